@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: demo test lint test-agents snapshots pins
+
+demo: $(READY)
+	$(BIN)/cockpit demo
+
+test: lint
+	$(BIN)/pytest -q -n auto
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-agents: $(READY)
+	tests/real_agents/run.sh
+
+snapshots: $(READY)
+	$(BIN)/pytest -q tests/ui --snapshot-update
+
+pins: $(READY)
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""One adapter per agent program, and the supervisor of every child process."""

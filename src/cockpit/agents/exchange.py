@@ -1,0 +1,56 @@
+"""What is asked of an agent, and what comes back, whichever program it is."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal
+
+from cockpit.workspace.records import Record
+
+PROMPT_FILE = "prompt.md"
+OUTPUT_FILE = "output.log"
+
+
+class Access(StrEnum):
+    WRITE = "write"
+    """Edits files and runs commands in its folder."""
+    EXPLORE = "explore"
+    """Runs commands and searches the web, in a disposable copy of the project."""
+    READ = "read"
+    """Reads the project and changes nothing."""
+    BLIND = "blind"
+    """Sees its prompt and its folder, and nothing of the project or the user."""
+
+
+@dataclass(frozen=True)
+class Request:
+    role: str
+    prompt: str
+    access: Access
+    cwd: Path
+    log_dir: Path
+    """Gets PROMPT_FILE, the exact prompt, and OUTPUT_FILE, a line per event as it happens."""
+    timeout: float
+    story: str = ""
+    attempt: int = 1
+
+
+class Outage(Record):
+    """Why an agent could not work. It is nobody's failure."""
+
+    cause: Literal["login", "missing", "rate_limit", "service", "setup"]
+    detail: str
+    retry_at: float | None = None
+    """When a limit ends, in seconds since the epoch, if the program said."""
+
+
+class Reply(Record):
+    ending: Literal["finished", "failed", "timeout", "stopped", "unavailable"]
+    answer: str = ""
+    detail: str = ""
+    """Why it `failed`, in the program's own words."""
+    outage: Outage | None = None
+    cost_usd: float | None = None
+    """None when the program does not say."""
+    tokens: int | None = None
+    seconds: float = 0.0

@@ -1,0 +1,125 @@
+"""Know which processes cockpit launched, however they detach, and end them."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+import psutil
+
+from cockpit.workspace.git import REDIRECTING_VARIABLES
+from cockpit.workspace.project import Project
+from cockpit.workspace.records import digest
+
+GRACE_SECONDS = 3.0
+_WATCH_SECONDS = 0.5
+
+
+def launch_environment(project: Project) -> dict[str, str]:
+    """This process's environment, marked as launched for the project and in this checkout."""
+    inherited = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
+    return {**inherited, _project_mark(project): "1", _checkout_mark(project): "1"}
+
+
+def launched_by_cockpit(project: Project) -> bool:
+    """Whether this process, or one that it descends from, is an agent or check of this project."""
+    mark = _project_mark(project)
+    return mark in os.environ or any(mark in _environment(parent) for parent in psutil.Process().parents())
+
+
+def end_leftovers(project: Project) -> None:
+    """End what a runner that died left working in this checkout. Call it under the run lock."""
+    me = psutil.Process()
+    spared = {me, *me.parents()}
+    _end(process for process in _marked(_checkout_mark(project)) if process not in spared)
+
+
+class Family:
+    """One child and all that descends from it.
+
+    Agents put their commands in sessions of their own, and those may outlive their parents. So members are
+    known three ways: by descent while that lasts, by session, and by a variable that they inherit.
+    """
+
+    def __init__(self) -> None:
+        self.mark = f"COCKPIT_FAMILY_{os.urandom(8).hex()}"
+        self._members: set[psutil.Process] = set()
+        self._session: int | None = None
+        self._next_watch = 0.0
+
+    def adopt(self, pid: int) -> None:
+        self._session = pid
+        self._members.add(psutil.Process(pid))
+
+    def watch(self) -> None:
+        if time.monotonic() >= self._next_watch:
+            self._next_watch = time.monotonic() + _WATCH_SECONDS
+            self._gather_descendants()
+
+    def end(self) -> None:
+        # A member may fork while it is being ended, so look again until nobody is left.
+        for _ in range(5):
+            self._members.update(filter(self._belongs, _all_processes()))
+            self._gather_descendants()
+            if not self._members:
+                return
+            _end(self._members)
+
+    def _belongs(self, process: psutil.Process) -> bool:
+        with suppress(OSError):
+            if os.getsid(process.pid) == self._session:
+                return True
+        return self.mark in _environment(process)
+
+    def _gather_descendants(self) -> None:
+        self._members = set(filter(_alive, self._members))
+        reached: set[psutil.Process] = set()
+        for member in sorted(self._members, key=lambda process: process.pid):
+            if member not in reached:
+                with suppress(psutil.Error):
+                    reached.update(filter(_alive, member.children(recursive=True)))
+        self._members |= reached
+
+
+def _end(processes: Iterable[psutil.Process]) -> None:
+    """Ask, then kill. psutil signals a process only while its start time matches, never a reused pid."""
+    living = list(processes)
+    for send in (psutil.Process.terminate, psutil.Process.kill):
+        for process in living:
+            with suppress(psutil.Error):
+                send(process)
+        deadline = time.monotonic() + GRACE_SECONDS
+        while (living := list(filter(_alive, living))) and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _all_processes() -> Iterable[psutil.Process]:
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            yield psutil.Process(pid)
+
+
+def _marked(mark: str) -> list[psutil.Process]:
+    return [process for process in _all_processes() if mark in _environment(process)]
+
+
+def _environment(process: psutil.Process) -> dict[str, str]:
+    try:
+        return process.environ()
+    except (psutil.Error, OSError):
+        return {}
+
+
+def _project_mark(project: Project) -> str:
+    return f"COCKPIT_PROJECT_{digest(str(project.state_dir))[:16]}"
+
+
+def _checkout_mark(project: Project) -> str:
+    return f"COCKPIT_CHECKOUT_{digest(str(project.checkout_dir))[:16]}"

@@ -1,0 +1,25 @@
+"""How commands speak: results on stdout, messages on stderr, nothing wrapped and no control sequence."""
+
+import json
+import sys
+
+import click
+
+from cockpit.text.printable import printable
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+def show(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def show_json(document: object) -> None:
+    text = json.dumps(document, ensure_ascii=False, indent=2)
+    # Escaping what a terminal would act on leaves the JSON's meaning as it is.
+    escapes = {ord(char): f"\\u{ord(char):04x}" for char in set(text) if printable(char) != char}
+    print(text.translate(escapes), flush=True)

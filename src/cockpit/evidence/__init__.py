@@ -1,0 +1,1 @@
+"""What cockpit finds out for itself about a change."""

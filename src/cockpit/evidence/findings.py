@@ -1,0 +1,58 @@
+"""One thing wrong with a change, and what findings add up to."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from pydantic import computed_field
+
+from cockpit.workspace.records import Record, digest
+
+
+class Severity(StrEnum):
+    FAULT = "fault"
+    """Certain: it rejects."""
+    DOUBT = "doubt"
+    """It may be innocent: it asks."""
+
+
+class Verdict(StrEnum):
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    HELD = "held"
+    UNAVAILABLE = "unavailable"
+
+
+class Finding(Record):
+    kind: str
+    severity: Severity
+    message: str
+    """What happens."""
+    file: str | None = None
+    line: int | None = None
+    evidence: str = ""
+    """The lines, edit or output that show it."""
+    expected: str = ""
+    """What should happen."""
+    suggestion: str = ""
+    content: str = ""
+    """What a waiver binds to, where `evidence` also holds what varies from run to run (times, paths)."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def id(self) -> str:
+        """The same while the content is: a waiver survives a moved line, and falls with an edit."""
+        return digest(self.kind, self.file, self.content or self.evidence or self.message)[:8]
+
+    @property
+    def place(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.line) if part)
+
+
+def verdict_of(findings: Iterable[Finding], *, unavailable: bool = False) -> Verdict:
+    """A fault is certain even when something else could not be judged."""
+    severities = {finding.severity for finding in findings}
+    if Severity.FAULT in severities:
+        return Verdict.REJECTED
+    if unavailable:
+        return Verdict.UNAVAILABLE
+    return Verdict.HELD if severities else Verdict.ACCEPTED

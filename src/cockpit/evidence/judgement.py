@@ -1,0 +1,69 @@
+"""What the examiner is told about a change, and what it answers."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from cockpit.evidence.findings import Finding, Verdict, verdict_of
+from cockpit.workspace.checkout import CheckoutState
+from cockpit.workspace.records import Record
+from cockpit.workspace.settings import Layer
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What one change is held to. The defaults are those of `verify` with no run."""
+
+    in_run: bool = False
+    """In a run, an empty or comment-only change and an edit to a protected file are faults."""
+    plan_path: str | None = None
+    before: CheckoutState | None = None
+    """The checkout when the work began."""
+    listed_paths: tuple[str, ...] = ()
+    """The paths that the story says it will touch."""
+    commands: tuple[str, ...] = ()
+    """The criteria's own `check:` commands."""
+    refactoring: bool = False
+    """Approved as changing no behaviour, so it needs no proof."""
+    needs_reproduction: bool = False
+    """A fix: no proof is a fault, whatever the settings say."""
+    final_message: str = ""
+    """The agent's last words, whose claims are checked."""
+
+
+class CheckSummary(Record):
+    name: str
+    layer: Layer
+    status: Literal["passed", "failed", "known", "skipped", "unavailable"]
+    """`known`: it fails, but only as it did before the change. `skipped`: not due, or after a failure."""
+    passed: int | None = None
+    total: int | None = None
+    """Tests, where the check gave a report."""
+    known_failures: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    detail: str = ""
+    seconds: float = 0.0
+    reused: bool = False
+    log: str | None = None
+
+
+class CrossCheck(Record):
+    """A count is None when that half did not run or the runner gives no report."""
+
+    old_passed: int | None = None
+    old_total: int | None = None
+    proving: tuple[str, ...] | None = None
+    """The tests that pass with the change and not without it."""
+
+
+class Judgement(Record):
+    findings: tuple[Finding, ...] = ()
+    checks: tuple[CheckSummary, ...] = ()
+    cross_check: CrossCheck | None = None
+    notes: tuple[str, ...] = ()
+    """What the person should know that is no finding, such as weaker evidence."""
+    unavailable: str | None = None
+    """Why the change could not be judged."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.findings, unavailable=self.unavailable is not None)

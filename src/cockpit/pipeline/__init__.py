@@ -1,0 +1,1 @@
+"""Runs: the stage table, the journal, briefs, gates and the runner."""

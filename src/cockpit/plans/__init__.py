@@ -1,0 +1,1 @@
+"""Plans and the progress log: read, validate, edit in place."""

@@ -1,0 +1,40 @@
+"""A plan as cockpit works with it, whether it was written in Markdown or JSON."""
+
+from cockpit.workspace.records import Record
+
+
+class Criterion(Record):
+    text: str
+    ticked: bool = False
+    command: str | None = None
+    """From `check: ...` in backticks."""
+
+
+class Story(Record):
+    id: str
+    title: str
+    criteria: tuple[Criterion, ...] = ()
+    passes: bool = False
+    """What the document says: a claim."""
+    body: str = ""
+    """The story's own text, for prompts."""
+    line: int | None = None
+    priority: int | None = None
+    """The lowest goes first; stories with none follow, in document order."""
+    depends_on: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    """Files, folders or globs that the story lists as its scope."""
+    refactoring: bool = False
+
+
+class Plan(Record):
+    title: str
+    stories: tuple[Story, ...]
+    goals: str = ""
+    non_goals: str = ""
+    branch: str | None = None
+    warnings: tuple[str, ...] = ()
+    """What the person should see before approving, such as a story with no criteria."""
+
+    def story(self, story_id: str) -> Story:
+        return next(story for story in self.stories if story.id == story_id)

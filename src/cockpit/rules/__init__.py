@@ -1,0 +1,1 @@
+"""The record of what happened, from which lessons are drawn."""

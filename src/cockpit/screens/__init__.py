@@ -1,0 +1,1 @@
+"""Screens show and forward; the core decides."""

@@ -1,0 +1,1 @@
+"""Reading and showing text that cockpit did not write."""

@@ -1,0 +1,1 @@
+"""The user's project: paths, settings, git, atomic writes and locks."""

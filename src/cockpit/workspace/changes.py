@@ -1,0 +1,110 @@
+"""The difference between two trees, file by file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from cockpit.errors import CockpitError
+from cockpit.text.decoding import decode
+from cockpit.workspace.git import Git
+
+_PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")
+_HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Version:
+    """One side of a changed file."""
+
+    git: Git
+    path: str
+    mode: str
+    blob: str
+
+    @cached_property
+    def text(self) -> str | None:
+        """With `\\n` line ends. None for a binary or huge file, or a submodule."""
+        if self.mode == "160000":
+            return None
+        data = self.git.raw("cat-file", "blob", self.blob)
+        try:
+            return decode(data, self.path).raw.replace("\r\n", "\n")
+        except CockpitError:
+            return None if b"\0" in data or data.isascii() else data.decode(errors="replace").replace("\r\n", "\n")
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """`old` is None for an added file and `new` for a deleted one; their paths differ after a rename."""
+
+    old: Version | None
+    new: Version | None
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(side.path for side in (self.old, self.new) if side))
+
+    @property
+    def path(self) -> str:
+        return self.paths[-1]
+
+    @property
+    def added_lines(self) -> frozenset[int]:
+        """Numbers, in the new text, of the lines that the change wrote."""
+        return self._touched[1]
+
+    @property
+    def removed_lines(self) -> frozenset[int]:
+        """Numbers, in the old text, of the lines that the change took out."""
+        return self._touched[0]
+
+    @cached_property
+    def _touched(self) -> tuple[frozenset[int], frozenset[int]]:
+        old, new = self.old, self.new
+        if not (old and new and old.text is not None and new.text is not None):
+            return _all_lines(old), _all_lines(new)
+        hunks = _HUNK.findall(
+            new.git.raw("diff", *_PLAIN, "--text", "-U0", "--inter-hunk-context=0", old.blob, new.blob)
+        )
+        removed = frozenset(line for hunk in hunks for line in _span(*hunk[:2]))
+        return removed, frozenset(line for hunk in hunks for line in _span(*hunk[2:]))
+
+
+@dataclass(frozen=True)
+class Change:
+    git: Git
+    base: str
+    tree: str
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        fields = iter(self.git.fields("diff-tree", "-r", "-z", "--find-renames", self.base, self.tree))
+        return [self._file(header, fields) for header in fields]
+
+    @property
+    def paths(self) -> list[str]:
+        """Every path touched, both ends of a rename included."""
+        return list(dict.fromkeys(path for file in self.files for path in file.paths))
+
+    def patch(self, *paths: str) -> str:
+        command = ("--literal-pathspecs", "diff-tree", "-r", "-p", "--find-renames", *_PLAIN)
+        return self.git.raw(*command, self.base, self.tree, "--", *paths).decode(errors="replace")
+
+    def _file(self, header: str, fields: Iterator[str]) -> FileChange:
+        old_mode, new_mode, old_blob, new_blob, status = header.removeprefix(":").split()
+        old_path = next(fields)
+        new_path = next(fields) if status.startswith("R") else old_path
+        return FileChange(
+            None if status == "A" else Version(self.git, old_path, old_mode, old_blob),
+            None if status == "D" else Version(self.git, new_path, new_mode, new_blob),
+        )
+
+
+def _span(start: bytes, count: bytes) -> range:
+    return range(int(start), int(start) + int(count or 1))
+
+
+def _all_lines(version: Version | None) -> frozenset[int]:
+    text = version.text if version else None
+    return frozenset(range(1, text.removesuffix("\n").count("\n") + 2)) if text else frozenset()

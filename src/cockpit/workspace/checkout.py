@@ -1,0 +1,90 @@
+"""What a tree does not show of a checkout: HEAD, index flags, ignored files and git's own rules."""
+
+import os
+from pathlib import Path
+
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.git import Git, nul_joined
+from cockpit.workspace.project import HARNESS_DIR, Project
+from cockpit.workspace.records import Record
+
+# Files in the git folder that decide what git sees.
+_RULE_FILES = ("info/exclude", "info/attributes", "info/sparse-checkout")
+_RULE_SETTINGS = (
+    r"^(core\.(excludesfile|attributesfile|hookspath|worktree|sparsecheckout|filemode|ignorestat)|filter\..*)$"
+)
+
+
+class CheckoutState(Record):
+    head: str | None
+    branch: str | None
+    assume_unchanged: tuple[str, ...] = ()
+    skip_worktree: tuple[str, ...] = ()
+    rule_files: dict[str, str] = {}
+    rule_settings: dict[str, str] = {}
+    ignored: tuple[str, ...] = ()
+    """Ignored paths; a folder that is ignored whole ends in `/`."""
+    taken_ns: int = 0
+    """By the file system's clock: a file changed later than this was written since."""
+
+    @classmethod
+    def capture(cls, project: Project) -> "CheckoutState":
+        git = Git(project.root)
+        flags = git.fields("ls-files", "-z", "-v")
+        settings = os.fsdecode(git.attempt("config", "--local", "-z", "--get-regexp", _RULE_SETTINGS).stdout)
+        return cls(
+            head=git.head(),
+            branch=git.branch(),
+            assume_unchanged=tuple(entry[2:] for entry in flags if entry[0].islower()),
+            skip_worktree=tuple(entry[2:] for entry in flags if entry[0] in "Ss"),
+            rule_files={name: _read(project.common_dir / name) for name in _RULE_FILES},
+            rule_settings=dict(entry.partition("\n")[::2] for entry in settings.split("\0") if entry),
+            ignored=tuple(ignored_paths(git)),
+            taken_ns=_file_clock(project.checkout_dir),
+        )
+
+    def restore_visibility(self, project: Project) -> None:
+        """Put the index flags and git's rules back as they were. The caller has recorded the present ones."""
+        git, now = Git(project.root), CheckoutState.capture(project)
+        for name, text in self.rule_files.items():
+            if now.rule_files[name] != text:
+                write_atomic(project.common_dir / name, text.encode("latin-1"))
+        for key in now.rule_settings.keys() - self.rule_settings.keys():
+            git.run("config", "--local", "--unset-all", key)
+        for key, value in self.rule_settings.items() - now.rule_settings.items():
+            git.run("config", "--local", "--replace-all", key, value)
+        for flag, before, after in (
+            ("assume-unchanged", set(self.assume_unchanged), set(now.assume_unchanged)),
+            ("skip-worktree", set(self.skip_worktree), set(now.skip_worktree)),
+        ):
+            for option, paths in ((f"--no-{flag}", after - before), (f"--{flag}", before - after)):
+                for path in paths:  # one at a time: a path that has left the index fails alone
+                    git.attempt("update-index", option, "-z", "--stdin", stdin=nul_joined([path]))
+
+
+def ignored_paths(git: Git) -> list[str]:
+    listed = git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    # git also lists a folder that merely holds nothing but ignored files, and then those files.
+    folders_with_entries = {path.rstrip("/").rpartition("/")[0] + "/" for path in listed}
+    return [path for path in listed if path not in folders_with_entries and not path.startswith(f"{HARNESS_DIR}/")]
+
+
+def exclude_harness(project: Project) -> None:
+    """Hide the harness folder from git without touching the project's `.gitignore`."""
+    path, line = project.common_dir / "info" / "exclude", f"/{HARNESS_DIR}/"
+    text = _read(path)
+    if line not in text.splitlines():
+        gap = "\n" if text and not text.endswith("\n") else ""
+        write_atomic(path, f"{text}{gap}{line}\n".encode("latin-1"))
+
+
+def _read(path: Path) -> str:
+    """Latin-1 maps every byte to a character, so the file can be put back exactly."""
+    return path.read_bytes().decode("latin-1") if path.is_file() else ""
+
+
+def _file_clock(folder: Path) -> int:
+    folder.mkdir(parents=True, exist_ok=True)
+    clock = folder / "clock"
+    clock.touch()
+    return clock.stat().st_ctime_ns

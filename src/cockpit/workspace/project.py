@@ -1,0 +1,74 @@
+"""Where things are in the user's project. Standard library only, and it runs no git."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.text.messages import tr
+
+SETTINGS_FILE = "cockpit.yaml"
+PROGRESS_FILE = "progress.txt"
+RULES_FILE = ".agent/rules.jsonl"
+OVERRIDES_DIR = ".agent/templates"
+HARNESS_DIR = ".agent/harness"
+ARCHIVE_DIR = "docs/harness"
+TODO_DIR = "todo"
+PLANS_DIR = "tasks"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    git_dir: Path | None
+
+    @classmethod
+    def find(cls, start: Path | None = None) -> "Project":
+        """The checkout around `start`; without git, the nearest folder with settings or tasks, else `start`."""
+        start = (start or Path.cwd()).resolve()
+        folders = (start, *start.parents)
+        for folder in folders:
+            if git_dir := _git_dir(folder / ".git"):
+                return cls(folder, git_dir)
+        marks = (SETTINGS_FILE, f"{TODO_DIR}/pending")
+        return cls(next((folder for folder in folders if any((folder / m).exists() for m in marks)), start), None)
+
+    def require_git(self) -> Path:
+        if self.git_dir is None:
+            raise CockpitError(tr("not a git repository; run `git init` and make a first commit"), self.root)
+        return self.git_dir
+
+    @property
+    def common_dir(self) -> Path:
+        """The git folder that all worktrees share."""
+        git_dir = self.require_git()
+        pointer = git_dir / "commondir"
+        return (git_dir / os.fsdecode(pointer.read_bytes().strip())).resolve() if pointer.is_file() else git_dir
+
+    @property
+    def state_dir(self) -> Path:
+        """cockpit's records for the whole repository. They survive `git clean` and a removed worktree."""
+        return self.common_dir / "cockpit" if self.git_dir else self.root / ".agent" / "cockpit"
+
+    @property
+    def checkout_dir(self) -> Path:
+        """cockpit's records for this checkout alone: its lock, its current run and its private index."""
+        return (self.git_dir / "cockpit" if self.git_dir else self.state_dir) / "checkout"
+
+    @property
+    def harness_dir(self) -> Path:
+        return self.root / HARNESS_DIR
+
+    def relative(self, path: Path) -> str:
+        """`path` as git names it."""
+        resolved = path.resolve()
+        if not resolved.is_relative_to(self.root):
+            raise CockpitError(tr("outside the project at {root}", root=self.root), path)
+        return resolved.relative_to(self.root).as_posix()
+
+
+def _git_dir(entry: Path) -> Path | None:
+    if entry.is_file():
+        pointer = os.fsdecode(entry.read_bytes().strip())
+        entry = entry.parent / pointer.removeprefix("gitdir:").strip()
+    return entry.resolve() if (entry / "HEAD").is_file() else None

@@ -1,0 +1,43 @@
+"""The files that ship with cockpit, and a project's overrides of them."""
+
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.text.decoding import read_document
+from cockpit.text.messages import language, tr
+from cockpit.workspace.project import OVERRIDES_DIR, Project
+
+
+def bundled(folder: str) -> Path:
+    """`styles` or `templates`: inside the package in a wheel, at the top of the source in an editable install."""
+    package = Path(__file__).parents[1]
+    return package / folder if (package / folder).is_dir() else package.parents[1] / folder
+
+
+def find_template(project: Project, name: str) -> Path | None:
+    """`name` under the project's overrides, else under `templates/`; in each, the current language's first."""
+    roots = (project.root / OVERRIDES_DIR, bundled("templates"))
+    candidates = (root / folder / name for root in roots for folder in (language(), "", "en"))
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def render(project: Project, name: str, /, **values: object) -> str:
+    """Fill in a Jinja template. The values are data: nothing in them is evaluated."""
+    import jinja2.sandbox  # only those who render pay for the import
+
+    def load(name: str) -> tuple[str, str, None] | None:
+        path = find_template(project, name)
+        return (read_document(path).text, str(path), None) if path else None
+
+    environment = jinja2.sandbox.SandboxedEnvironment(
+        loader=jinja2.FunctionLoader(load),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    try:
+        return environment.get_template(name).render(values)
+    except jinja2.TemplateError as error:
+        file = getattr(error, "filename", None) or find_template(project, name) or name
+        raise CockpitError(tr("bad template: {cause}", cause=error), file, getattr(error, "lineno", None)) from None

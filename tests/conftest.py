@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from cockpit.text.messages import set_language
+from tests.support import Repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_world(tmp_path_factory, monkeypatch):
+    """No test sees the user's git settings, agents' logins or language."""
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n")
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "KIMI_", "TMUX")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # The scratch projects' own pytest runs start several times faster without this suite's plug-ins.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    yield
+    set_language("en")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "my shop")

@@ -1,0 +1,52 @@
+"""Every message has its Chinese, with the same placeholders, and the catalogue holds nothing else."""
+
+import ast
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+import cockpit
+from cockpit.text.messages import catalogue, set_language, tr, trn
+
+SOURCE = Path(cockpit.__file__).parent
+ARGUMENT = {"tr": 0, "later": 0, "trn": 1}
+
+
+def messages():
+    found = {}
+    for path in SOURCE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", None) in ARGUMENT:
+                text = node.args[ARGUMENT[node.func.id]]
+                if isinstance(text, ast.Constant):
+                    found[text.value] = str(path.relative_to(SOURCE))
+    return found
+
+
+def test_every_message_is_translated():
+    missing = [f"{file}: {text}" for text, file in messages().items() if text not in catalogue("zh")]
+    assert not missing, "\n".join(sorted(missing))
+
+
+def test_no_translation_is_left_over_or_given_twice():
+    keys = Counter(key for path in (SOURCE / "text/zh").glob("*.json") for key in json.loads(path.read_bytes()))
+    assert [key for key, count in keys.items() if count > 1] == []
+    assert sorted(keys.keys() - messages().keys()) == []
+
+
+def test_translations_keep_their_placeholders():
+    def fields(text):
+        return set(re.findall(r"\{\w+", text))
+
+    assert [key for key, text in catalogue("zh").items() if fields(key) != fields(text)] == []
+
+
+def test_values_are_not_read_as_formats():
+    assert tr("git failed: {cause}", cause="{0.__class__}") == "git failed: {0.__class__}"
+    set_language("zh")
+    assert tr("no such file") == "文件不存在"
+
+
+def test_counts_choose_their_form():
+    assert [trn("{count} cat", "{count} cats", count) for count in (1, 2)] == ["1 cat", "2 cats"]
