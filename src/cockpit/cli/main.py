@@ -20,11 +20,13 @@ from cockpit.workspace.project import SETTINGS_FILE, Project
 _MODULES = {
     "setup": ("init", "doctor"),
     "demo": ("demo",),
-    "run": ("run", "status"),
+    "run": ("run", "status", "context"),
     "decisions": ("approve", "reject", "answer", "waive", "note", "amend", "retry", "skip", "pause", "stop", "abort"),
     "verify": ("verify",),
     "events": ("check", "events"),
+    "audit": ("audit",),
     "prd": ("prd",),
+    "todo": ("todo",),
 }
 _COMMANDS = {name: module for module, names in _MODULES.items() for name in names}
 _CHINESE = re.compile(r"""["']?\blanguage["']?\s*:\s*["']?zh\b""")
