@@ -41,14 +41,16 @@ def supervise(
     on_stdout: Sink,
     on_stderr: Sink | None = None,
     stdin: bytes = b"",
-    env: Mapping[str, str] | None = None,
+    env: Mapping[str, str | None] | None = None,
     should_stop: Callable[[], bool] = never,
 ) -> Finished:
     """Run `argv` to its end, handing over its output in chunks. Raises OSError if it cannot start.
 
-    `env` is laid over this process's environment. Without `on_stderr`, both streams go to `on_stdout`.
+    `env` is laid over this process's environment, and None in it takes a variable away.
+    Without `on_stderr`, both streams go to `on_stdout`.
     """
     family, started = Family(), time.monotonic()
+    variables = {**launch_environment(project), "PWD": str(cwd), **(env or {}), family.mark: "1"}
     # A file, not a pipe: a child that never reads its input cannot block us, and one that does sees its end.
     with tempfile.TemporaryFile() as source:
         source.write(stdin)
@@ -56,7 +58,7 @@ def supervise(
         child = subprocess.Popen(
             argv,
             cwd=cwd,
-            env={**launch_environment(project), "PWD": str(cwd), **(env or {}), family.mark: "1"},
+            env={name: value for name, value in variables.items() if value is not None},
             stdin=source,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE if on_stderr else subprocess.STDOUT,

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 MASK = "[secret]"
 
@@ -25,9 +25,9 @@ def find_tokens(text: str) -> Iterator[re.Match[str]]:
     return _TOKENS.finditer(text)
 
 
-def mask(text: str) -> str:
-    """Hide tokens, labelled passwords, and the values of this process's secret variables."""
-    for name, value in os.environ.items():
+def mask(text: str, environment: Mapping[str, str] = os.environ) -> str:
+    """Hide tokens, labelled passwords, and the values of the environment's secret variables."""
+    for name, value in environment.items():
         if len(value) >= 8 and _SECRET_NAME.search(name):
             text = text.replace(value, MASK)
     return _LABELLED.sub(lambda match: match[1] + MASK, _TOKENS.sub(MASK, text))

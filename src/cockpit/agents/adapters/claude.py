@@ -1,0 +1,89 @@
+"""Claude Code."""
+
+from typing import Any
+
+from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
+from cockpit.agents.events import AgentEvent
+from cockpit.agents.exchange import Access, Outage
+from cockpit.text.messages import later
+
+_READING = ("--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config")
+_FLAGS = {
+    Access.WRITE: ("--permission-mode", "acceptEdits", "--allowedTools", "Bash"),
+    Access.EXPLORE: ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,WebSearch,WebFetch"),
+    # A hook is a command, and would run whatever the tools are.
+    Access.READ: (*_READING, "--settings", '{"disableAllHooks":true}'),
+    Access.BLIND: (*_READING, "--safe-mode", "--restricted", "--disable-slash-commands", "--no-session-persistence"),
+}
+_ENVIRONMENT = {
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # one would keep the program alive after its result
+    "CLAUDECODE": None,  # inherited when cockpit itself was started from Claude Code
+}
+_STATUS_OF_ERROR = {"authentication_failed": 401, "billing_error": 402, "rate_limit": 429, "invalid_request": 400}
+_TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+class Claude(JsonAdapter):
+    program = "claude"
+    install = "npm install -g @anthropic-ai/claude-code"
+    keys = ("ANTHROPIC_API_KEY",)
+    permissions = {
+        Access.WRITE: later("edits files in its folder and runs any command"),
+        Access.EXPLORE: later("edits a disposable copy, runs any command and searches the web"),
+        Access.READ: later("reads and searches files; no commands"),
+        Access.BLIND: later("reads its own folder only; no commands"),
+    }
+    caveats = {Access.BLIND: later("settings that an administrator manages still apply")}
+    widening = {
+        **dict.fromkeys(("--dangerously-skip-permissions", "--continue", "-c"), 0),
+        **dict.fromkeys(("--permission-mode", "--tools", "--allowedTools", "--mcp-config", "--add-dir"), 1),
+    }
+
+    _error: str = ""
+    _limit_ends: float | None = None
+
+    def invocation(self) -> Invocation:
+        prompt = self.request.prompt
+        if prompt.lstrip().startswith("/"):
+            prompt = f"Task:\n{prompt}"  # or else it is taken for one of the program's own commands
+        flags = ["-p", "--output-format", "stream-json", "--verbose", *_FLAGS[self.request.access]]
+        return Invocation([*flags, *self.user_arguments()], prompt, _ENVIRONMENT)
+
+    def on_event(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"type": "assistant", "error": str(error)}:
+                self._error = error
+            case {"type": "assistant", "message": {"content": list(blocks)}}:
+                for block in blocks:
+                    self._on_block(block)
+            case {"subtype": "api_retry"}:
+                status = event.get("error_status")
+                detail = f"{status or ''} {event.get('error', '')}".strip()
+                outage = outage_for(status, detail) or Outage(cause="service", detail=detail)
+                self.retrying(outage, event.get("retry_delay_ms", 0) / 1000)
+            case {"subtype": "permission_denied", "message": str(message)}:
+                self.emit(AgentEvent("problem", message))
+            case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": ends}}:
+                self._limit_ends = float(ends)
+            case {"type": "result"}:
+                self._on_result(event)
+
+    def _on_block(self, block: dict[str, Any]) -> None:
+        if block["type"] == "text":
+            self.say(block["text"])
+        elif block["type"] == "tool_use":
+            self.use_tool(block["name"], block["input"])
+
+    def _on_result(self, result: dict[str, Any]) -> None:
+        words = str(result.get("result") or "; ".join(result.get("errors", ())))
+        if not result.get("is_error"):
+            self.completed, self.answer = True, words or self.answer
+        elif result.get("terminal_reason") == "api_error" or self._error:
+            outage = outage_for(result.get("api_error_status") or _STATUS_OF_ERROR.get(self._error), words)
+            if outage and outage.cause == "rate_limit":
+                outage = outage.model_copy(update={"retry_at": self._limit_ends})
+            self.fail(words, outage)
+        else:
+            self.fail(words or str(result.get("subtype")), None)
+        self.tokens = sum(int(result["usage"].get(count) or 0) for count in _TOKEN_COUNTS)
+        self.cost_usd = float(result["total_cost_usd"])

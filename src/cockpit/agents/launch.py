@@ -1,0 +1,186 @@
+"""Ask an agent, whichever program it is."""
+
+import errno
+import os
+import shlex
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from cockpit.agents.adapter import Adapter
+from cockpit.agents.events import AgentEvent
+from cockpit.agents.exchange import OUTPUT_FILE, PROMPT_FILE, Access, Outage, Reply, Request
+from cockpit.agents.placement import anchored, disguised
+from cockpit.agents.process import Finished, never, supervise
+from cockpit.agents.transcript import Transcript
+from cockpit.errors import CockpitError
+from cockpit.text.messages import tr
+from cockpit.text.secrets import mask
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.project import Project
+from cockpit.workspace.settings import Agent
+
+KINDS = ("claude", "command")
+
+_SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb")
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a person approves."""
+
+    command: str
+    permissions: str
+    caveat: str = ""
+    """Where the program falls short of the access that was asked for."""
+    billed_key: str | None = None
+    """The name of a variable whose API key would be billed in place of a subscription."""
+
+
+def adapter_for(kind: str) -> type[Adapter]:
+    adapter: type[Adapter] = getattr(import_module(f"cockpit.agents.adapters.{kind}"), kind.capitalize())
+    return adapter
+
+
+def describe(agent: Agent, access: Access) -> Description:
+    if agent.kind not in KINDS:
+        return Description(agent.kind, "")
+    sample = Request("", "{prompt}", access, Path("{cwd}"), Path(), 0)
+    adapter = adapter_for(agent.kind)(agent, sample, Path("{scratch}"), lambda event: None)
+    words = [*(f"{name}={value}" for name, value in agent.env.items()), *_argv(adapter, adapter.invocation().arguments)]
+    return Description(
+        command=mask(shlex.join(words), adapter.environment),
+        permissions=tr(adapter.permissions[access]),
+        caveat=tr(adapter.caveats.get(access, "")),
+        billed_key=next((name for name in adapter.keys if adapter.environment.get(name)), None),
+    )
+
+
+def missing(project: Project, agent: Agent) -> Outage | None:
+    """Why the agent cannot start, as far as that shows without starting it."""
+    if agent.kind not in KINDS:
+        return Outage(cause="setup", detail=f"no adapter for {agent.kind} yet")
+    adapter = adapter_for(agent.kind)
+    # What follows a wrapper may exist only inside it.
+    program, *rest = agent.wrapper or agent.command or (adapter.program,)
+    if not shutil.which(str(project.root / program) if "/" in program else program, path=agent.env.get("PATH")):
+        detail = tr("`{program}` is not installed, or not on the PATH", program=program)
+        if program == adapter.program:
+            detail = tr("{cause}; install it with `{command}`", cause=detail, command=adapter.install)
+        elif "/" in program:
+            detail = tr("`{program}` does not exist, or is not executable", program=program)
+        return Outage(cause="missing", detail=detail)
+    script = rest[0] if rest and Path(program).name.startswith(("python", "node", "sh", "bash", "ruby")) else ""
+    if script.endswith(_SCRIPT_SUFFIXES) and not (project.root / script).exists():
+        return Outage(cause="missing", detail=tr("the script `{script}` does not exist", script=script))
+    return None
+
+
+def ask(
+    project: Project,
+    agent: Agent,
+    request: Request,
+    *,
+    should_stop: Callable[[], bool] = never,
+    on_event: Callable[[AgentEvent], None] | None = None,
+) -> Reply:
+    """Run the agent once, in a fresh conversation. Its failure is a reply, never an exception."""
+    write_atomic(request.log_dir / PROMPT_FILE, request.prompt)
+    with (
+        (request.log_dir / OUTPUT_FILE).open("wb") as log,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+    ):
+        transcript = Transcript(log, {**os.environ, **agent.env}, on_event)
+        if outage := missing(project, agent):
+            reply = Reply(ending="unavailable", outage=outage, detail=outage.detail)
+        else:
+            reply = _launch(project, agent, request, Path(scratch).resolve(), transcript, should_stop)
+        detail = transcript.masked(reply.detail)
+        if detail:
+            transcript.add(AgentEvent("problem", detail))
+        transcript.catch_up()
+    outage = reply.outage and reply.outage.model_copy(update={"detail": detail})
+    return reply.model_copy(update={"detail": detail, "outage": outage})
+
+
+def _launch(
+    project: Project,
+    agent: Agent,
+    request: Request,
+    scratch: Path,
+    transcript: Transcript,
+    should_stop: Callable[[], bool],
+) -> Reply:
+    agent, inherited = anchored(agent, request, project.root), dict[str, str | None]()
+    if request.access == Access.BLIND:
+        agent, inherited = disguised(agent, project.root, scratch / "agent")
+    adapter = adapter_for(agent.kind)(agent, request, scratch, transcript.add)
+    invocation = adapter.invocation()
+    told = {"COCKPIT_ROLE": request.role, "COCKPIT_STORY": request.story, "COCKPIT_ATTEMPT": str(request.attempt)}
+    try:
+        adapter.furnish()
+        finished = supervise(
+            [_passable(word) for word in _argv(adapter, invocation.arguments)],
+            project=project,
+            cwd=request.cwd,
+            timeout=request.timeout,
+            on_stdout=adapter.on_stdout,
+            on_stderr=adapter.on_stderr,
+            stdin=invocation.stdin.encode(errors="replace"),
+            env={**inherited, **agent.env, **invocation.env, **told},
+            should_stop=lambda: adapter.gave_up or should_stop(),
+        )
+    except (OSError, CockpitError) as error:
+        outage = _cannot_start(error)
+        return Reply(ending="unavailable", outage=outage, detail=outage.detail)
+    adapter.flush()
+    return _reply(adapter, finished)
+
+
+def _argv(adapter: Adapter, arguments: Sequence[str]) -> list[str]:
+    agent = adapter.agent
+    # A command agent's adapter fills in the rest of `command` itself.
+    program = agent.command[:1] if agent.kind == "command" else agent.command or (adapter.program,)
+    return [*agent.wrapper, *program, *arguments]
+
+
+def _passable(word: str) -> str:
+    """An argument cannot hold a NUL, or half a character."""
+    try:
+        os.fsencode(word)
+    except UnicodeEncodeError:
+        word = word.encode(errors="replace").decode()
+    return word.replace("\0", "\ufffd")
+
+
+def _cannot_start(error: OSError | CockpitError) -> Outage:
+    if isinstance(error, OSError) and error.errno == errno.E2BIG:
+        return Outage(cause="setup", detail=tr("the prompt is too long for an argument; use {prompt_file} or stdin"))
+    detail = tr("it cannot start: {cause}", cause=error)
+    return Outage(cause="missing" if isinstance(error, FileNotFoundError) else "setup", detail=detail)
+
+
+def _reply(adapter: Adapter, finished: Finished) -> Reply:
+    if finished.ending == "exited":
+        adapter.on_exit(finished.exit_code)
+    reply = Reply(
+        ending="finished",
+        answer=adapter.answer,
+        cost_usd=adapter.cost_usd,
+        tokens=adapter.tokens,
+        seconds=finished.seconds,
+    )
+    if finished.ending == "stopped" and not adapter.gave_up:
+        return reply.model_copy(update={"ending": "stopped"})
+    # Time that ran out while the model could not be reached is not the agent's failure.
+    if outage := adapter.outage:
+        return reply.model_copy(update={"ending": "unavailable", "outage": outage, "detail": outage.detail})
+    if finished.ending == "timeout":
+        detail = tr("it did not finish within {seconds:g} seconds", seconds=adapter.request.timeout)
+        return reply.model_copy(update={"ending": "timeout", "detail": detail})
+    if adapter.failure is not None:
+        return reply.model_copy(update={"ending": "failed", "detail": adapter.failure})
+    return reply
