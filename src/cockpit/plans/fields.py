@@ -1,0 +1,243 @@
+"""What the rows of one story say: its criteria, its labelled fields and the files that it lists."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from cockpit.plans.model import Criterion
+from cockpit.plans.rows import Row, read_rows, split_label
+from cockpit.plans.words import Meaning, meaning_of
+
+_CHECK = re.compile(r"(`+)\s*check\s*[:：]\s*(\S.*?)\s*\1(?!`)", re.I)
+_FIELD_BREAK = re.compile(r"\s+[|·•]\s+|\s*｜\s*|[\s,;]+(?=\*\*[^*]{1,30}(?:[:：]\*\*|\*\*[:：]))")
+_PATH = re.compile(r"(?:\./)?((?=.*(?:/|\.[A-Za-z*]|file$))[\w.*@\[\]()$+-][\w.*@\[\]()$+/-]*?)(?::[\d-]+)?")
+_STEP = re.compile(r"\W*(?:given|when|then|and|but|假设|假如|当|那么|则|并且)", re.I)
+_CONTINUES = re.compile(r"\W*(?:when|then|and|but|i want|so that)\b|\W*(?:当|那么|则|并且)", re.I)
+
+
+@dataclass
+class Group:
+    """A label and the rows under it. What precedes the first label is a group with no name."""
+
+    head: Row | None = None
+    name: str = ""
+    value: str = ""
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def meaning(self) -> Meaning | None:
+        return meaning_of(self.name)
+
+    @property
+    def items(self) -> list[list[Row]]:
+        """The outermost list items, each with the rows that it holds."""
+        depth = min((row.depth for row in self.rows if row.kind == "item"), default=0)
+        items: list[list[Row]] = []
+        inside = False
+        for row in self.rows:
+            if row.kind == "item" and row.depth == depth:
+                items.append([row])
+                inside = True
+            elif inside := inside and row.depth >= depth:
+                items[-1].append(row)
+        return items
+
+    @property
+    def values(self) -> list[str]:
+        return [text for text in (self.value, *(row.unboxed for row in self.rows if row.kind != "code")) if text]
+
+
+class Body:
+    """The rows under a story's heading."""
+
+    def __init__(self, rows: Sequence[Row], name: str) -> None:
+        self.rows = rows
+        self.name = name
+        self.groups = _groups(rows)
+
+    def labelled(self, meaning: Meaning) -> list[Group]:
+        return [group for group in self.groups if group.meaning is meaning]
+
+    def fields(self, meaning: Meaning) -> list[tuple[Row, str]]:
+        """Each value under that label, also from `**A:** 1 | **B:** 2` lines and two-column tables."""
+        found: list[tuple[Row, str]] = []
+        for group in self.groups:
+            if group.head:
+                (_, first), *others = pairs = _pairs(group.name, group.value)
+                found += [(group.head, value) for name, value in pairs if value and meaning_of(name) is meaning]
+                if group.meaning is meaning and not first and not others:
+                    found += [(row, row.unboxed) for row in group.rows if row.kind in ("item", "text")]
+            tables = (row for row in group.rows if len(row.cells) == 2)
+            found += [(row, row.cells[1]) for row in tables if meaning_of(row.cells[0]) is meaning]
+        return found
+
+    def values(self, meaning: Meaning) -> list[str]:
+        return [value for _, value in self.fields(meaning)]
+
+    def stated_criteria(self) -> list[list[Row]]:
+        """The criteria under a label that says so, even when the story's text is inside a fence."""
+        if found := _entries(self.labelled(Meaning.CRITERIA)):
+            return found
+        fenced = (
+            _groups(read_rows(row.text, self.name, row.line))
+            for row in self.rows
+            if row.kind == "code" and row.depth == 0 and ":" in row.text and len(row.text) < 20_000
+        )
+        return _entries(group for groups in fenced for group in groups if group.meaning is Meaning.CRITERIA)
+
+    def criteria(self) -> list[list[Row]]:
+        """The stated criteria, or else the list that is most like them."""
+        if stated := self.stated_criteria():
+            return stated
+        unknown = [group for group in self.groups if group.meaning in (None, Meaning.DESCRIPTION) or _is_passing(group)]
+        done_when, work = self.labelled(Meaning.DONE_WHEN), self.labelled(Meaning.WORK)
+        lists = [group for group in unknown if group.items and not listed_paths(group.values)]
+        named = [group for group in lists if group.name and not group.value and group.meaning is None]
+        return (
+            _boxed(unknown + done_when)
+            or _entries(done_when)
+            or _boxed(work)
+            or next((group.items for group in named), None)
+            or [item for group in lists for item in group.items if not _CONTINUES.match(item[0].text)]
+        )
+
+
+def criterion(text: str, ticked: bool = False) -> Criterion:
+    check = _CHECK.search(text)
+    return Criterion(text=text, ticked=ticked, command=check[2] if check else None)
+
+
+def criterion_of(rows: Sequence[Row]) -> Criterion:
+    """An item with all that it holds, since its sub-items are part of what it asks."""
+    first, *rest = rows
+    text = first.unboxed
+    for row in rest:
+        indent = "  " * (row.depth - first.depth)
+        text += f"\n{indent}- {row.unboxed}" if row.kind == "item" else f"\n{row.text.rstrip()}"
+    return criterion(text, bool(first.ticked))
+
+
+def listed_paths(values: Iterable[str]) -> tuple[str, ...]:
+    """The paths, if the values are a list of paths. One vague entry means that the list is not whole."""
+    paths: list[str] = []
+    for value in values:
+        value = re.sub(
+            r"(?i)^\W*(?:create|modify|edit|update|add|delete|new|新增|新建|修改|删除)\W*?[:： ]\**\s*", "", value
+        )
+        value = re.split(r"\s+[-—–]+\s|[:：]\s|：|——|\s\|\s", re.sub(r"(?:\s+\(|（)[^()（）]*[)）]", "", value))[0]
+        for entry in filter(str.strip, re.split(r"[,，、;；]|\sand\s", value)):
+            path = _PATH.fullmatch(entry.strip().rstrip(".。").strip("`")[:500])
+            if not path or path[1].casefold() == "n/a":
+                return ()
+            paths.append(path[1])
+    return tuple(dict.fromkeys(paths))
+
+
+def _pairs(name: str, value: str) -> list[tuple[str, str]]:
+    first, *others = _FIELD_BREAK.split(value)
+    return [(name, first), *filter(None, map(split_label, others))]
+
+
+def _is_passing(group: Group) -> bool:
+    """A one-line field, such as `Priority: 1`: a list after it is the story's, not the field's."""
+    return bool(group.value) and group.meaning is not Meaning.DONE_WHEN
+
+
+def _boxed(groups: Iterable[Group]) -> list[list[Row]]:
+    items = (item for group in groups for item in group.items if item[0].ticked is not None)
+    return sorted(items, key=lambda item: item[0].line)
+
+
+def _entries(groups: Iterable[Group]) -> list[list[Row]]:
+    return [entry for group in groups for entry in _scenarios(group) or _listed(group) or _unlisted(group)]
+
+
+def _listed(group: Group) -> list[list[Row]]:
+    """A plain item that only heads a checklist gives way to its boxes."""
+    entries: list[list[Row]] = []
+    for head, *rest in group.items:
+        inner = Group(rows=rest).items
+        only_heads = head.ticked is None and head.label and inner and all(item[0].ticked is not None for item in inner)
+        entries += inner if only_heads else [[head, *rest]]
+    return entries
+
+
+def _scenarios(group: Group) -> list[list[Row]]:
+    """Titled scenarios whose items are only their Given, When and Then."""
+    items = group.items
+    if not items or not all(_STEP.match(item[0].text) and item[0].ticked is None for item in items):
+        return []
+    entries: list[list[Row]] = []
+    for row in group.rows:
+        if row.kind != "item" and row.opens and row.label:
+            entries.append([row])
+        elif entries:
+            entries[-1].append(row)
+    return entries
+
+
+def _unlisted(group: Group) -> list[list[Row]]:
+    """Criteria written with no list: the label's own value, paragraphs, table rows or Gherkin in a fence."""
+    entries = [[Row("text", group.head.line, group.head.end, group.value)]] if group.head and group.value else []
+    for row in group.rows:
+        if row.kind == "code":
+            parts = re.split(r"(?m)^(?=\s*(?:Scenario|场景))", row.text)
+            entries += [
+                [Row("text", row.line, row.end, part.strip())] for part in parts[len(parts) > 1 :] if part.strip()
+            ]
+        elif entries and row.kind == "text" and _continues(entries[-1], row):
+            entries[-1].append(row)
+        elif row.kind != "rule":
+            entries.append([row])
+    return entries
+
+
+def _continues(entry: list[Row], row: Row) -> bool:
+    if _CONTINUES.match(row.text) or (len(entry) == 1 and entry[0].label and not row.label):
+        return True
+    return not row.opens and not row.label and not (_STEP.match(row.text) and len(entry) > 1)
+
+
+def _groups(rows: Sequence[Row]) -> list[Group]:
+    groups = [Group()]
+    for row in rows:
+        current = groups[-1]
+        label = row.label
+        if label and _opens_a_group(row, meaning_of(label[0]), current):
+            groups.append(Group(row, *label))
+        elif row.kind == "rule" or _leaves_an_item(row, current):
+            groups.append(Group(rows=[row]))
+        else:
+            current.rows.append(row)
+    return groups
+
+
+def _leaves_an_item(row: Row, group: Group) -> bool:
+    """A label that is a list item holds what is nested in it, or else the boxes that follow it."""
+    head = group.head
+    if not head or head.kind != "item" or row.depth > head.depth or (row.kind != "item" and row.depth == head.depth):
+        return False
+    return bool(group.value) or row.ticked is None or any(inner.depth > head.depth for inner in group.rows[:1])
+
+
+def _opens_a_group(row: Row, meaning: Meaning | None, current: Group) -> bool:
+    head = current.head
+    in_criteria = head is not None and current.meaning in (Meaning.CRITERIA, Meaning.DONE_WHEN)
+    if row.kind == "item" or (row.kind == "text" and row.depth):
+        if head and (head.kind == "item" or head.depth) and row.depth > head.depth:
+            return False
+        if head and not head.depth and not current.value and current.meaning is not Meaning.DESCRIPTION:
+            # Under a label of its own, `- Status: shown in red` is an entry. `- **Priority:** 1` is a field anywhere.
+            return meaning is Meaning.CRITERIA or (
+                meaning in (Meaning.PRIORITY, Meaning.DEPENDS) and row.text[0] == "*"
+            )
+        return meaning is not None or bool(row.label and not row.label[1])
+    if (
+        not head
+        or not in_criteria
+        or (row.kind == "heading" and (not head.level or row.level <= head.level) and (head.level or meaning))
+    ):
+        return True
+    # Criteria may come in named parts: under a heading, or when the first part follows the label at once.
+    in_parts = head.kind == "heading" or (not current.value and (not current.rows or current.rows[0].kind != "item"))
+    return meaning is not None or not in_parts

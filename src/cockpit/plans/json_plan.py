@@ -1,0 +1,220 @@
+"""A plan written in JSON: what it says, and the edits that mark its stories done."""
+
+import json
+import re
+from bisect import bisect
+from collections import Counter
+from pathlib import PurePath
+from typing import Any
+
+from cockpit.plans.edits import Edit, in_the_case_of
+from cockpit.plans.fields import criterion, listed_paths
+from cockpit.plans.ids import Ids, id_for_position
+from cockpit.plans.json_text import Layout, Place, containers, load_json
+from cockpit.plans.model import Criterion, Plan, Story
+from cockpit.plans.words import STORIES_HEADING, Meaning, fold, is_refactoring, meaning_of, priority_of, says_done
+from cockpit.text.decoding import Document
+
+Object = dict[str, Any]
+
+_FLAGS = ("passes", "passed", "pass", "done", "complete", "completed", "is done", "is complete", "is completed")
+_STATUSES = ("status", "state")
+_IDS = ("id", "story id", "task id", "key")
+_TITLES = ("title", "name", "story", "summary", "feature", "task", "description", "text")
+_WORK_LISTS = ("tasks", "features", "items", "requirements", "tickets", "issues")
+
+
+class JsonPlan:
+    def __init__(self, document: Document, name: str) -> None:
+        self.name = name
+        self.layout = Layout(document.raw)
+        self.data = load_json(document.text, name)
+        self.found = _find_stories(self.data)
+        self.top: Object = self.data if isinstance(self.data, dict) else {}
+
+    def plan(self) -> Plan:
+        ids = Ids([_id(place, story, position) for position, (place, story) in enumerate(self.found, 1)])
+        line_ends = [end.start() for end in re.finditer(r"\r\n?|\n", self.layout.raw)]
+        stories = (
+            _story(story, story_id, bisect(line_ends, self.layout.start(place)) + 1, ids)
+            for story_id, (place, story) in zip(ids.ids, self.found, strict=True)
+        )
+        return Plan(
+            title=_first_text(self.top, ("title", "name", "project", "project name", "feature"))
+            or PurePath(self.name).stem,
+            stories=tuple(stories),
+            goals="\n".join(_meant(self.top, Meaning.GOALS)) or _first_text(self.top, ("description", "overview")),
+            non_goals="\n".join(_meant(self.top, Meaning.NON_GOALS)),
+            branch=next(iter(_meant(self.top, Meaning.BRANCH)), None),
+        )
+
+    def story_edits(self, index: int) -> list[Edit]:
+        place, story = self.found[index]
+        if key := _flag(story):
+            return self._set(place, story, key)
+        # A new last member, laid out like the first.
+        raw, members = self.layout.raw, list(self.layout.members(place).values())
+        indent = raw[self.layout.start(place) + 1 : members[0].key_start]
+        colon = raw[members[0].key_end : members[0].start]
+        end = max(member.end for member in members)
+        return [Edit(end, end, f',{indent or colon.partition(":")[2]}"passes"{colon}true')]
+
+    def completion_edits(self) -> list[Edit]:
+        """A plan with no flag of its own is complete when its stories pass."""
+        key = _flag(self.top)
+        return self._set((), self.top, key) if key else []
+
+    def without_flags(self) -> str:
+        for owner in (self.top, *(story for _, story in self.found)):
+            owner.pop(_flag(owner) or "passes", None)
+        return json.dumps(self.data, indent=2, ensure_ascii=False)
+
+    def _set(self, place: Place, owner: Object, key: str) -> list[Edit]:
+        old = owner[key]
+        if _is_done(old):
+            return []
+        new: object = 1 if type(old) is int else True
+        if isinstance(old, str):
+            used = Counter(
+                word for _, story in self.found if isinstance(word := story.get(key), str) and says_done(word)
+            )
+            new = next(iter(used), in_the_case_of(old, "true" if old.lower() == "false" else "done"))
+        member = self.layout.members(place)[key]
+        return [Edit(member.start, member.end, json.dumps(new, ensure_ascii=False))]
+
+
+def _words(key: str | int) -> str:
+    """`acceptance criteria` of `acceptanceCriteria` and `acceptance_criteria`."""
+    return fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(key)))
+
+
+def _keys(owner: Object, names: tuple[str, ...]) -> list[str]:
+    by_words = {_words(key): key for key in owner}
+    return [by_words[name] for name in names if name in by_words]
+
+
+def _first_text(owner: Object, names: tuple[str, ...]) -> str:
+    values = (owner[key] for key in _keys(owner, names))
+    return next((text for value in values if type(value) in (str, int, float) and (text := _clean(value))), "")
+
+
+def _clean(value: object) -> str:
+    """JSON can spell half a surrogate pair, which nothing can store."""
+    return str(value).encode(errors="replace").decode().strip()
+
+
+def _flag(owner: Object) -> str | None:
+    flags = [key for key in _keys(owner, _FLAGS) if owner[key] in (True, False, None, "true", "false", "yes", "no")]
+    return next(iter(flags + [key for key in _keys(owner, _STATUSES) if isinstance(owner[key], str)]), None)
+
+
+def _is_done(value: object) -> bool:
+    return says_done(value) if isinstance(value, str) else bool(value)
+
+
+def _passes(owner: Object) -> bool:
+    key = _flag(owner)
+    return key is not None and _is_done(owner[key])
+
+
+def _entries(value: Any) -> list[Any]:
+    if isinstance(value, dict) and any(isinstance(child, list) for child in value.values()):
+        return [entry for child in value.values() if isinstance(child, list) for entry in child]
+    return value if isinstance(value, list) else [value]
+
+
+def _text(entry: Any) -> str:
+    if isinstance(entry, dict):
+        named = _first_text(entry, ("criterion", "criteria", "text", "description", "title", "name", "path", "file"))
+        return named or "; ".join(f"{_clean(key)}: {_text(value)}" for key, value in entry.items())
+    return "" if entry is None else _clean(entry)
+
+
+def _meant(owner: Object, meaning: Meaning) -> list[str]:
+    entries = (entry for key in owner if meaning_of(_words(key)) is meaning for entry in _entries(owner[key]))
+    return [text for entry in entries if (text := _text(entry))]
+
+
+def _criteria_keys(story: Object) -> list[str]:
+    for meaning in (Meaning.CRITERIA, Meaning.DONE_WHEN, Meaning.WORK):
+        if keys := [
+            key
+            for key in story
+            if meaning_of(_words(key)) is meaning and isinstance(story[key], list | dict | str) and story[key]
+        ]:
+            return keys
+    return []
+
+
+def _criteria(story: Object) -> tuple[Criterion, ...]:
+    entries: list[Any] = []
+    for value in (story[key] for key in _criteria_keys(story)):
+        entries += (
+            [re.sub(r"^\s*[-*] ", "", line) for line in value.split("\n")]
+            if isinstance(value, str)
+            else _entries(value)
+        )
+    return tuple(
+        criterion(text, _passes(story) or (isinstance(entry, dict) and _passes(entry)))
+        for entry in entries
+        if (text := _text(entry))
+    )
+
+
+def _id(place: Place, story: Object, position: int) -> str:
+    return _first_text(story, _IDS) or (_clean(place[-1]) if isinstance(place[-1], str) else id_for_position(position))
+
+
+def _story(story: Object, story_id: str, line: int, ids: Ids) -> Story:
+    title = " ".join(_first_text(story, _TITLES).split()) or story_id
+    needs = (found for value in _meant(story, Meaning.DEPENDS) for found in _needed(value, ids))
+    priorities = _meant(story, Meaning.PRIORITY)
+    return Story(
+        id=story_id,
+        title=title,
+        criteria=_criteria(story),
+        passes=_passes(story),
+        body=_body(story, title),
+        line=line,
+        priority=priority_of(priorities[0]) if priorities else None,
+        depends_on=tuple(dict.fromkeys(needs)),
+        paths=listed_paths(_meant(story, Meaning.PATHS)),
+        refactoring=is_refactoring(title, *_meant(story, Meaning.KIND)),
+    )
+
+
+def _needed(value: str, ids: Ids) -> tuple[str, ...]:
+    known = ids.resolve(value) or (value if value.isdigit() else None)
+    return (known,) if known else ids.mentioned([value])
+
+
+def _body(story: Object, title: str) -> str:
+    """Whatever else the story says, known to us or not: the agent may need it."""
+    shown = {*_keys(story, _IDS + _FLAGS + _STATUSES), *_criteria_keys(story)}
+    parts = []
+    for key, value in story.items():
+        meaning = meaning_of(_words(key))
+        if key not in shown and value and value != title and meaning not in (Meaning.PRIORITY, Meaning.DEPENDS):
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            parts.append(_clean(text if _words(key) == "description" else f"{key}: {text}"))
+    return "\n\n".join(parts)
+
+
+def _find_stories(data: Any) -> list[tuple[Place, Object]]:
+    """The objects under the key that is most like a list of stories, wherever that key occurs."""
+    families: dict[tuple[int, str], list[tuple[Place, Object]]] = {}
+    for place, value in containers(data):
+        if place and isinstance(value, dict) and (isinstance(place[-1], int) or re.search(r"\d", place[-1])):
+            if _first_text(value, _TITLES + _IDS):
+                families.setdefault((len(place), _words(place[-2]) if place[1:] else ""), []).append((place, value))
+
+    def score(family: tuple[int, str]) -> tuple[bool, bool, bool, int, int]:
+        (depth, key), stories = family, [story for _, story in families[family]]
+        stated = any(_meant(story, Meaning.CRITERIA) for story in stories)
+        named = bool(STORIES_HEADING.search(key))
+        grouping = key in ("epics", "phases", "milestones", "sprints")
+        likely = named or stated or key in _WORK_LISTS or any(_flag(story) for story in stories)
+        return likely, named and not grouping, stated, -depth - 10 * grouping, len(stories)
+
+    best = max(families, key=score, default=None)
+    return families[best] if best and score(best)[0] else []

@@ -1,0 +1,66 @@
+"""`progress.txt`: a patterns section that is kept, and a log of entries that grows at the end."""
+
+import re
+from collections.abc import Sequence
+
+from cockpit.text.decoding import decode
+from cockpit.workspace.project import PROGRESS_FILE
+
+_HEADING = re.compile(r"(#{1,6})\s+\S")
+_PATTERNS = re.compile(
+    r"#+\s[^\w\n]*(?:(?:codebase |code |project )?patterns|(?:代码库?|项目)?(?:模式|规律|惯例))[^\w\n]*$", re.I | re.M
+)
+_RULE = re.compile(r"(?:-{3,}|={3,})\s*")
+_DATED = re.compile(r"\[?\d{4}-\d\d-\d\d")
+_FENCE = re.compile(r"\s*(?:```|~~~)")
+_TITLE = re.compile(r"# .*(?:\s+(?:started|initiali[sz]ed|created|开始\w*)\s*[:：].*)?", re.I)
+
+
+def lessons(data: bytes, limit: int) -> str:
+    """At most `limit` characters: the patterns, then as many whole entries as fit, the newest first."""
+    blocks = _blocks(decode(data, PROGRESS_FILE).text)
+    patterns = "\n\n".join(block for block in blocks if _PATTERNS.match(block))
+    if len(patterns) > limit:
+        patterns = patterns[: max(limit, 0) + 1].rpartition("\n")[0].rstrip()
+    chosen = [patterns] if patterns else []
+    room = limit - len(patterns)
+    for block in reversed(blocks):
+        cost = len(block) + 2 * bool(chosen)
+        if cost <= room and not _PATTERNS.match(block) and not _TITLE.fullmatch(block):
+            chosen.append(block)
+            room -= cost
+    return "\n\n".join(chosen)
+
+
+def append_entry(data: bytes, heading: str, lines: Sequence[str]) -> bytes:
+    """Add `## heading`, the lines as a list, and a divider. The bytes that were there stay."""
+    document = decode(data, PROGRESS_FILE)
+    items = (" ".join(line.split()).removeprefix("- ") for line in lines)
+    entry = [f"## {' '.join(heading.split()).removeprefix('## ')}", *(f"- {item}" for item in items if item), "---", ""]
+    text = document.text
+    gap = 0 if not text or text.endswith("\n\n") else 1 if text.endswith("\n") else 2
+    return data + document.newline.join([""] * gap + entry).encode(document.encoding, errors="replace")
+
+
+def _blocks(text: str) -> list[str]:
+    """By lines, not by CommonMark: this is a log, in which `---` under a line divides and makes no heading."""
+    blocks: list[list[str]] = [[]]
+    level, fenced = 0, False
+    lines = text.split("\n")
+    fences_close = sum(bool(_FENCE.match(line)) for line in lines) % 2 == 0
+    for line in lines:
+        fenced ^= fences_close and bool(_FENCE.match(line))
+        heading = _HEADING.match(line)
+        if fenced:
+            blocks[-1].append(line)
+        elif _RULE.fullmatch(line):
+            blocks.append([])
+            level = 0
+        elif heading and (level < 2 or len(heading[1]) <= level):
+            blocks.append([line])
+            level = len(heading[1])
+        elif level < 2 and _DATED.match(line):
+            blocks.append([line])
+        else:
+            blocks[-1].append(line)
+    return [block for lines in blocks if (block := "\n".join(lines).strip())]
