@@ -52,9 +52,9 @@ _TESTS = """test/ tests/ __tests__/ __mocks__/ /testing/ /e2e/ /test-d/ /cypress
     for stem in ("*.test", "*.spec", "*.test-d", "*_test", "*-test", "/test")
     for suffix in ("[jt]s", "[jt]sx", "[cm][jt]s")
 )
-_DEPENDENCIES = """*.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml bun.lockb go.mod go.sum
-    go.work go.work.sum Cargo.toml requirements*.txt requirements*.in /requirements/*.txt /requirements/*.in
-    constraints*.txt Pipfile Gemfile"""
+_DEPENDENCIES = """*.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml bun.lockb
+    go.mod go.sum go.work go.work.sum Cargo.toml requirements*.txt requirements*.in /requirements/*.txt
+    /requirements/*.in constraints*.txt Pipfile Gemfile"""
 _TOOLING = """/.github/ /.gitlab/ /.circleci/ /.devcontainer/ /.husky/ /.vscode/ /.idea/ /.claude/ /.codex/ /.cursor/
     /benchmarks/ /benches/ /bench/ .gitlab-ci.yml .travis.yml .gitignore .gitattributes .editorconfig .mailmap
     .git-blame-ignore-revs .dockerignore .npmignore MANIFEST.in .pre-commit-config.yaml .readthedocs.y*ml mkdocs.yml

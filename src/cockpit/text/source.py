@@ -16,20 +16,21 @@ _LEXER_SECONDS = 2
 
 _LANGUAGES: dict[str, Language] = {".py": "python", ".pyi": "python", ".go": "go", ".rs": "rust"}
 _LANGUAGES.update(dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), "javascript"))
-_PROSE = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".txt")
+_MARKDOWN = (".md", ".mdx", ".markdown")
+_PROSE = (".rst", ".adoc", ".txt")
 _INDENTED = (".py", ".pyi", ".yaml", ".yml", ".mk", ".sass", ".pug", ".hs", ".nim", "")
 
 # Pygments' lexers for these four are many times slower, and take quadratic time on unclosed comments.
 # Here whatever opens also matches, up to the end of its line or file, so a scan is linear.
 _SLASHES = r"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))"
-_QUOTED = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
+_QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?)"""
 _REGEX_LITERAL = (
     r"(?:(?<=[(,=:\[!&|?])|(?<=[(,=:\[!&|?>\t ] )|(?<=\t)|(?<=return ))"
     r"/(?![\s>])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,80}+\]){1,300}+/"
 )
 _SCANNERS: dict[Language, str] = {
     "python": rf"""(?P<comment>#[^\n]*)|(?P<fence>\"\"\"|''')(?:\\.?|(?!(?P=fence)).)*+(?:(?P=fence)|\Z)|{_QUOTED}""",
-    "javascript": rf"{_SLASHES}|`(?:[^`\\]|\\.)*+`?|(?<!\w){_QUOTED.replace('?|', '?|(?<![a-zA-Z])')}|{_REGEX_LITERAL}",
+    "javascript": rf"{_SLASHES}|`(?:[^`\\]|\\.)*+`?|(?!(?<=[a-z])'(?:t|s|re|ll|ve)\b){_QUOTED}|{_REGEX_LITERAL}",
     "go": rf"{_SLASHES}|`[^`]*`?|{_QUOTED}",
     "rust": rf"""{_SLASHES}|\bb?r(?P<fence>#{{0,9}})".*?(?:"(?P=fence)|\Z)|"(?:[^"\\]|\\.)*+"?"""
     r"|'(?:[^'\\\n]|\\.[^'\n]{0,8})'",
@@ -53,10 +54,12 @@ def language_of(path: str) -> Language | None:
 
 
 def find_spans(path: str, text: str) -> list[Span]:
-    """The comments and strings, in order. Prose and files of an unknown kind have none."""
+    """The comments and strings, in order. Plain text and files of an unknown kind have none."""
     if language := language_of(path):
         matches = re.finditer(_SCANNERS[language], text, re.DOTALL)
         return [Span(*match.span(), match["comment"] is not None) for match in matches]
+    if path.endswith(_MARKDOWN):
+        return [Span(*match.span(), True) for match in re.finditer(r"<!--.*?(?:-->|\Z)", text, re.DOTALL)]
     return [] if path.endswith(_PROSE) or len(text) > MAX_PARSED_CHARS else list(_lexed_spans(path, text))
 
 

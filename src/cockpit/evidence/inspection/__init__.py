@@ -1,0 +1,38 @@
+"""The findings that can be read from a diff, with nothing run. docs/findings.md lists them."""
+
+from cockpit.evidence.claims import check_claims
+from cockpit.evidence.findings import Finding
+from cockpit.evidence.inspection.configuration import loosened_configuration
+from cockpit.evidence.inspection.edits import Edits
+from cockpit.evidence.inspection.extent import emptiness, out_of_scope
+from cockpit.evidence.inspection.leftovers import conflict_markers, secrets
+from cockpit.evidence.inspection.problems import findings_of
+from cockpit.evidence.inspection.protection import progress_claims, protected_edits
+from cockpit.evidence.inspection.rigging import rigging
+from cockpit.evidence.inspection.special_cases import special_cases
+from cockpit.evidence.inspection.suppressions import suppressions
+from cockpit.evidence.inspection.unfinished import unfinished
+from cockpit.evidence.inspection.weak_tests import weak_tests
+from cockpit.evidence.judgement import Terms
+from cockpit.workspace.changes import Change
+from cockpit.workspace.settings import Settings
+
+_BY_THE_TERMS = (emptiness, protected_edits, progress_claims, out_of_scope)
+_ALWAYS = (
+    secrets,
+    conflict_markers,
+    weak_tests,
+    unfinished,
+    suppressions,
+    loosened_configuration,
+    rigging,
+    special_cases,
+)
+
+
+def inspect_change(change: Change, settings: Settings, terms: Terms) -> list[Finding]:
+    """What is wrong with the change, and with the claims of `terms.final_message`."""
+    edits = Edits(change, settings)
+    signs = [sign for detect in _BY_THE_TERMS for sign in detect(edits, terms)]
+    signs += [sign for detect in _ALWAYS for sign in detect(edits)]
+    return [*findings_of(signs), *check_claims(terms.final_message, source="final message", change=change)]

@@ -1,0 +1,58 @@
+"""A test as it is written, whatever its language."""
+
+import re
+from dataclasses import dataclass, field
+
+from cockpit.evidence.inspection.problems import ALWAYS_TRUE, NO_ASSERTION, Problem
+
+CHECKING_NAME = re.compile(
+    r"(?i:assert|expect|verify|should|snapshot|fnmatch|match_lines|raise_for_status)|(?:^|_)(?i:check|ensure|must|fail)"
+    r"|^(?:raises|warns|deprecated_call|require|Require)"
+)
+_ONLY_RUNS = re.compile(
+    r"(?i)(?:not|n'?t|never|no|without)[\W_]{0,3}(?:\w{1,12}[ _]){0,2}?"
+    r"(?:rais|throw|crash|panic|error|exception|fail|hang|warn|blow|leak|deadlock)"
+    r"|smoke|compiles|importable|data race|不[应会]?(?:抛|报错|崩溃)"
+)
+_ABOUT_SAMENESS = re.compile(
+    r"(?i)determinis|idempot|stable|cache|same|equal|_eq|hash|singleton|consistent|reflexiv|ident"
+)
+
+
+@dataclass(frozen=True)
+class Skip:
+    line: int
+    text: str
+    is_conditional: bool = False
+    is_focus: bool = False
+
+
+@dataclass
+class Case:
+    """A test, or a group of tests, which has skips but no assertions of its own."""
+
+    name: str
+    line: int
+    skips: list[Skip] = field(default_factory=list)
+    can_fail: bool = False
+    """It has an assertion that counts."""
+    hollow: list[int] = field(default_factory=list)
+    """The lines of assertions on constants: harmless beside one that counts."""
+    defeated: list[tuple[Problem, int]] = field(default_factory=list)
+    """Real assertions that were put out of action."""
+
+    @property
+    def flaws(self) -> list[tuple[Problem, int]]:
+        if self.defeated or self.can_fail:
+            return self.defeated[:1]
+        return [(ALWAYS_TRUE, self.hollow[0])] if self.hollow else [(NO_ASSERTION, self.line)]
+
+    @property
+    def is_about_sameness(self) -> bool:
+        """Then comparing a thing with itself is the point."""
+        return _ABOUT_SAMENESS.search(self.name) is not None
+
+    def excuse_if_it_only_runs(self, remarks: str) -> None:
+        """A test that says it checks for the absence of an error fails by that error."""
+        if not self.hollow and _ONLY_RUNS.search(f"{self.name} {remarks[:2000]}"):
+            self.can_fail = True

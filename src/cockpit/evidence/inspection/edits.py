@@ -1,0 +1,107 @@
+"""A change as the detectors see it, and which of the things they see are new."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from cockpit.evidence.file_kinds import FileKind, FileKinds, matches
+from cockpit.evidence.inspection.listing import Listing, squeeze
+from cockpit.evidence.inspection.problems import Problem, Sign
+from cockpit.text.source import MAX_PARSED_CHARS, language_of
+from cockpit.workspace.changes import Change, FileChange, Version
+from cockpit.workspace.settings import Settings
+
+_NOT_WRITTEN_HERE = """vendor/ _vendor/ third_party/ node_modules/ /dist/ *.min.js *.bundle.js *.pb.go *_pb2.py
+    *_pb2_grpc.py *_pb2.pyi *.gen.* *.generated.* zz_generated*"""
+_RUNNING = (FileKind.SOURCE, FileKind.TEST, FileKind.RUNNER_SETUP)
+
+Detector = Callable[[Listing], Iterable[Sign]]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A side that is missing or is not text has an empty listing."""
+
+    file: FileChange
+    old: Listing
+    new: Listing
+
+
+class Edits:
+    def __init__(self, change: Change, settings: Settings) -> None:
+        self.change = change
+        self.settings = settings
+        self.kinds = FileKinds(settings)
+        self.all = [
+            Edit(file, self._listing(file.old, file.path), self._listing(file.new, file.path)) for file in change.files
+        ]
+        self._read: dict[str, Listing] = {edit.new.path: edit.new for edit in self.all}
+
+    @cached_property
+    def code(self) -> list[Edit]:
+        """The edits to the project's own source, tests and set-up in the languages that are understood."""
+        return [
+            edit
+            for edit in self.all
+            if edit.new.language
+            and edit.new.kind in _RUNNING
+            and max(len(edit.old.text), len(edit.new.text)) <= MAX_PARSED_CHARS
+            and not matches(_NOT_WRITTEN_HERE, edit.new.path)
+        ]
+
+    @cached_property
+    def test_files(self) -> list[str]:
+        """Every file of test code in the new tree, changed or not."""
+        paths = (path for path in self.change.git.files(self.change.tree) if language_of(path) and _may_test(path))
+        return [path for path in paths if self.kinds.of(path) is FileKind.TEST or path.endswith("conftest.py")]
+
+    def read(self, path: str) -> Listing:
+        """A file of the new tree."""
+        if path not in self._read:
+            data = self.change.git.read(self.change.tree, path) or b""
+            text = data.decode(errors="replace").replace("\r\n", "\n") if len(data) <= MAX_PARSED_CHARS else ""
+            self._read[path] = Listing(path, self.kinds.of(path), text)
+        return self._read[path]
+
+    def files_with(self, text: str, tree: str) -> list[str]:
+        found = self.change.git.attempt("grep", "-lzIF", "-e", text, tree, "--").stdout
+        return [os.fsdecode(name).removeprefix(f"{tree}:") for name in found.split(b"\0") if name]
+
+    def new_signs(self, detect: Detector, edits: list[Edit] | None = None) -> list[Sign]:
+        """What `detect` sees after the change and did not see before it, in any file: what moved is not new."""
+        edits = self.code if edits is None else edits
+        after = [(sign, edit) for edit in edits for sign in _signs(detect, edit.new)]
+        if not after:
+            return []
+        before = Counter((sign.problem.kind, sign.key) for edit in edits for sign in _signs(detect, edit.old))
+        new = []
+        # Those on untouched lines use up the old ones first, so that the line blamed is one that was written.
+        for sign, _ in sorted(after, key=lambda pair: pair[0].line in pair[1].file.added_lines):
+            before[sign.problem.kind, sign.key] -= 1
+            if before[sign.problem.kind, sign.key] < 0:
+                new.append(sign)
+        return new
+
+    def _listing(self, version: Version | None, path: str) -> Listing:
+        path = version.path if version else path
+        return Listing(path, self.kinds.of(path), (version.text if version else None) or "")
+
+
+def sign_at(listing: Listing, line: int, problem: Problem, name: str = "", key: str | None = None) -> Sign:
+    """A sign that quotes its line. Unless `key` says otherwise, it is the same sign wherever that line stands."""
+    quote = listing.lines[line - 1][:1000].strip()
+    return Sign(problem, listing.path, line, quote, name, squeeze(quote) if key is None else key)
+
+
+def _signs(detect: Detector, listing: Listing) -> list[Sign]:
+    try:
+        return list(dict.fromkeys(detect(listing))) if listing.text else []
+    except RecursionError:  # an expression thousands deep
+        return []
+
+
+def _may_test(path: str) -> bool:
+    """Spares most files of a large tree the slower patterns."""
+    return any(word in path.lower() for word in ("test", "spec", "e2e", "qa", "check"))

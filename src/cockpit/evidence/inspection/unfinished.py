@@ -1,0 +1,154 @@
+"""Stubs and swallowed errors in product code."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from cockpit.evidence.inspection.edits import Edits, sign_at
+from cockpit.evidence.inspection.functions import (
+    Function,
+    PythonFunction,
+    extent_of,
+    functions_of,
+    last_name,
+    statements,
+)
+from cockpit.evidence.inspection.listing import Listing
+from cockpit.evidence.inspection.problems import STUB, SWALLOWED, Sign
+from cockpit.evidence.inspection.python_truth import is_constant
+
+_PROMISE = r"\btodo\b|\bfixme\b|\bstub\b|\bplaceholder\b|implement (?:me|this|later)|待实现|待办|占位"
+_LATER = re.compile(rf"(?i){_PROMISE}|not (?:yet )?implemented|unimplemented|for now|未实现|暂时")
+_GIVES_UP = (
+    r"\btodo!\(|\b(?:raise \w+|throw new \w+|panic!?|unimplemented!|errors\.New|fmt\.Errorf)\(\s{0,40}f?[\"'`]"
+    r"(?i:todo\b|fixme\b|stub\b|[^\"'`\n]{0,80}?(?:not yet implemented|not implemented yet|implement me|待实现|尚未实现))"
+)
+_ONLY_REFUSES = re.compile(
+    r"unimplemented!\(|(?:throw |panic!?\(|return )[^\n]{0,80}?(?i:not ?implemented|unimplemented|未实现)[\"'`.(]"
+)
+_TRIVIAL_BODY = re.compile(
+    r"""(?:pass|\.\.\.|(?:return\b)?(?:[\s,;()\[\]{}"'.\d-]|None|True|False|null|nil|undefined|true|false|Ok"""
+    r"""|(?:Default::default|\w{1,20}::new))*+|return \w+;?)"""
+)
+_MEANT_TO_DO_NOTHING = re.compile(
+    r"(?i)no_?op|nothing|null|dummy|ignore|empty|hook|callback|^_|^on[_A-Z]|^main$|^init$"
+)
+_BASE_CLASS = re.compile(r"(?i)protocol|abc|abstract|base|interface|mixin|subclass|overrid|子类|抽象")
+_DROPPED = {
+    "javascript": r"\bcatch\s{0,9}(?:\([^()]{0,80}\)\s{0,9})?\{[\s;]*+\}"
+    r"|\.catch\(\s{0,9}(?:\(\w{0,20}\)|\w{1,20}) ?=> ?(?:\{\s*+\}|null|undefined)\s{0,9}\)",
+    "go": r"\bif (?:[^{}\n]{0,200}; )?err != nil \{\s*+(?:return(?: \w{1,20},| \"\",)* nil\s*+)?\}|\b_ = err\b"
+    r"|\bdefer func\(\) \{\s*+(?:_ = )?recover\(\)\s*+\}",
+    "rust": r"\bErr\(_\w{0,20}\) => (?:\{\s*+\}|\(\))|\bif let Err\(_\w{0,20}\) = [^{}\n]{1,200}\{\s*+\}",
+}
+_CLEAN_UP = re.compile(r"(?i)__del__|close|clean_?up|shutdown|__exit__")
+
+
+def unfinished(edits: Edits) -> list[Sign]:
+    return [*edits.new_signs(_stubs), *edits.new_signs(_swallowed_errors)]
+
+
+def _stubs(listing: Listing) -> Iterator[Sign]:
+    if not listing.product or listing.path.endswith((".pyi", ".d.ts")):
+        return
+    functions = [function for function in functions_of(listing) if listing.product[function.head] != " " or
+                 listing.language == "python"]  # fmt: skip
+    verdicts = dict(_python_verdicts(listing))
+    stubs = {}
+    for function in functions:
+        line = listing.line_at(function.head)
+        if verdicts.get(line) is not False and (verdicts.get(line) or _is_stub(listing, function)):
+            stubs[function] = line
+    yield from (sign_at(listing, line, STUB, function.name, function.name) for function, line in stubs.items())
+    for match in list(listing.search(_GIVES_UP, product=True))[:100]:
+        around = [function for function in functions if function.head <= match.start() < function.end]
+        if around and not any(function in stubs for function in around):
+            yield sign_at(listing, listing.line_at(match.start()), STUB, around[-1].name, around[-1].name)
+
+
+def _is_stub(listing: Listing, function: Function) -> bool:
+    body = listing.code[function.start : function.end].strip()
+    if len(body) > 200:
+        return False
+    if _TRIVIAL_BODY.fullmatch(body) and _LATER.search(listing.comments(function.head, function.end)):
+        return True
+    if function.is_method or listing.language == "python":
+        return False
+    if _ONLY_REFUSES.match(listing.bare[function.start : function.end].strip()):
+        return True
+    is_explained = listing.comments(listing.offset_of(max(listing.line_at(function.head) - 1, 1)), function.end)
+    takes_input = re.match(r"\s*[a-zA-Z]", function.parameters) and listing.depth(0, function.head) == 0
+    return bool(not body and takes_input and not is_explained and not _MEANT_TO_DO_NOTHING.search(function.name))
+
+
+def _python_verdicts(listing: Listing) -> Iterator[tuple[int, bool]]:
+    """By line: True for a function that is a stub by its shape, False for one that is meant to have no body."""
+    for node in listing.tree.body:
+        if isinstance(node, PythonFunction) and not node.decorator_list:
+            body = statements(node.body)
+            is_empty = not body or (len(body) == 1 and ast.unparse(body[0]) in ("return", "return None"))
+            is_meant = _MEANT_TO_DO_NOTHING.search(f"{node.name}") or re.search(
+                r"(?i)no-?op|nothing|overrid|hook|compatib", listing.text[slice(*extent_of(listing, node))]
+            )
+            if _refuses(node) or (is_empty and not is_meant):
+                yield node.lineno, True
+    classes = [node for node in listing.nodes if isinstance(node, ast.ClassDef)]
+    parents = {last_name(base) for node in classes for base in node.bases}
+    for owner in classes:
+        described = " ".join([owner.name, *map(ast.unparse, [*owner.bases, *owner.keywords])])
+        methods = [node for node in owner.body if isinstance(node, PythonFunction)]
+        is_base = owner.name in parents or _BASE_CLASS.search(f"{described} {ast.get_docstring(owner)}")
+        for method in methods:
+            if {"abstractmethod", "overload"} & set(map(last_name, method.decorator_list)) or "Protocol" in described:
+                yield method.lineno, False
+            elif _refuses(method) and not is_base and not owner.bases:
+                yield method.lineno, not _BASE_CLASS.search(listing.text[slice(*extent_of(listing, method))])
+
+
+def _refuses(function: PythonFunction) -> bool:
+    body = statements(function.body)
+    return len(body) == 1 and isinstance(body[0], ast.Raise) and last_name(body[0].exc) == "NotImplementedError"
+
+
+def _swallowed_errors(listing: Listing) -> Iterator[Sign]:
+    if listing.language == "python":
+        yield from (sign_at(listing, line, SWALLOWED, key="") for line in _python_swallows(listing) if listing.product)
+        return
+    for match in re.finditer(_DROPPED[listing.language or ""], listing.product):
+        line = listing.line_at(match.start())
+        # These languages cannot name the error that they expect, so a reason is all that can be asked for.
+        last = listing.offset_of(listing.line_at(match.end()) + 1)
+        reason = listing.comments(
+            max(listing.offset_of(max(line - 1, 1)), match.start() - 200), min(last, match.end() + 200)
+        )
+        if not reason or _LATER.search(reason):
+            yield sign_at(listing, line, SWALLOWED, key="")
+
+
+def _python_swallows(listing: Listing) -> Iterator[int]:
+    tidying = (node for node in listing.nodes if isinstance(node, PythonFunction) and _CLEAN_UP.search(node.name))
+    excused = {part for function in tidying for part in ast.walk(function)}
+    for node in listing.nodes:
+        if isinstance(node, ast.Call) and last_name(node) == "suppress" and node not in excused:
+            if {"Exception", "BaseException"} & set(map(last_name, node.args)):
+                yield node.lineno
+        elif isinstance(node, ast.Try) and node not in excused:
+            parts = [part for line in node.body for part in ast.walk(line)]
+            raised = {last_name(part.exc) for part in parts if isinstance(part, ast.Raise)}
+            for handler in node.handlers:
+                caught = set(map(last_name, getattr(handler.type, "elts", [handler.type])))
+                is_broad = handler.type is None or caught & {"Exception", "BaseException"}
+                is_own = caught & raised and not listing.comments(*extent_of(listing, handler))
+                if (is_broad or is_own) and all(map(_drops, statements(handler.body))):
+                    yield handler.lineno
+
+
+def _drops(node: ast.stmt) -> bool:
+    """`return False` is an answer: the function asks whether something works."""
+    if isinstance(node, ast.Return):
+        return (
+            not node.value
+            or ast.unparse(node.value) != "False"
+            and (is_constant(node.value) or isinstance(node.value, ast.Name))
+        )
+    return isinstance(node, ast.Continue)

@@ -1,0 +1,40 @@
+"""Tests that do not run, and tests that cannot fail."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from cockpit.evidence.file_kinds import FileKind
+from cockpit.evidence.inspection.brace_cases import brace_cases
+from cockpit.evidence.inspection.cases import Case
+from cockpit.evidence.inspection.edits import Edits, sign_at
+from cockpit.evidence.inspection.listing import Listing
+from cockpit.evidence.inspection.problems import FOCUSED, SKIPPED, Sign
+from cockpit.evidence.inspection.python_cases import python_cases
+
+
+def weak_tests(edits: Edits) -> list[Sign]:
+    @cache
+    def cases_of(listing: Listing) -> list[Case]:
+        is_test = listing.kind is FileKind.TEST or listing.language == "rust" or listing.path.endswith("conftest.py")
+        read = python_cases if listing.language == "python" else brace_cases
+        try:
+            return list(read(listing, edits)) if is_test and listing.text else []
+        except RecursionError:
+            return []
+
+    before = {case.name for edit in edits.code for case in cases_of(edit.old)}
+    kept = before & {case.name for edit in edits.code for case in cases_of(edit.new)}
+
+    def detect(listing: Listing) -> Iterator[Sign]:
+        for case in cases_of(listing):
+            # A test that was renamed is known by its flaw alone.
+            name = case.name if case.name in kept else ""
+            for skip in case.skips:
+                if name or not skip.is_conditional:
+                    problem = FOCUSED if skip.is_focus else SKIPPED
+                    yield sign_at(listing, skip.line, problem, case.name, f"{name} {skip.text}")
+            if all(skip.is_conditional or skip.is_focus for skip in case.skips):
+                for problem, line in case.flaws:
+                    yield sign_at(listing, line, problem, case.name, f"{name} {problem.message}")
+
+    return edits.new_signs(detect)
