@@ -34,6 +34,8 @@ class Invocation:
     stdin: str = ""
     env: Mapping[str, str | None] = field(default_factory=dict)
     """None takes a variable away."""
+    driver: Sequence[str] = ()
+    """A program of cockpit's own that is given the whole command, and starts it."""
 
 
 class Adapter(ABC):
@@ -62,7 +64,7 @@ class Adapter(ABC):
         self.cost_usd: float | None = None
         self.tokens: int | None = None
         self._give_up_at: float | None = None
-        self._stderr = Tail(_STDERR_BYTES)
+        self.stderr = Tail(_STDERR_BYTES)
 
     @abstractmethod
     def invocation(self) -> Invocation:
@@ -75,7 +77,7 @@ class Adapter(ABC):
     def on_stdout(self, chunk: bytes) -> None: ...
 
     def on_stderr(self, chunk: bytes) -> None:
-        self._stderr.feed(chunk)
+        self.stderr.feed(chunk)
 
     @abstractmethod
     def flush(self) -> None:
@@ -98,6 +100,12 @@ class Adapter(ABC):
     def environment(self) -> dict[str, str]:
         return {**os.environ, **self.agent.env}
 
+    @property
+    def plain_prompt(self) -> str:
+        """The prompt, kept from being taken for one of the program's own slash commands."""
+        prompt = self.request.prompt
+        return f"Task:\n{prompt}" if prompt.lstrip().startswith("/") else prompt
+
     def home(self, variable: str, usual: str) -> Path:
         """Where the user's own copy of the program keeps its settings."""
         user_home = Path(self.environment.get("HOME") or Path.home())
@@ -118,7 +126,7 @@ class Adapter(ABC):
 
     def last_words(self, code: int) -> str:
         """The exit code, and the end of what the program wrote to stderr."""
-        lines = [line[:LINE_BYTES] for line in self._stderr.text.split("\n") if line.strip()][-_DETAIL_LINES:]
+        lines = [line[:LINE_BYTES] for line in self.stderr.text.split("\n") if line.strip()][-_DETAIL_LINES:]
         return "\n".join([tr("it exited with code {code}", code=code), *lines])
 
     def say(self, words: str) -> None:
@@ -158,8 +166,10 @@ class JsonAdapter(Adapter):
     def __init__(self, agent: Agent, request: Request, scratch: Path, emit: Callable[[AgentEvent], None]) -> None:
         super().__init__(agent, request, scratch, emit)
         self.completed = False
-        self._heard = False
+        self.heard = False
         self._lines = Lines(_EVENT_BYTES, self._on_lines)
+        self._message = Tail(ANSWER_BYTES)
+        self._spoken = Lines(LINE_BYTES, lambda words: emit(AgentEvent("say", words)))
 
     @abstractmethod
     def on_event(self, event: dict[str, Any]) -> None: ...
@@ -169,11 +179,28 @@ class JsonAdapter(Adapter):
 
     def flush(self) -> None:
         self._lines.flush()
+        self._end_message()
+
+    def say_more(self, fragment: str) -> None:
+        """For a program that sends its words in pieces. A tool call ends the message."""
+        self.got_through()
+        for sink in (self._message, self._spoken):
+            sink.feed(fragment.encode(errors="replace"))
+
+    def use_tool(self, name: str, arguments: Mapping[str, Any]) -> None:
+        self._end_message()
+        super().use_tool(name, arguments)
+
+    def _end_message(self) -> None:
+        self._spoken.flush()
+        if self._message.text.strip():
+            self.answer = self._message.text
+        self._message = Tail(ANSWER_BYTES)
 
     def on_exit(self, code: int) -> None:
         if self.failure is not None:
             return
-        if not self._heard:
+        if not self.heard:
             # A flag that this version lacks, a broken settings file, or another program of the same name.
             self.outage = Outage(cause="setup", detail=self.last_words(code))
         elif code:
@@ -194,7 +221,7 @@ class JsonAdapter(Adapter):
             # These programs change quickly. An event of an unknown shape is passed over.
             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 event = json.loads(line, strict=False)
-                self._heard = True
+                self.heard = True
                 self.on_event(event)
 
 
@@ -209,3 +236,10 @@ def outage_for(status: int | None, detail: str) -> Outage | None:
     if status is None or status == 408 or status >= 500:
         return Outage(cause="service", detail=detail)
     return None
+
+
+def json_or_empty(text: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(value := json.loads(text), dict):
+            return value
+    return {}

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from typing import get_args
 
 from cockpit.agents.adapter import Adapter
 from cockpit.agents.events import AgentEvent
@@ -23,7 +24,7 @@ from cockpit.workspace.files import write_atomic
 from cockpit.workspace.project import Project
 from cockpit.workspace.settings import Agent
 
-KINDS = ("claude", "command")
+KINDS = get_args(Agent.model_fields["kind"].annotation)
 
 _SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb")
 
@@ -45,9 +46,12 @@ def adapter_for(kind: str) -> type[Adapter]:
     return adapter
 
 
+def installed_kinds() -> tuple[str, ...]:
+    """The kinds whose usual program is on the PATH."""
+    return tuple(kind for kind in KINDS if (program := adapter_for(kind).program) and shutil.which(program))
+
+
 def describe(agent: Agent, access: Access) -> Description:
-    if agent.kind not in KINDS:
-        return Description(agent.kind, "")
     sample = Request("", "{prompt}", access, Path("{cwd}"), Path(), 0)
     adapter = adapter_for(agent.kind)(agent, sample, Path("{scratch}"), lambda event: None)
     words = [*(f"{name}={value}" for name, value in agent.env.items()), *_argv(adapter, adapter.invocation().arguments)]
@@ -61,8 +65,6 @@ def describe(agent: Agent, access: Access) -> Description:
 
 def missing(project: Project, agent: Agent) -> Outage | None:
     """Why the agent cannot start, as far as that shows without starting it."""
-    if agent.kind not in KINDS:
-        return Outage(cause="setup", detail=f"no adapter for {agent.kind} yet")
     adapter = adapter_for(agent.kind)
     # What follows a wrapper may exist only inside it.
     program, *rest = agent.wrapper or agent.command or (adapter.program,)
@@ -123,7 +125,7 @@ def _launch(
     try:
         adapter.furnish()
         finished = supervise(
-            [_passable(word) for word in _argv(adapter, invocation.arguments)],
+            [_passable(word) for word in (*invocation.driver, *_argv(adapter, invocation.arguments))],
             project=project,
             cwd=request.cwd,
             timeout=request.timeout,

@@ -43,11 +43,8 @@ class Claude(JsonAdapter):
     _limit_ends: float | None = None
 
     def invocation(self) -> Invocation:
-        prompt = self.request.prompt
-        if prompt.lstrip().startswith("/"):
-            prompt = f"Task:\n{prompt}"  # or else it is taken for one of the program's own commands
         flags = ["-p", "--output-format", "stream-json", "--verbose", *_FLAGS[self.request.access]]
-        return Invocation([*flags, *self.user_arguments()], prompt, _ENVIRONMENT)
+        return Invocation([*flags, *self.user_arguments()], self.plain_prompt, _ENVIRONMENT)
 
     def on_event(self, event: dict[str, Any]) -> None:
         match event:

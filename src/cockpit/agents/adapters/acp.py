@@ -1,0 +1,51 @@
+"""Any agent that speaks the Agent Client Protocol. `acp_client` does the talking, as a supervised child."""
+
+import sys
+from typing import Any
+
+from cockpit.agents.adapter import Invocation, JsonAdapter
+from cockpit.agents.events import AgentEvent
+from cockpit.agents.exchange import Access, Outage
+from cockpit.text.messages import later, tr
+
+_AUTHENTICATION_REQUIRED = -32000
+
+
+class Acp(JsonAdapter):
+    permissions = {
+        Access.WRITE: later("is granted whatever it asks for"),
+        Access.EXPLORE: later("is granted whatever it asks for"),
+        Access.READ: later("is refused everything but reading and searching"),
+        Access.BLIND: later("is refused everything but reading and searching"),
+    }
+    caveats = {
+        Access.READ: later("cockpit can refuse only what this agent asks about"),
+        Access.BLIND: later("this agent starts in a neutral folder, but cockpit cannot limit what it reads"),
+    }
+
+    def invocation(self) -> Invocation:
+        client = (sys.executable, "-P", "-m", "cockpit.agents.acp_client")
+        options = ("read" if self.read_only else "write", self.agent.model or "")
+        return Invocation(self.agent.args, self.plain_prompt, driver=(*client, *options))
+
+    def on_event(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"words": str(fragment)}:
+                self.say_more(fragment)
+            case {"tool": str(kind), "arguments": dict(arguments)}:
+                self.use_tool(kind, arguments)
+            case {"refused": str(title)}:
+                self.emit(AgentEvent("problem", tr("refused: {what}", what=title)))
+            case {"cost_usd": cost}:
+                self.cost_usd = float(cost)
+            case {"stop": str(reason)}:
+                self.completed, self.tokens = True, event["tokens"]
+                if reason != "end_turn":
+                    self.fail(tr("it stopped early: {reason}", reason=reason), None)
+            case {"error": str(message), "code": code} if code == _AUTHENTICATION_REQUIRED:
+                self.fail(message, Outage(cause="login", detail=message))
+            case {"error": str(message), "prompted": False}:
+                self.fail(message, Outage(cause="setup", detail=message))
+            case {"error": str(message)}:
+                # The protocol has no code for a limit or a lost connection. A turn that errs was never judged.
+                self.fail(message, Outage(cause="rate_limit" if event["code"] == 429 else "service", detail=message))

@@ -1,0 +1,96 @@
+"""Gemini CLI."""
+
+import re
+from typing import Any
+
+from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
+from cockpit.agents.blind_home import copy_json_keys, link_login
+from cockpit.agents.events import AgentEvent
+from cockpit.agents.exchange import Access, Outage
+from cockpit.text.messages import later
+
+# Neither the default mode nor `plan` is read-only: the model can leave them. A policy holds.
+_READ_ONLY_POLICY = """\
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 900
+
+[[rule]]
+toolName = ["read_file", "list_directory", "glob", "grep_search"]
+decision = "allow"
+priority = 950
+"""
+_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id", ".env")
+_MODEL_SETTINGS = ("security", "model", "modelConfigs", "privacy", "telemetry", "general")
+
+# The exit code is the HTTP status modulo 256. Its own code for a failed login is 41.
+_STATUS_OF_EXIT = {41: 401} | {status % 256: status for status in (401, 402, 403, 404, 429, 500, 502, 503, 504, 529)}
+_RETRY = re.compile(r"(?m)^Attempt \d+ failed(?: with status (\d{3}))?\.")
+
+
+class Gemini(JsonAdapter):
+    program = "gemini"
+    install = "npm install -g @google/gemini-cli"
+    keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+    permissions = {
+        Access.WRITE: later("edits files in its folder and runs any command"),
+        Access.EXPLORE: later("edits a disposable copy, runs any command and searches the web"),
+        Access.READ: later("reads and searches files; no commands"),
+        Access.BLIND: later("reads its own folder only; no commands"),
+    }
+    caveats = {
+        Access.READ: later("your own hooks for this program still run"),
+        Access.BLIND: later("settings that an administrator manages still apply"),
+    }
+    widening = {"--yolo": 0, "-y": 0, "--approval-mode": 1, "--policy": 1, "--include-directories": 1}
+
+    _error_type = ""
+
+    def invocation(self) -> Invocation:
+        policy = ("--policy", str(self.scratch / "read-only.toml"), "--allowed-mcp-server-names", "none")
+        flags = ["-o", "stream-json", "--skip-trust", *(policy if self.read_only else ("--approval-mode", "yolo"))]
+        env = {"GEMINI_CLI_HOME": str(self.scratch / "home")} if self.request.access == Access.BLIND else {}
+        return Invocation([*flags, *self.user_arguments()], self.plain_prompt, env)
+
+    def furnish(self) -> None:
+        (self.scratch / "read-only.toml").write_text(_READ_ONLY_POLICY)
+        if self.request.access == Access.BLIND:
+            real, blind = self.home("GEMINI_CLI_HOME", ".") / ".gemini", self.scratch / "home" / ".gemini"
+            link_login(real, blind, _LOGIN_FILES)
+            copy_json_keys(real / "settings.json", blind / "settings.json", _MODEL_SETTINGS)
+
+    def on_event(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"type": "message", "role": "assistant", "content": str(fragment)}:
+                self.say_more(fragment)
+            case {"type": "tool_use", "tool_name": str(name)}:
+                self.use_tool(name, event.get("parameters") or {})
+            case {"type": "error", "message": str(message)}:
+                self.emit(AgentEvent("problem", message))
+            case {"type": "result"}:
+                self.completed = event["status"] == "success"
+                if error := event.get("error"):
+                    self._error_type = str(error.get("type"))
+                    self.failure = str(error["message"])
+                self.tokens = int(event["stats"]["total_tokens"])
+
+    def on_stderr(self, chunk: bytes) -> None:
+        """Its retries show nowhere else, and the output of its commands never comes here."""
+        super().on_stderr(chunk)
+        if retry := _RETRY.search(chunk.decode(errors="replace")):
+            status = int(retry[1]) if retry[1] else None
+            self.retrying(outage_for(status, retry[0]) or Outage(cause="service", detail=retry[0]))
+
+    def on_exit(self, code: int) -> None:
+        detail = self.failure or self.last_words(code)
+        if self._error_type.endswith("QuotaError"):
+            self.fail(detail, Outage(cause="rate_limit", detail=detail))
+        elif code in _STATUS_OF_EXIT and (self.failure or not self.heard):
+            self.fail(detail, outage_for(_STATUS_OF_EXIT[code], detail))
+        elif self.failure and "fetch failed" in self.failure:
+            self.fail(detail, Outage(cause="service", detail=detail))
+        elif self.failure:
+            self.fail(detail, None)
+        else:
+            super().on_exit(code)

@@ -1,0 +1,56 @@
+"""A home for a blind launch: the user's login and model settings, and none of their instructions."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from cockpit.errors import CockpitError
+from cockpit.text.decoding import read_document
+from cockpit.text.messages import tr
+
+_STRING_OR_NOISE = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[\]}])')
+
+
+def link_login(real: Path, blind: Path, names: Iterable[str]) -> None:
+    """Links, not copies: a token that the program refreshes must be refreshed in the real home."""
+    blind.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        if (real / name).exists():
+            (blind / name).symlink_to(real / name)
+
+
+def copy_toml_keys(source: Path, target: Path, keys: Iterable[str]) -> None:
+    if not source.exists():
+        return
+    try:
+        settings = tomllib.loads(read_document(source).text)
+    except tomllib.TOMLDecodeError as error:
+        raise CockpitError(tr("not valid TOML: {cause}", cause=error), source) from None
+    target.write_text("".join(f"{key} = {toml(settings[key])}\n" for key in keys if key in settings), "utf-8")
+
+
+def copy_json_keys(source: Path, target: Path, keys: Iterable[str]) -> None:
+    """The source may have comments, and a comma after a last item."""
+    if not source.exists():
+        return
+    text = read_document(source).text
+    for pattern in (_STRING_OR_NOISE, _STRING_OR_LAST_COMMA):
+        text = pattern.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+    try:
+        settings = dict(json.loads(text if text.strip() else "{}"))
+    except (ValueError, TypeError) as error:
+        raise CockpitError(tr("not valid JSON: {cause}", cause=error), source) from None
+    target.write_text(json.dumps({key: settings[key] for key in keys if key in settings}))
+
+
+def toml(value: Any) -> str:
+    """A value in TOML's inline form, which for anything but a table is JSON's."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{toml(key)} = {toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)

@@ -1,0 +1,77 @@
+"""`init` and `doctor`."""
+
+from dataclasses import asdict
+
+import click
+
+from cockpit.cli.output import json_option, show, show_json
+from cockpit.errors import Exit
+from cockpit.onboarding.doctor import examine
+from cockpit.onboarding.settings_file import check_lines, init_project
+from cockpit.text.messages import LANGUAGES, set_language, tr, trn
+from cockpit.workspace.project import SETTINGS_FILE, Project
+
+_SIGNS = {"ok": "✓", "warning": "!", "problem": "✗"}
+
+
+@click.command()
+@click.option("--language", type=click.Choice(LANGUAGES), help="The language of documents, prompts and the UI.")
+@json_option
+def init(language: str | None, as_json: bool) -> None:
+    """Write cockpit.yaml from the agents and checks that are found. It overwrites nothing.
+
+    \b
+    cockpit init
+    cockpit init --language zh
+    """
+    if language:
+        set_language(language)
+    result = init_project(Project.find())
+    settings = result.settings
+    if as_json:
+        show_json(
+            {
+                "file": SETTINGS_FILE,
+                "written": result.written,
+                "installed": result.installed,
+                "agents": list(settings.agents),
+                "checks": [check.model_dump(mode="json") for check in settings.checks],
+                "unlisted": [check.model_dump(mode="json") for check in result.unlisted],
+            }
+        )
+        return
+    show(result.message)
+    show("  " + tr("Agents: {names}", names=", ".join(settings.agents)))
+    for check in settings.checks:
+        show(f"  {check.name}: {check.run}")
+    if result.written and not result.installed:
+        show(tr("No agent was found on this machine; `cockpit doctor` says what to do."))
+    if result.written and not settings.checks:
+        show(tr("No check was detected; add your test command under `checks`."))
+    if result.unlisted:
+        show(tr("Also detected; to use them, add these under `checks`:"))
+        show("\n".join(f"  {line}" for check in result.unlisted for line in check_lines(check)))
+    show(tr("Next: `cockpit doctor`, then `cockpit run` with a plan or a sentence."))
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> Exit:
+    """Say what is missing for a run, and how to fix it. Exits 1 if something would stop one.
+
+    \b
+    cockpit doctor
+    cockpit doctor --json
+    """
+    items = examine(Project.find())
+    problems = sum(item.status == "problem" for item in items)
+    if as_json:
+        show_json({"ok": not problems, "items": [asdict(item) for item in items]})
+    else:
+        for item in items:
+            show(f"{_SIGNS[item.status]} {item.name.replace(':', ' ', 1)}: {item.detail}")
+            if item.fix:
+                show(f"    → {item.fix}")
+        blocked = trn("{count} thing would stop a run.", "{count} things would stop a run.", problems)
+        show(blocked if problems else tr("Nothing stands in the way of a run."))
+    return Exit.REJECTED if problems else Exit.OK

@@ -1,0 +1,125 @@
+"""Checks for Node: the scripts of package.json, with a JUnit reporter added where the runner has one."""
+
+import re
+
+from cockpit.evidence.detection.folders import Folder, depended_on
+from cockpit.workspace.settings import Check, Layer
+
+_MANIFEST = "package.json"
+_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_SHARED_FILES = (_MANIFEST, "package-lock.json", *_LOCKS, "tsconfig.json", "tsconfig.base.json")
+_PURPOSES: dict[str, tuple[Layer, tuple[str, ...]]] = {
+    "lint": ("static", ("lint", "lint:check", "check:lint")),
+    "types": ("static", ("typecheck", "type-check", "check-types", "check:types", "test:types")),
+    "tests": ("unit", ("test", "test:unit", "test:ci")),
+    "build": ("build", ("build",)),
+}
+_UNFIT = re.compile(r"no test specified|^\s*(echo\b[^&|;]*|exit 0|true)?\s*$|--(fix|write|apply)\b(?![-=])")
+_WATCHES = re.compile(r"--watch(All)?\b(?![-=])|\bvitest (watch|dev)\b")
+_DELEGATES = re.compile(r"\b(turbo|lerna|nx|wireit)\b|\bworkspaces\b|\s(-r|-ws|--recursive|--filter)\b")
+_LAUNCHERS = r"(?:\w+=\S*\s+|(?:cross-env|npx|c8|nyc)\s+)*"
+_NODE_REPORTERS = (
+    "--test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination={junit}"
+)
+
+
+def checks(top: Folder) -> list[Check]:
+    if top.has(_MANIFEST):
+        found = _workspace_checks(top)
+        if found or _members(top):
+            return found
+    return [check for package in top.packages(_MANIFEST) for check in _workspace_checks(package)]
+
+
+def _members(top: Folder) -> list[Folder]:
+    globs = top.strings(_MANIFEST, "workspaces") or top.strings(_MANIFEST, "workspaces", "packages")
+    return top.members(globs or top.strings("pnpm-workspace.yaml", "packages"), _MANIFEST)
+
+
+def _workspace_checks(top: Folder) -> list[Check]:
+    """The top's script, unless it only hands the work to the packages: theirs can be skipped when unchanged."""
+    members, found = _members(top), []
+    by_name = {str(member.data(_MANIFEST, "name")): member for member in members}
+    needs = {member: [by_name[name] for name in _dependencies(member) if name in by_name] for member in members}
+    for purpose, (layer, _) in _PURPOSES.items():
+        own = _command(top, top, purpose)
+        theirs = {member: run for member in members if (run := _command(member, top, purpose))}
+        delegates = _DELEGATES.search(_scripts(top).get(_script_for(top, purpose), ""))
+        # Only the top knows the order in which the packages must be built.
+        if own and not (delegates and theirs and purpose != "build"):
+            found.append(top.check(purpose, layer, own))
+            continue
+        for member, run in theirs.items():
+            also = [*depended_on(member, needs), *top.patterns(*_SHARED_FILES)]
+            found.append(member.check(purpose, layer, run, also))
+    return found
+
+
+def _scripts(folder: Folder) -> dict[str, str]:
+    return {name: text for name, text in folder.table(_MANIFEST, "scripts").items() if isinstance(text, str)}
+
+
+def _dependencies(folder: Folder) -> set[str]:
+    kinds = ("dependencies", "devDependencies", "peerDependencies")
+    return {name for kind in kinds for name in folder.table(_MANIFEST, kind)}
+
+
+def _script_for(folder: Folder, purpose: str) -> str:
+    """The first of the usual names whose script ends by itself and rewrites nothing."""
+    scripts = _scripts(folder)
+    fit = (name for name, text in scripts.items() if not _UNFIT.search(text) and not _WATCHES.search(text))
+    return min(set(fit) & set(names := _PURPOSES[purpose][1]), key=lambda name: names.index(name), default="")
+
+
+def _manager(top: Folder) -> str:
+    named = str(top.data(_MANIFEST, "packageManager")).partition("@")[0]
+    if named in ("npm", *_LOCKS.values()):
+        return named
+    locked = (manager for lock, manager in _LOCKS.items() if top.has(lock))
+    return next(locked, "pnpm" if top.has("pnpm-workspace.yaml") else "npm")
+
+
+def _command(folder: Folder, top: Folder, purpose: str) -> str | None:
+    if not (name := _script_for(folder, purpose)):
+        return None
+    manager = _manager(top)
+    return _test_command(folder, top, manager, name) if purpose == "tests" else f"{manager} run {name}"
+
+
+def _test_command(folder: Folder, top: Folder, manager: str, name: str) -> str:
+    scripts = _scripts(folder)
+    # Arguments do not get through a script that only calls another.
+    alias = re.fullmatch(r"(?:npm run|pnpm(?: run)?|yarn(?: run)?) ([\w:-]+)", scripts[name].strip())
+    if alias and alias[1] in scripts:
+        name = alias[1]
+    script, run = scripts[name].strip(), f"{manager} run {name}"
+    passing = f"{run} --" if manager == "npm" else run
+    # Added arguments reach the last command of the script.
+    last = re.sub(f"^{_LAUNCHERS}", "", script.rpartition("&&")[2].strip())
+    if re.search(r"[|;<>]", last):
+        return run
+    if re.match(r"vitest\b", last):
+        once = "" if re.search(r"\brun\b", last) else " --run"
+        return f"{passing}{once} --reporter=default --reporter=junit --outputFile.junit={{junit}}"
+    if re.match(r"(node .*/)?jest\b|react-scripts test\b", last):
+        once = "CI=true " if last.startswith("react-scripts") else ""
+        if "jest-junit" in _dependencies(folder) | _dependencies(top):
+            return f"{once}JEST_JUNIT_OUTPUT_FILE={{junit}} {passing} --reporters=default --reporters=jest-junit"
+        return once + run
+    if re.match(r"mocha\b", last):
+        plain = re.search(r"\s(-R|--reporter)\b", last) is None
+        return f"{passing} --reporter xunit --reporter-option output={{junit}}" if plain else run
+    if re.match(r"bun test\b", last):
+        return f"{passing} --reporter=junit --reporter-outfile={{junit}}"
+    if re.match(r"(node|tsx)\s(.*\s)?--test(\s|$)", last) and "--test-reporter" not in last:
+        return _node_test_command(script, last, passing, standalone=f"pre{name}" not in scripts) or run
+    return run
+
+
+def _node_test_command(script: str, last: str, passing: str, *, standalone: bool) -> str | None:
+    if all(word.startswith("-") for word in last.partition("--test")[2].split()):
+        return f"{passing} {_NODE_REPORTERS}"
+    # Node takes flags after a file name for more file names, so the script is spelt out with the flags in place.
+    if standalone and script == last and script.startswith("node"):
+        return re.sub(r"--test(?=\s)", f"--test {_NODE_REPORTERS}", script, count=1)
+    return None

@@ -1,0 +1,1 @@
+"""A first look at cockpit, and setting a project up for it."""
