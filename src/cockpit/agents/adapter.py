@@ -141,7 +141,13 @@ class Adapter(ABC):
         self.emit(tool_event(name, arguments, self.request.cwd))
 
     def got_through(self) -> None:
-        self.outage = self._give_up_at = None
+        if not self.gave_up:
+            self.outage = self._give_up_at = None
+
+    def give_up(self, outage: Outage) -> None:
+        """Have the program stopped now."""
+        self._give_up_at = 0
+        self.fail(outage.detail, outage)
 
     def retrying(self, outage: Outage, delay: float = 0) -> None:
         """The program will call its model again in `delay` seconds."""
@@ -150,7 +156,7 @@ class Adapter(ABC):
         if delay > _LONGEST_RETRY_SECONDS:
             outage = outage.model_copy(update={"retry_at": time.time() + delay})
         if refused_again or delay > _LONGEST_RETRY_SECONDS:
-            self._give_up_at = 0
+            self.give_up(outage)
         elif self._give_up_at is None:
             self._give_up_at = time.monotonic() + _PATIENCE_SECONDS
         self.outage = outage

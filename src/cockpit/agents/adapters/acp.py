@@ -42,6 +42,17 @@ class Acp(JsonAdapter):
                 self.completed, self.tokens = True, event["tokens"]
                 if reason != "end_turn":
                     self.fail(tr("it stopped early: {reason}", reason=reason), None)
+            case _:
+                self._on_trouble(event)
+
+    def _on_trouble(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"unasked": str(title)}:
+                detail = tr("it changed a file without asking, so it cannot play a read-only role: {what}", what=title)
+                self.give_up(Outage(cause="setup", detail=detail))
+            case {"gone": int(code), "prompted": prompted}:
+                detail = self.last_words(code)
+                self.fail(detail, None if prompted else Outage(cause="setup", detail=detail))
             case {"error": str(message), "code": code} if code == _AUTHENTICATION_REQUIRED:
                 self.fail(message, Outage(cause="login", detail=message))
             case {"error": str(message), "prompted": False}:
