@@ -106,6 +106,7 @@ class Settings(Section):
     test_paths: Patterns = ()
     """Tests that the usual names miss; a `!pattern` takes a path back as product source."""
     require_proof: bool = True
+    audits: tuple[AuditedStage, ...] = ("analysis", "design", "implement", "verify", "judge")
 
     @property
     def rungs(self) -> tuple[Rung, ...]:

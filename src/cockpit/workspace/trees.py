@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from cockpit.workspace.git import Git, nul_joined
+from cockpit.workspace.git import Git, GitError, nul_joined
 from cockpit.workspace.project import HARNESS_DIR, Project
 
 # Settings under which git would take an edited file for an unchanged one, or write beside the user's index.
@@ -59,6 +59,18 @@ class Trees:
         blob = self.git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
         listed = self.git.run("--literal-pathspecs", "ls-tree", onto, "--", path)
         return self._edit(onto, [f"{'100755' if listed.startswith('100755') else '100644'} {blob}\t{path}"])
+
+    def replay(self, base: str, tree: str, onto: str) -> str | None:
+        """The change from `base` to `tree`, merged into `onto`. None on a conflict."""
+        patch = self.git.raw("diff-tree", "-r", "-p", "--binary", "--full-index", base, tree)
+        with self._index() as index:
+            self._run(index, "read-tree", onto)
+            try:
+                if patch:
+                    self._run(index, "apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
+                return self._run(index, "write-tree")
+            except GitError:
+                return None
 
     def export(self, tree: str, folder: Path) -> None:
         """Write the tree's files into `folder`."""

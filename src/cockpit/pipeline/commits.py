@@ -1,0 +1,172 @@
+"""One story, one commit: made by cockpit, through the user's hooks, from exactly what was judged."""
+
+import re
+import time
+from contextlib import suppress
+
+from cockpit.agents.process import supervise
+from cockpit.errors import CockpitError, Stopped
+from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.report import summary_marks
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.state import Attempt, StoryState
+from cockpit.pipeline.work import changed_paths
+from cockpit.pipeline.workshop import Workshop
+from cockpit.plans.marks import mark_story
+from cockpit.plans.model import Story
+from cockpit.plans.progress import append_entry
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line, printable
+from cockpit.text.secrets import mask
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.git import GitError
+from cockpit.workspace.own_writes import own_writes, record_own_writes
+from cockpit.workspace.project import PROGRESS_FILE
+from cockpit.workspace.settings import Settings
+
+_MAX_REWRITES = 3
+_GIT_FATAL = 128
+_KEPT_OUTPUT = 4000
+_LISTED_FILES = 30
+
+
+def commit_subject(settings: Settings, story: Story) -> str:
+    values = {"id": one_line(story.id), "title": one_line(story.title)}
+    return re.sub(r"\{(id|title)\}", lambda match: values[match[1]], settings.commit_message)
+
+
+def commit_story(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
+    """One step; the runner calls again until the commit is there, or the attempt has to be judged anew."""
+    assert attempt.worked
+    judged, books = attempt.worked.tree, _books(shop)
+    look = shop.look()
+    present = shop.trees.overlay(look.work, judged, books) if attempt.commit_tries else look.work
+    if present != judged and attempt.rewrites >= _MAX_REWRITES:
+        files = one_line(", ".join(changed_paths(shop.git, judged, present)))
+        _refuse(shop, attempt, tr("A hook or a check rewrites {files} every time.", files=files))
+    elif present != judged:
+        shop.record(e.Worked(tree=present, ref=shop.work.save(f"rewritten-{len(shop.state.calls)}", look.disk)))
+    elif made := attempt.commit_tries and _made_commit(shop, judged, books):
+        _keep_books_on_disk(shop, story, attempt, made)
+        shop.record(e.Committed(commit=made, expected=shop.git.tree_of(made)))
+    else:
+        _commit(shop, story, attempt, look.disk)
+
+
+def _commit(shop: Workshop, story: StoryState, attempt: Attempt, disk: str) -> None:
+    state, git = shop.state, shop.git
+    tree = _with_books(shop, story, attempt)
+    books = [path for path in _books(shop) if path not in own_writes(shop.project) or _is_unedited(shop, path, disk)]
+    attempt.started.before.restore_visibility(shop.project)
+    shop.work.point(state.branch, shop.head)
+    shop.record(e.Committing())
+    shop.trees.restore(disk, shop.trees.overlay(disk, tree, books))
+    git.run("read-tree", "--reset", tree)
+    message = f"{commit_subject(state.settings, story.story)}\n\nCockpit-Run: {state.id}\nCockpit-Story: {one_line(story.id)}\n"
+    failure = _git_commit(shop, message)
+    if failure is not None and (tidied := [p for p in changed_paths(git, tree, shop.trees.snapshot()) if p in books]):
+        git.run("read-tree", "--reset", shop.trees.overlay(tree, shop.trees.snapshot(), tidied))
+        failure = _git_commit(shop, message)  # a formatter had its say on the plan or the log
+    assert attempt.worked
+    rewritten = shop.trees.overlay(shop.look().work, attempt.worked.tree, _books(shop)) != attempt.worked.tree
+    if failure is not None and not rewritten:
+        _refuse(shop, attempt, tr("A git hook refused the commit."), failure)
+    elif not rewritten and not _made_commit(shop, attempt.worked.tree, _books(shop)):
+        _refuse(shop, attempt, tr("A git hook committed something other than the files that were judged."))
+
+
+def _git_commit(shop: Workshop, message: str) -> str | None:
+    """What the hooks printed, if they refused."""
+    output = bytearray()
+
+    def keep_end(chunk: bytes) -> None:
+        output[:] = (output + chunk)[-_KEPT_OUTPUT:]
+
+    file = shop.journal.folder / "commit-message.txt"
+    write_atomic(file, message)
+    finished = supervise(
+        ["git", "-c", "gc.auto=0", "commit", "--quiet", "--cleanup=whitespace", "--file", str(file)],
+        project=shop.project,
+        cwd=shop.project.root,
+        timeout=shop.state.settings.limits.check_seconds,
+        on_stdout=keep_end,
+        should_stop=shop.should_stop,
+    )
+    text = mask(printable(output.decode(errors="replace"))).strip()
+    if finished.ending == "stopped":
+        raise Stopped
+    if finished.exit_code == _GIT_FATAL:  # no identity, no signing key, a lock: nothing that an agent can mend
+        raise GitError(tr("git failed: {cause}", cause=text))
+    if finished.ending == "timeout":
+        return tr("it did not finish within {seconds:g} seconds", seconds=shop.state.settings.limits.check_seconds)
+    return text if finished.exit_code else None
+
+
+def _made_commit(shop: Workshop, judged: str, books: list[str]) -> str | None:
+    """HEAD, if it is the one commit on the story's base and holds what was judged."""
+    commit, *parents = shop.git.run("rev-list", "--parents", "-1", "HEAD").split()
+    if parents == [shop.head] and shop.trees.overlay(commit, judged, books) == judged:
+        return commit
+    return None
+
+
+def _books(shop: Workshop) -> list[str]:
+    """The files in which cockpit writes an acceptance down."""
+    return [path for path in (shop.state.agreement.plan_path, PROGRESS_FILE) if path]
+
+
+def _with_books(shop: Workshop, story: StoryState, attempt: Attempt) -> str:
+    assert attempt.worked
+    tree = attempt.worked.tree
+    for path in _books(shop):
+        content = shop.git.read(tree, path)
+        if content is not None or (path == PROGRESS_FILE and not _is_ignored(shop, path)):
+            tree = shop.trees.with_file(tree, path, _entered(shop, story, attempt, path, content or b""))
+    return tree
+
+
+def _keep_books_on_disk(shop: Workshop, story: StoryState, attempt: Attempt, commit: str) -> None:
+    """A plan or log that git ignores, or that the person has edited, gets its entry in place."""
+    edited = own_writes(shop.project) & set(changed_paths(shop.git, commit, shop.trees.snapshot()))
+    for path in _books(shop):
+        file = shop.project.root / path
+        if path in edited or shop.git.read(commit, path) is None:
+            with suppress(CockpitError):  # an edit may have taken the story out
+                write_atomic(file, _entered(shop, story, attempt, path, file.read_bytes() if file.exists() else b""))
+                record_own_writes(shop.project, [file])
+
+
+def _entered(shop: Workshop, story: StoryState, attempt: Attempt, path: str, content: bytes) -> bytes:
+    assert attempt.worked and attempt.judged
+    if path != PROGRESS_FILE:
+        return content if story.is_repair else mark_story(content, path, story.id)
+    files = [path for path in changed_paths(shop.git, attempt.base, attempt.worked.tree) if path != PROGRESS_FILE]
+    shown = files[:_LISTED_FILES] + [f"(+{len(files) - _LISTED_FILES})"] * (len(files) > _LISTED_FILES)
+    lines = [
+        tr("Accepted by cockpit: attempt {number}, by {agent}", number=attempt.number, agent=attempt.agent),
+        tr("Evidence: {marks}", marks=", ".join(text for _, text in summary_marks(attempt.judged.judgement))),
+        tr("Files: {files}", files=", ".join(shown)),
+    ]
+    day = time.strftime("%Y-%m-%d", time.localtime(attempt.judged.ts))
+    return append_entry(content, one_line(f"{day} - {story.id} - {story.story.title}"), [one_line(x, 2000) for x in lines])
+
+
+def _is_unedited(shop: Workshop, path: str, disk: str) -> bool:
+    return path not in changed_paths(shop.git, shop.head, disk)
+
+
+def _is_ignored(shop: Workshop, path: str) -> bool:
+    return shop.git.attempt("check-ignore", "--quiet", "--", path).returncode == 0
+
+
+def _refuse(shop: Workshop, attempt: Attempt, message: str, output: str = "") -> None:
+    assert attempt.judged
+    finding = Finding(
+        kind="commit-hook",
+        severity=Severity.FAULT,
+        message=message,
+        evidence=output,
+        suggestion=tr("Mend what the hook reports. Do not change or bypass the hook."),
+    )
+    judgement = attempt.judged.judgement.model_copy(update={"findings": (finding,)})
+    shop.record(e.Judged(judgement=judgement, review=attempt.judged.review, excused=attempt.judged.excused))

@@ -1,0 +1,277 @@
+"""Everything that a journal can hold. An entry's `type` on disk is its class's name."""
+
+from typing import Literal
+
+from cockpit.agents.exchange import Reply
+from cockpit.audit.report import AuditReport
+from cockpit.evidence.findings import Finding
+from cockpit.evidence.judgement import Judgement
+from cockpit.pipeline.questions import Agreement, Comment, Question, Topic
+from cockpit.pipeline.stages import Flow, Move, Stage
+from cockpit.plans.model import Story
+from cockpit.workspace.checkout import CheckoutState
+from cockpit.workspace.records import Record
+
+FaultClass = Literal["design", "implementation", "environment"]
+
+
+class Target(Record):
+    kind: Literal["plan", "task", "sentence"]
+    title: str
+    text: str
+    path: str | None = None
+
+
+class CriterionAnswer(Record):
+    text: str
+    met: bool
+    evidence: str
+    """The checked citation: a place and its quote, or the name of a check that passed."""
+    reason: str = ""
+
+
+class Excused(Record):
+    """A finding that does not count, and why. It is still listed at the final review."""
+
+    finding: Finding
+    by: Literal["reviewer", "person"]
+    reason: str
+
+
+class Review(Record):
+    """The reviewer's answer on one tree, with every citation checked."""
+
+    agent: str
+    tree: str
+    criteria: tuple[CriterionAnswer, ...]
+    faults: tuple[Finding, ...] = ()
+    cleared: tuple[Excused, ...] = ()
+    fine: tuple[str, ...] = ()
+
+
+class Entry(Record):
+    seq: int = 0
+    ts: float = 0.0
+
+
+# The run
+
+
+class Opened(Entry):
+    run: str
+    name: str
+    """Short and safe in a path: it names the branch, the plan and the archive."""
+    target: Target
+    flow: Flow
+    root: str
+    start_branch: str | None
+    branch: str
+    agreement: Agreement
+    first_agent: str | None = None
+
+
+class Resumed(Entry):
+    """A runner took the run up. The time before it was not work."""
+
+
+class Moved(Entry):
+    move: Move
+    feedback: str = ""
+    """What the next stage's worker must put right."""
+    by_person: bool = False
+    story: Story | None = None
+    """The repair story that comes with the move."""
+
+
+class Baselined(Entry):
+    judgement: Judgement
+
+
+class Asked(Entry):
+    question: Question
+
+
+class Withdrawn(Entry):
+    """The question is void, so the runner looks again."""
+
+
+class Called(Entry):
+    role: str
+    agent: str
+    folder: str
+    story: str | None = None
+    rules: tuple[str, ...] = ()
+
+
+class Returned(Entry):
+    reply: Reply
+
+
+class Limited(Entry):
+    agent: str
+    until: float
+
+
+# The branch and the files
+
+
+class Based(Entry):
+    """The next story builds on `commit`. Written before the branch is moved to it."""
+
+    commit: str
+    expected: str
+    """The work that should be on disk."""
+    base: str | None = None
+    """What the whole change is compared with, where that has moved too."""
+    branch: str | None = None
+
+
+class Synced(Entry):
+    """The branch is at the commit that was last `Based`."""
+
+
+class Arranged(Entry):
+    """The files are `expected`, and hold the work of the story on the `desk`, if any."""
+
+    expected: str
+    desk: str | None = None
+
+
+# A story
+
+
+class Started(Entry):
+    story: str
+    agent: str
+    rung: int | None
+    """None for work that no rung of the ladder did."""
+    router: bool = False
+    start: str
+    """The files when it began, cockpit's own writes included."""
+    before: CheckoutState
+
+
+class Worked(Entry):
+    tree: str
+    ref: str
+    subjects: tuple[str, ...] = ()
+    """The commits that the worker made itself."""
+
+
+class Judged(Entry):
+    judgement: Judgement
+    review: Review | None = None
+    excused: tuple[Excused, ...] = ()
+
+
+class Committing(Entry):
+    """cockpit is about to commit the accepted attempt."""
+
+
+class Committed(Entry):
+    commit: str
+    expected: str
+
+
+# A stage's document
+
+
+class Written(Entry):
+    stage: Stage
+    body: str
+    problems: tuple[str, ...] = ()
+    """What the template and the claims rules found wrong."""
+    plan_path: str | None = None
+    plan_text: str = ""
+
+
+class Verified(Entry):
+    commit: str
+    judgement: Judgement
+
+
+class Classed(Entry):
+    """The verifier's reading of why verification failed."""
+
+    fault: FaultClass
+    reason: str
+
+
+class Audited(Entry):
+    stage: Stage
+    report: AuditReport
+
+
+class Calibrated(Entry):
+    passed: bool
+
+
+class Closing(Entry):
+    """The approved change is being archived."""
+
+
+class Merged(Entry):
+    into: str | None
+    """None when the merge was given up."""
+
+
+# The person's decisions
+
+
+class Approved(Entry):
+    topic: Topic
+    agreement: Agreement | None = None
+    unattended: bool = False
+    merge: bool = False
+
+
+class SentBack(Entry):
+    note: str
+    comments: tuple[Comment, ...] = ()
+    story: str | None = None
+    redesign: bool = False
+
+
+class Answered(Entry):
+    lines: tuple[str, ...]
+    assumptions: tuple[str, ...] = ()
+    first_agent: str | None = None
+
+
+class Waived(Entry):
+    finding: str
+    reason: str
+
+
+class Overridden(Entry):
+    """The person lets a stage's audit go."""
+
+    stage: Stage
+    reason: str
+
+
+class Noted(Entry):
+    text: str
+
+
+class Amended(Entry):
+    agreement: Agreement
+
+
+class Retried(Entry):
+    note: str = ""
+    by_hand: bool = False
+    """Judge the files as they are, and launch nobody."""
+    stage: Stage | None = None
+
+
+class Skipped(Entry):
+    story: str
+
+
+class Reflowed(Entry):
+    flow: Flow
+
+
+class Halted(Entry):
+    how: Literal["pause", "stop", "abort"]

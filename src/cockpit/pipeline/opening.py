@@ -1,0 +1,86 @@
+"""Open a run. Everything that can be refused is refused before anything is written."""
+
+import os
+import time
+from itertools import count
+
+from cockpit.errors import CockpitError
+from cockpit.pipeline.entries import Opened, Target
+from cockpit.pipeline.journal import Journal
+from cockpit.pipeline.questions import Agreement
+from cockpit.pipeline.runs import current_run, make_current, open_journal
+from cockpit.pipeline.stages import Flow
+from cockpit.pipeline.targets import default_flow, short_name, target_agreement
+from cockpit.pipeline.work import require_no_git_operation, uncommitted_work
+from cockpit.text.messages import tr
+from cockpit.workspace.checkout import exclude_harness
+from cockpit.workspace.git import Git
+from cockpit.workspace.own_writes import start_recording
+from cockpit.workspace.project import Project
+from cockpit.workspace.settings import parse_settings
+from cockpit.workspace.yaml_files import suggestion
+
+
+def require_commit(project: Project) -> None:
+    project.require_git()
+    if Git(project.root).head() is None:
+        raise CockpitError(tr("the repository has no commit yet; make a first one"), project.root)
+
+
+def prepare_run(project: Project, target: Target, flow: Flow | None = None, agent: str | None = None) -> Opened:
+    """The opening entry, or the reason why there can be none. It writes nothing of the user's."""
+    require_commit(project)
+    flow = flow or default_flow(target)
+    agreement = target_agreement(project, target, flow)
+    _require_something_to_do(agreement, target)
+    agents = list(parse_settings(agreement.settings_text).agents)
+    if agent and agent not in agents:
+        raise CockpitError(tr("no agent `{name}` under `agents`; {hint}", name=agent, hint=suggestion(agent, agents)))
+    last = current_run(project)
+    if last and not last.state.closed:
+        message = "a run of “{title}” is open; `cockpit run` goes on with it, and `cockpit abort` ends it"
+        raise CockpitError(tr(message, title=last.state.target.title))
+    require_no_git_operation(project)
+    if dirty := uncommitted_work(project, target):
+        raise CockpitError(tr("commit or stash these changes first:") + "".join(f"\n  {path}" for path in dirty))
+    git, name = Git(project.root), short_name(target)
+    return Opened(
+        run=f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}",
+        name=name,
+        target=target,
+        flow=flow,
+        root=str(project.root),
+        start_branch=git.branch(),
+        branch=free_branch(git, agreement.plan.branch if agreement.plan else None, f"cockpit/{name}", f"cockpit-{name}"),
+        agreement=agreement,
+        first_agent=agent,
+    )
+
+
+def open_run(project: Project, opened: Opened) -> Journal:
+    """Call it under the run lock."""
+    exclude_harness(project)
+    start_recording(project)
+    journal = open_journal(project, opened.run)
+    journal.append(opened)
+    make_current(project, opened.run)
+    return journal
+
+
+def free_branch(git: Git, *wishes: str | None) -> str:
+    """The first wish that git would take, with a number if the name is in use."""
+    taken = set(git.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n"))
+
+    def usable(name: str) -> bool:
+        legal = git.attempt("check-ref-format", f"refs/heads/{name}").returncode == 0
+        return legal and not name.startswith("-") and not any(name.startswith(f"{other}/") for other in taken)
+
+    stem = next((wish for wish in wishes if wish and usable(wish)), "cockpit-run")
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in names if not any(f"{other}/".startswith(f"{name}/") for other in taken))
+
+
+def _require_something_to_do(agreement: Agreement, target: Target) -> None:
+    if agreement.plan_path and agreement.plan and all(story.passes for story in agreement.plan.stories):
+        message = tr("every story is ticked already; untick those to run, or judge the work with `cockpit verify`")
+        raise CockpitError(message, target.path)

@@ -1,0 +1,54 @@
+"""Where runs are kept, and which one is this checkout's."""
+
+from functools import partial
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.pipeline.harness import publish
+from cockpit.pipeline.journal import JOURNAL_FILE, Journal
+from cockpit.text.messages import tr
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.project import Project
+
+
+def run_folder(project: Project, run: str) -> Path:
+    return project.state_dir / "runs" / run
+
+
+def open_journal(project: Project, run: str) -> Journal:
+    """Reading writes nothing; every append also brings the baton and the artifacts up to date."""
+    return Journal(run_folder(project, run), partial(publish, project))
+
+
+def current_run_id(project: Project) -> str | None:
+    try:
+        run = _pointer(project).read_text().strip()
+    except FileNotFoundError:
+        return None
+    return run if (run_folder(project, run) / JOURNAL_FILE).exists() else None
+
+
+def current_run(project: Project) -> Journal | None:
+    """The open run, or the last one until another opens."""
+    run = current_run_id(project)
+    return open_journal(project, run) if run else None
+
+
+def require_open_run(project: Project) -> Journal:
+    journal = current_run(project)
+    if journal is None or journal.state.closed:
+        raise CockpitError(tr("no run is open; start one with `cockpit run TARGET`"))
+    return journal
+
+
+def make_current(project: Project, run: str) -> None:
+    write_atomic(_pointer(project), run)
+
+
+def all_run_ids(project: Project) -> list[str]:
+    """Of every checkout of the repository, oldest first."""
+    return sorted(path.parent.name for path in (project.state_dir / "runs").glob(f"*/{JOURNAL_FILE}"))
+
+
+def _pointer(project: Project) -> Path:
+    return project.checkout_dir / "run"

@@ -1,0 +1,241 @@
+"""A run as its journal has it. `fold.py` builds it; everything else only reads it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import lru_cache
+from typing import Literal
+
+from cockpit.agents.exchange import Reply
+from cockpit.audit.report import AuditReport
+from cockpit.evidence.findings import Finding, Verdict
+from cockpit.evidence.judgement import Judgement
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.questions import Agreement, Question
+from cockpit.pipeline.stages import CLOSED, SKIPPED, Flow, Stage
+from cockpit.plans.model import Story
+from cockpit.plans.order import in_work_order
+from cockpit.workspace.settings import Settings, parse_settings
+
+PERSON = "person"
+
+_parsed_settings = lru_cache(maxsize=8)(parse_settings)
+
+
+class Standing(StrEnum):
+    OPEN = "open"
+    HELD = "held"
+    ACCEPTED = "accepted"
+    SKIPPED = "skipped"
+    DROPPED = "dropped"
+    """Begun, and then amended out of the plan."""
+    UNVERIFIED = "unverified"
+    """Ticked in the plan before the run: cockpit has no evidence for it."""
+
+
+@dataclass
+class Call:
+    called: e.Called
+    reply: Reply | None = None
+
+
+@dataclass
+class Attempt:
+    started: e.Started
+    number: int
+    base: str
+    call: Call | None = None
+    worked: e.Worked | None = None
+    subjects: tuple[str, ...] = ()
+    judged: e.Judged | None = None
+    judged_before: bool = False
+    """These files are being judged again: after a waiver, a hook's rewrite or an outage."""
+    review: e.Review | None = None
+    sent_back: e.SentBack | None = None
+    commit_tries: int = 0
+    rewrites: int = 0
+    """How often the files changed between acceptance and commit."""
+    look_again: bool = False
+    """The files are to be judged once more, with no new work."""
+    tidied: bool = False
+    settled: bool = False
+    """The person has dealt with whatever kept it from being judged."""
+
+    @property
+    def agent(self) -> str:
+        return self.started.agent
+
+    @property
+    def reply(self) -> Reply | None:
+        return self.call.reply if self.call else None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if self.sent_back:
+            return Verdict.REJECTED
+        return self.judged.judgement.verdict if self.judged else None
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.judged.judgement.findings if self.judged else ()
+
+
+@dataclass
+class StoryState:
+    story: Story
+    standing: Standing = Standing.OPEN
+    attempts: list[Attempt] = field(default_factory=list)
+    ladder_from: int = 0
+    """Attempts before this index belong to a ladder that the person started afresh."""
+    commit: str | None = None
+    is_repair: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.story.id
+
+    @property
+    def last(self) -> Attempt | None:
+        return self.attempts[-1] if self.attempts else None
+
+
+@dataclass
+class Document:
+    """A stage's artifact."""
+
+    versions: list[e.Written] = field(default_factory=list)
+    audits: list[AuditReport] = field(default_factory=list)
+    audit: AuditReport | None = None
+    """The audit of the latest version."""
+    overridden: str | None = None
+
+    @property
+    def body(self) -> str:
+        return self.versions[-1].body if self.versions else ""
+
+
+@dataclass
+class Visit:
+    """What has happened since the run last moved."""
+
+    feedback: str = ""
+    written: bool = False
+    verified: bool = False
+    approval: e.Approved | None = None
+    sent_back: e.SentBack | None = None
+    retried: e.Retried | None = None
+    calibrated: bool | None = None
+    closing: bool = False
+
+
+@dataclass
+class Spending:
+    calls: int = 0
+    usd: float = 0.0
+    unpriced: int = 0
+    """Calls whose program did not say what they cost."""
+
+
+@dataclass
+class RunState:
+    opened: e.Opened
+    flow: Flow
+    agreement: Agreement
+    branch: str
+    first_agent: str | None
+    seq: int = 0
+    ts: float = 0.0
+    stage: Stage = Stage.START
+    visit: Visit = field(default_factory=Visit)
+    passed: set[Stage] = field(default_factory=set)
+    repairs: Counter[Stage] = field(default_factory=Counter)
+    failed_at: Stage | None = None
+    question: Question | None = None
+    halt: str | None = None
+
+    baseline: Judgement | None = None
+    baseline_waived: bool = False
+    plan_approval: e.Approved | None = None
+    approved_before_baseline: bool = False
+    stories: dict[str, StoryState] = field(default_factory=dict)
+    documents: dict[Stage, Document] = field(default_factory=lambda: {stage: Document() for stage in Stage})
+    verification: e.Verified | None = None
+    fault: e.Classed | None = None
+
+    base: str | None = None
+    """The commit that the whole change is compared with. None until the branch is made."""
+    first_head: str | None = None
+    head: str | None = None
+    synced: bool = True
+    expected: str | None = None
+    desk: str | None = None
+    """The story whose unaccepted work is in the files."""
+    plan_uncommitted: bool = False
+    adopting: Literal["carry", "judge", "judge_edits"] | None = None
+    """The person said to go on with the files as they are: carry them along, judge them, or judge them if edited."""
+
+    notes: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    interviewed: bool = False
+    waivers: dict[str, str] = field(default_factory=dict)
+    partial: bool = False
+    """The person chose to go on without the stories that were skipped."""
+    reviewed: bool = False
+    merge_wanted: bool = False
+    merged_into: str | None = None
+
+    calls: list[Call] = field(default_factory=list)
+    spending: dict[str, Spending] = field(default_factory=dict)
+    limits: dict[str, float] = field(default_factory=dict)
+    limit_streak: int = 0
+    seconds: float = 0.0
+    """Time at work: waiting for the person or for a rate limit is left out."""
+    budget_from: tuple[float, float] = (0.0, 0.0)
+    """The seconds and dollars already spent when the person last renewed the budget."""
+
+    @property
+    def id(self) -> str:
+        return self.opened.run
+
+    @property
+    def target(self) -> e.Target:
+        return self.opened.target
+
+    @property
+    def settings(self) -> Settings:
+        return _parsed_settings(self.agreement.settings_text)
+
+    @property
+    def closed(self) -> bool:
+        return self.stage in CLOSED
+
+    @property
+    def usd(self) -> float:
+        return sum(spent.usd for spent in self.spending.values())
+
+    @property
+    def at_desk(self) -> StoryState | None:
+        return self.stories.get(self.desk or "")
+
+    def skips(self, stage: Stage) -> bool:
+        return stage in SKIPPED[self.flow]
+
+    def standing(self, *standings: Standing) -> list[StoryState]:
+        return [story for story in self.stories.values() if story.standing in standings]
+
+    def waits_for(self, story: StoryState) -> list[str]:
+        done = {other.id for other in self.standing(Standing.ACCEPTED, Standing.UNVERIFIED)}
+        return [needed for needed in story.story.depends_on if needed not in done]
+
+    def in_order(self) -> list[StoryState]:
+        return [self.stories[story.id] for story in in_work_order([each.story for each in self.stories.values()])]
+
+    def next_story(self) -> StoryState | None:
+        if self.at_desk and self.at_desk.standing is Standing.OPEN:
+            return self.at_desk
+        return next((s for s in self.in_order() if s.standing is Standing.OPEN and not self.waits_for(s)), None)
+
+    def excused(self) -> list[tuple[str, e.Excused]]:
+        """What was waived or cleared in the accepted stories, by story."""
+        judged = ((story.id, story.last.judged) for story in self.standing(Standing.ACCEPTED) if story.last)
+        return [(story, each) for story, entry in judged if entry for each in entry.excused]

@@ -1,0 +1,166 @@
+"""IMPLEMENT, one step at a time. Each step follows from the journal alone, so a crash loses none."""
+
+import time
+
+from cockpit.evidence.findings import Verdict
+from cockpit.evidence.inspection.protection import protected_paths
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.branch import adopt_edits, leave_papers_alone, require_untouched
+from cockpit.pipeline.briefs import story_brief
+from cockpit.pipeline.commits import commit_story
+from cockpit.pipeline.feedback import what_was_tried
+from cockpit.pipeline.ladder import next_rung, rungs
+from cockpit.pipeline.questions import NeedsPerson, Topic
+from cockpit.pipeline.shelf import clear_desk, take_from_shelf
+from cockpit.pipeline.state import PERSON, Attempt, Standing, StoryState
+from cockpit.pipeline.story_gate import blocked_reason, collect, judge, was_finished
+from cockpit.pipeline.workshop import Workshop
+from cockpit.text.messages import tr, trn
+from cockpit.text.printable import one_line
+from cockpit.workspace.changes import Change
+from cockpit.workspace.checkout import CheckoutState
+from cockpit.workspace.own_writes import record_own_writes
+from cockpit.workspace.project import PROGRESS_FILE
+
+
+def finish_attempt(shop: Workshop) -> bool:
+    """Take the attempt in hand one step towards a commit or a tidy checkout. False if there is none."""
+    story = shop.state.at_desk
+    attempt = story.last if story else None
+    if story is None or attempt is None or attempt.tidied:
+        return False
+    if attempt.worked is None:
+        collect(shop, attempt)
+    elif attempt.judged is None:
+        judge(shop, story, attempt)
+    elif attempt.verdict is Verdict.ACCEPTED and story.standing is Standing.OPEN:
+        commit_story(shop, story, attempt)
+    else:
+        _tidy(shop, attempt)
+    return True
+
+
+def work_on_stories(shop: Workshop) -> bool:
+    """One step. False when no story is left that can be worked on."""
+    state = shop.state
+    story, at_desk = state.next_story(), state.at_desk
+    if state.adopting:
+        _adopt(shop, story)
+    elif at_desk and at_desk is not story and (story or at_desk.standing is not Standing.HELD):
+        clear_desk(shop)
+    elif story:
+        _go_on_with(shop, story)
+    else:
+        _require_all_accepted(shop)
+        return False
+    return True
+
+
+def _go_on_with(shop: Workshop, story: StoryState) -> None:
+    last = story.last
+    if last and shop.state.desk is None and (last.look_again or last.sent_back):
+        take_from_shelf(shop, story, last)
+    elif last and last.verdict is Verdict.UNAVAILABLE and not last.settled and _is_obstacle(last):
+        _raise_obstacle(shop, story, last)
+    elif last and shop.state.desk and (last.look_again or _awaits_judgement(last)):
+        require_untouched(shop)
+        collect(shop, last)
+    else:
+        _attempt(shop, story)
+
+
+def _attempt(shop: Workshop, story: StoryState) -> None:
+    state = shop.state
+    index = next_rung(state, story, time.time())
+    if index is None:
+        last = story.attempts[-1].findings
+        summary = tr("Nobody got {story} through: {cause}", story=story.id, cause=one_line(last[0].message if last else ""))
+        raise NeedsPerson(Topic.LADDER, summary, what_was_tried(story), story.id)
+    rung = rungs(state)[index]
+    shop.await_turn(rung.agent)
+    start = require_untouched(shop).disk
+    brief = story_brief(shop.project, state, story, router=rung.router)
+    before = _before(shop, story)
+    shop.record(e.Started(story=story.id, agent=rung.agent, rung=index, router=rung.router, start=start, before=before))
+    shop.call(brief, rung.agent, attempt=len(story.attempts))
+
+
+def _adopt(shop: Workshop, story: StoryState | None) -> None:
+    """Work done by hand is judged like anyone's; other edits are carried along."""
+    state = shop.state
+    if story and state.adopting in ("judge", "judge_edits") and shop.git.branch() == state.branch:
+        leave_papers_alone(shop)
+        look = shop.look()
+        if state.adopting == "judge" or look.work != state.expected:
+            start = shop.trees.overlay(look.disk, state.expected or look.work, [PROGRESS_FILE])
+            before = CheckoutState.capture(shop.project).model_copy(update={"head": state.head})
+            shop.record(e.Started(story=story.id, agent=PERSON, rung=None, start=start, before=before))
+            return
+    adopt_edits(shop)
+
+
+def _before(shop: Workshop, story: StoryState) -> CheckoutState:
+    """An ignored file that an earlier attempt made is still this story's doing."""
+    now = CheckoutState.capture(shop.project)
+    if not story.attempts:
+        return now
+    first = story.attempts[0].started.before
+    return now.model_copy(update={"ignored": first.ignored, "taken_ns": first.taken_ns})
+
+
+def _tidy(shop: Workshop, attempt: Attempt) -> None:
+    """The next attempt goes on from these files, but with nothing protected changed and nothing hidden."""
+    state, started, worked = shop.state, attempt.started, attempt.worked
+    assert worked
+    started.before.restore_visibility(shop.project)
+    disk = shop.trees.snapshot()
+    touched = set(shop.work.touched(started.start, disk))
+    change = Change(shop.git, started.start, disk)
+    restored = [path for path in protected_paths(change, state.settings, state.agreement.plan_path) if path in touched]
+    forged = any(finding.file == PROGRESS_FILE for finding in attempt.findings)
+    wanted = shop.trees.overlay(disk, started.start, restored)
+    if forged or attempt.commit_tries:
+        wanted = shop.trees.overlay(wanted, started.start if forged else worked.tree, [PROGRESS_FILE])
+    shop.work.replace(disk, wanted, f"before-tidy-{len(state.calls)}")
+    if restored:
+        record_own_writes(shop.project, [shop.project.root / path for path in restored])
+    if (shop.git.branch(), shop.git.head()) != (state.branch, shop.head):
+        shop.work.save(f"commits-{len(state.calls)}", disk, [shop.git.resolve(f"refs/heads/{state.branch}")])
+    shop.work.point(state.branch, shop.head)
+    shop.record(e.Arranged(expected=shop.look().work, desk=state.desk))
+
+
+def _awaits_judgement(attempt: Attempt) -> bool:
+    """The work was finished, and what kept it from being judged has been dealt with."""
+    return attempt.verdict is Verdict.UNAVAILABLE and was_finished(attempt)
+
+
+def _is_obstacle(attempt: Attempt) -> bool:
+    """A stop or a crash is none: the story just goes on."""
+    return was_finished(attempt) or bool(attempt.reply and attempt.reply.ending != "stopped")
+
+
+def _raise_obstacle(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
+    assert attempt.judged
+    if attempt.reply and attempt.reply.outage:
+        shop.give_way(attempt.agent, attempt.reply.outage)
+    if reason := blocked_reason(attempt):
+        summary = tr("{agent} is blocked on {story}: {cause}", agent=attempt.agent, story=story.id, cause=one_line(reason))
+        raise NeedsPerson(Topic.BLOCKED, summary, reason if len(reason) > 200 else "", story.id)
+    cause = attempt.judged.judgement.unavailable or ""
+    summary = tr("{story} could not be judged: {cause}", story=story.id, cause=one_line(cause))
+    raise NeedsPerson(Topic.UNAVAILABLE, summary, cause if len(cause) > 200 else "", story.id)
+
+
+def _require_all_accepted(shop: Workshop) -> None:
+    state = shop.state
+    if held := state.standing(Standing.HELD):
+        story = state.at_desk if state.at_desk in held else held[0]
+        assert story and story.last
+        doubts = [doubt for doubt in story.last.findings if doubt.id not in state.waivers]
+        summary = trn("{story} is held by a doubt: {first}", "{story} is held by {count} doubts: {first}", len(doubts), story=story.id, first=one_line(doubts[0].message))
+        raise NeedsPerson(Topic.HELD, summary, story=story.id)
+    left = state.standing(Standing.SKIPPED, Standing.OPEN)
+    if left and not state.partial:
+        summary = tr("Skipped, or waiting for a skipped story: {stories}.", stories=", ".join(s.id for s in left))
+        raise NeedsPerson(Topic.INCOMPLETE, summary)

@@ -1,0 +1,108 @@
+"""The files of a run's checkout: what is work and what is cockpit's own, and how they are put back."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from cockpit.errors import CockpitError
+from cockpit.pipeline.entries import Target
+from cockpit.text.messages import tr
+from cockpit.workspace.git import Git
+from cockpit.workspace.own_writes import own_writes
+from cockpit.workspace.project import HARNESS_DIR, PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
+from cockpit.workspace.trees import Trees
+
+_PAPERS = (f"{TODO_DIR}/", f"{PLANS_DIR}/", ".agent/")
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    disk: str
+    """The files as they are."""
+    work: str
+    """The same without cockpit's own writes and what the checks generate."""
+
+
+class Work:
+    def __init__(self, project: Project, run: str) -> None:
+        self.project, self.run = project, run
+        self.trees, self.git = Trees(project), Git(project.root)
+
+    def look(self, head: str, generated: Collection[str] = ()) -> Look:
+        disk = self.trees.snapshot()
+        ours = self._ours(changed_paths(self.git, head, disk), generated)
+        return Look(disk, self.trees.overlay(disk, head, ours) if ours else disk)
+
+    def touched(self, then: str, now: str, generated: Collection[str] = ()) -> list[str]:
+        """What others changed between two looks at the disk."""
+        changed = changed_paths(self.git, then, now)
+        ours = self._ours(changed, generated)
+        return [path for path in changed if path not in ours]
+
+    def save(self, name: str, tree: str, parents: Iterable[str | None] = ()) -> str:
+        """Keep `tree` under `refs/cockpit/RUN/`, named by its content so that nothing is ever replaced."""
+        heads = [commit for commit in (self.git.head(), *parents) if commit]
+        ref = f"refs/cockpit/{self.run}/{name}-{tree[:8]}"
+        earlier = self.git.resolve(ref)
+        self.trees.save(ref, tree, f"cockpit: {name}", [*heads, earlier] if earlier else heads)
+        return ref
+
+    def replace(self, disk: str, wanted: str, name: str) -> None:
+        """Turn the files into `wanted`, with a saved copy of what they were."""
+        if disk != wanted:
+            self.save(name, disk)
+            self.trees.restore(disk, wanted)
+
+    def set_work(self, look: Look, work: str, name: str) -> None:
+        """Turn the work into `work`, and leave cockpit's own writes as they are."""
+        self.replace(look.disk, self.trees.overlay(work, look.disk, changed_paths(self.git, look.work, look.disk)), name)
+
+    def point(self, branch: str | None, commit: str) -> None:
+        """Put HEAD and the index at `commit`, on `branch`. The files stay as they are."""
+        if branch:
+            self.git.run("update-ref", "-m", "cockpit", f"refs/heads/{branch}", commit)
+            self.git.run("symbolic-ref", "-m", "cockpit", "HEAD", f"refs/heads/{branch}")
+        else:
+            self.git.run("update-ref", "-m", "cockpit", "--no-deref", "HEAD", commit)
+        self.git.run("read-tree", "--reset", commit)
+
+    def own_commit(self, parent: str, tree: str, subject: str) -> str:
+        """A commit of cockpit's own papers, or `parent` if they are as they were. It moves no branch."""
+        if tree == self.git.tree_of(parent):
+            return parent
+        signed = ["-S"] if self.git.attempt("config", "--bool", "commit.gpgSign").stdout.strip() == b"true" else []
+        message = f"{subject}\n\nCockpit-Run: {self.run}\n".encode(errors="replace")
+        return self.git.run("commit-tree", *signed, "-p", parent, tree, stdin=message)
+
+    def _ours(self, paths: list[str], generated: Collection[str]) -> set[str]:
+        own = own_writes(self.project) if paths else set()
+        return {path for path in paths if path in own or path in generated or path.startswith(f"{HARNESS_DIR}/")}
+
+
+def changed_paths(git: Git, old: str, new: str) -> list[str]:
+    return git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+
+
+def is_paper(path: str, target: Target) -> bool:
+    """Settings, plans, tasks and rules: left uncommitted, they do not make the tree dirty."""
+    in_papers = path.startswith(_PAPERS) and (not path.startswith(f"{PLANS_DIR}/") or path.endswith((".md", ".json")))
+    return in_papers or path in (SETTINGS_FILE, target.path)
+
+
+def uncommitted_work(project: Project, target: Target, generated: Collection[str] = ()) -> list[str]:
+    git = Git(project.root)
+    staged = git.fields("diff-index", "--cached", "-z", "--name-only", "HEAD", "--")
+    changed = {*staged, *changed_paths(git, "HEAD", Trees(project).snapshot())}
+    return sorted(path for path in changed if not is_paper(path, target) and path not in generated)
+
+
+def require_no_git_operation(project: Project) -> None:
+    for marker, operation in _OPERATIONS.items():
+        if (project.require_git() / marker).exists():
+            raise CockpitError(tr("a git {operation} is under way; finish or abort it first", operation=operation))
