@@ -1,0 +1,1 @@
+"""The blind audit: rubrics, the room, citations, scoring, re-audit and drift."""

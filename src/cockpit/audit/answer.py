@@ -1,0 +1,98 @@
+"""The auditor's answer as it was written: the right shape, but nothing in it checked yet."""
+
+import re
+from typing import Annotated, Any, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from cockpit.audit.report import Fault
+from cockpit.text.answers import last_json_object
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
+
+
+class BadAnswer(Exception):
+    """The answer cannot be used. Each argument is one thing wrong, worded for the auditor."""
+
+    def __str__(self) -> str:
+        return "; ".join(self.args)
+
+
+def _line(value: object) -> int | None:
+    """The number is a hint, which the quote corrects, so any form will do."""
+    digits = re.search(r"\d{1,9}", str(value))
+    return int(digits[0]) if digits else None
+
+
+def _text(value: object) -> object:
+    return value.encode(errors="replace").decode() if isinstance(value, str) else "" if value is None else value
+
+
+def _points(value: object) -> object:
+    return None if isinstance(value, bool) else value
+
+
+def _fault(value: object) -> str:
+    name = str(value).strip().lower()
+    return name if name in get_args(Fault) else "implementation"
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True, defer_build=True)
+
+
+class Quoted(_Part):
+    id: Text = ""
+    file: Text = ""
+    line: Annotated[int | None, BeforeValidator(_line)] = None
+    quote: Text = ""
+
+
+class Objection(Quoted):
+    title: Text = Field(min_length=1)
+    suggestion: Text = ""
+    fault: Annotated[Fault, BeforeValidator(_fault)] = "implementation"
+    elsewhere: Annotated[bool, BeforeValidator(lambda value: value is True)] = False
+
+
+class Deduction(Objection):
+    points: Annotated[float, BeforeValidator(_points), Field(ge=0, allow_inf_nan=False)]
+
+
+class Marks(_Part):
+    name: Text
+    deductions: list[Deduction]
+
+
+class Previous(Quoted):
+    fixed: bool
+
+
+class Answer(_Part):
+    blockers: list[Objection] = []
+    dimensions: list[Marks] = []
+    previous: list[Previous] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_is_astray(cls, data: dict[str, Any]) -> dict[str, Any]:
+        """Findings under a key of the auditor's own making would be dropped unseen."""
+        for key, value in data.items():
+            items = value if isinstance(value, list) else [value]
+            if key not in cls.model_fields and any(isinstance(item, dict) and "quote" in item for item in items):
+                raise BadAnswer(tr("findings under `{key}` belong to a dimension or a blocker", key=one_line(key)))
+        return {key: value for key, value in data.items() if value is not None}
+
+
+def parse_answer(text: str) -> Answer:
+    data = last_json_object(text, "blockers", "dimensions")
+    if data is None:
+        raise BadAnswer(tr("the answer holds no complete JSON object with `blockers` and `dimensions`"))
+    try:
+        return Answer.model_validate(data)
+    except ValidationError as error:
+        problems = (f"`{'.'.join(map(str, each['loc']))}`: {each['msg']}" for each in error.errors()[:10])
+        raise BadAnswer(*problems) from None

@@ -1,0 +1,123 @@
+"""All that the auditor gets: the papers in its folder, and the prompt that repeats them for agents with no tools."""
+
+import json
+from dataclasses import dataclass
+
+import yaml
+
+from cockpit.audit.checking import Past
+from cockpit.audit.edits import lines_of, text_of
+from cockpit.audit.fixes import between
+from cockpit.audit.report import Given
+from cockpit.audit.room import Paper, Shelf
+from cockpit.audit.rubrics import Rubric
+from cockpit.audit.subject import Subject
+from cockpit.workspace.project import Project
+from cockpit.workspace.templates import render
+
+PROMPT_CHARS = 300_000
+_ECHO_CHARS = 20_000
+
+
+@dataclass(frozen=True)
+class Brief:
+    subject: Subject
+    rubric: Rubric
+    past: Past
+    papers: list[Paper]
+    shown: dict[str, str]
+    """The papers that fit in the prompt, as they stand there, by name."""
+    unshown_sources: list[str]
+    """The files of which the prompt holds neither the text nor the diff."""
+    diffs: str
+
+    @property
+    def names(self) -> dict[str, list[str]]:
+        own = {path: [path] for path in self.subject.paths}
+        copies = {paper.name: [paper.source] for paper in self.papers if paper.source}
+        diffs = {paper.name: list(self.subject.before) for paper in self.papers if paper.kind == "diff"}
+        return own | copies | diffs
+
+    @property
+    def given(self) -> tuple[Given, ...]:
+        return tuple(paper.receipt(in_prompt=paper.name in self.shown) for paper in self.papers)
+
+    def prompt(self, project: Project, refused: str = "", problems: tuple[str, ...] = ()) -> str:
+        """With `problems`, the prompt of the second try."""
+        return render(
+            project,
+            "prompts/auditor.md",
+            rubric=self.rubric,
+            is_change=bool(self.subject.before),
+            files=[
+                {"name": paper.name, "path": paper.source, "text": self.shown.get(paper.name)}
+                for paper in self.papers
+                if paper.source
+            ],
+            diff=self.diffs,
+            unread=self.subject.unread,
+            previous=next((self.shown[paper.name] for paper in self.papers if paper.kind == "previous"), ""),
+            problems=problems,
+            refused=refused[-_ECHO_CHARS:],
+        )
+
+
+def prepare(subject: Subject, rubric: Rubric, past: Past) -> Brief:
+    shelf = Shelf()
+    copies = [Paper("file", shelf.name_for(path), text, path) for path, text in subject.files.items()]
+    terms = rubric.model_dump(mode="json", include={"blockers", "dimensions"})
+    notes = [
+        Paper("rubric", shelf.name_for("_audit/rubric.yaml"), yaml.dump(terms, allow_unicode=True, sort_keys=False))
+    ]
+    if past.standing:
+        notes.append(Paper("previous", shelf.name_for("_audit/previous.txt"), _previous(subject, past)))
+    shown = {paper.name: paper.text for paper in notes}
+
+    diffs = {path: subject.diff(path) for path in subject.before}
+    numbered = {path: _numbered(subject, path) for path in subject.files}
+    # What is under audit comes first: documents, new files and diffs. The rest of an edited file is context.
+    edited = {path: diff for path, diff in diffs.items() if subject.before[path]}
+    essential = _fitting(numbered | edited, PROMPT_CHARS)
+    spare = PROMPT_CHARS - sum(map(len, essential.values()))
+    context = _fitting({path: numbered[path] for path in essential if path in edited and path in numbered}, spare)
+    whole = {path: text for path, text in essential.items() if path not in edited} | context
+    shown |= {paper.name: whole[paper.source] for paper in copies if paper.source in whole}
+    unshown = [path for path in subject.paths if path not in essential and (path in numbered or path in edited)]
+    if diffs:
+        notes.append(Paper("diff", shelf.name_for("_audit/change.diff"), "".join(diffs.values())))
+        if not any(path in diffs for path in unshown):
+            shown[notes[-1].name] = notes[-1].text
+    diff = "".join(text for path, text in edited.items() if path in essential)
+    return Brief(subject, rubric, past, copies + notes, shown, unshown, diff)
+
+
+def _fitting(texts: dict[str, str], budget: int) -> dict[str, str]:
+    """The smallest first, so that one generated file cannot crowd out the rest."""
+    kept = {}
+    for path in sorted(texts, key=lambda path: len(texts[path])):
+        budget -= len(texts[path])
+        if budget >= 0:
+            kept[path] = texts[path]
+    return kept
+
+
+def _numbered(subject: Subject, path: str) -> str:
+    """The margin also keeps a file's text from passing for part of the prompt."""
+    revision = subject.revision(path)
+    added = revision.added if revision else frozenset()
+    lines = enumerate(lines_of(subject.files[path]), 1)
+    return text_of([f"{number}{'+' if number in added else ' '}|{line}" for number, line in lines])
+
+
+def _previous(subject: Subject, past: Past) -> str:
+    """The open findings, a line each, and after each group the diff since it was last seen."""
+    parts = []
+    for since in sorted({finding.since for finding in past.standing}):
+        group = [finding for finding in past.standing if finding.since == since]
+        entries = (finding.model_dump(include={"id", "title", "file", "line", "quote"}) for finding in group)
+        parts.append(text_of([json.dumps({"id": entry["id"]} | entry, ensure_ascii=False) for entry in entries]))
+        baseline = past.subjects[since]
+        paths = dict.fromkeys([*baseline.paths, *subject.paths])
+        diffs = {path: between(baseline, subject, path).diff(f"a/{path}", f"b/{path}") for path in paths}
+        parts.append("".join(_fitting(diffs, PROMPT_CHARS // 3).values()))
+    return "\n".join(parts)

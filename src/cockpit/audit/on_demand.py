@@ -1,0 +1,104 @@
+"""An audit that a person asks for, outside any stage: of files, or of the working tree's change."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from cockpit.agents.family import launched_by_cockpit
+from cockpit.agents.process import never
+from cockpit.audit import drift
+from cockpit.audit.auditing import run_audit
+from cockpit.audit.hearing import ShouldStop, auditor_of
+from cockpit.audit.report import AuditReport
+from cockpit.audit.rubrics import load_rubric
+from cockpit.audit.store import Material
+from cockpit.audit.subject import Subject, is_prose
+from cockpit.errors import CockpitError
+from cockpit.text.messages import tr
+from cockpit.workspace.changes import Change
+from cockpit.workspace.project import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR, Project
+from cockpit.workspace.settings import Settings
+from cockpit.workspace.trees import Trees
+
+# They hold the request, or say who did the work.
+_UNBLINDING = (f"{TODO_DIR}/", f"{PLANS_DIR}/prd", f"{ARCHIVE_DIR}/", ".agent/")
+_RUBRIC_BY_NAME = {
+    "analysis": "analysis|分析",
+    "design": "design|^prd|设计",
+    "implementation": "implementation",
+    "verification": "verification|验证",
+}
+
+
+def audit_now(
+    project: Project,
+    settings: Settings,
+    files: Sequence[str | Path] = (),
+    rubric: str | None = None,
+    *,
+    should_stop: ShouldStop = never,
+) -> AuditReport:
+    """With no files, the uncommitted change. The same files and rubric again make a re-audit."""
+    material, series = _gather(project, files, rubric)
+    return run_audit(project, settings, material.subject, material.rubric, series=series, should_stop=should_stop)
+
+
+def calibrate_now(
+    project: Project,
+    settings: Settings,
+    files: Sequence[str | Path] = (),
+    rubric: str | None = None,
+    *,
+    should_stop: ShouldStop = never,
+) -> drift.Calibration:
+    """With neither files nor a rubric, on what the auditor last saw."""
+    if not files and rubric is None:
+        return drift.calibrate(project, settings, should_stop=should_stop)
+    return drift.calibrate_on(project, settings, _gather(project, files, rubric)[0], should_stop)
+
+
+def confirm_alarm(project: Project, settings: Settings) -> bool:
+    """The person's word that the high scores were earned. False if there was no alarm."""
+    if launched_by_cockpit(project):
+        raise CockpitError(tr("only a person can confirm the drift alarm; an agent may run `audit --calibrate`"))
+    auditor = auditor_of(settings)
+    if not drift.alarm(project, auditor):
+        return False
+    drift.confirm(project, auditor)
+    return True
+
+
+def _gather(project: Project, files: Sequence[str | Path], rubric_name: str | None) -> tuple[Material, str]:
+    if files:
+        subject = Subject.of_files(project, files)
+        what = " ".join(sorted(subject.files))
+        if subject.is_empty:
+            raise CockpitError(tr("there is no text to audit"), what)
+    else:
+        subject, base = _working_change(project)
+        what = f"{base[:12]}.."
+        if subject.is_empty:
+            raise CockpitError(tr("no text has changed since the last commit; name the files to audit"))
+    rubric = load_rubric(project, rubric_name or (_rubric_for(subject) if files else "code"))
+    # Worktrees share their records, but not their files.
+    worktree = f" @{project.git_dir.name}" if project.git_dir and project.git_dir != project.common_dir else ""
+    return Material(subject=subject, rubric=rubric), f"{what} ({rubric.name}){worktree}"
+
+
+def _working_change(project: Project) -> tuple[Subject, str]:
+    trees = Trees(project)
+    base = trees.git.head() or trees.git.run("mktree")
+    change = Change(trees.git, base, trees.snapshot())
+    return Subject.of_change(change, _unblinds), base
+
+
+def _unblinds(path: str) -> bool:
+    return path in (SETTINGS_FILE, PROGRESS_FILE) or path.startswith(_UNBLINDING) or path.endswith("prd.json")
+
+
+def _rubric_for(subject: Subject) -> str:
+    if not all(map(is_prose, subject.files)):
+        return "code"
+    names = [PurePosixPath(path).name.lower() for path in subject.files]
+    fitting = (rubric for rubric, pattern in _RUBRIC_BY_NAME.items() if all(re.search(pattern, n) for n in names))
+    return next(fitting, "document")

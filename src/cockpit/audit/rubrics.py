@@ -1,0 +1,91 @@
+"""What an auditor judges by: blockers, and weighted dimensions."""
+
+import unicodedata
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+
+from cockpit.errors import CockpitError
+from cockpit.text.decoding import read_document
+from cockpit.text.messages import tr
+from cockpit.workspace.project import OVERRIDES_DIR, Project
+from cockpit.workspace.templates import bundled, find_template
+from cockpit.workspace.yaml_files import Misplaced, Section, parse_yaml, suggestion
+
+_SUFFIXES = (".yaml", ".yml")
+
+
+def _as_sentences(value: object) -> object:
+    """One sentence may stand alone, and YAML reads one with a colon in it as a mapping."""
+    items = [] if value is None else value if isinstance(value, list | tuple) else [value]
+    return [
+        "{}: {}".format(*next(iter(item.items()))) if isinstance(item, dict) and len(item) == 1 else item
+        for item in items
+    ]
+
+
+Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Sentences = Annotated[tuple[Sentence, ...], BeforeValidator(_as_sentences)]
+Weight = Annotated[
+    float,
+    BeforeValidator(lambda value: value.rstrip("%％ ") if isinstance(value, str) else value),
+    Field(gt=0, le=1e6, allow_inf_nan=False),
+]
+
+
+class Dimension(Section):
+    name: Sentence
+    weight: Weight
+    checks: Sentences = ()
+
+
+class Rubric(Section):
+    version: Literal[1] = 1
+    name: str = ""
+    """For people; the auditor is not told."""
+    blockers: Sentences = ()
+    dimensions: tuple[Dimension, ...] = Field(min_length=1)
+    classify_faults: bool = False
+    """Ask of each finding whether the design, the implementation or the environment is at fault."""
+
+    def dimension(self, name: str) -> Dimension | None:
+        """Case and spacing do not count."""
+        return next((each for each in self.dimensions if _folded(each.name) == _folded(name)), None)
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        for index, dimension in enumerate(self.dimensions):
+            if self.dimension(dimension.name) is not dimension:
+                raise Misplaced(tr("two dimensions are named `{name}`", name=dimension.name), "dimensions", index)
+        return self
+
+
+def load_rubric(project: Project, name_or_path: str | Path) -> Rubric:
+    """A name is looked up among the project's templates, then cockpit's. A relative path starts at the root."""
+    text = str(name_or_path)
+    path = project.root / text if looks_like_path(text) else _named(project, text)
+    name = path.relative_to(project.root).as_posix() if path.is_relative_to(project.root) else str(path)
+    rubric = parse_yaml(read_document(path, name).text, name, Rubric)
+    return rubric.model_copy(update={"name": name if looks_like_path(text) else text})
+
+
+def rubric_names(project: Project) -> list[str]:
+    roots = (bundled("templates"), project.root / OVERRIDES_DIR)
+    return sorted({path.stem for root in roots for path in root.glob("**/rubrics/*") if path.suffix in _SUFFIXES})
+
+
+def looks_like_path(text: str) -> bool:
+    return "/" in text or "." in text
+
+
+def _named(project: Project, name: str) -> Path:
+    # cockpit's own end in .yaml, so a project's .yml has to be tried first to override one.
+    for suffix in reversed(_SUFFIXES):
+        if path := find_template(project, f"rubrics/{name}{suffix}"):
+            return path
+    raise CockpitError(tr("no rubric `{name}`; {hint}", name=name, hint=suggestion(name, rubric_names(project))))
+
+
+def _folded(name: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())

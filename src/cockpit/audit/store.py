@@ -1,0 +1,102 @@
+"""Every audit is kept: its report, and the texts and rubric that it judged."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import ValidationError
+
+from cockpit.audit.checking import Past
+from cockpit.audit.report import AuditReport
+from cockpit.audit.rubrics import Rubric
+from cockpit.audit.subject import Subject
+from cockpit.errors import CockpitError
+from cockpit.text.messages import tr
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.project import Project
+from cockpit.workspace.records import Record, digest
+
+Stored = TypeVar("Stored", bound=Record)
+
+_REPORT = "report.json"
+_MATERIAL = "material.json"
+
+
+class Material(Record):
+    version: Literal[1] = 1
+    subject: Subject
+    rubric: Rubric
+
+
+def audits_dir(project: Project) -> Path:
+    return project.state_dir / "audits"
+
+
+class Series:
+    """The audits of one thing, each in a numbered folder."""
+
+    def __init__(self, project: Project, name: str) -> None:
+        slug = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40]
+        self.folder = audits_dir(project) / "series" / f"{slug}-{digest(name)[:12]}"
+
+    def reports(self) -> list[AuditReport]:
+        return [report for _, report in self._entries()]
+
+    def next_folder(self) -> Path:
+        """Never one that an interrupted audit left its logs in."""
+        return self.folder / f"{max((int(each.name) for each in _numbered(self.folder)), default=0) + 1:04d}"
+
+    def past(self) -> Past:
+        rounds = self._rounds()
+        if not rounds:
+            return Past()
+        last = rounds[max(rounds)][1]
+        findings = tuple(finding for finding in last.findings if finding.status != "fixed")
+        needed = {last.round, *(finding.since for finding in findings)}
+        if lost := needed - rounds.keys():
+            raise CockpitError(tr("round {round} of this audit is missing", round=min(lost)), self.folder)
+        subjects = {number: read_record(rounds[number][0] / _MATERIAL, Material).subject for number in needed}
+        ids = (int(finding.id[1:]) for _, report in rounds.values() for finding in report.findings)
+        return Past(last.round, findings, subjects, max(ids, default=0))
+
+    def last_material(self) -> Material | None:
+        rounds = self._rounds()
+        return read_record(rounds[max(rounds)][0] / _MATERIAL, Material) if rounds else None
+
+    def _rounds(self) -> dict[int, tuple[Path, AuditReport]]:
+        return {report.round: (folder, report) for folder, report in self._entries() if report.verdict != "unavailable"}
+
+    def _entries(self) -> list[tuple[Path, AuditReport]]:
+        return [(path.parent, read_record(path, AuditReport)) for path in _report_files(self.folder)]
+
+
+def keep(folder: Path, report: AuditReport, material: Material) -> None:
+    """The report goes last: an audit without one never happened."""
+    write_atomic(folder / _MATERIAL, material.model_dump_json())
+    write_atomic(folder / _REPORT, report.model_dump_json(indent=2))
+
+
+def latest_reports(project: Project) -> list[AuditReport]:
+    """The last report of each series that can be read, oldest first."""
+    files = [path for folder in audits_dir(project).glob("series/*") for path in _report_files(folder)[-1:]]
+    reports = []
+    for path in sorted(files, key=lambda path: path.stat().st_mtime_ns):
+        with suppress(CockpitError):
+            reports.append(read_record(path, AuditReport))
+    return reports
+
+
+def read_record(path: Path, model: type[Stored]) -> Stored:
+    try:
+        return model.model_validate_json(path.read_bytes())
+    except (ValidationError, OSError):
+        raise CockpitError(tr("this audit record is damaged, or from a newer cockpit"), path) from None
+
+
+def _numbered(folder: Path) -> list[Path]:
+    return sorted((each for each in folder.glob("*") if each.name.isdecimal()), key=lambda each: int(each.name))
+
+
+def _report_files(folder: Path) -> list[Path]:
+    return [each / _REPORT for each in _numbered(folder) if (each / _REPORT).exists()]

@@ -1,0 +1,117 @@
+"""What is audited: documents, the files of a change, or both."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+from cockpit.audit.edits import Revision
+from cockpit.errors import CockpitError
+from cockpit.text.decoding import read_document
+from cockpit.text.messages import tr
+from cockpit.text.printable import printable
+from cockpit.workspace.changes import Change
+from cockpit.workspace.project import Project
+from cockpit.workspace.records import Record
+
+_PROSE = re.compile(r"(?i)\.(md|markdown|mdx|rst|adoc|txt)$|(^|/)readme$")
+_NOT_PROSE = re.compile(r"(?i)(^|/)(cmakelists|requirements[^/]*|constraints|robots)\.txt$")
+
+_revision = lru_cache(maxsize=256)(Revision)
+
+
+class Subject(Record):
+    files: dict[str, str]
+    """The present text by relative path."""
+    before: dict[str, str] = {}
+    """For each file of a change, its text before: empty if it is new. A deleted file is here alone."""
+    renamed: dict[str, str] = {}
+    """The former path, by the present one."""
+    unread: tuple[str, ...] = ()
+    """Changed files that are not text."""
+    tree: str | None = None
+
+    @classmethod
+    def of_texts(cls, files: Mapping[str, str]) -> Self:
+        return cls(files={}).with_texts(files)
+
+    @classmethod
+    def of_files(cls, project: Project, paths: Iterable[str | Path]) -> Self:
+        """A relative path starts at the project's root. A link counts as its target, which must be in the project."""
+        names = [project.relative(project.root / path) for path in paths]
+        return cls.of_texts({name: read_document(project.root / name, name).text for name in names})
+
+    @classmethod
+    def of_change(cls, change: Change, leave_out: Callable[[str], bool] = lambda path: False) -> Self:
+        """A symbolic link is taken as git stores it, as the text of its target's name."""
+        files, before, renamed, unread = {}, {}, {}, []
+        for file in change.files:
+            if leave_out(file.path):
+                continue
+            path = _checked(file.path)
+            old, new = (side.text if side else "" for side in (file.old, file.new))
+            if new is None or (old is None and not file.new):
+                unread.append(path)
+                continue
+            before[path] = old or ""
+            if file.new:
+                files[path] = new
+            if len(file.paths) > 1:
+                renamed[path] = _checked(file.paths[0])
+        return cls(files=files, before=before, renamed=renamed, unread=tuple(unread), tree=change.tree)
+
+    def with_texts(self, files: Mapping[str, str]) -> Self:
+        """With documents added. Each is judged whole, even where the change touches it too."""
+        added = {_checked(path): _storable(text).replace("\r\n", "\n") for path, text in files.items()}
+        before = {path: text for path, text in self.before.items() if path not in added}
+        return self.model_copy(update={"files": self.files | added, "before": before})
+
+    def anonymous(self, project: Project) -> Self:
+        """Without the paths of the project and the user's home, which logs and documents often hold."""
+
+        def scrub(text: str) -> str:
+            for folder, stand_in in ((project.root, "/project"), (Path.home(), "/home/user")):
+                if len(folder.parts) > 2:  # `/app` is as likely to be a route
+                    text = re.sub(rf"(?<![\w.-]){re.escape(str(folder))}(?![\w-])", stand_in, text)
+            return text
+
+        files, before = ({path: scrub(text) for path, text in side.items()} for side in (self.files, self.before))
+        return self.model_copy(update={"files": files, "before": before})
+
+    @property
+    def paths(self) -> list[str]:
+        return list(self.files | self.before)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing that an auditor could quote."""
+        return not any(text.strip() for text in (*self.files.values(), *self.before.values()))
+
+    def revision(self, path: str) -> Revision | None:
+        """What the change did to a file. None for a document, all of which is under audit."""
+        return _revision(self.before[path], self.files.get(path, "")) if path in self.before else None
+
+    def diff(self, path: str) -> str:
+        revision = self.revision(path)
+        if revision is None:
+            return ""
+        former = self.renamed.get(path, path)
+        note = f"rename from {former}\nrename to {path}\n" if former != path else ""
+        old = f"a/{former}" if revision.old else "/dev/null"
+        return note + revision.diff(old, f"b/{path}" if path in self.files else "/dev/null")
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.search(path)) and not _NOT_PROSE.search(path)
+
+
+def _checked(path: str) -> str:
+    parsed = PurePosixPath(printable(path).replace("\n", "\ufffd"))
+    if parsed.is_absolute() or ".." in parsed.parts or not parsed.parts:
+        raise CockpitError(tr("it must be a path inside the project"), path)
+    return str(parsed)
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
