@@ -8,11 +8,13 @@ from cockpit.plans.model import Criterion
 from cockpit.plans.rows import Row, read_rows, split_label
 from cockpit.plans.words import Meaning, meaning_of
 
+_LONGEST_FENCE = 20_000
 _CHECK = re.compile(r"(`+)\s*check\s*[:：]\s*(\S.*?)\s*\1(?!`)", re.I)
 _FIELD_BREAK = re.compile(r"\s+[|·•]\s+|\s*｜\s*|[\s,;]+(?=\*\*[^*]{1,30}(?:[:：]\*\*|\*\*[:：]))")
 _PATH = re.compile(r"(?:\./)?((?=.*(?:/|\.[A-Za-z*]|file$))[\w.*@\[\]()$+-][\w.*@\[\]()$+/-]*?)(?::[\d-]+)?")
 _STEP = re.compile(r"\W*(?:given|when|then|and|but|假设|假如|当|那么|则|并且)", re.I)
-_CONTINUES = re.compile(r"\W*(?:when|then|and|but|i want|so that)\b|\W*(?:当|那么|则|并且)", re.I)
+_NARRATES = re.compile(r"\W*(?:as an?|i want|so that)\b", re.I)
+_CONTINUES = re.compile(r"\W*(?:when|then|and|but)\b|\W*(?:当|那么|则|并且)", re.I)
 
 
 @dataclass
@@ -78,28 +80,31 @@ class Body:
         """The criteria under a label that says so, even when the story's text is inside a fence."""
         if found := _entries(self.labelled(Meaning.CRITERIA)):
             return found
-        fenced = (
-            _groups(read_rows(row.text, self.name, row.line))
-            for row in self.rows
-            if row.kind == "code" and row.depth == 0 and ":" in row.text and len(row.text) < 20_000
-        )
-        return _entries(group for groups in fenced for group in groups if group.meaning is Meaning.CRITERIA)
+        for row in self.rows:
+            if row.kind == "code" and not row.depth and len(row.text) < _LONGEST_FENCE:
+                fenced = read_rows(row.text, self.name, row.line)
+                # A fence with a heading of its own quotes another story.
+                if all(inner.kind != "heading" or meaning_of(inner.text) for inner in fenced):
+                    found += _entries(group for group in _groups(fenced) if group.meaning is Meaning.CRITERIA)
+        return found
+
+    def checklist(self) -> list[list[Row]]:
+        """With no stated criteria: boxes, or what is said about being done."""
+        done_when = self.labelled(Meaning.DONE_WHEN)
+        return _boxed(self._unexplained() + done_when) or _entries(done_when) or _boxed(self.labelled(Meaning.WORK))
 
     def criteria(self) -> list[list[Row]]:
         """The stated criteria, or else the list that is most like them."""
-        if stated := self.stated_criteria():
-            return stated
-        unknown = [group for group in self.groups if group.meaning in (None, Meaning.DESCRIPTION) or _is_passing(group)]
-        done_when, work = self.labelled(Meaning.DONE_WHEN), self.labelled(Meaning.WORK)
-        lists = [group for group in unknown if group.items and not listed_paths(group.values)]
-        named = [group for group in lists if group.name and not group.value and group.meaning is None]
-        return (
-            _boxed(unknown + done_when)
-            or _entries(done_when)
-            or _boxed(work)
-            or next((group.items for group in named), None)
-            or [item for group in lists for item in group.items if not _CONTINUES.match(item[0].text)]
-        )
+        if found := self.stated_criteria() or self.checklist():
+            return found
+        lists = [group for group in self._unexplained() if group.items and not listed_paths(group.values)]
+        named = (group.items for group in lists if group.name and not group.value and group.meaning is None)
+        return next(named, None) or [
+            item for group in lists for item in group.items if not _NARRATES.match(item[0].text)
+        ]
+
+    def _unexplained(self) -> list[Group]:
+        return [group for group in self.groups if group.meaning in (None, Meaning.DESCRIPTION) or _is_passing(group)]
 
 
 def criterion(text: str, ticked: bool = False) -> Criterion:

@@ -1,0 +1,341 @@
+"""`cockpit todo`: the task files under `todo/`."""
+
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.errors import Exit
+from cockpit.text.messages import later, tr, trn
+from cockpit.text.printable import one_line
+from cockpit.todos.arranging import Direction
+from cockpit.todos.board import FLAG_LABELS, Board, count_statuses
+from cockpit.todos.store import Change, TaskStore
+from cockpit.todos.task import STATUSES, Status, Task
+from cockpit.workspace.own_writes import record_own_writes
+from cockpit.workspace.project import Project
+
+if TYPE_CHECKING:
+    from cockpit.todos.importing import Arrival
+
+_BOXES = {"pending": "[ ]", "done": "[x]", "abandon": "[-]"}
+_TOTALS = later("{pending} pending, {done} done, {abandon} abandoned")
+
+references_argument = click.argument("references", metavar="TASK...", nargs=-1, required=True)
+children_option = click.option(
+    "--children/--no-children", default=None, help="Do the same to pending children, or leave them. Default: ask."
+)
+
+
+@click.group()
+def todo() -> None:
+    """Triage the tasks under todo/. Name a TASK by its number or its path.
+
+    \b
+    cockpit todo add "Percentage discounts"
+    cockpit todo add "Round to cents" --parent 01
+    cockpit todo done 01.01
+    cockpit todo undo
+    """
+
+
+@todo.command("list")
+@click.argument("words", nargs=-1)
+@click.option("--status", type=click.Choice(STATUSES), help="Only tasks with this status.")
+@json_option
+def list_tasks(words: tuple[str, ...], status: Status | None, as_json: bool) -> None:
+    """List tasks in order; with WORDS, those that have them all in their title or text.
+
+    \b
+    cockpit todo list --status pending
+    cockpit todo list discount 折扣
+    """
+    board = _store().read()
+    tasks = board.matching(" ".join(words), status)
+    if as_json:
+        show_json({"tasks": [_record(board, task) for task in tasks]})
+    elif tasks:
+        show("\n".join(_row(board, task) for task in tasks))
+    else:
+        tell(tr("no task matches") if board.tasks else tr('no tasks yet; add one with `cockpit todo add "Title"`'))
+
+
+@todo.command()
+@json_option
+def summary(as_json: bool) -> None:
+    """Report progress: in all, and for each pending task that has children."""
+    board = _store().read()
+    counts = board.counts()
+    verified = sum(task.evidence is not None for task in board.tasks)
+    pending = board.matching(status="pending")
+    parents = [task for task in pending if board.descendants(task)]
+    flagged = [task for task in board.tasks if board.flags(task)]
+    upcoming = next((task for task in pending if not task.problem and not board.open_children([task])), None)
+    if as_json:
+        groups = {"parents": parents, "flagged": flagged}
+        records = {name: [_record(board, task) for task in tasks] for name, tasks in groups.items()}
+        totals = {"total": len(board.tasks), "done_with_evidence": verified}
+        show_json({**counts, **totals, "next": upcoming and _record(board, upcoming), **records})
+        return
+    show(tr(_TOTALS, **counts))
+    if counts["done"]:
+        percent = 100 * counts["done"] // (counts["done"] + counts["pending"])
+        show(tr("{percent}% done; {verified} with evidence", percent=percent, verified=verified))
+    for heading, tasks in (
+        (tr("Next up:"), [upcoming] if upcoming else []),
+        (tr("With children:"), parents),
+        (tr("To tidy:"), flagged),
+    ):
+        if tasks:
+            show("\n".join(["", heading, *(_row(board, task) for task in tasks)]))
+
+
+@todo.command()
+@click.argument("title")
+@click.option("--parent", metavar="TASK", help="Add it as this task's last child.")
+@json_option
+def add(title: str, parent: str | None, as_json: bool) -> None:
+    """Add a pending task from the task template.
+
+    \b
+    cockpit todo add "Round to cents" --parent 01
+    """
+    store = _store()
+    _report(store.add(title, parent=None if parent is None else store.read().get(parent)), as_json)
+
+
+@todo.command()
+@references_argument
+@children_option
+@json_option
+def done(references: tuple[str, ...], children: bool | None, as_json: bool) -> Exit:
+    """Finish tasks by hand.
+
+    \b
+    cockpit todo done 03 04.01
+    """
+    store = _store()
+    if not (tasks := _with_children(store, references, children)):
+        return Exit.WAITING
+    change = store.finish(tasks)
+    _report(change, as_json)
+    while not as_json and (parents := _accepted_parents(change)):
+        _report(change := store.finish(parents), as_json)
+    return Exit.OK
+
+
+@todo.command()
+@references_argument
+@click.option("-m", "--reason", default="", help="Why; it is noted in the task.")
+@children_option
+@json_option
+def abandon(references: tuple[str, ...], reason: str, children: bool | None, as_json: bool) -> Exit:
+    """Give tasks up.
+
+    \b
+    cockpit todo abandon 05 -m "the supplier does this now"
+    """
+    store = _store()
+    if not (tasks := _with_children(store, references, children)):
+        return Exit.WAITING
+    _report(store.abandon(tasks, reason=reason), as_json)
+    return Exit.OK
+
+
+@todo.command()
+@references_argument
+@json_option
+def reopen(references: tuple[str, ...], as_json: bool) -> None:
+    """Make finished or abandoned tasks pending again."""
+    store = _store()
+    _report(store.reopen(_tasks(store, references)), as_json)
+
+
+@todo.command()
+@click.argument("reference", metavar="TASK")
+@click.argument("title")
+@json_option
+def rename(reference: str, title: str, as_json: bool) -> None:
+    """Change a task's heading and file name. Its number stays.
+
+    \b
+    cockpit todo rename 03 "Coupons"
+    """
+    store = _store()
+    _report(store.rename(store.read().get(reference), title), as_json)
+
+
+def _add_move(direction: Direction, summary: str) -> None:
+    @todo.command(direction, help=f"{summary} Children move with their parent.")
+    @references_argument
+    @json_option
+    def move(references: tuple[str, ...], as_json: bool) -> None:
+        store = _store()
+        _report(store.move(_tasks(store, references), direction), as_json)
+
+
+_add_move("up", "Swap places with the task above.")
+_add_move("down", "Swap places with the task below.")
+_add_move("indent", "Become the last child of the task above.")
+_add_move("outdent", "Move out of the parent, to just after it.")
+
+
+@todo.command()
+@references_argument
+@json_option
+def renumber(references: tuple[str, ...], as_json: bool) -> None:
+    """Give tasks a new number, to mend a missing or duplicate one.
+
+    \b
+    cockpit todo renumber todo/pending/idea.md
+    """
+    store = _store()
+    _report(store.renumber(_tasks(store, references)), as_json)
+
+
+@todo.command()
+@click.argument("reference", metavar="TASK")
+def edit(reference: str) -> None:
+    """Open a task in $VISUAL or $EDITOR."""
+    store = _store()
+    path = store.read().get(reference).path
+    click.edit(filename=str(path))
+    record_own_writes(store.project, [path])
+
+
+@todo.command()
+@json_option
+def undo(as_json: bool) -> None:
+    """Take back the last change to the tasks. Repeat it to go further back."""
+    change = _store().undo()
+    tell(tr("undone: {change}", change=change.label))
+    _report(change, as_json)
+
+
+@todo.command("import")
+@click.argument("source", required=False, type=click.Path(path_type=Path))
+@click.option("--yes", "-y", is_flag=True, help="Import without asking.")
+@click.option("--dry-run", is_flag=True, help="Only show the preview.")
+@json_option
+def import_(source: Path | None, yes: bool, dry_run: bool, as_json: bool) -> Exit:
+    """Copy tasks from Backlog.md, spec-kit or Task Master, after a preview. None is imported twice.
+
+    \b
+    cockpit todo import                  look in this project's usual places
+    cockpit todo import specs/001-cart/tasks.md --yes
+    """
+    from cockpit.todos.importing import import_tasks, preview  # listing must not load their parsers
+    from cockpit.todos.sources import read_sources
+
+    store = _store()
+    found = read_sources(source or store.project.root)
+    for problem in found.problems:
+        tell(tr("left out: {problem}", problem=problem))
+    arrivals = preview(store, found.tasks)
+    count = sum(arrival.new for arrival in arrivals)
+    if not as_json:
+        _show_arrivals(arrivals)
+    question = trn("Import {count} task?", "Import {count} tasks?", count)
+    agreed = bool(count) and not dry_run and (yes or (None if as_json else _ask(question)))
+    if agreed:
+        arrivals = import_tasks(store, found.tasks)[1]
+        tell(tr("imported; `cockpit todo undo` takes it back"))
+    if as_json:
+        records = [_arrival_record(arrival) for arrival in arrivals]
+        show_json({"written": bool(agreed), "tasks": records, "problems": found.problems})
+    if agreed is None:
+        tell(tr("nothing was written; add --yes to import"))
+    return Exit.WAITING if agreed is None else Exit.OK
+
+
+def _store() -> TaskStore:
+    return TaskStore(Project.find())
+
+
+def _tasks(store: TaskStore, references: Sequence[str]) -> list[Task]:
+    return list(map(store.read().get, references))
+
+
+def _ask(question: str) -> bool | None:
+    """None when there is nobody to ask."""
+    return click.confirm(question, err=True) if sys.stdin.isatty() and sys.stderr.isatty() else None
+
+
+def _with_children(store: TaskStore, references: Sequence[str], children: bool | None) -> list[Task]:
+    """The tasks to close; none if that takes an answer that nobody is there to give."""
+    tasks, board = _tasks(store, references), store.read(())
+    left = board.open_children([task for task in tasks if task.status == "pending"])
+    if left and children is None:
+        tell("\n".join([tr("Still pending below:"), *(_row(board, task) for task in left)]))
+        if (children := _ask(tr("Close these too?"))) is None:
+            tell(tr("nothing was changed; add --children to close them too, or --no-children to leave them"))
+            return []
+    return list(dict.fromkeys(tasks + left)) if children else tasks
+
+
+def _accepted_parents(change: Change) -> list[Task]:
+    accepted = []
+    for parent in change.board.ready_parents(change.tasks):
+        tell(tr("Nothing is pending below {number} {title}.", number=parent.number, title=one_line(parent.title)))
+        if answer := _ask(tr("Finish it too?")):
+            accepted.append(parent)
+        elif answer is None:
+            tell(tr("`cockpit todo done {number}` finishes it", number=parent.number))
+    return accepted
+
+
+def _report(change: Change, as_json: bool) -> None:
+    board = change.board
+    if as_json:
+        records = [_record(board, task) for task in change.tasks]
+        ready = [parent.number for parent in board.ready_parents(change.tasks)]
+        show_json({"tasks": records, "moved": change.moved, "ready_parents": ready})
+        return
+    for task in change.tasks:
+        show(f"{_BOXES[task.status]} {one_line(task.file, 1000)}")
+    if others := len(set(change.moved.values()) - {task.file for task in change.tasks}):
+        show(trn("{count} other file was renamed", "{count} other files were renamed", others))
+
+
+def _record(board: Board, task: Task) -> dict[str, object]:
+    """What does not apply is left out, after the first five."""
+    children = board.children(task)
+    extras = {
+        "children": children and count_statuses(children),
+        "evidence": task.evidence,
+        "reason": task.reason,
+        "problem": task.problem,
+    }
+    facts = {"number": task.number, "title": task.title, "status": task.status, "path": task.file}
+    return {**facts, "flags": board.flags(task), **{key: value for key, value in extras.items() if value}}
+
+
+def _row(board: Board, task: Task) -> str:
+    remarks = [task.problem if flag == "unreadable" else tr(FLAG_LABELS[flag]) for flag in board.flags(task)]
+    if remarks:
+        remarks.append(task.file)
+    if task.evidence:
+        remarks.append(tr("evidence: run {run}", run=task.evidence))
+    finished, total = board.progress(task) if board.descendants(task) else (0, 0)
+    remark = "; ".join(filter(None, [*remarks, task.reason]))
+    parts = (task.number, task.title, total and f"{finished}/{total}", remark and f"({remark})")
+    line = one_line(" ".join(filter(None, parts)), 1000)
+    return f"{'  ' * (len(task.parts) - 1)}{_BOXES[task.status]} {line}"
+
+
+def _show_arrivals(arrivals: Sequence["Arrival"]) -> None:
+    new = [arrival for arrival in arrivals if arrival.new]
+    for arrival in sorted(new, key=lambda arrival: [int(part) for part in re.findall(r"\d+", arrival.number or "")]):
+        source = arrival.source
+        show(one_line(f"{_BOXES[source.status]} {arrival.number} {arrival.title} ({source.tool} {source.id})", 400))
+    show(tr("{new} new, {known} imported before", new=len(new), known=len(arrivals) - len(new)))
+
+
+def _arrival_record(arrival: "Arrival") -> dict[str, object]:
+    source = arrival.source
+    facts = {"number": arrival.number, "title": arrival.title, "status": source.status, "path": arrival.file}
+    return {**facts, "tool": source.tool, "id": source.id, "new": arrival.new}

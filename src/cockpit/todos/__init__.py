@@ -1,0 +1,1 @@
+"""Tasks: Markdown files under `todo/`, whose folder is their status and whose number is their place."""

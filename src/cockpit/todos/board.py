@@ -1,0 +1,149 @@
+"""All the tasks at one moment, and what follows from their numbers."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from cockpit.errors import CockpitError
+from cockpit.text.messages import later, tr
+from cockpit.todos.names import SUFFIXES, USUAL_PREFIXES, Naming, Parts, parse_name
+from cockpit.todos.task import STATUSES, Status, Task, comparable
+
+Flag = Literal["unreadable", "no_number", "duplicate", "orphan"]
+FLAG_LABELS: dict[Flag, str] = {
+    "unreadable": later("unreadable file"),
+    "no_number": later("no number"),
+    "duplicate": later("duplicate number"),
+    "orphan": later("no parent"),
+}
+
+
+class Board:
+    def __init__(self, root: Path, tasks: Iterable[Task]) -> None:
+        self.root = root
+        self.tasks = sorted(tasks, key=lambda task: (not task.name.parts, task.name.parts, task.file))
+        """Of every status, parents before their children; those with no number last."""
+
+    def matching(self, query: str = "", status: Status | None = None) -> list[Task]:
+        """The tasks that have every word of `query` in their name, title or text."""
+        tasks = [task for task in self.tasks if status in (None, task.status)]
+        for word in comparable(query).split():
+            tasks = [task for task in tasks if word in task.searchable]
+        return tasks
+
+    def counts(self) -> dict[Status, int]:
+        return count_statuses(self.tasks)
+
+    def flags(self, task: Task) -> list[Flag]:
+        parts = task.parts
+        holds: dict[Flag, bool] = {
+            "unreadable": task.problem is not None,
+            "no_number": not parts,
+            "duplicate": len(self.numbered(parts)) > 1,
+            "orphan": len(parts) > 1 and not self.numbered(parts[:-1]),
+        }
+        return [flag for flag, held in holds.items() if held]
+
+    def numbered(self, parts: Parts) -> list[Task]:
+        return self._by_number.get(parts, [])
+
+    def parent(self, task: Task) -> Task | None:
+        return next(iter(self.numbered(task.parts[:-1])), None)
+
+    def children(self, task: Task) -> list[Task]:
+        return [child for child in self.descendants(task) if len(child.parts) == len(task.parts) + 1]
+
+    def descendants(self, task: Task) -> list[Task]:
+        return self._below.get(task.parts, [])
+
+    def progress(self, task: Task) -> tuple[int, int]:
+        """Children done, and children in all. Abandoned ones count as neither."""
+        counts = count_statuses(self.children(task))
+        return counts["done"], counts["done"] + counts["pending"]
+
+    def open_children(self, tasks: Sequence[Task]) -> list[Task]:
+        """What would be left pending below `tasks`, at any depth: ask before closing them."""
+        below = dict.fromkeys(child for task in tasks for child in self.descendants(task))
+        chosen = {task.file for task in tasks}
+        return [child for child in below if child.status == "pending" and child.file not in chosen]
+
+    def ready_parents(self, tasks: Sequence[Task]) -> list[Task]:
+        """Pending parents of `tasks` with something done and nothing pending below: offer to finish them."""
+        parents = dict.fromkeys(parent for task in tasks if (parent := self.parent(task)))
+        return [p for p in parents if p.status == "pending" and self.progress(p)[0] and not self.open_children([p])]
+
+    def at(self, file: str) -> Task | None:
+        return self._by_file.get(file)
+
+    def follow(self, task: Task) -> Task | None:
+        """The same task after its file was edited, moved, renamed or renumbered."""
+        return self.at(task.file) or next((found[0] for found in self._likenesses(task) if len(found) == 1), None)
+
+    def find(self, reference: str) -> Task | None:
+        """By number (`01.02`, `1.2`, `step01.02`), path or file name. An error if that fits several."""
+        found = next(filter(None, self._readings(reference.strip())), [])
+        if len(found) > 1:
+            files = ", ".join(task.file for task in found)
+            raise CockpitError(
+                tr("`{reference}` fits several tasks; name one by its path: {files}", reference=reference, files=files)
+            )
+        return next(iter(found), None)
+
+    def get(self, reference: str) -> Task:
+        if task := self.find(reference):
+            return task
+        raise CockpitError(tr("no task `{reference}`; `cockpit todo list` shows them all", reference=reference))
+
+    @cached_property
+    def naming(self) -> Naming:
+        return Naming([task.name for task in self.tasks])
+
+    def _readings(self, reference: str) -> Iterator[list[Task]]:
+        name = parse_name(reference)
+        if name.parts and not name.slug:
+            numbered = [
+                task for task in self.numbered(name.parts) if name.series in (*USUAL_PREFIXES, task.name.series)
+            ]
+            yield [task for task in numbered if task.number == name.number]
+            yield numbered
+        folder, base = os.path.split(reference)
+        files = [
+            os.path.relpath(Path(os.path.realpath(start / folder), base), self.root) for start in (Path(), self.root)
+        ]
+        yield [task for file in files if (task := self.at(file))][:1]
+        wanted = {comparable(file) for file in (*files, reference, *(reference + suffix for suffix in SUFFIXES))}
+        yield [task for task in self.tasks if comparable(task.file) in wanted or comparable(task.subpath) in wanted]
+
+    def _likenesses(self, task: Task) -> Iterator[list[Task]]:
+        yield [other for other in self.tasks if other.subpath == task.subpath]
+        yield [other for other in self.tasks if (other.name.slug, other.text) == (task.name.slug, task.text)]
+        yield [other for other in self.tasks if task.text and other.text == task.text]
+        yield self.numbered(task.parts)
+
+    @cached_property
+    def _by_file(self) -> dict[str, Task]:
+        return {task.file: task for task in self.tasks}
+
+    @cached_property
+    def _by_number(self) -> dict[Parts, list[Task]]:
+        found: dict[Parts, list[Task]] = {}
+        for task in self.tasks:
+            if parts := task.name.parts:
+                found.setdefault(parts, []).append(task)
+        return found
+
+    @cached_property
+    def _below(self) -> dict[Parts, list[Task]]:
+        found: dict[Parts, list[Task]] = {}
+        for task in self.tasks:
+            for depth in range(1, len(task.name.parts)):
+                found.setdefault(task.name.parts[:depth], []).append(task)
+        return found
+
+
+def count_statuses(tasks: Iterable[Task]) -> dict[Status, int]:
+    counts = Counter(task.status for task in tasks)
+    return {status: counts[status] for status in STATUSES}

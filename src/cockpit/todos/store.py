@@ -1,0 +1,186 @@
+"""Everything that can be done to tasks. Each call is one change: whole or not at all, and one undo."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from cockpit.errors import CockpitError
+from cockpit.text.decoding import Document
+from cockpit.text.messages import later, tr
+from cockpit.text.printable import one_line
+from cockpit.todos.arranging import Direction, arrange, require_own_number
+from cockpit.todos.board import Board
+from cockpit.todos.content import with_note, with_title, without_notes
+from cockpit.todos.drafts import Draft
+from cockpit.todos.history import History, reading
+from cockpit.todos.index import TaskIndex
+from cockpit.todos.steps import Move, Step
+from cockpit.todos.task import Status, Task
+from cockpit.workspace.project import Project
+
+MAX_TITLE = 500
+
+_LABELS = {
+    "pending": later("reopen {tasks}"),
+    "done": later("finish {tasks}"),
+    "abandon": later("abandon {tasks}"),
+    "up": later("move {tasks} up"),
+    "down": later("move {tasks} down"),
+    "indent": later("indent {tasks}"),
+    "outdent": later("outdent {tasks}"),
+}
+
+
+class Change(NamedTuple):
+    label: str
+    """What was done, or undone, for people."""
+    tasks: list[Task]
+    """The tasks that it was about, as they are now."""
+    moved: dict[str, str]
+    """The new path of every file that moved, by its old one."""
+    board: Board
+
+
+class TaskStore:
+    """Keep one for as long as tasks are on show: it rereads only what changed."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._index = TaskIndex(project.root)
+
+    def read(self, changed: Iterable[Path] | None = None) -> Board:
+        """Pass the paths that a watcher reported, and no other file is checked for edits. It writes nothing."""
+        with reading(self.project):
+            return self._index.read(changed)
+
+    def add(self, title: str, *, parent: Task | None = None, text: str | None = None) -> Change:
+        """`text` is the whole file; without it, the project's template."""
+        from cockpit.todos.template import load_template  # listing must not load a Markdown parser
+
+        title = clean_title(title)
+        content = load_template(self.project).new_task(title) if text is None else text
+
+        def plan(draft: Draft, parents: list[Task]) -> None:
+            for task in parents:
+                require_own_number(draft.board, task)
+            draft.create(parents[0].parts if parents else (), title, content)
+
+        return self.change(tr("add {tasks}", tasks=one_line(title, 60)), [parent] if parent else [], plan)
+
+    def finish(self, tasks: Sequence[Task], *, evidence: str | None = None) -> Change:
+        """`evidence` is the id of the run that verified them."""
+        note = partial(with_note, kind="evidence", value=evidence) if evidence else None
+        return self._set_status(tasks, "done", note)
+
+    def abandon(self, tasks: Sequence[Task], *, reason: str = "") -> Change:
+        note = partial(with_note, kind="abandoned", value=one_line(reason, 2000), label=tr("Abandoned:"))
+        return self._set_status(tasks, "abandon", note if reason.strip() else None)
+
+    def reopen(self, tasks: Sequence[Task]) -> Change:
+        return self._set_status(tasks, "pending", None)
+
+    def rename(self, task: Task, title: str) -> Change:
+        """Its heading and its file name; the number stays."""
+        title = clean_title(title)
+
+        def plan(draft: Draft, tasks: list[Task]) -> None:
+            draft.edit(tasks[0], lambda document: with_title(document, title))
+            draft.set_name(tasks[0], tasks[0].parts, draft.board.naming.slug(title))
+
+        return self.change(tr("rename {tasks}", tasks=_names([task])), [task], plan)
+
+    def rewrite(self, task: Task, text: str) -> Change:
+        """Replace its text, unless the file was edited after `task` was read. Encoding and line ends stay."""
+
+        def replace(document: Document) -> str:
+            if document.text != task.text:
+                raise CockpitError(tr("has been edited or moved in the meantime"), task.file)
+            return Document(text).text.replace("\n", document.newline)
+
+        label = tr("rewrite {tasks}", tasks=_names([task]))
+        return self.change(label, [task], lambda draft, tasks: draft.edit(tasks[0], replace))
+
+    def move(self, tasks: Sequence[Task], direction: Direction) -> Change:
+        def plan(draft: Draft, current: list[Task]) -> None:
+            for task, parts in arrange(draft.board, draft.numbers, current, direction).items():
+                draft.set_name(task, parts, task.name.slug)
+
+        return self.change(tr(_LABELS[direction], tasks=_names(tasks)), tasks, plan)
+
+    def renumber(self, tasks: Sequence[Task]) -> Change:
+        """Give each the next number of its level: the cure for a missing or duplicate number."""
+
+        def plan(draft: Draft, current: list[Task]) -> None:
+            for task in current:
+                parts = draft.numbers.take(task.parts[:-1])
+                draft.set_name(task, parts, task.name.slug)
+                # Whose children they are is known only if the number was the task's alone.
+                for child in draft.board.descendants(task) if len(draft.board.numbered(task.parts)) == 1 else ():
+                    draft.set_name(child, parts + child.parts[len(parts) :], child.name.slug)
+
+        return self.change(tr("renumber {tasks}", tasks=_names(tasks)), tasks, plan)
+
+    def undo(self) -> Change:
+        """Take back the last change made in this checkout, by any process."""
+        history = History(self.project)
+        with history.writing():
+            label, steps = history.undo()
+            return self._outcome(label, steps, [step.files[-1] for step in steps])
+
+    def change(self, label: str, tasks: Sequence[Task], plan: Callable[[Draft, list[Task]], None]) -> Change:
+        """Let `plan` fill a draft while no other writer runs, then make it real. It gets `tasks` as they are now."""
+        history = History(self.project)
+        with history.writing():
+            draft = self.draft(self._index.read([task.path for task in tasks] if tasks else None))
+            current = list(dict.fromkeys(map(draft.current, tasks)))
+            plan(draft, current)
+            if steps := draft.steps:
+                draft.numbers.save()
+                history.commit(label, steps)
+            return self._outcome(label, steps, draft.created or [draft.targets.get(t.file, t.file) for t in current])
+
+    def draft(self, board: Board) -> Draft:
+        return Draft(self.project, self._index, board)
+
+    def _set_status(self, tasks: Sequence[Task], status: Status, note: Callable[[Document], str] | None) -> Change:
+        def renote(document: Document) -> str:
+            bare = without_notes(document.raw, "evidence", "abandoned")
+            return note(Document(bare)) if note else bare
+
+        def plan(draft: Draft, current: list[Task]) -> None:
+            for task in current:
+                if note or (task.status != status and not task.problem):
+                    draft.edit(task, renote)
+                if task.status != status:
+                    draft.set_status(task, status)
+
+        return self.change(tr(_LABELS[status], tasks=_names(tasks)), tasks, plan)
+
+    def _outcome(self, label: str, steps: Sequence[Step], files: Sequence[str]) -> Change:
+        board = self._index.read(self.project.root / file for step in steps for file in step.files)
+        origins: dict[str, str] = {}
+        for step in steps:
+            if isinstance(step, Move):
+                origins[step.target] = origins.pop(step.source, step.source)
+        tasks = [task for file in dict.fromkeys(files) if (task := board.at(file))]
+        return Change(label, tasks, {old: new for new, old in origins.items()}, board)
+
+
+def find_task(project: Project, reference: str) -> Task | None:
+    """By number or path. None if it names no task; an error if it fits several."""
+    return TaskStore(project).read().find(reference)
+
+
+def finish(project: Project, task: Task, *, evidence: str | None = None) -> Task:
+    return TaskStore(project).finish([task], evidence=evidence).tasks[0]
+
+
+def clean_title(title: str) -> str:
+    if not title.strip() or len(title) > MAX_TITLE:
+        raise CockpitError(tr("a title needs 1 to {limit} characters", limit=MAX_TITLE))
+    return one_line(title, MAX_TITLE)
+
+
+def _names(tasks: Sequence[Task]) -> str:
+    return one_line(", ".join(task.number or task.title for task in tasks), 60)
