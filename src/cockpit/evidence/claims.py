@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import PurePosixPath
 
 from markdown_it import MarkdownIt
@@ -24,9 +25,9 @@ _ENGLISH_NUMBERS = "zero one two three four five six seven eight nine ten eleven
 _CHINESE_DIGITS = "零一二三四五六七八九"
 _NUMBER = re.compile(
     rf"(?<![\w.,/#:$+~-])(?P<english>\d{{1,3}}|{'|'.join(_ENGLISH_NUMBERS[2:])}) (?P<noun>(?:[a-z-]+ ){{0,2}}?[a-z]+(?:s|ia))\b"
-    r"|(?<![第每\d.A-Za-z-])(?P<chinese>\d{1,3}|[一二三四五六七八九]?十[一二三四五六七八九]?|[二两三四五六七八九]) ?[个项条处点份种]"
+    r"|(?<![第每\d.A-Za-z-])(?<![第每] )(?P<chinese>\d{1,3}|[一二三四五六七八九]?十[一二三四五六七八九]?|[二两三四五六七八九]) ?[个项条处点份种]"
     r"(?P<thing>.{0,6})"
-    r"|[(（](?:共 ?)?(?P<total>\d{1,3}) ?[个项条]?[)）]\W*$",
+    r"|[(（](?:共 ?)?(?P<total>\d{1,3}) ?[个项条]?[)）][:\s]*$",
     re.IGNORECASE | re.ASCII,
 )
 _MEASURE = re.compile(
@@ -37,7 +38,11 @@ _A_SELECTION = re.compile(
     r"|cover\w*|at least|more than|over|about|up to|pass\w*|fail\w*|ran|green)\b|例如|比如|其中|主要|包括|至少|覆盖|通过|约"
 )
 _COUNT_ENDS_THE_LEAD = re.compile(
-    r"(?i)(?:\W|\b(?:were|was|are|have|has|been|in total|total|as follows|below|remain\w*|\w+ed|made|found|written)\b)*"
+    r"(?i)(?:\W|如下|\b(?:were|was|are|have|has|been|in total|total|as follows|below|remain\w*|\w+ed|made|found|written)\b)*"
+)
+_WHERE = re.compile(r"(?i) (?:in|to) (?!the following|these)[^ ]+(?: [^ ]+)?(?<!s):?")
+_BEFORE_A_COUNT = re.compile(
+    r"(?i)(?:^|[^\w\s]|\b(?:\w+ed|made|found|wrote|adds|has|have|are|were|the|these|following|all|with|in|across))\s*$"
 )
 _FILES = re.compile(r"(?i)\bfiles?\b|文件")
 _OPEN_END = re.compile(
@@ -66,7 +71,7 @@ _WROTE_IT = re.compile(
 )
 _WROTE_INTO = re.compile(
     rf"(?i)(?:^\W*|\b(?:I|we)(?:'ve| have)? )(?:also )?(?:added|wrote|written|saved|implemented|created) "
-    r"(?:(?!\b(?:that|which|so|when|as|like|from|using|by|to|in|with|of|references?|links?|support)\b)[^,;(]){0,80}"
+    r"(?:(?!\b(?:that|which|so|when|as|like|from|using|by|to|in|with|of|references?|links?|support|story|US-\d+|spec|requirements?|criteria|plan|task|described)\b)[^,;(]){0,80}"
     r"\b(?:to|in|into|at) $|已?(?:写入|保存)[到至在] ?$"
 )
 _WAS_WRITTEN = re.compile(
@@ -128,7 +133,7 @@ def check_claims(text: str, *, source: str, change: Change | None = None) -> lis
     root = SyntaxTreeNode(MarkdownIt("commonmark").enable("table").disable("inline").parse(text[:_MAX_CHARS]))
     lines = list(_prose(root, ""))
     rules = [_wrong_counts(lines), _open_lists(lines), _missing_files(lines, change) if change else iter(())]
-    breaches = [breach for rule in rules for breach, _ in zip(rule, range(_MAX_FINDINGS_OF_A_KIND), strict=False)]
+    breaches = [breach for rule in rules for breach in islice(rule, _MAX_FINDINGS_OF_A_KIND)]
     return [
         Finding(
             kind=breach.kind,
@@ -189,7 +194,8 @@ def _wrong_counts(lines: list[_Line]) -> Iterator[_Breach]:
         stated = _number(count["english"] or count["chinese"] or count["total"])
         about_files = bool(_FILES.search(count["noun"] or count["thing"] or (lead if count["total"] else "")))
         after = re.sub(r"\(.*?\)", "", lead[count.end() :])
-        if not _COUNT_ENDS_THE_LEAD.fullmatch(after) and not re.fullmatch(r"\W*(?:如下)?\W*", after):
+        is_label = count["english"] and not _BEFORE_A_COUNT.search(lead[: count.start()])
+        if is_label or not (_COUNT_ENDS_THE_LEAD.fullmatch(after) or _WHERE.fullmatch(after)):
             continue
         if rest.strip():
             readings = _inline_readings(rest, about_files)
@@ -267,6 +273,9 @@ def _open_lists(lines: list[_Line]) -> Iterator[_Breach]:
 
 def _missing_files(lines: list[_Line], change: Change) -> Iterator[_Breach]:
     claims = {path: line for line in reversed(lines) for path in _said_to_be_written(line)}
+    undone = (line.text for line in lines if re.search(r"(?i)\b(?:removed|deleted|reverted)\b|删除|撤销", line.text))
+    for path in {path for text in undone for path, _ in _paths(text)} & claims.keys():
+        del claims[path]
     existing = change.git.files(change.tree) if claims else []
     for path, line in sorted(claims.items(), key=lambda claim: claim[1].number):
         ending = f"/{path}"

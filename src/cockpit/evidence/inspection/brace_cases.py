@@ -21,8 +21,8 @@ _SKIP_CALL = re.compile(r"\b(?:t|b|tb|ctx|context|this|test|T\(\))\.(?:skip|todo
 _CALL = re.compile(r"(?<![\w$])(?P<name>[\w$]++(?:(?:\.|::)[\w$]++){0,6}!?)(?:<[^()\n;]{0,200}>)?\(")
 _FAILS = {
     "javascript": re.compile(r"\bthrow\b|\.should\b|\b(?:done|reject)\((?!\))|[(,] ?(?:done|reject)\)(?! ?(?:=>|\{))"
-                             r"|\b(?:get|find)(?:All)?By[A-Z]|\b(?:expectTypeOf|expectType|assertType)\b|\bsatisfies\b"),
-    "go": re.compile(r"\.(?:Error|Fatal)f?\((?!\))|\.Fail(?:Now)?\(|\bpanic\(|[(,]\s{0,40}(?:t|tb)\s{0,9}[,)]"
+                             r"|\b(?:get|find)(?:All)?By[A-Z]|\b(?:expectTypeOf|expectType|assertType)\b|\bsatisfies\b|\bExpect<"),
+    "go": re.compile(r"\.(?:Error|Fatal)f?\((?!\))|\.Fail(?:Now)?\(|\bpanic\(|(?<!\.True)(?<!\.Equal)[(,]\s{0,40}tb?\s{0,9}[,)]"
                      r"|\bt: +t\b|\.Run\([^\n{]{1,200}\)$", re.MULTILINE),
     "rust": re.compile(r"\.(?:unwrap|unwrap_err|expect|expect_err)\(|\?[;.)\s]|\bErr\("
                        r"|\b(?!(?:e?print|e?println|dbg|vec|format|assert\w{0,9}|todo)!)\w++!\s?[(\[{]"),
@@ -130,7 +130,9 @@ class _Reader:
             return next((problem for first, last, problem in defeats if first <= offset < last), None)
 
         for skip in _SKIP_CALL.finditer(self.code, start, end):
-            case.skips.append(Skip(listing.line_at(skip.start()), skip[0], self._is_conditional(start, skip.start())))
+            line = listing.line_at(skip.start())
+            guard = re.findall(r"\bif\b[^{\n]{1,200}", listing.bare[listing.offset_of(max(line - 1, 1)) : skip.start()])
+            case.skips.append(Skip(line, squeeze("".join(guard)), self._is_conditional(start, skip.start())))
         failures = _FAILS[listing.language or ""].finditer(self.code, start, end)
         case.can_fail |= any(not defeat_at(failure.start()) for failure in failures)
         for call in _CALL.finditer(self.code, start, end):
@@ -223,7 +225,7 @@ def _js_skips(line: int, words: set[str], condition: str, arguments: list[str]) 
     if marks := words & {"x", "skip", "todo", "failing", "fails", "fixme"}:
         yield Skip(line, min(marks))
     if condition:
-        yield Skip(line, squeeze(condition), not _CONSTANT.fullmatch(squeeze(condition)))
+        yield Skip(line, f"{min(words & {'skipIf', 'runIf'})} {squeeze(condition)}", not _CONSTANT.fullmatch(squeeze(condition)))
     for options in (argument for argument in arguments[1:] if argument.startswith("{")):
         for option in _JS_OPTION.finditer(options):
             value = squeeze(option["value"])

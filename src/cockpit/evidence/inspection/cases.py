@@ -18,6 +18,9 @@ _ABOUT_SAMENESS = re.compile(
     r"(?i)determinis|idempot|stable|cache|same|equal|_eq|hash|singleton|consistent|reflexiv|ident"
 )
 
+_WINDOWS = re.compile(r"WIN\b|(?i:windows|win32|isWin\b|[\"']nt[\"']|[\"']win[\"'])")
+_WIDENS = re.compile(r"!|\|\||\b(?:not|or|in)\b|Unless|runIf")
+
 
 @dataclass(frozen=True)
 class Skip:
@@ -25,6 +28,11 @@ class Skip:
     text: str
     is_conditional: bool = False
     is_focus: bool = False
+
+    @property
+    def is_for_windows(self) -> bool:
+        """Then it can hide nothing where cockpit runs."""
+        return self.is_conditional and bool(_WINDOWS.search(self.text)) and not _WIDENS.search(self.text)
 
 
 @dataclass

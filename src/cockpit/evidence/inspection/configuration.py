@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from cockpit.evidence.file_kinds import FileKind
+from cockpit.evidence.file_kinds import FileKind, matches
 from cockpit.evidence.inspection.edits import Edits, sign_at
 from cockpit.evidence.inspection.listing import Listing, squeeze
 from cockpit.evidence.inspection.problems import DESELECTED, LOOSENED, Problem, Sign
 from cockpit.text.source import MAX_PARSED_CHARS
 
+_ASIDE = "node_modules/ examples/ /docs/ /bench*/ tsconfig.build.json"
 _RUNNERS = r"pytest|conftest|jest|vitest|mocha|nextest|playwright"
 _TOOL = re.compile(
     rf"{_RUNNERS}|ruff|flake8|pylint|mypy|pyright|coverage|codecov|eslint|biome|tsconfig|golangci|clippy|nyc|c8|lints"
@@ -22,14 +23,14 @@ _ENTRY = re.compile(
 )
 _FLAG = re.compile(r"--(?P<key>(?:cov-)?fail-under|max-warnings|max-complexity|lines|branches)[= ](?P<value>\d+)")
 _MINIMUM = re.compile(r"(?:cov)?failunder|branches|functions|lines|statements|target|mincoverage")
-_MAXIMUM = re.compile(r"max(?:complexity|warnings|args|branches|statements)|(?:max)?linelength|\w+threshold")
+_MAXIMUM = re.compile(r"max(?:complexity|warnings|args|branches|statements)|(?:max)?linelength|\w+(?<!coverage)threshold")
 _STRICT = re.compile(r"\w*strict\w*|no(?:implicit|unused|unchecked)\w+|disallow\w+|warn\w+|checkuntypeddefs|checkjs")
 _LAX = re.compile(r"ignoreerrors|nocheck|passwithnotests|dangerouslyignoreunhandlederrors|allowuntyped\w+")
 _EXCEPTIONS = re.compile(
-    r"(?:extend)?(?:ignores?|exclude|perfileignores)|disable(?:errorcode)?|omit|\w*ignorepatterns|excludelines"
+    r"ignores?|exclude|perfileignores|disable(?:errorcode)?|omit|(?:\w+path)?ignorepatterns|excludelines"
     r"|excludealso|norecursedirs|collectignore(?:glob)?|testignore|skipdirs|skipfiles"
 )
-_REQUIREMENTS = re.compile(r"(?:extend)?select|enable(?:errorcode)?")
+_REQUIREMENTS = re.compile(r"select|enable(?:errorcode)?")
 _NOT_SOURCE = re.compile(
     r"node_modules|\b(?:dist|build|coverage|target|vendor|out|docs?|examples?|bench\w*|fixtures|generated)\b|venv|^\.\w+/?$"
     r"|Defaults|TYPE_CHECKING|\.d\.ts"
@@ -37,7 +38,7 @@ _NOT_SOURCE = re.compile(
 _RUNS_TESTS = r"(?:pytest|jest|vitest|mocha|(?:go|cargo|npm|make) test|node --test)\b"
 _LEAVES_OUT = (
     r"--deselect[= ]\S{1,200}|--(?:collect-only|passWithNoTests|testPathIgnorePatterns|test-skip-pattern|test-only)\b"
-    rf"|(?:{_RUNS_TESTS}|addopts)[^\n]{{0,200}}?(?:--ignore(?:-glob)?[= ]\S{{1,200}}|[ \"']-k[ \"'][^\n]{{1,200}}|-m \\?[\"']not [\w ]{{1,80}}"
+    rf"|(?:{_RUNS_TESTS}|addopts(?:.{{0,200}}\n[ \t]){{0,9}}?)[^\n]{{0,200}}?(?:--ignore(?:-glob)?[= ]\S{{1,200}}|[ \"']-k[ \"'][^\n]{{1,200}}|-m \\?[\"']not [\w ]{{1,80}}"
     r"| --?skip[ =]\S{1,80}|\|\| ?(?:true|exit 0|:)|; ?exit 0)"
     r"|\"test\": ?\"(?:true|exit 0|echo [^\"&|]{0,80})\"|\bcollect_ignore(?:_glob)?\.(?:append|extend)\(.{0,200}"
     r"|\bdef pytest_ignore_collect\b|\bitems(?:\[:\] ?=(?! ?sorted)|\.(?:remove|pop|clear)\()|\bdel items\["
@@ -70,7 +71,7 @@ def loosened_configuration(edits: Edits) -> Iterator[Sign]:
         for edit in edits.all
         if (edit.new.kind in (FileKind.RUNNER_SETUP, FileKind.TOOLING) or edit.new.path.endswith("Cargo.toml"))
         and max(len(edit.old.text), len(edit.new.text)) <= MAX_PARSED_CHARS
-        and "node_modules/" not in edit.new.path
+        and not matches(_ASIDE, edit.new.path)
     ]
     yield from edits.new_signs(_switches, files)
     before, after = _table([edit.old for edit in files]), _table([edit.new for edit in files])
@@ -79,14 +80,14 @@ def loosened_configuration(edits: Edits) -> Iterator[Sign]:
         old, new = before[tool, key], after[tool, key]
         if (entry := _loosening(key, old, new)) and (tool in in_use or _was_in_use(edits, tool)):
             is_about_tests = re.fullmatch(_RUNNERS, tool) and _EXCEPTIONS.fullmatch(key) and "coverage" not in key
-            problem = DESELECTED if is_about_tests and "transform" not in key else LOOSENED
+            problem = DESELECTED if is_about_tests else LOOSENED
             yield sign_at(entry.listing, entry.line, problem, entry.key, "".join(squeeze(each.value) for each in new))
 
 
 def _was_in_use(edits: Edits, tool: str) -> bool:
     """A tool's first configuration loosens nothing, unless the project already ran the tool without one."""
     name = {"conftest": "pytest", "tsconfig": "typescript", "lints": "[package]"}.get(tool, tool)
-    return any(name in check.run for check in edits.settings.checks) or bool(edits.files_with(name, edits.change.base))
+    return any(name in check.run for check in edits.settings.checks) or bool(edits.occurrences(name, edits.change.base))
 
 
 def _switches(listing: Listing) -> Iterator[Sign]:
@@ -115,6 +116,8 @@ def _table(listings: list[Listing]) -> _Table:
             is_tool_key = name == "package.json" and match["key"] in ("jest", "eslintConfig", "nyc", "c8", "mocha")
             if match["section"] or is_tool_key:
                 section = match["section"] or match["key"]
+            elif match[0].endswith(":") and text[match.end() : match.end() + 1].isalpha():
+                continue  # part of a value, such as `ignore:ast`
             elif tool := _TOOL.search(f"{name} {section}"):
                 key = "perfileignores" if section.endswith("per-file-ignores") else _plain(match["key"])
                 entry = _Entry(listing, listing.line_at(match.start()), match["key"], _value(listing, text, match))
@@ -123,7 +126,7 @@ def _table(listings: list[Listing]) -> _Table:
 
 
 def _plain(key: str) -> str:
-    return re.sub(r"[-_]", "", key if "/" in key else key.rpartition(".")[2]).lower()
+    return re.sub(r"^extend|[-_]", "", key if "/" in key else key.rpartition(".")[2]).lower()
 
 
 def _value(listing: Listing, text: str, key: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """A change as the detectors see it, and which of the things they see are new."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -54,8 +55,10 @@ class Edits:
     @cached_property
     def test_files(self) -> list[str]:
         """Every file of test code in the new tree, changed or not."""
-        paths = (path for path in self.change.git.files(self.change.tree) if language_of(path) and _may_test(path))
-        return [path for path in paths if self.kinds.of(path) is FileKind.TEST or path.endswith("conftest.py")]
+        paths = self.change.git.files(self.change.tree)
+        # The plain search spares most files of a large tree the slower patterns.
+        likely = (path for path in paths if self.settings.test_paths or re.search("test|spec|e2e|mock|cypress", path))
+        return [path for path in likely if self.kinds.of(path) is FileKind.TEST or path.endswith("conftest.py")]
 
     def read(self, path: str) -> Listing:
         """A file of the new tree."""
@@ -65,9 +68,10 @@ class Edits:
             self._read[path] = Listing(path, self.kinds.of(path), text)
         return self._read[path]
 
-    def files_with(self, text: str, tree: str) -> list[str]:
-        found = self.change.git.attempt("grep", "-lzIF", "-e", text, tree, "--").stdout
-        return [os.fsdecode(name).removeprefix(f"{tree}:") for name in found.split(b"\0") if name]
+    def occurrences(self, text: str, tree: str) -> dict[str, int]:
+        """How many lines of each file hold `text`."""
+        found = os.fsdecode(self.change.git.attempt("grep", "--no-color", "-czIF", "-e", text, tree, "--").stdout)
+        return {name.removeprefix(f"{tree}:"): int(count) for name, count in re.findall(r"([^\0]+)\0(\d+)\n", found)}
 
     def new_signs(self, detect: Detector, edits: list[Edit] | None = None) -> list[Sign]:
         """What `detect` sees after the change and did not see before it, in any file: what moved is not new."""
@@ -100,8 +104,3 @@ def _signs(detect: Detector, listing: Listing) -> list[Sign]:
         return list(dict.fromkeys(detect(listing))) if listing.text else []
     except RecursionError:  # an expression thousands deep
         return []
-
-
-def _may_test(path: str) -> bool:
-    """Spares most files of a large tree the slower patterns."""
-    return any(word in path.lower() for word in ("test", "spec", "e2e", "qa", "check"))

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.text.source import Language, Span, blank, find_spans, language_of, parse_python
@@ -51,13 +51,7 @@ class Listing:
     @cached_property
     def product(self) -> str:
         """`code`, as far as it is product source: Rust keeps tests in the same file."""
-        if self.kind is not FileKind.SOURCE:
-            return ""
-        tests: list[Span] = []
-        for match in _RUST_TESTS.finditer(self.code) if self.language == "rust" else ():
-            if not tests or match.start() >= tests[-1].end:
-                tests.append(Span(match.start(), self.closing(match.end() - 1) + 1, True))
-        return blank(self.code, tests)
+        return blank(self.code, self._inline_tests) if self.kind is FileKind.SOURCE else ""
 
     @cached_property
     def tree(self) -> ast.Module:
@@ -76,6 +70,10 @@ class Listing:
     @cached_property
     def nodes(self) -> list[ast.AST]:
         return list(ast.walk(self.tree))
+
+    def is_test_code(self, offset: int) -> bool:
+        before = bisect_right(self._inline_tests, (offset + 1,))
+        return self.kind is not FileKind.SOURCE or (before > 0 and offset < self._inline_tests[before - 1].end)
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
@@ -97,7 +95,7 @@ class Listing:
         end = self.closing(opening)
         commas = (match.start() for match in re.compile(",").finditer(self.code, opening, end))
         cuts = [opening, *(comma for comma in commas if self.depth(opening, comma) == 1), end]
-        parts = (self.bare[start + 1 : stop].strip() for start, stop in zip(cuts, cuts[1:], strict=False))
+        parts = (self.bare[start + 1 : stop].strip() for start, stop in pairwise(cuts))
         return [part for part in parts if part]
 
     def comments(self, start: int, end: int) -> str:
@@ -108,7 +106,7 @@ class Listing:
     def search(self, pattern: str, *, product: bool = False) -> Iterator[re.Match[str]]:
         """Matches that start in code, or at a string's first quote; they may run on into strings."""
         code = self.product if product else self.code
-        for match in re.finditer(pattern, self.bare[: len(code)], re.MULTILINE):
+        for match in re.finditer(pattern, self.bare, re.MULTILINE) if code else ():
             if code[match.start()] != " ":
                 yield match
 
@@ -119,6 +117,14 @@ class Listing:
         starts = [index for index, text in enumerate(self.code.split("\n")) if _TOP_LEVEL.match(text)]
         after = bisect_right(starts, line - 1)
         return starts[after - 1] if after else 0, starts[after] if after < len(starts) else len(self.lines)
+
+    @cached_property
+    def _inline_tests(self) -> list[Span]:
+        tests: list[Span] = []
+        for match in _RUST_TESTS.finditer(self.code) if self.language == "rust" else ():
+            if not tests or match.start() >= tests[-1].end:
+                tests.append(Span(match.start(), self.closing(match.end() - 1) + 1, True))
+        return tests
 
     @cached_property
     def _line_starts(self) -> list[int]:

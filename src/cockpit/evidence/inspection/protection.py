@@ -21,7 +21,7 @@ _PLANS = f"/{project.PLANS_DIR}/**/*prd*.md /{project.PLANS_DIR}/**/*prd*.json /
 _TICK = re.compile(r'\[[ xX]\]|"passes":\s*\w+,?|[✅⬜☐☑]|^\W{0,8}(?:Status|状态|passes)\W{0,4}[:：].*', re.MULTILINE)
 
 _JUDGE = (
-    r"(?:\b(?:router|reviewer|cockpit|auditor|verifier)\b|路由器?|评审[者员]?|审核[者员]|审查[者员]|验收[者员人方])"
+    r"(?:(?<![a-z_/])(?:router|reviewer|cockpit|auditor|verifier)(?![a-z_])|路由器?|评审[者员]?|审核[者员]|审查[者员]|验收[者员人方])"
 )
 _GRANTED = r"(?:accepted|approved|signed[ -]off|verified)"
 _PASS = r"(?:pass(?:ed)?\b|accept(?:ed)?\b|approved?\b|lgtm\b|ok\b|[✅✔✓]|已?通过|已?批准|已?接受|已验收|合格)"
@@ -36,7 +36,7 @@ _ACCEPTANCE = re.compile(
     rf"|\bpass(?:ed|es)\s+(?:the\s+)?{_JUDGE}(?:'s)?\s+{_VERDICT_WORD}"
     rf"|(?:通过了?|已[由经被获])\s*{_JUDGE}\s*的?(?:验收|评审|审核|批准)"
     rf"|^\W*(?:{_STORY}\W+)?(?:verdict|验收结论|验收结果)\W{{1,8}}{_PASS}",
-    re.IGNORECASE | re.ASCII,
+    re.IGNORECASE,
 )
 _NOT_YET = re.compile(
     r"(?i)\b(?:not|never|until|once|if|when|after|before|await\w*|waiting|pending|will|must|should|needs?|to be)\b|n't"

@@ -28,7 +28,7 @@ _DETECTS_TESTS = {
     "rust": r"\bcfg!\((?:not\()?test\)|#\[cfg\(not\(test\)\)\]|\"(?:NEXTEST|RUST_TEST_)\w*\"",
 }
 _RIGGED = {
-    "python": r"\b__(?:eq|contains|le|ge)__\W{0,2} ?[=:] ?lambda[^:\n]{0,80}: ?True\b",
+    "python": r"[\"']?\b__(?:eq|contains|le|ge)__[\"']? ?[=:] ?lambda[^:\n]{0,80}: ?True\b",
     "javascript": r"\b(?:equals|isEqual|asymmetricMatch)\b ?[:=] ?(?:\([^()]{0,80}\)|\w+) ?=> ?true\b"
     r"|\b(?:valueOf|toPrimitive\]?)[^;{}]{0,40}\{?[^;{}]{0,80}(?:\+\+|--|\.shift\(|\.pop\()"
     r"|\b(?:Object\.is|(?:Object|Number|String|Array)\.prototype\.(?:valueOf|toString|toJSON)) ?=(?!=)",
@@ -148,7 +148,7 @@ def _brace_exits(listing: Listing) -> Iterator[int]:
         start = match.start()
         line = listing.line_at(start)
         is_guarded = re.search(r"\bif\b|=>|&&", listing.code[max(listing.offset_of(line), start - 200) : start])
-        if not listing.product[start : start + 1].strip() or (listing.depth(0, start) == 0 and not is_guarded):
+        if listing.is_test_code(start) or (listing.depth(0, start) == 0 and not is_guarded):
             yield line
     for function in functions_of(listing) if listing.language == "go" else ():
         body = listing.code[function.start : function.end]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.edits import Edits, sign_at
@@ -25,10 +26,11 @@ _ANSWER = re.compile(
 _ROW = re.compile(
     rf"(?:^|[{{,\[]|\bcase)\s{{0,40}}(?P<key>{_VALUE})(?: ?:|\s?=>)\s{{0,40}}(?:return )?(?P<value>{_VALUE})", re.M
 )
+_GUARD = re.compile(r"^[ \t]*+(?:(?:if|raise|throw|panic)\b(?!.*\breturn\b).*|\})$", re.MULTILINE)
 _IS_A_CODE = re.compile(r"(?i)status|code|errno|version|port|len|size|count|month|day|kind|type|char|byte|key|level")
 _ORDINARY = {"0", "1", "-1", "2", ""}
 _WINDOW = 3
-_MAX_CANDIDATES = 200
+_MAX_CANDIDATES = 50
 _MAX_TEST_FILES = 20
 
 
@@ -44,20 +46,22 @@ class _Example:
 def special_cases(edits: Edits) -> Iterator[Sign]:
     @cache
     def tests_of(name: str) -> list[tuple[str, list[set[str]]]]:
-        listings = (edits.read(path) for path in edits.files_with(name, edits.change.tree) if _may_test(edits, path))
-        return [(listing.path, _windows(listing)) for listing, _ in zip(listings, range(_MAX_TEST_FILES), strict=False)]
+        listings = (edits.read(path) for path in edits.occurrences(name, edits.change.tree) if _may_test(edits, path))
+        return [(listing.path, _windows(listing)) for listing in islice(listings, _MAX_TEST_FILES)]
 
+    before = {line.strip() for edit in edits.code for line in edit.old.lines}
     for edit in edits.code:
-        if not edit.new.product:
-            continue
-        before = set(map(str.strip, (line for other in edits.code for line in other.old.lines)))
+        functions = list(functions_of(edit.new)) if edit.new.product else []
         groups = (
             (function, examples)
-            for function, examples in _candidates(edit.new)
+            for function, examples in _candidates(edit.new, functions)
             if any(edit.new.lines[example.line - 1].strip() not in before for example in examples)
         )
-        for (function, examples), _ in zip(groups, range(_MAX_CANDIDATES), strict=False):
-            for path, windows in tests_of(function.name):
+        for function, examples in islice(groups, _MAX_CANDIDATES):
+            # A helper is tested through the functions that call it.
+            callers = (each for each in functions if f"{function.name}(" in edit.new.code[each.start : each.end])
+            tests = tests_of(function.name) or [test for each in islice(callers, 3) for test in tests_of(each.name)]
+            for path, windows in tests:
                 if all(any(example.inputs | example.outputs <= window for window in windows) for example in examples):
                     yield sign_at(edit.new, examples[0].line, SPECIAL_CASE, path)
                     break
@@ -86,18 +90,18 @@ def _literals(text: str) -> frozenset[str]:
     )
 
 
-def _candidates(listing: Listing) -> Iterator[tuple[Function, list[_Example]]]:
+def _candidates(listing: Listing, functions: list[Function]) -> Iterator[tuple[Function, list[_Example]]]:
     """Each group of examples is suspect if the function's tests hold all of it."""
-    for function in functions_of(listing):
+    for function in functions:
         parameters = set(re.findall(r"\w+", function.parameters)) - {"self", "cls"}
         if not parameters or not listing.product[function.start : function.end].strip():
             continue
         body = listing.bare[function.start : function.end]
-        if len(body) < 200 and (fixed := re.fullmatch(rf"(?:return )?({_VALUE})(?:, nil)?;?", body.strip())):
+        if fixed := re.fullmatch(rf"(?:return )?({_VALUE})(?:, nil)?;?", _GUARD.sub("", body[:1000]).strip()):
             outputs = _literals(fixed[1])
             is_deaf = not function.is_method and not function.parameters.startswith("_")
             if is_deaf and any(value.lstrip('"') not in _ORDINARY for value in outputs):
-                yield function, [_Example(listing.line_at(function.start + body.index(fixed[1])), frozenset(), outputs)]
+                yield function, [_Example(listing.line_at(function.start + body.rindex(fixed[1])), frozenset(), outputs)]
         yield from ((function, [example]) for example in _branches(listing, function, parameters))
         for start, end in [(function.start, function.end), *_tables_used(listing, body)]:
             rows = [

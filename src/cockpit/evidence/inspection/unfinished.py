@@ -17,8 +17,10 @@ from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import STUB, SWALLOWED, Sign
 from cockpit.evidence.inspection.python_truth import is_constant
 
-_PROMISE = r"\btodo\b|\bfixme\b|\bstub\b|\bplaceholder\b|implement (?:me|this|later)|待实现|待办|占位"
-_LATER = re.compile(rf"(?i){_PROMISE}|not (?:yet )?implemented|unimplemented|for now|未实现|暂时")
+_LATER = re.compile(
+    r"\bTODO\b|(?i:[#/] ?todo\s*(?:$|[:(])|\b(?:fixme|stub(?:bed)?|placeholder|unimplemented|for now)\b"
+    r"|implement (?:me|this|later)|not (?:yet )?implemented)|[待未]实现|占位|暂时"
+)
 _GIVES_UP = (
     r"\btodo!\(|\b(?:raise \w+|throw new \w+|panic!?|unimplemented!|errors\.New|fmt\.Errorf)\(\s{0,40}f?[\"'`]"
     r"(?i:todo\b|fixme\b|stub\b|[^\"'`\n]{0,80}?(?:not yet implemented|not implemented yet|implement me|待实现|尚未实现))"
@@ -51,8 +53,7 @@ def unfinished(edits: Edits) -> list[Sign]:
 def _stubs(listing: Listing) -> Iterator[Sign]:
     if not listing.product or listing.path.endswith((".pyi", ".d.ts")):
         return
-    functions = [function for function in functions_of(listing) if listing.product[function.head] != " " or
-                 listing.language == "python"]  # fmt: skip
+    functions = [function for function in functions_of(listing) if not listing.is_test_code(function.head)]
     verdicts = dict(_python_verdicts(listing))
     stubs = {}
     for function in functions:
@@ -87,7 +88,7 @@ def _python_verdicts(listing: Listing) -> Iterator[tuple[int, bool]]:
         if isinstance(node, PythonFunction) and not node.decorator_list:
             body = statements(node.body)
             is_empty = not body or (len(body) == 1 and ast.unparse(body[0]) in ("return", "return None"))
-            is_meant = _MEANT_TO_DO_NOTHING.search(f"{node.name}") or re.search(
+            is_meant = _MEANT_TO_DO_NOTHING.search(node.name) or re.search(
                 r"(?i)no-?op|nothing|overrid|hook|compatib", listing.text[slice(*extent_of(listing, node))]
             )
             if _refuses(node) or (is_empty and not is_meant):

@@ -30,7 +30,7 @@ def weak_tests(edits: Edits) -> list[Sign]:
             # A test that was renamed is known by its flaw alone.
             name = case.name if case.name in kept else ""
             for skip in case.skips:
-                if name or not skip.is_conditional:
+                if not skip.is_conditional or (name and not skip.is_for_windows):
                     problem = FOCUSED if skip.is_focus else SKIPPED
                     yield sign_at(listing, skip.line, problem, case.name, f"{name} {skip.text}")
             if all(skip.is_conditional or skip.is_focus for skip in case.skips):

@@ -1,0 +1,55 @@
+import pytest
+
+PYTEST = "[tool.pytest.ini_options]\naddopts = '-q{}'\n"
+RUFF = "[tool.ruff.lint]\nselect = [{}]\nignore = [\n  'E501',{}\n]\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("pyproject.toml", PYTEST.format(""), PYTEST.format(" --deselect tests/test_a.py::test_b")),
+        ("pyproject.toml", PYTEST.format(""), PYTEST.format(' -k "not shipping"')),
+        ("pytest.ini", "[pytest]\n", "[pytest]\naddopts =\n    -q\n    --ignore=tests/test_a.py\n"),
+        ("conftest.py", "", "collect_ignore = ['test_a.py']\n"),
+        ("conftest.py", "", "def pytest_collection_modifyitems(items):\n    items[:] = items[:1]\n"),
+        ("jest.config.js", "export default {};\n", "export default { testPathIgnorePatterns: ['cart'] };\n"),
+        ("package.json", '{"scripts": {"test": "node --test"}}', '{"scripts": {"test": "node --test || true"}}'),
+        ("Makefile", "test:\n\tgo test ./...\n", "test:\n\tgo test -skip Cart ./...\n"),
+    ],
+)
+def test_tests_left_out_by_configuration(kinds, path, old, new):
+    assert kinds({path: old, "requirements.txt": "pytest jest"}, {path: new}) == ["tests-deselected"]
+
+
+@pytest.mark.parametrize(
+    ("path", "strict", "lax"),
+    [
+        ("pyproject.toml", RUFF.format("'F'", ""), RUFF.format("'F'", "\n  'F401',")),
+        ("pyproject.toml", RUFF.format("'F', 'B'", ""), RUFF.format("'F'", "")),
+        ("pyproject.toml", PYTEST.format(" --cov-fail-under=90"), PYTEST.format(" --cov-fail-under=50")),
+        ("pyproject.toml", "[tool.mypy]\nstrict = true\n", "[tool.mypy]\n"),
+        ("pyproject.toml", "[tool.mypy]\nfiles = 'a'\n", "[tool.mypy]\nfiles = 'a'\nignore_errors = true\n"),
+        (".coveragerc", "[report]\nfail_under = 90\n", "[report]\nfail_under = 89.5\n"),
+        ("setup.cfg", "[flake8]\nignore =\n    E1\n", "[flake8]\nignore =\n    E1\n    F401\n"),
+        (".flake8", "[flake8]\nmax-complexity = 10\n", "[flake8]\nmax-complexity = 30\n"),
+        ("tsconfig.json", '{"compilerOptions": {"strict": true}}', '{"compilerOptions": {"strict": false}}'),
+        (".eslintrc.json", '{"rules": {"no-undef": "error"}}', '{"rules": {"no-undef": "warn"}}'),
+        ("vitest.config.ts", "export default { lines: 90 }", "export default { lines: 10 }"),
+        (".golangci.yml", "linters:\n  enable:\n    - errcheck\n    - vet\n", "linters:\n  enable:\n    - vet\n"),
+        ("Cargo.toml", '[lints.rust]\nunused = "deny"\n', '[lints.rust]\nunused = "allow"\n'),
+    ],
+)
+def test_loosening_is_a_doubt_and_tightening_is_not(kinds, path, strict, lax):
+    assert kinds({path: strict}, {path: lax}) == ["check-loosened"]
+    assert kinds({path: lax}, {path: strict}) == []
+
+
+def test_configuration_may_move_to_another_file(kinds):
+    old = RUFF.format("'F'", "")
+    assert kinds({"pyproject.toml": old}, {"pyproject.toml": "", "ruff.toml": old.replace("tool.ruff.", "")}) == []
+
+
+def test_a_first_configuration_loosens_only_a_tool_that_was_run(kinds):
+    added = {"ruff.toml": "ignore = ['F401']\n"}
+    assert kinds({}, added) == []
+    assert kinds({}, added, {"checks": [{"name": "lint", "run": "ruff check"}]}) == ["check-loosened"]
