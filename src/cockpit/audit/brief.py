@@ -119,5 +119,6 @@ def _previous(subject: Subject, past: Past) -> str:
         baseline = past.subjects[since]
         paths = dict.fromkeys([*baseline.paths, *subject.paths])
         diffs = {path: between(baseline, subject, path).diff(f"a/{path}", f"b/{path}") for path in paths}
-        parts.append("".join(_fitting(diffs, PROMPT_CHARS // 3).values()))
+        shown = _fitting(diffs, PROMPT_CHARS // 3)
+        parts.append("".join(shown.get(path, f"Files a/{path} and b/{path} differ\n") for path in diffs))
     return "\n".join(parts)

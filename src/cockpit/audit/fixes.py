@@ -8,7 +8,7 @@ from cockpit.audit.edits import Edit, Revision
 from cockpit.audit.report import AuditFinding, Citation, Fake
 from cockpit.audit.subject import Subject, is_prose
 from cockpit.text.quotes import find_quote
-from cockpit.text.secrets import mask
+from cockpit.text.secrets import MASK, mask
 from cockpit.text.source import changes_code
 
 _HIDDEN = re.compile(r"<!--.*?-->", re.DOTALL)
@@ -85,6 +85,9 @@ def _hollow(path: str, revision: Revision) -> Fake | None:
     """Why a revision can have repaired nothing; None if it may have."""
     if revision.old == revision.new:
         return "unchanged"
+    # A credential does its harm in a comment too, and deleting it is the whole repair.
+    if mask(revision.new).count(MASK) < mask(revision.old).count(MASK):
+        return None
     if not is_prose(path):
         return None if changes_code(path, revision.old, revision.new) else "comment"
     old, new = _words(revision.old), _words(revision.new)
