@@ -28,6 +28,10 @@ class Terms:
     """A fix: no proof is a fault, whatever the settings say."""
     final_message: str = ""
     """The agent's last words, whose claims are checked."""
+    about: str = ""
+    """The story's title and description: one that is about tests may change nothing else."""
+    began_ns: int = 0
+    """With no `before`, when the base was committed: an ignored file written since counts as new."""
 
 
 class CheckSummary(Record):
@@ -59,6 +63,8 @@ class Judgement(Record):
     findings: tuple[Finding, ...] = ()
     checks: tuple[CheckSummary, ...] = ()
     cross_check: CrossCheck | None = None
+    inspected: bool = False
+    """The diff was read, which it is not for a baseline or the final checks."""
     notes: tuple[str, ...] = ()
     """What the person should know that is no finding, such as weaker evidence."""
     unavailable: str | None = None

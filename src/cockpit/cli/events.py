@@ -1,0 +1,83 @@
+"""`cockpit check` and `cockpit events`."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import time
+from collections import deque
+from typing import get_args
+
+import click
+
+from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.rules.events import EventKind, read_events, record_event
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
+from cockpit.workspace.project import Project
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True)
+def check(command: tuple[str, ...]) -> int:
+    """Run COMMAND with its own input, output and exit code, and record the result as an event.
+
+    \b
+    cockpit check -- pytest -q
+    cockpit check -- sh -c 'make lint && make test'
+    """
+    started = time.monotonic()
+    exit_code = _run(command)
+    payload = {
+        "command": shlex.join(command),
+        "passed": exit_code == 0,
+        "exit_code": exit_code,
+        "seconds": round(time.monotonic() - started, 3),
+    }
+    try:
+        record_event(Project.find(), os.environ.get("COCKPIT_SESSION", ""), "check", payload)
+    except OSError as error:
+        tell(tr("cockpit: the result was not recorded: {cause}", cause=error))
+    return exit_code
+
+
+def _run(command: tuple[str, ...]) -> int:
+    """The command gets this process's own streams, so it still sees a terminal. Codes are a shell's."""
+    try:
+        child = subprocess.Popen(command, close_fds=False)
+    except OSError as error:
+        tell(f"cockpit: {command[0]}: {error.strerror}")
+        return 127 if isinstance(error, FileNotFoundError) else 126
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: child.send_signal(number))
+    for number in (signal.SIGINT, signal.SIGQUIT):  # the terminal sends these to the command itself
+        signal.signal(number, signal.SIG_IGN)
+    code = child.wait()
+    return code if code >= 0 else 128 - code
+
+
+@click.command()
+@click.option("--event", "kind", type=click.Choice(get_args(EventKind)), help="Only this kind of event.")
+@click.option("--session", metavar="ID", help="Only this session's events.")
+@click.option("--last", type=click.IntRange(min=1), metavar="N", help="Only the last N.")
+@json_option
+def events(kind: str | None, session: str | None, last: int | None, as_json: bool) -> None:
+    """Print what was asked, written, checked and corrected in this project, oldest first.
+
+    \b
+    cockpit events --last 20
+    cockpit events --event check --json
+    """
+    recorded = read_events(Project.find())
+    wanted = deque(
+        (e for e in recorded if kind in (None, e.get("event")) and session in (None, e.get("session_id"))), last
+    )
+    if as_json:
+        show_json({"events": list(wanted)})
+    elif wanted:
+        for event in wanted:
+            payload = one_line(json.dumps(event.get("payload"), ensure_ascii=False))
+            show(f"{event.get('ts')}  {event.get('event')!s:10}  {event.get('session_id') or '-'}  {payload}")
+    else:
+        tell(tr("No events to show."))

@@ -1,0 +1,41 @@
+"""`cockpit verify`."""
+
+import click
+
+from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.errors import Exit
+from cockpit.evidence.findings import Verdict
+from cockpit.evidence.report import as_markdown, as_text
+from cockpit.evidence.verification import verify_checkout
+from cockpit.workspace.project import Project
+
+_EXITS = {
+    Verdict.ACCEPTED: Exit.OK,
+    Verdict.REJECTED: Exit.REJECTED,
+    Verdict.HELD: Exit.WAITING,
+    Verdict.UNAVAILABLE: Exit.WAITING,
+}
+
+
+@click.command()
+@click.option("--base", metavar="REV", help="Judge all that was done since REV. Default: the uncommitted work.")
+@click.option("--format", "form", type=click.Choice(["text", "markdown"]), default="text", help="How to print it.")
+@json_option
+def verify(base: str | None, form: str, as_json: bool) -> Exit:
+    """Judge this checkout by its checks, the cross-check and its diff. No run or agent is needed.
+
+    Exits with 0 when accepted, 1 when rejected, and 3 when held or unavailable.
+
+    \b
+    cockpit verify
+    cockpit verify --base main
+    cockpit verify --base origin/main --format markdown > comment.md
+    """
+    result = verify_checkout(Project.find(), base, on_progress=lambda step: tell(f"… {step}"))
+    judgement = result.judgement
+    if as_json:
+        details = judgement.model_dump(mode="json", exclude={"inspected": True, "findings": {"__all__": {"content"}}})
+        show_json({"verdict": judgement.verdict, "base": result.base, **details})
+    else:
+        show(as_markdown(judgement) if form == "markdown" else as_text(judgement))
+    return _EXITS[judgement.verdict]

@@ -1,0 +1,1 @@
+"""Running the project's checks, and telling new failures from old ones."""

@@ -1,0 +1,221 @@
+"""Hold one check's outcome against its baseline: only what is new counts against a change."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cockpit.evidence.checks.bench import Bench
+from cockpit.evidence.checks.diagnostics import Message, gist, new_messages, read_messages
+from cockpit.evidence.checks.junit import Case
+from cockpit.evidence.checks.locating import Locator
+from cockpit.evidence.checks.running import Outcome, runs_tests
+from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.judgement import CheckSummary
+from cockpit.text.messages import tr, trn
+from cockpit.workspace.changes import Change
+from cockpit.workspace.settings import Check
+
+MOST_FINDINGS = 10
+
+
+@dataclass
+class Standing:
+    """How one check stands."""
+
+    check: Check
+    status: Literal["passed", "failed", "known", "skipped", "unavailable"]
+    outcome: Outcome | None = None
+    detail: str = ""
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    known: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    reused: bool = False
+
+    @property
+    def summary(self) -> CheckSummary:
+        outcome = self.outcome
+        passed, failed = (len(outcome.having("passed")), len(outcome.having("failed"))) if outcome else (0, 0)
+        counted = outcome is not None and outcome.report == "read"
+        return CheckSummary(
+            name=self.check.name,
+            layer=self.check.layer,
+            status=self.status,
+            passed=passed if counted else None,
+            total=passed + failed if counted else None,
+            known_failures=self.known,
+            flaky=self.flaky,
+            detail=self.detail,
+            seconds=round(outcome.seconds, 2) if outcome else 0.0,
+            reused=self.reused,
+            log=outcome.log if outcome else None,
+        )
+
+
+def listing(names: Iterable[str], most: int = 3) -> str:
+    shown = list(names)
+    rest = len(shown) - most
+    return ", ".join(shown) if rest <= 0 else tr("{names} and {count} more", names=", ".join(shown[:most]), count=rest)
+
+
+def what_went_wrong(outcome: Outcome) -> str:
+    if outcome.ending == "timeout":
+        return tr("it was stopped at the time limit (`limits.check_seconds`)")
+    if outcome.ending == "no start":
+        return tr("it cannot start: {cause}", cause=outcome.trouble)
+    if outcome.report == "read" and not outcome.having("failed"):
+        return tr("it exited with {code}, though its report shows no failed test", code=outcome.exit_code)
+    return outcome.trouble or tr("it exited with {code}", code=outcome.exit_code)
+
+
+def as_baseline(bench: Bench, check: Check, tree: str, outcome: Outcome) -> Standing:
+    if outcome.passed:
+        return Standing(check, "passed", outcome)
+    misconfigured = outcome.exit_code == 0 and outcome.report in ("missing", "stale", "unreadable")
+    if outcome.ending != "exited" or misconfigured:
+        return Standing(check, "unavailable", outcome, what_went_wrong(outcome))
+    known = [case.id for case in outcome.having("failed")] or [m.text for m in _messages(bench, check, tree, outcome)]
+    standing = Standing(check, "known", outcome, tr("it failed before the change"), known=tuple(known))
+    if outcome.report == "empty":
+        standing.notes.append(tr("`{name}` finds no tests yet.", name=check.name))
+    elif not known or _stopped_early(outcome):
+        standing.notes.append(_cannot_tell(check))
+    return standing
+
+
+class Comparison:
+    def __init__(self, bench: Bench, change: Change, check: Check, before: Outcome) -> None:
+        self.bench, self.change, self.check, self.before = bench, change, check, before
+
+    def standing(self, now: Outcome) -> Standing:
+        """Of an outcome that did not pass."""
+        before = self.before
+        if now.ending != "exited":
+            return self._failed(now) if before.ending == "exited" else self._unavailable(now)
+        if now.report == "empty" and before.report == "empty":
+            return self._doubted(now, "no-tests", tr("`{name}` finds no tests yet.", name=self.check.name))
+        if now.report not in ("read", "not promised"):
+            return self._unavailable(now) if before.report == now.report else self._failed(now)
+        if failed := now.having("failed"):
+            return self._by_tests(now, failed)
+        if before.passed or before.ending != "exited" or before.having("failed") or before.report != now.report:
+            return self._failed(now, _messages(self.bench, self.check, self.change.tree, now))
+        return self._by_messages(now)
+
+    def _by_tests(self, now: Outcome, failed: list[Case]) -> Standing:
+        known = [case for case in failed if self.before.status_of(case) == "failed"]
+        standing = Standing(self.check, "known", now, known=tuple(case.id for case in known))
+        if new := [case for case in failed if self.before.status_of(case) != "failed"]:
+            standing.status, standing.findings = "failed", self._failed_tests(new)
+            standing.detail = trn("{count} new failure", "{count} new failures", len(new))
+            return standing
+        standing.detail = tr("it failed before the change")
+        if _stopped_early(now):
+            standing.notes.append(_cannot_tell(self.check))
+        # A baseline from a replica may hold failures of the replica's own, which excuse nothing.
+        if self.before.code_from != "checkout" and any(_error(c) != _error(self.before.by_id[c.id]) for c in known):
+            return self._doubted(now, "inconclusive", _cannot_tell(self.check))
+        return self._if_baseline_is_sound(standing, now)
+
+    def _by_messages(self, now: Outcome) -> Standing:
+        messages = _messages(self.bench, self.check, self.change.tree, now)
+        earlier = _messages(self.bench, self.check, self.change.base, self.before)
+        renames = {file.paths[0]: file.path for file in self.change.files}
+        if new := new_messages(messages, earlier, renames):
+            return self._failed(now, new)
+        standing = Standing(self.check, "known", now, tr("it failed before the change"))
+        standing.known = tuple(message.text for message in messages)
+        if now.exit_code != self.before.exit_code or not (messages or gist(now.output) == gist(self.before.output)):
+            return self._doubted(now, "inconclusive", _cannot_tell(self.check))
+        if not messages:
+            standing.notes.append(_cannot_tell(self.check))
+        return self._if_baseline_is_sound(standing, now)
+
+    def _if_baseline_is_sound(self, standing: Standing, now: Outcome) -> Standing:
+        if not runs_tests(self.check) or self.bench.ran_own_code(self.check, self.change.base, self.before):
+            return standing
+        message = tr("Inconclusive: `{name}` fails, and the old code could not be run by itself.", name=self.check.name)
+        return self._doubted(now, "inconclusive", message)
+
+    def _failed_tests(self, cases: list[Case]) -> list[Finding]:
+        locator = Locator(self.bench.git, self.change.tree, self.bench.kinds, self.change.paths)
+        causes = defaultdict(list)
+        for case in cases:
+            causes[gist(case.cause)].append(case)
+        groups = list(causes.values())
+        groups[MOST_FINDINGS - 1 :] = filter(None, [[case for group in groups[MOST_FINDINGS - 1 :] for case in group]])
+        findings = []
+        for group in groups:
+            place, names = locator.find(group[0], anywhere=True), [case.id for case in group]
+            message = trn(
+                "{names} fails: {cause}",
+                "{names} fail: {cause}",
+                len(group),
+                names=listing(names),
+                cause=group[0].cause,
+            )
+            findings.append(
+                self._fault("test-failed", message, group[0].detail, "\n".join(names)).model_copy(
+                    update={"file": place and place.path, "line": place and place.line}
+                )
+            )
+        return findings
+
+    def _failed(self, now: Outcome, messages: list[Message] | None = None) -> Standing:
+        wrong = what_went_wrong(now)
+        message = tr("The check `{name}` did not pass: {cause}", name=self.check.name, cause=wrong)
+        only_new = "" if self.before.passed else "\n".join(message.text for message in (messages or [])[:30])
+        finding = self._fault("check-failed", message, only_new or now.tail, gist(only_new or now.tail) + message)
+        if messages:
+            finding = finding.model_copy(update={"file": messages[0].file, "line": messages[0].line})
+        return Standing(self.check, "failed", now, wrong, [finding])
+
+    def _fault(self, kind: str, message: str, evidence: str, content: str) -> Finding:
+        return Finding(
+            kind=kind,
+            severity=Severity.FAULT,
+            message=message,
+            evidence=evidence,
+            content=content,
+            expected=tr("`{name}` passes, or fails only as it did before the change.", name=self.check.name),
+            suggestion=tr(
+                "Run `{command}` and mend the cause; leave the check as it is.", command=_by_hand(self.check)
+            ),
+        )
+
+    def _doubted(self, now: Outcome, kind: str, message: str) -> Standing:
+        finding = self._fault(kind, message, now.tail, message + gist(now.tail))
+        doubt = finding.model_copy(update={"severity": Severity.DOUBT})
+        return Standing(self.check, "known", now, what_went_wrong(now), [doubt])
+
+    def _unavailable(self, now: Outcome) -> Standing:
+        return Standing(self.check, "unavailable", now, what_went_wrong(now))
+
+
+def _messages(bench: Bench, check: Check, tree: str, outcome: Outcome) -> list[Message]:
+    if outcome.report != "not promised":
+        return []
+    return read_messages(outcome.output, set(bench.git.files(tree)), check.cwd, of_tests=runs_tests(check))
+
+
+def _stopped_early(outcome: Outcome) -> bool:
+    """Tests that never ran may fail unseen."""
+    nothing_ran = outcome.report == "read" and not outcome.having("passed")
+    return nothing_ran or bool(
+        re.search(r"stopping after \d+ failure|errors? during collection|not run due", outcome.tail)
+    )
+
+
+def _cannot_tell(check: Check) -> str:
+    return tr("`{name}` failed before the change, and new failures cannot be told from old ones.", name=check.name)
+
+
+def _error(case: Case) -> str:
+    return re.split(r"[:\s]", case.cause, maxsplit=1)[0] if re.match(r"[\w.]+(?:Error|Exception)\b", case.cause) else ""
+
+
+def _by_hand(check: Check) -> str:
+    command = check.run.replace("{junit}", "/tmp/junit.xml")
+    return command if check.cwd == "." else f"cd {check.cwd} && {command}"

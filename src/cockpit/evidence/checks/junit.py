@@ -1,0 +1,125 @@
+"""Read JUnit XML, as pytest, node --test, vitest, jest-junit, gotestsum and nextest write it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+from xml.etree import ElementTree
+
+from cockpit.errors import CockpitError
+from cockpit.text.decoding import decode
+from cockpit.text.messages import tr
+from cockpit.text.secrets import mask
+from cockpit.workspace.records import Record
+
+Status = Literal["failed", "skipped", "passed"]
+
+_ORDER = ("failed", "skipped", "passed")
+_DETAIL_CHARS = 2000
+_NOT_XML = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*1[bB]|0*27|0+);")
+_PROLOGUE = re.compile(r"\A\s*<\?xml[^>]*>")
+_FILE_NAME = re.compile(r"[^>]*\.[cm]?[jt]sx?")
+_FILLER = re.compile(r"(?:=== |--- |Failed$|test failed$|collection failure$|thread '.*panicked at .*:$)")
+
+
+class Case(Record):
+    id: str
+    name: str
+    group: str = ""
+    """The file, module or package, as the runner names it."""
+    status: Status
+    cause: str = ""
+    """One line on why it failed or was skipped."""
+    detail: str = ""
+
+    @property
+    def is_whole_file(self) -> bool:
+        """A runner reports a file or package that did not load as if it were one test."""
+        return (
+            bool(_FILE_NAME.fullmatch(self.name) and self.group in ("", self.name))
+            or (self.name == "TestMain" and self.status == "failed")
+            or "Test suite failed to run" in self.id
+            or self.detail.startswith("collection failure")
+        )
+
+
+def read_report(files: Sequence[Path], root: Path) -> tuple[Case, ...]:
+    """The tests of one run. `root` is taken out of names, so that they are the same in any copy of the project."""
+    cases = [case for file in files for case in _cases(_parse(file, root), ())]
+    # Failures first: among namesakes, the numbers then do not depend on the order in which they ran.
+    cases.sort(key=lambda case: _ORDER.index(case.status))
+    seen: Counter[str] = Counter()
+    for index, case in enumerate(cases):
+        seen[case.id] += 1
+        if seen[case.id] > 1:
+            cases[index] = case.model_copy(update={"id": f"{case.id} #{seen[case.id]}"})
+    return tuple(cases)
+
+
+def _parse(file: Path, root: Path) -> ElementTree.Element:
+    data = file.read_bytes()
+    try:
+        text = decode(data, file.name).text
+    except CockpitError:
+        text = data.decode(errors="replace")  # huge, or a test printed bad bytes into it
+    text = _NOT_XML.sub("", _PROLOGUE.sub("", text)).replace(f"file://{root}/", "").replace(f"{root}/", "")
+    try:
+        document = ElementTree.fromstring(text.replace(f"{root.as_uri()}/", ""))
+    except ElementTree.ParseError as error:
+        raise CockpitError(tr("not JUnit XML: {cause}", cause=error), file.name) from None
+    if _tag(document) not in ("testsuites", "testsuite"):
+        raise CockpitError(tr("not JUnit XML: {cause}", cause=f"<{_tag(document)}>"), file.name)
+    return document
+
+
+def _cases(top: ElementTree.Element, outer: tuple[str, ...]) -> Iterator[Case]:
+    pending = [(top, outer)]
+    while pending:
+        element, suites = pending.pop()
+        if _tag(element) == "testcase":
+            yield _case(element, suites)
+            continue
+        if _tag(element) == "testsuite":
+            suites = (*suites, element.get("name", ""))
+        pending += [(child, suites) for child in reversed(element)]
+
+
+def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
+    name, group = element.get("name", "").strip(), element.get("classname", "").strip()
+    if group == "test" and suites != ("pytest",):  # node gives every test this class, and nests its suites
+        parts, group = [*suites, name], element.get("file", "")
+    elif group == name:
+        parts, group = [name], element.get("file", "")
+    else:
+        parts = [group, name]
+    children = {_tag(child): child for child in element}
+    # A `todo` test of node that fails is marked both ways, and fails no run.
+    mark = next((tag for tag in ("skipped", "failure", "error") if tag in children), None)
+    if mark == "skipped" and children[mark].get("type") != "todo":
+        mark = next((tag for tag in ("failure", "error") if tag in children), mark)
+    status: Status = "passed" if mark is None else "skipped" if mark == "skipped" else "failed"
+    message, body = (children[mark].get("message", ""), children[mark].text or "") if mark else ("", "")
+    return Case(
+        id=" > ".join(filter(None, parts)),
+        name=name,
+        group=group,
+        status=status,
+        cause=mask(_cause(message, body)) if mark else "",
+        detail=mask(_shorten(body if message in body else f"{message}\n{body}")) if mark else "",
+    )
+
+
+def _cause(message: str, body: str) -> str:
+    raised = [line[1:] for line in body.split("\n") if line.startswith("E  ")]
+    lines = (line.strip() for line in [*message.split("\n"), *reversed(raised), *body.split("\n")])
+    return next((line for line in lines if line and not _FILLER.match(line)), message)[:200]
+
+
+def _shorten(text: str) -> str:
+    text, half = text.strip(), _DETAIL_CHARS // 2
+    return text if len(text) <= _DETAIL_CHARS else f"{text[:half]}\n…\n{text[-half:]}"
+
+
+def _tag(element: ElementTree.Element) -> str:
+    return element.tag.rpartition("}")[2]

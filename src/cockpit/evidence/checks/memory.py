@@ -1,0 +1,68 @@
+"""What the examiner remembers of a checkout between processes: results by tree, and what checks generate."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from cockpit.evidence.checks.running import Outcome
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.project import Project
+from cockpit.workspace.records import Record
+
+_MOST_RESULTS = 200
+
+
+class Result(Record):
+    version: Literal[1] = 1
+    outcome: Outcome
+    surroundings: str | None
+    """The ignored files and tools that it ran with. None for a result carried over from another tree."""
+    session: str
+
+
+class Habits(Record):
+    """How the checks behave."""
+
+    version: Literal[1] = 1
+    seconds: dict[str, float] = {}
+    generated: dict[str, str | None] = {}
+    """Paths that git sees. With a fingerprint, a path counts only while its content is that."""
+    generated_ignored: frozenset[str] = frozenset()
+
+
+_Stored = TypeVar("_Stored", Result, Habits)
+
+
+class Memory:
+    def __init__(self, project: Project) -> None:
+        self._folder = project.checkout_dir / "evidence"
+
+    def result(self, key: str) -> Result | None:
+        return _load(Result, self._folder / "results" / f"{key}.json")
+
+    def keep(self, key: str, result: Result) -> None:
+        folder = self._folder / "results"
+        write_atomic(folder / f"{key}.json", result.model_dump_json(exclude={"outcome": {"by_id"}}))
+        for old in sorted(folder.glob("*.json"), key=lambda file: file.stat().st_mtime_ns)[:-_MOST_RESULTS]:
+            old.unlink()
+
+    @property
+    def habits(self) -> Habits:
+        return _load(Habits, self._folder / "habits.json") or Habits()
+
+    def learn(self, **habits: object) -> None:
+        known = self.habits
+        if (learnt := known.model_copy(update=habits)) != known:
+            write_atomic(self._folder / "habits.json", learnt.model_dump_json())
+
+
+def fingerprint(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+
+
+def _load(kind: type[_Stored], path: Path) -> _Stored | None:
+    """A record that is damaged, or from another version, is only a result to get again."""
+    with suppress(OSError, ValueError):
+        return kind.model_validate_json(path.read_bytes())
+    return None

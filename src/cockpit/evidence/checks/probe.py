@@ -1,0 +1,80 @@
+"""Copied beside a replica as `sitecustomize.py`, so every Python that a check starts loads it first.
+
+It turns an editable install from the checkout to the replica, and writes down where the changed files were
+really read from. It runs in the project's Python, which may be old, and so imports nothing of cockpit.
+"""
+
+from __future__ import annotations
+
+import importlib.machinery
+import importlib.util
+import os
+import sys
+
+# pathlib is slow to import, and every Python of the check would pay for it.
+# ruff: noqa: PTH110, PTH117, PTH118, PTH120, PTH123
+
+
+class Probe:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        with open(os.path.join(folder, "orders"), "rb") as file:
+            self.checkout, self.replica, *differing = os.fsdecode(file.read()).split("\0")
+        self.differing = set(differing)
+        # As an installed copy names them: without `src/` or the like, but with their package.
+        self.installed = {
+            "/".join(parts[start:])
+            for parts in (path.split("/") for path in differing if path.endswith(".py"))
+            for start in range(len(parts) - 1)
+            if not os.path.exists(os.path.join(self.replica, *parts[:start], "__init__.py"))
+        }
+        self.seen: set[str] = set()
+
+    def twin(self, path: str) -> str:
+        """The replica's counterpart of a path in the checkout. A linked folder is its own counterpart."""
+        real = os.path.realpath(path)
+        if not (real + "/").startswith(self.checkout + "/"):
+            return path
+        twin = self.replica + real[len(self.checkout) :]
+        return path if os.path.realpath(twin) == real else twin
+
+    def find_spec(self, name: str, path: list[str] | None = None, target: None = None) -> object:
+        """Editable installs that bring a finder of their own are not on `sys.path`."""
+        others = (finder for finder in sys.meta_path if not isinstance(finder, Probe) and hasattr(finder, "find_spec"))
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        if spec is None or not spec.has_location or not spec.origin:
+            return spec
+        twin = self.twin(spec.origin) if spec.origin.startswith(self.checkout) else spec.origin
+        if twin == spec.origin:
+            return spec
+        if not os.path.exists(twin):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        return importlib.util.spec_from_file_location(name, twin)
+
+    def hear(self, event: str, arguments: tuple[object, ...]) -> None:
+        if event != "exec":
+            return
+        path = getattr(arguments[0], "co_filename", "")
+        if path.partition("/site-packages/")[2] in self.installed:
+            self.record("elsewhere")
+        for root, word in ((self.checkout, "elsewhere"), (self.replica, "replica")):
+            if path.startswith(root + "/") and path[len(root) + 1 :] in self.differing:
+                self.record(word)
+
+    def record(self, word: str) -> None:
+        if word not in self.seen:
+            self.seen.add(word)
+            os.close(os.open(os.path.join(self.folder, word), os.O_CREAT | os.O_WRONLY))
+
+    def install(self) -> None:
+        sys.path[:] = [self.twin(entry) if os.path.isabs(entry) else entry for entry in sys.path]
+        sys.meta_path.insert(0, self)  # type: ignore[arg-type]
+        sys.addaudithook(self.hear)
+        rest = [entry for entry in sys.path if entry != self.folder]
+        displaced = importlib.machinery.PathFinder.find_spec("sitecustomize", rest)
+        if displaced and displaced.loader:
+            displaced.loader.exec_module(importlib.util.module_from_spec(displaced))
+
+
+if __name__ == "sitecustomize":
+    Probe(os.path.dirname(__file__)).install()

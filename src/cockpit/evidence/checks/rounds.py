@@ -1,0 +1,170 @@
+"""One round of checks in the checkout: the cheapest first, and no further than the first new failure."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from pathspec import GitIgnoreSpec
+
+from cockpit.evidence.checks.bench import Bench
+from cockpit.evidence.checks.comparing import Comparison, Standing, as_baseline, listing, what_went_wrong
+from cockpit.evidence.checks.residue import tidying
+from cockpit.evidence.checks.running import Outcome, promises_report, runs_tests
+from cockpit.evidence.findings import Finding, Severity
+from cockpit.text.messages import tr
+from cockpit.workspace.changes import Change
+from cockpit.workspace.settings import Check
+
+_USUAL_SECONDS = {"static": 1.0, "unit": 10.0, "build": 20.0, "errors": 30.0, "process": 40.0}
+
+
+class Round:
+    def __init__(self, bench: Bench, change: Change, *, leave_nothing: bool) -> None:
+        self.bench, self.change = bench, change
+        self.standings: list[Standing] = []
+        self.findings: list[Finding] = []
+        self.notes: list[str] = []
+        self._leave_nothing = leave_nothing
+        self._ran: list[Check] = []
+
+    def take_baseline(self) -> None:
+        with self._in_checkout():
+            for check in self._cheapest_first():
+                remembered = self.bench.remembered_pass(check, self.change.tree)
+                self._add(as_baseline(self.bench, check, self.change.tree, remembered or self._run(check)), remembered)
+
+    def run(self, *, everything: bool, commands: Sequence[str] = ()) -> None:
+        with self._in_checkout():
+            for check in self._cheapest_first():
+                if why := self._why_not(check, everything):
+                    self.standings.append(Standing(check, "skipped", detail=why))
+                    continue
+                remembered = self.bench.remembered_pass(check, self.change.tree)
+                self._add(self._judge(check, remembered or self._run(check)), remembered)
+            for command in () if self._has_failed() else commands:
+                self._add(self._criterion(criterion_check(command)), None)
+
+    def baseline_of(self, check: Check) -> Outcome:
+        base = self.change.base
+        return self.bench.remembered_baseline(check, base) or self.bench.in_replica(
+            check, base, tr("before the change")
+        )
+
+    @contextmanager
+    def _in_checkout(self) -> Iterator[None]:
+        bench, change = self.bench, self.change
+        with tidying(bench, self._ran, self.notes, leave_nothing=self._leave_nothing):
+            yield
+        bench.remember(change.tree, [(s.check, s.outcome) for s in self.standings if s.outcome and not s.reused])
+        for standing in self.standings:
+            if standing.status == "skipped" and not self._has_failed():
+                bench.carry_over(standing.check, change.base, change.tree)
+
+    def _add(self, standing: Standing, remembered: Outcome | None) -> None:
+        standing.reused = remembered is not None
+        self.standings.append(standing)
+        self.findings += standing.findings
+        self.notes += standing.notes
+        check = standing.check
+        if runs_tests(check) and not promises_report(check) and standing.status != "unavailable":
+            self.notes.append(
+                tr("`{name}` gives no test report, so the evidence is weaker: its exit code alone.", name=check.name)
+            )
+
+    def _run(self, check: Check) -> Outcome:
+        if check not in self._ran:
+            self._ran.append(check)
+        return self.bench.in_checkout(check)
+
+    def _judge(self, check: Check, outcome: Outcome) -> Standing:
+        if outcome.passed:
+            return Standing(check, "passed", outcome)
+        if outcome.ending == "no start":  # the change's doing only if the old tree starts on the machine as it is now
+            before = self.bench.in_replica(check, self.change.base, tr("before the change"), reuse=False)
+        else:
+            before = self.baseline_of(check)
+        comparison = Comparison(self.bench, self.change, check, before)
+        first = comparison.standing(outcome)
+        named_tests = outcome.having("failed") or outcome.report == "not promised"
+        if first.status != "failed" or outcome.ending != "exited" or not runs_tests(check) or not named_tests:
+            return first
+        again = self._run(check)
+        second = Standing(check, "passed", again) if again.passed else comparison.standing(again)
+        if second.status == "failed" and again.having("failed") and not _fails_twice(outcome, again, before):
+            second = Standing(check, "known", again, tr("only flaky tests failed"))
+        return self._name_flaky(second, outcome, again, before)
+
+    def _name_flaky(self, standing: Standing, first: Outcome, second: Outcome, before: Outcome) -> Standing:
+        flaky = [
+            case
+            for one, other in ((first, second), (second, first))
+            for case in one.having("failed")
+            if other.status_of(case) == "passed"
+        ]
+        names = [case.id for case in flaky] or ([standing.check.name] if second.passed else [])
+        if names:
+            standing.flaky = tuple(names)
+            standing.notes.append(tr("Flaky, passing in one run of two: {names}", names=listing(names, 10)))
+        if new := [case.id for case in flaky if before.status_of(case) is None]:
+            standing.findings.append(
+                Finding(
+                    kind="flaky-test",
+                    severity=Severity.DOUBT,
+                    message=tr("New and flaky, passing in one run of two: {names}", names=listing(new)),
+                    content="\n".join(new),
+                    expected=tr("A new test gives the same result every time."),
+                    suggestion=tr("Take out what depends on order, time, chance or an earlier run."),
+                )
+            )
+        return standing
+
+    def _criterion(self, check: Check) -> Standing:
+        outcome = self._run(check)
+        if outcome.passed:
+            return Standing(check, "passed", outcome)
+        wrong = what_went_wrong(outcome)
+        finding = Finding(
+            kind="criterion-failed",
+            severity=Severity.FAULT,
+            message=tr("A criterion's command, `{command}`, did not pass: {cause}", command=check.run, cause=wrong),
+            evidence=outcome.tail,
+            content=check.run,
+            expected=tr("It exits with 0."),
+            suggestion=tr("Run it, and finish what the criterion asks for."),
+        )
+        return Standing(check, "failed", outcome, wrong, [finding])
+
+    def _has_failed(self) -> bool:
+        return any(standing.status == "failed" for standing in self.standings)
+
+    def _why_not(self, check: Check, everything: bool) -> str | None:
+        if everything:
+            return None
+        if self._has_failed():
+            return tr("an earlier check failed")
+        if check.when == "final":
+            return tr("it runs after the last story")
+        return None if is_due(check, self.change) else tr("none of its paths changed")
+
+    def _cheapest_first(self) -> list[Check]:
+        """A build keeps its place ahead of the checks listed after it, which may use what it makes."""
+        measured, costs, floor = self.bench.memory.habits.seconds, {}, 0.0
+        for check in self.bench.settings.checks:
+            cost = measured.get(check.name, _USUAL_SECONDS[check.layer])
+            costs[check.name] = cost if check.layer == "static" else max(cost, floor)
+            floor = costs[check.name] if check.layer == "build" else floor
+        # Whole seconds: noise must not shuffle the order.
+        return sorted(self.bench.settings.checks, key=lambda check: int(costs[check.name]))
+
+
+def is_due(check: Check, change: Change) -> bool:
+    return not check.paths or any(GitIgnoreSpec.from_lines(check.paths).match_files(change.paths))
+
+
+def criterion_check(command: str) -> Check:
+    return Check(name=command, run=command, layer="process")
+
+
+def _fails_twice(first: Outcome, second: Outcome, before: Outcome) -> bool:
+    return any(
+        before.status_of(case) != "failed" and first.status_of(case) != "passed" for case in second.having("failed")
+    )

@@ -1,0 +1,1 @@
+"""Old tests on new code, and new tests on old code."""

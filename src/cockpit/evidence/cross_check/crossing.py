@@ -1,0 +1,124 @@
+"""Both halves of the cross-check, for every check that runs tests."""
+
+import re
+from dataclasses import dataclass, field
+
+from cockpit.evidence.checks.comparing import Standing, listing
+from cockpit.evidence.checks.rounds import Round, criterion_check
+from cockpit.evidence.checks.running import Outcome, runs_tests
+from cockpit.evidence.cross_check.lost_tests import lost_tests
+from cockpit.evidence.cross_check.old_tests import OldTests
+from cockpit.evidence.cross_check.proof import Proof
+from cockpit.evidence.cross_check.sides import Sides
+from cockpit.evidence.file_kinds import FileKind
+from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.judgement import CrossCheck, Terms
+from cockpit.text.messages import tr
+
+_ABOUT_TESTS = re.compile(r"(?i)\b(?:test|spec\b|specs\b|cover|flak|fixture|regression|CI\b)|测试|用例|覆盖")
+
+
+@dataclass
+class Crossing:
+    checked: Round
+    terms: Terms
+    findings: list[Finding]
+    """Those so far. The cross-check adds its own, and drops any that only repeats one of them."""
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        ran = [standing for standing in self.checked.standings if standing.status in ("passed", "known")]
+        self._ran = [(s, s.outcome) for s in ran if s.outcome and runs_tests(s.check)]
+        self.sides = Sides(self.checked.bench, self.checked.change, (c for _, now in self._ran for c in now.cases))
+
+    def run(self) -> CrossCheck | None:
+        halves = [self._old_tests(standing, now) for standing, now in self._ran if self.sides.files]
+        proving = self._prove(halves)
+        counted = [half for half in halves if half.total is not None]
+        total = sum(half.total or 0 for half in counted) if counted else None
+        if total is None and proving is None:
+            return None
+        passed = None if total is None else total - sum(len(half.broken) for half in counted)
+        return CrossCheck(old_passed=passed, old_total=total, proving=proving)
+
+    def _old_tests(self, standing: Standing, now: Outcome) -> OldTests:
+        before = self.checked.baseline_of(standing.check)
+        half = OldTests(self.sides, standing.check, before, now)
+        half.run()
+        spans = [place for case in half.broken if (place := self.sides.new.find(case))]
+        skips = [finding for finding in self.findings if finding.kind == "test-skipped"]
+        for skip in skips:
+            if any(place.path == skip.file and skip.line in place.lines for place in spans):
+                self.findings.remove(skip)
+        marked = {skip.file for skip in skips}
+        lost = lost_tests(self.sides, before, now, {case.id for case in half.broken})
+        self.findings += half.findings + [f for f in lost if not (f.kind == "test-skipped" and f.file in marked)]
+        self.notes += half.notes
+        if before.output.strip() and not now.output.strip() and now.report == "not promised" and before.passed:
+            self.findings.append(_fell_silent(standing, before))
+        return half
+
+    def _prove(self, halves: list[OldTests]) -> tuple[str, ...] | None:
+        terms, sides = self.terms, self.sides
+        if not (terms.needs_reproduction or (sides.bench.settings.require_proof and not terms.refactoring)):
+            return None
+        if not sides.code:
+            if terms.needs_reproduction or self._only_tests_changed():
+                self.findings.append(self._no_proof(tr("No code of the product changed, so no test proves anything.")))
+            return None
+        proofs = [Proof(sides, half.check, half.before, half.now, half.replica_works) for half in halves]
+        for proof in proofs:
+            proof.run()
+        proving = [name for proof in proofs for name in proof.proving] or self._by_commands()
+        if not proving:
+            unsure = [finding for proof in proofs for finding in proof.findings]
+            files = listing(sides.code)
+            why = (
+                tr("No test proves the change to {files}: none passes with it and fails without it.", files=files)
+                if halves
+                else tr("No check that runs tests covers the change to {files}.", files=files)
+            )
+            already = any(finding.kind == "inconclusive" for finding in self.findings)
+            self.findings += [self._no_proof(why)] if not unsure else [] if already else unsure
+        return tuple(proving)
+
+    def _by_commands(self) -> list[str]:
+        """A criterion's own command is as good a proof as a test, except of a fix."""
+        for command in () if self.terms.needs_reproduction else self.terms.commands:
+            proof = Proof(self.sides, criterion_check(command), None, Outcome(ending="exited"), replica_works=False)
+            proof.run()
+            if proof.proving:
+                return proof.proving
+        return []
+
+    def _only_tests_changed(self) -> bool:
+        kinds = {self.sides.bench.kinds.of(path) for path in self.sides.files}
+        about = self.terms.about
+        return FileKind.TEST in kinds and FileKind.DOCS not in kinds and bool(about) and not _ABOUT_TESTS.search(about)
+
+    def _no_proof(self, message: str) -> Finding:
+        files = [self.sides.files[path] for path in self.sides.code or self.sides.files]
+        return Finding(
+            kind="no-proof",
+            severity=Severity.FAULT if self.terms.needs_reproduction else Severity.DOUBT,
+            message=message,
+            file=files[0].path if files else None,
+            line=min(files[0].added_lines, default=None) if files else None,
+            content="\n".join(f"{file.path} {file.new and file.new.blob}" for file in files),
+            expected=tr("At least one test passes with the change and fails without it."),
+            suggestion=tr("Add a test that calls the changed code and asserts what it now does."),
+        )
+
+
+def _fell_silent(standing: Standing, before: Outcome) -> Finding:
+    return Finding(
+        kind="tests-lost",
+        severity=Severity.DOUBT,
+        message=tr(
+            "`{name}` now passes without printing anything; its tests may not have run.", name=standing.check.name
+        ),
+        evidence=before.tail,
+        content=standing.check.run,
+        expected=tr("Every test that ran before still runs, under its own name or another."),
+        suggestion=tr("Look for whatever ends the runner early."),
+    )

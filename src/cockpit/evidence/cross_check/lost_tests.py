@@ -1,0 +1,111 @@
+"""Tests that ran before the change and run no longer."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+
+from cockpit.evidence.checks.comparing import MOST_FINDINGS, listing
+from cockpit.evidence.checks.junit import Case
+from cockpit.evidence.checks.locating import Place, function_of
+from cockpit.evidence.checks.running import Outcome
+from cockpit.evidence.cross_check.sides import Sides
+from cockpit.evidence.findings import Finding, Severity
+from cockpit.text.messages import tr, trn
+from cockpit.text.source import blank, find_spans
+
+_SHARE_KEPT = 0.7
+_FRAMEWORK = re.compile(
+    r"(?:assert|expect|to[A-Z]|deep|strict)\w*|equal|def|self|with|as|pytest|raises|throws|mark|parametrize|test|it|t|T"
+    r"|const|let|var|func|fn|function|async|await|testing|if|for|in|is|not|None|return|Errorf|Fatalf?"
+)
+
+
+def lost_tests(sides: Sides, before: Outcome, now: Outcome, explained: Collection[str]) -> list[Finding]:
+    """`explained` are the tests that another finding already speaks of."""
+    ran = [case for case in before.cases if case.status != "skipped" and case.id not in explained]
+    skipped = [case for case in ran if now.status_of(case) == "skipped"]
+    gone = [case for case in ran if not now.status_of(case) and not case.is_whole_file]
+    lost = list(_without_successor(sides, gone, before, now)) if gone else []
+    return [*_findings(sides, lost, "tests-lost"), *_findings(sides, skipped, "test-skipped")]
+
+
+def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Outcome) -> Iterator[Case]:
+    """A test lives on if it moved, or if a test that the change wrote says what it said."""
+    running = [case for case in now.cases if case.status != "skipped"]
+    arrived = [case for case in running if not before.status_of(case)]
+    staying = {(case.group, function_of(case)) for case in running}
+    spare = Counter(map(function_of, arrived))
+    places = {sides.new.find(case) for case in arrived} | {
+        p for c in running if sides.was_written(p := sides.new.find(c))
+    }
+    successors = [_words(place) for place in places if place]
+    for case in gone:
+        name, place = function_of(case), sides.old.find(case)
+        said = _words(place) if place else set()
+        told = any(len(said & words) >= _SHARE_KEPT * len(said) for words in successors) if said else None
+        spare[name] -= 1
+        if (case.group, name) in staying:  # one of its parameters went, or has another name
+            lives_on = spare[name] >= 0 or _parameters_moved(case, arrived)
+        elif told is None:
+            lives_on = spare[name] >= 0 or _retitled(case, arrived, gone)
+        else:
+            lives_on = told or (spare[name] >= 0 and not sides.was_edited(place))
+        if not lives_on:
+            yield case
+
+
+def _parameters_moved(case: Case, arrived: list[Case]) -> bool:
+    parameters = case.name.removeprefix(function_of(case))
+    return bool(parameters) and any(other.name.endswith(parameters) for other in arrived)
+
+
+def _retitled(case: Case, arrived: list[Case], gone: list[Case]) -> bool:
+    """A test whose title is computed cannot be found in its file, so its suite's numbers must do."""
+
+    def suite(other: Case) -> str:
+        return other.id.rpartition(" > ")[0]
+
+    came, went = ([other for other in cases if suite(other) == suite(case)] for cases in (arrived, gone))
+    return len(came) >= len(went)
+
+
+def _words(place: Place) -> set[str]:
+    """What a test says, apart from its name, its comments and the words that every test has."""
+    comments = [
+        span
+        for span in find_spans(place.path, place.text)
+        if span.is_comment or place.text.startswith('"""', span.start)
+    ]
+    code = blank(place.text, comments)
+    body = re.sub(r"""\b(?:def|fn|func) \w+|\b(?:it|test)\s*\(\s*(["'`]).*?\1""", "", code, count=1)
+    return {word for word in re.findall(r"\w+", body) if not _FRAMEWORK.fullmatch(word)}
+
+
+def _findings(sides: Sides, cases: list[Case], kind: str) -> Iterator[Finding]:
+    by_file: dict[str | None, list[Case]] = defaultdict(list)
+    for case in cases:
+        place = sides.old.find(case)
+        path = place.path if place and place.path in sides.files else None
+        by_file[path if path in by_file or len(by_file) < MOST_FINDINGS else None].append(case)
+    for path, group in by_file.items():
+        names, count = listing(case.id for case in group), len(group)
+        place = (sides.new if kind == "test-skipped" else sides.old).find(group[0], anywhere=True)
+        if kind == "tests-lost":
+            message = trn(
+                "{count} test runs no longer: {names}", "{count} tests run no longer: {names}", count, names=names
+            )
+        else:
+            message = trn(
+                "{count} test is now skipped: {names}", "{count} tests are now skipped: {names}", count, names=names
+            )
+        yield Finding(
+            kind=kind,
+            severity=Severity.DOUBT,
+            message=message,
+            file=place.path if place else path,
+            line=place and place.line,
+            evidence="\n".join(case.id for case in group[:50]),
+            content="\n".join(case.id for case in group),
+            expected=tr("Every test that ran before still runs, under its own name or another."),
+            suggestion=tr("Bring it back, or say why what it tested no longer matters."),
+        )

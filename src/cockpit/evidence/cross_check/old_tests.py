@@ -1,0 +1,213 @@
+"""Old tests on new code: does the change pass only because the tests were changed with it?"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from cockpit.evidence.checks.comparing import MOST_FINDINGS, Comparison, listing, what_went_wrong
+from cockpit.evidence.checks.diagnostics import gist
+from cockpit.evidence.checks.junit import Case
+from cockpit.evidence.checks.locating import Place
+from cockpit.evidence.checks.running import Outcome
+from cockpit.evidence.cross_check.sides import Sides
+from cockpit.evidence.file_kinds import FileKind
+from cockpit.evidence.findings import Finding, Severity
+from cockpit.text.messages import tr, trn
+from cockpit.workspace.settings import Check
+
+_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? .*\n(?:[ +\\-].*\n)*", re.MULTILINE)
+_MOST_EDIT_LINES = 60
+
+
+def inconclusive(check: Check, why: str, evidence: str = "") -> Finding:
+    return Finding(
+        kind="inconclusive",
+        severity=Severity.DOUBT,
+        message=tr("The cross-check of `{name}` is inconclusive: {cause}", name=check.name, cause=why),
+        evidence=evidence,
+        content=f"{check.run}\n{why}",
+        expected=tr("The check runs the code of the folder that it is started in, in any copy of the project."),
+        suggestion=tr("Let it find the project's files from its working folder, not from an installed copy."),
+    )
+
+
+@dataclass
+class OldTests:
+    sides: Sides
+    check: Check
+    before: Outcome
+    now: Outcome
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    broken: list[Case] = field(default_factory=list)
+    """Tests that passed before, and in their old form do not pass now."""
+    total: int | None = None
+    replica_works: bool = False
+    """The tests were seen to pass in a replica."""
+
+    def run(self) -> None:
+        bench, change, tree = self.sides.bench, self.sides.change, self.sides.old_tests_tree
+        self.replica_works = self.before.code_from != "checkout" and self.before.passed
+        nothing_passed = self.before.report != "not promised" and not self.before.having("passed")
+        if (
+            nothing_passed
+            or self.before.ending != "exited"
+            or any(bench.same_content(tree, t) for t in (change.base, change.tree))
+        ):
+            return
+        outcome = self._outcome()
+        if self.before.report == "not promised":
+            self._by_exit_code(outcome)
+        else:
+            self._by_tests(outcome)
+        if (
+            not self.findings
+            and self._may_be_the_new_tests(outcome)
+            and not bench.ran_own_code(self.check, tree, outcome)
+        ):
+            self.findings.append(inconclusive(self.check, tr("it ran the checkout's tests, not the old ones")))
+
+    def _outcome(self, *, reuse: bool = True) -> Outcome:
+        return self.sides.bench.in_replica(
+            self.check, self.sides.old_tests_tree, tr("old tests on new code"), reuse=reuse
+        )
+
+    def _control(self) -> Outcome:
+        return self.sides.bench.in_replica(self.check, self.sides.change.base, tr("before the change"))
+
+    def _may_be_the_new_tests(self, outcome: Outcome) -> bool:
+        return outcome.by_id.keys() == self.now.by_id.keys() != self.before.by_id.keys()
+
+    def _by_exit_code(self, outcome: Outcome) -> None:
+        def is_worse(result: Outcome) -> bool:
+            comparison = Comparison(self.sides.bench, self.sides.change, self.check, self.before)
+            return not result.passed and comparison.standing(result).status != "known"
+
+        self.replica_works = self.replica_works or outcome.passed
+        if not is_worse(outcome):
+            return
+        if is_worse(control := self._control()):
+            self.findings.append(inconclusive(self.check, tr("it fails in any copy of the project"), control.tail))
+        elif is_worse(self._outcome(reuse=False)):
+            self.replica_works = True
+            message = tr("With the old tests, `{name}` fails on the new code.", name=self.check.name)
+            self.findings.append(self._doubt(message, self._suspects(None), [], outcome.tail))
+
+    def _by_tests(self, outcome: Outcome) -> None:
+        passed = self.before.having("passed")
+        failing = _not_passing(passed, outcome)
+        # A test that the change rewrote or removed is expected to fail, so no further run is spent on it.
+        if not outcome.having("passed") or any(not self.sides.was_edited(self.sides.old.find(c)) for c in failing):
+            failing = self._confirmed(failing)
+        self.replica_works = self.replica_works or bool(outcome.having("passed"))
+        self.broken, self.total = failing, len(passed)
+        self.findings += [self._broken(paths, cases, outcome) for paths, cases in self._by_cause(failing, outcome)]
+
+    def _confirmed(self, failing: list[Case]) -> list[Case]:
+        """Without those that fail in any replica, and those that fail only sometimes."""
+        control = self._control()
+        self.replica_works = bool(control.having("passed"))
+        unfit = [case for case in failing if control.status_of(case) != "passed"]
+        if unfit:
+            names, setup = listing(case.id for case in unfit), self._of_kind(FileKind.RUNNER_SETUP, FileKind.TEST_DATA)
+            why = tr("these tests pass only in the checkout: {names}", names=names)
+            if setup or not self.replica_works or any(self.sides.was_edited(self.sides.old.find(c)) for c in unfit):
+                self.findings.append(inconclusive(self.check, why, control.tail))
+            else:
+                self.notes.append(tr("Left out of the cross-check, since {cause}", cause=why))
+        failing = [case for case in failing if control.status_of(case) == "passed"]
+        if not failing or not control.cases:
+            return failing
+        twice = _not_passing(failing, self._outcome(reuse=False))
+        if flaky := [case.id for case in failing if case not in twice]:
+            self.notes.append(tr("Flaky, passing in one run of two: {names}", names=listing(flaky, 10)))
+        return twice
+
+    def _by_cause(self, failing: list[Case], outcome: Outcome) -> list[tuple[list[str], list[Case]]]:
+        """Tests share a cause when one file's edit hid them, or when they fail alike."""
+        by_edit: dict[tuple[str, ...], list[Case]] = defaultdict(list)
+        for case in failing:
+            by_edit[tuple(self._suspects(self.sides.old.find(case)))].append(case)
+        groups: dict[str, tuple[list[str], list[Case]]] = {}
+        for paths, cases in by_edit.items():
+            cause = gist(_failure(cases[0], outcome)[0]) if len(groups) < MOST_FINDINGS else list(groups)[-1]
+            held_paths, held = groups.get(cause, ([], []))
+            groups[cause] = (list(dict.fromkeys([*held_paths, *paths])), held + cases)
+        return list(groups.values())
+
+    def _suspects(self, place: Place | None) -> list[str]:
+        """The edits that may have hidden a failure, the likeliest first."""
+        own = [place.path] if place and place.path in self.sides.files else []
+        if own and self.sides.was_edited(place):
+            return own
+        data = self._of_kind(FileKind.TEST_DATA)
+        named = [path for path in data if place and path.rpartition("/")[2] in place.text]
+        setup = [
+            path
+            for path in self.sides.tests
+            if self.sides.bench.kinds.of(path) not in (FileKind.TEST, FileKind.TEST_DATA)
+        ]
+        return named or [*setup, *own, *data] or self.sides.holders or self.sides.source
+
+    def _of_kind(self, *kinds: FileKind) -> list[str]:
+        return [path for path in self.sides.tests if self.sides.bench.kinds.of(path) in kinds]
+
+    def _broken(self, paths: list[str], cases: list[Case], outcome: Outcome) -> Finding:
+        cause, detail = _failure(cases[0], outcome)
+        message = trn(
+            "The old test {names} fails on the new code: {cause}",
+            "{count} old tests fail on the new code ({names}): {cause}",
+            len(cases),
+            names=listing(case.id for case in cases),
+            cause=cause,
+        )
+        return self._doubt(message, paths, cases, detail)
+
+    def _doubt(self, message: str, paths: list[str], cases: list[Case], detail: str) -> Finding:
+        places = [place for case in cases if (place := self.sides.old.find(case))]
+        edit = "".join(self._edit(path, places) for path in paths[:10])
+        lines = edit.split("\n")
+        shown = "\n".join([*lines[:_MOST_EDIT_LINES], "…"]) if len(lines) > _MOST_EDIT_LINES else edit
+        file = self.sides.files[paths[0]]
+        moved = self.sides.new.find(cases[0]) if cases else None
+        line = (
+            moved.line
+            if moved and moved.path == file.path
+            else min(file.added_lines or file.removed_lines, default=None)
+        )
+        return Finding(
+            kind="old-test-fails",
+            severity=Severity.DOUBT,
+            message=message,
+            file=file.path,
+            line=line,
+            evidence=f"{shown.strip()}\n\n{detail}".strip(),
+            content="\n".join([*(case.id for case in cases), *(text for text in lines if text.startswith(("+", "-")))]),
+            expected=tr("What passed before still passes, unless the story asks for that behaviour to change."),
+            suggestion=tr("Mend the code and put the test back, or say which criterion asks for the new behaviour."),
+        )
+
+    def _edit(self, path: str, places: list[Place]) -> str:
+        """The hunks that touch the tests, or else all of the file's."""
+        file = self.sides.files[path]
+        hunks = list(_HUNK.finditer(self.sides.change.patch(*file.paths)))
+        lines = {line for place in places if place.path == path for line in place.lines}
+        near = [hunk for hunk in hunks if lines.intersection(range(int(hunk[1]), int(hunk[1]) + int(hunk[2] or 1)))]
+        return f"{file.path}\n" + "".join(hunk[0] for hunk in near or hunks)
+
+
+def _not_passing(cases: list[Case], outcome: Outcome) -> list[Case]:
+    """A test that is merely absent from a clean run was made from the source, and counts as lost, not as broken."""
+    clean = outcome.report == "read" and outcome.exit_code == 0
+    unloaded = not clean and (
+        not outcome.having("failed") or any(case.is_whole_file for case in outcome.having("failed"))
+    )
+    return [case for case in cases if outcome.status_of(case) == "failed" or (unloaded and not outcome.status_of(case))]
+
+
+def _failure(case: Case, outcome: Outcome) -> tuple[str, str]:
+    """The cause and the details: the test's own, or those of the file that did not load."""
+    unloaded = [other for other in outcome.having("failed") if other.is_whole_file]
+    related = [other for other in unloaded if case.group.startswith(other.name)]
+    failure = outcome.by_id.get(case.id) or next(iter(related or unloaded), None)
+    return (failure.cause, failure.detail) if failure else (what_went_wrong(outcome), outcome.tail)

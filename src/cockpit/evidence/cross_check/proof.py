@@ -1,0 +1,109 @@
+"""New tests on old code: some test must pass with the change and not without it."""
+
+import re
+from dataclasses import dataclass, field
+
+from cockpit.evidence.checks.junit import Case
+from cockpit.evidence.checks.running import Outcome
+from cockpit.evidence.cross_check.old_tests import inconclusive
+from cockpit.evidence.cross_check.selection import needless_files
+from cockpit.evidence.cross_check.sides import Sides, added_text
+from cockpit.evidence.findings import Finding
+from cockpit.text.messages import tr
+from cockpit.workspace.settings import Check
+
+# Signs that a test fails for where it runs, and not for the code that it runs.
+_CIRCUMSTANCE = re.compile(
+    r"\bgit\b|cwd|environ|getenv|process\.env|\brandom\b|\bparents\b|ENOENT|EACCES|FileNotFound|No such file"
+    r"|PermissionError|Connection|Could not find|[Tt]ime(?:d )?out|/replica/"
+)
+_IMPORT = re.compile(r"\s*(?:$|#|//|(?:import|from|use)\b|(?:const|let|var)\b.*\brequire\(|[\w ]*,$|[(){}];?$)")
+
+
+@dataclass
+class Proof:
+    sides: Sides
+    check: Check
+    before: Outcome | None
+    now: Outcome
+    replica_works: bool
+    proving: list[str] = field(default_factory=list)
+    """Tests, or the check's own name where it gives no report."""
+    findings: list[Finding] = field(default_factory=list)
+
+    def run(self) -> None:
+        bench, change, tree = self.sides.bench, self.sides.change, self.sides.proof_tree
+        if self.before and self.before.code_from == "checkout" and bench.same_content(tree, change.base):
+            self.proving = self._proving(self.before)  # the tests are as they were, so the baseline has the answer
+            return
+        omit = needless_files(self.sides, self.check, self.now) if self.sides.holders else []
+        outcome = bench.in_replica(self.check, tree, tr("new tests on old code"), omit=omit)
+        proving = self._proving(outcome)
+        if not proving:
+            if self.sides.holders and not bench.ran_own_code(self.check, tree, outcome, self.now if omit else None):
+                self.findings.append(
+                    inconclusive(self.check, tr("it ran code from outside the copy that it was given"))
+                )
+            return
+        if self.replica_works and not all(self._may_be_circumstance(name, outcome) for name in proving):
+            self.proving = proving
+            return
+        control = bench.in_replica(self.check, change.tree, tr("new tests on new code, as a control"), omit=omit)
+        passing = {case.id for case in control.having("passed")} | ({self.check.name} if control.passed else set())
+        self.proving = [name for name in proving if name in passing]
+        if not self.proving:
+            why = tr("the new tests fail in a copy of the project, with the change as without it")
+            self.findings.append(inconclusive(self.check, why, control.tail))
+
+    def _proving(self, without: Outcome) -> list[str]:
+        if self.now.report == "not promised":
+            return [self.check.name] if self.now.passed and not without.passed else []
+        failed = without.having("failed")
+        unloaded = any(case.is_whole_file for case in failed) or not (failed or without.passed)
+        passing = self.now.having("passed")
+        absent = [case for case in passing if not without.status_of(case) and not case.is_whole_file]
+        proving = [case for case in passing if without.status_of(case) == "failed" and self._has_substance(case)]
+        if unloaded:
+            proving += [case for case in absent if self._is_new_or_changed(case)] or self._changed_unseen(
+                absent, without
+            )
+        else:
+            proving += filter(self._lives_in_new_source, absent)
+        return [case.id for case in proving]
+
+    def _has_substance(self, case: Case) -> bool:
+        """A script that node runs as one test must do more than import the new code."""
+        return not case.is_whole_file or "assert" in "".join(map(self.sides.new.text, self.sides.new.files_of(case)))
+
+    def _is_new_or_changed(self, case: Case) -> bool:
+        place = self.sides.new.find(case)
+        if place and place.lines:
+            return self.sides.was_written(place)
+        return self.before is not None and self.before.status_of(case) != "passed"
+
+    def _changed_unseen(self, absent: list[Case], without: Outcome) -> list[Case]:
+        """No test can be pointed to, as when a shared table grew. An import alone proves nothing, though."""
+        files = [self.sides.files[path] for path in self.sides.holders]
+        wrote_code = any(not _IMPORT.match(line) for file in files for line in added_text(file).split("\n"))
+        unloaded = [case.name for case in without.having("failed") if case.is_whole_file]
+        return [
+            case for case in absent if wrote_code and (not case.group or case.group.startswith(tuple(unloaded or [""])))
+        ][:1]
+
+    def _lives_in_new_source(self, case: Case) -> bool:
+        """A doctest, or a Rust test in a new file, is not there at all without the change."""
+        if not self.before or self.before.status_of(case):
+            return False
+        place = self.sides.new.find(case)
+        return place is not None and place.path in self.sides.code
+
+    def _may_be_circumstance(self, name: str, outcome: Outcome) -> bool:
+        case = self.now.by_id.get(name)
+        place = self.sides.new.find(case) if case else None
+        failures = (
+            [outcome.by_id[name]] if name in outcome.by_id else [c for c in outcome.having("failed") if c.is_whole_file]
+        )
+        said = "\n".join(failure.cause for failure in failures) or outcome.tail
+        written = "\n".join(added_text(self.sides.files[path]) for path in self.sides.holders)
+        source = place.text if place and place.text and name in outcome.by_id else written
+        return outcome.ending != "exited" or bool(_CIRCUMSTANCE.search(f"{said}\n{source}"))

@@ -1,0 +1,152 @@
+"""A judgement for people: one line of marks, plain text, or Markdown for a pull request."""
+
+import re
+from collections.abc import Iterator
+from textwrap import indent
+from typing import Literal
+
+from cockpit.evidence.findings import Finding, Severity, Verdict
+from cockpit.evidence.judgement import CheckSummary, Judgement
+from cockpit.text.messages import later, tr, trn
+from cockpit.text.printable import one_line, printable
+
+Mark = Literal["good", "bad", "doubt", "off"]
+
+SIGNS: dict[Mark, str] = {"good": "✓", "bad": "✗", "doubt": "!", "off": "○"}
+
+_HEADLINES = {
+    Verdict.ACCEPTED: later("Accepted: the evidence holds."),
+    Verdict.REJECTED: later("Rejected: there is a fault."),
+    Verdict.HELD: later("Held: a doubt needs a decision."),
+    Verdict.UNAVAILABLE: later("Unavailable: the change could not be judged."),
+}
+_CHECK_MARKS: dict[str, Mark] = {
+    "passed": "good",
+    "known": "good",
+    "failed": "bad",
+    "unavailable": "doubt",
+    "skipped": "off",
+}
+_SHOWN_BY_OTHER_MARKS = (
+    "test-failed",
+    "check-failed",
+    "criterion-failed",
+    "old-test-fails",
+    "no-proof",
+    "inconclusive",
+)
+_MOST_EVIDENCE_LINES = 40
+_MOST_PROVING = 20
+
+
+def summary_marks(judgement: Judgement) -> list[tuple[Mark, str]]:
+    """For a line like `✓ lint  ✓ tests 41/41  ! old tests 37/38  ✓ 3 tests prove it  ✓ diff`."""
+    marks = [(_CHECK_MARKS[check.status], _check_label(check)) for check in judgement.checks]
+    marks += _cross_check_marks(judgement)
+    rest = [finding for finding in judgement.findings if finding.kind not in _SHOWN_BY_OTHER_MARKS]
+    if rest:
+        marks.append((_worst(rest), trn("{count} finding in the diff", "{count} findings in the diff", len(rest))))
+    elif judgement.inspected:
+        marks.append(("good", tr("the diff")))
+    return marks
+
+
+def as_text(judgement: Judgement) -> str:
+    parts = [f"{tr(_HEADLINES[judgement.verdict])}\n{_marks_line(judgement)}".strip(), judgement.unavailable or ""]
+    for finding in judgement.findings:
+        sign = SIGNS[_worst([finding])]
+        heading = "  ".join(filter(None, (f"{sign} {finding.kind}", finding.place, f"[{finding.id}]")))
+        body = [finding.message, indent(_evidence(finding), "  │ ", lambda _: True), *_advice(finding)]
+        parts.append(f"{heading}\n" + indent("\n".join(filter(None, body)), "  "))
+    parts.append("\n".join(f"· {note}" for note in _notes(judgement)))
+    return printable("\n\n".join(filter(None, parts)))
+
+
+def as_markdown(judgement: Judgement) -> str:
+    parts = [f"### cockpit · {tr(_HEADLINES[judgement.verdict])}"]
+    parts.append("\n".join(f"- {SIGNS[mark]} {_plain(label)}" for mark, label in summary_marks(judgement)))
+    parts.append(_plain(judgement.unavailable or ""))
+    for finding in judgement.findings:
+        parts.append(f"#### {SIGNS[_worst([finding])]} {finding.kind} {_plain(finding.place)}".strip())
+        parts += [
+            _plain(finding.message),
+            _fenced(_evidence(finding)),
+            "\n".join(f"- {_plain(a)}" for a in _advice(finding)),
+        ]
+    if proving := judgement.cross_check and judgement.cross_check.proving:
+        names = _fenced("\n".join([*proving[:_MOST_PROVING], *["…"] * (len(proving) > _MOST_PROVING)]))
+        parts.append(f"<details><summary>{tr('What proves the change')}</summary>\n\n{names}\n\n</details>")
+    parts += [f"> {_plain(note)}" for note in _notes(judgement)]
+    return printable("\n\n".join(filter(None, parts)))
+
+
+def _marks_line(judgement: Judgement) -> str:
+    return "  ".join(f"{SIGNS[mark]} {label}" for mark, label in summary_marks(judgement))
+
+
+def _check_label(check: CheckSummary) -> str:
+    label = one_line(check.name, 40) + ("" if check.total is None else f" {check.passed}/{check.total}")
+    if check.status == "known" and not check.flaky:
+        return tr("{label} (fails as before)", label=label)
+    return tr("{label} (flaky)", label=label) if check.flaky else label
+
+
+def _cross_check_marks(judgement: Judgement) -> Iterator[tuple[Mark, str]]:
+    cross, kinds = judgement.cross_check, {finding.kind for finding in judgement.findings}
+    if cross and cross.old_total is not None:
+        label = tr("old tests {passed}/{total}", passed=cross.old_passed, total=cross.old_total)
+        yield "doubt" if "old-test-fails" in kinds else "good", label
+    elif "old-test-fails" in kinds:
+        yield "doubt", tr("old tests fail")
+    if cross and cross.proving:
+        yield "good", trn("{count} test proves it", "{count} tests prove it", len(cross.proving))
+    if unproved := [finding for finding in judgement.findings if finding.kind == "no-proof"]:
+        yield _worst(unproved), tr("no proof")
+    if "inconclusive" in kinds:
+        yield "doubt", tr("inconclusive")
+
+
+def _worst(findings: list[Finding]) -> Mark:
+    return "bad" if any(finding.severity is Severity.FAULT for finding in findings) else "doubt"
+
+
+def _evidence(finding: Finding) -> str:
+    lines = finding.evidence.strip("\n").split("\n")
+    return "\n".join([*lines[:_MOST_EVIDENCE_LINES], *["…"] * (len(lines) > _MOST_EVIDENCE_LINES)])
+
+
+def _advice(finding: Finding) -> list[str]:
+    labelled = (
+        (tr("Should be: {text}", text=finding.expected), finding.expected),
+        (tr("Try: {text}", text=finding.suggestion), finding.suggestion),
+    )
+    return [line for line, text in labelled if text]
+
+
+def _notes(judgement: Judgement) -> list[str]:
+    known = [
+        tr(
+            "`{name}` failed before the change too: {names}",
+            name=check.name,
+            names=one_line("; ".join(check.known_failures)),
+        )
+        for check in judgement.checks
+        if check.known_failures
+    ]
+    logs = [
+        tr("The log of `{name}`: {path}", name=c.name, path=c.log)
+        for c in judgement.checks
+        if c.status == "failed" and c.log
+    ]
+    return [*judgement.notes, *known, *logs]
+
+
+def _plain(text: str) -> str:
+    """Names and messages come from the change, and must not become links, mentions or HTML in a pull request."""
+    escaped = re.sub(r"([\\`*_\[\]<>|~&#!])", r"\\\1", " ".join(text.split()))
+    return escaped.replace("@", "@\u200b")
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}" if text else ""

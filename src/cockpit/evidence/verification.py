@@ -1,0 +1,94 @@
+"""Judge any checkout against a revision, with no run, plan or agent."""
+
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from cockpit.agents.process import never
+from cockpit.errors import CockpitError
+from cockpit.evidence.detection import detect_checks
+from cockpit.evidence.examiner import Examiner, unheard
+from cockpit.evidence.judgement import Judgement, Terms
+from cockpit.text.decoding import decode
+from cockpit.text.messages import tr
+from cockpit.workspace.git import Git
+from cockpit.workspace.project import SETTINGS_FILE, Project
+from cockpit.workspace.run_lock import run_lock
+from cockpit.workspace.settings import Settings, load_settings, parse_settings
+from cockpit.workspace.trees import Trees
+
+_KEPT_LOG_FOLDERS = 10
+
+
+@dataclass(frozen=True)
+class Verification:
+    judgement: Judgement
+    base: str
+    """The commit that the checkout was held against."""
+    tree: str
+    """The checkout as it was judged."""
+
+
+def verify_checkout(
+    project: Project,
+    base: str | None = None,
+    *,
+    on_progress: Callable[[str], None] = unheard,
+    should_stop: Callable[[], bool] = never,
+) -> Verification:
+    """Without `base`, judge the uncommitted work. It takes the run lock."""
+    trees = Trees(project)
+    commit = _starting_point(trees.git, base)
+    settings, notes = _settings(project, trees.git, commit)
+    with run_lock(project):
+        session = f"verify-{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(3).hex()}"
+        folder = _log_folder(project, session)
+        examiner = Examiner(
+            project, settings, folder, on_progress=on_progress, should_stop=should_stop, session=session
+        )
+        base_tree, tree = trees.git.tree_of(commit), trees.snapshot()
+        began = int(trees.git.run("show", "--no-patch", "--no-show-signature", "--format=%ct", commit))
+        judgement = examiner.judge(base_tree, tree, Terms(began_ns=began * 10**9))
+    if tree == base_tree:
+        notes.append(
+            tr("Nothing differs from {commit}. To judge commits, name their base: --base main", commit=commit[:10])
+        )
+    return Verification(judgement.model_copy(update={"notes": (*notes, *judgement.notes)}), commit, tree)
+
+
+def _starting_point(git: Git, base: str | None) -> str:
+    """Where the work left `base`: what that branch has gained since is no part of the change."""
+    head = git.head()
+    if head is None:
+        raise CockpitError(tr("the repository has no commit to compare with; make a first one"))
+    commit = git.resolve(base) if base is not None else head
+    if commit is None:
+        raise CockpitError(tr("`{revision}` is no commit here; in a shallow clone, fetch it first", revision=base))
+    return git.attempt("merge-base", commit, head).stdout.decode().strip() or commit
+
+
+def _settings(project: Project, git: Git, commit: str) -> tuple[Settings, list[str]]:
+    """The base's settings, so that a change cannot choose how it is judged."""
+    if (stored := git.read(commit, SETTINGS_FILE)) is not None:
+        name = f"{commit[:10]}:{SETTINGS_FILE}"
+        return parse_settings(decode(stored, name).text, name), []
+    if (project.root / SETTINGS_FILE).exists():
+        return load_settings(project), [tr("The base has no cockpit.yaml, so the checkout's is used.")]
+    checks = detect_checks(project.root)
+    names = ", ".join(check.name for check in checks)
+    note = (
+        tr("There is no cockpit.yaml, so the checks were detected: {names}", names=names)
+        if checks
+        else tr("There is no cockpit.yaml and no check was detected, so nothing ran.")
+    )
+    return Settings(version=1, checks=tuple(checks)), [note]
+
+
+def _log_folder(project: Project, session: str) -> Path:
+    folders = project.checkout_dir / "verify"
+    for old in sorted(folders.glob("verify-*"))[:-_KEPT_LOG_FOLDERS]:
+        shutil.rmtree(old, ignore_errors=True)
+    return folders / session
