@@ -17,7 +17,7 @@ class Program:
     """The tools that write, read and run, and the name of their path argument."""
     env: dict = field(default_factory=dict)
     home: dict = field(default_factory=dict)
-    """Files of the user's home. URL in them, and in `env`, stands for the model's address."""
+    """Files of the user's home. <model> in them, and in `env`, stands for the model's address."""
 
     def agent(self, model, script):
         """The settings of an agent that follows `script`."""
@@ -25,8 +25,8 @@ class Program:
             path = Path.home() / name
             if not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(text.replace("URL", model.url))
-        env = {name: value.replace("URL", model.url) for name, value in self.env.items()}
+                path.write_text(text.replace("<model>", model.url))
+        env = {name: value.replace("<model>", model.url) for name, value in self.env.items()}
         return {**self.settings, "env": {**env, self.key: f"dummy-{script}"}}
 
     def write(self, path, text):
@@ -46,7 +46,7 @@ CLAUDE = Program(
     {"kind": "claude"},
     "ANTHROPIC_API_KEY",
     ("Write", "Read", "Bash", "file_path"),
-    {"ANTHROPIC_BASE_URL": "URL", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+    {"ANTHROPIC_BASE_URL": "<model>", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
 )
 CODEX = Program(
     {"kind": "codex"},
@@ -62,7 +62,7 @@ features.plugins = false
 
 [model_providers.scripted]
 name = "scripted"
-base_url = "URL/v1"
+base_url = "<model>/v1"
 env_key = "SCRIPTED_KEY"
 wire_api = "responses"
 """
@@ -74,7 +74,7 @@ KIMI = Program(
     ("Write", "Read", "Bash", "path"),
     {
         "KIMI_MODEL_NAME": "scripted",
-        "KIMI_MODEL_BASE_URL": "URL/v1",
+        "KIMI_MODEL_BASE_URL": "<model>/v1",
         "KIMI_DISABLE_TELEMETRY": "1",
         "KIMI_CODE_NO_AUTO_UPDATE": "1",
     },
@@ -83,7 +83,7 @@ GEMINI = Program(
     {"kind": "gemini", "model": "gemini-2.5-pro"},
     "GEMINI_API_KEY",
     ("write_file", "read_file", "run_shell_command", "file_path"),
-    {"GOOGLE_GEMINI_BASE_URL": "URL"},
+    {"GOOGLE_GEMINI_BASE_URL": "<model>"},
     {
         ".gemini/settings.json": """\
 {
@@ -96,7 +96,7 @@ GEMINI = Program(
 )
 _PROVIDER = {
     "npm": "@ai-sdk/openai-compatible",
-    "options": {"baseURL": "URL/v1", "apiKey": "{env:SCRIPTED_KEY}"},
+    "options": {"baseURL": "<model>/v1", "apiKey": "{env:SCRIPTED_KEY}"},
     "models": {"scripted": {}},
 }
 OPENCODE = Program(

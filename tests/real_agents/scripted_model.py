@@ -108,6 +108,11 @@ def _strings(value):
         yield str(value)
 
 
+def _server_sent(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
@@ -120,9 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._refuse(step)
         if isinstance(step, Call) and '"name": "exec"' in text:  # Codex may offer its tools only through JavaScript
             step = Call("exec", f"text(await tools.{step.tool}({json.dumps(step.arguments)}))")
-        events = (
-            f"event: {event['type']}\n" * ("type" in event) + f"data: {json.dumps(event)}\n\n" for event in wire(step)
-        )
+        events = map(_server_sent, wire(step))
         return self._answer(200, "text/event-stream", "".join(events) + "data: [DONE]\n\n" * (wire is openai_chat))
 
     def _refuse(self, refusal):

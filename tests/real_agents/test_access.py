@@ -24,7 +24,7 @@ def play(repo, model, tmp_path):
     def play(program, access, steps, *, prompt="Go.", cwd=repo.root, **settings):
         model.scripts[access.value] = steps
         agent = Agent(**program.agent(model, access.value) | settings)
-        reply = ask(repo.project, agent, Request("tester", prompt, access, cwd, tmp_path / "log", 120))
+        reply = ask(repo.project, agent, Request("tester", prompt, access, cwd, tmp_path / "log", 45))
         print(reply, (tmp_path / "log/output.log").read_text())
         return reply
 

@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -13,6 +14,7 @@ from cockpit.workspace.records import digest
 
 GRACE_SECONDS = 3.0
 _WATCH_SECONDS = 0.5
+_KILL_ROUNDS = 20
 
 
 def launch_environment(project: Project) -> dict[str, str]:
@@ -31,24 +33,28 @@ def end_leftovers(project: Project) -> None:
     """End what a runner that died left working in this checkout. Call it under the run lock."""
     me = psutil.Process()
     spared = {me, *me.parents()}
-    _end(process for process in _marked(_checkout_mark(project)) if process not in spared)
+    _end(lambda: set(_marked(_checkout_mark(project))) - spared)
 
 
 class Family:
     """One child and all that descends from it.
 
     Agents put their commands in sessions of their own, and those may outlive their parents. So members are
-    known three ways: by descent while that lasts, by session, and by a variable that they inherit.
+    known four ways: by descent while that lasts, by session, by a variable that they inherit, and on Linux by
+    writing to the child's own pipes.
     """
 
     def __init__(self) -> None:
         self.mark = f"COCKPIT_FAMILY_{os.urandom(8).hex()}"
         self._members: set[psutil.Process] = set()
         self._session: int | None = None
+        self._pipes: set[str] = set()
         self._next_watch = 0.0
 
-    def adopt(self, pid: int) -> None:
+    def adopt(self, pid: int, pipes: Iterable[int] = ()) -> None:
+        """`pipes` are our ends of the child's output."""
         self._session = pid
+        self._pipes = {f"pipe:[{os.fstat(pipe).st_ino}]" for pipe in pipes}
         self._members.add(psutil.Process(pid))
 
     def watch(self) -> None:
@@ -57,18 +63,21 @@ class Family:
             self._gather_descendants()
 
     def end(self) -> None:
-        # A member may fork while it is being ended, so look again until nobody is left.
-        for _ in range(5):
-            self._members.update(filter(self._belongs, _all_processes()))
-            self._gather_descendants()
-            if not self._members:
-                return
-            _end(self._members)
+        _end(self._everyone)
+
+    def _everyone(self) -> set[psutil.Process]:
+        self._members.update(filter(self._belongs, _all_processes()))
+        self._gather_descendants()
+        return self._members
 
     def _belongs(self, process: psutil.Process) -> bool:
         with suppress(OSError):
             if os.getsid(process.pid) == self._session:
                 return True
+        for stream in (1, 2):
+            with suppress(OSError):
+                if str(Path(f"/proc/{process.pid}/fd/{stream}").readlink()) in self._pipes:
+                    return True
         return self.mark in _environment(process)
 
     def _gather_descendants(self) -> None:
@@ -81,14 +90,18 @@ class Family:
         self._members |= reached
 
 
-def _end(processes: Iterable[psutil.Process]) -> None:
-    """Ask, then kill. psutil signals a process only while its start time matches, never a reused pid."""
-    living = list(processes)
-    for send in (psutil.Process.terminate, psutil.Process.kill):
+def _end(find: Callable[[], Iterable[psutil.Process]]) -> None:
+    """Ask once, then kill until nobody is left, since a process may fork while it is being ended.
+
+    psutil signals a process only while its start time matches, never a reused pid.
+    """
+    for send in (psutil.Process.terminate, *[psutil.Process.kill] * _KILL_ROUNDS):
+        if not (living := list(find())):
+            return
         for process in living:
             with suppress(psutil.Error):
                 send(process)
-        deadline = time.monotonic() + GRACE_SECONDS
+        deadline = time.monotonic() + (GRACE_SECONDS if send is psutil.Process.terminate else GRACE_SECONDS / 10)
         while (living := list(filter(_alive, living))) and time.monotonic() < deadline:
             time.sleep(0.01)
 

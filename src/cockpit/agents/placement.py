@@ -24,7 +24,8 @@ def anchored(agent: Agent, request: Request, root: Path) -> Agent:
         return tuple(anchor(word) if index or "/" in word else word for index, word in enumerate(words))
 
     env = dict(agent.env)
-    if agent.command[1:2] == ("-m",) and request.access == Access.BLIND:
+    module = agent.command[2].replace(".", "/") if agent.command[1:2] == ("-m",) and agent.command[2:] else ""
+    if module and any(anchor(file) != file for file in (f"{module}.py", f"{module}/__main__.py")):
         inherited = env.get("PYTHONPATH", os.environ.get("PYTHONPATH"))
         env["PYTHONPATH"] = os.pathsep.join(filter(None, (str(root), inherited)))
     moved = {"command": anchor_all(agent.command), "wrapper": anchor_all(agent.wrapper)}

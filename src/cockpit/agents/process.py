@@ -66,10 +66,10 @@ def supervise(
         )
     with child, selectors.DefaultSelector() as pipes:
         try:
-            family.adopt(child.pid)
             for pipe, sink in ((child.stdout, on_stdout), (child.stderr, on_stderr)):
                 if pipe:
                     pipes.register(pipe, selectors.EVENT_READ, sink)
+            family.adopt(child.pid, [key.fd for key in pipes.get_map().values()])
             ending = _attend(child, pipes, family, started + timeout, should_stop)
         finally:
             family.end()
