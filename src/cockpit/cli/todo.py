@@ -78,8 +78,8 @@ def summary(as_json: bool) -> None:
     if as_json:
         groups = {"parents": parents, "flagged": flagged}
         records = {name: [_record(board, task) for task in tasks] for name, tasks in groups.items()}
-        totals = {"total": len(board.tasks), "done_with_evidence": verified}
-        show_json({**counts, **totals, "next": upcoming and _record(board, upcoming), **records})
+        totals = dict([*counts.items(), ("total", len(board.tasks)), ("done_with_evidence", verified)])
+        show_json({**totals, "next": upcoming and _record(board, upcoming), **records})
         return
     show(tr(_TOTALS, **counts))
     if counts["done"]:
@@ -322,7 +322,7 @@ def _row(board: Board, task: Task) -> str:
         remarks.append(tr("evidence: run {run}", run=task.evidence))
     finished, total = board.progress(task) if board.descendants(task) else (0, 0)
     remark = "; ".join(filter(None, [*remarks, task.reason]))
-    parts = (task.number, task.title, total and f"{finished}/{total}", remark and f"({remark})")
+    parts = (task.number, task.title, f"{finished}/{total}" if total else "", remark and f"({remark})")
     line = one_line(" ".join(filter(None, parts)), 1000)
     return f"{'  ' * (len(task.parts) - 1)}{_BOXES[task.status]} {line}"
 

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from cockpit.plans.ids import split_id
 from cockpit.plans.model import Criterion
 from cockpit.plans.rows import Row, read_rows, split_label
 from cockpit.plans.words import Meaning, meaning_of
 
 _LONGEST_FENCE = 20_000
-_CHECK = re.compile(r"(`+)\s*check\s*[:：]\s*(\S.*?)\s*\1(?!`)", re.I)
+_CHECK = re.compile(r"(?<!`)(`{1,3})\s*check\s*[:：]\s*(\S.*?)\s*\1(?!`)", re.I)
 _FIELD_BREAK = re.compile(r"\s+[|·•]\s+|\s*｜\s*|[\s,;]+(?=\*\*[^*]{1,30}(?:[:：]\*\*|\*\*[:：]))")
 _PATH = re.compile(r"(?:\./)?((?=.*(?:/|\.[A-Za-z*]|file$))[\w.*@\[\]()$+-][\w.*@\[\]()$+/-]*?)(?::[\d-]+)?")
+_NEW_FILES = re.compile(r"^\W*(?:new|test|新增)|files? to (?:create|add)\W*$", re.I)
 _STEP = re.compile(r"\W*(?:given|when|then|and|but|假设|假如|当|那么|则|并且)", re.I)
 _NARRATES = re.compile(r"\W*(?:as an?|i want|so that)\b", re.I)
 _CONTINUES = re.compile(r"\W*(?:when|then|and|but)\b|\W*(?:当|那么|则|并且)", re.I)
@@ -68,7 +71,7 @@ class Body:
                 (_, first), *others = pairs = _pairs(group.name, group.value)
                 found += [(group.head, value) for name, value in pairs if value and meaning_of(name) is meaning]
                 if group.meaning is meaning and not first and not others:
-                    found += [(row, row.unboxed) for row in group.rows if row.kind in ("item", "text")]
+                    found += [(row, text) for row in group.rows for text in _lines_of(row)]
             tables = (row for row in group.rows if len(row.cells) == 2)
             found += [(row, row.cells[1]) for row in tables if meaning_of(row.cells[0]) is meaning]
         return found
@@ -76,6 +79,12 @@ class Body:
     def values(self, meaning: Meaning) -> list[str]:
         return [value for _, value in self.fields(meaning)]
 
+    def paths(self) -> tuple[str, ...]:
+        """The files that the story will touch. A list of new files alone leaves out those that it will change."""
+        only_new = all(_NEW_FILES.search(group.name) for group in self.labelled(Meaning.PATHS))
+        return () if only_new and self.labelled(Meaning.PATHS) else listed_paths(self.values(Meaning.PATHS))
+
+    @cached_property
     def stated_criteria(self) -> list[list[Row]]:
         """The criteria under a label that says so, even when the story's text is inside a fence."""
         if found := _entries(self.labelled(Meaning.CRITERIA)):
@@ -93,9 +102,10 @@ class Body:
         done_when = self.labelled(Meaning.DONE_WHEN)
         return _boxed(self._unexplained() + done_when) or _entries(done_when) or _boxed(self.labelled(Meaning.WORK))
 
+    @cached_property
     def criteria(self) -> list[list[Row]]:
         """The stated criteria, or else the list that is most like them."""
-        if found := self.stated_criteria() or self.checklist():
+        if found := self.stated_criteria or self.checklist():
             return found
         lists = [group for group in self._unexplained() if group.items and not listed_paths(group.values)]
         named = (group.items for group in lists if group.name and not group.value and group.meaning is None)
@@ -126,11 +136,13 @@ def listed_paths(values: Iterable[str]) -> tuple[str, ...]:
     """The paths, if the values are a list of paths. One vague entry means that the list is not whole."""
     paths: list[str] = []
     for value in values:
+        if re.fullmatch(r"\W*(?:none|无)\W*", value, re.I):
+            continue
         value = re.sub(
             r"(?i)^\W*(?:create|modify|edit|update|add|delete|new|新增|新建|修改|删除)\W*?[:： ]\**\s*", "", value
         )
         value = re.split(r"\s+[-—–]+\s|[:：]\s|：|——|\s\|\s", re.sub(r"(?:\s+\(|（)[^()（）]*[)）]", "", value))[0]
-        for entry in filter(str.strip, re.split(r"[,，、;；]|\sand\s", value)):
+        for entry in filter(str.strip, re.split(r"[,，、;；]|\sand\s|(?<=`) (?=`)", value)):
             path = _PATH.fullmatch(entry.strip().rstrip(".。").strip("`")[:500])
             if not path or path[1].casefold() == "n/a":
                 return ()
@@ -138,8 +150,12 @@ def listed_paths(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(paths))
 
 
+def _lines_of(row: Row) -> list[str]:
+    return [line.strip() for line in (row.cells[0] if row.cells else row.unboxed).split("\n") if line.strip()]
+
+
 def _pairs(name: str, value: str) -> list[tuple[str, str]]:
-    first, *others = _FIELD_BREAK.split(value)
+    first, *others = _FIELD_BREAK.split(value[:2000])
     return [(name, first), *filter(None, map(split_label, others))]
 
 
@@ -168,16 +184,22 @@ def _listed(group: Group) -> list[list[Row]]:
 
 
 def _scenarios(group: Group) -> list[list[Row]]:
-    """Titled scenarios whose items are only their Given, When and Then."""
+    """Titled parts that are each one criterion: `AC-1` and its details, or a scenario and its steps."""
     items = group.items
-    if not items or not all(_STEP.match(item[0].text) and item[0].ticked is None for item in items):
+    titles = [row for row in group.rows if not row.depth and row.opens and row.label and not _STEP.match(row.text)]
+    steps = all(_STEP.match(item[0].text) for item in items)
+    numbered = all((named := split_id(row.text)) and named.prefix for row in titles)
+    if not titles or not (steps or numbered) or any(item[0].ticked is not None for item in items):
         return []
     entries: list[list[Row]] = []
+    starts = {row.line for row in titles}
     for row in group.rows:
-        if row.kind != "item" and row.opens and row.label:
+        if row.line in starts:
             entries.append([row])
         elif entries:
             entries[-1].append(row)
+        elif row.kind == "item":
+            return []
     return entries
 
 
@@ -227,22 +249,24 @@ def _leaves_an_item(row: Row, group: Group) -> bool:
 
 def _opens_a_group(row: Row, meaning: Meaning | None, current: Group) -> bool:
     head = current.head
-    in_criteria = head is not None and current.meaning in (Meaning.CRITERIA, Meaning.DONE_WHEN)
-    if row.kind == "item" or (row.kind == "text" and row.depth):
-        if head and (head.kind == "item" or head.depth) and row.depth > head.depth:
-            return False
-        if head and not head.depth and not current.value and current.meaning is not Meaning.DESCRIPTION:
-            # Under a label of its own, `- Status: shown in red` is an entry. `- **Priority:** 1` is a field anywhere.
-            return meaning is Meaning.CRITERIA or (
-                meaning in (Meaning.PRIORITY, Meaning.DEPENDS) and row.text[0] == "*"
-            )
-        return meaning is not None or bool(row.label and not row.label[1])
-    if (
-        not head
-        or not in_criteria
-        or (row.kind == "heading" and (not head.level or row.level <= head.level) and (head.level or meaning))
-    ):
+    if row.depth:
+        return _opens_in_a_list(row, meaning, current)
+    if not head or current.meaning not in (Meaning.CRITERIA, Meaning.DONE_WHEN):
         return True
-    # Criteria may come in named parts: under a heading, or when the first part follows the label at once.
-    in_parts = head.kind == "heading" or (not current.value and (not current.rows or current.rows[0].kind != "item"))
-    return meaning is not None or not in_parts
+    # Criteria may come in named parts: under a heading, or when no list has come before the first name.
+    if head.kind == "heading":
+        return row.level <= head.level if row.kind == "heading" else meaning is not None
+    first = next((inner for inner in current.rows if inner.kind == "item" or inner.label), None)
+    return meaning is not None or bool(current.value) or (first is not None and first.kind == "item")
+
+
+def _opens_in_a_list(row: Row, meaning: Meaning | None, current: Group) -> bool:
+    head = current.head
+    if head and row.depth > head.depth and (head.kind == "item" or not current.value):
+        if head.depth and current.meaning is not None:
+            return False
+        if current.meaning is not Meaning.DESCRIPTION:
+            # Under a label, `- Status: shown in red` is an entry. `- **Priority:** 1` is a field anywhere.
+            ordering = meaning in (Meaning.PRIORITY, Meaning.DEPENDS) and row.text[0] == "*"
+            return ordering or (meaning is Meaning.CRITERIA and not (row.label and row.label[1] and current.meaning))
+    return meaning is not None or bool(row.label and not row.label[1])

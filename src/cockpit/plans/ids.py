@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from cockpit.plans.words import STORY_WORD, fold
 
@@ -14,17 +15,24 @@ _CODE = (
 _CLOSE = r"[\])】）*_`]*"
 _SEPARATOR = r"\s*(?:[:：—–、|·]|[.)．-](?!\d))"
 _END = r"(?![a-zA-Z0-9])"
+_SECTION = r"(?:\d[\d.]*\s+)?"
+_STORY = r"(?i:(?:user )?story|(?:用户)?故事)"
+_WORDS = r"[^\W\d_]{1,20}(?: [^\W\d_]{1,20}){0,2}"
 _IDS = [
-    re.compile(pattern)
-    for pattern in (
-        rf"(?:\d[\d.]*\s+)?(?:(?i:(?:user )?story|task|用户故事)[:：]?\s+)?[\[【(]?(?P<id>{_CODE}){_END}{_CLOSE}(?:{_SEPARATOR}|\s|$)",
-        rf"(?:\d[\d.]*\s+)?(?P<id>[^\W\d_]+(?: [^\W\d_]+){{0,2}} #?[A-Z]?{_NUMBER}[a-z]?){_END}{_CLOSE}(?:{_SEPARATOR}|\s*$|\s(?=[(（]))",
-        rf"(?P<id>(?i:(?:user )?story|(?:用户)?故事) ?#?{_NUMBER})\s",
-        rf"(?P<id>(?:[^\W\d_]{{1,4}}[一二三四五六七八九十]+|(?i:(?:user )?story) [A-Z])){_CLOSE}{_SEPARATOR}",
-        rf"(?P<id>{_NUMBER}){_CLOSE}(?:{_SEPARATOR}|\s)",
-    )
+    # 3.1 Story US-001: Title
+    re.compile(
+        rf"{_SECTION}(?:(?:{_STORY}|(?i:task))[:：]?\s+)?[\[【(]?(?P<id>{_CODE}){_END}{_CLOSE}(?:{_SEPARATOR}|\s|$)"
+    ),
+    # Historia de usuario 1.2 - Title
+    re.compile(rf"{_SECTION}(?P<id>{_WORDS} #?[A-Z]?{_NUMBER}[a-z]?){_END}{_CLOSE}(?:{_SEPARATOR}|\s*$|\s(?=[(（]))"),
+    # Story 1.2 Title
+    re.compile(rf"(?P<id>{_STORY} ?#?{_NUMBER})\s"),
+    # 故事一：标题, Story A: Title
+    re.compile(rf"(?P<id>[^\W\d_]{{1,4}}[一二三四五六七八九十]+|{_STORY} [A-Z]){_CLOSE}{_SEPARATOR}"),
+    # 1.2 Title
+    re.compile(rf"(?P<id>{_NUMBER}){_CLOSE}(?:{_SEPARATOR}|\s)"),
 ]
-_DECORATION = re.compile(r"(?:[\W_]*?\[(?:[xX]|[A-Z ]{4,12})\](?!\())?[\W_]*")
+_DECORATION = re.compile(r"(?:[\W_]{0,9}?\[(?:[xX]|[A-Z ]{4,12})\](?!\())?[\W_]*")
 _MENTION = re.compile(
     rf"(?<![A-Za-z0-9])(?:(?:(?i:user )?(?i:story|task) #?)?(?:[A-Za-z]+[-_]?){{0,3}}{_NUMBER}[a-z]?){_END}"
 )
@@ -38,7 +46,7 @@ class Named:
     id: str
     title: str
 
-    @property
+    @cached_property
     def prefix(self) -> str:
         """`us` of `US-001`, `story` of `Story 1.2`, and nothing of `3.1`."""
         return fold(re.sub(r"(?:\d|[一二三四五六七八九十]+$| [A-Z]$).*", "", self.id))
@@ -52,7 +60,7 @@ def split_id(text: str) -> Named | None:
     """`US-001` and `Log in` of `✅ **[US-001] Log in**`."""
     decoration = _DECORATION.match(text)
     start = decoration.end() if decoration else 0
-    found = next(filter(None, (pattern.match(text, start) for pattern in _IDS)), None)
+    found = next(filter(None, (pattern.match(text, start, start + 200) for pattern in _IDS)), None)
     if not found:
         return None
     title = text[found.end() :].strip()
@@ -79,6 +87,9 @@ class Ids:
     def __init__(self, ids: Sequence[str]) -> None:
         self.ids = list(ids)
         self.by_key = {id_key(story_id): story_id for story_id in ids}
+        for story_id in ids:
+            if (short := _MENTION.match(story_id)) and short[0] != story_id:  # `S02` of `S02-log-in`
+                self.by_key.setdefault(id_key(short[0]), story_id)
         self.prefixes = {Named(story_id, "").prefix for story_id in ids}
         self.by_number: dict[str, list[str]] = {}
         for key, story_id in self.by_key.items():

@@ -4,6 +4,7 @@ import json
 import re
 from bisect import bisect
 from collections import Counter
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
@@ -18,6 +19,7 @@ from cockpit.text.decoding import Document
 Object = dict[str, Any]
 
 _FLAGS = ("passes", "passed", "pass", "done", "complete", "completed", "is done", "is complete", "is completed")
+_FLAG_VALUES = ("true", "false", "yes", "no")
 _STATUSES = ("status", "state")
 _IDS = ("id", "story id", "task id", "key")
 _TITLES = ("title", "name", "story", "summary", "feature", "task", "description", "text")
@@ -31,9 +33,10 @@ class JsonPlan:
         self.data = load_json(document.text, name)
         self.found = _find_stories(self.data)
         self.top: Object = self.data if isinstance(self.data, dict) else {}
+        self.ids = [_id(place, story, position) for position, (place, story) in enumerate(self.found, 1)]
 
     def plan(self) -> Plan:
-        ids = Ids([_id(place, story, position) for position, (place, story) in enumerate(self.found, 1)])
+        ids = Ids(self.ids)
         line_ends = [end.start() for end in re.finditer(r"\r\n?|\n", self.layout.raw)]
         stories = (
             _story(story, story_id, bisect(line_ends, self.layout.start(place)) + 1, ids)
@@ -62,7 +65,7 @@ class JsonPlan:
     def completion_edits(self) -> list[Edit]:
         """A plan with no flag of its own is complete when its stories pass."""
         key = _flag(self.top)
-        return self._set((), self.top, key) if key else []
+        return self._set((), self.top, key) if key and isinstance(self.top[key], bool | str) else []
 
     def without_flags(self) -> str:
         for owner in (self.top, *(story for _, story in self.found)):
@@ -78,11 +81,12 @@ class JsonPlan:
             used = Counter(
                 word for _, story in self.found if isinstance(word := story.get(key), str) and says_done(word)
             )
-            new = next(iter(used), in_the_case_of(old, "true" if old.lower() == "false" else "done"))
+            new = next(iter(used), in_the_case_of(old, {"false": "true", "no": "yes"}.get(old.lower(), "done")))
         member = self.layout.members(place)[key]
         return [Edit(member.start, member.end, json.dumps(new, ensure_ascii=False))]
 
 
+@lru_cache(maxsize=1024)
 def _words(key: str | int) -> str:
     """`acceptance criteria` of `acceptanceCriteria` and `acceptance_criteria`."""
     return fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(key)))
@@ -104,7 +108,8 @@ def _clean(value: object) -> str:
 
 
 def _flag(owner: Object) -> str | None:
-    flags = [key for key in _keys(owner, _FLAGS) if owner[key] in (True, False, None, "true", "false", "yes", "no")]
+    """`completed` may be a date or a count, and is then no flag; `passes` is one whatever it holds."""
+    flags = [key for key in _keys(owner, _FLAGS) if key == "passes" or str(owner[key]).lower() in _FLAG_VALUES]
     return next(iter(flags + [key for key in _keys(owner, _STATUSES) if isinstance(owner[key], str)]), None)
 
 
@@ -184,8 +189,11 @@ def _story(story: Object, story_id: str, line: int, ids: Ids) -> Story:
 
 
 def _needed(value: str, ids: Ids) -> tuple[str, ...]:
-    known = ids.resolve(value) or (value if value.isdigit() else None)
-    return (known,) if known else ids.mentioned([value])
+    if known := ids.resolve(value):
+        return (known,)
+    # Beside ids such as `US-001`, a plain word is a package or a remark. Beside ids that are words, it is a mistake.
+    alike = value.isdigit() or (" " not in value and value.lower() != "none" and not any(ids.by_number.keys() - {""}))
+    return (value,) if alike else ids.mentioned([value])
 
 
 def _body(story: Object, title: str) -> str:
@@ -204,9 +212,9 @@ def _find_stories(data: Any) -> list[tuple[Place, Object]]:
     """The objects under the key that is most like a list of stories, wherever that key occurs."""
     families: dict[tuple[int, str], list[tuple[Place, Object]]] = {}
     for place, value in containers(data):
-        if place and isinstance(value, dict) and (isinstance(place[-1], int) or re.search(r"\d", place[-1])):
-            if _first_text(value, _TITLES + _IDS):
-                families.setdefault((len(place), _words(place[-2]) if place[1:] else ""), []).append((place, value))
+        listed = place and (isinstance(place[-1], int) or re.search(r"\d", place[-1]))
+        if listed and isinstance(value, dict) and _first_text(value, _TITLES + _IDS):
+            families.setdefault((len(place), _words(place[-2]) if place[1:] else ""), []).append((place, value))
 
     def score(family: tuple[int, str]) -> tuple[bool, bool, bool, int, int]:
         (depth, key), stories = family, [story for _, story in families[family]]

@@ -4,19 +4,21 @@ import re
 from pathlib import PurePath
 
 from cockpit.plans.edits import Edit, in_the_case_of
-from cockpit.plans.fields import Body, criterion_of, listed_paths
+from cockpit.plans.fields import Body, criterion_of
 from cockpit.plans.ids import Ids
 from cockpit.plans.model import Plan, Story
 from cockpit.plans.outline import Candidate, find_stories
 from cockpit.plans.rows import BOX, Row, read_rows
-from cockpit.plans.words import Meaning, is_refactoring, meaning_of, priority_of, says_done
+from cockpit.plans.words import STORIES_HEADING, Meaning, fold, is_refactoring, meaning_of, priority_of, says_done
 from cockpit.text.decoding import Document
 from cockpit.text.front_matter import split_front_matter
 
 STORY_DONE = "**Status:** done"
 PLAN_COMPLETE = "**Status:** complete"
 
-_PRIORITY_IN_TITLE = re.compile(r"[(\[（【]\s*(?:(?:priority|优先级)\s*[:：]?\s*([^)\]）】]+)|(P\d))\s*[)\]）】]", re.I)
+_REMARK = re.compile(r"[(\[（【]([^()\[\]（）【】]{1,80})[)\]）】]")
+_RANK = re.compile(r"[(\[（【](?:priority |优先级 ?)?(P\d|(?<=y )\d)[)\]）】]", re.I)
+_STATUS_WORDS = re.compile(r"""[*_`"']*(.+?)[*_`"']*\s*(?:$|[(（,，;；]|\s[-—–#]\s)""")
 _DONE_IN_TITLE = re.compile(r"[✅✔✓☑]|[(\[（【]\s*(?:done|completed?|已?完成)\s*[)\]）】]", re.I)
 
 
@@ -31,17 +33,23 @@ class MarkdownPlan:
         inside = {line for story in self.found for line in range(story.head.line, story.end)}
         self.outside = [row for row in self.rows if row.line not in inside]
         first = self.found[0].head.line if self.found else len(self.lines)
-        self.title = next((row for row in self.rows if row.kind == "heading" and row.line < first), None)
+        self.title = _title_row(self.rows, first)
 
     def plan(self) -> Plan:
-        ids = Ids([story.named.id for story in self.found])
+        ids = Ids(self.ids)
+        stories = tuple(self._story(story, ids) for story in self.found)
+        untitled = stories[0].title if len(stories) == 1 else PurePath(self.name).stem
         return Plan(
-            title=self.title.text if self.title else PurePath(self.name).stem,
-            stories=tuple(self._story(story, ids) for story in self.found),
-            goals=self.text_under(Meaning.GOALS),
-            non_goals=self.text_under(Meaning.NON_GOALS),
+            title=self.title.text if self.title else untitled,
+            stories=stories,
+            goals=self._text_under(Meaning.GOALS),
+            non_goals=self._text_under(Meaning.NON_GOALS),
             branch=self._branch(),
         )
+
+    @property
+    def ids(self) -> list[str]:
+        return [story.named.id for story in self.found]
 
     def story_edits(self, index: int) -> list[Edit]:
         story = self.found[index]
@@ -57,14 +65,14 @@ class MarkdownPlan:
         return [self._line_after(head, re.sub(r"[^\s>]", " ", margin) + STORY_DONE)]
 
     def completion_edits(self) -> list[Edit]:
-        if status := Body(self._preamble(), self.name).fields(Meaning.STATUS):
+        if status := Body(self._front_matter() + self._preamble(), self.name).fields(Meaning.STATUS):
             return self._set_value(*status[0], "complete")
         if self.title:
             return [self._line_after(self.title, PLAN_COMPLETE)]
         start = self.starts[self.rows[0].line - (self.rows[0].kind == "code" and self.rows[0].line > 0)]
         return [Edit(start, start, PLAN_COMPLETE + self.document.newline * 2)]
 
-    def text_under(self, meaning: Meaning) -> str:
+    def _text_under(self, meaning: Meaning) -> str:
         """The first section with that meaning, or else what follows such a label."""
         for index, row in enumerate(self.outside):
             if row.kind == "heading" and meaning_of(row.text) is meaning:
@@ -82,26 +90,32 @@ class MarkdownPlan:
         return ""
 
     def _story(self, story: Candidate, ids: Ids) -> Story:
-        body, title = story.body, story.named.title
-        in_title = _PRIORITY_IN_TITLE.search(title)
-        priorities = [*body.values(Meaning.PRIORITY), *filter(None, in_title.groups() if in_title else ())]
+        body, title = story.body, _story_title(story)
+        remarks = Body([Row("text", 0, 0, remark) for remark in _REMARK.findall(title)], self.name)
+        priorities = [*body.values(Meaning.PRIORITY), *remarks.values(Meaning.PRIORITY), *_RANK.findall(title)]
+        needs = ids.mentioned([*body.values(Meaning.DEPENDS), *remarks.values(Meaning.DEPENDS)])
         return Story(
             id=story.named.id,
-            title=title
-            or next((row.text for row in story.rows if row.kind == "text" and row.text != STORY_DONE), story.named.id),
-            criteria=tuple(criterion_of(rows) for rows in body.criteria()),
+            title=title,
+            criteria=tuple(criterion_of(rows) for rows in body.criteria),
             passes=_passes(story),
             body=self._text(story.head.end, story.end) if story.rows else "\n".join(row.text for row in body.rows),
             line=story.head.line + 1,
             priority=priority_of(priorities[0]) if priorities else None,
-            depends_on=tuple(other for other in ids.mentioned(body.values(Meaning.DEPENDS)) if other != story.named.id),
-            paths=listed_paths(body.values(Meaning.PATHS)),
+            depends_on=needs if len(self.found) > 1 else (),  # what a file of one story needs is in other files
+            paths=body.paths(),
             refactoring=is_refactoring(title, *body.values(Meaning.KIND)),
         )
 
+    def _front_matter(self) -> list[Row]:
+        """Its plain keys read as labels."""
+        text = self.document.text
+        front_matter = split_front_matter(text)[0]
+        lines = enumerate(front_matter.split("\n"), text.count("\n", 0, text.index(front_matter)))
+        return [Row("text", number, number + 1, line) for number, line in lines if re.match(r"\w+: +\S", line)]
+
     def _branch(self) -> str | None:
-        front_matter = read_rows(split_front_matter(self.document.text)[0], self.name)
-        for value in Body([*front_matter, *self.outside], self.name).values(Meaning.BRANCH):
+        for value in Body([*self._front_matter(), *self.outside], self.name).values(Meaning.BRANCH):
             if branch := re.fullmatch(r"""[`"']?(\w[\w./-]*)[`"']?(?:\s+\(.*\))?""", value):
                 return branch[1]
         return None
@@ -123,20 +137,41 @@ class MarkdownPlan:
         return Edit(self.starts[row.line] + start, self.starts[row.line] + end, "x")
 
     def _set_value(self, row: Row, value: str, word: str) -> list[Edit]:
-        if says_done(value):
+        """Only the status itself goes: a remark after it stays."""
+        line, words = self.lines[row.line], _STATUS_WORDS.match(value[:200])
+        if says_done(value) or not words or words[1] not in line:
             return []
-        value = value.strip("*_`") or value
-        start = self.starts[row.line] + self.lines[row.line].rindex(value)
-        return [Edit(start, start + len(value), in_the_case_of(value, word))]
+        start = self.starts[row.line] + (
+            line.rindex(value) + words.start(1) if value in line else line.rindex(words[1])
+        )
+        return [Edit(start, start + len(words[1]), in_the_case_of(words[1], word))]
 
     def _line_after(self, row: Row, text: str) -> Edit:
         end = self.starts[row.end - 1] + len(self.lines[row.end - 1])
         return Edit(end, end, self.document.newline + text)
 
 
+def _title_row(rows: list[Row], first_story: int) -> Row | None:
+    """A top heading before the stories, or a lower one that heads everything."""
+    headings = [row for row in rows if row.kind == "heading"]
+    if not headings or headings[0].line >= first_story:
+        return None
+    first = headings[0]
+    heads_all = all(row.level > first.level for row in headings[1:]) and not STORIES_HEADING.search(fold(first.text))
+    return first if first.level == 1 or heads_all else None
+
+
+def _story_title(story: Candidate) -> str:
+    """Beside the id; else under a label; else its first words."""
+    body = story.body
+    prose = (row.text for row in story.rows if row.kind == "text" and row.text != STORY_DONE)
+    labelled = (*body.values(Meaning.TITLE), *body.values(Meaning.DESCRIPTION))
+    return story.named.title or next(iter((*labelled, *prose)), story.named.id)
+
+
 def _boxes(story: Candidate) -> list[Row]:
     """The boxes that acceptance vouches for: the story's own and its criteria's."""
-    rows = [story.head, *(row for entry in story.body.criteria() for row in entry)]
+    rows = [story.head, *(row for entry in story.body.criteria for row in entry)]
     return [row for row in rows if row.ticked is not None]
 
 

@@ -11,14 +11,14 @@ from cockpit.text.decoding import Document, decode
 from cockpit.text.messages import tr
 
 _STATUS_LINE = re.compile(rf"^[ \t>]*(?:{re.escape(STORY_DONE)}|{re.escape(PLAN_COMPLETE)})(?:\n|\Z)", re.MULTILINE)
-_TICK = re.compile(r"^([\W\d_]*?\[)[xX](?=\])", re.MULTILINE)
+_TICK = re.compile(r"^([ \t>|#*+.)\d-]*\[)[xX](?=\])", re.MULTILINE)
 
 
 def mark_story(data: bytes, name: str, story_id: str) -> bytes:
     """Tick the story's boxes or flip its flag. A story with neither gets one status line, or a `passes` key."""
     document = decode(data, name)
     source = open_plan(document, name)
-    ids = [story.id for story in source.plan().stories]
+    ids = source.ids
     if story_id not in ids:
         raise CockpitError(tr("the plan has no story {id}", id=story_id), name)
     return document.encode(apply_edits(document.raw, source.story_edits(ids.index(story_id))))

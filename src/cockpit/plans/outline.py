@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 
 from cockpit.plans.fields import Body
 from cockpit.plans.ids import Named, id_for_position, id_key, split_id
@@ -38,9 +38,9 @@ class Candidate:
     def body(self) -> Body:
         return Body(self.rows or _cells_as_fields(self.head), self.file)
 
-    @cached_property
+    @property
     def states_criteria(self) -> bool:
-        return bool(self.body.stated_criteria())
+        return bool(self.body.stated_criteria)
 
     @property
     def under_stories_heading(self) -> bool:
@@ -79,14 +79,16 @@ def _score(family: list[Candidate], wrappers: set[Candidate]) -> tuple[int, bool
     """How sure it is that these are stories (0: they are not), then what settles a tie."""
     own = [candidate for candidate in family if candidate not in wrappers]
     stated = sum(candidate.states_criteria for candidate in own)
-    listed = sum(bool(candidate.body.criteria()) for candidate in own)
+    listed = sum(bool(candidate.body.criteria) for candidate in own)
     first = family[0]
     if first.named.says_story:
         certainty = (
             5 if first.head.kind in ("heading", "text") or listed or first.under_stories_heading or _tells(own) else 0
         )
-    elif stated and (len(own) > 1 or first.named.prefix or first.under_stories_heading):
-        certainty = 4 if first.named.prefix and not NOT_A_STORY.fullmatch(first.named.prefix) else 3
+    elif stated and first.named.prefix and not NOT_A_STORY.fullmatch(first.named.prefix):
+        certainty = 4
+    elif stated > 1 or (stated and first.under_stories_heading):
+        certainty = 3
     else:
         certainty = _by_shape(own) if own else 0
     return certainty, stated > 0, stated or listed, _FORMS.index(first.head.kind), len(own)
@@ -104,7 +106,7 @@ def _by_shape(family: list[Candidate]) -> int:
         return int(bool(numbered) and all(candidate.under_stories_heading for candidate in family))
     if first.under_stories_heading:
         return 2
-    lists = [candidate.body.criteria() for candidate in family]
+    lists = [candidate.body.criteria for candidate in family]
     boxed = sum(any(item[0].ticked is not None for item in items) for items in lists)
     labels = Counter(fold(group.name) for story in family for group in story.body.groups if group.name and group.items)
     same_label = max(labels.values(), default=0) > max(half, 1) and sum(map(bool, lists)) > half
@@ -123,9 +125,9 @@ def _members(family: list[Candidate], wrappers: set[Candidate]) -> list[Candidat
         own = [story for story in family if story not in wrappers]
         sure = [story for story in own if story.states_criteria or _tells([story])]
         homes = {_home(story) for story in sure if story.under_stories_heading}
-        return [story for story in own if story in sure or (_home(story) in homes and story.body.criteria())] or own
+        return [story for story in own if story in sure or (_home(story) in homes and story.body.criteria)] or own
     first: dict[str, Candidate] = {}
-    for story in sorted(family, key=lambda story: (not story.states_criteria, not story.body.criteria())):
+    for story in sorted(family, key=lambda story: (not story.states_criteria, not story.body.criteria)):
         first.setdefault(id_key(story.named.id), story)
     return [
         story
@@ -147,7 +149,7 @@ def _belongs(other: Candidate, stories: list[Candidate]) -> bool:
     if other.family[1] != model.family[1] or NOT_A_STORY.fullmatch(other.named.prefix):
         return False
     beside = any(_home(story) == _home(other) for story in stories)
-    alike = other.states_criteria or (not model.states_criteria and bool(other.body.criteria()))
+    alike = other.states_criteria or (not model.states_criteria and bool(other.body.criteria))
     return alike and (beside or (other.states_criteria and not model.named.says_story))
 
 
@@ -168,6 +170,7 @@ def _wrappers(candidates: list[Candidate]) -> set[Candidate]:
 
 def _candidates(rows: Sequence[Row], name: str) -> list[Candidate]:
     names = [_name(row) for row in rows]
+    _lend_ids_to_headings(rows, names)
     found: list[Candidate] = []
     parents: tuple[Row, ...] = ()
     for index, (row, named) in enumerate(zip(rows, names, strict=True)):
@@ -183,7 +186,27 @@ def _candidates(rows: Sequence[Row], name: str) -> list[Candidate]:
     return found
 
 
+def _lend_ids_to_headings(rows: Sequence[Row], names: list[Named | None]) -> None:
+    """The only `ID: US-001` under a heading without an id is that heading's."""
+    headings = [index for index, row in enumerate(rows) if row.kind == "heading"]
+    for start, end in pairwise([*headings, len(rows)]):
+        given = [(index, named) for index in range(start + 1, end) if (named := _id_field(rows[index]))]
+        heading = names[start]
+        if len(given) == 1 and heading and not STORIES_HEADING.search(fold(heading.title)):
+            names[given[0][0]] = None
+            if not heading.prefix:
+                names[start] = Named(given[0][1].id, heading.title)
+
+
+def _id_field(row: Row) -> Named | None:
+    label = row.label if row.depth <= 1 and row.kind != "heading" else None
+    named = split_id(label[1]) if label and meaning_of(label[0]) is Meaning.ID else None
+    return named if named and named.prefix else None
+
+
 def _name(row: Row) -> Named | None:
+    if given := _id_field(row):
+        return given
     if row.kind == "heading":
         named = split_id(row.unboxed)
         if named and named.prefix:
@@ -195,10 +218,9 @@ def _name(row: Row) -> Named | None:
         return Named(named.id, named.title or title) if named and named.prefix else None
     if row.kind == "item" or (row.kind == "text" and not row.depth):
         named = split_id(row.unboxed)
-        set_off = named and (
-            row.text.startswith(("**", "__")) or re.search(rf"{re.escape(named.id)}\W*?[:：—–\]]", row.text)
-        )
-        return named if named and named.prefix and (set_off or row.kind == "item") else None
+        if named and named.prefix:
+            punctuated = re.search(rf"{re.escape(named.id)}\W*?[:：—–\]]", row.text[:200]) or not named.title
+            return named if punctuated or row.kind == "item" or row.text.startswith(("**", "__")) else None
     return None
 
 
@@ -210,7 +232,7 @@ def _ends(head: Row, named: Named, row: Row, row_named: Named | None) -> bool:
             row.level == head.level and named.prefix and meaning_of(row.text) in (Meaning.CRITERIA, Meaning.DESCRIPTION)
         )
         return row.kind == "heading" and row.level <= head.level and not own_part
-    if head.kind == "text":
+    if head.kind == "text" or _id_field(head):
         return sibling or row.kind == "rule" or (row.kind == "heading" and meaning_of(row.text) is not Meaning.CRITERIA)
     return head.kind == "cells" or row.depth < head.depth or (row.kind == "item" and row.depth == head.depth)
 

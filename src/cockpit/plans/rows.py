@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from markdown_it.token import Token
 
-from cockpit.plans.words import meaning_of
+from cockpit.plans.words import Meaning, meaning_of
 from cockpit.text.markdown import block_tokens, span
 
 BOX = re.compile(r"[\[［【]([ \u3000\xa0xX✓✔√~/-]?)[\]］】](?![(\[])")
@@ -17,6 +18,7 @@ _LEADING_BOX = re.compile(rf"[*_]{{0,2}}{BOX.pattern}")
 _TYPED_MARKER = re.compile(rf"[-*]?(?={BOX.pattern})|[•●・·－☐□]\s*|\d+[、．）]\s*|[(（]\d+[)）]\s*|\d+[.)] +")
 _BOLD_LABEL = re.compile(r"[^\w*`]{0,4}(\*\*|__)(?P<name>[^*]{1,80}?)\s*(?:[:：]\s*\1|\1\s*[:：]|\1\s*$)\s*")
 _PLAIN_LABEL = re.compile(r"[*_]{0,2}(?P<name>[^:：`*|.,，。]{1,40}?)[*_]?\s*[:：](?!//)(?:[*_]{1,2}(?=\s|$))?\s*")
+_SAID_DEPENDENCY = re.compile(r"[*_(]*(depends on|blocked by|依赖于?)[*_]*\s*(?=[\w`\[ -]{0,12}\d)", re.I)
 _WRAPPER = re.compile(r"\[/?[A-Z]+\]")
 
 
@@ -45,19 +47,22 @@ class Row:
     def unboxed(self) -> str:
         return self.text if self.ticked is None else BOX.sub("", self.text, count=1).strip()
 
-    @property
+    @cached_property
     def label(self) -> tuple[str, str] | None:
         """The name and value of a subheading, a `**Name:** value` line or a `Name: value` line."""
         if self.kind not in ("heading", "text", "item") or self.ticked is not None:
             return None
         if labelled := split_label(self.text):
             return labelled
-        bare = self.kind == "text" and self.opens and len(self.text) < 30 and meaning_of(self.text)
-        return (self.text, "") if bare or self.kind == "heading" else None
+        if said := _SAID_DEPENDENCY.match(self.text):
+            return said[1], self.text[said.end() :]
+        bare = meaning_of(self.text) if len(self.text) < 30 else None
+        stands_alone = bare is Meaning.CRITERIA or (bare and self.kind == "text" and self.opens)
+        return (self.text, "") if stands_alone or self.kind == "heading" else None
 
 
 def split_label(text: str) -> tuple[str, str] | None:
-    label = _BOLD_LABEL.match(text) or _PLAIN_LABEL.match(text)
+    label = _BOLD_LABEL.match(text, 0, 200) or _PLAIN_LABEL.match(text, 0, 200)
     return (label["name"], text[label.end() :].strip()) if label else None
 
 

@@ -60,7 +60,7 @@ def _same_work(plan: Plan, twin: Plan) -> bool:
     """Ids prove nothing, since every plan has a US-001."""
     ours, theirs = ({fold(story.title) for story in side.stories} for side in (plan, twin))
     shorter, longer = sorted((_gist(plan.title), _gist(twin.title)), key=len)
-    same_branch = plan.branch is not None and plan.branch == twin.branch
+    same_branch = plan.branch not in (None, "main", "master") and plan.branch == twin.branch
     return (
         same_branch
         or 3 * len(ours & theirs) >= min(len(ours), len(theirs))

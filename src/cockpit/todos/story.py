@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from cockpit.plans.fields import Body, criterion_of, listed_paths
+from cockpit.plans.fields import Body, criterion_of
 from cockpit.plans.ids import id_for_position
 from cockpit.plans.model import Plan, Story
 from cockpit.plans.reader import with_criteria_warning
@@ -24,14 +24,14 @@ def task_as_plan(data: bytes, name: str) -> Plan:
     numbered = file_name.parts and file_name.series in USUAL_PREFIXES
     title = title_of(text) or words_of(file_name.slug if numbered else stem) or stem
     body = Body([row for row in read_rows(text, name) if row.kind != "heading" or row.text != title], name)
-    criteria = tuple(map(criterion_of, body.stated_criteria() or body.checklist()))
+    criteria = tuple(map(criterion_of, body.stated_criteria or body.checklist()))
     story = Story(
         id=file_name.prefix + file_name.number if numbered else id_for_position(1),
         title=title,
         criteria=tuple(criterion for criterion in criteria if re.search(r"\w", criterion.text)),
         body=split_front_matter(text)[1].strip(),
         line=1,
-        paths=listed_paths(body.values(Meaning.PATHS)),
+        paths=body.paths(),
         refactoring=is_refactoring(title, *body.values(Meaning.KIND)),
     )
     parts = {meaning_of(section.title): section.body for section in reversed(sections(text))}
