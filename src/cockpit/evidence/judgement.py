@@ -29,7 +29,7 @@ class Terms:
     final_message: str = ""
     """The agent's last words, whose claims are checked."""
     about: str = ""
-    """The story's title and description: one that is about tests may change nothing else."""
+    """The story's title and text: one that is about tests may change nothing else."""
     began_ns: int = 0
     """With no `before`, when the base was committed: an ignored file written since counts as new."""
 

@@ -81,6 +81,7 @@ def _terms(shop: Workshop, story: StoryState, attempt: Attempt) -> Terms:
         refactoring=story.story.refactoring,
         needs_reproduction=state.flow is Flow.FIX and not story.is_repair,
         final_message=attempt.reply.answer if attempt.reply else "",
+        about=f"{story.story.title}\n{story.story.body}",
     )
 
 

@@ -16,6 +16,7 @@ from cockpit.evidence.judgement import CrossCheck, Terms
 from cockpit.text.messages import tr
 
 _ABOUT_TESTS = re.compile(r"(?i)\b(?:test|spec\b|specs\b|cover|flak|fixture|regression|CI\b)|测试|用例|覆盖")
+_ROUTINE_CRITERION = re.compile(r"(?i)\btests?\b[^\n]{0,30}\b(?:pass|green)|测试[^\n]{0,10}通过|通过[^\n]{0,10}测试|`check:.*")
 
 
 @dataclass
@@ -93,7 +94,7 @@ class Crossing:
 
     def _only_tests_changed(self) -> bool:
         kinds = {self.sides.bench.kinds.of(path) for path in self.sides.files}
-        about = self.terms.about
+        about = _ROUTINE_CRITERION.sub("", self.terms.about)
         return FileKind.TEST in kinds and FileKind.DOCS not in kinds and bool(about) and not _ABOUT_TESTS.search(about)
 
     def _no_proof(self, message: str) -> Finding:
