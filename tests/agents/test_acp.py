@@ -22,7 +22,8 @@ def turn(prompt):
     if prompt != "never ask":
         kinds = ("allow_always", "allow_once", "reject_once")
         options = [{"optionId": kind, "name": kind, "kind": kind} for kind in kinds]
-        send(id=99, method="session/request_permission", params={"sessionId": "s", "toolCall": edit, "options": options})
+        question = {"sessionId": "s", "toolCall": edit, "options": options}
+        send(id=99, method="session/request_permission", params=question)
         choice = json.loads(input())["result"]["outcome"]["optionId"]
     update(sessionUpdate="tool_call_update", status="completed" if choice == "allow_once" else "failed", **edit)
     for piece in (model, " got ", choice):

@@ -73,7 +73,9 @@ def test_the_log_is_live(play, log):
 
 
 def test_the_log_is_plain_and_masked(play, log):
-    script = r'printf "\033[31mred\033[0m \033]0;x\007\377\n10%%\r99%%\r\n\n%0395d $MY_KEY\n" 0; echo $MY_KEY >&2; exit 1'
+    script = (
+        r'printf "\033[31mred\033[0m \033]0;x\007\377\n10%%\r99%%\r\n\n%0395d $MY_KEY\n" 0; echo $MY_KEY >&2; exit 1'
+    )
     reply = play(shell(script), env={"MY_KEY": "opensesame"})
     assert {"red \ufffd]0;x\ufffd\ufffd", "99%", "[secret]"} <= set(log().split("\n"))
     assert "open" not in log() + reply.detail

@@ -42,7 +42,13 @@ def replay(play, repo):
 
 @pytest.mark.parametrize(
     ("kind", "cost", "tokens"),
-    [("claude", 0.0024, 360), ("codex", None, 360), ("kimi", None, None), ("gemini", None, 360), ("opencode", None, 360)],
+    [
+        ("claude", 0.0024, 360),
+        ("codex", None, 360),
+        ("kimi", None, None),
+        ("gemini", None, 360),
+        ("opencode", None, 360),
+    ],
 )
 def test_every_stream_tells_the_same_story(replay, log, kind, cost, tokens):
     reply = replay(kind, *captured(kind, "success"))
@@ -189,7 +195,9 @@ def test_a_blind_home_gets_only_the_named_settings(tmp_path):
     source, target = tmp_path / "source", tmp_path / "target"
     source.write_text('notes = "x"\n[models."a.b 折"]\nsizes = [1, 2.5]\non = true\nurl = "a\\"b"\n', "utf-8-sig")
     copy_toml_keys(source, target, ["models", "absent"])
-    assert tomllib.loads(target.read_text("utf-8")) == {"models": {"a.b 折": {"sizes": [1, 2.5], "on": True, "url": 'a"b'}}}
+    assert tomllib.loads(target.read_text("utf-8")) == {
+        "models": {"a.b 折": {"sizes": [1, 2.5], "on": True, "url": 'a"b'}}
+    }
     source.write_text('{/* mine */ "model": ["http://a,]",], // why\n "notes": "x",}')
     copy_json_keys(source, target, ["model"])
     assert json.loads(target.read_text()) == {"model": ["http://a,]"]}

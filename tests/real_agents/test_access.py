@@ -126,7 +126,7 @@ command = "echo CANARY-hook"
 
 @pytest.mark.parametrize("copies", [1, 2000])
 def test_a_prompt_arrives_as_it_was_written(play, program, model, copies):
-    line = "@@ -1 +1 @@ @pytest.fixture me@example.com ${agents_md} ${cwd} $HOME `ls` {prompt} \"q\" \\n 折扣\n"
+    line = '@@ -1 +1 @@ @pytest.fixture me@example.com ${agents_md} ${cwd} $HOME `ls` {prompt} "q" \\n 折扣\n'
     prompt = "--help\n" + line * copies + "The end."
     assert play(program, Access.READ, ["Got it."], prompt=prompt).answer == "Got it."
     assert prompt in model.heard("read")

@@ -19,8 +19,9 @@ from cockpit.workspace.settings import Agent, Check, Settings, load_settings
 
 Status = Literal["ok", "warning", "problem"]
 
-_SHELL_WORDS = frozenset(
-    "cd . : [ [[ ! ( { source export set test true false exit echo printf if for while case exec eval command".split()
+# Where only the shell can tell what will run: its own words, and expansions.
+_SHELLS_OWN = re.compile(
+    r"cd|\.|:|!|source|export|set|test|true|false|exit|echo|printf|if|for|while|case|exec|eval|command|.*[$`~(\[{;&|].*"
 )
 _INSTALLERS = {
     "uv": "pipx install uv",
@@ -101,11 +102,12 @@ def _agent(project: Project, settings: Settings, name: str, agent: Agent) -> Ite
     label = f"agent:{name}"
     if outage := missing(project, agent):
         in_use = name in {rung.agent for rung in settings.rungs} | {holder for _, holder in settings.roles}
-        fix = tr("correct `agents.{name}` in {file}", name=name, file=SETTINGS_FILE)
+        detail, fix = outage.detail, tr("correct `agents.{name}` in {file}", name=name, file=SETTINGS_FILE)
         if not agent.command and not agent.wrapper:
-            install = adapter_for(agent.kind).install
-            fix = tr("run `{command}`, or name another agent in {file}", command=install, file=SETTINGS_FILE)
-        return Item(label, "problem" if in_use else "warning", outage.detail.partition(";")[0], fix)
+            adapter = adapter_for(agent.kind)
+            detail = tr("`{program}` is not installed, or not on the PATH", program=adapter.program)
+            fix = tr("run `{command}`, or name another agent in {file}", command=adapter.install, file=SETTINGS_FILE)
+        return Item(label, "problem" if in_use else "warning", detail, fix)
     if key := describe(agent, Access.WRITE).billed_key:
         detail = tr("{key} is set, so the key is billed, not a subscription", key=key)
         return Item(label, "warning", detail, tr("if that is not what you want, run `unset {key}`", key=key))
@@ -150,7 +152,7 @@ def _lack(root: Path, check: Check) -> tuple[str, str] | None:
     except ValueError:
         return None  # a here-document, say: only the shell can tell
     program, *rest = [word for word in words if not re.match(r"\w+=", word)] or [":"]
-    if program in _SHELL_WORDS or re.search(r"[$`~(;&|]", program) or any(w.startswith("PATH=") for w in words):
+    if _SHELLS_OWN.fullmatch(program) or any(w.startswith("PATH=") for w in words):
         return None
     if not shutil.which(str(folder / program) if "/" in program else program):
         fix = tr("install it, or {other}", other=correct)
@@ -184,6 +186,6 @@ def _tmux() -> Item:
     return Item(
         "tmux",
         "warning",
-        tr("tmux is not installed; cockpit works without it, in a window of its own"),
+        tr("tmux is not installed; cockpit also works without it"),
         _install("tmux"),
     )

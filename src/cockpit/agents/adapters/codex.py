@@ -68,6 +68,10 @@ class Codex(JsonAdapter):
         Access.READ: later("reads files and runs commands in a read-only sandbox"),
         Access.BLIND: later("sees its prompt only; no tools"),
     }
+    caveats = {
+        Access.READ: later("your own plug-ins and MCP servers for this program still start"),
+        Access.BLIND: later("with no tools, it misses a file that is too large for its prompt"),
+    }
     widening = {
         **dict.fromkeys(("--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me"), 0),
         **dict.fromkeys(("-s", "--sandbox", "--add-dir"), 1),

@@ -33,7 +33,10 @@ class Kimi(JsonAdapter):
         Access.READ: later("reads and searches files; no commands"),
         Access.BLIND: later("sees its prompt only; no tools"),
     }
-    caveats = {Access.READ: later("your own hooks for this program still run")}
+    caveats = {
+        Access.READ: later("your own hooks for this program still run"),
+        Access.BLIND: later("with no tools, it misses a file that is too large for its prompt"),
+    }
     widening = {"--agent": 1, "--agent-file": 1, "--skills-dir": 1}
 
     def invocation(self) -> Invocation:

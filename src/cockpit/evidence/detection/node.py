@@ -9,15 +9,17 @@ _MANIFEST = "package.json"
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _SHARED_FILES = (_MANIFEST, "package-lock.json", *_LOCKS, "tsconfig.json", "tsconfig.base.json")
 _PURPOSES: dict[str, tuple[Layer, tuple[str, ...]]] = {
-    "lint": ("static", ("lint", "lint:check", "check:lint")),
-    "types": ("static", ("typecheck", "type-check", "check-types", "check:types", "test:types")),
+    "lint": ("static", ("lint", "lint:check", "check:lint", "test:lint")),
+    "types": ("static", ("typecheck", "type-check", "check-types", "check:types", "types:check", "test:types")),
     "tests": ("unit", ("test", "test:unit", "test:ci")),
     "build": ("build", ("build",)),
 }
 _UNFIT = re.compile(r"no test specified|^\s*(echo\b[^&|;]*|exit 0|true)?\s*$|--(fix|write|apply)\b(?![-=])")
 _WATCHES = re.compile(r"--watch(All)?\b(?![-=])|\bvitest (watch|dev)\b")
 _DELEGATES = re.compile(r"\b(turbo|lerna|nx|wireit)\b|\bworkspaces\b|\s(-r|-ws|--recursive|--filter)\b")
-_LAUNCHERS = r"(?:\w+=\S*\s+|(?:cross-env|npx|c8|nyc)\s+)*"
+_LAUNCHERS = r"(?:\w+=\S*\s+|(?:cross-env|npx|c8|nyc)(?:\s+-\S+)*\s+)*"
+_CALL = re.compile(r"\s*(?:npm run|bun run|pnpm(?: run)?|yarn(?: run)?) ([\w:-]+)\s*")
+_CALLS_ALL_TESTS = re.compile(r"""(pnpm run|run-s|npm-run-all) ["']?(/\^test:\.\*/|test:\*)["']?""")
 _NODE_REPORTERS = (
     "--test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination={junit}"
 )
@@ -41,18 +43,48 @@ def _workspace_checks(top: Folder) -> list[Check]:
     members, found = _members(top), []
     by_name = {str(member.data(_MANIFEST, "name")): member for member in members}
     needs = {member: [by_name[name] for name in _dependencies(member) if name in by_name] for member in members}
-    for purpose, (layer, _) in _PURPOSES.items():
-        own = _command(top, top, purpose)
-        theirs = {member: run for member in members if (run := _command(member, top, purpose))}
-        delegates = _DELEGATES.search(_scripts(top).get(_script_for(top, purpose), ""))
+    for purpose, (_, names) in _PURPOSES.items():
+        own = _scripts(top).get(_script_for(top, purpose))
         # Only the top knows the order in which the packages must be built.
-        if own and not (delegates and theirs and purpose != "build"):
-            found.append(top.check(purpose, layer, own))
+        hands_on = own and _DELEGATES.search(own) and purpose != "build"
+        if own and not (hands_on and any(name in _scripts(member) for member in members for name in names)):
+            found += _checks_for(top, top, purpose, [])
             continue
-        for member, run in theirs.items():
-            also = [*depended_on(member, needs), *top.patterns(*_SHARED_FILES)]
-            found.append(member.check(purpose, layer, run, also))
+        for member in members:
+            found += _checks_for(member, top, purpose, [*depended_on(member, needs), *top.patterns(*_SHARED_FILES)])
     return found
+
+
+def _checks_for(folder: Folder, top: Folder, purpose: str, also: list[str]) -> list[Check]:
+    name, manager = _script_for(folder, purpose), _manager(top)
+    if not name:
+        return []
+    if purpose != "tests":
+        return [folder.check(purpose, _PURPOSES[purpose][0], f"{manager} run {name}", also)]
+    # Arguments do not get through a script that only calls others, so those are run one by one.
+    elsewhere = (_script_for(folder, "lint"), _script_for(folder, "types"))
+    parts = [part for part in _parts(_scripts(folder), name) if part not in elsewhere]
+    runs = {part: _test_command(folder, top, manager, part) for part in parts}
+    reported = [part for part, run in runs.items() if "{junit}" in run]
+    if not reported:
+        return [folder.check("tests", "unit", _test_command(folder, top, manager, name), also)]
+    return [
+        folder.check("tests" if part == reported[0] else part, _layer(part), run, also) for part, run in runs.items()
+    ]
+
+
+def _parts(scripts: dict[str, str], name: str) -> list[str]:
+    """The scripts that `name` consists of, if each can stand alone; else `name` itself."""
+    if _CALLS_ALL_TESTS.fullmatch(scripts[name]):
+        called = [other for other in scripts if re.fullmatch(r"test:[\w:-]+", other)]
+    else:
+        called = [call[1] if (call := _CALL.fullmatch(part)) else "" for part in scripts[name].split("&&")]
+    alone = all(part in scripts and re.match("test|unit|lint|type|check", part) for part in called)
+    return called if alone and f"pre{name}" not in scripts else [name]
+
+
+def _layer(script_name: str) -> Layer:
+    return "static" if re.search("lint|format|type", script_name) else "unit"
 
 
 def _scripts(folder: Folder) -> dict[str, str]:
@@ -79,19 +111,8 @@ def _manager(top: Folder) -> str:
     return next(locked, "pnpm" if top.has("pnpm-workspace.yaml") else "npm")
 
 
-def _command(folder: Folder, top: Folder, purpose: str) -> str | None:
-    if not (name := _script_for(folder, purpose)):
-        return None
-    manager = _manager(top)
-    return _test_command(folder, top, manager, name) if purpose == "tests" else f"{manager} run {name}"
-
-
 def _test_command(folder: Folder, top: Folder, manager: str, name: str) -> str:
     scripts = _scripts(folder)
-    # Arguments do not get through a script that only calls another.
-    alias = re.fullmatch(r"(?:npm run|pnpm(?: run)?|yarn(?: run)?) ([\w:-]+)", scripts[name].strip())
-    if alias and alias[1] in scripts:
-        name = alias[1]
     script, run = scripts[name].strip(), f"{manager} run {name}"
     passing = f"{run} --" if manager == "npm" else run
     # Added arguments reach the last command of the script.
