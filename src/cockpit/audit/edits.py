@@ -1,8 +1,16 @@
 """How one text became another, line by line."""
 
+import re
+import tempfile
 from dataclasses import dataclass
-from difflib import SequenceMatcher, unified_diff
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from cockpit.text.messages import tr
+from cockpit.workspace.git import Git, GitError
+
+_DIFF = ("diff", "--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--inter-hunk-context=0")
+_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -20,8 +28,7 @@ class Revision:
 
     @cached_property
     def edits(self) -> list[Edit]:
-        steps = SequenceMatcher(None, lines_of(self.old), lines_of(self.new)).get_opcodes()
-        return [Edit(range(a + 1, b + 1), range(c + 1, d + 1)) for kind, a, b, c, d in steps if kind != "equal"]
+        return [Edit(_span(*hunk[:2]), _span(*hunk[2:])) for hunk in _HUNK.findall(_hunks(self.old, self.new, 0))]
 
     @cached_property
     def added(self) -> frozenset[int]:
@@ -47,7 +54,8 @@ class Revision:
         return Revision(self.old, text_of(lines))
 
     def diff(self, old_name: str, new_name: str) -> str:
-        return text_of(list(unified_diff(lines_of(self.old), lines_of(self.new), old_name, new_name, lineterm="")))
+        hunks = _hunks(self.old, self.new, 3)
+        return f"--- {old_name}\n+++ {new_name}\n{hunks}" if hunks else ""
 
 
 def lines_of(text: str) -> list[str]:
@@ -57,3 +65,29 @@ def lines_of(text: str) -> list[str]:
 
 def text_of(lines: list[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
+
+
+@lru_cache(maxsize=32)
+def _hunks(old: str, new: str, context: int) -> str:
+    """By git, which needs no repository for it. difflib takes minutes over a lock file's many like lines."""
+    before, after = lines_of(old), lines_of(new)
+    if before == after:
+        return ""
+    if not before:
+        return text_of([f"@@ -0,0 +1,{len(after)} @@", *(f"+{line}" for line in after)])
+    with tempfile.TemporaryDirectory() as folder:
+        for name, lines in (("old", before), ("new", after)):
+            Path(folder, name).write_bytes(text_of(lines).encode())
+        # GIT_DIFF_OPTS would override the context.
+        done = Git(Path(folder)).attempt(*_DIFF, f"-U{context}", "old", "new", env={"GIT_DIFF_OPTS": ""})
+    if done.returncode not in (0, 1):
+        raise GitError(tr("git failed: {cause}", cause=done.stderr.decode(errors="replace").strip()))
+    output = done.stdout.decode(errors="replace")
+    first = _HUNK.search(output)
+    return output[first.start() :] if first else ""
+
+
+def _span(start: str, count: str) -> range:
+    """A hunk's header gives an empty range the line before the gap."""
+    first = int(start) + (count == "0")
+    return range(first, first + int(count or 1))

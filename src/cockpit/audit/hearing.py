@@ -118,6 +118,6 @@ class Hearing:
         caveats = [describe(self.settings.agents[auditor_of(self.settings)], Access.BLIND).caveat]
         if unshown := ", ".join(self.brief.unshown_sources):
             caveats.append(
-                tr("Too large for the prompt, and seen only if the auditor read them: {paths}", paths=unshown)
+                tr("too large for the prompt, and seen only if the auditor read them: {paths}", paths=unshown)
             )
-        return " ".join(filter(None, caveats)) or None
+        return "; ".join(filter(None, caveats)) or None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -17,8 +16,6 @@ from cockpit.workspace.records import Record
 
 _PROSE = re.compile(r"(?i)\.(md|markdown|mdx|rst|adoc|txt)$|(^|/)readme$")
 _NOT_PROSE = re.compile(r"(?i)(^|/)(cmakelists|requirements[^/]*|constraints|robots)\.txt$")
-
-_revision = lru_cache(maxsize=256)(Revision)
 
 
 class Subject(Record):
@@ -90,7 +87,7 @@ class Subject(Record):
 
     def revision(self, path: str) -> Revision | None:
         """What the change did to a file. None for a document, all of which is under audit."""
-        return _revision(self.before[path], self.files.get(path, "")) if path in self.before else None
+        return Revision(self.before[path], self.files.get(path, "")) if path in self.before else None
 
     def diff(self, path: str) -> str:
         revision = self.revision(path)
