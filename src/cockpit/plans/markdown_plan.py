@@ -69,7 +69,8 @@ class MarkdownPlan:
             return self._set_value(*status[0], "complete")
         if self.title:
             return [self._line_after(self.title, PLAN_COMPLETE)]
-        start = self.starts[self.rows[0].line - (self.rows[0].kind == "code" and self.rows[0].line > 0)]
+        body = split_front_matter(self.document.text)[1]
+        start = self.starts[len(body) - len(body.lstrip("\n"))]
         return [Edit(start, start, PLAN_COMPLETE + self.document.newline * 2)]
 
     def _text_under(self, meaning: Meaning) -> str:

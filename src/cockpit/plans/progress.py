@@ -48,6 +48,7 @@ def _blocks(text: str) -> list[str]:
     level, fenced = 0, False
     lines = text.split("\n")
     fences_close = sum(bool(_FENCE.match(line)) for line in lines) % 2 == 0
+    bare = not any(_HEADING.match(line) or _RULE.fullmatch(line) or _DATED.match(line) for line in lines[1:])
     for line in lines:
         fenced ^= fences_close and bool(_FENCE.match(line))
         heading = _HEADING.match(line)
@@ -59,7 +60,7 @@ def _blocks(text: str) -> list[str]:
         elif heading and (level < 2 or len(heading[1]) <= level):
             blocks.append([line])
             level = len(heading[1])
-        elif level < 2 and _DATED.match(line):
+        elif level < 2 and (_DATED.match(line) or (bare and line[:1].strip())):
             blocks.append([line])
         else:
             blocks[-1].append(line)
