@@ -74,6 +74,10 @@ class Resumed(Entry):
     """A runner took the run up. The time before it was not work."""
 
 
+class Waited(Entry):
+    """The runner sat out a rate limit. The time before it was not work."""
+
+
 class Moved(Entry):
     move: Move
     feedback: str = ""
@@ -181,6 +185,9 @@ class Written(Entry):
     body: str
     problems: tuple[str, ...] = ()
     """What the template and the claims rules found wrong."""
+    author: str = "cockpit"
+    commit: str | None = None
+    """The code that it describes."""
     plan_path: str | None = None
     plan_text: str = ""
 
@@ -188,6 +195,8 @@ class Written(Entry):
 class Verified(Entry):
     commit: str
     judgement: Judgement
+    merging: bool = False
+    """Of the approved change joined with the starting branch."""
 
 
 class Classed(Entry):

@@ -16,7 +16,7 @@ def begin(opened: e.Opened) -> RunState:
 
 
 def fold(state: RunState, entry: e.Entry) -> None:
-    if not (state.question or state.closed or isinstance(entry, e.Resumed)):
+    if not (state.question or state.closed or isinstance(entry, e.Resumed | e.Waited)):
         state.seconds += max(0.0, entry.ts - state.ts)
     _apply(entry, state)
     state.seq, state.ts = entry.seq, entry.ts
@@ -24,7 +24,13 @@ def fold(state: RunState, entry: e.Entry) -> None:
 
 @singledispatch
 def _apply(entry: e.Entry, state: RunState) -> None:
-    """Most entries have their own; `Resumed` only stops the clock."""
+    """Most entries have their own; `Waited` only stops the clock."""
+
+
+@_apply.register
+def _resumed(entry: e.Resumed, state: RunState) -> None:
+    if state.halt != "abort":
+        state.halt = None
 
 
 @_apply.register
@@ -39,13 +45,13 @@ def _moved(entry: e.Moved, state: RunState) -> None:
         state.passed -= set(PIPELINE[PIPELINE.index(state.stage) :])
         _count_repair(entry, state, left)
     if entry.story:
-        state.stories[entry.story.id] = StoryState(entry.story, is_repair=True)
+        state.stories[entry.story.id], state.design_fault = StoryState(entry.story, is_repair=True), ""
+    elif entry.move is Move.REDESIGN and state.standing(Standing.ACCEPTED):
+        state.design_fault = entry.feedback
     if state.closed:
         state.halt = None
-    elif left is Stage.FAILED and not entry.feedback and state.documents[state.stage].overridden:
-        state.visit.written = state.visit.verified = True  # the document stands; only its audit was let go
-    elif state.stage is Stage.JUDGE:
-        state.documents[Stage.JUDGE].audit = state.documents[Stage.JUDGE].overridden = None
+    elif left is Stage.FAILED and state.stage is state.failed_at:
+        state.visit.written = state.visit.verified = True  # the gate judges what failed again, with its repairs back
 
 
 def _count_repair(entry: e.Moved, state: RunState, left: Stage) -> None:
@@ -78,6 +84,7 @@ def _withdrawn(entry: e.Withdrawn, state: RunState) -> None:
         _try_again(state)
     elif topic is Topic.BASELINE:
         state.baseline = None
+    state.limit_streak = 0
 
 
 @_apply.register
@@ -169,6 +176,7 @@ def _committed(entry: e.Committed, state: RunState) -> None:
     story = state.stories[_attempt(state).started.story]
     story.standing, story.commit = Standing.ACCEPTED, entry.commit
     state.head, state.expected, state.desk = entry.commit, entry.expected, None
+    state.design_fault = ""
 
 
 @_apply.register
@@ -181,7 +189,10 @@ def _written(entry: e.Written, state: RunState) -> None:
 
 @_apply.register
 def _verified(entry: e.Verified, state: RunState) -> None:
-    state.verification, state.fault, state.visit.verified = entry, None, True
+    if not entry.merging and state.verification and state.verification.commit != entry.commit:
+        state.documents[Stage.JUDGE].audit = state.documents[Stage.JUDGE].overridden = None
+    state.verification, state.fault = entry, None
+    state.visit.verified, state.visit.written = True, False
 
 
 @_apply.register
@@ -222,7 +233,7 @@ def _approved(entry: e.Approved, state: RunState) -> None:
         state.partial = True
     else:
         state.visit.approval = entry
-    if entry.topic is Topic.REVIEW:
+    if entry.topic is Topic.REVIEW or state.skips(Stage.JUDGE):
         state.reviewed, state.merge_wanted = not entry.unattended, entry.merge
     if entry.agreement:
         _agree(state, entry.agreement)
@@ -251,23 +262,22 @@ def _answered(entry: e.Answered, state: RunState) -> None:
 
 @_apply.register
 def _waived(entry: e.Waived, state: RunState) -> None:
+    had_failures = bool(state.failures)
     state.waivers[entry.finding] = entry.reason
     for story in state.standing(Standing.OPEN, Standing.HELD):
         last = story.last
         if last and last.findings and all(finding.id in state.waivers for finding in last.findings):
             story.standing, last.look_again, last.sent_back = Standing.OPEN, True, None
             _close_question_about(state, story)
-    if state.stage is Stage.FAILED and state.verification and state.failed_at is Stage.JUDGE:
-        failures = state.verification.judgement.findings
-        if failures and all(finding.id in state.waivers for finding in failures):
-            state.visit.retried, state.question = e.Retried(stage=Stage.JUDGE), None
+    if state.stage is Stage.FAILED and had_failures and not state.failures:
+        state.visit.retried, state.question = e.Retried(), None
 
 
 @_apply.register
 def _overridden(entry: e.Overridden, state: RunState) -> None:
     state.documents[entry.stage].overridden = entry.reason
     if _close_question(state) is Topic.FAILED:
-        state.visit.retried = e.Retried(stage=entry.stage)
+        state.visit.retried = e.Retried()
 
 
 @_apply.register
@@ -305,7 +315,8 @@ def _retried(entry: e.Retried, state: RunState) -> None:
         about.standing, about.last.look_again = Standing.OPEN, True
     elif topic is Topic.LADDER and about and not entry.by_hand:
         _fresh_ladder(state, about)
-    state.adopting = "judge" if entry.by_hand else "judge_edits" if topic is Topic.LADDER else "carry"
+    if state.head and topic not in (Topic.PAUSED, Topic.BUDGET):
+        state.adopting = "judge" if entry.by_hand else "judge_edits" if topic is Topic.LADDER else "carry"
     _try_again(state)
 
 
@@ -362,6 +373,8 @@ def _try_again(state: RunState) -> None:
 
 
 def _agree(state: RunState, agreement: Agreement) -> None:
+    if state.head is None and agreement.settings_text != state.agreement.settings_text:
+        state.baseline = None
     state.agreement, state.plan_uncommitted = agreement, True
     _list_stories(state, agreement)
 

@@ -31,6 +31,7 @@ class Journal:
         self.folder = folder
         self.path = folder / JOURNAL_FILE
         self.entries: list[Entry] = []
+        self.on_entry: Callable[[Entry], None] = lambda entry: None
         self._on_append = on_append
         self._state: RunState | None = None
         self._offset = self._line = 0
@@ -89,6 +90,7 @@ class Journal:
         else:
             fold(self.state, entry)
         self.entries.append(entry)
+        self.on_entry(entry)
 
     def _unreadable(self, why: str) -> CockpitError:
         return CockpitError(why, self.path, self._line + 1)

@@ -8,15 +8,18 @@ from cockpit.errors import CockpitError
 from cockpit.pipeline.entries import Opened, Target
 from cockpit.pipeline.journal import Journal
 from cockpit.pipeline.questions import Agreement
-from cockpit.pipeline.runs import current_run, make_current, open_journal
-from cockpit.pipeline.stages import Flow
-from cockpit.pipeline.targets import default_flow, short_name, target_agreement
+from cockpit.pipeline.runs import current_run, make_current, open_journal, require_run
+from cockpit.pipeline.stages import Flow, Stage
+from cockpit.pipeline.state import RunState
+from cockpit.pipeline.targets import default_flow, find_target, short_name, target_agreement, target_path
 from cockpit.pipeline.work import require_no_git_operation, uncommitted_work
+from cockpit.plans.reader import read_plan
 from cockpit.text.messages import tr
 from cockpit.workspace.checkout import exclude_harness
 from cockpit.workspace.git import Git
 from cockpit.workspace.own_writes import start_recording
 from cockpit.workspace.project import Project
+from cockpit.workspace.run_lock import Busy
 from cockpit.workspace.settings import parse_settings
 from cockpit.workspace.yaml_files import suggestion
 
@@ -25,6 +28,21 @@ def require_commit(project: Project) -> None:
     project.require_git()
     if Git(project.root).head() is None:
         raise CockpitError(tr("the repository has no commit yet; make a first one"), project.root)
+
+
+def opening_for(
+    project: Project, words: str | None, flow: Flow | None = None, agent: str | None = None
+) -> Opened | None:
+    """The run to open for `words`; None when they name the checkout's present run, or nothing."""
+    if words is None:
+        require_run(project)
+        return None
+    last = current_run(project)
+    if last and _is_target_of(project, last.state, words):
+        if flow not in (None, last.state.flow, last.state.opened.flow):
+            raise CockpitError(tr("this run has the flow `{flow}`; only CONFIRM can switch it", flow=last.state.flow))
+        return None
+    return prepare_run(project, find_target(project, words), flow, agent)
 
 
 def prepare_run(project: Project, target: Target, flow: Flow | None = None, agent: str | None = None) -> Opened:
@@ -51,14 +69,21 @@ def prepare_run(project: Project, target: Target, flow: Flow | None = None, agen
         flow=flow,
         root=str(project.root),
         start_branch=git.branch(),
-        branch=free_branch(git, agreement.plan.branch if agreement.plan else None, f"cockpit/{name}", f"cockpit-{name}"),
+        branch=free_branch(
+            git, agreement.plan.branch if agreement.plan else None, f"cockpit/{name}", f"cockpit-{name}"
+        ),
         agreement=agreement,
         first_agent=agent,
     )
 
 
-def open_run(project: Project, opened: Opened) -> Journal:
+def open_or_resume(project: Project, opened: Opened | None) -> Journal:
     """Call it under the run lock."""
+    last = current_run(project)
+    if opened is None and last:
+        return last
+    if opened is None or (last and not last.state.closed):
+        raise Busy(tr("another run has just opened in this checkout"))
     exclude_harness(project)
     start_recording(project)
     journal = open_journal(project, opened.run)
@@ -78,6 +103,17 @@ def free_branch(git: Git, *wishes: str | None) -> str:
     stem = next((wish for wish in wishes if wish and usable(wish)), "cockpit-run")
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(name for name in names if not any(f"{other}/".startswith(f"{name}/") for other in taken))
+
+
+def _is_target_of(project: Project, state: RunState, words: str) -> bool:
+    """A finished run stays the answer for its plan until there is something new to do in it."""
+    target = state.target
+    path = target_path(project, words)
+    if (path or words.strip()) not in (target.path or target.text, state.agreement.plan_path):
+        return False
+    if state.stage is Stage.DONE and path and path == state.agreement.plan_path:
+        return all(story.passes for story in read_plan(project.root / path, path).stories)
+    return not state.closed
 
 
 def _require_something_to_do(agreement: Agreement, target: Target) -> None:

@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 
 from cockpit.errors import CockpitError
-from cockpit.pipeline.harness import publish
 from cockpit.pipeline.journal import JOURNAL_FILE, Journal
+from cockpit.pipeline.papers.harness import publish
 from cockpit.text.messages import tr
 from cockpit.workspace.files import write_atomic
 from cockpit.workspace.project import Project
@@ -34,9 +34,10 @@ def current_run(project: Project) -> Journal | None:
     return open_journal(project, run) if run else None
 
 
-def require_open_run(project: Project) -> Journal:
+def require_run(project: Project) -> Journal:
+    project.require_git()
     journal = current_run(project)
-    if journal is None or journal.state.closed:
+    if journal is None:
         raise CockpitError(tr("no run is open; start one with `cockpit run TARGET`"))
     return journal
 

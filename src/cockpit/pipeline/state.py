@@ -161,6 +161,8 @@ class RunState:
     documents: dict[Stage, Document] = field(default_factory=lambda: {stage: Document() for stage in Stage})
     verification: e.Verified | None = None
     fault: e.Classed | None = None
+    design_fault: str = ""
+    """Why built code went back to DESIGN, until a story has answered it."""
 
     base: str | None = None
     """The commit that the whole change is compared with. None until the branch is made."""
@@ -216,6 +218,12 @@ class RunState:
     @property
     def at_desk(self) -> StoryState | None:
         return self.stories.get(self.desk or "")
+
+    @property
+    def failures(self) -> list[Finding]:
+        """What the last verification found, waivers aside."""
+        found = self.verification.judgement.findings if self.verification else ()
+        return [finding for finding in found if finding.id not in self.waivers]
 
     def skips(self, stage: Stage) -> bool:
         return stage in SKIPPED[self.flow]

@@ -30,21 +30,28 @@ def find_target(project: Project, words: str) -> Target:
     words = words.strip()
     if not words:
         raise CockpitError(tr("say what to run: a plan, a task or a sentence"))
-    path = _existing_file(project, words)
-    if path is None and _TASK_NUMBER.fullmatch(words):
-        task = find_task(project, words)
-        if task is None:
-            raise CockpitError(tr("no task has the number {number}; `cockpit todo list` shows them", number=words))
-        path = project.root / task.path
-    if path is None:
+    name = target_path(project, words)
+    if name is None:
         if _LOOKS_LIKE_A_FILE.fullmatch(words):
             raise CockpitError(tr("no such file"), words)
         return Target(kind="sentence", title=one_line(words, 60), text=words)
-    name = project.relative(path)
+    path = project.root / name
     text = read_document(path, name).text
     if name.startswith(f"{TODO_DIR}/"):
         return Target(kind="task", title=task_as_plan(read_bytes(path, name), name).title, text=text, path=name)
     return Target(kind="plan", title=read_plan(path, name).title, text=text, path=name)
+
+
+def target_path(project: Project, words: str) -> str | None:
+    """The file that `words` name, by its path or as a task's number."""
+    if path := _existing_file(project, words):
+        return project.relative(path)
+    if not _TASK_NUMBER.fullmatch(words):
+        return None
+    task = find_task(project, words)
+    if task is None:
+        raise CockpitError(tr("no task has the number {number}; `cockpit todo list` shows them", number=words))
+    return project.relative(project.root / task.path)
 
 
 def default_flow(target: Target) -> Flow:

@@ -61,7 +61,9 @@ class Work:
 
     def set_work(self, look: Look, work: str, name: str) -> None:
         """Turn the work into `work`, and leave cockpit's own writes as they are."""
-        self.replace(look.disk, self.trees.overlay(work, look.disk, changed_paths(self.git, look.work, look.disk)), name)
+        self.replace(
+            look.disk, self.trees.overlay(work, look.disk, changed_paths(self.git, look.work, look.disk)), name
+        )
 
     def point(self, branch: str | None, commit: str) -> None:
         """Put HEAD and the index at `commit`, on `branch`. The files stay as they are."""

@@ -11,10 +11,11 @@ from cockpit.agents.launch import ask
 from cockpit.errors import Stopped
 from cockpit.evidence.examiner import Examiner
 from cockpit.pipeline import entries as e
-from cockpit.pipeline.briefs import Brief
 from cockpit.pipeline.gates import open_boxes
 from cockpit.pipeline.journal import Journal
-from cockpit.pipeline.questions import NeedsPerson, Topic
+from cockpit.pipeline.papers.briefs import Brief
+from cockpit.pipeline.papers.wording import clock_time
+from cockpit.pipeline.questions import NeedsPerson, Question, Topic
 from cockpit.pipeline.stages import MAX_REPAIRS, IllegalMove, Move
 from cockpit.pipeline.state import RunState
 from cockpit.pipeline.work import Look, Work
@@ -82,6 +83,10 @@ class Workshop:
     def record(self, entry: e.Entry) -> None:
         self.journal.append(entry)
 
+    def ask(self, question: Question) -> None:
+        """Raises `Stale` if the person decided something meanwhile, which may have answered it."""
+        self.journal.append(e.Asked(question=question), seen=self.state.seq)
+
     def progress(self, text: str) -> None:
         """What the runner is doing between two entries. It is for onlookers, and no part of the record."""
         write_atomic(self.journal.folder / ACTIVITY_FILE, text)
@@ -112,12 +117,12 @@ class Workshop:
         self._require_budget()
         if (until := self.state.limits.get(agent, 0)) <= time.time():
             return
-        self.progress(tr("{agent} is rate-limited until {time}", agent=agent, time=_clock(until)))
+        self.progress(tr("{agent} is rate-limited until {time}", agent=agent, time=clock_time(until)))
         while time.time() < until:
             if self.interrupted.wait(0.2) or self.should_stop() or self.state.halt:
-                self.record(e.Resumed())
+                self.record(e.Waited())
                 raise Stopped
-        self.record(e.Resumed())
+        self.record(e.Waited())
 
     def begin_call(self, role: str, agent: str, story: str | None = None, rules: tuple[str, ...] = ()) -> Path:
         folder = f"calls/{len(self.state.calls) + 1:03}-{role}"
@@ -185,7 +190,3 @@ class Workshop:
             raise NeedsPerson(Topic.BUDGET, tr("The limit run_hours ({limit:g}) is used up.", limit=limits.run_hours))
         if limits.run_usd and usd >= limits.run_usd:
             raise NeedsPerson(Topic.BUDGET, tr("The limit run_usd (${limit:g}) is used up.", limit=limits.run_usd))
-
-
-def _clock(moment: float) -> str:
-    return time.strftime("%H:%M:%S", time.localtime(moment))

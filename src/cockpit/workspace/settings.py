@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 
 from cockpit.text.decoding import read_document
 from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
 from cockpit.workspace.project import SETTINGS_FILE, Project
 from cockpit.workspace.yaml_files import Misplaced, Section, parse_yaml, suggestion
 
@@ -118,6 +119,10 @@ class Settings(Section):
         """The name of the agent that plays `role`; None when the role is off."""
         name = getattr(self.roles, role) or self.rungs[0].agent
         return None if name == OFF else name
+
+    def commit_subject(self, story_id: str, title: str) -> str:
+        values = {"id": one_line(story_id), "title": one_line(title)}
+        return re.sub(r"\{(id|title)\}", lambda match: values[match[1]], self.commit_message)
 
     @model_validator(mode="before")
     @classmethod

@@ -3,8 +3,8 @@
 from cockpit.evidence.findings import Finding, Severity
 from cockpit.evidence.judgement import Judgement
 from cockpit.pipeline import entries as e
-from cockpit.pipeline.branch import leave_papers_alone, require_untouched
 from cockpit.pipeline.state import Attempt, Standing, StoryState
+from cockpit.pipeline.steps.branch import leave_papers_alone, require_untouched
 from cockpit.pipeline.work import changed_paths
 from cockpit.pipeline.workshop import Workshop
 from cockpit.text.messages import tr

@@ -74,7 +74,9 @@ def adopt_edits(shop: Workshop) -> None:
     require_no_git_operation(shop.project)
     tip = shop.git.head() or ""
     if tip != state.head:
-        lost = [story.id for story in state.stories.values() if story.commit and not shop.git.is_ancestor(story.commit, tip)]
+        lost = [
+            story.id for story in state.stories.values() if story.commit and not shop.git.is_ancestor(story.commit, tip)
+        ]
         if lost:
             message = "The branch no longer holds {stories}. `git reset {commit}` brings them back."
             raise NeedsPerson(Topic.EDITED, tr(message, stories=", ".join(lost), commit=shop.head[:10]))
@@ -158,4 +160,6 @@ def _require_branch(shop: Workshop) -> None:
 
 
 def _wrong_branch(wanted: str | None) -> NeedsPerson:
-    return NeedsPerson(Topic.EDITED, tr("The checkout has left {branch}. Switch back to go on.", branch=wanted or "HEAD"))
+    return NeedsPerson(
+        Topic.EDITED, tr("The checkout has left {branch}. Switch back to go on.", branch=wanted or "HEAD")
+    )

@@ -8,7 +8,7 @@ from cockpit.errors import CockpitError
 from cockpit.evidence.findings import Finding, Severity
 from cockpit.evidence.judgement import Judgement
 from cockpit.pipeline import entries as e
-from cockpit.pipeline.briefs import review_brief
+from cockpit.pipeline.papers.briefs import review_brief
 from cockpit.pipeline.state import Attempt, StoryState
 from cockpit.pipeline.workshop import Botched, Workshop
 from cockpit.text.answers import last_json_object
@@ -17,7 +17,12 @@ from cockpit.text.messages import later, tr
 from cockpit.text.quotes import find_quote
 from cockpit.workspace.changes import Change
 
-ASPECTS = {"style": later("style"), "tests": later("tests"), "side_effects": later("side effects"), "scope": later("scope")}
+ASPECTS = {
+    "style": later("style"),
+    "tests": later("tests"),
+    "side_effects": later("side effects"),
+    "scope": later("scope"),
+}
 
 _TRIES = 2
 
@@ -119,7 +124,9 @@ class _Reading:
         elif given.met and given.check in passed:
             evidence = tr("the check `{name}` passed", name=given.check)
         elif given.met:
-            raise Botched(tr("criterion {number} is called met with no quote and no check that passed", number=given.number))
+            raise Botched(
+                tr("criterion {number} is called met with no quote and no check that passed", number=given.number)
+            )
         return e.CriterionAnswer(text=criterion.text, met=given.met, evidence=evidence, reason=given.reason or "")
 
     def _unmet(self, given: _Criterion) -> Finding:

@@ -6,10 +6,9 @@ from cockpit.evidence.findings import Finding, Severity, Verdict
 from cockpit.evidence.inspection.protection import protected_paths
 from cockpit.evidence.judgement import Judgement, Terms
 from cockpit.pipeline import entries as e
-from cockpit.pipeline.commits import commit_subject
-from cockpit.pipeline.reviewer import Unreviewable, review
 from cockpit.pipeline.stages import Flow
 from cockpit.pipeline.state import Attempt, StoryState
+from cockpit.pipeline.steps.reviewer import Unreviewable, review
 from cockpit.pipeline.workshop import Workshop
 from cockpit.rules.events import record_event
 from cockpit.text.messages import tr
@@ -115,7 +114,9 @@ def _uncommitted_papers_changed(shop: Workshop, attempt: Attempt, judgement: Jud
     disk = shop.git.tree_of(attempt.worked.ref)
     in_diff = set(Change(shop.git, attempt.base, attempt.worked.tree).paths)
     hidden = set(shop.work.touched(start, disk)) - in_diff - {finding.file for finding in judgement.findings}
-    protected = protected_paths(Change(shop.git, start, disk), state.settings, state.agreement.plan_path) if hidden else []
+    protected = (
+        protected_paths(Change(shop.git, start, disk), state.settings, state.agreement.plan_path) if hidden else []
+    )
     message = tr("The person's uncommitted version of this file was removed.")
     return [
         Finding(kind="protected-file", severity=Severity.FAULT, file=path, message=message)
@@ -125,13 +126,15 @@ def _uncommitted_papers_changed(shop: Workshop, attempt: Attempt, judgement: Jud
 
 
 def _commit_faults(shop: Workshop, story: StoryState, attempt: Attempt) -> list[Finding]:
-    wanted = commit_subject(shop.state.settings, story.story)
+    wanted = shop.state.settings.commit_subject(story.id, story.story.title)
     if not shop.state.settings.strict_commits or attempt.started.rung is None or attempt.subjects == (wanted,):
         return []
     finding = Finding(
         kind="commits",
         severity=Severity.FAULT,
-        message=tr("The story needs exactly one commit with its own message, and has {count}.", count=len(attempt.subjects)),
+        message=tr(
+            "The story needs exactly one commit with its own message, and has {count}.", count=len(attempt.subjects)
+        ),
         evidence="\n".join(attempt.subjects),
         expected=wanted,
         suggestion=tr("The commits are undone and the files kept. Commit them once, with that message."),
@@ -145,4 +148,6 @@ def _record_generation(shop: Workshop, attempt: Attempt, tree: str) -> None:
         operation = "create" if file.old is None else "delete" if file.new is None else "edit"
         summary = f"+{len(file.added_lines)} -{len(file.removed_lines)}"
         payload = {"path": file.path, "operation": operation, "summary": summary}
-        record_event(shop.project, state.id, "generation", payload | {"agent": attempt.agent, "story": attempt.started.story})
+        record_event(
+            shop.project, state.id, "generation", payload | {"agent": attempt.agent, "story": attempt.started.story}
+        )

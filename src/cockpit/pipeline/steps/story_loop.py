@@ -5,15 +5,15 @@ import time
 from cockpit.evidence.findings import Verdict
 from cockpit.evidence.inspection.protection import protected_paths
 from cockpit.pipeline import entries as e
-from cockpit.pipeline.branch import adopt_edits, leave_papers_alone, require_untouched
-from cockpit.pipeline.briefs import story_brief
-from cockpit.pipeline.commits import commit_story
-from cockpit.pipeline.feedback import what_was_tried
 from cockpit.pipeline.ladder import next_rung, rungs
+from cockpit.pipeline.papers.briefs import story_brief
+from cockpit.pipeline.papers.feedback import what_was_tried
 from cockpit.pipeline.questions import NeedsPerson, Topic
-from cockpit.pipeline.shelf import clear_desk, take_from_shelf
 from cockpit.pipeline.state import PERSON, Attempt, Standing, StoryState
-from cockpit.pipeline.story_gate import blocked_reason, collect, judge, was_finished
+from cockpit.pipeline.steps.branch import adopt_edits, leave_papers_alone, require_untouched
+from cockpit.pipeline.steps.commits import commit_story
+from cockpit.pipeline.steps.shelf import clear_desk, take_from_shelf
+from cockpit.pipeline.steps.story_gate import blocked_reason, collect, judge, was_finished
 from cockpit.pipeline.workshop import Workshop
 from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
@@ -31,6 +31,8 @@ def finish_attempt(shop: Workshop) -> bool:
         return False
     if attempt.worked is None:
         collect(shop, attempt)
+    elif attempt.judged is None and not attempt.commit_tries and shop.look().work != attempt.worked.tree:
+        collect(shop, attempt)  # the checks must run on the very files that are judged
     elif attempt.judged is None:
         judge(shop, story, attempt)
     elif attempt.verdict is Verdict.ACCEPTED and story.standing is Standing.OPEN:
@@ -74,7 +76,9 @@ def _attempt(shop: Workshop, story: StoryState) -> None:
     index = next_rung(state, story, time.time())
     if index is None:
         last = story.attempts[-1].findings
-        summary = tr("Nobody got {story} through: {cause}", story=story.id, cause=one_line(last[0].message if last else ""))
+        summary = tr(
+            "Nobody got {story} through: {cause}", story=story.id, cause=one_line(last[0].message if last else "")
+        )
         raise NeedsPerson(Topic.LADDER, summary, what_was_tried(story), story.id)
     rung = rungs(state)[index]
     shop.await_turn(rung.agent)
@@ -145,7 +149,9 @@ def _raise_obstacle(shop: Workshop, story: StoryState, attempt: Attempt) -> None
     if attempt.reply and attempt.reply.outage:
         shop.give_way(attempt.agent, attempt.reply.outage)
     if reason := blocked_reason(attempt):
-        summary = tr("{agent} is blocked on {story}: {cause}", agent=attempt.agent, story=story.id, cause=one_line(reason))
+        summary = tr(
+            "{agent} is blocked on {story}: {cause}", agent=attempt.agent, story=story.id, cause=one_line(reason)
+        )
         raise NeedsPerson(Topic.BLOCKED, summary, reason if len(reason) > 200 else "", story.id)
     cause = attempt.judged.judgement.unavailable or ""
     summary = tr("{story} could not be judged: {cause}", story=story.id, cause=one_line(cause))
@@ -158,7 +164,13 @@ def _require_all_accepted(shop: Workshop) -> None:
         story = state.at_desk if state.at_desk in held else held[0]
         assert story and story.last
         doubts = [doubt for doubt in story.last.findings if doubt.id not in state.waivers]
-        summary = trn("{story} is held by a doubt: {first}", "{story} is held by {count} doubts: {first}", len(doubts), story=story.id, first=one_line(doubts[0].message))
+        summary = trn(
+            "{story} is held by a doubt: {first}",
+            "{story} is held by {count} doubts: {first}",
+            len(doubts),
+            story=story.id,
+            first=one_line(doubts[0].message),
+        )
         raise NeedsPerson(Topic.HELD, summary, story=story.id)
     left = state.standing(Standing.SKIPPED, Standing.OPEN)
     if left and not state.partial:

@@ -1,6 +1,5 @@
 """One story, one commit: made by cockpit, through the user's hooks, from exactly what was judged."""
 
-import re
 import time
 from contextlib import suppress
 
@@ -13,7 +12,6 @@ from cockpit.pipeline.state import Attempt, StoryState
 from cockpit.pipeline.work import changed_paths
 from cockpit.pipeline.workshop import Workshop
 from cockpit.plans.marks import mark_story
-from cockpit.plans.model import Story
 from cockpit.plans.progress import append_entry
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line, printable
@@ -22,17 +20,11 @@ from cockpit.workspace.files import write_atomic
 from cockpit.workspace.git import GitError
 from cockpit.workspace.own_writes import own_writes, record_own_writes
 from cockpit.workspace.project import PROGRESS_FILE
-from cockpit.workspace.settings import Settings
 
 _MAX_REWRITES = 3
 _GIT_FATAL = 128
 _KEPT_OUTPUT = 4000
 _LISTED_FILES = 30
-
-
-def commit_subject(settings: Settings, story: Story) -> str:
-    values = {"id": one_line(story.id), "title": one_line(story.title)}
-    return re.sub(r"\{(id|title)\}", lambda match: values[match[1]], settings.commit_message)
 
 
 def commit_story(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
@@ -62,7 +54,8 @@ def _commit(shop: Workshop, story: StoryState, attempt: Attempt, disk: str) -> N
     shop.record(e.Committing())
     shop.trees.restore(disk, shop.trees.overlay(disk, tree, books))
     git.run("read-tree", "--reset", tree)
-    message = f"{commit_subject(state.settings, story.story)}\n\nCockpit-Run: {state.id}\nCockpit-Story: {one_line(story.id)}\n"
+    subject = state.settings.commit_subject(story.id, story.story.title)
+    message = f"{subject}\n\nCockpit-Run: {state.id}\nCockpit-Story: {one_line(story.id)}\n"
     failure = _git_commit(shop, message)
     if failure is not None and (tidied := [p for p in changed_paths(git, tree, shop.trees.snapshot()) if p in books]):
         git.run("read-tree", "--reset", shop.trees.overlay(tree, shop.trees.snapshot(), tidied))
@@ -148,7 +141,9 @@ def _entered(shop: Workshop, story: StoryState, attempt: Attempt, path: str, con
         tr("Files: {files}", files=", ".join(shown)),
     ]
     day = time.strftime("%Y-%m-%d", time.localtime(attempt.judged.ts))
-    return append_entry(content, one_line(f"{day} - {story.id} - {story.story.title}"), [one_line(x, 2000) for x in lines])
+    return append_entry(
+        content, one_line(f"{day} - {story.id} - {story.story.title}"), [one_line(x, 2000) for x in lines]
+    )
 
 
 def _is_unedited(shop: Workshop, path: str, disk: str) -> bool:

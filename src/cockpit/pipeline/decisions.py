@@ -1,0 +1,259 @@
+"""The person's decisions. Each is one journal entry: it never waits for the run lock, and the runner acts on it."""
+
+from collections.abc import Sequence
+
+from cockpit.agents.family import launched_by_cockpit
+from cockpit.audit import drift
+from cockpit.errors import CockpitError
+from cockpit.evidence.findings import Finding
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.approvals import approval_question, correction, present_agreement
+from cockpit.pipeline.interview import answered
+from cockpit.pipeline.journal import Journal, Stale
+from cockpit.pipeline.questions import ANSWERS, Agreement, Comment, Question, Topic
+from cockpit.pipeline.runs import require_run
+from cockpit.pipeline.stages import PIPELINE, Flow, Stage
+from cockpit.pipeline.state import RunState, Standing, StoryState
+from cockpit.pipeline.steps.judging import alarm_stands
+from cockpit.rules.events import record_event
+from cockpit.text.messages import tr
+from cockpit.workspace.project import Project
+
+AUDIT = "audit"
+
+# From CONFIRM a run can take any flow that needs nothing more than it already has.
+_LIGHTER = {
+    Flow.DEVELOP: (Flow.FIX, Flow.QUICK, Flow.REVIEW),
+    Flow.FIX: (Flow.QUICK, Flow.REVIEW),
+    Flow.QUICK: (),
+    Flow.REVIEW: (),
+}
+
+
+def require_person(project: Project) -> None:
+    if launched_by_cockpit(project):
+        raise CockpitError(tr("this is the person's decision, and cockpit launched the caller"))
+
+
+def lighter_flows(state: RunState) -> tuple[Flow, ...]:
+    at_confirm = state.question is not None and state.question.topic is Topic.CONFIRM
+    return _LIGHTER[state.flow] if at_confirm else ()
+
+
+def waivable(state: RunState) -> list[Finding]:
+    stories = state.standing(Standing.HELD, Standing.OPEN)
+    found = [finding for story in stories if story.last for finding in story.last.findings]
+    return [finding for finding in (*found, *state.failures) if finding.id not in state.waivers]
+
+
+class Decisions:
+    """For the run as it stands now. `asked` is the question that the person was looking at, if that is known."""
+
+    def __init__(self, project: Project, asked: Question | None = None) -> None:
+        require_person(project)
+        journal = require_run(project)
+        if asked and journal.state.question != asked:
+            raise Stale(tr("the run has moved on since you looked; look again"))
+        self.project, self.journal = project, journal
+
+    @property
+    def state(self) -> RunState:
+        return self.journal.state
+
+    def approve(self, *, merge: bool = False) -> None:
+        state = self.state
+        if merge and state.opened.start_branch is None:
+            raise CockpitError(tr("the run began on a detached HEAD, so there is no branch to merge into"))
+        if state.stage is Stage.DONE and not state.merged_into and (merge or not state.reviewed):
+            self.journal.append(e.Approved(topic=Topic.REVIEW, merge=merge), seen=state.seq)
+            return
+        question = self._pending("approve")
+        if merge and question.topic is not Topic.REVIEW:
+            raise CockpitError(tr("only the final review can merge"))
+        if question.topic is Topic.INCOMPLETE and not state.standing(Standing.ACCEPTED):
+            raise CockpitError(tr("no story was accepted, so there is nothing to go on with; retry or abort"))
+        if entry := correction(self.project, state):
+            self._decide(entry)
+            raise Stale(tr("it has changed since it was shown, so nothing is approved; look again"))
+        self._decide(e.Approved(topic=question.topic, agreement=question.agreement, merge=merge))
+        if question.topic is Topic.REVIEW and alarm_stands(self.project, state):
+            drift.confirm(self.project, state.settings.agent_for("auditor") or "")
+
+    def switch_flow(self, flow: Flow) -> None:
+        """Approve in a lighter flow; but if that brings a command that was not shown, ask again."""
+        self._pending("approve")
+        if flow not in lighter_flows(self.state):
+            known = ", ".join(lighter_flows(self.state)) or tr("none")
+            raise CockpitError(tr("only CONFIRM can switch, and only to a lighter flow: {flows}", flows=known))
+        shown = _commands(self._pending("approve").agreement)
+        self._decide(e.Reflowed(flow=flow))
+        self._decide(e.Asked(question=approval_question(self.project, self.state, Topic.CONFIRM)))
+        if _commands(self._pending("approve").agreement) <= shown:
+            self.approve()
+
+    def reject(
+        self, note: str, comments: Sequence[Comment] = (), *, story: str | None = None, redesign: bool = False
+    ) -> None:
+        if not note.strip() and not comments:
+            raise CockpitError(tr("say what is wrong, so that the agent can act on it"))
+        state, held = self.state, self.state.standing(Standing.HELD)
+        if story or (held and state.question is None):
+            story = self._story(story, held).id
+        else:
+            story = self._pending("reject").story
+        if redesign and (state.stage is not Stage.JUDGE or state.skips(Stage.DESIGN)):
+            raise CockpitError(tr("only the final review of a `develop` run can go back to DESIGN"))
+        if story is None and state.stage is Stage.IMPLEMENT:  # a plan that was put before the person again
+            self._decide(e.Noted(text=note))
+        else:
+            self._decide(e.SentBack(note=note.strip(), comments=tuple(comments), story=story, redesign=redesign))
+        for each in [{"tag": "review", "note": note}] * bool(note.strip()) + [
+            _feedback(comment) for comment in comments
+        ]:
+            record_event(self.project, state.id, "feedback", each)
+
+    def answer(self, text: str) -> None:
+        question = self._pending("answer")
+        if question.topic is Topic.INTERVIEW:
+            self._decide(answered(question.choices, text, self.state.settings.agents))
+        else:
+            self._decide(e.Answered(lines=(f"{question.detail or question.summary} → {_said(text)}",)))
+
+    def waive(self, name: str, reason: str) -> None:
+        state, reason = self.state, _said(reason)
+        self._require_open()
+        stage = (state.failed_at if state.stage is Stage.FAILED else None) or state.stage
+        audit = state.documents[stage].audit
+        audit = audit if audit and audit.verdict != "accepted" else None
+        objections = [f"{audit.series}/{audit.round}/{finding.id}" for finding in audit.open_findings] if audit else []
+        if audit and (key := f"{audit.series}/{audit.round}/{name.upper()}") in objections:
+            self._decide(e.Waived(finding=key, reason=reason))
+            if all(each in state.waivers for each in objections):
+                self._decide(e.Overridden(stage=stage, reason="; ".join(state.waivers[each] for each in objections)))
+        elif audit and name == AUDIT:
+            self._decide(e.Overridden(stage=stage, reason=reason))
+        elif name in (known := [finding.id for finding in waivable(state)]):
+            self._decide(e.Waived(finding=name, reason=reason))
+        else:
+            known += [AUDIT] * bool(audit)
+            raise CockpitError(
+                tr("no open finding `{name}`; there are: {known}", name=name, known=", ".join(known) or tr("none"))
+            )
+
+    def note(self, text: str) -> None:
+        state = self.state
+        if state.question and state.question.topic is Topic.CONFIRM and not state.skips(Stage.ANALYZE):
+            self.reject(text)
+        else:
+            self._decide(e.Noted(text=_said(text)))
+
+    def amend(self) -> e.Amended:
+        state = self.state
+        self._require_open()
+        attempt = state.at_desk.last if state.at_desk else None
+        if attempt and not attempt.tidied:
+            raise CockpitError(tr("an attempt is under way, so an edit might be the agent's; pause or stop first"))
+        entry = e.Amended(agreement=present_agreement(self.project, state))
+        if entry.agreement == state.agreement:
+            raise CockpitError(tr("the plan and the settings are as approved; edit one of them first"))
+        self._decide(entry)
+        return entry
+
+    def retry(self, note: str = "", *, by_hand: bool = False, stage: Stage | None = None) -> None:
+        state = self.state
+        question = self._pending("retry")
+        if by_hand and not (state.stage is Stage.IMPLEMENT and state.head and (state.next_story() or question.story)):
+            raise CockpitError(tr("no story is in hand, so there is no work of yours to judge"))
+        if stage and stage not in (allowed := _stages_to_retry(state)):
+            raise CockpitError(tr("a FAILED run can go back to: {stages}", stages=", ".join(allowed) or tr("none")))
+        self._decide(e.Retried(note=note.strip(), by_hand=by_hand, stage=stage))
+
+    def skip(self, story: str | None = None) -> str:
+        state = self.state
+        self._require_open()
+        default = state.question.story if state.question else None
+        chosen = self._story(story or default, state.standing(Standing.OPEN, Standing.HELD), state.next_story())
+        self._decide(e.Skipped(story=chosen.id))
+        return chosen.id
+
+    def halt(self, entry: e.Halted) -> None:
+        self._require_open()
+        if entry.how == "abort" or self.state.question is None:
+            self.journal.append(entry)
+
+    def _pending(self, decision: str) -> Question:
+        self._require_open()
+        question = self.state.question
+        if question is None:
+            raise CockpitError(tr("nothing awaits a decision; the run is at {stage}", stage=self.state.stage))
+        if decision not in ANSWERS[question.topic]:
+            ways = ", ".join(ANSWERS[question.topic])
+            raise CockpitError(
+                tr(
+                    "`{decision}` does not answer this: {question} Use: {ways}",
+                    decision=decision,
+                    question=question.summary,
+                    ways=ways,
+                )
+            )
+        return question
+
+    def _story(self, wanted: str | None, among: list[StoryState], default: StoryState | None = None) -> StoryState:
+        named = [story for story in among if wanted and story.id.casefold() == wanted.casefold()]
+        chosen = named[0] if named else None if wanted else default or (among[0] if len(among) == 1 else None)
+        if chosen is None:
+            raise CockpitError(
+                tr("name one of these stories: {stories}", stories=", ".join(s.id for s in among) or tr("none"))
+            )
+        return chosen
+
+    def _require_open(self) -> None:
+        if self.state.closed:
+            raise CockpitError(tr("no run is open; start one with `cockpit run TARGET`"))
+
+    def _decide(self, entry: e.Entry) -> None:
+        """The runner's own entries do not make a decision stale; a changed question does."""
+        self._require_open()
+        _append_while_asked(self.journal, entry)
+
+
+def _append_while_asked(journal: Journal, entry: e.Entry) -> None:
+    asked = journal.state.question
+    while True:
+        try:
+            return journal.append(entry, seen=journal.state.seq)
+        except Stale:
+            if journal.state.question is not asked or journal.state.closed:
+                raise
+
+
+def _stages_to_retry(state: RunState) -> list[Stage]:
+    if state.stage is not Stage.FAILED or state.failed_at is None:
+        return []
+    reached = PIPELINE[: PIPELINE.index(state.failed_at) + 1]
+    return [stage for stage in reached if stage is not Stage.CONFIRM and not state.skips(stage)]
+
+
+def _commands(agreement: Agreement | None) -> set[str | None]:
+    stories = agreement.plan.stories if agreement and agreement.plan else ()
+    return {
+        None,
+        agreement and agreement.settings_text,
+        *(each.command for story in stories for each in story.criteria),
+    }
+
+
+def _said(text: str) -> str:
+    if not text.strip():
+        raise CockpitError(tr("the text is empty"))
+    return text.strip()
+
+
+def _feedback(comment: Comment) -> dict[str, object]:
+    return {
+        "tag": comment.tag or "review",
+        "note": comment.text,
+        "path": comment.file,
+        "line": comment.line,
+        "code": comment.quote,
+    }

@@ -1,0 +1,1 @@
+"""The journal rendered for people and agents: briefs, artifacts, the baton and summaries."""

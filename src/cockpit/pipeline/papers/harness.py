@@ -1,0 +1,84 @@
+"""The harness folder: the journal published as files. What cockpit did not write there is copied before it goes."""
+
+import difflib
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.pipeline.papers.artifacts import FILES, artifact_files, artifact_text
+from cockpit.pipeline.papers.baton import BATON_FILE, baton_text
+from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.state import RunState
+from cockpit.text.decoding import read_document
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.project import Project
+
+KEPT_DIR = "kept"
+
+
+def publish(project: Project, state: RunState) -> None:
+    """Write what has changed or gone missing. An outside edit stays until there is something new to say."""
+    last_run, published = _published(project)
+    files = {BATON_FILE: baton_text(state), **artifact_files(state)}
+    if last_run != state.id:
+        earlier = [
+            path
+            for name in (BATON_FILE, *FILES.values(), "_quality_audit_*.md")
+            for path in project.harness_dir.glob(name)
+        ]
+        for path in filter(Path.is_file, earlier):
+            _keep_foreign(path, published)
+            path.unlink()
+        published = {}
+    for name, text in files.items():
+        path, content = project.harness_dir / name, text.encode(errors="replace")
+        if published.get(name) != _fingerprint(content) or not path.exists():
+            _keep_foreign(path, published)
+            if path.is_symlink():
+                path.unlink()
+            write_atomic(path, content)
+            published[name] = _fingerprint(content)
+    write_atomic(_ledger(project), json.dumps({"version": 1, "run": state.id, "files": published}))
+
+
+def edited_text(project: Project, name: str) -> str | None:
+    """The file's text, if someone changed it since cockpit wrote it."""
+    path, known = project.harness_dir / name, _published(project)[1].get(name)
+    with suppress(OSError, CockpitError):
+        if known and _fingerprint(path.read_bytes()) != known:
+            return read_document(path).text
+    return None
+
+
+def artifact_edit(project: Project, state: RunState, stage: Stage) -> str:
+    """The person's edit of a stage's artifact, as a diff; empty if there is none."""
+    edited = edited_text(project, FILES[stage]) if state.documents[stage].versions else None
+    if edited is None:
+        return ""
+    before, after = (
+        [line.rstrip() for line in text.strip().split("\n")] for text in (artifact_text(state, stage), edited)
+    )
+    return "\n".join(list(difflib.unified_diff(before, after, lineterm="", n=1))[2:])
+
+
+def _keep_foreign(path: Path, published: dict[str, str]) -> None:
+    if path.is_file() and (found := _fingerprint(content := path.read_bytes())) != published.get(path.name):
+        write_atomic(path.parent / KEPT_DIR / f"{path.stem}.{found[:8]}{path.suffix}", content)
+
+
+def _published(project: Project) -> tuple[str | None, dict[str, str]]:
+    try:
+        ledger = json.loads(_ledger(project).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None, {}
+    return ledger["run"], ledger["files"]
+
+
+def _ledger(project: Project) -> Path:
+    return project.checkout_dir / "published.json"
+
+
+def _fingerprint(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

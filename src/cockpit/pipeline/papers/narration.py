@@ -1,0 +1,33 @@
+"""A line for each journal entry that an onlooker would care about."""
+
+from cockpit.audit.report import headline
+from cockpit.evidence.report import summary_marks
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.papers.wording import VERDICT_WORDS, clock_time
+from cockpit.pipeline.stages import Move
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
+
+_SHOWN_FINDINGS = 4
+
+
+def narrate(entry: e.Entry) -> list[str]:
+    if isinstance(entry, e.Called):
+        return [f"{entry.story or entry.role}: {entry.agent}" + (f" ({entry.role})" if entry.story else "")]
+    if isinstance(entry, e.Judged):
+        judgement = entry.judgement
+        marks = judgement.unavailable or ", ".join(text for _, text in summary_marks(judgement))
+        found = [f"    {one_line(f'{each.place} {each.message}')}" for each in judgement.findings[:_SHOWN_FINDINGS]]
+        return [f"  {tr(VERDICT_WORDS[judgement.verdict])}: {one_line(marks)}", *found]
+    if isinstance(entry, e.Committed):
+        return ["  " + tr("committed as {commit}", commit=entry.commit[:10])]
+    if isinstance(entry, e.Written):
+        return [f"  {one_line(problem)}" for problem in entry.problems]
+    if isinstance(entry, e.Audited):
+        fakes = [f"    {each.id} {one_line(each.title)}: {each.why_fake}" for each in entry.report.fake_fixes]
+        return [f"  {headline(entry.report)}", *fakes]
+    if isinstance(entry, e.Limited):
+        return [tr("{agent} is rate-limited until {time}", agent=entry.agent, time=clock_time(entry.until))]
+    if isinstance(entry, e.Moved) and entry.move not in (Move.PASS, Move.ABORT):
+        return [f"→ {entry.move}"]
+    return []

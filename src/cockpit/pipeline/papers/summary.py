@@ -1,0 +1,59 @@
+"""How a run came out, and what to do next."""
+
+import shlex
+
+from cockpit.pipeline.papers.wording import cost, duration, standing_word
+from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.state import RunState, Standing
+from cockpit.text.messages import tr, trn
+from cockpit.text.printable import one_line
+from cockpit.workspace.git import Git
+from cockpit.workspace.project import ARCHIVE_DIR, Project
+
+_LISTED_FILES = 20
+
+
+def summary_text(project: Project, state: RunState) -> str:
+    head = f"{state.stage}: {one_line(state.target.title)} ({duration(state.seconds)})"
+    return "\n".join([head, *outcome_lines(project, state), "", *next_steps(state)]).strip()
+
+
+def outcome_lines(project: Project, state: RunState) -> list[str]:
+    lines = []
+    for story in state.stories.values():
+        facts = standing_word(state, story)
+        if story.attempts:
+            tries = trn("{count} attempt", "{count} attempts", len(story.attempts))
+            facts += f", {tries}: {', '.join(attempt.agent for attempt in story.attempts)}"
+        lines.append(f"- {one_line(f'{story.id} {story.story.title}')} ({facts})")
+    for agent, spent in state.spending.items():
+        lines.append(f"- {agent}: {trn('{count} call', '{count} calls', spent.calls)}, {cost([spent])}")
+    if files := changed_files(project, state):
+        more = f" (+{len(files) - _LISTED_FILES})" if len(files) > _LISTED_FILES else ""
+        lines.append("- " + tr("Files: {files}", files=", ".join(files[:_LISTED_FILES]) + more))
+    return lines
+
+
+def changed_files(project: Project, state: RunState) -> list[str]:
+    if not (state.base and state.head):
+        return []
+    listed = Git(project.root).attempt("diff-tree", "-r", "-z", "--name-only", state.base, state.head).stdout
+    paths = listed.decode(errors="replace").split("\0")
+    return [path for path in paths if path and not path.startswith(f"{ARCHIVE_DIR}/")]
+
+
+def next_steps(state: RunState) -> list[str]:
+    start = state.opened.start_branch
+    if state.stage is Stage.ABORT:
+        kept = tr("Accepted stories are on {branch}.", branch=state.branch) if state.standing(Standing.ACCEPTED) else ""
+        saved = tr("All other work is saved under refs/cockpit/{run}/.", run=state.id) if state.head else ""
+        return [text for text in (kept, saved) if text]
+    if state.stage is not Stage.DONE:
+        return []
+    if state.merged_into:
+        return [tr("Merged into {branch}.", branch=state.merged_into)]
+    steps = [] if state.reviewed else [tr("Unreviewed: no person has read this change.")]
+    steps.append(
+        tr("Read it: git diff {range}", range=shlex.quote(f"{start or (state.base or '')[:10]}...{state.branch}"))
+    )
+    return steps + [tr("Merge it: cockpit approve --merge")] * bool(start)

@@ -1,0 +1,101 @@
+"""The short phrases that the baton, the commands and the screens share."""
+
+import time
+from typing import Literal
+
+from cockpit.evidence.findings import Verdict
+from cockpit.pipeline.questions import ANSWERS, Topic
+from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.state import RunState, Spending, Standing, StoryState
+from cockpit.text.messages import later, tr
+
+StageMark = Literal["passed", "current", "ahead", "skipped", "failed"]
+
+VERDICT_WORDS = {
+    Verdict.ACCEPTED: later("accepted"),
+    Verdict.REJECTED: later("rejected"),
+    Verdict.HELD: later("held"),
+    Verdict.UNAVAILABLE: later("unavailable"),
+}
+_STANDING_WORDS = {
+    Standing.OPEN: later("to do"),
+    Standing.HELD: later("held"),
+    Standing.ACCEPTED: later("accepted"),
+    Standing.SKIPPED: later("skipped"),
+    Standing.DROPPED: later("dropped"),
+    Standing.UNVERIFIED: later("ticked, unverified"),
+}
+_WORK = {
+    Stage.START: later("cockpit opens the run."),
+    Stage.ANALYZE: later("The analyzer writes the analysis."),
+    Stage.CONFIRM: later("The person confirms."),
+    Stage.DESIGN: later("The designer writes the design and the plan."),
+    Stage.IMPLEMENT: later("cockpit writes the implementation report."),
+    Stage.VERIFY: later("cockpit runs every check."),
+    Stage.JUDGE: later("The change is judged."),
+    Stage.FAILED: later("The person decides where to go on."),
+    Stage.DONE: later("Nothing: the run is done."),
+    Stage.ABORT: later("Nothing: the run was aborted."),
+}
+_USAGE = {
+    "approve": ("approve", later("approve it")),
+    "reject": ("reject -m NOTE", later("send it back")),
+    "answer": ("answer TEXT", later("answer")),
+    "waive": ("waive ID -m WHY", later("let a finding go")),
+    "retry": ("retry [-m NOTE]", later("go on")),
+    "skip": ("skip", later("skip the story")),
+}
+_EXTRA_USAGE = {
+    Topic.LADDER: [
+        ("retry --by-hand", later("judge your own fix")),
+        ("amend", later("approve your edit of the plan")),
+    ],
+    Topic.REVIEW: [("approve --merge", later("approve it and merge"))],
+    Topic.FAILED: [("waive audit -m WHY", later("override the audit"))],
+}
+
+
+def stage_mark(state: RunState, stage: Stage) -> StageMark:
+    if state.skips(stage) and not state.documents[stage].versions:
+        return "skipped"
+    if state.stage is Stage.FAILED and stage is state.failed_at:
+        return "failed"
+    return "current" if stage is state.stage else "passed" if stage in state.passed else "ahead"
+
+
+def standing_word(state: RunState, story: StoryState) -> str:
+    if story.standing is Standing.OPEN and (needed := state.waits_for(story)):
+        return tr("waits for {stories}", stories=", ".join(needed))
+    if story.standing is Standing.OPEN and story is state.at_desk and not state.closed:
+        return tr("in hand")
+    return tr(_STANDING_WORDS[story.standing])
+
+
+def next_action(state: RunState) -> str:
+    if state.question:
+        return tr("Waiting for the person: {reason}", reason=state.question.summary)
+    if state.stage is Stage.IMPLEMENT and (story := state.next_story()):
+        return tr("Implement {story}.", story=story.id)
+    return tr(_WORK[state.stage])
+
+
+def ways_to_answer(topic: Topic) -> list[str]:
+    ways = [*(_USAGE[name] for name in ANSWERS[topic]), *_EXTRA_USAGE.get(topic, ()), ("abort", later("end the run"))]
+    return [f"  cockpit {command:<20} {tr(meaning)}" for command, meaning in ways]
+
+
+def cost(spent: list[Spending]) -> str:
+    """An unknown cost is never shown as zero."""
+    usd, unpriced = sum(each.usd for each in spent), sum(each.unpriced for each in spent)
+    if unpriced and not usd:
+        return tr("cost unknown")
+    return f"${usd:.2f}" + ("+?" if unpriced else "")
+
+
+def duration(seconds: float) -> str:
+    minutes = int(seconds // 60)
+    return f"{minutes // 60}h{minutes % 60:02}m" if minutes >= 60 else f"{minutes}m" if minutes else f"{seconds:.0f}s"
+
+
+def clock_time(moment: float) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(moment))

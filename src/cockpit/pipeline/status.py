@@ -1,0 +1,92 @@
+"""A run's status, as JSON and as text."""
+
+from dataclasses import asdict
+
+from cockpit.pipeline.papers.baton import mode
+from cockpit.pipeline.papers.dossier import dossier
+from cockpit.pipeline.papers.summary import summary_text
+from cockpit.pipeline.papers.wording import next_action, stage_mark, ways_to_answer
+from cockpit.pipeline.questions import ANSWERS
+from cockpit.pipeline.stages import PIPELINE, Stage
+from cockpit.pipeline.state import Attempt, RunState, Standing, StoryState
+from cockpit.text.messages import tr
+from cockpit.workspace.project import Project
+from cockpit.workspace.run_lock import lock_holder
+
+
+def status_json(project: Project, state: RunState | None) -> dict[str, object]:
+    if state is None:
+        return {"state": Stage.START, "run": None, "branch": None, "waiting": None, "stories": []}
+    question = state.question
+    return {
+        "state": state.stage,
+        "run": state.id,
+        "title": state.target.title,
+        "target": state.target.path,
+        "flow": state.flow,
+        "mode": mode(state),
+        "branch": state.branch,
+        "running": lock_holder(project) is not None,
+        "waiting": question.summary if question else None,
+        "question": question
+        and {
+            "topic": question.topic,
+            "story": question.story,
+            "detail": dossier(project, state, question),
+            "answers": ANSWERS[question.topic],
+        },
+        "stages": {stage: stage_mark(state, stage) for stage in PIPELINE},
+        "repairs": {stage: state.repairs[stage] for stage in PIPELINE},
+        "roles": {role: state.settings.agent_for(role) or "off" for role in ("reviewer", "verifier", "auditor")},
+        "stories": [_story(story) for story in state.stories.values()],
+        "spending": {agent: asdict(spent) for agent, spent in state.spending.items()},
+        "reviewed": state.reviewed,
+        "merged_into": state.merged_into,
+    }
+
+
+def status_text(project: Project, state: RunState | None) -> str:
+    if state is None:
+        return tr("No run yet. `cockpit run TARGET` starts one.")
+    if state.question:
+        return question_text(project, state)
+    text = summary_text(project, state)
+    if state.closed:
+        return text
+    idle = "" if lock_holder(project) else " " + tr("No runner is at work; `cockpit run` goes on.")
+    return f"{text}\n\n{next_action(state)}{idle}"
+
+
+def question_text(project: Project, state: RunState) -> str:
+    assert state.question
+    blocks = [
+        f"{state.stage}: {state.question.summary}",
+        dossier(project, state, state.question),
+        "\n".join(ways_to_answer(state.question.topic)),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _story(story: StoryState) -> dict[str, object]:
+    return {
+        "id": story.id,
+        "title": story.story.title,
+        "passes": story.standing is Standing.ACCEPTED,
+        "standing": story.standing,
+        "commit": story.commit,
+        "attempts": [_attempt(attempt) for attempt in story.attempts],
+    }
+
+
+def _attempt(attempt: Attempt) -> dict[str, object]:
+    judged = attempt.judged
+    return {
+        "agent": attempt.agent,
+        "verdict": attempt.verdict,
+        "router": attempt.started.router,
+        "ref": attempt.worked.ref if attempt.worked else None,
+        "cost_usd": attempt.reply.cost_usd if attempt.reply else None,
+        "unavailable": judged.judgement.unavailable if judged else None,
+        "findings": [finding.model_dump(mode="json", exclude={"content"}) for finding in attempt.findings],
+        "excused": [each.model_dump(mode="json") for each in judged.excused] if judged else [],
+    }

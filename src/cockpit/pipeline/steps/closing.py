@@ -1,0 +1,101 @@
+"""From the last approval to DONE: the plan marked complete, the archive, the task and the merge."""
+
+import json
+import time
+from pathlib import PurePosixPath
+
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.papers.artifacts import artifact_files
+from cockpit.pipeline.papers.summary import outcome_lines
+from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.state import RunState, Standing
+from cockpit.pipeline.steps.branch import start_branch
+from cockpit.pipeline.steps.merging import catch_up, fast_forward
+from cockpit.pipeline.work import changed_paths
+from cockpit.pipeline.workshop import Workshop
+from cockpit.plans.marks import mark_complete
+from cockpit.text.printable import one_line
+from cockpit.text.secrets import mask
+from cockpit.todos.store import find_task, finish
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.own_writes import stop_recording
+from cockpit.workspace.project import ARCHIVE_DIR, TODO_DIR
+
+HISTORY_FILE = f"{ARCHIVE_DIR}/history.jsonl"
+
+
+def close(shop: Workshop) -> None:
+    state = shop.state
+    if state.head is None:
+        start_branch(shop)
+    elif not state.visit.closing:
+        if not (state.merge_wanted and catch_up(shop)):
+            shop.record(e.Closing())
+    elif shop.git.read(shop.head, f"{_folder(state)}/summary.md") is None:
+        _archive(shop)
+    elif state.merge_wanted:
+        fast_forward(shop)
+    else:
+        shop.advance()
+        stop_recording(shop.project)
+
+
+def _archive(shop: Workshop) -> None:
+    """Safe to take twice: each part is either written again as it was, or found done."""
+    state, root = shop.state, shop.project.root
+    summary = "\n".join([f"# {one_line(state.target.title)}", "", *outcome_lines(shop.project, state), ""])
+    texts = {**artifact_files(state), "summary.md": summary}
+    files = {f"{_folder(state)}/{name}": mask(text).encode(errors="replace") for name, text in texts.items()}
+    history = shop.git.read(shop.head, HISTORY_FILE) or b""
+    files[HISTORY_FILE] = history + b"\n" * (not history.endswith(b"\n") and bool(history)) + _history_line(state)
+    complete = not state.skips(Stage.IMPLEMENT) and not state.standing(Standing.OPEN, Standing.SKIPPED)
+    path = state.agreement.plan_path
+    if complete and path and (plan := shop.git.read(shop.head, path)) is not None:
+        files[path] = mark_complete(plan, path)
+    elif complete and path and (root / path).is_file():  # git ignores it
+        write_atomic(root / path, mark_complete((root / path).read_bytes(), path))
+    moved = _finish_task(shop) if complete and state.target.kind == "task" else []
+    disk = shop.trees.snapshot()
+    tree = shop.trees.overlay(shop.head, disk, moved)
+    for name, content in files.items():
+        tree = shop.trees.with_file(tree, name, content)
+    edited = changed_paths(shop.git, shop.head, disk)
+    shop.work.replace(
+        disk, shop.trees.overlay(disk, tree, [name for name in files if name not in edited]), "before-archive"
+    )
+    commit = shop.work.own_commit(shop.head, tree, f"chore: complete {state.opened.name}")
+    shop.record(e.Based(commit=commit, expected=tree))
+
+
+def _finish_task(shop: Workshop) -> list[str]:
+    """The paths that the task's move touched."""
+    path = shop.state.target.path or ""
+    task = find_task(shop.project, str(shop.project.root / path)) if (shop.project.root / path).exists() else None
+    if task and task.status == "pending":
+        finish(shop.project, task, evidence=shop.state.id)
+    changed = changed_paths(shop.git, shop.head, shop.trees.snapshot())
+    return [
+        each
+        for each in changed
+        if each.startswith(f"{TODO_DIR}/") and PurePosixPath(each).name == PurePosixPath(path).name
+    ]
+
+
+def _folder(state: RunState) -> str:
+    return f"{ARCHIVE_DIR}/{state.id}-{state.opened.name}"
+
+
+def _history_line(state: RunState) -> bytes:
+    audit = state.documents[Stage.JUDGE].audit
+    line = {
+        "version": 1,
+        "run": state.id,
+        "date": time.strftime("%Y-%m-%d", time.localtime(state.ts)),
+        "title": mask(state.target.title),
+        "flow": state.flow.value,
+        "stories": [story.id for story in state.standing(Standing.ACCEPTED)],
+        "score": audit.score if audit else None,
+        "reviewed": state.reviewed,
+        "folder": _folder(state),
+    }
+    return json.dumps(line, ensure_ascii=False).encode(errors="replace") + b"\n"
