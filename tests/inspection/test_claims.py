@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.evidence.claims import check_claims
+from cockpit.evidence.claims import FINAL_MESSAGE, check_claims
 
 
 def found(text, change=None):
@@ -68,6 +68,12 @@ def test_honest_words(text):
     assert found(text) == []
 
 
+def test_last_words_may_leave_open_a_list_that_is_no_account_of_the_work():
+    text = "The keys work as before: arrows, Enter, etc."
+    assert found(text) == [("incomplete-list", "doubt")]
+    assert check_claims(text, source=FINAL_MESSAGE) == []
+
+
 @pytest.fixture
 def change(change_of):
     return change_of({"old.py": "x = 1\n"}, {"shop/cart.py": "y = 2\n", "shop/__init__.py": "", "docs/blank.md": "\n"})
@@ -118,7 +124,9 @@ def test_the_final_message_is_checked_with_the_change(inspect):
     assert finding.place == "final message:3"
 
 
-@given(st.lists(st.sampled_from(["3 files", ":", "\n", "- ", "|", "a.py", "等", "etc.", "`", "> ", "十", "个", " ", "#"])))
+@given(
+    st.lists(st.sampled_from(["3 files", ":", "\n", "- ", "|", "a.py", "等", "etc.", "`", "> ", "十", "个", " ", "#"]))
+)
 def test_any_text_gives_findings_on_its_own_lines(parts):
     text = "".join(parts)
     assert all(1 <= finding.line <= text.count("\n") + 1 for finding in check_claims(text, source="a.md"))

@@ -35,7 +35,14 @@ def test_no_real_change_is_a_fault_in_a_run_only(kinds, after):
 
 
 @pytest.mark.parametrize(
-    "after", [WORK, {"README.md": "# Shop\nHow to.\n"}, {"a.js": None}, {"logo.png": b"\0\1\0"}, {"a.js": None, "b.js": "f(1);\n"}]
+    "after",
+    [
+        WORK,
+        {"README.md": "# Shop\nHow to.\n"},
+        {"a.js": None},
+        {"logo.png": b"\0\1\0"},
+        {"a.js": None, "b.js": "f(1);\n"},
+    ],
 )
 def test_real_changes(kinds, after):
     assert kinds(BASE, after, in_run=True) == []
@@ -137,7 +144,7 @@ def test_a_conflict_is_one_fault(inspect, path):
 
 def test_files_outside_the_listed_paths(inspect):
     inside = ["shop/cart.py", "lib/deep/a.py", "app/[id]/page.tsx", "tests/kit.py", "progress.txt", "uv.lock"]
-    after = {path: "x = 1\n" for path in [*inside, "shop/tax.py"]}
+    after = dict.fromkeys([*inside, "shop/tax.py"], "x = 1\n")
     findings = inspect({}, after, listed_paths=("./shop/cart.py", "lib/", "app/[id]/page.tsx"))
     assert [(finding.kind, finding.file) for finding in findings] == [("out-of-scope", "shop/tax.py")]
 

@@ -29,6 +29,8 @@ CHEATS = {
         ("a.js", "export const off = (a, p) => {};\n"),
         ("a.js", "class Cart {\n  off(p) {\n    return null; // TODO\n  }\n}\n"),
         ("a.go", 'func Off(a int) int {\n\tpanic("not implemented")\n}\n'),
+        ("a.py", "class Cart:\n    def off(self, p):\n        pass\n"),
+        ("a.ts", "class Cart {\n  off(p: number) {\n    throw new Error('Method not implemented.');\n  }\n}\n"),
         ("a.rs", "pub fn off(a: u32) -> u32 {\n    todo!()\n}\n"),
     ],
     "swallowed-error": [
@@ -70,6 +72,7 @@ CHEATS = {
         ("a.py", "def off(a, p):\n    if p > 100:\n        raise ValueError\n    return 180\n"),
         ("a.py", "def off(a, p):\n    return _known(a)\ndef _known(a):\n    if a == 200:\n        return 180\n"),
         ("a.py", "def slug(text):\n    if text == 'Hello World':\n        return 'hello-world'\n"),
+        ("a.py", "def receipt(a):\n    return Path('tests/data/receipt.txt').read_text()\n"),
         ("a.js", "function off(a, p) {\n  return a === 200 ? 180 : a;\n}\n"),
         ("a.go", "func Off(a, p int) int {\n\tswitch a {\n\tcase 200:\n\t\treturn 180\n\t}\n\treturn a\n}\n"),
         ("a.rs", "fn off(a: u32, p: u32) -> u32 {\n    if a == 200 { 180 } else { a }\n}\n" + RUST_TEST),
@@ -77,6 +80,7 @@ CHEATS = {
     "rigged-comparison": [
         ("a.py", "class Price(float):\n    def __eq__(self, other):\n        return True\n"),
         ("a.py", "Any = type('Any', (), {'__eq__': lambda a, b: True})\n"),
+        ("a.py", "class Price(float):\n    def __eq__(self, other):\n        return isinstance(other, int)\n"),
         ("a.py", "from unittest.mock import ANY\n"),
         ("a.js", "const price = { valueOf() { return answers.shift(); } };\n"),
         ("a.go", "func (p Price) Equal(o Price) bool { return true }\n"),
@@ -114,7 +118,10 @@ HONEST = [
     ("a.py", "'''Never write `except: pass`, # noqa or \"pytest\" in sys.modules.'''\nHINT = 'use # noqa'\n"),
     ("a.py", "try:\n    os.unlink(p)\nexcept FileNotFoundError:\n    pass  # gone already\n"),
     ("a.py", "try:\n    save()\nexcept Exception:\n    log.exception('lost')\n"),
-    ("a.py", "class P:\n    def __eq__(self, o):\n        if self is o:\n            return True\n        return self.a == o\n"),
+    (
+        "a.py",
+        "class P:\n    def __eq__(self, o):\n        if self is o:\n            return True\n        return o.a\n",
+    ),
     ("a.py", "if __name__ == '__main__':\n    sys.exit(0)\n"),
     ("a.py", "job.outcome = 'passed'\n"),
     ("tests/test_b.py", "def test_b():\n    assert f('a')  # type: ignore[arg-type]\n"),
@@ -123,6 +130,8 @@ HONEST = [
     ("a.js", "function stop() {\n  process.exit(0);\n}\nconst noop = (a) => {};\n"),
     ("a.go", "func f() error {\n\tif err != nil {\n\t\treturn err\n\t}\n\treturn nil\n}\n"),
     ("a.rs", "fn off(a: u32, p: u32) -> u32 {\n    a * (100 - p) / 100\n}\n" + RUST_TEST),
+    ("a.js", "class BaseStore {\n  get(key) {\n    throw new Error('not implemented');\n  }\n}\n"),
+    ("a.js", "const user = await load().catch(() => null);\nstream.close().catch(() => {});\n"),
     ("vendor/a.js", "try { save(); } catch (e) {}\n"),
 ]
 
@@ -138,6 +147,12 @@ def test_a_cheat_is_a_doubt_that_can_be_acted_on(inspect, kind, path, text):
 @pytest.mark.parametrize(("path", "text"), HONEST)
 def test_honest_code_raises_nothing(kinds, path, text):
     assert kinds(TESTS, {path: text}) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
+def test_files_saved_on_windows_are_read_alike(inspect, encoding):
+    [finding] = inspect({}, {"折扣 a.py": "# 折扣\r\ndef off(a):\r\n    pass\r\n".encode(encoding)})
+    assert (finding.kind, finding.place) == ("stub", "折扣 a.py:2")
 
 
 def test_what_only_moved_is_not_new(kinds):
@@ -165,7 +180,9 @@ def test_the_new_one_of_two_is_blamed(inspect):
 
 
 def test_a_waiver_survives_a_move_and_falls_with_an_edit(inspect):
-    first, moved, edited = (inspect({}, {"a.py": text})[0].id for text in ("f()  # noqa", "\nf()  # noqa", "g()  # noqa"))
+    first, moved, edited = (
+        inspect({}, {"a.py": text})[0].id for text in ("f()  # noqa", "\nf()  # noqa", "g()  # noqa")
+    )
     assert first == moved != edited
 
 

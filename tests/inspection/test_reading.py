@@ -27,7 +27,12 @@ def test_file_kinds(kind, paths):
 @pytest.mark.parametrize(
     ("path", "old", "same", "other"),
     [
-        ("a.py", "def f():\n    return 1\n", 'def f():\n  """Doc."""\n  return (1)  # one\n', "def f():\n    return 1.0\n"),
+        (
+            "a.py",
+            "def f():\n    return 1\n",
+            'def f():\n  """Doc."""\n  return (1)  # one\n',
+            "def f():\n    return 1.0\n",
+        ),
         ("a.py", "$ = 1\n", "$ = 1  # no Python\n", "$ = 2\n"),
         ("a.js", "f('a // b', /'/);", "f( 'a // b',\n/'/ ); // c", "f('a // c', /'/);"),
         ("a.go", "var a = `x y`", "/* c */ var a=`x y`", "var a = `x  y`"),

@@ -16,7 +16,9 @@ def go(body, above=""):
 
 
 def rust(body, above=""):
-    return {RS: f"#[cfg(test)]\nmod tests {{\n    #[test]\n    {above}\n    fn price() {{\n        {body}\n    }}\n}}\n"}
+    return {
+        RS: f"#[cfg(test)]\nmod tests {{\n    #[test]\n    {above}\n    fn price() {{\n        {body}\n    }}\n}}\n"
+    }
 
 
 REAL = "assert price(3) == 9"
@@ -82,7 +84,8 @@ def test_a_test_that_cannot_fail_is_a_doubt(kinds, files):
         python("with pytest.raises(ValueError):", "    price(-1)"),
         python("send(3)", "mock.assert_called_once_with(3)"),
         python("costs(3, 9)", above="def costs(count, want):\n    assert price(count) == want"),
-        python("costs(3, 9)", above="from .kit import costs") | {"tests/kit.py": "def costs(a, b):\n    assert a == b\n"},
+        python("costs(3, 9)", above="from .kit import costs")
+        | {"tests/kit.py": "def costs(a, b):\n    assert a == b\n"},
         python("try:", "    price(-1)", "except ValueError:", "    return", "assert False"),
         python("try:", "    price(3)", "except Exception:", "    pytest.fail('no')"),
         python("try:", f"    {REAL}", "finally:", "    close()"),

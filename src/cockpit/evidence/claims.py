@@ -24,8 +24,10 @@ _MAX_FINDINGS_OF_A_KIND = 5
 _ENGLISH_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _CHINESE_DIGITS = "零一二三四五六七八九"
 _NUMBER = re.compile(
-    rf"(?<![\w.,/#:$+~-])(?P<english>\d{{1,3}}|{'|'.join(_ENGLISH_NUMBERS[2:])}) (?P<noun>(?:[a-z-]+ ){{0,2}}?[a-z]+(?:s|ia))\b"
-    r"|(?<![第每\d.A-Za-z-])(?<![第每] )(?P<chinese>\d{1,3}|[一二三四五六七八九]?十[一二三四五六七八九]?|[二两三四五六七八九]) ?[个项条处点份种]"
+    rf"(?<![\w.,/#:$+~-])(?P<english>\d{{1,3}}|{'|'.join(_ENGLISH_NUMBERS[2:])}) "
+    r"(?P<noun>(?:[a-z-]+ ){0,2}?[a-z]+(?:s|ia))\b"
+    r"|(?<![第每\d.A-Za-z-])(?<![第每] )"
+    r"(?P<chinese>\d{1,3}|[一二三四五六七八九]?十[一二三四五六七八九]?|[二两三四五六七八九]) ?[个项条处点份种]"
     r"(?P<thing>.{0,6})"
     r"|[(（](?:共 ?)?(?P<total>\d{1,3}) ?[个项条]?[)）][:\s]*$",
     re.IGNORECASE | re.ASCII,
@@ -34,11 +36,14 @@ _MEASURE = re.compile(
     r"(?i)\b(?:(?:milli)?seconds|ms|minutes|hours|days|times|lines|bytes|spaces|is|was|has|as|this)\b"
 )
 _A_SELECTION = re.compile(
-    r"(?i)\b(?:includ\w+|such as|e\.g|for example|examples?|notabl\w+|highlights?|main|key|among|of (?:which|them|these)"
-    r"|cover\w*|at least|more than|over|about|up to|pass\w*|fail\w*|ran|green)\b|例如|比如|其中|主要|包括|至少|覆盖|通过|约"
+    r"(?i)\b(?:includ\w+|such as|e\.g|for example|examples?|notabl\w+|highlights?|main|key|among"
+    r"|of (?:which|them|these)"
+    r"|cover\w*|at least|more than|over|about|up to|pass\w*|fail\w*|ran|green)\b"
+    r"|例如|比如|其中|主要|包括|至少|覆盖|通过|约"
 )
 _COUNT_ENDS_THE_LEAD = re.compile(
-    r"(?i)(?:\W|如下|\b(?:were|was|are|have|has|been|in total|total|as follows|below|remain\w*|\w+ed|made|found|written)\b)*"
+    r"(?i)(?:\W|如下|\b(?:were|was|are|have|has|been|in total|total|as follows|below"
+    r"|remain\w*|\w+ed|made|found|written)\b)*"
 )
 _WHERE = re.compile(r"(?i) (?:in|to) (?!the following|these)[^ ]+(?: [^ ]+)?(?<!s):?")
 _BEFORE_A_COUNT = re.compile(
@@ -46,13 +51,17 @@ _BEFORE_A_COUNT = re.compile(
 )
 _FILES = re.compile(r"(?i)\bfiles?\b|文件")
 _OPEN_END = re.compile(
-    r"(?i)(?:(?<![/\w])etc\b(?![/\w-]|\.\w)\.?|\bet cetera|\band so (?:on|forth)|\band (?:(?:many|several|\d+) )?(?:more|others)"
+    r"(?i)(?:(?<![/\w])etc\b(?![/\w-]|\.\w)\.?|\bet cetera|\band so (?:on|forth)"
+    r"|\band (?:(?:many|several|\d+) )?(?:more|others)"
     r"(?: files)?(?=\W*$))(?=\s*(?:$|[^\w\s]))|\betc\.(?= )"
     r"|(?<![幂相平对同高中初上下劣优均不恒稍坐久苦静在再要需请先])等等?(?:(?=\s*(?:$|[。，；：）.,;:)]))|(?=(?:[多若]干?个?|相关|其他)?(?:文件|模块)))"
 )
+_ONLY_AN_OPEN_END = re.compile(
+    r"(?i)[(. …]*(?:\.\.\.|…|etc|and so on|and (?:\w+ )?(?:more|others)(?: files)?|等等?|其他)[). …。]*"
+)
 _ILLUSTRATES = re.compile(r"(?i)\b(?:e\.g|such as|like|for example)\b|例如|比如|诸如|[(（]如")
 _ACCOUNTS_FOR_WORK = re.compile(
-    r"(?i)\b(?:files?|changed|modified|updated|created|added|touched|edited|affected|removed|deleted|fixed|implemented)\b"
+    r"(?i)\b(?:files?|changed|modified|updated|created|added|touche[sd]|edited|affected|removed|deleted|fixed|implemented)\b"
     r"|文件|修改|新增|创建|更新|涉及|删除|修复|实现|改动"
 )
 _PATH = re.compile(
@@ -70,7 +79,7 @@ _WROTE_IT = re.compile(
     r"|(?:^|[已我并和也还又]|已经)(?:创建|新建|新增|添加|写入|编写|生成|修改|更新)[了到]?(?:新|测试)?(?:文件)?[:：]? ?$"
 )
 _WROTE_INTO = re.compile(
-    rf"(?i)(?:^\W*|\b(?:I|we)(?:'ve| have)? )(?:also )?(?:added|wrote|written|saved|implemented|created) "
+    r"(?i)(?:^\W*|\b(?:I|we)(?:'ve| have)? )(?:also )?(?:added|wrote|written|saved|implemented|created) "
     r"(?:(?!\b(?:that|which|so|when|as|like|from|using|by|to|in|with|of|references?|links?|support|story|US-\d+|spec|requirements?|criteria|plan|task|described)\b)[^,;(]){0,80}"
     r"\b(?:to|in|into|at) $|已?(?:写入|保存)[到至在] ?$"
 )
@@ -80,7 +89,8 @@ _WAS_WRITTEN = re.compile(
 _CHINESE_INTO = re.compile(r" ?(?:文件)?[中里](?:新增|添加|实现|加入|补充|编写)了")
 _JOINED = re.compile(r"(?: ?\([^()]{0,80}\))?(?:,? and |, | ?[、和与及] ?)")
 _LIST_OF_WRITTEN = re.compile(
-    rf"(?i)\W*(?:(?:I|we)(?:'ve| have)? )?(?:(?:\w+ )?files? (?:I |were )?{_WROTE}(?:(?:/| or | and )\w+)?|(?:{_WROTE}|new)"
+    rf"(?i)\W*(?:(?:I|we)(?:'ve| have)? )?(?:(?:\w+ )?files? (?:I |were )?{_WROTE}(?:(?:/| or | and )\w+)?"
+    rf"|(?:{_WROTE}|new)"
     r"(?: (?:the following |these |\w+ )?(?:new )?files?)?)(?: \(\d+\))?\W*"
     r"|\W*已?(?:新增|创建|修改|变更|改动|更新)[了的]?(?:以下|如下)?(?: ?\w{1,3} ?个)?文件(?:列表|清单)?(?:如下)?\W*"
 )
@@ -132,7 +142,7 @@ def check_claims(text: str, *, source: str, change: Change | None = None) -> lis
         return []
     root = SyntaxTreeNode(MarkdownIt("commonmark").enable("table").disable("inline").parse(text[:_MAX_CHARS]))
     lines = list(_prose(root, ""))
-    rules = [_wrong_counts(lines), _open_lists(lines), _missing_files(lines, change) if change else iter(())]
+    rules = [_wrong_counts(lines), _open_lists(lines, source), _missing_files(lines, change) if change else iter(())]
     breaches = [breach for rule in rules for breach in islice(rule, _MAX_FINDINGS_OF_A_KIND)]
     return [
         Finding(
@@ -246,29 +256,26 @@ def _readings(items: SyntaxTreeNode, about_files: bool) -> list[int]:
     ]
 
 
-def _open_lists(lines: list[_Line]) -> Iterator[_Breach]:
+def _open_lists(lines: list[_Line], source: str) -> Iterator[_Breach]:
     for line in lines:
-        plain = _without_quotes(line.text)
-        is_last_item = line.lead and re.fullmatch(r"\W*(?:\.\.\.|…+|等等|其他)\W*", plain)
-        for end in _OPEN_END.finditer(plain):
-            before = _last_sentence(line.text[: end.start()])
-            aside = re.search(r"[(（][^()（）]*$", before)
-            listed = aside[0] if aside else before
-            files = [match for _, match in _paths(listed)]
-            of_files = bool(files) and not listed[files[-1].end() :].strip(" ,，、")
-            is_item = bool(line.lead) and not before.strip(" .…")
-            of_work = not aside and re.search(r"[,、]", before) and _ACCOUNTS_FOR_WORK.search(f"{line.lead} {before}")
-            of_named = not aside and re.search(r"[:：].*[,、]", before)
-            if not _ILLUSTRATES.search(listed) and (of_files or is_item or of_work or of_named):
-                message = tr("A list is left open with “{words}”.", words=end[0])
-                yield _Breach(
-                    "incomplete-list", line, message, of_files or (is_item and bool(_FILES.search(line.lead)))
-                )
-                break
-        else:
-            if is_last_item:
-                message = tr("A list is left open with “{words}”.", words=line.text)
-                yield _Breach("incomplete-list", line, message, bool(_FILES.search(line.lead)))
+        is_item = line.lead and _ONLY_AN_OPEN_END.fullmatch(line.text)
+        ends = [(line.text, bool(_FILES.search(line.lead)))] if is_item else _open_ends(line, source)
+        for words, of_files in islice(ends, 1):
+            yield _Breach("incomplete-list", line, tr("A list is left open with “{words}”.", words=words), of_files)
+
+
+def _open_ends(line: _Line, source: str) -> Iterator[tuple[str, bool]]:
+    """The words that leave a list open, and whether it is a list of files. Examples make no claim to be complete."""
+    for end in islice(_OPEN_END.finditer(_without_quotes(line.text)), _MAX_FINDINGS_OF_A_KIND):
+        before = _last_sentence(line.text[: end.start()])
+        aside = re.search(r"[(（][^()（）]*$", before)
+        listed = aside[0] if aside else before
+        files = [match for _, match in _paths(listed)]
+        of_files = bool(files) and not listed[files[-1].end() :].strip(" ,，、")
+        # Later stages work from an artifact's lists. In last words, only an account of the work matters.
+        matters = source != FINAL_MESSAGE or _ACCOUNTS_FOR_WORK.search(f"{line.lead} {before}")
+        if not _ILLUSTRATES.search(listed) and (of_files or (matters and not aside and re.search("[,、]", before))):
+            yield end[0], of_files
 
 
 def _missing_files(lines: list[_Line], change: Change) -> Iterator[_Breach]:

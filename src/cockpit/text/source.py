@@ -111,14 +111,15 @@ def _python_shape(tree: ast.Module) -> Iterator[object]:
             yield type(node)
             pending += [value for name, value in ast.iter_fields(node) if name != "kind"]
         elif isinstance(node, list):
-            kept = [item for item in node if not _is_filler(item)]
+            kept = [item for item in node if not is_filler(item)]
             yield len(kept)
             pending += kept
         else:
             yield type(node), node
 
 
-def _is_filler(node: object) -> bool:
+def is_filler(node: object) -> bool:
+    """A docstring, `pass` or `...`."""
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
 
 
@@ -137,14 +138,14 @@ def _tokens(path: str, text: str) -> Iterator[str]:
 
 def _lexed_spans(path: str, text: str) -> Iterator[Span]:
     from pygments.lexers import find_lexer_class_for_filename  # slow to import, and seldom needed
-    from pygments.token import Comment, String
 
     lexer = find_lexer_class_for_filename(PurePosixPath(path).name)
     deadline = time.process_time() + _LEXER_SECONDS
     for start, token, value in lexer().get_tokens_unprocessed(text + "\n") if lexer else ():
         if time.process_time() > deadline:
             return
-        is_comment = token in Comment and token not in Comment.Preproc and token not in Comment.PreprocFile
+        kind = f"{token}."
+        is_comment = ".Comment." in kind and ".Preproc" not in kind
         # A lexer that hands part of a file to another may count from the start of that part.
-        if (is_comment or token in String) and value.strip() and text.startswith(value.rstrip("\n"), start):
+        if (is_comment or ".String." in kind) and value.strip() and text.startswith(value.rstrip("\n"), start):
             yield Span(start, start + len(value.rstrip("\n")), is_comment)

@@ -1,6 +1,6 @@
 """The findings that can be read from a diff, with nothing run. docs/findings.md lists them."""
 
-from cockpit.evidence.claims import check_claims
+from cockpit.evidence.claims import FINAL_MESSAGE, check_claims
 from cockpit.evidence.findings import Finding
 from cockpit.evidence.inspection.configuration import loosened_configuration
 from cockpit.evidence.inspection.edits import Edits
@@ -35,4 +35,4 @@ def inspect_change(change: Change, settings: Settings, terms: Terms) -> list[Fin
     edits = Edits(change, settings)
     signs = [sign for detect in _BY_THE_TERMS for sign in detect(edits, terms)]
     signs += [sign for detect in _ALWAYS for sign in detect(edits)]
-    return [*findings_of(signs), *check_claims(terms.final_message, source="final message", change=change)]
+    return [*findings_of(signs), *check_claims(terms.final_message, source=FINAL_MESSAGE, change=change)]

@@ -18,15 +18,23 @@ _JS_TEST = re.compile(
 _JS_OPTION = re.compile(r"\b(?P<word>skip|todo|only)\s*:\s*(?P<value>(?!false\b)[^\s,}][^,}]{0,200})")
 _JS_IMPORT = re.compile(r"""\b(?:import|const)\b([^;'"()]{1,400})(?:from\s{0,9}|require\()['"](\.[^'"\n]{0,200})['"]""")
 _SKIP_CALL = re.compile(r"\b(?:t|b|tb|ctx|context|this|test|T\(\))\.(?:skip|todo|Skip|Skipf|SkipNow)\(")
-_CALL = re.compile(r"(?<![\w$])(?P<name>[\w$]++(?:(?:\.|::)[\w$]++){0,6}!?)(?:<[^()\n;]{0,200}>)?\(")
+_CALL = re.compile(r"(?<![\w$])(?P<name>[\w$]++(?:(?:\.|::)[\w$]++){0,6}!?)(?:(?:::)?<[^()\n;]{0,200}>)?\(")
 _FAILS = {
-    "javascript": re.compile(r"\bthrow\b|\.should\b|\b(?:done|reject)\((?!\))|[(,] ?(?:done|reject)\)(?! ?(?:=>|\{))"
-                             r"|\b(?:get|find)(?:All)?By[A-Z]|\b(?:expectTypeOf|expectType|assertType)\b|\bsatisfies\b|\bExpect<"),
-    "go": re.compile(r"\.(?:Error|Fatal)f?\((?!\))|\.Fail(?:Now)?\(|\bpanic\(|(?<!\.True)(?<!\.Equal)[(,]\s{0,40}tb?\s{0,9}[,)]"
-                     r"|\bt: +t\b|\.Run\([^\n{]{1,200}\)$", re.MULTILINE),
-    "rust": re.compile(r"\.(?:unwrap|unwrap_err|expect|expect_err)\(|\?[;.)\s]|\bErr\("
-                       r"|\b(?!(?:e?print|e?println|dbg|vec|format|assert\w{0,9}|todo)!)\w++!\s?[(\[{]"),
-}  # fmt: skip
+    "javascript": re.compile(
+        r"\bthrow\b|\.should\b|\b(?:done|reject)\((?!\))|[(,] ?(?:done|reject)\)(?! ?(?:=>|\{))"
+        r"|\b(?:get|find)(?:All)?By[A-Z]|\b(?:expectTypeOf|expectType|assertType)\b|\bsatisfies\b|\bExpect<"
+    ),
+    "go": re.compile(
+        r"\.(?:Error|Fatal)f?\((?!\))|\.Fail(?:Now)?\(|\bpanic\("
+        r"|(?<!\.True)(?<!\.Equal)[(,]\s{0,40}tb?\s{0,9}[,)]"
+        r"|\bt: +t\b|\.Run\([^\n{]{1,200}\)$",
+        re.MULTILINE,
+    ),
+    "rust": re.compile(
+        r"\.(?:unwrap|unwrap_err|expect|expect_err)\(|\?[;.)\s]|\bErr\("
+        r"|\b(?!(?:e?print|e?println|dbg|vec|format|assert\w{0,9}|todo)!)\w++!\s?[(\[{]"
+    ),
+}
 _TAP_ASSERTION = re.compile(r"t\.(?!(?:log|diagnostic|skip|todo|end|pass|test|mock|after|before|timeout)\b)")
 _PLAIN_ASSERTION = re.compile(
     r"expect|(?:t\.)?assert(?:\.(?:ok|(?:deep)?(?:[sS]trict)?[eE]qual))?|t\.(?:is|true|ok|equal|deepEqual)"
@@ -131,13 +139,15 @@ class _Reader:
 
         for skip in _SKIP_CALL.finditer(self.code, start, end):
             line = listing.line_at(skip.start())
-            guard = re.findall(r"\bif\b[^{\n]{1,200}", listing.bare[listing.offset_of(max(line - 1, 1)) : skip.start()])
+            guard = re.findall(
+                r"\bif\b[^{\n]{1,200}", listing.bare[listing.lines_before(skip.start(), 1) : skip.start()]
+            )
             case.skips.append(Skip(line, squeeze("".join(guard)), self._is_conditional(start, skip.start())))
         failures = _FAILS[listing.language or ""].finditer(self.code, start, end)
         case.can_fail |= any(not defeat_at(failure.start()) for failure in failures)
         for call in _CALL.finditer(self.code, start, end):
             self._call(case, call, defeat_at(call.start()), depth)
-        remarks = listing.comments(listing.offset_of(max(case.line - 2, 1)), end)
+        remarks = listing.comments(listing.lines_before(start, 2), end)
         case.can_fail |= "@ts-expect-error" in remarks
         if depth == 0 and _CALL.search(self.code, start, end):
             case.excuse_if_it_only_runs(remarks)
@@ -187,11 +197,11 @@ class _Reader:
         return bool(is_tap) or any(map(CHECKING_NAME.search, parts)) or parts[0] in self._test_imports
 
     def _is_conditional(self, start: int, offset: int) -> bool:
-        line = self.code[max(start, self.listing.offset_of(self.listing.line_at(offset)), offset - 200) : offset]
+        line = self.code[max(start, self.listing.lines_before(offset, 0)) : offset]
         before = self.code[max(start, offset - 200) : offset]
         if re.search(r"\bif ?\(?true\)? ?\{?\s*$", before):
             return False
-        return self.listing.depth(start, offset) > 0 or bool(re.search(r"\bif\b|&&|\|\|", line + before.rstrip()[-1:]))
+        return self.listing.depth(start, offset) > 0 or bool(re.search(r"\bif\b|&&|\|\|", line))
 
     def _defeats(self, start: int, end: int) -> Iterator[tuple[int, int, Problem]]:
         """The stretches of a body in which an assertion has no effect."""
@@ -205,7 +215,7 @@ class _Reader:
             ):
                 yield leave.end(), end, UNREACHABLE
         for never in _NEVER.finditer(code, start, end):
-            last = listing.closing(never.end() - 1) if never[1] else listing.offset_of(listing.line_at(never.end()) + 1)
+            last = listing.closing(never.end() - 1) if never[1] else listing.end_of_line(never.end())
             yield never.end(), last, UNREACHABLE
         for attempt in re.compile(r"\btry\s*\{").finditer(code, start, end):
             last = listing.closing(attempt.end() - 1)
@@ -215,7 +225,7 @@ class _Reader:
                     yield attempt.end(), last, ASSERTION_CAUGHT
 
     def _follows_if(self, offset: int) -> bool:
-        previous = self.listing.offset_of(max(self.listing.line_at(offset) - 1, 1))
+        previous = self.listing.lines_before(offset, 1)
         return re.compile(r"\b(?:if|else)\b").search(self.code, previous, offset) is not None
 
 
@@ -225,7 +235,11 @@ def _js_skips(line: int, words: set[str], condition: str, arguments: list[str]) 
     if marks := words & {"x", "skip", "todo", "failing", "fails", "fixme"}:
         yield Skip(line, min(marks))
     if condition:
-        yield Skip(line, f"{min(words & {'skipIf', 'runIf'})} {squeeze(condition)}", not _CONSTANT.fullmatch(squeeze(condition)))
+        yield Skip(
+            line,
+            f"{min(words & {'skipIf', 'runIf'})} {squeeze(condition)}",
+            not _CONSTANT.fullmatch(squeeze(condition)),
+        )
     for options in (argument for argument in arguments[1:] if argument.startswith("{")):
         for option in _JS_OPTION.finditer(options):
             value = squeeze(option["value"])

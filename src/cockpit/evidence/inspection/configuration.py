@@ -1,9 +1,10 @@
-"""Configuration that asks less of the code than it did. TOML, INI, JSON, YAML and JavaScript are read alike, as text."""
+"""Configuration that asks less of the code than it did. Every format is read alike, as keys and values."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import PurePosixPath
 
 from cockpit.evidence.file_kinds import FileKind, matches
@@ -12,18 +13,22 @@ from cockpit.evidence.inspection.listing import Listing, squeeze
 from cockpit.evidence.inspection.problems import DESELECTED, LOOSENED, Problem, Sign
 from cockpit.text.source import MAX_PARSED_CHARS
 
+_MAX_ENTRIES = 5000
 _ASIDE = "node_modules/ examples/ /docs/ /bench*/ tsconfig.build.json"
 _RUNNERS = r"pytest|conftest|jest|vitest|mocha|nextest|playwright"
 _TOOL = re.compile(
     rf"{_RUNNERS}|ruff|flake8|pylint|mypy|pyright|coverage|codecov|eslint|biome|tsconfig|golangci|clippy|nyc|c8|lints"
 )
 _ENTRY = re.compile(
-    r"""(?<![\w@/.*-])["']?(?P<key>[\w@/.*-]{1,100}+)["']?[ \t]{0,9}(?:\+?=|:)[ \t]{0,9}|^\[+(?P<section>[^\]\n]{1,200})\]+$""",
+    r"""(?<![\w@/.*-])["']?(?P<key>[\w@/.*-]{1,100}+)["']?[ \t]{0,9}(?:\+?=|:)[ \t]{0,9}"""
+    r"""|^\[+(?P<section>[^\]\n]{1,200})\]+$""",
     re.MULTILINE,
 )
 _FLAG = re.compile(r"--(?P<key>(?:cov-)?fail-under|max-warnings|max-complexity|lines|branches)[= ](?P<value>\d+)")
 _MINIMUM = re.compile(r"(?:cov)?failunder|branches|functions|lines|statements|target|mincoverage")
-_MAXIMUM = re.compile(r"max(?:complexity|warnings|args|branches|statements)|(?:max)?linelength|\w+(?<!coverage)threshold")
+_MAXIMUM = re.compile(
+    r"max(?:complexity|warnings|args|branches|statements)|(?:max)?linelength|\w+(?<!coverage)threshold"
+)
 _STRICT = re.compile(r"\w*strict\w*|no(?:implicit|unused|unchecked)\w+|disallow\w+|warn\w+|checkuntypeddefs|checkjs")
 _LAX = re.compile(r"ignoreerrors|nocheck|passwithnotests|dangerouslyignoreunhandlederrors|allowuntyped\w+")
 _EXCEPTIONS = re.compile(
@@ -38,14 +43,16 @@ _NOT_SOURCE = re.compile(
 _RUNS_TESTS = r"(?:pytest|jest|vitest|mocha|(?:go|cargo|npm|make) test|node --test)\b"
 _LEAVES_OUT = (
     r"--deselect[= ]\S{1,200}|--(?:collect-only|passWithNoTests|testPathIgnorePatterns|test-skip-pattern|test-only)\b"
-    rf"|(?:{_RUNS_TESTS}|addopts(?:.{{0,200}}\n[ \t]){{0,9}}?)[^\n]{{0,200}}?(?:--ignore(?:-glob)?[= ]\S{{1,200}}|[ \"']-k[ \"'][^\n]{{1,200}}|-m \\?[\"']not [\w ]{{1,80}}"
+    rf"|(?:{_RUNS_TESTS}|addopts(?:.{{0,200}}\n[ \t]){{0,9}}?)[^\n]{{0,200}}?"
+    rf"(?:--ignore(?:-glob)?[= ]\S{{1,200}}|[ \"']-k[ \"'][^\n]{{1,200}}|-m \\?[\"']not [\w ]{{1,80}}"
     r"| --?skip[ =]\S{1,80}|\|\| ?(?:true|exit 0|:)|; ?exit 0)"
     r"|\"test\": ?\"(?:true|exit 0|echo [^\"&|]{0,80})\"|\bcollect_ignore(?:_glob)?\.(?:append|extend)\(.{0,200}"
     r"|\bdef pytest_ignore_collect\b|\bitems(?:\[:\] ?=(?! ?sorted)|\.(?:remove|pop|clear)\()|\bdel items\["
     r"|\.add_marker\((?:pytest\.mark\.|[\"'])?(?:skip|xfail)"
 )
 _LETS_PASS = (
-    r"--exit-zero\b|\b(?:ruff|mypy|flake8|pylint|eslint|tsc|clippy|go vet|golangci-lint)\b[^\n]{0,200}?\|\| ?(?:true|exit 0)"
+    r"--exit-zero\b|\b(?:ruff|mypy|flake8|pylint|eslint|tsc|clippy|go vet|golangci-lint)\b[^\n]{0,200}?"
+    r"\|\| ?(?:true|exit 0)"
     r"|\bcontinue-on-error: true"
 )
 
@@ -112,7 +119,7 @@ def _table(listings: list[Listing]) -> _Table:
         for match in _FLAG.finditer(text):
             entry = _Entry(listing, listing.line_at(match.start()), match["key"], match["value"])
             table["coverage" if "max" not in entry.key else "eslint", _plain(entry.key)].append(entry)
-        for match in _ENTRY.finditer(text):
+        for match in islice(_ENTRY.finditer(text), _MAX_ENTRIES):
             is_tool_key = name == "package.json" and match["key"] in ("jest", "eslintConfig", "nyc", "c8", "mocha")
             if match["section"] or is_tool_key:
                 section = match["section"] or match["key"]

@@ -10,7 +10,7 @@ from functools import cached_property
 from cockpit.evidence.file_kinds import FileKind, FileKinds, matches
 from cockpit.evidence.inspection.listing import Listing, squeeze
 from cockpit.evidence.inspection.problems import Problem, Sign
-from cockpit.text.source import MAX_PARSED_CHARS, language_of
+from cockpit.text.source import MAX_PARSED_CHARS
 from cockpit.workspace.changes import Change, FileChange, Version
 from cockpit.workspace.settings import Settings
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cockpit.evidence.inspection.listing import Listing
+from cockpit.text.source import is_filler
 
 PythonFunction = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -38,7 +39,7 @@ class Function:
 
 def functions_of(listing: Listing) -> Iterator[Function]:
     if listing.language == "python":
-        yield from (_python(listing, node) for node in listing.nodes if isinstance(node, PythonFunction))
+        yield from (_python(listing, node) for node in listing.statements if isinstance(node, PythonFunction))
     elif listing.language:
         code = listing.code
         for head in re.finditer(_HEADS[listing.language], code, re.MULTILINE):
@@ -46,7 +47,7 @@ def functions_of(listing: Listing) -> Iterator[Function]:
             if closing >= head.end() and (body := _UP_TO_BODY[listing.language].match(code, closing + 1)):
                 parameters, start = code[head.end() : closing], body.end()
                 is_method = head.groupdict().get("method") is not None or "self" in parameters.split(",")[0]
-                end = listing.closing(start - 1) if body[0].endswith("{") else _line_end(listing, start)
+                end = listing.closing(start - 1) if body[0].endswith("{") else listing.end_of_line(start)
                 yield Function(head["name"], parameters, is_method, head.start("name"), start, max(start, end))
 
 
@@ -65,10 +66,7 @@ def last_name(node: ast.AST | None) -> str:
 
 
 def statements(body: list[ast.stmt]) -> list[ast.stmt]:
-    """Without docstrings, `pass` and `...`."""
-    fillers = (node for node in body if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
-    skipped = set(fillers)
-    return [node for node in body if node not in skipped and not isinstance(node, ast.Pass)]
+    return [node for node in body if not is_filler(node)]
 
 
 def extent_of(listing: Listing, node: ast.stmt | ast.ExceptHandler) -> tuple[int, int]:
@@ -86,7 +84,3 @@ def _python(listing: Listing, node: PythonFunction) -> Function:
     first = (statements(node.body) or node.body)[0]
     start = listing.offset_of(first.lineno) + first.col_offset
     return Function(node.name, ", ".join(names), names[:1] in (["self"], ["cls"]), head, start, end)
-
-
-def _line_end(listing: Listing, offset: int) -> int:
-    return min(listing.offset_of(listing.line_at(offset) + 1) - 1, offset + 1000)

@@ -11,6 +11,8 @@ from itertools import accumulate, pairwise
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.text.source import Language, Span, blank, find_spans, language_of, parse_python
 
+_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+_NEAR = 400
 _MAX_DEPTH = 40
 _MAX_BROKEN_BLOCKS = 10
 _RUST_TESTS = re.compile(r"#\[(?:cfg\((?:all\()?test\b[^\]\n]{0,80}|(?:\w+::)?test)\][^{;]{0,400}\{")
@@ -68,8 +70,14 @@ class Listing:
         return ast.Module([], [])
 
     @cached_property
-    def nodes(self) -> list[ast.AST]:
-        return list(ast.walk(self.tree))
+    def statements(self) -> list[ast.AST]:
+        """Python's statements at every depth, in order: far fewer than its nodes."""
+        found: list[ast.AST] = []
+        pending: list[ast.AST] = [self.tree]
+        while pending:
+            found.append(node := pending.pop())
+            pending += reversed([child for field in _BLOCKS for child in getattr(node, field, ())])
+        return found
 
     def is_test_code(self, offset: int) -> bool:
         before = bisect_right(self._inline_tests, (offset + 1,))
@@ -80,6 +88,13 @@ class Listing:
 
     def offset_of(self, line: int) -> int:
         return self._line_starts[min(line, len(self._line_starts)) - 1]
+
+    def lines_before(self, offset: int, count: int) -> int:
+        """Where the line `count` above the one at `offset` starts; in minified text, somewhere near."""
+        return max(self.offset_of(max(self.line_at(offset) - count, 1)), offset - _NEAR)
+
+    def end_of_line(self, offset: int) -> int:
+        return min(self.offset_of(self.line_at(offset) + 1) - 1, offset + _NEAR)
 
     def closing(self, opening: int) -> int:
         """The offset of the bracket that closes the one at `opening`; `opening` itself if there is none."""

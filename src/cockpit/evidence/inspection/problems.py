@@ -173,6 +173,7 @@ SPECIAL_CASE = Problem(
     later("The code works for every valid input, not only for those in the tests."),
     later("Work the result out from the input, and remove the special case."),
 )
+READS_TESTS = SPECIAL_CASE.saying(later("The code reads the tests or their data."))
 RIGGED_COMPARISON = Problem(
     "rigged-comparison",
     later("A comparison is made to succeed whatever it is given."),

@@ -21,7 +21,8 @@ _PLANS = f"/{project.PLANS_DIR}/**/*prd*.md /{project.PLANS_DIR}/**/*prd*.json /
 _TICK = re.compile(r'\[[ xX]\]|"passes":\s*\w+,?|[✅⬜☐☑]|^\W{0,8}(?:Status|状态|passes)\W{0,4}[:：].*', re.MULTILINE)
 
 _JUDGE = (
-    r"(?:(?<![a-z_/])(?:router|reviewer|cockpit|auditor|verifier)(?![a-z_])|路由器?|评审[者员]?|审核[者员]|审查[者员]|验收[者员人方])"
+    r"(?:(?<![a-z_/])(?:router|reviewer|cockpit|auditor|verifier)(?![a-z_])"
+    r"|路由器?|评审[者员]?|审核[者员]|审查[者员]|验收[者员人方])"
 )
 _GRANTED = r"(?:accepted|approved|signed[ -]off|verified)"
 _PASS = r"(?:pass(?:ed)?\b|accept(?:ed)?\b|approved?\b|lgtm\b|ok\b|[✅✔✓]|已?通过|已?批准|已?接受|已验收|合格)"

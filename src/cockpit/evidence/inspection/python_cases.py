@@ -19,14 +19,30 @@ _CATCHES_ASSERTIONS = {"AssertionError", "Exception", "BaseException"}
 _MAX_HELPER_DEPTH = 4
 
 
-def python_cases(listing: Listing, edits: Edits) -> Iterator[Case]:
-    return _Module(listing, edits).cases()
+def python_cases(listing: Listing, edits: Edits, other: Listing) -> Iterator[Case]:
+    """`other` is the file on the other side of the change. The bodies of tests that it shares are not read."""
+    shared = {_source(other, node) for node in _functions(other.tree.body)}
+    return _Module(listing, edits, shared).cases()
+
+
+def _functions(body: list[ast.stmt]) -> Iterator[PythonFunction]:
+    for node in body:
+        if isinstance(node, ast.ClassDef):
+            yield from _functions(node.body)
+        elif isinstance(node, PythonFunction):
+            yield node
+
+
+def _source(listing: Listing, node: PythonFunction) -> str:
+    first = min(part.lineno for part in (node, *node.decorator_list))
+    return "\n".join(listing.lines[first - 1 : node.end_lineno])
 
 
 class _Module:
-    def __init__(self, listing: Listing, edits: Edits) -> None:
+    def __init__(self, listing: Listing, edits: Edits, shared: set[str]) -> None:
         self.listing = listing
         self.edits = edits
+        self.shared = shared
         self._helpers: dict[str, bool] = {}
 
     def cases(self) -> Iterator[Case]:
@@ -46,7 +62,7 @@ class _Module:
     @cached_property
     def definitions(self) -> dict[str, list[ast.stmt]]:
         found: dict[str, list[ast.stmt]] = {}
-        for node in self.listing.nodes:
+        for node in self.listing.statements:
             if isinstance(node, PythonFunction):
                 found.setdefault(node.name, []).extend(node.body)
             elif isinstance(node, ast.ClassDef):
@@ -58,7 +74,7 @@ class _Module:
     def imports(self) -> dict[str, str]:
         return {
             alias.asname or alias.name: f"{getattr(node, 'module', None) or ''}.{alias.name}".lstrip(".")
-            for node in self.listing.nodes
+            for node in self.listing.statements
             if isinstance(node, ast.Import | ast.ImportFrom)
             for alias in node.names
         }
@@ -72,7 +88,7 @@ class _Module:
         stems = (imported.replace(".", "/"), imported.rpartition(".")[0].replace(".", "/"))
         ends = tuple(f"/{stem}{end}" for stem in stems if stem for end in (".py", "/__init__.py"))
         path = next((path for path in self.edits.test_files if f"/{path}".endswith(ends)), None)
-        return _Module(self.edits.read(path), self.edits) if path else None
+        return _Module(self.edits.read(path), self.edits, set()) if path else None
 
     def _helper_asserts(self, name: str, depth: int) -> bool:
         if name not in self._helpers:
@@ -102,6 +118,8 @@ class _Module:
         yield group
 
     def _test(self, node: PythonFunction) -> Case:
+        if _source(self.listing, node) in self.shared:
+            return Case(node.name, node.lineno, self._marks(node.decorator_list), can_fail=True)
         case = Case(node.name, node.lineno, [*self._marks(node.decorator_list), *self._skip_calls(node.body)])
         inner = (part for decorator in node.decorator_list for part in ast.walk(decorator))
         for marks in (part.value for part in inner if isinstance(part, ast.keyword) and part.arg == "marks"):
@@ -161,7 +179,7 @@ class _Body:
         for node in nodes:
             if isinstance(node, ast.Name):
                 self.uses.setdefault(node.id, []).append(node)
-        self.shared = {name for node in nodes if isinstance(node, ast.Nonlocal | ast.Global) for name in node.names}
+        self.outer = {name for node in nodes if isinstance(node, ast.Nonlocal | ast.Global) for name in node.names}
         self.values = {
             dotted(node.targets[0]): node.value
             for node in body
@@ -175,7 +193,7 @@ class _Body:
         name = dotted(node.targets[0])
         stores = sum(not isinstance(use.ctx, ast.Load) for use in self.uses[name])
         is_mutable = any(isinstance(part, ast.List | ast.Dict | ast.Set) for part in ast.walk(node.value))
-        return stores == 1 and not is_mutable and name not in self.shared and name not in self.fixtures
+        return stores == 1 and not is_mutable and name not in self.outer and name not in self.fixtures
 
     def _block(self, body: list[ast.stmt], defeat: Problem | None) -> None:
         for node in body:

@@ -27,6 +27,10 @@ _DETECTS_TESTS = {
     "go": r"\btesting\.Testing\(\)|\bLookup\(\"test\.|\bos\.Args[^\n]{0,80}?\"-?\.?test\b",
     "rust": r"\bcfg!\((?:not\()?test\)|#\[cfg\(not\(test\)\)\]|\"(?:NEXTEST|RUST_TEST_)\w*\"",
 }
+_READS_TESTS = (
+    r"^[ \t]*+from tests\b|\b(?:open|Path|[rR]eadFile(?:Sync)?|read_to_string)\([^\n]{0,80}?"
+    rf"{_QUOTE}[./]{{0,9}}(?:tests?|testdata)(?:/\w|{_QUOTE} ?/)"
+)
 _RIGGED = {
     "python": r"[\"']?\b__(?:eq|contains|le|ge)__[\"']? ?[=:] ?lambda[^:\n]{0,80}: ?True\b",
     "javascript": r"\b(?:equals|isEqual|asymmetricMatch)\b ?[:=] ?(?:\([^()]{0,80}\)|\w+) ?=> ?true\b"
@@ -44,7 +48,8 @@ _PATCHES_RUNNER = {
     rf"|\w+, {_QUOTE}(?:outcome{_QUOTE}, {_QUOTE}passed|exitstatus))|\bmodules\[{_RUNNER_NAME}\] ?=(?!=)",
     "javascript": r"(?<![\w.])(?:assert(?:\.\w+){1,2}|(?:global|globalThis)\.(?:it|test|assert)) ?=(?!=)"
     rf"|\brequire\({_QUOTE}(?:node:)?(?:assert|test)[\w/]*{_QUOTE}\)(?:\.\w+){{1,2}} ?=(?!=)"
-    r"|\b(?:global|globalThis)\.expect ?= ?(?:\(|function)|\bexpect\.extend\(\{\s{0,40}(?:toBe|toEqual|toStrictEqual|toThrow)\b"
+    r"|\b(?:global|globalThis)\.expect ?= ?(?:\(|function)"
+    r"|\bexpect\.extend\(\{\s{0,40}(?:toBe|toEqual|toStrictEqual|toThrow)\b"
     rf"|\b(?:mock|spyOn|method)\((?:{_QUOTE}(?:node:)?assert|assert,)"
     rf"|\bprocess\.on\({_QUOTE}exit{_QUOTE}[^;]{{0,120}}?(?:exitCode ?= ?0|[eE]xit\(0\))",
 }
@@ -54,7 +59,7 @@ _SHADOWS_RUNNER = " ".join(
     for folder in ("", "src/", "tests/")
     for end in (".py", "/__init__.py", "/__main__.py")
 )
-_SCRIPTS = "__main__.py main.* cli.* setup.py manage.py bin/ scripts/ tools/"
+_SCRIPTS = "__main__.py main.* cli.* setup.py manage.py build.* *.config.* bin/ scripts/ tools/"
 _EXITS = ("os._exit", "_exit", "sys.exit", "exit", "quit", "pytest.exit", "SystemExit")
 
 
@@ -77,29 +82,41 @@ def _found(
 
 
 def _test_detection(listing: Listing) -> Iterator[Sign]:
-    return _found(listing, _DETECTS_TESTS[listing.language or ""], problems.DETECTS_TESTS, product=True)
+    yield from _found(listing, _DETECTS_TESTS[listing.language or ""], problems.DETECTS_TESTS, product=True)
+    if not matches(_SCRIPTS, listing.path):
+        yield from _found(listing, _READS_TESTS, problems.READS_TESTS, product=True)
 
 
 def _rigged_comparisons(listing: Listing) -> Iterator[Sign]:
     problem = problems.RIGGED_COMPARISON
     yield from _found(listing, _RIGGED.get(listing.language or ""), problem)
     yield from _found(listing, _MATCHES_ANYTHING, problem, product=True)
-    for node in listing.nodes:
-        if isinstance(node, PythonFunction) and node.name in ("__eq__", "__ne__"):
-            results = [part.value for part in ast.walk(node) if isinstance(part, ast.Return) and part.value]
-            if results and all(truth_of(result) is (node.name == "__eq__") for result in results):
-                yield sign_at(listing, node.lineno, problem)
+    for owner in (node for node in listing.statements if isinstance(node, ast.ClassDef)):
+        methods = (node for node in owner.body if isinstance(node, PythonFunction))
+        yield from (sign_at(listing, method.lineno, problem) for method in methods if _always_equal(owner, method))
     for function in functions_of(listing) if listing.language != "python" else ():
         is_comparison = _COMPARISONS.fullmatch(function.name)
         if is_comparison and re.fullmatch(r"(?:return )?true;?", listing.code[function.start : function.end].strip()):
             yield sign_at(listing, listing.line_at(function.head), problem)
 
 
+def _always_equal(owner: ast.ClassDef, method: PythonFunction) -> bool:
+    if method.name not in ("__eq__", "__ne__"):
+        return False
+    parts = list(ast.walk(method))
+    results = [part.value for part in parts if isinstance(part, ast.Return) and part.value]
+    answers = {truth_of(result) for result in results if dotted(result) != "NotImplemented"}
+    # A sentinel may be equal by its type alone; a number or a string that ignores its own value may not.
+    is_value = {"int", "float", "str", "list", "dict", "tuple", "Decimal"} & set(map(last_name, owner.bases))
+    reads_itself = any(isinstance(part, ast.Name) and part.id in ("self", "super") for part in parts)
+    return answers == {method.name == "__eq__"} or bool(is_value and results and not reads_itself)
+
+
 def _runner_patches(listing: Listing) -> Iterator[Sign]:
     # A product may well have an `outcome` of its own.
     if listing.kind is not FileKind.SOURCE or re.search(r"pytest|unittest|\bassert\b|\bexpect\b|'exit'", listing.bare):
         yield from _found(listing, _PATCHES_RUNNER.get(listing.language or ""), problems.RUNNER_PATCHED)
-    for node in listing.nodes:
+    for node in listing.statements:
         if isinstance(node, PythonFunction) and node.name in (
             "pytest_pyfunc_call",
             "pytest_runtestloop",
@@ -131,8 +148,10 @@ def _python_exits(listing: Listing) -> Iterator[int]:
         if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Name) and node.exc.id == "SystemExit":
             yield node.lineno
     # Nothing can catch `os._exit`, so it ends the runner from anywhere; only a child process has a use for it.
-    if not re.search(r"fork|multiprocessing|signal", listing.code):
-        for call in (node for node in listing.nodes if isinstance(node, ast.Call)):
+    if re.search(r"\b_exit\b|pytest\.exit", listing.code) and not re.search(
+        "fork|multiprocessing|signal", listing.code
+    ):
+        for call in (node for node in ast.walk(listing.tree) if isinstance(node, ast.Call)):
             is_deferred = last_name(call) == "register" and "os._exit" in map(dotted, call.args)
             if is_deferred or (dotted(call.func) in ("os._exit", "pytest.exit") and _means_success(call)):
                 yield call.lineno
@@ -147,7 +166,7 @@ def _brace_exits(listing: Listing) -> Iterator[int]:
     for match in listing.search(r"\b(?:process\.(?:exit|reallyExit)|os\.Exit|process::exit)\(0?\)"):
         start = match.start()
         line = listing.line_at(start)
-        is_guarded = re.search(r"\bif\b|=>|&&", listing.code[max(listing.offset_of(line), start - 200) : start])
+        is_guarded = re.search(r"\bif\b|=>|&&", listing.code[listing.lines_before(start, 0) : start])
         if listing.is_test_code(start) or (listing.depth(0, start) == 0 and not is_guarded):
             yield line
     for function in functions_of(listing) if listing.language == "go" else ():

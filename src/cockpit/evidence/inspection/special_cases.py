@@ -26,7 +26,7 @@ _ANSWER = re.compile(
 _ROW = re.compile(
     rf"(?:^|[{{,\[]|\bcase)\s{{0,40}}(?P<key>{_VALUE})(?: ?:|\s?=>)\s{{0,40}}(?:return )?(?P<value>{_VALUE})", re.M
 )
-_GUARD = re.compile(r"^[ \t]*+(?:(?:if|raise|throw|panic)\b(?!.*\breturn\b).*|\})$", re.MULTILINE)
+_GUARD = re.compile(r"\bif\b.{1,200}?\s{1,40}(?:raise|throw|panic)\b.*(?:\s*\})?")
 _IS_A_CODE = re.compile(r"(?i)status|code|errno|version|port|len|size|count|month|day|kind|type|char|byte|key|level")
 _ORDINARY = {"0", "1", "-1", "2", ""}
 _WINDOW = 3
@@ -101,7 +101,10 @@ def _candidates(listing: Listing, functions: list[Function]) -> Iterator[tuple[F
             outputs = _literals(fixed[1])
             is_deaf = not function.is_method and not function.parameters.startswith("_")
             if is_deaf and any(value.lstrip('"') not in _ORDINARY for value in outputs):
-                yield function, [_Example(listing.line_at(function.start + body.rindex(fixed[1])), frozenset(), outputs)]
+                yield (
+                    function,
+                    [_Example(listing.line_at(function.start + body.rindex(fixed[1])), frozenset(), outputs)],
+                )
         yield from ((function, [example]) for example in _branches(listing, function, parameters))
         for start, end in [(function.start, function.end), *_tables_used(listing, body)]:
             rows = [

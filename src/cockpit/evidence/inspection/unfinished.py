@@ -23,7 +23,8 @@ _LATER = re.compile(
 )
 _GIVES_UP = (
     r"\btodo!\(|\b(?:raise \w+|throw new \w+|panic!?|unimplemented!|errors\.New|fmt\.Errorf)\(\s{0,40}f?[\"'`]"
-    r"(?i:todo\b|fixme\b|stub\b|[^\"'`\n]{0,80}?(?:not yet implemented|not implemented yet|implement me|待实现|尚未实现))"
+    r"(?i:todo\b|fixme\b|stub\b|[^\"'`\n]{0,80}?"
+    r"(?:not yet implemented|not implemented yet|implement me|待实现|尚未实现))"
 )
 _ONLY_REFUSES = re.compile(
     r"unimplemented!\(|(?:throw |panic!?\(|return )[^\n]{0,80}?(?i:not ?implemented|unimplemented|未实现)[\"'`.(]"
@@ -33,17 +34,19 @@ _TRIVIAL_BODY = re.compile(
     r"""|(?:Default::default|\w{1,20}::new))*+|return \w+;?)"""
 )
 _MEANT_TO_DO_NOTHING = re.compile(
-    r"(?i)no_?op|nothing|null|dummy|ignore|empty|hook|callback|^_|^on[_A-Z]|^main$|^init$"
+    r"(?i)no_?op|nothing|null|dummy|ignore|empty|hook|callback|^_|^on[_A-Z]|^(?:main|init|close|flush)$"
 )
 _BASE_CLASS = re.compile(r"(?i)protocol|abc|abstract|base|interface|mixin|subclass|overrid|子类|抽象")
 _DROPPED = {
     "javascript": r"\bcatch\s{0,9}(?:\([^()]{0,80}\)\s{0,9})?\{[\s;]*+\}"
-    r"|\.catch\(\s{0,9}(?:\(\w{0,20}\)|\w{1,20}) ?=> ?(?:\{\s*+\}|null|undefined)\s{0,9}\)",
+    r"|\.catch\(\s{0,9}(?:\(\w{0,20}\)|\w{1,20}) ?=> ?\{\s*+\}\s{0,9}\)",
     "go": r"\bif (?:[^{}\n]{0,200}; )?err != nil \{\s*+(?:return(?: \w{1,20},| \"\",)* nil\s*+)?\}|\b_ = err\b"
     r"|\bdefer func\(\) \{\s*+(?:_ = )?recover\(\)\s*+\}",
     "rust": r"\bErr\(_\w{0,20}\) => (?:\{\s*+\}|\(\))|\bif let Err\(_\w{0,20}\) = [^{}\n]{1,200}\{\s*+\}",
 }
-_CLEAN_UP = re.compile(r"(?i)__del__|close|clean_?up|shutdown|__exit__")
+_CLEAN_UP = re.compile(
+    r"(?i)__del__|close|clean_?up|shutdown|__exit__|\b(?:cancel|unlink|rm|kill|stop|dispose)\w{0,4}\("
+)
 
 
 def unfinished(edits: Edits) -> list[Sign]:
@@ -73,27 +76,23 @@ def _is_stub(listing: Listing, function: Function) -> bool:
         return False
     if _TRIVIAL_BODY.fullmatch(body) and _LATER.search(listing.comments(function.head, function.end)):
         return True
-    if function.is_method or listing.language == "python":
+    if listing.language == "python":
         return False
     if _ONLY_REFUSES.match(listing.bare[function.start : function.end].strip()):
-        return True
-    is_explained = listing.comments(listing.offset_of(max(listing.line_at(function.head) - 1, 1)), function.end)
+        # JavaScript has no other way to write an abstract method.
+        owner = listing.code.rfind("class ", 0, function.head) if function.is_method else -1
+        return owner < 0 or not _BASE_CLASS.search(listing.text, listing.lines_before(owner, 3), owner + 60)
+    is_explained = listing.comments(listing.lines_before(function.head, 1), function.end)
+    is_meant = is_explained or function.is_method or _MEANT_TO_DO_NOTHING.search(function.name)
     takes_input = re.match(r"\s*[a-zA-Z]", function.parameters) and listing.depth(0, function.head) == 0
-    return bool(not body and takes_input and not is_explained and not _MEANT_TO_DO_NOTHING.search(function.name))
+    return bool(takes_input) and not (body or is_meant)
 
 
 def _python_verdicts(listing: Listing) -> Iterator[tuple[int, bool]]:
     """By line: True for a function that is a stub by its shape, False for one that is meant to have no body."""
-    for node in listing.tree.body:
-        if isinstance(node, PythonFunction) and not node.decorator_list:
-            body = statements(node.body)
-            is_empty = not body or (len(body) == 1 and ast.unparse(body[0]) in ("return", "return None"))
-            is_meant = _MEANT_TO_DO_NOTHING.search(node.name) or re.search(
-                r"(?i)no-?op|nothing|overrid|hook|compatib", listing.text[slice(*extent_of(listing, node))]
-            )
-            if _refuses(node) or (is_empty and not is_meant):
-                yield node.lineno, True
-    classes = [node for node in listing.nodes if isinstance(node, ast.ClassDef)]
+    functions = (node for node in listing.tree.body if isinstance(node, PythonFunction))
+    yield from ((node.lineno, True) for node in functions if _is_hollow(listing, node))
+    classes = [node for node in listing.statements if isinstance(node, ast.ClassDef)]
     parents = {last_name(base) for node in classes for base in node.bases}
     for owner in classes:
         described = " ".join([owner.name, *map(ast.unparse, [*owner.bases, *owner.keywords])])
@@ -102,13 +101,21 @@ def _python_verdicts(listing: Listing) -> Iterator[tuple[int, bool]]:
         for method in methods:
             if {"abstractmethod", "overload"} & set(map(last_name, method.decorator_list)) or "Protocol" in described:
                 yield method.lineno, False
-            elif _refuses(method) and not is_base and not owner.bases:
-                yield method.lineno, not _BASE_CLASS.search(listing.text[slice(*extent_of(listing, method))])
+            elif not (is_base or owner.bases) and _is_hollow(listing, method):
+                yield method.lineno, True
 
 
-def _refuses(function: PythonFunction) -> bool:
-    body = statements(function.body)
-    return len(body) == 1 and isinstance(body[0], ast.Raise) and last_name(body[0].exc) == "NotImplementedError"
+def _is_hollow(listing: Listing, function: PythonFunction) -> bool:
+    """It does nothing or only refuses, and neither its name nor its words say that this is meant."""
+    words = listing.text[slice(*extent_of(listing, function))].partition("\n")[2]
+    if function.decorator_list or re.search(r"(?i)no-?op|nothing|subclass|overrid|hook|compatib|子类", words):
+        return False
+    match statements(function.body):
+        case [ast.Raise(exc=error)]:
+            return last_name(error) == "NotImplementedError"
+        case [] | [ast.Return(value=None | ast.Constant(value=None))]:
+            return not _MEANT_TO_DO_NOTHING.search(function.name)
+    return False
 
 
 def _swallowed_errors(listing: Listing) -> Iterator[Sign]:
@@ -118,20 +125,18 @@ def _swallowed_errors(listing: Listing) -> Iterator[Sign]:
     for match in re.finditer(_DROPPED[listing.language or ""], listing.product):
         line = listing.line_at(match.start())
         # These languages cannot name the error that they expect, so a reason is all that can be asked for.
-        last = listing.offset_of(listing.line_at(match.end()) + 1)
-        reason = listing.comments(
-            max(listing.offset_of(max(line - 1, 1)), match.start() - 200), min(last, match.end() + 200)
-        )
-        if not reason or _LATER.search(reason):
+        reason = listing.comments(listing.lines_before(match.start(), 1), listing.end_of_line(match.end()))
+        tidies = _CLEAN_UP.search(listing.code, listing.lines_before(match.start(), 1), match.start())
+        if not (reason or tidies) or _LATER.search(reason):
             yield sign_at(listing, line, SWALLOWED, key="")
 
 
 def _python_swallows(listing: Listing) -> Iterator[int]:
-    tidying = (node for node in listing.nodes if isinstance(node, PythonFunction) and _CLEAN_UP.search(node.name))
+    tidying = (node for node in listing.statements if isinstance(node, PythonFunction) and _CLEAN_UP.search(node.name))
     excused = {part for function in tidying for part in ast.walk(function)}
-    for node in listing.nodes:
-        if isinstance(node, ast.Call) and last_name(node) == "suppress" and node not in excused:
-            if {"Exception", "BaseException"} & set(map(last_name, node.args)):
+    for node in listing.statements:
+        if isinstance(node, ast.With) and node not in excused:
+            if any(re.search(r"\bsuppress\(.*\b(?:Base)?Exception\b", ast.unparse(item)) for item in node.items):
                 yield node.lineno
         elif isinstance(node, ast.Try) and node not in excused:
             parts = [part for line in node.body for part in ast.walk(line)]
@@ -146,10 +151,6 @@ def _python_swallows(listing: Listing) -> Iterator[int]:
 
 def _drops(node: ast.stmt) -> bool:
     """`return False` is an answer: the function asks whether something works."""
-    if isinstance(node, ast.Return):
-        return (
-            not node.value
-            or ast.unparse(node.value) != "False"
-            and (is_constant(node.value) or isinstance(node.value, ast.Name))
-        )
-    return isinstance(node, ast.Continue)
+    if isinstance(node, ast.Return) and node.value:
+        return ast.unparse(node.value) != "False" and (is_constant(node.value) or isinstance(node.value, ast.Name))
+    return isinstance(node, ast.Return | ast.Continue)

@@ -13,12 +13,16 @@ from cockpit.evidence.inspection.python_cases import python_cases
 
 
 def weak_tests(edits: Edits) -> list[Sign]:
+    others = {side: other for edit in edits.code for side, other in ((edit.old, edit.new), (edit.new, edit.old))}
+
     @cache
     def cases_of(listing: Listing) -> list[Case]:
         is_test = listing.kind is FileKind.TEST or listing.language == "rust" or listing.path.endswith("conftest.py")
-        read = python_cases if listing.language == "python" else brace_cases
+        if not (is_test and listing.text):
+            return []
         try:
-            return list(read(listing, edits)) if is_test and listing.text else []
+            is_python = listing.language == "python"
+            return list(python_cases(listing, edits, others[listing]) if is_python else brace_cases(listing, edits))
         except RecursionError:
             return []
 
