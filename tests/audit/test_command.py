@@ -61,6 +61,7 @@ def test_with_no_files_the_change_is_audited_without_the_request(desk, committed
     if committed:
         desk.repo.commit({"cart.py": "\n"})
     desk.repo.write({"cart.py": CART, "todo/pending/01_cart.md": "CANARY", "tasks/prd-cart.md": "CANARY"})
+    desk.repo.write({"AGENTS.md": "CANARY", ".claude/rules/style.md": "CANARY"})
     desk.will_say(BLOCKED)
     report = audit_now(desk.project, desk.settings)
     assert (report.rubric, report.verdict) == ("code", "rejected")

@@ -12,16 +12,14 @@ from cockpit.audit.hearing import ShouldStop, auditor_of
 from cockpit.audit.report import AuditReport
 from cockpit.audit.rubrics import load_rubric
 from cockpit.audit.store import Material
-from cockpit.audit.subject import Subject, is_prose
+from cockpit.audit.subject import Subject, is_prose, unblinds
 from cockpit.errors import CockpitError
 from cockpit.text.messages import tr
 from cockpit.workspace.changes import Change
-from cockpit.workspace.project import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR, Project
+from cockpit.workspace.project import Project
 from cockpit.workspace.settings import Settings
 from cockpit.workspace.trees import Trees
 
-# They hold the request, or say who did the work.
-_UNBLINDING = (f"{TODO_DIR}/", f"{PLANS_DIR}/prd", f"{ARCHIVE_DIR}/", ".agent/")
 _RUBRIC_BY_NAME = {
     "analysis": "analysis|分析",
     "design": "design|^prd|设计",
@@ -89,11 +87,7 @@ def _working_change(project: Project) -> tuple[Subject, str]:
     trees = Trees(project)
     base = trees.git.head() or trees.git.run("mktree")
     change = Change(trees.git, base, trees.snapshot())
-    return Subject.of_change(change, _unblinds), base
-
-
-def _unblinds(path: str) -> bool:
-    return path in (SETTINGS_FILE, PROGRESS_FILE) or path.startswith(_UNBLINDING) or path.endswith("prd.json")
+    return Subject.of_change(change, unblinds), base
 
 
 def _rubric_for(subject: Subject) -> str:

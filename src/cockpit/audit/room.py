@@ -16,13 +16,13 @@ from cockpit.text.messages import tr
 from cockpit.workspace.project import Project
 
 _SUFFIX = ".audited"
-# Names that agents, or git, load from their working folder unasked.
-_LOADED = re.compile(
-    r"(claude|agents?|gemini|kimi|qwen|context|conventions|skill|copilot-instructions)(\.(local|override))?\.md"
-    r"|opencode\.jsonc?|\.mcp\.json|\.env|\.envrc|\.git|\.(rg)?ignore|\.gitignore"
+_INSTRUCTIONS = re.compile(
+    r"(claude|agents?|gemini|kimi|qwen|copilot-instructions)(\.(local|override))?\.md|opencode\.jsonc?|\.mcp\.json"
     r"|\.(claude|codex|gemini|kimi|qwen|opencode|agents|cursor|windsurf|cline|roo|aider|goose)[\w.-]*",
     re.IGNORECASE,
 )
+# What else an agent, or its tools, would load from the working folder unasked.
+_SET_UP = re.compile(r"(context|conventions|skill)\.md|\.(env|envrc|git|ignore|rgignore|gitignore)", re.IGNORECASE)
 # TMPDIR comes last, since it often names the user or the project.
 _NEUTRAL = ("/tmp", "/var/tmp")
 
@@ -55,7 +55,7 @@ class Shelf:
         name = PurePosixPath()
         for depth, part in enumerate(parts, 1):
             owner = ("/".join(parts[:depth]), depth == len(parts))
-            part += _SUFFIX if _LOADED.fullmatch(part) else ""
+            part += _SUFFIX if _INSTRUCTIONS.fullmatch(part) or _SET_UP.fullmatch(part) else ""
             while not self._take(str(name / part).casefold(), owner):
                 part += _SUFFIX
             name /= part
@@ -67,6 +67,11 @@ class Shelf:
             return self._owners[name] == owner and not owner[1]
         self._owners[name] = owner
         return True
+
+
+def instructs_agents(path: str) -> bool:
+    """Whether a file holds a project's instructions or settings for agents."""
+    return any(map(_INSTRUCTIONS.fullmatch, PurePosixPath(path).parts))
 
 
 @contextmanager

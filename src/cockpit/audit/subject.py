@@ -6,12 +6,13 @@ from pathlib import Path, PurePosixPath
 from typing import Self
 
 from cockpit.audit.edits import Revision
+from cockpit.audit.room import instructs_agents
 from cockpit.errors import CockpitError
 from cockpit.text.decoding import read_document
 from cockpit.text.messages import tr
 from cockpit.text.printable import printable
 from cockpit.workspace.changes import Change
-from cockpit.workspace.project import Project
+from cockpit.workspace.project import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR, Project
 from cockpit.workspace.records import Record
 
 _PROSE = re.compile(r"(?i)\.(md|markdown|mdx|rst|adoc|txt)$|(^|/)readme$")
@@ -97,6 +98,13 @@ class Subject(Record):
         note = f"rename from {former}\nrename to {path}\n" if former != path else ""
         old = f"a/{former}" if revision.old else "/dev/null"
         return note + revision.diff(old, f"b/{path}" if path in self.files else "/dev/null")
+
+
+def unblinds(path: str) -> bool:
+    """Whether a file holds the request or the project's instructions, or says who did the work."""
+    records = (f"{TODO_DIR}/", f"{PLANS_DIR}/prd", f"{ARCHIVE_DIR}/", ".agent/")
+    named = path in (SETTINGS_FILE, PROGRESS_FILE) or PurePosixPath(path).name == "prd.json"
+    return named or path.startswith(records) or instructs_agents(path)
 
 
 def is_prose(path: str) -> bool:
