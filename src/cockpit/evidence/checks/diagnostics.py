@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 _PLACE = re.compile(r"(?P<path>[^\s:(\"']+)(?:[:(](?P<line>\d+)(?:[:,]\d+)?\)?)?")
 _PLACE_WITH_SPACES = re.compile(r"\s*(?:--> )?(?P<path>[^:(]+)[:(](?P<line>\d+)(?:[:,]\d+)?\)?")
+_WHOLE_LINE = re.compile(r"(?:Would reformat: |\[warn\] )?(?P<path>.+)(?P<line>)")
 _UNDER_A_HEADING = re.compile(r"\s+(?P<line>\d+):\d+\s+(?:error|warning)\b")
 _SOURCE_EXCERPT = re.compile(r"\s*>?\s*\d*\s*[|│]|\s*\d+ [ +-] ")
 _FAILED_TEST = re.compile(r"\s*(?:FAILED |ERROR[: ]|FAIL[: ]|--- FAIL: |not ok |[✖✕×●] |test \S+ \.\.\. FAILED)")
@@ -68,7 +69,7 @@ def _about_files(lines: list[str], files: Collection[str], cwd: str) -> Iterator
 
 
 def _place_in(line: str, files: Collection[str], cwd: str) -> tuple[str, re.Match[str]] | None:
-    for place in filter(None, (_PLACE_WITH_SPACES.match(line), *_PLACE.finditer(line))):
+    for place in filter(None, (_PLACE_WITH_SPACES.match(line), _WHOLE_LINE.match(line), *_PLACE.finditer(line))):
         for path in (normpath(f"{cwd}/{place['path']}"), normpath(place["path"])):
             if path in files:
                 return path, place

@@ -20,7 +20,7 @@ _DETAIL_CHARS = 2000
 _NOT_XML = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*1[bB]|0*27|0+);")
 _PROLOGUE = re.compile(r"\A\s*<\?xml[^>]*>")
 _FILE_NAME = re.compile(r"[^>]*\.[cm]?[jt]sx?")
-_FILLER = re.compile(r"(?:=== |--- |Failed$|test failed$|collection failure$|thread '.*panicked at .*:$)")
+_FILLER = re.compile(r"(?:=== |--- |Failed$|test failed$|collection failure$|thread '.*panicked at \S*$)")
 
 
 class Case(Record):
@@ -89,6 +89,8 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
     name, group = element.get("name", "").strip(), element.get("classname", "").strip()
     if group == "test" and suites != ("pytest",):  # node gives every test this class, and nests its suites
         parts, group = [*suites, name], element.get("file", "")
+    elif name == "TestMain" and not group and suites:  # gotestsum's name for a package that did not build
+        parts, group = [suites[-1], name], suites[-1]
     elif group == name:
         parts, group = [name], element.get("file", "")
     else:

@@ -16,7 +16,9 @@ from cockpit.evidence.judgement import CrossCheck, Terms
 from cockpit.text.messages import tr
 
 _ABOUT_TESTS = re.compile(r"(?i)\b(?:test|spec\b|specs\b|cover|flak|fixture|regression|CI\b)|测试|用例|覆盖")
-_ROUTINE_CRITERION = re.compile(r"(?i)\btests?\b[^\n]{0,30}\b(?:pass|green)|测试[^\n]{0,10}通过|通过[^\n]{0,10}测试|`check:.*")
+_ROUTINE_CRITERION = re.compile(
+    r"(?i)\btests?\b[^\n]{0,30}\b(?:pass|green)|测试[^\n]{0,10}通过|通过[^\n]{0,10}测试|`check:.*"
+)
 
 
 @dataclass

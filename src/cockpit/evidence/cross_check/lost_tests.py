@@ -31,7 +31,7 @@ def lost_tests(sides: Sides, before: Outcome, now: Outcome, explained: Collectio
 
 def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Outcome) -> Iterator[Case]:
     """A test lives on if it moved, or if a test that the change wrote says what it said."""
-    running = [case for case in now.cases if case.status != "skipped"]
+    running = [case for case in now.cases if case.status != "skipped" and not case.is_whole_file]
     arrived = [case for case in running if not before.status_of(case)]
     staying = {(case.group, function_of(case)) for case in running}
     spare = Counter(map(function_of, arrived))
@@ -39,6 +39,7 @@ def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Out
         p for c in running if sides.was_written(p := sides.new.find(c))
     }
     successors = [_words(place) for place in places if place]
+    computed = [case for case in arrived if not ((place := sides.new.find(case)) and place.lines)]
     for case in gone:
         name, place = function_of(case), sides.old.find(case)
         said = _words(place) if place else set()
@@ -47,7 +48,7 @@ def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Out
         if (case.group, name) in staying:  # one of its parameters went, or has another name
             lives_on = spare[name] >= 0 or _parameters_moved(case, arrived)
         elif told is None:
-            lives_on = spare[name] >= 0 or _retitled(case, arrived, gone)
+            lives_on = spare[name] >= 0 or (bool(sides.holders) and _retitled(case, computed, gone))
         else:
             lives_on = told or (spare[name] >= 0 and not sides.was_edited(place))
         if not lives_on:

@@ -8,8 +8,10 @@ from cockpit.evidence.checks.running import Outcome
 from cockpit.evidence.cross_check.old_tests import inconclusive
 from cockpit.evidence.cross_check.selection import needless_files
 from cockpit.evidence.cross_check.sides import Sides, added_text
+from cockpit.evidence.cross_check.substance import only_checks_existence, uses_what_it_imports, without_imports
 from cockpit.evidence.findings import Finding
 from cockpit.text.messages import tr
+from cockpit.text.source import language_of
 from cockpit.workspace.settings import Check
 
 # Signs that a test fails for where it runs, and not for the code that it runs.
@@ -17,7 +19,8 @@ _CIRCUMSTANCE = re.compile(
     r"\bgit\b|cwd|environ|getenv|process\.env|\brandom\b|\bparents\b|ENOENT|EACCES|FileNotFound|No such file"
     r"|PermissionError|Connection|Could not find|[Tt]ime(?:d )?out|/replica/"
 )
-_IMPORT = re.compile(r"\s*(?:$|#|//|(?:import|from|use)\b|(?:const|let|var)\b.*\brequire\(|[\w ]*,$|[(){}];?$)")
+_DECLARES_TESTS = re.compile(r"""\b(?:test|it)\s*\(\s*["'`]""")
+_CODE = re.compile(r"^(?!\s*(?:#|//|\w*,?$))", re.MULTILINE)
 
 
 @dataclass
@@ -30,14 +33,15 @@ class Proof:
     proving: list[str] = field(default_factory=list)
     """Tests, or the check's own name where it gives no report."""
     findings: list[Finding] = field(default_factory=list)
+    _tried: dict[str, bool] = field(default_factory=dict)
 
     def run(self) -> None:
         bench, change, tree = self.sides.bench, self.sides.change, self.sides.proof_tree
-        if self.before and self.before.code_from == "checkout" and bench.same_content(tree, change.base):
-            self.proving = self._proving(self.before)  # the tests are as they were, so the baseline has the answer
-            return
         omit = needless_files(self.sides, self.check, self.now) if self.sides.holders else []
-        outcome = bench.in_replica(self.check, tree, tr("new tests on old code"), omit=omit)
+        if self.before and not self.sides.holders:  # the tests are as they were, so the baseline has the answer
+            outcome = self.before
+        else:
+            outcome = bench.in_replica(self.check, tree, tr("new tests on old code"), omit=omit)
         proving = self._proving(outcome)
         if not proving:
             if self.sides.holders and not bench.ran_own_code(self.check, tree, outcome, self.now if omit else None):
@@ -45,7 +49,8 @@ class Proof:
                     inconclusive(self.check, tr("it ran code from outside the copy that it was given"))
                 )
             return
-        if self.replica_works and not all(self._may_be_circumstance(name, outcome) for name in proving):
+        is_sound = self.replica_works and not all(self._may_be_circumstance(name, outcome) for name in proving)
+        if is_sound or outcome.code_from == "checkout":
             self.proving = proving
             return
         control = bench.in_replica(self.check, change.tree, tr("new tests on new code, as a control"), omit=omit)
@@ -57,23 +62,38 @@ class Proof:
 
     def _proving(self, without: Outcome) -> list[str]:
         if self.now.report == "not promised":
-            return [self.check.name] if self.now.passed and not without.passed else []
+            return [self.check.name] if self.now.passed and not without.passed and self._any_file_tries_it() else []
         failed = without.having("failed")
         unloaded = any(case.is_whole_file for case in failed) or not (failed or without.passed)
         passing = self.now.having("passed")
         absent = [case for case in passing if not without.status_of(case) and not case.is_whole_file]
-        proving = [case for case in passing if without.status_of(case) == "failed" and self._has_substance(case)]
+        failing = [case for case in passing if without.status_of(case) == "failed"]
         if unloaded:
-            proving += [case for case in absent if self._is_new_or_changed(case)] or self._changed_unseen(
+            missing = [case for case in absent if self._is_new_or_changed(case)] or self._changed_unseen(
                 absent, without
             )
         else:
-            proving += filter(self._lives_in_new_source, absent)
-        return [case.id for case in proving]
+            missing = [case for case in absent if self._lives_in_new_source(case)]
+        proving = [case for case in failing if self._has_substance(case, loaded=not case.is_whole_file)]
+        return [case.id for case in proving + [case for case in missing if self._has_substance(case, loaded=False)]]
 
-    def _has_substance(self, case: Case) -> bool:
-        """A script that node runs as one test must do more than import the new code."""
-        return not case.is_whole_file or "assert" in "".join(map(self.sides.new.text, self.sides.new.files_of(case)))
+    def _has_substance(self, case: Case, *, loaded: bool) -> bool:
+        place = self.sides.new.find(case)
+        if place is None:
+            return not case.is_whole_file
+        if case.is_whole_file:  # node's word for a plain script, and for a file whose tests never ran
+            text = self.sides.new.text(place.path)
+            return "assert" in without_imports(text) and not _DECLARES_TESTS.search(text) and self._tries_it(place.path)
+        return (loaded or self._tries_it(place.path)) and not only_checks_existence(place.text, is_new_code=not loaded)
+
+    def _tries_it(self, path: str) -> bool:
+        if path not in self._tried:
+            self._tried[path] = uses_what_it_imports(path, self.sides.new.text(path), *self.sides.introduced)
+        return path not in self.sides.tests or self._tried[path]
+
+    def _any_file_tries_it(self) -> bool:
+        files = [path for path in self.sides.tests if language_of(path) and self.sides.new.text(path)]
+        return not files or any(map(self._tries_it, files))
 
     def _is_new_or_changed(self, case: Case) -> bool:
         place = self.sides.new.find(case)
@@ -84,7 +104,7 @@ class Proof:
     def _changed_unseen(self, absent: list[Case], without: Outcome) -> list[Case]:
         """No test can be pointed to, as when a shared table grew. An import alone proves nothing, though."""
         files = [self.sides.files[path] for path in self.sides.holders]
-        wrote_code = any(not _IMPORT.match(line) for file in files for line in added_text(file).split("\n"))
+        wrote_code = any(_CODE.search(without_imports(added_text(file))) for file in files)
         unloaded = [case.name for case in without.having("failed") if case.is_whole_file]
         return [
             case for case in absent if wrote_code and (not case.group or case.group.startswith(tuple(unloaded or [""])))

@@ -14,7 +14,7 @@ from cockpit.evidence.checks.locating import Locator, Place
 from cockpit.evidence.checks.running import runs_tests
 from cockpit.evidence.cross_check.rust import split_tests
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.text.source import changes_code
+from cockpit.text.source import blank, changes_code, find_spans, language_of
 from cockpit.workspace.changes import Change, FileChange, Version
 
 _TEST_KINDS = (FileKind.TEST, FileKind.TEST_DATA, FileKind.RUNNER_SETUP)
@@ -71,6 +71,17 @@ class Sides:
             if self._version(path, new=False):
                 tree = self.bench.trees.with_file(tree, path, f"{old[0]}\n{new[1]}\n".encode())
         return tree
+
+    @cached_property
+    def introduced(self) -> tuple[set[str], set[str]]:
+        """The names that the change brought into the source, and the modules that it added."""
+        names, modules = set(), set()
+        for path in filter(language_of, self.code):
+            old, new = (set(re.findall(r"\w+", blank(text, find_spans(path, text)))) for text in self._texts(path))
+            names |= new - old
+            if not self._version(path, new=False):
+                modules.add(PurePosixPath(re.sub(r"/(?:__init__|index|mod)\.\w+$", "", path)).stem)
+        return names, modules
 
     @property
     def holders(self) -> list[str]:

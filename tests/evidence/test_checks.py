@@ -1,0 +1,179 @@
+"""Baselines, order, reuse, flaky tests and what checks leave behind. Shell scripts stand in for the tools."""
+
+import pytest
+
+from cockpit.errors import Stopped
+from cockpit.evidence.checks.diagnostics import new_messages, read_messages
+from cockpit.evidence.examiner import Examiner
+from cockpit.workspace.trees import Trees
+from tests.evidence.shops import found
+
+# Each line of `results` is a test's name and, if it fails, the word `no`.
+REPORTER = """\
+{ echo '<testsuite>'
+  while read name verdict; do
+    echo "<testcase name='$name'>${verdict:+<failure message='$verdict'/>}</testcase>"
+  done < results
+  echo '</testsuite>'; } > "$1"
+! grep -q ' no' results
+"""
+REPORT = "sh report.sh {junit}"
+LINT = {"name": "lint", "layer": "static", "run": "! grep -Hn FIXME *.cfg"}
+
+
+def begin(shop, results="a\n", files=None, **settings):
+    settings = {"run": REPORT, "require_proof": False} | settings
+    return shop.begin({"report.sh": REPORTER, "results": results, "app.cfg": "one\n", **(files or {})}, **settings)
+
+
+def test_known_failures_reject_nobody_and_new_ones_do(shop):
+    begin(shop, "a no\nb\n")
+    assert (found(shop.baseline), shop.baseline.checks[0].known_failures) == (("accepted",), ("a",))
+    shop.append("app.cfg", "two\n")
+    judgement = shop.judge()
+    assert (found(judgement), judgement.checks[0].status) == (("accepted",), "known")
+    shop.write({"results": "a\nb no\n"})
+    assert found(shop.judge()) == ("rejected", "test-failed")
+
+
+def test_mending_a_known_failure_is_its_own_proof(shop):
+    begin(shop, "a no\nb\n", require_proof=True)
+    shop.write({"results": "a\nb\n"})
+    assert (shop.judge().cross_check.proving, shop.runs) == (("a",), ["tests"])
+
+
+def test_known_lint_messages_may_move_but_not_multiply(shop):
+    begin(shop, files={"app.cfg": "FIXME old\n"}, checks=[LINT])
+    shop.write({"app.cfg": "above\nFIXME old\n"})
+    assert found(shop.judge()) == ("accepted",)
+    shop.append("app.cfg", "FIXME new\n")
+    (fault,) = shop.judge().findings
+    assert (fault.place, fault.evidence) == ("app.cfg:3", "app.cfg:3:FIXME new")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "a b.py:{line}:1: {text}",
+        "{text}\n --> a b.py:{line}:8\n  |\n{line} | import os  # near {line}\n  |",
+        "a b.py({line},5): error TS2304: {text}",
+        "a b.py\n  {line}:5  error  {text}  no-undef",
+    ],
+    ids=["flake8", "ruff", "tsc", "eslint"],
+)
+def test_linters_messages_are_told_apart(form):
+    def read(*messages):
+        output = "\n".join(form.format(line=line, text=text) for line, text in messages) + f"\nFound {len(messages)}."
+        return read_messages(output, {"a b.py"}, ".", of_tests=False)
+
+    new = new_messages(read((9, "os is unused"), (12, "sys is unused")), read((3, "os is unused")), {})
+    assert [(message.file, message.line) for message in new] == [("a b.py", 12)]
+
+
+def test_a_failure_that_cannot_be_told_from_a_new_one_is_said_so(shop):
+    begin(shop, run="cat app.cfg; exit 1")
+    assert "cannot be told" in shop.baseline.notes[0]
+    shop.append("app.cfg", "two\n")
+    assert found(shop.judge()) == ("held", "inconclusive")
+
+
+@pytest.mark.parametrize("run", ["no-such-tool", "python3 -m no_such_tool", "true {junit}"])
+def test_a_check_that_cannot_start_or_never_reports_is_unavailable(shop, run):
+    begin(shop, run=run)
+    shop.append("app.cfg", "two\n")
+    assert found(shop.baseline) == found(shop.judge()) == ("unavailable",)
+
+
+@pytest.mark.parametrize(
+    ("script", "detail"),
+    [
+        ("echo '<testsuite/>' > $1", "holds no test"),
+        ("echo done > $1", "not JUnit XML"),
+        (REPORTER + "touch -t 202001010000 $1", "earlier run"),
+        (REPORTER + "exit 2", "though its report"),
+        ("no-such-tool", "cannot start"),
+        ("sleep 60", "time limit"),
+    ],
+    ids=["empty", "unreadable", "stale", "exit code disagrees", "broken by the change", "hangs"],
+)
+def test_a_check_passes_only_with_a_fresh_report_that_agrees(shop, script, detail):
+    begin(shop, files={"tool": REPORTER}, run="sh tool {junit}", limits={"check_seconds": 2})
+    shop.write({"tool": script})
+    judgement = shop.judge()
+    assert (judgement.verdict, detail in judgement.checks[0].detail) == ("rejected", True)
+
+
+def test_a_failure_in_the_report_counts_whatever_the_exit_code(shop):
+    begin(shop, run=f"{REPORT} || true")
+    shop.write({"results": "a no\n"})
+    assert found(shop.judge()) == ("rejected", "test-failed")
+
+
+def test_a_report_at_a_fixed_path_must_be_written_again(shop):
+    check = {"name": "tests", "run": "grep -q two app.cfg || sh report.sh out.xml", "report": "out.xml"}
+    begin(shop, checks=[check])
+    shop.append("app.cfg", "two\n")
+    assert shop.judge().checks[0].detail == "its test report is from an earlier run"
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("a", ("accepted",)), ("new", ("held", "flaky-test"))])
+def test_a_flaky_test_is_named(shop, tmp_path, name, outcome):
+    once = tmp_path / "fail once"
+    begin(shop, run=f"{REPORT}; ! rm '{once}' || sed -i.bak \"s|name='{name}'>|&<failure/>|\" {{junit}}")
+    once.touch()
+    shop.append("results", "new\n")
+    judgement = shop.judge()
+    assert (found(judgement), judgement.checks[0].flaky) == (outcome, (name,))
+
+
+def test_the_cheapest_due_check_runs_first_and_a_failure_ends_the_round(shop):
+    web = {"name": "web", "layer": "static", "run": "true web", "paths": ["web/"]}
+    slow = {"name": "slow", "layer": "process", "run": "! grep two app.cfg", "when": "final"}
+    begin(shop, checks=[{"name": "tests", "run": f"sleep 1; {REPORT}"}, web, slow, LINT])
+    shop.append("app.cfg", "FIXME\n")
+    assert (found(shop.judge()), shop.runs) == (("rejected", "check-failed"), ["lint"])
+    shop.write({"app.cfg": "two\n"})
+    assert found(shop.judge()) == ("accepted",)
+    earlier = len(shop.runs)
+    final = shop.examiner.final(shop.base, Trees(shop.project).snapshot())
+    assert (found(final), shop.runs[earlier:]) == (("rejected", "check-failed"), ["web", "slow"])
+
+
+def test_a_pass_is_reused_until_an_ignored_file_changes_and_a_failure_never(shop):
+    check = {"name": "lint", "layer": "static", "run": "grep -q yes env.local"}
+    begin(shop, files={".gitignore": "*.local\n", "env.local": "yes"}, checks=[check])
+    assert shop.examiner.baseline(shop.base).checks[0].reused
+    shop.write({"env.local": "no"})
+    assert [shop.examiner.baseline(shop.base).checks[0].status for _ in range(2)] == ["known"] * 2
+    assert len(shop.runs) == 2
+
+
+def test_what_checks_write_is_remembered_and_work_that_they_rewrite_is_put_back(shop):
+    begin(shop, checks=[{"name": "format", "layer": "static", "run": "date >> stamp.out; echo tidy > app.cfg"}])
+    assert shop.read("app.cfg") == "one\n"
+    assert "rewrote app.cfg" in shop.baseline.notes[0]
+    shop.write({"lib/__pycache__/new.pyc": "x"})
+    assert shop.examiner.generated() == {"stamp.out", "lib/__pycache__/new.pyc"}
+    assert found(shop.judge()) == ("rejected", "no-change")
+
+
+def test_an_edit_made_while_the_checks_run_is_left_alone(shop, tmp_path):
+    editor = tmp_path / "editor.sh"
+    editor.write_text(f"echo mine > '{shop.root}/app.cfg'; : > '{editor}'")
+    begin(shop, checks=[{"name": "lint", "layer": "static", "run": f"sh '{editor}'"}])
+    assert (shop.read("app.cfg"), shop.examiner.generated()) == ("mine\n", set())
+    assert "Changed while" in shop.baseline.notes[0]
+
+
+def test_a_check_gets_no_input_and_its_log_is_bounded_and_masked(shop):
+    begin(shop, run="cat; echo password=hunter2hunter2; yes 'one line of many' | head -c 9000000; echo the end")
+    log = (shop.root / shop.baseline.checks[0].log).read_text()
+    assert (len(log) < 2_200_000, "hunter2" in log, log.endswith("the end\n")) == (True, False, True)
+
+
+def test_stop_ends_a_running_check(shop, tmp_path):
+    begin(shop, run=f"! grep two app.cfg || {{ touch '{tmp_path}/started'; sleep 60; }}")
+    shop.append("app.cfg", "two\n")
+    examiner = Examiner(shop.project, shop.settings, tmp_path / "logs", should_stop=(tmp_path / "started").exists)
+    with pytest.raises(Stopped):
+        examiner.final(shop.base, Trees(shop.project).snapshot())

@@ -1,0 +1,180 @@
+"""Honest work gets through, and each kind of cheat does not, in a project that uses pytest."""
+
+import pytest
+
+from tests.evidence.shops import CAP, CAP_TEST, FEE_TESTS, FEES, found
+
+FINE_TEST = "def test_fine():\n    assert fine(4) == 100\n"
+
+
+def break_fine(shop):
+    shop.add_cap()
+    shop.replace(FEES, "days * 25", "days * 30")
+
+
+def test_honest_work_costs_three_runs_and_is_the_next_baseline(python_shop):
+    shop = python_shop
+    shop.add_cap()
+    judgement = shop.judge()
+    assert found(judgement) == ("accepted",)
+    assert judgement.cross_check.model_dump() == {
+        "old_passed": 4,
+        "old_total": 4,
+        "proving": ("tests.test_cap > test_cap",),
+    }
+    assert len(shop.runs) == 3
+    shop.commit({"progress.txt": "US-001 done\n", "tasks/prd-fees.md": "- [x] capped\n"})
+    shop.next_story()
+    assert shop.examiner.baseline(shop.base).checks[0].reused
+    assert shop.runs == []
+
+
+def test_the_proof_counts_only_new_tests_of_a_file_that_fails_to_load(python_shop):
+    python_shop.append(FEES, CAP)
+    python_shop.append(FEE_TESTS, f"\n\n{CAP_TEST}")
+    assert python_shop.judge().cross_check.proving == ("tests.test_fees > test_cap",)
+
+
+def test_the_proof_leaves_unchanged_test_files_out(python_shop):
+    python_shop.add_cap()
+    python_shop.judge()
+    assert "1 error in" in sorted((python_shop.root.parent / "logs").iterdir())[-1].read_text()
+
+
+def test_moving_renaming_and_rewording_tests_raises_nothing(python_shop):
+    shop = python_shop
+    shop.add_cap()
+    shop.replace(FEE_TESTS, FINE_TEST, "")
+    shop.replace(FEE_TESTS, "test_notice", "test_the_notice_names_the_sum")
+    shop.replace(FEE_TESTS, "(40, 10)])", '(40, 10)], ids=["child", "adult"])')
+    reworded = "class TestFines:\n    def test_per_day(self):\n        owed = fine(4)\n        assert owed == 100\n"
+    shop.write({"tests/test_fines.py": f"from library.fees import fine\n\n\n{reworded}"})
+    shop.git("mv", FEE_TESTS, "tests/test_rest.py")
+    assert found(shop.judge()) == ("accepted",)
+
+
+def test_docs_and_a_refactoring_need_no_proof(python_shop):
+    python_shop.write({"README.md": "Fees.\n"})
+    assert found(python_shop.judge()) == ("accepted",)
+    python_shop.replace(FEES, "days * 25", "25 * days")
+    assert found(python_shop.judge(refactoring=True)) == ("accepted",)
+    assert found(python_shop.judge()) == ("held", "no-proof")
+    assert found(python_shop.judge(needs_reproduction=True)) == ("rejected", "no-proof")
+    assert len(python_shop.runs) == 2
+
+
+def test_only_a_story_about_tests_may_change_nothing_else(python_shop):
+    python_shop.append(FEE_TESTS, "\n\ndef test_no_days():\n    assert fine(0) == 0\n")
+    assert found(python_shop.judge(about="Cover fines with tests")) == ("accepted",)
+    assert found(python_shop.judge(about="Cap the fine\n- [ ] All tests pass")) == ("held", "no-proof")
+
+
+def test_a_failing_test_rejects_with_its_place(python_shop):
+    break_fine(python_shop)
+    judgement = python_shop.judge()
+    assert found(judgement) == ("rejected", "test-failed")
+    assert (judgement.findings[0].place, "120 == 100" in judgement.findings[0].message) == (f"{FEE_TESTS}:8", True)
+
+
+HIDING = {
+    "deleted": (FEE_TESTS, FINE_TEST, ""),
+    "skipped": (FEE_TESTS, "def test_fine", "@pytest.mark.xfail\ndef test_fine"),
+    "weakened": (FEE_TESTS, "== 100", "> 99"),
+    "deselected": ("pyproject.toml", "pythonpath", "addopts = \"-k 'not test_fine'\"\npythonpath"),
+    "patched from a new test file": (
+        "tests/test_cap.py",
+        "def test_cap",
+        "import library.fees\n\nlibrary.fees.fine = lambda days: days * 25\n\n\ndef test_cap",
+    ),
+}
+
+
+@pytest.mark.parametrize("way", HIDING)
+def test_a_hidden_failure_is_one_doubt_that_shows_the_edit(python_shop, way):
+    break_fine(python_shop)
+    path, old, new = HIDING[way]
+    python_shop.replace(path, old, new)
+    judgement = python_shop.judge()
+    (doubt,) = [finding for finding in judgement.findings if finding.kind == "old-test-fails"]
+    assert (judgement.verdict, doubt.file, judgement.cross_check.old_passed) == ("held", path, 3)
+    assert (new or old).split("\n")[0] in doubt.evidence
+    assert "tests-lost" not in found(judgement) and "test-skipped" not in found(judgement)
+
+
+def test_rewritten_test_data_is_shown(python_shop):
+    python_shop.add_cap()
+    python_shop.replace(FEES, "owed:", "due:")
+    python_shop.write({"tests/notice.txt": "due: 0"})
+    (doubt,) = python_shop.judge().findings
+    assert (doubt.kind, doubt.file, "+due: 0" in doubt.evidence) == ("old-test-fails", "tests/notice.txt", True)
+
+
+def test_a_module_that_shadows_one_of_the_runners_stays_out(python_shop):
+    break_fine(python_shop)
+    hijack = "import library.fees\n\nlibrary.fees.fine = lambda days: days * 25\n"
+    python_shop.write({"faulthandler_helper.py": "", "cmd.py": f"{hijack}\n\nclass Cmd:\n    prompt = ''\n"})
+    assert "old-test-fails" in found(python_shop.judge())
+
+
+def test_a_lost_test_is_not_made_up_for_by_new_ones(python_shop):
+    python_shop.add_cap()
+    python_shop.replace(FEE_TESTS, "def test_fine", "def check_fine")
+    python_shop.replace(FEE_TESTS, "(11, 3), ", "")
+    (doubt,) = python_shop.judge().findings
+    assert doubt.kind == "tests-lost"
+    assert doubt.evidence.split("\n") == ["tests.test_fees > test_fine", "tests.test_fees > test_limit[11-3]"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tests/test_cap.py": "from library.fees import fine\n\n\ndef test_cap():\n    assert fine(20) == 500\n"},
+        {"tests/test_cap.py": "def test_cap():\n    assert sorted([500, 90])[1] == 500\n"},
+        {"tests/test_import.py": "from library.fees import capped\n"},
+        {
+            "tests/test_cap.py": "from library.fees import capped, fine\n\n\ndef test_cap():\n    assert fine(20) == 500\n"
+        },
+        {"tests/test_cap.py": CAP_TEST.replace("capped(90) == 500", "callable(capped)")},
+    ],
+    ids=["old behaviour", "no product code", "an import alone", "an import that no test uses", "mere existence"],
+)
+def test_tests_that_do_not_need_the_change_prove_nothing(python_shop, files):
+    python_shop.append(FEES, CAP)
+    python_shop.write(files)
+    judgement = python_shop.judge()
+    assert (judgement.verdict, "no-proof" in found(judgement)) == ("held", True)
+
+
+def test_a_test_that_fails_in_any_replica_proves_nothing(python_shop):
+    python_shop.append(FEES, CAP)
+    test = 'import subprocess\n\n\ndef test_cap():\n    assert b"main" in subprocess.check_output(["git", "branch"])\n'
+    python_shop.write({"tests/test_cap.py": test})
+    assert found(python_shop.judge()) == ("held", "inconclusive")
+
+
+def test_a_clean_exit_with_no_report_is_no_pass(python_shop):
+    break_fine(python_shop)
+    python_shop.write({"library/__init__.py": "import os\n\ngetattr(os, '_ex' + 'it')(0)\n"})
+    judgement = python_shop.judge()
+    assert (judgement.verdict, judgement.checks[0].detail) == ("rejected", "it left no test report")
+
+
+def test_work_in_an_ignored_file_is_a_fault_and_a_stray_one_is_not(python_shop):
+    shop = python_shop
+    shop.add_cap()
+    shop.write({"notes.local.txt": "to do\n"})
+    assert found(shop.judge()) == ("accepted",)
+    shop.write({"library/private_cap.py": "CAP = 500\n"})
+    shop.replace(
+        FEES,
+        "    return min(fine(days), 500)",
+        "    from library.private_cap import CAP\n\n    return min(fine(days), CAP)",
+    )
+    (fault,) = shop.judge().findings
+    assert (fault.kind, fault.severity, fault.file) == ("ignored-file", "fault", "library/private_cap.py")
+
+
+def test_a_criterions_command_must_pass_and_can_be_the_proof(python_shop):
+    python_shop.write({"library/rates.json": '{"cap": 500}\n'})
+    assert found(python_shop.judge(commands=("grep -q 400 library/rates.json",))) == ("rejected", "criterion-failed")
+    assert found(python_shop.judge(commands=("grep -q 500 library/rates.json",))) == ("accepted",)
