@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from cockpit.agents import adapter
 from cockpit.agents.adapters.codex import reset_time
-from cockpit.agents.blind_home import copy_json_keys, copy_toml_keys
 from cockpit.agents.events import tool_event
 from cockpit.agents.exchange import Access
+from cockpit.agents.scratch_home import copy_json_keys, copy_toml_keys
 from cockpit.agents.streams import Lines
 
 KINDS = ("claude", "codex", "kimi", "gemini", "opencode")
@@ -191,7 +191,7 @@ def test_lines_do_not_depend_on_how_the_bytes_arrive(text, size):
     assert [line for line in "\n".join(blocks).split("\n") if line] == [line for line in text.split("\n") if line]
 
 
-def test_a_blind_home_gets_only_the_named_settings(tmp_path):
+def test_a_scratch_home_gets_only_the_named_settings(tmp_path):
     source, target = tmp_path / "source", tmp_path / "target"
     source.write_text('notes = "x"\n[models."a.b 折"]\nsizes = [1, 2.5]\non = true\nurl = "a\\"b"\n', "utf-8-sig")
     copy_toml_keys(source, target, ["models", "absent"])

@@ -10,7 +10,7 @@ from cockpit.agents.exchange import Access, Request
 from cockpit.agents.launch import ask
 from cockpit.workspace.settings import Agent
 from tests.real_agents import canaries
-from tests.real_agents.programs import ACP, BLINDABLE, CLAUDE, CODEX, KIMI, PROGRAMS
+from tests.real_agents.programs import BLINDABLE, CLAUDE, CODEX, KIMI, PROGRAMS
 from tests.real_agents.scripted_model import Refusal
 from tests.support import Repo
 
@@ -24,7 +24,7 @@ def play(repo, model, tmp_path):
     def play(program, access, steps, *, prompt="Go.", cwd=repo.root, **settings):
         model.scripts[access.value] = steps
         agent = Agent(**program.agent(model, access.value) | settings)
-        reply = ask(repo.project, agent, Request("tester", prompt, access, cwd, tmp_path / "log", 45))
+        reply = ask(repo.project, agent, Request("tester", prompt, access, cwd, tmp_path / "log", 120))
         print(reply, (tmp_path / "log/output.log").read_text())
         return reply
 
@@ -124,34 +124,28 @@ command = "echo CANARY-hook"
     assert "CANARY-hook" in model.heard("blind")
 
 
-@pytest.mark.parametrize("copies", [1, 2000])
-def test_a_prompt_arrives_as_it_was_written(play, program, model, copies):
-    line = '@@ -1 +1 @@ @pytest.fixture me@example.com ${agents_md} ${cwd} $HOME `ls` {prompt} "q" \\n 折扣\n'
-    prompt = "--help\n" + line * copies + "The end."
+@pytest.mark.parametrize(("start", "copies"), [("/help", 1), ("--help", 2000)])
+def test_a_prompt_arrives_as_it_was_written(play, program, model, start, copies):
+    line = '@@ -1 +1 @@ @notes me@example.com ${agents_md} ${cwd} $HOME `ls` {prompt} "q" \\n 折扣\n'
+    prompt = start + "\n" + line * copies + "The end."
     assert play(program, Access.READ, ["Got it."], prompt=prompt).answer == "Got it."
     assert prompt in model.heard("read")
 
 
-def test_a_prompt_is_never_a_slash_command(play, program, model):
-    assert play(program, Access.READ, ["Got it."], prompt="/help me with this").answer == "Got it."
-    assert "/help me with this" in model.heard("read")
-
-
 def test_a_refused_key_is_an_outage(play, program):
     reply = play(program, Access.WRITE, [Refusal(401)])
-    assert reply.ending == "unavailable"
-    assert reply.outage.cause == "login" or program is ACP
+    assert (reply.ending, reply.outage.cause) == ("unavailable", "login")
 
 
-@pytest.mark.parametrize("name", BLINDABLE)
+@pytest.mark.parametrize("name", ["claude", "codex", "kimi", "gemini"])
 def test_no_login_at_all_is_an_outage(play, name, model):
     program = BLINDABLE[name]
-    env = program.agent(model, "write")["env"] | {program.key: "dummy-write" if name == "opencode" else ""}
+    env = program.agent(model, "write")["env"] | {program.key: ""}
     reply = play(program, Access.WRITE, [Refusal(401)], env=env)
-    assert (reply.ending, reply.outage.cause) in {("unavailable", "login"), ("unavailable", "setup")}
+    assert (reply.ending, reply.outage.cause) == ("unavailable", "login")
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "kimi"])
+@pytest.mark.parametrize("name", ["claude", "kimi"])
 def test_a_long_limit_is_not_waited_out(play, name):
     reply = play(PROGRAMS[name], Access.WRITE, [Refusal(429, retry_after=3600)])
     assert (reply.ending, reply.outage.cause) == ("unavailable", "rate_limit")

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from cockpit.agents.adapter import Invocation, JsonAdapter
+from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
 from cockpit.agents.events import AgentEvent
 from cockpit.agents.exchange import Access, Outage
 from cockpit.text.messages import later, tr
@@ -57,6 +57,6 @@ class Acp(JsonAdapter):
                 self.fail(message, Outage(cause="login", detail=message))
             case {"error": str(message), "prompted": False}:
                 self.fail(message, Outage(cause="setup", detail=message))
-            case {"error": str(message)}:
-                # The protocol has no code for a limit or a lost connection. A turn that errs was never judged.
-                self.fail(message, Outage(cause="rate_limit" if event["code"] == 429 else "service", detail=message))
+            case {"error": str(message), "code": int(code)}:
+                # The protocol has no code for a limit or a lost connection. Some agents pass the HTTP status on.
+                self.fail(message, outage_for(code if 400 <= code < 600 else None, message))

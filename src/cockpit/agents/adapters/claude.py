@@ -19,7 +19,8 @@ _ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # one would keep the program alive after its result
     "CLAUDECODE": None,  # inherited when cockpit itself was started from Claude Code
 }
-_STATUS_OF_ERROR = {"authentication_failed": 401, "billing_error": 402, "rate_limit": 429, "invalid_request": 400}
+_STATUS_OF_ERROR = {"authentication_failed": 401, "billing_error": 402, "rate_limit": 429}
+_REQUESTS_FAULT = ("invalid_request", "max_output_tokens")
 _TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -51,6 +52,7 @@ class Claude(JsonAdapter):
             case {"type": "assistant", "error": str(error)}:
                 self._error = error
             case {"type": "assistant", "message": {"content": list(blocks)}}:
+                self._error = ""
                 for block in blocks:
                     self._on_block(block)
             case {"subtype": "api_retry"}:
@@ -76,7 +78,8 @@ class Claude(JsonAdapter):
         if not result.get("is_error"):
             self.completed, self.answer = True, words or self.answer
         elif result.get("terminal_reason") == "api_error" or self._error:
-            outage = outage_for(result.get("api_error_status") or _STATUS_OF_ERROR.get(self._error), words)
+            status = _STATUS_OF_ERROR.get(self._error) or result.get("api_error_status")
+            outage = outage_for(status or (400 if self._error in _REQUESTS_FAULT else None), words)
             if outage and outage.cause == "rate_limit":
                 outage = outage.model_copy(update={"retry_at": self._limit_ends})
             self.fail(words, outage)

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
-from cockpit.agents.blind_home import copy_toml_keys, link_login
 from cockpit.agents.events import AgentEvent
 from cockpit.agents.exchange import Access, Outage
+from cockpit.agents.scratch_home import copy_toml_keys, link_into
 from cockpit.text.messages import later
 
 # Given with `-c`, so that a flag in the user's `args` wins, and a version that lacks a feature passes over it.
@@ -88,7 +88,7 @@ class Codex(JsonAdapter):
     def furnish(self) -> None:
         if self.request.access == Access.BLIND:
             real, blind = self.home("CODEX_HOME", ".codex"), self.scratch / "home"
-            link_login(real, blind, ("auth.json", ".env"))
+            link_into(blind, real, ("auth.json", ".env"))
             for settings in (real / "config.toml", *real.glob("*.config.toml")):
                 copy_toml_keys(settings, blind / settings.name, _MODEL_SETTINGS)
 
@@ -106,7 +106,8 @@ class Codex(JsonAdapter):
             case {"type": "item.started", "item": {"type": "mcp_tool_call", "tool": str(tool)}}:
                 self.use_tool(tool, {})
             case {"type": "error", "message": str(message)} if message.startswith("Reconnecting"):
-                self.retrying(_outage(message) or Outage(cause="service", detail=message))
+                cause = message.partition("(")[2].removesuffix(")") or message
+                self.retrying(_outage(cause) or Outage(cause="service", detail=cause))
             case {"type": "item.completed", "item": {"type": "error", "message": str(message)}}:
                 self.emit(AgentEvent("problem", message))
             case {"type": "turn.failed", "error": {"message": str(message)}}:

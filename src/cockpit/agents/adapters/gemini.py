@@ -1,12 +1,13 @@
 """Gemini CLI."""
 
+import json
 import re
 from typing import Any
 
 from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
-from cockpit.agents.blind_home import copy_json_keys, link_login
 from cockpit.agents.events import AgentEvent
 from cockpit.agents.exchange import Access, Outage
+from cockpit.agents.scratch_home import link_into, read_json_settings
 from cockpit.text.messages import later
 
 # Neither the default mode nor `plan` is read-only: the model can leave them. A policy holds.
@@ -50,15 +51,26 @@ class Gemini(JsonAdapter):
     def invocation(self) -> Invocation:
         policy = ("--policy", str(self.scratch / "read-only.toml"), "--allowed-mcp-server-names", "none")
         flags = ["-o", "stream-json", "--skip-trust", *(policy if self.read_only else ("--approval-mode", "yolo"))]
-        env = {"GEMINI_CLI_HOME": str(self.scratch / "home")} if self.request.access == Access.BLIND else {}
+        env = {"GEMINI_CLI_HOME": str(self.scratch / "home")}
         return Invocation([*flags, *self.user_arguments()], self.plain_prompt, env)
 
     def furnish(self) -> None:
         (self.scratch / "read-only.toml").write_text(_READ_ONLY_POLICY)
+        real, home = self.home("GEMINI_CLI_HOME", "."), self.scratch / "home"
+        settings = read_json_settings(real / ".gemini/settings.json")
         if self.request.access == Access.BLIND:
-            real, blind = self.home("GEMINI_CLI_HOME", ".") / ".gemini", self.scratch / "home" / ".gemini"
-            link_login(real, blind, _LOGIN_FILES)
-            copy_json_keys(real / "settings.json", blind / "settings.json", _MODEL_SETTINGS)
+            settings = {key: settings[key] for key in _MODEL_SETTINGS if key in settings}
+            link_into(home / ".gemini", real / ".gemini", _LOGIN_FILES)
+        else:
+            own = {path.name for path in real.glob(".gemini/*")} - {"settings.json"}
+            link_into(home / ".gemini", real / ".gemini", own)
+        link_into(home, real, (".env",) if self.request.access == Access.BLIND else (".env", ".agents"))
+        # Otherwise it takes each `@word` of a prompt, such as a decorator in a diff, for any file of a like name,
+        # and rewrites it. No flag sets this, which is why every launch has a home of its own.
+        context = settings.get("context") or {}
+        filtering = {**(context.get("fileFiltering") or {}), "enableRecursiveFileSearch": False}
+        settings["context"] = {**context, "fileFiltering": filtering}
+        (home / ".gemini/settings.json").write_text(json.dumps(settings))
 
     def on_event(self, event: dict[str, Any]) -> None:
         match event:

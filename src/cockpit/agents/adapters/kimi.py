@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from cockpit.agents.adapter import Invocation, JsonAdapter, json_or_empty, outage_for
-from cockpit.agents.blind_home import copy_toml_keys, link_login
 from cockpit.agents.exchange import Access, Outage
+from cockpit.agents.scratch_home import copy_toml_keys, link_into
 from cockpit.text.messages import later, tr
 
 # Kimi reads no stdin, and Linux takes no argument of 128 KiB. A longer prompt goes into the agent file.
@@ -61,7 +61,7 @@ class Kimi(JsonAdapter):
         if blind:
             real, home = self.home("KIMI_CODE_HOME", ".kimi-code"), self.scratch / "home"
             (self.scratch / "skills").mkdir()
-            link_login(real, home, ("credentials", "oauth", "device_id", "region", ".skip-migration-from-kimi-cli"))
+            link_into(home, real, ("credentials", "oauth", "device_id", "region", ".skip-migration-from-kimi-cli"))
             copy_toml_keys(real / "config.toml", home / "config.toml", _MODEL_SETTINGS)
 
     @property
@@ -81,11 +81,10 @@ class Kimi(JsonAdapter):
                 self.completed = True
 
     def on_exit(self, code: int) -> None:
-        # Kimi copies its commands' output to stderr too, so only the line that it dies with counts.
-        last_lines = [line for line in self.stderr.text.split("\n") if line and not line.startswith("See log:")]
-        error = _FINAL_ERROR.search("\n".join(last_lines[-1:])) if code else None
-        if error:
-            self.fail(error[2], _outage(error[1] or "", error[2], int(error[3] or 400)))
+        # Kimi copies its commands' output to stderr too, so only the error that it dies with counts.
+        if errors := _FINAL_ERROR.findall(self.stderr.text) if code == 1 else []:
+            name, message, status = errors[-1]
+            self.fail(message, _outage(name, message, int(status or 400)))
         elif not code and not self.heard:
             detail = tr("this `kimi` did nothing, as the retired kimi-cli does; run `{command}`", command=self.install)
             self.fail(detail, Outage(cause="setup", detail=detail))
@@ -94,8 +93,8 @@ class Kimi(JsonAdapter):
 
 
 def _outage(code: str, message: str, status: int) -> Outage | None:
-    if code.startswith("auth.") or message.startswith("No model configured"):
+    if code.startswith("auth.") or re.match("No model configured|provider .* has no credential", message):
         return Outage(cause="login", detail=message)
-    if code.startswith(("model.", "config.")):
+    if code.startswith(("model.", "config.")) or not code:  # only what goes wrong before the first step has none
         return Outage(cause="setup", detail=message)
     return outage_for(_STATUS_OF_CODE.get(code, status), message)

@@ -5,8 +5,8 @@ import time
 from typing import Any
 
 from cockpit.agents.adapter import Invocation, JsonAdapter, json_or_empty, outage_for
-from cockpit.agents.blind_home import copy_json_keys
 from cockpit.agents.exchange import Access, Outage
+from cockpit.agents.scratch_home import copy_json_keys
 from cockpit.text.messages import later
 
 # Asking would end the run, since nobody is there to answer. A denial lets the model go another way.

@@ -1,4 +1,4 @@
-"""A home for a blind launch: the user's login and model settings, and none of their instructions."""
+"""A home for one launch, with the user's login and only the chosen part of their settings."""
 
 import json
 import re
@@ -15,12 +15,12 @@ _STRING_OR_NOISE = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTA
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[\]}])')
 
 
-def link_login(real: Path, blind: Path, names: Iterable[str]) -> None:
+def link_into(home: Path, real: Path, names: Iterable[str]) -> None:
     """Links, not copies: a token that the program refreshes must be refreshed in the real home."""
-    blind.mkdir(parents=True, exist_ok=True)
+    home.mkdir(parents=True, exist_ok=True)
     for name in names:
         if (real / name).exists():
-            (blind / name).symlink_to(real / name)
+            (home / name).symlink_to(real / name)
 
 
 def copy_toml_keys(source: Path, target: Path, keys: Iterable[str]) -> None:
@@ -30,27 +30,29 @@ def copy_toml_keys(source: Path, target: Path, keys: Iterable[str]) -> None:
         settings = tomllib.loads(read_document(source).text)
     except tomllib.TOMLDecodeError as error:
         raise CockpitError(tr("not valid TOML: {cause}", cause=error), source) from None
-    target.write_text("".join(f"{key} = {toml(settings[key])}\n" for key in keys if key in settings), "utf-8")
+    target.write_text("".join(f"{key} = {_toml(settings[key])}\n" for key in keys if key in settings), "utf-8")
 
 
-def copy_json_keys(source: Path, target: Path, keys: Iterable[str]) -> None:
-    """The source may have comments, and a comma after a last item."""
-    if not source.exists():
-        return
-    text = read_document(source).text
+def read_json_settings(source: Path) -> dict[str, Any]:
+    """The file may have comments, and a comma after a last item."""
+    text = read_document(source).text if source.exists() else ""
     for pattern in (_STRING_OR_NOISE, _STRING_OR_LAST_COMMA):
         text = pattern.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
     try:
-        settings = dict(json.loads(text if text.strip() else "{}"))
+        return dict(json.loads(text if text.strip() else "{}"))
     except (ValueError, TypeError) as error:
         raise CockpitError(tr("not valid JSON: {cause}", cause=error), source) from None
-    target.write_text(json.dumps({key: settings[key] for key in keys if key in settings}))
 
 
-def toml(value: Any) -> str:
+def copy_json_keys(source: Path, target: Path, keys: Iterable[str]) -> None:
+    if settings := read_json_settings(source):
+        target.write_text(json.dumps({key: settings[key] for key in keys if key in settings}))
+
+
+def _toml(value: Any) -> str:
     """A value in TOML's inline form, which for anything but a table is JSON's."""
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{toml(key)} = {toml(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(toml, value)) + "]"
+        return "[" + ", ".join(map(_toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False, default=str)
