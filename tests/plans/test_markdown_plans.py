@@ -50,7 +50,8 @@ SHAPES = {
     "list items": "- **US-1**: A\n  - Acceptance criteria:\n    - a\n    - b\n- **US-2**: B\n  - c",
     "boxed items": "1. [ ] US-1: A\n   - [ ] a\n   - [ ] b\n2. [ ] US-2: B\n   - [ ] c",
     "table": "| ID | Story | Acceptance criteria |\n|-|-|-|\n| US-1 | A | 1. a<br>2. b |\n| US-2 | B | c |",
-    "table with status": "| ID | Story | AC | Status |\n|-|-|-|-|\n| US-1 | A | a<br>b | todo |\n| US-2 | B | c | todo |",
+    "table with status": "| ID | Story | AC | Status |\n|-|-|-|-|\n| US-1 | A | a<br>b | todo |\n"
+    "| US-2 | B | c | todo |",
     "id under a heading": "### 9.1 A\n- **ID**: GH-1\n- **Acceptance criteria**:\n  - a\n  - b\n"
     "### 9.2 B\n- **ID**: GH-2\n- **Acceptance criteria**:\n  - c",
     "only fields": "## Stories\n- ID: US-1\n- Title: A\n- Acceptance criteria:\n  - a\n  - b\n\n"
@@ -60,21 +61,29 @@ SHAPES = {
     "mixed prefixes": "### API-1: A\nAC:\n- a\n- b\n### UI-1: B\nAC:\n- c\n## Needs\n### FR-1: X\n- x",
     "mixed levels": "## US-1: A\n- [ ] a\n- [ ] b\n## Later\n#### US-2: B\n- [ ] c",
     "epics": "## Epic 1: E\nAC:\n- e\n### US-1.1: A\nAC:\n- a\n- b\n## Epic 2: F\nAC:\n- f\n### US-2.1: B\nAC:\n- c",
-    "an index and later notes": "| ID | Title |\n|-|-|\n| US-1 | A |\n| US-2 | B |\n\n## Stories\n### US-1: A\n- [ ] a\n"
+    "an index and later notes": "| ID | Title |\n|-|-|\n| US-1 | A |\n| US-2 | B |\n\n"
+    "## Stories\n### US-1: A\n- [ ] a\n"
     "- [ ] b\n### US-2: B\n- [ ] c\n## Design\n### US-1: how\nprose",
     "an unknown language": "### KT-1: A\n**Kuvaus:** x\n\n**Ehdot:**\n- a\n- b\n### KT-2: B\n**Ehdot:**\n- c",
     "a sibling heading": "## US-1: A\n## Acceptance criteria\n- a\n- b\n## US-2: B\n## Acceptance criteria\n- c",
     "a label straight after a list": "### US-1: A\nAC:\n- a\n- b\n**Notes:**\n- n\n### US-2: B\nAC:\n- c\n**Size:** 1",
     "dividers": "### US-1: A\n---\nAC:\n- a\n- b\n\n**Size:** 1\n---\n### US-2: B\nAC: c\n---",
-    "named parts": "### US-1: A\n**AC:**\n\n**Fast:**\n- a\n\n**Safe:**\n- b\n\n**Notes:**\n- n\n### US-2: B\n#### AC\n- c",
+    "named parts": "### US-1: A\n**AC:**\n\n**Fast:**\n- a\n\n**Safe:**\n- b\n\n**Notes:**\n- n\n"
+    "### US-2: B\n#### AC\n- c",
     "scenarios": "### US-1: A\n#### AC\n**Scenario: x**\n- Given a\n- Then b\n\n**Scenario: y**\n- Given c\n"
     "### US-2: B\n**AC:**\n\n**Given** a\n**When** b\n**Then** c",
-    "gherkin": "### US-1: A\nAC:\n```\nScenario: x\n  Given a\nScenario: y\n  Given b\n```\n### US-2: B\nAC:\n```\nGiven c\n```",
-    "numbered parts": "# US-1: A\n## AC\n### AC-1: a\n- x\n- y\n### AC-2: b\nz\n# US-2: B\n## AC\n| # | What |\n|-|-|\n| 1 | c |",
+    "gherkin": "### US-1: A\nAC:\n```\nScenario: x\n  Given a\nScenario: y\n  Given b\n```\n"
+    "### US-2: B\nAC:\n```\nGiven c\n```",
+    "numbered parts": "# US-1: A\n## AC\n### AC-1: a\n- x\n- y\n### AC-2: b\nz\n# US-2: B\n## AC\n"
+    "| # | What |\n|-|-|\n| 1 | c |",
     "fenced bodies": "**US-1: A**\n```\nAC:\n- [ ] a\n- [ ] b\n\nTasks:\n- t\n```\n**US-2: B**\n```\nAC:\n- c\n```",
+    "an indented list": "## Stories\n\n    * **US-1: A**\n        * *AC:*\n            * a\n            * b\n"
+    "    * **US-2: B**\n        * *AC:*\n            * c",
+    "fields as headings": "### ID\nUS-1\n### Title\nA\n### AC\n- a\n- b\n### ID\nUS-2\n### Title\nB\n### AC\n- c",
     "typed boxes": "### US-1: A\n[ ] a\n-[ ] b\n### US-2: B\n-\u3000【】c",
     "quotations": "### US-1: A\n> **AC:**\n> - [ ] a\n> - [ ] b\n### US-2: B\n<!-- - [ ] x -->\n* c",
-    "examples in fences": "### US-1: A\n- [ ] a\n  - [ ] part\n- [ ] b\n```\n### US-9: X\nAC:\n- [ ] x\n```\n### US-2: B\n+ c",
+    "examples in fences": "### US-1: A\n- [ ] a\n  - [ ] part\n- [ ] b\n```\n### US-9: X\nAC:\n"
+    "- [ ] x\n```\n### US-2: B\n+ c",
 }
 
 

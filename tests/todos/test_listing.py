@@ -107,6 +107,6 @@ def test_listing_writes_nothing_and_loads_nothing_heavy(desk):
     command = [sys.executable, "-X", "importtime", "-m", "cockpit", "todo", "list"]
     done = subprocess.run(command, cwd=desk.root, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert done.stdout == "[ ] 01 a\n" and "cockpit.todos.store" in loaded
+    assert done.stdout == "[ ] 01 a\n" and "cockpit.todos.index" in loaded
     assert not loaded & {"pydantic", "git", "cockpit.workspace.git", "markdown_it", "yaml", "jinja2", "textual", "rich"}
     assert set(desk.root.rglob("*")) == before

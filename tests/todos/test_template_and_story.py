@@ -16,7 +16,10 @@ def test_a_new_task_has_seven_empty_sections_which_count_in_either_language(desk
 
 
 def test_gaps_name_what_is_missing_and_what_is_empty(desk):
-    text = "### 1. BACKGROUND & MOTIVATION：\nx\n## 二、最终目标\nTBD\n## Assumptions\n<!-- x -->\n- [ ]\n```\n## More details\nx"
+    text = (
+        "### 1. BACKGROUND & MOTIVATION：\nx\n## 二、最终目标\nTBD\n## Assumptions\n<!-- x -->\n"
+        "- [ ]\n```\n## More details\nx"
+    )
     gaps = load_template(desk.project).gaps(text.replace("```", "## 验收条件\n```"))
     assert gaps.empty == ("Final goal", "Assumptions")
     assert gaps.missing == ("Scope and implementation details", "Acceptable risks", "More details")
@@ -32,8 +35,10 @@ def test_a_project_can_have_its_own_template(desk):
 @pytest.mark.parametrize(
     "text",
     [
-        "# Pay\n## Final goal\nSell\n## Assumptions\n- [ ] x\n## Acceptance criteria\n- a\n- b `check: make`\n## More\n- y",
-        "# Pay\r\n## 最终目标\r\nSell\r\n## 六、验收标准：\r\n1. a\r\n2. b `check: make`\r\n\r\n<!-- cockpit:1 imported x -->",
+        "# Pay\n## Final goal\nSell\n## Assumptions\n- [ ] x\n## Acceptance criteria\n- a\n"
+        "- b `check: make`\n## More\n- y",
+        "# Pay\r\n## 最终目标\r\nSell\r\n## 六、验收标准：\r\n1. a\r\n2. b `check: make`\r\n\r\n"
+        "<!-- cockpit:1 imported x -->",
         "# Pay\n- [x] a\n- [ ] b `check: make`\n## Goal\nSell",
     ],
 )

@@ -1,5 +1,7 @@
 """`cockpit todo`: the task files under `todo/`."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Sequence
@@ -12,15 +14,15 @@ from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.errors import Exit
 from cockpit.text.messages import later, tr, trn
 from cockpit.text.printable import one_line
-from cockpit.todos.arranging import Direction
 from cockpit.todos.board import FLAG_LABELS, Board, count_statuses
-from cockpit.todos.store import Change, TaskStore
+from cockpit.todos.index import TaskIndex
 from cockpit.todos.task import STATUSES, Status, Task
-from cockpit.workspace.own_writes import record_own_writes
 from cockpit.workspace.project import Project
 
 if TYPE_CHECKING:
+    from cockpit.todos.arranging import Direction
     from cockpit.todos.importing import Arrival
+    from cockpit.todos.store import Change, TaskStore
 
 _BOXES = {"pending": "[ ]", "done": "[x]", "abandon": "[-]"}
 _TOTALS = later("{pending} pending, {done} done, {abandon} abandoned")
@@ -54,7 +56,7 @@ def list_tasks(words: tuple[str, ...], status: Status | None, as_json: bool) -> 
     cockpit todo list --status pending
     cockpit todo list discount 折扣
     """
-    board = _store().read()
+    board = TaskIndex(Project.find()).read()
     tasks = board.matching(" ".join(words), status)
     if as_json:
         show_json({"tasks": [_record(board, task) for task in tasks]})
@@ -68,7 +70,7 @@ def list_tasks(words: tuple[str, ...], status: Status | None, as_json: bool) -> 
 @json_option
 def summary(as_json: bool) -> None:
     """Report progress: in all, and for each pending task that has children."""
-    board = _store().read()
+    board = TaskIndex(Project.find()).read()
     counts = board.counts()
     verified = sum(task.evidence is not None for task in board.tasks)
     pending = board.matching(status="pending")
@@ -202,9 +204,9 @@ def renumber(references: tuple[str, ...], as_json: bool) -> None:
 def edit(reference: str) -> None:
     """Open a task in $VISUAL or $EDITOR."""
     store = _store()
-    path = store.read().get(reference).path
-    click.edit(filename=str(path))
-    record_own_writes(store.project, [path])
+    task = store.read().get(reference)
+    click.edit(filename=str(task.path))
+    store.edited(task)
 
 
 @todo.command()
@@ -253,6 +255,8 @@ def import_(source: Path | None, yes: bool, dry_run: bool, as_json: bool) -> Exi
 
 
 def _store() -> TaskStore:
+    from cockpit.todos.store import TaskStore  # listing must not wait for what writing needs
+
     return TaskStore(Project.find())
 
 
@@ -327,7 +331,7 @@ def _row(board: Board, task: Task) -> str:
     return f"{'  ' * (len(task.parts) - 1)}{_BOXES[task.status]} {line}"
 
 
-def _show_arrivals(arrivals: Sequence["Arrival"]) -> None:
+def _show_arrivals(arrivals: Sequence[Arrival]) -> None:
     new = [arrival for arrival in arrivals if arrival.new]
     for arrival in sorted(new, key=lambda arrival: [int(part) for part in re.findall(r"\d+", arrival.number or "")]):
         source = arrival.source
@@ -335,7 +339,7 @@ def _show_arrivals(arrivals: Sequence["Arrival"]) -> None:
     show(tr("{new} new, {known} imported before", new=len(new), known=len(arrivals) - len(new)))
 
 
-def _arrival_record(arrival: "Arrival") -> dict[str, object]:
+def _arrival_record(arrival: Arrival) -> dict[str, object]:
     source = arrival.source
     facts = {"number": arrival.number, "title": arrival.title, "status": source.status, "path": arrival.file}
     return {**facts, "tool": source.tool, "id": source.id, "new": arrival.new}

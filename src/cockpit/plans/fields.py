@@ -33,7 +33,7 @@ class Group:
     def meaning(self) -> Meaning | None:
         return meaning_of(self.name)
 
-    @property
+    @cached_property
     def items(self) -> list[list[Row]]:
         """The outermost list items, each with the rows that it holds."""
         depth = min((row.depth for row in self.rows if row.kind == "item"), default=0)
@@ -256,7 +256,7 @@ def _opens_a_group(row: Row, meaning: Meaning | None, current: Group) -> bool:
     # Criteria may come in named parts: under a heading, or when no list has come before the first name.
     if head.kind == "heading":
         return row.level <= head.level if row.kind == "heading" else meaning is not None
-    first = next((inner for inner in current.rows if inner.kind == "item" or inner.label), None)
+    first = next((inner for inner in current.rows[:20] if inner.kind == "item" or inner.label), None)
     return meaning is not None or bool(current.value) or (first is not None and first.kind == "item")
 
 

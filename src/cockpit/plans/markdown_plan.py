@@ -75,16 +75,16 @@ class MarkdownPlan:
 
     def _text_under(self, meaning: Meaning) -> str:
         """The first section with that meaning, or else what follows such a label."""
-        for index, row in enumerate(self.outside):
-            if row.kind == "heading" and meaning_of(row.text) is meaning:
-                later = (other for other in self.outside[index + 1 :] if other.kind == "heading")
-                ends = [
-                    other.line
-                    for other in later
-                    if other.level <= row.level or meaning_of(other.text) is Meaning.NON_GOALS
-                ]
-                ends += [story.head.line for story in self.found if story.head.line > row.line]
-                if text := self._text(row.end, min(ends, default=len(self.lines))):
+        headings = [row for row in self.outside if row.kind == "heading"]
+        for index, row in enumerate(headings):
+            if meaning_of(row.text) is meaning:
+                later = (headings[position] for position in range(index + 1, len(headings)))
+                ends = (
+                    other for other in later if other.level <= row.level or meaning_of(other.text) is Meaning.NON_GOALS
+                )
+                stories = (story.head for story in self.found if story.head.line > row.line)
+                end = min((end.line for end in (next(ends, None), next(stories, None)) if end), default=len(self.lines))
+                if text := self._text(row.end, end):
                     return text
         for group in Body(self.outside, self.name).labelled(meaning):
             return group.value or (self._text(group.rows[0].line, group.rows[-1].end) if group.rows else "")

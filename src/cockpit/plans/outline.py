@@ -7,11 +7,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise
 
+from cockpit.errors import CockpitError
 from cockpit.plans.fields import Body
 from cockpit.plans.ids import Named, id_for_position, id_key, split_id
 from cockpit.plans.rows import Row
 from cockpit.plans.words import NARRATIVE, NOT_A_STORY, STORIES_HEADING, Meaning, fold, meaning_of
+from cockpit.text.messages import tr
 
+MAX_CANDIDATES = 10_000
+
+_OWN_PARTS = (Meaning.TITLE, Meaning.DESCRIPTION, Meaning.CRITERIA)
 _FORMS = ("cells", "item", "text", "heading")
 """From the least to the most likely to be a story itself and not a mention of one."""
 
@@ -170,6 +175,8 @@ def _wrappers(candidates: list[Candidate]) -> set[Candidate]:
 
 def _candidates(rows: Sequence[Row], name: str) -> list[Candidate]:
     names = [_name(row) for row in rows]
+    if sum(map(bool, names)) > MAX_CANDIDATES:
+        raise CockpitError(tr("more than the limit of {limit} headings and ids", limit=MAX_CANDIDATES), name)
     _lend_ids_to_headings(rows, names)
     found: list[Candidate] = []
     parents: tuple[Row, ...] = ()
@@ -224,16 +231,20 @@ def _name(row: Row) -> Named | None:
     return None
 
 
+def _is_sibling(named: Named, other: Named) -> bool:
+    """After `API-1`, `UI-1` starts another story. `AC-1` or `Step 1` is a part of this one."""
+    part = named.says_story or NOT_A_STORY.fullmatch(other.prefix)
+    return other.prefix == named.prefix or other.says_story or not part
+
+
 def _ends(head: Row, named: Named, row: Row, row_named: Named | None) -> bool:
-    sibling = row_named is not None and row_named.prefix == named.prefix and row.kind == head.kind
+    sibling = row_named is not None and row.kind == head.kind and _is_sibling(named, row_named)
     if head.kind == "heading":
         # `### Acceptance criteria` straight after `### US-001` is still the story's.
-        own_part = (
-            row.level == head.level and named.prefix and meaning_of(row.text) in (Meaning.CRITERIA, Meaning.DESCRIPTION)
-        )
+        own_part = row.level == head.level and named.prefix and meaning_of(row.text) in _OWN_PARTS
         return row.kind == "heading" and row.level <= head.level and not own_part
     if head.kind == "text" or _id_field(head):
-        return sibling or row.kind == "rule" or (row.kind == "heading" and meaning_of(row.text) is not Meaning.CRITERIA)
+        return sibling or row.kind == "rule" or (row.kind == "heading" and meaning_of(row.text) not in _OWN_PARTS)
     return head.kind == "cells" or row.depth < head.depth or (row.kind == "item" and row.depth == head.depth)
 
 

@@ -19,6 +19,7 @@ _TYPED_MARKER = re.compile(rf"[-*]?(?={BOX.pattern})|[•●・·－☐□]\s*|\
 _BOLD_LABEL = re.compile(r"[^\w*`]{0,4}(\*\*|__)(?P<name>[^*]{1,80}?)\s*(?:[:：]\s*\1|\1\s*[:：]|\1\s*$)\s*")
 _PLAIN_LABEL = re.compile(r"[*_]{0,2}(?P<name>[^:：`*|.,，。]{1,40}?)[*_]?\s*[:：](?!//)(?:[*_]{1,2}(?=\s|$))?\s*")
 _SAID_DEPENDENCY = re.compile(r"[*_(]*(depends on|blocked by|依赖于?)[*_]*\s*(?=[\w`\[ -]{0,12}\d)", re.I)
+_LIST_LINE = re.compile(r"^(?:[-*+]|\d+[.)]) ", re.MULTILINE)
 _WRAPPER = re.compile(r"\[/?[A-Z]+\]")
 
 
@@ -66,20 +67,23 @@ def split_label(text: str) -> tuple[str, str] | None:
     return (label["name"], text[label.end() :].strip()) if label else None
 
 
-def read_rows(text: str, name: str, first_line: int = 0) -> list[Row]:
-    reader = _Reader(text.split("\n"))
+def read_rows(text: str, name: str, first_line: int | None = None) -> list[Row]:
+    """`first_line` is where `text` starts, if it is a part of a document."""
+    reader = _Reader(text.split("\n"), name, nested=first_line is not None)
     tokens = block_tokens(text, name)
     for token, following in zip(tokens, [*tokens[1:], *tokens[:1]], strict=True):
         reader.take(token, following)
     for row in reader.rows:
-        row.line += first_line
-        row.end += first_line
+        row.line += first_line or 0
+        row.end += first_line or 0
     return reader.rows
 
 
 class _Reader:
-    def __init__(self, lines: list[str]) -> None:
+    def __init__(self, lines: list[str], name: str, nested: bool) -> None:
         self.lines = lines
+        self.name = name
+        self.nested = nested
         self.rows: list[Row] = []
         self.depth = 0
         self.item_opens = False
@@ -96,6 +100,8 @@ class _Reader:
                 self.item_opens = False
             case "paragraph_open" | "heading_open":
                 self._paragraph(start, following.content)
+            case "code_block" if not (self.depth or self.nested) and _LIST_LINE.search(token.content):
+                self.rows += read_rows(token.content, self.name, start)  # a list that was only indented too far
             case "fence" | "code_block":
                 self.rows.append(Row("code", start + (token.type == "fence"), end, token.content, self.depth))
             case "hr":

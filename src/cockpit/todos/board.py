@@ -38,12 +38,12 @@ class Board:
         return count_statuses(self.tasks)
 
     def flags(self, task: Task) -> list[Flag]:
-        parts = task.parts
+        parts, numbered = task.name.parts, self._by_number
         holds: dict[Flag, bool] = {
             "unreadable": task.problem is not None,
             "no_number": not parts,
-            "duplicate": len(self.numbered(parts)) > 1,
-            "orphan": len(parts) > 1 and not self.numbered(parts[:-1]),
+            "duplicate": len(numbered.get(parts, ())) > 1,
+            "orphan": len(parts) > 1 and parts[:-1] not in numbered,
         }
         return [flag for flag, held in holds.items() if held]
 

@@ -17,11 +17,14 @@ _TITLE = re.compile(
     rf"|#{_ATX}|(?P<setext>\S.*)\n {{0,3}}=+[ \t]*$)",
     re.MULTILINE,
 )
+_USUAL_TITLE = re.compile(r"# ([^\s#][^#\n]*)\n")
 _OPENING = re.compile(rf"\s*(?P<marks>#{{2,6}}){_ATX}")
 _FRONT_TITLE = re.compile(r"""^title: +["']?(?P<atx>[^\s>|].*?)["']?$""", re.MULTILINE | re.IGNORECASE)
 
 
 def title_of(text: str) -> str | None:
+    if usual := _USUAL_TITLE.match(text):
+        return usual[1].rstrip()
     place = _title_place(text)
     return text[slice(*place)] if place else None
 

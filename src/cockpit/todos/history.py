@@ -1,13 +1,13 @@
 """Applies a change to the task files whole or not at all, and keeps it for undo."""
 
-import fcntl
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from cockpit.errors import CockpitError
 from cockpit.text.messages import tr
+from cockpit.todos.index import lock_file
 from cockpit.todos.steps import Conflict, Move, Step, Write
 from cockpit.workspace.files import locked, write_atomic
 from cockpit.workspace.own_writes import record_own_writes
@@ -29,7 +29,7 @@ class History:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """One writer at a time, and it starts by taking back what a killed one left half done."""
-        with locked(_lock_file(self._project)):
+        with locked(lock_file(self._project)):
             self._take_back()
             yield
 
@@ -90,20 +90,6 @@ class History:
 
     def _entries(self) -> list[Path]:
         return sorted(self._undo.glob("[0-9]*.json"))
-
-
-@contextmanager
-def reading(project: Project) -> Iterator[None]:
-    """Wait for a writer to finish, without writing anything."""
-    with ExitStack() as stack:
-        with suppress(OSError):
-            fcntl.flock(stack.enter_context(_lock_file(project).open()), fcntl.LOCK_SH)
-        yield
-
-
-def _lock_file(project: Project) -> Path:
-    # Worktrees share it, as they share the record of used numbers.
-    return project.state_dir / "todo.lock"
 
 
 def _dump(label: str, steps: Sequence[Step]) -> str:

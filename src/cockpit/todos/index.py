@@ -1,8 +1,10 @@
 """Reads the task folders, and on the next reading opens only the files that changed."""
 
+import fcntl
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,19 +15,27 @@ from cockpit.todos.board import Board
 from cockpit.todos.content import title_of
 from cockpit.todos.names import SUFFIXES, USUAL_PREFIXES, own_series, parse_name, unnumbered, words_of
 from cockpit.todos.task import STATUSES, Status, Task
-from cockpit.workspace.project import TODO_DIR
+from cockpit.workspace.project import TODO_DIR, Project
 
 Stamp = tuple[int, int, int, int] | None
 
 
 class TaskIndex:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.root = root = project.root
         self._base = f"{root}/"
         self._known: dict[str, tuple[Stamp, Task]] = {}
         self._board = Board(root, ())
 
     def read(self, changed: Iterable[Path] | None = None) -> Board:
+        """`scan`, once no writer is at work. It writes nothing."""
+        with ExitStack() as stack:
+            with suppress(OSError):
+                fcntl.flock(stack.enter_context(lock_file(self._project).open()), fcntl.LOCK_SH)
+            return self.scan(changed)
+
+    def scan(self, changed: Iterable[Path] | None = None) -> Board:
         """The same Board as last time if nothing differs.
 
         New and vanished files are always noticed. With `changed`, only those files are checked for edits.
@@ -82,18 +92,26 @@ class TaskIndex:
             text = "" if problem else decode(self._bytes(file, stamp), file).text
         except CockpitError as error:
             problem = error.message
-        name = parse_name(_stem(file))
-        title = title_of(text) or words_of(name.slug) or _stem(file) or file
+        name = parse_name(stem := _stem(file))
+        title = title_of(text) or words_of(name.slug) or stem or file
         return stamp, Task(self.root, file, status, name, title, text, problem)
 
     def _bytes(self, file: str, stamp: Stamp) -> bytes:
         if stamp:
             try:
-                with open(self._base + file, "rb", buffering=0) as opened:  # noqa: PTH123
-                    return opened.read()
+                descriptor = os.open(self._base + file, os.O_RDONLY | os.O_NONBLOCK)
+                try:
+                    return os.read(descriptor, stamp[0])
+                finally:
+                    os.close(descriptor)
             except OSError:
                 pass  # the slower way names the cause
         return read_bytes(self.root / file)
+
+
+def lock_file(project: Project) -> Path:
+    # Worktrees share it, as they share the record of used numbers.
+    return project.state_dir / "todo.lock"
 
 
 def _stem(file: str) -> str:

@@ -13,10 +13,11 @@ from cockpit.todos.arranging import Direction, arrange, require_own_number
 from cockpit.todos.board import Board
 from cockpit.todos.content import with_note, with_title, without_notes
 from cockpit.todos.drafts import Draft
-from cockpit.todos.history import History, reading
+from cockpit.todos.history import History
 from cockpit.todos.index import TaskIndex
 from cockpit.todos.steps import Move, Step
 from cockpit.todos.task import Status, Task
+from cockpit.workspace.own_writes import record_own_writes
 from cockpit.workspace.project import Project
 
 MAX_TITLE = 500
@@ -47,12 +48,11 @@ class TaskStore:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._index = TaskIndex(project.root)
+        self._index = TaskIndex(project)
 
     def read(self, changed: Iterable[Path] | None = None) -> Board:
         """Pass the paths that a watcher reported, and no other file is checked for edits. It writes nothing."""
-        with reading(self.project):
-            return self._index.read(changed)
+        return self._index.read(changed)
 
     def add(self, title: str, *, parent: Task | None = None, text: str | None = None) -> Change:
         """`text` is the whole file; without it, the project's template."""
@@ -101,6 +101,10 @@ class TaskStore:
         label = tr("rewrite {tasks}", tasks=_names([task]))
         return self.change(label, [task], lambda draft, tasks: draft.edit(tasks[0], replace))
 
+    def edited(self, task: Task) -> None:
+        """Call it when the person's editor closes, so that an open run does not take the edit for an agent's."""
+        record_own_writes(self.project, [task.path])
+
     def move(self, tasks: Sequence[Task], direction: Direction) -> Change:
         def plan(draft: Draft, current: list[Task]) -> None:
             for task, parts in arrange(draft.board, draft.numbers, current, direction).items():
@@ -132,7 +136,7 @@ class TaskStore:
         """Let `plan` fill a draft while no other writer runs, then make it real. It gets `tasks` as they are now."""
         history = History(self.project)
         with history.writing():
-            draft = self.draft(self._index.read([task.path for task in tasks] if tasks else None))
+            draft = self.draft(self._index.scan([task.path for task in tasks] if tasks else None))
             current = list(dict.fromkeys(map(draft.current, tasks)))
             plan(draft, current)
             if steps := draft.steps:
@@ -158,7 +162,7 @@ class TaskStore:
         return self.change(tr(_LABELS[status], tasks=_names(tasks)), tasks, plan)
 
     def _outcome(self, label: str, steps: Sequence[Step], files: Sequence[str]) -> Change:
-        board = self._index.read(self.project.root / file for step in steps for file in step.files)
+        board = self._index.scan(self.project.root / file for step in steps for file in step.files)
         origins: dict[str, str] = {}
         for step in steps:
             if isinstance(step, Move):

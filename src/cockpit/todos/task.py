@@ -63,5 +63,5 @@ class Task:
 
 
 def comparable(text: str) -> str:
-    """Without letter case, full-width forms or decomposed letters."""
-    return unicodedata.normalize("NFKC", text).casefold()
+    """Without letter case, full-width forms or composed letters."""
+    return unicodedata.normalize("NFKD", text).casefold()
