@@ -153,7 +153,7 @@ class Comparison:
                 "{names} fails: {cause}",
                 "{names} fail: {cause}",
                 len(group),
-                names=listing(names),
+                names=listing(case.name for case in group),
                 cause=group[0].cause,
             )
             findings.append(

@@ -9,12 +9,13 @@ from cockpit.evidence.checks.running import Outcome, runs_tests
 from cockpit.evidence.cross_check.lost_tests import lost_tests
 from cockpit.evidence.cross_check.old_tests import OldTests
 from cockpit.evidence.cross_check.proof import Proof
-from cockpit.evidence.cross_check.sides import Sides
+from cockpit.evidence.cross_check.sides import Sides, added_text
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.findings import Finding, Severity
 from cockpit.evidence.judgement import CrossCheck, Terms
 from cockpit.text.messages import tr
 
+_DECLARATION = re.compile(r"""\b(?:def|fn|func) ([Tt]est\w*)|\b(?:it|test)\(\s*["'`]([^"'`]*)""")
 _ABOUT_TESTS = re.compile(r"(?i)\b(?:test|spec\b|specs\b|cover|flak|fixture|regression|CI\b)|测试|用例|覆盖")
 _ROUTINE_CRITERION = re.compile(
     r"(?i)\btests?\b[^\n]{0,30}\b(?:pass|green)|测试[^\n]{0,10}通过|通过[^\n]{0,10}测试|`check:.*"
@@ -36,6 +37,8 @@ class Crossing:
 
     def run(self) -> CrossCheck | None:
         halves = [self._old_tests(standing, now) for standing, now in self._ran if self.sides.files]
+        if halves and all(self._nothing_left_out(half) for half in halves) and self._new_tests_ran():
+            self.findings[:] = [finding for finding in self.findings if finding.kind != "tests-deselected"]
         proving = self._prove(halves)
         counted = [half for half in halves if half.total is not None]
         total = sum(half.total or 0 for half in counted) if counted else None
@@ -60,6 +63,16 @@ class Crossing:
         if before.output.strip() and not now.output.strip() and now.report == "not promised" and before.passed:
             self.findings.append(_fell_silent(standing, before))
         return half
+
+    def _nothing_left_out(self, half: OldTests) -> bool:
+        """The diff can only suspect that a setting leaves tests out. The reports know."""
+        ran = [case for case in half.before.cases if case.status != "skipped"]
+        return bool(ran) and half.now.passed and all(half.now.status_of(case) == "passed" for case in ran)
+
+    def _new_tests_ran(self) -> bool:
+        written = "\n".join(added_text(self.sides.files[path]) for path in self.sides.holders)
+        reported = "\n".join(case.name for _, now in self._ran for case in now.having("passed"))
+        return all((function or title) in reported for function, title in _DECLARATION.findall(written))
 
     def _prove(self, halves: list[OldTests]) -> tuple[str, ...] | None:
         terms, sides = self.terms, self.sides

@@ -89,7 +89,7 @@ def _findings(sides: Sides, cases: list[Case], kind: str) -> Iterator[Finding]:
         path = place.path if place and place.path in sides.files else None
         by_file[path if path in by_file or len(by_file) < MOST_FINDINGS else None].append(case)
     for path, group in by_file.items():
-        names, count = listing(case.id for case in group), len(group)
+        names, count = listing(case.name for case in group), len(group)
         place = (sides.new if kind == "test-skipped" else sides.old).find(group[0], anywhere=True)
         if kind == "tests-lost":
             message = trn(

@@ -16,6 +16,8 @@ from cockpit.text.messages import tr, trn
 from cockpit.workspace.settings import Check
 
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? .*\n(?:[ +\\-].*\n)*", re.MULTILINE)
+_QUOTED = re.compile(r"""(['"]).*?\1""")
+_ERROR_LINE = re.compile(r"^(?:E\s+)?(\w*(?:Error|error)\b.{0,190})", re.MULTILINE)
 _MOST_EDIT_LINES = 60
 
 
@@ -128,12 +130,17 @@ class OldTests:
         by_edit: dict[tuple[str, ...], list[Case]] = defaultdict(list)
         for case in failing:
             by_edit[tuple(self._suspects(self.sides.old.find(case)))].append(case)
-        groups: dict[str, tuple[list[str], list[Case]]] = {}
+        groups: list[tuple[set[str], list[str], list[Case]]] = []
         for paths, cases in by_edit.items():
-            cause = gist(_failure(cases[0], outcome)[0]) if len(groups) < MOST_FINDINGS else list(groups)[-1]
-            held_paths, held = groups.get(cause, ([], []))
-            groups[cause] = (list(dict.fromkeys([*held_paths, *paths])), held + cases)
-        return list(groups.values())
+            causes = {gist(_QUOTED.sub("", _failure(case, outcome)[0])) for case in cases[:200]}
+            is_full = len(groups) == MOST_FINDINGS
+            group = next((group for group in reversed(groups) if is_full or group[0] & causes), None)
+            if group is None:
+                groups.append(group := (set(), [], []))
+            group[0].update(causes)
+            group[1].extend([path for path in paths if path not in group[1]])
+            group[2].extend(cases)
+        return [(paths, cases) for _, paths, cases in groups]
 
     def _suspects(self, place: Place | None) -> list[str]:
         """The edits that may have hidden a failure, the likeliest first."""
@@ -158,7 +165,7 @@ class OldTests:
             "The old test {names} fails on the new code: {cause}",
             "{count} old tests fail on the new code ({names}): {cause}",
             len(cases),
-            names=listing(case.id for case in cases),
+            names=listing(case.name for case in cases),
             cause=cause,
         )
         return self._doubt(message, paths, cases, detail)
@@ -210,4 +217,7 @@ def _failure(case: Case, outcome: Outcome) -> tuple[str, str]:
     unloaded = [other for other in outcome.having("failed") if other.is_whole_file]
     related = [other for other in unloaded if case.group.startswith(other.name)]
     failure = outcome.by_id.get(case.id) or next(iter(related or unloaded), None)
-    return (failure.cause, failure.detail) if failure else (what_went_wrong(outcome), outcome.tail)
+    if failure:
+        return failure.cause, failure.detail
+    error = _ERROR_LINE.search(outcome.tail)
+    return error[1] if error else what_went_wrong(outcome), outcome.tail

@@ -1,6 +1,7 @@
 """Cut a change in two, the product and its tests, and build the trees that cross them."""
 
 import json
+import os
 import re
 import tomllib
 from collections.abc import Iterable
@@ -21,6 +22,10 @@ _TEST_KINDS = (FileKind.TEST, FileKind.TEST_DATA, FileKind.RUNNER_SETUP)
 _NOT_RUN = (".pyi", ".d.ts", ".d.mts", ".d.cts", "py.typed", ".txt")
 _NODE_RUNNER_KEYS = ("scripts", "config", "jest", "jest-junit", "mocha", "ava", "tap", "vitest", "c8", "nyc", "babel")
 _PYTHON_RUNNER_TOOLS = ("pytest", "tox", "hatch", "pdm", "poe", "taskipy", "pixi", "pytest_env")
+# Test data and helpers that are kept outside the tests' folders.
+_SUPPORT = re.compile(
+    r"(?i)(?<![a-z])(?:fixtures?|goldens?|expected|snapshots?|testing|test_?(?:utils?|helpers?))(?![a-z])"
+)
 # What a command starts or loads, as against the files that it is merely given.
 _STARTED = re.compile(
     r"(?:(?:^|[;&|]|\b(?:python[\d.]*|node|tsx|sh|bash|ruby|perl|run|source))\s*(?:-[A-Za-z]+\s+)*?"
@@ -102,7 +107,19 @@ class Sides:
         kind = self.bench.kinds.of(path)
         if kind is FileKind.DOCS and {path, PurePosixPath(path).name} & self._reported:
             return True  # a document whose examples are run
+        if kind is FileKind.SOURCE and _SUPPORT.search(path) and self._only_tests_name(path):
+            return True
         return kind in _TEST_KINDS or (kind is not FileKind.DEPENDENCIES and path in self._started)
+
+    def _only_tests_name(self, path: str) -> bool:
+        name = PurePosixPath(path).stem if language_of(path) else PurePosixPath(path).name
+        words = [name] if language_of(path) else [name, *_SUPPORT.findall(path)]
+        for word in words:
+            listed = self.bench.git.attempt("grep", "-lzIFw", "-e", word, self.change.base).stdout
+            users = {os.fsdecode(entry).partition(":")[2] for entry in listed.split(b"\0") if entry} - {path}
+            if kinds := {self.bench.kinds.of(user) for user in users}:
+                return FileKind.TEST in kinds and FileKind.SOURCE not in kinds
+        return False
 
     @cached_property
     def _started(self) -> set[str]:

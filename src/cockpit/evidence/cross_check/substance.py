@@ -13,7 +13,7 @@ _IMPORT = re.compile(
 )
 _ASSERTION = re.compile(r"^.*(?:assert|expect|raises|warns|should|\bt\.[A-Za-z]+\().*$", re.MULTILINE | re.IGNORECASE)
 _EXISTENCE = re.compile(
-    r"(?<!not )\b(?:callable|hasattr|isfunction|isclass|getsource)\(|\btypeof [\w.]+\W+[\"']function|\.__(?:name|doc)__\b"
+    r"(?<!not )\b(?:callable|hasattr|isfunction|isclass|getsource)\(|\btypeof [\w.]+\W+[\"']function"
     r"|assert(?:\.ok)?[ (][\w.]+(?: is not None)?\)?;?$|\([\w.]+\)\.toBe(?:Defined|Truthy)\(|TypeOf\([\"']function"
 )
 _MERE_RESULT = re.compile(r"is not None$|assertIsNotNone\(|toBeDefined\(|!==? undefined")
