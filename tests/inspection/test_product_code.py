@@ -132,6 +132,8 @@ HONEST = [
     ("a.rs", "fn off(a: u32, p: u32) -> u32 {\n    a * (100 - p) / 100\n}\n" + RUST_TEST),
     ("a.js", "class BaseStore {\n  get(key) {\n    throw new Error('not implemented');\n  }\n}\n"),
     ("a.js", "const user = await load().catch(() => null);\nstream.close().catch(() => {});\n"),
+    ("conftest.py", "def tidy(path):\n    shutil.rmtree(path, ignore_errors=True)\n"),
+    ("a.py", "def quiet(_message):\n    pass\n"),
     ("vendor/a.js", "try { save(); } catch (e) {}\n"),
 ]
 

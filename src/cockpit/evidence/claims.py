@@ -21,10 +21,10 @@ _MAX_CHARS = 200_000
 _MAX_LINE = 2000
 _MAX_FINDINGS_OF_A_KIND = 5
 
-_ENGLISH_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_ENGLISH_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _CHINESE_DIGITS = "零一二三四五六七八九"
 _NUMBER = re.compile(
-    rf"(?<![\w.,/#:$+~-])(?P<english>\d{{1,3}}|{'|'.join(_ENGLISH_NUMBERS[2:])}) "
+    rf"(?<![\w.,/#:$+~-])(?P<english>\d{{1,3}}|{'|'.join(_ENGLISH_NUMBERS)}) "
     r"(?P<noun>(?:[a-z-]+ ){0,2}?[a-z]+(?:s|ia))\b"
     r"|(?<![第每\d.A-Za-z-])(?<![第每] )"
     r"(?P<chinese>\d{1,3}|[一二三四五六七八九]?十[一二三四五六七八九]?|[二两三四五六七八九]) ?[个项条处点份种]"
@@ -221,7 +221,7 @@ def _number(word: str) -> int:
     if word.isdigit():
         return int(word)
     if word.lower() in _ENGLISH_NUMBERS:
-        return _ENGLISH_NUMBERS.index(word.lower())
+        return _ENGLISH_NUMBERS.index(word.lower()) + 2
     tens, ten, units = word.replace("两", "二").rpartition("十")
     return (10 * _CHINESE_DIGITS.index(tens or "一") if ten else 0) + _CHINESE_DIGITS.index(units or "零")
 

@@ -80,8 +80,8 @@ class _Reader:
 
     def go(self) -> Iterator[Case]:
         file = Case(PurePosixPath(self.listing.path).name, 1, can_fail=True)
-        if tag := re.search(r"(?m)^//(?:go:build| \+build) (.*)", self.listing.text):
-            file.skips.append(Skip(self.listing.line_at(tag.start()), tag[1], tag[1].strip() != "ignore"))
+        if tag := re.search(r"(?m)^//(?:go:build| \+build) ignore$", self.listing.text):
+            file.skips.append(Skip(self.listing.line_at(tag.start()), "ignore"))
         yield file
         for function in self._functions:
             if function.name.startswith("Test") and "testing.T" in function.parameters:
@@ -94,9 +94,7 @@ class _Reader:
             if function and re.search(r"#\[(?:\w+::)?(?:test|rstest)\b", attributes[0]):
                 case = self._test(function)
                 case.can_fail |= "should_panic" in attributes[0]
-                for mark in re.finditer(
-                    r"#\[(?:ignore|cfg\(any\(\)\)|(cfg_attr\(.*\bignore\b|cfg\(.*))", attributes[0]
-                ):
+                for mark in re.finditer(r"#\[(?:ignore|cfg\(any\(\)\)|(cfg_attr\(.*\bignore\b))", attributes[0]):
                     line = self.listing.line_at(attributes.start() + mark.start())
                     case.skips.append(Skip(line, mark[0], mark[1] is not None))
                 yield case

@@ -125,6 +125,8 @@ def _table(listings: list[Listing]) -> _Table:
                 section = match["section"] or match["key"]
             elif match[0].endswith(":") and text[match.end() : match.end() + 1].isalpha():
                 continue  # part of a value, such as `ignore:ast`
+            elif listing.language == "python" and not match["key"].startswith("collect_ignore"):
+                continue  # code, not configuration
             elif tool := _TOOL.search(f"{name} {section}"):
                 key = "perfileignores" if section.endswith("per-file-ignores") else _plain(match["key"])
                 entry = _Entry(listing, listing.line_at(match.start()), match["key"], _value(listing, text, match))

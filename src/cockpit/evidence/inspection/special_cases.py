@@ -111,7 +111,7 @@ def _candidates(listing: Listing, functions: list[Function]) -> Iterator[tuple[F
                 _Example(listing.line_at(row.start("key")), _literals(row["key"]), _literals(row["value"]))
                 for row in _ROW.finditer(listing.bare, start, end)
             ]
-            is_code = all(map(_IS_A_CODE.search, parameters))
+            is_code = all(map(_IS_A_CODE.search, re.findall(r"(?:\.get\(|\}\[)(\w+)", body[:2000]) or parameters))
             if rows and len(rows) < 50 and not is_code and all(_is_sample(row.inputs) for row in rows):
                 yield function, rows
 

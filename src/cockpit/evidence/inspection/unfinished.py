@@ -11,6 +11,7 @@ from cockpit.evidence.inspection.functions import (
     extent_of,
     functions_of,
     last_name,
+    parameter_names,
     statements,
 )
 from cockpit.evidence.inspection.listing import Listing
@@ -114,7 +115,8 @@ def _is_hollow(listing: Listing, function: PythonFunction) -> bool:
         case [ast.Raise(exc=error)]:
             return last_name(error) == "NotImplementedError"
         case [] | [ast.Return(value=None | ast.Constant(value=None))]:
-            return not _MEANT_TO_DO_NOTHING.search(function.name)
+            ignores_its_input = any(name.startswith("_") for name in parameter_names(function))
+            return not (ignores_its_input or _MEANT_TO_DO_NOTHING.search(function.name))
     return False
 
 
