@@ -18,8 +18,9 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
-def show_json(document: object) -> None:
-    text = json.dumps(document, ensure_ascii=False, indent=2)
+def show_json(document: object, *, compact: bool = False) -> None:
+    """`compact` is for long lists: indenting takes several times as long as encoding."""
+    text = json.dumps(document, ensure_ascii=False, indent=None if compact else 2)
     # Escaping what a terminal would act on leaves the JSON's meaning as it is.
     escapes = {ord(char): f"\\u{ord(char):04x}" for char in set(text) if printable(char) != char}
     print(text.translate(escapes), flush=True)

@@ -30,7 +30,7 @@ class Document:
 
     @property
     def text(self) -> str:
-        return self.raw.replace("\r\n", "\n").replace("\r", "\n")
+        return self.raw.replace("\r\n", "\n").replace("\r", "\n") if "\r" in self.raw else self.raw
 
     @property
     def newline(self) -> str:
@@ -43,7 +43,8 @@ class Document:
 def decode(data: bytes, name: str) -> Document:
     """Read UTF-8, UTF-16, UTF-32 or GB18030. `name` is for the error."""
     _check_size(len(data), name)
-    mark, marked = next(((mark, encoding) for mark, encoding in _MARKS if data.startswith(mark)), (b"", None))
+    marks = _MARKS if data[:1] in b"\x00\xef\xfe\xff" else ()
+    mark, marked = next(((mark, encoding) for mark, encoding in marks if data.startswith(mark)), (b"", None))
     body = data[len(mark) :]
     for encoding in [marked] if marked else _guesses(body):
         try:
