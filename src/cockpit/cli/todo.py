@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 import sys
 from collections.abc import Sequence
@@ -57,9 +58,10 @@ def list_tasks(words: tuple[str, ...], status: Status | None, as_json: bool) -> 
     cockpit todo list discount 折扣
     """
     board = TaskIndex(Project.find()).read()
+    gc.freeze()  # all of it lives until the exit, where searching it for garbage costs a tenth of the command
     tasks = board.matching(" ".join(words), status)
     if as_json:
-        show_json({"tasks": [_record(board, task) for task in tasks]})
+        show_json({"tasks": [_record(board, task) for task in tasks]}, compact=True)
     elif tasks:
         show("\n".join(_row(board, task) for task in tasks))
     else:
@@ -319,16 +321,24 @@ def _record(board: Board, task: Task) -> dict[str, object]:
 
 
 def _row(board: Board, task: Task) -> str:
-    remarks = [task.problem if flag == "unreadable" else tr(FLAG_LABELS[flag]) for flag in board.flags(task)]
-    if remarks:
+    line = f"{task.name.number} {task.title}"
+    if board.descendants(task) and (progress := board.progress(task))[1]:
+        line += " {}/{}".format(*progress)
+    if remarks := _remarks(board, task):
+        line += f" ({'; '.join(remarks)})"
+    return f"{'  ' * (len(task.parts) - 1)}{_BOXES[task.status]} {' '.join(line.split())}"
+
+
+def _remarks(board: Board, task: Task) -> list[str]:
+    remarks = []
+    if flags := board.flags(task):
+        remarks += [task.problem if task.problem and flag == "unreadable" else tr(FLAG_LABELS[flag]) for flag in flags]
         remarks.append(task.file)
-    if task.evidence:
-        remarks.append(tr("evidence: run {run}", run=task.evidence))
-    finished, total = board.progress(task) if board.descendants(task) else (0, 0)
-    remark = "; ".join(filter(None, [*remarks, task.reason]))
-    parts = (task.number, task.title, f"{finished}/{total}" if total else "", remark and f"({remark})")
-    line = one_line(" ".join(filter(None, parts)), 1000)
-    return f"{'  ' * (len(task.parts) - 1)}{_BOXES[task.status]} {line}"
+    if run := task.evidence:
+        remarks.append(tr("evidence: run {run}", run=run))
+    if reason := task.reason:
+        remarks.append(reason)
+    return remarks
 
 
 def _show_arrivals(arrivals: Sequence[Arrival]) -> None:

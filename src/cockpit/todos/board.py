@@ -54,15 +54,16 @@ class Board:
         return next(iter(self.numbered(task.parts[:-1])), None)
 
     def children(self, task: Task) -> list[Task]:
-        return [child for child in self.descendants(task) if len(child.parts) == len(task.parts) + 1]
+        depth = len(task.parts) + 1
+        return [child for child in self.descendants(task) if len(child.name.parts) == depth]
 
     def descendants(self, task: Task) -> list[Task]:
         return self._below.get(task.parts, [])
 
     def progress(self, task: Task) -> tuple[int, int]:
         """Children done, and children in all. Abandoned ones count as neither."""
-        counts = count_statuses(self.children(task))
-        return counts["done"], counts["done"] + counts["pending"]
+        statuses = [child.status for child in self.children(task)]
+        return statuses.count("done"), len(statuses) - statuses.count("abandon")
 
     def open_children(self, tasks: Sequence[Task]) -> list[Task]:
         """What would be left pending below `tasks`, at any depth: ask before closing them."""
