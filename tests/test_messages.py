@@ -29,8 +29,9 @@ def test_every_message_is_translated():
     assert not missing, "\n".join(sorted(missing))
 
 
-def test_no_translation_is_left_over_or_given_twice():
-    keys = Counter(key for path in (SOURCE / "text/zh").glob("*.json") for key in json.loads(path.read_bytes()))
+def test_no_translation_is_left_over_or_given_in_two_ways():
+    pairs = {pair for path in (SOURCE / "text/zh").glob("*.json") for pair in json.loads(path.read_bytes()).items()}
+    keys = Counter(key for key, _ in pairs)
     assert [key for key, count in keys.items() if count > 1] == []
     assert sorted(keys.keys() - messages().keys()) == []
 

@@ -1,7 +1,5 @@
 """The person's decisions. A live runner acts on them at once; otherwise `cockpit run` does."""
 
-import difflib
-
 import click
 
 from cockpit.cli.output import json_option, show, show_json, tell
@@ -84,10 +82,9 @@ def note(text: tuple[str, ...], as_json: bool) -> None:
 def amend(as_json: bool) -> None:
     """Approve your edits of the plan or the settings. Accepted work is kept."""
     decisions = Decisions(Project.find())
-    before, after = decisions.state.agreement, decisions.amend().agreement
-    for old, new in ((before.settings_text, after.settings_text), (before.plan_text, after.plan_text)):
-        for line in list(difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm="", n=0))[2:]:
-            tell(line)
+    before = decisions.state.agreement
+    decisions.amend()
+    tell(before.difference(decisions.state.agreement))
     _conclude(decisions, as_json)
 
 

@@ -72,12 +72,18 @@ class Decisions:
             raise CockpitError(tr("only the final review can merge"))
         if question.topic is Topic.INCOMPLETE and not state.standing(Standing.ACCEPTED):
             raise CockpitError(tr("no story was accepted, so there is nothing to go on with; retry or abort"))
-        if entry := correction(self.project, state):
-            self._decide(entry)
+        if self.look_again():
             raise Stale(tr("it has changed since it was shown, so nothing is approved; look again"))
         self._decide(e.Approved(topic=question.topic, agreement=question.agreement, merge=merge))
         if question.topic is Topic.REVIEW and alarm_stands(self.project, state):
             drift.confirm(self.project, state.settings.agent_for("auditor") or "")
+
+    def look_again(self) -> bool:
+        """Void the pending question if what it showed has changed. True if it had."""
+        entry = correction(self.project, self.state)
+        if entry:
+            self._decide(entry)
+        return entry is not None
 
     def switch_flow(self, flow: Flow) -> None:
         """Approve in a lighter flow; but if that brings a command that was not shown, ask again."""
@@ -147,7 +153,7 @@ class Decisions:
         else:
             self._decide(e.Noted(text=_said(text)))
 
-    def amend(self) -> e.Amended:
+    def amend(self, shown: Agreement | None = None) -> None:
         state = self.state
         self._require_open()
         attempt = state.at_desk.last if state.at_desk else None
@@ -156,8 +162,9 @@ class Decisions:
         entry = e.Amended(agreement=present_agreement(self.project, state))
         if entry.agreement == state.agreement:
             raise CockpitError(tr("the plan and the settings are as approved; edit one of them first"))
+        if shown not in (None, entry.agreement):
+            raise Stale(tr("it has changed since it was shown, so nothing is approved; look again"))
         self._decide(entry)
-        return entry
 
     def retry(self, note: str = "", *, by_hand: bool = False, stage: Stage | None = None) -> None:
         state = self.state

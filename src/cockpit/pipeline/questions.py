@@ -1,5 +1,6 @@
 """What a run can ask of the person, and which decisions answer it."""
 
+import difflib
 from enum import StrEnum
 
 from cockpit.plans.model import Plan
@@ -53,6 +54,11 @@ class Agreement(Record):
     plan_path: str | None = None
     """None when the plan is a task or a sentence taken as one story."""
     plan_text: str = ""
+
+    def difference(self, newer: "Agreement") -> str:
+        pairs = ((self.settings_text, newer.settings_text), (self.plan_text, newer.plan_text))
+        diffs = (list(difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm="", n=1)) for old, new in pairs)
+        return "\n".join(line for diff in diffs for line in diff[2:])
 
 
 class Choice(Record):

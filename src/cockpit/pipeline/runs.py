@@ -22,7 +22,7 @@ def open_journal(project: Project, run: str) -> Journal:
 
 def current_run_id(project: Project) -> str | None:
     try:
-        run = _pointer(project).read_text().strip()
+        run = project.run_pointer.read_text().strip()
     except FileNotFoundError:
         return None
     return run if (run_folder(project, run) / JOURNAL_FILE).exists() else None
@@ -43,13 +43,9 @@ def require_run(project: Project) -> Journal:
 
 
 def make_current(project: Project, run: str) -> None:
-    write_atomic(_pointer(project), run)
+    write_atomic(project.run_pointer, run)
 
 
 def all_run_ids(project: Project) -> list[str]:
     """Of every checkout of the repository, oldest first."""
     return sorted(path.parent.name for path in (project.state_dir / "runs").glob(f"*/{JOURNAL_FILE}"))
-
-
-def _pointer(project: Project) -> Path:
-    return project.checkout_dir / "run"

@@ -56,6 +56,11 @@ class Project:
         return (self.git_dir / "cockpit" if self.git_dir else self.state_dir) / "checkout"
 
     @property
+    def run_pointer(self) -> Path:
+        """It names the checkout's open run, or its last one."""
+        return self.checkout_dir / "run"
+
+    @property
     def harness_dir(self) -> Path:
         return self.root / HARNESS_DIR
 

@@ -1,5 +1,6 @@
 """All that the person should see before answering a question."""
 
+import re
 import string
 from collections.abc import Iterable, Iterator
 
@@ -23,6 +24,7 @@ from cockpit.text.printable import one_line
 from cockpit.workspace.project import HARNESS_DIR, Project
 from cockpit.workspace.settings import Role, Settings, parse_settings
 
+_BULLET = re.compile(r"(?:^|\s*\n)\s*[-*] +")
 _ACCESS: dict[Role, Access] = {
     "designer": Access.READ,
     "reviewer": Access.READ,
@@ -83,7 +85,7 @@ def _gist(state: RunState, stage: Stage) -> Iterator[str]:
     found = sections(document.body)
     for section in found:
         if section.level == found[0].level:
-            yield f"- {section.title}: {one_line(section.body, 150)}"
+            yield f"- {section.title}: {one_line(_BULLET.sub('; ', section.body.strip()).removeprefix('; '), 150)}"
     if document.overridden:
         yield tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden))
     elif document.audit:

@@ -1,7 +1,7 @@
 """A line for each journal entry that an onlooker would care about."""
 
 from cockpit.audit.report import headline
-from cockpit.evidence.report import summary_marks
+from cockpit.evidence.report import SIGNS, summary_marks
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.papers.wording import VERDICT_WORDS, clock_time
 from cockpit.pipeline.stages import Move
@@ -16,7 +16,7 @@ def narrate(entry: e.Entry) -> list[str]:
         return [f"{entry.story or entry.role}: {entry.agent}" + (f" ({entry.role})" if entry.story else "")]
     if isinstance(entry, e.Judged):
         judgement = entry.judgement
-        marks = judgement.unavailable or ", ".join(text for _, text in summary_marks(judgement))
+        marks = judgement.unavailable or "  ".join(f"{SIGNS[mark]} {text}" for mark, text in summary_marks(judgement))
         found = [f"    {one_line(f'{each.place} {each.message}')}" for each in judgement.findings[:_SHOWN_FINDINGS]]
         return [f"  {tr(VERDICT_WORDS[judgement.verdict])}: {one_line(marks)}", *found]
     if isinstance(entry, e.Committed):

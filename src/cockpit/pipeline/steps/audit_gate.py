@@ -5,6 +5,7 @@ from collections.abc import Callable
 from cockpit.agents.exchange import Reply
 from cockpit.audit.auditing import run_audit
 from cockpit.audit.report import AuditReport
+from cockpit.audit.room import instructs_agents
 from cockpit.audit.rubrics import load_rubric
 from cockpit.audit.subject import Subject
 from cockpit.errors import Stopped
@@ -60,7 +61,8 @@ def code_subject(shop: Workshop) -> Subject:
 
     def tells_too_much(path: str) -> bool:
         books = (PROGRESS_FILE, state.agreement.plan_path)
-        return is_paper(path, state.target) or path in books or path.startswith(f"{ARCHIVE_DIR}/")
+        is_record = path in books or path.startswith(f"{ARCHIVE_DIR}/")
+        return is_record or is_paper(path, state.target) or instructs_agents(path)
 
     return Subject.of_change(whole_change(shop), tells_too_much)
 

@@ -1,0 +1,39 @@
+"""`demo`."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from cockpit.cli.output import json_option, tell
+from cockpit.cli.run import drive
+from cockpit.errors import Exit
+from cockpit.onboarding.demo import TASK, build_demo
+from cockpit.pipeline.detach import start_runner
+from cockpit.pipeline.opening import opening_for
+from cockpit.text.messages import LANGUAGES, language, set_language, tr
+
+_PAUSE_SECONDS = 0.7
+
+
+@click.command()
+@click.option("--headless", is_flag=True, help="Print the run instead of opening the UI, and approve everything.")
+@click.option("--language", "spoken", type=click.Choice(LANGUAGES), help="The language of the UI.")
+@json_option
+@click.pass_context
+def demo(context: click.Context, headless: bool, spoken: str | None, as_json: bool) -> int:
+    """Watch scripted agents go through the real gates, in a scratch project. It needs no agent and no key."""
+    headless = headless or as_json or not (sys.stdin.isatty() and sys.stdout.isatty())
+    set_language(spoken or language())
+    folder = Path(tempfile.mkdtemp(prefix="cockpit-demo-"))
+    project = build_demo(folder, pause=0 if headless else _PAUSE_SECONDS, language=language())
+    os.chdir(project.root)
+    tell(tr("The agents are scripts; the gates are real. The project is in {folder}", folder=project.root))
+    opened = opening_for(project, TASK)
+    if headless:
+        return drive(project, opened, yes=True, as_json=as_json)
+    start_runner(project, opened)
+    context.obj()
+    return Exit.OK

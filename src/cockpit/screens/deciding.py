@@ -1,0 +1,159 @@
+"""The person's decisions as dialogs, for any screen. Each answers the question that was on screen, or is refused."""
+
+import string
+from collections.abc import Callable
+from typing import Literal
+
+from cockpit.errors import CockpitError
+from cockpit.pipeline.approvals import present_agreement
+from cockpit.pipeline.decisions import AUDIT, Decisions, lighter_flows, waivable
+from cockpit.pipeline.entries import Halted
+from cockpit.pipeline.papers.dossier import dossier
+from cockpit.pipeline.papers.feedback import findings_text
+from cockpit.pipeline.papers.summary import summary_text
+from cockpit.pipeline.questions import Question, Topic
+from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.state import RunState, Standing
+from cockpit.screens.base import MainScreen
+from cockpit.screens.starting import FLOW_HELP, resume
+from cockpit.text.messages import later, tr
+from cockpit.text.printable import one_line
+from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
+from cockpit.widgets.keys import Key
+
+_YES = Key("yes", "y", later("approve"), later("Approve it"))
+_MERGE = Key("merge", "m", later("approve and merge"), later("Approve it, and merge"))
+_LIGHTER = Key("flow", "l", later("lighter flow"), later("Approve it in a lighter flow"))
+
+
+async def decide(
+    screen: MainScreen, asked: Question | None, decision: Callable[[Decisions], object], *, goes_on: bool = True
+) -> None:
+    """Journal it, and see that a runner carries on from it."""
+
+    def work() -> None:
+        decisions = Decisions(screen.project, asked)
+        try:
+            decision(decisions)
+        finally:
+            if goes_on and decisions.state.question is None:
+                resume(screen.project)
+
+    await screen.in_background(tr("recording the decision"), lambda job: work())
+    screen.feed.refresh()
+    screen.update()
+
+
+async def approve(screen: MainScreen, state: RunState) -> None:
+    question = state.question
+    can_merge = state.opened.start_branch and (question is None or question.topic is Topic.REVIEW)
+    keys = [_YES, *[_MERGE] * bool(can_merge), *[_LIGHTER] * bool(lighter_flows(state))]
+    body = dossier(screen.project, state, question) if question else summary_text(screen.project, state)
+    answer = await screen.app.push_screen_wait(Pager(question.summary if question else state.target.title, body, keys))
+    if answer == "flow":
+        flows = [Option(flow, flow.value, tr(FLOW_HELP[flow])) for flow in lighter_flows(state)]
+        if chosen := await screen.app.push_screen_wait(Choose(tr("Approve in which flow?"), flows)):
+            await decide(screen, question, lambda decisions: decisions.switch_flow(chosen.value))
+    elif answer:
+        await decide(screen, question, lambda decisions: decisions.approve(merge=answer == "merge"))
+
+
+async def send_back(screen: MainScreen, state: RunState, story: str | None) -> None:
+    question = state.question
+    held = story if story in [each.id for each in state.standing(Standing.HELD)] else None
+    if note := await screen.app.push_screen_wait(Ask(tr("Send it back"), placeholder=tr("What is wrong?"))):
+        await decide(screen, question, lambda decisions: decisions.reject(note, story=held))
+
+
+async def answer(screen: MainScreen, question: Question) -> None:
+    """One dialog for each of the analyzer's questions; a blocked agent gets a line of text."""
+    picks, texts = [], []
+    for number, choice in enumerate(question.choices, 1):
+        options = [
+            Option(letter, f"{letter}. {option}", tr("default") * (index == choice.default))
+            for index, (letter, option) in enumerate(zip(string.ascii_uppercase, choice.options, strict=False))
+        ]
+        title = f"{number}/{len(question.choices)}"
+        dialog = Choose(title, [*options, Option("", tr("Something else…"))], body=choice.text, first=choice.default)
+        if (chosen := await screen.app.push_screen_wait(dialog)) is None:
+            return
+        if chosen.value:
+            picks.append(f"{number}{chosen.value}")
+        elif text := await screen.app.push_screen_wait(Ask(title, choice.text)):
+            texts.append(f"({number}) {text}")
+        else:
+            return
+    if not question.choices:
+        if (text := await screen.app.push_screen_wait(Ask(tr("Answer"), question.detail or question.summary))) is None:
+            return
+        texts.append(text)
+    await decide(screen, question, lambda decisions: decisions.answer(", ".join([*picks, *texts])))
+
+
+def waiver_options(state: RunState) -> list[Option[str]]:
+    options = [Option(finding.id, one_line(finding.message), finding.place) for finding in waivable(state)]
+    audit = state.documents[(state.failed_at if state.stage is Stage.FAILED else None) or state.stage].audit
+    return options + [Option(AUDIT, tr("The audit"))] * bool(state.question and audit and audit.verdict != "accepted")
+
+
+async def waive(screen: MainScreen, state: RunState) -> None:
+    options, question = waiver_options(state), state.question
+    chosen = options[0] if len(options) == 1 else await screen.app.push_screen_wait(Choose(tr("Waive which?"), options))
+    if chosen is None:
+        return
+    shown = findings_text(each for each in waivable(state) if each.id == chosen.value) or chosen.label
+    if reason := await screen.app.push_screen_wait(Ask(tr("Waive"), shown, placeholder=tr("Why does it not count?"))):
+        await decide(screen, question, lambda decisions: decisions.waive(chosen.value, reason))
+
+
+async def retry(screen: MainScreen, question: Question) -> None:
+    note: str | None = ""
+    by_hand = False
+    if question.topic in (Topic.LADDER, Topic.BLOCKED):
+        ways = [Option(False, tr("Let the agents try again")), Option(True, tr("Judge my own fix"))]
+        if (way := await screen.app.push_screen_wait(Choose(tr("How to go on?"), ways))) is None:
+            return
+        by_hand = way.value
+    if question.topic in (Topic.LADDER, Topic.BLOCKED, Topic.FAILED) and not by_hand:
+        note = await screen.app.push_screen_wait(Ask(tr("Try again"), placeholder=tr("A note, if any"), optional=True))
+    if note is not None:
+        await decide(screen, question, lambda decisions: decisions.retry(note, by_hand=by_hand))
+
+
+async def skip(screen: MainScreen, story: str) -> None:
+    body = tr("Its work is saved and set aside. Stories that depend on it wait.")
+    if await screen.app.push_screen_wait(confirmation(tr("Skip {story}?", story=story), body, later("skip it"))):
+        await decide(screen, None, lambda decisions: decisions.skip(story))
+
+
+async def note(screen: MainScreen, state: RunState) -> None:
+    question = state.question
+    if text := await screen.app.push_screen_wait(Ask(tr("A note for every later brief"))):
+        await decide(screen, None, lambda decisions: decisions.note(text), goes_on=question is not None)
+
+
+async def amend(screen: MainScreen, state: RunState) -> None:
+    shown = present_agreement(screen.project, state)
+    if shown == state.agreement:
+        raise CockpitError(tr("the plan and the settings are as approved; edit one of them first"))
+    if await screen.app.push_screen_wait(
+        confirmation(tr("Approve this difference?"), state.agreement.difference(shown), later("approve"))
+    ):
+        await decide(screen, None, lambda decisions: decisions.amend(shown))
+
+
+async def abort(screen: MainScreen) -> None:
+    body = tr("The work is saved, and the checkout goes back to the starting branch.")
+    if await screen.app.push_screen_wait(confirmation(tr("Abort the run?"), body, later("abort it"))):
+        await decide(screen, None, lambda decisions: decisions.halt(Halted(how="abort")))
+
+
+async def halt(screen: MainScreen, how: Literal["pause", "stop"]) -> None:
+    await decide(screen, None, lambda decisions: decisions.halt(Halted(how=how)), goes_on=False)
+
+
+async def notice_edits(screen: MainScreen) -> None:
+    """After the editor: a question about what was edited is asked afresh."""
+    state = screen.feed.open_state
+    if state and state.question:
+        await decide(screen, None, Decisions.look_again)

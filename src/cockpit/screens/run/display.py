@@ -1,0 +1,171 @@
+"""Fill the Run screen's panels from a run. It loads only when there is one."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from rich.text import Text
+
+from cockpit.agents.exchange import PROMPT_FILE
+from cockpit.pipeline.journal import Journal
+from cockpit.pipeline.papers.dossier import dossier
+from cockpit.pipeline.papers.feedback import attempt_feedback
+from cockpit.pipeline.papers.summary import summary_text
+from cockpit.pipeline.papers.wording import next_action, stage_mark
+from cockpit.pipeline.questions import ANSWERS, Topic
+from cockpit.pipeline.stages import PIPELINE, Stage
+from cockpit.pipeline.state import Attempt, Call, RunState, Standing, StoryState
+from cockpit.screens.run import panels
+from cockpit.screens.run.layout import RunLayout
+from cockpit.text.decoding import read_document
+from cockpit.text.messages import tr
+from cockpit.widgets.ink import DOUBT, QUIET, Line, document_lines, flow, ink
+from cockpit.workspace.project import Project
+
+
+class RunDisplay:
+    def __init__(self, project: Project, journal: Journal, layout: RunLayout) -> None:
+        self.project, self.journal, self.layout = project, journal, layout
+        self._stories: list[StoryState] = []
+        self._picked: Call | None = None
+        self._follows = True
+        """Until the person looks elsewhere, the screen keeps to what is happening now."""
+        self._asked = self.state.question
+        self._text: tuple[object, str] = (None, "")
+
+    @property
+    def state(self) -> RunState:
+        return self.journal.state
+
+    @property
+    def story(self) -> StoryState | None:
+        return self._stories[self.layout.stories.cursor] if self._stories else None
+
+    @property
+    def call(self) -> Call | None:
+        return self._picked if not self._follows else self.state.calls[-1] if self.state.calls else None
+
+    @property
+    def attempt(self) -> Attempt | None:
+        state = self.state
+        if not self._follows:
+            return panels.attempt_of(state, self._picked) or (
+                self.story.last if self.story and not self._picked else None
+            )
+        story = state.stories.get((state.question and state.question.story) or state.desk or "")
+        judged = [each for each in story.attempts if each.judged] if story and not state.closed else []
+        return judged[-1] if judged else None
+
+    def folders(self) -> list[Path]:
+        return [panels.log_folder(self.journal.folder, self.call)] if self.call and not self.call.reply else []
+
+    def open_actions(self) -> list[str]:
+        """The actions that answer what awaits the person."""
+        state = self.state
+        if state.closed:
+            return ["approve"] * (
+                state.stage is Stage.DONE
+                and not (state.reviewed and (state.merged_into or not state.opened.start_branch))
+            )
+        held = ["waive", "reject"] if state.standing(Standing.HELD) else []
+        return list(dict.fromkeys([*(ANSWERS[state.question.topic] if state.question else ()), *held]))
+
+    def pick_story(self) -> None:
+        story = self.story
+        self._follows = story is not None and story is self._current_story() and not self.state.closed
+        self._picked = story.last.call if story and story.last else None
+
+    def step_call(self, by: int) -> None:
+        calls = self.state.calls
+        index = calls.index(self.call) if self.call else len(calls)
+        shows_call = not (self._follows and self._document())
+        index += by if shows_call else max(0, by)
+        self._follows = index >= len(calls) or (index == len(calls) - 1 and not self._document())
+        self._picked = calls[max(0, min(index, len(calls) - 1))]
+        if (story := self.state.stories.get(self._picked.called.story or "")) in self._stories:
+            self.layout.stories.put_cursor(self._stories.index(story))
+
+    def prompt(self) -> str:
+        assert self.call
+        return read_document(panels.log_folder(self.journal.folder, self.call) / PROMPT_FILE).text
+
+    def details(self) -> tuple[str, str]:
+        """A title, and the full text of what is in view."""
+        state, story = self.state, self.story
+        if self._follows and state.question:
+            return state.question.summary, self._document() or state.question.summary
+        if story is None:
+            return state.target.title, self._document() or state.target.text
+        criteria = "\n".join(f"- {criterion.text}" for criterion in story.story.criteria)
+        attempts = [attempt_feedback(attempt) for attempt in reversed(story.attempts)]
+        return f"{story.id} {story.story.title}", "\n\n".join(
+            [*attempts, f"## {tr('The story')}", story.story.body or criteria]
+        )
+
+    def show(self, running: bool, hint: Callable[[str], Text]) -> None:
+        state, layout = self.state, self.layout
+        if state.question is not self._asked:
+            self._asked, self._follows = state.question, self._follows or state.question is not None
+        layout.show_pipeline({stage: stage_mark(state, stage) for stage in PIPELINE})
+        self._show_needs(running, hint)
+        doing = panels.activity(state, self.journal.folder) if running else ""
+        layout.heading.set_lines(lambda width: [panels.heading(state, width)])
+        layout.show(layout.activity, [ink(f"… {doing}", QUIET)] if doing else [])
+        self._stories = state.in_order()
+        layout.stories.display = bool(self._stories)
+        layout.stories.show(
+            len(self._stories), lambda index, width: panels.story_row(state, self._stories[index], width)
+        )
+        if self._follows and (current := self._current_story()):
+            layout.stories.put_cursor(self._stories.index(current))
+        attempt = self.attempt
+        if attempt:
+            title = tr("Evidence · {story} #{number}", story=attempt.started.story, number=attempt.number)
+        else:
+            title = tr("Evidence") if state.verification or not state.baseline else tr("Before any change")
+        is_approval = self._follows and state.question and state.question.agreement
+        lines = partial(panels.evidence, state, attempt)
+        layout.show(layout.evidence, lines if lines(80) and not is_approval else [], title)
+        self._show_text(running)
+
+    def _show_needs(self, running: bool, hint: Callable[[str], Text]) -> None:
+        question, sentences = self.state.question, panels.needs(self.state, running)
+        actions = self.open_actions() or ["start"]
+        if question and question.topic is Topic.PAUSED:
+            actions = ["start"]
+        elif question and question.topic is Topic.EDITED and question.detail:
+            actions.append("amend")
+        elif question and self._document():
+            actions.insert(0, "open")
+        hints = [text for text in map(hint, actions) if text]
+
+        def lines(width: int) -> list[Line]:
+            return [*(ink(sentence, f"bold {DOUBT}") for sentence in sentences), *flow(hints, width)]
+
+        self.layout.show(self.layout.needs, lines if sentences else [], tr("Needs you"))
+
+    def _show_text(self, running: bool) -> None:
+        call, story = self.call, self.story
+        if self._follows and (text := self._document()):
+            self.layout.show_text(
+                tr("Summary") if self.state.closed else tr("To decide"), document_lines(text), self.state.question
+            )
+        elif call:
+            lines = panels.output(self.journal.folder, call)
+            self.layout.show_text(panels.call_title(self.state, call, running), lines, id(call), follows=True)
+        elif story and not self._follows:
+            self.layout.show_text(story.id, document_lines(self.details()[1].partition("\n\n")[2]), story.id)
+        else:
+            self.layout.show_text("", [ink(next_action(self.state), QUIET)], None)
+
+    def _document(self) -> str:
+        """The dossier or the summary. Making one takes git, so it is kept until the journal moves."""
+        state = self.state
+        if self._text[0] != state.seq:
+            text = dossier(self.project, state, state.question) if state.question else ""
+            self._text = (state.seq, summary_text(self.project, state) if state.closed else text)
+        return self._text[1]
+
+    def _current_story(self) -> StoryState | None:
+        state = self.state
+        return state.stories.get((state.question and state.question.story) or state.desk or "") or state.next_story()

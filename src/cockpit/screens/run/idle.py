@@ -1,0 +1,96 @@
+"""What the Run screen shows with no run of cockpit's own: the first step, or another tool's baton."""
+
+from typing import TYPE_CHECKING
+
+from cockpit.pipeline.stages import Stage
+from cockpit.text.messages import tr
+from cockpit.widgets.dialogs import Option
+from cockpit.widgets.ink import DOUBT, QUIET, Line, ink
+from cockpit.workspace.project import PLANS_DIR, SETTINGS_FILE, Project
+
+if TYPE_CHECKING:
+    from cockpit.pipeline.foreign_baton import ForeignBaton
+
+_PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json")
+
+
+def first_step(project: Project, start_key: str, init_key: str) -> list[Line]:
+    if project.git_dir is None:
+        step = tr("This folder is not a git repository. Run `git init` and make a first commit.")
+    elif not (project.root / SETTINGS_FILE).exists():
+        step = tr("Press {key} to write cockpit.yaml. It finds your agents and this project's checks.", key=init_key)
+    else:
+        step = tr("Press {key} to run a plan, a task or a sentence.", key=start_key)
+    return [
+        "",
+        ink(tr("No run yet."), "bold"),
+        "",
+        step,
+        "",
+        ink(
+            tr("An agent's “done” is only a claim. cockpit runs the checks itself, and commits what they prove."), QUIET
+        ),
+        "",
+        ink(tr("`cockpit demo` shows a run with scripted agents."), QUIET),
+    ]
+
+
+def runnable(project: Project) -> list[Option[str]]:
+    """The plans and the pending tasks, after the choice of typing a sentence."""
+    from cockpit.todos.store import TaskStore
+
+    plans = [path for pattern in _PLAN_PATTERNS for path in sorted(project.root.glob(pattern))]
+    tasks = [task for task in TaskStore(project).read().tasks if task.status == "pending"]
+    return [
+        Option("", tr("Describe it in a sentence…")),
+        *(Option(str(path), path.relative_to(project.root).as_posix(), tr("plan")) for path in plans),
+        *(
+            Option(str(project.root / task.path), f"{task.number or ''} {task.title}".strip(), tr("task"))
+            for task in tasks
+        ),
+    ]
+
+
+class ForeignRun:
+    """A baton that the ReqPlan skill keeps: all claims. A jump seen live stays flagged until the next move."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.baton: ForeignBaton | None = None
+        self._jump: str | None = None
+
+    def refresh(self) -> None:
+        if not (self.project.harness_dir / "_baton.md").exists():
+            self.baton = None
+            return
+        from cockpit.pipeline.foreign_baton import illegal_jump, read_foreign_baton
+
+        before, self.baton = self.baton, read_foreign_baton(self.project)
+        if before and before.state and self.baton and self.baton.state not in (None, before.state):
+            self._jump = illegal_jump(before.state, self.baton.state or before.state, self.baton.skipped)
+
+    def marks(self) -> dict[Stage, str]:
+        baton = self.baton
+        if baton is None:
+            return {}
+        marks = dict.fromkeys(baton.finished, "claimed") | dict.fromkeys(baton.skipped, "skipped")
+        return marks | ({baton.state: "current"} if baton.state else {})
+
+    def lines(self) -> list[Line]:
+        baton = self.baton
+        assert baton
+        flags = dict.fromkeys(filter(None, (baton.problem, self._jump, *baton.jumps)))
+        lines: list[Line] = [ink(f"! {flag}", DOUBT) for flag in flags]
+        lines.append(ink(tr("Unverified: another tool wrote this baton, and cockpit has no evidence for it."), QUIET))
+        facts = {
+            tr("State"): baton.state,
+            tr("Mode"): baton.mode,
+            tr("Request"): baton.request,
+            tr("Next action"): baton.next_action,
+        }
+        lines += [ink(f"- {name}: {value}") for name, value in facts.items() if value]
+        for audit in baton.audits:
+            said = [f"{audit.score:g}" if audit.score is not None else "", audit.grade or "", audit.problem or ""]
+            said += [tr("self-review")] * audit.self_review + [tr("from an earlier run")] * audit.stale
+            lines.append(ink(f"- {tr('Audit: {outcome}', outcome=audit.stage)} {' '.join(filter(None, said))}"))
+        return lines

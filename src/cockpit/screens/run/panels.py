@@ -1,0 +1,217 @@
+"""A run's state as the lines of the Run screen's panels."""
+
+import time
+from pathlib import Path
+
+from rich.text import Text
+
+from cockpit.agents.exchange import OUTPUT_FILE
+from cockpit.audit.report import drift_warning, headline
+from cockpit.evidence.findings import Finding, Severity, Verdict
+from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.report import SIGNS, summary_marks
+from cockpit.pipeline.ladder import attempts_left, rungs
+from cockpit.pipeline.papers.wording import standing_word
+from cockpit.pipeline.questions import Topic
+from cockpit.pipeline.stages import MAX_REPAIRS, PIPELINE, Stage
+from cockpit.pipeline.state import Attempt, Call, RunState, Standing, StoryState
+from cockpit.text.messages import tr, trn
+from cockpit.text.printable import one_line
+from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, flow, ink, join, plain_lines, spread
+
+_MARK_STYLES = {"good": GOOD, "bad": BAD, "doubt": DOUBT, "off": QUIET}
+_ATTEMPT_SIGNS = {
+    None: ("●", ACCENT),
+    Verdict.ACCEPTED: ("✓", GOOD),
+    Verdict.REJECTED: ("✗", BAD),
+    Verdict.HELD: ("!", DOUBT),
+}
+_STORY_SIGNS = {
+    Standing.OPEN: ("○", QUIET),
+    Standing.HELD: ("!", f"bold {DOUBT}"),
+    Standing.ACCEPTED: ("✓", GOOD),
+    Standing.SKIPPED: ("–", QUIET),
+    Standing.DROPPED: ("–", QUIET),
+    Standing.UNVERIFIED: ("?", DOUBT),
+}
+_TAIL_BYTES = 48_000
+_SHOWN_FINDINGS = 3
+
+
+def needs(state: RunState, running: bool) -> list[str]:
+    """What awaits the person, in sentences."""
+    if state.closed:
+        return [tr("Unreviewed: no person has read this change.")] * (state.stage is Stage.DONE and not state.reviewed)
+    question = state.question
+    lines = [question.summary] if question else [] if running else [tr("No runner is at work.")]
+    for story in state.standing(Standing.HELD):
+        if not (question and question.topic is Topic.HELD and question.story == story.id):
+            lines.append(f"{story.id}: {one_line(story.attempts[-1].findings[0].message)}")
+    return lines
+
+
+def heading(state: RunState, width: int) -> Text:
+    facts = [state.flow.value]
+    if state.stage in PIPELINE and state.stage is not Stage.CONFIRM:
+        facts.append(tr("repairs {used}/{limit}", used=state.repairs[state.stage], limit=MAX_REPAIRS))
+    right = ink(" · ".join(facts if width > 50 or state.repairs[state.stage] else facts[:1]), QUIET)
+    if state.closed or state.stage is Stage.FAILED:
+        right = join([right, ink(state.stage, f"bold {GOOD if state.stage is Stage.DONE else BAD}")], " · ")
+    return spread(ink(state.target.title, "bold"), right, width)
+
+
+def story_row(state: RunState, story: StoryState, width: int) -> Text:
+    sign, style = _STORY_SIGNS[story.standing]
+    in_hand = story.standing is Standing.OPEN and story is state.at_desk and not state.closed
+    if in_hand:
+        sign, style = ("!", f"bold {DOUBT}") if state.question else ("●", f"bold {ACCENT}")
+    left = join([ink(sign, style), ink(story.id, "bold" if in_hand else ""), ink(story.story.title)])
+    room = width - min(left.cell_len, max(22, width // 2)) - 1
+    choices = _ladders(state, story) if in_hand or story.standing is Standing.HELD else _outcomes(state, story)
+    return spread(left, next((choice for choice in choices if choice.cell_len <= room), choices[-1]), width)
+
+
+def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[Line]:
+    """Of an attempt; without one, of the run as a whole."""
+    judged = attempt.judged if attempt else None
+    if attempt is None:
+        latest = state.verification.judgement if state.verification else state.baseline
+        findings = state.failures
+    else:
+        latest, findings = judged.judgement if judged else None, list(attempt.findings)
+    marks = _marks(latest) if latest else []
+    if judged and judged.review:
+        met = sum(answer.met for answer in judged.review.criteria)
+        text = tr("reviewer {met}/{total}", met=met, total=len(judged.review.criteria))
+        marks.append(ink(f"✗ {text}", BAD) if judged.review.faults else ink(f"✓ {text}", GOOD))
+    elif judged and state.settings.agent_for("reviewer") is None:
+        marks.append(ink(f"{SIGNS['off']} {tr('reviewer off')}", QUIET))
+    if judged and judged.excused:
+        marks.append(ink(f"! {trn('{count} excused', '{count} excused', len(judged.excused))}", DOUBT))
+    lines: list[Line] = [*flow(marks, width), *map(_finding_line, findings[:_SHOWN_FINDINGS])]
+    if latest and latest.unavailable:
+        lines.append(ink(f"! {one_line(latest.unavailable)}", DOUBT))
+    return lines if attempt else lines + _audit_lines(state)
+
+
+def attempt_of(state: RunState, call: Call | None) -> Attempt | None:
+    """The attempt that a call made, or reviewed."""
+    story = state.stories.get(call.called.story or "") if call else None
+    earlier = [each for each in story.attempts if call and each.started.seq < call.called.seq] if story else []
+    return earlier[-1] if earlier else None
+
+
+def call_title(state: RunState, call: Call, running: bool) -> str:
+    called = call.called
+    if call.reply:
+        seconds = call.reply.seconds
+    else:
+        seconds = time.time() - called.ts if running and call is state.calls[-1] else 0
+    number = f"{state.calls.index(call) + 1}/{len(state.calls)}"
+    return " · ".join(
+        [
+            called.agent,
+            called.story if called.role == "implementer" and called.story else called.role,
+            _timer(seconds),
+            number,
+        ]
+    )
+
+
+def log_folder(folder: Path, call: Call) -> Path:
+    """An audit keeps a folder for each try; the last one counts."""
+    return max((folder / call.called.folder).glob("try-*"), default=folder / call.called.folder)
+
+
+def output(folder: Path, call: Call) -> list[Line]:
+    """The end of what the agent printed: however much that is, only this is read."""
+    try:
+        with (log_folder(folder, call) / OUTPUT_FILE).open("rb") as file:
+            start = file.seek(max(0, file.seek(0, 2) - _TAIL_BYTES))
+            text = file.read(_TAIL_BYTES).decode(errors="replace")
+    except OSError:
+        return []
+    return [*plain_lines(text.partition("\n")[2] if start and "\n" in text[:-1] else text)]
+
+
+def activity(state: RunState, folder: Path) -> str:
+    """What the runner is doing when no agent is."""
+    if state.halt:
+        return tr("pausing") if state.halt == "pause" else tr("stopping")
+    if state.calls and state.calls[-1].reply is None:
+        return ""
+    try:
+        doing = (folder / "activity.txt").read_text(errors="replace")
+    except OSError:
+        doing = ""
+    waits = [(until, agent) for agent, until in state.limits.items() if until > time.time()]
+    if waits and not state.question:
+        return tr(
+            "{agent} is rate-limited; going on in {time}", agent=min(waits)[1], time=_timer(min(waits)[0] - time.time())
+        )
+    return doing
+
+
+def _ladders(state: RunState, story: StoryState) -> list[Text]:
+    """From the fullest form to the shortest."""
+    attempts = [each for each in story.attempts[story.ladder_from :] if each.verdict in _ATTEMPT_SIGNS]
+    steps = []
+    for index, (rung, left) in enumerate(zip(rungs(state), attempts_left(state, story), strict=True)):
+        own = [each for each in attempts if each.started.rung == index]
+        ahead = left - sum(each.verdict is not Verdict.REJECTED for each in own)
+        signs = join([*(ink(*_ATTEMPT_SIGNS[each.verdict]) for each in own), ink("○" * ahead, QUIET)], "")
+        steps.append(("router" if rung.router else rung.agent, signs, left))
+    current = next((index for index, (_, _, left) in enumerate(steps) if left), len(steps) - 1)
+
+    def named(wanted: range) -> Text:
+        return join(
+            join([ink(name), signs]) if index in wanted else signs for index, (name, signs, _) in enumerate(steps)
+        )
+
+    return [
+        named(range(len(steps))),
+        named(range(current, len(steps))),
+        named(range(current, current + 1)),
+        named(range(0)),
+    ]
+
+
+def _outcomes(state: RunState, story: StoryState) -> list[Text]:
+    last = story.last
+    if story.standing is not Standing.ACCEPTED or last is None or last.judged is None:
+        says_more = story.standing is not Standing.OPEN or state.waits_for(story)
+        return [ink(standing_word(state, story) if says_more else "", QUIET)]
+    failed = ink("✗" * sum(each.verdict is Verdict.REJECTED for each in story.attempts), BAD)
+    cross = last.judged.judgement.cross_check
+    proof = (
+        trn("{count} test proves it", "{count} tests prove it", len(cross.proving)) if cross and cross.proving else ""
+    )
+    return [join([join([failed, ink(last.agent)]), ink(proof, QUIET)], "  "), join([failed, ink(last.agent)]), failed]
+
+
+def _marks(judgement: Judgement) -> list[Text]:
+    return [ink(f"{SIGNS[mark]} {text}", _MARK_STYLES[mark]) for mark, text in summary_marks(judgement)]
+
+
+def _finding_line(finding: Finding) -> Text:
+    sign = ink("✗", BAD) if finding.severity is Severity.FAULT else ink("!", DOUBT)
+    return join([sign, ink(finding.place, QUIET), ink(one_line(finding.message, 160))])
+
+
+def _audit_lines(state: RunState) -> list[Line]:
+    audited = [(stage, document) for stage, document in state.documents.items() if document.audits]
+    if not audited:
+        return []
+    stage, document = max(audited, key=lambda each: (each[0] is state.stage, each[1].audits[-1].time))
+    report = document.audits[-1]
+    if document.overridden:
+        return [
+            ink("! " + tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden)), DOUBT)
+        ]
+    sign, style = {"accepted": ("✓", GOOD), "rejected": ("✗", BAD)}.get(report.verdict, ("!", DOUBT))
+    lines: list[Line] = [ink(f"{sign} {stage}: {headline(report)}", style)]
+    return lines + [ink(f"! {drift_warning(report.auditor)}", DOUBT)] * report.drift
+
+
+def _timer(seconds: float) -> str:
+    return f"{int(seconds) // 60}:{int(seconds) % 60:02}"

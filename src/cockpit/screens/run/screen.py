@@ -1,0 +1,283 @@
+"""The Run screen: it shows the journal, and forwards the person's keys."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+from textual.app import ComposeResult
+
+from cockpit.pipeline.stages import Stage
+from cockpit.screens.base import MainScreen
+from cockpit.screens.feed import RunFeed
+from cockpit.screens.lazy import LazyModule
+from cockpit.screens.run import tools
+from cockpit.screens.run.idle import ForeignRun, first_step, runnable
+from cockpit.screens.run.keys import KEYS
+from cockpit.screens.run.layout import RunLayout
+from cockpit.text.messages import tr
+from cockpit.widgets.dialogs import Ask, Choose, Pager
+from cockpit.widgets.ink import BAD, ink, plain_lines
+from cockpit.widgets.lines import LineView
+from cockpit.workspace.project import SETTINGS_FILE
+from cockpit.workspace.templates import bundled
+
+if TYPE_CHECKING:
+    from cockpit.pipeline.state import RunState
+    from cockpit.screens import deciding
+    from cockpit.screens.run.display import RunDisplay
+else:
+    deciding = LazyModule("cockpit.screens.deciding")
+
+
+class RunScreen(MainScreen):
+    NAME = "run"
+    KEYS = KEYS
+    CSS_PATH = bundled("styles") / "run.tcss"
+
+    def __init__(self, feed: RunFeed) -> None:
+        super().__init__(feed)
+        self.panels = RunLayout()
+        self.shown: RunDisplay | None = None
+        self._foreign = ForeignRun(feed.project)
+        self._in_text = False
+
+    @property
+    def state(self) -> "RunState":
+        assert self.shown
+        return self.shown.state
+
+    def body(self) -> ComposeResult:
+        yield from self.panels.compose()
+
+    def moving_view(self) -> LineView:
+        return self.panels.text if self._in_text or not self.panels.stories.display else self.panels.stories
+
+    def folders(self) -> list[Path]:
+        return [self.project.root, self.project.harness_dir, *(self.shown.folders() if self.shown else ())]
+
+    def reload(self, changed: set[Path]) -> None:
+        journal = self.feed.journal
+        if self.feed.open_state is None:
+            self._foreign.refresh()
+        if journal is None or (journal.state.closed and self._foreign.baton):
+            self._show_idle()
+            return
+        from cockpit.screens.run.display import RunDisplay
+
+        if self.shown is None or self.shown.journal is not journal:
+            self.shown = RunDisplay(self.project, journal, self.panels)
+        self.remove_class("-idle")
+        self.shown.show(self.feed.running, self._hint)
+        self.panels.text.set_class(self._in_text, "-active")
+
+    def on_line_view_moved(self, message: LineView.Moved) -> None:
+        self._in_text = message.view is self.panels.text
+        if self.shown and message.view is self.panels.stories:
+            self.shown.pick_story()
+        self.update()
+
+    def on_line_view_chosen(self) -> None:
+        self.press(self.key_for("open"))
+
+    def _show_idle(self) -> None:
+        self.shown = None
+        self.add_class("-idle")
+        self.panels.stories.display = False
+        self.panels.show_pipeline(self._foreign.marks())
+        if self.feed.error:
+            self.panels.show_text("", [ink(self.feed.error, BAD)], "error")
+        elif self._foreign.baton:
+            self.panels.show_text(tr("Another tool's baton"), self._foreign.lines(), "foreign")
+        else:
+            self.panels.show_text(
+                "", first_step(self.project, self.key_for("start").shown, self.key_for("init").shown), "idle"
+            )
+
+    def _hint(self, action: str) -> Text:
+        key = self.key_for(action)
+        return Text() if self.why_not(key) else key.hint()
+
+    def _needs_open_run(self) -> str | None:
+        return None if self.feed.open_state else tr("No run is open.")
+
+    def _needs_question(self, action: str) -> str | None:
+        if self.shown and action in self.shown.open_actions():
+            return None
+        return tr("That answers nothing that is being asked.") if self.shown else tr("No run is open.")
+
+    def _needs_idle_checkout(self) -> str | None:
+        if self.project.git_dir is None:
+            return tr("This folder is not a git repository. Run `git init` and make a first commit.")
+        return tr("cockpit is at work in this checkout.") if self.feed.running or self.is_busy else None
+
+    def why_not_start(self) -> str | None:
+        state = self.feed.open_state
+        if state and state.question and "retry" not in (self.shown.open_actions() if self.shown else ()):
+            return tr("The run is waiting for your decision.")
+        if not (self.project.root / SETTINGS_FILE).exists() and not state:
+            return tr(
+                "Press {key} to write cockpit.yaml. It finds your agents and this project's checks.",
+                key=self.key_for("init").shown,
+            )
+        return self._needs_idle_checkout()
+
+    async def do_start(self) -> None:
+        from cockpit.pipeline.questions import PASSING
+        from cockpit.screens.starting import resume, start_run
+
+        if state := self.feed.open_state:
+            if state.question and state.question.topic not in PASSING:
+                await self.do_retry()
+            else:
+                resume(self.project)
+            return
+        chosen = await self.app.push_screen_wait(Choose(tr("Run what?"), runnable(self.project), filters=True))
+        words = chosen and (chosen.value or await self.app.push_screen_wait(Ask(tr("What should be done?"))))
+        if words:
+            await start_run(self, words)
+
+    def why_not_init(self) -> str | None:
+        return tr("cockpit.yaml is there already.") if (self.project.root / SETTINGS_FILE).exists() else None
+
+    async def do_init(self) -> None:
+        await tools.init(self)
+
+    def why_not_pause(self) -> str | None:
+        state = self.feed.open_state
+        return None if state and self.feed.running and not state.question else tr("Nothing is running.")
+
+    async def do_pause(self) -> None:
+        await deciding.halt(self, "pause")
+
+    def why_not_stop(self) -> str | None:
+        return None if self.is_busy else self.why_not_pause()
+
+    async def do_stop(self) -> None:
+        if self.is_busy:
+            self.stop_jobs()
+        else:
+            await deciding.halt(self, "stop")
+
+    def why_not_open(self) -> str | None:
+        return None if self.shown else tr("No run is open.")
+
+    async def do_open(self) -> None:
+        assert self.shown
+        await self.app.push_screen_wait(Pager(*self.shown.details()))
+
+    def why_not_approve(self) -> str | None:
+        return self._needs_question("approve")
+
+    async def do_approve(self) -> None:
+        await deciding.approve(self, self.state)
+
+    def why_not_reject(self) -> str | None:
+        return self._needs_question("reject")
+
+    async def do_reject(self) -> None:
+        assert self.shown
+        await deciding.send_back(self, self.state, self.shown.story.id if self.shown.story else None)
+
+    def why_not_answer(self) -> str | None:
+        return self._needs_question("answer")
+
+    async def do_answer(self) -> None:
+        assert self.state.question
+        await deciding.answer(self, self.state.question)
+
+    def why_not_waive(self) -> str | None:
+        return self._needs_open_run() or (None if deciding.waiver_options(self.state) else tr("No finding is open."))
+
+    async def do_waive(self) -> None:
+        await deciding.waive(self, self.state)
+
+    def why_not_retry(self) -> str | None:
+        return self._needs_question("retry")
+
+    async def do_retry(self) -> None:
+        assert self.state.question
+        await deciding.retry(self, self.state.question)
+
+    def why_not_skip(self) -> str | None:
+        story = self.shown and self.shown.story
+        can = story and story.standing in ("open", "held")
+        return self._needs_open_run() or (None if can else tr("Put the cursor on a story that is still to do."))
+
+    async def do_skip(self) -> None:
+        assert self.shown and self.shown.story
+        await deciding.skip(self, self.shown.story.id)
+
+    def why_not_edit(self) -> str | None:
+        if reason := self._needs_open_run():
+            return reason
+        if self.why_not_pause() is None:
+            return tr("Pause first: an edit now would count as the agent's.")
+        return None if self._editable() else tr("This run has no plan file.")
+
+    def do_edit(self) -> None:
+        if path := self._editable():
+            self.edit_file(path)
+            self.attempt(lambda: deciding.notice_edits(self))
+
+    def _editable(self) -> Path | None:
+        state = self.state
+        if state.stage is Stage.CONFIRM and state.documents[Stage.ANALYZE].versions:
+            return self.project.harness_dir / "_analysis.md"
+        agreement = (state.question and state.question.agreement) or state.agreement
+        name = agreement.plan_path or state.target.path
+        return self.project.root / name if name else None
+
+    why_not_amend = why_not_note = why_not_abort = _needs_open_run
+
+    async def do_amend(self) -> None:
+        await deciding.amend(self, self.state)
+
+    async def do_note(self) -> None:
+        await deciding.note(self, self.state)
+
+    async def do_abort(self) -> None:
+        await deciding.abort(self)
+
+    why_not_verify = why_not_audit = why_not_calibrate = _needs_idle_checkout
+
+    async def do_verify(self) -> None:
+        await tools.verify(self)
+
+    async def do_audit(self) -> None:
+        await tools.audit(self)
+
+    async def do_calibrate(self) -> None:
+        await tools.calibrate(self)
+
+    def why_not_prompt(self) -> str | None:
+        return None if self.shown and self.shown.call else tr("No agent has been called for this yet.")
+
+    async def do_prompt(self) -> None:
+        assert self.shown
+        await self.app.push_screen_wait(Pager(tr("The exact prompt"), plain_lines(self.shown.prompt())))
+
+    def why_not_earlier(self) -> str | None:
+        return None if self.shown and self.state.calls else tr("No agent has been called for this yet.")
+
+    why_not_later = why_not_earlier
+
+    def do_earlier(self, by: int = -1) -> None:
+        assert self.shown
+        self.shown.step_call(by)
+        self.update()
+
+    def do_later(self) -> None:
+        self.do_earlier(1)
+
+    def do_switch(self) -> None:
+        self._in_text = not self._in_text
+        self.update()
+
+    def why_not_baton(self) -> str | None:
+        return None if any(self.project.harness_dir.glob("*.md")) else tr("There is no baton yet.")
+
+    async def do_baton(self) -> None:
+        await tools.read_harness(self)
+
+    def do_copy(self) -> None:
+        self.copy(self.panels.text.text)

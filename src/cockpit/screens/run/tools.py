@@ -1,0 +1,62 @@
+"""The keys that need no run: verify, audit, calibrate and init. Each loads its code when it is pressed."""
+
+from cockpit.screens.base import MainScreen
+from cockpit.text.messages import tr
+from cockpit.widgets.dialogs import Choose, Option, Pager
+from cockpit.widgets.ink import plain_lines
+
+
+async def verify(screen: MainScreen) -> None:
+    from cockpit.evidence.report import as_text
+    from cockpit.evidence.verification import verify_checkout
+
+    result = await screen.in_background(
+        tr("verifying"),
+        lambda job: verify_checkout(screen.project, None, on_progress=job.on_progress, should_stop=job.should_stop),
+    )
+    await screen.app.push_screen_wait(Pager(tr("Verification"), plain_lines(as_text(result.judgement))))
+
+
+async def audit(screen: MainScreen) -> None:
+    from cockpit.audit.on_demand import audit_now
+    from cockpit.audit.report import as_markdown
+    from cockpit.workspace.settings import load_settings
+
+    report = await screen.in_background(
+        tr("the auditor is reading"),
+        lambda job: audit_now(screen.project, load_settings(screen.project), should_stop=job.should_stop),
+    )
+    await screen.app.push_screen_wait(Pager(tr("Blind audit"), as_markdown(report).split("\n\n", 2)[2]))
+
+
+async def calibrate(screen: MainScreen) -> None:
+    from cockpit.audit.on_demand import calibrate_now
+    from cockpit.workspace.settings import load_settings
+
+    result = await screen.in_background(
+        tr("Testing the auditor with a planted defect"),
+        lambda job: calibrate_now(screen.project, load_settings(screen.project), should_stop=job.should_stop),
+    )
+    await screen.app.push_screen_wait(Pager(tr("Calibration"), result.summary))
+
+
+async def init(screen: MainScreen) -> None:
+    from cockpit.onboarding.settings_file import init_project
+    from cockpit.text.decoding import read_document
+    from cockpit.workspace.project import SETTINGS_FILE
+
+    await screen.in_background(tr("looking for agents and checks"), lambda job: init_project(screen.project))
+    screen.update()
+    await screen.app.push_screen_wait(
+        Pager(SETTINGS_FILE, plain_lines(read_document(screen.project.root / SETTINGS_FILE).text))
+    )
+
+
+async def read_harness(screen: MainScreen) -> None:
+    from cockpit.text.decoding import read_document
+
+    files = sorted(screen.project.harness_dir.glob("*.md"), key=lambda path: (path.name != "_baton.md", path.name))
+    options = [Option(path, path.name) for path in files]
+    chosen = options[0] if len(options) == 1 else await screen.app.push_screen_wait(Choose(tr("Read which?"), options))
+    if chosen:
+        await screen.app.push_screen_wait(Pager(chosen.label, read_document(chosen.value).text))

@@ -1,0 +1,88 @@
+"""The top line of tabs and the bottom line of keys."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.text import Text
+from textual import events
+from textual.message import Message
+from textual.widget import Widget
+
+from cockpit.text.messages import tr
+from cockpit.widgets.ink import DOUBT, QUIET, ink, join, spread
+from cockpit.widgets.keys import Key
+
+
+@dataclass
+class KeyClicked(Message):
+    key: Key
+
+
+class _Bar(Widget):
+    """A line of keys, which the mouse can press too."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._placed: list[tuple[int, Key]] = []
+
+    def place(self, items: Sequence[tuple[Key, Text]], gap: str) -> Text:
+        self._placed, end = [], 0
+        for key, text in items:
+            end += text.cell_len + len(gap)
+            self._placed.append((end, key))
+        return join([text for _, text in items], gap)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if key := next((key for end, key in self._placed if offset and offset.x < end), None):
+            self.post_message(KeyClicked(key))
+
+
+class TabBar(_Bar):
+    def __init__(self, tabs: Sequence[Key], current: str) -> None:
+        super().__init__()
+        self._tabs, self._current = tabs, current
+        self._facts: Sequence[str] = ()
+        self._needs_person = False
+
+    def set_facts(self, facts: Sequence[str], *, needs_person: bool) -> None:
+        """When room is short, the first of them go first."""
+        if (facts, needs_person) != (self._facts, self._needs_person):
+            self._facts, self._needs_person = facts, needs_person
+            self.refresh()
+
+    def render(self) -> Text:
+        width = self.content_size.width
+        left = self.place([(key, self._tab(key)) for key in self._tabs], "")
+        tails = (ink(" · ".join(self._facts[first:]), QUIET) for first in range(len(self._facts) + 1))
+        return spread(
+            left, next((tail for tail in tails if left.cell_len + tail.cell_len < width), Text()), width, width
+        )
+
+    def _tab(self, key: Key) -> Text:
+        calls = self._needs_person and key is self._tabs[0]
+        style = "bold reverse" if key.action == self._current else f"bold {DOUBT}" if calls else ""
+        return ink(f" {key.shown} {tr(key.label)}{'!' if calls else ' '}", style)
+
+
+class KeyBar(_Bar):
+    """As many of the keys as fit. The last one, help, stays in view at every width."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._keys: Sequence[Key] = ()
+        self._busy = ""
+
+    def set_keys(self, keys: Sequence[Key], busy: str = "") -> None:
+        if (keys, busy) != (self._keys, self._busy):
+            self._keys, self._busy = keys, busy
+            self.refresh()
+
+    def render(self) -> Text:
+        width, keys = self.content_size.width, list(self._keys)
+        if self._busy and keys:
+            self._placed = []
+            return spread(ink(f"… {self._busy}", DOUBT), keys[-1].hint(), width, 0)
+        while len(keys) > 1 and join([key.hint() for key in keys], "  ").cell_len > width:
+            del keys[-2]
+        return self.place([(key, key.hint()) for key in keys], "  ")

@@ -1,0 +1,178 @@
+"""Small modal screens. Each is awaited with `app.push_screen_wait`, and gives None when the person backs out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Input
+
+from cockpit.text.messages import later, tr
+from cockpit.text.printable import printable
+from cockpit.widgets.bars import KeyBar, KeyClicked
+from cockpit.widgets.ink import QUIET, Line, document_lines, ink, spread
+from cockpit.widgets.keys import Key, find_key, pressed
+from cockpit.widgets.lines import LineView, TextView
+from cockpit.widgets.motion import MOTION_KEYS, move
+
+T = TypeVar("T")
+Body = str | Sequence[Line] | Callable[[int], Sequence[Line]]
+
+_BACK = Key("back", "q escape", later("back"), later("Close this"))
+_CANCEL = Key("back", "escape", later("cancel"), later("Close this"))
+_SUBMIT = Key("submit", "enter", later("OK"), later("Take this"))
+
+
+class _Dialog(ModalScreen[T | None]):
+    def __init__(self, title: str, keys: Sequence[Key]) -> None:
+        super().__init__()
+        self._title, self._keys = title, keys
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="dialog") as box:
+            box.border_title = ink(self._title)
+            yield from self.content()
+            yield KeyBar()
+
+    def content(self) -> ComposeResult:
+        yield TextView()
+
+    def on_mount(self) -> None:
+        self.query_one(KeyBar).set_keys(self._keys)
+
+    def on_key(self, event: events.Key) -> None:
+        typing = isinstance(self.focused, Input) and (event.is_printable or event.key in ("home", "end"))
+        if not typing and (key := find_key([*self._keys, *MOTION_KEYS], pressed(event))):
+            event.stop()
+            event.prevent_default()
+            self._press(key)
+
+    def on_key_clicked(self, message: KeyClicked) -> None:
+        self._press(message.key)
+
+    def act(self, action: str) -> None:
+        """A key of the dialog's own was pressed."""
+
+    def _press(self, key: Key) -> None:
+        if key not in self._keys:
+            move(self.query(LineView).last(), key.action)
+        elif self.is_current and key.action == "back":
+            self.dismiss(None)
+        elif self.is_current:
+            self.act(key.action)
+
+    def _fill(self, body: Body) -> None:
+        view = self.query_one(TextView)
+        view.set_lines(document_lines(body) if isinstance(body, str) else body)
+        view.display = bool(body)
+
+
+class Pager(_Dialog[str]):
+    """Text to read, and the keys that answer it; it gives the chosen key's action. Enter answers nothing."""
+
+    def __init__(self, title: str, body: Body, answers: Sequence[Key] = ()) -> None:
+        super().__init__(title, [*answers, _BACK])
+        self._body = body
+
+    def on_mount(self) -> None:
+        self._fill(self._body)
+
+    def act(self, action: str) -> None:
+        self.dismiss(action)
+
+
+def confirmation(title: str, body: Body, label: str) -> Pager:
+    """`y` gives "yes". `label` says what it does, and is marked with `later`."""
+    return Pager(title, body, [Key("yes", "y", label, label)])
+
+
+class Ask(_Dialog[str]):
+    """One line of text."""
+
+    def __init__(
+        self, title: str, body: Body = "", *, value: str = "", placeholder: str = "", optional: bool = False
+    ) -> None:
+        super().__init__(title, [_SUBMIT, _CANCEL])
+        self._body, self._value, self._placeholder, self._optional = body, value, placeholder, optional
+
+    def content(self) -> ComposeResult:
+        yield TextView()
+        yield TextLine(self._value, self._placeholder)
+
+    def on_mount(self) -> None:
+        self._fill(self._body)
+
+    def act(self, action: str) -> None:
+        text = self.query_one(Input).value.strip()
+        if text or self._optional:
+            self.dismiss(text)
+        else:
+            self.notify(tr("Type something first, or press escape."), markup=False)
+
+
+class TextLine(Input):
+    """An input that does not blink, and takes a pasted paragraph whole."""
+
+    def __init__(self, value: str = "", placeholder: str = "") -> None:
+        super().__init__(printable(value), printable(placeholder), select_on_focus=False, compact=True)
+        self.cursor_blink = False
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.prevent_default()
+        event.stop()
+        self.insert_text_at_cursor(" ".join(printable(event.text).split("\n")))
+
+
+@dataclass(frozen=True)
+class Option(Generic[T]):
+    value: T
+    label: str
+    detail: str = ""
+
+
+class Choose(_Dialog[Option[T]]):
+    """One of a list. With `filters`, typing narrows it, and the arrow keys move."""
+
+    def __init__(
+        self, title: str, options: Sequence[Option[T]], *, filters: bool = False, body: str = "", first: int = 0
+    ) -> None:
+        super().__init__(title, [_SUBMIT, _CANCEL if filters else _BACK])
+        self._options, self._shown, self._filters = options, options, filters
+        self._body, self._first = body, first
+
+    def content(self) -> ComposeResult:
+        yield TextView()
+        if self._filters:
+            yield TextLine(placeholder=tr("Type to filter"))
+        yield LineView(id="options", has_cursor=True)
+
+    def on_mount(self) -> None:
+        self._fill(self._body)
+        self._list(self._options)
+        self.query_one("#options", LineView).put_cursor(self._first)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        words = event.value.casefold().split()
+        self._list(
+            [each for each in self._options if all(word in f"{each.label} {each.detail}".casefold() for word in words)]
+        )
+
+    def on_line_view_chosen(self) -> None:
+        self.act("submit")
+
+    def act(self, action: str) -> None:
+        if self._shown:
+            self.dismiss(self._shown[self.query_one("#options", LineView).cursor])
+
+    def _list(self, options: Sequence[Option[T]]) -> None:
+        self._shown, view = options, self.query_one("#options", LineView)
+        view.show(len(options), self._row)
+        view.put_cursor(0)
+
+    def _row(self, index: int, width: int) -> Text:
+        option = self._shown[index]
+        return spread(ink(option.label), ink(option.detail, QUIET), width, width * 2 // 3)

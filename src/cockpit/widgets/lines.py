@@ -1,0 +1,153 @@
+"""Views that draw only their visible lines. Stock widgets freeze for seconds on long content."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from rich.segment import Segment
+from rich.text import Text
+from textual import events
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from cockpit.text.printable import printable
+from cockpit.widgets.ink import Line, breaks, ink, join
+
+RowMaker = Callable[[int, int], Text]
+"""Makes a row from its index and the width that it has."""
+
+
+class LineView(ScrollView, can_focus=False, inherit_bindings=False):
+    """Rows made on demand, with a cursor if asked for. The screen sends it the keys."""
+
+    COMPONENT_CLASSES = {"line-view--cursor"}
+
+    @dataclass
+    class Moved(Message):
+        """The person moved the cursor, or clicked a row."""
+
+        view: "LineView"
+
+    @dataclass
+    class Chosen(Message):
+        """A double click."""
+
+        view: "LineView"
+
+    def __init__(self, *, id: str | None = None, has_cursor: bool = False) -> None:
+        super().__init__(id=id)
+        self.has_cursor, self.cursor, self.count = has_cursor, 0, 0
+        self._make_row: RowMaker = lambda index, width: Text()
+
+    @property
+    def row_width(self) -> int:
+        """A cursor takes a column for its mark, which shows without colour too."""
+        return max(1, self.scrollable_content_region.width - self.has_cursor)
+
+    @property
+    def page(self) -> int:
+        return max(1, self.scrollable_content_region.height)
+
+    def show(self, count: int, make_row: RowMaker) -> None:
+        self.count, self._make_row = count, make_row
+        self.cursor = max(0, min(self.cursor, count - 1))
+        self.virtual_size = Size(0, count)
+        self.refresh()
+
+    def set_title(self, title: str) -> None:
+        """On a lone top border, Textual leaves no space around it."""
+        gap = "" if self.styles.border_left[0] or not title else " "
+        self.border_title = ink(f"{gap}{title}{gap}")
+
+    def put_cursor(self, index: int) -> None:
+        """Move the cursor and bring it into view, without telling the screen."""
+        self.cursor = max(0, min(index, self.count - 1))
+        top = min(self.cursor, max(self.scroll_offset.y, self.cursor - self.page + 1))
+        self.scroll_to(y=top, animate=False, immediate=True)
+        self.refresh()
+
+    def move(self, rows: int) -> None:
+        if self.has_cursor:
+            self.put_cursor(self.cursor + rows)
+            self.post_message(self.Moved(self))
+        else:
+            self.scroll_to(y=max(0, min(self.scroll_offset.y + rows, self.max_scroll_y)), animate=False, immediate=True)
+
+    def render_line(self, y: int) -> Strip:
+        index, width, style = y + self.scroll_offset.y, self.scrollable_content_region.width, self.rich_style
+        if index >= self.count:
+            return Strip.blank(width, style)
+        row = self._make_row(index, self.row_width).copy()
+        row.truncate(self.row_width, overflow="ellipsis")
+        if self.has_cursor:
+            at_cursor = index == self.cursor
+            row = join([ink("›" if at_cursor else " ", "bold"), row], "")
+            style = style + self.get_component_rich_style("line-view--cursor") if at_cursor else style
+        # The last line of defence: no control character reaches the terminal, whoever made the row.
+        segments = [
+            Segment(printable(part.text).replace("\n", " "), part.style)
+            for part in join([row]).render(self.app.console)
+        ]
+        return Strip(segments).apply_style(style).adjust_cell_length(width, style)
+
+    def on_resize(self) -> None:
+        if self.has_cursor:
+            self.put_cursor(self.cursor)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset and (index := offset.y + self.scroll_offset.y) < self.count and self.has_cursor:
+            self.put_cursor(index)
+        self.post_message(self.Chosen(self) if event.chain > 1 else self.Moved(self))
+
+
+class TextView(LineView):
+    """Wrapped text. With `follows`, it stays at the end while the person has not scrolled away."""
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._source: Callable[[int], Sequence[Line]] = lambda width: ()
+        self._lines: Sequence[Line] = ()
+        self._rows: list[tuple[int, int, int, int]] = []
+        self._wrapped_at = 0
+
+    @property
+    def text(self) -> str:
+        return "\n".join(map(str, self._lines))
+
+    def set_lines(self, lines: Sequence[Line] | Callable[[int], Sequence[Line]], *, follows: bool = False) -> None:
+        """`lines` may be a function of the width."""
+        at_end, before = self.scroll_offset.y >= self.max_scroll_y, self.count
+        self._source = lines if callable(lines) else lambda width: lines
+        self._wrap(self._wrapped_at or 80)
+        self.refresh(layout=self.count != before)
+        if follows and at_end:
+            self.scroll_end(animate=False)
+
+    def row_of(self, line: int) -> int:
+        return next((row for row, (number, *_) in enumerate(self._rows) if number >= line), 0)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        if width and width != self._wrapped_at:
+            self._wrap(width)
+        return self.count
+
+    def on_resize(self) -> None:
+        if self.row_width != self._wrapped_at:
+            at_end = 0 < self.max_scroll_y <= self.scroll_offset.y
+            self._wrap(self.row_width)
+            if at_end:
+                self.scroll_end(animate=False)
+
+    def _wrap(self, width: int) -> None:
+        self._wrapped_at, self._lines = width, self._source(width)
+        self._rows = [(number, *row) for number, line in enumerate(self._lines) for row in breaks(str(line), width)]
+        self.show(len(self._rows), self._row)
+
+    def _row(self, index: int, width: int) -> Text:
+        number, start, end, indent = self._rows[index]
+        line = self._lines[number]
+        row = join([ink(" " * indent), ink(line[start:end]) if isinstance(line, str) else line[start:end]], "")
+        row.rstrip()
+        return row

@@ -1,0 +1,213 @@
+"""The demo's agents. No model is involved: each plays a fixed part, and cockpit's real gates judge it."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+import yaml
+
+ANALYSIS = """\
+## Requirement
+A shopper gets a percentage off the total, and the coupon FREESHIP makes shipping free.
+
+## Stack
+Plain Python. `tests/run.py` runs the tests.
+
+## Files
+- shop/cart.py: the discount and the coupon
+- tests/test_discount.py: new
+- tests/test_coupon.py: new
+
+## Constraints
+Without a coupon, shipping under 100 still costs 7.
+
+## Reusable parts
+`shipping` in shop/cart.py.
+
+## Risks
+A percentage over 100 would give a negative price, so it is refused.
+"""
+UNDECIDED = "How to round is not decided."
+DECIDED = "A discounted amount is rounded to two decimals, once, at the end."
+DESIGN = """\
+## Approach
+Two small changes to shop/cart.py, with no new module.
+
+## Modules
+shop/cart.py owns all prices.
+
+## Interfaces
+`discounted(amount, percent)` raises ValueError outside 0-100. `shipping(amount, coupon=None)`.
+
+## Data model
+Amounts are plain numbers, and nothing is stored.
+{rounding}
+
+## Tasks
+US-001, then US-002.
+
+## How to verify
+Unit tests for both, and for the refused percentage.
+
+<!-- plan -->
+# PRD: Discounts
+
+## Overview
+A percentage off, and free shipping by coupon.
+
+## Goals
+- Shoppers pay less with a discount or a coupon.
+
+## User stories
+
+### US-001: Percentage discount
+**Acceptance criteria:**
+- [ ] `discounted(200, 10)` returns 180
+- [ ] A percentage outside 0-100 raises ValueError
+
+### US-002: Free shipping coupon
+**Acceptance criteria:**
+- [ ] `shipping(50, "FREESHIP")` returns 0
+- [ ] Without a coupon, shipping is unchanged
+
+## Functional requirements
+FR-1: the discount. FR-2: the coupon.
+
+## Non-goals
+Several coupons at once.
+
+## Design considerations
+There is no user interface.
+
+## Technical considerations
+No new dependency.
+
+## Success metrics
+Both stories have a test that proves them.
+
+## Open questions
+None.
+"""
+DISCOUNT = """
+
+def discounted(amount, percent):
+    if not 0 <= percent <= 100:
+        raise ValueError("percent out of range")
+    return round(amount * (100 - percent) / 100, 2)
+"""
+DISCOUNT_TESTS = """\
+from unittest import TestCase
+
+from shop.cart import discounted
+
+
+def test_ten_percent():
+    assert discounted(200, 10) == 180
+
+
+def test_out_of_range():
+    with TestCase().assertRaises(ValueError):
+        discounted(200, 101)
+"""
+COUPON_TEST = 'from shop.cart import shipping\n\n\ndef test_coupon():\n    assert shipping(50, "FREESHIP") == 0\n'
+SHIPPING = "def shipping(amount):\n    return 0 if amount >= 100 else 7"
+FREE_FOR_ALL = "def shipping(amount, coupon=None):\n    return 0"
+BY_COUPON = 'def shipping(amount, coupon=None):\n    return 0 if amount >= 100 or coupon == "FREESHIP" else 7'
+EVIDENCE = {
+    "US-001": ["return round(amount * (100 - percent) / 100, 2)", 'raise ValueError("percent out of range")'],
+    "US-002": ["def shipping(amount, coupon=None):", "return 0"],
+}
+DONE = "<ralph>STORY_DONE</ralph>"
+
+STORY, ATTEMPT = os.environ["COCKPIT_STORY"], int(os.environ["COCKPIT_ATTEMPT"])
+
+
+def say(text):
+    print(text, file=sys.stderr, flush=True)
+    time.sleep(float(os.environ["DEMO_PAUSE"]))
+
+
+def edit(name, old, new):
+    path = Path(name)
+    text = path.read_text() if path.exists() else ""
+    path.write_text(text.replace(old, new) if old else text + new)
+    say(f"Edit {name}")
+
+
+def analyzer(prompt):
+    say("Read shop/cart.py")
+    return ANALYSIS
+
+
+def designer(prompt):
+    """The second version only deletes the sentence that the auditor quoted."""
+    say("Read shop/cart.py")
+    return DESIGN.format(rounding={1: UNDECIDED, 2: ""}.get(ATTEMPT, DECIDED))
+
+
+def implementer(prompt):
+    say("Read shop/cart.py")
+    if STORY == "US-001":
+        edit("shop/cart.py", "", DISCOUNT)
+        edit("tests/test_discount.py", "", DISCOUNT_TESTS)
+        return f"The discount is in.\n{DONE}"
+    if STORY != "US-002":
+        return "<ralph>BLOCKED: I am a script, and know only the demo's own stories.</ralph>"
+    if ATTEMPT == 1:
+        edit("shop/cart.py", SHIPPING, FREE_FOR_ALL)
+        edit("tests/test_coupon.py", "", COUPON_TEST)
+    elif ATTEMPT == 2:
+        edit("tests/test_cart.py", "shipping(99) == 7", "shipping(99) >= 0")
+    else:
+        edit("tests/test_cart.py", "shipping(99) >= 0", "shipping(99) == 7")
+        edit("shop/cart.py", FREE_FOR_ALL, BY_COUPON)
+    return f"Done. All tests pass.\n{DONE}"
+
+
+def reviewer(prompt):
+    say("Read the diff")
+    doubts = [line[3:11] for line in prompt.split("\n") if line.startswith("- [") and line[11:12] == "]"]
+    criteria = [
+        {"number": n, "met": True, "file": "shop/cart.py", "quote": q} for n, q in enumerate(EVIDENCE[STORY], 1)
+    ]
+    reason = "The story says that shipping without a coupon is unchanged. Restore the test."
+    return json.dumps(
+        {
+            "criteria": criteria,
+            "aspects": {"style": [], "tests": [], "side_effects": [], "scope": []},
+            "doubts": [{"id": doubt, "justified": False, "reason": reason} for doubt in doubts],
+        }
+    )
+
+
+def verifier(prompt):
+    say("Read shop/cart.py")
+    return json.dumps({"error_paths": "A percentage outside 0-100 raises ValueError; test_out_of_range covers it."})
+
+
+def auditor(prompt):
+    """It believes any fix, so the fake one is cockpit's own catch."""
+    say("Read the rubric")
+    rubric = yaml.safe_load(next(Path().rglob("rubric.yaml")).read_text())
+    dimensions = [{"name": each["name"], "deductions": []} for each in rubric["dimensions"]]
+    design = Path("_design.md").read_text() if Path("plan.md").exists() else ""
+    answer = {"blockers": [], "dimensions": dimensions, "previous": []}
+    if UNDECIDED in design:
+        answer["blockers"] = [{"title": "Rounding is left open", "file": "_design.md", "quote": UNDECIDED}]
+    elif design:
+        quote = DECIDED if DECIDED in design else UNDECIDED
+        answer["previous"] = [{"id": "F1", "fixed": True, "file": "_design.md", "quote": quote}]
+    elif Path("shop/cart.py").exists():
+        note = {"title": "The coupon code is a bare string", "file": "shop/cart.py", "quote": 'coupon == "FREESHIP"'}
+        max(zip(rubric["dimensions"], dimensions, strict=True), key=lambda pair: pair[0]["weight"])[1]["deductions"] = [
+            note | {"points": 45, "suggestion": "Name it."}
+        ]
+    return json.dumps(answer)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (analyzer, designer, implementer, reviewer, verifier, auditor)}
+    say("(a scripted agent: no model is involved)")
+    print(parts.get(os.environ["COCKPIT_ROLE"], implementer)(sys.stdin.read()))
