@@ -77,6 +77,8 @@ def read_document(path: Path, name: str | None = None) -> Document:
 def _guesses(data: bytes) -> list[str]:
     if b"\0" not in data:
         return ["utf-8", "gb18030"]
+    if data.count(0) * 8 < len(data) and data.decode(errors="ignore").encode() == data:
+        return ["utf-8"]  # with a stray zero, which is refused; as UTF-16 it would pass for Chinese
     # UTF-16 with no mark: spaces and line ends put their zero on one side.
     return ["utf-16-le" if data[1::2].count(0) >= data[::2].count(0) else "utf-16-be"]
 
