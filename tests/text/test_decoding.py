@@ -45,6 +45,11 @@ def test_what_is_not_text_is_refused_with_its_line():
         decode(b"one\ntwo\n\xff\xff\n", "a.md")
 
 
+def test_a_stray_zero_does_not_make_utf_16_of_a_file():
+    with pytest.raises(CockpitError, match=r"a\.md:2: not text"):
+        decode(b"# Title\nsome text\0\n\n", "a.md")
+
+
 def test_a_file_past_the_limit_is_refused(tmp_path):
     with (tmp_path / "big.md").open("wb") as file:
         file.truncate(MAX_BYTES + 1)

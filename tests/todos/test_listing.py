@@ -22,7 +22,7 @@ def test_order_is_numeric_to_any_depth_and_other_folders_are_no_status(desk):
             ["25_a", "step001.001_a", "STEP03 - a", "step04", "step05折扣", "step０６＿a"],
             ["001.001", "03", "04", "05", "０６", "25"],
         ),
-        (["2026-01-05-notes", "oauth2_login", "fix-404-page", "3d_view"], [None] * 4),
+        (["2026-01-05-notes", "oauth2_login", "fix-404-page", "3d_view", "2026_goals"], [None] * 5),
         (["feat9_a", "feat10_b", "PAY-11 c"], ["9", "10", "11"]),
     ],
 )

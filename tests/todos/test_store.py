@@ -122,6 +122,12 @@ def test_renumbering_mends_numbers_and_a_review_keeps_its_tasks_name(desk):
     assert sorted(desk.files()) == ["done/02_b.md", "pending/01_a.md", "pending/03_x.md", "reviews/02_b.md"]
 
 
+def test_a_new_title_does_not_pass_for_a_number(desk):
+    desk.put("03_a", "idea")
+    desk.store.rename(*desk.tasks("idea"), "3 ways")
+    assert desk.names() == ["03_a", "04_3_ways"]
+
+
 def test_what_to_ask_about_parents(desk):
     desk.put("01_a", "01.01_b", "abandon/01.02_c", "01.03_d")
     parent, first, last = desk.tasks("01", "01.01", "01.03")

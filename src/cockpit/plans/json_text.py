@@ -12,7 +12,10 @@ MAX_DEPTH = 50
 
 Place = tuple[str | int, ...]
 
-_DECODER = json.JSONDecoder(strict=False)
+# Some exporters write the id 1 as 1.0.
+_DECODER = json.JSONDecoder(
+    strict=False, parse_float=lambda text: int(text[:-2]) if text.endswith(".0") else float(text)
+)
 _BETWEEN = re.compile(r"[\s,:]*")
 
 

@@ -91,7 +91,7 @@ class MarkdownPlan:
         return ""
 
     def _story(self, story: Candidate, ids: Ids) -> Story:
-        body, title = story.body, _story_title(story)
+        body, title = story.body, " ".join(_story_title(story).split())
         remarks = Body([Row("text", 0, 0, remark) for remark in _REMARK.findall(title)], self.name)
         priorities = [*body.values(Meaning.PRIORITY), *remarks.values(Meaning.PRIORITY), *_RANK.findall(title)]
         needs = ids.mentioned([*body.values(Meaning.DEPENDS), *remarks.values(Meaning.DEPENDS)])
@@ -131,7 +131,7 @@ class MarkdownPlan:
         lines = self.lines[start:end]
         while lines and lines[-1].strip() in ("", "---", "[/PRD]"):
             lines.pop()
-        return "\n".join(lines).strip("\n")
+        return "\n".join(lines).lstrip("\n").rstrip()
 
     def _tick(self, row: Row) -> Edit:
         start, end = next(BOX.finditer(self.lines[row.line])).span(1)

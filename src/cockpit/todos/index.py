@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -18,6 +19,8 @@ from cockpit.todos.task import STATUSES, Status, Task
 from cockpit.workspace.project import TODO_DIR, Project
 
 Stamp = tuple[int, int, int, int] | None
+
+_YEAR = re.compile(r"20\d\d")
 
 
 class TaskIndex:
@@ -119,13 +122,16 @@ def _stem(file: str) -> str:
 
 
 def _with_real_numbers(tasks: list[Task]) -> list[Task]:
-    """Digits that are only part of a word, as in `oauth2_login`, are no number."""
+    """Digits that are only part of a word, as in `oauth2_login`, are no number; nor is a stray year."""
     usual = {
         prefix for prefix in {task.name.prefix for task in tasks} if prefix.rstrip("-_ ").casefold() in USUAL_PREFIXES
     }
     unusual = [task for task in tasks if task.name.prefix not in usual]
     series = own_series(task.name for task in unusual)
     plain = {task.file: _without_number(task) for task in unusual if task.name.series not in series}
+    bare = [task for task in tasks if task.name.parts and not task.name.prefix]
+    if 2 * len(bare) <= len(tasks):
+        plain |= {task.file: _without_number(task) for task in bare if _YEAR.fullmatch(task.name.number)}
     return [plain.get(task.file, task) for task in tasks] if plain else tasks
 
 

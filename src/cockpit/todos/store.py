@@ -15,6 +15,7 @@ from cockpit.todos.content import with_note, with_title, without_notes
 from cockpit.todos.drafts import Draft
 from cockpit.todos.history import History
 from cockpit.todos.index import TaskIndex
+from cockpit.todos.names import parse_name
 from cockpit.todos.steps import Move, Step
 from cockpit.todos.task import Status, Task
 from cockpit.workspace.own_writes import record_own_writes
@@ -85,8 +86,11 @@ class TaskStore:
         title = clean_title(title)
 
         def plan(draft: Draft, tasks: list[Task]) -> None:
+            slug = draft.board.naming.slug(title)
+            # With no number in front, `3_ways_to_pay` would pass for task 3.
+            parts = tasks[0].parts or (draft.numbers.take(()) if parse_name(slug).parts else ())
             draft.edit(tasks[0], lambda document: with_title(document, title))
-            draft.set_name(tasks[0], tasks[0].parts, draft.board.naming.slug(title))
+            draft.set_name(tasks[0], parts, slug)
 
         return self.change(tr("rename {tasks}", tasks=_names([task])), [task], plan)
 
@@ -96,7 +100,7 @@ class TaskStore:
         def replace(document: Document) -> str:
             if document.text != task.text:
                 raise CockpitError(tr("has been edited or moved in the meantime"), task.file)
-            return Document(text).text.replace("\n", document.newline)
+            return Document(text.encode(errors="replace").decode()).text.replace("\n", document.newline)
 
         label = tr("rewrite {tasks}", tasks=_names([task]))
         return self.change(label, [task], lambda draft, tasks: draft.edit(tasks[0], replace))
