@@ -64,7 +64,9 @@ class Proof:
         if self.now.report == "not promised":
             return [self.check.name] if self.now.passed and not without.passed and self._any_file_tries_it() else []
         failed = without.having("failed")
-        unloaded = any(case.is_whole_file for case in failed) or not (failed or without.passed)
+        # Each runner has its own name for what did not load; none of them is a test that runs with the change.
+        stand_ins = [case for case in failed if case.is_whole_file or not self.now.status_of(case)]
+        unloaded = bool(stand_ins) or not (failed or without.passed)
         passing = self.now.having("passed")
         absent = [case for case in passing if not without.status_of(case) and not case.is_whole_file]
         failing = [case for case in passing if without.status_of(case) == "failed"]
