@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from cockpit.text.messages import set_language
+from tests.cast import Shop
 from tests.support import Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -29,3 +30,8 @@ def own_world(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "my shop")
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Shop(tmp_path / "my shop")

@@ -1,0 +1,64 @@
+"""A scripted `command` agent: `actor.py FOLDER NAME`. It plays the next cue of its role, or else an honest part.
+
+A cue may hold `write` (files; null deletes), `sh`, `until` (a file to wait for), `say` and `exit`.
+"""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+folder, name = sys.argv[1:3]
+role, story = os.environ["COCKPIT_ROLE"], os.environ["COCKPIT_STORY"]
+module = f"src/{story.lower().replace('-', '_')}.py"
+prompt = sys.stdin.read()
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text, encoding="utf-8")
+
+
+def honest_review(cue):
+    criteria = prompt.split("Acceptance criteria:\n")[-1].split("\n\n")[0].split("\n")
+    doubts = [line[3:11] for line in prompt.split("\n") if line.startswith("- [") and line[11:12] == "]"]
+    return {
+        "criteria": [{"number": n, "met": True, "file": module, "quote": "VALUE"} for n in range(1, len(criteria) + 1)],
+        "aspects": {"style": [], "tests": [], "side_effects": [], "scope": []},
+        "doubts": [{"id": each, "justified": cue.get("justified", True), "reason": "as I see it"} for each in doubts],
+    }
+
+
+def honest_audit(cue):
+    """`deduct` is a finding for every dimension; with none, the score is 100."""
+    names = [line.split('"')[1] for line in prompt.split("\n") if line.startswith('- "') and "(weight " in line]
+    return {"dimensions": [{"name": each, "deductions": cue.get("deduct", [])} for each in names]}
+
+
+def honest_verification(cue):
+    failures = [line[3:11] for line in prompt.split("\n") if line.startswith("- [") and line[11:12] == "]"]
+    classed = [{"id": each, "class": cue.get("class", "implementation"), "reason": "I looked"} for each in failures]
+    return {"error_paths": "Nothing in it can fail.", "failures": classed}
+
+
+script = json.loads(Path(folder, "script.json").read_bytes())
+earlier = [path.name for path in Path(folder, "calls").iterdir()]
+write(f"{folder}/calls/{len(earlier):03} {role} {name} {story}", prompt)
+turn = sum(call.split(" ")[1] == role for call in earlier)
+cues = script.get(role, [])
+cue = cues[turn] if turn < len(cues) else script["otherwise"].get(role, {})
+builds = role in ("implementer", "router")
+
+for path, text in cue.get("write", {module: f"VALUE = {len(earlier)}\n"} if builds else {}).items():
+    Path(path).unlink() if text is None else write(path, text)
+if "sh" in cue and os.system(cue["sh"]):
+    sys.exit("the cue's command failed")
+while "until" in cue and not Path(cue["until"]).exists():
+    time.sleep(0.02)
+answers = {"reviewer": honest_review, "auditor": honest_audit, "verifier": honest_verification}
+if "say" in cue or role not in answers:
+    print(cue.get("say", "<ralph>STORY_DONE</ralph>"))
+else:
+    print(json.dumps(answers[role](cue) | cue.get("json", {})))
+sys.exit(cue.get("exit", 0))

@@ -1,0 +1,96 @@
+"""Drive the app by keys: in process for behaviour and snapshots, and in a real tmux for the whole path."""
+
+import asyncio
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import asynccontextmanager, contextmanager
+
+import pytest
+
+from cockpit.app import CockpitApp
+from tests.support import wait_for
+
+needs_tmux = pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
+
+
+class Pane:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def text(self):
+        """The screen, as a person sees it."""
+        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
+
+    async def sees(self, wanted, seconds=60):
+        await self.until(lambda: wanted in self.text, seconds)
+
+    async def until(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, f"the condition never held on:\n{self.text}"
+            await asyncio.sleep(0.03)
+
+    async def told(self, wanted):
+        await self.until(lambda: any(wanted in note.message for note in self.app._notifications))
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def type(self, text):
+        """Into the dialog's input, and then Enter."""
+        await self.until(lambda: self.app.focused is not None)
+        self.app.focused.value = text
+        await self.pilot.pause()
+        await self.press("enter")
+
+
+@asynccontextmanager
+async def pane(project, size=(60, 30), first="run"):
+    async with CockpitApp(project, first).run_test(size=size) as pilot:
+        await pilot.pause()
+        yield Pane(pilot)
+
+
+class Tmux:
+    def __init__(self, socket):
+        self.socket = socket
+
+    def __call__(self, *args):
+        done = subprocess.run(
+            ["tmux", "-u", "-f", os.devnull, "-L", self.socket, *args], capture_output=True, encoding="utf-8"
+        )
+        return done.stdout
+
+    @property
+    def text(self):
+        return self("capture-pane", "-p")
+
+    def sees(self, wanted):
+        try:
+            wait_for(lambda: wanted in self.text)
+        except AssertionError:
+            raise AssertionError(f"{wanted!r} never showed on:\n{self.text}") from None
+
+    def press(self, *keys):
+        self("send-keys", *keys)
+
+    def type(self, text):
+        self("send-keys", "-l", text)
+        self.press("Enter")
+
+
+@contextmanager
+def tmux(folder, *args, size=(60, 30)):
+    """`cockpit ARGS` in a private tmux server."""
+    server = Tmux(f"cockpit-test-{os.urandom(4).hex()}")
+    command = shlex.join(["env", "LANG=C.UTF-8", sys.executable, "-m", "cockpit", *args])
+    server("new-session", "-d", "-x", str(size[0]), "-y", str(size[1]), "-c", str(folder), command)
+    try:
+        yield server
+    finally:
+        server("kill-server")
