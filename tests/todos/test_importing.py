@@ -69,6 +69,13 @@ def test_features_share_ids_but_a_moved_source_is_still_known(desk):
     assert [arrival.number for arrival in bring(desk) if arrival.new] == ["02.03"]
 
 
+def test_an_id_that_backlog_md_gives_again_is_another_task(desk):
+    desk.write({"backlog/archive/tasks/task-1 - Old.md": "text"})
+    bring(desk)
+    desk.write({"backlog/tasks/task-1 - New.md": "text"})
+    assert [arrival.title for arrival in bring(desk) + bring(desk) if arrival.new] == ["New"]
+
+
 def test_a_broken_file_hides_no_others_and_nothing_to_import_is_an_error(desk):
     desk.write({"tasks/tasks.json": "{\n,"})
     with pytest.raises(CockpitError, match=r"(?s)no Backlog\.md.*tasks\.json:2"):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from cockpit.text.decoding import Document
-from cockpit.text.messages import tr, trn
+from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.todos.content import note_of, with_note
 from cockpit.todos.drafts import Draft
@@ -36,7 +36,7 @@ def preview(store: TaskStore, tasks: Sequence[Foreign]) -> list[Arrival]:
 
 def import_tasks(store: TaskStore, tasks: Sequence[Foreign]) -> tuple[Change, list[Arrival]]:
     arrivals: list[Arrival] = []
-    label = trn("import {count} task", "import {count} tasks", len(tasks))
+    label = tr("import tasks")
     return store.change(label, [], lambda draft, _: arrivals.extend(_place(draft, tasks))), arrivals
 
 
@@ -54,7 +54,11 @@ def _place(draft: Draft, tasks: Sequence[Foreign]) -> list[Arrival]:
         if uses[origin] > 1:
             origin += f"#{quote(title)}"
         known: Task | None = by_origin.get(origin)
-        if not known and (twin := by_title.get((origin.rpartition(" ")[0], title))) and _has_moved(twin, root):
+        if (
+            not known
+            and (twin := by_title.get((origin.rpartition(" ")[0], title)))
+            and _same_source(twin, origin, root)
+        ):
             known = twin
         if known:
             parts = known.parts
@@ -73,10 +77,12 @@ def _origin(task: Foreign, root: Path) -> str:
     return " ".join(quote(word.encode(errors="replace")) for word in words)
 
 
-def _has_moved(imported: Task, root: Path) -> bool:
+def _same_source(imported: Task, origin: str, root: Path) -> bool:
     """Two features of one project may both have a `T001 Set up`, so a title alone proves nothing."""
-    place = (note_of(imported.text, "imported") or "").rpartition(" ")[2].partition("#")[0]
-    return not os.path.lexists(root / unquote(place))
+    then, now = (
+        note.rpartition(" ")[2].partition("#")[0] for note in (note_of(imported.text, "imported") or "", origin)
+    )
+    return then == now or not os.path.lexists(root / unquote(then))
 
 
 def _parents_first(tasks: Sequence[Foreign]) -> list[Foreign]:
