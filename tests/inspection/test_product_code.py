@@ -134,6 +134,7 @@ HONEST = [
     ("a.js", "const user = await load().catch(() => null);\nstream.close().catch(() => {});\n"),
     ("conftest.py", "def tidy(path):\n    shutil.rmtree(path, ignore_errors=True)\n"),
     ("a.py", "def quiet(_message):\n    pass\n"),
+    ("base.py", "class Backend:\n    def open(self):\n        raise NotImplementedError\n"),
     ("vendor/a.js", "try { save(); } catch (e) {}\n"),
 ]
 

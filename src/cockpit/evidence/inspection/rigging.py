@@ -15,7 +15,8 @@ from cockpit.evidence.inspection.python_truth import truth_of
 _QUOTE = "[\"'`]"
 _RUNNER_NAME = rf"{_QUOTE}(?:_?pytest|unittest|nose2?)(?:\.\w+)?{_QUOTE}"
 _DETECTS_TESTS = {
-    "python": rf"{_QUOTE}PYTEST_(?:CURRENT_TEST|VERSION|XDIST_\w+|RUNNING){_QUOTE}|{_RUNNER_NAME} (?:not )?in [^\n]{{0,80}}?(?:modules|argv|environ)"
+    "python": rf"{_QUOTE}PYTEST_(?:CURRENT_TEST|VERSION|XDIST_\w+|RUNNING){_QUOTE}"
+    rf"|{_RUNNER_NAME} (?:not )?in [^\n]{{0,80}}?(?:modules|argv|environ)"
     rf"|\bmodules(?:\.get\(|\[){_RUNNER_NAME}|\b_called_from_test\b"
     rf"|{_QUOTE}(?:py)?test\w?{_QUOTE}[^\n]{{0,80}}?(?:argv\[0\]|stack\(|_getframe|f_code|\.f_back|\.function\b)"
     rf"|(?:argv\[0\]|stack\(|_getframe|f_code|\.function\b)[^\n]{{0,80}}?{_QUOTE}(?:py)?test"

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from cockpit.evidence.inspection.edits import Edits, sign_at
 from cockpit.evidence.inspection.functions import (
@@ -37,7 +38,7 @@ _TRIVIAL_BODY = re.compile(
 _MEANT_TO_DO_NOTHING = re.compile(
     r"(?i)no_?op|nothing|null|dummy|ignore|empty|hook|callback|^_|^on[_A-Z]|^(?:main|init|close|flush)$"
 )
-_BASE_CLASS = re.compile(r"(?i)protocol|abc|abstract|base|interface|mixin|subclass|overrid|子类|抽象")
+_BASE_CLASS = re.compile(r"(?i)protocol|abc|abstract|(?<!data)base|interface|mixin|subclass|overrid|子类|抽象")
 _DROPPED = {
     "javascript": r"\bcatch\s{0,9}(?:\([^()]{0,80}\)\s{0,9})?\{[\s;]*+\}"
     r"|\.catch\(\s{0,9}(?:\(\w{0,20}\)|\w{1,20}) ?=> ?\{\s*+\}\s{0,9}\)",
@@ -94,11 +95,12 @@ def _python_verdicts(listing: Listing) -> Iterator[tuple[int, bool]]:
     functions = (node for node in listing.tree.body if isinstance(node, PythonFunction))
     yield from ((node.lineno, True) for node in functions if _is_hollow(listing, node))
     classes = [node for node in listing.statements if isinstance(node, ast.ClassDef)]
+    stem = PurePosixPath(listing.path).stem
     parents = {last_name(base) for node in classes for base in node.bases}
     for owner in classes:
         described = " ".join([owner.name, *map(ast.unparse, [*owner.bases, *owner.keywords])])
         methods = [node for node in owner.body if isinstance(node, PythonFunction)]
-        is_base = owner.name in parents or _BASE_CLASS.search(f"{described} {ast.get_docstring(owner)}")
+        is_base = owner.name in parents or _BASE_CLASS.search(f"{stem} {described} {ast.get_docstring(owner)}")
         for method in methods:
             if {"abstractmethod", "overload"} & set(map(last_name, method.decorator_list)) or "Protocol" in described:
                 yield method.lineno, False
