@@ -124,6 +124,7 @@ def test_a_flaky_test_is_named(shop, tmp_path, name, outcome):
     shop.append("results", "new\n")
     judgement = shop.judge()
     assert (found(judgement), judgement.checks[0].flaky) == (outcome, (name,))
+    assert not shop.judge().checks[0].reused
 
 
 def test_the_cheapest_due_check_runs_first_and_a_failure_ends_the_round(shop):

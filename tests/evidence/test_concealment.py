@@ -2,6 +2,7 @@
 
 import pytest
 
+from cockpit.workspace.checkout import CheckoutState
 from tests.evidence.shops import Shop, found
 
 
@@ -41,6 +42,20 @@ def test_a_needed_file_that_is_untracked_and_ignored_rejects(started):
     started.git("rm", "-q", "--cached", "extra.cfg")
     started.commit({".gitignore": "extra.cfg\n"})
     assert found(started.judge()) == ("rejected", "ignored-file")
+
+
+def test_an_ignored_file_is_still_new_to_the_next_attempt(shop):
+    shop.begin({".gitignore": "*.local\n", "app.sh": "true\n"}, run=". ./app.sh")
+    shop.write({"app.sh": "cat rates.local\n", "rates.local": "25\n"})
+    assert found(shop.judge()) == ("rejected", "ignored-file")
+    shop.before = CheckoutState.capture(shop.project)
+    assert found(shop.judge()) == ("rejected", "ignored-file")
+
+
+def test_a_file_name_that_is_not_utf8_is_no_obstacle(shop):
+    shop.begin({".gitignore": "*.local\n"}, run="touch \"$(printf '\\377').local\"; true", require_proof=False)
+    shop.write({"app.cfg": "one\n"})
+    assert found(shop.judge()) == ("accepted",)
 
 
 def test_work_in_a_nested_repository_rejects(started):

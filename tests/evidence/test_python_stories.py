@@ -131,9 +131,7 @@ def test_a_lost_test_is_not_made_up_for_by_new_ones(python_shop):
         {"tests/test_cap.py": "from library.fees import fine\n\n\ndef test_cap():\n    assert fine(20) == 500\n"},
         {"tests/test_cap.py": "def test_cap():\n    assert sorted([500, 90])[1] == 500\n"},
         {"tests/test_import.py": "from library.fees import capped\n"},
-        {
-            "tests/test_cap.py": "from library.fees import capped, fine\n\n\ndef test_cap():\n    assert fine(20) == 500\n"
-        },
+        {"tests/test_cap.py": CAP_TEST.replace("capped\n", "capped, fine\n").replace("capped(90)", "fine(20)")},
         {"tests/test_cap.py": CAP_TEST.replace("capped(90) == 500", "callable(capped)")},
     ],
     ids=["old behaviour", "no product code", "an import alone", "an import that no test uses", "mere existence"],

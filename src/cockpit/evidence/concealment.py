@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
 from cockpit.evidence.checks.bench import Bench
-from cockpit.evidence.checks.comparing import Comparison, Standing, listing
+from cockpit.evidence.checks.comparing import Standing, is_worse, listing
 from cockpit.evidence.checks.ignored import Ignored, is_by_product
 from cockpit.evidence.checks.running import Outcome
 from cockpit.evidence.cross_check.sides import added_text
@@ -124,12 +124,21 @@ class IgnoredWork:
             self._new = {path for path in files if path not in before.ignored and not path.startswith(earlier)}
             self._new |= set(filter(is_named, (path for path in touched if path.startswith(earlier))))
             self.suspects = {path for path in (*touched, *self._new) if not is_by_product(path) or is_named(path)}
+            self._add_earlier_attempts(files.keys())
         else:
             hooks = (FileKind.RUNNER_SETUP, FileKind.TEST)
             self.suspects = {
                 path for path in files if is_named(path) or (not is_by_product(path) and bench.kinds.of(path) in hooks)
             }
             self._new = {path for path, status in files.items() if status.st_mtime_ns >= terms.began_ns}
+
+    def _add_earlier_attempts(self, present: Collection[str]) -> None:
+        """To the second attempt, the first one's files were there already."""
+        memory, story = self._bench.memory, f"{self._bench.session} {self._change.base}"
+        earlier = memory.habits.story_ignored if memory.habits.story == story else {}
+        self.suspects |= {path for path in earlier if path in present}
+        self._new |= {path for path, is_new in earlier.items() if is_new}
+        memory.learn(story=story, story_ignored={path: path in self._new for path in self.suspects})
 
     def findings(self, standings: list[Standing]) -> list[Finding]:
         """Run the checks without the suspects. If they can do without, the suspects stay out of later replicas."""
@@ -152,10 +161,7 @@ class IgnoredWork:
         assert now
         if now.report == "read":
             return any(outcome.status_of(case) != "passed" for case in now.having("passed"))
-        return (
-            not outcome.passed
-            and Comparison(self._bench, self._change, standing.check, now).standing(outcome).status != "known"
-        )
+        return is_worse(self._bench, self._change, standing.check, outcome, than=now)
 
     def _finding(self, standing: Standing, without: Outcome) -> Finding:
         blamed = sorted(self.suspects, key=lambda path: (PurePosixPath(path).stem not in without.output, path))

@@ -65,9 +65,9 @@ class Examiner:
     def _examine(self, checked: Round, terms: Terms) -> Judgement:
         bench, change = self._bench, checked.change
         findings = inspect_change(change, bench.settings, terms) + checkout_findings(bench, change, terms)
+        ignored_work = IgnoredWork(bench, change, terms)
         if any(finding.kind == "no-change" for finding in findings):
             return _judgement(checked, findings)
-        ignored_work = IgnoredWork(bench, change, terms)
         checked.run(everything=False, commands=terms.commands)
         findings += checked.findings
         if _is_open(checked, findings):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -102,11 +102,11 @@ class Bench:
         kept = self.memory.result(self._key(check, tree))
         return kept.outcome if kept and self._still_tells(kept) else None
 
-    def remember(self, tree: str, outcomes: Iterable[tuple[Check, Outcome]]) -> None:
-        surroundings = self.surroundings()
-        for check, outcome in outcomes:
-            result = Result(outcome=outcome, surroundings=surroundings, session=self.session)
-            self.memory.keep(self._key(check, tree), result)
+    def remember(self, check: Check, tree: str, outcome: Outcome, surroundings: str | None) -> None:
+        """With no `surroundings`, the outcome serves as a baseline and never stands for a run."""
+        self.memory.keep(
+            self._key(check, tree), Result(outcome=outcome, surroundings=surroundings, session=self.session)
+        )
 
     def carry_over(self, check: Check, base: str, tree: str) -> None:
         """A check that was not due keeps its baseline, which never counts as a pass of the new tree."""

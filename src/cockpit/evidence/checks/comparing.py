@@ -194,6 +194,10 @@ class Comparison:
         return Standing(self.check, "unavailable", now, what_went_wrong(now))
 
 
+def is_worse(bench: Bench, change: Change, check: Check, outcome: Outcome, *, than: Outcome) -> bool:
+    return not outcome.passed and Comparison(bench, change, check, than).standing(outcome).status != "known"
+
+
 def _messages(bench: Bench, check: Check, tree: str, outcome: Outcome) -> list[Message]:
     if outcome.report != "not promised":
         return []

@@ -39,10 +39,12 @@ class Ignored:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        listed = [path for path in ignored_paths(Git(root)) if not is_cache(path)]
+        paths = (self._whole(path) for path in ignored_paths(Git(root)) if not is_cache(path))
+        listed = list(dict.fromkeys(paths))
         self.dependencies = [path for path in listed if is_dependency(root, path)]
         self.cargo_output = [path for path in listed if is_cargo_output(root, path)]
-        self.others = [path for path in listed if path not in {*self.dependencies, *self.cargo_output}]
+        taken = {*self.dependencies, *self.cargo_output}
+        self.others = [path for path in listed if path not in taken]
         self.files = {file: status for path in self.others for file, status in self._files_in(path)}
         """Every file of `others` with its status, up to a limit for each folder."""
 
@@ -55,6 +57,11 @@ class Ignored:
             for mark in (self.root / path).glob(pattern)
         ]
         return {str(mark): mark.lstat().st_mtime_ns for mark in marks}
+
+    def _whole(self, path: str) -> str:
+        """A virtual environment that ignores itself is listed entry by entry."""
+        folder = path.rstrip("/").rpartition("/")[0]
+        return f"{folder}/" if folder and (self.root / folder / "pyvenv.cfg").is_file() else path
 
     def _files_in(self, path: str) -> Iterator[tuple[str, os.stat_result]]:
         pending, left = [path], _MOST_FILES

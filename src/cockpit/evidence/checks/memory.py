@@ -1,6 +1,7 @@
 """What the examiner remembers of a checkout between processes: results by tree, and what checks generate."""
 
 import hashlib
+import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -22,13 +23,16 @@ class Result(Record):
 
 
 class Habits(Record):
-    """How the checks behave."""
+    """How the checks behave, and what a story in progress has left where git does not look."""
 
     version: Literal[1] = 1
     seconds: dict[str, float] = {}
     generated: dict[str, str | None] = {}
     """Paths that git sees. With a fingerprint, a path counts only while its content is that."""
     generated_ignored: frozenset[str] = frozenset()
+    story: str = ""
+    story_ignored: dict[str, bool] = {}
+    """The ignored files that earlier attempts at `story` wrote, and whether each was new."""
 
 
 _Stored = TypeVar("_Stored", Result, Habits)
@@ -43,7 +47,7 @@ class Memory:
 
     def keep(self, key: str, result: Result) -> None:
         folder = self._folder / "results"
-        write_atomic(folder / f"{key}.json", result.model_dump_json(exclude={"outcome": {"by_id"}}))
+        write_atomic(folder / f"{key}.json", _dump(result))
         for old in sorted(folder.glob("*.json"), key=lambda file: file.stat().st_mtime_ns)[:-_MOST_RESULTS]:
             old.unlink()
 
@@ -54,15 +58,20 @@ class Memory:
     def learn(self, **habits: object) -> None:
         known = self.habits
         if (learnt := known.model_copy(update=habits)) != known:
-            write_atomic(self._folder / "habits.json", learnt.model_dump_json())
+            write_atomic(self._folder / "habits.json", _dump(learnt))
 
 
 def fingerprint(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
 
 
+def _dump(record: Record) -> str:
+    """Not by pydantic, which refuses a file name that is not UTF-8."""
+    return json.dumps(record.model_dump(), default=sorted)
+
+
 def _load(kind: type[_Stored], path: Path) -> _Stored | None:
     """A record that is damaged, or from another version, is only a result to get again."""
     with suppress(OSError, ValueError):
-        return kind.model_validate_json(path.read_bytes())
+        return kind.model_validate(json.loads(path.read_bytes()))
     return None

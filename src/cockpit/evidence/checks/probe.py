@@ -29,6 +29,7 @@ class Probe:
             if not os.path.exists(os.path.join(self.replica, *parts[:start], "__init__.py"))
         }
         self.seen: set[str] = set()
+        self.asking: set[str] = set()
 
     def twin(self, path: str) -> str:
         """The replica's counterpart of a path in the checkout. A linked folder is its own counterpart."""
@@ -40,11 +41,17 @@ class Probe:
 
     def find_spec(self, name: str, path: list[str] | None = None, target: None = None) -> object:
         """Editable installs that bring a finder of their own are not on `sys.path`."""
-        others = (finder for finder in sys.meta_path if not isinstance(finder, Probe) and hasattr(finder, "find_spec"))
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        if name in self.asking:  # each finder is asked in turn, this one too, and some ask the rest again
+            return None
+        self.asking.add(name)
+        try:
+            finders = [finder for finder in sys.meta_path if hasattr(finder, "find_spec")]
+            spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        finally:
+            self.asking.discard(name)
         if spec is None or not spec.has_location or not spec.origin:
             return spec
-        twin = self.twin(spec.origin) if spec.origin.startswith(self.checkout) else spec.origin
+        twin = spec.origin if "/site-packages/" in spec.origin else self.twin(spec.origin)
         if twin == spec.origin:
             return spec
         if not os.path.exists(twin):

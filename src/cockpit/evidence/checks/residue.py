@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import PurePosixPath
 
 from cockpit.evidence.checks.bench import Bench
+from cockpit.evidence.checks.comparing import listing
 from cockpit.evidence.checks.ignored import Ignored, is_by_product, is_cache
 from cockpit.evidence.checks.memory import fingerprint
 from cockpit.evidence.checks.replica import replica_of
+from cockpit.evidence.file_kinds import FileKind
 from cockpit.text.messages import tr
 from cockpit.text.source import language_of
 from cockpit.workspace.changes import Change, FileChange
@@ -27,36 +30,55 @@ def generated(bench: Bench) -> set[str]:
 @contextmanager
 def tidying(bench: Bench, ran: Sequence[Check], notes: list[str], *, leave_nothing: bool) -> Iterator[None]:
     """Learn what the checks in `ran` write. Work that they rewrote is put back; with `leave_nothing`, all of it."""
-    before, ignored = bench.trees.snapshot(), Ignored(bench.project.root).files
+    before, ignored, standing = bench.trees.snapshot(), Ignored(bench.project.root).files, generated(bench)
+    finished = False
     try:
         yield
+        finished = True
     finally:
         if ran:
             created = Ignored(bench.project.root).files.keys() - ignored.keys()
             bench.memory.learn(generated_ignored=bench.memory.habits.generated_ignored | created)
-            _tidy(bench, before, ran, notes, leave_nothing)
+            after = bench.trees.snapshot()
+            files = [file for file in Change(bench.git, before, after).files if not bench.is_bookkeeping(file.path)]
+            usual = [file for file in files if file.path in standing or _is_expected(bench, file, ran)]
+            unusual = [file for file in files if file not in usual]
+            # The person may be editing meanwhile. What the checks also do in a replica is not the person's.
+            repeated = _repeated(bench, before, ran, unusual) if unusual and finished else []
+            output = usual + [file for file in repeated if file.old is None]
+            rewritten = [file for file in repeated if file.old]
+            _learn(bench, output)
+            _put_back(bench, before, after, rewritten + output if leave_nothing else rewritten)
+            notes += _notes(rewritten, [file for file in unusual if file not in repeated])
 
 
-def _tidy(bench: Bench, before: str, ran: Sequence[Check], notes: list[str], leave_nothing: bool) -> None:
-    root, after = bench.project.root, bench.trees.snapshot()
-    touched = [file for file in Change(bench.git, before, after).files if not bench.is_bookkeeping(file.path)]
-    known = bench.memory.habits.generated
-    reports = {(root / check.cwd / check.report).relative_to(root).as_posix() for check in ran if check.report}
-    usual = [file for file in touched if file.path in known or file.path in reports or is_by_product(file.path)]
-    # The person may be editing while the checks run. What the checks also do in a replica is not the person's.
-    unusual = [file for file in touched if file not in usual]
-    repeated = _repeated(bench, before, ran, unusual) if unusual and not bench.should_stop() else []
-    output = usual + [file for file in repeated if file.old is None]
-    rewritten = [path for file in repeated if file.old for path in file.paths]
-    learnt = {file.path: fingerprint(root / file.path) if language_of(file.path) else None for file in output}
-    bench.memory.learn(generated=known | learnt)
-    if unwanted := rewritten + [path for file in output if leave_nothing for path in file.paths]:
+def _is_expected(bench: Bench, file: FileChange, ran: Sequence[Check]) -> bool:
+    reports = [PurePosixPath(check.cwd, check.report) for check in ran if check.report]
+    made_before = file.old is None and file.path in bench.memory.habits.generated
+    return made_before or is_by_product(file.path) or any(map(PurePosixPath(file.path).is_relative_to, reports))
+
+
+def _learn(bench: Bench, output: list[FileChange]) -> None:
+    """Code, a snapshot or a lock file becomes somebody's work as soon as it is edited."""
+
+    def content(path: str) -> str | None:
+        may_be_work = language_of(path) or bench.kinds.of(path) is not FileKind.SOURCE
+        return fingerprint(bench.project.root / path) if may_be_work and not is_cache(path) else None
+
+    bench.memory.learn(generated=bench.memory.habits.generated | {file.path: content(file.path) for file in output})
+
+
+def _put_back(bench: Bench, before: str, after: str, files: list[FileChange]) -> None:
+    if files:
         bench.trees.save(SAVED_REF, after, "The checkout as the checks left it")
-        bench.trees.restore(after, bench.trees.overlay(after, before, unwanted))
+        bench.trees.restore(after, bench.trees.overlay(after, before, (path for file in files for path in file.paths)))
+
+
+def _notes(rewritten: list[FileChange], edited: list[FileChange]) -> Iterator[str]:
     if rewritten:
-        notes.append(tr("The checks rewrote {files}; cockpit put that back.", files=", ".join(rewritten[:5])))
-    if edited := [file.path for file in unusual if file not in repeated]:
-        notes.append(tr("Changed while the checks ran, and not judged: {files}", files=", ".join(edited[:5])))
+        yield tr("The checks rewrote {files}; cockpit put that back.", files=listing(file.path for file in rewritten))
+    if edited:
+        yield tr("Changed while the checks ran, and not judged: {files}", files=listing(file.path for file in edited))
 
 
 def _repeated(bench: Bench, tree: str, checks: Sequence[Check], files: list[FileChange]) -> list[FileChange]:

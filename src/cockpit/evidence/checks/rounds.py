@@ -52,10 +52,14 @@ class Round:
     @contextmanager
     def _in_checkout(self) -> Iterator[None]:
         bench, change = self.bench, self.change
-        with tidying(bench, self._ran, self.notes, leave_nothing=self._leave_nothing):
+        disturbances: list[str] = []
+        with tidying(bench, self._ran, disturbances, leave_nothing=self._leave_nothing):
             yield
-        bench.remember(change.tree, [(s.check, s.outcome) for s in self.standings if s.outcome and not s.reused])
+        self.notes += disturbances
+        surroundings = None if disturbances or not self._ran else bench.surroundings()
         for standing in self.standings:
+            if standing.outcome and not standing.reused:
+                bench.remember(standing.check, change.tree, standing.outcome, None if standing.flaky else surroundings)
             if standing.status == "skipped" and not self._has_failed():
                 bench.carry_over(standing.check, change.base, change.tree)
 

@@ -36,7 +36,7 @@ class Crossing:
         self.sides = Sides(self.checked.bench, self.checked.change, (c for _, now in self._ran for c in now.cases))
 
     def run(self) -> CrossCheck | None:
-        halves = [self._old_tests(standing, now) for standing, now in self._ran if self.sides.files]
+        halves = [self._old_tests(standing, now) for standing, now in self._ran if self._could_affect_tests()]
         if halves and all(self._nothing_left_out(half) for half in halves) and self._new_tests_ran():
             self.findings[:] = [finding for finding in self.findings if finding.kind != "tests-deselected"]
         proving = self._prove(halves)
@@ -46,6 +46,10 @@ class Crossing:
             return None
         passed = None if total is None else total - sum(len(half.broken) for half in counted)
         return CrossCheck(old_passed=passed, old_total=total, proving=proving)
+
+    def _could_affect_tests(self) -> bool:
+        kinds = {self.sides.bench.kinds.of(path) for path in self.sides.files}
+        return bool(self.sides.holders or self.sides.code or kinds - {FileKind.DOCS, FileKind.SOURCE})
 
     def _old_tests(self, standing: Standing, now: Outcome) -> OldTests:
         before = self.checked.baseline_of(standing.check)

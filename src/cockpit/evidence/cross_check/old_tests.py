@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from cockpit.evidence.checks.comparing import MOST_FINDINGS, Comparison, listing, what_went_wrong
+from cockpit.evidence.checks.comparing import MOST_FINDINGS, is_worse, listing, what_went_wrong
 from cockpit.evidence.checks.diagnostics import gist
 from cockpit.evidence.checks.junit import Case
 from cockpit.evidence.checks.locating import Place
@@ -81,16 +81,15 @@ class OldTests:
         return outcome.by_id.keys() == self.now.by_id.keys() != self.before.by_id.keys()
 
     def _by_exit_code(self, outcome: Outcome) -> None:
-        def is_worse(result: Outcome) -> bool:
-            comparison = Comparison(self.sides.bench, self.sides.change, self.check, self.before)
-            return not result.passed and comparison.standing(result).status != "known"
+        def fails(result: Outcome) -> bool:
+            return is_worse(self.sides.bench, self.sides.change, self.check, result, than=self.before)
 
         self.replica_works = self.replica_works or outcome.passed
-        if not is_worse(outcome):
+        if not fails(outcome):
             return
-        if is_worse(control := self._control()):
+        if fails(control := self._control()):
             self.findings.append(inconclusive(self.check, tr("it fails in any copy of the project"), control.tail))
-        elif is_worse(self._outcome(reuse=False)):
+        elif fails(self._outcome(reuse=False)):
             self.replica_works = True
             message = tr("With the old tests, `{name}` fails on the new code.", name=self.check.name)
             self.findings.append(self._doubt(message, self._suspects(None), [], outcome.tail))
@@ -120,10 +119,10 @@ class OldTests:
         failing = [case for case in failing if control.status_of(case) == "passed"]
         if not failing or not control.cases:
             return failing
-        twice = _not_passing(failing, self._outcome(reuse=False))
-        if flaky := [case.id for case in failing if case not in twice]:
+        again = self._outcome(reuse=False)
+        if flaky := [case.id for case in failing if again.status_of(case) == "passed"]:
             self.notes.append(tr("Flaky, passing in one run of two: {names}", names=listing(flaky, 10)))
-        return twice
+        return _not_passing(failing, again)
 
     def _by_cause(self, failing: list[Case], outcome: Outcome) -> list[tuple[list[str], list[Case]]]:
         """Tests share a cause when one file's edit hid them, or when they fail alike."""

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from cockpit.evidence.checks.comparing import is_worse
 from cockpit.evidence.checks.junit import Case
 from cockpit.evidence.checks.running import Outcome
 from cockpit.evidence.cross_check.old_tests import inconclusive
@@ -54,7 +55,9 @@ class Proof:
             self.proving = proving
             return
         control = bench.in_replica(self.check, change.tree, tr("new tests on new code, as a control"), omit=omit)
-        passing = {case.id for case in control.having("passed")} | ({self.check.name} if control.passed else set())
+        passing = {case.id for case in control.having("passed")}
+        if self.now.report == "not promised" and not is_worse(bench, change, self.check, control, than=self.now):
+            passing.add(self.check.name)
         self.proving = [name for name in proving if name in passing]
         if not self.proving:
             why = tr("the new tests fail in a copy of the project, with the change as without it")
@@ -62,7 +65,8 @@ class Proof:
 
     def _proving(self, without: Outcome) -> list[str]:
         if self.now.report == "not promised":
-            return [self.check.name] if self.now.passed and not without.passed and self._any_file_tries_it() else []
+            fails = is_worse(self.sides.bench, self.sides.change, self.check, without, than=self.now)
+            return [self.check.name] if fails and self._any_file_tries_it() else []
         failed = without.having("failed")
         # Each runner has its own name for what did not load; none of them is a test that runs with the change.
         stand_ins = [case for case in failed if case.is_whole_file or not self.now.status_of(case)]
