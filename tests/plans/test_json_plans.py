@@ -77,6 +77,13 @@ def test_a_twin_that_disagrees_is_reported_from_either_side(repo, twin, warning)
     assert len(read_plan(repo.root / "scripts/ralph/prd.json").warnings) == len(expected)
 
 
+def test_a_twin_is_known_when_its_stories_were_reworded(repo):
+    title = "Customers redeem percentage coupons during checkout without support"
+    twin = [{**STORY, "title": f"Let {title}"}]
+    repo.write({"tasks/prd-x.md": f"### US-1: {title}\n- [ ] a\n", "prd.json": json.dumps(twin)})
+    assert "another title: US-1" in read_plan(repo.root / "tasks/prd-x.md").warnings[0]
+
+
 def test_prd_show(repo):
     repo.write({"prd.json": json.dumps([{**STORY, "title": "Log \x1b[2Jin"}]), "empty.md": "# Nothing"})
     assert repo.json("prd", "show", "prd.json")["stories"][0]["criteria"][0]["text"] == "a"

@@ -10,9 +10,10 @@ from cockpit.todos.story import task_as_plan
 BACKLOG = {
     "backlog/tasks/task-10 - Ten.md": "---\ntitle: 'Ten: more'\nstatus: To Do\ndependencies:\n  - task-2\n---\n"
     "## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 works\n<!-- AC:END -->\n",
-    "backlog/tasks/task-2 - Two.md": "---\ntitle: Two\nassignee: @me\nstatus: Done\n---\n",
+    "backlog/tasks/task-2-two.md": "---\nid: task-2\ntitle: Two\nassignee: @me\nstatus: Done\n---\n",
     "backlog/completed/task-1 - Child.md": "---\ntitle: Child\nparent_task_id: old-10\n---\n",
     "backlog/archive/tasks/task-2.1 - No-front-matter.md": "text",
+    "tasks/prd-1-cart.md": "# A plan",
     "backlog/docs/doc-1 - Guide.md": "# Guide",
 }
 SPEC = (

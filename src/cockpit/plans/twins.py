@@ -57,12 +57,15 @@ def _gist(text: str) -> str:
 
 
 def _same_work(plan: Plan, twin: Plan) -> bool:
-    """Ids prove nothing, since every plan has a US-001."""
+    """Ids prove nothing, since every plan has a US-001, and conversion may split and reword the stories."""
+    if plan.branch not in (None, "main", "master") and plan.branch == twin.branch:
+        return True
     ours, theirs = ({fold(story.title) for story in side.stories} for side in (plan, twin))
-    shorter, longer = sorted((_gist(plan.title), _gist(twin.title)), key=len)
-    same_branch = plan.branch not in (None, "main", "master") and plan.branch == twin.branch
-    return (
-        same_branch
-        or 3 * len(ours & theirs) >= min(len(ours), len(theirs))
-        or (len(shorter) > 20 and shorter in longer)
-    )
+    if 3 * len(ours & theirs) >= min(len(ours), len(theirs)):
+        return True
+    fewer, more = sorted((_vocabulary(plan), _vocabulary(twin)), key=len)
+    return len(fewer) >= 8 and 2 * len(fewer & more) >= len(fewer)
+
+
+def _vocabulary(plan: Plan) -> set[str]:
+    return {word for story in plan.stories for word in fold(story.title).split() if len(word) > 2}

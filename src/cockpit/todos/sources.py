@@ -21,7 +21,7 @@ from cockpit.todos.content import title_of
 from cockpit.todos.task import Status
 
 _BACKLOG_FOLDERS = ("tasks", "completed", "drafts", "archive")
-_BACKLOG_NAME = re.compile(r"([^\W\d]+-\d+(?:\.\d+)*) - (.*)")
+_BACKLOG_NAME = re.compile(r"([^\W\d]+-\d+(?:\.\d+)*)[ -]+(.*)")
 _SPEC_KIT_TASK = re.compile(r"\**(T\d+[a-z]?)\b\**[:：]?\s*(?:\[\w+\]\s*)*(.*)", re.DOTALL | re.IGNORECASE)
 _USUAL_PLACES = (
     "backlog",
@@ -78,7 +78,7 @@ def read_sources(path: Path) -> Found:
 def _files_in(folder: Path) -> list[Path]:
     places = [place for pattern in _USUAL_PLACES for place in sorted(folder.glob(pattern))]
     backlog = [file for place in (folder, *places) if place.is_dir() for file in _backlog_files(place)]
-    backlog.sort(key=lambda file: [part.zfill(9) for part in re.findall(r"\d+|[^\W\d]+", file.name.partition(" ")[0])])
+    backlog.sort(key=lambda file: [part.zfill(9) for part in re.findall(r"\d+|[^\W\d]+", file.stem.partition(" ")[0])])
     return list(dict.fromkeys(backlog + [place for place in places if place.is_file()]))
 
 
@@ -91,7 +91,8 @@ def _read_file(path: Path) -> list[Foreign]:
     text = read_document(path).text
     if path.suffix.lower() == ".json":
         return list(_task_master(load_json(text, str(path)), path.resolve()))
-    if name := _BACKLOG_NAME.fullmatch(path.stem):
+    name = _BACKLOG_NAME.fullmatch(path.stem)
+    if name and (" - " in path.stem or re.search(r"(?m)^id:", split_front_matter(text)[0])):
         return [_backlog_task(text, path.parent.resolve() / path.name, name[1], name[2])]
     return list(_spec_kit(read_rows(text, str(path)), path.resolve()))
 
