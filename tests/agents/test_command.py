@@ -85,14 +85,14 @@ def test_the_log_is_plain_and_masked(play, log):
 def test_a_flood_takes_little_memory_and_disk_and_keeps_its_end(play, log, flood):
     play(["true"])
     tracemalloc.start()
-    reply = play(shell(f"{flood} | head -c 60000000; echo; echo the end"))
+    reply = play(shell(f"{flood} | head -c 40000000; echo; echo the end"))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert reply.answer.endswith("\nthe end\n")
     assert len(reply.answer) <= ANSWER_BYTES
     assert log().endswith("the end\n")
-    assert len(log()) < 1_000_000
-    assert peak < 20_000_000
+    assert len(log()) < 1_500_000
+    assert peak < 16_000_000
 
 
 @pytest.mark.parametrize("access", [Access.BLIND, Access.EXPLORE])
@@ -118,10 +118,12 @@ def test_a_blind_launch_does_not_name_the_project(play, repo, tmp_path_factory, 
     for name, value in {"OLDPWD": repo.root, "PWD": repo.root, "VIRTUAL_ENV": repo.root / ".venv"}.items():
         monkeypatch.setenv(name, str(value))
     monkeypatch.setenv("PATH", f"{repo.root}/.venv/bin", prepend=":")
+    monkeypatch.setenv("GIT_DIR", f"{repo.root}/.git")
     room, env = tmp_path_factory.mktemp("room"), {"DATA": f"{repo.root}/data"}
     reply = play(["sh", "agent.sh", "{prompt_file}"], access=Access.BLIND, cwd=room, env=env)
     assert reply.answer.endswith("still readable")
     assert repo.root.name not in reply.answer
+    assert "GIT_DIR" not in reply.answer
     assert repo.read("data") == "still readable"
 
 

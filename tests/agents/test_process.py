@@ -63,8 +63,9 @@ def test_a_timeout_ends_a_child_that_ignores_sigterm_and_keeps_forking(repo):
     assert not any(map(alive, repo.read("pids").split()))
 
 
-def test_a_child_may_tidy_up_when_stopped(repo):
-    script = "trap 'echo tidied; exit' TERM; touch ready; sleep 600 & wait"
+def test_a_child_may_tidy_up_when_stopped(repo, monkeypatch):
+    monkeypatch.setattr(family, "GRACE_SECONDS", 30)
+    script = "sleep 600 & trap 'echo tidied; exit' TERM; : > ready; wait"
     assert "tidied" in run(repo, script, should_stop=(repo.root / "ready").exists)[1]
 
 

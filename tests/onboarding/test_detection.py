@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from cockpit.errors import CockpitError
 from cockpit.evidence.detection import detect_checks
 from cockpit.onboarding.settings_file import settings_text
 from cockpit.workspace.settings import parse_settings
@@ -164,9 +165,16 @@ def test_go_modules(detect):
     assert (found["a tests"], found["b tests"]) == (("a", "/a/"), ("b", "/b/", "/a/"))
 
 
-@pytest.mark.parametrize("content", [b"\xff\x00\xfe", b"{", b"[1]", b'{"scripts": [1], "workspaces": 3}', b"tool = 1"])
-def test_a_broken_manifest_says_nothing(detect, content):
-    assert detect(dict.fromkeys(("package.json", "pyproject.toml", "pnpm-workspace.yaml", "Makefile"), content)) == []
+@pytest.mark.parametrize(("name", "text"), [("package.json", '{\n"scripts": }'), ("pyproject.toml", "a = 1\nb =\n")])
+def test_a_broken_manifest_is_an_error_only_at_the_root(detect, name, text):
+    assert detect({f"template/{name}": text, f"web/{name}": text}) == []
+    with pytest.raises(CockpitError, match=f"{name}.*line 2"):
+        detect({name: text})
+
+
+@pytest.mark.parametrize("manifest", ["[1]", '{"scripts": [1], "workspaces": 3}', '{"scripts": {"test": null}}'])
+def test_a_manifest_of_an_odd_shape_says_nothing(detect, manifest):
+    assert detect({"package.json": manifest, "pyproject.toml": "tool = 1", "Makefile": b"\xff\x00\xfe"}) == []
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from cockpit.agents.events import AgentEvent, tool_event
 from cockpit.agents.exchange import Access, Outage, Request
 from cockpit.agents.streams import Lines, Tail
-from cockpit.text.messages import tr
+from cockpit.text.messages import later, tr
 from cockpit.workspace.settings import Agent
 
 ANSWER_BYTES = 1 << 21
@@ -46,10 +46,15 @@ class Adapter(ABC):
     """The command that installs the program."""
     keys: ClassVar[tuple[str, ...]] = ()
     """Variables whose API key the program bills in place of a subscription."""
-    permissions: ClassVar[Mapping[Access, str]]
+    permissions: ClassVar[Mapping[Access, str]] = {
+        Access.WRITE: later("edits files in its folder and runs any command"),
+        Access.EXPLORE: later("edits a disposable copy, runs any command and searches the web"),
+        Access.READ: later("reads and searches files; no commands"),
+        Access.BLIND: later("reads its own folder only; no commands"),
+    }
     caveats: ClassVar[Mapping[Access, str]] = {}
-    widening: ClassVar[Mapping[str, int]] = {}
-    """Flags that a read-only or blind launch leaves out of the user's `args`, and how many values each takes."""
+    widening: ClassVar[tuple[str, ...]] = ()
+    """Flags that a read-only or blind launch leaves out of the user's `args`, with their values."""
 
     def __init__(self, agent: Agent, request: Request, scratch: Path, emit: Callable[[AgentEvent], None]) -> None:
         self.agent = agent
@@ -113,14 +118,11 @@ class Adapter(ABC):
 
     def user_arguments(self) -> list[str]:
         """`model` and `args` from the settings."""
-        kept, skip = ["--model", self.agent.model] if self.agent.model else [], 0
+        kept, dropping = ["--model", self.agent.model] if self.agent.model else [], False
         for word in self.agent.args:
-            flag, equals, _ = word.partition("=")
-            if skip:
-                skip -= 1
-            elif self.read_only and flag in self.widening:
-                skip = 0 if equals else self.widening[flag]
-            else:
+            if word.startswith("-"):
+                dropping = self.read_only and word.partition("=")[0] in self.widening
+            if not dropping:
                 kept.append(word)
         return kept
 

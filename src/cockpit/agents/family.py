@@ -96,7 +96,8 @@ def _end(find: Callable[[], Iterable[psutil.Process]]) -> None:
     psutil signals a process only while its start time matches, never a reused pid.
     """
     for send in (psutil.Process.terminate, *[psutil.Process.kill] * _KILL_ROUNDS):
-        if not (living := list(find())):
+        # Parents first, so that each hears of the stop before it sees its children die.
+        if not (living := sorted(find(), key=lambda process: process.pid)):
             return
         for process in living:
             with suppress(psutil.Error):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cockpit.agents.exchange import Access, Request
+from cockpit.workspace.git import REDIRECTING_VARIABLES
 from cockpit.workspace.settings import Agent
 
 
@@ -47,7 +48,7 @@ def disguised(agent: Agent, root: Path, link: Path) -> tuple[Agent, dict[str, st
 
     words = {key: tuple(map(disguise, getattr(agent, key))) for key in ("command", "args", "wrapper")}
     telling = dict.fromkeys(("OLDPWD", "VIRTUAL_ENV_PROMPT", "DIRENV_DIR", "DIRENV_DIFF", "PS1"))
-    inherited = {name: value for name, value in os.environ.items() if name not in telling}
+    inherited = {name: value for name, value in os.environ.items() if name not in (*telling, *REDIRECTING_VARIABLES)}
     return agent.model_copy(update={**words, "env": disguise_all(agent.env)}), {**disguise_all(inherited), **telling}
 
 

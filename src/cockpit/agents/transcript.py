@@ -10,9 +10,10 @@ from cockpit.text.messages import tr
 from cockpit.text.printable import one_line, printable
 from cockpit.text.secrets import mask
 
-FULL_BYTES = 1 << 19
+_FULL_BYTES = 1 << 20
 """Past this much the log only samples a line a second, and then shows the end."""
 
+_LINE_COST = 40  # so that a flood of tiny lines counts too
 _LINE_CHARS = 400
 _EVENT_CHARS = 1 << 17
 _LAST_LINES = 40
@@ -29,8 +30,9 @@ class Transcript:
         self._held: deque[AgentEvent] = deque(maxlen=_LAST_LINES)
 
     def add(self, event: AgentEvent) -> None:
-        if self._taken < FULL_BYTES:
-            self._taken += min(len(event.text), _EVENT_CHARS) + 1
+        if self._taken < _FULL_BYTES:
+            text = event.text[:_EVENT_CHARS]
+            self._taken += len(text) + _LINE_COST * (text.count("\n") + 1)
             self._write(self._split(event))
             return
         if not self._next_sample:

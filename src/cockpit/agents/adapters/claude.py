@@ -28,17 +28,11 @@ class Claude(JsonAdapter):
     program = "claude"
     install = "npm install -g @anthropic-ai/claude-code"
     keys = ("ANTHROPIC_API_KEY",)
-    permissions = {
-        Access.WRITE: later("edits files in its folder and runs any command"),
-        Access.EXPLORE: later("edits a disposable copy, runs any command and searches the web"),
-        Access.READ: later("reads and searches files; no commands"),
-        Access.BLIND: later("reads its own folder only; no commands"),
-    }
     caveats = {Access.BLIND: later("settings that an administrator manages still apply")}
-    widening = {
-        **dict.fromkeys(("--dangerously-skip-permissions", "--continue", "-c"), 0),
-        **dict.fromkeys(("--permission-mode", "--tools", "--allowedTools", "--mcp-config", "--add-dir"), 1),
-    }
+    widening = (
+        *("--dangerously-skip-permissions", "--permission-mode", "--tools", "--allowedTools", "--allowed-tools"),
+        *("--mcp-config", "--add-dir", "--continue", "-c"),
+    )
 
     _error: str = ""
     _limit_ends: float | None = None

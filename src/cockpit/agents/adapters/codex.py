@@ -63,8 +63,8 @@ class Codex(JsonAdapter):
     install = "npm install -g @openai/codex"
     keys = ("CODEX_API_KEY",)
     permissions = {
+        **JsonAdapter.permissions,
         Access.WRITE: later("edits files and runs commands in a sandbox: its folder only, no network"),
-        Access.EXPLORE: later("edits a disposable copy, runs any command and searches the web"),
         Access.READ: later("reads files and runs commands in a read-only sandbox"),
         Access.BLIND: later("sees its prompt only; no tools"),
     }
@@ -72,10 +72,14 @@ class Codex(JsonAdapter):
         Access.READ: later("your own plug-ins and MCP servers for this program still start"),
         Access.BLIND: later("with no tools, it misses a file that is too large for its prompt"),
     }
-    widening = {
-        **dict.fromkeys(("--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me"), 0),
-        **dict.fromkeys(("-s", "--sandbox", "--add-dir"), 1),
-    }
+    widening = (
+        "--dangerously-bypass-approvals-and-sandbox",
+        "--yolo",
+        "--approve-for-me",
+        "-s",
+        "--sandbox",
+        "--add-dir",
+    )
 
     def invocation(self) -> Invocation:
         access = self.request.access

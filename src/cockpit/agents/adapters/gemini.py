@@ -34,17 +34,11 @@ class Gemini(JsonAdapter):
     program = "gemini"
     install = "npm install -g @google/gemini-cli"
     keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
-    permissions = {
-        Access.WRITE: later("edits files in its folder and runs any command"),
-        Access.EXPLORE: later("edits a disposable copy, runs any command and searches the web"),
-        Access.READ: later("reads and searches files; no commands"),
-        Access.BLIND: later("reads its own folder only; no commands"),
-    }
     caveats = {
         Access.READ: later("your own hooks for this program still run"),
         Access.BLIND: later("settings that an administrator manages still apply"),
     }
-    widening = {"--yolo": 0, "-y": 0, "--approval-mode": 1, "--policy": 1, "--include-directories": 1}
+    widening = ("--yolo", "-y", "--approval-mode", "--policy", "--include-directories", "--resume", "-r")
 
     _error_type = ""
 

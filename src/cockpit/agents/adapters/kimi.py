@@ -28,16 +28,15 @@ class Kimi(JsonAdapter):
     install = "npm install -g @moonshot-ai/kimi-code"
     keys = ("KIMI_MODEL_API_KEY",)
     permissions = {
+        **JsonAdapter.permissions,
         Access.WRITE: later("edits any file and runs any command"),
-        Access.EXPLORE: later("edits a disposable copy, runs any command and searches the web"),
-        Access.READ: later("reads and searches files; no commands"),
         Access.BLIND: later("sees its prompt only; no tools"),
     }
     caveats = {
         Access.READ: later("your own hooks for this program still run"),
         Access.BLIND: later("with no tools, it misses a file that is too large for its prompt"),
     }
-    widening = {"--agent": 1, "--agent-file": 1, "--skills-dir": 1}
+    widening = ("--agent", "--agent-file", "--skills-dir", "--add-dir")
 
     def invocation(self) -> Invocation:
         flags = ["--output-format", "stream-json"]

@@ -19,17 +19,11 @@ _BLINDING = ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")
 class Opencode(JsonAdapter):
     program = "opencode"
     install = "npm install -g opencode-ai"
-    permissions = {
-        Access.WRITE: later("edits files in its folder and runs any command"),
-        Access.EXPLORE: later("edits a disposable copy, runs any command and searches the web"),
-        Access.READ: later("reads and searches files; no commands"),
-        Access.BLIND: later("reads its own folder only; no commands"),
-    }
     caveats = {
         Access.READ: later("your own plug-ins and MCP servers for this program still start"),
         Access.BLIND: later("settings that an administrator manages still apply"),
     }
-    widening = {"--auto": 0, "--agent": 1}
+    widening = ("--auto", "--agent", "--continue", "-c")
 
     def invocation(self) -> Invocation:
         flags = ["run", "--format", "json", "--title", "task"]  # with no title it pays a model to think of one

@@ -1,4 +1,4 @@
-"""A folder of the project, read forgivingly: a manifest that cannot be read says nothing."""
+"""A folder of the project. A broken manifest is an error at the root; below it, it may well be a template."""
 
 import json
 import os
@@ -14,6 +14,8 @@ import yaml
 
 from cockpit.errors import CockpitError
 from cockpit.text.decoding import read_document
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
 from cockpit.workspace.settings import Check, Layer
 
 # Folders whose manifests belong to other people's code, or to no product.
@@ -47,12 +49,15 @@ class Folder:
     def data(self, name: str, *keys: str) -> Any:
         """The value under `keys` in a JSON, TOML or YAML file, or None."""
         parsers: dict[str, Callable[[str], Any]] = {".json": json.loads, ".toml": tomllib.loads}
-        with suppress(ValueError, yaml.YAMLError, RecursionError, LookupError, TypeError):
-            value = parsers.get(Path(name).suffix, yaml.safe_load)(self.text(name))
-            for key in keys:
-                value = value[key]
-            return value
-        return None
+        try:
+            value = parsers.get(Path(name).suffix, yaml.safe_load)(self.text(name)) if self.has(name) else None
+        except (ValueError, yaml.YAMLError, RecursionError) as error:
+            if self.path != self.root:
+                return None
+            raise CockpitError(tr("cannot be read: {cause}", cause=one_line(str(error))), name) from None
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
 
     def table(self, name: str, *keys: str) -> dict[str, Any]:
         value = self.data(name, *keys)
