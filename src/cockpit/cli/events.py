@@ -1,7 +1,6 @@
 """`cockpit check` and `cockpit events`."""
 
 import json
-import os
 import shlex
 import signal
 import subprocess
@@ -36,7 +35,7 @@ def check(command: tuple[str, ...]) -> int:
         "seconds": round(time.monotonic() - started, 3),
     }
     try:
-        record_event(Project.find(), os.environ.get("COCKPIT_SESSION", ""), "check", payload)
+        record_event(Project.find(), "", "check", payload)
     except OSError as error:
         tell(tr("cockpit: the result was not recorded: {cause}", cause=error))
     return exit_code

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import PurePosixPath
 
 from cockpit.evidence.checks.junit import Case
@@ -13,6 +14,8 @@ from cockpit.text.source import language_of
 from cockpit.workspace.git import Git
 
 _MOST_SEARCHED = 40
+_FUNCTION = re.compile(r"\b(?:(?:def|fn|func) |(?=class ))(?P<name>(?:class )?\w+)")
+_TITLE = re.compile(r"""\b(?:it|test)(?:\.\w+)*\s*\(\s*(["'`])(?P<name>(?:\\.|(?!\1)[^\\\n])*+)\1""")
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Locator:
         self._git, self._tree, self._kinds = git, tree, kinds
         self._likely = [path for path in likely if language_of(path)]
         self._texts: dict[str, str] = {}
+        self._indexes: dict[str, tuple[list[str], dict[str, list[int]]]] = {}
         self._places: dict[tuple[str, str], Place | None] = {}
 
     def find(self, case: Case, *, anywhere: bool = False) -> Place | None:
@@ -84,32 +88,30 @@ class Locator:
         ]
 
     def _search(self, case: Case, paths: list[str]) -> Place | None:
-        for path in paths:
-            text = self.text(path)
-            # Classes often hold tests of the same name.
-            owner = re.search(rf"\bclass {re.escape(case.group.rpartition('.')[2])}\b", text)
-            for pattern in _declarations(case, path):
-                if found := re.compile(pattern).search(text, owner.start() if owner else 0) or re.search(pattern, text):
-                    return _block(path, text, text.count("\n", 0, found.end()))
+        name = function_of(case)
+        words = name.split(" ")
+        # jest joins the titles of the suites to the test's with spaces.
+        names = [name] if case.group else [" ".join(words[start:]) for start in range(len(words))]
+        for title, path in product(names, paths):
+            lines, declared = self._index(path)
+            if found := declared.get(title):
+                # Classes and suites often hold tests of the same name.
+                owner = declared.get(f"class {case.group.rpartition('.')[2]}", [0])[0]
+                return _block(path, lines, next((index for index in found if index >= owner), found[0]))
         return None
 
-
-def _declarations(case: Case, path: str) -> Iterator[str]:
-    name = function_of(case)
-    if language_of(path) != "javascript":
-        yield rf"\b(?:def|fn|func) {re.escape(name)}\b"
-        return
-    words = name.split(" ")
-    for start in range(min(len(words), 12)):  # jest joins the titles of the suites to the test's with spaces
-        title = r"\\?".join(map(re.escape, " ".join(words[start:])))
-        yield rf"""\b(?:it|test)(?:\.\w+)*\s*\(\s*["'`]{title}(?=["'`])"""
-        if case.group:
-            return
+    def _index(self, path: str) -> tuple[list[str], dict[str, list[int]]]:
+        if path not in self._indexes:
+            text, declared, line, position = self.text(path), defaultdict(list), 0, 0
+            for found in (_TITLE if language_of(path) == "javascript" else _FUNCTION).finditer(text):
+                line, position = line + text.count("\n", position, found.start()), found.start()
+                declared[re.sub(r"\\(.)", r"\1", found["name"])].append(line)
+            self._indexes[path] = text.split("\n"), declared
+        return self._indexes[path]
 
 
-def _block(path: str, text: str, index: int) -> Place:
+def _block(path: str, lines: list[str], index: int) -> Place:
     """A declaration's lines, told by indentation, which every formatter keeps."""
-    lines = text.split("\n")
     depth = _indent(lines[index])
     first = last = index
     for above in range(index - 1, -1, -1):
