@@ -34,7 +34,8 @@ def stories(count, after=None, ticked=()):
 
 
 def plan(count=1, **options):
-    return f"# PRD: Shop\n\n## Goals\nSell more.\n\n## User Stories\n\n{stories(count, **options)}\n## Non-Goals\nRefunds.\n"
+    middle = stories(count, **options)
+    return f"# PRD: Shop\n\n## Goals\nSell more.\n\n## User Stories\n\n{middle}\n## Non-Goals\nRefunds.\n"
 
 
 def analysis(**bodies):

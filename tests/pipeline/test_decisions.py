@@ -1,0 +1,198 @@
+"""What the person can decide, and what their decisions are bound to."""
+
+import pytest
+
+from cockpit.errors import CockpitError
+from cockpit.pipeline.journal import Stale
+from cockpit.pipeline.questions import Comment, Topic
+from cockpit.pipeline.stages import Stage
+from cockpit.rules.events import read_events
+from tests.cast import BROKEN, MENDED, PLAN, plan, verdicts
+
+
+def stuck(shop, files=None):
+    state = shop.set_up(files).script(implementer=[BROKEN]).run()
+    assert state.question.topic is Topic.LADDER
+    return state
+
+
+def at_review(shop, files=None):
+    shop.set_up(files).run(yes=False)
+    shop.person.approve()
+    assert shop.resume(yes=False).question.topic is Topic.REVIEW
+
+
+@pytest.mark.parametrize("change", [{PLAN: plan(2)}, {"cockpit.yaml": None}])
+def test_an_approval_is_of_what_was_shown(shop, change):
+    shop.set_up().run(yes=False)
+    shop.write(change) if PLAN in change else shop.configure(checks=[{"name": "tests", "run": "true"}])
+    with pytest.raises(Stale):
+        shop.person.approve()
+    assert shop.state.plan_approval is None
+    shop.person.approve()
+    assert shop.state.plan_approval is not None
+
+
+def test_a_change_after_the_approval_asks_again(shop):
+    shop.set_up().run(yes=False)
+    shop.person.approve()
+    shop.write({PLAN: plan(2)})
+    assert (shop.resume(yes=False).question.topic, shop.calls()) == (Topic.PLAN, [])
+
+
+def test_the_approved_settings_stay_in_force_until_amended(shop):
+    stuck(shop)
+    shop.configure(checks=[{"name": "tests", "run": "true"}])
+    shop.person.retry(by_hand=True)
+    assert verdicts(shop.resume())[-1] == ("person", "rejected")
+
+    shop.person.amend()
+    assert shop.resume().stage is Stage.DONE
+    assert shop.subjects()[:2] == ["chore: amend the plan of shop", "feat: US-001 - Part 1"]
+
+
+def test_amending_keeps_accepted_work(shop):
+    shop.set_up({PLAN: plan(2)}).script(implementer=[{}, BROKEN]).run()
+    shop.write({PLAN: shop.read(PLAN).replace("US-002", "US-007")})
+    shop.person.amend()
+    state = shop.resume()
+    assert {story.id: story.standing for story in state.stories.values()} == {
+        "US-001": "accepted",
+        "US-007": "accepted",
+        "US-002": "dropped",
+    }
+    assert (state.stage, shop.read("src/cart.py")) == (Stage.DONE, "STATE = 'fine'\n")
+
+
+def test_a_fix_by_hand_is_judged_and_becomes_the_storys_commit(shop):
+    stuck(shop)
+    shop.commit(MENDED["write"], "my fix")
+    shop.person.retry()
+    assert verdicts(shop.resume()) == [("a", "rejected"), ("person", "accepted")]
+    assert shop.subjects() == ["feat: US-001 - Part 1", "chore: complete shop"]
+
+
+def test_a_fault_can_be_waived_and_then_shows_as_waived(shop):
+    state = stuck(shop)
+    shop.person.waive(state.stories["US-001"].last.findings[0].id, "it is only a word")
+    state = shop.resume()
+    assert state.stories["US-001"].standing == "accepted"
+    assert "it is only a word" in shop.read(".agent/harness/_implementation.md")
+
+
+def test_skipping_goes_back_to_the_base_and_dependents_wait(shop):
+    stuck(shop, {PLAN: plan(3, after={2: 1})})
+    shop.write({"src/by_hand.py": "MINE = 1\n"})
+    shop.person.skip()
+    shop.settle()
+    assert shop.git("status", "--porcelain") == ""
+    saved = shop.git("for-each-ref", "--format=%(refname)", "refs/cockpit/*/set-aside-*")
+    assert shop.git("show", f"{saved}:src/by_hand.py") == "MINE = 1"
+
+    state = shop.resume()
+    assert [story.standing for story in state.stories.values()] == ["skipped", "open", "accepted"]
+    assert state.question.topic is Topic.INCOMPLETE
+    shop.person.approve()
+    assert shop.resume().stage is Stage.DONE
+    assert shop.read(PLAN) == plan(3, after={2: 1}, ticked=[3])
+
+
+def test_aborting_saves_the_work_and_gives_the_papers_back(shop):
+    shop.start = shop.commit({"src/cart.py": "STATE = 'fine'\n"})
+    shop.configure()
+    shop.write({PLAN: plan(2)})
+    shop.script(implementer=[{}, BROKEN]).run()
+    shop.cockpit("abort")
+
+    assert shop.state.stage is Stage.ABORT
+    assert shop.git("branch", "--show-current") == "main"
+    assert shop.git("status", "--porcelain", "-uall").split("\n") == ["?? cockpit.yaml", f"?? {PLAN}"]
+    assert shop.read(PLAN) == plan(2)
+    assert shop.subjects("cockpit/shop")[-1] == "feat: US-001 - Part 1"
+    assert "BROKEN" in shop.git("show", f"{shop.state.stories['US-002'].last.worked.ref}:src/cart.py")
+    assert shop.cockpit("run").returncode == 1
+    assert shop.run().branch == "cockpit/shop-2"
+
+
+def test_the_persons_edits_between_attempts_pause_the_run_and_are_kept(shop):
+    shop.set_up().script(implementer=[{"say": "<ralph>BLOCKED: why?</ralph>"}]).run()
+    shop.person.answer("because")
+    shop.write({"src/mine.py": "MINE = 1\n", "todo/pending/step01_idea.md": "# Idea\n"})
+    state = shop.resume()
+    assert (state.question.topic, len(shop.calls())) == (Topic.EDITED, 1)
+    assert "src/mine.py" in state.question.summary and "idea" not in state.question.summary
+
+    shop.git("switch", "-q", "main")
+    assert "Switch back" in shop.resume().question.summary
+    shop.git("switch", "-q", "cockpit/shop")
+    shop.person.retry()
+    assert shop.resume().stage is Stage.DONE
+    assert shop.git("show", "HEAD:src/mine.py") == "MINE = 1"
+
+
+def test_comments_become_a_repair_story_and_feedback_events(shop):
+    at_review(shop)
+    shop.person.reject(
+        "Nearly", [Comment(text="Explain it", file="src/us_001.py", line=1, tag="docs", quote="VALUE = 0")]
+    )
+    shop.script(otherwise={"implementer": {"write": {"src/us_001.py": "VALUE = 0  # in cents\n"}}})
+    state = shop.resume(yes=False)
+
+    assert (state.question.topic, state.stories["FIX-1"].standing) == (Topic.REVIEW, "accepted")
+    assert "src/us_001.py:1 [docs]: Explain it" in shop.prompts("implementer")[1]
+    assert [event["payload"]["tag"] for event in read_events(shop.project) if event["event"] == "feedback"] == [
+        "review",
+        "docs",
+    ]
+
+
+def test_the_final_approval_is_of_the_change_that_was_shown(shop):
+    at_review(shop)
+    shop.commit(BROKEN["write"], "one more thing")
+    with pytest.raises(Stale):
+        shop.person.approve()
+    assert shop.resume().question.topic is Topic.EDITED
+
+    shop.person.retry()
+    shop.script(otherwise={"implementer": MENDED})
+    state = shop.resume()
+    assert (state.stage, state.stories["FIX-1"].standing) == (Stage.DONE, "accepted")
+    assert "Commits that no story's gate judged" in shop.read(".agent/harness/_verification.md")
+
+
+def move_main(shop, files):
+    shop.git("switch", "-q", "main")
+    shop.commit(files, "meanwhile")
+    shop.git("switch", "-q", "cockpit/shop")
+
+
+def test_merging_joins_the_logs_and_verifies_the_result(shop):
+    at_review(shop, {"progress.txt": "Start\n"})
+    move_main(shop, {"progress.txt": "Start\nFrom main\n"})
+    shop.person.approve(merge=True)
+    assert (shop.settle().stage, shop.git("branch", "--show-current")) == (Stage.DONE, "main")
+    assert "From main" in shop.read("progress.txt") and "US-001" in shop.read("progress.txt")
+    assert shop.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("theirs", [{"src/us_001.py": "VALUE = 'theirs'\n"}, BROKEN["write"]])
+def test_a_merge_that_conflicts_or_breaks_is_not_done_and_loses_nothing(shop, theirs):
+    at_review(shop)
+    move_main(shop, theirs)
+    before = shop.git("rev-parse", "HEAD", "main")
+    shop.person.approve(merge=True)
+    assert (shop.settle().stage, shop.state.question.topic) == (Stage.JUDGE, Topic.REVIEW)
+    assert (shop.git("rev-parse", "HEAD", "main"), shop.git("status", "--porcelain")) == (before, "")
+
+
+def test_yes_leaves_the_run_unreviewed_and_unmerged_until_a_person_comes(shop):
+    state = shop.set_up().run()
+    assert (state.reviewed, shop.git("rev-parse", "main")) == (False, shop.start)
+    shop.person.approve(merge=True)
+    assert (shop.settle().reviewed, shop.subjects("main")[0]) == (True, "feat: US-001 - Part 1")
+
+
+def test_a_decision_that_answers_nothing_says_what_would(shop):
+    stuck(shop)
+    with pytest.raises(CockpitError, match="Use: retry, skip, waive"):
+        shop.person.approve()
