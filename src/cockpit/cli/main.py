@@ -22,11 +22,13 @@ _MODULES = {
     "demo": ("demo",),
     "run": ("run", "status", "context"),
     "decisions": ("approve", "reject", "answer", "waive", "note", "amend", "retry", "skip", "pause", "stop", "abort"),
+    "report": ("report", "attempts", "restore"),
     "verify": ("verify",),
     "events": ("check", "events"),
     "audit": ("audit",),
     "prd": ("prd",),
     "todo": ("todo",),
+    "clarify": ("clarify",),
 }
 _COMMANDS = {name: module for module, names in _MODULES.items() for name in names}
 _CHINESE = re.compile(r"""["']?\blanguage["']?\s*:\s*["']?zh\b""")

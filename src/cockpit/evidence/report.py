@@ -64,19 +64,19 @@ def as_text(judgement: Judgement) -> str:
 
 def as_markdown(judgement: Judgement) -> str:
     parts = [f"### cockpit · {tr(_HEADLINES[judgement.verdict])}"]
-    parts.append("\n".join(f"- {SIGNS[mark]} {_plain(label)}" for mark, label in summary_marks(judgement)))
-    parts.append(_plain(judgement.unavailable or ""))
+    parts.append("\n".join(f"- {SIGNS[mark]} {escaped(label)}" for mark, label in summary_marks(judgement)))
+    parts.append(escaped(judgement.unavailable or ""))
     for finding in judgement.findings:
-        parts.append(f"#### {SIGNS[_worst([finding])]} {finding.kind} {_plain(finding.place)}".strip())
+        parts.append(f"#### {SIGNS[_worst([finding])]} {finding.kind} {escaped(finding.place)}".strip())
         parts += [
-            _plain(finding.message),
+            escaped(finding.message),
             _fenced(_evidence(finding)),
-            "\n".join(f"- {_plain(a)}" for a in _advice(finding)),
+            "\n".join(f"- {escaped(a)}" for a in _advice(finding)),
         ]
     if proving := judgement.cross_check and judgement.cross_check.proving:
         names = _fenced("\n".join([*proving[:_MOST_PROVING], *["…"] * (len(proving) > _MOST_PROVING)]))
         parts.append(f"<details><summary>{tr('What proves the change')}</summary>\n\n{names}\n\n</details>")
-    parts += [f"> {_plain(note)}" for note in _notes(judgement)]
+    parts += [f"> {escaped(note)}" for note in _notes(judgement)]
     return printable("\n\n".join(filter(None, parts)))
 
 
@@ -141,7 +141,7 @@ def _notes(judgement: Judgement) -> list[str]:
     return [*judgement.notes, *known, *logs]
 
 
-def _plain(text: str) -> str:
+def escaped(text: str) -> str:
     """Names and messages come from the change, and must not become links, mentions or HTML in a pull request."""
     escaped = re.sub(r"([\\`*_\[\]<>|~&#!])", r"\\\1", " ".join(text.split()))
     return escaped.replace("@", "@\u200b")

@@ -10,6 +10,7 @@ from cockpit.pipeline import entries as e
 from cockpit.pipeline.approvals import approval_question, correction, present_agreement
 from cockpit.pipeline.interview import answered
 from cockpit.pipeline.journal import Journal, Stale
+from cockpit.pipeline.papers.feedback import sent_back_text
 from cockpit.pipeline.questions import ANSWERS, Agreement, Comment, Question, Topic
 from cockpit.pipeline.runs import require_run
 from cockpit.pipeline.stages import PIPELINE, Flow, Stage
@@ -44,6 +45,12 @@ def waivable(state: RunState) -> list[Finding]:
     stories = state.standing(Standing.HELD, Standing.OPEN)
     found = [finding for story in stories if story.last for finding in story.last.findings]
     return [finding for finding in (*found, *state.failures) if finding.id not in state.waivers]
+
+
+def record_comments(project: Project, session: str, note: str, comments: Sequence[Comment]) -> None:
+    """As feedback events, from which rules are distilled."""
+    for each in [{"tag": "review", "note": note}] * bool(note.strip()) + [_feedback(comment) for comment in comments]:
+        record_event(project, session, "feedback", each)
 
 
 class Decisions:
@@ -109,14 +116,12 @@ class Decisions:
             story = self._pending("reject").story
         if redesign and (state.stage is not Stage.JUDGE or state.skips(Stage.DESIGN)):
             raise CockpitError(tr("only the final review of a `develop` run can go back to DESIGN"))
+        sent = e.SentBack(note=note.strip(), comments=tuple(comments), story=story, redesign=redesign)
         if story is None and state.stage is Stage.IMPLEMENT:  # a plan that was put before the person again
-            self._decide(e.Noted(text=note))
+            self._decide(e.Noted(text=sent_back_text(sent) if comments else note))
         else:
-            self._decide(e.SentBack(note=note.strip(), comments=tuple(comments), story=story, redesign=redesign))
-        for each in [{"tag": "review", "note": note}] * bool(note.strip()) + [
-            _feedback(comment) for comment in comments
-        ]:
-            record_event(self.project, state.id, "feedback", each)
+            self._decide(sent)
+        record_comments(self.project, state.id, note, comments)
 
     def answer(self, text: str) -> None:
         question = self._pending("answer")

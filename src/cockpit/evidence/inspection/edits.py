@@ -14,7 +14,7 @@ from cockpit.text.source import MAX_PARSED_CHARS
 from cockpit.workspace.changes import Change, FileChange, Version
 from cockpit.workspace.settings import Settings
 
-_NOT_WRITTEN_HERE = """vendor/ _vendor/ third_party/ node_modules/ /dist/ *.min.js *.bundle.js *.pb.go *_pb2.py
+NOT_WRITTEN_HERE = """vendor/ _vendor/ third_party/ node_modules/ /dist/ *.min.js *.bundle.js *.pb.go *_pb2.py
     *_pb2_grpc.py *_pb2.pyi *.gen.* *.generated.* zz_generated*"""
 _RUNNING = (FileKind.SOURCE, FileKind.TEST, FileKind.RUNNER_SETUP)
 
@@ -49,7 +49,7 @@ class Edits:
             if edit.new.language
             and edit.new.kind in _RUNNING
             and max(len(edit.old.text), len(edit.new.text)) <= MAX_PARSED_CHARS
-            and not matches(_NOT_WRITTEN_HERE, edit.new.path)
+            and not matches(NOT_WRITTEN_HERE, edit.new.path)
         ]
 
     @cached_property

@@ -1,0 +1,100 @@
+"""`report`, `attempts` and `restore`."""
+
+from pathlib import Path
+
+import click
+
+from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.errors import CockpitError
+from cockpit.pipeline.papers.wording import VERDICT_WORDS
+from cockpit.pipeline.runs import all_run_ids, open_journal, require_run
+from cockpit.pipeline.state import RunState
+from cockpit.review import restoring
+from cockpit.review.export import run_report
+from cockpit.text.messages import tr
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.git import Git
+from cockpit.workspace.project import Project
+
+run_option = click.option("--run", metavar="ID", help="An earlier run. The default is this checkout's last.")
+
+
+@click.command()
+@run_option
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write it to this file.")
+@json_option
+def report(run: str | None, output: Path | None, as_json: bool) -> None:
+    """Print the run's evidence as Markdown for a pull request.
+
+    \b
+    cockpit report | gh pr create --title "Discounts" --body-file -
+    cockpit report -o evidence.md
+    """
+    project = Project.find()
+    state = _state(project, run)
+    text = run_report(project, state)
+    if output:
+        write_atomic(output, text)
+    if as_json:
+        show_json({"run": state.id, "state": state.stage, "reviewed": state.reviewed, "markdown": text})
+    elif not output:
+        show(text.rstrip("\n"))
+
+
+@click.command()
+@run_option
+@json_option
+def attempts(run: str | None, as_json: bool) -> None:
+    """List the run's saved attempts, and the copies that were saved before files were replaced.
+
+    \b
+    cockpit attempts
+    git diff BASE TREE      read one, by the two ids on its line
+    """
+    project = Project.find()
+    state = _state(project, run)
+    copies = restoring.saved_copies(Git(project.root), state)
+    if as_json:
+        rows = [
+            {"name": copy.name, "base": copy.base, "tree": copy.tree}
+            | {"agent": copy.attempt and copy.attempt.agent, "verdict": copy.attempt and copy.attempt.verdict}
+            for copy in copies
+        ]
+        show_json({"run": state.id, "attempts": rows})
+        return
+    width = max((len(copy.name) for copy in copies), default=0)
+    for copy in copies:
+        verdict = tr(VERDICT_WORDS[copy.attempt.verdict]) if copy.attempt and copy.attempt.verdict else "…"
+        about = f"  {copy.attempt.agent}: {verdict}" if copy.attempt else ""
+        show(f"{copy.name:<{width}}  {copy.base[:10]} {copy.tree[:10]}{about}")
+    if not copies:
+        tell(tr("No attempt is saved yet."))
+
+
+@click.command()
+@click.argument("name")
+@run_option
+@json_option
+def restore(name: str, run: str | None, as_json: bool) -> None:
+    """Put a saved attempt's files on disk. The present ones are saved first; no branch moves.
+
+    \b
+    cockpit restore US-002/1     the first attempt at US-002
+    cockpit retry --by-hand      then have it judged
+    """
+    project = Project.find()
+    saved = restoring.restore(project, _state(project, run), name)
+    if as_json:
+        show_json({"restored": name, "saved": saved})
+    else:
+        show(restoring.outcome(saved))
+
+
+def _state(project: Project, run: str | None) -> RunState:
+    if run is None:
+        return require_run(project).state
+    if run not in (known := all_run_ids(project)):
+        raise CockpitError(
+            tr("no run `{run}`; the latest are: {known}", run=run, known=", ".join(known[-5:]) or tr("none"))
+        )
+    return open_journal(project, run).state

@@ -1,0 +1,1 @@
+"""What a person reviews: diffs, the notes on them, their own marks and comments, and the exported report."""

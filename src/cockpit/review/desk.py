@@ -1,0 +1,244 @@
+"""One subject laid out for review: its files, its report and the notes on its lines. Laying it out writes nothing."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cockpit.audit.report import AuditReport
+from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.verification import Verification
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.journal import Journal
+from cockpit.pipeline.papers.dossier import dossier
+from cockpit.pipeline.runs import current_run_id, open_journal
+from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.state import RunState
+from cockpit.review import notes
+from cockpit.review.diffs import CONTEXT, FileDiff, Hunk
+from cockpit.review.notebook import Draft, Notebook, Pages
+from cockpit.review.notes import OPEN_KINDS, Note
+from cockpit.review.patches import read_diff, read_files
+from cockpit.review.subjects import (
+    BRANCH,
+    CHANGE,
+    PLAN,
+    WORKING,
+    Content,
+    Subject,
+    awaited,
+    run_subjects,
+    working_subjects,
+)
+from cockpit.review.viewer import Viewer
+from cockpit.text.messages import later, tr
+
+Since = Literal["look", "audit", "version"]
+
+SINCE_WORDS: dict[Since, str] = {
+    "look": later("since I last looked"),
+    "audit": later("since the last audit"),
+    "version": later("since the last version"),
+}
+NO_RUN = ""
+
+
+@dataclass(frozen=True)
+class Request:
+    """Whatever is left out is chosen by what awaits the person."""
+
+    run: str | None = None
+    """`NO_RUN` asks for the work outside any run."""
+    subject: str | None = None
+    since: Since | None = None
+    round: int | None = None
+    """An index into the subject's audits."""
+    opened: Mapping[str, frozenset[int] | None] = field(default_factory=dict)
+    """By path, the unchanged lines to show as well; None shows them all."""
+    verified: Verification | None = None
+
+
+@dataclass
+class Desk:
+    viewer: Viewer
+    journal: Journal | None
+    """Read for this desk alone, so it stays as it was shown."""
+    is_current: bool
+    """Whether it is this checkout's run."""
+    subjects: list[Subject]
+    subject: Subject
+    tree: str
+    notebook: Notebook
+    pages: Pages
+    starts: dict[Since, str] = field(default_factory=dict)
+    """The earlier trees that it can be compared with."""
+    since: Since | None = None
+    round: int = -1
+    judgement: Judgement | None = None
+    files: list[FileDiff] = field(default_factory=list)
+    """In reading order, with those that only a note is about."""
+    hunks: dict[str, list[Hunk]] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    terms: str = ""
+    """What approving a document would put in force."""
+
+    @property
+    def state(self) -> RunState | None:
+        return self.journal.state if self.journal else None
+
+    @property
+    def report(self) -> AuditReport | None:
+        return self.subject.audits[self.round][0] if self.subject.audits else None
+
+    @property
+    def to_read(self) -> list[FileDiff]:
+        is_whole = self.subject.old is None and self.since is None
+        return [file for file in self.files if is_whole or file.old != file.new]
+
+    def find(self, key: str | None) -> Subject | None:
+        return next((subject for subject in self.subjects if subject.key == key), None)
+
+    def tree_of(self, content: Content) -> str:
+        return _tree_of(self.viewer, content)
+
+    def files_of(self, subject: Subject) -> list[FileDiff]:
+        tree = self.tree_of(subject.new)
+        return read_files(self.viewer, tree) if subject.old is None else read_diff(self.viewer, subject.old, tree)
+
+    def draft(self, note: Note | None) -> Draft | None:
+        return next((draft for draft in self.pages.drafts if note and draft.id == note.id), None)
+
+
+def lay_out(viewer: Viewer, request: Request, last: Desk | None = None) -> Desk:
+    """The diff of the `last` desk is used again if it is the same one."""
+    desk = _choose(viewer, request)
+    subject, state = desk.subject, desk.state
+    desk.starts = _starts(desk)
+    desk.since = request.since if request.since in desk.starts else None
+    rounds = len(subject.audits)
+    desk.round = rounds - 1 if request.round is None else max(0, min(request.round, rounds - 1))
+    if last and _ends(last) == _ends(desk):
+        desk.files = last.to_read
+    else:
+        desk.files = read_diff(viewer, desk.starts[desk.since], desk.tree) if desk.since else desk.files_of(subject)
+    untracked = set(subject.untracked)
+    for file in desk.files:
+        file.untracked = file.path in untracked
+    if state and state.question and state.question.agreement and awaited(state) == subject.key:
+        desk.terms = dossier(viewer.project, state, state.question)
+    _annotate(desk, [*_findings(desk, request.verified), *_comments(desk)])
+    desk.hunks = {file.path: _hunks(desk, file, request.opened) for file in desk.files}
+    return desk
+
+
+def _choose(viewer: Viewer, request: Request) -> Desk:
+    project = viewer.project
+    current = current_run_id(project)
+    run = current if request.run is None else request.run
+    journal = open_journal(project, run) if run else None
+    subjects = run_subjects(viewer, journal) if journal else []
+    wanted = [request.subject, awaited(journal.state) if journal else None, CHANGE]
+    is_over = journal and journal.state.closed and request.run is None and not any(wanted[:2])
+    if is_over or not subjects:
+        working = working_subjects(viewer)
+        is_dirty = working[0].new != viewer.git.tree_of(working[0].old or "")
+        if is_dirty or not subjects:
+            journal, subjects, wanted = None, working, [request.subject, WORKING if is_dirty else BRANCH, WORKING]
+    subject = next((each for key in wanted for each in subjects if each.key == key), subjects[0])
+    notebook = Notebook(project, run if journal else None)
+    is_current = journal is not None and run == current
+    return Desk(
+        viewer, journal, is_current, subjects, subject, _tree_of(viewer, subject.new), notebook, notebook.read()
+    )
+
+
+def _tree_of(viewer: Viewer, content: Content) -> str:
+    return viewer.git.tree_of(content) if isinstance(content, str) else viewer.tree_of_texts(content)
+
+
+def _ends(desk: Desk) -> tuple[str | None, str]:
+    return desk.starts[desk.since] if desk.since else desk.subject.old, desk.tree
+
+
+def _starts(desk: Desk) -> dict[Since, str]:
+    """An audit or a look that saw the present content says nothing, so the one before it counts."""
+
+    def differing(contents: Sequence[Content | None]) -> str | None:
+        kept = (each for each in contents if each and (not isinstance(each, str) or git.resolve(each, "tree")))
+        return next((tree for tree in map(desk.tree_of, kept) if tree != desk.tree), None)
+
+    subject, git = desk.subject, desk.viewer.git
+    starts: dict[Since, str | None] = {
+        "look": desk.notebook.last_look(desk.viewer, subject.key, desk.tree),
+        "audit": differing([seen for report, seen in reversed(subject.audits) if report.verdict != "unavailable"]),
+        "version": differing([subject.previous]),
+    }
+    return {since: tree for since, tree in starts.items() if tree}
+
+
+def _findings(desk: Desk, verified: Verification | None) -> Iterator[Note]:
+    state, subject = desk.state, desk.subject
+    waivers = state.waivers if state else {}
+    tree: str | None = desk.tree
+    if subject.attempt:
+        desk.judgement = subject.attempt.judged.judgement if subject.attempt.judged else None
+    elif state and state.verification and subject.stage in (Stage.VERIFY, Stage.JUDGE):
+        desk.judgement, tree = state.verification.judgement, state.verification.commit
+    elif verified and verified.tree == desk.tree and not state:
+        desk.judgement = verified.judgement
+    for finding in desk.judgement.findings if desk.judgement else ():
+        waiver = waivers.get(finding.id)
+        yield notes.of_finding(finding, tree, waiver and tr("Waived: {why}", why=waiver))
+    if desk.report:
+        plan = desk.find(PLAN)
+        names = {"plan.md": list(plan.new)[-1]} if plan and subject.key == PLAN else {}
+        yield from notes.of_audit(desk.report, waivers, names)
+    yield from _excused(desk)
+
+
+def _excused(desk: Desk) -> Iterator[Note]:
+    state, subject = desk.state, desk.subject
+    accepted = [story.last for story in state.stories.values() if story.commit] if state else []
+    for attempt in accepted if subject.key == CHANGE else [subject.attempt]:
+        for each in attempt.judged.excused if attempt and attempt.judged else ():
+            how = later("Waived: {why}") if each.by == "person" else later("Cleared by the reviewer: {why}")
+            tree = attempt.worked.tree if attempt and attempt.worked else None
+            yield notes.of_finding(each.finding, tree, tr(how, why=each.reason))
+
+
+def _comments(desk: Desk) -> Iterator[Note]:
+    """The drafts, and what was last sent back: the person will want to see whether it was heeded."""
+    entries = desk.journal.entries if desk.journal else []
+    sent = next((entry for entry in reversed(entries) if isinstance(entry, e.SentBack) and entry.comments), None)
+    paths = {file.path for file in desk.files}
+    for number, comment in enumerate(sent.comments if sent else ()):
+        if comment.file in paths:
+            yield notes.of_comment(comment, number)
+    yield from map(notes.of_comment, desk.pages.drafts)
+
+
+def _annotate(desk: Desk, found: list[Note]) -> None:
+    known = {file.path for file in desk.files}
+    cited = [note.file for note in found if note.file and note.file not in known and note.kind in OPEN_KINDS]
+    desk.files = [*desk.files, *read_files(desk.viewer, desk.tree, [] if desk.since else cited)]
+    by_path = {file.path: file for file in desk.files}
+    desk.notes = [notes.placed(desk.viewer, n, by_path[n.file]) if n.file in by_path else n for n in found]
+    flagged = {note.file for note in found if note.kind in OPEN_KINDS}
+    desk.files.sort(key=lambda file: (file.path not in flagged, file.generated, file.path))
+
+
+def _hunks(desk: Desk, file: FileDiff, opened: Mapping[str, frozenset[int] | None]) -> list[Hunk]:
+    """With the lines of every note in view, changed or not."""
+    wanted = opened.get(file.path, frozenset())
+    if desk.subject.old is None and desk.since is None:
+        wanted = None
+    elif wanted is not None:
+        own = [n for n in desk.notes if n.file == file.path and not (n.removed or n.outdated)]
+        spans = [range(n.line, (n.last_line or n.line) + 1) for n in own if n.line]
+        shown = {line.new for hunk in file.hunks for line in hunk.lines if line.sign != "-"} if spans else set()
+        hidden = [span for span in spans if not shown.issuperset(span)]
+        wanted |= {number for span in hidden for number in range(span.start - CONTEXT, span.stop + CONTEXT)}
+    text = desk.viewer.text(file.new.blob) if file.new and file.has_text and wanted != frozenset() else None
+    hunks = file.hunks if text is None else file.widened(text, wanted)
+    for hunk in hunks:
+        _ = hunk.partners  # worked out here, so that drawing never waits for it
+    return hunks

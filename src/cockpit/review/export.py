@@ -1,0 +1,114 @@
+"""A run's evidence as Markdown for a pull request."""
+
+import re
+from collections.abc import Iterator
+
+from cockpit.audit import report as audits
+from cockpit.evidence import report as evidence
+from cockpit.evidence.report import SIGNS, escaped, summary_marks
+from cockpit.pipeline.papers.reports import exceptions
+from cockpit.pipeline.papers.wording import VERDICT_WORDS, cost, duration, standing_word
+from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.state import Attempt, RunState, StoryState
+from cockpit.review.patches import read_diff
+from cockpit.review.viewer import Viewer
+from cockpit.text.messages import tr, trn
+from cockpit.text.printable import one_line, printable
+from cockpit.text.secrets import mask
+from cockpit.workspace.project import ARCHIVE_DIR, Project
+from cockpit.workspace.settings import Role
+
+_LISTED_FILES = 200
+_OPTIONAL_ROLES: tuple[Role, ...] = ("reviewer", "verifier", "auditor")
+
+
+def run_report(project: Project, state: RunState) -> str:
+    sections = {
+        tr("Not by the book"): "\n".join(f"- {_text(line)}" for line in exceptions(state)),
+        tr("Stories"): "\n\n".join("\n".join(_story(state, story)) for story in state.in_order()),
+        tr("Verification"): _verification(state),
+        tr("Blind audit"): "\n\n".join(_audits(state)),
+        tr("Files"): "\n".join(_files(project, state)),
+    }
+    blocks = ["<!-- cockpit report 1 -->", f"## {_text(state.target.title)}", *_standing(state)]
+    blocks += [f"### {title}\n\n{body}" for title, body in sections.items() if body]
+    return mask(printable("\n\n".join(blocks))).replace(f"{project.root}/", "") + "\n"
+
+
+def answers(story: StoryState, attempt: Attempt | None) -> list[tuple[str, bool | None, str]]:
+    """Each criterion, whether the reviewer found it met (None if none was asked), and the evidence or the reason."""
+    review = attempt.judged.review if attempt and attempt.judged else None
+    if review:
+        return [(each.text, each.met, each.evidence if each.met else each.reason) for each in review.criteria]
+    return [(each.text, None, "") for each in story.story.criteria]
+
+
+def _text(text: str) -> str:
+    """Masked first: escaping would split a secret, and hide it from the mask."""
+    return escaped(mask(text))
+
+
+def _standing(state: RunState) -> Iterator[str]:
+    if state.stage is Stage.DONE:
+        yield (
+            tr("A person reviewed this change.")
+            if state.reviewed
+            else tr("Unreviewed: no person has read this change.")
+        )
+    elif state.stage is Stage.ABORT:
+        yield tr("The run was aborted.")
+    else:
+        waiting = _text(state.question.summary) if state.question else ""
+        yield f"{tr('Not finished: the run is at {stage}.', stage=state.stage)} {waiting}".rstrip()
+    facts = [tr("Run: {run}, flow {flow}", run=state.id, flow=state.flow), duration(state.seconds)]
+    facts += [cost(list(state.spending.values()))] if state.spending else []
+    facts += [f"{state.base[:10]}..{state.head[:10]}"] if state.base and state.head else []
+    if off := [role for role in _OPTIONAL_ROLES if state.settings.agent_for(role) is None]:
+        facts.append(tr("Off: {roles}", roles=", ".join(off)))
+    yield " · ".join(facts)
+
+
+def _story(state: RunState, story: StoryState) -> Iterator[str]:
+    commit = f" {story.commit[:10]}" if story.commit else ""
+    yield f"**{_text(f'{story.id} {story.story.title}')}** ({_text(standing_word(state, story))}{commit})\n"
+    for text, met, why in answers(story, story.last):
+        proof = tr("no reviewer judged it") if met is None else _text(one_line(why, 300))
+        yield f"- {SIGNS['off' if met is None else 'good' if met else 'bad']} {_text(text)}: {proof}"
+    if story.last and story.last.judged:
+        marks = [f"{SIGNS[mark]} {_text(label)}" for mark, label in summary_marks(story.last.judged.judgement)]
+        yield f"- {tr('Evidence')}: {', '.join(marks)}"
+    if story.attempts:
+        tries = [f"{_text(a.agent)} ({tr(VERDICT_WORDS[a.verdict]) if a.verdict else '…'})" for a in story.attempts]
+        yield f"- {trn('{count} attempt', '{count} attempts', len(tries))}: {', '.join(tries)}"
+
+
+def _verification(state: RunState) -> str:
+    if state.verification is None:
+        return tr("The final checks have not run.")
+    return evidence.as_markdown(state.verification.judgement).removeprefix("### cockpit · ")
+
+
+def _audits(state: RunState) -> Iterator[str]:
+    """The last round of each stage, folded."""
+    for stage, document in state.documents.items():
+        if document.audits:
+            report = document.audits[-1]
+            body = re.sub(r"(?m)^## (.*)", r"**\1**", audits.as_markdown(report).split("\n\n", 2)[2])
+            outcome = audits.headline(report) if report.grade else tr("unavailable")
+            alarm = f" ! {_text(audits.drift_warning(report.auditor))}" * report.drift
+            yield f"<details><summary>{stage}: {outcome}{alarm}</summary>\n\n" + body.replace("@", "@\u200b")
+            yield "</details>"
+
+
+def _files(project: Project, state: RunState) -> Iterator[str]:
+    if not (state.base and state.head):
+        return
+    viewer = Viewer(project)
+    try:
+        files = [f for f in read_diff(viewer, state.base, state.head) if not f.path.startswith(f"{ARCHIVE_DIR}/")]
+    finally:
+        viewer.close()
+    for file in files[:_LISTED_FILES]:
+        yield f"- {file.letter} {escaped(file.path)} (+{file.counts[0]} -{file.counts[1]})"
+    if len(files) > _LISTED_FILES:
+        yield f"- … (+{len(files) - _LISTED_FILES})"

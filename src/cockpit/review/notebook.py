@@ -1,0 +1,121 @@
+"""What the person has done in one review: comments not yet sent, files marked reviewed, and what they last saw."""
+
+import os
+from collections.abc import Callable, Collection
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from cockpit.errors import CockpitError
+from cockpit.pipeline.questions import Comment
+from cockpit.review.diffs import FileDiff, Side
+from cockpit.review.viewer import Viewer
+from cockpit.text.messages import tr
+from cockpit.workspace.files import locked, write_atomic
+from cockpit.workspace.project import Project
+from cockpit.workspace.records import Record, digest
+
+Mark = Literal["reviewed", "changed", "unread"]
+
+_KEPT_LOOKS = 2
+_KEPT_MARKS = 20
+
+
+class Draft(Comment):
+    id: str = Field(default_factory=lambda: os.urandom(4).hex())
+    subject: str
+    """The key of the subject that it was written on."""
+    story: str | None = None
+    removed: bool = False
+    """On lines that the change took out, by their old numbers."""
+
+    def as_comment(self) -> Comment:
+        text = tr("(on removed lines) {text}", text=self.text) if self.removed else self.text
+        return Comment.model_validate(self.model_dump() | {"text": text})
+
+
+class Pages(Record):
+    version: Literal[1] = 1
+    drafts: tuple[Draft, ...] = ()
+    marks: dict[str, tuple[tuple[str, str], ...]] = {}
+    """By path: the steps from one content to another that the person has read."""
+    looks: dict[str, tuple[str, ...]] = {}
+    """By subject: the trees last seen, the latest first."""
+
+    def mark_of(self, file: FileDiff) -> Mark:
+        """A file read in steps, story by story or round by round, counts as read."""
+        steps, (start, end) = self.marks.get(file.path, ()), _step(file)
+        reached = {start}
+        for _ in steps:
+            reached |= {new for old, new in steps if old in reached}
+        if end in reached:
+            return "reviewed"
+        return "changed" if steps and all(new != end for _, new in steps) else "unread"
+
+
+class Notebook:
+    """One for each run, and one for each checkout's work outside any run. Reading it writes nothing."""
+
+    def __init__(self, project: Project, run: str | None) -> None:
+        self.folder = project.state_dir / "review" / (run or f"checkout-{digest(project.require_git().name)[:8]}")
+        self.path = self.folder / "notebook.json"
+
+    def read(self) -> Pages:
+        try:
+            return Pages.model_validate_json(self.path.read_bytes())
+        except FileNotFoundError:
+            return Pages()
+        except ValidationError:
+            message = tr("these review notes are damaged, or from a newer cockpit; move the file away to start anew")
+            raise CockpitError(message, self.path) from None
+
+    def put(self, draft: Draft) -> None:
+        """A new draft, or a new wording of one."""
+        self._change(lambda pages: {"drafts": tuple(({d.id: d for d in pages.drafts} | {draft.id: draft}).values())})
+
+    def remove(self, ids: Collection[str]) -> None:
+        self._change(lambda pages: {"drafts": tuple(draft for draft in pages.drafts if draft.id not in ids)})
+
+    def mark(self, file: FileDiff, reviewed: bool) -> None:
+        def marks(pages: Pages) -> dict[str, object]:
+            steps, step = pages.marks.get(file.path, ()), _step(file)
+            steps = (*steps[-_KEPT_MARKS:], step) if reviewed else tuple(each for each in steps if each[1] != step[1])
+            return {"marks": pages.marks | {file.path: steps}}
+
+        self._change(marks)
+
+    def note_look(self, viewer: Viewer, subject: str, tree: str) -> None:
+        """The tree's own objects are kept here, since git may not have them, or not for long."""
+
+        def looks(pages: Pages) -> dict[str, object]:
+            write_atomic(self.folder / f"{tree}.pack", viewer.pack(tree))
+            seen = pages.looks | {subject: tuple(dict.fromkeys([tree, *pages.looks.get(subject, ())]))[:_KEPT_LOOKS]}
+            for pack in self.folder.glob("*.pack"):
+                if all(pack.stem not in trees for trees in seen.values()):
+                    pack.unlink()
+            return {"looks": seen}
+
+        if self.read().looks.get(subject, ())[:1] != (tree,):
+            self._change(looks)
+
+    def last_look(self, viewer: Viewer, subject: str, present: str) -> str | None:
+        """The last tree seen that was not the `present` one."""
+        tree = next((tree for tree in self.read().looks.get(subject, ()) if tree != present), None)
+        if tree and viewer.git.resolve(tree, "tree") is None and (self.folder / f"{tree}.pack").exists():
+            viewer.unpack((self.folder / f"{tree}.pack").read_bytes())
+        return viewer.git.resolve(tree, "tree") if tree else None
+
+    def _change(self, fields: Callable[[Pages], dict[str, object]]) -> None:
+        """Under a lock, so that two panes lose nothing of each other's."""
+        with locked(self.folder / "lock"):
+            pages = self.read()
+            write_atomic(self.path, pages.model_copy(update=fields(pages)).model_dump_json())
+
+
+def _step(file: FileDiff) -> tuple[str, str]:
+    """A file that is read whole is a step from nothing."""
+    return "" if file.old == file.new else _content(file.old), _content(file.new) or "deleted"
+
+
+def _content(side: Side | None) -> str:
+    return f"{side.mode}:{side.blob}" if side else ""

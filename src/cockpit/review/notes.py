@@ -1,0 +1,126 @@
+"""Everything that is said about some lines, in one shape: findings, doubts, waivers and comments."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from cockpit.audit.report import AuditFinding, AuditReport, cost_of
+from cockpit.evidence.findings import Finding, Severity
+from cockpit.pipeline.questions import Comment
+from cockpit.review.diffs import FileDiff, split_lines
+from cockpit.review.notebook import Draft
+from cockpit.review.viewer import Viewer
+from cockpit.text.messages import tr
+from cockpit.text.quotes import find_quote
+
+Kind = Literal["fake", "blocker", "fault", "doubt", "deduction", "waived", "note", "fixed", "sent", "draft"]
+
+OPEN_KINDS: tuple[Kind, ...] = ("fake", "blocker", "fault", "doubt", "deduction")
+
+
+@dataclass(frozen=True)
+class Note:
+    kind: Kind
+    id: str
+    label: str
+    """Its kind in words, so that no meaning rests on a colour or a sign."""
+    title: str
+    file: str | None = None
+    line: int | None = None
+    last_line: int | None = None
+    removed: bool = False
+    quote: str = ""
+    """The lines that it is about, by which it is found again when they move."""
+    evidence: str = ""
+    advice: tuple[str, ...] = ()
+    tree: str | None = None
+    """Where its line numbers hold, for a note with no quote."""
+    outdated: bool = False
+    """Its lines are no longer in the file."""
+
+    @property
+    def place(self) -> str:
+        lines = f"{self.line}-{self.last_line}" if self.last_line not in (None, self.line) else self.line
+        return ":".join(str(part) for part in (self.file, lines) if part)
+
+
+def of_finding(finding: Finding, tree: str | None, excuse: str | None = None) -> Note:
+    """`excuse` says who let it go, and why."""
+    advice = [tr("Should be: {text}", text=finding.expected)] * bool(finding.expected)
+    advice += [tr("Try: {text}", text=finding.suggestion)] * bool(finding.suggestion)
+    is_fault = finding.severity is Severity.FAULT
+    kind: Kind = "waived" if excuse else "fault" if is_fault else "doubt"
+    word = tr("let go") if excuse else tr("fault") if is_fault else tr("doubt")
+    return Note(
+        kind,
+        finding.id,
+        f"{word} · {finding.kind}",
+        finding.message,
+        finding.file,
+        finding.line,
+        evidence=finding.evidence,
+        advice=(excuse,) if excuse else tuple(advice),
+        tree=tree,
+    )
+
+
+def of_audit(report: AuditReport, waivers: Mapping[str, str], names: Mapping[str, str]) -> Iterator[Note]:
+    """`names` gives the path of a file that the auditor knew by another name."""
+    for finding in [*report.open_findings, *(each for each in report.findings if not each.stands)]:
+        kind, label, advice = _standing(finding, waivers.get(f"{report.series}/{report.round}/{finding.id}"))
+        cited = finding.fix or finding
+        yield Note(
+            kind,
+            finding.id,
+            f"{finding.id} {label}",
+            finding.title,
+            names.get(cited.file, cited.file),
+            cited.line,
+            cited.last_line,
+            cited.removed,
+            cited.quote,
+            advice=advice,
+        )
+
+
+def of_comment(comment: Comment, number: int = 0) -> Note:
+    draft = comment if isinstance(comment, Draft) else None
+    return Note(
+        "draft" if draft else "sent",
+        draft.id if draft else f"sent-{number}",
+        " · ".join(filter(None, (tr("your comment") if draft else tr("sent back"), comment.tag))),
+        comment.text,
+        comment.file,
+        comment.line or None,
+        comment.last_line,
+        bool(draft and draft.removed),
+        comment.quote,
+    )
+
+
+def placed(viewer: Viewer, note: Note, file: FileDiff) -> Note:
+    """The note at the lines where its quote stands in this version of the file."""
+    side = file.old if note.removed or file.new is None else file.new
+    text = viewer.text(side.blob) if side and file.sizes is None else None
+    if note.line is None or text is None:
+        return replace(note, outdated=note.line is not None and side is None)
+    quote = note.quote
+    if note.tree and (then := viewer.text(f"{note.tree}:{note.file}")) not in (None, text):
+        quote = "".join(split_lines(then or "")[note.line - 1 : note.line])
+    lines, last = split_lines(text), note.last_line or note.line
+    stays = quote.strip() in "\n".join(lines[note.line - 1 : last]) and note.line <= len(lines)
+    line = note.line if stays else find_quote(text, quote, note.line)
+    if line is None:
+        return replace(note, outdated=True)
+    return replace(note, line=line, last_line=min(last + line - note.line, len(lines)), removed=side is not file.new)
+
+
+def _standing(finding: AuditFinding, waiver: str | None) -> tuple[Kind, str, tuple[str, ...]]:
+    repair = (tr("To repair: {suggestion}", suggestion=finding.suggestion),) * bool(finding.suggestion)
+    if finding.status == "fixed":
+        return "fixed", tr("fixed"), ()
+    if waiver:
+        return "waived", tr("let go"), (tr("Waived: {why}", why=waiver),)
+    if finding.fake:
+        return "fake", tr("fake fix"), (tr("Fake fix: {why}.", why=finding.why_fake), *repair)
+    return "note" if finding.note else "blocker" if finding.blocker else "deduction", cost_of(finding), repair

@@ -1,0 +1,85 @@
+"""Put a saved attempt back on disk. The files that were there become a saved copy themselves."""
+
+from dataclasses import dataclass
+
+from cockpit.errors import CockpitError
+from cockpit.pipeline.decisions import require_person
+from cockpit.pipeline.state import Attempt, RunState
+from cockpit.pipeline.work import Work, changed_paths, require_no_git_operation
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
+from cockpit.workspace.checkout import ignored_paths
+from cockpit.workspace.git import Git
+from cockpit.workspace.project import Project
+from cockpit.workspace.run_lock import run_lock
+
+_SET_ASIDE = ("before-restore", "aborted", "set-aside")
+
+
+@dataclass(frozen=True)
+class SavedCopy:
+    name: str
+    base: str
+    tree: str
+    attempt: Attempt | None = None
+
+
+def saved_copies(git: Git, state: RunState) -> list[SavedCopy]:
+    """Every attempt, and then the files as they were before a restore, a skip or an abort."""
+    copies = [
+        SavedCopy(f"{story.id}/{attempt.number}", attempt.base, attempt.worked.tree, attempt)
+        for story in state.in_order()
+        for attempt in story.attempts
+        if attempt.worked
+    ]
+    patterns = [f"refs/cockpit/{state.id}/{name}-*" for name in _SET_ASIDE]
+    listed = git.run("for-each-ref", "--sort=creatordate", "--format=%(refname:lstrip=3) %(tree) %(parent)", *patterns)
+    refs = [line.split() for line in listed.split("\n")]
+    return copies + [SavedCopy(ref[0], ref[2], ref[1]) for ref in refs if len(ref) > 2]
+
+
+def restore(project: Project, state: RunState, name: str) -> str | None:
+    """The name under which the present files were saved; None if they were that copy already."""
+    require_person(project)
+    work = Work(project, state.id)
+    copies = saved_copies(work.git, state)
+    copy = next((each for each in copies if each.name.casefold() == name.casefold()), None)
+    if copy is None:
+        known = ", ".join(each.name for each in copies) or tr("none")
+        raise CockpitError(tr("nothing is saved as `{name}`; there are: {known}", name=name, known=known))
+    with run_lock(project):
+        require_no_git_operation(project)
+        look = work.look(work.git.head() or copy.base)
+        # cockpit's own writes, such as a new task, are no part of an attempt and stay.
+        wanted = work.trees.overlay(copy.tree, look.disk, changed_paths(work.git, look.work, look.disk))
+        if wanted == look.disk:
+            return None
+        _require_nothing_ignored(work.git, changed_paths(work.git, look.disk, wanted), look.disk)
+        ref = work.save(_SET_ASIDE[0], look.disk)
+        work.trees.restore(look.disk, wanted)
+    return ref.rpartition("/")[2]
+
+
+def outcome(saved: str | None) -> str:
+    if saved is None:
+        return tr("The files are that copy already.")
+    return tr("Restored. `cockpit restore {name}` brings back the files as they were.", name=saved)
+
+
+def _require_nothing_ignored(git: Git, paths: list[str], disk: str) -> None:
+    """A saved copy holds no ignored file, so none may be overwritten."""
+    saved = set(git.files(disk))
+    in_the_way = [
+        path
+        for ignored in ignored_paths(git)
+        for path in paths
+        if path not in saved
+        and (
+            f"{ignored}/".startswith(f"{path}/")
+            or path.startswith(f"{ignored}/")
+            or (ignored.endswith("/") and path.startswith(ignored) and (git.root / path).exists())
+        )
+    ]
+    if in_the_way:
+        files = one_line(", ".join(in_the_way))
+        raise CockpitError(tr("that would overwrite ignored files; move them away first: {files}", files=files))

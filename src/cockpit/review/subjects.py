@@ -1,0 +1,180 @@
+"""What can be reviewed: a run's change, stories, attempts and documents, or the work outside any run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from cockpit.audit.auditing import all_series, history
+from cockpit.audit.report import AuditReport
+from cockpit.audit.store import Series
+from cockpit.errors import CockpitError
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.journal import Journal
+from cockpit.pipeline.papers.artifacts import FILES
+from cockpit.pipeline.papers.wording import VERDICT_WORDS, standing_word
+from cockpit.pipeline.questions import Agreement, Topic
+from cockpit.pipeline.stages import Flow, Stage
+from cockpit.pipeline.state import Attempt, RunState, Standing, StoryState
+from cockpit.review.restoring import saved_copies
+from cockpit.review.viewer import Viewer
+from cockpit.text.messages import later, tr
+
+CHANGE, ANALYSIS, PLAN, WORKING, BRANCH = "change", "analysis", "plan", "working", "branch"
+
+Content = str | Mapping[str, str]
+"""A commit or tree, or documents by name."""
+
+_DOCUMENTS = {
+    Stage.ANALYZE: (ANALYSIS, later("The analysis")),
+    Stage.DESIGN: (PLAN, later("The plan")),
+    Stage.IMPLEMENT: ("implementation", later("The implementation report")),
+    Stage.VERIFY: ("verification", later("The verification report")),
+}
+_TRUNKS = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master")
+_LISTED_SERIES = 20
+
+
+@dataclass(frozen=True)
+class Subject:
+    key: str
+    title: str
+    old: str | None
+    """None for documents, which are read whole."""
+    new: Content
+    detail: str = ""
+    audits: Sequence[tuple[AuditReport, Content | None]] = ()
+    """Oldest first, each with what it saw."""
+    previous: Content | None = None
+    """The version or attempt before this one."""
+    stage: Stage | None = None
+    story: StoryState | None = None
+    attempt: Attempt | None = None
+    saved_as: str | None = None
+    """The name under which it can be restored."""
+    untracked: Sequence[str] = ()
+
+
+def story_key(story: str, attempt: int | None = None) -> str:
+    return f"story:{story}" if attempt is None else f"attempt:{story}/{attempt}"
+
+
+def awaited(state: RunState) -> str | None:
+    """The key of the subject that awaits the person's decision."""
+    question = state.question
+    if question is None:
+        held = [] if state.closed else state.standing(Standing.HELD)
+        unread = state.stage is Stage.DONE and not state.reviewed
+        return story_key(held[0].id) if held else _outcome(state) if unread else None
+    if question.story and state.stories[question.story].attempts:
+        return story_key(question.story)
+    if question.agreement:
+        return ANALYSIS if question.topic is Topic.CONFIRM and not state.skips(Stage.ANALYZE) else PLAN
+    if question.topic is Topic.FAILED and state.failed_at in (Stage.ANALYZE, Stage.DESIGN):
+        return _DOCUMENTS[state.failed_at][0]
+    return _outcome(state) if question.topic in (Topic.REVIEW, Topic.FAILED, Topic.INCOMPLETE) else None
+
+
+def run_subjects(viewer: Viewer, journal: Journal) -> list[Subject]:
+    state = journal.state
+    saved = [
+        Subject(f"saved:{copy.name}", tr("Saved copy {name}", name=copy.name), copy.base, copy.tree, saved_as=copy.name)
+        for copy in saved_copies(viewer.git, state)
+        if copy.attempt is None
+    ]
+    stories = [subject for story in state.in_order() for subject in _story_subjects(state, story)]
+    return [*_change(journal), *stories, *_documents(journal), *saved]
+
+
+def working_subjects(viewer: Viewer) -> list[Subject]:
+    """The uncommitted work, the branch against its trunk, and the files that were audited on demand."""
+    git, project = viewer.git, viewer.project
+    head, (tree, untracked) = git.head(), viewer.working_tree()
+    base, names = head or viewer.empty_tree, all_series(project)
+    worktree = f" @{project.require_git().name}" if project.git_dir != project.common_dir else ""
+    own = [name for name in names if name.startswith(f"{base[:12]}.. (") and name.endswith(f"){worktree}")]
+    audits = [(report, report.tree) for name in own[-1:] for report in history(project, name)]
+    working = Subject(WORKING, tr("Uncommitted work"), base, tree, audits=audits, untracked=untracked)
+    subjects = [working]
+    trunk = next((ref for ref in _TRUNKS if git.resolve(ref)), None)
+    fork = git.attempt("merge-base", trunk, head).stdout.decode().strip() if trunk and head else None
+    if trunk and fork and fork != head:
+        title = tr("This branch against {trunk}", trunk=git.run("rev-parse", "--abbrev-ref", trunk))
+        subjects.append(replace(working, key=BRANCH, title=title, old=fork))
+    of_files = [name for name in names if name.endswith(f"){worktree}") and ".. (" not in name]
+    for name in reversed(of_files[-_LISTED_SERIES:]):
+        with suppress(CockpitError):
+            if material := Series(project, name).last_material():
+                reports = [(report, None) for report in history(project, name)]
+                subjects.append(Subject(f"audit:{name}", name, None, material.subject.files, tr("audit"), reports))
+    return subjects
+
+
+def agreed_texts(state: RunState, agreement: Agreement) -> dict[str, str]:
+    """The plan; or the task or sentence that stands for one."""
+    if agreement.plan_path:
+        return {agreement.plan_path: agreement.plan_text}
+    return {state.target.path or "request.md": agreement.plan_text or state.target.text}
+
+
+def _outcome(state: RunState) -> str:
+    return ANALYSIS if state.flow is Flow.REVIEW else CHANGE
+
+
+def _change(journal: Journal) -> Iterator[Subject]:
+    state = journal.state
+    if state.base and state.head:
+        audited = (entry for entry in journal.entries if isinstance(entry, e.Audited))
+        audits = [(each.report, each.report.tree) for each in audited if each.stage in (Stage.IMPLEMENT, Stage.JUDGE)]
+        yield Subject(CHANGE, tr("The whole change"), state.base, state.head, audits=audits, stage=Stage.JUDGE)
+
+
+def _story_subjects(state: RunState, story: StoryState) -> Iterator[Subject]:
+    attempts: list[Subject] = []
+    for attempt in story.attempts:
+        if attempt.worked:
+            verdict = tr(VERDICT_WORDS[attempt.verdict]) if attempt.verdict else "…"
+            attempts.append(
+                Subject(
+                    story_key(story.id, attempt.number),
+                    f"{story.id} #{attempt.number} {attempt.agent}",
+                    attempt.base,
+                    attempt.worked.tree,
+                    verdict,
+                    previous=attempts[-1].new if attempts else None,
+                    story=story,
+                    attempt=attempt,
+                    saved_as=f"{story.id}/{attempt.number}",
+                )
+            )
+    if attempts:
+        title = f"{story.id} {story.story.title}"
+        yield replace(attempts[-1], key=story_key(story.id), title=title, detail=standing_word(state, story))
+        yield from attempts if len(story.attempts) > 1 else ()
+
+
+def _documents(journal: Journal) -> Iterator[Subject]:
+    state = journal.state
+    versions: dict[Stage, list[dict[str, str]]] = {stage: [] for stage in _DOCUMENTS}
+    audits: dict[Stage, list[tuple[AuditReport, Content]]] = {stage: [] for stage in _DOCUMENTS}
+    design: dict[str, str] = {}
+    for entry in journal.entries:
+        if isinstance(entry, e.Written) and entry.stage in versions:
+            body = {FILES[entry.stage]: entry.body}
+            design = body if entry.stage is Stage.DESIGN else design
+            plan = {entry.plan_path or "plan.md": entry.plan_text} if entry.plan_text else {}
+            versions[entry.stage].append(body | plan)
+        elif isinstance(entry, e.Audited) and versions.get(entry.stage):
+            audits[entry.stage].append((entry.report, versions[entry.stage][-1]))
+        elif (agreement := _agreement_in(entry)) and agreement.plan:
+            versions[Stage.DESIGN].append(design | agreed_texts(state, agreement))
+    for stage, (key, title) in _DOCUMENTS.items():
+        if texts := versions[stage]:
+            earlier = next((each for each in reversed(texts) if each != texts[-1]), None)
+            name = tr("The diagnosis") if key == ANALYSIS and state.flow is Flow.FIX else tr(title)
+            yield Subject(key, name, None, texts[-1], audits=audits[stage], previous=earlier, stage=stage)
+
+
+def _agreement_in(entry: e.Entry) -> Agreement | None:
+    if isinstance(entry, e.Asked):
+        return entry.question.agreement
+    return entry.agreement if isinstance(entry, e.Opened | e.Amended) else None

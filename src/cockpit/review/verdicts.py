@@ -1,0 +1,147 @@
+"""Confirm or send back what is on the desk. Both are refused if the run is no longer as it was shown."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.approvals import correction, present_agreement
+from cockpit.pipeline.decisions import Decisions, record_comments, require_person
+from cockpit.pipeline.journal import Stale
+from cockpit.pipeline.papers.artifacts import FILES, artifact_text
+from cockpit.pipeline.papers.feedback import sent_back_text
+from cockpit.pipeline.papers.harness import edited_text
+from cockpit.pipeline.questions import ANSWERS, Agreement, Topic
+from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.state import RunState, Standing
+from cockpit.review.desk import Desk
+from cockpit.review.diffs import FileDiff
+from cockpit.review.notebook import Draft
+from cockpit.review.patches import read_diff
+from cockpit.review.subjects import agreed_texts, awaited
+from cockpit.text.messages import tr
+from cockpit.workspace.files import locked, write_atomic
+from cockpit.workspace.project import SETTINGS_FILE, Project
+
+
+class Changed(CockpitError):
+    """What was to be approved is no longer what was shown."""
+
+    def __init__(self, files: list[FileDiff]) -> None:
+        super().__init__(tr("it has changed since it was shown, so nothing is approved; look again"))
+        self.files = files
+
+
+def confirmable(state: RunState) -> bool:
+    if state.stage is Stage.DONE:
+        return not state.merged_into and (not state.reviewed or state.opened.start_branch is not None)
+    return state.question is not None and "approve" in ANSWERS[state.question.topic]
+
+
+def unreviewed(desk: Desk) -> list[str]:
+    """Of all that a confirmation would cover, whichever part of it is in view."""
+    subject = (desk.state and desk.find(awaited(desk.state))) or desk.subjects[0]
+    files = desk.to_read if subject is desk.subject and not desk.since else desk.files_of(subject)
+    return [file.path for file in files if desk.pages.mark_of(file) != "reviewed"]
+
+
+def confirm(desk: Desk, decisions: Decisions, *, merge: bool = False) -> None:
+    """Raises `Changed`, with the difference, if anything that was shown has changed."""
+    shown, now = desk.state, decisions.state
+    assert shown
+    if _binding(shown) != _binding(now):
+        raise Changed(_difference(desk, decisions.project, now))
+    # Read before the decision, which has the question asked afresh and the edited document written anew.
+    difference = _difference(desk, decisions.project, now) if correction(decisions.project, now) else []
+    try:
+        decisions.approve(merge=merge)
+    except Stale:
+        raise Changed(difference) from None
+
+
+def held_story(desk: Desk) -> str | None:
+    """The held story that sending back would mean: the one in view, or else the one that is asked about."""
+    state = desk.state
+    subject = desk.subject if desk.subject.story or not state else desk.find(awaited(state))
+    story = subject.story if subject else None
+    return story.id if story and story.standing is Standing.HELD else None
+
+
+def can_send_back(desk: Desk) -> bool:
+    state = desk.state
+    if state is None or state.closed or not desk.is_current:
+        return False
+    topic = state.question.topic if state.question else None
+    return bool(held_story(desk)) or topic in (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW, Topic.LADDER, Topic.FAILED)
+
+
+def outgoing(desk: Desk) -> list[Draft]:
+    """The drafts that would be sent, at the lines where they stand now. One story's agent gets no other's."""
+    state = desk.state
+    story = held_story(desk) or (state.question.story if state and state.question else None)
+    places = {note.id: note for note in desk.notes if note.kind == "draft" and note.line}
+    return [
+        draft.model_copy(update={"line": note.line, "last_line": note.last_line})
+        if (note := places.get(draft.id))
+        else draft
+        for draft in desk.pages.drafts
+        if story is None or draft.story == story
+    ]
+
+
+def send_back(desk: Desk, decisions: Decisions, note: str, *, redesign: bool = False) -> None:
+    """The drafts go only once the journal has them."""
+    shown, drafts = desk.state, outgoing(desk)
+    assert shown
+    story = held_story(desk)
+    if shown.id != decisions.state.id or (not story and _binding(shown) != _binding(decisions.state)):
+        raise Stale(tr("the run has moved on since you looked; look again"))
+    comments = [draft.as_comment() for draft in drafts]
+    if not story and shown.question and shown.question.topic in (Topic.LADDER, Topic.FAILED):
+        decisions.retry(feedback_text(note, drafts))
+        record_comments(decisions.project, shown.id, note, comments)
+    else:
+        decisions.reject(note, comments, story=story, redesign=redesign)
+    desk.notebook.remove([draft.id for draft in drafts])
+
+
+def hand_over(desk: Desk, note: str) -> tuple[str, Path]:
+    """With no run to take them: the comments as text for any agent, and the file that keeps that text."""
+    project, drafts, folder = desk.viewer.project, outgoing(desk), desk.notebook.folder
+    require_person(project)
+    text = feedback_text(note, drafts)
+    with locked(folder / "lock"):
+        numbers = [int(each.stem[5:]) for each in folder.glob("sent-*.md") if each.stem[5:].isdecimal()]
+        path = folder / f"sent-{max(numbers, default=0) + 1}.md"
+        write_atomic(path, text + "\n")
+    record_comments(project, f"review-{desk.tree[:12]}", note, [draft.as_comment() for draft in drafts])
+    desk.notebook.remove([draft.id for draft in drafts])
+    return text, path
+
+
+def feedback_text(note: str, drafts: Sequence[Draft]) -> str:
+    return sent_back_text(e.SentBack(note=note, comments=tuple(draft.as_comment() for draft in drafts)))
+
+
+def _binding(state: RunState) -> object:
+    """Two rounds can ask the very same question, so the question alone does not say what was shown."""
+    return state.id, state.question, state.base, state.head, [each.body for each in state.documents.values()]
+
+
+def _difference(desk: Desk, project: Project, now: RunState) -> list[FileDiff]:
+    shown, viewer = desk.state, desk.viewer
+    assert shown
+    if shown.question and shown.question.agreement:
+        before, after = _papers(shown, shown.question.agreement), _papers(now, present_agreement(project, now))
+        for stage in (Stage.ANALYZE, Stage.DESIGN):
+            if FILES[stage] in after and (edited := edited_text(project, FILES[stage])) is not None:
+                before, after = {**before, FILES[stage]: artifact_text(now, stage)}, {**after, FILES[stage]: edited}
+        return read_diff(viewer, viewer.tree_of_texts(before), viewer.tree_of_texts(after))
+    if shown.head is None:
+        return []
+    return read_diff(viewer, shown.head, now.head if now.head and now.head != shown.head else viewer.working_tree()[0])
+
+
+def _papers(state: RunState, agreement: Agreement) -> Mapping[str, str]:
+    documents = {name: state.documents[stage].body for stage, name in FILES.items() if state.documents[stage].versions}
+    return {SETTINGS_FILE: agreement.settings_text, **agreed_texts(state, agreement), **documents}
