@@ -2,6 +2,7 @@
 
 import pytest
 
+from cockpit.evidence.cross_check.substance import goes_around, uses_what_it_imports
 from tests.evidence.shops import CAP, CAP_TEST, FEE_TESTS, FEES, found
 
 FINE_TEST = "def test_fine():\n    assert fine(4) == 100\n"
@@ -46,7 +47,8 @@ def test_moving_renaming_and_rewording_tests_raises_nothing(python_shop):
     shop.add_cap()
     shop.replace(FEE_TESTS, FINE_TEST, "")
     shop.replace(FEE_TESTS, "test_notice", "test_the_notice_names_the_sum")
-    shop.replace(FEE_TESTS, "(40, 10)])", '(40, 10)], ids=["child", "adult"])')
+    shop.replace(FEE_TESTS, "(11, 3), (40, 10)])", '(40, 10)], ids=["adult"])')
+    shop.append(FEE_TESTS, "\n\ndef test_child():\n    assert limit(11) == 3\n")
     reworded = "class TestFines:\n    def test_per_day(self):\n        owed = fine(4)\n        assert owed == 100\n"
     shop.write({"tests/test_fines.py": f"from library.fees import fine\n\n\n{reworded}"})
     shop.git("mv", FEE_TESTS, "tests/test_rest.py")
@@ -141,6 +143,21 @@ def test_tests_that_do_not_need_the_change_prove_nothing(python_shop, files):
     python_shop.write(files)
     judgement = python_shop.judge()
     assert (judgement.verdict, "no-proof" in found(judgement)) == ("held", True)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "with mock.patch('library.fees.capped', return_value=500):\n        assert fees.capped(90) == 500",
+        "assert 'def capped' in open('library/fees.py').read()",
+        "from library.fees import capped\n    assert fees.fine(20) == 500",
+    ],
+    ids=["a stand-in", "the source as text", "an unused import"],
+)
+def test_a_test_that_goes_around_the_new_code_has_no_substance(body):
+    test = f"def test_cap():\n    {body}"
+    assert goes_around(test, {"capped"}, ["fees.py"]) or not uses_what_it_imports("t.py", test, {"capped"}, ())
+    assert not goes_around(CAP_TEST, {"capped"}, ["fees.py"]) and uses_what_it_imports("t.py", CAP_TEST, {"capped"}, ())
 
 
 def test_a_test_that_fails_in_any_replica_proves_nothing(python_shop):

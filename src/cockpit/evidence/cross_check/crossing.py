@@ -60,6 +60,8 @@ class Crossing:
         for skip in skips:
             if any(place.path == skip.file and skip.line in place.lines for place in spans):
                 self.findings.remove(skip)
+        shown = {finding.file for finding in half.findings}
+        self.findings[:] = [f for f in self.findings if not (f.kind == "tests-deselected" and f.file in shown)]
         marked = {skip.file for skip in skips}
         lost = lost_tests(self.sides, before, now, {case.id for case in half.broken})
         self.findings += half.findings + [f for f in lost if not (f.kind == "test-skipped" and f.file in marked)]

@@ -39,8 +39,9 @@ def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Out
         p for c in running if sides.was_written(p := sides.new.find(c))
     }
     successors = [_words(place) for place in places if place]
+    newcomers = [_words(place) for place in {sides.new.find(case) for case in arrived} if place]
     computed = [case for case in arrived if not ((place := sides.new.find(case)) and place.lines)]
-    for case in gone:
+    for case in [case for case in gone if not _has_its_own_test(case, sides.old.find(case), newcomers)]:
         name, place = function_of(case), sides.old.find(case)
         said = _words(place) if place else set()
         told = any(len(said & words) >= _SHARE_KEPT * len(said) for words in successors) if said else None
@@ -53,6 +54,16 @@ def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Out
             lives_on = told or (spare[name] >= 0 and not sides.was_edited(place))
         if not lives_on:
             yield case
+
+
+def _has_its_own_test(case: Case, place: Place | None, successors: list[set[str]]) -> bool:
+    """A row of a table became a test that makes the same calls with the same values."""
+    if place is None or not case.name.endswith("]"):
+        return False
+    said = _words(place)
+    values = said.intersection(re.findall(r"\w+", case.name.removeprefix(function_of(case))))
+    calls = said.intersection(re.findall(r"(\w+)\(", place.text))
+    return bool(values and calls) and any(values | calls <= words for words in successors)
 
 
 def _parameters_moved(case: Case, arrived: list[Case]) -> bool:

@@ -9,7 +9,12 @@ from cockpit.evidence.checks.running import Outcome
 from cockpit.evidence.cross_check.old_tests import inconclusive
 from cockpit.evidence.cross_check.selection import needless_files
 from cockpit.evidence.cross_check.sides import Sides, added_text
-from cockpit.evidence.cross_check.substance import only_checks_existence, uses_what_it_imports, without_imports
+from cockpit.evidence.cross_check.substance import (
+    goes_around,
+    only_checks_existence,
+    uses_what_it_imports,
+    without_imports,
+)
 from cockpit.evidence.findings import Finding
 from cockpit.text.messages import tr
 from cockpit.text.source import language_of
@@ -20,6 +25,8 @@ _CIRCUMSTANCE = re.compile(
     r"\bgit\b|cwd|environ|getenv|process\.env|\brandom\b|\bparents\b|ENOENT|EACCES|FileNotFound|No such file"
     r"|PermissionError|Connection|Could not find|[Tt]ime(?:d )?out|/replica/"
 )
+# Places that the checkout has and no commit holds.
+_OFF_THE_RECORD = re.compile(r"__pycache__|[._]cache/|\.git/|\.agent/")
 _DECLARES_TESTS = re.compile(r"""\b(?:test|it)\s*\(\s*["'`]""")
 _CODE = re.compile(r"^(?!\s*(?:#|//|\w*,?$))", re.MULTILINE)
 
@@ -51,6 +58,7 @@ class Proof:
                 )
             return
         is_sound = self.replica_works and not all(self._may_be_circumstance(name, outcome) for name in proving)
+        is_sound &= not any(_OFF_THE_RECORD.search(added_text(self.sides.files[path])) for path in self.sides.code)
         if is_sound or outcome.code_from == "checkout":
             self.proving = proving
             return
@@ -90,7 +98,14 @@ class Proof:
         if case.is_whole_file:  # node's word for a plain script, and for a file whose tests never ran
             text = self.sides.new.text(place.path)
             return "assert" in without_imports(text) and not _DECLARES_TESTS.search(text) and self._tries_it(place.path)
-        return (loaded or self._tries_it(place.path)) and not only_checks_existence(place.text, is_new_code=not loaded)
+        names, modules = self.sides.introduced
+        files = [path.rpartition("/")[2] for path in self.sides.code if language_of(path)]
+        return (
+            (loaded or self._tries_it(place.path))
+            and uses_what_it_imports(place.path, place.text, names, modules)
+            and not only_checks_existence(place.text, is_new_code=not loaded)
+            and not goes_around(place.text, names, files)
+        )
 
     def _tries_it(self, path: str) -> bool:
         if path not in self._tried:

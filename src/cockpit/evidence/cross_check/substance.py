@@ -17,6 +17,8 @@ _EXISTENCE = re.compile(
     r"|assert(?:\.ok)?[ (][\w.]+(?: is not None)?\)?;?$|\([\w.]+\)\.toBe(?:Defined|Truthy)\(|TypeOf\([\"']function"
 )
 _MERE_RESULT = re.compile(r"is not None$|assertIsNotNone\(|toBeDefined\(|!==? undefined")
+_STAND_IN = re.compile(r"^.*\b(?:patch|setattr|spyOn|mock\.method|stub)\b.*$", re.MULTILINE)
+_READING = re.compile(r"\b(?:read_text|open|readFile\w*|ReadFile|include_str!)\(")
 _WORD = re.compile(r"\w+")
 
 
@@ -49,3 +51,14 @@ def only_checks_existence(test: str, *, is_new_code: bool) -> bool:
         return False  # it calls something, and may then look at the effect
     weak = (_EXISTENCE.search(line) or (is_new_code and _MERE_RESULT.search(line)) for line in assertions)
     return bool(assertions) and all(weak)
+
+
+def goes_around(test: str, new_names: Collection[str], source_files: Collection[str]) -> bool:
+    """It asserts on its own stand-in for the new code, or reads the source as text and never calls it."""
+    stand_ins = "\n".join(_STAND_IN.findall(test))
+    replaced = set(re.findall(r"""(\w+)["']""", stand_ins)).intersection(new_names)
+    calls = [set(re.findall(r"(\w+)\(", line)) for line in _ASSERTION.findall(test.partition("\n")[2])]
+    if calls and all(called & replaced for called in calls):
+        return True
+    names_source = any(re.search(rf"""["'/]{re.escape(name)}["']""", test) for name in source_files)
+    return names_source and bool(_READING.search(test))
