@@ -1,1 +1,1 @@
-"""The record of what happened, from which lessons are drawn."""
+"""The record of what happened, and the rules that are drawn from it. docs/rules.md describes both."""

@@ -1,7 +1,8 @@
 """The event log: what was asked, written, checked and corrected, in one JSONL file a day."""
 
 import json
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -12,6 +13,8 @@ from cockpit.workspace.project import Project
 EventKind = Literal["intent", "generation", "check", "feedback"]
 
 FORMAT_VERSION = 1
+
+_KEPT_LINES = 500
 
 
 def record_event(project: Project, session_id: str, event: EventKind, payload: Mapping[str, object]) -> None:
@@ -24,6 +27,21 @@ def record_event(project: Project, session_id: str, event: EventKind, payload: M
         "payload": _masked(payload),
     }
     append_json_line(project.state_dir / "events" / f"{now:%Y-%m-%d}.jsonl", record)
+
+
+def record_generation(
+    project: Project, session_id: str, path: str, operation: str, added: Sequence[str], removed: int, **about: object
+) -> None:
+    """With `agent` among `about`, the lines are marked, so that the watcher knows a person's rewrite of them."""
+    payload = {"path": path, "operation": operation, "summary": f"+{len(added)} -{removed}", **about}
+    if about.get("agent"):
+        payload["lines"] = [line for line in map(line_mark, added) if line][:_KEPT_LINES]
+    record_event(project, session_id, "generation", payload)
+
+
+def line_mark(line: str) -> str:
+    """Tells a line from others without storing it."""
+    return f"{zlib.crc32(line.strip().encode(errors='replace')):08x}" if line.strip() else ""
 
 
 def read_events(project: Project) -> Iterator[dict[str, Any]]:

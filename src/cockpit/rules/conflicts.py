@@ -1,0 +1,90 @@
+"""Find rules whose conditions overlap and whose actions are opposite. It reads words, and understands none."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from cockpit.rules.record import Rule
+from cockpit.rules.scopes import overlap
+from cockpit.rules.words import Words, containment, words
+
+_SAME_ACTION = 0.6
+_SAME_CONDITION = 0.75
+_MOST_RIVALS = 20
+
+_CLAUSE = re.compile(r"(?i)[,;，；。]|\. | but | and (?=do|never|not)|(?=instead of|rather than|without|而不是|而非)")
+_NEGATION = re.compile(
+    r"(?i)\b(?:instead of|rather than|without|not|never|no|avoid|cannot|\w+n['’]t)\b"
+    r"|而?不是|而非|不[要得能可应许用]?|禁止|严禁|避免|切?勿|无需|(?<![分区类级识特个性])别"
+)
+# The second of a pair is read as the first, negated.
+_OPPOSITES = {
+    second: first
+    for first, *seconds in (
+        group.split("/")
+        for group in re.findall(
+            r"\S+",
+            """enable/disable include/exclude/omit add/remove/delete/drop/strip allow/forbid/deny/disallow/prohibit
+            accept/reject/refuse before/after sync/async synchronous/asynchronous synchronously/asynchronously
+            show/hide run/skip increase/decrease ascending/descending tabs/spaces absolute/relative
+            uppercase/lowercase required/optional true/false public/private mutable/immutable
+            启用/禁用/关闭/停用 包含/排除/省略 添加/删除/移除/去掉 允许/拒绝 之前/之后 同步/异步 显示/隐藏 增加/减少
+            升序/降序 绝对/相对 大写/小写""",
+        )
+    )
+    for second in seconds
+}
+_OPPOSITE = re.compile("|".join(rf"\b{word}\b" if word.isascii() else word for word in _OPPOSITES))
+_SYNONYM = re.compile(r"\bkeep\b|保留|开启|打开")
+_SYNONYMS = {"keep": "add", "保留": "添加", "开启": "启用", "打开": "启用"}
+
+
+def find_rivals(rules: Sequence[Rule]) -> dict[str, tuple[str, ...]]:
+    """For each rule in a conflict, the ids of those on the other side."""
+    asked: dict[bool, dict[Words, list[Rule]]] = {True: defaultdict(list), False: defaultdict(list)}
+    for rule in rules:
+        for wanted, deed in _deeds(rule.action):
+            asked[wanted][deed].append(rule)
+    rivals: dict[str, dict[str, None]] = defaultdict(dict)
+    read = cache(words)
+    for wanted_deed, refused_deed in _alike(list(asked[True]), list(asked[False])):
+        for one in asked[True][wanted_deed]:
+            for other in asked[False][refused_deed]:
+                if len(rivals.get(one.rule_id, ())) >= _MOST_RIVALS and other.rule_id in rivals:
+                    continue
+                if containment(read(one.condition), read(other.condition)) >= _SAME_CONDITION and _meet(one, other):
+                    rivals[one.rule_id][other.rule_id] = rivals[other.rule_id][one.rule_id] = None
+    return {rule_id: tuple(others) for rule_id, others in rivals.items()}
+
+
+def _meet(one: Rule, other: Rule) -> bool:
+    cleared = other.rule_id in one.compatible_with or one.rule_id in other.compatible_with
+    return one is not other and not cleared and overlap(one.scope, other.scope)
+
+
+def _deeds(action: str) -> Iterator[tuple[bool, Words]]:
+    """What each clause speaks of, and whether it asks for that or forbids it."""
+    deeds: dict[Words, bool] = {}
+    for clause in _CLAUSE.split(action):
+        plain, negations = _NEGATION.subn(" ", clause)
+        plain, opposites = _OPPOSITE.subn(lambda match: _OPPOSITES[match[0]], plain[:1].lower() + plain[1:])
+        if deed := words(_SYNONYM.sub(lambda match: _SYNONYMS[match[0]], plain)):
+            deeds.setdefault(deed, (negations + opposites) % 2 == 0)
+    return ((wanted, deed) for deed, wanted in deeds.items())
+
+
+def _alike(wanted: list[Words], refused: list[Words]) -> Iterator[tuple[Words, Words]]:
+    """A deed that is alike enough must hold one of the other's rarest words, so only those are looked up."""
+    holding: dict[str, list[Words]] = defaultdict(list)
+    for deed in refused:
+        for word in deed:
+            holding[word].append(deed)
+    for deed in wanted:
+        rarest = sorted(deed, key=lambda word: len(holding[word]))
+        enough = len(deed) - math.ceil(_SAME_ACTION * len(deed)) + 1
+        for other in dict.fromkeys(other for word in rarest[:enough] for other in holding[word]):
+            # With words of its own on each side, "log the id" would oppose "do not log the token".
+            if len(deed & other) >= _SAME_ACTION * len(deed | other) and containment(deed, other) >= 0.8:
+                yield deed, other

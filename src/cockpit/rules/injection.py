@@ -1,0 +1,172 @@
+"""The rules that some work gets, as text for a prompt. Hooks call this, so it imports nothing slow."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from cockpit.errors import CockpitError
+from cockpit.rules.library import rules_path
+from cockpit.rules.record import CONFLICT, IN_FORCE, Rule
+from cockpit.rules.scopes import closeness, tidy_path
+from cockpit.rules.standing import Standing, Standings, evidence, load_standings
+from cockpit.text.decoding import read_document
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
+from cockpit.workspace.project import SETTINGS_FILE, Project
+
+MENTIONED = 1000
+"""The closeness of a rule whose symbol the work names."""
+
+_EXAMPLES, _EXAMPLE_CHARS = 2, 240
+_SIDES = 4
+
+
+class Budget(NamedTuple):
+    rules: int = 8
+    chars: int = 2000
+
+
+class Injection(NamedTuple):
+    rules: tuple[str, ...] = ()
+    """Their ids, best first."""
+    text: str = ""
+    enforced: tuple[Rule, ...] = ()
+    """The best of the rules with a pattern that hold here. They are checks, and no part of `text` or the budget."""
+    problems: Sequence[str] = ()
+    """The bad lines of the rules files."""
+
+
+def inject(
+    project: Project,
+    files: Iterable[str] = (),
+    work: str = "",
+    *,
+    given: Collection[str] = (),
+    budget: Budget | None = None,
+) -> Injection:
+    """`files` are relative to the project, or absolute. `work` is searched for symbols, and `given` ids are left out."""
+    if not any(rules_path(project, personal=personal).exists() for personal in (False, True)):
+        return Injection()
+    if project.git_dir:
+        with suppress(OSError):
+            project.state_dir.mkdir(exist_ok=True)  # for the index
+    standings = load_standings(project)
+    ranked = [each for each, _ in rank(standings, at_hand(project, files), work) if each.rule.rule_id not in given]
+    return compose(ranked, budget or read_budget(project))._replace(problems=standings.problems)
+
+
+def at_hand(project: Project, files: Iterable[str]) -> list[str]:
+    def relative(name: str) -> str:
+        with suppress(CockpitError):
+            name = project.relative(project.root / name) if name.startswith("/") else name
+        return tidy_path(name)
+
+    paths = list(dict.fromkeys(map(relative, files)))
+    return paths if all(paths) else []
+
+
+def read_budget(project: Project) -> Budget:
+    """The settings are parsed only if they name a limit, and the rest of them may be wrong."""
+    path = project.root / SETTINGS_FILE
+    with suppress(CockpitError):
+        if re.search("rules_(?:count|chars)", text := read_document(path).text):
+            import yaml
+
+            with suppress(yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                limits, usual = yaml.safe_load(text)["limits"], Budget()
+                return Budget(int(limits.get("rules_count", usual.rules)), int(limits.get("rules_chars", usual.chars)))
+    return Budget()
+
+
+def rank(standings: Standings, files: Sequence[str], work: str = "") -> list[tuple[Standing, int]]:
+    """The rules that hold, best first, each with its closeness. With no files at hand, no scope is elsewhere."""
+    said = "\n".join([work, *files])
+
+    @cache
+    def close(scope: tuple[str, ...]) -> int | None:
+        return closeness(scope, files) if files else int(any(_mentions(work, entry) for entry in scope))
+
+    ranked = []
+    for each in standings.by_id.values():
+        if each.status in IN_FORCE:
+            rule = each.rule
+            named = rule.symbols and any(_mentions(said, symbol) for symbol in rule.symbols)
+            if (near := MENTIONED if named else close(rule.scope)) is not None:
+                ranked.append((each, near))
+    return sorted(ranked, key=lambda pair: (-pair[1], evidence(pair[0])))
+
+
+def compose(ranked: Sequence[Standing], budget: Budget) -> Injection:
+    """Rules get the room first, then their reasons, then counter-examples."""
+    heading = tr("Rules from earlier mistakes in this project:")
+    advice = {each.rule.rule_id: each for each in ranked if not each.rule.pattern or each.status == CONFLICT}
+    room, crowded = budget.chars - len(heading), False
+    blocks: list[tuple[str, list[Rule]]] = []
+    chosen: list[Rule] = []
+    while advice and len(chosen) < budget.rules:
+        lead, rules = _take_block(advice)
+        if len(chosen) + len(rules) > budget.rules:
+            continue
+        if sum(len(rule.action) for rule in rules) > room or (size := len(_text(lead, rules, (), ()))) > room:
+            crowded = crowded or len(heading) + sum(len(rule.action) for rule in rules) < budget.chars
+            continue
+        blocks.append((lead, rules))
+        chosen += rules
+        room -= size
+    reasons, examples = _extras(chosen, 0 if crowded else room)
+    return Injection(
+        tuple(rule.rule_id for rule in chosen),
+        heading + "".join(_text(lead, rules, reasons, examples) for lead, rules in blocks) if blocks else "",
+        tuple([each.rule for each in ranked if each.rule.pattern and each.status != CONFLICT][: budget.rules]),
+    )
+
+
+def rule_line(rule: Rule, *, reason: bool = True) -> str:
+    scope = f" ({', '.join(rule.scope)})" if rule.scope else ""
+    return f"- [{rule.rule_id}]{scope} {rule.sentence(reason=reason)}"
+
+
+def _take_block(advice: dict[str, Standing]) -> tuple[str, list[Rule]]:
+    """The best rule; of a conflict, both sides or neither."""
+    first = advice.pop(next(iter(advice)))
+    sides = [first, *(advice.pop(rival) for rival in first.rivals if rival in advice)][:_SIDES]
+    if first.status != CONFLICT or (first.rivals and not sides[1:]):  # its rival does not hold here
+        return "", [first.rule]
+    lead = tr("Rules in conflict: ask, do not choose. The person decides which one holds.")
+    return f"\n- {lead}", [each.rule for each in sorted(sides, key=evidence)]
+
+
+def _extras(rules: Sequence[Rule], room: int) -> tuple[list[Rule], list[Rule]]:
+    """The rules whose reason fits, and those whose counter-example does."""
+    reasons: list[Rule] = []
+    examples: list[Rule] = []
+    for rule in rules:
+        if (size := len(rule.sentence()) - len(rule.sentence(reason=False))) <= room:
+            reasons.append(rule)
+            room -= size
+    for rule in rules:
+        if rule.counter_example and len(examples) < _EXAMPLES and (size := len(_example(rule))) <= room:
+            examples.append(rule)
+            room -= size
+    return reasons, examples
+
+
+def _text(lead: str, rules: Sequence[Rule], reasons: Collection[Rule], examples: Collection[Rule]) -> str:
+    start = "\n  " if lead else "\n"
+    return lead + "".join(
+        start + rule_line(rule, reason=rule in reasons) + (_example(rule) if rule in examples else "") for rule in rules
+    )
+
+
+def _example(rule: Rule) -> str:
+    return "\n    " + tr("Not like this: {code}", code=one_line(rule.counter_example, _EXAMPLE_CHARS))
+
+
+def _mentions(text: str, name: str) -> bool:
+    """As a whole name: `order` is not in `list_orders`. Chinese needs no space around it."""
+    if name not in text:
+        return False
+    before, after = (r"(?<!\w)" if name[0].isascii() and name[0] != "/" else ""), r"(?!\w)" * name[-1].isascii()
+    return bool(re.search(before + re.escape(name) + after, text, re.ASCII))

@@ -1,0 +1,120 @@
+"""The two rules files. A change appends a version, and no line is ever rewritten."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from cockpit.errors import CockpitError
+from cockpit.rules.record import Fields, Rule, rule_from
+from cockpit.text.decoding import Document, decode, read_bytes
+from cockpit.text.messages import tr
+from cockpit.workspace.project import RULES_FILE, Project
+
+
+class Version(NamedTuple):
+    rule: Rule
+    fields: Fields
+    """The line as it is written, with whatever cockpit does not know."""
+    line: int
+
+
+class RulesFile(NamedTuple):
+    name: str
+    personal: bool
+    data: bytes
+    problem: str = ""
+    """Why it could not be read."""
+
+    def document(self) -> Document:
+        try:
+            return decode(self.data, self.name)
+        except CockpitError:
+            if b"\0" in self.data or self.data.isascii():
+                raise
+            # One line's stray bytes must not cost the others.
+            return Document(self.data.decode("utf-8-sig", errors="surrogateescape"))
+
+
+def rules_path(project: Project, *, personal: bool) -> Path:
+    return project.state_dir / "rules.jsonl" if personal else project.root / RULES_FILE
+
+
+def read_file(project: Project, *, personal: bool) -> RulesFile:
+    path = rules_path(project, personal=personal)
+    name = str(path) if personal else RULES_FILE
+    try:
+        return RulesFile(name, personal, read_bytes(path, name) if path.exists() else b"")
+    except CockpitError as error:
+        return RulesFile(name, personal, b"", str(error))
+
+
+def read_files(project: Project) -> list[RulesFile]:
+    return [read_file(project, personal=True), read_file(project, personal=False)]
+
+
+class Library:
+    def __init__(self, files: Iterable[RulesFile]) -> None:
+        self.problems: list[str] = []
+        self.versions: dict[str, list[Version]] = defaultdict(list)
+        """For each rule, the oldest first."""
+        for file in files:
+            self._read(file)
+        for rule_id, versions in self.versions.items():
+            if versions[1:]:
+                self.versions[rule_id] = self._in_order(versions)
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [versions[-1].rule for versions in self.versions.values()]
+
+    def history(self, rule_id: str) -> list[Version]:
+        if rule_id not in self.versions:
+            raise CockpitError(tr("no rule `{id}`; `cockpit rules list` shows them", id=rule_id))
+        return self.versions[rule_id]
+
+    def _read(self, file: RulesFile) -> None:
+        try:
+            lines = file.document().text.split("\n")
+        except CockpitError as error:
+            self.problems.append(str(error))
+            return
+        self.problems += [file.problem] * bool(file.problem)
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    fields = _fields(line)
+                    rule = rule_from(fields, personal=file.personal)
+                    self.versions[rule.rule_id].append(Version(rule, fields, number))
+            except ValueError as error:
+                message = tr("{cause}; the line is kept, and passed over", cause=error)
+                self.problems.append(str(CockpitError(message, file.name, number)))
+
+    def _in_order(self, versions: list[Version]) -> list[Version]:
+        """Two branches may each have made a version 2. The later one holds, whichever way they were merged."""
+        distinct = {json.dumps(version.fields, sort_keys=True): version for version in versions}.values()
+        ordered = sorted(distinct, key=lambda each: (each.rule.version, not each.rule.personal, each.rule.updated))
+        last, rivals = ordered[-1], [each for each in ordered[-2:-1] if not each.rule.personal]
+        if rivals and rivals[0].rule.version == last.rule.version:
+            message = tr(
+                "line {line} also gives version {version} of {id}; this one holds, and an edit settles it",
+                line=rivals[0].line,
+                version=last.rule.version,
+                id=last.rule.rule_id,
+            )
+            self.problems.append(str(CockpitError(message, RULES_FILE, last.line)))
+        return ordered
+
+
+def _fields(line: str) -> Fields:
+    try:
+        line.encode()
+        fields = json.loads(line.lstrip("\ufeff"))
+    except UnicodeEncodeError:
+        raise ValueError(tr("not UTF-8")) from None
+    except (ValueError, RecursionError) as error:
+        raise ValueError(tr("not valid JSON ({cause})", cause=getattr(error, "msg", error))) from None
+    if not isinstance(fields, dict):
+        raise ValueError(tr("not a JSON object"))
+    return fields
