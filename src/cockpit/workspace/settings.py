@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
 from pathspec import GitIgnoreSpec
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from cockpit.text.decoding import read_document
 from cockpit.text.messages import tr
@@ -91,6 +91,8 @@ class Limits(Section):
     run_hours: PositiveFloat | None = 8
     run_usd: PositiveFloat | None = None
     lessons_chars: PositiveInt = 4000
+    rules_count: NonNegativeInt = 8
+    rules_chars: NonNegativeInt = 2000
 
 
 class Settings(Section):
