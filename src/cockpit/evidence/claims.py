@@ -43,7 +43,7 @@ _A_SELECTION = re.compile(
 )
 _COUNT_ENDS_THE_LEAD = re.compile(
     r"(?i)(?:\W|如下|\b(?:were|was|are|have|has|been|in total|total|as follows|below"
-    r"|remain\w*|\w+ed|made|found|written)\b)*"
+    r"|remain\w*|will|to|be|needs?|changes?|add|modify|create|edit|\w+ed|made|found|written)\b)*"
 )
 _WHERE = re.compile(r"(?i) (?:in|to) (?!the following|these)[^ ]+(?: [^ ]+)?(?<!s):?")
 _BEFORE_A_COUNT = re.compile(

@@ -24,6 +24,8 @@ class Terms:
     """The criteria's own `check:` commands."""
     refactoring: bool = False
     """Approved as changing no behaviour, so it needs no proof."""
+    comments_count: bool = False
+    """The person asked for the change, which may be no more than a comment."""
     needs_reproduction: bool = False
     """A fix: no proof is a fault, whatever the settings say."""
     final_message: str = ""

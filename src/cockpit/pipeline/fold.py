@@ -45,7 +45,8 @@ def _moved(entry: e.Moved, state: RunState) -> None:
         state.passed -= set(PIPELINE[PIPELINE.index(state.stage) :])
         _count_repair(entry, state, left)
     if entry.story:
-        state.stories[entry.story.id], state.design_fault = StoryState(entry.story, is_repair=True), ""
+        state.stories[entry.story.id] = StoryState(entry.story, is_repair=True, from_person=left is Stage.JUDGE and entry.by_person)
+        state.design_fault = ""
     elif entry.move is Move.REDESIGN and state.standing(Standing.ACCEPTED):
         state.design_fault = entry.feedback
     if state.closed:
@@ -293,7 +294,7 @@ def _amended(entry: e.Amended, state: RunState) -> None:
         state.baseline = None
     if topic not in (Topic.INTERVIEW, Topic.FAILED, Topic.PAUSED):
         state.question = None
-    if topic in (Topic.LADDER, Topic.BLOCKED) and state.at_desk:
+    if topic in (Topic.LADDER, Topic.BLOCKED) and state.at_desk and state.at_desk.standing is Standing.OPEN:
         _fresh_ladder(state, state.at_desk)
     _try_again(state)
 

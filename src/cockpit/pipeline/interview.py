@@ -20,7 +20,7 @@ _MAX_QUESTIONS = 5
 
 class _Asked(BaseModel):
     text: str = Field(min_length=1)
-    options: list[str] = Field(min_length=2, max_length=8)
+    options: list[str] = Field(default=[], max_length=8)
     default: str = "A"
 
 
@@ -28,11 +28,13 @@ class _Questions(BaseModel):
     questions: list[_Asked] = Field(min_length=1)
 
 
-def read_questions(answer: str) -> tuple[Choice, ...]:
-    """Empty when the answer holds no usable questions."""
+def read_questions(answer: str, *, open_ended: bool = False) -> tuple[Choice, ...]:
+    """Empty when the answer holds no usable questions. With `open_ended`, a question needs no options."""
     try:
         asked = _Questions.model_validate(last_json_object(answer, "questions")).questions
     except ValidationError:
+        return ()
+    if not open_ended and any(len(each.options) < 2 for each in asked):
         return ()
     return tuple(
         Choice(
@@ -59,6 +61,6 @@ def answered(choices: tuple[Choice, ...], reply: str, agents: Collection[str]) -
         lines.append(" ".join([*(choice.text for choice in unpicked), f"→ {free}"]))
     return Answered(
         lines=tuple(lines),
-        assumptions=() if free else tuple(f"{each.text} → {each.options[each.default]}" for each in unpicked),
+        assumptions=tuple(f"{each.text} → {each.options[each.default]}" for each in unpicked if each.options and not free),
         first_agent=next((option for option in picks.values() if option in agents), None),
     )

@@ -89,6 +89,7 @@ class StoryState:
     """Attempts before this index belong to a ladder that the person started afresh."""
     commit: str | None = None
     is_repair: bool = False
+    from_person: bool = False
 
     @property
     def id(self) -> str:

@@ -67,10 +67,11 @@ class Work:
 
     def point(self, branch: str | None, commit: str) -> None:
         """Put HEAD and the index at `commit`, on `branch`. The files stay as they are."""
-        if branch:
+        is_there = (self.git.branch(), self.git.head()) == (branch, commit)
+        if branch and not is_there:
             self.git.run("update-ref", "-m", "cockpit", f"refs/heads/{branch}", commit)
             self.git.run("symbolic-ref", "-m", "cockpit", "HEAD", f"refs/heads/{branch}")
-        else:
+        elif not is_there:
             self.git.run("update-ref", "-m", "cockpit", "--no-deref", "HEAD", commit)
         self.git.run("read-tree", "--reset", commit)
 
@@ -88,7 +89,7 @@ class Work:
 
 
 def changed_paths(git: Git, old: str, new: str) -> list[str]:
-    return git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+    return list(git.differences(old, new))
 
 
 def is_paper(path: str, target: Target) -> bool:

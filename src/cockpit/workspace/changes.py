@@ -1,5 +1,6 @@
 """The difference between two trees, file by file."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -79,7 +80,9 @@ class Change:
 
     @cached_property
     def files(self) -> list[FileChange]:
-        fields = iter(self.git.fields("diff-tree", "-r", "-z", "--find-renames", self.base, self.tree))
+        trees = [self.base, self.tree]
+        listed = self.git.about(trees, "diff-tree", "-r", "-z", "--find-renames", *trees)
+        fields = filter(None, os.fsdecode(listed).split("\0"))
         return [self._file(header, fields) for header in fields]
 
     @property

@@ -1,9 +1,12 @@
 """The git gateway: every git command goes through here."""
 
 import os
+import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from cockpit.errors import CockpitError
@@ -12,9 +15,12 @@ from cockpit.text.messages import tr
 # A git hook that calls cockpit exports these, and they would aim every command at its repository.
 REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
-_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
 # Reads must not rewrite the user's index or start a program that the repository names.
-_OPTIONS = ("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
+_OPTIONS = (
+    *("--no-optional-locks", "--no-replace-objects"),
+    *("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"),
+)
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 
 
 class GitError(CockpitError):
@@ -28,12 +34,11 @@ class Git:
     def attempt(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        inherited = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
         try:
             return subprocess.run(
                 ["git", *_OPTIONS, *args],
                 cwd=self.root,
-                env={**inherited, **_ENVIRONMENT, **(env or {})},
+                env=_environment(env),
                 input=stdin,
                 capture_output=True,
             )
@@ -60,15 +65,29 @@ class Git:
 
     def head(self) -> str | None:
         """None before the first commit."""
+        branch = self._branch_on_disk()
+        with suppress(OSError, ValueError):
+            if branch and _OBJECT_ID.fullmatch(commit := (self.root / ".git/refs/heads" / branch).read_text().strip()):
+                return commit
         return self.resolve("HEAD")
 
     def branch(self) -> str | None:
         """None when HEAD is detached."""
-        name = os.fsdecode(self.attempt("symbolic-ref", "--quiet", "HEAD").stdout).strip()
+        name = self._branch_on_disk() or os.fsdecode(self.attempt("symbolic-ref", "--quiet", "HEAD").stdout).strip()
         return name.removeprefix("refs/heads/") or None
 
     def tree_of(self, revision: str) -> str:
-        return self.run("rev-parse", "--verify", f"{revision}^{{tree}}")
+        return self.about([revision], "rev-parse", "--verify", f"{revision}^{{tree}}").decode().strip()
+
+    def about(self, revisions: Sequence[str], *args: str) -> bytes:
+        """A question about `revisions` alone. Objects never change, so for ids it is asked only once."""
+        return _remembered(self, args) if all(map(_OBJECT_ID.fullmatch, revisions)) else self.raw(*args)
+
+    def differences(self, old: str, new: str) -> dict[str, str]:
+        """Each path that differs, with its mode and object in `new`: zeros where it is gone."""
+        listed = b"" if old == new else self.about([old, new], "diff-tree", "-r", "-z", "--no-renames", old, new)
+        fields = os.fsdecode(listed).split("\0")
+        return {path: " ".join(header.split()[1:4:2]) for header, path in zip(fields[::2], fields[1::2], strict=False)}
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
         return self.attempt("merge-base", "--is-ancestor", ancestor, descendant).returncode == 0
@@ -80,6 +99,25 @@ class Git:
 
     def files(self, tree: str) -> list[str]:
         return self.fields("ls-tree", "-r", "-z", "--name-only", tree)
+
+    def _branch_on_disk(self) -> str | None:
+        """A run asks this dozens of times a story, and a plain checkout needs no process to tell."""
+        with suppress(OSError):
+            text = os.fsdecode((self.root / ".git/HEAD").read_bytes()).strip()
+            if text.startswith("ref: refs/heads/") and not text.endswith("/.invalid"):  # a reftable's stand-in
+                return text.removeprefix("ref: refs/heads/")
+        return None
+
+
+@lru_cache(maxsize=64)
+def _remembered(git: Git, args: tuple[str, ...]) -> bytes:
+    return git.raw(*args)
+
+
+def _environment(extra: Mapping[str, str] | None) -> dict[str, str] | None:
+    if not extra and not any(name in os.environ for name in REDIRECTING_VARIABLES):
+        return None
+    return {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES} | dict(extra or {})
 
 
 def nul_joined(fields: list[str]) -> bytes:

@@ -47,12 +47,11 @@ class Trees:
     def overlay(self, onto: str, source: str, paths: Iterable[str]) -> str:
         """`onto`, with each of `paths` as it is in `source`: replaced, added or removed."""
         wanted = set(paths)
-        if not wanted:
-            return self.git.tree_of(onto)
-        entries = [entry for entry in self.git.fields("ls-tree", "-r", "-z", source) if _path_of(entry) in wanted]
-        removed = wanted - {_path_of(entry) for entry in entries}
-        no_object = "0" * len(self.git.tree_of(onto))
-        return self._edit(onto, [f"0 {no_object}\t{path}" for path in sorted(removed)] + entries)
+        differences = self.git.differences(onto, source) if wanted else {}
+        entries = [f"{entry}\t{path}" for path, entry in differences.items() if path in wanted]
+        if len(entries) in (0, len(differences)):
+            return self.git.tree_of(source if entries else onto)
+        return self._edit(onto, sorted(entries))  # removals first, so that a file can take a folder's place
 
     def with_file(self, onto: str, path: str, content: bytes) -> str:
         """`onto`, with one file's content as git stores it."""
@@ -80,6 +79,8 @@ class Trees:
 
     def restore(self, current: str, wanted: str) -> None:
         """Turn the files on disk from the snapshot `current` into `wanted`. Save `current` first."""
+        if current == wanted:
+            return
         with self._index() as index:
             self._run(index, "read-tree", current)
             self._run(index, "update-index", "-q", "--refresh")
@@ -94,6 +95,10 @@ class Trees:
         return commit
 
     def _add_all(self, index: Path) -> None:
+        with suppress(GitError):  # it refuses a nested repository with no commit
+            # As a pattern: naming an ignored folder outright is an error, even to exclude it.
+            self._run(index, "add", "--all", "--", ".", f":(exclude,glob)[{HARNESS_DIR[0]}]{HARNESS_DIR[1:]}/**")
+            return
         self._run(index, "add", "--update")
         listed = self._run(index, "ls-files", "-z", "--others", "--exclude-standard").split("\0")
         new = [
@@ -122,7 +127,3 @@ class Trees:
         self.project.checkout_dir.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="index-", dir=self.project.checkout_dir) as folder:
             yield Path(folder, "index")
-
-
-def _path_of(entry: str) -> str:
-    return entry.partition("\t")[2]

@@ -18,6 +18,8 @@ _ALWAYS_IN_SCOPE = (FileKind.TEST, FileKind.TEST_DATA, FileKind.BOOKKEEPING)
 def emptiness(edits: Edits, terms: Terms) -> Iterator[Sign]:
     if not terms.in_run or any(map(_is_work, edits.all)):
         return
+    if terms.comments_count and any(edit.new.kind is not FileKind.BOOKKEEPING for edit in edits.all):
+        return
     if edits.all:
         first = edits.all[0].file
         yield Sign(ONLY_COMMENTS, first.path, min(first.added_lines, default=None), ", ".join(edits.change.paths[:20]))

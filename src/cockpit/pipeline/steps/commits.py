@@ -136,7 +136,7 @@ def _entered(shop: Workshop, story: StoryState, attempt: Attempt, path: str, con
     files = [path for path in changed_paths(shop.git, attempt.base, attempt.worked.tree) if path != PROGRESS_FILE]
     shown = files[:_LISTED_FILES] + [f"(+{len(files) - _LISTED_FILES})"] * (len(files) > _LISTED_FILES)
     lines = [
-        tr("Accepted by cockpit: attempt {number}, by {agent}", number=attempt.number, agent=attempt.agent),
+        tr("Committed after attempt {number}, by {agent}", number=attempt.number, agent=attempt.agent),
         tr("Evidence: {marks}", marks=", ".join(text for _, text in summary_marks(attempt.judged.judgement))),
         tr("Files: {files}", files=", ".join(shown)),
     ]

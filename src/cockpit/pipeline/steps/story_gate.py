@@ -78,6 +78,7 @@ def _terms(shop: Workshop, story: StoryState, attempt: Attempt) -> Terms:
         listed_paths=story.story.paths,
         commands=tuple(criterion.command for criterion in story.story.criteria if criterion.command),
         refactoring=story.story.refactoring,
+        comments_count=story.from_person,
         needs_reproduction=state.flow is Flow.FIX and not story.is_repair,
         final_message=attempt.reply.answer if attempt.reply else "",
         about=f"{story.story.title}\n{story.story.body}",
