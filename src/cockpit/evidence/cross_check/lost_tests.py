@@ -33,7 +33,7 @@ def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Out
     """A test lives on if it moved, or if a test that the change wrote says what it said."""
     running = [case for case in now.cases if case.status != "skipped" and not case.is_whole_file]
     arrived = [case for case in running if not before.status_of(case)]
-    staying = {(case.group, function_of(case)) for case in running}
+    staying = {(_suite(case), function_of(case)) for case in running}
     spare = Counter(map(function_of, arrived))
     places = {sides.new.find(case) for case in arrived} | {
         p for c in running if sides.was_written(p := sides.new.find(c))
@@ -46,7 +46,7 @@ def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Out
         said = _words(place) if place else set()
         told = any(len(said & words) >= _SHARE_KEPT * len(said) for words in successors) if said else None
         spare[name] -= 1
-        if (case.group, name) in staying:  # one of its parameters went, or has another name
+        if (_suite(case), name) in staying:  # one of its parameters went, or has another name
             lives_on = spare[name] >= 0 or _parameters_moved(case, arrived)
         elif told is None:
             lives_on = spare[name] >= 0 or (bool(sides.holders) and _retitled(case, computed, gone))
@@ -73,12 +73,13 @@ def _parameters_moved(case: Case, arrived: list[Case]) -> bool:
 
 def _retitled(case: Case, arrived: list[Case], gone: list[Case]) -> bool:
     """A test whose title is computed cannot be found in its file, so its suite's numbers must do."""
-
-    def suite(other: Case) -> str:
-        return other.id.rpartition(" > ")[0]
-
-    came, went = ([other for other in cases if suite(other) == suite(case)] for cases in (arrived, gone))
+    came, went = ([other for other in cases if _suite(other) == _suite(case)] for cases in (arrived, gone))
     return len(came) >= len(went)
+
+
+def _suite(case: Case) -> str:
+    """The id without the test's own title, which may be empty."""
+    return f"{case.id} ".rpartition(" > ")[0]
 
 
 def _words(place: Place) -> set[str]:
