@@ -61,6 +61,9 @@ class CockpitApp(App[None], inherit_bindings=False):
     def on_files_changed(self, message: FilesChanged) -> None:
         self._look_again(message.paths)
 
+    def on_folders_changed(self) -> None:
+        self._rewatch()
+
     def _make_screen(self, name: str) -> MainScreen:
         """A screen's code loads when it is first shown."""
         screen: MainScreen = getattr(import_module(f"cockpit.screens.{name}.screen"), f"{name.title()}Screen")(

@@ -12,6 +12,8 @@ from cockpit.workspace.git import REDIRECTING_VARIABLES
 from cockpit.workspace.project import Project
 from cockpit.workspace.records import digest
 
+ASIDE_ROLE = "clarifier"
+"""It works in a copy and without the run lock, so it is no runner's leftover."""
 GRACE_SECONDS = 3.0
 _WATCH_SECONDS = 0.5
 _KILL_ROUNDS = 20
@@ -33,7 +35,12 @@ def end_leftovers(project: Project) -> None:
     """End what a runner that died left working in this checkout. Call it under the run lock."""
     me = psutil.Process()
     spared = {me, *me.parents()}
-    _end(lambda: set(_marked(_checkout_mark(project))) - spared)
+
+    def leftovers() -> set[psutil.Process]:
+        marked = _marked(_checkout_mark(project))
+        return {each for each in marked if _environment(each).get("COCKPIT_ROLE") != ASIDE_ROLE} - spared
+
+    _end(leftovers)
 
 
 class Family:

@@ -61,6 +61,8 @@ def answered(choices: tuple[Choice, ...], reply: str, agents: Collection[str]) -
         lines.append(" ".join([*(choice.text for choice in unpicked), f"→ {free}"]))
     return Answered(
         lines=tuple(lines),
-        assumptions=tuple(f"{each.text} → {each.options[each.default]}" for each in unpicked if each.options and not free),
+        assumptions=tuple(
+            f"{each.text} → {each.options[each.default]}" for each in unpicked if each.options and not free
+        ),
         first_agent=next((option for option in picks.values() if option in agents), None),
     )

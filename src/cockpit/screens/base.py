@@ -12,6 +12,7 @@ from typing import ClassVar, TypeVar
 
 from textual import events
 from textual.app import ComposeResult, SuspendNotSupported
+from textual.message import Message
 from textual.screen import Screen
 
 from cockpit.errors import CockpitError, Stopped
@@ -27,13 +28,20 @@ from cockpit.widgets.motion import MOTION_KEYS, move
 
 T = TypeVar("T")
 
-TABS = (Key("run", "1", later("Run"), later("Show the run")),)
+TABS = (
+    Key("run", "1", later("Run"), later("Show the run")),
+    Key("todo", "2", later("Todo"), later("Show the tasks")),
+)
 HELP = Key("help", "?", later("help"), later("List the keys"))
 SHARED_KEYS = (
     Key("palette", ":", later("palette"), later("Find a command by its name")),
     HELP,
     Key("quit", "q", later("quit"), later("Quit; a run goes on without this pane")),
 )
+
+
+class FoldersChanged(Message):
+    """A screen's `folders` have changed since its last `reload`."""
 
 
 class Job:
@@ -71,6 +79,10 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def folders(self) -> list[Path]:
         """To watch while the screen shows, besides the run's own."""
+        return []
+
+    def legend(self) -> list[Line]:
+        """What the screen's signs mean, for `?`."""
         return []
 
     def compose(self) -> ComposeResult:
@@ -212,6 +224,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
             lines.append(ink(title, f"bold {ACCENT}"))
             for key in keys:
                 lines.append(join([ink(f"{key.shown:<6}", KEY), ink(tr(key.help), QUIET if self.why_not(key) else "")]))
+        if legend := self.legend():
+            lines += [ink(tr("Signs"), f"bold {ACCENT}"), *legend]
         await self.app.push_screen_wait(Pager(tr("Keys"), lines))
 
     async def do_palette(self) -> None:

@@ -8,6 +8,7 @@ from cockpit.text.messages import tr
 from cockpit.todos.board import Board
 from cockpit.todos.names import Parts
 from cockpit.todos.numbers import Numbers, check_depth
+from cockpit.todos.steps import Refusal
 from cockpit.todos.task import Task
 
 Direction = Literal["up", "down", "indent", "outdent"]
@@ -56,7 +57,7 @@ class _Tree:
         """To just after its parent. Tasks of its status make room as far as the first free number."""
         here = self._place(task)
         if len(here) == 1:
-            raise CockpitError(tr("is already at the top level"), task.file)
+            raise Refusal(tr("is already at the top level"), task.file)
         level, last = here[:-2], here[-2]
         taken = {place[: len(level) + 1] for place in self.places}
         movable = self._siblings(level, task)
@@ -83,7 +84,7 @@ class _Tree:
         order = sorted(siblings)
         index = order.index(here) + step
         if not 0 <= index < len(order):
-            raise CockpitError(refusal, task.file)
+            raise Refusal(refusal, task.file)
         require_own_number(self.board, siblings[order[index]])
         return order[index]
 

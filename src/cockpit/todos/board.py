@@ -81,7 +81,11 @@ class Board:
 
     def follow(self, task: Task) -> Task | None:
         """The same task after its file was edited, moved, renamed or renumbered."""
-        return self.at(task.file) or next((found[0] for found in self._likenesses(task) if len(found) == 1), None)
+        return self.at(task.file) or next((found[0] for found in self._alike(task) if len(found) == 1), None)
+
+    def trace(self, file: str, text: str) -> Task | None:
+        """`follow`, for a task of which only its path and its text were kept."""
+        return self.follow(Task(self.root, file, "pending", parse_name(Path(file).stem), "", text))
 
     def find(self, reference: str) -> Task | None:
         """By number (`01.02`, `1.2`, `step01.02`), path or file name. An error if that fits several."""
@@ -118,11 +122,18 @@ class Board:
         wanted = {comparable(file) for file in (*files, reference, *(reference + suffix for suffix in SUFFIXES))}
         yield [task for task in self.tasks if comparable(task.file) in wanted or comparable(task.subpath) in wanted]
 
-    def _likenesses(self, task: Task) -> Iterator[list[Task]]:
-        yield [other for other in self.tasks if other.subpath == task.subpath]
-        yield [other for other in self.tasks if (other.name.slug, other.text) == (task.name.slug, task.text)]
-        yield [other for other in self.tasks if task.text and other.text == task.text]
+    def _alike(self, task: Task) -> Iterator[list[Task]]:
+        for likeness in _likenesses(task):
+            yield self._by_likeness.get(likeness, [])
         yield self.numbered(task.parts)
+
+    @cached_property
+    def _by_likeness(self) -> dict[tuple[str, ...], list[Task]]:
+        found: dict[tuple[str, ...], list[Task]] = {}
+        for task in self.tasks:
+            for likeness in _likenesses(task):
+                found.setdefault(likeness, []).append(task)
+        return found
 
     @cached_property
     def _by_file(self) -> dict[str, Task]:
@@ -143,6 +154,12 @@ class Board:
             for depth in range(1, len(task.name.parts)):
                 found.setdefault(task.name.parts[:depth], []).append(task)
         return found
+
+
+def _likenesses(task: Task) -> list[tuple[str, ...]]:
+    """What a task may be known by after a move, the surest first."""
+    by_text = [("text", task.text)] if task.text else []
+    return [("path", task.file.split("/", 2)[-1]), ("name", task.name.slug, task.text), *by_text]
 
 
 def count_statuses(tasks: Iterable[Task]) -> dict[Status, int]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from cockpit.errors import CockpitError
 from cockpit.text.messages import tr
 from cockpit.todos.index import lock_file
-from cockpit.todos.steps import Conflict, Move, Step, Write
+from cockpit.todos.steps import Conflict, Move, Refusal, Step, Write
 from cockpit.workspace.files import locked, write_atomic
 from cockpit.workspace.own_writes import record_own_writes
 from cockpit.workspace.project import Project
@@ -45,7 +45,7 @@ class History:
         """Reverse the last change. One that can no longer be reversed is dropped, so that it blocks no other."""
         entries = self._entries()
         if not entries:
-            raise CockpitError(tr("nothing to undo"))
+            raise Refusal(tr("nothing to undo"))
         label, steps = _load(entries[-1])
         reverse = [step.reverse() for step in reversed(steps)]
         try:

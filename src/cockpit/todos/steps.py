@@ -16,6 +16,10 @@ class Conflict(CockpitError):
     """The files are not as the step expects."""
 
 
+class Refusal(CockpitError):
+    """There was nothing to do, and nothing has gone wrong."""
+
+
 class Move(NamedTuple):
     source: str
     target: str

@@ -1,0 +1,143 @@
+"""The record of one talk, from which it resumes."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from cockpit.clarifier.places import talk_files, talks_dir
+from cockpit.errors import CockpitError
+from cockpit.pipeline.questions import Choice
+from cockpit.text.messages import later, tr
+from cockpit.text.printable import one_line
+from cockpit.todos.content import title_of
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.project import Project
+from cockpit.workspace.records import Record
+
+Stage = Literal["agent", "questions", "draft"]
+
+_STANDINGS = {"agent": later("interrupted"), "questions": later("has questions"), "draft": later("has a draft")}
+
+
+class Known(Record):
+    """A task as it was when last seen, by which it is found again after a move."""
+
+    file: str
+    text: str
+
+
+class Round(Record):
+    """What the agent brought, and what the person said to it."""
+
+    facts: str = ""
+    questions: tuple[Choice, ...] = ()
+    summary: str = ""
+    draft: str = ""
+    cost_usd: float | None = None
+    passed: int = 0
+    """How many of the questions the person has answered or passed over."""
+    said: tuple[str, ...] = ()
+    outdated: bool = False
+    """The task was edited after this draft was made."""
+
+
+class Talk(Record):
+    version: Literal[1] = 1
+    id: str = Field(default_factory=lambda: f"talk-{os.urandom(3).hex()}", pattern=r"^talk-\w+$")
+    updated: float = 0.0
+    idea: str = ""
+    task: Known | None = None
+    parent: Known | None = None
+    rounds: tuple[Round, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return one_line((title_of(self.task.text) or self.task.file) if self.task else self.idea)
+
+    @property
+    def last(self) -> Round:
+        return self.rounds[-1] if self.rounds else Round()
+
+    @property
+    def questions(self) -> tuple[Choice, ...]:
+        """Those that still wait for an answer."""
+        return self.last.questions[self.last.passed :]
+
+    @property
+    def stage(self) -> Stage:
+        """Whose turn it is: the agent's, or the person's, to answer or to judge."""
+        if self.questions:
+            return "questions"
+        return "draft" if self.last.draft and not (self.last.said or self.last.outdated) else "agent"
+
+    @property
+    def standing(self) -> str:
+        return tr(_STANDINGS[self.stage])
+
+    def with_last(self, **changes: object) -> "Talk":
+        return self.model_copy(update={"rounds": (*self.rounds[:-1], self.last.model_copy(update=changes))})
+
+
+class Talks:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def all(self) -> tuple[list[Talk], list[CockpitError]]:
+        """The open talks, the latest first, and why any others cannot be read."""
+        talks, problems = list[Talk](), []
+        for path in talk_files(self._project):
+            try:
+                talks += filter(None, [_load(path)])
+            except CockpitError as error:
+                problems.append(error)
+        return sorted(talks, key=lambda talk: -talk.updated), problems
+
+    def folder(self, talk: Talk) -> Path:
+        return talks_dir(self._project) / talk.id
+
+    def save(self, talk: Talk) -> Talk:
+        talk = talk.model_copy(update={"updated": time.time()})
+        write_atomic(self._file(talk), talk.model_dump_json(indent=1))
+        return talk
+
+    def end(self, talk: Talk) -> Path:
+        return self._file(talk).replace(self.folder(talk) / "talk.json")
+
+    @contextmanager
+    def holding(self, talk: Talk) -> Iterator[None]:
+        """One caller at a time, and only one who has seen the talk as it is now."""
+        self.folder(talk).mkdir(parents=True, exist_ok=True)
+        with (self.folder(talk) / "lock").open("a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise CockpitError(tr("the clarifier is already at work on this talk")) from None
+            if _load(self._file(talk)) != talk:
+                raise CockpitError(tr("this talk has gone on elsewhere; look at it again"))
+            yield
+
+    def _file(self, talk: Talk) -> Path:
+        return self.folder(talk).with_suffix(".json")
+
+
+def encodable(text: str) -> str:
+    """Without the half characters that a bad byte in an argument or an escape in JSON leaves."""
+    return text.encode(errors="replace").decode()
+
+
+def _load(path: Path) -> Talk | None:
+    try:
+        talk = Talk.model_validate_json(path.read_bytes())
+        if talk.id == path.stem:
+            return talk
+    except FileNotFoundError:
+        return None
+    except ValidationError:
+        pass
+    raise CockpitError(tr("damaged, or written by a newer cockpit; delete it to go on"), path)

@@ -1,0 +1,125 @@
+"""What is said of a task beside its title, and in the preview. Each badge has a sign and words, besides its colour."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rich.text import Text
+
+from cockpit.screens.feed import RunFeed
+from cockpit.screens.todo.live import LiveTasks
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
+from cockpit.todos.board import FLAG_LABELS
+from cockpit.todos.content import without_notes
+from cockpit.todos.task import Task
+from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, KEY, QUIET, Line, document_lines, ink, join
+
+_PREVIEW_CHARS = 6000
+
+
+class Badge(NamedTuple):
+    sign: str
+    word: str
+    """For a row that has the room."""
+    style: str
+    detail: str = ""
+
+    def short(self) -> Text:
+        return ink(self.sign or self.word, self.style)
+
+    def long(self) -> Text:
+        return ink(f"{self.sign} {self.word}".strip(), self.style)
+
+    def in_full(self) -> Text:
+        return ink(f"{self.sign} {self.detail or self.word}".strip(), self.style)
+
+
+class Badges:
+    def __init__(self, live: LiveTasks, feed: RunFeed) -> None:
+        self._live, self._feed = live, feed
+        self._run_task: Task | None = None
+        self._run_badge: Badge | None = None
+
+    def notice_run(self) -> bool:
+        """Whether the run's badge has changed."""
+        state, before = self._feed.open_state, (self._run_task, self._run_badge)
+        path = state.target.path if state and state.target.kind == "task" else None
+        self._run_task = self._live.board.trace(path, state.target.text) if state and path else None
+        if state and state.question:
+            self._run_badge = Badge("●", tr("needs you"), DOUBT, tr("its run waits for you"))
+        else:
+            self._run_badge = Badge("●", tr("running") if self._feed.running else tr("run paused"), ACCENT)
+        return before != (self._run_task, self._run_badge)
+
+    def of(self, task: Task) -> list[Badge]:
+        return [*self._run(task), *self._flags(task), *self._standing(task)]
+
+    def progress(self, task: Task) -> Text:
+        done, total = self._live.board.progress(task)
+        return ink(f"{done}/{total}", GOOD if done == total else "") if total else Text()
+
+    def page(self, task: Task, *, whole: bool = False) -> list[Line]:
+        """The preview: what cockpit knows of the task, and then its text."""
+        board = self._live.board
+        lines: list[Line] = [ink(task.title, "bold"), *(badge.in_full() for badge in self.of(task))]
+        if parent := board.parent(task):
+            lines.append(ink(tr("part of {task}", task=name_of(parent)), QUIET))
+        if progress := self.progress(task):
+            lines.append(ink(tr("{progress} children done", progress=progress.plain), QUIET))
+        text = task.text if whole else task.text[:_PREVIEW_CHARS]
+        body = without_notes(text).removeprefix(f"# {task.title}\n").strip("\n")
+        more = [ink(tr("… enter shows the rest"), QUIET)] if len(text) < len(task.text) else []
+        return [*lines, *(document_lines(f"\n{body}") if body else ()), *more]
+
+    def _run(self, task: Task) -> Iterator[Badge]:
+        if self._run_task and self._run_badge and self._run_task.file == task.file:
+            yield self._run_badge
+
+    def _flags(self, task: Task) -> Iterator[Badge]:
+        for flag in self._live.board.flags(task):
+            word = tr(FLAG_LABELS[flag])
+            if flag == "unreadable":
+                yield Badge("✗", word, BAD, task.problem or "")
+            else:
+                yield Badge("!", word, DOUBT, "" if flag == "orphan" else tr("{flag}; # gives it a new one", flag=word))
+
+    def _standing(self, task: Task) -> Iterator[Badge]:
+        if task.evidence is not None:
+            yield Badge("✓", tr("evidence"), GOOD, tr("done with evidence, in run {run}", run=task.evidence))
+        elif task.status == "done":
+            yield Badge("", tr("by hand"), QUIET, tr("done by hand, with no evidence"))
+        elif task.reason:
+            yield Badge("", "", DOUBT, f"{tr('Abandoned:')} {task.reason}")
+        elif task.status == "pending" and not task.problem and (gaps := self._live.gaps(task)):
+            lacking = (*gaps.missing, *gaps.empty)
+            named = tr("incomplete: {sections}", sections=", ".join(lacking))
+            counted = tr("incomplete: {count} sections to fill", count=len(lacking))
+            yield Badge("○", "", QUIET, named if len(lacking) <= 2 else counted)
+
+
+def name_of(task: Task) -> str:
+    return one_line(f"{task.name.number} {task.title}", 60)
+
+
+def legend() -> list[Line]:
+    signs = (
+        ("●", ACCENT, tr("A run is open on it")),
+        ("○", QUIET, tr("Incomplete: a section is missing or empty")),
+        ("✓", GOOD, tr("Done with evidence, not by hand")),
+        ("!", DOUBT, tr("No number, a duplicate number or no parent")),
+        ("✗", BAD, tr("The file cannot be read")),
+        ("2/3", "", tr("Children done, less the abandoned ones")),
+    )
+    return [join([ink(f"{sign:<6}", style), ink(meaning)]) for sign, style, meaning in signs]
+
+
+def first_steps() -> list[Line]:
+    steps = {"n": tr("add a task"), "C": tr("have an agent question you until a vague idea is a task")}
+    return [
+        ink(tr("No tasks yet."), "bold"),
+        "",
+        *(join([ink(key, KEY), ink(text)], "  ") for key, text in steps.items()),
+        "",
+        ink(tr("A task is a Markdown file in todo/pending/. Any editor can make one."), QUIET),
+        ink(tr("`cockpit todo import` copies those of Backlog.md, spec-kit or Task Master."), QUIET),
+    ]

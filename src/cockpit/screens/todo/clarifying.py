@@ -1,0 +1,151 @@
+"""The clarifier's talk as dialogs. While the agent works, triage goes on."""
+
+import asyncio
+import string
+from typing import TYPE_CHECKING
+
+from cockpit.agents.events import AgentEvent
+from cockpit.clarifier.talk import Talk
+from cockpit.clarifier.talking import Clarifier, Proposal
+from cockpit.screens.base import Job
+from cockpit.text.messages import later, tr
+from cockpit.todos.task import Task
+from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
+from cockpit.widgets.ink import ACCENT, BAD, GOOD, QUIET, Line, document_lines, ink, plain_lines
+from cockpit.widgets.keys import Key
+
+if TYPE_CHECKING:
+    from cockpit.screens.todo.screen import TodoScreen
+
+_AGREE = Key("agree", "y", later("write it"), later("write it"))
+_REFUSE = Key("refuse", "n", later("change it"), later("change it"))
+_GO_ON = Key("go_on", "i", later("answer"), later("answer"))
+_DISCARD = Key("discard", "X", later("end talk"), later("end talk"))
+_DIFF_STYLES = {"+": GOOD, "-": BAD, "@": QUIET}
+
+
+class Conversation:
+    def __init__(self, screen: "TodoScreen") -> None:
+        self._screen, self._app = screen, screen.app
+        self._clarifier = Clarifier(screen.project)
+
+    async def about(self, task: Task) -> None:
+        await self._hold(await asyncio.to_thread(self._clarifier.about_task, task))
+
+    async def pick(self) -> None:
+        """An open talk, or a new idea."""
+        talks, problems = self._clarifier.talks.all()
+        for problem in problems:
+            self._screen.tell(str(problem), error=True)
+        if talks:
+            options = [Option[Talk | None](talk, talk.title, talk.standing) for talk in talks]
+            options.append(Option(None, tr("A new idea…")))
+            chosen = await self._app.push_screen_wait(Choose(tr("Talks"), options))
+            if chosen is None:
+                return
+            if chosen.value:
+                await self._hold(chosen.value)
+                return
+        question = tr("What is the idea? It may be vague.")
+        asked = self._app.push_screen_wait(Ask(question)) if talks else self._screen.keyboard.ask(ink(question, "bold"))
+        if idea := await asked:
+            await self._hold(self._clarifier.about_idea(idea))
+
+    async def _hold(self, talk: Talk) -> None:
+        going: Talk | None = talk
+        try:
+            while going and (going := await self._advance(going)):
+                going = await (self._questions(going) if going.stage == "questions" else self._draft(going))
+        finally:
+            if self._screen.is_attached:
+                self._screen.update()
+
+    async def _advance(self, talk: Talk) -> Talk | None:
+        """None if the person has turned to something else: a dialog would take the keys meant for that."""
+        screen, label = self._screen, tr("clarifier")
+
+        def work(job: Job) -> Talk:
+            def report(event: AgentEvent) -> None:
+                job.on_progress(f"{label}: {event.line}" if event.kind != "say" else "")
+
+            return self._clarifier.advance(talk, job.should_stop, report)
+
+        if talk.stage != "agent" and await asyncio.to_thread(self._clarifier.is_current, talk):
+            return talk
+        keys_before = screen.keyboard.count
+        screen.end_turn()
+        screen.update()
+        screen.tell(tr("The clarifier is at work; x stops it."))
+        talk = await screen.in_background(label, work)
+        screen.tell("")
+        if screen.is_active and screen.keyboard.count == keys_before:
+            return talk
+        screen.notify(tr("The clarifier waits for you: C on the Todo screen."), markup=False, timeout=15)
+        return None
+
+    async def _questions(self, talk: Talk) -> Talk | None:
+        if not talk.last.passed:
+            lines: list[Line] = [ink(tr("Questions"), f"bold {ACCENT}")]
+            lines += [f"{number}. {each.text}" for number, each in enumerate(talk.questions, 1)]
+            if not await self._read(talk, [*_facts(talk), *lines], [_GO_ON]):
+                return None
+        while talk.questions:
+            if (words := await self._answer(talk)) is None:
+                return None
+            talk = self._clarifier.reply_to_next(talk, words)
+        return talk
+
+    async def _answer(self, talk: Talk) -> str | None:
+        question, title = talk.questions[0], f"{talk.last.passed + 1}/{len(talk.last.questions)} {talk.title}"
+        if not question.options:
+            dialog = Ask(title, question.text, placeholder=tr("Leave it empty to pass"), optional=True)
+            return await self._app.push_screen_wait(dialog)
+        lettered = {
+            f"{letter}. {text}": text for letter, text in zip(string.ascii_uppercase, question.options, strict=False)
+        }
+        options = [Option[str | None](text, label) for label, text in lettered.items()]
+        options += [Option(None, tr("Something else…")), Option("", tr("Pass"))]
+        # A row of the list is cut short, so long options are also written out above it.
+        cut = any(ink(label).cell_len > min(self._app.size.width, 100) - 7 for label in lettered)
+        body = "\n".join([question.text, *(["", *lettered] if cut else []), " "])
+        while chosen := await self._app.push_screen_wait(Choose(title, options, body=body)):
+            if chosen.value is not None:
+                return chosen.value
+            if words := await self._app.push_screen_wait(Ask(title, question.text)):
+                return words
+        return None
+
+    async def _draft(self, talk: Talk) -> Talk | None:
+        screen, clarifier = self._screen, self._clarifier
+        proposal = await asyncio.to_thread(clarifier.proposal, talk)
+        while answer := await self._read(talk, _proposal(proposal, _facts(talk)), [_AGREE, _REFUSE]):
+            if answer == "agree":
+                task = await asyncio.to_thread(clarifier.agree, talk)
+                screen.update()
+                await screen.live.idle()
+                await screen.triage.reveal([task])
+                screen.tell(tr("Written; z takes it back."))
+                break
+            if words := await self._app.push_screen_wait(Ask(tr("What should change?"))):
+                return clarifier.reply(talk, words)
+        return None
+
+    async def _read(self, talk: Talk, lines: list[Line], answers: list[Key]) -> str | None:
+        answer = await self._app.push_screen_wait(Pager(talk.title, lines, [*answers, _DISCARD]))
+        if answer == "discard":
+            self._screen.tell(tr("the talk has ended; its record is {file}", file=self._clarifier.discard(talk)))
+            return None
+        return answer
+
+
+def _facts(talk: Talk) -> list[Line]:
+    heading = ink(tr("What the agent says it found"), f"bold {ACCENT}")
+    return [heading, *plain_lines(talk.last.facts), ""] if talk.last.facts else []
+
+
+def _proposal(proposal: Proposal, facts: list[Line]) -> list[Line]:
+    if proposal.diff:
+        body: list[Line] = [ink(line, _DIFF_STYLES.get(line[:1], "")) for line in plain_lines(proposal.diff)[2:]]
+    else:
+        body = document_lines(proposal.text)
+    return [*plain_lines(proposal.summary), "", *facts, ink(proposal.heading, "bold"), "", *body]

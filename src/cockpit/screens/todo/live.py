@@ -1,0 +1,193 @@
+"""The tasks as the screen has them. One thread does all the file work, in the order in which it was asked for."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Callable, Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from cockpit.errors import CockpitError
+from cockpit.screens.todo.outline import Outline
+from cockpit.todos.board import Board
+from cockpit.todos.names import SUFFIXES
+from cockpit.todos.store import Change, TaskStore
+from cockpit.todos.task import STATUSES, Status, Task
+from cockpit.workspace.project import OVERRIDES_DIR, TODO_DIR, Project
+
+if TYPE_CHECKING:
+    from cockpit.todos.template import Gaps, TaskTemplate
+
+T = TypeVar("T")
+
+# A busy thread keeps the interpreter this long each time that the UI lets go of it, which is many times a frame.
+_SWITCH_SECONDS = 0.0002
+_MOST_GAPS = 2000
+
+
+class LiveTasks:
+    def __init__(
+        self,
+        project: Project,
+        on_change: Callable[[dict[str, str]], None],
+        on_error: Callable[[CockpitError | OSError], None],
+    ) -> None:
+        """`on_change` gets the new path of each task that has moved."""
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        self.store = TaskStore(project)
+        self.outline = self._latest = Outline(Board(project.root, ()))
+        self.loaded = False
+        self.leaving: dict[str, Status] = {}
+        """Tasks on their way to another status. They leave the screen before their files have moved."""
+        self.folders = [project.root / TODO_DIR]
+        self._project, self._on_change, self._on_error = project, on_change, on_error
+        self._thread = ThreadPoolExecutor(1)
+        self._jobs: set[asyncio.Task[object]] = set()
+        self._judges: set[asyncio.Task[object]] = set()
+        """Keys never wait for these."""
+        self._query = ""
+        self._changed: set[Path] | None = set()
+        """What the next read is to check for edits; None for everything."""
+        self._read_is_due = False
+        self._template: TaskTemplate | None = None
+        self._gaps: dict[str, Gaps | None] = {}
+        self._unjudged: set[str] = set()
+
+    @property
+    def board(self) -> Board:
+        return self.outline.board
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._jobs or self._judges)
+
+    @property
+    def is_filtering(self) -> bool:
+        return self._query != self.outline.query
+
+    async def idle(self) -> None:
+        while self._jobs:
+            await asyncio.wait(self._jobs)
+
+    def refresh(self, changed: set[Path]) -> None:
+        """`changed` is empty when anything may have."""
+        todo, overrides = self._project.root / TODO_DIR, self._project.root / OVERRIDES_DIR
+        ours = {path for path in changed if path.is_relative_to(todo)}
+        if not changed or any(path.is_relative_to(overrides) for path in changed):
+            self._ask_for_read(None)
+        elif ours:
+            self._ask_for_read(ours if all(path.suffix.lower() in SUFFIXES for path in ours) else None)
+
+    def filter(self, query: str) -> None:
+        self._query = query.strip()
+        self._ask_for_read(set())
+
+    def write(self, change: Callable[[], Change]) -> "asyncio.Task[Change | None]":
+        """It gives None if the change failed, and that has been said."""
+        return self._start(self._write(change, ()), self._jobs)
+
+    def send(
+        self, tasks: Sequence[Task], status: Status, change: Callable[[], Change]
+    ) -> "asyncio.Task[Change | None]":
+        """`write`, for a change of status."""
+        self.leaving |= {task.file: status for task in tasks}
+        self._on_change({})
+        return self._start(self._write(change, tasks), self._jobs)
+
+    def gaps(self, task: Task) -> "Gaps | None":
+        """None until it is known, and then `on_change` is called. Only rows in view ask, for it takes a parser."""
+        if task.text not in self._gaps:
+            if not self._unjudged:
+                self._start(self._judge(), self._judges)
+            self._unjudged.add(task.text)
+        return self._gaps.get(task.text)
+
+    def _start(self, work: Coroutine[object, object, T], among: "set[asyncio.Task[object]]") -> "asyncio.Task[T]":
+        job = asyncio.create_task(work)
+        among.add(job)
+        job.add_done_callback(among.discard)
+        return job
+
+    async def _in_thread(self, work: Callable[[], T]) -> T | None:
+        try:
+            # Shielded: quitting must not drop a change that the screen has shown as made.
+            return await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._thread, work))
+        except (CockpitError, OSError) as error:
+            self._on_error(error)
+            return None
+
+    def _ask_for_read(self, changed: set[Path] | None) -> None:
+        self._changed = None if changed is None or self._changed is None else self._changed | changed
+        if not self._read_is_due:
+            self._read_is_due = True
+            self._start(self._read(), self._jobs)
+
+    async def _read(self) -> None:
+        while self._read_is_due:
+            changed, query, self._changed = self._changed, self._query, set()
+            seen = await self._in_thread(partial(self._look, changed))
+            self._read_is_due = self._changed != set() or query != self._query
+            self._publish(seen, always=changed is None)
+
+    def _look(self, changed: set[Path] | None) -> tuple[Outline, dict[str, str]]:
+        if changed is None:
+            self.folders = self._find_folders()
+            if self._gaps and (template := self._load_template()) != self._template:
+                self._template, self._gaps = template, {}
+        return self._arrange(self._latest.board if changed == set() else self.store.read(changed), {})
+
+    async def _write(self, change: Callable[[], Change], leaving: Sequence[Task]) -> Change | None:
+        def work() -> tuple[Change, tuple[Outline, dict[str, str]]]:
+            made = change()
+            return made, self._arrange(made.board, made.moved)
+
+        made, seen = await self._in_thread(work) or (None, None)
+        for task in leaving:
+            self.leaving.pop(task.file, None)
+        self._publish(seen, always=True)
+        return made
+
+    def _arrange(self, board: Board, moved: dict[str, str]) -> tuple[Outline, dict[str, str]]:
+        earlier, query = self._latest, self._query
+        if board is earlier.board and query == earlier.query:
+            return earlier, moved
+        self._latest = Outline(board, query)
+        return self._latest, self._latest.moves_since(earlier, moved)
+
+    def _publish(self, seen: tuple[Outline, dict[str, str]] | None, *, always: bool) -> None:
+        outline, moved = seen or (self.outline, {})
+        if always or outline is not self.outline:
+            self.outline, self.loaded = outline, True
+            self._on_change(moved)
+
+    async def _judge(self) -> None:
+        texts, self._unjudged = self._unjudged, set()
+        self._gaps = {} if len(self._gaps) > _MOST_GAPS else self._gaps
+        self._gaps |= dict.fromkeys(texts)
+        found = await self._in_thread(partial(self._find_gaps, texts))
+        self._gaps |= found or {}
+        if found and any(found.values()):
+            self._on_change({})
+
+    def _find_gaps(self, texts: set[str]) -> "dict[str, Gaps]":
+        self._template = self._template or self._load_template()
+        found = {}
+        for text in texts:
+            with suppress(CockpitError):  # past the parser's limits
+                found[text] = self._template.gaps(text)
+        return found
+
+    def _load_template(self) -> "TaskTemplate":
+        from cockpit.todos.template import load_template  # the first frame must not wait for a Markdown parser
+
+        return load_template(self._project)
+
+    def _find_folders(self) -> list[Path]:
+        todo, overrides = self._project.root / TODO_DIR, self._project.root / OVERRIDES_DIR
+        tops = [todo / status for status in STATUSES]
+        tops += [path for path in todo.glob("*") if path.name.lower() in STATUSES and path not in tops]
+        inner = [Path(folder) for top in tops for folder, _, _ in os.walk(top)]
+        return [todo, *inner, *([overrides] if overrides.is_dir() else [])]

@@ -1,0 +1,80 @@
+"""The three trees, as lists of rows."""
+
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
+
+from cockpit.todos.board import Board
+from cockpit.todos.names import Parts
+from cockpit.todos.task import STATUSES, Status, Task
+
+
+class Tree(NamedTuple):
+    """Two lists, not a list of pairs: ten thousand new objects on each change would wake the garbage collector."""
+
+    tasks: Sequence[Task] = ()
+    depths: Sequence[int] = ()
+    """A task stands under those of its ancestors that are in the same tree."""
+
+    def has_children(self, index: int) -> bool:
+        return index + 1 < len(self.depths) and self.depths[index + 1] > self.depths[index]
+
+    def above(self, index: int) -> list[Task]:
+        """The rows that it stands under, the nearest first."""
+        found, depth = [], self.depths[index]
+        while depth:
+            index -= 1
+            if self.depths[index] < depth:
+                found.append(self.tasks[index])
+                depth -= 1
+        return found
+
+    def index_of(self, file: str | None) -> int | None:
+        return next((index for index, task in enumerate(self.tasks) if task.file == file), None)
+
+    def without(self, gone: Container[str], folded: Container[str]) -> "Tree":
+        """Less the tasks that are `gone`, and what is under the `folded` ones."""
+        if not (gone or folded):
+            return self
+        tasks, depths, fold = [], [], None
+        for task, depth in zip(*self, strict=True):
+            if (fold is None or depth <= fold) and task.file not in gone:
+                tasks.append(task)
+                depths.append(depth)
+                fold = depth if task.file in folded else None
+        return Tree(tasks, depths)
+
+
+class Outline:
+    """It is made in a thread, so it also works out now what the rows will ask of the board."""
+
+    def __init__(self, board: Board, query: str = "") -> None:
+        self.board, self.query = board, query
+        self.totals = board.counts()
+        matching = board.matching(query)
+        self.trees: dict[Status, Tree] = {
+            status: _tree(task for task in matching if task.status == status) for status in STATUSES
+        }
+        for task in board.tasks[:1]:
+            board.at(task.file)
+            board.flags(task)
+            board.progress(task)
+
+    def moves_since(self, earlier: "Outline", known: dict[str, str]) -> dict[str, str]:
+        """The new path of each task that has one. cockpit's own moves are `known`; the rest go by likeness."""
+        board, before, claimed = self.board, earlier.board, set(known.values())
+        gone = [task for task in before.tasks if not board.at(task.file) and task.file not in known]
+        new = (task for task in board.tasks if not before.at(task.file) and task.file not in claimed)
+        arrivals = Board(board.root, new if gone else ())
+        return {task.file: found.file for task in gone if (found := arrivals.follow(task))} | known
+
+
+def _tree(tasks: Iterable[Task]) -> Tree:
+    listed, depths = list(tasks), []
+    chain: list[Parts] = []
+    for task in listed:
+        parts = task.name.parts
+        while chain and not (len(chain[-1]) < len(parts) and parts[: len(chain[-1])] == chain[-1]):
+            chain.pop()
+        depths.append(len(chain))
+        chain.append(parts)
+    return Tree(listed, depths)

@@ -1,0 +1,242 @@
+"""The three trees and the preview, with the cursor, the marks and the folds."""
+
+from collections.abc import Callable, Sequence
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical
+from textual.message import Message
+from textual.widget import Widget
+
+from cockpit.screens.todo.badges import Badges, first_steps
+from cockpit.screens.todo.live import LiveTasks
+from cockpit.screens.todo.outline import Tree
+from cockpit.text.messages import later, tr
+from cockpit.todos.task import STATUSES, Status, Task
+from cockpit.widgets.ink import DOUBT, QUIET, Line, ink, join, spread
+from cockpit.widgets.lines import LineView, TextView
+
+TITLES: dict[Status, str] = {"pending": later("Pending"), "done": later("Done"), "abandon": later("Abandoned")}
+
+_EMPTY: dict[Status, str] = {
+    "pending": later("Nothing is pending. n adds a task."),
+    "done": later("Nothing is done yet."),
+    "abandon": later("Nothing is abandoned."),
+}
+_ROOMY = 50
+"""Below this width a child that stands under its parent shows only its own part of the number."""
+
+
+class FoldClicked(Message):
+    pass
+
+
+class TaskPane(LineView):
+    def __init__(self, status: Status) -> None:
+        super().__init__(id=status)
+        self.status = status
+        self.listed = Tree()
+
+    @property
+    def chosen(self) -> Task | None:
+        return self.listed.tasks[self.cursor] if self.listed.tasks else None
+
+    def indent(self, index: int) -> int:
+        """However deep the tree, most of the row is the title's."""
+        return min(2 * self.listed.depths[index], self.size.width // 5)
+
+    def on_click(self, event: events.Click) -> None:
+        self.has_cursor = bool(self.listed.tasks)
+        offset = event.get_content_offset(self)
+        index = offset.y + self.scroll_offset.y if offset else self.count
+        if offset and index < len(self.listed.tasks) and 1 <= offset.x - self.indent(index) <= 3:
+            event.prevent_default()
+            self.put_cursor(index)
+            self.post_message(self.Moved(self))
+            self.post_message(FoldClicked())
+
+
+class Counts(Widget):
+    """All three counts, where there is room for one pane only."""
+
+    def __init__(self, on_pick: Callable[[Status], None]) -> None:
+        super().__init__()
+        self._on_pick = on_pick
+        self.counts: dict[Status, int] = dict.fromkeys(STATUSES, 0)
+        self.current: Status = "pending"
+
+    def render(self) -> Text:
+        return join(self._cells(), "")
+
+    def on_click(self, event: events.Click) -> None:
+        end = 0
+        for status, cell in zip(STATUSES, self._cells(), strict=True):
+            if event.x < (end := end + cell.cell_len):
+                self._on_pick(status)
+                return
+
+    def _cells(self) -> list[Text]:
+        for letters in (None, 5, 1):
+            cells = []
+            for status, count in self.counts.items():
+                label = f"{tr(TITLES[status])[: None if status == self.current else letters]} {count}"
+                cells.append(ink(f"[{label}]", "bold cyan") if status == self.current else ink(f" {label} "))
+            if sum(cell.cell_len for cell in cells) <= self.size.width:
+                break
+        return cells
+
+
+class Panes:
+    def __init__(self, live: LiveTasks, badges: Badges) -> None:
+        self.lists = {status: TaskPane(status) for status in STATUSES}
+        self.active = self.lists["pending"]
+        self.preview = TextView(id="preview")
+        self.marks: set[str] = set()
+        """All in the active pane, so that no key acts on a task of another."""
+        self.folded: set[str] = set()
+        self._live, self._badges = live, badges
+        self._counts = Counts(self.activate)
+        self._page: tuple[str, Sequence[Line]] = ("", ())
+
+    @property
+    def chosen(self) -> Task | None:
+        return self.active.chosen
+
+    @property
+    def targets(self) -> list[Task]:
+        """The marked tasks in their order, or else the one at the cursor."""
+        if self.marks:
+            return [task for task in self._live.board.tasks if task.file in self.marks]
+        return [self.chosen] if self.chosen else []
+
+    def compose(self) -> ComposeResult:
+        with Container(id="panes"):
+            yield self._counts
+            with Vertical(id="lists"):
+                yield from self.lists.values()
+            yield self.preview
+
+    def show(self, moved: dict[str, str] | None = None) -> None:
+        """List the tasks as they are now. Cursors, marks and folds stay with their tasks, wherever those `moved`."""
+        live, moved = self._live, moved or {}
+        self.folded = {moved.get(file, file) for file in self.folded}
+        marked = (live.board.at(moved.get(file, file)) for file in self.marks if file not in live.leaving)
+        self.marks = {task.file for task in marked if task and task.status == self.active.status}
+        anchors = {pane: moved.get(t.file, t.file) if (t := pane.chosen) else None for pane in self.lists.values()}
+        for pane, anchor in anchors.items():
+            self._fill(pane, anchor)
+        if (anchor := anchors[self.active]) and anchor in moved.values() and anchor not in live.leaving:
+            self.go_to(anchor)
+        self.activate(self.active.status)
+
+    def go_to(self, file: str) -> None:
+        """Put the cursor on a task, in whatever pane or fold it is."""
+        task = self._live.board.at(file)
+        tree = self._live.outline.trees[task.status] if task else Tree()
+        if task and (index := tree.index_of(file)) is not None:
+            self.folded -= {above.file for above in tree.above(index)}
+            self._fill(self.lists[task.status], file)
+            self.activate(task.status)
+
+    def activate(self, status: Status) -> None:
+        if status != self.active.status:
+            self.active, self.marks = self.lists[status], set()
+        for pane in self.lists.values():
+            pane.has_cursor = pane is self.active and bool(pane.listed.tasks)
+            pane.set_class(pane is self.active, "-active")
+            pane.refresh()
+        self._show_counts()
+        self.show_preview()
+
+    def mark(self, files: set[str]) -> None:
+        self.marks = files
+        self.active.refresh()
+
+    def mark_range(self) -> None:
+        tasks, here = self.active.listed.tasks, self.active.cursor
+        others = (index for index, task in enumerate(tasks) if task.file in self.marks and index != here)
+        first, last = sorted((here, min(others, key=lambda index: abs(index - here), default=here)))
+        self.mark(self.marks | {task.file for task in tasks[first : last + 1]})
+
+    def fold(self) -> bool:
+        """On a child with no children, it folds the parent. False if there is neither."""
+        pane = self.active
+        own = self._fold_sign(pane, pane.cursor) != " "
+        for task in [pane.listed.tasks[pane.cursor]] if own else pane.listed.above(pane.cursor)[:1]:
+            self.folded ^= {task.file}
+            self._fill(pane, task.file)
+            return True
+        return False
+
+    def fold_all(self) -> bool:
+        pane, tree = self.active, self._live.outline.trees[self.active.status]
+        parents = {task.file for index, task in enumerate(tree.tasks) if tree.has_children(index)}
+        anchor = pane.listed.tasks[pane.cursor]
+        if any(depth for depth in pane.listed.depths):
+            self.folded, anchor = self.folded | parents, [anchor, *pane.listed.above(pane.cursor)][-1]
+        else:
+            self.folded -= parents
+        self._fill(pane, anchor.file)
+        return bool(parents)
+
+    def show_preview(self) -> None:
+        task, live = self.chosen, self._live
+        lines = self._badges.page(task) if task else first_steps() if live.loaded and not live.board.tasks else []
+        title = task.file.removeprefix("todo/") if task else ""
+        if (title, lines) != self._page:
+            if title != self._page[0]:
+                self.preview.set_title(title)
+                self.preview.scroll_to(y=0, animate=False, immediate=True)
+            self._page = title, lines
+            self.preview.set_lines(lines)
+
+    def _show_counts(self) -> None:
+        outline, leaving = self._live.outline, self._live.leaving
+        shifts = dict.fromkeys(STATUSES, 0)
+        for file, status in leaving.items():
+            if task := outline.board.at(file):
+                shifts[task.status] -= 1
+                shifts[status] += 1
+        counts = {status: max(0, len(outline.trees[status].tasks) + shifts[status]) for status in STATUSES}
+        self._counts.counts, self._counts.current = counts, self.active.status
+        self._counts.refresh()
+        for status, pane in self.lists.items():
+            total = f"/{outline.totals[status] + shifts[status]}" if outline.query else ""
+            pane.set_title(f"{tr(TITLES[status])} {counts[status]}{total}")
+
+    def _fill(self, pane: TaskPane, anchor: str | None) -> None:
+        """The anchor also keeps its place on the screen. A filter sees into folds."""
+        live, row, before = self._live, pane.cursor - pane.scroll_offset.y, pane.cursor
+        pane.listed = live.outline.trees[pane.status].without(live.leaving, () if live.outline.query else self.folded)
+        pane.show(len(pane.listed.tasks) or 1, lambda index, width: self._row(pane, index, width))
+        if (index := pane.listed.index_of(anchor)) is not None and index != before:
+            pane.scroll_to(y=index - row, animate=False, immediate=True)
+        if index != before:
+            pane.put_cursor(pane.cursor if index is None else index)
+
+    def _row(self, pane: TaskPane, index: int, width: int) -> Text:
+        live, margin = self._live, "" if pane.has_cursor else " "
+        if not pane.listed.tasks:
+            empty = tr("Nothing here matches.") if live.outline.query else tr(_EMPTY[pane.status])
+            return ink(f" {empty if live.loaded else '…'}", QUIET)
+        task, marked = pane.listed.tasks[index], pane.listed.tasks[index].file in self.marks
+        number = task.name.number
+        parent = None if live.outline.query else live.board.parent(task)
+        if parent and parent.status == task.status and (width < _ROOMY or len(number) > width // 5):
+            number = f".{task.parts[-1]:0{len(number.rpartition('.')[2])}}"
+        head = f"{margin}{'*' if marked else ' '}{' ' * pane.indent(index)}{self._fold_sign(pane, index)} "
+        style = f"bold {DOUBT}" if marked else ""
+        left = join([ink(head, style), join([ink(number, QUIET), ink(task.title, style)])], "")
+        badges, progress = self._badges.of(task), self._badges.progress(task)
+        right = join([*(badge.long() for badge in badges), progress])
+        if left.cell_len + right.cell_len >= width:
+            right = join([*(badge.short() for badge in badges), progress])
+        return spread(left, right, width, width // 2)
+
+    def _fold_sign(self, pane: TaskPane, index: int) -> str:
+        task = pane.listed.tasks[index]
+        if pane.listed.has_children(index):
+            return "▾"
+        hides = task.file in self.folded and not self._live.outline.query
+        return "▸" if hides and any(each.status == task.status for each in self._live.board.descendants(task)) else " "

@@ -1,0 +1,128 @@
+"""The changes that keys make to tasks, and the questions that go with them."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from cockpit.screens.todo.badges import name_of
+from cockpit.screens.todo.keyboard import CANCEL, Keyboard
+from cockpit.screens.todo.live import LiveTasks
+from cockpit.screens.todo.panes import Panes
+from cockpit.text.messages import later, tr, trn
+from cockpit.todos.arranging import Direction
+from cockpit.todos.store import Change
+from cockpit.todos.task import Status, Task
+from cockpit.widgets.ink import QUIET, Line, ink
+from cockpit.widgets.keys import Key
+
+_WITH = Key("with", "y", later("those too"), later("those too"))
+_WITHOUT = Key("without", "n", later("leave them"), later("leave them"))
+_FINISH = Key("finish", "y", later("finish it"), later("finish it"))
+_NOT_NOW = Key("no", "n", later("not now"), later("not now"))
+_CHILDREN_SHOWN = 3
+
+
+class Triage:
+    def __init__(self, live: LiveTasks, panes: Panes, keyboard: Keyboard, say: Callable[[str], None]) -> None:
+        self._live, self._store, self._panes, self._keyboard, self._say = live, live.store, panes, keyboard, say
+
+    async def finish(self) -> None:
+        tasks = await self._with_children(tr("Finish those too?"))
+        while tasks:
+            sent = self._send(tasks, "done", partial(self._store.finish, tasks))
+            # Keys wait for the files only when a question may follow.
+            parents = {parent for task in tasks if (parent := self._live.board.parent(task))}
+            last = any(parent.status == "pending" and not self._open_below([parent]) for parent in parents)
+            change = await sent if last else None
+            ready = change.board.ready_parents(change.tasks) if change else []
+            tasks = ready if ready and await self._offer(ready) else []
+
+    async def abandon(self) -> None:
+        if tasks := await self._with_children(tr("Abandon those too?")):
+            reason = await self._keyboard.ask(_question(tr("Abandon {tasks}. Why? (optional)", tasks=_names(tasks))))
+            if reason is not None:
+                self._send(tasks, "abandon", partial(self._store.abandon, tasks, reason=reason))
+
+    def reopen(self) -> None:
+        tasks = self._panes.targets
+        self._send(tasks, "pending", partial(self._store.reopen, tasks))
+
+    async def add(self, parent: Task | None) -> None:
+        question = tr("New child of {task}", task=name_of(parent)) if parent else tr("New task")
+        title = await self._keyboard.ask(_question(question))
+        if title and (change := await self._write(partial(self._store.add, title, parent=parent))):
+            await self.reveal(change.tasks)
+
+    async def rename(self, task: Task) -> None:
+        title = await self._keyboard.ask(_question(tr("Rename {task}", task=task.number or task.subpath)), task.title)
+        if title and title != task.title:
+            await self._write(partial(self._store.rename, task, title))
+
+    async def move(self, direction: Direction) -> None:
+        await self._write(partial(self._store.move, self._panes.targets, direction))
+
+    async def renumber(self) -> None:
+        await self._write(partial(self._store.renumber, self._panes.targets))
+
+    async def undo(self) -> None:
+        before = self._panes.chosen
+        if change := await self._live.write(self._store.undo):
+            self._say(tr("undone: {change}", change=change.label))
+            if not (before and before.file in change.moved):
+                await self.reveal(change.tasks)
+
+    async def reveal(self, tasks: Sequence[Task]) -> None:
+        """Go to the first of them, even if the filter has to go for that."""
+        if first := min(tasks, key=lambda task: task.parts, default=None):
+            if self._live.outline.trees[first.status].index_of(first.file) is None:
+                self._live.filter("")
+                await self._live.idle()
+            self._panes.go_to(first.file)
+
+    async def _with_children(self, question: str) -> list[Task]:
+        """The tasks to close; none if the person backs out."""
+        tasks = self._panes.targets
+        if not (left := self._open_below([task for task in tasks if task.status == "pending"])):
+            return tasks
+        heading = trn(
+            "{count} task is pending below {tasks}.",
+            "{count} tasks are pending below {tasks}.",
+            len(left),
+            tasks=_names(tasks),
+        )
+        lines: list[Line] = [ink(f"  {name_of(task)}", QUIET) for task in left[:_CHILDREN_SHOWN]]
+        lines += [ink("  …", QUIET)] * (len(left) > _CHILDREN_SHOWN)
+        answer = await self._keyboard.choose([heading, *lines, _question(question)], [_WITH, _WITHOUT, CANCEL])
+        if answer is None:
+            self._say(tr("Nothing was changed."))
+        return {"with": tasks + left, "without": tasks}.get(answer or "", [])
+
+    async def _offer(self, parents: Sequence[Task]) -> bool:
+        lines = [tr("Nothing is pending below {tasks}.", tasks=_names(parents)), _question(tr("Finish it too?"))]
+        return await self._keyboard.choose(lines, [_FINISH, _NOT_NOW]) == "finish"
+
+    def _open_below(self, tasks: Sequence[Task]) -> list[Task]:
+        return [task for task in self._live.board.open_children(tasks) if task.file not in self._live.leaving]
+
+    def _send(
+        self, tasks: Sequence[Task], status: Status, change: Callable[[], Change]
+    ) -> "asyncio.Task[Change | None]":
+        sent = self._live.send(tasks, status, change)
+        sent.add_done_callback(lambda job: self._report(None if job.cancelled() else job.result()))
+        return sent
+
+    async def _write(self, change: Callable[[], Change]) -> Change | None:
+        self._report(made := await self._live.write(change))
+        return made
+
+    def _report(self, change: Change | None) -> None:
+        if change:
+            self._say(tr("z undoes: {change}", change=change.label))
+
+
+def _question(text: str) -> Line:
+    return ink(text, "bold")
+
+
+def _names(tasks: Sequence[Task]) -> str:
+    return name_of(tasks[0]) if len(tasks) == 1 else tr("these {count} tasks", count=len(tasks))
