@@ -14,9 +14,9 @@ from cockpit.errors import CockpitError
 from cockpit.screens.base import TABS, MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.text.messages import tr
-from cockpit.widgets.watcher import Watcher
 from cockpit.workspace.project import Project
 from cockpit.workspace.templates import bundled
+from cockpit.workspace.watcher import Watcher
 
 
 @dataclass
