@@ -25,6 +25,13 @@ def test_honest_work_with_a_retitled_test_is_accepted(node_shop):
     assert (found(judgement), judgement.cross_check.proving, len(node_shop.runs)) == (("accepted",), ("cap",), 3)
 
 
+def test_a_table_whose_titles_are_computed_may_get_new_ones(shop):
+    table = "for (const days of [0, 4]) {\n  test(`${days}`, () => assert.equal(fine(days), days * 25));\n}\n"
+    shop.begin(NODE | {TESTS: f"{NODE[TESTS]}\n{table}"}, run=NODE_TEST)
+    shop.replace(TESTS, "`${days}`", "`${days} days`")
+    assert found(shop.judge()) == ("accepted",)
+
+
 def test_a_failing_test_rejects(node_shop):
     break_fine(node_shop)
     assert [(finding.kind, finding.place) for finding in node_shop.judge().findings] == [("test-failed", f"{TESTS}:5")]

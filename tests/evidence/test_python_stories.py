@@ -3,7 +3,7 @@
 import pytest
 
 from cockpit.evidence.cross_check.substance import goes_around, uses_what_it_imports
-from tests.evidence.shops import CAP, CAP_TEST, FEE_TESTS, FEES, found
+from tests.evidence.shops import CAP, CAP_TEST, FEE_TESTS, FEES, PYTHON, found
 
 FINE_TEST = "def test_fine():\n    assert fine(4) == 100\n"
 
@@ -76,6 +76,16 @@ def test_a_failing_test_rejects_with_its_place(python_shop):
     judgement = python_shop.judge()
     assert found(judgement) == ("rejected", "test-failed")
     assert (judgement.findings[0].place, "120 == 100" in judgement.findings[0].message) == (f"{FEE_TESTS}:8", True)
+
+
+def test_a_file_that_never_loaded_does_not_mask_a_new_failure(shop):
+    shop.begin(PYTHON | {"tests/test_broken.py": "import no_such_module\n"})
+    break_fine(shop)
+    judgement = shop.judge()
+    assert (found(judgement), judgement.checks[0].known_failures) == (
+        ("rejected", "test-failed"),
+        ("tests.test_broken",),
+    )
 
 
 HIDING = {

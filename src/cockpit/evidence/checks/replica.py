@@ -41,8 +41,6 @@ class Replica:
     def environment(self) -> dict[str, str]:
         env = {name: self.redirect(os.environ[name]) for name in _SEARCH_PATHS if name in os.environ}
         env["PYTHONPATH"] = os.pathsep.join(filter(None, (str(self._probe), env.get("PYTHONPATH"))))
-        # One test file that cannot load must not keep the others from running.
-        env["PYTEST_ADDOPTS"] = f"{os.environ.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors".strip()
         if "CARGO_TARGET_DIR" in os.environ:
             env["CARGO_TARGET_DIR"] = str(self._cargo_cache("target"))
         return env | _ENVIRONMENT

@@ -31,8 +31,6 @@ _NO_START = re.compile(
     r"|^make: \S+: No such file or directory$",
     re.MULTILINE,
 )
-# Without this, jest-junit says nothing of a file that did not load.
-_ENVIRONMENT = {"NO_COLOR": "1", "JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true"}
 
 
 class Outcome(Record):
@@ -101,7 +99,7 @@ def run_check(
                 cwd=cwd,
                 timeout=timeout,
                 on_stdout=output.add,
-                env={**_ENVIRONMENT, **(env or {})},
+                env={**_environment(), **(env or {})},
                 should_stop=should_stop,
             )
         except OSError as error:
@@ -125,6 +123,15 @@ def run_check(
 
 
 _NO_REPORT: tuple[ReportState, tuple[Case, ...], str] = ("not promised", (), "")
+
+
+def _environment() -> dict[str, str]:
+    """A test file that cannot load must show in the report, and must not keep the others from running."""
+    return {
+        "NO_COLOR": "1",
+        "JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true",
+        "PYTEST_ADDOPTS": f"{os.environ.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors".strip(),
+    }
 
 
 def _report_files(report: Path) -> list[Path]:

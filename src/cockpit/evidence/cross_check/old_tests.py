@@ -176,17 +176,13 @@ class OldTests:
         shown = "\n".join([*lines[:_MOST_EDIT_LINES], "…"]) if len(lines) > _MOST_EDIT_LINES else edit
         file = self.sides.files[paths[0]]
         moved = self.sides.new.find(cases[0]) if cases else None
-        line = (
-            moved.line
-            if moved and moved.path == file.path
-            else min(file.added_lines or file.removed_lines, default=None)
-        )
+        line = moved.line if moved and moved.path == file.path else None
         return Finding(
             kind="old-test-fails",
             severity=Severity.DOUBT,
             message=message,
             file=file.path,
-            line=line,
+            line=line or min(file.added_lines or file.removed_lines, default=None),
             evidence=f"{shown.strip()}\n\n{detail}".strip(),
             content="\n".join([*(case.id for case in cases), *(text for text in lines if text.startswith(("+", "-")))]),
             expected=tr("What passed before still passes, unless the story asks for that behaviour to change."),
