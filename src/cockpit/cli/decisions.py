@@ -25,7 +25,7 @@ def approve(merge: bool, flow: str | None, as_json: bool) -> int:
         decisions.switch_flow(Flow(flow))
     else:
         decisions.approve(merge=merge)
-    _conclude(decisions, as_json)
+    conclude(decisions, as_json)
     return Exit.WAITING if merge and decisions.state.question else Exit.OK
 
 
@@ -38,7 +38,7 @@ def reject(note: str, story: str | None, redesign: bool, as_json: bool) -> None:
     """Send the analysis, the plan, a held story or the change back, with a note."""
     decisions = Decisions(Project.find())
     decisions.reject(note, story=story, redesign=redesign)
-    _conclude(decisions, as_json)
+    conclude(decisions, as_json)
 
 
 @click.command()
@@ -53,7 +53,7 @@ def answer(text: tuple[str, ...], as_json: bool) -> None:
     """
     decisions = Decisions(Project.find())
     decisions.answer(" ".join(text))
-    _conclude(decisions, as_json)
+    conclude(decisions, as_json)
 
 
 @click.command()
@@ -64,7 +64,7 @@ def waive(finding: str, reason: str, as_json: bool) -> None:
     """Let a finding go, for as long as its content stays the same. The ID `audit` overrides a stage's audit."""
     decisions = Decisions(Project.find())
     decisions.waive(finding, reason)
-    _conclude(decisions, as_json)
+    conclude(decisions, as_json)
 
 
 @click.command()
@@ -74,7 +74,7 @@ def note(text: tuple[str, ...], as_json: bool) -> None:
     """Add a note to every later brief of this run."""
     decisions = Decisions(Project.find())
     decisions.note(" ".join(text))
-    _conclude(decisions, as_json)
+    conclude(decisions, as_json)
 
 
 @click.command()
@@ -85,7 +85,7 @@ def amend(as_json: bool) -> None:
     before = decisions.state.agreement
     decisions.amend()
     tell(before.difference(decisions.state.agreement))
-    _conclude(decisions, as_json)
+    conclude(decisions, as_json)
 
 
 @click.command()
@@ -101,7 +101,7 @@ def retry(note: str, by_hand: bool, stage: str | None, as_json: bool) -> None:
     """Go on after a spent ladder, an outage, a pause, your own edits or FAILED."""
     decisions = Decisions(Project.find())
     decisions.retry(note, by_hand=by_hand, stage=Stage(stage) if stage else None)
-    _conclude(decisions, as_json)
+    conclude(decisions, as_json)
 
 
 @click.command()
@@ -111,43 +111,43 @@ def skip(story: str | None, as_json: bool) -> None:
     """Skip the story in hand. Its work is saved, and stories that depend on it wait."""
     decisions = Decisions(Project.find())
     decisions.skip(story)
-    _conclude(decisions, as_json)
+    conclude(decisions, as_json)
 
 
 @click.command()
 @json_option
 def pause(as_json: bool) -> None:
     """Pause once the attempt in hand has been judged."""
-    _halt(Halted(how="pause"), as_json)
+    halt(Halted(how="pause"), as_json)
 
 
 @click.command()
 @json_option
 def stop(as_json: bool) -> None:
     """End the agent or check now. The work is saved, and it costs no attempt."""
-    _halt(Halted(how="stop"), as_json)
+    halt(Halted(how="stop"), as_json)
 
 
 @click.command()
 @json_option
 def abort(as_json: bool) -> None:
     """End the run: save its work, and go back to the starting branch."""
-    _halt(Halted(how="abort"), as_json)
+    halt(Halted(how="abort"), as_json)
 
 
-def _halt(entry: Halted, as_json: bool) -> None:
+def halt(entry: Halted, as_json: bool) -> None:
     decisions = Decisions(Project.find())
     decisions.halt(entry)
-    _conclude(decisions, as_json)
+    conclude(decisions, as_json)
 
 
-def _conclude(decisions: Decisions, as_json: bool) -> None:
+def conclude(decisions: Decisions, as_json: bool) -> None:
     project, state = decisions.project, decisions.state
     settle(project)
     decisions.journal.refresh()
     if as_json:
         show_json(status_json(project, state))
-    elif state.closed or state.question:
+    elif state.closed or state.question or state.awaiting or state.parked:
         show(status_text(project, state))
     else:
         tell(tr("Recorded.") if lock_holder(project) else tr("Recorded. `cockpit run` goes on."))

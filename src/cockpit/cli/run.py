@@ -10,13 +10,13 @@ from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.prompting import wait_at_terminal
 from cockpit.errors import CockpitError, Exit
 from cockpit.pipeline import runner
+from cockpit.pipeline.beside import context_text
 from cockpit.pipeline.decisions import require_person
 from cockpit.pipeline.detach import start_runner
 from cockpit.pipeline.entries import Entry, Opened
 from cockpit.pipeline.opening import opening_for, require_commit
 from cockpit.pipeline.papers.narration import narrate
 from cockpit.pipeline.papers.preview import BRIEFED, brief_for
-from cockpit.pipeline.papers.wording import next_action
 from cockpit.pipeline.runs import current_run, require_run
 from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState
@@ -103,7 +103,13 @@ def context(stage: str | None, as_json: bool) -> None:
         raise CockpitError(tr("no run is open; `--stage` previews a brief without one"))
     wanted = Stage(stage) if stage else state.stage if state else Stage.START
     brief = brief_for(project, state, wanted) if wanted in BRIEFED else None
-    text = brief.text if brief else f"{wanted}: {next_action(state)}" if state else ""
+    text = (
+        context_text(project, state)
+        if state and not stage and (state.beside or not brief)
+        else brief.text
+        if brief
+        else ""
+    )
     tell(tr("{count} characters", count=len(text)))
     if as_json:
         show_json({"stage": wanted, "role": brief and brief.role, "text": text, "size": len(text)})

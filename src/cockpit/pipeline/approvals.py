@@ -1,5 +1,6 @@
 """An approval binds what was shown. This says what that is now, and whether it still holds."""
 
+from cockpit.evidence.examiner import Examiner
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.papers.artifacts import FILES
 from cockpit.pipeline.papers.harness import artifact_edit
@@ -52,9 +53,12 @@ def correction(project: Project, state: RunState) -> e.Entry | None:
 
 def _change_moved(project: Project, state: RunState) -> bool:
     work = Work(project, state.id)
-    if (work.git.branch(), work.git.head()) != (state.branch, state.head) or state.head is None:
+    if state.head is None or (
+        not state.in_place and (work.git.branch(), work.git.head()) != (state.branch, state.head)
+    ):
         return True
-    edited = changed_paths(work.git, state.head, work.look(state.head).work)
+    generated = Examiner(project, state.settings, project.checkout_dir).generated()
+    edited = changed_paths(work.git, state.head, work.look(state.head, generated).work)
     in_force = (SETTINGS_FILE, state.agreement.plan_path)
     return any(path in in_force or not is_paper(path, state.target) for path in edited)
 

@@ -14,13 +14,16 @@ from cockpit.pipeline.papers.feedback import sent_back_text
 from cockpit.pipeline.questions import ANSWERS, Agreement, Comment, Question, Topic
 from cockpit.pipeline.runs import require_run
 from cockpit.pipeline.stages import PIPELINE, Flow, Stage
-from cockpit.pipeline.state import RunState, Standing, StoryState
+from cockpit.pipeline.state import LEAVING, RunState, Standing, StoryState
+from cockpit.pipeline.steps.in_place import EARLY_WRITES
 from cockpit.pipeline.steps.judging import alarm_stands
 from cockpit.rules.events import record_event
 from cockpit.text.messages import tr
 from cockpit.workspace.project import Project
 
 AUDIT = "audit"
+
+_PLANNING = (Stage.ANALYZE, Stage.DESIGN)
 
 # From CONFIRM a run can take any flow that needs nothing more than it already has.
 _LIGHTER = {
@@ -69,6 +72,8 @@ class Decisions:
 
     def approve(self, *, merge: bool = False) -> None:
         state = self.state
+        if merge and state.in_place:
+            raise CockpitError(tr("this run works in your own files, so there is nothing to merge"))
         if merge and state.opened.start_branch is None:
             raise CockpitError(tr("the run began on a detached HEAD, so there is no branch to merge into"))
         if state.stage is Stage.DONE and not state.merged_into and (merge or not state.reviewed):
@@ -143,7 +148,10 @@ class Decisions:
                 self._decide(e.Overridden(stage=stage, reason="; ".join(state.waivers[each] for each in objections)))
         elif audit and name == AUDIT:
             self._decide(e.Overridden(stage=stage, reason=reason))
-        elif name in (known := [finding.id for finding in waivable(state)]):
+        elif name in (
+            known := [finding.id for finding in waivable(state)]
+            + [EARLY_WRITES] * (state.beside and stage in _PLANNING)
+        ):
             self._decide(e.Waived(finding=name, reason=reason))
         else:
             known += [AUDIT] * bool(audit)
@@ -188,9 +196,16 @@ class Decisions:
         self._decide(e.Skipped(story=chosen.id))
         return chosen.id
 
+    def hand_over(self) -> None:
+        """From cockpit's agents to the one beside, or back."""
+        attempt = self.state.at_desk.last if self.state.at_desk else None
+        if attempt and not attempt.tidied:
+            raise CockpitError(tr("an attempt is under way; pause or stop first"))
+        self._decide(e.HandedOver(beside=not self.state.beside))
+
     def halt(self, entry: e.Halted) -> None:
         self._require_open()
-        if entry.how == "abort" or self.state.question is None:
+        if entry.how in LEAVING or self.state.question is None:
             self.journal.append(entry)
 
     def _pending(self, decision: str) -> Question:
@@ -250,7 +265,7 @@ def _commands(agreement: Agreement | None) -> set[str | None]:
     stories = agreement.plan.stories if agreement and agreement.plan else ()
     return {
         None,
-        agreement and agreement.settings_text,
+        agreement.settings_text if agreement else None,
         *(each.command for story in stories for each in story.criteria),
     }
 

@@ -68,6 +68,8 @@ class Opened(Entry):
     branch: str
     agreement: Agreement
     first_agent: str | None = None
+    found: str | None = None
+    """For a run opened beside an agent, which works in place: a snapshot of the files that were there."""
 
 
 class Resumed(Entry):
@@ -141,6 +143,51 @@ class Arranged(Entry):
     desk: str | None = None
 
 
+class Parked(Entry):
+    work: str
+    left: str | None = None
+    """In place: the files without the run's work."""
+
+
+class Left(Entry):
+    """The parked run has given the checkout back."""
+
+
+class Rebased(Entry):
+    """A run in place now stands on what was done while it was parked."""
+
+    base: str
+    head: str
+    expected: str
+
+
+class Unparked(Entry):
+    """The run has the checkout again."""
+
+
+# The agent beside
+
+
+class Briefed(Entry):
+    """The run waits for the agent in the next pane."""
+
+    story: str | None = None
+    start: str = ""
+    before: CheckoutState | None = None
+    missing: str = ""
+    """Why what was handed in could not go before the gate."""
+
+
+class Submitted(Entry):
+    """The agent asks for the gate. Its `message` is a claim."""
+
+    message: str = ""
+
+
+class HandedOver(Entry):
+    beside: bool
+
+
 # A story
 
 
@@ -153,6 +200,8 @@ class Started(Entry):
     start: str
     """The files when it began, cockpit's own writes included."""
     before: CheckoutState
+    message: str = ""
+    """The last words of an agent that cockpit did not launch."""
 
 
 class Worked(Entry):
@@ -283,4 +332,4 @@ class Reflowed(Entry):
 
 
 class Halted(Entry):
-    how: Literal["pause", "stop", "abort"]
+    how: Literal["pause", "stop", "abort", "park"]

@@ -12,9 +12,9 @@ from cockpit.pipeline.runs import current_run, make_current, open_journal, requi
 from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState
 from cockpit.pipeline.targets import default_flow, find_target, short_name, target_agreement, target_path
-from cockpit.pipeline.work import require_no_git_operation, uncommitted_work
+from cockpit.pipeline.work import Work, require_no_git_operation, uncommitted_work
 from cockpit.plans.reader import read_plan
-from cockpit.text.messages import tr
+from cockpit.text.messages import later, tr
 from cockpit.workspace.checkout import exclude_harness
 from cockpit.workspace.git import Git
 from cockpit.workspace.own_writes import start_recording
@@ -31,7 +31,7 @@ def require_commit(project: Project) -> None:
 
 
 def opening_for(
-    project: Project, words: str | None, flow: Flow | None = None, agent: str | None = None
+    project: Project, words: str | None, flow: Flow | None = None, agent: str | None = None, *, beside: bool = False
 ) -> Opened | None:
     """The run to open for `words`; None when they name the checkout's present run, or nothing."""
     if words is None:
@@ -42,10 +42,12 @@ def opening_for(
         if flow not in (None, last.state.flow, last.state.opened.flow):
             raise CockpitError(tr("this run has the flow `{flow}`; only CONFIRM can switch it", flow=last.state.flow))
         return None
-    return prepare_run(project, find_target(project, words), flow, agent)
+    return prepare_run(project, find_target(project, words), flow, agent, beside=beside)
 
 
-def prepare_run(project: Project, target: Target, flow: Flow | None = None, agent: str | None = None) -> Opened:
+def prepare_run(
+    project: Project, target: Target, flow: Flow | None = None, agent: str | None = None, *, beside: bool = False
+) -> Opened:
     """The opening entry, or the reason why there can be none. It writes nothing of the user's."""
     require_commit(project)
     flow = flow or default_flow(target)
@@ -56,22 +58,24 @@ def prepare_run(project: Project, target: Target, flow: Flow | None = None, agen
         raise CockpitError(tr("no agent `{name}` under `agents`; {hint}", name=agent, hint=suggestion(agent, agents)))
     last = current_run(project)
     if last and not last.state.closed:
-        message = "a run of “{title}” is open; `cockpit run` goes on with it, and `cockpit abort` ends it"
+        message = later("a run of “{title}” is open; `cockpit run` goes on with it, and `cockpit abort` ends it")
         raise CockpitError(tr(message, title=last.state.target.title))
     require_no_git_operation(project)
-    if dirty := uncommitted_work(project, target):
+    if not beside and (dirty := uncommitted_work(project, target)):
         raise CockpitError(tr("commit or stash these changes first:") + "".join(f"\n  {path}" for path in dirty))
     git, name = Git(project.root), short_name(target)
+    run = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    work = Work(project, run, in_place=True)
+    wish = agreement.plan.branch if agreement.plan else None
     return Opened(
-        run=f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}",
+        run=run,
         name=name,
         target=target,
         flow=flow,
         root=str(project.root),
         start_branch=git.branch(),
-        branch=free_branch(
-            git, agreement.plan.branch if agreement.plan else None, f"cockpit/{name}", f"cockpit-{name}"
-        ),
+        branch=git.branch() or "HEAD" if beside else free_branch(git, wish, f"cockpit/{name}", f"cockpit-{name}"),
+        found=work.own_commit(git.head() or "", work.trees.snapshot(), "What was there") if beside else None,
         agreement=agreement,
         first_agent=agent,
     )

@@ -13,10 +13,10 @@ from cockpit.pipeline.interview import answered
 from cockpit.pipeline.journal import Journal, Stale
 from cockpit.pipeline.opening import open_or_resume
 from cockpit.pipeline.questions import PASSING, NeedsPerson, Question, Topic
-from cockpit.pipeline.runs import current_run
+from cockpit.pipeline.runs import current_run, make_current, parked_runs
 from cockpit.pipeline.stages import Stage
-from cockpit.pipeline.state import RunState, Standing
-from cockpit.pipeline.steps import branch, implementing, judging, merging, planning, verifying
+from cockpit.pipeline.state import LEAVING, RunState, Standing
+from cockpit.pipeline.steps import branch, implementing, judging, leaving, merging, planning, verifying
 from cockpit.pipeline.steps.story_gate import was_finished
 from cockpit.pipeline.steps.story_loop import finish_attempt, work_on_stories
 from cockpit.pipeline.workshop import Again, Workshop
@@ -74,6 +74,21 @@ def settle(project: Project) -> None:
             _drive(_workshop(project, journal, Attendance()), Attendance(), _has_chores)
 
 
+def unpark(project: Project, run: str | None = None) -> Journal:
+    """Give the checkout back to a parked run; by default, to the last one."""
+    with run_lock(project):
+        parked = [journal for journal in parked_runs(project) if run in (None, journal.state.id)]
+        if not parked:
+            raise CockpitError(tr("no such run is parked in this checkout"))
+        if (present := current_run(project)) and not (present.state.closed or present.state.parked):
+            raise CockpitError(
+                tr("“{title}” is still open; finish or abort it first", title=present.state.target.title)
+            )
+        leaving.unpark(_workshop(project, parked[-1], Attendance()))
+        make_current(project, parked[-1].state.id)
+        return parked[-1]
+
+
 def _workshop(project: Project, journal: Journal, attendance: Attendance) -> Workshop:
     return Workshop(
         project,
@@ -113,7 +128,9 @@ def _drive(shop: Workshop, attendance: Attendance, goes_on: Callable[[RunState],
 
 
 def _has_work(state: RunState) -> bool:
-    return state.merge_wanted if state.closed else state.question is None
+    if state.closed or state.halt in LEAVING:
+        return state.merge_wanted or not state.closed
+    return not (state.question or state.awaiting or state.parked)
 
 
 def _has_chores(state: RunState) -> bool:
@@ -122,14 +139,26 @@ def _has_chores(state: RunState) -> bool:
     ends = state.skips(Stage.JUDGE) and (Stage.CONFIRM in state.passed or state.visit.approval is not None)
     skipped = state.at_desk is not None and state.at_desk.standing is Standing.SKIPPED
     approved = state.stage is Stage.JUDGE and state.visit.approval is not None
-    return state.closed or state.halt == "abort" or ends or approved or skipped
+    briefs = state.beside and not state.submitted and _is_only_briefing(state)
+    return state.closed or state.halt in LEAVING or briefs or ends or approved or skipped
+
+
+def _is_only_briefing(state: RunState) -> bool:
+    """Whether the next step towards the brief of the agent beside runs neither a check nor an agent."""
+    if state.stage is not Stage.IMPLEMENT:
+        return state.stage is not Stage.VERIFY and (state.stage is not Stage.JUDGE or state.visit.sent_back is not None)
+    story = state.next_story()
+    waits = (
+        story and story.last and (story.last.look_again or not story.last.tidied or story.last.verdict == "unavailable")
+    )
+    return state.baseline is not None and story is not None and not waits
 
 
 def _attend(shop: Workshop, attendance: Attendance) -> bool:
     """Use the time while a question is pending. False when there is nothing to do but leave."""
     state, question = shop.state, shop.state.question
     assert question
-    if attendance.interrupted.is_set() or question.topic is Topic.PAUSED:
+    if state.parked or attendance.interrupted.is_set() or question.topic is Topic.PAUSED:
         return False
     if question.agreement and state.baseline is None and not state.skips(Stage.IMPLEMENT) and not state.halt:
         _guarded(shop, implementing.take_baseline)
@@ -180,7 +209,9 @@ def _step(shop: Workshop) -> None:
     elif state.closed:
         _merge_afterwards(shop)
     elif state.halt == "abort":
-        branch.abort(shop)
+        leaving.abort(shop)
+    elif state.halt == "park" and not _is_cut_short(state):
+        leaving.park(shop)
     elif state.halt or shop.interrupted.is_set():
         _come_to_rest(shop)
     elif finish_attempt(shop) or (state.head and _follow_the_person(shop)):
@@ -208,11 +239,16 @@ def _follow_the_person(shop: Workshop) -> bool:
 def _come_to_rest(shop: Workshop) -> None:
     """A pause lets the attempt in hand be judged; a stop only saves and tidies what was cut short."""
     state = shop.state
-    attempt = state.at_desk.last if state.at_desk else None
     gently = state.halt == "pause" and not shop.interrupted.is_set()
-    if attempt and (gently or not was_finished(attempt) or attempt.worked is None) and finish_attempt(shop):
+    if (gently or _is_cut_short(state)) and finish_attempt(shop):
         return
     raise NeedsPerson(Topic.PAUSED, tr("Paused.") if gently else tr("Stopped. The work so far is saved."))
+
+
+def _is_cut_short(state: RunState) -> bool:
+    """Whether the attempt in hand can be put away without running a check."""
+    attempt = state.at_desk.last if state.at_desk else None
+    return bool(attempt and not attempt.tidied and (attempt.worked is None or not was_finished(attempt)))
 
 
 def _merge_afterwards(shop: Workshop) -> None:

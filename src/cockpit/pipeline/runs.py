@@ -49,3 +49,12 @@ def make_current(project: Project, run: str) -> None:
 def all_run_ids(project: Project) -> list[str]:
     """Of every checkout of the repository, oldest first."""
     return sorted(path.parent.name for path in (project.state_dir / "runs").glob(f"*/{JOURNAL_FILE}"))
+
+
+def parked_runs(project: Project) -> list[Journal]:
+    """Of this checkout, oldest first."""
+    marked = (
+        run for run in all_run_ids(project) if b'"Parked"' in (run_folder(project, run) / JOURNAL_FILE).read_bytes()
+    )
+    journals = (open_journal(project, run) for run in marked)
+    return [journal for journal in journals if journal.state.parked and journal.state.opened.root == str(project.root)]

@@ -17,7 +17,9 @@ from cockpit.plans.model import Story
 from cockpit.plans.order import in_work_order
 from cockpit.workspace.settings import Settings, parse_settings
 
-PERSON = "person"
+PERSON, BESIDE = "person", "beside"
+
+LEAVING = ("abort", "park")
 
 _parsed_settings = lru_cache(maxsize=8)(parse_settings)
 
@@ -153,6 +155,13 @@ class RunState:
     failed_at: Stage | None = None
     question: Question | None = None
     halt: str | None = None
+    parked: e.Parked | None = None
+
+    beside: bool = False
+    """The agent in the next pane does the work."""
+    brief: e.Briefed | None = None
+    awaiting: bool = False
+    submitted: e.Submitted | None = None
 
     baseline: Judgement | None = None
     baseline_waived: bool = False
@@ -165,6 +174,7 @@ class RunState:
     design_fault: str = ""
     """Why built code went back to DESIGN, until a story has answered it."""
 
+    found: str | None = None
     base: str | None = None
     """The commit that the whole change is compared with. None until the branch is made."""
     first_head: str | None = None
@@ -211,6 +221,10 @@ class RunState:
     @property
     def closed(self) -> bool:
         return self.stage in CLOSED
+
+    @property
+    def in_place(self) -> bool:
+        return self.opened.found is not None
 
     @property
     def usd(self) -> float:

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from cockpit.pipeline.papers.baton import mode
 from cockpit.pipeline.papers.dossier import dossier
+from cockpit.pipeline.papers.harness import baton_claim
 from cockpit.pipeline.papers.summary import summary_text
 from cockpit.pipeline.papers.wording import next_action, stage_mark, ways_to_answer
 from cockpit.pipeline.questions import ANSWERS
@@ -25,6 +26,8 @@ def status_json(project: Project, state: RunState | None) -> dict[str, object]:
         "target": state.target.path,
         "flow": state.flow,
         "mode": mode(state),
+        "beside": state.beside,
+        "baton_claim": baton_claim(project, state),
         "branch": state.branch,
         "running": lock_holder(project) is not None,
         "waiting": question.summary if question else None,
@@ -48,13 +51,17 @@ def status_json(project: Project, state: RunState | None) -> dict[str, object]:
 def status_text(project: Project, state: RunState | None) -> str:
     if state is None:
         return tr("No run yet. `cockpit run TARGET` starts one.")
-    if state.question:
+    if state.question and not state.parked:
         return question_text(project, state)
     text = summary_text(project, state)
     if state.closed:
         return text
-    idle = "" if lock_holder(project) else " " + tr("No runner is at work; `cockpit run` goes on.")
-    return f"{text}\n\n{next_action(state)}{idle}"
+    idle = (
+        ""
+        if lock_holder(project) or state.awaiting or state.parked
+        else " " + tr("No runner is at work; `cockpit run` goes on.")
+    )
+    return f"{text}\n\n{next_action(state)}{idle}\n{baton_claim(project, state) or ''}".strip()
 
 
 def question_text(project: Project, state: RunState) -> str:

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from itertools import count
 from pathlib import Path, PurePosixPath
 
 from cockpit.errors import CockpitError
 from cockpit.pipeline.entries import Target
 from cockpit.pipeline.questions import Agreement
-from cockpit.pipeline.stages import Flow
+from cockpit.pipeline.stages import Flow, Stage
+from cockpit.pipeline.state import RunState
 from cockpit.plans.model import Criterion, Plan, Story
 from cockpit.plans.reader import parse_plan, read_plan, require_runnable
 from cockpit.text.decoding import read_bytes, read_document
@@ -15,7 +17,8 @@ from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.todos.store import find_task
 from cockpit.todos.story import task_as_plan
-from cockpit.workspace.project import SETTINGS_FILE, TODO_DIR, Project
+from cockpit.workspace.git import Git
+from cockpit.workspace.project import PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
 from cockpit.workspace.settings import parse_settings
 
 SOLE_STORY = "US-001"
@@ -112,6 +115,18 @@ def target_agreement(project: Project, target: Target, flow: Flow) -> Agreement:
         )
     story = Story(id=SOLE_STORY, title=target.title, body=target.text, criteria=(Criterion(text=target.text),))
     return Agreement(settings_text=settings_text(project), plan=Plan(title=target.title, stories=(story,)))
+
+
+def plan_path_for(project: Project, state: RunState) -> str:
+    """Where the designer's plan goes: never over a file that was there before."""
+    if state.target.kind == "plan":
+        return state.target.path or ""
+    if versions := state.documents[Stage.DESIGN].versions:
+        return versions[-1].plan_path or ""
+    paths = (f"{PLANS_DIR}/prd-{state.opened.name}{f'-{number}' if number > 1 else ''}.md" for number in count(1))
+    if state.beside:  # the agent writes the file itself, so its being there says nothing
+        return next(path for path in paths if Git(project.root).read(state.found or "HEAD", path) is None)
+    return next(path for path in paths if not (project.root / path).exists())
 
 
 def plan_problems(text: str, name: str) -> list[str]:

@@ -11,7 +11,6 @@ from cockpit.workspace.own_writes import own_writes
 from cockpit.workspace.project import HARNESS_DIR, PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
 from cockpit.workspace.trees import Trees
 
-_PAPERS = (f"{TODO_DIR}/", f"{PLANS_DIR}/", ".agent/")
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -30,8 +29,8 @@ class Look:
 
 
 class Work:
-    def __init__(self, project: Project, run: str) -> None:
-        self.project, self.run = project, run
+    def __init__(self, project: Project, run: str, *, in_place: bool = False) -> None:
+        self.project, self.run, self.in_place = project, run, in_place
         self.trees, self.git = Trees(project), Git(project.root)
 
     def look(self, head: str, generated: Collection[str] = ()) -> Look:
@@ -66,7 +65,9 @@ class Work:
         )
 
     def point(self, branch: str | None, commit: str) -> None:
-        """Put HEAD and the index at `commit`, on `branch`. The files stay as they are."""
+        """Put HEAD and the index at `commit`, on `branch`. The files stay as they are; in place, so does git."""
+        if self.in_place:
+            return
         is_there = (self.git.branch(), self.git.head()) == (branch, commit)
         if branch and not is_there:
             self.git.run("update-ref", "-m", "cockpit", f"refs/heads/{branch}", commit)
@@ -77,11 +78,13 @@ class Work:
 
     def own_commit(self, parent: str, tree: str, subject: str) -> str:
         """A commit of cockpit's own papers, or `parent` if they are as they were. It moves no branch."""
+        message = f"{subject}\n\nCockpit-Run: {self.run}\n"
+        if self.in_place:
+            return self.trees.save(f"refs/cockpit/{self.run}/snapshot-{parent[:8]}-{tree[:8]}", tree, message, [parent])
         if tree == self.git.tree_of(parent):
             return parent
         signed = ["-S"] if self.git.attempt("config", "--bool", "commit.gpgSign").stdout.strip() == b"true" else []
-        message = f"{subject}\n\nCockpit-Run: {self.run}\n".encode(errors="replace")
-        return self.git.run("commit-tree", *signed, "-p", parent, tree, stdin=message)
+        return self.git.run("commit-tree", *signed, "-p", parent, tree, stdin=message.encode(errors="replace"))
 
     def _ours(self, paths: list[str], generated: Collection[str]) -> set[str]:
         own = own_writes(self.project) if paths else set()
@@ -94,8 +97,8 @@ def changed_paths(git: Git, old: str, new: str) -> list[str]:
 
 def is_paper(path: str, target: Target) -> bool:
     """Settings, plans, tasks and rules: left uncommitted, they do not make the tree dirty."""
-    in_papers = path.startswith(_PAPERS) and (not path.startswith(f"{PLANS_DIR}/") or path.endswith((".md", ".json")))
-    return in_papers or path in (SETTINGS_FILE, target.path)
+    is_document = path.startswith((f"{TODO_DIR}/", f"{PLANS_DIR}/")) and path.endswith((".md", ".json"))
+    return is_document or path.startswith(".agent/") or path in (SETTINGS_FILE, target.path)
 
 
 def uncommitted_work(project: Project, target: Target, generated: Collection[str] = ()) -> list[str]:

@@ -17,11 +17,11 @@ from cockpit.pipeline.papers.briefs import Brief
 from cockpit.pipeline.papers.wording import clock_time
 from cockpit.pipeline.questions import NeedsPerson, Question, Topic
 from cockpit.pipeline.stages import MAX_REPAIRS, IllegalMove, Move
-from cockpit.pipeline.state import RunState
+from cockpit.pipeline.state import LEAVING, RunState
 from cockpit.pipeline.work import Look, Work
 from cockpit.plans.model import Story
 from cockpit.rules.events import record_event
-from cockpit.text.messages import tr
+from cockpit.text.messages import later, tr
 from cockpit.text.printable import one_line
 from cockpit.text.secrets import mask
 from cockpit.workspace.files import write_atomic
@@ -55,7 +55,7 @@ class Workshop:
         self.project, self.journal = project, journal
         self.unattended = unattended
         self.interrupted = interrupted or Event()
-        self.work = Work(project, journal.state.id)
+        self.work = Work(project, journal.state.id, in_place=journal.state.in_place)
         self.git, self.trees = self.work.git, self.work.trees
         self._on_progress = on_progress
 
@@ -66,7 +66,7 @@ class Workshop:
     @property
     def head(self) -> str:
         """The commit that the run stands on: the checkout's own until the branch is made."""
-        return self.state.head or self.git.run("rev-parse", "HEAD")
+        return self.state.head or self.state.found or self.git.head() or ""
 
     @property
     def examiner(self) -> Examiner:
@@ -94,7 +94,7 @@ class Workshop:
 
     def should_stop(self) -> bool:
         self.journal.refresh()
-        return self.interrupted.is_set() or self.state.halt in ("stop", "abort")
+        return self.interrupted.is_set() or self.state.halt in ("stop", *LEAVING)
 
     def look(self) -> Look:
         return self.work.look(self.head, self.examiner.generated())
@@ -157,12 +157,13 @@ class Workshop:
         now = self.look()
         moved = (self.git.branch(), self.git.head()) != (branch, head)
         touched = self.work.touched(before.disk, now.disk, self.examiner.generated())
-        if head and (touched or moved):
+        # Beside, these may be the other pane's edits: they are judged as work, and never undone.
+        if head and (touched or moved) and not self.state.beside:
             ref = self.work.save(brief.role, now.disk)
             self.trees.restore(now.disk, self.trees.overlay(now.disk, before.disk, touched))
             if moved:
                 self.work.point(branch, head)
-            message = "the {role} may only read, but {files} changed; that is undone, and saved as {ref}"
+            message = later("the {role} may only read, but {files} changed; that is undone, and saved as {ref}")
             raise Botched(tr(message, role=brief.role, files=one_line(", ".join(touched) or "HEAD"), ref=ref))
         if reply.ending == "stopped":
             raise Stopped

@@ -46,7 +46,9 @@ async def decide(
 
 async def approve(screen: MainScreen, state: RunState) -> None:
     question = state.question
-    can_merge = state.opened.start_branch and (question is None or question.topic is Topic.REVIEW)
+    can_merge = (
+        state.opened.start_branch and not state.in_place and (question is None or question.topic is Topic.REVIEW)
+    )
     keys = [_YES, *[_MERGE] * bool(can_merge), *[_LIGHTER] * bool(lighter_flows(state))]
     body = dossier(screen.project, state, question) if question else summary_text(screen.project, state)
     answer = await screen.app.push_screen_wait(Pager(question.summary if question else state.target.title, body, keys))
@@ -96,8 +98,9 @@ def waiver_options(state: RunState) -> list[Option[str]]:
     return options + [Option(AUDIT, tr("The audit"))] * bool(state.question and audit and audit.verdict != "accepted")
 
 
-async def waive(screen: MainScreen, state: RunState) -> None:
-    options, question = waiver_options(state), state.question
+async def waive(screen: MainScreen, state: RunState, first: str | None = None) -> None:
+    """`first` is the finding under the cursor."""
+    options, question = sorted(waiver_options(state), key=lambda option: option.value != first), state.question
     chosen = options[0] if len(options) == 1 else await screen.app.push_screen_wait(Choose(tr("Waive which?"), options))
     if chosen is None:
         return

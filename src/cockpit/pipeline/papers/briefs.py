@@ -13,6 +13,7 @@ from cockpit.pipeline.papers.feedback import feedback_so_far, findings_text, wha
 from cockpit.pipeline.papers.outlines import outline_text
 from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState, Standing, StoryState
+from cockpit.pipeline.targets import plan_path_for
 from cockpit.plans.progress import lessons
 from cockpit.text.decoding import read_bytes, read_document
 from cockpit.text.messages import tr
@@ -57,6 +58,7 @@ def design_brief(project: Project, state: RunState) -> Brief:
         analysis=state.documents[Stage.ANALYZE].body,
         previous=state.documents[Stage.DESIGN].body,
         previous_plan=_previous_plan(project, state),
+        plan_path=plan_path_for(project, state),
         writes_plan=state.target.kind != "plan",
         accepted=[story.id for story in state.standing(Standing.ACCEPTED) if not story.is_repair],
     )
@@ -79,7 +81,7 @@ def story_brief(project: Project, state: RunState, story: StoryState, *, router:
         feedback=feedback_so_far(story),
         reproduce=state.flow is Flow.FIX and not story.is_repair,
         commit_subject=state.settings.commit_subject(story.id, story.story.title)
-        if state.settings.strict_commits
+        if state.settings.strict_commits and not state.in_place
         else "",
         protected=state.settings.protected,
     )
@@ -120,6 +122,7 @@ def _render(project: Project, state: RunState, role: str, **values: object) -> s
     shared = {
         "target": state.target,
         "flow": state.flow.value,
+        "beside": state.beside,
         "notes": state.notes,
         "assumptions": state.assumptions,
         "feedback": state.visit.feedback,

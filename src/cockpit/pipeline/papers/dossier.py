@@ -73,7 +73,7 @@ def _approval(project: Project, state: RunState, agreement: Agreement) -> dict[s
         tr("Stories, on the branch {branch}", branch=state.branch): _stories(state, agreement),
         tr("Warnings"): (f"- {text}" for text in _warnings(project, state, agreement, settings)),
         tr("Agents"): _agents(state, settings),
-        tr("Commands that will run"): _commands(agreement, settings),
+        tr("Commands that will run"): _commands(state, agreement, settings),
         tr("Before any change"): _baseline(state) if settings.checks else (),
         tr("What to expect"): _estimate(state, agreement, settings),
     }
@@ -121,7 +121,7 @@ def _cast(state: RunState, settings: Settings) -> dict[tuple[str, Access], list[
         (state.first_agent, ""),
         *((rung.agent, f"{'router ' * rung.router}×{rung.attempts}") for rung in settings.rungs),
     ]:
-        if name in settings.agents:
+        if name in settings.agents and not state.beside:
             cast.setdefault((name or "", Access.WRITE), []).append(part or tr("first"))
     for role, access in _ACCESS.items():
         if (name := settings.agent_for(role)) and (role != "designer" or _design_is_ahead(state)):
@@ -138,12 +138,13 @@ def _agents(state: RunState, settings: Settings) -> Iterator[str]:
         yield "- " + tr("Off: {roles}", roles=", ".join(off))
 
 
-def _commands(agreement: Agreement, settings: Settings) -> Iterator[str]:
+def _commands(state: RunState, agreement: Agreement, settings: Settings) -> Iterator[str]:
     for check in settings.checks:
         yield f"- {check.name}{'' if check.cwd == '.' else f' ({check.cwd})'}: $ {check.run}"
     for story in agreement.plan.stories if agreement.plan else ():
         yield from (f"- {story.id}: $ {criterion.command}" for criterion in story.criteria if criterion.command)
-    yield "- " + tr("git commit, with this repository's hooks")
+    if not state.in_place:
+        yield "- " + tr("git commit, with this repository's hooks")
 
 
 def _baseline(state: RunState) -> Iterator[str]:
@@ -166,7 +167,7 @@ def _estimate(state: RunState, agreement: Agreement, settings: Settings) -> Iter
     audits = sum(
         is_audited(state, stage) for stage in AUDIT_NAMES if stage not in state.passed and stage is not state.stage
     )
-    fixed, each = _design_is_ahead(state) + verifier + audits, 1 + reviewer
+    fixed, each = _design_is_ahead(state) + verifier + audits, reviewer + (not state.beside)
     seconds = sum(check.seconds for check in state.baseline.checks) if state.baseline else None
     if agreement.plan is None:
         yield tr(
@@ -184,7 +185,7 @@ def _estimate(state: RunState, agreement: Agreement, settings: Settings) -> Iter
 
 
 def _design_is_ahead(state: RunState) -> bool:
-    return state.stage is Stage.CONFIRM and not state.skips(Stage.DESIGN)
+    return state.stage is Stage.CONFIRM and not state.skips(Stage.DESIGN) and not state.beside
 
 
 def _final_evidence(state: RunState) -> Iterator[str]:

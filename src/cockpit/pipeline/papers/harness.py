@@ -7,11 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from cockpit.errors import CockpitError
+from cockpit.pipeline.foreign_baton import claimed_state
 from cockpit.pipeline.papers.artifacts import FILES, artifact_files, artifact_text
 from cockpit.pipeline.papers.baton import BATON_FILE, baton_text
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState
 from cockpit.text.decoding import read_document
+from cockpit.text.messages import tr
 from cockpit.workspace.files import write_atomic
 from cockpit.workspace.project import Project
 
@@ -43,18 +45,26 @@ def publish(project: Project, state: RunState) -> None:
     write_atomic(_ledger(project), json.dumps({"version": 1, "run": state.id, "files": published}))
 
 
-def edited_text(project: Project, name: str) -> str | None:
-    """The file's text, if someone changed it since cockpit wrote it."""
+def outside_text(project: Project, name: str) -> str | None:
+    """The file's text, unless it is as cockpit wrote it."""
     path, known = project.harness_dir / name, _published(project)[1].get(name)
     with suppress(OSError, CockpitError):
-        if known and _fingerprint(path.read_bytes()) != known:
+        if _fingerprint(path.read_bytes()) != known:
             return read_document(path).text
     return None
 
 
+def baton_claim(project: Project, state: RunState) -> str | None:
+    """What a hand-edited baton says, where that differs from the journal."""
+    claimed = claimed_state(text) if (text := outside_text(project, BATON_FILE)) and not state.closed else None
+    if claimed in (None, state.stage):
+        return None
+    return tr("The baton claims {claimed}, evidence says {stage}.", claimed=claimed, stage=state.stage)
+
+
 def artifact_edit(project: Project, state: RunState, stage: Stage) -> str:
     """The person's edit of a stage's artifact, as a diff; empty if there is none."""
-    edited = edited_text(project, FILES[stage]) if state.documents[stage].versions else None
+    edited = outside_text(project, FILES[stage]) if state.documents[stage].versions else None
     if edited is None:
         return ""
     before, after = (

@@ -44,6 +44,8 @@ def changed_files(project: Project, state: RunState) -> list[str]:
 
 def next_steps(state: RunState) -> list[str]:
     start = state.opened.start_branch
+    if state.in_place and state.closed:
+        return [tr("The work is in your files, uncommitted.")] * bool(state.head)
     if state.stage is Stage.ABORT:
         kept = tr("Accepted stories are on {branch}.", branch=state.branch) if state.standing(Standing.ACCEPTED) else ""
         saved = tr("All other work is saved under refs/cockpit/{run}/.", run=state.id) if state.head else ""

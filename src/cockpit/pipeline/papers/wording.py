@@ -72,8 +72,12 @@ def standing_word(state: RunState, story: StoryState) -> str:
 
 
 def next_action(state: RunState) -> str:
+    if state.parked:
+        return tr("Parked. `cockpit unpark` takes it up again.")
     if state.question:
         return tr("Waiting for the person: {reason}", reason=state.question.summary)
+    if state.awaiting:
+        return tr("The agent beside works on {what}, and then runs `cockpit advance`.", what=state.desk or state.stage)
     if state.stage is Stage.IMPLEMENT and (story := state.next_story()):
         return tr("Implement {story}.", story=story.id)
     return tr(_WORK[state.stage])

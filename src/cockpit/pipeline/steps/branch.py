@@ -3,19 +3,23 @@
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.opening import free_branch
 from cockpit.pipeline.questions import NeedsPerson, Topic
-from cockpit.pipeline.stages import Move
+from cockpit.pipeline.steps.in_place import take_in_edits
 from cockpit.pipeline.work import Look, changed_paths, is_paper, require_no_git_operation, uncommitted_work
 from cockpit.pipeline.workshop import Workshop
 from cockpit.text.decoding import read_document
-from cockpit.text.messages import tr
+from cockpit.text.messages import later, tr
 from cockpit.text.printable import one_line
-from cockpit.workspace.own_writes import record_own_writes, stop_recording
-from cockpit.workspace.project import OVERRIDES_DIR, RULES_FILE, SETTINGS_FILE
+from cockpit.workspace.own_writes import record_own_writes
+from cockpit.workspace.project import OVERRIDES_DIR, RULES_ATTRIBUTES, RULES_FILE, SETTINGS_FILE
 
 
 def start_branch(shop: Workshop) -> None:
     """Nothing in git changes before the person's approval, so this comes after it."""
     state = shop.state
+    if state.in_place:
+        commit = _commit_papers(shop, shop.head, f"chore: plan {state.opened.name}")
+        shop.record(e.Based(commit=commit, expected=shop.git.tree_of(commit), base=shop.head))
+        return
     require_no_git_operation(shop.project)
     if shop.git.branch() != state.opened.start_branch:
         raise _wrong_branch(state.opened.start_branch)
@@ -33,8 +37,7 @@ def commit_amendment(shop: Workshop) -> None:
     _require_branch(shop)
     commit = _commit_papers(shop, shop.head, f"chore: amend the plan of {state.opened.name}")
     expected = shop.trees.overlay(state.expected or commit, commit, changed_paths(shop.git, shop.head, commit))
-    if shop.git.head() != shop.head:
-        raise NeedsPerson(Topic.EDITED, tr("The branch {branch} has moved.", branch=state.branch))
+    _require_head(shop)
     shop.record(e.Based(commit=commit, expected=expected))
 
 
@@ -52,8 +55,7 @@ def require_untouched(shop: Workshop) -> Look:
     """Between attempts nobody but the person can have changed anything, and their work is never undone."""
     state = shop.state
     _require_branch(shop)
-    if shop.git.head() != state.head:
-        raise NeedsPerson(Topic.EDITED, tr("The branch {branch} has moved.", branch=state.branch))
+    _require_head(shop)
     look = shop.look()
     edited = shop.work.touched(state.expected or look.work, look.work, shop.examiner.generated())
     in_force = (SETTINGS_FILE, state.agreement.plan_path, state.target.path)
@@ -73,18 +75,20 @@ def adopt_edits(shop: Workshop) -> None:
     _require_branch(shop)
     require_no_git_operation(shop.project)
     tip = shop.git.head() or ""
-    if tip != state.head:
+    if tip != state.head and not state.in_place:
         lost = [
             story.id for story in state.stories.values() if story.commit and not shop.git.is_ancestor(story.commit, tip)
         ]
         if lost:
-            message = "The branch no longer holds {stories}. `git reset {commit}` brings them back."
+            message = later("The branch no longer holds {stories}. `git reset {commit}` brings them back.")
             raise NeedsPerson(Topic.EDITED, tr(message, stories=", ".join(lost), commit=shop.head[:10]))
         start = state.opened.start_branch and shop.git.resolve(f"refs/heads/{state.opened.start_branch}")
         base = shop.git.attempt("merge-base", tip, start).stdout.decode().strip() if start else None
         shop.record(e.Based(commit=tip, expected=state.expected or tip, base=base or None))
         shop.record(e.Synced())
     leave_papers_alone(shop)
+    if state.in_place and state.next_story() is None and not state.desk:
+        take_in_edits(shop)
     look = shop.look()
     if state.next_story() is None and (dirty := changed_paths(shop.git, shop.head, look.work)) and not state.desk:
         summary = tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(dirty)))
@@ -96,25 +100,6 @@ def leave_papers_alone(shop: Workshop) -> None:
     """The person's uncommitted settings, plans and tasks stay on disk, and out of every story."""
     edited = changed_paths(shop.git, shop.head, shop.trees.snapshot())
     _leave_alone(shop, [path for path in edited if is_paper(path, shop.state.target)])
-
-
-def abort(shop: Workshop) -> None:
-    """Save the work, and go back to the starting branch with the person's uncommitted papers as they were."""
-    state, git = shop.state, shop.git
-    if state.base and state.first_head and (git.branch() == state.branch or _attempt_in_hand(shop)):
-        look = shop.look()
-        shop.work.save("aborted", look.disk, [state.head])
-        if _attempt_in_hand(shop):
-            state.stories[state.desk or ""].attempts[-1].started.before.restore_visibility(shop.project)
-            shop.work.point(state.branch, shop.head)
-        start = state.opened.start_branch
-        commit = (start and git.resolve(f"refs/heads/{start}")) or state.base
-        plan_commit_parent = git.resolve(f"{state.first_head}^") if _is_plan_commit(shop) else None
-        brought = changed_paths(git, plan_commit_parent, state.first_head) if plan_commit_parent else []
-        shop.work.set_work(look, shop.trees.overlay(commit, state.first_head, brought), "aborted")
-        shop.work.point(None if start and checked_out_elsewhere(shop, start) else start, commit)
-    shop.record(e.Moved(move=Move.ABORT, by_person=True))
-    stop_recording(shop.project)
 
 
 def checked_out_elsewhere(shop: Workshop, branch: str) -> str | None:
@@ -133,20 +118,11 @@ def _commit_papers(shop: Workshop, parent: str, subject: str) -> str:
         if path in approved:
             file = shop.project.root / path
             return file.is_file() and read_document(file, path).text == approved[path]
-        return path in (state.target.path, RULES_FILE) or path.startswith(f"{OVERRIDES_DIR}/")
+        return path in (state.target.path, RULES_FILE, RULES_ATTRIBUTES) or path.startswith(f"{OVERRIDES_DIR}/")
 
     changed = [path for path in changed_paths(shop.git, parent, disk) if is_paper(path, state.target)]
     _leave_alone(shop, changed)
     return shop.work.own_commit(parent, shop.trees.overlay(parent, disk, filter(is_used, changed)), subject)
-
-
-def _is_plan_commit(shop: Workshop) -> bool:
-    return f"Cockpit-Run: {shop.state.id}" in shop.git.run("log", "-1", "--format=%B", shop.state.first_head or "")
-
-
-def _attempt_in_hand(shop: Workshop) -> bool:
-    story = shop.state.at_desk
-    return bool(story and story.last and not story.last.tidied)
 
 
 def _leave_alone(shop: Workshop, paths: list[str]) -> None:
@@ -154,8 +130,13 @@ def _leave_alone(shop: Workshop, paths: list[str]) -> None:
         record_own_writes(shop.project, [shop.project.root / path for path in paths])
 
 
+def _require_head(shop: Workshop) -> None:
+    if shop.git.head() != shop.head and not shop.state.in_place:
+        raise NeedsPerson(Topic.EDITED, tr("The branch {branch} has moved.", branch=shop.state.branch))
+
+
 def _require_branch(shop: Workshop) -> None:
-    if shop.git.branch() != shop.state.branch:
+    if (shop.git.branch() or "HEAD") != shop.state.branch:
         raise _wrong_branch(shop.state.branch)
 
 

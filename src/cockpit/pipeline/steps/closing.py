@@ -16,7 +16,7 @@ from cockpit.pipeline.workshop import Workshop
 from cockpit.plans.marks import mark_complete
 from cockpit.text.printable import one_line
 from cockpit.text.secrets import mask
-from cockpit.todos.store import find_task, finish
+from cockpit.todos.store import TaskStore, finish
 from cockpit.workspace.files import write_atomic
 from cockpit.workspace.own_writes import stop_recording
 from cockpit.workspace.project import ARCHIVE_DIR, TODO_DIR
@@ -69,16 +69,15 @@ def _archive(shop: Workshop) -> None:
 
 def _finish_task(shop: Workshop) -> list[str]:
     """The paths that the task's move touched."""
-    path = shop.state.target.path or ""
-    task = find_task(shop.project, str(shop.project.root / path)) if (shop.project.root / path).exists() else None
+    target = shop.state.target
+    tasks = TaskStore(shop.project).read().tasks
+    namesakes = [task for task in tasks if task.title == target.title]  # it may have been renumbered since
+    task = next((task for task in tasks if task.file == target.path), namesakes[0] if len(namesakes) == 1 else None)
     if task and task.status == "pending":
         finish(shop.project, task, evidence=shop.state.id)
+    names = {PurePosixPath(path).name for path in (target.path, task and task.file) if path}
     changed = changed_paths(shop.git, shop.head, shop.trees.snapshot())
-    return [
-        each
-        for each in changed
-        if each.startswith(f"{TODO_DIR}/") and PurePosixPath(each).name == PurePosixPath(path).name
-    ]
+    return [each for each in changed if each.startswith(f"{TODO_DIR}/") and PurePosixPath(each).name in names]
 
 
 def _folder(state: RunState) -> str:

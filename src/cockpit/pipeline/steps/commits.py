@@ -38,6 +38,8 @@ def commit_story(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
         _refuse(shop, attempt, tr("A hook or a check rewrites {files} every time.", files=files))
     elif present != judged:
         shop.record(e.Worked(tree=present, ref=shop.work.save(f"rewritten-{len(shop.state.calls)}", look.disk)))
+    elif shop.state.in_place:
+        _accept_in_place(shop, story, attempt, look.disk)
     elif made := attempt.commit_tries and _made_commit(shop, judged, books):
         _keep_books_on_disk(shop, story, attempt, made)
         shop.record(e.Committed(commit=made, expected=shop.git.tree_of(made)))
@@ -45,10 +47,20 @@ def commit_story(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
         _commit(shop, story, attempt, look.disk)
 
 
+def _accept_in_place(shop: Workshop, story: StoryState, attempt: Attempt, disk: str) -> None:
+    """The snapshot is the next story's base. Committing is left to the person."""
+    tree = _with_books(shop, story, attempt)
+    shop.record(e.Committing())
+    shop.trees.restore(disk, shop.trees.overlay(disk, tree, _unedited_books(shop, disk)))
+    commit = shop.work.own_commit(shop.head, tree, shop.state.settings.commit_subject(story.id, story.story.title))
+    _keep_books_on_disk(shop, story, attempt, commit)
+    shop.record(e.Committed(commit=commit, expected=tree))
+
+
 def _commit(shop: Workshop, story: StoryState, attempt: Attempt, disk: str) -> None:
     state, git = shop.state, shop.git
     tree = _with_books(shop, story, attempt)
-    books = [path for path in _books(shop) if path not in own_writes(shop.project) or _is_unedited(shop, path, disk)]
+    books = _unedited_books(shop, disk)
     attempt.started.before.restore_visibility(shop.project)
     shop.work.point(state.branch, shop.head)
     shop.record(e.Committing())
@@ -136,7 +148,7 @@ def _entered(shop: Workshop, story: StoryState, attempt: Attempt, path: str, con
     files = [path for path in changed_paths(shop.git, attempt.base, attempt.worked.tree) if path != PROGRESS_FILE]
     shown = files[:_LISTED_FILES] + [f"(+{len(files) - _LISTED_FILES})"] * (len(files) > _LISTED_FILES)
     lines = [
-        tr("Committed after attempt {number}, by {agent}", number=attempt.number, agent=attempt.agent),
+        tr("Finished in attempt {number}, by {agent}", number=attempt.number, agent=attempt.agent),
         tr("Evidence: {marks}", marks=", ".join(text for _, text in summary_marks(attempt.judged.judgement))),
         tr("Files: {files}", files=", ".join(shown)),
     ]
@@ -146,8 +158,10 @@ def _entered(shop: Workshop, story: StoryState, attempt: Attempt, path: str, con
     )
 
 
-def _is_unedited(shop: Workshop, path: str, disk: str) -> bool:
-    return path not in changed_paths(shop.git, shop.head, disk)
+def _unedited_books(shop: Workshop, disk: str) -> list[str]:
+    """Not those in which the person has edits of their own."""
+    edited = own_writes(shop.project) & set(changed_paths(shop.git, shop.head, disk))
+    return [path for path in _books(shop) if path not in edited]
 
 
 def _is_ignored(shop: Workshop, path: str) -> bool:

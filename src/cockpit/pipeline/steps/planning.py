@@ -1,7 +1,6 @@
 """ANALYZE, CONFIRM and DESIGN: read-only roles write, cockpit checks, and the person approves."""
 
 import re
-from itertools import count
 
 from cockpit.audit.report import as_feedback
 from cockpit.audit.subject import Subject
@@ -16,17 +15,19 @@ from cockpit.pipeline.papers.feedback import sent_back_text
 from cockpit.pipeline.papers.outlines import gaps, outline, own_sections, unfenced
 from cockpit.pipeline.questions import Question, Topic
 from cockpit.pipeline.stages import Move, Stage
-from cockpit.pipeline.state import Standing
+from cockpit.pipeline.state import BESIDE, Standing
 from cockpit.pipeline.steps.audit_gate import failed_audit
-from cockpit.pipeline.targets import plan_problems
-from cockpit.pipeline.workshop import Botched, Workshop
+from cockpit.pipeline.steps.handing_in import handed_in_document
+from cockpit.pipeline.targets import plan_path_for, plan_problems
+from cockpit.pipeline.workshop import Again, Botched, Workshop
 from cockpit.plans.marks import mark_story
 from cockpit.plans.reader import parse_plan
+from cockpit.text.decoding import read_document
 from cockpit.text.markdown import sections
 from cockpit.text.messages import tr, trn
 from cockpit.workspace.files import write_atomic
 from cockpit.workspace.own_writes import record_own_writes
-from cockpit.workspace.project import PLANS_DIR
+from cockpit.workspace.settings import Role
 
 _PLAN_MARK = re.compile(r"^\s*<!--\s*plan\s*-->\s*$", re.IGNORECASE | re.MULTILINE)
 
@@ -81,54 +82,66 @@ def document_stands(shop: Workshop) -> bool:
 
 
 def claim_problems(text: str, name: str) -> list[str]:
-    return [f"{finding.message} {finding.suggestion}".strip() for finding in check_claims(text, source=name)]
+    return [
+        f"{finding.message} “{finding.evidence}” {finding.suggestion}".strip()
+        for finding in check_claims(text, source=name)
+    ]
 
 
 def _write_analysis(shop: Workshop) -> None:
     state = shop.state
-    agent, document = state.settings.agent_for("analyzer") or "", state.documents[Stage.ANALYZE]
-    disk = shop.trees.snapshot()
-    try:
-        with replica_of(shop.trees, disk, disk) as replica:
-            answer = shop.consult(
-                analysis_brief(shop.project, state), agent, attempt=len(document.versions) + 1, cwd=replica.root
-            )
-    except Botched as error:
-        shop.repair(Move.REPAIR, f"{state.visit.feedback}\n\n{error}".strip())
-        return
+    answer = handed_in_document(shop) if state.beside else _consulted(shop, "analyzer")
     body = own_sections(answer)
     problems = gaps(outline(shop.project, outline_name(state, Stage.ANALYZE)), body)
-    if problems and not state.interviewed and (choices := read_questions(answer)):
+    if problems and not (state.interviewed or state.beside) and (choices := read_questions(answer)):
         summary = trn("The analyzer has a question.", "The analyzer has {count} questions.", len(choices))
         shop.record(e.Asked(question=Question(topic=Topic.INTERVIEW, summary=summary, choices=choices)))
         return
     problems += claim_problems(body, FILES[Stage.ANALYZE])
-    shop.record(e.Written(stage=Stage.ANALYZE, body=body, problems=tuple(problems), author=agent))
+    shop.record(e.Written(stage=Stage.ANALYZE, body=body, problems=tuple(problems), author=_author(shop, "analyzer")))
 
 
 def _write_design(shop: Workshop) -> None:
-    state = shop.state
-    agent, document = state.settings.agent_for("designer") or "", state.documents[Stage.DESIGN]
-    try:
-        answer = shop.consult(design_brief(shop.project, state), agent, attempt=len(document.versions) + 1)
-    except Botched as error:
-        shop.repair(Move.REPAIR, f"{state.visit.feedback}\n\n{error}".strip())
-        return
-    body, plan_text = _split(unfenced(answer))
+    state, path = shop.state, plan_path_for(shop.project, shop.state)
+    if state.beside:
+        versions, file = state.documents[Stage.DESIGN].versions, shop.project.root / path
+        plan_text = read_document(file, path).text if file.exists() and state.target.kind != "plan" else ""
+        body = handed_in_document(shop, changed_otherwise=bool(versions) and plan_text != versions[-1].plan_text)
+    else:
+        body, plan_text = _split(unfenced(_consulted(shop, "designer")))
     body = own_sections(body)
     problems = [*gaps(outline(shop.project, "design"), body), *claim_problems(body, FILES[Stage.DESIGN])]
     if state.target.kind == "plan":
-        path, plan_text = state.target.path or "", ""
+        plan_text = ""
     else:
-        path = _plan_path(shop)
         problems += _plan_faults(shop, plan_text, path)
         if not problems:
             _save_plan(shop, path, plan_text)
+    author = _author(shop, "designer")
     shop.record(
         e.Written(
-            stage=Stage.DESIGN, body=body, problems=tuple(problems), author=agent, plan_path=path, plan_text=plan_text
+            stage=Stage.DESIGN, body=body, problems=tuple(problems), author=author, plan_path=path, plan_text=plan_text
         )
     )
+
+
+def _author(shop: Workshop, role: Role) -> str:
+    return BESIDE if shop.state.beside else shop.state.settings.agent_for(role) or ""
+
+
+def _consulted(shop: Workshop, role: Role) -> str:
+    """The analyzer may run commands, so it gets a disposable copy of the project."""
+    state, agent = shop.state, _author(shop, role)
+    attempt = len(state.documents[state.stage].versions) + 1
+    try:
+        if role == "designer":
+            return shop.consult(design_brief(shop.project, state), agent, attempt=attempt)
+        disk = shop.trees.snapshot()
+        with replica_of(shop.trees, disk, disk) as replica:
+            return shop.consult(analysis_brief(shop.project, state), agent, attempt=attempt, cwd=replica.root)
+    except Botched as error:
+        shop.repair(Move.REPAIR, f"{state.visit.feedback}\n\n{error}".strip())
+        raise Again from None
 
 
 def _split(answer: str) -> tuple[str, str]:
@@ -144,6 +157,8 @@ def _split(answer: str) -> tuple[str, str]:
 
 
 def _plan_faults(shop: Workshop, text: str, path: str) -> list[str]:
+    if not text and shop.state.beside:
+        return [tr("{file} has not been written since the last gate.", file=path)]
     if not text:
         return [tr("The plan is missing. Put it after a line that holds only `<!-- plan -->`.")]
     if problems := plan_problems(text, path):
@@ -160,15 +175,6 @@ def _plan_faults(shop: Workshop, text: str, path: str) -> list[str]:
             for gone in sorted(accepted - {s.id for s in stories})
         ),
     ]
-
-
-def _plan_path(shop: Workshop) -> str:
-    """The run's own plan file, which is never one that was there before."""
-    if versions := shop.state.documents[Stage.DESIGN].versions:
-        return versions[-1].plan_path or ""
-    name = shop.state.opened.name
-    paths = (f"{PLANS_DIR}/prd-{name}{f'-{number}' if number > 1 else ''}.md" for number in count(1))
-    return next(path for path in paths if not (shop.project.root / path).exists())
 
 
 def _save_plan(shop: Workshop, path: str, text: str) -> None:

@@ -15,7 +15,7 @@ def clear_desk(shop: Workshop) -> None:
     """Back to the story's base. Its work, with any edits by hand, stays in a ref."""
     story, base = shop.state.at_desk, shop.git.tree_of(shop.head)
     assert story
-    if shop.git.branch() != shop.state.branch or shop.git.head() != shop.head:
+    if not shop.state.in_place and (shop.git.branch(), shop.git.head()) != (shop.state.branch, shop.head):
         require_untouched(shop)
     leave_papers_alone(shop)
     look = shop.look()

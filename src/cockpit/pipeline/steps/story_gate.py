@@ -74,13 +74,13 @@ def _terms(shop: Workshop, story: StoryState, attempt: Attempt) -> Terms:
     return Terms(
         in_run=True,
         plan_path=state.agreement.plan_path,
-        before=attempt.started.before.model_copy(update={"head": attempt.base}),
+        before=attempt.started.before.model_copy(update={} if state.in_place else {"head": attempt.base}),
         listed_paths=story.story.paths,
         commands=tuple(criterion.command for criterion in story.story.criteria if criterion.command),
         refactoring=story.story.refactoring,
         comments_count=story.from_person,
         needs_reproduction=state.flow is Flow.FIX and not story.is_repair,
-        final_message=attempt.reply.answer if attempt.reply else "",
+        final_message=attempt.reply.answer if attempt.reply else attempt.started.message,
         about=f"{story.story.title}\n{story.story.body}",
     )
 
@@ -109,7 +109,7 @@ def _excuse(shop: Workshop, judgement: Judgement, findings: list[Finding]) -> tu
 def _uncommitted_papers_changed(shop: Workshop, attempt: Attempt, judgement: Judgement) -> list[Finding]:
     """A task that was never committed can be deleted without showing in the diff from the base."""
     assert attempt.worked
-    if attempt.judged_before or attempt.base != attempt.started.before.head:
+    if attempt.judged_before or shop.state.beside or attempt.base != attempt.started.before.head:
         return []
     state, start = shop.state, attempt.started.start
     disk = shop.git.tree_of(attempt.worked.ref)
@@ -128,7 +128,12 @@ def _uncommitted_papers_changed(shop: Workshop, attempt: Attempt, judgement: Jud
 
 def _commit_faults(shop: Workshop, story: StoryState, attempt: Attempt) -> list[Finding]:
     wanted = shop.state.settings.commit_subject(story.id, story.story.title)
-    if not shop.state.settings.strict_commits or attempt.started.rung is None or attempt.subjects == (wanted,):
+    if (
+        shop.state.in_place
+        or not shop.state.settings.strict_commits
+        or attempt.started.rung is None
+        or attempt.subjects == (wanted,)
+    ):
         return []
     finding = Finding(
         kind="commits",

@@ -12,6 +12,7 @@ from cockpit.pipeline.questions import NeedsPerson, Topic
 from cockpit.pipeline.state import PERSON, Attempt, Standing, StoryState
 from cockpit.pipeline.steps.branch import adopt_edits, leave_papers_alone, require_untouched
 from cockpit.pipeline.steps.commits import commit_story
+from cockpit.pipeline.steps.handing_in import take_story
 from cockpit.pipeline.steps.shelf import clear_desk, take_from_shelf
 from cockpit.pipeline.steps.story_gate import blocked_reason, collect, judge, was_finished
 from cockpit.pipeline.workshop import Workshop
@@ -48,6 +49,8 @@ def work_on_stories(shop: Workshop) -> bool:
     story, at_desk = state.next_story(), state.at_desk
     if state.adopting:
         _adopt(shop, story)
+    elif at_desk and at_desk.standing is Standing.HELD and (state.in_place or state.beside):
+        _require_all_accepted(shop)  # setting it aside would take files from under the agent beside
     elif at_desk and at_desk is not story and (story or at_desk.standing is not Standing.HELD):
         clear_desk(shop)
     elif story:
@@ -65,8 +68,11 @@ def _go_on_with(shop: Workshop, story: StoryState) -> None:
     elif last and last.verdict is Verdict.UNAVAILABLE and not last.settled and _is_obstacle(last):
         _raise_obstacle(shop, story, last)
     elif last and shop.state.desk and (last.look_again or _awaits_judgement(last)):
-        require_untouched(shop)
+        if not shop.state.beside:
+            require_untouched(shop)
         collect(shop, last)
+    elif shop.state.beside:
+        take_story(shop, story)
     else:
         _attempt(shop, story)
 
@@ -97,7 +103,9 @@ def _adopt(shop: Workshop, story: StoryState | None) -> None:
         look = shop.look()
         if state.adopting == "judge" or look.work != state.expected:
             start = shop.trees.overlay(look.disk, state.expected or look.work, [PROGRESS_FILE])
-            before = CheckoutState.capture(shop.project).model_copy(update={"head": state.head})
+            before = CheckoutState.capture(shop.project).model_copy(
+                update={} if state.in_place else {"head": state.head}
+            )
             shop.record(e.Started(story=story.id, agent=PERSON, rung=None, start=start, before=before))
             return
     adopt_edits(shop)
@@ -116,6 +124,9 @@ def _tidy(shop: Workshop, attempt: Attempt) -> None:
     """The next attempt goes on from these files, but with nothing protected changed and nothing hidden."""
     state, started, worked = shop.state, attempt.started, attempt.worked
     assert worked
+    if state.beside and state.in_place:  # the agent is told what to put back
+        shop.record(e.Arranged(expected=worked.tree, desk=state.desk))
+        return
     started.before.restore_visibility(shop.project)
     disk = shop.trees.snapshot()
     touched = set(shop.work.touched(started.start, disk))

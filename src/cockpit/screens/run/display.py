@@ -10,11 +10,13 @@ from cockpit.agents.exchange import PROMPT_FILE
 from cockpit.pipeline.journal import Journal
 from cockpit.pipeline.papers.dossier import dossier
 from cockpit.pipeline.papers.feedback import attempt_feedback
+from cockpit.pipeline.papers.harness import baton_claim
 from cockpit.pipeline.papers.summary import summary_text
 from cockpit.pipeline.papers.wording import next_action, stage_mark
 from cockpit.pipeline.questions import ANSWERS, Topic
 from cockpit.pipeline.stages import PIPELINE, Stage
 from cockpit.pipeline.state import Attempt, Call, RunState, Standing, StoryState
+from cockpit.review.subjects import ANALYSIS, CHANGE, PLAN, awaited, story_key
 from cockpit.screens.run import panels
 from cockpit.screens.run.layout import RunLayout
 from cockpit.text.decoding import read_document
@@ -89,6 +91,18 @@ class RunDisplay:
         assert self.call
         return read_document(panels.log_folder(self.journal.folder, self.call) / PROMPT_FILE).text
 
+    def review_subject(self) -> str | None:
+        """What is in view, as the Review screen names it. None if it is nothing that it could show."""
+        state, story, attempt = self.state, self.story, self.attempt
+        if self._follows and (state.question or state.closed):
+            return awaited(state) or (CHANGE if state.closed and state.head else None)
+        if attempt and attempt.worked:
+            owner = state.stories[attempt.started.story]
+            return story_key(owner.id, None if attempt is owner.last else attempt.number)
+        if self.call and (document := {"analyzer": ANALYSIS, "designer": PLAN}.get(self.call.called.role)):
+            return document
+        return story_key(story.id) if story and any(each.worked for each in story.attempts) else None
+
     def details(self) -> tuple[str, str]:
         """A title, and the full text of what is in view."""
         state, story = self.state, self.story
@@ -110,7 +124,11 @@ class RunDisplay:
         self._show_needs(running, hint)
         doing = panels.activity(state, self.journal.folder) if running else ""
         layout.heading.set_lines(lambda width: [panels.heading(state, width)])
-        layout.show(layout.activity, [ink(f"… {doing}", QUIET)] if doing else [])
+        doing = next_action(state) if state.awaiting else doing
+        claim = baton_claim(self.project, state)
+        layout.show(
+            layout.activity, [ink(f"! {claim}", DOUBT)] * bool(claim) + [ink(f"… {doing}", QUIET)] * bool(doing)
+        )
         self._stories = state.in_order()
         layout.stories.display = bool(self._stories)
         layout.stories.show(

@@ -19,7 +19,7 @@ from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
 from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, flow, ink, join, plain_lines, spread
 
-_MARK_STYLES = {"good": GOOD, "bad": BAD, "doubt": DOUBT, "off": QUIET}
+MARK_STYLES = {"good": GOOD, "bad": BAD, "doubt": DOUBT, "off": QUIET}
 _ATTEMPT_SIGNS = {
     None: ("●", ACCENT),
     Verdict.ACCEPTED: ("✓", GOOD),
@@ -43,7 +43,7 @@ def needs(state: RunState, running: bool) -> list[str]:
     if state.closed:
         return [tr("Unreviewed: no person has read this change.")] * (state.stage is Stage.DONE and not state.reviewed)
     question = state.question
-    lines = [question.summary] if question else [] if running else [tr("No runner is at work.")]
+    lines = [question.summary] if question else [] if running or state.awaiting else [tr("No runner is at work.")]
     for story in state.standing(Standing.HELD):
         if not (question and question.topic is Topic.HELD and question.story == story.id):
             lines.append(f"{story.id}: {one_line(story.attempts[-1].findings[0].message)}")
@@ -190,7 +190,7 @@ def _outcomes(state: RunState, story: StoryState) -> list[Text]:
 
 
 def _marks(judgement: Judgement) -> list[Text]:
-    return [ink(f"{SIGNS[mark]} {text}", _MARK_STYLES[mark]) for mark, text in summary_marks(judgement)]
+    return [ink(f"{SIGNS[mark]} {text}", MARK_STYLES[mark]) for mark, text in summary_marks(judgement)]
 
 
 def _finding_line(finding: Finding) -> Text:

@@ -163,7 +163,14 @@ class RunScreen(MainScreen):
 
     async def do_open(self) -> None:
         assert self.shown
-        await self.app.push_screen_wait(Pager(*self.shown.details()))
+        if subject := self.shown.review_subject():
+            from cockpit.screens.review.screen import ReviewScreen
+
+            await self.app.switch_mode("review")
+            if isinstance(review := self.app.screen, ReviewScreen):
+                await review.open(subject)
+        else:
+            await self.app.push_screen_wait(Pager(*self.shown.details()))
 
     def why_not_approve(self) -> str | None:
         return self._needs_question("approve")

@@ -1,0 +1,84 @@
+"""Work beside your own agent: `start`, `advance`, `handover`, `park` and `unpark`."""
+
+import click
+
+from cockpit.cli.decisions import conclude, halt
+from cockpit.cli.output import json_option, show, show_json
+from cockpit.cli.run import flow_option, report
+from cockpit.errors import CockpitError, Exit
+from cockpit.pipeline import beside, runner
+from cockpit.pipeline.decisions import Decisions, require_person
+from cockpit.pipeline.entries import Halted
+from cockpit.pipeline.opening import opening_for, require_commit
+from cockpit.pipeline.runs import require_run
+from cockpit.pipeline.stages import Flow
+from cockpit.pipeline.status import status_json, status_text
+from cockpit.text.messages import tr
+from cockpit.workspace.project import Project
+
+_EXITS = {"passed": Exit.OK, "rejected": Exit.REJECTED, "waiting": Exit.WAITING, "running": Exit.WAITING}
+
+
+@click.command()
+@click.argument("target", nargs=-1, required=True)
+@flow_option
+@json_option
+def start(target: tuple[str, ...], flow: str | None, as_json: bool) -> None:
+    """Open a run for the agent in the next pane, on this branch and with the files as they are.
+
+    \b
+    cockpit start 03
+    cockpit start "add a login page" --flow quick
+    """
+    project = Project.find()
+    require_commit(project)
+    opened = opening_for(project, " ".join(target), Flow(flow) if flow else None, beside=True)
+    if opened is None and not require_run(project).state.beside:
+        raise CockpitError(tr("cockpit drives this run; `cockpit handover` gives it to the agent beside"))
+    state = runner.run(project, opened).state
+    if as_json:
+        show_json(status_json(project, state))
+    else:
+        show(status_text(project, state) if state.question else beside.context_text(project, state))
+
+
+@click.command()
+@click.option("-m", "--message", default="", help="What was done. Its claims are checked.")
+@click.option("--wait", type=click.FloatRange(0), metavar="SECONDS", help="Answer `running` after this long.")
+@json_option
+def advance(message: str, wait: float | None, as_json: bool) -> int:
+    """Ask for the current gate. The answer is the next brief, or what is missing."""
+    project = Project.find()
+    answer = beside.advance(project, message, wait=wait)
+    if as_json:
+        show_json({"outcome": answer.outcome, "text": answer.text, **status_json(project, answer.state)})
+    else:
+        show(answer.text)
+    return _EXITS[answer.outcome]
+
+
+@click.command()
+@json_option
+def handover(as_json: bool) -> None:
+    """Hand the run from cockpit's agents to the one beside, or back."""
+    decisions = Decisions(Project.find())
+    decisions.hand_over()
+    conclude(decisions, as_json)
+
+
+@click.command()
+@json_option
+def park(as_json: bool) -> None:
+    """Set the run aside with its work, and free the checkout."""
+    halt(Halted(how="park"), as_json)
+
+
+@click.command()
+@click.argument("run", required=False)
+@json_option
+def unpark(run: str | None, as_json: bool) -> None:
+    """Take a parked run up again; by default, the last one."""
+    project = Project.find()
+    require_commit(project)
+    require_person(project)
+    report(project, runner.unpark(project, run).state, as_json)

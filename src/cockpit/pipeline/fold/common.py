@@ -1,0 +1,69 @@
+"""The dispatcher, and the changes that several entries make."""
+
+from functools import singledispatch
+
+from cockpit.evidence.findings import Verdict
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.questions import Agreement, Topic
+from cockpit.pipeline.state import Attempt, RunState, Standing, StoryState
+
+
+@singledispatch
+def apply(entry: e.Entry, state: RunState) -> None:
+    """Most entries have their own; `Waited` only stops the clock."""
+
+
+def attempt_in_hand(state: RunState) -> Attempt:
+    return state.stories[state.desk or ""].attempts[-1]
+
+
+def close_question(state: RunState) -> Topic | None:
+    question, state.question = state.question, None
+    return question.topic if question else None
+
+
+def close_question_about(state: RunState, story: StoryState) -> None:
+    question = state.question
+    if question and (question.story == story.id or question.topic in (Topic.HELD, Topic.INCOMPLETE)):
+        state.question = None
+
+
+def fresh_ladder(state: RunState, story: StoryState) -> None:
+    story.standing, story.ladder_from = Standing.OPEN, len(story.attempts)
+    if story.last:
+        story.last.settled = True
+    close_question_about(state, story)
+
+
+def try_again(state: RunState) -> None:
+    """Whatever could not be judged, or was waiting on an answer, gets another go."""
+    attempt = state.at_desk.last if state.at_desk else None
+    if attempt and attempt.verdict is Verdict.UNAVAILABLE:
+        attempt.settled = True
+    document = state.documents[state.stage]
+    if document.audit and document.audit.verdict == "unavailable":
+        document.audit = None
+
+
+def agree(state: RunState, agreement: Agreement) -> None:
+    if state.head is None and agreement.settings_text != state.agreement.settings_text:
+        state.baseline = None
+    state.agreement, state.plan_uncommitted = agreement, True
+    list_stories(state, agreement)
+
+
+def list_stories(state: RunState, agreement: Agreement) -> None:
+    """Take the plan's stories, and keep the work done so far."""
+    before, state.stories = state.stories, {}
+    for story in agreement.plan.stories if agreement.plan else ():
+        kept = before.pop(story.id, None) or StoryState(story)
+        kept.story = story
+        if kept.standing is Standing.DROPPED or (not kept.attempts and kept.standing is not Standing.SKIPPED):
+            kept.standing = Standing.UNVERIFIED if story.passes else Standing.OPEN
+        state.stories[story.id] = kept
+    for gone in before.values():
+        if gone.is_repair or gone.standing is Standing.ACCEPTED:
+            state.stories[gone.id] = gone
+        elif gone.attempts:
+            gone.standing = Standing.DROPPED
+            state.stories[gone.id] = gone

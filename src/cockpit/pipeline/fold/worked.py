@@ -1,0 +1,240 @@
+"""The entries that the runner appends."""
+
+from cockpit.evidence.findings import Verdict
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.fold.common import apply, attempt_in_hand, close_question, list_stories, try_again
+from cockpit.pipeline.questions import Topic
+from cockpit.pipeline.stages import PIPELINE, Move, Stage, after
+from cockpit.pipeline.state import LEAVING, Attempt, Call, RunState, Spending, Standing, StoryState, Visit
+
+
+@apply.register
+def _resumed(entry: e.Resumed, state: RunState) -> None:
+    if state.halt not in LEAVING:
+        state.halt = None
+
+
+@apply.register
+def _moved(entry: e.Moved, state: RunState) -> None:
+    left, state.stage = state.stage, after(state.stage, entry.move)
+    state.visit, state.question = Visit(entry.feedback), None
+    state.brief = state.submitted = None
+    if entry.move is Move.PASS:
+        state.passed.add(left)
+    elif entry.move is Move.FAIL:
+        state.failed_at = left
+    elif state.stage in PIPELINE:
+        state.passed -= set(PIPELINE[PIPELINE.index(state.stage) :])
+        _count_repair(entry, state, left)
+    if entry.story:
+        state.stories[entry.story.id] = StoryState(
+            entry.story, is_repair=True, from_person=left is Stage.JUDGE and entry.by_person
+        )
+        state.design_fault = ""
+    elif entry.move is Move.REDESIGN and state.standing(Standing.ACCEPTED):
+        state.design_fault = entry.feedback
+    if state.closed:
+        state.halt = None
+    elif left is Stage.FAILED and state.stage is state.failed_at:
+        state.visit.written = state.visit.verified = True  # the gate judges what failed again, with its repairs back
+
+
+def _count_repair(entry: e.Moved, state: RunState, left: Stage) -> None:
+    if left is Stage.FAILED:
+        state.repairs.clear()
+    elif entry.by_person:
+        state.repairs[state.stage] = 0
+    elif entry.move is not Move.REVERIFY:
+        state.repairs[left] += 1
+
+
+@apply.register
+def _baselined(entry: e.Baselined, state: RunState) -> None:
+    state.baseline = entry.judgement
+
+
+@apply.register
+def _asked(entry: e.Asked, state: RunState) -> None:
+    state.question = entry.question
+    if state.halt != "abort":
+        state.halt = None
+    if entry.question.agreement and state.head is None:
+        list_stories(state, entry.question.agreement)
+
+
+@apply.register
+def _withdrawn(entry: e.Withdrawn, state: RunState) -> None:
+    topic = close_question(state)
+    if topic is Topic.UNAVAILABLE:
+        try_again(state)
+    elif topic is Topic.BASELINE:
+        state.baseline = None
+    state.limit_streak = 0
+
+
+@apply.register
+def _called(entry: e.Called, state: RunState) -> None:
+    state.calls.append(Call(entry))
+    state.limits.pop(entry.agent, None)
+    if entry.role in ("implementer", "router"):
+        attempt_in_hand(state).call = state.calls[-1]
+
+
+@apply.register
+def _returned(entry: e.Returned, state: RunState) -> None:
+    call = state.calls[-1]
+    call.reply = entry.reply
+    if entry.reply.ending == "unavailable" and not entry.reply.cost_usd:
+        return
+    spent = state.spending.setdefault(call.called.agent, Spending())
+    spent.calls += 1
+    spent.usd += entry.reply.cost_usd or 0.0
+    spent.unpriced += entry.reply.cost_usd is None
+    if entry.reply.ending != "unavailable":
+        state.limit_streak = 0
+
+
+@apply.register
+def _limited(entry: e.Limited, state: RunState) -> None:
+    state.limits[entry.agent] = entry.until
+    state.limit_streak += 1
+    try_again(state)
+
+
+@apply.register
+def _based(entry: e.Based, state: RunState) -> None:
+    state.head, state.expected, state.synced = entry.commit, entry.expected, False
+    state.first_head = state.first_head or entry.commit
+    state.base = entry.base or state.base
+    state.branch = entry.branch or state.branch
+    state.plan_uncommitted = False
+
+
+@apply.register
+def _synced(entry: e.Synced, state: RunState) -> None:
+    state.synced = True
+
+
+@apply.register
+def _arranged(entry: e.Arranged, state: RunState) -> None:
+    state.expected, state.desk, state.adopting = entry.expected, entry.desk, None
+    if state.at_desk and (attempt := state.at_desk.last):
+        attempt.tidied = True
+
+
+@apply.register
+def _started(entry: e.Started, state: RunState) -> None:
+    story = state.stories[entry.story]
+    if story.last:
+        story.last.look_again = False
+    story.attempts.append(Attempt(entry, len(story.attempts) + 1, state.head or ""))
+    story.standing, state.desk, state.adopting, state.submitted = Standing.OPEN, entry.story, None, None
+
+
+@apply.register
+def _worked(entry: e.Worked, state: RunState) -> None:
+    attempt = attempt_in_hand(state)
+    if attempt.worked is None:
+        attempt.subjects = entry.subjects
+    attempt.rewrites += attempt.verdict is Verdict.ACCEPTED
+    attempt.judged_before |= attempt.verdict not in (None, Verdict.UNAVAILABLE)
+    attempt.worked, attempt.judged, attempt.base = entry, None, state.head or ""
+    attempt.look_again = attempt.tidied = attempt.settled = False
+
+
+@apply.register
+def _judged(entry: e.Judged, state: RunState) -> None:
+    attempt = attempt_in_hand(state)
+    attempt.judged, attempt.review = entry, entry.review or attempt.review
+    story = state.stories[attempt.started.story]
+    if attempt.verdict is Verdict.HELD and story.standing is Standing.OPEN:
+        story.standing = Standing.HELD
+
+
+@apply.register
+def _committing(entry: e.Committing, state: RunState) -> None:
+    attempt_in_hand(state).commit_tries += 1
+
+
+@apply.register
+def _committed(entry: e.Committed, state: RunState) -> None:
+    story = state.stories[attempt_in_hand(state).started.story]
+    story.standing, story.commit = Standing.ACCEPTED, entry.commit
+    state.head, state.expected, state.desk = entry.commit, entry.expected, None
+    state.design_fault = ""
+
+
+@apply.register
+def _written(entry: e.Written, state: RunState) -> None:
+    document = state.documents[entry.stage]
+    document.versions.append(entry)
+    document.audit = document.overridden = None
+    state.visit.written, state.submitted = True, None
+
+
+@apply.register
+def _verified(entry: e.Verified, state: RunState) -> None:
+    if not entry.merging and state.verification and state.verification.commit != entry.commit:
+        state.documents[Stage.JUDGE].audit = state.documents[Stage.JUDGE].overridden = None
+    state.verification, state.fault = entry, None
+    state.visit.verified, state.visit.written = True, False
+
+
+@apply.register
+def _classed(entry: e.Classed, state: RunState) -> None:
+    state.fault = entry
+
+
+@apply.register
+def _audited(entry: e.Audited, state: RunState) -> None:
+    document = state.documents[entry.stage]
+    document.audits.append(entry.report)
+    document.audit = entry.report
+
+
+@apply.register
+def _calibrated(entry: e.Calibrated, state: RunState) -> None:
+    state.visit.calibrated = entry.passed
+
+
+@apply.register
+def _closing(entry: e.Closing, state: RunState) -> None:
+    state.visit.closing = True
+
+
+@apply.register
+def _merged(entry: e.Merged, state: RunState) -> None:
+    state.merged_into, state.merge_wanted = entry.into, False
+    if entry.into is None and not state.closed:
+        state.visit.approval, state.reviewed = None, False
+
+
+@apply.register
+def _briefed(entry: e.Briefed, state: RunState) -> None:
+    state.brief, state.awaiting, state.submitted = entry, True, None
+    state.desk = entry.story or state.desk
+
+
+@apply.register
+def _parked(entry: e.Parked, state: RunState) -> None:
+    state.parked = entry
+
+
+@apply.register
+def _left(entry: e.Left, state: RunState) -> None:
+    state.halt = None
+
+
+@apply.register
+def _rebased(entry: e.Rebased, state: RunState) -> None:
+    state.found, state.brief = entry.head, None
+    if state.head:
+        state.base = state.first_head = entry.base
+        state.head, state.expected = entry.head, entry.expected
+
+
+@apply.register
+def _unparked(entry: e.Unparked, state: RunState) -> None:
+    state.parked = None
+    if state.question and state.question.topic is Topic.REVIEW:
+        state.question = None
