@@ -1,49 +1,12 @@
 """How each journal entry changes a run's state. Pure: no clock, no files."""
 
-from cockpit.evidence.findings import Verdict
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.fold import decided, worked
-from cockpit.pipeline.fold.common import (
-    agree,
-    apply,
-    attempt_in_hand,
-    close_question,
-    close_question_about,
-    fresh_ladder,
-    list_stories,
-    try_again,
-)
-from cockpit.pipeline.questions import Agreement, Topic
-from cockpit.pipeline.stages import PIPELINE, Move, Stage, after
-from cockpit.pipeline.state import LEAVING, Attempt, Call, RunState, Spending, Standing, StoryState, Visit
+from cockpit.pipeline.fold.common import apply, list_stories
+from cockpit.pipeline.state import RunState
 
-__all__ = [
-    "begin",
-    "decided",
-    "fold",
-    "worked",
-    "Verdict",
-    "agree",
-    "attempt_in_hand",
-    "close_question",
-    "close_question_about",
-    "fresh_ladder",
-    "try_again",
-    "Agreement",
-    "Topic",
-    "Move",
-    "PIPELINE",
-    "Stage",
-    "after",
-    "Attempt",
-    "Call",
-    "LEAVING",
-    "Spending",
-    "Standing",
-    "StoryState",
-    "Visit",
-]  # importing the two modules registers their entries
-
+# Importing `decided` and `worked` registers their entries with `apply`.
+__all__ = ["begin", "decided", "fold", "worked"]
 
 # After these, a run that waits for the agent beside has something to do.
 _WAKING = (e.Submitted, e.HandedOver, e.Waived, e.Skipped, e.Amended, e.Halted, e.SentBack, e.Unparked)
