@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from cockpit.audit.report import AuditReport
+from cockpit.errors import CockpitError
 from cockpit.evidence.judgement import Judgement
 from cockpit.evidence.verification import Verification
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.journal import Journal
+from cockpit.pipeline.papers.artifacts import local_time
 from cockpit.pipeline.papers.dossier import dossier
-from cockpit.pipeline.runs import current_run_id, open_journal
+from cockpit.pipeline.runs import all_run_ids, current_run_id, open_journal
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState
 from cockpit.review import notes
@@ -31,6 +34,7 @@ from cockpit.review.subjects import (
 )
 from cockpit.review.viewer import Viewer
 from cockpit.text.messages import later, tr
+from cockpit.workspace.project import Project
 
 Since = Literal["look", "audit", "version"]
 
@@ -40,6 +44,9 @@ SINCE_WORDS: dict[Since, str] = {
     "version": later("since the last version"),
 }
 NO_RUN = ""
+
+_WATCHED_FOLDERS = 400
+_LISTED_RUNS = 100
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,8 @@ class Desk:
     notes: list[Note] = field(default_factory=list)
     terms: str = ""
     """What approving a document would put in force."""
+    folders: list[Path] = field(default_factory=list)
+    """Outside a run, where a change of the work would show."""
 
     @property
     def state(self) -> RunState | None:
@@ -88,6 +97,13 @@ class Desk:
     @property
     def report(self) -> AuditReport | None:
         return self.subject.audits[self.round][0] if self.subject.audits else None
+
+    @property
+    def report_is_stale(self) -> bool:
+        """Whether the auditor saw other content. The archive that closes a run does not count."""
+        seen, state = self.subject.audits[self.round][1], self.state
+        is_final = state and (state.closed or state.visit.closing) and self.round == len(self.subject.audits) - 1
+        return seen not in (None, self.tree, self.subject.new) and not is_final
 
     @property
     def to_read(self) -> list[FileDiff]:
@@ -127,7 +143,29 @@ def lay_out(viewer: Viewer, request: Request, last: Desk | None = None) -> Desk:
         desk.terms = dossier(viewer.project, state, state.question)
     _annotate(desk, [*_findings(desk, request.verified), *_comments(desk)])
     desk.hunks = {file.path: _hunks(desk, file, request.opened) for file in desk.files}
+    desk.folders = [] if state else _folders(desk)
     return desk
+
+
+def earlier_runs(project: Project) -> list[tuple[str, str, str]]:
+    """The id, the title and the outcome of each, the latest first."""
+    runs = []
+    for run in reversed(all_run_ids(project)[-_LISTED_RUNS:]):
+        try:
+            state = open_journal(project, run).state
+            runs.append((run, state.target.title, f"{state.stage} {local_time(state.opened.ts)}"))
+        except CockpitError as error:
+            runs.append((run, run, error.message))
+    return runs
+
+
+def _folders(desk: Desk) -> list[Path]:
+    """Those of the changed files first, and then the shallowest."""
+    project = desk.viewer.project
+    changed = [file.path.rpartition("/")[0] for file in desk.files]
+    others = desk.viewer.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", desk.tree)
+    names = list(dict.fromkeys(["", *changed, *sorted(others, key=lambda name: name.count("/"))]))
+    return [project.require_git(), *(project.root / name for name in names[:_WATCHED_FOLDERS])]
 
 
 def _choose(viewer: Viewer, request: Request) -> Desk:

@@ -47,7 +47,8 @@ def read_files(viewer: Viewer, tree: str, paths: Sequence[str] | None = None) ->
 
 
 def _file(viewer: Viewer, change: FileChange, bodies: list[bytes]) -> FileDiff:
-    file = FileDiff(*(side and Side(side.path, side.mode, side.blob) for side in (change.old, change.new)))
+    old, new = (Side(side.path, side.mode, side.blob) if side else None for side in (change.old, change.new))
+    file = FileDiff(old, new)
     for body in bodies:
         if (start := body.find(b"\n@@ ")) >= 0 and len(body) <= 2 * MAX_BYTES:
             _add_hunks(file, split_lines(_decoded(body[start + 1 :])))

@@ -10,15 +10,15 @@ from cockpit.pipeline.decisions import Decisions, record_comments, require_perso
 from cockpit.pipeline.journal import Stale
 from cockpit.pipeline.papers.artifacts import FILES, artifact_text
 from cockpit.pipeline.papers.feedback import sent_back_text
-from cockpit.pipeline.papers.harness import edited_text
+from cockpit.pipeline.papers.harness import outside_text
 from cockpit.pipeline.questions import ANSWERS, Agreement, Topic
-from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState, Standing
 from cockpit.review.desk import Desk
 from cockpit.review.diffs import FileDiff
 from cockpit.review.notebook import Draft
 from cockpit.review.patches import read_diff
-from cockpit.review.subjects import agreed_texts, awaited
+from cockpit.review.subjects import CHANGE, Subject, agreed_texts, awaited
 from cockpit.text.messages import tr
 from cockpit.workspace.files import locked, write_atomic
 from cockpit.workspace.project import SETTINGS_FILE, Project
@@ -32,20 +32,29 @@ class Changed(CockpitError):
         self.files = files
 
 
-def confirmable(state: RunState) -> bool:
+def can_merge(state: RunState) -> bool:
+    is_final = state.question.topic is Topic.REVIEW if state.question else state.stage is Stage.DONE
+    return bool(is_final and state.opened.start_branch and not (state.in_place or state.merged_into))
+
+
+def to_confirm(desk: Desk) -> Subject | None:
+    """What a confirmation would cover."""
+    state = desk.state
+    if state is None or not desk.is_current:
+        return None
     if state.stage is Stage.DONE:
-        return not state.merged_into and (not state.reviewed or state.opened.start_branch is not None)
-    return state.question is not None and "approve" in ANSWERS[state.question.topic]
+        return desk.find(awaited(state) or (CHANGE if can_merge(state) else None))
+    return desk.find(awaited(state)) if state.question and "approve" in ANSWERS[state.question.topic] else None
 
 
 def unreviewed(desk: Desk) -> list[str]:
-    """Of all that a confirmation would cover, whichever part of it is in view."""
-    subject = (desk.state and desk.find(awaited(desk.state))) or desk.subjects[0]
-    files = desk.to_read if subject is desk.subject and not desk.since else desk.files_of(subject)
-    return [file.path for file in files if desk.pages.mark_of(file) != "reviewed"]
+    """Of the whole subject, even where only its latest changes are in view."""
+    files = desk.files_of(desk.subject) if desk.since else desk.to_read
+    unread = [file for file in files if desk.pages.mark_of(file) != "reviewed"]
+    return [file.path for file in sorted(unread, key=lambda file: file.generated)]
 
 
-def confirm(desk: Desk, decisions: Decisions, *, merge: bool = False) -> None:
+def confirm(desk: Desk, decisions: Decisions, *, merge: bool = False, flow: Flow | None = None) -> None:
     """Raises `Changed`, with the difference, if anything that was shown has changed."""
     shown, now = desk.state, decisions.state
     assert shown
@@ -54,7 +63,10 @@ def confirm(desk: Desk, decisions: Decisions, *, merge: bool = False) -> None:
     # Read before the decision, which has the question asked afresh and the edited document written anew.
     difference = _difference(desk, decisions.project, now) if correction(decisions.project, now) else []
     try:
-        decisions.approve(merge=merge)
+        if flow and not difference:
+            decisions.switch_flow(flow)
+        else:
+            decisions.approve(merge=merge)
     except Stale:
         raise Changed(difference) from None
 
@@ -134,7 +146,7 @@ def _difference(desk: Desk, project: Project, now: RunState) -> list[FileDiff]:
     if shown.question and shown.question.agreement:
         before, after = _papers(shown, shown.question.agreement), _papers(now, present_agreement(project, now))
         for stage in (Stage.ANALYZE, Stage.DESIGN):
-            if FILES[stage] in after and (edited := edited_text(project, FILES[stage])) is not None:
+            if FILES[stage] in after and (edited := outside_text(project, FILES[stage])) is not None:
                 before, after = {**before, FILES[stage]: artifact_text(now, stage)}, {**after, FILES[stage]: edited}
         return read_diff(viewer, viewer.tree_of_texts(before), viewer.tree_of_texts(after))
     if shown.head is None:

@@ -31,6 +31,7 @@ T = TypeVar("T")
 TABS = (
     Key("run", "1", later("Run"), later("Show the run")),
     Key("todo", "2", later("Todo"), later("Show the tasks")),
+    Key("review", "3", later("Review"), later("Review the change")),
 )
 HELP = Key("help", "?", later("help"), later("List the keys"))
 SHARED_KEYS = (

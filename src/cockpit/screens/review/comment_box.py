@@ -1,0 +1,79 @@
+"""The dialog in which a comment is written."""
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import TextArea
+
+from cockpit.review.notebook import Draft
+from cockpit.screens.review.colours import shown
+from cockpit.text.messages import later, tr
+from cockpit.text.printable import printable
+from cockpit.widgets.bars import KeyBar, KeyClicked
+from cockpit.widgets.ink import QUIET, flow, ink
+from cockpit.widgets.keys import Key, find_key
+from cockpit.widgets.lines import TextView
+
+TAGS = ("", "bug", "logic", "api", "test", "security", "style", "scope")
+
+_KEYS = (
+    Key("save", "enter", later("OK"), later("Take this")),
+    Key("tag", "tab", later("tag"), later("tag")),
+    Key("cancel", "escape", later("cancel"), later("Close this")),
+    Key("tag_back", "shift+tab", later("tag"), later("tag")),
+)
+_QUOTED_LINES = 5
+
+
+class _Paragraph(TextArea):
+    """One paragraph that wraps. The dialog's keys reach it first, so it hands them on."""
+
+    def on_key(self, event: events.Key) -> None:
+        if key := find_key(_KEYS, event.key):
+            event.stop()
+            event.prevent_default()
+            self.post_message(KeyClicked(key))
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.stop()
+        event.prevent_default()
+        self.insert(" ".join(printable(event.text).split("\n")))
+
+
+class CommentBox(ModalScreen[Draft | None]):
+    def __init__(self, draft: Draft) -> None:
+        super().__init__()
+        self._draft, self._tag = draft, draft.tag
+        self._quote, self._tags = TextView(), TextView()
+        self._text = _Paragraph(printable(draft.text), compact=True, highlight_cursor_line=False)
+        self._text.cursor_blink = False
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="dialog") as box:
+            box.border_title = ink(self._draft.place)
+            yield from (self._quote, self._text, self._tags, KeyBar())
+
+    def on_mount(self) -> None:
+        lines = [line.rstrip("\r")[:200] for line in self._draft.quote.split("\n")] if self._draft.quote else []
+        lines[_QUOTED_LINES:] = ["…"] * (len(lines) > _QUOTED_LINES)
+        self._quote.set_lines([ink(f"│ {shown(line)}", QUIET) for line in lines])
+        self._quote.display = bool(lines)
+        self._text.move_cursor(self._text.document.end)
+        self._tags.set_lines(self._tag_rows)
+        self.query_one(KeyBar).set_keys(_KEYS[:3])
+
+    def on_key_clicked(self, message: KeyClicked) -> None:
+        action, text = message.key.action, self._text.text.strip()
+        if action.startswith("tag"):
+            place = TAGS.index(self._tag) if self._tag in TAGS else 0
+            self._tag = TAGS[(place + (1 if action == "tag" else -1)) % len(TAGS)]
+            self._tags.set_lines(self._tag_rows)
+        elif action == "save" and not text:
+            self.notify(tr("Type something first, or press escape."), markup=False)
+        elif self.is_current:
+            self.dismiss(self._draft.model_copy(update={"text": text, "tag": self._tag}) if action == "save" else None)
+
+    def _tag_rows(self, width: int) -> list[Text]:
+        return flow([ink(tag or tr("no tag"), "reverse" if tag == self._tag else QUIET) for tag in TAGS], width, " ")

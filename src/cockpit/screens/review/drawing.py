@@ -1,0 +1,245 @@
+"""The rows of a sheet's items. Every change has a sign, and changed words are bold or underlined besides tinted."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from rich.cells import cell_len
+from rich.filesize import decimal
+from rich.text import Text
+
+from cockpit.review.desk import Desk
+from cockpit.review.diffs import LINK, SUBMODULE, FileDiff, Line, changed_words
+from cockpit.review.notes import OPEN_KINDS, Kind, Note
+from cockpit.screens.review.colours import Colours, shown
+from cockpit.screens.review.items import wrapped
+from cockpit.screens.review.sheet import Block, Sheet, has_two_sides
+from cockpit.text.messages import tr, trn
+from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, ink, join, plain_lines, spread
+
+# The tints were chosen to stay red and green when cut down to 256 colours.
+DARK = {
+    "+": "on #0f3318",
+    "-": "on #3f1518",
+    "+word": "bold on #146626",
+    "-word": "bold on #86202a",
+    "keyword": "#d2a8ff",
+    "string": "#a5d6ff",
+    "constant": "#79c0ff",
+    "name": "#ffd580",
+    "comment": "italic #a8b1bb",
+    "heading": "bold #79c0ff",
+}
+LIGHT = {
+    "+": "on #d7f7d7",
+    "-": "on #ffdcdc",
+    "+word": "bold on #9fe89f",
+    "-word": "bold on #ffadad",
+    "keyword": "#7038c8",
+    "string": "#0a3069",
+    "constant": "#0550ae",
+    "name": "#953800",
+    "comment": "italic #505860",
+    "heading": "bold #0550ae",
+}
+PLAIN = {"+word": "bold underline", "-word": "bold underline", "comment": "italic", "heading": "bold"}
+
+NOTE_SIGNS: dict[Kind, tuple[str, str]] = {
+    "fake": ("✗", BAD),
+    "blocker": ("✗", BAD),
+    "fault": ("✗", BAD),
+    "doubt": ("!", DOUBT),
+    "deduction": ("!", DOUBT),
+    "waived": ("~", DOUBT),
+    "note": ("·", QUIET),
+    "fixed": ("✓", GOOD),
+    "sent": ("»", QUIET),
+    "draft": ("»", ACCENT),
+}
+_MARKS = {"reviewed": ("✓", GOOD), "changed": ("~", DOUBT), "unread": ("○", QUIET)}
+_LETTERS = {"A": GOOD, "?": GOOD, "D": BAD, "M": DOUBT, "R": ACCENT}
+_SIGNS = {"+": f"bold {GOOD}", "-": f"bold {BAD}", " ": ""}
+_LONGEST_LINE = 2000
+_EVIDENCE_LINES = 12
+_TWO_NUMBERS_FROM = 76
+
+
+@dataclass
+class Drawing:
+    sheet: Sheet
+    colours: Colours
+    palette: dict[str, str]
+    search: re.Pattern[str] | None = None
+
+    def rows(self, index: int, width: int) -> list[Text]:
+        block, (old, new) = self.sheet.at(index)
+        if block.kind == "file":
+            return [Text()] * bool(index) + self._header(block.file, width)
+        if block.note:
+            return note_rows(block.note, width, inline=True)
+        if block.kind == "gap":
+            count = trn("{count} line", "{count} lines", len(block.hidden))
+            row = ink(f"  ⋯ {count}  {block.hunk.heading if block.hunk else ''}", QUIET)
+            row.truncate(width, overflow="ellipsis")
+            return [row]
+        hunks = self.sheet.desk.hunks[block.file.path]
+        digits = max(3, len(str(max(hunks[-1].lines[-1].old, hunks[-1].lines[-1].new))))
+        before, after = f"{old.old if old else '':>{digits}}", f"{new.new if new else '':>{digits}}"
+        if self.sheet.split and has_two_sides(block.file):
+            half = (width - 1) // 2
+            halves = self._line(block, old, before, half), self._line(block, new, after, width - half - 1)
+            return [
+                join([left or ink(" " * half), ink("│", QUIET), right or Text()], "")
+                for left, right in zip_longest(*halves)
+            ]
+        both = width >= _TWO_NUMBERS_FROM and has_two_sides(block.file)
+        return self._line(block, new or old, f"{before} {after}" if both else after if new else before, width)
+
+    def _line(self, block: Block, line: Line | None, number: str, width: int) -> list[Text]:
+        if line is None:
+            return []
+        rows: list[Text] = []
+        tint = self.palette.get(line.sign, "")
+        sign, room = ink(f"{line.sign} ", _SIGNS[line.sign]), width - len(number) - 1
+        for row in wrapped(self._code(block, line), room, sign):
+            row.truncate(room, pad=True)
+            row.style = tint
+            rows.append(join([ink(f"{'' if rows else number:>{len(number)}} ", QUIET), row], ""))
+        return rows
+
+    def _code(self, block: Block, line: Line) -> Text:
+        file, is_old = block.file, line.sign == "-"
+        partner = block.hunk.partners.get(line) if block.hunk else None
+        text = ink(_visible(file, line))
+        if side := file.old if is_old else file.new:
+            for start, end, role in self.colours.of(side, line.old if is_old else line.new):
+                text.stylize(self.palette.get(role, ""), start, end)
+        if partner:
+            pair = (text.plain, _visible(file, partner))
+            for start, end in changed_words(*pair)[0] if is_old else changed_words(*pair[::-1])[1]:
+                text.stylize(self.palette[f"{line.sign}word"], start, end)
+        for match in self.search.finditer(text.plain) if self.search else ():
+            text.stylize("reverse", *match.span())
+        if (more := len(line.text) - _LONGEST_LINE) > 0:
+            text.append(f" … {tr('{count} more characters', count=more)}", f"bold {DOUBT}")
+        return text
+
+    def _header(self, file: FileDiff, width: int) -> list[Text]:
+        is_folded = file.path in self.sheet.folded
+        lead = join([ink("▸" if is_folded else "▾"), *_signs(self.sheet.desk, file), ink(" ")]).copy()
+        lead.right_crop(1)
+        tally = _tally(file, self.sheet.notes.get(file.path, []))
+        *rows, last = wrapped(ink(file.path, "bold"), width - tally.cell_len - 3, lead)
+        rule = ink("─" * (width - last.cell_len - tally.cell_len - 1 - bool(tally)), QUIET)
+        rows.append(join([last, rule, tally]))
+        if facts := " · ".join(_facts(self.sheet.desk, file)):
+            rows += wrapped(ink(facts, f"italic {QUIET}"), width, ink("  "))
+        return rows
+
+
+def file_row(sheet: Sheet, index: int, width: int) -> Text:
+    """When room is short the folders go first, since the name says most."""
+    file = sheet.desk.files[index]
+    lead, tally = join(_signs(sheet.desk, file)), _tally(file, sheet.notes.get(file.path, []))
+    folder, slash, name = ink(file.path).plain.rpartition("/")
+    folder = _tail(folder + slash, width - lead.cell_len - tally.cell_len - 2 - cell_len(name))
+    path = join([ink(folder, QUIET), ink(name, QUIET if file.generated else "")], "")
+    return spread(join([lead, path]), tally, width, 0)
+
+
+def short_path(path: str, width: int) -> Text:
+    return ink(_tail(ink(path).plain, width))
+
+
+def note_rows(note: Note, width: int, *, inline: bool = False) -> list[Text]:
+    """Beside its lines, a note does not repeat them."""
+    sign, style = NOTE_SIGNS[note.kind]
+    first, later = (ink(f"  ┃ {sign} ", style), ink("  ┃   ", style)) if inline else (ink(f"{sign} ", style), ink("  "))
+    is_range = note.last_line not in (None, note.line)
+    place = note.place if not inline else note.place.rpartition(":")[2] if is_range else ""
+    facts = [place, tr("its lines have changed") * note.outdated]
+    head = join([ink(note.label, f"bold {style}"), ink(" · ".join(filter(None, facts)), QUIET)], "  ")
+    rows = wrapped(head, width, first, later)
+    for line in plain_lines(note.title):
+        rows += wrapped(ink(line), width, later, later)
+    is_one_line = "\n" not in note.evidence.strip() and note.line and note.evidence.strip() == note.quote.strip()
+    quoted = "" if inline and not note.outdated and (is_one_line or not note.evidence) else note.evidence or note.quote
+    lines = plain_lines(quoted.strip("\n")) if quoted.strip() else []
+    indent = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
+    bar = join([later, ink("│ ", QUIET)], "")
+    for line in lines[:_EVIDENCE_LINES]:
+        rows += wrapped(ink(line[indent:_LONGEST_LINE], QUIET), width, bar, bar)
+    if len(lines) > _EVIDENCE_LINES:
+        rows.append(
+            join([bar, ink(f"… {trn('{count} line', '{count} lines', len(lines) - _EVIDENCE_LINES)}", QUIET)], "")
+        )
+    for line in note.advice:
+        rows += wrapped(ink(line, "italic"), width, later, later)
+    return rows
+
+
+def legend() -> list[Text]:
+    meanings = [
+        (_MARKS["unread"], tr("a file not yet reviewed")),
+        (_MARKS["reviewed"], tr("a reviewed file; a fixed finding")),
+        (_MARKS["changed"], tr("a file that changed since you marked it; a finding that was let go")),
+        (NOTE_SIGNS["fault"], tr("a fault, a blocker or a fake fix")),
+        (NOTE_SIGNS["doubt"], tr("a doubt or a deduction")),
+        (NOTE_SIGNS["draft"], tr("your comment")),
+        (("AMDR?", ""), tr("added, modified, deleted, renamed, untracked")),
+    ]
+    return [join([ink(f"{sign:<6}", style), ink(meaning)]) for (sign, style), meaning in meanings]
+
+
+def counts(added: int, removed: int) -> Text:
+    return join([ink(f"+{added}" * bool(added), GOOD), ink(f"-{removed}" * bool(removed), BAD)])
+
+
+def _visible(file: FileDiff, line: Line) -> str:
+    return shown((line.text.removesuffix("\r") if file.is_crlf else line.text)[:_LONGEST_LINE])
+
+
+def _tail(text: str, width: int) -> str:
+    if cell_len(text) <= width:
+        return text
+    while text and cell_len(text) >= width:
+        text = text[1:]
+    return f"…{text}" if width > 0 else ""
+
+
+def _signs(desk: Desk, file: FileDiff) -> list[Text]:
+    return [ink(*_MARKS[desk.pages.mark_of(file)]), ink(file.letter.strip(), _LETTERS.get(file.letter, ""))]
+
+
+def _tally(file: FileDiff, notes: list[Note]) -> Text:
+    signs = Counter(NOTE_SIGNS[note.kind] for note in notes if note.kind in (*OPEN_KINDS, "draft"))
+    size = ink(tr("binary"), QUIET) if file.sizes else counts(*file.counts)
+    return join([*(ink(f"{sign}{count}", f"bold {style}") for (sign, style), count in signs.items()), size])
+
+
+def _facts(desk: Desk, file: FileDiff) -> Iterator[str]:
+    """What the lines do not show."""
+    old, new = file.old, file.new
+    mode = new.mode if new else old.mode if old else ""
+    said = {
+        tr("changed since you marked it"): desk.pages.mark_of(file) == "changed",
+        tr("untracked"): file.letter == "?",
+        tr("deleted"): new is None,
+        tr("generated"): file.generated,
+        tr("submodule"): mode == SUBMODULE,
+        tr("symbolic link"): mode == LINK,
+        tr("executable"): old is None and mode == "100755",
+        tr("not changed"): old == new and desk.subject.old is not None,
+        tr("empty file"): not (old and new) and not (file.hunks or file.sizes),
+        tr("no line end after the old last line"): file.unended == "-" and new is not None,
+        tr("no line end after the last line"): "+" in file.unended and mode != LINK,
+    }
+    yield from (text for text, holds in said.items() if holds)
+    if old and new and old.path != new.path:
+        yield tr("renamed from {path}", path=old.path)
+    if old and new and old.mode != new.mode:
+        yield tr("mode {old} → {new}", old=old.mode, new=new.mode)
+    if file.sizes:
+        yield " → ".join(decimal(size) for size, side in zip(file.sizes, (old, new), strict=True) if side)

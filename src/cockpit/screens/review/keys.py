@@ -1,0 +1,62 @@
+"""The Review screen's keys."""
+
+from cockpit.text.messages import later
+from cockpit.widgets.keys import Key
+
+KEYS = (
+    Key("approve", "c", later("confirm"), later("Approve the analysis, the plan or the change")),
+    Key("reject", "r", later("send back"), later("Send it back with your comments; with no run, copy them")),
+    Key("waive", "w", later("waive"), later("Let a finding or an audit go, with a reason")),
+    Key("retry", "t", later("try again"), later("Try again, or have your own fix judged")),
+    Key("comment", "i", later("comment"), later("Comment on the line, the range or the file; reword a comment")),
+    Key("select", "V", later("range"), later("Begin or drop a range of lines")),
+    Key("delete", "x", later("delete"), later("Delete the comment")),
+    Key("undo", "z", later("undo"), later("Bring back the deleted comment")),
+    Key("mark", "space", later("reviewed"), later("Mark the file reviewed, and go to the next")),
+    Key("switch", "tab", later("pane"), later("Go to the next pane: report, diff, files")),
+    Key("switch_back", "shift+tab", later("pane"), later("Go to the pane before")),
+    Key("open", "enter", later("open"), later("Go to the finding or the file; show hidden lines")),
+    Key("back", "escape", later("back"), later("Drop the range or the search, or go back to the report")),
+    Key("next_note", ". 。", later("finding"), later("Go to the next finding or comment")),
+    Key("previous_note", ",", later("finding"), later("Go to the finding or comment before")),
+    Key("next_hunk", "] 】", later("hunk"), later("Go to the next change")),
+    Key("previous_hunk", "[ 【", later("hunk"), later("Go to the change before")),
+    Key("next_file", "J }", later("file"), later("Go to the next file")),
+    Key("previous_file", "K {", later("file"), later("Go to the file before")),
+    Key("search", "/", later("search"), later("Search the diff")),
+    Key("next_match", "n", later("next match"), later("Go to the next match")),
+    Key("previous_match", "N", later("match before"), later("Go to the match before")),
+    Key("fold", "o", later("fold"), later("Fold or unfold the file")),
+    Key("whole", "O", later("whole file"), later("Show the whole file, or only its changes")),
+    Key("split", "|", later("side by side"), later("Show the two sides apart, or as one")),
+    Key("subject", "s", later("show"), later("Choose what to review: a story, an attempt, a document")),
+    Key("since", "S", later("since"), later("Only what changed since I last looked, the last audit or version")),
+    Key("earlier", "h left", later("earlier"), later("Show the audit before this one")),
+    Key("later", "l right", later("later"), later("Show the audit after this one")),
+    Key("runs", "H", later("runs"), later("Browse earlier runs")),
+    Key("restore", "R", later("restore"), later("Put this attempt's files on disk; the present ones are saved")),
+    Key("edit", "e", later("edit"), later("Open the file at this line in the editor")),
+    Key("copy", "y", later("copy"), later("Copy the lines, the finding or the path")),
+    Key("export", "Y", later("copy all"), later("Copy the run's report; with no run, the comments")),
+    Key("refresh", "ctrl+r", later("refresh"), later("Read the files again")),
+    Key("verify", "v", later("verify"), later("Judge the uncommitted work")),
+    Key("audit", "a", later("audit"), later("Have the uncommitted work audited blind")),
+    Key("calibrate", "C", later("calibrate"), later("Test the auditor with a planted defect")),
+)
+
+FOOTERS = {
+    "report": ("approve", "reject", "switch", "waive", "retry", "restore", "subject", "since", "verify", "audit"),
+    "diff": (
+        "comment",
+        "mark",
+        "approve",
+        "reject",
+        "switch",
+        "next_note",
+        "next_hunk",
+        "next_file",
+        "since",
+        "search",
+    ),
+    "files": ("open", "mark", "switch", "approve", "reject", "subject", "since"),
+}

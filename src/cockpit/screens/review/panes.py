@@ -1,0 +1,228 @@
+"""The Review screen's three panes, and where the person is in them."""
+
+import re
+from collections.abc import Sequence
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from cockpit.review.desk import SINCE_WORDS, Desk
+from cockpit.review.diffs import FileDiff
+from cockpit.review.notes import OPEN_KINDS, Note
+from cockpit.screens.review import report
+from cockpit.screens.review.colours import Colours
+from cockpit.screens.review.drawing import DARK, LIGHT, PLAIN, Drawing, counts, file_row, short_path
+from cockpit.screens.review.items import ItemView, wrapped
+from cockpit.screens.review.sheet import Place, Sheet, after, has_two_sides
+from cockpit.text.messages import later, tr
+from cockpit.widgets.ink import ACCENT, DOUBT, QUIET, ink, join, spread
+from cockpit.widgets.lines import LineView
+
+NAMES = {"report": later("Report"), "diff": later("Diff"), "files": later("Files")}
+WIDE, ROOMY, LEAST_TO_SPLIT = 110, 170, 80
+
+
+class Panes:
+    def __init__(self, colours: Colours, hint: report.Hint) -> None:
+        self.heading, self.files = LineView(id="subject"), LineView(id="files", has_cursor=True)
+        self.tabs = LineView(id="tabs")
+        self.report, self.diff = ItemView(id="report"), ItemView(id="diff")
+        self._side = Vertical(self.report, self.files, id="side")
+        self.active = "report"
+        self.sheet: Sheet | None = None
+        self.entries: list[report.Entry] = []
+        self.folds: dict[str, bool] = {}
+        self.wants_split: bool | None = None
+        self.search: re.Pattern[str] | None = None
+        self._hits: list[int] | None = None
+        self._colours, self._hint = colours, hint
+        self._flagged: set[str | None] = set()
+        self._titled: object = None
+
+    @property
+    def views(self) -> dict[str, LineView]:
+        return {"report": self.report, "diff": self.diff, "files": self.files}
+
+    @property
+    def file(self) -> FileDiff | None:
+        return self.sheet.at(self.diff.cursor)[0].file if self.sheet and self.sheet.count else None
+
+    @property
+    def entry(self) -> report.Entry | None:
+        return self.entries[self.report.cursor] if self.entries and self.active == "report" else None
+
+    @property
+    def note(self) -> Note | None:
+        """The one under the cursor."""
+        if self.active == "diff" and self.sheet and self.file:
+            return self.sheet.at(self.diff.cursor)[0].note
+        return self.entry.note if self.entry else None
+
+    @property
+    def width(self) -> int:
+        return self.diff.app.size.width
+
+    @property
+    def hits(self) -> list[int]:
+        if self._hits is None:
+            self._hits = self.sheet.matches(self.search.search) if self.sheet and self.search else []
+        return self._hits
+
+    def compose(self) -> ComposeResult:
+        yield from (self.heading, self.tabs)
+        yield Horizontal(self._side, self.diff, id="panes")
+
+    def say(self, text: str, style: str = "") -> None:
+        """In place of a desk."""
+        self.sheet, self.entries = None, []
+        self.report.show_items(1, lambda index, width: [Text(), *wrapped(ink(text, style), width)], 0)
+        self.diff.show_items(0, lambda index, width: [], 0)
+        self.files.show(0, lambda index, width: Text())
+        self.activate("report")
+
+    def show(self, desk: Desk) -> None:
+        """The same subject keeps its place; another starts at its top."""
+        last = self.sheet.desk if self.sheet else None
+        is_new = last is None or _identity(last) != _identity(desk)
+        if is_new:
+            self.sheet, self.folds = None, {}
+        self._flagged = {note.file for note in desk.notes if note.kind in (*OPEN_KINDS, "draft")}
+        self.lay_out(desk)
+        self.entries = entries = report.entries(desk, self._hint)
+        self.report.show_items(
+            len(entries), lambda i, width: entries[i].rows(width), 0 if is_new else self.report.cursor
+        )
+        if last is None or not desk.files:
+            has_report = desk.state or desk.report or not desk.files
+            self.active = "report" if has_report else "diff"
+        self.activate(self.active)
+
+    def lay_out(self, desk: Desk | None = None) -> None:
+        """Again, with the cursor where it was."""
+        before = self.sheet
+        if (desk := desk or (before.desk if before else None)) is None:
+            return
+        place = before.place_of(self.diff.cursor) if before and before.count else None
+        anchor = before.place_of(self.diff.anchor_item) if before and self.diff.anchor_item is not None else None
+        self.sheet = sheet = Sheet(desk, lambda file: self.is_folded(desk, file), split=self._splits(desk))
+        self._hits = self._titled = None
+        app = self.diff.app
+        palette = PLAIN if app.no_color else DARK if app.current_theme.dark else LIGHT
+        rows = Drawing(sheet, self._colours, palette, self.search).rows
+        self.diff.show_items(sheet.count, rows, (place and sheet.index_of(place)) or 0)
+        self.diff.anchor_item = sheet.index_of(anchor) if anchor else None
+        self.files.show(len(desk.files), lambda index, width: file_row(sheet, index, width))
+        self.follow()
+
+    def is_folded(self, desk: Desk, file: FileDiff) -> bool:
+        """What the person has not folded or unfolded is folded if it needs no reading."""
+        if (folded := self.folds.get(file.path)) is not None:
+            return folded
+        return desk.pages.mark_of(file) == "reviewed" or (file.generated and file.path not in self._flagged)
+
+    def activate(self, name: str) -> None:
+        """Narrow, only this pane shows. Wide, all do, unless the two sides of the diff need the room."""
+        self.active, sheet = name, self.sheet
+        has_files = bool(sheet and sheet.count)
+        if sheet and sheet.split != self._splits(sheet.desk):
+            self.lay_out()
+        is_wide = self.width >= WIDE and has_files
+        needs_room = self.sheet and self.sheet.split and self.width < ROOMY
+        self._side.display = name != "diff" or (is_wide and not needs_room)
+        self._side.set_class(is_wide, "-beside")
+        self.tabs.display = has_files and not is_wide
+        for each, view in self.views.items():
+            view.display = is_wide or each == name
+            view.set_class(each == name, "-active")
+            view.set_class(is_wide, "-framed")
+            view.refresh()
+        self.follow()
+
+    def follow(self) -> None:
+        """Bring the file list and the titles in step with the diff."""
+        sheet = self.sheet
+        number = sheet.file_number(self.diff.cursor) if sheet else -1
+        hit = self.hits.index(self.diff.cursor) + 1 if self.search and self.diff.cursor in self.hits else 0
+        if self._titled == (titled := (sheet, number, self.active, hit, self.width)):
+            return
+        self._titled = titled
+        self.files.put_cursor(number)
+        path = self.file.path if self.file else ""
+        position = f"{number + 1}/{len(sheet.files)}" if sheet else ""
+        self.report.border_title, self.files.border_title = ink(tr(NAMES["report"])), ink(tr(NAMES["files"]))
+        self.diff.border_title = join([short_path(path, self.width // 2 - 10), ink(position, QUIET)], "  ")
+        self.tabs.show(1, lambda index, width: self._tabs_row(path, position, width))
+        self.heading.display = sheet is not None
+        if sheet:
+            self.heading.show(1, lambda index, width: self._subject_row(sheet.desk, hit, width))
+
+    def tab_at(self, x: int) -> str | None:
+        for name, label in NAMES.items():
+            if (x := x - ink(tr(label)).cell_len - 2) < 0:
+                return name
+        return None
+
+    def go_to(self, place: Place, *, activate: bool = True) -> bool:
+        """Unfolds the file, if the place is inside it."""
+        if self.sheet and place.path in self.sheet.folded and (place.line or place.note) and activate:
+            self.folds[place.path] = False
+            self.lay_out()
+        if self.sheet is None or self.sheet.index_of(place) is None:
+            return False
+        if activate:
+            self.activate("diff")
+        self.diff.jump(self.sheet.index_of(place) or 0, 6 if place.line else 0)
+        self.follow()
+        return True
+
+    def step(self, stops: Sequence[int], direction: int, *, lead: int = 6, wraps: bool = False) -> bool:
+        """To the next of these items of the diff. False if there is none."""
+        index = after(stops, self.diff.cursor, direction)
+        if index is None and wraps and stops:
+            index = stops[0 if direction > 0 else -1]
+        if index is not None:
+            self.diff.jump(index, lead)
+            self.follow()
+        return index is not None
+
+    def find(self, text: str) -> None:
+        """Case counts only if `text` has a capital. Folded files that hold it are unfolded."""
+        self.search = pattern = re.compile(re.escape(text), re.IGNORECASE * text.islower()) if text else None
+        for path in self.sheet.folded if self.sheet and pattern else ():
+            hunks = self.sheet.desk.hunks[path] if self.sheet else []
+            if pattern and any(pattern.search(line.text) for hunk in hunks for line in hunk.lines):
+                self.folds[path] = False
+        self.lay_out()
+
+    def _splits(self, desk: Desk) -> bool:
+        wanted = self.width >= WIDE if self.wants_split is None else self.wants_split
+        has_room = self.width >= ROOMY or (self.width >= LEAST_TO_SPLIT and self.active == "diff")
+        return wanted and has_room and any(map(has_two_sides, desk.files))
+
+    def _subject_row(self, desk: Desk, hit: int, width: int) -> Text:
+        files = desk.to_read
+        read = sum(desk.pages.mark_of(file) == "reviewed" for file in files)
+        total = counts(*(sum(file.counts[side] for file in files) for side in (0, 1)))
+        right = join([total, ink(f"✓{read}/{len(files)}" * bool(files), QUIET)], "  ")
+        if self.search:
+            right = ink(f"/ {hit or '-'}/{len(self.hits)}", ACCENT)
+        since = ink(tr(SINCE_WORDS[desk.since]), f"bold {DOUBT}") if desk.since else Text()
+        if since.cell_len + right.cell_len + 16 > width:
+            right = right if not since else Text()
+        title = ink(desk.subject.title, "bold")
+        title.truncate(max(8, width - right.cell_len - 1 - (since.cell_len + 3) * bool(since)), overflow="ellipsis")
+        return spread(join([title, since], " · "), right, width)
+
+    def _tabs_row(self, path: str, position: str, width: int) -> Text:
+        tabs = join(
+            [ink(f" {tr(NAMES[name])} ", "bold reverse" if name == self.active else QUIET) for name in NAMES], ""
+        )
+        if self.active != "diff":
+            return tabs
+        where = join([short_path(path, width - tabs.cell_len - len(position) - 2), ink(position, QUIET)])
+        return spread(tabs, where, width, tabs.cell_len)
+
+
+def _identity(desk: Desk) -> object:
+    return desk.notebook.folder, desk.subject.key, desk.since

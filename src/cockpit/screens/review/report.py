@@ -1,0 +1,248 @@
+"""The report pane: what is asked, what the audit and the checks found, and each criterion with its evidence."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from rich.filesize import decimal
+from rich.text import Text
+
+from cockpit.audit.report import AuditReport, DimensionScore, drift_warning, headline
+from cockpit.evidence.report import SIGNS, summary_marks
+from cockpit.pipeline.papers.reports import exceptions
+from cockpit.pipeline.papers.summary import next_steps
+from cockpit.pipeline.papers.wording import VERDICT_WORDS, next_action, standing_word
+from cockpit.pipeline.state import Attempt, RunState, StoryState
+from cockpit.review.desk import SINCE_WORDS, Desk
+from cockpit.review.export import answers
+from cockpit.review.notes import OPEN_KINDS, Note
+from cockpit.review.subjects import CHANGE, awaited, story_key
+from cockpit.screens.review.drawing import note_rows
+from cockpit.screens.review.items import wrapped
+from cockpit.screens.run.panels import MARK_STYLES
+from cockpit.text.messages import tr
+from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, document_lines, flow, ink, join, spread
+
+Hint = Callable[[str], Text]
+"""The key for an action, with its label; empty if it cannot act."""
+
+_VERDICTS = {"accepted": ("✓", GOOD), "rejected": ("✗", BAD), "held": ("!", DOUBT), "unavailable": ("!", DOUBT)}
+_CITED = re.compile(r"(.+?):(\d+)  (.*)", re.DOTALL)
+_SPARKS = "▁▂▃▄▅▆▇█"
+_LISTED_GIVEN = 200
+
+
+@dataclass(frozen=True)
+class Entry:
+    rows: Callable[[int], list[Text]]
+    """From the width."""
+    note: Note | None = None
+    subject: str | None = None
+    """Enter goes to the note's lines, or to this subject."""
+
+
+def entries(desk: Desk, hint: Hint) -> list[Entry]:
+    found = [note for note in desk.notes if note.kind in OPEN_KINDS]
+    settled = [note for note in desk.notes if note.kind in ("fixed", "waived", "note")]
+    drafts = [note for note in desk.notes if note.kind == "draft"]
+    state = desk.state
+    irregular = exceptions(state) if state and desk.subject.key == CHANGE else []
+    return [
+        *_situation(desk, hint),
+        *_section(tr("Blind audit"), _audit(desk, hint)),
+        *_section(tr("Evidence"), _evidence(desk)),
+        *_section(tr("Open findings"), map(_note, found)),
+        *_section(tr("Your comments"), map(_note, drafts)),
+        *_section(tr("Not by the book"), (_text(line, sign=ink("! ", DOUBT)) for line in irregular)),
+        *_section(tr("Fixed, or let go"), map(_note, settled)),
+        *_section(tr("Criteria"), _criteria(desk)),
+        *_terms(desk.terms),
+        *_section(tr("What the auditor was given"), _given(desk.report)),
+    ]
+
+
+def sparkline(reports: Iterable[AuditReport]) -> str:
+    """From 50 to 100, where scores lie. A blocked round is ✗, and one that was unavailable a dot."""
+    return "".join(
+        "·" if each.grade is None else "✗" if each.score is None else _SPARKS[max(0, round((each.score - 50) / 50 * 7))]
+        for each in reports
+    )
+
+
+def _text(text: str, style: str = "", sign: Text | None = None, *, subject: str | None = None) -> Entry:
+    return Entry(lambda width: wrapped(ink(text, style), width, sign), subject=subject)
+
+
+def _note(note: Note) -> Entry:
+    return Entry(partial(note_rows, note), note)
+
+
+def _heading(title: str) -> Entry:
+    return Entry(lambda width: [Text(), *wrapped(ink(title, f"bold {ACCENT}"), width)])
+
+
+def _section(title: str, body: Iterable[Entry]) -> list[Entry]:
+    found = list(body)
+    return [_heading(title), *found] if found else []
+
+
+def _terms(text: str) -> Iterator[Entry]:
+    for line in document_lines(text):
+        if line:
+            yield _text(line) if isinstance(line, str) else _heading(line.plain)
+
+
+def _situation(desk: Desk, hint: Hint) -> Iterator[Entry]:
+    state = desk.state
+    if state is None:
+        yield from _no_run(desk)
+        actions: tuple[str, ...] = ("verify", "audit", "subject", "runs")
+    else:
+        yield _text(state.target.title, "bold")
+        yield from _standing(desk, state)
+        actions = ("approve", "reject", "waive", "retry", "restore")
+    yield Entry(lambda width: flow(filter(None, map(hint, actions)), width))
+    if desk.starts and not desk.since:
+        words = ", ".join(tr(SINCE_WORDS[since]) for since in desk.starts)
+        yield Entry(lambda width: wrapped(join([hint("since")[:1], ink(words, QUIET)]), width))
+
+
+def _no_run(desk: Desk) -> Iterator[Entry]:
+    if desk.files:
+        yield _text(tr("No run is behind this work. Comment on it, and copy the comments for your agent."))
+    else:
+        yield _text(tr("Nothing has changed since the last commit."), "bold")
+        yield _text(
+            tr("What you or any agent change shows here as it happens. So does whatever a run asks you to approve.")
+        )
+
+
+def _standing(desk: Desk, state: RunState) -> Iterator[Entry]:
+    waiting = awaited(state)
+    if state.closed:
+        yield from (_text(line) for line in next_steps(state) or [next_action(state)])
+    elif not desk.is_current:
+        yield _text(tr("This run is open in another checkout."), QUIET)
+    elif state.question:
+        elsewhere = waiting if waiting != desk.subject.key else None
+        yield _text(state.question.summary, f"bold {DOUBT}", subject=elsewhere)
+        if not desk.terms:
+            yield from (_text(line) for line in state.question.detail.split("\n") if line.strip())
+    else:
+        yield _text(f"… {next_action(state)}", QUIET)
+
+
+def _audit(desk: Desk, hint: Hint) -> Iterator[Entry]:
+    report, state, stage = desk.report, desk.state, desk.subject.stage
+    if report is None:
+        if state and stage and not desk.terms:
+            yield _text(
+                tr("off") if state.settings.agent_for("auditor") is None else tr("not audited"), QUIET, ink("○ ")
+            )
+        return
+    sign, style = _VERDICTS[report.verdict]
+    yield _text(headline(report), f"bold {style}", ink(f"{sign} ", style))
+    if state and stage and (why := state.documents[stage].overridden):
+        yield _text(tr("overridden: {reason}", reason=why), f"bold {DOUBT}", ink("! ", DOUBT))
+    if desk.report_is_stale:
+        yield _text(tr("It saw an earlier version than this."), DOUBT, ink("! ", DOUBT))
+    yield Entry(partial(_rounds, desk, hint))
+    if report.drift:
+        alarm = join([ink(drift_warning(report.auditor), f"bold {DOUBT}"), hint("calibrate")], "  ")
+        yield Entry(lambda width: wrapped(alarm, width, ink("! ", DOUBT)))
+    if report.caveat:
+        yield _text(report.caveat, DOUBT, ink("! ", DOUBT))
+    if report.dimensions:
+        longest = max(ink(each.name).cell_len for each in report.dimensions)
+        yield Entry(lambda width: [_bar(each, longest, width) for each in report.dimensions])
+
+
+def _rounds(desk: Desk, hint: Hint, width: int) -> list[Text]:
+    reports = [report for report, _ in desk.subject.audits]
+    report, first = reports[desk.round], max(0, desk.round - 15)
+    sparks = ink(sparkline(reports[first : first + 20]), ACCENT)
+    sparks.stylize("underline bold", desk.round - first, desk.round - first + 1)
+    facts = tr("audit {number} of {count}", number=desk.round + 1, count=len(reports))
+    parts = [sparks if len(reports) > 1 else Text(), ink(facts, QUIET), hint("earlier"), hint("later")]
+    return [
+        join([ink("  "), row], "")
+        for row in flow(filter(None, [*parts, ink(f"{report.auditor} · {report.rubric}", QUIET)]), width - 2)
+    ]
+
+
+def _bar(dimension: DimensionScore, longest: int, width: int) -> Text:
+    name, weight = ink(dimension.name), f"×{dimension.weight:g}"
+    name.truncate(min(longest, width // 2), overflow="ellipsis", pad=True)
+    cells = max(4, min(20, width - name.cell_len - 13))
+    # Only a full score fills the bar.
+    full = max(0, int(cells * dimension.score / 100))
+    style = GOOD if dimension.score >= 90 else DOUBT if dimension.score >= 70 else BAD
+    bar = join([ink("█" * full, style), ink("░" * (cells - full), QUIET)], "")
+    return join([ink(" "), name, bar, ink(f"{dimension.score:3.0f}"), ink(weight, QUIET)])
+
+
+def _evidence(desk: Desk) -> Iterator[Entry]:
+    judgement, attempt = desk.judgement, desk.subject.attempt
+    if attempt:
+        yield Entry(partial(_attempt_row, attempt))
+    if judgement:
+        marks = [ink(f"{SIGNS[mark]} {text}", MARK_STYLES[mark]) for mark, text in summary_marks(judgement)]
+        yield from [Entry(partial(flow, marks))] * bool(marks)
+        yield from (_text(line, QUIET, ink("· ")) for line in (judgement.unavailable, *judgement.notes) if line)
+    state, stage = desk.state, desk.subject.stage
+    versions = state.documents[stage].versions if state and stage else []
+    yield from (_text(line, sign=ink("✗ ", BAD)) for line in (versions[-1].problems if versions else ()))
+    if attempt and attempt.sent_back and attempt.sent_back.note:
+        yield _text(tr("The person sent it back: {note}", note=attempt.sent_back.note), sign=ink("» "))
+
+
+def _attempt_row(attempt: Attempt, width: int) -> list[Text]:
+    sign, style = _VERDICTS.get(attempt.verdict or "", ("●", ACCENT))
+    verdict = tr(VERDICT_WORDS[attempt.verdict]) if attempt.verdict else "…"
+    text = tr("Attempt {number}, by {agent}: {verdict}", number=attempt.number, agent=attempt.agent, verdict=verdict)
+    return wrapped(ink(text, f"bold {style}"), width, ink(f"{sign} ", style))
+
+
+def _criteria(desk: Desk) -> Iterator[Entry]:
+    state, subject = desk.state, desk.subject
+    if state and subject.key == CHANGE:
+        for story in state.in_order():
+            key = story_key(story.id)
+            yield Entry(partial(_story_row, state, story), subject=key if desk.find(key) else None)
+            yield from _answers(story, story.last)
+    elif subject.story:
+        yield from _answers(subject.story, subject.attempt)
+
+
+def _story_row(state: RunState, story: StoryState, width: int) -> list[Text]:
+    title = ink(f"{story.id} {story.story.title}", "bold")
+    rows = [spread(title, ink(standing_word(state, story), QUIET), width)]
+    judged = story.last.judged if story.last else None
+    marks = summary_marks(judged.judgement) if judged else []
+    return rows + flow([ink(f"{SIGNS[mark]} {text}", QUIET) for mark, text in marks], width)
+
+
+def _answers(story: StoryState, attempt: Attempt | None) -> Iterator[Entry]:
+    for text, met, why in answers(story, attempt):
+        sign = ink("○ ", QUIET) if met is None else ink("✓ ", GOOD) if met else ink("✗ ", BAD)
+        proof = ink(tr("no reviewer judged it") if met is None else " ".join(why.split())[:400], QUIET)
+        cited = _CITED.match(why) if met else None
+        note = cited and Note("note", "", "", text, cited[1], int(cited[2]), quote=cited[3])
+        yield Entry(partial(_answer_rows, ink(text), sign, proof), note)
+
+
+def _answer_rows(text: Text, sign: Text, proof: Text, width: int) -> list[Text]:
+    return wrapped(text, width, sign) + wrapped(proof, width, ink("  ")) * bool(proof)
+
+
+def _given(report: AuditReport | None) -> Iterator[Entry]:
+    if report is None:
+        return
+    for item in report.given[:_LISTED_GIVEN]:
+        facts = [decimal(item.size), *[tr("not in the prompt")] * (not item.in_prompt)]
+        yield _text(f"{item.name} ({', '.join(facts)})", QUIET, ink("· "))
+    if len(report.given) > _LISTED_GIVEN:
+        yield _text(f"… (+{len(report.given) - _LISTED_GIVEN})", QUIET)
+    for path in report.unread:
+        yield _text(f"{path} ({tr('its name alone, since it is not text')})", QUIET, ink("· "))

@@ -1,0 +1,366 @@
+"""The Review screen: it keeps a desk in step with the files, and forwards the person's comments and decisions."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from cockpit.audit.on_demand import audit_now
+from cockpit.errors import CockpitError
+from cockpit.evidence.verification import verify_checkout
+from cockpit.pipeline.questions import ANSWERS
+from cockpit.review import verdicts
+from cockpit.review.desk import NO_RUN, SINCE_WORDS, Desk, Request, earlier_runs
+from cockpit.review.export import run_report
+from cockpit.review.notebook import Draft
+from cockpit.review.subjects import BRANCH, WORKING, awaited
+from cockpit.screens import deciding
+from cockpit.screens.feed import RunFeed
+from cockpit.screens.review import decisions
+from cockpit.screens.review.comment_box import CommentBox
+from cockpit.screens.review.drawing import legend
+from cockpit.screens.review.keys import FOOTERS, KEYS
+from cockpit.screens.review.reading import Reader
+from cockpit.screens.review.sheet import Place
+from cockpit.screens.run import tools
+from cockpit.text.messages import tr
+from cockpit.widgets.dialogs import Choose, Option
+from cockpit.widgets.ink import QUIET, Line
+from cockpit.widgets.keys import Key
+from cockpit.workspace.settings import load_settings
+from cockpit.workspace.templates import bundled
+
+
+class ReviewScreen(Reader):
+    NAME = "review"
+    KEYS = KEYS
+    CSS_PATH = bundled("styles") / "review.tcss"
+
+    def __init__(self, feed: RunFeed) -> None:
+        super().__init__(feed)
+        self._moment: object = None
+        self._asked: object = None
+        self._is_away = True
+        self._queued = False
+        self._read: Desk | None = None
+        """The last desk whose diff was in view."""
+        self._deleted: list[Draft] = []
+
+    @property
+    def is_settled(self) -> bool:
+        return not (self._queued or self.loading_lock.locked() or self.colours.is_busy or self.is_busy)
+
+    async def open(self, subject: str) -> None:
+        """A subject of this checkout's run."""
+        self.panes.active = "report"
+        await self.load(Request(subject=subject))
+
+    def on_mount(self) -> None:
+        self.panes.say(tr("reading"), QUIET)
+        self.app.theme_changed_signal.subscribe(self, lambda theme: self.panes.lay_out())
+
+    def legend(self) -> list[Line]:
+        return [*legend()]
+
+    def footer_keys(self) -> list[Key]:
+        return [self.key_for(action) for action in FOOTERS[self.panes.active]]
+
+    def reload(self, changed: set[Path]) -> None:
+        """A run's desk follows its journal alone; the work outside a run follows the files."""
+        if self.project.git_dir is None:
+            self.panes.say(tr("This folder is not a git repository. Run `git init` and make a first commit."))
+            return
+        state = self.feed.state
+        moment, asked = state and (state.id, state.seq), state and (state.id, state.question, awaited(state))
+        if self._is_away and asked != self._asked:
+            self.request, self.panes.active = Request(verified=self.request.verified), "report"
+        follows_files = self.panes.sheet is None or self.desk.state is None
+        touched = follows_files and changed != {self.project.checkout_dir}
+        if (self._is_away or touched or moment != self._moment) and not self._queued:
+            self._queued = True
+            self.run_worker(self._catch_up())
+        self._moment, self._asked, self._is_away = moment, asked, False
+
+    async def _catch_up(self) -> None:
+        async with self.loading_lock:  # changes that come meanwhile share the one load
+            self._queued = False
+        await self.load()
+
+    def update_bars(self) -> None:
+        super().update_bars()
+        if self.panes.sheet and self.panes.diff.display:
+            self._read = self.desk
+
+    async def on_screen_suspend(self) -> None:
+        if self.app.current_mode != self.NAME:
+            self._is_away = True
+            await self._note_look()
+
+    async def on_unmount(self) -> None:
+        self.colours.close()
+        await self._note_look()
+        self.viewer.close()
+
+    async def _note_look(self) -> None:
+        """Outside a run, only for one who has begun to review: a mere look at a project writes nothing."""
+        desk, self._read = self._read, None
+        if desk and (desk.state or desk.notebook.path.exists()):
+            with suppress(CockpitError, OSError):
+                await asyncio.to_thread(desk.notebook.note_look, self.viewer, desk.subject.key, desk.tree)
+
+    async def do_refresh(self) -> None:
+        await self.load()
+
+    # What is shown
+
+    why_not_subject = Reader.needs_desk
+
+    async def do_subject(self) -> None:
+        desk, request = self.desk, self.pinned()
+        options = [
+            Option(Request(request.run, each.key), "  " * each.key.startswith("attempt:") + each.title, each.detail)
+            for each in desk.subjects
+        ]
+        if desk.state:
+            options.append(Option(Request(NO_RUN, WORKING), tr("Uncommitted work")))
+        elif state := self.feed.state:
+            options.append(Option(Request(state.id), state.target.title, state.stage))
+        await self._choose(Choose(tr("Review what?"), options, first=desk.subjects.index(desk.subject)))
+
+    def why_not_runs(self) -> str | None:
+        has_runs = self.project.git_dir and (self.project.state_dir / "runs").exists()
+        return None if has_runs else tr("No run yet.")
+
+    async def do_runs(self) -> None:
+        runs = await self.in_background(tr("reading"), lambda job: earlier_runs(self.project))
+        options = [Option(Request(run), title, detail) for run, title, detail in runs]
+        await self._choose(Choose(tr("Which run?"), options, filters=True))
+
+    async def _choose(self, dialog: Choose[Request]) -> None:
+        if chosen := await self.app.push_screen_wait(dialog):
+            await self._note_look()
+            await self.load(replace(chosen.value, verified=self.request.verified))
+
+    def why_not_since(self) -> str | None:
+        return self.needs_desk() or (None if self.desk.starts else tr("There is no earlier version to compare with."))
+
+    async def do_since(self) -> None:
+        ways = [None, *(since for since in SINCE_WORDS if since in self.desk.starts)]
+        await self.load(replace(self.pinned(), since=ways[(ways.index(self.desk.since) + 1) % len(ways)]))
+        if self.panes.file:
+            self.panes.activate("diff")
+
+    def why_not_earlier(self) -> str | None:
+        return self.needs_desk() or (None if self.desk.round > 0 else tr("There is no earlier audit."))
+
+    def why_not_later(self) -> str | None:
+        has_later = self.panes.sheet and self.desk.round < len(self.desk.subject.audits) - 1
+        return None if has_later else tr("There is no later audit.")
+
+    async def do_earlier(self, by: int = -1) -> None:
+        index = self.desk.round + by
+        await self.load(replace(self.pinned(), round=index if index < len(self.desk.subject.audits) - 1 else None))
+
+    async def do_later(self) -> None:
+        await self.do_earlier(1)
+
+    # Marks and comments
+
+    def why_not_mark(self) -> str | None:
+        in_report = self.panes.active == "report"
+        return self.needs_files() or (tr("Go to the diff first.") if in_report else None)
+
+    why_not_select = why_not_mark
+
+    def do_mark(self) -> None:
+        desk, panes, file = self.desk, self.panes, self.panes.file
+        assert file
+        is_read = desk.pages.mark_of(file) != "reviewed"
+        desk.notebook.mark(file, is_read)
+        desk.pages = desk.notebook.read()
+        panes.folds.pop(file.path, None)
+        panes.lay_out()
+        here = desk.files.index(file)
+        ahead = (each for each in desk.files[here:] + desk.files[:here] if desk.pages.mark_of(each) != "reviewed")
+        if is_read and (unread := next(ahead, None)):
+            panes.go_to(Place(unread.path), activate=False)
+
+    def do_select(self) -> None:
+        diff = self.panes.diff
+        self.panes.activate("diff")
+        diff.anchor_item = diff.cursor if diff.anchor_item is None else None
+
+    def why_not_comment(self) -> str | None:
+        note = self.panes.note
+        return None if note and note.file else self.why_not_mark()
+
+    async def do_comment(self) -> None:
+        desk = self.desk
+        if draft := await self.app.push_screen_wait(CommentBox(desk.draft(self.panes.note) or self._new_draft())):
+            self.panes.diff.anchor_item = None
+            self.panes.folds[draft.file] = False
+            desk.notebook.put(draft)
+            await self.load()
+
+    def _new_draft(self) -> Draft:
+        """On the new lines of the range, or its removed ones if it has no others; on a finding's; or on the file."""
+        panes, subject = self.panes, self.desk.subject
+        note = panes.note if panes.diff.anchor_item is None else None
+        path = (note and note.file) or (panes.file.path if panes.file else "")
+        blank = Draft(
+            text="", file=path, line=0, subject=subject.key, story=subject.story.id if subject.story else None
+        )
+        if note:
+            cited = {"line": note.line or 0, "last_line": note.last_line, "quote": note.quote, "removed": note.removed}
+            return blank.model_copy(update=cited)
+        items = [self.sheet.at(index) for index in panes.diff.selection] if panes.active == "diff" else []
+        pairs = [pair for block, pair in items if block.file is panes.file]
+        new, old = [line for _, line in pairs if line], [line for line, _ in pairs if line]
+        numbers = [line.new for line in new] or [line.old for line in old]
+        if not numbers:
+            return blank
+        quote = "\n".join(line.text.removesuffix("\r") for line in new or old)
+        return blank.model_copy(
+            update={"line": numbers[0], "last_line": numbers[-1], "quote": quote, "removed": not new}
+        )
+
+    def why_not_delete(self) -> str | None:
+        is_draft = self.panes.sheet and self.desk.draft(self.panes.note)
+        return None if is_draft else tr("Put the cursor on a comment of yours.")
+
+    async def do_delete(self) -> None:
+        if draft := self.desk.draft(self.panes.note):
+            self.desk.notebook.remove([draft.id])
+            self._deleted.append(draft)
+            self.tell(tr("Deleted. {key} brings it back.", key=self.key_for("undo").shown))
+            await self.load()
+
+    def why_not_undo(self) -> str | None:
+        return self.needs_desk() or (None if self._deleted else tr("No comment has been deleted."))
+
+    async def do_undo(self) -> None:
+        self.desk.notebook.put(self._deleted[-1])
+        self._deleted.pop()
+        await self.load()
+
+    why_not_copy = Reader.needs_desk
+
+    def do_copy(self) -> None:
+        panes, note = self.panes, self.panes.note
+        if note:
+            self.copy(
+                "\n".join(filter(None, (f"{note.place} {note.title}", note.evidence or note.quote, *note.advice)))
+            )
+        elif panes.active == "report":
+            self.copy("\n".join(row.plain for entry in panes.entries for row in entry.rows(200)))
+        else:
+            draft = self._new_draft()
+            self.copy(draft.quote or draft.file)
+
+    def why_not_export(self) -> str | None:
+        has_any = self.panes.sheet and (self.desk.state or self.desk.pages.drafts)
+        return None if has_any else tr("Write a comment first.")
+
+    async def do_export(self) -> None:
+        desk = self.desk
+        if state := desk.state:
+            self.copy(await self.in_background(tr("reading"), lambda job: run_report(self.project, state)))
+        else:
+            self.copy(verdicts.feedback_text("", verdicts.outgoing(desk)))
+
+    def do_edit(self) -> None:
+        if path := self.file_on_disk():
+            block, (old, new) = self.sheet.at(self.panes.diff.cursor)
+            line = new or old
+            self.edit_file(path, line.new if line else block.note.line if block.note else None)
+            self.attempt(lambda: deciding.notice_edits(self))
+
+    # Decisions
+
+    def _needs_own_run(self) -> str | None:
+        if self.panes.sheet and self.desk.is_current:
+            return None
+        return tr("This is not the checkout's run.") if self.feed.state else tr("No run is open.")
+
+    def why_not_approve(self) -> str | None:
+        return self._needs_own_run() or (None if verdicts.to_confirm(self.desk) else tr("Nothing awaits approval."))
+
+    async def do_approve(self) -> None:
+        """Only what is on screen can be approved."""
+        subject = verdicts.to_confirm(self.desk)
+        if subject and subject is not self.desk.subject:
+            await self.load(Request(subject=subject.key))
+            self.tell(tr("This is what awaits approval. Press {key} again.", key=self.key_for("approve").shown))
+        else:
+            await self._conclude(await decisions.confirm(self))
+
+    def why_not_reject(self) -> str | None:
+        if self.needs_desk() or verdicts.can_send_back(self.desk):
+            return self.needs_desk()
+        if self.desk.state and not self.desk.state.closed:
+            return tr("Nothing awaits your decision yet. Your comments are kept until something does.")
+        return None if self.desk.pages.drafts else tr("Write a comment first.")
+
+    async def do_reject(self) -> None:
+        await self._conclude(await decisions.send_back(self))
+
+    async def _conclude(self, is_decided: bool) -> None:
+        """Go on to whatever this run asks next."""
+        if is_decided and self.panes.sheet:
+            await self._note_look()
+            self.panes.activate("report")
+            await self.load(Request(self.pinned().run, verified=self.request.verified))
+
+    def why_not_waive(self) -> str | None:
+        state = self.feed.open_state
+        return self._needs_own_run() or (
+            None if state and deciding.waiver_options(state) else tr("No finding is open.")
+        )
+
+    async def do_waive(self) -> None:
+        state, note = self.desk.state, self.panes.note
+        assert state
+        await deciding.waive(self, state, first=note.id if note else None)
+
+    def why_not_retry(self) -> str | None:
+        state = self.desk.state if self.panes.sheet else None
+        can = state and state.question and "retry" in ANSWERS[state.question.topic]
+        return self._needs_own_run() or (None if can else tr("That answers nothing that is being asked."))
+
+    async def do_retry(self) -> None:
+        assert self.desk.state and self.desk.state.question
+        await deciding.retry(self, self.desk.state.question)
+
+    def _needs_idle_checkout(self) -> str | None:
+        return tr("cockpit is at work in this checkout.") if self.feed.running or self.is_busy else self.needs_desk()
+
+    def why_not_restore(self) -> str | None:
+        is_saved = self.panes.sheet and self.desk.subject.saved_as
+        advice = tr("Choose an attempt first, with {key}.", key=self.key_for("subject").shown)
+        return self._needs_idle_checkout() if is_saved else advice
+
+    async def do_restore(self) -> None:
+        await decisions.restore(self)
+
+    why_not_verify = why_not_audit = why_not_calibrate = _needs_idle_checkout
+
+    async def do_verify(self) -> None:
+        subject = self.desk.subject
+        key, base = (BRANCH, subject.old) if subject.key == BRANCH else (WORKING, None)
+        verified = await self.in_background(
+            tr("verifying"),
+            lambda job: verify_checkout(self.project, base, on_progress=job.on_progress, should_stop=job.should_stop),
+        )
+        self.panes.active = "report"
+        await self.load(Request(NO_RUN, key, verified=verified))
+
+    async def do_audit(self) -> None:
+        await self.in_background(
+            tr("the auditor is reading"),
+            lambda job: audit_now(self.project, load_settings(self.project), should_stop=job.should_stop),
+        )
+        self.panes.active = "report"
+        await self.load(Request(NO_RUN, WORKING, verified=self.request.verified))
+
+    async def do_calibrate(self) -> None:
+        await tools.calibrate(self)
