@@ -1,25 +1,34 @@
 """`cockpit check` and `cockpit events`."""
 
 import json
+import re
 import shlex
 import signal
 import subprocess
 import time
 from collections import deque
+from contextlib import suppress
+from pathlib import Path
 from typing import get_args
 
 import click
 
 from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.cli.relay import Relay
+from cockpit.errors import CockpitError
 from cockpit.rules.events import EventKind, read_events, record_event
 from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
+from cockpit.text.printable import one_line, printable
 from cockpit.workspace.project import Project
+
+# It could not start, or someone ended it.
+_NOT_JUDGED = (126, 127, *(128 + number for number in (signal.SIGHUP, signal.SIGINT, signal.SIGPIPE, signal.SIGTERM)))
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
+@click.option("--tag", "kind", help="The kind of check, which a rule's tag can name. The default is the program.")
 @click.argument("command", nargs=-1, required=True)
-def check(command: tuple[str, ...]) -> int:
+def check(kind: str | None, command: tuple[str, ...]) -> int:
     """Run COMMAND with its own input, output and exit code, and record the result as an event.
 
     \b
@@ -27,33 +36,49 @@ def check(command: tuple[str, ...]) -> int:
     cockpit check -- sh -c 'make lint && make test'
     """
     started = time.monotonic()
-    exit_code = _run(command)
+    project = Project.find()
+    exit_code, output = _run(command)
+    result = "passed" if exit_code == 0 else "unavailable" if exit_code in _NOT_JUDGED else "failed"
+    failure = printable(output).strip() if result == "failed" else ""
     payload = {
+        "kind": kind or Path(command[0]).name,
+        "result": result,
+        "failure": failure,
+        "files": _files_named(project, failure),
         "command": shlex.join(command),
         "passed": exit_code == 0,
         "exit_code": exit_code,
         "seconds": round(time.monotonic() - started, 3),
     }
     try:
-        record_event(Project.find(), "", "check", payload)
+        record_event(project, "", "check", payload)
     except OSError as error:
         tell(tr("cockpit: the result was not recorded: {cause}", cause=error))
     return exit_code
 
 
-def _run(command: tuple[str, ...]) -> int:
-    """The command gets this process's own streams, so it still sees a terminal. Codes are a shell's."""
+def _files_named(project: Project, output: str) -> list[str]:
+    files = []
+    for name in dict.fromkeys(re.findall(r"[\w./-]+\.\w+", output)):
+        with suppress(CockpitError, OSError):
+            files += [project.relative(Path(name))] if Path(name).is_file() else []
+    return [path for path in files if not re.search(r"(?:^|/)(?:\.venv|node_modules|site-packages)/", path)]
+
+
+def _run(command: tuple[str, ...]) -> tuple[int, str]:
+    """The exit code, as a shell gives it, and the end of the output."""
+    relay = Relay()
     try:
-        child = subprocess.Popen(command, close_fds=False)
+        child = subprocess.Popen(command, stdout=relay.stdout, stderr=relay.stderr, close_fds=False)
     except OSError as error:
         tell(f"cockpit: {command[0]}: {error.strerror}")
-        return 127 if isinstance(error, FileNotFoundError) else 126
+        return 127 if isinstance(error, FileNotFoundError) else 126, ""
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: child.send_signal(number))
     for number in (signal.SIGINT, signal.SIGQUIT):  # the terminal sends these to the command itself
         signal.signal(number, signal.SIG_IGN)
-    code = child.wait()
-    return code if code >= 0 else 128 - code
+    output, code = relay.pump(child), child.wait()
+    return code if code >= 0 else 128 - code, output
 
 
 @click.command()

@@ -46,7 +46,7 @@ def inject(
     given: Collection[str] = (),
     budget: Budget | None = None,
 ) -> Injection:
-    """`files` are relative to the project, or absolute. `work` is searched for symbols, and `given` ids are left out."""
+    """`files` are relative to the project, or absolute. `work` is searched for symbols; `given` ids are left out."""
     if not any(rules_path(project, personal=personal).exists() for personal in (False, True)):
         return Injection()
     if project.git_dir:

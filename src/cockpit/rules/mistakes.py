@@ -40,12 +40,17 @@ def mistake_in(event: Mapping[str, Any], ref: str) -> Mistake | None:
         ts=seconds_of(str(event.get("ts"))),
         session=_first(event, "session_id"),
         tag=tag_of(_first(payload, "tag", "kind", "name") or event["event"]),
-        files=tuple(dict.fromkeys(filter(None, (tidy_path(path) for path in paths if isinstance(path, str))))),
+        files=tuple(dict.fromkeys(filter(None, (_place(path) for path in paths if isinstance(path, str))))),
         text=_first(payload, "note", "failure", "message", "output", "command"),
         code=_first(payload, "code"),
         rewritten=_first(payload, "rewritten"),
         rule_id=_first(payload, "rule"),
     )
+
+
+def _place(path: str) -> str:
+    """A folder keeps its closing slash."""
+    return tidy_path(path) and tidy_path(path) + "/" * path.endswith("/")
 
 
 def _is_failure(payload: Mapping[str, Any]) -> bool:

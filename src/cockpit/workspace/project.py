@@ -10,6 +10,7 @@ from cockpit.text.messages import tr
 SETTINGS_FILE = "cockpit.yaml"
 PROGRESS_FILE = "progress.txt"
 RULES_FILE = ".agent/rules.jsonl"
+RULES_ATTRIBUTES = ".agent/.gitattributes"
 OVERRIDES_DIR = ".agent/templates"
 HARNESS_DIR = ".agent/harness"
 ARCHIVE_DIR = "docs/harness"

@@ -1,0 +1,118 @@
+"""Where the evidence meets the rules: their patterns are a check, and findings are what they are learned from."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from cockpit.evidence.findings import Finding, Severity
+from cockpit.rules.events import record_event
+from cockpit.rules.library import Library, RulesFile, read_files
+from cockpit.rules.mistakes import BROKEN_PATTERN
+from cockpit.rules.patterns import Match, Passage, Search, find_matches, is_searched
+from cockpit.rules.record import IN_FORCE, Rule
+from cockpit.rules.scopes import within
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
+from cockpit.text.secrets import mask
+from cockpit.workspace.changes import Change, FileChange
+from cockpit.workspace.own_writes import own_writes
+from cockpit.workspace.project import RULES_FILE, Project
+from cockpit.workspace.records import digest
+
+_MAX_FILES, _MAX_QUOTES = 5, 8
+# These tell of an agent's program, and of no mistake in the work.
+_NO_LESSON = ("agent-failed", "timeout")
+_PRINTS_OUTPUT = ("check-failed", "commit-hook", "criterion-failed")
+
+
+def broken_patterns(project: Project, change: Change, plan_path: str | None) -> tuple[list[Finding], list[str]]:
+    """The findings, and notes on the lines of the rules files that could not be read."""
+    rules, problems = _rules_in_force(project, change)
+    files = [
+        file
+        for file in change.files
+        if is_searched(file.path) and file.path != plan_path and any(within(rule.scope, file.path) for rule in rules)
+    ]
+    found = find_matches([Search(rule.pattern, rule.scope) for rule in rules], [_added(file) for file in files])
+    findings = []
+    for rule in rules:
+        if (matches := found[Search(rule.pattern, rule.scope)]) is None:
+            findings.append(_too_slow(rule))
+        else:
+            groups = [list(group) for _, group in groupby(matches, key=lambda match: match.path)]
+            rest = [match for group in groups[_MAX_FILES - 1 :] for match in group]  # the last stands for them all
+            findings += [_broken(rule, group) for group in (*groups[: _MAX_FILES - 1], rest) if group]
+    return findings, problems
+
+
+def record_failures(
+    project: Project, session: str, findings: Iterable[Finding], change: Change, occasion: object
+) -> None:
+    """Faults only, since a doubt may be innocent. On one `occasion`, each counts once however often it is found."""
+    for finding in findings:
+        if finding.severity is not Severity.FAULT or finding.kind in _NO_LESSON:
+            continue
+        has_code = finding.file and finding.line and finding.kind not in _PRINTS_OUTPUT
+        payload = {
+            "kind": finding.kind,
+            "result": "failed",
+            "failure": f"{finding.message}\n{finding.evidence[-1000:]}" if not has_code else finding.message,
+            "files": [finding.file] if finding.file else [path for path in change.paths if is_searched(path)][:20],
+            "line": finding.line,
+            "code": _line_of(change, finding) if has_code else "",
+            "ref": f"f_{digest(occasion, finding.id)[:12]}",
+        }
+        rule = {"rule": finding.content.partition("\n")[0]} if finding.kind == BROKEN_PATTERN else {}
+        record_event(project, session, "check", payload | rule)
+
+
+def _rules_in_force(project: Project, change: Change) -> tuple[list[Rule], list[str]]:
+    """The files on disk can add to the base's patterns, but only a person's change during a run takes one away."""
+    personal, team = read_files(project)
+    libraries = [Library([personal, team])]
+    stored = change.git.read(change.base, RULES_FILE)
+    if stored and stored != team.data and RULES_FILE not in own_writes(project):
+        libraries.append(Library([personal, RulesFile(RULES_FILE, False, stored)]))
+    rules = {
+        (rule.rule_id, rule.pattern, rule.scope): rule
+        for library in libraries
+        for rule in library.rules
+        if rule.pattern and rule.status in IN_FORCE
+    }
+    return list(rules.values()), libraries[0].problems[:_MAX_FILES]
+
+
+def _added(file: FileChange) -> Passage:
+    lines = (file.new.text or "").split("\n") if file.new else []
+    return Passage(file.path, [(number, text) for number, text in enumerate(lines, 1) if number in file.added_lines])
+
+
+def _line_of(change: Change, finding: Finding) -> str:
+    """Only a line that the change wrote is its mistake; a failing test's own line is not."""
+    file = next((file for file in change.files if file.path == finding.file), None)
+    return dict(_added(file).lines).get(finding.line or 0, "") if file else ""
+
+
+def _broken(rule: Rule, matches: Sequence[Match]) -> Finding:
+    quotes = [f"{match.path}:{match.line}: {one_line(mask(match.text))}" for match in matches[:_MAX_QUOTES]]
+    return Finding(
+        kind=BROKEN_PATTERN,
+        severity=Severity.FAULT,
+        message=tr("It breaks rule {id}: {rule}", id=rule.rule_id, rule=one_line(rule.sentence(), 400)),
+        file=matches[0].path,
+        line=matches[0].line,
+        evidence="\n".join([*quotes, *(["…"] if matches[_MAX_QUOTES:] else [])]),
+        expected=tr("No added line matches `{pattern}`.", pattern=rule.pattern),
+        suggestion=one_line(rule.action, 400),
+        content=f"{rule.rule_id}\n{digest([match.text.strip() for match in matches])}",
+    )
+
+
+def _too_slow(rule: Rule) -> Finding:
+    return Finding(
+        kind="slow-pattern",
+        severity=Severity.DOUBT,
+        message=tr("The pattern of rule {id} was too slow on these lines, so they are unchecked.", id=rule.rule_id),
+        evidence=rule.pattern,
+        expected=tr("No added line matches `{pattern}`.", pattern=rule.pattern),
+        suggestion=tr("The person can simplify it with `cockpit rules edit {id} --pattern`.", id=rule.rule_id),
+    )

@@ -1,0 +1,98 @@
+"""Turn repeated mistakes into candidates."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from cockpit.agents.process import never
+from cockpit.errors import CockpitError
+from cockpit.rules.classes import classify
+from cockpit.rules.drafting import draft_wordings
+from cockpit.rules.editing import Edit, Editor
+from cockpit.rules.grouping import Group, repeated, unanswered
+from cockpit.rules.index import consult
+from cockpit.rules.record import CANDIDATE, Fields, Rule, stamp_of
+from cockpit.text.messages import tr
+from cockpit.workspace.files import locked
+from cockpit.workspace.project import SETTINGS_FILE, Project
+from cockpit.workspace.settings import load_settings
+from cockpit.workspace.yaml_files import suggestion
+
+_LATEST_MISTAKES = 5000
+_KEPT_SOURCES = 20
+_DRAFTS_PER_CALL = 10
+_FEW = 5
+
+
+@dataclass(frozen=True)
+class Distilled:
+    new: list[str]
+    drafted: list[str]
+    """The candidates, new or not, that the agent worded."""
+    to_merge: list[str]
+    agent_problem: str = ""
+
+
+def usual_drafter(project: Project) -> str | None:
+    """With no settings, no agent has been chosen for this project, and none is called."""
+    return load_settings(project).agent_for("analyzer") if (project.root / SETTINGS_FILE).exists() else None
+
+
+def distill(project: Project, agent: str | None, should_stop: Callable[[], bool] = never) -> Distilled:
+    """The candidates are saved before the agent is asked, so its failure loses none."""
+    if agent and agent not in (agents := list(load_settings(project).agents)):
+        raise CockpitError(tr("no agent `{name}` under `agents`; {hint}", name=agent, hint=suggestion(agent, agents)))
+    new = _propose(project)
+    drafted, problem = [], ""
+    try:
+        drafted = _draft(project, agent, should_stop) if agent else []
+    except CockpitError as error:
+        problem = tr("{agent} drafted nothing: {cause}", agent=agent, cause=error)
+    crowded = new if len(new) > _FEW else crowd(Editor(project).library.rules)
+    return Distilled(new, drafted, crowded, problem)
+
+
+def crowd(rules: Iterable[Rule]) -> list[str]:
+    """The candidates of a run that gave more than five, which usually are a few lessons told several times."""
+    by_run = defaultdict(list)
+    for rule in rules:
+        for session in rule.source_session if rule.status == CANDIDATE else ():
+            by_run[session].append(rule.rule_id)
+    return next((ids for ids in by_run.values() if len(ids) > _FEW), [])
+
+
+def _propose(project: Project) -> list[str]:
+    if not (groups := repeated(consult(project, lambda index: index.mistakes(_LATEST_MISTAKES)))):
+        return []
+    with locked(project.state_dir / "distill.lock"):
+        editor = Editor(project)
+        drafts = [editor.propose(_fields(group)).drafts[0] for group in unanswered(groups, editor.library.rules)]
+        editor.save(Edit(drafts))
+    return [draft.rule.rule_id for draft in drafts]
+
+
+def _fields(group: Group) -> Fields:
+    latest = group.mistakes[-_KEPT_SOURCES:]
+    return {
+        "tag": group.tag,
+        "scope": group.scope,
+        "class": classify(latest),
+        "summary": group.summary,
+        "counter_example": next((each.code.strip() for each in reversed(latest) if each.code), ""),
+        "trigger_count": len(group.mistakes),
+        "last_hit": stamp_of(latest[-1].ts),
+        "source_session": list(dict.fromkeys(each.session for each in latest if each.session)),
+        "source_events": [each.ref for each in latest],
+    }
+
+
+def _draft(project: Project, agent: str, should_stop: Callable[[], bool]) -> list[str]:
+    waiting = [rule for rule in Editor(project).library.rules if rule.status == CANDIDATE and not rule.is_worded]
+    cases = consult(project, lambda index: [(rule, index.sources(rule)) for rule in waiting])
+    if not (cases := [case for case in cases if case[1]][:_DRAFTS_PER_CALL]):
+        return []
+    wordings = draft_wordings(project, load_settings(project), agent, cases, should_stop)
+    editor = Editor(project)
+    untouched = [rule.rule_id for rule, _ in cases if rule.rule_id in wordings and editor.current(rule.rule_id) == rule]
+    editor.save(Edit([editor.edit(each, wordings[each] | {"drafted_by": agent}).drafts[0] for each in untouched]))
+    return untouched

@@ -1,0 +1,299 @@
+"""Every change to the library. A function here only prepares an `Edit`; `save` writes it."""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from cockpit.agents.family import launched_by_cockpit
+from cockpit.errors import CockpitError
+from cockpit.rules.library import Library, read_file, read_files, rules_path
+from cockpit.rules.record import (
+    ACTIVE,
+    CANDIDATE,
+    CONFLICT,
+    DAY,
+    IN_FORCE,
+    RETIRED,
+    Fields,
+    Rule,
+    rule_from,
+    stamp_of,
+)
+from cockpit.rules.standing import QUIET_DAYS, RULES_PER_SYMBOL, Standing, load_standings
+from cockpit.rules.trial import Trial, try_pattern
+from cockpit.text.messages import tr
+from cockpit.text.secrets import mask
+from cockpit.workspace.files import locked, write_atomic
+from cockpit.workspace.own_writes import record_own_writes
+from cockpit.workspace.project import RULES_ATTRIBUTES, Project
+
+FORMAT_VERSION = 1
+DEFAULT_TEAM = "team"
+
+_MERGE_BY_UNION = "rules.jsonl merge=union"
+_PROSE = ("condition", "action", "reason", "counter_example", "summary")
+_OF_ONE_VERSION = ("change", "merged_into", "conflicts_with")
+
+
+class Draft(NamedTuple):
+    rule: Rule
+    fields: Fields
+    before: Rule | None
+
+
+@dataclass(frozen=True)
+class Edit:
+    drafts: Sequence[Draft]
+    trial: Trial | None = None
+    """To be shown before saving, since the edit makes a pattern a check."""
+
+    @property
+    def rule(self) -> Rule:
+        return self.drafts[0].rule
+
+
+class Editor:
+    """`team` is the name of the team that owns a rule; None keeps it personal."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.library = Library(read_files(project))
+
+    @cached_property
+    def standings(self) -> dict[str, Standing]:
+        return load_standings(self.project).by_id
+
+    def current(self, rule_id: str) -> Rule:
+        return self.library.history(rule_id)[-1].rule
+
+    def propose(self, fields: Fields) -> Edit:
+        """A candidate is personal, and does nothing until a person accepts it."""
+        return Edit([self._new(fields | {"status": CANDIDATE})])
+
+    def add(self, fields: Fields, team: str | None) -> Edit:
+        return self._checked(self._new(fields | _activation() | _owner(team)))
+
+    def accept(self, rule_id: str, changes: Fields, team: str | None) -> Edit:
+        rule = self.current(rule_id)
+        if self.standings[rule_id].status in IN_FORCE:
+            raise CockpitError(tr("{id} is in force already", id=rule_id))
+        if not (changes.get("action") or rule.action):
+            raise CockpitError(tr("{id} has no wording yet; give --when, --do and --because", id=rule_id))
+        owner = _owner(team) if rule.status == CANDIDATE and rule.personal else {}
+        return self._checked(self._next(rule_id, "accepted", changes | _activation() | owner))
+
+    def edit(self, rule_id: str, changes: Fields) -> Edit:
+        fields = self.library.history(rule_id)[-1].fields
+        if all((fields.get(key) or None) == (value or None) for key, value in changes.items()):
+            raise CockpitError(tr("that changes nothing in {id}", id=rule_id))
+        return self._checked(self._next(rule_id, "edited", changes))
+
+    def retire(self, rule_id: str) -> Edit:
+        """For a candidate, this is its rejection."""
+        status = self.current(rule_id).status
+        if status == RETIRED:
+            raise CockpitError(tr("{id} is retired already", id=rule_id))
+        return Edit([self._next(rule_id, "rejected" if status == CANDIDATE else "retired", {"status": RETIRED})])
+
+    def restore(self, rule_id: str, number: int) -> Edit:
+        """An old version, as the newest."""
+        old = next((each for each in reversed(self.library.history(rule_id)) if each.rule.version == number), None)
+        if old is None:
+            raise CockpitError(tr("{id} has no version {version}", id=rule_id, version=number))
+        return self._checked(self._next(rule_id, "restored", {}, old.fields))
+
+    def undo(self, edit: Edit) -> Edit:
+        drafts = []
+        for rule, _, before in edit.drafts:
+            if self.current(rule.rule_id).version != rule.version:
+                raise _changed_meanwhile(rule)
+            drafts += (self.restore(rule.rule_id, before.version) if before else self.retire(rule.rule_id)).drafts
+        return Edit(drafts)
+
+    def promote(self, rule_id: str, team: str) -> Edit:
+        rule = self.current(rule_id)
+        if not rule.personal or rule.status in (CANDIDATE, RETIRED):
+            raise CockpitError(tr("only a personal rule that was accepted can be promoted"))
+        draft = self._next(rule_id, "promoted", _owner(team) | self._counts(rule_id))
+        return Edit([draft], try_pattern(self.project, draft.rule) if rule.pattern else None)
+
+    def merge(self, kept_id: str, other_ids: Sequence[str]) -> Edit:
+        """The kept rule keeps its wording, and gains the others' places and evidence."""
+        kept, *others = rules = [self.current(rule_id) for rule_id in dict.fromkeys([kept_id, *other_ids])]
+        if not others:
+            raise CockpitError(tr("a rule cannot be merged with itself"))
+        if kept.status not in IN_FORCE and any(other.status in IN_FORCE for other in others):
+            raise CockpitError(tr("{id} is not in force; merge it into the rule that is", id=kept_id))
+        patterns = _union([rule.pattern] for rule in rules if rule.pattern)
+        last_hit = max(self.standings[rule.rule_id].last_hit for rule in rules)
+        changes = {
+            "scope": _union(rule.scope for rule in rules) if all(rule.scope for rule in rules) else [],
+            "symbols": _union(rule.symbols for rule in rules),
+            "source_session": _union(rule.source_session for rule in rules),
+            "source_events": _union(rule.source_events for rule in rules),
+            "counter_example": next((rule.counter_example for rule in rules if rule.counter_example), ""),
+            "pattern": "|".join(f"(?:{each})" for each in patterns) if patterns[1:] else "".join(patterns),
+            # Rules with one tag and scope have counted the same mistakes.
+            "trigger_count": sum(
+                max(self.standings[same.rule_id].hits for same in rules if _counted_as(same) == key)
+                for key in set(map(_counted_as, rules))
+            ),
+            "last_hit": stamp_of(last_hit),
+        }
+        gone = [self._next(each.rule_id, "merged", {"status": RETIRED, "merged_into": kept_id}) for each in others]
+        return self._checked(self._next(kept_id, "merged", changes), *gone)
+
+    def resolve(self, rule_id: str, *, both: bool = False) -> Edit:
+        """Keep this side of a conflict and retire its rivals; or say that they do not conflict."""
+        rule, standing = self.current(rule_id), self.standings[rule_id]
+        if standing.status != CONFLICT:
+            raise CockpitError(tr("{id} is in no conflict", id=rule_id))
+        cleared = {"compatible_with": [*rule.compatible_with, *standing.rivals]} if both else {}
+        others = [
+            self._next(rival, "resolved", {"status": ACTIVE if both else RETIRED})
+            for rival in standing.rivals
+            if not both or self.current(rival).status == CONFLICT
+        ]
+        return Edit([self._next(rule_id, "resolved", {"status": ACTIVE, **cleared}), *others])
+
+    def tidy(self) -> Edit:
+        """Retire what was hit only once, and write down the demotions, returns and conflicts that time has brought."""
+        drafts = []
+        for rule_id, each in self.standings.items():
+            status = RETIRED if is_spent(each) else each.status
+            if status != each.rule.status:
+                rivals = {"conflicts_with": each.rivals} if status == CONFLICT else {}
+                drafts.append(self._next(rule_id, "tidied", {"status": status, **rivals, **self._counts(rule_id)}))
+        return Edit(drafts)
+
+    def save(self, edit: Edit) -> None:
+        if any(_takes_effect(draft) for draft in edit.drafts):
+            require_person(self.project)
+        with locked(self.project.state_dir / "rules.lock"):
+            latest = Library(read_files(self.project)).versions
+            for rule, _, before in edit.drafts:
+                if (latest[rule.rule_id][-1].rule if rule.rule_id in latest else None) != before:
+                    raise _changed_meanwhile(rule)
+            team = [draft for draft in edit.drafts if not draft.rule.personal]
+            _append(self.project, team, personal=False)
+            # Without its copy, a rule that went to the team would be a candidate again on every other branch.
+            moved = [draft for draft in team if draft.before and draft.before.personal]
+            _append(self.project, [*(draft for draft in edit.drafts if draft.rule.personal), *moved], personal=True)
+
+    def _new(self, fields: Fields) -> Draft:
+        # Random, so that two branches do not choose the same id.
+        while (rule_id := f"r_{os.urandom(4).hex()}") in self.library.versions:
+            continue
+        usual = {"status": "", "scope": [], "trigger_count": 0, "last_hit": None}
+        usual |= {"condition": "", "action": "", "reason": "", "source_session": []}
+        given = {key: value for key, value in fields.items() if value}
+        made = {"rule_id": rule_id, "version": 1, **usual, **given, "created": stamp_of(time.time())}
+        return _draft(made, None)
+
+    def _next(self, rule_id: str, change: str, changes: Fields, start: Fields | None = None) -> Draft:
+        last = self.library.history(rule_id)[-1]
+        fields = start or last.fields
+        if start or "status" in changes:
+            fields = {key: value for key, value in fields.items() if key not in _OF_ONE_VERSION}
+        return _draft(fields | changes | {"version": last.rule.version + 1, "change": change}, last.rule)
+
+    def _counts(self, rule_id: str) -> Fields:
+        standing = self.standings[rule_id]
+        return {"trigger_count": standing.hits, "last_hit": stamp_of(standing.last_hit)}
+
+    def _checked(self, draft: Draft, *retired: Draft) -> Edit:
+        rule, before = draft.rule, draft.before
+        if rule.status not in IN_FORCE:
+            return Edit([draft, *retired])
+        leaving = {each.rule.rule_id for each in (draft, *retired)}
+        for symbol in rule.symbols:
+            holders = [
+                rule_id
+                for rule_id, each in self.standings.items()
+                if symbol in each.rule.symbols and each.status in IN_FORCE and rule_id not in leaving
+            ]
+            if len(holders) >= RULES_PER_SYMBOL:
+                message = tr(
+                    "`{symbol}` has {count} active rules already ({ids}); merge or retire one first",
+                    symbol=symbol,
+                    count=len(holders),
+                    ids=", ".join(holders),
+                )
+                raise CockpitError(message)
+        tried = before and before.status in IN_FORCE and (before.pattern, before.scope) == (rule.pattern, rule.scope)
+        return Edit([draft, *retired], try_pattern(self.project, rule) if rule.pattern and not tried else None)
+
+
+def is_spent(standing: Standing) -> bool:
+    """Hit once at most, and not within the month. A pattern that is never hit is doing its work."""
+    if standing.status in (CANDIDATE, RETIRED, CONFLICT) or standing.rule.pattern or standing.hits > 1:
+        return False
+    return standing.quiet_since < time.time() - QUIET_DAYS * DAY if standing.quiet_since else standing.hits == 1
+
+
+def require_person(project: Project) -> None:
+    if launched_by_cockpit(project):
+        raise CockpitError(tr("only a person changes the rules in force; an agent may run `cockpit rules propose`"))
+
+
+def _takes_effect(draft: Draft) -> bool:
+    return not draft.rule.personal or any(rule and rule.status != CANDIDATE for rule in (draft.rule, draft.before))
+
+
+def _draft(fields: Fields, before: Rule | None) -> Draft:
+    masked = {key: mask(fields[key]) for key in _PROSE if isinstance(fields.get(key), str)}
+    fields = fields | masked | {"updated": stamp_of(time.time()), "format": FORMAT_VERSION}
+    try:
+        personal = not fields.get("owner_team") and (before is None or before.personal)
+        return Draft(rule_from(fields, personal=personal), fields, before)
+    except ValueError as error:
+        raise CockpitError(str(error)) from None
+
+
+def _activation() -> Fields:
+    return {"status": ACTIVE, "activated": stamp_of(time.time())}
+
+
+def _owner(team: str | None) -> Fields:
+    return {"owner_team": team} if team else {}
+
+
+def _union(groups: Iterable[Sequence[str]]) -> list[str]:
+    return list(dict.fromkeys(item for group in groups for item in group))
+
+
+def _counted_as(rule: Rule) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+    return rule.tag or rule.rule_id, rule.scope, rule.source_events
+
+
+def _changed_meanwhile(rule: Rule) -> CockpitError:
+    return CockpitError(tr("{id} was changed meanwhile; look at it again", id=rule.rule_id))
+
+
+def _append(project: Project, drafts: Sequence[Draft], *, personal: bool) -> None:
+    if not drafts:
+        return
+    file, path = read_file(project, personal=personal), rules_path(project, personal=personal)
+    if file.problem:
+        raise CockpitError(file.problem)
+    document = file.document()
+    lines = [json.dumps(draft.fields, ensure_ascii=False) for draft in drafts]
+    torn = document.raw and not document.raw.endswith(("\n", "\r"))
+    text = document.newline * bool(torn) + "".join(line + document.newline for line in lines)
+    write_atomic(path, file.data + text.encode(document.encoding, errors="backslashreplace"))
+    if not personal:
+        record_own_writes(project, [path, *_merge_by_union(project.root / RULES_ATTRIBUTES)])
+
+
+def _merge_by_union(path: Path) -> list[Path]:
+    """Lines are only ever added, so git may keep those of both branches. Gives the file if it changed."""
+    present = path.read_bytes() if path.is_file() else b""
+    if b"rules.jsonl" in present:
+        return []
+    write_atomic(path, present + b"\n" * (present[-1:] not in b"\n") + f"{_MERGE_BY_UNION}\n".encode())
+    return [path]

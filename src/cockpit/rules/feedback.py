@@ -1,0 +1,60 @@
+"""A person's word that something was wrong."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.rules.events import record_event
+from cockpit.rules.record import CANDIDATE, RETIRED
+from cockpit.rules.standing import Standing, load_standings
+from cockpit.text.decoding import read_document
+from cockpit.text.messages import tr
+from cockpit.workspace.project import Project
+
+_LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9}))?")
+
+
+def record_feedback(
+    project: Project,
+    tag: str,
+    note: str = "",
+    places: Sequence[str] = (),
+    *,
+    code: str = "",
+    rewritten: str = "",
+    start: Path | None = None,
+    session: str = "",
+) -> list[Standing]:
+    """A place is a path from `start`, perhaps with `:LINE` or `:FIRST-LAST` for the wrong code. Gives the rules hit."""
+    if not tag.strip():
+        raise CockpitError(tr("feedback needs a tag: a word for the kind of mistake"))
+    files = []
+    for place in places:
+        lines = _LINES.fullmatch(place)
+        path = (start or project.root) / (lines[1] if lines else place)
+        # The slash marks a folder, which is then a place of its own, and not one more file of the folder above.
+        files.append(project.relative(path) + "/" * path.is_dir())
+        if lines and not code:
+            code = _quote(path, files[-1], int(lines[2]), int(lines[3] or lines[2]))
+    before = load_standings(project).by_id
+    payload = {"tag": tag.strip(), "note": note, "files": files, "code": code, "rewritten": rewritten}
+    record_event(project, session, "feedback", payload)
+    return [
+        each
+        for rule_id, each in load_standings(project).by_id.items()
+        if each.status not in (CANDIDATE, RETIRED) and each.hits > before.get(rule_id, each).hits
+    ]
+
+
+def acknowledgement(hit: Sequence[Standing]) -> str:
+    if hit:
+        return tr("Recorded, as a hit of {ids}.", ids=", ".join(each.rule.rule_id for each in hit))
+    return tr("Recorded. A mistake that is recorded twice can be distilled into a rule.")
+
+
+def _quote(path: Path, name: str, first: int, last: int) -> str:
+    lines = read_document(path, name).text.removesuffix("\n").split("\n")
+    if not 0 < first <= last <= len(lines):
+        raise CockpitError(tr("no such line; the last is {last}", last=len(lines)), name, first)
+    return "\n".join(lines[first - 1 : last])

@@ -1,0 +1,104 @@
+"""Find the mistakes that were made more than once, and that no rule speaks of yet."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from cockpit.rules.mistakes import BROKEN_PATTERN, Mistake
+from cockpit.rules.record import RETIRED, Rule
+from cockpit.rules.scopes import common_folder, overlap
+from cockpit.rules.words import Words, likeness, words
+from cockpit.text.printable import one_line
+
+_ALIKE_TEXT, _ALIKE_CODE = 0.35, 0.6
+_COMPARED = 5
+_PLACE_DEPTH = 2
+
+
+@dataclass
+class Group:
+    tag: str
+    places: set[str]
+    mistakes: list[Mistake] = field(default_factory=list)
+    samples: list[tuple[Words, Words]] = field(default_factory=list)
+    """The words and the code of its first few different members, which a newcomer is held against."""
+
+    @property
+    def scope(self) -> list[str]:
+        by_place = defaultdict(list)
+        for path in {path for each in self.mistakes for path in each.files}:
+            by_place[_place(path)].append(path)
+        folders = sorted(common_folder(paths) for place, paths in by_place.items() if place in self.places)
+        return folders if all(folders) else []
+
+    @property
+    def summary(self) -> str:
+        last = self.mistakes[-1]
+        rewrite = f"{last.code.strip()} → {last.rewritten.strip()}" if last.rewritten else last.code
+        return one_line(last.text or rewrite or self.tag, 300)
+
+
+def repeated(mistakes: Iterable[Mistake]) -> list[Group]:
+    """By tag, place and likeness; the largest first. A one-off is in none."""
+    by_tag: dict[str, list[Group]] = defaultdict(list)
+    read = cache(_gist)
+    # One with no file can join a group anywhere, so those come last.
+    for mistake in sorted(mistakes, key=lambda each: not each.files):
+        if mistake.tag == BROKEN_PATTERN:
+            continue  # its rule exists
+        places, gist = set(map(_place, mistake.files)), read(mistake.text, mistake.code, mistake.rewritten)
+        groups = by_tag[mistake.tag]
+        near = (group for group in groups if not places or places & group.places)
+        group = next((group for group in near if any(_alike(gist, sample) for sample in group.samples)), None)
+        if group is None:
+            groups.append(group := Group(mistake.tag, places))
+        group.places &= places or group.places
+        group.mistakes.append(mistake)
+        if gist not in group.samples and len(group.samples) < _COMPARED:
+            group.samples.append(gist)
+    found = [group for groups in by_tag.values() for group in groups if group.mistakes[1:]]
+    for group in found:
+        group.mistakes.sort(key=lambda each: each.ts)
+    return sorted(found, key=lambda group: -len(group.mistakes))
+
+
+def unanswered(groups: Iterable[Group], rules: Sequence[Rule]) -> list[Group]:
+    """A rejected or retired rule answers its group until the mistake is made again."""
+    by_source, by_tag = defaultdict(list), defaultdict(list)
+    for rule in rules:
+        by_tag[rule.tag].append(rule)
+        for ref in rule.source_events:
+            by_source[ref].append(rule)
+    ids = {rule.rule_id.lower() for rule in rules}
+    left = []
+    for group in groups:
+        scope = group.scope
+        about = [rule for each in group.mistakes for rule in by_source.get(each.ref, ())]
+        about += [rule for rule in by_tag[group.tag] if overlap(rule.scope, scope) and _speaks_of(rule, group)]
+        answered = any(rule.status != RETIRED or rule.updated >= group.mistakes[-1].ts for rule in about)
+        if not answered and group.tag not in ids:
+            left.append(group)
+    return left
+
+
+def _speaks_of(rule: Rule, group: Group) -> bool:
+    """A rule that a person wrote for a tag is about all of it; a distilled one, about what it came from."""
+    return not rule.summary or any(likeness(words(rule.summary), text) >= _ALIKE_TEXT for text, _ in group.samples)
+
+
+def _place(path: str) -> str:
+    return "/".join(posixpath.dirname(path).split("/")[:_PLACE_DEPTH])
+
+
+def _gist(text: str, code: str, rewritten: str) -> tuple[Words, Words]:
+    """Of a rewrite, what counts is what changed. Numbers differ between two cases of one mistake."""
+    changed = words(code) ^ words(rewritten) or frozenset(set(code) ^ set(rewritten))
+    return frozenset(word for word in words(text) if not word.isdigit()), changed
+
+
+def _alike(one: tuple[Words, Words], other: tuple[Words, Words]) -> bool:
+    if not any(one) or not any(other):
+        return True  # a bare tag says nothing against it
+    return likeness(one[0], other[0]) >= _ALIKE_TEXT or likeness(one[1], other[1]) >= _ALIKE_CODE
