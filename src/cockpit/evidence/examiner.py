@@ -12,6 +12,7 @@ from cockpit.evidence.cross_check.crossing import Crossing
 from cockpit.evidence.findings import Finding, Severity, Verdict, verdict_of
 from cockpit.evidence.inspection import inspect_change
 from cockpit.evidence.judgement import CrossCheck, Judgement, Terms
+from cockpit.evidence.rule_patterns import broken_patterns
 from cockpit.text.messages import tr
 from cockpit.workspace.changes import Change
 from cockpit.workspace.project import Project
@@ -66,6 +67,9 @@ class Examiner:
         bench, change = self._bench, checked.change
         findings = inspect_change(change, bench.settings, terms) + checkout_findings(bench, change, terms)
         ignored_work = IgnoredWork(bench, change, terms)
+        broken, unread = broken_patterns(bench.project, change, terms.plan_path)
+        findings += broken
+        checked.notes += unread
         if any(finding.kind == "no-change" for finding in findings):
             return _judgement(checked, findings)
         checked.run(everything=False, commands=terms.commands)

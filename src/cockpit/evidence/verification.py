@@ -12,8 +12,10 @@ from cockpit.errors import CockpitError
 from cockpit.evidence.detection import detect_checks
 from cockpit.evidence.examiner import Examiner, unheard
 from cockpit.evidence.judgement import Judgement, Terms
+from cockpit.evidence.rule_patterns import record_failures
 from cockpit.text.decoding import decode
 from cockpit.text.messages import tr
+from cockpit.workspace.changes import Change
 from cockpit.workspace.git import Git
 from cockpit.workspace.project import SETTINGS_FILE, Project
 from cockpit.workspace.run_lock import run_lock
@@ -52,6 +54,7 @@ def verify_checkout(
         base_tree, tree = trees.git.tree_of(commit), trees.snapshot()
         began = int(trees.git.run("show", "--no-patch", "--no-show-signature", "--format=%ct", commit))
         judgement = examiner.judge(base_tree, tree, Terms(began_ns=began * 10**9))
+        record_failures(project, session, judgement.findings, Change(trees.git, base_tree, tree), commit)
     if tree == base_tree:
         notes.append(
             tr("Nothing differs from {commit}. To judge commits, name their base: --base main", commit=commit[:10])
