@@ -13,7 +13,7 @@ from cockpit.rules.scopes import within
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.text.secrets import mask
-from cockpit.workspace.changes import Change, FileChange
+from cockpit.workspace.changes import Change
 from cockpit.workspace.own_writes import own_writes
 from cockpit.workspace.project import RULES_FILE, Project
 from cockpit.workspace.records import digest
@@ -27,12 +27,12 @@ _PRINTS_OUTPUT = ("check-failed", "commit-hook", "criterion-failed")
 def broken_patterns(project: Project, change: Change, plan_path: str | None) -> tuple[list[Finding], list[str]]:
     """The findings, and notes on the lines of the rules files that could not be read."""
     rules, problems = _rules_in_force(project, change)
-    files = [
-        file
+    passages = [
+        Passage(file.path, file.added_text)
         for file in change.files
         if is_searched(file.path) and file.path != plan_path and any(within(rule.scope, file.path) for rule in rules)
     ]
-    found = find_matches([Search(rule.pattern, rule.scope) for rule in rules], [_added(file) for file in files])
+    found = find_matches([Search(rule.pattern, rule.scope) for rule in rules], passages)
     findings = []
     for rule in rules:
         if (matches := found[Search(rule.pattern, rule.scope)]) is None:
@@ -81,15 +81,10 @@ def _rules_in_force(project: Project, change: Change) -> tuple[list[Rule], list[
     return list(rules.values()), libraries[0].problems[:_MAX_FILES]
 
 
-def _added(file: FileChange) -> Passage:
-    lines = (file.new.text or "").split("\n") if file.new else []
-    return Passage(file.path, [(number, text) for number, text in enumerate(lines, 1) if number in file.added_lines])
-
-
 def _line_of(change: Change, finding: Finding) -> str:
     """Only a line that the change wrote is its mistake; a failing test's own line is not."""
     file = next((file for file in change.files if file.path == finding.file), None)
-    return dict(_added(file).lines).get(finding.line or 0, "") if file else ""
+    return dict(file.added_text).get(finding.line or 0, "") if file else ""
 
 
 def _broken(rule: Rule, matches: Sequence[Match]) -> Finding:

@@ -37,6 +37,10 @@ class Injection(NamedTuple):
     problems: Sequence[str] = ()
     """The bad lines of the rules files."""
 
+    @property
+    def every_id(self) -> tuple[str, ...]:
+        return (*self.rules, *(rule.rule_id for rule in self.enforced))
+
 
 def inject(
     project: Project,

@@ -56,6 +56,12 @@ class FileChange:
         return self._touched[1]
 
     @property
+    def added_text(self) -> list[tuple[int, str]]:
+        """Those lines, each with its number."""
+        lines = (self.new.text or "").split("\n") if self.new else []
+        return [(number, text) for number, text in enumerate(lines, 1) if number in self.added_lines]
+
+    @property
     def removed_lines(self) -> frozenset[int]:
         """Numbers, in the old text, of the lines that the change took out."""
         return self._touched[0]
