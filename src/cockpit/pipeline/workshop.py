@@ -133,7 +133,7 @@ class Workshop:
         settings = self.state.settings
         folder = self.begin_call(brief.role, agent, brief.story, brief.rules)
         intent = {"prompt": brief.text, "files": brief.files, "stage": self.state.stage.value, "role": brief.role}
-        record_event(self.project, self.state.id, "intent", intent)
+        record_event(self.project, self.state.id, "intent", intent | {"rules": brief.rules})
         request = Request(
             role=brief.role,
             prompt=brief.text,

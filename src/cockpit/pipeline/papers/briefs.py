@@ -15,6 +15,7 @@ from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState, Standing, StoryState
 from cockpit.pipeline.targets import plan_path_for
 from cockpit.plans.progress import lessons
+from cockpit.rules.injection import Budget, Injection, inject
 from cockpit.text.decoding import read_bytes, read_document
 from cockpit.text.messages import tr
 from cockpit.workspace.changes import Change
@@ -36,23 +37,27 @@ class Brief:
 
 
 def analysis_brief(project: Project, state: RunState) -> Brief:
+    rules = _rules(project, state, (), state.target.text)
     text = _render(
         project,
         state,
         "analyzer",
+        rules=rules,
         outline=outline_text(project, outline_name(state, Stage.ANALYZE)),
         previous=state.documents[Stage.ANALYZE].body,
         may_ask=not (state.interviewed or state.documents[Stage.ANALYZE].versions),
         agents=list(state.settings.agents),
     )
-    return Brief("analyzer", text, Access.EXPLORE)
+    return Brief("analyzer", text, Access.EXPLORE, rules=rules.every_id)
 
 
 def design_brief(project: Project, state: RunState) -> Brief:
+    rules = _rules(project, state, (), state.target.text, state.documents[Stage.ANALYZE].body)
     text = _render(
         project,
         state,
         "designer",
+        rules=rules,
         outline=outline_text(project, "design"),
         plan_outline=outline_text(project, "plan"),
         analysis=state.documents[Stage.ANALYZE].body,
@@ -62,7 +67,7 @@ def design_brief(project: Project, state: RunState) -> Brief:
         writes_plan=state.target.kind != "plan",
         accepted=[story.id for story in state.standing(Standing.ACCEPTED) if not story.is_repair],
     )
-    return Brief("designer", text, Access.READ)
+    return Brief("designer", text, Access.READ, rules=rules.every_id)
 
 
 def story_brief(project: Project, state: RunState, story: StoryState, *, router: bool = False) -> Brief:
@@ -70,10 +75,14 @@ def story_brief(project: Project, state: RunState, story: StoryState, *, router:
     learned = ""
     with suppress(CockpitError):  # lessons are a help, and an unreadable log must not stop a story
         learned = lessons(read_bytes(progress), state.settings.limits.lessons_chars)
+    blamed = [finding.file for attempt in story.attempts for finding in attempt.findings if finding.file]
+    files = [*story.story.paths, *blamed] if story.story.paths else []
+    rules = _rules(project, state, files, story.story.title, story.story.body, *blamed)
     text = _render(
         project,
         state,
         "implementer",
+        rules=rules,
         **_about(state, story),
         lessons=learned,
         router=router,
@@ -85,16 +94,18 @@ def story_brief(project: Project, state: RunState, story: StoryState, *, router:
         else "",
         protected=state.settings.protected,
     )
-    return Brief("router" if router else "implementer", text, Access.WRITE, story.id, story.story.paths)
+    return Brief("router" if router else "implementer", text, Access.WRITE, story.id, story.story.paths, rules.every_id)
 
 
 def review_brief(
     project: Project, state: RunState, story: StoryState, change: Change, judgement: Judgement, complaint: str
 ) -> Brief:
+    rules = _rules(project, state, change.paths, story.story.title, story.story.body)
     text = _render(
         project,
         state,
         "reviewer",
+        rules=rules,
         **_about(state, story),
         **_diff(change),
         evidence=_marks(judgement),
@@ -102,20 +113,27 @@ def review_brief(
         doubts=findings_text(judgement.findings),
         feedback=complaint,
     )
-    return Brief("reviewer", text, Access.READ, story.id, tuple(change.paths))
+    return Brief("reviewer", text, Access.READ, story.id, tuple(change.paths), rules.every_id)
 
 
 def verification_brief(project: Project, state: RunState, change: Change) -> Brief:
+    rules = _rules(project, state, change.paths, state.target.text)
     text = _render(
         project,
         state,
         "verifier",
+        rules=rules,
         **_diff(change),
         design=state.documents[Stage.DESIGN].body,
         evidence=_marks(state.verification.judgement) if state.verification else "",
         failures=findings_text(state.failures),
     )
-    return Brief("verifier", text, Access.READ, files=tuple(change.paths))
+    return Brief("verifier", text, Access.READ, files=tuple(change.paths), rules=rules.every_id)
+
+
+def _rules(project: Project, state: RunState, files: Sequence[str], *work: str) -> Injection:
+    limits = state.settings.limits
+    return inject(project, files, "\n".join(work), budget=Budget(limits.rules_count, limits.rules_chars))
 
 
 def _render(project: Project, state: RunState, role: str, **values: object) -> str:
