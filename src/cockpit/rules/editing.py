@@ -108,7 +108,7 @@ class Editor:
         return self._checked(self._next(rule_id, "restored", {}, old.fields))
 
     def undo(self, edit: Edit) -> Edit:
-        drafts = []
+        drafts: list[Draft] = []
         for rule, _, before in edit.drafts:
             if self.current(rule.rule_id).version != rule.version:
                 raise _changed_meanwhile(rule)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
+from pathspec import GitIgnoreSpec, Pattern
 
 from cockpit.errors import CockpitError
 from cockpit.text.decoding import read_document
@@ -70,7 +70,7 @@ def _outer_files(project: Project) -> list[Path]:
 
 
 def _spec(*files: Path) -> GitIgnoreSpec:
-    patterns = []
+    patterns: list[Pattern] = []
     for file in files:
         with suppress(CockpitError):
             for line in read_document(file).text.split("\n"):

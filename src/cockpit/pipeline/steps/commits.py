@@ -9,6 +9,7 @@ from cockpit.evidence.findings import Finding, Severity
 from cockpit.evidence.report import summary_marks
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.state import Attempt, StoryState
+from cockpit.pipeline.steps.story_gate import learn_from
 from cockpit.pipeline.work import changed_paths
 from cockpit.pipeline.workshop import Workshop
 from cockpit.plans.marks import mark_story
@@ -179,3 +180,4 @@ def _refuse(shop: Workshop, attempt: Attempt, message: str, output: str = "") ->
     )
     judgement = attempt.judged.judgement.model_copy(update={"findings": (finding,)})
     shop.record(e.Judged(judgement=judgement, review=attempt.judged.review, excused=attempt.judged.excused))
+    learn_from(shop, attempt, [finding])

@@ -1,16 +1,18 @@
 """A story's gate: cockpit's own evidence on the diff from its base, and then the reviewer."""
 
 import re
+from collections.abc import Sequence
 
 from cockpit.evidence.findings import Finding, Severity, Verdict
 from cockpit.evidence.inspection.protection import protected_paths
 from cockpit.evidence.judgement import Judgement, Terms
+from cockpit.evidence.rule_patterns import record_failures
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.stages import Flow
-from cockpit.pipeline.state import Attempt, StoryState
+from cockpit.pipeline.state import PERSON, Attempt, StoryState
 from cockpit.pipeline.steps.reviewer import Unreviewable, review
 from cockpit.pipeline.workshop import Workshop
-from cockpit.rules.events import record_event
+from cockpit.rules.events import record_generation
 from cockpit.text.messages import tr
 from cockpit.workspace.changes import Change
 
@@ -67,6 +69,13 @@ def judge(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
         except Unreviewable as error:
             judgement = judgement.model_copy(update={"unavailable": str(error)})
     shop.record(e.Judged(judgement=judgement, review=answer, excused=tuple(excused)))
+    learn_from(shop, attempt, judgement.findings)
+
+
+def learn_from(shop: Workshop, attempt: Attempt, findings: Sequence[Finding]) -> None:
+    assert attempt.worked
+    change, run = Change(shop.git, attempt.base, attempt.worked.tree), shop.state.id
+    record_failures(shop.project, run, findings, change, [run, attempt.started.story, attempt.number])
 
 
 def _terms(shop: Workshop, story: StoryState, attempt: Attempt) -> Terms:
@@ -152,8 +161,6 @@ def _record_generation(shop: Workshop, attempt: Attempt, tree: str) -> None:
     state = shop.state
     for file in Change(shop.git, state.expected or attempt.base, tree).files[:_MAX_EVENTS]:
         operation = "create" if file.old is None else "delete" if file.new is None else "edit"
-        summary = f"+{len(file.added_lines)} -{len(file.removed_lines)}"
-        payload = {"path": file.path, "operation": operation, "summary": summary}
-        record_event(
-            shop.project, state.id, "generation", payload | {"agent": attempt.agent, "story": attempt.started.story}
-        )
+        added = [text for _, text in file.added_text]
+        about = {"agent": "" if attempt.agent == PERSON else attempt.agent, "story": attempt.started.story}
+        record_generation(shop.project, state.id, file.path, operation, added, len(file.removed_lines), **about)
