@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
+from rich.console import Console
 from rich.segment import Segment
-from rich.text import Text
+from rich.style import Style
+from rich.text import Span, Text
 from textual import events
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -16,6 +19,28 @@ from cockpit.widgets.ink import Line, breaks, ink, join
 
 RowMaker = Callable[[int, int], Text]
 """Makes a row from its index and the width that it has."""
+
+
+@lru_cache(1024)
+def _strip(
+    console: Console,
+    plain: str,
+    own_style: str | Style,
+    spans: tuple[Span, ...],
+    mark: str,
+    row_width: int,
+    width: int,
+    style: Style,
+) -> Strip:
+    """Most rows of a frame were in the last one."""
+    row = Text(plain, own_style, spans=list(spans))
+    row.truncate(row_width, overflow="ellipsis")
+    # The last line of defence: no control character reaches the terminal, whoever made the row.
+    segments = [
+        Segment(printable(part.text).replace("\n", " "), part.style)
+        for part in join([ink(mark, "bold"), row], "").render(console)
+    ]
+    return Strip(segments).apply_style(style).adjust_cell_length(width, style)
 
 
 class LineView(ScrollView, can_focus=False, inherit_bindings=False):
@@ -39,6 +64,7 @@ class LineView(ScrollView, can_focus=False, inherit_bindings=False):
         super().__init__(id=id)
         self.has_cursor, self.cursor, self.count = has_cursor, 0, 0
         self._make_row: RowMaker = lambda index, width: Text()
+        self._frame = 0, 0, 1, Style(), Style()
 
     @property
     def row_width(self) -> int:
@@ -74,22 +100,21 @@ class LineView(ScrollView, can_focus=False, inherit_bindings=False):
         else:
             self.scroll_to(y=max(0, min(self.scroll_offset.y + rows, self.max_scroll_y)), animate=False, immediate=True)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Asking Textual for these on each line took a third of the frame.
+        style = self.rich_style
+        cursor_style = style + self.get_component_rich_style("line-view--cursor") if self.has_cursor else style
+        self._frame = self.scroll_offset.y, self.scrollable_content_region.width, self.row_width, style, cursor_style
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        index, width, style = y + self.scroll_offset.y, self.scrollable_content_region.width, self.rich_style
-        if index >= self.count:
+        top, width, row_width, style, cursor_style = self._frame
+        if (index := y + top) >= self.count:
             return Strip.blank(width, style)
-        row = self._make_row(index, self.row_width).copy()
-        row.truncate(self.row_width, overflow="ellipsis")
-        if self.has_cursor:
-            at_cursor = index == self.cursor
-            row = join([ink("›" if at_cursor else " ", "bold"), row], "")
-            style = style + self.get_component_rich_style("line-view--cursor") if at_cursor else style
-        # The last line of defence: no control character reaches the terminal, whoever made the row.
-        segments = [
-            Segment(printable(part.text).replace("\n", " "), part.style)
-            for part in join([row]).render(self.app.console)
-        ]
-        return Strip(segments).apply_style(style).adjust_cell_length(width, style)
+        row, at_cursor = self._make_row(index, row_width), self.has_cursor and index == self.cursor
+        mark = "›" if at_cursor else " " * self.has_cursor
+        style = cursor_style if at_cursor else style
+        return _strip(self.app.console, row.plain, row.style, tuple(row.spans), mark, row_width, width, style)
 
     def on_resize(self) -> None:
         if self.has_cursor:
@@ -148,6 +173,8 @@ class TextView(LineView):
     def _row(self, index: int, width: int) -> Text:
         number, start, end, indent = self._rows[index]
         line = self._lines[number]
-        row = join([ink(" " * indent), ink(line[start:end]) if isinstance(line, str) else line[start:end]], "")
+        if isinstance(line, str):
+            return ink(" " * indent + line[start:end].rstrip())
+        row = join([ink(" " * indent), line if end - start == len(line) else line[start:end]], "")
         row.rstrip()
         return row
