@@ -59,25 +59,29 @@ def facts(standing: Standing) -> Iterator[tuple[str, str]]:
     return (pair for pair in pairs if pair[1])
 
 
-def frame(rule: Rule) -> tuple[str, str, str]:
-    """What the condition, the action and the reason should say, for the rule's class."""
-    if kind := CLASSES.get(rule.failure_class):
+def frame(failure_class: str) -> tuple[str, str, str]:
+    """What the condition, the action and the reason should say, for a rule of that class."""
+    if kind := CLASSES.get(failure_class):
         return tr(kind.condition), tr(kind.action), tr(kind.reason)
     return tr("listing orders"), tr("pass a page size"), tr("the unpaged call times out")
 
 
 def frame_text(rule: Rule) -> str:
-    condition, action, reason = frame(rule)
+    condition, action, reason = frame(rule.failure_class)
     return tr(
         "To be worded: when {condition}, {action}, because {reason}.", condition=condition, action=action, reason=reason
     )
 
 
-def recurrence_text(counts: Recurrence) -> str:
+def recurrence_facts(counts: Recurrence) -> list[tuple[str, str]]:
     def span(count: int, days: int) -> str:
-        return trn("{hits} in {count} day", "{hits} in {count} days", days, hits=count) if days else "0"
+        return trn("{hits} in {count} day", "{hits} in {count} days", days, hits=hits_text(count)) if days else "0"
 
-    return tr("before the rule {before}, since then {after}", before=span(*counts[:2]), after=span(*counts[2:]))
+    return [(tr("Before it"), span(*counts[:2])), (tr("Since it"), span(*counts[2:]))]
+
+
+def recurrence_text(counts: Recurrence) -> str:
+    return " · ".join(f"{name}: {value}" for name, value in recurrence_facts(counts))
 
 
 def sparkline(times: Sequence[float]) -> str:

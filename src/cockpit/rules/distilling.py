@@ -1,17 +1,16 @@
 """Turn repeated mistakes into candidates."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from cockpit.agents.process import never
 from cockpit.errors import CockpitError
 from cockpit.rules.classes import classify
-from cockpit.rules.drafting import draft_wordings
+from cockpit.rules.drafting import Case, draft_wordings
 from cockpit.rules.editing import Edit, Editor
-from cockpit.rules.grouping import Group, repeated, unanswered
+from cockpit.rules.grouping import FEW, Group, crowd, repeated, unanswered
 from cockpit.rules.index import consult
-from cockpit.rules.record import CANDIDATE, Fields, Rule, stamp_of
+from cockpit.rules.record import CANDIDATE, Fields, stamp_of
 from cockpit.text.messages import tr
 from cockpit.workspace.files import locked
 from cockpit.workspace.project import SETTINGS_FILE, Project
@@ -21,7 +20,6 @@ from cockpit.workspace.yaml_files import suggestion
 _LATEST_MISTAKES = 5000
 _KEPT_SOURCES = 20
 _DRAFTS_PER_CALL = 10
-_FEW = 5
 
 
 @dataclass(frozen=True)
@@ -48,17 +46,15 @@ def distill(project: Project, agent: str | None, should_stop: Callable[[], bool]
         drafted = _draft(project, agent, should_stop) if agent else []
     except CockpitError as error:
         problem = tr("{agent} drafted nothing: {cause}", agent=agent, cause=error)
-    crowded = new if len(new) > _FEW else crowd(Editor(project).library.rules)
+    crowded = new if len(new) > FEW else crowd(Editor(project).library.rules)
     return Distilled(new, drafted, crowded, problem)
 
 
-def crowd(rules: Iterable[Rule]) -> list[str]:
-    """The candidates of a run that gave more than five, which usually are a few lessons told several times."""
-    by_run = defaultdict(list)
-    for rule in rules:
-        for session in rule.source_session if rule.status == CANDIDATE else ():
-            by_run[session].append(rule.rule_id)
-    return next((ids for ids in by_run.values() if len(ids) > _FEW), [])
+def unworded(project: Project) -> list[Case]:
+    """The candidates that an agent's next call would word."""
+    waiting = [rule for rule in Editor(project).library.rules if rule.status == CANDIDATE and not rule.is_worded]
+    cases: list[Case] = consult(project, lambda index: [(rule, index.sources(rule)) for rule in waiting])
+    return [case for case in cases if case[1]][:_DRAFTS_PER_CALL]
 
 
 def _propose(project: Project) -> list[str]:
@@ -87,9 +83,7 @@ def _fields(group: Group) -> Fields:
 
 
 def _draft(project: Project, agent: str, should_stop: Callable[[], bool]) -> list[str]:
-    waiting = [rule for rule in Editor(project).library.rules if rule.status == CANDIDATE and not rule.is_worded]
-    cases = consult(project, lambda index: [(rule, index.sources(rule)) for rule in waiting])
-    if not (cases := [case for case in cases if case[1]][:_DRAFTS_PER_CALL]):
+    if not (cases := unworded(project)):
         return []
     wordings = draft_wordings(project, load_settings(project), agent, cases, should_stop)
     editor = Editor(project)

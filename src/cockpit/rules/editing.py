@@ -16,7 +16,6 @@ from cockpit.rules.record import (
     ACTIVE,
     CANDIDATE,
     CONFLICT,
-    DAY,
     IN_FORCE,
     RETIRED,
     Fields,
@@ -24,7 +23,7 @@ from cockpit.rules.record import (
     rule_from,
     stamp_of,
 )
-from cockpit.rules.standing import QUIET_DAYS, RULES_PER_SYMBOL, Standing, load_standings
+from cockpit.rules.standing import RULES_PER_SYMBOL, Standing, is_spent, load_standings
 from cockpit.rules.trial import Trial, try_pattern
 from cockpit.text.messages import tr
 from cockpit.text.secrets import mask
@@ -227,13 +226,6 @@ class Editor:
                 raise CockpitError(message)
         tried = before and before.status in IN_FORCE and (before.pattern, before.scope) == (rule.pattern, rule.scope)
         return Edit([draft, *retired], try_pattern(self.project, rule) if rule.pattern and not tried else None)
-
-
-def is_spent(standing: Standing) -> bool:
-    """Hit once at most, and not within the month. A pattern that is never hit is doing its work."""
-    if standing.status in (CANDIDATE, RETIRED, CONFLICT) or standing.rule.pattern or standing.hits > 1:
-        return False
-    return standing.quiet_since < time.time() - QUIET_DAYS * DAY if standing.quiet_since else standing.hits == 1
 
 
 def require_person(project: Project) -> None:

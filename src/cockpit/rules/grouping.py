@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from cockpit.rules.mistakes import BROKEN_PATTERN, Mistake
-from cockpit.rules.record import RETIRED, Rule
+from cockpit.rules.record import CANDIDATE, RETIRED, Rule
 from cockpit.rules.scopes import common_folder, overlap
 from cockpit.rules.words import Words, likeness, words
 from cockpit.text.printable import one_line
+
+FEW = 5
 
 _ALIKE_TEXT, _ALIKE_CODE = 0.35, 0.6
 _COMPARED = 5
@@ -81,6 +83,15 @@ def unanswered(groups: Iterable[Group], rules: Sequence[Rule]) -> list[Group]:
         if not answered and group.tag not in ids:
             left.append(group)
     return left
+
+
+def crowd(rules: Iterable[Rule]) -> list[str]:
+    """The candidates of a run that gave more than five, which usually are a few lessons told several times."""
+    by_run = defaultdict(list)
+    for rule in rules:
+        for session in rule.source_session if rule.status == CANDIDATE else ():
+            by_run[session].append(rule.rule_id)
+    return next((ids for ids in by_run.values() if len(ids) > FEW), [])
 
 
 def _speaks_of(rule: Rule, group: Group) -> bool:

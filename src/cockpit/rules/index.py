@@ -43,28 +43,33 @@ class Shelf(NamedTuple):
     """For each rule, the hits that its line does not count yet, and the time of the last."""
 
 
-def consult(project: Project, question: "Callable[[Index], T]") -> T:
-    """The index is kept only where cockpit has records already, so looking at a project writes nothing."""
+def consult(project: Project, question: "Callable[[Index], T]", *, refresh: bool = True) -> T:
+    """The index is kept only where cockpit has records already, so looking at a project writes nothing.
+
+    Without `refresh` it answers as of the last call, and has no `shelf`.
+    """
     path = project.state_dir / _FILE
     for _ in range(2 if project.state_dir.is_dir() else 0):
         try:
             with closing(sqlite3.connect(path, timeout=120, isolation_level=None)) as database:
-                return question(Index(project, database))
+                return question(Index(project, database, refresh=refresh))
         except (sqlite3.DatabaseError, EOFError):  # damaged, or in a folder that cannot be written
             with suppress(OSError):
                 path.unlink()
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
-        return question(Index(project, database))
+        return question(Index(project, database, refresh=refresh))
 
 
 class Index:
-    def __init__(self, project: Project, database: sqlite3.Connection) -> None:
+    def __init__(self, project: Project, database: sqlite3.Connection, *, refresh: bool) -> None:
         self._project, self._db = project, database
         self._probes: dict[Probe, tuple[int, int]] | None = None
-        database.executescript(_SCHEMA + "BEGIN IMMEDIATE;")
-        self._read_events()
-        self.shelf = self._shelve(read_files(project))
-        database.execute("COMMIT")
+        database.executescript(_SCHEMA)
+        if refresh:
+            database.execute("BEGIN IMMEDIATE")
+            self._read_events()
+            self.shelf = self._shelve(read_files(project))
+            database.execute("COMMIT")
 
     def mistakes(self, most: int) -> list[Mistake]:
         """The latest ones, oldest first."""
@@ -74,11 +79,6 @@ class Index:
         """What the rule was drawn from."""
         refs = json.dumps(rule.source_events)
         return self._select("WHERE ref IN (SELECT value FROM json_each(?)) ORDER BY ts", refs)
-
-    def occurrences(self, rule: Rule, most: int) -> list[Mistake]:
-        """The latest mistakes that the rule is about, newest first."""
-        hits = f"SELECT mistake FROM hits WHERE probe IN ({self._numbers(rule)}) ORDER BY ts DESC LIMIT ?"
-        return self._select(f"WHERE id IN ({hits}) ORDER BY ts DESC", most)
 
     def times(self, rule: Rule) -> list[float]:
         """When each of them happened, oldest first."""

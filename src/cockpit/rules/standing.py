@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from cockpit.rules.index import Shelf, consult
-from cockpit.rules.record import ACTIVE, CONFLICT, DAY, IN_FORCE, SUGGEST, Rule
+from cockpit.rules.record import ACTIVE, CANDIDATE, CONFLICT, DAY, IN_FORCE, RETIRED, SUGGEST, Rule
 from cockpit.workspace.project import Project
 
 QUIET_DAYS = 30
@@ -33,6 +33,13 @@ class Standings(NamedTuple):
 def evidence(standing: Standing) -> tuple[int, float, str]:
     """Sorts the better-evidenced first."""
     return -standing.hits, -(standing.last_hit or standing.rule.activated), standing.rule.rule_id
+
+
+def is_spent(standing: Standing) -> bool:
+    """Hit once at most, and not within the month. A pattern that is never hit is doing its work."""
+    if standing.status in (CANDIDATE, RETIRED, CONFLICT) or standing.rule.pattern or standing.hits > 1:
+        return False
+    return standing.quiet_since < time.time() - QUIET_DAYS * DAY if standing.quiet_since else standing.hits == 1
 
 
 def load_standings(project: Project) -> Standings:

@@ -1,0 +1,57 @@
+"""The feedback key, which every screen has."""
+
+import asyncio
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from cockpit.errors import CockpitError
+from cockpit.rules.feedback import acknowledgement, record_feedback
+from cockpit.rules.index import consult
+from cockpit.screens.form import Field, Form
+from cockpit.text.messages import tr
+from cockpit.widgets.ink import BAD, QUIET, Line, ink
+from cockpit.workspace.project import Project
+
+if TYPE_CHECKING:
+    from cockpit.screens.base import MainScreen
+
+_LOOKED_AT, _SUGGESTED = 200, 6
+
+
+async def give_feedback(screen: "MainScreen") -> None:
+    project, run = screen.project, screen.feed.open_state
+    tags = await asyncio.to_thread(_usual_tags, project)
+    intro: list[Line] = [tr("What went wrong? A mistake that is recorded twice can become a rule.")]
+    intro += [ink(tr("Tags in use: {tags}", tags=", ".join(tags)), QUIET)] if tags else []
+    fields = {
+        "tag": Field(tr("Tag"), "", tr("a word, such as paging"), required=True),
+        "note": Field(tr("Note"), "", tr("what was wrong")),
+        "place": Field(tr("File"), "", tr("path, or path:line")),
+        "rewritten": Field(tr("Rewrite"), "", tr("the code as it should be")),
+    }
+    typed, problem = screen.feedback_at_hand(), list[Line]()
+    while True:
+        fields = {name: field._replace(value=typed.get(name, "")) for name, field in fields.items()}
+        if (answer := await screen.app.push_screen_wait(Form(tr("Feedback"), fields, [*intro, *problem]))) is None:
+            return
+        typed = answer
+        try:
+            hit = await asyncio.to_thread(
+                record_feedback,
+                project,
+                typed["tag"],
+                typed["note"],
+                [typed["place"]] * bool(typed["place"]),
+                rewritten=typed["rewritten"],
+                session=run.id if run else "",
+            )
+        except CockpitError as error:
+            problem = [ink(f"✗ {error}", BAD)]
+        else:
+            screen.tell(acknowledgement(hit))
+            return
+
+
+def _usual_tags(project: Project) -> list[str]:
+    mistakes = consult(project, lambda index: index.mistakes(_LOOKED_AT))
+    return [tag for tag, _ in Counter(each.tag for each in mistakes).most_common(_SUGGESTED)]

@@ -1,0 +1,188 @@
+"""Rules as rows and as lines of text."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from cockpit.rules import describing
+from cockpit.rules.library import Version
+from cockpit.rules.mistakes import Mistake
+from cockpit.rules.record import ACTIVE, CANDIDATE, CONFLICT, RETIRED, STATUSES, SUGGEST
+from cockpit.rules.reporting import recurrence
+from cockpit.rules.standing import Standing
+from cockpit.screens.rules.listing import CONFLICTS, INBOX, PREVIEW, VIEWS, Listing
+from cockpit.text.messages import tr, trn
+from cockpit.text.printable import one_line
+from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, KEY, QUIET, Line, breaks, ink, join, plain_lines, spread
+
+_SIGNS = {
+    CANDIDATE: ("?", ACCENT),
+    CONFLICT: ("!", BAD),
+    ACTIVE: ("●", GOOD),
+    SUGGEST: ("○", DOUBT),
+    RETIRED: ("✗", QUIET),
+}
+_CHECK, _PERSONAL = "◆", "~"
+_EXAMPLE_LINES, _SHOWN_VERSIONS = 8, 10
+_ROOM_FOR_SCOPE = 70
+
+
+class Record(NamedTuple):
+    """What the events say of one rule."""
+
+    sources: Sequence[Mistake]
+    times: Sequence[float]
+
+
+def sign(standing: Standing) -> Text:
+    mark, style = _SIGNS[standing.status]
+    return ink(_CHECK if standing.status == ACTIVE and standing.rule.pattern else mark, style)
+
+
+def legend() -> list[Line]:
+    lines = [(ink(*_SIGNS[status]), tr(label)) for status, label in STATUSES.items()]
+    lines.insert(3, (ink(_CHECK, GOOD), tr("a check, which costs no budget")))
+    return [
+        join([mark, ink(label)]) for mark, label in (*lines, (ink(_PERSONAL), tr("personal")), (ink("3×"), tr("Hits")))
+    ]
+
+
+def row(standing: Standing, width: int) -> Text:
+    rule = standing.rule
+    text = ink(rule.sentence(reason=False), QUIET if standing.status in (RETIRED, SUGGEST) else "")
+    scope = one_line(", ".join(rule.scope), 24) if width >= _ROOM_FOR_SCOPE else ""
+    personal = _PERSONAL * (rule.personal and standing.status not in (CANDIDATE, RETIRED))
+    right = " ".join(filter(None, (scope, personal, f"{standing.hits:>2}× ")))
+    return spread(join([sign(standing), text]), ink(right, QUIET), width)
+
+
+def preview_row(standing: Standing, why: tuple[bool, str], width: int) -> Text:
+    held, reason = why
+    left = join(
+        [ink("✓", GOOD) if held else ink("✗", QUIET), ink(standing.rule.sentence(reason=False), "" if held else QUIET)]
+    )
+    return spread(left, ink(f"{reason} ", ACCENT if held else QUIET), width, width * 2 // 5)
+
+
+def view_names(listing: Listing, width: int) -> list[tuple[str, Text]]:
+    counts = listing.snapshot.counts if listing.snapshot else {}
+    labels = {view: f"{tr(name)} {counts[view]}" if counts.get(view) else tr(name) for view, name in VIEWS.items()}
+    gap = " " * (sum(cell_len(label) + 2 for label in labels.values()) <= width)
+
+    def style(view: str) -> str:
+        calls = view in (INBOX, CONFLICTS) and counts.get(view)
+        return f"bold underline {ACCENT}" if view == listing.view else DOUBT if calls else QUIET
+
+    return [
+        (
+            view,
+            join([ink("›" if view == listing.view else " ", f"bold {ACCENT}"), ink(label, style(view)), ink(gap)], ""),
+        )
+        for view, label in labels.items()
+    ]
+
+
+def notices(listing: Listing) -> list[Line]:
+    if (snapshot := listing.snapshot) is None:
+        return []
+    problems = snapshot.standings.problems
+    lines: list[Line] = [ink(f"✗ {problem}", BAD) for problem in problems[:2]]
+    if problems[2:]:
+        lines.append(ink(tr("✗ {count} more; `cockpit rules list` names them all", count=len(problems) - 2), BAD))
+    if snapshot.crowd and listing.view == INBOX:
+        lines.append(ink(f"! {describing.merge_prompt(len(snapshot.crowd))}", DOUBT))
+    if snapshot.spent and listing.view not in (INBOX, CONFLICTS, PREVIEW):
+        due = trn(
+            "T tidies: {count} rule is due to retire.", "T tidies: {count} rules are due to retire.", snapshot.spent
+        )
+        lines.append(ink(due, QUIET))
+    return lines
+
+
+def detail(standing: Standing, versions: Sequence[Version], record: Record | None, width: int) -> list[Line]:
+    rule = standing.rule
+    lines: list[Line] = [ink(rule.sentence(), "bold")]
+    lines += [] if rule.is_worded else [ink(describing.frame_text(rule), DOUBT)]
+    lines += [ink(f"✗ {line}", BAD) for line in plain_lines(rule.counter_example)[:_EXAMPLE_LINES] if line]
+    pairs = list(describing.facts(standing))
+    if record:
+        pairs.append((tr("{count} weeks", count=describing.WEEKS), describing.sparkline(record.times)))
+        if counts := recurrence(rule, record.times):
+            pairs += describing.recurrence_facts(counts)
+    lines += ["", *_table(pairs, width)]
+    if record and record.sources:
+        lines += ["", _heading(tr("Sources")), *(f"- {describing.mistake_text(each)}" for each in record.sources[::-1])]
+    elif rule.source_session:
+        lines += ["", _heading(tr("Sources")), ", ".join(rule.source_session)]
+    lines += ["", _heading(tr("Versions"))]
+    for version in versions[::-1][:_SHOWN_VERSIONS]:
+        lines.append(f"- {describing.version_text(version)}")
+        if version.rule.sentence() != rule.sentence():
+            lines.append(ink(f"  {version.rule.sentence()}", QUIET))
+    return lines
+
+
+def side_by_side(sides: Sequence[Standing], chosen: Standing, width: int) -> list[Line]:
+    """Two sides of a conflict, the better-evidenced on the left."""
+    half = max(4, (width - 3) // 2)
+    columns = [
+        [
+            (f"{'› ' * (each is chosen)}{each.rule.rule_id}", f"bold {ACCENT}" if each is chosen else "bold"),
+            (describing.hits_text(each.hits), GOOD if each is sides[0] else ""),
+            (", ".join(each.rule.scope) or tr("the whole project"), QUIET),
+            ("", ""),
+            (f"{tr('When')}: {each.rule.condition}", ""),
+            (f"{tr('Do')}: {each.rule.action}", "bold"),
+            (f"{tr('Because')}: {each.rule.reason}" * bool(each.rule.reason), ""),
+        ]
+        for each in sides
+    ]
+    lines: list[Line] = []
+    for (left, left_style), (right, right_style) in zip(*columns, strict=True):
+        for one, other in zip_longest(_wrapped(left, half), _wrapped(right, half), fillvalue=""):
+            lines.append(join([ink(set_cell_size(one, half), left_style), ink("│", QUIET), ink(other, right_style)]))
+    return [*lines, "", ink(tr("Until you settle it, agents are told to ask, and not to choose."), QUIET)]
+
+
+def emptiness(listing: Listing) -> list[Line]:
+    """What an empty list says."""
+    if listing.snapshot is None:
+        return []
+    if listing.query:
+        return [tr("No rule matches `{query}`. Escape clears the filter.", query=listing.query)]
+    if listing.view == CONFLICTS:
+        return [tr("No two rules ask for opposite things.")]
+    steps = [
+        ("f", tr("Record a mistake. Runs, checks and review comments do so by themselves.")),
+        ("d", tr("Distil: a mistake made twice becomes a candidate.")),
+        ("a", tr("Accept it, and later prompts hold the rule.")),
+    ]
+    title = tr("No candidate is waiting.") if listing.view == INBOX else tr("No rules yet.")
+    return [
+        ink(title, "bold"),
+        tr("A rule keeps an agent from repeating a mistake."),
+        "",
+        *(join([ink(f"{number}."), ink(key, KEY), ink(text)]) for number, (key, text) in enumerate(steps, 1)),
+        "",
+        join([ink("-"), ink("n", KEY), ink(tr("Or write a rule yourself."))]),
+        join([ink("-"), ink("W", KEY), ink(tr("Watch the files, to learn from your rewrites of an agent's lines."))]),
+    ]
+
+
+def _heading(text: str) -> Text:
+    return ink(text, f"bold {ACCENT}")
+
+
+def _table(pairs: Sequence[tuple[str, str]], width: int) -> Iterator[Line]:
+    margin = max(cell_len(name) for name, _ in pairs) + 2
+    for name, value in pairs:
+        for number, part in enumerate(_wrapped(value, max(8, width - margin))):
+            yield join([ink(set_cell_size("" if number else name, margin), QUIET), ink(part)], "")
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    line = ink(text).plain
+    return [line[start:end].rstrip() for start, end, _ in breaks(line, width)]
