@@ -75,10 +75,20 @@ class LineView(ScrollView, can_focus=False, inherit_bindings=False):
     def page(self) -> int:
         return max(1, self.scrollable_content_region.height)
 
+    @property
+    def _keeps_its_shape(self) -> bool:
+        """With `overflow-y: scroll` and a set height, new rows need no new layout, which would redraw the screen."""
+        return self.styles.overflow_y == "scroll" and self.is_mounted
+
     def show(self, count: int, make_row: RowMaker) -> None:
         self.count, self._make_row = count, make_row
         self.cursor = max(0, min(self.cursor, count - 1))
-        self.virtual_size = Size(0, count)
+        if self._keeps_its_shape:
+            self.set_reactive(LineView.virtual_size, Size(0, count))
+            self.vertical_scrollbar.window_virtual_size = count
+            self.scroll_y = min(self.scroll_y, self.max_scroll_y)
+        else:
+            self.virtual_size = Size(0, count)
         self.refresh()
 
     def set_title(self, title: str) -> None:
@@ -146,7 +156,7 @@ class TextView(LineView):
         at_end, before = self.scroll_offset.y >= self.max_scroll_y, self.count
         self._source = lines if callable(lines) else lambda width: lines
         self._wrap(self._wrapped_at or 80)
-        self.refresh(layout=self.count != before)
+        self.refresh(layout=self.count != before and not self._keeps_its_shape)
         if follows and at_end:
             self.scroll_end(animate=False)
 
