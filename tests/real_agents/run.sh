@@ -24,6 +24,7 @@ PATH=$cache/node/bin:$PATH
 if ! new_node; then
   command -v micromamba >/dev/null || fail "needs Node 22.19 or later, or micromamba to install it"
   micromamba create --quiet --yes --prefix "$cache/node" --channel conda-forge 'nodejs>=22.19,<23'
+  hash -r  # the shell remembers where the old Node was
 fi
 if [ "$(cat "$cache/installed" 2>/dev/null)" != "$PROGRAMS" ]; then
   # shellcheck disable=SC2086

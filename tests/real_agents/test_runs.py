@@ -108,5 +108,6 @@ def test_a_refused_key_waits_for_the_person_within_30_seconds(repo, model, progr
     started = time.monotonic()
     done = repo.cockpit("run", "tasks/prd-x.md", "--yes")
     assert time.monotonic() - started < 30
+    assert "US-001" in model.heard("implementer")
     assert done.returncode == 3, done.stdout + done.stderr
     assert [attempt["verdict"] for attempt in repo.json("status")["stories"][0]["attempts"]] == ["unavailable"]
