@@ -32,9 +32,11 @@ TABS = (
     Key("run", "1", later("Run"), later("Show the run")),
     Key("todo", "2", later("Todo"), later("Show the tasks")),
     Key("review", "3", later("Review"), later("Review the change")),
+    Key("rules", "4", later("Rules"), later("Show the rules")),
 )
 HELP = Key("help", "?", later("help"), later("List the keys"))
 SHARED_KEYS = (
+    Key("feedback", "f", later("feedback"), later("Record a mistake, for a rule to be learned from")),
     Key("palette", ":", later("palette"), later("Find a command by its name")),
     HELP,
     Key("quit", "q", later("quit"), later("Quit; a run goes on without this pane")),
@@ -234,6 +236,15 @@ class MainScreen(Screen[None], inherit_bindings=False):
         options = [Option(key, tr(key.help), key.shown) for key in keys]
         if chosen := await self.app.push_screen_wait(Choose(tr("Commands"), options, filters=True)):
             self.press(chosen.value)
+
+    def feedback_at_hand(self) -> dict[str, str]:
+        """What the feedback form starts with: a `tag`, or a `place` as `path:line`."""
+        return {}
+
+    async def do_feedback(self) -> None:
+        from cockpit.screens.feedback import give_feedback
+
+        await give_feedback(self)
 
     def do_quit(self) -> None:
         self.app.exit()
