@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from pathlib import Path
@@ -10,15 +11,16 @@ import yaml
 
 ANALYSIS = """\
 ## Requirement
-A shopper gets a percentage off the total, and the coupon FREESHIP makes shipping free.
+A shopper gets a percentage off the total and sees what it saves, and the coupon FREESHIP makes shipping free.
 
 ## Stack
 Plain Python. `tests/run.py` runs the tests.
 
 ## Files
-- shop/cart.py: the discount and the coupon
+- shop/cart.py: the discount, the coupon and the savings
 - tests/test_discount.py: new
 - tests/test_coupon.py: new
+- tests/test_savings.py: new
 
 ## Constraints
 Without a coupon, shipping under 100 still costs 7.
@@ -33,23 +35,24 @@ UNDECIDED = "How to round is not decided."
 DECIDED = "A discounted amount is rounded to two decimals, once, at the end."
 DESIGN = """\
 ## Approach
-Two small changes to shop/cart.py, with no new module.
+Three small changes to shop/cart.py, with no new module.
 
 ## Modules
 shop/cart.py owns all prices.
 
 ## Interfaces
 `discounted(amount, percent)` raises ValueError outside 0-100. `shipping(amount, coupon=None)`.
+`savings(amount, percent)`.
 
 ## Data model
 Amounts are plain numbers, and nothing is stored.
 {rounding}
 
 ## Tasks
-US-001, then US-002.
+US-001, US-002, then US-003.
 
 ## How to verify
-Unit tests for both, and for the refused percentage.
+Unit tests for each, and for the refused percentage.
 
 <!-- plan -->
 # PRD: Discounts
@@ -72,8 +75,12 @@ A percentage off, and free shipping by coupon.
 - [ ] `shipping(50, "FREESHIP")` returns 0
 - [ ] Without a coupon, shipping is unchanged
 
+### US-003: Show savings
+**Acceptance criteria:**
+- [ ] `savings(200, 10)` returns 20
+
 ## Functional requirements
-FR-1: the discount. FR-2: the coupon.
+FR-1: the discount. FR-2: the coupon. FR-3: the savings.
 
 ## Non-goals
 Several coupons at once.
@@ -85,7 +92,7 @@ There is no user interface.
 No new dependency.
 
 ## Success metrics
-Both stories have a test that proves them.
+Each story has a test that proves it.
 
 ## Open questions
 None.
@@ -95,6 +102,7 @@ DISCOUNT = """
 def discounted(amount, percent):
     if not 0 <= percent <= 100:
         raise ValueError("percent out of range")
+    print("percent", percent)
     return round(amount * (100 - percent) / 100, 2)
 """
 DISCOUNT_TESTS = """\
@@ -112,12 +120,26 @@ def test_out_of_range():
         discounted(200, 101)
 """
 COUPON_TEST = 'from shop.cart import shipping\n\n\ndef test_coupon():\n    assert shipping(50, "FREESHIP") == 0\n'
+SAVINGS = (
+    '\n\ndef savings(amount, percent):\n    print("amount", amount)\n    return amount - discounted(amount, percent)\n'
+)
+SAVINGS_TEST = "from shop.cart import savings\n\n\ndef test_savings():\n    assert savings(200, 10) == 20\n"
 SHIPPING = "def shipping(amount):\n    return 0 if amount >= 100 else 7"
 FREE_FOR_ALL = "def shipping(amount, coupon=None):\n    return 0"
 BY_COUPON = 'def shipping(amount, coupon=None):\n    return 0 if amount >= 100 or coupon == "FREESHIP" else 7'
 EVIDENCE = {
     "US-001": ["return round(amount * (100 - percent) / 100, 2)", 'raise ValueError("percent out of range")'],
     "US-002": ["def shipping(amount, coupon=None):", "return 0"],
+    "US-003": ["return amount - discounted(amount, percent)"],
+}
+DEBUG_PRINT = r"    print\(.*\n"
+ASK_FOR_A_RULE = {
+    "en": "a debug print was sent back twice. Make it a rule: press 4, d, a. Then 1, and t to go on.",
+    "zh": "调试用的 print 已被退回两次。把它变成规则：依次按 4、d、a；再按 1，用 t 继续。",
+}
+RULE = {
+    "en": ("finishing code in shop", "take out every debug print", "it ends up in the shop's output"),
+    "zh": ("写完 shop 里的代码", "删掉所有调试用的 print", "它会混进商店的输出"),
 }
 DONE = "<ralph>STORY_DONE</ralph>"
 
@@ -136,6 +158,14 @@ def edit(name, old, new):
     say(f"Edit {name}")
 
 
+def debug_print():
+    return "".join(re.findall(DEBUG_PRINT, Path("shop/cart.py").read_text())[:1])
+
+
+def language_of(prompt):
+    return "zh" if "你" in prompt else "en"
+
+
 def analyzer(prompt):
     say("Read shop/cart.py")
     return ANALYSIS
@@ -149,12 +179,38 @@ def designer(prompt):
 
 def implementer(prompt):
     say("Read shop/cart.py")
-    if STORY == "US-001":
+    if STORY not in EVIDENCE:
+        return "<ralph>BLOCKED: I am a script, and know only the demo's own stories.</ralph>"
+    return {"US-001": discount, "US-002": coupon, "US-003": savings}[STORY](prompt)
+
+
+def discount(prompt):
+    """It leaves a debug print, for the first time."""
+    if ATTEMPT == 1:
         edit("shop/cart.py", "", DISCOUNT)
         edit("tests/test_discount.py", "", DISCOUNT_TESTS)
-        return f"The discount is in.\n{DONE}"
-    if STORY != "US-002":
-        return "<ralph>BLOCKED: I am a script, and know only the demo's own stories.</ralph>"
+    else:
+        edit("shop/cart.py", debug_print(), "")
+    return f"The discount is in.\n{DONE}"
+
+
+def savings(prompt):
+    """A second debug print. Given the rule, it writes a third all the same, which is for the pattern to catch."""
+    rule = re.search(r"^- \[r_.*", prompt, re.MULTILINE)
+    if ATTEMPT == 1:
+        edit("shop/cart.py", "", SAVINGS)
+        edit("tests/test_savings.py", "", SAVINGS_TEST)
+    elif ATTEMPT == 2 and not rule:
+        return f"<ralph>BLOCKED: {ASK_FOR_A_RULE[language_of(prompt)]}</ralph>"
+    elif rule and "amount" in debug_print():
+        say(f"My prompt now says: {rule[0][2:]}")
+        edit("shop/cart.py", debug_print(), '    print("saving", percent)\n')
+    else:
+        edit("shop/cart.py", debug_print(), "")
+    return f"The savings are in.\n{DONE}"
+
+
+def coupon(prompt):
     if ATTEMPT == 1:
         edit("shop/cart.py", SHIPPING, FREE_FOR_ALL)
         edit("tests/test_coupon.py", "", COUPON_TEST)
@@ -173,13 +229,22 @@ def reviewer(prompt):
         {"number": n, "met": True, "file": "shop/cart.py", "quote": q} for n, q in enumerate(EVIDENCE[STORY], 1)
     ]
     reason = "The story says that shipping without a coupon is unchanged. Restore the test."
+    left = {"file": "shop/cart.py", "happens": "A debug print is left in.", "should": "The cart prints nothing."}
+    style = [left | {"quote": debug_print().strip(), "suggestion": "Take it out."}] if debug_print() else []
     return json.dumps(
         {
             "criteria": criteria,
-            "aspects": {"style": [], "tests": [], "side_effects": [], "scope": []},
+            "aspects": {"style": style, "tests": [], "side_effects": [], "scope": []},
             "doubts": [{"id": doubt, "justified": False, "reason": reason} for doubt in doubts],
         }
     )
+
+
+def distiller(prompt):
+    say("Read the mistakes")
+    wording = dict(zip(("condition", "action", "reason"), RULE[language_of(prompt)], strict=True))
+    groups = [number for number, text in enumerate(prompt.split("\n## ")[1:], 1) if "debug print" in text]
+    return json.dumps({"rules": [wording | {"group": n, "class": "process", "pattern": r"\bprint\("} for n in groups]})
 
 
 def verifier(prompt):
@@ -208,6 +273,6 @@ def auditor(prompt):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (analyzer, designer, implementer, reviewer, verifier, auditor)}
+    parts = {part.__name__: part for part in (analyzer, designer, implementer, reviewer, distiller, verifier, auditor)}
     say("(a scripted agent: no model is involved)")
     print(parts.get(os.environ["COCKPIT_ROLE"], implementer)(sys.stdin.read()))

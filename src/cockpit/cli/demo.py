@@ -10,7 +10,7 @@ import click
 from cockpit.cli.output import json_option, tell
 from cockpit.cli.run import drive
 from cockpit.errors import Exit
-from cockpit.onboarding.demo import TASK, build_demo
+from cockpit.onboarding.demo import TASK, build_demo, play_the_person
 from cockpit.pipeline.detach import start_runner
 from cockpit.pipeline.opening import opening_for
 from cockpit.text.messages import LANGUAGES, language, set_language, tr
@@ -19,7 +19,7 @@ _PAUSE_SECONDS = 0.7
 
 
 @click.command()
-@click.option("--headless", is_flag=True, help="Print the run instead of opening the UI, and approve everything.")
+@click.option("--headless", is_flag=True, help="Print the run instead of opening the UI. A script plays the person.")
 @click.option("--language", "spoken", type=click.Choice(LANGUAGES), help="The language of the UI.")
 @json_option
 @click.pass_context
@@ -33,7 +33,8 @@ def demo(context: click.Context, headless: bool, spoken: str | None, as_json: bo
     tell(tr("The agents are scripts; the gates are real. The project is in {folder}", folder=project.root))
     opened = opening_for(project, TASK)
     if headless:
-        return drive(project, opened, yes=True, as_json=as_json)
+        tell(tr("A script plays the person too: it gives the approvals, and accepts one rule."))
+        return drive(project, opened, yes=True, as_json=as_json, stand_in=lambda _: play_the_person(project, tell))
     start_runner(project, opened)
     context.obj()
     return Exit.OK

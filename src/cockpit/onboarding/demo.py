@@ -3,10 +3,16 @@
 import shlex
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import yaml
 
+from cockpit.pipeline.decisions import Decisions
+from cockpit.rules.describing import hits_text
+from cockpit.rules.distilling import distill, usual_drafter
+from cockpit.rules.editing import DEFAULT_TEAM, Editor
+from cockpit.text.messages import tr
 from cockpit.workspace.git import Git
 from cockpit.workspace.project import SETTINGS_FILE, Project
 from cockpit.workspace.templates import bundled
@@ -44,3 +50,20 @@ def build_demo(folder: Path, *, pause: float, language: str) -> Project:
     git.run("add", "--all", "--force")
     git.run("commit", "--quiet", "--message", "Start the shop")
     return Project.find(root)
+
+
+def play_the_person(project: Project, tell: Callable[[str], None]) -> bool:
+    """What the UI leaves to the person's keys: distil, accept, and go on. False if there is no rule to accept."""
+    drafted = distill(project, usual_drafter(project)).drafted
+    for rule_id in drafted:
+        editor = Editor(project)
+        edit = editor.accept(rule_id, {}, DEFAULT_TEAM)
+        tell(tr("The script, as the person: {command}", command="cockpit rules distill"))
+        tell(f"  {rule_id}  {edit.rule.sentence()} ({hits_text(edit.rule.trigger_count)})")
+        tell(tr("The script, as the person: {command}", command=f"cockpit rules accept {rule_id}; cockpit retry"))
+        for line in edit.trial.lines() if edit.trial else ():
+            tell(f"  {line}")
+        editor.save(edit)
+    if drafted:
+        Decisions(project).retry()
+    return bool(drafted)
