@@ -51,12 +51,8 @@ class Badges:
             self._run_badge = Badge("●", tr("running") if self._feed.running else tr("run paused"), ACCENT)
         return before != (self._run_task, self._run_badge)
 
-    def of(self, task: Task) -> list[Badge]:
-        return [*self._run(task), *self._flags(task), *self._standing(task)]
-
-    def progress(self, task: Task) -> Text:
-        done, total = self._live.board.progress(task)
-        return ink(f"{done}/{total}", GOOD if done == total else "") if total else Text()
+    def of(self, task: Task) -> tuple[Badge, ...]:
+        return *self._run(task), *self._flags(task), *self._standing(task), *self._progress(task)
 
     def page(self, task: Task, *, whole: bool = False) -> list[Line]:
         """The preview: what cockpit knows of the task, and then its text."""
@@ -64,8 +60,6 @@ class Badges:
         lines: list[Line] = [ink(task.title, "bold"), *(badge.in_full() for badge in self.of(task))]
         if parent := board.parent(task):
             lines.append(ink(tr("part of {task}", task=name_of(parent)), QUIET))
-        if progress := self.progress(task):
-            lines.append(ink(tr("{progress} children done", progress=progress.plain), QUIET))
         text = task.text if whole else task.text[:_PREVIEW_CHARS]
         body = without_notes(text).removeprefix(f"# {task.title}\n").strip("\n")
         more = [ink(tr("… enter shows the rest"), QUIET)] if len(text) < len(task.text) else []
@@ -82,6 +76,11 @@ class Badges:
                 yield Badge("✗", word, BAD, task.problem or "")
             else:
                 yield Badge("!", word, DOUBT, "" if flag == "orphan" else tr("{flag}; # gives it a new one", flag=word))
+
+    def _progress(self, task: Task) -> Iterator[Badge]:
+        done, total = self._live.board.progress(task)
+        if total:
+            yield Badge(f"{done}/{total}", "", GOOD if done == total else "", tr("children done"))
 
     def _standing(self, task: Task) -> Iterator[Badge]:
         if task.evidence is not None:

@@ -1,8 +1,10 @@
 """The tasks as the screen has them. One thread does all the file work, in the order in which it was asked for."""
 
 import asyncio
+import gc
 import os
 import sys
+import time
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -16,6 +18,7 @@ from cockpit.todos.board import Board
 from cockpit.todos.names import SUFFIXES
 from cockpit.todos.store import Change, TaskStore
 from cockpit.todos.task import STATUSES, Status, Task
+from cockpit.widgets.collector import long_lived
 from cockpit.workspace.project import OVERRIDES_DIR, TODO_DIR, Project
 
 if TYPE_CHECKING:
@@ -25,6 +28,7 @@ T = TypeVar("T")
 
 # A busy thread keeps the interpreter this long each time that the UI lets go of it, which is many times a frame.
 _SWITCH_SECONDS = 0.0002
+_FRAME_SECONDS = 0.03
 _MOST_GAPS = 2000
 
 
@@ -32,10 +36,11 @@ class LiveTasks:
     def __init__(
         self,
         project: Project,
-        on_change: Callable[[dict[str, str]], None],
+        on_change: Callable[[dict[str, str] | None], None],
         on_error: Callable[[CockpitError | OSError], None],
     ) -> None:
-        """`on_change` gets the new path of each task that has moved."""
+        """`on_change` gets the new path of each task that has moved; None if only badges have changed."""
+        self._usual_switch = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_SECONDS)
         self.store = TaskStore(project)
         self.outline = self._latest = Outline(Board(project.root, ()))
@@ -72,6 +77,11 @@ class LiveTasks:
         while self._jobs:
             await asyncio.wait(self._jobs)
 
+    def close(self) -> None:
+        """Changes that were asked for are still made."""
+        self._thread.submit(gc.unfreeze).result()
+        sys.setswitchinterval(self._usual_switch)
+
     def refresh(self, changed: set[Path]) -> None:
         """`changed` is empty when anything may have."""
         todo, overrides = self._project.root / TODO_DIR, self._project.root / OVERRIDES_DIR
@@ -95,6 +105,8 @@ class LiveTasks:
         """`write`, for a change of status."""
         self.leaving |= {task.file: status for task in tasks}
         self._on_change({})
+        if not self._jobs:
+            self._thread.submit(time.sleep, _FRAME_SECONDS)  # the frame that shows it has the interpreter to itself
         return self._start(self._write(change, tasks), self._jobs)
 
     def gaps(self, task: Task) -> "Gaps | None":
@@ -137,7 +149,10 @@ class LiveTasks:
             self.folders = self._find_folders()
             if self._gaps and (template := self._load_template()) != self._template:
                 self._template, self._gaps = template, {}
-        return self._arrange(self._latest.board if changed == set() else self.store.read(changed), {})
+        if self.loaded:
+            return self._arrange(self._latest.board if changed == set() else self.store.read(changed), {})
+        with long_lived():
+            return self._arrange(self.store.read(), {})
 
     async def _write(self, change: Callable[[], Change], leaving: Sequence[Task]) -> Change | None:
         def work() -> tuple[Change, tuple[Outline, dict[str, str]]]:
@@ -170,7 +185,7 @@ class LiveTasks:
         found = await self._in_thread(partial(self._find_gaps, texts))
         self._gaps |= found or {}
         if found and any(found.values()):
-            self._on_change({})
+            self._on_change(None)
 
     def _find_gaps(self, texts: set[str]) -> "dict[str, Gaps]":
         self._template = self._template or self._load_template()

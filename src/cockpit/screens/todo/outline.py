@@ -1,6 +1,7 @@
 """The three trees, as lists of rows."""
 
 from collections.abc import Container, Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from cockpit.todos.board import Board
@@ -35,13 +36,13 @@ class Tree(NamedTuple):
         """Less the tasks that are `gone`, and what is under the `folded` ones."""
         if not (gone or folded):
             return self
-        tasks, depths, fold = [], [], None
-        for task, depth in zip(*self, strict=True):
-            if (fold is None or depth <= fold) and task.file not in gone:
-                tasks.append(task)
-                depths.append(depth)
-                fold = depth if task.file in folded else None
-        return Tree(tasks, depths)
+        kept, fold = [task.file not in gone for task in self.tasks], None
+        for index, depth in enumerate(self.depths) if folded else ():
+            if fold is not None and depth > fold:
+                kept[index] = False
+            else:
+                fold = depth if kept[index] and self.tasks[index].file in folded else None
+        return Tree(list(compress(self.tasks, kept)), list(compress(self.depths, kept)))
 
 
 class Outline:

@@ -1,6 +1,7 @@
 """The three trees and the preview, with the cursor, the marks and the folds."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from rich.text import Text
 from textual import events
@@ -9,7 +10,7 @@ from textual.containers import Container, Vertical
 from textual.message import Message
 from textual.widget import Widget
 
-from cockpit.screens.todo.badges import Badges, first_steps
+from cockpit.screens.todo.badges import Badge, Badges, first_steps
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.outline import Tree
 from cockpit.text.messages import later, tr
@@ -37,20 +38,21 @@ class TaskPane(LineView):
         super().__init__(id=status)
         self.status = status
         self.listed = Tree()
+        self.heading = ""
 
     @property
     def chosen(self) -> Task | None:
         return self.listed.tasks[self.cursor] if self.listed.tasks else None
 
-    def indent(self, index: int) -> int:
+    def indent(self, index: int, width: int) -> int:
         """However deep the tree, most of the row is the title's."""
-        return min(2 * self.listed.depths[index], self.size.width // 5)
+        return min(2 * self.listed.depths[index], width // 5)
 
     def on_click(self, event: events.Click) -> None:
         self.has_cursor = bool(self.listed.tasks)
         offset = event.get_content_offset(self)
         index = offset.y + self.scroll_offset.y if offset else self.count
-        if offset and index < len(self.listed.tasks) and 1 <= offset.x - self.indent(index) <= 3:
+        if offset and index < len(self.listed.tasks) and 1 <= offset.x - self.indent(index, self.row_width) <= 3:
             event.prevent_default()
             self.put_cursor(index)
             self.post_message(self.Moved(self))
@@ -145,8 +147,12 @@ class Panes:
         for pane in self.lists.values():
             pane.has_cursor = pane is self.active and bool(pane.listed.tasks)
             pane.set_class(pane is self.active, "-active")
-            pane.refresh()
         self._show_counts()
+        self.redraw()
+
+    def redraw(self) -> None:
+        for pane in self.lists.values():
+            pane.refresh()
         self.show_preview()
 
     def mark(self, files: set[str]) -> None:
@@ -199,16 +205,23 @@ class Panes:
                 shifts[task.status] -= 1
                 shifts[status] += 1
         counts = {status: max(0, len(outline.trees[status].tasks) + shifts[status]) for status in STATUSES}
-        self._counts.counts, self._counts.current = counts, self.active.status
-        self._counts.refresh()
+        if (counts, self.active.status) != (self._counts.counts, self._counts.current):
+            self._counts.counts, self._counts.current = counts, self.active.status
+            self._counts.refresh()
         for status, pane in self.lists.items():
             total = f"/{outline.totals[status] + shifts[status]}" if outline.query else ""
-            pane.set_title(f"{tr(TITLES[status])} {counts[status]}{total}")
+            if (title := f"{tr(TITLES[status])} {counts[status]}{total}") != pane.heading:
+                pane.heading = title
+                pane.set_title(title)
 
     def _fill(self, pane: TaskPane, anchor: str | None) -> None:
         """The anchor also keeps its place on the screen. A filter sees into folds."""
         live, row, before = self._live, pane.cursor - pane.scroll_offset.y, pane.cursor
-        pane.listed = live.outline.trees[pane.status].without(live.leaving, () if live.outline.query else self.folded)
+        leaving, folded = (
+            {file for file in files if (task := live.board.at(file)) and task.status == pane.status}
+            for files in (live.leaving, () if live.outline.query else self.folded)
+        )
+        pane.listed = live.outline.trees[pane.status].without(leaving, folded)
         pane.show(len(pane.listed.tasks) or 1, lambda index, width: self._row(pane, index, width))
         if (index := pane.listed.index_of(anchor)) is not None and index != before:
             pane.scroll_to(y=index - row, animate=False, immediate=True)
@@ -216,23 +229,18 @@ class Panes:
             pane.put_cursor(pane.cursor if index is None else index)
 
     def _row(self, pane: TaskPane, index: int, width: int) -> Text:
-        live, margin = self._live, "" if pane.has_cursor else " "
+        live = self._live
         if not pane.listed.tasks:
             empty = tr("Nothing here matches.") if live.outline.query else tr(_EMPTY[pane.status])
             return ink(f" {empty if live.loaded else '…'}", QUIET)
-        task, marked = pane.listed.tasks[index], pane.listed.tasks[index].file in self.marks
+        task = pane.listed.tasks[index]
+        marks = f"{'' if pane.has_cursor else ' '}{'*' if task.file in self.marks else ' '}"
+        head = f"{marks}{' ' * pane.indent(index, width)}{self._fold_sign(pane, index)} "
         number = task.name.number
         parent = None if live.outline.query else live.board.parent(task)
         if parent and parent.status == task.status and (width < _ROOMY or len(number) > width // 5):
             number = f".{task.parts[-1]:0{len(number.rpartition('.')[2])}}"
-        head = f"{margin}{'*' if marked else ' '}{' ' * pane.indent(index)}{self._fold_sign(pane, index)} "
-        style = f"bold {DOUBT}" if marked else ""
-        left = join([ink(head, style), join([ink(number, QUIET), ink(task.title, style)])], "")
-        badges, progress = self._badges.of(task), self._badges.progress(task)
-        right = join([*(badge.long() for badge in badges), progress])
-        if left.cell_len + right.cell_len >= width:
-            right = join([*(badge.short() for badge in badges), progress])
-        return spread(left, right, width, width // 2)
+        return _drawn(head, number, task.title, self._badges.of(task), width)
 
     def _fold_sign(self, pane: TaskPane, index: int) -> str:
         task = pane.listed.tasks[index]
@@ -240,3 +248,14 @@ class Panes:
             return "▾"
         hides = task.file in self.folded and not self._live.outline.query
         return "▸" if hides and any(each.status == task.status for each in self._live.board.descendants(task)) else " "
+
+
+@lru_cache(512)
+def _drawn(head: str, number: str, title: str, badges: tuple[Badge, ...], width: int) -> Text:
+    """Badges give up their words before the title is cut."""
+    style = f"bold {DOUBT}" if "*" in head else ""
+    left = join([ink(head, style), join([ink(number, QUIET), ink(title, style)])], "")
+    right = join(badge.long() for badge in badges)
+    if left.cell_len + right.cell_len >= width:
+        right = join(badge.short() for badge in badges)
+    return spread(left, right, width, width // 2)

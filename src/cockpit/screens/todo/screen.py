@@ -77,15 +77,21 @@ class TodoScreen(MainScreen):
         self.live.refresh(changed)
         self._talks = len(talk_files(self.project))
         if self.badges.notice_run():
-            self.panes.activate(self.panes.active.status)
+            self.panes.redraw()
 
     def on_mount(self) -> None:
         self.live.refresh(set())
         self.panes.show()
         self.run_worker(self._serve())
 
-    def _show_tasks(self, moved: dict[str, str]) -> None:
+    def on_unmount(self) -> None:
+        self.live.close()
+
+    def _show_tasks(self, moved: dict[str, str] | None) -> None:
         if not self.is_attached:
+            return
+        if moved is None:
+            self.panes.redraw()
             return
         self.badges.notice_run()
         self.set_class(self.live.loaded and not self.live.board.tasks, "-empty")
