@@ -33,7 +33,7 @@ def to_final_review(shop):
     """The first audit sends it back; the second finds that fixed, and leaves one small finding."""
     met = {"criteria": [{"number": 1, "met": True, "file": "src/cart.py", "quote": "percent=0"}]}
     fixed = {"id": "F1", "fixed": True, "file": "src/cart.py", "line": 5, "quote": "percent = min(percent, 100)"}
-    unbounded = deduction(40, "A percent over 100 makes the total negative", "(100 - percent)")
+    unbounded = deduction(80, "A percent over 100 makes the total negative", "(100 - percent)")
     inexact = deduction(5, "Division turns cents into a float", "/ 100", 6)
     dimensions = [{"name": "Correctness", "weight": 60, "checks": ["It works"]}]
     dimensions += [{"name": "Clarity", "weight": 40, "checks": ["It reads well"]}]
@@ -46,7 +46,10 @@ def to_final_review(shop):
     shop.set_up({"src/cart.py": CART, **rubric}, roles=("reviewer", "auditor"))
     shop.script(
         {"reviewer": {"json": met}},
-        implementer=[{"write": {"src/cart.py": DISCOUNTED, "src/notes.txt": "Sell more.\n"}}, {"write": {"src/cart.py": GUARDED}}],
+        implementer=[
+            {"write": {"src/cart.py": DISCOUNTED, "src/notes.txt": "Sell more.\n"}},
+            {"write": {"src/cart.py": GUARDED}},
+        ],
         auditor=[audit([unbounded]), audit([inexact], previous=[fixed])],
     )
     return approve_plan(shop)

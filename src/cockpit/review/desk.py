@@ -106,9 +106,13 @@ class Desk:
         return seen not in (None, self.tree, self.subject.new) and not is_final
 
     @property
+    def is_whole(self) -> bool:
+        """Documents to read through, rather than a difference."""
+        return self.subject.old is None and self.since is None
+
+    @property
     def to_read(self) -> list[FileDiff]:
-        is_whole = self.subject.old is None and self.since is None
-        return [file for file in self.files if is_whole or file.old != file.new]
+        return [file for file in self.files if self.is_whole or file.old != file.new]
 
     def find(self, key: str | None) -> Subject | None:
         return next((subject for subject in self.subjects if subject.key == key), None)
@@ -267,7 +271,7 @@ def _annotate(desk: Desk, found: list[Note]) -> None:
 def _hunks(desk: Desk, file: FileDiff, opened: Mapping[str, frozenset[int] | None]) -> list[Hunk]:
     """With the lines of every note in view, changed or not."""
     wanted = opened.get(file.path, frozenset())
-    if desk.subject.old is None and desk.since is None:
+    if desk.is_whole:
         wanted = None
     elif wanted is not None:
         own = [n for n in desk.notes if n.file == file.path and not (n.removed or n.outdated)]

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby, zip_longest
+from math import sqrt
 from typing import NamedTuple
 
 CONTEXT = 3
@@ -133,10 +134,11 @@ def split_lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
+@lru_cache(maxsize=1024)
 def changed_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
     """What differs on each side. Nothing, if the lines have too little in common for marks to help."""
     before, after = _WORD.findall(old), _WORD.findall(new)
-    if max(len(before), len(after)) > _MOST_WORDS or _likeness(old, new) < 0.25:
+    if max(len(before), len(after)) > _MOST_WORDS or _likeness(old, new) < 0.4:
         return [], []
     edits = [each for each in SequenceMatcher(None, before, after, autojunk=False).get_opcodes() if each[0] != "equal"]
     return _spans(before, [each[1:3] for each in edits]), _spans(after, [each[3:5] for each in edits])
@@ -156,7 +158,7 @@ def _spans(words: list[str], ranges: list[Span]) -> list[Span]:
 
 def _likeness(old: str, new: str) -> float:
     before, after = ({word for word in _WORD.findall(text[:400]) if not word.isspace()} for text in (old, new))
-    return len(before & after) / len(before | after) if before or after else 1.0
+    return len(before & after) / sqrt(len(before) * len(after)) if before and after else float(before == after)
 
 
 def _align(removed: list[Line], added: list[Line]) -> Iterator[Pair]:
@@ -171,7 +173,7 @@ def _align(removed: list[Line], added: list[Line]) -> Iterator[Pair]:
     for done, line in enumerate(short):
         near = range(start, min(start + _LOOK_AHEAD, len(long) - len(short) + done + 1))
         scores = [_likeness(line.text, long[index].text) for index in near] if len(near) > 1 else [0.0]
-        best = near[scores.index(max(scores))] if max(scores) >= 0.4 else start
+        best = near[scores.index(max(scores))] if max(scores) >= 0.45 else start
         taken[best], start = line, best + 1
     for index, line in enumerate(long):
         yield (taken.get(index), line) if grows else (line, taken.get(index))

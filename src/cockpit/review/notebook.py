@@ -1,16 +1,18 @@
 """What the person has done in one review: comments not yet sent, files marked reviewed, and what they last saw."""
 
+import json
 import os
 from collections.abc import Callable, Collection
 from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from cockpit.errors import CockpitError
 from cockpit.pipeline.questions import Comment
 from cockpit.review.diffs import FileDiff, Side
 from cockpit.review.viewer import Viewer
 from cockpit.text.messages import tr
+from cockpit.text.printable import printable
 from cockpit.workspace.files import locked, write_atomic
 from cockpit.workspace.project import Project
 from cockpit.workspace.records import Record, digest
@@ -31,7 +33,7 @@ class Draft(Comment):
 
     def as_comment(self) -> Comment:
         text = tr("(on removed lines) {text}", text=self.text) if self.removed else self.text
-        return Comment.model_validate(self.model_dump() | {"text": text})
+        return Comment.model_validate(self.model_dump() | {"text": text, "file": printable(self.file)})
 
 
 class Pages(Record):
@@ -62,10 +64,10 @@ class Notebook:
 
     def read(self) -> Pages:
         try:
-            return Pages.model_validate_json(self.path.read_bytes())
+            return Pages.model_validate(json.loads(self.path.read_bytes()))
         except FileNotFoundError:
             return Pages()
-        except ValidationError:
+        except ValueError:
             message = tr("these review notes are damaged, or from a newer cockpit; move the file away to start anew")
             raise CockpitError(message, self.path) from None
 
@@ -109,7 +111,8 @@ class Notebook:
         """Under a lock, so that two panes lose nothing of each other's."""
         with locked(self.folder / "lock"):
             pages = self.read()
-            write_atomic(self.path, pages.model_copy(update=fields(pages)).model_dump_json())
+            # Not pydantic's own JSON, which refuses a path that is not UTF-8.
+            write_atomic(self.path, json.dumps(pages.model_copy(update=fields(pages)).model_dump()))
 
 
 def _step(file: FileDiff) -> tuple[str, str]:

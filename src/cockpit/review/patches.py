@@ -96,7 +96,7 @@ def _decoded(patch: bytes) -> str:
 
 
 def _decoded_line(line: bytes) -> str:
-    for encoding in ("utf-8", "gb2312"):  # a wider Chinese encoding would take most Latin-1 for its own
+    for encoding in ("utf-8", "gb18030"):
         try:
             return line.decode(encoding)
         except UnicodeDecodeError:

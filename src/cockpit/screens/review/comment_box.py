@@ -1,5 +1,7 @@
 """The dialog in which a comment is written."""
 
+import re
+
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
@@ -15,6 +17,7 @@ from cockpit.widgets.bars import KeyBar, KeyClicked
 from cockpit.widgets.ink import QUIET, flow, ink
 from cockpit.widgets.keys import Key, find_key
 from cockpit.widgets.lines import TextView
+from cockpit.widgets.mishaps import Steady, say
 
 TAGS = ("", "bug", "logic", "api", "test", "security", "style", "scope")
 
@@ -25,6 +28,7 @@ _KEYS = (
     Key("tag_back", "shift+tab", later("tag"), later("tag")),
 )
 _QUOTED_LINES = 5
+_OWN_TAG = re.compile(r"[#＃]([^\W\d][\w-]*)\s+(.+)")
 
 
 class _Paragraph(TextArea):
@@ -42,13 +46,15 @@ class _Paragraph(TextArea):
         self.insert(" ".join(printable(event.text).split("\n")))
 
 
-class CommentBox(ModalScreen[Draft | None]):
+class CommentBox(Steady, ModalScreen[Draft | None]):
     def __init__(self, draft: Draft) -> None:
         super().__init__()
         self._draft, self._tag = draft, draft.tag
+        self._choices = list(dict.fromkeys([*TAGS, draft.tag]))
         self._quote, self._tags = TextView(), TextView()
         self._text = _Paragraph(printable(draft.text), compact=True, highlight_cursor_line=False)
         self._text.cursor_blink = False
+        self._text.placeholder = tr("What is wrong? Begin with #word for a tag of your own.")
 
     def compose(self) -> ComposeResult:
         with Vertical(id="dialog") as box:
@@ -67,13 +73,16 @@ class CommentBox(ModalScreen[Draft | None]):
     def on_key_clicked(self, message: KeyClicked) -> None:
         action, text = message.key.action, self._text.text.strip()
         if action.startswith("tag"):
-            place = TAGS.index(self._tag) if self._tag in TAGS else 0
-            self._tag = TAGS[(place + (1 if action == "tag" else -1)) % len(TAGS)]
+            place = self._choices.index(self._tag) + (1 if action == "tag" else -1)
+            self._tag = self._choices[place % len(self._choices)]
             self._tags.set_lines(self._tag_rows)
         elif action == "save" and not text:
-            self.notify(tr("Type something first, or press escape."), markup=False)
+            say(self.app, tr("Type something first, or press escape."))
         elif self.is_current:
-            self.dismiss(self._draft.model_copy(update={"text": text, "tag": self._tag}) if action == "save" else None)
+            tag, text = own.groups() if (own := _OWN_TAG.match(text)) else (self._tag, text)
+            self.dismiss(self._draft.model_copy(update={"text": text, "tag": tag}) if action == "save" else None)
 
     def _tag_rows(self, width: int) -> list[Text]:
-        return flow([ink(tag or tr("no tag"), "reverse" if tag == self._tag else QUIET) for tag in TAGS], width, " ")
+        return flow(
+            [ink(tag or tr("no tag"), "reverse" if tag == self._tag else QUIET) for tag in self._choices], width, " "
+        )

@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from rich.cells import cell_len
 from rich.filesize import decimal
@@ -13,8 +12,9 @@ from rich.text import Text
 from cockpit.review.desk import Desk
 from cockpit.review.diffs import LINK, SUBMODULE, FileDiff, Line, changed_words
 from cockpit.review.notes import OPEN_KINDS, Kind, Note
+from cockpit.screens.review.code import beside, code_rows
 from cockpit.screens.review.colours import Colours, shown
-from cockpit.screens.review.items import wrapped
+from cockpit.screens.review.items import Row, wrapped
 from cockpit.screens.review.sheet import Block, Sheet, has_two_sides
 from cockpit.text.messages import tr, trn
 from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, ink, join, plain_lines, spread
@@ -44,7 +44,15 @@ LIGHT = {
     "comment": "italic #505860",
     "heading": "bold #0550ae",
 }
-PLAIN = {"+word": "bold underline", "-word": "bold underline", "comment": "italic", "heading": "bold"}
+# On the terminal's own background, which may be any, and with NO_COLOR.
+NATIVE = {
+    "+": GOOD,
+    "-": BAD,
+    "+word": "bold underline",
+    "-word": "bold underline",
+    "comment": "italic",
+    "heading": "bold",
+}
 
 NOTE_SIGNS: dict[Kind, tuple[str, str]] = {
     "fake": ("✗", BAD),
@@ -60,7 +68,6 @@ NOTE_SIGNS: dict[Kind, tuple[str, str]] = {
 }
 _MARKS = {"reviewed": ("✓", GOOD), "changed": ("~", DOUBT), "unread": ("○", QUIET)}
 _LETTERS = {"A": GOOD, "?": GOOD, "D": BAD, "M": DOUBT, "R": ACCENT}
-_SIGNS = {"+": f"bold {GOOD}", "-": f"bold {BAD}", " ": ""}
 _LONGEST_LINE = 2000
 _EVIDENCE_LINES = 12
 _TWO_NUMBERS_FROM = 76
@@ -73,7 +80,7 @@ class Drawing:
     palette: dict[str, str]
     search: re.Pattern[str] | None = None
 
-    def rows(self, index: int, width: int) -> list[Text]:
+    def rows(self, index: int, width: int) -> Sequence[Text | Row]:
         block, (old, new) = self.sheet.at(index)
         if block.kind == "file":
             return [Text()] * bool(index) + self._header(block.file, width)
@@ -90,41 +97,26 @@ class Drawing:
         if self.sheet.split and has_two_sides(block.file):
             half = (width - 1) // 2
             halves = self._line(block, old, before, half), self._line(block, new, after, width - half - 1)
-            return [
-                join([left or ink(" " * half), ink("│", QUIET), right or Text()], "")
-                for left, right in zip_longest(*halves)
-            ]
+            return beside(*halves, half)
         both = width >= _TWO_NUMBERS_FROM and has_two_sides(block.file)
         return self._line(block, new or old, f"{before} {after}" if both else after if new else before, width)
 
-    def _line(self, block: Block, line: Line | None, number: str, width: int) -> list[Text]:
+    def _line(self, block: Block, line: Line | None, number: str, width: int) -> Sequence[Row]:
         if line is None:
-            return []
-        rows: list[Text] = []
-        tint = self.palette.get(line.sign, "")
-        sign, room = ink(f"{line.sign} ", _SIGNS[line.sign]), width - len(number) - 1
-        for row in wrapped(self._code(block, line), room, sign):
-            row.truncate(room, pad=True)
-            row.style = tint
-            rows.append(join([ink(f"{'' if rows else number:>{len(number)}} ", QUIET), row], ""))
-        return rows
-
-    def _code(self, block: Block, line: Line) -> Text:
+            return ()
         file, is_old = block.file, line.sign == "-"
-        partner = block.hunk.partners.get(line) if block.hunk else None
-        text = ink(_visible(file, line))
-        if side := file.old if is_old else file.new:
-            for start, end, role in self.colours.of(side, line.old if is_old else line.new):
-                text.stylize(self.palette.get(role, ""), start, end)
-        if partner:
-            pair = (text.plain, _visible(file, partner))
-            for start, end in changed_words(*pair)[0] if is_old else changed_words(*pair[::-1])[1]:
-                text.stylize(self.palette[f"{line.sign}word"], start, end)
-        for match in self.search.finditer(text.plain) if self.search else ():
-            text.stylize("reverse", *match.span())
+        text, side = _visible(file, line), file.old if is_old else file.new
+        roles = self.colours.of(side, line.old if is_old else line.new) if side else []
+        spans = [(start, end, self.palette.get(role, "")) for start, end, role in roles]
+        if partner := block.hunk.partners.get(line) if block.hunk else None:
+            other = _visible(file, partner)
+            words = changed_words(text, other)[0] if is_old else changed_words(other, text)[1]
+            spans += [(start, end, self.palette[f"{line.sign}word"]) for start, end in words]
+        spans += [(*match.span(), "reverse") for match in self.search.finditer(text)] if self.search else []
         if (more := len(line.text) - _LONGEST_LINE) > 0:
-            text.append(f" … {tr('{count} more characters', count=more)}", f"bold {DOUBT}")
-        return text
+            cut, text = len(text), f"{text} … {tr('{count} more characters', count=more)}"
+            spans.append((cut, len(text), f"bold {DOUBT}"))
+        return code_rows(number, line.sign, text, tuple(spans), self.palette.get(line.sign, ""), width)
 
     def _header(self, file: FileDiff, width: int) -> list[Text]:
         is_folded = file.path in self.sheet.folded

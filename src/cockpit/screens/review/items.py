@@ -1,17 +1,23 @@
 """A list whose items wrap. Only those in view are ever laid out, so its length costs nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 from textual import events
+from textual.geometry import Region
 from textual.strip import Strip
 
 from cockpit.text.printable import printable
 from cockpit.widgets.ink import breaks, ink, join
 from cockpit.widgets.lines import LineView
 
-ItemMaker = Callable[[int, int], list[Text]]
+Row = tuple[Segment, ...]
+"""Ready to draw, and so already printable."""
+
+ItemMaker = Callable[[int, int], Sequence[Text | Row]]
 """Makes an item's rows from its index and the width. Empty rows at its top are a margin."""
 
 Position = tuple[int, int]
@@ -35,16 +41,23 @@ def wrapped(text: Text, width: int, first: Text | None = None, later: Text | Non
     return rows
 
 
+@lru_cache(512)
+def _dressed(segments: Row, mark: str, width: int, style: Style) -> Strip:
+    return Strip([Segment(mark), *segments]).apply_style(style).adjust_cell_length(width, style)
+
+
 class ItemView(LineView):
     def __init__(self, *, id: str) -> None:
         super().__init__(id=id, has_cursor=True)
+        self.is_active = True
         self.anchor_item: int | None = None
         """The other end of a range."""
         self._make_item: ItemMaker = lambda index, width: []
         self._top: Position = (0, 0)
-        self._strips: dict[int, list[Strip]] = {}
+        self._items: dict[int, list[Row]] = {}
         self._visible: list[Position] | None = None
         self._width = 0
+        self._drawn: tuple[list[Position], range] = [], range(0)
 
     @property
     def selection(self) -> range:
@@ -56,16 +69,16 @@ class ItemView(LineView):
         height = next((y for y, (index, _) in enumerate(self._rows()) if index == self.cursor), 0)
         self.count, self._make_item, self.anchor_item = count, make_item, None
         self.cursor = max(0, min(cursor, count - 1))
-        self._strips.clear()
+        self._items.clear()
         self._put_top(self._step((self.cursor, 0), -height))
 
     def redraw(self) -> None:
-        self._strips.clear()
+        self._items.clear()
         self.refresh()
 
     def put_cursor(self, index: int) -> None:
         self.cursor = max(0, min(index, self.count - 1))
-        if self.count and self.size.height:
+        if self._rows():
             lead = min(_LEAD, max(0, self.page - len(self._item(self.cursor))) // 2)
             start, end = (self.cursor, 0), (self.cursor, len(self._item(self.cursor)) - 1)
             lowest = self._step(self._step(end, lead), 1 - self.page)
@@ -89,17 +102,20 @@ class ItemView(LineView):
             self._scroll(rows, self._step(max(self._top, (self.cursor, 0)), rows)[0])
         self.post_message(self.Moved(self))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._drawn = self._rows(), self.selection if self.is_active else range(0)
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        width, style, rows = self.scrollable_content_region.width, self.rich_style, self._rows()
+        (rows, selection), (_, width, _, style, cursor_style) = self._drawn, self._frame
         if y >= len(rows):
             return Strip.blank(width, style)
         index, row = rows[y]
-        strips, mark = self._item(index), " "
-        margin = next((number for number, strip in enumerate(strips) if strip.cell_length), 0)
-        if index in self.selection and row >= margin and self.has_class("-active"):
+        item, mark = self._item(index), " "
+        if index in selection and row >= (margin := next((n for n, each in enumerate(item) if each), 0)):
             mark = "›" if (index, row) == (self.cursor, margin) else " " if self.anchor_item is None else "┃"
-            style += self.get_component_rich_style("line-view--cursor")
-        return Strip([Segment(mark), *strips[row]]).apply_style(style).adjust_cell_length(width, style)
+            style = cursor_style
+        return _dressed(item[row], mark, width, style)
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()
@@ -132,7 +148,7 @@ class ItemView(LineView):
         self.refresh()
 
     def _step(self, position: Position, rows: int) -> Position:
-        if not (self.count and self.size.height):
+        if not (self.count and self._width):
             return position[0], 0
         index, row = position[0], position[1] + rows
         while row < 0 and index > 0:
@@ -147,28 +163,29 @@ class ItemView(LineView):
             return []
         self._mind_width()
         if self._visible is None:
-            self._visible, (index, first) = [], self._top
-            while index < self.count and len(self._visible) < self.page:
+            self._visible, (index, first), page = [], self._top, self.page
+            while index < self.count and len(self._visible) < page:
                 self._visible += [(index, row) for row in range(first, len(self._item(index)))]
                 index, first = index + 1, 0
-            del self._visible[self.page :]
+            del self._visible[page:]
         return self._visible
 
     def _mind_width(self) -> None:
         if self._width != (width := self.row_width):
             self._width, self._top, self._visible = width, (self._top[0], 0), None
-            self._strips.clear()
+            self._items.clear()
 
-    def _item(self, index: int) -> list[Strip]:
-        if index not in self._strips:
-            if len(self._strips) > _KEPT_ITEMS:
-                self._strips.clear()
-            self._strips[index] = [self._strip(row) for row in self._make_item(index, self._width or 60) or [Text()]]
-        return self._strips[index]
+    def _item(self, index: int) -> list[Row]:
+        if index not in self._items:
+            if len(self._items) > _KEPT_ITEMS:
+                self._items.clear()
+            rows = self._make_item(index, self._width or 60) or [()]
+            self._items[index] = [self._rendered(row) if isinstance(row, Text) else row for row in rows]
+        return self._items[index]
 
-    def _strip(self, row: Text) -> Strip:
+    def _rendered(self, row: Text) -> Row:
         parts = join([row]).render(self.app.console)
-        return Strip([Segment(printable(part.text).replace("\n", " "), part.style) for part in parts])
+        return tuple(Segment(printable(part.text).replace("\n", " "), part.style) for part in parts if part.text)
 
     def on_resize(self) -> None:
         """`LineView` then brings the cursor into view."""

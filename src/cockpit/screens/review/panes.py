@@ -1,7 +1,7 @@
 """The Review screen's three panes, and where the person is in them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -12,7 +12,7 @@ from cockpit.review.diffs import FileDiff
 from cockpit.review.notes import OPEN_KINDS, Note
 from cockpit.screens.review import report
 from cockpit.screens.review.colours import Colours
-from cockpit.screens.review.drawing import DARK, LIGHT, PLAIN, Drawing, counts, file_row, short_path
+from cockpit.screens.review.drawing import DARK, LIGHT, NATIVE, Drawing, counts, file_row, short_path
 from cockpit.screens.review.items import ItemView, wrapped
 from cockpit.screens.review.sheet import Place, Sheet, after, has_two_sides
 from cockpit.text.messages import later, tr
@@ -24,7 +24,7 @@ WIDE, ROOMY, LEAST_TO_SPLIT = 110, 170, 80
 
 
 class Panes:
-    def __init__(self, colours: Colours, hint: report.Hint) -> None:
+    def __init__(self, colours: Colours, hint: report.Hint, advice: Callable[[], str]) -> None:
         self.heading, self.files = LineView(id="subject"), LineView(id="files", has_cursor=True)
         self.tabs = LineView(id="tabs")
         self.report, self.diff = ItemView(id="report"), ItemView(id="diff")
@@ -36,7 +36,7 @@ class Panes:
         self.wants_split: bool | None = None
         self.search: re.Pattern[str] | None = None
         self._hits: list[int] | None = None
-        self._colours, self._hint = colours, hint
+        self._colours, self._hint, self._advice = colours, hint, advice
         self._flagged: set[str | None] = set()
         self._titled: object = None
 
@@ -89,7 +89,7 @@ class Panes:
             self.sheet, self.folds = None, {}
         self._flagged = {note.file for note in desk.notes if note.kind in (*OPEN_KINDS, "draft")}
         self.lay_out(desk)
-        self.entries = entries = report.entries(desk, self._hint)
+        self.entries = entries = report.entries(desk, self._hint, self._advice())
         self.report.show_items(
             len(entries), lambda i, width: entries[i].rows(width), 0 if is_new else self.report.cursor
         )
@@ -107,8 +107,8 @@ class Panes:
         anchor = before.place_of(self.diff.anchor_item) if before and self.diff.anchor_item is not None else None
         self.sheet = sheet = Sheet(desk, lambda file: self.is_folded(desk, file), split=self._splits(desk))
         self._hits = self._titled = None
-        app = self.diff.app
-        palette = PLAIN if app.no_color else DARK if app.current_theme.dark else LIGHT
+        theme = self.diff.app.current_theme
+        palette = NATIVE if theme.ansi else DARK if theme.dark else LIGHT
         rows = Drawing(sheet, self._colours, palette, self.search).rows
         self.diff.show_items(sheet.count, rows, (place and sheet.index_of(place)) or 0)
         self.diff.anchor_item = sheet.index_of(anchor) if anchor else None
@@ -132,9 +132,10 @@ class Panes:
         self._side.display = name != "diff" or (is_wide and not needs_room)
         self._side.set_class(is_wide, "-beside")
         self.tabs.display = has_files and not is_wide
+        self.report.is_active, self.diff.is_active = name == "report", name == "diff"
         for each, view in self.views.items():
             view.display = is_wide or each == name
-            view.set_class(each == name, "-active")
+            view.set_class(is_wide and each == name, "-active")
             view.set_class(is_wide, "-framed")
             view.refresh()
         self.follow()
@@ -158,8 +159,8 @@ class Panes:
             self.heading.show(1, lambda index, width: self._subject_row(sheet.desk, hit, width))
 
     def tab_at(self, x: int) -> str | None:
-        for name, label in NAMES.items():
-            if (x := x - ink(tr(label)).cell_len - 2) < 0:
+        for name in NAMES:
+            if (x := x - ink(self._label(name)).cell_len - 2) < 0:
                 return name
         return None
 
@@ -195,6 +196,9 @@ class Panes:
                 self.folds[path] = False
         self.lay_out()
 
+    def _label(self, name: str) -> str:
+        return tr("Text") if name == "diff" and self.sheet and self.sheet.desk.is_whole else tr(NAMES[name])
+
     def _splits(self, desk: Desk) -> bool:
         wanted = self.width >= WIDE if self.wants_split is None else self.wants_split
         has_room = self.width >= ROOMY or (self.width >= LEAST_TO_SPLIT and self.active == "diff")
@@ -216,7 +220,7 @@ class Panes:
 
     def _tabs_row(self, path: str, position: str, width: int) -> Text:
         tabs = join(
-            [ink(f" {tr(NAMES[name])} ", "bold reverse" if name == self.active else QUIET) for name in NAMES], ""
+            [ink(f" {self._label(name)} ", "bold reverse" if name == self.active else QUIET) for name in NAMES], ""
         )
         if self.active != "diff":
             return tabs

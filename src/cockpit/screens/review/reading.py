@@ -1,6 +1,7 @@
 """The Review screen's keys for reading: they move through the panes, and change nothing but the view."""
 
 import asyncio
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from cockpit.screens.review.colours import Colours
 from cockpit.screens.review.panes import LEAST_TO_SPLIT, NAMES, WIDE, Panes
 from cockpit.screens.review.sheet import Place, Sheet
 from cockpit.text.messages import tr
+from cockpit.widgets.collector import long_lived
 from cockpit.widgets.dialogs import Ask
 from cockpit.widgets.ink import BAD
 from cockpit.widgets.lines import LineView
@@ -37,7 +39,7 @@ class Reader(MainScreen):
         super().__init__(feed)
         self.viewer = Viewer(feed.project)
         self.colours = Colours(self.viewer, lambda: self.post_message(Coloured()))
-        self.panes = Panes(self.colours, self.hint)
+        self.panes = Panes(self.colours, self.hint, self.init_advice)
         self.request = Request()
         self.loading_lock = asyncio.Lock()
 
@@ -58,7 +60,7 @@ class Reader(MainScreen):
 
     def hint(self, action: str) -> Text:
         key = self.key_for(action)
-        return Text() if self.why_not(key) else key.hint()
+        return Text() if self.why_not(key) else key.button()
 
     async def load(self, request: Request | None = None) -> None:
         """Off the event loop; keys go on working on the desk that is in view."""
@@ -66,7 +68,8 @@ class Reader(MainScreen):
         async with self.loading_lock:
             last = self.panes.sheet.desk if self.panes.sheet else None
             try:
-                desk = await asyncio.to_thread(lay_out, self.viewer, self.request, last)
+                with nullcontext() if last else long_lived():
+                    desk = await asyncio.to_thread(lay_out, self.viewer, self.request, last)
                 desk.pages = desk.notebook.read()  # a mark may have been made meanwhile
             except (CockpitError, OSError) as error:
                 self.panes.say(str(error), BAD)

@@ -42,7 +42,8 @@ class Entry:
     """Enter goes to the note's lines, or to this subject."""
 
 
-def entries(desk: Desk, hint: Hint) -> list[Entry]:
+def entries(desk: Desk, hint: Hint, advice: str) -> list[Entry]:
+    """`advice` is the first step in a project that is not set up."""
     found = [note for note in desk.notes if note.kind in OPEN_KINDS]
     settled = [note for note in desk.notes if note.kind in ("fixed", "waived", "note")]
     drafts = [note for note in desk.notes if note.kind == "draft"]
@@ -50,10 +51,11 @@ def entries(desk: Desk, hint: Hint) -> list[Entry]:
     irregular = exceptions(state) if state and desk.subject.key == CHANGE else []
     return [
         *_situation(desk, hint),
+        *_section(tr("First step"), [_text(advice)] * bool(advice)),
         *_section(tr("Blind audit"), _audit(desk, hint)),
-        *_section(tr("Evidence"), _evidence(desk)),
         *_section(tr("Open findings"), map(_note, found)),
         *_section(tr("Your comments"), map(_note, drafts)),
+        *_section(tr("Evidence"), _evidence(desk)),
         *_section(tr("Not by the book"), (_text(line, sign=ink("! ", DOUBT)) for line in irregular)),
         *_section(tr("Fixed, or let go"), map(_note, settled)),
         *_section(tr("Criteria"), _criteria(desk)),
@@ -105,7 +107,7 @@ def _situation(desk: Desk, hint: Hint) -> Iterator[Entry]:
     yield Entry(lambda width: flow(filter(None, map(hint, actions)), width))
     if desk.starts and not desk.since:
         words = ", ".join(tr(SINCE_WORDS[since]) for since in desk.starts)
-        yield Entry(lambda width: wrapped(join([hint("since")[:1], ink(words, QUIET)]), width))
+        yield Entry(lambda width: wrapped(join([hint("since").split(" ")[0], ink(words, QUIET)]), width))
 
 
 def _no_run(desk: Desk) -> Iterator[Entry]:
@@ -151,8 +153,6 @@ def _audit(desk: Desk, hint: Hint) -> Iterator[Entry]:
     if report.drift:
         alarm = join([ink(drift_warning(report.auditor), f"bold {DOUBT}"), hint("calibrate")], "  ")
         yield Entry(lambda width: wrapped(alarm, width, ink("! ", DOUBT)))
-    if report.caveat:
-        yield _text(report.caveat, DOUBT, ink("! ", DOUBT))
     if report.dimensions:
         longest = max(ink(each.name).cell_len for each in report.dimensions)
         yield Entry(lambda width: [_bar(each, longest, width) for each in report.dimensions])
@@ -178,7 +178,7 @@ def _bar(dimension: DimensionScore, longest: int, width: int) -> Text:
     # Only a full score fills the bar.
     full = max(0, int(cells * dimension.score / 100))
     style = GOOD if dimension.score >= 90 else DOUBT if dimension.score >= 70 else BAD
-    bar = join([ink("█" * full, style), ink("░" * (cells - full), QUIET)], "")
+    bar = join([ink("■" * full, style), ink("·" * (cells - full), QUIET)], "")
     return join([ink(" "), name, bar, ink(f"{dimension.score:3.0f}"), ink(weight, QUIET)])
 
 
@@ -239,6 +239,8 @@ def _answer_rows(text: Text, sign: Text, proof: Text, width: int) -> list[Text]:
 def _given(report: AuditReport | None) -> Iterator[Entry]:
     if report is None:
         return
+    if report.caveat:
+        yield _text(report.caveat, sign=ink("! ", DOUBT))
     for item in report.given[:_LISTED_GIVEN]:
         facts = [decimal(item.size), *[tr("not in the prompt")] * (not item.in_prompt)]
         yield _text(f"{item.name} ({', '.join(facts)})", QUIET, ink("· "))

@@ -1,6 +1,7 @@
 """The Review screen: it keeps a desk in step with the files, and forwards the person's comments and decisions."""
 
 import asyncio
+import gc
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -63,12 +64,14 @@ class ReviewScreen(Reader):
         return [*legend()]
 
     def footer_keys(self) -> list[Key]:
-        return [self.key_for(action) for action in FOOTERS[self.panes.active]]
+        """With comments written, sending them comes first."""
+        first = ["reject"] * bool(self.panes.sheet and self.desk.pages.drafts)
+        return [self.key_for(action) for action in dict.fromkeys([*first, *FOOTERS[self.panes.active]])]
 
     def reload(self, changed: set[Path]) -> None:
         """A run's desk follows its journal alone; the work outside a run follows the files."""
         if self.project.git_dir is None:
-            self.panes.say(tr("This folder is not a git repository. Run `git init` and make a first commit."))
+            self.panes.say(self.init_advice())
             return
         state = self.feed.state
         moment, asked = state and (state.id, state.seq), state and (state.id, state.question, awaited(state))
@@ -79,6 +82,7 @@ class ReviewScreen(Reader):
         if (self._is_away or touched or moment != self._moment) and not self._queued:
             self._queued = True
             self.run_worker(self._catch_up())
+        self.panes.report.redraw()  # its hints depend on whether a runner is at work
         self._moment, self._asked, self._is_away = moment, asked, False
 
     async def _catch_up(self) -> None:
@@ -100,6 +104,7 @@ class ReviewScreen(Reader):
         self.colours.close()
         await self._note_look()
         self.viewer.close()
+        gc.unfreeze()
 
     async def _note_look(self) -> None:
         """Outside a run, only for one who has begun to review: a mere look at a project writes nothing."""
@@ -223,6 +228,10 @@ class ReviewScreen(Reader):
         return blank.model_copy(
             update={"line": numbers[0], "last_line": numbers[-1], "quote": quote, "removed": not new}
         )
+
+    def feedback_at_hand(self) -> dict[str, str]:
+        draft = None if self.why_not_comment() else self._new_draft()
+        return {"place": f"{draft.file}:{draft.line}".removesuffix(":0")} if draft else {}
 
     def why_not_delete(self) -> str | None:
         is_draft = self.panes.sheet and self.desk.draft(self.panes.note)

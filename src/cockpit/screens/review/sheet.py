@@ -102,7 +102,7 @@ class Sheet:
             if block.kind == "file" and holds(block.file.path):
                 found.append(start)
             for index, row in enumerate(block.rows, start):
-                if holds(row.text) if isinstance(row, Line) else holds(_both(row)):
+                if holds(_text(row)):
                     found.append(index)
         return found
 
@@ -153,8 +153,10 @@ def after(stops: Sequence[int], index: int, direction: int) -> int | None:
     return stops[number] if 0 <= number < len(stops) else None
 
 
-def _both(pair: Pair) -> str:
-    old, new = pair
+def _text(row: Line | Pair) -> str:
+    if isinstance(row, Line):
+        return row.text
+    old, new = row
     return f"{old.text if old else ''}\n{new.text if new and new is not old else ''}"
 
 

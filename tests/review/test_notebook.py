@@ -1,0 +1,69 @@
+"""Marks, drafts and looks outside a run. Each desk has a new viewer, as after a restart."""
+
+import pytest
+
+from cockpit.errors import CockpitError
+from cockpit.review import verdicts
+from cockpit.review.desk import Request, lay_out
+from cockpit.review.notebook import Draft
+from cockpit.review.viewer import Viewer
+from cockpit.rules.events import read_events
+
+
+@pytest.fixture
+def look(repo):
+    repo.commit({"a.py": "one\n", "b.py": "one\n"})
+    repo.write({"a.py": "one\ntwo\n", "b.py": "one\ntwo\n"})
+    return lambda **request: lay_out(Viewer(repo.project), Request(**request))
+
+
+def marks(desk):
+    return [desk.pages.mark_of(file) for file in desk.files]
+
+
+def test_a_mark_falls_when_the_file_changes_and_reading_the_rest_restores_it(repo, look):
+    desk = look()
+    for file in desk.files:
+        desk.notebook.mark(file, True)
+    desk.notebook.note_look(desk.viewer, "working", desk.tree)
+    repo.write({"a.py": "one\ntwo\nthree\n"})
+    repo.git("gc", "-q", "--prune=now")
+    assert marks(look()) == ["changed", "reviewed"]
+    [file] = (rest := look(since="look")).files
+    assert (file.path, file.counts) == ("a.py", (1, 0))
+    rest.notebook.mark(file, True)
+    assert marks(look()) == ["reviewed", "reviewed"]
+    rest.notebook.mark(look().files[1], False)
+    assert marks(look()) == ["reviewed", "unread"]
+
+
+def test_a_draft_follows_its_lines_and_goes_only_once_handed_over(repo, look):
+    look().notebook.put(Draft(text="Why?", file="a.py", line=2, quote="two", tag="logic", subject="working"))
+    repo.write({"a.py": "one\n"})
+    assert [note.title for note in look().notes] == ["Why?"]
+    repo.write({"a.py": "one\nfive\n"})
+    assert look().notes[0].outdated
+    repo.write({"a.py": "zero\none\ntwo\n"})
+    text, path = verdicts.hand_over(look(), "")
+    assert "- a.py:3 [logic]: Why?\n    | two" in text
+    assert path.read_text() == text + "\n"
+    [event] = read_events(repo.project)
+    assert event["event"] == "feedback"
+    assert event["payload"] == {"tag": "logic", "note": "Why?", "path": "a.py", "line": 3, "code": "two"}
+    assert look().pages.drafts == ()
+
+
+def test_a_draft_on_bytes_that_are_no_text_is_kept(look):
+    look().notebook.put(Draft(text="Rename it", file="caf\udce9.py", line=0, subject="working"))
+    assert [draft.file for draft in look().pages.drafts] == ["caf\udce9.py"]
+    assert "caf\ufffd.py" in verdicts.hand_over(look(), "")[0]
+
+
+@pytest.mark.parametrize("content", ['{"version": 2}', "{", ""])
+def test_an_unreadable_notebook_is_named_and_left_alone(look, content):
+    notebook = look().notebook
+    notebook.folder.mkdir(parents=True)
+    notebook.path.write_text(content)
+    with pytest.raises(CockpitError, match=r"notebook\.json: these review notes are damaged"):
+        notebook.put(Draft(text="x", file="a.py", line=1, subject="working"))
+    assert notebook.path.read_text() == content

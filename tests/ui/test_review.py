@@ -1,0 +1,189 @@
+"""The Review screen, by its keys."""
+
+import shutil
+
+import pytest
+
+from cockpit.app import CockpitApp
+from cockpit.review.notebook import Notebook
+from cockpit.text.messages import set_language
+from tests.cast import DOUBTFUL
+from tests.review.scenes import CART, approve_plan, odd_files, to_final_review
+from tests.support import Repo, wait_for
+from tests.ui.driver import Pane, needs_tmux, pane, tmux
+
+TASK = "# Discounts\n\n## Acceptance criteria\n- [ ] A discount lowers the total\n"
+
+
+@pytest.fixture
+def final(shop, tmp_path_factory):
+    """A run at its final review. It is played once, and copied for each test."""
+    played = tmp_path_factory.getbasetemp() / "final-review"
+    if played.exists():
+        shutil.copytree(played, shop.root, dirs_exist_ok=True)
+    else:
+        to_final_review(shop)
+        shutil.copytree(shop.root, played)
+    return shop
+
+
+async def keys(view, *presses):
+    for press in (None, *presses):
+        if press:
+            await view.press(press)
+        await view.pilot.pause()
+        await view.until(lambda: view.app.main_screen.is_settled)
+    await view.pilot.pause()
+
+
+async def comment(view, text, *presses):
+    await keys(view, "i")
+    view.app.focused.text = text
+    await keys(view, *presses, "enter")
+
+
+def cursor_row(view):
+    return next(row for row in view.text.split("\n") if row.startswith("›"))
+
+
+async def test_a_finding_leads_to_its_lines_and_a_changed_change_is_not_approved(final):
+    async with pane(final.project) as view:
+        await view.press("enter")
+        await view.sees("Grade A, 97 of 100")
+        while "F2" not in cursor_row(view):
+            await view.press("j")
+        await keys(view, "enter")
+        assert "┃ ! F2 -5 Correctness" in cursor_row(view)
+        await keys(view, "S")
+        assert "since the last audit" in view.text
+        assert "def total(prices):" not in view.text
+        await keys(view, "S", "escape", "h")
+        assert "It saw an earlier version" in view.text
+
+        await keys(view, "c", "enter")
+        await view.sees("4 files are not marked reviewed")
+        final.write({"src/notes.txt": "Sell less.\n"})
+        await view.press("m")
+        await view.sees("+ Sell less.")
+        assert "Nothing is approved" in view.text
+        await view.until(lambda: final.state.question and not view.app.feed.running)
+    assert not final.state.reviewed
+
+
+async def test_a_held_story_opens_with_its_doubt_and_an_attempt_is_restored(shop):
+    approve_plan(shop.set_up().script(implementer=[DOUBTFUL]))
+    shop.write({"src/us_001.py": "VALUE = 2\n"})
+    async with pane(shop.project, first="review") as view:
+        await keys(view, ".")
+        assert "! doubt" in cursor_row(view)
+        await keys(view, "R", "y")
+        await view.told("Restored.")
+    assert shop.read("src/us_001.py") == DOUBTFUL["write"]["src/us_001.py"]
+
+
+async def test_comments_and_marks_outlast_a_restart_and_are_copied_for_any_agent(repo):
+    odd_files(repo)
+    async with pane(repo.project, first="review") as view:
+        await keys(view, "]")
+        await comment(view, "#naming Keep this")
+        await keys(view, "j", "j", "j", "V", "j")
+        await comment(view, "Use [/bold] integers", "tab")
+        await keys(view, ".", "x")
+        assert "Use [/bold]" not in view.text
+        await keys(view, "z", "space")
+        assert "dos.txt" in cursor_row(view)
+    async with pane(repo.project, first="review") as view:
+        await keys(view)
+        assert "▸ ✓ M cart.py" in view.text
+        repo.write({"cart.py": "# Moved down\n" + repo.read("cart.py")})
+        await view.sees("changed since you marked it")
+        await keys(view, "S")
+        assert ("since I last looked" in view.text, "dos.txt" in view.text) == (True, False)
+        await keys(view, "S", "r", "enter")
+        await view.sees("Copied.")
+        assert "- cart.py:4 [naming]: (on removed lines) Keep this" in view.app.clipboard
+        assert "- cart.py:5-6 [bug]: Use [/bold] integers" in view.app.clipboard
+    assert Notebook(repo.project, None).read().drafts == ()
+
+
+async def test_search_hidden_lines_and_a_line_taller_than_the_pane(repo):
+    repo.commit({"cart.py": CART * 9, "uv.lock": "a\n"})
+    repo.write({"cart.py": CART * 9 + "x = 1\n", "uv.lock": "Needle\n", "long.txt": "word " * 390 + "END\n"})
+    async with pane(repo.project, size=(40, 14), first="review") as view:
+        await keys(view, "j")
+        assert "⋯ 123 lines" in cursor_row(view)
+        await keys(view, "enter", "g")
+        assert "⋯ 103 lines" in view.text
+        await keys(view, "J", "j")
+        for _ in range(9):
+            view.app.screen.moving_view().move(1)
+        assert view.app.screen.panes.file.path == "long.txt"
+        await keys(view, "/")
+        await view.type("needle")
+        await view.sees("/ 1/1")
+        assert "+ Needle" in cursor_row(view)
+    assert not repo.project.state_dir.exists()
+
+
+@pytest.mark.parametrize(("git", "advice"), [(False, "not a git repository"), (True, "Press I to write cockpit.yaml")])
+async def test_an_empty_project_teaches_the_first_step_and_no_key_fails(tmp_path, git, advice):
+    async with pane(Repo(tmp_path / "new", git=git).project, first="review") as view:
+        await view.sees(advice)
+        screen = view.app.screen
+        for key in screen.KEYS:
+            if key.action not in ("subject", "verify", "audit", "calibrate"):
+                screen.press(key)
+                assert not any(note.severity == "error" for note in view.app._notifications), key.action
+
+
+@pytest.mark.parametrize(
+    ("language", "width", "presses"),
+    [("en", 60, ""), ("zh", 40, "tab"), ("en", 120, "tab"), ("zh", 120, "")],
+)
+def test_looks(snap_compare, final, monkeypatch, language, width, presses):
+    set_language(language)
+    monkeypatch.setattr("cockpit.screens.feed.RunFeed.facts", lambda feed: ["shop"])  # the rest is the clock's
+
+    async def prepare(pilot):
+        await keys(Pane(pilot), *presses.split())
+
+    assert snap_compare(CockpitApp(final.project, "review"), terminal_size=(width, 30), run_before=prepare)
+
+
+def test_looks_of_odd_files(snap_compare, repo):
+    odd_files(repo)
+    app = CockpitApp(repo.project, "review")
+    assert snap_compare(app, terminal_size=(60, 68), run_before=lambda pilot: keys(Pane(pilot)))
+
+
+@needs_tmux
+def test_from_a_task_through_a_comment_to_a_merged_change(shop):
+    shop.set_up({"todo/pending/step01_discounts.md": TASK})
+    with tmux(shop.root) as term:
+
+        def step(wanted, *presses):
+            term.sees(wanted)
+            term.press(*presses)
+
+        step("No run yet", "s")
+        term.sees("Run what?")
+        term.type("Discounts")
+        step("Which flow", "Enter")
+        step("Who tries first", "Enter")
+        step("The plan awaits", "Enter")
+        step("Report", "c")
+        step("Confirm?", "y")
+        step("The change awaits", "Tab", "]")
+        step("+ VALUE = 0", "i")
+        term.sees("no tag")
+        term.type("数字要有名字")
+        step("your comment", "r")
+        step("A note, if any", "Enter")
+        term.sees("FIX-1 Address the review")
+        step("The change awaits", "c")
+        step("m merge", "m")
+        term.sees("Merged into main")
+    wait_for(lambda: shop.state.stage == "DONE")
+    assert ":1: 数字要有名字" in shop.prompts("implementer")[1]
+    assert shop.git("show", "main:src/fix_1.py") == "VALUE = 1"
+    assert shop.git("ls-tree", "-r", "--name-only", "main", "todo") == "todo/done/step01_discounts.md"
