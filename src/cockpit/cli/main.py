@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from cockpit.cli.output import tell
 from cockpit.errors import CockpitError, Exit, Stopped
 from cockpit.text.decoding import read_document
 from cockpit.text.messages import set_language
+from cockpit.workspace.preferences import own_language
 from cockpit.workspace.project import SETTINGS_FILE, Project
 
 _MODULES = {
@@ -23,6 +25,7 @@ _MODULES = {
     "run": ("run", "status", "context"),
     "decisions": ("approve", "reject", "answer", "waive", "note", "amend", "retry", "skip", "pause", "stop", "abort"),
     "report": ("report", "attempts", "restore"),
+    "runs": ("runs", "gc"),
     "beside": ("start", "advance", "handover", "park", "unpark"),
     "verify": ("verify",),
     "events": ("check", "events"),
@@ -50,8 +53,9 @@ class LazyGroup(click.Group):
 
 @click.group(cls=LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="cockpit")
+@click.option("--run", "run_name", metavar="NAME", help="Act in the checkout of this run or task; see `runs`.")
 @click.pass_context
-def cockpit(context: click.Context) -> None:
+def cockpit(context: click.Context, run_name: str | None) -> None:
     """Hold coding agents to a process, and to evidence. With no command, open the UI.
 
     \b
@@ -60,6 +64,10 @@ def cockpit(context: click.Context) -> None:
     cockpit run tasks/prd-x.md     turn a plan into verified commits
     cockpit verify --base main     judge this checkout, with no agent
     """
+    if run_name:
+        from cockpit.parallel.overview import find_checkout
+
+        os.chdir(find_checkout(Project.find(), run_name).root)
     if context.invoked_subcommand is None:
         context.obj()
 
@@ -85,6 +93,7 @@ def run_cli(arguments: list[str], open_ui: Callable[[], None]) -> NoReturn:
 def _choose_language() -> None:
     """A glance at the settings, since commands that need no settings must not pay for parsing them."""
     with suppress(CockpitError):
-        lines = read_document(Project.find().root / SETTINGS_FILE).text.split("\n")
-        if any(_CHINESE.search(line.partition("#")[0]) for line in lines):
+        if not (path := Project.find().root / SETTINGS_FILE).exists():
+            set_language(own_language())
+        elif any(_CHINESE.search(line.partition("#")[0]) for line in read_document(path).text.split("\n")):
             set_language("zh")

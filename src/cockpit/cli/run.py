@@ -2,18 +2,24 @@
 
 import signal
 import sys
+from collections.abc import Callable
 from threading import Event
 
 import click
 
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.prompting import wait_at_terminal
+from cockpit.cli.runs import work_queue
 from cockpit.errors import CockpitError, Exit
+from cockpit.parallel.queue import Orders, Queue, leaves, named_tasks
+from cockpit.parallel.worktrees import open_elsewhere, prepare_in_worktree
 from cockpit.pipeline import runner
 from cockpit.pipeline.beside import context_text
+from cockpit.pipeline.budget import next_time
 from cockpit.pipeline.decisions import require_person
 from cockpit.pipeline.detach import start_runner
 from cockpit.pipeline.entries import Entry, Opened
+from cockpit.pipeline.journal import Journal
 from cockpit.pipeline.opening import opening_for, require_commit
 from cockpit.pipeline.papers.narration import narrate
 from cockpit.pipeline.papers.preview import BRIEFED, brief_for
@@ -21,6 +27,7 @@ from cockpit.pipeline.runs import current_run, require_run
 from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState
 from cockpit.pipeline.status import status_json, status_text
+from cockpit.pipeline.targets import find_target
 from cockpit.text.messages import tr
 from cockpit.workspace.project import Project
 
@@ -33,40 +40,105 @@ flow_option = click.option("--flow", type=click.Choice([flow.value for flow in F
 @click.option("--agent", help="The agent that tries each story first.")
 @click.option("--yes", is_flag=True, help="Approve the analysis, the plan and the result. It never merges or waives.")
 @click.option("--detach", is_flag=True, help="Leave the run to a background process.")
+@click.option("--worktree", is_flag=True, help="Give the run a checkout of its own.")
+@click.option("--all", "queued", is_flag=True, help="Queue every pending task, or the tasks named, each in a worktree.")
+@click.option("--jobs", type=click.IntRange(1), help="How many of the queue run at once.")
+@click.option("--until", metavar="HH:MM", help="Call no agent after this time.")
 @json_option
-def run(target: tuple[str, ...], flow: str | None, agent: str | None, yes: bool, detach: bool, as_json: bool) -> int:
+def run(
+    target: tuple[str, ...],
+    flow: str | None,
+    agent: str | None,
+    yes: bool,
+    detach: bool,
+    worktree: bool,
+    queued: bool,
+    jobs: int | None,
+    until: str | None,
+    as_json: bool,
+) -> int:
     """Drive a plan, a task or a sentence through the stages; with no TARGET, go on with the open run.
 
     \b
     cockpit run tasks/prd-discounts.md
-    cockpit run 03 --flow quick
+    cockpit run 03 --flow quick --worktree
     cockpit run "add a login page" --detach
+    cockpit run --all --jobs 2 --yes --until 07:00
     """
-    project = Project.find()
+    project, words = Project.find(), " ".join(target) if target else None
     require_commit(project)
     if yes:
         require_person(project)
-    opened = opening_for(project, " ".join(target) if target else None, Flow(flow) if flow else None, agent)
-    if detach:
-        start_runner(project, opened, unattended=yes)
-        tell(tr("The run goes on in the background. `cockpit` shows it."))
-        if as_json:
-            show_json(status_json(project, require_run(project).state))
-        return Exit.OK
-    return drive(project, opened, yes=yes, as_json=as_json)
+    if jobs and not queued:
+        raise click.UsageError("--jobs needs --all")
+    orders = Orders(jobs or 1, Flow(flow) if flow else None, agent, yes, next_time(until) if until else None)
+    if queued:
+        return _queue(project, target, orders, detach=detach, as_json=as_json)
+    if worktree and words:
+        project, opened = _in_worktree(project, words, orders)
+    else:
+        opened = opening_for(project, words, orders.flow, agent)
+    if not detach:
+        return drive(project, opened, yes=yes, as_json=as_json, until=orders.until)
+    start_runner(project, opened, unattended=yes, until=until)
+    tell(tr("The run goes on in the background. `cockpit` shows it."))
+    if as_json:
+        show_json(status_json(project, require_run(project).state))
+    return Exit.OK
 
 
-def drive(project: Project, opened: Opened | None, *, yes: bool, as_json: bool) -> int:
+def _in_worktree(project: Project, words: str, orders: Orders) -> tuple[Project, Opened | None]:
+    target = find_target(project, words)
+    if checkout := open_elsewhere(project, target):
+        return checkout, None
+    checkout, opened = prepare_in_worktree(project, target, orders.flow, orders.agent)
+    tell(
+        tr(
+            "The run's checkout is {folder}. `cockpit --run {name} COMMAND` acts there.",
+            folder=checkout.root,
+            name=checkout.root.name,
+        )
+    )
+    return checkout, opened
+
+
+def _queue(project: Project, names: tuple[str, ...], orders: Orders, *, detach: bool, as_json: bool) -> int:
+    tasks = leaves(project, named_tasks(project, names) if names else None)
+    if not detach:
+        return work_queue(Queue(project, tasks, orders, _on_signal(), tell), as_json)
+    Queue(project, tasks, orders).detach()
+    tell(tr("The run goes on in the background. `cockpit` shows it."))
+    if as_json:
+        show_json({"queued": [task.file for task in tasks]})
+    return Exit.OK
+
+
+def _on_signal() -> Event:
     interrupted = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: interrupted.set())
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # closing the pane never harms a run
+    return interrupted
+
+
+def drive(
+    project: Project,
+    opened: Opened | None,
+    *,
+    yes: bool,
+    as_json: bool,
+    until: float | None = None,
+    stand_in: Callable[[Journal], bool] | None = None,
+) -> int:
+    """`stand_in` answers a question in the person's place."""
+    interrupted = _on_signal()
     at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
     attendance = runner.Attendance(
         unattended=yes,
+        until=until,
         interrupted=interrupted,
         on_entry=_narrate,
-        wait=lambda journal: at_terminal and wait_at_terminal(project, journal, interrupted),
+        wait=stand_in or (lambda journal: at_terminal and wait_at_terminal(project, journal, interrupted)),
     )
     state = runner.run(project, opened, attendance).state
     report(project, state, as_json)

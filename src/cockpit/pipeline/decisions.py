@@ -8,6 +8,7 @@ from cockpit.errors import CockpitError
 from cockpit.evidence.findings import Finding
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.approvals import approval_question, correction, present_agreement
+from cockpit.pipeline.budget import lift_limits
 from cockpit.pipeline.interview import answered
 from cockpit.pipeline.journal import Journal, Stale
 from cockpit.pipeline.papers.feedback import sent_back_text
@@ -186,6 +187,7 @@ class Decisions:
             raise CockpitError(tr("no story is in hand, so there is no work of yours to judge"))
         if stage and stage not in (allowed := _stages_to_retry(state)):
             raise CockpitError(tr("a FAILED run can go back to: {stages}", stages=", ".join(allowed) or tr("none")))
+        lift_limits(self.project)
         self._decide(e.Retried(note=note.strip(), by_hand=by_hand, stage=stage))
 
     def skip(self, story: str | None = None) -> str:

@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 
 from cockpit.pipeline.entries import Opened
 from cockpit.pipeline.opening import open_or_resume
@@ -12,15 +14,23 @@ LOG_FILE = "runner.log"
 
 
 def start_runner(
-    project: Project, opened: Opened | None = None, *, unattended: bool = False
+    project: Project, opened: Opened | None = None, *, unattended: bool = False, until: str | None = None
 ) -> "subprocess.Popen[bytes]":
     """It takes up the run that is `opened` here, or else the checkout's own. Closing the pane does not reach it."""
     with run_lock(project):  # refuse now what the runner would refuse unseen
         open_or_resume(project, opened)
-    with (project.checkout_dir / LOG_FILE).open("wb") as log:
+    return detached(
+        project, ["run", *["--yes"] * unattended, *(["--until", until] if until else [])], project.checkout_dir
+    )
+
+
+def detached(project: Project, arguments: Sequence[str], folder: Path) -> "subprocess.Popen[bytes]":
+    """`cockpit ARGUMENTS` in a session of its own, with its log in `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / LOG_FILE).open("wb") as log:
         return subprocess.Popen(
             # -P: a `cockpit` folder in the project must not stand in for the program.
-            [sys.executable, "-P", "-m", "cockpit", "run", *["--yes"] * unattended],
+            [sys.executable, "-P", "-m", "cockpit", *arguments],
             cwd=project.root,
             stdin=subprocess.DEVNULL,
             stdout=log,

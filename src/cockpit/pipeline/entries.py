@@ -70,6 +70,14 @@ class Opened(Entry):
     first_agent: str | None = None
     found: str | None = None
     """For a run opened beside an agent, which works in place: a snapshot of the files that were there."""
+    worktree: bool = False
+    """The checkout was made for this run."""
+    builds_on: str | None = None
+    """The branch of the unmerged run that it starts from."""
+
+
+class SetUp(Entry):
+    """The worktree's `setup` command has run."""
 
 
 class Resumed(Entry):
@@ -111,6 +119,8 @@ class Called(Entry):
 
 class Returned(Entry):
     reply: Reply
+    estimate: bool = False
+    """Under a subscription nothing is billed by the call, so its cost is only what the tokens would have cost."""
 
 
 class Limited(Entry):

@@ -24,6 +24,10 @@ from cockpit.workspace.settings import parse_settings
 from cockpit.workspace.yaml_files import suggestion
 
 
+class Occupied(CockpitError):
+    """The checkout is dirty or busy; a worktree would do."""
+
+
 def require_commit(project: Project) -> None:
     project.require_git()
     if Git(project.root).head() is None:
@@ -48,7 +52,24 @@ def opening_for(
 def prepare_run(
     project: Project, target: Target, flow: Flow | None = None, agent: str | None = None, *, beside: bool = False
 ) -> Opened:
-    """The opening entry, or the reason why there can be none. It writes nothing of the user's."""
+    """The opening entry for this checkout, or the reason why there can be none. It writes nothing of the user's."""
+    opened, git = describe_run(project, target, flow, agent), Git(project.root)
+    last = current_run(project)
+    if last and not last.state.closed:
+        message = later("a run of “{title}” is open; `cockpit run` goes on with it, and `cockpit abort` ends it")
+        raise Occupied(f"{tr(message, title=last.state.target.title)}\n{_elsewhere()}")
+    require_no_git_operation(project)
+    if beside:
+        work = Work(project, opened.run, in_place=True)
+        found = work.own_commit(git.head() or "", work.trees.snapshot(), "What was there")
+        return opened.model_copy(update={"found": found, "branch": git.branch() or "HEAD"})
+    if dirty := uncommitted_work(project, target):
+        raise Occupied("\n  ".join([tr("commit or stash these changes first:"), *dirty]) + f"\n{_elsewhere()}")
+    return opened
+
+
+def describe_run(project: Project, target: Target, flow: Flow | None, agent: str | None) -> Opened:
+    """All that does not depend on the state of the checkout."""
     require_commit(project)
     flow = flow or default_flow(target)
     agreement = target_agreement(project, target, flow)
@@ -56,26 +77,17 @@ def prepare_run(
     agents = list(parse_settings(agreement.settings_text).agents)
     if agent and agent not in agents:
         raise CockpitError(tr("no agent `{name}` under `agents`; {hint}", name=agent, hint=suggestion(agent, agents)))
-    last = current_run(project)
-    if last and not last.state.closed:
-        message = later("a run of “{title}” is open; `cockpit run` goes on with it, and `cockpit abort` ends it")
-        raise CockpitError(tr(message, title=last.state.target.title))
-    require_no_git_operation(project)
-    if not beside and (dirty := uncommitted_work(project, target)):
-        raise CockpitError(tr("commit or stash these changes first:") + "".join(f"\n  {path}" for path in dirty))
     git, name = Git(project.root), short_name(target)
-    run = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-    work = Work(project, run, in_place=True)
-    wish = agreement.plan.branch if agreement.plan else None
     return Opened(
-        run=run,
+        run=f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}",
         name=name,
         target=target,
         flow=flow,
         root=str(project.root),
         start_branch=git.branch(),
-        branch=git.branch() or "HEAD" if beside else free_branch(git, wish, f"cockpit/{name}", f"cockpit-{name}"),
-        found=work.own_commit(git.head() or "", work.trees.snapshot(), "What was there") if beside else None,
+        branch=free_branch(
+            git, agreement.plan.branch if agreement.plan else None, f"cockpit/{name}", f"cockpit-{name}"
+        ),
         agreement=agreement,
         first_agent=agent,
     )
@@ -124,3 +136,7 @@ def _require_something_to_do(agreement: Agreement, target: Target) -> None:
     if agreement.plan_path and agreement.plan and all(story.passes for story in agreement.plan.stories):
         message = tr("every story is ticked already; untick those to run, or judge the work with `cockpit verify`")
         raise CockpitError(message, target.path)
+
+
+def _elsewhere() -> str:
+    return tr("`--worktree` runs it in a checkout of its own.")

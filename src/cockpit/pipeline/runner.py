@@ -16,7 +16,7 @@ from cockpit.pipeline.questions import PASSING, NeedsPerson, Question, Topic
 from cockpit.pipeline.runs import current_run, make_current, parked_runs
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import LEAVING, RunState, Standing
-from cockpit.pipeline.steps import branch, implementing, judging, leaving, merging, planning, verifying
+from cockpit.pipeline.steps import branch, implementing, judging, leaving, merging, planning, setting_up, verifying
 from cockpit.pipeline.steps.story_gate import was_finished
 from cockpit.pipeline.steps.story_loop import finish_attempt, work_on_stories
 from cockpit.pipeline.workshop import Again, Workshop
@@ -26,7 +26,7 @@ from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import Busy, run_lock
 
 _STAGE_STEPS: dict[Stage, Callable[[Workshop], None]] = {
-    Stage.START: Workshop.advance,
+    Stage.START: setting_up.start,
     Stage.ANALYZE: planning.analyze,
     Stage.CONFIRM: planning.confirm,
     Stage.DESIGN: planning.design,
@@ -43,6 +43,8 @@ class Attendance:
 
     unattended: bool = False
     """`--yes`: approvals are given, and the analyzer's defaults taken."""
+    until: float | None = None
+    """No agent is called after this moment."""
     interrupted: Event = field(default_factory=Event)
     on_entry: Callable[[e.Entry], None] = lambda entry: None
     on_progress: Callable[[str], None] = lambda text: None
@@ -94,6 +96,7 @@ def _workshop(project: Project, journal: Journal, attendance: Attendance) -> Wor
         project,
         journal,
         unattended=attendance.unattended,
+        until=attendance.until,
         interrupted=attendance.interrupted,
         on_progress=attendance.on_progress,
     )

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from cockpit.agents.exchange import Reply
 from cockpit.audit.report import AuditReport
@@ -137,6 +137,26 @@ class Spending:
     usd: float = 0.0
     unpriced: int = 0
     """Calls whose program did not say what they cost."""
+    estimate: bool = False
+
+    def add(self, entry: e.Returned) -> None:
+        reply = entry.reply
+        if reply.ending != "unavailable" or reply.cost_usd:
+            self.calls += 1
+            self.usd += reply.cost_usd or 0.0
+            self.unpriced += reply.cost_usd is None
+            self.estimate |= entry.estimate and bool(reply.cost_usd)
+
+
+class Usage(NamedTuple):
+    """What a cap is held against."""
+
+    seconds: float = 0.0
+    usd: float = 0.0
+    attempts: float = 0
+
+    def since(self, earlier: "Usage") -> "Usage":
+        return Usage(*(now - then for now, then in zip(self, earlier, strict=True)))
 
 
 @dataclass
@@ -163,6 +183,7 @@ class RunState:
     awaiting: bool = False
     submitted: e.Submitted | None = None
 
+    set_up: bool = False
     baseline: Judgement | None = None
     baseline_waived: bool = False
     plan_approval: e.Approved | None = None
@@ -203,8 +224,8 @@ class RunState:
     limit_streak: int = 0
     seconds: float = 0.0
     """Time at work: waiting for the person or for a rate limit is left out."""
-    budget_from: tuple[float, float] = (0.0, 0.0)
-    """The seconds and dollars already spent when the person last renewed the budget."""
+    budget_from: Usage = field(default_factory=Usage)
+    """What was already used when the person last renewed the budget."""
 
     @property
     def id(self) -> str:
@@ -227,8 +248,12 @@ class RunState:
         return self.opened.found is not None
 
     @property
-    def usd(self) -> float:
-        return sum(spent.usd for spent in self.spending.values())
+    def usage(self) -> Usage:
+        made = [
+            attempt for story in self.stories.values() for attempt in story.attempts if attempt.started.rung is not None
+        ]
+        attempts = sum(attempt.verdict is not Verdict.UNAVAILABLE for attempt in made)
+        return Usage(self.seconds, sum(spent.usd for spent in self.spending.values()), attempts)
 
     @property
     def at_desk(self) -> StoryState | None:

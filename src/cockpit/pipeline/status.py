@@ -29,6 +29,7 @@ def status_json(project: Project, state: RunState | None) -> dict[str, object]:
         "beside": state.beside,
         "baton_claim": baton_claim(project, state),
         "branch": state.branch,
+        "folder": state.opened.root,
         "running": lock_holder(project) is not None,
         "waiting": question.summary if question else None,
         "question": question

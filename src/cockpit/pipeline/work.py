@@ -7,6 +7,7 @@ from cockpit.errors import CockpitError
 from cockpit.pipeline.entries import Target
 from cockpit.text.messages import tr
 from cockpit.workspace.git import Git
+from cockpit.workspace.git_locks import taking_locks
 from cockpit.workspace.own_writes import own_writes
 from cockpit.workspace.project import HARNESS_DIR, PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
 from cockpit.workspace.trees import Trees
@@ -68,13 +69,36 @@ class Work:
         """Put HEAD and the index at `commit`, on `branch`. The files stay as they are; in place, so does git."""
         if self.in_place:
             return
-        is_there = (self.git.branch(), self.git.head()) == (branch, commit)
-        if branch and not is_there:
-            self.git.run("update-ref", "-m", "cockpit", f"refs/heads/{branch}", commit)
-            self.git.run("symbolic-ref", "-m", "cockpit", "HEAD", f"refs/heads/{branch}")
-        elif not is_there:
-            self.git.run("update-ref", "-m", "cockpit", "--no-deref", "HEAD", commit)
-        self.git.run("read-tree", "--reset", commit)
+        self.stage(commit)  # first, since where HEAD is tells a resumed run whether this was done
+        if self.is_at(branch, commit):
+            return
+        with taking_locks(self.project, "HEAD"):
+            if branch:
+                self.move_branch(branch, commit)
+                self.git.run("symbolic-ref", "-m", "cockpit", "HEAD", f"refs/heads/{branch}")
+            else:
+                self.git.run("update-ref", "-m", "cockpit", "--no-deref", "HEAD", commit)
+
+    def is_at(self, branch: str | None, commit: str) -> bool:
+        return (self.git.branch(), self.git.head()) == (branch, commit)
+
+    def move_branch(self, branch: str, commit: str) -> None:
+        """Commits that this takes off the branch are saved."""
+        ref = f"refs/heads/{branch}"
+        tip = self.git.resolve(ref)
+        if tip and not self.git.is_ancestor(tip, commit):
+            self.save("commits", self.git.tree_of(tip), [tip])
+        with taking_locks(self.project, "HEAD", ref):
+            self.git.run("update-ref", "-m", "cockpit", ref, commit, tip or "")
+
+    def stage(self, tree: str) -> None:
+        """Set the user's index. What was staged may be nowhere on disk, so it is saved."""
+        if self.git.attempt("diff-index", "--cached", "--quiet", "HEAD", "--").returncode:
+            staged = self.trees.staged()
+            if staged and staged != self.git.tree_of(tree):
+                self.save("staged", staged)
+        with taking_locks(self.project, "index"):
+            self.git.run("read-tree", "--reset", tree)
 
     def own_commit(self, parent: str, tree: str, subject: str) -> str:
         """A commit of cockpit's own papers, or `parent` if they are as they were. It moves no branch."""

@@ -7,17 +7,18 @@ from threading import Event
 from typing import NoReturn
 
 from cockpit.agents.exchange import Access, Outage, Reply, Request
-from cockpit.agents.launch import ask
+from cockpit.agents.launch import ask, describe
 from cockpit.errors import Stopped
 from cockpit.evidence.examiner import Examiner
 from cockpit.pipeline import entries as e
+from cockpit.pipeline.budget import Caps, queue_cap, read_queue, run_cap, share_limit, shared_limits
 from cockpit.pipeline.gates import open_boxes
 from cockpit.pipeline.journal import Journal
 from cockpit.pipeline.papers.briefs import Brief
 from cockpit.pipeline.papers.wording import clock_time
 from cockpit.pipeline.questions import NeedsPerson, Question, Topic
 from cockpit.pipeline.stages import MAX_REPAIRS, IllegalMove, Move
-from cockpit.pipeline.state import LEAVING, RunState
+from cockpit.pipeline.state import LEAVING, RunState, Usage
 from cockpit.pipeline.work import Look, Work
 from cockpit.plans.model import Story
 from cockpit.rules.events import record_event
@@ -49,11 +50,12 @@ class Workshop:
         journal: Journal,
         *,
         unattended: bool = False,
+        until: float | None = None,
         interrupted: Event | None = None,
         on_progress: Callable[[str], None] = lambda text: None,
     ) -> None:
         self.project, self.journal = project, journal
-        self.unattended = unattended
+        self.unattended, self.until = unattended, until
         self.interrupted = interrupted or Event()
         self.work = Work(project, journal.state.id, in_place=journal.state.in_place)
         self.git, self.trees = self.work.git, self.work.trees
@@ -112,17 +114,26 @@ class Workshop:
         else:
             self.record(e.Moved(move=move, feedback=feedback, story=story))
 
-    def await_turn(self, agent: str) -> None:
+    def await_turn(self, agent: str, *, for_attempt: bool = False) -> None:
         """Refuse a call past the budget, and sit out the agent's rate limit."""
-        self._require_budget()
+        self._require_budget(for_attempt)
+        if (shared := shared_limits(self.project).get(agent, 0)) > self.state.limits.get(agent, 0):
+            self.record(e.Limited(agent=agent, until=shared))  # another run met it
+            raise Again
         if (until := self.state.limits.get(agent, 0)) <= time.time():
             return
         self.progress(tr("{agent} is rate-limited until {time}", agent=agent, time=clock_time(until)))
-        while time.time() < until:
-            if self.interrupted.wait(0.2) or self.should_stop() or self.state.halt:
-                self.record(e.Waited())
-                raise Stopped
+        deadlines = [
+            self.until,
+            queue.caps.until if (queue := read_queue(self.project)) and self.state.id in queue.runs else None,
+        ]
+        wakes = min([until, *(each for each in deadlines if each and each > time.time())])
+        while time.time() < wakes and not (self.interrupted.wait(0.2) or self.should_stop() or self.state.halt):
+            pass
         self.record(e.Waited())
+        if self.state.halt == "pause":
+            raise NeedsPerson(Topic.PAUSED, tr("Paused."))
+        raise Again  # the ladder, the caps and the person's decisions all get another look
 
     def begin_call(self, role: str, agent: str, story: str | None = None, rules: tuple[str, ...] = ()) -> Path:
         folder = f"calls/{len(self.state.calls) + 1:03}-{role}"
@@ -145,8 +156,14 @@ class Workshop:
             attempt=attempt,
         )
         reply = ask(self.project, settings.agents[agent], request, should_stop=self.should_stop)
-        self.record(e.Returned(reply=reply.model_copy(update={"answer": mask(reply.answer[-_KEPT_ANSWER:])})))
+        self.end_call(reply.model_copy(update={"answer": mask(reply.answer[-_KEPT_ANSWER:])}))
         return reply
+
+    def end_call(self, reply: Reply) -> None:
+        agent = self.state.settings.agents[self.state.calls[-1].called.agent]
+        self.record(
+            e.Returned(reply=reply, estimate=bool(reply.cost_usd) and not describe(agent, Access.WRITE).billed_key)
+        )
 
     def consult(self, brief: Brief, agent: str, *, attempt: int = 1, cwd: Path | None = None) -> str:
         """A read-only role's answer. What it changed in the project is saved and undone."""
@@ -179,15 +196,16 @@ class Workshop:
         if outage.cause == "rate_limit" and streak < _LIMIT_WAITS:
             guess = time.time() + min(_FIRST_WAIT_SECONDS * 2**streak, _LONGEST_WAIT_SECONDS)
             known = outage.retry_at and max(outage.retry_at, time.time() + 1)
+            share_limit(self.project, agent, known or guess)
             self.record(e.Limited(agent=agent, until=known or guess))
             raise Again
         summary = tr("{agent} is unavailable: {cause}", agent=agent, cause=one_line(outage.detail or outage.cause))
         raise NeedsPerson(Topic.UNAVAILABLE, summary, story=self.state.desk)
 
-    def _require_budget(self) -> None:
-        state, limits = self.state, self.state.settings.limits
-        hours, usd = (state.seconds - state.budget_from[0]) / 3600, state.usd - state.budget_from[1]
-        if limits.run_hours and hours >= limits.run_hours:
-            raise NeedsPerson(Topic.BUDGET, tr("The limit run_hours ({limit:g}) is used up.", limit=limits.run_hours))
-        if limits.run_usd and usd >= limits.run_usd:
-            raise NeedsPerson(Topic.BUDGET, tr("The limit run_usd (${limit:g}) is used up.", limit=limits.run_usd))
+    def _require_budget(self, for_attempt: bool) -> None:
+        """A run's own cap takes a decision to renew. After a deadline or a queue's cap, running it again is enough."""
+        if reached := run_cap(self.state, for_attempt=for_attempt):
+            raise NeedsPerson(Topic.BUDGET, reached)
+        late = Caps(until=self.until).reached(Usage(), "run", for_attempt=False)
+        if reached := late or queue_cap(self.project, self.state.id, for_attempt=for_attempt):
+            raise NeedsPerson(Topic.PAUSED, reached)

@@ -3,13 +3,15 @@
 import os
 from pathlib import Path
 
-from cockpit.workspace.files import write_atomic
+from cockpit.workspace.files import append_json_line, write_atomic
 from cockpit.workspace.git import Git, nul_joined
+from cockpit.workspace.git_locks import taking_locks
 from cockpit.workspace.project import HARNESS_DIR, Project
 from cockpit.workspace.records import Record
 
 # Files in the git folder that decide what git sees.
 _RULE_FILES = ("info/exclude", "info/attributes", "info/sparse-checkout")
+_VISIBILITY = {"assume_unchanged", "skip_worktree", "rule_files", "rule_settings"}
 _RULE_SETTINGS = (
     r"^(core\.(excludesfile|attributesfile|hookspath|worktree|sparsecheckout|filemode|ignorestat)|filter\..*)$"
 )
@@ -44,8 +46,15 @@ class CheckoutState(Record):
         )
 
     def restore_visibility(self, project: Project) -> None:
-        """Put the index flags and git's rules back as they were. The caller has recorded the present ones."""
-        git, now = Git(project.root), CheckoutState.capture(project)
+        """Put the index flags and git's rules back as they were. The present ones are kept in `replaced.jsonl`."""
+        now = CheckoutState.capture(project)
+        if (replaced := now.model_dump(include=_VISIBILITY)) != self.model_dump(include=_VISIBILITY):
+            append_json_line(project.checkout_dir / "replaced.jsonl", {"version": 1, **replaced})
+            with taking_locks(project, "index", "config"):
+                self._put_back(project, now)
+
+    def _put_back(self, project: Project, now: "CheckoutState") -> None:
+        git = Git(project.root)
         for name, text in self.rule_files.items():
             if now.rule_files[name] != text:
                 write_atomic(project.common_dir / name, text.encode("latin-1"))

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+DRAFT_PATTERN = f".cockpit-{'[0-9a-f]' * 12}.tmp"
+
 
 def write_atomic(path: Path, content: str | bytes) -> None:
     """Replace the file in one step, keeping its mode and any symbolic link to it."""
@@ -16,12 +18,13 @@ def write_atomic(path: Path, content: str | bytes) -> None:
     draft = path.with_name(f".cockpit-{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)  # a draft that nobody holds was left by a crash
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -46,3 +49,12 @@ def locked(path: Path) -> Iterator[None]:
     with path.open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def is_held(path: Path) -> bool:
+    with path.open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False

@@ -3,7 +3,8 @@
 import os
 import re
 import subprocess
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,6 +22,8 @@ _OPTIONS = (
     *("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"),
 )
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+# An editor's `git status` takes the index for a moment whenever files change.
+_INDEX_WAITS = (0.05, 0.2, 0.5, 1.0)
 
 
 class GitError(CockpitError):
@@ -47,6 +50,9 @@ class Git:
 
     def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         done = self.attempt(*args, stdin=stdin, env=env)
+        waits = index_waits()
+        while done.returncode and is_index_busy(os.fsdecode(done.stderr)) and next(waits, False):
+            done = self.attempt(*args, stdin=stdin, env=env)
         if done.returncode:
             cause = (done.stderr or done.stdout).decode(errors="replace").strip()
             raise GitError(tr("git failed: {cause}", cause=cause or " ".join(args)))
@@ -90,6 +96,8 @@ class Git:
         return {path: " ".join(header.split()[1:4:2]) for header, path in zip(fields[::2], fields[1::2], strict=False)}
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
+        if ancestor == descendant and _OBJECT_ID.fullmatch(ancestor):
+            return True
         return self.attempt("merge-base", "--is-ancestor", ancestor, descendant).returncode == 0
 
     def read(self, tree: str, path: str) -> bytes | None:
@@ -118,6 +126,17 @@ def _environment(extra: Mapping[str, str] | None) -> dict[str, str] | None:
     if not extra and not any(name in os.environ for name in REDIRECTING_VARIABLES):
         return None
     return {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES} | dict(extra or {})
+
+
+def is_index_busy(complaint: str) -> bool:
+    return "index.lock" in complaint
+
+
+def index_waits() -> Iterator[bool]:
+    """Each step sleeps a little longer, until patience is at an end."""
+    for seconds in _INDEX_WAITS:
+        time.sleep(seconds)
+        yield True
 
 
 def nul_joined(fields: list[str]) -> bytes:

@@ -2,40 +2,75 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from cockpit.workspace.files import append_json_line
+from cockpit.workspace.files import append_json_line, write_atomic
 from cockpit.workspace.project import Project
 
 FORMAT_VERSION = 1
 
 
 def record_own_writes(project: Project, paths: Iterable[Path]) -> None:
-    """Call it right after writing, moving or deleting `paths`. With no run open it writes nothing."""
-    if _ledger(project).exists():
-        files = {path.relative_to(project.root).as_posix(): _fingerprint(path) for path in paths}
-        append_json_line(_ledger(project), {"version": FORMAT_VERSION, "files": files})
+    """Call it right after writing, moving or deleting `paths`. With no run open it writes nothing.
+
+    What an agent writes through cockpit's commands is still the agent's.
+    """
+    if _ledger(project).exists() and project.launch_mark not in os.environ:
+        _append(project, "files", {path.relative_to(project.root).as_posix(): _fingerprint(path) for path in paths})
+
+
+def write_own(project: Project, path: str, content: bytes) -> None:
+    """Announced first, so that no crash leaves the write looking like somebody else's."""
+    _append(project, "coming", {path: hashlib.sha256(content).hexdigest()})
+    write_atomic(project.root / path, content)
+    record_own_writes(project, [project.root / path])
 
 
 def own_writes(project: Project) -> set[str]:
     """The paths that are still as cockpit last left them."""
-    last: dict[str, str | None] = {}
-    for line in _ledger(project).read_bytes().splitlines() if _ledger(project).exists() else ():
-        try:
-            last.update(json.loads(line)["files"])
-        except ValueError:
-            continue  # torn by a crash
-    return {path for path, fingerprint in last.items() if _fingerprint(project.root / path) == fingerprint}
+    return {path for path, known in _recorded(project).items() if _fingerprint(project.root / path) in known}
+
+
+def forget_replaced_writes(project: Project) -> None:
+    """Else whoever put such a file back as it once was would pass for cockpit."""
+    for path, known in _recorded(project).items():
+        for fingerprint in known if _fingerprint(project.root / path) not in known else ():
+            _append(project, "void", {path: fingerprint})
 
 
 def start_recording(project: Project) -> None:
+    stop_recording(project)
+    keep_recording(project)
+
+
+def keep_recording(project: Project) -> None:
     _ledger(project).parent.mkdir(parents=True, exist_ok=True)
-    _ledger(project).write_bytes(b"")
+    _ledger(project).touch()
 
 
 def stop_recording(project: Project) -> None:
     _ledger(project).unlink(missing_ok=True)
+
+
+def _append(project: Project, kind: str, files: dict[str, str | None]) -> None:
+    append_json_line(_ledger(project), {"version": FORMAT_VERSION, kind: files})
+
+
+def _recorded(project: Project) -> dict[str, set[str | None]]:
+    known: dict[str, set[str | None]] = {}
+    for line in _ledger(project).read_bytes().splitlines() if _ledger(project).exists() else ():
+        try:
+            record = json.loads(line)
+        except ValueError:
+            continue  # torn by a crash
+        known |= {path: {fingerprint} for path, fingerprint in record.get("files", {}).items()}
+        for path, fingerprint in record.get("coming", {}).items():
+            known.setdefault(path, set()).add(fingerprint)
+        for path, fingerprint in record.get("void", {}).items():
+            known.get(path, set()).discard(fingerprint)
+    return known
 
 
 def _ledger(project: Project) -> Path:

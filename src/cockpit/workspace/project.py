@@ -1,6 +1,8 @@
 """Where things are in the user's project. Standard library only, and it runs no git."""
 
 import os
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,8 +64,24 @@ class Project:
         return self.checkout_dir / "run"
 
     @property
+    def launch_mark(self) -> str:
+        """The variable that every agent and check of this project inherits."""
+        return f"COCKPIT_PROJECT_{zlib.crc32(os.fsencode(self.state_dir)):08x}"
+
+    @property
     def harness_dir(self) -> Path:
         return self.root / HARNESS_DIR
+
+    def checkouts(self) -> list["Project"]:
+        """This one first, and then the repository's other worktrees that still exist."""
+        if self.git_dir is None:
+            return [self]
+        roots = [self.common_dir.parent]
+        for pointer in sorted(self.common_dir.glob("worktrees/*/gitdir")):
+            with suppress(OSError):
+                roots.append((pointer.parent / os.fsdecode(pointer.read_bytes().strip())).resolve().parent)
+        others = (Project(root, _git_dir(root / ".git")) for root in roots if root != self.root)
+        return [self, *(each for each in others if each.git_dir and each.common_dir == self.common_dir)]
 
     def relative(self, path: Path) -> str:
         """`path` as git names it."""

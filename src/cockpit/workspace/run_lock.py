@@ -3,7 +3,8 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import IO
 
 from cockpit.errors import CockpitError
@@ -15,25 +16,32 @@ class Busy(CockpitError):
     """Another process holds the run lock."""
 
 
+def run_lock(project: Project) -> AbstractContextManager[None]:
+    return exclusive(project.checkout_dir, tr("cockpit is already working in this checkout"))
+
+
+def lock_holder(project: Project) -> int | None:
+    """The process that holds the run lock now. Asking writes nothing."""
+    return holder_of(project.checkout_dir)
+
+
 @contextmanager
-def run_lock(project: Project) -> Iterator[None]:
-    project.checkout_dir.mkdir(parents=True, exist_ok=True)
+def exclusive(folder: Path, refusal: str) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
     # Two files: onlookers test only the second, so that a look never makes a runner lose the first.
-    with (project.checkout_dir / "run.lock").open("a") as lock:
+    with (folder / "run.lock").open("a") as lock:
         if not _try_lock(lock, fcntl.LOCK_EX):
-            message = tr("cockpit is already working in this checkout (process {pid})", pid=lock_holder(project) or "?")
-            raise Busy(message)
-        with (project.checkout_dir / "run.pid").open("w") as sign:
+            raise Busy(tr("{refusal} (process {pid})", refusal=refusal, pid=holder_of(folder) or "?"))
+        with (folder / "run.pid").open("w") as sign:
             sign.write(str(os.getpid()))
             sign.flush()
             fcntl.flock(sign, fcntl.LOCK_EX)
             yield
 
 
-def lock_holder(project: Project) -> int | None:
-    """The process that holds the run lock now. Asking writes nothing."""
+def holder_of(folder: Path) -> int | None:
     try:
-        with (project.checkout_dir / "run.pid").open() as sign:
+        with (folder / "run.pid").open() as sign:
             return None if _try_lock(sign, fcntl.LOCK_SH) else int(sign.read())
     except (FileNotFoundError, ValueError):
         return None

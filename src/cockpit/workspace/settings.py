@@ -90,9 +90,19 @@ class Limits(Section):
     check_seconds: PositiveFloat = 900
     run_hours: PositiveFloat | None = 8
     run_usd: PositiveFloat | None = None
+    run_attempts: PositiveInt | None = None
+    queue_hours: PositiveFloat | None = None
+    queue_usd: PositiveFloat | None = None
+    queue_attempts: PositiveInt | None = None
     lessons_chars: PositiveInt = 4000
     rules_count: NonNegativeInt = 8
     rules_chars: NonNegativeInt = 2000
+
+
+class Worktree(Section):
+    setup: str | None = None
+    bring: Patterns = ()
+    """Ignored files that a run's own checkout needs, such as `.env`."""
 
 
 class Settings(Section):
@@ -103,6 +113,7 @@ class Settings(Section):
     ladder: tuple[Rung, ...] = ()
     checks: tuple[Check, ...] = ()
     limits: Limits = Field(default_factory=Limits)
+    worktree: Worktree = Field(default_factory=Worktree)
     commit_message: str = "feat: {id} - {title}"
     strict_commits: bool = False
     protected: Patterns = ()

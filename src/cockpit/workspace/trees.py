@@ -1,13 +1,16 @@
-"""Work as git trees, built with a private index. The user's index is neither read nor written."""
+"""Work as git trees, built with a private index. The user's index is never written."""
 
+import json
 import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from cockpit.workspace.files import write_atomic
 from cockpit.workspace.git import Git, GitError, nul_joined
+from cockpit.workspace.git_locks import taking_locks
 from cockpit.workspace.project import HARNESS_DIR, Project
 
 # Settings under which git would take an edited file for an unchanged one, or write beside the user's index.
@@ -16,7 +19,10 @@ _LOOK_AT_THE_DISK = tuple(
     for setting in ("ignoreStat=false", "trustctime=true", "checkStat=default", "splitIndex=false", "safecrlf=false")
     for part in ("-c", f"core.{setting}")
 )
+_ABSENT = "000000"
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+# As a pattern: naming an ignored folder outright is an error, even to exclude it.
+_ALL_BUT_THE_HARNESS = (".", f":(exclude,glob)[{HARNESS_DIR[0]}]{HARNESS_DIR[1:]}/**")
 _AUTHOR = {
     f"GIT_{who}_{part}": value
     for who in ("AUTHOR", "COMMITTER")
@@ -29,20 +35,27 @@ class Trees:
         project.require_git()
         self.project = project
         self.git = Git(project.root)
+        self._kept_index = project.checkout_dir / "index"  # its file times spare git from hashing every file again
+        self._move_under_way = project.checkout_dir / "restoring.json"
 
     def snapshot(self) -> str:
         """The tree of tracked and untracked files as they are on disk. Ignored files and the harness stay out."""
-        kept = self.project.checkout_dir / "index"
-        with self._index() as index:
-            # The last snapshot's file times spare git from hashing every file again.
-            with suppress(FileNotFoundError):
-                shutil.copy2(kept, index)
+        with self._index(like=self._kept_index) as index:
             head = self.git.head()
             self._run(index, "read-tree", *(("--reset", head) if head else ("--empty",)))
             self._add_all(index)
+            if (self.project.require_git() / "info/sparse-checkout").exists():
+                with suppress(GitError):  # edits outside the checkout's patterns are work too
+                    self._run(index, "add", "--sparse", "--ignore-removal", "--", *_ALL_BUT_THE_HARNESS)
             tree = self._run(index, "write-tree")
-            index.replace(kept)
+            index.replace(self._kept_index)
         return tree
+
+    def staged(self) -> str | None:
+        """The user's index as a tree. None while it holds conflicts."""
+        with self._index(like=self.project.require_git() / "index") as index, suppress(GitError):
+            return self._run(index, "write-tree")
+        return None
 
     def overlay(self, onto: str, source: str, paths: Iterable[str]) -> str:
         """`onto`, with each of `paths` as it is in `source`: replaced, added or removed."""
@@ -61,6 +74,8 @@ class Trees:
 
     def replay(self, base: str, tree: str, onto: str) -> str | None:
         """The change from `base` to `tree`, merged into `onto`. None on a conflict."""
+        there_already = self.git.differences(base, tree).keys() - self.git.differences(onto, tree).keys()
+        base = self.overlay(base, tree, there_already)  # git calls adding the same file twice a conflict
         patch = self.git.raw("diff-tree", "-r", "-p", "--binary", "--full-index", base, tree)
         with self._index() as index:
             self._run(index, "read-tree", onto)
@@ -81,23 +96,90 @@ class Trees:
         """Turn the files on disk from the snapshot `current` into `wanted`. Save `current` first."""
         if current == wanted:
             return
-        with self._index() as index:
-            self._run(index, "read-tree", current)
-            self._run(index, "update-index", "-q", "--refresh")
-            self._run(index, "read-tree", "--reset", "-u", "--no-recurse-submodules", wanted)
+        wanted = self._sparing_ignored(current, wanted)
+        self._save_what_is_in_the_way(current, wanted)
+        move = {"version": 1, "at": [self.git.branch(), self.git.head()], "from": current, "to": wanted}
+        with self._index(like=self._kept_index) as index:
+            self._run(index, "read-tree", "--reset", current)
+            self._run(index, "update-index", "-q", "--ignore-submodules", "--refresh")
+            write_atomic(self._move_under_way, json.dumps(move))
+            # A merge touches only what differs, and refuses a file that was edited after the snapshot.
+            merge = ("read-tree", "-m", "-u", "--no-recurse-submodules", current, wanted)
+            self._run(index, "-c", "core.sparseCheckout=false", *merge)
+        self._move_under_way.unlink()
+
+    def finish_restoring(self) -> None:
+        """Complete a `restore` that a crash or a full disk cut short. A file that was edited since stays."""
+        if not self._move_under_way.exists():
+            return
+        move = json.loads(self._move_under_way.read_bytes())
+        if move["at"] == [self.git.branch(), self.git.head()]:
+            disk, wanted = self.snapshot(), move["to"]
+            changed = self.git.differences(move["from"], disk)
+            left = self.git.differences(move["from"], wanted).keys() & self.git.differences(disk, wanted).keys()
+            torn = {path for path in left & changed.keys() if self._is_beginning_of(wanted, path)}
+            if torn:
+                self._save_as("torn", disk)
+            self.restore(disk, self.overlay(disk, wanted, (left - changed.keys()) | torn))
+        self._move_under_way.unlink(missing_ok=True)
 
     def save(self, ref: str, tree: str, message: str, parents: Iterable[str] = ()) -> str:
         """Keep a tree, and the commits in `parents`, from git's garbage collection."""
         flags = [flag for parent in dict.fromkeys(parents) for flag in ("-p", parent)]
         note = message.encode(errors="replace")
         commit = self.git.run("commit-tree", "--no-gpg-sign", *flags, tree, stdin=note, env=_AUTHOR)
-        self.git.run(*_NO_HOOKS, "update-ref", ref, commit)
+        with taking_locks(self.project, ref):
+            self.git.run(*_NO_HOOKS, "update-ref", ref, commit)
         return commit
+
+    def _save_as(self, name: str, tree: str) -> None:
+        self.save(f"refs/cockpit/{name}-{tree[:8]}", tree, f"cockpit: {name}")
+
+    def _is_beginning_of(self, tree: str, path: str) -> bool:
+        """git removes a file and then writes it anew, so a kill leaves none, or a part of it."""
+        file = self.project.root / path
+        if file.is_symlink() or not file.is_file():
+            return not os.path.lexists(file)
+        return (self.git.read(tree, path) or b"").replace(b"\r", b"").startswith(file.read_bytes().replace(b"\r", b""))
+
+    def _sparing_ignored(self, current: str, wanted: str) -> str:
+        """A file that a snapshot holds only because a `.gitignore` was edited, such as `.env`, is not removed."""
+        changed = self.git.differences(wanted, current)
+        if not any(PurePosixPath(path).name == ".gitignore" for path in changed):
+            return wanted
+        removed = [path for path, entry in self.git.differences(current, wanted).items() if entry.startswith(_ABSENT)]
+        rules = [path for path in self.git.files(wanted) if PurePosixPath(path).name == ".gitignore"]
+        with self._index() as index:
+            folder = index.with_name("rules")
+            folder.mkdir()
+            self._run(index, "read-tree", wanted)
+            export = ("checkout-index", "-z", "--stdin", f"--prefix={folder}/")
+            self._run(index, *export, stdin=nul_joined(rules))
+            there = {"GIT_DIR": str(self.project.git_dir), "GIT_WORK_TREE": str(folder)}
+            asked = Git(folder).attempt(
+                "check-ignore", "--no-index", "-z", "--stdin", stdin=nul_joined([f"./{p}" for p in removed]), env=there
+            )
+        return self.overlay(wanted, current, (p.removeprefix("./") for p in os.fsdecode(asked.stdout).split("\0")))
+
+    def _save_what_is_in_the_way(self, current: str, wanted: str) -> None:
+        """No snapshot holds an ignored file, and git overwrites one without a word."""
+        root, changed = self.project.root, self.git.differences(wanted, current)
+        known = {path for path, entry in changed.items() if not entry.startswith(_ABSENT)}
+        found: set[Path] = set()
+        for path in changed.keys() - known:
+            places = [root / each for each in (*reversed(Path(path).parents[:-1]), path)]
+            if blocker := next((place for place in places if place.is_symlink() or place.is_file()), None):
+                found.add(blocker)
+            elif not (root / path / ".git").exists():
+                found.update(each for each in (root / path).rglob("*") if each.is_symlink() or each.is_file())
+        if unsaved := sorted({each.relative_to(root).as_posix() for each in found} - known):
+            with self._index() as index:
+                self._run(index, "update-index", "--add", "-z", "--stdin", stdin=nul_joined(unsaved))
+                self._save_as("overwritten", self._run(index, "write-tree"))
 
     def _add_all(self, index: Path) -> None:
         with suppress(GitError):  # it refuses a nested repository with no commit
-            # As a pattern: naming an ignored folder outright is an error, even to exclude it.
-            self._run(index, "add", "--all", "--", ".", f":(exclude,glob)[{HARNESS_DIR[0]}]{HARNESS_DIR[1:]}/**")
+            self._run(index, "add", "--all", "--", *_ALL_BUT_THE_HARNESS)
             return
         self._run(index, "add", "--update")
         listed = self._run(index, "ls-files", "-z", "--others", "--exclude-standard").split("\0")
@@ -123,7 +205,9 @@ class Trees:
         return self.git.run(*_LOOK_AT_THE_DISK, *_NO_HOOKS, *args, stdin=stdin, env={"GIT_INDEX_FILE": str(index)})
 
     @contextmanager
-    def _index(self) -> Iterator[Path]:
+    def _index(self, like: Path | None = None) -> Iterator[Path]:
         self.project.checkout_dir.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="index-", dir=self.project.checkout_dir) as folder:
+            if like and like.exists():
+                shutil.copy2(like, Path(folder, "index"))
             yield Path(folder, "index")

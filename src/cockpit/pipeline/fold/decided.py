@@ -86,11 +86,11 @@ def _retried(entry: e.Retried, state: RunState) -> None:
     about = state.stories.get(state.question.story or "") if state.question else None
     topic = close_question(state)
     state.notes += [entry.note] if entry.note else []
-    state.visit.retried, state.limit_streak = entry, 0
+    state.visit.retried, state.limit_streak, state.limits = entry, 0, {}
     if topic is Topic.BASELINE:
         state.baseline = None
     elif topic is Topic.BUDGET:
-        state.budget_from = (state.seconds, state.usd)
+        state.budget_from = state.usage
     elif topic is Topic.INCOMPLETE:
         for story in state.standing(Standing.SKIPPED):
             fresh_ladder(state, story)

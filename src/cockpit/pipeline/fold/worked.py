@@ -49,6 +49,11 @@ def _count_repair(entry: e.Moved, state: RunState, left: Stage) -> None:
 
 
 @apply.register
+def _set_up(entry: e.SetUp, state: RunState) -> None:
+    state.set_up = True
+
+
+@apply.register
 def _baselined(entry: e.Baselined, state: RunState) -> None:
     state.baseline = entry.judgement
 
@@ -84,12 +89,10 @@ def _called(entry: e.Called, state: RunState) -> None:
 def _returned(entry: e.Returned, state: RunState) -> None:
     call = state.calls[-1]
     call.reply = entry.reply
-    if entry.reply.ending == "unavailable" and not entry.reply.cost_usd:
-        return
-    spent = state.spending.setdefault(call.called.agent, Spending())
-    spent.calls += 1
-    spent.usd += entry.reply.cost_usd or 0.0
-    spent.unpriced += entry.reply.cost_usd is None
+    spent = state.spending.get(call.called.agent) or Spending()
+    spent.add(entry)
+    if spent.calls:
+        state.spending[call.called.agent] = spent
     if entry.reply.ending != "unavailable":
         state.limit_streak = 0
 

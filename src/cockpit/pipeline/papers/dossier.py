@@ -139,6 +139,8 @@ def _agents(state: RunState, settings: Settings) -> Iterator[str]:
 
 
 def _commands(state: RunState, agreement: Agreement, settings: Settings) -> Iterator[str]:
+    if state.opened.worktree and settings.worktree.setup:
+        yield f"- setup: $ {settings.worktree.setup}"
     for check in settings.checks:
         yield f"- {check.name}{'' if check.cwd == '.' else f' ({check.cwd})'}: $ {check.run}"
     for story in agreement.plan.stories if agreement.plan else ():

@@ -1,6 +1,7 @@
 """How a run came out, and what to do next."""
 
 import shlex
+from pathlib import Path
 
 from cockpit.pipeline.papers.wording import cost, duration, standing_word
 from cockpit.pipeline.stages import Stage
@@ -58,4 +59,5 @@ def next_steps(state: RunState) -> list[str]:
     steps.append(
         tr("Read it: git diff {range}", range=shlex.quote(f"{start or (state.base or '')[:10]}...{state.branch}"))
     )
-    return steps + [tr("Merge it: cockpit approve --merge")] * bool(start)
+    command = f"cockpit --run {shlex.quote(Path(state.opened.root).name)}" if state.opened.worktree else "cockpit"
+    return steps + [tr("Merge it: {command} approve --merge", command=command)] * bool(start)

@@ -93,7 +93,8 @@ def cost(spent: list[Spending]) -> str:
     usd, unpriced = sum(each.usd for each in spent), sum(each.unpriced for each in spent)
     if unpriced and not usd:
         return tr("cost unknown")
-    return f"${usd:.2f}" + ("+?" if unpriced else "")
+    amount = f"${usd:.2f}" + ("+?" if unpriced else "")
+    return tr("{amount} est.", amount=amount) if any(each.estimate for each in spent) else amount
 
 
 def duration(seconds: float) -> str:

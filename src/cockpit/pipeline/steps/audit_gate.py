@@ -83,9 +83,7 @@ def _audit(shop: Workshop, subject: Subject) -> None:
             log_dir=folder,
         )
     except Stopped:
-        shop.record(e.Returned(reply=Reply(ending="stopped")))
+        shop.end_call(Reply(ending="stopped"))
         raise
-    shop.record(
-        e.Returned(reply=Reply(ending="unavailable" if report.outage else "finished", cost_usd=report.cost_usd))
-    )
+    shop.end_call(Reply(ending="unavailable" if report.outage else "finished", cost_usd=report.cost_usd))
     shop.record(e.Audited(stage=stage, report=report))

@@ -21,7 +21,7 @@ def start_branch(shop: Workshop) -> None:
         shop.record(e.Based(commit=commit, expected=shop.git.tree_of(commit), base=shop.head))
         return
     require_no_git_operation(shop.project)
-    if shop.git.branch() != state.opened.start_branch:
+    if shop.git.branch() != state.opened.start_branch and not state.opened.worktree:
         raise _wrong_branch(state.opened.start_branch)
     if dirty := uncommitted_work(shop.project, state.target, shop.examiner.generated()):
         summary = tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(dirty)))

@@ -66,7 +66,7 @@ def _back_to_start(shop: Workshop, name: str) -> None:
     is_ours = f"Cockpit-Run: {state.id}" in git.run("log", "-1", "--format=%B", first)
     brought = changed_paths(git, f"{first}^", first) if is_ours else []
     shop.work.set_work(look, shop.trees.overlay(commit, first, brought), name)
-    shop.work.point(None if start and checked_out_elsewhere(shop, start) else start, commit)
+    shop.work.point(None if state.opened.worktree or (start and checked_out_elsewhere(shop, start)) else start, commit)
 
 
 def _without_the_run(shop: Workshop) -> str:

@@ -87,7 +87,7 @@ def _attempt(shop: Workshop, story: StoryState) -> None:
         )
         raise NeedsPerson(Topic.LADDER, summary, what_was_tried(story), story.id)
     rung = rungs(state)[index]
-    shop.await_turn(rung.agent)
+    shop.await_turn(rung.agent, for_attempt=True)
     start = require_untouched(shop).disk
     brief = story_brief(shop.project, state, story, router=rung.router)
     before = _before(shop, story)

@@ -1,0 +1,87 @@
+"""`runs` and `gc`, and the queue behind `run --all`."""
+
+import sys
+
+import click
+
+from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.errors import Exit
+from cockpit.parallel.overview import LiveRun, live_runs, queue_lines, while_away
+from cockpit.parallel.pruning import leftovers
+from cockpit.parallel.queue import Queue
+from cockpit.pipeline.decisions import require_person
+from cockpit.pipeline.runs import parked_runs
+from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.status import status_json
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
+from cockpit.workspace.project import Project
+
+
+@click.command()
+@json_option
+def runs(as_json: bool) -> None:
+    """List the runs of every checkout: those that need you first.
+
+    \b
+    cockpit runs
+    cockpit --run 03 approve --merge
+    """
+    project = Project.find()
+    project.require_git()
+    report_runs(project, as_json)
+
+
+@click.command()
+@click.option("--days", type=click.FloatRange(0), default=14, show_default=True, help="Leave younger runs alone.")
+@click.option("--yes", is_flag=True, help="Remove what is listed without asking.")
+@json_option
+def gc(days: float, yes: bool, as_json: bool) -> int:
+    """Prune old transcripts, snapshots and worktrees. It lists them first, and never takes unmerged work."""
+    project = Project.find()
+    project.require_git()
+    found = leftovers(project, days)
+    for each in found:
+        (tell if as_json else show)(
+            f"{each.kind:<12}{'' if each.size is None else f'{each.size / 1e6:.1f} MB':>10}  {each.place}"
+        )
+    asks = bool(found) and not yes and sys.stdin.isatty()
+    removes = bool(found) and (yes or (asks and click.confirm(tr("Remove these?"), err=True)))
+    if removes:
+        require_person(project)
+        for each in found:
+            each.remove()
+    tell(
+        tr("Removed.") if removes else tr("Nothing is removed; `--yes` does it.") if found else tr("Nothing to prune.")
+    )
+    if as_json:
+        items = [{"run": each.run, "kind": each.kind, "place": each.place, "bytes": each.size} for each in found]
+        show_json({"removed": removes, "items": items})
+    return Exit.WAITING if found and not (removes or asks) else Exit.OK
+
+
+def work_queue(queue: Queue, as_json: bool) -> int:
+    jobs = queue.work()
+    report_runs(queue.project, as_json)
+    stages = [job.state.stage if job.state else None for job in jobs]
+    if queue.interrupted.is_set():
+        return Exit.INTERRUPTED
+    if Stage.FAILED in stages or Stage.ABORT in stages or any(job.problem for job in jobs):
+        return Exit.REJECTED
+    return Exit.OK if set(stages) == {Stage.DONE} else Exit.WAITING
+
+
+def report_runs(project: Project, as_json: bool) -> None:
+    found = live_runs(project)
+    found += [LiveRun(checkout, journal) for checkout in project.checkouts() for journal in parked_runs(checkout)]
+    if as_json:
+        listed = [
+            {**status_json(run.project, run.state), "folder": str(run.project.root), "needs": run.need} for run in found
+        ]
+        show_json({"runs": listed, "away": while_away(found), "queue": queue_lines(project)})
+        return
+    lines = [while_away(found)]
+    for run in found:
+        name, stage = (run.state.opened.name, run.state.stage) if run.state else (run.title, "?")
+        lines += [f"{'!' if run.need else ' '} {name}  {stage}  {run.project.root}", f"    {one_line(run.doing)}"]
+    show("\n".join(filter(None, [*lines, *queue_lines(project)])) or tr("No run yet. `cockpit run TARGET` starts one."))

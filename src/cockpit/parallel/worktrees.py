@@ -1,0 +1,97 @@
+"""A run in a checkout of its own, beside the project's."""
+
+import shutil
+from itertools import count
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from cockpit.errors import CockpitError
+from cockpit.parallel.overview import live_runs
+from cockpit.pipeline.entries import Opened, Target
+from cockpit.pipeline.opening import describe_run, free_branch
+from cockpit.pipeline.stages import Flow
+from cockpit.pipeline.state import RunState
+from cockpit.workspace.checkout import ignored_paths
+from cockpit.workspace.files import locked
+from cockpit.workspace.git import Git
+from cockpit.workspace.project import OVERRIDES_DIR, RULES_FILE, SETTINGS_FILE, Project
+from cockpit.workspace.settings import parse_settings
+from cockpit.workspace.trees import Trees
+
+
+def open_elsewhere(project: Project, target: Target) -> Project | None:
+    """The checkout in which a run of `target` is open already."""
+    runs = (run for run in live_runs(project) if run.state and not run.state.closed and run.state.opened.worktree)
+    same = (
+        run
+        for run in runs
+        if run.state and (run.state.target.path or run.state.target.text) == (target.path or target.text)
+    )
+    return next((run.project for run in same), None)
+
+
+def prepare_in_worktree(
+    project: Project, target: Target, flow: Flow | None = None, agent: str | None = None, after: RunState | None = None
+) -> tuple[Project, Opened]:
+    """It starts from HEAD, or from the branch of the run that it comes `after`. The project may be dirty or busy."""
+    opened, git = describe_run(project, target, flow, agent), Git(project.root)
+    home = project.root.with_name(f"{project.root.name}.cockpit")
+    start = (after and (git.resolve(f"refs/heads/{after.branch}") or after.head)) or git.head() or ""
+    with locked(project.state_dir / "worktrees.lock"):
+        names = (opened.name if number == 1 else f"{opened.name}-{number}" for number in count(1))
+        folder = next(home / name for name in names if not (home / name).exists())
+        git.run("worktree", "add", "--quiet", "--detach", "--", str(folder), start)
+    checkout = Project.find(folder)
+    try:
+        _bring_papers(project, checkout, opened, stacked=after is not None)
+        _bring_ignored(project, checkout, opened)
+    except (OSError, CockpitError):
+        git.run("worktree", "remove", "--force", str(folder))  # it holds nothing but copies
+        raise
+    fields = {"root": str(checkout.root), "worktree": True, "builds_on": after.branch if after else None}
+    return checkout, opened.model_copy(update=fields | {"branch": free_branch(git, opened.branch)})
+
+
+def _bring_papers(project: Project, checkout: Project, opened: Opened, *, stacked: bool) -> None:
+    """The settings, the target, the rules and the overrides, where the person has not committed them."""
+    git, disk = Git(project.root), Trees(project).snapshot()
+    used = [
+        path
+        for path in git.differences(git.head() or "", disk)
+        if path in (SETTINGS_FILE, opened.target.path, RULES_FILE) or path.startswith(f"{OVERRIDES_DIR}/")
+    ]
+    needed = [
+        path
+        for path in (SETTINGS_FILE, opened.target.path)
+        if path and (stacked or not (checkout.root / path).exists())
+    ]
+    for path in dict.fromkeys([*used, *needed]):
+        _copy(project.root / path, checkout.root / path)
+
+
+def _bring_ignored(project: Project, checkout: Project, opened: Opened) -> None:
+    patterns = parse_settings(opened.agreement.settings_text).worktree.bring
+    wanted = GitIgnoreSpec.from_lines(patterns)
+    for path in ignored_paths(Git(project.root)) if patterns else ():
+        if wanted.match_file(path):
+            _copy(project.root / path, checkout.root / path)
+        elif path.endswith("/") and any(pattern.lstrip("/").startswith(path) for pattern in patterns):
+            inside = (
+                file.relative_to(project.root).as_posix()
+                for file in (project.root / path).rglob("*")
+                if not file.is_dir()
+            )
+            for name in filter(wanted.match_file, inside):
+                _copy(project.root / name, checkout.root / name)
+
+
+def _copy(source: Path, copy: Path) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir() and not source.is_symlink():
+        shutil.copytree(source, copy, symlinks=True, dirs_exist_ok=True)
+    elif source.exists():
+        copy.unlink(missing_ok=True)
+        shutil.copy2(source, copy, follow_symlinks=False)
+    else:
+        copy.unlink(missing_ok=True)

@@ -1,0 +1,118 @@
+"""Every loop ends: the caps on a run and on a queue, and the rate limits that all runs share."""
+
+import json
+import time
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from cockpit.errors import CockpitError
+from cockpit.pipeline.runs import open_journal
+from cockpit.pipeline.state import RunState, Usage
+from cockpit.text.messages import tr
+from cockpit.workspace.files import locked, write_atomic
+from cockpit.workspace.project import Project
+from cockpit.workspace.records import Record
+from cockpit.workspace.run_lock import holder_of
+
+FORMAT_VERSION = 1
+
+
+class Caps(Record):
+    hours: float | None = None
+    usd: float | None = None
+    attempts: int | None = None
+    until: float | None = None
+
+    def reached(self, used: Usage, prefix: str, *, for_attempt: bool) -> str | None:
+        """Which cap is hit, in words. An attempt that has begun is always judged."""
+        if self.until and time.time() >= self.until:
+            return tr("It is past --until {time}.", time=time.strftime("%H:%M", time.localtime(self.until)))
+        spent = {"hours": used.seconds / 3600, "usd": used.usd, "attempts": used.attempts if for_attempt else 0}
+        for name, amount in spent.items():
+            if (cap := getattr(self, name)) and amount >= cap:
+                return tr("The limit {name} ({limit:g}) is used up.", name=f"{prefix}_{name}", limit=cap)
+        return None
+
+
+class QueueRecord(Record):
+    """What the last queue was asked to do, for its runners and for onlookers."""
+
+    version: int = FORMAT_VERSION
+    caps: Caps = Caps()
+    runs: dict[str, Usage] = {}
+    """Each run that it has driven, with what that had used before."""
+    unstarted: dict[str, str] = {}
+    """By title: why a task has no run yet."""
+    stopped: str | None = None
+
+
+def run_cap(state: RunState, *, for_attempt: bool) -> str | None:
+    limits = state.settings.limits
+    caps = Caps(hours=limits.run_hours, usd=limits.run_usd, attempts=limits.run_attempts)
+    return caps.reached(state.usage.since(state.budget_from), "run", for_attempt=for_attempt)
+
+
+def queue_cap(project: Project, run: str | None = None, *, for_attempt: bool = True) -> str | None:
+    """The cap that a live queue has hit; with `run`, only if the queue drives it."""
+    queue = read_queue(project)
+    if queue is None or (run and run not in queue.runs) or not queue_is_live(project):
+        return None
+    used = [open_journal(project, each).state.usage.since(before) for each, before in queue.runs.items()]
+    total = Usage(*(sum(amounts) for amounts in zip(*used, strict=True)))
+    return queue.caps.reached(total, "queue", for_attempt=for_attempt)
+
+
+def queue_folder(project: Project) -> Path:
+    return project.state_dir / "queue"
+
+
+def queue_is_live(project: Project) -> bool:
+    return holder_of(queue_folder(project)) is not None
+
+
+def read_queue(project: Project) -> QueueRecord | None:
+    try:
+        return QueueRecord.model_validate_json((queue_folder(project) / "queue.json").read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
+
+
+def write_queue(project: Project, queue: QueueRecord) -> None:
+    write_atomic(queue_folder(project) / "queue.json", queue.model_dump_json())
+
+
+def next_time(clock: str) -> float:
+    """The next moment at which the local clock shows `HH:MM`."""
+    try:
+        wanted = datetime.strptime(clock.strip().replace("：", ":"), "%H:%M")
+    except ValueError:
+        raise CockpitError(tr("`{text}` is no time of day; write it as 07:00", text=clock)) from None
+    now = datetime.now()
+    today = now.replace(hour=wanted.hour, minute=wanted.minute, second=0, microsecond=0)
+    return (today if today > now else today + timedelta(days=1)).timestamp()
+
+
+def shared_limits(project: Project) -> dict[str, float]:
+    """By agent: when a rate limit that any run of the repository met will end."""
+    try:
+        limits = json.loads(_limits_file(project).read_bytes())["agents"]
+    except (FileNotFoundError, ValueError):
+        return {}
+    return {agent: until for agent, until in limits.items() if until > time.time()}
+
+
+def share_limit(project: Project, agent: str, until: float) -> None:
+    with locked(_limits_file(project).with_suffix(".lock")):
+        limits = shared_limits(project) | {agent: until}
+        write_atomic(_limits_file(project), json.dumps({"version": FORMAT_VERSION, "agents": limits}))
+
+
+def lift_limits(project: Project) -> None:
+    """The person knows better: they may have switched account."""
+    _limits_file(project).unlink(missing_ok=True)
+
+
+def _limits_file(project: Project) -> Path:
+    return project.state_dir / "rate-limits.json"

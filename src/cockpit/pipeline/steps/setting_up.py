@@ -1,0 +1,39 @@
+"""START: a checkout that was made for the run gets its dependencies."""
+
+from cockpit.agents.process import supervise
+from cockpit.errors import Stopped
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.questions import NeedsPerson, Topic
+from cockpit.pipeline.workshop import Workshop
+from cockpit.text.messages import tr
+from cockpit.text.secrets import mask
+
+_KEPT_OUTPUT = 4000
+
+
+def start(shop: Workshop) -> None:
+    state = shop.state
+    command = state.settings.worktree.setup
+    if not (state.opened.worktree and command) or state.set_up:
+        shop.advance()
+        return
+    output = bytearray()
+
+    def keep_end(chunk: bytes) -> None:
+        output[:] = (output + chunk)[-_KEPT_OUTPUT:]
+
+    shop.progress(f"$ {command}")
+    finished = supervise(
+        ["sh", "-c", command],
+        project=shop.project,
+        cwd=shop.project.root,
+        timeout=state.settings.limits.check_seconds,
+        on_stdout=keep_end,
+        should_stop=shop.should_stop,
+    )
+    if finished.ending == "stopped":
+        raise Stopped
+    if finished.exit_code:
+        summary = tr("The worktree's setup failed: {command}", command=command)
+        raise NeedsPerson(Topic.UNAVAILABLE, summary, mask(output.decode(errors="replace")))
+    shop.record(e.SetUp())
