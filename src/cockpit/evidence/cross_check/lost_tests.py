@@ -35,6 +35,7 @@ def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Out
     arrived = [case for case in running if not before.status_of(case)]
     staying = {(_suite(case), function_of(case)) for case in running}
     spare = Counter(map(function_of, arrived))
+    arrived_names = set(spare)
     places = {sides.new.find(case) for case in arrived} | {
         p for c in running if sides.was_written(p := sides.new.find(c))
     }
@@ -48,6 +49,8 @@ def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Out
         spare[name] -= 1
         if (_suite(case), name) in staying:  # one of its parameters went, or has another name
             lives_on = spare[name] >= 0 or _parameters_moved(case, arrived)
+        elif place and not place.lines and place.path.endswith(".py"):  # inherited, so its classes share one test
+            lives_on = name in arrived_names
         elif told is None:
             lives_on = spare[name] >= 0 or (bool(sides.holders) and _retitled(case, computed, gone))
         else:
