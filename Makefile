@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint test-agents snapshots pins
+.PHONY: demo test lint test-agents test-install snapshots pins
 
 demo: $(READY)
 	$(BIN)/cockpit demo
@@ -18,6 +18,9 @@ lint: $(READY)
 
 test-agents: $(READY)
 	tests/real_agents/run.sh
+
+test-install: $(READY)
+	tests/install/run.sh
 
 snapshots: $(READY)
 	$(BIN)/pytest -q tests/ui --snapshot-update

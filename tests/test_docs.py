@@ -1,0 +1,47 @@
+"""The manual keeps step with the code."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from cockpit.cli.main import cockpit
+from cockpit.pipeline.stages import TABLE, Stage
+from cockpit.workspace import settings
+from cockpit.workspace.yaml_files import Section
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("README*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def diagram():
+    edges = [(source, move, target) for source, moves in TABLE.items() for move, target in moves.items()]
+    lines = [
+        f"    {source} --> {target}: {move}" for source, move, target in edges if Stage.ABORT not in (source, target)
+    ]
+    return "\n".join(["```mermaid", "stateDiagram-v2", *lines, "```"])
+
+
+def test_the_diagram_is_the_stage_table():
+    assert diagram() in (ROOT / "docs/stages.md").read_text(), f"put this in docs/stages.md:\n{diagram()}"
+
+
+def test_every_setting_is_described():
+    page = (ROOT / "docs/settings.md").read_text()
+    sections = [each for each in vars(settings).values() if isinstance(each, type) and issubclass(each, Section)]
+    assert [key for section in sections for key in section.model_fields if f"`{key}`" not in page] == []
+
+
+def test_every_command_is_described():
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [name for name in cockpit.list_commands(None) if not re.search(rf"(`|cockpit ){name}\b", manual)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]

@@ -1,0 +1,37 @@
+"""What crosses from agents and files into records and terminals."""
+
+import pytest
+
+from cockpit.text.answers import last_json_object
+from cockpit.text.printable import one_line, printable
+from cockpit.text.quotes import find_quote
+from cockpit.text.secrets import MASK, mask
+
+
+@pytest.mark.parametrize("hostile", ["\x1b]0;title\x07", "\x1bc", "\x9b2J", "\u202e", "\udcff", "\r", "\0"])
+def test_no_control_survives(hostile):
+    assert printable(f"a{hostile}b").isprintable()
+
+
+def test_ordinary_text_is_untouched():
+    text = "折扣 [/bold] x/[id].py\n\tend"
+    assert (printable(text), printable("\x1b[31mred\x1b[0m"), one_line("a\n  b c d", 5)) == (text, "red", "a b …")
+
+
+def test_the_last_answer_is_taken_from_prose_and_fences():
+    text = 'A draft: {"score": 1}. {broken\n```json\n{"score": {"score": 2}}\n```\nand {"other": 3}'
+    assert last_json_object(text, "score") == {"score": {"score": 2}}
+    assert last_json_object("no JSON", "score") is None
+
+
+def test_a_quote_is_found_across_spacing_and_nearest_its_line():
+    text = "x = 1\nif a：\n    x = 1\n"
+    assert [find_quote(text, "x=1", near) for near in (None, 3)] == [1, 3]
+    assert (find_quote(text, "if a: x = 1"), find_quote(text, "x = 2"), find_quote(text, " ")) == (2, None, None)
+
+
+def test_secrets_are_masked_and_words_are_not(monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "plainlooking")
+    secrets = ["ghp_" + "a1" * 18, "password=hunter2hunter2", "https://me:s3cretpass1@example.com", "plainlooking"]
+    assert all(MASK in mask(f"see {secret} here") for secret in secrets)
+    assert mask("token = read_token(path)") == "token = read_token(path)"

@@ -1,0 +1,61 @@
+"""Work as git trees: the files as they are on disk, whatever the user's index says."""
+
+from cockpit.workspace.changes import Change
+from cockpit.workspace.git import Git
+from cockpit.workspace.trees import Trees
+
+
+def test_a_snapshot_sees_the_disk_and_leaves_the_index_alone(repo):
+    repo.commit({"a.py": "1", "b.py": "1", "gone.py": "1", ".gitignore": "*.log\n"})
+    repo.git("update-index", "--assume-unchanged", "a.py")
+    repo.git("update-index", "--skip-worktree", "b.py")
+    repo.write(
+        {"a.py": "2", "b.py": "2", "gone.py": None, "折扣 x.py": "new", "x.log": "", ".agent/harness/_baton.md": ""}
+    )
+    repo.git("init", "-q", "nested")
+    index = (repo.root / ".git/index").read_bytes()
+
+    for _ in range(2):
+        changed = Git(repo.root).differences("HEAD", Trees(repo.project).snapshot())
+        assert sorted(changed) == ["a.py", "b.py", "gone.py", "折扣 x.py"]
+    assert (repo.root / ".git/index").read_bytes() == index
+
+
+def test_an_overlay_can_swap_a_file_and_a_folder(repo):
+    old = repo.commit({"thing/part": "1", "kept": "1"})
+    repo.git("rm", "-rq", "thing")
+    new = repo.commit({"thing": "file", "kept": "2"})
+    trees = Trees(repo.project)
+    tree = trees.overlay(old, new, ["thing", "thing/part", "absent"])
+    assert (trees.git.read(tree, "thing"), trees.git.read(tree, "kept")) == (b"file", b"1")
+
+
+def test_a_change_is_replayed_unless_it_conflicts(repo):
+    base = repo.commit({"a": "1\n2\n3\n4\n5\n"})
+    mine = repo.commit({"a": "one\n2\n3\n4\n5\n", "new": "x"})
+    apart = repo.commit({"a": "1\n2\n3\n4\nfive\n"})
+    clashing = repo.commit({"a": "uno\n2\n3\n4\n5\n"})
+    trees = Trees(repo.project)
+    assert trees.git.read(trees.replay(base, mine, apart), "a") == b"one\n2\n3\n4\nfive\n"
+    assert trees.replay(base, mine, clashing) is None
+
+
+def test_a_change_knows_its_lines_across_a_rename(repo):
+    lines = [f"line {number}\n" for number in range(1, 11)]
+    old = repo.commit({"a.py": "".join(lines)})
+    new = repo.commit({"a.py": None, "b.py": "".join([*lines[:2], "changed\n", *lines[4:]])})
+    (file,) = Change(Git(repo.root), old, new).files
+    assert (file.paths, file.added_lines, file.removed_lines) == (["a.py", "b.py"], {3}, {3, 4})
+
+
+def test_head_and_branch_agree_with_git_in_every_state(repo):
+    git = Git(repo.root)
+    assert (git.head(), git.branch()) == (None, "main")
+    commit = repo.commit()
+    for command, branch in (
+        (["switch", "-qc", "功能/x"], "功能/x"),
+        (["pack-refs", "--all"], "功能/x"),
+        (["switch", "-q", "--detach"], None),
+    ):
+        repo.git(*command)
+        assert (git.head(), git.branch()) == (commit, branch)
