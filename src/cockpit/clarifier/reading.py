@@ -2,7 +2,7 @@
 
 import re
 
-from cockpit.clarifier.talk import Round, encodable
+from cockpit.clarifier.talk import Round
 from cockpit.pipeline.interview import read_questions
 from cockpit.text.front_matter import split_front_matter
 from cockpit.text.messages import tr
@@ -11,6 +11,8 @@ from cockpit.todos.content import title_of, without_notes
 from cockpit.todos.store import MAX_TITLE
 from cockpit.todos.template import TaskTemplate
 
+# JSON can spell half a character, which no file can hold.
+_HALF_CHARACTER = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 _FENCED = re.compile(r"(`{3,}|~{3,})(?:markdown|md)?[ \t]*\n(.*)\n\1", re.DOTALL | re.IGNORECASE)
 
 
@@ -20,12 +22,8 @@ def read_round(answer: str, original: str) -> Round:
     draft, rest = _tagged(answer, "task")
     facts, rest = _tagged(rest, "facts")
     summary, rest = _tagged(rest, "summary")
-    if asked := read_questions(rest, open_ended=True):
-        questions = (
-            each.model_copy(update={"text": encodable(each.text), "options": tuple(map(encodable, each.options))})
-            for each in asked
-        )
-        return Round(facts=facts, questions=tuple(questions))
+    if questions := read_questions(_HALF_CHARACTER.sub(lambda found: found[1] or "?", rest), open_ended=True):
+        return Round(facts=facts, questions=questions)
     if fenced := _FENCED.fullmatch(draft):
         draft = fenced[2]
     return Round(facts=facts, summary=summary, draft=draft and _with_records_of(original, draft))

@@ -127,7 +127,7 @@ class Talks:
 
 
 def encodable(text: str) -> str:
-    """Without the half characters that a bad byte in an argument or an escape in JSON leaves."""
+    """Without the half characters that a bad byte in an argument leaves."""
     return text.encode(errors="replace").decode()
 
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from rich.text import Text
 
 from cockpit.screens.feed import RunFeed
+from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
-from cockpit.text.messages import tr
+from cockpit.text.messages import later, tr
 from cockpit.text.printable import one_line
 from cockpit.todos.board import FLAG_LABELS
 from cockpit.todos.content import without_notes
@@ -62,7 +63,7 @@ class Badges:
             lines.append(ink(tr("part of {task}", task=name_of(parent)), QUIET))
         text = task.text if whole else task.text[:_PREVIEW_CHARS]
         body = without_notes(text).removeprefix(f"# {task.title}\n").strip("\n")
-        more = [ink(tr("… enter shows the rest"), QUIET)] if len(text) < len(task.text) else []
+        more = [ink(with_keys(later("… {open} shows the rest")), QUIET)] if len(text) < len(task.text) else []
         return [*lines, *(document_lines(f"\n{body}") if body else ()), *more]
 
     def _run(self, task: Task) -> Iterator[Badge]:
@@ -75,7 +76,12 @@ class Badges:
             if flag == "unreadable":
                 yield Badge("✗", word, BAD, task.problem or "")
             else:
-                yield Badge("!", word, DOUBT, "" if flag == "orphan" else tr("{flag}; # gives it a new one", flag=word))
+                yield Badge(
+                    "!",
+                    word,
+                    DOUBT,
+                    "" if flag == "orphan" else with_keys(later("{flag}; {renumber} gives it a new one"), flag=word),
+                )
 
     def _progress(self, task: Task) -> Iterator[Badge]:
         done, total = self._live.board.progress(task)
@@ -113,11 +119,11 @@ def legend() -> list[Line]:
 
 
 def first_steps() -> list[Line]:
-    steps = {"n": tr("add a task"), "C": tr("have an agent question you until a vague idea is a task")}
+    steps = {"{new}": tr("add a task"), "{idea}": tr("have an agent question you until a vague idea is a task")}
     return [
         ink(tr("No tasks yet."), "bold"),
         "",
-        *(join([ink(key, KEY), ink(text)], "  ") for key, text in steps.items()),
+        *(join([ink(with_keys(key), KEY), ink(text)], "  ") for key, text in steps.items()),
         "",
         ink(tr("A task is a Markdown file in todo/pending/. Any editor can make one."), QUIET),
         ink(tr("`cockpit todo import` copies those of Backlog.md, spec-kit or Task Master."), QUIET),

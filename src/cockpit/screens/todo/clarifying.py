@@ -8,6 +8,7 @@ from cockpit.agents.events import AgentEvent
 from cockpit.clarifier.talk import Talk
 from cockpit.clarifier.talking import Clarifier, Proposal
 from cockpit.screens.base import Job
+from cockpit.screens.todo.keys import with_keys
 from cockpit.text.messages import later, tr
 from cockpit.todos.task import Task
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
@@ -57,7 +58,7 @@ class Conversation:
             while going and (going := await self._advance(going)):
                 going = await (self._questions(going) if going.stage == "questions" else self._draft(going))
         finally:
-            if self._screen.is_attached:
+            if self._app.is_running:
                 self._screen.update()
 
     async def _advance(self, talk: Talk) -> Talk | None:
@@ -75,12 +76,14 @@ class Conversation:
         keys_before = screen.keyboard.count
         screen.end_turn()
         screen.update()
-        screen.tell(tr("The clarifier is at work; x stops it."))
+        screen.tell(with_keys(later("The clarifier is at work; {stop} stops it.")))
         talk = await screen.in_background(label, work)
         screen.tell("")
         if screen.is_active and screen.keyboard.count == keys_before:
             return talk
-        screen.notify(tr("The clarifier waits for you: C on the Todo screen."), markup=False, timeout=15)
+        screen.notify(
+            with_keys(later("The clarifier waits for you: {idea} on the Todo screen.")), markup=False, timeout=15
+        )
         return None
 
     async def _questions(self, talk: Talk) -> Talk | None:
@@ -124,7 +127,7 @@ class Conversation:
                 screen.update()
                 await screen.live.idle()
                 await screen.triage.reveal([task])
-                screen.tell(tr("Written; z takes it back."))
+                screen.tell(with_keys(later("Written; {undo} takes it back.")))
                 break
             if words := await self._app.push_screen_wait(Ask(tr("What should change?"))):
                 return clarifier.reply(talk, words)

@@ -1,6 +1,6 @@
-"""The Todo screen's keys. The second form of some is what a Chinese input method sends."""
+"""The Todo screen's keys."""
 
-from cockpit.text.messages import later
+from cockpit.text.messages import later, tr
 from cockpit.widgets.keys import Key
 
 KEYS = (
@@ -19,8 +19,8 @@ KEYS = (
     Key("rename", "r", later("rename"), later("Rename it"), in_footer=True),
     Key("raise", "K shift+up", later("move up"), later("Swap it with the task above")),
     Key("lower", "J shift+down", later("move down"), later("Swap it with the task below")),
-    Key("indent", "> 》", later("indent"), later("Put it under the task above")),
-    Key("outdent", "< 《", later("outdent"), later("Take it out of its parent")),
+    Key("indent", ">", later("indent"), later("Put it under the task above")),
+    Key("outdent", "<", later("outdent"), later("Take it out of its parent")),
     Key("renumber", "#", later("renumber"), later("Give it a new number")),
     Key("undo", "z", later("undo"), later("Undo the last change"), in_footer=True),
     Key("mark", "space", later("mark"), later("Mark or unmark it"), in_footer=True),
@@ -35,3 +35,8 @@ KEYS = (
     Key("copy", "y", later("copy"), later("Copy its path")),
     Key("copy_text", "Y", later("copy text"), later("Copy its text")),
 )
+
+
+def with_keys(message: str, **values: object) -> str:
+    """`tr`, where `{undo}` stands for whichever key the person has for that. The palette has those with none."""
+    return tr(message, **{key.action: key.shown or ":" for key in KEYS}, **values)

@@ -11,6 +11,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from cockpit.screens.todo.badges import Badge, Badges, first_steps
+from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.outline import Tree
 from cockpit.text.messages import later, tr
@@ -21,7 +22,7 @@ from cockpit.widgets.lines import LineView, TextView
 TITLES: dict[Status, str] = {"pending": later("Pending"), "done": later("Done"), "abandon": later("Abandoned")}
 
 _EMPTY: dict[Status, str] = {
-    "pending": later("Nothing is pending. n adds a task."),
+    "pending": later("Nothing is pending. {new} adds a task."),
     "done": later("Nothing is done yet."),
     "abandon": later("Nothing is abandoned."),
 }
@@ -47,6 +48,9 @@ class TaskPane(LineView):
     def indent(self, index: int, width: int) -> int:
         """However deep the tree, most of the row is the title's."""
         return min(2 * self.listed.depths[index], width // 5)
+
+    def on_resize(self) -> None:
+        self.set_title(self.heading)
 
     def on_click(self, event: events.Click) -> None:
         self.has_cursor = bool(self.listed.tasks)
@@ -231,7 +235,7 @@ class Panes:
     def _row(self, pane: TaskPane, index: int, width: int) -> Text:
         live = self._live
         if not pane.listed.tasks:
-            empty = tr("Nothing here matches.") if live.outline.query else tr(_EMPTY[pane.status])
+            empty = tr("Nothing here matches.") if live.outline.query else with_keys(_EMPTY[pane.status])
             return ink(f" {empty if live.loaded else '…'}", QUIET)
         task = pane.listed.tasks[index]
         marks = f"{'' if pane.has_cursor else ' '}{'*' if task.file in self.marks else ' '}"

@@ -17,11 +17,11 @@ from cockpit.screens.base import FoldersChanged, MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.todo.badges import Badges, legend
 from cockpit.screens.todo.keyboard import Keyboard, key_of
-from cockpit.screens.todo.keys import KEYS
+from cockpit.screens.todo.keys import KEYS, with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.panes import Panes, TaskPane
 from cockpit.screens.todo.triage import Triage
-from cockpit.text.messages import tr, trn
+from cockpit.text.messages import later, tr, trn
 from cockpit.todos.steps import Refusal
 from cockpit.todos.task import STATUSES, Task
 from cockpit.widgets.bars import KeyBar
@@ -88,7 +88,7 @@ class TodoScreen(MainScreen):
         self.live.close()
 
     def _show_tasks(self, moved: dict[str, str] | None) -> None:
-        if not self.is_attached:
+        if not self.app.is_running:
             return
         if moved is None:
             self.panes.redraw()
@@ -187,6 +187,8 @@ class TodoScreen(MainScreen):
             self.update_bars()
 
     def update_bars(self) -> None:
+        if not self.app.is_running:
+            return
         keyboard, query, marks = self.keyboard, self.live.outline.query, len(self.panes.marks)
         if keyboard.answers:
             self.query_one(KeyBar).set_keys(keyboard.answers)
@@ -194,7 +196,7 @@ class TodoScreen(MainScreen):
             super().update_bars()
         facts = [f"/{query}"] if query else []
         facts += [tr("{count} marked", count=marks)] if marks else []
-        facts += [trn("C {count} talk", "C {count} talks", self._talks)] if self._talks else []
+        facts += [with_keys("{idea} ") + trn("{count} talk", "{count} talks", self._talks)] if self._talks else []
         if (shown := (keyboard.question, self._said, facts)) != self._shown:
             self._shown = shown
             self._status.set_class(bool(keyboard.question), "-asking")
@@ -209,7 +211,7 @@ class TodoScreen(MainScreen):
     # Triage.
 
     def _needs_task(self) -> str | None:
-        return None if self.panes.chosen else tr("There is no task here; n adds one.")
+        return None if self.panes.chosen else with_keys(later("There is no task here; {new} adds one."))
 
     def _needs_targets(self, unless: str = "", refusal: str = "") -> str | None:
         if self.panes.active.status == unless:
@@ -221,19 +223,19 @@ class TodoScreen(MainScreen):
 
     def why_not_child(self) -> str | None:
         if self.panes.chosen and len(self.live.board.numbered(self.chosen.parts)) != 1:
-            return tr("It has no number of its own; # gives it one.")
+            return with_keys(later("It has no number of its own; {renumber} gives it one."))
         return self._needs_task()
 
     def _needs_place(self) -> str | None:
         if self.live.outline.query:
-            return tr("The filter hides its neighbours; escape clears it.")
+            return with_keys(later("The filter hides its neighbours; {clear} clears it."))
         return None if self.panes.marks else self.why_not_child()
 
     def why_not_done(self) -> str | None:
-        return self._needs_targets("done", tr("It is done already; o reopens it."))
+        return self._needs_targets("done", with_keys(later("It is done already; {reopen} reopens it.")))
 
     def why_not_abandon(self) -> str | None:
-        return self._needs_targets("abandon", tr("It is abandoned already; o reopens it."))
+        return self._needs_targets("abandon", with_keys(later("It is abandoned already; {reopen} reopens it.")))
 
     def why_not_reopen(self) -> str | None:
         return self._needs_targets("pending", tr("It is pending already."))
@@ -307,7 +309,7 @@ class TodoScreen(MainScreen):
         self.panes.active.move(1)
 
     def why_not_mark_range(self) -> str | None:
-        return self._needs_task() or (None if self.panes.marks else tr("Mark one end with space first."))
+        return self._needs_task() or (None if self.panes.marks else with_keys(later("Mark one end with {mark} first.")))
 
     def do_mark_range(self) -> None:
         self.panes.mark_range()
@@ -317,7 +319,11 @@ class TodoScreen(MainScreen):
         self.panes.mark(self.panes.marks - listed if listed <= self.panes.marks else self.panes.marks | listed)
 
     def why_not_fold(self) -> str | None:
-        return tr("A filter sees into folds; escape clears it.") if self.live.outline.query else self._needs_task()
+        return (
+            with_keys(later("A filter sees into folds; {clear} clears it."))
+            if self.live.outline.query
+            else self._needs_task()
+        )
 
     why_not_fold_all = why_not_fold
 
@@ -351,7 +357,7 @@ class TodoScreen(MainScreen):
 
     def why_not_start(self) -> str | None:
         if self.panes.active.status != "pending":
-            return tr("Only a pending task can run; o reopens it.")
+            return with_keys(later("Only a pending task can run; {reopen} reopens it."))
         return self._needs_readable_task()
 
     async def do_start(self) -> None:
@@ -362,11 +368,11 @@ class TodoScreen(MainScreen):
         await start_run(self, str(task.path))
 
     def why_not_idea(self) -> str | None:
-        return tr("The clarifier is at work; x stops it.") if self.is_busy else None
+        return with_keys(later("The clarifier is at work; {stop} stops it.")) if self.is_busy else None
 
     def why_not_clarify(self) -> str | None:
         if self.panes.active.status != "pending":
-            return tr("Only a pending task is clarified; o reopens it.")
+            return with_keys(later("Only a pending task is clarified; {reopen} reopens it."))
         return self.why_not_idea() or self._needs_readable_task()
 
     async def do_clarify(self) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 
 from cockpit.screens.todo.badges import name_of
 from cockpit.screens.todo.keyboard import CANCEL, Keyboard
+from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.panes import Panes
 from cockpit.text.messages import later, tr, trn
@@ -117,7 +118,7 @@ class Triage:
 
     def _report(self, change: Change | None) -> None:
         if change:
-            self._say(tr("z undoes: {change}", change=change.label))
+            self._say(with_keys(later("{undo} undoes: {change}"), change=change.label))
 
 
 def _question(text: str) -> Line:
