@@ -20,6 +20,8 @@ def own_world(tmp_path_factory, monkeypatch):
         if name.startswith(("GIT_", "XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "KIMI_", "TMUX")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     # The scratch projects' own pytest runs start several times faster without this suite's plug-ins.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")

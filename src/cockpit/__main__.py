@@ -1,12 +1,23 @@
-"""Picks the UI or a command before importing either."""
+"""Picks a hook, the UI or a command before importing any of them."""
 
 import sys
 
 
 def main() -> None:
-    from cockpit.cli.main import run_cli
+    if len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.argv[2].startswith("-"):
+        from cockpit.bridge.hooks.main import run_hook
 
-    run_cli(sys.argv[1:], open_ui=_open_ui)
+        sys.exit(run_hook(sys.argv[2]))
+    from cockpit.cli.entry import run_command
+    from cockpit.cli.quick import quick_command
+
+    run_command(quick_command(sys.argv[1:], _open_ui) or _dispatch)
+
+
+def _dispatch() -> int | None:
+    from cockpit.cli.main import dispatch
+
+    return dispatch(sys.argv[1:], _open_ui)
 
 
 def _open_ui() -> None:

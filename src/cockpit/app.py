@@ -1,22 +1,34 @@
 """The terminal app. It holds the screens, and tells the one in view when its files change."""
 
+import asyncio
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+from textual import events
 from textual.app import App
 from textual.message import Message
 from textual.timer import Timer
 
+from cockpit.cli.entry import choose_language
 from cockpit.errors import CockpitError
-from cockpit.screens.base import TABS, MainScreen
+from cockpit.screens.attention import RESTORE_TITLE, SAVE_TITLE, Attention
+from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
+from cockpit.screens.keymap import TABS, chosen_presses
 from cockpit.text.messages import tr
+from cockpit.widgets.keys import remap
+from cockpit.widgets.mishaps import Steady, report, survived
+from cockpit.widgets.themes import install_themes
+from cockpit.workspace.preferences import Preferences, load_preferences
 from cockpit.workspace.project import Project
 from cockpit.workspace.templates import bundled
 from cockpit.workspace.watcher import Watcher
+
+_KEY_SECONDS = 2
 
 
 @dataclass
@@ -24,10 +36,12 @@ class FilesChanged(Message):
     paths: set[Path]
 
 
-class CockpitApp(App[None], inherit_bindings=False):
+class CockpitApp(Steady, App[None], inherit_bindings=False):
     CSS_PATH = bundled("styles") / "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (61, "-medium"), (110, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (20, "-tall")]
+    ALLOW_SELECT = False
     BINDINGS = [("ctrl+c", "quit")]
     TITLE = "cockpit"
 
@@ -38,6 +52,10 @@ class CockpitApp(App[None], inherit_bindings=False):
         self._first = first
         self._watcher = Watcher(lambda paths: self.post_message(FilesChanged(paths)))
         self._clock: Timer | None = None
+        self._attention = Attention(self.feed, self._write)
+        self._preferences = Preferences()
+        install_themes(self)
+        self._mistake = self._apply_preferences()
 
     @property
     def main_screen(self) -> MainScreen | None:
@@ -47,13 +65,64 @@ class CockpitApp(App[None], inherit_bindings=False):
         )
 
     async def on_mount(self) -> None:
-        self.feed.refresh()
+        self._write(SAVE_TITLE)
+        with survived(self):
+            self.feed.refresh()
+            self._attention.notice(self._preferences)
         for tab in TABS:
             self.add_mode(tab.action, partial(self._make_screen, tab.action))
         # A runner that dies changes no file, so it is looked for while there is one; idle, nothing ticks.
         self._clock = self.set_interval(1, partial(self._look_again, {self.feed.project.checkout_dir}), pause=True)
         self.mode_change_signal.subscribe(self, lambda mode: self.call_after_refresh(self._rewatch))
         await self.switch_mode(self._first)
+        if self._mistake:
+            report(self, self._mistake)
+
+    async def on_event(self, event: events.Event) -> None:
+        """A key waits for the last one's dialog, or a note typed in that moment would be taken as commands."""
+        if not isinstance(event, events.Key) or event.is_forwarded:
+            return await super().on_event(event)
+        screen, path = self.screen, (self.focused or self.screen).ancestors_with_self[:-1]
+        await super().on_event(event)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_KEY_SECONDS):
+                for node in path:
+                    handled = asyncio.Event()
+                    if self.screen is screen and node.call_later(handled.set):
+                        await handled.wait()
+                await asyncio.sleep(0)
+                if self.screen is not screen:
+                    await self.screen.wait_for_refresh()
+        return None
+
+    def on_preferences_changed(self) -> None:
+        if mistake := self._apply_preferences():
+            report(self, mistake)
+        choose_language(self.feed.project)
+        if screen := self.main_screen:
+            screen.update()
+            for widget in screen.query("*"):
+                widget.refresh()
+
+    def _apply_preferences(self) -> CockpitError | None:
+        """A mistake in them leaves things as they were, and is returned."""
+        mistake = None
+        try:
+            chosen = load_preferences()
+            remap(chosen_presses(chosen.keys))
+            self._preferences = chosen
+        except CockpitError as error:
+            remap(chosen_presses(self._preferences.keys))
+            mistake = error
+        self.theme = "terminal" if self.no_color else self._preferences.theme
+        return mistake
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {"cursor-row": "transparent", "rule": "gray"}  # the styles are first read before a theme is chosen
+
+    def _write(self, sequence: str) -> None:
+        if self._driver and not self.is_headless:
+            self._driver.write(sequence)
 
     def on_unmount(self) -> None:
         self._watcher.close()
@@ -72,9 +141,11 @@ class CockpitApp(App[None], inherit_bindings=False):
         return screen
 
     def _look_again(self, paths: set[Path]) -> None:
-        self.feed.refresh()
-        if screen := self.main_screen:
-            screen.update(paths)
+        with survived(self):
+            self.feed.refresh()
+            self._attention.notice(self._preferences)
+            if screen := self.main_screen:
+                screen.update(paths)
         self._rewatch()
 
     def _rewatch(self) -> None:
@@ -89,5 +160,6 @@ def open_ui(project: Project | None = None) -> None:
         raise CockpitError(tr("the UI needs a terminal; `cockpit --help` lists the commands"))
     app = CockpitApp(project or Project.find())
     app.run()
+    print(RESTORE_TITLE, end="", flush=True)
     if app.return_code:
         sys.exit(app.return_code)

@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from cockpit.cli.main import run_cli
+from cockpit.cli.entry import run_command
+from cockpit.cli.main import dispatch
 from tests.clarifier.cues import asks, drafts, task
 
 
@@ -24,7 +25,7 @@ def clarify(shop, monkeypatch, capsys):
         with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
             patch.setattr("sys.stdin", io.StringIO() if typed is None else Terminal(typed))
             patch.setattr("sys.stdout", out := Terminal())
-            run_cli(["clarify", *args], open_ui=None)
+            run_command(lambda: dispatch(["clarify", *args], open_ui=None))
         said = out.getvalue()
         return ended.value.code, json.loads(said) if "--json" in args else said + capsys.readouterr().err
 

@@ -12,9 +12,15 @@ from contextlib import asynccontextmanager, contextmanager
 import pytest
 
 from cockpit.app import CockpitApp
+from cockpit.widgets.mishaps import log_file
 from tests.support import wait_for
 
 needs_tmux = pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
+
+
+def assert_no_bug():
+    """The app survives its own bugs, so a test has to ask."""
+    assert not log_file().exists(), log_file().read_text(encoding="utf-8")
 
 
 class Pane:
@@ -32,6 +38,7 @@ class Pane:
     async def until(self, condition, seconds=60):
         deadline = time.monotonic() + seconds
         while not condition():
+            assert_no_bug()
             assert time.monotonic() < deadline, f"the condition never held on:\n{self.text}"
             await asyncio.sleep(0.03)
 
@@ -54,6 +61,7 @@ async def pane(project, size=(60, 30), first="run"):
     async with CockpitApp(project, first).run_test(size=size) as pilot:
         await pilot.pause()
         yield Pane(pilot)
+    assert_no_bug()
 
 
 class Tmux:
@@ -88,9 +96,10 @@ class Tmux:
 def tmux(folder, *args, size=(60, 30)):
     """`cockpit ARGS` in a private tmux server."""
     server = Tmux(f"cockpit-test-{os.urandom(4).hex()}")
-    command = shlex.join(["env", "LANG=C.UTF-8", sys.executable, "-m", "cockpit", *args])
+    command = shlex.join(["env", "-u", "COLUMNS", "-u", "LINES", "LANG=C.UTF-8", sys.executable, "-m", "cockpit", *args])
     server("new-session", "-d", "-x", str(size[0]), "-y", str(size[1]), "-c", str(folder), command)
     try:
         yield server
+        assert_no_bug()
     finally:
         server("kill-server")

@@ -1,23 +1,14 @@
 """The command table. A command's module loads only when it is called."""
 
 import importlib
-import io
 import os
-import re
-import sys
 from collections.abc import Callable
-from contextlib import suppress
-from typing import NoReturn
 
 import click
 
 from cockpit import __version__
-from cockpit.cli.output import tell
-from cockpit.errors import CockpitError, Exit, Stopped
-from cockpit.text.decoding import read_document
-from cockpit.text.messages import set_language
-from cockpit.workspace.preferences import own_language
-from cockpit.workspace.project import SETTINGS_FILE, Project
+from cockpit.errors import Exit
+from cockpit.workspace.project import Project
 
 _MODULES = {
     "setup": ("init", "doctor"),
@@ -37,7 +28,6 @@ _MODULES = {
     "clarify": ("clarify",),
 }
 _COMMANDS = {name: module for module, names in _MODULES.items() for name in names}
-_CHINESE = re.compile(r"""["']?\blanguage["']?\s*:\s*["']?zh\b""")
 
 
 class LazyGroup(click.Group):
@@ -72,28 +62,12 @@ def cockpit(context: click.Context, run_name: str | None) -> None:
         context.obj()
 
 
-def run_cli(arguments: list[str], open_ui: Callable[[], None]) -> NoReturn:
-    """A command returns its exit code, or None for success."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+def dispatch(arguments: list[str], open_ui: Callable[[], None]) -> int | None:
     try:
-        _choose_language()
-        sys.exit(cockpit.main(arguments, "cockpit", standalone_mode=False, obj=open_ui) or Exit.OK)
+        code: int | None = cockpit.main(arguments, "cockpit", standalone_mode=False, obj=open_ui)
     except click.ClickException as error:
         error.show()
-    except (click.Abort, KeyboardInterrupt, Stopped):
-        sys.exit(Exit.INTERRUPTED)
-    except CockpitError as error:
-        tell(f"cockpit: {error}")
-    except OSError as error:
-        tell(f"cockpit: {CockpitError(error.strerror or str(error), error.filename)}")
-    sys.exit(Exit.BAD_INPUT)
-
-
-def _choose_language() -> None:
-    """A glance at the settings, since commands that need no settings must not pay for parsing them."""
-    with suppress(CockpitError):
-        if not (path := Project.find().root / SETTINGS_FILE).exists():
-            set_language(own_language())
-        elif any(_CHINESE.search(line.partition("#")[0]) for line in read_document(path).text.split("\n")):
-            set_language("zh")
+        return Exit.BAD_INPUT
+    except click.Abort:
+        return Exit.INTERRUPTED
+    return code

@@ -2,12 +2,18 @@
 
 import json
 import sys
-
-import click
+from collections.abc import Callable
+from typing import TypeVar
 
 from cockpit.text.printable import printable
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+Command = TypeVar("Command", bound=Callable[..., object])
+
+
+def json_option(command: Command) -> Command:
+    import click  # the quick commands print without it
+
+    return click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")(command)
 
 
 def show(text: str) -> None:

@@ -10,6 +10,7 @@ import click
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.prompting import wait_at_terminal
 from cockpit.cli.runs import work_queue
+from cockpit.cli.quick import show_status_line
 from cockpit.errors import CockpitError, Exit
 from cockpit.parallel.queue import Orders, Queue, leaves, named_tasks
 from cockpit.parallel.worktrees import open_elsewhere, prepare_in_worktree
@@ -146,9 +147,17 @@ def drive(
 
 
 @click.command()
+@click.option("--line", is_flag=True, help="One short line for a status bar; empty with no run.")
 @json_option
-def status(as_json: bool) -> None:
-    """Show where the run stands, and what it is waiting for."""
+def status(line: bool, as_json: bool) -> None:
+    """Show where the run stands, and what it is waiting for.
+
+    \b
+    tmux set -g status-right '#(cd #{q:pane_current_path} && cockpit status --line)'
+    """
+    if line and not as_json:
+        show_status_line()
+        return
     project = Project.find()
     project.require_git()
     journal = current_run(project)

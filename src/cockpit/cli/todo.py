@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import re
 import sys
 from collections.abc import Sequence
@@ -12,10 +11,10 @@ from typing import TYPE_CHECKING
 import click
 
 from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.cli.task_rows import BOXES, show_tasks, task_record, task_row
 from cockpit.errors import Exit
 from cockpit.text.messages import later, tr, trn
 from cockpit.text.printable import one_line
-from cockpit.todos.board import FLAG_LABELS, Board, count_statuses
 from cockpit.todos.index import TaskIndex
 from cockpit.todos.task import STATUSES, Status, Task
 from cockpit.workspace.project import Project
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from cockpit.todos.importing import Arrival
     from cockpit.todos.store import Change, TaskStore
 
-_BOXES = {"pending": "[ ]", "done": "[x]", "abandon": "[-]"}
 _TOTALS = later("{pending} pending, {done} done, {abandon} abandoned")
 
 references_argument = click.argument("references", metavar="TASK...", nargs=-1, required=True)
@@ -57,15 +55,7 @@ def list_tasks(words: tuple[str, ...], status: Status | None, as_json: bool) -> 
     cockpit todo list --status pending
     cockpit todo list discount 折扣
     """
-    board = TaskIndex(Project.find()).read()
-    gc.freeze()  # all of it lives until the exit, where searching it for garbage costs a tenth of the command
-    tasks = board.matching(" ".join(words), status)
-    if as_json:
-        show_json({"tasks": [_record(board, task) for task in tasks]}, compact=True)
-    elif tasks:
-        show("\n".join(_row(board, task) for task in tasks))
-    else:
-        tell(tr("no task matches") if board.tasks else tr('no tasks yet; add one with `cockpit todo add "Title"`'))
+    show_tasks(" ".join(words), status, as_json=as_json)
 
 
 @todo.command()
@@ -81,9 +71,9 @@ def summary(as_json: bool) -> None:
     upcoming = next((task for task in pending if not task.problem and not board.open_children([task])), None)
     if as_json:
         groups = {"parents": parents, "flagged": flagged}
-        records = {name: [_record(board, task) for task in tasks] for name, tasks in groups.items()}
+        records = {name: [task_record(board, task) for task in tasks] for name, tasks in groups.items()}
         totals = dict([*counts.items(), ("total", len(board.tasks)), ("done_with_evidence", verified)])
-        show_json({**totals, "next": upcoming and _record(board, upcoming), **records})
+        show_json({**totals, "next": upcoming and task_record(board, upcoming), **records})
         return
     show(tr(_TOTALS, **counts))
     if counts["done"]:
@@ -95,7 +85,7 @@ def summary(as_json: bool) -> None:
         (tr("To tidy:"), flagged),
     ):
         if tasks:
-            show("\n".join(["", heading, *(_row(board, task) for task in tasks)]))
+            show("\n".join(["", heading, *(task_row(board, task) for task in tasks)]))
 
 
 @todo.command()
@@ -276,7 +266,7 @@ def _with_children(store: TaskStore, references: Sequence[str], children: bool |
     tasks, board = _tasks(store, references), store.read(())
     left = board.open_children([task for task in tasks if task.status == "pending"])
     if left and children is None:
-        tell("\n".join([tr("Still pending below:"), *(_row(board, task) for task in left)]))
+        tell("\n".join([tr("Still pending below:"), *(task_row(board, task) for task in left)]))
         if (children := _ask(tr("Close these too?"))) is None:
             tell(tr("nothing was changed; add --children to close them too, or --no-children to leave them"))
             return []
@@ -297,55 +287,21 @@ def _accepted_parents(change: Change) -> list[Task]:
 def _report(change: Change, as_json: bool) -> None:
     board = change.board
     if as_json:
-        records = [_record(board, task) for task in change.tasks]
+        records = [task_record(board, task) for task in change.tasks]
         ready = [parent.number for parent in board.ready_parents(change.tasks)]
         show_json({"tasks": records, "moved": change.moved, "ready_parents": ready})
         return
     for task in change.tasks:
-        show(f"{_BOXES[task.status]} {one_line(task.file, 1000)}")
+        show(f"{BOXES[task.status]} {one_line(task.file, 1000)}")
     if others := len(set(change.moved.values()) - {task.file for task in change.tasks}):
         show(trn("{count} other file was renamed", "{count} other files were renamed", others))
-
-
-def _record(board: Board, task: Task) -> dict[str, object]:
-    """What does not apply is left out, after the first five."""
-    children = board.children(task)
-    extras = {
-        "children": children and count_statuses(children),
-        "evidence": task.evidence,
-        "reason": task.reason,
-        "problem": task.problem,
-    }
-    facts = {"number": task.number, "title": task.title, "status": task.status, "path": task.file}
-    return {**facts, "flags": board.flags(task), **{key: value for key, value in extras.items() if value}}
-
-
-def _row(board: Board, task: Task) -> str:
-    line = f"{task.name.number} {task.title}"
-    if board.descendants(task) and (progress := board.progress(task))[1]:
-        line += " {}/{}".format(*progress)
-    if remarks := _remarks(board, task):
-        line += f" ({'; '.join(remarks)})"
-    return f"{'  ' * (len(task.parts) - 1)}{_BOXES[task.status]} {' '.join(line.split())}"
-
-
-def _remarks(board: Board, task: Task) -> list[str]:
-    remarks = []
-    if flags := board.flags(task):
-        remarks += [task.problem if task.problem and flag == "unreadable" else tr(FLAG_LABELS[flag]) for flag in flags]
-        remarks.append(task.file)
-    if run := task.evidence:
-        remarks.append(tr("evidence: run {run}", run=run))
-    if reason := task.reason:
-        remarks.append(reason)
-    return remarks
 
 
 def _show_arrivals(arrivals: Sequence[Arrival]) -> None:
     new = [arrival for arrival in arrivals if arrival.new]
     for arrival in sorted(new, key=lambda arrival: [int(part) for part in re.findall(r"\d+", arrival.number or "")]):
         source = arrival.source
-        show(one_line(f"{_BOXES[source.status]} {arrival.number} {arrival.title} ({source.tool} {source.id})", 400))
+        show(one_line(f"{BOXES[source.status]} {arrival.number} {arrival.title} ({source.tool} {source.id})", 400))
     show(tr("{new} new, {known} imported before", new=len(new), known=len(arrivals) - len(new)))
 
 

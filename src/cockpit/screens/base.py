@@ -8,43 +8,41 @@ import subprocess
 import threading
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from textual import events
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.message import Message
 from textual.screen import Screen
+from textual.worker import Worker, WorkerState
 
-from cockpit.errors import CockpitError, Stopped
+from cockpit.errors import CockpitError
 from cockpit.screens.feed import RunFeed
-from cockpit.text.messages import later, tr
-from cockpit.text.printable import one_line, printable
+from cockpit.screens.keymap import EVERYWHERE, HELP, INIT, TABS
+from cockpit.text.decoding import read_document
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
 from cockpit.widgets.bars import KeyBar, KeyClicked, TabBar
 from cockpit.widgets.dialogs import Choose, Option, Pager
-from cockpit.widgets.ink import ACCENT, KEY, QUIET, Line, ink, join
+from cockpit.widgets.ink import ACCENT, KEY, QUIET, Line, ink, join, plain_lines
 from cockpit.widgets.keys import Key, find_key, pressed
 from cockpit.widgets.lines import LineView
+from cockpit.widgets.mishaps import Steady, report, say, survived
 from cockpit.widgets.motion import MOTION_KEYS, move
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.preferences import THEMES, preferences_file
+from cockpit.workspace.project import SETTINGS_FILE
+from cockpit.workspace.templates import bundled
 
 T = TypeVar("T")
-
-TABS = (
-    Key("run", "1", later("Run"), later("Show the run")),
-    Key("todo", "2", later("Todo"), later("Show the tasks")),
-    Key("review", "3", later("Review"), later("Review the change")),
-    Key("rules", "4", later("Rules"), later("Show the rules")),
-)
-HELP = Key("help", "?", later("help"), later("List the keys"))
-SHARED_KEYS = (
-    Key("feedback", "f", later("feedback"), later("Record a mistake, for a rule to be learned from")),
-    Key("palette", ":", later("palette"), later("Find a command by its name")),
-    HELP,
-    Key("quit", "q", later("quit"), later("Quit; a run goes on without this pane")),
-)
 
 
 class FoldersChanged(Message):
     """A screen's `folders` have changed since its last `reload`."""
+
+
+class PreferencesChanged(Message):
+    """The person has been editing their own settings."""
 
 
 class Job:
@@ -58,7 +56,7 @@ class Job:
         return self.stop.is_set()
 
 
-class MainScreen(Screen[None], inherit_bindings=False):
+class MainScreen(Steady, Screen[None], inherit_bindings=False):
     """A screen lists its `KEYS`, and has `do_ACTION` for each; that may be a coroutine, and await dialogs."""
 
     NAME: ClassVar[str]
@@ -97,23 +95,20 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.update()
 
     def update(self, changed: set[Path] | None = None) -> None:
-        try:
+        with survived(self.app):
             self.reload(changed or set())
-        except (CockpitError, OSError) as error:
-            self.tell(str(error), error=True)
         self.update_bars()
 
     def update_bars(self) -> None:
-        state = self.feed.open_state
-        self.query_one(TabBar).set_facts(self.feed.facts(), needs_person=bool(state and state.question))
-        keys = [key for key in self.footer_keys() if self.why_not(key) is None]
+        self.query_one(TabBar).set_facts(self.feed.facts(), needs_person=bool(self.feed.needs()))
+        keys = [key for key in (*self.footer_keys(), INIT) if key.shown and self.why_not(key) is None]
         self.query_one(KeyBar).set_keys([*keys, HELP], next(reversed(self._jobs.values()), ""))
 
     def footer_keys(self) -> list[Key]:
         return [key for key in self.KEYS if key.in_footer]
 
     def all_keys(self) -> list[Key]:
-        return [*self.KEYS, *MOTION_KEYS, *TABS, *SHARED_KEYS]
+        return [*self.KEYS, *EVERYWHERE]
 
     def key_for(self, action: str) -> Key:
         return next(key for key in self.all_keys() if key.action == action)
@@ -132,6 +127,10 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def on_key_clicked(self, message: KeyClicked) -> None:
         self.press(message.key)
 
+    def on_click(self, event: events.Click) -> None:
+        if action := event.style.meta.get("action"):
+            self.press(self.key_for(action))
+
     def press(self, key: Key) -> None:
         if key in TABS:
             self.app.switch_mode(key.action)
@@ -145,21 +144,22 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def attempt(self, action: Callable[[], Awaitable[object] | None]) -> None:
         """Do it, and say what went wrong instead of going down."""
-        try:
+        with survived(self.app):
             if inspect.isawaitable(result := action()):
                 self.run_worker(self._await(result))
-        except (CockpitError, OSError) as error:
-            self.tell(str(error), error=True)
         self.update_bars()
 
     async def _await(self, result: Awaitable[object]) -> None:
-        try:
+        with survived(self.app):
             await result
-        except Stopped:
-            self.tell(tr("Stopped."))
-        except (CockpitError, OSError) as error:
-            self.tell(str(error), error=True)
         self.update_bars()
+
+    def run_worker(self, *args: Any, **options: Any) -> Worker[Any]:
+        return super().run_worker(*args, **{"exit_on_error": False, **options})
+
+    def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
+        if event.state is WorkerState.ERROR and event.worker.error:
+            report(self.app, event.worker.error)
 
     async def in_background(self, label: str, function: Callable[[Job], T]) -> T:
         """Run `function` in a thread, with its progress in the bottom line. Quitting asks it to stop."""
@@ -170,11 +170,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
                 self._jobs[job] = one_line(text or label)
                 self.update_bars()
 
-        def report(text: str) -> None:
+        def relay(text: str) -> None:
             if not loop.is_closed():
                 loop.call_soon_threadsafe(show, text)
 
-        job = Job(report)
+        job = Job(relay)
         self._jobs[job] = label
         self.update_bars()
         try:
@@ -192,10 +192,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             job.stop.set()
 
     def tell(self, text: str, *, error: bool = False) -> None:
-        self.app.clear_notifications()
-        self.notify(
-            printable(text), severity="error" if error else "information", markup=False, timeout=8 if error else 4
-        )
+        say(self.app, text, error=error)
 
     def copy(self, text: str) -> None:
         self.app.copy_to_clipboard(text)
@@ -221,30 +218,57 @@ class MainScreen(Screen[None], inherit_bindings=False):
             raise CockpitError(tr("the editor `{editor}` failed: {cause}; set $EDITOR", editor=editor, cause=problem))
 
     async def do_help(self) -> None:
-        groups = {tr("This screen"): self.KEYS, tr("Everywhere"): [*MOTION_KEYS, *TABS, *SHARED_KEYS]}
         lines: list[Line] = []
-        for title, keys in groups.items():
-            lines.append(ink(title, f"bold {ACCENT}"))
-            for key in keys:
-                lines.append(join([ink(f"{key.shown:<6}", KEY), ink(tr(key.help), QUIET if self.why_not(key) else "")]))
+        for title, keys in {tr("This screen"): self.KEYS, tr("Everywhere"): EVERYWHERE}.items():
+            lines += [ink(title, f"bold {ACCENT}"), *(self._help_line(key) for key in keys), ""]
         if legend := self.legend():
             lines += [ink(tr("Signs"), f"bold {ACCENT}"), *legend]
         await self.app.push_screen_wait(Pager(tr("Keys"), lines))
 
+    def _help_line(self, key: Key) -> Line:
+        return join([ink(f"{key.shown:<6} ", KEY), ink(tr(key.help), QUIET if self.why_not(key) else "")], "")
+
     async def do_palette(self) -> None:
+        """What can act now comes first."""
         keys = [key for key in self.all_keys() if key not in MOTION_KEYS and key.action != "palette"]
-        options = [Option(key, tr(key.help), key.shown) for key in keys]
+        options = [
+            Option(key, tr(key.help), key.shown, also=f"{key.action} {tr(key.label)}")
+            for key in sorted(keys, key=lambda key: self.why_not(key) is not None)
+        ]
         if chosen := await self.app.push_screen_wait(Choose(tr("Commands"), options, filters=True)):
             self.press(chosen.value)
 
-    def feedback_at_hand(self) -> dict[str, str]:
-        """What the feedback form starts with: a `tag`, or a `place` as `path:line`."""
-        return {}
+    def init_advice(self) -> str:
+        """The first step in a project that is not set up; empty in one that is."""
+        if self.project.git_dir is None:
+            return tr("This folder is not a git repository. Run `git init` and make a first commit.")
+        if self.why_not_init():
+            return ""
+        return tr("Press {key} to write cockpit.yaml. It finds your agents and this project's checks.", key=INIT.shown)
 
-    async def do_feedback(self) -> None:
-        from cockpit.screens.feedback import give_feedback
+    def why_not_init(self) -> str | None:
+        return tr("cockpit.yaml is there already.") if (self.project.root / SETTINGS_FILE).exists() else None
 
-        await give_feedback(self)
+    async def do_init(self) -> None:
+        from cockpit.onboarding.settings_file import init_project
+
+        await self.in_background(tr("looking for agents and checks"), lambda job: init_project(self.project))
+        self.update()
+        written = read_document(self.project.root / SETTINGS_FILE).text
+        await self.app.push_screen_wait(Pager(SETTINGS_FILE, plain_lines(written)))
+
+    def do_theme(self) -> None:
+        if self.app.no_color:
+            raise CockpitError(tr("NO_COLOR is set, so there is one theme"))
+        self.app.theme = name = THEMES[(THEMES.index(self.app.theme) + 1) % len(THEMES)]
+        key = self.key_for("preferences").shown
+        self.tell(tr("To keep it, press {key} and write `theme: {name}`.", key=key, name=name))
+
+    def do_preferences(self) -> None:
+        if not (path := preferences_file()).exists():
+            write_atomic(path, (bundled("templates") / path.name).read_bytes())
+        self.edit_file(path)
+        self.post_message(PreferencesChanged())
 
     def do_quit(self) -> None:
         self.app.exit()

@@ -2,12 +2,15 @@
 
 import string
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, TypeVar
+
+from textual.screen import Screen
 
 from cockpit.errors import CockpitError
 from cockpit.pipeline.approvals import present_agreement
 from cockpit.pipeline.decisions import AUDIT, Decisions, lighter_flows, waivable
 from cockpit.pipeline.entries import Halted
+from cockpit.pipeline.journal import Stale
 from cockpit.pipeline.papers.dossier import dossier
 from cockpit.pipeline.papers.feedback import findings_text
 from cockpit.pipeline.papers.summary import summary_text
@@ -20,6 +23,8 @@ from cockpit.text.messages import later, tr
 from cockpit.text.printable import one_line
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
 from cockpit.widgets.keys import Key
+
+T = TypeVar("T")
 
 _YES = Key("yes", "y", later("approve"), later("Approve it"))
 _MERGE = Key("merge", "m", later("approve and merge"), later("Approve it, and merge"))
@@ -44,6 +49,24 @@ async def decide(
     screen.update()
 
 
+async def _put(screen: MainScreen, dialog: Screen[T]) -> T:
+    """A question that is asked again in the same words is another question: the change behind it may differ."""
+    asked = screen.feed.state and screen.feed.state.question
+    given = await _put_of_run(screen, dialog)
+    if given is not None and asked and (screen.feed.state and screen.feed.state.question) is not asked:
+        raise Stale(tr("the run has moved on since you looked; look again"))
+    return given
+
+
+async def _put_of_run(screen: MainScreen, dialog: Screen[T]) -> T:
+    shown = screen.feed.state
+    given = await screen.app.push_screen_wait(dialog)
+    screen.feed.refresh()
+    if given is not None and screen.feed.state is not shown:
+        raise Stale(tr("the run has moved on since you looked; look again"))
+    return given
+
+
 async def approve(screen: MainScreen, state: RunState) -> None:
     question = state.question
     can_merge = (
@@ -51,10 +74,10 @@ async def approve(screen: MainScreen, state: RunState) -> None:
     )
     keys = [_YES, *[_MERGE] * bool(can_merge), *[_LIGHTER] * bool(lighter_flows(state))]
     body = dossier(screen.project, state, question) if question else summary_text(screen.project, state)
-    answer = await screen.app.push_screen_wait(Pager(question.summary if question else state.target.title, body, keys))
+    answer = await _put(screen, Pager(question.summary if question else state.target.title, body, keys))
     if answer == "flow":
         flows = [Option(flow, flow.value, tr(FLOW_HELP[flow])) for flow in lighter_flows(state)]
-        if chosen := await screen.app.push_screen_wait(Choose(tr("Approve in which flow?"), flows)):
+        if chosen := await _put(screen, Choose(tr("Approve in which flow?"), flows)):
             await decide(screen, question, lambda decisions: decisions.switch_flow(chosen.value))
     elif answer:
         await decide(screen, question, lambda decisions: decisions.approve(merge=answer == "merge"))
@@ -63,7 +86,7 @@ async def approve(screen: MainScreen, state: RunState) -> None:
 async def send_back(screen: MainScreen, state: RunState, story: str | None) -> None:
     question = state.question
     held = story if story in [each.id for each in state.standing(Standing.HELD)] else None
-    if note := await screen.app.push_screen_wait(Ask(tr("Send it back"), placeholder=tr("What is wrong?"))):
+    if note := await _put(screen, Ask(tr("Send it back"), placeholder=tr("What is wrong?"))):
         await decide(screen, question, lambda decisions: decisions.reject(note, story=held))
 
 
@@ -77,16 +100,16 @@ async def answer(screen: MainScreen, question: Question) -> None:
         ]
         title = f"{number}/{len(question.choices)}"
         dialog = Choose(title, [*options, Option("", tr("Something else…"))], body=choice.text, first=choice.default)
-        if (chosen := await screen.app.push_screen_wait(dialog)) is None:
+        if (chosen := await _put(screen, dialog)) is None:
             return
         if chosen.value:
             picks.append(f"{number}{chosen.value}")
-        elif text := await screen.app.push_screen_wait(Ask(title, choice.text)):
+        elif text := await _put(screen, Ask(title, choice.text)):
             texts.append(f"({number}) {text}")
         else:
             return
     if not question.choices:
-        if (text := await screen.app.push_screen_wait(Ask(tr("Answer"), question.detail or question.summary))) is None:
+        if (text := await _put(screen, Ask(tr("Answer"), question.detail or question.summary))) is None:
             return
         texts.append(text)
     await decide(screen, question, lambda decisions: decisions.answer(", ".join([*picks, *texts])))
@@ -101,11 +124,11 @@ def waiver_options(state: RunState) -> list[Option[str]]:
 async def waive(screen: MainScreen, state: RunState, first: str | None = None) -> None:
     """`first` is the finding under the cursor."""
     options, question = sorted(waiver_options(state), key=lambda option: option.value != first), state.question
-    chosen = options[0] if len(options) == 1 else await screen.app.push_screen_wait(Choose(tr("Waive which?"), options))
+    chosen = options[0] if len(options) == 1 else await _put(screen, Choose(tr("Waive which?"), options))
     if chosen is None:
         return
     shown = findings_text(each for each in waivable(state) if each.id == chosen.value) or chosen.label
-    if reason := await screen.app.push_screen_wait(Ask(tr("Waive"), shown, placeholder=tr("Why does it not count?"))):
+    if reason := await _put(screen, Ask(tr("Waive"), shown, placeholder=tr("Why does it not count?"))):
         await decide(screen, question, lambda decisions: decisions.waive(chosen.value, reason))
 
 
@@ -114,24 +137,24 @@ async def retry(screen: MainScreen, question: Question) -> None:
     by_hand = False
     if question.topic in (Topic.LADDER, Topic.BLOCKED):
         ways = [Option(False, tr("Let the agents try again")), Option(True, tr("Judge my own fix"))]
-        if (way := await screen.app.push_screen_wait(Choose(tr("How to go on?"), ways))) is None:
+        if (way := await _put(screen, Choose(tr("How to go on?"), ways))) is None:
             return
         by_hand = way.value
     if question.topic in (Topic.LADDER, Topic.BLOCKED, Topic.FAILED) and not by_hand:
-        note = await screen.app.push_screen_wait(Ask(tr("Try again"), placeholder=tr("A note, if any"), optional=True))
+        note = await _put(screen, Ask(tr("Try again"), placeholder=tr("A note, if any"), optional=True))
     if note is not None:
         await decide(screen, question, lambda decisions: decisions.retry(note, by_hand=by_hand))
 
 
 async def skip(screen: MainScreen, story: str) -> None:
     body = tr("Its work is saved and set aside. Stories that depend on it wait.")
-    if await screen.app.push_screen_wait(confirmation(tr("Skip {story}?", story=story), body, later("skip it"))):
+    if await _put_of_run(screen, confirmation(tr("Skip {story}?", story=story), body, later("skip it"))):
         await decide(screen, None, lambda decisions: decisions.skip(story))
 
 
 async def note(screen: MainScreen, state: RunState) -> None:
     question = state.question
-    if text := await screen.app.push_screen_wait(Ask(tr("A note for every later brief"))):
+    if text := await _put_of_run(screen, Ask(tr("A note for every later brief"))):
         await decide(screen, None, lambda decisions: decisions.note(text), goes_on=question is not None)
 
 
@@ -139,15 +162,15 @@ async def amend(screen: MainScreen, state: RunState) -> None:
     shown = present_agreement(screen.project, state)
     if shown == state.agreement:
         raise CockpitError(tr("the plan and the settings are as approved; edit one of them first"))
-    if await screen.app.push_screen_wait(
-        confirmation(tr("Approve this difference?"), state.agreement.difference(shown), later("approve"))
+    if await _put_of_run(
+        screen, confirmation(tr("Approve this difference?"), state.agreement.difference(shown), later("approve"))
     ):
         await decide(screen, None, lambda decisions: decisions.amend(shown))
 
 
 async def abort(screen: MainScreen) -> None:
     body = tr("The work is saved, and the checkout goes back to the starting branch.")
-    if await screen.app.push_screen_wait(confirmation(tr("Abort the run?"), body, later("abort it"))):
+    if await _put_of_run(screen, confirmation(tr("Abort the run?"), body, later("abort it"))):
         await decide(screen, None, lambda decisions: decisions.halt(Halted(how="abort")))
 
 

@@ -5,12 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cockpit.errors import CockpitError
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import lock_holder
 
 if TYPE_CHECKING:
     from cockpit.pipeline.journal import Journal
     from cockpit.pipeline.state import RunState
+
+_START_SECONDS = 10
 
 
 class RunFeed:
@@ -20,6 +24,7 @@ class RunFeed:
         self.error: str | None = None
         """Why the journal cannot be read."""
         self.running = False
+        """A runner is at work, or is on its way."""
 
     @property
     def state(self) -> "RunState | None":
@@ -33,22 +38,51 @@ class RunFeed:
         return [self.project.checkout_dir, *([self.journal.folder] if self.journal else [])]
 
     def refresh(self) -> None:
-        self.running, self.error = lock_holder(self.project) is not None, None
+        self.error = None
+        try:
+            # In this order: a runner that has just asked its question and left must not look dead.
+            self.running = self._is_starting() or lock_holder(self.project) is not None
+            self._read_journal()
+        except (CockpitError, OSError, UnicodeError) as error:
+            self.journal, self.error = None, str(error).replace(f"{self.project.root}/", "")
+
+    def _read_journal(self) -> None:
         if not self.project.run_pointer.exists():
             self.journal = None
             return
         # Only now: a project with no run does not pay for the pipeline's imports.
         from cockpit.pipeline.runs import current_run, current_run_id
 
+        if self.journal and self.journal.state.id == current_run_id(self.project):
+            self.journal.refresh()
+        else:
+            journal = current_run(self.project)
+            self.journal = journal if journal and journal.state else None
+
+    def _is_starting(self) -> bool:
+        """A detached runner's log is opened for it at once; it takes the lock only when Python has loaded."""
         try:
-            if self.journal and self.journal.state.id == current_run_id(self.project):
-                self.journal.refresh()
-            elif journal := current_run(self.project):
-                self.journal = journal if journal.state else None
-            else:
-                self.journal = None
-        except (CockpitError, OSError) as error:
-            self.journal, self.error = None, str(error)
+            asked, locked = ((self.project.checkout_dir / name).stat().st_mtime for name in ("runner.log", "run.pid"))
+            silent = (self.project.checkout_dir / "runner.log").stat().st_size == 0
+        except OSError:
+            return False
+        return silent and locked <= asked and time.time() - asked < _START_SECONDS
+
+    def needs(self) -> list[str]:
+        """What awaits the person, in sentences."""
+        state = self.state
+        if state is None:
+            return []
+        if state.closed:
+            return [tr("Unreviewed: no person has read this change.")] * (state.stage == "DONE" and not state.reviewed)
+        question, goes_on = state.question, self.running or state.awaiting
+        if state.parked:
+            return []
+        lines = [question.summary] if question else [] if goes_on else [tr("No runner is at work.")]
+        for story in state.stories.values():
+            if story.standing == "held" and not (question and (question.topic, question.story) == ("held", story.id)):
+                lines.append(f"{story.id}: {one_line(story.attempts[-1].findings[0].message)}")
+        return lines
 
     def facts(self) -> list[str]:
         """For the top line, the least important first."""

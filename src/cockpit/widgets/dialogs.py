@@ -17,6 +17,7 @@ from cockpit.widgets.bars import KeyBar, KeyClicked
 from cockpit.widgets.ink import QUIET, Line, document_lines, ink, spread
 from cockpit.widgets.keys import Key, find_key, pressed
 from cockpit.widgets.lines import LineView, TextView
+from cockpit.widgets.mishaps import Steady, say
 from cockpit.widgets.motion import MOTION_KEYS, move
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ _CANCEL = Key("back", "escape", later("cancel"), later("Close this"))
 _SUBMIT = Key("submit", "enter", later("OK"), later("Take this"))
 
 
-class _Dialog(ModalScreen[T | None]):
+class _Dialog(Steady, ModalScreen[T | None]):
     def __init__(self, title: str, keys: Sequence[Key]) -> None:
         super().__init__()
         self._title, self._keys = title, keys
@@ -111,7 +112,7 @@ class Ask(_Dialog[str]):
         if text or self._optional:
             self.dismiss(text)
         else:
-            self.notify(tr("Type something first, or press escape."), markup=False)
+            say(self.app, tr("Type something first, or press escape."))
 
 
 class TextLine(Input):
@@ -132,6 +133,8 @@ class Option(Generic[T]):
     value: T
     label: str
     detail: str = ""
+    also: str = ""
+    """Other words that a filter finds it by."""
 
 
 class Choose(_Dialog[Option[T]]):
@@ -157,12 +160,12 @@ class Choose(_Dialog[Option[T]]):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         words = event.value.casefold().split()
-        self._list(
-            [each for each in self._options if all(word in f"{each.label} {each.detail}".casefold() for word in words)]
-        )
+        texts = ((each, f"{each.label} {each.detail} {each.also}".casefold()) for each in self._options)
+        self._list([each for each, text in texts if all(word in text for word in words)])
 
-    def on_line_view_chosen(self) -> None:
-        self.act("submit")
+    def on_line_view_chosen(self, message: LineView.Chosen) -> None:
+        if message.view.has_cursor:
+            self._press(_SUBMIT)
 
     def act(self, action: str) -> None:
         if self._shown:
@@ -171,6 +174,7 @@ class Choose(_Dialog[Option[T]]):
     def _list(self, options: Sequence[Option[T]]) -> None:
         self._shown, view = options, self.query_one("#options", LineView)
         view.show(len(options), self._row)
+        view.refresh(layout=True)
         view.put_cursor(0)
 
     def _row(self, index: int, width: int) -> Text:

@@ -1,7 +1,7 @@
 """Text for the screen. Whatever comes from a file or an agent enters through here, so it is never markup."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from rich.cells import cell_len, chop_cells
 from rich.text import Text
@@ -15,7 +15,7 @@ Line = str | Text
 
 # Chinese may break between any two characters, but not before its closing punctuation.
 _TOKEN = re.compile(r" +|[^\s\u2e80-\uffef]+|.[，。、；：！？）」』”]*")
-_HANG = re.compile(r" *(?:[-*$|│✓✗!●○] +|\d+\. +|[A-Z]\. +)?")
+_HANG = re.compile(r" *(?:[-*$|│✓✗!●○…–?] +|\d+\. +|[A-Z]\. +|\S{1,6} {2,})?")
 _HEADING = re.compile(r"#{1,6} +")
 
 
@@ -70,8 +70,9 @@ def breaks(text: str, width: int) -> Iterator[tuple[int, int, int]]:
     hang = _HANG.match(text)
     later_indent = min(hang.end() if hang else 0, width // 2)
     start = indent = used = 0
+    measure: Callable[[str], int] = len if text.isascii() else cell_len
     for token in _TOKEN.finditer(text):
-        size, position = cell_len(token[0]), token.start()
+        size, position = measure(token[0]), token.start()
         if indent + used + size <= width or token[0].isspace():
             used += size
             continue

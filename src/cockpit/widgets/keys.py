@@ -1,17 +1,22 @@
 """One definition per key. It feeds the footer, `?`, the palette and the key page of the docs."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from rich.style import Style
 from rich.text import Text
 from textual import events
 
 from cockpit.text.messages import tr
 from cockpit.widgets.ink import KEY, ink, join
 
+# What a Chinese input method sends for these keys, where normalising does not bring it back.
+_TYPED_IN_CHINESE = str.maketrans("、。《》【】", "/.<>[]")
+_remapped: dict["Key", tuple[str, ...]] = {}
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Key:
     action: str
     """The screen's method `do_ACTION` does it, and `why_not_ACTION`, if there is one, says why it cannot."""
@@ -24,19 +29,39 @@ class Key:
     in_footer: bool = False
 
     @property
-    def shown(self) -> str:
-        return self.presses.split()[0]
+    def bound(self) -> tuple[str, ...]:
+        """`presses`, unless the person chose others. With none, only the palette has it."""
+        return _remapped.get(self, tuple(self.presses.split()))
 
-    def hint(self) -> Text:
-        return join([ink(self.shown, KEY), ink(tr(self.label))])
+    @property
+    def shown(self) -> str:
+        return next(iter(self.bound), "")
+
+    def hint(self, label: str = "") -> Text:
+        return join([ink(self.shown, KEY), ink(tr(label or self.label))])
+
+    def button(self, label: str = "") -> Text:
+        """A hint that the mouse can press, anywhere on a main screen."""
+        text = self.hint(label)
+        text.stylize(Style.from_meta({"action": self.action}))
+        return text
+
+
+def remap(presses: Mapping[Key, tuple[str, ...]]) -> None:
+    _remapped.clear()
+    _remapped.update(presses)
+
+
+def plain_form(character: str) -> str:
+    """A Chinese input method sends `？` for `?`."""
+    return unicodedata.normalize("NFKC", character.translate(_TYPED_IN_CHINESE))
 
 
 def pressed(event: events.Key) -> str:
-    """A Chinese input method sends `？` for `?`."""
     if event.is_printable and event.character and not event.character.isspace():
-        return unicodedata.normalize("NFKC", event.character.replace("、", "/"))
+        return plain_form(event.character)
     return event.key
 
 
 def find_key(keys: Iterable[Key], press: str) -> Key | None:
-    return next((key for key in keys if press in key.presses.split()), None)
+    return next((key for key in keys if press in key.bound), None)

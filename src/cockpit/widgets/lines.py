@@ -16,6 +16,7 @@ from textual.strip import Strip
 
 from cockpit.text.printable import printable
 from cockpit.widgets.ink import Line, breaks, ink, join
+from cockpit.widgets.mishaps import Steady, survived
 
 RowMaker = Callable[[int, int], Text]
 """Makes a row from its index and the width that it has."""
@@ -43,7 +44,7 @@ def _strip(
     return Strip(segments).apply_style(style).adjust_cell_length(width, style)
 
 
-class LineView(ScrollView, can_focus=False, inherit_bindings=False):
+class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
     """Rows made on demand, with a cursor if asked for. The screen sends it the keys."""
 
     COMPONENT_CLASSES = {"line-view--cursor"}
@@ -115,7 +116,9 @@ class LineView(ScrollView, can_focus=False, inherit_bindings=False):
         style = self.rich_style
         cursor_style = style + self.get_component_rich_style("line-view--cursor") if self.has_cursor else style
         self._frame = self.scroll_offset.y, self.scrollable_content_region.width, self.row_width, style, cursor_style
-        return super().render_lines(crop)
+        with survived(self.app):
+            return super().render_lines(crop)
+        return [Strip.blank(crop.width, style)] * crop.height
 
     def render_line(self, y: int) -> Strip:
         top, width, row_width, style, cursor_style = self._frame
@@ -146,14 +149,21 @@ class TextView(LineView):
         self._lines: Sequence[Line] = ()
         self._rows: list[tuple[int, int, int, int]] = []
         self._wrapped_at = 0
+        self.has_left_end = False
+        """It was scrolled up. Lines that have only just been added do not count."""
 
     @property
     def text(self) -> str:
         return "\n".join(map(str, self._lines))
 
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if new_value < old_value or new_value >= self.max_scroll_y:
+            self.has_left_end = new_value < self.max_scroll_y
+
     def set_lines(self, lines: Sequence[Line] | Callable[[int], Sequence[Line]], *, follows: bool = False) -> None:
         """`lines` may be a function of the width."""
-        at_end, before = self.scroll_offset.y >= self.max_scroll_y, self.count
+        at_end, before = not self.has_left_end, self.count
         self._source = lines if callable(lines) else lambda width: lines
         self._wrap(self._wrapped_at or 80)
         self.refresh(layout=self.count != before and not self._keeps_its_shape)
@@ -164,7 +174,7 @@ class TextView(LineView):
         return next((row for row, (number, *_) in enumerate(self._rows) if number >= line), 0)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        if width and width != self._wrapped_at:
+        if (width := width - self.scrollbar_size_vertical) > 0 and width != self._wrapped_at:
             self._wrap(width)
         return self.count
 
@@ -176,7 +186,9 @@ class TextView(LineView):
                 self.scroll_end(animate=False)
 
     def _wrap(self, width: int) -> None:
-        self._wrapped_at, self._lines = width, self._source(width)
+        self._wrapped_at = width
+        with survived(self.app):
+            self._lines = self._source(width)
         self._rows = [(number, *row) for number, line in enumerate(self._lines) for row in breaks(str(line), width)]
         self.show(len(self._rows), self._row)
 

@@ -83,6 +83,19 @@ def next_action(state: RunState) -> str:
     return tr(_WORK[state.stage])
 
 
+def glance(state: RunState) -> str:
+    """For a status bar: a sign, the stage, the accepted stories, and what is asked."""
+    if state.parked:
+        sign, note = "–", tr("parked")
+    elif state.stage is Stage.DONE:
+        sign, note = "✓", tr("unreviewed") * (not state.reviewed)
+    else:
+        sign = "✗" if state.closed else "!" if state.question or state.standing(Standing.HELD) else "●"
+        note = state.question.summary if state.question and not state.closed else ""
+    count = f"{len(state.standing(Standing.ACCEPTED))}/{len(state.stories)}" * bool(state.stories)
+    return " ".join(filter(None, (sign, state.stage, count, note)))
+
+
 def ways_to_answer(topic: Topic) -> list[str]:
     ways = [*(_USAGE[name] for name in ANSWERS[topic]), *_EXTRA_USAGE.get(topic, ()), ("abort", later("end the run"))]
     return [f"  cockpit {command:<20} {tr(meaning)}" for command, meaning in ways]

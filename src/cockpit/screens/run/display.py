@@ -1,10 +1,7 @@
 """Fill the Run screen's panels from a run. It loads only when there is one."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-
-from rich.text import Text
 
 from cockpit.agents.exchange import PROMPT_FILE
 from cockpit.pipeline.journal import Journal
@@ -20,9 +17,18 @@ from cockpit.review.subjects import ANALYSIS, CHANGE, PLAN, awaited, story_key
 from cockpit.screens.run import panels
 from cockpit.screens.run.layout import RunLayout
 from cockpit.text.decoding import read_document
-from cockpit.text.messages import tr
-from cockpit.widgets.ink import DOUBT, QUIET, Line, document_lines, flow, ink
+from cockpit.text.messages import later, tr
+from cockpit.widgets.ink import DOUBT, QUIET, document_lines, ink
 from cockpit.workspace.project import Project
+
+_GO_ON = later("go on")
+_LABELS = {
+    (Topic.PAUSED, "start"): _GO_ON,
+    (Topic.EDITED, "retry"): _GO_ON,
+    (Topic.BUDGET, "retry"): _GO_ON,
+    (Topic.BASELINE, "approve"): later("go on anyway"),
+    (Topic.INCOMPLETE, "approve"): later("go on without them"),
+}
 
 
 class RunDisplay:
@@ -72,6 +78,23 @@ class RunDisplay:
         held = ["waive", "reject"] if state.standing(Standing.HELD) else []
         return list(dict.fromkeys([*(ANSWERS[state.question.topic] if state.question else ()), *held]))
 
+    def offers(self, running: bool) -> list[tuple[str, str]]:
+        """The actions that "Needs you" shows, each with its label if the usual one would mislead."""
+        question, actions = self.state.question, self.open_actions()
+        if question is None:
+            stalled = not (self.state.closed or running or self.state.awaiting)
+            reads = [("open", "")] * self.state.closed
+            return [*reads, *((action, "") for action in actions), *[("start", _GO_ON), ("abort", "")] * stalled]
+        if question.topic is Topic.PAUSED:
+            actions = ["start", *(action for action in actions if action != "retry")]
+        elif question.topic is Topic.EDITED and question.detail:
+            actions.append("amend")
+        elif question.topic is not Topic.INTERVIEW and self._document():
+            actions.insert(0, "open")
+        if question.topic in (Topic.LADDER, Topic.FAILED, Topic.BUDGET, Topic.UNAVAILABLE):
+            actions += ["waive", "abort"]
+        return [(action, _LABELS.get((question.topic, action), "")) for action in dict.fromkeys(actions)]
+
     def pick_story(self) -> None:
         story = self.story
         self._follows = story is not None and story is self._current_story() and not self.state.closed
@@ -116,15 +139,14 @@ class RunDisplay:
             [*attempts, f"## {tr('The story')}", story.story.body or criteria]
         )
 
-    def show(self, running: bool, hint: Callable[[str], Text]) -> None:
+    def show(self, running: bool) -> None:
         state, layout = self.state, self.layout
         if state.question is not self._asked:
             self._asked, self._follows = state.question, self._follows or state.question is not None
         layout.show_pipeline({stage: stage_mark(state, stage) for stage in PIPELINE})
-        self._show_needs(running, hint)
         doing = panels.activity(state, self.journal.folder) if running else ""
         layout.heading.set_lines(lambda width: [panels.heading(state, width)])
-        doing = next_action(state) if state.awaiting else doing
+        doing = next_action(state) if state.parked or (state.awaiting and not state.question) else doing
         claim = baton_claim(self.project, state)
         layout.show(
             layout.activity, [ink(f"! {claim}", DOUBT)] * bool(claim) + [ink(f"… {doing}", QUIET)] * bool(doing)
@@ -146,22 +168,6 @@ class RunDisplay:
         layout.show(layout.evidence, lines if lines(80) and not is_approval else [], title)
         self._show_text(running)
 
-    def _show_needs(self, running: bool, hint: Callable[[str], Text]) -> None:
-        question, sentences = self.state.question, panels.needs(self.state, running)
-        actions = self.open_actions() or ["start"]
-        if question and question.topic is Topic.PAUSED:
-            actions = ["start"]
-        elif question and question.topic is Topic.EDITED and question.detail:
-            actions.append("amend")
-        elif question and self._document():
-            actions.insert(0, "open")
-        hints = [text for text in map(hint, actions) if text]
-
-        def lines(width: int) -> list[Line]:
-            return [*(ink(sentence, f"bold {DOUBT}") for sentence in sentences), *flow(hints, width)]
-
-        self.layout.show(self.layout.needs, lines if sentences else [], tr("Needs you"))
-
     def _show_text(self, running: bool) -> None:
         call, story = self.call, self.story
         if self._follows and (text := self._document()):
@@ -169,12 +175,17 @@ class RunDisplay:
                 tr("Summary") if self.state.closed else tr("To decide"), document_lines(text), self.state.question
             )
         elif call:
-            lines = panels.output(self.journal.folder, call)
-            self.layout.show_text(panels.call_title(self.state, call, running), lines, id(call), follows=True)
+            title = panels.call_title(self.state, call, running)
+            if running and call.reply is None and self.layout.is_reading(id(call)):
+                self.layout.text.set_title(f"{title} · {tr('scrolled back')}")  # new output would shift the lines
+            else:
+                self.layout.show_text(title, panels.output(self.journal.folder, call), id(call), follows=True)
         elif story and not self._follows:
             self.layout.show_text(story.id, document_lines(self.details()[1].partition("\n\n")[2]), story.id)
         else:
-            self.layout.show_text("", [ink(next_action(self.state), QUIET)], None)
+            about = self.state.at_desk or self.state.next_story()
+            title, text = (about.id, about.story.body) if about else ("", self.state.target.text)
+            self.layout.show_text(title, document_lines(text), title)
 
     def _document(self) -> str:
         """The dossier or the summary. Making one takes git, so it is kept until the journal moves."""

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from cockpit.pipeline.stages import Stage
 from cockpit.text.messages import tr
 from cockpit.widgets.dialogs import Option
-from cockpit.widgets.ink import DOUBT, QUIET, Line, ink
-from cockpit.workspace.project import PLANS_DIR, SETTINGS_FILE, Project
+from cockpit.widgets.ink import BAD, DOUBT, QUIET, Line, ink
+from cockpit.workspace.project import PLANS_DIR, Project
 
 if TYPE_CHECKING:
     from cockpit.pipeline.foreign_baton import ForeignBaton
@@ -14,18 +14,12 @@ if TYPE_CHECKING:
 _PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json")
 
 
-def first_step(project: Project, start_key: str, init_key: str) -> list[Line]:
-    if project.git_dir is None:
-        step = tr("This folder is not a git repository. Run `git init` and make a first commit.")
-    elif not (project.root / SETTINGS_FILE).exists():
-        step = tr("Press {key} to write cockpit.yaml. It finds your agents and this project's checks.", key=init_key)
-    else:
-        step = tr("Press {key} to run a plan, a task or a sentence.", key=start_key)
+def first_step(advice: str, start_key: str) -> list[Line]:
     return [
         "",
         ink(tr("No run yet."), "bold"),
         "",
-        step,
+        advice or tr("Press {key} to run a plan, a task or a sentence.", key=start_key),
         "",
         ink(
             tr("An agent's “done” is only a claim. cockpit runs the checks itself, and commits what they prove."), QUIET
@@ -33,6 +27,14 @@ def first_step(project: Project, start_key: str, init_key: str) -> list[Line]:
         "",
         ink(tr("`cockpit demo` shows a run with scripted agents."), QUIET),
     ]
+
+
+def damage(project: Project, error: str) -> list[Line]:
+    pointer = str(project.run_pointer).removeprefix(f"{project.root}/")
+    advice = tr(
+        "Its commits and saved attempts are safe. Mend that file, or delete {file} to set the run aside.", file=pointer
+    )
+    return ["", ink("✗ " + tr("The run cannot be read."), f"bold {BAD}"), "", ink(error), "", advice]
 
 
 def runnable(project: Project) -> list[Option[str]]:

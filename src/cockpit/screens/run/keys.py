@@ -4,10 +4,9 @@ from cockpit.text.messages import later
 from cockpit.widgets.keys import Key
 
 KEYS = (
-    Key("start", "s", later("start"), later("Start a run, or go on with this one"), in_footer=True),
-    Key("init", "I", later("init"), later("Write cockpit.yaml for this project"), in_footer=True),
-    Key("pause", "p", later("pause"), later("Pause once the attempt is judged"), in_footer=True),
-    Key("stop", "x", later("stop"), later("Stop now; the work is saved"), in_footer=True),
+    Key("start", "s", later("start"), later("Start a run, or go on with this one")),
+    Key("pause", "p", later("pause"), later("Pause once the attempt is judged")),
+    Key("stop", "x", later("stop"), later("Stop now; the work is saved")),
     Key("open", "enter", later("read"), later("Read the question, or the attempt, in full")),
     Key("approve", "c", later("confirm"), later("Approve the analysis, the plan or the change")),
     Key("reject", "r", later("send back"), later("Send it back with a note")),
@@ -19,10 +18,10 @@ KEYS = (
     Key("amend", "A", later("amend"), later("Approve your edit of the plan or the settings")),
     Key("note", "n", later("note"), later("Add a note to every later brief")),
     Key("abort", "X", later("abort"), later("Abort the run")),
-    Key("verify", "v", later("verify"), later("Judge the uncommitted work"), in_footer=True),
-    Key("audit", "a", later("audit"), later("Have the uncommitted work audited blind"), in_footer=True),
+    Key("verify", "v", later("verify"), later("Judge the uncommitted work")),
+    Key("audit", "a", later("audit"), later("Have the uncommitted work audited blind")),
     Key("calibrate", "C", later("calibrate"), later("Test the auditor with a planted defect")),
-    Key("prompt", "o", later("prompt"), later("Show the exact prompt of this call"), in_footer=True),
+    Key("prompt", "o", later("prompt"), later("Show the exact prompt of this call")),
     Key("earlier", "h left", later("earlier"), later("Show the agent call before this one")),
     Key("later", "l right", later("later"), later("Show the agent call after this one")),
     Key("switch", "tab", later("pane"), later("Move between the stories and the text")),

@@ -2,22 +2,27 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 
 from cockpit.pipeline.stages import Stage
 from cockpit.screens.run.pipeline import pipeline_line
-from cockpit.widgets.ink import Line
+from cockpit.text.messages import tr
+from cockpit.widgets.ink import DOUBT, Line, flow, ink
 from cockpit.widgets.lines import LineView, TextView
 
 
 class RunLayout:
     def __init__(self) -> None:
-        self.pipeline, self.needs = TextView(id="pipeline"), TextView(id="needs")
+        self.pipeline = TextView(id="pipeline")
+        self.reasons, self.answers = TextView(id="reasons"), TextView(id="answers")
+        self.needs = Vertical(self.reasons, self.answers, id="needs")
         self.heading, self.activity = TextView(id="heading"), TextView(id="activity")
         self.stories = LineView(id="stories", has_cursor=True)
         self.evidence, self.text = TextView(id="evidence"), TextView(id="text")
         self._subject: object = None
+        self._lines: Sequence[Line] = ()
 
     def compose(self) -> ComposeResult:
         yield self.pipeline
@@ -27,7 +32,14 @@ class RunLayout:
             yield self.text
 
     def show_pipeline(self, marks: Mapping[Stage, str]) -> None:
-        self.pipeline.set_lines(lambda width: [pipeline_line(marks, width)])
+        self.show(self.pipeline, lambda width: [pipeline_line(marks, width)])
+
+    def show_needs(self, reasons: Sequence[str], answers: Sequence[Text]) -> None:
+        """However long the reasons are, the keys that answer them stay in view."""
+        self.needs.display = bool(reasons)
+        self.needs.border_title = ink(tr("Needs you"))
+        self.show(self.reasons, [ink(reason, f"bold {DOUBT}") for reason in reasons])
+        self.show(self.answers, lambda width: flow(answers, width))
 
     def show(self, view: TextView, lines: Sequence[Line] | Callable[[int], Sequence[Line]], title: str = "") -> None:
         """A panel with nothing to say takes no room."""
@@ -35,10 +47,17 @@ class RunLayout:
         view.set_title(title)
         view.set_lines(lines)
 
+    def is_reading(self, subject: object) -> bool:
+        """Whether the person has scrolled away from the end of it."""
+        return subject == self._subject and self.text.has_left_end
+
     def show_text(self, title: str, lines: Sequence[Line], subject: object, *, follows: bool = False) -> None:
         """A new `subject` starts at its top, or at its end if it `follows`; the same one keeps its place."""
         self.text.set_title(title)
+        if subject == self._subject and lines == self._lines:
+            return
+        self._lines = lines
         self.text.set_lines(lines, follows=follows)
         if subject != self._subject:
-            self._subject = subject
+            self._subject, self.text.has_left_end = subject, False
             (self.text.scroll_end if follows else self.text.scroll_home)(animate=False)

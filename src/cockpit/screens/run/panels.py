@@ -12,7 +12,6 @@ from cockpit.evidence.judgement import Judgement
 from cockpit.evidence.report import SIGNS, summary_marks
 from cockpit.pipeline.ladder import attempts_left, rungs
 from cockpit.pipeline.papers.wording import standing_word
-from cockpit.pipeline.questions import Topic
 from cockpit.pipeline.stages import MAX_REPAIRS, PIPELINE, Stage
 from cockpit.pipeline.state import Attempt, Call, RunState, Standing, StoryState
 from cockpit.text.messages import tr, trn
@@ -36,25 +35,17 @@ _STORY_SIGNS = {
 }
 _TAIL_BYTES = 48_000
 _SHOWN_FINDINGS = 3
-
-
-def needs(state: RunState, running: bool) -> list[str]:
-    """What awaits the person, in sentences."""
-    if state.closed:
-        return [tr("Unreviewed: no person has read this change.")] * (state.stage is Stage.DONE and not state.reviewed)
-    question = state.question
-    lines = [question.summary] if question else [] if running or state.awaiting else [tr("No runner is at work.")]
-    for story in state.standing(Standing.HELD):
-        if not (question and question.topic is Topic.HELD and question.story == story.id):
-            lines.append(f"{story.id}: {one_line(story.attempts[-1].findings[0].message)}")
-    return lines
+_FEW_STORIES = 4
 
 
 def heading(state: RunState, width: int) -> Text:
     facts = [state.flow.value]
-    if state.stage in PIPELINE and state.stage is not Stage.CONFIRM:
-        facts.append(tr("repairs {used}/{limit}", used=state.repairs[state.stage], limit=MAX_REPAIRS))
-    right = ink(" · ".join(facts if width > 50 or state.repairs[state.stage] else facts[:1]), QUIET)
+    if len(state.stories) > _FEW_STORIES:
+        facts.append(f"✓ {len(state.standing(Standing.ACCEPTED))}/{len(state.stories)}")
+    repairs = state.repairs[state.stage]
+    if state.stage in PIPELINE and state.stage is not Stage.CONFIRM and (repairs or width > 50):
+        facts.append(tr("repairs {used}/{limit}", used=repairs, limit=MAX_REPAIRS))
+    right = ink(" · ".join(facts), QUIET)
     if state.closed or state.stage is Stage.FAILED:
         right = join([right, ink(state.stage, f"bold {GOOD if state.stage is Stage.DONE else BAD}")], " · ")
     return spread(ink(state.target.title, "bold"), right, width)
@@ -67,7 +58,8 @@ def story_row(state: RunState, story: StoryState, width: int) -> Text:
         sign, style = ("!", f"bold {DOUBT}") if state.question else ("●", f"bold {ACCENT}")
     left = join([ink(sign, style), ink(story.id, "bold" if in_hand else ""), ink(story.story.title)])
     room = width - min(left.cell_len, max(22, width // 2)) - 1
-    choices = _ladders(state, story) if in_hand or story.standing is Standing.HELD else _outcomes(state, story)
+    climbs = (in_hand or story.standing is Standing.HELD) and not (state.beside or state.closed)
+    choices = _ladders(state, story) if climbs else _outcomes(state, story)
     return spread(left, next((choice for choice in choices if choice.cell_len <= room), choices[-1]), width)
 
 
@@ -75,7 +67,13 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[Line]
     """Of an attempt; without one, of the run as a whole."""
     judged = attempt.judged if attempt else None
     if attempt is None:
-        latest = state.verification.judgement if state.verification else state.baseline
+        latest = (
+            state.verification.judgement
+            if state.verification
+            else None
+            if state.head and state.closed
+            else state.baseline
+        )
         findings = state.failures
     else:
         latest, findings = judged.judgement if judged else None, list(attempt.findings)
@@ -84,11 +82,13 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[Line]
         met = sum(answer.met for answer in judged.review.criteria)
         text = tr("reviewer {met}/{total}", met=met, total=len(judged.review.criteria))
         marks.append(ink(f"✗ {text}", BAD) if judged.review.faults else ink(f"✓ {text}", GOOD))
-    elif judged and state.settings.agent_for("reviewer") is None:
+    elif marks and judged and state.settings.agent_for("reviewer") is None:
         marks.append(ink(f"{SIGNS['off']} {tr('reviewer off')}", QUIET))
     if judged and judged.excused:
         marks.append(ink(f"! {trn('{count} excused', '{count} excused', len(judged.excused))}", DOUBT))
     lines: list[Line] = [*flow(marks, width), *map(_finding_line, findings[:_SHOWN_FINDINGS])]
+    if (more := len(findings) - _SHOWN_FINDINGS) > 0:
+        lines.append(ink("  " + tr("and {count} more", count=more), QUIET))
     if latest and latest.unavailable:
         lines.append(ink(f"! {one_line(latest.unavailable)}", DOUBT))
     return lines if attempt else lines + _audit_lines(state)
@@ -132,6 +132,19 @@ def output(folder: Path, call: Call) -> list[Line]:
     except OSError:
         return []
     return [*plain_lines(text.partition("\n")[2] if start and "\n" in text[:-1] else text)]
+
+
+def legend() -> list[Line]:
+    meanings = [
+        (ink("✓", GOOD), tr("proven by evidence that cockpit gathered")),
+        (ink("●", ACCENT), tr("in hand")),
+        (ink("○", QUIET), tr("still to come; after an agent, an attempt that it has left")),
+        (ink("✗", BAD), tr("rejected")),
+        (ink("!", DOUBT), tr("waits for your decision")),
+        (ink("?", DOUBT), tr("claimed, with no evidence")),
+        (ink("–", QUIET), tr("skipped")),
+    ]
+    return [join([sign, ink(meaning)]) for sign, meaning in meanings]
 
 
 def activity(state: RunState, folder: Path) -> str:
@@ -214,4 +227,5 @@ def _audit_lines(state: RunState) -> list[Line]:
 
 
 def _timer(seconds: float) -> str:
-    return f"{int(seconds) // 60}:{int(seconds) % 60:02}"
+    minutes, rest = divmod(max(0, int(seconds)), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"

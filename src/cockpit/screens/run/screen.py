@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich.text import Text
 from textual.app import ComposeResult
 
 from cockpit.pipeline.stages import Stage
@@ -11,14 +10,14 @@ from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.lazy import LazyModule
 from cockpit.screens.run import tools
-from cockpit.screens.run.idle import ForeignRun, first_step, runnable
+from cockpit.screens.run.idle import ForeignRun, damage, first_step, runnable
 from cockpit.screens.run.keys import KEYS
 from cockpit.screens.run.layout import RunLayout
 from cockpit.text.messages import tr
 from cockpit.widgets.dialogs import Ask, Choose, Pager
-from cockpit.widgets.ink import BAD, ink, plain_lines
+from cockpit.widgets.ink import Line, plain_lines
+from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView
-from cockpit.workspace.project import SETTINGS_FILE
 from cockpit.workspace.templates import bundled
 
 if TYPE_CHECKING:
@@ -52,6 +51,19 @@ class RunScreen(MainScreen):
     def moving_view(self) -> LineView:
         return self.panels.text if self._in_text or not self.panels.stories.display else self.panels.stories
 
+    def legend(self) -> list[Line]:
+        from cockpit.screens.run.panels import legend
+
+        return legend()
+
+    def footer_keys(self) -> list[Key]:
+        """What answers a question is in its box, so the footer has the ways to look around."""
+        state = self.feed.open_state
+        if state is None:
+            return [self.key_for(action) for action in ("start", "stop", "verify", "audit", "baton")]
+        looks = ("switch", "prompt", "edit", "note", "baton")
+        return [self.key_for(action) for action in ("pause", "stop", *looks, "verify", "audit")]
+
     def folders(self) -> list[Path]:
         return [self.project.root, self.project.harness_dir, *(self.shown.folders() if self.shown else ())]
 
@@ -67,7 +79,9 @@ class RunScreen(MainScreen):
         if self.shown is None or self.shown.journal is not journal:
             self.shown = RunDisplay(self.project, journal, self.panels)
         self.remove_class("-idle")
-        self.shown.show(self.feed.running, self._hint)
+        offers = [(self.key_for(action), label) for action, label in self.shown.offers(self.feed.running)]
+        self.panels.show_needs(self.feed.needs(), [key.button(label) for key, label in offers if not self.why_not(key)])
+        self.shown.show(self.feed.running)
         self.panels.text.set_class(self._in_text, "-active")
 
     def on_line_view_moved(self, message: LineView.Moved) -> None:
@@ -76,8 +90,9 @@ class RunScreen(MainScreen):
             self.shown.pick_story()
         self.update()
 
-    def on_line_view_chosen(self) -> None:
-        self.press(self.key_for("open"))
+    def on_line_view_chosen(self, message: LineView.Chosen) -> None:
+        if message.view is not self.panels.answers:
+            self.press(self.key_for("open"))
 
     def _show_idle(self) -> None:
         self.shown = None
@@ -85,17 +100,11 @@ class RunScreen(MainScreen):
         self.panels.stories.display = False
         self.panels.show_pipeline(self._foreign.marks())
         if self.feed.error:
-            self.panels.show_text("", [ink(self.feed.error, BAD)], "error")
+            self.panels.show_text("", damage(self.project, self.feed.error), "error")
         elif self._foreign.baton:
             self.panels.show_text(tr("Another tool's baton"), self._foreign.lines(), "foreign")
         else:
-            self.panels.show_text(
-                "", first_step(self.project, self.key_for("start").shown, self.key_for("init").shown), "idle"
-            )
-
-    def _hint(self, action: str) -> Text:
-        key = self.key_for(action)
-        return Text() if self.why_not(key) else key.hint()
+            self.panels.show_text("", first_step(self.init_advice(), self.key_for("start").shown), "idle")
 
     def _needs_open_run(self) -> str | None:
         return None if self.feed.open_state else tr("No run is open.")
@@ -107,19 +116,14 @@ class RunScreen(MainScreen):
 
     def _needs_idle_checkout(self) -> str | None:
         if self.project.git_dir is None:
-            return tr("This folder is not a git repository. Run `git init` and make a first commit.")
+            return self.init_advice()
         return tr("cockpit is at work in this checkout.") if self.feed.running or self.is_busy else None
 
     def why_not_start(self) -> str | None:
         state = self.feed.open_state
         if state and state.question and "retry" not in (self.shown.open_actions() if self.shown else ()):
             return tr("The run is waiting for your decision.")
-        if not (self.project.root / SETTINGS_FILE).exists() and not state:
-            return tr(
-                "Press {key} to write cockpit.yaml. It finds your agents and this project's checks.",
-                key=self.key_for("init").shown,
-            )
-        return self._needs_idle_checkout()
+        return self.feed.error or (None if state else self.init_advice()) or self._needs_idle_checkout()
 
     async def do_start(self) -> None:
         from cockpit.pipeline.questions import PASSING
@@ -130,17 +134,13 @@ class RunScreen(MainScreen):
                 await self.do_retry()
             else:
                 resume(self.project)
+                self.feed.refresh()
+                self.update()
             return
         chosen = await self.app.push_screen_wait(Choose(tr("Run what?"), runnable(self.project), filters=True))
         words = chosen and (chosen.value or await self.app.push_screen_wait(Ask(tr("What should be done?"))))
         if words:
             await start_run(self, words)
-
-    def why_not_init(self) -> str | None:
-        return tr("cockpit.yaml is there already.") if (self.project.root / SETTINGS_FILE).exists() else None
-
-    async def do_init(self) -> None:
-        await tools.init(self)
 
     def why_not_pause(self) -> str | None:
         state = self.feed.open_state

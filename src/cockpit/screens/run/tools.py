@@ -1,4 +1,4 @@
-"""The keys that need no run: verify, audit, calibrate and init. Each loads its code when it is pressed."""
+"""The keys that need no run: verify, audit and calibrate. Each loads its code when it is pressed."""
 
 from cockpit.screens.base import MainScreen
 from cockpit.text.messages import tr
@@ -38,18 +38,6 @@ async def calibrate(screen: MainScreen) -> None:
         lambda job: calibrate_now(screen.project, load_settings(screen.project), should_stop=job.should_stop),
     )
     await screen.app.push_screen_wait(Pager(tr("Calibration"), result.summary))
-
-
-async def init(screen: MainScreen) -> None:
-    from cockpit.onboarding.settings_file import init_project
-    from cockpit.text.decoding import read_document
-    from cockpit.workspace.project import SETTINGS_FILE
-
-    await screen.in_background(tr("looking for agents and checks"), lambda job: init_project(screen.project))
-    screen.update()
-    await screen.app.push_screen_wait(
-        Pager(SETTINGS_FILE, plain_lines(read_document(screen.project.root / SETTINGS_FILE).text))
-    )
 
 
 async def read_harness(screen: MainScreen) -> None:

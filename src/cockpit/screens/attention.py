@@ -1,0 +1,57 @@
+"""Call the person back to the pane: its title, the bell and the desktop."""
+
+import os
+from collections.abc import Callable, Mapping
+
+from cockpit.screens.feed import RunFeed
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
+from cockpit.workspace.preferences import Preferences
+
+SAVE_TITLE, RESTORE_TITLE = (
+    "\x1b[22;2t",
+    "\x1b]2;\x1b\\\x1b[23;2t",
+)  # blank, where the terminal keeps no stack of titles
+
+
+class Attention:
+    def __init__(self, feed: RunFeed, write: Callable[[str], None]) -> None:
+        self._feed, self._write = feed, write
+        self._title = ""
+        self._known: set[tuple[int, str]] | None = None
+
+    def notice(self, preferences: Preferences) -> None:
+        """What was waiting when the pane opened is no news."""
+        feed, state = self._feed, self._feed.state
+        name, calls = one_line(f"cockpit · {feed.project.root.name}", 60), self._calls()
+        title = f"! {name} · {tr('Needs you')}" if feed.needs() else f"{name} · {state.stage}" if state else name
+        if title != self._title:
+            self._title = title
+            self._write(f"\x1b]2;{title}\x1b\\")
+        news = [] if self._known is None else [text for occasion, text in calls if (occasion, text) not in self._known]
+        self._known = set(calls)
+        if news and preferences.bell:
+            self._write("\a")
+        if news and preferences.desktop:
+            self._write(desktop_notice(name, news[0], os.environ))
+
+    def _calls(self) -> list[tuple[int, str]]:
+        state = self._feed.state
+        if state is None or state.parked or (state.question and state.question.topic == "paused"):
+            return []
+        if state.closed:
+            return [(0, f"{state.stage}: {state.target.title}")] * (state.stage == "DONE")
+        return [(len(state.calls) if state.question else 0, text) for text in self._feed.needs()]
+
+
+def desktop_notice(title: str, message: str, environment: Mapping[str, str]) -> str:
+    """Terminals know one of three sequences, and ignore the others. Inside tmux, their variables still tell which."""
+    title, message = (one_line(text).replace(";", ",") for text in (title, message))
+    terminal = environment.get("TERM", "")
+    if "KITTY_WINDOW_ID" in environment or "kitty" in terminal:
+        sequence = f"\x1b]99;;{title}: {message}\x1b\\"
+    elif "VTE_VERSION" in environment or terminal.startswith(("foot", "rxvt")):
+        sequence = f"\x1b]777;notify;{title};{message}\x1b\\"
+    else:
+        sequence = f"\x1b]9;{title}: {message}\x1b\\"
+    return "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\" if "TMUX" in environment else sequence

@@ -1,0 +1,91 @@
+"""The keys that every screen has, and the person's remapping of any key."""
+
+import re
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+
+from cockpit.errors import CockpitError
+from cockpit.text.messages import later, tr
+from cockpit.widgets.keys import Key, plain_form
+from cockpit.widgets.motion import MOTION_KEYS
+from cockpit.workspace.preferences import Remap, nearest, preferences_file
+
+TABS = (
+    Key("run", "1", later("Run"), later("Show the run")),
+    Key("todo", "2", later("Todo"), later("Show the tasks")),
+    Key("review", "3", later("Review"), later("Review the change")),
+    Key("rules", "4", later("Rules"), later("Show the rules")),
+)
+HELP = Key("help", "?", later("help"), later("List the keys"))
+INIT = Key("init", "I", later("init"), later("Write cockpit.yaml for this project"))
+EVERYWHERE = (
+    *MOTION_KEYS,
+    *TABS,
+    INIT,
+    Key("feedback", "f", later("feedback"), later("Record a mistake, for a rule to be learned from")),
+    Key("theme", "T", later("theme"), later("Try the next theme")),
+    Key("preferences", "f2", later("settings"), later("Edit your keys, theme and notifications")),
+    Key("palette", ":", later("palette"), later("Find a command by its name")),
+    HELP,
+    Key("quit", "q", later("quit"), later("Quit; a run goes on without this pane")),
+)
+
+_SHARED = "everywhere"
+_MOVES = "up|down|left|right|home|end|pageup|pagedown|insert|delete|f[1-9]|f1[0-2]"
+_NAMED = re.compile(rf"enter|escape|space|backspace|(shift\+)?tab|(ctrl|alt)\+[a-z]|((ctrl|shift)\+)?({_MOVES})")
+_NEVER_ARRIVE = re.compile(r"ctrl\+[bhim\[]|(ctrl|shift|alt)\+(enter|space|backspace|escape)|ctrl\+(tab|\d|shift\+.)")
+
+
+def key_groups() -> dict[str, Sequence[Key]]:
+    screens = {tab.action: import_module(f"cockpit.screens.{tab.action}.keys").KEYS for tab in TABS}
+    return {_SHARED: EVERYWHERE, **screens}
+
+
+def press_problem(press: str) -> str | None:
+    if press == "ctrl+c":
+        return tr("ctrl+c always quits")
+    if _NEVER_ARRIVE.fullmatch(press):
+        return tr("tmux or the terminal swallows `{key}`, or sends another key for it", key=press)
+    if not (_NAMED.fullmatch(press) or (len(press) == 1 and press.isprintable())):
+        return tr("`{key}` is no key; write a character, or a name such as enter, f5 or ctrl+d", key=press)
+    return None
+
+
+def chosen_presses(remaps: Sequence[Remap]) -> dict[Key, tuple[str, ...]]:
+    """Clashes are looked for last, so that two keys can change places."""
+    groups = key_groups() if remaps else {}
+    keys = {_key_of(each, groups): each for each in remaps}
+    chosen = {key: tuple(map(plain_form, each.presses)) for key, each in keys.items()}
+    for key, each in keys.items():
+        neighbours = groups.values() if each.group == _SHARED else (EVERYWHERE, groups[each.group])
+        others = [other for group in neighbours for other in group if other is not key]
+        for press in chosen[key]:
+            if problem := press_problem(press) or _clash(press, others, chosen, groups):
+                raise CockpitError(problem, preferences_file(), each.line)
+    return chosen
+
+
+def _key_of(remap: Remap, groups: dict[str, Sequence[Key]]) -> Key:
+    actions = {key.action: key for key in groups.get(remap.group, ())}
+    if remap.action in actions:
+        return actions[remap.action]
+    if not actions:
+        message = tr("unknown key `{key}`; {hint}", key=remap.group, hint=nearest(remap.group, list(groups)))
+    elif any(key.action == remap.action for key in EVERYWHERE):
+        message = tr("`{action}` belongs under `everywhere`", action=remap.action)
+    else:
+        hint = nearest(remap.action, list(actions))
+        message = tr("`{group}` has no action `{action}`; {hint}", group=remap.group, action=remap.action, hint=hint)
+    raise CockpitError(message, preferences_file(), remap.line)
+
+
+def _clash(
+    press: str, others: Iterable[Key], chosen: dict[Key, tuple[str, ...]], groups: dict[str, Sequence[Key]]
+) -> str | None:
+    for other in others:
+        if press in chosen.get(other, other.presses.split()):
+            group = next(name for name, keys in groups.items() if other in keys)
+            return tr(
+                "`{key}` is taken by {action}; give that another key", key=press, action=f"{group}.{other.action}"
+            )
+    return None
