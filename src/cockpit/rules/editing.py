@@ -36,7 +36,7 @@ DEFAULT_TEAM = "team"
 
 _MERGE_BY_UNION = "rules.jsonl merge=union"
 _PROSE = ("condition", "action", "reason", "counter_example", "summary")
-_OF_ONE_VERSION = ("change", "merged_into", "conflicts_with")
+_OF_ONE_STATUS = ("merged_into", "conflicts_with")
 
 
 class Draft(NamedTuple):
@@ -90,6 +90,8 @@ class Editor:
         fields = self.library.history(rule_id)[-1].fields
         if all((fields.get(key) or None) == (value or None) for key, value in changes.items()):
             raise CockpitError(tr("that changes nothing in {id}", id=rule_id))
+        if self.current(rule_id).conflicts_with and changes.keys() & {"condition", "action", "scope"}:
+            changes = changes | {"status": ACTIVE}  # if it still conflicts, that is found again
         return self._checked(self._next(rule_id, "edited", changes))
 
     def retire(self, rule_id: str) -> Edit:
@@ -197,8 +199,8 @@ class Editor:
     def _next(self, rule_id: str, change: str, changes: Fields, start: Fields | None = None) -> Draft:
         last = self.library.history(rule_id)[-1]
         fields = start or last.fields
-        if start or "status" in changes:
-            fields = {key: value for key, value in fields.items() if key not in _OF_ONE_VERSION}
+        if "status" in changes:
+            fields = {key: value for key, value in fields.items() if key not in _OF_ONE_STATUS}
         return _draft(fields | changes | {"version": last.rule.version + 1, "change": change}, last.rule)
 
     def _counts(self, rule_id: str) -> Fields:

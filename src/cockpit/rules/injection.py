@@ -57,7 +57,10 @@ def inject(
         with suppress(OSError):
             project.state_dir.mkdir(exist_ok=True)  # for the index
     standings = load_standings(project)
-    ranked = [each for each, _ in rank(standings, at_hand(project, files), work) if each.rule.rule_id not in given]
+    ranked = [each for each, _ in rank(standings, at_hand(project, files), work)]
+    if given:  # a rule that was given comes again with a new rival, or the agent would not know to ask
+        new = {each.rule.rule_id for each in ranked} - set(given)
+        ranked = [each for each in ranked if each.rule.rule_id in new or not new.isdisjoint(each.rivals)]
     return compose(ranked, budget or read_budget(project))._replace(problems=standings.problems)
 
 

@@ -1,8 +1,10 @@
 """The two rules files. A change appends a version, and no line is ever rewritten."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from cockpit.rules.record import Fields, Rule, rule_from
 from cockpit.text.decoding import Document, decode, read_bytes
 from cockpit.text.messages import tr
 from cockpit.workspace.project import RULES_FILE, Project
+
+_STRAY = re.compile("[\udc80-\udcff]")
 
 
 class Version(NamedTuple):
@@ -28,13 +32,15 @@ class RulesFile(NamedTuple):
     """Why it could not be read."""
 
     def document(self) -> Document:
-        try:
+        """One line's stray bytes must not cost the others, or pass the file off as another encoding."""
+        if b'"rule_id"' not in self.data:
             return decode(self.data, self.name)
-        except CockpitError:
-            if b"\0" in self.data or self.data.isascii():
-                raise
-            # One line's stray bytes must not cost the others.
-            return Document(self.data.decode("utf-8-sig", errors="surrogateescape"))
+        as_utf8 = Document(self.data.decode("utf-8-sig", errors="surrogateescape"))
+        sound = [not _STRAY.search(line) for line in as_utf8.raw.split("\n") if not line.isascii()]
+        with suppress(CockpitError):
+            if 2 * sum(sound) < len(sound) and b"\0" not in self.data:
+                return decode(self.data, self.name)
+        return as_utf8
 
 
 def rules_path(project: Project, *, personal: bool) -> Path:
@@ -108,11 +114,10 @@ class Library:
 
 
 def _fields(line: str) -> Fields:
+    if _STRAY.search(line):
+        raise ValueError(tr("not UTF-8"))
     try:
-        line.encode()
         fields = json.loads(line.lstrip("\ufeff"))
-    except UnicodeEncodeError:
-        raise ValueError(tr("not UTF-8")) from None
     except (ValueError, RecursionError) as error:
         raise ValueError(tr("not valid JSON ({cause})", cause=getattr(error, "msg", error))) from None
     if not isinstance(fields, dict):

@@ -78,9 +78,8 @@ def _mark_conflicts(by_id: dict[str, Standing], found: dict[str, tuple[str, ...]
     rivals = {rule_id: set(others) for rule_id, others in found.items()}
     for each in by_id.values():
         if each.status == CONFLICT:
-            for other in each.rule.conflicts_with:
-                rivals.setdefault(each.rule.rule_id, set()).add(other)
-                rivals.setdefault(other, set()).add(each.rule.rule_id)
+            marked = (other for other in each.rule.conflicts_with if other in by_id and by_id[other].status == CONFLICT)
+            rivals.setdefault(each.rule.rule_id, set()).update(marked)
     live = {rule_id: by_id[rule_id] for rule_id in rivals if rule_id in by_id and by_id[rule_id].status in IN_FORCE}
     for rule_id, each in live.items():
         others = sorted((live[other] for other in rivals[rule_id] if other in live and other != rule_id), key=evidence)
