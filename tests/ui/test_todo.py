@@ -35,8 +35,9 @@ async def test_keys_typed_all_at_once_act_in_order_and_can_all_be_undone(desk):
 
 async def test_a_parent_asks_about_its_children_and_the_last_child_offers_the_parent(desk):
     desk.put("01_a", "01.01_b", "01.01.01_c", "02_d", "02.01_e", "03_f", "03.01_g", "04_h")
-    async with todo(desk) as ui:
+    async with todo(desk, (40, 20)) as ui:
         await ui.keys("d\n")
+        assert "y all  n only this  escape cancel" in ui.text
         assert "2 tasks are pending below 01 a." in ui.text
         await ui.keys("\x1bjjd")
         assert "Nothing is pending below 01.01 b." in ui.text
@@ -56,9 +57,14 @@ async def test_marks_folds_and_the_filter(desk):
         assert (ui.rows, ui.at, "▸ 01 a" in ui.text) == (["a", "c", "d", "e"], "pending 01 a", True)
         await ui.keys("/折扣 vip\nJ")
         assert (ui.rows, "The filter hides" in ui.text) == (["b", "d"], True)
+        assert ui.at == "pending 01.01 b"
         await ui.keys("/zzz\x1b*")
         assert "/折扣 vip · 2 marked" in ui.text
-        await ui.keys("\x1b\x1b=gjj jv")
+        await ui.keys("\x1b\x1b")
+        assert ui.at == "pending 01.01 b"  # its fold has opened
+        await ui.keys("=")
+        assert ui.rows == ["a", "c", "d", "e"]
+        await ui.keys("=jj jv")
         assert [each.title for each in ui.screen.panes.targets] == ["c", "d", "e"]
         await ui.keys("y")
         assert ui.app.clipboard.split() == [f"todo/pending/{name}.md" for name in ("02_c", "03_d", "04_e")]
@@ -140,7 +146,7 @@ async def test_a_key_clarifies_while_triage_goes_on(shop):
         (shop.outside / "go").touch()
         await ui.told("The clarifier waits for you")
         assert (ui.rows, ui.app.screen) == (["Coupons"], ui.screen)
-        for key, seen in [("c", "has no discounts"), ("i", "B. Never"), ("j", "›B"), ("enter", "2/2")]:
+        for key, seen in [("c", "has no discounts"), ("i", "B. Never"), ("b", "2/2")]:
             await ui.press(key)
             await ui.sees(seen)
         await ui.type("Support")

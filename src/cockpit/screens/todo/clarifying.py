@@ -4,6 +4,8 @@ import asyncio
 import string
 from typing import TYPE_CHECKING
 
+from textual import events
+
 from cockpit.agents.events import AgentEvent
 from cockpit.clarifier.talk import Talk
 from cockpit.clarifier.talking import Clarifier, Proposal
@@ -13,7 +15,7 @@ from cockpit.text.messages import later, tr
 from cockpit.todos.task import Task
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
 from cockpit.widgets.ink import ACCENT, BAD, GOOD, QUIET, Line, document_lines, ink, plain_lines
-from cockpit.widgets.keys import Key
+from cockpit.widgets.keys import Key, pressed
 
 if TYPE_CHECKING:
     from cockpit.screens.todo.screen import TodoScreen
@@ -23,6 +25,18 @@ _REFUSE = Key("refuse", "n", later("change it"), later("change it"))
 _GO_ON = Key("go_on", "i", later("answer"), later("answer"))
 _DISCARD = Key("discard", "X", later("end talk"), later("end talk"))
 _DIFF_STYLES = {"+": GOOD, "-": BAD, "@": QUIET}
+
+
+class _Lettered(Choose[str | None]):
+    """An option's letter picks it."""
+
+    def on_key(self, event: events.Key) -> None:
+        label = f"{pressed(event).upper()}. "
+        option = next((option for option in self._options if option.label.startswith(label)), None)
+        if option and self.is_current:
+            event.stop()
+            event.prevent_default()
+            self.dismiss(option)
 
 
 class Conversation:
@@ -111,7 +125,7 @@ class Conversation:
         # A row of the list is cut short, so long options are also written out above it.
         cut = any(ink(label).cell_len > min(self._app.size.width, 100) - 7 for label in lettered)
         body = "\n".join([question.text, *(["", *lettered] if cut else []), " "])
-        while chosen := await self._app.push_screen_wait(Choose(title, options, body=body)):
+        while chosen := await self._app.push_screen_wait(_Lettered(title, options, body=body)):
             if chosen.value is not None:
                 return chosen.value
             if words := await self._app.push_screen_wait(Ask(title, question.text)):

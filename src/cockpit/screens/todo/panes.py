@@ -103,6 +103,7 @@ class Panes:
         self.folded: set[str] = set()
         self._live, self._badges = live, badges
         self._counts = Counts(self.activate)
+        self._query = ""
         self._page: tuple[str, Sequence[Line]] = ("", ())
 
     @property
@@ -132,7 +133,10 @@ class Panes:
         anchors = {pane: moved.get(t.file, t.file) if (t := pane.chosen) else None for pane in self.lists.values()}
         for pane, anchor in anchors.items():
             self._fill(pane, anchor)
-        if (anchor := anchors[self.active]) and anchor in moved.values() and anchor not in live.leaving:
+            if live.outline.query != self._query and pane.chosen and pane.chosen.file != anchor:
+                pane.put_cursor(0)
+        anchor, refiltered, self._query = anchors[self.active], live.outline.query != self._query, live.outline.query
+        if anchor and (refiltered or anchor in moved.values()) and anchor not in live.leaving:
             self.go_to(anchor)
         self.activate(self.active.status)
 

@@ -16,8 +16,8 @@ from cockpit.todos.task import Status, Task
 from cockpit.widgets.ink import QUIET, Line, ink
 from cockpit.widgets.keys import Key
 
-_WITH = Key("with", "y", later("those too"), later("those too"))
-_WITHOUT = Key("without", "n", later("leave them"), later("leave them"))
+_WITH = Key("with", "y", later("all"), later("all"))
+_WITHOUT = Key("without", "n", later("only this"), later("only this"))
 _FINISH = Key("finish", "y", later("finish it"), later("finish it"))
 _NOT_NOW = Key("no", "n", later("not now"), later("not now"))
 _CHILDREN_SHOWN = 3
@@ -91,7 +91,9 @@ class Triage:
             len(left),
             tasks=_names(tasks),
         )
-        lines: list[Line] = [ink(f"  {name_of(task)}", QUIET) for task in left[:_CHILDREN_SHOWN]]
+        lines = [ink(f"  {name_of(task)}", QUIET) for task in left[:_CHILDREN_SHOWN]]
+        for line in lines:
+            line.truncate(self._panes.active.row_width, overflow="ellipsis")
         lines += [ink("  …", QUIET)] * (len(left) > _CHILDREN_SHOWN)
         answer = await self._keyboard.choose([heading, *lines, _question(question)], [_WITH, _WITHOUT, CANCEL])
         if answer is None:
