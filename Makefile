@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint test-agents test-install snapshots pins
+.PHONY: demo test lint test-crashes test-agents test-install snapshots pins
 
 demo: $(READY)
 	$(BIN)/cockpit demo
@@ -15,6 +15,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-crashes: $(READY)
+	nice $(BIN)/pytest -q -n auto -m slow tests/resilience
 
 test-agents: $(READY)
 	tests/real_agents/run.sh

@@ -22,12 +22,12 @@ _KILL_ROUNDS = 20
 def launch_environment(project: Project) -> dict[str, str]:
     """This process's environment, marked as launched for the project and in this checkout."""
     inherited = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
-    return {**inherited, _project_mark(project): "1", _checkout_mark(project): "1"}
+    return {**inherited, project.launch_mark: "1", _checkout_mark(project): "1"}
 
 
 def launched_by_cockpit(project: Project) -> bool:
     """Whether this process, or one that it descends from, is an agent or check of this project."""
-    mark = _project_mark(project)
+    mark = project.launch_mark
     return mark in os.environ or any(mark in _environment(parent) for parent in psutil.Process().parents())
 
 
@@ -136,10 +136,6 @@ def _environment(process: psutil.Process) -> dict[str, str]:
         return process.environ()
     except (psutil.Error, OSError):
         return {}
-
-
-def _project_mark(project: Project) -> str:
-    return f"COCKPIT_PROJECT_{digest(str(project.state_dir))[:16]}"
 
 
 def _checkout_mark(project: Project) -> str:

@@ -169,6 +169,9 @@ class Rebased(Entry):
     base: str
     head: str
     expected: str
+    work: str = ""
+    left: str | None = None
+    """These two take the place of `Parked`'s."""
 
 
 class Unparked(Entry):
@@ -219,6 +222,8 @@ class Worked(Entry):
     ref: str
     subjects: tuple[str, ...] = ()
     """The commits that the worker made itself."""
+    branch: str = ""
+    """Where it left the checkout; `HEAD` when detached."""
 
 
 class Judged(Entry):
@@ -249,6 +254,10 @@ class Written(Entry):
     """The code that it describes."""
     plan_path: str | None = None
     plan_text: str = ""
+
+
+class Filed(Entry):
+    """The designer's plan is in its file."""
 
 
 class Verified(Entry):

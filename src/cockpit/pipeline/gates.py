@@ -59,17 +59,21 @@ def _gate(state: RunState) -> list[Box]:
         return [approval]
     if stage is Stage.JUDGE:
         verified = state.verification is not None and not state.verification.judgement.unavailable
-        return [_box(tr("verification passed"), verified and not state.failures), *_audit_boxes(state, stage), approval]
+        passed = _box(tr("verification passed"), verified and not state.failures)
+        return [_stories_box(state), passed, *_audit_boxes(state, stage), approval]
     boxes = [*checklist(state, stage), _box(tr("written in this round"), state.visit.written)]
     if stage is Stage.DESIGN:
         boxes.append(approval)
     elif stage is Stage.IMPLEMENT:
-        left = state.standing(Standing.HELD) or (not state.partial and state.standing(Standing.OPEN, Standing.SKIPPED))
-        boxes.append(_box(tr("plan approved"), state.plan_approval is not None))
-        boxes.append(_box(tr("every story accepted"), bool(state.standing(Standing.ACCEPTED)) and not left))
+        boxes += [_box(tr("plan approved"), state.plan_approval is not None), _stories_box(state)]
     elif stage is Stage.VERIFY:
         boxes.append(_box(tr("five layers ran"), bool(state.verification and state.verification.commit == state.head)))
     return boxes
+
+
+def _stories_box(state: RunState) -> Box:
+    left = state.standing(Standing.HELD) or (not state.partial and state.standing(Standing.OPEN, Standing.SKIPPED))
+    return _box(tr("every story accepted"), bool(state.standing(Standing.ACCEPTED)) and not left)
 
 
 def _audit_boxes(state: RunState, stage: Stage) -> list[Box]:

@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from cockpit.errors import CockpitError
 from cockpit.pipeline.entries import Entry, Moved, Opened
 from cockpit.pipeline.fold import begin, fold
-from cockpit.pipeline.stages import after
+from cockpit.pipeline.stages import IllegalMove, after
 from cockpit.pipeline.state import RunState
 from cockpit.text.messages import tr
-from cockpit.workspace.files import append_json_line, locked
+from cockpit.workspace.files import append_json_line, json_line, locked, write_atomic
 
 FORMAT_VERSION = 1
 JOURNAL_FILE = "journal.jsonl"
@@ -68,7 +68,11 @@ class Journal:
                 after(self.state.stage, entry.move)
             head = {"version": FORMAT_VERSION, "type": type(entry).__name__}
             stamp = {"seq": len(self.entries) + 1, "ts": round(time.time(), 3)}
-            append_json_line(self.path, head | entry.model_dump(mode="json") | stamp)
+            record = head | entry.model_dump(mode="json") | stamp
+            if self.entries:
+                append_json_line(self.path, record)
+            else:  # a journal either opens or is not there
+                write_atomic(self.path, json_line(record))
             self.refresh()
             if self._on_append:
                 self._on_append(self.state)
@@ -88,7 +92,10 @@ class Journal:
         if isinstance(entry, Opened):
             self._state = begin(entry)
         else:
-            fold(self.state, entry)
+            try:
+                fold(self.state, entry)
+            except (LookupError, IllegalMove) as error:
+                raise self._unreadable(tr("damaged entry: {cause}", cause=error)) from None
         self.entries.append(entry)
         self.on_entry(entry)
 

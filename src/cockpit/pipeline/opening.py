@@ -103,8 +103,8 @@ def open_or_resume(project: Project, opened: Opened | None) -> Journal:
     exclude_harness(project)
     start_recording(project)
     journal = open_journal(project, opened.run)
+    make_current(project, opened.run)  # first: it counts only once the journal is there, and none is left behind
     journal.append(opened)
-    make_current(project, opened.run)
     return journal
 
 

@@ -1,27 +1,41 @@
 """The runner: take the step that the journal calls for, until the run ends or needs the person."""
 
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Event
 
-from cockpit.agents.family import end_leftovers
 from cockpit.errors import CockpitError, Stopped
 from cockpit.pipeline import entries as e
+from cockpit.pipeline.alerts import Alerts
 from cockpit.pipeline.approvals import correction
 from cockpit.pipeline.interview import answered
 from cockpit.pipeline.journal import Journal, Stale
 from cockpit.pipeline.opening import open_or_resume
+from cockpit.pipeline.papers.harness import publish
 from cockpit.pipeline.questions import PASSING, NeedsPerson, Question, Topic
-from cockpit.pipeline.runs import current_run, make_current, parked_runs
+from cockpit.pipeline.runs import current_run, parked_runs
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import LEAVING, RunState, Standing
-from cockpit.pipeline.steps import branch, implementing, judging, leaving, merging, planning, setting_up, verifying
+from cockpit.pipeline.steps import (
+    branch,
+    implementing,
+    judging,
+    leaving,
+    merging,
+    planning,
+    recovery,
+    setting_up,
+    verifying,
+)
 from cockpit.pipeline.steps.story_gate import was_finished
 from cockpit.pipeline.steps.story_loop import finish_attempt, work_on_stories
 from cockpit.pipeline.workshop import Again, Workshop
 from cockpit.text.messages import language, set_language, tr
 from cockpit.text.printable import one_line
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.own_writes import stop_recording
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import Busy, run_lock
 
@@ -35,6 +49,10 @@ _STAGE_STEPS: dict[Stage, Callable[[Workshop], None]] = {
     Stage.JUDGE: judging.judge,
     Stage.FAILED: judging.leave_failed,
 }
+
+# No honest stretch of a run takes this many steps without one of these entries.
+_MAX_IDLE_STEPS = 40
+_PROGRESS = (e.Judged, e.Committed, e.Written, e.Audited, e.Limited, e.Waited, e.Retried, e.Skipped, e.Amended)
 
 
 @dataclass(frozen=True)
@@ -71,9 +89,10 @@ def settle(project: Project) -> None:
     """After a decision, do what it calls for and needs no agent, unless a runner is there to do it."""
     with suppress(Busy), run_lock(project):
         if (journal := current_run(project)) and _has_chores(journal.state):
-            end_leftovers(project)
+            shop = _workshop(project, journal, Attendance())
+            recovery.clear_wreckage(shop)
             journal.append(e.Resumed())
-            _drive(_workshop(project, journal, Attendance()), Attendance(), _has_chores)
+            _drive(shop, Attendance(), _has_chores)
 
 
 def unpark(project: Project, run: str | None = None) -> Journal:
@@ -86,8 +105,11 @@ def unpark(project: Project, run: str | None = None) -> Journal:
             raise CockpitError(
                 tr("“{title}” is still open; finish or abort it first", title=present.state.target.title)
             )
-        leaving.unpark(_workshop(project, parked[-1], Attendance()))
-        make_current(project, parked[-1].state.id)
+        shop = _workshop(project, parked[-1], Attendance())
+        recovery.clear_wreckage(shop)
+        recovery.complete_moves(shop)
+        shop.record(e.Left())  # a crash may have kept it back
+        leaving.unpark(shop)
         return parked[-1]
 
 
@@ -105,9 +127,13 @@ def _workshop(project: Project, journal: Journal, attendance: Attendance) -> Wor
 def _take_up(shop: Workshop) -> None:
     state = shop.state
     if state.closed and not state.merge_wanted:
+        publish(shop.project, state)  # a crash may have come between the last entry and the baton
         return
-    end_leftovers(shop.project)
+    recovery.clear_wreckage(shop)
     shop.record(e.Resumed())
+    if state.parked and not state.halt:
+        recovery.complete_moves(shop)
+        leaving.unpark(shop)
     if state.question and state.question.topic in PASSING:
         shop.record(e.Withdrawn())
     elif entry := correction(shop.project, state):
@@ -116,18 +142,36 @@ def _take_up(shop: Workshop) -> None:
 
 def _drive(shop: Workshop, attendance: Attendance, goes_on: Callable[[RunState], bool]) -> None:
     journal, spoken = shop.journal, language()
-    journal.on_entry = attendance.on_entry
+    journal.on_entry, alerts = attendance.on_entry, Alerts(shop.project, shop.state)
+    idle_steps = 0
     try:
         while True:
             journal.refresh()
             set_language(shop.state.settings.language)
+            moved_on = any(isinstance(entry, _PROGRESS) for entry in journal.entries[shop.step_began :])
+            idle_steps, shop.step_began = 0 if moved_on else idle_steps + 1, shop.state.seq
             if goes_on(shop.state):
-                _guarded(shop, _step)
-            elif goes_on is _has_chores or not shop.state.question or not _attend(shop, attendance):
+                _guarded(shop, _step if idle_steps <= _MAX_IDLE_STEPS or shop.state.halt else _stop_circling)
+            elif goes_on is _has_chores or not shop.state.question:
                 return
+            elif not _use_the_wait(shop, attendance):
+                if not _may_wait(shop, attendance):
+                    return
+                alerts.asks(shop.state)
+                if not attendance.wait(journal):
+                    return
+                idle_steps = 0
     finally:
         set_language(spoken)
-        shop.progress("")
+        with suppress(OSError):
+            shop.progress("")
+        if shop.state.closed:
+            stop_recording(shop.project)
+        alerts.ends(shop.state)
+
+
+def _stop_circling(shop: Workshop) -> None:
+    raise NeedsPerson(Topic.UNAVAILABLE, tr("The run gets no further. Is something changing the files all the time?"))
 
 
 def _has_work(state: RunState) -> bool:
@@ -157,11 +201,15 @@ def _is_only_briefing(state: RunState) -> bool:
     return state.baseline is not None and story is not None and not waits
 
 
-def _attend(shop: Workshop, attendance: Attendance) -> bool:
-    """Use the time while a question is pending. False when there is nothing to do but leave."""
+def _may_wait(shop: Workshop, attendance: Attendance) -> bool:
+    is_paused = shop.state.question is not None and shop.state.question.topic is Topic.PAUSED
+    return not (shop.state.parked or attendance.interrupted.is_set() or is_paused)
+
+
+def _use_the_wait(shop: Workshop, attendance: Attendance) -> bool:
+    """While a question is pending. False when there is nothing to do."""
     state, question = shop.state, shop.state.question
-    assert question
-    if state.parked or attendance.interrupted.is_set() or question.topic is Topic.PAUSED:
+    if question is None or not _may_wait(shop, attendance):
         return False
     if question.agreement and state.baseline is None and not state.skips(Stage.IMPLEMENT) and not state.halt:
         _guarded(shop, implementing.take_baseline)
@@ -170,7 +218,7 @@ def _attend(shop: Workshop, attendance: Attendance) -> bool:
         with suppress(Stale):
             shop.journal.append(entry, seen=state.seq)
         return True
-    return attendance.wait(shop.journal)
+    return False
 
 
 def _by_default(shop: Workshop, question: Question) -> e.Entry | None:
@@ -178,7 +226,7 @@ def _by_default(shop: Workshop, question: Question) -> e.Entry | None:
     if question.topic is Topic.INTERVIEW:
         return answered(question.choices, "", ())
     if question.topic is Topic.REVIEW and judging.alarm_stands(shop.project, shop.state):
-        return e.Withdrawn() if shop.state.visit.calibrated is None else None
+        return e.Withdrawn() if shop.state.visit.calibrated is None and judging.alarmed_series(shop) else None
     if question.topic in (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW):
         return correction(shop.project, shop.state) or e.Approved(
             topic=question.topic, agreement=question.agreement, unattended=True
@@ -193,20 +241,27 @@ def _guarded(shop: Workshop, step: Callable[[Workshop], None]) -> None:
     except (Again, Stale, Stopped):
         return
     except NeedsPerson as need:
-        if shop.state.closed:
+        if shop.state.closed or shop.state.halt == "abort":
             raise CockpitError("\n".join(filter(None, (need.question.summary, need.question.detail)))) from None
         with suppress(Stale):
             shop.ask(need.question)
-    except (CockpitError, OSError) as error:
+    except Exception as error:
         if shop.state.closed or shop.state.halt == "abort":
             raise
-        text = str(error)
+        text = str(error) if isinstance(error, CockpitError | OSError) else _own_fault(shop, error)
         question = Question(topic=Topic.UNAVAILABLE, summary=one_line(text), detail=text if len(text) > 200 else "")
         shop.record(e.Asked(question=question))
 
 
+def _own_fault(shop: Workshop, error: Exception) -> str:
+    log = shop.journal.folder / "fault.txt"
+    write_atomic(log, "".join(traceback.format_exception(error)))
+    return tr("cockpit itself failed ({cause}); the details are in {file}", cause=type(error).__name__, file=log)
+
+
 def _step(shop: Workshop) -> None:
     state = shop.state
+    recovery.complete_moves(shop)
     if not state.synced:
         branch.sync(shop)
     elif state.closed:
@@ -257,8 +312,8 @@ def _is_cut_short(state: RunState) -> bool:
 def _merge_afterwards(shop: Workshop) -> None:
     """A run that `--yes` took to DONE is merged only once a person asks."""
     try:
-        branch.require_untouched(shop)
-    except NeedsPerson:
-        shop.record(e.Merged(into=None))
+        merging.fast_forward(shop)
+    except (NeedsPerson, Stopped):
+        if shop.state.merge_wanted:
+            shop.record(e.Merged(into=None))
         raise
-    merging.fast_forward(shop)

@@ -123,6 +123,7 @@ class Visit:
 
     feedback: str = ""
     written: bool = False
+    filed: bool = False
     verified: bool = False
     approval: e.Approved | None = None
     sent_back: e.SentBack | None = None
@@ -168,6 +169,9 @@ class RunState:
     first_agent: str | None
     seq: int = 0
     ts: float = 0.0
+    counted_until: float = 0.0
+    resumed_at: int = 0
+    """The entry with which the present runner took the run up."""
     stage: Stage = Stage.START
     visit: Visit = field(default_factory=Visit)
     passed: set[Stage] = field(default_factory=set)
@@ -242,6 +246,11 @@ class RunState:
     @property
     def closed(self) -> bool:
         return self.stage in CLOSED
+
+    @property
+    def is_working(self) -> bool:
+        """The next step is cockpit's."""
+        return not (self.closed or self.question or self.awaiting or self.parked)
 
     @property
     def in_place(self) -> bool:

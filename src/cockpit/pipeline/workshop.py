@@ -13,7 +13,7 @@ from cockpit.evidence.examiner import Examiner
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.budget import Caps, queue_cap, read_queue, run_cap, share_limit, shared_limits
 from cockpit.pipeline.gates import open_boxes
-from cockpit.pipeline.journal import Journal
+from cockpit.pipeline.journal import Journal, Stale
 from cockpit.pipeline.papers.briefs import Brief
 from cockpit.pipeline.papers.wording import clock_time
 from cockpit.pipeline.questions import NeedsPerson, Question, Topic
@@ -30,6 +30,8 @@ from cockpit.workspace.project import Project
 
 ACTIVITY_FILE = "activity.txt"
 
+_COURSE_SETTING = (e.Started, e.Briefed, e.Moved, e.Closing)
+_COURSE_CHANGING = (e.Skipped, e.Amended, e.SentBack, e.HandedOver, e.Reflowed, e.Waived)
 _KEPT_ANSWER = 8000
 _LIMIT_WAITS = 8
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 60, 1800
@@ -59,6 +61,7 @@ class Workshop:
         self.interrupted = interrupted or Event()
         self.work = Work(project, journal.state.id, in_place=journal.state.in_place)
         self.git, self.trees = self.work.git, self.work.trees
+        self.step_began = journal.state.seq
         self._on_progress = on_progress
 
     @property
@@ -83,7 +86,16 @@ class Workshop:
         )
 
     def record(self, entry: e.Entry) -> None:
-        self.journal.append(entry)
+        """An entry that sets the run's course raises `Stale` if the person has changed that course during the step."""
+        if not isinstance(entry, _COURSE_SETTING):
+            self.journal.append(entry)
+        elif any(isinstance(each, _COURSE_CHANGING) for each in self.journal.entries[self.step_began :]):
+            raise Stale(tr("the run has moved on since you looked; look again"))
+        else:
+            try:
+                self.journal.append(entry, seen=self.state.seq)
+            except Stale:
+                self.record(entry)
 
     def ask(self, question: Question) -> None:
         """Raises `Stale` if the person decided something meanwhile, which may have answered it."""

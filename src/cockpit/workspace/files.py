@@ -29,10 +29,14 @@ def write_atomic(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def json_line(record: Mapping[str, object]) -> bytes:
+    return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
 def append_json_line(path: Path, record: Mapping[str, object]) -> None:
     """Append one record durably. After a torn line it starts a new one, so only the torn record is lost."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    line = json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+    line = json_line(record)
     with path.open("a+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         size = file.seek(0, os.SEEK_END)

@@ -21,6 +21,7 @@ _OPTIONS = (
     *("--no-optional-locks", "--no-replace-objects"),
     *("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"),
 )
+NO_UPKEEP = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # An editor's `git status` takes the index for a moment whenever files change.
 _INDEX_WAITS = (0.05, 0.2, 0.5, 1.0)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cockpit.errors import CockpitError
 from cockpit.text.messages import tr
+from cockpit.workspace.locating import find_checkout
 
 SETTINGS_FILE = "cockpit.yaml"
 PROGRESS_FILE = "progress.txt"
@@ -30,9 +31,8 @@ class Project:
         """The checkout around `start`; without git, the nearest folder with settings or tasks, else `start`."""
         start = (start or Path.cwd()).resolve()
         folders = (start, *start.parents)
-        for folder in folders:
-            if git_dir := _git_dir(folder / ".git"):
-                return cls(folder, git_dir)
+        if checkout := find_checkout(str(start)):
+            return cls(*map(Path, checkout))
         marks = (SETTINGS_FILE, f"{TODO_DIR}/pending")
         return cls(next((folder for folder in folders if any((folder / m).exists() for m in marks)), start), None)
 
@@ -69,6 +69,11 @@ class Project:
         return f"COCKPIT_PROJECT_{zlib.crc32(os.fsencode(self.state_dir)):08x}"
 
     @property
+    def unheard_mark(self) -> Path:
+        """It is there from when the agent beside hands its work in until it has been told the verdict."""
+        return self.checkout_dir / "unheard"
+
+    @property
     def harness_dir(self) -> Path:
         return self.root / HARNESS_DIR
 
@@ -89,10 +94,3 @@ class Project:
         if not resolved.is_relative_to(self.root):
             raise CockpitError(tr("outside the project at {root}", root=self.root), path)
         return resolved.relative_to(self.root).as_posix()
-
-
-def _git_dir(entry: Path) -> Path | None:
-    if entry.is_file():
-        pointer = os.fsdecode(entry.read_bytes().strip())
-        entry = entry.parent / pointer.removeprefix("gitdir:").strip()
-    return entry.resolve() if (entry / "HEAD").is_file() else None

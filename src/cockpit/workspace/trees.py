@@ -97,7 +97,7 @@ class Trees:
         if current == wanted:
             return
         wanted = self._sparing_ignored(current, wanted)
-        self._save_what_is_in_the_way(current, wanted)
+        self.save_what_is_in_the_way(current, wanted)
         move = {"version": 1, "at": [self.git.branch(), self.git.head()], "from": current, "to": wanted}
         with self._index(like=self._kept_index) as index:
             self._run(index, "read-tree", "--reset", current)
@@ -161,7 +161,7 @@ class Trees:
             )
         return self.overlay(wanted, current, (p.removeprefix("./") for p in os.fsdecode(asked.stdout).split("\0")))
 
-    def _save_what_is_in_the_way(self, current: str, wanted: str) -> None:
+    def save_what_is_in_the_way(self, current: str, wanted: str) -> None:
         """No snapshot holds an ignored file, and git overwrites one without a word."""
         root, changed = self.project.root, self.git.differences(wanted, current)
         known = {path for path, entry in changed.items() if not entry.startswith(_ABSENT)}

@@ -5,6 +5,7 @@ from functools import singledispatch
 from cockpit.evidence.findings import Verdict
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.questions import Agreement, Topic
+from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import Attempt, RunState, Standing, StoryState
 
 
@@ -43,6 +44,13 @@ def try_again(state: RunState) -> None:
     document = state.documents[state.stage]
     if document.audit and document.audit.verdict == "unavailable":
         document.audit = None
+
+
+def void_final_approval(state: RunState) -> None:
+    """What was approved is no longer what the run would end with."""
+    if state.stage is Stage.JUDGE and not state.skips(Stage.JUDGE):
+        state.visit.approval, state.visit.closing = None, False
+        state.reviewed = state.merge_wanted = False
 
 
 def agree(state: RunState, agreement: Agreement) -> None:

@@ -1,10 +1,18 @@
 """The entries that the person, or the agent beside, appends."""
 
 from cockpit.pipeline import entries as e
-from cockpit.pipeline.fold.common import agree, apply, close_question, close_question_about, fresh_ladder, try_again
+from cockpit.pipeline.fold.common import (
+    agree,
+    apply,
+    close_question,
+    close_question_about,
+    fresh_ladder,
+    try_again,
+    void_final_approval,
+)
 from cockpit.pipeline.questions import Topic
 from cockpit.pipeline.stages import Stage
-from cockpit.pipeline.state import RunState, Standing
+from cockpit.pipeline.state import RunState, Standing, StoryState
 
 
 @apply.register
@@ -29,9 +37,9 @@ def _sent_back(entry: e.SentBack, state: RunState) -> None:
     if entry.story is None:
         state.visit.sent_back, state.question = entry, None
         return
-    story = state.stories[entry.story]
-    story.attempts[-1].sent_back = entry
-    fresh_ladder(state, story)
+    if (story := _unfinished(state, entry.story)) and story.last:
+        story.last.sent_back = entry
+        fresh_ladder(state, story)
 
 
 @apply.register
@@ -71,6 +79,8 @@ def _noted(entry: e.Noted, state: RunState) -> None:
 @apply.register
 def _amended(entry: e.Amended, state: RunState) -> None:
     agree(state, entry.agreement)
+    void_final_approval(state)
+    state.partial = False
     topic = state.question.topic if state.question else None
     if topic is Topic.BASELINE:
         state.baseline = None
@@ -105,9 +115,15 @@ def _retried(entry: e.Retried, state: RunState) -> None:
 
 @apply.register
 def _skipped(entry: e.Skipped, state: RunState) -> None:
-    story = state.stories[entry.story]
-    story.standing = Standing.SKIPPED
-    close_question_about(state, story)
+    if story := _unfinished(state, entry.story):
+        story.standing, state.partial = Standing.SKIPPED, False
+        close_question_about(state, story)
+
+
+def _unfinished(state: RunState, name: str) -> StoryState | None:
+    """The runner may have accepted the story while the person was deciding."""
+    story = state.stories.get(name)
+    return story if story and story.standing is not Standing.ACCEPTED else None
 
 
 @apply.register
@@ -136,6 +152,6 @@ def _handed_over(entry: e.HandedOver, state: RunState) -> None:
         state.adopting = "carry"  # what the agent beside has written so far
     state.beside, state.submitted = entry.beside, None
     topic = state.question.topic if state.question else None
-    if topic in (Topic.LADDER, Topic.BLOCKED, Topic.UNAVAILABLE, Topic.INTERVIEW, Topic.PAUSED):
+    if topic in (Topic.LADDER, Topic.BLOCKED, Topic.ASKED, Topic.UNAVAILABLE, Topic.INTERVIEW, Topic.PAUSED):
         state.question = None
         try_again(state)

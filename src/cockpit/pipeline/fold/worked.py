@@ -2,7 +2,14 @@
 
 from cockpit.evidence.findings import Verdict
 from cockpit.pipeline import entries as e
-from cockpit.pipeline.fold.common import apply, attempt_in_hand, close_question, list_stories, try_again
+from cockpit.pipeline.fold.common import (
+    apply,
+    attempt_in_hand,
+    close_question,
+    list_stories,
+    try_again,
+    void_final_approval,
+)
 from cockpit.pipeline.questions import Topic
 from cockpit.pipeline.stages import PIPELINE, Move, Stage, after
 from cockpit.pipeline.state import LEAVING, Attempt, Call, RunState, Spending, Standing, StoryState, Visit
@@ -10,6 +17,7 @@ from cockpit.pipeline.state import LEAVING, Attempt, Call, RunState, Spending, S
 
 @apply.register
 def _resumed(entry: e.Resumed, state: RunState) -> None:
+    state.resumed_at = entry.seq
     if state.halt not in LEAVING:
         state.halt = None
 
@@ -17,7 +25,7 @@ def _resumed(entry: e.Resumed, state: RunState) -> None:
 @apply.register
 def _moved(entry: e.Moved, state: RunState) -> None:
     left, state.stage = state.stage, after(state.stage, entry.move)
-    state.visit, state.question = Visit(entry.feedback), None
+    earlier, state.visit, state.question = state.visit, Visit(entry.feedback), None
     state.brief = state.submitted = None
     if entry.move is Move.PASS:
         state.passed.add(left)
@@ -35,8 +43,9 @@ def _moved(entry: e.Moved, state: RunState) -> None:
         state.design_fault = entry.feedback
     if state.closed:
         state.halt = None
-    elif left is Stage.FAILED and state.stage is state.failed_at:
-        state.visit.written = state.visit.verified = True  # the gate judges what failed again, with its repairs back
+    elif entry.move is Move.FAIL or (left is Stage.FAILED and state.stage is state.failed_at):
+        # The gate judges what failed again, with its repairs back; what was never written still has to be.
+        state.visit.written, state.visit.filed, state.visit.verified = earlier.written, earlier.filed, earlier.verified
 
 
 def _count_repair(entry: e.Moved, state: RunState, left: Stage) -> None:
@@ -111,6 +120,8 @@ def _based(entry: e.Based, state: RunState) -> None:
     state.base = entry.base or state.base
     state.branch = entry.branch or state.branch
     state.plan_uncommitted = False
+    if state.adopting:
+        void_final_approval(state)
 
 
 @apply.register
@@ -176,6 +187,11 @@ def _written(entry: e.Written, state: RunState) -> None:
 
 
 @apply.register
+def _filed(entry: e.Filed, state: RunState) -> None:
+    state.visit.filed = True
+
+
+@apply.register
 def _verified(entry: e.Verified, state: RunState) -> None:
     if not entry.merging and state.verification and state.verification.commit != entry.commit:
         state.documents[Stage.JUDGE].audit = state.documents[Stage.JUDGE].overridden = None
@@ -208,8 +224,8 @@ def _closing(entry: e.Closing, state: RunState) -> None:
 @apply.register
 def _merged(entry: e.Merged, state: RunState) -> None:
     state.merged_into, state.merge_wanted = entry.into, False
-    if entry.into is None and not state.closed:
-        state.visit.approval, state.reviewed = None, False
+    if entry.into is None:
+        void_final_approval(state)
 
 
 @apply.register
@@ -231,6 +247,7 @@ def _left(entry: e.Left, state: RunState) -> None:
 @apply.register
 def _rebased(entry: e.Rebased, state: RunState) -> None:
     state.found, state.brief = entry.head, None
+    state.parked = e.Parked(work=entry.work, left=entry.left)
     if state.head:
         state.base = state.first_head = entry.base
         state.head, state.expected = entry.head, entry.expected
@@ -238,6 +255,6 @@ def _rebased(entry: e.Rebased, state: RunState) -> None:
 
 @apply.register
 def _unparked(entry: e.Unparked, state: RunState) -> None:
-    state.parked = None
+    state.parked = state.halt = None
     if state.question and state.question.topic is Topic.REVIEW:
         state.question = None

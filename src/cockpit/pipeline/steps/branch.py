@@ -3,6 +3,7 @@
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.opening import free_branch
 from cockpit.pipeline.questions import NeedsPerson, Topic
+from cockpit.pipeline.state import Attempt
 from cockpit.pipeline.steps.in_place import take_in_edits
 from cockpit.pipeline.work import Look, changed_paths, is_paper, require_no_git_operation, uncommitted_work
 from cockpit.pipeline.workshop import Workshop
@@ -46,27 +47,51 @@ def sync(shop: Workshop) -> None:
     state = shop.state
     tip = shop.git.resolve(f"refs/heads/{state.branch}")
     here = shop.git.head()
-    if here and shop.git.is_ancestor(here, shop.head) and (tip is None or shop.git.is_ancestor(tip, shop.head)):
-        shop.work.point(state.branch, shop.head)
+    is_first = state.head == state.first_head and (
+        state.opened.worktree or shop.git.branch() == state.opened.start_branch
+    )
+    if not state.in_place and (tip is None or shop.git.is_ancestor(tip, shop.head)):
+        if here and (is_first or shop.git.branch() == state.branch) and shop.git.is_ancestor(here, shop.head):
+            shop.work.point(state.branch, shop.head)
+        elif not checked_out_elsewhere(shop, state.branch):  # the person has gone to another branch since a crash
+            shop.work.move_branch(state.branch, shop.head)
     shop.record(e.Synced())
 
 
 def require_untouched(shop: Workshop) -> Look:
     """Between attempts nobody but the person can have changed anything, and their work is never undone."""
     state = shop.state
-    _require_branch(shop)
-    _require_head(shop)
-    look = shop.look()
-    edited = shop.work.touched(state.expected or look.work, look.work, shop.examiner.generated())
+    require_position(shop)
+    generated = shop.examiner.generated()
+    look = shop.work.look(shop.head, generated)
+    # Edits that were carried along for a story are strays again once no story is left to judge them.
+    expected = state.expected if state.desk or state.next_story() else shop.git.tree_of(shop.head)
+    edited = shop.work.touched(expected or look.work, look.work, generated)
     in_force = (SETTINGS_FILE, state.agreement.plan_path, state.target.path)
     if others := [path for path in edited if is_paper(path, state.target) and path not in in_force]:
         _leave_alone(shop, others)
-        return require_untouched(shop)
+        look, edited = shop.look(), [path for path in edited if path not in others]
     if edited:
         summary = tr("Changed outside the run: {files}.", files=one_line(", ".join(edited)))
         amend = tr("`amend` approves a changed plan or settings; otherwise the approved copies stay in force.")
         raise NeedsPerson(Topic.EDITED, summary, amend if set(edited) & set(in_force) else "")
     return look
+
+
+def require_position(shop: Workshop) -> None:
+    _require_branch(shop)
+    _require_head(shop)
+
+
+def has_strayed(shop: Workshop, attempt: Attempt) -> bool:
+    """Whether the checkout changed branch while no runner watched, which may well be the person's doing."""
+    known = (shop.state.branch, attempt.worked and attempt.worked.branch)
+    return attempt.started.seq < shop.state.resumed_at and (shop.git.branch() or "HEAD") not in known
+
+
+def require_not_strayed(shop: Workshop, attempt: Attempt) -> None:
+    if has_strayed(shop, attempt):
+        raise _wrong_branch(shop.state.branch)
 
 
 def adopt_edits(shop: Workshop) -> None:

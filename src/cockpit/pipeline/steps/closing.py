@@ -9,7 +9,7 @@ from cockpit.pipeline.papers.artifacts import artifact_files
 from cockpit.pipeline.papers.summary import outcome_lines
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState, Standing
-from cockpit.pipeline.steps.branch import start_branch
+from cockpit.pipeline.steps.branch import require_position, start_branch
 from cockpit.pipeline.steps.merging import catch_up, fast_forward
 from cockpit.pipeline.work import changed_paths
 from cockpit.pipeline.workshop import Workshop
@@ -18,7 +18,6 @@ from cockpit.text.printable import one_line
 from cockpit.text.secrets import mask
 from cockpit.todos.store import TaskStore, finish
 from cockpit.workspace.files import write_atomic
-from cockpit.workspace.own_writes import stop_recording
 from cockpit.workspace.project import ARCHIVE_DIR, TODO_DIR
 
 HISTORY_FILE = f"{ARCHIVE_DIR}/history.jsonl"
@@ -37,12 +36,12 @@ def close(shop: Workshop) -> None:
         fast_forward(shop)
     else:
         shop.advance()
-        stop_recording(shop.project)
 
 
 def _archive(shop: Workshop) -> None:
     """Safe to take twice: each part is either written again as it was, or found done."""
     state, root = shop.state, shop.project.root
+    require_position(shop)
     summary = "\n".join([f"# {one_line(state.target.title)}", "", *outcome_lines(shop.project, state), ""])
     texts = {**artifact_files(state), "summary.md": summary}
     files = {f"{_folder(state)}/{name}": mask(text).encode(errors="replace") for name, text in texts.items()}
@@ -59,7 +58,7 @@ def _archive(shop: Workshop) -> None:
     tree = shop.trees.overlay(shop.head, disk, moved)
     for name, content in files.items():
         tree = shop.trees.with_file(tree, name, content)
-    edited = changed_paths(shop.git, shop.head, disk)
+    edited = [path for path in changed_paths(shop.git, shop.head, disk) if not path.startswith(f"{ARCHIVE_DIR}/")]
     shop.work.replace(
         disk, shop.trees.overlay(disk, tree, [name for name in files if name not in edited]), "before-archive"
     )

@@ -18,8 +18,9 @@ from cockpit.text.messages import tr
 from cockpit.text.printable import one_line, printable
 from cockpit.text.secrets import mask
 from cockpit.workspace.files import write_atomic
-from cockpit.workspace.git import GitError
-from cockpit.workspace.own_writes import own_writes, record_own_writes
+from cockpit.workspace.git import NO_UPKEEP, GitError, index_waits, is_index_busy
+from cockpit.workspace.git_locks import CHECKOUT_FILES, taking_locks
+from cockpit.workspace.own_writes import own_writes, write_own
 from cockpit.workspace.project import PROGRESS_FILE
 
 _MAX_REWRITES = 3
@@ -51,8 +52,7 @@ def commit_story(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
 def _accept_in_place(shop: Workshop, story: StoryState, attempt: Attempt, disk: str) -> None:
     """The snapshot is the next story's base. Committing is left to the person."""
     tree = _with_books(shop, story, attempt)
-    shop.record(e.Committing())
-    shop.trees.restore(disk, shop.trees.overlay(disk, tree, _unedited_books(shop, disk)))
+    _begin(shop, attempt, disk, shop.trees.overlay(disk, tree, _unedited_books(shop, disk)))
     commit = shop.work.own_commit(shop.head, tree, shop.state.settings.commit_subject(story.id, story.story.title))
     _keep_books_on_disk(shop, story, attempt, commit)
     shop.record(e.Committed(commit=commit, expected=tree))
@@ -63,15 +63,15 @@ def _commit(shop: Workshop, story: StoryState, attempt: Attempt, disk: str) -> N
     tree = _with_books(shop, story, attempt)
     books = _unedited_books(shop, disk)
     attempt.started.before.restore_visibility(shop.project)
-    shop.work.point(state.branch, shop.head)
-    shop.record(e.Committing())
-    shop.trees.restore(disk, shop.trees.overlay(disk, tree, books))
-    git.run("read-tree", "--reset", tree)
+    if not shop.work.is_at(state.branch, shop.head):
+        shop.work.point(state.branch, shop.head)
+    _begin(shop, attempt, disk, shop.trees.overlay(disk, tree, books))
+    shop.work.stage(tree)
     subject = state.settings.commit_subject(story.id, story.story.title)
     message = f"{subject}\n\nCockpit-Run: {state.id}\nCockpit-Story: {one_line(story.id)}\n"
     failure = _git_commit(shop, message)
     if failure is not None and (tidied := [p for p in changed_paths(git, tree, shop.trees.snapshot()) if p in books]):
-        git.run("read-tree", "--reset", shop.trees.overlay(tree, shop.trees.snapshot(), tidied))
+        shop.work.stage(shop.trees.overlay(tree, shop.trees.snapshot(), tidied))
         failure = _git_commit(shop, message)  # a formatter had its say on the plan or the log
     assert attempt.worked
     rewritten = shop.trees.overlay(shop.look().work, attempt.worked.tree, _books(shop)) != attempt.worked.tree
@@ -79,6 +79,13 @@ def _commit(shop: Workshop, story: StoryState, attempt: Attempt, disk: str) -> N
         _refuse(shop, attempt, tr("A git hook refused the commit."), failure)
     elif not rewritten and not _made_commit(shop, attempt.worked.tree, _books(shop)):
         _refuse(shop, attempt, tr("A git hook committed something other than the files that were judged."))
+
+
+def _begin(shop: Workshop, attempt: Attempt, disk: str, with_books: str) -> None:
+    if attempt.commit_tries and disk != with_books:  # else the attempt's own ref holds these files
+        shop.work.save("before-commit", disk)
+    shop.record(e.Committing())
+    shop.trees.restore(disk, with_books)
 
 
 def _git_commit(shop: Workshop, message: str) -> str | None:
@@ -90,19 +97,26 @@ def _git_commit(shop: Workshop, message: str) -> str | None:
 
     file = shop.journal.folder / "commit-message.txt"
     write_atomic(file, message)
-    finished = supervise(
-        ["git", "-c", "gc.auto=0", "commit", "--quiet", "--cleanup=whitespace", "--file", str(file)],
-        project=shop.project,
-        cwd=shop.project.root,
-        timeout=shop.state.settings.limits.check_seconds,
-        on_stdout=keep_end,
-        should_stop=shop.should_stop,
-    )
-    text = mask(printable(output.decode(errors="replace"))).strip()
+    waits = index_waits()
+    while True:
+        output.clear()
+        with taking_locks(shop.project, *CHECKOUT_FILES, f"refs/heads/{shop.state.branch}"):
+            finished = supervise(
+                ["git", *NO_UPKEEP, "commit", "--quiet", "--cleanup=whitespace", "--file", str(file)],
+                project=shop.project,
+                cwd=shop.project.root,
+                timeout=shop.state.settings.limits.check_seconds,
+                on_stdout=keep_end,
+                should_stop=shop.should_stop,
+            )
+        text = mask(printable(output.decode(errors="replace"))).strip()
+        if not (finished.exit_code == _GIT_FATAL and is_index_busy(text) and next(waits, False)):
+            break
     if finished.ending == "stopped":
         raise Stopped
-    if finished.exit_code == _GIT_FATAL:  # no identity, no signing key, a lock: nothing that an agent can mend
-        raise GitError(tr("git failed: {cause}", cause=text))
+    # No identity, no signing key, a lock, a kill from outside: nothing that an agent can mend.
+    if finished.exit_code == _GIT_FATAL or (finished.exit_code < 0 and finished.ending == "exited"):
+        raise GitError(tr("git failed: {cause}", cause=text or finished.exit_code))
     if finished.ending == "timeout":
         return tr("it did not finish within {seconds:g} seconds", seconds=shop.state.settings.limits.check_seconds)
     return text if finished.exit_code else None
@@ -133,13 +147,17 @@ def _with_books(shop: Workshop, story: StoryState, attempt: Attempt) -> str:
 
 def _keep_books_on_disk(shop: Workshop, story: StoryState, attempt: Attempt, commit: str) -> None:
     """A plan or log that git ignores, or that the person has edited, gets its entry in place."""
-    edited = own_writes(shop.project) & set(changed_paths(shop.git, commit, shop.trees.snapshot()))
+    own = own_writes(shop.project).intersection(_books(shop))
+    edited = own & set(changed_paths(shop.git, commit, shop.trees.snapshot())) if own else own
     for path in _books(shop):
         file = shop.project.root / path
         if path in edited or shop.git.read(commit, path) is None:
             with suppress(CockpitError):  # an edit may have taken the story out
-                write_atomic(file, _entered(shop, story, attempt, path, file.read_bytes() if file.exists() else b""))
-                record_own_writes(shop.project, [file])
+                content = file.read_bytes() if file.exists() else b""
+                entered = _entered(shop, story, attempt, path, content)
+                # A crash may have come between this write and the journal.
+                if path != PROGRESS_FILE or not content.endswith(entered[len(content) :].lstrip(b"\r\n\0")):
+                    write_own(shop.project, path, entered)
 
 
 def _entered(shop: Workshop, story: StoryState, attempt: Attempt, path: str, content: bytes) -> bytes:

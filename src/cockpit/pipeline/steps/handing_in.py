@@ -10,6 +10,7 @@ from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.text.secrets import mask
 from cockpit.workspace.checkout import CheckoutState
+from cockpit.workspace.own_writes import forget_replaced_writes
 from cockpit.workspace.project import HARNESS_DIR
 
 
@@ -47,4 +48,5 @@ def take_story(shop: Workshop, story: StoryState) -> None:
     elif brief:
         shop.record(e.Briefed(story=story.id, start=brief.start, before=brief.before))
     else:
+        forget_replaced_writes(shop.project)
         shop.record(e.Briefed(story=story.id, start=shop.trees.snapshot(), before=CheckoutState.capture(shop.project)))

@@ -8,7 +8,7 @@ from cockpit.pipeline.papers.artifacts import FILES
 from cockpit.pipeline.papers.feedback import findings_text, sent_back_text
 from cockpit.pipeline.questions import NeedsPerson, Topic
 from cockpit.pipeline.stages import TABLE, Move, Stage
-from cockpit.pipeline.state import RunState
+from cockpit.pipeline.state import RunState, Standing
 from cockpit.pipeline.steps.audit_gate import code_subject, failed_audit, series_of
 from cockpit.pipeline.steps.branch import require_untouched
 from cockpit.pipeline.steps.closing import close
@@ -28,7 +28,7 @@ def judge(shop: Workshop) -> None:
     require_untouched(shop)
     if visit.sent_back:
         _send_back(shop, visit.sent_back)
-    elif state.next_story():
+    elif state.next_story() or (not state.partial and state.standing(Standing.OPEN, Standing.SKIPPED)):
         shop.record(e.Moved(move=Move.REIMPLEMENT, by_person=True))
     elif state.verification is None or state.verification.commit != state.head:
         shop.record(e.Moved(move=Move.REVERIFY))
@@ -42,7 +42,7 @@ def judge(shop: Workshop) -> None:
         _route(shop, fault, audit_repair(state, report))
     elif visit.approval:
         close(shop)
-    elif shop.unattended and visit.calibrated is None and (series := _alarmed_series(shop)):
+    elif shop.unattended and visit.calibrated is None and (series := alarmed_series(shop)):
         shop.progress(tr("Testing the auditor with a planted defect"))
         result = drift.calibrate(shop.project, state.settings, series=series, should_stop=shop.should_stop)
         shop.record(e.Calibrated(passed=result.passed))
@@ -68,7 +68,7 @@ def alarm_stands(project: Project, state: RunState) -> bool:
     )
 
 
-def _alarmed_series(shop: Workshop) -> str | None:
+def alarmed_series(shop: Workshop) -> str | None:
     """Where to plant the defect: in what the run had audited last."""
     if not alarm_stands(shop.project, shop.state):
         return None

@@ -2,18 +2,19 @@
 
 from pathlib import Path
 
-from cockpit.errors import Stopped
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.papers.feedback import findings_text
 from cockpit.pipeline.questions import NeedsPerson, Topic
 from cockpit.pipeline.runs import current_run
-from cockpit.pipeline.steps.branch import checked_out_elsewhere
+from cockpit.pipeline.steps.branch import checked_out_elsewhere, require_untouched
 from cockpit.pipeline.steps.verifying import run_every_check
+from cockpit.pipeline.work import require_no_git_operation
 from cockpit.pipeline.workshop import Workshop
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.workspace.files import write_atomic
-from cockpit.workspace.git import Git, GitError
+from cockpit.workspace.git import NO_UPKEEP, Git, GitError
+from cockpit.workspace.git_locks import CHECKOUT_FILES, taking_locks
 from cockpit.workspace.project import ARCHIVE_DIR, PROGRESS_FILE, RULES_FILE, Project
 from cockpit.workspace.run_lock import Busy, run_lock
 from cockpit.workspace.trees import Trees
@@ -32,34 +33,72 @@ def catch_up(shop: Workshop) -> bool:
         raise _given_up(shop, tr("It builds on {branch}, which would come with it. Merge that first.", branch=earlier))
     if git.is_ancestor(tip, shop.head):
         return False
+    require_no_git_operation(shop.project)
+    require_untouched(shop)
+    write_atomic(_note(shop), f"{shop.head} {tip}")
+    try:
+        _merge_and_verify(shop, start, tip)
+    finally:
+        take_back(shop)
+    return True
+
+
+def take_back(shop: Workshop) -> None:
+    """A merge stands only once it is verified and journalled. Whatever else came of one is saved and undone."""
+    git, state, note = shop.git, shop.state, _note(shop)
+    if not note.exists() or git.branch() != state.branch:
+        return
+    ours, theirs = note.read_text().split()
+    here, *parents = git.run("rev-list", "--parents", "-1", "HEAD").split()
+    if (
+        ours == shop.head
+        and state.verification
+        and state.verification.merging
+        and state.verification.commit == here != ours
+    ):
+        shop.record(e.Based(commit=here, expected=git.tree_of(here), base=theirs))
+    elif ours == shop.head and (here == ours or parents == [ours, theirs]):
+        brought = {*git.fields("diff", "--name-only", "--no-renames", "-z", f"{ours}...{theirs}", "--")}
+        brought |= {
+            *git.differences(ours, here),
+            *git.fields("diff-index", "--cached", "--name-only", "-z", ours, "--"),
+        }
+        disk = shop.trees.snapshot()
+        undone = brought.intersection(shop.work.touched(ours, disk))
+        shop.work.replace(disk, shop.trees.overlay(disk, ours, undone), "merge")
+        shop.work.point(state.branch, ours)
+        with taking_locks(shop.project, *CHECKOUT_FILES):
+            git.run("merge", "--quit")
+    note.unlink()
+
+
+def _merge_and_verify(shop: Workshop, start: str, tip: str) -> None:
+    git, state = shop.git, shop.state
     attributes = shop.journal.folder / "merge-attributes"
     write_atomic(attributes, "".join(f"/{path} merge=union\n" for path in _JOINED))
-    options = ("--no-edit", "--no-ff", "--no-autostash", "-m", f"Merge {start} into {shop.state.branch}")
-    done = git.attempt("-c", f"core.attributesFile={attributes}", "merge", *options, tip)
+    options = ("--no-edit", "--no-ff", "--commit", "--no-autostash", "-m", f"Merge {start} into {state.branch}")
+    shop.trees.save_what_is_in_the_way(shop.trees.snapshot(), tip)
+    with taking_locks(shop.project, *CHECKOUT_FILES, f"refs/heads/{state.branch}"):
+        done = git.attempt(*NO_UPKEEP, "-c", f"core.attributesFile={attributes}", "merge", *options, tip)
     if done.returncode:
         conflicts = ", ".join(git.fields("diff", "--name-only", "-z", "--diff-filter=U"))
-        git.attempt("merge", "--abort")
         cause = one_line(conflicts or (done.stderr or done.stdout).decode(errors="replace"))
         advice = tr(
             "Merge {branch} into this branch by hand and approve again, or approve without merging.", branch=start
         )
         raise _given_up(shop, tr("The merge conflicts: {cause}", cause=cause), advice)
-    merged = git.head() or ""
-    try:
-        verified = run_every_check(shop, merged)
-    except (NeedsPerson, Stopped):
-        _undo(shop, merged)
-        raise
+    verified = run_every_check(shop, git.head() or "")
     if failures := [each for each in verified.judgement.findings if each.id not in shop.state.waivers]:
-        _undo(shop, merged)
         raise _given_up(shop, tr("Merged with {branch}, the checks fail.", branch=start), findings_text(failures))
     shop.record(verified.model_copy(update={"merging": True}))
-    shop.record(e.Based(commit=merged, expected=git.tree_of(merged), base=tip))
-    return True
 
 
 def fast_forward(shop: Workshop) -> None:
     start = shop.state.opened.start_branch or ""
+    if shop.work.is_at(start, shop.head):  # a crash came between the merge and the journal
+        shop.record(e.Merged(into=start))
+        return
+    require_untouched(shop)
     if catch_up(shop):
         return
     if folder := checked_out_elsewhere(shop, start):
@@ -95,9 +134,8 @@ def _merge_in(shop: Workshop, other: Project) -> None:
         ) from None
 
 
-def _undo(shop: Workshop, merged: str) -> None:
-    shop.work.set_work(shop.work.look(merged, shop.examiner.generated()), shop.git.tree_of(shop.head), "merge")
-    shop.work.point(shop.state.branch, shop.head)
+def _note(shop: Workshop) -> Path:
+    return shop.journal.folder / "merging"
 
 
 def _given_up(shop: Workshop, summary: str, detail: str = "") -> NeedsPerson:

@@ -25,8 +25,7 @@ from cockpit.plans.reader import parse_plan
 from cockpit.text.decoding import read_document
 from cockpit.text.markdown import sections
 from cockpit.text.messages import tr, trn
-from cockpit.workspace.files import write_atomic
-from cockpit.workspace.own_writes import record_own_writes
+from cockpit.workspace.own_writes import write_own
 from cockpit.workspace.settings import Role
 
 _PLAN_MARK = re.compile(r"^\s*<!--\s*plan\s*-->\s*$", re.IGNORECASE | re.MULTILINE)
@@ -58,6 +57,13 @@ def design(shop: Workshop) -> None:
         shop.record(e.Moved(move=Move.REPAIR, feedback=sent_back_text(visit.sent_back), by_person=True))
     elif not visit.written:
         _write_design(shop)
+    elif (
+        not visit.filed
+        and (written := shop.state.documents[Stage.DESIGN].versions[-1]).plan_text
+        and not written.problems
+    ):
+        _save_plan(shop, written.plan_path or "", written.plan_text)
+        shop.record(e.Filed())
     elif document_stands(shop):
         if visit.approval:
             shop.advance()
@@ -115,8 +121,6 @@ def _write_design(shop: Workshop) -> None:
         plan_text = ""
     else:
         problems += _plan_faults(shop, plan_text, path)
-        if not problems:
-            _save_plan(shop, path, plan_text)
     author = _author(shop, "designer")
     shop.record(
         e.Written(
@@ -183,5 +187,4 @@ def _save_plan(shop: Workshop, path: str, text: str) -> None:
         content = content if story.is_repair else mark_story(content, path, story.id)
     if file.exists():
         shop.work.save("earlier-plan", shop.trees.with_file(shop.head, path, file.read_bytes()))
-    write_atomic(file, content)
-    record_own_writes(shop.project, [file])
+    write_own(shop.project, path, content)

@@ -40,7 +40,8 @@ def collect(shop: Workshop, attempt: Attempt) -> None:
     subjects = shop.git.attempt("log", "--format=%s", f"{shop.head}..HEAD", "--").stdout.decode(errors="replace")
     if attempt.worked is None:
         _record_generation(shop, attempt, look.work)
-    shop.record(e.Worked(tree=look.work, ref=ref, subjects=tuple(subjects.splitlines())))
+    branch = shop.git.branch() or "HEAD"
+    shop.record(e.Worked(tree=look.work, ref=ref, subjects=tuple(subjects.splitlines()), branch=branch))
 
 
 def _ref_name(attempt: Attempt) -> str:

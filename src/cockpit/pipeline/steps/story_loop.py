@@ -10,7 +10,7 @@ from cockpit.pipeline.papers.briefs import story_brief
 from cockpit.pipeline.papers.feedback import what_was_tried
 from cockpit.pipeline.questions import NeedsPerson, Topic
 from cockpit.pipeline.state import PERSON, Attempt, Standing, StoryState
-from cockpit.pipeline.steps.branch import adopt_edits, leave_papers_alone, require_untouched
+from cockpit.pipeline.steps.branch import adopt_edits, leave_papers_alone, require_not_strayed, require_untouched
 from cockpit.pipeline.steps.commits import commit_story
 from cockpit.pipeline.steps.handing_in import take_story
 from cockpit.pipeline.steps.shelf import clear_desk, take_from_shelf
@@ -20,7 +20,7 @@ from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
 from cockpit.workspace.changes import Change
 from cockpit.workspace.checkout import CheckoutState
-from cockpit.workspace.own_writes import record_own_writes
+from cockpit.workspace.own_writes import forget_replaced_writes, record_own_writes
 from cockpit.workspace.project import PROGRESS_FILE
 
 
@@ -30,6 +30,7 @@ def finish_attempt(shop: Workshop) -> bool:
     attempt = story.last if story else None
     if story is None or attempt is None or attempt.tidied:
         return False
+    require_not_strayed(shop, attempt)
     if attempt.worked is None:
         collect(shop, attempt)
     elif attempt.judged is None and not attempt.commit_tries and shop.look().work != attempt.worked.tree:
@@ -89,6 +90,7 @@ def _attempt(shop: Workshop, story: StoryState) -> None:
     rung = rungs(state)[index]
     shop.await_turn(rung.agent, for_attempt=True)
     start = require_untouched(shop).disk
+    forget_replaced_writes(shop.project)
     brief = story_brief(shop.project, state, story, router=rung.router)
     before = _before(shop, story)
     shop.record(e.Started(story=story.id, agent=rung.agent, rung=index, router=rung.router, start=start, before=before))

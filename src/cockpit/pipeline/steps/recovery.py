@@ -1,0 +1,37 @@
+"""Deal with what a killed runner or a failed write left half done, before the journal's next step is taken."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+
+from cockpit.agents.family import end_leftovers
+from cockpit.pipeline.steps.merging import take_back
+from cockpit.pipeline.workshop import Workshop
+from cockpit.workspace.files import DRAFT_PATTERN, is_held
+from cockpit.workspace.git_locks import clear_own_locks
+from cockpit.workspace.own_writes import keep_recording
+
+_SCRATCH_SECONDS = 3600
+
+
+def clear_wreckage(shop: Workshop) -> None:
+    """Once, when a runner takes the run up."""
+    end_leftovers(shop.project)
+    clear_own_locks(shop.project)
+    keep_recording(shop.project)
+    drafts = shop.git.attempt("ls-files", "-z", "--others", "--exclude-standard", f":(glob)**/{DRAFT_PATTERN}").stdout
+    for draft in (shop.project.root / os.fsdecode(path) for path in drafts.split(b"\0") if path):
+        with suppress(OSError):
+            if not is_held(draft):
+                draft.unlink()
+    for folder in shop.project.checkout_dir.glob("index-*"):
+        with suppress(OSError):
+            if folder.stat().st_mtime < time.time() - _SCRATCH_SECONDS:  # a younger one may be an onlooker's
+                shutil.rmtree(folder)
+
+
+def complete_moves(shop: Workshop) -> None:
+    """Before every step, so that none takes half-moved files for somebody's edits."""
+    shop.trees.finish_restoring()
+    take_back(shop)

@@ -1,0 +1,169 @@
+"""Run cockpit in a forked process that SIGKILLs itself at each point where it has not died yet, and resume it.
+
+The points are the durable writes, and the middle and the end of each git command that writes. git dies for real too:
+at its first write, with its lock taken, or inside a hook.
+"""
+
+import json
+import os
+import resource
+import signal
+import traceback
+from collections import Counter
+from pathlib import Path
+
+import psutil
+
+from cockpit.pipeline import runner
+from cockpit.pipeline.steps import commits
+from cockpit.workspace.git import Git
+
+# A resumed run writes these again, so their number says nothing of how far it has come.
+_REPEATABLE = {"Resumed", "Started", "Called", "Returned", "Worked", "Arranged", "Committing", "Withdrawn", "Asked"}
+_REPEATABLE |= {"Left", "Rebased", "Classed"}
+_HOOKS = {
+    "commit": ("pre-commit", "reference-transaction", "post-commit"),
+    "merge": ("pre-merge-commit", "reference-transaction"),
+}
+
+
+class Unharmed:
+    """The same verbs, with nothing killed."""
+
+    def __init__(self, shop):
+        self.shop = shop
+
+    def do(self, action, *, yes=False):
+        action()
+
+    def resume(self, *, yes=False):
+        self.do(lambda: self.shop.resume(yes=yes), yes=yes)
+
+    def settle(self):
+        self.do(self.shop.settle)
+
+    def unpark(self):
+        self.do(lambda: runner.unpark(self.shop.project))
+
+
+class Killer(Unharmed):
+    """`by_kind` kills once for each kind of point. With a `stride` only every nth point is fatal, from `offset`."""
+
+    def __init__(self, shop, *, by_kind=False, passed=None, stride=1, offset=0):
+        super().__init__(shop)
+        self.by_kind, self.passed = by_kind, [] if passed is None else passed
+        self.stride, self.offset, self.kills = stride, offset, 0
+        self._report, self._counts = shop.outside / "points", Counter()
+
+    def do(self, action, *, yes=False):
+        step = action
+        while self._is_killed_in(step):
+            self.kills += 1
+            step = action if self.shop.state is None else lambda: self.shop.resume(yes=yes)
+
+    def _is_killed_in(self, action):
+        self._report.write_text("")
+        if (child := os.fork()) == 0:
+            try:
+                self._arm()
+                action()
+                os._exit(0)
+            except BaseException:
+                traceback.print_exc()
+                os._exit(1)
+        ending = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        self.passed += self._report.read_text().splitlines()
+        assert ending in (0, -signal.SIGKILL), f"it failed after {self.passed[-3:]}"
+        return bool(ending)
+
+    def _arm(self):
+        fsync, attempt, supervise = os.fsync, Git.attempt, commits.supervise
+
+        def after_fsync(descriptor):
+            fsync(descriptor)
+            path = next(Path(file.path) for file in psutil.Process().open_files() if file.fd == descriptor)
+            if (name := self._write_name(path)) and self._is_fatal(name):
+                _die()
+
+        def around_attempt(git, *args, **options):
+            name = _git_write(args, options.get("env") or {})
+            return self._around(name, lambda *first: attempt(git, *first, *args, **options))
+
+        def around_commit(argv, **options):
+            return self._around("commit", lambda *first: supervise([argv[0], *first, *argv[1:]], **options))
+
+        os.fsync, Git.attempt, commits.supervise = after_fsync, around_attempt, around_commit
+
+    def _around(self, name, call):
+        if name is None:
+            return call()
+        if self._is_fatal(f"in git {name}"):
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))  # SIGXFSZ gives git no chance to clean up
+            call()
+            _die()
+        for hook in _HOOKS.get(name, ()):
+            if self._is_fatal(f"in {hook} of git {name}"):
+                call("-c", f"core.hooksPath={self._killing_hook(hook)}")
+                _die()
+        result = call()
+        if self._is_fatal(f"after git {name}"):
+            _die()
+        return result
+
+    def _killing_hook(self, name):
+        hook = self.shop.outside / f"hooks-{name}" / name
+        hook.parent.mkdir(exist_ok=True)
+        when = "grep -q refs/heads || exit 0" if name == "reference-transaction" else ""
+        hook.write_text(f"#!/bin/sh\n{when}\nkill -9 {os.getpid()} $PPID\n")
+        hook.chmod(0o755)
+        return hook.parent
+
+    def _write_name(self, path):
+        if path.name == "journal.jsonl":
+            return "entry"
+        if path.name == "own-writes.jsonl":
+            return "own write"
+        if path.name.startswith(".cockpit-") and ".git" not in path.parts:
+            return "baton" if ".agent" in path.parts else "draft"
+        return None
+
+    def _is_fatal(self, name):
+        journals = sorted(self.shop.root.glob(".git/cockpit/runs/*/journal.jsonl"))
+        entries = [json.loads(line) for line in journals[-1].read_text().splitlines()] if journals else []
+        last = entries[-1]["type"] if entries else "nothing"
+        if self.by_kind or name == "baton" or (name, last) == ("entry", "Resumed"):
+            point = f"{name} {last}" if name == "entry" else name
+        else:
+            place = f"{_progress(entries)} {name}"
+            self._counts[place] += 1
+            point = f"{place} #{self._counts[place]}"
+        if point in self.passed:
+            return False
+        self.passed.append(point)
+        with self._report.open("a") as report:
+            report.write(f"{point}\n")
+        return len(self.passed) % self.stride == self.offset
+
+
+def _progress(entries):
+    entries = [entry for entry in entries if entry["type"] != "Resumed"]
+    lasting = [e for e in entries if e["type"] not in _REPEATABLE and not e.get("judgement", {}).get("unavailable")]
+    calls = [entry.get("role") for entry in entries if entry["type"] in ("Called", "Returned")]
+    built = sum(pair == ("implementer", None) for pair in zip(calls, calls[1:], strict=False))
+    desk = next((entry["desk"] for entry in reversed(entries) if entry["type"] == "Arranged"), None)
+    return f"{len(lasting)}/{built}/{desk} since {entries[-1]['type'] if entries else 'nothing'}:"
+
+
+def _git_write(args, env):
+    if "update-ref" in args:
+        return "update-ref of a copy" if any(arg.startswith("refs/cockpit/") for arg in args) else "update-ref"
+    if "read-tree" in args:
+        return "read-tree -u" if "-u" in args else None if "GIT_INDEX_FILE" in env else "read-tree"
+    if "symbolic-ref" in args:
+        return "symbolic-ref" if "-m" in args else None
+    return "merge" if "merge" in args and "--quit" not in args else None
+
+
+def _die():
+    os.kill(os.getpid(), signal.SIGKILL)

@@ -1,0 +1,178 @@
+"""Runs that between them take every kind of step. Each drives `shop` through `runs`, which may be killing it."""
+
+import re
+
+from cockpit.pipeline import beside, runner
+from cockpit.pipeline.entries import Halted
+from cockpit.pipeline.opening import opening_for
+from cockpit.pipeline.stages import Flow
+from tests.cast import BROKEN, DOUBTFUL, MENDED, PLAN, analysis, design, plan
+
+TASK = "todo/pending/step01_login.md"
+
+
+def part(number, **more):
+    return {"write": {f"src/us_00{number}.py": f"VALUE = {number}\n"}, **more}
+
+
+def begin(shop, runs, target=PLAN, **options):
+    named = str(shop.root / target) if (shop.root / target).is_file() else target
+    runs.do(lambda: runner.run(shop.project, opening_for(shop.project, named, **options)))
+
+
+def approve(shop, runs, **options):
+    shop.person.approve(**options)
+    runs.resume()
+
+
+def rejection_and_merge(shop, runs):
+    tampering = {"write": BROKEN["write"] | {PLAN: plan(ticked=[1])}, "sh": "git commit -qam wip"}
+    shop.set_up(attempts=2).script(implementer=[tampering, MENDED])
+    begin(shop, runs)
+    approve(shop, runs)
+    shop.git("switch", "-q", "main")
+    shop.commit({"src/other.py": "OTHER = 1\n", "progress.txt": "Theirs\n"}, "theirs")
+    shop.git("switch", "-q", "cockpit/shop")
+    approve(shop, runs, merge=True)
+
+
+def merge_after_done(shop, runs):
+    shop.set_up().script(implementer=[part(1)]).run()
+    shop.git("switch", "-q", "main")
+    shop.commit({"src/other.py": "OTHER = 1\n"}, "theirs")
+    shop.git("switch", "-q", "cockpit/shop")
+    approve(shop, runs, merge=True)
+
+
+def held_and_shelved(shop, runs):
+    shop.set_up({PLAN: plan(2)}).script(implementer=[DOUBTFUL, part(2)])
+    begin(shop, runs)
+    approve(shop, runs)
+    shop.person.waive(shop.state.stories["US-001"].last.findings[0].id, "known")
+    runs.resume(yes=True)
+
+
+def hooks_and_ignored_books(shop, runs):
+    shop.set_up({".gitignore": "/tasks/\n/progress.txt\n"}, roles=["reviewer"]).script(implementer=[part(1)])
+    shop.hook("pre-commit", "grep -q tidy src/us_001.py || { echo '# tidy' >> src/us_001.py; git add src; }")
+    begin(shop, runs)
+    approve(shop, runs)
+    approve(shop, runs)
+
+
+def amendment_and_skip(shop, runs):
+    shop.set_up().script(implementer=[BROKEN, BROKEN, part(2)]).run()
+    shop.write({PLAN: plan(2)})
+    shop.person.amend()
+    runs.resume()
+    shop.person.skip()
+    runs.resume()
+    approve(shop, runs)
+    approve(shop, runs)
+
+
+def develop(shop, runs):
+    files = {TASK: "# Login\n\nLet people log in.\n"}
+    shop.set_up(files, roles=["auditor", "verifier"], audits=["design", "judge"])
+    shop.script(implementer=[part(1), MENDED])
+    begin(shop, runs, TASK, flow=Flow.DEVELOP)
+    approve(shop, runs)
+    approve(shop, runs)
+    shop.person.reject("Mend the cart")
+    runs.resume()
+    approve(shop, runs)
+
+
+def park_and_abort(shop, runs):
+    shop.set_up().write({PLAN: plan(2)})
+    shop.script(implementer=[part(1), BROKEN]).run()
+    shop.person.halt(Halted(how="park"))
+    runs.settle()
+    assert (shop.state, shop.git("status", "--porcelain", "--branch")) == (None, f"## main\n M {PLAN}")
+    runs.unpark()
+    assert shop.git("status", "--porcelain", "--branch") == "## cockpit/shop\n M src/cart.py"
+    shop.person.halt(Halted(how="abort"))
+    runs.settle()
+
+
+def beside_with_a_park(shop, runs):
+    shop.set_up().write({"src/mine.py": "MINE = 1\n"})
+    begin(shop, runs, beside=True)
+    approve(shop, runs)
+    shop.write({"src/half.py": "HALF = 1\n"})
+    shop.person.halt(Halted(how="park"))
+    runs.settle()
+    shop.commit({"src/hotfix.py": "FIX = 1\n"}, "hotfix")
+    runs.unpark()
+    runs.resume()
+    hand_in(shop, runs, {})
+    approve(shop, runs)
+
+
+def beside_from_a_sentence(shop, runs):
+    shop.set_up()
+    begin(shop, runs, "add login", beside=True)
+    hand_in(shop, runs, {".agent/harness/_analysis.md": analysis()})
+    approve(shop, runs)
+    body, _, written_plan = design().partition("<!-- plan -->\n")
+    hand_in(shop, runs, {".agent/harness/_design.md": body, "tasks/prd-add-login.md": written_plan})
+    approve(shop, runs)
+    hand_in(shop, runs, BROKEN["write"])
+    hand_in(shop, runs, MENDED["write"])
+    approve(shop, runs)
+
+
+def hand_in(shop, runs, files):
+    shop.write(files)
+    beside.submit(shop.project)
+    runs.resume()
+
+
+SCENARIOS = (
+    rejection_and_merge,
+    merge_after_done,
+    held_and_shelved,
+    hooks_and_ignored_books,
+    amendment_and_skip,
+    develop,
+    park_and_abort,
+    beside_with_a_park,
+    beside_from_a_sentence,
+)
+
+
+def outcome(shop):
+    """All that must be the same however often the run was killed."""
+    state = shop.state
+
+    def comparable(text):
+        """Less what names the run, its scratch folder, or the number of an attempt that a kill cut short."""
+        text = re.sub(r"attempt \d+", "attempt", text.replace(state.id, "RUN"))
+        return re.sub(r"index \w+\.\.\w+", "", text).splitlines()
+
+    work = ("--", ".", ":!docs/harness", ":!cockpit.yaml")
+    files = [path for path in sorted(shop.root.rglob("*")) if path.is_file()]
+    shown = [path for path in files if path.relative_to(shop.root).parts[0] in ("src", "tasks", "todo", "progress.txt")]
+    branches = shop.git("branch", "--format=%(refname:short)").split()
+    return {
+        "end": (state.stage, state.question, state.merged_into, state.reviewed, +state.repairs),
+        "status": comparable(shop.git("status", "--porcelain", "--branch", "--untracked-files=all")),
+        "subjects": {name: shop.git("log", "--topo-order", "--format=%s", name).splitlines() for name in branches},
+        "commits": {
+            name: comparable(shop.git("log", "--topo-order", "-p", "--format=%s", name, *work)) for name in branches
+        },
+        "change": comparable(shop.git("diff", state.base, state.head, *work)),
+        "files": {str(path.relative_to(shop.root)): comparable(path.read_text()) for path in shown},
+        "verdicts": {
+            name: (story.standing, [each.verdict for each in story.attempts if each.verdict != "unavailable"])
+            for name, story in state.stories.items()
+        },
+        "builders": [call for call in shop.calls() if call[0] == "implementer"],
+        "baton": f"State: {state.stage}" in shop.read(".agent/harness/_baton.md"),
+        "debris": [
+            path.name
+            for path in files
+            if re.fullmatch(r".*\.lock|MERGE_HEAD", path.name)
+            and "cockpit" not in path.parent.parts[len(shop.root.parts) : len(shop.root.parts) + 2]
+        ],
+    }
