@@ -1,6 +1,7 @@
 """Changes worth reviewing: a run at its final review, and a working tree with every odd kind of file."""
 
 import json
+import shutil
 
 from tests.cast import PLAN
 
@@ -27,6 +28,17 @@ GUARDED = DISCOUNTED.replace("    return sum", "    percent = min(percent, 100)\
 
 def deduction(points, title, quote, line=5):
     return {"points": points, "title": title, "file": "src/cart.py", "line": line, "quote": quote}
+
+
+def at_final_review(shop, tmp_path_factory):
+    """It is played once, and copied for each test."""
+    played = tmp_path_factory.getbasetemp() / "final-review"
+    if played.exists():
+        shutil.copytree(played, shop.root, dirs_exist_ok=True)
+    else:
+        to_final_review(shop)
+        shutil.copytree(shop.root, played)
+    return shop
 
 
 def to_final_review(shop):

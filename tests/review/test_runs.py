@@ -12,7 +12,7 @@ from cockpit.review.viewer import Viewer
 from cockpit.rules.events import read_events
 from cockpit.workspace.run_lock import Busy, run_lock
 from tests.cast import BROKEN, DOUBTFUL, PLAN, analysis, plan
-from tests.review.scenes import approve_plan, to_final_review
+from tests.review.scenes import approve_plan, at_final_review
 
 
 def look(shop, **request):
@@ -24,8 +24,8 @@ def changes(files):
     return [line.sign + line.text for line in lines if line.sign != " "]
 
 
-def test_the_final_change_with_its_rounds_scopes_and_report(shop):
-    to_final_review(shop)
+def test_the_final_change_with_its_rounds_scopes_and_report(shop, tmp_path_factory):
+    at_final_review(shop, tmp_path_factory)
     desk = look(shop)
     assert [subject.key for subject in desk.subjects][:4] == ["change", "story:US-001", "story:FIX-1", "plan"]
     assert [(note.id, note.kind, note.line) for note in desk.notes] == [("F2", "deduction", 6), ("F1", "fixed", 5)]

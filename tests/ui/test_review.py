@@ -1,14 +1,12 @@
 """The Review screen, by its keys."""
 
-import shutil
-
 import pytest
 
 from cockpit.app import CockpitApp
 from cockpit.review.notebook import Notebook
 from cockpit.text.messages import set_language
 from tests.cast import DOUBTFUL
-from tests.review.scenes import CART, approve_plan, odd_files, to_final_review
+from tests.review.scenes import CART, approve_plan, at_final_review, odd_files
 from tests.support import Repo, wait_for
 from tests.ui.driver import Pane, needs_tmux, pane, tmux
 
@@ -17,14 +15,7 @@ TASK = "# Discounts\n\n## Acceptance criteria\n- [ ] A discount lowers the total
 
 @pytest.fixture
 def final(shop, tmp_path_factory):
-    """A run at its final review. It is played once, and copied for each test."""
-    played = tmp_path_factory.getbasetemp() / "final-review"
-    if played.exists():
-        shutil.copytree(played, shop.root, dirs_exist_ok=True)
-    else:
-        to_final_review(shop)
-        shutil.copytree(shop.root, played)
-    return shop
+    return at_final_review(shop, tmp_path_factory)
 
 
 async def keys(view, *presses):
@@ -117,7 +108,16 @@ async def test_search_hidden_lines_and_a_line_taller_than_the_pane(repo):
         await keys(view, "J", "j")
         for _ in range(9):
             view.app.screen.moving_view().move(1)
-        assert view.app.screen.panes.file.path == "long.txt"
+        await keys(view)
+        assert "END" not in view.text and "word word" in view.text
+        for _ in range(46):
+            view.app.screen.moving_view().move(1)
+        await keys(view)
+        assert "END" in view.text
+        await view.pilot.click("#tabs", offset=(16, 0))
+        await view.pilot.double_click("#files", offset=(5, 0))
+        await keys(view)
+        assert "▾ ○ M cart.py" in cursor_row(view)
         await keys(view, "/")
         await view.type("needle")
         await view.sees("/ 1/1")

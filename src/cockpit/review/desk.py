@@ -88,7 +88,7 @@ class Desk:
     terms: str = ""
     """What approving a document would put in force."""
     folders: list[Path] = field(default_factory=list)
-    """Outside a run, where a change of the work would show."""
+    """With no run open, where a change of the work would show."""
 
     @property
     def state(self) -> RunState | None:
@@ -147,7 +147,7 @@ def lay_out(viewer: Viewer, request: Request, last: Desk | None = None) -> Desk:
         desk.terms = dossier(viewer.project, state, state.question)
     _annotate(desk, [*_findings(desk, request.verified), *_comments(desk)])
     desk.hunks = {file.path: _hunks(desk, file, request.opened) for file in desk.files}
-    desk.folders = [] if state else _folders(desk)
+    desk.folders = _folders(desk) if state is None or (state.closed and request == Request()) else []
     return desk
 
 

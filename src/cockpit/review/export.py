@@ -96,7 +96,7 @@ def _audits(state: RunState) -> Iterator[str]:
             body = re.sub(r"(?m)^## (.*)", r"**\1**", audits.as_markdown(report).split("\n\n", 2)[2])
             outcome = audits.headline(report) if report.grade else tr("unavailable")
             alarm = f" ! {_text(audits.drift_warning(report.auditor))}" * report.drift
-            yield f"<details><summary>{stage}: {outcome}{alarm}</summary>\n\n" + body.replace("@", "@\u200b")
+            yield f"<details><summary>{stage}: {outcome}{alarm}</summary>\n\n" + body.strip().replace("@", "@\u200b")
             yield "</details>"
 
 

@@ -23,7 +23,7 @@ _PATCH = ("diff-tree", "-r", "-p", "--find-renames", "--histogram", "--no-ext-di
 def read_diff(viewer: Viewer, old: str, new: str) -> list[FileDiff]:
     git = viewer.git
     changes = Change(git, old, new).files
-    patch = git.raw(*_PATCH, "--submodule=short", "--ignore-submodules=none", old, new)
+    patch = git.raw(*_PATCH, "--inter-hunk-context=2", "--submodule=short", "--ignore-submodules=none", old, new)
     # A file that changes its type has two patches under one header.
     patches: dict[bytes, list[bytes]] = {}
     for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]:

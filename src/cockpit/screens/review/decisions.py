@@ -37,6 +37,7 @@ async def confirm(screen: "Reader") -> bool:
     state = desk.state
     assert state
     unread = await screen.in_background(tr("reading"), lambda job: verdicts.unreviewed(desk))
+    screen.update_bars()
     can_merge = verdicts.can_merge(state)
     keys = [_KEEP, _MERGE] if can_merge else [_APPROVE, *[_LIGHTER] * bool(lighter_flows(state))]
     answer = await app.push_screen_wait(Pager(tr("Confirm?"), _cautions(desk, state, unread, can_merge), keys))

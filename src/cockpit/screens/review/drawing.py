@@ -23,7 +23,7 @@ from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, ink, join, plai
 DARK = {
     "+": "on #0f3318",
     "-": "on #3f1518",
-    "+word": "bold on #146626",
+    "+word": "bold on #0c7522",
     "-word": "bold on #86202a",
     "keyword": "#d2a8ff",
     "string": "#a5d6ff",

@@ -89,6 +89,7 @@ class Panes:
             self.sheet, self.folds = None, {}
         self._flagged = {note.file for note in desk.notes if note.kind in (*OPEN_KINDS, "draft")}
         self.lay_out(desk)
+        self._side.set_class(not (desk.state or desk.report or desk.judgement), "-brief")
         self.entries = entries = report.entries(desk, self._hint, self._advice())
         self.report.show_items(
             len(entries), lambda i, width: entries[i].rows(width), 0 if is_new else self.report.cursor

@@ -67,18 +67,21 @@ class Reader(MainScreen):
         self.request = request or self.request
         async with self.loading_lock:
             last = self.panes.sheet.desk if self.panes.sheet else None
+            problem = ""
             try:
                 with nullcontext() if last else long_lived():
                     desk = await asyncio.to_thread(lay_out, self.viewer, self.request, last)
                 desk.pages = desk.notebook.read()  # a mark may have been made meanwhile
             except (CockpitError, OSError) as error:
-                self.panes.say(str(error), BAD)
+                problem = str(error)
+            if not self.app.is_running:
+                return
+            if problem:
+                self.panes.say(problem, BAD)
             else:
-                if self.is_attached:
-                    self.panes.show(desk)
-        if self.is_attached:
-            self.update_bars()
-            self.post_message(FoldersChanged())
+                self.panes.show(desk)
+        self.update_bars()
+        self.post_message(FoldersChanged())
 
     def folders(self) -> list[Path]:
         return self.desk.folders if self.panes.sheet else [self.project.root]

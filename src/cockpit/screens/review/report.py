@@ -51,7 +51,7 @@ def entries(desk: Desk, hint: Hint, advice: str) -> list[Entry]:
     irregular = exceptions(state) if state and desk.subject.key == CHANGE else []
     return [
         *_situation(desk, hint),
-        *_section(tr("First step"), [_text(advice)] * bool(advice)),
+        *_section(tr("First step"), [_text(advice)] * bool(advice and not desk.files)),
         *_section(tr("Blind audit"), _audit(desk, hint)),
         *_section(tr("Open findings"), map(_note, found)),
         *_section(tr("Your comments"), map(_note, drafts)),

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from cockpit.pipeline.questions import ANSWERS
 from cockpit.review import verdicts
 from cockpit.review.desk import NO_RUN, SINCE_WORDS, Desk, Request, earlier_runs
 from cockpit.review.export import run_report
-from cockpit.review.notebook import Draft
+from cockpit.review.notebook import Draft, Notebook
 from cockpit.review.subjects import BRANCH, WORKING, awaited
 from cockpit.screens import deciding
 from cockpit.screens.feed import RunFeed
@@ -24,12 +25,16 @@ from cockpit.screens.review.keys import FOOTERS, KEYS
 from cockpit.screens.review.reading import Reader
 from cockpit.screens.review.sheet import Place
 from cockpit.screens.run import tools
+from cockpit.text.decoding import read_document
 from cockpit.text.messages import tr
+from cockpit.text.quotes import find_quote
 from cockpit.widgets.dialogs import Choose, Option
 from cockpit.widgets.ink import QUIET, Line
 from cockpit.widgets.keys import Key
 from cockpit.workspace.settings import load_settings
 from cockpit.workspace.templates import bundled
+
+_REST_SECONDS = 0.25
 
 
 class ReviewScreen(Reader):
@@ -39,13 +44,14 @@ class ReviewScreen(Reader):
 
     def __init__(self, feed: RunFeed) -> None:
         super().__init__(feed)
-        self._moment: object = None
+        self._moment: tuple[str | None, int] = (feed.state.id if feed.state else None, 0)
+        self._rested_at = 0.0
         self._asked: object = None
         self._is_away = True
         self._queued = False
         self._read: Desk | None = None
         """The last desk whose diff was in view."""
-        self._deleted: list[Draft] = []
+        self._deleted: list[tuple[Notebook, Draft]] = []
 
     @property
     def is_settled(self) -> bool:
@@ -53,8 +59,9 @@ class ReviewScreen(Reader):
 
     async def open(self, subject: str) -> None:
         """A subject of this checkout's run."""
-        self.panes.active = "report"
-        await self.load(Request(subject=subject))
+        self.update()
+        self.panes.active, state = "report", self.feed.state
+        await self.load(Request(subject=None if state and subject == awaited(state) else subject))
 
     def on_mount(self) -> None:
         self.panes.say(tr("reading"), QUIET)
@@ -74,24 +81,34 @@ class ReviewScreen(Reader):
             self.panes.say(self.init_advice())
             return
         state = self.feed.state
-        moment, asked = state and (state.id, state.seq), state and (state.id, state.question, awaited(state))
-        if self._is_away and asked != self._asked:
+        moment = (state.id, state.seq) if state else (None, 0)
+        # What the person chose stays in view, until another run opens or they come back to a new question.
+        if moment[0] != self._moment[0] or (self._is_away and self._asked != self._question()):
             self.request, self.panes.active = Request(verified=self.request.verified), "report"
-        follows_files = self.panes.sheet is None or self.desk.state is None
-        touched = follows_files and changed != {self.project.checkout_dir}
+        if self._is_away or self.request.subject is None:
+            self._asked = self._question()
+        touched = bool(self.folders()) and changed != {self.project.checkout_dir}
         if (self._is_away or touched or moment != self._moment) and not self._queued:
             self._queued = True
             self.run_worker(self._catch_up())
         self.panes.report.redraw()  # its hints depend on whether a runner is at work
-        self._moment, self._asked, self._is_away = moment, asked, False
+        self._moment, self._is_away = moment, False
+
+    def _question(self) -> object:
+        state = self.feed.state
+        return state and (state.question, state.stage, state.head, awaited(state))
 
     async def _catch_up(self) -> None:
-        async with self.loading_lock:  # changes that come meanwhile share the one load
+        """Changes that come meanwhile share the one load, so a log that never rests costs little."""
+        async with self.loading_lock:
+            await asyncio.sleep(self._rested_at - time.monotonic())
             self._queued = False
         await self.load()
+        self._rested_at = time.monotonic() + _REST_SECONDS
 
     def update_bars(self) -> None:
-        super().update_bars()
+        if self.app.is_running:  # a load may end while the app closes
+            super().update_bars()
         if self.panes.sheet and self.panes.diff.display:
             self._read = self.desk
 
@@ -240,7 +257,7 @@ class ReviewScreen(Reader):
     async def do_delete(self) -> None:
         if draft := self.desk.draft(self.panes.note):
             self.desk.notebook.remove([draft.id])
-            self._deleted.append(draft)
+            self._deleted.append((self.desk.notebook, draft))
             self.tell(tr("Deleted. {key} brings it back.", key=self.key_for("undo").shown))
             await self.load()
 
@@ -248,7 +265,8 @@ class ReviewScreen(Reader):
         return self.needs_desk() or (None if self._deleted else tr("No comment has been deleted."))
 
     async def do_undo(self) -> None:
-        self.desk.notebook.put(self._deleted[-1])
+        notebook, draft = self._deleted[-1]
+        notebook.put(draft)
         self._deleted.pop()
         await self.load()
 
@@ -281,7 +299,10 @@ class ReviewScreen(Reader):
         if path := self.file_on_disk():
             block, (old, new) = self.sheet.at(self.panes.diff.cursor)
             line = new or old
-            self.edit_file(path, line.new if line else block.note.line if block.note else None)
+            number = line.new if line else block.note.line if block.note else None
+            # The file on disk may be a later version, or an artifact with its header.
+            moved = find_quote(read_document(path).text, new.text, number) if new else None
+            self.edit_file(path, moved or number)
             self.attempt(lambda: deciding.notice_edits(self))
 
     # Decisions

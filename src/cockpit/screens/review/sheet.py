@@ -41,7 +41,7 @@ def sides(row: Line | Pair) -> Pair:
 
 
 def has_two_sides(file: FileDiff) -> bool:
-    return bool(file.old and file.new and file.hunks)
+    return all(file.counts)
 
 
 class Sheet:
@@ -101,9 +101,7 @@ class Sheet:
         for start, block in self._numbered():
             if block.kind == "file" and holds(block.file.path):
                 found.append(start)
-            for index, row in enumerate(block.rows, start):
-                if holds(_text(row)):
-                    found.append(index)
+            found += [start + offset for offset in range(len(block.rows)) if holds(_text(block.rows[offset]))]
         return found
 
     def _numbered(self) -> Iterator[tuple[int, Block]]:
@@ -164,6 +162,8 @@ def _offset(rows: Sequence[Line] | Sequence[Pair], wanted: int, removed: bool) -
     """Of the first row that has reached the line, on its side."""
 
     def reached(index: int) -> int:
+        if isinstance(row := rows[index], Line):
+            return row.old - (row.sign == "+") if removed else row.new - (row.sign == "-")
         for earlier in range(index, -1, -1):
             if line := sides(rows[earlier])[not removed]:
                 return line.old if removed else line.new

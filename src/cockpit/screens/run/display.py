@@ -117,6 +117,8 @@ class RunDisplay:
     def review_subject(self) -> str | None:
         """What is in view, as the Review screen names it. None if it is nothing that it could show."""
         state, story, attempt = self.state, self.story, self.attempt
+        if self._follows and state.question and state.question.topic in (Topic.BLOCKED, Topic.UNAVAILABLE):
+            return None  # what matters is the question's own text
         if self._follows and (state.question or state.closed):
             return awaited(state) or (CHANGE if state.closed and state.head else None)
         if attempt and attempt.worked:
