@@ -4,7 +4,6 @@ Half of the diff is one file, and the rest is in files of 250 lines. The baselin
 A stall is the longest that a 5 ms timer inside the app was kept waiting; `load` is the time until the diff shows.
 """
 
-import asyncio
 import os
 import pty
 import select
@@ -16,7 +15,7 @@ import termios
 import time
 from pathlib import Path
 
-from todo_keys import drain, time_key
+from todo_keys import drain, serve, time_key
 
 from cockpit.workspace.git import Git
 
@@ -30,7 +29,6 @@ KEYS = {
     "mark": " " * 4,
     "pane": "\t" * 21,
 }
-_TICK = 0.005
 
 
 def source(functions: int, changed: bool) -> str:
@@ -54,20 +52,6 @@ def make_change(root: Path, lines: int) -> None:
         if not changed:
             git.run("add", ".")
             git.run("-c", "user.name=b", "-c", "user.email=b@localhost", "commit", "--no-gpg-sign", "-qm", "Start")
-
-
-def serve() -> None:
-    from cockpit.app import CockpitApp
-    from cockpit.workspace.project import Project
-
-    async def watch(pilot: object) -> None:
-        with Path("../stalls").open("w", buffering=1) as log:
-            while True:
-                before = time.monotonic()
-                await asyncio.sleep(_TICK)
-                print(before, time.monotonic() - before - _TICK, file=log)
-
-    CockpitApp(Project.find(), "review").run(auto_pilot=watch)
 
 
 def measure(lines: int, columns: int, folder: Path) -> None:
@@ -107,7 +91,7 @@ def measure(lines: int, columns: int, folder: Path) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["serve"]:
-        serve()
+        serve("review", "../stalls")
     else:
         size, width = map(int, [*sys.argv[1:], *("50000", "60")[len(sys.argv) - 1 :]])
         for count in (2000, size):

@@ -42,18 +42,18 @@ def make_tasks(root: Path, count: int) -> None:
         path.write_text(f"# 修复购物车折扣计算 {index}\n{body}", encoding="utf-8")
 
 
-def serve() -> None:
+def serve(screen: str = "todo", stalls: str = "stalls") -> None:
     from cockpit.app import CockpitApp
     from cockpit.workspace.project import Project
 
     async def watch(pilot: object) -> None:
-        with Path("stalls").open("w", buffering=1) as log:
+        with Path(stalls).open("w", buffering=1) as log:
             while True:
                 before = time.monotonic()
                 await asyncio.sleep(_TICK)
                 print(before, time.monotonic() - before - _TICK, file=log)
 
-    CockpitApp(Project.find(), "todo").run(auto_pilot=watch)
+    CockpitApp(Project.find(), screen).run(auto_pilot=watch)
 
 
 def drain(terminal: int, quiet: float) -> None:
