@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec, Pattern
+from pathspec import GitIgnoreSpec
 
 from cockpit.errors import CockpitError
 from cockpit.text.decoding import read_document
@@ -70,10 +70,10 @@ def _outer_files(project: Project) -> list[Path]:
 
 
 def _spec(*files: Path) -> GitIgnoreSpec:
-    patterns: list[Pattern] = []
+    lines = []
     for file in files:
         with suppress(CockpitError):
             for line in read_document(file).text.split("\n"):
                 with suppress(ValueError):  # git passes over a bad pattern too
-                    patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return GitIgnoreSpec(patterns)
+                    lines += [line] if GitIgnoreSpec.from_lines([line]).patterns else []
+    return GitIgnoreSpec.from_lines(lines)

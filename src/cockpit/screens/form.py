@@ -9,9 +9,10 @@ from textual.widgets import Static
 
 from cockpit.text.messages import later, tr
 from cockpit.widgets.dialogs import Body, TextLine, _Dialog
-from cockpit.widgets.ink import ACCENT, ink
+from cockpit.widgets.ink import QUIET, ink
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import TextView
+from cockpit.widgets.mishaps import say
 
 _KEYS = (
     Key("submit", "enter", later("save"), later("Take this")),
@@ -32,7 +33,7 @@ class Form(_Dialog[dict[str, str]]):
     """It gives each field's text by its name. Enter goes to a required field that is empty, or else submits."""
 
     DEFAULT_CSS = """
-    Form #dialog TextView { max-height: 30vh; margin-bottom: 1; }
+    Form #dialog TextView { max-height: 30vh; margin-bottom: 1; scrollbar-size-horizontal: 0; }
     Form Horizontal { height: 1; padding-left: 1; }
     Form #dialog TextLine:focus { background: $primary 25%; }
     """
@@ -45,7 +46,7 @@ class Form(_Dialog[dict[str, str]]):
     def content(self) -> ComposeResult:
         yield TextView()
         for name, field in self._fields.items():
-            label = Static(ink(field.label, f"bold {ACCENT}" if field.required else ACCENT))
+            label = Static(ink(field.label, "bold" if field.required else QUIET))
             label.styles.width = max(cell_len(each.label) for each in self._fields.values())
             yield Horizontal(label, self._inputs[name])
 
@@ -60,6 +61,6 @@ class Form(_Dialog[dict[str, str]]):
         elif not empty:
             self.dismiss(values)
         elif self.focused is empty[0]:
-            self.notify(tr("Type something first, or press escape."), markup=False)
+            say(self.app, tr("Type something first, or press escape."))
         else:
             self.set_focus(empty[0])

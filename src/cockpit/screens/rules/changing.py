@@ -11,6 +11,7 @@ from cockpit.rules.record import CANDIDATE, RETIRED, STATUSES, Fields, Rule
 from cockpit.rules.standing import Standing
 from cockpit.rules.words import likeness, words
 from cockpit.screens.form import Field, Form
+from cockpit.screens.rules.keys import shown
 from cockpit.screens.rules.listing import INBOX
 from cockpit.text.messages import later, tr, trn
 from cockpit.text.printable import one_line
@@ -112,7 +113,7 @@ async def distill(screen: "RulesScreen") -> None:
             "Have {agent} word this candidate?", "Have {agent} word {count} candidates?", len(body), agent=agent
         )
         if await screen.app.push_screen_wait(confirmation(title, body, later("one agent call"))):
-            label = tr("{agent} is drafting; X stops it", agent=agent)
+            label = tr("{agent} is drafting; {key} stops it", agent=agent, key=shown("stop"))
             done = await screen.in_background(label, lambda job: distilling.distill(project, agent, job.should_stop))
             await screen.load(view=INBOX)
             if done.agent_problem:
@@ -144,7 +145,7 @@ async def change(
     await screen.in_background(tr("Saving"), lambda job: editor.save(edit))
     screen.done += [edit] * undoable
     await screen.load(follow=edit.rule.rule_id)
-    screen.tell(tr("{done} z undoes it.", done=done) if undoable else done)
+    screen.tell(tr("{done} {key} undoes it.", done=done, key=shown("undo")) if undoable else done)
     return edit
 
 

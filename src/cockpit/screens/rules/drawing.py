@@ -13,6 +13,7 @@ from cockpit.rules.mistakes import Mistake
 from cockpit.rules.record import ACTIVE, CANDIDATE, CONFLICT, RETIRED, STATUSES, SUGGEST
 from cockpit.rules.reporting import recurrence
 from cockpit.rules.standing import Standing
+from cockpit.screens.rules.keys import shown
 from cockpit.screens.rules.listing import CONFLICTS, INBOX, PREVIEW, VIEWS, Listing
 from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
@@ -96,7 +97,10 @@ def notices(listing: Listing) -> list[Line]:
         lines.append(ink(f"! {describing.merge_prompt(len(snapshot.crowd))}", DOUBT))
     if snapshot.spent and listing.view not in (INBOX, CONFLICTS, PREVIEW):
         due = trn(
-            "T tidies: {count} rule is due to retire.", "T tidies: {count} rules are due to retire.", snapshot.spent
+            "{count} rule is due to retire; {key} tidies.",
+            "{count} rules are due to retire; {key} tidies.",
+            snapshot.spent,
+            key=shown("tidy"),
         )
         lines.append(ink(due, QUIET))
     return lines
@@ -156,9 +160,9 @@ def emptiness(listing: Listing) -> list[Line]:
     if listing.view == CONFLICTS:
         return [tr("No two rules ask for opposite things.")]
     steps = [
-        ("f", tr("Record a mistake. Runs, checks and review comments do so by themselves.")),
-        ("d", tr("Distil: a mistake made twice becomes a candidate.")),
-        ("a", tr("Accept it, and later prompts hold the rule.")),
+        (shown("feedback"), tr("Record a mistake. Runs, checks and review comments do so by themselves.")),
+        (shown("distill"), tr("Distil: a mistake made twice becomes a candidate.")),
+        (shown("accept"), tr("Accept it, and later prompts hold the rule.")),
     ]
     title = tr("No candidate is waiting.") if listing.view == INBOX else tr("No rules yet.")
     return [
@@ -167,8 +171,14 @@ def emptiness(listing: Listing) -> list[Line]:
         "",
         *(join([ink(f"{number}."), ink(key, KEY), ink(text)]) for number, (key, text) in enumerate(steps, 1)),
         "",
-        join([ink("-"), ink("n", KEY), ink(tr("Or write a rule yourself."))]),
-        join([ink("-"), ink("W", KEY), ink(tr("Watch the files, to learn from your rewrites of an agent's lines."))]),
+        join([ink("-"), ink(shown("new"), KEY), ink(tr("Or write a rule yourself."))]),
+        join(
+            [
+                ink("-"),
+                ink(shown("watch"), KEY),
+                ink(tr("Watch the files, to learn from your rewrites of an agent's lines.")),
+            ]
+        ),
     ]
 
 

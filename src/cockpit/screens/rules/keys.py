@@ -1,5 +1,6 @@
 """The Rules screen's keys."""
 
+from cockpit.screens.keymap import EVERYWHERE
 from cockpit.text.messages import later
 from cockpit.widgets.keys import Key
 
@@ -22,12 +23,17 @@ KEYS = (
     Key("promote", "P", later("promote"), later("Review a personal rule, and give it to the team")),
     Key("restore", "v", later("versions"), later("Go back to an earlier version")),
     Key("report", "R", later("digest"), later("Read the weekly digest")),
-    Key("tidy", "T", later("tidy"), later("Tidy: retire the rules that were hit only once")),
+    Key("tidy", "t", later("tidy"), later("Tidy: retire the rules that were hit only once")),
     Key("watch", "W", later("watch"), later("Switch the file watcher on or off")),
     Key("stop", "X", later("stop"), later("Stop the drafting agent")),
-    Key("next_view", "l right ] 】", later("next view"), later("Go to the next view")),
-    Key("previous_view", "h left [ 【", later("view before"), later("Go to the view before")),
+    Key("next_view", "l right ]", later("next view"), later("Go to the next view")),
+    Key("previous_view", "h left [", later("view before"), later("Go to the view before")),
     Key("switch", "tab", later("pane"), later("Move between the list and the detail")),
     Key("open", "enter", later("read"), later("Read it in full")),
     Key("copy", "y", later("copy"), later("Copy the rule, or the previewed text")),
 )
+
+
+def shown(action: str) -> str:
+    """The key for it, which the person may have changed."""
+    return next(key.shown for key in (*KEYS, *EVERYWHERE) if key.action == action)

@@ -30,11 +30,11 @@ from cockpit.screens.feed import RunFeed
 from cockpit.screens.form import Field, Form
 from cockpit.screens.lazy import LazyModule
 from cockpit.screens.rules import drawing
-from cockpit.screens.rules.keys import KEYS
+from cockpit.screens.rules.keys import KEYS, shown
 from cockpit.screens.rules.listing import ALL, ORDERS, PREVIEW, VIEWS, Listing, load
 from cockpit.text.messages import tr
 from cockpit.widgets.dialogs import Pager, TextLine
-from cockpit.widgets.ink import GOOD, Line, ink, join, plain_lines, spread
+from cockpit.widgets.ink import ACCENT, GOOD, Line, ink, join, plain_lines, spread
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.workspace.templates import bundled
@@ -178,9 +178,11 @@ class RulesScreen(MainScreen):
             self._detail.set_lines(drawing.emptiness(listing))
         elif listing.view == PREVIEW and listing.previewed and listing.snapshot:
             given = listing.previewed.injection
-            self._list.set_title(", ".join(listing.files) or tr("any file; p chooses some"))
+            self._list.set_title(", ".join(listing.files) or tr("any file; {key} chooses some", key=shown("files")))
             self._detail.set_title(describing.budget_text(given, listing.snapshot.budget))
-            self._detail.set_lines(plain_lines(given.text or tr("No rule would be put into the prompt.")))
+            text = plain_lines(given.text or tr("No rule would be put into the prompt."))
+            why = ink(f"{chosen.rule.rule_id}: {listing.why[chosen.rule.rule_id][1]}", ACCENT)
+            self._detail.set_lines([why, "", *text])
         else:
             self._list.set_title(f"{place} · {tr(listing.order)}")
             self._detail.set_title(chosen.rule.rule_id)
@@ -205,7 +207,7 @@ class RulesScreen(MainScreen):
 
     def on_line_view_moved(self, message: LineView.Moved) -> None:
         self._detail.set_class(message.view is self._detail, "-active")
-        if message.view is self._list and self.listing.view != PREVIEW:
+        if message.view is self._list:
             self._detail.scroll_home(animate=False, immediate=True)
             self._show_detail()
 
@@ -234,7 +236,7 @@ class RulesScreen(MainScreen):
         self._go_to(views[(views.index(self.listing.view) + step) % len(views)])
 
     def _needs_rule(self) -> str | None:
-        return None if self.chosen else tr("No rule is chosen; n writes one.")
+        return None if self.chosen else tr("No rule is chosen; {key} writes one.", key=shown("new"))
 
     def _needs(self, statuses: Collection[str], otherwise: str) -> str | None:
         if self.is_busy:
@@ -252,11 +254,11 @@ class RulesScreen(MainScreen):
     why_not_accept_personal = why_not_reject
 
     def why_not_merge(self) -> str | None:
-        return self._needs(STATUSES.keys() - {RETIRED}, tr("It is retired; a brings it back."))
+        return self._needs(STATUSES.keys() - {RETIRED}, tr("It is retired; {key} brings it back.", key=shown("accept")))
 
     def why_not_retire(self) -> str | None:
         return self.why_not_merge() or self._needs(
-            STATUSES.keys() - {CANDIDATE}, tr("It is a candidate; r rejects it.")
+            STATUSES.keys() - {CANDIDATE}, tr("It is a candidate; {key} rejects it.", key=shown("reject"))
         )
 
     def why_not_keep(self) -> str | None:
@@ -410,7 +412,7 @@ class RulesScreen(MainScreen):
             self._filter.set_class(bool(self.listing.query), "-shown")
             return
         if (chosen := self.chosen) is None:
-            raise CockpitError(tr("No rule is chosen; n writes one."))
+            raise CockpitError(tr("No rule is chosen; {key} writes one.", key=shown("new")))
         self.app.push_screen(Pager(chosen.rule.rule_id, lambda width: self.detail_of(chosen, width)))
 
     def do_copy(self) -> None:
