@@ -108,6 +108,16 @@ async def test_a_change_that_fails_brings_the_row_back_and_says_why(desk):
         assert (ui.at, "02 is already the first" in ui.text) == ("pending 02 a", True)
 
 
+async def test_a_broken_template_is_named_and_hides_no_task(desk):
+    desk.put("01_a")
+    desk.write({".agent/templates/task.md": "{% if"})
+    async with todo(desk) as ui:
+        await ui.told("bad template")
+        desk.write({".agent/templates/task.md": "## Rollback\n", "todo/pending/02_b.md": "# b\n"})
+        await ui.sees("incomplete: Rollback")
+        await ui.sees("02 b")
+
+
 async def test_an_empty_project_teaches_and_every_other_key_says_why_not(desk):
     async with todo(desk, (40, 16)) as ui:
         assert "n  add a task" in ui.text

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, FiniteFloat, ValidationError
 
 from cockpit.clarifier.places import talk_files, talks_dir
 from cockpit.errors import CockpitError
@@ -39,7 +39,7 @@ class Round(Record):
     questions: tuple[Choice, ...] = ()
     summary: str = ""
     draft: str = ""
-    cost_usd: float | None = None
+    cost_usd: FiniteFloat | None = None
     passed: int = 0
     """How many of the questions the person has answered or passed over."""
     said: tuple[str, ...] = ()
@@ -50,7 +50,7 @@ class Round(Record):
 class Talk(Record):
     version: Literal[1] = 1
     id: str = Field(default_factory=lambda: f"talk-{os.urandom(3).hex()}", pattern=r"^talk-\w+$")
-    updated: float = 0.0
+    updated: FiniteFloat = 0.0
     idea: str = ""
     task: Known | None = None
     parent: Known | None = None

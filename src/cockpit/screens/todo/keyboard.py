@@ -92,8 +92,10 @@ class Keyboard:
     @contextmanager
     def _asking(self, question: Sequence[Line], answers: Sequence[Key], *, typing: bool = False) -> Iterator[None]:
         self._set(question, answers, typing)
-        yield
-        self._set((), (), False)
+        try:
+            yield
+        finally:
+            self._set((), (), False)
 
     def _set(self, question: Sequence[Line], answers: Sequence[Key], typing: bool) -> None:
         self.question, self.answers, self.typing = question, answers, typing

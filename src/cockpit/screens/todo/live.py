@@ -37,7 +37,7 @@ class LiveTasks:
         self,
         project: Project,
         on_change: Callable[[dict[str, str] | None], None],
-        on_error: Callable[[CockpitError | OSError], None],
+        on_error: Callable[[Exception], None],
     ) -> None:
         """`on_change` gets the new path of each task that has moved; None if only badges have changed."""
         self._usual_switch = sys.getswitchinterval()
@@ -127,7 +127,7 @@ class LiveTasks:
         try:
             # Shielded: quitting must not drop a change that the screen has shown as made.
             return await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._thread, work))
-        except (CockpitError, OSError) as error:
+        except Exception as error:
             self._on_error(error)
             return None
 
@@ -147,8 +147,7 @@ class LiveTasks:
     def _look(self, changed: set[Path] | None) -> tuple[Outline, dict[str, str]]:
         if changed is None:
             self.folders = self._find_folders()
-            if self._gaps and (template := self._load_template()) != self._template:
-                self._template, self._gaps = template, {}
+            self._notice_template()
         if self.loaded:
             return self._arrange(self._latest.board if changed == set() else self.store.read(changed), {})
         with long_lived():
@@ -194,6 +193,13 @@ class LiveTasks:
             with suppress(CockpitError):  # past the parser's limits
                 found[text] = self._template.gaps(text)
         return found
+
+    def _notice_template(self) -> None:
+        template = None
+        with suppress(CockpitError):  # the rows that need it will say so; the tasks are still listed
+            template = self._load_template() if self._gaps else None
+        if template != self._template:
+            self._template, self._gaps = template, {}
 
     def _load_template(self) -> "TaskTemplate":
         from cockpit.todos.template import load_template  # the first frame must not wait for a Markdown parser

@@ -12,7 +12,6 @@ from textual import events
 from textual.app import ComposeResult
 
 from cockpit.clarifier.places import talk_files
-from cockpit.errors import CockpitError
 from cockpit.screens.base import FoldersChanged, MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.todo.badges import Badges, legend
@@ -29,6 +28,7 @@ from cockpit.widgets.dialogs import Pager
 from cockpit.widgets.ink import DOUBT, Line, ink, spread
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView, TextView
+from cockpit.widgets.mishaps import report, survived
 from cockpit.widgets.motion import MOTION_KEYS
 from cockpit.workspace.templates import bundled
 
@@ -104,12 +104,12 @@ class TodoScreen(MainScreen):
             self.post_message(FoldersChanged())
         self.update_bars()
 
-    def _show_error(self, error: CockpitError | OSError) -> None:
+    def _show_error(self, error: Exception) -> None:
         if isinstance(error, Refusal):
             task = self.live.board.at(error.file or "")
             self.tell(f"{task.number or task.title} {error.message}" if task else str(error))
         else:
-            self.tell(str(error), error=True)
+            report(self.app, error)
 
     # Each key has its turn.
 
@@ -134,7 +134,8 @@ class TodoScreen(MainScreen):
                 await self.app.screen.wait_for_refresh()
                 self.app.post_message(events.Key(stroke.key, stroke.character))
             elif key := key_of(stroke, self.all_keys()):
-                await self._take_turn(key)
+                with survived(self.app):
+                    await self._take_turn(key)
 
     async def _take_turn(self, key: Key) -> None:
         if key.action not in _AT_ONCE or self.live.is_filtering:
