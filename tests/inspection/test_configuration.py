@@ -53,3 +53,21 @@ def test_a_first_configuration_loosens_only_a_tool_that_was_run(kinds):
     added = {"ruff.toml": "ignore = ['F401']\n"}
     assert kinds({}, added) == []
     assert kinds({}, added, {"checks": [{"name": "lint", "run": "ruff check"}]}) == ["check-loosened"]
+
+
+def test_swapping_one_linter_for_another_loosens_nothing(kinds):
+    before, dropped = {".flake8": "[flake8]\nextend-select = B\n"}, {".flake8": ""}
+    swapped = dropped | {"ruff.toml": "select = ['B']\n"}
+    assert kinds(before, swapped) == []
+    assert kinds(before, dropped) == ["check-loosened"]
+    assert kinds(before, swapped, {"checks": [{"name": "lint", "run": "flake8"}]}) == ["check-loosened"]
+
+
+@pytest.mark.parametrize(
+    ("modules", "found"),
+    [("'benchmark.*'", []), ("['docs.*', 'shop.*']", ["check-loosened"]), ("'shop.docs'", ["check-loosened"])],
+)
+def test_an_override_for_code_that_is_not_the_product_loosens_nothing(kinds, modules, found):
+    strict = "[tool.mypy]\nstrict = true\n"
+    lax = f"{strict}\n[[tool.mypy.overrides]]\nmodule = {modules}\nignore_errors = true\n"
+    assert kinds({"pyproject.toml": strict}, {"pyproject.toml": lax}) == found

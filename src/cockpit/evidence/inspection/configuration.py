@@ -19,6 +19,7 @@ _RUNNERS = r"pytest|conftest|jest|vitest|mocha|nextest|playwright"
 _TOOL = re.compile(
     rf"{_RUNNERS}|ruff|flake8|pylint|mypy|pyright|coverage|codecov|eslint|biome|tsconfig|golangci|clippy|nyc|c8|lints"
 )
+_RIVALS = ({"ruff", "flake8", "pylint"}, {"eslint", "biome"})
 _ENTRY = re.compile(
     r"""(?<![\w@/.*-])["']?(?P<key>[\w@/.*-]{1,100}+)["']?[ \t]{0,9}(?:\+?=|:)[ \t]{0,9}"""
     r"""|^\[+(?P<section>[^\]\n]{1,200})\]+$""",
@@ -82,13 +83,22 @@ def loosened_configuration(edits: Edits) -> Iterator[Sign]:
     ]
     yield from edits.new_signs(_switches, files)
     before, after = _table([edit.old for edit in files]), _table([edit.new for edit in files])
-    in_use = {tool for tool, _ in before}
+    in_use, kept = {tool for tool, _ in before}, {tool for tool, _ in after}
+    replaced = _replaced(edits, in_use - kept, kept - in_use)
     for tool, key in sorted(before.keys() | after.keys()):
+        if tool in replaced:
+            continue
         old, new = before[tool, key], after[tool, key]
         if (entry := _loosening(key, old, new)) and (tool in in_use or _was_in_use(edits, tool)):
             is_about_tests = re.fullmatch(_RUNNERS, tool) and _EXCEPTIONS.fullmatch(key) and "coverage" not in key
             problem = DESELECTED if is_about_tests else LOOSENED
             yield sign_at(entry.listing, entry.line, problem, entry.key, "".join(squeeze(each.value) for each in new))
+
+
+def _replaced(edits: Edits, gone: set[str], new: set[str]) -> set[str]:
+    """Linters whose whole configuration went as another's came, unless a check still runs them."""
+    swapped = {tool for rivals in _RIVALS if new & rivals for tool in gone & rivals}
+    return {tool for tool in swapped if not any(tool in check.run for check in edits.settings.checks)}
 
 
 def _was_in_use(edits: Edits, tool: str) -> bool:
@@ -114,7 +124,7 @@ def _table(listings: list[Listing]) -> _Table:
     """The entries by tool and key, so that a setting is followed from one file to another."""
     table: _Table = defaultdict(list)
     for listing in listings:
-        text, section = _uncommented(listing), ""
+        text, section, is_aside = _uncommented(listing), "", False
         name = PurePosixPath(listing.path).name
         for match in _FLAG.finditer(text):
             entry = _Entry(listing, listing.line_at(match.start()), match["key"], match["value"])
@@ -123,6 +133,9 @@ def _table(listings: list[Listing]) -> _Table:
             is_tool_key = name == "package.json" and match["key"] in ("jest", "eslintConfig", "nyc", "c8", "mocha")
             if match["section"] or is_tool_key:
                 section = match["section"] or match["key"]
+                is_aside = _is_about_other_code(text[match.start() :])
+            elif is_aside:
+                continue
             elif match[0].endswith(":") and text[match.end() : match.end() + 1].isalpha():
                 continue  # part of a value, such as `ignore:ast`
             elif listing.language == "python" and not match["key"].startswith("collect_ignore"):
@@ -132,6 +145,13 @@ def _table(listings: list[Listing]) -> _Table:
                 entry = _Entry(listing, listing.line_at(match.start()), match["key"], _value(listing, text, match))
                 table[tool[0], key].append(entry)
     return table
+
+
+def _is_about_other_code(section: str) -> bool:
+    """A section of mypy's that is only about benchmarks, docs, examples and the like."""
+    scope = re.match(r"\[mypy-(.+)\]|\[\[tool\.mypy\.overrides\]\][^\[]{0,500}?\bmodule *= *(\[[^\]]*\]|\S+)", section)
+    modules = re.findall(r"[\w*][\w.*]*", scope[1] or scope[2]) if scope else []
+    return bool(modules) and all(_NOT_SOURCE.fullmatch(module.partition(".")[0]) for module in modules)
 
 
 def _plain(key: str) -> str:
