@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import threading
 from collections.abc import Awaitable, Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -269,6 +270,23 @@ class MainScreen(Steady, Screen[None], inherit_bindings=False):
             write_atomic(path, (bundled("templates") / path.name).read_bytes())
         self.edit_file(path)
         self.post_message(PreferencesChanged())
+
+    def feedback_at_hand(self) -> dict[str, str]:
+        """What the feedback form starts with: a `tag`, or a `place` as `path:line`."""
+        return {}
+
+    def paste_at_hand(self) -> dict[str, str]:
+        """What this screen can give the agent beside, by its name."""
+        return {}
+
+    async def do_paste(self) -> None:
+        beside = await asyncio.to_thread(import_module, "cockpit.screens.beside")
+        await beside.choose_and_paste(self)
+
+    async def do_feedback(self) -> None:
+        from cockpit.screens.feedback import give_feedback
+
+        await give_feedback(self)
 
     def do_quit(self) -> None:
         self.app.exit()
