@@ -4,7 +4,6 @@ import json
 import marshal
 import os
 import sqlite3
-import sys
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,6 +21,8 @@ from cockpit.workspace.project import Project
 T = TypeVar("T")
 Probe = tuple[str, str, tuple[str, ...]]
 """A tag or else a pattern, and a scope. Rules that look for the same thing share one."""
+Probes = dict[Probe, tuple[int, int]]
+"""Each one's number, and the last mistake that it was tried on."""
 
 _FILE = "rules-index-1.sqlite"
 _SCHEMA = """
@@ -43,33 +44,34 @@ class Shelf(NamedTuple):
     """For each rule, the hits that its line does not count yet, and the time of the last."""
 
 
-def consult(project: Project, question: "Callable[[Index], T]", *, refresh: bool = True) -> T:
-    """The index is kept only where cockpit has records already, so looking at a project writes nothing.
-
-    Without `refresh` it answers as of the last call, and has no `shelf`.
-    """
+def consult(project: Project, question: "Callable[[Index], T]") -> T:
+    """The index is kept only where cockpit has records already, so looking at a project writes nothing."""
     path = project.state_dir / _FILE
     for _ in range(2 if project.state_dir.is_dir() else 0):
         try:
             with closing(sqlite3.connect(path, timeout=120, isolation_level=None)) as database:
-                return question(Index(project, database, refresh=refresh))
-        except (sqlite3.DatabaseError, EOFError):  # damaged, or in a folder that cannot be written
+                return question(Index(project, database))
+        except sqlite3.DatabaseError:  # damaged, or in a folder that cannot be written
             with suppress(OSError):
                 path.unlink()
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
-        return question(Index(project, database, refresh=refresh))
+        return question(Index(project, database))
 
 
-class Index:
-    def __init__(self, project: Project, database: sqlite3.Connection, *, refresh: bool) -> None:
-        self._project, self._db = project, database
-        self._probes: dict[Probe, tuple[int, int]] | None = None
-        database.executescript(_SCHEMA)
-        if refresh:
-            database.execute("BEGIN IMMEDIATE")
-            self._read_events()
-            self.shelf = self._shelve(read_files(project))
-            database.execute("COMMIT")
+def glance(project: Project, probes: Probes, rule: Rule) -> tuple[list[Mistake], list[float]]:
+    """A rule's `sources` and `times` as of the last `consult`, which gave `probes`. It never waits for a writer."""
+    address = f"{(project.state_dir / _FILE).as_uri()}?mode=ro"
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(address, timeout=0.02, uri=True)) as database:
+        records = Records(database, probes)
+        return records.sources(rule), records.times(rule)
+    return [], []
+
+
+class Records:
+    """Questions to the index as it is."""
+
+    def __init__(self, database: sqlite3.Connection, probes: Probes | None = None) -> None:
+        self._db, self._probes = database, probes
 
     def mistakes(self, most: int) -> list[Mistake]:
         """The latest ones, oldest first."""
@@ -89,6 +91,38 @@ class Index:
         """For each rule, how many prompts have held it, and when the first did."""
         rows = self._db.execute("SELECT rule_id, count(*), min(ts) FROM given GROUP BY rule_id")
         return {rule_id: (count, first) for rule_id, count, first in rows}
+
+    def probes(self) -> Probes:
+        if self._probes is None:
+            self._probes = self._note("probes", {})
+        return self._probes
+
+    def _numbers(self, rule: Rule) -> str:
+        known = self.probes()
+        return ", ".join(str(known[probe][0]) for probe in _probes_of(rule) if probe in known)
+
+    def _select(self, clause: str, value: object) -> list[Mistake]:
+        rows = self._db.execute(f"SELECT {', '.join(Mistake._fields)} FROM mistakes {clause}", [value])
+        return [Mistake._make((*row[:4], tuple(json.loads(row[4])), *row[5:])) for row in rows]
+
+    def _note(self, name: str, default: Any) -> Any:
+        row = self._db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
+        try:
+            return marshal.loads(row[0]) if row else default
+        except (ValueError, TypeError, EOFError):
+            raise sqlite3.DatabaseError("written by another Python") from None
+
+
+class Index(Records):
+    """Opening it brings it up to date."""
+
+    def __init__(self, project: Project, database: sqlite3.Connection) -> None:
+        super().__init__(database)
+        self._project = project
+        database.executescript(f"{_SCHEMA} BEGIN IMMEDIATE;")
+        self._read_events()
+        self.shelf = self._shelve(read_files(project))
+        database.execute("COMMIT")
 
     def _read_events(self) -> None:
         folder = self._project.state_dir / "events"
@@ -147,7 +181,7 @@ class Index:
 
     def _count(self, rules: list[Rule], newest: int, last_hit: int) -> dict[str, tuple[int, float]]:
         """Of the rules that have a hit after row `last_hit`."""
-        probes = self._known_probes()
+        probes = self.probes()
         owners: dict[Probe, list[Rule]] = defaultdict(list)
         for rule in rules:
             for probe in _probes_of(rule):
@@ -170,29 +204,8 @@ class Index:
             for rule_id, rule in hit.items()
         }
 
-    def _known_probes(self) -> dict[Probe, tuple[int, int]]:
-        """Each one's number, and the last mistake that it was tried on."""
-        if self._probes is None:
-            self._probes = self._note("probes", {})
-        return self._probes
-
-    def _numbers(self, rule: Rule) -> str:
-        known = self._known_probes()
-        return ", ".join(str(known[probe][0]) for probe in _probes_of(rule) if probe in known)
-
-    def _select(self, clause: str, value: object) -> list[Mistake]:
-        rows = self._db.execute(f"SELECT {', '.join(Mistake._fields)} FROM mistakes {clause}", [value])
-        return [Mistake._make((*row[:4], tuple(json.loads(row[4])), *row[5:])) for row in rows]
-
     def _last(self, table: str) -> int:
         return int(self._db.execute(f"SELECT coalesce(max(rowid), 0) FROM {table}").fetchone()[0])
-
-    def _note(self, name: str, default: Any) -> Any:
-        row = self._db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
-        try:
-            return marshal.loads(row[0]) if row else default
-        except (ValueError, TypeError):
-            raise sqlite3.DatabaseError(f"written by another Python than {sys.version}") from None
 
     def _keep(self, name: str, value: Any) -> None:
         self._db.execute("REPLACE INTO notes VALUES (?, ?)", [name, marshal.dumps(value)])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
@@ -29,13 +28,6 @@ _SIGNS = {
 _CHECK, _PERSONAL = "◆", "~"
 _EXAMPLE_LINES, _SHOWN_VERSIONS = 8, 10
 _ROOM_FOR_SCOPE = 70
-
-
-class Record(NamedTuple):
-    """What the events say of one rule."""
-
-    sources: Sequence[Mistake]
-    times: Sequence[float]
 
 
 def sign(standing: Standing) -> Text:
@@ -106,19 +98,21 @@ def notices(listing: Listing) -> list[Line]:
     return lines
 
 
-def detail(standing: Standing, versions: Sequence[Version], record: Record | None, width: int) -> list[Line]:
+def detail(
+    standing: Standing, versions: Sequence[Version], sources: Sequence[Mistake], times: Sequence[float], width: int
+) -> list[Line]:
     rule = standing.rule
     lines: list[Line] = [ink(rule.sentence(), "bold")]
     lines += [] if rule.is_worded else [ink(describing.frame_text(rule), DOUBT)]
     lines += [ink(f"✗ {line}", BAD) for line in plain_lines(rule.counter_example)[:_EXAMPLE_LINES] if line]
     pairs = list(describing.facts(standing))
-    if record:
-        pairs.append((tr("{count} weeks", count=describing.WEEKS), describing.sparkline(record.times)))
-        if counts := recurrence(rule, record.times):
-            pairs += describing.recurrence_facts(counts)
+    if times:
+        pairs.append((tr("{count} weeks", count=describing.WEEKS), describing.sparkline(times)))
+    if counts := recurrence(rule, times):
+        pairs += describing.recurrence_facts(counts)
     lines += ["", *_table(pairs, width)]
-    if record and record.sources:
-        lines += ["", _heading(tr("Sources")), *(f"- {describing.mistake_text(each)}" for each in record.sources[::-1])]
+    if sources:
+        lines += ["", _heading(tr("Sources")), *(f"- {describing.mistake_text(each)}" for each in sources[::-1])]
     elif rule.source_session:
         lines += ["", _heading(tr("Sources")), ", ".join(rule.source_session)]
     lines += ["", _heading(tr("Versions"))]

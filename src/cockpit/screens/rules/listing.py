@@ -1,21 +1,24 @@
 """Which rules the screen lists, and in what order. It knows no widget."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from cockpit.rules.describing import Preview, preview
 from cockpit.rules.grouping import crowd
+from cockpit.rules.index import Probes, Shelf, consult
 from cockpit.rules.injection import Budget, read_budget
-from cockpit.rules.library import Library, RulesFile, read_files
+from cockpit.rules.library import Library, read_files
 from cockpit.rules.record import CANDIDATE, CONFLICT, STATUSES
-from cockpit.rules.standing import Standing, Standings, evidence, is_spent, load_standings
+from cockpit.rules.standing import Standing, evidence, is_spent, standings_of
 from cockpit.text.messages import later, tr
 from cockpit.workspace.project import Project
 
 ALL, INBOX, CONFLICTS, PREVIEW = "all", "inbox", "conflicts", "preview"
 VIEWS = {ALL: later("All"), INBOX: later("Inbox"), CONFLICTS: later("Conflicts"), PREVIEW: later("Preview")}
 
+_AGEING_SECONDS = 600
 _URGENCY = {status: rank for rank, status in enumerate(STATUSES)}
 ORDERS: dict[str, Callable[[Standing], Any]] = {
     later("by status"): lambda each: (_URGENCY[each.status], evidence(each)),
@@ -29,11 +32,12 @@ ORDERS: dict[str, Callable[[Standing], Any]] = {
 class Snapshot:
     """The library at one moment, with all that keys need worked out, so that a thread can make it."""
 
-    def __init__(self, project: Project, before: "Snapshot | None") -> None:
-        self.files: list[RulesFile] = read_files(project)
-        self.library: Library = before.library if before and before.files == self.files else Library(self.files)
-        self.standings: Standings = load_standings(project)
-        self.budget: Budget = read_budget(project)
+    def __init__(self, project: Project, shelf: Shelf, probes: Probes, before: "Snapshot | None") -> None:
+        self.shelf, self.probes, self.made = shelf, probes, time.time()
+        self.library: Library = (
+            before.library if before and before.shelf[:2] == shelf[:2] else Library(read_files(project))
+        )
+        self.standings = standings_of(shelf)
         everything = list(self.standings.by_id.values())
         self.sorted = {name: sorted(everything, key=key) for name, key in ORDERS.items()}
         self.searched = {each.rule.rule_id: _searched(each) for each in everything}
@@ -55,11 +59,12 @@ class Listing:
     files: list[str] = field(default_factory=list)
     work: str = ""
     rows: list[Standing] = field(default_factory=list)
+    budget: Budget = field(default_factory=Budget)
     previewed: Preview | None = None
     why: dict[str, tuple[bool, str]] = field(default_factory=dict)
 
-    def take(self, snapshot: Snapshot, previewed: Preview) -> None:
-        self.snapshot, self.previewed = snapshot, previewed
+    def take(self, snapshot: Snapshot, budget: Budget, previewed: Preview) -> None:
+        self.snapshot, self.budget, self.previewed = snapshot, budget, previewed
         self.why = {each.rule.rule_id: (held, text) for each, held, text in previewed.reasons}
 
     def arrange(self) -> None:
@@ -75,9 +80,15 @@ class Listing:
         self.rows = rows
 
 
-def load(project: Project, listing: Listing) -> tuple[Snapshot, Preview]:
-    snapshot = Snapshot(project, listing.snapshot)
-    return snapshot, preview(snapshot.standings, listing.files, listing.work, snapshot.budget)
+def load(project: Project, listing: Listing, *, anyway: bool) -> tuple[Snapshot, Budget, Preview] | None:
+    """None when nothing has changed, as after most events."""
+    before, budget = listing.snapshot, read_budget(project)
+    shelf, probes = consult(project, lambda index: (index.shelf, index.probes()))
+    recent = before and time.time() - before.made < _AGEING_SECONDS
+    if before and recent and not anyway and (before.shelf, listing.budget) == (shelf, budget):
+        return None
+    snapshot = Snapshot(project, shelf, probes, before)
+    return snapshot, budget, preview(snapshot.standings, listing.files, listing.work, budget)
 
 
 def _searched(standing: Standing) -> str:

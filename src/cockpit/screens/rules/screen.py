@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ from textual.widgets import Input
 
 from cockpit.errors import CockpitError
 from cockpit.rules import describing
-from cockpit.rules.index import consult
+from cockpit.rules.index import glance
 from cockpit.rules.injection import at_hand
 from cockpit.rules.library import Version, rules_path
 from cockpit.rules.record import CANDIDATE, CONFLICT, IN_FORCE, RETIRED, STATUSES, Rule
@@ -85,7 +85,6 @@ class RulesScreen(MainScreen):
         self._views, self._filter = ViewBar(self.listing), TextLine(placeholder=tr("Type to filter"))
         self._notices, self._detail = TextView(id="notices"), TextView(id="detail")
         self._list = LineView(id="rules", has_cursor=True)
-        self._records: dict[str, drawing.Record] = {}
         self._loading, self._load_is_due = asyncio.Lock(), False
         self._stop_watching = Event()
 
@@ -133,31 +132,30 @@ class RulesScreen(MainScreen):
     async def load(self, *, follow: str | None = None, view: str | None = None) -> None:
         async with self._loading:
             self._load_is_due = False
-            loaded = await asyncio.to_thread(load, self.project, self.listing)
-            follow = follow or (self.rule.rule_id if self.chosen else None)
-            self.listing.take(*loaded)
-            self.listing.view = view or self.listing.view
-            # What is on show stays until it has been read again, so that nothing flickers.
-            self._records = {key: value for key, value in self._records.items() if key == follow}
-            self._show(follow)
-            self._read_record()
+            if loaded := await asyncio.to_thread(load, self.project, self.listing, anyway=view is not None):
+                self.listing.take(*loaded)
+            if loaded or follow:
+                self.listing.view = view or self.listing.view
+                self._show(follow or (self.rule.rule_id if self.chosen else None))
 
     def versions_of(self, rule: Rule) -> list[Version]:
         return self.listing.snapshot.library.versions.get(rule.rule_id, []) if self.listing.snapshot else []
 
     def detail_of(self, standing: Standing, width: int) -> list[Line]:
-        rule = standing.rule
-        lines = drawing.detail(standing, self.versions_of(rule), self._records.get(rule.rule_id), width)
-        if not (standing.rivals and self.listing.snapshot):
+        rule, snapshot = standing.rule, self.listing.snapshot
+        assert snapshot
+        lines = drawing.detail(standing, self.versions_of(rule), *glance(self.project, snapshot.probes, rule), width)
+        rival = snapshot.standings.by_id.get(standing.rivals[0]) if standing.rivals else None
+        if rival is None:
             return lines
-        sides = sorted([standing, self.listing.snapshot.standings.by_id[standing.rivals[0]]], key=evidence)
+        sides = sorted([standing, rival], key=evidence)
         return [*drawing.side_by_side(sides, standing, width), "", *lines]
 
     def _show(self, follow: str | None = None) -> None:
         listing = self.listing
         listing.arrange()
         rows = listing.rows
-        self._list.show(len(rows), lambda index, width: self._row(rows[index], width))
+        self._list.show(len(rows), lru_cache(256)(lambda index, width: self._row(rows[index], width)))
         place = next((index for index, each in enumerate(rows) if each.rule.rule_id == follow), self._list.cursor)
         self._list.put_cursor(place)
         self._notices.set_lines(notices := drawing.notices(listing))
@@ -176,10 +174,10 @@ class RulesScreen(MainScreen):
         if chosen is None:
             self._detail.set_title("")
             self._detail.set_lines(drawing.emptiness(listing))
-        elif listing.view == PREVIEW and listing.previewed and listing.snapshot:
+        elif listing.view == PREVIEW and listing.previewed:
             given = listing.previewed.injection
             self._list.set_title(", ".join(listing.files) or tr("any file; {key} chooses some", key=shown("files")))
-            self._detail.set_title(describing.budget_text(given, listing.snapshot.budget))
+            self._detail.set_title(describing.budget_text(given, listing.budget))
             text = plain_lines(given.text or tr("No rule would be put into the prompt."))
             why = ink(f"{chosen.rule.rule_id}: {listing.why[chosen.rule.rule_id][1]}", ACCENT)
             self._detail.set_lines([why, "", *text])
@@ -187,23 +185,7 @@ class RulesScreen(MainScreen):
             self._list.set_title(f"{place} · {tr(listing.order)}")
             self._detail.set_title(chosen.rule.rule_id)
             self._detail.set_lines(lambda width: self.detail_of(chosen, width))
-            if chosen.rule.rule_id not in self._records:
-                self._read_record()
         self.update_bars()
-
-    def _read_record(self) -> None:
-        async def read(rule: Rule) -> None:
-            await asyncio.sleep(0.03)  # a held key passes rules that nobody reads
-            self._records[rule.rule_id] = await asyncio.to_thread(
-                consult,
-                self.project,
-                lambda index: drawing.Record(index.sources(rule), index.times(rule)),
-                refresh=False,
-            )
-            self._show_detail()
-
-        if self.chosen:
-            self.run_worker(partial(read, self.rule), group="record", exclusive=True, exit_on_error=False)
 
     def on_line_view_moved(self, message: LineView.Moved) -> None:
         self._detail.set_class(message.view is self._detail, "-active")
@@ -351,7 +333,7 @@ class RulesScreen(MainScreen):
             )
             names = [name.strip() for name in re.split(gaps, typed["files"]) if name.strip()]
             self.listing.files, self.listing.work = at_hand(self.project, names), typed["work"]
-            await self.load()
+            await self.load(view=PREVIEW)
             self._go_to(PREVIEW)
 
     async def do_watch(self) -> None:
