@@ -1,6 +1,7 @@
 """The terminal app. It holds the screens, and tells the one in view when its files change."""
 
 import asyncio
+import os
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,23 +13,26 @@ from textual import events
 from textual.app import App
 from textual.message import Message
 from textual.timer import Timer
+from textual.widget import AwaitMount
 
-from cockpit.cli.entry import choose_language
 from cockpit.errors import CockpitError
 from cockpit.screens.attention import RESTORE_TITLE, SAVE_TITLE, Attention
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
-from cockpit.screens.keymap import TABS, chosen_presses
+from cockpit.screens.keymap import chosen_presses
+from cockpit.screens.many.feeds import Feeds
 from cockpit.text.messages import tr
 from cockpit.widgets.keys import remap
 from cockpit.widgets.mishaps import Steady, report, survived
 from cockpit.widgets.themes import install_themes
+from cockpit.workspace.language import choose_language
 from cockpit.workspace.preferences import Preferences, load_preferences
 from cockpit.workspace.project import Project
 from cockpit.workspace.templates import bundled
 from cockpit.workspace.watcher import Watcher
 
 _KEY_SECONDS = 2
+_OF_THE_SHOWN_RUN = ("run", "review")
 
 
 @dataclass
@@ -46,13 +50,15 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
     TITLE = "cockpit"
 
     def __init__(self, project: Project, first: str = "run") -> None:
-        super().__init__()
+        # Told now, or Textual's filter for NO_COLOR would turn the terminal's own colours into black on black.
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.animation_level = "none"
-        self.feed = RunFeed(project)
+        self.feeds = Feeds(project)
+        self.feed = self.feeds.home
         self._first = first
         self._watcher = Watcher(lambda paths: self.post_message(FilesChanged(paths)))
         self._clock: Timer | None = None
-        self._attention = Attention(self.feed, self._write)
+        self._attention = Attention(self.feeds, self._write)
         self._preferences = Preferences()
         install_themes(self)
         self._mistake = self._apply_preferences()
@@ -67,16 +73,22 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
     async def on_mount(self) -> None:
         self._write(SAVE_TITLE)
         with survived(self):
-            self.feed.refresh()
+            self.feeds.refresh()
             self._attention.notice(self._preferences)
-        for tab in TABS:
-            self.add_mode(tab.action, partial(self._make_screen, tab.action))
         # A runner that dies changes no file, so it is looked for while there is one; idle, nothing ticks.
         self._clock = self.set_interval(1, partial(self._look_again, {self.feed.project.checkout_dir}), pause=True)
         self.mode_change_signal.subscribe(self, lambda mode: self.call_after_refresh(self._rewatch))
         await self.switch_mode(self._first)
         if self._mistake:
             report(self, self._mistake)
+
+    def switch_mode(self, mode: str) -> AwaitMount:
+        """Each checkout has Run and Review screens of its own, so nothing begun on one can land on another."""
+        feed = self.feeds.shown if mode in _OF_THE_SHOWN_RUN else self.feed
+        name = mode if feed is self.feed else f"{mode} {id(feed)}"
+        if name not in self._modes:
+            self.add_mode(name, partial(self._make_screen, mode, feed))
+        return super().switch_mode(name)
 
     async def on_event(self, event: events.Event) -> None:
         """A key waits for the last one's dialog, or a note typed in that moment would be taken as commands."""
@@ -133,26 +145,26 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
     def on_folders_changed(self) -> None:
         self._rewatch()
 
-    def _make_screen(self, name: str) -> MainScreen:
+    def _make_screen(self, name: str, feed: RunFeed) -> MainScreen:
         """A screen's code loads when it is first shown."""
-        screen: MainScreen = getattr(import_module(f"cockpit.screens.{name}.screen"), f"{name.title()}Screen")(
-            self.feed
-        )
+        screen: MainScreen = getattr(import_module(f"cockpit.screens.{name}.screen"), f"{name.title()}Screen")(feed)
         return screen
 
     def _look_again(self, paths: set[Path]) -> None:
         with survived(self):
-            self.feed.refresh()
+            self.feeds.refresh()
             self._attention.notice(self._preferences)
-            if screen := self.main_screen:
-                screen.update(paths)
+            if (screen := self.main_screen) and screen.feed not in self.feeds.listed:  # its checkout was removed
+                self.switch_mode(screen.NAME)
+            elif screen:
+                screen.update(self.feeds.news_for(screen.feed, paths))
         self._rewatch()
 
     def _rewatch(self) -> None:
         screen = self.main_screen
-        self._watcher.watch([*self.feed.folders(), *(screen.folders() if screen else ())])
+        self._watcher.watch([*self.feeds.folders(), *(screen.folders() if screen else ())])
         if self._clock:
-            (self._clock.resume if self.feed.running else self._clock.pause)()
+            (self._clock.resume if self.feeds.running else self._clock.pause)()
 
 
 def open_ui(project: Project | None = None) -> None:

@@ -33,11 +33,15 @@ def copy_toml_keys(source: Path, target: Path, keys: Iterable[str]) -> None:
     target.write_text("".join(f"{key} = {_toml(settings[key])}\n" for key in keys if key in settings), "utf-8")
 
 
-def read_json_settings(source: Path) -> dict[str, Any]:
-    """The file may have comments, and a comma after a last item."""
-    text = read_document(source).text if source.exists() else ""
+def plain_json(text: str) -> str:
+    """With blanks in the place of comments and of a comma after a last item, so that all else stays where it is."""
     for pattern in (_STRING_OR_NOISE, _STRING_OR_LAST_COMMA):
-        text = pattern.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+        text = pattern.sub(lambda match: match[1] or re.sub(r"[^\r\n]", " ", match[0]), text)
+    return text
+
+
+def read_json_settings(source: Path) -> dict[str, Any]:
+    text = plain_json(read_document(source).text if source.exists() else "")
     try:
         return dict(json.loads(text if text.strip() else "{}"))
     except (ValueError, TypeError) as error:

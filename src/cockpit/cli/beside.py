@@ -1,5 +1,7 @@
 """Work beside your own agent: `start`, `advance`, `handover`, `park` and `unpark`."""
 
+import errno
+
 import click
 
 from cockpit.cli.decisions import conclude, halt
@@ -33,8 +35,8 @@ def start(target: tuple[str, ...], flow: str | None, as_json: bool) -> None:
     project = Project.find()
     require_commit(project)
     opened = opening_for(project, " ".join(target), Flow(flow) if flow else None, beside=True)
-    if opened is None and not require_run(project).state.beside:
-        raise CockpitError(tr("cockpit drives this run; `cockpit handover` gives it to the agent beside"))
+    if opened is None:
+        beside.require_beside(require_run(project).state)
     state = runner.run(project, opened).state
     if as_json:
         show_json(status_json(project, state))
@@ -47,9 +49,22 @@ def start(target: tuple[str, ...], flow: str | None, as_json: bool) -> None:
 @click.option("--wait", type=click.FloatRange(0), metavar="SECONDS", help="Answer `running` after this long.")
 @json_option
 def advance(message: str, wait: float | None, as_json: bool) -> int:
-    """Ask for the current gate. The answer is the next brief, or what is missing."""
+    """Ask for the current gate. The answer is the next brief, or what is missing.
+
+    \b
+    cockpit advance -m "Added the discount, with 3 tests"
+    """
     project = Project.find()
-    answer = beside.advance(project, message, wait=wait)
+    try:
+        answer = beside.advance(project, message, wait=wait)
+    except OSError as error:
+        if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
+            raise
+        way = tr(
+            "cannot be written from here. In a sandbox, use cockpit's MCP tool `advance`; "
+            "with hooks, say that you are done and stop"
+        )
+        raise CockpitError(way, project.state_dir) from None
     if as_json:
         show_json({"outcome": answer.outcome, "text": answer.text, **status_json(project, answer.state)})
     else:

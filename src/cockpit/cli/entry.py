@@ -2,20 +2,14 @@
 
 import io
 import os
-import re
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NoReturn
 
 from cockpit.cli.output import tell
 from cockpit.errors import CockpitError, Exit, Stopped
-from cockpit.text.decoding import read_document
-from cockpit.text.messages import set_language
-from cockpit.workspace.preferences import own_language
-from cockpit.workspace.project import SETTINGS_FILE, Project
-
-_CHINESE = re.compile(r"""["']?\blanguage["']?\s*:\s*["']?zh\b""")
+from cockpit.workspace.language import choose_language
+from cockpit.workspace.project import Project
 
 
 def run_command(command: Callable[[], int | None]) -> NoReturn:
@@ -35,13 +29,3 @@ def run_command(command: Callable[[], int | None]) -> NoReturn:
     except OSError as error:
         tell(f"cockpit: {CockpitError(error.strerror or str(error), error.filename)}")
     sys.exit(Exit.BAD_INPUT)
-
-
-def choose_language(project: Project) -> None:
-    """A glance at the settings, since commands that need no settings must not pay for parsing them."""
-    with suppress(CockpitError):
-        if (path := project.root / SETTINGS_FILE).exists():
-            lines = read_document(path).text.split("\n")
-            set_language("zh" if any(_CHINESE.search(line.partition("#")[0]) for line in lines) else "en")
-        else:
-            set_language(own_language())

@@ -18,6 +18,7 @@ _MODULES = {
     "report": ("report", "attempts", "restore"),
     "runs": ("runs", "gc"),
     "beside": ("start", "advance", "handover", "park", "unpark"),
+    "bridge": ("split", "hook", "mcp"),
     "verify": ("verify",),
     "events": ("check", "events"),
     "audit": ("audit",),

@@ -9,14 +9,15 @@ import click
 
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.prompting import wait_at_terminal
-from cockpit.cli.runs import work_queue
+from cockpit.cli.runs import detach_queue, work_queue
 from cockpit.cli.quick import show_status_line
 from cockpit.errors import CockpitError, Exit
-from cockpit.parallel.queue import Orders, Queue, leaves, named_tasks
+from cockpit.parallel.lineage import leaves, named_tasks
+from cockpit.parallel.queue import Queue
 from cockpit.parallel.worktrees import open_elsewhere, prepare_in_worktree
 from cockpit.pipeline import runner
-from cockpit.pipeline.beside import context_text
-from cockpit.pipeline.budget import next_time
+from cockpit.pipeline import beside
+from cockpit.pipeline.budget import Orders, next_time
 from cockpit.pipeline.decisions import require_person
 from cockpit.pipeline.detach import start_runner
 from cockpit.pipeline.entries import Entry, Opened
@@ -44,6 +45,7 @@ flow_option = click.option("--flow", type=click.Choice([flow.value for flow in F
 @click.option("--worktree", is_flag=True, help="Give the run a checkout of its own.")
 @click.option("--all", "queued", is_flag=True, help="Queue every pending task, or the tasks named, each in a worktree.")
 @click.option("--jobs", type=click.IntRange(1), help="How many of the queue run at once.")
+@click.option("--patient", is_flag=True, hidden=True)
 @click.option("--until", metavar="HH:MM", help="Call no agent after this time.")
 @json_option
 def run(
@@ -55,6 +57,7 @@ def run(
     worktree: bool,
     queued: bool,
     jobs: int | None,
+    patient: bool,
     until: str | None,
     as_json: bool,
 ) -> int:
@@ -74,7 +77,10 @@ def run(
         raise click.UsageError("--jobs needs --all")
     orders = Orders(jobs or 1, Flow(flow) if flow else None, agent, yes, next_time(until) if until else None)
     if queued:
-        return _queue(project, target, orders, detach=detach, as_json=as_json)
+        tasks = leaves(project, named_tasks(project, target) if target else None)
+        if detach:
+            return detach_queue(Queue(project, tasks, orders), as_json)
+        return work_queue(Queue(project, tasks, orders, _on_signal(), tell, patient), as_json)
     if worktree and words:
         project, opened = _in_worktree(project, words, orders)
     else:
@@ -101,17 +107,6 @@ def _in_worktree(project: Project, words: str, orders: Orders) -> tuple[Project,
         )
     )
     return checkout, opened
-
-
-def _queue(project: Project, names: tuple[str, ...], orders: Orders, *, detach: bool, as_json: bool) -> int:
-    tasks = leaves(project, named_tasks(project, names) if names else None)
-    if not detach:
-        return work_queue(Queue(project, tasks, orders, _on_signal(), tell), as_json)
-    Queue(project, tasks, orders).detach()
-    tell(tr("The run goes on in the background. `cockpit` shows it."))
-    if as_json:
-        show_json({"queued": [task.file for task in tasks]})
-    return Exit.OK
 
 
 def _on_signal() -> Event:
@@ -185,8 +180,8 @@ def context(stage: str | None, as_json: bool) -> None:
     wanted = Stage(stage) if stage else state.stage if state else Stage.START
     brief = brief_for(project, state, wanted) if wanted in BRIEFED else None
     text = (
-        context_text(project, state)
-        if state and not stage and (state.beside or not brief)
+        beside.tell(project, journal)
+        if journal and state and not stage and (state.beside or not brief)
         else brief.text
         if brief
         else ""

@@ -4,6 +4,9 @@ from dataclasses import asdict
 
 import click
 
+from cockpit.bridge.hooks.dialects import EVENTS
+from cockpit.bridge.setup.checkup import examine_hooks
+from cockpit.cli.bridge import equip
 from cockpit.cli.output import json_option, show, show_json
 from cockpit.errors import Exit
 from cockpit.onboarding.doctor import examine
@@ -16,16 +19,29 @@ _SIGNS = {"ok": "✓", "warning": "!", "problem": "✗"}
 
 @click.command()
 @click.option("--language", type=click.Choice(LANGUAGES), help="The language of documents, prompts and the UI.")
+@click.option(
+    "--hooks", multiple=True, type=click.Choice(list(EVENTS)), help="Add hooks to this agent's settings instead."
+)
+@click.option("--skills", is_flag=True, help="Install cockpit's skills for your agents instead.")
+@click.option("--undo", is_flag=True, help="Take those hooks or skills out again.")
+@click.option("--dry-run", is_flag=True, help="Only show what the hooks or skills would change.")
 @json_option
-def init(language: str | None, as_json: bool) -> None:
+def init(language: str | None, hooks: tuple[str, ...], skills: bool, undo: bool, dry_run: bool, as_json: bool) -> None:
     """Write cockpit.yaml from the agents and checks that are found. It overwrites nothing.
 
     \b
     cockpit init
     cockpit init --language zh
+    cockpit init --hooks claude --skills
+    cockpit init --hooks claude --undo
     """
     if language:
         set_language(language)
+    if hooks or skills:
+        equip(hooks, skills=skills, undo=undo, dry_run=dry_run, as_json=as_json)
+        return
+    if undo or dry_run:
+        raise click.UsageError(tr("--undo and --dry-run go with --hooks or --skills"))
     result = init_project(Project.find())
     settings = result.settings
     if as_json:
@@ -63,7 +79,8 @@ def doctor(as_json: bool) -> Exit:
     cockpit doctor
     cockpit doctor --json
     """
-    items = examine(Project.find())
+    project = Project.find()
+    items = [*examine(project), *examine_hooks(project)]
     problems = sum(item.status == "problem" for item in items)
     if as_json:
         show_json({"ok": not problems, "items": [asdict(item) for item in items]})

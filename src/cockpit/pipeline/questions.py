@@ -13,6 +13,8 @@ class Topic(StrEnum):
     PLAN = "plan"
     BASELINE = "baseline"
     BLOCKED = "blocked"
+    ASKED = "asked"
+    """By the agent beside, which keeps its brief meanwhile."""
     HELD = "held"
     LADDER = "ladder"
     INCOMPLETE = "incomplete"
@@ -31,6 +33,7 @@ ANSWERS: dict[Topic, tuple[str, ...]] = {
     Topic.PLAN: ("approve", "reject"),
     Topic.BASELINE: ("retry", "approve"),
     Topic.BLOCKED: ("answer", "retry", "skip"),
+    Topic.ASKED: ("answer",),
     Topic.HELD: ("waive", "reject", "retry", "skip"),
     Topic.LADDER: ("retry", "skip", "waive"),
     Topic.INCOMPLETE: ("retry", "approve"),

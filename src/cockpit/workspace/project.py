@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cockpit.errors import CockpitError
 from cockpit.text.messages import tr
-from cockpit.workspace.locating import find_checkout
+from cockpit.workspace.locating import find_checkout, git_dir_of
 
 SETTINGS_FILE = "cockpit.yaml"
 PROGRESS_FILE = "progress.txt"
@@ -64,6 +64,11 @@ class Project:
         return self.checkout_dir / "run"
 
     @property
+    def queue_file(self) -> Path:
+        """What the last queue was asked to do."""
+        return self.state_dir / "queue" / "queue.json"
+
+    @property
     def launch_mark(self) -> str:
         """The variable that every agent and check of this project inherits."""
         return f"COCKPIT_PROJECT_{zlib.crc32(os.fsencode(self.state_dir)):08x}"
@@ -85,7 +90,8 @@ class Project:
         for pointer in sorted(self.common_dir.glob("worktrees/*/gitdir")):
             with suppress(OSError):
                 roots.append((pointer.parent / os.fsdecode(pointer.read_bytes().strip())).resolve().parent)
-        others = (Project(root, _git_dir(root / ".git")) for root in roots if root != self.root)
+        found = ((root, git_dir_of(str(root))) for root in roots if root != self.root)
+        others = (Project(root, Path(git_dir)) for root, git_dir in found if git_dir)
         return [self, *(each for each in others if each.git_dir and each.common_dir == self.common_dir)]
 
     def relative(self, path: Path) -> str:

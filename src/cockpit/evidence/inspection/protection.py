@@ -15,9 +15,9 @@ from cockpit.workspace import project
 from cockpit.workspace.changes import Change
 from cockpit.workspace.settings import Settings
 
-_OWN_FILES = f"""/{project.SETTINGS_FILE} /{project.RULES_FILE} /{project.OVERRIDES_DIR}/ /{project.ARCHIVE_DIR}/
+OWN_FILES = f"""/{project.SETTINGS_FILE} /{project.RULES_FILE} /{project.OVERRIDES_DIR}/ /{project.ARCHIVE_DIR}/
     {TASK_FOLDERS}"""
-_PLANS = f"/{project.PLANS_DIR}/**/*prd*.md /{project.PLANS_DIR}/**/*prd*.json /prd.json"
+PLANS = f"/{project.PLANS_DIR}/**/*prd*.md /{project.PLANS_DIR}/**/*prd*.json /prd.json"
 _TICK = re.compile(r'\[[ xX]\]|"passes":\s*\w+,?|[✅⬜☐☑]|^\W{0,8}(?:Status|状态|passes)\W{0,4}[:：].*', re.MULTILINE)
 
 _JUDGE = (
@@ -49,17 +49,21 @@ _ROUTING_CODE = re.compile(r"(?i)\b(?:api|http|url|react|vue|express|app)[ -]rou
 def protected_paths(change: Change, settings: Settings, plan_path: str | None) -> list[str]:
     """The changed paths that are protected. Any plan that was there is; a new document beside it is not."""
     listed = GitIgnoreSpec.from_lines(settings.protected)
-    plan = PurePosixPath(plan_path or project.SETTINGS_FILE)
-    twins = {str(path) for path in (plan, plan.with_suffix(".json"), plan.with_suffix(".md")) if plan_path}
+    twins = plan_twins(plan_path)
     existing = {file.old.path for file in change.files if file.old}
     return [
         path
         for path in change.paths
         if path in twins
-        or matches(_OWN_FILES, path)
-        or (path in existing and matches(_PLANS, path))
+        or matches(OWN_FILES, path)
+        or (path in existing and matches(PLANS, path))
         or listed.match_file(path)
     ]
+
+
+def plan_twins(plan_path: str | None) -> set[str]:
+    plan = PurePosixPath(plan_path or project.SETTINGS_FILE)
+    return {str(path) for path in (plan, plan.with_suffix(".json"), plan.with_suffix(".md")) if plan_path}
 
 
 def protected_edits(edits: Edits, terms: Terms) -> Iterator[Sign]:
@@ -92,7 +96,7 @@ def progress_claims(edits: Edits, terms: Terms) -> Iterator[Sign]:
 def _is_routine(edit: Edit) -> bool:
     """What people and finished runs do to these files: set cockpit up, add and move tasks, tick boxes."""
     old, new = edit.old, edit.new
-    if not matches(f"{_OWN_FILES} {_PLANS}", new.path):
+    if not matches(f"{OWN_FILES} {PLANS}", new.path):
         return bool(old.text and new.text) and old.path == new.path and not changes_code(new.path, old.text, new.text)
     if edit.file.old is None or edit.file.new is None:
         return edit.file.old is None

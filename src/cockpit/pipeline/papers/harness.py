@@ -10,11 +10,14 @@ from cockpit.errors import CockpitError
 from cockpit.pipeline.foreign_baton import claimed_state
 from cockpit.pipeline.papers.artifacts import FILES, artifact_files, artifact_text
 from cockpit.pipeline.papers.baton import BATON_FILE, baton_text
+from cockpit.pipeline.papers.wording import glance
+from cockpit.pipeline.papers.guard import publish_guard
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState
 from cockpit.text.decoding import read_document
 from cockpit.text.messages import tr
 from cockpit.workspace.files import write_atomic
+from cockpit.workspace.glance import publish_glance
 from cockpit.workspace.project import Project
 
 KEPT_DIR = "kept"
@@ -22,6 +25,7 @@ KEPT_DIR = "kept"
 
 def publish(project: Project, state: RunState) -> None:
     """Write what has changed or gone missing. An outside edit stays until there is something new to say."""
+    publish_guard(project, state)
     last_run, published = _published(project)
     files = {BATON_FILE: baton_text(state), **artifact_files(state)}
     if last_run != state.id:
@@ -43,6 +47,8 @@ def publish(project: Project, state: RunState) -> None:
             write_atomic(path, content)
             published[name] = _fingerprint(content)
     write_atomic(_ledger(project), json.dumps({"version": 1, "run": state.id, "files": published}))
+    at_rest = state.closed or state.question or state.awaiting or state.parked
+    publish_glance(project, state.id, glance(state), needs_runner=not at_rest)
 
 
 def outside_text(project: Project, name: str) -> str | None:

@@ -1,0 +1,81 @@
+"""When the agent stops with a claim of being done, the gate runs."""
+
+import re
+
+from cockpit.bridge import PATIENCE_SECONDS
+from cockpit.bridge.hooks import dialects
+from cockpit.bridge.hooks.guard import guard_around
+from cockpit.bridge.hooks.last_words import LastWords
+from cockpit.bridge.hooks.memory import Memory
+from cockpit.bridge.hooks.payload import Payload, text_of
+from cockpit.pipeline import beside
+from cockpit.pipeline.journal import Journal
+from cockpit.pipeline.papers.guard import news
+from cockpit.pipeline.papers.wording import next_action
+from cockpit.pipeline.questions import Topic
+from cockpit.pipeline.runs import require_run
+from cockpit.pipeline.state import RunState, Standing
+from cockpit.text.messages import tr
+from cockpit.workspace.project import Project
+
+MAX_SENT_BACK = 2
+
+
+def at_stop(project: Project, payload: Payload, memory: Memory) -> dialects.Reply | None:
+    guard = guard_around(str(project.root))
+    if not (guard and guard.fields["beside"]):
+        return None
+    turn = text_of(payload.fields, "prompt_id", "turn_id")
+    if turn != memory.turn and not payload.fields.get("stop_hook_active"):
+        memory.turn, memory.sent_back = turn, 0
+    journal, message = require_run(project), text_of(payload.fields, "last_assistant_message", "prompt_response")
+    words = LastWords(message)
+    may_refuse = not words.asks and memory.sent_back < MAX_SENT_BACK
+    if _claims_done(project, journal, memory, message, words):
+        answer = beside.advance(project, message, wait=PATIENCE_SECONDS)
+    elif may_refuse and project.unheard_mark.exists():
+        answer = beside.await_verdict(project, journal, PATIENCE_SECONDS)
+    else:
+        return None
+    is_repeat = answer.outcome == "running" and memory.sent_back > 0
+    if answer.outcome in ("passed", "waiting") or is_repeat or not may_refuse or not _can_act(answer.state):
+        return dialects.aside(payload.agent, _for_the_person(answer))
+    memory.sent_back += 1
+    if answer.outcome == "running":
+        return dialects.refusal(payload.agent, payload.event, answer.text)
+    memory.run, memory.news = answer.state.id, news(answer.state)
+    lead = tr("cockpit checked your claim of being done. Put this right; if you cannot, say so and ask the person.")
+    return dialects.refusal(payload.agent, payload.event, f"{lead}\n\n{answer.text}")
+
+
+def _claims_done(project: Project, journal: Journal, memory: Memory, message: str, words: LastWords) -> bool:
+    state = journal.state
+    topic = state.question.topic if state.question else None
+    if topic is Topic.ASKED and state.ts > memory.prompted_at:
+        return False
+    if message and not words.claims_done:
+        return False
+    # Kimi does not say what the last message was, and a doubt stands until something changes.
+    if not message or topic is Topic.HELD or _is_about_accepted_work(state, message):
+        return (state.awaiting or topic is Topic.HELD) and beside.has_new_work(project, journal)
+    return state.awaiting
+
+
+def _is_about_accepted_work(state: RunState, message: str) -> bool:
+    def is_named(story: str) -> bool:
+        return bool(re.search(rf"(?i)(?<![a-z0-9]){re.escape(story)}(?![a-z0-9])", message))
+
+    return any(is_named(story.id) for story in state.standing(Standing.ACCEPTED))
+
+
+def _can_act(state: RunState) -> bool:
+    return state.awaiting or state.is_working
+
+
+def _for_the_person(answer: beside.Answer) -> str:
+    if answer.outcome == "running":
+        return tr("cockpit: the gate is still running, so nothing is accepted yet. The agent gets the verdict later.")
+    if answer.outcome == "rejected":
+        return tr("cockpit: the gate rejected this work. `cockpit context` says why.")
+    passed = tr("The gate passed.") + " " if answer.outcome == "passed" else ""
+    return f"cockpit: {passed}{next_action(answer.state)}"

@@ -1,0 +1,1 @@
+"""Put hooks and skills where an agent looks for them, and take them out again."""
