@@ -32,7 +32,7 @@ from cockpit.widgets.mishaps import Steady, report, say, survived
 from cockpit.widgets.motion import MOTION_KEYS, move
 from cockpit.workspace.files import write_atomic
 from cockpit.workspace.preferences import THEMES, preferences_file
-from cockpit.workspace.project import SETTINGS_FILE
+from cockpit.workspace.project import SETTINGS_FILE, Project
 from cockpit.workspace.templates import bundled
 
 T = TypeVar("T")
@@ -101,8 +101,8 @@ class MainScreen(Steady, Screen[None], inherit_bindings=False):
         self.update_bars()
 
     def update_bars(self) -> None:
-        self.query_one(TabBar).set_facts(self.feed.facts(), needs_person=bool(self.feed.needs()))
-        keys = [key for key in (*self.footer_keys(), INIT) if key.shown and self.why_not(key) is None]
+        self.query_one(TabBar).set_facts(self.feed.facts(), needs_person=bool(self.feed.among.needy))
+        keys = [key for key in (INIT, *self.footer_keys()) if key.shown and self.why_not(key) is None]
         self.query_one(KeyBar).set_keys([*keys, HELP], next(reversed(self._jobs.values()), ""))
 
     def footer_keys(self) -> list[Key]:
@@ -142,6 +142,11 @@ class MainScreen(Steady, Screen[None], inherit_bindings=False):
             self.tell(reason)
         else:
             self.attempt(getattr(self, f"do_{key.action}"))
+
+    async def show_run(self, checkout: Project) -> None:
+        """From now on, Run and Review are about that checkout."""
+        self.feed.among.show(checkout)
+        await self.app.switch_mode("run")
 
     def attempt(self, action: Callable[[], Awaitable[object] | None]) -> None:
         """Do it, and say what went wrong instead of going down."""

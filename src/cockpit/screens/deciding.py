@@ -9,7 +9,7 @@ from textual.screen import Screen
 from cockpit.errors import CockpitError
 from cockpit.pipeline.approvals import present_agreement
 from cockpit.pipeline.decisions import AUDIT, Decisions, lighter_flows, waivable
-from cockpit.pipeline.entries import Halted
+from cockpit.pipeline.entries import Entry, Halted
 from cockpit.pipeline.journal import Stale
 from cockpit.pipeline.papers.dossier import dossier
 from cockpit.pipeline.papers.feedback import findings_text
@@ -18,6 +18,7 @@ from cockpit.pipeline.questions import Question, Topic
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState, Standing
 from cockpit.screens.base import MainScreen
+from cockpit.screens.beside import offer_to_tell
 from cockpit.screens.starting import FLOW_HELP, resume
 from cockpit.text.messages import later, tr
 from cockpit.text.printable import one_line
@@ -36,17 +37,21 @@ async def decide(
 ) -> None:
     """Journal it, and see that a runner carries on from it."""
 
-    def work() -> None:
+    def work() -> list[Entry]:
+        """What the agent beside has to hear."""
         decisions = Decisions(screen.project, asked)
+        known = decisions.state.seq
         try:
             decision(decisions)
+            return decisions.journal.entries[known:] if decisions.state.beside else []
         finally:
             if goes_on and decisions.state.question is None:
                 resume(screen.project)
 
-    await screen.in_background(tr("recording the decision"), lambda job: work())
+    decided = await screen.in_background(tr("recording the decision"), lambda job: work())
     screen.feed.refresh()
     screen.update()
+    await offer_to_tell(screen, decided)
 
 
 async def _put(screen: MainScreen, dialog: Screen[T]) -> T:
@@ -172,6 +177,13 @@ async def abort(screen: MainScreen) -> None:
     body = tr("The work is saved, and the checkout goes back to the starting branch.")
     if await _put_of_run(screen, confirmation(tr("Abort the run?"), body, later("abort it"))):
         await decide(screen, None, lambda decisions: decisions.halt(Halted(how="abort")))
+
+
+async def hand_over(screen: MainScreen, state: RunState) -> None:
+    title = tr("Let cockpit's agents go on?") if state.beside else tr("Let the agent in the next pane go on?")
+    body = tr("The work so far stays in the files, and the gates stay the same.")
+    if await _put_of_run(screen, confirmation(title, body, later("hand over"))):
+        await decide(screen, None, Decisions.hand_over)
 
 
 async def halt(screen: MainScreen, how: Literal["pause", "stop"]) -> None:

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cockpit.bridge.records import last_fault
 from cockpit.errors import CockpitError
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
@@ -11,20 +12,25 @@ from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import lock_holder
 
 if TYPE_CHECKING:
+    from cockpit.evidence.judgement import Judgement
     from cockpit.pipeline.journal import Journal
     from cockpit.pipeline.state import RunState
+    from cockpit.screens.many.feeds import Feeds
 
 _START_SECONDS = 10
 
 
 class RunFeed:
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, among: "Feeds") -> None:
+        self.project, self.among = project, among
         self.journal: Journal | None = None
         self.error: str | None = None
         """Why the journal cannot be read."""
         self.running = False
         """A runner is at work, or is on its way."""
+        self.hook_fault: str | None = None
+        self.verified: Judgement | None = None
+        """What the person last had verified here, outside a run's gates."""
 
     @property
     def state(self) -> "RunState | None":
@@ -38,7 +44,7 @@ class RunFeed:
         return [self.project.checkout_dir, *([self.journal.folder] if self.journal else [])]
 
     def refresh(self) -> None:
-        self.error = None
+        self.error, self.hook_fault = None, last_fault(self.project)
         try:
             # In this order: a runner that has just asked its question and left must not look dead.
             self.running = self._is_starting() or lock_holder(self.project) is not None
@@ -70,6 +76,9 @@ class RunFeed:
 
     def needs(self) -> list[str]:
         """What awaits the person, in sentences."""
+        return [*self._needs_of_run(), *filter(None, [self.hook_fault])]
+
+    def _needs_of_run(self) -> list[str]:
         state = self.state
         if state is None:
             return []

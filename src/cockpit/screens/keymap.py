@@ -23,6 +23,7 @@ EVERYWHERE = (
     *TABS,
     INIT,
     Key("feedback", "f", later("feedback"), later("Record a mistake, for a rule to be learned from")),
+    Key("paste", "@", later("to agent"), later("Paste the task, brief, failures or comments into the agent's pane")),
     Key("theme", "T", later("theme"), later("Try the next theme")),
     Key("preferences", "f2", later("settings"), later("Edit your keys, theme and notifications")),
     Key("palette", ":", later("palette"), later("Find a command by its name")),

@@ -3,21 +3,22 @@
 import threading
 from typing import TYPE_CHECKING
 
-from cockpit.errors import CockpitError
+from cockpit.parallel.worktrees import open_elsewhere, prepare_in_worktree
 from cockpit.pipeline.decisions import require_person
 from cockpit.pipeline.detach import start_runner
-from cockpit.pipeline.opening import prepare_run, require_commit
+from cockpit.pipeline.opening import Occupied, prepare_run, require_commit
 from cockpit.pipeline.stages import Flow
 from cockpit.pipeline.targets import find_target, lightest_flow, settings_text
 from cockpit.screens.base import MainScreen
 from cockpit.text.messages import later, tr
-from cockpit.widgets.dialogs import Choose, Option
+from cockpit.widgets.dialogs import Choose, Option, confirmation
+from cockpit.widgets.ink import plain_lines
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import Busy
 from cockpit.workspace.settings import parse_settings
 
 if TYPE_CHECKING:
-    from cockpit.pipeline.entries import Opened
+    from cockpit.pipeline.entries import Opened, Target
 
 FLOW_HELP = {
     Flow.QUICK: later("build it as written"),
@@ -29,31 +30,65 @@ FLOW_HELP = {
 
 async def start_run(screen: MainScreen, words: str) -> None:
     """`words` name a plan or a task, or are a sentence. The person picks the flow and the agent."""
-    project, app = screen.project, screen.app
+    feeds, app = screen.feed.among, screen.app
+    project = feeds.home.project
     require_person(project)
     require_commit(project)
-    if state := screen.feed.open_state:
-        raise CockpitError(tr("“{title}” is still open; finish or abort it first", title=state.target.title))
     target, settings = find_target(project, words), parse_settings(settings_text(project))
+    if checkout := open_elsewhere(project, target):
+        await screen.show_run(checkout)
+        screen.tell(tr("It has a run already: this one."))
+        return
     proposed = lightest_flow(target)
     flows = [
-        Option(flow, flow.value, tr(FLOW_HELP[flow])) for flow in sorted(FLOW_HELP, key=lambda flow: flow != proposed)
+        Option[Flow | None](flow, flow.value, tr(FLOW_HELP[flow]))
+        for flow in sorted(FLOW_HELP, key=lambda flow: flow != proposed)
     ]
-    flow = await app.push_screen_wait(Choose(tr("Which flow for {title}?", title=target.title), flows))
+    own = Option[Flow | None](None, tr("beside…"), tr("your agent in the next pane works"))
+    title = tr("Which flow for {title}?", title=target.title)
+    flow = await app.push_screen_wait(Choose(title, [*flows, own]))
+    if beside := flow is own:
+        flow = await app.push_screen_wait(Choose(title, flows))
     if flow is None:
         return
     agent = None
-    if len(settings.agents) > 1 and flow.value is not Flow.REVIEW:
+    if len(settings.agents) > 1 and flow.value is not Flow.REVIEW and not beside:
         ladder = Option[str | None](None, tr("the ladder"), " → ".join(rung.agent for rung in settings.rungs))
         agents = [ladder, *(Option[str | None](name, name, each.kind) for name, each in settings.agents.items())]
         if (chosen := await app.push_screen_wait(Choose(tr("Who tries first?"), agents))) is None:
             return
         agent = chosen.value
-    await screen.in_background(
-        tr("opening the run"), lambda job: _launch(project, prepare_run(project, target, flow.value, agent))
-    )
-    screen.feed.refresh()
-    await app.switch_mode("run")
+    try:
+        await screen.in_background(
+            tr("opening the run"),
+            lambda job: _launch(project, prepare_run(project, target, flow.value, agent, beside=beside)),
+        )
+    except (Occupied, Busy) as obstacle:
+        if beside:
+            raise
+        if not await _agrees_to_a_worktree(screen, obstacle):
+            return
+        project = await screen.in_background(
+            tr("opening the run"), lambda job: _launch_aside(feeds.home.project, target, flow.value, agent)
+        )
+    await screen.show_run(project)
+    if beside:
+        screen.tell(
+            tr("The run is open. {key} pastes its brief into your agent's pane.", key=screen.key_for("paste").shown)
+        )
+
+
+async def _agrees_to_a_worktree(screen: MainScreen, obstacle: Occupied | Busy) -> bool:
+    cause = obstacle.cause if isinstance(obstacle, Occupied) else tr("cockpit is at work in this checkout.")
+    offer = tr("A worktree is a checkout of its own. It starts from your last commit, and leaves your files alone.")
+    dialog = confirmation(tr("Run it in a worktree?"), [offer, "", *plain_lines(cause)], later("use a worktree"))
+    return bool(await screen.app.push_screen_wait(dialog))
+
+
+def _launch_aside(project: Project, target: "Target", flow: Flow | None, agent: str | None) -> Project:
+    checkout, opened = prepare_in_worktree(project, target, flow, agent)
+    _launch(checkout, opened)
+    return checkout
 
 
 def resume(project: Project) -> None:

@@ -113,7 +113,7 @@ class ReviewScreen(Reader):
             self._read = self.desk
 
     async def on_screen_suspend(self) -> None:
-        if self.app.current_mode != self.NAME:
+        if self not in self.app.screen_stack:
             self._is_away = True
             await self._note_look()
 
@@ -245,6 +245,10 @@ class ReviewScreen(Reader):
         return blank.model_copy(
             update={"line": numbers[0], "last_line": numbers[-1], "quote": quote, "removed": not new}
         )
+
+    def paste_at_hand(self) -> dict[str, str]:
+        drafts = [] if self.needs_desk() else verdicts.outgoing(self.desk)
+        return {tr("Your comments"): verdicts.feedback_text("", drafts)} if drafts else {}
 
     def feedback_at_hand(self) -> dict[str, str]:
         draft = None if self.why_not_comment() else self._new_draft()
@@ -381,7 +385,7 @@ class ReviewScreen(Reader):
             tr("verifying"),
             lambda job: verify_checkout(self.project, base, on_progress=job.on_progress, should_stop=job.should_stop),
         )
-        self.panes.active = "report"
+        self.panes.active, self.feed.verified = "report", verified.judgement
         await self.load(Request(NO_RUN, key, verified=verified))
 
     async def do_audit(self) -> None:

@@ -147,7 +147,7 @@ class RunDisplay:
             self._asked, self._follows = state.question, self._follows or state.question is not None
         layout.show_pipeline({stage: stage_mark(state, stage) for stage in PIPELINE})
         doing = panels.activity(state, self.journal.folder) if running else ""
-        layout.heading.set_lines(lambda width: [panels.heading(state, width)])
+        layout.show(layout.heading, lambda width: [panels.heading(state, width)])
         doing = next_action(state) if state.parked or (state.awaiting and not state.question) else doing
         claim = baton_claim(self.project, state)
         layout.show(
@@ -166,8 +166,9 @@ class RunDisplay:
         else:
             title = tr("Evidence") if state.verification or not state.baseline else tr("Before any change")
         is_approval = self._follows and state.question and state.question.agreement
+        is_untried = not self._follows and self.story and not self.story.attempts
         lines = partial(panels.evidence, state, attempt)
-        layout.show(layout.evidence, lines if lines(80) and not is_approval else [], title)
+        layout.show(layout.evidence, lines if lines(80) and not (is_approval or is_untried) else [], title)
         self._show_text(running)
 
     def _show_text(self, running: bool) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
+from cockpit.bridge.records import dismiss_fault
 from cockpit.pipeline.stages import Stage
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
@@ -22,9 +23,11 @@ from cockpit.workspace.templates import bundled
 
 if TYPE_CHECKING:
     from cockpit.pipeline.state import RunState
-    from cockpit.screens import deciding
+    from cockpit.screens import beside, deciding
+    from cockpit.screens.many.panel import ManyPanel
     from cockpit.screens.run.display import RunDisplay
 else:
+    beside = LazyModule("cockpit.screens.beside")
     deciding = LazyModule("cockpit.screens.deciding")
 
 
@@ -39,6 +42,7 @@ class RunScreen(MainScreen):
         self.shown: RunDisplay | None = None
         self._foreign = ForeignRun(feed.project)
         self._in_text = False
+        self._many: ManyPanel | None = None
 
     @property
     def state(self) -> "RunState":
@@ -58,16 +62,26 @@ class RunScreen(MainScreen):
 
     def footer_keys(self) -> list[Key]:
         """What answers a question is in its box, so the footer has the ways to look around."""
-        state = self.feed.open_state
+        state, runs = self.feed.open_state, ["next_run"] * self.feed.among.are_many
         if state is None:
-            return [self.key_for(action) for action in ("start", "stop", "verify", "audit", "baton")]
-        looks = ("switch", "prompt", "edit", "note", "baton")
-        return [self.key_for(action) for action in ("pause", "stop", *looks, "verify", "audit")]
+            return [self.key_for(action) for action in ("start", *runs, "stop", "verify", "audit", "baton")]
+        looks = (*["paste"] * state.beside, "switch", "prompt", "edit", "note", "baton")
+        return [self.key_for(action) for action in ("pause", "stop", *runs, *looks, "verify", "audit")]
 
     def folders(self) -> list[Path]:
         return [self.project.root, self.project.harness_dir, *(self.shown.folders() if self.shown else ())]
 
     def reload(self, changed: set[Path]) -> None:
+        if self.feed.among.are_many and self._many is None:
+            from cockpit.screens.many.panel import ManyPanel
+
+            self._many = ManyPanel(self.feed, self.panels, self.key_for)
+        self.set_class(self.feed.among.are_many, "-many")
+        self._show_own_run()
+        if self._many:
+            self._many.show()
+
+    def _show_own_run(self) -> None:
         journal = self.feed.journal
         if self.feed.open_state is None:
             self._foreign.refresh()
@@ -80,9 +94,9 @@ class RunScreen(MainScreen):
             self.shown = RunDisplay(self.project, journal, self.panels)
         self.remove_class("-idle")
         offers = [(self.key_for(action), label) for action, label in self.shown.offers(self.feed.running)]
-        self.panels.show_needs(self.feed.needs(), [key.button(label) for key, label in offers if not self.why_not(key)])
+        self._show_needs(offers)
         self.shown.show(self.feed.running)
-        self.panels.text.set_class(self._in_text, "-active")
+        self.set_class(self._in_text, "-in-text")
 
     def on_line_view_moved(self, message: LineView.Moved) -> None:
         self._in_text = message.view is self.panels.text
@@ -94,8 +108,16 @@ class RunScreen(MainScreen):
         if message.view is not self.panels.answers:
             self.press(self.key_for("open"))
 
+    def _show_needs(self, offers: list[tuple[Key, str]]) -> None:
+        offers = [*offers, (self.key_for("dismiss"), "")]
+        self.panels.show_needs(self.feed.needs(), [key.button(label) for key, label in offers if not self.why_not(key)])
+
     def _show_idle(self) -> None:
         self.shown = None
+        self._show_needs([])
+        self.set_class(bool(self.feed.hook_fault), "-fault")
+        for panel in (self.panels.heading, self.panels.activity, self.panels.evidence):
+            self.panels.show(panel, [])
         self.add_class("-idle")
         self.panels.stories.display = False
         self.panels.show_pipeline(self._foreign.marks())
@@ -103,6 +125,8 @@ class RunScreen(MainScreen):
             self.panels.show_text("", damage(self.project, self.feed.error), "error")
         elif self._foreign.baton:
             self.panels.show_text(tr("Another tool's baton"), self._foreign.lines(), "foreign")
+        elif self._many and self.feed.among.are_many:
+            self._many.show_overview()
         else:
             self.panels.show_text("", first_step(self.init_advice(), self.key_for("start").shown), "idle")
 
@@ -120,27 +144,58 @@ class RunScreen(MainScreen):
         return tr("cockpit is at work in this checkout.") if self.feed.running or self.is_busy else None
 
     def why_not_start(self) -> str | None:
-        state = self.feed.open_state
-        if state and state.question and "retry" not in (self.shown.open_actions() if self.shown else ()):
-            return tr("The run is waiting for your decision.")
-        return self.feed.error or (None if state else self.init_advice()) or self._needs_idle_checkout()
+        if self.is_busy:
+            return self._needs_idle_checkout()
+        return self.feed.error or (None if self.feed.open_state else self.init_advice()) or None
 
     async def do_start(self) -> None:
+        """It goes on with a run that is at rest; beside one that is at work or awaits a decision, it starts another."""
         from cockpit.pipeline.questions import PASSING
-        from cockpit.screens.starting import resume, start_run
+        from cockpit.screens.starting import resume
 
-        if state := self.feed.open_state:
-            if state.question and state.question.topic not in PASSING:
-                await self.do_retry()
-            else:
-                resume(self.project)
-                self.feed.refresh()
-                self.update()
-            return
-        chosen = await self.app.push_screen_wait(Choose(tr("Run what?"), runnable(self.project), filters=True))
+        state = self.feed.open_state
+        if not state or self.feed.running or state.awaiting or (state.question and self.why_not_retry()):
+            await self._start_another()
+        elif state.question and state.question.topic not in PASSING:
+            await self.do_retry()
+        else:
+            resume(self.project)
+            self.feed.refresh()
+            self.update()
+
+    async def _start_another(self) -> None:
+        from cockpit.screens.starting import start_run
+
+        options = runnable(self.feed.among.home.project)
+        chosen = await self.app.push_screen_wait(Choose(tr("Run what?"), options, filters=True))
         words = chosen and (chosen.value or await self.app.push_screen_wait(Ask(tr("What should be done?"))))
         if words:
             await start_run(self, words)
+
+    def why_not_next_run(self) -> str | None:
+        return None if len(self.feed.among.listed) > 1 else tr("There is no other run.")
+
+    why_not_previous_run = why_not_next_run
+
+    async def do_next_run(self, by: int = 1) -> None:
+        await self.show_run(self.feed.among.round_from(self.feed, by)[0].project)
+
+    async def do_previous_run(self) -> None:
+        await self.do_next_run(-1)
+
+    def why_not_next_need(self) -> str | None:
+        return None if set(self.feed.among.needy) - {self.feed} else tr("No other run needs you.")
+
+    async def do_next_need(self) -> None:
+        await self.show_run(next(feed for feed in self.feed.among.round_from(self.feed) if feed.needs()).project)
+
+    def why_not_runs(self) -> str | None:
+        return None if self.feed.open_state or self.feed.among.are_many else tr("There is no other run.")
+
+    async def do_runs(self) -> None:
+        from cockpit.screens.many.switching import list_runs
+
+        await list_runs(self, "\n".join(map(str, self._many.news())) if self._many else "", self._start_another)
 
     def why_not_pause(self) -> str | None:
         state = self.feed.open_state
@@ -244,6 +299,26 @@ class RunScreen(MainScreen):
 
     async def do_abort(self) -> None:
         await deciding.abort(self)
+
+    why_not_handover = _needs_open_run
+
+    async def do_handover(self) -> None:
+        await deciding.hand_over(self, self.state)
+
+    def why_not_park(self) -> str | None:
+        return None if self.feed.open_state else self._needs_idle_checkout()
+
+    async def do_park(self) -> None:
+        state = self.feed.open_state
+        await (beside.park if state and not state.parked else beside.unpark)(self)
+
+    def why_not_dismiss(self) -> str | None:
+        return None if self.feed.hook_fault else tr("No hook has failed.")
+
+    def do_dismiss(self) -> None:
+        dismiss_fault(self.project)
+        self.feed.refresh()
+        self.update()
 
     why_not_verify = why_not_audit = why_not_calibrate = _needs_idle_checkout
 

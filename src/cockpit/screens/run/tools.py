@@ -14,6 +14,7 @@ async def verify(screen: MainScreen) -> None:
         tr("verifying"),
         lambda job: verify_checkout(screen.project, None, on_progress=job.on_progress, should_stop=job.should_stop),
     )
+    screen.feed.verified = result.judgement
     await screen.app.push_screen_wait(Pager(tr("Verification"), plain_lines(as_text(result.judgement))))
 
 

@@ -351,6 +351,10 @@ class TodoScreen(MainScreen):
     def do_copy(self) -> None:
         self.copy("\n".join(task.file for task in self.panes.targets))
 
+    def paste_at_hand(self) -> dict[str, str]:
+        texts = [f"{tr('The task in {file}:', file=task.file)}\n\n{task.text.strip()}" for task in self.panes.targets]
+        return {tr("The selected task"): "\n\n".join(texts)} if texts else {}
+
     def do_copy_text(self) -> None:
         self.copy("\n".join(task.text for task in self.panes.targets))
 
@@ -361,8 +365,22 @@ class TodoScreen(MainScreen):
             return with_keys(later("Only a pending task can run; {reopen} reopens it."))
         return self._needs_readable_task()
 
+    why_not_queue = why_not_start
+
+    async def do_queue(self) -> None:
+        tasks = self.panes.targets
+        await asyncio.to_thread(import_module, "cockpit.screens.many.queueing")
+        from cockpit.screens.many.queueing import queue_tasks
+
+        if await queue_tasks(self, tasks):
+            self.panes.mark(set())
+            self.tell(tr("Queued. {key} shows the runs.", key=self.key_for("run").shown))
+
     async def do_start(self) -> None:
         task = self.chosen
+        if self.panes.marks or self.live.board.open_children([task]):
+            await self.do_queue()
+            return
         await asyncio.to_thread(import_module, "cockpit.screens.starting")
         from cockpit.screens.starting import start_run
 
