@@ -141,6 +141,10 @@ class Panes:
             view.refresh()
         self.follow()
 
+    def enter_diff(self) -> None:
+        if self.active != "diff":
+            self.activate("diff")
+
     def follow(self) -> None:
         """Bring the file list and the titles in step with the diff."""
         sheet = self.sheet

@@ -216,7 +216,7 @@ class Reader(MainScreen):
         self.do_next_file(-1)
 
     def do_next_hunk(self, direction: int = 1) -> None:
-        self.panes.activate("diff")
+        self.panes.enter_diff()
         if not self.panes.step(self.sheet.changes, direction):
             self.tell(tr("No more changes that way."))
 
@@ -234,7 +234,7 @@ class Reader(MainScreen):
         if hidden := self.sheet.folded & self.sheet.notes.keys():
             self.panes.folds |= dict.fromkeys(hidden, False)
             self.panes.lay_out()
-        self.panes.activate("diff")
+        self.panes.enter_diff()
         self.panes.step(self.sheet.note_items, direction, wraps=True)
 
     def do_previous_note(self) -> None:
@@ -255,7 +255,7 @@ class Reader(MainScreen):
     why_not_previous_match = why_not_next_match
 
     def do_next_match(self, direction: int = 1) -> None:
-        self.panes.activate("diff")
+        self.panes.enter_diff()
         if not self.panes.step(self.panes.hits, direction, wraps=True):
             self.tell(tr("Nothing in the diff matches."))
 
