@@ -10,6 +10,7 @@ import time
 from contextlib import asynccontextmanager, contextmanager
 
 import pytest
+from rich.cells import cell_len
 
 from cockpit.app import CockpitApp
 from cockpit.widgets.mishaps import log_file
@@ -24,8 +25,8 @@ def assert_no_bug():
 
 
 class Pane:
-    def __init__(self, pilot):
-        self.pilot, self.app = pilot, pilot.app
+    def __init__(self, pilot, expects_bugs=False):
+        self.pilot, self.app, self.expects_bugs = pilot, pilot.app, expects_bugs
 
     @property
     def text(self):
@@ -38,7 +39,8 @@ class Pane:
     async def until(self, condition, seconds=60):
         deadline = time.monotonic() + seconds
         while not condition():
-            assert_no_bug()
+            if not self.expects_bugs:
+                assert_no_bug()
             assert time.monotonic() < deadline, f"the condition never held on:\n{self.text}"
             await asyncio.sleep(0.03)
 
@@ -47,6 +49,13 @@ class Pane:
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
+
+    async def click(self, text):
+        """On the last place that shows it."""
+        await self.sees(text)
+        await self.pilot.pause()
+        y, line = [row for row in enumerate(self.text.split("\n")) if text in row[1]][-1]
+        await self.pilot.click(offset=(cell_len(line.partition(text)[0]), y))
 
     async def type(self, text):
         """Into the dialog's input, and then Enter."""
@@ -57,11 +66,12 @@ class Pane:
 
 
 @asynccontextmanager
-async def pane(project, size=(60, 30), first="run"):
+async def pane(project, size=(60, 30), first="run", *, expects_bugs=False):
     async with CockpitApp(project, first).run_test(size=size) as pilot:
         await pilot.pause()
-        yield Pane(pilot)
-    assert_no_bug()
+        yield Pane(pilot, expects_bugs)
+    if not expects_bugs:
+        assert_no_bug()
 
 
 class Tmux:
@@ -96,7 +106,9 @@ class Tmux:
 def tmux(folder, *args, size=(60, 30)):
     """`cockpit ARGS` in a private tmux server."""
     server = Tmux(f"cockpit-test-{os.urandom(4).hex()}")
-    command = shlex.join(["env", "-u", "COLUMNS", "-u", "LINES", "LANG=C.UTF-8", sys.executable, "-m", "cockpit", *args])
+    command = shlex.join(
+        ["env", "-u", "COLUMNS", "-u", "LINES", "LANG=C.UTF-8", sys.executable, "-m", "cockpit", *args]
+    )
     server("new-session", "-d", "-x", str(size[0]), "-y", str(size[1]), "-c", str(folder), command)
     try:
         yield server

@@ -154,7 +154,7 @@ def _drive(shop: Workshop, attendance: Attendance, goes_on: Callable[[RunState],
                 _guarded(shop, _step if idle_steps <= _MAX_IDLE_STEPS or shop.state.halt else _stop_circling)
             elif goes_on is _has_chores or not shop.state.question:
                 return
-            elif not _use_the_wait(shop, attendance):
+            elif not _use_the_wait(shop, attendance, alerts):
                 if not _may_wait(shop, attendance):
                     return
                 alerts.asks(shop.state)
@@ -206,11 +206,13 @@ def _may_wait(shop: Workshop, attendance: Attendance) -> bool:
     return not (shop.state.parked or attendance.interrupted.is_set() or is_paused)
 
 
-def _use_the_wait(shop: Workshop, attendance: Attendance) -> bool:
+def _use_the_wait(shop: Workshop, attendance: Attendance, alerts: Alerts) -> bool:
     """While a question is pending. False when there is nothing to do."""
     state, question = shop.state, shop.state.question
     if question is None or not _may_wait(shop, attendance):
         return False
+    if not shop.unattended:
+        alerts.asks(state)  # now, since the baseline can take minutes
     if question.agreement and state.baseline is None and not state.skips(Stage.IMPLEMENT) and not state.halt:
         _guarded(shop, implementing.take_baseline)
         return True

@@ -34,7 +34,7 @@ class _Bar(Widget):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if key := next((key for end, key in self._placed if offset and offset.x < end), None):
+        if key := next((key for end, key in self._placed if offset is not None and offset.x < end), None):
             self.post_message(KeyClicked(key))
 
 

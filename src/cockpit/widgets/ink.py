@@ -16,6 +16,7 @@ Line = str | Text
 # Chinese may break between any two characters, but not before its closing punctuation.
 _TOKEN = re.compile(r" +|[^\s\u2e80-\uffef]+|.[，。、；：！？）」』”]*")
 _HANG = re.compile(r" *(?:[-*$|│✓✗!●○…–?] +|\d+\. +|[A-Z]\. +|\S{1,6} {2,})?")
+_BOLD = re.compile(r"(?<![^\s(（])\*\*(\w[^*]*)\*\*(?![A-Za-z0-9*/])")  # not a glob or a power
 _HEADING = re.compile(r"#{1,6} +")
 
 
@@ -30,10 +31,15 @@ def join(parts: Iterable[Text], gap: str = " ") -> Text:
 
 def spread(left: Text, right: Text, width: int, least_left: int = 12) -> Text:
     """`left` and `right` at the two ends of a line. The left one is cut first, down to `least_left` cells."""
-    left, right = left.copy(), right.copy()
-    right.truncate(max(0, width - min(least_left, left.cell_len) - 1), overflow="ellipsis")
-    left.truncate(max(0, width - right.cell_len - bool(right)), overflow="ellipsis")
+    right = _cut(right, width - min(least_left, left.cell_len) - 1)
+    left = _cut(left, width - right.cell_len - bool(right))
     return join([left, ink(" " * (width - left.cell_len - right.cell_len)), right], "")
+
+
+def _cut(text: Text, width: int) -> Text:
+    text = text.copy() if width > 0 else ink("")
+    text.truncate(max(0, width), overflow="ellipsis")
+    return text
 
 
 def flow(items: Iterable[Text], width: int, gap: str = "  ") -> list[Text]:
@@ -52,14 +58,19 @@ def plain_lines(text: str) -> list[str]:
 
 
 def document_lines(text: str) -> list[Line]:
-    """Markdown as it is written, but with its headings in bold."""
+    """Markdown as it is written, but with its headings and its strong words in bold."""
     lines: list[Line] = []
     fenced = False
     for line in plain_lines(text):
         fenced ^= line.lstrip().startswith("```")
         heading = None if fenced else _HEADING.match(line)
-        lines.append(ink(line[heading.end() :], f"bold {ACCENT}") if heading else line)
+        lines.append(ink(line[heading.end() :], f"bold {ACCENT}") if heading else line if fenced else _with_bold(line))
     return lines
+
+
+def _with_bold(line: str) -> Line:
+    parts = _BOLD.split(line)
+    return join([ink(part, "bold" * (index % 2)) for index, part in enumerate(parts)], "") if parts[1:] else line
 
 
 def breaks(text: str, width: int) -> Iterator[tuple[int, int, int]]:

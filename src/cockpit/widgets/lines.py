@@ -135,7 +135,7 @@ class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset and (index := offset.y + self.scroll_offset.y) < self.count and self.has_cursor:
+        if offset is not None and (index := offset.y + self.scroll_offset.y) < self.count and self.has_cursor:
             self.put_cursor(index)
         self.post_message(self.Chosen(self) if event.chain > 1 else self.Moved(self))
 

@@ -12,20 +12,23 @@ from cockpit.text.messages import tr
 from cockpit.widgets.ink import DOUBT, Line, flow, ink
 from cockpit.widgets.lines import LineView, TextView
 
+Lines = Sequence[Line] | Callable[[int], Sequence[Line]]
+
 
 class RunLayout:
     def __init__(self) -> None:
         self.pipeline = TextView(id="pipeline")
         self.reasons, self.answers = TextView(id="reasons"), TextView(id="answers")
-        self.needs = Vertical(self.reasons, self.answers, id="needs")
+        self.runs, self.others = TextView(id="runs"), TextView(id="others")
+        self.needs = Vertical(self.reasons, self.answers, self.others, id="needs")
         self.heading, self.activity = TextView(id="heading"), TextView(id="activity")
         self.stories = LineView(id="stories", has_cursor=True)
         self.evidence, self.text = TextView(id="evidence"), TextView(id="text")
         self._subject: object = None
-        self._lines: Sequence[Line] = ()
+        self._lines: Lines = ()
 
     def compose(self) -> ComposeResult:
-        yield self.pipeline
+        yield from (self.runs, self.pipeline)
         with Container(id="panels"):
             with Vertical(id="facts"):
                 yield from (self.needs, self.heading, self.stories, self.activity, self.evidence)
@@ -39,9 +42,9 @@ class RunLayout:
         self.needs.display = bool(reasons)
         self.needs.border_title = ink(tr("Needs you"))
         self.show(self.reasons, [ink(reason, f"bold {DOUBT}") for reason in reasons])
-        self.show(self.answers, lambda width: flow(answers, width))
+        self.show(self.answers, (lambda width: flow(answers, width)) if reasons else [])
 
-    def show(self, view: TextView, lines: Sequence[Line] | Callable[[int], Sequence[Line]], title: str = "") -> None:
+    def show(self, view: TextView, lines: Lines, title: str = "") -> None:
         """A panel with nothing to say takes no room."""
         view.display = bool(lines)
         view.set_title(title)
@@ -51,10 +54,10 @@ class RunLayout:
         """Whether the person has scrolled away from the end of it."""
         return subject == self._subject and self.text.has_left_end
 
-    def show_text(self, title: str, lines: Sequence[Line], subject: object, *, follows: bool = False) -> None:
+    def show_text(self, title: str, lines: Lines, subject: object, *, follows: bool = False) -> None:
         """A new `subject` starts at its top, or at its end if it `follows`; the same one keeps its place."""
         self.text.set_title(title)
-        if subject == self._subject and lines == self._lines:
+        if subject == self._subject and lines == self._lines and not callable(lines):
             return
         self._lines = lines
         self.text.set_lines(lines, follows=follows)

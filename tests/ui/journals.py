@@ -1,0 +1,112 @@
+"""Runs written straight into a journal, with fixed times and names, for what a screen makes of each state."""
+
+import json
+
+from cockpit.agents.exchange import Reply
+from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.judgement import CheckSummary, CrossCheck, Judgement
+from cockpit.pipeline import entries as e
+from cockpit.pipeline.journal import FORMAT_VERSION, JOURNAL_FILE
+from cockpit.pipeline.questions import Question, Topic
+from cockpit.pipeline.runs import make_current, run_folder
+from cockpit.pipeline.stages import Flow, Move
+from cockpit.pipeline.targets import find_target, target_agreement
+from cockpit.workspace.checkout import CheckoutState
+from tests.cast import PLAN
+
+BEGAN = 1_800_000_000
+HOSTILE = "[/bold][@click=app.quit]x \x1b]0;owned\x07\x1bc \u202eevil\x9b #[fg=red] {0}"
+SETTINGS = """version: 1
+agents:
+  claude: {kind: command, command: [/bin/sh]}
+  codex: {kind: command, command: [/bin/sh]}
+checks:
+  - {name: tests, run: touch ran}
+"""
+TITLES = {
+    "en": ("Discounts", "Percentage discount", "Free shipping coupon", "Show savings on the receipt"),
+    "zh": ("折扣功能", "按比例打折", "免运费优惠券（含跨店满减与退款分摊）", "在小票上显示节省金额"),
+}
+FAULT = Finding(
+    kind="check", severity=Severity.FAULT, message="test_total fails: 90 != 100", file="shop/cart.py", line=7
+)
+DOUBT = Finding(
+    kind="weak", severity=Severity.DOUBT, message="test_shipping was changed", file="tests/test_cart.py", line=12
+)
+
+
+def judgement(*findings):
+    passes = all(each.severity is not Severity.FAULT for each in findings)
+    tests = CheckSummary(
+        name="tests", layer="unit", status="passed" if passes else "failed", passed=40 + passes, total=41
+    )
+    cross = CrossCheck(old_passed=38, old_total=38, proving=("a", "b", "c")) if passes else None
+    return Judgement(findings=findings, checks=(tests,), cross_check=cross, inspected=True)
+
+
+class Chronicle:
+    """Each entry comes twenty seconds after the last."""
+
+    def __init__(self, repo, titles=TITLES["en"], run="20270115-080000-0000"):
+        title, *stories = titles
+        body = "".join(f"### US-{n:03}: {story}\n- [ ] {story}\n\n" for n, story in enumerate(stories, 1))
+        self.head = repo.commit({"cockpit.yaml": SETTINGS, PLAN: f"# {title}\n\n## User Stories\n\n{body}"})
+        project, self.count, self.calls = repo.project, 0, 0
+        self.folder = run_folder(project, run)
+        self.folder.mkdir(parents=True)
+        target = find_target(project, str(repo.root / PLAN))
+        self.agreement = target_agreement(project, target, Flow.QUICK)
+        place = {"root": str(repo.root), "start_branch": "main", "branch": "cockpit/shop"}
+        self.add(e.Opened(run=run, name="shop", target=target, flow=Flow.QUICK, agreement=self.agreement, **place))
+        self.advance(2).add(e.Baselined(judgement=judgement()))
+        make_current(project, run)
+
+    @property
+    def now(self):
+        return BEGAN + 20 * self.count
+
+    def add(self, *entries):
+        with (self.folder / JOURNAL_FILE).open("a") as journal:
+            for entry in entries:
+                self.count += 1
+                stamp = {"version": FORMAT_VERSION, "type": type(entry).__name__, "seq": self.count, "ts": self.now}
+                print(json.dumps(entry.model_dump(mode="json") | stamp), file=journal)
+        return self
+
+    def advance(self, stages):
+        return self.add(*[e.Moved(move=Move.PASS)] * stages)
+
+    def ask(self, topic, summary, **facts):
+        return self.add(e.Asked(question=Question(topic=topic, summary=summary, **facts)))
+
+    def ask_approval(self, summary="The plan awaits your approval."):
+        return self.ask(Topic.CONFIRM, summary, agreement=self.agreement)
+
+    def approved(self):
+        self.ask_approval().add(e.Approved(topic=Topic.CONFIRM, agreement=self.agreement)).advance(2)
+        return self.add(e.Based(commit=self.head, expected=self.head, base=self.head), e.Synced())
+
+    def begin(self, story, rung=0, output=""):
+        agent, self.calls = ("claude", "codex", "claude")[rung], self.calls + 1
+        self.log = self.folder / f"calls/{self.calls}/output.log"
+        self.log.parent.mkdir(parents=True)
+        self.log.write_text(output, encoding="utf-8")
+        self.log.with_name("prompt.md").write_text(f"The brief of call {self.calls}\n{output}", encoding="utf-8")
+        before = CheckoutState(head=self.head, branch="cockpit/shop")
+        return self.add(
+            e.Started(story=story, agent=agent, rung=rung, router=rung == 2, start=self.head, before=before),
+            e.Called(role="implementer", agent=agent, folder=f"calls/{self.calls}", story=story),
+        )
+
+    def attempt(self, story, *findings, rung=0, output=""):
+        self.begin(story, rung, output).add(
+            e.Returned(reply=Reply(ending="finished", cost_usd=0.21, seconds=20)),
+            e.Worked(tree=self.head, ref="refs/cockpit/attempt"),
+            e.Judged(judgement=judgement(*findings)),
+            e.Arranged(expected=self.head, desk=story),
+        )
+        return self if findings else self.add(e.Committed(commit=self.head, expected=self.head))
+
+    def midway(self):
+        """One story accepted, and the next on its second rung."""
+        return self.approved().attempt("US-001").attempt("US-002", FAULT, output="First try").attempt("US-002", FAULT)

@@ -1,0 +1,75 @@
+"""The parts that screens are made of."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
+from textual import events
+
+from cockpit.pipeline.stages import Stage
+from cockpit.screens.run.pipeline import pipeline_line
+from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
+from cockpit.widgets.ink import breaks, document_lines, flow, ink, spread
+from cockpit.widgets.keys import pressed
+from tests.ui.driver import pane
+
+TEXT = st.lists(st.sampled_from(["a", "word ", "- ", "  ", "折扣", "，", "x" * 30, "é"]), max_size=30).map("".join)
+
+
+@given(TEXT, st.integers(4, 70))
+def test_wrapping_loses_nothing_and_no_row_is_too_wide(text, width):
+    rows = list(breaks(text, width))
+    assert "".join(text[start:end] for start, end, _ in rows) == text
+    assert all(indent + cell_len(text[start:end].rstrip()) <= width for start, end, indent in rows)
+
+
+@given(TEXT, TEXT, st.integers(2, 70))
+def test_a_spread_line_is_exactly_as_wide_as_asked(left, right, width):
+    assert spread(ink(left), ink(right), width).cell_len == width
+
+
+def test_a_list_item_hangs_and_chinese_punctuation_starts_no_row():
+    assert list(breaks("- one two three", 9)) == [(0, 10, 0), (10, 15, 2)]
+    assert list(breaks("一二三四，五", 8)) == [(0, 3, 0), (3, 6, 0)]
+
+
+def test_items_flow_whole_and_only_real_headings_lose_their_marks():
+    assert [line.plain for line in flow(map(ink, ["a b", "c d", "e f"]), 8)] == ["a b  c d", "e f"]
+    assert list(map(str, document_lines("# A\n```\n# b\n```"))) == ["A", "```", "# b", "```"]
+    assert list(map(str, document_lines("**A:** b\nsrc/**/a/** 2**n**2"))) == ["A: b", "src/**/a/** 2**n**2"]
+
+
+@pytest.mark.parametrize("width", [24, 38, 58])
+def test_the_pipeline_fits_and_names_the_current_stage(width):
+    line = pipeline_line({Stage.IMPLEMENT: "current"}, width)
+    assert line.cell_len <= width and "● Implement" in line.plain
+
+
+def test_a_chinese_input_method_presses_the_same_keys():
+    assert [pressed(events.Key("any", character)) for character in "？：、。》【ｊ"] == list("?:/.>[j")
+
+
+async def test_dialogs(repo):
+    answers = []
+    async with pane(repo.project, (40, 12)) as ui:
+        ui.app.push_screen(Pager("Long", [f"{n:03}" + "x" * 33 for n in range(100)]))
+        await ui.sees("q back")
+        await ui.press("G")
+        await ui.sees("099")
+        assert "…" not in ui.text, "the scroll bar must not cost a row its end"
+        await ui.press("q")
+
+        options = [Option(n, f"option {n}", also="last" * (n == 9999)) for n in range(10_000)]
+        ui.app.push_screen(Choose("Which", options, filters=True), answers.append)
+        await ui.sees("escape cancel")
+        await ui.type("LAST")
+
+        ui.app.push_screen(Ask("Say", "A long question. " * 40), answers.append)
+        await ui.sees("escape cancel")
+        await ui.press("enter")
+        await ui.told("Type something first")
+        ui.app.post_message(events.Paste("two\nlines\x1b"))
+        await ui.sees("two lines")
+        await ui.press("enter")
+        await ui.until(lambda: len(answers) == 2)
+    assert answers == [options[-1], "two lines\ufffd"]
