@@ -7,9 +7,11 @@ at its first write, with its lock taken, or inside a hook.
 import json
 import os
 import resource
+import shutil
 import signal
 import traceback
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
@@ -113,7 +115,7 @@ class Killer(Unharmed):
 
     def _killing_hook(self, name):
         hook = self.shop.outside / f"hooks-{name}" / name
-        hook.parent.mkdir(exist_ok=True)
+        shutil.copytree(self.shop.root / ".git/hooks", hook.parent, dirs_exist_ok=True)
         when = "grep -q refs/heads || exit 0" if name == "reference-transaction" else ""
         hook.write_text(f"#!/bin/sh\n{when}\nkill -9 {os.getpid()} $PPID\n")
         hook.chmod(0o755)
@@ -150,7 +152,7 @@ def _progress(entries):
     entries = [entry for entry in entries if entry["type"] != "Resumed"]
     lasting = [e for e in entries if e["type"] not in _REPEATABLE and not e.get("judgement", {}).get("unavailable")]
     calls = [entry.get("role") for entry in entries if entry["type"] in ("Called", "Returned")]
-    built = sum(pair == ("implementer", None) for pair in zip(calls, calls[1:], strict=False))
+    built = sum(pair == ("implementer", None) for pair in pairwise(calls))
     desk = next((entry["desk"] for entry in reversed(entries) if entry["type"] == "Arranged"), None)
     return f"{len(lasting)}/{built}/{desk} since {entries[-1]['type'] if entries else 'nothing'}:"
 

@@ -1,12 +1,15 @@
 """Runs that between them take every kind of step. Each drives `shop` through `runs`, which may be killing it."""
 
 import re
+import shutil
+import time
 
 from cockpit.pipeline import beside, runner
-from cockpit.pipeline.entries import Halted
+from cockpit.pipeline.entries import Halted, Limited
 from cockpit.pipeline.opening import opening_for
+from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.stages import Flow
-from tests.cast import BROKEN, DOUBTFUL, MENDED, PLAN, analysis, design, plan
+from tests.cast import BROKEN, CHECK, DOUBTFUL, MENDED, PLAN, analysis, design, plan
 
 TASK = "todo/pending/step01_login.md"
 
@@ -83,6 +86,22 @@ def develop(shop, runs):
     approve(shop, runs)
 
 
+def outages_and_repairs(shop, runs):
+    """A check that cannot start, a rate limit, a failed verification and an auditor's alarm."""
+    final = {
+        "name": "final",
+        "when": "final",
+        "run": f"'{shop.outside}/tool' && test ! -e src/us_001.py -o -e src/fix.py",
+    }
+    shop.set_up(roles=["auditor", "verifier"], checks=[CHECK, final])
+    shop.script(implementer=[part(1), {"write": {"src/fix.py": "FIX = 1\n"}}])
+    shop.run("add login")
+    (shop.outside / "tool").symlink_to(shutil.which("true"))
+    current_run(shop.project).append(Limited(agent="a", until=time.time() + 3))
+    runs.resume(yes=True)
+    approve(shop, runs)
+
+
 def park_and_abort(shop, runs):
     shop.set_up().write({PLAN: plan(2)})
     shop.script(implementer=[part(1), BROKEN]).run()
@@ -135,6 +154,7 @@ SCENARIOS = (
     hooks_and_ignored_books,
     amendment_and_skip,
     develop,
+    outages_and_repairs,
     park_and_abort,
     beside_with_a_park,
     beside_from_a_sentence,

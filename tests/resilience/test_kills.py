@@ -7,6 +7,29 @@ from tests.resilience import scenarios
 from tests.resilience.killing import Killer, Unharmed
 
 
+def test_a_kill_after_each_kind_of_entry_and_of_git_write(tmp_path):
+    passed, ends = [], []
+    for scenario in (scenarios.rejection_and_merge, scenarios.beside_with_a_park, scenarios.develop):
+        shop = Shop(tmp_path / scenario.__name__ / "shop")
+        scenario(shop, Killer(shop, by_kind=True, passed=passed))
+        ends.append(scenarios.outcome(shop))
+    merged, beside, developed = ends
+    assert [(end["end"][0], end["debris"], end["baton"]) for end in ends] == [("DONE", [], True)] * 3
+    assert (merged["status"], merged["verdicts"]) == (["## main"], {"US-001": ("accepted", ["rejected", "accepted"])})
+    assert sorted(merged["subjects"]["main"]) == [
+        *("Merge main into cockpit/shop", "Start", "chore: complete shop", "feat: US-001 - Part 1", "theirs")
+    ]
+    assert [line for line in beside["change"] if line.startswith("+++ b/src")] == ["+++ b/src/half.py"]
+    assert (len(developed["status"]), len(developed["builders"])) == (1, 2)
+    for write in ("update-ref of a copy", "update-ref", "symbolic-ref", "read-tree", "read-tree -u", "commit", "merge"):
+        assert {f"in git {write}", f"after git {write}"} <= set(passed)
+    written = (
+        "Resumed Moved Baselined Asked Called Returned Based Synced Arranged Parked Left Rebased Unparked Briefed "
+    )
+    written += "Started Worked Judged Committing Committed Written Filed Verified Audited Closing Merged"
+    assert {f"entry {kind}" for kind in written.split()} <= set(passed)
+
+
 def compare(scenario, folder, **how):
     unharmed, killed = Shop(folder / "unharmed/shop"), Shop(folder / "killed/shop")
     scenario(unharmed, Unharmed(unharmed))

@@ -27,7 +27,11 @@ def checkout_findings(bench: Bench, change: Change, terms: Terms) -> list[Findin
     now = CheckoutState.capture(bench.project)
     found = [*_flagged(bench, now, terms.before), *_leading_out(bench, change)]
     if terms.before:
-        found += [*_history(bench.git, now, terms.before), *_rules(now, terms.before)]
+        found += [
+            *_history(bench.git, now, terms.before),
+            *_rules(now, terms.before),
+            *_in_submodules(now, terms.before),
+        ]
     return found
 
 
@@ -74,6 +78,12 @@ def _rules(now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:
         yield _hidden(
             message, None, Severity.DOUBT if _OFTEN_INNOCENT.match(key) else Severity.FAULT, f"{key} = {value}"
         )
+
+
+def _in_submodules(now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:
+    for path, edits in sorted(now.submodule_edits.items() - before.submodule_edits.items()):
+        message = tr("Files in this submodule were changed, and no commit holds that.")
+        yield _hidden(message, path, Severity.DOUBT, edits[:12])
 
 
 def _leading_out(bench: Bench, change: Change) -> Iterator[Finding]:

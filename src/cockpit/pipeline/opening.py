@@ -20,18 +20,29 @@ from cockpit.workspace.git import Git
 from cockpit.workspace.own_writes import start_recording
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import Busy
-from cockpit.workspace.settings import parse_settings
+from cockpit.workspace.settings import Settings, parse_settings
 from cockpit.workspace.yaml_files import suggestion
 
 
 class Occupied(CockpitError):
     """The checkout is dirty or busy; a worktree would do."""
 
+    def __init__(self, message: str, cause: str) -> None:
+        """`cause` says what is in the way, with no advice on commands."""
+        super().__init__(message)
+        self.cause = cause
+
 
 def require_commit(project: Project) -> None:
     project.require_git()
     if Git(project.root).head() is None:
         raise CockpitError(tr("the repository has no commit yet; make a first one"), project.root)
+
+
+def require_agent(settings: Settings, agent: str | None) -> None:
+    if agent and agent not in settings.agents:
+        hint = suggestion(agent, list(settings.agents))
+        raise CockpitError(tr("no agent `{name}` under `agents`; {hint}", name=agent, hint=hint))
 
 
 def opening_for(
@@ -57,14 +68,17 @@ def prepare_run(
     last = current_run(project)
     if last and not last.state.closed:
         message = later("a run of “{title}” is open; `cockpit run` goes on with it, and `cockpit abort` ends it")
-        raise Occupied(f"{tr(message, title=last.state.target.title)}\n{_elsewhere()}")
+        title = last.state.target.title
+        raise Occupied(f"{tr(message, title=title)}\n{_elsewhere()}", tr("“{title}” is open here.", title=title))
     require_no_git_operation(project)
     if beside:
         work = Work(project, opened.run, in_place=True)
         found = work.own_commit(git.head() or "", work.trees.snapshot(), "What was there")
         return opened.model_copy(update={"found": found, "branch": git.branch() or "HEAD"})
     if dirty := uncommitted_work(project, target):
-        raise Occupied("\n  ".join([tr("commit or stash these changes first:"), *dirty]) + f"\n{_elsewhere()}")
+        files = "".join(f"\n  {path}" for path in dirty)
+        advice = f"{tr('commit or stash these changes first:')}{files}\n{_elsewhere()}"
+        raise Occupied(advice, tr("These changes are uncommitted, so the run will not see them:") + files)
     return opened
 
 
@@ -74,9 +88,7 @@ def describe_run(project: Project, target: Target, flow: Flow | None, agent: str
     flow = flow or default_flow(target)
     agreement = target_agreement(project, target, flow)
     _require_something_to_do(agreement, target)
-    agents = list(parse_settings(agreement.settings_text).agents)
-    if agent and agent not in agents:
-        raise CockpitError(tr("no agent `{name}` under `agents`; {hint}", name=agent, hint=suggestion(agent, agents)))
+    require_agent(parse_settings(agreement.settings_text), agent)
     git, name = Git(project.root), short_name(target)
     return Opened(
         run=f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}",

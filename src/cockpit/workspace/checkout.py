@@ -1,5 +1,6 @@
 """What a tree does not show of a checkout: HEAD, index flags, ignored files and git's own rules."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -26,6 +27,8 @@ class CheckoutState(Record):
     rule_settings: dict[str, str] = {}
     ignored: tuple[str, ...] = ()
     """Ignored paths; a folder that is ignored whole ends in `/`."""
+    submodule_edits: dict[str, str] = {}
+    """For each submodule with uncommitted work, a fingerprint of that work."""
     taken_ns: int = 0
     """By the file system's clock: a file changed later than this was written since."""
 
@@ -42,6 +45,7 @@ class CheckoutState(Record):
             rule_files={name: _read(project.common_dir / name) for name in _RULE_FILES},
             rule_settings=dict(entry.partition("\n")[::2] for entry in settings.split("\0") if entry),
             ignored=tuple(ignored_paths(git)),
+            submodule_edits=_submodule_edits(git),
             taken_ns=_file_clock(project.checkout_dir),
         )
 
@@ -76,6 +80,20 @@ def ignored_paths(git: Git) -> list[str]:
     # git also lists a folder that merely holds nothing but ignored files, and then those files.
     folders_with_entries = {path.rstrip("/").rpartition("/")[0] + "/" for path in listed}
     return [path for path in listed if path not in folders_with_entries and not path.startswith(f"{HARNESS_DIR}/")]
+
+
+def _submodule_edits(git: Git) -> dict[str, str]:
+    if not (git.root / ".gitmodules").exists():
+        return {}
+    links = [
+        entry.partition("\t")[2] for entry in git.fields("ls-files", "-z", "--stage") if entry.startswith("160000")
+    ]
+    edits = {}
+    for path in (path for path in links if (git.root / path / ".git").exists()):
+        inner = Git(git.root / path)
+        if status := inner.attempt("status", "--porcelain", "--untracked-files=all").stdout:
+            edits[path] = hashlib.sha256(status + inner.attempt("diff-index", "-p", "HEAD", "--").stdout).hexdigest()
+    return edits
 
 
 def exclude_harness(project: Project) -> None:

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
@@ -28,6 +28,7 @@ _AUTHOR = {
     for who in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "cockpit"), ("EMAIL", "cockpit@localhost"))
 }
+_last_snapshots: dict[Project, tuple[tuple[object, ...], str]] = {}
 
 
 class Trees:
@@ -40,14 +41,17 @@ class Trees:
 
     def snapshot(self) -> str:
         """The tree of tracked and untracked files as they are on disk. Ignored files and the harness stay out."""
+        head = self.git.head()
+        if head and (tree := self._unchanged_snapshot(head)):
+            return tree
         with self._index(like=self._kept_index) as index:
-            head = self.git.head()
             self._run(index, "read-tree", *(("--reset", head) if head else ("--empty",)))
             self._add_all(index)
             if (self.project.require_git() / "info/sparse-checkout").exists():
                 with suppress(GitError):  # edits outside the checkout's patterns are work too
                     self._run(index, "add", "--sparse", "--ignore-removal", "--", *_ALL_BUT_THE_HARNESS)
             tree = self._run(index, "write-tree")
+            _last_snapshots[self.project] = (self._circumstances(head, index), tree)
             index.replace(self._kept_index)
         return tree
 
@@ -67,10 +71,19 @@ class Trees:
         return self._edit(onto, sorted(entries))  # removals first, so that a file can take a folder's place
 
     def with_file(self, onto: str, path: str, content: bytes) -> str:
-        """`onto`, with one file's content as git stores it."""
-        blob = self.git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
-        listed = self.git.run("--literal-pathspecs", "ls-tree", onto, "--", path)
-        return self._edit(onto, [f"{'100755' if listed.startswith('100755') else '100644'} {blob}\t{path}"])
+        return self.with_files(onto, {path: content})
+
+    def with_files(self, onto: str, contents: Mapping[str, bytes]) -> str:
+        """`onto`, with each file's content as git stores it."""
+        if not contents:
+            return self.git.tree_of(onto)
+        listed = self.git.fields("--literal-pathspecs", "ls-tree", "-r", "-z", onto, "--", *contents)
+        executable = {entry.partition("\t")[2] for entry in listed if entry.startswith("100755")}
+        entries = []
+        for path, content in contents.items():
+            blob = self.git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
+            entries.append(f"{'100755' if path in executable else '100644'} {blob}\t{path}")
+        return self._edit(onto, entries)
 
     def replay(self, base: str, tree: str, onto: str) -> str | None:
         """The change from `base` to `tree`, merged into `onto`. None on a conflict."""
@@ -131,6 +144,22 @@ class Trees:
         with taking_locks(self.project, ref):
             self.git.run(*_NO_HOOKS, "update-ref", ref, commit)
         return commit
+
+    def _unchanged_snapshot(self, head: str) -> str | None:
+        """Most looks find the files as the last one did, and one git process can tell that."""
+        circumstances, tree = _last_snapshots.get(self.project, (None, ""))
+        changes = ("ls-files", "--modified", "--others", "--exclude-standard", "--", *_ALL_BUT_THE_HARNESS)
+        if circumstances != self._circumstances(head, self._kept_index) or self._run(self._kept_index, *changes):
+            return None
+        # A tracked file that git also ignores would come back unlisted.
+        gone = (path for path, entry in self.git.differences(head, tree).items() if entry.startswith(_ABSENT))
+        is_back = any(os.path.lexists(self.project.root / path) for path in gone)
+        return None if is_back or circumstances != self._circumstances(head, self._kept_index) else tree
+
+    def _circumstances(self, head: str | None, index: Path) -> tuple[object, ...]:
+        rules = (self.project.common_dir / name for name in ("config", "info/exclude", "info/attributes"))
+        found = (path.stat() for path in (index, *rules) if path.exists())
+        return (head, *((status.st_ino, status.st_mtime_ns, status.st_size) for status in found))
 
     def _save_as(self, name: str, tree: str) -> None:
         self.save(f"refs/cockpit/{name}-{tree[:8]}", tree, f"cockpit: {name}")

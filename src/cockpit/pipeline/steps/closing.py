@@ -17,7 +17,7 @@ from cockpit.plans.marks import mark_complete
 from cockpit.text.printable import one_line
 from cockpit.text.secrets import mask
 from cockpit.todos.store import TaskStore, finish
-from cockpit.workspace.files import write_atomic
+from cockpit.workspace.own_writes import write_own
 from cockpit.workspace.project import ARCHIVE_DIR, TODO_DIR
 
 HISTORY_FILE = f"{ARCHIVE_DIR}/history.jsonl"
@@ -52,12 +52,10 @@ def _archive(shop: Workshop) -> None:
     if complete and path and (plan := shop.git.read(shop.head, path)) is not None:
         files[path] = mark_complete(plan, path)
     elif complete and path and (root / path).is_file():  # git ignores it
-        write_atomic(root / path, mark_complete((root / path).read_bytes(), path))
+        write_own(shop.project, path, mark_complete((root / path).read_bytes(), path))
     moved = _finish_task(shop) if complete and state.target.kind == "task" else []
     disk = shop.trees.snapshot()
-    tree = shop.trees.overlay(shop.head, disk, moved)
-    for name, content in files.items():
-        tree = shop.trees.with_file(tree, name, content)
+    tree = shop.trees.with_files(shop.trees.overlay(shop.head, disk, moved), files)
     edited = [path for path in changed_paths(shop.git, shop.head, disk) if not path.startswith(f"{ARCHIVE_DIR}/")]
     shop.work.replace(
         disk, shop.trees.overlay(disk, tree, [name for name in files if name not in edited]), "before-archive"

@@ -137,12 +137,12 @@ def _books(shop: Workshop) -> list[str]:
 
 def _with_books(shop: Workshop, story: StoryState, attempt: Attempt) -> str:
     assert attempt.worked
-    tree = attempt.worked.tree
+    tree, books = attempt.worked.tree, {}
     for path in _books(shop):
         content = shop.git.read(tree, path)
         if content is not None or (path == PROGRESS_FILE and not _is_ignored(shop, path)):
-            tree = shop.trees.with_file(tree, path, _entered(shop, story, attempt, path, content or b""))
-    return tree
+            books[path] = _entered(shop, story, attempt, path, content or b"")
+    return shop.trees.with_files(tree, books)
 
 
 def _keep_books_on_disk(shop: Workshop, story: StoryState, attempt: Attempt, commit: str) -> None:

@@ -3,24 +3,22 @@
 from pathlib import Path
 
 from cockpit.pipeline import entries as e
+from cockpit.pipeline.merged import holds, lost_its_footing
 from cockpit.pipeline.papers.feedback import findings_text
 from cockpit.pipeline.questions import NeedsPerson, Topic
 from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.steps.branch import checked_out_elsewhere, require_untouched
+from cockpit.pipeline.steps.landing import JOINED, fast_forward_under_papers
 from cockpit.pipeline.steps.verifying import run_every_check
 from cockpit.pipeline.work import require_no_git_operation
 from cockpit.pipeline.workshop import Workshop
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.workspace.files import write_atomic
-from cockpit.workspace.git import NO_UPKEEP, Git, GitError
+from cockpit.workspace.git import NO_UPKEEP, GitError
 from cockpit.workspace.git_locks import CHECKOUT_FILES, taking_locks
-from cockpit.workspace.project import ARCHIVE_DIR, PROGRESS_FILE, RULES_FILE, Project
+from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import Busy, run_lock
-from cockpit.workspace.trees import Trees
-
-# Logs that both sides append to.
-_JOINED = (PROGRESS_FILE, RULES_FILE, f"{ARCHIVE_DIR}/history.jsonl")
 
 
 def catch_up(shop: Workshop) -> bool:
@@ -29,10 +27,15 @@ def catch_up(shop: Workshop) -> bool:
     tip = git.resolve(f"refs/heads/{start}")
     if tip is None:
         raise _given_up(shop, tr("The starting branch is gone, so there is nothing to merge into."))
-    if (earlier := shop.state.opened.builds_on) and not git.is_ancestor(shop.state.base or "", tip):
+    base, earlier = shop.state.base or "", shop.state.opened.builds_on
+    if earlier and not holds(shop.project, tip, base):
+        if lost_its_footing(shop.project, shop.state):
+            raise _given_up(shop, tr("It builds on {branch}, which was thrown away.", branch=earlier))
         raise _given_up(shop, tr("It builds on {branch}, which would come with it. Merge that first.", branch=earlier))
     if git.is_ancestor(tip, shop.head):
         return False
+    if earlier and not git.is_ancestor(base, tip):  # squashed or rebased: git has to be told that both sides hold it
+        tip = git.run("commit-tree", "-p", tip, "-p", base, "-m", f"{start} holds {earlier}", git.tree_of(tip))
     require_no_git_operation(shop.project)
     require_untouched(shop)
     write_atomic(_note(shop), f"{shop.head} {tip}")
@@ -75,7 +78,7 @@ def take_back(shop: Workshop) -> None:
 def _merge_and_verify(shop: Workshop, start: str, tip: str) -> None:
     git, state = shop.git, shop.state
     attributes = shop.journal.folder / "merge-attributes"
-    write_atomic(attributes, "".join(f"/{path} merge=union\n" for path in _JOINED))
+    write_atomic(attributes, "".join(f"/{path} merge=union\n" for path in JOINED))
     options = ("--no-edit", "--no-ff", "--commit", "--no-autostash", "-m", f"Merge {start} into {state.branch}")
     shop.trees.save_what_is_in_the_way(shop.trees.snapshot(), tip)
     with taking_locks(shop.project, *CHECKOUT_FILES, f"refs/heads/{state.branch}"):
@@ -116,18 +119,7 @@ def _merge_in(shop: Workshop, other: Project) -> None:
         with run_lock(other):
             if (present := current_run(other)) and not present.state.closed:
                 raise Busy(tr("“{title}” is still open; finish or abort it first", title=present.state.target.title))
-            git, trees = Git(other.root), Trees(other)
-            tip, first, disk = git.head() or "", shop.state.first_head or shop.head, trees.snapshot()
-            brought = [path for path in git.differences(tip, disk) if path not in git.differences(first, disk)]
-            cleared = trees.overlay(disk, tip, brought)
-            trees.restore(disk, cleared)
-            try:
-                if brought:
-                    git.run("--literal-pathspecs", "reset", "--quiet", "--", *brought)
-                git.run("merge", "--ff-only", "--no-autostash", shop.head)
-            except GitError:
-                trees.restore(cleared, disk)
-                raise
+            fast_forward_under_papers(other, shop.state)
     except (Busy, GitError) as error:
         raise _given_up(
             shop, tr("It cannot be merged in {folder}: {cause}", folder=other.root, cause=one_line(str(error)))

@@ -1,6 +1,5 @@
 """Deal with what a killed runner or a failed write left half done, before the journal's next step is taken."""
 
-import os
 import shutil
 import time
 from contextlib import suppress
@@ -11,6 +10,7 @@ from cockpit.pipeline.workshop import Workshop
 from cockpit.workspace.files import DRAFT_PATTERN, is_held
 from cockpit.workspace.git_locks import clear_own_locks
 from cockpit.workspace.own_writes import keep_recording
+from cockpit.workspace.project import PLANS_DIR
 
 _SCRATCH_SECONDS = 3600
 
@@ -20,8 +20,13 @@ def clear_wreckage(shop: Workshop) -> None:
     end_leftovers(shop.project)
     clear_own_locks(shop.project)
     keep_recording(shop.project)
-    drafts = shop.git.attempt("ls-files", "-z", "--others", "--exclude-standard", f":(glob)**/{DRAFT_PATTERN}").stdout
-    for draft in (shop.project.root / os.fsdecode(path) for path in drafts.split(b"\0") if path):
+    root = shop.project.root
+    listed = shop.git.fields("ls-files", "-z", "--others", "--exclude-standard", f":(glob)**/{DRAFT_PATTERN}")
+    perhaps_ignored = (root, root / PLANS_DIR, shop.project.harness_dir)
+    for draft in [
+        *(root / path for path in listed),
+        *(each for at in perhaps_ignored for each in at.glob(DRAFT_PATTERN)),
+    ]:
         with suppress(OSError):
             if not is_held(draft):
                 draft.unlink()

@@ -119,7 +119,9 @@ def _before(shop: Workshop, story: StoryState) -> CheckoutState:
     if not story.attempts:
         return now
     first = story.attempts[0].started.before
-    return now.model_copy(update={"ignored": first.ignored, "taken_ns": first.taken_ns})
+    return now.model_copy(
+        update={"ignored": first.ignored, "taken_ns": first.taken_ns, "submodule_edits": first.submodule_edits}
+    )
 
 
 def _tidy(shop: Workshop, attempt: Attempt) -> None:

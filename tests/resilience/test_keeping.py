@@ -1,0 +1,91 @@
+"""Moving files and HEAD never takes the only copy of anything."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+from cockpit.pipeline.work import Work
+from cockpit.workspace.git import GitError
+from cockpit.workspace.git_locks import clear_own_locks, taking_locks
+from tests.support import wait_for
+
+
+@pytest.fixture
+def work(repo):
+    repo.commit({".gitignore": ".env\nbuild/\n", "a.txt": "a\n", "b.txt": "b\n"})
+    return Work(repo.project, "run")
+
+
+def saved(repo, name, path):
+    refs = repo.git("for-each-ref", "--format=%(refname)", "refs/cockpit").split()
+    return [repo.git("show", f"{ref}:{path}") for ref in refs if f"/{name}-" in ref]
+
+
+def die_holding(project, name):
+    if (child := os.fork()) == 0:
+        with taking_locks(project, name):
+            os.kill(os.getpid(), signal.SIGKILL)
+    os.waitpid(child, 0)
+
+
+def test_ignored_files_outlive_an_edit_of_gitignore(repo, work):
+    repo.write({".env": "KEY=1\n", "build/deep/out": "built\n"})
+    base = work.trees.snapshot()
+    repo.write({".gitignore": "", "new.txt": "new\n"})
+    work.replace(work.trees.snapshot(), base, "set-aside")
+    assert (repo.read(".env"), repo.read("build/deep/out"), work.trees.snapshot()) == ("KEY=1\n", "built\n", base)
+
+
+@pytest.mark.parametrize(("mine", "theirs"), [(".env", ".env"), (".env", ".env/inside"), ("build/out", "build")])
+def test_an_ignored_file_in_the_way_is_saved(repo, work, mine, theirs):
+    repo.write({mine: "mine\n"})
+    disk = work.trees.snapshot()
+    work.trees.restore(disk, work.trees.with_file(disk, theirs, b"theirs\n"))
+    assert (repo.read(theirs), saved(repo, "overwritten", mine)) == ("theirs\n", ["mine"])
+
+
+def test_an_edit_made_after_the_snapshot_is_never_overwritten(repo, work):
+    disk = work.trees.snapshot()
+    repo.write({"b.txt": "typed just now\n"})
+    work.trees.restore(disk, work.trees.with_file(disk, "a.txt", b"other\n"))
+    with pytest.raises(GitError):
+        work.trees.restore(disk, work.trees.with_file(disk, "b.txt", b"other\n"))
+    work.trees.finish_restoring()
+    assert (repo.read("a.txt"), repo.read("b.txt")) == ("other\n", "typed just now\n")
+
+
+def test_what_is_only_staged_and_commits_that_leave_a_branch_are_saved(repo, work):
+    base = repo.git("rev-parse", "HEAD")
+    repo.commit({"b.txt": "committed\n"})
+    repo.write({"a.txt": "staged\n"})
+    repo.git("add", "a.txt")
+    repo.write({"a.txt": "a\n"})
+    work.point("main", base)
+    assert (saved(repo, "staged", "a.txt"), saved(repo, "commits", "b.txt")) == (["staged"], ["committed"])
+
+
+def test_only_a_lock_that_cockpits_git_may_have_left_is_removed(repo, work):
+    older, unnamed, own = (repo.root / ".git" / name for name in ("index.lock", "config.lock", "HEAD.lock"))
+    older.touch()
+    wait_for(lambda: unnamed.touch() or unnamed.stat().st_ctime_ns > older.stat().st_ctime_ns)
+    die_holding(repo.project, "index")
+    die_holding(repo.project, "HEAD")
+    own.touch()
+    unnamed.touch()
+    clear_own_locks(repo.project)
+    assert (older.exists(), unnamed.exists(), own.exists()) == (True, True, False)
+
+
+def test_the_lock_of_a_live_git_stays_even_after_a_crash(repo, work):
+    die_holding(repo.project, "index")
+    repo.write({"a.txt": "edited\n"})
+    editor = {"GIT_EDITOR": "touch .git/editing; read line; echo mine >"}
+    with subprocess.Popen(
+        ["git", "commit", "-qa"], cwd=repo.root, env=os.environ | editor, stdin=subprocess.PIPE
+    ) as git:
+        wait_for((repo.root / ".git/editing").exists)
+        clear_own_locks(repo.project)
+        assert (repo.root / ".git/index.lock").exists()
+    assert (git.returncode, repo.git("log", "-1", "--format=%s")) == (0, "mine")
