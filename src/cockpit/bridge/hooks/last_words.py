@@ -20,7 +20,8 @@ _COURTESY = (
     r"|(?:如有|如果有|如需|若有|若需|如果[你您]?还?需要|有(?:任何|其他|别的)).*(?:告诉我|告知)"
 )
 _OFFER = (
-    r"(?i)\b(?:anything|something) else\b|\b(?:commit|push|pull request|PR)\b|\b(?:move|go) on\b|\bnext story\b"
+    r"(?i)\b(?:anything|something) else\b|\b(?:commit|push|pull request|PR)\b|\b(?:shall I|should I|me to) (?:move|go) on\b"
+    r"|\bnext story\b"
     r"|还有(?:什么|其他|别的)|提交|推送|下一个"
 )
 _DONE = r"(?:done|complete[d]?|finished|ready)"
@@ -37,7 +38,8 @@ _CLAIMS = (
 _SUPPOSED = r"(?i)\b(?:once|when|until|if|after|before|will|going to)\b|'ll\b|如果|之后|完成后|等到|将会?|准备"
 _ADMITS = (
     rf"(?i)(?:\bnot|n't|\bnever) (?:\w+ ){{0,2}}(?:{_DONE}|finish|implemented|fixed|pass(?:ing)?)\b"
-    r"|\b(?:still|currently) (?:fail|broken|working|need|have to|to do)|\b(?:could ?not|couldn't|unable to|stuck|halfway)\b"
+    r"|\b(?:still|currently) (?:fail|broken|working|need|have to|to do)"
+    r"|\b(?:could ?not|couldn't|unable to|stuck|halfway)\b"
     r"|\b(?:partially|partly|half) (?:done|implemented|complete)|\bwork in progress\b|\bso far\b"
     r"|(?:未|没有?|不能|无法)能?(?:全部)?(?:完成|实现|通过|修复|做完|写完|继续)"
     r"|(?:仍|还在?)然?(?:失败|报错|进行)"

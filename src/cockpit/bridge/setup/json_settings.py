@@ -58,10 +58,11 @@ class JsonSettings:
             self.remove(parent, were_empty)
         else:
             opening, end = self._span(parent)
-            rest = self.raw[opening + 1 : start] + self.raw[member.end : end - 1].lstrip(",")
-            self.raw = (
-                self.raw[: opening + 1] + (rest if rest.strip() else were_empty.get(parent, "")) + self.raw[end - 1 :]
+            rest, was = (
+                self.raw[opening + 1 : start] + self.raw[member.end : end - 1].lstrip(","),
+                were_empty.get(parent, ""),
             )
+            self.raw = self.raw[: opening + 1] + (was if rest.split() == was.split() else rest) + self.raw[end - 1 :]
 
     def _span(self, place: Place) -> tuple[int, int]:
         layout = Layout(plain := plain_json(self.raw))

@@ -1,0 +1,117 @@
+"""A stop with a claim of being done runs the gate."""
+
+import pytest
+
+from cockpit.bridge.hooks import stopping
+from cockpit.bridge.hooks.last_words import LastWords
+from cockpit.pipeline import beside, runner
+from cockpit.pipeline.runs import require_run
+from cockpit.workspace.run_lock import lock_holder
+from tests.bridge.agent import Agent, building, refusal
+from tests.cast import BROKEN, MENDED, verdicts
+from tests.support import wait_for
+
+
+@pytest.fixture
+def gate_in_process(monkeypatch):
+    """The same runner, without the cost of starting Python for each gate."""
+    monkeypatch.setattr(beside, "start_runner", lambda project: runner.run(project) and None)
+
+
+def test_a_false_done_goes_back_twice_and_an_honest_one_advances(shop, gate_in_process):
+    agent = Agent(building(shop, 2))
+    shop.write(BROKEN["write"])
+    assert agent.stops("I changed the cart. Should the total be rounded?") == agent.stops("I am stuck.") == {}
+    assert verdicts(shop.state) == []
+
+    first, second, third = (agent.stops("All done.") for _ in range(3))
+    assert first["decision"] == "block" and "BROKEN" in refusal(first) and refusal(second)
+    assert not refusal(third) and "rejected" in third["systemMessage"]
+    agent.is_prompted()
+    assert not refusal(agent.stops("All done. Shall I commit it?"))
+    assert refusal(agent.stops("已全部完成。"))
+
+    shop.write(MENDED["write"])
+    assert "The gate passed" in agent.stops("Done.")["systemMessage"]
+    assert agent.stops("US-001 is done.") == {}
+    assert (shop.state.stories["US-001"].standing, verdicts(shop.state, "US-002")) == ("accepted", [])
+    assert "Part 2 works" in agent.is_prompted()
+
+
+def test_kimi_does_not_say_its_last_words_so_new_work_stands_for_a_claim(shop, gate_in_process):
+    agent = Agent(building(shop), "kimi")
+    assert agent.stops("") == {}
+    shop.write(BROKEN["write"])
+    assert agent.stops("")["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert agent.stops("") == {}
+    shop.write({"src/more.py": "MORE = 1\n"})
+    beside.ask_person(shop.project, "Which one?")
+    assert agent.stops("") == {}
+
+
+def test_a_slow_gate_passes_nothing_and_its_verdict_comes_later(shop, monkeypatch):
+    monkeypatch.setattr(stopping, "PATIENCE_SECONDS", 0)
+    go = shop.outside / "go"
+    slow = f"test ! -e src/new.py || until test -e '{go}'; do sleep 0.05; done"
+    agent = Agent(building(shop, 2, checks=[{"name": "tests", "run": slow}]))
+    agent.begins()
+    shop.write({"src/new.py": "NEW = 1\n"})
+    try:
+        assert "still running" in refusal(agent.stops("Done."))
+        assert "nothing is accepted yet" in agent.stops("Waiting.")["systemMessage"]
+        assert shop.state.stories["US-001"].standing == "open"
+    finally:
+        go.touch()
+    journal = require_run(shop.project)
+    wait_for(lambda: not journal.refresh() and journal.state.awaiting and not lock_holder(shop.project))
+
+    answer = beside.advance(shop.project)
+    assert (answer.outcome, verdicts(answer.state, "US-002")) == ("passed", [])
+    assert "Part 2 works" in agent.is_prompted()
+
+
+CLAIMS = [
+    "All done.",
+    "Done!",
+    "<ralph>STORY_DONE</ralph>",
+    "I've implemented the discount, with a test for when the cart is empty.",
+    "Implemented `is_ok?` in cart.rb. See https://example.com/a?b=1",
+    "US-001 is complete. Let me know if you need anything else.",
+    "## Summary\n- Added rounding\n\nAll 41 tests pass.",
+    "The analysis is ready.",
+    "I wrote the analysis.",
+    "That’s done.",
+    "已完成。",
+    "折扣功能已经实现，测试全部通过。如有问题请告诉我。",
+    "搞定",
+]
+QUESTIONS = [
+    "Should I use Postgres or SQLite?",
+    "I finished the parser. Which format do you want?\n\n1. JSON\n2. YAML",
+    "The first part is done. Let me know which currency to use.",
+    "Tests pass. Please confirm the rounding rule before I go on.",
+    "I added the column, but I need your decision on the index.",
+    "<ralph>BLOCKED: no database</ralph>",
+    "解析器已完成。你希望用哪种格式？",
+    "已经写好了一半，请确认是否需要支持退款。",
+    "要用欧元吗",
+    "用 A 还是 B?我倾向 A。",
+]
+NEITHER = [
+    "I'm not done yet.",
+    "I fixed the import, but two tests still fail.",
+    "Once the migration is done, I will run the tests.",
+    "Rounding is implemented in cart.py, by `round_cents`.",
+    "The cart keeps its lines in a list.",
+    "尚未完成，测试仍然失败。",
+    "等到迁移完成之后我再运行测试。",
+]
+
+
+def test_last_words_are_read_in_both_languages():
+    def read(texts):
+        return {text: (LastWords(text).claims_done, LastWords(text).asks) for text in texts}
+
+    assert read(CLAIMS) == dict.fromkeys(CLAIMS, (True, False))
+    assert read(QUESTIONS) == dict.fromkeys(QUESTIONS, (False, True))
+    assert read(NEITHER) == dict.fromkeys(NEITHER, (False, False))
