@@ -189,6 +189,7 @@ class Briefed(Entry):
     before: CheckoutState | None = None
     missing: str = ""
     """Why what was handed in could not go before the gate."""
+    rules: tuple[str, ...] = ()
 
 
 class Submitted(Entry):

@@ -3,9 +3,11 @@
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.papers.artifacts import FILES
 from cockpit.pipeline.papers.harness import outside_text
+from cockpit.pipeline.papers.preview import brief_for
 from cockpit.pipeline.state import BESIDE, StoryState
 from cockpit.pipeline.steps.in_place import EARLY_WRITES, early_writes
 from cockpit.pipeline.workshop import Again, Workshop
+from cockpit.rules.events import record_event
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.text.secrets import mask
@@ -18,7 +20,7 @@ def handed_in_document(shop: Workshop, *, changed_otherwise: bool = False) -> st
     """The stage's artifact as the agent wrote it. Until there is one to judge, the run waits, at no cost in repairs."""
     state, name = shop.state, FILES[shop.state.stage]
     if state.submitted is None:
-        shop.record(e.Briefed())
+        _brief(shop, e.Briefed())
         raise Again
     text = outside_text(shop.project, name) or (state.documents[state.stage].body if changed_otherwise else "")
     if early := early_writes(shop):
@@ -32,7 +34,7 @@ def handed_in_document(shop: Workshop, *, changed_otherwise: bool = False) -> st
         missing = tr("{file} has not been written since the last gate.", file=f"{HARNESS_DIR}/{name}")
     else:
         return mask(text)
-    shop.record(e.Briefed(missing=missing))
+    _brief(shop, e.Briefed(missing=missing))
     raise Again
 
 
@@ -46,7 +48,15 @@ def take_story(shop: Workshop, story: StoryState) -> None:
             e.Started(story=story.id, agent=BESIDE, rung=None, start=brief.start, before=brief.before, message=message)
         )
     elif brief:
-        shop.record(e.Briefed(story=story.id, start=brief.start, before=brief.before))
+        _brief(shop, e.Briefed(story=story.id, start=brief.start, before=brief.before))
     else:
         forget_replaced_writes(shop.project)
-        shop.record(e.Briefed(story=story.id, start=shop.trees.snapshot(), before=CheckoutState.capture(shop.project)))
+        _brief(shop, e.Briefed(story=story.id, start=shop.trees.snapshot(), before=CheckoutState.capture(shop.project)))
+
+
+def _brief(shop: Workshop, entry: e.Briefed) -> None:
+    state = shop.state
+    brief = brief_for(shop.project, state, state.stage)
+    shop.record(entry.model_copy(update={"rules": brief.rules}))
+    intent = {"prompt": brief.text, "files": brief.files, "stage": state.stage.value, "rules": brief.rules}
+    record_event(shop.project, state.id, "intent", intent)
