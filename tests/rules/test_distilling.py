@@ -13,6 +13,11 @@ from tests.rules.shelf import add, change, happened, standings
 DRAFT = {"group": 1, "condition": "listing orders", "action": "pass a page size", "reason": "it times out"}
 
 
+def pytest_says(name, error):
+    output = f"=== test session starts ===\nplatform linux -- Python 3.11, pytest-8\nrootdir: /shop\n\nE   {error}\n"
+    return {"event": "check", "result": "failed", "failure": f"{output}FAILED tests/test_shop.py::{name}\n1 failed"}
+
+
 def candidates(repo, agent=None):
     new = distill(repo.project, agent).new
     return [standings(repo)[rule_id].rule for rule_id in new]
@@ -31,6 +36,8 @@ def twice(repo, days_ago=1, **payload):
         ({"note": "列表接口没有分页"}, {"note": "订单列表接口忘记分页了"}, 1),
         ({"code": "a = now()", "rewritten": "a = now(UTC)"}, {"code": "log(now())", "rewritten": "log(now(UTC))"}, 1),
         ({"note": "no page size", "path": "src/api/v1/a.py"}, {"note": "no page size"}, 1),
+        (pytest_says("test_pay", "KeyError: 'currency'"), pytest_says("test_refund", "KeyError: 'currency'"), 1),
+        (pytest_says("test_pay", "KeyError: 'currency'"), pytest_says("test_ship", "AssertionError: 0 != 7"), 0),
         ({"note": "列表接口没有分页"}, {"note": "金额用了浮点数"}, 0),
         ({"note": "no page size"}, {"note": "the date is in local time"}, 0),
         ({"note": "no page size"}, {"note": "no page size", "tag": "other"}, 0),

@@ -35,7 +35,7 @@ def test_the_order_is_scope_then_hits_then_recency(repo):
         rule("wide", scope=["src"], trigger_count=50),
         rule("older", scope=["src/api"], trigger_count=2, last_hit=ago(9)),
         rule("newer", scope=["./src/api/"], trigger_count=2, last_hit=ago(1)),
-        rule("often", scope=["docs", "src/api"], trigger_count=3, last_hit=ago(20)),
+        rule("often", scope=["docs", "src/{web,api}"], trigger_count=3, last_hit=ago(20)),
         rule("elsewhere", scope=["src/apiary"], trigger_count=70),
         *(rule(status, status=status) for status in ("candidate", "suggest", "retired")),
     )

@@ -107,3 +107,9 @@ def test_advice_reaches_the_planning_briefs_and_a_run_commits_the_rules(shop):
     for role in ("analyzer", "designer", "implementer"):
         assert f"[{rule_id}] When listing orders, pass a page size, because" in shop.prompts(role)[0]
     assert shop.git("ls-files", ".agent").split() == [".agent/.gitattributes", RULES_FILE]
+
+
+def test_the_journal_records_the_rules_of_an_agent_beside(shop):
+    shop.set_up({RULES_FILE: lines(rule("r_7"))})
+    assert "[r_7]" in shop.cockpit("start", "Sell more things").stdout
+    assert shop.state.brief.rules == ("r_7",)

@@ -27,7 +27,9 @@ class Relay:
             self._pass_on(0.1)
         for _ in range(_LAST_READS):
             self._pass_on(0)
-        return self._tail.decode(errors="replace")
+        # Half a line may hold half a secret, which no mask would know.
+        whole = self._tail if len(self._tail) < _KEPT_BYTES else self._tail.partition(b"\n")[2]
+        return whole.decode(errors="replace")
 
     def _open(self, target: int) -> int:
         source, end = os.openpty() if os.isatty(target) else os.pipe()

@@ -1,6 +1,7 @@
 """Find the mistakes that were made more than once, and that no rule speaks of yet."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,13 @@ FEW = 5
 _ALIKE_TEXT, _ALIKE_CODE = 0.35, 0.6
 _COMPARED = 5
 _PLACE_DEPTH = 2
+_SHORT_LINES = 3
+_TELLING_LINE = re.compile(r"(?i)^E |error|exception|panic|\bfail|错误|失败")
+_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.[a-z]{1,4}(?=:|\"|$)", re.MULTILINE)
+# Any two failures share these.
+_USUAL = words(
+    "test fail failure error assert assertion check not pass exit code line file old new py 测试 失败 错误 检查"
+)
 
 
 @dataclass
@@ -39,7 +47,7 @@ class Group:
     def summary(self) -> str:
         last = self.mistakes[-1]
         rewrite = f"{last.code.strip()} → {last.rewritten.strip()}" if last.rewritten else last.code
-        return one_line(last.text or rewrite or self.tag, 300)
+        return one_line(_telling(last.text) or rewrite or self.tag, 300)
 
 
 def repeated(mistakes: Iterable[Mistake]) -> list[Group]:
@@ -53,12 +61,12 @@ def repeated(mistakes: Iterable[Mistake]) -> list[Group]:
         places, gist = set(map(_place, mistake.files)), read(mistake.text, mistake.code, mistake.rewritten)
         groups = by_tag[mistake.tag]
         near = (group for group in groups if not places or places & group.places)
-        group = next((group for group in near if any(_alike(gist, sample) for sample in group.samples)), None)
+        group = next((group for group in near if _fits(gist, group)), None)
         if group is None:
             groups.append(group := Group(mistake.tag, places))
         group.places &= places or group.places
         group.mistakes.append(mistake)
-        if gist not in group.samples and len(group.samples) < _COMPARED:
+        if any(gist) and gist not in group.samples and len(group.samples) < _COMPARED:
             group.samples.append(gist)
     found = [group for groups in by_tag.values() for group in groups if group.mistakes[1:]]
     for group in found:
@@ -96,7 +104,8 @@ def crowd(rules: Iterable[Rule]) -> list[str]:
 
 def _speaks_of(rule: Rule, group: Group) -> bool:
     """A rule that a person wrote for a tag is about all of it; a distilled one, about what it came from."""
-    return not rule.summary or any(likeness(words(rule.summary), text) >= _ALIKE_TEXT for text, _ in group.samples)
+    said = _gist(rule.summary, "", "")[0]
+    return not rule.summary or any(likeness(said, text) >= _ALIKE_TEXT for text, _ in group.samples)
 
 
 def _place(path: str) -> str:
@@ -106,10 +115,20 @@ def _place(path: str) -> str:
 def _gist(text: str, code: str, rewritten: str) -> tuple[Words, Words]:
     """Of a rewrite, what counts is what changed. Numbers differ between two cases of one mistake."""
     changed = words(code) ^ words(rewritten) or frozenset(set(code) ^ set(rewritten))
-    return frozenset(word for word in words(text) if not word.isdigit()), changed
+    said = frozenset(word for word in words(_PATH.sub(" ", _telling(text))) if not word.isdigit())
+    return said - _USUAL or said, changed
 
 
-def _alike(one: tuple[Words, Words], other: tuple[Words, Words]) -> bool:
-    if not any(one) or not any(other):
+def _telling(text: str) -> str:
+    """Of a program's output, the lines that say what went wrong."""
+    lines = text.split("\n")
+    telling = [line for line in lines if _TELLING_LINE.search(line) and "===" not in line]
+    return "\n".join(telling) if telling and lines[_SHORT_LINES:] else text
+
+
+def _fits(gist: tuple[Words, Words], group: Group) -> bool:
+    if not any(gist) or not group.samples:
         return True  # a bare tag says nothing against it
-    return likeness(one[0], other[0]) >= _ALIKE_TEXT or likeness(one[1], other[1]) >= _ALIKE_CODE
+    return any(
+        likeness(gist[0], text) >= _ALIKE_TEXT or likeness(gist[1], code) >= _ALIKE_CODE for text, code in group.samples
+    )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from cockpit.rules.scopes import tidy_path
+from cockpit.rules.scopes import alternatives, tidy_path
 from cockpit.text.messages import later, tr
 
 CANDIDATE, ACTIVE, SUGGEST, CONFLICT, RETIRED = "candidate", "active", "suggest", "conflict_need_review", "retired"
@@ -139,7 +139,7 @@ def _texts(fields: Mapping[str, Any], key: str) -> tuple[str, ...]:
 
 
 def _scope(entries: tuple[str, ...]) -> tuple[str, ...]:
-    scope = tuple(map(tidy_path, entries))
+    scope = tuple(tidy_path(each) for entry in entries for each in alternatives(entry))
     return scope if all(scope) else ()
 
 

@@ -7,12 +7,23 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 _WILD = re.compile(r"[*?\[]")
+_CHOICE = re.compile(r"\{([^{},]*,[^{}]*)\}")
+_MOST_CHOICES = 12
 
 
 def tidy_path(path: str) -> str:
     """As git names it; the whole project is the empty path."""
     path = posixpath.normpath(path.strip().replace("\\", "/")).strip("/")
     return "" if path == "." else path
+
+
+def alternatives(entry: str) -> list[str]:
+    """`*.{ts,tsx}` is two globs."""
+    choice = _CHOICE.search(entry)
+    if choice is None or entry.count(",") > _MOST_CHOICES:
+        return [entry]
+    parts = (entry[: choice.start()] + part.strip() + entry[choice.end() :] for part in choice[1].split(","))
+    return [each for part in parts for each in alternatives(part)]
 
 
 @cache

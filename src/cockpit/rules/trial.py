@@ -13,7 +13,7 @@ from cockpit.rules.scopes import within
 from cockpit.text.decoding import read_document
 from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
-from cockpit.text.secrets import mask
+from cockpit.text.secrets import MASK, mask
 from cockpit.workspace.project import Project
 
 _SHOWN = 10
@@ -61,7 +61,7 @@ def matched_line(pattern: str, originals: list[str]) -> str | None:
     if sum(match.passage == len(passages) for match in matches) == 2:  # an empty line, and one of nothing usual
         raise CockpitError(tr("the pattern matches any line, so it would reject every change"))
     matches = [match for match in matches if match.passage < len(passages)]
-    if passages and not matches:
+    if passages and not matches and not any(MASK in code for code in originals):  # it may be after the secret
         code = one_line(next(filter(None, originals)))
         raise CockpitError(tr("the pattern does not match the original mistake: {code}", code=code))
     return matches[0].text.strip() if matches else None

@@ -1,6 +1,7 @@
 """The dialogs that lead to a change of the library, and its undoing."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -138,6 +139,7 @@ async def change(
 
     editor, edit = await screen.in_background(tr("Saving"), lambda job: prepared())
     if edit.trial:
+        screen.update_bars()
         lines: list[Line] = [ink(edit.rule.sentence(), "bold"), "", *edit.trial.lines()]
         answer = Key("yes", "y", later("enforce it"), later("enforce it"))
         if not await screen.app.push_screen_wait(Pager(tr("Make it a check?"), lines, [answer])):
@@ -193,4 +195,4 @@ def _fields(rule: Rule | None) -> dict[str, Field]:
 
 
 def _split(text: str) -> list[str]:
-    return [item.strip() for item in text.replace("，", ",").split(",") if item.strip()]
+    return [item.strip() for item in re.split(r"[,，](?![^{}]*\})", text) if item.strip()]

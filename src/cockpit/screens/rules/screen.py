@@ -1,8 +1,10 @@
 """The Rules screen: it shows the library, and forwards the person's keys."""
 
 import asyncio
+import gc
 import re
 from collections.abc import Collection
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -33,6 +35,7 @@ from cockpit.screens.rules import drawing
 from cockpit.screens.rules.keys import KEYS, shown
 from cockpit.screens.rules.listing import ALL, ORDERS, PREVIEW, VIEWS, Listing, load
 from cockpit.text.messages import tr
+from cockpit.widgets.collector import long_lived
 from cockpit.widgets.dialogs import Pager, TextLine
 from cockpit.widgets.ink import ACCENT, GOOD, Line, ink, join, plain_lines, spread
 from cockpit.widgets.keys import Key
@@ -132,7 +135,9 @@ class RulesScreen(MainScreen):
     async def load(self, *, follow: str | None = None, view: str | None = None) -> None:
         async with self._loading:
             self._load_is_due = False
-            if loaded := await asyncio.to_thread(load, self.project, self.listing, anyway=view is not None):
+            with nullcontext() if self.listing.snapshot else long_lived():
+                loaded = await asyncio.to_thread(load, self.project, self.listing, anyway=view is not None)
+            if loaded:
                 self.listing.take(*loaded)
             if loaded or follow:
                 self.listing.view = view or self.listing.view
@@ -205,6 +210,7 @@ class RulesScreen(MainScreen):
         self._show()
 
     def on_unmount(self) -> None:
+        gc.unfreeze()
         self._stop_watching.set()
 
     def _go_to(self, view: str) -> None:
