@@ -1,43 +1,18 @@
-"""Runs in checkouts of their own, the queue, and pruning."""
+"""Runs in checkouts of their own, and how they are merged."""
 
 import json
-from pathlib import Path
 
-import pytest
-
-from cockpit.parallel.overview import find_checkout, live_runs, queue_lines, while_away
-from cockpit.parallel.pruning import leftovers
-from cockpit.parallel.queue import Orders, Queue, is_independent, leaves
+from cockpit.parallel.overview import find_checkout, homeless_lines, live_runs
 from cockpit.parallel.worktrees import prepare_in_worktree
-from cockpit.pipeline import runner
-from cockpit.pipeline.decisions import Decisions
-from cockpit.pipeline.entries import Halted
+from cockpit.pipeline.merged import is_merged
 from cockpit.pipeline.questions import Topic
-from cockpit.pipeline.stages import Flow, Stage
+from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.targets import find_target
-from tests.cast import BROKEN, PLAN, plan
+from tests.cast import PLAN, plan
+from tests.parallel.crew import BLOCKED, OWN_FILE, merge, refusal, run_aside, task, work
 from tests.support import Repo
 
-BLOCKED = {"say": "<ralph>BLOCKED: which one?</ralph>"}
-
-
-def task(number, more=""):
-    return {f"todo/pending/step{number}_work.md": f"# Work {number}\n\n{more}\n\n## Acceptance criteria\n- It works\n"}
-
-
-def run_aside(shop):
-    checkout, opened = prepare_in_worktree(shop.project, find_target(shop.project, str(shop.root / PLAN)))
-    return checkout, runner.run(checkout, opened, runner.Attendance(unattended=True)).state
-
-
-def work(shop, jobs=1):
-    queue = Queue(shop.project, leaves(shop.project), Orders(jobs, Flow.QUICK, unattended=True))
-    return {job.task.number: job.state for job in queue.work()}
-
-
-def merge(checkout):
-    Decisions(checkout).approve(merge=True)
-    runner.settle(checkout)
+RULES = ".agent/rules.jsonl"
 
 
 def test_a_worktree_run_leaves_a_dirty_checkout_alone_and_merges_into_it(shop):
@@ -69,76 +44,55 @@ def test_a_setup_that_fails_asks_the_person(shop):
     )
 
 
-def test_siblings_build_on_each_other_and_one_that_waits_holds_up_only_those(shop):
-    shop.set_up(task("01") | task("01.01") | task("01.02") | task("01.03") | task("02", "Independent: yes"))
-    states = work(shop.script(implementer=[{}, BLOCKED]))
-    assert {number: state and state.stage for number, state in states.items()} == {
-        "01.01": "DONE",
-        "01.02": "IMPLEMENT",
-        "01.03": None,
-        "02": "DONE",
-    }
-    assert (states["01.02"].base, states["02"].base) == (states["01.01"].head, shop.start)
-    assert "Work 01.03: waits for Work 01.02" in queue_lines(shop.project)
-    assert "2 runs done, 2 stories accepted" in while_away(live_runs(shop.project))
-    assert "which one?" in shop.json("runs")["runs"][1]["needs"]
-
-    Decisions(find_checkout(shop.project, "01.02")).answer("the first")
-    again = work(shop, jobs=2)
-    assert {state.stage for state in again.values()} == {Stage.DONE}
-    assert (again["01.01"].id, len(shop.calls())) == (states["01.01"].id, 5)
-
-    assert "Merge that first" in shop.cockpit("--run", "01.02", "approve", "--merge").stderr
-    for number in ("02", "01.01", "01.02"):
-        merge(find_checkout(shop.project, number))
-    assert [each.number for each in leaves(shop.project)] == ["01.03"]
-    assert [json.loads(line)["title"] for line in shop.read("docs/harness/history.jsonl").splitlines()].count(
-        "Work 02"
-    ) == 1
-    assert shop.git("status", "--porcelain") == ""
+def test_a_run_beside_an_open_one_starts_from_where_that_one_did(shop):
+    shop.set_up({PLAN: plan(2)} | task("01")).script(implementer=[{}, BLOCKED])
+    assert shop.run().branch == shop.git("branch", "--show-current") != "main"
+    checkout, opened = prepare_in_worktree(shop.project, find_target(shop.project, "01"))
+    assert (opened.start_branch, Repo(checkout.root, git=False).git("rev-parse", "HEAD")) == ("main", shop.start)
 
 
-def test_a_queues_cap_stops_it_and_says_which(shop):
-    shop.set_up(task("01") | task("02"), attempts=3, limits={"queue_attempts": 1}).script(implementer=[BROKEN])
-    done = shop.cockpit("run", "--all", "--yes", "--flow", "quick")
-    assert (done.returncode, len(shop.calls())) == (3, 1)
-    assert "The queue stopped: The limit queue_attempts (1) is used up." in done.stdout
+def test_what_the_person_wrote_in_uncommitted_papers_outlasts_the_merge(shop):
+    shop.start = shop.commit({"src/cart.py": "STATE = 1\n"})
+    shop.configure()
+    shop.write(task("01") | task("02") | {RULES: '{"a": 1}\n'})
+    work(shop.script(otherwise={"implementer": OWN_FILE}), "01")
+    shop.configure(attempts=4)
+    shop.write({RULES: '{"a": 1}\n{"b": 2}\n'})
+    merge(shop, "01")
+    assert shop.git("status", "--porcelain", "-uall").split() == [
+        *("M", RULES, "M", "cockpit.yaml", "??", "todo/pending/step02_work.md")
+    ]
+    assert (shop.read(RULES), json.loads(shop.read("cockpit.yaml"))["ladder"][0]["attempts"]) == (
+        '{"a": 1}\n{"b": 2}\n',
+        4,
+    )
 
 
-@pytest.mark.parametrize(
-    ("text", "independent"),
-    [
-        ("---\nindependent: true\n---\n# A", True),
-        ("# A\n- **Independent:** yes", True),
-        ("# A\n独立：是", True),
-        ("# A\nIndependent: no", False),
-        ("# A\nIndependent shops need this.", False),
-    ],
-)
-def test_a_task_says_that_it_is_independent(shop, text, independent):
-    shop.write({"todo/pending/step01_a.md": text})
-    assert is_independent(leaves(shop.project)[0]) is independent
-
-
-def test_gc_shows_first_and_never_takes_unmerged_work(shop):
-    checkout, state = run_aside(shop.set_up())
-    aborted, _ = run_aside(shop.script(otherwise={"implementer": BROKEN}))
-    Decisions(aborted).halt(Halted(how="abort"))
-    runner.settle(aborted)
-
-    def prunable(days=0):
-        return sorted((each.run == state.id, each.kind) for each in leftovers(shop.project, days))
-
-    assert prunable(days=1) == []
-    assert prunable() == [(False, "transcripts"), (False, "worktree"), (True, "transcripts")]
-    shop.git("merge", "--squash", state.branch)
+def test_a_run_merges_after_the_one_that_it_builds_on_was_squashed(shop):
+    same_line = [{"write": {"src/us_001.py": f"VALUE = {number}\n"}} for number in (0, 1)]
+    states = work(shop.set_up(task("01") | task("02")).script(implementer=same_line))
+    assert "Merge that first" in refusal(shop, "02")
+    shop.git("merge", "--squash", states["01"].branch)
     shop.commit()
-    (checkout.root / "mine.txt").write_text("unsaved")
-    assert (True, "snapshots") in prunable() and (True, "worktree") not in prunable()
-    (checkout.root / "mine.txt").unlink()
+    merge(shop, "02")
+    assert (shop.read("src/us_001.py"), shop.git("status", "--porcelain")) == ("VALUE = 1\n", "")
+    assert [json.loads(line)["title"] for line in shop.read("docs/harness/history.jsonl").splitlines()] == [
+        "Work 01",
+        "Work 02",
+    ]
+    shop.git("checkout", "-q", "-B", "main", shop.start)
+    shop.git("merge", "--squash", states["01"].branch)
+    shop.commit()
+    shop.commit({"src/us_001.py": "VALUE = 'changed since'\n"})
+    assert is_merged(shop.project, states["01"])
 
-    assert (shop.cockpit("gc", "--days", "0").returncode, checkout.root.exists()) == (3, True)
-    assert shop.json("gc", "--days", "0", "--yes")["removed"] is True
-    assert not Path(f"{shop.root}.cockpit").exists()
-    kept = shop.git("for-each-ref", "--format=%(refname)", "refs/cockpit")
-    assert state.id not in kept and "aborted" in kept
+
+def test_nothing_is_built_on_work_that_was_thrown_away(shop):
+    first = work(shop.set_up(task("01") | task("02") | task("03")), "01", "02")["01"]
+    shop.git("worktree", "remove", str(find_checkout(shop.project, "01").root))
+    assert first.branch in homeless_lines(shop.project)[0]
+    shop.git("branch", "-D", first.branch)
+    assert homeless_lines(shop.project) == []
+    assert "thrown away" in live_runs(shop.project)[0].doing
+    assert "thrown away" in refusal(shop, "02")
+    assert work(shop, "03") == {"03": None}

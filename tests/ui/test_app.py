@@ -12,7 +12,7 @@ from cockpit.errors import CockpitError
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.questions import Topic
 from cockpit.screens.attention import Attention, desktop_notice
-from cockpit.screens.feed import RunFeed
+from cockpit.screens.many.feeds import Feeds
 from cockpit.screens.keymap import EVERYWHERE, chosen_presses, key_groups, press_problem
 from cockpit.widgets.keys import remap
 from cockpit.widgets.mishaps import log_file
@@ -152,7 +152,7 @@ def test_no_color_and_a_missing_editor_in_a_real_pane(repo, monkeypatch):
 
 
 def test_the_person_is_called_once_for_each_new_question(repo):
-    run, feed, written = Chronicle(repo).ask_approval(), RunFeed(repo.project), []
+    run, feed, written = Chronicle(repo).ask_approval(), Feeds(repo.project), []
     attention = Attention(feed, written.append)
 
     def look(**preferences):

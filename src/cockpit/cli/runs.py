@@ -1,14 +1,16 @@
 """`runs` and `gc`, and the queue behind `run --all`."""
 
 import sys
+import time
 
 import click
 
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.errors import Exit
-from cockpit.parallel.overview import LiveRun, live_runs, queue_lines, while_away
+from cockpit.parallel.overview import LiveRun, homeless_lines, live_runs, queue_lines, while_away
 from cockpit.parallel.pruning import leftovers
-from cockpit.parallel.queue import Queue
+from cockpit.parallel.queue import Queue, stop_queue
+from cockpit.pipeline.budget import queue_is_live
 from cockpit.pipeline.decisions import require_person
 from cockpit.pipeline.runs import parked_runs
 from cockpit.pipeline.stages import Stage
@@ -19,16 +21,23 @@ from cockpit.workspace.project import Project
 
 
 @click.command()
+@click.option("--stop-queue", "stops", is_flag=True, help="Stop the queue and its runs; forget one that has ended.")
 @json_option
-def runs(as_json: bool) -> None:
+def runs(stops: bool, as_json: bool) -> None:
     """List the runs of every checkout: those that need you first.
 
     \b
     cockpit runs
     cockpit --run 03 approve --merge
+    cockpit runs --stop-queue
     """
     project = Project.find()
     project.require_git()
+    if stops:
+        require_person(project)
+        stop_queue(project)
+        while queue_is_live(project):
+            time.sleep(0.1)
     report_runs(project, as_json)
 
 
@@ -60,6 +69,16 @@ def gc(days: float, yes: bool, as_json: bool) -> int:
     return Exit.WAITING if found and not (removes or asks) else Exit.OK
 
 
+def detach_queue(queue: Queue, as_json: bool) -> int:
+    if queue.detach():
+        tell(tr("The queue goes on in the background. `cockpit` shows it."))
+    else:
+        tell(tr("Added to the queue that is at work. Its own flow, jobs and approvals hold."))
+    if as_json:
+        show_json({"queued": [task.file for task in queue.tasks]})
+    return Exit.OK
+
+
 def work_queue(queue: Queue, as_json: bool) -> int:
     jobs = queue.work()
     report_runs(queue.project, as_json)
@@ -68,20 +87,24 @@ def work_queue(queue: Queue, as_json: bool) -> int:
         return Exit.INTERRUPTED
     if Stage.FAILED in stages or Stage.ABORT in stages or any(job.problem for job in jobs):
         return Exit.REJECTED
-    return Exit.OK if set(stages) == {Stage.DONE} else Exit.WAITING
+    return Exit.OK if set(stages) <= {Stage.DONE} else Exit.WAITING
 
 
 def report_runs(project: Project, as_json: bool) -> None:
     found = live_runs(project)
     found += [LiveRun(checkout, journal) for checkout in project.checkouts() for journal in parked_runs(checkout)]
+    away, queue = while_away([run.journal for run in found if run.journal]), queue_lines(project, found)
     if as_json:
         listed = [
             {**status_json(run.project, run.state), "folder": str(run.project.root), "needs": run.need} for run in found
         ]
-        show_json({"runs": listed, "away": while_away(found), "queue": queue_lines(project)})
+        show_json({"runs": listed, "away": away, "queue": [line.strip() for line in queue]})
         return
-    lines = [while_away(found)]
+    lines = [away]
     for run in found:
         name, stage = (run.state.opened.name, run.state.stage) if run.state else (run.title, "?")
         lines += [f"{'!' if run.need else ' '} {name}  {stage}  {run.project.root}", f"    {one_line(run.doing)}"]
-    show("\n".join(filter(None, [*lines, *queue_lines(project)])) or tr("No run yet. `cockpit run TARGET` starts one."))
+    show(
+        "\n".join(filter(None, [*lines, *homeless_lines(project), *queue]))
+        or tr("No run yet. `cockpit run TARGET` starts one.")
+    )

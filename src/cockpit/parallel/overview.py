@@ -1,24 +1,28 @@
 """All the runs of a repository: who needs the person, and what happened while they were away."""
 
+import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.errors import CockpitError
 from cockpit.evidence.findings import Verdict
+from cockpit.parallel.lineage import every_run, is_unmerged, task_of
 from cockpit.pipeline import entries as e
-from cockpit.pipeline.budget import queue_is_live, read_queue
+from cockpit.pipeline.budget import QueueRecord, Unstarted, queue_is_live, read_queue
 from cockpit.pipeline.journal import Journal
+from cockpit.pipeline.merged import lost_its_footing
 from cockpit.pipeline.papers.artifacts import local_time
 from cockpit.pipeline.papers.wording import cost, next_action
-from cockpit.pipeline.runs import all_run_ids, current_run_id, open_journal
+from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState, Spending, Standing
 from cockpit.text.messages import tr, trn
-from cockpit.workspace.git import Git
+from cockpit.todos.store import TaskStore
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import lock_holder
-from cockpit.workspace.trees import Trees
 
 _DECISIONS = (e.SentBack, e.Waived, e.Overridden, e.Noted, e.Amended, e.Retried, e.Skipped, e.Reflowed, e.HandedOver)
 
@@ -60,76 +64,50 @@ class LiveRun:
 
     @property
     def doing(self) -> str:
+        state = self.state
+        if state and state.stage is Stage.DONE and not state.merged_into and lost_its_footing(self.project, state):
+            return tr("It builds on {branch}, which was thrown away.", branch=state.opened.builds_on)
+        if state and state.reviewed and state.closed and is_unmerged(self.project, state):
+            return tr("Approved, and not merged yet.")
         return self.need or (next_action(self.state) if self.state else "")
 
 
-class Overview:
-    """Keep one while the runs are on show: it reads only what was appended."""
-
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self._journals: dict[str, Journal] = {}
-
-    def runs(self) -> list[LiveRun]:
-        """Those that need the person first, and otherwise the oldest."""
-        found = []
-        for checkout in self.project.checkouts():
-            try:
-                if run := current_run_id(checkout):
-                    journal = self._journals[run] = self._journals.get(run) or open_journal(checkout, run)
-                    journal.refresh()
-                    found.append((journal.state.id, LiveRun(checkout, journal)))
-            except CockpitError as error:
-                found.append(("", LiveRun(checkout, None, str(error))))
-        return [run for _, run in sorted(found, key=lambda each: (each[1].need is None, each[0]))]
-
-
 def live_runs(project: Project) -> list[LiveRun]:
-    return Overview(project).runs()
+    """Those that need the person first, and otherwise the oldest."""
+    found = []
+    for checkout in project.checkouts():
+        try:
+            if journal := current_run(checkout):
+                found.append((journal.state.id, LiveRun(checkout, journal)))
+        except CockpitError as error:
+            found.append(("", LiveRun(checkout, None, str(error))))
+    return [run for _, run in sorted(found, key=lambda each: (each[1].need is None, each[0]))]
 
 
 def find_checkout(project: Project, name: str) -> Project:
     """By a run's id, name or branch, or by its task's number."""
-    from cockpit.todos.store import find_task
-
-    task = find_task(project, name)
+    board = TaskStore(project).read()
+    task = board.find(name)
     found = [
         run
         for run in live_runs(project)
         if (state := run.state)
         and (
             name in (state.id, state.opened.name, state.branch, run.project.root.name)
-            or (task and task.file == state.target.path)
+            or (task and task == task_of(board, state))
         )
     ]
+    found = [run for run in found if run.project.root.name == name] or found
     found = [run for run in found if run.state and not run.state.closed] or found
+    found = [run for run in found if run.state and run.state.stage is not Stage.ABORT] or found
     if len(found) != 1:
         raise CockpitError(tr("`{name}` does not name one run; `cockpit runs` lists them", name=name))
     return found[0].project
 
 
-def every_run(project: Project) -> Iterator[RunState]:
-    """Also those whose checkout has gone on to another. Oldest first."""
-    for run in all_run_ids(project):
-        try:
-            yield open_journal(project, run).state
-        except CockpitError:
-            continue  # `cockpit runs` reports it while it is a checkout's own
-
-
-def is_merged(project: Project, state: RunState) -> bool:
-    """Whether the starting branch holds the run's change, be it merged, rebased or squashed."""
-    git, start = Git(project.root), state.opened.start_branch
-    tip = git.resolve(f"refs/heads/{start}") if start else git.head()
-    head = (not state.in_place and git.resolve(f"refs/heads/{state.branch}")) or state.head
-    if not (tip and head and state.base and git.resolve(head)):
-        return state.merged_into is not None
-    return git.is_ancestor(head, tip) or Trees(project).replay(state.base, head, tip) == git.tree_of(tip)
-
-
-def while_away(runs: list[LiveRun]) -> str:
+def while_away(journals: Sequence[Journal]) -> str:
     """What the runs did since the person last decided anything; empty if nothing."""
-    entries = [entry for run in runs if run.journal for entry in run.journal.entries]
+    entries = [entry for journal in journals for entry in journal.entries]
     decided = [
         entry.ts
         for entry in entries
@@ -138,7 +116,7 @@ def while_away(runs: list[LiveRun]) -> str:
     since = max(decided, default=min((entry.ts for entry in entries), default=0))
     recent = [entry for entry in entries if entry.ts > since]
     counts = Counter(entry.judgement.verdict if isinstance(entry, e.Judged) else type(entry) for entry in recent)
-    done = sum(run.state.stage is Stage.DONE and run.state.ts > since for run in runs if run.state)
+    done = sum(_is_done_since(journal, since) for journal in journals)
     parts = [
         trn("{count} run done", "{count} runs done", done) * bool(done),
         trn("{count} story accepted", "{count} stories accepted", counts[e.Committed]) * bool(counts[e.Committed]),
@@ -152,16 +130,62 @@ def while_away(runs: list[LiveRun]) -> str:
     for entry in recent:
         if isinstance(entry, e.Returned):
             spent.add(entry)
-    return tr("Since {time}: {what}.", time=local_time(since), what=", ".join(filter(None, [*parts, cost([spent])])))
+    return tr("Since {time}: {what}.", time=_day_and_time(since), what=", ".join(filter(None, [*parts, cost([spent])])))
 
 
-def queue_lines(project: Project) -> list[str]:
-    """Why the last queue stopped, and the tasks that it has not begun."""
-    queue = read_queue(project)
+def _day_and_time(moment: float) -> str:
+    day, clock = local_time(moment).split()
+    return clock if local_time(time.time()).startswith(day) else f"{day} {clock}"
+
+
+def _is_done_since(journal: Journal, since: float) -> bool:
+    """A merge after the end is no second ending."""
+    last_move = max((entry.ts for entry in journal.entries if isinstance(entry, e.Moved)), default=0)
+    return journal.state.stage is Stage.DONE and last_move > since and not journal.state.reviewed
+
+
+class QueueView(NamedTuple):
+    """What is left of the last queue."""
+
+    record: QueueRecord
+    live: bool
+    unstarted: list[Unstarted]
+
+    @property
+    def headline(self) -> str:
+        if self.record.stopped:
+            return tr("The queue stopped: {reason}", reason=self.record.stopped)
+        return tr("The queue is at work.") if self.live else tr("The queue has ended.")
+
+
+def queue_view(project: Project, states: Iterable[RunState]) -> QueueView | None:
+    """None once nothing is left of it. Since it ended, the person may have run or closed its tasks themselves."""
+    record, live = read_queue(project), queue_is_live(project)
+    if record is None:
+        return None
+    states = [state for state in states if state.stage is not Stage.ABORT]
+    begun = {state.target.path for state in states}
+    left = [each for each in record.unstarted if each.file not in begun and (project.root / each.file).exists()]
+    halted = record.stopped and any(state.id in record.runs and not state.closed for state in states)
+    return QueueView(record, live, left) if live or left or halted else None
+
+
+def queue_lines(project: Project, runs: Sequence[LiveRun]) -> list[str]:
+    queue = queue_view(project, (run.state for run in runs if run.state))
     if queue is None:
         return []
-    lines = [tr("The queue stopped: {reason}", reason=queue.stopped)] if queue.stopped else []
-    lines += [f"{title}: {why}" for title, why in queue.unstarted.items()]
-    return lines + [tr("`cockpit run --all` goes on with the queue.")] * (
-        bool(queue.unstarted) and not queue_is_live(project)
-    )
+    lines = [queue.headline, *(f"  {each.title}: {each.why}" for each in queue.unstarted)]
+    return lines + [tr("`cockpit run --all` goes on with the queue.")] * (not queue.live)
+
+
+def homeless_lines(project: Project) -> list[str]:
+    """Finished work that no checkout shows any more, and that is easily forgotten."""
+    return [
+        tr(
+            "“{title}” has no checkout; its unmerged work is on {branch}.",
+            title=state.target.title,
+            branch=state.branch,
+        )
+        for state in every_run(project)
+        if state.closed and not Path(state.opened.root).is_dir() and is_unmerged(project, state)
+    ]

@@ -8,16 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from cockpit.parallel.overview import every_run, is_merged
-from cockpit.pipeline.runs import current_run_id, run_folder
+from cockpit.parallel.lineage import every_run
+from cockpit.pipeline.merged import is_merged
+from cockpit.pipeline.runs import current_run_id, parked_runs, run_folder
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState, Standing
 from cockpit.workspace.git import Git
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import lock_holder, run_lock
-from cockpit.workspace.trees import Trees
 
 _LOG_FOLDERS = ("calls", "checks")
+_IN_USE = ("locked", "modules", "MERGE_HEAD", "rebase-merge", "rebase-apply", "BISECT_LOG")
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,21 @@ def _idle_worktree(project: Project, state: RunState) -> Project | None:
         or current_run_id(checkout) != state.id
     ):
         return None
-    git = Git(checkout.root)
-    head = git.head() or ""
-    edited = git.differences(head, Trees(checkout).snapshot())
-    own = [path for path in edited if not _same_file(checkout.root / path, project.root / path)]
-    on_a_branch = git.run("for-each-ref", "--count=1", "--contains", head, "refs/heads")
-    return checkout if on_a_branch and not own and lock_holder(checkout) is None else None
+    git, git_dir = Git(checkout.root), checkout.require_git()
+    # A submodule's own commits live in the worktree's git folder, and would go with it.
+    if any((git_dir / name).exists() for name in _IN_USE) or parked_runs(checkout) or lock_holder(checkout):
+        return None
+    status = git.fields("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    own = [
+        line
+        for line in status
+        if line[0] not in " ?" or not _same_file(checkout.root / line[3:], project.root / line[3:])
+    ]
+    hidden = [
+        line for line in git.fields("ls-files", "-v", "-z") if line[0] != "H" and (checkout.root / line[2:]).exists()
+    ]
+    on_a_branch = git.run("for-each-ref", "--count=1", "--contains", "HEAD", "refs/heads")
+    return checkout if on_a_branch and not own and not hidden else None
 
 
 def _remove(project: Project, state: RunState) -> None:

@@ -1,57 +1,64 @@
 """Run many tasks, each in its own worktree. The runs are the record: a queue that is started again finds them."""
 
-import re
+import json
+import os
+import signal
 import subprocess
 import threading
 import time
-import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cockpit.errors import CockpitError
-from cockpit.parallel.overview import every_run, is_merged
+from cockpit.parallel.lineage import earlier_siblings, unmerged_runs
 from cockpit.parallel.worktrees import prepare_in_worktree
-from cockpit.pipeline.budget import Caps, QueueRecord, queue_cap, queue_folder, queue_is_live, write_queue
+from cockpit.pipeline.budget import (
+    FORMAT_VERSION,
+    Caps,
+    Orders,
+    QueueRecord,
+    Unstarted,
+    forget_queue,
+    queue_folder,
+    queue_is_live,
+    read_queue,
+    write_queue,
+)
 from cockpit.pipeline.detach import detached, start_runner
 from cockpit.pipeline.entries import Halted
 from cockpit.pipeline.journal import Journal
-from cockpit.pipeline.opening import open_or_resume, require_commit
+from cockpit.pipeline.merged import is_merged, lost_its_footing
+from cockpit.pipeline.opening import open_or_resume, require_agent, require_commit
 from cockpit.pipeline.questions import PASSING, Topic
 from cockpit.pipeline.runs import current_run_id, open_journal
-from cockpit.pipeline.stages import Flow, Stage
+from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState
 from cockpit.pipeline.targets import find_target, settings_text
 from cockpit.text.messages import tr
 from cockpit.todos.store import TaskStore
 from cockpit.todos.task import Task
-from cockpit.workspace.git import Git
+from cockpit.workspace.files import locked, write_atomic
 from cockpit.workspace.project import Project
-from cockpit.workspace.run_lock import Busy, exclusive, lock_holder, run_lock
+from cockpit.workspace.run_lock import Busy, exclusive, holder_of, lock_holder, run_lock
 from cockpit.workspace.settings import parse_settings
 
 _POLL_SECONDS = 0.2
-_INDEPENDENT = re.compile(r"(?im)^[\W_]*(?:independent|独立任?务?)[\W_]*?(?::[\W_]*(?:true|yes|是)\b.*)?$")
+_WAITING_POLL_SECONDS = 1
+_START_SECONDS = 30
+_MOST_DEATHS = 3
 _BY_YES = (Topic.INTERVIEW, Topic.CONFIRM, Topic.PLAN, Topic.REVIEW)
 
 
-@dataclass(frozen=True)
-class Orders:
-    jobs: int = 1
-    flow: Flow | None = None
-    agent: str | None = None
-    unattended: bool = False
-    until: float | None = None
-
-
-@dataclass
+@dataclass(eq=False)
 class Job:
     task: Task
     journal: Journal | None = None
+    checkout: Project | None = None
     runner: "subprocess.Popen[bytes] | None" = None
-    launched_at: int | None = None
-    """The journal's length when a runner last left it: with nothing new, another would get no further."""
+    was_seen_running: bool = False
+    deaths: int = 0
     problem: str | None = None
 
     @property
@@ -59,42 +66,14 @@ class Job:
         return self.journal.state if self.journal else None
 
     @property
-    def checkout(self) -> Project | None:
-        """None once the run is no longer its checkout's own."""
-        if self.state is None or not Path(self.state.opened.root).is_dir():
-            return None
-        project = Project.find(Path(self.state.opened.root))
-        return project if current_run_id(project) == self.state.id else None
+    def is_open(self) -> bool:
+        return bool(self.state and not self.state.closed and not self.problem)
 
     @property
     def running(self) -> bool:
-        checkout = self.checkout
-        return (self.runner is not None and self.runner.poll() is None) or bool(checkout and lock_holder(checkout))
-
-
-def is_independent(task: Task) -> bool:
-    """A line such as `Independent: yes`, in the front matter or the text."""
-    return bool(_INDEPENDENT.search(unicodedata.normalize("NFKC", task.text)))
-
-
-def leaves(project: Project, chosen: Sequence[Task] | None = None) -> list[Task]:
-    """The pending tasks with no children, in number order; of `chosen`, those and the ones below them."""
-    board = TaskStore(project).read()
-    wanted = None if chosen is None else {each.file for task in chosen for each in (task, *board.descendants(task))}
-    return [
-        task
-        for task in board.tasks
-        if task.status == "pending"
-        and (wanted is None or task.file in wanted)
-        and not (task.parts and board.descendants(task))
-    ]
-
-
-def named_tasks(project: Project, names: Sequence[str]) -> list[Task]:
-    board = TaskStore(project).read()
-    if unknown := [name for name in names if board.find(name) is None]:
-        raise CockpitError(tr("no task has the number {number}; `cockpit todo list` shows them", number=unknown[0]))
-    return [task for name in names if (task := board.find(name))]
+        if self.runner and self.runner.poll() is None:
+            return True
+        return bool(self.is_open and self.checkout and lock_holder(self.checkout))
 
 
 @dataclass
@@ -104,171 +83,225 @@ class Queue:
     orders: Orders
     interrupted: threading.Event = field(default_factory=threading.Event)
     on_news: Callable[[str], None] = lambda text: None
+    patient: bool = False
+    """It stays while a task waits for a run that waits for the person."""
     _record: QueueRecord = field(default_factory=QueueRecord, init=False)
-    _unmerged: dict[str, RunState] = field(default_factory=dict, init=False)
-    _with_runs: list[Task] = field(default_factory=list, init=False)
+    _jobs: list[Job] = field(default_factory=list, init=False)
+    _others: list[Job] = field(default_factory=list, init=False)
+    """Tasks that are not queued, but have a run that a queued one may build on."""
 
     def check(self) -> Caps:
         """Refuse what the queue cannot do, before anything is written."""
         require_commit(self.project)
-        limits = parse_settings(settings_text(self.project)).limits
+        settings = parse_settings(settings_text(self.project))
+        require_agent(settings, self.orders.agent)
         if not self.tasks:
             raise CockpitError(tr("no pending task to run; `cockpit todo add` makes one"))
+        limits = settings.limits
         return Caps(
             hours=limits.queue_hours, usd=limits.queue_usd, attempts=limits.queue_attempts, until=self.orders.until
         )
 
-    def detach(self) -> "subprocess.Popen[bytes]":
-        """Leave the work to a process of its own."""
+    def detach(self) -> bool:
+        """Leave the work to a process of its own. False if one was there: it takes the tasks, under its own orders."""
         self.check()
-        if queue_is_live(self.project):
-            raise Busy(tr("a queue is running already"))
-        orders = self.orders
-        until = orders.until and time.strftime("%H:%M", time.localtime(orders.until))
-        options = {"--jobs": orders.jobs, "--flow": orders.flow, "--agent": orders.agent, "--until": until}
-        arguments = ["run", "--all", *(f"{name}={value}" for name, value in options.items() if value)]
-        return detached(
-            self.project,
-            [*arguments, *["--yes"] * orders.unattended, "--", *(task.file for task in self.tasks)],
-            queue_folder(self.project),
-        )
+        folder, files = queue_folder(self.project), [task.file for task in self.tasks]
+        with locked(folder / "door.lock"):
+            if queue_is_live(self.project):
+                if (record := read_queue(self.project)) and record.stopped:
+                    raise Busy(tr("the queue is coming to a stop; try again once it has"))
+                addition = json.dumps({"version": FORMAT_VERSION, "tasks": files})
+                write_atomic(folder / "added" / f"{time.time_ns()}.json", addition)
+                return False
+            orders = self.orders
+            options = {"--jobs": orders.jobs, "--flow": orders.flow, "--agent": orders.agent, "--until": orders.clock}
+            flags = [f"{name}={value}" for name, value in options.items() if value] + ["--yes"] * orders.unattended
+            child = detached(self.project, ["run", "--all", "--patient", *flags, "--", *files], folder)
+            deadline = time.monotonic() + _START_SECONDS
+            while child.poll() is None and time.monotonic() < deadline and not queue_is_live(self.project):
+                time.sleep(_POLL_SECONDS / 4)
+        threading.Thread(target=child.wait, daemon=True).start()
+        return True
 
     def work(self) -> list[Job]:
         """Until every job is finished, needs the person or waits for one that does; or until a cap is hit."""
-        self._record = QueueRecord(caps=self.check())
-        with exclusive(queue_folder(self.project), tr("a queue is running already")):
-            self._unmerged = self._unmerged_runs()
-            jobs = [Job(task, self._journal_of(task)) for task in self.tasks]
-            write_queue(self.project, self._record)
-            while self._round(jobs):
-                if self.interrupted.wait(_POLL_SECONDS):
-                    self._stop(jobs)
-        return jobs
+        self._record, folder = QueueRecord(caps=self.check(), orders=self.orders), queue_folder(self.project)
+        while True:
+            with exclusive(folder, tr("a queue is running already; `--detach` adds tasks to it")):
+                self._take(self.tasks)
+                while pause := self._round():
+                    time.sleep(pause)
+            with locked(folder / "door.lock"):  # tasks may have been added as it was leaving
+                if self._record.stopped or not self._additions():
+                    return self._jobs
 
-    def _round(self, jobs: list[Job]) -> bool:
-        """Start what can be started. False when nothing is at work."""
-        busy = [job for job in jobs if job.running]  # before reading: a runner's last entry comes before its end
-        for job in jobs:
-            if job.journal:
-                job.journal.refresh()
-            if job.runner and job not in busy:
-                self._report(job)
-        stopped = tr("Stopped.") if self.interrupted.is_set() else queue_cap(self.project)
-        for job in jobs:
-            if not stopped and len(busy) < self.orders.jobs and job not in busy and self._launch(job, jobs):
+    def _take(self, tasks: Sequence[Task]) -> None:
+        runs = {task.file: self._job_of(task, state) for task, state in unmerged_runs(self.project)}
+        for task in tasks:
+            known = next((job for job in self._jobs if job.task.file == task.file), None)
+            if known and (known.problem or (known.state and known.state.closed)):
+                self._jobs.remove(known)
+            if known not in self._jobs:
+                self._jobs.append(runs.get(task.file) or Job(task))
+        order = {task.file: place for place, task in enumerate(TaskStore(self.project).read().tasks)}
+        self._jobs.sort(key=lambda job: order.get(job.task.file, 0))
+        self._others = [job for file, job in runs.items() if all(file != each.task.file for each in self._jobs)]
+
+    def _job_of(self, task: Task, state: RunState) -> Job:
+        root = Path(state.opened.root)
+        checkout = Project.find(root) if root.is_dir() else None
+        return Job(task, open_journal(checkout or self.project, state.id), checkout)
+
+    def _additions(self) -> list[Path]:
+        return sorted(queue_folder(self.project).glob("added/*.json"))
+
+    def _round(self) -> float | None:
+        """Start what can be started. It gives the pause before the next round; None when there is to be none."""
+        for path in self._additions():
+            board = TaskStore(self.project).read()
+            self._take([task for file in json.loads(path.read_bytes())["tasks"] if (task := board.at(file))])
+            path.unlink()
+        busy = [job for job in self._jobs if job.running]  # before reading: a runner's last entry comes before its end
+        had_runner = any(job.runner for job in self._jobs)
+        for job in (*self._jobs, *self._others):
+            self._look_at(job, is_busy=job in busy)
+        stopped = tr("Stopped.") if self.interrupted.is_set() else self._cap()
+        for job in list(self._jobs):
+            if not stopped and len(busy) < self.orders.jobs and job not in busy and self._launch(job):
                 busy.append(job)
-        unstarted = {job.task.title: self._why_unstarted(job, jobs) for job in jobs if job.journal is None}
-        unfinished = any(not (job.state and job.state.closed) for job in jobs)
-        self._publish(unstarted=unstarted, stopped=stopped if unfinished else None)
-        return bool(busy)
+        unstarted = [job for job in self._jobs if job.journal is None]
+        self._publish(
+            tasks=tuple(job.task.file for job in self._jobs),
+            unstarted=tuple(
+                Unstarted(file=job.task.file, title=job.task.title, why=self._why(job)) for job in unstarted
+            ),
+            stopped=stopped if unstarted or any(job.is_open for job in self._jobs) else None,
+        )
+        if self.interrupted.is_set():
+            _halt(busy)
+        if busy or had_runner:
+            return _POLL_SECONDS
+        awaited = (self._blocker(job) for job in unstarted if self.patient and not stopped and not job.problem)
+        return _WAITING_POLL_SECONDS if any(each and each.is_open for each in awaited) else None
 
-    def _launch(self, job: Job, jobs: list[Job]) -> bool:
+    def _cap(self) -> str | None:
+        return self._record.reached((job.state for job in self._jobs if job.state), for_attempt=True)
+
+    def _look_at(self, job: Job, *, is_busy: bool) -> None:
+        """One job's trouble never ends the queue."""
+        if job.journal is None or job.problem:
+            return
         try:
-            if job.journal is None and not job.problem and not self._blocker(job, jobs):
-                self._open(job, jobs)
-            state, checkout = job.state, job.checkout
-            if state is None or checkout is None or not self._can_go_on(job, state):
+            job.journal.refresh()
+        except (CockpitError, OSError) as error:
+            self._give_up(job, str(error))
+            return
+        state = job.journal.state
+        if is_busy:
+            job.was_seen_running = True
+            self._count_in(state)
+        elif not state.closed and not (job.checkout and job.checkout.root.is_dir()):
+            self._give_up(job, tr("its checkout is gone"))
+        elif job.runner and state.is_working:
+            job.runner, job.deaths = None, job.deaths + 1
+            self.on_news(f"{job.task.title}: {tr('its runner died')}")
+            if job.deaths == _MOST_DEATHS:
+                self._give_up(job, tr("its runner keeps dying; `cockpit run` in its checkout shows why"))
+        elif job.runner:
+            job.runner = None
+            self.on_news(f"{job.task.title}: {state.question.summary if state.question else state.stage}")
+
+    def _launch(self, job: Job) -> bool:
+        try:
+            if job.journal is None and not job.problem and not self._blocker(job):
+                self._open(job)
+            if not (job.state and job.checkout and self._can_go_on(job, job.state, job.checkout)):
                 return False
-            self._publish(runs={state.id: state.usage} | self._record.runs)
-            job.runner = start_runner(checkout, unattended=self.orders.unattended)
+            self._count_in(job.state)
+            # The runner has the deadline itself, so that it holds even if the queue is killed.
+            job.runner = start_runner(job.checkout, unattended=self.orders.unattended, until=self.orders.clock)
         except Busy:
             return False
         except (CockpitError, OSError) as error:
-            job.problem = str(error)
-            self.on_news(f"{job.task.title}: {error}")
+            self._give_up(job, str(error))
             return False
+        job.was_seen_running = True
         self.on_news(tr("{title}: started", title=job.task.title))
         return True
 
-    def _open(self, job: Job, jobs: list[Job]) -> None:
-        target = find_target(self.project, str(job.task.path))
-        done = [
-            state for state in self._earlier(job, jobs) if isinstance(state, RunState) and state.stage is Stage.DONE
-        ]
-        after = next((state for state in reversed(done) if not is_merged(self.project, state)), None)
+    def _open(self, job: Job) -> None:
+        """Hours may have passed since it was queued, and the person may have closed it, or run it themselves."""
+        task = TaskStore(self.project).read().follow(job.task)
+        if task is None or task.status != "pending":
+            self._jobs.remove(job)
+            self.on_news(f"{job.task.title}: {tr('no longer pending')}")
+            return
+        job.task = task
+        if state := next((state for each, state in unmerged_runs(self.project) if each.file == task.file), None):
+            found = self._job_of(task, state)
+            job.journal, job.checkout = found.journal, found.checkout
+            return
+        done = (each.state for each in reversed(self._earlier(job)) if each.state)
+        after = next((state for state in done if not is_merged(self.project, state)), None)
+        if after and lost_its_footing(self.project, after):
+            raise CockpitError(tr("{branch} holds work that was thrown away", branch=after.branch))
+        target = find_target(self.project, str(task.path))
         checkout, opened = prepare_in_worktree(self.project, target, self.orders.flow, self.orders.agent, after)
         with run_lock(checkout):
-            job.journal = open_or_resume(checkout, opened)
+            job.journal, job.checkout = open_or_resume(checkout, opened), checkout
 
-    def _can_go_on(self, job: Job, state: RunState) -> bool:
-        if state.closed or state.beside or job.problem or job.launched_at == state.seq:
+    def _can_go_on(self, job: Job, state: RunState, checkout: Project) -> bool:
+        """A question is looked at again only once: one that was asked meanwhile is for the person."""
+        if not job.is_open or state.beside or state.parked or current_run_id(checkout) != state.id:
             return False
-        topic = state.question.topic if state.question else None
-        is_first_look = job.launched_at is None
-        return topic is None or (is_first_look and (topic in PASSING or (self.orders.unattended and topic in _BY_YES)))
+        if state.question is None:
+            return True
+        topic = state.question.topic
+        return not job.was_seen_running and (topic in PASSING or (self.orders.unattended and topic in _BY_YES))
 
-    def _earlier(self, job: Job, jobs: list[Job]) -> list[RunState | Task]:
-        """The siblings that it builds on, in order: a run where there is one, else a queued task."""
-        if is_independent(job.task) or not job.task.parts:
-            return []
-        queued = {each.task.file: each for each in jobs}
-        earlier: list[RunState | Task] = []
-        for task in self._siblings_before(job.task):
-            state = queued[task.file].state if task.file in queued else self._unmerged.get(task.file)
-            if state or task.file in queued:
-                earlier.append(state or task)
-        return earlier
+    def _earlier(self, job: Job) -> list[Job]:
+        known = {each.task.file: each for each in (*self._others, *self._jobs)}
+        return [known[task.file] for task in earlier_siblings(job.task, (each.task for each in known.values()))]
 
-    def _siblings_before(self, task: Task) -> list[Task]:
-        known = {each.file: each for each in (*self._with_runs, *self.tasks)}.values()
-        siblings = (
-            each for each in known if each.parts and each.parts[:-1] == task.parts[:-1] and not is_independent(each)
-        )
-        return sorted(
-            (each for each in siblings if (each.parts, each.file) < (task.parts, task.file)),
-            key=lambda each: each.parts,
-        )
+    def _blocker(self, job: Job) -> Job | None:
+        """An aborted sibling too: what comes after it would lack its work."""
+        return next((each for each in self._earlier(job) if not (each.state and each.state.stage is Stage.DONE)), None)
 
-    def _blocker(self, job: Job, jobs: list[Job]) -> str | None:
-        for each in self._earlier(job, jobs):
-            if isinstance(each, Task):
-                return each.title
-            if not each.closed:
-                return each.target.title
-        return None
+    def _why(self, job: Job) -> str:
+        if job.problem or not (blocker := self._blocker(job)):
+            return job.problem or tr("queued")
+        if blocker.state and blocker.state.closed:
+            return tr("“{title}” was aborted", title=blocker.task.title)
+        return tr("waits for {stories}", stories=blocker.task.title)
 
-    def _why_unstarted(self, job: Job, jobs: list[Job]) -> str:
-        blocker = self._blocker(job, jobs)
-        return job.problem or (tr("waits for {stories}", stories=blocker) if blocker else tr("queued"))
+    def _give_up(self, job: Job, problem: str) -> None:
+        job.problem, job.runner = problem, None
+        self.on_news(f"{job.task.title}: {problem}")
 
-    def _unmerged_runs(self) -> dict[str, RunState]:
-        """By task. A run whose branch the person deleted is one that they threw away."""
-        git, runs = Git(self.project.root), {}
-        for state in every_run(self.project):
-            kept = not state.closed or (state.stage is Stage.DONE and git.resolve(f"refs/heads/{state.branch}"))
-            exists = state.closed or Path(state.opened.root).is_dir()
-            if (
-                state.target.kind == "task"
-                and kept
-                and exists
-                and not (state.closed and is_merged(self.project, state))
-            ):
-                runs[state.target.path or ""] = state
-        self._with_runs = [task for task in TaskStore(self.project).read().tasks if task.file in runs]
-        return runs
-
-    def _journal_of(self, task: Task) -> Journal | None:
-        state = self._unmerged.get(task.file)
-        root = Path(state.opened.root) if state else None
-        return open_journal(Project.find(root) if root and root.is_dir() else self.project, state.id) if state else None
-
-    def _report(self, job: Job) -> None:
-        state = job.state
-        assert state
-        job.runner, job.launched_at = None, state.seq
-        self.on_news(f"{job.task.title}: {state.question.summary if state.question else state.stage}")
-
-    def _stop(self, jobs: list[Job]) -> None:
-        for job in jobs:
-            if job.runner and job.journal and not job.journal.state.halt and not job.journal.state.question:
-                with suppress(CockpitError):
-                    job.journal.append(Halted(how="stop"))
-            if job.runner:
-                with suppress(subprocess.TimeoutExpired):
-                    job.runner.wait(_POLL_SECONDS)
+    def _count_in(self, state: RunState) -> None:
+        """From now on the queue's caps hold for it."""
+        if state.id not in self._record.runs:
+            self._publish(runs=self._record.runs | {state.id: state.usage})
 
     def _publish(self, **changes: object) -> None:
         record = self._record.model_copy(update=changes)
         if record != self._record:
             self._record = record
             write_queue(self.project, record)
+
+
+def stop_queue(project: Project) -> bool:
+    """A live one stops its runs and ends. One that has ended is forgotten, and then this is False."""
+    if pid := holder_of(queue_folder(project)):
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGTERM)
+    else:
+        forget_queue(project)
+    return bool(pid)
+
+
+def _halt(jobs: Sequence[Job]) -> None:
+    for journal in (job.journal for job in jobs):
+        if journal and journal.state.is_working and not journal.state.halt:
+            with suppress(CockpitError):
+                journal.append(Halted(how="stop"))

@@ -9,20 +9,21 @@ from pathspec import GitIgnoreSpec
 from cockpit.errors import CockpitError
 from cockpit.parallel.overview import live_runs
 from cockpit.pipeline.entries import Opened, Target
-from cockpit.pipeline.opening import describe_run, free_branch
+from cockpit.pipeline.opening import describe_run
+from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.stages import Flow
 from cockpit.pipeline.state import RunState
 from cockpit.workspace.checkout import ignored_paths
 from cockpit.workspace.files import locked
 from cockpit.workspace.git import Git
-from cockpit.workspace.project import OVERRIDES_DIR, RULES_FILE, SETTINGS_FILE, Project
+from cockpit.workspace.project import OVERRIDES_DIR, RULES_ATTRIBUTES, RULES_FILE, SETTINGS_FILE, Project
 from cockpit.workspace.settings import parse_settings
 from cockpit.workspace.trees import Trees
 
 
 def open_elsewhere(project: Project, target: Target) -> Project | None:
     """The checkout in which a run of `target` is open already."""
-    runs = (run for run in live_runs(project) if run.state and not run.state.closed and run.state.opened.worktree)
+    runs = (run for run in live_runs(project) if run.state and not run.state.closed)
     same = (
         run
         for run in runs
@@ -37,29 +38,43 @@ def prepare_in_worktree(
     """It starts from HEAD, or from the branch of the run that it comes `after`. The project may be dirty or busy."""
     opened, git = describe_run(project, target, flow, agent), Git(project.root)
     home = project.root.with_name(f"{project.root.name}.cockpit")
-    start = (after and (git.resolve(f"refs/heads/{after.branch}") or after.head)) or git.head() or ""
+    start_branch, origin = _origin(project)
+    start = (after and (git.resolve(f"refs/heads/{after.branch}") or after.head)) or origin
     with locked(project.state_dir / "worktrees.lock"):
         names = (opened.name if number == 1 else f"{opened.name}-{number}" for number in count(1))
-        folder = next(home / name for name in names if not (home / name).exists())
+        known = git.fields("worktree", "list", "--porcelain", "-z")  # git keeps the place of one that was deleted
+        folders = (home / name for name in names)
+        folder = next(each for each in folders if not each.exists() and f"worktree {each}" not in known)
         git.run("worktree", "add", "--quiet", "--detach", "--", str(folder), start)
     checkout = Project.find(folder)
     try:
-        _bring_papers(project, checkout, opened, stacked=after is not None)
+        _bring_papers(project, checkout, opened, origin, stacked=after is not None)
         _bring_ignored(project, checkout, opened)
     except (OSError, CockpitError):
         git.run("worktree", "remove", "--force", str(folder))  # it holds nothing but copies
         raise
     fields = {"root": str(checkout.root), "worktree": True, "builds_on": after.branch if after else None}
-    return checkout, opened.model_copy(update=fields | {"branch": free_branch(git, opened.branch)})
+    return checkout, opened.model_copy(update=fields | {"start_branch": start_branch})
 
 
-def _bring_papers(project: Project, checkout: Project, opened: Opened, *, stacked: bool) -> None:
+def _origin(project: Project) -> tuple[str | None, str]:
+    """The branch and the commit to start from. A checkout that an open run has taken is on that run's own branch."""
+    git, present = Git(project.root), current_run(project)
+    branch = git.branch()
+    if present and not (present.state.closed or present.state.in_place) and branch == present.state.branch:
+        branch = present.state.opened.start_branch
+        return branch, (branch and git.resolve(f"refs/heads/{branch}")) or present.state.base or "HEAD"
+    return branch, "HEAD"
+
+
+def _bring_papers(project: Project, checkout: Project, opened: Opened, origin: str, *, stacked: bool) -> None:
     """The settings, the target, the rules and the overrides, where the person has not committed them."""
     git, disk = Git(project.root), Trees(project).snapshot()
     used = [
         path
-        for path in git.differences(git.head() or "", disk)
-        if path in (SETTINGS_FILE, opened.target.path, RULES_FILE) or path.startswith(f"{OVERRIDES_DIR}/")
+        for path in git.differences(origin, disk)
+        if path in (SETTINGS_FILE, opened.target.path, RULES_FILE, RULES_ATTRIBUTES)
+        or path.startswith(f"{OVERRIDES_DIR}/")
     ]
     needed = [
         path

@@ -2,6 +2,9 @@
 
 import json
 import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -9,6 +12,7 @@ from pydantic import ValidationError
 
 from cockpit.errors import CockpitError
 from cockpit.pipeline.runs import open_journal
+from cockpit.pipeline.stages import Flow
 from cockpit.pipeline.state import RunState, Usage
 from cockpit.text.messages import tr
 from cockpit.workspace.files import locked, write_atomic
@@ -28,7 +32,7 @@ class Caps(Record):
     def reached(self, used: Usage, prefix: str, *, for_attempt: bool) -> str | None:
         """Which cap is hit, in words. An attempt that has begun is always judged."""
         if self.until and time.time() >= self.until:
-            return tr("It is past --until {time}.", time=time.strftime("%H:%M", time.localtime(self.until)))
+            return tr("It is past --until {time}.", time=_clock(self.until))
         spent = {"hours": used.seconds / 3600, "usd": used.usd, "attempts": used.attempts if for_attempt else 0}
         for name, amount in spent.items():
             if (cap := getattr(self, name)) and amount >= cap:
@@ -36,16 +40,42 @@ class Caps(Record):
         return None
 
 
+@dataclass(frozen=True)
+class Orders:
+    jobs: int = 1
+    flow: Flow | None = None
+    agent: str | None = None
+    unattended: bool = False
+    until: float | None = None
+
+    @property
+    def clock(self) -> str | None:
+        """`until`, as `--until` takes it."""
+        return _clock(self.until) if self.until else None
+
+
+class Unstarted(Record):
+    file: str
+    title: str
+    why: str
+
+
 class QueueRecord(Record):
     """What the last queue was asked to do, for its runners and for onlookers."""
 
     version: int = FORMAT_VERSION
+    orders: Orders = Orders()
     caps: Caps = Caps()
+    tasks: tuple[str, ...] = ()
     runs: dict[str, Usage] = {}
     """Each run that it has driven, with what that had used before."""
-    unstarted: dict[str, str] = {}
-    """By title: why a task has no run yet."""
+    unstarted: tuple[Unstarted, ...] = ()
     stopped: str | None = None
+
+    def reached(self, states: Iterable[RunState], *, for_attempt: bool) -> str | None:
+        used = [state.usage.since(self.runs[state.id]) for state in states if state.id in self.runs]
+        total = Usage(*(sum(amounts) for amounts in zip(*used, strict=True)))
+        return self.caps.reached(total, "queue", for_attempt=for_attempt)
 
 
 def run_cap(state: RunState, *, for_attempt: bool) -> str | None:
@@ -54,18 +84,20 @@ def run_cap(state: RunState, *, for_attempt: bool) -> str | None:
     return caps.reached(state.usage.since(state.budget_from), "run", for_attempt=for_attempt)
 
 
-def queue_cap(project: Project, run: str | None = None, *, for_attempt: bool = True) -> str | None:
-    """The cap that a live queue has hit; with `run`, only if the queue drives it."""
+def queue_cap(project: Project, run: str, *, for_attempt: bool) -> str | None:
+    """The cap that a live queue has hit, if it drives `run`."""
     queue = read_queue(project)
-    if queue is None or (run and run not in queue.runs) or not queue_is_live(project):
+    if queue is None or run not in queue.runs or queue.caps == Caps() or not queue_is_live(project):
         return None
-    used = [open_journal(project, each).state.usage.since(before) for each, before in queue.runs.items()]
-    total = Usage(*(sum(amounts) for amounts in zip(*used, strict=True)))
-    return queue.caps.reached(total, "queue", for_attempt=for_attempt)
+    states = []
+    for each in queue.runs:
+        with suppress(CockpitError):  # one run's damaged journal must not stop the others
+            states.append(open_journal(project, each).state)
+    return queue.reached(states, for_attempt=for_attempt)
 
 
 def queue_folder(project: Project) -> Path:
-    return project.state_dir / "queue"
+    return project.queue_file.parent
 
 
 def queue_is_live(project: Project) -> bool:
@@ -74,13 +106,17 @@ def queue_is_live(project: Project) -> bool:
 
 def read_queue(project: Project) -> QueueRecord | None:
     try:
-        return QueueRecord.model_validate_json((queue_folder(project) / "queue.json").read_bytes())
+        return QueueRecord.model_validate_json(project.queue_file.read_bytes())
     except (FileNotFoundError, ValidationError):
         return None
 
 
 def write_queue(project: Project, queue: QueueRecord) -> None:
-    write_atomic(queue_folder(project) / "queue.json", queue.model_dump_json())
+    write_atomic(project.queue_file, queue.model_dump_json())
+
+
+def forget_queue(project: Project) -> None:
+    project.queue_file.unlink(missing_ok=True)
 
 
 def next_time(clock: str) -> float:
@@ -112,6 +148,10 @@ def share_limit(project: Project, agent: str, until: float) -> None:
 def lift_limits(project: Project) -> None:
     """The person knows better: they may have switched account."""
     _limits_file(project).unlink(missing_ok=True)
+
+
+def _clock(moment: float) -> str:
+    return time.strftime("%H:%M", time.localtime(moment))
 
 
 def _limits_file(project: Project) -> Path:

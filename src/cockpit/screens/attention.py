@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 
 from cockpit.screens.feed import RunFeed
+from cockpit.screens.many.feeds import Feeds
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.workspace.preferences import Preferences
@@ -15,16 +16,19 @@ SAVE_TITLE, RESTORE_TITLE = (
 
 
 class Attention:
-    def __init__(self, feed: RunFeed, write: Callable[[str], None]) -> None:
-        self._feed, self._write = feed, write
+    def __init__(self, feeds: Feeds, write: Callable[[str], None]) -> None:
+        self._feeds, self._write = feeds, write
         self._title = ""
-        self._known: set[tuple[int, str]] | None = None
+        self._known: set[tuple[object, str]] | None = None
 
     def notice(self, preferences: Preferences) -> None:
         """What was waiting when the pane opened is no news."""
-        feed, state = self._feed, self._feed.state
-        name, calls = one_line(f"cockpit · {feed.project.root.name}", 60), self._calls()
-        title = f"! {name} · {tr('Needs you')}" if feed.needs() else f"{name} · {state.stage}" if state else name
+        feeds, state = self._feeds, self._feeds.shown.state
+        name = one_line(f"cockpit · {feeds.home.project.root.name}", 60)
+        calls = [((feed.project, count), text) for feed in feeds.with_runs for count, text in self._calls(feed)]
+        if feeds.queue and not feeds.queue.live and feeds.queue.record.stopped not in (None, tr("Stopped.")):
+            calls.append(((feeds.home.project, 0), feeds.queue.headline))
+        title = f"! {name} · {tr('Needs you')}" if feeds.needy else f"{name} · {state.stage}" if state else name
         if title != self._title:
             self._title = title
             self._write(f"\x1b]2;{title}\x1b\\")
@@ -35,13 +39,13 @@ class Attention:
         if news and preferences.desktop:
             self._write(desktop_notice(name, news[0], os.environ))
 
-    def _calls(self) -> list[tuple[int, str]]:
-        state = self._feed.state
+    def _calls(self, feed: RunFeed) -> list[tuple[int, str]]:
+        state = feed.state
         if state is None or state.parked or (state.question and state.question.topic == "paused"):
             return []
         if state.closed:
             return [(0, f"{state.stage}: {state.target.title}")] * (state.stage == "DONE")
-        return [(len(state.calls) if state.question else 0, text) for text in self._feed.needs()]
+        return [(len(state.calls) if state.question else 0, text) for text in feed.needs()]
 
 
 def desktop_notice(title: str, message: str, environment: Mapping[str, str]) -> str:

@@ -38,19 +38,20 @@ class Badge(NamedTuple):
 class Badges:
     def __init__(self, live: LiveTasks, feed: RunFeed) -> None:
         self._live, self._feed = live, feed
-        self._run_task: Task | None = None
-        self._run_badge: Badge | None = None
+        self._runs: dict[str, Badge] = {}
 
     def notice_run(self) -> bool:
-        """Whether the run's badge has changed."""
-        state, before = self._feed.open_state, (self._run_task, self._run_badge)
-        path = state.target.path if state and state.target.kind == "task" else None
-        self._run_task = self._live.board.trace(path, state.target.text) if state and path else None
-        if state and state.question:
-            self._run_badge = Badge("●", tr("needs you"), DOUBT, tr("its run waits for you"))
-        else:
-            self._run_badge = Badge("●", tr("running") if self._feed.running else tr("run paused"), ACCENT)
-        return before != (self._run_task, self._run_badge)
+        """Whether a badge has changed, of a run in any checkout or of the queue."""
+        feeds, board, before = self._feed.among, self._live.board, self._runs
+        waiting = feeds.queue.unstarted if feeds.queue else []
+        word = tr("queued") if feeds.queue and feeds.queue.live else tr("queue stopped")
+        self._runs = {each.file: Badge("…", word, ACCENT, each.why) for each in waiting}
+        for feed in sorted(feeds.with_runs, key=lambda feed: feed.open_state is not None):
+            target = feed.state.target if feed.state else None
+            task = board.trace(target.path, target.text) if target and target.kind == "task" and target.path else None
+            if task and (badge := _run_badge(feed, task)):
+                self._runs[task.file] = badge
+        return before != self._runs
 
     def of(self, task: Task) -> tuple[Badge, ...]:
         return *self._run(task), *self._flags(task), *self._standing(task), *self._progress(task)
@@ -67,8 +68,8 @@ class Badges:
         return [*lines, *(document_lines(f"\n{body}") if body else ()), *more]
 
     def _run(self, task: Task) -> Iterator[Badge]:
-        if self._run_task and self._run_badge and self._run_task.file == task.file:
-            yield self._run_badge
+        if badge := self._runs.get(task.file):
+            yield badge
 
     def _flags(self, task: Task) -> Iterator[Badge]:
         for flag in self._live.board.flags(task):
@@ -102,6 +103,17 @@ class Badges:
             yield Badge("○", "", QUIET, named if len(lacking) <= 2 else counted)
 
 
+def _run_badge(feed: RunFeed, task: Task) -> Badge | None:
+    state = feed.state
+    if state is None or state.closed:
+        if state and state.stage == "DONE" and task.status == "pending" and not state.merged_into:
+            return Badge("◆", tr("unmerged"), GOOD, tr("done on {branch}, and not merged", branch=state.branch))
+        return None
+    if state.question:
+        return Badge("●", tr("needs you"), DOUBT, tr("its run waits for you"))
+    return Badge("●", tr("running") if feed.running else tr("run paused"), ACCENT)
+
+
 def name_of(task: Task) -> str:
     return one_line(f"{task.name.number} {task.title}", 60)
 
@@ -109,6 +121,8 @@ def name_of(task: Task) -> str:
 def legend() -> list[Line]:
     signs = (
         ("●", ACCENT, tr("A run is open on it")),
+        ("…", ACCENT, tr("In the queue")),
+        ("◆", GOOD, tr("Its run is done, and not merged")),
         ("○", QUIET, tr("Incomplete: a section is missing or empty")),
         ("✓", GOOD, tr("Done with evidence, not by hand")),
         ("!", DOUBT, tr("No number, a duplicate number or no parent")),

@@ -14,6 +14,7 @@ KEYS = (
     Key("idea", "C", later("idea"), later("Clarify a new idea, or resume a talk")),
     Key("stop", "x", later("stop"), later("Stop the clarifier; the talk is kept")),
     Key("start", "s", later("start"), later("Run it, choosing flow and agent"), in_footer=True),
+    Key("queue", "S", later("queue"), later("Queue it, its children or the marked tasks")),
     Key("filter", "/", later("filter"), later("Filter by title and text"), in_footer=True),
     Key("edit", "e", later("edit"), later("Edit it in $EDITOR"), in_footer=True),
     Key("rename", "r", later("rename"), later("Rename it"), in_footer=True),

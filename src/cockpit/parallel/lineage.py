@@ -1,0 +1,96 @@
+"""Which tasks a queue takes, which have a run already, and what each builds on."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.pipeline.merged import is_merged
+from cockpit.pipeline.runs import all_run_ids, open_journal
+from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.state import RunState
+from cockpit.text.messages import tr
+from cockpit.todos.board import Board
+from cockpit.todos.store import TaskStore
+from cockpit.todos.task import Task
+from cockpit.workspace.git import Git
+from cockpit.workspace.project import Project
+
+_INDEPENDENT = re.compile(r"(?im)^[\W_]*(?:independent|独立任?务?)[\W_]*?(?::[\W_]*(?:true|yes|是)\b.*)?$")
+
+
+def is_independent(task: Task) -> bool:
+    """A line such as `Independent: yes`, in the front matter or the text."""
+    return bool(_INDEPENDENT.search(unicodedata.normalize("NFKC", task.text)))
+
+
+def leaves(project: Project, chosen: Sequence[Task] | None = None) -> list[Task]:
+    """The pending tasks with no children, in number order; of `chosen`, those and the ones below them."""
+    board = TaskStore(project).read()
+    wanted = None if chosen is None else {each.file for task in chosen for each in (task, *board.descendants(task))}
+    return [
+        task
+        for task in board.tasks
+        if task.status == "pending"
+        and (wanted is None or task.file in wanted)
+        and not (task.parts and board.descendants(task))
+    ]
+
+
+def named_tasks(project: Project, names: Sequence[str]) -> list[Task]:
+    board = TaskStore(project).read()
+    if unknown := [name for name in names if board.find(name) is None]:
+        raise CockpitError(tr("no task has the number {number}; `cockpit todo list` shows them", number=unknown[0]))
+    return [task for name in names if (task := board.find(name))]
+
+
+def earlier_siblings(task: Task, among: Iterable[Task]) -> list[Task]:
+    """Those that it builds on, in order."""
+    if not task.parts or is_independent(task):
+        return []
+    before = {
+        each.file: each
+        for each in among
+        if each.parts and each.parts[:-1] == task.parts[:-1] and (each.parts, each.file) < (task.parts, task.file)
+    }
+    return sorted((each for each in before.values() if not is_independent(each)), key=lambda each: each.parts)
+
+
+def every_run(project: Project) -> Iterator[RunState]:
+    """Also those whose checkout has gone on to another. Oldest first."""
+    for run in all_run_ids(project):
+        try:
+            yield open_journal(project, run).state
+        except CockpitError:
+            continue  # `cockpit runs` reports it while it is a checkout's own
+
+
+def is_unmerged(project: Project, state: RunState) -> bool:
+    """The person has thrown away an open run whose folder is gone, and a finished one whose branch is."""
+    if not state.closed:
+        return Path(state.opened.root).is_dir()
+    if state.stage is not Stage.DONE or state.merged_into:
+        return False
+    return Git(project.root).resolve(f"refs/heads/{state.branch}") is not None and not is_merged(project, state)
+
+
+def unmerged_runs(project: Project) -> list[tuple[Task, RunState]]:
+    """Of the tasks that are still pending."""
+    board = TaskStore(project).read()
+    runs = ((task_of(board, state), state) for state in every_run(project))
+    return [(task, state) for task, state in runs if task and task.status == "pending" and is_unmerged(project, state)]
+
+
+def task_of(board: Board, state: RunState) -> Task | None:
+    """It may have been renumbered since, and its path or its number may be another's by now."""
+    target = state.target
+    if target.kind != "task" or not target.path:
+        return None
+    there = board.at(target.path)
+    if there and there.text == target.text:
+        return there
+    twins = [task for task in board.tasks if task.text == target.text] or [
+        task for task in board.tasks if task.title == target.title
+    ]
+    return twins[0] if len(twins) == 1 else there

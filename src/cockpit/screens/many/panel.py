@@ -1,0 +1,91 @@
+"""What the Run screen adds when there are several runs, or a queue."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from rich.text import Text
+
+from cockpit.parallel.overview import while_away
+from cockpit.screens.feed import RunFeed
+from cockpit.screens.many.feeds import Feeds
+from cockpit.screens.many.standing import mark_of, name_of
+from cockpit.screens.run.layout import RunLayout
+from cockpit.text.messages import tr, trn
+from cockpit.text.printable import one_line
+from cockpit.widgets.ink import ACCENT, DOUBT, QUIET, Line, ink, join, spread
+from cockpit.widgets.keys import Key
+
+_MOST_OTHERS = 3
+
+
+class ManyPanel:
+    def __init__(self, feed: RunFeed, layout: RunLayout, key_for: Callable[[str], Key]) -> None:
+        self._feed, self._feeds, self._layout, self._key_for = feed, feed.among, layout, key_for
+        self._away: tuple[object, str] = (None, "")
+
+    def show(self) -> None:
+        """Below the run's own needs, in the same box, come those of the others."""
+        layout, others = self._layout, [feed for feed in self._feeds.needy if feed is not self._feed]
+        layout.show(layout.runs, self._strip if self._feed.state and self._feeds.are_many else [])
+        layout.show(layout.others, partial(self._other_needs, others) if others else [])
+        layout.needs.display = bool(others or self._feed.needs())
+
+    def show_overview(self) -> None:
+        """In the place of a run, in a checkout that has none."""
+        self._layout.show_text(tr("All runs"), self._overview, "overview")
+
+    def news(self) -> list[Line]:
+        queue, away = self._feeds.queue, self._while_away()
+        halted = queue and not queue.live
+        return [*([ink(away)] if away else []), *([ink(queue.headline, DOUBT)] if queue and halted else [])]
+
+    def _while_away(self) -> str:
+        journals = [feed.journal for feed in self._feeds.with_runs if feed.journal]
+        if (moment := (tr("Run"), [(each.folder, each.state.seq) for each in journals])) != self._away[0]:
+            self._away = (moment, while_away(journals))
+        return self._away[1]
+
+    def _strip(self, width: int) -> list[Line]:
+        runs, queue = [feed for feed in self._feeds.listed if feed.state or feed.error], self._feeds.queue
+        counts = Counter((mark.sign, mark.style) for mark in map(mark_of, runs))
+        tally = [ink(f"{sign}{count}", style) for (sign, style), count in sorted(counts.items())]
+        if queue and queue.unstarted:
+            tally.append(ink(tr("{count} queued", count=len(queue.unstarted)), QUIET))
+        place = f"{runs.index(self._feed) + 1}/{len(runs)}" if self._feed in runs else ""
+        left = join([ink(place, f"bold {ACCENT}"), ink(name_of(self._feed), "bold")])
+        return [spread(left, join([*tally, self._key_for("runs").button()]), width, 8), *self.news()]
+
+    def _other_needs(self, others: list[RunFeed], width: int) -> list[Line]:
+        shown = others[:_MOST_OTHERS] if len(others) > _MOST_OTHERS + 1 else others
+        lines: list[Line] = [_need_line(feed, width) for feed in shown]
+        more = len(others) - len(shown)
+        rest = ink(trn("and {count} more run", "and {count} more runs", more) * bool(more), QUIET)
+        return [*lines, join([self._key_for("next_need").button(), rest], "  ")]
+
+    def _overview(self, width: int) -> list[Line]:
+        feeds, keys = self._feeds, ("next_run", "runs", "start")
+        runs = [feed for feed in feeds.listed if feed is not feeds.home]
+        rows = [spread(*run_row(feed), width) for feed in runs]
+        rows += [spread(title, why, width) for title, why in queue_rows(feeds)]
+        news = self.news()
+        return [*news, *[""] * bool(news), *rows, "", join((self._key_for(key).button() for key in keys), "  ")]
+
+
+def run_row(feed: RunFeed) -> tuple[Text, Text]:
+    mark, state = mark_of(feed), feed.open_state
+    detail = f"{state.stage} · {mark.word}" if state else mark.word
+    return join([ink(mark.sign, mark.style), ink(name_of(feed))]), ink(detail, QUIET)
+
+
+def queue_rows(feeds: Feeds) -> list[tuple[Text, Text]]:
+    waiting = feeds.queue.unstarted if feeds.queue else []
+    return [(ink(f"○ {one_line(each.title)}", QUIET), ink(one_line(each.why), QUIET)) for each in waiting]
+
+
+def _need_line(feed: RunFeed, width: int) -> Text:
+    name = ink(name_of(feed), f"bold {DOUBT}")
+    name.truncate(max(10, width * 2 // 5), overflow="ellipsis")
+    line = join([ink("!", DOUBT), name, ink(one_line(feed.needs()[0]))])
+    line.truncate(width, overflow="ellipsis")
+    return line

@@ -1,0 +1,39 @@
+"""Where a run stands, in a sign and a word."""
+
+import time
+from typing import NamedTuple
+
+from cockpit.screens.feed import RunFeed
+from cockpit.text.messages import tr
+from cockpit.text.printable import one_line
+from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET
+
+
+class Mark(NamedTuple):
+    sign: str
+    word: str
+    style: str
+
+
+def name_of(feed: RunFeed) -> str:
+    return one_line(feed.state.target.title if feed.state else feed.project.root.name, 60)
+
+
+def mark_of(feed: RunFeed) -> Mark:
+    state = feed.state
+    if state is None:
+        return Mark("✗", tr("unreadable"), BAD) if feed.error else Mark("–", tr("no run"), QUIET)
+    if state.stage == "ABORT":
+        return Mark("✗", tr("aborted"), QUIET)
+    if state.closed and not state.reviewed:
+        return Mark("!", tr("unreviewed"), DOUBT)
+    if state.closed:
+        return Mark("✓", tr("merged") if state.merged_into else tr("approved"), GOOD)
+    if state.parked:
+        return Mark("–", tr("parked"), QUIET)
+    if feed.needs():
+        return Mark("!", tr("needs you"), DOUBT)
+    in_call = state.calls and state.calls[-1].reply is None
+    if not in_call and (until := max(state.limits.values(), default=0)) > time.time():
+        return Mark("…", tr("rate-limited until {time}", time=time.strftime("%H:%M", time.localtime(until))), QUIET)
+    return Mark("●", tr("running"), ACCENT)

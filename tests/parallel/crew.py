@@ -1,0 +1,61 @@
+"""The verbs that the tests of parallel runs share."""
+
+import pytest
+
+from cockpit.errors import CockpitError
+from cockpit.parallel import queue
+from cockpit.parallel.lineage import leaves, named_tasks
+from cockpit.parallel.overview import find_checkout
+from cockpit.parallel.worktrees import prepare_in_worktree
+from cockpit.pipeline import runner
+from cockpit.pipeline.budget import Orders
+from cockpit.pipeline.decisions import Decisions
+from cockpit.pipeline.stages import Flow
+from cockpit.pipeline.targets import find_target
+from tests.cast import PLAN
+
+BLOCKED = {"say": "<ralph>BLOCKED: which one?</ralph>"}
+OWN_FILE = {"write": {}, "sh": 'echo "VALUE = 1" > "src/$(basename "$PWD").py"'}
+ALONE = "Independent: yes"
+
+
+def task(number, more="", title="Work"):
+    text = f"# {title} {number}\n\n{more}\n\n## Acceptance criteria\n- It works\n"
+    return {f"todo/pending/step{number}_{title.lower()}.md": text}
+
+
+def run_aside(shop, words=PLAN, *, yes=True):
+    target = find_target(shop.project, str(shop.root / words) if words == PLAN else words)
+    checkout, opened = prepare_in_worktree(shop.project, target, Flow.QUICK)
+    return checkout, runner.run(checkout, opened, runner.Attendance(unattended=yes)).state
+
+
+class _Ended:
+    def poll(self):
+        return 0
+
+
+def _run_here(checkout, *, unattended, until):
+    runner.run(checkout, None, runner.Attendance(unattended=unattended))
+    return _Ended()
+
+
+def work(shop, *names, on_news=lambda text: None):
+    """The queue's order of work, with each runner in this process: a new interpreter for each would be slow."""
+    tasks = leaves(shop.project, named_tasks(shop.project, names) if names else None)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(queue, "start_runner", _run_here)
+        jobs = queue.Queue(shop.project, tasks, Orders(1, Flow.QUICK, unattended=True), on_news=on_news).work()
+    return {job.task.number: job.state for job in jobs}
+
+
+def merge(shop, name):
+    checkout = find_checkout(shop.project, name)
+    Decisions(checkout).approve(merge=True)
+    runner.settle(checkout)
+
+
+def refusal(shop, name):
+    with pytest.raises(CockpitError) as refused:
+        merge(shop, name)
+    return str(refused.value)

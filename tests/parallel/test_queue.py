@@ -1,0 +1,130 @@
+"""The queue: its order, its caps, and what becomes of it when something dies."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+
+import pytest
+
+from cockpit.parallel.lineage import is_independent, leaves
+from cockpit.parallel.overview import find_checkout, live_runs, queue_lines, while_away
+from cockpit.parallel.queue import Queue, stop_queue
+from cockpit.pipeline import runner
+from cockpit.pipeline.budget import Orders, queue_folder, queue_is_live, read_queue
+from cockpit.pipeline.decisions import Decisions
+from cockpit.pipeline.entries import Halted
+from cockpit.pipeline.stages import Flow, Stage
+from cockpit.workspace.run_lock import holder_of, lock_holder
+from tests.cast import BROKEN
+from tests.parallel.crew import ALONE, BLOCKED, OWN_FILE, merge, task, work
+from tests.support import wait_for
+
+
+def lines(shop):
+    return [line.strip() for line in queue_lines(shop.project, live_runs(shop.project))]
+
+
+def test_siblings_build_on_each_other_and_one_that_waits_holds_up_only_those(shop):
+    shop.set_up(task("01") | task("01.01") | task("01.02") | task("01.03") | task("02", ALONE))
+    states = work(shop.script(implementer=[{}, BLOCKED, OWN_FILE]))
+    assert {number: state and state.stage for number, state in states.items()} == {
+        "01.01": "DONE",
+        "01.02": "IMPLEMENT",
+        "01.03": None,
+        "02": "DONE",
+    }
+    assert (states["01.02"].base, states["02"].base) == (states["01.01"].head, shop.start)
+    assert "Work 01.03: waits for Work 01.02" in lines(shop)
+    runs = live_runs(shop.project)
+    assert "2 runs done, 2 stories accepted" in while_away([run.journal for run in runs])
+    assert any("which one?" in run.need for run in runs)
+
+    Decisions(find_checkout(shop.project, "01.02")).answer("the first")
+    (shop.root / "todo/pending/step02_work.md").rename(shop.root / "todo/pending/step07_work.md")
+    again = work(shop, "01.01", "01.02", "07")
+    assert {state.stage for state in again.values()} == {Stage.DONE}
+    assert (again["01.01"].id, again["07"].id, len(shop.calls())) == (states["01.01"].id, states["02"].id, 4)
+
+    (shop.root / "todo/pending/step07_work.md").rename(shop.root / "todo/pending/step02_work.md")
+    for number in ("02", "01.01", "01.02"):
+        merge(shop, number)
+    assert [each.number for each in leaves(shop.project)] == ["01.03"]
+    history = [json.loads(line)["title"] for line in shop.read("docs/harness/history.jsonl").splitlines()]
+    assert (sorted(history), shop.git("status", "--porcelain")) == (["Work 01.01", "Work 01.02", "Work 02"], "")
+
+
+def test_the_queue_follows_what_the_person_does_meanwhile(shop):
+    shop.set_up(task("01") | task("02") | task("03", ALONE)).script(implementer=[BLOCKED])
+
+    def person(news):
+        if "which one?" in news:
+            checkout = find_checkout(shop.project, "01")
+            Decisions(checkout).halt(Halted(how="abort"))
+            runner.settle(checkout)
+            (shop.root / "todo/abandon").mkdir()
+            (shop.root / "todo/pending/step03_work.md").rename(shop.root / "todo/abandon/step03_work.md")
+
+    states = work(shop.script(implementer=[BLOCKED]), on_news=person)
+    assert (states["01"].stage, states["02"], "03" in states, len(shop.calls())) == (Stage.ABORT, None, False, 1)
+    assert "Work 02: “Work 01” was aborted" in lines(shop)
+    assert (stop_queue(shop.project), lines(shop)) == (False, [])
+
+
+def test_an_open_run_whose_folder_was_deleted_starts_afresh(shop):
+    first = work(shop.set_up(task("01")).script(implementer=[BLOCKED]))["01"]
+    shutil.rmtree(first.opened.root)
+    second = work(shop)["01"]
+    assert (second.stage, second.branch) == (Stage.DONE, f"{first.branch}-2")
+
+
+@pytest.mark.parametrize(("cap", "limit", "calls"), [("queue_attempts", 1, 1), ("queue_hours", 1e-09, 0)])
+def test_a_queues_cap_stops_it_and_says_which(shop, cap, limit, calls):
+    shop.set_up(task("01") | task("02", ALONE), attempts=3, limits={cap: limit}).script(implementer=[BROKEN])
+    assert (work(shop)["02"], len(shop.calls())) == (None, calls)
+    assert f"The queue stopped: The limit {cap} ({limit:g}) is used up." in lines(shop)
+
+
+def test_jobs_run_together_and_outlive_a_killed_runner_and_a_killed_queue(shop):
+    go, here = shop.outside / "go", shop.outside / "here"
+    here.mkdir()
+    cue = OWN_FILE | {"sh": f"{OWN_FILE['sh']}; touch {shlex.quote(str(here))}/$PPID", "until": str(go)}
+    shop.set_up(task("01", ALONE, "折扣") | task("02", ALONE) | task("03", ALONE)).script({"implementer": cue})
+    queue = Queue(shop.project, leaves(shop.project)[:2], Orders(2, Flow.QUICK, unattended=True))
+    try:
+        assert queue.detach()
+        wait_for(lambda: len(list(here.iterdir())) == 2)
+        assert not Queue(shop.project, leaves(shop.project)[2:], Orders()).detach()
+        wait_for(lambda: [each.why for each in read_queue(shop.project).unstarted] == ["queued"])
+
+        os.kill(lock_holder(find_checkout(shop.project, "01")), signal.SIGKILL)
+        wait_for(lambda: len(list(here.iterdir())) == 3)
+
+        os.kill(holder_of(queue_folder(shop.project)), signal.SIGKILL)
+        wait_for(lambda: not queue_is_live(shop.project))
+        assert queue.detach()
+        wait_for(lambda: not read_queue(shop.project).unstarted)
+    finally:
+        stop_queue(shop.project)
+        try:
+            wait_for(lambda: not queue_is_live(shop.project))
+        finally:
+            go.touch()
+    assert [(run.running, run.state.question.topic) for run in live_runs(shop.project)] == [(False, "paused")] * 2
+    assert {state.stage for state in work(shop, "01", "02").values()} == {Stage.DONE}
+
+
+@pytest.mark.parametrize(
+    ("text", "independent"),
+    [
+        ("---\nindependent: true\n---\n# A", True),
+        ("# A\n- **Independent:** yes", True),
+        ("# A\n独立：是", True),
+        ("# A\nIndependent: no", False),
+        ("# A\nIndependent shops need this.", False),
+    ],
+)
+def test_a_task_says_that_it_is_independent(shop, text, independent):
+    shop.write({"todo/pending/step01_a.md": text})
+    assert is_independent(leaves(shop.project)[0]) is independent
