@@ -1,7 +1,8 @@
 """Key to frame on the Todo screen, through a pseudo-terminal: `python benchmarks/todo_keys.py [TASKS] [COLUMNS]`.
 
-A key's time ends when the first frame after it has been read. The baseline is the same keys with 500 tasks. A stall is
-the longest that a 5 ms timer inside the app was kept waiting.
+A key's time ends when the first frame after it has been read; for a swap or an undo, which show nothing until the
+files have moved, with the last frame. The baseline is the same keys with 500 tasks. A stall is the longest
+that a 5 ms timer inside the app was kept waiting.
 """
 
 import asyncio
@@ -56,9 +57,13 @@ def serve(screen: str = "todo", stalls: str = "stalls") -> None:
     CockpitApp(Project.find(), screen).run(auto_pilot=watch)
 
 
-def drain(terminal: int, quiet: float) -> None:
+def drain(terminal: int, quiet: float) -> float:
+    """For how long output went on."""
+    began = last = time.monotonic()
     while select.select([terminal], [], [], quiet)[0]:
         os.read(terminal, 1 << 16)
+        last = time.monotonic()
+    return last - began
 
 
 def time_key(terminal: int, key: str) -> float:
@@ -87,8 +92,8 @@ def measure(count: int, columns: int) -> None:
                     drain(terminal, 1)
                 began, times = time.monotonic(), []
                 for key in keys:
-                    times.append(time_key(terminal, key) * 1000)
-                    drain(terminal, 0.4 if name in WRITES else 0.08)
+                    first, rest = time_key(terminal, key), drain(terminal, 0.6 if name in WRITES else 0.08)
+                    times.append((first + rest if name in WRITES else first) * 1000)
                 drain(terminal, 1)
                 lines = [line.split() for line in Path(folder, "stalls").read_text().split("\n")[:-1]]
                 stall = max(float(late) for when, late in lines if float(when) >= began) * 1000

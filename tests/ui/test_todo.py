@@ -132,6 +132,7 @@ async def test_an_empty_project_teaches_and_every_other_key_says_why_not(desk):
 
 async def test_the_mouse(desk):
     desk.put("01_a", "01.01_b", "02_c", "done/03_d")
+    desk.write({"cockpit.yaml": "version: 1\n"})
     async with todo(desk) as ui:
         await ui.pilot.click("#pending", offset=(12, 2))
         await ui.until(lambda: ui.at == "pending 02 c")
@@ -171,7 +172,7 @@ async def test_a_key_clarifies_while_triage_goes_on(shop):
     assert "→ Never\n- Who issues them? → Support" in shop.prompts("clarifier")[1]
 
 
-async def test_a_run_shows_on_its_task_and_another_is_refused(shop):
+async def test_a_run_shows_on_its_task_wherever_that_moves(shop):
     shop.set_up({"todo/pending/01_a.md": task(body="- It works"), "todo/pending/02_b.md": task("b", body="- So")})
     async with todo(shop) as ui:
         await ui.press("s")
@@ -181,8 +182,6 @@ async def test_a_run_shows_on_its_task_and_another_is_refused(shop):
         await ui.sees("● needs you")
         await ui.keys("J")
         assert (ui.at, "● its run waits for you" in ui.text) == ("pending 02 Coupons", True)
-        await ui.press("k", "s")
-        await ui.told("is still open")
 
 
 def test_the_screen_loads_nothing_heavy_and_its_keys_are_in_the_manual():

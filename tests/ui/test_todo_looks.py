@@ -21,6 +21,7 @@ def test_looks(snap_compare, tmp_path, language, width, keys):
     desk = Desk(tmp_path / "shop")
     desk.write(
         {
+            "cockpit.yaml": "version: 1\n",
             "todo/pending/step01_discounts.md": task(parent),
             "todo/done/step01.01_percent.md": f"# {proved}\n\n<!-- cockpit:1 evidence run-1 -->\n",
             "todo/pending/step01.02_coupons.md": f"# {long}\n",
