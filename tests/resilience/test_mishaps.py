@@ -87,7 +87,10 @@ def test_a_lock_that_is_not_cockpits_stays_and_costs_no_attempt(shop):
 
 def test_cleaning_the_checkout_takes_nothing_of_the_runs(shop):
     cleaning = {**MENDED, "sh": "git clean -qfdx && test ! -e .agent"}
-    shop.set_up({PLAN: plan(2)}).script(implementer=[{}, cleaning]).run(yes=False)
+    shop.start = shop.commit({"src/cart.py": "STATE = 'fine'\n"})
+    shop.configure()
+    shop.write({PLAN: plan()})
+    shop.script(implementer=[cleaning]).run(yes=False)
     shop.git("clean", "-qfdx")
     assert shop.resume().stage is Stage.DONE
     assert "State: DONE" in shop.read(".agent/harness/_baton.md")

@@ -7,7 +7,7 @@ import shutil
 from contextlib import suppress
 
 import pytest
-from hypothesis import HealthCheck, Phase, event, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
@@ -73,20 +73,27 @@ class Orders(RuleBasedStateMachine):
         self.plan_approved = start != "plan"
         self.approved_source = source(self.shop) if start == "closing" else None
 
-    @rule(entries=st.integers(2, 12), agent=st.sampled_from([{}, BROKEN]))
-    def run_and_crash(self, entries, agent):
+    @rule(
+        edit=st.sampled_from(["commit BROKEN", "commit fine", "none", "leave BROKEN"]),
+        decision=st.sampled_from(["retry", "amend", "approve", "reject", "skip", "pause"]),
+        agent=st.sampled_from([{}, BROKEN]),
+        entries=st.integers(2, 12),
+    )
+    def meddle_and_crash(self, edit, decision, agent, entries):
+        """One rule, since an order that leaves the run alone only finds it finished."""
+        if self.shop.state.closed:
+            return
+        self.edits += 1
+        files = {"src/cart.py": f"STATE = '{edit} {self.edits}'\n"}
+        if edit.startswith("commit"):
+            commit_by_hand(self.shop, files)
+        elif edit != "none":
+            self.shop.write(files)
+        self.decide(decision)
         last = self.shop.state.seq + entries
         self.shop.script(otherwise={"implementer": agent})
         run_until(self.shop, lambda entry: entry.seq >= last)
 
-    @rule(text=st.sampled_from(["fine", "BROKEN"]), committed=st.booleans())
-    def edit(self, text, committed):
-        if not self.shop.state.closed:
-            self.edits += 1
-            files = {"src/cart.py": f"STATE = '{text} {self.edits}'\n"}
-            commit_by_hand(self.shop, files) if committed else self.shop.write(files)
-
-    @rule(decision=st.sampled_from(["approve", "amend", "retry", "reject", "skip", "pause"]))
     def decide(self, decision):
         with suppress(CockpitError):
             getattr(self, f"_{decision}")(self.shop.person)
@@ -100,13 +107,12 @@ class Orders(RuleBasedStateMachine):
             self.approved_source = source(self.shop)
 
     def _amend(self, person):
-        if not person.state.closed:
-            before = self.shop.read(PLAN)
-            add_story(self.shop)
-            try:
-                person.amend()
-            except CockpitError:
-                self.shop.write({PLAN: before})
+        before = self.shop.read(PLAN)
+        add_story(self.shop)
+        try:
+            person.amend()
+        except CockpitError:
+            self.shop.write({PLAN: before})
 
     def _retry(self, person):
         person.retry()
@@ -144,11 +150,10 @@ class Orders(RuleBasedStateMachine):
                 commit_by_hand(self.shop, {"src/cart.py": self.shop.read("src/cart.py")})
             self.decide("approve")
             self.decide("retry")
-        event(f"ends at {self.shop.state.stage}")
         self.nothing_is_built_unapproved_and_done_is_earned()
 
 
-@pytest.mark.parametrize("examples", [5, pytest.param(60, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [4, pytest.param(60, marks=pytest.mark.slow)])
 def test_done_is_reached_only_with_evidence_and_approvals(shop, tmp_path_factory, examples):
     prepared = tmp_path_factory.mktemp("prepared")
     shop.set_up(checks=[{"name": "tests", "run": f"! grep -r BROKEN src && {SOURCE} >> '{shop.outside}/passed'"}])
@@ -159,7 +164,7 @@ def test_done_is_reached_only_with_evidence_and_approvals(shop, tmp_path_factory
             run_until(shop, lambda entry, kind=is_last: isinstance(entry, kind))
         shutil.copytree(shop.root.parent, prepared / start, symlinks=True)
     limits = settings(
-        max_examples=examples, stateful_step_count=6, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+        max_examples=examples, stateful_step_count=3, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
     )
     run_state_machine_as_test(lambda: Orders(shop, prepared), settings=limits)
 

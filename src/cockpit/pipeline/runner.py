@@ -151,7 +151,7 @@ def _drive(shop: Workshop, attendance: Attendance, goes_on: Callable[[RunState],
             moved_on = any(isinstance(entry, _PROGRESS) for entry in journal.entries[shop.step_began :])
             idle_steps, shop.step_began = 0 if moved_on else idle_steps + 1, shop.state.seq
             if goes_on(shop.state):
-                _guarded(shop, _step if idle_steps <= _MAX_IDLE_STEPS or shop.state.halt else _stop_circling)
+                _guarded(shop, _step if idle_steps <= _MAX_IDLE_STEPS or shop.state.halt == "abort" else _stop_circling)
             elif goes_on is _has_chores or not shop.state.question:
                 return
             elif not _use_the_wait(shop, attendance, alerts):

@@ -196,7 +196,7 @@ class Trees:
         known = {path for path, entry in changed.items() if not entry.startswith(_ABSENT)}
         found: set[Path] = set()
         for path in changed.keys() - known:
-            places = [root / each for each in (*reversed(Path(path).parents[:-1]), path)]
+            places = [root / each for each in (*reversed(Path(path).parents[:-1]), Path(path))]
             if blocker := next((place for place in places if place.is_symlink() or place.is_file()), None):
                 found.add(blocker)
             elif not (root / path / ".git").exists():
