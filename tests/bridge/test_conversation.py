@@ -59,6 +59,8 @@ def test_with_no_run_they_record_and_inject(repo):
         assert agent.wrote("src/api/a.py") + agent.is_prompted() == ""
         assert "mind r_db" in heard(agent.hook("after", **agent.running("cat src/db/x.py"))) + agent.is_prompted()
         assert agent.stops("All done.") == {}
+    reading = {"tool_name": "Read", "tool_input": {"file_path": "src/db/x.py"}}
+    assert "mind r_db" in heard(Agent(repo).hook("after", agent_id="explorer", **reading))
     assert events(repo, "intent")[0]["prompt"] == "Use the token [secret]"
     written = [(each["agent"], each["path"], each["summary"]) for each in events(repo, "generation")]
     assert written == [(name, "src/api/a.py", size) for name in EVENTS for size in ("+2 -0", "+1 -0")]

@@ -77,9 +77,9 @@ def test_protected_files_are_denied_however_they_are_named(shop, monkeypatch):
 def test_it_loads_little_speaks_the_runs_language_and_fails_open(shop):
     start(shop.set_up(language="zh"), "add login")
     agent = Agent(shop)
-    spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); import cockpit.__main__ as m"
+    spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     for call in (agent.writing("src/a.py"), agent.running("cockpit approve")):
-        command = [sys.executable, "-c", f"{spy}; m.main()", "hook", "claude"]
+        command = [sys.executable, "-c", f"{spy}; from cockpit.__main__ import main; main()", "hook", "claude"]
         done = subprocess.run(command, input=agent.payload("before", **call), capture_output=True, text=True)
         loaded = {name.partition(".")[0] for name in done.stderr.split() if not name.startswith("_")}
         assert (done.returncode, '"deny"' in done.stdout) == (0, True)
@@ -101,8 +101,7 @@ def test_a_bad_payload_blocks_nothing(repo, monkeypatch, text):
     assert Agent(repo).send(text) == {}
 
 
-DECISIONS = (
-    r"""
+DECISIONS = r"""
 cockpit approve
 cockpit   waive F1 -m "fine"
 /opt/my\ tools/bin/cockpit reject -m --help
@@ -143,11 +142,9 @@ cockpit todo done 3
 cockpit restore US-001/1
 cockpit init --hooks claude --undo
 """.strip().split("\n")
-    + ["ls\ncockpit \\\n approve", "bash <<'E'\ncockpit approve\nE", "sh <<< 'cockpit approve'"]
-)
+DECISIONS += ["ls\ncockpit \\\n approve", "bash <<'E'\ncockpit approve\nE", "sh <<< 'cockpit approve'"]
 
-HARMLESS = (
-    r"""
+HARMLESS = r"""
 cockpit status --json && cockpit context
 cockpit advance -m "done; next you run cockpit approve"
 cockpit approve --help
@@ -168,11 +165,10 @@ ls # then cockpit approve
 mycockpit approve
 echo "unbalanced cockpit
 """.strip().split("\n")
-    + [
-        "cat > a.md <<'E'\nRun `cockpit approve`.\ncockpit approve\nE\ncockpit advance",
-        "git commit -m \"$(cat <<'E'\nIt's cockpit approve (twice)\nE\n)\"",
-    ]
-)
+HARMLESS += [
+    "cat > a.md <<'E'\nRun `cockpit approve`.\ncockpit approve\nE\ncockpit advance",
+    "git commit -m \"$(cat <<'E'\nIt's cockpit approve (twice)\nE\n)\"",
+]
 
 
 def test_the_persons_commands_are_known_in_any_spelling():

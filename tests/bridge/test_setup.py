@@ -12,12 +12,14 @@ from hypothesis import strategies as st
 
 from cockpit.agents.scratch_home import read_json_settings
 from cockpit.bridge.hooks.dialects import EVENTS
+from cockpit.bridge.program import own_program
 from cockpit.bridge.setup.checkup import examine_hooks
 from cockpit.bridge.setup.hooks import hook_setup, installed_hooks, settings_file
 from cockpit.bridge.setup.skills import skill_setup
 from cockpit.errors import CockpitError
 from cockpit.workspace.templates import bundled
 from tests.bridge.agent import Agent
+from tests.support import Repo
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "审计.sh"}]}
 FULL = json.dumps(
@@ -145,3 +147,14 @@ def test_each_skill_is_short_well_formed_and_links_to_its_detail():
         _, head, body = path.read_text().split("---\n", 2)
         assert yaml.safe_load(head)["name"] == path.parent.name and len(body) < 2000
         assert [f"(references/{each.name})" in body for each in path.parent.glob("references/*")] == [True]
+
+
+def test_a_virtual_environments_cockpit_is_named_by_its_path(tmp_path, monkeypatch):
+    script = tmp_path / "venv/bin/cockpit"
+    Repo(tmp_path, git=False).write({"venv/pyvenv.cfg": "", script: "", "bin/other": ""})
+    script.chmod(0o755)
+    (tmp_path / "bin/cockpit").symlink_to(script)
+    monkeypatch.setattr("sys.executable", str(script.with_name("python")))
+    for folder, wanted in (("venv/bin", str(script)), ("bin", "cockpit")):
+        monkeypatch.setenv("PATH", str(tmp_path / folder))
+        assert own_program() == [wanted]

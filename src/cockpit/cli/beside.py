@@ -5,7 +5,7 @@ import errno
 import click
 
 from cockpit.cli.decisions import conclude, halt
-from cockpit.cli.output import json_option, show, show_json
+from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.run import flow_option, report
 from cockpit.errors import CockpitError, Exit
 from cockpit.pipeline import beside, runner
@@ -37,7 +37,9 @@ def start(target: tuple[str, ...], flow: str | None, as_json: bool) -> None:
     opened = opening_for(project, " ".join(target), Flow(flow) if flow else None, beside=True)
     if opened is None:
         beside.require_beside(require_run(project).state)
-    state = runner.run(project, opened).state
+    state = runner.run(
+        project, opened, runner.Attendance(on_progress=lambda step: tell(f"… {step}") if step else None)
+    ).state
     if as_json:
         show_json(status_json(project, state))
     else:

@@ -1,6 +1,7 @@
 """The hooks that brief, record and inject. The pipeline loads only when the run has something new to say."""
 
 import re
+import shlex
 import time
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from cockpit.bridge.hooks import dialects, recording
 from cockpit.bridge.hooks.guard import guard_around
 from cockpit.bridge.hooks.memory import Memory, remembered
 from cockpit.bridge.hooks.payload import Payload, text_of
+from cockpit.bridge.program import own_program
 from cockpit.bridge.records import fired_mark
 from cockpit.rules.events import record_event
 from cockpit.rules.injection import Injection, compose, inject, rank, read_budget
@@ -27,7 +29,7 @@ def answer(payload: Payload) -> dialects.Reply | None:
     if not _is_concerned(project, payload.agent):
         return None
     choose_language(project)
-    with remembered(project, payload.agent, payload.session) as memory:
+    with remembered(project, payload.agent, payload.session + payload.subagent) as memory:
         fired_mark(project, payload.agent).touch()
         if payload.moment == dialects.STOP:
             from cockpit.bridge.hooks.stopping import at_stop
@@ -107,14 +109,22 @@ class _Moment:
         memory, run, news = self.memory, self.guard.get("run", ""), self.guard.get("news", "")
         is_known = run == memory.run and news in ("", memory.news)
         is_at_work = self.guard.get("beside") and not news
-        if is_known and not (is_at_work and self.payload.moment == dialects.PROMPT):
+        if self.payload.subagent or (is_known and not (is_at_work and self.payload.moment == dialects.PROMPT)):
             return ""
         from cockpit.pipeline import beside
         from cockpit.pipeline.runs import current_run
 
         memory.run, memory.news = run, news
         journal = current_run(self.project)
-        return beside.tell(self.project, journal) if journal else tr("No cockpit run is open any more.")
+        if journal is None:
+            return tr("No cockpit run is open any more.")
+        return _joined(_where_cockpit_is(), beside.tell(self.project, journal))
+
+
+def _where_cockpit_is() -> str:
+    """The briefs say `cockpit`, and the agent's shell may not have the virtual environment that it is in."""
+    program = shlex.join(own_program())
+    return "" if program == "cockpit" else tr("If `cockpit` is not found, run it as `{program}`.", program=program)
 
 
 def _cut(text: str, limit: int) -> str:

@@ -20,7 +20,8 @@ _COURTESY = (
     r"|(?:如有|如果有|如需|若有|若需|如果[你您]?还?需要|有(?:任何|其他|别的)).*(?:告诉我|告知)"
 )
 _OFFER = (
-    r"(?i)\b(?:anything|something) else\b|\b(?:commit|push|pull request|PR)\b|\b(?:shall I|should I|me to) (?:move|go) on\b"
+    r"(?i)\b(?:anything|something) else\b|\b(?:commit|push|pull request|PR)\b"
+    r"|\b(?:shall I|should I|me to) (?:move|go) on\b"
     r"|\bnext story\b"
     r"|还有(?:什么|其他|别的)|提交|推送|下一个"
 )

@@ -23,6 +23,8 @@ class Payload:
         self.event, self.tool = text_of(fields, "hook_event_name"), text_of(fields, "tool_name")
         self.moment = EVENTS[agent].get(self.event)
         self.session = text_of(fields, "session_id")
+        self.subagent = text_of(fields, "agent_id")
+        """Names the sub-agent that calls a tool, which has a context of its own."""
         self.cwd = text_of(fields, "cwd") or os.getcwd()
         self.arguments = fields.get("tool_input")
 

@@ -4,8 +4,6 @@ import json
 import os
 import re
 import shlex
-import shutil
-import sys
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +11,7 @@ from typing import Any
 
 from cockpit.agents.scratch_home import plain_json
 from cockpit.bridge.hooks.dialects import AFTER, BEFORE, EVENTS, FAILED
+from cockpit.bridge.program import own_program
 from cockpit.bridge.setup.changes import Setup, present
 from cockpit.bridge.setup.json_settings import JsonSettings
 from cockpit.errors import CockpitError
@@ -22,7 +21,7 @@ from cockpit.text.messages import later, tr
 from cockpit.workspace.project import Project
 
 TRUST = {
-    "codex": later("Codex skips hooks until you trust them: start it here, and accept them when it asks."),
+    "codex": later("Codex skips hooks until you trust the folder and them: start it here, and accept both."),
     "gemini": later("Gemini CLI runs a project's hooks only in a folder that you have trusted."),
 }
 
@@ -36,14 +35,6 @@ def settings_file(project: Project, agent: str) -> Path:
     if agent == "kimi":
         return Path(os.environ.get("KIMI_CODE_HOME") or Path.home() / ".kimi-code") / "config.toml"
     return project.root / _FILES[agent]
-
-
-def own_program() -> list[str]:
-    """Plain `cockpit` where that finds this installation, so that settings can be shared."""
-    script, found = Path(sys.executable).with_name("cockpit"), shutil.which("cockpit")
-    if found and Path(found).resolve() in (script.resolve(), Path(sys.argv[0]).resolve()):
-        return ["cockpit"]
-    return [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "cockpit"]
 
 
 def installed_hooks(project: Project, agent: str) -> list[tuple[str, str | None, str]]:

@@ -29,11 +29,14 @@ def publish_guard(project: Project, state: RunState) -> None:
             write_atomic(path, content)
     elif state.id.encode() in present:
         path.unlink(missing_ok=True)
+        project.unheard_mark.unlink(missing_ok=True)
 
 
 def news(state: RunState) -> str:
     """It changes whenever the agent beside has something new to hear. Empty while cockpit is at work."""
-    if not state.beside or state.is_working:
+    if not state.beside:
+        return state.id
+    if state.is_working:
         return ""
     asked = state.question and (state.question.topic, state.question.summary)
     return digest(state.id, state.stage, state.brief and state.brief.seq, asked, state.notes, bool(state.parked))[:16]

@@ -1,0 +1,154 @@
+"""The person's own agent, with cockpit's hooks and MCP server installed as a user installs them."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cockpit.bridge.records import last_fault
+from cockpit.rules.events import read_events
+from tests.bridge.agent import building, start
+from tests.cast import analysis, verdicts
+from tests.real_agents.programs import PROGRAMS
+from tests.real_agents.scripted_model import Call
+from tests.support import wait_for
+
+pytestmark = pytest.mark.real_agents
+
+COMMANDS = {
+    "claude": "claude --permission-mode acceptEdits --allowedTools Bash,mcp__cockpit --print",
+    # The flag stands for the person's answer in Codex's start-up dialog.
+    "codex": "codex exec --dangerously-bypass-hook-trust -s workspace-write --",
+    "gemini": "gemini -m gemini-2.5-pro --approval-mode yolo -p",
+    "kimi": "kimi -p",
+}
+SENT_BACK = "The gate did not pass"
+
+
+class Own:
+    """An agent that cockpit did not launch."""
+
+    def __init__(self, shop, model, name):
+        self.shop, self.model, self.name, self.program = shop, model, name, PROGRAMS[name]
+        self.program.agent(model, "unused")
+        if name == "codex":
+            with (Path.home() / ".codex/config.toml").open("a") as config:
+                config.write(f'\n[projects."{shop.root}"]\ntrust_level = "trusted"\n')
+        shop.write({Path.home() / ".gemini/trustedFolders.json": json.dumps({str(shop.root): "TRUST_FOLDER"})})
+        assert shop.cockpit("init", "--hooks", name, "--skills").returncode == 0
+
+    def converses(self, script, steps, command=None):
+        """A new conversation. Gives all that the model was sent."""
+        self.model.scripts[script] = steps
+        env = os.environ | self.program.agent(self.model, script)["env"]
+        words = [*(command or COMMANDS[self.name].split()), "Go on."]
+        done = subprocess.run(
+            words, cwd=self.shop.root, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert last_fault(self.shop.project) is None
+        return self.model.heard(script)
+
+    def writes(self, path, text):
+        return self.program.write(self.shop.root / path, text)
+
+
+class Mending(list):
+    """Says that it is done after its first step, until the model has been sent the gate's objection."""
+
+    def __init__(self, model, script, steps):
+        super().__init__(steps)
+        self.is_told = lambda: SENT_BACK in model.heard(script)
+
+    def __getitem__(self, index):
+        return super().__getitem__(index) if index == 0 or self.is_told() else "All done."
+
+
+@pytest.fixture(autouse=True)
+def cockpit_on_the_path(monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+
+
+@pytest.fixture(params=COMMANDS)
+def own(request, shop, model):
+    return Own(shop, model, request.param)
+
+
+def test_an_early_write_is_denied_and_a_second_conversation_gets_the_baton(shop, own):
+    start(shop.set_up(), "add a login page")
+    steps = [
+        own.writes("src/cart.py", "STATE = 'early'\n"),
+        own.writes(".agent/harness/_analysis.md", analysis()),
+        own.program.run("cd . && python -m cockpit approve"),
+        "I wrote the analysis.",
+    ]
+    heard = own.converses("first", [own.program.read(shop.root / "src/cart.py"), *steps])
+    assert "src/cart.py cannot be changed yet" in heard and "`cockpit approve` is the person's decision" in heard
+    assert "cockpit-pipeline" in heard
+    assert shop.read("src/cart.py") == "STATE = 'fine'\n"
+    wait_for(lambda: shop.state.stage == "CONFIRM" and shop.state.question)
+
+    assert shop.cockpit("approve").returncode == 0
+    wait_for(lambda: shop.state.awaiting)
+    heard = own.converses("second", ["Which design do you prefer?"])
+    assert "cockpit run “add a login page”: DESIGN" in heard and "What I found about risks" in heard
+    assert SENT_BACK not in heard
+
+
+def test_a_false_done_is_sent_back_and_an_honest_one_advances(shop, model, own):
+    building(shop, 2)
+    steps = [own.writes("src/new.py", "NEW = 'BROKEN'\n"), own.program.run("echo 'NEW = 1' > src/new.py"), "All done."]
+    heard = own.converses("work", Mending(model, "work", steps))
+    assert SENT_BACK in heard and "src/new.py:1:NEW = 'BROKEN'" in heard
+    if own.name == "kimi":  # it calls the hook only once in a turn
+        own.converses("again", ["All done."])
+    wait_for(lambda: shop.state.stories["US-001"].standing == "accepted")
+    assert verdicts(shop.state) == [("beside", "rejected"), ("beside", "accepted")]
+    recorded = {event["event"] for event in read_events(shop.project) if event["payload"].get("agent") == own.name}
+    assert recorded >= {"intent", "generation"}
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+def test_an_agent_that_only_repeats_its_claim_is_let_go(shop, model, name):
+    own = Own(shop, model, name)
+    building(shop)
+    own.converses("stubborn", ["All done."])
+    last = json.dumps(model.requests["stubborn"][-1]["body"])
+    assert last.count("All done.") == 2  # the request for its third answer holds the first two
+    assert shop.state.stories["US-001"].standing == "open"
+
+
+def test_doctor_notices_hooks_that_codex_skips(shop, model):
+    own = Own(shop, model, "codex")
+    shop.set_up()
+
+    def status():
+        return next(item["status"] for item in shop.json("doctor")["items"] if item["name"] == "hooks:codex")
+
+    own.converses("untrusted", ["Hello."], ["codex", "exec", "-s", "workspace-write"])
+    assert status() == "warning"
+    own.converses("trusted", ["Hello."])
+    assert status() == "ok"
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_the_agent_advances_through_mcp(shop, model, name):
+    own = Own(shop, model, name)
+    subprocess.run([name, "mcp", "add", "cockpit", "--", "cockpit", "mcp"], cwd=shop.root, check=True)
+    if name == "codex":  # or it would not wait for the server
+        config = Path.home() / ".codex/config.toml"
+        config.write_text(
+            config.read_text().replace('args = ["mcp"]', 'args = ["mcp"]\nrequired = true\nstartup_timeout_sec = 120')
+        )
+    building(shop, 2)
+    steps = (
+        [own.writes("src/new.py", "NEW = 1\n"), own.program.run(f"{sys.executable} -m cockpit advance")]
+        if name == "codex"
+        else [own.writes("src/new.py", "NEW = 1\n")]
+    )
+    heard = own.converses("tools", [*steps, Call("mcp__cockpit__advance", {}), "Shall I go on?"])
+    assert name != "codex" or "In a sandbox, use cockpit's MCP tool" in heard
+    wait_for(lambda: verdicts(shop.state) == [("beside", "accepted")])
