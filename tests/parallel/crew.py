@@ -31,6 +31,8 @@ def run_aside(shop, words=PLAN, *, yes=True):
 
 
 class _Ended:
+    pid = 0
+
     def poll(self):
         return 0
 

@@ -9,14 +9,13 @@ import click
 
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.prompting import wait_at_terminal
-from cockpit.cli.runs import detach_queue, work_queue
 from cockpit.cli.quick import show_status_line
+from cockpit.cli.runs import detach_queue, work_queue
 from cockpit.errors import CockpitError, Exit
 from cockpit.parallel.lineage import leaves, named_tasks
 from cockpit.parallel.queue import Queue
 from cockpit.parallel.worktrees import open_elsewhere, prepare_in_worktree
-from cockpit.pipeline import runner
-from cockpit.pipeline import beside
+from cockpit.pipeline import beside, runner
 from cockpit.pipeline.budget import Orders, next_time
 from cockpit.pipeline.decisions import require_person
 from cockpit.pipeline.detach import start_runner

@@ -60,7 +60,10 @@ class LiveRun:
             return state.question.summary
         if held := state.standing(Standing.HELD):
             return f"{held[0].id}: {tr('held')}"
-        return None if self.running or state.awaiting else tr("No runner is at work.")
+        queue = queue_view(self.project, [state])
+        if self.running or state.awaiting or state.parked or (queue and queue.will_take_up(state)):
+            return None
+        return (queue and queue.record.given_up.get(state.id)) or tr("No runner is at work.")
 
     @property
     def doing(self) -> str:
@@ -150,6 +153,13 @@ class QueueView(NamedTuple):
     record: QueueRecord
     live: bool
     unstarted: list[Unstarted]
+
+    def will_take_up(self, state: RunState) -> bool:
+        """Whether a run with no runner only waits for its turn."""
+        record = self.record
+        return (
+            self.live and not record.stopped and state.target.path in record.tasks and state.id not in record.given_up
+        )
 
     @property
     def headline(self) -> str:

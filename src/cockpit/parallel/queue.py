@@ -58,6 +58,8 @@ class Job:
     checkout: Project | None = None
     runner: "subprocess.Popen[bytes] | None" = None
     was_seen_running: bool = False
+    left_at: int | None = None
+    """The last entry when the queue's own runner ended."""
     deaths: int = 0
     problem: str | None = None
 
@@ -175,6 +177,7 @@ class Queue:
             unstarted=tuple(
                 Unstarted(file=job.task.file, title=job.task.title, why=self._why(job)) for job in unstarted
             ),
+            given_up={job.state.id: job.problem for job in self._jobs if job.state and job.problem},
             stopped=stopped if unstarted or any(job.is_open for job in self._jobs) else None,
         )
         if self.interrupted.is_set():
@@ -200,6 +203,8 @@ class Queue:
         if is_busy:
             job.was_seen_running = True
             self._count_in(state)
+            if job.runner and job.checkout and lock_holder(job.checkout) not in (None, job.runner.pid):
+                job.runner = job.runner if job.runner.poll() is None else None  # the person's own got there first
         elif not state.closed and not (job.checkout and job.checkout.root.is_dir()):
             self._give_up(job, tr("its checkout is gone"))
         elif job.runner and state.is_working:
@@ -208,7 +213,7 @@ class Queue:
             if job.deaths == _MOST_DEATHS:
                 self._give_up(job, tr("its runner keeps dying; `cockpit run` in its checkout shows why"))
         elif job.runner:
-            job.runner = None
+            job.runner, job.left_at = None, state.seq
             self.on_news(f"{job.task.title}: {state.question.summary if state.question else state.stage}")
 
     def _launch(self, job: Job) -> bool:
@@ -251,13 +256,14 @@ class Queue:
             job.journal, job.checkout = open_or_resume(checkout, opened), checkout
 
     def _can_go_on(self, job: Job, state: RunState, checkout: Project) -> bool:
-        """A question is looked at again only once: one that was asked meanwhile is for the person."""
+        """A pause that was there before the queue is lifted; one that came meanwhile is the person's."""
         if not job.is_open or state.beside or state.parked or current_run_id(checkout) != state.id:
             return False
         if state.question is None:
             return True
-        topic = state.question.topic
-        return not job.was_seen_running and (topic in PASSING or (self.orders.unattended and topic in _BY_YES))
+        if self.orders.unattended and state.question.topic in _BY_YES:
+            return job.left_at != state.seq  # a runner that the person started after a decision approves nothing
+        return state.question.topic in PASSING and not job.was_seen_running
 
     def _earlier(self, job: Job) -> list[Job]:
         known = {each.task.file: each for each in (*self._others, *self._jobs)}

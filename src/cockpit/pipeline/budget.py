@@ -70,6 +70,8 @@ class QueueRecord(Record):
     runs: dict[str, Usage] = {}
     """Each run that it has driven, with what that had used before."""
     unstarted: tuple[Unstarted, ...] = ()
+    given_up: dict[str, str] = {}
+    """By run: why it is left alone."""
     stopped: str | None = None
 
     def reached(self, states: Iterable[RunState], *, for_attempt: bool) -> str | None:

@@ -40,6 +40,12 @@ class RunFeed:
     def open_state(self) -> "RunState | None":
         return self.state if self.state and not self.state.closed else None
 
+    @property
+    def is_queued(self) -> bool:
+        """The queue will start its runner."""
+        state, queue = self.open_state, self.among.queue
+        return bool(state and queue and not (self.running or state.question) and queue.will_take_up(state))
+
     def folders(self) -> list[Path]:
         return [self.project.checkout_dir, *([self.journal.folder] if self.journal else [])]
 
@@ -84,7 +90,7 @@ class RunFeed:
             return []
         if state.closed:
             return [tr("Unreviewed: no person has read this change.")] * (state.stage == "DONE" and not state.reviewed)
-        question, goes_on = state.question, self.running or state.awaiting
+        question, goes_on = state.question, self.running or state.awaiting or self.is_queued
         if state.parked:
             return []
         lines = [question.summary] if question else [] if goes_on else [tr("No runner is at work.")]

@@ -11,7 +11,7 @@ from cockpit.screens.feed import RunFeed
 from cockpit.screens.many.feeds import Feeds
 from cockpit.screens.many.standing import mark_of, name_of
 from cockpit.screens.run.layout import RunLayout
-from cockpit.text.messages import tr, trn
+from cockpit.text.messages import language, tr, trn
 from cockpit.text.printable import one_line
 from cockpit.widgets.ink import ACCENT, DOUBT, QUIET, Line, ink, join, spread
 from cockpit.widgets.keys import Key
@@ -33,6 +33,7 @@ class ManyPanel:
 
     def show_overview(self) -> None:
         """In the place of a run, in a checkout that has none."""
+        self._layout.pipeline.display = False
         self._layout.show_text(tr("All runs"), self._overview, "overview")
 
     def news(self) -> list[Line]:
@@ -42,7 +43,7 @@ class ManyPanel:
 
     def _while_away(self) -> str:
         journals = [feed.journal for feed in self._feeds.with_runs if feed.journal]
-        if (moment := (tr("Run"), [(each.folder, each.state.seq) for each in journals])) != self._away[0]:
+        if (moment := (language(), [(each.folder, each.state.seq) for each in journals])) != self._away[0]:
             self._away = (moment, while_away(journals))
         return self._away[1]
 
@@ -80,12 +81,12 @@ def run_row(feed: RunFeed) -> tuple[Text, Text]:
 
 def queue_rows(feeds: Feeds) -> list[tuple[Text, Text]]:
     waiting = feeds.queue.unstarted if feeds.queue else []
-    return [(ink(f"○ {one_line(each.title)}", QUIET), ink(one_line(each.why), QUIET)) for each in waiting]
+    return [(ink(f"… {one_line(each.title)}", QUIET), ink(one_line(each.why), QUIET)) for each in waiting]
 
 
 def _need_line(feed: RunFeed, width: int) -> Text:
-    name = ink(name_of(feed), f"bold {DOUBT}")
+    name = ink(name_of(feed), DOUBT)
     name.truncate(max(10, width * 2 // 5), overflow="ellipsis")
-    line = join([ink("!", DOUBT), name, ink(one_line(feed.needs()[0]))])
+    line = join([ink("!", DOUBT), name, ink("·", QUIET), ink(one_line(feed.needs()[0]))])
     line.truncate(width, overflow="ellipsis")
     return line

@@ -39,7 +39,7 @@ class RunLayout:
 
     def show_needs(self, reasons: Sequence[str], answers: Sequence[Text]) -> None:
         """However long the reasons are, the keys that answer them stay in view."""
-        self.needs.display = bool(reasons)
+        self.needs.display = bool(reasons) or self.others.display
         self.needs.border_title = ink(tr("Needs you"))
         self.show(self.reasons, [ink(reason, f"bold {DOUBT}") for reason in reasons])
         self.show(self.answers, (lambda width: flow(answers, width)) if reasons else [])

@@ -120,13 +120,14 @@ class RunScreen(MainScreen):
             self.panels.show(panel, [])
         self.add_class("-idle")
         self.panels.stories.display = False
+        if self._many and self.feed.among.are_many and not (self.feed.error or self._foreign.baton):
+            self._many.show_overview()
+            return
         self.panels.show_pipeline(self._foreign.marks())
         if self.feed.error:
             self.panels.show_text("", damage(self.project, self.feed.error), "error")
         elif self._foreign.baton:
             self.panels.show_text(tr("Another tool's baton"), self._foreign.lines(), "foreign")
-        elif self._many and self.feed.among.are_many:
-            self._many.show_overview()
         else:
             self.panels.show_text("", first_step(self.init_advice(), self.key_for("start").shown), "idle")
 

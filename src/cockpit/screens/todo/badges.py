@@ -109,8 +109,10 @@ def _run_badge(feed: RunFeed, task: Task) -> Badge | None:
         if state and state.stage == "DONE" and task.status == "pending" and not state.merged_into:
             return Badge("◆", tr("unmerged"), GOOD, tr("done on {branch}, and not merged", branch=state.branch))
         return None
-    if state.question:
+    if state.question or (feed.running and feed.needs()):
         return Badge("●", tr("needs you"), DOUBT, tr("its run waits for you"))
+    if feed.is_queued:
+        return Badge("…", tr("queued"), ACCENT)
     return Badge("●", tr("running") if feed.running else tr("run paused"), ACCENT)
 
 

@@ -1,0 +1,127 @@
+"""Several runs in one pane, and the queue, by keys."""
+
+import shutil
+
+import pytest
+
+from cockpit.app import CockpitApp
+from cockpit.parallel.overview import live_runs
+from cockpit.parallel.queue import stop_queue
+from cockpit.pipeline.budget import Orders, QueueRecord, Unstarted, queue_is_live, read_queue, write_queue
+from cockpit.pipeline.questions import Topic
+from cockpit.pipeline.runs import current_run
+from cockpit.pipeline.stages import Flow
+from cockpit.screens.attention import Attention
+from cockpit.screens.many.feeds import Feeds
+from cockpit.text.messages import set_language
+from cockpit.workspace.preferences import Preferences
+from tests.parallel.crew import run_aside, task
+from tests.support import Repo, wait_for
+from tests.ui.driver import assert_no_bug, pane
+from tests.ui.journals import HOSTILE, TITLES, Chronicle
+
+
+def aside(repo, name, title):
+    """A run in a worktree, which awaits the approval of its plan."""
+    folder = repo.root.with_name(name)
+    repo.git("worktree", "add", "--quiet", "--detach", str(folder))
+    there = Repo(folder, git=False)
+    return there, Chronicle(there, (title, "Part one"), run=f"20270115-090000-{name}").ask_approval()
+
+
+async def test_one_list_has_every_need_and_keys_act_on_the_run_in_view(repo):
+    Chronicle(repo).approved().ask(Topic.BLOCKED, "Which tax?")
+    repo.write(task("01", title="Mine"))
+    async with pane(repo.project) as ui:
+        await ui.press("]")
+        await ui.told("There is no other run.")
+        assert "1/1" not in ui.text
+
+        there, run = aside(repo, "cards", "Gift cards")
+        run.ask(Topic.BLOCKED, "Which colour?")
+        await ui.sees("! Gift cards · Which colour?")
+        assert "Which tax?" in ui.text and ui.text.count("Needs you") == 1
+
+        await ui.press("N")
+        await ui.sees("2/2 Gift cards")
+        assert "! Discounts · Which tax?" in ui.text
+        await ui.press("2")
+        await ui.sees("Mine 01")
+        await ui.press("3")
+        await ui.until(lambda: ui.app.screen.project == there.project)
+
+        await ui.press("1", "R", "k", "enter")
+        await ui.sees("1/2 Discounts")
+        await ui.press("[")
+        await ui.sees("2/2 Gift cards")
+        shutil.rmtree(there.root)
+        repo.git("worktree", "prune")
+        await ui.until(lambda: "Gift cards" not in ui.text and "Which tax?" in ui.text)
+
+
+def test_another_checkouts_question_rings_the_bell_and_marks_the_title(repo):
+    repo.commit()
+    feeds, written = Feeds(repo.project), []
+    attention = Attention(feeds, written.append)
+    for name in ("", "cards", "refunds"):  # the last two ask in the same words
+        if name:
+            aside(repo, name, name)
+        feeds.refresh()
+        attention.notice(Preferences(desktop=False))
+    assert written[1:] == ["\x1b]2;! cockpit · my shop · Needs you\x1b\\", "\a", "\a"]
+
+
+async def test_a_dirty_checkout_is_offered_a_worktree(shop):
+    shop.set_up(task("01")).write({"src/cart.py": "STATE = 'mine'\n"})
+    async with pane(shop.project, first="todo") as ui:
+        await ui.sees("Work 01")
+        for key, next_question in (("s", "Which flow"), ("enter", "Who tries first?"), ("enter", "in a worktree?")):
+            await ui.press(key)
+            await ui.sees(next_question)
+        assert "src/cart.py" in ui.text
+        await ui.press("y")
+        await ui.sees("1/1 Work 01")
+        (run,) = live_runs(shop.project)
+        await ui.until(lambda: ui.app.feeds.shown.state.question and not ui.app.feeds.running)
+        await ui.press("s")
+        await ui.sees("Run what?")
+    assert (run.state.opened.worktree, current_run(shop.project)) == (True, None)
+    assert shop.git("status", "--porcelain") == "M src/cart.py"
+
+
+async def test_a_parent_queues_its_leaves_and_the_list_of_runs_stops_the_queue(shop):
+    shop.set_up(task("01") | task("01.01") | task("01.02") | task("02"))
+    run_aside(shop, "01.01", yes=False)
+    try:
+        async with pane(shop.project, first="todo") as ui:
+            await ui.sees("● needs you")
+            await ui.press("s")
+            await ui.sees("Queue 2 tasks")
+            assert "after 01.01" in ui.text
+            await ui.press("f", "+", "+", "u", "u", "enter")
+            await ui.sees("… queued")
+            assert read_queue(shop.project).orders == Orders(2, Flow.FIX)
+
+            await ui.press("1")
+            await ui.sees("waits for Work 01.01")
+            await ui.press("R", "G", "enter")
+            await ui.sees("Stop the queue?")
+            await ui.press("y")
+            await ui.sees("The queue stopped")
+    finally:
+        stop_queue(shop.project)
+        wait_for(lambda: not queue_is_live(shop.project))
+
+
+@pytest.mark.parametrize(("language", "width", "keys"), [("en", 60, "N"), ("zh", 40, "")])
+def test_looks(snap_compare, repo, monkeypatch, language, width, keys):
+    monkeypatch.setattr("cockpit.parallel.overview.local_time", lambda moment: "2027-01-15 08:00")
+    set_language(language)
+    repo.commit(task("05"))
+    first, second, third, *_ = TITLES[language]
+    aside(repo, "one", first)[1].midway().ask(Topic.BLOCKED, "Round half up?")
+    aside(repo, "two", third)[1].ask(Topic.UNAVAILABLE, HOSTILE)
+    waiting = Unstarted(file="todo/pending/step05_work.md", title=second, why="queued")
+    write_queue(repo.project, QueueRecord(unstarted=(waiting,), stopped="It is past --until 07:00."))
+    assert snap_compare(CockpitApp(repo.project), press=keys, terminal_size=(width, 24))
+    assert_no_bug()
