@@ -2,7 +2,11 @@
 
 import json
 import time
+from contextlib import chdir
 
+from click.testing import CliRunner
+
+from cockpit.cli.main import cockpit
 from cockpit.rules.editing import Editor
 from cockpit.rules.record import DAY, stamp_of
 from cockpit.rules.standing import load_standings
@@ -30,6 +34,13 @@ def put(repo, *rules):
 def happened(repo, days_ago=0, event="feedback", session="s_1", **payload):
     record = {"ts": ago(days_ago), "session_id": session, "event": event, "payload": payload}
     append_json_line(repo.project.state_dir / "events" / f"{record['ts'][:10]}.jsonl", record)
+
+
+def answer(repo, *args):
+    """A command's JSON, without the cost of a process."""
+    with chdir(repo.root):
+        done = CliRunner().invoke(cockpit, [*args, "--json"], catch_exceptions=False)
+    return json.loads(done.stdout)
 
 
 def standings(repo):

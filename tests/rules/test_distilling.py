@@ -8,7 +8,7 @@ from cockpit.rules.distilling import distill
 from cockpit.rules.events import read_events
 from cockpit.rules.feedback import record_feedback
 from cockpit.rules.injection import inject
-from tests.rules.shelf import add, change, happened, standings
+from tests.rules.shelf import add, answer, change, happened, standings
 
 DRAFT = {"group": 1, "condition": "listing orders", "action": "pass a page size", "reason": "it times out"}
 
@@ -132,7 +132,7 @@ def test_failed_checks_and_feedback_are_recorded_with_their_text_and_place(repo)
     repo.write({"src/api/a.py": "one\nlist_orders()\n"})
     failing = ("check", "--tag", "paging", "--", sys.executable, "-c", "exit('src/api/a.py:2: no page size')")
     assert repo.cockpit(*failing).returncode == 1
-    repo.cockpit("feedback", "--tag", "paging", "--note", "no page size", "--file", "src/api/a.py:2")
+    answer(repo, "feedback", "--tag", "paging", "--note", "no page size", "--file", "src/api/a.py:2")
     check, feedback = (event["payload"] for event in read_events(repo.project))
     assert (check["result"], check["failure"]) == ("failed", "src/api/a.py:2: no page size")
     assert (check["files"], feedback["files"], feedback["code"]) == (
@@ -140,4 +140,4 @@ def test_failed_checks_and_feedback_are_recorded_with_their_text_and_place(repo)
         ["src/api/a.py"],
         "list_orders()",
     )
-    assert [each["scope"] for each in repo.json("rules", "distill")["candidates"]] == [["src/api"]]
+    assert [each["scope"] for each in answer(repo, "rules", "distill")["candidates"]] == [["src/api"]]

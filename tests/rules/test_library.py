@@ -11,7 +11,7 @@ from cockpit.rules.injection import inject
 from cockpit.rules.reporting import digest
 from cockpit.rules.standing import load_standings
 from cockpit.workspace.project import RULES_FILE
-from tests.rules.shelf import add, ago, change, happened, lines, put, rule, standings, statuses
+from tests.rules.shelf import add, ago, answer, change, happened, lines, put, rule, standings, statuses
 from tests.support import Repo
 
 
@@ -208,12 +208,12 @@ def test_the_digest_gives_counts_on_both_sides_of_the_activation(repo):
 
 def test_a_personal_rule_stays_local_until_it_is_reviewed(tmp_path):
     folder = Repo(tmp_path / "no git", git=False)
-    made = folder.json("rules", "add", "--when", "paying", "--do", "round once", "--personal")["rule_id"]
+    made = answer(folder, "rules", "add", "--when", "paying", "--do", "round once", "--personal")["rule_id"]
     refused = folder.cockpit("rules", "promote", made)
     assert (refused.returncode, "round once" in refused.stderr, (folder.root / RULES_FILE).exists()) == (2, True, False)
-    assert folder.json("rules", "promote", made, "--yes", "--team", "pay")["personal"] is False
+    assert answer(folder, "rules", "promote", made, "--yes", "--team", "pay")["personal"] is False
     assert json.loads(folder.read(RULES_FILE))["owner_team"] == "pay"
-    assert [each["version"] for each in folder.json("rules", "show", made)["versions"]] == [1, 2]
+    assert [each["version"] for each in answer(folder, "rules", "show", made)["versions"]] == [1, 2]
 
 
 def test_an_agent_may_propose_and_only_a_person_puts_in_force(repo, monkeypatch):
@@ -221,9 +221,14 @@ def test_an_agent_may_propose_and_only_a_person_puts_in_force(repo, monkeypatch)
     for name, value in launch_environment(repo.project).items():
         monkeypatch.setenv(name, value)
     wording = ("--when", "paying", "--do", "round once")
-    proposed = repo.json("rules", "propose", *wording)["rule_id"]
-    assert [repo.cockpit("rules", *words).returncode for words in (("accept", proposed), ("add", *wording))] == [2, 2]
-    for verb, *args in (("retire", "a"), ("edit", "a", {"action": "anything"}), ("retire", proposed)):
+    proposed = answer(repo, "rules", "propose", *wording)["rule_id"]
+    assert repo.cockpit("rules", "accept", proposed).returncode == 2
+    for verb, *args in (
+        ("add", rule("b"), None),
+        ("retire", "a"),
+        ("edit", "a", {"action": "anything"}),
+        ("retire", proposed),
+    ):
         with pytest.raises(CockpitError, match="only a person"):
             change(repo, verb, *args)
     assert (statuses(repo), repo.read(RULES_FILE)) == ({"a": "active", proposed: "candidate"}, lines(rule("a")))

@@ -7,7 +7,7 @@ from cockpit.evidence.verification import verify_checkout
 from cockpit.rules.editing import Editor
 from cockpit.workspace.project import RULES_FILE
 from tests.cast import kinds, plan
-from tests.rules.shelf import add, lines, rule, standings
+from tests.rules.shelf import add, answer, lines, rule, standings
 
 NO_PRINT = rule("r_7", pattern=r"\bprint\(", scope=["src"], counter_example="print(x)")
 
@@ -54,7 +54,7 @@ def test_a_slow_pattern_holds_the_change_and_the_others_still_run(shop):
 def test_a_refusing_hook_is_recorded_with_the_files(shop):
     shop.set_up().hook("pre-commit", "echo unformatted; exit 1")
     shop.run()
-    [failure] = [e["payload"] for e in shop.json("events")["events"] if e["payload"].get("result") == "failed"]
+    [failure] = [e["payload"] for e in answer(shop, "events")["events"] if e["payload"].get("result") == "failed"]
     assert (failure["kind"], failure["files"], "unformatted" in failure["failure"]) == (
         "commit-hook",
         ["src/us_001.py"],
@@ -81,10 +81,10 @@ def test_the_whole_loop(shop):
     ).set_up({"tasks/prd-shop.md": plan()}, roles=("reviewer", "verifier", "auditor"), attempts=2)
     assert shop.run().question.topic == "ladder"
 
-    [candidate] = shop.json("rules", "distill")["candidates"]
+    [candidate] = answer(shop, "rules", "distill")["candidates"]
     rule_id = candidate["rule_id"]
     assert (candidate["status"], candidate["counter_example"]) == ("candidate", wrong[1])
-    accepted = shop.json("rules", "accept", rule_id, "--pattern", r"list_orders\(\)")
+    accepted = answer(shop, "rules", "accept", rule_id, "--pattern", r"list_orders\(\)")
     assert (accepted["trial"]["original"], len(accepted["trial"]["today"])) == (wrong[1], 1)
 
     shop.person.retry()
@@ -96,7 +96,7 @@ def test_the_whole_loop(shop):
     given = {call.called.role for call in state.calls if call.called.rules == (rule_id,)}
     assert given == {"implementer", "reviewer", "verifier"}
     assert [rule_id in each for each in shop.prompts("auditor")] == [False]
-    [hit] = shop.json("rules", "report")["hit"]
+    [hit] = answer(shop, "rules", "report")["hit"]
     assert (hit["trigger_count"], hit["recurrence"]["before"], hit["recurrence"]["after"]) == (3, 2, 1)
 
 

@@ -41,7 +41,8 @@ def test_ignored_folders_get_no_watch_and_ignored_files_no_event(repo):
     ]
     write({".gitignore": "node_modules/\n*.log\nsrc/\n"})
     assert (write.recorder.folders, recorded(repo, "generation")[3:][0]["path"]) == ({""}, ".gitignore")
-    assert len(recorded(repo, "generation")) == 4
+    write({".gitignore": "*.log\n", "lib/deep/new.py": "a\n"})
+    assert [each["path"] for each in recorded(repo, "generation")[4:]] == [".gitignore", "lib/deep/new.py"]
 
 
 def test_a_persons_rewrite_of_an_agents_lines_is_a_correction(repo):
@@ -88,4 +89,5 @@ def test_watch_follows_new_folders_with_no_particular_agent(repo):
             [correction] = wait_for(lambda: recorded(repo, "feedback"))
         finally:
             watcher.terminate()
+            watcher.communicate()
     assert (watcher.returncode, correction["rewritten"], correction["presumed"]) == (0, "    start = now(UTC)", True)

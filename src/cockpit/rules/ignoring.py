@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
@@ -40,6 +40,11 @@ class Visible:
             if (ignored := self._specs[above].check_file(name[len(above) :].lstrip("/")).include) is not None:
                 return not ignored
         return not self._outer.match_file(name)
+
+    def hides(self, path: str) -> bool:
+        """For any file: whether it is ignored, or a folder above it is."""
+        folders = [folder.as_posix() for folder in PurePosixPath(path).parents[-2::-1]] if "/" in path else []
+        return not (all(self.shows(folder, folder=True) for folder in folders) and self.shows(path))
 
     def walk(self, top: str = "") -> Iterator[tuple[str, list[str]]]:
         """Each folder, with its files. Links and other repositories are not followed."""

@@ -67,10 +67,9 @@ class Recorder:
         """With no paths, anything may have changed."""
         names = {path.relative_to(self._project.root).as_posix() for path in changed}
         if not names or any(self._reshapes(name) for name in names):
-            self._visible = Visible(self._project)
+            before, self._visible = self._visible, Visible(self._project)
             names = {*self._walk(), *self._seen}
-            # What was only ignored until now is not new.
-            quiet = {name for name in names - self._seen.keys() if not self._is_recent(name)}
+            quiet = [name for name in names - self._seen.keys() if before.hides(name)]  # not new, only unignored
             self._seen |= {name: seen for name in quiet if (seen := self._look(name))}
         changes = list(self._changes(sorted(names)))
         moved, self._git_stamp = self._git_stamp != self._last_git_move(), self._last_git_move()
@@ -132,11 +131,6 @@ class Recorder:
         is_new_folder = (self._project.root / name).is_dir() and self._visible.enters(name)
         return is_new_folder or name in self.folders or name.endswith(".gitignore")
 
-    def _is_recent(self, name: str) -> bool:
-        with suppress(OSError):
-            return (self._project.root / name).lstat().st_ctime > self._authors.began
-        return False
-
     def _look(self, name: str, old: Seen | None = None, *, keep: bool = True) -> Seen | None:
         path = self._project.root / name
         with suppress(OSError):
@@ -167,7 +161,6 @@ class _Authors:
     """Which lines an agent wrote lately, as runs and hooks have recorded it."""
 
     def __init__(self, project: Project) -> None:
-        self.began = time.time()
         self._folder = project.state_dir / "events"
         self._read: dict[Path, int] = {}
         self._fresh: dict[str, dict[str, Written]] = {}
