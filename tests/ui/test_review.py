@@ -72,6 +72,17 @@ async def test_a_held_story_opens_with_its_doubt_and_an_attempt_is_restored(shop
     assert shop.read("src/us_001.py") == DOUBTFUL["write"]["src/us_001.py"]
 
 
+async def test_verifying_and_auditing_put_their_findings_in_the_diff(shop):
+    finding = {"points": 20, "title": "Bad name", "file": "src/cart.py", "line": 1, "quote": "STATE"}
+    shop.set_up(roles=("auditor",)).script(auditor=[{"deduct": [finding]}])
+    shop.write({"src/cart.py": "STATE = 1  # type: ignore\n"})
+    async with pane(shop.project, size=(120, 26), first="review") as view:
+        await keys(view, "v")
+        await view.sees("┃ ! doubt")
+        await keys(view, "a")
+        await view.sees("┃ ! F1 -20")
+
+
 async def test_comments_and_marks_outlast_a_restart_and_are_copied_for_any_agent(repo):
     odd_files(repo)
     async with pane(repo.project, first="review") as view:

@@ -97,6 +97,7 @@ async def restore(screen: "Reader") -> None:
     body = tr("The files on disk become those of this copy. The present ones are saved first, and no branch moves.")
     if await screen.app.push_screen_wait(confirmation(tr("Restore {name}?", name=name), body, later("restore"))):
         saved = await screen.in_background(tr("restore"), lambda job: restoring.restore(screen.project, state, name))
+        screen.feed.refresh()  # freeing the run lock changes no file
         screen.tell(restoring.outcome(saved))
         await screen.load()
 
