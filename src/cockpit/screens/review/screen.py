@@ -385,6 +385,7 @@ class ReviewScreen(Reader):
             tr("verifying"),
             lambda job: verify_checkout(self.project, base, on_progress=job.on_progress, should_stop=job.should_stop),
         )
+        self.feed.refresh()  # freeing the run lock changes no file
         self.panes.active, self.feed.verified = "report", verified.judgement
         await self.load(Request(NO_RUN, key, verified=verified))
 
