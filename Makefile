@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint test-crashes test-agents test-install snapshots pins
+.PHONY: demo test lint test-crashes test-agents test-install bench snapshots pins
 
 demo: $(READY)
 	$(BIN)/cockpit demo
@@ -24,6 +24,9 @@ test-agents: $(READY)
 
 test-install: $(READY)
 	tests/install/run.sh
+
+bench: $(READY)
+	$(BIN)/python benchmarks/targets.py
 
 snapshots: $(READY)
 	$(BIN)/pytest -q tests/ui --snapshot-update

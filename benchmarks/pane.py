@@ -1,0 +1,89 @@
+"""An app in a pseudo-terminal, timed from outside. Run as a script, it is that app: `pane.py SCREEN STALLS`."""
+
+import os
+import pty
+import select
+import subprocess
+import sys
+import termios
+import time
+from pathlib import Path
+
+_TICK = 0.005
+_PATIENCE = 120
+
+
+class Pane:
+    def __init__(self, command: list[str], folder: Path) -> None:
+        self._terminal, inner = pty.openpty()
+        termios.tcsetwinsize(inner, (40, 60))
+        self.began = time.monotonic()
+        self.process = subprocess.Popen(command, cwd=folder, stdin=inner, stdout=inner, stderr=inner)
+        os.close(inner)
+
+    def __enter__(self) -> "Pane":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.process.kill()
+        self.process.wait()
+        os.close(self._terminal)
+
+    def send(self, keys: str) -> None:
+        os.write(self._terminal, keys.encode())
+
+    def sees(self, text: str) -> float:
+        """The moment when it was drawn."""
+        seen, wanted, deadline = b"", text.encode(), time.monotonic() + _PATIENCE
+        while wanted not in seen:
+            if not select.select([self._terminal], [], [], max(0, deadline - time.monotonic()))[0]:
+                raise SystemExit(f"{text!r} never showed")
+            seen = seen[-len(wanted) :] + os.read(self._terminal, 1 << 16)
+        return time.monotonic()
+
+    def drain(self, quiet: float, longest: float = _PATIENCE) -> None:
+        deadline = time.monotonic() + longest
+        while time.monotonic() < deadline and select.select([self._terminal], [], [], quiet)[0]:
+            os.read(self._terminal, 1 << 16)
+
+    def time_keys(self, keys: str) -> list[float]:
+        """Milliseconds from each key to the first output after it."""
+        times = []
+        for key in keys:
+            self.drain(0.08, 1)
+            began = time.monotonic()
+            self.send(key)
+            if not select.select([self._terminal], [], [], 10)[0]:
+                raise SystemExit(f"no frame followed {key!r}")
+            times.append((time.monotonic() - began) * 1000)
+        return times
+
+
+def served(screen: str, stalls: Path) -> list[str]:
+    return [sys.executable, __file__, screen, str(stalls)]
+
+
+def longest_stall(stalls: Path, since: float) -> float:
+    """The most milliseconds that a 5 ms timer inside the app was kept waiting."""
+    rows = [line.split() for line in stalls.read_text().split("\n")[:-1]]
+    return max(float(late) for when, late in rows if float(when) >= since) * 1000
+
+
+def _serve(screen: str, stalls: str) -> None:
+    import asyncio
+
+    from cockpit.app import CockpitApp
+    from cockpit.workspace.project import Project
+
+    async def watch(pilot: object) -> None:
+        with Path(stalls).open("w", buffering=1) as log:
+            while True:
+                before = time.monotonic()
+                await asyncio.sleep(_TICK)
+                print(before, time.monotonic() - before - _TICK, file=log)
+
+    CockpitApp(Project.find(), screen).run(auto_pilot=watch)
+
+
+if __name__ == "__main__":
+    _serve(*sys.argv[1:])

@@ -1,0 +1,228 @@
+"""Every speed target beside its baseline: `python benchmarks/targets.py [SIZE...] [ROW...]`. See docs/benchmarks.md."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import psutil
+from pane import Pane, longest_stall, served
+from projects import COCKPIT, PLAN, Size, cockpit, commit, write_plan
+
+SIZES = {"usual": (1, 0), "tenfold": (10, 0), "large-repo": (1, 50_000)}
+BARE = [sys.executable, str(Path(__file__).with_name("bare_app.py"))]
+NOTHING = [sys.executable, "-c", "pass"]
+MOVES = "j" * 40 + "\x04\x15" * 10 + "Gg" * 5
+SCREENS = {
+    "todo": ("购物车", MOVES + "l" * 9 + "=" * 10 + " " * 10),
+    "rules": ("flow", MOVES + "s" * 10),
+    "review": ("price_0", MOVES + "]" * 20 + "JK" * 5),
+}
+IDLE_SECONDS = 20
+
+Lines = Iterator[str]
+
+
+def line(what: str, figure: float, unit: str, target: float | None, baseline: str) -> str:
+    verdict = "" if target is None else f"{'met' if figure <= target else 'MISSED'} (≤ {target:g})"
+    return f"  {what:<34}{figure:8.2f} {unit:<3}{verdict:<17}{baseline}"
+
+
+def medians(rounds: int, *timers: Callable[[], float]) -> list[float]:
+    """Interleaved, so that a busy moment costs them all alike. The first round only warms the caches."""
+    times = [[timer() for timer in timers] for _ in range(rounds + 1)]
+    return [statistics.median(each) for each in zip(*times[1:], strict=True)]
+
+
+def ratio(what: str, own: float, base: float, target: float | None) -> str:
+    return line(what, own / base, "×", target, f"{own * 1000:.0f} ms against {base * 1000:.0f}")
+
+
+def p95(times: list[float]) -> float:
+    return statistics.quantiles(times, n=20, method="inclusive")[-1]
+
+
+def until_drawn(command: list[str], folder: Path, text: str, key: str = "", then: str = "") -> float:
+    with Pane(command, folder) as pane:
+        drawn = pane.sees(text)
+        pane.send(key)
+        return (pane.sees(then) if key else drawn) - pane.began
+
+
+def until_exit(command: list[str], folder: Path, stdin: bytes = b"", says: bytes = b"") -> float:
+    began = time.monotonic()
+    done = subprocess.run(command, cwd=folder, input=stdin, capture_output=True, check=True)
+    assert says in done.stdout, done
+    return time.monotonic() - began
+
+
+def first_frame(size: Size) -> Lines:
+    base, empty, tasks, run = medians(
+        9,
+        partial(until_drawn, BARE, size.board, "ready"),
+        partial(until_drawn, [COCKPIT], size.board, "No run yet"),
+        partial(until_drawn, [COCKPIT], size.board, "No run yet", "2", "购物车"),
+        partial(until_drawn, [COCKPIT], size.waiting, "awaits your approval"),
+    )
+    target = 1.3 if size.scale == 1 else 1.8
+    yield ratio("first frame", empty, base, target)
+    yield ratio("first frame, then `2` to the tasks", tasks, base, target)
+    yield ratio("first frame, with a run open", run, base, target)
+
+
+def commands(size: Size) -> Lines:
+    root = size.waiting
+    call = {"hook_event_name": "PreToolUse", "cwd": str(root), "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    base, listing, hook, status = medians(
+        21,
+        partial(until_exit, NOTHING, root),
+        partial(until_exit, [COCKPIT, "todo", "list"], root, says=b"00001"),
+        partial(until_exit, [COCKPIT, "hook", "claude"], root, json.dumps(call).encode()),
+        partial(until_exit, [COCKPIT, "status", "--line"], root, says=b"CONFIRM"),
+    )
+    yield ratio("todo list", listing, base, 8 if size.scale == 1 else None)
+    yield ratio("hook before a tool call", hook, base, 3)
+    yield ratio("status --line", status, base, None)
+
+
+def bare_keys(size: Size) -> str:
+    with Pane(BARE, size.folder) as pane:
+        pane.sees("ready")
+        return f"bare app {p95(pane.time_keys('j' * 40)):.0f} ms"
+
+
+def keys(size: Size) -> Lines:
+    stalls, baseline = size.folder / "stalls", bare_keys(size)
+    for screen, (text, presses) in SCREENS.items():
+        with Pane(served(screen, stalls), size.crowded) as pane:
+            loaded = pane.sees(text) - pane.began
+            pane.drain(3)
+            began, times = time.monotonic(), pane.time_keys(presses)
+            yield line(f"key to frame, p95: {screen}", p95(times), "ms", 30, baseline)
+            yield line(f"longest stall: {screen}", longest_stall(stalls, began), "ms", 100, f"opened in {loaded:.1f} s")
+
+
+def changes(size: Size) -> Lines:
+    def shown_after(pane: Pane, path: Path, template: str) -> float:
+        times = []
+        for number in range(11):
+            pane.drain(0.5)
+            began = time.monotonic()
+            path.write_text(template.format(f"changed{number}"), encoding="utf-8")
+            times.append(pane.sees(f"changed{number}") - began)
+        return statistics.median(times) * 1000
+
+    baton, task = size.board / ".agent/harness/_baton.md", min(size.board.glob("todo/pending/*"))
+    baton.parent.mkdir(parents=True, exist_ok=True)
+    with Pane([COCKPIT], size.board) as pane:
+        pane.sees("No run yet")
+        pane.drain(1)
+        run = shown_after(pane, baton, "# Baton\n\n| 当前状态 | DESIGN |\n| 项目 | {} |\n")
+        baton.unlink()
+        pane.send("2")
+        pane.sees("购物车")
+        pane.drain(2)
+        todo = shown_after(pane, task, "# {}\n")
+    yield line("a changed baton on screen", run, "ms", 150, "")
+    yield line("a changed task on screen", todo, "ms", 150, "")
+
+
+def idle(size: Size) -> Lines:
+    with Pane(BARE, size.folder) as bare, Pane([COCKPIT], size.board) as own, Pane([COCKPIT], size.waiting) as run:
+        bare.sees("ready")
+        run.sees("awaits your approval")
+        own.sees("No run yet")
+        own.send("2")
+        own.sees("购物车")
+        processes = []
+        for pane in (bare, own, run):
+            pane.drain(2)
+            processes.append(psutil.Process(pane.process.pid))
+        before = [sum(each.cpu_times()[:2]) for each in processes]
+        time.sleep(IDLE_SECONDS)
+        cpu = [
+            (sum(each.cpu_times()[:2]) - was) / IDLE_SECONDS * 100 for each, was in zip(processes, before, strict=True)
+        ]
+        memory = [each.memory_info().rss / 1e6 for each in processes]
+    for index, what in ((1, "on the tasks"), (2, "on a run")):
+        yield line(f"idle {what}: CPU", cpu[index], "%", 0.25, f"bare app {cpu[0]:.2f}")
+        yield line(
+            f"idle {what}: memory", memory[index], "MB", 70 if size.scale == 1 else None, f"bare app {memory[0]:.0f}"
+        )
+
+
+def flood(size: Size) -> Lines:
+    """The agent prints 10 MB and waits, prints the rest and waits; keys are timed in the first wait and the flood."""
+    root, signs = size.repository("flood"), size.folder
+    prints = "yes 'the agent has a great deal to say about this story' | head -c"
+    waits = "; touch {0}/{1}; until [ -e {0}/after-{1} ]; do sleep 0.1; done; "
+    agent = f"{prints} 10000000{waits.format(signs, 'some')}{prints} {size.scale * 10**9}{waits.format(signs, 'all')}"
+    write_plan(root, 30, agent)
+    command = [COCKPIT, "run", PLAN, "--yes"]
+    runner = subprocess.Popen(
+        command, cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    try:
+        with Pane([COCKPIT], root) as pane:
+            pane.sees("great deal")
+
+            def memory() -> float:
+                return sum(psutil.Process(each.pid).memory_info().rss for each in (runner, pane.process)) / 1e6
+
+            while not (signs / "some").exists():
+                pane.drain(0.2, 1)
+            calm, before = pane.time_keys("\t" * 40), memory()
+            busy: list[float] = []
+            (signs / "after-some").touch()
+            while not (signs / "all").exists() or len(busy) < 20:
+                busy += pane.time_keys("\t\t")
+            yield line(
+                "agent's flood: memory grows by", memory() - before, "MB", 10, f"pane and runner, from {before:.0f}"
+            )
+            yield line("agent's flood: key to frame, p95", p95(busy), "ms", 30, f"{p95(calm):.0f} ms before it")
+    finally:
+        runner.terminate()
+        runner.wait()
+
+
+def stories(size: Size) -> Lines:
+    """A long run less a run of one story, so that opening and closing do not count."""
+    root, count, times = size.repository("stories"), 8 * size.scale, []
+    for name, length in (("W", 1), ("A", 1), ("B", count + 1)):
+        write_plan(root, length, name=f"US-{name}")
+        began = time.monotonic()
+        cockpit(root, "run", PLAN, "--yes")
+        times.append(time.monotonic() - began)
+    began = time.monotonic()
+    for number in range(count):
+        (root / f"by_hand{number}.py").write_text("value = 1\n")
+        commit(root)
+    baseline = f"git add and commit {(time.monotonic() - began) / count:.2f} s"
+    yield line("own time for a story", (times[2] - times[1]) / count, "s", 0.5, baseline)
+
+
+ROWS = {row.__name__: row for row in (first_frame, commands, keys, changes, idle, flood, stories)}
+
+
+def main(words: list[str]) -> None:
+    if unknown := set(words) - {*SIZES, *ROWS}:
+        raise SystemExit(f"unknown: {', '.join(unknown)}; the sizes and rows are {', '.join([*SIZES, *ROWS])}")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
+    for name in [name for name in SIZES if name in words] or SIZES:
+        with tempfile.TemporaryDirectory(prefix="cockpit-bench-") as folder:
+            Path(folder, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@localhost\n[gc]\nauto = 0\n")
+            os.environ.update(HOME=folder, XDG_CONFIG_HOME=folder, XDG_STATE_HOME=folder, LC_ALL="C.UTF-8")
+            size = Size(Path(folder), *SIZES[name])
+            for row in [row for row in ROWS if row in words] or ROWS:
+                found = list(ROWS[row](size))
+                print(f"{name}, {row} (load {os.getloadavg()[0]:.1f})", *found, sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
