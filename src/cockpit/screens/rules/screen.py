@@ -161,8 +161,8 @@ class RulesScreen(MainScreen):
         listing.arrange()
         rows = listing.rows
         self._list.show(len(rows), lru_cache(256)(lambda index, width: self._row(rows[index], width)))
-        place = next((index for index, each in enumerate(rows) if each.rule.rule_id == follow), self._list.cursor)
-        self._list.put_cursor(place)
+        places = (index for index, each in enumerate(rows if follow else ()) if each.rule.rule_id == follow)
+        self._list.put_cursor(next(places, self._list.cursor))
         self._notices.set_lines(notices := drawing.notices(listing))
         self._notices.display, self._list.display = bool(notices), bool(rows)
         self._views.refresh()
