@@ -66,6 +66,29 @@ def test_what_is_only_staged_and_commits_that_leave_a_branch_are_saved(repo, wor
     assert (saved(repo, "staged", "a.txt"), saved(repo, "commits", "b.txt")) == (["staged"], ["committed"])
 
 
+def test_an_index_that_is_busy_for_a_moment_is_waited_for(repo, work, monkeypatch):
+    lock = repo.root / ".git/index.lock"
+    lock.touch()
+    monkeypatch.setattr("cockpit.workspace.git.time.sleep", lambda seconds: lock.unlink(missing_ok=True))
+    work.stage(work.trees.with_file("HEAD", "c.txt", b"c\n"))
+    assert repo.git("ls-files", "c.txt") == "c.txt"
+
+
+def test_an_unchanged_look_still_sees_what_git_would_not_list(repo, work):
+    repo.write({".env": "tracked, though ignored\n"})
+    repo.git("add", "-f", ".env")
+    repo.commit()
+    whole = work.trees.snapshot()
+    repo.write({".env": None})
+    assert work.trees.snapshot() == work.trees.snapshot() != whole
+    repo.write({".env": "tracked, though ignored\n"})
+    assert work.trees.snapshot() == whole
+    repo.write({"notes": "mine\n"})
+    assert work.trees.snapshot() != whole
+    repo.write({".git/info/exclude": "notes\n"})
+    assert work.trees.snapshot() == whole
+
+
 def test_only_a_lock_that_cockpits_git_may_have_left_is_removed(repo, work):
     older, unnamed, own = (repo.root / ".git" / name for name in ("index.lock", "config.lock", "HEAD.lock"))
     older.touch()

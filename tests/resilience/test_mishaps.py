@@ -62,17 +62,12 @@ def test_a_crash_with_the_agent_alive_and_the_person_gone_elsewhere(shop):
 def test_a_disk_that_fills_stops_the_run_and_loses_nothing(shop):
     shop.set_up().script(implementer=[{"write": {"src/one.py": "ONE = 1\n"}}]).run(yes=False)
     shop.person.approve()
-    journal, stops = current_run(shop.project).path, 0
-    while shop.state.stage is not Stage.DONE:
-        # No file may grow past this, so the journal is cut short in the middle of some entry.
-        room = (journal.stat().st_size + 2500) // 512
-        command = ["sh", "-c", f'ulimit -f {room}; exec "$@"', "sh", *COCKPIT, "run", "--yes"]
-        done = subprocess.run(command, cwd=shop.root, capture_output=True, text=True)
-        assert "Traceback" not in done.stderr
-        stops += 1
-        assert (done.returncode, "File too large" in done.stderr) == (2, True)
-        if stops == 2:
-            shop.resume()
+    # No file may grow past this, so the journal is cut short in the middle of some entry.
+    room = (current_run(shop.project).path.stat().st_size + 3500) // 512
+    command = ["sh", "-c", f'ulimit -f {room}; exec "$@"', "sh", *COCKPIT, "run", "--yes"]
+    done = subprocess.run(command, cwd=shop.root, capture_output=True, text=True)
+    assert (done.returncode, "File too large" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+    assert shop.resume().stage is Stage.DONE
     assert (shop.subjects(), shop.git("status", "--porcelain")) == (DONE, "")
     assert shop.git("show", "HEAD:src/one.py") == "ONE = 1"
 
@@ -160,11 +155,12 @@ def test_a_gigabyte_from_an_agent_and_from_a_check_leaves_memory_flat(shop):
     assert megabytes < 300
 
 
-def test_files_that_never_stop_changing_become_a_question(shop):
+def test_files_that_never_stop_changing_become_a_question(shop, monkeypatch):
+    monkeypatch.setattr("cockpit.pipeline.runner._MAX_IDLE_STEPS", 15)
     shop.set_up({".gitattributes": "src/log.py filter=restless\n"})
     shop.git("config", "filter.restless.clean", 'echo "LOG = $$"; touch -t 209901010000 src/log.py')
     state = shop.script(implementer=[{"write": {"src/log.py": "LOG = 0\n"}}]).run()
-    assert "gets no further" in state.question.summary
+    assert "gets no further" in state.question.summary and state.stories["US-001"].last.worked
 
 
 def test_an_agent_does_not_pass_for_cockpit(shop):

@@ -19,7 +19,7 @@ from cockpit.pipeline.state import LEAVING, RunState, Standing, StoryState
 from cockpit.pipeline.steps.in_place import EARLY_WRITES
 from cockpit.pipeline.steps.judging import alarm_stands
 from cockpit.rules.events import record_event
-from cockpit.text.messages import tr
+from cockpit.text.messages import later, tr
 from cockpit.workspace.project import Project
 
 AUDIT = "audit"
@@ -116,6 +116,9 @@ class Decisions:
         if not note.strip() and not comments:
             raise CockpitError(tr("say what is wrong, so that the agent can act on it"))
         state, held = self.state, self.state.standing(Standing.HELD)
+        if state.stage is Stage.DONE and not (state.merged_into or state.in_place):
+            message = later("a run that is done cannot be sent back; commit a fix on {branch} before you merge it")
+            raise CockpitError(tr(message, branch=state.branch))
         if story or (held and state.question is None):
             story = self._story(story, held).id
         else:

@@ -51,7 +51,7 @@ class Git:
 
     def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         done = self.attempt(*args, stdin=stdin, env=env)
-        waits = index_waits()
+        waits = iter(()) if "GIT_INDEX_FILE" in (env or {}) else index_waits()  # nobody else takes a private one
         while done.returncode and is_index_busy(os.fsdecode(done.stderr)) and next(waits, False):
             done = self.attempt(*args, stdin=stdin, env=env)
         if done.returncode:

@@ -10,13 +10,13 @@ from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.steps.branch import checked_out_elsewhere, require_untouched
 from cockpit.pipeline.steps.landing import JOINED, fast_forward_under_papers
 from cockpit.pipeline.steps.verifying import run_every_check
-from cockpit.pipeline.work import require_no_git_operation
+from cockpit.pipeline.work import require_no_git_operation, uncommitted_work
 from cockpit.pipeline.workshop import Workshop
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.workspace.files import write_atomic
 from cockpit.workspace.git import NO_UPKEEP, GitError
-from cockpit.workspace.git_locks import CHECKOUT_FILES, taking_locks
+from cockpit.workspace.git_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import Busy, run_lock
 
@@ -101,6 +101,8 @@ def fast_forward(shop: Workshop) -> None:
     if shop.work.is_at(start, shop.head):  # a crash came between the merge and the journal
         shop.record(e.Merged(into=start))
         return
+    if shop.state.closed and _take_in_commits(shop):
+        return
     require_untouched(shop)
     if catch_up(shop):
         return
@@ -113,13 +115,31 @@ def fast_forward(shop: Workshop) -> None:
     shop.record(e.Merged(into=start))
 
 
+def _take_in_commits(shop: Workshop) -> bool:
+    """What the person committed on a finished run's branch, a fix or a resolved conflict, is verified too."""
+    git, here = shop.git, shop.git.head() or ""
+    if here == shop.head or git.branch() != shop.state.branch or not git.is_ancestor(shop.head, here):
+        return False
+    require_no_git_operation(shop.project)
+    if edited := uncommitted_work(shop.project, shop.state.target, shop.examiner.generated()):
+        raise _given_up(shop, tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(edited))))
+    verified = run_every_check(shop, here)
+    if failures := [each for each in verified.judgement.findings if each.id not in shop.state.waivers]:
+        raise _given_up(shop, tr("With your commits, the checks fail."), findings_text(failures))
+    shop.record(verified.model_copy(update={"merging": True}))
+    shop.record(e.Based(commit=here, expected=git.tree_of(here)))
+    return True
+
+
 def _merge_in(shop: Workshop, other: Project) -> None:
     """The starting branch is checked out there, perhaps with the very papers that this run committed."""
     try:
         with run_lock(other):
             if (present := current_run(other)) and not present.state.closed:
                 raise Busy(tr("“{title}” is still open; finish or abort it first", title=present.state.target.title))
-            fast_forward_under_papers(other, shop.state)
+            clear_own_locks(other)
+            with taking_locks(other, *CHECKOUT_FILES, f"refs/heads/{shop.state.opened.start_branch}"):
+                fast_forward_under_papers(other, shop.state)
     except (Busy, GitError) as error:
         raise _given_up(
             shop, tr("It cannot be merged in {folder}: {cause}", folder=other.root, cause=one_line(str(error)))
