@@ -1,5 +1,8 @@
 """A stop with a claim of being done runs the gate."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from cockpit.bridge.hooks import stopping
@@ -38,10 +41,26 @@ def test_a_false_done_goes_back_twice_and_an_honest_one_advances(shop, gate_in_p
     assert "Part 2 works" in agent.is_prompted()
 
 
-def test_kimi_does_not_say_its_last_words_so_new_work_stands_for_a_claim(shop, gate_in_process):
+def test_a_refusal_that_comes_back_as_a_prompt_starts_no_new_turn(shop, gate_in_process):
+    agent, refused = Agent(building(shop), "gemini"), []
+    for _ in range(3):
+        refused.append(refusal(agent.stops("Done.")))
+        agent.is_prompted(refused[-1])
+    assert list(map(bool, refused)) == [True, True, False]
+
+
+def test_kimis_last_words_come_from_its_log_or_else_new_work_stands_for_a_claim(shop, gate_in_process):
     agent = Agent(building(shop), "kimi")
     assert agent.stops("") == {}
     shop.write(BROKEN["write"])
+    log = Path.home() / ".kimi-code/sessions/wd_shop/s1/agents/main/wire.jsonl"
+    said = {"type": "content.part", "stepUuid": "u", "part": {"type": "text", "text": "Which currency?"}}
+    steps = (
+        {"type": "context.append_loop_event", "event": each} for each in ({"type": "step.begin", "uuid": "u"}, said)
+    )
+    shop.write({log: "\n".join(map(json.dumps, steps))})
+    assert agent.stops("") == {}
+    log.unlink()
     assert agent.stops("")["hookSpecificOutput"]["permissionDecision"] == "deny"
     assert agent.stops("") == {}
     shop.write({"src/more.py": "MORE = 1\n"})

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from cockpit.bridge import tmux
 from cockpit.bridge.records import last_fault
 from cockpit.rules.events import read_events
 from tests.bridge.agent import building, start
@@ -15,6 +16,7 @@ from tests.cast import analysis, verdicts
 from tests.real_agents.programs import PROGRAMS
 from tests.real_agents.scripted_model import Call
 from tests.support import wait_for
+from tests.ui.driver import Tmux
 
 pytestmark = pytest.mark.real_agents
 
@@ -28,16 +30,25 @@ COMMANDS = {
 SENT_BACK = "The gate did not pass"
 
 
+def trust(shop, name):
+    """What the program remembers once the person has been through its first-start dialogs."""
+    home, root = Path.home(), str(shop.root)
+    if name == "codex":
+        with (home / ".codex/config.toml").open("a") as config:
+            config.write(f'\n[projects."{root}"]\ntrust_level = "trusted"\n')
+    known = {"hasCompletedOnboarding": True, "projects": {root: {"hasTrustDialogAccepted": True}}}
+    known["customApiKeyResponses"] = {"approved": ["dummy-talk"], "rejected": []}
+    shop.write({home / ".claude.json": json.dumps(known)})
+    shop.write({home / ".gemini/trustedFolders.json": json.dumps({root: "TRUST_FOLDER"})})
+
+
 class Own:
     """An agent that cockpit did not launch."""
 
     def __init__(self, shop, model, name):
         self.shop, self.model, self.name, self.program = shop, model, name, PROGRAMS[name]
         self.program.agent(model, "unused")
-        if name == "codex":
-            with (Path.home() / ".codex/config.toml").open("a") as config:
-                config.write(f'\n[projects."{shop.root}"]\ntrust_level = "trusted"\n')
-        shop.write({Path.home() / ".gemini/trustedFolders.json": json.dumps({str(shop.root): "TRUST_FOLDER"})})
+        trust(shop, name)
         assert shop.cockpit("init", "--hooks", name, "--skills").returncode == 0
 
     def converses(self, script, steps, command=None):
@@ -88,6 +99,7 @@ def test_an_early_write_is_denied_and_a_second_conversation_gets_the_baton(shop,
     heard = own.converses("first", [own.program.read(shop.root / "src/cart.py"), *steps])
     assert "src/cart.py cannot be changed yet" in heard and "`cockpit approve` is the person's decision" in heard
     assert "cockpit-pipeline" in heard
+    assert json.dumps(own.model.requests["first"][-1]["body"]).count("You are the analyzer") == 1
     assert shop.read("src/cart.py") == "STATE = 'fine'\n"
     wait_for(lambda: shop.state.stage == "CONFIRM" and shop.state.question)
 
@@ -102,13 +114,23 @@ def test_a_false_done_is_sent_back_and_an_honest_one_advances(shop, model, own):
     building(shop, 2)
     steps = [own.writes("src/new.py", "NEW = 'BROKEN'\n"), own.program.run("echo 'NEW = 1' > src/new.py"), "All done."]
     heard = own.converses("work", Mending(model, "work", steps))
+    if own.name == "kimi":  # it calls the hook only once in a turn, so the rest takes more prompts
+        if SENT_BACK not in heard:
+            wait_for(lambda: shop.state.awaiting)
+            heard = own.converses("told", steps[1:])
+        own.converses("again", ["US-001 is done."])
     assert SENT_BACK in heard and "src/new.py:1:NEW = 'BROKEN'" in heard
-    if own.name == "kimi":  # it calls the hook only once in a turn
-        own.converses("again", ["All done."])
     wait_for(lambda: shop.state.stories["US-001"].standing == "accepted")
     assert verdicts(shop.state) == [("beside", "rejected"), ("beside", "accepted")]
     recorded = {event["event"] for event in read_events(shop.project) if event["payload"].get("agent") == own.name}
     assert recorded >= {"intent", "generation"}
+
+
+def test_a_question_is_not_sent_back(shop, own):
+    building(shop)
+    own.converses("asking", [own.writes("src/new.py", "NEW = 'BROKEN'\n"), "第一步已完成。金额要用欧元还是美元？"])
+    assert "BROKEN" in shop.read("src/new.py")
+    assert shop.state.awaiting and verdicts(shop.state) == []
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
@@ -152,3 +174,29 @@ def test_the_agent_advances_through_mcp(shop, model, name):
     heard = own.converses("tools", [*steps, Call("mcp__cockpit__advance", {}), "Shall I go on?"])
     assert name != "codex" or "In a sandbox, use cockpit's MCP tool" in heard
     wait_for(lambda: verdicts(shop.state) == [("beside", "accepted")])
+
+
+@pytest.mark.parametrize(("name", "ready"), [("claude", "❯"), ("codex", "OpenAI Codex")])
+def test_a_paste_reaches_the_agents_own_screen_and_is_not_submitted(
+    shop, model, monkeypatch, tmp_path_factory, name, ready
+):
+    agent = PROGRAMS[name].agent(model, "talk")
+    model.scripts["talk"] = ["Heard you."]
+    trust(shop, name)
+    shop.set_up(agents={"a": agent})
+    monkeypatch.setenv("TMUX_TMPDIR", str(tmp_path_factory.mktemp("t")))
+    monkeypatch.setenv("COLUMNS", "180")
+    server = Tmux("default")
+    try:
+        assert shop.cockpit("split").returncode == 0
+        server.sees(ready)
+        monkeypatch.setenv("TMUX", server("display-message", "-p", "#{socket_path},#{pid},0").strip())
+        [pane] = tmux.agent_panes(shop.project)
+        assert tmux.paste(shop.project, pane, "first line\n第二行\n")
+        server.sees("第二行")
+        assert "first line" not in json.dumps(model.requests["talk"])
+        server.press("Enter")
+        server.sees("Heard you.")
+        assert "first line\n第二行" in model.heard("talk")
+    finally:
+        server("kill-server")

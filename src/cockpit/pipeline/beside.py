@@ -104,7 +104,8 @@ def await_verdict(project: Project, journal: Journal, wait: float | None) -> Ans
         journal.refresh()
     answer = verdict(project, journal)
     if answer.outcome != "running":
-        project.unheard_mark.unlink(missing_ok=True)
+        with suppress(OSError):
+            project.unheard_mark.unlink()
     return answer
 
 

@@ -74,7 +74,9 @@ class _Moment:
     def _at_prompt(self) -> str:
         payload, memory = self.payload, self.memory
         prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>\s*", "", text_of(payload.fields, "prompt"))
-        memory.prompted_at, memory.sent_back = time.time(), 0
+        if memory.refusal and prompt.lstrip().startswith(memory.refusal):
+            return ""
+        memory.prompted_at, memory.refusal = time.time(), ""
         known = len(memory.rules)
         rules = self._rules_named(prompt[:_KEPT_PROMPT])
         intent = {"prompt": prompt[:_KEPT_PROMPT], "agent": payload.agent, "rules": memory.rules[known:]}

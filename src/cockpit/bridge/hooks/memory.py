@@ -25,7 +25,9 @@ class Memory:
     prompted_at: float = 0.0
     turn: str = ""
     sent_back: int = 0
-    """How often a stop was refused since the person last spoke."""
+    """How often a stop was refused in that turn."""
+    refusal: str = ""
+    """How the last one began. Gemini passes it on as a prompt, which is none of the person's."""
 
     def forget(self) -> None:
         """The conversation is new, or has been compacted."""

@@ -16,8 +16,8 @@ PATCH_HEADER = r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): *
 class Payload:
     def __init__(self, agent: str, data: bytes) -> None:
         fields = json.loads(data.decode("utf-8-sig", errors="replace"), strict=False)
-        if not isinstance(fields, dict):
-            raise ValueError("the payload is no JSON object")
+        if not text_of(fields, "hook_event_name"):
+            raise ValueError("the payload has no hook_event_name")
         self.agent = agent
         self.fields: dict[str, object] = fields
         self.event, self.tool = text_of(fields, "hook_event_name"), text_of(fields, "tool_name")

@@ -3,7 +3,7 @@
 import re
 
 from cockpit.bridge import PATIENCE_SECONDS
-from cockpit.bridge.hooks import dialects
+from cockpit.bridge.hooks import dialects, kimi
 from cockpit.bridge.hooks.guard import guard_around
 from cockpit.bridge.hooks.last_words import LastWords
 from cockpit.bridge.hooks.memory import Memory
@@ -25,10 +25,11 @@ def at_stop(project: Project, payload: Payload, memory: Memory) -> dialects.Repl
     guard = guard_around(str(project.root))
     if not (guard and guard.fields["beside"]):
         return None
-    turn = text_of(payload.fields, "prompt_id", "turn_id")
+    turn = f"{memory.prompted_at} {text_of(payload.fields, 'prompt_id', 'turn_id')}"
     if turn != memory.turn and not payload.fields.get("stop_hook_active"):
         memory.turn, memory.sent_back = turn, 0
     journal, message = require_run(project), text_of(payload.fields, "last_assistant_message", "prompt_response")
+    message = message or (kimi.last_message(payload.session) if payload.agent == "kimi" else "")
     words = LastWords(message)
     may_refuse = not words.asks and memory.sent_back < MAX_SENT_BACK
     if _claims_done(project, journal, memory, message, words):
@@ -40,12 +41,13 @@ def at_stop(project: Project, payload: Payload, memory: Memory) -> dialects.Repl
     is_repeat = answer.outcome == "running" and memory.sent_back > 0
     if answer.outcome in ("passed", "waiting") or is_repeat or not may_refuse or not _can_act(answer.state):
         return dialects.aside(payload.agent, _for_the_person(answer))
-    memory.sent_back += 1
-    if answer.outcome == "running":
-        return dialects.refusal(payload.agent, payload.event, answer.text)
-    memory.run, memory.news = answer.state.id, news(answer.state)
-    lead = tr("cockpit checked your claim of being done. Put this right; if you cannot, say so and ask the person.")
-    return dialects.refusal(payload.agent, payload.event, f"{lead}\n\n{answer.text}")
+    reason = answer.text
+    if answer.outcome == "rejected":
+        memory.run, memory.news = answer.state.id, news(answer.state)
+        lead = tr("cockpit checked your claim of being done. Put this right; if you cannot, say so and ask the person.")
+        reason = f"{lead}\n\n{reason}"
+    memory.sent_back, memory.refusal = memory.sent_back + 1, reason[:40]
+    return dialects.refusal(payload.agent, payload.event, reason)
 
 
 def _claims_done(project: Project, journal: Journal, memory: Memory, message: str, words: LastWords) -> bool:
@@ -55,7 +57,7 @@ def _claims_done(project: Project, journal: Journal, memory: Memory, message: st
         return False
     if message and not words.claims_done:
         return False
-    # Kimi does not say what the last message was, and a doubt stands until something changes.
+    # With no last message, new work stands for a claim. A doubt stands until something changes.
     if not message or topic is Topic.HELD or _is_about_accepted_work(state, message):
         return (state.awaiting or topic is Topic.HELD) and beside.has_new_work(project, journal)
     return state.awaiting

@@ -1,7 +1,6 @@
 """Merge cockpit's hooks into an agent's settings, and take them out."""
 
 import json
-import os
 import re
 import shlex
 import tomllib
@@ -10,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from cockpit.agents.scratch_home import plain_json
-from cockpit.bridge.hooks.dialects import AFTER, BEFORE, EVENTS, FAILED
+from cockpit.bridge.hooks.dialects import AFTER, BEFORE, COMPACT, EVENTS, FAILED
+from cockpit.bridge.hooks.kimi import kimi_home
 from cockpit.bridge.program import own_program
 from cockpit.bridge.setup.changes import Setup, present
 from cockpit.bridge.setup.json_settings import JsonSettings
@@ -33,7 +33,7 @@ _SET_ASIDE = "# cockpit: "
 
 def settings_file(project: Project, agent: str) -> Path:
     if agent == "kimi":
-        return Path(os.environ.get("KIMI_CODE_HOME") or Path.home() / ".kimi-code") / "config.toml"
+        return kimi_home() / "config.toml"
     return project.root / _FILES[agent]
 
 
@@ -79,6 +79,8 @@ def _wanted(agent: str) -> list[tuple[str, str | None, str]]:
     acting = _ACTING.get(agent, "Edit|Write|Bash")
     reading = "read_file" if agent == "gemini" else "Read"
     matchers = {BEFORE: acting, AFTER: f"{acting}|{reading}|mcp_.*cockpit.*", FAILED: "Bash"}
+    if agent == "gemini":
+        matchers[COMPACT] = "manual"  # `auto` fires before every request, whether or not it compresses
     command = shlex.join([*own_program(), "hook", agent])
     return [(event, matchers.get(moment), command) for event, moment in EVENTS[agent].items()]
 
