@@ -1,24 +1,24 @@
 """`cockpit rules`. `inject` must start fast, so the other commands import what they need when they run."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.cli.rule_output import answer, description, headline, rule_records, save_and_show, warn
 from cockpit.errors import CockpitError
 from cockpit.rules import injection
 from cockpit.rules.classes import CLASSES
 from cockpit.rules.record import CANDIDATE, RETIRED, STATUSES, Fields, stamp_of
 from cockpit.rules.standing import Standing, evidence, load_standings, standings_of
 from cockpit.text.messages import tr, trn
-from cockpit.text.printable import one_line
-from cockpit.workspace.project import RULES_FILE, Project
+from cockpit.workspace.project import Project
 
 if TYPE_CHECKING:
-    from cockpit.rules.editing import Edit, Editor
+    from cockpit.rules.editing import Editor
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -80,7 +80,7 @@ def inject(first: tuple[str, ...], more: tuple[str, ...], work: str, why: bool, 
     project = Project.find()
     files = injection.at_hand(project, [_from_root(project, name) for name in (*first, *more)])
     given = injection.inject(project, files, work)
-    _warn(given.problems)
+    warn(given.problems)
     document: Fields = {"rules": given.rules, "text": given.text, "enforced": [rule.rule_id for rule in given.enforced]}
     lines = [given.text] * bool(given.text)
     if why:
@@ -91,7 +91,7 @@ def inject(first: tuple[str, ...], more: tuple[str, ...], work: str, why: bool, 
         document["why"] = [{"rule_id": each.rule.rule_id, "in": held, "why": text} for each, held, text in reasons]
         lines += ["", budget_text(given, budget)]
         lines += [f"{'✓' if held else '✗'} {each.rule.rule_id}  {text}" for each, held, text in reasons]
-    _answer(document, lines, as_json)
+    answer(document, lines, as_json)
 
 
 @rules.command("list")
@@ -107,13 +107,13 @@ def list_rules(status: str | None, as_json: bool) -> None:
 
     project, order = Project.find(), list(STATUSES)
     standings = load_standings(project)
-    _warn(standings.problems)
+    warn(standings.problems)
     wanted = [each for each in standings.by_id.values() if status in (None, each.status)]
     wanted.sort(key=lambda each: (order.index(each.status), evidence(each)))
     if as_json:
-        show_json({"rules": _records(project, wanted), "problems": standings.problems})
+        show_json({"rules": rule_records(project, wanted), "problems": standings.problems})
     elif wanted:
-        show("\n".join(f"{_headline(each)}  ({hits_text(each.hits)})" for each in wanted))
+        show("\n".join(f"{headline(each)}  ({hits_text(each.hits)})" for each in wanted))
     else:
         tell(
             tr("No rules to show. `cockpit rules add` writes one, and `cockpit rules distill` draws them from events.")
@@ -135,16 +135,16 @@ def show_rule(rule_id: str, as_json: bool) -> None:
     rule = versions[-1].rule
     shelf, sources, times = consult(project, lambda index: (index.shelf, index.sources(rule), index.times(rule)))
     standing, counts = standings_of(shelf).by_id[rule_id], recurrence(rule, times)
-    document = _records(project, [standing])[0] | {
+    document = rule_records(project, [standing])[0] | {
         "versions": [version.fields for version in versions],
         "sources": [source._asdict() | {"ts": stamp_of(source.ts)} for source in sources],
         "recurrence": counts and counts._asdict(),
     }
-    lines = _description(standing)
+    lines = description(standing)
     lines += [f"  {describing.sparkline(times)}  {describing.recurrence_text(counts)}"] if counts else []
     lines += ["", tr("Sources"), *(f"  {describing.mistake_text(source)}" for source in sources)] if sources else []
     lines += ["", tr("Versions"), *(f"  {describing.version_text(v)}  {v.rule.sentence()}" for v in reversed(versions))]
-    _answer(document, lines, as_json)
+    answer(document, lines, as_json)
 
 
 @rules.command()
@@ -160,7 +160,7 @@ def add(personal: bool, team: str, dry_run: bool, yes: bool, as_json: bool, **wo
     cockpit rules add --when logging --do "use the logger" --pattern '\\bprint\\(' --example 'print(order)'
     """
     editor = _editor()
-    _save(editor, editor.add(_worded(wording), None if personal else team), as_json, dry_run=dry_run, yes=yes)
+    save_and_show(editor, editor.add(_worded(wording), None if personal else team), as_json, dry_run=dry_run, yes=yes)
 
 
 @rules.command()
@@ -173,7 +173,7 @@ def propose(as_json: bool, **wording: Any) -> None:
     cockpit rules propose --when "editing a migration" --do "add a new one instead" --because "it has run already"
     """
     editor = _editor(for_person=False)
-    _save(editor, editor.propose(_worded(wording)), as_json)
+    save_and_show(editor, editor.propose(_worded(wording)), as_json)
 
 
 @rules.command()
@@ -196,7 +196,9 @@ def accept(rule_id: str, personal: bool, team: str, dry_run: bool, yes: bool, as
         tell(f"{rule.sentence()}\n{frame_text(rule)}")
         for key, label in (("condition", tr("When")), ("action", tr("Do")), ("reason", tr("Because"))):
             changes[key] = changes.get(key) or click.prompt(label, err=True)
-    _save(editor, editor.accept(rule_id, changes, None if personal else team), as_json, dry_run=dry_run, yes=yes)
+    save_and_show(
+        editor, editor.accept(rule_id, changes, None if personal else team), as_json, dry_run=dry_run, yes=yes
+    )
 
 
 @rules.command()
@@ -211,7 +213,7 @@ def edit(rule_id: str, dry_run: bool, yes: bool, as_json: bool, **wording: Any) 
     cockpit rules edit r_7 --pattern 'list_orders\\(\\)' --dry-run
     """
     editor = _editor(for_person=False)
-    _save(editor, editor.edit(rule_id, _given(wording)), as_json, dry_run=dry_run, yes=yes)
+    save_and_show(editor, editor.edit(rule_id, _given(wording)), as_json, dry_run=dry_run, yes=yes)
 
 
 @rules.command()
@@ -220,7 +222,7 @@ def edit(rule_id: str, dry_run: bool, yes: bool, as_json: bool, **wording: Any) 
 def retire(rule_id: str, as_json: bool) -> None:
     """Retire a rule, or reject a candidate. It returns as a candidate only if the mistake is made again."""
     editor = _editor()
-    _save(editor, editor.retire(rule_id), as_json)
+    save_and_show(editor, editor.retire(rule_id), as_json)
 
 
 rules.add_command(retire, "reject")
@@ -233,7 +235,7 @@ rules.add_command(retire, "reject")
 def restore(rule_id: str, version: int, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Make an old VERSION of a rule the newest."""
     editor = _editor()
-    _save(editor, editor.restore(rule_id, version), as_json, dry_run=dry_run, yes=yes)
+    save_and_show(editor, editor.restore(rule_id, version), as_json, dry_run=dry_run, yes=yes)
 
 
 @rules.command()
@@ -243,7 +245,7 @@ def restore(rule_id: str, version: int, dry_run: bool, yes: bool, as_json: bool)
 def merge(rule_id: str, others: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -> None:
     """Fold the OTHER rules into ID, which keeps its wording and gains their scope and evidence."""
     editor = _editor()
-    _save(editor, editor.merge(rule_id, others), as_json, dry_run=dry_run, yes=yes)
+    save_and_show(editor, editor.merge(rule_id, others), as_json, dry_run=dry_run, yes=yes)
 
 
 @rules.command()
@@ -253,7 +255,7 @@ def merge(rule_id: str, others: tuple[str, ...], dry_run: bool, yes: bool, as_js
 def resolve(rule_id: str, both: bool, as_json: bool) -> None:
     """Settle a conflict: keep ID, and retire the rules against it."""
     editor = _editor()
-    _save(editor, editor.resolve(rule_id, both=both), as_json)
+    save_and_show(editor, editor.resolve(rule_id, both=both), as_json)
 
 
 @rules.command()
@@ -265,11 +267,11 @@ def promote(rule_id: str, team: str, dry_run: bool, yes: bool, as_json: bool) ->
     editor = _editor()
     change = editor.promote(rule_id, team)
     if not (yes or dry_run):
-        tell("\n".join(_description(editor.standings[rule_id])))
+        tell("\n".join(description(editor.standings[rule_id])))
         if not sys.stdin.isatty():
             raise CockpitError(tr("everyone's agents will get this rule; read it, and repeat with --yes"))
         click.confirm(tr("Give it to the team?"), err=True, abort=True)
-    _save(editor, change, as_json, dry_run=dry_run, yes=True)
+    save_and_show(editor, change, as_json, dry_run=dry_run, yes=True)
 
 
 @rules.command()
@@ -284,10 +286,10 @@ def distill(agent: str | None, no_agent: bool, as_json: bool) -> None:
     project = Project.find()
     done = distilling.distill(project, None if no_agent else agent or distilling.usual_drafter(project))
     standings = load_standings(project)
-    _warn([*standings.problems, *filter(None, [done.agent_problem])])
+    warn([*standings.problems, *filter(None, [done.agent_problem])])
     found = [standings.by_id[rule_id] for rule_id in dict.fromkeys([*done.new, *done.drafted])]
-    document = {"candidates": _records(project, found), "merge": done.to_merge, "agent_problem": done.agent_problem}
-    _answer(document, [line for each in found for line in (*_description(each), "")], as_json)
+    document = {"candidates": rule_records(project, found), "merge": done.to_merge, "agent_problem": done.agent_problem}
+    answer(document, [line for each in found for line in (*description(each), "")], as_json)
     if done.to_merge:
         tell(f"{merge_prompt(len(done.to_merge))}\n  cockpit rules merge ID OTHER...")
     if waiting := sum(each.status == CANDIDATE for each in standings.by_id.values()):
@@ -308,7 +310,7 @@ def distill(agent: str | None, no_agent: bool, as_json: bool) -> None:
 def tidy(dry_run: bool, as_json: bool) -> None:
     """Monthly: retire the rules that were hit only once, and write down demotions and conflicts."""
     editor = _editor(for_person=not dry_run)
-    _warn(editor.library.problems)
+    warn(editor.library.problems)
     change = editor.tidy()
     if change.drafts and not dry_run:
         editor.save(change)
@@ -317,7 +319,7 @@ def tidy(dry_run: bool, as_json: bool) -> None:
     document = {
         name: [each.rule.rule_id for each in changed if each.status == status] for name, status in names.items()
     }
-    _answer(document, map(_headline, changed), as_json)
+    answer(document, map(headline, changed), as_json)
     if not changed or dry_run:
         tell(tr("Nothing was saved.") if changed else tr("Nothing needs tidying."))
 
@@ -331,7 +333,7 @@ def report(days: int, as_json: bool) -> None:
     from cockpit.rules.reporting import digest
 
     project = Project.find()
-    _warn(load_standings(project).problems)
+    warn(load_standings(project).problems)
     sections = digest(project, days)
     document = {
         name: [
@@ -347,7 +349,7 @@ def report(days: int, as_json: bool) -> None:
         ]
         for name, items in sections.items()
     }
-    _answer({"days": days, **document}, digest_lines(sections, days), as_json)
+    answer({"days": days, **document}, digest_lines(sections, days), as_json)
 
 
 def _editor(*, for_person: bool = True) -> "Editor":
@@ -375,77 +377,7 @@ def _worded(wording: Fields) -> Fields:
     return _given(wording)
 
 
-def _save(editor: "Editor", change: "Edit", as_json: bool, *, dry_run: bool = False, yes: bool = False) -> None:
-    _warn(editor.library.problems)
-    if change.trial:
-        tell("\n".join(change.trial.lines()))
-        if not (yes or dry_run) and sys.stdin.isatty():
-            click.confirm(tr("Make it a check?"), err=True, abort=True)
-    trial = {"trial": change.trial and change.trial.as_json()}
-    if dry_run:
-        rule = change.rule
-        _answer(
-            change.drafts[0].fields | trial, _description(Standing(rule, rule.status, rule.trigger_count, 0)), as_json
-        )
-        tell(tr("Nothing was saved."))
-        return
-    editor.save(change)
-    standings = load_standings(editor.project).by_id
-    saved = [standings[draft.rule.rule_id] for draft in change.drafts]
-    _answer(_records(editor.project, saved)[0] | trial, map(_headline, saved), as_json)
-    if saved[0].rivals:
-        tell(tr("It conflicts with {ids}; `cockpit rules resolve` settles that.", ids=", ".join(saved[0].rivals)))
-    if not change.rule.personal and editor.project.git_dir:
-        tell(tr("Commit {folder}/ to share it with the team.", folder=Path(RULES_FILE).parent))
-
-
-def _records(project: Project, standings: Iterable[Standing]) -> list[Fields]:
-    """Each rule's line, with today's status and counts."""
-    from cockpit.rules.library import Library, read_files
-
-    library = Library(read_files(project))
-    return [
-        library.history(each.rule.rule_id)[-1].fields
-        | {
-            "status": each.status,
-            "trigger_count": each.hits,
-            "last_hit": stamp_of(each.last_hit),
-            "personal": each.rule.personal,
-            "conflicts_with": each.rivals,
-        }
-        for each in standings
-    ]
-
-
-def _headline(standing: Standing) -> str:
-    return f"{standing.rule.rule_id}  {tr(STATUSES[standing.status])}  {one_line(standing.rule.sentence(reason=False))}"
-
-
-def _description(standing: Standing) -> list[str]:
-    from cockpit.rules.describing import facts, frame_text
-
-    rule = standing.rule
-    return [
-        f"{rule.rule_id}  {rule.sentence()}",
-        *([] if rule.is_worded else [f"  {frame_text(rule)}"]),
-        *(f"  {name}: {value}" for name, value in facts(standing)),
-        *([f"  {tr('Not like this: {code}', code=one_line(rule.counter_example))}"] if rule.counter_example else []),
-    ]
-
-
 def _from_root(project: Project, name: str) -> str:
     """A path is from the working folder, unless only the project's root has it."""
     here = Path.cwd() / name
     return name if not here.exists() and (project.root / name.split("/")[0]).exists() and name[:1] != "." else str(here)
-
-
-def _answer(document: object, lines: Iterable[str], as_json: bool) -> None:
-    if as_json:
-        show_json(document)
-    elif text := "\n".join(lines).strip():
-        show(text)
-
-
-def _warn(problems: Iterable[str]) -> None:
-    for problem in problems:
-        tell(f"cockpit: {problem}")
