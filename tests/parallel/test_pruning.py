@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from cockpit.cli.runs import gc
 from cockpit.parallel.pruning import leftovers
 from cockpit.pipeline import runner
 from cockpit.pipeline.decisions import Decisions
@@ -22,7 +23,7 @@ TRACES = {
 }
 
 
-def test_gc_shows_first_and_never_takes_unmerged_work(shop):
+def test_gc_shows_first_and_never_takes_unmerged_work(shop, monkeypatch):
     checkout, state = run_aside(shop.set_up())
     aborted, _ = run_aside(shop.script(otherwise={"implementer": BROKEN}))
 
@@ -48,8 +49,9 @@ def test_gc_shows_first_and_never_takes_unmerged_work(shop):
         assert (True, "worktree") not in prunable(), trace
         there.git(*undo.split())
 
-    assert (shop.cockpit("gc", "--days", "0").returncode, checkout.root.exists()) == (3, True)
-    assert shop.json("gc", "--days", "0", "--yes")["removed"] is True
+    monkeypatch.chdir(shop.root)
+    assert (gc.main(["--days=0"], standalone_mode=False), checkout.root.exists()) == (3, True)
+    assert gc.main(["--days=0", "--yes"], standalone_mode=False) == 0
     assert not Path(f"{shop.root}.cockpit").exists()
     kept = shop.git("for-each-ref", "--format=%(refname)", "refs/cockpit")
     assert state.id not in kept and "aborted" in kept

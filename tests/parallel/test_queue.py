@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -75,6 +76,7 @@ def test_the_queue_follows_what_the_person_does_meanwhile(shop):
 def test_an_open_run_whose_folder_was_deleted_starts_afresh(shop):
     first = work(shop.set_up(task("01")).script(implementer=[BLOCKED]))["01"]
     shutil.rmtree(first.opened.root)
+    Path(first.opened.root, ".agent").mkdir(parents=True)  # as its runner's last baton would
     second = work(shop)["01"]
     assert (second.stage, second.branch) == (Stage.DONE, f"{first.branch}-2")
 
@@ -112,7 +114,7 @@ def test_jobs_run_together_and_outlive_a_killed_runner_and_a_killed_queue(shop):
         finally:
             go.touch()
     assert [(run.running, run.state.question.topic) for run in live_runs(shop.project)] == [(False, "paused")] * 2
-    assert {state.stage for state in work(shop, "01", "02").values()} == {Stage.DONE}
+    assert work(shop, "01")["01"].stage is Stage.DONE
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from cockpit.parallel.overview import find_checkout, homeless_lines, live_runs
 from cockpit.parallel.worktrees import prepare_in_worktree
 from cockpit.pipeline.merged import is_merged
+from cockpit.pipeline.opening import Occupied
 from cockpit.pipeline.questions import Topic
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.targets import find_target
@@ -21,7 +24,8 @@ def test_a_worktree_run_leaves_a_dirty_checkout_alone_and_merges_into_it(shop):
     shop.configure(checks=checks, worktree={"setup": "mkdir vendor && touch vendor/lib", "bring": [".env"]})
     shop.write({PLAN: plan(), "src/cart.py": "STATE = 'mine'\n", ".env": "A=1\n", "private": ""})
     before = shop.git("status", "--porcelain")
-    assert "--worktree" in shop.cockpit("run", PLAN).stderr
+    with pytest.raises(Occupied, match="--worktree"):
+        shop.run()
 
     status = shop.json("run", PLAN, "--worktree", "--yes")
     assert (status["state"], status["stories"][0]["passes"], shop.git("status", "--porcelain")) == (
@@ -68,31 +72,41 @@ def test_what_the_person_wrote_in_uncommitted_papers_outlasts_the_merge(shop):
     )
 
 
-def test_a_run_merges_after_the_one_that_it_builds_on_was_squashed(shop):
+def test_a_run_waits_for_the_one_that_it_builds_on_be_that_thrown_away_or_squashed(shop):
     same_line = [{"write": {"src/us_001.py": f"VALUE = {number}\n"}} for number in (0, 1)]
-    states = work(shop.set_up(task("01") | task("02")).script(implementer=same_line))
+    states = work(shop.set_up(task("01") | task("02") | task("03")).script(implementer=same_line), "01", "02")
+    first = states["01"]
     assert "Merge that first" in refusal(shop, "02")
-    shop.git("merge", "--squash", states["01"].branch)
-    shop.commit()
+    assert any(run.need.startswith("Not merged. It builds on") for run in live_runs(shop.project))
+
+    shop.git("worktree", "remove", str(find_checkout(shop.project, "01").root))
+    assert first.branch in homeless_lines(shop.project)[0]
+    shop.git("branch", "-D", first.branch)
+    assert (homeless_lines(shop.project), work(shop, "03")) == ([], {"03": None})
+    assert "thrown away" in refusal(shop, "02")
+
+    shop.git("branch", first.branch, first.head)
+    shop.git("merge", "--squash", first.branch)
+    squashed = shop.commit()
     merge(shop, "02")
     assert (shop.read("src/us_001.py"), shop.git("status", "--porcelain")) == ("VALUE = 1\n", "")
     assert [json.loads(line)["title"] for line in shop.read("docs/harness/history.jsonl").splitlines()] == [
         "Work 01",
         "Work 02",
     ]
-    shop.git("checkout", "-q", "-B", "main", shop.start)
-    shop.git("merge", "--squash", states["01"].branch)
-    shop.commit()
+    shop.git("checkout", "-q", "-B", "main", squashed)
     shop.commit({"src/us_001.py": "VALUE = 'changed since'\n"})
-    assert is_merged(shop.project, states["01"])
+    assert is_merged(shop.project, first)
 
 
-def test_nothing_is_built_on_work_that_was_thrown_away(shop):
-    first = work(shop.set_up(task("01") | task("02") | task("03")), "01", "02")["01"]
-    shop.git("worktree", "remove", str(find_checkout(shop.project, "01").root))
-    assert first.branch in homeless_lines(shop.project)[0]
-    shop.git("branch", "-D", first.branch)
-    assert homeless_lines(shop.project) == []
-    assert "thrown away" in live_runs(shop.project)[0].doing
-    assert "thrown away" in refusal(shop, "02")
-    assert work(shop, "03") == {"03": None}
+def test_a_conflict_that_the_person_resolves_on_a_finished_run_is_verified_and_merged(shop):
+    checkout, _ = run_aside(shop.set_up())
+    shop.commit({"src/us_001.py": "VALUE = 'theirs'\n"})
+    assert "conflicts: src/us_001.py" in refusal(shop, "shop")
+    there = Repo(checkout.root, git=False)
+    there.git("merge", "--no-edit", "-X", "ours", "main")
+    there.commit({"src/us_001.py": "VALUE = 'BROKEN'\n"})
+    assert "With your commits, the checks fail." in refusal(shop, "shop")
+    there.commit({"src/us_001.py": "VALUE = 'both'\n"})
+    merge(shop, "shop")
+    assert shop.read("src/us_001.py") == "VALUE = 'both'\n"

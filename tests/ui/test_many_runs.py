@@ -107,7 +107,7 @@ async def test_a_parent_queues_its_leaves_and_the_list_of_runs_stops_the_queue(s
             await ui.press("R", "G", "enter")
             await ui.sees("Stop the queue?")
             await ui.press("y")
-            await ui.sees("The queue stopped")
+            await ui.sees("You stopped the queue.")
     finally:
         stop_queue(shop.project)
         wait_for(lambda: not queue_is_live(shop.project))

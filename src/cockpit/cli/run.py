@@ -1,5 +1,6 @@
 """`run`, `status` and `context`."""
 
+import shlex
 import signal
 import sys
 from collections.abc import Callable
@@ -84,6 +85,9 @@ def run(
         project, opened = _in_worktree(project, words, orders)
     else:
         opened = opening_for(project, words, orders.flow, agent)
+        if opened and (checkout := open_elsewhere(project, opened.target)):
+            name = shlex.quote(checkout.root.name)
+            raise CockpitError(tr("it has an open run already; `cockpit --run {name} run` goes on with it", name=name))
     if not detach:
         return drive(project, opened, yes=yes, as_json=as_json, until=orders.until)
     start_runner(project, opened, unattended=yes, until=until)

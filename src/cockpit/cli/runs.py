@@ -102,7 +102,7 @@ def report_runs(project: Project, as_json: bool) -> None:
         return
     lines = [away]
     for run in found:
-        name, stage = (run.state.opened.name, run.state.stage) if run.state else (run.title, "?")
+        name, stage = (run.name, run.state.stage) if run.state else (run.title, "?")
         lines += [f"{'!' if run.need else ' '} {name}  {stage}  {run.project.root}", f"    {one_line(run.doing)}"]
     show(
         "\n".join(filter(None, [*lines, *homeless_lines(project), *queue]))

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 from cockpit.errors import CockpitError
 from cockpit.pipeline.merged import is_merged
@@ -66,10 +65,15 @@ def every_run(project: Project) -> Iterator[RunState]:
             continue  # `cockpit runs` reports it while it is a checkout's own
 
 
+def checkout_of(project: Project, state: RunState) -> Project | None:
+    """A folder alone is none: a runner's last words make a deleted one again."""
+    return next((each for each in project.checkouts() if str(each.root) == state.opened.root), None)
+
+
 def is_unmerged(project: Project, state: RunState) -> bool:
     """The person has thrown away an open run whose folder is gone, and a finished one whose branch is."""
     if not state.closed:
-        return Path(state.opened.root).is_dir()
+        return checkout_of(project, state) is not None
     if state.stage is not Stage.DONE or state.merged_into:
         return False
     return Git(project.root).resolve(f"refs/heads/{state.branch}") is not None and not is_merged(project, state)

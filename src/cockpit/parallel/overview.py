@@ -1,26 +1,27 @@
 """All the runs of a repository: who needs the person, and what happened while they were away."""
 
+import shlex
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from cockpit.errors import CockpitError
 from cockpit.evidence.findings import Verdict
-from cockpit.parallel.lineage import every_run, is_unmerged, task_of
+from cockpit.parallel.lineage import checkout_of, every_run, is_unmerged, leaves, task_of
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.budget import QueueRecord, Unstarted, queue_is_live, read_queue
 from cockpit.pipeline.journal import Journal
-from cockpit.pipeline.merged import lost_its_footing
+from cockpit.pipeline.merged import is_merged, lost_its_footing
 from cockpit.pipeline.papers.artifacts import local_time
-from cockpit.pipeline.papers.wording import cost, next_action
+from cockpit.pipeline.papers.wording import cost, need_at_the_end, next_action
 from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState, Spending, Standing
 from cockpit.text.messages import tr, trn
 from cockpit.todos.store import TaskStore
+from cockpit.workspace.git import Git
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import lock_holder
 
@@ -48,14 +49,18 @@ class LiveRun:
         return self.state.target.title if self.state else self.project.root.name
 
     @property
+    def name(self) -> str:
+        """What `--run` takes. Two runs of one task differ in their folders' names."""
+        return self.state.opened.name if self.state and not self.state.opened.worktree else self.project.root.name
+
+    @property
     def need(self) -> str | None:
         """Why it needs the person."""
         state = self.state
         if state is None:
             return self.problem
         if state.closed:
-            unreviewed = state.stage is Stage.DONE and not state.reviewed
-            return tr("Unreviewed: no person has read this change.") if unreviewed else None
+            return need_at_the_end(state)
         if state.question:
             return state.question.summary
         if held := state.standing(Standing.HELD):
@@ -70,7 +75,7 @@ class LiveRun:
         state = self.state
         if state and state.stage is Stage.DONE and not state.merged_into and lost_its_footing(self.project, state):
             return tr("It builds on {branch}, which was thrown away.", branch=state.opened.builds_on)
-        if state and state.reviewed and state.closed and is_unmerged(self.project, state):
+        if state and state.closed and not self.need and is_unmerged(self.project, state):
             return tr("Approved, and not merged yet.")
         return self.need or (next_action(self.state) if self.state else "")
 
@@ -120,12 +125,13 @@ def while_away(journals: Sequence[Journal]) -> str:
     recent = [entry for entry in entries if entry.ts > since]
     counts = Counter(entry.judgement.verdict if isinstance(entry, e.Judged) else type(entry) for entry in recent)
     done = sum(_is_done_since(journal, since) for journal in journals)
+    limits = len({(entry.agent, entry.until) for entry in recent if isinstance(entry, e.Limited)})  # runs share one
     parts = [
         trn("{count} run done", "{count} runs done", done) * bool(done),
         trn("{count} story accepted", "{count} stories accepted", counts[e.Committed]) * bool(counts[e.Committed]),
         trn("{count} attempt rejected", "{count} attempts rejected", counts[Verdict.REJECTED])
         * bool(counts[Verdict.REJECTED]),
-        trn("{count} rate limit", "{count} rate limits", counts[e.Limited]) * bool(counts[e.Limited]),
+        trn("{count} rate limit", "{count} rate limits", limits) * bool(limits),
     ]
     if not any(parts):
         return ""
@@ -133,7 +139,8 @@ def while_away(journals: Sequence[Journal]) -> str:
     for entry in recent:
         if isinstance(entry, e.Returned):
             spent.add(entry)
-    return tr("Since {time}: {what}.", time=_day_and_time(since), what=", ".join(filter(None, [*parts, cost([spent])])))
+    what = ", ".join(filter(None, [*parts, cost([spent])])).removesuffix(".")
+    return tr("Since {time}: {what}.", time=_day_and_time(since), what=what)
 
 
 def _day_and_time(moment: float) -> str:
@@ -163,6 +170,8 @@ class QueueView(NamedTuple):
 
     @property
     def headline(self) -> str:
+        if self.record.by_person:
+            return tr("You stopped the queue.")
         if self.record.stopped:
             return tr("The queue stopped: {reason}", reason=self.record.stopped)
         return tr("The queue is at work.") if self.live else tr("The queue has ended.")
@@ -185,11 +194,14 @@ def queue_lines(project: Project, runs: Sequence[LiveRun]) -> list[str]:
     if queue is None:
         return []
     lines = [queue.headline, *(f"  {each.title}: {each.why}" for each in queue.unstarted)]
-    return lines + [tr("`cockpit run --all` goes on with the queue.")] * (not queue.live)
+    pending = leaves(project)
+    names = [task.number or task.file for task in pending if task.file in queue.record.tasks]
+    command = shlex.join(["cockpit", "run", "--all", *names * (len(names) < len(pending))])
+    return lines + [tr("`{command}` goes on with the queue.", command=command)] * bool(names and not queue.live)
 
 
 def homeless_lines(project: Project) -> list[str]:
-    """Finished work that no checkout shows any more, and that is easily forgotten."""
+    """Work that no checkout shows any more, and that is easily forgotten."""
     return [
         tr(
             "“{title}” has no checkout; its unmerged work is on {branch}.",
@@ -197,5 +209,12 @@ def homeless_lines(project: Project) -> list[str]:
             branch=state.branch,
         )
         for state in every_run(project)
-        if state.closed and not Path(state.opened.root).is_dir() and is_unmerged(project, state)
+        if checkout_of(project, state) is None and _has_unmerged_commits(project, state)
     ]
+
+
+def _has_unmerged_commits(project: Project, state: RunState) -> bool:
+    if state.closed:
+        return is_unmerged(project, state)
+    kept = state.standing(Standing.ACCEPTED) and Git(project.root).resolve(f"refs/heads/{state.branch}")
+    return bool(kept) and not is_merged(project, state)

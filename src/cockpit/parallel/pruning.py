@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from cockpit.parallel.lineage import every_run
+from cockpit.parallel.lineage import checkout_of, every_run
 from cockpit.pipeline.merged import is_merged
 from cockpit.pipeline.runs import current_run_id, parked_runs, run_folder
 from cockpit.pipeline.stages import Stage
@@ -59,7 +59,7 @@ def _is_on_show(project: Project, state: RunState) -> bool:
 
 def _idle_worktree(project: Project, state: RunState) -> Project | None:
     """The run's own worktree, if it holds nothing that is not kept elsewhere."""
-    checkout = next((each for each in project.checkouts() if str(each.root) == state.opened.root), None)
+    checkout = checkout_of(project, state)
     if (
         not (state.opened.worktree and checkout)
         or checkout.root == project.root

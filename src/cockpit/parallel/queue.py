@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cockpit.errors import CockpitError
-from cockpit.parallel.lineage import earlier_siblings, unmerged_runs
+from cockpit.parallel.lineage import checkout_of, earlier_siblings, unmerged_runs
 from cockpit.parallel.worktrees import prepare_in_worktree
 from cockpit.pipeline.budget import (
     FORMAT_VERSION,
@@ -150,8 +150,7 @@ class Queue:
         self._others = [job for file, job in runs.items() if all(file != each.task.file for each in self._jobs)]
 
     def _job_of(self, task: Task, state: RunState) -> Job:
-        root = Path(state.opened.root)
-        checkout = Project.find(root) if root.is_dir() else None
+        checkout = checkout_of(self.project, state)
         return Job(task, open_journal(checkout or self.project, state.id), checkout)
 
     def _additions(self) -> list[Path]:
@@ -177,6 +176,7 @@ class Queue:
             unstarted=tuple(
                 Unstarted(file=job.task.file, title=job.task.title, why=self._why(job)) for job in unstarted
             ),
+            by_person=self.interrupted.is_set(),
             given_up={job.state.id: job.problem for job in self._jobs if job.state and job.problem},
             stopped=stopped if unstarted or any(job.is_open for job in self._jobs) else None,
         )
@@ -205,7 +205,7 @@ class Queue:
             self._count_in(state)
             if job.runner and job.checkout and lock_holder(job.checkout) not in (None, job.runner.pid):
                 job.runner = job.runner if job.runner.poll() is None else None  # the person's own got there first
-        elif not state.closed and not (job.checkout and job.checkout.root.is_dir()):
+        elif not state.closed and not (job.checkout and (job.checkout.root / ".git").exists()):
             self._give_up(job, tr("its checkout is gone"))
         elif job.runner and state.is_working:
             job.runner, job.deaths = None, job.deaths + 1

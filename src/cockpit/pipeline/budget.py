@@ -73,6 +73,7 @@ class QueueRecord(Record):
     given_up: dict[str, str] = {}
     """By run: why it is left alone."""
     stopped: str | None = None
+    by_person: bool = False
 
     def reached(self, states: Iterable[RunState], *, for_attempt: bool) -> str | None:
         used = [state.usage.since(self.runs[state.id]) for state in states if state.id in self.runs]

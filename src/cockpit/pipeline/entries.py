@@ -291,6 +291,7 @@ class Closing(Entry):
 class Merged(Entry):
     into: str | None
     """None when the merge was given up."""
+    why_not: str = ""
 
 
 # The person's decisions

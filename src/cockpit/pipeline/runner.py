@@ -315,7 +315,7 @@ def _merge_afterwards(shop: Workshop) -> None:
     """A run that `--yes` took to DONE is merged only once a person asks."""
     try:
         merging.fast_forward(shop)
-    except (NeedsPerson, Stopped):
+    except (NeedsPerson, CockpitError, Stopped) as error:
         if shop.state.merge_wanted:
-            shop.record(e.Merged(into=None))
+            shop.record(e.Merged(into=None, why_not=str(error)))
         raise

@@ -221,6 +221,8 @@ class RunState:
     reviewed: bool = False
     merge_wanted: bool = False
     merged_into: str | None = None
+    why_unmerged: str = ""
+    """Why the last merge was given up."""
 
     calls: list[Call] = field(default_factory=list)
     spending: dict[str, Spending] = field(default_factory=dict)

@@ -26,7 +26,7 @@ class Attention:
         feeds, state = self._feeds, self._feeds.shown.state
         name = one_line(f"cockpit · {feeds.home.project.root.name}", 60)
         calls = [((feed.project, count), text) for feed in feeds.with_runs for count, text in self._calls(feed)]
-        if feeds.queue and not feeds.queue.live and feeds.queue.record.stopped not in (None, tr("Stopped.")):
+        if feeds.queue and not feeds.queue.live and feeds.queue.record.stopped and not feeds.queue.record.by_person:
             calls.append(((feeds.home.project, 0), feeds.queue.headline))
         title = f"! {name} · {tr('Needs you')}" if feeds.needy else f"{name} · {state.stage}" if state else name
         if title != self._title:

@@ -89,7 +89,9 @@ class RunFeed:
         if state is None:
             return []
         if state.closed:
-            return [tr("Unreviewed: no person has read this change.")] * (state.stage == "DONE" and not state.reviewed)
+            from cockpit.pipeline.papers.wording import need_at_the_end
+
+            return [*filter(None, [need_at_the_end(state)])]
         question, goes_on = state.question, self.running or state.awaiting or self.is_queued
         if state.parked:
             return []

@@ -25,7 +25,7 @@ def _approved(entry: e.Approved, state: RunState) -> None:
     else:
         state.visit.approval = entry
     if entry.topic is Topic.REVIEW or state.skips(Stage.JUDGE):
-        state.reviewed, state.merge_wanted = not entry.unattended, entry.merge
+        state.reviewed, state.merge_wanted, state.why_unmerged = not entry.unattended, entry.merge, ""
     if entry.agreement:
         agree(state, entry.agreement)
         if entry.agreement.plan:

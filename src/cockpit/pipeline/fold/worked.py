@@ -223,7 +223,7 @@ def _closing(entry: e.Closing, state: RunState) -> None:
 
 @apply.register
 def _merged(entry: e.Merged, state: RunState) -> None:
-    state.merged_into, state.merge_wanted = entry.into, False
+    state.merged_into, state.merge_wanted, state.why_unmerged = entry.into, False, entry.why_not
     if entry.into is None:
         void_final_approval(state)
 

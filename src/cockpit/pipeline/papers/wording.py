@@ -83,6 +83,15 @@ def next_action(state: RunState) -> str:
     return tr(_WORK[state.stage])
 
 
+def need_at_the_end(state: RunState) -> str | None:
+    """Why a closed run still needs the person. It can ask no question, so a merge that failed is told here."""
+    if state.stage is not Stage.DONE or state.merge_wanted:
+        return None
+    if state.why_unmerged:
+        return tr("Not merged. {reason}", reason=state.why_unmerged)
+    return None if state.reviewed else tr("Unreviewed: no person has read this change.")
+
+
 def glance(state: RunState) -> str:
     """For a status bar: a sign, the stage, the accepted stories, and what is asked."""
     if state.parked:

@@ -151,5 +151,5 @@ def _note(shop: Workshop) -> Path:
 
 
 def _given_up(shop: Workshop, summary: str, detail: str = "") -> NeedsPerson:
-    shop.record(e.Merged(into=None))
+    shop.record(e.Merged(into=None, why_not=f"{summary} {one_line(detail)}".strip()))
     return NeedsPerson(Topic.REVIEW, summary, detail)

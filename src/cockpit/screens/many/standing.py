@@ -25,6 +25,10 @@ def mark_of(feed: RunFeed) -> Mark:
         return Mark("✗", tr("unreadable"), BAD) if feed.error else Mark("–", tr("no run"), QUIET)
     if state.stage == "ABORT":
         return Mark("✗", tr("aborted"), QUIET)
+    if state.closed and state.merge_wanted and feed.running:
+        return Mark("●", tr("merging"), ACCENT)
+    if state.closed and state.why_unmerged:
+        return Mark("!", tr("unmerged"), DOUBT)
     if state.closed and not state.reviewed:
         return Mark("!", tr("unreviewed"), DOUBT)
     if state.closed:
