@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint test-crashes test-agents test-install bench snapshots pins
+.PHONY: demo test lint test-crashes test-agents test-install bench docs snapshots pins
 
 demo: $(READY)
 	$(BIN)/cockpit demo
@@ -27,6 +27,10 @@ test-install: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/targets.py
+
+docs: $(READY)
+	$(BIN)/python docs/make_keys.py
+	$(BIN)/python docs/make_screen.py
 
 snapshots: $(READY)
 	$(BIN)/pytest -q tests/ui --snapshot-update

@@ -14,4 +14,4 @@ version: 1
 #   everywhere:
 #     help: "? f1"
 #   run:
-#     pause: P
+#     pause: ctrl+p

@@ -21,6 +21,9 @@ def _dispatch() -> int | None:
 
 
 def _open_ui() -> None:
+    import gc
+
+    gc.disable()  # until the first frame
     from cockpit.app import open_ui
 
     open_ui()

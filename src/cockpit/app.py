@@ -1,6 +1,7 @@
 """The terminal app. It holds the screens, and tells the one in view when its files change."""
 
 import asyncio
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -62,6 +63,8 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
         self._preferences = Preferences()
         install_themes(self)
         self._mistake = self._apply_preferences()
+        self._variables = self.get_css_variables()
+        self.stylesheet.set_variables(self._variables)
 
     @property
     def main_screen(self) -> MainScreen | None:
@@ -79,6 +82,7 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
         self._clock = self.set_interval(1, partial(self._look_again, {self.feed.project.checkout_dir}), pause=True)
         self.mode_change_signal.subscribe(self, lambda mode: self.call_after_refresh(self._rewatch))
         await self.switch_mode(self._first)
+        self.call_after_refresh(_collect_again)
         if self._mistake:
             report(self, self._mistake)
 
@@ -129,8 +133,11 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
         self.theme = "terminal" if self.no_color else self._preferences.theme
         return mistake
 
-    def get_theme_variable_defaults(self) -> dict[str, str]:
-        return {"cursor-row": "transparent", "rule": "gray"}  # the styles are first read before a theme is chosen
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would parse every style again for each part of the theme that was set before the first frame."""
+        if (variables := self.get_css_variables()) != self._variables:
+            self._variables = variables
+            super().refresh_css(animate)
 
     def _write(self, sequence: str) -> None:
         if self._driver and not self.is_headless:
@@ -148,6 +155,13 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
     def _make_screen(self, name: str, feed: RunFeed) -> MainScreen:
         """A screen's code loads when it is first shown."""
         screen: MainScreen = getattr(import_module(f"cockpit.screens.{name}.screen"), f"{name.title()}Screen")(feed)
+        self.stylesheet.read_all([*screen.css_path])  # left to Textual, it would parse all the others again too
+        for length, points in (
+            (self.size.width, self.HORIZONTAL_BREAKPOINTS),
+            (self.size.height, self.VERTICAL_BREAKPOINTS),
+        ):
+            # Now, or the first resize would style every widget a second time.
+            screen.add_class(max(point for point in points or () if point[0] <= length)[1], update=False)
         return screen
 
     def _look_again(self, paths: set[Path]) -> None:
@@ -165,6 +179,13 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
         self._watcher.watch([*self.feeds.folders(), *(screen.folders() if screen else ())])
         if self._clock:
             (self._clock.resume if self.feeds.running else self._clock.pause)()
+
+
+def _collect_again() -> None:
+    """`__main__` holds the garbage collector back while the app loads, since all that it loads is there to stay."""
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
 
 
 def open_ui(project: Project | None = None) -> None:

@@ -12,8 +12,8 @@ from cockpit.errors import CockpitError
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.questions import Topic
 from cockpit.screens.attention import Attention, desktop_notice
-from cockpit.screens.many.feeds import Feeds
 from cockpit.screens.keymap import EVERYWHERE, chosen_presses, key_groups, press_problem
+from cockpit.screens.many.feeds import Feeds
 from cockpit.widgets.keys import remap
 from cockpit.widgets.mishaps import log_file
 from cockpit.workspace.preferences import Preferences, load_preferences, preferences_file
@@ -132,6 +132,12 @@ def test_every_colour_of_a_theme_reads_on_every_background_in_256_colours(repo, 
     for ink in (theme.foreground, theme.primary, theme.success, theme.warning, theme.error):
         for paper in (theme.background, theme.surface, theme.panel, theme.variables["cursor-row"]):
             assert max(light(ink), light(paper)) / min(light(ink), light(paper)) >= 4, (ink, paper)
+
+
+async def test_a_new_theme_reaches_the_screens_out_of_view(repo):
+    async with pane(repo.project) as ui:
+        await ui.press("2", "T", "1")
+        await ui.until(lambda: ui.app.screen.query_one("KeyBar").styles.background.hex == "#E4E4E4")
 
 
 @needs_tmux

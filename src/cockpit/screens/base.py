@@ -67,6 +67,7 @@ class MainScreen(Steady, Screen[None], inherit_bindings=False):
         super().__init__()
         self.feed, self.project = feed, feed.project
         self._jobs: dict[Job, str] = {}
+        self._theme = self.app.theme
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -92,7 +93,9 @@ class MainScreen(Steady, Screen[None], inherit_bindings=False):
         yield from self.body()
         yield KeyBar()
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        # Styling every widget again takes several frames' time, and only a new theme calls for it.
+        event.refresh_styles, self._theme = self._theme != self.app.theme, self.app.theme
         self.update()
 
     def update(self, changed: set[Path] | None = None) -> None:

@@ -65,6 +65,7 @@ class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
         super().__init__(id=id)
         self.has_cursor, self.cursor, self.count = has_cursor, 0, 0
         self._make_row: RowMaker = lambda index, width: Text()
+        self._title = ""
         self._frame = 0, 0, 1, Style(), Style()
 
     @property
@@ -95,7 +96,8 @@ class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
     def set_title(self, title: str) -> None:
         """On a lone top border, Textual leaves no space around it."""
         gap = "" if self.styles.border_left[0] or not title else " "
-        self.border_title = ink(f"{gap}{title}{gap}")
+        if (title := f"{gap}{title}{gap}") != self._title:
+            self._title, self.border_title = title, ink(title)
 
     def put_cursor(self, index: int) -> None:
         """Move the cursor and bring it into view, without telling the screen."""
@@ -140,6 +142,11 @@ class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
         self.post_message(self.Chosen(self) if event.chain > 1 else self.Moved(self))
 
 
+def _styles(lines: Sequence[Line]) -> list[object]:
+    """Two `Text`s are equal whatever their own styles."""
+    return [getattr(line, "style", "") for line in lines]
+
+
 class TextView(LineView):
     """Wrapped text. With `follows`, it stays at the end while the person has not scrolled away."""
 
@@ -165,7 +172,8 @@ class TextView(LineView):
         """`lines` may be a function of the width."""
         at_end, before = not self.has_left_end, self.count
         self._source = lines if callable(lines) else lambda width: lines
-        self._wrap(self._wrapped_at or 80)
+        if not self._wrap(self._wrapped_at or 80):
+            return
         self.refresh(layout=self.count != before and not self._keeps_its_shape)
         if follows and at_end:
             self.scroll_end(animate=False)
@@ -185,12 +193,16 @@ class TextView(LineView):
             if at_end:
                 self.scroll_end(animate=False)
 
-    def _wrap(self, width: int) -> None:
-        self._wrapped_at = width
+    def _wrap(self, width: int) -> bool:
+        """False if nothing has changed, so that nothing is drawn again."""
+        before, self._wrapped_at = (self._wrapped_at, self._lines, _styles(self._lines)), width
         with survived(self.app):
-            self._lines = self._source(width)
+            self._lines = list(self._source(width))
+        if before == (width, self._lines, _styles(self._lines)):
+            return False
         self._rows = [(number, *row) for number, line in enumerate(self._lines) for row in breaks(str(line), width)]
         self.show(len(self._rows), self._row)
+        return True
 
     def _row(self, index: int, width: int) -> Text:
         number, start, end, indent = self._rows[index]

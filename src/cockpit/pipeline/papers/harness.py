@@ -11,7 +11,6 @@ from cockpit.pipeline.foreign_baton import claimed_state
 from cockpit.pipeline.papers.artifacts import FILES, artifact_files, artifact_text
 from cockpit.pipeline.papers.baton import BATON_FILE, baton_text
 from cockpit.pipeline.papers.wording import glance
-from cockpit.pipeline.papers.guard import publish_guard
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState
 from cockpit.text.decoding import read_document
@@ -25,6 +24,8 @@ KEPT_DIR = "kept"
 
 def publish(project: Project, state: RunState) -> None:
     """Write what has changed or gone missing. An outside edit stays until there is something new to say."""
+    from cockpit.pipeline.papers.guard import publish_guard  # here, so that a reader of the run does not load it
+
     publish_guard(project, state)
     last_run, published = _published(project)
     files = {BATON_FILE: baton_text(state), **artifact_files(state)}

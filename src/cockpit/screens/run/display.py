@@ -13,7 +13,6 @@ from cockpit.pipeline.papers.wording import next_action, stage_mark
 from cockpit.pipeline.questions import ANSWERS, Topic
 from cockpit.pipeline.stages import PIPELINE, Stage
 from cockpit.pipeline.state import Attempt, Call, RunState, Standing, StoryState
-from cockpit.review.subjects import ANALYSIS, CHANGE, PLAN, awaited, story_key
 from cockpit.screens.run import panels
 from cockpit.screens.run.layout import RunLayout
 from cockpit.text.decoding import read_document
@@ -116,6 +115,8 @@ class RunDisplay:
 
     def review_subject(self) -> str | None:
         """What is in view, as the Review screen names it. None if it is nothing that it could show."""
+        from cockpit.review.subjects import ANALYSIS, CHANGE, PLAN, awaited, story_key
+
         state, story, attempt = self.state, self.story, self.attempt
         if self._follows and state.question and state.question.topic in (Topic.BLOCKED, Topic.UNAVAILABLE):
             return None  # what matters is the question's own text

@@ -24,13 +24,13 @@ class RunLayout:
         self.heading, self.activity = TextView(id="heading"), TextView(id="activity")
         self.stories = LineView(id="stories", has_cursor=True)
         self.evidence, self.text = TextView(id="evidence"), TextView(id="text")
+        self.facts = Vertical(id="facts")
         self._subject: object = None
-        self._lines: Lines = ()
 
     def compose(self) -> ComposeResult:
         yield from (self.runs, self.pipeline)
         with Container(id="panels"):
-            with Vertical(id="facts"):
+            with self.facts:
                 yield from (self.needs, self.heading, self.stories, self.activity, self.evidence)
             yield self.text
 
@@ -40,7 +40,8 @@ class RunLayout:
     def show_needs(self, reasons: Sequence[str], answers: Sequence[Text]) -> None:
         """However long the reasons are, the keys that answer them stay in view."""
         self.needs.display = bool(reasons) or self.others.display
-        self.needs.border_title = ink(tr("Needs you"))
+        if self.needs.border_title != tr("Needs you"):
+            self.needs.border_title = ink(tr("Needs you"))
         self.show(self.reasons, [ink(reason, f"bold {DOUBT}") for reason in reasons])
         self.show(self.answers, (lambda width: flow(answers, width)) if reasons else [])
 
@@ -50,6 +51,11 @@ class RunLayout:
         view.set_title(title)
         view.set_lines(lines)
 
+    def mark_text(self, *, active: bool, short: bool) -> None:
+        """In a short pane, the facts make way for the text."""
+        self.text.set_class(active, "-active")
+        self.facts.set_class(active and short, "-aside")
+
     def is_reading(self, subject: object) -> bool:
         """Whether the person has scrolled away from the end of it."""
         return subject == self._subject and self.text.has_left_end
@@ -57,9 +63,6 @@ class RunLayout:
     def show_text(self, title: str, lines: Lines, subject: object, *, follows: bool = False) -> None:
         """A new `subject` starts at its top, or at its end if it `follows`; the same one keeps its place."""
         self.text.set_title(title)
-        if subject == self._subject and lines == self._lines and not callable(lines):
-            return
-        self._lines = lines
         self.text.set_lines(lines, follows=follows)
         if subject != self._subject:
             self._subject, self.text.has_left_end = subject, False

@@ -42,6 +42,7 @@ class RunScreen(MainScreen):
         self.shown: RunDisplay | None = None
         self._foreign = ForeignRun(feed.project)
         self._in_text = False
+        self.set_class(feed.journal is None, "-idle", update=False)
         self._many: ManyPanel | None = None
 
     @property
@@ -96,7 +97,7 @@ class RunScreen(MainScreen):
         offers = [(self.key_for(action), label) for action, label in self.shown.offers(self.feed.running)]
         self._show_needs(offers)
         self.shown.show(self.feed.running)
-        self.set_class(self._in_text, "-in-text")
+        self.panels.mark_text(active=self._in_text, short=self.has_class("-short"))
 
     def on_line_view_moved(self, message: LineView.Moved) -> None:
         self._in_text = message.view is self.panels.text

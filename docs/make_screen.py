@@ -1,0 +1,42 @@
+"""Write screen.svg: the real app on the demo's run, as the second agent takes over a story from the first."""
+
+import asyncio
+import re
+import tempfile
+from pathlib import Path
+
+from cockpit.app import CockpitApp
+from cockpit.onboarding.demo import TASK, build_demo
+from cockpit.pipeline.detach import start_runner
+from cockpit.pipeline.opening import opening_for
+from cockpit.workspace.project import Project
+
+SIZE = (60, 21)
+
+
+async def picture(project: Project) -> str:
+    app = CockpitApp(project)
+    async with app.run_test(size=SIZE) as pilot, asyncio.timeout(300):
+        while True:
+            await pilot.pause(0.1)
+            state = app.feed.state
+            call = state.calls[-1] if state and state.calls else None
+            if call and call.called.agent == "script2" and app.screen.query_one("#text").count > 2:
+                return app.export_screenshot(title="cockpit")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        project = build_demo(Path(folder), pause=0.7, language="en")
+        runner = start_runner(project, opening_for(project, str(project.root / TASK)), unattended=True)
+        try:
+            svg = asyncio.run(picture(project))
+        finally:
+            runner.terminate()
+            runner.wait()
+    # The picture fetches no font from another site.
+    Path(__file__).with_name("screen.svg").write_text(re.sub(r"@font-face \{.*?\}", "", svg, flags=re.S), "utf-8")
+
+
+if __name__ == "__main__":
+    main()
