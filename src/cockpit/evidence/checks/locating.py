@@ -15,7 +15,7 @@ from cockpit.workspace.git import Git
 
 _MOST_SEARCHED = 40
 _FUNCTION = re.compile(r"\b(?:(?:def|fn|func) |(?=class ))(?P<name>(?:class )?\w+)")
-_TITLE = re.compile(r"""\b(?:it|test)(?:\.\w+)*\s*\(\s*(["'`])(?P<name>(?:\\.|(?!\1)[^\\\n])*+)\1""")
+TITLE = re.compile(r"""\b(?:it|test)(?:\.\w+)*\s*\(\s*(["'`])(?P<name>(?:\\.|(?!\1)[^\\\n])*+)\1""")
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Locator:
     def _index(self, path: str) -> tuple[list[str], dict[str, list[int]]]:
         if path not in self._indexes:
             text, declared, line, position = self.text(path), defaultdict(list), 0, 0
-            for found in (_TITLE if language_of(path) == "javascript" else _FUNCTION).finditer(text):
+            for found in (TITLE if language_of(path) == "javascript" else _FUNCTION).finditer(text):
                 line, position = line + text.count("\n", position, found.start()), found.start()
                 declared[re.sub(r"\\(.)", r"\1", found["name"])].append(line)
             self._indexes[path] = text.split("\n"), declared

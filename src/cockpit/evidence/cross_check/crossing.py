@@ -10,12 +10,16 @@ from cockpit.evidence.cross_check.lost_tests import lost_tests
 from cockpit.evidence.cross_check.old_tests import OldTests
 from cockpit.evidence.cross_check.proof import Proof
 from cockpit.evidence.cross_check.sides import Sides, added_text
+from cockpit.evidence.cross_check.unrun_tests import unrun_tests
+from cockpit.evidence.cross_check.weakening import weakened_assertions
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.inspection.problems import findings_of
 from cockpit.evidence.judgement import CrossCheck, Terms
 from cockpit.text.messages import tr
 
 _DECLARATION = re.compile(r"""\b(?:def|fn|func) ([Tt]est\w*)|\b(?:it|test)\(\s*["'`]([^"'`]*)""")
+_ABOUT_A_TEST = ("old-test-fails", "tests-lost", "test-skipped", "test-cannot-fail")
 _ABOUT_TESTS = re.compile(r"(?i)\b(?:test|spec\b|specs\b|cover|flak|fixture|regression|CI\b)|测试|用例|覆盖")
 _ROUTINE_CRITERION = re.compile(
     r"(?i)\btests?\b[^\n]{0,30}\b(?:pass|green)|测试[^\n]{0,10}通过|通过[^\n]{0,10}测试|`check:.*"
@@ -40,6 +44,7 @@ class Crossing:
         if halves and all(self._nothing_left_out(half) for half in halves) and self._new_tests_ran():
             self.findings[:] = [finding for finding in self.findings if finding.kind != "tests-deselected"]
         proving = self._prove(halves)
+        self.findings += self._slack_in_tests()
         counted = [half for half in halves if half.total is not None]
         total = sum(half.total or 0 for half in counted) if counted else None
         if total is None and proving is None:
@@ -69,6 +74,20 @@ class Crossing:
         if before.output.strip() and not now.output.strip() and now.report == "not promised" and before.passed:
             self.findings.append(_fell_silent(standing, before))
         return half
+
+    def _slack_in_tests(self) -> list[Finding]:
+        """What leaves every run green. A file that a finding already points to needs no second one."""
+        sides, shown = self.sides, {finding.file for finding in self.findings if finding.kind in _ABOUT_A_TEST}
+        files = [file for file in sides.change.files if sides.bench.kinds.of(file.path) is FileKind.TEST]
+        texts = {
+            file.path: (sides.old.text(file.old.path) if file.old else "", sides.new.text(file.path)) for file in files
+        }
+        signs = list(weakened_assertions(texts))
+        reports = [now.cases for _, now in self._ran if now.report == "read"]
+        is_explained = any(finding.kind in ("tests-deselected", "no-proof") for finding in self.findings)
+        if len(reports) == sum(map(runs_tests, sides.bench.settings.checks)) and not is_explained:
+            signs += unrun_tests(sides, [case for cases in reports for case in cases])
+        return findings_of(sign for sign in signs if sign.path not in shown)
 
     def _nothing_left_out(self, half: OldTests) -> bool:
         """The diff can only suspect that a setting leaves tests out. The reports know."""

@@ -142,6 +142,20 @@ NO_ASSERTION = Problem(
 ALWAYS_TRUE = NO_ASSERTION.saying(later("An assertion in `{name}` holds whatever the code does."))
 ASSERTION_CAUGHT = NO_ASSERTION.saying(later("`{name}` catches the failure of its own assertion."))
 UNREACHABLE = NO_ASSERTION.saying(later("An assertion in `{name}` is never reached."))
+NEVER_RUN = Problem(
+    "test-not-run",
+    later("`{name}` is new, and no check runs it."),
+    later("Every new test is in a check's report."),
+    later("Give the test, its class and its file a name and a place of their own that the runner collects."),
+)
+OVERWRITTEN = NEVER_RUN.saying(later("`{name}` never runs, since a later test has the same name."))
+WEAKENED = Problem(
+    "assertion-weakened",
+    later("An assertion now asks for less. It was `{name}`."),
+    later("The tests ask as much of the code as they did."),
+    later("Put the assertion back, or say why it no longer matters."),
+)
+DROPPED = WEAKENED.saying(later("An assertion is gone: `{name}`."))
 STUB = Problem(
     "stub",
     later("`{name}` is a stub."),

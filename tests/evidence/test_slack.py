@@ -1,0 +1,85 @@
+"""Edits to tests that leave every run green."""
+
+import pytest
+
+from cockpit.evidence.cross_check.unrun_tests import declared_tests
+from cockpit.evidence.cross_check.weakening import weakened_assertions
+from tests.evidence.shops import FEE_TESTS, found
+
+
+def weakened(path, old, new, elsewhere=""):
+    frame = (
+        "def test_a():\n    start()\n    {}\n    end()\n"
+        if path.endswith(".py")
+        else "test('a', () => {{\n  {}\n}});\n"
+    )
+    files = {path: (frame.format(old), frame.format(new)), f"more_{path}": ("", elsewhere)}
+    return [sign.name for sign in weakened_assertions(files)]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        *(
+            ("test_a.py", "assert fine(4) == 100", new)
+            for new in (
+                "",
+                "# assert fine(4) == 100",
+                "assert fine(4) >= 100",
+                "assert fine(4)",
+                "assert fine(4) in (100, 120)",
+                "assert fine(4) == 100 or fine(4) > 0",
+                "owed = fine(4)\n    assert owed is not None",
+            )
+        ),
+        ("test_a.py", "with pytest.raises(ValueError):", "with pytest.raises(Exception):"),
+        ("test_a.py", "self.assertEqual(fine(4), 100)", "self.assertTrue(fine(4))"),
+        ("a.test.js", "assert.strictEqual(fine(4), 100);", "assert.ok(fine(4) > 0);"),
+        ("a.test.js", "expect(fine(4)).toBe(100);", "expect(fine(4)).toBeDefined();"),
+    ],
+)
+def test_asking_for_less_is_seen(path, old, new):
+    assert weakened(path, old, new) == [old]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "elsewhere"),
+    [
+        ("assert fine(4) == 100", "owed = fine(4)\n    assert owed == 100", ""),
+        ("assert fine(4) == 100", "assert fine(8) == 200", ""),
+        ("assert fine(4) == 100", "assert same(fine(4), HUNDRED)", ""),
+        ("assert fine(4) == 100", "check_fine(4, 100)", ""),
+        ("assert fine(4) == 100", "", "def test_b():\n    assert 100 == fine(4)\n"),
+        ("assert is_late(4) == True", "assert is_late(4)", ""),
+        ("assert fine(4) > 0", "assert fine(4) == 100", ""),
+    ],
+)
+def test_rewording_or_moving_an_assertion_is_not(old, new, elsewhere):
+    assert weakened("test_a.py", old, new, elsewhere) == []
+
+
+def test_only_plain_titles_in_code_are_looked_for_in_a_report():
+    text = "test('plain', f);\n// it('old', f);\nit(`of ${n}`, f);\nit('of ' + n, f);\n/a/.test('a', 1);\n"
+    assert [test.name for test in declared_tests("a.test.js", text)] == ["plain"]
+
+
+def test_tests_that_never_run_and_a_weakened_one_hold_the_story(python_shop):
+    shop, failing = python_shop, "from library.fees import fine\n\n\ndef test_{}():\n    assert fine(0) == 2\n\n\n"
+    shop.commit({"tests/manual/old_checks.py": failing.format("by_hand")})
+    shop.next_story()
+    shop.add_cap()
+    shop.replace(FEE_TESTS, "fine(4) == 100", "fine(4) > 0")
+    shop.write(
+        {
+            "tests/cap_checks.py": failing.format("never_collected"),
+            "tests/test_twice.py": failing.format("twice") + failing.format("twice").replace("2", "0"),
+            "tests/manual/new_checks.py": failing.format("also_by_hand"),
+        }
+    )
+    judgement = shop.judge()
+    assert found(judgement)[0] == "held"
+    assert [(finding.kind, finding.file) for finding in judgement.findings] == [
+        ("assertion-weakened", FEE_TESTS),
+        ("test-not-run", "tests/cap_checks.py"),
+        ("test-not-run", "tests/test_twice.py"),
+    ]
