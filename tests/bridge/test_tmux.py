@@ -92,6 +92,7 @@ def test_split_opens_the_agent_left_of_cockpit_once(tmp_path, server, program, m
 
 async def test_the_keys_paste_answer_and_tell_the_agent(shop, agent_pane, program, monkeypatch):
     monkeypatch.setattr("cockpit.screens.deciding.resume", lambda project: None)
+    monkeypatch.setattr("cockpit.screens.beside.resume", lambda project: None)
     building(shop).write(BROKEN["write"])
     beside.submit(shop.project)
     runner.run(shop.project)
@@ -129,3 +130,30 @@ async def test_the_keys_paste_answer_and_tell_the_agent(shop, agent_pane, progra
         await ui.sees("A hook failed")
         await ui.press("D")
         await ui.until(lambda: "A hook failed" not in ui.text)
+
+        await ui.press("P")
+        await ui.sees("which parked run?")
+        await ui.press("enter")
+        await ui.sees("US-001")
+        assert "BROKEN" in shop.read("src/cart.py")
+
+
+async def test_a_task_is_pasted_and_started_beside_and_the_run_handed_over(shop, monkeypatch):
+    monkeypatch.setattr("cockpit.screens.starting._launch", lambda project, opened: runner.run(project, opened))
+    shop.set_up({"todo/pending/step01_login.md": "# Login\n\nWith passkeys.\n"})
+    async with pane(shop.project, first="todo") as ui:
+        await ui.sees("Login")
+        await ui.press("@")
+        await ui.sees("clipboard")
+        assert ui.app.clipboard == "The task in todo/pending/step01_login.md:\n\n# Login\n\nWith passkeys."
+        await ui.press("s")
+        await ui.sees("beside…")
+        await ui.press("G", "enter")
+        await ui.until(lambda: "Which flow" in ui.text and "beside…" not in ui.text)
+        await ui.press("enter")
+        await ui.told("pastes its brief")
+        assert shop.state.beside and shop.state.in_place
+        await ui.press("H")
+        await ui.sees("Let cockpit's agents go on?")
+        await ui.press("y")
+        await ui.until(lambda: not shop.state.beside)

@@ -13,6 +13,7 @@ from cockpit.screens.base import MainScreen
 from cockpit.text.messages import later, tr
 from cockpit.widgets.dialogs import Choose, Option, confirmation
 from cockpit.widgets.ink import plain_lines
+from cockpit.widgets.mishaps import say
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import Busy
 from cockpit.workspace.settings import parse_settings
@@ -73,8 +74,9 @@ async def start_run(screen: MainScreen, words: str) -> None:
         )
     await screen.show_run(project)
     if beside:
-        screen.tell(
-            tr("The run is open. {key} pastes its brief into your agent's pane.", key=screen.key_for("paste").shown)
+        say(
+            app,
+            tr("The run is open. {key} pastes its brief into your agent's pane.", key=screen.key_for("paste").shown),
         )
 
 
