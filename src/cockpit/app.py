@@ -165,6 +165,8 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
         return screen
 
     def _look_again(self, paths: set[Path]) -> None:
+        if not self.is_running:  # news can arrive while the screens are being taken down
+            return
         with survived(self):
             self.feeds.refresh()
             self._attention.notice(self._preferences)

@@ -21,11 +21,9 @@ class Feeds:
 
     @property
     def with_runs(self) -> list[RunFeed]:
-        """The pane's own first, and then the oldest."""
+        """The pane's own first, and then by name: for tasks, that is the order in which they are merged."""
         found = (feed for feed in self._feeds.values() if feed.state or feed.error)
-        return sorted(
-            found, key=lambda feed: (feed is not self.home, feed.journal.entries[0].ts if feed.journal else 0)
-        )
+        return sorted(found, key=lambda feed: (feed is not self.home, feed.project.root.name))
 
     @property
     def listed(self) -> list[RunFeed]:
