@@ -168,6 +168,8 @@ def outcome(shop):
     def comparable(text):
         """Less what names the run, its scratch folder, or the number of an attempt that a kill cut short."""
         text = re.sub(r"attempt \d+", "attempt", text.replace(state.id, "RUN"))
+        # Checks go cheapest first, so their order depends on the clock.
+        text = re.sub(r"(?<=Evidence: ).*", lambda marks: ", ".join(sorted(marks[0].split(", "))), text)
         return re.sub(r"index \w+\.\.\w+", "", text).splitlines()
 
     work = ("--", ".", ":!docs/harness", ":!cockpit.yaml")
