@@ -15,7 +15,10 @@ _OURS = ("basics", "基本信息", "checklist", "检查清单")
 _NUMERAL = re.compile(r"^\W*(?:\d+(?:\.\d+)*|[一二三四五六七八九十]+)[.、)\s]+")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _PLACEHOLDERS = {"", "tbd", "todo", "tba", "待定", "待补充", "略"}
-_WHOLE_FENCE = re.compile(r"\A(`{3,})(?:markdown|md)?\n(.*)\n\1\Z", re.DOTALL)
+_WRAPPER = re.compile(r"^(`{3,}|~{3,})(?i:markdown|md)? *\n(?=\s*#)(.*)\n\1 *$", re.DOTALL | re.MULTILINE)
+_PART_HEADING = re.compile(r"^## ", re.MULTILINE)
+# Where one fenced document ends and the next begins.
+_SEAM = re.compile(r"^(`{3,}|~{3,}) *\n((?:(?![#`~]).*\n){0,9})\1(?i:markdown|md) *\n(?=# )", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,12 @@ def find_section(part: Part, found: list[Section]) -> Section | None:
 
 
 def unfenced(answer: str) -> str:
-    return _WHOLE_FENCE.sub(r"\2", answer.strip())
+    """Agents often put the whole document in a code fence, with a remark before and after it."""
+    text = answer.strip().replace("\r\n", "\n")
+    fence = _WRAPPER.search(text)
+    if not fence or _PART_HEADING.search(f"{text[: fence.start()]}\n{text[fence.end() :]}"):
+        return text
+    return _SEAM.sub(lambda seam: "\n".join([*_COMMENT.findall(seam[2]), ""]), fence[2])
 
 
 def own_sections(answer: str) -> str:
