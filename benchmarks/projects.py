@@ -7,13 +7,38 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from review_keys import source
 from rules import make_project as make_rules
-from todo_keys import make_tasks
 
 COCKPIT = str(Path(sys.executable).with_name("cockpit"))
 PLAN = "tasks/prd-bench.md"
 BUILDS = 'cat > /dev/null; echo "value = 1" > "$COCKPIT_STORY.py"; echo "<ralph>STORY_DONE</ralph>"'
+SECTIONS = ("背景与动机", "最终目标", "基本假设", "实施边界以及实施细节", "可接受的风险", "验收标准", "更多细节")
+
+
+def make_tasks(root: Path, count: int) -> None:
+    """The first half are single tasks, and the rest come in families of five."""
+    for index in range(count):
+        top, child = (index, 0) if index < count // 2 else (index - index % 5, index % 5)
+        number = f"{top + 1:05}" + (f".{child:02}" if child else "")
+        status = "pending" if index < count // 2 or index % 3 else "done" if index % 2 else "abandon"
+        body = "".join(
+            f"\n## {title}\n第 {index} 项：在不改变接口的前提下完成。\n" for title in SECTIONS[: 3 + index % 5]
+        )
+        path = root / "todo" / status / f"step{number}_折扣_{index}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"# 修复购物车折扣计算 {index}\n{body}", encoding="utf-8")
+
+
+def source(functions: int, changed: bool) -> str:
+    """Of every function's ten lines of diff, three are removed and three added."""
+    rate, word = (90, "discounted") if changed else (100, "listed")
+    return "".join(
+        f'def price_{n}(order, coupon=None):\n    """第 {n} 项: the {word} price of an order, in cents."""\n'
+        f"    items = [item for item in order.items if item.quantity > {n}]\n"
+        f"    {word} = sum(item.price * item.quantity * {rate} // 100 for item in items)\n"
+        f"    return {word} + shipping(order, coupon)\n\n\n"
+        for n in range(functions)
+    )
 
 
 def git(root: Path, *arguments: str) -> None:

@@ -1,35 +1,23 @@
-"""`rules inject` and the Rules screen, with 5,000 rules and 500,000 events: `python benchmarks/rules.py`.
+"""`rules inject` with 5,000 rules and 500,000 events: `python benchmarks/rules.py`.
 
 The baseline is one rule and no events. Runs are interleaved, and timed as whole processes in processor time.
 """
 
 import json
-import os
-import pty
 import random
 import resource
-import select
 import statistics
 import subprocess
 import sys
 import tempfile
-import termios
 import time
 from pathlib import Path
-
-import todo_keys
 
 from cockpit.rules.events import record_event
 from cockpit.rules.record import DAY, stamp_of
 from cockpit.workspace.project import RULES_FILE, Project
 
 RULES, EVENTS, DAYS, RUNS = 5000, 500_000, 100, 15
-KEYS = {
-    "move": "j" * 60 + "\x04\x15" * 10,
-    "sort": "s" * 20,
-    "view": "l" * 20,
-    "filter": "/retry" + "\x7f" * 5 + "\x1b",
-}
 VERBS = ("validate", "log", "cache", "retry", "round", "escape", "close", "page", "lock", "sort")
 NOUNS = ("order", "coupon", "invoice", "session", "token", "price", "address", "upload", "订单", "优惠券")
 
@@ -107,36 +95,7 @@ def measure_inject(small: Project, large: Project) -> None:
         print(f"{name:<24} {median:4.0f} ms  {median / statistics.median(times['one rule']):.2f}x")
 
 
-def measure_keys(project: Project, label: str) -> None:
-    terminal, inner = pty.openpty()
-    termios.tcsetwinsize(inner, (40, 60))
-    command = [sys.executable, todo_keys.__file__, "serve"]
-    app = subprocess.Popen(command, cwd=project.root, stdin=inner, stdout=inner, stderr=inner)
-    try:
-        select.select([terminal], [], [], 30)
-        todo_keys.drain(terminal, 2)
-        os.write(terminal, b"4")
-        todo_keys.drain(terminal, 4)
-        for name, keys in KEYS.items():
-            began, times = time.monotonic(), []
-            for key in keys:
-                times.append(todo_keys.time_key(terminal, key) * 1000)
-                todo_keys.drain(terminal, 0.15)
-            times = times[:-1]  # an escape first waits for the rest of a sequence
-            stalls = [line.split() for line in (project.root / "stalls").read_text().split("\n")[:-1]]
-            stall = max(float(late) for when, late in stalls if float(when) >= began) * 1000
-            p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
-            print(
-                f"{label:<11} {name:<7} median {statistics.median(times):3.0f}  p95 {p95:3.0f}  stall {stall:3.0f} ms"
-            )
-    finally:
-        app.kill()
-        app.wait()
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         large = make_project(Path(folder, "large"), RULES, EVENTS)
         measure_inject(make_project(Path(folder, "small"), 1, 0), large)
-        measure_keys(make_project(Path(folder, "medium"), 500, 0), "500 rules")
-        measure_keys(large, f"{RULES} rules")

@@ -11,7 +11,7 @@ from cockpit.pipeline.detach import start_runner
 from cockpit.pipeline.opening import opening_for
 from cockpit.workspace.project import Project
 
-SIZE = (60, 21)
+SIZE = (60, 24)
 
 
 async def picture(project: Project) -> str:
@@ -21,7 +21,7 @@ async def picture(project: Project) -> str:
             await pilot.pause(0.1)
             state = app.feed.state
             call = state.calls[-1] if state and state.calls else None
-            if call and call.called.agent == "script2" and app.screen.query_one("#text").count > 2:
+            if call and call.called.agent == "script2" and app.screen.query_one("#text").count > 3:
                 return app.export_screenshot(title="cockpit")
 
 
@@ -34,8 +34,9 @@ def main() -> None:
         finally:
             runner.terminate()
             runner.wait()
-    # The picture fetches no font from another site.
-    Path(__file__).with_name("screen.svg").write_text(re.sub(r"@font-face \{.*?\}", "", svg, flags=re.S), "utf-8")
+    svg = re.sub(r"@font-face \{.*?\}", "", svg, flags=re.S)  # it fetches no font from another site
+    svg = svg.replace("<text ", '<text xml:space="preserve" ').replace("&#160;", " ")
+    Path(__file__).with_name("screen.svg").write_text(svg, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ async def test_marks_folds_and_the_filter(desk):
         await ui.keys("y")
         assert ui.app.clipboard.split() == [f"todo/pending/{name}.md" for name in ("02_c", "03_d", "04_e")]
         await ui.keys("d")
-        assert (ui.rows, "[Pending 2] Done 4  Abandoned 0" in ui.text) == (["a", "b"], True)
+        assert (ui.rows, "Pending 2  Done 4  Abandoned 0" in ui.text) == (["a", "b"], True)
         await ui.keys("z/nothing\nnnew\n")
         assert (len(ui.rows), ui.at) == (6, "pending 06 new")
 
@@ -204,5 +204,5 @@ def test_in_a_real_terminal(desk, monkeypatch):
         pane.press("e")
         pane.sees("03 优惠券 dd")
         wait_for(lambda: "编辑过了" in desk.read("todo/pending/03_优惠券_dd.md"))
-        pane.sees("[Pending 2] Done 1")
+        pane.sees("Pending 2  Done 1")
     assert desk.names() == ["done/01_购物车", "02_订单", "03_优惠券_dd"]

@@ -9,7 +9,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from cockpit.text.messages import tr
-from cockpit.widgets.ink import DOUBT, QUIET, ink, join, spread
+from cockpit.widgets.ink import CURRENT, DOUBT, QUIET, ink, join, spread
 from cockpit.widgets.keys import Key
 
 
@@ -61,7 +61,7 @@ class TabBar(_Bar):
 
     def _tab(self, key: Key) -> Text:
         calls = self._needs_person and key is self._tabs[0]
-        style = "bold reverse" if key.action == self._current else f"bold {DOUBT}" if calls else ""
+        style = CURRENT if key.action == self._current else f"bold {DOUBT}" if calls else ""
         return ink(f" {key.shown} {tr(key.label)}{'!' if calls else ' '}", style)
 
 

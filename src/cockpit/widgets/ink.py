@@ -10,6 +10,8 @@ from cockpit.text.printable import printable
 
 # Named colours follow the theme. A colour never carries meaning alone: each goes with a sign or a word.
 GOOD, BAD, DOUBT, ACCENT, QUIET, KEY = "green", "red", "yellow", "cyan", "dim", "bold cyan"
+CURRENT = "bold reverse"
+"""Of a row of tabs, the one in view."""
 
 Line = str | Text
 

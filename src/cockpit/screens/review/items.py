@@ -120,7 +120,7 @@ class ItemView(LineView):
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()
         offset, rows = event.get_content_offset(self), self._rows()
-        if offset and offset.y < len(rows):
+        if offset is not None and offset.y < len(rows):
             self.anchor_item = self.cursor if event.shift else None
             self.cursor = rows[offset.y][0]
             self.refresh()

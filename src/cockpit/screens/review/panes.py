@@ -16,7 +16,7 @@ from cockpit.screens.review.drawing import DARK, LIGHT, NATIVE, Drawing, counts,
 from cockpit.screens.review.items import ItemView, wrapped
 from cockpit.screens.review.sheet import Place, Sheet, after, has_two_sides
 from cockpit.text.messages import later, tr
-from cockpit.widgets.ink import ACCENT, DOUBT, QUIET, ink, join, spread
+from cockpit.widgets.ink import ACCENT, CURRENT, DOUBT, QUIET, ink, join, spread
 from cockpit.widgets.lines import LineView
 
 NAMES = {"report": later("Report"), "diff": later("Diff"), "files": later("Files")}
@@ -224,9 +224,7 @@ class Panes:
         return spread(join([title, since], " · "), right, width)
 
     def _tabs_row(self, path: str, position: str, width: int) -> Text:
-        tabs = join(
-            [ink(f" {self._label(name)} ", "bold reverse" if name == self.active else QUIET) for name in NAMES], ""
-        )
+        tabs = join([ink(f" {self._label(name)} ", CURRENT if name == self.active else QUIET) for name in NAMES], "")
         if self.active != "diff":
             return tabs
         where = join([short_path(path, width - tabs.cell_len - len(position) - 2), ink(position, QUIET)])

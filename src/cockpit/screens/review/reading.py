@@ -119,10 +119,12 @@ class Reader(MainScreen):
         self.press(self.key_for("open"))
 
     def needs_desk(self) -> str | None:
-        return None if self.panes.sheet else tr("There is nothing to review here.")
+        if self.panes.sheet:
+            return None
+        return tr("Still reading.") if self.loading_lock.locked() else tr("There is nothing to review here.")
 
     def needs_files(self) -> str | None:
-        return None if self.panes.file else tr("There is nothing to review here.")
+        return None if self.panes.file else self.needs_desk() or tr("There is nothing to review here.")
 
     why_not_open = why_not_back = needs_desk
     why_not_switch = why_not_switch_back = why_not_search = why_not_fold = needs_files

@@ -16,7 +16,21 @@ from cockpit.screens.rules.keys import shown
 from cockpit.screens.rules.listing import CONFLICTS, INBOX, PREVIEW, VIEWS, Listing
 from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
-from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, KEY, QUIET, Line, breaks, ink, join, plain_lines, spread
+from cockpit.widgets.ink import (
+    ACCENT,
+    BAD,
+    CURRENT,
+    DOUBT,
+    GOOD,
+    KEY,
+    QUIET,
+    Line,
+    breaks,
+    ink,
+    join,
+    plain_lines,
+    spread,
+)
 
 _SIGNS = {
     CANDIDATE: ("?", ACCENT),
@@ -67,15 +81,9 @@ def view_names(listing: Listing, width: int) -> list[tuple[str, Text]]:
 
     def style(view: str) -> str:
         calls = view in (INBOX, CONFLICTS) and counts.get(view)
-        return f"bold underline {ACCENT}" if view == listing.view else DOUBT if calls else QUIET
+        return CURRENT if view == listing.view else DOUBT if calls else QUIET
 
-    return [
-        (
-            view,
-            join([ink("›" if view == listing.view else " ", f"bold {ACCENT}"), ink(label, style(view)), ink(gap)], ""),
-        )
-        for view, label in labels.items()
-    ]
+    return [(view, ink(f" {label}{gap}", style(view))) for view, label in labels.items()]
 
 
 def notices(listing: Listing) -> list[Line]:

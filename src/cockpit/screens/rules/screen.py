@@ -37,7 +37,7 @@ from cockpit.screens.rules.listing import ALL, ORDERS, PREVIEW, VIEWS, Listing, 
 from cockpit.text.messages import tr
 from cockpit.widgets.collector import long_lived
 from cockpit.widgets.dialogs import Pager, TextLine
-from cockpit.widgets.ink import ACCENT, GOOD, Line, ink, join, plain_lines, spread
+from cockpit.widgets.ink import ACCENT, GOOD, QUIET, Line, ink, join, plain_lines, spread
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.workspace.templates import bundled
@@ -130,6 +130,8 @@ class RulesScreen(MainScreen):
         ours = [path for path in changed if path in folders or (path.suffix == ".jsonl" and path.parent in folders)]
         if (ours or not changed) and not self._load_is_due:
             self._load_is_due = True
+            if self.listing.snapshot is None:
+                self._detail.set_lines([ink(tr("reading"), QUIET)])
             self.attempt(self.load)
 
     async def load(self, *, follow: str | None = None, view: str | None = None) -> None:

@@ -81,6 +81,7 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[Line]
     if judged and judged.review:
         met = sum(answer.met for answer in judged.review.criteria)
         text = tr("reviewer {met}/{total}", met=met, total=len(judged.review.criteria))
+        text = tr("the reviewer objects") if judged.review.faults and met == len(judged.review.criteria) else text
         marks.append(ink(f"✗ {text}", BAD) if judged.review.faults else ink(f"✓ {text}", GOOD))
     elif marks and judged and state.settings.agent_for("reviewer") is None:
         marks.append(ink(f"{SIGNS['off']} {tr('reviewer off')}", QUIET))

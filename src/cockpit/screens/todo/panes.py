@@ -16,7 +16,7 @@ from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.outline import Tree
 from cockpit.text.messages import later, tr
 from cockpit.todos.task import STATUSES, Status, Task
-from cockpit.widgets.ink import DOUBT, QUIET, Line, ink, join, spread
+from cockpit.widgets.ink import CURRENT, DOUBT, QUIET, Line, ink, join, spread
 from cockpit.widgets.lines import LineView, TextView
 
 TITLES: dict[Status, str] = {"pending": later("Pending"), "done": later("Done"), "abandon": later("Abandoned")}
@@ -87,7 +87,7 @@ class Counts(Widget):
             cells = []
             for status, count in self.counts.items():
                 label = f"{tr(TITLES[status])[: None if status == self.current else letters]} {count}"
-                cells.append(ink(f"[{label}]", "bold cyan") if status == self.current else ink(f" {label} "))
+                cells.append(ink(f" {label} ", CURRENT if status == self.current else QUIET))
             if sum(cell.cell_len for cell in cells) <= self.size.width:
                 break
         return cells
