@@ -29,6 +29,12 @@ class Pane:
         self.process.wait()
         os.close(self._terminal)
 
+    @property
+    def processor_seconds(self) -> float:
+        import psutil  # not in the app that is served
+
+        return sum(psutil.Process(self.process.pid).cpu_times()[:2])
+
     def send(self, keys: str) -> None:
         os.write(self._terminal, keys.encode())
 
@@ -45,6 +51,11 @@ class Pane:
         deadline = time.monotonic() + longest
         while time.monotonic() < deadline and select.select([self._terminal], [], [], quiet)[0]:
             os.read(self._terminal, 1 << 16)
+
+    def cost_of_keys(self, keys: str) -> tuple[list[float], float]:
+        """Their times, and the mean processor time of one, which other load on the machine changes far less."""
+        before, times = self.processor_seconds, self.time_keys(keys)
+        return times, (self.processor_seconds - before) / len(keys) * 1000
 
     def time_keys(self, keys: str) -> list[float]:
         """Milliseconds from each key to the first output after it."""

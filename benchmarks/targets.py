@@ -64,7 +64,7 @@ def until_exit(command: list[str], folder: Path, stdin: bytes = b"", says: bytes
 
 def first_frame(size: Size) -> Lines:
     base, empty, tasks, run = medians(
-        9,
+        7,
         partial(until_drawn, BARE, size.board, "ready"),
         partial(until_drawn, [COCKPIT], size.board, "No run yet"),
         partial(until_drawn, [COCKPIT], size.board, "No run yet", "2", "购物车"),
@@ -80,7 +80,7 @@ def commands(size: Size) -> Lines:
     root = size.waiting
     call = {"hook_event_name": "PreToolUse", "cwd": str(root), "tool_name": "Bash", "tool_input": {"command": "ls"}}
     base, listing, hook, status = medians(
-        21,
+        15,
         partial(until_exit, NOTHING, root),
         partial(until_exit, [COCKPIT, "todo", "list"], root, says=b"00001"),
         partial(until_exit, [COCKPIT, "hook", "claude"], root, json.dumps(call).encode()),
@@ -103,8 +103,8 @@ def keys(size: Size) -> Lines:
         with Pane(served(screen, stalls), size.crowded) as pane:
             loaded = pane.sees(text) - pane.began
             pane.drain(3)
-            began, times = time.monotonic(), pane.time_keys(presses)
-            yield line(f"key to frame, p95: {screen}", p95(times), "ms", 30, baseline)
+            began, (times, cost) = time.monotonic(), pane.cost_of_keys(presses)
+            yield line(f"key to frame, p95: {screen}", p95(times), "ms", 30, f"{baseline}; CPU {cost:.0f} ms a key")
             yield line(f"longest stall: {screen}", longest_stall(stalls, began), "ms", 100, f"opened in {loaded:.1f} s")
 
 
@@ -140,16 +140,13 @@ def idle(size: Size) -> Lines:
         own.sees("No run yet")
         own.send("2")
         own.sees("购物车")
-        processes = []
-        for pane in (bare, own, run):
-            pane.drain(2)
-            processes.append(psutil.Process(pane.process.pid))
-        before = [sum(each.cpu_times()[:2]) for each in processes]
+        panes = (bare, own, run)
+        for pane in panes:
+            pane.drain(1)
+        before = [pane.processor_seconds for pane in panes]
         time.sleep(IDLE_SECONDS)
-        cpu = [
-            (sum(each.cpu_times()[:2]) - was) / IDLE_SECONDS * 100 for each, was in zip(processes, before, strict=True)
-        ]
-        memory = [each.memory_info().rss / 1e6 for each in processes]
+        cpu = [(each.processor_seconds - was) / IDLE_SECONDS * 100 for each, was in zip(panes, before, strict=True)]
+        memory = [psutil.Process(pane.process.pid).memory_info().rss / 1e6 for pane in panes]
     for index, what in ((1, "on the tasks"), (2, "on a run")):
         yield line(f"idle {what}: CPU", cpu[index], "%", 0.25, f"bare app {cpu[0]:.2f}")
         yield line(
@@ -177,7 +174,7 @@ def flood(size: Size) -> Lines:
 
             while not (signs / "some").exists():
                 pane.drain(0.2, 1)
-            calm, before = pane.time_keys("\t" * 40), memory()
+            (calm, cost), before = pane.cost_of_keys("\t" * 40), memory()
             busy: list[float] = []
             (signs / "after-some").touch()
             while not (signs / "all").exists() or len(busy) < 20:
@@ -185,7 +182,13 @@ def flood(size: Size) -> Lines:
             yield line(
                 "agent's flood: memory grows by", memory() - before, "MB", 10, f"pane and runner, from {before:.0f}"
             )
-            yield line("agent's flood: key to frame, p95", p95(busy), "ms", 30, f"{p95(calm):.0f} ms before it")
+            yield line(
+                "agent's flood: key to frame, p95",
+                p95(busy),
+                "ms",
+                30,
+                f"{p95(calm):.0f} ms before it, CPU {cost:.0f} ms a key",
+            )
     finally:
         runner.terminate()
         runner.wait()
@@ -196,15 +199,16 @@ def stories(size: Size) -> Lines:
     root, count, times = size.repository("stories"), 8 * size.scale, []
     for name, length in (("W", 1), ("A", 1), ("B", count + 1)):
         write_plan(root, length, name=f"US-{name}")
-        began = time.monotonic()
+        began, spent = time.monotonic(), sum(os.times()[2:4])
         cockpit(root, "run", PLAN, "--yes")
-        times.append(time.monotonic() - began)
+        times.append((time.monotonic() - began, sum(os.times()[2:4]) - spent))
+    took, cost = ((long - short) / count for short, long in zip(*times[1:], strict=True))
     began = time.monotonic()
     for number in range(count):
         (root / f"by_hand{number}.py").write_text("value = 1\n")
         commit(root)
     baseline = f"git add and commit {(time.monotonic() - began) / count:.2f} s"
-    yield line("own time for a story", (times[2] - times[1]) / count, "s", 0.5, baseline)
+    yield line("own time for a story", took, "s", 0.5, f"{baseline}; CPU {cost:.2f} s")
 
 
 ROWS = {row.__name__: row for row in (first_frame, commands, keys, changes, idle, flood, stories)}
