@@ -15,7 +15,7 @@ MET = {"number": 1, "met": True}
 def test_a_rejection_is_feedback_that_an_agent_can_act_on(shop):
     problem = {
         "file": "src/us_001.py",
-        "line": 99,
+        "line": "98-99",
         "quote": "VALUE",
         "happens": "It is vague",
         "should": "Name it",

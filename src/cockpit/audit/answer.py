@@ -1,12 +1,11 @@
 """The auditor's answer as it was written: the right shape, but nothing in it checked yet."""
 
-import re
 from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from cockpit.audit.report import Fault
-from cockpit.text.answers import last_json_object
+from cockpit.text.answers import last_json_object, line_hint
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 
@@ -16,12 +15,6 @@ class BadAnswer(Exception):
 
     def __str__(self) -> str:
         return "; ".join(self.args)
-
-
-def _line(value: object) -> int | None:
-    """The number is a hint, which the quote corrects, so any form will do."""
-    digits = re.search(r"\d{1,9}", str(value))
-    return int(digits[0]) if digits else None
 
 
 def _text(value: object) -> object:
@@ -47,7 +40,7 @@ class _Part(BaseModel):
 class Quoted(_Part):
     id: Text = ""
     file: Text = ""
-    line: Annotated[int | None, BeforeValidator(_line)] = None
+    line: Annotated[int | None, BeforeValidator(line_hint)] = None
     quote: Text = ""
 
 

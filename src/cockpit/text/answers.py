@@ -20,3 +20,9 @@ def last_json_object(answer: str, *keys: str) -> dict[str, Any] | None:
         if any(key in value for key in keys):
             found = value
     return found
+
+
+def line_hint(value: object) -> int | None:
+    """A cited line is a hint, which the quote corrects, so any form will do."""
+    digits = re.search(r"\d{1,9}", str(value))
+    return int(digits[0]) if digits else None

@@ -132,7 +132,7 @@ def _cast(state: RunState, settings: Settings) -> dict[tuple[str, Access], list[
 def _agents(state: RunState, settings: Settings) -> Iterator[str]:
     for (name, access), parts in _cast(state, settings).items():
         description = describe(settings.agents[name], access)
-        yield f"- {name} ({', '.join(parts)}): {description.permissions} {description.caveat}".rstrip()
+        yield f"- {name} ({', '.join(parts)}): {description.permissions}; {description.caveat}".removesuffix("; ")
         yield f"  $ {description.command}"
     if off := [role for role in _ACCESS if settings.agent_for(role) is None]:
         yield "- " + tr("Off: {roles}", roles=", ".join(off))

@@ -1,8 +1,9 @@
 """The reviewer holds a story's diff against its criteria. cockpit checks every citation."""
 
 from collections.abc import Iterable
+from typing import Annotated
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from cockpit.errors import CockpitError
 from cockpit.evidence.findings import Finding, Severity
@@ -11,7 +12,7 @@ from cockpit.pipeline import entries as e
 from cockpit.pipeline.papers.briefs import review_brief
 from cockpit.pipeline.state import Attempt, StoryState
 from cockpit.pipeline.workshop import Botched, Workshop
-from cockpit.text.answers import last_json_object
+from cockpit.text.answers import last_json_object, line_hint
 from cockpit.text.decoding import decode
 from cockpit.text.messages import later, tr
 from cockpit.text.quotes import find_quote
@@ -33,7 +34,7 @@ class Unreviewable(Exception):
 
 class _Cited(BaseModel):
     file: str | None = None
-    line: int | None = None
+    line: Annotated[int | None, BeforeValidator(line_hint)] = None
     quote: str | None = None
 
 
@@ -81,7 +82,7 @@ def _parse(text: str) -> _Answer:
     if found is None:
         raise Botched(tr("it holds no JSON object with `criteria`"))
     try:
-        return _Answer.model_validate(found)
+        return _Answer.model_validate({key: value for key, value in found.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
         raise Botched(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
