@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 
 from cockpit.agents.process import supervise
+from cockpit.agents.streams import Tail
 from cockpit.errors import CockpitError, Stopped
 from cockpit.evidence.findings import Finding, Severity
 from cockpit.evidence.report import summary_marks
@@ -90,26 +91,21 @@ def _begin(shop: Workshop, attempt: Attempt, disk: str, with_books: str) -> None
 
 def _git_commit(shop: Workshop, message: str) -> str | None:
     """What the hooks printed, if they refused."""
-    output = bytearray()
-
-    def keep_end(chunk: bytes) -> None:
-        output[:] = (output + chunk)[-_KEPT_OUTPUT:]
-
     file = shop.journal.folder / "commit-message.txt"
     write_atomic(file, message)
     waits = index_waits()
     while True:
-        output.clear()
+        output = Tail(_KEPT_OUTPUT)
         with taking_locks(shop.project, *CHECKOUT_FILES, f"refs/heads/{shop.state.branch}"):
             finished = supervise(
                 ["git", *NO_UPKEEP, "commit", "--quiet", "--cleanup=whitespace", "--file", str(file)],
                 project=shop.project,
                 cwd=shop.project.root,
                 timeout=shop.state.settings.limits.check_seconds,
-                on_stdout=keep_end,
+                on_stdout=output.feed,
                 should_stop=shop.should_stop,
             )
-        text = mask(printable(output.decode(errors="replace"))).strip()
+        text = mask(printable(output.text)).strip()
         if not (finished.exit_code == _GIT_FATAL and is_index_busy(text) and next(waits, False)):
             break
     if finished.ending == "stopped":

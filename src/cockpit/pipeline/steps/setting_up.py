@@ -1,6 +1,7 @@
 """START: a checkout that was made for the run gets its dependencies."""
 
 from cockpit.agents.process import supervise
+from cockpit.agents.streams import Tail
 from cockpit.errors import Stopped
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.questions import NeedsPerson, Topic
@@ -17,23 +18,19 @@ def start(shop: Workshop) -> None:
     if not (state.opened.worktree and command) or state.set_up:
         shop.advance()
         return
-    output = bytearray()
-
-    def keep_end(chunk: bytes) -> None:
-        output[:] = (output + chunk)[-_KEPT_OUTPUT:]
-
+    output = Tail(_KEPT_OUTPUT)
     shop.progress(f"$ {command}")
     finished = supervise(
         ["sh", "-c", command],
         project=shop.project,
         cwd=shop.project.root,
         timeout=state.settings.limits.check_seconds,
-        on_stdout=keep_end,
+        on_stdout=output.feed,
         should_stop=shop.should_stop,
     )
     if finished.ending == "stopped":
         raise Stopped
     if finished.exit_code:
         summary = tr("The worktree's setup failed: {command}", command=command)
-        raise NeedsPerson(Topic.UNAVAILABLE, summary, mask(output.decode(errors="replace")))
+        raise NeedsPerson(Topic.UNAVAILABLE, summary, mask(output.text))
     shop.record(e.SetUp())
