@@ -108,6 +108,16 @@ async def test_a_rate_limit_counts_down_and_a_dead_runner_is_noticed(repo, at_wo
         assert "s go on" in ui.text
 
 
+async def test_a_runner_on_its_way_is_not_taken_for_dead(repo):
+    Chronicle(repo).midway()
+    async with pane(repo.project) as ui:
+        await ui.sees("No runner is at work.")
+        repo.write({".git/cockpit/checkout/run.pid": "", ".git/cockpit/checkout/runner.log": ""})
+        await ui.until(lambda: "Needs you" not in ui.text)
+        await ui.press("p")
+        await ui.told("still starting")
+
+
 async def test_earlier_calls_and_their_exact_prompts(repo):
     Chronicle(repo).midway()
     async with pane(repo.project) as ui:

@@ -9,10 +9,8 @@ from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.workspace.preferences import Preferences
 
-SAVE_TITLE, RESTORE_TITLE = (
-    "\x1b[22;2t",
-    "\x1b]2;\x1b\\\x1b[23;2t",
-)  # blank, where the terminal keeps no stack of titles
+SAVE_TITLE = "\x1b[22;2t"
+RESTORE_TITLE = "\x1b]2;\x1b\\\x1b[23;2t"  # blank, where the terminal keeps no stack of titles
 
 
 class Attention:

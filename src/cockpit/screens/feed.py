@@ -26,7 +26,7 @@ class RunFeed:
         self.journal: Journal | None = None
         self.error: str | None = None
         """Why the journal cannot be read."""
-        self.running = False
+        self.starting = self.running = False
         """A runner is at work, or is on its way."""
         self.hook_fault: str | None = None
         self.verified: Judgement | None = None
@@ -53,7 +53,8 @@ class RunFeed:
         self.error, self.hook_fault = None, last_fault(self.project)
         try:
             # In this order: a runner that has just asked its question and left must not look dead.
-            self.running = self._is_starting() or lock_holder(self.project) is not None
+            self.starting = self._is_starting()
+            self.running = self.starting or lock_holder(self.project) is not None
             self._read_journal()
         except (CockpitError, OSError, UnicodeError) as error:
             self.journal, self.error = None, str(error).replace(f"{self.project.root}/", "")

@@ -47,8 +47,8 @@ class RunScreen(MainScreen):
 
     @property
     def state(self) -> "RunState":
-        assert self.shown
-        return self.shown.state
+        assert self.feed.state
+        return self.feed.state
 
     def body(self) -> ComposeResult:
         yield from self.panels.compose()
@@ -200,6 +200,8 @@ class RunScreen(MainScreen):
         await list_runs(self, "\n".join(map(str, self._many.news())) if self._many else "", self._start_another)
 
     def why_not_pause(self) -> str | None:
+        if self.feed.starting:  # it would forget a pause that came before it
+            return tr("The runner is still starting.")
         state = self.feed.open_state
         return None if state and self.feed.running and not state.question else tr("Nothing is running.")
 
@@ -274,7 +276,7 @@ class RunScreen(MainScreen):
     def why_not_edit(self) -> str | None:
         if reason := self._needs_open_run():
             return reason
-        if self.why_not_pause() is None:
+        if self.feed.running and not self.state.question:
             return tr("Pause first: an edit now would count as the agent's.")
         return None if self._editable() else tr("This run has no plan file.")
 
