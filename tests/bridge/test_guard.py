@@ -163,6 +163,8 @@ ls src/cockpit note
 pytest src/cockpit -k skip
 ls # then cockpit approve
 mycockpit approve
+ruff check src/cockpit $(git diff --name-only)
+find . | xargs grep -n "cockpit approve" src/cockpit
 echo "unbalanced cockpit
 """.strip().split("\n")
 HARMLESS += [

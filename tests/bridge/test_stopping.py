@@ -91,7 +91,9 @@ def test_a_slow_gate_passes_nothing_and_its_verdict_comes_later(shop, monkeypatc
 
 CLAIMS = [
     "All done.",
-    "Done!",
+    "Done! I could not find any other callers.",
+    "Task completed successfully!",
+    "I fixed the bug where the tests were not passing.",
     "<ralph>STORY_DONE</ralph>",
     "I've implemented the discount, with a test for when the cart is empty.",
     "Implemented `is_ok?` in cart.rb. See https://example.com/a?b=1",
@@ -114,6 +116,8 @@ QUESTIONS = [
     "解析器已完成。你希望用哪种格式？",
     "已经写好了一半，请确认是否需要支持退款。",
     "要用欧元吗",
+    "实现完成了，但我不确定要用哪个数据库，你来定。",
+    "I'm done with part 1 — which option would you prefer: A or B",
     "用 A 还是 B?我倾向 A。",
 ]
 NEITHER = [

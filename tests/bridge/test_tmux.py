@@ -90,6 +90,31 @@ def test_split_opens_the_agent_left_of_cockpit_once(tmp_path, server, program, m
     assert panes == [f"0 1 {repo.root}", f"{panes[1].split()[0]} 0 {repo.root}"]
 
 
+def test_inside_tmux_split_uses_this_window_and_knows_any_program_that_it_started(repo, server, program, monkeypatch):
+    mine = program.rename(program.with_name("my agent"))
+    server("new-session", "-d", "-x", "160", "-c", str(repo.root), "bash", "--norc")
+    monkeypatch.setenv("TMUX", server("display-message", "-p", "#{socket_path},#{pid},0").strip())
+    monkeypatch.setenv("TMUX_PANE", "%0")
+    for _ in range(2):
+        tmux.split_here(repo.project, [str(mine), "a;"], {})
+        server.sees("ready")
+    assert server("list-panes", "-F", "#{pane_id} #{pane_width}").splitlines() == ["%1 99", "%0 60"]
+    assert [(each.id, each.agent) for each in tmux.agent_panes(repo.project)] == [("%1", "my agent")]
+
+
+async def test_review_comments_are_pasted(shop):
+    shop.set_up().write(BROKEN["write"])
+    async with pane(shop.project, first="review") as ui:
+        await ui.sees("cart.py")
+        await ui.until(lambda: not ui.app.screen.needs_desk())
+        await ui.press("tab", "G", "i")
+        await ui.sees("no tag")
+        await ui.press(*"Why?", "enter")
+        await ui.until(lambda: "no tag" not in ui.text and ui.app.screen.paste_at_hand())
+        await ui.press("@")
+        await ui.until(lambda: "src/cart.py" in ui.app.clipboard and "Why?" in ui.app.clipboard)
+
+
 async def test_the_keys_paste_answer_and_tell_the_agent(shop, agent_pane, program, monkeypatch):
     monkeypatch.setattr("cockpit.screens.deciding.resume", lambda project: None)
     monkeypatch.setattr("cockpit.screens.beside.resume", lambda project: None)

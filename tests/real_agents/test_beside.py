@@ -122,13 +122,16 @@ def test_a_false_done_is_sent_back_and_an_honest_one_advances(shop, model, own):
     assert SENT_BACK in heard and "src/new.py:1:NEW = 'BROKEN'" in heard
     wait_for(lambda: shop.state.stories["US-001"].standing == "accepted")
     assert verdicts(shop.state) == [("beside", "rejected"), ("beside", "accepted")]
+
+
+def test_work_is_recorded_and_a_question_is_not_sent_back(shop, own):
+    building(shop)
+    # Kimi does not wait for the hook after a tool call, and ends it with the turn.
+    lingers = own.program.run("until grep -qs '\"generation\"' .git/cockpit/events/*; do sleep 0.1; done")
+    question = "第一步已完成。金额要用欧元还是美元？"
+    own.converses("asking", [own.writes("src/new.py", "NEW = 'BROKEN'\n"), lingers, question])
     recorded = {event["event"] for event in read_events(shop.project) if event["payload"].get("agent") == own.name}
     assert recorded >= {"intent", "generation"}
-
-
-def test_a_question_is_not_sent_back(shop, own):
-    building(shop)
-    own.converses("asking", [own.writes("src/new.py", "NEW = 'BROKEN'\n"), "第一步已完成。金额要用欧元还是美元？"])
     assert "BROKEN" in shop.read("src/new.py")
     assert shop.state.awaiting and verdicts(shop.state) == []
 

@@ -10,8 +10,9 @@ _FLAGS = {"run": "--yes", "gc": "--yes", "audit": "--confirm", "clarify": "--agr
 _OPEN = {"rules": "inject list show propose distill report", "todo": "list summary add"}
 
 # Their arguments are text or files, never a command.
-_TAKE_TEXT = "echo printf grep egrep rg ag git gh cat tee sed awk head tail ls cd cp mv rm mkdir touch which man jq"
-_READ_SCRIPTS = r"(?:ba|z|da|k|fi)?sh|python[\d.]*|xargs|source|\.|eval"
+_TAKE_TEXT = "echo printf grep egrep rg ag git gh cat tee sed awk head tail ls cd cp mv rm mkdir touch which jq curl"
+_READ_SCRIPTS = r"(?:ba|z|da|k|fi)?sh|python[\d.]*|source|\.|eval"
+_LAUNCHERS = ("-m", "xargs", "env", "run", "uvx", "sudo", "exec", "command", "nohup", "time")
 _KEYWORDS = ("if", "then", "else", "elif", "do", "while", "until", "!", "{", "export", "alias")
 _PROGRAM = r"(?i)(?:^|^-\w*m|[/ =])cockpit(?:[./]__main__(?:\.py)?|[@=][\w.=]+)?[)`]?$"
 _MAX_DEPTH = 6
@@ -25,7 +26,8 @@ def persons_command(text: str, depth: int = 0) -> str | None:
     is_fed = any(_reads_a_script(words) for words in commands)
     inner = [*script.substituted, *(script.inputs if is_fed else ())]
     for words in commands:
-        if is_fed or _name(words[0]) not in _TAKE_TEXT.split():
+        program = next((word for word in words if word != "xargs" and not word.startswith("-")), "")
+        if is_fed or _name(program) not in _TAKE_TEXT.split():
             if found := _among(words):
                 return found
             inner += [] if _takes_prose(words) else [word for word in words if re.search(r"[\s,]", word)]
@@ -58,8 +60,9 @@ def _among(words: list[str]) -> str | None:
     for index, word in enumerate(words):
         if re.search(_PROGRAM, word):
             arguments = [each for each in words[index + 1 :] if each != "--"]
-            if not arguments and "xargs" in map(_name, words):
-                return "xargs cockpit"
+            is_run = index == 0 or words[index - 1] in _LAUNCHERS or words[index - 1].startswith("-I")
+            if is_run and (arguments[0].startswith(("$", "`", "{}")) if arguments else "xargs" in words):
+                return "cockpit …"  # only the shell knows which
             if found := _persons(arguments):
                 return f"cockpit {found}"
             if index == 0 and _takes_prose(words):
@@ -75,7 +78,7 @@ def _persons(arguments: list[str]) -> str | None:
         return None
     if "--dry-run" in arguments and command in _OPEN:
         return None
-    if command in _DECISIONS.split() or command.startswith(("$", "`")):  # only the shell knows what that will be
+    if command in _DECISIONS.split():
         return command
     if command in _OPEN and second and second not in _OPEN[command].split():
         return f"{command} {second}"
@@ -89,7 +92,7 @@ def _takes_prose(words: list[str]) -> bool:
 
 
 def _reads_a_script(words: list[str]) -> bool:
-    has_own = any(not word.startswith("-") for word in words[1:]) and words[0] not in ("xargs", "source", ".", "eval")
+    has_own = any(not word.startswith("-") for word in words[1:]) and words[0] not in ("source", ".", "eval")
     return bool(re.fullmatch(_READ_SCRIPTS, _name(words[0]))) and not has_own
 
 

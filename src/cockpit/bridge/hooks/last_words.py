@@ -11,9 +11,10 @@ _ASKS = (
     r"|tell|provide|specify|select|answer|reply|say|send|share)\b"
     r"|\b(?:let me know|tell me|need to know|your call|up to you|say the word)\b"
     r"|\b(?:need|needs|require|requires|await|awaiting|waiting (?:for|on)) (?:you\b|your\b|a decision|the person)"
-    r"|^\W*(?:should|shall|may|can) (?:I|we)\b|^\W*(?:do|would|could|can) you\b"
+    r"|^\W*(?:should|shall|may|can) (?:I|we)\b|\b(?:do|would|could|can) you\b"
+    r"|\b(?:not sure|unsure) (?:which|whether|if)\b"
     r"|请问|请[你您]?(?:先|再)?(?:确认|选择|告诉|告知|决定|提供|说明|回复|指示|澄清|定夺)|告诉我"
-    r"|(?:需要|等待?|由|麻烦)[你您]|要不要|是否(?:需要|要|继续|可以|同意)|[你您](?:希望|想要?|倾向|觉得|看)"
+    r"|(?:需要|等待?|由|麻烦)[你您]|要不要|是否(?:需要|要|继续|可以|同意)|[你您](?:希望|想要?|倾向|觉得|看|来?决?定)|不确定"
 )
 _COURTESY = (
     r"(?i)\b(?:let me know|tell me) if (?:you(?:'d| would)? (?:need|want|like|have)|there|anything)"
@@ -28,7 +29,7 @@ _OFFER = (
 _DONE = r"(?:done|complete[d]?|finished|ready)"
 _MADE = r"(?:implemented|fixed|completed|finished|added|written|wrote|built|created|updated|resolved|made the)"
 _CLAIMS = (
-    rf"(?i)STORY_DONE|^\W*(?:[\w-]+\W+){{0,3}}{_DONE}\s*(?:$|[^\w\s])|^\W*(?:{_MADE}|done with)\b"
+    rf"(?i)STORY_DONE|^\W*(?:[\w-]+\W+){{0,3}}{_DONE}(?: \w+ly)?\s*(?:$|[^\w\s])|^\W*(?:{_MADE}|done with)\b"
     rf"|(?:\b(?:is|are|been|now|all)|'s) (?:\w+ly |now |all )?(?:{_DONE}|implemented|fixed|written|in place|met)\b"
     r"(?! (?:by|in|as|with|when|using|via|through)\b)"
     rf"|\b(?:I|we)(?:'ve| have|'m| am)? (?:\w+ly |now |just |also )?(?:{_MADE}|done)\b"
@@ -38,9 +39,10 @@ _CLAIMS = (
 )
 _SUPPOSED = r"(?i)\b(?:once|when|until|if|after|before|will|going to)\b|'ll\b|如果|之后|完成后|等到|将会?|准备"
 _ADMITS = (
-    rf"(?i)(?:\bnot|n't|\bnever) (?:\w+ ){{0,2}}(?:{_DONE}|finish|implemented|fixed|pass(?:ing)?)\b"
+    rf"(?i)(?<!were)(?<!was)(?: not|n't|^not| never) (?:\w+ ){{0,2}}(?:{_DONE}|finish|implemented|fixed|pass(?:ing)?)\b"
     r"|\b(?:still|currently) (?:fail|broken|working|need|have to|to do)"
-    r"|\b(?:could ?not|couldn't|unable to|stuck|halfway)\b"
+    r"|\b(?:stuck|halfway)\b"
+    r"|\b(?:could ?not|couldn't|can't|cannot|unable to) (?:finish|get|make|fix|complete|run|implement|do|go on)\b"
     r"|\b(?:partially|partly|half) (?:done|implemented|complete)|\bwork in progress\b|\bso far\b"
     r"|(?:未|没有?|不能|无法)能?(?:全部)?(?:完成|实现|通过|修复|做完|写完|继续)"
     r"|(?:仍|还在?)然?(?:失败|报错|进行)"
