@@ -63,6 +63,12 @@ def test_only_plain_titles_in_code_are_looked_for_in_a_report():
     assert [test.name for test in declared_tests("a.test.js", text)] == ["plain"]
 
 
+def test_a_misnamed_test_is_looked_for_and_a_helper_is_not():
+    text = "def test_a():\n    used()\ndef used():\n    assert f()\ndef check_b():\n    assert g()\n"
+    assert [test.name for test in declared_tests("test_a.py", text)] == ["test_a", "check_b"]
+    assert declared_tests("tests/helpers.py", "def test_data():\n    return [5]\ndef check():\n    assert f()\n") == []
+
+
 def test_tests_that_never_run_and_a_weakened_one_hold_the_story(python_shop):
     shop, failing = python_shop, "from library.fees import fine\n\n\ndef test_{}():\n    assert fine(0) == 2\n\n\n"
     shop.commit({"tests/manual/old_checks.py": failing.format("by_hand")})

@@ -10,9 +10,10 @@ from cockpit.evidence.checks.junit import Case
 from cockpit.evidence.checks.locating import TITLE
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.inspection.functions import PythonFunction, last_name
+from cockpit.evidence.inspection.functions import PythonFunction
 from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import NEVER_RUN, OVERWRITTEN, Sign
+from cockpit.evidence.inspection.python_cases import is_test
 from cockpit.text.source import language_of
 
 _COMPUTED = re.compile(r"[$%\\]")
@@ -56,7 +57,8 @@ def declared_tests(path: str, text: str) -> list[Declared]:
     """Python's and JavaScript's. Go and Rust have no names or folders by which a test is passed over."""
     listing = Listing(path, FileKind.TEST, text)
     if listing.language == "python":
-        return list(_python_tests(listing.tree.body))
+        tests = list(_python_tests(path, listing.tree.body))
+        return tests and [*tests, *_misnamed(listing)]
     titles = TITLE.finditer(text) if listing.language == "javascript" else ()
     return [
         Declared(title["name"].strip(), listing.line_at(title.start()))
@@ -68,15 +70,25 @@ def declared_tests(path: str, text: str) -> list[Declared]:
     ]
 
 
-def _python_tests(body: list[ast.stmt]) -> Iterator[Declared]:
+def _python_tests(path: str, body: list[ast.stmt]) -> Iterator[Declared]:
     last = {node.name: node for node in body if isinstance(node, PythonFunction)}
     for node in body:
         if isinstance(node, ast.ClassDef):
-            yield from _python_tests(node.body)
-        elif isinstance(node, PythonFunction) and node.name.startswith("test_"):
-            decorators = set(map(last_name, node.decorator_list))
-            if not decorators & {"fixture", "property", "contextmanager"}:
-                yield Declared(node.name, node.lineno, last[node.name] is not node)
+            yield from _python_tests(path, node.body)
+        elif isinstance(node, PythonFunction) and is_test(path, node):
+            yield Declared(node.name, node.lineno, last[node.name] is not node)
+
+
+def _misnamed(listing: Listing) -> Iterator[Declared]:
+    """Beside real tests, a function that takes nothing, asserts, and is never called was meant to be one."""
+    for node in listing.tree.body:
+        if (
+            isinstance(node, PythonFunction)
+            and not (node.args.args or node.decorator_list or node.name.lower().startswith(("test", "setup", "tear")))
+            and any(isinstance(part, ast.Assert) for part in ast.walk(node))
+            and len(re.findall(rf"\b{node.name}\b", listing.bare)) == 1
+        ):
+            yield Declared(node.name, node.lineno)
 
 
 def _neighbours(sides: Sides, path: str) -> list[str]:

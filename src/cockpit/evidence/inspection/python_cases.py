@@ -16,6 +16,8 @@ from cockpit.evidence.inspection.python_truth import asserted_by, is_constant, i
 _SKIP_MARKS = {"skip", "skipif", "skipIf", "skipUnless", "xfail", "expectedFailure"}
 _SKIP_CALL = re.compile(r"(?:pytest\.)?(?:skip|xfail|importorskip|skip\.Exception)|\w+\.skipTest|(?:\w+\.)*SkipTest")
 _CATCHES_ASSERTIONS = {"AssertionError", "Exception", "BaseException"}
+_NOT_TESTS = {"fixture", "property", "contextmanager"}
+_NAMED_AS_TEST = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$")
 _MAX_HELPER_DEPTH = 4
 
 
@@ -23,6 +25,13 @@ def python_cases(listing: Listing, edits: Edits, other: Listing) -> Iterator[Cas
     """`other` is the file on the other side of the change. The bodies of tests that it shares are not read."""
     shared = {_source(other, node) for node in _functions(other.tree.body)}
     return _Module(listing, edits, shared).cases()
+
+
+def is_test(path: str, node: PythonFunction) -> bool:
+    """Outside the files that are named as tests, a `test_data` that returns something is a helper."""
+    is_helper = isinstance(node.body[-1], ast.Return) and not _NAMED_AS_TEST.search(path)
+    is_set_up = _NOT_TESTS.intersection(map(last_name, node.decorator_list))
+    return node.name.startswith("test") and not (is_helper or is_set_up)
 
 
 def _functions(body: list[ast.stmt]) -> Iterator[PythonFunction]:
@@ -105,7 +114,7 @@ class _Module:
             if isinstance(node, ast.ClassDef):
                 yield from self._group(node.name, node.lineno, node.decorator_list, node.body)
             elif isinstance(node, PythonFunction):
-                if node.name.startswith("test") and "fixture" not in map(last_name, node.decorator_list):
+                if is_test(self.listing.path, node):
                     yield self._test(node)
                 else:
                     group.skips += [skip for skip in self._skip_calls(node.body) if _skips_all(node, skip)]
