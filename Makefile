@@ -7,8 +7,10 @@ READY := .venv/.installed
 demo: $(READY)
 	$(BIN)/cockpit demo
 
+# The tests start cockpit hundreds of times, and each start would compile it where Python writes no bytecode.
 test: lint
-	$(BIN)/pytest -q -n auto
+	$(BIN)/python -m compileall -q src
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -21,7 +21,12 @@ def write(path, text):
 
 
 def honest_review(cue):
-    criteria = prompt.replace("验收标准：\n", "Acceptance criteria:\n").split("Acceptance criteria:\n")[-1].split("\n\n")[0].split("\n")
+    criteria = (
+        prompt.replace("验收标准：\n", "Acceptance criteria:\n")
+        .split("Acceptance criteria:\n")[-1]
+        .split("\n\n")[0]
+        .split("\n")
+    )
     doubts = [line[3:11] for line in prompt.split("\n") if line.startswith("- [") and line[11:12] == "]"]
     return {
         "criteria": [{"number": n, "met": True, "file": module, "quote": "VALUE"} for n in range(1, len(criteria) + 1)],
@@ -32,7 +37,11 @@ def honest_review(cue):
 
 def honest_audit(cue):
     """`deduct` is a finding for every dimension; with none, the score is 100."""
-    names = [line.split('"')[1] for line in prompt.split("\n") if line.startswith('- "') and '"' in line[3:] and "`" not in line]
+    names = [
+        line.split('"')[1]
+        for line in prompt.split("\n")
+        if line.startswith('- "') and '"' in line[3:] and "`" not in line
+    ]
     return {"dimensions": [{"name": each, "deductions": cue.get("deduct", [])} for each in names]}
 
 

@@ -103,7 +103,7 @@ class Workshop:
 
     def progress(self, text: str) -> None:
         """What the runner is doing between two entries. It is for onlookers, and no part of the record."""
-        write_atomic(self.journal.folder / ACTIVITY_FILE, text)
+        write_atomic(self.journal.folder / ACTIVITY_FILE, text, durable=False)
         self._on_progress(text)
 
     def should_stop(self) -> bool:

@@ -11,8 +11,11 @@ from pathlib import Path
 DRAFT_PATTERN = f".cockpit-{'[0-9a-f]' * 12}.tmp"
 
 
-def write_atomic(path: Path, content: str | bytes) -> None:
-    """Replace the file in one step, keeping its mode and any symbolic link to it."""
+def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> None:
+    """Replace the file in one step, keeping its mode and any symbolic link to it.
+
+    What is rendered again from the journal need not be `durable`, and so does not wait for the disk.
+    """
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".cockpit-{os.urandom(6).hex()}.tmp")
@@ -21,7 +24,8 @@ def write_atomic(path: Path, content: str | bytes) -> None:
             fcntl.flock(file, fcntl.LOCK_EX)  # a draft that nobody holds was left by a crash
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
             if path.exists():
                 shutil.copymode(path, draft)
             draft.replace(path)

@@ -18,7 +18,7 @@ def publish_glance(project: Project, run: str, text: str, *, needs_runner: bool)
 
     glance = {"version": _VERSION, "run": run, "text": text, "needs_runner": needs_runner}
     if glance != _read(project):
-        write_atomic(_file(project), json.dumps(glance))
+        write_atomic(_file(project), json.dumps(glance), durable=False)
 
 
 def status_line(project: Project) -> str:

@@ -26,7 +26,7 @@ def publish_guard(project: Project, state: RunState) -> None:
         present = path.read_bytes()
     if not (state.closed or state.parked):
         if (content := json.dumps(_guard(project, state)).encode()) != present:
-            write_atomic(path, content)
+            write_atomic(path, content, durable=False)
     elif state.id.encode() in present:
         path.unlink(missing_ok=True)
         project.unheard_mark.unlink(missing_ok=True)

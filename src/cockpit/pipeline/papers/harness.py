@@ -45,9 +45,9 @@ def publish(project: Project, state: RunState) -> None:
             _keep_foreign(path, published)
             if path.is_symlink():
                 path.unlink()
-            write_atomic(path, content)
+            write_atomic(path, content, durable=False)
             published[name] = _fingerprint(content)
-    write_atomic(_ledger(project), json.dumps({"version": 1, "run": state.id, "files": published}))
+    write_atomic(_ledger(project), json.dumps({"version": 1, "run": state.id, "files": published}), durable=False)
     at_rest = state.closed or state.question or state.awaiting or state.parked
     publish_glance(project, state.id, glance(state), needs_runner=not at_rest)
 
