@@ -43,7 +43,7 @@ class Pane:
         seen, wanted, deadline = b"", text.encode(), time.monotonic() + _PATIENCE
         while wanted not in seen:
             if not select.select([self._terminal], [], [], max(0, deadline - time.monotonic()))[0]:
-                raise SystemExit(f"{text!r} never showed")
+                raise TimeoutError(f"{text!r} never showed")
             seen = seen[-len(wanted) :] + os.read(self._terminal, 1 << 16)
         return time.monotonic()
 
@@ -65,7 +65,7 @@ class Pane:
             began = time.monotonic()
             self.send(key)
             if not select.select([self._terminal], [], [], 10)[0]:
-                raise SystemExit(f"no frame followed {key!r}")
+                raise TimeoutError(f"no frame followed {key!r}")
             times.append((time.monotonic() - began) * 1000)
         return times
 

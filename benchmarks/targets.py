@@ -224,8 +224,12 @@ def main(words: list[str]) -> None:
             os.environ.update(HOME=folder, XDG_CONFIG_HOME=folder, XDG_STATE_HOME=folder, LC_ALL="C.UTF-8")
             size = Size(Path(folder), *SIZES[name])
             for row in [row for row in ROWS if row in words] or ROWS:
-                found = list(ROWS[row](size))
-                print(f"{name}, {row} (load {os.getloadavg()[0]:.1f})", *found, sep="\n", flush=True)
+                print(f"{name}, {row} (load {os.getloadavg()[0]:.1f})", flush=True)
+                try:
+                    for found in ROWS[row](size):
+                        print(found, flush=True)
+                except TimeoutError as error:
+                    print(f"  MISSED: {error}", flush=True)
 
 
 if __name__ == "__main__":
