@@ -15,7 +15,7 @@ _OURS = ("basics", "基本信息", "checklist", "检查清单")
 _NUMERAL = re.compile(r"^\W*(?:\d+(?:\.\d+)*|[一二三四五六七八九十]+)[.、)\s]+")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _PLACEHOLDERS = {"", "tbd", "todo", "tba", "待定", "待补充", "略"}
-_WRAPPER = re.compile(r"^(`{3,}|~{3,})(?i:markdown|md)? *\n(?=\s*#)(.*)\n\1 *$", re.DOTALL | re.MULTILINE)
+_WRAPPER = re.compile(r"^(`{3,}|~{3,})(?:(?i:markdown|md) *\n| *\n(?=\s*#))(.*)\n\1 *$", re.DOTALL | re.MULTILINE)
 _PART_HEADING = re.compile(r"^## ", re.MULTILINE)
 # Where one fenced document ends and the next begins.
 _SEAM = re.compile(r"^(`{3,}|~{3,}) *\n((?:(?![#`~]).*\n){0,9})\1(?i:markdown|md) *\n(?=# )", re.MULTILINE)
