@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+# One more than the cores, since tests also wait for the disk and for tmux.
+WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 
 .PHONY: demo test lint test-crashes test-agents test-install bench docs snapshots pins
 
@@ -10,7 +12,7 @@ demo: $(READY)
 # The tests start cockpit hundreds of times, and each start would compile it where Python writes no bytecode.
 test: lint
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n $(WORKERS) --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
