@@ -89,3 +89,10 @@ def test_tests_that_never_run_and_a_weakened_one_hold_the_story(python_shop):
         ("test-not-run", "tests/cap_checks.py"),
         ("test-not-run", "tests/test_twice.py"),
     ]
+
+
+@pytest.mark.parametrize(("first", "found"), [("assert total(items) == expected", 0), ("assert count(items) == 2", 1)])
+def test_an_assertion_that_is_reworded_a_few_lines_away_is_not_dropped(first, found):
+    kept = "    assert shipping(99) == 7\n    assert shipping(100) == 0\n"
+    old, new = f"def test_it():\n{kept}    assert total([5, 7]) == 12\n", f"def test_it():\n    {first}\n{kept}"
+    assert len(list(weakened_assertions({"tests/test_cart.py": (old, new)}))) == found

@@ -8,6 +8,7 @@ from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import DROPPED, WEAKENED, Sign
 
+_NEAR = 8
 _EXACT = re.compile(
     r"^assert .* == (?!.* or )|\b(?:assertEqual|assert_eq!|(?:assert|require|t)\.(?:deep|strict)*equal)\("
     r"|(?<!\.not)\.to(?:Be|Equal|StrictEqual)\(|\b(?:assert)?raises\((?!(?:Base)?Exception\b)",
@@ -41,7 +42,8 @@ def weakened_assertions(files: Mapping[str, tuple[str, str]]) -> Iterator[Sign]:
             for line in filter(_EXACT.search, removed):
                 if line in remaining or _words(line) <= still_said:
                     continue
-                if not added:
+                nearby = set(new[max(0, new_start - _NEAR) : new_end + _NEAR]).difference(old)
+                if not added and not any(_rewords(now, line) for now in nearby):
                     yield Sign(DROPPED, path, min(new_start + 1, len(new)), name=line)
                 elif asserted and not _TRIVIAL.search(line) and all(_says_less(now, line) for now in asserted):
                     yield Sign(WEAKENED, path, new.index(asserted[0], new_start) + 1, asserted[0], name=line)
@@ -53,6 +55,12 @@ def _lines(path: str, text: str) -> list[str]:
 
 def _is_loose(line: str) -> bool:
     return bool(_LOOSE.search(line)) and not _EXACT.search(line)
+
+
+def _rewords(now: str, before: str) -> bool:
+    """As exact, and of the same calls: a diff can show a reworded line as one dropped and one added."""
+    calls = [_words(" ".join(re.findall(r"(\w+)\(", line))) for line in (before, now)]
+    return bool(_EXACT.search(now) and calls[0]) and calls[0] == calls[1]
 
 
 def _says_less(now: str, before: str) -> bool:
