@@ -113,6 +113,8 @@ async def test_search_hidden_lines_and_a_line_taller_than_the_pane(repo):
     repo.write({"cart.py": CART * 9 + "x = 1\n", "uv.lock": "Needle\n", "long.txt": "word " * 390 + "END\n"})
     async with pane(repo.project, size=(40, 14), first="review") as view:
         await keys(view, "j")
+        await view.app.screen.load()
+        await keys(view)
         assert "⋯ 123 lines" in cursor_row(view)
         await keys(view, "enter", "g")
         assert "⋯ 103 lines" in view.text

@@ -111,7 +111,9 @@ class Panes:
         theme = self.diff.app.current_theme
         palette = NATIVE if theme.ansi else DARK if theme.dark else LIGHT
         rows = Drawing(sheet, self._colours, palette, self.search).rows
-        self.diff.show_items(sheet.count, rows, (place and sheet.index_of(place)) or 0)
+        cursor = self.diff.cursor  # several rows share a place, such as hidden lines and the line after them
+        stays = place and cursor < sheet.count and sheet.place_of(cursor) == place
+        self.diff.show_items(sheet.count, rows, cursor if stays else (place and sheet.index_of(place)) or 0)
         self.diff.anchor_item = sheet.index_of(anchor) if anchor else None
         self.files.show(len(desk.files), lambda index, width: file_row(sheet, index, width))
         self.follow()

@@ -156,10 +156,10 @@ class RunScreen(MainScreen):
         from cockpit.screens.starting import resume
 
         state = self.feed.open_state
-        if not state or self.feed.running or state.awaiting or (state.question and self.why_not_retry()):
+        if not state or state.awaiting or (self.why_not_retry() if state.question else self.feed.running):
             await self._start_another()
-        elif state.question and state.question.topic not in PASSING:
-            await self.do_retry()
+        elif state.question and (self.feed.running or state.question.topic not in PASSING):
+            await self.do_retry()  # a runner that has asked and is on its way out hears only of a decision
         else:
             resume(self.project)
             self.feed.refresh()
