@@ -1,11 +1,16 @@
 """The files that ship with cockpit, and a project's overrides of them."""
 
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cockpit.errors import CockpitError
 from cockpit.text.decoding import read_document
 from cockpit.text.messages import language, tr
 from cockpit.workspace.project import OVERRIDES_DIR, Project
+
+if TYPE_CHECKING:
+    import jinja2
 
 
 def bundled(folder: str) -> Path:
@@ -35,9 +40,29 @@ def render(project: Project, name: str, /, **values: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        bytecode_cache=_compiled(),
     )
     try:
         return environment.get_template(name).render(values)
     except jinja2.TemplateError as error:
         file = getattr(error, "filename", None) or find_template(project, name) or name
         raise CockpitError(tr("bad template: {cause}", cause=error), file, getattr(error, "lineno", None)) from None
+
+
+@cache
+def _compiled() -> "jinja2.BytecodeCache":
+    """Compiling a prompt takes far longer than filling it in. Jinja compiles it again when its text has changed."""
+    import jinja2
+
+    return jinja2.MemcachedBytecodeCache(_Shelf())
+
+
+class _Shelf:
+    def __init__(self) -> None:
+        self._kept: dict[str, bytes] = {}
+
+    def get(self, key: str) -> bytes:
+        return self._kept.get(key, b"")
+
+    def set(self, key: str, value: bytes, timeout: int | None = None) -> None:
+        self._kept[key] = value
