@@ -93,11 +93,18 @@ def test_renaming_the_file_fixes_nothing(desk):
 
 @pytest.mark.parametrize(
     "again",
-    [[], [flaw(line=9)], [flaw(line=9, title="In other words")], [flaw(quote="/ len(prices)", id="F1", title="Zero")]],
+    [
+        answer(),
+        answer([flaw(line=9)]),
+        answer([flaw(line=9, title="In other words")]),
+        answer([flaw(quote="/ len(prices)", id="F1", title="Zero")]),
+        answer([flaw(5, line=9)]),
+        answer(style=[flaw(line=9)]),
+    ],
 )
 def test_an_open_finding_keeps_its_id_follows_its_line_and_is_charged_once(desk, again):
     desk.audit(CART, answer([flaw()]))
-    report = desk.audit(f"import math\n\n{CART}", answer(again, previous=[unfixed()]))
+    report = desk.audit(f"import math\n\n{CART}", again | {"previous": [unfixed()]})
     assert (report.score, statuses(report), report.findings[0].line) == (70, {"F1": "open"}, 9)
 
 

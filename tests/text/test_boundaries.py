@@ -24,6 +24,12 @@ def test_the_last_answer_is_taken_from_prose_and_fences():
     assert last_json_object("no JSON", "score") is None
 
 
+@pytest.mark.parametrize("last", ['{"score": 2', '{"why": "a "b"", "score": 2}', '{"score": 2, "score": 3}'])
+def test_a_draft_does_not_stand_in_for_a_broken_answer(last):
+    assert last_json_object(f'{{"score": 1}} or rather {last}', "score") is None
+    assert last_json_object(f'{last} or rather {{"score": 1}} and {{"other": ', "score") == {"score": 1}
+
+
 def test_a_quote_is_found_across_spacing_and_nearest_its_line():
     text = "x = 1\nif a：\n    x = 1\n"
     assert [find_quote(text, "x=1", near) for near in (None, 3)] == [1, 3]

@@ -1,6 +1,7 @@
 """The auditor's answer as it was written: the right shape, but nothing in it checked yet."""
 
-from typing import Annotated, Any, get_args
+import json
+from typing import Annotated, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -55,7 +56,22 @@ class Deduction(Objection):
     points: Annotated[float, BeforeValidator(_points), Field(ge=0, allow_inf_nan=False)]
 
 
-class Marks(_Part):
+class _Holder(_Part):
+    """A part that holds findings."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_is_astray(cls, data: object) -> object:
+        """Findings under a key of the auditor's own making would be dropped unseen."""
+        if not isinstance(data, dict):
+            return data
+        for key, value in data.items():
+            if key not in cls.model_fields and '"quote":' in json.dumps(value):
+                raise BadAnswer(tr("findings under `{key}` belong to a dimension or a blocker", key=one_line(key)))
+        return {key: value for key, value in data.items() if value is not None}
+
+
+class Marks(_Holder):
     name: Text
     deductions: list[Deduction]
 
@@ -64,25 +80,16 @@ class Previous(Quoted):
     fixed: bool
 
 
-class Answer(_Part):
+class Answer(_Holder):
     blockers: list[Objection] = []
     dimensions: list[Marks] = []
     previous: list[Previous] = []
 
-    @model_validator(mode="before")
-    @classmethod
-    def _nothing_is_astray(cls, data: dict[str, Any]) -> dict[str, Any]:
-        """Findings under a key of the auditor's own making would be dropped unseen."""
-        for key, value in data.items():
-            items = value if isinstance(value, list) else [value]
-            if key not in cls.model_fields and any(isinstance(item, dict) and "quote" in item for item in items):
-                raise BadAnswer(tr("findings under `{key}` belong to a dimension or a blocker", key=one_line(key)))
-        return {key: value for key, value in data.items() if value is not None}
-
 
 def parse_answer(text: str) -> Answer:
     data = last_json_object(text, "blockers", "dimensions")
-    if data is None:
+    blockers = (last_json_object(text, "blockers") or {}).get("blockers")
+    if data is None or (blockers and "blockers" not in data):  # they stand in an object of their own
         raise BadAnswer(tr("the answer holds no complete JSON object with `blockers` and `dimensions`"))
     try:
         return Answer.model_validate(data)

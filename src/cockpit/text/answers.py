@@ -8,21 +8,29 @@ _OBJECT_START = re.compile(r'\{\s*"')
 
 
 def last_json_object(answer: str, *keys: str) -> dict[str, Any] | None:
-    """The last outermost object that has one of `keys`: a model's drafts come before its answer."""
-    decoder = json.JSONDecoder(strict=False)
-    found, position = None, 0
+    """The last outermost object that has one of `keys`. None if that one is broken: what came before is a draft."""
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_unambiguous)
+    found, position, broken_from = None, 0, len(answer)
     while start := _OBJECT_START.search(answer, position):
         try:
             value, position = decoder.raw_decode(answer, start.start())
         except (ValueError, RecursionError):
-            position = start.end()
+            position, broken_from = start.end(), min(broken_from, start.start())
             continue
         if any(key in value for key in keys):
-            found = value
-    return found
+            found, broken_from = value, len(answer)
+    return None if any(re.search(rf'"{re.escape(key)}"\s*:', answer[broken_from:]) for key in keys) else found
 
 
 def line_hint(value: object) -> int | None:
     """A cited line is a hint, which the quote corrects, so any form will do."""
     digits = re.search(r"\d{1,9}", str(value))
     return int(digits[0]) if digits else None
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of a key that is given twice, JSON keeps the last value and drops the other unseen."""
+    kept = dict(pairs)
+    if any(value is not kept[key] and value != kept[key] for key, value in pairs):
+        raise ValueError
+    return kept
