@@ -76,7 +76,8 @@ def test_last_words_may_leave_open_a_list_that_is_no_account_of_the_work():
 
 @pytest.fixture
 def change(change_of):
-    return change_of({"old.py": "x = 1\n"}, {"shop/cart.py": "y = 2\n", "shop/__init__.py": "", "docs/blank.md": "\n"})
+    blank = {"shop/__init__.py": "", "conftest.py": "", "docs/blank.md": "\n"}
+    return change_of({"old.py": "x = 1\n"}, {"shop/cart.py": "y = 2\n", **blank})
 
 
 @pytest.mark.parametrize(
@@ -102,6 +103,7 @@ def test_a_file_said_to_be_written(change, text, severity):
     "text",
     [
         "Created `shop/cart.py`, `shop/__init__.py` and updated cart.py:12.",
+        "Added `conftest.py` so that pytest finds the package.",
         "I did not create `shop/tax.py`. Next I will add shop/tax.py.",
         "Added a discount like the one in `old.py`.",
         "Added `config.json` support, and updated Node.js.",

@@ -39,6 +39,10 @@ def test_file_kinds(kind, paths):
         ("a.go", "package a", "// c\npackage a", "//go:build ignore\npackage a"),
         ("a.rs", "fn f<'a>() {}", "fn f<'a>() {} // it's", "fn f<'b>() {}"),
         ("a.yaml", "a:\n  b: 1\n", "# c\na:\n  b: 1  # d\n", "a:\nb: 1\n"),
+        ("a.yaml", "a:1\n", "a:1  \n", "a: 1\n"),
+        ("a.sh", "x = 1\n", "# c\n  x  = 1  # d\n", "x=1\n"),
+        ("a.sh", '[ -f "$a"]\n', '[  -f "$a"]  # c\n', '[ -f "$a" ]\n'),
+        ("a.css", ".a .b { top: 0 }", "/* c */\n.a .b {\n  top: 0\n}\n", ".a.b { top: 0 }"),
         ("a.c", "#include <a.h>\n", "#include <a.h>\n/* c */\n", "#include <b.h>\n"),
     ],
 )

@@ -20,6 +20,7 @@ FINAL_MESSAGE = "final message"
 _MAX_CHARS = 200_000
 _MAX_LINE = 2000
 _MAX_FINDINGS_OF_A_KIND = 5
+_USEFUL_WHEN_EMPTY = ("__init__.py", "__init__.pyi", "conftest.py")
 
 _ENGLISH_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _CHINESE_DIGITS = "零一二三四五六七八九"
@@ -290,7 +291,8 @@ def _missing_files(lines: list[_Line], change: Change) -> Iterator[_Breach]:
         shown = one_line(path)
         if changed:
             is_blank = all(file.new and file.new.text is not None and not file.new.text.strip() for file in changed)
-            if is_blank and PurePosixPath(path).name != "__init__.py" and not re.search(r"(?i)empty|空", line.text):
+            is_meant = PurePosixPath(path).name in _USEFUL_WHEN_EMPTY or re.search(r"(?i)empty|空", line.text)
+            if is_blank and not is_meant:
                 yield _Breach(
                     "file-not-written", line, tr("`{path}` is said to be written, but is empty.", path=shown), True
                 )

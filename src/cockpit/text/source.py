@@ -19,6 +19,8 @@ _LANGUAGES.update(dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", "
 _MARKDOWN = (".md", ".mdx", ".markdown")
 _PROSE = (".rst", ".adoc", ".txt")
 _INDENTED = (".py", ".pyi", ".yaml", ".yml", ".mk", ".sass", ".pug", ".hs", ".nim", "")
+# In these, `x=1` is not `x = 1`, nor `.a.b` the same as `.a .b`.
+_SPACED = (".sh", ".bash", ".zsh", ".css", ".scss", ".less", ".yaml", ".yml")
 
 # Pygments' lexers for these four are many times slower, and take quadratic time on unclosed comments.
 # Here whatever opens also matches, up to the end of its line or file, so a scan is linear.
@@ -36,8 +38,7 @@ _SCANNERS: dict[Language, str] = {
     r"|'(?:[^'\\\n]|\\.[^'\n]{0,8})'",
 }
 _DIRECTIVE = re.compile(r"#!/|//go:|// ?\+build|/// ?<reference")
-_WORD = re.compile(r"\w+|\S")
-_INDENT_OR_WORD = re.compile(r"^[ \t]+(?=\S)|\w+|\S", re.MULTILINE)
+_INDENT, _NO_SPACE, _WORD = r"^[ \t]+(?=\S)|", r"(?<=\S)(?=\S)|", r"\w+|\S"
 
 
 class Span(NamedTuple):
@@ -127,7 +128,8 @@ def _tokens(path: str, text: str) -> Iterator[str]:
     spans = find_spans(path, text)
     comments = [span for span in spans if span.is_comment and not _DIRECTIVE.match(text, span.start)]
     code = blank(text, comments)
-    words = _INDENT_OR_WORD if PurePosixPath(path).suffix in _INDENTED else _WORD
+    suffix = PurePosixPath(path).suffix
+    words = re.compile(_INDENT * (suffix in _INDENTED) + _NO_SPACE * (suffix in _SPACED) + _WORD, re.MULTILINE)
     position = 0
     for start, end, is_comment in [*spans, Span(len(text), len(text), False)]:
         if not is_comment:
