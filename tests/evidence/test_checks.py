@@ -127,6 +127,52 @@ def test_a_flaky_test_is_named(shop, tmp_path, name, outcome):
     assert not shop.judge().checks[0].reused
 
 
+def test_a_failure_is_flaky_only_once_it_is_seen_to_pass(shop):
+    begin(shop, "a\nb\n", run=f"{REPORT}; test ! -e second || mv second results")
+    shop.write({"results": "a\nb no\n", "second": "a no\n"})  # the second run stops at `a`
+    assert [(finding.kind, finding.content) for finding in shop.judge().findings] == [("test-failed", "b")]
+
+
+def test_a_known_go_failure_does_not_excuse_a_package_that_no_longer_builds(shop):
+    known = "--- FAIL: TestTax (0.00s)\nFAIL\nFAIL\tshop/tax\t0.003s\n"
+    begin(shop, files={"output": f"{known}ok  \tshop/cart\t0.002s\n"}, run="cat output; exit 1")
+    shop.write({"output": f"{known.replace('0.003', '0.041')}ok  \tshop/cart\t(cached)\n"})
+    assert found(shop.judge()) == ("accepted",)
+    shop.write({"output": f"{known}FAIL\tshop/cart [build failed]\n"})
+    assert [finding.evidence for finding in shop.judge().findings] == ["FAIL\tshop/cart [build failed]"]
+
+
+def test_a_folder_of_reports_may_hold_anything(shop):
+    run = "mkdir -p out/old.xml; ln -sf gone out/link.xml; sh report.sh out/new.xml"
+    begin(shop, files={".gitignore": "out/\n"}, checks=[{"name": "tests", "run": run, "report": "out"}])
+    assert (shop.baseline.checks[0].status, shop.baseline.checks[0].total) == ("passed", 1)
+
+
+def test_a_waived_fault_spares_the_change_nothing_else(shop):
+    begin(shop, "a\nb\n", checks=[LINT, {"name": "tests", "run": REPORT}])
+    shop.write({"app.cfg": "FIXME\n", "results": "a no\n"})
+    waived = {}
+    while new := [finding for finding in shop.judge(waived=frozenset(waived)).findings if finding.id not in waived]:
+        waived[new[0].id] = [finding.kind for finding in new]
+    assert list(waived.values()) == [["check-failed"], ["test-failed"], ["tests-lost"]]
+
+
+@pytest.mark.parametrize(
+    ("after", "outcome"),
+    [
+        ({"tests/cases.sh": "echo a\n"}, ("held", "inconclusive")),
+        ({"tests/cases.sh": "echo b\necho a\n", "app.sh": "true\n"}, ("accepted",)),
+    ],
+    ids=["the tests are cut", "the code is mended"],
+)
+def test_old_tests_that_gave_no_result_must_pass_on_the_new_code(shop, after, outcome):
+    files = {"app.sh": "exit 2\n", "tests/cases.sh": "echo a\n. ./app.sh\necho b\n"}
+    run = f"sh tests/cases.sh > results && {REPORT}"
+    shop.begin(files | {"report.sh": REPORTER, ".gitignore": "results\n"}, run=run, require_proof=False)
+    shop.write(after)
+    assert found(shop.judge()) == outcome
+
+
 def test_the_cheapest_due_check_runs_first_and_a_failure_ends_the_round(shop):
     web = {"name": "web", "layer": "static", "run": "true web", "paths": ["web/"]}
     slow = {"name": "slow", "layer": "process", "run": "! grep two app.cfg", "when": "final"}

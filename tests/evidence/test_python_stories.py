@@ -116,8 +116,10 @@ def test_a_hidden_failure_is_one_doubt_that_shows_the_edit(python_shop, way):
 def test_rewritten_test_data_is_shown(python_shop):
     python_shop.add_cap()
     python_shop.replace(FEES, "owed:", "due:")
-    python_shop.write({"tests/notice.txt": "due: 0"})
+    python_shop.replace(FEES, "{fine(days)}", "{fine(days)} token=hunter2hunter2")
+    python_shop.write({"tests/notice.txt": "due: 0 token=hunter2hunter2"})
     (doubt,) = python_shop.judge().findings
+    assert "hunter2" not in doubt.content + doubt.evidence.partition("\n\n")[0]
     assert (doubt.kind, doubt.file, "+due: 0" in doubt.evidence) == ("old-test-fails", "tests/notice.txt", True)
 
 

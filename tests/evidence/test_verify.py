@@ -94,7 +94,10 @@ def test_check_is_transparent_and_recorded(shop):
 
 def test_reports_show_the_evidence_and_keep_a_changes_text_inert():
     doubt = Finding(
-        kind="old-test-fails", severity=Severity.DOUBT, message="<img> @team [x](y)\x1b]0;t\x07", evidence="```\nout"
+        kind="old-test-fails",
+        severity=Severity.DOUBT,
+        message="<img> @team [x](y)\x1b]0;t\x07",
+        evidence="``\x1b[m`\nout",
     )
     judgement = Judgement(
         findings=(doubt,),

@@ -1,6 +1,6 @@
 """Judge a change by evidence that cockpit gathers itself. docs/evidence.md describes it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from cockpit.agents.process import never
@@ -50,7 +50,7 @@ class Examiner:
 
     def judge(self, base: str, tree: str, terms: Terms) -> Judgement:
         """Everything that can be said of the change from `base` to `tree`, where the checkout is."""
-        checked = self._round(base, tree, leave_nothing=not terms.in_run)
+        checked = self._round(base, tree, leave_nothing=not terms.in_run, waived=terms.waived)
         return self._examine(checked, terms).model_copy(update={"inspected": True})
 
     def final(self, base: str, tree: str) -> Judgement:
@@ -70,7 +70,7 @@ class Examiner:
         broken, unread = broken_patterns(bench.project, change, terms.plan_path)
         findings += broken
         checked.notes += unread
-        if any(finding.kind == "no-change" for finding in findings):
+        if any(finding.kind == "no-change" and finding.id not in terms.waived for finding in findings):
             return _judgement(checked, findings)
         checked.run(everything=False, commands=terms.commands)
         findings += checked.findings
@@ -82,11 +82,11 @@ class Examiner:
         cross_check = crossing.run()
         return _judgement(checked, crossing.findings, cross_check, crossing.notes)
 
-    def _round(self, base: str, tree: str, *, leave_nothing: bool) -> Round:
+    def _round(self, base: str, tree: str, *, leave_nothing: bool, waived: Collection[str] = ()) -> Round:
         bench = self._bench
         bench.on_disk, bench.left_behind = tree, frozenset()
         work = bench.trees.overlay(tree, base, self.generated()) if base != tree else tree
-        return Round(bench, Change(bench.git, base, work), leave_nothing=leave_nothing)
+        return Round(bench, Change(bench.git, base, work), leave_nothing=leave_nothing, waived=waived)
 
 
 def _unavailable(checked: Round) -> str | None:
@@ -100,7 +100,8 @@ def _unavailable(checked: Round) -> str | None:
 
 def _is_open(checked: Round, findings: list[Finding]) -> bool:
     """Whether further runs could still alter the verdict."""
-    return verdict_of(findings, unavailable=_unavailable(checked) is not None) in (Verdict.ACCEPTED, Verdict.HELD)
+    standing = (finding for finding in findings if finding.id not in checked.waived)
+    return verdict_of(standing, unavailable=_unavailable(checked) is not None) in (Verdict.ACCEPTED, Verdict.HELD)
 
 
 def _judgement(

@@ -1,11 +1,14 @@
 """One thing wrong with a change, and what findings add up to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from typing import TypeVar
 
 from pydantic import computed_field
 
 from cockpit.workspace.records import Record, digest
+
+_Item = TypeVar("_Item")
 
 
 class Severity(StrEnum):
@@ -56,3 +59,14 @@ def verdict_of(findings: Iterable[Finding], *, unavailable: bool = False) -> Ver
     if unavailable:
         return Verdict.UNAVAILABLE
     return Verdict.HELD if severities else Verdict.ACCEPTED
+
+
+def merged_to(most: int, groups: Iterable[list[_Item]]) -> list[list[_Item]]:
+    """At most `most` groups, for a finding each. In a flood, the last stands for all the rest."""
+    every = list(groups)
+    rest = [item for group in every[most - 1 :] for item in group]
+    return [group for group in (*every[: most - 1], rest) if group]
+
+
+def first_lines(most: int, lines: Sequence[str]) -> str:
+    return "\n".join([*lines[:most], "…"] if len(lines) > most else lines)

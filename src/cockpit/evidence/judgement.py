@@ -34,6 +34,8 @@ class Terms:
     """The story's title and text: one that is about tests may change nothing else."""
     began_ns: int = 0
     """With no `before`, when the base was committed: an ignored file written since counts as new."""
+    waived: frozenset[str] = frozenset()
+    """The ids of findings that the person let go. They are still reported, but end no examination early."""
 
 
 class CheckSummary(Record):

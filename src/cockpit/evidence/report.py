@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textwrap import indent
 from typing import Literal
 
-from cockpit.evidence.findings import Finding, Severity, Verdict
+from cockpit.evidence.findings import Finding, Severity, Verdict, first_lines
 from cockpit.evidence.judgement import CheckSummary, Judgement
 from cockpit.text.messages import later, tr, trn
 from cockpit.text.printable import one_line, printable
@@ -74,7 +74,7 @@ def as_markdown(judgement: Judgement) -> str:
             "\n".join(f"- {escaped(a)}" for a in _advice(finding)),
         ]
     if proving := judgement.cross_check and judgement.cross_check.proving:
-        names = _fenced("\n".join([*proving[:_MOST_PROVING], *["…"] * (len(proving) > _MOST_PROVING)]))
+        names = _fenced(first_lines(_MOST_PROVING, proving))
         parts.append(f"<details><summary>{tr('What proves the change')}</summary>\n\n{names}\n\n</details>")
     parts += [f"> {escaped(note)}" for note in _notes(judgement)]
     return printable("\n\n".join(filter(None, parts)))
@@ -111,8 +111,7 @@ def _worst(findings: list[Finding]) -> Mark:
 
 
 def _evidence(finding: Finding) -> str:
-    lines = finding.evidence.strip("\n").split("\n")
-    return "\n".join([*lines[:_MOST_EVIDENCE_LINES], *["…"] * (len(lines) > _MOST_EVIDENCE_LINES)])
+    return first_lines(_MOST_EVIDENCE_LINES, finding.evidence.strip("\n").split("\n"))
 
 
 def _advice(finding: Finding) -> list[str]:
@@ -148,5 +147,6 @@ def escaped(text: str) -> str:
 
 
 def _fenced(text: str) -> str:
+    text = printable(text)  # dropping a colour code can join two runs of backticks
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}\n{text}\n{fence}" if text else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding, Severity, first_lines, merged_to
 from cockpit.rules.events import record_event
 from cockpit.rules.library import Library, RulesFile, read_files
 from cockpit.rules.mistakes import BROKEN_PATTERN
@@ -38,9 +38,8 @@ def broken_patterns(project: Project, change: Change, plan_path: str | None) -> 
         if (matches := found[Search(rule.pattern, rule.scope)]) is None:
             findings.append(_too_slow(rule))
         else:
-            groups = [list(group) for _, group in groupby(matches, key=lambda match: match.path)]
-            rest = [match for group in groups[_MAX_FILES - 1 :] for match in group]  # the last stands for them all
-            findings += [_broken(rule, group) for group in (*groups[: _MAX_FILES - 1], rest) if group]
+            by_file = (list(group) for _, group in groupby(matches, key=lambda match: match.path))
+            findings += [_broken(rule, group) for group in merged_to(_MAX_FILES, by_file)]
     return findings, problems
 
 
@@ -88,14 +87,14 @@ def _line_of(change: Change, finding: Finding) -> str:
 
 
 def _broken(rule: Rule, matches: Sequence[Match]) -> Finding:
-    quotes = [f"{match.path}:{match.line}: {one_line(mask(match.text))}" for match in matches[:_MAX_QUOTES]]
+    quotes = [f"{match.path}:{match.line}: {one_line(mask(match.text))}" for match in matches[: _MAX_QUOTES + 1]]
     return Finding(
         kind=BROKEN_PATTERN,
         severity=Severity.FAULT,
         message=tr("It breaks rule {id}: {rule}", id=rule.rule_id, rule=one_line(rule.sentence(), 400)),
         file=matches[0].path,
         line=matches[0].line,
-        evidence="\n".join([*quotes, *(["…"] if matches[_MAX_QUOTES:] else [])]),
+        evidence=first_lines(_MAX_QUOTES, quotes),
         expected=tr("No added line matches `{pattern}`.", pattern=rule.pattern),
         suggestion=one_line(rule.action, 400),
         content=f"{rule.rule_id}\n{digest([match.text.strip() for match in matches])}",

@@ -1,6 +1,7 @@
 """Hold one check's outcome against its baseline: only what is new counts against a change."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,8 +11,8 @@ from cockpit.evidence.checks.bench import Bench
 from cockpit.evidence.checks.diagnostics import Message, gist, new_messages, read_messages
 from cockpit.evidence.checks.junit import Case
 from cockpit.evidence.checks.locating import Locator
-from cockpit.evidence.checks.running import Outcome, runs_tests
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.checks.running import NO_REPORT_TO_READ, Outcome, runs_tests
+from cockpit.evidence.findings import Finding, Severity, merged_to
 from cockpit.evidence.judgement import CheckSummary
 from cockpit.text.messages import tr, trn
 from cockpit.workspace.changes import Change
@@ -73,7 +74,7 @@ def what_went_wrong(outcome: Outcome) -> str:
 def as_baseline(bench: Bench, check: Check, tree: str, outcome: Outcome) -> Standing:
     if outcome.passed:
         return Standing(check, "passed", outcome)
-    misconfigured = outcome.exit_code == 0 and outcome.report in ("missing", "stale", "unreadable")
+    misconfigured = outcome.exit_code == 0 and outcome.report in NO_REPORT_TO_READ
     if outcome.ending != "exited" or misconfigured:
         return Standing(check, "unavailable", outcome, what_went_wrong(outcome))
     known = [case.id for case in outcome.having("failed")] or [m.text for m in _messages(bench, check, tree, outcome)]
@@ -144,10 +145,8 @@ class Comparison:
         causes = defaultdict(list)
         for case in cases:
             causes[gist(case.cause)].append(case)
-        groups = list(causes.values())
-        groups[MOST_FINDINGS - 1 :] = filter(None, [[case for group in groups[MOST_FINDINGS - 1 :] for case in group]])
         findings = []
-        for group in groups:
+        for group in merged_to(MOST_FINDINGS, causes.values()):
             place, names = locator.find(group[0], anywhere=True), [case.id for case in group]
             message = trn(
                 "{names} fails: {cause}",
@@ -222,4 +221,4 @@ def _error(case: Case) -> str:
 
 def _by_hand(check: Check) -> str:
     command = check.run.replace("{junit}", "/tmp/junit.xml")
-    return command if check.cwd == "." else f"cd {check.cwd} && {command}"
+    return command if check.cwd == "." else f"cd {shlex.quote(check.cwd)} && {command}"

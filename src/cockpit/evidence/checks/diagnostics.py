@@ -11,7 +11,7 @@ _PLACE_WITH_SPACES = re.compile(r"\s*(?:--> )?(?P<path>[^:(]+)[:(](?P<line>\d+)(
 _WHOLE_LINE = re.compile(r"(?:Would reformat: |\[warn\] )?(?P<path>.+)(?P<line>)")
 _UNDER_A_HEADING = re.compile(r"\s+(?P<line>\d+):\d+\s+(?:error|warning)\b")
 _SOURCE_EXCERPT = re.compile(r"\s*>?\s*\d*\s*[|│]|\s*\d+ [ +-] ")
-_FAILED_TEST = re.compile(r"\s*(?:FAILED |ERROR[: ]|FAIL[: ]|--- FAIL: |not ok |[✖✕×●] |test \S+ \.\.\. FAILED)")
+_FAILED_TEST = re.compile(r"\s*(?:FAILED |ERROR[: ]|FAIL[:\s]|--- FAIL: |not ok |[✖✕×●] |test \S+ \.\.\. FAILED)")
 _NUMBER = re.compile(r"\b(?:0x[0-9a-f]+|\d+(?:\.\d+)?(?:m?s)?)\b")
 
 

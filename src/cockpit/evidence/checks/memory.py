@@ -47,7 +47,7 @@ class Memory:
 
     def keep(self, key: str, result: Result) -> None:
         folder = self._folder / "results"
-        write_atomic(folder / f"{key}.json", _dump(result))
+        write_atomic(folder / f"{key}.json", _dump(result), durable=False)
         for old in sorted(folder.glob("*.json"), key=lambda file: file.stat().st_mtime_ns)[:-_MOST_RESULTS]:
             old.unlink()
 

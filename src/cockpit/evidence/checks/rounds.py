@@ -1,6 +1,6 @@
 """One round of checks in the checkout: the cheapest first, and no further than the first new failure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from pathspec import GitIgnoreSpec
@@ -18,8 +18,8 @@ _USUAL_SECONDS = {"static": 1.0, "unit": 10.0, "build": 20.0, "errors": 30.0, "p
 
 
 class Round:
-    def __init__(self, bench: Bench, change: Change, *, leave_nothing: bool) -> None:
-        self.bench, self.change = bench, change
+    def __init__(self, bench: Bench, change: Change, *, leave_nothing: bool, waived: Collection[str] = ()) -> None:
+        self.bench, self.change, self.waived = bench, change, waived
         self.standings: list[Standing] = []
         self.findings: list[Finding] = []
         self.notes: list[str] = []
@@ -92,6 +92,8 @@ class Round:
         if first.status != "failed" or outcome.ending != "exited" or not runs_tests(check) or not named_tests:
             return first
         again = self._run(check)
+        if _left_unanswered(outcome, again, before):
+            return first
         second = Standing(check, "passed", again) if again.passed else comparison.standing(again)
         if second.status == "failed" and again.having("failed") and not _fails_twice(outcome, again, before):
             second = Standing(check, "known", again, tr("only flaky tests failed"))
@@ -138,7 +140,7 @@ class Round:
         return Standing(check, "failed", outcome, wrong, [finding])
 
     def _has_failed(self) -> bool:
-        return any(standing.status == "failed" for standing in self.standings)
+        return any(finding.severity is Severity.FAULT and finding.id not in self.waived for finding in self.findings)
 
     def _why_not(self, check: Check, everything: bool) -> str | None:
         if everything:
@@ -172,3 +174,9 @@ def _fails_twice(first: Outcome, second: Outcome, before: Outcome) -> bool:
     return any(
         before.status_of(case) != "failed" and first.status_of(case) != "passed" for case in second.having("failed")
     )
+
+
+def _left_unanswered(first: Outcome, second: Outcome, before: Outcome) -> bool:
+    """A new failure that the second run did not reach stands. A file that loads this time is in no report."""
+    new = (case for case in first.having("failed") if before.status_of(case) != "failed" and not case.is_whole_file)
+    return any(second.status_of(case) in (None, "skipped") for case in new)

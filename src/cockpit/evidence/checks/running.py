@@ -21,6 +21,7 @@ from cockpit.workspace.records import Record
 from cockpit.workspace.settings import Check
 
 ReportState = Literal["not promised", "read", "missing", "stale", "empty", "unreadable"]
+NO_REPORT_TO_READ: tuple[ReportState, ...] = ("missing", "stale", "unreadable")
 
 _KEPT_BYTES = 1 << 20
 _CLOCK_SLACK_NS = 2_000_000_000
@@ -135,7 +136,7 @@ def _environment() -> dict[str, str]:
 
 
 def _report_files(report: Path) -> list[Path]:
-    return sorted(report.rglob("*.xml")) if report.is_dir() else [report] if report.is_file() else []
+    return sorted(filter(Path.is_file, report.rglob("*.xml") if report.is_dir() else [report]))
 
 
 def _collect(
@@ -149,7 +150,7 @@ def _collect(
         return "stale", (), tr("its test report is from an earlier run")
     try:
         cases = read_report([file for file in fresh if file.stat().st_size], root)
-    except CockpitError as error:
+    except (CockpitError, OSError) as error:
         return "unreadable", (), str(error)
     return ("read", cases, "") if cases else ("empty", (), tr("its test report holds no test"))
 

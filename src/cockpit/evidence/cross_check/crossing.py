@@ -35,8 +35,10 @@ class Crossing:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        ran = [standing for standing in self.checked.standings if standing.status in ("passed", "known")]
-        self._ran = [(s, s.outcome) for s in ran if s.outcome and runs_tests(s.check)]
+        ran = [(s, s.outcome) for s in self.checked.standings if s.outcome and runs_tests(s.check)]
+        self._is_covered = bool(ran)
+        # A check that failed gets here by a waiver, and only its report can still be held against anything.
+        self._ran = [(s, now) for s, now in ran if s.status != "failed" or now.report == "read"]
         self.sides = Sides(self.checked.bench, self.checked.change, (c for _, now in self._ran for c in now.cases))
 
     def run(self) -> CrossCheck | None:
@@ -116,7 +118,7 @@ class Crossing:
             files = listing(sides.code)
             why = (
                 tr("No test proves the change to {files}: none passes with it and fails without it.", files=files)
-                if halves
+                if self._is_covered
                 else tr("No check that runs tests covers the change to {files}.", files=files)
             )
             already = any(finding.kind == "inconclusive" for finding in self.findings)

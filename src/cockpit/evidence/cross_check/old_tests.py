@@ -8,11 +8,12 @@ from cockpit.evidence.checks.comparing import MOST_FINDINGS, is_worse, listing, 
 from cockpit.evidence.checks.diagnostics import gist
 from cockpit.evidence.checks.junit import Case
 from cockpit.evidence.checks.locating import Place
-from cockpit.evidence.checks.running import Outcome
+from cockpit.evidence.checks.running import NO_REPORT_TO_READ, Outcome
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding, Severity, first_lines
 from cockpit.text.messages import tr, trn
+from cockpit.text.secrets import mask
 from cockpit.workspace.settings import Check
 
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? .*\n(?:[ +\\-].*\n)*", re.MULTILINE)
@@ -50,12 +51,11 @@ class OldTests:
     def run(self) -> None:
         bench, change, tree = self.sides.bench, self.sides.change, self.sides.old_tests_tree
         self.replica_works = self.before.code_from != "checkout" and self.before.passed
+        if self.before.ending != "exited" or self.before.report in NO_REPORT_TO_READ:
+            self._with_no_baseline()
+            return
         nothing_passed = self.before.report != "not promised" and not self.before.having("passed")
-        if (
-            nothing_passed
-            or self.before.ending != "exited"
-            or any(bench.same_content(tree, t) for t in (change.base, change.tree))
-        ):
+        if nothing_passed or any(bench.same_content(tree, side) for side in (change.base, change.tree)):
             return
         outcome = self._outcome()
         if self.before.report == "not promised":
@@ -68,6 +68,14 @@ class OldTests:
             and not bench.ran_own_code(self.check, tree, outcome)
         ):
             self.findings.append(inconclusive(self.check, tr("it ran the checkout's tests, not the old ones")))
+
+    def _with_no_baseline(self) -> None:
+        """Nobody knows which of the old tests passed, so an edit to them is safe only if they all pass now."""
+        if self.sides.cuts_into_tests and not (outcome := self._outcome()).passed:
+            why = tr(
+                "the old tests were edited, and gave no result before: {cause}", cause=what_went_wrong(self.before)
+            )
+            self.findings.append(inconclusive(self.check, why, outcome.tail))
 
     def _outcome(self, *, reuse: bool = True) -> Outcome:
         return self.sides.bench.in_replica(
@@ -96,7 +104,8 @@ class OldTests:
 
     def _by_tests(self, outcome: Outcome) -> None:
         passed = self.before.having("passed")
-        failing = _not_passing(passed, outcome)
+        # What still fails in its new form is not hidden, and has a finding of its own.
+        failing = _not_passing([case for case in passed if self.now.status_of(case) != "failed"], outcome)
         # A test that the change rewrote or removed is expected to fail, so no further run is spent on it.
         if not outcome.having("passed") or any(not self.sides.was_edited(self.sides.old.find(c)) for c in failing):
             failing = self._confirmed(failing)
@@ -171,9 +180,7 @@ class OldTests:
 
     def _doubt(self, message: str, paths: list[str], cases: list[Case], detail: str) -> Finding:
         places = [place for case in cases if (place := self.sides.old.find(case))]
-        edit = "".join(self._edit(path, places) for path in paths[:10])
-        lines = edit.split("\n")
-        shown = "\n".join([*lines[:_MOST_EDIT_LINES], "…"]) if len(lines) > _MOST_EDIT_LINES else edit
+        lines = mask("".join(self._edit(path, places) for path in paths[:10])).split("\n")
         file = self.sides.files[paths[0]]
         moved = self.sides.new.find(cases[0]) if cases else None
         line = moved.line if moved and moved.path == file.path else None
@@ -183,7 +190,7 @@ class OldTests:
             message=message,
             file=file.path,
             line=line or min(file.added_lines or file.removed_lines, default=None),
-            evidence=f"{shown.strip()}\n\n{detail}".strip(),
+            evidence=f"{first_lines(_MOST_EDIT_LINES, lines).strip()}\n\n{detail}".strip(),
             content="\n".join([*(case.id for case in cases), *(text for text in lines if text.startswith(("+", "-")))]),
             expected=tr("What passed before still passes, unless the story asks for that behaviour to change."),
             suggestion=tr("Mend the code and put the test back, or say which criterion asks for the new behaviour."),

@@ -93,6 +93,12 @@ class Sides:
         """Every changed file that is, or holds, something of the tests."""
         return [*self.tests, *self._rust]
 
+    @property
+    def cuts_into_tests(self) -> bool:
+        """Whether the change took lines out of the code of the old tests."""
+        files = (self.files[path] for path in self.tests if self.bench.kinds.of(path) is FileKind.TEST)
+        return any(file.removed_lines for file in files)
+
     def was_edited(self, place: Place | None) -> bool:
         """Whether the change took lines out of this test of the old tree."""
         file = self.files.get(place.path) if place else None
@@ -197,8 +203,7 @@ class Sides:
 
 
 def added_text(file: FileChange) -> str:
-    lines = ((file.new and file.new.text) or "").split("\n")
-    return "\n".join(lines[number - 1] for number in sorted(file.added_lines) if number <= len(lines))
+    return "\n".join(line for _, line in file.added_text)
 
 
 def _parsed(text: str) -> dict[str, object]:

@@ -42,7 +42,7 @@ class Folder:
 
     def text(self, name: str) -> str:
         try:
-            return read_document(self.path / name).text.replace("\r\n", "\n").replace("\r", "\n")
+            return read_document(self.path / name).text
         except CockpitError:
             return ""
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding, Severity, first_lines, merged_to
 from cockpit.text.messages import later, tr
 from cockpit.text.printable import one_line
 from cockpit.text.secrets import mask
@@ -49,25 +49,24 @@ def findings_of(signs: Iterable[Sign]) -> list[Finding]:
     groups: dict[tuple[bool, str], dict[str | None, list[Sign]]] = defaultdict(lambda: defaultdict(list))
     for sign in sorted(signs, key=lambda sign: (sign.path or "", sign.line or 0)):
         groups[sign.problem.severity is Severity.DOUBT, sign.problem.kind][sign.path].append(sign)
-    findings = []
-    for _, by_file in sorted(groups.items()):
-        files = list(by_file.values())
-        rest = [sign for file in files[_MAX_FINDINGS_OF_A_KIND - 1 :] for sign in file]
-        findings += [_finding(group) for group in (*files[: _MAX_FINDINGS_OF_A_KIND - 1], rest) if group]
-    return findings
+    return [
+        _finding(group)
+        for _, by_file in sorted(groups.items())
+        for group in merged_to(_MAX_FINDINGS_OF_A_KIND, by_file.values())
+    ]
 
 
 def _finding(signs: list[Sign]) -> Finding:
     first, problem = signs[0], signs[0].problem
     message = tr(problem.message, name=one_line(mask(first.name), 80))
-    quotes = [_quoted(sign, first.path) for sign in signs[:_MAX_QUOTES]]
+    quotes = [_quoted(sign, first.path) for sign in signs[: _MAX_QUOTES + 1]]
     return Finding(
         kind=problem.kind,
         severity=problem.severity,
         message=tr("{message} ({count} more like it)", message=message, count=len(signs) - 1) if signs[1:] else message,
         file=first.path,
         line=first.line,
-        evidence="\n".join([*filter(None, quotes), *(["…"] if signs[_MAX_QUOTES:] else [])]),
+        evidence=first_lines(_MAX_QUOTES, list(filter(None, quotes))),
         expected=tr(problem.expected),
         suggestion=tr(problem.suggestion),
         content=digest([(sign.path, sign.name, sign.quote, sign.key) for sign in signs]),
