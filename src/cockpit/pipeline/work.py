@@ -128,7 +128,7 @@ def is_paper(path: str, target: Target) -> bool:
 def uncommitted_work(project: Project, target: Target, generated: Collection[str] = ()) -> list[str]:
     git = Git(project.root)
     staged = git.fields("diff-index", "--cached", "-z", "--name-only", "HEAD", "--")
-    changed = {*staged, *changed_paths(git, "HEAD", Trees(project).snapshot())}
+    changed = {*staged, *changed_paths(git, git.head() or "HEAD", Trees(project).snapshot())}
     return sorted(path for path in changed if not is_paper(path, target) and path not in generated)
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from cockpit.errors import CockpitError
 from cockpit.text.decoding import decode
-from cockpit.workspace.git import Git
+from cockpit.workspace.git import ABSENT, Git, Item, items_in
 
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -86,10 +86,10 @@ class Change:
 
     @cached_property
     def files(self) -> list[FileChange]:
-        trees = [self.base, self.tree]
-        listed = self.git.about(trees, "diff-tree", "-r", "-z", "--find-renames", *trees)
-        fields = filter(None, os.fsdecode(listed).split("\0"))
-        return [self._file(header, fields) for header in fields]
+        compared = self.git.compare(self.base, self.tree).items()
+        files = [FileChange(self._version(path, old), self._version(path, new)) for path, (old, new) in compared]
+        may_be_renamed = any(file.old is None for file in files) and any(file.new is None for file in files)
+        return list(self._with_renames()) if may_be_renamed else files
 
     @property
     def paths(self) -> list[str]:
@@ -100,14 +100,17 @@ class Change:
         command = ("--literal-pathspecs", "diff-tree", "-r", "-p", "--find-renames", *_PLAIN)
         return self.git.raw(*command, self.base, self.tree, "--", *paths).decode(errors="replace")
 
-    def _file(self, header: str, fields: Iterator[str]) -> FileChange:
-        old_mode, new_mode, old_blob, new_blob, status = header.removeprefix(":").split()
-        old_path = next(fields)
-        new_path = next(fields) if status.startswith("R") else old_path
-        return FileChange(
-            None if status == "A" else Version(self.git, old_path, old_mode, old_blob),
-            None if status == "D" else Version(self.git, new_path, new_mode, new_blob),
-        )
+    def _with_renames(self) -> Iterator[FileChange]:
+        trees = [self.base, self.tree]
+        listed = self.git.about(trees, "diff-tree", "-r", "-z", "--find-renames", *trees)
+        fields = filter(None, os.fsdecode(listed).split("\0"))
+        for header in fields:
+            (old, new), old_path = items_in(header), next(fields)
+            new_path = next(fields) if header.split()[-1].startswith("R") else old_path
+            yield FileChange(self._version(old_path, old), self._version(new_path, new))
+
+    def _version(self, path: str, item: Item) -> Version | None:
+        return None if item.mode == ABSENT else Version(self.git, path, *item)
 
 
 def _span(start: bytes, count: bytes) -> range:

@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+from functools import lru_cache
 from pathlib import Path
 
-from cockpit.workspace.files import append_json_line, write_atomic
+from cockpit.workspace.files import append_json_line, fingerprint, write_atomic
 from cockpit.workspace.git import Git, nul_joined
 from cockpit.workspace.git_locks import taking_locks
 from cockpit.workspace.project import HARNESS_DIR, Project
@@ -35,23 +36,30 @@ class CheckoutState(Record):
     @classmethod
     def capture(cls, project: Project) -> "CheckoutState":
         git = Git(project.root)
-        flags = git.fields("ls-files", "-z", "-v")
-        settings = os.fsdecode(git.attempt("config", "--local", "-z", "--get-regexp", _RULE_SETTINGS).stdout)
+        rest = {
+            "ignored": tuple(ignored_paths(git)),
+            "submodule_edits": _submodule_edits(git),
+            "taken_ns": _file_clock(project.checkout_dir),
+        }
+        return cls._visibility(project).model_copy(update=rest)
+
+    @classmethod
+    def _visibility(cls, project: Project) -> "CheckoutState":
+        """The part that takes no walk through the files."""
+        git = Git(project.root)
+        flagged = _flagged(git, fingerprint(project.require_git() / "index"))
         return cls(
             head=git.head(),
             branch=git.branch(),
-            assume_unchanged=tuple(entry[2:] for entry in flags if entry[0].islower()),
-            skip_worktree=tuple(entry[2:] for entry in flags if entry[0] in "Ss"),
+            assume_unchanged=tuple(entry[2:] for entry in flagged if entry[0].islower()),
+            skip_worktree=tuple(entry[2:] for entry in flagged if entry[0] in "Ss"),
             rule_files={name: _read(project.common_dir / name) for name in _RULE_FILES},
-            rule_settings=dict(entry.partition("\n")[::2] for entry in settings.split("\0") if entry),
-            ignored=tuple(ignored_paths(git)),
-            submodule_edits=_submodule_edits(git),
-            taken_ns=_file_clock(project.checkout_dir),
+            rule_settings=_rule_settings(git, fingerprint(project.common_dir / "config")),
         )
 
     def restore_visibility(self, project: Project) -> None:
         """Put the index flags and git's rules back as they were. The present ones are kept in `replaced.jsonl`."""
-        now = CheckoutState.capture(project)
+        now = self._visibility(project)
         if (replaced := now.model_dump(include=_VISIBILITY)) != self.model_dump(include=_VISIBILITY):
             append_json_line(project.checkout_dir / "replaced.jsonl", {"version": 1, **replaced})
             with taking_locks(project, "index", "config"):
@@ -80,6 +88,19 @@ def ignored_paths(git: Git) -> list[str]:
     # git also lists a folder that merely holds nothing but ignored files, and then those files.
     folders_with_entries = {path.rstrip("/").rpartition("/")[0] + "/" for path in listed}
     return [path for path in listed if path not in folders_with_entries and not path.startswith(f"{HARNESS_DIR}/")]
+
+
+@lru_cache(maxsize=4)
+def _flagged(git: Git, index: str | None) -> list[str]:
+    """Asked once for each content of the `index`."""
+    return [os.fsdecode(entry) for entry in git.raw("ls-files", "-z", "-v").split(b"\0") if entry[:1] not in b"H"]
+
+
+@lru_cache(maxsize=4)
+def _rule_settings(git: Git, config: str | None) -> dict[str, str]:
+    """Asked once for each content of the `config`."""
+    listed = os.fsdecode(git.attempt("config", "--local", "-z", "--get-regexp", _RULE_SETTINGS).stdout)
+    return dict(entry.partition("\n")[::2] for entry in listed.split("\0") if entry)
 
 
 def _submodule_edits(git: Git) -> dict[str, str]:

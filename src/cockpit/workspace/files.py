@@ -1,6 +1,7 @@
 """Writes that a crash or a second writer cannot tear."""
 
 import fcntl
+import hashlib
 import json
 import os
 import shutil
@@ -31,6 +32,11 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
             draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def fingerprint(path: Path) -> str | None:
+    """Of its content. None unless it is a file."""
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
 
 
 def json_line(record: Mapping[str, object]) -> bytes:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.errors import CockpitError
 from cockpit.text.messages import tr
@@ -20,15 +21,26 @@ REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 _OPTIONS = (
     *("--no-optional-locks", "--no-replace-objects"),
     *("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"),
+    *("-c", "log.showSignature=false"),  # it would put gpg's lines among those of any `--format`
 )
 NO_UPKEEP = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
+ABSENT = "000000"
+"""The mode of a path that a tree does not hold."""
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # An editor's `git status` takes the index for a moment whenever files change.
 _INDEX_WAITS = (0.05, 0.2, 0.5, 1.0)
+_tree_ids: set[str] = set()
 
 
 class GitError(CockpitError):
     """A git command failed; the message holds git's own words."""
+
+
+class Item(NamedTuple):
+    """What a tree holds at a path."""
+
+    mode: str
+    id: str
 
 
 @dataclass(frozen=True)
@@ -84,7 +96,9 @@ class Git:
         return name.removeprefix("refs/heads/") or None
 
     def tree_of(self, revision: str) -> str:
-        return self.about([revision], "rev-parse", "--verify", f"{revision}^{{tree}}").decode().strip()
+        if revision in _tree_ids:
+            return revision
+        return known_tree(self.about([revision], "rev-parse", "--verify", f"{revision}^{{tree}}").decode().strip())
 
     def about(self, revisions: Sequence[str], *args: str) -> bytes:
         """A question about `revisions` alone. Objects never change, so for ids it is asked only once."""
@@ -92,9 +106,22 @@ class Git:
 
     def differences(self, old: str, new: str) -> dict[str, str]:
         """Each path that differs, with its mode and object in `new`: zeros where it is gone."""
-        listed = b"" if old == new else self.about([old, new], "diff-tree", "-r", "-z", "--no-renames", old, new)
-        fields = os.fsdecode(listed).split("\0")
-        return {path: " ".join(header.split()[1:4:2]) for header, path in zip(fields[::2], fields[1::2], strict=False)}
+        return {path: " ".join(item) for path, (_, item) in self.compare(old, new).items()}
+
+    def compare(self, old: str, new: str) -> dict[str, tuple[Item, Item]]:
+        """Each path that differs, as it is in `old` and in `new`. One answer serves a pair of trees both ways."""
+        if _OBJECT_ID.fullmatch(old) and _OBJECT_ID.fullmatch(new):
+            old, new = self.tree_of(old), self.tree_of(new)
+        pair = sorted((old, new))
+        listed = b"" if old == new else self.about(pair, "diff-tree", "-r", "-z", "--no-renames", *pair)
+        fields, found = os.fsdecode(listed).split("\0"), {}
+        for header, path in zip(fields[::2], fields[1::2], strict=False):
+            first, second = items_in(header)
+            found[path] = (first, second) if pair[0] == old else (second, first)
+        return found
+
+    def head_and_parents(self) -> list[str]:
+        return self.run("rev-list", "--parents", "-1", "HEAD", "--").split()
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
         if ancestor == descendant and _OBJECT_ID.fullmatch(ancestor):
@@ -127,6 +154,18 @@ def _environment(extra: Mapping[str, str] | None) -> dict[str, str] | None:
     if not extra and not any(name in os.environ for name in REDIRECTING_VARIABLES):
         return None
     return {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES} | dict(extra or {})
+
+
+def known_tree(tree: str) -> str:
+    """Note the id that git gave for a tree, so that `tree_of` need not ask about it."""
+    _tree_ids.add(tree)
+    return tree
+
+
+def items_in(header: str) -> tuple[Item, Item]:
+    """Both sides of an entry of git's raw diff."""
+    old_mode, new_mode, old_id, new_id, _ = header.removeprefix(":").split()
+    return Item(old_mode, old_id), Item(new_mode, new_id)
 
 
 def is_index_busy(complaint: str) -> bool:

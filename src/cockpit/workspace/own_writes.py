@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from cockpit.workspace.files import append_json_line, write_atomic
+from cockpit.workspace.files import append_json_line, fingerprint, write_atomic
 from cockpit.workspace.project import Project
 
 FORMAT_VERSION = 1
@@ -18,7 +18,7 @@ def record_own_writes(project: Project, paths: Iterable[Path]) -> None:
     What an agent writes through cockpit's commands is still the agent's.
     """
     if _ledger(project).exists() and project.launch_mark not in os.environ:
-        _append(project, "files", {path.relative_to(project.root).as_posix(): _fingerprint(path) for path in paths})
+        _append(project, "files", {path.relative_to(project.root).as_posix(): fingerprint(path) for path in paths})
 
 
 def write_own(project: Project, path: str, content: bytes) -> None:
@@ -30,14 +30,14 @@ def write_own(project: Project, path: str, content: bytes) -> None:
 
 def own_writes(project: Project) -> set[str]:
     """The paths that are still as cockpit last left them."""
-    return {path for path, known in _recorded(project).items() if _fingerprint(project.root / path) in known}
+    return {path for path, known in _recorded(project).items() if fingerprint(project.root / path) in known}
 
 
 def forget_replaced_writes(project: Project) -> None:
     """Else whoever put such a file back as it once was would pass for cockpit."""
     for path, known in _recorded(project).items():
-        for fingerprint in known if _fingerprint(project.root / path) not in known else ():
-            _append(project, "void", {path: fingerprint})
+        for content in known if fingerprint(project.root / path) not in known else ():
+            _append(project, "void", {path: content})
 
 
 def start_recording(project: Project) -> None:
@@ -65,17 +65,13 @@ def _recorded(project: Project) -> dict[str, set[str | None]]:
             record = json.loads(line)
         except ValueError:
             continue  # torn by a crash
-        known |= {path: {fingerprint} for path, fingerprint in record.get("files", {}).items()}
-        for path, fingerprint in record.get("coming", {}).items():
-            known.setdefault(path, set()).add(fingerprint)
-        for path, fingerprint in record.get("void", {}).items():
-            known.get(path, set()).discard(fingerprint)
+        known |= {path: {content} for path, content in record.get("files", {}).items()}
+        for path, content in record.get("coming", {}).items():
+            known.setdefault(path, set()).add(content)
+        for path, content in record.get("void", {}).items():
+            known.get(path, set()).discard(content)
     return known
 
 
 def _ledger(project: Project) -> Path:
     return project.checkout_dir / "own-writes.jsonl"
-
-
-def _fingerprint(path: Path) -> str | None:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None

@@ -2,25 +2,16 @@
 
 import json
 import os
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from cockpit.workspace.files import write_atomic
-from cockpit.workspace.git import Git, GitError, nul_joined
+from cockpit.workspace.git import ABSENT, Git, GitError, nul_joined
 from cockpit.workspace.git_locks import taking_locks
+from cockpit.workspace.private_index import NO_HOOKS, Contents, PrivateIndex, private_index
 from cockpit.workspace.project import HARNESS_DIR, Project
 
-# Settings under which git would take an edited file for an unchanged one, or write beside the user's index.
-_LOOK_AT_THE_DISK = tuple(
-    part
-    for setting in ("ignoreStat=false", "trustctime=true", "checkStat=default", "splitIndex=false", "safecrlf=false")
-    for part in ("-c", f"core.{setting}")
-)
-_ABSENT = "000000"
-_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 # As a pattern: naming an ignored folder outright is an error, even to exclude it.
 _ALL_BUT_THE_HARNESS = (".", f":(exclude,glob)[{HARNESS_DIR[0]}]{HARNESS_DIR[1:]}/**")
 _AUTHOR = {
@@ -28,7 +19,6 @@ _AUTHOR = {
     for who in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "cockpit"), ("EMAIL", "cockpit@localhost"))
 }
-_last_snapshots: dict[Project, tuple[tuple[object, ...], str]] = {}
 
 
 class Trees:
@@ -36,29 +26,21 @@ class Trees:
         project.require_git()
         self.project = project
         self.git = Git(project.root)
-        self._kept_index = project.checkout_dir / "index"  # its file times spare git from hashing every file again
         self._move_under_way = project.checkout_dir / "restoring.json"
 
     def snapshot(self) -> str:
         """The tree of tracked and untracked files as they are on disk. Ignored files and the harness stay out."""
         head = self.git.head()
-        if head and (tree := self._unchanged_snapshot(head)):
-            return tree
-        with self._index(like=self._kept_index) as index:
-            self._run(index, "read-tree", *(("--reset", head) if head else ("--empty",)))
-            self._add_all(index)
-            if (self.project.require_git() / "info/sparse-checkout").exists():
-                with suppress(GitError):  # edits outside the checkout's patterns are work too
-                    self._run(index, "add", "--sparse", "--ignore-removal", "--", *_ALL_BUT_THE_HARNESS)
-            tree = self._run(index, "write-tree")
-            _last_snapshots[self.project] = (self._circumstances(head, index), tree)
-            index.replace(self._kept_index)
+        with private_index(self.project, warm=True) as index:
+            tree = (head and self._follow_the_disk(index, head)) or self._read_the_disk(index, head)
+            index.keep(Contents(tree, head))
         return tree
 
     def staged(self) -> str | None:
         """The user's index as a tree. None while it holds conflicts."""
-        with self._index(like=self.project.require_git() / "index") as index, suppress(GitError):
-            return self._run(index, "write-tree")
+        with private_index(self.project) as index, suppress(GitError):
+            index.copy(self.project.require_git() / "index")
+            return index.write_tree()
         return None
 
     def overlay(self, onto: str, source: str, paths: Iterable[str]) -> str:
@@ -68,7 +50,8 @@ class Trees:
         entries = [f"{entry}\t{path}" for path, entry in differences.items() if path in wanted]
         if len(entries) in (0, len(differences)):
             return self.git.tree_of(source if entries else onto)
-        return self._edit(onto, sorted(entries))  # removals first, so that a file can take a folder's place
+        with private_index(self.project, warm=True) as index:
+            return _edit(index, onto, sorted(entries))  # removals first, so that a file can take a folder's place
 
     def with_file(self, onto: str, path: str, content: bytes) -> str:
         return self.with_files(onto, {path: content})
@@ -79,31 +62,33 @@ class Trees:
             return self.git.tree_of(onto)
         listed = self.git.fields("--literal-pathspecs", "ls-tree", "-r", "-z", onto, "--", *contents)
         executable = {entry.partition("\t")[2] for entry in listed if entry.startswith("100755")}
-        entries = []
-        for path, content in contents.items():
-            blob = self.git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
-            entries.append(f"{'100755' if path in executable else '100644'} {blob}\t{path}")
-        return self._edit(onto, entries)
+        with private_index(self.project, warm=True) as index:
+            drafts = [index.path.with_name(str(number)) for number in range(len(contents))]
+            for draft, content in zip(drafts, contents.values(), strict=True):
+                draft.write_bytes(content)
+            blobs = self.git.run("hash-object", "-w", "--no-filters", "--", *map(str, drafts)).split()
+            modes = ("100755" if path in executable else "100644" for path in contents)
+            return _edit(index, onto, map("{} {}\t{}".format, modes, blobs, contents))
 
     def replay(self, base: str, tree: str, onto: str) -> str | None:
         """The change from `base` to `tree`, merged into `onto`. None on a conflict."""
         there_already = self.git.differences(base, tree).keys() - self.git.differences(onto, tree).keys()
         base = self.overlay(base, tree, there_already)  # git calls adding the same file twice a conflict
         patch = self.git.raw("diff-tree", "-r", "-p", "--binary", "--full-index", base, tree)
-        with self._index() as index:
-            self._run(index, "read-tree", onto)
+        with private_index(self.project) as index:
+            index.run("read-tree", onto)
             try:
                 if patch:
-                    self._run(index, "apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
-                return self._run(index, "write-tree")
+                    index.run("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
+                return index.write_tree()
             except GitError:
                 return None
 
     def export(self, tree: str, folder: Path) -> None:
         """Write the tree's files into `folder`."""
-        with self._index() as index:
-            self._run(index, "read-tree", tree)
-            self._run(index, "checkout-index", "--all", "--force", f"--prefix={folder}/")
+        with private_index(self.project) as index:
+            index.run("read-tree", tree)
+            index.run("checkout-index", "--all", "--force", f"--prefix={folder}/")
 
     def restore(self, current: str, wanted: str) -> None:
         """Turn the files on disk from the snapshot `current` into `wanted`. Save `current` first."""
@@ -112,13 +97,14 @@ class Trees:
         wanted = self._sparing_ignored(current, wanted)
         self.save_what_is_in_the_way(current, wanted)
         move = {"version": 1, "at": [self.git.branch(), self.git.head()], "from": current, "to": wanted}
-        with self._index(like=self._kept_index) as index:
-            self._run(index, "read-tree", "--reset", current)
-            self._run(index, "update-index", "-q", "--ignore-submodules", "--refresh")
+        with private_index(self.project, warm=True) as index:
+            index.hold(current)
+            index.run("update-index", "-q", "--ignore-submodules", "--refresh")
             write_atomic(self._move_under_way, json.dumps(move))
             # A merge touches only what differs, and refuses a file that was edited after the snapshot.
             merge = ("read-tree", "-m", "-u", "--no-recurse-submodules", current, wanted)
-            self._run(index, "-c", "core.sparseCheckout=false", *merge)
+            index.run("-c", "core.sparseCheckout=false", *merge)
+            index.keep(Contents(self.git.tree_of(wanted)))
         self._move_under_way.unlink()
 
     def finish_restoring(self) -> None:
@@ -142,24 +128,27 @@ class Trees:
         note = message.encode(errors="replace")
         commit = self.git.run("commit-tree", "--no-gpg-sign", *flags, tree, stdin=note, env=_AUTHOR)
         with taking_locks(self.project, ref):
-            self.git.run(*_NO_HOOKS, "update-ref", ref, commit)
+            self.git.run(*NO_HOOKS, "update-ref", ref, commit)
         return commit
 
-    def _unchanged_snapshot(self, head: str) -> str | None:
-        """Most looks find the files as the last one did, and one git process can tell that."""
-        circumstances, tree = _last_snapshots.get(self.project, (None, ""))
-        changes = ("ls-files", "--modified", "--others", "--exclude-standard", "--", *_ALL_BUT_THE_HARNESS)
-        if circumstances != self._circumstances(head, self._kept_index) or self._run(self._kept_index, *changes):
+    def _follow_the_disk(self, index: PrivateIndex, head: str) -> str | None:
+        """The snapshot without filling the index anew, if it can be told that this comes to the same."""
+        if index.contents is None:
             return None
-        # A tracked file that git also ignores would come back unlisted.
-        gone = (path for path, entry in self.git.differences(head, tree).items() if entry.startswith(_ABSENT))
-        is_back = any(os.path.lexists(self.project.root / path) for path in gone)
-        return None if is_back or circumstances != self._circumstances(head, self._kept_index) else tree
+        tree = index.contents.tree
+        if tree == self.git.tree_of(head):
+            return index.write_tree() if self._add_all(index) else tree
+        # git may since have been told to ignore a new file, and would not see a tracked and ignored one come back.
+        is_back = (os.path.lexists(self.project.root / path) for path in self._gone(head, tree))
+        return None if index.contents.head != head or any(is_back) or self._add_all(index) else tree
 
-    def _circumstances(self, head: str | None, index: Path) -> tuple[object, ...]:
-        rules = (self.project.common_dir / name for name in ("config", "info/exclude", "info/attributes"))
-        found = (path.stat() for path in (index, *rules) if path.exists())
-        return (head, *((status.st_ino, status.st_mtime_ns, status.st_size) for status in found))
+    def _read_the_disk(self, index: PrivateIndex, head: str | None) -> str:
+        index.run("read-tree", *(("--reset", head) if head else ("--empty",)))
+        self._add_all(index)
+        return index.write_tree()
+
+    def _gone(self, old: str, new: str) -> list[str]:
+        return [path for path, (_, item) in self.git.compare(old, new).items() if item.mode == ABSENT]
 
     def _save_as(self, name: str, tree: str) -> None:
         self.save(f"refs/cockpit/{name}-{tree[:8]}", tree, f"cockpit: {name}")
@@ -176,14 +165,14 @@ class Trees:
         changed = self.git.differences(wanted, current)
         if not any(PurePosixPath(path).name == ".gitignore" for path in changed):
             return wanted
-        removed = [path for path, entry in self.git.differences(current, wanted).items() if entry.startswith(_ABSENT)]
+        removed = self._gone(current, wanted)
         rules = [path for path in self.git.files(wanted) if PurePosixPath(path).name == ".gitignore"]
-        with self._index() as index:
-            folder = index.with_name("rules")
+        with private_index(self.project) as index:
+            folder = index.path.with_name("rules")
             folder.mkdir()
-            self._run(index, "read-tree", wanted)
+            index.run("read-tree", wanted)
             export = ("checkout-index", "-z", "--stdin", f"--prefix={folder}/")
-            self._run(index, *export, stdin=nul_joined(rules))
+            index.run(*export, stdin=nul_joined(rules))
             there = {"GIT_DIR": str(self.project.git_dir), "GIT_WORK_TREE": str(folder)}
             asked = Git(folder).attempt(
                 "check-ignore", "--no-index", "-z", "--stdin", stdin=nul_joined([f"./{p}" for p in removed]), env=there
@@ -193,7 +182,7 @@ class Trees:
     def save_what_is_in_the_way(self, current: str, wanted: str) -> None:
         """No snapshot holds an ignored file, and git overwrites one without a word."""
         root, changed = self.project.root, self.git.differences(wanted, current)
-        known = {path for path, entry in changed.items() if not entry.startswith(_ABSENT)}
+        known = {path for path, entry in changed.items() if not entry.startswith(ABSENT)}
         found: set[Path] = set()
         for path in changed.keys() - known:
             places = [root / each for each in (*reversed(Path(path).parents[:-1]), Path(path))]
@@ -202,41 +191,40 @@ class Trees:
             elif not (root / path / ".git").exists():
                 found.update(each for each in (root / path).rglob("*") if each.is_symlink() or each.is_file())
         if unsaved := sorted({each.relative_to(root).as_posix() for each in found} - known):
-            with self._index() as index:
-                self._run(index, "update-index", "--add", "-z", "--stdin", stdin=nul_joined(unsaved))
-                self._save_as("overwritten", self._run(index, "write-tree"))
+            with private_index(self.project) as index:
+                index.run("update-index", "--add", "-z", "--stdin", stdin=nul_joined(unsaved))
+                self._save_as("overwritten", index.write_tree())
 
-    def _add_all(self, index: Path) -> None:
-        with suppress(GitError):  # it refuses a nested repository with no commit
-            self._run(index, "add", "--all", "--", *_ALL_BUT_THE_HARNESS)
-            return
-        self._run(index, "add", "--update")
-        listed = self._run(index, "ls-files", "-z", "--others", "--exclude-standard").split("\0")
+    def _add_all(self, index: PrivateIndex) -> bool:
+        """False only if the index is sure to hold what it did."""
+        try:
+            changed = bool(index.run("add", "--all", "--verbose", "--", *_ALL_BUT_THE_HARNESS))
+        except GitError:  # it refuses a nested repository with no commit
+            self._add_what_can_be(index)
+            changed = True
+        if not (self.project.require_git() / "info/sparse-checkout").exists():
+            return changed
+        with suppress(GitError):  # edits outside the checkout's patterns are work too
+            index.run("add", "--sparse", "--ignore-removal", "--", *_ALL_BUT_THE_HARNESS)
+        return True
+
+    def _add_what_can_be(self, index: PrivateIndex) -> None:
+        index.run("add", "--update")
+        listed = index.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")
         new = [
             path.rstrip("/")
             for path in listed
             if path and not path.startswith(f"{HARNESS_DIR}/") and not self._is_empty_repository(path)
         ]
         if new:
-            self._run(index, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(new))
+            index.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(new))
 
     def _is_empty_repository(self, path: str) -> bool:
         """A nested repository with no commit cannot be put in a tree."""
         return path.endswith("/") and Git(self.project.root / path).head() is None
 
-    def _edit(self, onto: str, entries: list[str]) -> str:
-        with self._index() as index:
-            self._run(index, "read-tree", onto)
-            self._run(index, "update-index", "--replace", "-z", "--index-info", stdin=nul_joined(entries))
-            return self._run(index, "write-tree")
 
-    def _run(self, index: Path, *args: str, stdin: bytes = b"") -> str:
-        return self.git.run(*_LOOK_AT_THE_DISK, *_NO_HOOKS, *args, stdin=stdin, env={"GIT_INDEX_FILE": str(index)})
-
-    @contextmanager
-    def _index(self, like: Path | None = None) -> Iterator[Path]:
-        self.project.checkout_dir.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="index-", dir=self.project.checkout_dir) as folder:
-            if like and like.exists():
-                shutil.copy2(like, Path(folder, "index"))
-            yield Path(folder, "index")
+def _edit(index: PrivateIndex, onto: str, entries: Iterable[str]) -> str:
+    index.hold(onto)
+    index.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(list(entries)))
+    return index.write_tree()

@@ -119,7 +119,7 @@ def _process(git: Git, state: RunState) -> list[str]:
     lines = [
         tr(
             "Stories accepted on evidence, each with its own commit: {count} of {total}",
-            count=sum(git.is_ancestor(commit, state.head or "") for commit in accepted if commit),
+            count=sum(commit in commits or git.is_ancestor(commit, state.head or "") for commit in accepted if commit),
             total=len(state.stories),
         ),
         tr("Findings waived by the person: {count}", count=waived),

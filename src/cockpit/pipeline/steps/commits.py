@@ -33,9 +33,8 @@ _LISTED_FILES = 30
 def commit_story(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
     """One step; the runner calls again until the commit is there, or the attempt has to be judged anew."""
     assert attempt.worked
-    judged, books = attempt.worked.tree, _books(shop)
-    look = shop.look()
-    present = shop.trees.overlay(look.work, judged, books) if attempt.commit_tries else look.work
+    judged, look = attempt.worked.tree, shop.look()
+    present = _without_books(shop, look.work, judged) if attempt.commit_tries else look.work
     if present != judged and attempt.rewrites >= _MAX_REWRITES:
         files = one_line(", ".join(changed_paths(shop.git, judged, present)))
         _refuse(shop, attempt, tr("A hook or a check rewrites {files} every time.", files=files))
@@ -43,9 +42,8 @@ def commit_story(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
         shop.record(e.Worked(tree=present, ref=shop.work.save(f"rewritten-{len(shop.state.calls)}", look.disk)))
     elif shop.state.in_place:
         _accept_in_place(shop, story, attempt, look.disk)
-    elif made := attempt.commit_tries and _made_commit(shop, judged, books):
-        _keep_books_on_disk(shop, story, attempt, made)
-        shop.record(e.Committed(commit=made, expected=shop.git.tree_of(made)))
+    elif made := attempt.commit_tries and _made_commit(shop, judged):
+        _accept(shop, story, attempt, made)
     else:
         _commit(shop, story, attempt, look.disk)
 
@@ -55,12 +53,17 @@ def _accept_in_place(shop: Workshop, story: StoryState, attempt: Attempt, disk: 
     tree = _with_books(shop, story, attempt)
     _begin(shop, attempt, disk, shop.trees.overlay(disk, tree, _unedited_books(shop, disk)))
     commit = shop.work.own_commit(shop.head, tree, shop.state.settings.commit_subject(story.id, story.story.title))
+    _accept(shop, story, attempt, commit)
+
+
+def _accept(shop: Workshop, story: StoryState, attempt: Attempt, commit: str) -> None:
     _keep_books_on_disk(shop, story, attempt, commit)
-    shop.record(e.Committed(commit=commit, expected=tree))
+    shop.record(e.Committed(commit=commit, expected=shop.git.tree_of(commit)))
 
 
 def _commit(shop: Workshop, story: StoryState, attempt: Attempt, disk: str) -> None:
-    state, git = shop.state, shop.git
+    assert attempt.worked
+    state, git, judged = shop.state, shop.git, attempt.worked.tree
     tree = _with_books(shop, story, attempt)
     books = _unedited_books(shop, disk)
     attempt.started.before.restore_visibility(shop.project)
@@ -70,16 +73,19 @@ def _commit(shop: Workshop, story: StoryState, attempt: Attempt, disk: str) -> N
     shop.work.stage(tree)
     subject = state.settings.commit_subject(story.id, story.story.title)
     message = f"{subject}\n\nCockpit-Run: {state.id}\nCockpit-Story: {one_line(story.id)}\n"
-    failure = _git_commit(shop, message)
+    began, failure = state.seq, _git_commit(shop, message)
     if failure is not None and (tidied := [p for p in changed_paths(git, tree, shop.trees.snapshot()) if p in books]):
         shop.work.stage(shop.trees.overlay(tree, shop.trees.snapshot(), tidied))
         failure = _git_commit(shop, message)  # a formatter had its say on the plan or the log
-    assert attempt.worked
-    rewritten = shop.trees.overlay(shop.look().work, attempt.worked.tree, _books(shop)) != attempt.worked.tree
-    if failure is not None and not rewritten:
+    if _without_books(shop, shop.look().work, judged) != judged:
+        return  # a hook rewrote the files, so the next step has them judged again
+    shop.journal.refresh()
+    if failure is not None:
         _refuse(shop, attempt, tr("A git hook refused the commit."), failure)
-    elif not rewritten and not _made_commit(shop, attempt.worked.tree, _books(shop)):
+    elif not (made := _made_commit(shop, judged)):
         _refuse(shop, attempt, tr("A git hook committed something other than the files that were judged."))
+    elif state.seq == began:  # else the person decided something while the hooks ran, and that comes first
+        _accept(shop, story, attempt, made)
 
 
 def _begin(shop: Workshop, attempt: Attempt, disk: str, with_books: str) -> None:
@@ -118,12 +124,14 @@ def _git_commit(shop: Workshop, message: str) -> str | None:
     return text if finished.exit_code else None
 
 
-def _made_commit(shop: Workshop, judged: str, books: list[str]) -> str | None:
+def _made_commit(shop: Workshop, judged: str) -> str | None:
     """HEAD, if it is the one commit on the story's base and holds what was judged."""
-    commit, *parents = shop.git.run("rev-list", "--parents", "-1", "HEAD").split()
-    if parents == [shop.head] and shop.trees.overlay(commit, judged, books) == judged:
-        return commit
-    return None
+    commit, *parents = shop.git.head_and_parents()
+    return commit if parents == [shop.head] and _without_books(shop, commit, judged) == judged else None
+
+
+def _without_books(shop: Workshop, tree: str, judged: str) -> str:
+    return shop.trees.overlay(tree, judged, _books(shop))
 
 
 def _books(shop: Workshop) -> list[str]:

@@ -12,6 +12,7 @@ from cockpit.pipeline.workshop import Workshop
 from cockpit.workspace.files import DRAFT_PATTERN, is_held
 from cockpit.workspace.git_locks import clear_own_locks
 from cockpit.workspace.own_writes import keep_recording, write_own
+from cockpit.workspace.private_index import FOLDER_PREFIX
 from cockpit.workspace.project import PLANS_DIR, SETTINGS_FILE
 
 _SCRATCH_SECONDS = 3600
@@ -33,7 +34,7 @@ def clear_wreckage(shop: Workshop) -> None:
         with suppress(OSError):
             if not is_held(draft):
                 draft.unlink()
-    for folder in shop.project.checkout_dir.glob("index-*"):
+    for folder in shop.project.checkout_dir.glob(f"{FOLDER_PREFIX}*"):
         with suppress(OSError):
             if folder.stat().st_mtime < time.time() - _SCRATCH_SECONDS:  # a younger one may be an onlooker's
                 shutil.rmtree(folder)

@@ -37,11 +37,17 @@ def collect(shop: Workshop, attempt: Attempt) -> None:
     """Take whatever the worker left, be it no commit or five."""
     look = shop.look()
     ref = shop.work.save(_ref_name(attempt), look.disk)
-    subjects = shop.git.attempt("log", "--format=%s", f"{shop.head}..HEAD", "--").stdout.decode(errors="replace")
     if attempt.worked is None:
         _record_generation(shop, attempt, look.work)
     branch = shop.git.branch() or "HEAD"
-    shop.record(e.Worked(tree=look.work, ref=ref, subjects=tuple(subjects.splitlines()), branch=branch))
+    shop.record(e.Worked(tree=look.work, ref=ref, subjects=_own_commits(shop), branch=branch))
+
+
+def _own_commits(shop: Workshop) -> tuple[str, ...]:
+    if shop.git.head() == shop.head:
+        return ()
+    listed = shop.git.attempt("log", "--format=%s", f"{shop.head}..HEAD", "--").stdout
+    return tuple(subject.decode(errors="replace") for subject in listed.splitlines())
 
 
 def _ref_name(attempt: Attempt) -> str:
@@ -91,6 +97,7 @@ def _terms(shop: Workshop, story: StoryState, attempt: Attempt) -> Terms:
         comments_count=story.from_person,
         needs_reproduction=state.flow is Flow.FIX and not story.is_repair,
         final_message=attempt.reply.answer if attempt.reply else attempt.started.message,
+        waived=frozenset(state.waivers),
         about=f"{story.story.title}\n{story.story.body}",
     )
 
