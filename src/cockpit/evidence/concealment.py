@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from cockpit.evidence.checks.bench import Bench
 from cockpit.evidence.checks.comparing import Standing, is_worse, listing
-from cockpit.evidence.checks.ignored import Ignored, is_by_product
+from cockpit.evidence.checks.ignored import is_by_product
 from cockpit.evidence.checks.running import Outcome
 from cockpit.evidence.cross_check.sides import added_text
 from cockpit.evidence.file_kinds import FileKind
@@ -120,7 +120,7 @@ class IgnoredWork:
     def __init__(self, bench: Bench, change: Change, terms: Terms) -> None:
         self._bench, self._change = bench, change
         generated, before = bench.memory.habits.generated_ignored, terms.before
-        files = {path: status for path, status in Ignored(bench.project.root).files.items() if path not in generated}
+        files = {path: status for path, status in bench.ignored.files.items() if path not in generated}
         written = "\n".join(map(added_text, change.files)) if files else ""
         deleted = {file.path for file in change.files if file.new is None}
 

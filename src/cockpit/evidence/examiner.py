@@ -1,6 +1,6 @@
 """Judge a change by evidence that cockpit gathers itself. docs/evidence.md describes it."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Set
 from pathlib import Path
 
 from cockpit.agents.process import never
@@ -59,7 +59,7 @@ class Examiner:
         checked.run(everything=True)
         return _judgement(checked, checked.findings)
 
-    def generated(self) -> set[str]:
+    def generated(self) -> Set[str]:
         """The paths, not ignored by git, that the checks themselves create or rewrite."""
         return residue.generated(self._bench)
 
@@ -84,8 +84,8 @@ class Examiner:
 
     def _round(self, base: str, tree: str, *, leave_nothing: bool, waived: Collection[str] = ()) -> Round:
         bench = self._bench
-        bench.on_disk, bench.left_behind = tree, frozenset()
-        work = bench.trees.overlay(tree, base, self.generated()) if base != tree else tree
+        bench.begin_round(tree)
+        work = bench.trees.overlay(tree, base, self.generated() & bench.git.compare(base, tree).keys())
         return Round(bench, Change(bench.git, base, work), leave_nothing=leave_nothing, waived=waived)
 
 

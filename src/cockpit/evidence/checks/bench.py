@@ -40,12 +40,22 @@ class Bench:
     left_behind: frozenset[str] = frozenset()
     """Ignored files that came with the change, and so belong in no replica."""
     _contents: dict[str, str] = field(default_factory=dict)
+    _ignored: Ignored | None = None
 
     def __post_init__(self) -> None:
         self.trees = Trees(self.project)
         self.git = self.trees.git
         self.kinds = FileKinds(self.settings)
         self.memory = Memory(self.project)
+
+    def begin_round(self, on_disk: str) -> None:
+        self.on_disk, self.left_behind, self._ignored = on_disk, frozenset(), None
+
+    @property
+    def ignored(self) -> Ignored:
+        """A look walks the whole checkout, so one serves until the next check has run."""
+        self._ignored = self._ignored or Ignored(self.project.root)
+        return self._ignored
 
     def is_bookkeeping(self, path: str) -> bool:
         # The first test only spares a large tree the patterns.
@@ -140,7 +150,7 @@ class Bench:
         return self._content(one) == self._content(other)
 
     def surroundings(self) -> str:
-        ignored, generated = Ignored(self.project.root), self.memory.habits.generated_ignored
+        ignored, generated = self.ignored, self.memory.habits.generated_ignored
         files = {
             path: (status.st_size, status.st_mtime_ns)
             for path, status in ignored.files.items()
@@ -162,16 +172,22 @@ class Bench:
         return digest(check.run, check.cwd, check.report, self._content(tree), *more)
 
     def _content(self, tree: str) -> str:
+        """A folder's id stands for all in it, so only those that may hold bookkeeping are opened."""
         if tree not in self._contents:
-            entries = self.git.fields("ls-tree", "-r", "-z", tree)
-            self._contents[tree] = digest(
-                [line for line in entries if not self.is_bookkeeping(line.partition("\t")[2])]
-            )
+            mixed = sorted({path.partition("/")[0] for path in (*_BOOKKEEPING_ROOTS, self.plan_path) if path})
+            entries = [each for each in self._listed(tree) if each[1] not in mixed]
+            entries += [each for each in self._listed(tree, "-r", "--", *mixed) if not self.is_bookkeeping(each[1])]
+            self._contents[tree] = digest(entries)
         return self._contents[tree]
+
+    def _listed(self, tree: str, *options: str) -> list[tuple[str, str]]:
+        listed = os.fsdecode(self.git.about([tree], "--literal-pathspecs", "ls-tree", "-z", tree, *options))
+        return [entry.partition("\t")[::2] for entry in listed.split("\0") if entry]
 
     def _run(self, check: Check, root: Path, env: dict[str, str] | None = None) -> Outcome:
         if self.should_stop():
             raise Stopped
+        self._ignored = None
         self.folder.mkdir(parents=True, exist_ok=True)
         name = re.sub(r"\W+", "-", check.name)[:40]
         outcome = run_check(

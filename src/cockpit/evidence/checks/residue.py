@@ -1,12 +1,13 @@
 """What the checks leave in the checkout, which is neither an agent's work nor the user's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from cockpit.evidence.checks.bench import Bench
 from cockpit.evidence.checks.comparing import listing
-from cockpit.evidence.checks.ignored import Ignored, is_by_product, is_cache
+from cockpit.evidence.checks.ignored import is_by_product, is_cache
 from cockpit.evidence.checks.memory import fingerprint
 from cockpit.evidence.checks.replica import replica_of
 from cockpit.evidence.file_kinds import FileKind
@@ -18,30 +19,50 @@ from cockpit.workspace.settings import Check
 SAVED_REF = "refs/cockpit/after-checks"
 
 
-def generated(bench: Bench) -> set[str]:
+def generated(bench: Bench) -> Set[str]:
     """Paths that git sees. Caches count whoever ran the tool, since an agent runs the tests too."""
-    root = bench.project.root
-    learnt = bench.memory.habits.generated
-    untracked = bench.git.fields("ls-files", "-z", "--others", "--exclude-standard")
-    standing = {path for path, content in learnt.items() if content in (None, fingerprint(root / path))}
-    return standing | set(filter(is_cache, untracked))
+    return _Generated(bench)
+
+
+class _Generated(Set[str]):
+    """Finding the untracked caches takes a walk through the checkout, so it waits until one is asked about."""
+
+    _from_iterable = set
+
+    def __init__(self, bench: Bench) -> None:
+        self._git, root, learnt = bench.git, bench.project.root, bench.memory.habits.generated
+        self._standing = {path for path, content in learnt.items() if content in (None, fingerprint(root / path))}
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._standing or (isinstance(path, str) and is_cache(path) and path in self._all)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    @cached_property
+    def _all(self) -> set[str]:
+        untracked = self._git.fields("ls-files", "-z", "--others", "--exclude-standard")
+        return self._standing | set(filter(is_cache, untracked))
 
 
 @contextmanager
 def tidying(bench: Bench, ran: Sequence[Check], notes: list[str], *, leave_nothing: bool) -> Iterator[None]:
     """Learn what the checks in `ran` write. Work that they rewrote is put back; with `leave_nothing`, all of it."""
-    before, ignored, standing = bench.trees.snapshot(), Ignored(bench.project.root).files, generated(bench)
+    before, ignored, standing = bench.trees.snapshot(), bench.ignored.files, generated(bench)
     finished = False
     try:
         yield
         finished = True
     finally:
         if ran:
-            created = Ignored(bench.project.root).files.keys() - ignored.keys()
+            created = bench.ignored.files.keys() - ignored.keys()
             bench.memory.learn(generated_ignored=bench.memory.habits.generated_ignored | created)
             after = bench.trees.snapshot()
             files = [file for file in Change(bench.git, before, after).files if not bench.is_bookkeeping(file.path)]
-            usual = [file for file in files if file.path in standing or _is_expected(bench, file, ran)]
+            usual = [file for file in files if _is_expected(bench, file, ran) or file.path in standing]
             unusual = [file for file in files if file not in usual]
             # The person may be editing meanwhile. What the checks also do in a replica is not the person's.
             repeated = _repeated(bench, before, ran, unusual) if unusual and finished else []
