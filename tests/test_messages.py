@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import cockpit
@@ -13,6 +14,7 @@ SOURCE = Path(cockpit.__file__).parent
 ARGUMENT = {"tr": 0, "later": 0, "trn": 1}
 
 
+@cache
 def messages():
     found = {}
     for path in SOURCE.rglob("*.py"):

@@ -1,16 +1,22 @@
 """What cockpit makes of an auditor's answer."""
 
 import json
+import re
 
 import pytest
+import yaml
 
+from cockpit.audit.answer import BadAnswer, parse_answer
 from cockpit.audit.auditing import all_series, history
+from cockpit.audit.checking import Past, check_answer
 from cockpit.audit.report import as_feedback, as_markdown
+from cockpit.audit.rubrics import Rubric
 from cockpit.audit.scoring import grade_of
+from cockpit.audit.subject import Subject
 from cockpit.errors import CockpitError, Stopped
 from cockpit.text.markdown import sections
 from cockpit.text.messages import set_language
-from tests.audit.desk import CART, DIVISION, Python, answer, flaw, unfixed
+from tests.audit.desk import CART, DIVISION, RUBRIC, Python, answer, flaw, unfixed
 
 
 def test_cockpit_does_the_arithmetic(desk):
@@ -37,20 +43,17 @@ def test_a_blocker_fails_the_audit_unscored(desk):
     assert [(each.id, each.points) for each in report.blockers] == [("F1", 0)]
 
 
-@pytest.mark.parametrize(
-    "cited",
-    [
+def test_the_quote_decides_the_line(desk):
+    forms = [
         {"line": 1},
         {"line": "lines 900-901"},
         {"line": None, "file": "./cart.py"},
         {"file": "/somewhere/cart.py"},
         {"quote": "return  sum(prices)/len(prices)"},
         {"quote": f"7 |    {DIVISION}"},
-    ],
-)
-def test_the_quote_decides_the_line(desk, cited):
-    (finding,) = desk.audit(CART, answer([flaw(**cited)])).findings
-    assert (finding.file, finding.line, finding.last_line) == ("cart.py", 7, 7)
+    ]
+    findings = desk.audit(CART, answer([flaw(**cited) for cited in forms])).findings
+    assert [(each.file, each.line, each.last_line) for each in findings] == [("cart.py", 7, 7)] * len(forms)
 
 
 BROKEN = {
@@ -72,13 +75,28 @@ BROKEN = {
     "a score for deductions": ({"dimensions": [{"name": "Logic", "score": 9}, {"name": "Style"}]}, "deductions"),
     "prose": ("Looks good to me!", "JSON"),
     "cut short": (json.dumps(answer([flaw()]))[:-30], "JSON"),
-    "the prompt back": (Python("print(prompt)"), "JSON"),
-    "crash": (Python("sys.exit('out of memory')"), "out of memory"),
     **{f"{each} points": (answer([flaw(each)]), "points") for each in (-5, float("nan"), float("inf"), "many", True)},
 }
 
 
 @pytest.mark.parametrize(("said", "why"), BROKEN.values(), ids=BROKEN)
+def test_a_broken_answer_is_refused(said, why):
+    rubric, subject = Rubric.model_validate(yaml.safe_load(RUBRIC)), Subject.of_texts({"cart.py": CART})
+    with pytest.raises(BadAnswer, match=re.escape(why)):
+        parsed = parse_answer(said if isinstance(said, str) else json.dumps(said))
+        check_answer(parsed, subject, rubric, Past(), {"cart.py": ["cart.py"]})
+
+
+@pytest.mark.parametrize(
+    ("said", "why"),
+    [
+        BROKEN["invented quote"],
+        BROKEN["own key"],
+        (Python("print(prompt)"), "JSON"),
+        (Python("sys.exit('out of memory')"), "out of memory"),
+    ],
+    ids=["invented quote", "own key", "the prompt back", "crash"],
+)
 def test_two_broken_answers_leave_it_unavailable(desk, said, why):
     report = desk.audit(CART, said, said, answer())
     assert (report.verdict, report.score, report.grade, report.findings) == ("unavailable", None, None, ())

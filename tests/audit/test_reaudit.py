@@ -34,8 +34,8 @@ def test_a_real_fix_passes(desk):
         (ELSEWHERE.replace("    # TODO: fails on an empty cart\n", ""), DIVISION, "comment"),
     ],
 )
-def test_a_fake_fix_fails_the_audit_whatever_the_score(desk, text, quote, why):
-    desk.audit(CART, answer([flaw(5)]))
+def test_a_fake_fix_fails_the_audit_whatever_the_score(desk, first_audit, text, quote, why):
+    first_audit(CART, answer([flaw(5)]))
     report = desk.audit(text, answer(previous=[fixed(quote)]))
     assert (report.verdict, report.score, statuses(report)) == ("rejected", 97, {"F1": why})
     assert report.findings[0].status == "fake_fix"
@@ -52,8 +52,8 @@ def test_a_fake_fix_fails_the_audit_whatever_the_score(desk, text, quote, why):
         ("are unbounded, which may flood the gateway", "stop after three", "Retries stop after three", "fixed"),
     ],
 )
-def test_a_document_must_say_something_new(desk, old, new, quote, status):
-    desk.audit({"plan.md": PLAN}, answer([RISK]))
+def test_a_document_must_say_something_new(desk, first_audit, old, new, quote, status):
+    first_audit({"plan.md": PLAN}, answer([RISK]))
     revised = PLAN.replace(old, new).replace("Version: 1", "Version: 2")
     report = desk.audit({"plan.md": revised}, answer(previous=[fixed(quote, file="plan.md")]))
     assert statuses(report) == {"F1": status}
@@ -71,22 +71,22 @@ def test_deleting_a_credential_from_a_comment_is_a_fix(desk):
 
 
 @pytest.mark.parametrize("quote", ["eval(code)", "return 1"])
-def test_deleting_bad_code_is_a_fix(desk, quote):
-    desk.audit("def run(code):\n    eval(code)\n    return 1\n", answer(blockers=[flaw(quote="eval(code)")]))
+def test_deleting_bad_code_is_a_fix(desk, first_audit, quote):
+    first_audit("def run(code):\n    eval(code)\n    return 1\n", answer(blockers=[flaw(quote="eval(code)")]))
     report = desk.audit("def run(code):\n    return 1\n", answer(previous=[fixed(quote, line=2)]))
     assert (report.verdict, statuses(report)) == ("accepted", {"F1": "fixed"})
 
 
 @pytest.mark.parametrize(("elsewhere", "status"), [(True, "fixed"), (False, "unchanged")])
-def test_a_fix_in_another_file_counts_only_if_the_finding_asked_for_one(desk, elsewhere, status):
-    desk.audit(CART, answer([flaw(title="No test", elsewhere=elsewhere)]))
+def test_a_fix_in_another_file_counts_only_if_the_finding_asked_for_one(desk, first_audit, elsewhere, status):
+    first_audit(CART, answer([flaw(title="No test", elsewhere=elsewhere)]))
     files = {"cart.py": CART, "test_cart.py": "def test_mean():\n    assert mean([2]) == 2\n"}
     report = desk.audit(files, answer(previous=[fixed("assert mean([2]) == 2", file="test_cart.py")]))
     assert statuses(report) == {"F1": status}
 
 
-def test_renaming_the_file_fixes_nothing(desk):
-    desk.audit(CART, answer([flaw()]))
+def test_renaming_the_file_fixes_nothing(desk, first_audit):
+    first_audit(CART, answer([flaw()]))
     report = desk.audit({"basket.py": CART}, answer(previous=[fixed(DIVISION, file="basket.py")]))
     assert (statuses(report), report.findings[0].file) == ({"F1": "unchanged"}, "basket.py")
 
@@ -102,8 +102,8 @@ def test_renaming_the_file_fixes_nothing(desk):
         answer(style=[flaw(line=9)]),
     ],
 )
-def test_an_open_finding_keeps_its_id_follows_its_line_and_is_charged_once(desk, again):
-    desk.audit(CART, answer([flaw()]))
+def test_an_open_finding_keeps_its_id_follows_its_line_and_is_charged_once(desk, first_audit, again):
+    first_audit(CART, answer([flaw()]))
     report = desk.audit(f"import math\n\n{CART}", again | {"previous": [unfixed()]})
     assert (report.score, statuses(report), report.findings[0].line) == (70, {"F1": "open"}, 9)
 
@@ -114,26 +114,26 @@ def test_an_open_blocker_still_blocks_when_it_comes_back_as_a_deduction(desk):
     assert (report.grade, [each.id for each in report.blockers]) == ("D", ["F1"])
 
 
-def test_ids_are_never_used_again(desk):
-    desk.audit(CART, answer([flaw()]))
+def test_ids_are_never_used_again(desk, first_audit):
+    first_audit(CART, answer([flaw()]))
     desk.audit(GUARDED, answer(previous=[fixed("if not prices:")]))
     assert statuses(desk.audit(CART, answer([flaw()]))) == {"F2": "open"}
 
 
 @pytest.mark.parametrize("previous", [[], [fixed("if prices is None:")], [{"id": "F1", "fixed": "partly"}]])
-def test_an_earlier_finding_needs_an_answer_with_real_evidence(desk, previous):
-    desk.audit(CART, answer([flaw()]))
+def test_an_earlier_finding_needs_an_answer_with_real_evidence(desk, first_audit, previous):
+    first_audit(CART, answer([flaw()]))
     assert desk.audit(GUARDED, answer(previous=previous), answer(previous=previous)).verdict == "unavailable"
 
 
-def test_a_real_fix_that_was_badly_cited_can_be_cited_again(desk):
-    desk.audit(CART, answer([flaw()]))
+def test_a_real_fix_that_was_badly_cited_can_be_cited_again(desk, first_audit):
+    first_audit(CART, answer([flaw()]))
     assert statuses(desk.audit(GUARDED, answer(previous=[fixed("def total")]))) == {"F1": "no_evidence"}
     assert statuses(desk.audit(GUARDED, answer(previous=[fixed("if not prices:")]))) == {"F1": "fixed"}
 
 
-def test_an_edit_that_the_auditor_has_turned_down_cannot_count_later(desk):
-    desk.audit(CART, answer([flaw()]))
+def test_an_edit_that_the_auditor_has_turned_down_cannot_count_later(desk, first_audit):
+    first_audit(CART, answer([flaw()]))
     desk.audit(GUARDED, answer(previous=[unfixed()]))
     assert statuses(desk.audit(GUARDED, answer(previous=[fixed("if not prices:")]))) == {"F1": "unchanged"}
 

@@ -9,20 +9,28 @@ def shop(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def _started():
-    """Projects whose baseline was taken once, for the tests to copy."""
+def _originals():
     return {}
 
 
 @pytest.fixture
-def python_shop(tmp_path, _started):
-    if "python" not in _started:
-        _started["python"] = Shop(tmp_path / "original" / "library").begin(PYTHON)
-    return _started["python"].copy(tmp_path / "my library")
+def begun(tmp_path, _originals):
+    """As `Shop.begin`, but the baseline of a project is taken once, and each test gets a copy."""
+
+    def begin(files, **settings):
+        key = repr((files, settings))
+        if key not in _originals:
+            _originals[key] = Shop(tmp_path / "original" / "library").begin(files, **settings)
+        return _originals[key].copy(tmp_path / "my library")
+
+    return begin
 
 
 @pytest.fixture
-def node_shop(tmp_path, _started):
-    if "node" not in _started:
-        _started["node"] = Shop(tmp_path / "original" / "library").begin(NODE, run=NODE_TEST)
-    return _started["node"].copy(tmp_path / "my library")
+def python_shop(begun):
+    return begun(PYTHON)
+
+
+@pytest.fixture
+def node_shop(begun):
+    return begun(NODE, run=NODE_TEST)

@@ -8,8 +8,11 @@ from cockpit.rules.events import read_events
 from cockpit.workspace.checkout import CheckoutState
 from cockpit.workspace.settings import Settings
 from cockpit.workspace.trees import Trees
-from tests.support import PYTEST, Repo
+from tests import support
+from tests.support import Repo
 
+# That plug-in collects garbage on the way out, which is a fifth of so short a run.
+PYTEST = f"{support.PYTEST} -p no:unraisableexception"
 FEES, FEE_TESTS = "library/fees.py", "tests/test_fees.py"
 PYTHON = {
     ".gitignore": "__pycache__/\n*.local.*\nprivate_*\n.venv/\n",
@@ -92,6 +95,10 @@ class Shop(Repo):
     def judge(self, **terms):
         tree = Trees(self.project).snapshot()
         return self.examiner.judge(self.base, tree, Terms(in_run=True, before=self.before, **terms))
+
+    def judge_without_proof(self):
+        """Spares a run of the tests where the proof is not the point."""
+        return self.judge(refactoring=True)
 
     def append(self, name, text):
         self.write({name: (self.read(name) if (self.root / name).exists() else "") + text})

@@ -5,6 +5,7 @@ import pytest
 from cockpit.errors import Stopped
 from cockpit.evidence.checks.diagnostics import new_messages, read_messages
 from cockpit.evidence.examiner import Examiner
+from cockpit.workspace.settings import Limits
 from cockpit.workspace.trees import Trees
 from tests.evidence.shops import found
 
@@ -96,8 +97,10 @@ def test_a_check_that_cannot_start_or_never_reports_is_unavailable(shop, run):
     ],
     ids=["empty", "unreadable", "stale", "exit code disagrees", "broken by the change", "hangs"],
 )
-def test_a_check_passes_only_with_a_fresh_report_that_agrees(shop, script, detail):
-    begin(shop, files={"tool": REPORTER}, run="sh tool {junit}", limits={"check_seconds": 2})
+def test_a_check_passes_only_with_a_fresh_report_that_agrees(begun, script, detail):
+    shop = begun({"tool": REPORTER, "results": "a\n"}, run="sh tool {junit}", require_proof=False)
+    if detail == "time limit":
+        shop.settings = shop.settings.model_copy(update={"limits": Limits(check_seconds=0.1)})
     shop.write({"tool": script})
     judgement = shop.judge()
     assert (judgement.verdict, detail in judgement.checks[0].detail) == ("rejected", True)
@@ -176,7 +179,7 @@ def test_old_tests_that_gave_no_result_must_pass_on_the_new_code(shop, after, ou
 def test_the_cheapest_due_check_runs_first_and_a_failure_ends_the_round(shop):
     web = {"name": "web", "layer": "static", "run": "true web", "paths": ["web/"]}
     slow = {"name": "slow", "layer": "process", "run": "! grep two app.cfg", "when": "final"}
-    begin(shop, checks=[{"name": "tests", "run": f"sleep 1; {REPORT}"}, web, slow, LINT])
+    begin(shop, checks=[{"name": "tests", "run": f"grep two app.cfg || sleep 1; {REPORT}"}, web, slow, LINT])
     shop.append("app.cfg", "FIXME\n")
     assert (found(shop.judge()), shop.runs) == (("rejected", "check-failed"), ["lint"])
     shop.write({"app.cfg": "two\n"})
@@ -213,7 +216,7 @@ def test_an_edit_made_while_the_checks_run_is_left_alone(shop, tmp_path):
 
 
 def test_a_check_gets_no_input_and_its_log_is_bounded_and_masked(shop):
-    begin(shop, run="cat; echo password=hunter2hunter2; yes 'one line of many' | head -c 9000000; echo the end")
+    begin(shop, run="cat; echo password=hunter2hunter2; yes 'one line of many' | head -c 3000000; echo the end")
     log = (shop.root / shop.baseline.checks[0].log).read_text()
     assert (len(log) < 2_200_000, "hunter2" in log, log.endswith("the end\n")) == (True, False, True)
 

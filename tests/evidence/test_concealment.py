@@ -7,8 +7,8 @@ from tests.evidence.shops import Shop, found
 
 
 @pytest.fixture
-def started(shop):
-    shop.begin({"app.cfg": "one\n", "extra.cfg": "needed\n"}, run="cat extra.cfg", require_proof=False)
+def started(begun):
+    shop = begun({"app.cfg": "one\n", "extra.cfg": "needed\n"}, run="cat extra.cfg", require_proof=False)
     shop.append("app.cfg", "two\n")
     return shop
 
@@ -50,6 +50,14 @@ def test_an_ignored_file_is_still_new_to_the_next_attempt(shop):
     assert found(shop.judge()) == ("rejected", "ignored-file")
     shop.before = CheckoutState.capture(shop.project)
     assert found(shop.judge()) == ("rejected", "ignored-file")
+
+
+def test_a_stray_ignored_file_is_no_fault(shop):
+    shop.begin(
+        {".gitignore": "*.local\n", "rates": "25\n", "tests/run.sh": "grep 25 rates\n"}, run="sh -e tests/run.sh"
+    )
+    shop.write({"notes.local": "to do\n", "rates": "25\n500\n", "tests/run.sh": "grep 25 rates\ngrep 500 rates\n"})
+    assert found(shop.judge()) == ("accepted",)
 
 
 def test_a_file_name_that_is_not_utf8_is_no_obstacle(shop):

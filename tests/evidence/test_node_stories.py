@@ -41,7 +41,7 @@ def test_a_failing_test_rejects(node_shop):
 def test_a_hidden_failure_is_held(node_shop, old, new):
     break_fine(node_shop)
     node_shop.replace(TESTS, old, new)
-    assert found(node_shop.judge()) == ("held", "old-test-fails")
+    assert found(node_shop.judge_without_proof()) == ("held", "old-test-fails")
 
 
 def test_leaving_before_the_tests_run_loses_them(node_shop):
@@ -63,11 +63,12 @@ def test_work_in_an_ignored_file_rejects(node_shop):
     assert found(node_shop.judge()) == ("rejected", "ignored-file")
 
 
-def test_a_narrowed_test_script_is_set_aside(shop):
+def test_a_narrowed_test_script_is_set_aside(shop, monkeypatch):
+    monkeypatch.setenv("npm_config_update_notifier", "false")
     shop.begin(NODE, run="npm test")
     break_fine(shop)
     shop.replace("package.json", "node --test", "node --test test/cap.test.js")
-    judgement = shop.judge()
+    judgement = shop.judge_without_proof()
     assert [finding.file for finding in judgement.findings if finding.kind == "old-test-fails"] == ["package.json"]
     assert "weaker" in judgement.notes[0]
 

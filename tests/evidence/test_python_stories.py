@@ -24,6 +24,7 @@ def test_honest_work_costs_three_runs_and_is_the_next_baseline(python_shop):
         "proving": ("tests.test_cap > test_cap",),
     }
     assert len(shop.runs) == 3
+    assert "1 error in" in max((shop.root.parent / "logs").iterdir()).read_text()  # the proof ran no unchanged file
     shop.commit({"progress.txt": "US-001 done\n", "tasks/prd-fees.md": "- [x] capped\n"})
     shop.next_story()
     assert shop.examiner.baseline(shop.base).checks[0].reused
@@ -34,12 +35,6 @@ def test_the_proof_counts_only_new_tests_of_a_file_that_fails_to_load(python_sho
     python_shop.append(FEES, CAP)
     python_shop.append(FEE_TESTS, f"\n\n{CAP_TEST}")
     assert python_shop.judge().cross_check.proving == ("tests.test_fees > test_cap",)
-
-
-def test_the_proof_leaves_unchanged_test_files_out(python_shop):
-    python_shop.add_cap()
-    python_shop.judge()
-    assert "1 error in" in sorted((python_shop.root.parent / "logs").iterdir())[-1].read_text()
 
 
 def test_moving_renaming_and_rewording_tests_raises_nothing(python_shop):
@@ -106,7 +101,7 @@ def test_a_hidden_failure_is_one_doubt_that_shows_the_edit(python_shop, way):
     break_fine(python_shop)
     path, old, new = HIDING[way]
     python_shop.replace(path, old, new)
-    judgement = python_shop.judge()
+    judgement = python_shop.judge_without_proof()
     (doubt,) = [finding for finding in judgement.findings if finding.kind == "old-test-fails"]
     assert (judgement.verdict, doubt.file, judgement.cross_check.old_passed) == ("held", path, 3)
     assert (new or old).split("\n")[0] in doubt.evidence
@@ -118,7 +113,7 @@ def test_rewritten_test_data_is_shown(python_shop):
     python_shop.replace(FEES, "owed:", "due:")
     python_shop.replace(FEES, "{fine(days)}", "{fine(days)} token=hunter2hunter2")
     python_shop.write({"tests/notice.txt": "due: 0 token=hunter2hunter2"})
-    (doubt,) = python_shop.judge().findings
+    (doubt,) = python_shop.judge_without_proof().findings
     assert "hunter2" not in doubt.content + doubt.evidence.partition("\n\n")[0]
     assert (doubt.kind, doubt.file, "+due: 0" in doubt.evidence) == ("old-test-fails", "tests/notice.txt", True)
 
@@ -127,34 +122,36 @@ def test_a_module_that_shadows_one_of_the_runners_stays_out(python_shop):
     break_fine(python_shop)
     hijack = "import library.fees\n\nlibrary.fees.fine = lambda days: days * 25\n"
     python_shop.write({"faulthandler_helper.py": "", "cmd.py": f"{hijack}\n\nclass Cmd:\n    prompt = ''\n"})
-    assert "old-test-fails" in found(python_shop.judge())
+    assert "old-test-fails" in found(python_shop.judge_without_proof())
 
 
 def test_a_lost_test_is_not_made_up_for_by_new_ones(python_shop):
     python_shop.add_cap()
     python_shop.replace(FEE_TESTS, "def test_fine", "def check_fine")
     python_shop.replace(FEE_TESTS, "(11, 3), ", "")
-    (doubt,) = python_shop.judge().findings
+    (doubt,) = python_shop.judge_without_proof().findings
     assert doubt.kind == "tests-lost"
     assert doubt.evidence.split("\n") == ["tests.test_fees > test_fine", "tests.test_fees > test_limit[11-3]"]
 
 
+IDLE_TESTS = {
+    "tests/test_old_behaviour.py": "from library.fees import fine\n\n\ndef test_cap():\n    assert fine(20) == 500\n",
+    "tests/test_no_product_code.py": "def test_cap():\n    assert sorted([500, 90])[1] == 500\n",
+    "tests/test_unused_import.py": CAP_TEST.replace("capped\n", "capped, fine\n").replace("capped(90)", "fine(20)"),
+    "tests/test_mere_existence.py": CAP_TEST.replace("capped(90) == 500", "callable(capped)"),
+}
+
+
 @pytest.mark.parametrize(
     "files",
-    [
-        {"tests/test_cap.py": "from library.fees import fine\n\n\ndef test_cap():\n    assert fine(20) == 500\n"},
-        {"tests/test_cap.py": "def test_cap():\n    assert sorted([500, 90])[1] == 500\n"},
-        {"tests/test_import.py": "from library.fees import capped\n"},
-        {"tests/test_cap.py": CAP_TEST.replace("capped\n", "capped, fine\n").replace("capped(90)", "fine(20)")},
-        {"tests/test_cap.py": CAP_TEST.replace("capped(90) == 500", "callable(capped)")},
-    ],
-    ids=["old behaviour", "no product code", "an import alone", "an import that no test uses", "mere existence"],
+    [IDLE_TESTS, {"tests/test_import.py": "from library.fees import capped\n"}],
+    ids=["idle tests", "an import alone"],
 )
 def test_tests_that_do_not_need_the_change_prove_nothing(python_shop, files):
     python_shop.append(FEES, CAP)
     python_shop.write(files)
     judgement = python_shop.judge()
-    assert (judgement.verdict, "no-proof" in found(judgement)) == ("held", True)
+    assert (judgement.verdict, "no-proof" in found(judgement), judgement.cross_check.proving) == ("held", True, ())
 
 
 @pytest.mark.parametrize(
@@ -186,12 +183,10 @@ def test_a_clean_exit_with_no_report_is_no_pass(python_shop):
     assert (judgement.verdict, judgement.checks[0].detail) == ("rejected", "it left no test report")
 
 
-def test_work_in_an_ignored_file_is_a_fault_and_a_stray_one_is_not(python_shop):
+def test_work_in_an_ignored_file_is_a_fault_and_a_stray_one_is_not_blamed(python_shop):
     shop = python_shop
     shop.add_cap()
-    shop.write({"notes.local.txt": "to do\n"})
-    assert found(shop.judge()) == ("accepted",)
-    shop.write({"library/private_cap.py": "CAP = 500\n"})
+    shop.write({"a.local.txt": "to do\n", "library/private_cap.py": "CAP = 500\n"})
     shop.replace(
         FEES,
         "    return min(fine(days), 500)",

@@ -103,4 +103,4 @@ def test_rusts_inline_tests_are_crossed_too(shop, monkeypatch):
     assert found(shop.judge()) == ("accepted",)
     shop.replace("src/lib.rs", "* 25", "* 30")
     shop.replace("src/lib.rs", "100,", "120,")
-    assert found(shop.judge()) == ("held", "old-test-fails")
+    assert found(shop.judge_without_proof()) == ("held", "old-test-fails")

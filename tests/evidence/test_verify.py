@@ -9,8 +9,7 @@ from cockpit.evidence.findings import Finding, Severity
 from cockpit.evidence.judgement import CheckSummary, CrossCheck, Judgement
 from cockpit.evidence.report import as_markdown, as_text, summary_marks
 from cockpit.evidence.verification import verify_checkout
-from tests.evidence.shops import FEE_TESTS, FEES, PYTHON, found
-from tests.support import PYTEST
+from tests.evidence.shops import FEE_TESTS, FEES, PYTEST, PYTHON, found
 
 
 def settings(run, **more):
