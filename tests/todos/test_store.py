@@ -267,3 +267,32 @@ def test_an_open_run_learns_of_every_write(repo):
 def test_a_title_has_limits(desk, title):
     with pytest.raises(CockpitError, match="1 to 500"):
         desk.store.add(title)
+
+
+_FILES = st.builds(
+    "todo/{}/{}{}.md".format,
+    st.sampled_from(["pending", "done", "pending/later"]),
+    st.sampled_from(["step01", "step01.02", "step01.02.1", "step2", "2", "2024", "oauth2", "oauth3", "note", ".x1"]),
+    st.sampled_from(["_a", "_b"]),
+)
+
+
+@given(st.lists(st.dictionaries(_FILES, st.sampled_from([None, "# One\n", "# Another\n"]), max_size=4), max_size=8))
+@settings(max_examples=60)
+def test_a_store_that_is_kept_sees_what_a_new_one_would(tmp_path_factory, rounds):
+    def view(board):
+        family = [(board.numbered(task.parts), board.descendants(task), board.at(task.file)) for task in board.tasks]
+        return board.tasks, family, [board.flags(task) for task in board.tasks]
+
+    desk = Desk(tmp_path_factory.mktemp("desk"))
+    for files in rounds:
+        earlier = desk.store.read([])
+        seen_earlier = view(earlier)
+        desk.write({file: text for file, text in files.items() if text})
+        for file in (file for file, text in files.items() if text is None):
+            (desk.root / file).unlink(missing_ok=True)
+        fresh = TaskStore(desk.project).read()
+        assert view(desk.store.read(desk.root / file for file in files)) == view(fresh)
+        assert view(earlier) == seen_earlier
+        assert view(desk.store.glimpse(40)) == view(fresh)
+        assert [task.file for task in desk.store.glimpse(1).tasks] == [task.file for task in fresh.tasks]

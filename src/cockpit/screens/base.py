@@ -60,6 +60,7 @@ class Job:
 class MainScreen(Steady, Screen[None], inherit_bindings=False):
     """A screen lists its `KEYS`, and has `do_ACTION` for each; that may be a coroutine, and await dialogs."""
 
+    BLANK = True
     NAME: ClassVar[str]
     KEYS: ClassVar[Sequence[Key]] = ()
 

@@ -1,6 +1,7 @@
 """All the tasks at one moment, and what follows from their numbers."""
 
 import os
+from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -24,8 +25,29 @@ FLAG_LABELS: dict[Flag, str] = {
 class Board:
     def __init__(self, root: Path, tasks: Iterable[Task]) -> None:
         self.root = root
-        self.tasks = sorted(tasks, key=lambda task: (not task.name.parts, task.name.parts, task.file))
+        self.tasks = sorted(tasks, key=_place)
         """Of every status, parents before their children; those with no number last."""
+
+    def replacing(self, files: Iterable[str], tasks: Iterable[Task]) -> "Board":
+        """Without the tasks in `files`, and with `tasks`. For a few, it is far cheaper than a new board."""
+        board = Board(self.root, ())
+        board.tasks, board._by_file = self.tasks.copy(), self._by_file.copy()
+        board._by_number, board._below = self._by_number.copy(), self._below.copy()
+        for task in filter(None, map(self.at, files)):
+            del board.tasks[bisect_left(board.tasks, _place(task), key=_place)], board._by_file[task.file]
+            for index, parts in board._entries(task):
+                if rest := [other for other in index.pop(parts) if other is not task]:
+                    index[parts] = rest
+        for task in tasks:
+            insort(board.tasks, task, key=_place)
+            board._by_file[task.file] = task
+            for index, parts in board._entries(task):
+                index[parts] = index.get(parts, []).copy()
+                insort(index[parts], task, key=_place)
+        return board
+
+    def absent_from(self, other: "Board") -> list[Task]:
+        return sorted((self._by_file[file] for file in self._by_file.keys() - other._by_file.keys()), key=_place)
 
     def matching(self, query: str = "", status: Status | None = None) -> list[Task]:
         """The tasks that have every word of `query` in their name, title or text."""
@@ -127,6 +149,13 @@ class Board:
             yield self._by_likeness.get(likeness, [])
         yield self.numbered(task.parts)
 
+    def _entries(self, task: Task) -> list[tuple[dict[Parts, list[Task]], Parts]]:
+        """Where it is listed: by its own number, and below each of its ancestors'."""
+        parts = task.parts
+        return [
+            (self._below if parts[depth:] else self._by_number, parts[:depth]) for depth in range(1, len(parts) + 1)
+        ]
+
     @cached_property
     def _by_likeness(self) -> dict[tuple[str, ...], list[Task]]:
         found: dict[tuple[str, ...], list[Task]] = {}
@@ -154,6 +183,10 @@ class Board:
             for depth in range(1, len(task.name.parts)):
                 found.setdefault(task.name.parts[:depth], []).append(task)
         return found
+
+
+def _place(task: Task) -> tuple[bool, Parts, str]:
+    return not task.name.parts, task.name.parts, task.file
 
 
 def _likenesses(task: Task) -> list[tuple[str, ...]]:

@@ -4,23 +4,26 @@ import fcntl
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from cockpit.errors import CockpitError
 from cockpit.text.decoding import MAX_BYTES, decode, read_bytes
-from cockpit.text.messages import tr
 from cockpit.todos.board import Board
 from cockpit.todos.content import title_of
-from cockpit.todos.names import SUFFIXES, USUAL_PREFIXES, own_series, parse_name, unnumbered, words_of
+from cockpit.todos.folders import NOTHING, list_folders, status_folders
+from cockpit.todos.names import USUAL_PREFIXES, own_series, parse_name, unnumbered, words_of
 from cockpit.todos.task import STATUSES, Status, Task
 from cockpit.workspace.project import TODO_DIR, Project
 
 Stamp = tuple[int, int, int, int] | None
 
 _YEAR = re.compile(r"20\d\d")
+_STATUS_NAMED: dict[str, Status] = {status: status for status in STATUSES}
+_FEW = 100
+"""For more changed files than this, a new board is cheaper than a patched one."""
 
 
 class TaskIndex:
@@ -29,6 +32,8 @@ class TaskIndex:
         self.root = root = project.root
         self._base = f"{root}/"
         self._known: dict[str, tuple[Stamp, Task]] = {}
+        self._listing = NOTHING
+        self._misnumbered: dict[str, Task] = {}
         self._board = Board(root, ())
 
     def read(self, changed: Iterable[Path] | None = None) -> Board:
@@ -43,43 +48,41 @@ class TaskIndex:
 
         New and vanished files are always noticed. With `changed`, only those files are checked for edits.
         """
-        suspects = None if changed is None else {str(path).removeprefix(self._base) for path in changed}
-        known, fresh = {}, False
-        for status, folder in self._folders():
-            for file, problem in self._walk(folder):
-                entry = self._known.get(file)
-                if not entry or problem or ((suspects is None or file in suspects) and entry[0] != self._stamp(file)):
-                    entry, fresh = self._load(file, status, problem), True
-                known[file] = entry
-        if fresh or len(known) != len(self._known):
-            self._known, self._board = known, Board(self.root, _with_real_numbers([task for _, task in known.values()]))
+        listing, known = list_folders(self.root), self._known
+        gone = self._listing.absent_from(listing)
+        suspects = known.keys() if changed is None else {str(path).removeprefix(self._base) for path in changed}
+        edited = [file for file in (known.keys() & suspects).difference(gone) if known[file][0] != self._stamp(file)]
+        files = {*listing.absent_from(self._listing), *edited, *listing.problems}
+        fresh = {file: self._load(file, listing.problems.get(file)) for file in files}
+        self._listing = listing
+        if gone or fresh:
+            for file in gone:
+                del known[file]
+            known.update(fresh)
+            self._renew_board([*gone, *fresh], [task for _, task in fresh.values()])
         return self._board
+
+    def glimpse(self, count: int) -> Board:
+        """For a first frame: every task by its name, and only the first `count` of each status read."""
+        files = list_folders(self.root).absent_from(NOTHING)
+        tasks = [self._task(file, "", None) for file in files]
+        board = _board(self.root, tasks, _misnumbered(tasks))
+        first = [task for status in STATUSES for task in board.matching(status=status)[:count]]
+        read = [replace(self._load(task.file, None)[1], name=task.name) for task in first]
+        return board.replacing([task.file for task in first], read)
 
     def folder(self, status: Status) -> str:
         """Where tasks of that status go, in the letter case that the project uses."""
-        return max((folder for kind, folder in self._folders() if kind == status), default=f"{TODO_DIR}/{status}")
+        folders = (folder for kind, folder in status_folders(self.root) if kind == status)
+        return max(folders, default=f"{TODO_DIR}/{status}")
 
-    def _folders(self) -> list[tuple[Status, str]]:
-        todo = self.root / TODO_DIR
-        names = sorted(path.name for path in todo.iterdir() if path.is_dir()) if todo.is_dir() else []
-        return [(status, f"{TODO_DIR}/{name}") for status in STATUSES for name in names if name.lower() == status]
-
-    def _walk(self, folder: str) -> Iterator[tuple[str, str | None]]:
-        try:
-            entries = list(os.scandir(self._base + folder))
-        except FileNotFoundError:
-            return
-        except OSError as error:
-            yield f"{folder}/", tr("cannot be read: {cause}", cause=error.strerror)
-            return
-        for entry in entries:
-            name = entry.name
-            if name[0] == ".":
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                yield from self._walk(f"{folder}/{name}")
-            elif name.lower().endswith(SUFFIXES):
-                yield f"{folder}/{name}", None
+    def _renew_board(self, files: list[str], fresh: list[Task]) -> None:
+        tasks = [task for _, task in self._known.values()]
+        before, self._misnumbered = self._misnumbered, _misnumbered(tasks)
+        if len(files) <= _FEW and before == self._misnumbered and before.keys().isdisjoint(files):
+            self._board = self._board.replacing(files, fresh)
+        else:
+            self._board = _board(self.root, tasks, self._misnumbered)
 
     def _stamp(self, file: str) -> Stamp:
         try:
@@ -89,15 +92,18 @@ class TaskIndex:
         plain = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_BYTES
         return (status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns) if plain else None
 
-    def _load(self, file: str, status: Status, problem: str | None) -> tuple[Stamp, Task]:
+    def _load(self, file: str, problem: str | None) -> tuple[Stamp, Task]:
         stamp, text = self._stamp(file), ""
         try:
             text = "" if problem else decode(self._bytes(file, stamp), file).text
         except CockpitError as error:
             problem = error.message
-        name = parse_name(stem := _stem(file))
-        title = title_of(text) or words_of(name.slug) or stem or file
-        return stamp, Task(self.root, file, status, name, title, text, problem)
+        return stamp, self._task(file, text, problem)
+
+    def _task(self, file: str, text: str, problem: str | None) -> Task:
+        name, status = parse_name(stem := _stem(file)), _STATUS_NAMED[file.split("/", 2)[1].lower()]
+        title = (text and title_of(text)) or words_of(name.slug) or stem or file
+        return Task(self.root, file, status, name, title, text, problem)
 
     def _bytes(self, file: str, stamp: Stamp) -> bytes:
         if stamp:
@@ -121,7 +127,11 @@ def _stem(file: str) -> str:
     return file.rpartition("/")[2].rpartition(".")[0]
 
 
-def _with_real_numbers(tasks: list[Task]) -> list[Task]:
+def _board(root: Path, tasks: list[Task], misnumbered: dict[str, Task]) -> Board:
+    return Board(root, [misnumbered.get(task.file, task) for task in tasks] if misnumbered else tasks)
+
+
+def _misnumbered(tasks: list[Task]) -> dict[str, Task]:
     """Digits that are only part of a word, as in `oauth2_login`, are no number; nor is a stray year."""
     usual = {
         prefix for prefix in {task.name.prefix for task in tasks} if prefix.rstrip("-_ ").casefold() in USUAL_PREFIXES
@@ -132,7 +142,7 @@ def _with_real_numbers(tasks: list[Task]) -> list[Task]:
     bare = [task for task in tasks if task.name.parts and not task.name.prefix]
     if 2 * len(bare) <= len(tasks):
         plain |= {task.file: _without_number(task) for task in bare if _YEAR.fullmatch(task.name.number)}
-    return [plain.get(task.file, task) for task in tasks] if plain else tasks
+    return plain
 
 
 def _without_number(task: Task) -> Task:

@@ -55,6 +55,10 @@ class TaskStore:
         """Pass the paths that a watcher reported, and no other file is checked for edits. It writes nothing."""
         return self._index.read(changed)
 
+    def glimpse(self, count: int) -> Board:
+        """Only to be shown until `read` is done: just the first `count` tasks of each status have their text."""
+        return self._index.glimpse(count)
+
     def add(self, title: str, *, parent: Task | None = None, text: str | None = None) -> Change:
         """`text` is the whole file; without it, the project's template."""
         from cockpit.todos.template import load_template  # listing must not load a Markdown parser

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from rich.text import Text
 from textual import events
@@ -11,6 +12,8 @@ from textual.widget import Widget
 from cockpit.text.messages import tr
 from cockpit.widgets.ink import CURRENT, DOUBT, QUIET, ink, join, spread
 from cockpit.widgets.keys import Key
+
+_GAP = "  "
 
 
 @dataclass
@@ -79,10 +82,12 @@ class KeyBar(_Bar):
             self.refresh()
 
     def render(self) -> Text:
-        width, keys = self.content_size.width, list(self._keys)
-        if self._busy and keys:
+        width, keys = self.content_size.width, self._keys
+        if not keys:
+            return Text()
+        if self._busy:
             self._placed = []
             return spread(ink(f"… {self._busy}", DOUBT), keys[-1].hint(), width, 0)
-        while len(keys) > 1 and join([key.hint() for key in keys], "  ").cell_len > width:
-            del keys[-2]
-        return self.place([(key, key.hint()) for key in keys], "  ")
+        *hints, last = [(key, key.hint()) for key in keys]
+        ends = accumulate(hint.cell_len + len(_GAP) for _, hint in hints)
+        return self.place([*hints[: sum(end + last[1].cell_len <= width for end in ends)], last], _GAP)

@@ -44,6 +44,12 @@ def _strip(
     return Strip(segments).apply_style(style).adjust_cell_length(width, style)
 
 
+@lru_cache(1024)
+def _line(segments: tuple[Segment, ...], width: int) -> Strip:
+    """A `Strip` remembers how it was filtered, cut and written, so the same one serves frame after frame."""
+    return Strip(segments, width)
+
+
 class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
     """Rows made on demand, with a cursor if asked for. The screen sends it the keys."""
 
@@ -67,6 +73,8 @@ class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
         self._make_row: RowMaker = lambda index, width: Text()
         self._title = ""
         self._frame = 0, 0, 1, Style(), Style()
+        self._first_line: Strip | None = None
+        self._last_drawn: list[Strip] = []
 
     @property
     def row_width(self) -> int:
@@ -119,8 +127,24 @@ class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
         cursor_style = style + self.get_component_rich_style("line-view--cursor") if self.has_cursor else style
         self._frame = self.scroll_offset.y, self.scrollable_content_region.width, self.row_width, style, cursor_style
         with survived(self.app):
-            return super().render_lines(crop)
+            return [line.crop(crop.x, crop.right) for line in self._all_lines()[crop.y : crop.bottom]]
         return [Strip.blank(crop.width, style)] * crop.height
+
+    def _all_lines(self) -> list[Strip]:
+        """Textual's styling of each line takes most of a frame, so it does the first, and the rest get its sides."""
+        (width, height), gutter, by_textual = self.region.size, self.styles.gutter, super().render_lines
+        if (rows := height - gutter.height) <= 1:
+            return by_textual(Region(0, 0, width, height))
+        *top, first = by_textual(Region(0, 0, width, gutter.top + 1))
+        if first is not self._first_line or len(self._last_drawn) != rows:  # it is new after any refresh
+            left, right = first.crop(0, gutter.left), first.crop(gutter.left + self._frame[1], width)
+            lines = [_line((*left, *self.render_line(y), *right), width) for y in range(rows)]
+            for line_filter in self.get_line_filters():
+                background = self.background_colors[1]
+                lines = [line.apply_filter(line_filter, background) for line in lines]
+            self._first_line, self._last_drawn = first, lines
+        bottom = by_textual(Region(0, height - gutter.bottom, width, gutter.bottom)) if gutter.bottom else []
+        return [*top, *self._last_drawn, *bottom]
 
     def render_line(self, y: int) -> Strip:
         top, width, row_width, style, cursor_style = self._frame

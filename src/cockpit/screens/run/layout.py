@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical
+from textual.containers import Vertical
 
 from cockpit.pipeline.stages import Stage
 from cockpit.screens.run.pipeline import pipeline_line
 from cockpit.text.messages import tr
+from cockpit.widgets.groups import Column, Group
 from cockpit.widgets.ink import DOUBT, Line, flow, ink
 from cockpit.widgets.lines import LineView, TextView
 
@@ -24,12 +25,12 @@ class RunLayout:
         self.heading, self.activity = TextView(id="heading"), TextView(id="activity")
         self.stories = LineView(id="stories", has_cursor=True)
         self.evidence, self.text = TextView(id="evidence"), TextView(id="text")
-        self.facts = Vertical(id="facts")
+        self.facts = Column(id="facts")
         self._subject: object = None
 
     def compose(self) -> ComposeResult:
         yield from (self.runs, self.pipeline)
-        with Container(id="panels"):
+        with Group(id="panels"):
             with self.facts:
                 yield from (self.needs, self.heading, self.stories, self.activity, self.evidence)
             yield self.text

@@ -1,5 +1,7 @@
 """The Todo screen's keys."""
 
+from functools import cache
+
 from cockpit.text.messages import later, tr
 from cockpit.widgets.keys import Key
 
@@ -40,4 +42,9 @@ KEYS = (
 
 def with_keys(message: str, **values: object) -> str:
     """`tr`, where `{undo}` stands for whichever key the person has for that. The palette has those with none."""
-    return tr(message, **{key.action: key.shown or ":" for key in KEYS}, **values)
+    return tr(message, **{key.action: key.shown or ":" for key in _named_in(message)}, **values)
+
+
+@cache
+def _named_in(message: str) -> list[Key]:
+    return [key for key in KEYS if f"{{{key.action}}}" in message]

@@ -1,7 +1,8 @@
 """The three trees, as lists of rows."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from itertools import compress
+from operator import lt
 from typing import NamedTuple
 
 from cockpit.todos.board import Board
@@ -18,6 +19,9 @@ class Tree(NamedTuple):
 
     def has_children(self, index: int) -> bool:
         return index + 1 < len(self.depths) and self.depths[index + 1] > self.depths[index]
+
+    def parents(self) -> set[str]:
+        return {task.file for task in compress(self.tasks, map(lt, self.depths, self.depths[1:]))}
 
     def above(self, index: int) -> list[Task]:
         """The rows that it stands under, the nearest first."""
@@ -36,12 +40,11 @@ class Tree(NamedTuple):
         """Less the tasks that are `gone`, and what is under the `folded` ones."""
         if not (gone or folded):
             return self
-        kept, fold = [task.file not in gone for task in self.tasks], None
-        for index, depth in enumerate(self.depths) if folded else ():
-            if fold is not None and depth > fold:
-                kept[index] = False
-            else:
-                fold = depth if kept[index] and self.tasks[index].file in folded else None
+        kept, depths = [task.file not in gone for task in self.tasks], self.depths
+        for index in [index for index, task in enumerate(self.tasks) if task.file in folded] if folded else ():
+            below = index + 1
+            while kept[index] and below < len(depths) and depths[below] > depths[index]:
+                kept[below], below = False, below + 1
         return Tree(list(compress(self.tasks, kept)), list(compress(self.depths, kept)))
 
 
@@ -50,11 +53,11 @@ class Outline:
 
     def __init__(self, board: Board, query: str = "") -> None:
         self.board, self.query = board, query
-        self.totals = board.counts()
-        matching = board.matching(query)
+        matching = board.matching(query) if query else board.tasks
         self.trees: dict[Status, Tree] = {
-            status: _tree(task for task in matching if task.status == status) for status in STATUSES
+            status: _tree([task for task in matching if task.status == status]) for status in STATUSES
         }
+        self.totals = board.counts() if query else {status: len(tree.tasks) for status, tree in self.trees.items()}
         for task in board.tasks[:1]:
             board.at(task.file)
             board.flags(task)
@@ -63,17 +66,19 @@ class Outline:
     def moves_since(self, earlier: "Outline", known: dict[str, str]) -> dict[str, str]:
         """The new path of each task that has one. cockpit's own moves are `known`; the rest go by likeness."""
         board, before, claimed = self.board, earlier.board, set(known.values())
-        gone = [task for task in before.tasks if not board.at(task.file) and task.file not in known]
-        new = (task for task in board.tasks if not before.at(task.file) and task.file not in claimed)
+        gone = [task for task in before.absent_from(board) if task.file not in known]
+        new = (task for task in board.absent_from(before) if task.file not in claimed)
         arrivals = Board(board.root, new if gone else ())
         return {task.file: found.file for task in gone if (found := arrivals.follow(task))} | known
 
 
-def _tree(tasks: Iterable[Task]) -> Tree:
-    listed, depths = list(tasks), []
+def _tree(listed: list[Task]) -> Tree:
+    depths = []
     chain: list[Parts] = []
     for task in listed:
         parts = task.name.parts
+        if len(parts) < 2:
+            chain.clear()
         while chain and not (len(chain[-1]) < len(parts) and parts[: len(chain[-1])] == chain[-1]):
             chain.pop()
         depths.append(len(chain))

@@ -6,7 +6,6 @@ from functools import lru_cache
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical
 from textual.message import Message
 from textual.widget import Widget
 
@@ -16,6 +15,7 @@ from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.outline import Tree
 from cockpit.text.messages import later, tr
 from cockpit.todos.task import STATUSES, Status, Task
+from cockpit.widgets.groups import Column, Group
 from cockpit.widgets.ink import CURRENT, DOUBT, QUIET, Line, ink, join, spread
 from cockpit.widgets.lines import LineView, TextView
 
@@ -118,9 +118,9 @@ class Panes:
         return [self.chosen] if self.chosen else []
 
     def compose(self) -> ComposeResult:
-        with Container(id="panes"):
+        with Group(id="panes"):
             yield self._counts
-            with Vertical(id="lists"):
+            with Column(id="lists"):
                 yield from self.lists.values()
             yield self.preview
 
@@ -184,10 +184,9 @@ class Panes:
         return False
 
     def fold_all(self) -> bool:
-        pane, tree = self.active, self._live.outline.trees[self.active.status]
-        parents = {task.file for index, task in enumerate(tree.tasks) if tree.has_children(index)}
+        pane, parents = self.active, self._live.outline.trees[self.active.status].parents()
         anchor = pane.listed.tasks[pane.cursor]
-        if any(depth for depth in pane.listed.depths):
+        if any(pane.listed.depths):
             self.folded, anchor = self.folded | parents, [anchor, *pane.listed.above(pane.cursor)][-1]
         else:
             self.folded -= parents
