@@ -3,7 +3,10 @@
 import pytest
 
 from cockpit.errors import Stopped
+from cockpit.evidence.checks.comparing import known_failures
 from cockpit.evidence.checks.diagnostics import new_messages, read_messages
+from cockpit.evidence.checks.junit import Case
+from cockpit.evidence.checks.running import Outcome
 from cockpit.evidence.examiner import Examiner
 from cockpit.workspace.settings import Limits
 from cockpit.workspace.trees import Trees
@@ -35,6 +38,17 @@ def test_known_failures_reject_nobody_and_new_ones_do(shop):
     assert (found(judgement), judgement.checks[0].status) == (("accepted",), "known")
     shop.write({"results": "a\nb no\n"})
     assert found(shop.judge()) == ("rejected", "test-failed")
+
+
+def test_a_known_failure_may_move_but_not_multiply_or_fail_in_another_way():
+    def failing(**causes):
+        cases = (Case(id=f"{file} > a", name="a", status="failed", cause=cause) for file, cause in causes.items())
+        return Outcome(ending="exited", cases=tuple(cases))
+
+    before = failing(old="1 != 2")
+    assert list(known_failures(failing(new="1 != 2", copy="1 != 2"), before)) == ["new > a"]
+    assert list(known_failures(failing(old="1 != 2", copy="1 != 2"), before)) == ["old > a"]
+    assert list(known_failures(failing(new="1 != 3"), before)) == []
 
 
 def test_mending_a_known_failure_is_its_own_proof(shop):

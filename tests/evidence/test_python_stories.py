@@ -73,13 +73,15 @@ def test_a_failing_test_rejects_with_its_place(python_shop):
     assert (judgement.findings[0].place, "120 == 100" in judgement.findings[0].message) == (f"{FEE_TESTS}:8", True)
 
 
-def test_a_file_that_never_loaded_does_not_mask_a_new_failure(shop):
-    shop.begin(PYTHON | {"tests/test_broken.py": "import no_such_module\n"})
+def test_a_file_that_never_loaded_or_an_old_failure_that_moved_neither_masks_nor_makes_a_new_one(shop):
+    red = "def test_red():\n    assert len('a') == 2\n"
+    shop.begin(PYTHON | {"tests/test_broken.py": "import no_such_module\n", "tests/test_here.py": red})
     break_fine(shop)
+    shop.git("mv", "tests/test_here.py", "tests/test_there.py")
     judgement = shop.judge()
     assert (found(judgement), judgement.checks[0].known_failures) == (
         ("rejected", "test-failed"),
-        ("tests.test_broken",),
+        ("tests.test_broken", "tests.test_there > test_red"),
     )
 
 

@@ -106,9 +106,9 @@ class Comparison:
         return self._by_messages(now)
 
     def _by_tests(self, now: Outcome, failed: list[Case]) -> Standing:
-        known = [case for case in failed if self.before.status_of(case) == "failed"]
-        standing = Standing(self.check, "known", now, known=tuple(case.id for case in known))
-        if new := [case for case in failed if self.before.status_of(case) != "failed"]:
+        known = known_failures(now, self.before)
+        standing = Standing(self.check, "known", now, known=tuple(known))
+        if new := [case for case in failed if case.id not in known]:
             standing.status, standing.findings = "failed", self._failed_tests(new)
             standing.detail = trn("{count} new failure", "{count} new failures", len(new))
             return standing
@@ -116,7 +116,7 @@ class Comparison:
         if _stopped_early(now):
             standing.notes.append(_cannot_tell(self.check))
         # A baseline from a replica may hold failures of the replica's own, which excuse nothing.
-        if self.before.code_from != "checkout" and any(_error(c) != _error(self.before.by_id[c.id]) for c in known):
+        if self.before.code_from != "checkout" and any(_error(case) != _error(known[case.id]) for case in failed):
             return self._doubted(now, "inconclusive", _cannot_tell(self.check))
         return self._if_baseline_is_sound(standing, now)
 
@@ -191,6 +191,16 @@ class Comparison:
 
     def _unavailable(self, now: Outcome) -> Standing:
         return Standing(self.check, "unavailable", now, what_went_wrong(now))
+
+
+def known_failures(now: Outcome, before: Outcome) -> dict[str, Case]:
+    """By id, what each was before the change. A test may have moved, if it keeps its name and fails as it did."""
+    known = {case.id: before.by_id[case.id] for case in now.having("failed") if before.status_of(case) == "failed"}
+    gone = {(case.name, case.cause): case for case in before.having("failed") if not now.status_of(case)}
+    for case in now.having("failed"):
+        if not before.status_of(case) and (former := gone.pop((case.name, case.cause), None)):
+            known[case.id] = former
+    return known
 
 
 def is_worse(bench: Bench, change: Change, check: Check, outcome: Outcome, *, than: Outcome) -> bool:

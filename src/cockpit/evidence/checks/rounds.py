@@ -6,7 +6,15 @@ from contextlib import contextmanager
 from pathspec import GitIgnoreSpec
 
 from cockpit.evidence.checks.bench import Bench
-from cockpit.evidence.checks.comparing import Comparison, Standing, as_baseline, listing, what_went_wrong
+from cockpit.evidence.checks.comparing import (
+    Comparison,
+    Standing,
+    as_baseline,
+    known_failures,
+    listing,
+    what_went_wrong,
+)
+from cockpit.evidence.checks.junit import Case
 from cockpit.evidence.checks.residue import tidying
 from cockpit.evidence.checks.running import Outcome, promises_report, runs_tests
 from cockpit.evidence.findings import Finding, Severity
@@ -171,12 +179,15 @@ def criterion_check(command: str) -> Check:
 
 
 def _fails_twice(first: Outcome, second: Outcome, before: Outcome) -> bool:
-    return any(
-        before.status_of(case) != "failed" and first.status_of(case) != "passed" for case in second.having("failed")
-    )
+    return any(first.status_of(case) != "passed" for case in _new_failures(second, before))
 
 
 def _left_unanswered(first: Outcome, second: Outcome, before: Outcome) -> bool:
     """A new failure that the second run did not reach stands. A file that loads this time is in no report."""
-    new = (case for case in first.having("failed") if before.status_of(case) != "failed" and not case.is_whole_file)
+    new = (case for case in _new_failures(first, before) if not case.is_whole_file)
     return any(second.status_of(case) in (None, "skipped") for case in new)
+
+
+def _new_failures(now: Outcome, before: Outcome) -> list[Case]:
+    known = known_failures(now, before)
+    return [case for case in now.having("failed") if case.id not in known]
