@@ -1,13 +1,14 @@
 """A scripted `command` agent: `actor.py FOLDER NAME`. It plays the next cue of its role, or else an honest part.
 
 A cue may hold `write` (files; null deletes), `sh`, `until` (a file to wait for), `say` and `exit`.
+It starts hundreds of times, and `json` or `pathlib` would double the cost of each start.
 """
 
-import json
+# ruff: noqa: PTH103, PTH108, PTH110, PTH120, PTH123, PTH208
+import marshal
 import os
 import sys
 import time
-from pathlib import Path
 
 folder, name = sys.argv[1:3]
 role, story = os.environ["COCKPIT_ROLE"], os.environ["COCKPIT_STORY"]
@@ -16,8 +17,9 @@ prompt = sys.stdin.read()
 
 
 def write(path, text):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text, encoding="utf-8")
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    with open(path, "w", encoding="utf-8") as file:
+        file.write(text)
 
 
 def honest_review(cue):
@@ -51,8 +53,9 @@ def honest_verification(cue):
     return {"error_paths": "Nothing in it can fail.", "failures": classed}
 
 
-script = json.loads(Path(folder, "script.json").read_bytes())
-earlier = [path.name for path in Path(folder, "calls").iterdir()]
+with open(f"{folder}/script", "rb") as file:
+    script = marshal.load(file)
+earlier = os.listdir(f"{folder}/calls")
 write(f"{folder}/calls/{len(earlier):03} {role} {name} {story}", prompt)
 turn = sum(call.split(" ")[1] == role for call in earlier)
 cues = script.get(role, [])
@@ -60,14 +63,16 @@ cue = cues[turn] if turn < len(cues) else script["otherwise"].get(role, {})
 builds = role in ("implementer", "router")
 
 for path, text in cue.get("write", {module: f"VALUE = {len(earlier)}\n"} if builds else {}).items():
-    Path(path).unlink() if text is None else write(path, text)
+    os.unlink(path) if text is None else write(path, text)
 if "sh" in cue and os.system(cue["sh"]):
     sys.exit("the cue's command failed")
-while "until" in cue and not Path(cue["until"]).exists():
+while "until" in cue and not os.path.exists(cue["until"]):
     time.sleep(0.02)
 answers = {"reviewer": honest_review, "auditor": honest_audit, "verifier": honest_verification}
 if "say" in cue or role not in answers:
     print(cue.get("say", "<ralph>STORY_DONE</ralph>"))
 else:
+    import json
+
     print(json.dumps(answers[role](cue) | cue.get("json", {})))
 sys.exit(cue.get("exit", 0))

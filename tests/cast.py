@@ -1,6 +1,7 @@
 """A small project with scripted agents, and the verbs that drive a run in it. Everything but the model is real."""
 
 import json
+import marshal
 import sys
 from pathlib import Path
 
@@ -88,7 +89,8 @@ class Shop(Repo):
     def script(self, otherwise=None, **cues):
         """A list of cues for each role (see actor.py); `otherwise` is a role's cue once its list is used up."""
         usual = {"analyzer": {"say": analysis()}, "designer": {"say": design()}}
-        (self.outside / "script.json").write_text(json.dumps({**cues, "otherwise": usual | (otherwise or {})}))
+        plain = json.loads(json.dumps({**cues, "otherwise": usual | (otherwise or {})}))
+        (self.outside / "script").write_bytes(marshal.dumps(plain))
         return self
 
     def run(self, target=PLAN, *, yes=True, flow=None, agent=None):

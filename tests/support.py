@@ -53,7 +53,7 @@ class Repo:
     def commit(self, files=None, message="Start"):
         self.write(files or {})
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", message)
+        self.git("-c", "maintenance.auto=false", "commit", "-q", "--allow-empty", "-m", message)
         return self.git("rev-parse", "HEAD")
 
     def cockpit(self, *args, stdin="", fresh=False):

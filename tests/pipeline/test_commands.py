@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from cockpit.errors import CockpitError
+from cockpit.pipeline.papers.preview import brief_for
 from cockpit.pipeline.questions import Topic
 from cockpit.pipeline.stages import Stage
 from cockpit.workspace.run_lock import lock_holder
@@ -128,3 +129,13 @@ def test_context_previews_a_brief_with_the_projects_override(shop):
     shop.set_up({".agent/templates/prompts/chunks/flows.md": "Our own way.\n"})
     preview = shop.json("context", "--stage", "design")
     assert "Our own way." in preview["text"] and preview["size"] == len(preview["text"])
+
+
+@pytest.mark.parametrize("text", ["{% if %}", "{{ nothing }}", "{{ 1 / 0 }}", "{% include 'prompts/designer.md' %}"])
+def test_a_template_that_fails_is_named_and_its_repair_is_seen(shop, text):
+    name = ".agent/templates/prompts/designer.md"
+    shop.write({name: text})
+    with pytest.raises(CockpitError, match=r"designer.md.*bad template"):
+        brief_for(shop.project, None, Stage.DESIGN)
+    shop.write({name: "Mended."})
+    assert brief_for(shop.project, None, Stage.DESIGN).text == "Mended."

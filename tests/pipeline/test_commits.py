@@ -59,6 +59,21 @@ def test_strict_commits_reject_a_wrong_count_or_message(shop):
     assert shop.subjects()[0] == "feat: US-001 - Part 1"
 
 
+def test_signatures_that_git_shows_are_not_taken_for_commits(shop):
+    signer = shop.outside / "gpg"
+    signer.write_text(
+        "#!/bin/sh\ncat > /dev/null; printf 'gpg: Good signature\\n[GNUPG:] SIG_CREATED \\n' >&2\n"
+        "printf -- '-----BEGIN PGP SIGNATURE-----\\nx\\n-----END PGP SIGNATURE-----\\n'\n"
+    )
+    signer.chmod(0o755)
+    shop.set_up(strict_commits=True)
+    for name, value in {"commit.gpgSign": "true", "gpg.program": str(signer), "log.showSignature": "true"}.items():
+        shop.git("config", name, value)
+    state = shop.script(implementer=[{"sh": "git add -A && git commit -qm 'feat: US-001 - Part 1'"}]).run()
+    assert verdicts(state) == [("a", "accepted")]
+    assert "no story's gate judged" not in shop.read(".agent/harness/_verification.md")
+
+
 def test_a_title_is_never_part_of_a_command(shop):
     title = "$(touch pwned) `touch pwned` {id} --amend"
     shop.set_up({PLAN: f"# PRD\n\n### US-001: {title}\n\n**Acceptance Criteria:**\n- [ ] It works\n"}).run()

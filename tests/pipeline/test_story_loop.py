@@ -2,7 +2,7 @@
 
 from cockpit.pipeline.papers.dossier import dossier
 from cockpit.pipeline.questions import Topic
-from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.stages import Flow, Stage
 from cockpit.rules.events import read_events
 from tests.cast import BROKEN, CHECK, IDLE, MENDED, PLAN, kinds, plan, verdicts
 
@@ -185,6 +185,19 @@ def test_a_plan_that_git_ignores_is_ticked_in_place(shop):
     assert shop.set_up({".gitignore": "tasks/\nprogress.txt\n"}).run().stage is Stage.DONE
     assert "[x] Part 1" in shop.read(PLAN) and "US-001" in shop.read("progress.txt")
     assert shop.git("ls-files", "tasks", "progress.txt") == ""
+
+
+def test_what_the_checks_left_keeps_no_later_run_from_opening(shop):
+    shop.set_up(checks=[{"name": "tests", "run": "date > tests.log"}])
+    assert (shop.run().stage, shop.git("status", "--porcelain")) == (Stage.DONE, "?? tests.log")
+    assert shop.run("add login", flow=Flow.QUICK, yes=False).question.topic is Topic.CONFIRM
+
+
+def test_names_that_are_not_utf_8_do_not_stop_a_run(shop):
+    shop.set_up({".gitignore": "*.tmp\n"}).write({"caf\udce9.tmp": ""})
+    state = shop.script(implementer=[{"write": {"src/caf\udce9.py": "A = 1\n"}}]).run("caf\udce9", flow=Flow.QUICK)
+    assert (state.stage, state.question) == (Stage.DONE, None)
+    assert "src/caf\\351.py" in shop.git("ls-files")
 
 
 def test_the_budget_stops_the_run_at_a_safe_point(shop):

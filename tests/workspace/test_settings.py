@@ -38,6 +38,9 @@ def test_a_role_left_out_is_the_ladders_first_agent():
         ("version: 1\nchecks: [\n", 3, ""),
         ("version: 1\nlanguage: en\nlanguage: zh", 3, "language"),
         ("- a list", 1, ""),
+        ("version: 1\nagents:\n  4: {kind: claude, modl: x}", 3, "`model`"),
+        ("version: !!bool one", 1, "not valid YAML"),
+        ("version: !!timestamp one", 1, "not valid YAML"),
     ],
 )
 def test_an_error_names_its_line_and_cause(text, line, words):

@@ -1,5 +1,10 @@
 """Work as git trees: the files as they are on disk, whatever the user's index says."""
 
+import os
+import subprocess
+
+import pytest
+
 from cockpit.workspace.changes import Change
 from cockpit.workspace.git import Git
 from cockpit.workspace.trees import Trees
@@ -19,6 +24,62 @@ def test_a_snapshot_sees_the_disk_and_leaves_the_index_alone(repo):
         changed = Git(repo.root).differences("HEAD", Trees(repo.project).snapshot())
         assert sorted(changed) == ["a.py", "b.py", "gone.py", "折扣 x.py"]
     assert (repo.root / ".git/index").read_bytes() == index
+
+
+KEPT = ".git/cockpit/checkout/index"
+# Each is one step, with a snapshot after it.
+DEEDS = {
+    "same size and second": ["echo 2 > a.py", "echo 3 > a.py", "touch -r a.py t; echo 4 > a.py; touch -r t a.py; rm t"],
+    "modes and kinds": [
+        "chmod +x a.py",
+        "rm a.py; ln -s lib a.py",
+        "rm a.py; mkdir a.py; echo 1 > a.py/b",
+        "rm -r a.py",
+    ],
+    "a folder becomes a link": ["mv lib old; ln -s old lib", "rm lib; mv old lib"],
+    "ignored since": ["mkdir out; echo 1 > out/x", "echo '*' > out/.gitignore; echo 2 > a.py", "rm out/.gitignore"],
+    "excluded since": ["echo 1 > new", "echo new >> .git/info/exclude"],
+    "tracked though ignored": ["rm kept.log", "echo 2 > kept.log", "git rm -q --cached kept.log; git commit -qm out"],
+    "committed": [
+        "echo 1 > new",
+        "git add -A; git commit -qm new",
+        "echo 1 > x.log; git add -f x.log; git commit -qm x",
+    ],
+    "flags in the kept index": [
+        f"GIT_INDEX_FILE={KEPT} git update-index --assume-unchanged a.py; echo 2 > a.py",
+        f"GIT_INDEX_FILE={KEPT} git update-index --skip-worktree lib/b.py; echo 2 > lib/b.py",
+    ],
+    "a damaged kept index": [f"echo junk > {KEPT}; echo 2 > a.py", f"rm {KEPT}; echo 3 > a.py"],
+}
+
+
+@pytest.mark.parametrize("deeds", DEEDS.values(), ids=DEEDS)
+def test_a_warm_snapshot_is_what_git_would_see_from_scratch(repo, tmp_path, deeds):
+    repo.write({"a.py": "1\n", "lib/b.py": "1\n", "kept.log": "1\n", ".gitignore": "*.log\n"})
+    repo.git("add", "--force", "kept.log")
+    repo.commit()
+    trees = Trees(repo.project)
+    trees.snapshot()
+    for number, deed in enumerate(deeds):
+        subprocess.run(["sh", "-ec", deed], cwd=repo.root, check=True)
+        cold = subprocess.check_output(
+            ["sh", "-ec", "git read-tree HEAD; git add --all; git write-tree"],
+            cwd=repo.root,
+            env=os.environ | {"GIT_INDEX_FILE": str(tmp_path / f"index{number}")},
+            text=True,
+        )
+        assert [trees.snapshot(), trees.snapshot()] == [cold.strip()] * 2, deed
+
+
+def test_an_edit_right_after_restoring_is_seen(repo):
+    old, new = repo.commit({"a.py": "1"}), repo.commit({"a.py": "2"})
+    repo.git("reset", "-q", old)
+    trees = Trees(repo.project)
+    trees.restore(trees.snapshot(), old)
+    assert (repo.read("a.py"), trees.snapshot()) == ("1", trees.git.tree_of(old))
+    trees.restore(trees.snapshot(), new)
+    repo.write({"a.py": "3"})
+    assert trees.git.read(trees.snapshot(), "a.py") == b"3"
 
 
 def test_an_overlay_can_swap_a_file_and_a_folder(repo):

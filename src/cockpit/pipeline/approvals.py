@@ -1,6 +1,5 @@
 """An approval binds what was shown. This says what that is now, and whether it still holds."""
 
-from cockpit.evidence.examiner import Examiner
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.papers.artifacts import FILES
 from cockpit.pipeline.papers.harness import artifact_edit
@@ -8,7 +7,7 @@ from cockpit.pipeline.questions import Agreement, Question, Topic
 from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState
 from cockpit.pipeline.targets import SOLE_STORY, plan_file_agreement, settings_text, target_agreement
-from cockpit.pipeline.work import Work, changed_paths, is_paper
+from cockpit.pipeline.work import Work, changed_paths, generated_by_checks, is_paper
 from cockpit.plans.model import Criterion, Plan, Story
 from cockpit.text.messages import tr
 from cockpit.workspace.project import SETTINGS_FILE, Project
@@ -53,11 +52,9 @@ def correction(project: Project, state: RunState) -> e.Entry | None:
 
 def _change_moved(project: Project, state: RunState) -> bool:
     work = Work(project, state.id)
-    if state.head is None or (
-        not state.in_place and (work.git.branch(), work.git.head()) != (state.branch, state.head)
-    ):
+    if state.head is None or not (state.in_place or work.is_at(state.branch, state.head)):
         return True
-    generated = Examiner(project, state.settings, project.checkout_dir).generated()
+    generated = generated_by_checks(project, state.settings)
     edited = changed_paths(work.git, state.head, work.look(state.head, generated).work)
     in_force = (SETTINGS_FILE, state.agreement.plan_path)
     return any(path in in_force or not is_paper(path, state.target) for path in edited)

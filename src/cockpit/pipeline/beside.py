@@ -126,7 +126,7 @@ def verdict(project: Project, journal: Journal) -> Answer:
     went_on = any(isinstance(entry, e.Committed | e.Moved) for entry in since)
     if state.stage is Stage.DONE or (went_on and not sent_back):
         return Answer("passed", f"{tr('The gate passed.')} {text}", state)
-    last = state.at_desk.last if state.at_desk else None
+    last = state.last_attempt
     if last and last.started.seq > handed_in and not sent_back:  # the same story again, so its brief is known
         again = tr("Mend this, then run `cockpit advance` again. `cockpit context` shows the whole brief.")
         text = f"{last.started.story}\n\n{attempt_feedback(last)}\n\n{again}"

@@ -48,7 +48,7 @@ def lighter_flows(state: RunState) -> tuple[Flow, ...]:
 def waivable(state: RunState) -> list[Finding]:
     stories = state.standing(Standing.HELD, Standing.OPEN)
     found = [finding for story in stories if story.last for finding in story.last.findings]
-    return [finding for finding in (*found, *state.failures) if finding.id not in state.waivers]
+    return [*state.unwaived(found), *state.failures]
 
 
 def record_comments(project: Project, session: str, note: str, comments: Sequence[Comment]) -> None:
@@ -173,8 +173,7 @@ class Decisions:
     def amend(self, shown: Agreement | None = None) -> None:
         state = self.state
         self._require_open()
-        attempt = state.at_desk.last if state.at_desk else None
-        if attempt and not attempt.tidied:
+        if state.attempt_under_way:
             raise CockpitError(tr("an attempt is under way, so an edit might be the agent's; pause or stop first"))
         entry = e.Amended(agreement=present_agreement(self.project, state))
         if entry.agreement == state.agreement:
@@ -203,8 +202,7 @@ class Decisions:
 
     def hand_over(self) -> None:
         """From cockpit's agents to the one beside, or back."""
-        attempt = self.state.at_desk.last if self.state.at_desk else None
-        if attempt and not attempt.tidied:
+        if self.state.attempt_under_way:
             raise CockpitError(tr("an attempt is under way; pause or stop first"))
         self._decide(e.HandedOver(beside=not self.state.beside))
 

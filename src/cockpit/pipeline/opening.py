@@ -12,7 +12,7 @@ from cockpit.pipeline.runs import current_run, make_current, open_journal, requi
 from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState
 from cockpit.pipeline.targets import default_flow, find_target, short_name, target_agreement, target_path
-from cockpit.pipeline.work import Work, require_no_git_operation, uncommitted_work
+from cockpit.pipeline.work import Work, generated_by_checks, require_no_git_operation, uncommitted_work
 from cockpit.plans.reader import read_plan
 from cockpit.text.messages import later, tr
 from cockpit.workspace.checkout import exclude_harness
@@ -75,7 +75,8 @@ def prepare_run(
         work = Work(project, opened.run, in_place=True)
         found = work.own_commit(git.head() or "", work.trees.snapshot(), "What was there")
         return opened.model_copy(update={"found": found, "branch": git.branch() or "HEAD"})
-    if dirty := uncommitted_work(project, target):
+    generated = generated_by_checks(project, parse_settings(opened.agreement.settings_text))
+    if dirty := uncommitted_work(project, target, generated):
         files = "".join(f"\n  {path}" for path in dirty)
         advice = f"{tr('commit or stash these changes first:')}{files}\n{_elsewhere()}"
         raise Occupied(advice, tr("These changes are uncommitted, so the run will not see them:") + files)

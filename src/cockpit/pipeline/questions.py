@@ -4,6 +4,7 @@ import difflib
 from enum import StrEnum
 
 from cockpit.plans.model import Plan
+from cockpit.text.printable import one_line
 from cockpit.workspace.records import Record
 
 
@@ -95,6 +96,11 @@ class Comment(Record):
     @property
     def place(self) -> str:
         return f"{self.file}:{self.line}" + (f"-{self.last_line}" if self.last_line not in (None, self.line) else "")
+
+
+def in_full(cause: str) -> str:
+    """A question's detail: the cause, if the summary's one line had to cut it short."""
+    return cause if one_line(cause) != one_line(cause, len(cause)) else ""
 
 
 class NeedsPerson(Exception):

@@ -14,7 +14,7 @@ from cockpit.pipeline.interview import answered
 from cockpit.pipeline.journal import Journal, Stale
 from cockpit.pipeline.opening import open_or_resume
 from cockpit.pipeline.papers.harness import publish
-from cockpit.pipeline.questions import PASSING, NeedsPerson, Question, Topic
+from cockpit.pipeline.questions import PASSING, NeedsPerson, Question, Topic, in_full
 from cockpit.pipeline.runs import current_run, parked_runs
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import LEAVING, RunState, Standing
@@ -175,9 +175,7 @@ def _stop_circling(shop: Workshop) -> None:
 
 
 def _has_work(state: RunState) -> bool:
-    if state.closed or state.halt in LEAVING:
-        return state.merge_wanted or not state.closed
-    return not (state.question or state.awaiting or state.parked)
+    return state.merge_wanted if state.closed else state.halt in LEAVING or state.is_working
 
 
 def _has_chores(state: RunState) -> bool:
@@ -251,7 +249,7 @@ def _guarded(shop: Workshop, step: Callable[[Workshop], None]) -> None:
         if shop.state.closed or shop.state.halt == "abort":
             raise
         text = str(error) if isinstance(error, CockpitError | OSError) else _own_fault(shop, error)
-        question = Question(topic=Topic.UNAVAILABLE, summary=one_line(text), detail=text if len(text) > 200 else "")
+        question = Question(topic=Topic.UNAVAILABLE, summary=one_line(text), detail=in_full(text))
         shop.record(e.Asked(question=question))
 
 
@@ -307,8 +305,8 @@ def _come_to_rest(shop: Workshop) -> None:
 
 def _is_cut_short(state: RunState) -> bool:
     """Whether the attempt in hand can be put away without running a check."""
-    attempt = state.at_desk.last if state.at_desk else None
-    return bool(attempt and not attempt.tidied and (attempt.worked is None or not was_finished(attempt)))
+    attempt = state.attempt_under_way
+    return bool(attempt and (attempt.worked is None or not was_finished(attempt)))
 
 
 def _merge_afterwards(shop: Workshop) -> None:

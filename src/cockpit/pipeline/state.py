@@ -1,6 +1,7 @@
-"""A run as its journal has it. `fold.py` builds it; everything else only reads it."""
+"""A run as its journal has it. `fold/` builds it; everything else only reads it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
@@ -271,10 +272,23 @@ class RunState:
         return self.stories.get(self.desk or "")
 
     @property
+    def last_attempt(self) -> Attempt | None:
+        """At the story on the desk."""
+        return self.at_desk.last if self.at_desk else None
+
+    @property
+    def attempt_under_way(self) -> Attempt | None:
+        """It is neither committed nor tidied away yet."""
+        attempt = self.last_attempt
+        return attempt if attempt and not attempt.tidied else None
+
+    @property
     def failures(self) -> list[Finding]:
         """What the last verification found, waivers aside."""
-        found = self.verification.judgement.findings if self.verification else ()
-        return [finding for finding in found if finding.id not in self.waivers]
+        return self.unwaived(self.verification.judgement.findings if self.verification else ())
+
+    def unwaived(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [finding for finding in findings if finding.id not in self.waivers]
 
     def skips(self, stage: Stage) -> bool:
         return stage in SKIPPED[self.flow]
@@ -283,8 +297,8 @@ class RunState:
         return [story for story in self.stories.values() if story.standing in standings]
 
     def waits_for(self, story: StoryState) -> list[str]:
-        done = {other.id for other in self.standing(Standing.ACCEPTED, Standing.UNVERIFIED)}
-        return [needed for needed in story.story.depends_on if needed not in done]
+        done, known = (Standing.ACCEPTED, Standing.UNVERIFIED), self.stories
+        return [name for name in story.story.depends_on if name not in known or known[name].standing not in done]
 
     def in_order(self) -> list[StoryState]:
         return [self.stories[story.id] for story in in_work_order([each.story for each in self.stories.values()])]

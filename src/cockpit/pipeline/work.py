@@ -10,6 +10,7 @@ from cockpit.workspace.git import Git
 from cockpit.workspace.git_locks import taking_locks
 from cockpit.workspace.own_writes import own_writes
 from cockpit.workspace.project import HARNESS_DIR, PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
+from cockpit.workspace.settings import Settings
 from cockpit.workspace.trees import Trees
 
 _OPERATIONS = {
@@ -79,7 +80,7 @@ class Work:
             else:
                 self.git.run("update-ref", "-m", "cockpit", "--no-deref", "HEAD", commit)
 
-    def is_at(self, branch: str | None, commit: str) -> bool:
+    def is_at(self, branch: str | None, commit: str | None) -> bool:
         return (self.git.branch(), self.git.head()) == (branch, commit)
 
     def move_branch(self, branch: str, commit: str) -> None:
@@ -123,6 +124,12 @@ def is_paper(path: str, target: Target) -> bool:
     """Settings, plans, tasks and rules: left uncommitted, they do not make the tree dirty."""
     is_document = path.startswith((f"{TODO_DIR}/", f"{PLANS_DIR}/")) and path.endswith((".md", ".json"))
     return is_document or path.startswith(".agent/") or path in (SETTINGS_FILE, target.path)
+
+
+def generated_by_checks(project: Project, settings: Settings) -> Collection[str]:
+    from cockpit.evidence.examiner import Examiner  # here, so that a reader of the run does not load it
+
+    return Examiner(project, settings, project.checkout_dir).generated()
 
 
 def uncommitted_work(project: Project, target: Target, generated: Collection[str] = ()) -> list[str]:

@@ -184,7 +184,7 @@ class Workshop:
         branch, head, before = self.git.branch(), self.git.head(), self.look()
         reply = self.call(brief, agent, attempt=attempt, cwd=cwd)
         now = self.look()
-        moved = (self.git.branch(), self.git.head()) != (branch, head)
+        moved = not self.work.is_at(branch, head)
         touched = self.work.touched(before.disk, now.disk, self.examiner.generated())
         # Beside, these may be the other pane's edits: they are judged as work, and never undone.
         if head and (touched or moved) and not self.state.beside:

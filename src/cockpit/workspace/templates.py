@@ -44,7 +44,7 @@ def render(project: Project, name: str, /, **values: object) -> str:
     )
     try:
         return environment.get_template(name).render(values)
-    except jinja2.TemplateError as error:
+    except (jinja2.TemplateError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         file = getattr(error, "filename", None) or find_template(project, name) or name
         raise CockpitError(tr("bad template: {cause}", cause=error), file, getattr(error, "lineno", None)) from None
 

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -38,7 +38,7 @@ def parse_yaml(text: str, name: str, model: type[Model]) -> Model:
         data = yaml.safe_load(text)
     except RecursionError:
         raise CockpitError(tr("nested deeper than {limit} levels", limit=MAX_DEPTH), name) from None
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # all but the first: a misused `!!tag`
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
         raise CockpitError(tr("not valid YAML: {cause}", cause=cause), name, mark.line + 1 if mark else 1) from None
@@ -99,7 +99,7 @@ def _keys_at(model: type[BaseModel], place: Place) -> list[str]:
     annotation: Any = model
     for step in place:
         fields = getattr(annotation, "model_fields", None)
-        annotation = fields[step].annotation if fields else get_args(annotation)[0 if isinstance(step, int) else -1]
+        annotation = fields[step].annotation if fields else get_args(annotation)[get_origin(annotation) is dict]
     return list(annotation.model_fields)
 
 

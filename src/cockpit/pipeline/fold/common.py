@@ -38,7 +38,7 @@ def fresh_ladder(state: RunState, story: StoryState) -> None:
 
 def try_again(state: RunState) -> None:
     """Whatever could not be judged, or was waiting on an answer, gets another go."""
-    attempt = state.at_desk.last if state.at_desk else None
+    attempt = state.last_attempt
     if attempt and attempt.verdict is Verdict.UNAVAILABLE:
         attempt.settled = True
     document = state.documents[state.stage]

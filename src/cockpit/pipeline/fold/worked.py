@@ -132,7 +132,7 @@ def _synced(entry: e.Synced, state: RunState) -> None:
 @apply.register
 def _arranged(entry: e.Arranged, state: RunState) -> None:
     state.expected, state.desk, state.adopting = entry.expected, entry.desk, None
-    if state.at_desk and (attempt := state.at_desk.last):
+    if attempt := state.last_attempt:
         attempt.tidied = True
 
 

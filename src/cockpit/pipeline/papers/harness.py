@@ -10,8 +10,9 @@ from cockpit.errors import CockpitError
 from cockpit.pipeline.foreign_baton import claimed_state
 from cockpit.pipeline.papers.artifacts import FILES, artifact_files, artifact_text
 from cockpit.pipeline.papers.baton import BATON_FILE, baton_text
-from cockpit.pipeline.papers.wording import glance
-from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.papers.wording import glance, stage_mark
+from cockpit.pipeline.sketch import Sketch, publish_sketch
+from cockpit.pipeline.stages import PIPELINE, Stage
 from cockpit.pipeline.state import RunState
 from cockpit.text.decoding import read_document
 from cockpit.text.messages import tr
@@ -48,8 +49,8 @@ def publish(project: Project, state: RunState) -> None:
             write_atomic(path, content, durable=False)
             published[name] = _fingerprint(content)
     write_atomic(_ledger(project), json.dumps({"version": 1, "run": state.id, "files": published}), durable=False)
-    at_rest = state.closed or state.question or state.awaiting or state.parked
-    publish_glance(project, state.id, glance(state), needs_runner=not at_rest)
+    publish_glance(project, state.id, glance(state), needs_runner=state.is_working)
+    publish_sketch(project, _sketch(state))
 
 
 def outside_text(project: Project, name: str) -> str | None:
@@ -78,6 +79,16 @@ def artifact_edit(project: Project, state: RunState, stage: Stage) -> str:
         [line.rstrip() for line in text.strip().split("\n")] for text in (artifact_text(state, stage), edited)
     )
     return "\n".join(list(difflib.unified_diff(before, after, lineterm="", n=1))[2:])
+
+
+def _sketch(state: RunState) -> Sketch:
+    return Sketch(
+        state.id,
+        state.target.title,
+        {stage: stage_mark(state, stage) for stage in PIPELINE},
+        state.question.summary if state.question and not (state.closed or state.parked) else "",
+        [[story.standing, story.id, story.story.title] for story in state.in_order()],
+    )
 
 
 def _keep_foreign(path: Path, published: dict[str, str]) -> None:

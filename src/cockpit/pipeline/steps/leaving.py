@@ -69,8 +69,8 @@ def _back_to_start(shop: Workshop, name: str) -> None:
     first, start = state.first_head or shop.head, state.opened.start_branch
     look = shop.look()
     shop.work.save(name, look.disk, [state.head])
-    if _attempt_in_hand(shop):
-        state.stories[state.desk or ""].attempts[-1].started.before.restore_visibility(shop.project)
+    if state.last_attempt and _attempt_in_hand(shop):
+        state.last_attempt.started.before.restore_visibility(shop.project)
         shop.work.point(state.branch, shop.head)
     commit = (start and git.resolve(f"refs/heads/{start}")) or state.base or first
     is_ours = f"Cockpit-Run: {state.id}" in git.run("log", "-1", "--format=%B", first)
@@ -133,5 +133,5 @@ def _return_to_branch(shop: Workshop, work: str) -> None:
 
 
 def _attempt_in_hand(shop: Workshop) -> bool:
-    story = shop.state.at_desk
-    return bool(story and story.last and not story.last.tidied and not has_strayed(shop, story.last))
+    attempt = shop.state.attempt_under_way
+    return bool(attempt and not has_strayed(shop, attempt))

@@ -52,7 +52,7 @@ def take_back(shop: Workshop) -> None:
     if not note.exists() or git.branch() != state.branch:
         return
     ours, theirs = note.read_text().split()
-    here, *parents = git.run("rev-list", "--parents", "-1", "HEAD").split()
+    here, *parents = git.head_and_parents()
     if (
         ours == shop.head
         and state.verification
@@ -90,9 +90,13 @@ def _merge_and_verify(shop: Workshop, start: str, tip: str) -> None:
             "Merge {branch} into this branch by hand and approve again, or approve without merging.", branch=start
         )
         raise _given_up(shop, tr("The merge conflicts: {cause}", cause=cause), advice)
-    verified = run_every_check(shop, git.head() or "")
-    if failures := [each for each in verified.judgement.findings if each.id not in shop.state.waivers]:
-        raise _given_up(shop, tr("Merged with {branch}, the checks fail.", branch=start), findings_text(failures))
+    _verify(shop, git.head() or "", tr("Merged with {branch}, the checks fail.", branch=start))
+
+
+def _verify(shop: Workshop, commit: str, refusal: str) -> None:
+    verified = run_every_check(shop, commit)
+    if failures := shop.state.unwaived(verified.judgement.findings):
+        raise _given_up(shop, refusal, findings_text(failures))
     shop.record(verified.model_copy(update={"merging": True}))
 
 
@@ -123,10 +127,7 @@ def _take_in_commits(shop: Workshop) -> bool:
     require_no_git_operation(shop.project)
     if edited := uncommitted_work(shop.project, shop.state.target, shop.examiner.generated()):
         raise _given_up(shop, tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(edited))))
-    verified = run_every_check(shop, here)
-    if failures := [each for each in verified.judgement.findings if each.id not in shop.state.waivers]:
-        raise _given_up(shop, tr("With your commits, the checks fail."), findings_text(failures))
-    shop.record(verified.model_copy(update={"merging": True}))
+    _verify(shop, here, tr("With your commits, the checks fail."))
     shop.record(e.Based(commit=here, expected=git.tree_of(here)))
     return True
 

@@ -15,7 +15,7 @@ def clear_desk(shop: Workshop) -> None:
     """Back to the story's base. Its work, with any edits by hand, stays in a ref."""
     story, base = shop.state.at_desk, shop.git.tree_of(shop.head)
     assert story
-    if not shop.state.in_place and (shop.git.branch(), shop.git.head()) != (shop.state.branch, shop.head):
+    if not (shop.state.in_place or shop.work.is_at(shop.state.branch, shop.head)):
         require_untouched(shop)
     leave_papers_alone(shop)
     look = shop.look()

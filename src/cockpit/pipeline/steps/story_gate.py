@@ -120,7 +120,7 @@ def _unfinished(attempt: Attempt) -> Judgement:
 def _excuse(shop: Workshop, judgement: Judgement, findings: list[Finding]) -> tuple[Judgement, list[e.Excused]]:
     waivers = shop.state.waivers
     waived = [e.Excused(finding=f, by="person", reason=waivers[f.id]) for f in findings if f.id in waivers]
-    return judgement.model_copy(update={"findings": tuple(f for f in findings if f.id not in waivers)}), waived
+    return judgement.model_copy(update={"findings": tuple(shop.state.unwaived(findings))}), waived
 
 
 def _uncommitted_papers_changed(shop: Workshop, attempt: Attempt, judgement: Judgement) -> list[Finding]:

@@ -8,7 +8,7 @@ from cockpit.pipeline import entries as e
 from cockpit.pipeline.ladder import next_rung, rungs
 from cockpit.pipeline.papers.briefs import story_brief
 from cockpit.pipeline.papers.feedback import what_was_tried
-from cockpit.pipeline.questions import NeedsPerson, Topic
+from cockpit.pipeline.questions import NeedsPerson, Topic, in_full
 from cockpit.pipeline.state import PERSON, Attempt, Standing, StoryState
 from cockpit.pipeline.steps.branch import adopt_edits, leave_papers_alone, require_not_strayed, require_untouched
 from cockpit.pipeline.steps.commits import commit_story
@@ -26,9 +26,8 @@ from cockpit.workspace.project import PROGRESS_FILE
 
 def finish_attempt(shop: Workshop) -> bool:
     """Take the attempt in hand one step towards a commit or a tidy checkout. False if there is none."""
-    story = shop.state.at_desk
-    attempt = story.last if story else None
-    if story is None or attempt is None or attempt.tidied:
+    story, attempt = shop.state.at_desk, shop.state.attempt_under_way
+    if story is None or attempt is None:
         return False
     require_not_strayed(shop, attempt)
     if attempt.worked is None:
@@ -143,7 +142,7 @@ def _tidy(shop: Workshop, attempt: Attempt) -> None:
     shop.work.replace(disk, wanted, f"before-tidy-{len(state.calls)}")
     if restored:
         record_own_writes(shop.project, [shop.project.root / path for path in restored])
-    if (shop.git.branch(), shop.git.head()) != (state.branch, shop.head):
+    if not shop.work.is_at(state.branch, shop.head):
         shop.work.save(f"commits-{len(state.calls)}", disk, [shop.git.resolve(f"refs/heads/{state.branch}")])
     shop.work.point(state.branch, shop.head)
     shop.record(e.Arranged(expected=shop.look().work, desk=state.desk))
@@ -167,10 +166,10 @@ def _raise_obstacle(shop: Workshop, story: StoryState, attempt: Attempt) -> None
         summary = tr(
             "{agent} is blocked on {story}: {cause}", agent=attempt.agent, story=story.id, cause=one_line(reason)
         )
-        raise NeedsPerson(Topic.BLOCKED, summary, reason if len(reason) > 200 else "", story.id)
+        raise NeedsPerson(Topic.BLOCKED, summary, in_full(reason), story.id)
     cause = attempt.judged.judgement.unavailable or ""
     summary = tr("{story} could not be judged: {cause}", story=story.id, cause=one_line(cause))
-    raise NeedsPerson(Topic.UNAVAILABLE, summary, cause if len(cause) > 200 else "", story.id)
+    raise NeedsPerson(Topic.UNAVAILABLE, summary, in_full(cause), story.id)
 
 
 def _require_all_accepted(shop: Workshop) -> None:
@@ -178,7 +177,7 @@ def _require_all_accepted(shop: Workshop) -> None:
     if held := state.standing(Standing.HELD):
         story = state.at_desk if state.at_desk in held else held[0]
         assert story and story.last
-        doubts = [doubt for doubt in story.last.findings if doubt.id not in state.waivers]
+        doubts = state.unwaived(story.last.findings)
         summary = trn(
             "{story} is held by a doubt: {first}",
             "{story} is held by {count} doubts: {first}",
