@@ -1,10 +1,13 @@
 """The ACP client, against a small agent that asks before it edits."""
 
+import asyncio
 import sys
 
 import pytest
 
-from cockpit.agents.exchange import Access
+from cockpit.agents.adapters.acp import Acp
+from cockpit.agents.exchange import Access, Request
+from cockpit.workspace.settings import Agent
 
 AGENT = """
 import json, sys
@@ -47,21 +50,38 @@ for line in sys.stdin:
 """
 
 
+COMMAND = [sys.executable, "-S", "-c", AGENT]
+
+
 @pytest.fixture
-def acp(play, repo):
-    repo.write({"agent.py": AGENT})
-    return lambda **options: play([sys.executable, "agent.py"], kind="acp", **options)
+def read(tmp_path, capfd):
+    """A reader's turn, with the client in this process: a new one takes a second to load the protocol."""
+    from cockpit.agents.acp_client import _take_turn
+
+    def read(prompt, command=COMMAND):
+        request, events = Request("reviewer", prompt, Access.READ, tmp_path, tmp_path, 60), []
+        adapter = Acp(Agent(kind="acp", command=command), request, tmp_path, events.append)
+        invocation = adapter.invocation()
+        asyncio.run(_take_turn(invocation.stdin, *invocation.driver[-2:], command))
+        printed = capfd.readouterr()
+        adapter.on_stderr(printed.err.encode())
+        adapter.on_stdout(printed.out.encode())
+        adapter.flush()
+        adapter.on_exit(0)
+        return adapter, [event.line for event in events]
+
+    return read
 
 
-def test_a_writer_is_allowed_once(acp, log):
-    reply = acp(model="big")
+def test_a_writer_is_allowed_once(play, log):
+    reply = play(COMMAND, kind="acp", model="big")
     assert (reply.ending, reply.answer) == ("finished", "big got allow_once")
     assert log() == "Edit a.txt\nbig got allow_once\n"
 
 
-def test_a_reader_is_refused(acp, log):
-    assert acp(access=Access.READ).answer == "usual got reject_once"
-    assert log().startswith("! refused: Write\n")
+def test_a_reader_is_refused(read):
+    adapter, lines = read("Go.")
+    assert (adapter.failure, adapter.answer, lines[0]) == (None, "usual got reject_once", "! refused: Write")
 
 
 @pytest.mark.parametrize(
@@ -73,11 +93,10 @@ def test_a_reader_is_refused(acp, log):
         ("ramble", None, "max_tokens"),
     ],
 )
-def test_bad_endings(acp, prompt, cause, words):
-    reply = acp(prompt=prompt, access=Access.READ)
-    assert (reply.ending, reply.outage and reply.outage.cause) == ("unavailable" if cause else "failed", cause)
-    assert words in reply.detail
+def test_bad_endings(read, prompt, cause, words):
+    adapter, _ = read(prompt)
+    assert (adapter.outage and adapter.outage.cause, words in adapter.failure) == (cause, True)
 
 
-def test_a_program_that_does_not_speak_the_protocol(play):
-    assert play(["echo", "hello"], kind="acp").outage.cause == "setup"
+def test_a_program_that_does_not_speak_the_protocol(read):
+    assert read("Go.", ["echo", "hello"])[0].outage.cause == "setup"

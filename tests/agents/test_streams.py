@@ -125,6 +125,26 @@ def test_unknown_and_broken_events_are_passed_over(replay, kind):
     assert (reply.ending, reply.answer) == ("finished", "Done: hello.txt is in\u2028git.")
 
 
+@pytest.mark.parametrize(
+    ("kind", "event"),
+    [
+        ("claude", {"type": "result", "result": "Done.", "total_cost_usd": 0.5}),
+        ("claude", {"type": "result", "result": "Done.", "total_cost_usd": 0.5, "usage": {"input_tokens": 1e999}}),
+        ("opencode", {"type": "step_finish", "part": {"reason": "stop", "cost": 0.5}}),
+    ],
+)
+def test_a_cost_counts_though_the_tokens_cannot_be_read(replay, kind, event):
+    reply = replay(kind, [json.dumps(event)])
+    assert (reply.ending, reply.cost_usd, reply.tokens) == ("finished", 0.5, None)
+
+
+@pytest.mark.parametrize("ending", [{}, {"is_error": True}, {"is_error": True, "terminal_reason": "api_error"}])
+def test_half_a_character_from_an_agent_can_be_stored(replay, log, ending):
+    said = {"type": "assistant", "message": {"content": [{"type": "text", "text": "a \ud83d"}]}}
+    reply = replay("claude", [json.dumps(said), json.dumps({"type": "result", "result": "b \ud83d", **ending})])
+    assert ("b " in reply.model_dump_json(), log()[:2]) == (True, "a ")
+
+
 @pytest.mark.parametrize("kind", ["claude", "codex"])
 def test_a_refused_login_is_not_left_to_the_programs_retries(replay, kind):
     retries = [line for line in captured(kind, "401")[0] if "api_retry" in line or "Reconnecting" in line]

@@ -164,6 +164,10 @@ class Adapter(ABC):
         self.outage = outage
         self.emit(AgentEvent("problem", tr("retrying: {cause}", cause=outage.detail)))
 
+    def retrying_after(self, status: int | None, detail: str, delay: float = 0) -> None:
+        """Whatever the HTTP status, a call that is worth retrying is an outage."""
+        self.retrying(outage_for(status, detail) or Outage(cause="service", detail=detail), delay)
+
     def fail(self, detail: str, outage: Outage | None) -> None:
         self.failure, self.outage = detail, outage
 
@@ -227,7 +231,7 @@ class JsonAdapter(Adapter):
                 self.emit(AgentEvent("say", line))
                 continue
             # These programs change quickly. An event of an unknown shape is passed over.
-            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            with suppress(ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
                 event = json.loads(line, strict=False)
                 self.heard = True
                 self.on_event(event)

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
 
 import psutil
 
@@ -28,7 +28,7 @@ def launch_environment(project: Project) -> dict[str, str]:
 def launched_by_cockpit(project: Project) -> bool:
     """Whether this process, or one that it descends from, is an agent or check of this project."""
     mark = project.launch_mark
-    return mark in os.environ or any(mark in _environment(parent) for parent in psutil.Process().parents())
+    return mark in os.environ or any(_is_marked(mark, parent.pid) for parent in psutil.Process().parents())
 
 
 def end_leftovers(project: Project) -> None:
@@ -37,7 +37,7 @@ def end_leftovers(project: Project) -> None:
     spared = {me, *me.parents()}
 
     def leftovers() -> set[psutil.Process]:
-        marked = _marked(_checkout_mark(project))
+        marked = _processes(partial(_is_marked, _checkout_mark(project)))
         return {each for each in marked if _environment(each).get("COCKPIT_ROLE") != ASIDE_ROLE} - spared
 
     _end(leftovers)
@@ -63,6 +63,7 @@ class Family:
         self._session = pid
         self._pipes = {f"pipe:[{os.fstat(pipe).st_ino}]" for pipe in pipes}
         self._members.add(psutil.Process(pid))
+        self._next_watch = time.monotonic() + _WATCH_SECONDS
 
     def watch(self) -> None:
         if time.monotonic() >= self._next_watch:
@@ -73,19 +74,19 @@ class Family:
         _end(self._everyone)
 
     def _everyone(self) -> set[psutil.Process]:
-        self._members.update(filter(self._belongs, _all_processes()))
+        self._members.update(_processes(self._belongs))
         self._gather_descendants()
         return self._members
 
-    def _belongs(self, process: psutil.Process) -> bool:
+    def _belongs(self, pid: int) -> bool:
         with suppress(OSError):
-            if os.getsid(process.pid) == self._session:
+            if os.getsid(pid) == self._session:
                 return True
         for stream in (1, 2):
             with suppress(OSError):
-                if str(Path(f"/proc/{process.pid}/fd/{stream}").readlink()) in self._pipes:
+                if os.readlink(f"/proc/{pid}/fd/{stream}") in self._pipes:  # noqa: PTH115
                     return True
-        return self.mark in _environment(process)
+        return _is_marked(self.mark, pid)
 
     def _gather_descendants(self) -> None:
         self._members = set(filter(_alive, self._members))
@@ -121,14 +122,23 @@ def _alive(process: psutil.Process) -> bool:
         return False
 
 
-def _all_processes() -> Iterable[psutil.Process]:
-    for pid in psutil.pids():
+def _processes(wanted: Callable[[int], bool]) -> list[psutil.Process]:
+    """The whole machine is searched after every check, so `wanted` takes a bare pid, which costs nothing to make."""
+    found = []
+    for pid in filter(wanted, psutil.pids()):
         with suppress(psutil.Error):
-            yield psutil.Process(pid)
+            found.append(psutil.Process(pid))
+    return [process for process in found if wanted(process.pid)]  # the pid may have changed hands in between
 
 
-def _marked(mark: str) -> list[psutil.Process]:
-    return [process for process in _all_processes() if mark in _environment(process)]
+def _is_marked(mark: str, pid: int) -> bool:
+    try:
+        if not psutil.LINUX:
+            return mark in psutil.Process(pid).environ()
+        with open(f"/proc/{pid}/environ", "rb", buffering=0) as variables:  # noqa: PTH123
+            return f"\0{mark}=".encode() in b"\0" + variables.read()
+    except (psutil.Error, OSError):
+        return False
 
 
 def _environment(process: psutil.Process) -> dict[str, str]:

@@ -170,7 +170,7 @@ def _reply(adapter: Adapter, finished: Finished) -> Reply:
         adapter.on_exit(finished.exit_code)
     reply = Reply(
         ending="finished",
-        answer=adapter.answer,
+        answer=adapter.answer.encode(errors="replace").decode(),  # JSON can spell half a character
         cost_usd=adapter.cost_usd,
         tokens=adapter.tokens,
         seconds=finished.seconds,

@@ -4,7 +4,7 @@ from typing import Any
 
 from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
 from cockpit.agents.events import AgentEvent
-from cockpit.agents.exchange import Access, Outage
+from cockpit.agents.exchange import Access
 from cockpit.text.messages import later
 
 _READING = ("--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config")
@@ -52,8 +52,7 @@ class Claude(JsonAdapter):
             case {"subtype": "api_retry"}:
                 status = event.get("error_status")
                 detail = f"{status or ''} {event.get('error', '')}".strip()
-                outage = outage_for(status, detail) or Outage(cause="service", detail=detail)
-                self.retrying(outage, event.get("retry_delay_ms", 0) / 1000)
+                self.retrying_after(status, detail, event.get("retry_delay_ms", 0) / 1000)
             case {"subtype": "permission_denied", "message": str(message)}:
                 self.emit(AgentEvent("problem", message))
             case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": ends}}:
@@ -79,5 +78,6 @@ class Claude(JsonAdapter):
             self.fail(words, outage)
         else:
             self.fail(words or str(result.get("subtype")), None)
+        if (cost := result.get("total_cost_usd")) is not None:  # first, since a cap depends on it
+            self.cost_usd = float(cost)
         self.tokens = sum(int(result["usage"].get(count) or 0) for count in _TOKEN_COUNTS)
-        self.cost_usd = float(result["total_cost_usd"])

@@ -85,8 +85,7 @@ class Gemini(JsonAdapter):
         """Its retries show nowhere else, and the output of its commands never comes here."""
         super().on_stderr(chunk)
         if retry := _RETRY.search(chunk.decode(errors="replace")):
-            status = int(retry[1]) if retry[1] else None
-            self.retrying(outage_for(status, retry[0]) or Outage(cause="service", detail=retry[0]))
+            self.retrying_after(int(retry[1]) if retry[1] else None, retry[0])
 
     def on_exit(self, code: int) -> None:
         detail = self.failure or self.last_words(code)

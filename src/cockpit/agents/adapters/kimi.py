@@ -74,8 +74,7 @@ class Kimi(JsonAdapter):
                 for call in event.get("tool_calls") or ():
                     self.use_tool(call["function"]["name"], json_or_empty(call["function"]["arguments"]))
             case {"type": "turn.step.retrying", "error_message": str(message)}:
-                outage = outage_for(event.get("status_code"), message) or Outage(cause="service", detail=message)
-                self.retrying(outage, event.get("delay_ms", 0) / 1000)
+                self.retrying_after(event.get("status_code"), message, event.get("delay_ms", 0) / 1000)
             case {"type": "session.resume_hint"}:
                 self.completed = True
 

@@ -61,9 +61,9 @@ class Opencode(JsonAdapter):
                 self.use_tool(name, state.get("input") or {})
             case {"type": "step_finish", "part": dict(step)}:
                 self.completed = step["reason"] == "stop"
-                self.tokens = (self.tokens or 0) + int(step["tokens"]["total"])
                 # It says 0 for a model whose price it does not know.
-                self.cost_usd = (self.cost_usd or 0) + float(step["cost"]) or None
+                self.cost_usd = (self.cost_usd or 0) + float(step.get("cost") or 0) or None
+                self.tokens = (self.tokens or 0) + int(step["tokens"]["total"])
             case {"type": "error", "error": {"name": str(name)} as error}:
                 data = error.get("data") or {}
                 detail = str(data.get("message") or name)
