@@ -42,12 +42,14 @@ def _run_here(checkout, *, unattended, until):
     return _Ended()
 
 
-def work(shop, *names, on_news=lambda text: None):
+def work(shop, *names, until=None, on_news=lambda text: None):
     """The queue's order of work, with each runner in this process: a new interpreter for each would be slow."""
     tasks = leaves(shop.project, named_tasks(shop.project, names) if names else None)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(queue, "start_runner", _run_here)
-        jobs = queue.Queue(shop.project, tasks, Orders(1, Flow.QUICK, unattended=True), on_news=on_news).work()
+        patch.setattr(queue, "_POLL_SECONDS", 0.001)
+        orders = Orders(1, Flow.QUICK, unattended=True, until=until)
+        jobs = queue.Queue(shop.project, tasks, orders, on_news=on_news).work()
     return {job.task.number: job.state for job in jobs}
 
 

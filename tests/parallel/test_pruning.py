@@ -1,12 +1,16 @@
 """`gc` shows first, and never takes the only copy of anything."""
 
+import os
 from pathlib import Path
 
 from cockpit.cli.runs import gc
 from cockpit.parallel.pruning import leftovers
+from cockpit.parallel.worktrees import prepare_in_worktree
 from cockpit.pipeline import runner
 from cockpit.pipeline.decisions import Decisions
 from cockpit.pipeline.entries import Halted
+from cockpit.pipeline.targets import find_target
+from cockpit.workspace.trees import Trees
 from tests.cast import BROKEN
 from tests.parallel.crew import run_aside
 from tests.support import Repo
@@ -55,3 +59,40 @@ def test_gc_shows_first_and_never_takes_unmerged_work(shop, monkeypatch):
     assert not Path(f"{shop.root}.cockpit").exists()
     kept = shop.git("for-each-ref", "--format=%(refname)", "refs/cockpit")
     assert state.id not in kept and "aborted" in kept
+
+
+def test_gc_shows_the_copies_of_no_run_and_keeps_each_that_is_the_only_one(repo):
+    repo.commit({".gitignore": ".env\n", "a.txt": "old\n"})
+    repo.commit({"a.txt": "new and whole\n"})
+    trees = Trees(repo.project)
+    copies = {"torn-1": ("a.txt", b"new an"), "torn-2": ("a.txt", b"old\n"), "staged-1": ("b 折.txt", b"mine\n")}
+    for name, (path, content) in copies.items():
+        trees.save(f"refs/cockpit/{name}", trees.with_file("HEAD", path, content), name)
+    repo.write({".env": "KEY=1\n"})
+    trees.restore(trees.snapshot(), trees.with_file("HEAD", ".env", b"theirs\n"))
+
+    young = repo.json("gc")
+    assert (young["items"], [each["files"] for each in young["kept"]]) == ([], [[".env"], ["b 折.txt"]])
+    shown = repo.cockpit("gc", "--days=0", "--yes").stdout
+    assert "stays: it is the only copy of .env" in shown and "refs/cockpit/torn-2" in shown
+    left = repo.git("for-each-ref", "--format=%(refname)", "refs/cockpit").split()
+    assert left == [each["place"] for each in young["kept"]]
+
+
+def test_gc_takes_a_worktree_that_got_no_run_unless_somebody_has_a_use_for_it(shop):
+    target, home = find_target(shop.set_up().project, "add login"), Path(f"{shop.root}.cockpit")
+    if (child := os.fork()) == 0:
+        try:
+            for _ in range(2):
+                prepare_in_worktree(shop.project, target)
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+    Repo(home / "add-login", git=False).write({"notes.txt": "mine\n"})
+    Repo(home / "add-login-2", git=False).commit({"src/mine.py": "MINE = 1\n"})
+    assert [each["place"] for each in shop.json("gc", "--yes")["items"]] == [str(home / "add-login")]
+    assert [each["files"] for each in shop.json("gc")["kept"]] == [["notes.txt"]]
+
+    about_to_open, _ = prepare_in_worktree(shop.project, target)
+    assert (about_to_open.root.name, leftovers(shop.project, 0)) == ("add-login", [])
+    assert (home / "add-login-2/src/mine.py").exists()

@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -13,11 +14,11 @@ from cockpit.parallel.lineage import is_independent, leaves
 from cockpit.parallel.overview import find_checkout, live_runs, queue_lines, while_away
 from cockpit.parallel.queue import Queue, stop_queue
 from cockpit.pipeline import runner
-from cockpit.pipeline.budget import Orders, queue_folder, queue_is_live, read_queue
+from cockpit.pipeline.budget import Orders, queue_folder, queue_is_live, read_queue, shared_limits
 from cockpit.pipeline.decisions import Decisions
 from cockpit.pipeline.entries import Halted
 from cockpit.pipeline.stages import Flow, Stage
-from cockpit.workspace.run_lock import holder_of, lock_holder
+from cockpit.workspace.run_lock import holder_of, lock_holder, run_lock
 from tests.cast import BROKEN
 from tests.parallel.crew import ALONE, BLOCKED, OWN_FILE, merge, task, work
 from tests.support import wait_for
@@ -86,6 +87,47 @@ def test_a_queues_cap_stops_it_and_says_which(shop, cap, limit, calls):
     shop.set_up(task("01") | task("02", ALONE), attempts=3, limits={cap: limit}).script(implementer=[BROKEN])
     assert (work(shop)["02"], len(shop.calls())) == (None, calls)
     assert f"The queue stopped: The limit {cap} ({limit:g}) is used up." in lines(shop)
+    assert lines(shop)[-1] == "`cockpit run --all --flow=quick --yes` goes on with the queue."
+
+
+def test_a_queue_starts_nothing_past_its_deadline(shop):
+    assert work(shop.set_up(task("01")), until=time.time() - 1) == {"01": None}
+    assert lines(shop)[0].startswith("The queue stopped: It is past --until")
+
+
+def test_the_caps_of_a_killed_queue_hold_for_its_runs_and_for_the_next_queue(shop):
+    class Killed(BaseException):
+        pass
+
+    def die(news):
+        raise Killed
+
+    result = json.dumps({"type": "result", "result": "I did nothing.", "total_cost_usd": 0.6})
+    costly = {"kind": "claude", "command": ["sh", "-c", f"echo '{result}'"]}
+    shop.set_up(task("01") | task("02", ALONE), agents={"a": costly}, limits={"queue_usd": 0.5})
+    morning = time.time() + 3600
+    with pytest.raises(Killed):
+        work(shop, until=morning, on_news=die)
+    assert lines(shop)[0] == "The queue was killed."
+
+    checkout = find_checkout(shop.project, "01")
+    Decisions(checkout).retry()
+    state = runner.run(checkout).state
+    assert (len(state.calls), "queue_usd (0.5) is used up. The queue was killed" in state.question.summary) == (1, True)
+
+    Decisions(checkout).retry()
+    with run_lock(checkout):  # its runner is at work all through the next queue
+        assert work(shop, "02") == {"02": None}
+        record = read_queue(shop.project)
+        assert (record.caps.until, record.stopped) == (morning, "The limit queue_usd (0.5) is used up.")
+        assert not stop_queue(shop.project)
+    assert (Decisions(checkout).state.halt, read_queue(shop.project)) == ("stop", None)
+
+
+@pytest.mark.parametrize("text", ["", "[]", "{}", '{"agents": {"a": "soon"}}'])
+def test_a_damaged_note_of_rate_limits_holds_nobody_up(repo, text):
+    repo.write({".git/cockpit/rate-limits.json": text})
+    assert shared_limits(repo.project) == {}
 
 
 def test_jobs_run_together_and_outlive_a_killed_runner_and_a_killed_queue(shop):
@@ -123,6 +165,8 @@ def test_jobs_run_together_and_outlive_a_killed_runner_and_a_killed_queue(shop):
         ("---\nindependent: true\n---\n# A", True),
         ("# A\n- **Independent:** yes", True),
         ("# A\n独立：是", True),
+        ("# A\r\nIndependent: yes\r\n", True),
+        pytest.param("# A" + "\n" * 200_000 + "The end", False, id="many blank lines"),
         ("# A\nIndependent: no", False),
         ("# A\nIndependent shops need this.", False),
     ],

@@ -1,9 +1,11 @@
 """Runs in checkouts of their own, and how they are merged."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from cockpit.errors import CockpitError
 from cockpit.parallel.overview import find_checkout, homeless_lines, live_runs
 from cockpit.parallel.worktrees import prepare_in_worktree
 from cockpit.pipeline.merged import is_merged
@@ -12,10 +14,8 @@ from cockpit.pipeline.questions import Topic
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.targets import find_target
 from tests.cast import PLAN, plan
-from tests.parallel.crew import BLOCKED, OWN_FILE, merge, refusal, run_aside, task, work
+from tests.parallel.crew import BLOCKED, merge, refusal, run_aside, task, work
 from tests.support import Repo
-
-RULES = ".agent/rules.jsonl"
 
 
 def test_a_worktree_run_leaves_a_dirty_checkout_alone_and_merges_into_it(shop):
@@ -48,28 +48,18 @@ def test_a_setup_that_fails_asks_the_person(shop):
     )
 
 
+def test_a_worktree_that_a_hook_refuses_is_removed_again(shop):
+    shop.set_up().hook("post-checkout", "echo no licence >&2; exit 1")
+    with pytest.raises(CockpitError, match="no licence"):
+        run_aside(shop)
+    assert (shop.project.checkouts(), Path(f"{shop.root}.cockpit").exists()) == ([shop.project], False)
+
+
 def test_a_run_beside_an_open_one_starts_from_where_that_one_did(shop):
     shop.set_up({PLAN: plan(2)} | task("01")).script(implementer=[{}, BLOCKED])
     assert shop.run().branch == shop.git("branch", "--show-current") != "main"
     checkout, opened = prepare_in_worktree(shop.project, find_target(shop.project, "01"))
     assert (opened.start_branch, Repo(checkout.root, git=False).git("rev-parse", "HEAD")) == ("main", shop.start)
-
-
-def test_what_the_person_wrote_in_uncommitted_papers_outlasts_the_merge(shop):
-    shop.start = shop.commit({"src/cart.py": "STATE = 1\n"})
-    shop.configure()
-    shop.write(task("01") | task("02") | {RULES: '{"a": 1}\n'})
-    work(shop.script(otherwise={"implementer": OWN_FILE}), "01")
-    shop.configure(attempts=4)
-    shop.write({RULES: '{"a": 1}\n{"b": 2}\n'})
-    merge(shop, "01")
-    assert shop.git("status", "--porcelain", "-uall").split() == [
-        *("M", RULES, "M", "cockpit.yaml", "??", "todo/pending/step02_work.md")
-    ]
-    assert (shop.read(RULES), json.loads(shop.read("cockpit.yaml"))["ladder"][0]["attempts"]) == (
-        '{"a": 1}\n{"b": 2}\n',
-        4,
-    )
 
 
 def test_a_run_waits_for_the_one_that_it_builds_on_be_that_thrown_away_or_squashed(shop):

@@ -1,11 +1,12 @@
 """Run cockpit in a forked process that SIGKILLs itself at each point where it has not died yet, and resume it.
 
 The points are the durable writes, and the middle and the end of each git command that writes. git dies for real too:
-at its first write, with its lock taken, or inside a hook.
+at its first write, with its lock taken, inside a hook, or half way through the files that it writes.
 """
 
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -17,16 +18,21 @@ from pathlib import Path
 import psutil
 
 from cockpit.pipeline import runner
-from cockpit.pipeline.steps import commits
+from cockpit.pipeline.steps import commits, setting_up
 from cockpit.workspace.git import Git
 
 # A resumed run writes these again, so their number says nothing of how far it has come.
 _REPEATABLE = {"Resumed", "Started", "Called", "Returned", "Worked", "Arranged", "Committing", "Withdrawn", "Asked"}
 _REPEATABLE |= {"Left", "Rebased", "Classed"}
 _HOOKS = {
-    "commit": ("pre-commit", "reference-transaction", "post-commit"),
-    "merge": ("pre-merge-commit", "reference-transaction"),
+    "git commit": ("pre-commit", "reference-transaction", "post-commit"),
+    "git merge": ("pre-merge-commit", "reference-transaction"),
+    "git fast-forward": ("reference-transaction", "post-merge"),
+    "git fetch": ("reference-transaction",),
+    "git update-ref --stdin": ("reference-transaction",),
 }
+_MANY_FILES = ("git fast-forward", "git worktree")
+_TORN_BYTES = 150  # room for a ref, and for the beginning of a file
 
 
 class Unharmed:
@@ -36,6 +42,10 @@ class Unharmed:
         self.shop = shop
 
     def do(self, action, *, yes=False):
+        action()
+
+    def insist(self, action):
+        """After a crash the person gives the same command again."""
         action()
 
     def resume(self, *, yes=False):
@@ -49,24 +59,32 @@ class Unharmed:
 
 
 class Killer(Unharmed):
-    """`by_kind` kills once for each kind of point. With a `stride` only every nth point is fatal, from `offset`."""
+    """`by_kind` kills once for each kind of point, and `only` is a pattern for the kinds.
 
-    def __init__(self, shop, *, by_kind=False, passed=None, stride=1, offset=0):
+    With a `stride` only every nth point is fatal, from `offset`.
+    """
+
+    def __init__(self, shop, *, by_kind=False, only="", passed=None, stride=1, offset=0):
         super().__init__(shop)
         self.by_kind, self.passed = by_kind, [] if passed is None else passed
-        self.stride, self.offset, self.kills = stride, offset, 0
+        self.only, self.stride, self.offset, self.kills = only, stride, offset, 0
         self._report, self._counts = shop.outside / "points", Counter()
 
     def do(self, action, *, yes=False):
         step = action
-        while self._is_killed_in(step):
+        while self.is_killed_in(step):
             self.kills += 1
             step = action if self.shop.state is None else lambda: self.shop.resume(yes=yes)
 
-    def _is_killed_in(self, action):
+    def insist(self, action):
+        while self.is_killed_in(action):
+            self.kills += 1
+
+    def is_killed_in(self, action):
         self._report.write_text("")
         if (child := os.fork()) == 0:
             try:
+                os.setpgid(0, 0)
                 self._arm()
                 action()
                 os._exit(0)
@@ -79,44 +97,60 @@ class Killer(Unharmed):
         return bool(ending)
 
     def _arm(self):
-        fsync, attempt, supervise = os.fsync, Git.attempt, commits.supervise
+        fsync, attempt, supervise, rmtree = os.fsync, Git.attempt, commits.supervise, shutil.rmtree
 
         def after_fsync(descriptor):
             fsync(descriptor)
-            path = next(Path(file.path) for file in psutil.Process().open_files() if file.fd == descriptor)
+            path = _path_of(descriptor)
             if (name := self._write_name(path)) and self._is_fatal(name):
                 _die()
 
         def around_attempt(git, *args, **options):
             name = _git_write(args, options.get("env") or {})
-            return self._around(name, lambda *first: attempt(git, *first, *args, **options))
+            return self._around(name and f"git {name}", lambda *first: attempt(git, *first, *args, **options))
 
         def around_commit(argv, **options):
-            return self._around("commit", lambda *first: supervise([argv[0], *first, *argv[1:]], **options))
+            return self._around("git commit", lambda *first: supervise([argv[0], *first, *argv[1:]], **options))
+
+        def around_setup(argv, **options):
+            return self._around("setup", lambda: supervise(argv, **options))
+
+        def in_rmtree(folder, **options):
+            if (name := _removal_name(Path(folder))) and self._is_fatal(f"half way through removing {name}"):
+                for path in sorted(filter(Path.is_file, Path(folder).rglob("*")))[::2]:
+                    path.unlink()
+                _die()
+            rmtree(folder, **options)
 
         os.fsync, Git.attempt, commits.supervise = after_fsync, around_attempt, around_commit
+        setting_up.supervise, shutil.rmtree = around_setup, in_rmtree
 
     def _around(self, name, call):
         if name is None:
             return call()
-        if self._is_fatal(f"in git {name}"):
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))  # SIGXFSZ gives git no chance to clean up
-            call()
+        if self._is_fatal(f"in {name}"):
+            _die_writing(call, room=0)
+        if name == "git fast-forward" and self._is_fatal(f"in a file of {name}"):
+            _die_writing(call, room=_TORN_BYTES)
+        if name in _MANY_FILES and self._is_fatal(f"between the files of {name}"):
+            attributes = self.shop.outside / "attributes"
+            attributes.write_text("src/* filter=fatal\n")
+            call("-c", f"core.attributesFile={attributes}", "-c", f"filter.fatal.smudge=kill -9 -{os.getpid()}")
             _die()
         for hook in _HOOKS.get(name, ()):
-            if self._is_fatal(f"in {hook} of git {name}"):
-                call("-c", f"core.hooksPath={self._killing_hook(hook)}")
+            if self._is_fatal(f"in {hook} of {name}"):
+                refs = "refs/cockpit" if "update-ref" in name else "refs/heads"
+                call("-c", f"core.hooksPath={self._killing_hook(hook, refs)}")
                 _die()
         result = call()
-        if self._is_fatal(f"after git {name}"):
+        if self._is_fatal(f"after {name}"):
             _die()
         return result
 
-    def _killing_hook(self, name):
+    def _killing_hook(self, name, refs):
         hook = self.shop.outside / f"hooks-{name}" / name
         shutil.copytree(self.shop.root / ".git/hooks", hook.parent, dirs_exist_ok=True)
-        when = "grep -q refs/heads || exit 0" if name == "reference-transaction" else ""
+        when = f"grep -q {refs} || exit 0" if name == "reference-transaction" else ""
         hook.write_text(f"#!/bin/sh\n{when}\nkill -9 {os.getpid()} $PPID\n")
         hook.chmod(0o755)
         return hook.parent
@@ -128,16 +162,22 @@ class Killer(Unharmed):
             return "own write"
         if path.name.startswith(".cockpit-") and ".git" not in path.parts:
             return "baton" if ".agent" in path.parts else "draft"
+        if path.parent.name in ("queue", "claims"):
+            return f"record in {path.parent.name}"
+        if path.parent.parent.name == "runs" and not path.with_name("journal.jsonl").exists():
+            return "opening entry"
         return None
 
     def _is_fatal(self, name):
-        journals = sorted(self.shop.root.glob(".git/cockpit/runs/*/journal.jsonl"))
+        if not re.search(self.only, name):
+            return False
+        journals = sorted(self.shop.root.glob(".git/cockpit/runs/*/journal.jsonl"), key=os.path.getmtime)
         entries = [json.loads(line) for line in journals[-1].read_text().splitlines()] if journals else []
         last = entries[-1]["type"] if entries else "nothing"
         if self.by_kind or name == "baton" or (name, last) == ("entry", "Resumed"):
             point = f"{name} {last}" if name == "entry" else name
         else:
-            place = f"{_progress(entries)} {name}"
+            place = f"{entries[0]['name'] if entries else ''} {_progress(entries)} {name}"
             self._counts[place] += 1
             point = f"{place} #{self._counts[place]}"
         if point in self.passed:
@@ -146,6 +186,12 @@ class Killer(Unharmed):
         with self._report.open("a") as report:
             report.write(f"{point}\n")
         return len(self.passed) % self.stride == self.offset
+
+
+def _path_of(descriptor):
+    if psutil.LINUX:
+        return Path(f"/proc/self/fd/{descriptor}").readlink()
+    return next(Path(file.path) for file in psutil.Process().open_files() if file.fd == descriptor)
 
 
 def _progress(entries):
@@ -158,13 +204,32 @@ def _progress(entries):
 
 
 def _git_write(args, env):
+    if args[0] == "update-ref" and "--stdin" in args:
+        return "update-ref --stdin"
     if "update-ref" in args:
         return "update-ref of a copy" if any(arg.startswith("refs/cockpit/") for arg in args) else "update-ref"
     if "read-tree" in args:
         return "read-tree -u" if "-u" in args else None if "GIT_INDEX_FILE" in env else "read-tree"
     if "symbolic-ref" in args:
         return "symbolic-ref" if "-m" in args else None
-    return "merge" if "merge" in args and "--quit" not in args else None
+    if "merge" in args:
+        return "fast-forward" if "--ff-only" in args else None if "--quit" in args else "merge"
+    return next(
+        (verb for verb in ("reset", "fetch") if verb in args), "worktree" if args[:2] == ("worktree", "add") else None
+    )
+
+
+def _removal_name(folder):
+    if folder.name.startswith(".removing-"):
+        return "a worktree"
+    return {"worktrees": "a worktree's git folder"}.get(folder.parent.name, "logs" if folder.name == "calls" else None)
+
+
+def _die_writing(call, room):
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # SIGXFSZ gives git no chance to clean up
+    call()
+    _die()
 
 
 def _die():

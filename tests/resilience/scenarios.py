@@ -3,13 +3,23 @@
 import re
 import shutil
 import time
+from pathlib import Path
 
+from cockpit.parallel.lineage import every_run
+from cockpit.parallel.pruning import leftovers
+from cockpit.parallel.worktrees import prepare_in_worktree
 from cockpit.pipeline import beside, runner
+from cockpit.pipeline.budget import read_queue
+from cockpit.pipeline.decisions import Decisions
 from cockpit.pipeline.entries import Halted, Limited
 from cockpit.pipeline.opening import opening_for
 from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.stages import Flow
+from cockpit.pipeline.targets import find_target
+from cockpit.workspace.project import RULES_FILE
 from tests.cast import BROKEN, CHECK, DOUBTFUL, MENDED, PLAN, analysis, design, plan
+from tests.parallel.crew import ALONE, OWN_FILE, task, work
+from tests.resilience.killing import Unharmed
 
 TASK = "todo/pending/step01_login.md"
 
@@ -147,6 +157,50 @@ def hand_in(shop, runs, files):
     runs.resume()
 
 
+def run_in_worktree(shop, runs, path=PLAN):
+    def run_or_resume():
+        checkout = next((each for each in shop.project.checkouts() if current_run(each)), None)
+        target = find_target(shop.project, str(shop.root / path))
+        checkout, opened = (checkout, None) if checkout else prepare_in_worktree(shop.project, target, Flow.QUICK)
+        runner.run(checkout, opened, runner.Attendance(unattended=True))
+
+    runs.insist(run_or_resume)
+    return shop.project.checkouts()[1]
+
+
+def merge_from(checkout, runs):
+    Decisions(checkout).approve(merge=True)
+    runs.insist(lambda: runner.run(checkout))
+
+
+def worktree_from_making_to_removal(shop, runs):
+    """It is merged into a checkout in which the person has edits, staged work, and papers of their own."""
+    shop.start = shop.commit({"src/cart.py": "STATE = 1\n", "progress.txt": "Start\n", ".gitignore": ".env\nvendor/\n"})
+    checks = [{"name": "tests", "run": "test -s .env -a -s vendor/lib"}]
+    settings = {"checks": checks, "worktree": {"setup": "mkdir -p vendor && echo 1 > vendor/lib", "bring": [".env"]}}
+    shop.configure(**settings)
+    shop.write({**task("01"), **task("02"), RULES_FILE: '{"a": 1}\n', ".env": "A=1\n", "src/staged.py": "STAGED = 1\n"})
+    shop.git("add", "src/staged.py", *task("01"))
+    checkout = run_in_worktree(shop.script(implementer=[part(1)]), runs, *task("01"))
+    shop.configure(attempts=4, **settings)
+    shop.write({"src/cart.py": "STATE = 'mine'\n", "progress.txt": "Start\nMine\n", RULES_FILE: '{"a": 1}\n{"b": 2}\n'})
+    merge_from(checkout, runs)
+    runs.insist(lambda: [each.remove() for each in leftovers(shop.project, 0)])
+
+
+def worktree_merged_into_a_branch_that_is_not_out(shop, runs):
+    checkout = run_in_worktree(shop.set_up(), Unharmed(shop))
+    shop.commit({"src/other.py": "OTHER = 1\n", "progress.txt": "Theirs\n"}, "theirs")
+    shop.git("switch", "-qc", "mine")
+    merge_from(checkout, runs)
+
+
+def queue_up_to_its_cap(shop, runs):
+    """The queue and its runner die together, as in a power cut."""
+    shop.set_up(task("01") | task("02") | task("03", ALONE), limits={"queue_attempts": 2})
+    runs.insist(lambda: work(shop.script(otherwise={"implementer": OWN_FILE})))
+
+
 SCENARIOS = (
     rejection_and_merge,
     merge_after_done,
@@ -158,16 +212,19 @@ SCENARIOS = (
     park_and_abort,
     beside_with_a_park,
     beside_from_a_sentence,
+    worktree_from_making_to_removal,
+    worktree_merged_into_a_branch_that_is_not_out,
+    queue_up_to_its_cap,
 )
 
 
 def outcome(shop):
     """All that must be the same however often the run was killed."""
-    state = shop.state
+    states = sorted(every_run(shop.project), key=lambda state: state.opened.name)
 
     def comparable(text):
-        """Less what names the run, its scratch folder, or the number of an attempt that a kill cut short."""
-        text = re.sub(r"attempt \d+", "attempt", text.replace(state.id, "RUN"))
+        """Less what names a run, its scratch folder, or the number of an attempt that a kill cut short."""
+        text = re.sub(r"attempt \d+", "attempt", re.sub("|".join(state.id for state in states), "RUN", text))
         # Checks go cheapest first, so their order depends on the clock.
         text = re.sub(r"(?<=Evidence: ).*", lambda marks: ", ".join(sorted(marks[0].split(", "))), text)
         return re.sub(r"index \w+\.\.\w+", "", text).splitlines()
@@ -175,26 +232,37 @@ def outcome(shop):
     work = ("--", ".", ":!docs/harness", ":!cockpit.yaml")
     files = [path for path in sorted(shop.root.rglob("*")) if path.is_file()]
     shown = [path for path in files if path.relative_to(shop.root).parts[0] in ("src", "tasks", "todo", "progress.txt")]
+    shown += shop.root.glob(RULES_FILE)
+    batons = [(state, Path(state.opened.root, ".agent/harness/_baton.md")) for state in states]
+    queue = read_queue(shop.project)
     branches = shop.git("branch", "--format=%(refname:short)").split()
     return {
-        "end": (state.stage, state.question, state.merged_into, state.reviewed, +state.repairs),
+        "ends": [(state.stage, state.question, state.merged_into, state.reviewed, +state.repairs) for state in states],
         "status": comparable(shop.git("status", "--porcelain", "--branch", "--untracked-files=all")),
         "subjects": {name: shop.git("log", "--topo-order", "--format=%s", name).splitlines() for name in branches},
         "commits": {
             name: comparable(shop.git("log", "--topo-order", "-p", "--format=%s", name, *work)) for name in branches
         },
-        "change": comparable(shop.git("diff", state.base, state.head, *work)),
+        "change": [line for state in states for line in comparable(shop.git("diff", state.base, state.head, *work))],
         "files": {str(path.relative_to(shop.root)): comparable(path.read_text()) for path in shown},
-        "verdicts": {
-            name: (story.standing, [each.verdict for each in story.attempts if each.verdict != "unavailable"])
+        "verdicts": [
+            (name, story.standing, [each.verdict for each in story.attempts if each.verdict != "unavailable"])
+            for state in states
             for name, story in state.stories.items()
-        },
+        ],
         "builders": [call for call in shop.calls() if call[0] == "implementer"],
-        "baton": f"State: {state.stage}" in shop.read(".agent/harness/_baton.md"),
+        "baton": all(
+            f"State: {state.stage}" in baton.read_text() for state, baton in batons if baton.parents[2].exists()
+        ),
+        "worktrees": [
+            sorted(path.name for path in folder.glob("*"))
+            for folder in (Path(f"{shop.root}.cockpit"), shop.root / ".git/worktrees")
+        ],
+        "queue": queue and (queue.stopped, queue.unstarted, queue.unfinished),
         "debris": [
             path.name
             for path in files
             if re.fullmatch(r".*\.lock|MERGE_HEAD", path.name)
-            and "cockpit" not in path.parent.parts[len(shop.root.parts) : len(shop.root.parts) + 2]
+            and not re.match(r"\.git/(worktrees/[^/]+/)?cockpit/", path.relative_to(shop.root).as_posix())
         ],
     }

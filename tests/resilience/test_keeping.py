@@ -101,7 +101,8 @@ def test_only_a_lock_that_cockpits_git_may_have_left_is_removed(repo, work):
     assert (older.exists(), unnamed.exists(), own.exists()) == (True, True, False)
 
 
-def test_the_lock_of_a_live_git_stays_even_after_a_crash(repo, work):
+def test_the_lock_of_a_live_git_stays_even_after_a_crash(repo, work, monkeypatch):
+    monkeypatch.setattr("cockpit.workspace.git_locks._PATIENCE_SECONDS", 0)
     die_holding(repo.project, "index")
     repo.write({"a.txt": "edited\n"})
     editor = {"GIT_EDITOR": "touch .git/editing; read line; echo mine >"}

@@ -2,6 +2,8 @@
 
 import pytest
 
+from cockpit.parallel.lineage import every_run
+from cockpit.workspace.project import RULES_FILE
 from tests.cast import Shop
 from tests.resilience import scenarios
 from tests.resilience.killing import Killer, Unharmed
@@ -14,8 +16,8 @@ def test_a_kill_after_each_kind_of_entry_and_of_git_write(tmp_path):
         scenario(shop, Killer(shop, by_kind=True, passed=passed))
         ends.append(scenarios.outcome(shop))
     merged, beside, developed = ends
-    assert [(end["end"][0], end["debris"], end["baton"]) for end in ends] == [("DONE", [], True)] * 3
-    assert (merged["status"], merged["verdicts"]) == (["## main"], {"US-001": ("accepted", ["rejected", "accepted"])})
+    assert [(end["ends"][0][0], end["debris"], end["baton"]) for end in ends] == [("DONE", [], True)] * 3
+    assert (merged["status"], merged["verdicts"]) == (["## main"], [("US-001", "accepted", ["rejected", "accepted"])])
     assert sorted(merged["subjects"]["main"]) == [
         *("Merge main into cockpit/shop", "Start", "chore: complete shop", "feat: US-001 - Part 1", "theirs")
     ]
@@ -30,10 +32,25 @@ def test_a_kill_after_each_kind_of_entry_and_of_git_write(tmp_path):
     assert {f"entry {kind}" for kind in written.split()} <= set(passed)
 
 
+def test_a_kill_at_each_kind_of_step_that_only_a_worktree_takes(shop):
+    killer = Killer(shop, by_kind=True, only=r"worktree|setup|fast-forward|reset|--stdin|claims|opening|removing")
+    scenarios.worktree_from_making_to_removal(shop, killer)
+    end = scenarios.outcome(shop)
+    assert (end["ends"], end["debris"], end["worktrees"]) == ([("DONE", None, "main", True, {})], [], [[], []])
+    assert (len(end["builders"]), len(end["subjects"]["main"])) == (1, 4)
+    assert end["status"] == [
+        *("## main", " M .agent/rules.jsonl", " M cockpit.yaml", " M progress.txt", " M src/cart.py"),
+        *("A  src/staged.py", "?? todo/pending/step02_work.md"),
+    ]
+    assert (shop.read(RULES_FILE), '"attempts": 4' in shop.read("cockpit.yaml")) == ('{"a": 1}\n{"b": 2}\n', True)
+    assert shop.read("progress.txt") == shop.git("show", "HEAD:progress.txt") + "\nMine\n"
+    assert {"between the files of git worktree", "in a file of git fast-forward", "in setup"} <= set(killer.passed)
+
+
 def compare(scenario, folder, **how):
     unharmed, killed = Shop(folder / "unharmed/shop"), Shop(folder / "killed/shop")
     scenario(unharmed, Unharmed(unharmed))
-    assert unharmed.state.closed
+    assert all(state.closed for state in every_run(unharmed.project))
     killer = Killer(killed, **how)
     scenario(killed, killer)
     assert scenarios.outcome(killed) == scenarios.outcome(unharmed)

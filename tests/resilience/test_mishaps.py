@@ -72,7 +72,8 @@ def test_a_disk_that_fills_stops_the_run_and_loses_nothing(shop):
     assert shop.git("show", "HEAD:src/one.py") == "ONE = 1"
 
 
-def test_a_lock_that_is_not_cockpits_stays_and_costs_no_attempt(shop):
+def test_a_lock_that_is_not_cockpits_stays_and_costs_no_attempt(shop, monkeypatch):
+    monkeypatch.setattr("cockpit.workspace.git._INDEX_WAITS", (0,))
     shop.set_up().script(implementer=[{"sh": "touch .git/index.lock"}])
     question = shop.run().question
     assert (question.topic, "index.lock" in question.summary) == (Topic.UNAVAILABLE, True)
@@ -135,7 +136,8 @@ def test_work_inside_a_submodule_is_not_accepted_unseen(shop):
     assert (shop.subjects(), shop.read("lib/lib.py")) == ([], "LIB = 2\n")
 
 
-def test_a_check_that_reads_stdin_ignores_sigterm_or_holds_stdout_ends(shop):
+def test_a_check_that_reads_stdin_ignores_sigterm_or_holds_stdout_ends(shop, monkeypatch):
+    monkeypatch.setattr("cockpit.agents.family.GRACE_SECONDS", 0.2)
     pid = shop.outside / "pid"
     hangs = f"cat; test ! -e src/hang.py || {{ (trap '' TERM; exec sleep 600) & echo $! > '{pid}'; sleep 600; }}"
     shop.set_up(checks=[{"name": "tests", "run": hangs}], limits={"check_seconds": 2})

@@ -8,7 +8,7 @@ import click
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.errors import Exit
 from cockpit.parallel.overview import LiveRun, homeless_lines, live_runs, queue_lines, while_away
-from cockpit.parallel.pruning import leftovers
+from cockpit.parallel.pruning import leftovers, rescues
 from cockpit.parallel.queue import Queue, stop_queue
 from cockpit.pipeline.budget import queue_is_live
 from cockpit.pipeline.decisions import require_person
@@ -46,14 +46,29 @@ def runs(stops: bool, as_json: bool) -> None:
 @click.option("--yes", is_flag=True, help="Remove what is listed without asking.")
 @json_option
 def gc(days: float, yes: bool, as_json: bool) -> int:
-    """Prune old transcripts, snapshots and worktrees. It lists them first, and never takes unmerged work."""
+    """Prune old transcripts, snapshots and worktrees. It lists them first, and never takes unmerged work.
+
+    \b
+    cockpit gc
+    cockpit gc --days 0 --yes
+    """
     project = Project.find()
     project.require_git()
-    found = leftovers(project, days)
-    for each in found:
-        (tell if as_json else show)(
-            f"{each.kind:<12}{'' if each.size is None else f'{each.size / 1e6:.1f} MB':>10}  {each.place}"
+    found, say = leftovers(project, days), tell if as_json else show
+    kept = [each for each in rescues(project) if each.only_here]
+    for rescue in kept:
+        say(
+            tr(
+                "{ref} stays: it is the only copy of {files}",
+                ref=rescue.ref,
+                files=one_line(", ".join(rescue.only_here)),
+            )
         )
+    if kept:
+        say(tr("`git show REF:FILE` prints such a file, and `git update-ref -d REF` drops the copy."))
+    for each in found:
+        size = "" if each.size is None else f"{each.size / 1e6:.1f} MB"
+        say(f"{each.kind:<12}{size:>10}  {each.place}")
     asks = bool(found) and not yes and sys.stdin.isatty()
     removes = bool(found) and (yes or (asks and click.confirm(tr("Remove these?"), err=True)))
     if removes:
@@ -65,7 +80,8 @@ def gc(days: float, yes: bool, as_json: bool) -> int:
     )
     if as_json:
         items = [{"run": each.run, "kind": each.kind, "place": each.place, "bytes": each.size} for each in found]
-        show_json({"removed": removes, "items": items})
+        copies = [{"place": each.ref, "files": each.only_here} for each in kept]
+        show_json({"removed": removes, "items": items, "kept": copies})
     return Exit.WAITING if found and not (removes or asks) else Exit.OK
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from cockpit.errors import CockpitError
 from cockpit.pipeline.merged import is_merged
@@ -16,12 +17,17 @@ from cockpit.todos.task import Task
 from cockpit.workspace.git import Git
 from cockpit.workspace.project import Project
 
-_INDEPENDENT = re.compile(r"(?im)^[\W_]*(?:independent|独立任?务?)[\W_]*?(?::[\W_]*(?:true|yes|是)\b.*)?$")
+_INDEPENDENT = re.compile(r"(?i)[\W_]*(?:independent|独立任?务?)[\W_]*?(?::[\W_]*(?:true|yes|是)\b.*)?")
 
 
 def is_independent(task: Task) -> bool:
     """A line such as `Independent: yes`, in the front matter or the text."""
-    return bool(_INDEPENDENT.search(unicodedata.normalize("NFKC", task.text)))
+    return _says_independent(task.text)
+
+
+@lru_cache(maxsize=4096)  # each task is asked once for every later sibling
+def _says_independent(text: str) -> bool:
+    return any(map(_INDEPENDENT.fullmatch, unicodedata.normalize("NFKC", text).splitlines()))
 
 
 def leaves(project: Project, chosen: Sequence[Task] | None = None) -> list[Task]:

@@ -4,7 +4,7 @@ import shlex
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cockpit.errors import CockpitError
@@ -170,6 +170,8 @@ class QueueView(NamedTuple):
 
     @property
     def headline(self) -> str:
+        if self.record.unfinished and not self.live:
+            return tr("The queue was killed.")
         if self.record.by_person:
             return tr("You stopped the queue.")
         if self.record.stopped:
@@ -186,7 +188,7 @@ def queue_view(project: Project, states: Iterable[RunState]) -> QueueView | None
     begun = {state.target.path for state in states}
     left = [each for each in record.unstarted if each.file not in begun and (project.root / each.file).exists()]
     halted = record.stopped and any(state.id in record.runs and not state.closed for state in states)
-    return QueueView(record, live, left) if live or left or halted else None
+    return QueueView(record, live, left) if live or left or halted or record.unfinished else None
 
 
 def queue_lines(project: Project, runs: Sequence[LiveRun]) -> list[str]:
@@ -196,7 +198,8 @@ def queue_lines(project: Project, runs: Sequence[LiveRun]) -> list[str]:
     lines = [queue.headline, *(f"  {each.title}: {each.why}" for each in queue.unstarted)]
     pending = leaves(project)
     names = [task.number or task.file for task in pending if task.file in queue.record.tasks]
-    command = shlex.join(["cockpit", "run", "--all", *names * (len(names) < len(pending))])
+    flags = replace(queue.record.orders, until=None).flags
+    command = shlex.join(["cockpit", "run", "--all", *flags, *names * (len(names) < len(pending))])
     return lines + [tr("`{command}` goes on with the queue.", command=command)] * bool(names and not queue.live)
 
 

@@ -1,40 +1,89 @@
-"""`gc`: what finished runs leave behind. Journals, branches and unmerged work always stay."""
+"""`gc`: what finished runs and crashes leave behind. Journals, branches and unmerged work always stay."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from cockpit.parallel.folders import abandoned, clear_abandoned, remains, remove_worktree
 from cockpit.parallel.lineage import checkout_of, every_run
 from cockpit.pipeline.merged import is_merged
 from cockpit.pipeline.runs import current_run_id, parked_runs, run_folder
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState, Standing
 from cockpit.workspace.git import Git
+from cockpit.workspace.git_locks import clear_own_locks, taking_locks
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import lock_holder, run_lock
 
 _LOG_FOLDERS = ("calls", "checks")
+_RESCUES = tuple(f"refs/cockpit/{name}-*" for name in ("overwritten", "staged", "torn"))
+_DAY_SECONDS = 86400
 _IN_USE = ("locked", "modules", "MERGE_HEAD", "rebase-merge", "rebase-apply", "BISECT_LOG")
 
 
 @dataclass(frozen=True)
 class Leftover:
     run: str
-    kind: Literal["transcripts", "snapshots", "worktree"]
+    """Empty for a `copy`, which is no run's."""
+    kind: Literal["transcripts", "snapshots", "worktree", "copy"]
     place: str
     size: int | None
     """In bytes, where that is known."""
     remove: Callable[[], None]
 
 
+class Rescue(NamedTuple):
+    """Files that cockpit saved outside any run, because they were torn or in the way."""
+
+    ref: str
+    commit: str
+    only_here: list[str]
+    """The paths whose content is neither on a branch nor in the checkout."""
+
+
 def leftovers(project: Project, days: float) -> list[Leftover]:
-    """Of the runs that ended more than `days` ago."""
-    old = [state for state in every_run(project) if state.closed and time.time() - state.ts >= days * 86400]
-    return [leftover for state in old for leftover in _of_run(project, state)]
+    """Of the runs that ended, and the copies that were made, more than `days` ago; and worktrees that got no run."""
+    old = [state for state in every_run(project) if state.closed and _is_older(state.ts, days)]
+    found = [leftover for state in old for leftover in _of_run(project, state)]
+    for claim in abandoned(project):
+        clear = partial(clear_abandoned, project, claim)
+        found.append(Leftover(claim.run, "worktree", str(claim.folder), _size(claim.folder), clear))
+    spare = (each for each in rescues(project, days) if not each.only_here)
+    return found + [Leftover("", "copy", each.ref, None, partial(_drop, project, each)) for each in spare]
+
+
+def rescues(project: Project, days: float = 0) -> list[Rescue]:
+    git = Git(project.root)
+    listed = git.run("for-each-ref", "--format=%(refname) %(objectname) %(creatordate:unix)", *_RESCUES)
+    old = [(ref, commit) for ref, commit, made in map(str.split, listed.splitlines()) if _is_older(float(made), days)]
+    committed = set(git.run("rev-list", "--objects", "--no-object-names", "--branches").split()) if old else set()
+    return [Rescue(ref, commit, _only_in(project, commit, committed)) for ref, commit in old]
+
+
+def _only_in(project: Project, commit: str, committed: set[str]) -> list[str]:
+    """A file that the checkout's own begins with is no loss: it was torn, or has grown since."""
+    git = Git(project.root)
+
+    def is_on_disk(path: str) -> bool:
+        file, saved = project.root / path, git.read(commit, path)
+        return saved is not None and (file.read_bytes() if file.is_file() else b"").startswith(saved)
+
+    entries = (entry.partition("\t") for entry in git.fields("ls-tree", "-r", "-z", commit))
+    blobs = {path: header.split()[2] for header, _, path in entries if header.split()[1] == "blob"}
+    return [path for path, blob in blobs.items() if blob not in committed and not is_on_disk(path)]
+
+
+def _drop(project: Project, rescue: Rescue) -> None:
+    _delete_refs(project, {rescue.ref: rescue.commit})
+
+
+def _is_older(moment: float, days: float) -> bool:
+    return time.time() - moment >= days * _DAY_SECONDS
 
 
 def _of_run(project: Project, state: RunState) -> Iterator[Leftover]:
@@ -45,10 +94,14 @@ def _of_run(project: Project, state: RunState) -> Iterator[Leftover]:
     # What was set aside reached no branch, so its snapshot is the only copy.
     set_aside = any(story.attempts and story.standing is not Standing.ACCEPTED for story in state.stories.values())
     prefix = f"refs/cockpit/{state.id}/"
-    refs = git.run("for-each-ref", "--format=delete %(refname) %(objectname)", prefix)
+    listed = git.run("for-each-ref", "--format=%(objectname) %(refname)", prefix)
+    refs = {ref: commit for commit, _, ref in (line.partition(" ") for line in listed.split("\n") if line)}
     if refs and merged and not set_aside and not _is_on_show(project, state):
-        yield Leftover(state.id, "snapshots", prefix, None, partial(_update_refs, git, refs))
-    if (merged or state.stage is Stage.ABORT) and (checkout := _idle_worktree(project, state)):
+        yield Leftover(state.id, "snapshots", prefix, None, partial(_delete_refs, project, refs))
+    root = Path(state.opened.root)
+    if (left := remains(state.id, root)).exists():
+        yield Leftover(state.id, "worktree", str(left), _size(left), partial(remove_worktree, project, state.id, root))
+    elif (merged or state.stage is Stage.ABORT) and (checkout := _idle_worktree(project, state)):
         yield Leftover(state.id, "worktree", str(checkout.root), _size(checkout.root), partial(_remove, project, state))
 
 
@@ -87,17 +140,19 @@ def _remove(project: Project, state: RunState) -> None:
     """It looks again: the person may have worked there since the list was shown."""
     if checkout := _idle_worktree(project, state):
         with run_lock(checkout):
-            Git(project.root).run("worktree", "remove", "--force", str(checkout.root))
-        if not any(checkout.root.parent.iterdir()):
-            checkout.root.parent.rmdir()
+            remove_worktree(project, state.id, checkout.root)
 
 
 def _same_file(one: Path, other: Path) -> bool:
     return one.is_file() and other.is_file() and one.read_bytes() == other.read_bytes()
 
 
-def _update_refs(git: Git, commands: str) -> None:
-    git.run("update-ref", "--stdin", stdin=f"{commands}\n".encode())
+def _delete_refs(project: Project, refs: dict[str, str]) -> None:
+    """Only while each is still at the commit that was looked at."""
+    commands = "".join(f"delete {ref} {commit}\n" for ref, commit in refs.items())
+    clear_own_locks(project)
+    with taking_locks(project, str(project.common_dir / "packed-refs"), *refs):
+        Git(project.root).run("update-ref", "--stdin", stdin=os.fsencode(commands))
 
 
 def _delete(folders: list[Path]) -> None:

@@ -6,9 +6,9 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cockpit.errors import CockpitError
@@ -20,6 +20,7 @@ from cockpit.pipeline.budget import (
     Orders,
     QueueRecord,
     Unstarted,
+    counted_journals,
     forget_queue,
     queue_folder,
     queue_is_live,
@@ -31,6 +32,7 @@ from cockpit.pipeline.entries import Halted
 from cockpit.pipeline.journal import Journal
 from cockpit.pipeline.merged import is_merged, lost_its_footing
 from cockpit.pipeline.opening import open_or_resume, require_agent, require_commit
+from cockpit.pipeline.papers.harness import publish
 from cockpit.pipeline.questions import PASSING, Topic
 from cockpit.pipeline.runs import current_run_id, open_journal
 from cockpit.pipeline.stages import Stage
@@ -91,6 +93,10 @@ class Queue:
     _jobs: list[Job] = field(default_factory=list, init=False)
     _others: list[Job] = field(default_factory=list, init=False)
     """Tasks that are not queued, but have a run that a queued one may build on."""
+    _builds_on: dict[Job, list[Job]] = field(default_factory=dict, init=False)
+    """`_earlier`'s answers, until the jobs change: a long queue would spend its night working them out."""
+    _counted: dict[str, Journal] = field(default_factory=dict, init=False)
+    """The runs that the caps count, be they still among the jobs or not."""
 
     def check(self) -> Caps:
         """Refuse what the queue cannot do, before anything is written."""
@@ -115,10 +121,7 @@ class Queue:
                 addition = json.dumps({"version": FORMAT_VERSION, "tasks": files})
                 write_atomic(folder / "added" / f"{time.time_ns()}.json", addition)
                 return False
-            orders = self.orders
-            options = {"--jobs": orders.jobs, "--flow": orders.flow, "--agent": orders.agent, "--until": orders.clock}
-            flags = [f"{name}={value}" for name, value in options.items() if value] + ["--yes"] * orders.unattended
-            child = detached(self.project, ["run", "--all", "--patient", *flags, "--", *files], folder)
+            child = detached(self.project, ["run", "--all", "--patient", *self.orders.flags, "--", *files], folder)
             deadline = time.monotonic() + _START_SECONDS
             while child.poll() is None and time.monotonic() < deadline and not queue_is_live(self.project):
                 time.sleep(_POLL_SECONDS / 4)
@@ -127,15 +130,30 @@ class Queue:
 
     def work(self) -> list[Job]:
         """Until every job is finished, needs the person or waits for one that does; or until a cap is hit."""
-        self._record, folder = QueueRecord(caps=self.check(), orders=self.orders), queue_folder(self.project)
+        caps, folder = self.check(), queue_folder(self.project)
         while True:
             with exclusive(folder, tr("a queue is running already; `--detach` adds tasks to it")):
+                if not self._record.tasks:
+                    self._begin(caps)
                 self._take(self.tasks)
+                self._publish(unfinished=True, tasks=tuple(job.task.file for job in self._jobs))
                 while pause := self._round():
                     time.sleep(pause)
+                # A killed queue's run that this one was not given may still be at work, and keeps its caps.
+                self._publish(unfinished=bool(_at_work(self.project, self._counted.values())))
             with locked(folder / "door.lock"):  # tasks may have been added as it was leaving
                 if self._record.stopped or not self._additions():
                     return self._jobs
+
+    def _begin(self, caps: Caps) -> None:
+        """A queue that was killed hands on what it has used, and its deadline unless a new one is given."""
+        self._record = QueueRecord(caps=caps, orders=self.orders)
+        if (last := read_queue(self.project)) and last.unfinished:
+            self.orders = replace(self.orders, until=self.orders.until or last.caps.until)
+            caps = caps.model_copy(update={"until": self.orders.until})
+            self._record = QueueRecord(caps=caps, orders=self.orders, runs=last.runs)
+            self._counted = {journal.state.id: journal for journal in counted_journals(self.project, last)}
+            self.on_news(tr("The last queue was killed. What it has used counts, and its deadline holds."))
 
     def _take(self, tasks: Sequence[Task]) -> None:
         runs = {task.file: self._job_of(task, state) for task, state in unmerged_runs(self.project)}
@@ -148,10 +166,13 @@ class Queue:
         order = {task.file: place for place, task in enumerate(TaskStore(self.project).read().tasks)}
         self._jobs.sort(key=lambda job: order.get(job.task.file, 0))
         self._others = [job for file, job in runs.items() if all(file != each.task.file for each in self._jobs)]
+        self._builds_on.clear()
 
     def _job_of(self, task: Task, state: RunState) -> Job:
         checkout = checkout_of(self.project, state)
-        return Job(task, open_journal(checkout or self.project, state.id), checkout)
+        job = Job(task, open_journal(checkout or self.project, state.id), checkout)
+        _complete_papers(job)
+        return job
 
     def _additions(self) -> list[Path]:
         return sorted(queue_folder(self.project).glob("added/*.json"))
@@ -168,7 +189,8 @@ class Queue:
             self._look_at(job, is_busy=job in busy)
         stopped = tr("Stopped.") if self.interrupted.is_set() else self._cap()
         for job in list(self._jobs):
-            if not stopped and len(busy) < self.orders.jobs and job not in busy and self._launch(job):
+            may_start = not stopped or self._was_cut_short(job)
+            if may_start and len(busy) < self.orders.jobs and job not in busy and self._launch(job):
                 busy.append(job)
         unstarted = [job for job in self._jobs if job.journal is None]
         self._publish(
@@ -181,14 +203,24 @@ class Queue:
             stopped=stopped if unstarted or any(job.is_open for job in self._jobs) else None,
         )
         if self.interrupted.is_set():
-            _halt(busy)
+            _halt(_at_work(self.project, self._counted.values()))
         if busy or had_runner:
             return _POLL_SECONDS
         awaited = (self._blocker(job) for job in unstarted if self.patient and not stopped and not job.problem)
         return _WAITING_POLL_SECONDS if any(each and each.is_open for each in awaited) else None
 
     def _cap(self) -> str | None:
-        return self._record.reached((job.state for job in self._jobs if job.state), for_attempt=True)
+        for journal in self._counted.values():
+            with suppress(CockpitError, OSError):
+                journal.refresh()
+        return self._record.reached((journal.state for journal in self._counted.values()), for_attempt=True)
+
+    def _was_cut_short(self, job: Job) -> bool:
+        """Past a cap its runner is still started again, to judge what was begun. That runner keeps to the cap."""
+        state = job.state
+        if state is None or state.id not in self._counted or self.interrupted.is_set():
+            return False
+        return not (state.question and state.question.topic in PASSING)
 
     def _look_at(self, job: Job, *, is_busy: bool) -> None:
         """One job's trouble never ends the queue."""
@@ -202,9 +234,10 @@ class Queue:
         state = job.journal.state
         if is_busy:
             job.was_seen_running = True
-            self._count_in(state)
-            if job.runner and job.checkout and lock_holder(job.checkout) not in (None, job.runner.pid):
-                job.runner = job.runner if job.runner.poll() is None else None  # the person's own got there first
+            self._count_in(job.journal)
+            holder = job.checkout and lock_holder(job.checkout)
+            if job.runner and holder not in (None, job.runner.pid) and job.runner.poll() is not None:
+                job.runner = None  # the person's own got there first
         elif not state.closed and not (job.checkout and (job.checkout.root / ".git").exists()):
             self._give_up(job, tr("its checkout is gone"))
         elif job.runner and state.is_working:
@@ -214,16 +247,16 @@ class Queue:
                 self._give_up(job, tr("its runner keeps dying; `cockpit run` in its checkout shows why"))
         elif job.runner:
             job.runner, job.left_at = None, state.seq
+            _complete_papers(job)
             self.on_news(f"{job.task.title}: {state.question.summary if state.question else state.stage}")
 
     def _launch(self, job: Job) -> bool:
         try:
             if job.journal is None and not job.problem and not self._blocker(job):
                 self._open(job)
-            if not (job.state and job.checkout and self._can_go_on(job, job.state, job.checkout)):
+            if not (job.journal and job.checkout and self._can_go_on(job, job.journal.state, job.checkout)):
                 return False
-            self._count_in(job.state)
-            # The runner has the deadline itself, so that it holds even if the queue is killed.
+            self._count_in(job.journal)
             job.runner = start_runner(job.checkout, unattended=self.orders.unattended, until=self.orders.clock)
         except Busy:
             return False
@@ -237,6 +270,8 @@ class Queue:
     def _open(self, job: Job) -> None:
         """Hours may have passed since it was queued, and the person may have closed it, or run it themselves."""
         task = TaskStore(self.project).read().follow(job.task)
+        if task != job.task:
+            self._builds_on.clear()
         if task is None or task.status != "pending":
             self._jobs.remove(job)
             self.on_news(f"{job.task.title}: {tr('no longer pending')}")
@@ -266,8 +301,11 @@ class Queue:
         return state.question.topic in PASSING and not job.was_seen_running
 
     def _earlier(self, job: Job) -> list[Job]:
-        known = {each.task.file: each for each in (*self._others, *self._jobs)}
-        return [known[task.file] for task in earlier_siblings(job.task, (each.task for each in known.values()))]
+        if job not in self._builds_on:
+            known = {each.task.file: each for each in (*self._others, *self._jobs)}
+            siblings = earlier_siblings(job.task, (each.task for each in known.values()))
+            self._builds_on[job] = [known[task.file] for task in siblings]
+        return self._builds_on[job]
 
     def _blocker(self, job: Job) -> Job | None:
         """An aborted sibling too: what comes after it would lack its work."""
@@ -284,8 +322,10 @@ class Queue:
         job.problem, job.runner = problem, None
         self.on_news(f"{job.task.title}: {problem}")
 
-    def _count_in(self, state: RunState) -> None:
+    def _count_in(self, journal: Journal) -> None:
         """From now on the queue's caps hold for it."""
+        state = journal.state
+        self._counted[state.id] = journal
         if state.id not in self._record.runs:
             self._publish(runs=self._record.runs | {state.id: state.usage})
 
@@ -297,17 +337,36 @@ class Queue:
 
 
 def stop_queue(project: Project) -> bool:
-    """A live one stops its runs and ends. One that has ended is forgotten, and then this is False."""
+    """Stop it and its runs. One that has ended or was killed is forgotten, and then this is False."""
     if pid := holder_of(queue_folder(project)):
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGTERM)
-    else:
-        forget_queue(project)
-    return bool(pid)
+        return True
+    if (killed := read_queue(project)) and killed.unfinished:
+        _halt(_at_work(project, counted_journals(project, killed)))
+    forget_queue(project)
+    return False
 
 
-def _halt(jobs: Sequence[Job]) -> None:
-    for journal in (job.journal for job in jobs):
-        if journal and journal.state.is_working and not journal.state.halt:
+def _complete_papers(job: Job) -> None:
+    """A crash may have come between a run's last entry and its baton, and no runner is started for a closed run."""
+    if job.checkout and job.state and job.state.closed and current_run_id(job.checkout) == job.state.id:
+        with suppress(CockpitError, OSError):
+            publish(job.checkout, job.state)
+
+
+def _at_work(project: Project, journals: Iterable[Journal]) -> list[Journal]:
+    """Those that have a runner, each opened in its own checkout, where an entry writes the baton."""
+    found = []
+    for state in (journal.state for journal in journals if journal.state.is_working):
+        if (checkout := checkout_of(project, state)) and lock_holder(checkout):
+            with suppress(CockpitError):
+                found.append(open_journal(checkout, state.id))
+    return found
+
+
+def _halt(journals: Iterable[Journal]) -> None:
+    for journal in journals:
+        if journal.state.is_working and not journal.state.halt:
             with suppress(CockpitError):
                 journal.append(Halted(how="stop"))

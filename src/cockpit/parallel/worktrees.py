@@ -1,12 +1,11 @@
 """A run in a checkout of its own, beside the project's."""
 
 import shutil
-from itertools import count
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from cockpit.errors import CockpitError
+from cockpit.parallel.folders import new_worktree
 from cockpit.parallel.overview import live_runs
 from cockpit.pipeline.entries import Opened, Target
 from cockpit.pipeline.opening import describe_run
@@ -14,7 +13,6 @@ from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.stages import Flow
 from cockpit.pipeline.state import RunState
 from cockpit.workspace.checkout import ignored_paths
-from cockpit.workspace.files import locked
 from cockpit.workspace.git import Git
 from cockpit.workspace.project import OVERRIDES_DIR, RULES_ATTRIBUTES, RULES_FILE, SETTINGS_FILE, Project
 from cockpit.workspace.settings import parse_settings
@@ -23,13 +21,11 @@ from cockpit.workspace.trees import Trees
 
 def open_elsewhere(project: Project, target: Target) -> Project | None:
     """The checkout in which a run of `target` is open already."""
-    runs = (run for run in live_runs(project) if run.state and not run.state.closed)
-    same = (
-        run
-        for run in runs
-        if run.state and (run.state.target.path or run.state.target.text) == (target.path or target.text)
-    )
-    return next((run.project for run in same), None)
+    wanted = target.path or target.text
+    for run in live_runs(project):
+        if (state := run.state) and not state.closed and (state.target.path or state.target.text) == wanted:
+            return run.project
+    return None
 
 
 def prepare_in_worktree(
@@ -37,22 +33,11 @@ def prepare_in_worktree(
 ) -> tuple[Project, Opened]:
     """It starts from HEAD, or from the branch of the run that it comes `after`. The project may be dirty or busy."""
     opened, git = describe_run(project, target, flow, agent), Git(project.root)
-    home = project.root.with_name(f"{project.root.name}.cockpit")
     start_branch, origin = _origin(project)
     start = (after and (git.resolve(f"refs/heads/{after.branch}") or after.head)) or origin
-    with locked(project.state_dir / "worktrees.lock"):
-        names = (opened.name if number == 1 else f"{opened.name}-{number}" for number in count(1))
-        known = git.fields("worktree", "list", "--porcelain", "-z")  # git keeps the place of one that was deleted
-        folders = (home / name for name in names)
-        folder = next(each for each in folders if not each.exists() and f"worktree {each}" not in known)
-        git.run("worktree", "add", "--quiet", "--detach", "--", str(folder), start)
-    checkout = Project.find(folder)
-    try:
+    with new_worktree(project, opened.run, opened.name, start) as checkout:
         _bring_papers(project, checkout, opened, origin, stacked=after is not None)
         _bring_ignored(project, checkout, opened)
-    except (OSError, CockpitError):
-        git.run("worktree", "remove", "--force", str(folder))  # it holds nothing but copies
-        raise
     fields = {"root": str(checkout.root), "worktree": True, "builds_on": after.branch if after else None}
     return checkout, opened.model_copy(update=fields | {"start_branch": start_branch})
 

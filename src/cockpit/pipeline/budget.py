@@ -1,6 +1,5 @@
 """Every loop ends: the caps on a run and on a queue, and the rate limits that all runs share."""
 
-import json
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from cockpit.errors import CockpitError
+from cockpit.pipeline.journal import Journal
 from cockpit.pipeline.runs import open_journal
 from cockpit.pipeline.stages import Flow
 from cockpit.pipeline.state import RunState, Usage
@@ -53,6 +53,13 @@ class Orders:
         """`until`, as `--until` takes it."""
         return _clock(self.until) if self.until else None
 
+    @property
+    def flags(self) -> list[str]:
+        """As `run --all` takes them."""
+        jobs = self.jobs if self.jobs > 1 else None
+        options = {"--jobs": jobs, "--flow": self.flow, "--agent": self.agent, "--until": self.clock}
+        return [f"{name}={value}" for name, value in options.items() if value] + ["--yes"] * self.unattended
+
 
 class Unstarted(Record):
     file: str
@@ -74,11 +81,18 @@ class QueueRecord(Record):
     """By run: why it is left alone."""
     stopped: str | None = None
     by_person: bool = False
+    unfinished: bool = False
+    """It is at work, or was killed. Its caps hold either way, and the next queue goes on counting."""
 
     def reached(self, states: Iterable[RunState], *, for_attempt: bool) -> str | None:
         used = [state.usage.since(self.runs[state.id]) for state in states if state.id in self.runs]
         total = Usage(*(sum(amounts) for amounts in zip(*used, strict=True)))
         return self.caps.reached(total, "queue", for_attempt=for_attempt)
+
+
+class _Limits(Record):
+    version: int = FORMAT_VERSION
+    agents: dict[str, float]
 
 
 def run_cap(state: RunState, *, for_attempt: bool) -> str | None:
@@ -88,15 +102,24 @@ def run_cap(state: RunState, *, for_attempt: bool) -> str | None:
 
 
 def queue_cap(project: Project, run: str, *, for_attempt: bool) -> str | None:
-    """The cap that a live queue has hit, if it drives `run`."""
+    """The cap that a queue has hit, if it drives `run` or did until it was killed."""
     queue = read_queue(project)
-    if queue is None or run not in queue.runs or queue.caps == Caps() or not queue_is_live(project):
+    if queue is None or run not in queue.runs or queue.caps == Caps():
         return None
-    states = []
-    for each in queue.runs:
+    if not ((live := queue_is_live(project)) or queue.unfinished):
+        return None
+    reached = queue.reached((each.state for each in counted_journals(project, queue)), for_attempt=for_attempt)
+    if reached and not live:
+        return f"{reached} {tr('The queue was killed; `cockpit runs --stop-queue` lifts its caps.')}"
+    return reached
+
+
+def counted_journals(project: Project, queue: QueueRecord) -> list[Journal]:
+    journals = []
+    for run in queue.runs:
         with suppress(CockpitError):  # one run's damaged journal must not stop the others
-            states.append(open_journal(project, each).state)
-    return queue.reached(states, for_attempt=for_attempt)
+            journals.append(open_journal(project, run))
+    return [journal for journal in journals if journal.entries]
 
 
 def queue_folder(project: Project) -> Path:
@@ -136,8 +159,8 @@ def next_time(clock: str) -> float:
 def shared_limits(project: Project) -> dict[str, float]:
     """By agent: when a rate limit that any run of the repository met will end."""
     try:
-        limits = json.loads(_limits_file(project).read_bytes())["agents"]
-    except (FileNotFoundError, ValueError):
+        limits = _Limits.model_validate_json(_limits_file(project).read_bytes()).agents
+    except (FileNotFoundError, ValidationError):
         return {}
     return {agent: until for agent, until in limits.items() if until > time.time()}
 
@@ -145,7 +168,7 @@ def shared_limits(project: Project) -> dict[str, float]:
 def share_limit(project: Project, agent: str, until: float) -> None:
     with locked(_limits_file(project).with_suffix(".lock")):
         limits = shared_limits(project) | {agent: until}
-        write_atomic(_limits_file(project), json.dumps({"version": FORMAT_VERSION, "agents": limits}))
+        write_atomic(_limits_file(project), _Limits(agents=limits).model_dump_json())
 
 
 def lift_limits(project: Project) -> None:

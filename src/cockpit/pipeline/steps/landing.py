@@ -1,47 +1,117 @@
-"""Move another checkout on to a run's head, though it still has uncommitted the papers that the run committed."""
+"""Move another checkout on to a run's head, though it still has uncommitted the papers that the run committed.
+
+The branch moves last. Until it has, a refusal or a crash takes the files and the index back to what they were.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
 
 from cockpit.pipeline.state import RunState
 from cockpit.pipeline.work import is_paper
-from cockpit.workspace.git import Git, GitError
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.git import NO_UPKEEP, Git, nul_joined
+from cockpit.workspace.git_locks import taking_locks
 from cockpit.workspace.project import ARCHIVE_DIR, PROGRESS_FILE, RULES_FILE, Project
+from cockpit.workspace.records import Record
 from cockpit.workspace.trees import Trees
 
 # Logs that both sides append to.
 JOINED = (PROGRESS_FILE, RULES_FILE, f"{ARCHIVE_DIR}/history.jsonl")
 
 
+class _Landing(Record):
+    """From the commit `tip`, with the trees `staged` and `disk`, to `head` with the files `landed`."""
+
+    version: int = 1
+    tip: str
+    staged: str
+    disk: str
+    head: str
+    landed: str
+
+
 def fast_forward_under_papers(checkout: Project, state: RunState) -> None:
     """Copies give way. What the person has written in a paper since stays, uncommitted. Git refuses all else."""
+    take_back_landing(checkout)
     git, trees = Git(checkout.root), Trees(checkout)
-    tip, head, disk = git.head() or "", state.head or "", trees.snapshot()
-    first = state.first_head or head
-    unsaved, incoming = git.differences(tip, disk), git.differences(tip, head)
-    not_copies, run_wrote = git.differences(first, disk), git.differences(first, head)
-    copies = [path for path in unsaved if path not in not_copies and (path in incoming or path in run_wrote)]
-    in_the_way = [path for path in unsaved if path in incoming and path not in copies]
-    newer = [path for path in in_the_way if is_paper(path, state.target) and path not in run_wrote]
-    logs = [path for path in in_the_way if path in JOINED and git.read(disk, path) is not None]
-    if not (aside := [*copies, *newer, *logs]):
-        git.run("merge", "--ff-only", "--no-autostash", head)
+    tip, head, disk, staged = git.head() or "", state.head or "", trees.snapshot(), trees.staged()
+    if tip == head:  # a crash came between the merge and the journal
         return
-    staged = trees.staged() or tip
-    if set(aside) & git.differences(tip, staged).keys() & git.differences(staged, disk).keys():
-        trees.save(f"refs/cockpit/{state.id}/staged-before-merge", staged, "cockpit: staged before the merge")
-    trees.save(f"refs/cockpit/{state.id}/before-merge-{disk[:8]}", disk, "cockpit: before the merge")
-    cleared = trees.overlay(disk, tip, aside)
-    trees.restore(disk, cleared)
+    # git refuses an index with conflicts, and nothing may be set over them.
+    aside, prepared = _make_way(checkout, state, tip, disk) if staged else (set(), disk)
+    staged = staged or tip
+    landed = trees.overlay(prepared, head, git.differences(tip, head).keys() - aside)
+    if aside & git.differences(tip, staged).keys() & git.differences(staged, disk).keys():
+        trees.save(f"refs/cockpit/staged-{staged[:8]}", staged, "cockpit: staged before the merge")
+    if prepared != disk:
+        trees.save(f"refs/cockpit/{state.id}/before-merge-{disk[:8]}", disk, "cockpit: before the merge")
+    trees.save_what_is_in_the_way(prepared, landed)
+    landing = _Landing(tip=tip, staged=staged, disk=disk, head=head, landed=landed)
+    write_atomic(_note(checkout), landing.model_dump_json())
     try:
-        git.run("--literal-pathspecs", "reset", "--quiet", "--", *aside)
-        git.run("merge", "--ff-only", "--no-autostash", head)
-    except GitError:
-        trees.restore(cleared, disk)
-        raise
-    merged = trees.snapshot()
-    wanted = trees.overlay(merged, disk, newer)
-    for path in logs:
-        theirs, mine = (git.read(tree, path) or b"" for tree in (head, disk))
-        wanted = trees.with_file(wanted, path, _joined(theirs, mine, [git.read(tip, path), git.read(first, path)]))
-    trees.restore(merged, wanted)
+        trees.restore(disk, prepared)
+        _stage(checkout, head, aside)  # git leaves a file alone whose entry is the incoming one already
+        git.run(*NO_UPKEEP, "merge", "--ff-only", "--no-autostash", head)
+    finally:
+        take_back_landing(checkout)
+
+
+def take_back_landing(checkout: Project) -> None:
+    """Undo a fast-forward that did not reach the branch. What the person has edited or committed since stays."""
+    if not (note := _note(checkout)).exists():
+        return
+    git, landing = Git(checkout.root), _Landing.model_validate_json(note.read_bytes())
+    needed = (landing.tip, landing.staged, landing.disk, landing.head, landing.landed)
+    # Weeks later git may have pruned these.
+    if not git.is_ancestor(landing.head, git.head() or "") and all(git.resolve(each, "tree") for each in needed):
+        paths = {*git.differences(landing.disk, landing.landed), *git.differences(landing.tip, landing.head)}
+        paths -= git.differences(landing.tip, "HEAD").keys()
+        _put_files_back(checkout, landing, paths)
+        if staged := Trees(checkout).staged():
+            moved = git.differences(landing.staged, staged).keys() - git.differences(landing.head, staged).keys()
+            _stage(checkout, landing.staged, paths & moved)
+    note.unlink()
+
+
+def _make_way(checkout: Project, state: RunState, tip: str, disk: str) -> tuple[set[str], str]:
+    """The uncommitted paths that need not stop the merge, and the files with those as they will be after it."""
+    git, trees, head = Git(checkout.root), Trees(checkout), state.head or ""
+    first = state.first_head or head
+    unsaved, incoming = git.differences(tip, disk).keys(), git.differences(tip, head).keys()
+    run_wrote = git.differences(first, head).keys()
+    copies = (unsaved - git.differences(first, disk).keys()) & (incoming | run_wrote)
+    in_the_way = (unsaved & incoming) - copies
+    aside = copies | {path for path in in_the_way - run_wrote if is_paper(path, state.target)}
+    logs = {}
+    for path in in_the_way.intersection(JOINED):
+        if (mine := git.read(disk, path)) is not None:
+            theirs = git.read(head, path) or b""
+            logs[path] = _joined(theirs, mine, [git.read(tip, path), git.read(first, path), theirs])
+    return aside | logs.keys(), trees.with_files(trees.overlay(disk, head, copies), logs)
+
+
+def _put_files_back(checkout: Project, landing: _Landing, paths: set[str]) -> None:
+    git, trees = Git(checkout.root), Trees(checkout)
+    trees.finish_restoring()
+    now = trees.snapshot()
+    changed = paths & git.differences(landing.disk, now).keys()
+    unlike = changed & git.differences(landing.landed, now).keys()
+    # git removes a file and then writes it anew, so a kill leaves none, or a part of it.
+    torn = {path for path in unlike if (git.read(landing.landed, path) or b"").startswith(git.read(now, path) or b"")}
+    if torn:
+        trees.save(f"refs/cockpit/torn-{now[:8]}", now, "cockpit: torn")
+    trees.restore(now, trees.overlay(now, landing.disk, (changed - unlike) | torn))
+
+
+def _stage(checkout: Project, tree: str, paths: Collection[str]) -> None:
+    if paths:
+        reset = ("--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", tree)
+        with taking_locks(checkout, "index"):
+            Git(checkout.root).run(*reset, stdin=nul_joined(sorted(paths)))
+
+
+def _note(checkout: Project) -> Path:
+    return checkout.checkout_dir / "landing.json"
 
 
 def _joined(theirs: bytes, mine: bytes, earlier: list[bytes | None]) -> bytes:
