@@ -1,35 +1,63 @@
 #!/usr/bin/env bash
-# Install cockpit as a user would, outside the checkout, and play the demo. `run.sh wheel` tries only pip and the wheel.
+# Install cockpit as a user would, outside the checkout, and try the installed program.
+# `run.sh [INSTALLER-SOURCE...]`, such as `uv-git`, picks the ways. `wheel` is `pip-wheel`; `git` is the last commit.
 set -euo pipefail
 source=$(cd "$(dirname "$0")/../.." && pwd)
+python=$source/.venv/bin/python
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-(cd "$source" && .venv/bin/python -m hatchling build -t wheel -d "$scratch/dist" >/dev/null)
-wheel=$(echo "$scratch"/dist/*.whl)
+(cd "$source" && "$python" -m hatchling build -t wheel -d "$scratch/dist" >/dev/null)
 cd "$scratch"
 export TMPDIR=$scratch
 
-play() {
-  "$2" demo --headless >demo.log 2>&1 || { cat demo.log; exit 1; }
-  grep -q '^DONE' demo.log
-  echo "$1: the demo reached DONE"
+tool() {
+  [[ -d tools ]] || { "$python" -m venv tools && tools/bin/pip install --quiet uv pipx; }
+  "tools/bin/$1" "${@:2}"
 }
 
-with_pip() {
-  "$source/.venv/bin/python" -m venv "$1"
-  "$1/bin/pip" install --quiet "$2"
-  play "pip, $1" "$1/bin/cockpit"
+# Each puts the program in $1/bin.
+with_pip() { "$python" -m venv "$1" && "$1/bin/pip" install --quiet "$2"; }
+with_uv() { UV_TOOL_DIR=$1/tools UV_TOOL_BIN_DIR=$1/bin tool uv tool install --quiet --python "$python" "$2"; }
+with_pipx() { PIPX_HOME=$scratch/pipx PIPX_BIN_DIR=$1/bin PIPX_MAN_DIR=$1/man tool pipx install --quiet --force "$2"; }
+
+expect() {
+  local pattern=$1
+  shift
+  "$@" >said.log 2>&1 </dev/null && grep -q -- "$pattern" said.log && return
+  cat said.log
+  echo "$way: \`$*\` failed, or did not print \`$pattern\`" >&2
+  exit 1
 }
 
-with_uv() {
-  UV_TOOL_DIR=$scratch/uv-$1 UV_TOOL_BIN_DIR=$scratch/uv-$1/bin wheel/bin/uv tool install --quiet "$2"
-  play "uv, $1" "uv-$1/bin/cockpit"
-}
+# As README.md has it, and then as bash calls it for `cockpit run --flow q<TAB>`.
+complete_in_bash() (
+  eval "$(_COCKPIT_COMPLETE=bash_source cockpit)"
+  COMP_WORDS=(cockpit run --flow q) COMP_CWORD=3
+  _cockpit_completion cockpit
+  echo "${COMPREPLY[*]}"
+)
 
-with_pip wheel "$wheel"
-[[ ${1:-} == wheel ]] && exit
-with_pip git "git+file://$source"
-wheel/bin/pip install --quiet uv
-with_uv wheel "$wheel"
-with_uv git "git+file://$source"
+try() (
+  PATH=$1/bin:$PATH
+  expect '^cockpit, version [0-9]' cockpit --version
+  expect 'cockpit demo  *watch' cockpit --help
+  expect 'cockpit run --all' cockpit run --help
+  expect '^quick$' complete_in_bash
+  expect '^#compdef cockpit' env _COCKPIT_COMPLETE=zsh_source cockpit
+  expect '^DONE' cockpit demo --headless
+)
+
+(($#)) || set -- {pip,uv,pipx}-{wheel,git}
+for way in "$@"; do
+  [[ $way == wheel ]] && way=pip-wheel
+  case $way in
+    pip-wheel | uv-wheel | pipx-wheel) package=$(echo "$scratch"/dist/*.whl) ;;
+    pip-git | uv-git | pipx-git) package=git+file://$source ;;
+    *) echo "no such way: $way" >&2 && exit 2 ;;
+  esac
+  started=$SECONDS
+  "with_${way%-*}" "$scratch/$way" "$package"
+  try "$scratch/$way"
+  echo "$way: --version, --help and completion work, and the demo reached DONE ($((SECONDS - started)) s)"
+done
