@@ -78,11 +78,11 @@ def test_an_agent_cannot_take_the_persons_decisions_or_start_a_second_runner(sho
     assert said.count("the person's decision") == 3 and "already working" in said
 
 
-def working(shop, *arguments):
+def working(shop):
     """A runner whose agent has written its file and now waits for `go`."""
     shop.script(implementer=[{"until": str(shop.outside / "go")}])
     process = subprocess.Popen(
-        [sys.executable, "-m", "cockpit", "run", PLAN, "--yes", *arguments], cwd=shop.root, stdin=subprocess.DEVNULL
+        [sys.executable, "-m", "cockpit", "run", PLAN, "--yes"], cwd=shop.root, stdin=subprocess.DEVNULL
     )
     wait_for((shop.root / "src/us_001.py").exists)
     return process
@@ -98,8 +98,9 @@ def test_stopping_saves_the_work_and_costs_no_attempt(shop, how, code):
 
 
 def test_a_detached_run_pauses_after_the_attempt_and_triage_is_not_the_agents_work(shop):
-    process = working(shop.set_up({PLAN: plan(2)}), "--detach")
-    assert process.wait(60) == 0
+    shop.set_up({PLAN: plan(2)}).script(implementer=[{"until": str(shop.outside / "go")}])
+    assert shop.cockpit("run", PLAN, "--yes", "--detach").returncode == 0
+    wait_for((shop.root / "src/us_001.py").exists)
     shop.cockpit("todo", "add", "An idea")
     shop.cockpit("pause")
     (shop.outside / "go").touch()

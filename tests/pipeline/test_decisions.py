@@ -1,5 +1,7 @@
 """What the person can decide, and what their decisions are bound to."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from cockpit.errors import CockpitError
@@ -7,7 +9,8 @@ from cockpit.pipeline.journal import Stale
 from cockpit.pipeline.questions import Comment, Topic
 from cockpit.pipeline.stages import Stage
 from cockpit.rules.events import read_events
-from tests.cast import BROKEN, MENDED, PLAN, plan, verdicts
+from tests.cast import BROKEN, CHECK, MENDED, PLAN, plan, verdicts
+from tests.support import wait_for
 
 
 def stuck(shop, files=None):
@@ -22,20 +25,16 @@ def at_review(shop, files=None):
     assert shop.resume(yes=False).question.topic is Topic.REVIEW
 
 
-@pytest.mark.parametrize("change", [{PLAN: plan(2)}, {"cockpit.yaml": None}])
-def test_an_approval_is_of_what_was_shown(shop, change):
+def test_an_approval_is_of_what_was_shown_and_a_change_after_it_asks_again(shop):
     shop.set_up().run(yes=False)
-    shop.write(change) if PLAN in change else shop.configure(checks=[{"name": "tests", "run": "true"}])
-    with pytest.raises(Stale):
-        shop.person.approve()
-    assert shop.state.plan_approval is None
+    for change in (lambda: shop.write({PLAN: plan(3)}), lambda: shop.configure(attempts=2)):
+        change()
+        with pytest.raises(Stale):
+            shop.person.approve()
+        assert shop.state.plan_approval is None
     shop.person.approve()
     assert shop.state.plan_approval is not None
 
-
-def test_a_change_after_the_approval_asks_again(shop):
-    shop.set_up().run(yes=False)
-    shop.person.approve()
     shop.write({PLAN: plan(2)})
     assert (shop.resume(yes=False).question.topic, shop.calls()) == (Topic.PLAN, [])
 
@@ -74,10 +73,34 @@ def test_a_fix_by_hand_is_judged_and_becomes_the_storys_commit(shop):
 
 def test_a_fault_can_be_waived_and_then_shows_as_waived(shop):
     state = stuck(shop)
+    with pytest.raises(CockpitError, match="Use: retry, skip, waive"):
+        shop.person.approve()
     shop.person.waive(state.stories["US-001"].last.findings[0].id, "it is only a word")
     state = shop.resume()
     assert state.stories["US-001"].standing == "accepted"
     assert "it is only a word" in shop.read(".agent/harness/_implementation.md")
+
+
+def test_a_waived_fault_does_not_spare_the_work_the_checks_after_it(shop):
+    later = {"name": "later", "layer": "process", "run": "! grep -r 'STATE = .B' src"}
+    state = shop.set_up(checks=[CHECK, later]).script(implementer=[BROKEN]).run()
+    shop.person.waive(state.stories["US-001"].last.findings[0].id, "it is only a word")
+    state = shop.resume()
+    assert (state.question.topic, shop.subjects()) == (Topic.LADDER, [])
+    assert [check.status for check in state.last_attempt.judged.judgement.checks] == ["failed", "failed"]
+
+
+def test_a_skip_while_the_hooks_run_is_not_overtaken_by_the_commit(shop):
+    go = shop.outside / "go"
+    shop.set_up().hook("pre-commit", f"touch '{go}.asked'; until test -e '{go}'; do sleep 0.02; done")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(shop.run)
+        try:
+            wait_for(go.with_suffix(".asked").exists)
+            shop.person.skip()
+        finally:
+            go.touch()
+    assert (running.result().stories["US-001"].standing, shop.subjects()) == ("skipped", [])
 
 
 def test_skipping_goes_back_to_the_base_and_dependents_wait(shop):
@@ -175,14 +198,15 @@ def test_merging_joins_the_logs_and_verifies_the_result(shop):
     assert shop.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("theirs", [{"src/us_001.py": "VALUE = 'theirs'\n"}, BROKEN["write"]])
-def test_a_merge_that_conflicts_or_breaks_is_not_done_and_loses_nothing(shop, theirs):
+def test_a_merge_that_breaks_or_conflicts_is_not_done_and_loses_nothing(shop):
     at_review(shop)
-    move_main(shop, theirs)
-    before = shop.git("rev-parse", "HEAD", "main")
-    shop.person.approve(merge=True)
-    assert (shop.settle().stage, shop.state.question.topic) == (Stage.JUDGE, Topic.REVIEW)
-    assert (shop.git("rev-parse", "HEAD", "main"), shop.git("status", "--porcelain")) == (before, "")
+    for theirs, cause in ((BROKEN["write"], "checks fail"), ({"src/us_001.py": "VALUE = 'theirs'\n"}, "conflicts")):
+        move_main(shop, theirs)
+        before = shop.git("rev-parse", "HEAD", "main")
+        shop.person.approve(merge=True)
+        state = shop.settle()
+        assert (state.stage, state.question.topic) == (Stage.JUDGE, Topic.REVIEW) and cause in state.question.summary
+        assert (shop.git("rev-parse", "HEAD", "main"), shop.git("status", "--porcelain")) == (before, "")
 
 
 def test_yes_leaves_the_run_unreviewed_and_unmerged_until_a_person_comes(shop):
@@ -190,9 +214,3 @@ def test_yes_leaves_the_run_unreviewed_and_unmerged_until_a_person_comes(shop):
     assert (state.reviewed, shop.git("rev-parse", "main")) == (False, shop.start)
     shop.person.approve(merge=True)
     assert (shop.settle().reviewed, shop.subjects("main")[0]) == (True, "feat: US-001 - Part 1")
-
-
-def test_a_decision_that_answers_nothing_says_what_would(shop):
-    stuck(shop)
-    with pytest.raises(CockpitError, match="Use: retry, skip, waive"):
-        shop.person.approve()

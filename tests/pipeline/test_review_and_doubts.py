@@ -40,30 +40,28 @@ def test_a_rejection_is_feedback_that_an_agent_can_act_on(shop):
     assert "+VALUE" in shop.prompts("reviewer")[0]
 
 
-@pytest.mark.parametrize(
-    ("cue", "complaint"),
-    [
-        ({"say": "Looks great!"}, "no JSON"),
-        ({"json": {"criteria": []}}, "`criteria` has no answer for: 1"),
-        ({"json": {"criteria": [MET]}}, "no quote"),
-        ({"json": {"criteria": [MET | {"check": "lint"}]}}, "no check that passed"),
-        ({"json": {"criteria": [MET | {"file": "src/us_001.py", "quote": "invented"}]}}, "“invented” is not in"),
-        ({"json": {"aspects": {"style": []}}}, "tests, side_effects, scope"),
-        ({"write": {"src/cart.py": "STATE = 'reviewed'\n"}}, "may only read"),
-    ],
-)
-def test_an_unusable_review_gets_one_more_try_and_is_never_a_pass(shop, cue, complaint):
-    state = shop.set_up(roles=["reviewer"]).script(reviewer=[cue, cue]).run()
-    assert (state.question.topic, verdicts(state)) == (Topic.UNAVAILABLE, [("a", "unavailable")])
-    assert complaint in shop.prompts("reviewer")[1]
-    assert shop.read("src/cart.py") == "STATE = 'fine'\n"
+UNUSABLE = [
+    ({"say": "Looks great!"}, "no JSON"),
+    ({"json": {"criteria": []}}, "`criteria` has no answer for: 1"),
+    ({"json": {"criteria": [MET]}}, "no quote"),
+    ({"json": {"criteria": [MET | {"check": "lint"}]}}, "no check that passed"),
+    ({"json": {"criteria": [MET | {"file": "src/us_001.py", "quote": "invented"}]}}, "“invented” is not in"),
+    ({"json": {"aspects": {"style": []}}}, "tests, side_effects, scope"),
+    ({"write": {"src/cart.py": "STATE = 'reviewed'\n"}}, "may only read"),
+]
+
+
+def test_an_unusable_review_gets_one_more_try_and_is_never_a_pass(shop):
+    shop.set_up(roles=["reviewer"])
+    for rounds, (cue, complaint) in enumerate(UNUSABLE, 1):
+        state = shop.script(otherwise={"reviewer": cue}).run()
+        assert (state.question.topic, verdicts(state)) == (Topic.UNAVAILABLE, [("a", "unavailable")]), complaint
+        assert complaint in shop.prompts("reviewer")[-1] and len(shop.prompts("reviewer")) == 2 * rounds
+        assert shop.read("src/cart.py") == "STATE = 'fine'\n"
 
 
 def test_the_reviewer_decides_a_doubt_and_the_person_still_sees_it(shop):
-    shop.set_up(roles=["reviewer"], attempts=2).script(
-        otherwise={"implementer": DOUBTFUL}, reviewer=[{"justified": False}]
-    )
-    shop.run(yes=False)
+    shop.set_up(roles=["reviewer"], attempts=2).run(yes=False)
     shop.person.approve()
     shop.script(implementer=[DOUBTFUL, {"write": {"src/more.py": "MORE = 1\n"}}], reviewer=[{"justified": False}])
     state = shop.resume(yes=False)

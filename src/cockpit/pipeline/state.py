@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from cockpit.agents.exchange import Reply
@@ -21,8 +20,6 @@ from cockpit.workspace.settings import Settings, parse_settings
 PERSON, BESIDE = "person", "beside"
 
 LEAVING = ("abort", "park")
-
-_parsed_settings = lru_cache(maxsize=8)(parse_settings)
 
 
 class Standing(StrEnum):
@@ -244,7 +241,7 @@ class RunState:
 
     @property
     def settings(self) -> Settings:
-        return _parsed_settings(self.agreement.settings_text)
+        return parse_settings(self.agreement.settings_text)
 
     @property
     def closed(self) -> bool:

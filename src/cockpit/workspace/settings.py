@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
@@ -167,6 +168,7 @@ class Settings(Section):
             raise Misplaced(tr("no agent `{name}` under `agents`; {hint}", name=name, hint=hint), *place)
 
 
+@lru_cache(maxsize=8)
 def parse_settings(text: str, name: str = SETTINGS_FILE) -> Settings:
     return parse_yaml(text, name, Settings)
 

@@ -1,5 +1,6 @@
 """`_baton.md`: where the run stands, for whoever picks it up."""
 
+from cockpit.pipeline.foreign_baton import OWN_MARK
 from cockpit.pipeline.papers.artifacts import local_time
 from cockpit.pipeline.papers.wording import next_action, stage_mark, standing_word
 from cockpit.pipeline.stages import MAX_REPAIRS, PIPELINE, Stage
@@ -27,7 +28,7 @@ def baton_text(state: RunState) -> str:
         for story in state.stories.values()
     ]
     blocks = [
-        f"<!-- cockpit baton {FORMAT_VERSION}. {tr('Rendered from the journal: an edit here is only a claim.')} -->",
+        f"{OWN_MARK} {FORMAT_VERSION}. {tr('Rendered from the journal: an edit here is only a claim.')} -->",
         f"# {one_line(state.target.title)}",
         "\n".join(f"- {fact}" for fact in facts),
         f"## {tr('Stages')}",

@@ -29,6 +29,7 @@ def publish(project: Project, state: RunState) -> None:
 
     publish_guard(project, state)
     last_run, published = _published(project)
+    ledger = (last_run, dict(published))
     files = {BATON_FILE: baton_text(state), **artifact_files(state)}
     if last_run != state.id:
         earlier = [
@@ -48,7 +49,8 @@ def publish(project: Project, state: RunState) -> None:
                 path.unlink()
             write_atomic(path, content, durable=False)
             published[name] = _fingerprint(content)
-    write_atomic(_ledger(project), json.dumps({"version": 1, "run": state.id, "files": published}), durable=False)
+    if ledger != (state.id, published):
+        write_atomic(_ledger(project), json.dumps({"version": 1, "run": state.id, "files": published}), durable=False)
     publish_glance(project, state.id, glance(state), needs_runner=state.is_working)
     publish_sketch(project, _sketch(state))
 

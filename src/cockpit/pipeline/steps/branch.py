@@ -51,7 +51,8 @@ def sync(shop: Workshop) -> None:
         state.opened.worktree or shop.git.branch() == state.opened.start_branch
     )
     if not state.in_place and (tip is None or shop.git.is_ancestor(tip, shop.head)):
-        if here and (is_first or shop.git.branch() == state.branch) and shop.git.is_ancestor(here, shop.head):
+        is_behind = here and (here == tip or shop.git.is_ancestor(here, shop.head))
+        if is_behind and (is_first or shop.git.branch() == state.branch):
             shop.work.point(state.branch, shop.head)
         elif not checked_out_elsewhere(shop, state.branch):  # the person has gone to another branch since a crash
             shop.work.move_branch(state.branch, shop.head)

@@ -104,7 +104,7 @@ def _git_commit(shop: Workshop, message: str) -> str | None:
         output = Tail(_KEPT_OUTPUT)
         with taking_locks(shop.project, *CHECKOUT_FILES, f"refs/heads/{shop.state.branch}"):
             finished = supervise(
-                ["git", *NO_UPKEEP, "commit", "--quiet", "--cleanup=whitespace", "--file", str(file)],
+                ["git", *NO_UPKEEP, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file", str(file)],
                 project=shop.project,
                 cwd=shop.project.root,
                 timeout=shop.state.settings.limits.check_seconds,
