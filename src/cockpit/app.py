@@ -23,17 +23,18 @@ from cockpit.screens.feed import RunFeed
 from cockpit.screens.keymap import chosen_presses
 from cockpit.screens.many.feeds import Feeds
 from cockpit.text.messages import tr
+from cockpit.widgets.frames import PATIENCE_SECONDS, caught_up, hold_frames
 from cockpit.widgets.keys import remap
 from cockpit.widgets.mishaps import Steady, report, survived
 from cockpit.widgets.themes import install_themes
 from cockpit.workspace.language import choose_language
 from cockpit.workspace.preferences import Preferences, load_preferences
-from cockpit.workspace.project import Project
+from cockpit.workspace.project import TODO_DIR, Project
 from cockpit.workspace.templates import bundled
 from cockpit.workspace.watcher import Watcher
 
-_KEY_SECONDS = 2
 _OF_THE_SHOWN_RUN = ("run", "review")
+_CAN_GLIMPSE = ("run", "todo")
 
 
 @dataclass
@@ -51,12 +52,13 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
     TITLE = "cockpit"
 
     def __init__(self, project: Project, first: str = "run") -> None:
+        self.DEFAULT_MODE = first  # type: ignore[misc]  # or Textual would first style an empty screen
         # Told now, or Textual's filter for NO_COLOR would turn the terminal's own colours into black on black.
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.animation_level = "none"
         self.feeds = Feeds(project)
         self.feed = self.feeds.home
-        self._first = first
+        self.add_mode(first, partial(self._make_screen, first, self.feed))
         self._watcher = Watcher(lambda paths: self.post_message(FilesChanged(paths)))
         self._clock: Timer | None = None
         self._attention = Attention(self.feeds, self._write)
@@ -73,18 +75,43 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
             (screen for screen in self.screen_stack if isinstance(screen, MainScreen) and screen.is_mounted), None
         )
 
-    async def on_mount(self) -> None:
+    @property
+    def is_open(self) -> bool:
+        return self._clock is not None
+
+    def on_load(self) -> None:
+        """Reading a run takes imports as slow as Textual's own, so the first frame of Run or Todo does without."""
+        if self.current_mode not in _CAN_GLIMPSE or not self.feeds.have_runs:
+            with survived(self):
+                self.feeds.refresh()
+
+    def on_mount(self) -> None:
         self._write(SAVE_TITLE)
-        with survived(self):
-            self.feeds.refresh()
-            self._attention.notice(self._preferences)
+        self.mode_change_signal.subscribe(self, lambda mode: self.call_after_refresh(self._rewatch))
+        hold_frames(self)
+        self.run_worker(self._open_after_first_frame())
+
+    async def _open_after_first_frame(self) -> None:
+        if screen := self.main_screen:
+            await screen.first_frame()
+        self._open()
+
+    def _open(self) -> None:
+        """All that the first frame did not wait for. A key that comes sooner does."""
+        if self.is_open:
+            return
         # A runner that dies changes no file, so it is looked for while there is one; idle, nothing ticks.
         self._clock = self.set_interval(1, partial(self._look_again, {self.feed.project.checkout_dir}), pause=True)
-        self.mode_change_signal.subscribe(self, lambda mode: self.call_after_refresh(self._rewatch))
-        await self.switch_mode(self._first)
-        self.call_after_refresh(_collect_again)
+        if not self.feeds.are_read:
+            hold_frames(self)
+        self._look_again({self.feed.project.checkout_dir})
+        _collect_again()
         if self._mistake:
             report(self, self._mistake)
+
+    def delay_update(self, delay: float = 0.05) -> None:
+        """Textual hides a change of screen for 50 ms. Here that ends as soon as the new one is filled."""
+        hold_frames(self)
 
     def switch_mode(self, mode: str) -> AwaitMount:
         """Each checkout has Run and Review screens of its own, so nothing begun on one can land on another."""
@@ -96,16 +123,17 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         """A key waits for the last one's dialog, or a note typed in that moment would be taken as commands."""
+        if isinstance(event, events.Key | events.MouseDown):
+            self._open()
         if not isinstance(event, events.Key) or event.is_forwarded:
             return await super().on_event(event)
         screen, path = self.screen, (self.focused or self.screen).ancestors_with_self[:-1]
         await super().on_event(event)
         with suppress(TimeoutError):
-            async with asyncio.timeout(_KEY_SECONDS):
+            async with asyncio.timeout(PATIENCE_SECONDS):
                 for node in path:
-                    handled = asyncio.Event()
-                    if self.screen is screen and node.call_later(handled.set):
-                        await handled.wait()
+                    if self.screen is screen:
+                        await caught_up([node])
                 await asyncio.sleep(0)
                 if self.screen is not screen:
                     await self.screen.wait_for_refresh()
@@ -190,10 +218,21 @@ def _collect_again() -> None:
         gc.enable()
 
 
+def first_screen(project: Project) -> str:
+    """The tasks, where there are some and Run would be empty."""
+    if Feeds(project).have_runs or (project.harness_dir / "_baton.md").exists():
+        return "run"
+    with suppress(OSError), os.scandir(project.root / TODO_DIR / "pending") as entries:
+        if any(not entry.name.startswith(".") for entry in entries):
+            return "todo"
+    return "run"
+
+
 def open_ui(project: Project | None = None) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise CockpitError(tr("the UI needs a terminal; `cockpit --help` lists the commands"))
-    app = CockpitApp(project or Project.find())
+    project = project or Project.find()
+    app = CockpitApp(project, first_screen(project))
     app.run()
     print(RESTORE_TITLE, end="", flush=True)
     if app.return_code:

@@ -294,5 +294,12 @@ def test_a_store_that_is_kept_sees_what_a_new_one_would(tmp_path_factory, rounds
         fresh = TaskStore(desk.project).read()
         assert view(desk.store.read(desk.root / file for file in files)) == view(fresh)
         assert view(earlier) == seen_earlier
-        assert view(desk.store.glimpse(40)) == view(fresh)
-        assert [task.file for task in desk.store.glimpse(1).tasks] == [task.file for task in fresh.tasks]
+        assert view(desk.store.glimpse(40)[0]) == view(fresh)
+
+
+def test_a_glimpse_has_the_first_tasks_with_their_families_and_counts_the_rest(desk):
+    desk.put("10_j", "2_b", "3_c", "done/2.1_child", "done/1_a", "done/4_d", "abandon/9_i", "notes")
+    board, left_out = desk.store.glimpse(1)
+    assert [task.title for task in board.tasks] == ["a", "b", "child", "i"]
+    assert board.progress(board.get("2")) == (1, 1)
+    assert +left_out == {"pending": 3, "done": 1}

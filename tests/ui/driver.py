@@ -65,10 +65,16 @@ class Pane:
         await self.press("enter")
 
 
+async def opened(pilot):
+    """Past the first frame, for which a run is only sketched."""
+    await Pane(pilot, expects_bugs=True).until(lambda: pilot.app.is_open and not pilot.app._batch_count)
+    await pilot.pause()
+
+
 @asynccontextmanager
 async def pane(project, size=(60, 30), first="run", *, expects_bugs=False):
     async with CockpitApp(project, first).run_test(size=size) as pilot:
-        await pilot.pause()
+        await opened(pilot)
         yield Pane(pilot, expects_bugs)
     if not expects_bugs:
         assert_no_bug()

@@ -14,7 +14,7 @@ from cockpit.pipeline.stages import Move
 from cockpit.text.messages import set_language, tr
 from cockpit.workspace.run_lock import run_lock
 from tests.support import Repo
-from tests.ui.driver import assert_no_bug, pane
+from tests.ui.driver import assert_no_bug, opened, pane
 from tests.ui.journals import DOUBT, FAULT, HOSTILE, TITLES, Chronicle
 
 OUTPUT = "Edit shop/cart.py +6 -1\nRun  python -m pytest -q\n"
@@ -62,7 +62,7 @@ def test_looks(snap_compare, repo, at_work, scene, language, size):
     set_language(language)
     if scene:
         scene(Chronicle(repo, TITLES[language]), at_work)
-    assert snap_compare(CockpitApp(repo.project), terminal_size=size)
+    assert snap_compare(CockpitApp(repo.project), terminal_size=size, run_before=opened)
     assert_no_bug()
 
 

@@ -9,22 +9,22 @@ import threading
 from collections.abc import Awaitable, Callable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual import events
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.message import Message
-from textual.screen import Screen
 from textual.worker import Worker, WorkerState
 
 from cockpit.errors import CockpitError
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.keymap import EVERYWHERE, HELP, INIT, TABS
+from cockpit.screens.lazy import LazyModule
 from cockpit.text.decoding import read_document
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.widgets.bars import KeyBar, KeyClicked, TabBar
-from cockpit.widgets.dialogs import Choose, Option, Pager
+from cockpit.widgets.frames import FrugalScreen
 from cockpit.widgets.ink import ACCENT, KEY, QUIET, Line, ink, join, plain_lines
 from cockpit.widgets.keys import Key, find_key, pressed
 from cockpit.widgets.lines import LineView
@@ -34,6 +34,11 @@ from cockpit.workspace.files import write_atomic
 from cockpit.workspace.preferences import THEMES, preferences_file
 from cockpit.workspace.project import SETTINGS_FILE, Project
 from cockpit.workspace.templates import bundled
+
+if TYPE_CHECKING:
+    from cockpit.widgets import dialogs
+else:
+    dialogs = LazyModule("cockpit.widgets.dialogs")
 
 T = TypeVar("T")
 
@@ -57,10 +62,9 @@ class Job:
         return self.stop.is_set()
 
 
-class MainScreen(Steady, Screen[None], inherit_bindings=False):
+class MainScreen(Steady, FrugalScreen, inherit_bindings=False):
     """A screen lists its `KEYS`, and has `do_ACTION` for each; that may be a coroutine, and await dialogs."""
 
-    BLANK = True
     NAME: ClassVar[str]
     KEYS: ClassVar[Sequence[Key]] = ()
 
@@ -233,7 +237,7 @@ class MainScreen(Steady, Screen[None], inherit_bindings=False):
             lines += [ink(title, f"bold {ACCENT}"), *(self._help_line(key) for key in keys), ""]
         if legend := self.legend():
             lines += [ink(tr("Signs"), f"bold {ACCENT}"), *legend]
-        await self.app.push_screen_wait(Pager(tr("Keys"), lines))
+        await self.app.push_screen_wait(dialogs.Pager(tr("Keys"), lines))
 
     def _help_line(self, key: Key) -> Line:
         return join([ink(f"{key.shown:<6} ", KEY), ink(tr(key.help), QUIET if self.why_not(key) else "")], "")
@@ -242,10 +246,10 @@ class MainScreen(Steady, Screen[None], inherit_bindings=False):
         """What can act now comes first."""
         keys = [key for key in self.all_keys() if key not in MOTION_KEYS and key.action != "palette"]
         options = [
-            Option(key, tr(key.help), key.shown, also=f"{key.action} {tr(key.label)}")
+            dialogs.Option(key, tr(key.help), key.shown, also=f"{key.action} {tr(key.label)}")
             for key in sorted(keys, key=lambda key: self.why_not(key) is not None)
         ]
-        if chosen := await self.app.push_screen_wait(Choose(tr("Commands"), options, filters=True)):
+        if chosen := await self.app.push_screen_wait(dialogs.Choose(tr("Commands"), options, filters=True)):
             self.press(chosen.value)
 
     def init_advice(self) -> str:
@@ -265,7 +269,7 @@ class MainScreen(Steady, Screen[None], inherit_bindings=False):
         await self.in_background(tr("looking for agents and checks"), lambda job: init_project(self.project))
         self.update()
         written = read_document(self.project.root / SETTINGS_FILE).text
-        await self.app.push_screen_wait(Pager(SETTINGS_FILE, plain_lines(written)))
+        await self.app.push_screen_wait(dialogs.Pager(SETTINGS_FILE, plain_lines(written)))
 
     def do_theme(self) -> None:
         if self.app.no_color:

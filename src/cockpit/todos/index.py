@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import stat
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -62,14 +63,20 @@ class TaskIndex:
             self._renew_board([*gone, *fresh], [task for _, task in fresh.values()])
         return self._board
 
-    def glimpse(self, count: int) -> Board:
-        """For a first frame: every task by its name, and only the first `count` of each status read."""
+    def glimpse(self, count: int) -> tuple[Board, Counter[Status]]:
+        """For a first frame: the first `count` tasks of each status with their families, and how many are left out."""
         files = list_folders(self.root).absent_from(NOTHING)
-        tasks = [self._task(file, "", None) for file in files]
-        board = _board(self.root, tasks, _misnumbered(tasks))
-        first = [task for status in STATUSES for task in board.matching(status=status)[:count]]
-        read = [replace(self._load(task.file, None)[1], name=task.name) for task in first]
-        return board.replacing([task.file for task in first], read)
+        places = sorted((not (parts := parse_name(_stem(file)).parts), parts, file) for file in files)
+        left: Counter[Status] = Counter()
+        families = set()
+        for _, parts, file in places:
+            left[status := _status(file)] += 1
+            if left[status] <= count:
+                families.add(parts[:1] or file)
+        shown = [file for _, parts, file in places if (parts[:1] or file) in families][: _FEW + count * len(STATUSES)]
+        tasks = [self._load(file, None)[1] for file in shown]
+        left.subtract(task.status for task in tasks)
+        return _board(self.root, tasks, _misnumbered(tasks)), left
 
     def folder(self, status: Status) -> str:
         """Where tasks of that status go, in the letter case that the project uses."""
@@ -98,12 +105,9 @@ class TaskIndex:
             text = "" if problem else decode(self._bytes(file, stamp), file).text
         except CockpitError as error:
             problem = error.message
-        return stamp, self._task(file, text, problem)
-
-    def _task(self, file: str, text: str, problem: str | None) -> Task:
-        name, status = parse_name(stem := _stem(file)), _STATUS_NAMED[file.split("/", 2)[1].lower()]
-        title = (text and title_of(text)) or words_of(name.slug) or stem or file
-        return Task(self.root, file, status, name, title, text, problem)
+        name = parse_name(stem := _stem(file))
+        title = title_of(text) or words_of(name.slug) or stem or file
+        return stamp, Task(self.root, file, _status(file), name, title, text, problem)
 
     def _bytes(self, file: str, stamp: Stamp) -> bytes:
         if stamp:
@@ -121,6 +125,10 @@ class TaskIndex:
 def lock_file(project: Project) -> Path:
     # Worktrees share it, as they share the record of used numbers.
     return project.state_dir / "todo.lock"
+
+
+def _status(file: str) -> Status:
+    return _STATUS_NAMED[file.split("/", 2)[1].lower()]
 
 
 def _stem(file: str) -> str:

@@ -1,5 +1,6 @@
 """Everything that can be done to tasks. Each call is one change: whole or not at all, and one undo."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -55,8 +56,8 @@ class TaskStore:
         """Pass the paths that a watcher reported, and no other file is checked for edits. It writes nothing."""
         return self._index.read(changed)
 
-    def glimpse(self, count: int) -> Board:
-        """Only to be shown until `read` is done: just the first `count` tasks of each status have their text."""
+    def glimpse(self, count: int) -> tuple[Board, Counter[Status]]:
+        """To show until `read` is done: the first `count` tasks of each status, and how many are left out."""
         return self._index.glimpse(count)
 
     def add(self, title: str, *, parent: Task | None = None, text: str | None = None) -> Change:

@@ -15,10 +15,11 @@ CURRENT = "bold reverse"
 
 Line = str | Text
 
+# Not compiled until they are needed, for that takes milliseconds of the first frame.
 # Chinese may break between any two characters, but not before its closing punctuation.
-_TOKEN = re.compile(r" +|[^\s\u2e80-\uffef]+|.[，。、；：！？）」』”]*")
-_HANG = re.compile(r" *(?:[-*$|│✓✗!●○…–?] +|\d+\. +|[A-Z]\. +|\S{1,6} {2,})?")
-_BOLD = re.compile(r"(?<![^\s(（])\*\*(\w[^*]*)\*\*(?![A-Za-z0-9*/])")  # not a glob or a power
+_TOKEN = r" +|[^\s\u2e80-\uffef]+|.[，。、；：！？）」』”]*"
+_HANG = r" *(?:[-*$|│✓✗!●○…–?] +|\d+\. +|[A-Z]\. +|\S{1,6} {2,})?"
+_BOLD = r"(?<![^\s(（])\*\*(\w[^*]*)\*\*(?![A-Za-z0-9*/])"  # not a glob or a power
 _HEADING = re.compile(r"#{1,6} +")
 
 
@@ -71,7 +72,7 @@ def document_lines(text: str) -> list[Line]:
 
 
 def _with_bold(line: str) -> Line:
-    parts = _BOLD.split(line)
+    parts = re.split(_BOLD, line) if "**" in line else [line]
     return join([ink(part, "bold" * (index % 2)) for index, part in enumerate(parts)], "") if parts[1:] else line
 
 
@@ -80,11 +81,11 @@ def breaks(text: str, width: int) -> Iterator[tuple[int, int, int]]:
     if len(text) * 2 <= width or cell_len(text) <= width:
         yield 0, len(text), 0
         return
-    hang = _HANG.match(text)
+    hang = re.match(_HANG, text)
     later_indent = min(hang.end() if hang else 0, width // 2)
     start = indent = used = 0
     measure: Callable[[str], int] = len if text.isascii() else cell_len
-    for token in _TOKEN.finditer(text):
+    for token in re.finditer(_TOKEN, text):
         size, position = measure(token[0]), token.start()
         if indent + used + size <= width or token[0].isspace():
             used += size

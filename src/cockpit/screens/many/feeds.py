@@ -17,7 +17,15 @@ class Feeds:
         self.shown = self.home
         """The one that Run and Review show, and act on."""
         self.queue: QueueView | None = None
+        self.are_read = False
+        """False for the app's first frame, which does not wait for the journals."""
         self._feeds = {project: self.home}
+
+    @property
+    def have_runs(self) -> bool:
+        """Whether there is a journal or a queue to read."""
+        project = self.home.project
+        return project.queue_file.exists() or any(each.run_pointer.exists() for each in project.checkouts())
 
     @property
     def with_runs(self) -> list[RunFeed]:
@@ -37,7 +45,7 @@ class Feeds:
 
     @property
     def needy(self) -> list[RunFeed]:
-        return [feed for feed in self.listed if feed.needs()]
+        return [feed for feed in self.listed if feed.needs() or feed.error]
 
     @property
     def running(self) -> bool:
@@ -54,7 +62,7 @@ class Feeds:
         self.shown = self._feeds.get(checkout, self.home)
 
     def refresh(self) -> None:
-        project = self.home.project
+        project, self.are_read = self.home.project, True
         self._feeds = {each: self._feeds.get(each) or RunFeed(each, self) for each in project.checkouts()}
         for feed in self._feeds.values():
             feed.refresh()

@@ -4,14 +4,11 @@ from typing import TYPE_CHECKING
 
 from cockpit.pipeline.stages import Stage
 from cockpit.text.messages import tr
-from cockpit.widgets.dialogs import Option
 from cockpit.widgets.ink import BAD, DOUBT, QUIET, Line, ink
-from cockpit.workspace.project import PLANS_DIR, Project
+from cockpit.workspace.project import Project
 
 if TYPE_CHECKING:
     from cockpit.pipeline.foreign_baton import ForeignBaton
-
-_PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json")
 
 
 def first_step(advice: str, start_key: str) -> list[Line]:
@@ -35,22 +32,6 @@ def damage(project: Project, error: str) -> list[Line]:
         "Its commits and saved attempts are safe. Mend that file, or delete {file} to set the run aside.", file=pointer
     )
     return ["", ink("✗ " + tr("The run cannot be read."), f"bold {BAD}"), "", ink(error), "", advice]
-
-
-def runnable(project: Project) -> list[Option[str]]:
-    """The plans and the pending tasks, after the choice of typing a sentence."""
-    from cockpit.todos.store import TaskStore
-
-    plans = [path for pattern in _PLAN_PATTERNS for path in sorted(project.root.glob(pattern))]
-    tasks = [task for task in TaskStore(project).read().tasks if task.status == "pending"]
-    return [
-        Option("", tr("Describe it in a sentence…")),
-        *(Option(str(path), path.relative_to(project.root).as_posix(), tr("plan")) for path in plans),
-        *(
-            Option(str(project.root / task.path), f"{task.number or ''} {task.title}".strip(), tr("task"))
-            for task in tasks
-        ),
-    ]
 
 
 class ForeignRun:

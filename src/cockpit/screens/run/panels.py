@@ -14,6 +14,7 @@ from cockpit.pipeline.ladder import attempts_left, rungs
 from cockpit.pipeline.papers.wording import standing_word
 from cockpit.pipeline.stages import MAX_REPAIRS, PIPELINE, Stage
 from cockpit.pipeline.state import Attempt, Call, RunState, Standing, StoryState
+from cockpit.screens.run.sketching import STORY_SIGNS
 from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
 from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, flow, ink, join, plain_lines, spread
@@ -24,14 +25,6 @@ _ATTEMPT_SIGNS = {
     Verdict.ACCEPTED: ("✓", GOOD),
     Verdict.REJECTED: ("✗", BAD),
     Verdict.HELD: ("!", DOUBT),
-}
-_STORY_SIGNS = {
-    Standing.OPEN: ("○", QUIET),
-    Standing.HELD: ("!", f"bold {DOUBT}"),
-    Standing.ACCEPTED: ("✓", GOOD),
-    Standing.SKIPPED: ("–", QUIET),
-    Standing.DROPPED: ("–", QUIET),
-    Standing.UNVERIFIED: ("?", DOUBT),
 }
 _TAIL_BYTES = 48_000
 _SHOWN_FINDINGS = 3
@@ -52,7 +45,7 @@ def heading(state: RunState, width: int) -> Text:
 
 
 def story_row(state: RunState, story: StoryState, width: int) -> Text:
-    sign, style = _STORY_SIGNS[story.standing]
+    sign, style = STORY_SIGNS[story.standing]
     in_hand = story.standing is Standing.OPEN and story is state.at_desk and not state.closed
     if in_hand:
         sign, style = ("!", f"bold {DOUBT}") if state.question else ("●", f"bold {ACCENT}")

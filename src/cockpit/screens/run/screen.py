@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 
 from cockpit.bridge.records import dismiss_fault
+from cockpit.pipeline.sketch import read_sketch
 from cockpit.pipeline.stages import Stage
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.lazy import LazyModule
-from cockpit.screens.run import tools
-from cockpit.screens.run.idle import ForeignRun, damage, first_step, runnable
+from cockpit.screens.run.idle import ForeignRun, damage, first_step
 from cockpit.screens.run.keys import KEYS
 from cockpit.screens.run.layout import RunLayout
+from cockpit.screens.run.sketching import show_sketch
 from cockpit.text.messages import tr
-from cockpit.widgets.dialogs import Ask, Choose, Pager
 from cockpit.widgets.ink import Line, plain_lines
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView
@@ -25,8 +25,12 @@ if TYPE_CHECKING:
     from cockpit.pipeline.state import RunState
     from cockpit.screens import beside, deciding
     from cockpit.screens.many.panel import ManyPanel
+    from cockpit.screens.run import tools
     from cockpit.screens.run.display import RunDisplay
+    from cockpit.widgets import dialogs
 else:
+    tools = LazyModule("cockpit.screens.run.tools")
+    dialogs = LazyModule("cockpit.widgets.dialogs")
     beside = LazyModule("cockpit.screens.beside")
     deciding = LazyModule("cockpit.screens.deciding")
 
@@ -42,7 +46,7 @@ class RunScreen(MainScreen):
         self.shown: RunDisplay | None = None
         self._foreign = ForeignRun(feed.project)
         self._in_text = False
-        self.set_class(feed.journal is None, "-idle", update=False)
+        self.set_class(not feed.project.run_pointer.exists(), "-idle", update=False)
         self._many: ManyPanel | None = None
 
     @property
@@ -63,6 +67,8 @@ class RunScreen(MainScreen):
 
     def footer_keys(self) -> list[Key]:
         """What answers a question is in its box, so the footer has the ways to look around."""
+        if not self.feed.among.are_read:
+            return []
         state, runs = self.feed.open_state, ["next_run"] * self.feed.among.are_many
         if state is None:
             return [self.key_for(action) for action in ("start", *runs, "stop", "verify", "audit", "baton")]
@@ -73,6 +79,11 @@ class RunScreen(MainScreen):
         return [self.project.root, self.project.harness_dir, *(self.shown.folders() if self.shown else ())]
 
     def reload(self, changed: set[Path]) -> None:
+        if not self.feed.among.are_read:
+            if sketch := read_sketch(self.project):
+                show_sketch(self.panels, sketch)
+                return
+            self.feed.among.refresh()
         if self.feed.among.are_many and self._many is None:
             from cockpit.screens.many.panel import ManyPanel
 
@@ -166,13 +177,7 @@ class RunScreen(MainScreen):
             self.update()
 
     async def _start_another(self) -> None:
-        from cockpit.screens.starting import start_run
-
-        options = runnable(self.feed.among.home.project)
-        chosen = await self.app.push_screen_wait(Choose(tr("Run what?"), options, filters=True))
-        words = chosen and (chosen.value or await self.app.push_screen_wait(Ask(tr("What should be done?"))))
-        if words:
-            await start_run(self, words)
+        await tools.choose_and_start(self)
 
     def why_not_next_run(self) -> str | None:
         return None if len(self.feed.among.listed) > 1 else tr("There is no other run.")
@@ -229,7 +234,7 @@ class RunScreen(MainScreen):
             if isinstance(review := self.app.screen, ReviewScreen):
                 await review.open(subject)
         else:
-            await self.app.push_screen_wait(Pager(*self.shown.details()))
+            await self.app.push_screen_wait(dialogs.Pager(*self.shown.details()))
 
     def why_not_approve(self) -> str | None:
         return self._needs_question("approve")
@@ -340,7 +345,7 @@ class RunScreen(MainScreen):
 
     async def do_prompt(self) -> None:
         assert self.shown
-        await self.app.push_screen_wait(Pager(tr("The exact prompt"), plain_lines(self.shown.prompt())))
+        await self.app.push_screen_wait(dialogs.Pager(tr("The exact prompt"), plain_lines(self.shown.prompt())))
 
     def why_not_earlier(self) -> str | None:
         return None if self.shown and self.state.calls else tr("No agent has been called for this yet.")

@@ -8,40 +8,28 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from textual import events
-from textual.binding import Binding
-from textual.widgets import Input
 
 from cockpit.text.messages import later
 from cockpit.text.printable import printable
-from cockpit.widgets.dialogs import TextLine
 from cockpit.widgets.ink import Line
 from cockpit.widgets.keys import Key, find_key, pressed
+
+if TYPE_CHECKING:
+    from cockpit.screens.todo.prompt import PromptLine
 
 Stroke = events.Key | events.Paste | Key
 """A `Key` comes from the mouse or the palette."""
 
 CANCEL = Key("cancel", "escape", later("cancel"), later("Close this"))
 _SUBMIT = Key("submit", "enter", later("OK"), later("Take this"))
-_EDITS = {binding.key: binding.action for binding in Binding.make_bindings(Input.BINDINGS)}
-
-
-class PromptLine(TextLine, can_focus=False):
-    """It never takes the focus, which would send it keys past the queue."""
-
-    async def take(self, stroke: events.Key | events.Paste) -> None:
-        if isinstance(stroke, events.Paste):
-            self.on_paste(stroke)
-        elif stroke.is_printable and stroke.character:
-            self.replace(stroke.character, *sorted(self.selection))
-        elif stroke.key in _EDITS:
-            await self.run_action(_EDITS[stroke.key])
 
 
 class Keyboard:
     def __init__(self, on_prompt: Callable[[], None]) -> None:
-        self.line = PromptLine()
         self.question: Sequence[Line] = ()
         self.answers: Sequence[Key] = ()
         self.typing = False
@@ -50,6 +38,13 @@ class Keyboard:
         self._on_prompt = on_prompt
         self._waiting: deque[Stroke] = deque()
         self._arrived = asyncio.Event()
+
+    @cached_property
+    def line(self) -> "PromptLine":
+        """It is made after the first frame, which an input's code and styles would hold up."""
+        from cockpit.screens.todo.prompt import PromptLine
+
+        return PromptLine()
 
     @property
     def is_idle(self) -> bool:

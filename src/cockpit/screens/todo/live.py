@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -45,6 +46,7 @@ class LiveTasks:
         self.store = TaskStore(project)
         self.outline = self._latest = Outline(Board(project.root, ()))
         self.loaded = False
+        self.unread: Counter[Status] = Counter()
         self.leaving: dict[str, Status] = {}
         """Tasks on their way to another status. They leave the screen before their files have moved."""
         self.folders = [project.root / TODO_DIR]
@@ -56,7 +58,7 @@ class LiveTasks:
         self._query = ""
         self._changed: set[Path] | None = set()
         """What the next read is to check for edits; None for everything."""
-        self._read_is_due = False
+        self._is_started = self._read_is_due = False
         self._template: TaskTemplate | None = None
         self._gaps: dict[str, Gaps | None] = {}
         self._unjudged: set[str] = set()
@@ -67,7 +69,7 @@ class LiveTasks:
 
     @property
     def is_idle(self) -> bool:
-        return not (self._jobs or self._judges)
+        return self._is_started and not (self._jobs or self._judges)
 
     @property
     def is_filtering(self) -> bool:
@@ -81,6 +83,16 @@ class LiveTasks:
         """Changes that were asked for are still made."""
         self._thread.submit(gc.unfreeze).result()
         sys.setswitchinterval(self._usual_switch)
+
+    def glimpse(self, rows: int) -> None:
+        """Enough for a first frame. Nothing is read in full until `start`."""
+        with suppress(OSError):  # the full reading will say why
+            board, self.unread = self.store.glimpse(rows)
+            self.outline = Outline(board)
+
+    def start(self) -> None:
+        self._is_started = True
+        self._ask_for_read(None)
 
     def refresh(self, changed: set[Path]) -> None:
         """`changed` is empty when anything may have."""
@@ -111,7 +123,7 @@ class LiveTasks:
 
     def gaps(self, task: Task) -> "Gaps | None":
         """None until it is known, and then `on_change` is called. Only rows in view ask, for it takes a parser."""
-        if task.text not in self._gaps:
+        if self.loaded and task.text not in self._gaps:
             if not self._unjudged:
                 self._start(self._judge(), self._judges)
             self._unjudged.add(task.text)
@@ -133,7 +145,7 @@ class LiveTasks:
 
     def _ask_for_read(self, changed: set[Path] | None) -> None:
         self._changed = None if changed is None or self._changed is None else self._changed | changed
-        if not self._read_is_due:
+        if self._is_started and not self._read_is_due:
             self._read_is_due = True
             self._start(self._read(), self._jobs)
 
@@ -174,7 +186,7 @@ class LiveTasks:
     def _publish(self, seen: tuple[Outline, dict[str, str]] | None, *, always: bool) -> None:
         outline, moved = seen or (self.outline, {})
         if always or outline is not self.outline:
-            self.outline, self.loaded = outline, True
+            self.outline, self.loaded, self.unread = outline, True, Counter()
             self._on_change(moved)
 
     async def _judge(self) -> None:

@@ -206,7 +206,7 @@ class Panes:
 
     def _show_counts(self) -> None:
         outline, leaving = self._live.outline, self._live.leaving
-        shifts = dict.fromkeys(STATUSES, 0)
+        shifts = self._live.unread.copy()
         for file, status in leaving.items():
             if task := outline.board.at(file):
                 shifts[task.status] -= 1

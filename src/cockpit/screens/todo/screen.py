@@ -1,34 +1,30 @@
-"""The Todo screen: it gives each key its turn, and says why one cannot act."""
+"""The Todo screen: what each key does, and why one cannot act."""
 
 import asyncio
-import inspect
-from collections.abc import Awaitable, Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textual import events
 from textual.app import ComposeResult
 
 from cockpit.clarifier.places import talk_files
-from cockpit.screens.base import FoldersChanged, MainScreen
+from cockpit.screens.base import FoldersChanged
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.todo.badges import Badges, legend
-from cockpit.screens.todo.keyboard import Keyboard, key_of
 from cockpit.screens.todo.keys import KEYS, with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.panes import Panes, TaskPane
 from cockpit.screens.todo.triage import Triage
+from cockpit.screens.todo.turns import TurnScreen
 from cockpit.text.messages import later, tr, trn
 from cockpit.todos.steps import Refusal
 from cockpit.todos.task import STATUSES, Task
 from cockpit.widgets.bars import KeyBar
-from cockpit.widgets.dialogs import Pager
 from cockpit.widgets.ink import DOUBT, Line, ink, spread
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView, TextView
-from cockpit.widgets.mishaps import report, survived
+from cockpit.widgets.mishaps import report
 from cockpit.widgets.motion import MOTION_KEYS
 from cockpit.workspace.templates import bundled
 
@@ -39,7 +35,7 @@ _AT_ONCE = {"done", "abandon", "reopen", "mark", "mark_range", "fold", *(key.act
 """These need only the rows in view. Other keys wait until earlier changes are on disk."""
 
 
-class TodoScreen(MainScreen):
+class TodoScreen(TurnScreen):
     NAME = "todo"
     KEYS = KEYS
     CSS_PATH = bundled("styles") / "todo.tcss"
@@ -49,13 +45,11 @@ class TodoScreen(MainScreen):
         self.live = LiveTasks(self.project, self._show_tasks, self._show_error)
         self.badges = Badges(self.live, feed)
         self.panes = Panes(self.live, self.badges)
-        self.keyboard = Keyboard(self.update_bars)
         self.triage = Triage(self.live, self.panes, self.keyboard, self.tell)
         self._status = TextView(id="status")
         self._said, self._talks = "", 0
         self._shown: tuple[object, ...] = ()
         self._folders = self.live.folders
-        self._turn = asyncio.Event()
 
     @property
     def chosen(self) -> Task:
@@ -65,7 +59,6 @@ class TodoScreen(MainScreen):
     def body(self) -> ComposeResult:
         yield from self.panes.compose()
         yield self._status
-        yield self.keyboard.line
 
     def moving_view(self) -> LineView:
         return self.panes.active
@@ -80,9 +73,8 @@ class TodoScreen(MainScreen):
             self.panes.redraw()
 
     def on_mount(self) -> None:
-        self.live.refresh(set())
+        self.live.glimpse(self.app.size.height)
         self.panes.show()
-        self.run_worker(self._serve())
 
     def on_unmount(self) -> None:
         self.live.close()
@@ -111,59 +103,20 @@ class TodoScreen(MainScreen):
         else:
             report(self.app, error)
 
-    # Each key has its turn.
-
-    def on_key(self, event: events.Key) -> None:
-        event.prevent_default()
-        if event.key != "ctrl+c":
-            event.stop()
-            self.keyboard.put(event)
-
-    def on_paste(self, event: events.Paste) -> None:
-        event.stop()
-        self.keyboard.put(event)
-
-    def press(self, key: Key) -> None:
-        self.keyboard.put(key)
-
-    async def _serve(self) -> None:
+    async def before_keys(self) -> None:
+        await self.first_frame()
+        self.live.start()
+        await self.mount(self.keyboard.line)
         await self.live.idle()
-        while True:
-            stroke = await self.keyboard.next()
-            if not self.is_active and isinstance(stroke, events.Key):  # typed ahead of a dialog or another tab
-                await self.app.screen.wait_for_refresh()
-                self.app.post_message(events.Key(stroke.key, stroke.character))
-            elif key := key_of(stroke, self.all_keys()):
-                with survived(self.app):
-                    await self._take_turn(key)
 
-    async def _take_turn(self, key: Key) -> None:
+    async def before_turn(self, key: Key) -> None:
         if key.action not in _AT_ONCE or self.live.is_filtering:
             await self.live.idle()
         self._said = ""
-        self._turn.set()
-        super().press(key)
-        await self._turn.wait()
+
+    def after_turn(self) -> None:
         self.panes.show_preview()
         self.update_bars()
-
-    def attempt(self, action: Callable[[], Awaitable[object] | None]) -> None:
-        turn = self._turn = asyncio.Event()
-
-        async def act() -> None:
-            try:
-                if inspect.isawaitable(result := action()):
-                    await result
-            finally:
-                turn.set()
-
-        super().attempt(act)
-
-    def end_turn(self) -> None:
-        """Let the next keys act, though this one's work goes on."""
-        self._turn.set()
-
-    on_screen_suspend = end_turn
 
     def on_line_view_moved(self, message: LineView.Moved) -> None:
         if isinstance(message.view, TaskPane) and message.view is not self.panes.active:
@@ -343,6 +296,8 @@ class TodoScreen(MainScreen):
         self.do_next_pane(-1)
 
     async def do_open(self) -> None:
+        from cockpit.widgets.dialogs import Pager
+
         await self.app.push_screen_wait(Pager(self.chosen.file, self.badges.page(self.chosen, whole=True)))
 
     def do_preview(self) -> None:

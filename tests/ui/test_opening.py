@@ -1,0 +1,80 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from textual import events
+
+from cockpit.app import CockpitApp, first_screen
+from cockpit.pipeline.papers.harness import publish
+from cockpit.pipeline.questions import Topic
+from cockpit.pipeline.runs import current_run
+from tests.ui.driver import Pane, assert_no_bug
+from tests.ui.journals import Chronicle
+
+TASKS = {f"todo/pending/{number:03}_work.md": f"# Work {number}\n" for number in range(1, 101)}
+FIRST_FRAME = """
+import json, sys
+from cockpit.app import CockpitApp, Project
+
+class App(CockpitApp):
+    frames = []
+
+    def post_display_hook(self):
+        text = "\\n".join(strip.text for strip in self.screen._compositor.render_strips())
+        self.frames.append((text, [name for name in ("pydantic", "yaml", "markdown_it") if name in sys.modules]))
+        if sys.argv[2] in text:
+            self.exit()
+
+App(Project.find(), sys.argv[1]).run(headless=True, size=(60, 24))
+print(json.dumps(App.frames))
+"""
+
+
+def waiting(repo):
+    Chronicle(repo).midway().ask(Topic.BLOCKED, "Round half up?", story="US-002")
+    publish(repo.project, current_run(repo.project).state)
+
+
+@pytest.mark.parametrize(
+    ("screen", "first", "last"),
+    [
+        ("run", ["● Implement", "Needs you", "Round half up?", "✓ US-001 Percentage discount"], "i answer"),
+        ("todo", ["Pending 100", "001 Work 1", "012 Work 12"], "incomplete"),
+    ],
+)
+def test_the_first_frame_is_useful_and_waits_for_no_parser(repo, screen, first, last):
+    repo.write(TASKS)
+    waiting(repo)
+    command = [sys.executable, "-c", FIRST_FRAME, screen, last]
+    done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=True, timeout=60)
+    text, loaded = json.loads(done.stdout)[0]
+    assert ([each for each in first if each not in text], loaded) == ([], [])
+    assert_no_bug()
+
+
+@pytest.mark.parametrize("sketch", [None, b"", b"[1]", b'{"version": 2}', b'{"version": 1, "run": "another"}'])
+async def test_a_key_before_the_first_frame_acts_on_the_journal_whatever_the_sketch(repo, sketch):
+    waiting(repo)
+    if sketch is not None:
+        (repo.project.checkout_dir / "sketch.json").write_bytes(sketch)
+
+    class Hurried(CockpitApp):
+        def on_mount(self):
+            self.post_message(events.Key("i", "i"))
+
+    async with Hurried(repo.project).run_test(size=(60, 24)) as pilot:
+        await Pane(pilot).sees("enter OK")
+    assert_no_bug()
+
+
+def test_it_opens_on_the_tasks_only_while_there_is_no_run_to_show(repo):
+    repo.write({"todo/pending/.gitkeep": ""})
+    assert first_screen(repo.project) == "run"
+    repo.write(TASKS)
+    assert first_screen(repo.project) == "todo"
+    repo.write({".agent/harness/_baton.md": "# Baton\n"})
+    assert first_screen(repo.project) == "run"
+    (repo.project.harness_dir / "_baton.md").unlink()
+    Chronicle(repo)
+    assert first_screen(repo.project) == "run"
