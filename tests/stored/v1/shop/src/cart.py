@@ -1,0 +1,2 @@
+STATE = "fine"
+ORDERS = "list_orders()"
