@@ -174,6 +174,13 @@ def test_a_fourth_rule_for_a_symbol_is_refused_until_two_are_merged(repo):
     assert statuses(repo)[fourth] == "active"
 
 
+def test_a_scope_outside_the_project_is_refused_but_a_rule_that_has_one_can_be_retired(repo):
+    with pytest.raises(CockpitError, match=r"`\.\./api` leaves it"):
+        add(repo, scope=["src/../../api"])
+    put(repo, rule("a", scope=["../api"]))
+    assert change(repo, "retire", "a").rule.status == "retired"
+
+
 def test_a_decision_on_a_stale_version_is_refused(repo):
     put(repo, rule("a"))
     editor = Editor(repo.project)

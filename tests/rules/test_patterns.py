@@ -33,6 +33,14 @@ def test_a_useless_pattern_is_refused(repo, pattern, cause):
     assert standings(repo) == {}
 
 
+def test_merged_patterns_match_what_each_did(repo):
+    repo.write({"a.py": "TODO\nprint(a)\nPRINT(a)\nb == b\nb == c\n"})
+    ids = [add(repo, pattern=pattern) for pattern in ("(?i)todo", r"(print)\(", r"(\w) == \1", r"(\w) != \1")]
+    assert [each.line for each in Editor(repo.project).merge(ids[0], ids[1:3]).trial.today] == [1, 2, 4]
+    with pytest.raises(CockpitError, match="give the groups names"):
+        Editor(repo.project).merge(ids[2], ids[3:])
+
+
 def test_verify_holds_added_lines_in_scope_to_the_bases_patterns_and_personal_ones(shop):
     shop.set_up({RULES_FILE: lines(NO_PRINT), "src/old.py": "print(1)\n"})
     add(shop, None, pattern="eval")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -37,6 +38,8 @@ DEFAULT_TEAM = "team"
 _MERGE_BY_UNION = "rules.jsonl merge=union"
 _PROSE = ("condition", "action", "reason", "counter_example", "summary")
 _OF_ONE_STATUS = ("merged_into", "conflicts_with")
+_FLAGS = re.compile(r"\(\?([aimsux]+)\)")
+_GROUP_REFERENCE = re.compile(r"(?<!\\)(?:\\\\)*\\[1-9]|\(\?\(\d")
 
 
 class Draft(NamedTuple):
@@ -130,7 +133,6 @@ class Editor:
             raise CockpitError(tr("a rule cannot be merged with itself"))
         if kept.status not in IN_FORCE and any(other.status in IN_FORCE for other in others):
             raise CockpitError(tr("{id} is not in force; merge it into the rule that is", id=kept_id))
-        patterns = _union([rule.pattern] for rule in rules if rule.pattern)
         last_hit = max(self.standings[rule.rule_id].last_hit for rule in rules)
         changes = {
             "scope": _union(rule.scope for rule in rules) if all(rule.scope for rule in rules) else [],
@@ -138,7 +140,7 @@ class Editor:
             "source_session": _union(rule.source_session for rule in rules),
             "source_events": _union(rule.source_events for rule in rules),
             "counter_example": next((rule.counter_example for rule in rules if rule.counter_example), ""),
-            "pattern": "|".join(f"(?:{each})" for each in patterns) if patterns[1:] else "".join(patterns),
+            "pattern": _any_of(_union([rule.pattern] for rule in rules if rule.pattern)),
             # Rules with one tag and scope have counted the same mistakes.
             "trigger_count": sum(
                 max(self.standings[same.rule_id].hits for same in rules if _counted_as(same) == key)
@@ -244,9 +246,13 @@ def _draft(fields: Fields, before: Rule | None) -> Draft:
     fields = fields | masked | {"updated": stamp_of(time.time()), "format": FORMAT_VERSION}
     try:
         personal = not fields.get("owner_team") and (before is None or before.personal)
-        return Draft(rule_from(fields, personal=personal), fields, before)
+        rule = rule_from(fields, personal=personal)
     except ValueError as error:
         raise CockpitError(str(error)) from None
+    for entry in set(rule.scope).difference(before.scope if before else ()):
+        if entry.partition("/")[0] == "..":
+            raise CockpitError(tr("a scope is a path from the project's root, and `{path}` leaves it", path=entry))
+    return Draft(rule, fields, before)
 
 
 def _activation() -> Fields:
@@ -259,6 +265,20 @@ def _owner(team: str | None) -> Fields:
 
 def _union(groups: Iterable[Sequence[str]]) -> list[str]:
     return list(dict.fromkeys(item for group in groups for item in group))
+
+
+def _any_of(patterns: Sequence[str]) -> str:
+    """One pattern for what any of these matches. Each keeps its own flags, and its own `\\1`."""
+    if not patterns[1:]:
+        return "".join(patterns)
+    referring = [each for each in patterns if _GROUP_REFERENCE.search(each)]
+    if referring[1:]:
+        raise CockpitError(tr("two of the patterns refer to a group by its number; give the groups names first"))
+    parts = []
+    for pattern in dict.fromkeys([*referring, *patterns]):
+        flags = _FLAGS.match(pattern)
+        parts.append(f"(?{flags[1]}:{pattern[flags.end() :]})" if flags else f"(?:{pattern})")
+    return "|".join(parts)
 
 
 def _counted_as(rule: Rule) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
