@@ -74,9 +74,11 @@ def test_a_check_is_recorded_as_passed_only_when_the_payload_says_so(repo):
     claude.hook("after", **claude.running("pytest | tail -1"), tool_response={"stdout": "1 failed, 2 passed"})
     codex.hook("after", **codex.running("go test ./..."), tool_response="ok")
     gemini.hook("after", **gemini.running("make test"), tool_response={"llmContent": "Output: no\nExit Code: 2"})
+    claude.hook("after", tool_name="Bash", tool_input={"command": "pytest", "run_in_background": True})
+    gemini.hook("after", **gemini.running("make test &"))
     for command in ("ls tests", "pip install pytest", "cockpit check -- pytest"):
         claude.hook("after", **claude.running(command))
-    assert [each["passed"] for each in events(repo, "check")] == [True, False, False, None, False]
+    assert [each["passed"] for each in events(repo, "check")] == [True, False, False, None, False, None, None]
 
 
 def test_an_agent_that_cockpit_launched_is_told_nothing_and_not_recorded(shop, monkeypatch):

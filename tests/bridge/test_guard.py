@@ -134,6 +134,7 @@ python -c "import subprocess; subprocess.run(['cockpit', 'approve'])"
 tmux send-keys -t 1 'cockpit approve' Enter
 cockpit check -- cockpit approve
 cockpit run tasks/prd.md --flow quick --yes
+cockpit runs --stop-queue
 cockpit rules accept r_1
 cockpit rules add --when a --do b
 cockpit audit a.py --confirm
@@ -153,6 +154,7 @@ cockpit rules propose --when "cockpit approve" --do wait
 cockpit rules tidy --dry-run
 cockpit todo add "cockpit approve"
 cockpit run 03
+cockpit runs --json
 cockpit audit a.py
 cockpit check -- npm install --yes
 echo "Please run cockpit approve"

@@ -87,15 +87,13 @@ class Tools:
 
         If `verdict` is `running`, change nothing and call this again.
         """
+        running: Result = {"verdict": "running", "findings": [], "text": tr("The checks are still running.")}
         with self._lock:
             subject = (base, Trees(self._project).snapshot())
             if self._verifying is None or (self._verifying[1].done() and self._verifying[0] != subject):
                 job = self._pool.submit(verify_checkout, self._project, base, should_stop=self._closing.is_set)
                 self._verifying = (subject, job)
-            (judged, job), running = (
-                self._verifying,
-                {"verdict": "running", "findings": [], "text": tr("The checks are still running.")},
-            )
+            judged, job = self._verifying
             try:
                 job.exception(PATIENCE_SECONDS)
             except TimeoutError:

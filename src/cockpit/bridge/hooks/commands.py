@@ -5,7 +5,14 @@ import re
 from cockpit.bridge.hooks.shell import Script
 
 _DECISIONS = "approve reject answer waive note amend retry skip pause stop abort park unpark handover restore"
-_FLAGS = {"run": "--yes", "gc": "--yes", "audit": "--confirm", "clarify": "--agree", "init": "--undo"}
+_FLAGS = {
+    "run": "--yes",
+    "runs": "--stop-queue",
+    "gc": "--yes",
+    "audit": "--confirm",
+    "clarify": "--agree",
+    "init": "--undo",
+}
 # Whatever else these groups offer changes the rules in force, or the person's tasks.
 _OPEN = {"rules": "inject list show propose distill report", "todo": "list summary add"}
 

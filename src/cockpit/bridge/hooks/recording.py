@@ -37,11 +37,11 @@ def record(project: Project, payload: Payload, checks: Iterable[str]) -> None:
             added, removed = (list((Counter(a) - Counter(b)).elements()) for a, b in ((after, before), (before, after)))
             record_generation(project, payload.session, name, operation, added, len(removed), agent=payload.agent)
     lines = [" ".join(words) for words in Script(payload.command).commands]
-    own = tuple(" ".join(words) for check in checks for words in _stems(check))
-    if found := [line for line in lines if re.match(_CHECK, line) or line.startswith(own)]:
+    own = tuple(" ".join([*words, ""]) for check in checks for words in _stems(check))
+    if found := [line for line in lines if re.match(_CHECK, line) or f"{line} ".startswith(own)]:
         text = output(payload)
         decides = found[-1] == lines[-1] or not re.search(r"[|;\n]", payload.command.strip())
-        passed = _passed(payload, text, exit_code_counts=decides)
+        passed = _passed(payload, text, exit_code_counts=decides and not _is_in_the_background(payload))
         check = {"command": payload.command[:_KEPT_OUTPUT], "passed": passed, "agent": payload.agent}
         record_event(project, payload.session, "check", check | {"output": "" if passed else text[-_KEPT_OUTPUT:]})
 
@@ -72,6 +72,12 @@ def _stems(check: str) -> list[list[str]]:
         end = next((i for i, word in enumerate(words) if i > 1 and (word.startswith("-") or "{" in word)), len(words))
         stems.append(words[:end])
     return stems
+
+
+def _is_in_the_background(payload: Payload) -> bool:
+    """The tool then reports that the command has started, and not how it ended."""
+    flags = payload.arguments if isinstance(payload.arguments, dict) else {}
+    return bool(flags.get("run_in_background") or flags.get("is_background")) or payload.command.rstrip().endswith("&")
 
 
 def _passed(payload: Payload, text: str, *, exit_code_counts: bool) -> bool | None:
