@@ -74,7 +74,8 @@ def test_init_in_chinese_and_without_git(tmp_path):
     assert "已写入" in folder.cockpit("init", "--language", "zh").stdout
     assert "language: zh" in folder.read("cockpit.yaml")
     done = folder.cockpit("doctor")
-    assert (done.returncode, "→ 运行 `git init`" in done.stdout) == (1, True)
+    assert (done.returncode, "→ 运行 `git init`" in done.stdout, "✗ 仓库: " in done.stdout) == (1, True, True)
+    assert "write `language: en` there" in folder.cockpit("init", "--language", "en").stdout
 
 
 def test_a_bare_machine(repo):
@@ -89,6 +90,18 @@ def test_a_bare_machine(repo):
         "tmux": "warning",
     }
     assert "npm install -g @anthropic-ai/claude-code" in found["agent:claude"].fix
+
+
+def test_uncommitted_work_is_named_and_nothing_is_run_to_find_it(repo, install, tmp_path):
+    install("clean")
+    repo.commit({"a.py": "a\n", ".gitattributes": "*.py filter=x\n"})
+    repo.git("config", "filter.x.clean", str(tmp_path / "bin/clean"))
+    repo.write({"cockpit.yaml": READY, "todo/pending/step01_a.md": "# A\n"})
+    assert "uncommitted" not in troubles(repo)
+    repo.write({"a.py": "changed\n", ".claude/settings.json": "{}"})
+    done = repo.cockpit("doctor")
+    assert "! uncommitted: `cockpit run` needs a clean tree: .claude/settings.json, a.py\n" in done.stdout
+    assert (done.returncode, "Nothing stands in the way" in done.stdout) == (0, False)
 
 
 def test_no_git(repo, tmp_path):

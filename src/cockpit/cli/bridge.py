@@ -13,8 +13,6 @@ from cockpit.errors import CockpitError
 from cockpit.text.messages import tr, trn
 from cockpit.workspace.project import SETTINGS_FILE, Project
 
-_KINDS = ("claude", "codex", "kimi", "gemini", "opencode")
-
 
 @click.command()
 @click.argument("agent", type=click.Choice(list(EVENTS)))
@@ -85,7 +83,7 @@ def _agent_command(project: Project, words: Sequence[str]) -> tuple[list[str], d
             raise CockpitError(
                 tr("`{name}` cannot be talked to; name a program, as in `cockpit split claude`", name=name)
             )
-        model = ["--model", agent.model] if agent.model and agent.kind in _KINDS else []
+        model = ["--model", agent.model] if agent.model and agent.kind != "command" else []
         command, env = [*(agent.command or [agent.kind]), *model], agent.env
     if not (found := shutil.which(command[0]) or shutil.which(project.root / command[0])):
         raise CockpitError(tr("`{program}` is not installed, or not on the PATH", program=command[0]))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import click
 
 from cockpit import __version__
+from cockpit.cli.listing import Listing
 from cockpit.errors import Exit
 from cockpit.workspace.project import Project
 
@@ -29,11 +30,33 @@ _MODULES = {
     "clarify": ("clarify",),
 }
 _COMMANDS = {name: module for module, names in _MODULES.items() for name in names}
+_SECTIONS = {
+    "Setting up": ("setup", "demo"),
+    "Tasks and plans": ("todo", "clarify", "prd"),
+    "Runs": ("run", "runs", "report"),
+    "Your decisions": ("decisions",),
+    "Beside your own agent": ("beside", "bridge"),
+    "Judging, with no run": ("verify", "audit"),
+    "Learning from mistakes": ("rules", "feedback", "events"),
+}
 
 
-class LazyGroup(click.Group):
+class LazyGroup(Listing):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
+
+    def sections(self, ctx: click.Context) -> dict[str, list[str]]:
+        return {title: [name for each in modules for name in _MODULES[each]] for title, modules in _SECTIONS.items()}
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _COMMANDS and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            for near in get_close_matches(args[0], _COMMANDS, 1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {near!r}?")
+        return super().resolve_command(ctx, args)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:

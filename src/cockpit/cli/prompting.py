@@ -1,8 +1,11 @@
 """A run at a terminal puts its question there, and takes the answer from there or from anywhere else."""
 
+import re
 import select
 import shlex
 import sys
+import termios
+from contextlib import suppress
 from threading import Event
 
 import click
@@ -17,33 +20,62 @@ from cockpit.text.messages import tr
 from cockpit.workspace.project import Project
 
 _POLL_SECONDS = 0.2
+_LEAVE = "q"
+_DECISIONS = {"abort", "amend", "note", *(name for names in ANSWERS.values() for name in names)}
 
 
 def wait_at_terminal(project: Project, journal: Journal, interrupted: Event) -> bool:
     """True once the journal has moved; False if the person leaves the run waiting."""
+    with suppress(termios.error):  # the pane was closed
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # else a second `approve` would approve what nobody has seen
     tell(f"\n{question_text(project, journal.state)}\n")
     tell(tr("Type one of these here without `cockpit`, or `q` to leave the run waiting."))
+    line: str | None = ""
     while not journal.refresh():
-        if interrupted.is_set():
+        if interrupted.is_set() or line == _LEAVE:
             return False
-        if select.select([sys.stdin], [], [], _POLL_SECONDS)[0]:
-            try:
-                line = sys.stdin.readline()
-            except OSError:
-                return False  # the pane was closed
-            if not line or line.strip() == "q":
-                return False
-            _obey(line.strip().removeprefix("cockpit "))
+        line = _next_line(prompts=line is not None)
+        if line and line != _LEAVE:
+            _obey(line.removeprefix("cockpit "))
     return True
+
+
+def _next_line(*, prompts: bool) -> str | None:
+    """None while nothing has been typed."""
+    try:
+        if prompts:
+            print("> ", end="", file=sys.stderr, flush=True)
+        if not select.select([sys.stdin], [], [], _POLL_SECONDS)[0]:
+            return None
+        line = sys.stdin.buffer.readline()
+    except OSError:
+        return _LEAVE  # the pane was closed
+    # A terminal's backspace can cut a Chinese character in two.
+    return line.decode(errors="ignore").strip() if line else _LEAVE
 
 
 def _obey(line: str) -> None:
     word, _, rest = line.partition(" ")
-    if word not in {"abort", "amend", "note", *(name for names in ANSWERS.values() for name in names)}:
+    if word not in _DECISIONS:
         tell(tr("That is none of the decisions above."))
         return
     command: click.Command = getattr(decisions, word)
     try:
-        command.main([rest] if word in ("answer", "note") else shlex.split(rest), word, standalone_mode=False)
-    except (CockpitError, click.ClickException, ValueError) as error:
+        command.main(_arguments(command, rest.strip()), word, standalone_mode=False)
+    except click.ClickException as error:
+        tell(error.format_message())
+    except (CockpitError, ValueError) as error:
         tell(str(error))
+
+
+def _arguments(command: click.Command, typed: str) -> list[str]:
+    """As a shell would split them, but prose needs no quotes: `reject -m it's too slow --redesign`."""
+    if command in (decisions.answer, decisions.note):
+        quoted = re.fullmatch(r"""(["'])((?:(?!\1).)*)\1""", typed)
+        return ["--", quoted[2] if quoted else typed]
+    with suppress(ValueError, click.UsageError):
+        command.parse_args(click.Context(command, help_option_names=[]), shlex.split(typed))
+        return shlex.split(typed)
+    options = "|".join(name for param in command.params for name in param.opts if name.startswith("--"))
+    prose = rf"(?<!\S)(-m|--message)\s+(.+?)(?=\s+(?:{options})\b|$)"
+    return shlex.split(re.sub(prose, lambda found: f"{found[1]} {shlex.quote(found[2])}", typed, count=1))

@@ -3,24 +3,23 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.cli.listing import Listing
+from cockpit.cli.output import Command, json_option, show, show_json, tell
 from cockpit.cli.rule_output import answer, description, headline, rule_records, save_and_show, warn
 from cockpit.errors import CockpitError
 from cockpit.rules import injection
 from cockpit.rules.classes import CLASSES
-from cockpit.rules.record import CANDIDATE, RETIRED, STATUSES, Fields, stamp_of
+from cockpit.rules.record import ACTIVE, CANDIDATE, CONFLICT, RETIRED, STATUSES, SUGGEST, Fields, stamp_of
 from cockpit.rules.standing import Standing, evidence, load_standings, standings_of
 from cockpit.text.messages import tr, trn
 from cockpit.workspace.project import Project
 
 if TYPE_CHECKING:
     from cockpit.rules.editing import Editor
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -53,7 +52,7 @@ _saving = _options(
 _rule_id = click.argument("rule_id", metavar="ID")
 
 
-@click.group()
+@click.group(cls=Listing)
 def rules() -> None:
     """Lessons from mistakes, put into later prompts and enforced. It needs no settings, no commit and no git.
 
@@ -315,7 +314,7 @@ def tidy(dry_run: bool, as_json: bool) -> None:
     if change.drafts and not dry_run:
         editor.save(change)
     changed = [Standing(draft.rule, draft.rule.status, 0, 0) for draft in change.drafts]
-    names = {"retired": RETIRED, "demoted": "suggest", "returned": "active", "conflicts": "conflict_need_review"}
+    names = {"retired": RETIRED, "demoted": SUGGEST, "returned": ACTIVE, "conflicts": CONFLICT}
     document = {
         name: [each.rule.rule_id for each in changed if each.status == status] for name, status in names.items()
     }

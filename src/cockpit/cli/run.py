@@ -88,6 +88,8 @@ def run(
         if opened and (checkout := open_elsewhere(project, opened.target)):
             name = shlex.quote(checkout.root.name)
             raise CockpitError(tr("it has an open run already; `cockpit --run {name} run` goes on with it", name=name))
+    if opened is None:
+        _mention_unused(require_run(project).state, orders)
     if not detach:
         return drive(project, opened, yes=yes, as_json=as_json, until=orders.until)
     start_runner(project, opened, unattended=yes, until=until)
@@ -110,6 +112,11 @@ def _in_worktree(project: Project, words: str, orders: Orders) -> tuple[Project,
         )
     )
     return checkout, opened
+
+
+def _mention_unused(state: RunState, orders: Orders) -> None:
+    if orders.flow not in (None, state.flow, state.opened.flow) or orders.agent not in (None, state.opened.first_agent):
+        tell(tr("--flow and --agent are for a new run; this one keeps its own."))
 
 
 def _on_signal() -> Event:
@@ -182,14 +189,11 @@ def context(stage: str | None, as_json: bool) -> None:
         raise CockpitError(tr("no run is open; `--stage` previews a brief without one"))
     wanted = Stage(stage) if stage else state.stage if state else Stage.START
     brief = brief_for(project, state, wanted) if wanted in BRIEFED else None
-    text = (
-        beside.tell(project, journal)
-        if journal and state and not stage and (state.beside or not brief)
-        else brief.text
-        if brief
-        else ""
-    )
-    tell(tr("{count} characters", count=len(text)))
+    text = brief.text if brief else ""
+    if stage:
+        tell(tr("{count} characters", count=len(text)))
+    elif journal and (journal.state.beside or not brief):
+        text = beside.tell(project, journal)
     if as_json:
         show_json({"stage": wanted, "role": brief and brief.role, "text": text, "size": len(text)})
     else:

@@ -9,7 +9,7 @@ from cockpit.bridge.setup.checkup import examine_hooks
 from cockpit.cli.bridge import equip
 from cockpit.cli.output import json_option, show, show_json
 from cockpit.errors import Exit
-from cockpit.onboarding.doctor import examine
+from cockpit.onboarding.doctor import UNCOMMITTED, examine
 from cockpit.onboarding.settings_file import check_lines, init_project
 from cockpit.text.messages import LANGUAGES, set_language, tr, trn
 from cockpit.workspace.project import SETTINGS_FILE, Project
@@ -64,6 +64,8 @@ def init(language: str | None, hooks: tuple[str, ...], skills: bool, undo: bool,
         show(tr("No agent was found on this machine; `cockpit doctor` says what to do."))
     if result.written and not settings.checks:
         show(tr("No check was detected; add your test command under `checks`."))
+    if language not in (None, settings.language):
+        show(tr("To change its language, write `language: {name}` there.", name=language))
     if result.unlisted:
         show(tr("Also detected; to use them, add these under `checks`:"))
         show("\n".join(f"  {line}" for check in result.unlisted for line in check_lines(check)))
@@ -86,9 +88,11 @@ def doctor(as_json: bool) -> Exit:
         show_json({"ok": not problems, "items": [asdict(item) for item in items]})
     else:
         for item in items:
-            show(f"{_SIGNS[item.status]} {item.name.replace(':', ' ', 1)}: {item.detail}")
+            show(f"{_SIGNS[item.status]} {item.label}: {item.detail}")
             if item.fix:
                 show(f"    → {item.fix}")
-        blocked = trn("{count} thing would stop a run.", "{count} things would stop a run.", problems)
-        show(blocked if problems else tr("Nothing stands in the way of a run."))
+        if problems:
+            show(trn("{count} thing would stop a run.", "{count} things would stop a run.", problems))
+        elif all(item.name != UNCOMMITTED for item in items):
+            show(tr("Nothing stands in the way of a run."))
     return Exit.REJECTED if problems else Exit.OK

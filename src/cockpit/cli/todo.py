@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from cockpit.cli.listing import Listing
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.task_rows import BOXES, show_tasks, task_record, task_row
 from cockpit.errors import Exit
@@ -32,7 +33,7 @@ children_option = click.option(
 )
 
 
-@click.group()
+@click.group(cls=Listing)
 def todo() -> None:
     """Triage the tasks under todo/. Name a TASK by its number or its path.
 

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -12,13 +13,33 @@ from typing import Literal
 from cockpit.agents.exchange import Access
 from cockpit.agents.launch import adapter_for, describe, missing
 from cockpit.errors import CockpitError
-from cockpit.text.messages import tr, trn
+from cockpit.pipeline.entries import Target
+from cockpit.pipeline.runs import current_run
+from cockpit.pipeline.work import is_paper
+from cockpit.review.viewer import Viewer
+from cockpit.text.messages import later, tr, trn
+from cockpit.text.printable import one_line
 from cockpit.workspace.git import Git
 from cockpit.workspace.project import SETTINGS_FILE, Project
 from cockpit.workspace.settings import Agent, Check, Settings, load_settings
 
 Status = Literal["ok", "warning", "problem"]
 
+UNCOMMITTED = "uncommitted"
+
+_LABELS = {
+    "repository": later("repository"),
+    "commit": later("commit"),
+    UNCOMMITTED: later("uncommitted"),
+    "identity": later("identity"),
+    "settings": later("settings"),
+    "agent": later("agent"),
+    "check": later("check"),
+    "checks": later("checks"),
+    "reports": later("test reports"),
+    "hooks": later("hooks"),
+    "hook-fault": later("hooks"),
+}
 # Where only the shell can tell what will run: its own words, and expansions.
 _SHELLS_OWN = re.compile(
     r"cd|\.|:|!|source|export|set|test|true|false|exit|echo|printf|if|for|while|case|exec|eval|command|.*[$`~(\[{;&|].*"
@@ -43,6 +64,11 @@ class Item:
     detail: str
     fix: str = ""
 
+    @property
+    def label(self) -> str:
+        kind, _, which = self.name.partition(":")
+        return f"{tr(_LABELS.get(kind, kind))} {which}".rstrip()
+
 
 def examine(project: Project) -> list[Item]:
     items = list(_repository(project))
@@ -51,7 +77,7 @@ def examine(project: Project) -> list[Item]:
     except CockpitError as error:
         items.append(Item("settings", "problem", str(error), tr("correct {file}", file=SETTINGS_FILE)))
     else:
-        items.append(_settings(project, settings))
+        items.append(_settings(project))
         items += (_agent(project, settings, name, agent) for name, agent in settings.agents.items())
         items += _checks(project, settings)
     return [*items, _tmux()]
@@ -79,8 +105,10 @@ def _repository(project: Project) -> Iterator[Item]:
         yield Item("repository", "problem", cause, tr("make `git status` work here"))
     elif head := git.head():
         yield Item("commit", "ok", f"{git.branch() or 'HEAD'} {head[:7]}")
+        with suppress(CockpitError):  # a damaged journal or index, of which `run` says more
+            yield from _uncommitted(project)
     else:
-        fix = _run('git add -A && git commit -m "Start"')
+        fix = _run('git add -A && git commit --allow-empty -m "Start"')
         yield Item("commit", "problem", tr("the repository has no commit yet"), fix)
     identities = [git.attempt("var", f"GIT_{who}_IDENT") for who in ("AUTHOR", "COMMITTER")]
     if any(identity.returncode for identity in identities):
@@ -90,7 +118,18 @@ def _repository(project: Project) -> Iterator[Item]:
         yield Item("identity", "ok", identities[0].stdout.decode(errors="replace").rsplit(" ", 2)[0])
 
 
-def _settings(project: Project, settings: Settings) -> Item:
+def _uncommitted(project: Project) -> Iterator[Item]:
+    """Only a warning, since a run beside or in a worktree can start. An open run's work is no such change."""
+    if (journal := current_run(project)) and not journal.state.closed:
+        return
+    viewer, sentence = Viewer(project), Target(kind="sentence", title="", text="")
+    changed = viewer.git.fields("diff-tree", "-r", "-z", "--name-only", "HEAD", viewer.working_tree()[0], "--")
+    if files := [path for path in changed if not is_paper(path, sentence)]:
+        detail = tr("`cockpit run` needs a clean tree: {files}", files=one_line(", ".join(files)))
+        yield Item(UNCOMMITTED, "warning", detail, tr("commit, stash or ignore them, or add --worktree"))
+
+
+def _settings(project: Project) -> Item:
     if not (project.root / SETTINGS_FILE).exists():
         return Item(
             "settings", "warning", tr("no {file}; the defaults apply", file=SETTINGS_FILE), _run("cockpit init")
@@ -111,6 +150,8 @@ def _agent(project: Project, settings: Settings, name: str, agent: Agent) -> Ite
     if key := describe(agent, Access.WRITE).billed_key:
         detail = tr("{key} is set, so the key is billed, not a subscription", key=key)
         return Item(label, "warning", detail, tr("if that is not what you want, run `unset {key}`", key=key))
+    if agent.kind == "command":
+        return Item(label, "ok", shlex.join(agent.command))
     return Item(label, "ok", tr("installed; its login shows at the first run"))
 
 
@@ -183,9 +224,4 @@ def _has_pytest(folder: Path, python: str) -> bool:
 def _tmux() -> Item:
     if path := shutil.which("tmux"):
         return Item("tmux", "ok", path)
-    return Item(
-        "tmux",
-        "warning",
-        tr("tmux is not installed; cockpit also works without it"),
-        _install("tmux"),
-    )
+    return Item("tmux", "warning", tr("tmux is not installed; cockpit also works without it"), _install("tmux"))
