@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from tests.cast import PLAN
+from tests.cast import DOUBTFUL, PLAN
 
 CART = '''"""Prices, in cents."""
 
@@ -30,15 +30,27 @@ def deduction(points, title, quote, line=5):
     return {"points": points, "title": title, "file": "src/cart.py", "line": line, "quote": quote}
 
 
-def at_final_review(shop, tmp_path_factory):
-    """It is played once, and copied for each test."""
-    played = tmp_path_factory.getbasetemp() / "final-review"
+def _copied(play, shop, tmp_path_factory):
+    """A scene is played once, and copied for each test."""
+    played = tmp_path_factory.getbasetemp() / play.__name__
     if played.exists():
         shutil.copytree(played, shop.root, dirs_exist_ok=True)
     else:
-        to_final_review(shop)
+        play(shop)
         shutil.copytree(shop.root, played)
     return shop
+
+
+def at_final_review(shop, tmp_path_factory):
+    return _copied(to_final_review, shop, tmp_path_factory)
+
+
+def at_held_story(shop, tmp_path_factory):
+    return _copied(to_held_story, shop, tmp_path_factory)
+
+
+def to_held_story(shop):
+    return approve_plan(shop.set_up().script(implementer=[DOUBTFUL]))
 
 
 def to_final_review(shop):

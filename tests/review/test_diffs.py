@@ -1,5 +1,8 @@
 """The diff model, against real repositories."""
 
+import hashlib
+import os
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,7 +10,9 @@ from hypothesis import strategies as st
 from cockpit.review.desk import Request, lay_out
 from cockpit.review.diffs import Hunk, Line, changed_words
 from cockpit.review.viewer import Viewer
+from cockpit.workspace.trees import Trees
 from tests.review.scenes import odd_files
+from tests.support import wait_for
 
 NUMBERS = [f"{number}\n" for number in range(1, 41)]
 
@@ -74,6 +79,60 @@ def test_looking_writes_nothing_and_runs_nothing(repo):
     before = everything_under(repo.root)
     assert list(files_of(repo)[1]) == ["a.txt", "hidden.txt", "new.txt"]
     assert everything_under(repo.root) == before
+
+
+def pointer(content):
+    oid = hashlib.sha256(content).hexdigest()
+    return f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {len(content)}\n"
+
+
+def test_lfs_files_are_compared_as_pointers_without_running_lfs(repo):
+    old, new = b"\0old" * 500, b"\0newer" * 500
+    pointers = dict.fromkeys(["same.bin", "edited.bin", "unfetched.bin", "gone.bin"], pointer(old))
+    repo.commit({".gitattributes": "*.bin filter=lfs -text\n", "empty.bin": "", **pointers})
+    repo.git("config", "filter.lfs.process", "touch ran")
+    repo.write({"same.bin": old, "edited.bin": new, "new.bin": new, "gone.bin": None})
+    for name in ("unfetched.bin", "empty.bin"):
+        os.utime(repo.root / name, (0, 0))
+    desk, files = files_of(repo)
+    sizes = {path: file.sizes for path, file in files.items() if file.in_lfs}
+    assert (sizes, len(files)) == ({"edited.bin": (2000, 3000), "new.bin": (0, 3000), "gone.bin": (2000, 0)}, 3)
+    assert desk.viewer.text(files["edited.bin"].new.blob) == pointer(new)
+    assert not (repo.root / "ran").exists()
+
+
+def test_a_file_with_another_filter_is_known_by_an_index_or_else_said_to_be_unfiltered(repo):
+    def let_the_clock_tick():
+        written = (repo.root / "b.txt").stat().st_ctime_ns
+        wait_for(lambda: (repo.root / ".git/tick").touch() or (repo.root / ".git/tick").stat().st_mtime_ns > written)
+
+    repo.git("config", "filter.upper.clean", "tr a-z A-Z")
+    repo.write({".gitattributes": "*.txt filter=upper\n", "a.txt": "one\n", "b.txt": "one\n"})
+    let_the_clock_tick()
+    repo.commit()
+    assert files_of(repo)[1] == {}
+    repo.write({"a.txt": "one\n", "b.txt": "two\n"})
+    assert {path: file.unfiltered for path, file in files_of(repo)[1].items()} == {"a.txt": True, "b.txt": True}
+    let_the_clock_tick()
+    tree = Trees(repo.project).snapshot()  # as verifying does
+    desk, files = files_of(repo)
+    assert (desk.tree, changes(files["b.txt"]), files["b.txt"].unfiltered) == (tree, ["-ONE", "+TWO"], False)
+
+
+def test_a_reload_reads_only_the_files_that_changed_and_shows_what_a_fresh_look_would(repo):
+    def facts(desk):
+        return [(file.old, file.new, changes(file)) for file in desk.files]
+
+    repo.commit({"a.txt": "one\n", "[b].txt": "one\n", "long.txt": "".join(NUMBERS), "part/x": "x\n"})
+    repo.write({"a.txt": "two\n", "part/x": None})
+    (repo.root / "part").rmdir()
+    desk = files_of(repo)[0]
+    kept = desk.files[0]
+    for edit in ({"[b].txt": "two\n"}, {"part": "a file\n"}, {"long.txt": None, "moved.txt": "".join(NUMBERS[1:])}):
+        repo.write(edit)
+        desk = lay_out(desk.viewer, Request(), desk)
+        assert facts(desk) == facts(files_of(repo)[0])
+        assert kept in desk.files
 
 
 def test_a_merge_in_conflict_and_a_folder_that_became_a_file_can_be_read(repo):

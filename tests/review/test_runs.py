@@ -1,6 +1,7 @@
 """A run on the desk: its subjects, the two verdicts, restoring, and the exported report."""
 
 import pytest
+from rich.text import Text
 
 from cockpit.errors import CockpitError
 from cockpit.review import verdicts
@@ -10,13 +11,18 @@ from cockpit.review.notebook import Draft
 from cockpit.review.restoring import restore
 from cockpit.review.viewer import Viewer
 from cockpit.rules.events import read_events
+from cockpit.screens.review.report import entries
 from cockpit.workspace.run_lock import Busy, run_lock
-from tests.cast import BROKEN, DOUBTFUL, PLAN, analysis, plan
-from tests.review.scenes import approve_plan, at_final_review
+from tests.cast import BROKEN, PLAN, analysis, plan
+from tests.review.scenes import approve_plan, at_final_review, at_held_story
 
 
 def look(shop, **request):
     return lay_out(Viewer(shop.project), Request(**request))
+
+
+def report_text(desk):
+    return "\n".join(row.plain for entry in entries(desk, lambda action: Text(), "") for row in entry.rows(200))
 
 
 def changes(files):
@@ -90,9 +96,8 @@ def test_an_analysis_is_sent_back_and_read_since_its_last_version(shop):
     assert changes(look(shop, since="version").files) == ["-None.", "+Rounding."]
 
 
-def test_a_held_story_shows_its_doubt_and_gets_only_its_own_comments(shop):
-    approve_plan(shop.set_up().script(implementer=[DOUBTFUL]))
-    desk = look(shop)
+def test_a_held_story_shows_its_doubt_and_gets_only_its_own_comments(shop, tmp_path_factory):
+    desk = look(at_held_story(shop, tmp_path_factory))
     assert (desk.subject.key, [(note.kind, note.place) for note in desk.notes]) == (
         "story:US-001",
         [("doubt", "src/us_001.py:1")],
@@ -133,7 +138,7 @@ def test_restoring_an_attempt_loses_nothing(shop, monkeypatch):
         restore(shop.project, state, "US-001/1")
 
 
-def test_the_report_says_unreviewed_and_lets_no_text_act(shop):
+def test_an_unreviewed_run_is_reported_harmlessly_and_says_why_it_was_not_merged(shop):
     secret = "ghp_" + "a1B2" * 9
     shop.set_up({PLAN: plan().replace("Part 1 works", f"Ping @team <img> with {secret}")}).run()
     report = shop.json("report")
@@ -142,3 +147,13 @@ def test_the_report_says_unreviewed_and_lets_no_text_act(shop):
     assert "○ Ping @\u200bteam \\<img\\>" in report["markdown"]
     assert "a1B2a1B2" not in report["markdown"]
     assert shop.cockpit("report", "--run", "../x").returncode == 2
+
+    assert verdicts.unreviewed(look(shop)) == ["src/us_001.py", PLAN, "progress.txt"]
+    shop.git("switch", "-q", "main")
+    shop.commit({"src/us_001.py": "VALUE = 'theirs'\n"})
+    shop.git("switch", "-q", shop.state.branch)
+    verdicts.confirm(look(shop), shop.person, merge=True)
+    assert "Merging into main." in report_text(look(shop))
+    with pytest.raises(CockpitError, match="conflicts"):
+        shop.settle()
+    assert "Not merged. The merge conflicts: src/us_001.py" in report_text(look(shop))

@@ -8,6 +8,8 @@ from cockpit.app import CockpitApp
 from cockpit.parallel.overview import live_runs
 from cockpit.parallel.queue import stop_queue
 from cockpit.pipeline.budget import Orders, QueueRecord, Unstarted, queue_is_live, read_queue, write_queue
+from cockpit.pipeline.entries import Answered, Noted
+from cockpit.pipeline.journal import JOURNAL_FILE
 from cockpit.pipeline.questions import Topic
 from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.stages import Flow
@@ -17,8 +19,8 @@ from cockpit.text.messages import set_language
 from cockpit.workspace.preferences import Preferences
 from tests.parallel.crew import run_aside, task
 from tests.support import Repo, wait_for
-from tests.ui.driver import assert_no_bug, pane
-from tests.ui.journals import HOSTILE, TITLES, Chronicle
+from tests.ui.driver import assert_no_bug, opened, pane
+from tests.ui.journals import FAULT, HOSTILE, TITLES, Chronicle
 
 
 def aside(repo, name, title):
@@ -57,6 +59,19 @@ async def test_one_list_has_every_need_and_keys_act_on_the_run_in_view(repo):
         shutil.rmtree(there.root)
         repo.git("worktree", "prune")
         await ui.until(lambda: "Gift cards" not in ui.text and "Which tax?" in ui.text)
+
+
+async def test_the_morning_after_shows_what_happened_and_who_needs_the_person_an_unreadable_run_too(repo):
+    repo.commit()
+    asking, damaged, *_ = (aside(repo, f"run{number}", f"Task {number}")[1] for number in range(5))
+    asking.approved().attempt("US-001", FAULT).attempt("US-001", FAULT).attempt("US-001")
+    asking.ask(Topic.BLOCKED, "Which tax?")
+    (damaged.folder / JOURNAL_FILE).write_text("not a journal\nat all\n")
+    async with pane(repo.project, size=(80, 30)) as ui:
+        await ui.sees("1 story accepted, 2 attempts rejected, $0.63.")
+        assert "! Task 0 · Which tax?" in ui.text and "! run1 · unreadable" in ui.text and "and 2 more runs" in ui.text
+        asking.add(Answered(lines=("VAT",)), Noted(text="Go on"))
+        await ui.until(lambda: "story accepted" not in ui.text and "Which tax?" not in ui.text)
 
 
 def test_another_checkouts_question_rings_the_bell_and_marks_the_title(repo):
@@ -123,5 +138,5 @@ def test_looks(snap_compare, repo, monkeypatch, language, width, keys):
     aside(repo, "two", third)[1].ask(Topic.UNAVAILABLE, HOSTILE)
     waiting = Unstarted(file="todo/pending/step05_work.md", title=second, why="queued")
     write_queue(repo.project, QueueRecord(unstarted=(waiting,), stopped="It is past --until 07:00."))
-    assert snap_compare(CockpitApp(repo.project), press=keys, terminal_size=(width, 24))
+    assert snap_compare(CockpitApp(repo.project), press=keys, terminal_size=(width, 24), run_before=opened)
     assert_no_bug()

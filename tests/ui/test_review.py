@@ -1,12 +1,20 @@
 """The Review screen, by its keys."""
 
+import asyncio
+import threading
+
 import pytest
+from textual.events import Key
 
 from cockpit.app import CockpitApp
+from cockpit.pipeline import runner
+from cockpit.pipeline.decisions import Decisions
 from cockpit.review.notebook import Notebook
+from cockpit.screens.review import sheet
 from cockpit.text.messages import set_language
-from tests.cast import DOUBTFUL
-from tests.review.scenes import CART, approve_plan, at_final_review, odd_files
+from tests.cast import DOUBTFUL, PLAN
+from tests.parallel.crew import run_aside
+from tests.review.scenes import CART, at_final_review, at_held_story, odd_files
 from tests.support import Repo, wait_for
 from tests.ui.driver import Pane, needs_tmux, pane, tmux
 
@@ -19,12 +27,21 @@ def final(shop, tmp_path_factory):
 
 
 async def keys(view, *presses):
+    """Each key is seen through to its end, or to its dialog. The pilot's own `press` only waits for a lull."""
+    app = view.app
+
+    def is_done():
+        has_dialog = app.screen is not app.main_screen
+        return app.main_screen.is_settled and (has_dialog or all(worker.is_finished for worker in app.workers))
+
     for press in (None, *presses):
         if press:
-            await view.press(press)
-        await view.pilot.pause()
-        await view.until(lambda: view.app.main_screen.is_settled)
-    await view.pilot.pause()
+            app.post_message(Key(press, press if len(press) == 1 else None))
+        async with asyncio.timeout(60):
+            await view.pilot.pause(0)
+            while not is_done():
+                await asyncio.sleep(0.005)
+            await app.screen.wait_for_refresh()
 
 
 async def comment(view, text, *presses):
@@ -39,10 +56,11 @@ def cursor_row(view):
 
 async def test_a_finding_leads_to_its_lines_and_a_changed_change_is_not_approved(final):
     async with pane(final.project) as view:
+        await view.sees("The change awaits")
         await view.press("enter")
         await view.sees("Grade A, 97 of 100")
-        while "F2" not in cursor_row(view):
-            await view.press("j")
+        await keys(view, *"jjjjjjjj")
+        assert "F2" in cursor_row(view)
         await keys(view, "enter")
         assert "┃ ! F2 -5 Correctness" in cursor_row(view)
         await keys(view, "S")
@@ -61,9 +79,70 @@ async def test_a_finding_leads_to_its_lines_and_a_changed_change_is_not_approved
     assert not final.state.reviewed
 
 
-async def test_a_held_story_opens_with_its_doubt_and_an_attempt_is_restored(shop):
-    approve_plan(shop.set_up().script(implementer=[DOUBTFUL]))
-    shop.write({"src/us_001.py": "VALUE = 2\n"})
+async def test_a_worktrees_merge_conflicts_loses_nothing_and_the_way_that_the_screen_names_leads_on(shop):
+    checkout, _ = run_aside(shop.set_up(), yes=False)
+    Decisions(checkout).approve()
+    before = runner.run(checkout, None, runner.Attendance()).state
+    there, theirs = Repo(checkout.root, git=False), shop.commit({"src/us_001.py": "VALUE = 'theirs'\n"})
+
+    async def waits_with(text):
+        await view.sees(text)
+        await view.until(lambda: not view.app.feeds.running)
+        await keys(view)
+
+    async with pane(shop.project, size=(100, 30), first="review") as view:
+        await view.sees("! PRD: Shop · The change awaits your review.")
+        await keys(view, "G", "enter")
+        await view.sees("c confirm")
+        await keys(view, "c", "m")
+        await waits_with("The merge conflicts: src/us_001.py")
+        assert f"Nothing is lost: the work is on {before.branch}. Its checkout:" in view.text
+        assert "Merge main into this branch by hand" in view.text
+        assert Decisions(checkout).state.stage == "JUDGE"
+        assert (there.git("rev-parse", "HEAD"), there.git("status", "--porcelain")) == (before.head, "")
+        assert shop.git("rev-parse", "main") == theirs
+
+        there.git("merge", "-q", "--no-commit", "-s", "ours", "main")
+        there.commit({"src/us_001.py": "VALUE = 'both'\n"})
+        await keys(view, "c", "m")
+        assert "go back and press t" in view.text and "+ VALUE = 'both'" in view.text
+        await keys(view, "q")
+        await waits_with("t try again")
+        await keys(view, "t")
+        await waits_with("The change awaits your review.")
+        assert "Nothing is lost" not in view.text
+        Decisions(checkout).approve(merge=True)
+        await asyncio.to_thread(runner.settle, checkout)
+        await view.sees("Merged into main.")
+    assert shop.read("src/us_001.py") == "VALUE = 'both'\n"
+
+
+async def test_beside_an_agent_its_work_shows_as_it_is_written_and_apart_from_the_persons_own(shop):
+    shop.set_up().write({"mine.txt": "Mine\n"})
+    shop.cockpit("start", PLAN)
+    shop.person.approve()
+    shop.settle()
+    async with pane(shop.project, first="review") as view:
+        await view.sees("US-001, not handed in yet")
+        shop.write({"src/us_001.py": "VALUE = 1\n"})
+        await view.sees("✓0/1")
+        await keys(view, "]")
+        assert "+ VALUE = 1" in cursor_row(view) and "mine.txt" not in view.text
+        await comment(view, "Name it")
+        await asyncio.to_thread(shop.cockpit, "advance")
+        await view.sees("The whole change")
+        await keys(view, "c")
+        assert "1 comment has not been sent" in view.text and "m merge" not in view.text
+        await keys(view, "q", "r", "enter")
+        assert "Tell the waiting agent?" in view.text and "src/us_001.py:1: Name it" in view.text
+        await keys(view, "q")
+        await view.sees("FIX-1, not handed in yet")
+        await view.until(lambda: not view.app.feed.running)
+    assert (shop.git("rev-parse", "HEAD"), shop.read("mine.txt")) == (shop.start, "Mine\n")
+
+
+async def test_a_held_story_opens_with_its_doubt_and_an_attempt_is_restored(shop, tmp_path_factory):
+    at_held_story(shop, tmp_path_factory).write({"src/us_001.py": "VALUE = 2\n"})
     async with pane(shop.project, first="review") as view:
         await keys(view, ".")
         assert "! doubt" in cursor_row(view)
@@ -106,6 +185,37 @@ async def test_comments_and_marks_outlast_a_restart_and_are_copied_for_any_agent
         assert "- cart.py:4 [naming]: (on removed lines) Keep this" in view.app.clipboard
         assert "- cart.py:5-6 [bug]: Use [/bold] integers" in view.app.clipboard
     assert Notebook(repo.project, None).read().drafts == ()
+
+
+async def test_no_key_goes_through_the_lines_of_the_diff_and_an_edit_reads_only_its_own_file(repo, monkeypatch):
+    """What keeps a diff of any length as quick as a short one."""
+    repo.commit({"a.py": CART * 9, "b.py": "one\n"})
+    repo.write({"a.py": f"first\n{CART * 9}last\n", "b.py": "two\n"})
+    laid_out, on_the_loop = [], []
+
+    def watch(owner, name, log):
+        function = getattr(owner, name)
+
+        def watched(*args, **options):
+            log(*args)
+            if threading.current_thread() is threading.main_thread():
+                on_the_loop.append(name)
+            return function(*args, **options)
+
+        monkeypatch.setattr(owner, name, watched)
+
+    watch(sheet, "_blocks", lambda file, *rest: laid_out.append(file.path))
+    watch(sheet, "_text", lambda row: None)
+    async with pane(repo.project, size=(120, 30), first="review") as view:
+        await keys(view, "]", "|", "o", "o", "G", "/", *"last", "enter", "n")
+        assert "/ 1/1" in view.text
+        repo.write({"b.py": "last\n"})
+        await view.sees("/ 1/2")
+        assert (laid_out.count("a.py"), on_the_loop) == (1, [])
+
+        await keys(view, "g", "]", "V", "]")
+        await comment(view, "From first to last")
+        assert "your comment  1-128" in view.text and "its lines have changed" not in view.text
 
 
 async def test_search_hidden_lines_and_a_line_taller_than_the_pane(repo):
@@ -178,9 +288,7 @@ def test_from_a_task_through_a_comment_to_a_merged_change(shop):
             term.sees(wanted)
             term.press(*presses)
 
-        step("No run yet", "s")
-        term.sees("Run what?")
-        term.type("Discounts")
+        step("01 Discounts", "s")
         step("Which flow", "Enter")
         step("Who tries first", "Enter")
         step("The plan awaits", "Enter")

@@ -1,6 +1,6 @@
 """One subject laid out for review: its files, its report and the notes on its lines. Laying it out writes nothing."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -24,12 +24,14 @@ from cockpit.review.patches import read_diff, read_files
 from cockpit.review.subjects import (
     BRANCH,
     CHANGE,
+    IN_HAND,
     PLAN,
     WORKING,
     Content,
     Subject,
     awaited,
     run_subjects,
+    work_in_hand,
     working_subjects,
 )
 from cockpit.review.viewer import Viewer
@@ -88,7 +90,7 @@ class Desk:
     terms: str = ""
     """What approving a document would put in force."""
     folders: list[Path] = field(default_factory=list)
-    """With no run open, where a change of the work would show."""
+    """Where a change of the work would show, if it is read from the disk."""
 
     @property
     def state(self) -> RunState | None:
@@ -120,34 +122,38 @@ class Desk:
     def tree_of(self, content: Content) -> str:
         return _tree_of(self.viewer, content)
 
-    def files_of(self, subject: Subject) -> list[FileDiff]:
+    def files_of(self, subject: Subject, known: Iterable[FileDiff] = ()) -> list[FileDiff]:
         tree = self.tree_of(subject.new)
-        return read_files(self.viewer, tree) if subject.old is None else read_diff(self.viewer, subject.old, tree)
+        return read_diff(self.viewer, subject.old, tree, known) if subject.old else read_files(self.viewer, tree)
 
     def draft(self, note: Note | None) -> Draft | None:
         return next((draft for draft in self.pages.drafts if note and draft.id == note.id), None)
 
 
 def lay_out(viewer: Viewer, request: Request, last: Desk | None = None) -> Desk:
-    """The diff of the `last` desk is used again if it is the same one."""
+    """What the `last` desk has read is not read again."""
     desk = _choose(viewer, request)
     subject, state = desk.subject, desk.state
     desk.starts = _starts(desk)
     desk.since = request.since if request.since in desk.starts else None
     rounds = len(subject.audits)
     desk.round = rounds - 1 if request.round is None else max(0, min(request.round, rounds - 1))
+    known = last.to_read if last else []
     if last and _ends(last) == _ends(desk):
-        desk.files = last.to_read
+        desk.files = known
+    elif desk.since:
+        desk.files = read_diff(viewer, desk.starts[desk.since], desk.tree, known)
     else:
-        desk.files = read_diff(viewer, desk.starts[desk.since], desk.tree) if desk.since else desk.files_of(subject)
-    untracked = set(subject.untracked)
+        desk.files = desk.files_of(subject, known)
+    untracked, unfiltered = set(subject.untracked), set(subject.unfiltered)
     for file in desk.files:
-        file.untracked = file.path in untracked
+        file.untracked, file.unfiltered = file.path in untracked, file.path in unfiltered
     if state and state.question and state.question.agreement and awaited(state) == subject.key:
         desk.terms = dossier(viewer.project, state, state.question)
     _annotate(desk, [*_findings(desk, request.verified), *_comments(desk)])
     desk.hunks = {file.path: _hunks(desk, file, request.opened) for file in desk.files}
-    desk.folders = _folders(desk) if state is None or (state.closed and request == Request()) else []
+    follows_disk = state is None or subject.key == IN_HAND or (state.closed and request == Request())
+    desk.folders = _folders(desk) if follows_disk else []
     return desk
 
 
@@ -178,7 +184,9 @@ def _choose(viewer: Viewer, request: Request) -> Desk:
     run = current if request.run is None else request.run
     journal = open_journal(project, run) if run else None
     subjects = run_subjects(viewer, journal) if journal else []
-    wanted = [request.subject, awaited(journal.state) if journal else None, CHANGE]
+    if journal and run == current:
+        subjects = [*work_in_hand(viewer, journal.state), *subjects]
+    wanted = [request.subject, awaited(journal.state) if journal else None, IN_HAND, CHANGE]
     is_over = journal and journal.state.closed and request.run is None and not any(wanted[:2])
     if is_over or not subjects:
         working = working_subjects(viewer)
@@ -223,6 +231,7 @@ def _findings(desk: Desk, verified: Verification | None) -> Iterator[Note]:
     tree: str | None = desk.tree
     if subject.attempt:
         desk.judgement = subject.attempt.judged.judgement if subject.attempt.judged else None
+        tree = subject.attempt.worked.tree if subject.attempt.worked else tree
     elif state and state.verification and subject.stage in (Stage.VERIFY, Stage.JUDGE):
         desk.judgement, tree = state.verification.judgement, state.verification.commit
     elif verified and verified.tree == desk.tree and not state:
@@ -280,7 +289,4 @@ def _hunks(desk: Desk, file: FileDiff, opened: Mapping[str, frozenset[int] | Non
         hidden = [span for span in spans if not shown.issuperset(span)]
         wanted |= {number for span in hidden for number in range(span.start - CONTEXT, span.stop + CONTEXT)}
     text = desk.viewer.text(file.new.blob) if file.new and file.has_text and wanted != frozenset() else None
-    hunks = file.hunks if text is None else file.widened(text, wanted)
-    for hunk in hunks:
-        _ = hunk.partners  # worked out here, so that drawing never waits for it
-    return hunks
+    return file.hunks if text is None else file.widened(text, wanted)

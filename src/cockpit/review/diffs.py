@@ -74,6 +74,9 @@ class FileDiff:
     untracked: bool = False
     unended: str = ""
     """`-`, `+` or both: the sides whose changed last line has no line end."""
+    in_lfs: bool = False
+    unfiltered: bool = False
+    """Its new side is as it is on disk, although git would clean it first."""
 
     @property
     def path(self) -> str:

@@ -46,13 +46,15 @@ class Pages(Record):
 
     def mark_of(self, file: FileDiff) -> Mark:
         """A file read in steps, story by story or round by round, counts as read."""
-        steps, (start, end) = self.marks.get(file.path, ()), _step(file)
+        if not (steps := self.marks.get(file.path)):
+            return "unread"
+        start, end = _step(file)
         reached = {start}
         for _ in steps:
             reached |= {new for old, new in steps if old in reached}
         if end in reached:
             return "reviewed"
-        return "changed" if steps and all(new != end for _, new in steps) else "unread"
+        return "changed" if all(new != end for _, new in steps) else "unread"
 
 
 class Notebook:

@@ -1,37 +1,40 @@
 """Read the difference between two trees from git."""
 
-import difflib
-import os
 import re
 from collections.abc import Iterable, Sequence
 
 from cockpit.evidence.file_kinds import matches
 from cockpit.evidence.inspection.edits import NOT_WRITTEN_HERE
 from cockpit.review.diffs import SUBMODULE, FileDiff, Hunk, Line, Side, split_lines
+from cockpit.review.filters import attribute, lfs_size
 from cockpit.review.viewer import Viewer
 from cockpit.text.decoding import MAX_BYTES
 from cockpit.workspace.changes import Change, FileChange
-from cockpit.workspace.git import nul_joined
 from cockpit.workspace.project import ARCHIVE_DIR, PROGRESS_FILE
 
 _GENERATED = f"""{NOT_WRITTEN_HERE} *.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum
     *.min.css *.js.map *.css.map *.snap __snapshots__/ /{ARCHIVE_DIR}/ /{PROGRESS_FILE}"""
 _HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
-_PATCH = ("diff-tree", "-r", "-p", "--find-renames", "--histogram", "--no-ext-diff", "--no-textconv", "--no-color")
+# Patience reads as well as histogram, which takes a hundred times as long on a file that repeats itself.
+_STYLE = ("--patience", "--unified=3", "--inter-hunk-context=2", "--no-ext-diff", "--no-textconv", "--no-color")
+_PATCH = ("--literal-pathspecs", "diff-tree", "-r", "-p", *_STYLE, "--submodule=short", "--ignore-submodules=none")
+_MOST_PATHS = 100
+_POINTER_LINES = 12
+
+Sides = tuple[Side | None, Side | None]
 
 
-def read_diff(viewer: Viewer, old: str, new: str) -> list[FileDiff]:
-    git = viewer.git
-    changes = Change(git, old, new).files
-    patch = git.raw(*_PATCH, "--inter-hunk-context=2", "--submodule=short", "--ignore-submodules=none", old, new)
-    # A file that changes its type has two patches under one header.
-    patches: dict[bytes, list[bytes]] = {}
-    for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]:
-        header, _, body = part.partition(b"\n")
-        patches.setdefault(header, []).append(body)
-    files = [_file(viewer, *each) for each in zip(changes, patches.values(), strict=True)]
-    _mark_generated(viewer, files)
-    return files
+def read_diff(viewer: Viewer, old: str, new: str, known: Iterable[FileDiff] = ()) -> list[FileDiff]:
+    """A file that is among the `known`, with the same two sides, is not read again."""
+    changes = [_sides(change) for change in Change(viewer.git, old, new).files]
+    files = {(file.old, file.new): file for file in known}
+    if unread := [sides for sides in changes if sides not in files]:
+        patches = _some_patches(viewer, old, new, unread) if len(unread) < len(changes) else None
+        patches = patches or dict(zip(changes, _patches(viewer, "--find-renames", old, new), strict=True))
+        files |= {sides: _file(viewer, sides, patches[sides]) for sides in unread}
+    found = [files[sides] for sides in changes]
+    _mark_generated(viewer, found)
+    return found
 
 
 def read_files(viewer: Viewer, tree: str, paths: Sequence[str] | None = None) -> list[FileDiff]:
@@ -46,15 +49,39 @@ def read_files(viewer: Viewer, tree: str, paths: Sequence[str] | None = None) ->
     return files
 
 
-def _file(viewer: Viewer, change: FileChange, bodies: list[bytes]) -> FileDiff:
+def _sides(change: FileChange) -> Sides:
     old, new = (Side(side.path, side.mode, side.blob) if side else None for side in (change.old, change.new))
-    file = FileDiff(old, new)
+    return old, new
+
+
+def _patches(viewer: Viewer, *arguments: str) -> list[list[bytes]]:
+    """For each file. One that changes its type has two patches under one header."""
+    patches: dict[bytes, list[bytes]] = {}
+    for part in viewer.git.raw(*_PATCH, *arguments).split(b"\ndiff --git "):
+        header, _, body = part.partition(b"\n")
+        patches.setdefault(header.removeprefix(b"diff --git "), []).append(body)
+    return list(patches.values())
+
+
+def _some_patches(viewer: Viewer, old: str, new: str, wanted: list[Sides]) -> dict[Sides, list[bytes]] | None:
+    """None where paths cannot pick them out: a rename has two, and a file's may also be a folder's."""
+    paths = [path for sides in wanted for path in {side.path for side in sides if side}]
+    if not len(wanted) == len(paths) <= _MOST_PATHS:
+        return None
+    patches = _patches(viewer, "--no-renames", old, new, "--", *paths)
+    return dict(zip(wanted, patches, strict=True)) if len(patches) == len(wanted) else None
+
+
+def _file(viewer: Viewer, sides: Sides, bodies: list[bytes]) -> FileDiff:
+    file = FileDiff(*sides)
     for body in bodies:
         if (start := body.find(b"\n@@ ")) >= 0 and len(body) <= 2 * MAX_BYTES:
             _add_hunks(file, split_lines(_decoded(body[start + 1 :])))
         elif start >= 0 or b"\nBinary files " in body:
             _read_binary(viewer, file)
             break
+    if len(file.hunks) == 1 and len(file.hunks[0].lines) <= _POINTER_LINES:
+        _read_pointers(file, file.hunks[0].lines)
     return file
 
 
@@ -64,10 +91,20 @@ def _read_binary(viewer: Viewer, file: FileDiff) -> None:
     before, after = (int(viewer.git.run("cat-file", "-s", side.blob)) if side else 0 for side in sides)
     texts = [viewer.text(side.blob) if side else "" for side in sides if max(before, after) <= MAX_BYTES]
     file.hunks = []
-    if len(readable := [split_lines(text) for text in texts if text is not None]) == 2:
-        _add_hunks(file, list(difflib.unified_diff(readable[0], readable[1], lineterm=""))[2:])
+    if len(blobs := [viewer.blob_of(text) for text in texts if text is not None]) == 2:
+        _add_hunks(file, split_lines(_decoded(viewer.git.raw("diff", *_STYLE, "--text", *blobs)))[4:])
     else:
         file.sizes = (before, after)
+
+
+def _read_pointers(file: FileDiff, lines: list[Line]) -> None:
+    """Git LFS pointers say nothing but the sizes. A file that moves into or out of LFS keeps its lines."""
+    before, after = (
+        lfs_size("\n".join(line.text for line in lines if line.sign != other)) if side else 0
+        for side, other in ((file.old, "+"), (file.new, "-"))
+    )
+    if before is not None and after is not None and lines[0].old == lines[0].new == 1:
+        file.hunks, file.sizes, file.in_lfs = [], (before, after), True
 
 
 def _add_hunks(file: FileDiff, rows: Iterable[str]) -> None:
@@ -105,9 +142,6 @@ def _decoded_line(line: bytes) -> str:
 
 
 def _mark_generated(viewer: Viewer, files: list[FileDiff]) -> None:
-    paths = nul_joined([file.path for file in files])
-    answers = viewer.git.attempt("check-attr", "-z", "--stdin", "linguist-generated", stdin=paths).stdout.split(b"\0")
-    said = {os.fsdecode(path): value for path, value in zip(answers[::3], answers[2::3], strict=False)}
+    said = attribute(viewer.git, "linguist-generated", [file.path for file in files])
     for file in files:
-        value = said.get(file.path, b"unspecified")
-        file.generated = matches(_GENERATED, file.path) if value == b"unspecified" else value in (b"set", b"true")
+        file.generated = said[file.path] in ("set", "true") if file.path in said else matches(_GENERATED, file.path)

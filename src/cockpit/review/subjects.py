@@ -20,6 +20,7 @@ from cockpit.review.viewer import Viewer
 from cockpit.text.messages import later, tr
 
 CHANGE, ANALYSIS, PLAN, WORKING, BRANCH = "change", "analysis", "plan", "working", "branch"
+IN_HAND = "in-hand"
 
 Content = str | Mapping[str, str]
 """A commit or tree, or documents by name."""
@@ -52,6 +53,7 @@ class Subject:
     saved_as: str | None = None
     """The name under which it can be restored."""
     untracked: Sequence[str] = ()
+    unfiltered: Sequence[str] = ()
 
 
 def story_key(story: str, attempt: int | None = None) -> str:
@@ -85,15 +87,34 @@ def run_subjects(viewer: Viewer, journal: Journal) -> list[Subject]:
     return [*_change(journal), *stories, *_documents(journal), *saved]
 
 
+def work_in_hand(viewer: Viewer, state: RunState) -> list[Subject]:
+    """What the agent beside has written and not yet handed in. The journal has none of it."""
+    story = state.at_desk or state.next_story()
+    if not (state.awaiting and state.stage is Stage.IMPLEMENT and state.head and story):
+        return []
+    disk, title = viewer.disk(), tr("{story}, not handed in yet", story=story.id)
+    subject = Subject(IN_HAND, title, state.head, disk.tree, story=story, unfiltered=disk.unfiltered)
+    last = next((attempt for attempt in reversed(story.attempts) if attempt.judged), None)
+    return [replace(subject, attempt=last, previous=last.worked.tree) if last and last.worked else subject]
+
+
 def working_subjects(viewer: Viewer) -> list[Subject]:
     """The uncommitted work, the branch against its trunk, and the files that were audited on demand."""
     git, project = viewer.git, viewer.project
-    head, (tree, untracked) = git.head(), viewer.working_tree()
+    head, disk = git.head(), viewer.disk()
     base, names = head or viewer.empty_tree, all_series(project)
     worktree = f" @{project.require_git().name}" if project.git_dir != project.common_dir else ""
     own = [name for name in names if name.startswith(f"{base[:12]}.. (") and name.endswith(f"){worktree}")]
     audits = [(report, report.tree) for name in own[-1:] for report in history(project, name)]
-    working = Subject(WORKING, tr("Uncommitted work"), base, tree, audits=audits, untracked=untracked)
+    working = Subject(
+        WORKING,
+        tr("Uncommitted work"),
+        base,
+        disk.tree,
+        audits=audits,
+        untracked=disk.untracked,
+        unfiltered=disk.unfiltered,
+    )
     subjects = [working]
     trunk = next((ref for ref in _TRUNKS if git.resolve(ref)), None)
     fork = git.attempt("merge-base", trunk, head).stdout.decode().strip() if trunk and head else None

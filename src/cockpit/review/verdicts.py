@@ -14,6 +14,7 @@ from cockpit.pipeline.papers.harness import outside_text
 from cockpit.pipeline.questions import ANSWERS, Agreement, Topic
 from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState, Standing
+from cockpit.pipeline.steps.closing import HISTORY_FILE
 from cockpit.review.desk import Desk
 from cockpit.review.diffs import FileDiff
 from cockpit.review.notebook import Draft
@@ -21,7 +22,7 @@ from cockpit.review.patches import read_diff
 from cockpit.review.subjects import CHANGE, Subject, agreed_texts, awaited
 from cockpit.text.messages import tr
 from cockpit.workspace.files import locked, write_atomic
-from cockpit.workspace.project import SETTINGS_FILE, Project
+from cockpit.workspace.project import ARCHIVE_DIR, SETTINGS_FILE, Project
 
 
 class Changed(CockpitError):
@@ -49,8 +50,10 @@ def to_confirm(desk: Desk) -> Subject | None:
 
 def unreviewed(desk: Desk) -> list[str]:
     """Of the whole subject, even where only its latest changes are in view."""
-    files = desk.files_of(desk.subject) if desk.since else desk.to_read
-    unread = [file for file in files if desk.pages.mark_of(file) != "reviewed"]
+    files = desk.files_of(desk.subject, desk.files) if desk.since else desk.to_read
+    # cockpit wrote these itself, from the journal, when the run closed.
+    archive = (f"{ARCHIVE_DIR}/{desk.state.id}-", HISTORY_FILE) if desk.state and desk.state.closed else ()
+    unread = [file for file in files if desk.pages.mark_of(file) != "reviewed" and not file.path.startswith(archive)]
     return [file.path for file in sorted(unread, key=lambda file: file.generated)]
 
 

@@ -10,8 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.errors import CockpitError
+from cockpit.review.filters import cleaned_blobs, filter_drivers
 from cockpit.text.decoding import decode
 from cockpit.workspace.git import Git, nul_joined
 from cockpit.workspace.project import HARNESS_DIR, Project
@@ -23,6 +25,16 @@ _SETTINGS = {
     "core.safecrlf": "false",
     "diff.suppressBlankEmpty": "false",
 }
+_FILTER_OFF = {"clean": "", "process": "", "required": "false"}
+
+
+class Disk(NamedTuple):
+    """The files as they are on disk."""
+
+    tree: str
+    untracked: list[str]
+    unfiltered: list[str]
+    """In the tree without their clean filter, and so perhaps not changed at all."""
 
 
 @dataclass(frozen=True)
@@ -54,25 +66,35 @@ class Viewer:
 
     def working_tree(self) -> tuple[str, list[str]]:
         """The tree of the files as they are on disk, and those of them that git does not track."""
+        return self.disk()[:2]
+
+    def disk(self) -> Disk:
+        git, own_index = self.git, self.project.require_git() / "index"
         with self._index_lock:
-            index = self._fresh_index()
+            index, drivers = self._fresh_index(), filter_drivers(git)
             with suppress(FileNotFoundError):  # its file times spare git from hashing every file
-                shutil.copy2(self.project.require_git() / "index", index)
-            env = {"GIT_INDEX_FILE": str(index), **_as_environment(_SETTINGS | self._no_filters())}
+                shutil.copy2(own_index, index)
+            no_filters = {f"filter.{name}.{key}": value for name in drivers for key, value in _FILTER_OFF.items()}
+            env = {"GIT_INDEX_FILE": str(index), **_as_environment(_SETTINGS | no_filters)}
             self._unhide(env)
             # Not `git add`: it would run `git status`, filters and all, in each submodule.
-            edited = self.git.fields("diff-files", "-z", "--name-only", "--ignore-submodules=dirty", env=env)
-            others = self.git.fields("ls-files", "-z", "--others", "--exclude-standard", env=env)
+            edited = git.fields("diff-files", "-z", "--raw", "--ignore-submodules=dirty", env=env)
+            modes = {path: header.split()[1] for header, path in zip(edited[::2], edited[1::2], strict=True)}
+            others = git.fields("ls-files", "-z", "--others", "--exclude-standard", env=env)
             new = [path.rstrip("/") for path in others if self._belongs(path)]
-            paths = nul_joined([*dict.fromkeys(edited), *new])
-            self.git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths, env=env)
-            return self.git.run("write-tree", env=env), new
+            blobs = cleaned_blobs(git, [*modes, *new], drivers, [own_index, self.project.checkout_dir / "index"])
+            plain = [path for path in (*modes, *new) if not blobs.get(path)]
+            cleaned = [f"{modes.get(path) or self._mode(path)} {blob}\t{path}" for path, blob in blobs.items() if blob]
+            for entries, how in ((plain, ("--add", "--remove", "--stdin")), (cleaned, ("--index-info",))):
+                if entries:
+                    git.run("update-index", "--replace", "-z", *how, stdin=nul_joined(entries), env=env)
+            return Disk(git.run("write-tree", env=env), new, [path for path, blob in blobs.items() if blob is None])
+
+    def blob_of(self, text: str) -> str:
+        return self.git.run("hash-object", "-w", "--stdin", stdin=text.encode(errors="replace"))
 
     def tree_of_texts(self, texts: Mapping[str, str]) -> str:
-        entries = [
-            f"100644 {self.git.run('hash-object', '-w', '--stdin', stdin=_ended(text))}\t{path}"
-            for path, text in texts.items()
-        ]
+        entries = [f"100644 {self.blob_of(_ended(text))}\t{path}" for path, text in texts.items()]
         with self._index_lock:
             env = {"GIT_INDEX_FILE": str(self._fresh_index())}
             self.git.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(entries), env=env)
@@ -111,11 +133,8 @@ class Viewer:
         index.unlink(missing_ok=True)
         return index
 
-    def _no_filters(self) -> dict[str, str]:
-        names = os.fsdecode(self.git.attempt("config", "-z", "--name-only", "--get-regexp", r"^filter\.").stdout)
-        drivers = {name.rpartition(".")[0] for name in names.split("\0") if name}
-        off = {"clean": "", "process": "", "required": "false"}
-        return {f"{driver}.{key}": value for driver in drivers for key, value in off.items()}
+    def _mode(self, path: str) -> str:
+        return "100755" if os.access(self.project.root / path, os.X_OK) else "100644"
 
     def _unhide(self, env: Mapping[str, str]) -> None:
         """An index flag must not keep an edit from the review. What a sparse checkout leaves out is no edit."""
@@ -132,8 +151,8 @@ class Viewer:
         return not (is_empty_repository or path.startswith(f"{HARNESS_DIR}/"))
 
 
-def _ended(text: str) -> bytes:
-    return text.removesuffix("\n").encode(errors="replace") + b"\n"
+def _ended(text: str) -> str:
+    return text.removesuffix("\n") + "\n"
 
 
 def _as_environment(settings: Mapping[str, str]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from cockpit.pipeline.papers.dossier import dossier
 from cockpit.pipeline.papers.feedback import findings_text
 from cockpit.pipeline.papers.summary import summary_text
 from cockpit.pipeline.questions import Question, Topic
-from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState, Standing
 from cockpit.screens.base import MainScreen
 from cockpit.screens.beside import offer_to_tell
@@ -27,9 +27,9 @@ from cockpit.widgets.keys import Key
 
 T = TypeVar("T")
 
-_YES = Key("yes", "y", later("approve"), later("Approve it"))
+APPROVE = Key("yes", "y", later("approve"), later("Approve it"))
 _MERGE = Key("merge", "m", later("approve and merge"), later("Approve it, and merge"))
-_LIGHTER = Key("flow", "l", later("lighter flow"), later("Approve it in a lighter flow"))
+LIGHTER = Key("flow", "l", later("lighter flow"), later("Approve it in a lighter flow"))
 
 
 async def decide(
@@ -77,15 +77,19 @@ async def approve(screen: MainScreen, state: RunState) -> None:
     can_merge = (
         state.opened.start_branch and not state.in_place and (question is None or question.topic is Topic.REVIEW)
     )
-    keys = [_YES, *[_MERGE] * bool(can_merge), *[_LIGHTER] * bool(lighter_flows(state))]
+    keys = [APPROVE, *[_MERGE] * bool(can_merge), *[LIGHTER] * bool(lighter_flows(state))]
     body = dossier(screen.project, state, question) if question else summary_text(screen.project, state)
     answer = await _put(screen, Pager(question.summary if question else state.target.title, body, keys))
     if answer == "flow":
-        flows = [Option(flow, flow.value, tr(FLOW_HELP[flow])) for flow in lighter_flows(state)]
-        if chosen := await _put(screen, Choose(tr("Approve in which flow?"), flows)):
+        if chosen := await _put(screen, flow_choice(state)):
             await decide(screen, question, lambda decisions: decisions.switch_flow(chosen.value))
     elif answer:
         await decide(screen, question, lambda decisions: decisions.approve(merge=answer == "merge"))
+
+
+def flow_choice(state: RunState) -> Choose[Flow]:
+    flows = [Option(flow, flow.value, tr(FLOW_HELP[flow])) for flow in lighter_flows(state)]
+    return Choose(tr("Approve in which flow?"), flows)
 
 
 async def send_back(screen: MainScreen, state: RunState, story: str | None) -> None:

@@ -9,7 +9,7 @@ from rich.text import Text
 from cockpit.parallel.overview import while_away
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.many.feeds import Feeds
-from cockpit.screens.many.standing import mark_of, name_of
+from cockpit.screens.many.standing import mark_of, name_of, need_of
 from cockpit.screens.run.layout import RunLayout
 from cockpit.text.messages import language, tr, trn
 from cockpit.text.printable import one_line
@@ -87,6 +87,6 @@ def queue_rows(feeds: Feeds) -> list[tuple[Text, Text]]:
 def _need_line(feed: RunFeed, width: int) -> Text:
     name = ink(name_of(feed), DOUBT)
     name.truncate(max(10, width * 2 // 5), overflow="ellipsis")
-    line = join([ink("!", DOUBT), name, ink("·", QUIET), ink(one_line(feed.needs()[0]))])
+    line = join([ink("!", DOUBT), name, ink("·", QUIET), ink(need_of(feed))])
     line.truncate(width, overflow="ellipsis")
     return line

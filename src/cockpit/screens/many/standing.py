@@ -19,6 +19,11 @@ def name_of(feed: RunFeed) -> str:
     return one_line(feed.state.target.title if feed.state else feed.project.root.name, 60)
 
 
+def need_of(feed: RunFeed) -> str:
+    """The first thing that it needs the person for."""
+    return one_line(next(iter(feed.needs()), tr("unreadable") if feed.error else ""))
+
+
 def mark_of(feed: RunFeed) -> Mark:
     state = feed.state
     if state is None:

@@ -10,6 +10,7 @@ from textual.screen import ModalScreen
 from textual.widgets import TextArea
 
 from cockpit.review.notebook import Draft
+from cockpit.review.notes import of_comment
 from cockpit.screens.review.colours import shown
 from cockpit.text.messages import later, tr
 from cockpit.text.printable import printable
@@ -58,7 +59,7 @@ class CommentBox(Steady, ModalScreen[Draft | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(id="dialog") as box:
-            box.border_title = ink(self._draft.place)
+            box.border_title = ink(of_comment(self._draft).place)
             yield from (self._quote, self._text, self._tags, KeyBar())
 
     def on_mount(self) -> None:

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING
 from cockpit.audit.report import drift_warning
 from cockpit.pipeline.decisions import Decisions, lighter_flows
 from cockpit.pipeline.papers.reports import exceptions
+from cockpit.pipeline.questions import Topic
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState
 from cockpit.review import restoring, verdicts
 from cockpit.review.desk import Desk
 from cockpit.review.diffs import FileDiff
+from cockpit.review.notes import of_comment
 from cockpit.screens import deciding
 from cockpit.screens.review.colours import shown
-from cockpit.screens.starting import FLOW_HELP
+from cockpit.screens.review.report import whereabouts
 from cockpit.text.messages import later, tr, trn
 from cockpit.text.printable import one_line
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
@@ -23,10 +25,8 @@ from cockpit.widgets.keys import Key
 if TYPE_CHECKING:
     from cockpit.screens.review.reading import Reader
 
-_APPROVE = Key("yes", "y", later("approve"), later("Approve it"))
 _KEEP = Key("yes", "y", later("keep the branch"), later("Approve it"))
 _MERGE = Key("merge", "m", later("merge"), later("Approve it, and merge"))
-_LIGHTER = Key("flow", "l", later("lighter flow"), later("Approve it in a lighter flow"))
 _LISTED = 8
 _SHOWN_LINES = 2000
 
@@ -39,12 +39,9 @@ async def confirm(screen: "Reader") -> bool:
     unread = await screen.in_background(tr("reading"), lambda job: verdicts.unreviewed(desk))
     screen.update_bars()
     can_merge = verdicts.can_merge(state)
-    keys = [_KEEP, _MERGE] if can_merge else [_APPROVE, *[_LIGHTER] * bool(lighter_flows(state))]
+    keys = [_KEEP, _MERGE] if can_merge else [deciding.APPROVE, *[deciding.LIGHTER] * bool(lighter_flows(state))]
     answer = await app.push_screen_wait(Pager(tr("Confirm?"), _cautions(desk, state, unread, can_merge), keys))
-    flow = None
-    if answer == "flow":
-        flows = [Option(each, each.value, tr(FLOW_HELP[each])) for each in lighter_flows(state)]
-        flow = await app.push_screen_wait(Choose(tr("Approve in which flow?"), flows))
+    flow = await app.push_screen_wait(deciding.flow_choice(state)) if answer == "flow" else None
     if answer is None or (answer == "flow" and flow is None):
         return False
 
@@ -56,8 +53,7 @@ async def confirm(screen: "Reader") -> bool:
     except verdicts.Changed as refusal:
         screen.feed.refresh()
         screen.update()
-        body = [ink(tr("It has changed since it was shown:"), f"bold {DOUBT}"), *_patch_lines(refusal.files)]
-        await app.push_screen_wait(Pager(tr("Nothing is approved"), body if refusal.files else str(refusal)))
+        await app.push_screen_wait(Pager(tr("Nothing is approved"), _refusal_lines(screen, state, refusal)))
         return False
     return True
 
@@ -65,7 +61,7 @@ async def confirm(screen: "Reader") -> bool:
 async def send_back(screen: "Reader") -> bool:
     desk, app = screen.desk, screen.app
     state, drafts = desk.state, verdicts.outgoing(desk)
-    body = [f"» {draft.place} {one_line(draft.text, 120)}" for draft in drafts]
+    body = [f"» {of_comment(draft).place} {one_line(draft.text, 120)}" for draft in drafts]
     to_run = verdicts.can_send_back(desk)
     story = verdicts.held_story(desk)
     title = " · ".join(filter(None, (tr("Send it back"), story))) if to_run else tr("Copy the comments for your agent")
@@ -121,13 +117,20 @@ def _cautions(desk: Desk, state: RunState, unread: Sequence[str], can_merge: boo
         doubts.append(drift_warning(alarmed.auditor))
     lines += [ink(f"! {text}", DOUBT) for text in doubts]
     if can_merge:
-        text = tr(
-            "The work is on {branch}; merging takes it to {start}.",
-            branch=state.branch,
-            start=state.opened.start_branch,
-        )
-        lines += ["", ink(text)]
+        lines += ["", ink(whereabouts(state))]
     return lines + (["", *document_lines(desk.terms)] if desk.terms else [])
+
+
+def _refusal_lines(screen: "Reader", state: RunState, refusal: verdicts.Changed) -> list[Line]:
+    """With the way on, if the change came from outside the run, as a merge by hand does."""
+    lines: list[Line] = []
+    now = screen.feed.open_state
+    if now and state.question and state.question.topic is Topic.REVIEW and (now.id, now.head) == (state.id, state.head):
+        advice = later("To take the change in, go back and press {key}. It is verified, and you are asked again.")
+        lines += [ink(tr(advice, key=screen.key_for("retry").shown)), ""]
+    if not refusal.files:
+        return [ink(refusal, f"bold {DOUBT}"), *lines[:1]]
+    return [*lines, ink(tr("It has changed since it was shown:"), f"bold {DOUBT}"), *_patch_lines(refusal.files)]
 
 
 def _patch_lines(files: Sequence[FileDiff]) -> list[Line]:

@@ -215,11 +215,14 @@ def _facts(desk: Desk, file: FileDiff) -> Iterator[str]:
     """What the lines do not show."""
     old, new = file.old, file.new
     mode = new.mode if new else old.mode if old else ""
+    is_unsure = file.unfiltered and old is not None
     said = {
         tr("changed since you marked it"): desk.pages.mark_of(file) == "changed",
         tr("untracked"): file.letter == "?",
         tr("deleted"): new is None,
         tr("generated"): file.generated,
+        "Git LFS": file.in_lfs,
+        tr("shown without its git filter, so it may not have changed; verifying runs the filter"): is_unsure,
         tr("submodule"): mode == SUBMODULE,
         tr("symbolic link"): mode == LINK,
         tr("executable"): old is None and mode == "100755",

@@ -1,7 +1,9 @@
 """The Review screen's three panes, and where the person is in them."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -14,7 +16,7 @@ from cockpit.screens.review import report
 from cockpit.screens.review.colours import Colours
 from cockpit.screens.review.drawing import DARK, LIGHT, NATIVE, Drawing, counts, file_row, short_path
 from cockpit.screens.review.items import ItemView, wrapped
-from cockpit.screens.review.sheet import Place, Sheet, after, has_two_sides
+from cockpit.screens.review.sheet import Layouts, Place, Sheet, after, has_two_sides
 from cockpit.text.messages import later, tr
 from cockpit.widgets.ink import ACCENT, CURRENT, DOUBT, QUIET, ink, join, spread
 from cockpit.widgets.lines import LineView
@@ -32,6 +34,7 @@ class Panes:
         self.active = "report"
         self.sheet: Sheet | None = None
         self.entries: list[report.Entry] = []
+        self.others: list[report.Other] = []
         self.folds: dict[str, bool] = {}
         self.wants_split: bool | None = None
         self.search: re.Pattern[str] | None = None
@@ -39,6 +42,7 @@ class Panes:
         self._colours, self._hint, self._advice = colours, hint, advice
         self._flagged: set[str | None] = set()
         self._titled: object = None
+        self._tally = Text()
 
     @property
     def views(self) -> dict[str, LineView]:
@@ -81,33 +85,38 @@ class Panes:
         self.files.show(0, lambda index, width: Text())
         self.activate("report")
 
-    def show(self, desk: Desk) -> None:
+    def show(self, desk: Desk, layouts: Layouts | None = None) -> None:
         """The same subject keeps its place; another starts at its top."""
         last = self.sheet.desk if self.sheet else None
         is_new = last is None or _identity(last) != _identity(desk)
         if is_new:
             self.sheet, self.folds = None, {}
         self._flagged = {note.file for note in desk.notes if note.kind in (*OPEN_KINDS, "draft")}
-        self.lay_out(desk)
+        self.lay_out(desk, layouts)
         self._side.set_class(not (desk.state or desk.report or desk.judgement), "-brief")
-        self.entries = entries = report.entries(desk, self._hint, self._advice())
-        self.report.show_items(
-            len(entries), lambda i, width: entries[i].rows(width), 0 if is_new else self.report.cursor
-        )
+        self.write_report(0 if is_new else self.report.cursor)
         if last is None or not desk.files:
             has_report = desk.state or desk.report or not desk.files
             self.active = "report" if has_report else "diff"
         self.activate(self.active)
 
-    def lay_out(self, desk: Desk | None = None) -> None:
+    def write_report(self, cursor: int) -> None:
+        if self.sheet:
+            self.entries = entries = report.entries(self.sheet.desk, self._hint, self._advice(), self.others)
+            self.report.show_items(len(entries), lambda index, width: entries[index].rows(width), cursor)
+
+    def lay_out(self, desk: Desk | None = None, layouts: Layouts | None = None) -> None:
         """Again, with the cursor where it was."""
         before = self.sheet
-        if (desk := desk or (before.desk if before else None)) is None:
+        if before and desk is None:
+            desk, layouts = before.desk, before.layouts
+        if desk is None:
             return
         place = before.place_of(self.diff.cursor) if before and before.count else None
         anchor = before.place_of(self.diff.anchor_item) if before and self.diff.anchor_item is not None else None
-        self.sheet = sheet = Sheet(desk, lambda file: self.is_folded(desk, file), split=self._splits(desk))
+        self.sheet = sheet = Sheet(desk, partial(self.is_folded, desk), split=self._splits(desk), layouts=layouts)
         self._hits = self._titled = None
+        self._tally = _tally(desk)
         theme = self.diff.app.current_theme
         palette = NATIVE if theme.ansi else DARK if theme.dark else LIGHT
         rows = Drawing(sheet, self._colours, palette, self.search).rows
@@ -151,7 +160,8 @@ class Panes:
         """Bring the file list and the titles in step with the diff."""
         sheet = self.sheet
         number = sheet.file_number(self.diff.cursor) if sheet else -1
-        hit = self.hits.index(self.diff.cursor) + 1 if self.search and self.diff.cursor in self.hits else 0
+        passed = bisect_left(self.hits, self.diff.cursor)
+        hit = passed + 1 if self.hits[passed : passed + 1] == [self.diff.cursor] else 0
         if self._titled == (titled := (sheet, number, self.active, hit, self.width)):
             return
         self._titled = titled
@@ -195,12 +205,10 @@ class Panes:
         return index is not None
 
     def find(self, text: str) -> None:
-        """Case counts only if `text` has a capital. Folded files that hold it are unfolded."""
-        self.search = pattern = re.compile(re.escape(text), re.IGNORECASE * text.islower()) if text else None
-        for path in self.sheet.folded if self.sheet and pattern else ():
-            hunks = self.sheet.desk.hunks[path] if self.sheet else []
-            if pattern and any(pattern.search(line.text) for hunk in hunks for line in hunk.lines):
-                self.folds[path] = False
+        """Folded files that hold it are unfolded."""
+        self.search = search_pattern(text) if text else None
+        if self.sheet and self.search:
+            self.folds |= dict.fromkeys(self.sheet.folded & {*self.sheet.files_that_hold(self.search.search)}, False)
         self.lay_out()
 
     def _label(self, name: str) -> str:
@@ -212,10 +220,7 @@ class Panes:
         return wanted and has_room and any(map(has_two_sides, desk.files))
 
     def _subject_row(self, desk: Desk, hit: int, width: int) -> Text:
-        files = desk.to_read
-        read = sum(desk.pages.mark_of(file) == "reviewed" for file in files)
-        total = counts(*(sum(file.counts[side] for file in files) for side in (0, 1)))
-        right = join([total, ink(f"✓{read}/{len(files)}" * bool(files), QUIET)], "  ")
+        right = self._tally
         if self.search:
             right = ink(f"/ {hit or '-'}/{len(self.hits)}", ACCENT)
         since = ink(tr(SINCE_WORDS[desk.since]), f"bold {DOUBT}") if desk.since else Text()
@@ -231,6 +236,18 @@ class Panes:
             return tabs
         where = join([short_path(path, width - tabs.cell_len - len(position) - 2), ink(position, QUIET)])
         return spread(tabs, where, width, tabs.cell_len)
+
+
+def _tally(desk: Desk) -> Text:
+    files = desk.to_read
+    read = sum(desk.pages.mark_of(file) == "reviewed" for file in files)
+    total = counts(*(sum(file.counts[side] for file in files) for side in (0, 1)))
+    return join([total, ink(f"✓{read}/{len(files)}" * bool(files), QUIET)], "  ")
+
+
+def search_pattern(text: str) -> re.Pattern[str]:
+    """Case counts only if `text` has a capital."""
+    return re.compile(re.escape(text), re.IGNORECASE * text.islower())
 
 
 def _identity(desk: Desk) -> object:

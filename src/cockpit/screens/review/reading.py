@@ -1,7 +1,7 @@
 """The Review screen's keys for reading: they move through the panes, and change nothing but the view."""
 
 import asyncio
-from contextlib import nullcontext
+import gc
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,15 +18,15 @@ from cockpit.review.viewer import Viewer
 from cockpit.screens.base import FoldersChanged, MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.review.colours import Colours
-from cockpit.screens.review.panes import LEAST_TO_SPLIT, NAMES, WIDE, Panes
-from cockpit.screens.review.sheet import Place, Sheet
+from cockpit.screens.review.panes import LEAST_TO_SPLIT, NAMES, WIDE, Panes, search_pattern
+from cockpit.screens.review.sheet import Layouts, Place, Sheet, lay_out_files, search_ahead
 from cockpit.text.messages import tr
-from cockpit.widgets.collector import long_lived
 from cockpit.widgets.dialogs import Ask
 from cockpit.widgets.ink import BAD
 from cockpit.widgets.lines import LineView
 
 _OPENED_LINES = 20
+_MANY_OBJECTS = 20_000
 
 
 class Coloured(Message):
@@ -52,6 +52,10 @@ class Reader(MainScreen):
     def desk(self) -> Desk:
         return self.sheet.desk
 
+    @property
+    def is_loading(self) -> bool:
+        return self.loading_lock.locked()
+
     def body(self) -> ComposeResult:
         yield from self.panes.compose()
 
@@ -66,11 +70,9 @@ class Reader(MainScreen):
         """Off the event loop; keys go on working on the desk that is in view."""
         self.request = request or self.request
         async with self.loading_lock:
-            last = self.panes.sheet.desk if self.panes.sheet else None
             problem = ""
             try:
-                with nullcontext() if last else long_lived():
-                    desk = await asyncio.to_thread(lay_out, self.viewer, self.request, last)
+                desk, layouts = await asyncio.to_thread(self._read_desk, self.request, self.panes.sheet)
                 desk.pages = desk.notebook.read()  # a mark may have been made meanwhile
             except (CockpitError, OSError) as error:
                 problem = str(error)
@@ -79,9 +81,23 @@ class Reader(MainScreen):
             if problem:
                 self.panes.say(problem, BAD)
             else:
-                self.panes.show(desk)
+                self.panes.show(desk, layouts)
         self.update_bars()
         self.post_message(FoldersChanged())
+
+    def _read_desk(self, request: Request, last: Sheet | None) -> tuple[Desk, Layouts]:
+        """The garbage collector would stop every thread to search a long diff, so it is kept from one."""
+        gc.disable()
+        try:
+            desk = lay_out(self.viewer, request, last.desk if last else None)
+            layouts = lay_out_files(desk, last.layouts if last else None)
+            if search := self.panes.search:
+                search_ahead(layouts, search.search)
+            return desk, layouts
+        finally:
+            if last is None or gc.get_count()[0] > _MANY_OBJECTS:
+                gc.freeze()
+            gc.enable()
 
     def folders(self) -> list[Path]:
         return self.desk.folders if self.panes.sheet else [self.project.root]
@@ -121,7 +137,7 @@ class Reader(MainScreen):
     def needs_desk(self) -> str | None:
         if self.panes.sheet:
             return None
-        return tr("Still reading.") if self.loading_lock.locked() else tr("There is nothing to review here.")
+        return tr("Still reading.") if self.is_loading else tr("There is nothing to review here.")
 
     def needs_files(self) -> str | None:
         return None if self.panes.file else self.needs_desk() or tr("There is nothing to review here.")
@@ -153,6 +169,9 @@ class Reader(MainScreen):
             await self._open_note(entry.note)
         elif entry and entry.subject:
             await self.load(Request(self.pinned().run, entry.subject))
+        elif entry and entry.checkout:
+            self.feed.among.show(entry.checkout)
+            await self.app.switch_mode(self.NAME)
         elif panes.file and panes.active != "diff":
             if panes.active == "files" and panes.file.path in self.sheet.folded:
                 self.do_fold()
@@ -244,6 +263,9 @@ class Reader(MainScreen):
 
     async def do_search(self) -> None:
         text = await self.app.push_screen_wait(Ask(tr("Search the diff"), optional=True))
+        if text and (sheet := self.panes.sheet):
+            holds = search_pattern(text).search
+            await self.in_background(tr("reading"), lambda job: search_ahead(sheet.layouts, holds))
         if text is not None and self.panes.sheet:
             self.panes.find(text)
             if text:
@@ -271,7 +293,9 @@ class Reader(MainScreen):
         return self.needs_files() or (None if self.file_on_disk() else tr("That file is not on disk."))
 
     def file_on_disk(self) -> Path | None:
-        file, desk = self.panes.file, self.desk
-        is_artifact = file and desk.is_current and desk.subject.old is None and file.path.startswith("_")
-        path = (self.project.harness_dir if is_artifact else self.project.root) / file.path if file else None
-        return path if path and path.is_file() else None
+        """That of the finding under the report's cursor, or else the one in view."""
+        note, file, desk = self.panes.note, self.panes.file, self.desk
+        name = (note and note.file) or (file.path if file else "")
+        is_artifact = desk.is_current and desk.subject.old is None and name.startswith("_")
+        path = (self.project.harness_dir if is_artifact else self.project.root) / name
+        return path if path.is_file() and path.resolve().is_relative_to(self.project.root) else None

@@ -1,9 +1,10 @@
 """The report pane: what is asked, what the audit and the checks found, and each criterion with its evidence."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from rich.filesize import decimal
 from rich.text import Text
@@ -12,17 +13,20 @@ from cockpit.audit.report import AuditReport, DimensionScore, drift_warning, hea
 from cockpit.evidence.report import SIGNS, summary_marks
 from cockpit.pipeline.papers.reports import exceptions
 from cockpit.pipeline.papers.summary import next_steps
-from cockpit.pipeline.papers.wording import VERDICT_WORDS, next_action, standing_word
+from cockpit.pipeline.papers.wording import VERDICT_WORDS, need_at_the_end, next_action, standing_word
+from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import Attempt, RunState, StoryState
 from cockpit.review.desk import SINCE_WORDS, Desk
 from cockpit.review.export import answers
 from cockpit.review.notes import OPEN_KINDS, Note
 from cockpit.review.subjects import CHANGE, awaited, story_key
+from cockpit.review.verdicts import can_merge
 from cockpit.screens.review.drawing import note_rows
 from cockpit.screens.review.items import wrapped
 from cockpit.screens.run.panels import MARK_STYLES
 from cockpit.text.messages import tr
 from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, document_lines, flow, ink, join, spread
+from cockpit.workspace.project import Project
 
 Hint = Callable[[str], Text]
 """The key for an action, with its label; empty if it cannot act."""
@@ -39,11 +43,20 @@ class Entry:
     """From the width."""
     note: Note | None = None
     subject: str | None = None
-    """Enter goes to the note's lines, or to this subject."""
+    checkout: Project | None = None
+    """Enter goes to the note's lines, to this subject, or to this checkout's review."""
 
 
-def entries(desk: Desk, hint: Hint, advice: str) -> list[Entry]:
-    """`advice` is the first step in a project that is not set up."""
+class Other(NamedTuple):
+    """Another checkout's run that needs the person."""
+
+    checkout: Project
+    title: str
+    need: str
+
+
+def entries(desk: Desk, hint: Hint, advice: str, others: Sequence[Other] = ()) -> list[Entry]:
+    """`advice` is the first step in a project that is not set up. `others` show once nothing is left to decide here."""
     found = [note for note in desk.notes if note.kind in OPEN_KINDS]
     settled = [note for note in desk.notes if note.kind in ("fixed", "waived", "note")]
     drafts = [note for note in desk.notes if note.kind == "draft"]
@@ -51,6 +64,7 @@ def entries(desk: Desk, hint: Hint, advice: str) -> list[Entry]:
     irregular = exceptions(state) if state and desk.subject.key == CHANGE else []
     return [
         *_situation(desk, hint),
+        *_section(tr("Needs you"), () if state and desk.is_current and awaited(state) else map(_other, others)),
         *_section(tr("First step"), [_text(advice)] * bool(advice and not desk.files)),
         *_section(tr("Blind audit"), _audit(desk, hint)),
         *_section(tr("Open findings"), map(_note, found)),
@@ -62,6 +76,12 @@ def entries(desk: Desk, hint: Hint, advice: str) -> list[Entry]:
         *_terms(desk.terms),
         *_section(tr("What the auditor was given"), _given(desk.report)),
     ]
+
+
+def whereabouts(state: RunState) -> str:
+    """Of a change that can be merged."""
+    start = state.opened.start_branch
+    return tr("The work is on {branch}; merging takes it to {start}.", branch=state.branch, start=start)
 
 
 def sparkline(reports: Iterable[AuditReport]) -> str:
@@ -78,6 +98,10 @@ def _text(text: str, style: str = "", sign: Text | None = None, *, subject: str 
 
 def _note(note: Note) -> Entry:
     return Entry(partial(note_rows, note), note)
+
+
+def _other(other: Other) -> Entry:
+    return replace(_text(f"{other.title} · {other.need}", sign=ink("! ", DOUBT)), checkout=other.checkout)
 
 
 def _heading(title: str) -> Entry:
@@ -98,13 +122,14 @@ def _terms(text: str) -> Iterator[Entry]:
 def _situation(desk: Desk, hint: Hint) -> Iterator[Entry]:
     state = desk.state
     if state is None:
-        yield from _no_run(desk)
+        *first, last = _no_run(desk)
         actions: tuple[str, ...] = ("verify", "audit", "subject", "runs")
     else:
-        yield _text(state.target.title, "bold")
-        yield from _standing(desk, state)
+        *first, last = _text(state.target.title, "bold"), *_standing(desk, state)
         actions = ("approve", "reject", "waive", "retry", "restore")
-    yield Entry(lambda width: flow(filter(None, map(hint, actions)), width))
+    yield from first
+    # With the last entry, since one of their own would leave a blank row while no key can act.
+    yield replace(last, rows=lambda width: last.rows(width) + flow(filter(None, map(hint, actions)), width))
     if desk.starts and not desk.since:
         words = ", ".join(tr(SINCE_WORDS[since]) for since in desk.starts)
         yield Entry(lambda width: wrapped(join([hint("since").split(" ")[0], ink(words, QUIET)]), width))
@@ -122,7 +147,13 @@ def _no_run(desk: Desk) -> Iterator[Entry]:
 
 def _standing(desk: Desk, state: RunState) -> Iterator[Entry]:
     waiting = awaited(state)
-    if state.closed:
+    if state.merge_wanted and not state.merged_into and (state.closed or state.visit.approval):
+        yield _text(f"… {tr('Merging into {branch}.', branch=state.opened.start_branch)}", QUIET)
+    elif state.stage is Stage.DONE and can_merge(state) and desk.is_current:
+        need = need_at_the_end(state)
+        yield _text(need, f"bold {DOUBT}") if need else _text(tr("Approved, and not merged yet."))
+        yield _text(_after_a_failed_merge(state) if state.why_unmerged else whereabouts(state))
+    elif state.closed:
         yield from (_text(line) for line in next_steps(state) or [next_action(state)])
     elif not desk.is_current:
         yield _text(tr("This run is open in another checkout."), QUIET)
@@ -131,8 +162,15 @@ def _standing(desk: Desk, state: RunState) -> Iterator[Entry]:
         yield _text(state.question.summary, f"bold {DOUBT}", subject=elsewhere)
         if not desk.terms:
             yield from (_text(line) for line in state.question.detail.split("\n") if line.strip())
+        if state.why_unmerged.startswith(state.question.summary):
+            yield _text(_after_a_failed_merge(state))
     else:
         yield _text(f"… {next_action(state)}", QUIET)
+
+
+def _after_a_failed_merge(state: RunState) -> str:
+    kept = tr("Nothing is lost: the work is on {branch}.", branch=state.branch)
+    return f"{kept} {tr('Its checkout: {folder}', folder=state.opened.root)}" if state.opened.worktree else kept
 
 
 def _audit(desk: Desk, hint: Hint) -> Iterator[Entry]:

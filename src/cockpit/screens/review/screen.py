@@ -1,4 +1,4 @@
-"""The Review screen: it keeps a desk in step with the files, and forwards the person's comments and decisions."""
+"""The Review screen: it keeps a desk in step with the files, and forwards the person's decisions."""
 
 import asyncio
 import gc
@@ -13,21 +13,17 @@ from cockpit.evidence.verification import verify_checkout
 from cockpit.pipeline.questions import ANSWERS
 from cockpit.review import verdicts
 from cockpit.review.desk import NO_RUN, SINCE_WORDS, Desk, Request, earlier_runs
-from cockpit.review.export import run_report
-from cockpit.review.notebook import Draft, Notebook
 from cockpit.review.subjects import BRANCH, WORKING, awaited
 from cockpit.screens import deciding
 from cockpit.screens.feed import RunFeed
+from cockpit.screens.many.standing import name_of, need_of
 from cockpit.screens.review import decisions
-from cockpit.screens.review.comment_box import CommentBox
+from cockpit.screens.review.commenting import Commenter
 from cockpit.screens.review.drawing import legend
 from cockpit.screens.review.keys import FOOTERS, KEYS
-from cockpit.screens.review.reading import Reader
-from cockpit.screens.review.sheet import Place
+from cockpit.screens.review.report import Other
 from cockpit.screens.run import tools
-from cockpit.text.decoding import read_document
 from cockpit.text.messages import tr
-from cockpit.text.quotes import find_quote
 from cockpit.widgets.dialogs import Choose, Option
 from cockpit.widgets.ink import QUIET, Line
 from cockpit.widgets.keys import Key
@@ -37,7 +33,7 @@ from cockpit.workspace.templates import bundled
 _REST_SECONDS = 0.25
 
 
-class ReviewScreen(Reader):
+class ReviewScreen(Commenter):
     NAME = "review"
     KEYS = KEYS
     CSS_PATH = bundled("styles") / "review.tcss"
@@ -51,11 +47,14 @@ class ReviewScreen(Reader):
         self._queued = False
         self._read: Desk | None = None
         """The last desk whose diff was in view."""
-        self._deleted: list[tuple[Notebook, Draft]] = []
+
+    @property
+    def is_loading(self) -> bool:
+        return self._queued or super().is_loading
 
     @property
     def is_settled(self) -> bool:
-        return not (self._queued or self.loading_lock.locked() or self.colours.is_busy or self.is_busy)
+        return not (self.is_loading or self.colours.is_busy or self.is_busy)
 
     async def open(self, subject: str) -> None:
         """A subject of this checkout's run."""
@@ -76,7 +75,7 @@ class ReviewScreen(Reader):
         return [self.key_for(action) for action in dict.fromkeys([*first, *FOOTERS[self.panes.active]])]
 
     def reload(self, changed: set[Path]) -> None:
-        """A run's desk follows its journal alone; the work outside a run follows the files."""
+        """A desk follows its run's journal, and the files only where it has read them from the disk."""
         if self.project.git_dir is None:
             self.panes.say(self.init_advice())
             return
@@ -91,6 +90,11 @@ class ReviewScreen(Reader):
         if (self._is_away or touched or moment != self._moment) and not self._queued:
             self._queued = True
             self.run_worker(self._catch_up())
+        needy = (feed for feed in self.feed.among.needy if feed is not self.feed)
+        others = [Other(feed.project, name_of(feed), need_of(feed)) for feed in needy]
+        if others != self.panes.others:
+            self.panes.others = others
+            self.panes.write_report(self.panes.report.cursor)
         self.panes.report.redraw()  # its hints depend on whether a runner is at work
         self._moment, self._is_away = moment, False
 
@@ -135,7 +139,7 @@ class ReviewScreen(Reader):
 
     # What is shown
 
-    why_not_subject = Reader.needs_desk
+    why_not_subject = Commenter.needs_desk
 
     async def do_subject(self) -> None:
         desk, request = self.desk, self.pinned()
@@ -186,134 +190,13 @@ class ReviewScreen(Reader):
     async def do_later(self) -> None:
         await self.do_earlier(1)
 
-    # Marks and comments
-
-    def why_not_mark(self) -> str | None:
-        in_report = self.panes.active == "report"
-        return self.needs_files() or (tr("Go to the diff first.") if in_report else None)
-
-    why_not_select = why_not_mark
-
-    def do_mark(self) -> None:
-        desk, panes, file = self.desk, self.panes, self.panes.file
-        assert file
-        is_read = desk.pages.mark_of(file) != "reviewed"
-        desk.notebook.mark(file, is_read)
-        desk.pages = desk.notebook.read()
-        panes.folds.pop(file.path, None)
-        panes.lay_out()
-        here = desk.files.index(file)
-        ahead = (each for each in desk.files[here:] + desk.files[:here] if desk.pages.mark_of(each) != "reviewed")
-        if is_read and (unread := next(ahead, None)):
-            panes.go_to(Place(unread.path), activate=False)
-
-    def do_select(self) -> None:
-        diff = self.panes.diff
-        self.panes.activate("diff")
-        diff.anchor_item = diff.cursor if diff.anchor_item is None else None
-
-    def why_not_comment(self) -> str | None:
-        note = self.panes.note
-        return None if note and note.file else self.why_not_mark()
-
-    async def do_comment(self) -> None:
-        desk = self.desk
-        if draft := await self.app.push_screen_wait(CommentBox(desk.draft(self.panes.note) or self._new_draft())):
-            self.panes.diff.anchor_item = None
-            self.panes.folds[draft.file] = False
-            desk.notebook.put(draft)
-            await self.load()
-
-    def _new_draft(self) -> Draft:
-        """On the new lines of the range, or its removed ones if it has no others; on a finding's; or on the file."""
-        panes, subject = self.panes, self.desk.subject
-        note = panes.note if panes.diff.anchor_item is None else None
-        path = (note and note.file) or (panes.file.path if panes.file else "")
-        blank = Draft(
-            text="", file=path, line=0, subject=subject.key, story=subject.story.id if subject.story else None
-        )
-        if note:
-            cited = {"line": note.line or 0, "last_line": note.last_line, "quote": note.quote, "removed": note.removed}
-            return blank.model_copy(update=cited)
-        items = [self.sheet.at(index) for index in panes.diff.selection] if panes.active == "diff" else []
-        pairs = [pair for block, pair in items if block.file is panes.file]
-        new, old = [line for _, line in pairs if line], [line for line, _ in pairs if line]
-        numbers = [line.new for line in new] or [line.old for line in old]
-        if not numbers:
-            return blank
-        quote = "\n".join(line.text.removesuffix("\r") for line in new or old)
-        return blank.model_copy(
-            update={"line": numbers[0], "last_line": numbers[-1], "quote": quote, "removed": not new}
-        )
-
-    def paste_at_hand(self) -> dict[str, str]:
-        drafts = [] if self.needs_desk() else verdicts.outgoing(self.desk)
-        return {tr("Your comments"): verdicts.feedback_text("", drafts)} if drafts else {}
-
-    def feedback_at_hand(self) -> dict[str, str]:
-        draft = None if self.why_not_comment() else self._new_draft()
-        return {"place": f"{draft.file}:{draft.line}".removesuffix(":0")} if draft else {}
-
-    def why_not_delete(self) -> str | None:
-        is_draft = self.panes.sheet and self.desk.draft(self.panes.note)
-        return None if is_draft else tr("Put the cursor on a comment of yours.")
-
-    async def do_delete(self) -> None:
-        if draft := self.desk.draft(self.panes.note):
-            self.desk.notebook.remove([draft.id])
-            self._deleted.append((self.desk.notebook, draft))
-            self.tell(tr("Deleted. {key} brings it back.", key=self.key_for("undo").shown))
-            await self.load()
-
-    def why_not_undo(self) -> str | None:
-        return self.needs_desk() or (None if self._deleted else tr("No comment has been deleted."))
-
-    async def do_undo(self) -> None:
-        notebook, draft = self._deleted[-1]
-        notebook.put(draft)
-        self._deleted.pop()
-        await self.load()
-
-    why_not_copy = Reader.needs_desk
-
-    def do_copy(self) -> None:
-        panes, note = self.panes, self.panes.note
-        if note:
-            self.copy(
-                "\n".join(filter(None, (f"{note.place} {note.title}", note.evidence or note.quote, *note.advice)))
-            )
-        elif panes.active == "report":
-            self.copy("\n".join(row.plain for entry in panes.entries for row in entry.rows(200)))
-        else:
-            draft = self._new_draft()
-            self.copy(draft.quote or draft.file)
-
-    def why_not_export(self) -> str | None:
-        has_any = self.panes.sheet and (self.desk.state or self.desk.pages.drafts)
-        return None if has_any else tr("Write a comment first.")
-
-    async def do_export(self) -> None:
-        desk = self.desk
-        if state := desk.state:
-            self.copy(await self.in_background(tr("reading"), lambda job: run_report(self.project, state)))
-        else:
-            self.copy(verdicts.feedback_text("", verdicts.outgoing(desk)))
-
-    def do_edit(self) -> None:
-        if path := self.file_on_disk():
-            block, (old, new) = self.sheet.at(self.panes.diff.cursor)
-            line = new or old
-            number = line.new if line else block.note.line if block.note else None
-            # The file on disk may be a later version, or an artifact with its header.
-            moved = find_quote(read_document(path).text, new.text, number) if new else None
-            self.edit_file(path, moved or number)
-            self.attempt(lambda: deciding.notice_edits(self))
-
     # Decisions
 
     def _needs_own_run(self) -> str | None:
         if self.panes.sheet and self.desk.is_current:
             return None
+        if self.is_loading:
+            return tr("Still reading.")
         return tr("This is not the checkout's run.") if self.feed.state else tr("No run is open.")
 
     def why_not_approve(self) -> str | None:

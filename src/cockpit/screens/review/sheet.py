@@ -1,10 +1,10 @@
 """The diff of a desk as one long list of items, and the ways through it. It holds blocks, not a row per line."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Literal
 
 from cockpit.review.desk import Desk
@@ -44,23 +44,102 @@ def has_two_sides(file: FileDiff) -> bool:
     return all(file.counts)
 
 
-class Sheet:
-    def __init__(self, desk: Desk, is_folded: Callable[[FileDiff], bool], *, split: bool) -> None:
-        self.desk, self.split = desk, split
-        self.notes: dict[str | None, list[Note]] = {}
-        for note in desk.notes:
-            self.notes.setdefault(note.file, []).append(note)
-        self.folded = {file.path for file in desk.files if is_folded(file)}
-        self._blocks = [block for file in desk.files for block in self._lay_out(file)]
+Holds = Callable[[str], object]
+
+
+class Layout:
+    """One file's blocks, unfolded. Its items count from the header, which is item 0."""
+
+    def __init__(self, file: FileDiff, hunks: list[Hunk], notes: list[Note], *, split: bool) -> None:
+        self.file, self.hunks, self.notes = file, hunks, notes
+        self._blocks = [Block("file", file), *_blocks(file, hunks, notes, split)]
         self._starts = [0, *accumulate(len(block.rows) or 1 for block in self._blocks)]
         self.count = self._starts.pop()
-        self.files = self._where("file")
-        self.note_items = self._where("note")
+        self.note_items = [start for start, block in self._numbered() if block.note]
+        self.changes = list(self._changes())
+        """Where each run of changed lines begins."""
+        self._found: tuple[Holds | None, list[int]] = None, []
+
+    def at(self, item: int) -> tuple[Block, Pair]:
+        number = bisect_right(self._starts, item) - 1
+        block = self._blocks[number]
+        return block, sides(block.rows[item - self._starts[number]]) if block.rows else (None, None)
+
+    def item_of(self, place: Place) -> int:
+        """The note, or else the line, or else the nearest line after it, or else the header."""
+        for start, block in self._numbered() if place.note else ():
+            if block.note and block.note.id == place.note:
+                return start
+        for start, block in self._numbered() if place.line else ():
+            if (offset := _offset(block.rows, place.line or 0, place.removed)) is not None:
+                return start + offset
+        return 0
+
+    def matches(self, holds: Holds) -> list[int]:
+        """The last answer is kept, so that a thread can work it out beforehand."""
+        asked, found = self._found
+        if asked != holds:
+            found = [0] * bool(holds(self.file.path))
+            for start, block in self._numbered():
+                found += [start + offset for offset in range(len(block.rows)) if holds(_text(block.rows[offset]))]
+            self._found = holds, found
+        return found
+
+    def _numbered(self) -> Iterator[tuple[int, Block]]:
+        return zip(self._starts, self._blocks, strict=True)
+
+    def _changes(self) -> Iterator[int]:
+        previous = -2
+        for start, block in self._numbered():
+            previous += block.kind == "note" and previous == start - 1
+            for item, row in enumerate(block.rows, start):
+                if row.sign != " " if isinstance(row, Line) else row[0] is not row[1]:
+                    if previous != item - 1:
+                        yield item
+                    previous = item
+
+
+Layouts = Mapping[bool, Sequence[Layout]]
+"""Of each file of a desk: side by side (True), and as one."""
+
+
+def lay_out_files(desk: Desk, last: Layouts | None = None) -> Layouts:
+    """All the work that grows with the lines, for a thread to do. What the `last` ones have is not done again."""
+    notes = _notes_by_file(desk)
+    known = {pair[0].file: pair for pair in zip(last[False], last[True], strict=True)} if last else {}
+    pairs = []
+    for file in desk.files:
+        hunks, own, pair = desk.hunks[file.path], notes.get(file.path, []), known.get(file)
+        if not (pair and pair[0].hunks is hunks and pair[0].notes == own):
+            _ = file.is_crlf, [hunk.partners for hunk in hunks]  # drawing asks for them
+            as_one = Layout(file, hunks, own, split=False)
+            pair = as_one, Layout(file, hunks, own, split=True) if has_two_sides(file) else as_one
+        pairs.append(pair)
+    return {split: [pair[split] for pair in pairs] for split in (False, True)}
+
+
+def search_ahead(layouts: Layouts, holds: Holds) -> None:
+    """For a thread too, after which a sheet has its `matches` at once."""
+    for layout in (*layouts[False], *layouts[True]):
+        layout.matches(holds)
+
+
+class Sheet:
+    def __init__(
+        self, desk: Desk, is_folded: Callable[[FileDiff], bool], *, split: bool, layouts: Layouts | None = None
+    ) -> None:
+        self.desk, self.split = desk, split
+        self.layouts = layouts or lay_out_files(desk)
+        self.notes = _notes_by_file(desk)
+        self._shown, self._is_folded = self.layouts[split], [is_folded(file) for file in desk.files]
+        self.folded = {file.path for file in compress(desk.files, self._is_folded)}
+        sizes = (1 if folded else layout.count for layout, folded in zip(self._shown, self._is_folded, strict=True))
+        self.files = [0, *accumulate(sizes)]
+        self.count = self.files.pop()
 
     def at(self, index: int) -> tuple[Block, Pair]:
-        number = bisect_right(self._starts, index) - 1
-        block = self._blocks[number]
-        return block, sides(block.rows[index - self._starts[number]]) if block.rows else (None, None)
+        number = self.file_number(index)
+        return self._shown[number].at(index - self.files[number])
 
     def file_number(self, index: int) -> int:
         return bisect_right(self.files, index) - 1
@@ -74,75 +153,78 @@ class Sheet:
 
     def index_of(self, place: Place) -> int | None:
         """The note, or else the line, or else the nearest line after it, or else the file."""
-        own = [(start, block) for start, block in self._numbered() if block.file.path == place.path]
-        for start, block in own:
-            if block.note and block.note.id == place.note:
-                return start
-        for start, block in own if place.line else ():
-            if (offset := _offset(block.rows, place.line or 0, place.removed)) is not None:
-                return start + offset
-        return own[0][0] if own else None
+        for start, layout, folded in self._numbered():
+            if layout.file.path == place.path:
+                return start if folded else start + layout.item_of(place)
+        return None
+
+    @cached_property
+    def note_items(self) -> list[int]:
+        return self._gather(lambda layout: layout.note_items)
 
     @cached_property
     def changes(self) -> list[int]:
         """Where each run of changed lines begins."""
-        starts, previous = [], -2
-        for start, block in self._numbered():
-            previous += block.kind == "note" and previous == start - 1
-            for index, row in enumerate(block.rows, start):
-                if row.sign != " " if isinstance(row, Line) else row[0] is not row[1]:
-                    if previous != index - 1:
-                        starts.append(index)
-                    previous = index
-        return starts
+        return self._gather(lambda layout: layout.changes)
 
-    def matches(self, holds: Callable[[str], object]) -> list[int]:
-        found = []
-        for start, block in self._numbered():
-            if block.kind == "file" and holds(block.file.path):
+    def matches(self, holds: Holds) -> list[int]:
+        return self._gather(lambda layout: layout.matches(holds))
+
+    def files_that_hold(self, holds: Holds) -> list[str]:
+        """In their lines, folded or not."""
+        return [layout.file.path for layout in self._shown if any(layout.matches(holds))]
+
+    def _gather(self, items_of: Callable[[Layout], list[int]]) -> list[int]:
+        found: list[int] = []
+        for start, layout, folded in self._numbered():
+            items = items_of(layout)
+            if not folded:
+                found += [start + item for item in items]
+            elif items[:1] == [0]:
                 found.append(start)
-            found += [start + offset for offset in range(len(block.rows)) if holds(_text(block.rows[offset]))]
         return found
 
-    def _numbered(self) -> Iterator[tuple[int, Block]]:
-        return zip(self._starts, self._blocks, strict=True)
+    def _numbered(self) -> Iterator[tuple[int, Layout, bool]]:
+        return zip(self.files, self._shown, self._is_folded, strict=True)
 
-    def _where(self, kind: str) -> list[int]:
-        return [start for start, block in self._numbered() if block.kind == kind]
 
-    def _lay_out(self, file: FileDiff) -> Iterator[Block]:
-        yield Block("file", file)
-        if file.path in self.folded:
-            return
-        hunks, notes = self.desk.hunks[file.path], self.notes.get(file.path, [])
-        waiting = [note for note in notes if note.line and not note.outdated]
-        blocks, next_line = [], 1
-        for hunk in hunks:
-            if hunk.lines[0].new > next_line:
-                blocks.append(Block("gap", file, hunk, hidden=range(next_line, hunk.lines[0].new)))
-            blocks += self._code(file, hunk, waiting)
-            next_line = hunk.lines[-1].new + (hunk.lines[-1].sign != "-")
-        inline = {id(block.note) for block in blocks}
-        yield from (Block("note", file, note=note) for note in notes if id(note) not in inline)
-        yield from blocks
+def _notes_by_file(desk: Desk) -> dict[str | None, list[Note]]:
+    notes: dict[str | None, list[Note]] = {}
+    for note in desk.notes:
+        notes.setdefault(note.file, []).append(note)
+    return notes
 
-    def _code(self, file: FileDiff, hunk: Hunk, waiting: list[Note]) -> Iterator[Block]:
-        """Each note follows the last of its lines, and is taken off `waiting`."""
-        rows = hunk.pairs if self.split and has_two_sides(file) else hunk.lines
-        cuts = []
-        for note in list(waiting):
-            line = note.last_line or note.line or 0
-            begun = (hunk.lines[0].old if note.removed else hunk.lines[0].new) <= line
-            if begun and (offset := _offset(rows, line, note.removed)) is not None:
-                cuts.append((offset + 1, note))
-                waiting.remove(note)
-        start = 0
-        for stop, cut in [*sorted(cuts, key=lambda each: each[0]), (len(rows), None)]:
-            if stop > start:
-                yield Block("code", file, hunk, rows[start:stop])
-            if cut:
-                yield Block("note", file, note=cut)
-            start = stop
+
+def _blocks(file: FileDiff, hunks: list[Hunk], notes: list[Note], split: bool) -> Iterator[Block]:
+    """Notes whose lines are not in view come first."""
+    waiting = [note for note in notes if note.line and not note.outdated]
+    blocks, next_line = [], 1
+    for hunk in hunks:
+        if hunk.lines[0].new > next_line:
+            blocks.append(Block("gap", file, hunk, hidden=range(next_line, hunk.lines[0].new)))
+        blocks += _code(file, hunk, hunk.pairs if split else hunk.lines, waiting)
+        next_line = hunk.lines[-1].new + (hunk.lines[-1].sign != "-")
+    inline = {id(block.note) for block in blocks}
+    yield from (Block("note", file, note=note) for note in notes if id(note) not in inline)
+    yield from blocks
+
+
+def _code(file: FileDiff, hunk: Hunk, rows: Sequence[Line] | Sequence[Pair], waiting: list[Note]) -> Iterator[Block]:
+    """Each note follows the last of its lines, and is taken off `waiting`."""
+    cuts = []
+    for note in list(waiting):
+        line = note.last_line or note.line or 0
+        begun = (hunk.lines[0].old if note.removed else hunk.lines[0].new) <= line
+        if begun and (offset := _offset(rows, line, note.removed)) is not None:
+            cuts.append((offset + 1, note))
+            waiting.remove(note)
+    start = 0
+    for stop, cut in [*sorted(cuts, key=lambda each: each[0]), (len(rows), None)]:
+        if stop > start:
+            yield Block("code", file, hunk, rows[start:stop])
+        if cut:
+            yield Block("note", file, note=cut)
+        start = stop
 
 
 def after(stops: Sequence[int], index: int, direction: int) -> int | None:
