@@ -1,12 +1,12 @@
-"""The official MCP client against `cockpit mcp`."""
+"""The official MCP client against `cockpit mcp`.
+
+`mcp` is imported in the tests: it takes a second, which every worker would spend on collecting them.
+"""
 
 import asyncio
 import os
 import sys
 
-from mcp import Client, StdioServerParameters
-
-from cockpit.bridge import server
 from cockpit.pipeline.questions import Topic
 from tests.cast import BROKEN, analysis
 
@@ -14,6 +14,8 @@ TOOLS = "advance ask_person context propose_rule propose_task rules start status
 
 
 async def test_a_client_drives_a_run_to_confirm_and_cannot_pass_it(shop):
+    from mcp import Client, StdioServerParameters
+
     shop.set_up()
     command = StdioServerParameters(
         command=sys.executable, args=["-m", "cockpit", "mcp"], cwd=shop.root, env=dict(os.environ)
@@ -57,6 +59,8 @@ async def test_a_client_drives_a_run_to_confirm_and_cannot_pass_it(shop):
 
 
 def test_a_slow_verify_answers_running_and_never_with_the_verdict_on_other_files(shop, monkeypatch):
+    from cockpit.bridge import server
+
     go = shop.outside / "go"
     shop.set_up(checks=[{"name": "tests", "run": f"until test -e '{go}'; do sleep 0.05; done; ! grep -r BROKEN src"}])
     shop.write({"src/new.py": "NEW = 1\n"})

@@ -12,6 +12,12 @@ from tests.rules.shelf import add, answer, lines, rule, standings
 NO_PRINT = rule("r_7", pattern=r"\bprint\(", scope=["src"], counter_example="print(x)")
 
 
+@pytest.fixture
+def impatient(monkeypatch):
+    """The limit is on processor time, so a busy machine makes no pattern slow."""
+    monkeypatch.setattr("cockpit.rules.patterns._SECONDS", 0.1)
+
+
 def found(shop):
     return [(each.kind, each.place) for each in verify_checkout(shop.project).judgement.findings]
 
@@ -27,7 +33,7 @@ def test_a_pattern_is_tried_on_the_mistake_and_on_todays_code(repo):
 @pytest.mark.parametrize(
     ("pattern", "cause"), [("eval", "does not match the original"), (".*", "any line"), ("(a+)+$", "too slow")]
 )
-def test_a_useless_pattern_is_refused(repo, pattern, cause):
+def test_a_useless_pattern_is_refused(repo, impatient, pattern, cause):
     with pytest.raises(CockpitError, match=cause):
         add(repo, pattern=pattern, counter_example="a" * 60 + "!")
     assert standings(repo) == {}
@@ -53,7 +59,7 @@ def test_verify_holds_added_lines_in_scope_to_the_bases_patterns_and_personal_on
     assert [each.hits for each in standings(shop).values()] == [1, 1]  # judged twice, made once
 
 
-def test_a_slow_pattern_holds_the_change_and_the_others_still_run(shop):
+def test_a_slow_pattern_holds_the_change_and_the_others_still_run(shop, impatient):
     shop.set_up({RULES_FILE: lines(rule("slow", pattern="(a+)+$"), NO_PRINT)})
     shop.write({"src/new.py": f"print('{'a' * 60}')\n"})
     assert found(shop) == [("rule-pattern", "src/new.py:1"), ("slow-pattern", "")]
