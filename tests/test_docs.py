@@ -1,8 +1,10 @@
 """The manual keeps step with the code."""
 
 import re
+import shlex
 from pathlib import Path
 
+import click
 import pytest
 
 from cockpit.cli.main import cockpit
@@ -35,6 +37,19 @@ def test_every_setting_is_described():
 def test_every_command_is_described():
     manual = "".join(page.read_text() for page in PAGES)
     assert [name for name in cockpit.list_commands(None) if not re.search(rf"(`|cockpit ){name}\b", manual)] == []
+
+
+def test_every_example_is_a_command_line_that_cockpit_takes():
+    blocks = (block for page in PAGES for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
+    lines = [line for block in blocks for line in re.findall(r"^cockpit ([^|<>\n]*)", block, re.MULTILINE)]
+    assert len(lines) > 30
+    for line in lines:
+        command, words = cockpit, shlex.split(line, comments=True)
+        words = words[2:] if words[:1] == ["--run"] else words
+        while words and isinstance(command, click.Group):
+            command = command.get_command(None, words.pop(0))
+            assert command, line
+        command.make_context(line, words)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
