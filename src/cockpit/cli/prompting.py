@@ -33,6 +33,8 @@ def wait_at_terminal(project: Project, journal: Journal, interrupted: Event) -> 
     line: str | None = ""
     while not journal.refresh():
         if interrupted.is_set() or line == _LEAVE:
+            with suppress(OSError):
+                tell("")  # Ctrl-C and Ctrl-D leave the cursor on the prompt's line
             return False
         line = _next_line(prompts=line is not None)
         if line and line != _LEAVE:
