@@ -134,7 +134,7 @@ def test_looks(snap_compare, repo, monkeypatch, language, width, keys):
     set_language(language)
     repo.commit(task("05"))
     first, second, third, *_ = TITLES[language]
-    aside(repo, "one", first)[1].midway().ask(Topic.BLOCKED, "Round half up?")
+    aside(repo, "one", first)[1].approved().attempt("US-001", FAULT).ask(Topic.BLOCKED, "Round half up?")
     aside(repo, "two", third)[1].ask(Topic.UNAVAILABLE, HOSTILE)
     waiting = Unstarted(file="todo/pending/step05_work.md", title=second, why="queued")
     write_queue(repo.project, QueueRecord(unstarted=(waiting,), stopped="It is past --until 07:00."))

@@ -7,7 +7,7 @@ import pytest
 from textual.events import Key
 
 from cockpit.app import CockpitApp
-from cockpit.pipeline import runner
+from cockpit.pipeline import beside, runner
 from cockpit.pipeline.decisions import Decisions
 from cockpit.review.notebook import Notebook
 from cockpit.screens.review import sheet
@@ -46,6 +46,7 @@ async def keys(view, *presses):
 
 async def comment(view, text, *presses):
     await keys(view, "i")
+    await view.until(lambda: view.app.focused is not None)
     view.app.focused.text = text
     await keys(view, *presses, "enter")
 
@@ -61,6 +62,10 @@ async def test_a_finding_leads_to_its_lines_and_a_changed_change_is_not_approved
         await view.sees("Grade A, 97 of 100")
         await keys(view, *"jjjjjjjj")
         assert "F2" in cursor_row(view)
+        await keys(view, "tab", "G", "i")
+        await view.sees("─ progress.txt ─")  # a comment on a whole file has no line
+        await keys(view, "escape", "escape")
+        assert view.app.screen.file_on_disk() == final.root / "src/cart.py"
         await keys(view, "enter")
         assert "┃ ! F2 -5 Correctness" in cursor_row(view)
         await keys(view, "S")
@@ -105,7 +110,8 @@ async def test_a_worktrees_merge_conflicts_loses_nothing_and_the_way_that_the_sc
         there.git("merge", "-q", "--no-commit", "-s", "ours", "main")
         there.commit({"src/us_001.py": "VALUE = 'both'\n"})
         await keys(view, "c", "m")
-        assert "go back and press t" in view.text and "+ VALUE = 'both'" in view.text
+        await view.sees("+ VALUE = 'both'")
+        assert "go back and press t" in view.text
         await keys(view, "q")
         await waits_with("t try again")
         await keys(view, "t")
@@ -129,12 +135,15 @@ async def test_beside_an_agent_its_work_shows_as_it_is_written_and_apart_from_th
         await keys(view, "]")
         assert "+ VALUE = 1" in cursor_row(view) and "mine.txt" not in view.text
         await comment(view, "Name it")
-        await asyncio.to_thread(shop.cockpit, "advance")
+        beside.submit(shop.project)
+        await asyncio.to_thread(shop.resume, yes=False)
         await view.sees("The whole change")
         await keys(view, "c")
-        assert "1 comment has not been sent" in view.text and "m merge" not in view.text
+        await view.sees("1 comment has not been sent")
+        assert "m merge" not in view.text
         await keys(view, "q", "r", "enter")
-        assert "Tell the waiting agent?" in view.text and "src/us_001.py:1: Name it" in view.text
+        await view.sees("src/us_001.py:1: Name it")
+        assert "Tell the waiting agent?" in view.text
         await keys(view, "q")
         await view.sees("FIX-1, not handed in yet")
         await view.until(lambda: not view.app.feed.running)

@@ -78,7 +78,7 @@ class FileDiff:
     unfiltered: bool = False
     """Its new side is as it is on disk, although git would clean it first."""
 
-    @property
+    @cached_property
     def path(self) -> str:
         side = self.new or self.old
         return side.path if side else ""
