@@ -14,9 +14,8 @@ from cockpit.pipeline.journal import Journal
 from cockpit.pipeline.questions import Topic
 from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.stages import Stage
-from cockpit.workspace.project import Project
 from tests.cast import MENDED, PLAN, Shop, plan, verdicts
-from tests.support import wait_for
+from tests.support import Repo, wait_for
 
 DONE = ["feat: US-001 - Part 1", "chore: complete shop"]
 COCKPIT = [sys.executable, "-m", "cockpit"]
@@ -115,8 +114,8 @@ def test_the_users_git_is_left_as_it_was_in_an_awkward_repository(shop):
 
     before = users()
     work = {"write": {"src/new.py": "NEW = 1\r\n"}, "sh": "chmod +x src/run.sh && ln -s new.py src/link.py"}
-    assert Project.find(shop.root / "src") == shop.project
-    assert shop.script(implementer=[work]).run().stage is Stage.DONE
+    shop.script(implementer=[work])
+    assert Repo(shop.root / "src", git=False).json("run", f"../{PLAN}", "--yes")["state"] == "DONE"
     assert (users(), shop.subjects(), shop.git("status", "--porcelain")) == (before, DONE, "")
     assert shop.git("diff", "--summary", "main", "HEAD", "--", "src", "far", "lib").split("\n ") == [
         "create mode 120000 src/link.py",
