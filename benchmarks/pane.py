@@ -11,6 +11,8 @@ from pathlib import Path
 
 _TICK = 0.005
 _PATIENCE = 120
+_COLOUR = "\x1b[0m"
+"""It ends each coloured piece of a frame, and is in none of the other things that an app writes."""
 
 
 class Pane:
@@ -57,16 +59,14 @@ class Pane:
         before, times = self.processor_seconds, self.time_keys(keys)
         return times, (self.processor_seconds - before) / len(keys) * 1000
 
-    def time_keys(self, keys: str) -> list[float]:
-        """Milliseconds from each key to the first output after it."""
+    def time_keys(self, keys: str, pause: float = 0.08) -> list[float]:
+        """Milliseconds from each key to the start of the first frame after it."""
         times = []
         for key in keys:
-            self.drain(0.08, 1)
+            self.drain(pause, 1)
             began = time.monotonic()
             self.send(key)
-            if not select.select([self._terminal], [], [], 10)[0]:
-                raise TimeoutError(f"no frame followed {key!r}")
-            times.append((time.monotonic() - began) * 1000)
+            times.append((self.sees(_COLOUR) - began) * 1000)
         return times
 
 

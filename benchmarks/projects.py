@@ -91,6 +91,10 @@ class Size:
         return root
 
     @cached_property
+    def empty(self) -> Path:
+        return self.repository("empty")
+
+    @cached_property
     def board(self) -> Path:
         """1,000 tasks, and no run."""
         make_tasks(root := self.repository("board"), 1000 * self.scale)

@@ -24,7 +24,7 @@ SCREENS = {
     "rules": ("flow", MOVES + "s" * 10 + "l" * 8),
     "review": ("price_0", MOVES + "]" * 20 + "JK" * 5),
 }
-IDLE_SECONDS = 20
+IDLE_SECONDS = 60
 
 Lines = Iterator[str]
 
@@ -48,11 +48,9 @@ def p95(times: list[float]) -> float:
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
 
 
-def until_drawn(command: list[str], folder: Path, text: str, key: str = "", then: str = "") -> float:
+def until_drawn(command: list[str], folder: Path, text: str) -> float:
     with Pane(command, folder) as pane:
-        drawn = pane.sees(text)
-        pane.send(key)
-        return (pane.sees(then) if key else drawn) - pane.began
+        return pane.sees(text) - pane.began
 
 
 def until_exit(command: list[str], folder: Path, stdin: bytes = b"", says: bytes = b"") -> float:
@@ -63,17 +61,22 @@ def until_exit(command: list[str], folder: Path, stdin: bytes = b"", says: bytes
 
 
 def first_frame(size: Size) -> Lines:
-    base, empty, tasks, run = medians(
-        7,
-        partial(until_drawn, BARE, size.board, "ready"),
-        partial(until_drawn, [COCKPIT], size.board, "No run yet"),
-        partial(until_drawn, [COCKPIT], size.board, "No run yet", "2", "购物车"),
+    """The first frame has the tasks in view, or the run's stages, question and stories. The rest follows."""
+    base, empty, tasks, all_tasks, run, all_of_run = medians(
+        11,
+        partial(until_drawn, BARE, size.folder, "ready"),
+        partial(until_drawn, [COCKPIT], size.empty, "No run yet"),
+        partial(until_drawn, [COCKPIT], size.board, "购物车"),
+        partial(until_drawn, [COCKPIT], size.board, "incomplete"),
         partial(until_drawn, [COCKPIT], size.waiting, "awaits your approval"),
+        partial(until_drawn, [COCKPIT], size.waiting, "To decide"),
     )
     target = 1.3 if size.scale == 1 else 1.8
-    yield ratio("first frame", empty, base, target)
-    yield ratio("first frame, then `2` to the tasks", tasks, base, target)
-    yield ratio("first frame, with a run open", run, base, target)
+    yield ratio("first frame, empty project", empty, base, target)
+    yield ratio("first frame, the tasks", tasks, base, target)
+    yield ratio("  all read, with their badges", all_tasks, base, None)
+    yield ratio("first frame, a run", run, base, target)
+    yield ratio("  its journal read", all_of_run, base, None)
 
 
 def commands(size: Size) -> Lines:
@@ -108,38 +111,50 @@ def keys(size: Size) -> Lines:
             yield line(f"longest stall: {screen}", longest_stall(stalls, began), "ms", 100, f"opened in {loaded:.1f} s")
 
 
+def screens(size: Size) -> Lines:
+    """The first visit to a screen or a dialog loads its code, so it is given by itself."""
+    with Pane([COCKPIT], size.waiting) as pane:
+        pane.sees("To decide")
+        for name, key, text in (("Todo", "2", "购物车"), ("Review", "3", "US-001"), ("Rules", "4", "Conflicts")):
+            pane.drain(1)
+            began = time.monotonic()
+            pane.send(key)
+            yield line(f"first visit to {name}", (pane.sees(text) - began) * 1000, "ms", None, "")
+        pane.drain(3)
+        yield line("key to frame, p95: other screen", p95(pane.time_keys("1234" * 10, pause=0.5)), "ms", 30, "")
+        pane.send("1")
+        first, *later = pane.time_keys("?q" * 15, pause=0.3)
+        yield line("key to frame, p95: a dialog", p95(later), "ms", 30, f"the first {first:.0f} ms")
+
+
 def changes(size: Size) -> Lines:
-    def shown_after(pane: Pane, path: Path, template: str) -> float:
+    def shown_after(what: str, path: Path, template: str) -> str:
         times = []
-        for number in range(11):
-            pane.drain(0.5)
+        for number in range(20):
+            pane.drain(0.4 + number / 200)  # at every moment between two of the watcher's looks
             began = time.monotonic()
             path.write_text(template.format(f"changed{number}"), encoding="utf-8")
-            times.append(pane.sees(f"changed{number}") - began)
-        return statistics.median(times) * 1000
+            times.append((pane.sees(f"changed{number}") - began) * 1000)
+        return line(f"a changed {what} on screen, p95", p95(times), "ms", 150, f"median {statistics.median(times):.0f}")
 
     baton, task = size.board / ".agent/harness/_baton.md", min(size.board.glob("todo/pending/*"))
     baton.parent.mkdir(parents=True, exist_ok=True)
     with Pane([COCKPIT], size.board) as pane:
+        pane.sees("incomplete")
+        pane.drain(2)
+        yield shown_after("task", task, "# {}\n")
+        pane.send("1")
         pane.sees("No run yet")
         pane.drain(1)
-        run = shown_after(pane, baton, "# Baton\n\n| 当前状态 | DESIGN |\n| 项目 | {} |\n")
+        yield shown_after("baton", baton, "# Baton\n\n| 当前状态 | DESIGN |\n| 项目 | {} |\n")
         baton.unlink()
-        pane.send("2")
-        pane.sees("购物车")
-        pane.drain(2)
-        todo = shown_after(pane, task, "# {}\n")
-    yield line("a changed baton on screen", run, "ms", 150, "")
-    yield line("a changed task on screen", todo, "ms", 150, "")
 
 
 def idle(size: Size) -> Lines:
     with Pane(BARE, size.folder) as bare, Pane([COCKPIT], size.board) as own, Pane([COCKPIT], size.waiting) as run:
         bare.sees("ready")
-        run.sees("awaits your approval")
-        own.sees("No run yet")
-        own.send("2")
-        own.sees("购物车")
+        run.sees("To decide")
+        own.sees("incomplete")
         panes = (bare, own, run)
         for pane in panes:
             pane.drain(1)
@@ -167,6 +182,8 @@ def flood(size: Size) -> Lines:
     )
     try:
         with Pane([COCKPIT], root) as pane:
+            pane.sees("2 Todo")
+            pane.send("1")
             pane.sees("great deal")
 
             def memory() -> float:
@@ -211,7 +228,7 @@ def stories(size: Size) -> Lines:
     yield line("own time for a story", took, "s", 0.5, f"{baseline}; CPU {cost:.2f} s")
 
 
-ROWS = {row.__name__: row for row in (first_frame, commands, keys, changes, idle, flood, stories)}
+ROWS = {row.__name__: row for row in (first_frame, commands, keys, screens, changes, idle, flood, stories)}
 
 
 def main(words: list[str]) -> None:

@@ -292,7 +292,10 @@ def test_a_store_that_is_kept_sees_what_a_new_one_would(tmp_path_factory, rounds
         for file in (file for file, text in files.items() if text is None):
             (desk.root / file).unlink(missing_ok=True)
         fresh = TaskStore(desk.project).read()
-        assert view(desk.store.read(desk.root / file for file in files)) == view(fresh)
+        paths = [desk.root / file for file in files]
+        assert not desk.store.has_seen(paths, earlier) or seen_earlier == view(fresh)
+        assert view(board := desk.store.read(paths)) == view(fresh)
+        assert desk.store.has_seen([path for path in paths if path.name[0] != "."], board)
         assert view(earlier) == seen_earlier
         assert view(desk.store.glimpse(40)[0]) == view(fresh)
 

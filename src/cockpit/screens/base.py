@@ -62,9 +62,10 @@ class Job:
         return self.stop.is_set()
 
 
-class MainScreen(Steady, FrugalScreen, inherit_bindings=False):
+class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
     """A screen lists its `KEYS`, and has `do_ACTION` for each; that may be a coroutine, and await dialogs."""
 
+    BLANK = True
     NAME: ClassVar[str]
     KEYS: ClassVar[Sequence[Key]] = ()
 

@@ -72,6 +72,11 @@ class Board:
     def numbered(self, parts: Parts) -> list[Task]:
         return self._by_number.get(parts, [])
 
+    def last_numbers(self) -> list[Parts]:
+        """Among them is the highest number of every level."""
+        last = next((task for task in reversed(self.tasks) if task.parts), None)
+        return [*(tasks[-1].name.parts for tasks in self._below.values()), *([last.parts] if last else [])]
+
     def parent(self, task: Task) -> Task | None:
         return next(iter(self.numbered(task.parts[:-1])), None)
 

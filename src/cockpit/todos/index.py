@@ -63,6 +63,13 @@ class TaskIndex:
             self._renew_board([*gone, *fresh], [task for _, task in fresh.values()])
         return self._board
 
+    def has_seen(self, paths: Iterable[Path], board: Board) -> bool:
+        def is_as_known(path: Path) -> bool:
+            stamp, _ = self._known.get(file := str(path).removeprefix(self._base), (None, None))
+            return stamp == self._stamp(file) if stamp else file not in self._known and not os.path.lexists(path)
+
+        return board is self._board and all(map(is_as_known, paths))
+
     def glimpse(self, count: int) -> tuple[Board, Counter[Status]]:
         """For a first frame: the first `count` tasks of each status with their families, and how many are left out."""
         files = list_folders(self.root).absent_from(NOTHING)

@@ -26,8 +26,7 @@ class Numbers:
             }
         self._saved = dict(self._highest)
         reviews = (parse_name(path.stem) for path in (project.root / REVIEWS_DIR).glob("*.md"))
-        last_of_each_level = {task.name.parts[:-1]: task.name.parts for task in board.tasks if task.name.parts}
-        for parts in (*last_of_each_level.values(), *(name.parts for name in reviews if name.series in USUAL_PREFIXES)):
+        for parts in (*board.last_numbers(), *(name.parts for name in reviews if name.series in USUAL_PREFIXES)):
             self.use(parts)
 
     def use(self, parts: Parts) -> None:

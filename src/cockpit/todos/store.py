@@ -56,6 +56,10 @@ class TaskStore:
         """Pass the paths that a watcher reported, and no other file is checked for edits. It writes nothing."""
         return self._index.read(changed)
 
+    def has_seen(self, paths: Iterable[Path], board: Board) -> bool:
+        """Whether `board` has these files as they are now, as it does after the store's own change to them."""
+        return self._index.has_seen(paths, board)
+
     def glimpse(self, count: int) -> tuple[Board, Counter[Status]]:
         """To show until `read` is done: the first `count` tasks of each status, and how many are left out."""
         return self._index.glimpse(count)

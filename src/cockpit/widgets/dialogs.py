@@ -14,6 +14,7 @@ from textual.widgets import Input
 from cockpit.text.messages import later, tr
 from cockpit.text.printable import printable
 from cockpit.widgets.bars import KeyBar, KeyClicked
+from cockpit.widgets.frames import FrugalScreen, hold_frames
 from cockpit.widgets.ink import QUIET, Line, document_lines, ink, spread
 from cockpit.widgets.keys import Key, find_key, pressed
 from cockpit.widgets.lines import LineView, TextView
@@ -28,7 +29,7 @@ _CANCEL = Key("back", "escape", later("cancel"), later("Close this"))
 _SUBMIT = Key("submit", "enter", later("OK"), later("Take this"))
 
 
-class _Dialog(Steady, ModalScreen[T | None]):
+class _Dialog(Steady, FrugalScreen[T | None], ModalScreen[T | None]):
     def __init__(self, title: str, keys: Sequence[Key]) -> None:
         super().__init__()
         self._title, self._keys = title, keys
@@ -44,6 +45,10 @@ class _Dialog(Steady, ModalScreen[T | None]):
 
     def on_mount(self) -> None:
         self.query_one(KeyBar).set_keys(self._keys)
+        hold_frames(self.app)
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # it has only just been styled
 
     def on_key(self, event: events.Key) -> None:
         typing = isinstance(self.focused, Input) and (event.is_printable or event.key in ("home", "end"))

@@ -6,21 +6,21 @@ Textual has no public way to do any of this, so its private names are used here.
 import asyncio
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from textual.app import App
 from textual.geometry import Size
 from textual.message_pump import MessagePump
 from textual.screen import Screen
 
+T = TypeVar("T")
+
 PATIENCE_SECONDS = 2
 _WRITE_SECONDS = 0.002
 """Another thread writes a frame out, and would have to share the interpreter with whatever starts at once."""
 
 
-class FrugalScreen(Screen[None], inherit_bindings=False):
-    BLANK = True
-
+class FrugalScreen(Screen[T]):
     def __init__(self) -> None:
         super().__init__()
         self._drawn = asyncio.Event()

@@ -109,10 +109,11 @@ class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
 
     def put_cursor(self, index: int) -> None:
         """Move the cursor and bring it into view, without telling the screen."""
-        self.cursor = max(0, min(index, self.count - 1))
+        before, self.cursor = self.cursor, max(0, min(index, self.count - 1))
         top = min(self.cursor, max(self.scroll_offset.y, self.cursor - self.page + 1))
         self.scroll_to(y=top, animate=False, immediate=True)
-        self.refresh()
+        if self.cursor != before:
+            self.refresh()
 
     def move(self, rows: int) -> None:
         if self.has_cursor:

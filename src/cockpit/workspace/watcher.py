@@ -4,7 +4,8 @@ import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-_STEP_MS = 40
+_STEP_MS = 50
+"""A change is heard of one or two steps after it. Each step is a wake-up, and they are half of the idle pane's cost."""
 _POLL_MS = 500
 
 

@@ -5,18 +5,13 @@ import gc
 import re
 from collections.abc import Collection
 from contextlib import nullcontext
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
-from textual.containers import Vertical
-from textual.message import Message
-from textual.widget import Widget
 from textual.widgets import Input
 
 from cockpit.errors import CockpitError
@@ -34,10 +29,12 @@ from cockpit.screens.lazy import LazyModule
 from cockpit.screens.rules import drawing
 from cockpit.screens.rules.keys import KEYS, shown
 from cockpit.screens.rules.listing import ALL, ORDERS, PREVIEW, VIEWS, Listing, load
+from cockpit.screens.rules.views import ViewBar
 from cockpit.text.messages import tr
 from cockpit.widgets.collector import long_lived
 from cockpit.widgets.dialogs import Pager, TextLine
-from cockpit.widgets.ink import ACCENT, GOOD, QUIET, Line, ink, join, plain_lines, spread
+from cockpit.widgets.groups import Column
+from cockpit.widgets.ink import ACCENT, QUIET, Line, ink, plain_lines
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.workspace.templates import bundled
@@ -49,30 +46,6 @@ else:
     changing = LazyModule("cockpit.screens.rules.changing")
 
 _DIGEST_DAYS = 7
-
-
-class ViewBar(Widget):
-    @dataclass
-    class Picked(Message):
-        view: str
-
-    def __init__(self, listing: Listing) -> None:
-        super().__init__()
-        self._listing = listing
-        self.watching = False
-
-    def render(self) -> Text:
-        width = self.content_size.width
-        names = join((text for _, text in drawing.view_names(self._listing, width)), "")
-        watching = f"● {tr('watching')} " if width - names.cell_len > 12 else "●"
-        return spread(names, ink(watching * self.watching, GOOD), width, width - 2)
-
-    def on_click(self, event: events.Click) -> None:
-        end = 0
-        for view, text in drawing.view_names(self._listing, self.content_size.width):
-            if event.x < (end := end + text.cell_len):
-                self.post_message(self.Picked(view))
-                return
 
 
 class RulesScreen(MainScreen):
@@ -102,7 +75,7 @@ class RulesScreen(MainScreen):
 
     def body(self) -> ComposeResult:
         yield from (self._views, self._notices, self._filter)
-        yield Vertical(self._list, self._detail, id="panes")
+        yield Column(self._list, self._detail, id="panes")
 
     def moving_view(self) -> LineView:
         return self._detail if self._detail.has_class("-active") or not self.chosen else self._list

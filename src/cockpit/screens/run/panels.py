@@ -14,7 +14,7 @@ from cockpit.pipeline.ladder import attempts_left, rungs
 from cockpit.pipeline.papers.wording import standing_word
 from cockpit.pipeline.stages import MAX_REPAIRS, PIPELINE, Stage
 from cockpit.pipeline.state import Attempt, Call, RunState, Standing, StoryState
-from cockpit.screens.run.sketching import STORY_SIGNS
+from cockpit.screens.run.signs import STORY_SIGNS
 from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
 from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, flow, ink, join, plain_lines, spread
@@ -126,19 +126,6 @@ def output(folder: Path, call: Call) -> list[Line]:
     except OSError:
         return []
     return [*plain_lines(text.partition("\n")[2] if start and "\n" in text[:-1] else text)]
-
-
-def legend() -> list[Line]:
-    meanings = [
-        (ink("✓", GOOD), tr("proven by evidence that cockpit gathered")),
-        (ink("●", ACCENT), tr("in hand")),
-        (ink("○", QUIET), tr("still to come; after an agent, an attempt that it has left")),
-        (ink("✗", BAD), tr("rejected")),
-        (ink("!", DOUBT), tr("waits for your decision")),
-        (ink("?", DOUBT), tr("claimed, with no evidence")),
-        (ink("–", QUIET), tr("skipped")),
-    ]
-    return [join([sign, ink(meaning)]) for sign, meaning in meanings]
 
 
 def activity(state: RunState, folder: Path) -> str:

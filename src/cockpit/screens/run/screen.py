@@ -14,6 +14,7 @@ from cockpit.screens.lazy import LazyModule
 from cockpit.screens.run.idle import ForeignRun, damage, first_step
 from cockpit.screens.run.keys import KEYS
 from cockpit.screens.run.layout import RunLayout
+from cockpit.screens.run.signs import legend
 from cockpit.screens.run.sketching import show_sketch
 from cockpit.text.messages import tr
 from cockpit.widgets.ink import Line, plain_lines
@@ -61,8 +62,6 @@ class RunScreen(MainScreen):
         return self.panels.text if self._in_text or not self.panels.stories.display else self.panels.stories
 
     def legend(self) -> list[Line]:
-        from cockpit.screens.run.panels import legend
-
         return legend()
 
     def footer_keys(self) -> list[Key]:

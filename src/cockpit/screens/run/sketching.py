@@ -5,17 +5,9 @@ from rich.text import Text
 from cockpit.pipeline.sketch import Sketch
 from cockpit.pipeline.stages import Stage
 from cockpit.screens.run.layout import RunLayout
+from cockpit.screens.run.signs import STORY_SIGNS
 from cockpit.text.messages import tr
-from cockpit.widgets.ink import DOUBT, GOOD, QUIET, ink, join
-
-STORY_SIGNS = {
-    "open": ("○", QUIET),
-    "held": ("!", f"bold {DOUBT}"),
-    "accepted": ("✓", GOOD),
-    "skipped": ("–", QUIET),
-    "dropped": ("–", QUIET),
-    "unverified": ("?", DOUBT),
-}
+from cockpit.widgets.ink import QUIET, ink, join
 
 
 def show_sketch(layout: RunLayout, sketch: Sketch) -> None:

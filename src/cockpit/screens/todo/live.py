@@ -58,7 +58,7 @@ class LiveTasks:
         self._query = ""
         self._changed: set[Path] | None = set()
         """What the next read is to check for edits; None for everything."""
-        self._is_started = self._read_is_due = False
+        self._is_started = self._is_closed = self._read_is_due = False
         self._template: TaskTemplate | None = None
         self._gaps: dict[str, Gaps | None] = {}
         self._unjudged: set[str] = set()
@@ -81,7 +81,9 @@ class LiveTasks:
 
     def close(self) -> None:
         """Changes that were asked for are still made."""
-        self._thread.submit(gc.unfreeze).result()
+        self._thread.submit(gc.unfreeze)
+        self._thread.shutdown()
+        self._is_closed = True
         sys.setswitchinterval(self._usual_switch)
 
     def glimpse(self, rows: int) -> None:
@@ -138,7 +140,8 @@ class LiveTasks:
     async def _in_thread(self, work: Callable[[], T]) -> T | None:
         try:
             # Shielded: quitting must not drop a change that the screen has shown as made.
-            return await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._thread, work))
+            thread = None if self._is_closed else self._thread
+            return await asyncio.shield(asyncio.get_running_loop().run_in_executor(thread, work))
         except Exception as error:
             self._on_error(error)
             return None
@@ -161,7 +164,8 @@ class LiveTasks:
             self.folders = self._find_folders()
             self._notice_template()
         if self.loaded:
-            return self._arrange(self._latest.board if changed == set() else self.store.read(changed), {})
+            is_old_news = changed is not None and self.store.has_seen(changed, self._latest.board)
+            return self._arrange(self._latest.board if is_old_news else self.store.read(changed), {})
         with long_lived():
             return self._arrange(self.store.read(), {})
 
