@@ -6,6 +6,7 @@ import shlex
 import shutil
 import signal
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -135,7 +136,7 @@ def test_jobs_run_together_and_outlive_a_killed_runner_and_a_killed_queue(shop):
     here.mkdir()
     cue = OWN_FILE | {"sh": f"{OWN_FILE['sh']}; touch {shlex.quote(str(here))}/$PPID", "until": str(go)}
     shop.set_up(task("01", ALONE, "折扣") | task("02", ALONE) | task("03", ALONE)).script({"implementer": cue})
-    queue = Queue(shop.project, leaves(shop.project)[:2], Orders(2, Flow.QUICK, unattended=True))
+    queue = Queue(shop.project, leaves(shop.project)[:2], Orders(2, Flow.QUICK, None, True, time.time() + 3600))
     try:
         assert queue.detach()
         wait_for(lambda: len(list(here.iterdir())) == 2)
@@ -147,8 +148,11 @@ def test_jobs_run_together_and_outlive_a_killed_runner_and_a_killed_queue(shop):
 
         os.kill(holder_of(queue_folder(shop.project)), signal.SIGKILL)
         wait_for(lambda: not queue_is_live(shop.project))
-        assert queue.detach()
+        killed = read_queue(shop.project)
+        assert Queue(shop.project, queue.tasks, replace(queue.orders, until=None)).detach()
         wait_for(lambda: not read_queue(shop.project).unstarted)
+        resumed = read_queue(shop.project)
+        assert killed.caps.until and (resumed.caps, resumed.runs) == (killed.caps, killed.runs)
     finally:
         stop_queue(shop.project)
         try:
