@@ -113,7 +113,8 @@ def fast_forward(shop: Workshop) -> None:
     if folder := checked_out_elsewhere(shop, start):
         _merge_in(shop, Project.find(Path(folder)))
     elif shop.state.opened.worktree:  # checking the branch out here would keep the person from switching to it
-        shop.git.run("fetch", "--quiet", "--no-write-fetch-head", ".", f"{shop.head}:refs/heads/{start}")
+        with taking_locks(shop.project, f"refs/heads/{start}"):
+            shop.git.run(*NO_UPKEEP, "fetch", "-q", "--no-write-fetch-head", ".", f"{shop.head}:refs/heads/{start}")
     else:
         shop.work.point(start, shop.head)
     shop.record(e.Merged(into=start))

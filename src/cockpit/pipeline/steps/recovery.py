@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from cockpit.agents.family import end_leftovers
 from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.steps.landing import take_back_landings
 from cockpit.pipeline.steps.merging import take_back
 from cockpit.pipeline.workshop import Workshop
 from cockpit.workspace.files import DRAFT_PATTERN, is_held
@@ -22,6 +23,7 @@ def clear_wreckage(shop: Workshop) -> None:
     """Once, when a runner takes the run up."""
     end_leftovers(shop.project)
     clear_own_locks(shop.project)
+    take_back_landings(shop.project)
     keep_recording(shop.project)
     _bring_papers_back(shop)
     root = shop.project.root
