@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.pipeline.steps.landing import fast_forward_under_papers, take_back_landing
+from cockpit.pipeline.steps.landing import fast_forward_under_papers, take_back_landings
 from cockpit.workspace.git import GitError
 from cockpit.workspace.git_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
 from tests.cast import PLAN, plan
@@ -15,7 +15,7 @@ def test_a_refusal_or_a_crash_is_taken_back_and_what_the_person_did_since_stays(
     shop.configure()
     shop.write({PLAN: plan()})
     built = {"src/cart.py": "STATE = 2\n", "src/new.py": "NEW = 1\n", "src/local.cfg": "theirs\n"}
-    _, state = run_aside(shop.script(implementer=[{"write": built}]))
+    worktree, state = run_aside(shop.script(implementer=[{"write": built}]))
     shop.write({"progress.txt": "Start\nStaged\n"})
     shop.git("add", "progress.txt", PLAN)
     shop.write({"progress.txt": "Start\nMine\n", "src/cart.py": "STATE = 'mine'\n"})
@@ -44,7 +44,7 @@ def test_a_refusal_or_a_crash_is_taken_back_and_what_the_person_did_since_stays(
     before = checkout()
     crash("in a file of")
     assert checkout() != before
-    take_back_landing(shop.project)
+    take_back_landings(worktree)
     assert checkout() == before
 
     shop.write({".git/info/exclude": "local.cfg\n", "src/local.cfg": "mine\n"})

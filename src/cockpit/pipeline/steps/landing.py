@@ -4,15 +4,18 @@ The branch moves last. Until it has, a refusal or a crash takes the files and th
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
+from cockpit.errors import CockpitError
 from cockpit.pipeline.state import RunState
 from cockpit.pipeline.work import is_paper
 from cockpit.workspace.files import write_atomic
 from cockpit.workspace.git import NO_UPKEEP, Git, nul_joined
-from cockpit.workspace.git_locks import taking_locks
+from cockpit.workspace.git_locks import clear_own_locks, taking_locks
 from cockpit.workspace.project import ARCHIVE_DIR, PROGRESS_FILE, RULES_FILE, Project
 from cockpit.workspace.records import Record
+from cockpit.workspace.run_lock import run_lock
 from cockpit.workspace.trees import Trees
 
 # Logs that both sides append to.
@@ -71,6 +74,15 @@ def take_back_landing(checkout: Project) -> None:
             moved = git.differences(landing.staged, staged).keys() - git.differences(landing.head, staged).keys()
             _stage(checkout, landing.staged, paths & moved)
     note.unlink()
+
+
+def take_back_landings(project: Project) -> None:
+    """In the other checkouts, since a resumed merge may be given up before it comes to them again."""
+    for checkout in project.checkouts()[1:]:
+        if _note(checkout).exists():
+            with suppress(CockpitError), run_lock(checkout):  # a live merge holds that lock
+                clear_own_locks(checkout)
+                take_back_landing(checkout)
 
 
 def _make_way(checkout: Project, state: RunState, tip: str, disk: str) -> tuple[set[str], str]:
