@@ -9,8 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cockpit.agents.exchange import Access
+from cockpit.agents.launch import KINDS, adapter_for
 from cockpit.audit import brief
 from cockpit.audit.edits import Revision, lines_of, text_of
+from cockpit.audit.hearing import PROMPT_ONLY
 from cockpit.audit.report import as_feedback
 from cockpit.audit.subject import Subject
 from cockpit.errors import CockpitError
@@ -111,7 +114,25 @@ def test_a_file_too_large_for_the_prompt_is_owned_up_to(desk, monkeypatch):
     assert "ROW" not in desk.seen[0]["prompt"]
     assert DIVISION in desk.seen[0]["prompt"]
     assert [item.name for item in report.given if not item.in_prompt] == ["data.py"]
-    assert "data.py" in report.caveat
+    assert (report.verdict, "data.py" in report.caveat, "data.py" in desk.seen[0]["files"]) == ("accepted", True, True)
+
+
+@pytest.mark.parametrize(
+    ("rows", "flaws", "verdict"), [(5, [], "accepted"), (500, [], "unavailable"), (500, [flaw()], "rejected")]
+)
+def test_an_auditor_with_no_tools_cannot_pass_what_it_did_not_see(desk, monkeypatch, rows, flaws, verdict):
+    monkeypatch.setattr(brief, "PROMPT_CHARS", 1000)
+    desk.configure(agents={"judge": desk.agents["judge"] | {"kind": "codex"}})
+    said = {"type": "item.completed", "item": {"type": "agent_message", "text": json.dumps(answer(flaws))}}
+    ended = {"type": "turn.completed", "usage": {"input_tokens": 1, "output_tokens": 1}}
+    report = desk.audit({"data.py": "ROW = 1\n" * rows, "cart.py": CART}, f"{json.dumps(said)}\n{json.dumps(ended)}")
+    assert report.verdict == verdict
+    if verdict == "unavailable":
+        assert (report.score, "data.py" in report.reason, "roles.auditor" in report.reason) == (None, True, True)
+
+
+def test_the_audit_knows_which_agents_have_no_tools():
+    assert {kind for kind in KINDS if "no tools" in adapter_for(kind).permissions[Access.BLIND]} == set(PROMPT_ONLY)
 
 
 def test_nothing_to_quote_is_never_a_pass(desk):

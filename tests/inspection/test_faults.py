@@ -4,7 +4,7 @@ from cockpit.evidence.inspection.protection import protected_paths
 from cockpit.text.messages import set_language
 from cockpit.workspace.settings import Settings
 
-PLAN = "tasks/prd-a.md"
+PLAN, HISTORY = "tasks/prd-a.md", "docs/harness/history.jsonl"
 BASE = {
     "a.py": "x = 1\n",
     "a.js": "f(1);\n",
@@ -12,6 +12,7 @@ BASE = {
     PLAN: "### US-001: A\n- [ ] one\n- [ ] two\n",
     "cockpit.yaml": "version: 1\n",
     "todo/pending/01-a.md": "# A\n",
+    HISTORY: '{"run": "1"}\n',
     "progress.txt": "## Codebase Patterns\n- use cents\n\n## US-000\n- learnt a thing\n",
 }
 WORK = {"a.py": "x = 2\n"}
@@ -58,6 +59,9 @@ def test_real_changes(kinds, after):
         ({"cockpit.yaml": "# Ours\nversion: 1\n"}, []),
         ({"todo/pending/01-a.md": None, "todo/done/01-a.md": "# A\n"}, []),
         ({"deploy/key.txt": "a"}, ["doubt"]),
+        ({HISTORY: BASE[HISTORY] + '{"run": "2"}\n'}, []),
+        ({HISTORY: '{"run": "2"}\n'}, ["doubt"]),
+        ({HISTORY: None}, ["doubt"]),
     ],
 )
 def test_protected_files(inspect, after, without_a_run):
@@ -67,6 +71,12 @@ def test_protected_files(inspect, after, without_a_run):
 
     assert severities(in_run=True, plan_path=PLAN) == ["fault"]
     assert severities() == without_a_run
+
+
+@pytest.mark.parametrize(("done", "found"), [("# A\n", []), ("# Something easier\n", ["protected-file"])])
+def test_a_finished_task_has_only_moved_unless_it_was_rewritten(kinds, done, found):
+    evidence = "\n<!-- cockpit:1 evidence 20250101-120000-abcd -->\n"
+    assert kinds(BASE, {"todo/pending/01-a.md": None, "todo/done/01-a.md": done + evidence}) == found
 
 
 def test_protected_paths_leave_packages_of_the_same_name_alone(change_of):

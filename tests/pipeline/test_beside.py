@@ -1,13 +1,17 @@
 """The agent in the next pane gets the same gates, and cockpit leaves git alone."""
 
+import re
+
 import pytest
 
 from cockpit.errors import CockpitError
+from cockpit.evidence.verification import verify_checkout
 from cockpit.pipeline import beside, runner
 from cockpit.pipeline.entries import Halted
 from cockpit.pipeline.opening import opening_for
 from cockpit.pipeline.questions import Topic
 from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.status import question_text
 from tests.cast import BROKEN, DOUBTFUL, MENDED, PLAN, analysis, design, plan, verdicts
 
 ANALYSIS, DESIGN = ".agent/harness/_analysis.md", ".agent/harness/_design.md"
@@ -39,11 +43,13 @@ def git_state(shop):
 
 
 def test_stories_pass_the_same_gate_and_nothing_is_committed(shop):
+    shop.write({"docs/harness/history.jsonl": '{"run": "earlier"}\n'})
     building(shop, 2)
     before = git_state(shop)
     assert "Part 1 works" in beside.context_text(shop.project, shop.state)
 
-    assert advance(shop, message="Done!").outcome == "rejected"
+    answer = advance(shop, message="Done!")
+    assert (answer.outcome, "ask the person" in answer.text, "BLOCKED" in answer.text) == ("rejected", True, False)
     answer = advance(shop, BROKEN["write"])
     assert answer.outcome == "rejected" and "BROKEN" in answer.text
     assert advance(shop, MENDED["write"], "I created src/new.py.").outcome == "rejected"
@@ -54,6 +60,8 @@ def test_stories_pass_the_same_gate_and_nothing_is_committed(shop):
 
     answer = advance(shop, {"src/two.py": "TWO = 2\n"})
     assert (answer.outcome, answer.state.question.topic) == ("waiting", Topic.REVIEW)
+    asked = question_text(shop.project, answer.state)
+    assert "+TWO = 2" in shop.git(*re.search("Read it: git (.*)", asked)[1].split()) and "--merge" not in asked
     with pytest.raises(CockpitError, match="nothing to merge"):
         shop.person.approve(merge=True)
     shop.person.approve()
@@ -62,11 +70,17 @@ def test_stories_pass_the_same_gate_and_nothing_is_committed(shop):
         "src/cart.py",
         "src/two.py",
     ]
+    assert beside.advance(shop.project).text.split("\n")[1:] == [
+        "The work is in your files, uncommitted.",
+        "`cockpit start TARGET` opens the next run.",
+    ]
+    assert [finding.file for finding in verify_checkout(shop.project).judgement.findings] == ["src/mine.py"]
 
 
 def test_documents_are_files_and_an_early_write_is_caught(shop):
     shop.set_up().write({ANALYSIS: analysis()})
     assert ANALYSIS in beside.context_text(shop.project, start(shop, "add login"))
+    assert "Install nothing." in beside.context_text(shop.project, shop.state)
     assert "has not been written" in advance(shop).text
     assert "before the plan was approved: src/cart.py" in advance(shop, {ANALYSIS: analysis(), **MENDED["write"]}).text
     shop.git("checkout", "src/cart.py")
@@ -94,7 +108,7 @@ def test_an_edit_after_the_last_story_voids_the_review(shop):
     building(shop)
     advance(shop, MENDED["write"])
     shop.write(BROKEN["write"])
-    with pytest.raises(CockpitError, match="has changed"):
+    with pytest.raises(CockpitError, match=r"look again\nChanged: src/cart.py$"):
         shop.person.approve()
     assert shop.resume(yes=False).question.topic is Topic.EDITED
     shop.person.retry()

@@ -1,5 +1,8 @@
 """What the person can decide, and what their decisions are bound to."""
 
+import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,6 +11,7 @@ from cockpit.errors import CockpitError
 from cockpit.pipeline.journal import Stale
 from cockpit.pipeline.questions import Comment, Topic
 from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.status import question_text
 from cockpit.rules.events import read_events
 from tests.cast import BROKEN, CHECK, MENDED, PLAN, plan, verdicts
 from tests.support import wait_for
@@ -25,11 +29,25 @@ def at_review(shop, files=None):
     assert shop.resume(yes=False).question.topic is Topic.REVIEW
 
 
+def offered_diff(shop):
+    return shop.git(*re.search("Read it: git (.*)", question_text(shop.project, shop.state))[1].split())
+
+
+def test_deciding_loads_neither_the_runner_nor_what_judges():
+    code = "import sys, cockpit.pipeline.decisions, cockpit.cli.decisions; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    heavy = r"pipeline\.(runner|workshop|steps|targets)|evidence\.(examiner|inspection|checks)|audit\.(drift|hearing)"
+    assert [name for name in loaded if re.match(rf"cockpit\.({heavy})", name)] == []
+
+
 def test_an_approval_is_of_what_was_shown_and_a_change_after_it_asks_again(shop):
     shop.set_up().run(yes=False)
-    for change in (lambda: shop.write({PLAN: plan(3)}), lambda: shop.configure(attempts=2)):
+    for change, told in (
+        (lambda: shop.write({PLAN: plan(3)}), rf"(?s)Changed: {PLAN}\n.*\+### US-003"),
+        (lambda: shop.configure(attempts=2), r'(?s)Changed: cockpit.yaml\n.*\+ *"attempts": 2'),
+    ):
         change()
-        with pytest.raises(Stale):
+        with pytest.raises(Stale, match=told):
             shop.person.approve()
         assert shop.state.plan_approval is None
     shop.person.approve()
@@ -73,7 +91,8 @@ def test_a_fix_by_hand_is_judged_and_becomes_the_storys_commit(shop):
 
 def test_a_fault_can_be_waived_and_then_shows_as_waived(shop):
     state = stuck(shop)
-    with pytest.raises(CockpitError, match="Use: retry, skip, waive"):
+    assert "+STATE = 'BROKEN'" in offered_diff(shop)
+    with pytest.raises(CockpitError, match="\nUse: retry, skip, waive"):
         shop.person.approve()
     shop.person.waive(state.stories["US-001"].last.findings[0].id, "it is only a word")
     state = shop.resume()
@@ -171,8 +190,9 @@ def test_comments_become_a_repair_story_and_feedback_events(shop):
 
 def test_the_final_approval_is_of_the_change_that_was_shown(shop):
     at_review(shop)
-    shop.commit(BROKEN["write"], "one more thing")
-    with pytest.raises(Stale):
+    assert "b/src/us_001.py" in offered_diff(shop)
+    commit = shop.commit(BROKEN["write"], "one more thing")
+    with pytest.raises(Stale, match=rf"went from .* to cockpit/shop \({commit[:10]}\)"):
         shop.person.approve()
     assert shop.resume().question.topic is Topic.EDITED
 

@@ -9,6 +9,7 @@ from cockpit.pipeline.interview import answered
 from cockpit.pipeline.journal import Stale
 from cockpit.pipeline.questions import Choice, Topic
 from cockpit.pipeline.stages import Flow, Stage
+from cockpit.pipeline.status import status_text
 from tests.cast import BROKEN, CHECK, MENDED, PLAN, analysis, design, diagnosis, kinds, plan
 
 EVERYONE = ["reviewer", "verifier", "auditor"]
@@ -91,6 +92,8 @@ def test_review_ends_with_the_confirmed_analysis_and_the_analyzer_works_on_a_cop
     shop.person.approve()
     assert (shop.settle().stage, roles(shop), shop.state.reviewed) == (Stage.DONE, ["analyzer"], True)
     assert {path.split("/")[0] for path in shop.git("diff", "--name-only", "main").split()} == {"docs"}
+    told = status_text(shop.project, shop.state).partition("Read the analysis: git show ")[2]
+    assert "What I found about risks." in shop.git("show", told.split("\n")[0])
 
 
 def test_confirm_can_switch_to_a_lighter_flow_only(shop):
@@ -170,7 +173,7 @@ def test_an_edit_or_a_note_at_confirm_sends_the_analysis_round_again(shop):
             )
         }
     )
-    with pytest.raises(Stale):
+    with pytest.raises(Stale, match=r"_analysis\.md was edited"):
         shop.person.approve()
     shop.resume(yes=False)
     shop.person.note("Think of staff too")

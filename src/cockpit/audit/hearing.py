@@ -21,6 +21,8 @@ from cockpit.workspace.project import SETTINGS_FILE, Project
 from cockpit.workspace.settings import Settings
 
 TRIES = 2
+PROMPT_ONLY = ("codex", "kimi")
+"""The kinds of agent that have no tools when blind. Any other can read the copies in its folder."""
 
 ShouldStop = Callable[[], bool]
 
@@ -94,7 +96,18 @@ class Hearing:
         score = None if blocked else weighted_mean(dimensions)
         grade = grade_of(score)
         verdict = "accepted" if grade in PASSING and not any(finding.fake for finding in findings) else "rejected"
+        if verdict == "accepted" and (unseen := self._unseen()):
+            reason = tr(
+                "the auditor has no tools, and could not see what is too large for its prompt: {paths}. "
+                "The rest passed. Set `roles.auditor` to an agent that reads files, such as Claude Code",
+                paths=one_line(", ".join(unseen)),
+            )
+            return self._report(series, reason=reason)
         return self._report(series, verdict=verdict, score=score, grade=grade, dimensions=dimensions, findings=findings)
+
+    def _unseen(self) -> list[str]:
+        kind = self.settings.agents[auditor_of(self.settings)].kind
+        return self.brief.unshown_sources if kind in PROMPT_ONLY else []
 
     def _report(self, series: str, **outcome: object) -> AuditReport:
         costs = [reply.cost_usd for reply in self._replies if reply.cost_usd is not None]

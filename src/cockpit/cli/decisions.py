@@ -4,9 +4,9 @@ import click
 
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.errors import Exit
+from cockpit.pipeline.chores import has_chores
 from cockpit.pipeline.decisions import Decisions
 from cockpit.pipeline.entries import Halted
-from cockpit.pipeline.runner import settle
 from cockpit.pipeline.stages import PIPELINE, Flow, Stage
 from cockpit.pipeline.status import status_json, status_text
 from cockpit.text.messages import tr
@@ -143,8 +143,12 @@ def halt(entry: Halted, as_json: bool) -> None:
 
 def conclude(decisions: Decisions, as_json: bool) -> None:
     project, state = decisions.project, decisions.state
-    settle(project)
     decisions.journal.refresh()
+    if has_chores(state):
+        from cockpit.pipeline.runner import settle  # here, since most decisions leave it nothing to do
+
+        settle(project)
+        decisions.journal.refresh()
     if as_json:
         show_json(status_json(project, state))
     elif state.closed or state.question or state.awaiting or state.parked:

@@ -25,6 +25,7 @@ class FileKind(StrEnum):
     """The records of the process itself."""
 
 
+HISTORY_FILE = f"{ARCHIVE_DIR}/history.jsonl"
 TASK_FOLDERS = " ".join(f"/{TODO_DIR}/{status}/" for status in ("pending", "done", "abandon"))
 
 # A package may be called `tasks` or `todo`, so only the documents in those folders count.

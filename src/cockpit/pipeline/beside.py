@@ -14,6 +14,7 @@ from cockpit.pipeline.papers.artifacts import FILES
 from cockpit.pipeline.papers.feedback import attempt_feedback
 from cockpit.pipeline.papers.harness import baton_claim, outside_text
 from cockpit.pipeline.papers.preview import brief_for
+from cockpit.pipeline.papers.summary import next_steps
 from cockpit.pipeline.papers.wording import next_action
 from cockpit.pipeline.questions import PASSING, Question, Topic
 from cockpit.pipeline.runs import require_run
@@ -47,9 +48,12 @@ def context_text(project: Project, state: RunState) -> str:
     lines += [claim] if (claim := baton_claim(project, state)) else []
     if state.beside and state.is_working:
         return " ".join([*lines, _still_running()])
+    if state.closed:
+        outcome = next_steps(state) if state.in_place else []  # a branch is the person's to merge
+        return "\n".join([*lines, *outcome, tr("`cockpit start TARGET` opens the next run.")])
     if not (state.awaiting and state.brief):
         waits = tr("Change nothing until cockpit gives you a brief; `cockpit context` shows it.")
-        return " ".join([*lines, next_action(state), *[waits] * (not state.closed)])
+        return " ".join([*lines, next_action(state)]) + f"\n{waits}"
     lines += [next_action(state)] if state.question else []
     missing = [tr("Not passed: {reason}", reason=state.brief.missing)] if state.brief.missing else []
     return "\n\n".join([" ".join(lines), *missing, brief_for(project, state, state.stage).text])

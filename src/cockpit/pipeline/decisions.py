@@ -3,11 +3,17 @@
 from collections.abc import Sequence
 
 from cockpit.agents.family import launched_by_cockpit
-from cockpit.audit import drift
 from cockpit.errors import CockpitError
 from cockpit.evidence.findings import Finding
 from cockpit.pipeline import entries as e
-from cockpit.pipeline.approvals import approval_question, correction, present_agreement
+from cockpit.pipeline.approvals import (
+    agreement_change,
+    alarm_stands,
+    approval_question,
+    correction,
+    present_agreement,
+    what_changed,
+)
 from cockpit.pipeline.budget import lift_limits
 from cockpit.pipeline.interview import answered
 from cockpit.pipeline.journal import Journal, Stale
@@ -15,14 +21,11 @@ from cockpit.pipeline.papers.feedback import sent_back_text
 from cockpit.pipeline.questions import ANSWERS, Agreement, Comment, Question, Topic
 from cockpit.pipeline.runs import require_run
 from cockpit.pipeline.stages import PIPELINE, Flow, Stage
-from cockpit.pipeline.state import LEAVING, RunState, Standing, StoryState
-from cockpit.pipeline.steps.in_place import EARLY_WRITES
-from cockpit.pipeline.steps.judging import alarm_stands
+from cockpit.pipeline.state import AUDIT as AUDIT
+from cockpit.pipeline.state import EARLY_WRITES, LEAVING, RunState, Standing, StoryState
 from cockpit.rules.events import record_event
 from cockpit.text.messages import later, tr
 from cockpit.workspace.project import Project
-
-AUDIT = "audit"
 
 _PLANNING = (Stage.ANALYZE, Stage.DESIGN)
 
@@ -46,9 +49,7 @@ def lighter_flows(state: RunState) -> tuple[Flow, ...]:
 
 
 def waivable(state: RunState) -> list[Finding]:
-    stories = state.standing(Standing.HELD, Standing.OPEN)
-    found = [finding for story in stories if story.last for finding in story.last.findings]
-    return [*state.unwaived(found), *state.failures]
+    return state.waivable
 
 
 def record_comments(project: Project, session: str, note: str, comments: Sequence[Comment]) -> None:
@@ -86,9 +87,11 @@ class Decisions:
         if question.topic is Topic.INCOMPLETE and not state.standing(Standing.ACCEPTED):
             raise CockpitError(tr("no story was accepted, so there is nothing to go on with; retry or abort"))
         if self.look_again():
-            raise Stale(tr("it has changed since it was shown, so nothing is approved; look again"))
+            raise _not_as_shown(what_changed(self.project, state, question))
         self._decide(e.Approved(topic=question.topic, agreement=question.agreement, merge=merge))
         if question.topic is Topic.REVIEW and alarm_stands(self.project, state):
+            from cockpit.audit import drift
+
             drift.confirm(self.project, state.settings.agent_for("auditor") or "")
 
     def look_again(self) -> bool:
@@ -153,8 +156,7 @@ class Decisions:
         elif audit and name == AUDIT:
             self._decide(e.Overridden(stage=stage, reason=reason))
         elif name in (
-            known := [finding.id for finding in waivable(state)]
-            + [EARLY_WRITES] * (state.beside and stage in _PLANNING)
+            known := [finding.id for finding in state.waivable] + [EARLY_WRITES] * (state.beside and stage in _PLANNING)
         ):
             self._decide(e.Waived(finding=name, reason=reason))
         else:
@@ -178,8 +180,8 @@ class Decisions:
         entry = e.Amended(agreement=present_agreement(self.project, state))
         if entry.agreement == state.agreement:
             raise CockpitError(tr("the plan and the settings are as approved; edit one of them first"))
-        if shown not in (None, entry.agreement):
-            raise Stale(tr("it has changed since it was shown, so nothing is approved; look again"))
+        if shown and shown != entry.agreement:
+            raise _not_as_shown(agreement_change(state, shown, entry.agreement))
         self._decide(entry)
 
     def retry(self, note: str = "", *, by_hand: bool = False, stage: Stage | None = None) -> None:
@@ -217,15 +219,8 @@ class Decisions:
         if question is None:
             raise CockpitError(tr("nothing awaits a decision; the run is at {stage}", stage=self.state.stage))
         if decision not in ANSWERS[question.topic]:
-            ways = ", ".join(ANSWERS[question.topic])
-            raise CockpitError(
-                tr(
-                    "`{decision}` does not answer this: {question} Use: {ways}",
-                    decision=decision,
-                    question=question.summary,
-                    ways=ways,
-                )
-            )
+            refusal = tr("`{decision}` does not answer this: {question}", decision=decision, question=question.summary)
+            raise CockpitError(f"{refusal}\n{tr('Use: {ways}', ways=', '.join(ANSWERS[question.topic]))}")
         return question
 
     def _story(self, wanted: str | None, among: list[StoryState], default: StoryState | None = None) -> StoryState:
@@ -245,6 +240,10 @@ class Decisions:
         """The runner's own entries do not make a decision stale; a changed question does."""
         self._require_open()
         _append_while_asked(self.journal, entry)
+
+
+def _not_as_shown(change: str) -> Stale:
+    return Stale(f"{tr('it has changed since it was shown, so nothing is approved; look again')}\n{change}".strip())
 
 
 def _append_while_asked(journal: Journal, entry: e.Entry) -> None:

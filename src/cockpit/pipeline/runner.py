@@ -9,7 +9,8 @@ from threading import Event
 from cockpit.errors import CockpitError, Stopped
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.alerts import Alerts
-from cockpit.pipeline.approvals import correction
+from cockpit.pipeline.approvals import alarm_stands, correction
+from cockpit.pipeline.chores import has_chores, has_work
 from cockpit.pipeline.interview import answered
 from cockpit.pipeline.journal import Journal, Stale
 from cockpit.pipeline.opening import open_or_resume
@@ -17,7 +18,7 @@ from cockpit.pipeline.papers.harness import publish
 from cockpit.pipeline.questions import PASSING, NeedsPerson, Question, Topic, in_full
 from cockpit.pipeline.runs import current_run, parked_runs
 from cockpit.pipeline.stages import Stage
-from cockpit.pipeline.state import LEAVING, RunState, Standing
+from cockpit.pipeline.state import RunState
 from cockpit.pipeline.steps import (
     branch,
     implementing,
@@ -77,22 +78,22 @@ def run(project: Project, opened: e.Opened | None = None, attendance: Attendance
         journal = open_or_resume(project, opened)
         shop = _workshop(project, journal, attendance)
         _take_up(shop)
-        _drive(shop, attendance, _has_work)
+        _drive(shop, attendance, has_work)
     # A decision made while the lock was being let go saw a live runner, and so started none.
-    while journal.refresh() and _has_work(journal.state) and not attendance.interrupted.is_set():
+    while journal.refresh() and has_work(journal.state) and not attendance.interrupted.is_set():
         with suppress(Busy), run_lock(project):
-            _drive(shop, attendance, _has_work)
+            _drive(shop, attendance, has_work)
     return journal
 
 
 def settle(project: Project) -> None:
     """After a decision, do what it calls for and needs no agent, unless a runner is there to do it."""
     with suppress(Busy), run_lock(project):
-        if (journal := current_run(project)) and _has_chores(journal.state):
+        if (journal := current_run(project)) and has_chores(journal.state):
             shop = _workshop(project, journal, Attendance())
             recovery.clear_wreckage(shop)
             journal.append(e.Resumed())
-            _drive(shop, Attendance(), _has_chores)
+            _drive(shop, Attendance(), has_chores)
 
 
 def unpark(project: Project, run: str | None = None) -> Journal:
@@ -152,7 +153,7 @@ def _drive(shop: Workshop, attendance: Attendance, goes_on: Callable[[RunState],
             idle_steps, shop.step_began = 0 if moved_on else idle_steps + 1, shop.state.seq
             if goes_on(shop.state):
                 _guarded(shop, _step if idle_steps <= _MAX_IDLE_STEPS or shop.state.halt == "abort" else _stop_circling)
-            elif goes_on is _has_chores or not shop.state.question:
+            elif goes_on is has_chores or not shop.state.question:
                 return
             elif not _use_the_wait(shop, attendance, alerts):
                 if not _may_wait(shop, attendance):
@@ -172,31 +173,6 @@ def _drive(shop: Workshop, attendance: Attendance, goes_on: Callable[[RunState],
 
 def _stop_circling(shop: Workshop) -> None:
     raise NeedsPerson(Topic.UNAVAILABLE, tr("The run gets no further. Is something changing the files all the time?"))
-
-
-def _has_work(state: RunState) -> bool:
-    return state.merge_wanted if state.closed else state.halt in LEAVING or state.is_working
-
-
-def _has_chores(state: RunState) -> bool:
-    if not _has_work(state):
-        return False
-    ends = state.skips(Stage.JUDGE) and (Stage.CONFIRM in state.passed or state.visit.approval is not None)
-    skipped = state.at_desk is not None and state.at_desk.standing is Standing.SKIPPED
-    approved = state.stage is Stage.JUDGE and state.visit.approval is not None
-    briefs = state.beside and not state.submitted and _is_only_briefing(state)
-    return state.closed or state.halt in LEAVING or briefs or ends or approved or skipped
-
-
-def _is_only_briefing(state: RunState) -> bool:
-    """Whether the next step towards the brief of the agent beside runs neither a check nor an agent."""
-    if state.stage is not Stage.IMPLEMENT:
-        return state.stage is not Stage.VERIFY and (state.stage is not Stage.JUDGE or state.visit.sent_back is not None)
-    story = state.next_story()
-    waits = (
-        story and story.last and (story.last.look_again or not story.last.tidied or story.last.verdict == "unavailable")
-    )
-    return state.baseline is not None and story is not None and not waits
 
 
 def _may_wait(shop: Workshop, attendance: Attendance) -> bool:
@@ -225,7 +201,7 @@ def _by_default(shop: Workshop, question: Question) -> e.Entry | None:
     """What `--yes` answers. It never clears a doubt or an alarm."""
     if question.topic is Topic.INTERVIEW:
         return answered(question.choices, "", ())
-    if question.topic is Topic.REVIEW and judging.alarm_stands(shop.project, shop.state):
+    if question.topic is Topic.REVIEW and alarm_stands(shop.project, shop.state):
         return e.Withdrawn() if shop.state.visit.calibrated is None and judging.alarmed_series(shop) else None
     if question.topic in (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW):
         return correction(shop.project, shop.state) or e.Approved(

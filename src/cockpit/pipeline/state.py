@@ -21,6 +21,11 @@ PERSON, BESIDE = "person", "beside"
 
 LEAVING = ("abort", "park")
 
+AUDIT = "audit"
+"""The name by which the person overrides a stage's audit."""
+EARLY_WRITES = "early-writes"
+"""The name by which the person waives source changes that came before the plan."""
+
 
 class Standing(StrEnum):
     OPEN = "open"
@@ -283,6 +288,12 @@ class RunState:
     def failures(self) -> list[Finding]:
         """What the last verification found, waivers aside."""
         return self.unwaived(self.verification.judgement.findings if self.verification else ())
+
+    @property
+    def waivable(self) -> list[Finding]:
+        stories = self.standing(Standing.HELD, Standing.OPEN)
+        found = [finding for story in stories if story.last for finding in story.last.findings]
+        return [*self.unwaived(found), *self.failures]
 
     def unwaived(self, findings: Iterable[Finding]) -> list[Finding]:
         return [finding for finding in findings if finding.id not in self.waivers]

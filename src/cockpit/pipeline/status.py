@@ -5,9 +5,9 @@ from dataclasses import asdict
 from cockpit.pipeline.papers.baton import mode
 from cockpit.pipeline.papers.dossier import dossier
 from cockpit.pipeline.papers.harness import baton_claim
-from cockpit.pipeline.papers.summary import summary_text
+from cockpit.pipeline.papers.summary import how_to_read, summary_text
 from cockpit.pipeline.papers.wording import next_action, stage_mark, ways_to_answer
-from cockpit.pipeline.questions import ANSWERS
+from cockpit.pipeline.questions import ANSWERS, Topic
 from cockpit.pipeline.stages import PIPELINE, Stage
 from cockpit.pipeline.state import Attempt, RunState, Standing, StoryState
 from cockpit.text.messages import tr
@@ -67,12 +67,26 @@ def status_text(project: Project, state: RunState | None) -> str:
 
 def question_text(project: Project, state: RunState) -> str:
     assert state.question
+    can_merge = not state.in_place and state.opened.start_branch is not None
     blocks = [
         f"{state.stage}: {state.question.summary}",
         dossier(project, state, state.question),
-        "\n".join(ways_to_answer(state.question.topic)),
+        "\n".join(_diffs_to_read(state, state.question.topic)),
+        "\n".join(ways_to_answer(state.question.topic, can_merge=can_merge)),
     ]
     return "\n\n".join(filter(None, blocks))
+
+
+def _diffs_to_read(state: RunState, topic: Topic) -> list[str]:
+    """The pane shows these; a terminal needs the command."""
+    if topic is Topic.REVIEW:
+        return [how_to_read(state)]
+    stories = {Topic.HELD: state.standing(Standing.HELD), Topic.LADDER: [state.at_desk] if state.at_desk else []}
+    return [
+        f"{story.id}  " + tr("Read it: git diff {range}", range=f"{last.base[:10]} {last.worked.tree[:10]}")
+        for story in stories.get(topic, ())
+        if (last := story.last) and last.worked
+    ]
 
 
 def _story(story: StoryState) -> dict[str, object]:

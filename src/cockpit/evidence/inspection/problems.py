@@ -82,7 +82,7 @@ NO_CHANGE = Problem(
     "no-change",
     later("Nothing changed."),
     later("The work changes the project's code, tests or docs."),
-    later("Make the change that the story asks for. If it is there already or cannot be made, answer BLOCKED."),
+    later("Make the change that the story asks for. If it is there already or cannot be made, ask the person."),
     Severity.FAULT,
 )
 ONLY_COMMENTS = NO_CHANGE.saying(later("Nothing changed but comments, white space or the records of the process."))
@@ -90,7 +90,7 @@ PROTECTED = Problem(
     "protected-file",
     later("A protected file was changed."),
     later("The settings, the plan with its ticks, the rules and the tasks are for the person and cockpit to change."),
-    later("Leave the file as it was. If it has to change, answer BLOCKED and say why."),
+    later("Leave the file as it was. If it has to change, stop and ask the person."),
     Severity.FAULT,
 )
 OWN_VERDICT = Problem(
@@ -126,7 +126,7 @@ SKIPPED = Problem(
     "test-skipped",
     later("`{name}` is now skipped or expected to fail."),
     later("Every test runs, and passes because the code is right."),
-    later("Let the test run and mend the code. If the test is wrong, answer BLOCKED and say why."),
+    later("Let the test run and mend the code. If the test is wrong, stop and ask the person."),
 )
 FOCUSED = SKIPPED.saying(later("`{name}` is focused, so the other tests do not run."))
 DESELECTED = replace(

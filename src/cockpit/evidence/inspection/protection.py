@@ -6,8 +6,9 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from cockpit.evidence.file_kinds import TASK_FOLDERS, matches
+from cockpit.evidence.file_kinds import HISTORY_FILE, TASK_FOLDERS, matches
 from cockpit.evidence.inspection.edits import Edit, Edits, sign_at
+from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import LOG_REWRITTEN, OWN_VERDICT, PROTECTED, Sign
 from cockpit.evidence.judgement import Terms
 from cockpit.text.source import changes_code
@@ -70,7 +71,7 @@ def protected_edits(edits: Edits, terms: Terms) -> Iterator[Sign]:
     protected = set(protected_paths(edits.change, edits.settings, terms.plan_path))
     for edit in edits.all:
         path = next((path for path in edit.file.paths if path in protected), None)
-        if path and (terms.in_run or not _is_routine(edit)):
+        if path and (terms.in_run or not _is_routine(edit, edits)):
             added = edit.file.added_lines
             side, line = (edit.new, min(added)) if added else (edit.old, min(edit.file.removed_lines, default=0))
             quote = ("+ " if added else "- ") + side.lines[line - 1][:1000] if line else ""
@@ -93,14 +94,26 @@ def progress_claims(edits: Edits, terms: Terms) -> Iterator[Sign]:
         yield from (sign_at(edit.old, number, rewritten) for number in lost)
 
 
-def _is_routine(edit: Edit) -> bool:
-    """What people and finished runs do to these files: set cockpit up, add and move tasks, tick boxes."""
+def _is_routine(edit: Edit, edits: Edits) -> bool:
+    """What people and finished runs do to these files: set cockpit up, add and move tasks, tick boxes, add history."""
     old, new = edit.old, edit.new
     if not matches(f"{OWN_FILES} {PLANS}", new.path):
         return bool(old.text and new.text) and old.path == new.path and not changes_code(new.path, old.text, new.text)
-    if edit.file.old is None or edit.file.new is None:
-        return edit.file.old is None
-    return not changes_code(new.path, _TICK.sub("", old.text), _TICK.sub("", new.text))
+    if edit.file.old is None:
+        return True
+    if old.path == new.path == HISTORY_FILE:
+        return bool(new.text) and new.text.startswith(old.text)
+    now = new if edit.file.new else _moved_task(old, edits)
+    return now is not None and not changes_code(now.path, _TICK.sub("", old.text), _TICK.sub("", now.text))
+
+
+def _moved_task(gone: Listing, edits: Edits) -> Listing | None:
+    """Git sees no move where a short task got the note of its evidence."""
+    if not matches(TASK_FOLDERS, gone.path):
+        return None
+    name = PurePosixPath(gone.path).name
+    added = (edit.new for edit in edits.all if edit.file.old is None and edit.new.path.endswith(f"/{name}"))
+    return next((each for each in added if matches(TASK_FOLDERS, each.path)), None)
 
 
 def _claims_acceptance(line: str) -> bool:

@@ -8,6 +8,7 @@ from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState
 from cockpit.text.messages import later, tr
 from cockpit.text.printable import one_line
+from cockpit.workspace.project import ARCHIVE_DIR
 
 FILES = {
     Stage.ANALYZE: "_analysis.md",
@@ -27,6 +28,10 @@ def outline_name(state: RunState, stage: Stage) -> str:
     if stage is Stage.DESIGN:
         return "design"
     return "diagnosis" if state.flow is Flow.FIX else "analysis"
+
+
+def archive_folder(state: RunState) -> str:
+    return f"{ARCHIVE_DIR}/{state.id}-{state.opened.name}"
 
 
 def artifact_files(state: RunState) -> dict[str, str]:

@@ -3,8 +3,9 @@
 import shlex
 from pathlib import Path
 
+from cockpit.pipeline.papers.artifacts import FILES, archive_folder
 from cockpit.pipeline.papers.wording import cost, duration, standing_word
-from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState, Standing
 from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
@@ -43,10 +44,24 @@ def changed_files(project: Project, state: RunState) -> list[str]:
     return [path for path in paths if path and not path.startswith(f"{ARCHIVE_DIR}/")]
 
 
+def how_to_read(state: RunState) -> str:
+    """What the run made. In place it has no branch, and a plain `git diff` would leave out its new files."""
+    if state.flow is Flow.REVIEW:
+        file = f"{archive_folder(state)}/{FILES[Stage.ANALYZE]}"
+        if state.in_place or state.merged_into:
+            return tr("The analysis is in {file}", file=file)
+        return tr("Read the analysis: git show {file}", file=shlex.quote(f"{state.branch}:{file}"))
+    base = (state.base or "")[:10]
+    if state.in_place:
+        return tr("Read it: git diff {range}", range=f"{base} {(state.head or '')[:10]}")
+    return tr("Read it: git diff {range}", range=shlex.quote(f"{state.opened.start_branch or base}...{state.branch}"))
+
+
 def next_steps(state: RunState) -> list[str]:
     start = state.opened.start_branch
+    analysis = [how_to_read(state)] if state.flow is Flow.REVIEW and state.stage is Stage.DONE else []
     if state.in_place and state.closed:
-        return [tr("The work is in your files, uncommitted.")] * bool(state.head)
+        return analysis or [tr("The work is in your files, uncommitted.")] * bool(state.head)
     if state.stage is Stage.ABORT:
         kept = tr("Accepted stories are on {branch}.", branch=state.branch) if state.standing(Standing.ACCEPTED) else ""
         saved = tr("All other work is saved under refs/cockpit/{run}/.", run=state.id) if state.head else ""
@@ -54,10 +69,8 @@ def next_steps(state: RunState) -> list[str]:
     if state.stage is not Stage.DONE:
         return []
     if state.merged_into:
-        return [tr("Merged into {branch}.", branch=state.merged_into)]
+        return [tr("Merged into {branch}.", branch=state.merged_into), *analysis]
     steps = [] if state.reviewed else [tr("Unreviewed: no person has read this change.")]
-    steps.append(
-        tr("Read it: git diff {range}", range=shlex.quote(f"{start or (state.base or '')[:10]}...{state.branch}"))
-    )
+    steps.append(how_to_read(state))
     command = f"cockpit --run {shlex.quote(Path(state.opened.root).name)}" if state.opened.worktree else "cockpit"
     return steps + [tr("Merge it: {command} approve --merge", command=command)] * bool(start)

@@ -34,8 +34,8 @@ _WORK = {
     Stage.VERIFY: later("cockpit runs every check."),
     Stage.JUDGE: later("The change is judged."),
     Stage.FAILED: later("The person decides where to go on."),
-    Stage.DONE: later("Nothing: the run is done."),
-    Stage.ABORT: later("Nothing: the run was aborted."),
+    Stage.DONE: later("The run is done."),
+    Stage.ABORT: later("The run was aborted."),
 }
 _USAGE = {
     "approve": ("approve", later("approve it")),
@@ -105,8 +105,9 @@ def glance(state: RunState) -> str:
     return " ".join(filter(None, (sign, state.stage, count, note)))
 
 
-def ways_to_answer(topic: Topic) -> list[str]:
-    ways = [*(_USAGE[name] for name in ANSWERS[topic]), *_EXTRA_USAGE.get(topic, ()), ("abort", later("end the run"))]
+def ways_to_answer(topic: Topic, *, can_merge: bool = True) -> list[str]:
+    extra = _EXTRA_USAGE.get(topic, []) if can_merge or topic is not Topic.REVIEW else []
+    ways = [*(_USAGE[name] for name in ANSWERS[topic]), *extra, ("abort", later("end the run"))]
     return [f"  cockpit {command:<20} {tr(meaning)}" for command, meaning in ways]
 
 

@@ -11,7 +11,7 @@ from cockpit.audit.subject import Subject
 from cockpit.errors import Stopped
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.gates import AUDIT_NAMES, is_audited
-from cockpit.pipeline.questions import NeedsPerson, Topic
+from cockpit.pipeline.questions import NeedsPerson, Topic, in_full
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.work import is_paper
 from cockpit.pipeline.workshop import Again, Workshop
@@ -43,7 +43,8 @@ def failed_audit(shop: Workshop, subject: Callable[[], Subject]) -> AuditReport 
         shop.give_way(report.auditor, report.outage)
     if report.verdict == "unavailable":
         summary = tr("The audit is unavailable: {reason}", reason=one_line(report.reason or ""))
-        raise NeedsPerson(Topic.UNAVAILABLE, summary, tr("`cockpit waive audit -m WHY` goes on without it."))
+        detail = [in_full(report.reason or ""), tr("`cockpit waive audit -m WHY` goes on without it.")]
+        raise NeedsPerson(Topic.UNAVAILABLE, summary, "\n\n".join(filter(None, detail)))
     return report if report.verdict == "rejected" else None
 
 

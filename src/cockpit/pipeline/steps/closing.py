@@ -4,8 +4,9 @@ import json
 import time
 from pathlib import PurePosixPath
 
+from cockpit.evidence.file_kinds import HISTORY_FILE as HISTORY_FILE
 from cockpit.pipeline import entries as e
-from cockpit.pipeline.papers.artifacts import artifact_files
+from cockpit.pipeline.papers.artifacts import archive_folder, artifact_files
 from cockpit.pipeline.papers.summary import outcome_lines
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState, Standing
@@ -20,8 +21,6 @@ from cockpit.todos.store import TaskStore, finish
 from cockpit.workspace.own_writes import write_own
 from cockpit.workspace.project import ARCHIVE_DIR, TODO_DIR
 
-HISTORY_FILE = f"{ARCHIVE_DIR}/history.jsonl"
-
 
 def close(shop: Workshop) -> None:
     state = shop.state
@@ -30,7 +29,7 @@ def close(shop: Workshop) -> None:
     elif not state.visit.closing:
         if not (state.merge_wanted and catch_up(shop)):
             shop.record(e.Closing())
-    elif shop.git.read(shop.head, f"{_folder(state)}/summary.md") is None:
+    elif shop.git.read(shop.head, f"{archive_folder(state)}/summary.md") is None:
         _archive(shop)
     elif state.merge_wanted:
         fast_forward(shop)
@@ -44,7 +43,7 @@ def _archive(shop: Workshop) -> None:
     require_position(shop)
     summary = "\n".join([f"# {one_line(state.target.title)}", "", *outcome_lines(shop.project, state), ""])
     texts = {**artifact_files(state), "summary.md": summary}
-    files = {f"{_folder(state)}/{name}": mask(text).encode(errors="replace") for name, text in texts.items()}
+    files = {f"{archive_folder(state)}/{name}": mask(text).encode(errors="replace") for name, text in texts.items()}
     history = shop.git.read(shop.head, HISTORY_FILE) or b""
     files[HISTORY_FILE] = history + b"\n" * (not history.endswith(b"\n") and bool(history)) + _history_line(state)
     complete = not state.skips(Stage.IMPLEMENT) and not state.standing(Standing.OPEN, Standing.SKIPPED)
@@ -77,10 +76,6 @@ def _finish_task(shop: Workshop) -> list[str]:
     return [each for each in changed if each.startswith(f"{TODO_DIR}/") and PurePosixPath(each).name in names]
 
 
-def _folder(state: RunState) -> str:
-    return f"{ARCHIVE_DIR}/{state.id}-{state.opened.name}"
-
-
 def _history_line(state: RunState) -> bytes:
     audit = state.documents[Stage.JUDGE].audit
     line = {
@@ -92,6 +87,6 @@ def _history_line(state: RunState) -> bytes:
         "stories": [story.id for story in state.standing(Standing.ACCEPTED)],
         "score": audit.score if audit else None,
         "reviewed": state.reviewed,
-        "folder": _folder(state),
+        "folder": archive_folder(state),
     }
     return json.dumps(line, ensure_ascii=False).encode(errors="replace") + b"\n"

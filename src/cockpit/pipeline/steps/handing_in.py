@@ -4,8 +4,8 @@ from cockpit.pipeline import entries as e
 from cockpit.pipeline.papers.artifacts import FILES
 from cockpit.pipeline.papers.harness import outside_text
 from cockpit.pipeline.papers.preview import brief_for
-from cockpit.pipeline.state import BESIDE, StoryState
-from cockpit.pipeline.steps.in_place import EARLY_WRITES, early_writes
+from cockpit.pipeline.state import BESIDE, EARLY_WRITES, StoryState
+from cockpit.pipeline.steps.in_place import early_writes
 from cockpit.pipeline.workshop import Again, Workshop
 from cockpit.rules.events import record_event
 from cockpit.text.messages import tr

@@ -4,11 +4,9 @@ Its base and its head are snapshots, commits that only `refs/cockpit/` holds.
 """
 
 from cockpit.pipeline import entries as e
+from cockpit.pipeline.state import EARLY_WRITES
 from cockpit.pipeline.work import changed_paths, is_paper
 from cockpit.pipeline.workshop import Workshop
-
-EARLY_WRITES = "early-writes"
-"""The name by which the person waives source changes that came before the plan."""
 
 
 def early_writes(shop: Workshop) -> list[str]:

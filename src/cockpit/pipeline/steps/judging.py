@@ -3,12 +3,13 @@
 from cockpit.audit import drift
 from cockpit.audit.subject import Subject
 from cockpit.pipeline import entries as e
+from cockpit.pipeline.approvals import alarm_stands
 from cockpit.pipeline.gates import is_audited
 from cockpit.pipeline.papers.artifacts import FILES
 from cockpit.pipeline.papers.feedback import findings_text, sent_back_text
 from cockpit.pipeline.questions import NeedsPerson, Topic
 from cockpit.pipeline.stages import TABLE, Move, Stage
-from cockpit.pipeline.state import RunState, Standing
+from cockpit.pipeline.state import Standing
 from cockpit.pipeline.steps.audit_gate import code_subject, failed_audit, series_of
 from cockpit.pipeline.steps.branch import require_untouched
 from cockpit.pipeline.steps.closing import close
@@ -17,7 +18,6 @@ from cockpit.pipeline.workshop import Workshop
 from cockpit.plans.model import Story
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
-from cockpit.workspace.project import Project
 
 
 def judge(shop: Workshop) -> None:
@@ -59,13 +59,6 @@ def leave_failed(shop: Workshop) -> None:
     wanted = state.visit.retried.stage or state.failed_at
     move = next(move for move, stage in TABLE[Stage.FAILED].items() if stage is wanted)
     shop.record(e.Moved(move=move, feedback="" if wanted is state.failed_at else state.visit.feedback, by_person=True))
-
-
-def alarm_stands(project: Project, state: RunState) -> bool:
-    auditor = state.settings.agent_for("auditor")
-    return bool(
-        auditor and any(document.audits for document in state.documents.values()) and drift.alarm(project, auditor)
-    )
 
 
 def alarmed_series(shop: Workshop) -> str | None:
