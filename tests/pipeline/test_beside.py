@@ -71,6 +71,7 @@ def test_stories_pass_the_same_gate_and_nothing_is_committed(shop):
         "src/two.py",
     ]
     assert beside.advance(shop.project).text.split("\n")[1:] == [
+        "The run is done.",
         "The work is in your files, uncommitted.",
         "`cockpit start TARGET` opens the next run.",
     ]

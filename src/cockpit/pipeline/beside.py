@@ -50,7 +50,7 @@ def context_text(project: Project, state: RunState) -> str:
         return " ".join([*lines, _still_running()])
     if state.closed:
         outcome = next_steps(state) if state.in_place else []  # a branch is the person's to merge
-        return "\n".join([*lines, *outcome, tr("`cockpit start TARGET` opens the next run.")])
+        return "\n".join([*lines, next_action(state), *outcome, tr("`cockpit start TARGET` opens the next run.")])
     if not (state.awaiting and state.brief):
         waits = tr("Change nothing until cockpit gives you a brief; `cockpit context` shows it.")
         return " ".join([*lines, next_action(state)]) + f"\n{waits}"
