@@ -6,6 +6,7 @@ import pytest
 
 from cockpit.errors import CockpitError
 from cockpit.evidence.verification import verify_checkout
+from cockpit.parallel.overview import live_runs
 from cockpit.pipeline import beside, runner
 from cockpit.pipeline.entries import Halted
 from cockpit.pipeline.opening import opening_for
@@ -76,6 +77,7 @@ def test_stories_pass_the_same_gate_and_nothing_is_committed(shop):
         "`cockpit start TARGET` opens the next run.",
     ]
     assert [finding.file for finding in verify_checkout(shop.project).judgement.findings] == ["src/mine.py"]
+    assert [run.doing for run in live_runs(shop.project)] == ["The run is done."]
 
 
 def test_documents_are_files_and_an_early_write_is_caught(shop):

@@ -10,6 +10,7 @@ from cockpit.pipeline.journal import Stale
 from cockpit.pipeline.questions import Choice, Topic
 from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.status import status_text
+from cockpit.review.export import run_report
 from tests.cast import BROKEN, CHECK, MENDED, PLAN, analysis, design, diagnosis, kinds, plan
 
 EVERYONE = ["reviewer", "verifier", "auditor"]
@@ -94,6 +95,8 @@ def test_review_ends_with_the_confirmed_analysis_and_the_analyzer_works_on_a_cop
     assert {path.split("/")[0] for path in shop.git("diff", "--name-only", "main").split()} == {"docs"}
     told = status_text(shop.project, shop.state).partition("Read the analysis: git show ")[2]
     assert "What I found about risks." in shop.git("show", told.split("\n")[0])
+    report = run_report(shop.project, shop.state)
+    assert "Read the analysis" in report and "final checks" not in report
 
 
 def test_confirm_can_switch_to_a_lighter_flow_only(shop):

@@ -75,7 +75,7 @@ class LiveRun:
         state = self.state
         if state and state.stage is Stage.DONE and not state.merged_into and lost_its_footing(self.project, state):
             return tr("It builds on {branch}, which was thrown away.", branch=state.opened.builds_on)
-        if state and state.closed and not self.need and is_unmerged(self.project, state):
+        if state and state.closed and not (self.need or state.in_place) and is_unmerged(self.project, state):
             return tr("Approved, and not merged yet.")
         return self.need or (next_action(self.state) if self.state else "")
 

@@ -7,8 +7,9 @@ from cockpit.audit import report as audits
 from cockpit.evidence import report as evidence
 from cockpit.evidence.report import SIGNS, escaped, summary_marks
 from cockpit.pipeline.papers.reports import exceptions
+from cockpit.pipeline.papers.summary import how_to_read
 from cockpit.pipeline.papers.wording import VERDICT_WORDS, cost, duration, standing_word
-from cockpit.pipeline.stages import Stage
+from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import Attempt, RunState, StoryState
 from cockpit.review.patches import read_diff
 from cockpit.review.viewer import Viewer
@@ -49,6 +50,8 @@ def _text(text: str) -> str:
 
 
 def _standing(state: RunState) -> Iterator[str]:
+    if state.stage is Stage.DONE and state.flow is Flow.REVIEW:
+        yield _text(how_to_read(state))
     if state.stage is Stage.DONE:
         yield (
             tr("A person reviewed this change.")
@@ -83,6 +86,8 @@ def _story(state: RunState, story: StoryState) -> Iterator[str]:
 
 
 def _verification(state: RunState) -> str:
+    if state.skips(Stage.VERIFY):
+        return ""
     if state.verification is None:
         return tr("The final checks have not run.")
     return evidence.as_markdown(state.verification.judgement).removeprefix("### cockpit · ")
