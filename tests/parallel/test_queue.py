@@ -96,6 +96,15 @@ def test_a_queue_starts_nothing_past_its_deadline(shop):
     assert lines(shop)[0].startswith("The queue stopped: It is past --until")
 
 
+def test_a_damaged_request_to_add_tasks_is_told_and_stops_no_queue(shop):
+    shop.set_up(task("01"))
+    (added := queue_folder(shop.project) / "added").mkdir(parents=True)
+    (added / "1.json").write_text('{"tasks": 1')
+    news = []
+    assert work(shop, on_news=news.append)["01"].stage is Stage.DONE
+    assert "A request to add tasks was damaged. Queue those tasks again." in news
+
+
 def test_the_caps_of_a_killed_queue_hold_for_its_runs_and_for_the_next_queue(shop):
     class Killed(BaseException):
         pass

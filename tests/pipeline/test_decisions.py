@@ -172,6 +172,10 @@ def test_the_persons_edits_between_attempts_pause_the_run_and_are_kept(shop):
     assert shop.git("show", "HEAD:src/mine.py") == "MINE = 1"
 
 
+def test_a_comment_on_a_whole_file_names_no_line():
+    assert [Comment(text="", file="a.py", line=line).place for line in (0, 3)] == ["a.py", "a.py:3"]
+
+
 def test_comments_become_a_repair_story_and_feedback_events(shop):
     at_review(shop)
     shop.person.reject(

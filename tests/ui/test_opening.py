@@ -15,16 +15,21 @@ from tests.ui.journals import Chronicle
 TASKS = {f"todo/pending/{number:03}_work.md": f"# Work {number}\n" for number in range(1, 101)}
 FIRST_FRAME = """
 import json, sys
+from textual import events
 from cockpit.app import CockpitApp, Project
 
+HEAVY = ("pydantic", "yaml", "markdown_it", "cockpit.pipeline.decisions")
+
 class App(CockpitApp):
-    frames = []
+    frames, asked = [], False
 
     def post_display_hook(self):
         text = "\\n".join(strip.text for strip in self.screen._compositor.render_strips())
-        self.frames.append((text, [name for name in ("pydantic", "yaml", "markdown_it") if name in sys.modules]))
-        if sys.argv[2] in text:
+        self.frames.append((text, [name for name in HEAVY if name in sys.modules]))
+        if "This screen" in text:
             self.exit()
+        elif sys.argv[2] in text and not self.asked:
+            self.asked = self.post_message(events.Key("question_mark", "?"))
 
 App(Project.find(), sys.argv[1]).run(headless=True, size=(60, 24))
 print(json.dumps(App.frames))
@@ -48,7 +53,8 @@ def test_the_first_frame_is_useful_and_waits_for_no_parser(repo, screen, first, 
     waiting(repo)
     command = [sys.executable, "-c", FIRST_FRAME, screen, last]
     done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=True, timeout=60)
-    text, loaded = json.loads(done.stdout)[0]
+    (text, loaded), *_, (_, loaded_for_help) = json.loads(done.stdout)
+    assert "cockpit.pipeline.decisions" not in loaded_for_help
     assert ([each for each in first if each not in text], loaded) == ([], [])
     assert_no_bug()
 

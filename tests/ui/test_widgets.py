@@ -11,6 +11,7 @@ from cockpit.screens.run.pipeline import pipeline_line
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
 from cockpit.widgets.ink import breaks, document_lines, flow, ink, spread
 from cockpit.widgets.keys import pressed
+from cockpit.widgets.lines import LineView
 from tests.ui.driver import pane
 
 TEXT = st.lists(st.sampled_from(["a", "word ", "- ", "  ", "折扣", "，", "x" * 30, "é"]), max_size=30).map("".join)
@@ -73,3 +74,17 @@ async def test_dialogs(repo):
         await ui.press("enter")
         await ui.until(lambda: len(answers) == 2)
     assert answers == [options[-1], "two lines\ufffd"]
+
+
+async def test_a_dialog_stands_in_the_middle_of_its_screen_and_its_bar_can_be_clicked(repo):
+    async with pane(repo.project, (120, 21)) as ui:
+        ui.app.push_screen(Ask("Say"))
+        await ui.sees("escape cancel")
+        lines = ui.text.split("\n")
+        assert "1 Run" in lines[0] and lines[8][10:].startswith("╭─ Say")
+        await ui.press("escape")
+
+        ui.app.push_screen(Pager("Long", [f"line {n:03}" for n in range(100)]))
+        await ui.sees("line 000")
+        await ui.pilot.click(ui.app.screen.query_one(LineView).vertical_scrollbar, offset=(0, 15))
+        await ui.until(lambda: "line 000" not in ui.text and "line 020" in ui.text)

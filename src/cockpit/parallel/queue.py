@@ -181,7 +181,12 @@ class Queue:
         """Start what can be started. It gives the pause before the next round; None when there is to be none."""
         for path in self._additions():
             board = TaskStore(self.project).read()
-            self._take([task for file in json.loads(path.read_bytes())["tasks"] if (task := board.at(file))])
+            try:
+                tasks = [task for file in json.loads(path.read_bytes())["tasks"] if (task := board.at(file))]
+            except (ValueError, LookupError, TypeError):
+                self.on_news(tr("A request to add tasks was damaged. Queue those tasks again."))
+            else:
+                self._take(tasks)
             path.unlink()
         busy = [job for job in self._jobs if job.running]  # before reading: a runner's last entry comes before its end
         had_runner = any(job.runner for job in self._jobs)

@@ -95,6 +95,8 @@ class Comment(Record):
 
     @property
     def place(self) -> str:
+        if not self.line:
+            return self.file
         return f"{self.file}:{self.line}" + (f"-{self.last_line}" if self.last_line not in (None, self.line) else "")
 
 

@@ -295,6 +295,11 @@ class RunState:
         found = [finding for story in stories if story.last for finding in story.last.findings]
         return [*self.unwaived(found), *self.failures]
 
+    @property
+    def can_override_audit(self) -> bool:
+        audit = self.documents[(self.failed_at if self.stage is Stage.FAILED else None) or self.stage].audit
+        return bool(self.question and audit and audit.verdict != "accepted")
+
     def unwaived(self, findings: Iterable[Finding]) -> list[Finding]:
         return [finding for finding in findings if finding.id not in self.waivers]
 

@@ -8,7 +8,7 @@ from textual.screen import Screen
 
 from cockpit.errors import CockpitError
 from cockpit.pipeline.approvals import present_agreement
-from cockpit.pipeline.decisions import AUDIT, Decisions, lighter_flows, waivable
+from cockpit.pipeline.decisions import Decisions, lighter_flows
 from cockpit.pipeline.entries import Entry, Halted
 from cockpit.pipeline.journal import Stale
 from cockpit.pipeline.papers.dossier import dossier
@@ -16,7 +16,7 @@ from cockpit.pipeline.papers.feedback import findings_text
 from cockpit.pipeline.papers.summary import summary_text
 from cockpit.pipeline.questions import Question, Topic
 from cockpit.pipeline.stages import Flow, Stage
-from cockpit.pipeline.state import RunState, Standing
+from cockpit.pipeline.state import AUDIT, RunState, Standing
 from cockpit.screens.base import MainScreen
 from cockpit.screens.beside import offer_to_tell
 from cockpit.screens.starting import FLOW_HELP, resume
@@ -125,9 +125,8 @@ async def answer(screen: MainScreen, question: Question) -> None:
 
 
 def waiver_options(state: RunState) -> list[Option[str]]:
-    options = [Option(finding.id, one_line(finding.message), finding.place) for finding in waivable(state)]
-    audit = state.documents[(state.failed_at if state.stage is Stage.FAILED else None) or state.stage].audit
-    return options + [Option(AUDIT, tr("The audit"))] * bool(state.question and audit and audit.verdict != "accepted")
+    options = [Option(finding.id, one_line(finding.message), finding.place) for finding in state.waivable]
+    return options + [Option(AUDIT, tr("The audit"))] * state.can_override_audit
 
 
 async def waive(screen: MainScreen, state: RunState, first: str | None = None) -> None:
@@ -136,7 +135,7 @@ async def waive(screen: MainScreen, state: RunState, first: str | None = None) -
     chosen = options[0] if len(options) == 1 else await _put(screen, Choose(tr("Waive which?"), options))
     if chosen is None:
         return
-    shown = findings_text(each for each in waivable(state) if each.id == chosen.value) or chosen.label
+    shown = findings_text(each for each in state.waivable if each.id == chosen.value) or chosen.label
     if reason := await _put(screen, Ask(tr("Waive"), shown, placeholder=tr("Why does it not count?"))):
         await decide(screen, question, lambda decisions: decisions.waive(chosen.value, reason))
 

@@ -25,7 +25,7 @@ FLAG_LABELS: dict[Flag, str] = {
 class Board:
     def __init__(self, root: Path, tasks: Iterable[Task]) -> None:
         self.root = root
-        self.tasks = sorted(tasks, key=_place)
+        self.tasks = sorted(tasks, key=place_of)
         """Of every status, parents before their children; those with no number last."""
 
     def replacing(self, files: Iterable[str], tasks: Iterable[Task]) -> "Board":
@@ -34,20 +34,20 @@ class Board:
         board.tasks, board._by_file = self.tasks.copy(), self._by_file.copy()
         board._by_number, board._below = self._by_number.copy(), self._below.copy()
         for task in filter(None, map(self.at, files)):
-            del board.tasks[bisect_left(board.tasks, _place(task), key=_place)], board._by_file[task.file]
+            del board.tasks[bisect_left(board.tasks, place_of(task), key=place_of)], board._by_file[task.file]
             for index, parts in board._entries(task):
                 if rest := [other for other in index.pop(parts) if other is not task]:
                     index[parts] = rest
         for task in tasks:
-            insort(board.tasks, task, key=_place)
+            insort(board.tasks, task, key=place_of)
             board._by_file[task.file] = task
             for index, parts in board._entries(task):
                 index[parts] = index.get(parts, []).copy()
-                insort(index[parts], task, key=_place)
+                insort(index[parts], task, key=place_of)
         return board
 
     def absent_from(self, other: "Board") -> list[Task]:
-        return sorted((self._by_file[file] for file in self._by_file.keys() - other._by_file.keys()), key=_place)
+        return sorted((self._by_file[file] for file in self._by_file.keys() - other._by_file.keys()), key=place_of)
 
     def matching(self, query: str = "", status: Status | None = None) -> list[Task]:
         """The tasks that have every word of `query` in their name, title or text."""
@@ -190,7 +190,8 @@ class Board:
         return found
 
 
-def _place(task: Task) -> tuple[bool, Parts, str]:
+def place_of(task: Task) -> tuple[bool, Parts, str]:
+    """What a board is sorted by."""
     return not task.name.parts, task.name.parts, task.file
 
 

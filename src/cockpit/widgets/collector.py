@@ -6,11 +6,12 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def long_lived() -> Iterator[None]:
-    """Whoever uses it calls `gc.unfreeze` when their screen closes."""
+def long_lived(at_least: int = 0) -> Iterator[None]:
+    """If it makes `at_least` so many objects. Whoever uses it calls `gc.unfreeze` when their screen closes."""
     gc.disable()
     try:
         yield
     finally:
-        gc.freeze()
+        if gc.get_count()[0] >= at_least:
+            gc.freeze()
         gc.enable()

@@ -29,7 +29,7 @@ _CANCEL = Key("back", "escape", later("cancel"), later("Close this"))
 _SUBMIT = Key("submit", "enter", later("OK"), later("Take this"))
 
 
-class _Dialog(Steady, FrugalScreen[T | None], ModalScreen[T | None]):
+class _Dialog(Steady, ModalScreen[T | None], FrugalScreen[T | None]):  # styles follow the first screen class
     def __init__(self, title: str, keys: Sequence[Key]) -> None:
         super().__init__()
         self._title, self._keys = title, keys

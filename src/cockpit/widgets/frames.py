@@ -21,8 +21,8 @@ _WRITE_SECONDS = 0.002
 
 
 class FrugalScreen(Screen[T]):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
         self._drawn = asyncio.Event()
 
     async def first_frame(self) -> None:

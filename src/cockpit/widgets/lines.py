@@ -12,11 +12,13 @@ from textual import events
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
+from textual.scrollbar import ScrollBar
 from textual.strip import Strip
 
 from cockpit.text.printable import printable
 from cockpit.widgets.ink import Line, breaks, ink, join
 from cockpit.widgets.mishaps import Steady, survived
+from cockpit.widgets.strips import QuickScrollBar, cropped, finished
 
 RowMaker = Callable[[int, int], Text]
 """Makes a row from its index and the width that it has."""
@@ -42,12 +44,6 @@ def _strip(
         for part in join([ink(mark, "bold"), row], "").render(console)
     ]
     return Strip(segments).apply_style(style).adjust_cell_length(width, style)
-
-
-@lru_cache(1024)
-def _line(segments: tuple[Segment, ...], width: int) -> Strip:
-    """A `Strip` remembers how it was filtered, cut and written, so the same one serves frame after frame."""
-    return Strip(segments, width)
 
 
 class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
@@ -84,6 +80,15 @@ class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
     @property
     def page(self) -> int:
         return max(1, self.scrollable_content_region.height)
+
+    @property
+    def vertical_scrollbar(self) -> ScrollBar:
+        """As Textual makes it, but of another class."""
+        if self._vertical_scrollbar is None:
+            self._vertical_scrollbar = QuickScrollBar(name="vertical", thickness=self.scrollbar_size_vertical)
+            self._vertical_scrollbar.display = False
+            self.app._start_widget(self, self._vertical_scrollbar)
+        return self._vertical_scrollbar
 
     @property
     def _keeps_its_shape(self) -> bool:
@@ -128,22 +133,19 @@ class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
         cursor_style = style + self.get_component_rich_style("line-view--cursor") if self.has_cursor else style
         self._frame = self.scroll_offset.y, self.scrollable_content_region.width, self.row_width, style, cursor_style
         with survived(self.app):
-            return [line.crop(crop.x, crop.right) for line in self._all_lines()[crop.y : crop.bottom]]
+            return cropped(self._all_lines(), crop)
         return [Strip.blank(crop.width, style)] * crop.height
 
     def _all_lines(self) -> list[Strip]:
-        """Textual's styling of each line takes most of a frame, so it does the first, and the rest get its sides."""
+        """Textual draws the border and the first row, and the other rows are given that one's sides."""
         (width, height), gutter, by_textual = self.region.size, self.styles.gutter, super().render_lines
         if (rows := height - gutter.height) <= 1:
             return by_textual(Region(0, 0, width, height))
         *top, first = by_textual(Region(0, 0, width, gutter.top + 1))
         if first is not self._first_line or len(self._last_drawn) != rows:  # it is new after any refresh
             left, right = first.crop(0, gutter.left), first.crop(gutter.left + self._frame[1], width)
-            lines = [_line((*left, *self.render_line(y), *right), width) for y in range(rows)]
-            for line_filter in self.get_line_filters():
-                background = self.background_colors[1]
-                lines = [line.apply_filter(line_filter, background) for line in lines]
-            self._first_line, self._last_drawn = first, lines
+            lines = ((*left, *self.render_line(y), *right) for y in range(rows))
+            self._first_line, self._last_drawn = first, finished(self, lines, width)
         bottom = by_textual(Region(0, height - gutter.bottom, width, gutter.bottom)) if gutter.bottom else []
         return [*top, *self._last_drawn, *bottom]
 

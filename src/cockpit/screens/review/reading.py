@@ -1,7 +1,6 @@
 """The Review screen's keys for reading: they move through the panes, and change nothing but the view."""
 
 import asyncio
-import gc
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from cockpit.screens.review.panes import LEAST_TO_SPLIT, NAMES, WIDE, Panes, sea
 from cockpit.screens.review.sheet import Layouts, Place, Sheet, lay_out_files, search_ahead
 from cockpit.text.messages import tr
 from cockpit.widgets.dialogs import Ask
+from cockpit.widgets.collector import long_lived
 from cockpit.widgets.ink import BAD
 from cockpit.widgets.lines import LineView
 
@@ -87,17 +87,12 @@ class Reader(MainScreen):
 
     def _read_desk(self, request: Request, last: Sheet | None) -> tuple[Desk, Layouts]:
         """The garbage collector would stop every thread to search a long diff, so it is kept from one."""
-        gc.disable()
-        try:
+        with long_lived(_MANY_OBJECTS if last else 0):
             desk = lay_out(self.viewer, request, last.desk if last else None)
             layouts = lay_out_files(desk, last.layouts if last else None)
             if search := self.panes.search:
                 search_ahead(layouts, search.search)
             return desk, layouts
-        finally:
-            if last is None or gc.get_count()[0] > _MANY_OBJECTS:
-                gc.freeze()
-            gc.enable()
 
     def folders(self) -> list[Path]:
         return self.desk.folders if self.panes.sheet else [self.project.root]

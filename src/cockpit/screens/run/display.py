@@ -16,7 +16,7 @@ from cockpit.pipeline.state import Attempt, Call, RunState, Standing, StoryState
 from cockpit.screens.run import panels
 from cockpit.screens.run.layout import RunLayout
 from cockpit.text.decoding import read_document
-from cockpit.text.messages import later, tr
+from cockpit.text.messages import language, later, tr
 from cockpit.widgets.ink import DOUBT, QUIET, document_lines, ink
 from cockpit.workspace.project import Project
 
@@ -34,6 +34,7 @@ class RunDisplay:
     def __init__(self, project: Project, journal: Journal, layout: RunLayout) -> None:
         self.project, self.journal, self.layout = project, journal, layout
         self._stories: list[StoryState] = []
+        self._listed_at: object = None
         self._picked: Call | None = None
         self._follows = True
         """Until the person looks elsewhere, the screen keeps to what is happening now."""
@@ -154,11 +155,7 @@ class RunDisplay:
         layout.show(
             layout.activity, [ink(f"! {claim}", DOUBT)] * bool(claim) + [ink(f"… {doing}", QUIET)] * bool(doing)
         )
-        self._stories = state.in_order()
-        layout.stories.display = bool(self._stories)
-        layout.stories.show(
-            len(self._stories), lambda index, width: panels.story_row(state, self._stories[index], width)
-        )
+        self._show_stories()
         if self._follows and (current := self._current_story()):
             layout.stories.put_cursor(self._stories.index(current))
         attempt = self.attempt
@@ -171,6 +168,14 @@ class RunDisplay:
         lines = partial(panels.evidence, state, attempt)
         layout.show(layout.evidence, lines if lines(80) and not (is_approval or is_untried) else [], title)
         self._show_text(running)
+
+    def _show_stories(self) -> None:
+        """The agent's output changes far more often than the journal does."""
+        state, view = self.state, self.layout.stories
+        if self._listed_at != (moment := (state.seq, language())):
+            self._listed_at, self._stories = moment, state.in_order()
+            view.display = bool(self._stories)
+            view.show(len(self._stories), lambda index, width: panels.story_row(state, self._stories[index], width))
 
     def _show_text(self, running: bool) -> None:
         call, story = self.call, self.story

@@ -107,7 +107,11 @@ class RunScreen(MainScreen):
         offers = [(self.key_for(action), label) for action, label in self.shown.offers(self.feed.running)]
         self._show_needs(offers)
         self.shown.show(self.feed.running)
-        self.panels.mark_text(active=self._in_text, short=self.has_class("-short"))
+        self._mark_text()
+
+    def _mark_text(self) -> None:
+        if self.shown:
+            self.panels.mark_text(active=self._in_text, short=self.has_class("-short"))
 
     def on_line_view_moved(self, message: LineView.Moved) -> None:
         self._in_text = message.view is self.panels.text
@@ -256,7 +260,9 @@ class RunScreen(MainScreen):
         await deciding.answer(self, self.state.question)
 
     def why_not_waive(self) -> str | None:
-        return self._needs_open_run() or (None if deciding.waiver_options(self.state) else tr("No finding is open."))
+        if state := self.feed.open_state:
+            return None if state.waivable or state.can_override_audit else tr("No finding is open.")
+        return self._needs_open_run()
 
     async def do_waive(self) -> None:
         await deciding.waive(self, self.state)
@@ -361,7 +367,7 @@ class RunScreen(MainScreen):
 
     def do_switch(self) -> None:
         self._in_text = not self._in_text
-        self.update()
+        self._mark_text()
 
     def why_not_baton(self) -> str | None:
         return None if any(self.project.harness_dir.glob("*.md")) else tr("There is no baton yet.")

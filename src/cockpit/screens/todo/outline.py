@@ -1,11 +1,12 @@
 """The three trees, as lists of rows."""
 
-from collections.abc import Container, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from itertools import compress
 from operator import lt
 from typing import NamedTuple
 
-from cockpit.todos.board import Board
+from cockpit.todos.board import Board, place_of
 from cockpit.todos.names import Parts
 from cockpit.todos.task import STATUSES, Status, Task
 
@@ -33,17 +34,21 @@ class Tree(NamedTuple):
                 depth -= 1
         return found
 
-    def index_of(self, file: str | None) -> int | None:
-        return next((index for index, task in enumerate(self.tasks) if task.file == file), None)
+    def index_of(self, task: Task | None) -> int | None:
+        index = bisect_left(self.tasks, place_of(task), key=place_of) if task else len(self.tasks)
+        return index if task and index < len(self.tasks) and self.tasks[index].file == task.file else None
 
-    def without(self, gone: Container[str], folded: Container[str]) -> "Tree":
+    def without(self, gone: Iterable[Task], folded: Iterable[Task]) -> "Tree":
         """Less the tasks that are `gone`, and what is under the `folded` ones."""
-        if not (gone or folded):
+        hidden, folds = ([row for row in map(self.index_of, each) if row is not None] for each in (gone, folded))
+        if not (hidden or folds):
             return self
-        kept, depths = [task.file not in gone for task in self.tasks], self.depths
-        for index in [index for index, task in enumerate(self.tasks) if task.file in folded] if folded else ():
+        kept, depths = [True] * len(self.tasks), self.depths
+        for index in hidden:
+            kept[index] = False
+        for index in set(folds).difference(hidden):
             below = index + 1
-            while kept[index] and below < len(depths) and depths[below] > depths[index]:
+            while below < len(depths) and depths[below] > depths[index]:
                 kept[below], below = False, below + 1
         return Tree(list(compress(self.tasks, kept)), list(compress(self.depths, kept)))
 
