@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 import pytest
 from rich.cells import cell_len
+from textual._context import visible_screen_stack
 
 from cockpit.app import CockpitApp
 from cockpit.widgets.mishaps import log_file
@@ -31,6 +32,7 @@ class Pane:
     @property
     def text(self):
         """The screen, as a person sees it."""
+        visible_screen_stack.set(self.app._background_screens)  # what shows around a dialog
         return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
 
     async def sees(self, wanted, seconds=60):

@@ -15,7 +15,7 @@ from cockpit.pipeline.papers.dossier import dossier
 from cockpit.pipeline.papers.feedback import findings_text
 from cockpit.pipeline.papers.summary import summary_text
 from cockpit.pipeline.questions import Question, Topic
-from cockpit.pipeline.stages import Flow, Stage
+from cockpit.pipeline.stages import Flow
 from cockpit.pipeline.state import AUDIT, RunState, Standing
 from cockpit.screens.base import MainScreen
 from cockpit.screens.beside import offer_to_tell

@@ -20,8 +20,8 @@ from cockpit.screens.review.colours import Colours
 from cockpit.screens.review.panes import LEAST_TO_SPLIT, NAMES, WIDE, Panes, search_pattern
 from cockpit.screens.review.sheet import Layouts, Place, Sheet, lay_out_files, search_ahead
 from cockpit.text.messages import tr
-from cockpit.widgets.dialogs import Ask
 from cockpit.widgets.collector import long_lived
+from cockpit.widgets.dialogs import Ask
 from cockpit.widgets.ink import BAD
 from cockpit.widgets.lines import LineView
 
