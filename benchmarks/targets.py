@@ -115,7 +115,7 @@ def screens(size: Size) -> Lines:
     """The first visit to a screen or a dialog loads its code, so it is given by itself."""
     with Pane([COCKPIT], size.waiting) as pane:
         pane.sees("To decide")
-        for name, key, text in (("Todo", "2", "购物车"), ("Review", "3", "US-001"), ("Rules", "4", "Conflicts")):
+        for name, key, text in (("Todo", "2", "购物车"), ("Review", "3", "US-001"), ("Rules", "4", "flow")):
             pane.drain(1)
             began = time.monotonic()
             pane.send(key)

@@ -26,6 +26,7 @@ from cockpit.text.messages import tr
 from cockpit.widgets.frames import PATIENCE_SECONDS, caught_up, hold_frames
 from cockpit.widgets.keys import remap
 from cockpit.widgets.mishaps import Steady, report, survived
+from cockpit.widgets.terminal import SleepingDriver
 from cockpit.widgets.themes import install_themes
 from cockpit.workspace.language import choose_language
 from cockpit.workspace.preferences import Preferences, load_preferences
@@ -54,7 +55,7 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
     def __init__(self, project: Project, first: str = "run") -> None:
         self.DEFAULT_MODE = first  # type: ignore[misc]  # or Textual would first style an empty screen
         # Told now, or Textual's filter for NO_COLOR would turn the terminal's own colours into black on black.
-        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
+        super().__init__(SleepingDriver, ansi_color="NO_COLOR" in os.environ or None)
         self.animation_level = "none"
         self.feeds = Feeds(project)
         self.feed = self.feeds.home

@@ -17,6 +17,7 @@ from cockpit.screens.many.feeds import Feeds
 from cockpit.widgets.keys import remap
 from cockpit.widgets.mishaps import log_file
 from cockpit.workspace.preferences import Preferences, load_preferences, preferences_file
+from tests.support import wait_for
 from tests.ui.driver import needs_tmux, pane, tmux
 from tests.ui.journals import HOSTILE, Chronicle
 
@@ -218,3 +219,16 @@ async def test_a_bug_anywhere_is_shown_and_logged_and_the_pane_lives(repo):
         await ui.press("?")
         await ui.sees("This screen")
     assert log_file().read_text().count("Traceback") >= 5
+
+
+@needs_tmux
+def test_a_lone_escape_a_split_character_and_a_bad_byte_all_arrive(repo):
+    with tmux(repo.root) as ui:
+        ui.sees("No run yet")
+        ui.press(":")
+        ui.sees("Type to filter")
+        for byte in (*"好".encode(), 0xFF):
+            ui.press("-H", f"{byte:x}")
+        ui.sees("好\ufffd")
+        ui.press("Escape")
+        wait_for(lambda: "Commands" not in ui.text)

@@ -30,6 +30,8 @@ _SUBMIT = Key("submit", "enter", later("OK"), later("Take this"))
 
 
 class _Dialog(Steady, ModalScreen[T | None], FrugalScreen[T | None]):  # styles follow the first screen class
+    HORIZONTAL_BREAKPOINTS = VERTICAL_BREAKPOINTS = []  # their classes would style it a second time
+
     def __init__(self, title: str, keys: Sequence[Key]) -> None:
         super().__init__()
         self._title, self._keys = title, keys

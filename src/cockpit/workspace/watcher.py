@@ -2,11 +2,27 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from itertools import count
 from pathlib import Path
 
-_STEP_MS = 50
-"""A change is heard of one or two steps after it. Each step is a wake-up, and they are half of the idle pane's cost."""
+_LOOK_SECONDS = 0.11
 _POLL_MS = 500
+
+
+class _Pace:
+    """watchfiles asks this whether to stop before each look, and reports a change at the second look that sees it.
+
+    Its own even steps would take two wake-ups for that, and wake-ups are all that an idle pane costs. So the waiting is
+    done here, before every other look.
+    """
+
+    def __init__(self, stop: threading.Event, on_watching: Callable[[], object]) -> None:
+        self._stop, self._on_watching, self._looks = stop, on_watching, count()
+
+    def is_set(self) -> bool:
+        if (look := next(self._looks)) == 0:
+            self._on_watching()
+        return self._stop.is_set() if look % 2 else self._stop.wait(_LOOK_SECONDS)
 
 
 class Watcher:
@@ -35,25 +51,20 @@ class Watcher:
     def _listen(self, folders: frozenset[Path], stop: threading.Event, *, polling: bool = False) -> None:
         from watchfiles import watch  # here, so that the first frame does not wait for it
 
-        began = False
         try:
-            # The first time-out says that the watches are in place; what changed before that would be missed.
             for changes in watch(
                 *folders,
                 watch_filter=None,
-                debounce=2 * _STEP_MS,
-                step=_STEP_MS,
-                stop_event=stop,
-                rust_timeout=_POLL_MS // 2,
-                yield_on_timeout=True,
+                debounce=0,
+                step=0,
+                stop_event=_Pace(stop, lambda: self._on_change(set())),  # what changed before it began would be missed
+                rust_timeout=0,
                 recursive=False,
                 force_polling=polling or None,
                 poll_delay_ms=_POLL_MS,
                 ignore_permission_denied=True,
             ):
-                if changes or not began:
-                    self._on_change({Path(path) for _, path in changes} if began else set())
-                began = True
+                self._on_change({Path(path) for _, path in changes})
         except FileNotFoundError:
             self._folders = frozenset()
             self._on_change(set())
