@@ -108,6 +108,11 @@ def test_an_open_finding_keeps_its_id_follows_its_line_and_is_charged_once(desk,
     assert (report.score, statuses(report), report.findings[0].line) == (70, {"F1": "open"}, 9)
 
 
+def test_more_points_under_a_lighter_dimension_raise_no_score(desk, first_audit):
+    first_audit(CART, answer([flaw()]))
+    assert desk.audit(f"import math\n\n{CART}", answer(style=[flaw(60, line=9)], previous=[unfixed()])).score == 64
+
+
 def test_an_open_blocker_still_blocks_when_it_comes_back_as_a_deduction(desk):
     desk.audit(CART, answer(blockers=[flaw()]))
     report = desk.audit(CART, answer([flaw(5)], previous=[unfixed()]))

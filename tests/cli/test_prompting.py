@@ -2,6 +2,7 @@
 
 import os
 import select
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr
 from threading import Event
@@ -11,6 +12,8 @@ import pytest
 from cockpit.cli import decisions
 from cockpit.cli.prompting import _arguments, wait_at_terminal
 from cockpit.pipeline.runs import require_run
+from tests.support import wait_for
+from tests.ui.driver import Tmux, needs_tmux
 
 
 def test_only_what_is_typed_after_the_question_answers_it(shop, monkeypatch):
@@ -62,3 +65,16 @@ def test_only_what_is_typed_after_the_question_answers_it(shop, monkeypatch):
 )
 def test_prose_needs_no_quotes(command, typed, meant):
     assert _arguments(getattr(decisions, command), typed) == meant
+
+
+@needs_tmux
+def test_a_background_job_leaves_its_question_waiting(shop):
+    shop.set_up().run(yes=False)
+    shell, code = Tmux(f"cockpit-test-{os.urandom(4).hex()}"), shop.outside / "code"
+    script = 'set -m; "$0" -m cockpit run & wait $!; echo $? > "$1.new"; mv "$1.new" "$1"'
+    shell("new-session", "-d", "-c", str(shop.root), "bash", "-c", script, sys.executable, str(code))
+    try:
+        wait_for(code.exists)
+    finally:
+        shell("kill-server")
+    assert code.read_text() == "3\n"

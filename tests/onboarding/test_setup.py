@@ -96,7 +96,7 @@ def test_uncommitted_work_is_named_and_nothing_is_run_to_find_it(repo, install, 
     install("clean")
     repo.commit({"a.py": "a\n", ".gitattributes": "*.py filter=x\n"})
     repo.git("config", "filter.x.clean", str(tmp_path / "bin/clean"))
-    repo.write({"cockpit.yaml": READY, "todo/pending/step01_a.md": "# A\n"})
+    repo.write({"cockpit.yaml": READY, "todo/pending/step01_a.md": "# A\n", "__pycache__/a.pyc": ""})
     assert "uncommitted" not in troubles(repo)
     repo.write({"a.py": "changed\n", ".claude/settings.json": "{}"})
     done = repo.cockpit("doctor")

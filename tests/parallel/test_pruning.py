@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from cockpit.cli.runs import gc
+from cockpit.parallel.folders import remains
 from cockpit.parallel.pruning import leftovers
 from cockpit.parallel.worktrees import prepare_in_worktree
 from cockpit.pipeline import runner
@@ -96,3 +97,12 @@ def test_gc_takes_a_worktree_that_got_no_run_unless_somebody_has_a_use_for_it(sh
     about_to_open, _ = prepare_in_worktree(shop.project, target)
     assert (about_to_open.root.name, leftovers(shop.project, 0)) == ("add-login", [])
     assert (home / "add-login-2/src/mine.py").exists()
+
+
+def test_remains_that_another_gc_has_cleared_cost_no_later_run_its_folder(shop):
+    checkout, state = run_aside(shop.set_up())
+    checkout.root.rename(left := remains(state.id, checkout.root))
+    (listed,) = (each for each in leftovers(shop.project, 0) if each.kind == "worktree")
+    left.rename(checkout.root)
+    listed.remove()
+    assert (checkout.root / "src/us_001.py").exists()

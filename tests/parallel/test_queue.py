@@ -15,7 +15,16 @@ from cockpit.parallel.lineage import is_independent, leaves
 from cockpit.parallel.overview import find_checkout, live_runs, queue_lines, while_away
 from cockpit.parallel.queue import Queue, stop_queue
 from cockpit.pipeline import runner
-from cockpit.pipeline.budget import Orders, queue_folder, queue_is_live, read_queue, shared_limits
+from cockpit.pipeline.budget import (
+    Caps,
+    Orders,
+    QueueRecord,
+    queue_folder,
+    queue_is_live,
+    read_queue,
+    shared_limits,
+    write_queue,
+)
 from cockpit.pipeline.decisions import Decisions
 from cockpit.pipeline.entries import Halted
 from cockpit.pipeline.stages import Flow, Stage
@@ -94,6 +103,11 @@ def test_a_queues_cap_stops_it_and_says_which(shop, cap, limit, calls):
 def test_a_queue_starts_nothing_past_its_deadline(shop):
     assert work(shop.set_up(task("01")), until=time.time() - 1) == {"01": None}
     assert lines(shop)[0].startswith("The queue stopped: It is past --until")
+
+
+def test_a_killed_queue_hands_on_no_deadline_that_has_passed(shop):
+    write_queue(shop.set_up(task("01")).project, QueueRecord(caps=Caps(until=time.time() - 1), unfinished=True))
+    assert work(shop)["01"].stage is Stage.DONE
 
 
 def test_a_damaged_request_to_add_tasks_is_told_and_stops_no_queue(shop):

@@ -109,6 +109,15 @@ def test_a_waived_fault_does_not_spare_the_work_the_checks_after_it(shop):
     assert [check.status for check in state.last_attempt.judged.judgement.checks] == ["failed", "failed"]
 
 
+def test_waiving_that_one_story_changed_nothing_lets_no_later_one_through(shop):
+    state = shop.set_up({PLAN: plan(2)}).script(otherwise={"implementer": {"write": {}}}).run()
+    for story, standings in (("US-001", ["accepted", "open"]), ("US-002", ["accepted", "accepted"])):
+        assert (state.question.story, [finding.kind for finding in state.waivable]) == (story, ["no-change"])
+        shop.person.waive(state.waivable[0].id, "it was there already")
+        state = shop.resume()
+        assert [each.standing for each in state.stories.values()] == standings
+
+
 def test_a_skip_while_the_hooks_run_is_not_overtaken_by_the_commit(shop):
     go = shop.outside / "go"
     shop.set_up().hook("pre-commit", f"touch '{go}.asked'; until test -e '{go}'; do sleep 0.02; done")

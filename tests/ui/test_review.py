@@ -102,7 +102,7 @@ async def test_a_worktrees_merge_conflicts_loses_nothing_and_the_way_that_the_sc
         await keys(view, "c", "m")
         await waits_with("The merge conflicts: src/us_001.py")
         assert f"Nothing is lost: the work is on {before.branch}. Its checkout:" in view.text
-        assert "Merge main into this branch by hand and have that judged with `retry`" in view.text
+        assert "Merge main into this branch by hand and approve again" in view.text
         assert Decisions(checkout).state.stage == "JUDGE"
         assert (there.git("rev-parse", "HEAD"), there.git("status", "--porcelain")) == (before.head, "")
         assert shop.git("rev-parse", "main") == theirs

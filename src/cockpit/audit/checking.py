@@ -111,8 +111,8 @@ def _merged(earlier: list[AuditFinding], raised: list[AuditFinding], past: Past)
         unmatched.remove(twin)
         kept = twin.model_dump(include={"id", "status", "fake", "since", "elsewhere"})
         # Saying it again more mildly, or under a lighter dimension, repairs nothing.
-        if twin.stands and not finding.blocker and finding.points <= twin.points:
-            kept |= twin.model_dump(include={"points", "dimension"})
+        if twin.stands and not finding.blocker:
+            kept |= {"points": max(twin.points, finding.points), "dimension": twin.dimension}
         milder = twin.stands and (finding.note or (twin.blocker and not finding.blocker))
         merged[twin.id] = twin if milder else finding.model_copy(update=kept)
     return list(merged.values())

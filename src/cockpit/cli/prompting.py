@@ -1,5 +1,6 @@
 """A run at a terminal puts its question there, and takes the answer from there or from anywhere else."""
 
+import os
 import re
 import select
 import shlex
@@ -24,8 +25,18 @@ _LEAVE = "q"
 _DECISIONS = {"abort", "amend", "note", *(name for names in ANSWERS.values() for name in names)}
 
 
+def _is_in_foreground() -> bool:
+    """A background job that touches its terminal is suspended, and would hold the run lock all the while."""
+    try:
+        return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    except OSError:
+        return True  # not its controlling terminal, so there is no job control
+
+
 def wait_at_terminal(project: Project, journal: Journal, interrupted: Event) -> bool:
     """True once the journal has moved; False if the person leaves the run waiting."""
+    if not _is_in_foreground():
+        return False
     with suppress(termios.error):  # the pane was closed
         termios.tcflush(sys.stdin, termios.TCIFLUSH)  # else a second `approve` would approve what nobody has seen
     tell(f"\n{question_text(project, journal.state)}\n")

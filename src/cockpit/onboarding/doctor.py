@@ -15,7 +15,7 @@ from cockpit.agents.launch import adapter_for, describe, missing
 from cockpit.errors import CockpitError
 from cockpit.pipeline.entries import Target
 from cockpit.pipeline.runs import current_run
-from cockpit.pipeline.work import is_paper
+from cockpit.pipeline.work import generated_by_checks, is_paper
 from cockpit.review.viewer import Viewer
 from cockpit.text.messages import later, tr, trn
 from cockpit.text.printable import one_line
@@ -124,7 +124,8 @@ def _uncommitted(project: Project) -> Iterator[Item]:
         return
     viewer, sentence = Viewer(project), Target(kind="sentence", title="", text="")
     changed = viewer.git.fields("diff-tree", "-r", "-z", "--name-only", "HEAD", viewer.working_tree()[0], "--")
-    if files := [path for path in changed if not is_paper(path, sentence)]:
+    generated = generated_by_checks(project, load_settings(project))
+    if files := [path for path in changed if not (is_paper(path, sentence) or path in generated)]:
         detail = tr("`cockpit run` needs a clean tree: {files}", files=one_line(", ".join(files)))
         yield Item(UNCOMMITTED, "warning", detail, tr("commit, stash or ignore them, or add --worktree"))
 

@@ -58,6 +58,13 @@ def remove_worktree(project: Project, run: str, folder: Path) -> None:
         _remove(project, run, folder)
 
 
+def remove_remains(project: Project, run: str, folder: Path) -> None:
+    """If they have gone since they were seen, the folder may be a later run's."""
+    with _one_at_a_time(project):
+        if remains(run, folder).exists():
+            _remove(project, run, folder)
+
+
 def remains(run: str, folder: Path) -> Path:
     """A worktree goes here in one step before it is deleted, so that half of it never passes for somebody's edits."""
     return folder.with_name(f".removing-{run}")

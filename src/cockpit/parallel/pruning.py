@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from cockpit.parallel.folders import abandoned, clear_abandoned, remains, remove_worktree
+from cockpit.parallel.folders import abandoned, clear_abandoned, remains, remove_remains, remove_worktree
 from cockpit.parallel.lineage import checkout_of, every_run
 from cockpit.pipeline.merged import is_merged
 from cockpit.pipeline.runs import current_run_id, parked_runs, run_folder
@@ -100,7 +100,7 @@ def _of_run(project: Project, state: RunState) -> Iterator[Leftover]:
         yield Leftover(state.id, "snapshots", prefix, None, partial(_delete_refs, project, refs))
     root = Path(state.opened.root)
     if (left := remains(state.id, root)).exists():
-        yield Leftover(state.id, "worktree", str(left), _size(left), partial(remove_worktree, project, state.id, root))
+        yield Leftover(state.id, "worktree", str(left), _size(left), partial(remove_remains, project, state.id, root))
     elif (merged or state.stage is Stage.ABORT) and (checkout := _idle_worktree(project, state)):
         yield Leftover(state.id, "worktree", str(checkout.root), _size(checkout.root), partial(_remove, project, state))
 

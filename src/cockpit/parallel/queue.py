@@ -146,14 +146,15 @@ class Queue:
                     return self._jobs
 
     def _begin(self, caps: Caps) -> None:
-        """A queue that was killed hands on what it has used, and its deadline unless a new one is given."""
+        """A queue that was killed hands on what it has used, and a deadline still ahead unless a new one is given."""
         self._record = QueueRecord(caps=caps, orders=self.orders)
         if (last := read_queue(self.project)) and last.unfinished:
-            self.orders = replace(self.orders, until=self.orders.until or last.caps.until)
+            ahead = last.caps.until if last.caps.until and last.caps.until > time.time() else None
+            self.orders = replace(self.orders, until=self.orders.until or ahead)
             caps = caps.model_copy(update={"until": self.orders.until})
             self._record = QueueRecord(caps=caps, orders=self.orders, runs=last.runs)
             self._counted = {journal.state.id: journal for journal in counted_journals(self.project, last)}
-            self.on_news(tr("The last queue was killed. What it has used counts, and its deadline holds."))
+            self.on_news(tr("The last queue was killed. What it has used counts, and so does a deadline still ahead."))
 
     def _take(self, tasks: Sequence[Task]) -> None:
         runs = {task.file: self._job_of(task, state) for task, state in unmerged_runs(self.project)}

@@ -219,6 +219,8 @@ class RunState:
     assumptions: list[str] = field(default_factory=list)
     interviewed: bool = False
     waivers: dict[str, str] = field(default_factory=dict)
+    waived_only_for: dict[str, set[str]] = field(default_factory=dict)
+    """A story's finding that names no file, as "nothing changed", has the same id in every story."""
     partial: bool = False
     """The person chose to go on without the stories that were skipped."""
     reviewed: bool = False
@@ -292,16 +294,22 @@ class RunState:
     @property
     def waivable(self) -> list[Finding]:
         stories = self.standing(Standing.HELD, Standing.OPEN)
-        found = [finding for story in stories if story.last for finding in story.last.findings]
-        return [*self.unwaived(found), *self.failures]
+        found = [each for story in stories if story.last for each in self.unwaived(story.last.findings, story.id)]
+        return [*found, *self.failures]
 
     @property
     def can_override_audit(self) -> bool:
         audit = self.documents[(self.failed_at if self.stage is Stage.FAILED else None) or self.stage].audit
         return bool(self.question and audit and audit.verdict != "accepted")
 
-    def unwaived(self, findings: Iterable[Finding]) -> list[Finding]:
-        return [finding for finding in findings if finding.id not in self.waivers]
+    def waivers_for(self, story: str | None) -> dict[str, str]:
+        """With no story, all of them."""
+        only_for = self.waived_only_for if story else {}
+        return {name: why for name, why in self.waivers.items() if story in only_for.get(name, (story,))}
+
+    def unwaived(self, findings: Iterable[Finding], story: str | None = None) -> list[Finding]:
+        waivers = self.waivers_for(story)
+        return [finding for finding in findings if finding.id not in waivers]
 
     def skips(self, stage: Stage) -> bool:
         return stage in SKIPPED[self.flow]

@@ -227,7 +227,7 @@ def _starts(desk: Desk) -> dict[Since, str]:
 
 def _findings(desk: Desk, verified: Verification | None) -> Iterator[Note]:
     state, subject = desk.state, desk.subject
-    waivers = state.waivers if state else {}
+    waivers = state.waivers_for(subject.attempt.started.story if subject.attempt else None) if state else {}
     tree: str | None = desk.tree
     if subject.attempt:
         desk.judgement = subject.attempt.judged.judgement if subject.attempt.judged else None

@@ -57,7 +57,9 @@ def _waived(entry: e.Waived, state: RunState) -> None:
     state.waivers[entry.finding] = entry.reason
     for story in state.standing(Standing.OPEN, Standing.HELD):
         last = story.last
-        if last and last.findings and all(finding.id in state.waivers for finding in last.findings):
+        if last and any(finding.id == entry.finding and not finding.file for finding in last.findings):
+            state.waived_only_for.setdefault(entry.finding, set()).add(story.id)
+        if last and last.findings and not state.unwaived(last.findings, story.id):
             story.standing, last.look_again, last.sent_back = Standing.OPEN, True, None
             close_question_about(state, story)
     if state.stage is Stage.FAILED and had_failures and not state.failures:

@@ -8,18 +8,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from cockpit.errors import CockpitError
+from cockpit.evidence.file_kinds import HISTORY_FILE
 from cockpit.pipeline.state import RunState
 from cockpit.pipeline.work import is_paper
 from cockpit.workspace.files import write_atomic
 from cockpit.workspace.git import NO_UPKEEP, Git, nul_joined
 from cockpit.workspace.git_locks import clear_own_locks, taking_locks
-from cockpit.workspace.project import ARCHIVE_DIR, PROGRESS_FILE, RULES_FILE, Project
+from cockpit.workspace.project import PROGRESS_FILE, RULES_FILE, Project
 from cockpit.workspace.records import Record
 from cockpit.workspace.run_lock import run_lock
 from cockpit.workspace.trees import Trees
 
 # Logs that both sides append to.
-JOINED = (PROGRESS_FILE, RULES_FILE, f"{ARCHIVE_DIR}/history.jsonl")
+JOINED = (PROGRESS_FILE, RULES_FILE, HISTORY_FILE)
 
 
 class _Landing(Record):

@@ -12,18 +12,13 @@ from cockpit.pipeline.steps.landing import JOINED, fast_forward_under_papers
 from cockpit.pipeline.steps.verifying import run_every_check
 from cockpit.pipeline.work import require_no_git_operation, uncommitted_work
 from cockpit.pipeline.workshop import Workshop
-from cockpit.text.messages import later, tr
+from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.workspace.files import write_atomic
 from cockpit.workspace.git import NO_UPKEEP, GitError
 from cockpit.workspace.git_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import Busy, run_lock
-
-_RESOLVE_AND_APPROVE = later("Merge {branch} into this branch by hand and approve again, or approve without merging.")
-_RESOLVE_AND_RETRY = later(
-    "Merge {branch} into this branch by hand and have that judged with `retry`, or approve without merging."
-)
 
 
 def catch_up(shop: Workshop) -> bool:
@@ -91,7 +86,9 @@ def _merge_and_verify(shop: Workshop, start: str, tip: str) -> None:
     if done.returncode:
         conflicts = ", ".join(git.fields("diff", "--name-only", "-z", "--diff-filter=U"))
         cause = one_line(conflicts or (done.stderr or done.stdout).decode(errors="replace"))
-        advice = tr(_RESOLVE_AND_APPROVE if state.closed else _RESOLVE_AND_RETRY, branch=start)
+        advice = tr(
+            "Merge {branch} into this branch by hand and approve again, or approve without merging.", branch=start
+        )
         raise _given_up(shop, tr("The merge conflicts: {cause}", cause=cause), advice)
     _verify(shop, git.head() or "", tr("Merged with {branch}, the checks fail.", branch=start))
 

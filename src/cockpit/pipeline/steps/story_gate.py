@@ -61,17 +61,18 @@ def judge(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
         return
     judgement = shop.examiner.judge(shop.git.tree_of(attempt.base), attempt.worked.tree, _terms(shop, story, attempt))
     own = [*_uncommitted_papers_changed(shop, attempt, judgement), *_commit_faults(shop, story, attempt)]
-    judgement, excused = _excuse(shop, judgement, [*judgement.findings, *own])
+    judgement, excused = _excuse(shop.state.waivers_for(story.id), judgement, [*judgement.findings, *own])
     reviewer, answer = shop.state.settings.agent_for("reviewer"), None
     if reviewer and judgement.verdict in (Verdict.ACCEPTED, Verdict.HELD):
         try:
             same = attempt.review and attempt.review.tree == attempt.worked.tree
             answer = attempt.review if same else review(shop, reviewer, story, attempt, judgement)
             assert answer
-            cleared = [each for each in answer.cleared if each.finding.id not in shop.state.waivers]
+            waivers = shop.state.waivers_for(story.id)  # the person may have waived more meanwhile
+            cleared = [each for each in answer.cleared if each.finding.id not in waivers]
             answered = {finding.id for finding in (*answer.faults, *(each.finding for each in cleared))}
             unanswered = [doubt for doubt in judgement.findings if doubt.id not in answered]
-            judgement, waived = _excuse(shop, judgement, [*answer.faults, *unanswered])
+            judgement, waived = _excuse(waivers, judgement, [*answer.faults, *unanswered])
             excused = list({each.finding.id: each for each in (*cleared, *waived, *excused)}.values())
         except Unreviewable as error:
             judgement = judgement.model_copy(update={"unavailable": str(error)})
@@ -97,7 +98,7 @@ def _terms(shop: Workshop, story: StoryState, attempt: Attempt) -> Terms:
         comments_count=story.from_person,
         needs_reproduction=state.flow is Flow.FIX and not story.is_repair,
         final_message=attempt.reply.answer if attempt.reply else attempt.started.message,
-        waived=frozenset(state.waivers),
+        waived=frozenset(state.waivers_for(story.id)),
         about=f"{story.story.title}\n{story.story.body}",
     )
 
@@ -117,10 +118,11 @@ def _unfinished(attempt: Attempt) -> Judgement:
     return Judgement(findings=(fault,))
 
 
-def _excuse(shop: Workshop, judgement: Judgement, findings: list[Finding]) -> tuple[Judgement, list[e.Excused]]:
-    waivers = shop.state.waivers
+def _excuse(
+    waivers: dict[str, str], judgement: Judgement, findings: list[Finding]
+) -> tuple[Judgement, list[e.Excused]]:
     waived = [e.Excused(finding=f, by="person", reason=waivers[f.id]) for f in findings if f.id in waivers]
-    return judgement.model_copy(update={"findings": tuple(shop.state.unwaived(findings))}), waived
+    return judgement.model_copy(update={"findings": tuple(f for f in findings if f.id not in waivers)}), waived
 
 
 def _uncommitted_papers_changed(shop: Workshop, attempt: Attempt, judgement: Judgement) -> list[Finding]:

@@ -177,7 +177,7 @@ def _require_all_accepted(shop: Workshop) -> None:
     if held := state.standing(Standing.HELD):
         story = state.at_desk if state.at_desk in held else held[0]
         assert story and story.last
-        doubts = state.unwaived(story.last.findings)
+        doubts = state.unwaived(story.last.findings, story.id)
         summary = trn(
             "{story} is held by a doubt: {first}",
             "{story} is held by {count} doubts: {first}",
