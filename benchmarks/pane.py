@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import select
 import subprocess
 import sys
@@ -40,13 +41,14 @@ class Pane:
     def send(self, keys: str) -> None:
         os.write(self._terminal, keys.encode())
 
-    def sees(self, text: str) -> float:
+    def sees(self, text: str | re.Pattern[bytes]) -> float:
         """The moment when it was drawn."""
-        seen, wanted, deadline = b"", text.encode(), time.monotonic() + _PATIENCE
-        while wanted not in seen:
+        wanted = re.compile(re.escape(text.encode())) if isinstance(text, str) else text
+        seen, deadline = b"", time.monotonic() + _PATIENCE
+        while not wanted.search(seen):
             if not select.select([self._terminal], [], [], max(0, deadline - time.monotonic()))[0]:
                 raise TimeoutError(f"{text!r} never showed")
-            seen = seen[-len(wanted) :] + os.read(self._terminal, 1 << 16)
+            seen = seen[-200:] + os.read(self._terminal, 1 << 16)
         return time.monotonic()
 
     def drain(self, quiet: float, longest: float = _PATIENCE) -> None:
@@ -59,14 +61,14 @@ class Pane:
         before, times = self.processor_seconds, self.time_keys(keys)
         return times, (self.processor_seconds - before) / len(keys) * 1000
 
-    def time_keys(self, keys: str, pause: float = 0.08) -> list[float]:
-        """Milliseconds from each key to the start of the first frame after it."""
+    def time_keys(self, keys: str, pause: float = 0.08, shows: str | re.Pattern[bytes] = _COLOUR) -> list[float]:
+        """Milliseconds from each key to the start of the first frame after it, or to what it `shows`."""
         times = []
         for key in keys:
             self.drain(pause, 1)
             began = time.monotonic()
             self.send(key)
-            times.append((self.sees(_COLOUR) - began) * 1000)
+            times.append((self.sees(shows) - began) * 1000)
         return times
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,8 @@ SCREENS = {
     "rules": ("flow", MOVES + "s" * 10 + "l" * 8),
     "review": ("price_0", MOVES + "]" * 20 + "JK" * 5),
 }
+# The title of the agent's output after one Tab, in reverse, and after another: the flood draws frames of its own.
+TITLES = [re.compile(rb"\x1b\[%b[34]8;[\d;]+m script" % style) for style in (b"1;7;", b"1;")]
 IDLE_SECONDS = 60
 
 Lines = Iterator[str]
@@ -195,7 +198,7 @@ def flood(size: Size) -> Lines:
             busy: list[float] = []
             (signs / "after-some").touch()
             while not (signs / "all").exists() or len(busy) < 20:
-                busy += pane.time_keys("\t\t")
+                busy += [pane.time_keys("\t", shows=title)[0] for title in TITLES]
             yield line(
                 "agent's flood: memory grows by", memory() - before, "MB", 10, f"pane and runner, from {before:.0f}"
             )

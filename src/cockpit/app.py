@@ -128,6 +128,9 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
             self._open()
         if not isinstance(event, events.Key) or event.is_forwarded:
             return await super().on_event(event)
+        if isinstance(self.screen, MainScreen):
+            async with self.screen.keys_held:
+                pass
         screen, path = self.screen, (self.focused or self.screen).ancestors_with_self[:-1]
         await super().on_event(event)
         with suppress(TimeoutError):

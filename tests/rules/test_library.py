@@ -8,8 +8,10 @@ from cockpit.errors import CockpitError
 from cockpit.rules.editing import Editor
 from cockpit.rules.events import read_events, record_event
 from cockpit.rules.injection import inject
+from cockpit.rules.library import Library, read_files
 from cockpit.rules.reporting import digest
 from cockpit.rules.standing import load_standings
+from cockpit.text.decoding import MAX_BYTES
 from cockpit.workspace.project import RULES_FILE
 from tests.rules.shelf import add, ago, answer, change, happened, lines, put, rule, standings, statuses
 from tests.support import Repo
@@ -47,6 +49,12 @@ def test_the_file_keeps_its_encoding_and_line_ends(repo, encoding):
     change(repo, "edit", "a", {"reason": "会超时"})
     assert "当doing a时，用分页，因为会超时。" in inject(repo.project).text
     assert (repo.root / RULES_FILE).read_bytes().decode(encoding).count("\r\n") == 3
+
+
+def test_a_library_may_be_larger_than_a_document(repo):
+    put(repo, rule("a", history="x" * MAX_BYTES), rule("b"))
+    library = Library(read_files(repo.project))
+    assert ([each.rule_id for each in library.rules], library.problems) == (["a", "b"], [])
 
 
 def test_stray_bytes_cost_only_their_line(repo):

@@ -9,8 +9,8 @@ from cockpit.app import CockpitApp, first_screen
 from cockpit.pipeline.papers.harness import publish
 from cockpit.pipeline.questions import Topic
 from cockpit.pipeline.runs import current_run
-from tests.ui.driver import Pane, assert_no_bug
-from tests.ui.journals import Chronicle
+from tests.ui.driver import Pane, assert_no_bug, pane
+from tests.ui.journals import FAULT, Chronicle
 
 TASKS = {f"todo/pending/{number:03}_work.md": f"# Work {number}\n" for number in range(1, 101)}
 FIRST_FRAME = """
@@ -84,3 +84,12 @@ def test_it_opens_on_the_tasks_only_while_there_is_no_run_to_show(repo):
     (repo.project.harness_dir / "_baton.md").unlink()
     Chronicle(repo)
     assert first_screen(repo.project) == "run"
+
+
+async def test_the_agents_last_line_is_in_view_once_the_sketch_has_given_way(repo):
+    run = Chronicle(repo).approved().attempt("US-001", FAULT)
+    run.begin("US-001", output="".join(f"line {number}\n" for number in range(200)))
+    publish(repo.project, current_run(repo.project).state)
+    async with pane(repo.project) as ui:
+        await ui.sees("Evidence")
+        await ui.sees("line 199", seconds=10)

@@ -217,8 +217,12 @@ async def test_no_key_goes_through_the_lines_of_the_diff_and_an_edit_reads_only_
     watch(sheet, "_blocks", lambda file, *rest: laid_out.append(file.path))
     watch(sheet, "_text", lambda row: None)
     async with pane(repo.project, size=(120, 30), first="review") as view:
-        await keys(view, "]", "|", "o", "o", "G", "/", *"last", "enter", "n")
-        assert "/ 1/1" in view.text
+        await keys(view, "]", "|", "o", "o", "G", "/", *"last")
+        for typed_ahead in (Key("enter", None), Key("n", "n")):
+            view.app.post_message(typed_ahead)
+        await view.sees("/ 1/1")
+        await keys(view)
+        assert not any("Search first" in note.message for note in view.app._notifications)
         repo.write({"b.py": "last\n"})
         await view.sees("/ 1/2")
         assert (laid_out.count("a.py"), on_the_loop) == (1, [])

@@ -16,6 +16,9 @@ from cockpit.workspace.project import RULES_FILE, Project
 
 _STRAY = re.compile("[\udc80-\udcff]")
 
+_MAX_BYTES = 64 << 20
+"""More than a document may have, since every change adds a line."""
+
 
 class Version(NamedTuple):
     rule: Rule
@@ -34,12 +37,12 @@ class RulesFile(NamedTuple):
     def document(self) -> Document:
         """One line's stray bytes must not cost the others, or pass the file off as another encoding."""
         if b'"rule_id"' not in self.data:
-            return decode(self.data, self.name)
+            return decode(self.data, self.name, _MAX_BYTES)
         as_utf8 = Document(self.data.decode("utf-8-sig", errors="surrogateescape"))
         sound = [not _STRAY.search(line) for line in as_utf8.raw.split("\n") if not line.isascii()]
         with suppress(CockpitError):
             if 2 * sum(sound) < len(sound) and b"\0" not in self.data:
-                return decode(self.data, self.name)
+                return decode(self.data, self.name, _MAX_BYTES)
         return as_utf8
 
 
@@ -51,7 +54,7 @@ def read_file(project: Project, *, personal: bool) -> RulesFile:
     path = rules_path(project, personal=personal)
     name = str(path) if personal else RULES_FILE
     try:
-        return RulesFile(name, personal, read_bytes(path, name) if path.exists() else b"")
+        return RulesFile(name, personal, read_bytes(path, name, _MAX_BYTES) if path.exists() else b"")
     except CockpitError as error:
         return RulesFile(name, personal, b"", str(error))
 

@@ -72,6 +72,8 @@ class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
     def __init__(self, feed: RunFeed) -> None:
         super().__init__()
         self.feed, self.project = feed, feed.project
+        self.keys_held = asyncio.Lock()
+        """Keys wait while an action holds this, so it must open no dialog meanwhile."""
         self._jobs: dict[Job, str] = {}
         self._theme = self.app.theme
 

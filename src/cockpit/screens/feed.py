@@ -26,6 +26,8 @@ class RunFeed:
         self.journal: Journal | None = None
         self.error: str | None = None
         """Why the journal cannot be read."""
+        self._run_folder: Path | None = None
+        """Watched even while its journal cannot be read, so that a mended one is seen."""
         self.starting = self.running = False
         """A runner is at work, or is on its way."""
         self.hook_fault: str | None = None
@@ -47,7 +49,7 @@ class RunFeed:
         return bool(state and queue and not (self.running or state.question) and queue.will_take_up(state))
 
     def folders(self) -> list[Path]:
-        return [self.project.checkout_dir, *([self.journal.folder] if self.journal else [])]
+        return [self.project.checkout_dir, *filter(None, [self._run_folder])]
 
     def refresh(self) -> None:
         self.error, self.hook_fault = None, last_fault(self.project)
@@ -61,12 +63,14 @@ class RunFeed:
 
     def _read_journal(self) -> None:
         if not self.project.run_pointer.exists():
-            self.journal = None
+            self.journal = self._run_folder = None
             return
         # Only now: a project with no run does not pay for the pipeline's imports.
-        from cockpit.pipeline.runs import current_run, current_run_id
+        from cockpit.pipeline.runs import current_run, current_run_id, run_folder
 
-        if self.journal and self.journal.state.id == current_run_id(self.project):
+        run = current_run_id(self.project)
+        self._run_folder = run_folder(self.project, run) if run else None
+        if self.journal and self.journal.state.id == run:
             self.journal.refresh()
         else:
             journal = current_run(self.project)

@@ -40,9 +40,9 @@ class Document:
         return self.mark + raw.encode(self.encoding)
 
 
-def decode(data: bytes, name: str) -> Document:
+def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> Document:
     """Read UTF-8, UTF-16, UTF-32 or GB18030. `name` is for the error."""
-    _check_size(len(data), name)
+    _check_size(len(data), name, limit)
     marks = _MARKS if data[:1] in b"\x00\xef\xfe\xff" else ()
     mark, marked = next(((mark, encoding) for mark, encoding in marks if data.startswith(mark)), (b"", None))
     body = data[len(mark) :]
@@ -56,13 +56,13 @@ def decode(data: bytes, name: str) -> Document:
     raise CockpitError(tr("not text in UTF-8, UTF-16 or GB18030; save it as UTF-8"), name, _first_bad_line(body))
 
 
-def read_bytes(path: Path, name: str | None = None) -> bytes:
+def read_bytes(path: Path, name: str | None = None, limit: int = MAX_BYTES) -> bytes:
     name = name or str(path)
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise CockpitError(tr("not a regular file"), name)
-        _check_size(status.st_size, name)
+        _check_size(status.st_size, name, limit)
         return path.read_bytes()
     except FileNotFoundError:
         raise CockpitError(tr("no such file"), name) from None
@@ -83,9 +83,9 @@ def _guesses(data: bytes) -> list[str]:
     return ["utf-16-le" if data[1::2].count(0) >= data[::2].count(0) else "utf-16-be"]
 
 
-def _check_size(size: int, name: str) -> None:
-    if size > MAX_BYTES:
-        raise CockpitError(tr("larger than the limit of {limit} MB", limit=MAX_BYTES >> 20), name)
+def _check_size(size: int, name: str, limit: int) -> None:
+    if size > limit:
+        raise CockpitError(tr("larger than the limit of {limit} MB", limit=limit >> 20), name)
 
 
 def _first_bad_line(data: bytes) -> int:

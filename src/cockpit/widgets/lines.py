@@ -183,6 +183,7 @@ class TextView(LineView):
         self._lines: Sequence[Line] = ()
         self._rows: list[tuple[int, int, int, int]] = []
         self._wrapped_at = 0
+        self._follows = False
         self.has_left_end = False
         """It was scrolled up. Lines that have only just been added do not count."""
 
@@ -197,7 +198,7 @@ class TextView(LineView):
 
     def set_lines(self, lines: Sequence[Line] | Callable[[int], Sequence[Line]], *, follows: bool = False) -> None:
         """`lines` may be a function of the width."""
-        at_end, before = not self.has_left_end, self.count
+        at_end, before, self._follows = not self.has_left_end, self.count, follows
         self._source = lines if callable(lines) else lambda width: lines
         if not self._wrap(self._wrapped_at or 80):
             return
@@ -214,11 +215,11 @@ class TextView(LineView):
         return self.count
 
     def on_resize(self) -> None:
+        at_end = 0 < self.max_scroll_y <= self.scroll_offset.y or (self._follows and not self.has_left_end)
         if self.row_width != self._wrapped_at:
-            at_end = 0 < self.max_scroll_y <= self.scroll_offset.y
             self._wrap(self.row_width)
-            if at_end:
-                self.scroll_end(animate=False)
+        if at_end:
+            self.scroll_end(animate=False)
 
     def _wrap(self, width: int) -> bool:
         """False if nothing has changed, so that nothing is drawn again."""

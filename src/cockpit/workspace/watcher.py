@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from itertools import count
 from pathlib import Path
 
-_LOOK_SECONDS = 0.11
+_LOOK_SECONDS = 0.08
+_SETTLE_SECONDS = 0.01
+"""An editor that saves by moving a file away and writing it anew is done by then."""
 _POLL_MS = 500
 
 
@@ -49,7 +51,7 @@ class Watcher:
             thread.join()  # its native code must not outlive the interpreter
 
     def _listen(self, folders: frozenset[Path], stop: threading.Event, *, polling: bool = False) -> None:
-        from watchfiles import watch  # here, so that the first frame does not wait for it
+        from watchfiles import Change, watch  # here, so that the first frame does not wait for it
 
         try:
             for changes in watch(
@@ -64,6 +66,9 @@ class Watcher:
                 poll_delay_ms=_POLL_MS,
                 ignore_permission_denied=True,
             ):
+                stop.wait(_SETTLE_SECONDS)
+                if not folders.isdisjoint(Path(path) for change, path in changes if change is Change.deleted):
+                    self._folders = frozenset()  # its watch has died with it, even if it is there again
                 self._on_change({Path(path) for _, path in changes})
         except FileNotFoundError:
             self._folders = frozenset()

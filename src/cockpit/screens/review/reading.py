@@ -260,7 +260,8 @@ class Reader(MainScreen):
         text = await self.app.push_screen_wait(Ask(tr("Search the diff"), optional=True))
         if text and (sheet := self.panes.sheet):
             holds = search_pattern(text).search
-            await self.in_background(tr("reading"), lambda job: search_ahead(sheet.layouts, holds))
+            async with self.keys_held:  # they are meant for the place that is found
+                await self.in_background(tr("reading"), lambda job: search_ahead(sheet.layouts, holds))
         if text is not None and self.panes.sheet:
             self.panes.find(text)
             if text:
