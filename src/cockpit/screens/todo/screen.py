@@ -31,7 +31,7 @@ from cockpit.workspace.templates import bundled
 if TYPE_CHECKING:
     from cockpit.screens.todo.clarifying import Conversation
 
-_AT_ONCE = {"done", "abandon", "reopen", "mark", "mark_range", "fold", *(key.action for key in MOTION_KEYS)}
+_AT_ONCE = {"done", "abandon", "reopen", "mark", "mark_range", "fold", "fold_all", *(key.action for key in MOTION_KEYS)}
 """These need only the rows in view. Other keys wait until earlier changes are on disk."""
 
 
