@@ -1,10 +1,13 @@
 """The parts that screens are made of."""
 
+import gc
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 from textual import events
+from textual.strip import Strip
 
 from cockpit.pipeline.stages import Stage
 from cockpit.screens.run.pipeline import pipeline_line
@@ -88,3 +91,32 @@ async def test_a_dialog_stands_in_the_middle_of_its_screen_and_its_bar_can_be_cl
         await ui.sees("line 000")
         await ui.pilot.click(ui.app.screen.query_one(LineView).vertical_scrollbar, offset=(0, 15))
         await ui.until(lambda: "line 000" not in ui.text and "line 020" in ui.text)
+
+
+async def test_closed_dialogs_leave_no_lines_behind(repo):
+    async def lines_alive_after(dialogs):
+        for _ in range(dialogs):
+            await ui.press("?")
+            await ui.sees("This screen")
+            await ui.press("q")
+            await ui.until(lambda: "This screen" not in ui.text)
+        await ui.pilot.pause()
+        gc.collect()
+        return sum(type(each) is Strip for each in gc.get_objects())
+
+    async with pane(repo.project, (60, 12)) as ui:
+        before = await lines_alive_after(2)
+        assert await lines_alive_after(6) - before < 6 * 12
+
+
+async def test_what_shows_around_a_dialog_follows_the_files_and_the_size(repo):
+    task = repo.project.root / "todo/pending/01_first.md"
+    task.parent.mkdir(parents=True)
+    task.write_text("# Before\n")
+    async with pane(repo.project, (60, 30), "todo") as ui:
+        ui.app.push_screen(Ask("Say"))
+        await ui.until(lambda: "escape cancel" in ui.text and "Before" in ui.text)
+        task.write_text("# Afterwards\n")
+        await ui.until(lambda: "Afterwards" in ui.text and "Before" not in ui.text)
+        await ui.pilot.resize_terminal(80, 36)
+        await ui.until(lambda: "? help" in ui.text.split("\n")[-1] and len(ui.text.split("\n")) == 36)

@@ -8,18 +8,17 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
-from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from cockpit.text.messages import later, tr
 from cockpit.text.printable import printable
 from cockpit.widgets.bars import KeyBar, KeyClicked
-from cockpit.widgets.frames import FrugalScreen, hold_frames
 from cockpit.widgets.ink import QUIET, Line, document_lines, ink, spread
 from cockpit.widgets.keys import Key, find_key, pressed
 from cockpit.widgets.lines import LineView, TextView
-from cockpit.widgets.mishaps import Steady, say
+from cockpit.widgets.mishaps import say
 from cockpit.widgets.motion import MOTION_KEYS, move
+from cockpit.widgets.overlay import Overlay
 
 T = TypeVar("T")
 Body = str | Sequence[Line] | Callable[[int], Sequence[Line]]
@@ -29,9 +28,7 @@ _CANCEL = Key("back", "escape", later("cancel"), later("Close this"))
 _SUBMIT = Key("submit", "enter", later("OK"), later("Take this"))
 
 
-class _Dialog(Steady, ModalScreen[T | None], FrugalScreen[T | None]):  # styles follow the first screen class
-    HORIZONTAL_BREAKPOINTS = VERTICAL_BREAKPOINTS = []  # their classes would style it a second time
-
+class _Dialog(Overlay[T | None]):
     def __init__(self, title: str, keys: Sequence[Key]) -> None:
         super().__init__()
         self._title, self._keys = title, keys
@@ -47,10 +44,6 @@ class _Dialog(Steady, ModalScreen[T | None], FrugalScreen[T | None]):  # styles 
 
     def on_mount(self) -> None:
         self.query_one(KeyBar).set_keys(self._keys)
-        hold_frames(self.app)
-
-    def on_screen_resume(self, event: events.ScreenResume) -> None:
-        event.refresh_styles = False  # it has only just been styled
 
     def on_key(self, event: events.Key) -> None:
         typing = isinstance(self.focused, Input) and (event.is_printable or event.key in ("home", "end"))

@@ -6,7 +6,6 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
-from textual.screen import ModalScreen
 from textual.widgets import TextArea
 
 from cockpit.review.notebook import Draft
@@ -18,7 +17,8 @@ from cockpit.widgets.bars import KeyBar, KeyClicked
 from cockpit.widgets.ink import QUIET, flow, ink
 from cockpit.widgets.keys import Key, find_key
 from cockpit.widgets.lines import TextView
-from cockpit.widgets.mishaps import Steady, say
+from cockpit.widgets.mishaps import say
+from cockpit.widgets.overlay import Overlay
 
 TAGS = ("", "bug", "logic", "api", "test", "security", "style", "scope")
 
@@ -47,7 +47,7 @@ class _Paragraph(TextArea):
         self.insert(" ".join(printable(event.text).split("\n")))
 
 
-class CommentBox(Steady, ModalScreen[Draft | None]):
+class CommentBox(Overlay[Draft | None]):
     def __init__(self, draft: Draft) -> None:
         super().__init__()
         self._draft, self._tag = draft, draft.tag
