@@ -1,7 +1,6 @@
 """The terminal app. It holds the screens, and tells the one in view when its files change."""
 
 import asyncio
-import gc
 import os
 import sys
 from contextlib import suppress
@@ -23,6 +22,7 @@ from cockpit.screens.feed import RunFeed
 from cockpit.screens.keymap import chosen_presses
 from cockpit.screens.many.feeds import Feeds
 from cockpit.text.messages import tr
+from cockpit.widgets.collector import collect_again
 from cockpit.widgets.frames import PATIENCE_SECONDS, caught_up, hold_frames
 from cockpit.widgets.keys import remap
 from cockpit.widgets.mishaps import Steady, report, survived
@@ -106,7 +106,7 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
         if not self.feeds.are_read:
             hold_frames(self)
         self._look_again({self.feed.project.checkout_dir})
-        _collect_again()
+        collect_again()
         if self._mistake:
             report(self, self._mistake)
 
@@ -213,13 +213,6 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
         self._watcher.watch([*self.feeds.folders(), *(screen.folders() if screen else ())])
         if self._clock:
             (self._clock.resume if self.feeds.running else self._clock.pause)()
-
-
-def _collect_again() -> None:
-    """`__main__` holds the garbage collector back while the app loads, since all that it loads is there to stay."""
-    if not gc.isenabled():
-        gc.freeze()
-        gc.enable()
 
 
 def first_screen(project: Project) -> str:

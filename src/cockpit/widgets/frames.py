@@ -16,6 +16,8 @@ from textual.screen import Screen
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 2
+FRAME_SECONDS = 0.03
+"""Work in a thread waits this long where a frame is due, so that the frame has the interpreter to itself."""
 _WRITE_SECONDS = 0.002
 """Another thread writes a frame out, and would have to share the interpreter with whatever starts at once."""
 

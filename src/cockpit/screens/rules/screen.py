@@ -33,6 +33,7 @@ from cockpit.screens.rules.views import ViewBar
 from cockpit.text.messages import tr
 from cockpit.widgets.collector import long_lived
 from cockpit.widgets.dialogs import Pager, TextLine
+from cockpit.widgets.frames import FRAME_SECONDS
 from cockpit.widgets.groups import Column
 from cockpit.widgets.ink import ACCENT, QUIET, Line, ink, plain_lines
 from cockpit.widgets.keys import Key
@@ -105,7 +106,11 @@ class RulesScreen(MainScreen):
             self._load_is_due = True
             if self.listing.snapshot is None:
                 self._detail.set_lines([ink(tr("reading"), QUIET)])
-            self.attempt(self.load)
+            self.attempt(self._load_after_frame)
+
+    async def _load_after_frame(self) -> None:
+        await asyncio.sleep(FRAME_SECONDS)
+        await self.load()
 
     async def load(self, *, follow: str | None = None, view: str | None = None) -> None:
         async with self._loading:

@@ -20,6 +20,7 @@ from cockpit.todos.names import SUFFIXES
 from cockpit.todos.store import Change, TaskStore
 from cockpit.todos.task import STATUSES, Status, Task
 from cockpit.widgets.collector import long_lived
+from cockpit.widgets.frames import FRAME_SECONDS
 from cockpit.workspace.project import OVERRIDES_DIR, TODO_DIR, Project
 
 if TYPE_CHECKING:
@@ -29,7 +30,6 @@ T = TypeVar("T")
 
 # A busy thread keeps the interpreter this long each time that the UI lets go of it, which is many times a frame.
 _SWITCH_SECONDS = 0.0002
-_FRAME_SECONDS = 0.03
 _MOST_GAPS = 2000
 
 
@@ -120,7 +120,7 @@ class LiveTasks:
         self.leaving |= {task.file: status for task in tasks}
         self._on_change({})
         if not self._jobs:
-            self._thread.submit(time.sleep, _FRAME_SECONDS)  # the frame that shows it has the interpreter to itself
+            self._thread.submit(time.sleep, FRAME_SECONDS)
         return self._start(self._write(change, tasks), self._jobs)
 
     def gaps(self, task: Task) -> "Gaps | None":
