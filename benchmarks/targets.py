@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import psutil
 from pane import Pane, longest_stall, served
@@ -26,8 +27,9 @@ SCREENS = {
     "review": ("price_0", MOVES + "]" * 20 + "JK" * 5),
 }
 # The title of the agent's output after one Tab, in reverse, and after another: the flood draws frames of its own.
-TITLES = [re.compile(rb"\x1b\[%b[34]8;[\d;]+m script" % style) for style in (b"1;7;", b"1;")]
+TITLES = [re.compile(rb"\x1b\[%b38;[\d;]+m script" % style) for style in (b"1;7;", b"1;")]
 IDLE_SECONDS = 60
+MOST_STOLEN = 0.1
 
 Lines = Iterator[str]
 
@@ -234,22 +236,34 @@ def stories(size: Size) -> Lines:
 ROWS = {row.__name__: row for row in (first_frame, commands, keys, screens, changes, idle, flood, stories)}
 
 
+def stolen_since(before: Any) -> float:
+    """A virtual machine's load average does not show its neighbours."""
+    now = psutil.cpu_times()
+    stolen, *used = (getattr(now, name, 0) - getattr(before, name, 0) for name in ("steal", "user", "system"))
+    return float(stolen / (stolen + sum(used) or 1))
+
+
 def main(words: list[str]) -> None:
     if unknown := set(words) - {*SIZES, *ROWS}:
         raise SystemExit(f"unknown: {', '.join(unknown)}; the sizes and rows are {', '.join([*SIZES, *ROWS])}")
+    os.environ.pop("NO_COLOR", None)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
     for name in [name for name in SIZES if name in words] or SIZES:
         with tempfile.TemporaryDirectory(prefix="cockpit-bench-") as folder:
             Path(folder, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@localhost\n[gc]\nauto = 0\n")
             os.environ.update(HOME=folder, XDG_CONFIG_HOME=folder, XDG_STATE_HOME=folder, LC_ALL="C.UTF-8")
+            os.environ.update(TERM="xterm-256color", COLORTERM="truecolor")
             size = Size(Path(folder), *SIZES[name])
             for row in [row for row in ROWS if row in words] or ROWS:
                 print(f"{name}, {row} (load {os.getloadavg()[0]:.1f})", flush=True)
+                before = psutil.cpu_times()
                 try:
                     for found in ROWS[row](size):
                         print(found, flush=True)
                 except TimeoutError as error:
                     print(f"  MISSED: {error}", flush=True)
+                if (share := stolen_since(before)) > MOST_STOLEN:
+                    print(f"  noisy: the host kept {share:.0%} of the processor time asked for", flush=True)
 
 
 if __name__ == "__main__":
