@@ -40,7 +40,7 @@ class Pane:
 
     async def until(self, condition, seconds=60):
         deadline = time.monotonic() + seconds
-        while not condition():
+        while self.app._batch_count or not condition():  # nobody sees a frame that is held back
             if not self.expects_bugs:
                 assert_no_bug()
             assert time.monotonic() < deadline, f"the condition never held on:\n{self.text}"
@@ -69,7 +69,7 @@ class Pane:
 
 async def opened(pilot):
     """Past the first frame, for which a run is only sketched."""
-    await Pane(pilot, expects_bugs=True).until(lambda: pilot.app.is_open and not pilot.app._batch_count)
+    await Pane(pilot, expects_bugs=True).until(lambda: pilot.app.is_open)
     await pilot.pause()
 
 
