@@ -15,6 +15,7 @@ from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
 from cockpit.widgets.ink import breaks, document_lines, flow, ink, spread
 from cockpit.widgets.keys import pressed
 from cockpit.widgets.lines import LineView
+from cockpit.widgets.mishaps import say
 from tests.ui.driver import pane
 
 TEXT = st.lists(st.sampled_from(["a", "word ", "- ", "  ", "折扣", "，", "x" * 30, "é"]), max_size=30).map("".join)
@@ -120,3 +121,11 @@ async def test_what_shows_around_a_dialog_follows_the_files_and_the_size(repo):
         await ui.until(lambda: "Afterwards" in ui.text and "Before" not in ui.text)
         await ui.pilot.resize_terminal(80, 36)
         await ui.until(lambda: "? help" in ui.text.split("\n")[-1] and len(ui.text.split("\n")) == 36)
+
+
+async def test_of_messages_in_quick_succession_only_the_last_stays(repo):
+    async with pane(repo.project) as ui:
+        for text in ("one", "two", "three"):
+            say(ui.app, text)
+        await ui.told("three")
+        assert [note.message for note in ui.app._notifications] == ["three"]

@@ -27,7 +27,7 @@ def say(app: App[Any], text: str, *, error: bool = False) -> None:
     """One message at a time. An error that repeats with every reload is shown once."""
     text = printable(text)
     if not (error and any(note.message == text for note in app._notifications)):
-        app.clear_notifications()
+        app.call_later(app.clear_notifications)  # in the queue, where an earlier message may still be
         app.notify(text, severity="error" if error else "information", markup=False, timeout=10 if error else 4)
 
 

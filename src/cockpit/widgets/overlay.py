@@ -38,7 +38,7 @@ class Overlay(Steady, ModalScreen[T], FrugalScreen[T]):  # styles follow the fir
         event.refresh_styles = False  # it has only just been styled
 
     def on_unmount(self) -> None:
-        """That cache would keep every line of the last few hundred dialogs, and the collector would search them."""
+        """That cache would keep every line of the last few hundred dialogs (Textualize/textual#6665)."""
         StylesCache.get_inner_outer.cache_clear()
 
     def render_lines(self, crop: Region) -> list[Strip]:
