@@ -11,6 +11,7 @@ from cockpit.app import CockpitApp
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.questions import ANSWERS, Choice, Topic
 from cockpit.pipeline.stages import Move
+from cockpit.screens.many.feeds import Feeds
 from cockpit.text.messages import set_language, tr
 from cockpit.workspace.run_lock import run_lock
 from tests.support import Repo
@@ -106,6 +107,19 @@ async def test_a_rate_limit_counts_down_and_a_dead_runner_is_noticed(repo, at_wo
         runner.close()
         await ui.sees("No runner is at work.")
         assert "s go on" in ui.text
+
+
+@pytest.mark.parametrize(
+    ("last", "uncounted"),
+    [(lambda now: e.Limited(agent="codex", until=now + 3600), 0), (lambda now: e.Halted(how="pause"), 20 + 42)],
+    ids=["a rate limit is no work", "a decision does not set the clock back"],
+)
+def test_the_clock_counts_as_the_journal_will(repo, at_work, last, uncounted):
+    run = Chronicle(repo).midway()
+    at_work(run.add(last(run.now)))
+    feed = Feeds(repo.project).home
+    feed.refresh()
+    assert feed.since_last_entry() == uncounted
 
 
 async def test_a_runner_on_its_way_is_not_taken_for_dead(repo):

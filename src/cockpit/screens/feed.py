@@ -122,5 +122,4 @@ class RunFeed:
 
     def since_last_entry(self) -> float:
         """Seconds of work that the journal has not heard of yet."""
-        state = self.open_state
-        return max(0.0, time.time() - state.ts) if state and self.running and not state.question else 0.0
+        return self.state.uncounted_seconds(time.time()) if self.state and self.running else 0.0

@@ -44,7 +44,6 @@ def mark_of(feed: RunFeed) -> Mark:
         return Mark("!", tr("needs you"), DOUBT)
     if feed.is_queued:
         return Mark("…", tr("queued"), QUIET)
-    in_call = state.calls and state.calls[-1].reply is None
-    if not in_call and (until := max(state.limits.values(), default=0)) > time.time():
-        return Mark("…", tr("rate-limited until {time}", time=time.strftime("%H:%M", time.localtime(until))), QUIET)
+    if limit := state.limit_waited_for(time.time()):
+        return Mark("…", tr("rate-limited until {time}", time=time.strftime("%H:%M", time.localtime(limit[0]))), QUIET)
     return Mark("●", tr("running"), ACCENT)

@@ -134,16 +134,13 @@ def activity(state: RunState, folder: Path) -> str:
         return tr("pausing") if state.halt == "pause" else tr("stopping")
     if state.calls and state.calls[-1].reply is None:
         return ""
+    if limit := state.limit_waited_for(now := time.time()):
+        until, agent = limit
+        return tr("{agent} is rate-limited; going on in {time}", agent=agent, time=_timer(until - now))
     try:
-        doing = (folder / "activity.txt").read_text(errors="replace")
+        return (folder / "activity.txt").read_text(errors="replace")
     except OSError:
-        doing = ""
-    waits = [(until, agent) for agent, until in state.limits.items() if until > time.time()]
-    if waits and not state.question:
-        return tr(
-            "{agent} is rate-limited; going on in {time}", agent=min(waits)[1], time=_timer(min(waits)[0] - time.time())
-        )
-    return doing
+        return ""
 
 
 def _ladders(state: RunState, story: StoryState) -> list[Text]:
