@@ -22,7 +22,7 @@ BARE = [sys.executable, str(Path(__file__).with_name("bare_app.py"))]
 NOTHING = [sys.executable, "-c", "pass"]
 MOVES = "j" * 40 + "\x04\x15" * 10 + "Gg" * 5
 SCREENS = {
-    "todo": ("购物车", MOVES + "l" * 9 + "=" * 10 + "d" * 10 + " " * 10),
+    "todo": ("incomplete", MOVES + "l" * 9 + "=" * 10 + "d" * 10 + " " * 10),
     "rules": ("flow", MOVES + "s" * 10 + "l" * 8),
     "review": ("price_0", MOVES + "]" * 20 + "JK" * 5),
 }

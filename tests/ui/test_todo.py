@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from cockpit.screens.todo.keys import KEYS
+from cockpit.screens.todo.outline import Outline
+from cockpit.todos.store import TaskStore
 from cockpit.workspace.templates import bundled
 from tests.clarifier.cues import asks, drafts, task
 from tests.support import wait_for
@@ -206,3 +208,13 @@ def test_in_a_real_terminal(desk, monkeypatch):
         wait_for(lambda: "编辑过了" in desk.read("todo/pending/03_优惠券_dd.md"))
         pane.sees("Pending 2  Done 1")
     assert desk.names() == ["done/01_购物车", "02_订单", "03_优惠券_dd"]
+
+
+def test_every_row_is_found_by_its_file_whether_or_not_its_digits_are_a_number(repo):
+    names = ["step2_b", "step10_c", "step2.1_child", "oauth2_login", "2026_plans", "notes", "sub/step3_d", "step2_twin"]
+    repo.write({f"todo/pending/{name}.md": "# A task\n" for name in names})
+    tree = Outline(TaskStore(repo.project).read()).trees["pending"]
+    assert [tree.index_of(task.file) for task in tree.tasks] == list(range(len(names)))
+    assert tree.index_of("todo/pending/step2_absent.md") is None
+    shown = tree.without(["todo/pending/oauth2_login.md"], {"todo/pending/step2_twin.md"})
+    assert {task.path.stem for task in set(tree.tasks) - set(shown.tasks)} == {"oauth2_login", "step2.1_child"}

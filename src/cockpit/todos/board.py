@@ -195,6 +195,11 @@ def place_of(task: Task) -> tuple[bool, Parts, str]:
     return not task.name.parts, task.name.parts, task.file
 
 
+def possible_places(file: str) -> list[tuple[bool, Parts, str]]:
+    """The digits in a name may or may not have been taken for its number."""
+    return [(False, parse_name(Path(file).stem).parts, file), (True, (), file)]
+
+
 def _likenesses(task: Task) -> list[tuple[str, ...]]:
     """What a task may be known by after a move, the surest first."""
     by_text = [("text", task.text)] if task.text else []

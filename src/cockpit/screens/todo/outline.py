@@ -1,12 +1,12 @@
 """The three trees, as lists of rows."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from itertools import compress
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import compress, count
 from operator import lt
 from typing import NamedTuple
 
-from cockpit.todos.board import Board, place_of
+from cockpit.todos.board import Board, place_of, possible_places
 from cockpit.todos.names import Parts
 from cockpit.todos.task import STATUSES, Status, Task
 
@@ -22,7 +22,7 @@ class Tree(NamedTuple):
         return index + 1 < len(self.depths) and self.depths[index + 1] > self.depths[index]
 
     def parents(self) -> set[str]:
-        return {task.file for task in compress(self.tasks, map(lt, self.depths, self.depths[1:]))}
+        return {self.tasks[row].file for row in self._parent_rows()}
 
     def above(self, index: int) -> list[Task]:
         """The rows that it stands under, the nearest first."""
@@ -34,13 +34,18 @@ class Tree(NamedTuple):
                 depth -= 1
         return found
 
-    def index_of(self, task: Task | None) -> int | None:
-        index = bisect_left(self.tasks, place_of(task), key=place_of) if task else len(self.tasks)
-        return index if task and index < len(self.tasks) and self.tasks[index].file == task.file else None
+    def index_of(self, file: str | None) -> int | None:
+        """By bisection: a look at every task would take a key longer than all else that it does."""
+        for place in possible_places(file) if file else ():
+            index = bisect_left(self.tasks, place, key=place_of)
+            if index < len(self.tasks) and self.tasks[index].file == file:
+                return index
+        return None
 
-    def without(self, gone: Iterable[Task], folded: Iterable[Task]) -> "Tree":
+    def without(self, gone: Iterable[str], folded: Container[str]) -> "Tree":
         """Less the tasks that are `gone`, and what is under the `folded` ones."""
-        hidden, folds = ([row for row in map(self.index_of, each) if row is not None] for each in (gone, folded))
+        hidden = [row for row in map(self.index_of, gone) if row is not None]
+        folds = [row for row in self._parent_rows() if self.tasks[row].file in folded] if folded else []
         if not (hidden or folds):
             return self
         kept, depths = [True] * len(self.tasks), self.depths
@@ -51,6 +56,9 @@ class Tree(NamedTuple):
             while below < len(depths) and depths[below] > depths[index]:
                 kept[below], below = False, below + 1
         return Tree(list(compress(self.tasks, kept)), list(compress(self.depths, kept)))
+
+    def _parent_rows(self) -> Iterator[int]:
+        return compress(count(), map(lt, self.depths, self.depths[1:]))
 
 
 class Outline:

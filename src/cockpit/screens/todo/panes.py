@@ -144,7 +144,7 @@ class Panes:
         """Put the cursor on a task, in whatever pane or fold it is."""
         task = self._live.board.at(file)
         tree = self._live.outline.trees[task.status] if task else Tree()
-        if task and (index := tree.index_of(task)) is not None:
+        if task and (index := tree.index_of(file)) is not None:
             self.folded -= {above.file for above in tree.above(index)}
             self._fill(self.lists[task.status], file)
             self.activate(task.status)
@@ -224,13 +224,9 @@ class Panes:
     def _fill(self, pane: TaskPane, anchor: str | None) -> None:
         """The anchor also keeps its place on the screen. A filter sees into folds."""
         live, row, before = self._live, pane.cursor - pane.scroll_offset.y, pane.cursor
-        leaving, folded = (
-            [task for file in files if (task := live.board.at(file)) and task.status == pane.status]
-            for files in (live.leaving, () if live.outline.query else self.folded)
-        )
-        pane.listed = live.outline.trees[pane.status].without(leaving, folded)
+        pane.listed = live.outline.trees[pane.status].without(live.leaving, () if live.outline.query else self.folded)
         pane.show(len(pane.listed.tasks) or 1, lambda index, width: self._row(pane, index, width))
-        if (index := pane.listed.index_of(live.board.at(anchor or ""))) is not None and index != before:
+        if (index := pane.listed.index_of(anchor)) is not None and index != before:
             pane.scroll_to(y=index - row, animate=False, immediate=True)
         if index != before:
             pane.put_cursor(pane.cursor if index is None else index)

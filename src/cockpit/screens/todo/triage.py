@@ -75,7 +75,7 @@ class Triage:
     async def reveal(self, tasks: Sequence[Task]) -> None:
         """Go to the first of them, even if the filter has to go for that."""
         if first := min(tasks, key=lambda task: task.parts, default=None):
-            if self._live.outline.trees[first.status].index_of(first) is None:
+            if self._live.outline.trees[first.status].index_of(first.file) is None:
                 self._live.filter("")
                 await self._live.idle()
             self._panes.go_to(first.file)
