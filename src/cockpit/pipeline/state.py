@@ -219,8 +219,6 @@ class RunState:
     assumptions: list[str] = field(default_factory=list)
     interviewed: bool = False
     waivers: dict[str, str] = field(default_factory=dict)
-    waived_only_for: dict[str, set[str]] = field(default_factory=dict)
-    """A story's finding that names no file, as "nothing changed", has the same id in every story."""
     partial: bool = False
     """The person chose to go on without the stories that were skipped."""
     reviewed: bool = False
@@ -237,6 +235,8 @@ class RunState:
     """Time at work: waiting for the person or for a rate limit is left out."""
     budget_from: Usage = field(default_factory=Usage)
     """What was already used when the person last renewed the budget."""
+    waived_only_for: dict[str, set[str]] = field(default_factory=dict)
+    """A story's finding that names no file, as "nothing changed", has the same id in every story."""
 
     @property
     def id(self) -> str:

@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING
 from cockpit.pipeline.stages import Stage
 from cockpit.text.messages import tr
 from cockpit.widgets.ink import BAD, DOUBT, QUIET, Line, ink
-from cockpit.workspace.project import Project
+from cockpit.workspace.project import PLANS_DIR, Project
 
 if TYPE_CHECKING:
     from cockpit.pipeline.foreign_baton import ForeignBaton
+    from cockpit.widgets.dialogs import Option
+
+_PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json")
 
 
 def first_step(advice: str, start_key: str) -> list[Line]:
@@ -77,3 +80,20 @@ class ForeignRun:
             said += [tr("self-review")] * audit.self_review + [tr("from an earlier run")] * audit.stale
             lines.append(ink(f"- {tr('Audit: {outcome}', outcome=audit.stage)} {' '.join(filter(None, said))}"))
         return lines
+
+
+def runnable(project: Project) -> "list[Option[str]]":
+    """The plans and the pending tasks, after the choice of typing a sentence."""
+    from cockpit.todos.store import TaskStore
+    from cockpit.widgets.dialogs import Option
+
+    plans = [path for pattern in _PLAN_PATTERNS for path in sorted(project.root.glob(pattern))]
+    tasks = [task for task in TaskStore(project).read().tasks if task.status == "pending"]
+    return [
+        Option("", tr("Describe it in a sentence…")),
+        *(Option(str(path), path.relative_to(project.root).as_posix(), tr("plan")) for path in plans),
+        *(
+            Option(str(project.root / task.path), f"{task.number or ''} {task.title}".strip(), tr("task"))
+            for task in tasks
+        ),
+    ]

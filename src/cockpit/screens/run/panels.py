@@ -15,6 +15,7 @@ from cockpit.pipeline.papers.wording import standing_word
 from cockpit.pipeline.stages import MAX_REPAIRS, PIPELINE, Stage
 from cockpit.pipeline.state import Attempt, Call, RunState, Standing, StoryState
 from cockpit.screens.run.signs import STORY_SIGNS
+from cockpit.screens.run.signs import legend as legend  # its released name
 from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
 from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, flow, ink, join, plain_lines, spread

@@ -1,12 +1,10 @@
 """The keys that need no run: start, verify, audit and calibrate. Each loads its code when it is pressed."""
 
 from cockpit.screens.base import MainScreen
+from cockpit.screens.run.idle import runnable
 from cockpit.text.messages import tr
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
 from cockpit.widgets.ink import plain_lines
-from cockpit.workspace.project import PLANS_DIR, Project
-
-_PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json")
 
 
 async def choose_and_start(screen: MainScreen) -> None:
@@ -17,22 +15,6 @@ async def choose_and_start(screen: MainScreen) -> None:
     words = chosen and (chosen.value or await screen.app.push_screen_wait(Ask(tr("What should be done?"))))
     if words:
         await start_run(screen, words)
-
-
-def runnable(project: Project) -> list[Option[str]]:
-    """The plans and the pending tasks, after the choice of typing a sentence."""
-    from cockpit.todos.store import TaskStore
-
-    plans = [path for pattern in _PLAN_PATTERNS for path in sorted(project.root.glob(pattern))]
-    tasks = [task for task in TaskStore(project).read().tasks if task.status == "pending"]
-    return [
-        Option("", tr("Describe it in a sentence…")),
-        *(Option(str(path), path.relative_to(project.root).as_posix(), tr("plan")) for path in plans),
-        *(
-            Option(str(project.root / task.path), f"{task.number or ''} {task.title}".strip(), tr("task"))
-            for task in tasks
-        ),
-    ]
 
 
 async def verify(screen: MainScreen) -> None:

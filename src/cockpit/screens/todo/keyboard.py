@@ -102,3 +102,12 @@ def key_of(stroke: Stroke, keys: Sequence[Key]) -> Key | None:
     if isinstance(stroke, Key):
         return stroke if stroke in keys else None
     return find_key(keys, pressed(stroke)) if isinstance(stroke, events.Key) else None
+
+
+def __getattr__(name: str) -> object:
+    """`PromptLine` keeps its released name, though the first frame does not load it."""
+    if name != "PromptLine":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from cockpit.screens.todo.prompt import PromptLine
+
+    return PromptLine
