@@ -39,14 +39,18 @@ def line(what: str, figure: float, unit: str, target: float | None, baseline: st
     return f"  {what:<34}{figure:8.2f} {unit:<3}{verdict:<17}{baseline}"
 
 
-def medians(rounds: int, *timers: Callable[[], float]) -> list[float]:
-    """Interleaved, so that a busy moment costs them all alike. The first round only warms the caches."""
+def interleaved(rounds: int, *timers: Callable[[], float]) -> list[tuple[float, ...]]:
+    """Each one's times, taken in turns so that a busy moment costs them all alike. A first round warms up."""
+    os.sync()  # or the scratch projects would still be on their way to the disk
     times = [[timer() for timer in timers] for _ in range(rounds + 1)]
-    return [statistics.median(each) for each in zip(*times[1:], strict=True)]
+    return list(zip(*times[1:], strict=True))
 
 
-def ratio(what: str, own: float, base: float, target: float | None) -> str:
-    return line(what, own / base, "×", target, f"{own * 1000:.0f} ms against {base * 1000:.0f}")
+def ratio(what: str, own: tuple[float, ...], base: tuple[float, ...], target: float | None) -> str:
+    """Round by round, since a shared machine's speed drifts by more than the difference that is sought."""
+    figure = statistics.median(each / bare for each, bare in zip(own, base, strict=True))
+    own_ms, base_ms = (statistics.median(times) * 1000 for times in (own, base))
+    return line(what, figure, "×", target, f"{own_ms:.0f} ms against {base_ms:.0f}")
 
 
 def p95(times: list[float]) -> float:
@@ -67,8 +71,8 @@ def until_exit(command: list[str], folder: Path, stdin: bytes = b"", says: bytes
 
 def first_frame(size: Size) -> Lines:
     """The first frame has the tasks in view, or the run's stages, question and stories. The rest follows."""
-    base, empty, tasks, all_tasks, run, all_of_run = medians(
-        11,
+    base, empty, tasks, all_tasks, run, all_of_run = interleaved(
+        21,
         partial(until_drawn, BARE, size.folder, "ready"),
         partial(until_drawn, [COCKPIT], size.empty, "No run yet"),
         partial(until_drawn, [COCKPIT], size.board, "购物车"),
@@ -87,7 +91,7 @@ def first_frame(size: Size) -> Lines:
 def commands(size: Size) -> Lines:
     root = size.waiting
     call = {"hook_event_name": "PreToolUse", "cwd": str(root), "tool_name": "Bash", "tool_input": {"command": "ls"}}
-    base, listing, hook, status = medians(
+    base, listing, hook, status = interleaved(
         15,
         partial(until_exit, NOTHING, root),
         partial(until_exit, [COCKPIT, "todo", "list"], root, says=b"00001"),
