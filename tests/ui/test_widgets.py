@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from textual import events
 from textual.strip import Strip
 
+from cockpit.app import CockpitApp
 from cockpit.pipeline.stages import Stage
 from cockpit.screens.run.pipeline import pipeline_line
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
@@ -16,7 +17,7 @@ from cockpit.widgets.ink import breaks, document_lines, flow, ink, spread
 from cockpit.widgets.keys import pressed
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.mishaps import say
-from tests.ui.driver import pane
+from tests.ui.driver import Pane, opened, pane
 
 TEXT = st.lists(st.sampled_from(["a", "word ", "- ", "  ", "折扣", "，", "x" * 30, "é"]), max_size=30).map("".join)
 
@@ -123,9 +124,15 @@ async def test_what_shows_around_a_dialog_follows_the_files_and_the_size(repo):
         await ui.until(lambda: "? help" in ui.text.split("\n")[-1] and len(ui.text.split("\n")) == 36)
 
 
-async def test_of_messages_in_quick_succession_only_the_last_stays(repo):
-    async with pane(repo.project) as ui:
-        for text in ("one", "two", "three"):
+async def test_of_messages_in_quick_succession_the_last_stays_and_so_does_an_unseen_error(repo, monkeypatch):
+    monkeypatch.setattr("textual.notifications.Notification.time_left", 600)
+    async with CockpitApp(repo.project).run_test(notifications=True) as pilot:
+        await opened(pilot)
+        ui = Pane(pilot)
+        for text in ("first news", "second news", "third news"):
             say(ui.app, text)
-        await ui.told("three")
-        assert [note.message for note in ui.app._notifications] == ["three"]
+        await ui.sees("third news")
+        await ui.until(lambda: ui.text.count(" news") == 1, seconds=20)
+        say(ui.app, "an error", error=True)
+        say(ui.app, "fourth news")
+        await ui.until(lambda: "an error" in ui.text and "fourth news" in ui.text)

@@ -27,8 +27,15 @@ def say(app: App[Any], text: str, *, error: bool = False) -> None:
     """One message at a time. An error that repeats with every reload is shown once."""
     text = printable(text)
     if not (error and any(note.message == text for note in app._notifications)):
-        app.call_later(app.clear_notifications)  # in the queue, where an earlier message may still be
+        app.clear_notifications()
+        app.call_later(_clear_all_but_errors, app)  # an earlier message may still be in the queue
         app.notify(text, severity="error" if error else "information", markup=False, timeout=10 if error else 4)
+        app.call_after_refresh(app._refresh_notifications)  # Textual overlooks a toast that is still being mounted
+
+
+def _clear_all_but_errors(app: App[Any]) -> None:
+    for note in [note for note in app._notifications if note.severity != "error"]:
+        app._unnotify(note)
 
 
 def report(app: App[Any], error: BaseException) -> None:
