@@ -271,16 +271,24 @@ class RunState:
         attempts = sum(attempt.verdict is not Verdict.UNAVAILABLE for attempt in made)
         return Usage(self.seconds, sum(spent.usd for spent in self.spending.values()), attempts)
 
+    @property
+    def in_call(self) -> bool:
+        return bool(self.calls) and self.calls[-1].reply is None
+
+    @property
+    def clock_stands(self) -> bool:
+        """The time that passes now is no work."""
+        return bool(self.question or self.closed or self.awaiting or self.parked)
+
     def limit_waited_for(self, now: float) -> tuple[float, str] | None:
         """The end of the rate limit that a runner would be sitting out, and whose it is."""
-        if self.question or (self.calls and self.calls[-1].reply is None):
+        if self.question or self.in_call:
             return None
         return min(((until, agent) for agent, until in self.limits.items() if until > now), default=None)
 
     def uncounted_seconds(self, now: float) -> float:
         """What the next entry of a live runner will add to `seconds`."""
-        idle = self.question or self.closed or self.awaiting or self.parked or self.limit_waited_for(now)
-        return 0.0 if idle else max(0.0, now - self.counted_until)
+        return 0.0 if self.clock_stands or self.limit_waited_for(now) else max(0.0, now - self.counted_until)
 
     @property
     def at_desk(self) -> StoryState | None:

@@ -23,10 +23,10 @@ def begin(opened: e.Opened) -> RunState:
 
 
 def fold(state: RunState, entry: e.Entry) -> None:
-    waited = state.awaiting or state.parked
+    waited = state.clock_stands
     if isinstance(entry, _WAKING):
         state.awaiting = False
-    if state.question or state.closed or waited or isinstance(entry, e.Resumed | e.Waited):
+    if waited or isinstance(entry, e.Resumed | e.Waited):
         state.counted_until = entry.ts
     elif not isinstance(entry, _ASIDES):
         state.seconds += max(0.0, entry.ts - state.counted_until)

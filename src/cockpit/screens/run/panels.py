@@ -133,7 +133,7 @@ def activity(state: RunState, folder: Path) -> str:
     """What the runner is doing when no agent is."""
     if state.halt:
         return tr("pausing") if state.halt == "pause" else tr("stopping")
-    if state.calls and state.calls[-1].reply is None:
+    if state.in_call:
         return ""
     if limit := state.limit_waited_for(now := time.time()):
         until, agent = limit
