@@ -224,7 +224,8 @@ class Panes:
     def _fill(self, pane: TaskPane, anchor: str | None) -> None:
         """The anchor also keeps its place on the screen. A filter sees into folds."""
         live, row, before = self._live, pane.cursor - pane.scroll_offset.y, pane.cursor
-        pane.listed = live.outline.trees[pane.status].without(live.leaving, () if live.outline.query else self.folded)
+        leaving = [file for file in live.leaving if (task := live.board.at(file)) and task.status == pane.status]
+        pane.listed = live.outline.trees[pane.status].without(leaving, () if live.outline.query else self.folded)
         pane.show(len(pane.listed.tasks) or 1, lambda index, width: self._row(pane, index, width))
         if (index := pane.listed.index_of(anchor)) is not None and index != before:
             pane.scroll_to(y=index - row, animate=False, immediate=True)
