@@ -17,7 +17,9 @@ def own_world(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n")
     for name in list(os.environ):
-        if name.startswith(("GIT_", "XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "KIMI_", "TMUX")):
+        if name.startswith(
+            ("GIT_", "XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "KIMI_", "TMUX", "VIRTUAL_ENV")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("LC_ALL", "C.UTF-8")

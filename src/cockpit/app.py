@@ -3,6 +3,8 @@
 import asyncio
 import os
 import sys
+import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -15,10 +17,12 @@ from textual.message import Message
 from textual.timer import Timer
 from textual.widget import AwaitMount
 
-from cockpit.errors import CockpitError
+from cockpit.cli.entry import on_ending
+from cockpit.errors import CockpitError, Exit
 from cockpit.screens.attention import RESTORE_TITLE, SAVE_TITLE, Attention
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
+from cockpit.screens.jobs import end_jobs
 from cockpit.screens.keymap import chosen_presses
 from cockpit.screens.many.feeds import Feeds
 from cockpit.text.messages import tr
@@ -35,6 +39,7 @@ from cockpit.workspace.templates import bundled
 from cockpit.workspace.watcher import Watcher
 
 _OF_THE_SHOWN_RUN = ("run", "review")
+_QUIT_SECONDS = 1.0
 _CAN_GLIMPSE = ("run", "todo")
 
 
@@ -88,6 +93,8 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._write(SAVE_TITLE)
+        if not self.is_headless:
+            on_ending(partial(self._end_at_signal, asyncio.get_running_loop()))
         self.mode_change_signal.subscribe(self, lambda mode: self.call_after_refresh(self._rewatch))
         hold_frames(self)
         self.run_worker(self._open_after_first_frame())
@@ -107,6 +114,9 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
             hold_frames(self)
         self._look_again({self.feed.project.checkout_dir})
         collect_again()
+        from cockpit.workspace.env_files import mask_env_values  # here, since the first frame does without git
+
+        mask_env_values(self.feeds.home.project)
         if self._mistake:
             report(self, self._mistake)
 
@@ -175,6 +185,18 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
         if self._driver and not self.is_headless:
             self._driver.write(sequence)
 
+    def _end_at_signal(self, loop: asyncio.AbstractEventLoop) -> None:
+        """As a quit, which ends the checks. Without a terminal Textual cannot finish one, so a thread sees to it."""
+
+        def leave() -> None:
+            end_jobs()
+            time.sleep(_QUIT_SECONDS)
+            os._exit(Exit.INTERRUPTED)
+
+        threading.Thread(target=leave, daemon=True).start()
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(partial(self.exit, return_code=Exit.INTERRUPTED))
+
     def on_unmount(self) -> None:
         self._watcher.close()
 
@@ -231,6 +253,7 @@ def open_ui(project: Project | None = None) -> None:
     project = project or Project.find()
     app = CockpitApp(project, first_screen(project))
     app.run()
-    print(RESTORE_TITLE, end="", flush=True)
+    with suppress(OSError):  # the terminal may be gone
+        print(RESTORE_TITLE, end="", flush=True)
     if app.return_code:
         sys.exit(app.return_code)

@@ -4,7 +4,6 @@ import threading
 import pytest
 
 from cockpit.agents.family import end_leftovers, launch_environment
-from cockpit.clarifier import copying
 from cockpit.clarifier.reading import read_round
 from cockpit.clarifier.talking import Clarifier
 from cockpit.errors import CockpitError, Stopped
@@ -61,9 +60,10 @@ def test_the_agent_works_in_a_copy(shop, git):
     assert {path.name for path in shop.root.iterdir()} - {".git", ".agent"} == {"cockpit.yaml", "inside", "src"}
 
 
-def test_a_folder_too_big_to_copy_is_refused(shop, monkeypatch):
-    monkeypatch.setattr(copying, "MAX_FILES", 1)
+def test_a_folder_too_big_to_copy_is_refused(shop):
     clarifier, talk = begin(shop, asks())
+    with (shop.root / "video.raw").open("wb") as file:
+        file.truncate(2 << 30)
     with pytest.raises(CockpitError, match="too big to copy"):
         clarifier.advance(talk)
 

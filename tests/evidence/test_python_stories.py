@@ -171,9 +171,9 @@ def test_a_test_that_goes_around_the_new_code_has_no_substance(body):
     assert not goes_around(CAP_TEST, {"capped"}, ["fees.py"]) and uses_what_it_imports("t.py", CAP_TEST, {"capped"}, ())
 
 
-def test_a_test_that_fails_in_any_replica_proves_nothing(python_shop):
+def test_a_test_that_fails_in_any_copy_proves_nothing(python_shop):
     python_shop.append(FEES, CAP)
-    test = 'import subprocess\n\n\ndef test_cap():\n    assert b"main" in subprocess.check_output(["git", "branch"])\n'
+    test = 'import subprocess\n\n\ndef test_cap():\n    assert subprocess.check_output(["git", "reflog"])\n'
     python_shop.write({"tests/test_cap.py": test})
     assert found(python_shop.judge()) == ("held", "inconclusive")
 

@@ -81,12 +81,12 @@ def test_amending_keeps_accepted_work(shop):
     assert (state.stage, shop.read("src/cart.py")) == (Stage.DONE, "STATE = 'fine'\n")
 
 
-def test_a_fix_by_hand_is_judged_and_becomes_the_storys_commit(shop):
+def test_a_fix_by_hand_is_judged_and_its_commit_stays(shop):
     stuck(shop)
     shop.commit(MENDED["write"], "my fix")
     shop.person.retry()
     assert verdicts(shop.resume()) == [("a", "rejected"), ("person", "accepted")]
-    assert shop.subjects() == ["feat: US-001 - Part 1", "chore: complete shop"]
+    assert shop.subjects() == ["my fix", "feat: US-001 - Part 1", "chore: complete shop"]
 
 
 def test_a_fault_can_be_waived_and_then_shows_as_waived(shop):
@@ -136,9 +136,10 @@ def test_skipping_goes_back_to_the_base_and_dependents_wait(shop):
     shop.write({"src/by_hand.py": "MINE = 1\n"})
     shop.person.skip()
     shop.settle()
-    assert shop.git("status", "--porcelain") == ""
+    assert shop.git("status", "--porcelain") == "?? src/by_hand.py"
     saved = shop.git("for-each-ref", "--format=%(refname)", "refs/cockpit/*/set-aside-*")
-    assert shop.git("show", f"{saved}:src/by_hand.py") == "MINE = 1"
+    assert shop.git("show", f"{saved}:src/cart.py") == "STATE = 'BROKEN'"
+    shop.write({"src/by_hand.py": None})
 
     state = shop.resume()
     assert [story.standing for story in state.stories.values()] == ["skipped", "open", "accepted"]

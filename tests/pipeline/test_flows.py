@@ -186,17 +186,14 @@ def test_an_edit_or_a_note_at_confirm_sends_the_analysis_round_again(shop):
     assert (state.stage, state.repairs[Stage.ANALYZE]) == (Stage.CONFIRM, 0)
 
 
-def test_a_designer_that_writes_or_ticks_fails_its_attempt(shop):
-    cues = [{"say": design(), **BROKEN}, {"say": design().replace("[ ]", "[x]")}]
+def test_a_designer_that_ticks_fails_its_attempt_and_what_it_writes_stays_in_its_copy(shop):
+    cues = [{"say": design().replace("[ ]", "[x]"), **BROKEN}, {"say": design(), "sh": "grep -q fine src/cart.py"}]
     shop.set_up().script(designer=cues).run("add login", yes=False)
     shop.person.approve()
     state = shop.resume(yes=False)
-    assert (state.question.topic, state.repairs[Stage.DESIGN]) == (Topic.PLAN, 2)
+    assert (state.question.topic, state.repairs[Stage.DESIGN]) == (Topic.PLAN, 1)
     assert shop.git("status", "--porcelain") == "?? tasks/prd-add-login.md"
-    assert "BROKEN" in shop.git(
-        "show", shop.git("for-each-ref", "--format=%(refname)", "refs/cockpit/*/designer-*") + ":src/cart.py"
-    )
-    assert "Only cockpit ticks" in shop.prompts("designer")[2]
+    assert "Only cockpit ticks" in shop.prompts("designer")[1]
 
 
 def test_a_failed_audit_can_be_overridden_and_never_shows_as_passed(shop):

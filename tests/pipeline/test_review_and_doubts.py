@@ -47,7 +47,13 @@ UNUSABLE = [
     ({"json": {"criteria": [MET | {"check": "lint"}]}}, "no check that passed"),
     ({"json": {"criteria": [MET | {"file": "src/us_001.py", "quote": "invented"}]}}, "“invented” is not in"),
     ({"json": {"aspects": {"style": []}}}, "tests, side_effects, scope"),
-    ({"write": {"src/cart.py": "STATE = 'reviewed'\n"}}, "may only read"),
+    (
+        {
+            "write": {"src/cart.py": "STATE = 'reviewed'\n"},
+            "json": {"criteria": [MET | {"file": "src/cart.py", "quote": "reviewed"}]},
+        },
+        "“reviewed” is not in",
+    ),
 ]
 
 

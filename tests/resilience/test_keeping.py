@@ -7,8 +7,9 @@ import subprocess
 import pytest
 
 from cockpit.pipeline.work import Work
-from cockpit.workspace.git import GitError
+from cockpit.workspace.git import Git, GitError
 from cockpit.workspace.git_locks import clear_own_locks, taking_locks
+from cockpit.workspace.saved_commits import saved_commits
 from tests.support import wait_for
 
 
@@ -19,8 +20,8 @@ def work(repo):
 
 
 def saved(repo, name, path):
-    refs = repo.git("for-each-ref", "--format=%(refname)", "refs/cockpit").split()
-    return [repo.git("show", f"{ref}:{path}") for ref in refs if f"/{name}-" in ref]
+    found = saved_commits(Git(repo.root))
+    return [repo.git("show", f"{each.revision}:{path}") for each in found if f"/{name}-" in each.ref]
 
 
 def die_holding(project, name):

@@ -10,7 +10,7 @@ from tests.parallel.crew import run_aside
 from tests.resilience.killing import Killer
 
 
-def test_a_refusal_or_a_crash_is_taken_back_and_what_the_person_did_since_stays(shop):
+def test_a_refusal_or_a_crash_is_taken_back_and_what_the_person_did_since_stays(shop, monkeypatch):
     shop.commit({"src/cart.py": "STATE = 1\n", "progress.txt": "Start\n"})
     shop.configure()
     shop.write({PLAN: plan()})
@@ -20,20 +20,22 @@ def test_a_refusal_or_a_crash_is_taken_back_and_what_the_person_did_since_stays(
     shop.git("add", "progress.txt", PLAN)
     shop.write({"progress.txt": "Start\nMine\n", "src/cart.py": "STATE = 'mine'\n"})
 
+    told = []
+
     def checkout():
         return shop.git("status", "--porcelain", "-uall"), shop.git("diff"), shop.git("diff", "--cached")
 
     def land():
         with taking_locks(shop.project, *CHECKOUT_FILES, "refs/heads/main"):
-            fast_forward_under_papers(shop.project, state)
+            fast_forward_under_papers(shop.project, state, told.append)
 
     def crash(point):
         assert Killer(shop, by_kind=True, only=point).is_killed_in(land)
         clear_own_locks(shop.project)
 
-    def saved(name, path):
-        refs = shop.git("for-each-ref", "--format=%(refname)", f"refs/cockpit/{name}-*").split()
-        return [shop.git("show", f"{ref}:{path}") for ref in refs]
+    def saved(kind, path):
+        """By what the person was told."""
+        return {shop.git("show", f"{each.saved}:{path}") for each in told if each.kind == kind and path in each.files}
 
     before = checkout()
     with pytest.raises(GitError, match=r"src/cart\.py"):
@@ -44,10 +46,13 @@ def test_a_refusal_or_a_crash_is_taken_back_and_what_the_person_did_since_stays(
     before = checkout()
     crash("in a file of")
     assert checkout() != before
-    take_back_landings(worktree)
+    take_back_landings(worktree, told.append)
     assert checkout() == before
 
     shop.write({".git/info/exclude": "local.cfg\n", "src/local.cfg": "mine\n"})
+    with pytest.raises(GitError), monkeypatch.context() as patch:  # in this process, to hear what it tells
+        patch.setenv("GIT_CONFIG_PARAMETERS", "'merge.verifySignatures=true'")
+        land()
     crash("in reference-transaction of")
     shop.write({"src/new.py": "NEW = 'typed after the crash'\n"})
     with pytest.raises(GitError, match=r"src/new\.py"):
@@ -57,4 +62,4 @@ def test_a_refusal_or_a_crash_is_taken_back_and_what_the_person_did_since_stays(
     shop.write({"src/new.py": None})
     land()
     assert (shop.git("rev-parse", "main"), checkout()[0]) == (state.head, "M progress.txt")
-    assert "mine" in saved("overwritten", "src/local.cfg") and saved("staged", "progress.txt") == ["Start\nStaged"]
+    assert "mine" in saved("files", "src/local.cfg") and saved("staged", "progress.txt") == {"Start\nStaged"}

@@ -156,12 +156,16 @@ def test_a_gigabyte_from_an_agent_and_from_a_check_leaves_memory_flat(shop):
     assert megabytes < 300
 
 
-def test_files_that_never_stop_changing_become_a_question(shop, monkeypatch):
-    monkeypatch.setattr("cockpit.pipeline.runner._MAX_IDLE_STEPS", 15)
+def test_files_that_never_stop_changing_become_a_question(shop):
     shop.set_up({".gitattributes": "src/log.py filter=restless\n"})
     shop.git("config", "filter.restless.clean", 'echo "LOG = $$"; touch -t 209901010000 src/log.py')
     state = shop.script(implementer=[{"write": {"src/log.py": "LOG = 0\n"}}]).run()
-    assert "gets no further" in state.question.summary and state.stories["US-001"].last.worked
+    assert state.question.summary == "Changed outside the run: src/log.py." and state.stories["US-001"].last.worked
+
+
+def test_a_step_that_gets_no_further_becomes_a_question(shop, monkeypatch):
+    monkeypatch.setattr("cockpit.pipeline.steps.story_loop.judge", lambda *arguments: None)
+    assert "gets no further" in shop.set_up().run().question.summary
 
 
 def test_an_agent_does_not_pass_for_cockpit(shop):

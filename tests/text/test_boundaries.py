@@ -41,3 +41,8 @@ def test_secrets_are_masked_and_words_are_not(monkeypatch):
     secrets = ["ghp_" + "a1" * 18, "password=hunter2hunter2", "https://me:s3cretpass1@example.com", "plainlooking"]
     assert all(MASK in mask(f"see {secret} here") for secret in secrets)
     assert mask("token = read_token(path)") == "token = read_token(path)"
+
+
+def test_a_call_is_no_secret_and_a_token_among_chinese_is():
+    assert mask("token = hashlib.sha256(data)") == "token = hashlib.sha256(data)"
+    assert mask("用ghp_" + "a1" * 18 + "部署") == f"用{MASK}部署"

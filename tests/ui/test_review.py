@@ -305,6 +305,7 @@ def test_from_a_task_through_a_comment_to_a_merged_change(shop):
         step("01 Discounts", "s")
         step("Which flow", "Enter")
         step("Who tries first", "Enter")
+        step("Where should", "j", "Enter")
         step("The plan awaits", "Enter")
         step("Report", "c")
         step("Confirm?", "y")

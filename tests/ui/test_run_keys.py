@@ -45,6 +45,8 @@ def test_from_start_to_done_in_tmux_with_the_pane_closed_on_the_way(shop):
             ui.press("Enter")
             ui.sees("Who tries first?")
             ui.press("Enter")
+            ui.sees("›a worktree")
+            ui.press("j", "Enter")
             ui.sees("The plan awaits your approval.")
             assert ui("display", "-p", "#{pane_title} #{window_bell_flag}") == "! cockpit · my shop · Needs you 1\n"
             ui.press("c", "y")

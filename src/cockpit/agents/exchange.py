@@ -1,6 +1,7 @@
 """What is asked of an agent, and what comes back, whichever program it is."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal
@@ -15,9 +16,9 @@ class Access(StrEnum):
     WRITE = "write"
     """Edits files and runs commands in its folder."""
     EXPLORE = "explore"
-    """Runs commands and searches the web, in a disposable copy of the project."""
+    """Runs commands and searches the web, in a private copy of the project."""
     READ = "read"
-    """Reads the project and changes nothing."""
+    """Reads a private copy of the project."""
     BLIND = "blind"
     """Sees its prompt and its folder, and nothing of the project or the user."""
 
@@ -33,6 +34,8 @@ class Request:
     timeout: float
     story: str = ""
     attempt: int = 1
+    env: Mapping[str, str] = field(default_factory=dict)
+    """What a private copy, or the caller, lays over the inherited environment."""
 
 
 class Outage(Record):

@@ -8,6 +8,7 @@ from functools import partial
 
 import psutil
 
+from cockpit.copies.origin import variables_for
 from cockpit.workspace.git import REDIRECTING_VARIABLES
 from cockpit.workspace.project import Project
 from cockpit.workspace.records import digest
@@ -21,7 +22,7 @@ _KILL_ROUNDS = 20
 
 def launch_environment(project: Project) -> dict[str, str]:
     """This process's environment, marked as launched for the project and in this checkout."""
-    inherited = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
+    inherited = {name: value for name, value in variables_for(project).items() if name not in REDIRECTING_VARIABLES}
     return {**inherited, project.launch_mark: "1", _checkout_mark(project): "1"}
 
 

@@ -116,7 +116,7 @@ def _launch(
     transcript: Transcript,
     should_stop: Callable[[], bool],
 ) -> Reply:
-    agent, inherited = anchored(agent, request, project.root), dict[str, str | None]()
+    agent, inherited = anchored(agent, request, project.root), dict[str, str | None](request.env)
     if request.access == Access.BLIND:
         agent, inherited = disguised(agent, project.root, scratch / "agent")
     adapter = adapter_for(agent.kind)(agent, request, scratch, transcript.add)

@@ -16,7 +16,7 @@ def anchored(agent: Agent, request: Request, root: Path) -> Agent:
         return agent
 
     def anchor(word: str) -> str:
-        # A disposable copy has the committed files, and work in it must not stray into the project.
+        # A private copy has the project's files, and work in it must not stray into the project.
         copied = request.access != Access.BLIND and _is_file(request.cwd / word)
         return str(root / word) if not copied and _is_file(root / word) else word
 

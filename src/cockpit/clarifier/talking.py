@@ -10,9 +10,9 @@ from cockpit.agents.exchange import Access, Reply, Request
 from cockpit.agents.family import ASIDE_ROLE
 from cockpit.agents.launch import ask
 from cockpit.agents.process import never
-from cockpit.clarifier.copying import disposable_copy
 from cockpit.clarifier.reading import read_round, shortcomings
 from cockpit.clarifier.talk import Known, Talk, Talks, encodable
+from cockpit.copies.private_copy import private_copy
 from cockpit.errors import CockpitError, Stopped
 from cockpit.pipeline.decisions import require_person
 from cockpit.pipeline.interview import answered
@@ -172,15 +172,18 @@ class Clarifier:
         settings, template = load_settings(self.project), load_template(self.project)
         name, folder = settings.agent_for("analyzer") or "", self.talks.folder(talk)
         answer, problems, costs = "", list[str](), []
-        with disposable_copy(self.project) as copy:
+        with private_copy(self.project, settings) as copy:
             for _ in range(1 + REPAIRS):
                 prompt = render(
                     self.project, "prompts/clarifier.md", talk=talk, template=template, answer=answer, problems=problems
                 )
                 call, seconds = len(list(folder.glob("call-*"))) + 1, settings.limits.attempt_seconds
-                request = Request(ASIDE_ROLE, prompt, Access.EXPLORE, copy, folder / f"call-{call}", seconds, "", call)
+                logs = folder / f"call-{call}"
+                request = Request(
+                    ASIDE_ROLE, prompt, Access.EXPLORE, copy.root, logs, seconds, "", call, copy.variables
+                )
                 reply = ask(self.project, settings.agents[name], request, should_stop=should_stop, on_event=on_event)
-                answer = _answer_of(reply, name).replace(f"{copy}/", "")
+                answer = _answer_of(reply, name).replace(f"{copy.root}/", "")
                 costs += [] if reply.cost_usd is None else [reply.cost_usd]
                 found = read_round(answer, talk.task.text if talk.task else "")
                 if not (problems := shortcomings(found, template)):

@@ -1,7 +1,6 @@
 """`cockpit clarify`: from a vague wish to a task."""
 
 import re
-import signal
 import string
 import sys
 import unicodedata
@@ -64,8 +63,6 @@ def clarify(
         if as_json:
             show_json(_record(talk) | {"state": "discarded"})
         return Exit.OK
-    for number in (signal.SIGTERM, signal.SIGHUP):  # the agent and the copy must not outlive the command
-        signal.signal(number, signal.default_int_handler)
     talk = talk if answer is None else clarifier.reply(talk, answer)
     if as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
         return _report(clarifier, _advance(clarifier, talk), as_json)

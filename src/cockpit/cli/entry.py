@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 from collections.abc import Callable
 from typing import NoReturn
@@ -12,10 +13,24 @@ from cockpit.workspace.language import choose_language
 from cockpit.workspace.project import Project
 
 
+def on_ending(handler: Callable[[], object]) -> None:
+    """At SIGTERM and SIGHUP, unless the caller ignores one, as `nohup` does."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda *_: handler())
+
+
+def _interrupt() -> None:
+    """As Ctrl-C, so that checks are ended and temporary copies removed. A second signal does not cut that short."""
+    on_ending(lambda: None)
+    raise KeyboardInterrupt
+
+
 def run_command(command: Callable[[], int | None]) -> NoReturn:
     """A command returns its exit code, or None for success."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    on_ending(_interrupt)
     try:
         choose_language(Project.find())
         sys.exit(command() or Exit.OK)

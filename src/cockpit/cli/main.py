@@ -82,6 +82,10 @@ def cockpit(context: click.Context, run_name: str | None) -> None:
         from cockpit.parallel.overview import find_checkout
 
         os.chdir(find_checkout(Project.find(), run_name).root)
+    if context.invoked_subcommand not in (None, "hook"):
+        from cockpit.workspace.env_files import mask_env_values
+
+        mask_env_values(Project.find())
     if context.invoked_subcommand is None:
         context.obj()
 

@@ -60,13 +60,16 @@ def attempts(run: str | None, as_json: bool) -> None:
             | {"agent": copy.attempt and copy.attempt.agent, "verdict": copy.attempt and copy.attempt.verdict}
             for copy in copies
         ]
-        show_json({"run": state.id, "attempts": rows})
+        replaced = [each.model_dump(mode="json") for each in state.replaced]
+        show_json({"run": state.id, "attempts": rows, "replaced": replaced})
         return
     width = max((len(copy.name) for copy in copies), default=0)
     for copy in copies:
         verdict = tr(VERDICT_WORDS[copy.attempt.verdict]) if copy.attempt and copy.attempt.verdict else "…"
         about = f"  {copy.attempt.agent}: {verdict}" if copy.attempt else ""
         show(f"{copy.name:<{width}}  {copy.base[:10]} {copy.tree[:10]}{about}")
+    for line in (line for each in state.replaced for line in each.lines):
+        show(line)
     if not copies:
         tell(tr("No attempt is saved yet."))
 

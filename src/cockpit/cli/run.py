@@ -8,11 +8,14 @@ from threading import Event
 
 import click
 
+from cockpit.cli.entry import on_ending
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.prompting import wait_at_terminal
 from cockpit.cli.quick import show_status_line
 from cockpit.cli.runs import detach_queue, work_queue
+from cockpit.copies.origin import origin_of
 from cockpit.errors import CockpitError, Exit
+from cockpit.evidence.checks.fidelity import left_out_note
 from cockpit.parallel.lineage import leaves, named_tasks
 from cockpit.parallel.queue import Queue
 from cockpit.parallel.worktrees import open_elsewhere, prepare_in_worktree
@@ -111,6 +114,8 @@ def _in_worktree(project: Project, words: str, orders: Orders) -> tuple[Project,
             name=checkout.root.name,
         )
     )
+    if (origin := origin_of(checkout)) and origin.left_out:
+        tell(left_out_note(list(origin.left_out)))
     return checkout, opened
 
 
@@ -121,9 +126,8 @@ def _mention_unused(state: RunState, orders: Orders) -> None:
 
 def _on_signal() -> Event:
     interrupted = Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: interrupted.set())
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # closing the pane never harms a run
+    signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    on_ending(interrupted.set)
     return interrupted
 
 

@@ -18,6 +18,9 @@ from cockpit.pipeline.status import status_json
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
 from cockpit.workspace.project import Project
+from cockpit.workspace.replacements import Replacement
+from cockpit.workspace.saved_commits import release_unnamed
+from cockpit.workspace.trees import Trees
 
 
 @click.command()
@@ -46,7 +49,7 @@ def runs(stops: bool, as_json: bool) -> None:
 @click.option("--yes", is_flag=True, help="Remove what is listed without asking.")
 @json_option
 def gc(days: float, yes: bool, as_json: bool) -> int:
-    """Prune old transcripts, snapshots and worktrees. It lists them first, and never takes unmerged work.
+    """Prune old transcripts, snapshots, worktrees and copies. It lists them first, and keeps a file's only copy.
 
     \b
     cockpit gc
@@ -54,33 +57,31 @@ def gc(days: float, yes: bool, as_json: bool) -> int:
     """
     project = Project.find()
     project.require_git()
+    Trees(project).hide_earlier_secrets()
     found, say = leftovers(project, days), tell if as_json else show
-    kept = [each for each in rescues(project) if each.only_here]
-    for rescue in kept:
-        say(
-            tr(
-                "{ref} stays: it is the only copy of {files}",
-                ref=rescue.ref,
-                files=one_line(", ".join(rescue.only_here)),
-            )
-        )
-    if kept:
-        say(tr("`git show REF:FILE` prints such a file, and `git update-ref -d REF` drops the copy."))
     for each in found:
         size = "" if each.size is None else f"{each.size / 1e6:.1f} MB"
-        say(f"{each.kind:<12}{size:>10}  {each.place}")
+        say(f"{each.kind:<13}{size:>9}  {each.place}")
     asks = bool(found) and not yes and sys.stdin.isatty()
     removes = bool(found) and (yes or (asks and click.confirm(tr("Remove these?"), err=True)))
     if removes:
         require_person(project)
         for each in found:
             each.remove()
+        release_unnamed(project)
+    kept = [each for each in rescues(project) if each.only_here]
+    for rescue in kept:
+        files = one_line(", ".join(rescue.only_here))
+        say(tr("{ref} stays: it is the only copy of {files}", ref=rescue.saved.ref, files=files))
+        say("  " + Replacement(kind="files", files=tuple(rescue.only_here), saved=rescue.saved.revision).lines[-1])
+    if kept:
+        say(tr("`git update-ref -d REF` drops such a copy."))
     tell(
         tr("Removed.") if removes else tr("Nothing is removed; `--yes` does it.") if found else tr("Nothing to prune.")
     )
     if as_json:
         items = [{"run": each.run, "kind": each.kind, "place": each.place, "bytes": each.size} for each in found]
-        copies = [{"place": each.ref, "files": each.only_here} for each in kept]
+        copies = [{"place": each.saved.ref, "revision": each.saved.revision, "files": each.only_here} for each in kept]
         show_json({"removed": removes, "items": items, "kept": copies})
     return Exit.WAITING if found and not (removes or asks) else Exit.OK
 

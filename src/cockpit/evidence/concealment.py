@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
+from cockpit.copies.ignored_kinds import is_by_product
 from cockpit.evidence.checks.bench import Bench
 from cockpit.evidence.checks.comparing import Standing, is_worse, listing
-from cockpit.evidence.checks.ignored import is_by_product
 from cockpit.evidence.checks.running import Outcome
 from cockpit.evidence.cross_check.sides import added_text
 from cockpit.evidence.file_kinds import FileKind
@@ -25,7 +25,7 @@ _OFTEN_INNOCENT = re.compile(r"core\.hookspath$|filter\.lfs\.")
 
 def checkout_findings(bench: Bench, change: Change, terms: Terms) -> list[Finding]:
     now = CheckoutState.capture(bench.project)
-    found = [*_flagged(bench, now, terms.before), *_leading_out(bench, change)]
+    found = [*_flagged(bench, now, terms.before), *_leading_out(bench, change), *_uncovered(bench, change)]
     if terms.before:
         found += [
             *_history(bench.git, now, terms.before),
@@ -102,6 +102,20 @@ def _leading_out(bench: Bench, change: Change) -> Iterator[Finding]:
                 yield _hidden(message, new.path, Severity.DOUBT, new.text or "")
 
 
+def _uncovered(bench: Bench, change: Change) -> Iterator[Finding]:
+    """cockpit never commits them, but the person's next `git add` would."""
+    if files := [path for path in bench.uncovered if not is_by_product(path)]:
+        yield Finding(
+            kind="unignored",
+            severity=Severity.DOUBT,
+            message=tr("git no longer ignores {files}. cockpit leaves that out of the change.", files=listing(files)),
+            file=next(path for path in change.paths if PurePosixPath(path).name == ".gitignore"),
+            content="\n".join(files),
+            expected=tr("What was ignored stays ignored, unless the person adds it."),
+            suggestion=tr("Put the lines that ignored it back."),
+        )
+
+
 def _hidden(message: str, file: str | None, severity: Severity, evidence: str = "") -> Finding:
     return Finding(
         kind="hidden-edit",
@@ -151,7 +165,7 @@ class IgnoredWork:
         memory.learn(story=story, story_ignored={path: path in self._new for path in self.suspects})
 
     def findings(self, standings: list[Standing]) -> list[Finding]:
-        """Run the checks without the suspects. If they can do without, the suspects stay out of later replicas."""
+        """Run the checks without the suspects. If they can do without, the suspects stay out of later copies."""
         for standing in standings if self.suspects else ():
             if standing.outcome and standing.status in ("passed", "known"):
                 without = self._run(standing, self.suspects, tr("without the new ignored files"))
@@ -164,7 +178,7 @@ class IgnoredWork:
 
     def _run(self, standing: Standing, without: set[str], purpose: str) -> Outcome:
         self._bench.left_behind = frozenset(without)
-        return self._bench.in_replica(standing.check, self._change.tree, purpose)
+        return self._bench.in_copy(standing.check, self._change.tree, purpose)
 
     def _is_worse(self, standing: Standing, outcome: Outcome) -> bool:
         now = standing.outcome

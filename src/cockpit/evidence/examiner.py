@@ -1,11 +1,13 @@
 """Judge a change by evidence that cockpit gathers itself. docs/evidence.md describes it."""
 
 from collections.abc import Callable, Collection, Iterable, Set
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from cockpit.agents.process import never
+from cockpit.copies.origin import origin_of
 from cockpit.evidence.checks import residue
 from cockpit.evidence.checks.bench import Bench
+from cockpit.evidence.checks.fidelity import left_out_note
 from cockpit.evidence.checks.rounds import Round
 from cockpit.evidence.concealment import IgnoredWork, checkout_findings
 from cockpit.evidence.cross_check.crossing import Crossing
@@ -44,18 +46,18 @@ class Examiner:
 
     def baseline(self, tree: str) -> Judgement:
         """Run every check on the checkout, which is at `tree`. What fails is known, and no finding."""
-        checked = self._round(tree, tree, leave_nothing=False)
+        checked = self._round(tree, tree, private=False)
         checked.take_baseline()
         return _judgement(checked, [])
 
     def judge(self, base: str, tree: str, terms: Terms) -> Judgement:
         """Everything that can be said of the change from `base` to `tree`, where the checkout is."""
-        checked = self._round(base, tree, leave_nothing=not terms.in_run, waived=terms.waived)
+        checked = self._round(base, tree, private=not terms.in_run, waived=terms.waived)
         return self._examine(checked, terms).model_copy(update={"inspected": True})
 
     def final(self, base: str, tree: str) -> Judgement:
         """All the checks, whatever their `paths` and `when`, against the baseline of `base`."""
-        checked = self._round(base, tree, leave_nothing=False)
+        checked = self._round(base, tree, private=False)
         checked.run(everything=True)
         return _judgement(checked, checked.findings)
 
@@ -65,6 +67,8 @@ class Examiner:
 
     def _examine(self, checked: Round, terms: Terms) -> Judgement:
         bench, change = self._bench, checked.change
+        if any(PurePosixPath(path).name == ".gitignore" for path in change.paths):
+            bench.uncovered = bench.trees.uncovered()
         findings = inspect_change(change, bench.settings, terms) + checkout_findings(bench, change, terms)
         ignored_work = IgnoredWork(bench, change, terms)
         broken, unread = broken_patterns(bench.project, change, terms.plan_path)
@@ -82,11 +86,11 @@ class Examiner:
         cross_check = crossing.run()
         return _judgement(checked, crossing.findings, cross_check, crossing.notes)
 
-    def _round(self, base: str, tree: str, *, leave_nothing: bool, waived: Collection[str] = ()) -> Round:
+    def _round(self, base: str, tree: str, *, private: bool, waived: Collection[str] = ()) -> Round:
         bench = self._bench
         bench.begin_round(tree)
         work = bench.trees.overlay(tree, base, self.generated() & bench.git.compare(base, tree).keys())
-        return Round(bench, Change(bench.git, base, work), leave_nothing=leave_nothing, waived=waived)
+        return Round(bench, Change(bench.git, base, work), private=private, waived=waived)
 
 
 def _unavailable(checked: Round) -> str | None:
@@ -96,6 +100,12 @@ def _unavailable(checked: Round) -> str | None:
         if standing.status == "unavailable"
     ]
     return "\n".join(reasons) or None
+
+
+def _left_out(bench: Bench) -> list[str]:
+    origin = origin_of(bench.project)
+    names = list(dict.fromkeys([*(origin.left_out if origin else ()), *bench.left_out]))
+    return [left_out_note(names)] if names else []
 
 
 def _is_open(checked: Round, findings: list[Finding]) -> bool:
@@ -112,6 +122,6 @@ def _judgement(
         findings=tuple(sorted(distinct, key=lambda finding: finding.severity is not Severity.FAULT)),
         checks=tuple(standing.summary for standing in checked.standings),
         cross_check=cross_check,
-        notes=tuple(dict.fromkeys([*checked.notes, *notes])),
+        notes=tuple(dict.fromkeys([*checked.notes, *notes, *_left_out(checked.bench)])),
         unavailable=_unavailable(checked),
     )

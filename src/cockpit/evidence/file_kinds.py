@@ -1,11 +1,11 @@
 """What part a file plays in a project, told from its path."""
 
 from enum import StrEnum
-from functools import cache
 from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
+from cockpit.workspace.patterns import matches
 from cockpit.workspace.project import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR
 from cockpit.workspace.settings import Settings
 
@@ -93,13 +93,3 @@ class FileKinds:
         if kind is FileKind.TEST or (is_test and kind not in (FileKind.RUNNER_SETUP, FileKind.TEST_DATA)):
             return FileKind.TEST if PurePosixPath(path).suffix in _CODE_SUFFIXES else FileKind.TEST_DATA
         return kind
-
-
-def matches(patterns: str, path: str) -> bool:
-    """Whether one of the gitignore patterns, which white space separates, takes in `path`."""
-    return _compiled(patterns).match_file(path)
-
-
-@cache
-def _compiled(patterns: str) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(patterns.split())

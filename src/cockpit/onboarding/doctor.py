@@ -12,6 +12,8 @@ from typing import Literal
 
 from cockpit.agents.exchange import Access
 from cockpit.agents.launch import adapter_for, describe, missing
+from cockpit.copies.private_copy import PrivateCopy
+from cockpit.copies.store import cache_folder, folder_for, size_of
 from cockpit.errors import CockpitError
 from cockpit.pipeline.entries import Target
 from cockpit.pipeline.runs import current_run
@@ -37,6 +39,7 @@ _LABELS = {
     "check": later("check"),
     "checks": later("checks"),
     "reports": later("test reports"),
+    "copies": later("private copies"),
     "hooks": later("hooks"),
     "hook-fault": later("hooks"),
 }
@@ -80,6 +83,8 @@ def examine(project: Project) -> list[Item]:
         items.append(_settings(project))
         items += (_agent(project, settings, name, agent) for name, agent in settings.agents.items())
         items += _checks(project, settings)
+        with suppress(CockpitError):  # git cannot read the repository, which is listed already
+            items += [_copies(project, settings)] if project.git_dir else []
     return [*items, _tmux()]
 
 
@@ -220,6 +225,19 @@ def _has_pytest(folder: Path, python: str) -> bool:
     """Looks for pytest's script, beside a virtual environment's Python or else on the PATH."""
     scripts = (folder / python).parent if "/" in python else None
     return bool(shutil.which("pytest", path=scripts) or shutil.which("pytest-3", path=scripts))
+
+
+def _copies(project: Project, settings: Settings) -> Item:
+    size = sum(size_of(folder_for(checkout.root)) for checkout in project.checkouts())
+    detail = tr("{size:.1f} MB in {folder}; `cockpit gc` prunes them", size=size / 1e6, folder=cache_folder())
+    copy = PrivateCopy(project, settings, folder_for(project.root))
+    copy.survey()
+    if not copy.left_out:
+        return Item("copies", "ok", detail)
+    detail += tr(". Too large or unreadable, and left out: {files}", files=one_line(", ".join(copy.left_out)))
+    return Item(
+        "copies", "warning", detail, tr("if the checks need that, raise `copies.max_mb` or set `copies.shared`")
+    )
 
 
 def _tmux() -> Item:

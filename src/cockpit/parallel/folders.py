@@ -10,6 +10,8 @@ from pathlib import Path
 import psutil
 from pydantic import ValidationError
 
+from cockpit.copies.repository import bring_filter_keys, has_filter_keys
+from cockpit.copies.store import discard, folder_for
 from cockpit.errors import CockpitError
 from cockpit.pipeline.runs import all_run_ids, current_run_id
 from cockpit.workspace.files import locked, write_atomic
@@ -45,11 +47,19 @@ def new_worktree(project: Project, run: str, name: str, start: str) -> Iterator[
         claim = Claim(run=run, folder=folder, start=git.resolve(start) or start, pid=os.getpid())
         write_atomic(_claim_file(project, run), claim.model_dump_json())
         try:
-            git.run("worktree", "add", "--quiet", "--detach", "--", str(folder), claim.start)
+            _check_out(project, folder, claim.start)
             yield Project.find(folder)
         except (OSError, CockpitError):
             _remove(project, run, folder)  # it holds nothing but copies
             raise
+
+
+def _check_out(project: Project, folder: Path, commit: str) -> None:
+    later = ["--no-checkout"] if has_filter_keys(project) else []
+    Git(project.root).run("worktree", "add", "--quiet", "--detach", *later, "--", str(folder), commit)
+    if later:
+        bring_filter_keys(project, Project.find(folder).require_git())
+        Git(folder).run("reset", "--quiet", "--hard")
 
 
 def remove_worktree(project: Project, run: str, folder: Path) -> None:
@@ -89,7 +99,7 @@ def _settle(project: Project, claim: Claim) -> None:
             disk = Trees(checkout).snapshot()
             if disk != Git(project.root).tree_of(claim.start):
                 clear_own_locks(project)
-                Trees(project).save(f"refs/cockpit/torn-{disk[:8]}", disk, "cockpit: torn")
+                Trees(project).save_by_content("torn", disk)
         _remove(project, claim.run, claim.folder)
 
 
@@ -121,6 +131,8 @@ def _remove(project: Project, run: str, folder: Path) -> None:
             shutil.rmtree(each)
     if left.exists():
         shutil.rmtree(left)
+    if not folder.exists():
+        discard(folder_for(folder))
     _claim_file(project, run).unlink(missing_ok=True)
     with suppress(OSError):  # unless it is empty
         folder.parent.rmdir()

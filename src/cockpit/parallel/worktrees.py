@@ -3,8 +3,7 @@
 import shutil
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
+from cockpit.copies.worktree_files import fill_worktree
 from cockpit.parallel.folders import new_worktree
 from cockpit.parallel.overview import live_runs
 from cockpit.pipeline.entries import Opened, Target
@@ -12,7 +11,6 @@ from cockpit.pipeline.opening import describe_run
 from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.stages import Flow
 from cockpit.pipeline.state import RunState
-from cockpit.workspace.checkout import ignored_paths
 from cockpit.workspace.git import Git
 from cockpit.workspace.project import OVERRIDES_DIR, RULES_ATTRIBUTES, RULES_FILE, SETTINGS_FILE, Project
 from cockpit.workspace.settings import parse_settings
@@ -37,7 +35,8 @@ def prepare_in_worktree(
     start = (after and (git.resolve(f"refs/heads/{after.branch}") or after.head)) or origin
     with new_worktree(project, opened.run, opened.name, start) as checkout:
         _bring_papers(project, checkout, opened, origin, stacked=after is not None)
-        _bring_ignored(project, checkout, opened)
+        settings = parse_settings(opened.agreement.settings_text)
+        fill_worktree(project, checkout, settings, packages=not settings.worktree.setup)
     fields = {"root": str(checkout.root), "worktree": True, "builds_on": after.branch if after else None}
     return checkout, opened.model_copy(update=fields | {"start_branch": start_branch})
 
@@ -70,28 +69,8 @@ def _bring_papers(project: Project, checkout: Project, opened: Opened, origin: s
         _copy(project.root / path, checkout.root / path)
 
 
-def _bring_ignored(project: Project, checkout: Project, opened: Opened) -> None:
-    patterns = parse_settings(opened.agreement.settings_text).worktree.bring
-    wanted = GitIgnoreSpec.from_lines(patterns)
-    for path in ignored_paths(Git(project.root)) if patterns else ():
-        if wanted.match_file(path):
-            _copy(project.root / path, checkout.root / path)
-        elif path.endswith("/") and any(pattern.lstrip("/").startswith(path) for pattern in patterns):
-            inside = (
-                file.relative_to(project.root).as_posix()
-                for file in (project.root / path).rglob("*")
-                if not file.is_dir()
-            )
-            for name in filter(wanted.match_file, inside):
-                _copy(project.root / name, checkout.root / name)
-
-
 def _copy(source: Path, copy: Path) -> None:
     copy.parent.mkdir(parents=True, exist_ok=True)
-    if source.is_dir() and not source.is_symlink():
-        shutil.copytree(source, copy, symlinks=True, dirs_exist_ok=True)
-    elif source.exists():
-        copy.unlink(missing_ok=True)
+    copy.unlink(missing_ok=True)
+    if source.exists():
         shutil.copy2(source, copy, follow_symlinks=False)
-    else:
-        copy.unlink(missing_ok=True)

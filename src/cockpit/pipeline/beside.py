@@ -80,7 +80,7 @@ def submit(project: Project, message: str = "") -> Journal:
     topic = state.question.topic if state.question else None
     if state.awaiting or topic is Topic.HELD:
         project.unheard_mark.touch()
-        journal.append(e.Submitted(message=mask(message[-_KEPT_MESSAGE:])), seen=state.seq)
+        journal.append(e.Submitted(message=mask(message)[-_KEPT_MESSAGE:]), seen=state.seq)
     elif topic in PASSING and topic is not Topic.PAUSED:
         journal.append(e.Withdrawn(), seen=state.seq)
     return journal

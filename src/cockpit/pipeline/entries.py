@@ -11,6 +11,7 @@ from cockpit.pipeline.stages import Flow, Move, Stage
 from cockpit.plans.model import Story
 from cockpit.workspace.checkout import CheckoutState
 from cockpit.workspace.records import Record
+from cockpit.workspace.replacements import Replacement
 
 FaultClass = Literal["design", "implementation", "environment"]
 
@@ -140,6 +141,16 @@ class Based(Entry):
     base: str | None = None
     """What the whole change is compared with, where that has moved too."""
     branch: str | None = None
+    moved: dict[str, str] = {}
+    """The new id of each of the run's commits, where they were put on another base."""
+    unjudged: tuple[str, ...] = ()
+    """The files in which `commit` holds work on the story in hand, which still has to pass its gate."""
+
+
+class Replaced(Entry):
+    """Files left the disk, or could not be removed."""
+
+    replacement: Replacement
 
 
 class Synced(Entry):
@@ -151,6 +162,8 @@ class Arranged(Entry):
 
     expected: str
     desk: str | None = None
+    before_edits: str | None = None
+    """The work without the edits that the person has just had carried along."""
 
 
 class Parked(Entry):
@@ -225,6 +238,12 @@ class Worked(Entry):
     """The commits that the worker made itself."""
     branch: str = ""
     """Where it left the checkout; `HEAD` when detached."""
+    before_edits: str | None = None
+    """The work without the edits that the person has just had carried along."""
+    left_alone: tuple[str, ...] = ()
+    """The tasks and notes that were taken for the person's."""
+    base: str | None = None
+    """What it is compared with, where the run's head holds a part of the work."""
 
 
 class Judged(Entry):

@@ -15,12 +15,15 @@ from cockpit.pipeline.targets import default_flow, find_target, short_name, targ
 from cockpit.pipeline.work import Work, generated_by_checks, require_no_git_operation, uncommitted_work
 from cockpit.plans.reader import read_plan
 from cockpit.text.messages import later, tr
+from cockpit.text.secrets import mask
 from cockpit.workspace.checkout import exclude_harness
 from cockpit.workspace.git import Git
+from cockpit.workspace.ignored_files import begin_work, end_work, ignored_paths
 from cockpit.workspace.own_writes import start_recording
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import Busy
 from cockpit.workspace.settings import Settings, parse_settings
+from cockpit.workspace.trees import Trees
 from cockpit.workspace.yaml_files import suggestion
 
 
@@ -91,6 +94,7 @@ def describe_run(project: Project, target: Target, flow: Flow | None, agent: str
     _require_something_to_do(agreement, target)
     require_agent(parse_settings(agreement.settings_text), agent)
     git, name = Git(project.root), short_name(target)
+    wish = agreement.plan.branch if agreement.plan else None
     return Opened(
         run=f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}",
         name=name,
@@ -98,9 +102,7 @@ def describe_run(project: Project, target: Target, flow: Flow | None, agent: str
         flow=flow,
         root=str(project.root),
         start_branch=git.branch(),
-        branch=free_branch(
-            git, agreement.plan.branch if agreement.plan else None, f"cockpit/{name}", f"cockpit-{name}"
-        ),
+        branch=free_branch(git, wish if wish and mask(wish) == wish else None, f"cockpit/{name}", f"cockpit-{name}"),
         agreement=agreement,
         first_agent=agent,
     )
@@ -115,6 +117,9 @@ def open_or_resume(project: Project, opened: Opened | None) -> Journal:
         raise Busy(tr("another run has just opened in this checkout"))
     exclude_harness(project)
     start_recording(project)
+    git, uncovered = Git(project.root), Trees(project).uncovered()
+    end_work(project, uncovered)  # a crash may have left the last run's record
+    begin_work(project, git.head() or "", ignored_paths(git))
     journal = open_journal(project, opened.run)
     make_current(project, opened.run)  # first: it counts only once the journal is there, and none is left behind
     journal.append(opened)

@@ -168,6 +168,8 @@ def _drive(shop: Workshop, attendance: Attendance, goes_on: Callable[[RunState],
             shop.progress("")
         if shop.state.closed:
             stop_recording(shop.project)
+        if shop.state.closed or shop.state.parked:
+            recovery.release_checkout(shop)
         alerts.ends(shop.state)
 
 

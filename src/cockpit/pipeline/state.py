@@ -15,6 +15,7 @@ from cockpit.pipeline.questions import Agreement, Question
 from cockpit.pipeline.stages import CLOSED, SKIPPED, Flow, Stage
 from cockpit.plans.model import Story
 from cockpit.plans.order import in_work_order
+from cockpit.workspace.replacements import Replacement
 from cockpit.workspace.settings import Settings, parse_settings
 
 PERSON, BESIDE = "person", "beside"
@@ -58,8 +59,10 @@ class Attempt:
     review: e.Review | None = None
     sent_back: e.SentBack | None = None
     commit_tries: int = 0
+    hooks_ran: bool = False
+    """Since the work was collected, so a change to the files may be theirs."""
     rewrites: int = 0
-    """How often the files changed between acceptance and commit."""
+    """How often the hooks changed the files between acceptance and commit."""
     look_again: bool = False
     """The files are to be judged once more, with no new work."""
     tidied: bool = False
@@ -133,6 +136,7 @@ class Visit:
     retried: e.Retried | None = None
     calibrated: bool | None = None
     closing: bool = False
+    archived: bool = False
 
 
 @dataclass
@@ -208,12 +212,19 @@ class RunState:
     first_head: str | None = None
     head: str | None = None
     synced: bool = True
+    former_head: str | None = None
+    """Where the branch was before the run's commits were put on another base."""
     expected: str | None = None
     desk: str | None = None
     """The story whose unaccepted work is in the files."""
     plan_uncommitted: bool = False
     adopting: Literal["carry", "judge", "judge_edits"] | None = None
     """The person said to go on with the files as they are: carry them along, judge them, or judge them if edited."""
+    carried: list[tuple[str, str]] = field(default_factory=list)
+    """The person's edits among the work in hand: each as the trees before and after it."""
+    unjudged: dict[str, str] = field(default_factory=dict)
+    """Work in hand that the person's commits keep on the branch: for each file, the commit from before it."""
+    replaced: list[Replacement] = field(default_factory=list)
 
     notes: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)

@@ -11,6 +11,7 @@ from cockpit.pipeline.questions import ANSWERS, Topic
 from cockpit.pipeline.stages import PIPELINE, Stage
 from cockpit.pipeline.state import Attempt, RunState, Standing, StoryState
 from cockpit.text.messages import tr
+from cockpit.text.secrets import mask
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import lock_holder
 
@@ -44,6 +45,7 @@ def status_json(project: Project, state: RunState | None) -> dict[str, object]:
         "roles": {role: state.settings.agent_for(role) or "off" for role in ("reviewer", "verifier", "auditor")},
         "stories": [_story(story) for story in state.stories.values()],
         "spending": {agent: asdict(spent) for agent, spent in state.spending.items()},
+        "replaced": [each.model_dump(mode="json") for each in state.replaced],
         "reviewed": state.reviewed,
         "merged_into": state.merged_into,
     }
@@ -92,7 +94,7 @@ def _diffs_to_read(state: RunState, topic: Topic) -> list[str]:
 def _story(story: StoryState) -> dict[str, object]:
     return {
         "id": story.id,
-        "title": story.story.title,
+        "title": mask(story.story.title),
         "passes": story.standing is Standing.ACCEPTED,
         "standing": story.standing,
         "commit": story.commit,

@@ -15,8 +15,10 @@ from cockpit.plans.reader import parse_plan, read_plan, require_runnable
 from cockpit.text.decoding import read_bytes, read_document
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
+from cockpit.text.secrets import MASK, mask
 from cockpit.todos.store import find_task
 from cockpit.todos.story import task_as_plan
+from cockpit.workspace.env_files import mask_env_values
 from cockpit.workspace.git import Git
 from cockpit.workspace.project import PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
 from cockpit.workspace.settings import parse_settings
@@ -33,16 +35,17 @@ def find_target(project: Project, words: str) -> Target:
     words = words.strip()
     if not words:
         raise CockpitError(tr("say what to run: a plan, a task or a sentence"))
+    mask_env_values(project)
     name = target_path(project, words)
     if name is None:
         if _LOOKS_LIKE_A_FILE.fullmatch(words):
             raise CockpitError(tr("no such file"), words)
-        return Target(kind="sentence", title=one_line(words, 60), text=words)
+        return Target(kind="sentence", title=one_line(mask(words), 60), text=words)
     path = project.root / name
     text = read_document(path, name).text
     if name.startswith(f"{TODO_DIR}/"):
-        return Target(kind="task", title=task_as_plan(read_bytes(path, name), name).title, text=text, path=name)
-    return Target(kind="plan", title=read_plan(path, name).title, text=text, path=name)
+        return Target(kind="task", title=mask(task_as_plan(read_bytes(path, name), name).title), text=text, path=name)
+    return Target(kind="plan", title=mask(read_plan(path, name).title), text=text, path=name)
 
 
 def target_path(project: Project, words: str) -> str | None:
@@ -75,7 +78,8 @@ def lightest_flow(target: Target) -> Flow:
 
 def short_name(target: Target) -> str:
     """Letters, digits and hyphens, in any script: safe as a branch and as a file name."""
-    stem = PurePosixPath(target.path).stem if target.path else target.title
+    # A file that is named after a title with a secret may hold it in a form that no mask knows.
+    stem = mask(PurePosixPath(target.path).stem) if target.path and MASK not in target.title else target.title
     if target.kind == "plan":
         stem = re.sub(r"(?i)^prd\b[-_]?", "", stem) or target.title
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", stem).lower())

@@ -1,15 +1,20 @@
 """The files of a run's checkout: what is work and what is cockpit's own, and how they are put back."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from cockpit.errors import CockpitError
 from cockpit.pipeline.entries import Target
 from cockpit.text.messages import tr
+from cockpit.text.secrets import credentials_in, mask_credentials
+from cockpit.workspace.changes import Change
 from cockpit.workspace.git import Git
 from cockpit.workspace.git_locks import taking_locks
+from cockpit.workspace.ignored_files import trusted_commit
 from cockpit.workspace.own_writes import own_writes
 from cockpit.workspace.project import HARNESS_DIR, PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
+from cockpit.workspace.replacements import Replacement
+from cockpit.workspace.saved_commits import PREFIX
 from cockpit.workspace.settings import Settings
 from cockpit.workspace.trees import Trees
 
@@ -31,9 +36,16 @@ class Look:
 
 
 class Work:
-    def __init__(self, project: Project, run: str, *, in_place: bool = False) -> None:
+    def __init__(
+        self,
+        project: Project,
+        run: str,
+        *,
+        in_place: bool = False,
+        on_replace: Callable[[Replacement], None] = lambda replacement: None,
+    ) -> None:
         self.project, self.run, self.in_place = project, run, in_place
-        self.trees, self.git = Trees(project), Git(project.root)
+        self.trees, self.git = Trees(project, on_replace), Git(project.root)
 
     def look(self, head: str, generated: Collection[str] = ()) -> Look:
         disk = self.trees.snapshot()
@@ -47,18 +59,13 @@ class Work:
         return [path for path in changed if path not in ours]
 
     def save(self, name: str, tree: str, parents: Iterable[str | None] = ()) -> str:
-        """Keep `tree` under `refs/cockpit/RUN/`, named by its content so that nothing is ever replaced."""
+        """Keep `tree` under `refs/cockpit/RUN/`. Gives the revision that holds it."""
         heads = [commit for commit in (self.git.head(), *parents) if commit]
-        ref = f"refs/cockpit/{self.run}/{name}-{tree[:8]}"
-        earlier = self.git.resolve(ref)
-        self.trees.save(ref, tree, f"cockpit: {name}", [*heads, earlier] if earlier else heads)
-        return ref
+        return self.trees.save_by_content(f"{self.run}/{name}", tree, heads).revision
 
     def replace(self, disk: str, wanted: str, name: str) -> None:
-        """Turn the files into `wanted`, with a saved copy of what they were."""
-        if disk != wanted:
-            self.save(name, disk)
-            self.trees.restore(disk, wanted)
+        """Turn the files into `wanted`, with a saved copy of what they were, of which the person is told."""
+        self.trees.replace(disk, wanted, f"{self.run}/{name}", trusted_commit(self.project))
 
     def set_work(self, look: Look, work: str, name: str) -> None:
         """Turn the work into `work`, and leave cockpit's own writes as they are."""
@@ -66,16 +73,23 @@ class Work:
             look.disk, self.trees.overlay(work, look.disk, changed_paths(self.git, look.work, look.disk)), name
         )
 
-    def point(self, branch: str | None, commit: str) -> None:
-        """Put HEAD and the index at `commit`, on `branch`. The files stay as they are; in place, so does git."""
-        if self.in_place:
-            return
-        self.stage(commit)  # first, since where HEAD is tells a resumed run whether this was done
-        if self.is_at(branch, commit):
-            return
+    def point(self, branch: str, commit: str) -> None:
+        """Put the run's own `branch` at `commit`, and switch to it. In place, git stays as it is."""
+        if not self.in_place:
+            self.stage(commit)  # first, since where HEAD is tells a resumed run whether this was done
+            if not self.is_at(branch, commit):
+                self.move_branch(branch, commit)
+                self._put_head(branch, commit)
+
+    def switch(self, branch: str | None, commit: str) -> None:
+        """Put HEAD on `branch`, which is at `commit`, or else on the bare commit. No branch and no file moves."""
+        self.stage(commit)
+        if not self.is_at(branch, commit):
+            self._put_head(branch, commit)
+
+    def _put_head(self, branch: str | None, commit: str) -> None:
         with taking_locks(self.project, "HEAD"):
             if branch:
-                self.move_branch(branch, commit)
                 self.git.run("symbolic-ref", "-m", "cockpit", "HEAD", f"refs/heads/{branch}")
             else:
                 self.git.run("update-ref", "-m", "cockpit", "--no-deref", "HEAD", commit)
@@ -90,14 +104,26 @@ class Work:
         if tip and not self.git.is_ancestor(tip, commit):
             self.save("commits", self.git.tree_of(tip), [tip])
         with taking_locks(self.project, "HEAD", ref):
-            self.git.run("update-ref", "-m", "cockpit", ref, commit, tip or "")
+            self.git.run("update-ref", "--create-reflog", "-m", "cockpit", ref, commit, tip or "")
+
+    def fast_forward_branch(self, branch: str, commit: str) -> bool:
+        """False if it has gained commits that this would take off it."""
+        ref = f"refs/heads/{branch}"
+        tip = self.git.resolve(ref)
+        if not (tip and self.git.is_ancestor(tip, commit)):
+            return False
+        with taking_locks(self.project, "HEAD", ref):
+            self.git.run("update-ref", "-m", "cockpit", ref, commit, tip)
+        return True
 
     def stage(self, tree: str) -> None:
         """Set the user's index. What was staged may be nowhere on disk, so it is saved."""
         if self.git.attempt("diff-index", "--cached", "--quiet", "HEAD", "--").returncode:
             staged = self.trees.staged()
             if staged and staged != self.git.tree_of(tree):
-                self.save("staged", staged)
+                saved, others = self.save("staged", staged), (tree, self.git.head() or tree, self.trees.snapshot())
+                if files := self.trees.held_only_by(staged, *others):
+                    self.trees.on_replace(Replacement(kind="staged", files=tuple(files), saved=saved))
         with taking_locks(self.project, "index"):
             self.git.run("read-tree", "--reset", tree)
 
@@ -105,11 +131,25 @@ class Work:
         """A commit of cockpit's own papers, or `parent` if they are as they were. It moves no branch."""
         message = f"{subject}\n\nCockpit-Run: {self.run}\n"
         if self.in_place:
-            return self.trees.save(f"refs/cockpit/{self.run}/snapshot-{parent[:8]}-{tree[:8]}", tree, message, [parent])
-        if tree == self.git.tree_of(parent):
-            return parent
+            ref = f"{PREFIX}{self.run}/snapshot-{parent[:8]}-{tree[:8]}"
+            return self.trees.save(ref, tree, message, [parent]).commit
+        tree = self._without_credentials(parent, tree)
+        return parent if tree == self.git.tree_of(parent) else self.commit(parent, tree, message)
+
+    def commit(self, parent: str, tree: str, message: str, author: Mapping[str, str] | None = None) -> str:
+        """In the user's name, and signed if theirs are. It runs no hook and moves no branch."""
         signed = ["-S"] if self.git.attempt("config", "--bool", "commit.gpgSign").stdout.strip() == b"true" else []
-        return self.git.run("commit-tree", *signed, "-p", parent, tree, stdin=message.encode(errors="replace"))
+        text = message.encode(errors="replace")
+        return self.git.run("commit-tree", *signed, "-p", parent, tree, stdin=text, env=author)
+
+    def _without_credentials(self, parent: str, tree: str) -> str:
+        """One that the person typed into a task, a plan or the settings stays in their file, and out of the commit."""
+        masked = {}
+        for file in Change(self.git, parent, tree).files:
+            old, new = ((side and side.text) or "" for side in (file.old, file.new))
+            if credentials_in(new) - credentials_in(old):
+                masked[file.path] = mask_credentials(new).encode(errors="replace")
+        return self.trees.with_files(tree, masked)
 
     def _ours(self, paths: list[str], generated: Collection[str]) -> set[str]:
         own = own_writes(self.project) if paths else set()

@@ -1,13 +1,14 @@
 """What every step of a run works with: its journal, its files, its agents and its examiner."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from threading import Event
 from typing import NoReturn
 
 from cockpit.agents.exchange import Access, Outage, Reply, Request
 from cockpit.agents.launch import ask, describe
+from cockpit.copies.private_copy import PrivateCopy, private_copy
 from cockpit.errors import Stopped
 from cockpit.evidence.examiner import Examiner
 from cockpit.pipeline import entries as e
@@ -17,16 +18,20 @@ from cockpit.pipeline.journal import Journal, Stale
 from cockpit.pipeline.papers.briefs import Brief
 from cockpit.pipeline.papers.wording import clock_time
 from cockpit.pipeline.questions import NeedsPerson, Question, Topic
+from cockpit.pipeline.reflogs import MARKED
 from cockpit.pipeline.stages import MAX_REPAIRS, IllegalMove, Move
 from cockpit.pipeline.state import LEAVING, RunState, Usage
 from cockpit.pipeline.work import Look, Work
 from cockpit.plans.model import Story
 from cockpit.rules.events import record_event
-from cockpit.text.messages import later, tr
+from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
-from cockpit.text.secrets import mask
+from cockpit.text.secrets import mask, remember_labelled
+from cockpit.workspace.env_files import mask_env_values
 from cockpit.workspace.files import write_atomic
-from cockpit.workspace.project import Project
+from cockpit.workspace.ignored_files import begin_work, trusted_commit
+from cockpit.workspace.project import PROGRESS_FILE, Project
+from cockpit.workspace.replacements import Replacement
 
 ACTIVITY_FILE = "activity.txt"
 
@@ -59,10 +64,11 @@ class Workshop:
         self.project, self.journal = project, journal
         self.unattended, self.until = unattended, until
         self.interrupted = interrupted or Event()
-        self.work = Work(project, journal.state.id, in_place=journal.state.in_place)
+        self.work = Work(project, journal.state.id, in_place=journal.state.in_place, on_replace=self.tell_replaced)
         self.git, self.trees = self.work.git, self.work.trees
         self.step_began = journal.state.seq
         self._on_progress = on_progress
+        mask_env_values(project)
 
     @property
     def state(self) -> RunState:
@@ -72,6 +78,16 @@ class Workshop:
     def head(self) -> str:
         """The commit that the run stands on: the checkout's own until the branch is made."""
         return self.state.head or self.state.found or self.git.head() or ""
+
+    @property
+    def progress_log(self) -> str:
+        """A link stays a link, so an entry goes into the file that it leads to."""
+        return self.project.behind_links(PROGRESS_FILE) or PROGRESS_FILE
+
+    @property
+    def books(self) -> list[str]:
+        """The files in which cockpit writes an acceptance down."""
+        return [path for path in (self.state.agreement.plan_path, self.progress_log) if path]
 
     @property
     def examiner(self) -> Examiner:
@@ -96,6 +112,18 @@ class Workshop:
                 self.journal.append(entry, seen=self.state.seq)
             except Stale:
                 self.record(entry)
+        if isinstance(entry, e.Based | e.Committed):
+            self.keep_private()
+
+    def tell_replaced(self, replacement: Replacement) -> None:
+        folder = replacement.folder or (self.state.opened.root if self.state.opened.worktree else "")
+        self.record(e.Replaced(replacement=replacement.model_copy(update={"folder": folder})))
+
+    def keep_private(self, ignored: Iterable[str] = ()) -> None:
+        """Note what no commit or record may take in: more `ignored` files, and passwords that the person typed."""
+        state = self.state
+        begin_work(self.project, (state.in_place and trusted_commit(self.project)) or self.head, ignored)
+        remember_labelled("\n".join([state.target.text if state.target.kind == "sentence" else "", *state.notes]))
 
     def ask(self, question: Question) -> None:
         """Raises `Stale` if the person decided something meanwhile, which may have answered it."""
@@ -152,7 +180,8 @@ class Workshop:
         self.record(e.Called(role=role, agent=agent, folder=folder, story=story, rules=rules))
         return self.journal.folder / folder
 
-    def call(self, brief: Brief, agent: str, *, attempt: int = 1, cwd: Path | None = None) -> Reply:
+    def call(self, brief: Brief, agent: str, *, attempt: int = 1, copy: PrivateCopy | None = None) -> Reply:
+        """In the checkout, unless there is a `copy`."""
         settings = self.state.settings
         folder = self.begin_call(brief.role, agent, brief.story, brief.rules)
         intent = {"prompt": brief.text, "files": brief.files, "stage": self.state.stage.value, "role": brief.role}
@@ -161,14 +190,17 @@ class Workshop:
             role=brief.role,
             prompt=brief.text,
             access=brief.access,
-            cwd=cwd or self.project.root,
+            cwd=copy.root if copy else self.project.root,
             log_dir=folder,
             timeout=settings.limits.attempt_seconds,
             story=brief.story or "",
             attempt=attempt,
+            env=copy.variables if copy else MARKED,
         )
         reply = ask(self.project, settings.agents[agent], request, should_stop=self.should_stop)
-        self.end_call(reply.model_copy(update={"answer": mask(reply.answer[-_KEPT_ANSWER:])}))
+        if copy:
+            reply = reply.model_copy(update={"answer": copy.relocation.back(reply.answer)})
+        self.end_call(reply.model_copy(update={"answer": mask(reply.answer)[-_KEPT_ANSWER:]}))
         return reply
 
     def end_call(self, reply: Reply) -> None:
@@ -177,30 +209,19 @@ class Workshop:
             e.Returned(reply=reply, estimate=bool(reply.cost_usd) and not describe(agent, Access.WRITE).billed_key)
         )
 
-    def consult(self, brief: Brief, agent: str, *, attempt: int = 1, cwd: Path | None = None) -> str:
-        """A read-only role's answer. What it changed in the project is saved and undone."""
+    def consult(self, brief: Brief, agent: str, tree: str | None = None, *, attempt: int = 1) -> str:
+        """A read-only role's answer, unmasked. It works in a private copy: of `tree`, or of the files as they are."""
         assert brief.access is not Access.WRITE
         self.await_turn(agent)
-        branch, head, before = self.git.branch(), self.git.head(), self.look()
-        reply = self.call(brief, agent, attempt=attempt, cwd=cwd)
-        now = self.look()
-        moved = not self.work.is_at(branch, head)
-        touched = self.work.touched(before.disk, now.disk, self.examiner.generated())
-        # Beside, these may be the other pane's edits: they are judged as work, and never undone.
-        if head and (touched or moved) and not self.state.beside:
-            ref = self.work.save(brief.role, now.disk)
-            self.trees.restore(now.disk, self.trees.overlay(now.disk, before.disk, touched))
-            if moved:
-                self.work.point(branch, head)
-            message = later("the {role} may only read, but {files} changed; that is undone, and saved as {ref}")
-            raise Botched(tr(message, role=brief.role, files=one_line(", ".join(touched) or "HEAD"), ref=ref))
+        with private_copy(self.project, self.state.settings, tree) as copy:
+            reply = self.call(brief, agent, attempt=attempt, copy=copy)
         if reply.ending == "stopped":
             raise Stopped
         if reply.outage:
             self.give_way(agent, reply.outage)
         if reply.ending != "finished":
             raise Botched(tr("the {role} failed: {cause}", role=brief.role, cause=reply.detail))
-        return mask(reply.answer)
+        return reply.answer
 
     def give_way(self, agent: str, outage: Outage) -> NoReturn:
         """A rate limit passes by itself; any other outage is for the person."""

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from cockpit.evidence.file_kinds import matches
 from cockpit.evidence.inspection.edits import NOT_WRITTEN_HERE
 from cockpit.review.diffs import SUBMODULE, FileDiff, Hunk, Line, Side, split_lines
 from cockpit.review.filters import attribute, lfs_size
 from cockpit.review.viewer import Viewer
 from cockpit.text.decoding import MAX_BYTES
 from cockpit.workspace.changes import Change, FileChange
+from cockpit.workspace.patterns import matches
 from cockpit.workspace.project import ARCHIVE_DIR, PROGRESS_FILE
 
 _GENERATED = f"""{NOT_WRITTEN_HERE} *.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum

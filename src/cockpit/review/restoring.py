@@ -8,10 +8,12 @@ from cockpit.pipeline.state import Attempt, RunState
 from cockpit.pipeline.work import Work, changed_paths, require_no_git_operation
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
-from cockpit.workspace.checkout import ignored_paths
 from cockpit.workspace.git import Git
+from cockpit.workspace.ignored_files import ignored_paths
 from cockpit.workspace.project import Project
+from cockpit.workspace.replacements import Replacement
 from cockpit.workspace.run_lock import run_lock
+from cockpit.workspace.saved_commits import PREFIX, saved_commits
 
 _SET_ASIDE = ("before-restore", "aborted", "set-aside")
 
@@ -32,16 +34,17 @@ def saved_copies(git: Git, state: RunState) -> list[SavedCopy]:
         for attempt in story.attempts
         if attempt.worked
     ]
-    patterns = [f"refs/cockpit/{state.id}/{name}-*" for name in _SET_ASIDE]
-    listed = git.run("for-each-ref", "--sort=creatordate", "--format=%(refname:lstrip=3) %(tree) %(parent)", *patterns)
-    refs = [line.split() for line in listed.split("\n")]
-    return copies + [SavedCopy(ref[0], ref[2], ref[1]) for ref in refs if len(ref) > 2]
+    for saved in saved_commits(git, *(f"{PREFIX}{state.id}/{name}-*" for name in _SET_ASIDE)):
+        if parent := git.resolve(f"{saved.commit}^"):
+            copies.append(SavedCopy(saved.ref.rpartition("/")[2], parent, git.tree_of(saved.commit)))
+    return copies
 
 
 def restore(project: Project, state: RunState, name: str) -> str | None:
     """The name under which the present files were saved; None if they were that copy already."""
     require_person(project)
-    work = Work(project, state.id)
+    stuck: list[Replacement] = []
+    work = Work(project, state.id, on_replace=stuck.append)
     copies = saved_copies(work.git, state)
     copy = next((each for each in copies if each.name.casefold() == name.casefold()), None)
     if copy is None:
@@ -55,9 +58,12 @@ def restore(project: Project, state: RunState, name: str) -> str | None:
         if wanted == look.disk:
             return None
         _require_nothing_ignored(work.git, changed_paths(work.git, look.disk, wanted), look.disk)
-        ref = work.save(_SET_ASIDE[0], look.disk)
+        saved = work.trees.save_by_content(f"{state.id}/{_SET_ASIDE[0]}", look.disk, filter(None, [work.git.head()]))
         work.trees.restore(look.disk, wanted)
-    return ref.rpartition("/")[2]
+    kept_as = saved.ref.rpartition("/")[2]
+    if stuck:
+        raise CockpitError(" ".join([outcome(kept_as), *(line for each in stuck for line in each.lines)]))
+    return kept_as
 
 
 def outcome(saved: str | None) -> str:

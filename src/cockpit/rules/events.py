@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from cockpit.text.secrets import mask
+from cockpit.text.secrets import mask_all
+from cockpit.workspace.env_files import mask_env_values
 from cockpit.workspace.files import append_json_line
 from cockpit.workspace.project import Project
 
@@ -18,13 +19,14 @@ _KEPT_LINES = 500
 
 
 def record_event(project: Project, session_id: str, event: EventKind, payload: Mapping[str, object]) -> None:
+    mask_env_values(project)
     now = datetime.now(UTC)
     record = {
         "version": FORMAT_VERSION,
         "ts": now.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         "session_id": session_id,
         "event": event,
-        "payload": _masked(payload),
+        "payload": mask_all(payload),
     }
     append_json_line(project.state_dir / "events" / f"{now:%Y-%m-%d}.jsonl", record)
 
@@ -55,11 +57,3 @@ def read_events(project: Project) -> Iterator[dict[str, Any]]:
                     continue
                 if isinstance(event, dict):
                     yield event
-
-
-def _masked(value: object) -> object:
-    if isinstance(value, Mapping):
-        return {key: _masked(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_masked(item) for item in value]
-    return mask(value) if isinstance(value, str) else value

@@ -5,7 +5,6 @@ import inspect
 import os
 import shlex
 import subprocess
-import threading
 from collections.abc import Awaitable, Callable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -18,6 +17,7 @@ from textual.worker import Worker, WorkerState
 
 from cockpit.errors import CockpitError
 from cockpit.screens.feed import RunFeed
+from cockpit.screens.jobs import Job
 from cockpit.screens.keymap import EVERYWHERE, HELP, INIT, TABS
 from cockpit.screens.lazy import LazyModule
 from cockpit.text.decoding import read_document
@@ -49,17 +49,6 @@ class FoldersChanged(Message):
 
 class PreferencesChanged(Message):
     """The person has been editing their own settings."""
-
-
-class Job:
-    """What a background function is given, to report its progress and to hear that it should stop."""
-
-    def __init__(self, on_progress: Callable[[str], None]) -> None:
-        self.on_progress = on_progress
-        self.stop = threading.Event()
-
-    def should_stop(self) -> bool:
-        return self.stop.is_set()
 
 
 class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
@@ -195,7 +184,7 @@ class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
         self._jobs[job] = label
         self.update_bars()
         try:
-            return await asyncio.to_thread(function, job)
+            return await asyncio.to_thread(job.run, function)
         finally:
             job.stop.set()
             del self._jobs[job]

@@ -1,6 +1,9 @@
 """Start or resume a run from any screen. The runner is a process of its own, so closing the pane never harms it."""
 
 import threading
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cockpit.parallel.worktrees import open_elsewhere, prepare_in_worktree
@@ -15,7 +18,7 @@ from cockpit.widgets.dialogs import Choose, Option, confirmation
 from cockpit.widgets.ink import plain_lines
 from cockpit.widgets.mishaps import say
 from cockpit.workspace.project import Project
-from cockpit.workspace.run_lock import Busy
+from cockpit.workspace.run_lock import Busy, lock_holder
 from cockpit.workspace.settings import parse_settings
 
 if TYPE_CHECKING:
@@ -29,8 +32,13 @@ FLOW_HELP = {
 }
 
 
+class _Place(Enum):
+    WORKTREE = auto()
+    CHECKOUT = auto()
+
+
 async def start_run(screen: MainScreen, words: str) -> None:
-    """`words` name a plan or a task, or are a sentence. The person picks the flow and the agent."""
+    """`words` name a plan or a task, or are a sentence. The person picks the flow, the agent and the place."""
     feeds, app = screen.feed.among, screen.app
     project = feeds.home.project
     require_person(project)
@@ -59,19 +67,16 @@ async def start_run(screen: MainScreen, words: str) -> None:
         if (chosen := await app.push_screen_wait(Choose(tr("Who tries first?"), agents))) is None:
             return
         agent = chosen.value
-    try:
-        await screen.in_background(
-            tr("opening the run"),
-            lambda job: _launch(project, prepare_run(project, target, flow.value, agent, beside=beside)),
-        )
-    except (Occupied, Busy) as obstacle:
-        if beside:
-            raise
-        if not await _agrees_to_a_worktree(screen, obstacle):
-            return
+    opening = partial(prepare_run, project, target, flow.value, agent, beside=beside)
+    place = _Place.CHECKOUT if beside else await _choose_place(screen, project, opening)
+    if place is None:
+        return
+    if place is _Place.WORKTREE:
         project = await screen.in_background(
-            tr("opening the run"), lambda job: _launch_aside(feeds.home.project, target, flow.value, agent)
+            tr("making the worktree"), lambda job: _launch_aside(feeds.home.project, target, flow.value, agent)
         )
+    else:
+        await screen.in_background(tr("opening the run"), lambda job: _launch(project, opening()))
     await screen.show_run(project)
     if beside:
         say(
@@ -80,11 +85,26 @@ async def start_run(screen: MainScreen, words: str) -> None:
         )
 
 
-async def _agrees_to_a_worktree(screen: MainScreen, obstacle: Occupied | Busy) -> bool:
-    cause = obstacle.cause if isinstance(obstacle, Occupied) else tr("cockpit is at work in this checkout.")
+async def _choose_place(screen: MainScreen, project: Project, opening: Callable[[], "Opened"]) -> _Place | None:
+    """A worktree comes first: in the person's own checkout, what they edit during an attempt passes for the agent's."""
+    try:
+        await screen.in_background(tr("opening the run"), lambda job: opening())
+    except Occupied as obstacle:
+        return await _offer_a_worktree(screen, obstacle.cause)
+    if lock_holder(project):
+        return await _offer_a_worktree(screen, tr("cockpit is at work in this checkout."))
+    places = [
+        Option(_Place.WORKTREE, tr("a worktree"), tr("you can go on working here")),
+        Option(_Place.CHECKOUT, tr("this checkout"), tr("your edits pause the run")),
+    ]
+    chosen = await screen.app.push_screen_wait(Choose(tr("Where should the agents work?"), places))
+    return chosen.value if chosen else None
+
+
+async def _offer_a_worktree(screen: MainScreen, cause: str) -> _Place | None:
     offer = tr("A worktree is a checkout of its own. It starts from your last commit, and leaves your files alone.")
     dialog = confirmation(tr("Run it in a worktree?"), [offer, "", *plain_lines(cause)], later("use a worktree"))
-    return bool(await screen.app.push_screen_wait(dialog))
+    return _Place.WORKTREE if await screen.app.push_screen_wait(dialog) else None
 
 
 def _launch_aside(project: Project, target: "Target", flow: Flow | None, agent: str | None) -> Project:

@@ -81,7 +81,9 @@ class Naming:
         return f"{self.number(parts[:-1])}.{last}" if parts[1:] else last
 
     def slug(self, title: str) -> str:
-        plain = unicodedata.normalize("NFKC", title).lower()
+        from cockpit.text.secrets import mask  # here, since listing the tasks must not pay for it
+
+        plain = unicodedata.normalize("NFKC", mask(title)).lower()
         words = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in plain).split()
         return self._joiner.join(words).encode()[:_SLUG_BYTES].decode(errors="ignore").rstrip(self._joiner) or "task"
 

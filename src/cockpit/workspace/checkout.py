@@ -2,14 +2,17 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-from cockpit.workspace.files import append_json_line, fingerprint, write_atomic
+from cockpit.workspace.files import append_json_line, file_clock, fingerprint, write_atomic
 from cockpit.workspace.git import Git, nul_joined
 from cockpit.workspace.git_locks import taking_locks
+from cockpit.workspace.ignored_files import ignored_paths
 from cockpit.workspace.project import HARNESS_DIR, Project
 from cockpit.workspace.records import Record
+from cockpit.workspace.replacements import Replacement
 
 # Files in the git folder that decide what git sees.
 _RULE_FILES = ("info/exclude", "info/attributes", "info/sparse-checkout")
@@ -32,6 +35,8 @@ class CheckoutState(Record):
     """For each submodule with uncommitted work, a fingerprint of that work."""
     taken_ns: int = 0
     """By the file system's clock: a file changed later than this was written since."""
+    head_moves: int | None = None
+    """The length of HEAD's reflog."""
 
     @classmethod
     def capture(cls, project: Project) -> "CheckoutState":
@@ -39,7 +44,8 @@ class CheckoutState(Record):
         rest = {
             "ignored": tuple(ignored_paths(git)),
             "submodule_edits": _submodule_edits(git),
-            "taken_ns": _file_clock(project.checkout_dir),
+            "taken_ns": file_clock(project.checkout_dir),
+            "head_moves": count_head_moves(git),
         }
         return cls._visibility(project).model_copy(update=rest)
 
@@ -57,11 +63,13 @@ class CheckoutState(Record):
             rule_settings=_rule_settings(git, fingerprint(project.common_dir / "config")),
         )
 
-    def restore_visibility(self, project: Project) -> None:
+    def restore_visibility(self, project: Project, on_replace: Callable[[Replacement], None]) -> None:
         """Put the index flags and git's rules back as they were. The present ones are kept in `replaced.jsonl`."""
         now = self._visibility(project)
         if (replaced := now.model_dump(include=_VISIBILITY)) != self.model_dump(include=_VISIBILITY):
-            append_json_line(project.checkout_dir / "replaced.jsonl", {"version": 1, **replaced})
+            record = project.checkout_dir / "replaced.jsonl"
+            append_json_line(record, {"version": 1, **replaced})
+            on_replace(Replacement(kind="git-rules", files=(os.path.relpath(record, project.root),)))
             with taking_locks(project, "index", "config"):
                 self._put_back(project, now)
 
@@ -83,13 +91,6 @@ class CheckoutState(Record):
                     git.attempt("update-index", option, "-z", "--stdin", stdin=nul_joined([path]))
 
 
-def ignored_paths(git: Git) -> list[str]:
-    listed = git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    # git also lists a folder that merely holds nothing but ignored files, and then those files.
-    folders_with_entries = {path.rstrip("/").rpartition("/")[0] + "/" for path in listed}
-    return [path for path in listed if path not in folders_with_entries and not path.startswith(f"{HARNESS_DIR}/")]
-
-
 @lru_cache(maxsize=4)
 def _flagged(git: Git, index: str | None) -> list[str]:
     """Asked once for each content of the `index`."""
@@ -103,14 +104,21 @@ def _rule_settings(git: Git, config: str | None) -> dict[str, str]:
     return dict(entry.partition("\n")[::2] for entry in listed.split("\0") if entry)
 
 
-def _submodule_edits(git: Git) -> dict[str, str]:
+def count_head_moves(git: Git) -> int:
+    return int(git.attempt("rev-list", "--walk-reflogs", "--count", "HEAD", "--").stdout or 0)
+
+
+def submodules(git: Git) -> dict[str, str]:
+    """The commit of each, by its path."""
     if not (git.root / ".gitmodules").exists():
         return {}
-    links = [
-        entry.partition("\t")[2] for entry in git.fields("ls-files", "-z", "--stage") if entry.startswith("160000")
-    ]
+    entries = (entry.partition("\t") for entry in git.fields("ls-files", "-z", "--stage") if entry.startswith("160000"))
+    return {path: header.split()[1] for header, _, path in entries}
+
+
+def _submodule_edits(git: Git) -> dict[str, str]:
     edits = {}
-    for path in (path for path in links if (git.root / path / ".git").exists()):
+    for path in (path for path in submodules(git) if (git.root / path / ".git").exists()):
         inner = Git(git.root / path)
         if status := inner.attempt("status", "--porcelain", "--untracked-files=all").stdout:
             edits[path] = hashlib.sha256(status + inner.attempt("diff-index", "-p", "HEAD", "--").stdout).hexdigest()
@@ -129,10 +137,3 @@ def exclude_harness(project: Project) -> None:
 def _read(path: Path) -> str:
     """Latin-1 maps every byte to a character, so the file can be put back exactly."""
     return path.read_bytes().decode("latin-1") if path.is_file() else ""
-
-
-def _file_clock(folder: Path) -> int:
-    folder.mkdir(parents=True, exist_ok=True)
-    clock = folder / "clock"
-    clock.touch()
-    return clock.stat().st_ctime_ns

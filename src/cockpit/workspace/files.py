@@ -72,3 +72,11 @@ def is_held(path: Path) -> bool:
         except BlockingIOError:
             return True
     return False
+
+
+def file_clock(folder: Path) -> int:
+    """Now, by the clock that stamps files, which runs a little behind the system's."""
+    folder.mkdir(parents=True, exist_ok=True)
+    clock = folder / "clock"
+    clock.touch()
+    return clock.stat().st_ctime_ns

@@ -24,6 +24,8 @@ _OPTIONS = (
     *("-c", "log.showSignature=false"),  # it would put gpg's lines among those of any `--format`
 )
 NO_UPKEEP = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
+DURABLE = ("-c", "core.fsync=committed")
+"""For saved work, which must be on the disk before the files that it stands for are replaced."""
 ABSENT = "000000"
 """The mode of a path that a tree does not hold."""
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")

@@ -33,6 +33,11 @@ def own_writes(project: Project) -> set[str]:
     return {path for path, known in _recorded(project).items() if fingerprint(project.root / path) in known}
 
 
+def ever_recorded(project: Project) -> set[str]:
+    """Also those that were changed again since."""
+    return set(_recorded(project))
+
+
 def forget_replaced_writes(project: Project) -> None:
     """Else whoever put such a file back as it once was would pass for cockpit."""
     for path, known in _recorded(project).items():

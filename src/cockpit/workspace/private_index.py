@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.workspace.git import Git, known_tree
+from cockpit.workspace.git import DURABLE, Git, known_tree
 from cockpit.workspace.project import Project
 
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
@@ -42,7 +42,7 @@ class PrivateIndex:
 
     def run(self, *args: str, stdin: bytes = b"") -> str:
         env = {"GIT_INDEX_FILE": str(self.path)}
-        return Git(self.project.root).run(*_LOOK_AT_THE_DISK, *NO_HOOKS, *args, stdin=stdin, env=env)
+        return Git(self.project.root).run(*_LOOK_AT_THE_DISK, *NO_HOOKS, *DURABLE, *args, stdin=stdin, env=env)
 
     def write_tree(self) -> str:
         return known_tree(self.run("write-tree"))

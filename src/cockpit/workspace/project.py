@@ -4,6 +4,7 @@ import os
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from cockpit.errors import CockpitError
@@ -53,7 +54,7 @@ class Project:
         """cockpit's records for the whole repository. They survive `git clean` and a removed worktree."""
         return self.common_dir / "cockpit" if self.git_dir else self.root / ".agent" / "cockpit"
 
-    @property
+    @cached_property
     def checkout_dir(self) -> Path:
         """cockpit's records for this checkout alone: its lock, its current run and its private index."""
         return (self.git_dir / "cockpit" if self.git_dir else self.state_dir) / "checkout"
@@ -93,6 +94,11 @@ class Project:
         found = ((root, git_dir_of(str(root))) for root in roots if root != self.root)
         others = (Project(root, Path(git_dir)) for root, git_dir in found if git_dir)
         return [self, *(each for each in others if each.git_dir and each.common_dir == self.common_dir)]
+
+    def behind_links(self, path: str) -> str | None:
+        """The file that a write to `path` reaches, as git names it. None if that is outside the project."""
+        real = Path(os.path.realpath(self.root / path))
+        return real.relative_to(self.root).as_posix() if real.is_relative_to(self.root) else None
 
     def relative(self, path: Path) -> str:
         """`path` as git names it."""

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, Pos
 from cockpit.text.decoding import read_document
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
+from cockpit.text.secrets import mask
 from cockpit.workspace.project import SETTINGS_FILE, Project
 from cockpit.workspace.yaml_files import Misplaced, Section, parse_yaml, suggestion
 
@@ -103,7 +104,14 @@ class Limits(Section):
 class Worktree(Section):
     setup: str | None = None
     bring: Patterns = ()
-    """Ignored files that a run's own checkout needs, such as `.env`."""
+    """Ignored files that a run's own checkout gets whatever their size."""
+
+
+class Copies(Section):
+    max_mb: PositiveFloat = 1000
+    """For all ignored files together. Installed packages may take ten times as much."""
+    shared: Patterns = ()
+    """Ignored files that a copy links to. A write there reaches the real file."""
 
 
 class Settings(Section):
@@ -115,6 +123,7 @@ class Settings(Section):
     checks: tuple[Check, ...] = ()
     limits: Limits = Field(default_factory=Limits)
     worktree: Worktree = Field(default_factory=Worktree)
+    copies: Copies = Field(default_factory=Copies)
     commit_message: str = "feat: {id} - {title}"
     strict_commits: bool = False
     protected: Patterns = ()
@@ -135,7 +144,7 @@ class Settings(Section):
         return None if name == OFF else name
 
     def commit_subject(self, story_id: str, title: str) -> str:
-        values = {"id": one_line(story_id), "title": one_line(title)}
+        values = {"id": one_line(mask(story_id)), "title": one_line(mask(title))}
         return re.sub(r"\{(id|title)\}", lambda match: values[match[1]], self.commit_message)
 
     @model_validator(mode="before")

@@ -2,15 +2,25 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from cockpit.workspace.files import write_atomic
-from cockpit.workspace.git import ABSENT, Git, GitError, nul_joined
+from cockpit.workspace.git import ABSENT, DURABLE, Git, GitError, nul_joined
 from cockpit.workspace.git_locks import taking_locks
+from cockpit.workspace.ignored_files import trusted_commit, uncovered_in
 from cockpit.workspace.private_index import NO_HOOKS, Contents, PrivateIndex, private_index
 from cockpit.workspace.project import HARNESS_DIR, Project
+from cockpit.workspace.replacements import Replacement
+from cockpit.workspace.saved_commits import (
+    PREFIX,
+    Saved,
+    keep_without_ref,
+    objects_with_secrets,
+    saved_commits,
+    stand_in_message,
+)
 
 # As a pattern: naming an ignored folder outright is an error, even to exclude it.
 _ALL_BUT_THE_HARNESS = (".", f":(exclude,glob)[{HARNESS_DIR[0]}]{HARNESS_DIR[1:]}/**")
@@ -22,19 +32,25 @@ _AUTHOR = {
 
 
 class Trees:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, on_replace: Callable[[Replacement], None] = lambda replacement: None) -> None:
+        """`on_replace` hears of whatever leaves the disk, or should have and could not."""
         project.require_git()
+        self.on_replace = on_replace
         self.project = project
         self.git = Git(project.root)
         self._move_under_way = project.checkout_dir / "restoring.json"
 
     def snapshot(self) -> str:
-        """The tree of tracked and untracked files as they are on disk. Ignored files and the harness stay out."""
-        head = self.git.head()
-        with private_index(self.project, warm=True) as index:
-            tree = (head and self._follow_the_disk(index, head)) or self._read_the_disk(index, head)
-            index.keep(Contents(tree, head))
-        return tree
+        """The tree of tracked and untracked files as they are on disk.
+
+        The harness stays out, and so does what is ignored or was when the work began.
+        """
+        tree, base, uncovered = self._all_that_git_sees()
+        return self.overlay(tree, base, uncovered)
+
+    def uncovered(self) -> list[str]:
+        """The files that were ignored when the work began, and that git would now take in."""
+        return self._all_that_git_sees()[2]
 
     def staged(self) -> str | None:
         """The user's index as a tree. None while it holds conflicts."""
@@ -84,17 +100,44 @@ class Trees:
             except GitError:
                 return None
 
-    def export(self, tree: str, folder: Path) -> None:
-        """Write the tree's files into `folder`."""
-        with private_index(self.project) as index:
-            index.run("read-tree", tree)
-            index.run("checkout-index", "--all", "--force", f"--prefix={folder}/")
+    def with_edits(self, onto: str, then: str, now: str, *, otherwise: str) -> str:
+        """`onto`, with the edits from `then` to `now`. A file in which they clash is as it is in `otherwise`."""
+        edited, apart = self.git.differences(then, now), self.git.differences(then, onto)
+        onto = self.overlay(onto, now, edited.keys() - apart.keys())
+        for path in edited.keys() & apart.keys():
+            onto = self.replay(then, self.overlay(then, now, [path]), onto) or self.overlay(onto, otherwise, [path])
+        return onto
+
+    def export(self, tree: str, folder: Path, paths: list[str]) -> None:
+        """Write these files of the tree into `folder`, as a checkout would."""
+        with private_index(self.project, warm=True) as index:
+            index.hold(tree)
+            index.run("checkout-index", "--force", "-z", "--stdin", f"--prefix={folder}/", stdin=nul_joined(paths))
+
+    def replace(self, disk: str, wanted: str, name: str, safe: str | None = None) -> None:
+        """Turn the files from the snapshot `disk` into `wanted`. They are saved first, as `name` under `refs/cockpit/`.
+
+        The person is told of every file that this takes, unless the commit `safe` has it as it was.
+        """
+        if disk == wanted:
+            return
+        saved = self.save_by_content(name, disk, filter(None, [self.git.head()]))
+        taken = self.held_only_by(disk, wanted, *filter(None, [safe]))
+        try:
+            self.restore(disk, wanted)
+        finally:
+            if taken:
+                self.on_replace(Replacement(kind="files", files=tuple(taken), saved=saved.revision))
+
+    def held_only_by(self, tree: str, *others: str) -> list[str]:
+        """The paths whose content in `tree` is in none of the `others`."""
+        first, *rest = (self.git.compare(other, tree) for other in others)
+        return [path for path, (_, item) in first.items() if item.mode != ABSENT and all(path in each for each in rest)]
 
     def restore(self, current: str, wanted: str) -> None:
         """Turn the files on disk from the snapshot `current` into `wanted`. Save `current` first."""
         if current == wanted:
             return
-        wanted = self._sparing_ignored(current, wanted)
         self.save_what_is_in_the_way(current, wanted)
         move = {"version": 1, "at": [self.git.branch(), self.git.head()], "from": current, "to": wanted}
         with private_index(self.project, warm=True) as index:
@@ -106,6 +149,9 @@ class Trees:
             index.run("-c", "core.sparseCheckout=false", *merge)
             index.keep(Contents(self.git.tree_of(wanted)))
         self._move_under_way.unlink()
+        # Where git cannot remove a file, it only warns.
+        if stuck := [path for path in self._gone(current, wanted) if _is_file_or_link(self.project.root / path)]:
+            self.on_replace(Replacement(kind="stuck", files=tuple(stuck)))
 
     def finish_restoring(self) -> None:
         """Complete a `restore` that a crash or a full disk cut short. A file that was edited since stays."""
@@ -118,18 +164,76 @@ class Trees:
             left = self.git.differences(move["from"], wanted).keys() & self.git.differences(disk, wanted).keys()
             torn = {path for path in left & changed.keys() if self._is_beginning_of(wanted, path)}
             if torn:
-                self._save_as("torn", disk)
+                self.save_torn(disk, torn)
             self.restore(disk, self.overlay(disk, wanted, (left - changed.keys()) | torn))
         self._move_under_way.unlink(missing_ok=True)
 
-    def save(self, ref: str, tree: str, message: str, parents: Iterable[str] = ()) -> str:
+    def save(self, ref: str, tree: str, message: str, parents: Iterable[str] = ()) -> Saved:
         """Keep a tree, and the commits in `parents`, from git's garbage collection."""
+        return self._publish(ref, self._commit(tree, message, parents))
+
+    def save_by_content(self, name: str, tree: str, parents: Iterable[str] = ()) -> Saved:
+        """Under `refs/cockpit/NAME-…`, named by its content, so that nothing saved is ever replaced."""
+        ref = f"{PREFIX}{name}-{tree[:8]}"
+        earlier = [each.commit for each in saved_commits(self.git, ref)]
+        return self.save(ref, tree, f"cockpit: {name.rpartition('/')[2]}", [*parents, *earlier])
+
+    def save_files(self, name: str, folder: Path, paths: list[str]) -> Saved:
+        """Ignored files, as they are under `folder`. No ref leads to them."""
+        with private_index(self.project) as index:
+            index.run(f"--work-tree={folder}", "update-index", "--add", "-z", "--stdin", stdin=nul_joined(paths))
+            tree = index.write_tree()
+        commit = self._commit(tree, f"cockpit: {name.rpartition('/')[2]}")
+        return self._hide(f"{PREFIX}{name}-{tree[:8]}", commit, self.git.run("mktree"))
+
+    def save_torn(self, disk: str, paths: Iterable[str]) -> None:
+        """Files that look half written. The person may have cut one short themselves, so they are told."""
+        saved = self.save_by_content("torn", disk)
+        if files := sorted(path for path in paths if self.git.read(disk, path)):
+            self.on_replace(Replacement(kind="files", files=tuple(files), saved=saved.revision))
+
+    def hide_earlier_secrets(self) -> None:
+        """Once for a repository: release 1 put every saved commit under a ref as it was."""
+        if (done := self.project.state_dir / "refs-without-secrets").exists():
+            return
+        for each in saved_commits(self.git):
+            if each.commit == each.public and each.ref.startswith(f"{PREFIX}overwritten-"):
+                self._hide(each.ref, each.commit, self.git.run("mktree"))
+            elif each.commit == each.public:
+                self._publish(each.ref, each.commit)
+        write_atomic(done, "", durable=False)
+
+    def _commit(self, tree: str, message: str, parents: Iterable[str] = ()) -> str:
         flags = [flag for parent in dict.fromkeys(parents) for flag in ("-p", parent)]
         note = message.encode(errors="replace")
-        commit = self.git.run("commit-tree", "--no-gpg-sign", *flags, tree, stdin=note, env=_AUTHOR)
-        with taking_locks(self.project, ref):
-            self.git.run(*NO_HOOKS, "update-ref", ref, commit)
-        return commit
+        return self.git.run(*DURABLE, "commit-tree", "--no-gpg-sign", *flags, tree, stdin=note, env=_AUTHOR)
+
+    def _publish(self, ref: str, commit: str) -> Saved:
+        trusted = trusted_commit(self.project)
+        if not (secret := objects_with_secrets(self.project, commit, trusted)):
+            return self._set_ref(Saved(ref, commit, commit))
+        base = trusted or self.git.run("mktree")
+        paths = [path for path, (_, item) in self.git.compare(base, commit).items() if item.id in secret]
+        return self._hide(ref, commit, self.overlay(commit, base, paths), trusted)
+
+    def _hide(self, ref: str, commit: str, public_tree: str, parent: str | None = None) -> Saved:
+        stand_in = self._commit(public_tree, stand_in_message(commit), filter(None, [parent]))
+        keep_without_ref(self.project, commit, stand_in)
+        return self._set_ref(Saved(ref, commit, stand_in))
+
+    def _set_ref(self, saved: Saved) -> Saved:
+        with taking_locks(self.project, saved.ref):
+            self.git.run(*NO_HOOKS, *DURABLE, "update-ref", saved.ref, saved.public)
+        return saved
+
+    def _all_that_git_sees(self) -> tuple[str, str, list[str]]:
+        """That tree, the trusted commit, and the files of the tree that have to stay private."""
+        head = self.git.head()
+        with private_index(self.project, warm=True) as index:
+            tree = (head and self._follow_the_disk(index, head)) or self._read_the_disk(index, head)
+            index.keep(Contents(tree, head))
+        base = trusted_commit(self.project)
+        return tree, base or tree, uncovered_in(self.project, tree, base) if base else []
 
     def _follow_the_disk(self, index: PrivateIndex, head: str) -> str | None:
         """The snapshot without filling the index anew, if it can be told that this comes to the same."""
@@ -150,34 +254,12 @@ class Trees:
     def _gone(self, old: str, new: str) -> list[str]:
         return [path for path, (_, item) in self.git.compare(old, new).items() if item.mode == ABSENT]
 
-    def _save_as(self, name: str, tree: str) -> None:
-        self.save(f"refs/cockpit/{name}-{tree[:8]}", tree, f"cockpit: {name}")
-
     def _is_beginning_of(self, tree: str, path: str) -> bool:
         """git removes a file and then writes it anew, so a kill leaves none, or a part of it."""
         file = self.project.root / path
         if file.is_symlink() or not file.is_file():
             return not os.path.lexists(file)
         return (self.git.read(tree, path) or b"").replace(b"\r", b"").startswith(file.read_bytes().replace(b"\r", b""))
-
-    def _sparing_ignored(self, current: str, wanted: str) -> str:
-        """A file that a snapshot holds only because a `.gitignore` was edited, such as `.env`, is not removed."""
-        changed = self.git.differences(wanted, current)
-        if not any(PurePosixPath(path).name == ".gitignore" for path in changed):
-            return wanted
-        removed = self._gone(current, wanted)
-        rules = [path for path in self.git.files(wanted) if PurePosixPath(path).name == ".gitignore"]
-        with private_index(self.project) as index:
-            folder = index.path.with_name("rules")
-            folder.mkdir()
-            index.run("read-tree", wanted)
-            export = ("checkout-index", "-z", "--stdin", f"--prefix={folder}/")
-            index.run(*export, stdin=nul_joined(rules))
-            there = {"GIT_DIR": str(self.project.git_dir), "GIT_WORK_TREE": str(folder)}
-            asked = Git(folder).attempt(
-                "check-ignore", "--no-index", "-z", "--stdin", stdin=nul_joined([f"./{p}" for p in removed]), env=there
-            )
-        return self.overlay(wanted, current, (p.removeprefix("./") for p in os.fsdecode(asked.stdout).split("\0")))
 
     def save_what_is_in_the_way(self, current: str, wanted: str) -> None:
         """No snapshot holds an ignored file, and git overwrites one without a word."""
@@ -186,14 +268,13 @@ class Trees:
         found: set[Path] = set()
         for path in changed.keys() - known:
             places = [root / each for each in (*reversed(Path(path).parents[:-1]), Path(path))]
-            if blocker := next((place for place in places if place.is_symlink() or place.is_file()), None):
+            if blocker := next((place for place in places if _is_file_or_link(place)), None):
                 found.add(blocker)
             elif not (root / path / ".git").exists():
-                found.update(each for each in (root / path).rglob("*") if each.is_symlink() or each.is_file())
+                found.update(filter(_is_file_or_link, (root / path).rglob("*")))
         if unsaved := sorted({each.relative_to(root).as_posix() for each in found} - known):
-            with private_index(self.project) as index:
-                index.run("update-index", "--add", "-z", "--stdin", stdin=nul_joined(unsaved))
-                self._save_as("overwritten", index.write_tree())
+            saved = self.save_files("overwritten", root, unsaved)
+            self.on_replace(Replacement(kind="files", files=tuple(unsaved), saved=saved.revision))
 
     def _add_all(self, index: PrivateIndex) -> bool:
         """False only if the index is sure to hold what it did."""
@@ -228,3 +309,7 @@ def _edit(index: PrivateIndex, onto: str, entries: Iterable[str]) -> str:
     index.hold(onto)
     index.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(list(entries)))
     return index.write_tree()
+
+
+def _is_file_or_link(path: Path) -> bool:
+    return path.is_symlink() or path.is_file()

@@ -17,7 +17,6 @@ _PLACEHOLDER = re.compile(r"\{(prompt|prompt_file|model)\}")
 class Command(Adapter):
     permissions = dict.fromkeys(Access, later("whatever the command may do"))
     caveats = {
-        Access.READ: later("cockpit cannot keep this agent from writing"),
         Access.BLIND: later("this agent starts in a neutral folder, but cockpit cannot limit what it reads"),
     }
 

@@ -1,19 +1,23 @@
-"""Where checks run, in the checkout or in a replica, and which results need not be got twice."""
+"""Where checks run, in the checkout or in a private copy, and which results need not be got twice."""
 
 import os
 import re
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cockpit.copies.ignored_kinds import is_by_product
+from cockpit.copies.origin import command_for
+from cockpit.copies.private_copy import PrivateCopy, private_copy
 from cockpit.errors import Stopped
-from cockpit.evidence.checks.ignored import Ignored, is_by_product
+from cockpit.evidence.checks.ignored import Ignored
 from cockpit.evidence.checks.memory import Memory, Result
-from cockpit.evidence.checks.replica import Replica, replica_of
 from cockpit.evidence.checks.running import Outcome, run_check
 from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.rules.events import record_event
 from cockpit.text.messages import tr
+from cockpit.workspace.env_files import mask_env_values
 from cockpit.workspace.project import Project
 from cockpit.workspace.records import digest
 from cockpit.workspace.settings import Check, Settings
@@ -38,7 +42,13 @@ class Bench:
     on_disk: str = ""
     """The tree of the checkout."""
     left_behind: frozenset[str] = frozenset()
-    """Ignored files that came with the change, and so belong in no replica."""
+    """Ignored files that came with the change, and so belong in no copy."""
+    uncovered: Sequence[str] = ()
+    """Files that were ignored until the change."""
+    left_out: list[str] = field(default_factory=list)
+    """What the last copy had to do without."""
+    unfaithful: set[str] = field(default_factory=set)
+    """The checks that were seen to fail in a copy where they pass in the checkout."""
     _contents: dict[str, str] = field(default_factory=dict)
     _ignored: Ignored | None = None
 
@@ -47,14 +57,20 @@ class Bench:
         self.git = self.trees.git
         self.kinds = FileKinds(self.settings)
         self.memory = Memory(self.project)
+        mask_env_values(self.project)
+
+    def elsewhere(self, project: Project) -> "Bench":
+        """For another checkout of the repository, with the same settings and logs."""
+        return replace(self, project=project, _contents={}, _ignored=None, left_behind=frozenset())
 
     def begin_round(self, on_disk: str) -> None:
         self.on_disk, self.left_behind, self._ignored = on_disk, frozenset(), None
+        self.uncovered, self.left_out, self.unfaithful = (), [], set()
 
     @property
     def ignored(self) -> Ignored:
         """A look walks the whole checkout, so one serves until the next check has run."""
-        self._ignored = self._ignored or Ignored(self.project.root)
+        self._ignored = self._ignored or Ignored(self.project.root, self.uncovered)
         return self._ignored
 
     def is_bookkeeping(self, path: str) -> bool:
@@ -65,12 +81,21 @@ class Bench:
 
     def in_checkout(self, check: Check) -> Outcome:
         self.on_progress(tr("running {name}", name=check.name))
-        outcome = self._run(check, self.project.root)
-        if outcome.ending == "exited" and check in self.settings.checks:
-            self.memory.learn(seconds=self.memory.habits.seconds | {check.name: outcome.seconds})
-        return outcome
+        moved = check.model_copy(update={"run": command_for(self.project, check.run)})
+        return self._timed(check, self._run(moved, self.project.root))
 
-    def in_replica(
+    def try_in_copy(self, check: Check, tree: str) -> Outcome:
+        """In place of a run in the checkout, which is at `tree`. It also tells which files the check rewrites."""
+        self.on_progress(tr("running {name}", name=check.name))
+        with self.copy(tree) as copy:
+            outcome = self._after_builds(copy, check)
+            changed = copy.changed_files()
+        rewrote = sorted(set(changed).intersection(self.git.files(tree))) if changed else []
+        outcome = outcome.model_copy(update={"code_from": "replica", "rewrote": tuple(rewrote)})
+        self._keep(self._copy_key(check, tree), outcome)
+        return self._timed(check, outcome)
+
+    def in_copy(
         self,
         check: Check,
         tree: str,
@@ -81,26 +106,45 @@ class Bench:
         reuse: bool = True,
     ) -> Outcome:
         """Run on `tree`, without the files in `omit` and with those in `wreck` made unusable."""
-        key = self._key(check, tree, "replica", sorted(omit), sorted(wreck), sorted(self.left_behind))
-        surroundings, kept = self.surroundings(), self.memory.result(key)
-        if reuse and kept and kept.surroundings == surroundings and self._still_tells(kept):
+        key = self._copy_key(check, tree, omit, wreck)
+        kept = self.memory.result(key)
+        if reuse and kept and kept.surroundings == self.surroundings() and self._still_tells(kept):
             return kept.outcome
         self.on_progress(f"{check.name}: {purpose}")
-        with replica_of(self.trees, tree, self.on_disk, self.left_behind) as replica:
-            for path in (*omit, *wreck):
-                (replica.root / path).unlink(missing_ok=True)
+        with self.copy(tree) as copy:
+            copy.remove(omit)
             for path in wreck:
-                (replica.root / path).write_bytes(_WRECKAGE)
-            for build in self._builds_before(check):
-                self.run_inside(replica, build)
-            outcome = self.run_inside(replica, check)
-        self.memory.keep(key, Result(outcome=outcome, surroundings=surroundings, session=self.session))
+                copy.write(path, _WRECKAGE)
+            outcome = self._after_builds(copy, check)
+        self._keep(key, outcome)
         return outcome
 
-    def run_inside(self, replica: Replica, check: Check) -> Outcome:
-        moved = check.model_copy(update={"run": replica.redirect(check.run)})
-        outcome = self._run(moved, replica.root, replica.environment())
-        return outcome.model_copy(update={"code_from": replica.code_from()})
+    @contextmanager
+    def copy(self, tree: str) -> Iterator[PrivateCopy]:
+        with private_copy(self.project, self.settings, tree, without=self.left_behind) as copy:
+            self.left_out = copy.left_out
+            yield copy
+
+    def run_inside(self, copy: PrivateCopy, check: Check) -> Outcome:
+        outcome = self._run(check.model_copy(update={"run": copy.command(check.run)}), copy.root, copy.variables)
+        return outcome.model_copy(update={"code_from": copy.code_from()})
+
+    def _after_builds(self, copy: PrivateCopy, check: Check) -> Outcome:
+        for build in self.builds_before(check):
+            self.run_inside(copy, build)
+        return self.run_inside(copy, check)
+
+    def _timed(self, check: Check, outcome: Outcome) -> Outcome:
+        if outcome.ending == "exited" and check in self.settings.checks:
+            self.memory.learn(seconds=self.memory.habits.seconds | {check.name: outcome.seconds})
+        return outcome
+
+    def _keep(self, key: str, outcome: Outcome) -> None:
+        self.memory.keep(key, Result(outcome=outcome, surroundings=self.surroundings(), session=self.session))
+
+    def _copy_key(self, check: Check, tree: str, omit: Collection[str] = (), wreck: Collection[str] = ()) -> str:
+        limits = self.settings.copies.model_dump()
+        return self._key(check, tree, "copy", sorted(omit), sorted(wreck), sorted(self.left_behind), limits)
 
     def remembered_pass(self, check: Check, tree: str) -> Outcome | None:
         """Only a pass can stand for a run, and only while the ignored files and the tools are what they were."""
@@ -125,7 +169,7 @@ class Bench:
             self.memory.keep(self._key(check, tree), kept.model_copy(update={"surroundings": None}))
 
     def ran_own_code(self, check: Check, tree: str, outcome: Outcome, whole: Outcome | None = None) -> bool:
-        """Where the probe cannot tell, wreck the replica's source: a run that used it cannot end as before.
+        """Where the probe cannot tell, wreck the copy's source: a run that used it cannot end as before.
 
         `whole` is a run of all the tests, where `outcome` is one of only some.
         """
@@ -134,7 +178,7 @@ class Bench:
         source = self._source_files(tree)
         if not source:
             return True
-        wrecked = self.in_replica(check, tree, tr("finding out which code runs"), wreck=source)
+        wrecked = self.in_copy(check, tree, tr("finding out which code runs"), wreck=source)
         return _gist(wrecked) != _gist(whole or outcome)
 
     def _source_files(self, tree: str) -> list[str]:
@@ -163,7 +207,7 @@ class Bench:
         """A failure may have been the machine's at the time, so it is believed only in the session that saw it."""
         return kept.outcome.passed or (kept.session == self.session and kept.outcome.ending == "exited")
 
-    def _builds_before(self, check: Check) -> list[Check]:
+    def builds_before(self, check: Check) -> list[Check]:
         checks = self.settings.checks
         earlier = checks[: checks.index(check)] if check in checks else checks
         return [other for other in earlier if other.layer == "build" and check.layer != "static"]
@@ -187,7 +231,8 @@ class Bench:
     def _run(self, check: Check, root: Path, env: dict[str, str] | None = None) -> Outcome:
         if self.should_stop():
             raise Stopped
-        self._ignored = None
+        if root == self.project.root:
+            self._ignored = None
         self.folder.mkdir(parents=True, exist_ok=True)
         name = re.sub(r"\W+", "-", check.name)[:40]
         outcome = run_check(

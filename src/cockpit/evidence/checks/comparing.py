@@ -96,7 +96,7 @@ class Comparison:
         if now.ending != "exited":
             return self._failed(now) if before.ending == "exited" else self._unavailable(now)
         if now.report == "empty" and before.report == "empty":
-            return self._doubted(now, "no-tests", tr("`{name}` finds no tests yet.", name=self.check.name))
+            return self.doubted(now, "no-tests", tr("`{name}` finds no tests yet.", name=self.check.name))
         if now.report not in ("read", "not promised"):
             return self._unavailable(now) if before.report == now.report else self._failed(now)
         if failed := now.having("failed"):
@@ -115,9 +115,10 @@ class Comparison:
         standing.detail = tr("it failed before the change")
         if _stopped_early(now):
             standing.notes.append(_cannot_tell(self.check))
-        # A baseline from a replica may hold failures of the replica's own, which excuse nothing.
-        if self.before.code_from != "checkout" and any(_error(case) != _error(known[case.id]) for case in failed):
-            return self._doubted(now, "inconclusive", _cannot_tell(self.check))
+        # A baseline from a copy may hold failures of the copy's own, which excuse nothing.
+        fail_alike = (gist(case.cause) == gist(known[case.id].cause) for case in failed)
+        if self.before.code_from != "checkout" and not all(fail_alike):
+            return self.doubted(now, "inconclusive", _cannot_tell(self.check))
         return self._if_baseline_is_sound(standing, now)
 
     def _by_messages(self, now: Outcome) -> Standing:
@@ -129,7 +130,7 @@ class Comparison:
         standing = Standing(self.check, "known", now, tr("it failed before the change"))
         standing.known = tuple(message.text for message in messages)
         if now.exit_code != self.before.exit_code or not (messages or gist(now.output) == gist(self.before.output)):
-            return self._doubted(now, "inconclusive", _cannot_tell(self.check))
+            return self.doubted(now, "inconclusive", _cannot_tell(self.check))
         if not messages:
             standing.notes.append(_cannot_tell(self.check))
         return self._if_baseline_is_sound(standing, now)
@@ -138,7 +139,7 @@ class Comparison:
         if not runs_tests(self.check) or self.bench.ran_own_code(self.check, self.change.base, self.before):
             return standing
         message = tr("Inconclusive: `{name}` fails, and the old code could not be run by itself.", name=self.check.name)
-        return self._doubted(now, "inconclusive", message)
+        return self.doubted(now, "inconclusive", message)
 
     def _failed_tests(self, cases: list[Case]) -> list[Finding]:
         locator = Locator(self.bench.git, self.change.tree, self.bench.kinds, self.change.paths)
@@ -184,7 +185,7 @@ class Comparison:
             ),
         )
 
-    def _doubted(self, now: Outcome, kind: str, message: str) -> Standing:
+    def doubted(self, now: Outcome, kind: str, message: str) -> Standing:
         finding = self._fault(kind, message, now.tail, message + gist(now.tail))
         doubt = finding.model_copy(update={"severity": Severity.DOUBT})
         return Standing(self.check, "known", now, what_went_wrong(now), [doubt])
@@ -223,10 +224,6 @@ def _stopped_early(outcome: Outcome) -> bool:
 
 def _cannot_tell(check: Check) -> str:
     return tr("`{name}` failed before the change, and new failures cannot be told from old ones.", name=check.name)
-
-
-def _error(case: Case) -> str:
-    return re.split(r"[:\s]", case.cause, maxsplit=1)[0] if re.match(r"[\w.]+(?:Error|Exception)\b", case.cause) else ""
 
 
 def _by_hand(check: Check) -> str:

@@ -1,46 +1,26 @@
-"""The ignored files of a checkout: what they are for, and whether they have changed."""
+"""The ignored files of a checkout, and whether they have changed."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cockpit.evidence.file_kinds import matches
-from cockpit.workspace.checkout import ignored_paths
+from cockpit.copies.ignored_kinds import is_cache, is_cargo_output, is_dependency, with_whole_environments
 from cockpit.workspace.git import Git
+from cockpit.workspace.ignored_files import ignored_paths
 
-_DEPENDENCIES = """node_modules .venv .venv-* venv .tox .nox .yarn .pnpm-store .pnp.* bower_components jspm_packages
-    /vendor Pods .bundle __pypackages__ .pixi .conda .direnv .eggs .gradle"""
-_CACHES = """__pycache__/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .import_linter_cache/ .pytype/ .cache/
-    .turbo/ .parcel-cache/ .nyc_output/ htmlcov/ .coverage .coverage.* .eslintcache *.tsbuildinfo .DS_Store"""
-_REPORTS = "/coverage/ coverage.xml coverage.json coverage.out lcov.info junit*.xml test-results/ *.log *.egg-info/"
 _MOST_FILES = 20_000
-
-
-def is_dependency(root: Path, path: str) -> bool:
-    return matches(_DEPENDENCIES, path) or (root / path / "pyvenv.cfg").is_file()
-
-
-def is_cargo_output(root: Path, path: str) -> bool:
-    return (root / path).name == "target" and (root / path).with_name("Cargo.toml").is_file()
-
-
-def is_cache(path: str) -> bool:
-    return matches(_CACHES, path)
-
-
-def is_by_product(path: str) -> bool:
-    """What tools are known to leave behind, and nobody writes by hand."""
-    return is_cache(path) or matches(_REPORTS, path)
 
 
 class Ignored:
     """One look at the checkout."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, uncovered: Iterable[str] = ()) -> None:
+        """`uncovered` were ignored when the work began, and so are still in no commit."""
         self.root = root
-        paths = (self._whole(path) for path in ignored_paths(Git(root)) if not is_cache(path))
-        listed = list(dict.fromkeys(paths))
+        paths = [*ignored_paths(Git(root)), *uncovered]
+        self.caches = list(filter(is_cache, paths))
+        listed = with_whole_environments(root, (path for path in paths if not is_cache(path)))
         self.dependencies = [path for path in listed if is_dependency(root, path)]
         self.cargo_output = [path for path in listed if is_cargo_output(root, path)]
         taken = {*self.dependencies, *self.cargo_output}
@@ -57,11 +37,6 @@ class Ignored:
             for mark in (self.root / path).glob(pattern)
         ]
         return {str(mark): mark.lstat().st_mtime_ns for mark in marks}
-
-    def _whole(self, path: str) -> str:
-        """A virtual environment that ignores itself is listed entry by entry."""
-        folder = path.rstrip("/").rpartition("/")[0]
-        return f"{folder}/" if folder and (self.root / folder / "pyvenv.cfg").is_file() else path
 
     def _files_in(self, path: str) -> Iterator[tuple[str, os.stat_result]]:
         pending, left = [path], _MOST_FILES

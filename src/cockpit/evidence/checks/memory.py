@@ -33,6 +33,8 @@ class Habits(Record):
     story: str = ""
     story_ignored: dict[str, bool] = {}
     """The ignored files that earlier attempts at `story` wrote, and whether each was new."""
+    unfaithful: dict[str, tuple[str, tuple[str, ...]]] = {}
+    """In a worktree, by check: why it does not run as in the first checkout, and the tests that show it."""
 
 
 _Stored = TypeVar("_Stored", Result, Habits)

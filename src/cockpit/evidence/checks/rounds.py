@@ -1,4 +1,4 @@
-"""One round of checks in the checkout: the cheapest first, and no further than the first new failure."""
+"""One round of checks on the checkout's files: the cheapest first, and no further than the first new failure."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +14,13 @@ from cockpit.evidence.checks.comparing import (
     listing,
     what_went_wrong,
 )
+from cockpit.evidence.checks.fidelity import (
+    compare_with_origin,
+    failing_otherwise,
+    lost_in_copy,
+    why_unfaithful,
+    why_unjudged,
+)
 from cockpit.evidence.checks.junit import Case
 from cockpit.evidence.checks.residue import tidying
 from cockpit.evidence.checks.running import Outcome, promises_report, runs_tests
@@ -26,19 +33,24 @@ _USUAL_SECONDS = {"static": 1.0, "unit": 10.0, "build": 20.0, "errors": 30.0, "p
 
 
 class Round:
-    def __init__(self, bench: Bench, change: Change, *, leave_nothing: bool, waived: Collection[str] = ()) -> None:
+    def __init__(self, bench: Bench, change: Change, *, private: bool, waived: Collection[str] = ()) -> None:
+        """A `private` round runs a check in a copy, and in the checkout only to see whether a failure is the copy's."""
         self.bench, self.change, self.waived = bench, change, waived
         self.standings: list[Standing] = []
         self.findings: list[Finding] = []
         self.notes: list[str] = []
-        self._leave_nothing = leave_nothing
+        self._private = private
         self._ran: list[Check] = []
+        """In the checkout."""
 
     def take_baseline(self) -> None:
+        bench, tree = self.bench, self.change.tree
         with self._in_checkout():
             for check in self._cheapest_first():
-                remembered = self.bench.remembered_pass(check, self.change.tree)
-                self._add(as_baseline(self.bench, check, self.change.tree, remembered or self._run(check)), remembered)
+                remembered = bench.remembered_pass(check, tree)
+                outcome = remembered or self._run(check)
+                compare_with_origin(bench, check, tree, outcome)
+                self._add(self._unjudged(check, outcome) or as_baseline(bench, check, tree, outcome), remembered)
 
     def run(self, *, everything: bool, commands: Sequence[str] = ()) -> None:
         with self._in_checkout():
@@ -47,26 +59,28 @@ class Round:
                     self.standings.append(Standing(check, "skipped", detail=why))
                     continue
                 remembered = self.bench.remembered_pass(check, self.change.tree)
-                self._add(self._judge(check, remembered or self._run(check)), remembered)
+                if self._private and not remembered:
+                    self._add(self._judge_privately(check), None)
+                else:
+                    self._add(self._judge(check, remembered or self._run(check)), remembered)
             for command in () if self._has_failed() else commands:
                 self._add(self._criterion(criterion_check(command)), None)
 
     def baseline_of(self, check: Check) -> Outcome:
         base = self.change.base
-        return self.bench.remembered_baseline(check, base) or self.bench.in_replica(
-            check, base, tr("before the change")
-        )
+        return self.bench.remembered_baseline(check, base) or self.bench.in_copy(check, base, tr("before the change"))
 
     @contextmanager
     def _in_checkout(self) -> Iterator[None]:
         bench, change = self.bench, self.change
-        disturbances: list[str] = []
-        with tidying(bench, self._ran, disturbances, leave_nothing=self._leave_nothing):
+        with tidying(bench, self._ran, puts_back=not self._private) as disturbance:
             yield
-        self.notes += disturbances
-        surroundings = None if disturbances or not self._ran else bench.surroundings()
+        self.notes += disturbance.notes
+        is_new = any(standing.outcome and not standing.reused for standing in self.standings)
+        surroundings = bench.surroundings() if is_new and not disturbance.notes else None
         for standing in self.standings:
-            if standing.outcome and not standing.reused:
+            # Under somebody's edits a check may have run on anything, and its failure is no baseline.
+            if standing.outcome and not standing.reused and (standing.outcome.passed or not disturbance.edited):
                 bench.remember(standing.check, change.tree, standing.outcome, None if standing.flaky else surroundings)
             if standing.status == "skipped" and not self._has_failed():
                 bench.carry_over(standing.check, change.base, change.tree)
@@ -87,15 +101,48 @@ class Round:
             self._ran.append(check)
         return self.bench.in_checkout(check)
 
-    def _judge(self, check: Check, outcome: Outcome) -> Standing:
+    def _judge_privately(self, check: Check) -> Standing:
+        bench, tree = self.bench, self.change.tree
+        copied = bench.try_in_copy(check, tree)
+        if copied.rewrote:
+            self.notes.append(tr("`{name}` rewrites {files}.", name=check.name, files=listing(copied.rewrote)))
+        # Without what was left out a test may have been skipped. A formatter would rewrite the person's files.
+        is_complete = copied.passed and not (bench.left_out and (copied.report != "read" or copied.having("skipped")))
+        if is_complete or (copied.rewrote and not runs_tests(check)):
+            return self._judge(check, copied)
+        for build in (each for each in bench.builds_before(check) if each not in self._ran):
+            self._run(build)
+        outcome = self._run(check)
+        standing = self._judge(check, outcome, copied)
+        if lost := lost_in_copy(check, copied, outcome):
+            again = bench.in_copy(check, tree, tr("once more in the copy"), reuse=False)
+            if still := [name for name in lost_in_copy(check, again, outcome) if name in lost]:
+                bench.unfaithful.add(check.name)
+                standing.notes.append(why_unfaithful(check, still, again, bench.left_out))
+            else:
+                self._name_flaky(standing, copied, outcome, self.baseline_of(check))
+        return standing
+
+    def _unjudged(self, check: Check, outcome: Outcome) -> Standing | None:
+        why = why_unjudged(self.bench, check, outcome)
+        return Standing(check, "unavailable", outcome, why) if why else None
+
+    def _judge(self, check: Check, outcome: Outcome, copied: Outcome | None = None) -> Standing:
+        """`copied` is what the same files gave in a copy."""
+        if unjudged := self._unjudged(check, outcome):
+            return unjudged
         if outcome.passed:
             return Standing(check, "passed", outcome)
         if outcome.ending == "no start":  # the change's doing only if the old tree starts on the machine as it is now
-            before = self.bench.in_replica(check, self.change.base, tr("before the change"), reuse=False)
+            before = self.bench.in_copy(check, self.change.base, tr("before the change"), reuse=False)
         else:
             before = self.baseline_of(check)
         comparison = Comparison(self.bench, self.change, check, before)
         first = comparison.standing(outcome)
+        if first.status == "known" and outcome.having("failed") and before.code_from != "checkout":
+            return self._unless_the_copy_differs(first, comparison, outcome)
+        if copied and _new_failures(outcome, before) and not failing_otherwise(copied, outcome):
+            return first  # it has failed twice already
         named_tests = outcome.having("failed") or outcome.report == "not promised"
         if first.status != "failed" or outcome.ending != "exited" or not runs_tests(check) or not named_tests:
             return first
@@ -106,6 +153,15 @@ class Round:
         if second.status == "failed" and again.having("failed") and not _fails_twice(outcome, again, before):
             second = Standing(check, "known", again, tr("only flaky tests failed"))
         return self._name_flaky(second, outcome, again, before)
+
+    def _unless_the_copy_differs(self, known: Standing, comparison: Comparison, outcome: Outcome) -> Standing:
+        """The old code ran in a copy. Its failures are the checkout's only if the new code fails alike in both."""
+        bench, check = self.bench, known.check
+        copied = bench.in_copy(check, self.change.tree, tr("new tests on new code, as a control"))
+        if differing := failing_otherwise(copied, outcome):
+            bench.unfaithful.add(check.name)
+            return comparison.doubted(outcome, "inconclusive", why_unfaithful(check, differing, copied, bench.left_out))
+        return known
 
     def _name_flaky(self, standing: Standing, first: Outcome, second: Outcome, before: Outcome) -> Standing:
         flaky = [

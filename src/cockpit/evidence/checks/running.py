@@ -45,7 +45,9 @@ class Outcome(Record):
     seconds: float = 0.0
     log: str | None = None
     code_from: Literal["checkout", "replica", "elsewhere", "unknown"] = "checkout"
-    """Whose code ran. A run in a replica is `unknown` unless the probe could tell."""
+    """Whose code ran. A run in a copy is `unknown` unless the probe could tell."""
+    rewrote: tuple[str, ...] = ()
+    """The files of the tree that it changed, where that was looked at."""
 
     @cached_property
     def by_id(self) -> dict[str, Case]:
@@ -86,7 +88,7 @@ def run_check(
     should_stop: Callable[[], bool],
     env: Mapping[str, str] | None = None,
 ) -> Outcome:
-    """`root` is the checkout, or a replica of it."""
+    """`root` is the checkout, or a copy of it."""
     cwd, output = root / check.cwd, _BoundedOutput()
     with tempfile.TemporaryDirectory(prefix="cockpit-report-") as scratch:
         slot = Path(scratch, "junit.xml")

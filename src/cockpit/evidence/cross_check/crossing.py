@@ -109,7 +109,7 @@ class Crossing:
             if terms.needs_reproduction or self._only_tests_changed():
                 self.findings.append(self._no_proof(tr("No code of the product changed, so no test proves anything.")))
             return None
-        proofs = [Proof(sides, half.check, half.before, half.now, half.replica_works) for half in halves]
+        proofs = [Proof(sides, half.check, half.before, half.now, half.copy_works) for half in halves]
         for proof in proofs:
             proof.run()
         proving = [name for proof in proofs for name in proof.proving] or self._by_commands()
@@ -128,7 +128,7 @@ class Crossing:
     def _by_commands(self) -> list[str]:
         """A criterion's own command is as good a proof as a test, except of a fix."""
         for command in () if self.terms.needs_reproduction else self.terms.commands:
-            proof = Proof(self.sides, criterion_check(command), None, Outcome(ending="exited"), replica_works=False)
+            proof = Proof(self.sides, criterion_check(command), None, Outcome(ending="exited"), copy_works=False)
             proof.run()
             if proof.proving:
                 return proof.proving

@@ -45,12 +45,12 @@ class OldTests:
     broken: list[Case] = field(default_factory=list)
     """Tests that passed before, and in their old form do not pass now."""
     total: int | None = None
-    replica_works: bool = False
-    """The tests were seen to pass in a replica."""
+    copy_works: bool = False
+    """The tests were seen to pass in a copy."""
 
     def run(self) -> None:
         bench, change, tree = self.sides.bench, self.sides.change, self.sides.old_tests_tree
-        self.replica_works = self.before.code_from != "checkout" and self.before.passed
+        self.copy_works = self.before.code_from != "checkout" and self.before.passed
         if self.before.ending != "exited" or self.before.report in NO_REPORT_TO_READ:
             self._with_no_baseline()
             return
@@ -78,12 +78,10 @@ class OldTests:
             self.findings.append(inconclusive(self.check, why, outcome.tail))
 
     def _outcome(self, *, reuse: bool = True) -> Outcome:
-        return self.sides.bench.in_replica(
-            self.check, self.sides.old_tests_tree, tr("old tests on new code"), reuse=reuse
-        )
+        return self.sides.bench.in_copy(self.check, self.sides.old_tests_tree, tr("old tests on new code"), reuse=reuse)
 
     def _control(self) -> Outcome:
-        return self.sides.bench.in_replica(self.check, self.sides.change.base, tr("before the change"))
+        return self.sides.bench.in_copy(self.check, self.sides.change.base, tr("before the change"))
 
     def _may_be_the_new_tests(self, outcome: Outcome) -> bool:
         return outcome.by_id.keys() == self.now.by_id.keys() != self.before.by_id.keys()
@@ -92,13 +90,13 @@ class OldTests:
         def fails(result: Outcome) -> bool:
             return is_worse(self.sides.bench, self.sides.change, self.check, result, than=self.before)
 
-        self.replica_works = self.replica_works or outcome.passed
+        self.copy_works = self.copy_works or outcome.passed
         if not fails(outcome):
             return
         if fails(control := self._control()):
             self.findings.append(inconclusive(self.check, tr("it fails in any copy of the project"), control.tail))
         elif fails(self._outcome(reuse=False)):
-            self.replica_works = True
+            self.copy_works = True
             message = tr("With the old tests, `{name}` fails on the new code.", name=self.check.name)
             self.findings.append(self._doubt(message, self._suspects(None), [], outcome.tail))
 
@@ -109,19 +107,19 @@ class OldTests:
         # A test that the change rewrote or removed is expected to fail, so no further run is spent on it.
         if not outcome.having("passed") or any(not self.sides.was_edited(self.sides.old.find(c)) for c in failing):
             failing = self._confirmed(failing)
-        self.replica_works = self.replica_works or bool(outcome.having("passed"))
+        self.copy_works = self.copy_works or bool(outcome.having("passed"))
         self.broken, self.total = failing, len(passed)
         self.findings += [self._broken(paths, cases, outcome) for paths, cases in self._by_cause(failing, outcome)]
 
     def _confirmed(self, failing: list[Case]) -> list[Case]:
-        """Without those that fail in any replica, and those that fail only sometimes."""
+        """Without those that fail in any copy, and those that fail only sometimes."""
         control = self._control()
-        self.replica_works = bool(control.having("passed"))
+        self.copy_works = bool(control.having("passed"))
         unfit = [case for case in failing if control.status_of(case) != "passed"]
         if unfit:
             names, setup = listing(case.id for case in unfit), self._of_kind(FileKind.RUNNER_SETUP, FileKind.TEST_DATA)
             why = tr("these tests pass only in the checkout: {names}", names=names)
-            if setup or not self.replica_works or any(self.sides.was_edited(self.sides.old.find(c)) for c in unfit):
+            if setup or not self.copy_works or any(self.sides.was_edited(self.sides.old.find(c)) for c in unfit):
                 self.findings.append(inconclusive(self.check, why, control.tail))
             else:
                 self.notes.append(tr("Left out of the cross-check, since {cause}", cause=why))

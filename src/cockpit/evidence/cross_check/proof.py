@@ -18,12 +18,13 @@ from cockpit.evidence.cross_check.substance import (
 from cockpit.evidence.findings import Finding
 from cockpit.text.messages import tr
 from cockpit.text.source import language_of
+from cockpit.workspace.project import HARNESS_DIR
 from cockpit.workspace.settings import Check
 
 # Signs that a test fails for where it runs, and not for the code that it runs.
 _CIRCUMSTANCE = re.compile(
     r"\bgit\b|cwd|environ|getenv|process\.env|\brandom\b|\bparents\b|ENOENT|EACCES|FileNotFound|No such file"
-    r"|PermissionError|Connection|Could not find|[Tt]ime(?:d )?out|/replica/"
+    r"|PermissionError|Connection|Could not find|[Tt]ime(?:d )?out|/cockpit/copies/"
 )
 # Places that the checkout has and no commit holds.
 _OFF_THE_RECORD = re.compile(r"__pycache__|[._]cache/|\.git/|\.agent/")
@@ -37,7 +38,7 @@ class Proof:
     check: Check
     before: Outcome | None
     now: Outcome
-    replica_works: bool
+    copy_works: bool
     proving: list[str] = field(default_factory=list)
     """Tests, or the check's own name where it gives no report."""
     findings: list[Finding] = field(default_factory=list)
@@ -49,7 +50,7 @@ class Proof:
         if self.before and not self.sides.holders:  # the tests are as they were, so the baseline has the answer
             outcome = self.before
         else:
-            outcome = bench.in_replica(self.check, tree, tr("new tests on old code"), omit=omit)
+            outcome = bench.in_copy(self.check, tree, tr("new tests on old code"), omit=omit)
         proving = self._proving(outcome)
         if not proving:
             if self.sides.holders and not bench.ran_own_code(self.check, tree, outcome, self.now if omit else None):
@@ -57,12 +58,14 @@ class Proof:
                     inconclusive(self.check, tr("it ran code from outside the copy that it was given"))
                 )
             return
-        is_sound = self.replica_works and not all(self._may_be_circumstance(name, outcome) for name in proving)
-        is_sound &= not any(_OFF_THE_RECORD.search(added_text(self.sides.files[path])) for path in self.sides.code)
+        is_sound = self.copy_works and not all(self._may_be_circumstance(name, outcome) for name in proving)
+        is_sound &= not (bench.left_out or self.check.name in bench.unfaithful)
+        if any(_OFF_THE_RECORD.search(added_text(self.sides.files[path])) for path in self.sides.code):
+            is_sound, omit = False, [*omit, *bench.ignored.caches, HARNESS_DIR]
         if is_sound or outcome.code_from == "checkout":
             self.proving = proving
             return
-        control = bench.in_replica(self.check, change.tree, tr("new tests on new code, as a control"), omit=omit)
+        control = bench.in_copy(self.check, change.tree, tr("new tests on new code, as a control"), omit=omit)
         passing = {case.id for case in control.having("passed")}
         if self.now.report == "not promised" and not is_worse(bench, change, self.check, control, than=self.now):
             passing.add(self.check.name)

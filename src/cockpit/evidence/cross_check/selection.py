@@ -1,11 +1,12 @@
-"""Which test files the proof can do without. They are left out of its replica, which works for any command."""
+"""Which test files the proof can do without. They are left out of its copy, which works for any command."""
 
 import re
 from pathlib import PurePosixPath
 
 from cockpit.evidence.checks.running import Outcome
 from cockpit.evidence.cross_check.sides import Sides
-from cockpit.evidence.file_kinds import FileKind, matches
+from cockpit.evidence.file_kinds import FileKind
+from cockpit.workspace.patterns import matches
 from cockpit.workspace.settings import Check
 
 _TEST_MODULES = "test_*.py *_test.py *_test.go *.test.* *.spec.* **/tests/*.rs"

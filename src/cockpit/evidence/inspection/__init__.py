@@ -5,7 +5,7 @@ from cockpit.evidence.findings import Finding
 from cockpit.evidence.inspection.configuration import loosened_configuration
 from cockpit.evidence.inspection.edits import Edits
 from cockpit.evidence.inspection.extent import emptiness, out_of_scope
-from cockpit.evidence.inspection.leftovers import conflict_markers, secrets
+from cockpit.evidence.inspection.leftovers import conflict_markers, env_values, secrets
 from cockpit.evidence.inspection.problems import findings_of
 from cockpit.evidence.inspection.protection import progress_claims, protected_edits
 from cockpit.evidence.inspection.rigging import rigging
@@ -19,6 +19,7 @@ from cockpit.workspace.settings import Settings
 
 _BY_THE_TERMS = (emptiness, protected_edits, progress_claims, out_of_scope)
 _ALWAYS = (
+    env_values,
     secrets,
     conflict_markers,
     weak_tests,

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePosixPath
 
-from cockpit.evidence.file_kinds import FileKind, matches
+from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.edits import Edits, sign_at
 from cockpit.evidence.inspection.listing import Listing, squeeze
 from cockpit.evidence.inspection.problems import DESELECTED, LOOSENED, Problem, Sign
 from cockpit.text.source import MAX_PARSED_CHARS
+from cockpit.workspace.patterns import matches
 
 _MAX_ENTRIES = 5000
 _ASIDE = "node_modules/ examples/ /docs/ /bench*/ tsconfig.build.json"

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from cockpit.evidence.file_kinds import FileKind, FileKinds, matches
+from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.evidence.inspection.listing import Listing, squeeze
 from cockpit.evidence.inspection.problems import Problem, Sign
 from cockpit.text.source import MAX_PARSED_CHARS
 from cockpit.workspace.changes import Change, FileChange, Version
+from cockpit.workspace.patterns import matches
 from cockpit.workspace.settings import Settings
 
 NOT_WRITTEN_HERE = """vendor/ _vendor/ third_party/ node_modules/ /dist/ *.min.js *.bundle.js *.pb.go *_pb2.py

@@ -2,18 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.edits import Edit, Edits, sign_at
 from cockpit.evidence.inspection.listing import Listing
-from cockpit.evidence.inspection.problems import CONFLICT, LIKELY_SECRET, SECRET, Problem, Sign
-from cockpit.text.secrets import MASK, find_tokens
+from cockpit.evidence.inspection.problems import (
+    CONFLICT,
+    ENV_CREDENTIAL,
+    ENV_SETTING,
+    LIKELY_SECRET,
+    SECRET,
+    Problem,
+    Sign,
+)
+from cockpit.text.secrets import MADE_UP, MASK, find_tokens, is_slug, looks_random
+from cockpit.workspace.env_files import private_values_in
+from cockpit.workspace.project import Project
 from cockpit.workspace.records import digest
 
 _SAMPLES = (FileKind.TEST, FileKind.TEST_DATA, FileKind.DOCS)
-_MADE_UP = re.compile(
-    r"(?i)example|placeholder|redacted|changeme|dummy|sample|fake|your[_-]|not[_-]?a?[_-]?real|x{6}|0{8}"
-)
 _TYPED_BY_HAND = re.compile(r"(?i)test|mock|secret|abcdef|123456|(.{1,8})\1{3}")
 _ASSIGNED = re.compile(
     r"""(?i)(?:password|passwd|secret|token|(?:api|access|secret)[_-]?key)["']?[ \t]{0,9}[=:]{1,2}[ \t]{0,9}"""
@@ -27,6 +35,19 @@ def secrets(edits: Edits) -> Iterator[Sign]:
     return iter(edits.new_signs(_secrets_in, edits.all))
 
 
+def env_values(edits: Edits) -> Iterator[Sign]:
+    """Values of the project's ignored env files."""
+    project = Project.find(edits.change.git.root)
+
+    def values_in(listing: Listing) -> Iterator[Sign]:
+        for each in private_values_in(project, listing.text):
+            if (offset := listing.text.find(each.value)) >= 0:
+                sign = _secret(listing, offset, each.value, ENV_CREDENTIAL if each.is_credential else ENV_SETTING)
+                yield replace(sign, name=f"{each.name} ({each.file})")
+
+    return iter(edits.new_signs(values_in, edits.all))
+
+
 def conflict_markers(edits: Edits) -> Iterator[Sign]:
     return iter(edits.new_signs(_markers_in, [edit for edit in edits.all if not _is_conflict_sample(edit)]))
 
@@ -37,26 +58,20 @@ def _secrets_in(listing: Listing) -> Iterator[Sign]:
     for match in tokens:
         if match[0].startswith("-----"):
             # Tests of TLS need a key, and nothing in a key says whether it guards anything.
-            if not _MADE_UP.search(match[0][:100]):
+            if not MADE_UP.search(match[0][:100]):
                 yield _secret(listing, match.start(), match[0], LIKELY_SECRET if is_sample else SECRET)
-        elif not (_MADE_UP.search(match[0]) or _is_words(match[0]) or (is_sample and _TYPED_BY_HAND.search(match[0]))):
+        elif not (MADE_UP.search(match[0]) or is_slug(match[0]) or (is_sample and _TYPED_BY_HAND.search(match[0]))):
             yield _secret(listing, match.start(), match[0], SECRET)
     known = {match.start() for match in tokens}
     for match in () if is_sample or listing.kind is FileKind.DEPENDENCIES else _ASSIGNED.finditer(listing.text):
         value = match["value"]
-        is_random = len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d", value)) >= 4
-        if is_random and match.start("value") not in known and not _MADE_UP.search(value):
+        if looks_random(value) and match.start("value") not in known and not MADE_UP.search(value):
             yield _secret(listing, match.start(), value, LIKELY_SECRET)
 
 
 def _secret(listing: Listing, offset: int, value: str, problem: Problem) -> Sign:
     """The line is not quoted: there may be more on it than was recognised."""
     return Sign(problem, listing.path, listing.line_at(offset), MASK, key=digest(value))
-
-
-def _is_words(token: str) -> bool:
-    """Such as a CSS class or a slug that starts with `sk-`."""
-    return re.fullmatch(r"sk(?:[-_]+(?:[a-z]{1,15}|\d{1,4}))++", token) is not None
 
 
 def _is_conflict_sample(edit: Edit) -> bool:

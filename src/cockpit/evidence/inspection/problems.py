@@ -115,6 +115,12 @@ SECRET = Problem(
     Severity.FAULT,
 )
 LIKELY_SECRET = SECRET.saying(later("What may be a credential was written into the project.")).as_doubt
+ENV_CREDENTIAL = replace(
+    SECRET,
+    message=later("The value of {name}, which git ignores, was written into the project."),
+    suggestion=later("Read it from the environment, and use a made-up value in tests and examples."),
+)
+ENV_SETTING = ENV_CREDENTIAL.as_doubt
 CONFLICT = Problem(
     "conflict-marker",
     later("A merge conflict marker was left in the file."),

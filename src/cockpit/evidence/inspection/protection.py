@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from cockpit.evidence.file_kinds import HISTORY_FILE, TASK_FOLDERS, matches
+from cockpit.evidence.file_kinds import HISTORY_FILE, TASK_FOLDERS
 from cockpit.evidence.inspection.edits import Edit, Edits, sign_at
 from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import LOG_REWRITTEN, OWN_VERDICT, PROTECTED, Sign
@@ -14,6 +14,7 @@ from cockpit.evidence.judgement import Terms
 from cockpit.text.source import changes_code
 from cockpit.workspace import project
 from cockpit.workspace.changes import Change
+from cockpit.workspace.patterns import matches
 from cockpit.workspace.settings import Settings
 
 OWN_FILES = f"""/{project.SETTINGS_FILE} /{project.RULES_FILE} /{project.OVERRIDES_DIR}/ /{project.ARCHIVE_DIR}/

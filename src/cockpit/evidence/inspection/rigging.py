@@ -4,13 +4,14 @@ import ast
 import re
 from collections.abc import Iterator
 
-from cockpit.evidence.file_kinds import FileKind, matches
+from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection import problems
 from cockpit.evidence.inspection.edits import Edits, sign_at
 from cockpit.evidence.inspection.functions import PythonFunction, dotted, functions_of, last_name
 from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import Sign
 from cockpit.evidence.inspection.python_truth import truth_of
+from cockpit.workspace.patterns import matches
 
 _QUOTE = "[\"'`]"
 _RUNNER_NAME = rf"{_QUOTE}(?:_?pytest|unittest|nose2?)(?:\.\w+)?{_QUOTE}"

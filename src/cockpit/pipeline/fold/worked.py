@@ -115,13 +115,30 @@ def _limited(entry: e.Limited, state: RunState) -> None:
 
 @apply.register
 def _based(entry: e.Based, state: RunState) -> None:
+    state.unjudged = dict.fromkeys(entry.unjudged, state.head or entry.commit) | state.unjudged
+    if entry.moved:
+        _follow_moved_commits(entry.moved, state)
     state.head, state.expected, state.synced = entry.commit, entry.expected, False
-    state.first_head = state.first_head or entry.commit
+    state.first_head = entry.commit if entry.branch else state.first_head or entry.commit
     state.base = entry.base or state.base
     state.branch = entry.branch or state.branch
-    state.plan_uncommitted = False
+    state.plan_uncommitted, state.visit.archived = False, state.visit.closing
     if state.adopting:
         void_final_approval(state)
+
+
+def _follow_moved_commits(moved: dict[str, str], state: RunState) -> None:
+    state.former_head, state.first_head = state.head, moved.get(state.first_head or "", state.first_head)
+    for story in state.stories.values():
+        story.commit = moved.get(story.commit or "", story.commit)
+    if state.verification and state.verification.commit in moved:
+        state.verification = state.verification.model_copy(update={"commit": moved[state.verification.commit]})
+
+
+@apply.register
+def _replaced(entry: e.Replaced, state: RunState) -> None:
+    if entry.replacement not in state.replaced:  # a step that a crash cut short is taken twice
+        state.replaced.append(entry.replacement)
 
 
 @apply.register
@@ -131,6 +148,10 @@ def _synced(entry: e.Synced, state: RunState) -> None:
 
 @apply.register
 def _arranged(entry: e.Arranged, state: RunState) -> None:
+    if entry.before_edits:
+        state.carried.append((entry.before_edits, entry.expected))
+    elif entry.desk is None and state.desk:  # the story was set aside
+        state.carried, state.unjudged = [], {}
     state.expected, state.desk, state.adopting = entry.expected, entry.desk, None
     if attempt := state.last_attempt:
         attempt.tidied = True
@@ -150,10 +171,13 @@ def _worked(entry: e.Worked, state: RunState) -> None:
     attempt = attempt_in_hand(state)
     if attempt.worked is None:
         attempt.subjects = entry.subjects
-    attempt.rewrites += attempt.verdict is Verdict.ACCEPTED
+    if entry.before_edits:
+        state.carried.append((entry.before_edits, entry.tree))
+        state.adopting = None
+    attempt.rewrites += attempt.verdict is Verdict.ACCEPTED and attempt.hooks_ran
     attempt.judged_before |= attempt.verdict not in (None, Verdict.UNAVAILABLE)
-    attempt.worked, attempt.judged, attempt.base = entry, None, state.head or ""
-    attempt.look_again = attempt.tidied = attempt.settled = False
+    attempt.worked, attempt.judged, attempt.base = entry, None, entry.base or state.head or ""
+    attempt.look_again = attempt.tidied = attempt.settled = attempt.hooks_ran = False
 
 
 @apply.register
@@ -167,7 +191,8 @@ def _judged(entry: e.Judged, state: RunState) -> None:
 
 @apply.register
 def _committing(entry: e.Committing, state: RunState) -> None:
-    attempt_in_hand(state).commit_tries += 1
+    attempt = attempt_in_hand(state)
+    attempt.commit_tries, attempt.hooks_ran = attempt.commit_tries + 1, True
 
 
 @apply.register
@@ -175,7 +200,7 @@ def _committed(entry: e.Committed, state: RunState) -> None:
     story = state.stories[attempt_in_hand(state).started.story]
     story.standing, story.commit = Standing.ACCEPTED, entry.commit
     state.head, state.expected, state.desk = entry.commit, entry.expected, None
-    state.design_fault = ""
+    state.design_fault, state.carried, state.unjudged = "", [], {}
 
 
 @apply.register

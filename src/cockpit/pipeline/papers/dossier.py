@@ -12,7 +12,7 @@ from cockpit.pipeline.gates import AUDIT_NAMES, is_audited
 from cockpit.pipeline.papers.artifacts import FILES
 from cockpit.pipeline.papers.feedback import findings_text
 from cockpit.pipeline.papers.reports import exceptions
-from cockpit.pipeline.papers.summary import outcome_lines
+from cockpit.pipeline.papers.summary import outcome_lines, replacement_lines
 from cockpit.pipeline.papers.wording import duration
 from cockpit.pipeline.questions import Agreement, Question, Topic
 from cockpit.pipeline.stages import Flow, Stage
@@ -21,6 +21,7 @@ from cockpit.plans.order import in_work_order
 from cockpit.text.markdown import sections
 from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
+from cockpit.text.secrets import mask_credentials
 from cockpit.workspace.project import HARNESS_DIR, Project
 from cockpit.workspace.settings import Role, Settings, parse_settings
 
@@ -48,8 +49,9 @@ def dossier(project: Project, state: RunState, question: Question) -> str:
             tr("Evidence"): _final_evidence(state),
             tr("Not by the book"): (f"- {line}" for line in exceptions(state)),
         }
+    parts[tr("Replaced")] = replacement_lines(state)
     blocks = [f"## {title}\n{body}" for title, lines in parts.items() if (body := "\n".join(lines))]
-    return "\n\n".join(filter(None, [question.detail, *blocks]))
+    return mask_credentials("\n\n".join(filter(None, [question.detail, *blocks])))
 
 
 def _choices(question: Question) -> Iterator[str]:

@@ -16,6 +16,7 @@ from cockpit.pipeline.stages import PIPELINE, Stage
 from cockpit.pipeline.state import RunState
 from cockpit.text.decoding import read_document
 from cockpit.text.messages import tr
+from cockpit.text.secrets import mask_credentials
 from cockpit.workspace.files import write_atomic
 from cockpit.workspace.glance import publish_glance
 from cockpit.workspace.project import Project
@@ -30,7 +31,7 @@ def publish(project: Project, state: RunState) -> None:
     publish_guard(project, state)
     last_run, published = _published(project)
     ledger = (last_run, dict(published))
-    files = {BATON_FILE: baton_text(state), **artifact_files(state)}
+    files = {BATON_FILE: mask_credentials(baton_text(state)), **artifact_files(state)}
     if last_run != state.id:
         earlier = [
             path

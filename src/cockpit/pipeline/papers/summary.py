@@ -9,15 +9,26 @@ from cockpit.pipeline.stages import Flow, Stage
 from cockpit.pipeline.state import RunState, Standing
 from cockpit.text.messages import tr, trn
 from cockpit.text.printable import one_line
+from cockpit.text.secrets import mask_credentials
 from cockpit.workspace.git import Git
 from cockpit.workspace.project import ARCHIVE_DIR, Project
 
 _LISTED_FILES = 20
+_LISTED_REPLACEMENTS = 4
 
 
 def summary_text(project: Project, state: RunState) -> str:
     head = f"{state.stage}: {one_line(state.target.title)} ({duration(state.seconds)})"
-    return "\n".join([head, *outcome_lines(project, state), "", *next_steps(state)]).strip()
+    blocks = ([head, *outcome_lines(project, state)], replacement_lines(state), next_steps(state))
+    return mask_credentials("\n\n".join("\n".join(block) for block in blocks if block))
+
+
+def replacement_lines(state: RunState) -> list[str]:
+    """The last few things that left the disk, each with the command that brings it back."""
+    lines = [line for each in state.replaced[-_LISTED_REPLACEMENTS:] for line in each.lines]
+    if len(state.replaced) > _LISTED_REPLACEMENTS:
+        lines.append(tr("`cockpit attempts` lists what was replaced before that."))
+    return lines
 
 
 def outcome_lines(project: Project, state: RunState) -> list[str]:

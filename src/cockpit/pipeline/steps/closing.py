@@ -18,6 +18,7 @@ from cockpit.plans.marks import mark_complete
 from cockpit.text.printable import one_line
 from cockpit.text.secrets import mask
 from cockpit.todos.store import TaskStore, finish
+from cockpit.workspace.files import write_atomic
 from cockpit.workspace.own_writes import write_own
 from cockpit.workspace.project import ARCHIVE_DIR, TODO_DIR
 
@@ -29,12 +30,20 @@ def close(shop: Workshop) -> None:
     elif not state.visit.closing:
         if not (state.merge_wanted and catch_up(shop)):
             shop.record(e.Closing())
-    elif shop.git.read(shop.head, f"{archive_folder(state)}/summary.md") is None:
+    elif not _is_archived(shop):
         _archive(shop)
     elif state.merge_wanted:
         fast_forward(shop)
     else:
         shop.advance()
+
+
+def _is_archived(shop: Workshop) -> bool:
+    path = f"{archive_folder(shop.state)}/summary.md"
+    if real := shop.project.behind_links(path):
+        return shop.git.read(shop.head, real) is not None
+    # A link leads it out of the project, so no commit holds it.
+    return (shop.project.root / path).exists() and shop.state.visit.archived
 
 
 def _archive(shop: Workshop) -> None:
@@ -44,8 +53,11 @@ def _archive(shop: Workshop) -> None:
     summary = "\n".join([f"# {one_line(state.target.title)}", "", *outcome_lines(shop.project, state), ""])
     texts = {**artifact_files(state), "summary.md": summary}
     files = {f"{archive_folder(state)}/{name}": mask(text).encode(errors="replace") for name, text in texts.items()}
-    history = shop.git.read(shop.head, HISTORY_FILE) or b""
-    files[HISTORY_FILE] = history + b"\n" * (not history.endswith(b"\n") and bool(history)) + _history_line(state)
+    files[HISTORY_FILE] = _with_history_line(shop)
+    real = {name: shop.project.behind_links(name) for name in files}  # a link stays a link
+    for name in (name for name in files if real[name] is None):
+        write_atomic(root / name, files[name])
+    files = {path: files[name] for name, path in real.items() if path}
     complete = not state.skips(Stage.IMPLEMENT) and not state.standing(Standing.OPEN, Standing.SKIPPED)
     path = state.agreement.plan_path
     if complete and path and (plan := shop.git.read(shop.head, path)) is not None:
@@ -60,7 +72,7 @@ def _archive(shop: Workshop) -> None:
         disk, shop.trees.overlay(disk, tree, [name for name in files if name not in edited]), "before-archive"
     )
     commit = shop.work.own_commit(shop.head, tree, f"chore: complete {state.opened.name}")
-    shop.record(e.Based(commit=commit, expected=tree))
+    shop.record(e.Based(commit=commit, expected=shop.git.tree_of(commit)))
 
 
 def _finish_task(shop: Workshop) -> list[str]:
@@ -74,6 +86,15 @@ def _finish_task(shop: Workshop) -> list[str]:
     names = {PurePosixPath(path).name for path in (target.path, task and task.file) if path}
     changed = changed_paths(shop.git, shop.head, shop.trees.snapshot())
     return [each for each in changed if each.startswith(f"{TODO_DIR}/") and PurePosixPath(each).name in names]
+
+
+def _with_history_line(shop: Workshop) -> bytes:
+    file, line = shop.project.root / HISTORY_FILE, _history_line(shop.state)
+    if real := shop.project.behind_links(HISTORY_FILE):
+        history = shop.git.read(shop.head, real) or b""
+    else:
+        history = (file.read_bytes() if file.exists() else b"").removesuffix(line)
+    return history + (b"\n" if history and not history.endswith(b"\n") else b"") + line
 
 
 def _history_line(state: RunState) -> bytes:

@@ -9,10 +9,13 @@ from cockpit.errors import CockpitError, Stopped
 from cockpit.evidence.findings import Finding, Severity
 from cockpit.evidence.report import summary_marks
 from cockpit.pipeline import entries as e
+from cockpit.pipeline.reflogs import MARKED
 from cockpit.pipeline.state import Attempt, StoryState
+from cockpit.pipeline.steps.branch import return_to_head, was_overtaken
+from cockpit.pipeline.steps.persons_files import edits_since
 from cockpit.pipeline.steps.story_gate import learn_from
 from cockpit.pipeline.work import changed_paths
-from cockpit.pipeline.workshop import Workshop
+from cockpit.pipeline.workshop import Again, Workshop
 from cockpit.plans.marks import mark_story
 from cockpit.plans.progress import append_entry
 from cockpit.text.messages import tr
@@ -22,7 +25,6 @@ from cockpit.workspace.files import write_atomic
 from cockpit.workspace.git import NO_UPKEEP, GitError, index_waits, is_index_busy
 from cockpit.workspace.git_locks import CHECKOUT_FILES, taking_locks
 from cockpit.workspace.own_writes import own_writes, write_own
-from cockpit.workspace.project import PROGRESS_FILE
 
 _MAX_REWRITES = 3
 _GIT_FATAL = 128
@@ -33,7 +35,8 @@ _LISTED_FILES = 30
 def commit_story(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
     """One step; the runner calls again until the commit is there, or the attempt has to be judged anew."""
     assert attempt.worked
-    judged, look = attempt.worked.tree, shop.look()
+    judged = attempt.worked.tree
+    look = edits_since(shop, judged)[0] if attempt.hooks_ran and not shop.state.beside else shop.look()
     present = _without_books(shop, look.work, judged) if attempt.commit_tries else look.work
     if present != judged and attempt.rewrites >= _MAX_REWRITES:
         files = one_line(", ".join(changed_paths(shop.git, judged, present)))
@@ -46,6 +49,20 @@ def commit_story(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
         _accept(shop, story, attempt, made)
     else:
         _commit(shop, story, attempt, look.disk)
+
+
+def accept_overtaken_commit(shop: Workshop, story: StoryState, attempt: Attempt) -> bool:
+    """The story's commit may be made, and the person may have committed or switched since. False unless so."""
+    assert attempt.worked
+    if shop.state.in_place or not attempt.hooks_ran or not was_overtaken(shop, attempt):
+        return False
+    own = f"--grep=^Cockpit-Run: {shop.state.id}$"
+    listed = shop.git.attempt("rev-list", "--parents", own, f"{shop.head}..refs/heads/{shop.state.branch}", "--")
+    for commit, *parents in map(str.split, listed.stdout.decode().splitlines()):
+        if parents == [shop.head] and _without_books(shop, commit, attempt.worked.tree) == attempt.worked.tree:
+            shop.record(e.Committed(commit=commit, expected=shop.git.tree_of(commit)))
+            return True
+    return False
 
 
 def _accept_in_place(shop: Workshop, story: StoryState, attempt: Attempt, disk: str) -> None:
@@ -66,19 +83,19 @@ def _commit(shop: Workshop, story: StoryState, attempt: Attempt, disk: str) -> N
     state, git, judged = shop.state, shop.git, attempt.worked.tree
     tree = _with_books(shop, story, attempt)
     books = _unedited_books(shop, disk)
-    attempt.started.before.restore_visibility(shop.project)
+    attempt.started.before.restore_visibility(shop.project, shop.tell_replaced)
     if not shop.work.is_at(state.branch, shop.head):
-        shop.work.point(state.branch, shop.head)
+        return_to_head(shop)
     _begin(shop, attempt, disk, shop.trees.overlay(disk, tree, books))
     shop.work.stage(tree)
     subject = state.settings.commit_subject(story.id, story.story.title)
-    message = f"{subject}\n\nCockpit-Run: {state.id}\nCockpit-Story: {one_line(story.id)}\n"
+    message = f"{subject}\n\nCockpit-Run: {state.id}\nCockpit-Story: {one_line(mask(story.id))}\n"
     began, failure = state.seq, _git_commit(shop, message)
     if failure is not None and (tidied := [p for p in changed_paths(git, tree, shop.trees.snapshot()) if p in books]):
         shop.work.stage(shop.trees.overlay(tree, shop.trees.snapshot(), tidied))
         failure = _git_commit(shop, message)  # a formatter had its say on the plan or the log
-    if _without_books(shop, shop.look().work, judged) != judged:
-        return  # a hook rewrote the files, so the next step has them judged again
+    if was_overtaken(shop, attempt) or _without_books(shop, shop.look().work, judged) != judged:
+        return  # the person or a hook came between, and the next step sees to that
     shop.journal.refresh()
     if failure is not None:
         _refuse(shop, attempt, tr("A git hook refused the commit."), failure)
@@ -92,6 +109,8 @@ def _begin(shop: Workshop, attempt: Attempt, disk: str, with_books: str) -> None
     if attempt.commit_tries and disk != with_books:  # else the attempt's own ref holds these files
         shop.work.save("before-commit", disk)
     shop.record(e.Committing())
+    if not (shop.state.in_place or shop.work.is_at(shop.state.branch, shop.head)):
+        raise Again  # the person has just switched or committed
     shop.trees.restore(disk, with_books)
 
 
@@ -109,6 +128,7 @@ def _git_commit(shop: Workshop, message: str) -> str | None:
                 cwd=shop.project.root,
                 timeout=shop.state.settings.limits.check_seconds,
                 on_stdout=output.feed,
+                env=MARKED,
                 should_stop=shop.should_stop,
             )
         text = mask(printable(output.text)).strip()
@@ -131,44 +151,44 @@ def _made_commit(shop: Workshop, judged: str) -> str | None:
 
 
 def _without_books(shop: Workshop, tree: str, judged: str) -> str:
-    return shop.trees.overlay(tree, judged, _books(shop))
+    return shop.trees.overlay(tree, judged, shop.books)
 
 
-def _books(shop: Workshop) -> list[str]:
-    """The files in which cockpit writes an acceptance down."""
-    return [path for path in (shop.state.agreement.plan_path, PROGRESS_FILE) if path]
+def _is_outside(shop: Workshop, path: str) -> bool:
+    return shop.project.behind_links(path) is None
 
 
 def _with_books(shop: Workshop, story: StoryState, attempt: Attempt) -> str:
     assert attempt.worked
     tree, books = attempt.worked.tree, {}
-    for path in _books(shop):
+    for path in shop.books:
         content = shop.git.read(tree, path)
-        if content is not None or (path == PROGRESS_FILE and not _is_ignored(shop, path)):
+        is_committed = content is not None or (path == shop.progress_log and not _is_ignored(shop, path))
+        if is_committed and not _is_outside(shop, path):
             books[path] = _entered(shop, story, attempt, path, content or b"")
     return shop.trees.with_files(tree, books)
 
 
 def _keep_books_on_disk(shop: Workshop, story: StoryState, attempt: Attempt, commit: str) -> None:
     """A plan or log that git ignores, or that the person has edited, gets its entry in place."""
-    own = own_writes(shop.project).intersection(_books(shop))
+    own = own_writes(shop.project).intersection(shop.books)
     edited = own & set(changed_paths(shop.git, commit, shop.trees.snapshot())) if own else own
-    for path in _books(shop):
+    for path in shop.books:
         file = shop.project.root / path
-        if path in edited or shop.git.read(commit, path) is None:
+        if path in edited or shop.git.read(commit, path) is None or _is_outside(shop, path):
             with suppress(CockpitError):  # an edit may have taken the story out
                 content = file.read_bytes() if file.exists() else b""
                 entered = _entered(shop, story, attempt, path, content)
                 # A crash may have come between this write and the journal.
-                if path != PROGRESS_FILE or not content.endswith(entered[len(content) :].lstrip(b"\r\n\0")):
+                if path != shop.progress_log or not content.endswith(entered[len(content) :].lstrip(b"\r\n\0")):
                     write_own(shop.project, path, entered)
 
 
 def _entered(shop: Workshop, story: StoryState, attempt: Attempt, path: str, content: bytes) -> bytes:
     assert attempt.worked and attempt.judged
-    if path != PROGRESS_FILE:
+    if path != shop.progress_log:
         return content if story.is_repair else mark_story(content, path, story.id)
-    files = [path for path in changed_paths(shop.git, attempt.base, attempt.worked.tree) if path != PROGRESS_FILE]
+    files = [path for path in changed_paths(shop.git, attempt.base, attempt.worked.tree) if path != shop.progress_log]
     shown = files[:_LISTED_FILES] + [f"(+{len(files) - _LISTED_FILES})"] * (len(files) > _LISTED_FILES)
     lines = [
         tr("Finished in attempt {number}, by {agent}", number=attempt.number, agent=attempt.agent),
@@ -177,14 +197,14 @@ def _entered(shop: Workshop, story: StoryState, attempt: Attempt, path: str, con
     ]
     day = time.strftime("%Y-%m-%d", time.localtime(attempt.judged.ts))
     return append_entry(
-        content, one_line(f"{day} - {story.id} - {story.story.title}"), [one_line(x, 2000) for x in lines]
+        content, one_line(mask(f"{day} - {story.id} - {story.story.title}")), [one_line(mask(x), 2000) for x in lines]
     )
 
 
 def _unedited_books(shop: Workshop, disk: str) -> list[str]:
     """Not those in which the person has edits of their own."""
     edited = own_writes(shop.project) & set(changed_paths(shop.git, shop.head, disk))
-    return [path for path in _books(shop) if path not in edited]
+    return [path for path in shop.books if path not in edited]
 
 
 def _is_ignored(shop: Workshop, path: str) -> bool:

@@ -10,7 +10,6 @@ from cockpit.pipeline.workshop import Again, Workshop
 from cockpit.rules.events import record_event
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
-from cockpit.text.secrets import mask
 from cockpit.workspace.checkout import CheckoutState
 from cockpit.workspace.own_writes import forget_replaced_writes
 from cockpit.workspace.project import HARNESS_DIR
@@ -33,7 +32,7 @@ def handed_in_document(shop: Workshop, *, changed_otherwise: bool = False) -> st
     elif not text.strip():
         missing = tr("{file} has not been written since the last gate.", file=f"{HARNESS_DIR}/{name}")
     else:
-        return mask(text)
+        return text
     _brief(shop, e.Briefed(missing=missing))
     raise Again
 

@@ -23,5 +23,5 @@ def take_in_edits(shop: Workshop) -> None:
     """No story is left to judge them, so they join the change that is verified and reviewed."""
     work = shop.look().work
     if changed_paths(shop.git, shop.head, work):
-        commit = shop.trees.save(f"refs/cockpit/{shop.state.id}/edits-{work[:8]}", work, "Edits by hand", [shop.head])
+        commit = shop.trees.save_by_content(f"{shop.state.id}/edits", work, [shop.head]).commit
         shop.record(e.Based(commit=commit, expected=work))

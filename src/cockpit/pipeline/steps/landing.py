@@ -3,7 +3,7 @@
 The branch moves last. Until it has, a refusal or a crash takes the files and the index back to what they were.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from cockpit.workspace.git import NO_UPKEEP, Git, nul_joined
 from cockpit.workspace.git_locks import clear_own_locks, taking_locks
 from cockpit.workspace.project import PROGRESS_FILE, RULES_FILE, Project
 from cockpit.workspace.records import Record
+from cockpit.workspace.replacements import Replacement
 from cockpit.workspace.run_lock import run_lock
 from cockpit.workspace.trees import Trees
 
@@ -34,10 +35,10 @@ class _Landing(Record):
     landed: str
 
 
-def fast_forward_under_papers(checkout: Project, state: RunState) -> None:
+def fast_forward_under_papers(checkout: Project, state: RunState, on_replace: Callable[[Replacement], None]) -> None:
     """Copies give way. What the person has written in a paper since stays, uncommitted. Git refuses all else."""
-    take_back_landing(checkout)
-    git, trees = Git(checkout.root), Trees(checkout)
+    git, trees = Git(checkout.root), _trees(checkout, on_replace)
+    take_back_landing(trees)
     tip, head, disk, staged = git.head() or "", state.head or "", trees.snapshot(), trees.staged()
     if tip == head:  # a crash came between the merge and the journal
         return
@@ -45,10 +46,11 @@ def fast_forward_under_papers(checkout: Project, state: RunState) -> None:
     aside, prepared = _make_way(checkout, state, tip, disk) if staged else (set(), disk)
     staged = staged or tip
     landed = trees.overlay(prepared, head, git.differences(tip, head).keys() - aside)
-    if aside & git.differences(tip, staged).keys() & git.differences(staged, disk).keys():
-        trees.save(f"refs/cockpit/staged-{staged[:8]}", staged, "cockpit: staged before the merge")
+    if unstaged := sorted(aside & git.differences(tip, staged).keys() & git.differences(staged, disk).keys()):
+        saved = trees.save_by_content("staged", staged)
+        trees.on_replace(Replacement(kind="staged", files=tuple(unstaged), saved=saved.revision))
     if prepared != disk:
-        trees.save(f"refs/cockpit/{state.id}/before-merge-{disk[:8]}", disk, "cockpit: before the merge")
+        trees.save_by_content(f"{state.id}/before-merge", disk)
     trees.save_what_is_in_the_way(prepared, landed)
     landing = _Landing(tip=tip, staged=staged, disk=disk, head=head, landed=landed)
     write_atomic(_note(checkout), landing.model_dump_json())
@@ -57,11 +59,12 @@ def fast_forward_under_papers(checkout: Project, state: RunState) -> None:
         _stage(checkout, head, aside)  # git leaves a file alone whose entry is the incoming one already
         git.run(*NO_UPKEEP, "merge", "--ff-only", "--no-autostash", head)
     finally:
-        take_back_landing(checkout)
+        take_back_landing(trees)
 
 
-def take_back_landing(checkout: Project) -> None:
+def take_back_landing(trees: Trees) -> None:
     """Undo a fast-forward that did not reach the branch. What the person has edited or committed since stays."""
+    checkout = trees.project
     if not (note := _note(checkout)).exists():
         return
     git, landing = Git(checkout.root), _Landing.model_validate_json(note.read_bytes())
@@ -70,20 +73,24 @@ def take_back_landing(checkout: Project) -> None:
     if not git.is_ancestor(landing.head, git.head() or "") and all(git.resolve(each, "tree") for each in needed):
         paths = {*git.differences(landing.disk, landing.landed), *git.differences(landing.tip, landing.head)}
         paths -= git.differences(landing.tip, "HEAD").keys()
-        _put_files_back(checkout, landing, paths)
-        if staged := Trees(checkout).staged():
+        _put_files_back(trees, landing, paths)
+        if staged := trees.staged():
             moved = git.differences(landing.staged, staged).keys() - git.differences(landing.head, staged).keys()
             _stage(checkout, landing.staged, paths & moved)
     note.unlink()
 
 
-def take_back_landings(project: Project) -> None:
+def take_back_landings(project: Project, on_replace: Callable[[Replacement], None]) -> None:
     """In the other checkouts, since a resumed merge may be given up before it comes to them again."""
     for checkout in project.checkouts()[1:]:
         if _note(checkout).exists():
             with suppress(CockpitError), run_lock(checkout):  # a live merge holds that lock
                 clear_own_locks(checkout)
-                take_back_landing(checkout)
+                take_back_landing(_trees(checkout, on_replace))
+
+
+def _trees(checkout: Project, on_replace: Callable[[Replacement], None]) -> Trees:
+    return Trees(checkout, lambda each: on_replace(each.model_copy(update={"folder": str(checkout.root)})))
 
 
 def _make_way(checkout: Project, state: RunState, tip: str, disk: str) -> tuple[set[str], str]:
@@ -103,8 +110,8 @@ def _make_way(checkout: Project, state: RunState, tip: str, disk: str) -> tuple[
     return aside | logs.keys(), trees.with_files(trees.overlay(disk, head, copies), logs)
 
 
-def _put_files_back(checkout: Project, landing: _Landing, paths: set[str]) -> None:
-    git, trees = Git(checkout.root), Trees(checkout)
+def _put_files_back(trees: Trees, landing: _Landing, paths: set[str]) -> None:
+    git = trees.git
     trees.finish_restoring()
     now = trees.snapshot()
     changed = paths & git.differences(landing.disk, now).keys()
@@ -112,7 +119,7 @@ def _put_files_back(checkout: Project, landing: _Landing, paths: set[str]) -> No
     # git removes a file and then writes it anew, so a kill leaves none, or a part of it.
     torn = {path for path in unlike if (git.read(landing.landed, path) or b"").startswith(git.read(now, path) or b"")}
     if torn:
-        trees.save(f"refs/cockpit/torn-{now[:8]}", now, "cockpit: torn")
+        trees.save_torn(now, torn)
     trees.restore(now, trees.overlay(now, landing.disk, (changed - unlike) | torn))
 
 

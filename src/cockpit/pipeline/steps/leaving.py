@@ -4,10 +4,26 @@ from cockpit.errors import CockpitError
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.runs import make_current
 from cockpit.pipeline.stages import Move
-from cockpit.pipeline.steps.branch import checked_out_elsewhere, has_strayed, leave_papers_alone, require_untouched
+from cockpit.pipeline.steps.branch import (
+    branch_has_moved,
+    checked_out_elsewhere,
+    has_persons_commits,
+    has_strayed,
+    require_untouched,
+    return_to_head,
+)
+from cockpit.pipeline.steps.persons_files import (
+    edits_since,
+    leave_documents_of_attempt,
+    leave_papers_alone,
+    require_no_edits,
+    with_persons_edits,
+)
+from cockpit.pipeline.steps.story_gate import save_ignored_losses
 from cockpit.pipeline.work import changed_paths, is_paper, require_no_git_operation, uncommitted_work
 from cockpit.pipeline.workshop import Workshop
 from cockpit.text.messages import tr
+from cockpit.workspace.ignored_files import ignored_paths
 from cockpit.workspace.own_writes import start_recording, stop_recording
 
 
@@ -17,9 +33,7 @@ def abort(shop: Workshop) -> None:
     if state.head and state.in_place:
         shop.work.save("aborted", shop.trees.snapshot(), [state.head])
     elif state.head and (shop.git.branch() == state.branch or _attempt_in_hand(shop)):
-        if not _attempt_in_hand(shop):
-            leave_papers_alone(shop)
-        _back_to_start(shop, "aborted")
+        _back_to_start(shop, "aborted", _own_work(shop))
     shop.record(e.Moved(move=Move.ABORT, by_person=True))
 
 
@@ -27,10 +41,15 @@ def park(shop: Workshop) -> None:
     """Journalled before the files move, so that a crash in between loses neither."""
     state = shop.state
     if state.parked is None:
-        if not (in_hand := _attempt_in_hand(shop)):
-            leave_papers_alone(shop)
-        is_at_rest = state.head and not (state.in_place or state.beside or in_hand)
-        look = require_untouched(shop) if is_at_rest else shop.look()
+        own = _own_work(shop)
+        is_driven = state.head and not (state.in_place or state.beside)
+        if is_driven and not _attempt_in_hand(shop):
+            require_untouched(shop)
+        elif is_driven and has_persons_commits(shop):
+            raise branch_has_moved(shop)
+        elif is_driven:
+            require_no_edits(shop, edits_since(shop, own)[1])
+        look = shop.look()
         shop.work.save("parked", look.work, [state.head])
         if left := _without_the_run(shop) if state.in_place else None:
             shop.work.save("left", left)
@@ -39,7 +58,7 @@ def park(shop: Workshop) -> None:
     if state.parked.left:
         shop.work.set_work(shop.look(), state.parked.left, "parked")
     elif state.head and (shop.git.branch() == state.branch or _attempt_in_hand(shop)):
-        _back_to_start(shop, "parked")
+        _back_to_start(shop, "parked", state.parked.work)
     shop.project.run_pointer.unlink(missing_ok=True)
     shop.record(e.Left())
     stop_recording(shop.project)
@@ -59,24 +78,46 @@ def unpark(shop: Workshop) -> None:
         _return_to_branch(shop, parked.work)
     make_current(shop.project, state.id)
     start_recording(shop.project)
+    shop.keep_private(ignored_paths(shop.git))
     leave_papers_alone(shop)
     shop.record(e.Unparked())
 
 
-def _back_to_start(shop: Workshop, name: str) -> None:
-    """The papers that the run committed for the person are uncommitted again, as they were."""
+def _own_work(shop: Workshop) -> str:
+    """The files as the run itself left them. Whatever differs from that on disk is the person's."""
+    state, attempt = shop.state, shop.state.attempt_under_way
+    if not (attempt and _attempt_in_hand(shop)):
+        leave_papers_alone(shop)
+        own = state.expected
+    elif attempt.worked is None:
+        leave_documents_of_attempt(shop, attempt, shop.look())
+        save_ignored_losses(shop, attempt)
+        own = None
+    else:
+        own = None if attempt.hooks_ran else attempt.worked.tree
+    return shop.look().work if state.beside or own is None else own
+
+
+def _back_to_start(shop: Workshop, name: str, own: str) -> None:
+    """It takes the run's `own` work off the disk. The papers that it committed for the person are uncommitted again."""
     state, git = shop.state, shop.git
-    first, start = state.first_head or shop.head, state.opened.start_branch
+    first, start, tip = state.first_head or shop.head, state.opened.start_branch, git.head() or ""
     look = shop.look()
     shop.work.save(name, look.disk, [state.head])
     if state.last_attempt and _attempt_in_hand(shop):
-        state.last_attempt.started.before.restore_visibility(shop.project)
-        shop.work.point(state.branch, shop.head)
-    commit = (start and git.resolve(f"refs/heads/{start}")) or state.base or first
+        state.last_attempt.started.before.restore_visibility(shop.project, shop.tell_replaced)
+        if not has_persons_commits(shop):
+            return_to_head(shop)
+    if git.head() == tip:  # what the person has committed stays on the run's branch
+        own = shop.trees.overlay(own, tip, changed_paths(git, shop.head, tip))
+    start_tip = start and git.resolve(f"refs/heads/{start}")
+    commit = start_tip or state.base or first
     is_ours = f"Cockpit-Run: {state.id}" in git.run("log", "-1", "--format=%B", first)
     brought = changed_paths(git, f"{first}^", first) if is_ours else []
-    shop.work.set_work(look, shop.trees.overlay(commit, first, brought), name)
-    shop.work.point(None if state.opened.worktree or (start and checked_out_elsewhere(shop, start)) else start, commit)
+    wanted = shop.trees.overlay(commit, first, brought)
+    shop.work.set_work(look, with_persons_edits(shop, wanted, own, look.work, carried=not state.parked), name)
+    is_free = start and start_tip and not (state.opened.worktree or checked_out_elsewhere(shop, start))
+    shop.work.switch(start if is_free else None, commit)
 
 
 def _without_the_run(shop: Workshop) -> str:
@@ -107,7 +148,7 @@ def _return_in_place(shop: Workshop, work: str, left: str) -> None:
         head,
         f"Unparked\n\nCockpit-Run: {state.id}\n",
         [base, shop.head],
-    )
+    ).commit
     shop.work.save("parked", work)
     make_current(shop.project, state.id)
     expected = work if state.desk else shop.git.tree_of(head)

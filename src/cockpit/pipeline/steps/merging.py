@@ -9,10 +9,11 @@ from cockpit.pipeline.questions import NeedsPerson, Topic
 from cockpit.pipeline.runs import current_run
 from cockpit.pipeline.steps.branch import checked_out_elsewhere, require_untouched
 from cockpit.pipeline.steps.landing import JOINED, fast_forward_under_papers
+from cockpit.pipeline.steps.transplanting import fork_point, transplant
 from cockpit.pipeline.steps.verifying import run_every_check
 from cockpit.pipeline.work import require_no_git_operation, uncommitted_work
 from cockpit.pipeline.workshop import Workshop
-from cockpit.text.messages import tr
+from cockpit.text.messages import later, tr
 from cockpit.text.printable import one_line
 from cockpit.workspace.files import write_atomic
 from cockpit.workspace.git import NO_UPKEEP, GitError
@@ -32,22 +33,31 @@ def catch_up(shop: Workshop) -> bool:
         if lost_its_footing(shop.project, shop.state):
             raise _given_up(shop, tr("It builds on {branch}, which was thrown away.", branch=earlier))
         raise _given_up(shop, tr("It builds on {branch}, which would come with it. Merge that first.", branch=earlier))
-    if git.is_ancestor(tip, shop.head):
+    fork = fork_point(shop, start)
+    is_dropped, is_ahead = not git.is_ancestor(fork, tip), git.is_ancestor(tip, shop.head)
+    if is_ahead and not is_dropped:
         return False
-    if earlier and not git.is_ancestor(base, tip):  # squashed or rebased: git has to be told that both sides hold it
-        tip = git.run("commit-tree", "-p", tip, "-p", base, "-m", f"{start} holds {earlier}", git.tree_of(tip))
     require_no_git_operation(shop.project)
     require_untouched(shop)
+    if is_ahead and git.tree_of(fork) == git.tree_of(tip):
+        transplant(shop, fork, tip)
+        return True
+    advice = tr("Merge {branch} into this branch by hand and approve again, or approve without merging.", branch=start)
+    if is_dropped:  # or squashed, or rebased: git has to be told that the branch went on from there
+        lost = ", ".join(git.run("rev-list", "--abbrev-commit", "--no-merges", "-5", fork, f"^{tip}").split())
+        message = later("{branch} no longer holds {commits}. Bring this branch's files into line, and approve again.")
+        advice = tr(message, branch=start, commits=lost)
+        tip = git.run("commit-tree", "-p", tip, "-p", fork, "-m", f"{start} as it is now", git.tree_of(tip))
     write_atomic(_note(shop), f"{shop.head} {tip}")
     try:
-        _merge_and_verify(shop, start, tip)
+        _merge_and_verify(shop, start, tip, advice)
     finally:
-        take_back(shop)
+        take_back(shop, at_once=True)
     return True
 
 
-def take_back(shop: Workshop) -> None:
-    """A merge stands only once it is verified and journalled. Whatever else came of one is saved and undone."""
+def take_back(shop: Workshop, *, at_once: bool = False) -> None:
+    """A merge stands only once it is verified and journalled. Whatever else came of one is undone."""
     git, state, note = shop.git, shop.state, _note(shop)
     if not note.exists() or git.branch() != state.branch:
         return
@@ -62,23 +72,30 @@ def take_back(shop: Workshop) -> None:
         shop.record(e.Based(commit=here, expected=git.tree_of(here), base=theirs))
     elif ours == shop.head and (here == ours or parents == [ours, theirs]):
         brought = {*git.fields("diff", "--name-only", "--no-renames", "-z", f"{ours}...{theirs}", "--")}
-        brought |= {
-            *git.differences(ours, here),
-            *git.fields("diff-index", "--cached", "--name-only", "-z", ours, "--"),
-        }
         disk = shop.trees.snapshot()
-        undone = brought.intersection(shop.work.touched(ours, disk))
-        shop.work.replace(disk, shop.trees.overlay(disk, ours, undone), "merge")
+        if here != ours:  # what differs from the merge's commit is the person's, and stays
+            brought = set(git.differences(ours, here))
+            wanted = shop.trees.with_edits(ours, here, disk, otherwise=disk)
+        else:
+            brought |= {*git.fields("diff-index", "--cached", "--name-only", "-z", ours, "--")}
+            wanted = ours
+        wanted = shop.trees.overlay(disk, wanted, brought.intersection(shop.work.touched(ours, disk)))
+        if at_once or here != ours:
+            shop.trees.restore(disk, wanted)
+        else:  # since the crash the person may have begun to resolve its conflicts
+            shop.trees.replace(disk, wanted, f"{state.id}/merge", theirs)
+        with taking_locks(shop.project, "index"):
+            git.run("read-tree", "--reset", ours)
         shop.work.point(state.branch, ours)
         with taking_locks(shop.project, *CHECKOUT_FILES):
             git.run("merge", "--quit")
     note.unlink()
 
 
-def _merge_and_verify(shop: Workshop, start: str, tip: str) -> None:
+def _merge_and_verify(shop: Workshop, start: str, tip: str, advice: str) -> None:
     git, state = shop.git, shop.state
     attributes = shop.journal.folder / "merge-attributes"
-    write_atomic(attributes, "".join(f"/{path} merge=union\n" for path in JOINED))
+    write_atomic(attributes, "".join(f"/{shop.project.behind_links(path) or path} merge=union\n" for path in JOINED))
     options = ("--no-edit", "--no-ff", "--commit", "--no-autostash", "-m", f"Merge {start} into {state.branch}")
     shop.trees.save_what_is_in_the_way(shop.trees.snapshot(), tip)
     with taking_locks(shop.project, *CHECKOUT_FILES, f"refs/heads/{state.branch}"):
@@ -86,9 +103,6 @@ def _merge_and_verify(shop: Workshop, start: str, tip: str) -> None:
     if done.returncode:
         conflicts = ", ".join(git.fields("diff", "--name-only", "-z", "--diff-filter=U"))
         cause = one_line(conflicts or (done.stderr or done.stdout).decode(errors="replace"))
-        advice = tr(
-            "Merge {branch} into this branch by hand and approve again, or approve without merging.", branch=start
-        )
         raise _given_up(shop, tr("The merge conflicts: {cause}", cause=cause), advice)
     _verify(shop, git.head() or "", tr("Merged with {branch}, the checks fail.", branch=start))
 
@@ -115,8 +129,10 @@ def fast_forward(shop: Workshop) -> None:
     elif shop.state.opened.worktree:  # checking the branch out here would keep the person from switching to it
         with taking_locks(shop.project, f"refs/heads/{start}"):
             shop.git.run(*NO_UPKEEP, "fetch", "-q", "--no-write-fetch-head", ".", f"{shop.head}:refs/heads/{start}")
+    elif shop.work.fast_forward_branch(start, shop.head):
+        shop.work.switch(start, shop.head)
     else:
-        shop.work.point(start, shop.head)
+        return  # it has just gained a commit, which the next step brings in
     shop.record(e.Merged(into=start))
 
 
@@ -141,7 +157,7 @@ def _merge_in(shop: Workshop, other: Project) -> None:
                 raise Busy(tr("“{title}” is still open; finish or abort it first", title=present.state.target.title))
             clear_own_locks(other)
             with taking_locks(other, *CHECKOUT_FILES, f"refs/heads/{shop.state.opened.start_branch}"):
-                fast_forward_under_papers(other, shop.state)
+                fast_forward_under_papers(other, shop.state, shop.tell_replaced)
     except (Busy, GitError) as error:
         raise _given_up(
             shop, tr("It cannot be merged in {folder}: {cause}", folder=other.root, cause=one_line(str(error)))

@@ -4,7 +4,6 @@ import re
 
 from cockpit.audit.report import as_feedback
 from cockpit.audit.subject import Subject
-from cockpit.evidence.checks.replica import replica_of
 from cockpit.evidence.claims import check_claims
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.approvals import approval_question
@@ -25,7 +24,9 @@ from cockpit.plans.reader import parse_plan
 from cockpit.text.decoding import read_document
 from cockpit.text.markdown import sections
 from cockpit.text.messages import tr, trn
+from cockpit.text.secrets import mask, mask_credentials
 from cockpit.workspace.own_writes import write_own
+from cockpit.workspace.replacements import Replacement
 from cockpit.workspace.settings import Role
 
 _PLAN_MARK = re.compile(r"^\s*<!--\s*plan\s*-->\s*$", re.IGNORECASE | re.MULTILINE)
@@ -99,12 +100,13 @@ def _write_analysis(shop: Workshop) -> None:
     answer = handed_in_document(shop) if state.beside else _consulted(shop, "analyzer")
     body = own_sections(answer)
     problems = gaps(outline(shop.project, outline_name(state, Stage.ANALYZE)), body)
-    if problems and not (state.interviewed or state.beside) and (choices := read_questions(answer)):
+    if problems and not (state.interviewed or state.beside) and (choices := read_questions(mask_credentials(answer))):
         summary = trn("The analyzer has a question.", "The analyzer has {count} questions.", len(choices))
         shop.record(e.Asked(question=Question(topic=Topic.INTERVIEW, summary=summary, choices=choices)))
         return
     problems += claim_problems(body, FILES[Stage.ANALYZE])
-    shop.record(e.Written(stage=Stage.ANALYZE, body=body, problems=tuple(problems), author=_author(shop, "analyzer")))
+    author = _author(shop, "analyzer")
+    shop.record(e.Written(stage=Stage.ANALYZE, body=mask(body), problems=tuple(map(mask, problems)), author=author))
 
 
 def _write_design(shop: Workshop) -> None:
@@ -112,20 +114,20 @@ def _write_design(shop: Workshop) -> None:
     if state.beside:
         versions, file = state.documents[Stage.DESIGN].versions, shop.project.root / path
         plan_text = read_document(file, path).text if file.exists() and state.target.kind != "plan" else ""
+        plan_text = mask_credentials(plan_text)
         body = handed_in_document(shop, changed_otherwise=bool(versions) and plan_text != versions[-1].plan_text)
     else:
         body, plan_text = _split(unfenced(_consulted(shop, "designer")))
+        plan_text = mask_credentials(plan_text)  # no more than that, since its commands will be run
     body = own_sections(body)
     problems = [*gaps(outline(shop.project, "design"), body), *claim_problems(body, FILES[Stage.DESIGN])]
     if state.target.kind == "plan":
         plan_text = ""
     else:
         problems += _plan_faults(shop, plan_text, path)
-    author = _author(shop, "designer")
+    written = e.Written(stage=Stage.DESIGN, body=mask(body), problems=tuple(map(mask, problems)))
     shop.record(
-        e.Written(
-            stage=Stage.DESIGN, body=body, problems=tuple(problems), author=author, plan_path=path, plan_text=plan_text
-        )
+        written.model_copy(update={"author": _author(shop, "designer"), "plan_path": path, "plan_text": plan_text})
     )
 
 
@@ -134,15 +136,11 @@ def _author(shop: Workshop, role: Role) -> str:
 
 
 def _consulted(shop: Workshop, role: Role) -> str:
-    """The analyzer may run commands, so it gets a disposable copy of the project."""
     state, agent = shop.state, _author(shop, role)
     attempt = len(state.documents[state.stage].versions) + 1
     try:
-        if role == "designer":
-            return shop.consult(design_brief(shop.project, state), agent, attempt=attempt)
-        disk = shop.trees.snapshot()
-        with replica_of(shop.trees, disk, disk) as replica:
-            return shop.consult(analysis_brief(shop.project, state), agent, attempt=attempt, cwd=replica.root)
+        brief = (design_brief if role == "designer" else analysis_brief)(shop.project, state)
+        return shop.consult(brief, agent, attempt=attempt)
     except Botched as error:
         shop.repair(Move.REPAIR, f"{state.visit.feedback}\n\n{error}".strip())
         raise Again from None
@@ -185,6 +183,9 @@ def _save_plan(shop: Workshop, path: str, text: str) -> None:
     file, content = shop.project.root / path, text.encode(errors="replace")
     for story in shop.state.standing(Standing.ACCEPTED):
         content = content if story.is_repair else mark_story(content, path, story.id)
-    if file.exists():
-        shop.work.save("earlier-plan", shop.trees.with_file(shop.head, path, file.read_bytes()))
+    if file.exists() and (earlier := file.read_bytes()) != content:
+        saved = shop.work.save("earlier-plan", shop.trees.with_file(shop.head, path, earlier))
+        designs = shop.state.documents[Stage.DESIGN].versions
+        if earlier.decode(errors="replace") not in (each.plan_text for each in designs):
+            shop.tell_replaced(Replacement(kind="files", files=(path,), saved=saved))
     write_own(shop.project, path, content)

@@ -6,12 +6,15 @@ import time
 from contextlib import suppress
 
 from cockpit.agents.family import end_leftovers
+from cockpit.copies.store import discard, slots_of
+from cockpit.errors import CockpitError
 from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.steps.landing import take_back_landings
 from cockpit.pipeline.steps.merging import take_back
 from cockpit.pipeline.workshop import Workshop
 from cockpit.workspace.files import DRAFT_PATTERN, is_held
 from cockpit.workspace.git_locks import clear_own_locks
+from cockpit.workspace.ignored_files import end_work, ignored_paths
 from cockpit.workspace.own_writes import keep_recording, write_own
 from cockpit.workspace.private_index import FOLDER_PREFIX
 from cockpit.workspace.project import PLANS_DIR, SETTINGS_FILE
@@ -23,7 +26,10 @@ def clear_wreckage(shop: Workshop) -> None:
     """Once, when a runner takes the run up."""
     end_leftovers(shop.project)
     clear_own_locks(shop.project)
-    take_back_landings(shop.project)
+    take_back_landings(shop.project, shop.tell_replaced)
+    shop.trees.hide_earlier_secrets()
+    if not shop.state.parked:
+        shop.keep_private(ignored_paths(shop.git))
     keep_recording(shop.project)
     _bring_papers_back(shop)
     root = shop.project.root
@@ -44,8 +50,18 @@ def clear_wreckage(shop: Workshop) -> None:
 
 def complete_moves(shop: Workshop) -> None:
     """Before every step, so that none takes half-moved files for somebody's edits."""
+    if not shop.state.parked:
+        shop.keep_private()
     shop.trees.finish_restoring()
     take_back(shop)
+
+
+def release_checkout(shop: Workshop) -> None:
+    """Once the run has ended or is parked. A worktree's copies are large, and will not be used again."""
+    with suppress(OSError, CockpitError):  # its folder may be gone
+        end_work(shop.project, shop.trees.uncovered())
+    for slot in slots_of(shop.project.root) if shop.state.opened.worktree else ():
+        discard(slot)
 
 
 def _bring_papers_back(shop: Workshop) -> None:

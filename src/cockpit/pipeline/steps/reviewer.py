@@ -16,6 +16,7 @@ from cockpit.text.answers import last_json_object, line_hint
 from cockpit.text.decoding import decode
 from cockpit.text.messages import later, tr
 from cockpit.text.quotes import find_quote
+from cockpit.text.secrets import mask, mask_all
 from cockpit.workspace.changes import Change
 
 ASPECTS = {
@@ -70,11 +71,27 @@ def review(shop: Workshop, agent: str, story: StoryState, attempt: Attempt, judg
     for number in range(1, _TRIES + 1):
         brief = review_brief(shop.project, shop.state, story, change, judgement, complaint)
         try:
-            answer = _parse(shop.consult(brief, agent, attempt=number))
-            return _Reading(change, story, judgement).of(answer, agent)
+            answer = _parse(shop.consult(brief, agent, change.tree, attempt=number))
+            return _masked(_Reading(change, story, judgement).of(answer, agent))
         except Botched as error:
-            complaint = str(error)
+            complaint = mask(str(error))
     raise Unreviewable(tr("the reviewer gave no usable answer: {cause}", cause=complaint))
+
+
+def _masked(review: e.Review) -> e.Review:
+    """For the journal, once its quotes are found. A finding's id stays what it was."""
+    masked = e.Review.model_validate(mask_all(review.model_dump()))
+
+    def same_id(finding: Finding, original: Finding) -> Finding:
+        return finding.model_copy(update={"content": original.content})
+
+    cleared = (
+        each.model_copy(update={"finding": old.finding})
+        for each, old in zip(masked.cleared, review.cleared, strict=True)
+    )
+    return masked.model_copy(
+        update={"faults": tuple(map(same_id, masked.faults, review.faults)), "cleared": tuple(cleared)}
+    )
 
 
 def _parse(text: str) -> _Answer:
@@ -165,7 +182,7 @@ class _Reading:
             if data and (line := find_quote(_text(data, path), cited.quote or "", cited.line)):
                 cited.file = path
                 return line
-        raise Botched(tr("the quote “{quote}” is not in {file}", quote=(cited.quote or "")[:80], file=cited.file))
+        raise Botched(tr("the quote “{quote}” is not in {file}", quote=mask(cited.quote or "")[:80], file=cited.file))
 
 
 def _text(data: bytes, path: str) -> str:

@@ -4,7 +4,8 @@ from cockpit.evidence.findings import Finding, Severity
 from cockpit.evidence.judgement import Judgement
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.state import Attempt, Standing, StoryState
-from cockpit.pipeline.steps.branch import leave_papers_alone, require_untouched
+from cockpit.pipeline.steps.branch import require_untouched
+from cockpit.pipeline.steps.persons_files import edits_since, leave_papers_alone, with_persons_edits
 from cockpit.pipeline.work import changed_paths
 from cockpit.pipeline.workshop import Workshop
 from cockpit.text.messages import tr
@@ -12,16 +13,20 @@ from cockpit.workspace.project import PROGRESS_FILE
 
 
 def clear_desk(shop: Workshop) -> None:
-    """Back to the story's base. Its work, with any edits by hand, stays in a ref."""
-    story, base = shop.state.at_desk, shop.git.tree_of(shop.head)
+    """Back to the story's base. Its work stays in a ref, and the person's own edits stay on disk."""
+    state, base = shop.state, shop.git.tree_of(shop.head)
+    story = state.at_desk
     assert story
-    if not (shop.state.in_place or shop.work.is_at(shop.state.branch, shop.head)):
+    if not (state.in_place or shop.work.is_at(state.branch, shop.head)):
         require_untouched(shop)
     leave_papers_alone(shop)
-    look = shop.look()
+    look = shop.look() if state.beside else edits_since(shop, state.expected)[0]
     if story.standing is Standing.HELD and look.work != base:
         require_untouched(shop)
-    shop.work.set_work(look, base, "set-aside")
+    # A held story comes back, with the edits that were carried along. Beside, any edit may be the agent's.
+    is_whole = story.standing is Standing.HELD or state.beside
+    wanted = base if is_whole else with_persons_edits(shop, base, state.expected or look.work, look.work)
+    shop.work.set_work(look, wanted, "set-aside")
     shop.record(e.Arranged(expected=base))
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from cockpit.copies.ignored_backup import save_lost_ignored
+from cockpit.evidence.checks.memory import Memory
 from cockpit.evidence.findings import Finding, Severity, Verdict
 from cockpit.evidence.inspection.protection import protected_paths
 from cockpit.evidence.judgement import Judgement, Terms
@@ -10,8 +12,10 @@ from cockpit.evidence.rule_patterns import record_failures
 from cockpit.pipeline import entries as e
 from cockpit.pipeline.stages import Flow
 from cockpit.pipeline.state import PERSON, Attempt, StoryState
+from cockpit.pipeline.steps.branch import was_overtaken
+from cockpit.pipeline.steps.persons_files import edits_since_work, leave_documents_of_attempt
 from cockpit.pipeline.steps.reviewer import Unreviewable, review
-from cockpit.pipeline.workshop import Workshop
+from cockpit.pipeline.workshop import Again, Workshop
 from cockpit.rules.events import record_generation
 from cockpit.text.messages import tr
 from cockpit.workspace.changes import Change
@@ -33,14 +37,35 @@ def was_finished(attempt: Attempt) -> bool:
     return bool(attempt.reply and attempt.reply.ending == "finished" and not blocked_reason(attempt))
 
 
-def collect(shop: Workshop, attempt: Attempt) -> None:
+def collect(shop: Workshop, attempt: Attempt, before_edits: str | None = None) -> None:
     """Take whatever the worker left, be it no commit or five."""
-    look = shop.look()
+    is_first, look = attempt.worked is None, shop.look()
+    theirs = leave_documents_of_attempt(shop, attempt, look) if is_first or shop.state.beside else []
+    look = shop.look() if theirs else look
     ref = shop.work.save(_ref_name(attempt), look.disk)
-    if attempt.worked is None:
+    if is_first:
+        save_ignored_losses(shop, attempt)
         _record_generation(shop, attempt, look.work)
-    branch = shop.git.branch() or "HEAD"
-    shop.record(e.Worked(tree=look.work, ref=ref, subjects=_own_commits(shop), branch=branch))
+    worked = e.Worked(tree=look.work, ref=ref, subjects=_own_commits(shop), branch=shop.git.branch() or "HEAD")
+    shop.record(
+        worked.model_copy(update={"before_edits": before_edits, "left_alone": tuple(theirs), "base": _own_base(shop)})
+    )
+
+
+def _own_base(shop: Workshop) -> str | None:
+    """The run's head without the work that lies under the person's commits, so that this too is judged."""
+    tree = shop.git.tree_of(shop.head)
+    for commit in set(shop.state.unjudged.values()):
+        tree = shop.trees.overlay(tree, commit, (path for path, each in shop.state.unjudged.items() if each == commit))
+    if tree == shop.git.tree_of(shop.head):
+        return None
+    return shop.trees.save_by_content(f"{shop.state.id}/base", tree, [shop.head]).commit
+
+
+def save_ignored_losses(shop: Workshop, attempt: Attempt) -> None:
+    if attempt.started.rung is not None:
+        generated = Memory(shop.project).habits.generated_ignored
+        save_lost_ignored(shop.trees, f"{shop.state.id}/ignored", generated)
 
 
 def _own_commits(shop: Workshop) -> tuple[str, ...]:
@@ -60,6 +85,8 @@ def judge(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
         shop.record(e.Judged(judgement=_unfinished(attempt)))
         return
     judgement = shop.examiner.judge(shop.git.tree_of(attempt.base), attempt.worked.tree, _terms(shop, story, attempt))
+    if not shop.state.beside and _was_disturbed(shop, attempt):
+        raise Again  # the checks may have seen the person's files, so this says nothing of the work
     own = [*_uncommitted_papers_changed(shop, attempt, judgement), *_commit_faults(shop, story, attempt)]
     judgement, excused = _excuse(shop.state.waivers_for(story.id), judgement, [*judgement.findings, *own])
     reviewer, answer = shop.state.settings.agent_for("reviewer"), None
@@ -80,6 +107,10 @@ def judge(shop: Workshop, story: StoryState, attempt: Attempt) -> None:
     learn_from(shop, attempt, judgement.findings)
 
 
+def _was_disturbed(shop: Workshop, attempt: Attempt) -> bool:
+    return was_overtaken(shop, attempt) or bool(edits_since_work(shop, attempt))
+
+
 def learn_from(shop: Workshop, attempt: Attempt, findings: Sequence[Finding]) -> None:
     assert attempt.worked
     change, run = Change(shop.git, attempt.base, attempt.worked.tree), shop.state.id
@@ -91,7 +122,7 @@ def _terms(shop: Workshop, story: StoryState, attempt: Attempt) -> Terms:
     return Terms(
         in_run=True,
         plan_path=state.agreement.plan_path,
-        before=attempt.started.before.model_copy(update={} if state.in_place else {"head": attempt.base}),
+        before=attempt.started.before.model_copy(update={} if state.in_place else {"head": shop.head}),
         listed_paths=story.story.paths,
         commands=tuple(criterion.command for criterion in story.story.criteria if criterion.command),
         refactoring=story.story.refactoring,

@@ -15,13 +15,16 @@ from cockpit.pipeline.workshop import Botched, Workshop
 from cockpit.text.answers import last_json_object
 from cockpit.text.messages import tr
 from cockpit.text.printable import one_line
+from cockpit.text.secrets import mask
 
 
 def verify(shop: Workshop) -> None:
     state = shop.state
     require_untouched(shop)
     if not (state.visit.verified and state.verification and state.verification.commit == state.head):
-        shop.record(run_every_check(shop, shop.head))
+        verified = run_every_check(shop, shop.head)
+        require_untouched(shop)  # else the checks may have seen the person's edits
+        shop.record(verified)
     elif not state.visit.written:
         _write(shop)
     elif document_stands(shop):
@@ -45,7 +48,8 @@ def _write(shop: Workshop) -> None:
     if agent:
         attempt = len(state.documents[Stage.VERIFY].versions) + 1
         try:
-            answer = shop.consult(verification_brief(shop.project, state, whole_change(shop)), agent, attempt=attempt)
+            change = whole_change(shop)
+            answer = shop.consult(verification_brief(shop.project, state, change), agent, change.tree, attempt=attempt)
         except Botched as error:
             shop.repair(Move.REPAIR, str(error))
             return
@@ -53,7 +57,7 @@ def _write(shop: Workshop) -> None:
         reading = str(fields.get("error_paths") or "").strip()
         problems = claim_problems(reading, FILES[Stage.VERIFY]) if reading else [tr("`error_paths` is empty.")]
         problems += _class_failures(shop, fields.get("failures"))
-    body = verification_body(shop.project, state, reading)
+    body = verification_body(shop.project, state, reading and mask(reading))
     shop.record(
         e.Written(stage=Stage.VERIFY, body=body, problems=tuple(problems), author=agent or "cockpit", commit=state.head)
     )
@@ -67,7 +71,7 @@ def _class_failures(shop: Workshop, given: object) -> list[str]:
         answer = answers.get(failure.id, {})
         if answer.get("class") not in get_args(e.FaultClass):
             return [tr("The failure {id} has no class: design, implementation or environment.", id=failure.id)]
-        classed.append(e.Classed(fault=answer["class"], reason=str(answer.get("reason", ""))))
+        classed.append(e.Classed(fault=answer["class"], reason=mask(str(answer.get("reason", "")))))
     if classed:
         shop.record(min(classed, key=lambda each: get_args(e.FaultClass).index(each.fault)))
     return []

@@ -152,9 +152,10 @@ class RunDisplay:
         layout.show(layout.heading, lambda width: [panels.heading(state, width)])
         doing = next_action(state) if state.parked or (state.awaiting and not state.question) else doing
         claim = baton_claim(self.project, state)
-        layout.show(
-            layout.activity, [ink(f"! {claim}", DOUBT)] * bool(claim) + [ink(f"… {doing}", QUIET)] * bool(doing)
-        )
+        # With a question or a summary on show, that holds these lines.
+        replaced = state.replaced[-1].lines if state.replaced and not (state.question or state.closed) else []
+        warnings = [ink(f"! {line}", DOUBT) for line in (claim, *replaced) if line]
+        layout.show(layout.activity, [*warnings, *([ink(f"… {doing}", QUIET)] if doing else [])])
         self._show_stories()
         if self._follows and (current := self._current_story()):
             layout.stories.put_cursor(self._stories.index(current))

@@ -9,7 +9,7 @@ from textual import events
 from cockpit.agents.events import AgentEvent
 from cockpit.clarifier.talk import Talk
 from cockpit.clarifier.talking import Clarifier, Proposal
-from cockpit.screens.base import Job
+from cockpit.screens.jobs import Job
 from cockpit.screens.todo.keys import with_keys
 from cockpit.text.messages import later, tr
 from cockpit.todos.task import Task

@@ -1,7 +1,8 @@
-"""Copied beside a replica as `sitecustomize.py`, so every Python that a check starts loads it first.
+"""Put beside a copy as `sitecustomize.py`, so that every Python started in the copy loads it first.
 
-It turns an editable install from the checkout to the replica, and writes down where the changed files were
-really read from. It runs in the project's Python, which may be old, and so imports nothing of cockpit.
+It turns an editable install from the checkout to the copy, also in an environment that was not copied, and writes down
+where the changed files were really read from. It runs in the project's Python, which may be old, and so imports nothing
+of cockpit.
 """
 
 from __future__ import annotations
@@ -11,33 +12,35 @@ import importlib.util
 import os
 import sys
 
-# pathlib is slow to import, and every Python of the check would pay for it.
-# ruff: noqa: PTH110, PTH117, PTH118, PTH120, PTH123
-
 
 class Probe:
     def __init__(self, folder: str) -> None:
         self.folder = folder
-        with open(os.path.join(folder, "orders"), "rb") as file:
-            self.checkout, self.replica, *differing = os.fsdecode(file.read()).split("\0")
+        self.copy, *self.checkouts = self.read("places")
+        differing = self.read("differing")
         self.differing = set(differing)
         # As an installed copy names them: without `src/` or the like, but with their package.
         self.installed = {
             "/".join(parts[start:])
             for parts in (path.split("/") for path in differing if path.endswith(".py"))
             for start in range(len(parts) - 1)
-            if not os.path.exists(os.path.join(self.replica, *parts[:start], "__init__.py"))
+            if not os.path.exists(os.path.join(self.copy, *parts[:start], "__init__.py"))
         }
         self.seen: set[str] = set()
         self.asking: set[str] = set()
 
+    def read(self, name: str) -> list[str]:
+        with open(os.path.join(self.folder, name), "rb") as file:
+            return os.fsdecode(file.read()).split("\0")[:-1]
+
     def twin(self, path: str) -> str:
-        """The replica's counterpart of a path in the checkout. A linked folder is its own counterpart."""
+        """The copy's counterpart of a path in the checkout. A shared folder is its own counterpart."""
         real = os.path.realpath(path)
-        if not (real + "/").startswith(self.checkout + "/"):
-            return path
-        twin = self.replica + real[len(self.checkout) :]
-        return path if os.path.realpath(twin) == real else twin
+        for checkout in () if (real + "/").startswith(self.copy + "/") else self.checkouts:
+            if (real + "/").startswith(checkout + "/") and "/site-packages/" not in real + "/":
+                twin = self.copy + real[len(checkout) :]
+                return path if os.path.realpath(twin) == real else twin
+        return path
 
     def find_spec(self, name: str, path: list[str] | None = None, target: None = None) -> object:
         """Editable installs that bring a finder of their own are not on `sys.path`."""
@@ -64,7 +67,7 @@ class Probe:
         path = getattr(arguments[0], "co_filename", "")
         if path.partition("/site-packages/")[2] in self.installed:
             self.record("elsewhere")
-        for root, word in ((self.checkout, "elsewhere"), (self.replica, "replica")):
+        for root, word in [(checkout, "elsewhere") for checkout in self.checkouts] + [(self.copy, "copy")]:
             if path.startswith(root + "/") and path[len(root) + 1 :] in self.differing:
                 self.record(word)
 

@@ -1,4 +1,4 @@
-"""The cross-check runs the replica's code, or says that it could not."""
+"""The cross-check runs the copy's code, or says that it could not."""
 
 import os
 import shlex
@@ -41,27 +41,41 @@ def add_rate(shop):
 
 
 @pytest.mark.parametrize("finder", [False, True])
-def test_an_editable_install_is_turned_to_the_replica(shop, finder):
+def test_an_editable_install_is_turned_to_the_copy(shop, finder):
     shop.begin(install(shop, finder=finder), run=f"{shlex.quote(str(shop.root))}/.venv/bin/python tests/fees.py")
     add_rate(shop)
     judgement = shop.judge()
     assert (found(judgement), judgement.cross_check.proving) == (("accepted",), ("tests",))
 
 
-def test_an_install_that_cannot_be_turned_is_inconclusive(shop):
+def test_an_environment_that_loads_no_probe_still_runs_the_copys_code(shop):
     shop.begin(install(shop), run=".venv/bin/python -I tests/fees.py")
+    add_rate(shop)
+    assert found(shop.judge()) == ("accepted",)
+
+
+def hidden_install(shop):
+    """A check that finds the checkout's code in a way that no copy can know of."""
+    script = shop.root.parent / "run.sh"
+    script.write_text(f"PYTHONPATH={shlex.quote(str(shop.root / 'src'))} {sys.executable} tests/fees.py\n")
+    return install(shop), f"sh {script}"
+
+
+def test_an_install_that_cannot_be_turned_is_inconclusive(shop):
+    files, run = hidden_install(shop)
+    shop.begin(files, run=run)
     add_rate(shop)
     assert found(shop.judge()) == ("held", "inconclusive")
 
 
 def test_a_baseline_that_ran_the_new_code_excuses_no_failure(shop):
-    settings = "version: 1\nchecks: [{name: tests, run: .venv/bin/python -I tests/fees.py}]\nrequire_proof: false\n"
-    shop.commit(install(shop) | {"cockpit.yaml": settings})
+    files, run = hidden_install(shop)
+    shop.commit(files | {"cockpit.yaml": f"version: 1\nchecks: [{{name: tests, run: {run}}}]\nrequire_proof: false\n"})
     shop.replace(f"src/{FEES}", "25", "30")
     assert found(verify_checkout(shop.project).judgement) == ("held", "inconclusive")
 
 
-def test_a_replica_has_git_and_copies_of_ignored_files(shop):
+def test_a_copy_has_git_and_copies_of_ignored_files(shop):
     script = "git describe --tags && git ls-files --error-unmatch rate && echo run >> data.local.txt && grep 25 rate\n"
     shop.commit({".gitignore": "*.local.*\n", "data.local.txt": "", "rate": "25\n", "tests/run.sh": script})
     shop.git("tag", "v1")
@@ -70,7 +84,7 @@ def test_a_replica_has_git_and_copies_of_ignored_files(shop):
     shop.append("tests/run.sh", "grep 500 rate\n")
     shop.write({"tests/run.sh": shop.read("tests/run.sh").replace("25 rate\n", "25 rate || exit 1\n")})
     assert found(shop.judge()) == ("accepted",)
-    assert shop.read("data.local.txt") == "run\n" * 2  # the baseline and the new tree; never a replica
+    assert shop.read("data.local.txt") == "run\n" * 2  # the baseline and the new tree; never a copy
 
 
 RUST = """\

@@ -1,0 +1,52 @@
+"""No snapshot holds an ignored file, so those that are no package, cache or build are copied before an agent works."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from cockpit.copies.ignored_kinds import is_replaceable, with_whole_environments
+from cockpit.copies.mirror import Mirror
+from cockpit.copies.relocation import Relocation
+from cockpit.copies.store import cache_folder, named_slot
+from cockpit.copies.survey import Survey
+from cockpit.workspace.project import Project
+from cockpit.workspace.replacements import Replacement
+from cockpit.workspace.settings import Copies
+from cockpit.workspace.trees import Trees
+
+_SLOT = "ignored"
+
+
+def back_up_ignored(project: Project, settings: Copies, ignored: Collection[str]) -> None:
+    root = project.root
+    paths = with_whole_environments(root, ignored)
+    own = [path for path in paths if not is_replaceable(root, path)]
+    with named_slot(root, _SLOT) as slot:
+        files = str(slot / "files")
+        relocation = Relocation({str(root): f"{files}/project"}, files)
+        survey = Survey(root, relocation, settings.model_copy(update={"shared": ()}), (str(cache_folder()),))
+        survey.add_ignored(own)
+        survey.drop_links()
+        Mirror(survey, relocates=False).update(slot / "manifest.json")
+
+
+def save_lost_ignored(trees: Trees, name: str, spared: Collection[str]) -> None:
+    """Save, and tell of, those that were changed or deleted since. `spared` are not worth it."""
+    root = trees.project.root
+    with named_slot(root, _SLOT) as slot:
+        backup = slot / "files/project"
+        files = (Path(folder, each) for folder, _, names in os.walk(backup) for each in names)
+        paths = (file.relative_to(backup).as_posix() for file in files)
+        changed = (path for path in paths if path not in spared and _differs(backup / path, root / path))
+        if lost := sorted(path for path in changed if not is_replaceable(root, path)):
+            saved = trees.save_files(name, backup, lost)
+            trees.on_replace(Replacement(kind="ignored", files=tuple(lost), saved=saved.revision))
+
+
+def _differs(copy: Path, real: Path) -> bool:
+    """A file that has only grown has lost nothing."""
+    if not real.is_file():
+        return True
+    then, now = copy.stat(), real.stat()
+    is_untouched = (then.st_size, then.st_mtime_ns) == (now.st_size, now.st_mtime_ns)
+    return not (is_untouched or real.read_bytes().startswith(copy.read_bytes()))

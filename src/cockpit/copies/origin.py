@@ -1,0 +1,45 @@
+"""What a run's worktree remembers of the checkout that it was filled from."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from cockpit.copies.relocation import Relocation
+from cockpit.workspace.files import write_atomic
+from cockpit.workspace.project import Project
+from cockpit.workspace.records import Record
+
+
+class Origin(Record):
+    version: int = 1
+    root: str
+    places: dict[str, str]
+    variables: dict[str, str]
+    left_out: tuple[str, ...] = ()
+    filled_ns: int = 0
+    """By the file system's clock: an ignored file that changed later than this is no mere copy."""
+
+    def save(self, worktree: Project) -> None:
+        write_atomic(_file(worktree), self.model_dump_json())
+
+
+def origin_of(project: Project) -> Origin | None:
+    """None for a checkout that cockpit did not fill, and for a damaged record."""
+    with suppress(OSError, ValueError):
+        return Origin.model_validate_json(_file(project).read_bytes())
+    return None
+
+
+def variables_for(project: Project) -> dict[str, str]:
+    """This process's environment. In a worktree, whatever named the first checkout names the worktree."""
+    origin = origin_of(project)
+    return {**os.environ, **(Relocation(origin.places).variables(os.environ) | origin.variables if origin else {})}
+
+
+def command_for(project: Project, command: str) -> str:
+    origin = origin_of(project)
+    return Relocation(origin.places).text(command) if origin else command
+
+
+def _file(project: Project) -> Path:
+    return project.checkout_dir / "origin.json"

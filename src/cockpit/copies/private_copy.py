@@ -1,0 +1,213 @@
+"""A copy of the checkout in which anything may run: all of it works there, and no write reaches a real file."""
+
+import errno
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from cockpit.copies.environments import Environments, find_environments, install_probe, with_probe
+from cockpit.copies.ignored_kinds import with_whole_environments
+from cockpit.copies.mirror import Mirror, remove
+from cockpit.copies.origin import command_for, origin_of, variables_for
+from cockpit.copies.relocation import Relocation
+from cockpit.copies.repository import lend_repository
+from cockpit.copies.store import cache_folder, free_slot
+from cockpit.copies.survey import Owner, Survey, scan
+from cockpit.errors import CockpitError
+from cockpit.text.messages import tr
+from cockpit.workspace.files import file_clock
+from cockpit.workspace.git import ABSENT, Git, GitError, Item
+from cockpit.workspace.ignored_files import ignored_paths
+from cockpit.workspace.project import Project
+from cockpit.workspace.settings import Settings
+from cockpit.workspace.trees import Trees
+
+PROBE_FOLDER = "cockpit-probe"
+
+_SUBMODULE, _LINK = "160000", "120000"
+
+
+class PrivateCopy:
+    def __init__(self, project: Project, settings: Settings, slot: Path) -> None:
+        self._project, self._slot = project, slot
+        self._inherited = variables_for(project)
+        # Every real path lies under `files`, so a relative link to the outside leads to the same thing in the copy.
+        files = str(slot / "files")
+        self.root = Path(files + str(project.root))
+        self.relocation, self._environments = with_environments(project, settings, self.root, files)
+        never = (str(cache_folder()), str(slot), str(project.state_dir))
+        self._survey = Survey(project.root, self.relocation, settings.copies, never)
+        self._probe, self._ready_ns = slot / PROBE_FOLDER, 0
+
+    @property
+    def left_out(self) -> list[str]:
+        """What was too large, or could not be read."""
+        return [*self._survey.too_large, *self._survey.unreadable]
+
+    @property
+    def too_large(self) -> list[str]:
+        return self._survey.too_large
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """To lay over the environment of whatever runs in the copy."""
+        moved = self.relocation.variables(self._inherited) | self._environments.variables
+        moved["PYTHONPATH"] = with_probe(self._probe, (self._inherited | moved).get("PYTHONPATH"))
+        if "CARGO_TARGET_DIR" in self._inherited:
+            moved["CARGO_TARGET_DIR"] = str(self._slot / "cargo")
+        return moved
+
+    def command(self, text: str) -> str:
+        return self.relocation.text(command_for(self._project, text))
+
+    def code_from(self) -> Literal["elsewhere", "replica", "unknown"]:
+        """Whose version of the differing files Python has run since the copy was filled."""
+        if (self._probe / "elsewhere").exists():
+            return "elsewhere"
+        return "replica" if (self._probe / "copy").exists() else "unknown"
+
+    def remove(self, paths: Iterable[str]) -> None:
+        """With any folder that this leaves empty. What lies behind a link is not the copy's to remove."""
+        for file in (self.root / path for path in paths):
+            if file.parent.resolve() == file.parent:
+                remove(str(file))
+                for folder in file.parents[: len(file.parts) - len(self.root.parts) - 1]:
+                    if not folder.is_dir() or any(folder.iterdir()):
+                        break
+                    folder.rmdir()
+
+    def write(self, path: str, content: bytes) -> None:
+        self._clear_way(path)
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_bytes(content)
+
+    def changed_files(self) -> list[str]:
+        """The checkout's files that whatever ran in the copy has rewritten or deleted there."""
+        changed = []
+        for place, folder in self._survey.folders.items():
+            if folder.owner is Owner.PROJECT and Path(place).is_relative_to(self.root):
+                there = scan(place) if os.path.isdir(place) else {}
+                touched = (name for name in folder.entries if name not in there or there[name][3] >= self._ready_ns)
+                changed += [self._survey.name_of(f"{folder.source}/{name}") for name in touched]
+        return [path for path in changed if self._differs(path)]
+
+    def survey(self) -> None:
+        project, survey = self._project, self._survey
+        if project.git_dir:
+            ignored = with_whole_environments(project.root, ignored_paths(Git(project.root)))
+        else:  # anything may be bulk
+            ignored = [each.name + ("/" if each.is_dir() else "") for each in project.root.iterdir()]
+        survey.add_checkout(ignored)
+        survey.add_ignored(ignored)
+        survey.add_environments(list(self._environments.places))
+        survey.follow_links()
+
+    def fill(self, tree: str | None) -> None:
+        """As the checkout is, and then with the files that git sees as they are in `tree`."""
+        project = self._project
+        Mirror(self._survey, built_before=(self._slot / "cargo").exists()).update(self._slot / "manifest.json")
+        self._environments.write_files()
+        lend_repositories(self._survey, tree)
+        differing = self._turn_into(tree) if tree else []
+        origin = origin_of(project)
+        install_probe(self._probe, self.root, [str(project.root), *([origin.root] if origin else [])], differing)
+        self._ready_ns = file_clock(self._slot)
+
+    def _turn_into(self, tree: str) -> list[str]:
+        """The look at the checkout comes after the copying, so that an edit made meanwhile is taken out too."""
+        trees = Trees(self._project)
+        wanted = {path: item for path, (_, item) in trees.git.compare(trees.snapshot(), tree).items()}
+        self.remove(path for path, item in wanted.items() if item.mode == ABSENT)
+        files = [path for path, item in wanted.items() if item.mode not in (ABSENT, _SUBMODULE)]
+        for path in files:
+            self._clear_way(path)
+        if files:
+            trees.export(tree, self.root, files)
+        for path, item in wanted.items():
+            self._finish(path, item)
+        return list(wanted)
+
+    def _clear_way(self, path: str) -> None:
+        for folder in reversed(Path(path).parents[:-1]):
+            if (self.root / folder).is_symlink() or (self.root / folder).is_file():
+                (self.root / folder).unlink()
+        remove(str(self.root / path))
+
+    def _finish(self, path: str, item: Item) -> None:
+        """A file that came from git is made as private as one that was copied."""
+        file = self.root / path
+        if item.mode == _SUBMODULE:
+            switch_submodule(file, item.id)
+        elif item.mode == _LINK and file.is_symlink():
+            root = str(self._project.root)
+            text = self._survey.link_text(f"{root}/{path}", root, set(), os.readlink(file))
+            file.unlink()
+            file.symlink_to(text)
+        elif item.mode != ABSENT and self._survey.root_is_distinct:
+            data = file.read_bytes()
+            if (moved := self.relocation.content(data)) != data:
+                file.write_bytes(moved)
+
+    def _differs(self, path: str) -> bool:
+        real, own = self._project.root / path, self.root / path
+        if real.is_symlink() or not real.is_file():
+            return False
+        data = real.read_bytes()
+        return not own.is_file() or own.read_bytes() not in (data, self.relocation.content(data))
+
+
+@contextmanager
+def private_copy(
+    project: Project, settings: Settings, tree: str | None = None, *, without: Collection[str] = ()
+) -> Iterator[PrivateCopy]:
+    """With the files of `tree`, or else as the checkout is. `without` holds ignored files to leave behind."""
+    with free_slot(project.root) as slot:
+        copy = PrivateCopy(project, settings, slot)
+        copy.survey()
+        if copy.too_large and not project.git_dir:
+            message = tr(
+                "too big to copy (over {size:g} MB); run `git init` and ignore the bulk", size=settings.copies.max_mb
+            )
+            raise CockpitError(message, project.root)
+        try:
+            copy.fill(tree)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            remove(str(slot))
+            message = tr("no room for a private copy; free some, or list large folders under `copies.shared`")
+            raise CockpitError(message, slot.parent) from None
+        copy.remove(without)
+        yield copy
+
+
+def with_environments(
+    project: Project, settings: Settings, root: Path, outside: str
+) -> tuple[Relocation, Environments]:
+    """For a copy at `root`, which keeps what lies outside the checkout under `outside`."""
+    places = {str(project.root): str(root)}
+    folders = [".", *(check.cwd for check in settings.checks)]
+    commands = [command_for(project, check.run) for check in settings.checks]
+    found = find_environments(project.root, Relocation(places, outside), folders, commands, variables_for(project))
+    return Relocation(places | found.places, outside), found
+
+
+def lend_repositories(survey: Survey, tree: str | None = None) -> None:
+    """The checkout's own, whose index gets `tree`, and each submodule's."""
+    for folder in survey.repositories:
+        real, place = Project.find(Path(folder)), Path(survey.relocation.path(folder))
+        if str(real.root) == folder and real.git_dir and place.is_dir() and not os.path.lexists(place / ".git"):
+            if folder == survey.root:
+                lend_repository(real, place, survey.relocation, tree)
+                continue
+            with suppress(GitError):  # a damaged clone among the ignored files stops nothing
+                lend_repository(real, place, survey.relocation)
+
+
+def switch_submodule(folder: Path, commit: str) -> None:
+    """One that is not checked out stays empty, as in a fresh clone."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if (folder / ".git").is_dir() and Git(folder).head() != commit:
+        Git(folder).attempt("-c", f"core.hooksPath={os.devnull}", "checkout", "--quiet", "--force", "--detach", commit)

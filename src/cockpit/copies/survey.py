@@ -1,0 +1,254 @@
+"""Decide what a copy holds: the checkout, the ignored files that fit, and whatever its links lead to."""
+
+import os
+import stat
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from cockpit.copies.ignored_kinds import is_cargo_output, is_dependency
+from cockpit.copies.relocation import Relocation, is_inside
+from cockpit.workspace.settings import Copies
+
+Entry = tuple[int, int, int, int, int]
+"""A file's mode, size, modification time, change time and inode. A plain tuple, since there may be a million."""
+
+FOLDER: Entry = (stat.S_IFDIR | 0o700, 0, 0, 0, 0)
+LINK: Entry = (stat.S_IFLNK, 0, 0, 0, 0)
+
+_PACKAGES_FACTOR = 10
+_BYTES_PER_FILE = 4096  # so that a million empty files count as large too
+_PACKAGE_HOMES = ("site-packages", "node_modules")
+
+
+class Owner(Enum):
+    """Who wrote a folder's files, which tells whether they may name the checkout."""
+
+    PROJECT = auto()
+    INSTALLER = auto()
+    PACKAGE = auto()
+
+
+@dataclass
+class Folder:
+    source: str
+    entries: dict[str, Entry] = field(default_factory=dict)
+    owner: Owner = Owner.PROJECT
+    links: dict[str, str] = field(default_factory=dict)
+    """What each link says in the copy."""
+
+
+class _Part(NamedTuple):
+    """A file or a folder that is copied whole or not at all."""
+
+    source: str
+    entry: Entry
+    folders: list[Folder]
+    size: int
+    is_packages: bool
+
+
+class Survey:
+    def __init__(self, root: Path, relocation: Relocation, settings: Copies, never: Collection[str] = ()) -> None:
+        """`never` holds the real folders to pass over, such as the one that the copy is in."""
+        self.root, self.relocation = str(root), relocation
+        self.folders: dict[str, Folder] = {relocation.outside: Folder("")}
+        """By their place in the copy."""
+        self.repositories: list[str] = []
+        """The real folders that have a `.git`, which is not copied."""
+        self.too_large: list[str] = []
+        self.unreadable: list[str] = []
+        self.root_is_distinct = self.root.count("/") > 1
+        """False for a path as short as `/app`, which in a file is as likely to be a route."""
+        self._never = never
+        self._shared = GitIgnoreSpec.from_lines(settings.shared) if settings.shared else None
+        self._beside = [pattern.rstrip("/") for pattern in settings.shared if pattern.startswith("../")]
+        self._room = {False: settings.max_mb * 1e6, True: settings.max_mb * 1e6 * _PACKAGES_FACTOR}
+        self._brought = [self.root]
+        self._links: list[tuple[Folder, str, str]] = []
+
+    def add_checkout(self, ignored: Collection[str]) -> None:
+        """All but the `ignored` paths, at any size."""
+        passed_over: dict[str, list[str]] = {}
+        for path in ignored:
+            folder, _, name = f"{self.root}/{path.rstrip('/')}".rpartition("/")
+            passed_over.setdefault(folder, []).append(name)
+        self._take(self._part(self.root, FOLDER, float("inf"), passed_over=passed_over))
+        for path in self._beside:
+            self._share(os.path.realpath(f"{self.root}/{path}"))
+
+    def add_ignored(self, paths: Iterable[str], *, at_any_size: bool = False) -> None:
+        root, wanted = Path(self.root), []
+        for path in paths:
+            source = f"{self.root}/{path.rstrip('/')}"
+            if self._is_shared(source):
+                self._share(source)
+            elif not (is_cargo_output(root, path) or source.endswith("/__pycache__") or source in self._never):
+                wanted.append((source, is_dependency(root, path)))
+        self._add(wanted, at_any_size=at_any_size)
+
+    def add_environments(self, folders: Collection[str]) -> None:
+        self._brought += folders
+        self._add([(folder, True) for folder in folders])
+
+    def follow_links(self) -> None:
+        """Last of all. No link may lead from the copy to a real file, so what it leads to is copied too."""
+        while self._links:
+            links, self._links, reached = self._links, [], set[str]()
+            for folder, name, top in links:
+                folder.links[name] = self.link_text(f"{folder.source}/{name}", top, reached)
+            outside = []
+            for real in sorted(reached):
+                # A link to a folder that the checkout is in leads to the copy's own.
+                if not (is_inside(self.root, real) or any(is_inside(real, each) for each in self._brought)):
+                    self._brought.append(real)
+                    outside.append((real, os.path.isfile(f"{real}/pyvenv.cfg") or real.endswith("/node_modules")))
+            self._add(outside)
+
+    def drop_links(self) -> None:
+        """In place of `follow_links`, for a copy in which nothing runs."""
+        for folder, name, _ in self._links:
+            del folder.entries[name]
+
+    def link_text(self, link: str, top: str, reached: set[str], text: str | None = None) -> str:
+        """For the real `link`, which lies under `top`. A real path that it needs is added to `reached`."""
+        folder, text = os.path.dirname(link), text or _read_link(link)
+        written = os.path.normpath(os.path.join(folder, text))
+        if not os.path.isabs(text) and is_inside(written, top) and ".." not in text.lstrip("./").split("/"):
+            return text
+        real = os.path.realpath(os.path.join(folder, text))
+        if not any(is_inside(real, each) for each in self.relocation.places):
+            if self._is_shared(link) or _needs_no_copy(folder, written, real):
+                return real if any(is_inside(written, each) for each in self.relocation.places) else written
+            reached.add(real)
+        place = self.relocation.path(real)
+        return text if os.path.normpath(os.path.join(self.relocation.path(folder), text)) == place else place
+
+    def name_of(self, source: str) -> str:
+        return source.removeprefix(f"{self.root}/")
+
+    def _add(self, wanted: list[tuple[str, bool]], *, at_any_size: bool = False) -> None:
+        """The smallest first, so that the largest are those left out."""
+        parts = []
+        for source, is_packages in wanted:
+            try:
+                entry = entry_of(os.lstat(source))
+            except OSError:  # gone since it was listed, or a link that leads nowhere
+                continue
+            room = float("inf") if at_any_size else self._room[is_packages]
+            parts.append(self._part(source, entry, room)._replace(is_packages=is_packages))
+        for part in sorted(parts, key=lambda part: part.size):
+            if at_any_size or part.size <= self._room[part.is_packages]:
+                self._room[part.is_packages] -= 0 if at_any_size else part.size
+                self._take(part)
+            else:
+                self.too_large.append(self.name_of(part.source) + ("/" if part.folders else ""))
+
+    def _part(self, source: str, entry: Entry, room: float, passed_over: dict[str, list[str]] | None = None) -> _Part:
+        """It stops reading once the part is larger than `room`."""
+        folders, size = [], entry[1]
+        pending = [(source, _owner(source, Owner.PROJECT))] if stat.S_ISDIR(entry[0]) else []
+        while pending and size <= room:
+            path, owner = pending.pop()
+            try:
+                folder = Folder(path, scan(path), owner)
+            except OSError as error:
+                self.unreadable += [] if isinstance(error, FileNotFoundError) else [f"{self.name_of(path)}/"]
+                continue
+            folders.append(folder)
+            for name in (passed_over or {}).get(path, ()):
+                folder.entries.pop(name, None)
+            if owner is Owner.PROJECT:
+                self._thin_out(folder, is_ignored=passed_over is None)
+            size += sum(each[1] for each in folder.entries.values()) + _BYTES_PER_FILE * len(folder.entries)
+            inside = Owner.PACKAGE if owner is Owner.PACKAGE or path.endswith(_PACKAGE_HOMES) else Owner.PROJECT
+            for name, each in folder.entries.items():
+                if stat.S_ISDIR(each[0]) and name != ".git":
+                    pending.append((f"{path}/{name}", _owner(f"{path}/{name}", inside)))
+        return _Part(source, entry, folders, size, False)
+
+    def _thin_out(self, folder: Folder, *, is_ignored: bool) -> None:
+        folder.entries.pop("__pycache__", None)  # pytest's bytecode would name the real files
+        for path in self._never:
+            if os.path.dirname(path) == folder.source:
+                folder.entries.pop(os.path.basename(path), None)
+        for name in list(folder.entries) if self._shared and is_ignored else ():
+            if self._is_shared(f"{folder.source}/{name}"):
+                folder.entries[name], folder.links[name] = LINK, f"{folder.source}/{name}"
+
+    def _take(self, part: _Part) -> None:
+        parent = self._enter(part.source, part.entry)
+        if stat.S_ISLNK(part.entry[0]):
+            self._links.append((parent, os.path.basename(part.source), self.root))
+        top = self.root if is_inside(part.source, self.root) else part.source
+        for folder in part.folders:
+            self.folders[self.relocation.path(folder.source)] = folder
+            if folder.entries.pop(".git", None):
+                self.repositories.append(folder.source)
+            links = (name for name, each in folder.entries.items() if stat.S_ISLNK(each[0]))
+            self._links += [(folder, name, top) for name in links if name not in folder.links]
+
+    def _share(self, source: str) -> None:
+        self._enter(source, LINK).links[os.path.basename(source)] = source
+
+    def _enter(self, source: str, entry: Entry) -> Folder:
+        """List it in its folder, and that in the one above, as far up as need be. Gives its folder."""
+        place, name = os.path.split(self.relocation.path(source))
+        folder = self.folders.setdefault(place, Folder(os.path.dirname(source)))
+        folder.entries[name] = entry
+        while is_inside(place, self.relocation.outside) and place != self.relocation.outside:
+            place, name = os.path.split(place)
+            above = self.folders.setdefault(place, Folder(place.removeprefix(self.relocation.outside)))
+            if above.entries.setdefault(name, FOLDER) is not FOLDER:
+                break
+        return folder
+
+    def _is_shared(self, source: str) -> bool:
+        if not (self._shared and is_inside(source, self.root)):
+            return False
+        return self._shared.match_file(self.name_of(source) + ("/" if os.path.isdir(source) else ""))
+
+
+def entry_of(status: os.stat_result) -> Entry:
+    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def scan(folder: str) -> dict[str, Entry]:
+    """Through the folder's descriptor, which spares the system the whole path for every file."""
+    descriptor, entries = os.open(folder, os.O_RDONLY | os.O_DIRECTORY), {}
+    try:
+        for name in os.listdir(descriptor):
+            try:
+                entries[name] = entry_of(os.lstat(name, dir_fd=descriptor))
+            except FileNotFoundError:
+                continue
+    finally:
+        os.close(descriptor)
+    return entries
+
+
+def _owner(folder: str, inside: Owner) -> Owner:
+    if folder.endswith((*_PACKAGE_HOMES, "/.bin", ".dist-info")):
+        return Owner.INSTALLER
+    is_scripts = folder.endswith("/bin") and os.path.isfile(f"{folder[:-4]}/pyvenv.cfg")
+    return Owner.INSTALLER if is_scripts else inside
+
+
+def _read_link(link: str) -> str:
+    try:
+        return os.readlink(link)
+    except OSError:  # it has just gone
+        return os.path.basename(link)
+
+
+def _needs_no_copy(folder: str, written: str, real: str) -> bool:
+    """A device, a file that cannot be written, or a program such as Python, which runs only where it is installed."""
+    if written.startswith(("/dev/", "/proc/", "/sys/")) and not written.startswith("/dev/shm/"):
+        return True
+    if not os.path.isfile(real):
+        return os.path.exists(real) and not os.path.isdir(real)
+    return not os.access(real, os.W_OK) or (folder.endswith(("/bin", "/.bin")) and os.access(real, os.X_OK))

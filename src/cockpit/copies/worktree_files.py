@@ -1,0 +1,63 @@
+"""Give a new worktree what git does not: the ignored files, the submodules and the environments, as private copies."""
+
+import os
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from cockpit.copies.environments import install_probe, with_probe
+from cockpit.copies.ignored_kinds import is_dependency, with_whole_environments
+from cockpit.copies.mirror import Mirror
+from cockpit.copies.origin import Origin, variables_for
+from cockpit.copies.private_copy import PROBE_FOLDER, lend_repositories, switch_submodule, with_environments
+from cockpit.copies.store import cache_folder, make_folder_for
+from cockpit.copies.survey import Survey
+from cockpit.workspace.checkout import submodules
+from cockpit.workspace.files import file_clock
+from cockpit.workspace.git import Git
+from cockpit.workspace.ignored_files import begin_work, ignored_paths
+from cockpit.workspace.project import Project
+from cockpit.workspace.settings import Settings
+
+
+def fill_worktree(project: Project, worktree: Project, settings: Settings, *, packages: bool) -> None:
+    """What is there already stays. Without `packages`, installed packages and environments are left for later."""
+    private = make_folder_for(worktree.root)
+    relocation, environments = with_environments(project, settings, worktree.root, str(private / "outside"))
+    survey = Survey(project.root, relocation, settings.copies, (str(cache_folder()),))
+    ignored = with_whole_environments(project.root, ignored_paths(Git(project.root)))
+    wanted = _asked_for(project.root, ignored, settings.worktree.bring)
+    modules = submodules(Git(worktree.root))
+    missing = [path for path in ignored if path not in wanted and not os.path.lexists(worktree.root / path)]
+    survey.add_ignored(path for path in missing if packages or not is_dependency(project.root, path))
+    survey.add_ignored([*wanted, *(f"{path}/" for path in modules)], at_any_size=True)
+    survey.add_environments([real for real, own in environments.places.items() if packages and not os.path.exists(own)])
+    survey.follow_links()
+    Mirror(survey).add()
+    environments.write_files()
+    lend_repositories(survey)
+    for path, commit in modules.items():
+        switch_submodule(worktree.root / path, commit)
+    # Its commit may have other rules than the checkout, and a folder that is shared is now a link, which is no folder.
+    begin_work(worktree, Git(worktree.root).head() or "", ignored)
+    install_probe(private / PROBE_FOLDER, worktree.root, [str(project.root)])
+    search_path = with_probe(private / PROBE_FOLDER, relocation.text(variables_for(project).get("PYTHONPATH", "")))
+    Origin(
+        root=str(project.root),
+        places=relocation.places,
+        variables=environments.variables | {"PYTHONPATH": search_path},
+        left_out=(*survey.too_large, *survey.unreadable),
+        filled_ns=file_clock(worktree.checkout_dir),
+    ).save(worktree)
+
+
+def _asked_for(root: Path, ignored: list[str], patterns: tuple[str, ...]) -> list[str]:
+    """What `worktree.bring` names, also inside a folder that is ignored whole."""
+    spec, wanted = GitIgnoreSpec.from_lines(patterns), []
+    for path in ignored if patterns else ():
+        if spec.match_file(path):
+            wanted.append(path)
+        elif path.endswith("/") and any(pattern.lstrip("/").startswith(path) for pattern in patterns):
+            inside = (file.relative_to(root).as_posix() for file in (root / path).rglob("*") if not file.is_dir())
+            wanted += filter(spec.match_file, inside)
+    return wanted

@@ -1,0 +1,86 @@
+"""Whether a copy runs a check as the checkout does. Where it does not, it excuses nothing and proves nothing."""
+
+import re
+from pathlib import Path
+
+from cockpit.copies.origin import origin_of
+from cockpit.evidence.checks.bench import Bench
+from cockpit.evidence.checks.comparing import listing, what_went_wrong
+from cockpit.evidence.checks.diagnostics import gist
+from cockpit.evidence.checks.junit import Case
+from cockpit.evidence.checks.running import Outcome, runs_tests
+from cockpit.text.messages import tr
+from cockpit.workspace.project import Project
+from cockpit.workspace.settings import Check
+
+_SOURCE_LINE = re.compile(r"""([\w.-]+\.\w+)(?::|", line )(\d+)""")
+
+
+def lost_in_copy(check: Check, copy: Outcome, real: Outcome) -> list[str]:
+    """The tests that pass in the checkout and not in the copy. The check's name where no report tells which."""
+    lost = [case.id for case in real.having("passed") if copy.status_of(case) != "passed"]
+    return lost or ([check.name] if real.passed and not copy.passed else [])
+
+
+def failing_otherwise(copy: Outcome, real: Outcome) -> list[str]:
+    """The tests that fail in the checkout, and in the copy of the same tree for another reason or not at all."""
+    return [
+        case.id
+        for case in real.having("failed")
+        if case.id not in copy.by_id or _how(case) != _how(copy.by_id[case.id])
+    ]
+
+
+def why_unfaithful(check: Check, names: list[str], copy: Outcome, left_out: list[str]) -> str:
+    failures = [copy.by_id[name] for name in names if name in copy.by_id] or copy.having("failed")
+    last_line = copy.tail.rpartition("\n")[2]
+    cause = next((case.cause for case in failures if case.cause), None) or last_line or what_went_wrong(copy)
+    message = tr(
+        "`{name}` does not run in a copy as it does in your checkout ({tests}): {cause}",
+        name=check.name,
+        tests=listing(names),
+        cause=cause,
+    )
+    return f"{message} {left_out_note(left_out)}" if left_out else message
+
+
+def left_out_note(left_out: list[str]) -> str:
+    return tr(
+        "Left out of the copy, as too large or unreadable: {files}. `copies.max_mb` or `copies.shared` lets it in.",
+        files=listing(left_out, 10),
+    )
+
+
+def compare_with_origin(bench: Bench, check: Check, tree: str, outcome: Outcome) -> None:
+    """In a worktree, learn whether what fails before any change passes in the checkout that it was filled from."""
+    origin = origin_of(bench.project)
+    if origin is None:
+        return
+    lost: list[str] = []
+    if (not outcome.passed or (origin.left_out and outcome.having("skipped"))) and Path(origin.root, ".git").exists():
+        lost = _lost_since(bench.elsewhere(Project.find(Path(origin.root))), check, tree, outcome)
+    others = {name: each for name, each in bench.memory.habits.unfaithful.items() if name != check.name}
+    why = {check.name: (why_unfaithful(check, lost, outcome, list(origin.left_out)), tuple(lost))} if lost else {}
+    bench.memory.learn(unfaithful=others | why)
+
+
+def why_unjudged(bench: Bench, check: Check, outcome: Outcome) -> str | None:
+    """The reason, while a worktree still does not run what its first checkout does."""
+    why, lost = bench.memory.habits.unfaithful.get(check.name, ("", ()))
+    passing = {case.id for case in outcome.having("passed")} | ({check.name} if outcome.passed else set())
+    return why if set(lost) - passing else None
+
+
+def _lost_since(origin: Bench, check: Check, tree: str, outcome: Outcome) -> list[str]:
+    """A copy of the person's files comes first, since it disturbs nobody. What passes there, their edits mended."""
+    disk = origin.trees.snapshot()
+    copied = origin.try_in_copy(check, disk) if not (origin.same_content(disk, tree) and runs_tests(check)) else outcome
+    if (copied.passed and copied is not outcome) or (copied.rewrote and not runs_tests(check)):
+        return []
+    real = origin.remembered_pass(check, disk) or origin.in_checkout(check)
+    in_both = set(lost_in_copy(check, copied, real))
+    return [name for name in lost_in_copy(check, outcome, real) if name in in_both]
+
+
+def _how(case: Case) -> object:
+    return case.status, gist(case.cause), _SOURCE_LINE.findall(case.detail)
