@@ -1,6 +1,7 @@
 """The scratch projects that are measured."""
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -39,6 +40,17 @@ def source(functions: int, changed: bool) -> str:
         f"    return {word} + shipping(order, coupon)\n\n\n"
         for n in range(functions)
     )
+
+
+def install_packages(root: Path, megabytes: int) -> None:
+    """20 files for each megabyte, as in a real `node_modules`: most are small, and a few hold the bulk."""
+    (root / ".gitignore").write_text("node_modules/\n")
+    for number in range(megabytes):
+        package = root / f"node_modules/package{number}"
+        for index in range(20):
+            (package / f"lib{index % 3}").mkdir(parents=True, exist_ok=True)
+            (package / f"lib{index % 3}/file{index}.js").write_bytes(os.urandom(2000 if index else 962_000))
+    commit(root)
 
 
 def git(root: Path, *arguments: str) -> None:

@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 from pane import Pane, longest_stall, served
-from projects import COCKPIT, PLAN, Size, cockpit, commit, write_plan
+from projects import COCKPIT, PLAN, Size, cockpit, commit, install_packages, write_plan
 
 SIZES = {"usual": (1, 0), "tenfold": (10, 0), "large-repo": (1, 50_000)}
 BARE = [sys.executable, str(Path(__file__).with_name("bare_app.py"))]
@@ -237,7 +237,27 @@ def stories(size: Size) -> Lines:
     yield line("own time for a story", took, "s", 0.5, f"{baseline}; CPU {cost:.2f} s")
 
 
-ROWS = {row.__name__: row for row in (first_frame, commands, keys, screens, changes, idle, flood, stories)}
+def copies(size: Size) -> Lines:
+    """Between two uses the person edits a file, and the copy has to take that edit out again."""
+    root = size.repository("copies")
+    install_packages(root, 1000)
+
+    def copy() -> float:
+        (root / "edited.py").write_text(f"value = {time.time()}\n")
+        program = [sys.executable, str(Path(__file__).with_name("copy_once.py"))]
+        return float(subprocess.run(program, cwd=root, check=True, capture_output=True).stdout)
+
+    def plain() -> float:
+        began = time.monotonic()
+        subprocess.run(["cp", "-a", root, size.folder / "plain"], check=True)
+        return time.monotonic() - began
+
+    yield line("a private copy, cold", copy(), "s", None, f"cp -a {plain():.1f} s")
+    (warm,) = interleaved(9, copy)
+    yield line("a private copy, warm", statistics.median(warm), "s", 1, f"the slowest of 9: {max(warm):.2f} s")
+
+
+ROWS = {row.__name__: row for row in (first_frame, commands, keys, screens, changes, idle, flood, stories, copies)}
 
 
 def stolen_since(before: Any) -> float:
@@ -255,7 +275,9 @@ def main(words: list[str]) -> None:
     for name in [name for name in SIZES if name in words] or SIZES:
         with tempfile.TemporaryDirectory(prefix="cockpit-bench-") as folder:
             Path(folder, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@localhost\n[gc]\nauto = 0\n")
-            os.environ.update(HOME=folder, XDG_CONFIG_HOME=folder, XDG_STATE_HOME=folder, LC_ALL="C.UTF-8")
+            os.environ.update(
+                HOME=folder, XDG_CACHE_HOME=folder, XDG_CONFIG_HOME=folder, XDG_STATE_HOME=folder, LC_ALL="C.UTF-8"
+            )
             os.environ.update(TERM="xterm-256color", COLORTERM="truecolor")
             size = Size(Path(folder), *SIZES[name])
             for row in [row for row in ROWS if row in words] or ROWS:

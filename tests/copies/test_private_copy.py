@@ -16,7 +16,7 @@ from cockpit.workspace.settings import Settings
 from cockpit.workspace.trees import Trees
 from tests.support import Repo
 
-IGNORE = {".gitignore": "/data\n.env\n.venv/\nnode_modules/\n*.db\n/target\n"}
+IGNORE = {".gitignore": "/data\n.env\n.venv/\nnode_modules/\n*.db\n/target\n*.pyc\n"}
 
 
 def copy_of(repo, tree=None, **settings):

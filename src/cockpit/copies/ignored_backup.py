@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from cockpit.copies.ignored_kinds import is_replaceable, with_whole_environments
-from cockpit.copies.mirror import Mirror
+from cockpit.copies.mirror import MANIFEST, Mirror, looking_for_writes
 from cockpit.copies.relocation import Relocation
 from cockpit.copies.store import cache_folder, named_slot
 from cockpit.copies.survey import Survey
@@ -27,7 +27,8 @@ def back_up_ignored(project: Project, settings: Copies, ignored: Collection[str]
         survey = Survey(root, relocation, settings.model_copy(update={"shared": ()}), (str(cache_folder()),))
         survey.add_ignored(own)
         survey.drop_links()
-        Mirror(survey, relocates=False).update(slot / "manifest.json")
+        with looking_for_writes(slot / MANIFEST) as untouched:
+            Mirror(survey, relocates=False).update(slot / MANIFEST, untouched())
 
 
 def save_lost_ignored(trees: Trees, name: str, spared: Collection[str]) -> None:

@@ -4,16 +4,24 @@ import json
 import os
 import shutil
 import stat
-from contextlib import suppress
+import subprocess
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from reflink_copy import reflink
 
-from cockpit.copies.survey import Entry, Folder, Owner, Survey, entry_of, scan
+from cockpit.copies import scanning
+from cockpit.copies.scanning import Entry, digest_of, entry_of, read_manifest, scan, untouched_folders
+from cockpit.copies.survey import Folder, Owner, Survey
 from cockpit.workspace.env_files import is_env_file
 from cockpit.workspace.files import write_atomic
 
+MANIFEST = "manifest.json"
+
 _LARGEST_RELOCATED = 256 << 10
+_LARGE_MANIFEST = 200_000
 _CARGO_OUTPUT = "target"
 
 
@@ -22,18 +30,31 @@ class Mirror:
         """`built_before`: the output of an earlier build is kept somewhere, and goes by the files' times."""
         self._survey, self._relocates = survey, relocates
         self._clones = True
+        self._made: set[str] = set()
+        self._unsettled: set[str] = set()
         self._keeps_times = not built_before and not any(
-            _kept_in(folder) and os.path.isdir(f"{place}/{_CARGO_OUTPUT}") for place, folder in survey.folders.items()
+            _has_own_target(folder) and os.path.isdir(f"{place}/{_CARGO_OUTPUT}")
+            for place, folder in survey.folders.items()
         )
 
-    def update(self, manifest: Path) -> None:
+    def update(self, manifest: Path, untouched: Collection[str]) -> None:
         """Remove what does not belong, and copy what has changed on either side since `manifest` was written."""
-        known, stamps = _read(manifest), {}
+        known, stamps, now = read_manifest(str(manifest)), {}, {}
         os.makedirs(self._survey.relocation.outside, exist_ok=True)
-        for place in sorted(self._survey.folders):
-            stamps[place] = self._update(place, self._survey.folders[place], known.get(place, {}))
-        if stamps != known:
-            write_atomic(manifest, json.dumps({"version": 1, "folders": stamps}), durable=False)
+        for place, folder in sorted(self._survey.folders.items()):
+            real, (then, own, files) = digest_of(folder.entries, *folder.links.values()), known.get(place, (0, 0, ""))
+            if real != then or place not in untouched or place in self._made:
+                stamps[place] = self._update(place, folder, set(files.split()))
+            now[place] = (real, own, files)
+        for place, files in stamps.items():  # last, since filling a folder changes its entry in the one above
+            now[place] = (now[place][0] if place not in self._unsettled else 0, digest_of(scan(place)), files)
+        if now != known:
+            write_atomic(manifest, json.dumps({"version": 1, "folders": now}), durable=False)
+
+    @property
+    def is_settled(self) -> bool:
+        """Every file that was copied was still as the survey saw it."""
+        return not self._unsettled
 
     def add(self) -> None:
         """Copy what is not there yet, and leave all else alone."""
@@ -44,20 +65,20 @@ class Mirror:
                     for name in folder.entries.keys() - os.listdir(place):
                         self._put(place, folder, name)
 
-    def _update(self, place: str, folder: Folder, known: dict[str, int]) -> dict[str, int]:
-        present, stamps = scan(place), {}
+    def _update(self, place: str, folder: Folder, known: set[str]) -> str:
+        present, stamps = scan(place), []
         for name in present.keys() - folder.entries.keys() - _kept_in(folder):
             remove(f"{place}/{name}")
         for name, entry in folder.entries.items():
             there = present.get(name)
-            if there and known.get(name) == (stamp := hash(entry + there)):
-                stamps[name] = stamp
+            if there and (stamp := str(hash(entry + there))) in known:
+                stamps.append(stamp)
             elif not (there and _is_as_wanted(f"{place}/{name}", there, entry, folder.links.get(name))):
                 if there:
                     remove(f"{place}/{name}")  # never written in place: by now it may be a hard link
                 if self._put(place, folder, name):
-                    stamps[name] = hash(entry + entry_of(os.lstat(f"{place}/{name}")))
-        return stamps
+                    stamps.append(str(hash(entry + entry_of(os.lstat(f"{place}/{name}")))))
+        return " ".join(stamps)
 
     def _put(self, place: str, folder: Folder, name: str) -> bool:
         """True for a file that was copied. A socket or a pipe is left out."""
@@ -65,6 +86,7 @@ class Mirror:
         source, target = f"{folder.source}/{name}", f"{place}/{name}"
         if stat.S_ISDIR(mode):
             os.mkdir(target, stat.S_IMODE(mode) | 0o700)
+            self._made.add(target)
         elif stat.S_ISLNK(mode):
             os.symlink(folder.links[name], target)
         elif stat.S_ISREG(mode):
@@ -72,9 +94,13 @@ class Mirror:
                 self._copy(
                     source, target, may_name_checkout=size <= _LARGEST_RELOCATED and self._may_name(folder, name)
                 )
-            except (FileNotFoundError, IsADirectoryError):  # it changed just now, and the next use sees that
+                if entry_of(os.lstat(source)) != folder.entries[name]:
+                    self._unsettled.add(place)
+            except (FileNotFoundError, IsADirectoryError):
+                self._unsettled.add(place)
                 return False
             except PermissionError:
+                self._unsettled.add(place)  # so that it is tried, and named, again
                 self._survey.unreadable.append(self._survey.name_of(source))
                 return False
             os.chmod(target, stat.S_IMODE(mode))
@@ -104,6 +130,22 @@ class Mirror:
         self._clones = False  # the file could be read, so it is the file system that has no reflinks
 
 
+@contextmanager
+def looking_for_writes(manifest: Path) -> Iterator[Callable[[], set[str]]]:
+    """Gives the folders that are untouched, when asked. A large copy is read meanwhile, on another core."""
+    if not manifest.exists() or manifest.stat().st_size < _LARGE_MANIFEST:
+        yield lambda: set(untouched_folders(str(manifest)))
+        return
+    command = [sys.executable, "-I", "-S", scanning.__file__, str(manifest)]
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as child:
+        try:
+            yield lambda: set(json.loads(child.communicate()[0] or "[]"))
+        finally:
+            child.kill()
+
+
 def remove(path: str) -> None:
     """Whatever is there, even if a test took away the right to write in it. It follows no link."""
     if os.path.islink(path) or not os.path.isdir(path):
@@ -130,13 +172,11 @@ def _is_as_wanted(path: str, there: Entry, entry: Entry, link: str | None) -> bo
 
 
 def _kept_in(folder: Folder) -> set[str]:
-    """The copy builds Rust into a `target` of its own, which would take minutes to fill again."""
-    return {_CARGO_OUTPUT} if "Cargo.toml" in folder.entries and _CARGO_OUTPUT not in folder.entries else set()
+    """What the copy has built for itself and would be slow to build again: Rust's output, and packages' bytecode."""
+    if folder.owner is Owner.PACKAGE:
+        return {"__pycache__"}
+    return {_CARGO_OUTPUT} if _has_own_target(folder) else set()
 
 
-def _read(manifest: Path) -> dict[str, dict[str, int]]:
-    """Without one that can be read, every file is copied again."""
-    try:
-        return {place: dict(stamps) for place, stamps in json.loads(manifest.read_bytes())["folders"].items()}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return {}
+def _has_own_target(folder: Folder) -> bool:
+    return "Cargo.toml" in folder.entries and _CARGO_OUTPUT not in folder.entries

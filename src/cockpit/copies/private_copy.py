@@ -3,20 +3,22 @@
 import errno
 import os
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
 from cockpit.copies.environments import Environments, find_environments, install_probe, with_probe
 from cockpit.copies.ignored_kinds import with_whole_environments
-from cockpit.copies.mirror import Mirror, remove
+from cockpit.copies.mirror import MANIFEST, Mirror, looking_for_writes, remove
 from cockpit.copies.origin import command_for, origin_of, variables_for
 from cockpit.copies.relocation import Relocation
 from cockpit.copies.repository import lend_repository
+from cockpit.copies.scanning import scan
 from cockpit.copies.store import cache_folder, free_slot
-from cockpit.copies.survey import Owner, Survey, scan
+from cockpit.copies.survey import Owner, Survey
 from cockpit.errors import CockpitError
-from cockpit.text.messages import tr
+from cockpit.text.messages import later, tr
 from cockpit.workspace.files import file_clock
 from cockpit.workspace.git import ABSENT, Git, GitError, Item
 from cockpit.workspace.ignored_files import ignored_paths
@@ -31,7 +33,7 @@ _SUBMODULE, _LINK = "160000", "120000"
 
 class PrivateCopy:
     def __init__(self, project: Project, settings: Settings, slot: Path) -> None:
-        self._project, self._slot = project, slot
+        self._project, self._slot, self._max_mb = project, slot, settings.copies.max_mb
         self._inherited = variables_for(project)
         # Every real path lies under `files`, so a relative link to the outside leads to the same thing in the copy.
         files = str(slot / "files")
@@ -45,10 +47,6 @@ class PrivateCopy:
     def left_out(self) -> list[str]:
         """What was too large, or could not be read."""
         return [*self._survey.too_large, *self._survey.unreadable]
-
-    @property
-    def too_large(self) -> list[str]:
-        return self._survey.too_large
 
     @property
     def variables(self) -> dict[str, str]:
@@ -66,7 +64,9 @@ class PrivateCopy:
         """Whose version of the differing files Python has run since the copy was filled."""
         if (self._probe / "elsewhere").exists():
             return "elsewhere"
-        return "replica" if (self._probe / "copy").exists() else "unknown"
+        if (self._probe / "copy").exists():  # a tool that starts the tests may use a release of the same package
+            return "replica"
+        return "elsewhere" if (self._probe / "installed").exists() else "unknown"
 
     def remove(self, paths: Iterable[str]) -> None:
         """With any folder that this leaves empty. What lies behind a link is not the copy's to remove."""
@@ -106,25 +106,37 @@ class PrivateCopy:
 
     def fill(self, tree: str | None) -> None:
         """As the checkout is, and then with the files that git sees as they are in `tree`."""
-        project = self._project
-        Mirror(self._survey, built_before=(self._slot / "cargo").exists()).update(self._slot / "manifest.json")
+        project, staged = self._project, self._slot / "repository"
+        remove(str(staged))
+        with looking_for_writes(self._slot / MANIFEST) as untouched, ThreadPoolExecutor(1) as pool:
+            lending = pool.submit(lend_repository, project, staged, self.relocation, tree) if project.git_dir else None
+            self.survey()
+            if self._survey.too_large and not project.git_dir:
+                message = later("too big to copy (over {size:g} MB); run `git init` and ignore the bulk")
+                raise CockpitError(tr(message, size=self._max_mb), project.root)
+            mirror = Mirror(self._survey, built_before=(self._slot / "cargo").exists())
+            mirror.update(self._slot / MANIFEST, untouched())
+        if lending:
+            lending.result()
+            (staged / ".git").rename(self.root / ".git")
         self._environments.write_files()
-        lend_repositories(self._survey, tree)
-        differing = self._turn_into(tree) if tree else []
+        lend_inner_repositories(self._survey)
+        differing = self._turn_into(tree, is_settled=mirror.is_settled) if tree else []
         origin = origin_of(project)
         install_probe(self._probe, self.root, [str(project.root), *([origin.root] if origin else [])], differing)
         self._ready_ns = file_clock(self._slot)
 
-    def _turn_into(self, tree: str) -> list[str]:
-        """The look at the checkout comes after the copying, so that an edit made meanwhile is taken out too."""
+    def _turn_into(self, tree: str, *, is_settled: bool) -> list[str]:
+        """If a file has changed since the last snapshot, there is a new one, so that such an edit is taken out too."""
         trees = Trees(self._project)
-        wanted = {path: item for path, (_, item) in trees.git.compare(trees.snapshot(), tree).items()}
+        disk = (is_settled and trees.snapshot_after(self._survey.changed_ns)) or trees.snapshot()
+        wanted = {path: item for path, (_, item) in trees.git.compare(disk, tree).items()}
         self.remove(path for path, item in wanted.items() if item.mode == ABSENT)
-        files = [path for path, item in wanted.items() if item.mode not in (ABSENT, _SUBMODULE)]
+        files = {path: item for path, item in wanted.items() if item.mode not in (ABSENT, _SUBMODULE)}
         for path in files:
             self._clear_way(path)
         if files:
-            trees.export(tree, self.root, files)
+            trees.export(files, self.root)
         for path, item in wanted.items():
             self._finish(path, item)
         return list(wanted)
@@ -165,12 +177,6 @@ def private_copy(
     """With the files of `tree`, or else as the checkout is. `without` holds ignored files to leave behind."""
     with free_slot(project.root) as slot:
         copy = PrivateCopy(project, settings, slot)
-        copy.survey()
-        if copy.too_large and not project.git_dir:
-            message = tr(
-                "too big to copy (over {size:g} MB); run `git init` and ignore the bulk", size=settings.copies.max_mb
-            )
-            raise CockpitError(message, project.root)
         try:
             copy.fill(tree)
         except OSError as error:
@@ -194,15 +200,12 @@ def with_environments(
     return Relocation(places | found.places, outside), found
 
 
-def lend_repositories(survey: Survey, tree: str | None = None) -> None:
-    """The checkout's own, whose index gets `tree`, and each submodule's."""
+def lend_inner_repositories(survey: Survey) -> None:
+    """Those of submodules, and of clones among the ignored files."""
     for folder in survey.repositories:
         real, place = Project.find(Path(folder)), Path(survey.relocation.path(folder))
         if str(real.root) == folder and real.git_dir and place.is_dir() and not os.path.lexists(place / ".git"):
-            if folder == survey.root:
-                lend_repository(real, place, survey.relocation, tree)
-                continue
-            with suppress(GitError):  # a damaged clone among the ignored files stops nothing
+            with suppress(GitError):  # a damaged one stops nothing
                 lend_repository(real, place, survey.relocation)
 
 

@@ -66,7 +66,7 @@ class Probe:
             return
         path = getattr(arguments[0], "co_filename", "")
         if path.partition("/site-packages/")[2] in self.installed:
-            self.record("elsewhere")
+            self.record("installed")
         for root, word in [(checkout, "elsewhere") for checkout in self.checkouts] + [(self.copy, "copy")]:
             if path.startswith(root + "/") and path[len(root) + 1 :] in self.differing:
                 self.record(word)

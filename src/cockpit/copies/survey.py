@@ -5,6 +5,7 @@ import stat
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,14 +13,13 @@ from pathspec import GitIgnoreSpec
 
 from cockpit.copies.ignored_kinds import is_cargo_output, is_dependency
 from cockpit.copies.relocation import Relocation, is_inside
+from cockpit.copies.scanning import Entry, entry_of, scan
 from cockpit.workspace.settings import Copies
-
-Entry = tuple[int, int, int, int, int]
-"""A file's mode, size, modification time, change time and inode. A plain tuple, since there may be a million."""
 
 FOLDER: Entry = (stat.S_IFDIR | 0o700, 0, 0, 0, 0)
 LINK: Entry = (stat.S_IFLNK, 0, 0, 0, 0)
 
+_SIZE, _CHANGED, _KIND = itemgetter(1), itemgetter(3), 0o170000
 _PACKAGES_FACTOR = 10
 _BYTES_PER_FILE = 4096  # so that a million empty files count as large too
 _PACKAGE_HOMES = ("site-packages", "node_modules")
@@ -40,6 +40,8 @@ class Folder:
     owner: Owner = Owner.PROJECT
     links: dict[str, str] = field(default_factory=dict)
     """What each link says in the copy."""
+    irregular: list[str] = field(default_factory=list)
+    """The names of what is no plain file."""
 
 
 class _Part(NamedTuple):
@@ -64,7 +66,9 @@ class Survey:
         self.unreadable: list[str] = []
         self.root_is_distinct = self.root.count("/") > 1
         """False for a path as short as `/app`, which in a file is as likely to be a route."""
-        self._never = never
+        self.changed_ns = 0
+        """When a file or folder that is not ignored last changed."""
+        self._never, self._never_in = never, [os.path.split(path) for path in never]
         self._shared = GitIgnoreSpec.from_lines(settings.shared) if settings.shared else None
         self._beside = [pattern.rstrip("/") for pattern in settings.shared if pattern.startswith("../")]
         self._room = {False: settings.max_mb * 1e6, True: settings.max_mb * 1e6 * _PACKAGES_FACTOR}
@@ -77,7 +81,10 @@ class Survey:
         for path in ignored:
             folder, _, name = f"{self.root}/{path.rstrip('/')}".rpartition("/")
             passed_over.setdefault(folder, []).append(name)
-        self._take(self._part(self.root, FOLDER, float("inf"), passed_over=passed_over))
+        part = self._part(self.root, FOLDER, float("inf"), passed_over=passed_over)
+        self._take(part)
+        times = (max(map(_CHANGED, folder.entries.values()), default=0) for folder in part.folders)
+        self.changed_ns = max(os.lstat(self.root).st_ctime_ns, *times, 0)
         for path in self._beside:
             self._share(os.path.realpath(f"{self.root}/{path}"))
 
@@ -87,7 +94,7 @@ class Survey:
             source = f"{self.root}/{path.rstrip('/')}"
             if self._is_shared(source):
                 self._share(source)
-            elif not (is_cargo_output(root, path) or source.endswith("/__pycache__") or source in self._never):
+            elif not (is_cargo_output(root, path) or "/__pycache__/" in f"/{path}" or source in self._never):
                 wanted.append((source, is_dependency(root, path)))
         self._add(wanted, at_any_size=at_any_size)
 
@@ -164,18 +171,18 @@ class Survey:
                 folder.entries.pop(name, None)
             if owner is Owner.PROJECT:
                 self._thin_out(folder, is_ignored=passed_over is None)
-            size += sum(each[1] for each in folder.entries.values()) + _BYTES_PER_FILE * len(folder.entries)
+            size += sum(map(_SIZE, folder.entries.values())) + _BYTES_PER_FILE * len(folder.entries)
             inside = Owner.PACKAGE if owner is Owner.PACKAGE or path.endswith(_PACKAGE_HOMES) else Owner.PROJECT
-            for name, each in folder.entries.items():
-                if stat.S_ISDIR(each[0]) and name != ".git":
+            folder.irregular = [name for name, each in folder.entries.items() if each[0] & _KIND != stat.S_IFREG]
+            for name in folder.irregular:
+                if stat.S_ISDIR(folder.entries[name][0]) and name != ".git":
                     pending.append((f"{path}/{name}", _owner(f"{path}/{name}", inside)))
         return _Part(source, entry, folders, size, False)
 
     def _thin_out(self, folder: Folder, *, is_ignored: bool) -> None:
         folder.entries.pop("__pycache__", None)  # pytest's bytecode would name the real files
-        for path in self._never:
-            if os.path.dirname(path) == folder.source:
-                folder.entries.pop(os.path.basename(path), None)
+        for name in (name for parent, name in self._never_in if parent == folder.source):
+            folder.entries.pop(name, None)
         for name in list(folder.entries) if self._shared and is_ignored else ():
             if self._is_shared(f"{folder.source}/{name}"):
                 folder.entries[name], folder.links[name] = LINK, f"{folder.source}/{name}"
@@ -189,7 +196,7 @@ class Survey:
             self.folders[self.relocation.path(folder.source)] = folder
             if folder.entries.pop(".git", None):
                 self.repositories.append(folder.source)
-            links = (name for name, each in folder.entries.items() if stat.S_ISLNK(each[0]))
+            links = (name for name in folder.irregular if name != ".git" and stat.S_ISLNK(folder.entries[name][0]))
             self._links += [(folder, name, top) for name in links if name not in folder.links]
 
     def _share(self, source: str) -> None:
@@ -211,24 +218,6 @@ class Survey:
         if not (self._shared and is_inside(source, self.root)):
             return False
         return self._shared.match_file(self.name_of(source) + ("/" if os.path.isdir(source) else ""))
-
-
-def entry_of(status: os.stat_result) -> Entry:
-    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
-def scan(folder: str) -> dict[str, Entry]:
-    """Through the folder's descriptor, which spares the system the whole path for every file."""
-    descriptor, entries = os.open(folder, os.O_RDONLY | os.O_DIRECTORY), {}
-    try:
-        for name in os.listdir(descriptor):
-            try:
-                entries[name] = entry_of(os.lstat(name, dir_fd=descriptor))
-            except FileNotFoundError:
-                continue
-    finally:
-        os.close(descriptor)
-    return entries
 
 
 def _owner(folder: str, inside: Owner) -> Owner:

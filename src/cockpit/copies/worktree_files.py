@@ -9,7 +9,7 @@ from cockpit.copies.environments import install_probe, with_probe
 from cockpit.copies.ignored_kinds import is_dependency, with_whole_environments
 from cockpit.copies.mirror import Mirror
 from cockpit.copies.origin import Origin, variables_for
-from cockpit.copies.private_copy import PROBE_FOLDER, lend_repositories, switch_submodule, with_environments
+from cockpit.copies.private_copy import PROBE_FOLDER, lend_inner_repositories, switch_submodule, with_environments
 from cockpit.copies.store import cache_folder, make_folder_for
 from cockpit.copies.survey import Survey
 from cockpit.workspace.checkout import submodules
@@ -35,7 +35,7 @@ def fill_worktree(project: Project, worktree: Project, settings: Settings, *, pa
     survey.follow_links()
     Mirror(survey).add()
     environments.write_files()
-    lend_repositories(survey)
+    lend_inner_repositories(survey)
     for path, commit in modules.items():
         switch_submodule(worktree.root / path, commit)
     # Its commit may have other rules than the checkout, and a folder that is shared is now a link, which is no folder.

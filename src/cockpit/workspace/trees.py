@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from cockpit.workspace.files import write_atomic
-from cockpit.workspace.git import ABSENT, DURABLE, Git, GitError, nul_joined
+from cockpit.workspace.files import file_clock, write_atomic
+from cockpit.workspace.git import ABSENT, DURABLE, Git, GitError, Item, nul_joined
 from cockpit.workspace.git_locks import taking_locks
 from cockpit.workspace.ignored_files import trusted_commit, uncovered_in
 from cockpit.workspace.private_index import NO_HOOKS, Contents, PrivateIndex, private_index
@@ -29,6 +29,7 @@ _AUTHOR = {
     for who in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "cockpit"), ("EMAIL", "cockpit@localhost"))
 }
+_last_snapshots: dict[Project, tuple[str, int]] = {}
 
 
 class Trees:
@@ -45,8 +46,15 @@ class Trees:
 
         The harness stays out, and so does what is ignored or was when the work began.
         """
+        began = file_clock(self.project.checkout_dir)
         tree, base, uncovered = self._all_that_git_sees()
-        return self.overlay(tree, base, uncovered)
+        _last_snapshots[self.project] = (tree := self.overlay(tree, base, uncovered), began)
+        return tree
+
+    def snapshot_after(self, moment_ns: int) -> str | None:
+        """This process's last snapshot, if it began later than that by the file system's clock."""
+        tree, began = _last_snapshots.get(self.project, (None, 0))
+        return tree if began > moment_ns else None
 
     def uncovered(self) -> list[str]:
         """The files that were ignored when the work began, and that git would now take in."""
@@ -108,11 +116,12 @@ class Trees:
             onto = self.replay(then, self.overlay(then, now, [path]), onto) or self.overlay(onto, otherwise, [path])
         return onto
 
-    def export(self, tree: str, folder: Path, paths: list[str]) -> None:
-        """Write these files of the tree into `folder`, as a checkout would."""
-        with private_index(self.project, warm=True) as index:
-            index.hold(tree)
-            index.run("checkout-index", "--force", "-z", "--stdin", f"--prefix={folder}/", stdin=nul_joined(paths))
+    def export(self, files: Mapping[str, Item], folder: Path) -> None:
+        """Write them into `folder`, as a checkout would."""
+        entries = [f"{' '.join(item)}\t{path}" for path, item in files.items()]
+        with private_index(self.project) as index:
+            index.run("update-index", "--add", "-z", "--index-info", stdin=nul_joined(entries))
+            index.run("checkout-index", "--all", "--force", f"--prefix={folder}/")
 
     def replace(self, disk: str, wanted: str, name: str, safe: str | None = None) -> None:
         """Turn the files from the snapshot `disk` into `wanted`. They are saved first, as `name` under `refs/cockpit/`.

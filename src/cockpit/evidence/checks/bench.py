@@ -79,10 +79,13 @@ class Bench:
             path.startswith(_BOOKKEEPING_ROOTS) and self.kinds.of(path) is FileKind.BOOKKEEPING
         )
 
-    def in_checkout(self, check: Check) -> Outcome:
+    def in_checkout(self, check: Check, *, as_guest: bool = False) -> Outcome:
+        """`as_guest`, outside a run, it leaves no bytecode in the person's environment."""
         self.on_progress(tr("running {name}", name=check.name))
         moved = check.model_copy(update={"run": command_for(self.project, check.run)})
-        return self._timed(check, self._run(moved, self.project.root))
+        return self._timed(
+            check, self._run(moved, self.project.root, {"PYTHONDONTWRITEBYTECODE": "1"} if as_guest else None)
+        )
 
     def try_in_copy(self, check: Check, tree: str) -> Outcome:
         """In place of a run in the checkout, which is at `tree`. It also tells which files the check rewrites."""

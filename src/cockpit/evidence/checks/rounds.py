@@ -99,7 +99,7 @@ class Round:
     def _run(self, check: Check) -> Outcome:
         if check not in self._ran:
             self._ran.append(check)
-        return self.bench.in_checkout(check)
+        return self.bench.in_checkout(check, as_guest=self._private)
 
     def _judge_privately(self, check: Check) -> Standing:
         bench, tree = self.bench, self.change.tree
