@@ -13,7 +13,7 @@ from cockpit.workspace import settings
 from cockpit.workspace.yaml_files import Section
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("README*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def diagram():

@@ -121,6 +121,23 @@ def test_a_worktree_has_private_copies_of_all_that_git_leaves_out(shop, tmp_path
     assert (worktree.root.exists(), shop.git("show", f"{kept['revision']}:.env")) == (False, "A=1\n2")
 
 
+@pytest.mark.parametrize("target", ["../far", "{far}"])
+def test_a_tracked_link_out_of_a_worktree_leads_to_a_copy_and_is_committed_as_it_was(shop, tmp_path, target):
+    shop.write({"../far/rows": "real\n", "data/big": "shared\n"})
+    (shop.root / "far").symlink_to(target := target.format(far=tmp_path / "far"))
+    checks = [{"name": "tests", "run": "cat data/big && echo run >> far/rows"}]
+    worktree, state = in_worktree(shop.set_up({".gitignore": "data/\n"}, checks=checks, copies={"shared": ["data/"]}))
+    assert (state.stage, shop.read("far/rows"), "run" in worktree.read("far/rows")) == (Stage.DONE, "real\n", True)
+    worktree.cockpit("approve", "--merge")
+    shop.cockpit("gc", "--days", "0", "--yes")
+    assert (shop.git("show", "main:far"), shop.read("src/us_001.py"), worktree.root.exists()) == (
+        target,
+        "VALUE = 0\n",
+        False,
+    )
+    assert (shop.git("ls-files", "data"), shop.read("data/big")) == ("", "shared\n")
+
+
 def test_a_setup_installs_first_and_the_copy_brings_the_rest(shop):
     files = {".gitignore": "node_modules/\n.venv/\n", "node_modules/old": "", ".venv/tool": ""}
     worktree, _ = in_worktree(shop.set_up(files, worktree={"setup": "mkdir node_modules"}))

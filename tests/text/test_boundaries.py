@@ -46,3 +46,7 @@ def test_secrets_are_masked_and_words_are_not(monkeypatch):
 def test_a_call_is_no_secret_and_a_token_among_chinese_is():
     assert mask("token = hashlib.sha256(data)") == "token = hashlib.sha256(data)"
     assert mask("用ghp_" + "a1" * 18 + "部署") == f"用{MASK}部署"
+
+
+def test_a_line_is_not_cut_through_a_token():
+    assert (one_line("use ghp_" + "a1" * 18, 30), one_line("use " + "a" * 40, 8)) == ("use …", "use aaa…")

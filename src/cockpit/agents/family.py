@@ -32,14 +32,15 @@ def launched_by_cockpit(project: Project) -> bool:
     return mark in os.environ or any(_is_marked(mark, parent.pid) for parent in psutil.Process().parents())
 
 
-def end_leftovers(project: Project) -> None:
+def end_leftovers(project: Project, *, agents: bool = True) -> None:
     """End what a runner that died left working in this checkout. Call it under the run lock."""
     me = psutil.Process()
     spared = {me, *me.parents()}
 
     def leftovers() -> set[psutil.Process]:
         marked = _processes(partial(_is_marked, _checkout_mark(project)))
-        return {each for each in marked if _environment(each).get("COCKPIT_ROLE") != ASIDE_ROLE} - spared
+        roles = {each: _environment(each).get("COCKPIT_ROLE") for each in marked}
+        return {each for each, role in roles.items() if role is None or (agents and role != ASIDE_ROLE)} - spared
 
     _end(leftovers)
 

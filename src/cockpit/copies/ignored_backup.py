@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 from cockpit.copies.ignored_kinds import is_replaceable, with_whole_environments
@@ -49,5 +50,7 @@ def _differs(copy: Path, real: Path) -> bool:
     if not real.is_file():
         return True
     then, now = copy.stat(), real.stat()
-    is_untouched = (then.st_size, then.st_mtime_ns) == (now.st_size, now.st_mtime_ns)
-    return not (is_untouched or real.read_bytes().startswith(copy.read_bytes()))
+    if (then.st_size, then.st_mtime_ns) == (now.st_size, now.st_mtime_ns):
+        return False
+    with copy.open("rb") as earlier, real.open("rb") as later:
+        return any(later.read(len(chunk)) != chunk for chunk in iter(partial(earlier.read, 1 << 20), b""))

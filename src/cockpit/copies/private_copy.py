@@ -20,15 +20,13 @@ from cockpit.copies.survey import Owner, Survey
 from cockpit.errors import CockpitError
 from cockpit.text.messages import later, tr
 from cockpit.workspace.files import file_clock
-from cockpit.workspace.git import ABSENT, Git, GitError, Item
+from cockpit.workspace.git import ABSENT, LINK, SUBMODULE, Git, GitError, Item
 from cockpit.workspace.ignored_files import ignored_paths
 from cockpit.workspace.project import Project
 from cockpit.workspace.settings import Settings
 from cockpit.workspace.trees import Trees
 
 PROBE_FOLDER = "cockpit-probe"
-
-_SUBMODULE, _LINK = "160000", "120000"
 
 
 class PrivateCopy:
@@ -83,15 +81,16 @@ class PrivateCopy:
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).write_bytes(content)
 
-    def changed_files(self) -> list[str]:
-        """The checkout's files that whatever ran in the copy has rewritten or deleted there."""
+    def changed_files(self, tree: str) -> list[str]:
+        """Those of `tree` that whatever ran in the copy has rewritten or deleted there."""
         changed = []
         for place, folder in self._survey.folders.items():
             if folder.owner is Owner.PROJECT and Path(place).is_relative_to(self.root):
                 there = scan(place) if os.path.isdir(place) else {}
                 touched = (name for name in folder.entries if name not in there or there[name][3] >= self._ready_ns)
                 changed += [self._survey.name_of(f"{folder.source}/{name}") for name in touched]
-        return [path for path in changed if self._differs(path)]
+        in_tree = set(changed).intersection(Git(self._project.root).files(tree)) if changed else ()
+        return sorted(filter(self._differs, in_tree))
 
     def survey(self) -> None:
         project, survey = self._project, self._survey
@@ -132,7 +131,7 @@ class PrivateCopy:
         disk = (is_settled and trees.snapshot_after(self._survey.changed_ns)) or trees.snapshot()
         wanted = {path: item for path, (_, item) in trees.git.compare(disk, tree).items()}
         self.remove(path for path, item in wanted.items() if item.mode == ABSENT)
-        files = {path: item for path, item in wanted.items() if item.mode not in (ABSENT, _SUBMODULE)}
+        files = {path: item for path, item in wanted.items() if item.mode not in (ABSENT, SUBMODULE)}
         for path in files:
             self._clear_way(path)
         if files:
@@ -150,9 +149,9 @@ class PrivateCopy:
     def _finish(self, path: str, item: Item) -> None:
         """A file that came from git is made as private as one that was copied."""
         file = self.root / path
-        if item.mode == _SUBMODULE:
+        if item.mode == SUBMODULE:
             switch_submodule(file, item.id)
-        elif item.mode == _LINK and file.is_symlink():
+        elif item.mode == LINK and file.is_symlink():
             root = str(self._project.root)
             text = self._survey.link_text(f"{root}/{path}", root, set(), os.readlink(file))
             file.unlink()

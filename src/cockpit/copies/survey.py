@@ -102,6 +102,10 @@ class Survey:
         self._brought += folders
         self._add([(folder, True) for folder in folders])
 
+    def add_links(self, paths: Iterable[str]) -> None:
+        """Tracked ones, where the rest of the checkout is not copied."""
+        self._add([(f"{self.root}/{path}", False) for path in paths])
+
     def follow_links(self) -> None:
         """Last of all. No link may lead from the copy to a real file, so what it leads to is copied too."""
         while self._links:

@@ -14,7 +14,7 @@ from cockpit.copies.store import cache_folder, make_folder_for
 from cockpit.copies.survey import Survey
 from cockpit.workspace.checkout import submodules
 from cockpit.workspace.files import file_clock
-from cockpit.workspace.git import Git
+from cockpit.workspace.git import LINK, Git
 from cockpit.workspace.ignored_files import begin_work, ignored_paths
 from cockpit.workspace.project import Project
 from cockpit.workspace.settings import Settings
@@ -32,14 +32,17 @@ def fill_worktree(project: Project, worktree: Project, settings: Settings, *, pa
     survey.add_ignored(path for path in missing if packages or not is_dependency(project.root, path))
     survey.add_ignored([*wanted, *(f"{path}/" for path in modules)], at_any_size=True)
     survey.add_environments([real for real, own in environments.places.items() if packages and not os.path.exists(own)])
+    links = _tracked_links(project, worktree)
+    survey.add_links(links)
     survey.follow_links()
     Mirror(survey).add()
+    turned = [path for path in links if _turn_link(worktree.root / path, survey)]
     environments.write_files()
     lend_inner_repositories(survey)
     for path, commit in modules.items():
         switch_submodule(worktree.root / path, commit)
     # Its commit may have other rules than the checkout, and a folder that is shared is now a link, which is no folder.
-    begin_work(worktree, Git(worktree.root).head() or "", ignored)
+    begin_work(worktree, Git(worktree.root).head() or "", [*ignored, *turned])
     install_probe(private / PROBE_FOLDER, worktree.root, [str(project.root)])
     search_path = with_probe(private / PROBE_FOLDER, relocation.text(variables_for(project).get("PYTHONPATH", "")))
     Origin(
@@ -49,6 +52,28 @@ def fill_worktree(project: Project, worktree: Project, settings: Settings, *, pa
         left_out=(*survey.too_large, *survey.unreadable),
         filled_ns=file_clock(worktree.checkout_dir),
     ).save(worktree)
+
+
+def _tracked_links(project: Project, worktree: Project) -> list[str]:
+    """Those that are the same in both."""
+    entries = (entry.partition("\t") for entry in Git(worktree.root).fields("ls-files", "-z", "--stage"))
+    pairs = ((path, project.root / path, worktree.root / path) for mode, _, path in entries if mode.startswith(LINK))
+    return [
+        path
+        for path, real, own in pairs
+        if real.is_symlink() and own.is_symlink() and real.readlink() == own.readlink()
+    ]
+
+
+def _turn_link(link: Path, survey: Survey) -> bool:
+    """Away from a real file, and to the private copy of it. No commit takes that change in."""
+    folder = survey.folders.get(str(link.parent))
+    text = folder.links.get(link.name) if folder else None
+    if text is None or text == os.readlink(link):
+        return False
+    link.unlink()
+    link.symlink_to(text)
+    return True
 
 
 def _asked_for(root: Path, ignored: list[str], patterns: tuple[str, ...]) -> list[str]:

@@ -104,7 +104,9 @@ def _leading_out(bench: Bench, change: Change) -> Iterator[Finding]:
 
 def _uncovered(bench: Bench, change: Change) -> Iterator[Finding]:
     """cockpit never commits them, but the person's next `git add` would."""
-    if files := [path for path in bench.uncovered if not is_by_product(path)]:
+    if files := [
+        path for path in bench.uncovered if not (is_by_product(path) or (bench.project.root / path).is_symlink())
+    ]:
         yield Finding(
             kind="unignored",
             severity=Severity.DOUBT,

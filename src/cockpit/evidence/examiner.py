@@ -18,6 +18,7 @@ from cockpit.evidence.rule_patterns import broken_patterns
 from cockpit.text.messages import tr
 from cockpit.workspace.changes import Change
 from cockpit.workspace.project import Project
+from cockpit.workspace.replacements import Replacement
 from cockpit.workspace.settings import Settings
 
 
@@ -41,8 +42,9 @@ class Examiner:
         should_stop: Callable[[], bool] = never,
         session: str = "",
         plan_path: str | None = None,
+        on_replace: Callable[[Replacement], None] = lambda replacement: None,
     ) -> None:
-        self._bench = Bench(project, settings, folder, session, plan_path, on_progress, should_stop)
+        self._bench = Bench(project, settings, folder, session, plan_path, on_progress, should_stop, on_replace)
 
     def baseline(self, tree: str) -> Judgement:
         """Run every check on the checkout, which is at `tree`. What fails is known, and no finding."""

@@ -47,7 +47,7 @@ def verify_checkout(
     commit = _starting_point(trees.git, base)
     settings, notes = _settings(project, trees.git, commit)
     with run_lock(project):
-        end_leftovers(project)  # a check of a killed command may still be writing in the copy
+        end_leftovers(project, agents=False)  # a check of a killed command may still be writing in the copy
         session = f"verify-{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(3).hex()}"
         folder = _log_folder(project, session)
         examiner = Examiner(

@@ -9,7 +9,7 @@ from pathlib import Path
 from cockpit.copies.ignored_kinds import is_replaceable, with_whole_environments
 from cockpit.copies.origin import origin_of
 from cockpit.evidence.checks.memory import Memory
-from cockpit.workspace.git import ABSENT, Git
+from cockpit.workspace.git import ABSENT, SUBMODULE, Git
 from cockpit.workspace.ignored_files import ignored_paths
 from cockpit.workspace.project import Project
 from cockpit.workspace.saved_commits import PREFIX, Saved
@@ -31,7 +31,7 @@ class OnlyCopies:
         parent = git.resolve(f"{saved.commit}^")
         base = parent if parent in self._on_branches else None
         changed = git.compare(base or git.run("mktree"), saved.commit)
-        files = {path: item.id for path, (_, item) in changed.items() if item.mode not in (ABSENT, "160000")}
+        files = {path: item.id for path, (_, item) in changed.items() if item.mode not in (ABSENT, SUBMODULE)}
         found = [path for path, blob in files.items() if blob not in self._on_branches]
         if head and _DRAFT.fullmatch(saved.ref):
             found = [path for path in found if git.read(head, path) is None and not self._exists(path)]
@@ -65,5 +65,4 @@ class OnlyCopies:
 
 
 def is_same_file(one: Path, other: Path) -> bool:
-    """In content, or because one is a link to the other."""
-    return one.resolve() == other.resolve() or (one.is_file() and other.is_file() and filecmp.cmp(one, other, False))
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)

@@ -19,6 +19,7 @@ from cockpit.pipeline.stages import Stage
 from cockpit.pipeline.state import RunState, Standing
 from cockpit.workspace.git import Git
 from cockpit.workspace.git_locks import clear_own_locks, taking_locks
+from cockpit.workspace.ignored_files import were_ignored
 from cockpit.workspace.project import Project
 from cockpit.workspace.run_lock import lock_holder, run_lock
 from cockpit.workspace.saved_commits import PREFIX, Saved, release_unnamed, saved_commits
@@ -130,10 +131,12 @@ def _idle_worktree(project: Project, state: RunState) -> Project | None:
     if any((git_dir / name).exists() for name in _IN_USE) or parked_runs(checkout) or lock_holder(checkout):
         return None
     status = git.fields("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    brought = were_ignored(checkout, (line[3:] for line in status if (checkout.root / line[3:]).is_symlink()))
     own = [
         line
         for line in status
-        if line[0] not in " ?" or not is_same_file(checkout.root / line[3:], project.root / line[3:])
+        if line[0] not in " ?"
+        or not (line[3:] in brought or is_same_file(checkout.root / line[3:], project.root / line[3:]))
     ]
     hidden = [
         line for line in git.fields("ls-files", "-v", "-z") if line[0] != "H" and (checkout.root / line[2:]).exists()

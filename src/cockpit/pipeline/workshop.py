@@ -99,6 +99,7 @@ class Workshop:
             should_stop=self.should_stop,
             session=self.state.id,
             plan_path=self.state.agreement.plan_path,
+            on_replace=self.tell_replaced,
         )
 
     def record(self, entry: e.Entry) -> None:
@@ -123,7 +124,8 @@ class Workshop:
         """Note what no commit or record may take in: more `ignored` files, and passwords that the person typed."""
         state = self.state
         begin_work(self.project, (state.in_place and trusted_commit(self.project)) or self.head, ignored)
-        remember_labelled("\n".join([state.target.text if state.target.kind == "sentence" else "", *state.notes]))
+        sentence = state.target.text if state.target.kind == "sentence" else ""
+        remember_labelled("\n".join([sentence, *state.notes, state.visit.feedback]))
 
     def ask(self, question: Question) -> None:
         """Raises `Stale` if the person decided something meanwhile, which may have answered it."""

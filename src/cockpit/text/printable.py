@@ -3,6 +3,7 @@
 import re
 
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")
+_TOKEN_LIKE = re.compile(r"[A-Za-z0-9_-]{20,}")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -16,4 +17,8 @@ def printable(text: str) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     """Printable, on one line, and at most `limit` characters."""
     line = " ".join(printable(text).split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    if len(line) <= limit:
+        return line
+    # No mask knows half a token, so a run of characters that may be one is not cut through.
+    halved = (word for word in _TOKEN_LIKE.finditer(line, 0, limit + 100) if word.start() < limit - 1 < word.end())
+    return line[: next((word.start() for word in halved if any(map(str.isdigit, word[0]))), 0) or limit - 1] + "…"

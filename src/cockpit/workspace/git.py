@@ -28,6 +28,7 @@ DURABLE = ("-c", "core.fsync=committed")
 """For saved work, which must be on the disk before the files that it stands for are replaced."""
 ABSENT = "000000"
 """The mode of a path that a tree does not hold."""
+LINK, SUBMODULE = "120000", "160000"
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # An editor's `git status` takes the index for a moment whenever files change.
 _INDEX_WAITS = (0.05, 0.2, 0.5, 1.0)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from cockpit.workspace.files import write_atomic
-from cockpit.workspace.git import ABSENT, Git, nul_joined
+from cockpit.workspace.git import ABSENT, LINK, Git, nul_joined
 from cockpit.workspace.private_index import private_index
 from cockpit.workspace.project import HARNESS_DIR, Project
 
@@ -64,13 +64,17 @@ def were_ignored(project: Project, paths: Iterable[str]) -> list[str]:
 
 
 def uncovered_in(project: Project, tree: str, base: str) -> list[str]:
-    """The files that `tree` adds to the trusted commit `base`, though they were ignored there."""
+    """The files that `tree` adds to the trusted commit `base`, though they were ignored there.
+
+    In a worktree, also the links that cockpit turned to private copies.
+    """
     git = Git(project.root)
     changed = git.compare(base, tree)
     added = [path for path, (old, _) in changed.items() if old.mode == ABSENT]
     found = were_ignored(project, added)
     if _start(project).commit:
-        return found
+        links = (path for path, (old, new) in changed.items() if old.mode == new.mode == LINK)
+        return [*found, *(path for path in links if path in _start(project).ignored)]
     if added and any(PurePosixPath(path).name == ".gitignore" for path in changed):
         found += _ignored_by(project, base, added)
     return sorted(set(found) - set(git.fields("ls-files", "-z"))) if found else []

@@ -20,6 +20,7 @@ from cockpit.text.messages import tr
 from cockpit.workspace.env_files import mask_env_values
 from cockpit.workspace.project import Project
 from cockpit.workspace.records import digest
+from cockpit.workspace.replacements import Replacement
 from cockpit.workspace.settings import Check, Settings
 from cockpit.workspace.trees import Trees
 
@@ -39,6 +40,7 @@ class Bench:
     plan_path: str | None
     on_progress: Callable[[str], None]
     should_stop: Callable[[], bool]
+    on_replace: Callable[[Replacement], None]
     on_disk: str = ""
     """The tree of the checkout."""
     left_behind: frozenset[str] = frozenset()
@@ -53,7 +55,7 @@ class Bench:
     _ignored: Ignored | None = None
 
     def __post_init__(self) -> None:
-        self.trees = Trees(self.project)
+        self.trees = Trees(self.project, self.on_replace)
         self.git = self.trees.git
         self.kinds = FileKinds(self.settings)
         self.memory = Memory(self.project)
@@ -92,8 +94,7 @@ class Bench:
         self.on_progress(tr("running {name}", name=check.name))
         with self.copy(tree) as copy:
             outcome = self._after_builds(copy, check)
-            changed = copy.changed_files()
-        rewrote = sorted(set(changed).intersection(self.git.files(tree))) if changed else []
+            rewrote = copy.changed_files(tree)
         outcome = outcome.model_copy(update={"code_from": "replica", "rewrote": tuple(rewrote)})
         self._keep(self._copy_key(check, tree), outcome)
         return self._timed(check, outcome)

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from cockpit.errors import CockpitError
 from cockpit.text.decoding import decode
 from cockpit.text.messages import tr
-from cockpit.text.secrets import mask
+from cockpit.text.secrets import mask, mask_credentials
 from cockpit.workspace.records import Record
 
 Status = Literal["failed", "skipped", "passed"]
@@ -104,7 +104,7 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
     message, body = (children[mark].get("message", ""), children[mark].text or "") if mark else ("", "")
     return Case(
         id=" > ".join(filter(None, parts)),
-        name=name,
+        name=mask_credentials(name),  # a parameter's value is part of it
         group=group,
         status=status,
         cause=mask(_cause(message, body)) if mark else "",

@@ -102,10 +102,8 @@ def _learn(bench: Bench, output: list[FileChange]) -> None:
 
 
 def _put_back(bench: Bench, before: str, after: str, paths: list[str]) -> list[str]:
-    saved = bench.trees.save_by_content("after-checks", after, filter(None, [bench.git.head()]))
-    bench.trees.restore(after, bench.trees.overlay(after, before, paths))
-    note = tr("The checks rewrote {files}; cockpit put that back.", files=listing(paths))
-    return [note, Replacement(kind="files", files=tuple(paths), saved=saved.revision).lines[-1]]
+    bench.trees.replace(after, bench.trees.overlay(after, before, paths), "after-checks")
+    return [tr("The checks rewrote {files}; cockpit put that back.", files=listing(paths))]
 
 
 def _leave(bench: Bench, before: str, after: str, paths: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from cockpit.agents.exchange import PROMPT_FILE
+from cockpit.pipeline.entries import Committed, Replaced
 from cockpit.pipeline.journal import Journal
 from cockpit.pipeline.papers.dossier import dossier
 from cockpit.pipeline.papers.feedback import attempt_feedback
@@ -153,7 +154,7 @@ class RunDisplay:
         doing = next_action(state) if state.parked or (state.awaiting and not state.question) else doing
         claim = baton_claim(self.project, state)
         # With a question or a summary on show, that holds these lines.
-        replaced = state.replaced[-1].lines if state.replaced and not (state.question or state.closed) else []
+        replaced = [] if state.question or state.closed else self._just_replaced()
         warnings = [ink(f"! {line}", DOUBT) for line in (claim, *replaced) if line]
         layout.show(layout.activity, [*warnings, *([ink(f"… {doing}", QUIET)] if doing else [])])
         self._show_stories()
@@ -169,6 +170,12 @@ class RunDisplay:
         lines = partial(panels.evidence, state, attempt)
         layout.show(layout.evidence, lines if lines(80) and not (is_approval or is_untried) else [], title)
         self._show_text(running)
+
+    def _just_replaced(self) -> list[str]:
+        """The last thing that left the disk, until a story is committed."""
+        entries = reversed(self.journal.entries) if self.state.replaced else ()
+        last = next((each for each in entries if isinstance(each, Replaced | Committed)), None)
+        return last.replacement.lines if isinstance(last, Replaced) else []
 
     def _show_stories(self) -> None:
         """The agent's output changes far more often than the journal does."""
