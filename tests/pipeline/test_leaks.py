@@ -109,6 +109,7 @@ def test_a_quote_is_looked_up_before_it_is_masked(shop):
     [
         (".env", "export SMTP_PASSWORD='correct horse' # mail\r\n".encode("utf-16")),
         ("web/.env.local", b'\xef\xbb\xbfnot a line\nSMTP_PASS = "correct horse"\n'),
+        (".env", "# für Größe ÿ\nAPI_KEY=correct horse\n".encode("cp1252")),
         ("secrets/prod.env", b"URL=smtp://me:x@host\nAPI_KEY=correct horse\n"),
     ],
 )

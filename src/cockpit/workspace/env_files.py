@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from cockpit.errors import CockpitError
-from cockpit.text.decoding import read_document
+from cockpit.text.decoding import read_bytes
 from cockpit.text.secrets import (
     MADE_UP,
     SECRET_NAME,
@@ -74,9 +74,11 @@ def _read(root: Path, path: str, stamp: object) -> list[PrivateValue]:
     from dotenv.parser import parse_stream  # here, since most projects have no such file
 
     try:
-        text = read_document(root / path).text
-    except CockpitError:  # a virtual environment named `.env`, or a file that is encrypted
+        data = read_bytes(root / path)
+    except CockpitError:  # a virtual environment named `.env`
         return []
+    # In whatever encoding it was saved, its ASCII values must be found: a file that is refused would mask nothing.
+    text = data.decode(errors="replace").replace("\0", "").lstrip("\ufeff\ufffd")
     bindings = parse_stream(io.StringIO(text))
     return [found for each in bindings if each.key and each.value for found in _judge(each.key, each.value, path)]
 
