@@ -17,7 +17,6 @@ from textual.message import Message
 from textual.timer import Timer
 from textual.widget import AwaitMount
 
-from cockpit.cli.entry import on_ending
 from cockpit.errors import CockpitError, Exit
 from cockpit.screens.attention import RESTORE_TITLE, SAVE_TITLE, Attention
 from cockpit.screens.base import MainScreen
@@ -35,6 +34,7 @@ from cockpit.widgets.themes import install_themes
 from cockpit.workspace.language import choose_language
 from cockpit.workspace.preferences import Preferences, load_preferences
 from cockpit.workspace.project import TODO_DIR, Project
+from cockpit.workspace.signals import on_ending
 from cockpit.workspace.templates import bundled
 from cockpit.workspace.watcher import Watcher
 

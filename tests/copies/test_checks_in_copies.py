@@ -156,15 +156,30 @@ def has_ended(process):
     return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
 
 
-@pytest.mark.parametrize(("number", "command"), [(signal.SIGTERM, ["verify"]), (signal.SIGHUP, ["verify"])])
+CLIENT = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+VERIFY_BY_MCP = [
+    {"id": 1, "method": "initialize", "params": CLIENT},
+    {"method": "notifications/initialized"},
+    {"id": 2, "method": "tools/call", "params": {"name": "verify", "arguments": {}}},
+]
+
+
+@pytest.mark.parametrize(
+    ("number", "command"), [(signal.SIGTERM, "verify"), (signal.SIGHUP, "verify"), (signal.SIGTERM, "mcp")]
+)
 def test_a_signal_ends_the_check_and_removes_a_temporary_copy(repo, tmp_path, number, command):
     started, scratch = slow_check(repo), tmp_path / "tmp"
     scratch.mkdir()
     env = os.environ | {"XDG_CACHE_HOME": os.devnull, "TMPDIR": str(scratch)}
-    with subprocess.Popen([sys.executable, "-m", "cockpit", *command], cwd=repo.root, env=env) as process:
+    program = [sys.executable, "-m", "cockpit", command]
+    with subprocess.Popen(program, cwd=repo.root, env=env, stdin=subprocess.PIPE, text=True) as process:
+        print(
+            *(json.dumps({"jsonrpc": "2.0"} | each) for each in VERIFY_BY_MCP), sep="\n", file=process.stdin, flush=True
+        )
         check = started()
         assert Path(check.cwd()).is_relative_to(scratch)
         process.send_signal(number)
+        process.wait(60)
     assert (process.returncode, has_ended(check), list(scratch.iterdir())) == (130, True, [])
 
 

@@ -1,6 +1,7 @@
 """`cockpit mcp`: what an agent may do, as tools. None of the person's decisions is among them."""
 
 import inspect
+import os
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,7 +15,7 @@ from mcp.types import ToolAnnotations
 
 from cockpit import __version__
 from cockpit.bridge import PATIENCE_SECONDS
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Exit
 from cockpit.evidence.report import as_text
 from cockpit.evidence.verification import Verification, verify_checkout
 from cockpit.pipeline import beside
@@ -28,6 +29,7 @@ from cockpit.rules.injection import at_hand, inject
 from cockpit.text.messages import tr
 from cockpit.todos.store import TaskStore, clean_title
 from cockpit.workspace.project import Project
+from cockpit.workspace.signals import on_ending
 from cockpit.workspace.trees import Trees
 
 Result = dict[str, Any]
@@ -151,6 +153,13 @@ def serve(project: Project) -> None:
         tool = getattr(tools, name)
         hints = ToolAnnotations(read_only_hint=name in _READING, destructive_hint=False, open_world_hint=False)
         server.tool(description=inspect.getdoc(tool), annotations=hints)(_with_clear_errors(tool))
+
+    def leave() -> None:
+        """The server would wait for its input to close."""
+        tools.close()
+        os._exit(Exit.INTERRUPTED)
+
+    on_ending(leave)
     try:
         server.run()
     finally:

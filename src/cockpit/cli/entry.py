@@ -2,7 +2,6 @@
 
 import io
 import os
-import signal
 import sys
 from collections.abc import Callable
 from typing import NoReturn
@@ -11,13 +10,7 @@ from cockpit.cli.output import tell
 from cockpit.errors import CockpitError, Exit, Stopped
 from cockpit.workspace.language import choose_language
 from cockpit.workspace.project import Project
-
-
-def on_ending(handler: Callable[[], object]) -> None:
-    """At SIGTERM and SIGHUP, unless the caller ignores one, as `nohup` does."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, lambda *_: handler())
+from cockpit.workspace.signals import on_ending
 
 
 def _interrupt() -> None:

@@ -8,7 +8,6 @@ from threading import Event
 
 import click
 
-from cockpit.cli.entry import on_ending
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.prompting import wait_at_terminal
 from cockpit.cli.quick import show_status_line
@@ -35,6 +34,7 @@ from cockpit.pipeline.status import status_json, status_text
 from cockpit.pipeline.targets import find_target
 from cockpit.text.messages import tr
 from cockpit.workspace.project import Project
+from cockpit.workspace.signals import on_ending
 
 flow_option = click.option("--flow", type=click.Choice([flow.value for flow in Flow]), help="The stages to go through.")
 

@@ -1,0 +1,11 @@
+"""What a process does when it is told to end."""
+
+import signal
+from collections.abc import Callable
+
+
+def on_ending(handler: Callable[[], object]) -> None:
+    """At SIGTERM and SIGHUP, unless the caller ignores one, as `nohup` does."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda *_: handler())
