@@ -12,6 +12,7 @@ from cockpit.evidence.checks.memory import Memory
 from cockpit.parallel.queue import Queue
 from cockpit.pipeline import beside
 from cockpit.pipeline.budget import Caps, Orders, read_queue, shared_limits
+from cockpit.pipeline.entries import Entry
 from cockpit.pipeline.journal import Journal
 from cockpit.pipeline.papers.harness import outside_text
 from cockpit.pipeline.runs import open_journal
@@ -71,6 +72,26 @@ def test_a_run_that_met_a_rate_limit_an_override_a_skip_and_a_failed_verificatio
         ("FIX-1", "accepted"),
     ]
     assert verdicts(state) == [("c", "unavailable"), ("a", "rejected"), ("c", "rejected")]
+
+
+ENTRY_TYPES = """
+Opened SetUp Resumed Waited Moved Baselined Asked Withdrawn Called Returned Limited Based Synced Arranged Parked
+Left Rebased Unparked Briefed Submitted HandedOver Started Worked Judged Committing Committed Written Filed
+Verified Classed Audited Calibrated Closing Merged Approved SentBack Answered Waived Overridden Noted Amended
+Retried Skipped Reflowed Halted
+"""
+
+
+def test_every_entry_type_and_field_keeps_its_stored_name(v1, tmp_path):
+    assert set(ENTRY_TYPES.split()) <= {kind.stored_as for kind in Entry.__subclasses__()}
+    for path in v1.rglob("journal.jsonl"):
+        again = Journal(tmp_path / path.parent.name)
+        for entry in Journal(path.parent).entries:
+            again.append(entry)
+        for old, new in zip(
+            *(map(json.loads, each.read_bytes().splitlines()) for each in (path, again.path)), strict=True
+        ):
+            assert (new["type"], set(old) - set(new), new.get("desk")) == (old["type"], set(), old.get("desk"))
 
 
 def test_the_open_run_goes_on_to_its_end(shop):

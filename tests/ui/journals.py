@@ -69,8 +69,8 @@ class Chronicle:
         with (self.folder / JOURNAL_FILE).open("a") as journal:
             for entry in entries:
                 self.count += 1
-                stamp = {"version": FORMAT_VERSION, "type": type(entry).__name__, "seq": self.count, "ts": self.now}
-                print(json.dumps(entry.model_dump(mode="json") | stamp), file=journal)
+                stamp = {"version": FORMAT_VERSION, "type": entry.stored_as, "seq": self.count, "ts": self.now}
+                print(json.dumps(entry.model_dump(mode="json", by_alias=True) | stamp), file=journal)
         return self
 
     def advance(self, stages):
@@ -103,7 +103,7 @@ class Chronicle:
             e.Returned(reply=Reply(ending="finished", cost_usd=0.21, seconds=20)),
             e.Worked(tree=self.head, ref="refs/cockpit/attempt"),
             e.Judged(judgement=judgement(*findings)),
-            e.Arranged(expected=self.head, desk=story),
+            e.Arranged(expected=self.head, story=story),
         )
         return self if findings else self.add(e.Committed(commit=self.head, expected=self.head))
 

@@ -1,6 +1,8 @@
-"""Everything that a journal can hold. An entry's `type` on disk is its class's name."""
+"""Everything that a journal can hold. `stored_as` is an entry's `type` on disk, and never changes."""
 
-from typing import Literal
+from typing import ClassVar, Literal
+
+from pydantic import ConfigDict, Field
 
 from cockpit.agents.exchange import Reply
 from cockpit.audit.report import AuditReport
@@ -51,14 +53,21 @@ class Review(Record):
 
 
 class Entry(Record):
+    model_config = ConfigDict(populate_by_name=True)
+
+    stored_as: ClassVar[str]
     seq: int = 0
     ts: float = 0.0
+
+    def __init_subclass__(cls, *, stored_as: str) -> None:
+        super().__init_subclass__()
+        cls.stored_as = stored_as
 
 
 # The run
 
 
-class Opened(Entry):
+class Opened(Entry, stored_as="Opened"):
     run: str
     name: str
     """Short and safe in a path: it names the branch, the plan and the archive."""
@@ -77,19 +86,19 @@ class Opened(Entry):
     """The branch of the unmerged run that it starts from."""
 
 
-class SetUp(Entry):
+class SetUp(Entry, stored_as="SetUp"):
     """The worktree's `setup` command has run."""
 
 
-class Resumed(Entry):
+class Resumed(Entry, stored_as="Resumed"):
     """A runner took the run up. The time before it was not work."""
 
 
-class Waited(Entry):
+class Waited(Entry, stored_as="Waited"):
     """The runner sat out a rate limit. The time before it was not work."""
 
 
-class Moved(Entry):
+class Moved(Entry, stored_as="Moved"):
     move: Move
     feedback: str = ""
     """What the next stage's worker must put right."""
@@ -98,19 +107,19 @@ class Moved(Entry):
     """The repair story that comes with the move."""
 
 
-class Baselined(Entry):
+class Baselined(Entry, stored_as="Baselined"):
     judgement: Judgement
 
 
-class Asked(Entry):
+class Asked(Entry, stored_as="Asked"):
     question: Question
 
 
-class Withdrawn(Entry):
+class Withdrawn(Entry, stored_as="Withdrawn"):
     """The question is void, so the runner looks again."""
 
 
-class Called(Entry):
+class Called(Entry, stored_as="Called"):
     role: str
     agent: str
     folder: str
@@ -118,13 +127,13 @@ class Called(Entry):
     rules: tuple[str, ...] = ()
 
 
-class Returned(Entry):
+class Returned(Entry, stored_as="Returned"):
     reply: Reply
     estimate: bool = False
     """Under a subscription nothing is billed by the call, so its cost is only what the tokens would have cost."""
 
 
-class Limited(Entry):
+class Limited(Entry, stored_as="Limited"):
     agent: str
     until: float
 
@@ -132,7 +141,7 @@ class Limited(Entry):
 # The branch and the files
 
 
-class Based(Entry):
+class Based(Entry, stored_as="Based"):
     """The next story builds on `commit`. Written before the branch is moved to it."""
 
     commit: str
@@ -147,36 +156,36 @@ class Based(Entry):
     """The files in which `commit` holds work on the story in hand, which still has to pass its gate."""
 
 
-class Replaced(Entry):
+class Replaced(Entry, stored_as="Replaced"):
     """Files left the disk, or could not be removed."""
 
     replacement: Replacement
 
 
-class Synced(Entry):
+class Synced(Entry, stored_as="Synced"):
     """The branch is at the commit that was last `Based`."""
 
 
-class Arranged(Entry):
-    """The files are `expected`, and hold the work of the story on the `desk`, if any."""
+class Arranged(Entry, stored_as="Arranged"):
+    """The files are `expected`, and hold the unaccepted work of `story`, if any."""
 
     expected: str
-    desk: str | None = None
+    story: str | None = Field(default=None, alias="desk")
     before_edits: str | None = None
     """The work without the edits that the person has just had carried along."""
 
 
-class Parked(Entry):
+class Parked(Entry, stored_as="Parked"):
     work: str
     left: str | None = None
     """In place: the files without the run's work."""
 
 
-class Left(Entry):
+class Left(Entry, stored_as="Left"):
     """The parked run has given the checkout back."""
 
 
-class Rebased(Entry):
+class Rebased(Entry, stored_as="Rebased"):
     """A run in place now stands on what was done while it was parked."""
 
     base: str
@@ -187,14 +196,14 @@ class Rebased(Entry):
     """These two take the place of `Parked`'s."""
 
 
-class Unparked(Entry):
+class Unparked(Entry, stored_as="Unparked"):
     """The run has the checkout again."""
 
 
 # The agent beside
 
 
-class Briefed(Entry):
+class Briefed(Entry, stored_as="Briefed"):
     """The run waits for the agent in the next pane."""
 
     story: str | None = None
@@ -205,20 +214,20 @@ class Briefed(Entry):
     rules: tuple[str, ...] = ()
 
 
-class Submitted(Entry):
+class Submitted(Entry, stored_as="Submitted"):
     """The agent asks for the gate. Its `message` is a claim."""
 
     message: str = ""
 
 
-class HandedOver(Entry):
+class HandedOver(Entry, stored_as="HandedOver"):
     beside: bool
 
 
 # A story
 
 
-class Started(Entry):
+class Started(Entry, stored_as="Started"):
     story: str
     agent: str
     rung: int | None
@@ -231,7 +240,7 @@ class Started(Entry):
     """The last words of an agent that cockpit did not launch."""
 
 
-class Worked(Entry):
+class Worked(Entry, stored_as="Worked"):
     tree: str
     ref: str
     subjects: tuple[str, ...] = ()
@@ -246,17 +255,17 @@ class Worked(Entry):
     """What it is compared with, where the run's head holds a part of the work."""
 
 
-class Judged(Entry):
+class Judged(Entry, stored_as="Judged"):
     judgement: Judgement
     review: Review | None = None
     excused: tuple[Excused, ...] = ()
 
 
-class Committing(Entry):
+class Committing(Entry, stored_as="Committing"):
     """cockpit is about to commit the accepted attempt."""
 
 
-class Committed(Entry):
+class Committed(Entry, stored_as="Committed"):
     commit: str
     expected: str
 
@@ -264,7 +273,7 @@ class Committed(Entry):
 # A stage's document
 
 
-class Written(Entry):
+class Written(Entry, stored_as="Written"):
     stage: Stage
     body: str
     problems: tuple[str, ...] = ()
@@ -276,38 +285,38 @@ class Written(Entry):
     plan_text: str = ""
 
 
-class Filed(Entry):
+class Filed(Entry, stored_as="Filed"):
     """The designer's plan is in its file."""
 
 
-class Verified(Entry):
+class Verified(Entry, stored_as="Verified"):
     commit: str
     judgement: Judgement
     merging: bool = False
     """Of the approved change joined with the starting branch."""
 
 
-class Classed(Entry):
+class Classed(Entry, stored_as="Classed"):
     """The verifier's reading of why verification failed."""
 
     fault: FaultClass
     reason: str
 
 
-class Audited(Entry):
+class Audited(Entry, stored_as="Audited"):
     stage: Stage
     report: AuditReport
 
 
-class Calibrated(Entry):
+class Calibrated(Entry, stored_as="Calibrated"):
     passed: bool
 
 
-class Closing(Entry):
+class Closing(Entry, stored_as="Closing"):
     """The approved change is being archived."""
 
 
-class Merged(Entry):
+class Merged(Entry, stored_as="Merged"):
     into: str | None
     """None when the merge was given up."""
     why_not: str = ""
@@ -316,60 +325,60 @@ class Merged(Entry):
 # The person's decisions
 
 
-class Approved(Entry):
+class Approved(Entry, stored_as="Approved"):
     topic: Topic
     agreement: Agreement | None = None
     unattended: bool = False
     merge: bool = False
 
 
-class SentBack(Entry):
+class SentBack(Entry, stored_as="SentBack"):
     note: str
     comments: tuple[Comment, ...] = ()
     story: str | None = None
     redesign: bool = False
 
 
-class Answered(Entry):
+class Answered(Entry, stored_as="Answered"):
     lines: tuple[str, ...]
     assumptions: tuple[str, ...] = ()
     first_agent: str | None = None
 
 
-class Waived(Entry):
+class Waived(Entry, stored_as="Waived"):
     finding: str
     reason: str
 
 
-class Overridden(Entry):
+class Overridden(Entry, stored_as="Overridden"):
     """The person lets a stage's audit go."""
 
     stage: Stage
     reason: str
 
 
-class Noted(Entry):
+class Noted(Entry, stored_as="Noted"):
     text: str
 
 
-class Amended(Entry):
+class Amended(Entry, stored_as="Amended"):
     agreement: Agreement
 
 
-class Retried(Entry):
+class Retried(Entry, stored_as="Retried"):
     note: str = ""
     by_hand: bool = False
     """Judge the files as they are, and launch nobody."""
     stage: Stage | None = None
 
 
-class Skipped(Entry):
+class Skipped(Entry, stored_as="Skipped"):
     story: str
 
 
-class Reflowed(Entry):
+class Reflowed(Entry, stored_as="Reflowed"):
     flow: Flow
 
 
-class Halted(Entry):
+class Halted(Entry, stored_as="Halted"):
     how: Literal["pause", "stop", "abort", "park"]

@@ -18,7 +18,7 @@ from cockpit.workspace.files import append_json_line, json_line, locked, write_a
 FORMAT_VERSION = 1
 JOURNAL_FILE = "journal.jsonl"
 
-_TYPES = {kind.__name__: kind for kind in Entry.__subclasses__()}
+_TYPES = {kind.stored_as: kind for kind in Entry.__subclasses__()}
 
 
 class Stale(CockpitError):
@@ -66,9 +66,9 @@ class Journal:
                 raise Stale(tr("the run has moved on since you looked; look again"))
             if isinstance(entry, Moved):
                 after(self.state.stage, entry.move)
-            head = {"version": FORMAT_VERSION, "type": type(entry).__name__}
+            head = {"version": FORMAT_VERSION, "type": entry.stored_as}
             stamp = {"seq": len(self.entries) + 1, "ts": round(time.time(), 3)}
-            record = head | entry.model_dump(mode="json") | stamp
+            record = head | entry.model_dump(mode="json", by_alias=True) | stamp
             if self.entries:
                 append_json_line(self.path, record)
             else:  # a journal either opens or is not there

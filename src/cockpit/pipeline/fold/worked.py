@@ -150,9 +150,9 @@ def _synced(entry: e.Synced, state: RunState) -> None:
 def _arranged(entry: e.Arranged, state: RunState) -> None:
     if entry.before_edits:
         state.carried.append((entry.before_edits, entry.expected))
-    elif entry.desk is None and state.desk:  # the story was set aside
+    elif entry.story is None and state.desk:  # the story was set aside
         state.carried, state.unjudged = [], {}
-    state.expected, state.desk, state.adopting = entry.expected, entry.desk, None
+    state.expected, state.desk, state.adopting = entry.expected, entry.story, None
     if attempt := state.last_attempt:
         attempt.tidied = True
 

@@ -161,7 +161,7 @@ def adopt_edits(shop: Workshop) -> None:
         summary = tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(dirty)))
         raise NeedsPerson(Topic.EDITED, summary)
     is_persons = state.expected != look.work and not (state.in_place or state.brief)
-    shop.record(e.Arranged(expected=look.work, desk=state.desk, before_edits=state.expected if is_persons else None))
+    shop.record(e.Arranged(expected=look.work, story=state.desk, before_edits=state.expected if is_persons else None))
 
 
 def checked_out_elsewhere(shop: Workshop, branch: str) -> str | None:

@@ -38,7 +38,7 @@ def take_from_shelf(shop: Workshop, story: StoryState, attempt: Attempt) -> None
         look = require_untouched(shop)
     if work:
         shop.work.set_work(look, work, "before-return")
-    shop.record(e.Arranged(expected=work or look.work, desk=story.id))
+    shop.record(e.Arranged(expected=work or look.work, story=story.id))
     if work is None:
         conflict = Finding(
             kind="conflict",

@@ -184,7 +184,7 @@ def _tidy(shop: Workshop, attempt: Attempt) -> None:
     state, started, worked = shop.state, attempt.started, attempt.worked
     assert worked
     if state.beside and state.in_place:  # the agent is told what to put back
-        shop.record(e.Arranged(expected=worked.tree, desk=state.desk))
+        shop.record(e.Arranged(expected=worked.tree, story=state.desk))
         return
     edited = _edited_since_the_work(shop, attempt)
     started.before.restore_visibility(shop.project, shop.tell_replaced)
@@ -202,7 +202,7 @@ def _tidy(shop: Workshop, attempt: Attempt) -> None:
     if not shop.work.is_at(state.branch, shop.head):
         shop.work.save(f"commits-{len(state.calls)}", disk, [shop.git.resolve(f"refs/heads/{state.branch}")])
     return_to_head(shop)
-    shop.record(e.Arranged(expected=shop.trees.overlay(shop.look().work, worked.tree, edited), desk=state.desk))
+    shop.record(e.Arranged(expected=shop.trees.overlay(shop.look().work, worked.tree, edited), story=state.desk))
 
 
 def _edited_since_the_work(shop: Workshop, attempt: Attempt) -> set[str]:
