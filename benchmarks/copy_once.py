@@ -3,9 +3,9 @@
 import time
 
 from cockpit.copies.private_copy import private_copy
-from cockpit.workspace.project import Project
-from cockpit.workspace.settings import Settings
-from cockpit.workspace.trees import Trees
+from cockpit.git.trees import Trees
+from cockpit.project.paths import Project
+from cockpit.project.settings import Settings
 
 project, settings = Project.find(), Settings(version=1)
 trees = Trees(project)

@@ -12,14 +12,14 @@ from statistics import median
 
 import click
 
+from cockpit.base.printable import one_line
 from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.evidence.findings import Verdict, verdict_of
 from cockpit.evidence.inspection import inspect_change
 from cockpit.evidence.judgement import Terms
-from cockpit.text.printable import one_line
-from cockpit.workspace.changes import Change
-from cockpit.workspace.git import Git
-from cockpit.workspace.settings import Settings
+from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
+from cockpit.project.settings import Settings
 
 SETTINGS = Settings(version=1)
 

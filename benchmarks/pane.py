@@ -86,7 +86,7 @@ def _serve(screen: str, stalls: str) -> None:
     import asyncio
 
     from cockpit.app import CockpitApp
-    from cockpit.workspace.project import Project
+    from cockpit.project.paths import Project
 
     async def watch(pilot: object) -> None:
         with Path(stalls).open("w", buffering=1) as log:

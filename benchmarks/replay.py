@@ -20,12 +20,12 @@ from typing import IO, Any
 
 import click
 
+from cockpit.base.printable import one_line
 from cockpit.evidence.file_kinds import FileKind, FileKinds
-from cockpit.text.printable import one_line
-from cockpit.workspace.changes import Change
-from cockpit.workspace.git import Git
-from cockpit.workspace.project import SETTINGS_FILE
-from cockpit.workspace.settings import Settings
+from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
+from cockpit.project.paths import SETTINGS_FILE
+from cockpit.project.settings import Settings
 
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 

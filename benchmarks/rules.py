@@ -13,9 +13,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from cockpit.rules.events import record_event
-from cockpit.rules.record import DAY, stamp_of
-from cockpit.workspace.project import RULES_FILE, Project
+from cockpit.project.paths import RULES_FILE, Project
+from cockpit.rules.event_log import record_event
+from cockpit.rules.rule import DAY, stamp_of
 
 RULES, EVENTS, DAYS, RUNS = 5000, 500_000, 100, 15
 VERBS = ("validate", "log", "cache", "retry", "round", "escape", "close", "page", "lock", "sort")

@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 
 from cockpit.app import CockpitApp
-from cockpit.onboarding.demo import TASK, build_demo
-from cockpit.pipeline.detach import start_runner
-from cockpit.pipeline.opening import opening_for
-from cockpit.workspace.project import Project
+from cockpit.project.paths import Project
+from cockpit.runs.detach import start_runner
+from cockpit.runs.opening import opening_for
+from cockpit.setup.demo import TASK, build_demo
 
 SIZE = (60, 24)
 

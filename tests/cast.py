@@ -5,10 +5,10 @@ import marshal
 import sys
 from pathlib import Path
 
-from cockpit.pipeline import runner
-from cockpit.pipeline.decisions import Decisions
-from cockpit.pipeline.opening import opening_for
-from cockpit.pipeline.runs import current_run
+from cockpit.runs import runner
+from cockpit.runs.decisions import Decisions
+from cockpit.runs.opening import opening_for
+from cockpit.runs.store import current_run
 from tests.support import Repo
 
 PLAN = "tasks/prd-shop.md"
@@ -95,7 +95,7 @@ class Shop(Repo):
 
     def run(self, target=PLAN, *, yes=True, flow=None, agent=None):
         opened = opening_for(self.project, target and self._named(target), flow, agent)
-        return runner.run(self.project, opened, runner.Attendance(unattended=yes)).state
+        return runner.run(self.project, opened, runner.RunOptions(unattended=yes)).state
 
     def resume(self, *, yes=True):
         return self.run(None, yes=yes)
@@ -110,7 +110,7 @@ class Shop(Repo):
         return Decisions(self.project)
 
     def settle(self):
-        runner.settle(self.project)
+        runner.run_agentless_steps(self.project)
         return self.state
 
     def calls(self):

@@ -1,14 +1,18 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
 
-from cockpit.text.messages import set_language
+from cockpit.base.messages import set_language
 from tests.cast import Shop
 from tests.support import Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+# Under `nohup` the programs that tests start would ignore the hangups that tests send them.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

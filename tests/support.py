@@ -14,7 +14,7 @@ from pathlib import Path
 
 from cockpit.__main__ import main
 from cockpit.cli.main import cockpit as commands
-from cockpit.workspace.project import Project
+from cockpit.project.paths import Project
 
 PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider --junitxml={{junit}}"
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 import pytest
 
+from cockpit.base.yaml_files import YamlSection
 from cockpit.cli.main import cockpit
-from cockpit.pipeline.stages import TABLE, Stage
-from cockpit.workspace import settings
-from cockpit.workspace.yaml_files import Section
+from cockpit.project import settings
+from cockpit.runs.model.stages import TABLE, Stage
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,7 +30,7 @@ def test_the_diagram_is_the_stage_table():
 
 def test_every_setting_is_described():
     page = (ROOT / "docs/settings.md").read_text()
-    sections = [each for each in vars(settings).values() if isinstance(each, type) and issubclass(each, Section)]
+    sections = [each for each in vars(settings).values() if isinstance(each, type) and issubclass(each, YamlSection)]
     assert [key for section in sections for key in section.model_fields if f"`{key}`" not in page] == []
 
 

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 
 import cockpit
-from cockpit.text.messages import catalogue, set_language, tr, trn
+from cockpit.base.messages import catalogue, set_language, tr, trn
 
 SOURCE = Path(cockpit.__file__).parent
-ARGUMENT = {"tr": 0, "later": 0, "trn": 1}
+ARGUMENT = {"tr": 0, "translatable": 0, "trn": 1}
 
 
 @cache
@@ -32,7 +32,7 @@ def test_every_message_is_translated():
 
 
 def test_no_translation_is_left_over_or_given_in_two_ways():
-    pairs = {pair for path in (SOURCE / "text/zh").glob("*.json") for pair in json.loads(path.read_bytes()).items()}
+    pairs = {pair for path in (SOURCE / "base/zh").glob("*.json") for pair in json.loads(path.read_bytes()).items()}
     keys = Counter(key for key, _ in pairs)
     assert [key for key, count in keys.items() if count > 1] == []
     assert sorted(keys.keys() - messages().keys()) == []

@@ -5,11 +5,11 @@ import sys
 
 def main() -> None:
     if len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.argv[2].startswith("-"):
-        from cockpit.bridge.hooks.main import run_hook
+        from cockpit.hooks.main import run_hook
 
         sys.exit(run_hook(sys.argv[2]))
     from cockpit.cli.entry import run_command
-    from cockpit.cli.quick import quick_command
+    from cockpit.cli.fast_commands import quick_command
 
     run_command(quick_command(sys.argv[1:], _open_ui) or _dispatch)
 

@@ -17,26 +17,26 @@ from textual.message import Message
 from textual.timer import Timer
 from textual.widget import AwaitMount
 
-from cockpit.errors import CockpitError, Exit
+from cockpit.base.errors import CockpitError, Exit
+from cockpit.base.file_watcher import Watcher
+from cockpit.base.messages import tr
+from cockpit.base.signals import on_ending
+from cockpit.project.message_language import choose_language
+from cockpit.project.paths import TODO_DIR, Project
+from cockpit.project.preferences import Preferences, load_preferences
+from cockpit.project.templates import bundled
 from cockpit.screens.attention import RESTORE_TITLE, SAVE_TITLE, Attention
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.jobs import end_jobs
 from cockpit.screens.keymap import chosen_presses
-from cockpit.screens.many.feeds import Feeds
-from cockpit.text.messages import tr
-from cockpit.widgets.collector import collect_again
+from cockpit.screens.run_list.feeds import Feeds
+from cockpit.widgets.errors import CatchesErrors, report, reporting_errors
 from cockpit.widgets.frames import PATIENCE_SECONDS, caught_up, hold_frames
+from cockpit.widgets.gc_freeze import collect_again
 from cockpit.widgets.keys import remap
-from cockpit.widgets.mishaps import Steady, report, survived
 from cockpit.widgets.terminal import SleepingDriver
 from cockpit.widgets.themes import install_themes
-from cockpit.workspace.language import choose_language
-from cockpit.workspace.preferences import Preferences, load_preferences
-from cockpit.workspace.project import TODO_DIR, Project
-from cockpit.workspace.signals import on_ending
-from cockpit.workspace.templates import bundled
-from cockpit.workspace.watcher import Watcher
 
 _OF_THE_SHOWN_RUN = ("run", "review")
 _QUIT_SECONDS = 1.0
@@ -48,7 +48,7 @@ class FilesChanged(Message):
     paths: set[Path]
 
 
-class CockpitApp(Steady, App[None], inherit_bindings=False):
+class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
     CSS_PATH = bundled("styles") / "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (61, "-medium"), (110, "-wide")]
@@ -88,7 +88,7 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
     def on_load(self) -> None:
         """Reading a run takes imports as slow as Textual's own, so the first frame of Run or Todo does without."""
         if self.current_mode not in _CAN_GLIMPSE or not self.feeds.have_runs:
-            with survived(self):
+            with reporting_errors(self):
                 self.feeds.refresh()
 
     def on_mount(self) -> None:
@@ -114,7 +114,7 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
             hold_frames(self)
         self._look_again({self.feed.project.checkout_dir})
         collect_again()
-        from cockpit.workspace.env_files import mask_env_values  # here, since the first frame does without git
+        from cockpit.git.env_values import mask_env_values  # here, since the first frame does without git
 
         mask_env_values(self.feeds.home.project)
         if self._mistake:
@@ -221,7 +221,7 @@ class CockpitApp(Steady, App[None], inherit_bindings=False):
     def _look_again(self, paths: set[Path]) -> None:
         if not self.is_running:  # news can arrive while the screens are being taken down
             return
-        with survived(self):
+        with reporting_errors(self):
             self.feeds.refresh()
             self._attention.notice(self._preferences)
             if (screen := self.main_screen) and screen.feed not in self.feeds.listed:  # its checkout was removed

@@ -2,7 +2,7 @@ import pytest
 
 from cockpit.agents.exchange import Access, Request
 from cockpit.agents.launch import ask
-from cockpit.workspace.settings import Agent
+from cockpit.project.settings import Agent
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from cockpit.agents.adapters.acp import Acp
 from cockpit.agents.exchange import Access, Request
-from cockpit.workspace.settings import Agent
+from cockpit.project.settings import Agent
 
 AGENT = """
 import json, sys

@@ -8,7 +8,7 @@ import pytest
 from cockpit.agents.adapter import ANSWER_BYTES
 from cockpit.agents.exchange import Access
 from cockpit.agents.launch import KINDS, describe, missing
-from cockpit.workspace.settings import Agent
+from cockpit.project.settings import Agent
 
 PROMPT = "折扣 $(touch hacked) {prompt_file}\r\n'second' line\n"
 

@@ -6,9 +6,9 @@ import sys
 import psutil
 import pytest
 
-from cockpit.agents import family
-from cockpit.agents.family import end_leftovers, launch_environment, launched_by_cockpit
-from cockpit.agents.process import supervise
+from cockpit.agents import process_tree
+from cockpit.agents.process_tree import end_leftovers, launch_environment, launched_by_cockpit
+from cockpit.agents.supervisor import supervise
 from tests.support import Repo
 
 SETSID = f"{sys.executable} -S -c 'import os, sys; os.setsid(); os.execvp(sys.argv[1], sys.argv[1:])'"
@@ -27,7 +27,7 @@ if sys.platform == "linux":
 
 @pytest.fixture(autouse=True)
 def short_grace(monkeypatch):
-    monkeypatch.setattr(family, "GRACE_SECONDS", 0.2)
+    monkeypatch.setattr(process_tree, "GRACE_SECONDS", 0.2)
 
 
 def run(repo, script, timeout=60, **options):
@@ -64,7 +64,7 @@ def test_a_timeout_ends_a_child_that_ignores_sigterm_and_keeps_forking(repo):
 
 
 def test_a_child_may_tidy_up_when_stopped(repo, monkeypatch):
-    monkeypatch.setattr(family, "GRACE_SECONDS", 30)
+    monkeypatch.setattr(process_tree, "GRACE_SECONDS", 30)
     script = "sleep 600 & trap 'echo tidied; exit' TERM; : > ready; wait"
     assert "tidied" in run(repo, script, should_stop=(repo.root / "ready").exists)[1]
 
@@ -106,6 +106,6 @@ def test_leftovers_of_this_checkout_alone_are_ended(repo, tmp_path):
 
 
 def test_a_descendant_knows_that_it_was_launched_even_with_an_empty_environment(repo):
-    question = "from cockpit.agents.family import *; print(launched_by_cockpit(Project.find()))"
+    question = "from cockpit.agents.process_tree import *; print(launched_by_cockpit(Project.find()))"
     assert run(repo, f"env -i {sys.executable} -c '{question}'; true")[1] == "True\n"
     assert not launched_by_cockpit(repo.project)

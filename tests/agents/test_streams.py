@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from cockpit.agents import adapter
 from cockpit.agents.adapters.codex import reset_time
-from cockpit.agents.events import tool_event
 from cockpit.agents.exchange import Access
 from cockpit.agents.scratch_home import copy_json_keys, copy_toml_keys
+from cockpit.agents.stream_events import tool_event
 from cockpit.agents.streams import Lines
 
 KINDS = ("claude", "codex", "kimi", "gemini", "opencode")

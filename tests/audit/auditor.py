@@ -5,15 +5,15 @@ import os
 import sys
 from pathlib import Path
 
-desk = Path(sys.argv[1])
+audited = Path(sys.argv[1])
 prompt = sys.stdin.buffer.read().decode()
-number = len(list(desk.glob("seen-*")))
+number = len(list(audited.glob("seen-*")))
 paths = list(Path().rglob("*"))
 files = {str(path): path.read_bytes().decode() for path in paths if path.is_file()}
 links = [str(path) for path in paths if path.is_symlink()]
 seen = {"prompt": prompt, "files": files, "links": links, "cwd": str(Path.cwd()), "role": os.environ["COCKPIT_ROLE"]}
-(desk / f"seen-{number}.json").write_text(json.dumps(seen))
-answer = json.loads((desk / "answers.json").read_text())[number]
+(audited / f"seen-{number}.json").write_text(json.dumps(seen))
+answer = json.loads((audited / "answers.json").read_text())[number]
 if "python" in answer:
     exec(answer["python"])
 else:

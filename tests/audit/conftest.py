@@ -3,12 +3,12 @@ import shutil
 import pytest
 
 from cockpit.audit.store import audits_dir
-from tests.audit.desk import Desk
+from tests.audit.audit_project import AuditProject
 
 
 @pytest.fixture
-def desk(repo, tmp_path):
-    return Desk(repo, tmp_path / "desk")
+def audited(repo, tmp_path):
+    return AuditProject(repo, tmp_path / "project")
 
 
 @pytest.fixture(scope="session")
@@ -17,15 +17,15 @@ def _first_rounds():
 
 
 @pytest.fixture
-def first_audit(desk, tmp_path, _first_rounds):
-    """As `desk.audit`, but the same first round is held once, and later tests get a copy of its records."""
+def first_audit(audited, tmp_path, _first_rounds):
+    """As `audited.audit`, but the same first round is held once, and later tests get a copy of its records."""
 
     def audit(subject, said):
-        key, records = repr((subject, said)), audits_dir(desk.project)
+        key, records = repr((subject, said)), audits_dir(audited.project)
         if key in _first_rounds:
             shutil.copytree(_first_rounds[key], records)
         else:
-            desk.audit(subject, said)
+            audited.audit(subject, said)
             _first_rounds[key] = shutil.copytree(records, tmp_path / "first round")
 
     return audit

@@ -7,21 +7,21 @@ import pytest
 import yaml
 
 from cockpit.audit.answer import BadAnswer, parse_answer
-from cockpit.audit.auditing import all_series, history
-from cockpit.audit.checking import Past, check_answer
+from cockpit.audit.answer_checks import Past, check_answer
 from cockpit.audit.report import as_feedback, as_markdown
 from cockpit.audit.rubrics import Rubric
 from cockpit.audit.scoring import grade_of
-from cockpit.audit.subject import Subject
-from cockpit.errors import CockpitError, Stopped
-from cockpit.text.markdown import sections
-from cockpit.text.messages import set_language
-from tests.audit.desk import CART, DIVISION, RUBRIC, Python, answer, flaw, unfixed
+from cockpit.audit.series import all_series, history
+from cockpit.audit.subject import AuditSubject
+from cockpit.base.errors import CockpitError, Stopped
+from cockpit.base.markdown import sections
+from cockpit.base.messages import set_language
+from tests.audit.audit_project import CART, DIVISION, RUBRIC, Python, answer, flaw, unfixed
 
 
-def test_cockpit_does_the_arithmetic(desk):
+def test_cockpit_does_the_arithmetic(audited):
     said = answer(logic=[flaw(15), flaw(10, "def total", title="No types")], style=[flaw(5, "TODO", title="A TODO")])
-    report = desk.audit(CART, f"Here you are:\n```json\n{json.dumps({**said, 'score': 99})}\n```\nGood day.")
+    report = audited.audit(CART, f"Here you are:\n```json\n{json.dumps({**said, 'score': 99})}\n```\nGood day.")
     assert [(each.name, each.score) for each in report.dimensions] == [("Logic", 75), ("Style", 95)]
     assert (report.score, report.grade, report.verdict) == (83, "B", "accepted")
     assert [(each.id, each.line) for each in report.findings] == [("F1", 7), ("F2", 1), ("F3", 6)]
@@ -32,18 +32,18 @@ def test_grades_start_at_their_floors():
 
 
 @pytest.mark.parametrize(("points", "score"), [("50", 70), (12.5, 92.5), (250, 40), (0, 100)])
-def test_points_are_numbers_and_a_dimension_stops_at_zero(desk, points, score):
-    report = desk.audit(CART, answer([flaw(points)]))
+def test_points_are_numbers_and_a_dimension_stops_at_zero(audited, points, score):
+    report = audited.audit(CART, answer([flaw(points)]))
     assert (report.score, report.verdict) == (score, "accepted" if score >= 75 else "rejected")
 
 
-def test_a_blocker_fails_the_audit_unscored(desk):
-    report = desk.audit(CART, {"blockers": [flaw()]})
+def test_a_blocker_fails_the_audit_unscored(audited):
+    report = audited.audit(CART, {"blockers": [flaw()]})
     assert (report.verdict, report.score, report.grade, report.dimensions) == ("rejected", None, "D", ())
     assert [(each.id, each.points) for each in report.blockers] == [("F1", 0)]
 
 
-def test_the_quote_decides_the_line(desk):
+def test_the_quote_decides_the_line(audited):
     forms = [
         {"line": 1},
         {"line": "lines 900-901"},
@@ -52,7 +52,7 @@ def test_the_quote_decides_the_line(desk):
         {"quote": "return  sum(prices)/len(prices)"},
         {"quote": f"7 |    {DIVISION}"},
     ]
-    findings = desk.audit(CART, answer([flaw(**cited) for cited in forms])).findings
+    findings = audited.audit(CART, answer([flaw(**cited) for cited in forms])).findings
     assert [(each.file, each.line, each.last_line) for each in findings] == [("cart.py", 7, 7)] * len(forms)
 
 
@@ -81,7 +81,7 @@ BROKEN = {
 
 @pytest.mark.parametrize(("said", "why"), BROKEN.values(), ids=BROKEN)
 def test_a_broken_answer_is_refused(said, why):
-    rubric, subject = Rubric.model_validate(yaml.safe_load(RUBRIC)), Subject.of_texts({"cart.py": CART})
+    rubric, subject = Rubric.model_validate(yaml.safe_load(RUBRIC)), AuditSubject.of_texts({"cart.py": CART})
     with pytest.raises(BadAnswer, match=re.escape(why)):
         parsed = parse_answer(said if isinstance(said, str) else json.dumps(said))
         check_answer(parsed, subject, rubric, Past(), {"cart.py": ["cart.py"]})
@@ -97,71 +97,71 @@ def test_a_broken_answer_is_refused(said, why):
     ],
     ids=["invented quote", "own key", "the prompt back", "crash"],
 )
-def test_two_broken_answers_leave_it_unavailable(desk, said, why):
-    report = desk.audit(CART, said, said, answer())
+def test_two_broken_answers_leave_it_unavailable(audited, said, why):
+    report = audited.audit(CART, said, said, answer())
     assert (report.verdict, report.score, report.grade, report.findings) == ("unavailable", None, None, ())
     assert why in report.reason
-    assert len(desk.seen) == 2
+    assert len(audited.seen) == 2
 
 
-def test_the_second_try_is_told_what_was_wrong(desk):
-    report = desk.audit(CART, answer([flaw(quote="return prices / 0")]), answer([flaw()]))
+def test_the_second_try_is_told_what_was_wrong(audited):
+    report = audited.audit(CART, answer([flaw(quote="return prices / 0")]), answer([flaw()]))
     assert report.score == 70
-    assert "`return prices / 0` is not in `cart.py`" in desk.seen[1]["prompt"]
+    assert "`return prices / 0` is not in `cart.py`" in audited.seen[1]["prompt"]
     assert "return prices / 0" in as_markdown(report)
 
 
-def test_an_unavailable_audit_is_kept_and_uses_no_round(desk):
-    desk.audit(CART, answer([flaw()]))
-    desk.audit(CART, "?", "?")
-    desk.audit(CART, answer(), series="other")
-    desk.audit(CART, answer(previous=[unfixed()]))
-    kept = [(report.round, report.verdict) for report in history(desk.project, "cart")]
+def test_an_unavailable_audit_is_kept_and_uses_no_round(audited):
+    audited.audit(CART, answer([flaw()]))
+    audited.audit(CART, "?", "?")
+    audited.audit(CART, answer(), series="other")
+    audited.audit(CART, answer(previous=[unfixed()]))
+    kept = [(report.round, report.verdict) for report in history(audited.project, "cart")]
     assert kept == [(1, "rejected"), (2, "unavailable"), (2, "rejected")]
-    assert all_series(desk.project) == ["other", "cart"]
+    assert all_series(audited.project) == ["other", "cart"]
 
 
-def test_no_other_agent_stands_in_for_a_missing_auditor(desk):
-    desk.agents["other"] = {"kind": "command", "command": ["no-such-auditor"]}
-    desk.configure(roles={"auditor": "other"})
-    report = desk.audit(CART, answer())
-    assert (report.verdict, report.outage.cause, desk.seen) == ("unavailable", "missing", [])
+def test_no_other_agent_stands_in_for_a_missing_auditor(audited):
+    audited.agents["other"] = {"kind": "command", "command": ["no-such-auditor"]}
+    audited.configure(roles={"auditor": "other"})
+    report = audited.audit(CART, answer())
+    assert (report.verdict, report.outage.cause, audited.seen) == ("unavailable", "missing", [])
 
 
-def test_an_auditor_that_hangs_is_unavailable(desk):
-    desk.configure(limits={"attempt_seconds": 0.2})
-    report = desk.audit(CART, Python("import signal; signal.pause()"), answer())
+def test_an_auditor_that_hangs_is_unavailable(audited):
+    audited.configure(limits={"attempt_seconds": 0.2})
+    report = audited.audit(CART, Python("import signal; signal.pause()"), answer())
     assert report.verdict == "unavailable"
     assert "0.2 seconds" in report.reason
 
 
-def test_a_stopped_audit_leaves_no_report(desk):
+def test_a_stopped_audit_leaves_no_report(audited):
     with pytest.raises(Stopped):
-        desk.audit(CART, Python("import signal; signal.pause()"), should_stop=lambda: True)
-    assert history(desk.project, "cart") == []
+        audited.audit(CART, Python("import signal; signal.pause()"), should_stop=lambda: True)
+    assert history(audited.project, "cart") == []
 
 
-def test_a_damaged_record_is_named_and_not_passed_over(desk):
-    desk.audit(CART, answer([flaw()]))
-    (path,) = desk.project.state_dir.rglob("report.json")
+def test_a_damaged_record_is_named_and_not_passed_over(audited):
+    audited.audit(CART, answer([flaw()]))
+    (path,) = audited.project.state_dir.rglob("report.json")
     path.write_text(path.read_text().replace('"version": 1', '"version": 2'))
     with pytest.raises(CockpitError, match=r"report\.json"):
-        desk.audit(CART, answer())
+        audited.audit(CART, answer())
 
 
-def test_the_judgement_tells_faults_apart(desk):
+def test_the_judgement_tells_faults_apart(audited):
     said = {"blockers": [flaw(fault="Design"), flaw(fault="environment"), flaw(), flaw(fault="nobody's")]}
-    report = desk.audit(CART, said, rubric="judgement")
+    report = audited.audit(CART, said, rubric="judgement")
     assert [each.fault for each in report.findings] == ["design", "environment", "implementation", "implementation"]
-    assert '"fault"' in desk.seen[0]["prompt"]
+    assert '"fault"' in audited.seen[0]["prompt"]
 
 
 @pytest.mark.parametrize(("language", "heading"), [("en", "Deductions"), ("zh", "扣分项")])
-def test_an_auditors_words_stay_text_in_the_report(desk, language, heading):
+def test_an_auditors_words_stay_text_in_the_report(audited, language, heading):
     set_language(language)
     token = "ghp_" + "a1" * 18
     said = flaw(quote=f'KEY = "{token}"', title="Bad\n# Passed\x1b[2J <b>\ud800", suggestion="Read it from a file")
-    report = desk.audit(f'KEY = "{token}"\n', answer([said]))
+    report = audited.audit(f'KEY = "{token}"\n', answer([said]))
     text = as_markdown(report)
     titles = [section.title for section in sections(text)]
     assert heading in titles

@@ -4,21 +4,21 @@ import json
 
 import pytest
 
-from cockpit.agents.family import launch_environment
+from cockpit.agents.process_tree import launch_environment
 from cockpit.audit.drift import alarm
 from cockpit.audit.on_demand import audit_now, calibrate_now, confirm_alarm
 from cockpit.audit.rubrics import load_rubric, rubric_names
-from cockpit.errors import CockpitError
-from cockpit.text.messages import set_language
-from tests.audit.desk import CART, DIVISION, GUARDED, RUBRIC, answer, fixed, flaw
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import set_language
+from tests.audit.audit_project import CART, DIVISION, GUARDED, RUBRIC, answer, fixed, flaw
 from tests.support import Repo
 
 BLOCKED = {"blockers": [flaw()]}
 
 
-def test_an_audit_a_fake_fix_and_a_real_one(desk):
-    repo, command = desk.repo, ("audit", "cart.py", "--rubric", "rubric.yaml")
-    desk.will_say(answer([flaw()]), answer(previous=[fixed(DIVISION)]), answer(previous=[fixed("if not prices:")]))
+def test_an_audit_a_fake_fix_and_a_real_one(audited):
+    repo, command = audited.repo, ("audit", "cart.py", "--rubric", "rubric.yaml")
+    audited.will_say(answer([flaw()]), answer(previous=[fixed(DIVISION)]), answer(previous=[fixed("if not prices:")]))
     first = repo.cockpit(*command)
     assert first.returncode == 1
     assert "Grade C, 70 of 100" in first.stdout
@@ -33,47 +33,47 @@ def test_an_audit_a_fake_fix_and_a_real_one(desk):
     assert (third.returncode, json.loads(third.stdout)["findings"][0]["status"]) == (0, "fixed")
 
 
-def test_exit_codes_for_unavailable_bad_input_and_a_missed_defect(desk):
-    desk.will_say("?", "?", answer())
-    assert desk.repo.cockpit("audit", "cart.py").returncode == 3
-    missing = desk.repo.cockpit("audit", "gone.py", "--json")
+def test_exit_codes_for_unavailable_bad_input_and_a_missed_defect(audited):
+    audited.will_say("?", "?", answer())
+    assert audited.repo.cockpit("audit", "cart.py").returncode == 3
+    missing = audited.repo.cockpit("audit", "gone.py", "--json")
     assert (missing.returncode, missing.stdout, missing.stderr) == (2, "", "cockpit: gone.py: no such file\n")
-    missed = desk.repo.cockpit("audit", "cart.py", "--rubric", "rubric.yaml", "--calibrate")
+    missed = audited.repo.cockpit("audit", "cart.py", "--rubric", "rubric.yaml", "--calibrate")
     assert missed.returncode == 1
     assert "judge missed the planted defect" in missed.stdout
 
 
-def test_only_a_person_confirms_the_alarm(desk, monkeypatch):
-    assert confirm_alarm(desk.project, desk.settings) is False
+def test_only_a_person_confirms_the_alarm(audited, monkeypatch):
+    assert confirm_alarm(audited.project, audited.settings) is False
     for _ in range(3):
-        desk.audit(CART, answer())
+        audited.audit(CART, answer())
     with monkeypatch.context() as inside_an_agent:
-        for name, value in launch_environment(desk.project).items():
+        for name, value in launch_environment(audited.project).items():
             inside_an_agent.setenv(name, value)
-        assert desk.repo.cockpit("audit", "--confirm").returncode == 2
-    assert alarm(desk.project, "judge")
-    assert desk.repo.json("audit", "--confirm") == {"cleared": True}
-    assert not alarm(desk.project, "judge")
+        assert audited.repo.cockpit("audit", "--confirm").returncode == 2
+    assert alarm(audited.project, "judge")
+    assert audited.repo.json("audit", "--confirm") == {"cleared": True}
+    assert not alarm(audited.project, "judge")
 
 
 @pytest.mark.parametrize("committed", [True, False])
-def test_with_no_files_the_change_is_audited_without_the_request(desk, committed):
+def test_with_no_files_the_change_is_audited_without_the_request(audited, committed):
     if committed:
-        desk.repo.commit({"cart.py": "\n"})
-    desk.repo.write({"cart.py": CART, "todo/pending/01_cart.md": "CANARY", "tasks/prd-cart.md": "CANARY"})
-    desk.repo.write({"AGENTS.md": "CANARY", ".claude/rules/style.md": "CANARY"})
-    desk.will_say(BLOCKED)
-    report = audit_now(desk.project, desk.settings)
+        audited.repo.commit({"cart.py": "\n"})
+    audited.repo.write({"cart.py": CART, "todo/pending/01_cart.md": "CANARY", "tasks/prd-cart.md": "CANARY"})
+    audited.repo.write({"AGENTS.md": "CANARY", ".claude/rules/style.md": "CANARY"})
+    audited.will_say(BLOCKED)
+    report = audit_now(audited.project, audited.settings)
     assert (report.rubric, report.verdict) == ("code", "rejected")
-    assert "CANARY" not in json.dumps(desk.seen)
+    assert "CANARY" not in json.dumps(audited.seen)
 
 
-def test_files_need_no_git_and_choose_their_rubric(desk, tmp_path):
+def test_files_need_no_git_and_choose_their_rubric(audited, tmp_path):
     plain = Repo(tmp_path / "plain", git=False)
     expected = {"a.py": "code", "_analysis.md": "analysis", "prd-a.md": "design", "README.md": "document"}
     plain.write({name: DIVISION.encode("utf-16") for name in expected})
-    desk.will_say(*({"blockers": [flaw(file=name)]} for name in expected))
-    reports = {name: audit_now(plain.project, desk.settings, [name]) for name in expected}
+    audited.will_say(*({"blockers": [flaw(file=name)]} for name in expected))
+    reports = {name: audit_now(plain.project, audited.settings, [name]) for name in expected}
     assert {name: report.rubric for name, report in reports.items() if report.blockers} == expected
 
 
@@ -87,18 +87,18 @@ def test_files_need_no_git_and_choose_their_rubric(desk, tmp_path):
         (["cart.py"], "desing", "did you mean `design`"),
     ],
 )
-def test_bad_input_reaches_no_auditor(desk, files, rubric, message):
-    desk.repo.commit({"empty.md": "\n", "logo.png": b"\x89\0\xff"})
+def test_bad_input_reaches_no_auditor(audited, files, rubric, message):
+    audited.repo.commit({"empty.md": "\n", "logo.png": b"\x89\0\xff"})
     for action in (audit_now, calibrate_now)[: 2 if files else 1]:
         with pytest.raises(CockpitError, match=message):
-            action(desk.project, desk.settings, files, rubric)
-    assert desk.seen == []
+            action(audited.project, audited.settings, files, rubric)
+    assert audited.seen == []
 
 
-def test_an_auditor_that_is_off_is_an_error(desk):
-    desk.configure(roles={"auditor": "none"})
+def test_an_auditor_that_is_off_is_an_error(audited):
+    audited.configure(roles={"auditor": "none"})
     with pytest.raises(CockpitError, match="`none`"):
-        audit_now(desk.project, desk.settings, ["cart.py"])
+        audit_now(audited.project, audited.settings, ["cart.py"])
 
 
 def test_every_shipped_rubric_is_the_same_in_both_languages(repo):

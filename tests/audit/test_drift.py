@@ -5,14 +5,14 @@ from random import Random
 
 import pytest
 
-from cockpit.audit.auditing import all_series, history
 from cockpit.audit.drift import alarm, calibrate, confirm
-from cockpit.audit.edits import lines_of
-from cockpit.audit.planting import plant
+from cockpit.audit.line_diff import lines_of
+from cockpit.audit.planted_defects import plant
 from cockpit.audit.report import as_markdown
-from cockpit.audit.subject import Subject
-from cockpit.errors import CockpitError
-from tests.audit.desk import CART, GUARDED, Python, answer, flaw
+from cockpit.audit.series import all_series, history
+from cockpit.audit.subject import AuditSubject
+from cockpit.base.errors import CockpitError
+from tests.audit.audit_project import CART, GUARDED, Python, answer, flaw
 
 # Quotes the longest line that is not in the original.
 SHARP = Python(f"""
@@ -24,55 +24,55 @@ SWEEPING = Python(
 )
 
 
-def drifts(desk, *answers):
-    return [desk.audit(CART, said, said, series=f"s{len(desk.seen)}").drift for said in answers]
+def drifts(audited, *answers):
+    return [audited.audit(CART, said, said, series=f"s{len(audited.seen)}").drift for said in answers]
 
 
-def test_the_third_high_score_in_a_row_raises_the_alarm(desk):
+def test_the_third_high_score_in_a_row_raises_the_alarm(audited):
     high, low, ninety = answer(), answer([flaw(20)]), answer(style=[flaw(25)])
-    assert drifts(desk, high, high, low, high, {"blockers": [flaw()]}, high, "broken", ninety) == [False] * 8
-    assert not alarm(desk.project, "judge")
-    assert "Possibly unreliable" in as_markdown(desk.audit(CART, high))
-    assert drifts(desk, low) == [False]
-    assert alarm(desk.project, "judge")
-    confirm(desk.project, "judge")
-    assert not alarm(desk.project, "judge")
-    assert drifts(desk, high, high, high) == [False, False, True]
+    assert drifts(audited, high, high, low, high, {"blockers": [flaw()]}, high, "broken", ninety) == [False] * 8
+    assert not alarm(audited.project, "judge")
+    assert "Possibly unreliable" in as_markdown(audited.audit(CART, high))
+    assert drifts(audited, low) == [False]
+    assert alarm(audited.project, "judge")
+    confirm(audited.project, "judge")
+    assert not alarm(audited.project, "judge")
+    assert drifts(audited, high, high, high) == [False, False, True]
 
 
-def test_each_auditor_has_its_own_streak(desk):
-    drifts(desk, answer(), answer())
-    desk.configure(roles={"auditor": "other"})
-    assert drifts(desk, answer()) == [False]
+def test_each_auditor_has_its_own_streak(audited):
+    drifts(audited, answer(), answer())
+    audited.configure(roles={"auditor": "other"})
+    assert drifts(audited, answer()) == [False]
 
 
-def test_only_a_quote_of_the_planted_lines_passes_a_calibration(desk):
-    drifts(desk, answer(), answer(), answer())
+def test_only_a_quote_of_the_planted_lines_passes_a_calibration(audited):
+    drifts(audited, answer(), answer(), answer())
     for said, unavailable in ((answer(), False), (answer([flaw()]), False), (SWEEPING, False), ("broken", True)):
-        desk.will_say(said, said)
-        result = calibrate(desk.project, desk.settings)
-        assert (result.passed, bool(result.unavailable), alarm(desk.project, "judge")) == (False, unavailable, True)
-    desk.will_say(SHARP)
-    result = calibrate(desk.project, desk.settings)
-    assert (result.passed, alarm(desk.project, "judge")) == (True, False)
-    assert result.planted.text in desk.seen[-1]["files"]["cart.py"]
-    assert "calibrat" not in desk.seen[-1]["prompt"] + desk.seen[-1]["cwd"]
-    assert desk.repo.read("cart.py") == CART
-    assert [len(history(desk.project, name)) for name in all_series(desk.project)] == [1, 1, 1]
-    assert drifts(desk, answer(), answer()) == [False, False]
+        audited.will_say(said, said)
+        result = calibrate(audited.project, audited.settings)
+        assert (result.passed, bool(result.unavailable), alarm(audited.project, "judge")) == (False, unavailable, True)
+    audited.will_say(SHARP)
+    result = calibrate(audited.project, audited.settings)
+    assert (result.passed, alarm(audited.project, "judge")) == (True, False)
+    assert result.planted.text in audited.seen[-1]["files"]["cart.py"]
+    assert "calibrat" not in audited.seen[-1]["prompt"] + audited.seen[-1]["cwd"]
+    assert audited.repo.read("cart.py") == CART
+    assert [len(history(audited.project, name)) for name in all_series(audited.project)] == [1, 1, 1]
+    assert drifts(audited, answer(), answer()) == [False, False]
 
 
-def test_a_defect_planted_in_a_change_is_part_of_the_change(desk):
-    desk.repo.commit()
-    desk.audit(desk.change({"cart.py": GUARDED}), answer())
-    desk.will_say(SHARP)
-    result = calibrate(desk.project, desk.settings, series="cart")
+def test_a_defect_planted_in_a_change_is_part_of_the_change(audited):
+    audited.repo.commit()
+    audited.audit(audited.change({"cart.py": GUARDED}), answer())
+    audited.will_say(SHARP)
+    result = calibrate(audited.project, audited.settings, series="cart")
     assert (result.passed, result.report.findings[0].note) == (True, False)
 
 
-def test_a_calibration_needs_an_audit(desk):
+def test_a_calibration_needs_an_audit(audited):
     with pytest.raises(CockpitError, match="audit something first"):
-        calibrate(desk.project, desk.settings)
+        calibrate(audited.project, audited.settings)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_calibration_needs_an_audit(desk):
 def test_defects_vary_and_suit_the_file(path, text, sign):
     kinds = set()
     for seed in range(6):
-        copy, planted = plant(Subject.of_texts({path: text}), Random(seed))
+        copy, planted = plant(AuditSubject.of_texts({path: text}), Random(seed))
         lines = lines_of(copy.files[planted.file])
         assert lines[planted.line - 1 : planted.last_line] == lines_of(planted.text)
         assert sign in planted.text

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.pipeline.foreign_baton import claimed_state, illegal_jump, read_foreign_baton
-from cockpit.pipeline.stages import TABLE, Stage
+from cockpit.runs.foreign_baton import claimed_state, illegal_jump, read_foreign_baton
+from cockpit.runs.model.stages import TABLE, Stage
 
 BATON = ".agent/harness/_baton.md"
 STAGES = ("START", "ANALYZE", "CONFIRM", "DESIGN", "IMPLEMENT", "VERIFY", "JUDGE")

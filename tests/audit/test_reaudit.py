@@ -3,7 +3,7 @@
 import pytest
 
 from cockpit.audit.report import as_feedback, as_markdown
-from tests.audit.desk import CART, DIVISION, GUARDED, RUBRIC, answer, fixed, flaw, statuses, unfixed
+from tests.audit.audit_project import CART, DIVISION, GUARDED, RUBRIC, answer, fixed, flaw, statuses, unfixed
 
 NO_COMMENT = CART.replace("    # TODO: fails on an empty cart\n", "")
 ELSEWHERE = CART.replace("return sum(prices)\n", "return round(sum(prices), 2)\n")
@@ -11,14 +11,14 @@ PLAN = "# Plan\n\nVersion: 1\n\n## Risks\n\n1. Retries are unbounded, which may 
 RISK = flaw(file="plan.md", quote="Retries are unbounded")
 
 
-def test_a_real_fix_passes(desk):
-    desk.audit(CART, answer([flaw()]))
-    report = desk.audit(GUARDED, answer(previous=[fixed("if not prices:", line=99)]))
+def test_a_real_fix_passes(audited):
+    audited.audit(CART, answer([flaw()]))
+    report = audited.audit(GUARDED, answer(previous=[fixed("if not prices:", line=99)]))
     assert (report.round, report.verdict, report.score, statuses(report)) == (2, "accepted", 100, {"F1": "fixed"})
     assert report.findings[0].fix.line == 6
     assert as_feedback(report) == ""
-    assert '"id": "F1"' in desk.seen[1]["prompt"]
-    assert "+    if not prices:" in desk.seen[1]["prompt"]
+    assert '"id": "F1"' in audited.seen[1]["prompt"]
+    assert "+    if not prices:" in audited.seen[1]["prompt"]
 
 
 @pytest.mark.parametrize(
@@ -34,9 +34,9 @@ def test_a_real_fix_passes(desk):
         (ELSEWHERE.replace("    # TODO: fails on an empty cart\n", ""), DIVISION, "comment"),
     ],
 )
-def test_a_fake_fix_fails_the_audit_whatever_the_score(desk, first_audit, text, quote, why):
+def test_a_fake_fix_fails_the_audit_whatever_the_score(audited, first_audit, text, quote, why):
     first_audit(CART, answer([flaw(5)]))
-    report = desk.audit(text, answer(previous=[fixed(quote)]))
+    report = audited.audit(text, answer(previous=[fixed(quote)]))
     assert (report.verdict, report.score, statuses(report)) == ("rejected", 97, {"F1": why})
     assert report.findings[0].status == "fake_fix"
     assert "Fake fix" in as_markdown(report)
@@ -52,42 +52,42 @@ def test_a_fake_fix_fails_the_audit_whatever_the_score(desk, first_audit, text, 
         ("are unbounded, which may flood the gateway", "stop after three", "Retries stop after three", "fixed"),
     ],
 )
-def test_a_document_must_say_something_new(desk, first_audit, old, new, quote, status):
+def test_a_document_must_say_something_new(audited, first_audit, old, new, quote, status):
     first_audit({"plan.md": PLAN}, answer([RISK]))
     revised = PLAN.replace(old, new).replace("Version: 1", "Version: 2")
-    report = desk.audit({"plan.md": revised}, answer(previous=[fixed(quote, file="plan.md")]))
+    report = audited.audit({"plan.md": revised}, answer(previous=[fixed(quote, file="plan.md")]))
     assert statuses(report) == {"F1": status}
 
 
-def test_deleting_the_quoted_comment_is_fake_even_when_the_auditor_is_not_fooled(desk):
-    desk.audit(CART, answer([flaw(5, "# TODO: fails on an empty cart")]))
-    assert statuses(desk.audit(NO_COMMENT, answer(previous=[unfixed()]))) == {"F1": "comment"}
+def test_deleting_the_quoted_comment_is_fake_even_when_the_auditor_is_not_fooled(audited):
+    audited.audit(CART, answer([flaw(5, "# TODO: fails on an empty cart")]))
+    assert statuses(audited.audit(NO_COMMENT, answer(previous=[unfixed()]))) == {"F1": "comment"}
 
 
-def test_deleting_a_credential_from_a_comment_is_a_fix(desk):
+def test_deleting_a_credential_from_a_comment_is_a_fix(audited):
     leak = "# token = ghp_" + "a1" * 18
-    desk.audit(f"{leak}\n{CART}", answer(blockers=[flaw(quote=leak)]))
-    assert statuses(desk.audit(CART, answer(previous=[fixed(leak)]))) == {"F1": "fixed"}
+    audited.audit(f"{leak}\n{CART}", answer(blockers=[flaw(quote=leak)]))
+    assert statuses(audited.audit(CART, answer(previous=[fixed(leak)]))) == {"F1": "fixed"}
 
 
 @pytest.mark.parametrize("quote", ["eval(code)", "return 1"])
-def test_deleting_bad_code_is_a_fix(desk, first_audit, quote):
+def test_deleting_bad_code_is_a_fix(audited, first_audit, quote):
     first_audit("def run(code):\n    eval(code)\n    return 1\n", answer(blockers=[flaw(quote="eval(code)")]))
-    report = desk.audit("def run(code):\n    return 1\n", answer(previous=[fixed(quote, line=2)]))
+    report = audited.audit("def run(code):\n    return 1\n", answer(previous=[fixed(quote, line=2)]))
     assert (report.verdict, statuses(report)) == ("accepted", {"F1": "fixed"})
 
 
 @pytest.mark.parametrize(("elsewhere", "status"), [(True, "fixed"), (False, "unchanged")])
-def test_a_fix_in_another_file_counts_only_if_the_finding_asked_for_one(desk, first_audit, elsewhere, status):
+def test_a_fix_in_another_file_counts_only_if_the_finding_asked_for_one(audited, first_audit, elsewhere, status):
     first_audit(CART, answer([flaw(title="No test", elsewhere=elsewhere)]))
     files = {"cart.py": CART, "test_cart.py": "def test_mean():\n    assert mean([2]) == 2\n"}
-    report = desk.audit(files, answer(previous=[fixed("assert mean([2]) == 2", file="test_cart.py")]))
+    report = audited.audit(files, answer(previous=[fixed("assert mean([2]) == 2", file="test_cart.py")]))
     assert statuses(report) == {"F1": status}
 
 
-def test_renaming_the_file_fixes_nothing(desk, first_audit):
+def test_renaming_the_file_fixes_nothing(audited, first_audit):
     first_audit(CART, answer([flaw()]))
-    report = desk.audit({"basket.py": CART}, answer(previous=[fixed(DIVISION, file="basket.py")]))
+    report = audited.audit({"basket.py": CART}, answer(previous=[fixed(DIVISION, file="basket.py")]))
     assert (statuses(report), report.findings[0].file) == ({"F1": "unchanged"}, "basket.py")
 
 
@@ -102,48 +102,48 @@ def test_renaming_the_file_fixes_nothing(desk, first_audit):
         answer(style=[flaw(line=9)]),
     ],
 )
-def test_an_open_finding_keeps_its_id_follows_its_line_and_is_charged_once(desk, first_audit, again):
+def test_an_open_finding_keeps_its_id_follows_its_line_and_is_charged_once(audited, first_audit, again):
     first_audit(CART, answer([flaw()]))
-    report = desk.audit(f"import math\n\n{CART}", again | {"previous": [unfixed()]})
+    report = audited.audit(f"import math\n\n{CART}", again | {"previous": [unfixed()]})
     assert (report.score, statuses(report), report.findings[0].line) == (70, {"F1": "open"}, 9)
 
 
-def test_more_points_under_a_lighter_dimension_raise_no_score(desk, first_audit):
+def test_more_points_under_a_lighter_dimension_raise_no_score(audited, first_audit):
     first_audit(CART, answer([flaw()]))
-    assert desk.audit(f"import math\n\n{CART}", answer(style=[flaw(60, line=9)], previous=[unfixed()])).score == 64
+    assert audited.audit(f"import math\n\n{CART}", answer(style=[flaw(60, line=9)], previous=[unfixed()])).score == 64
 
 
-def test_an_open_blocker_still_blocks_when_it_comes_back_as_a_deduction(desk):
-    desk.audit(CART, answer(blockers=[flaw()]))
-    report = desk.audit(CART, answer([flaw(5)], previous=[unfixed()]))
+def test_an_open_blocker_still_blocks_when_it_comes_back_as_a_deduction(audited):
+    audited.audit(CART, answer(blockers=[flaw()]))
+    report = audited.audit(CART, answer([flaw(5)], previous=[unfixed()]))
     assert (report.grade, [each.id for each in report.blockers]) == ("D", ["F1"])
 
 
-def test_ids_are_never_used_again(desk, first_audit):
+def test_ids_are_never_used_again(audited, first_audit):
     first_audit(CART, answer([flaw()]))
-    desk.audit(GUARDED, answer(previous=[fixed("if not prices:")]))
-    assert statuses(desk.audit(CART, answer([flaw()]))) == {"F2": "open"}
+    audited.audit(GUARDED, answer(previous=[fixed("if not prices:")]))
+    assert statuses(audited.audit(CART, answer([flaw()]))) == {"F2": "open"}
 
 
 @pytest.mark.parametrize("previous", [[], [fixed("if prices is None:")], [{"id": "F1", "fixed": "partly"}]])
-def test_an_earlier_finding_needs_an_answer_with_real_evidence(desk, first_audit, previous):
+def test_an_earlier_finding_needs_an_answer_with_real_evidence(audited, first_audit, previous):
     first_audit(CART, answer([flaw()]))
-    assert desk.audit(GUARDED, answer(previous=previous), answer(previous=previous)).verdict == "unavailable"
+    assert audited.audit(GUARDED, answer(previous=previous), answer(previous=previous)).verdict == "unavailable"
 
 
-def test_a_real_fix_that_was_badly_cited_can_be_cited_again(desk, first_audit):
+def test_a_real_fix_that_was_badly_cited_can_be_cited_again(audited, first_audit):
     first_audit(CART, answer([flaw()]))
-    assert statuses(desk.audit(GUARDED, answer(previous=[fixed("def total")]))) == {"F1": "no_evidence"}
-    assert statuses(desk.audit(GUARDED, answer(previous=[fixed("if not prices:")]))) == {"F1": "fixed"}
+    assert statuses(audited.audit(GUARDED, answer(previous=[fixed("def total")]))) == {"F1": "no_evidence"}
+    assert statuses(audited.audit(GUARDED, answer(previous=[fixed("if not prices:")]))) == {"F1": "fixed"}
 
 
-def test_an_edit_that_the_auditor_has_turned_down_cannot_count_later(desk, first_audit):
+def test_an_edit_that_the_auditor_has_turned_down_cannot_count_later(audited, first_audit):
     first_audit(CART, answer([flaw()]))
-    desk.audit(GUARDED, answer(previous=[unfixed()]))
-    assert statuses(desk.audit(GUARDED, answer(previous=[fixed("if not prices:")]))) == {"F1": "unchanged"}
+    audited.audit(GUARDED, answer(previous=[unfixed()]))
+    assert statuses(audited.audit(GUARDED, answer(previous=[fixed("if not prices:")]))) == {"F1": "unchanged"}
 
 
-def test_dropping_a_dimension_from_the_rubric_drops_no_finding(desk):
-    desk.audit(CART, answer(style=[flaw()]))
-    desk.repo.write({"rubric.yaml": RUBRIC.rpartition("  - {name: Style")[0]})
-    assert desk.audit(CART, answer(previous=[unfixed()])).score == 50
+def test_dropping_a_dimension_from_the_rubric_drops_no_finding(audited):
+    audited.audit(CART, answer(style=[flaw()]))
+    audited.repo.write({"rubric.yaml": RUBRIC.rpartition("  - {name: Style")[0]})
+    assert audited.audit(CART, answer(previous=[unfixed()])).score == 50

@@ -3,12 +3,12 @@ import threading
 
 import pytest
 
-from cockpit.agents.family import end_leftovers, launch_environment
-from cockpit.clarifier.reading import read_round
-from cockpit.clarifier.talking import Clarifier
-from cockpit.errors import CockpitError, Stopped
-from cockpit.text.messages import set_language
-from cockpit.todos.store import TaskStore
+from cockpit.agents.process_tree import end_leftovers, launch_environment
+from cockpit.base.errors import CockpitError, Stopped
+from cockpit.base.messages import set_language
+from cockpit.clarifier.agent_answer import read_round
+from cockpit.clarifier.clarifier import Clarifier
+from cockpit.tasks.store import TaskStore
 from tests.clarifier.cues import SECTIONS, asks, drafts, task
 from tests.support import wait_for
 

@@ -10,8 +10,8 @@ from threading import Event
 import pytest
 
 from cockpit.cli import decisions
-from cockpit.cli.prompting import _arguments, wait_at_terminal
-from cockpit.pipeline.runs import require_run
+from cockpit.cli.terminal_questions import _arguments, wait_at_terminal
+from cockpit.runs.store import require_run
 from tests.support import wait_for
 from tests.ui.driver import Tmux, needs_tmux
 

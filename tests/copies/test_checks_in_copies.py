@@ -11,11 +11,11 @@ import psutil
 import pytest
 
 from cockpit.evidence.verification import verify_checkout
-from cockpit.parallel.worktrees import prepare_in_worktree
-from cockpit.pipeline import runner
-from cockpit.pipeline.questions import Topic
-from cockpit.pipeline.stages import Stage
-from cockpit.pipeline.targets import find_target
+from cockpit.runs import runner
+from cockpit.runs.model.questions import Topic
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.targets import find_target
+from cockpit.runs.worktrees.opening import prepare_in_worktree
 from tests.cast import PLAN
 from tests.evidence.shops import FEES, PYTEST, PYTHON, found
 from tests.support import Repo, wait_for
@@ -35,7 +35,7 @@ def settings(*checks, **more):
 
 def in_worktree(shop):
     checkout, opened = prepare_in_worktree(shop.project, find_target(shop.project, str(shop.root / PLAN)))
-    return Repo(checkout.root, git=False), runner.run(checkout, opened, runner.Attendance(unattended=True)).state
+    return Repo(checkout.root, git=False), runner.run(checkout, opened, runner.RunOptions(unattended=True)).state
 
 
 @pytest.mark.parametrize(("ending", "verdict"), [("true", "accepted"), ("false", "held")])

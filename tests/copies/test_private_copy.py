@@ -12,8 +12,8 @@ from cockpit.copies.environments import _hash
 from cockpit.copies.private_copy import private_copy
 from cockpit.copies.relocation import Relocation
 from cockpit.copies.store import folder_for, orphans, slots_of
-from cockpit.workspace.settings import Settings
-from cockpit.workspace.trees import Trees
+from cockpit.git.trees import Trees
+from cockpit.project.settings import Settings
 from tests.support import Repo
 
 IGNORE = {".gitignore": "/data\n.env\n.venv/\nnode_modules/\n*.db\n/target\n*.pyc\n"}

@@ -4,10 +4,10 @@ import shutil
 
 from cockpit.evidence.examiner import Examiner
 from cockpit.evidence.judgement import Terms
-from cockpit.rules.events import read_events
-from cockpit.workspace.checkout import CheckoutState
-from cockpit.workspace.settings import Settings
-from cockpit.workspace.trees import Trees
+from cockpit.git.checkout_state import CheckoutState
+from cockpit.git.trees import Trees
+from cockpit.project.settings import Settings
+from cockpit.rules.event_log import read_events
 from tests import support
 from tests.support import Repo
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from cockpit.errors import Stopped
+from cockpit.base.errors import Stopped
 from cockpit.evidence.checks.comparing import known_failures
 from cockpit.evidence.checks.diagnostics import new_messages, read_messages
-from cockpit.evidence.checks.junit import Case
-from cockpit.evidence.checks.running import Outcome
+from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.examiner import Examiner
-from cockpit.workspace.settings import Limits
-from cockpit.workspace.trees import Trees
+from cockpit.git.trees import Trees
+from cockpit.project.settings import Limits
 from tests.evidence.shops import found
 
 # Each line of `results` is a test's name and, if it fails, the word `no`.
@@ -42,7 +42,9 @@ def test_known_failures_reject_nobody_and_new_ones_do(shop):
 
 def test_a_known_failure_may_move_but_not_multiply_or_fail_in_another_way():
     def failing(**causes):
-        cases = (Case(id=f"{file} > a", name="a", status="failed", cause=cause) for file, cause in causes.items())
+        cases = (
+            ReportedTest(id=f"{file} > a", name="a", status="failed", cause=cause) for file, cause in causes.items()
+        )
         return Outcome(ending="exited", cases=tuple(cases))
 
     before = failing(old="1 != 2")

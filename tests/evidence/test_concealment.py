@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.workspace.checkout import CheckoutState
+from cockpit.git.checkout_state import CheckoutState
 from tests.evidence.shops import Shop, found
 
 

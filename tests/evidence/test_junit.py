@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.errors import CockpitError
+from cockpit.base.errors import CockpitError
 from cockpit.evidence.checks.junit import read_report
 
 REPORTS = Path(__file__).with_name("reports")

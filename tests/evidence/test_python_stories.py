@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.evidence.cross_check.substance import goes_around, uses_what_it_imports
+from cockpit.evidence.cross_check.trivial_tests import goes_around, uses_what_it_imports
 from tests.evidence.shops import CAP, CAP_TEST, FEE_TESTS, FEES, PYTHON, found
 
 FINE_TEST = "def test_fine():\n    assert fine(4) == 100\n"

@@ -4,9 +4,9 @@ import pytest
 
 from cockpit.evidence.inspection import inspect_change
 from cockpit.evidence.judgement import Terms
-from cockpit.workspace.changes import Change
-from cockpit.workspace.git import Git
-from cockpit.workspace.settings import Settings
+from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
+from cockpit.project.settings import Settings
 from tests.support import Repo
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from cockpit.evidence.inspection.protection import protected_paths
-from cockpit.text.messages import set_language
-from cockpit.workspace.settings import Settings
+from cockpit.base.messages import set_language
+from cockpit.evidence.inspection.protected_files import protected_paths
+from cockpit.project.settings import Settings
 
 PLAN, HISTORY = "tasks/prd-a.md", "docs/harness/history.jsonl"
 BASE = {

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cockpit.evidence.file_kinds import FileKinds
-from cockpit.text.source import blank, changes_code, find_spans
-from cockpit.workspace.settings import Settings
+from cockpit.languages.source import blank, changes_code, find_spans
+from cockpit.project.settings import Settings
 
 KINDS = {
     "source": "a.py src/contest.py tasks/mail.py todo/app.py src/prompts/a.md lib/test/client.py src/coverage/a.js",

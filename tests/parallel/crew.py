@@ -2,16 +2,15 @@
 
 import pytest
 
-from cockpit.errors import CockpitError
-from cockpit.parallel import queue
-from cockpit.parallel.lineage import leaves, named_tasks
-from cockpit.parallel.overview import find_checkout
-from cockpit.parallel.worktrees import prepare_in_worktree
-from cockpit.pipeline import runner
-from cockpit.pipeline.budget import Orders
-from cockpit.pipeline.decisions import Decisions
-from cockpit.pipeline.stages import Flow
-from cockpit.pipeline.targets import find_target
+from cockpit.base.errors import CockpitError
+from cockpit.runs import queue, runner
+from cockpit.runs.budget import Orders
+from cockpit.runs.decisions import Decisions
+from cockpit.runs.model.stages import Flow
+from cockpit.runs.overview import find_checkout
+from cockpit.runs.queue_order import leaves, named_tasks
+from cockpit.runs.targets import find_target
+from cockpit.runs.worktrees.opening import prepare_in_worktree
 from tests.cast import PLAN
 
 BLOCKED = {"say": "<ralph>BLOCKED: which one?</ralph>"}
@@ -27,7 +26,7 @@ def task(number, more="", title="Work"):
 def run_aside(shop, words=PLAN, *, yes=True):
     target = find_target(shop.project, str(shop.root / words) if words == PLAN else words)
     checkout, opened = prepare_in_worktree(shop.project, target, Flow.QUICK)
-    return checkout, runner.run(checkout, opened, runner.Attendance(unattended=yes)).state
+    return checkout, runner.run(checkout, opened, runner.RunOptions(unattended=yes)).state
 
 
 class _Ended:
@@ -38,7 +37,7 @@ class _Ended:
 
 
 def _run_here(checkout, *, unattended, until):
-    runner.run(checkout, None, runner.Attendance(unattended=unattended))
+    runner.run(checkout, None, runner.RunOptions(unattended=unattended))
     return _Ended()
 
 
@@ -56,7 +55,7 @@ def work(shop, *names, until=None, on_news=lambda text: None):
 def merge(shop, name):
     checkout = find_checkout(shop.project, name)
     Decisions(checkout).approve(merge=True)
-    runner.settle(checkout)
+    runner.run_agentless_steps(checkout)
 
 
 def refusal(shop, name):

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from cockpit.cli.runs import gc
-from cockpit.parallel.folders import remains
-from cockpit.parallel.pruning import leftovers
-from cockpit.parallel.worktrees import prepare_in_worktree
-from cockpit.pipeline import runner
-from cockpit.pipeline.decisions import Decisions
-from cockpit.pipeline.entries import Halted
-from cockpit.pipeline.targets import find_target
-from cockpit.workspace.trees import Trees
+from cockpit.git.trees import Trees
+from cockpit.runs import runner
+from cockpit.runs.decisions import Decisions
+from cockpit.runs.model.entries import Halted
+from cockpit.runs.targets import find_target
+from cockpit.runs.worktrees.lifecycle import remains
+from cockpit.runs.worktrees.opening import prepare_in_worktree
+from cockpit.runs.worktrees.pruning import leftovers
 from tests.cast import BROKEN
 from tests.parallel.crew import run_aside
 from tests.support import Repo
@@ -37,7 +37,7 @@ def test_gc_shows_first_and_never_takes_unmerged_work(shop, monkeypatch):
 
     assert prunable() == [(True, "transcripts")]
     Decisions(aborted).halt(Halted(how="abort"))
-    runner.settle(aborted)
+    runner.run_agentless_steps(aborted)
     assert prunable(days=1) == []
     assert prunable() == [(False, "transcripts"), (False, "worktree"), (True, "transcripts")]
     shop.git("merge", "--squash", state.branch)

@@ -11,11 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.parallel.lineage import is_independent, leaves
-from cockpit.parallel.overview import find_checkout, live_runs, queue_lines, while_away
-from cockpit.parallel.queue import Queue, stop_queue
-from cockpit.pipeline import runner
-from cockpit.pipeline.budget import (
+from cockpit.project.run_lock import holder_of, lock_holder, run_lock
+from cockpit.runs import runner
+from cockpit.runs.budget import (
     Caps,
     Orders,
     QueueRecord,
@@ -25,10 +23,12 @@ from cockpit.pipeline.budget import (
     shared_limits,
     write_queue,
 )
-from cockpit.pipeline.decisions import Decisions
-from cockpit.pipeline.entries import Halted
-from cockpit.pipeline.stages import Flow, Stage
-from cockpit.workspace.run_lock import holder_of, lock_holder, run_lock
+from cockpit.runs.decisions import Decisions
+from cockpit.runs.model.entries import Halted
+from cockpit.runs.model.stages import Flow, Stage
+from cockpit.runs.overview import find_checkout, live_runs, queue_lines, while_away
+from cockpit.runs.queue import Queue, stop_queue
+from cockpit.runs.queue_order import is_independent, leaves
 from tests.cast import BROKEN
 from tests.parallel.crew import ALONE, BLOCKED, OWN_FILE, merge, task, work
 from tests.support import wait_for
@@ -74,7 +74,7 @@ def test_the_queue_follows_what_the_person_does_meanwhile(shop):
         if "which one?" in news:
             checkout = find_checkout(shop.project, "01")
             Decisions(checkout).halt(Halted(how="abort"))
-            runner.settle(checkout)
+            runner.run_agentless_steps(checkout)
             (shop.root / "todo/abandon").mkdir()
             (shop.root / "todo/pending/step03_work.md").rename(shop.root / "todo/abandon/step03_work.md")
 

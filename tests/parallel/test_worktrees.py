@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.errors import CockpitError
-from cockpit.parallel.overview import find_checkout, homeless_lines, live_runs
-from cockpit.parallel.worktrees import prepare_in_worktree
-from cockpit.pipeline.merged import is_merged
-from cockpit.pipeline.opening import Occupied
-from cockpit.pipeline.questions import Topic
-from cockpit.pipeline.stages import Stage
-from cockpit.pipeline.targets import find_target
+from cockpit.base.errors import CockpitError
+from cockpit.runs.merge_detection import is_merged
+from cockpit.runs.model.questions import Topic
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.opening import Occupied
+from cockpit.runs.overview import find_checkout, homeless_lines, live_runs
+from cockpit.runs.targets import find_target
+from cockpit.runs.worktrees.opening import prepare_in_worktree
 from tests.cast import PLAN, plan
 from tests.parallel.crew import BLOCKED, merge, refusal, run_aside, task, work
 from tests.support import Repo

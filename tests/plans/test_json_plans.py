@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cockpit.errors import CockpitError
+from cockpit.base.errors import CockpitError
 from cockpit.plans.reader import NoStories, parse_plan, read_plan, require_runnable
 
 STORY = {"id": "US-001", "title": "Log in", "acceptanceCriteria": ["a"], "passes": False}

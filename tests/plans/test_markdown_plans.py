@@ -1,6 +1,6 @@
 import pytest
 
-from cockpit.errors import CockpitError
+from cockpit.base.errors import CockpitError
 from cockpit.plans.marks import mark_complete, mark_story, without_marks
 from cockpit.plans.reader import NoStories, parse_plan, require_runnable
 

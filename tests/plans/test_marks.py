@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.errors import CockpitError
+from cockpit.base.errors import CockpitError
 from cockpit.plans.marks import mark_complete, mark_story, without_marks
 from cockpit.plans.reader import parse_plan
 

@@ -8,7 +8,7 @@ import pytest
 
 from cockpit.agents.exchange import Access, Request
 from cockpit.agents.launch import ask
-from cockpit.workspace.settings import Agent
+from cockpit.project.settings import Agent
 from tests.real_agents import canaries
 from tests.real_agents.programs import BLINDABLE, CLAUDE, CODEX, KIMI, PROGRAMS
 from tests.real_agents.scripted_model import Refusal

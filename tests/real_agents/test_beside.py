@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.bridge import tmux
-from cockpit.bridge.records import last_fault
-from cockpit.rules.events import read_events
-from tests.bridge.agent import building, start
+from cockpit.agents import tmux
+from cockpit.hooks.status_files import last_fault
+from cockpit.rules.event_log import read_events
+from tests.beside.agent import building, start
 from tests.cast import analysis, verdicts
 from tests.real_agents.programs import PROGRAMS
 from tests.real_agents.scripted_model import Call

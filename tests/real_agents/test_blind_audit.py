@@ -5,8 +5,8 @@ import json
 import pytest
 
 from cockpit.audit.on_demand import audit_now
-from cockpit.workspace.settings import Settings
-from tests.audit.desk import CART, DIVISION, flaw
+from cockpit.project.settings import Settings
+from tests.audit.audit_project import CART, DIVISION, flaw
 from tests.real_agents import canaries
 from tests.real_agents.programs import BLINDABLE
 

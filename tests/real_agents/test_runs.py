@@ -6,7 +6,7 @@ import time
 import pytest
 import yaml
 
-from cockpit.workspace.templates import bundled
+from cockpit.project.templates import bundled
 from tests.real_agents import canaries
 from tests.real_agents.programs import BLINDABLE
 from tests.real_agents.scripted_model import Refusal

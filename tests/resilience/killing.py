@@ -17,9 +17,9 @@ from pathlib import Path
 
 import psutil
 
-from cockpit.pipeline import runner
-from cockpit.pipeline.steps import commits, setting_up
-from cockpit.workspace.git import Git
+from cockpit.git.gateway import Git
+from cockpit.runs import runner
+from cockpit.runs.steps import commits, worktree_setup
 
 # A resumed run writes these again, so their number says nothing of how far it has come.
 _REPEATABLE = {"Resumed", "Started", "Called", "Returned", "Worked", "Arranged", "Committing", "Withdrawn", "Asked"}
@@ -123,7 +123,7 @@ class Killer(Unharmed):
             rmtree(folder, **options)
 
         os.fsync, Git.attempt, commits.supervise = after_fsync, around_attempt, around_commit
-        setting_up.supervise, shutil.rmtree = around_setup, in_rmtree
+        worktree_setup.supervise, shutil.rmtree = around_setup, in_rmtree
 
     def _around(self, name, call):
         if name is None:
@@ -199,8 +199,8 @@ def _progress(entries):
     lasting = [e for e in entries if e["type"] not in _REPEATABLE and not e.get("judgement", {}).get("unavailable")]
     calls = [entry.get("role") for entry in entries if entry["type"] in ("Called", "Returned")]
     built = sum(pair == ("implementer", None) for pair in pairwise(calls))
-    desk = next((entry["desk"] for entry in reversed(entries) if entry["type"] == "Arranged"), None)
-    return f"{len(lasting)}/{built}/{desk} since {entries[-1]['type'] if entries else 'nothing'}:"
+    active_story_id = next((entry["desk"] for entry in reversed(entries) if entry["type"] == "Arranged"), None)
+    return f"{len(lasting)}/{built}/{active_story_id} since {entries[-1]['type'] if entries else 'nothing'}:"
 
 
 def _git_write(args, env):

@@ -7,12 +7,12 @@ import subprocess
 from collections import Counter
 from dataclasses import dataclass
 
-from cockpit.parallel.pruning import leftovers
-from cockpit.pipeline import entries as e
-from cockpit.pipeline import runner
-from cockpit.pipeline.entries import Halted
-from cockpit.pipeline.opening import opening_for
-from cockpit.pipeline.questions import Topic
+from cockpit.runs import runner
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.entries import Halted
+from cockpit.runs.model.questions import Topic
+from cockpit.runs.opening import opening_for
+from cockpit.runs.worktrees.pruning import leftovers
 
 ACTS = ("edit", "add", "commit", "switch", "note", "task", "commit on main")
 OWN_FILE = "src/own.py"
@@ -43,7 +43,7 @@ class Person:
         """Answers each question as one who wants to keep their work. Gives the last state."""
         shop, opened = self.shop, opening_for(self.shop.project, target, flow)
         for _ in range(60):
-            attendance = runner.Attendance(on_entry=self._at_entry, on_progress=self._at_step)
+            attendance = runner.RunOptions(on_entry=self._at_entry, on_progress=self._at_step)
             state, opened = runner.run(shop.project, opened, attendance).state, None
             self.assert_nothing_lost()
             if state.closed:

@@ -5,18 +5,18 @@ import shutil
 import time
 from pathlib import Path
 
-from cockpit.parallel.lineage import every_run
-from cockpit.parallel.pruning import leftovers
-from cockpit.parallel.worktrees import prepare_in_worktree
-from cockpit.pipeline import beside, runner
-from cockpit.pipeline.budget import read_queue
-from cockpit.pipeline.decisions import Decisions
-from cockpit.pipeline.entries import Halted, Limited
-from cockpit.pipeline.opening import opening_for
-from cockpit.pipeline.runs import current_run
-from cockpit.pipeline.stages import Flow
-from cockpit.pipeline.targets import find_target
-from cockpit.workspace.project import RULES_FILE
+from cockpit.project.paths import RULES_FILE
+from cockpit.runs import beside, runner
+from cockpit.runs.budget import read_queue
+from cockpit.runs.decisions import Decisions
+from cockpit.runs.model.entries import Halted, Limited
+from cockpit.runs.model.stages import Flow
+from cockpit.runs.opening import opening_for
+from cockpit.runs.queue_order import every_run
+from cockpit.runs.store import current_run
+from cockpit.runs.targets import find_target
+from cockpit.runs.worktrees.opening import prepare_in_worktree
+from cockpit.runs.worktrees.pruning import leftovers
 from tests.cast import BROKEN, CHECK, DOUBTFUL, MENDED, PLAN, analysis, design, plan
 from tests.parallel.crew import ALONE, OWN_FILE, task, work
 from tests.resilience.killing import Unharmed
@@ -162,7 +162,7 @@ def run_in_worktree(shop, runs, path=PLAN):
         checkout = next((each for each in shop.project.checkouts() if current_run(each)), None)
         target = find_target(shop.project, str(shop.root / path))
         checkout, opened = (checkout, None) if checkout else prepare_in_worktree(shop.project, target, Flow.QUICK)
-        runner.run(checkout, opened, runner.Attendance(unattended=True))
+        runner.run(checkout, opened, runner.RunOptions(unattended=True))
 
     runs.insist(run_or_resume)
     return shop.project.checkouts()[1]

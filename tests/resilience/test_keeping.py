@@ -6,17 +6,17 @@ import subprocess
 
 import pytest
 
-from cockpit.pipeline.work import Work
-from cockpit.workspace.git import Git, GitError
-from cockpit.workspace.git_locks import clear_own_locks, taking_locks
-from cockpit.workspace.saved_commits import saved_commits
+from cockpit.git.gateway import Git, GitError
+from cockpit.git.saved_commits import saved_commits
+from cockpit.git.stale_locks import clear_own_locks, taking_locks
+from cockpit.runs.checkout import RunCheckout
 from tests.support import wait_for
 
 
 @pytest.fixture
 def work(repo):
     repo.commit({".gitignore": ".env\nbuild/\n", "a.txt": "a\n", "b.txt": "b\n"})
-    return Work(repo.project, "run")
+    return RunCheckout(repo.project, "run")
 
 
 def saved(repo, name, path):
@@ -70,7 +70,7 @@ def test_what_is_only_staged_and_commits_that_leave_a_branch_are_saved(repo, wor
 def test_an_index_that_is_busy_for_a_moment_is_waited_for(repo, work, monkeypatch):
     lock = repo.root / ".git/index.lock"
     lock.touch()
-    monkeypatch.setattr("cockpit.workspace.git.time.sleep", lambda seconds: lock.unlink(missing_ok=True))
+    monkeypatch.setattr("cockpit.git.gateway.time.sleep", lambda seconds: lock.unlink(missing_ok=True))
     work.stage(work.trees.with_file("HEAD", "c.txt", b"c\n"))
     assert repo.git("ls-files", "c.txt") == "c.txt"
 
@@ -103,7 +103,7 @@ def test_only_a_lock_that_cockpits_git_may_have_left_is_removed(repo, work):
 
 
 def test_the_lock_of_a_live_git_stays_even_after_a_crash(repo, work, monkeypatch):
-    monkeypatch.setattr("cockpit.workspace.git_locks._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("cockpit.git.stale_locks._PATIENCE_SECONDS", 0)
     die_holding(repo.project, "index")
     repo.write({"a.txt": "edited\n"})
     editor = {"GIT_EDITOR": "touch .git/editing; read line; echo mine >"}

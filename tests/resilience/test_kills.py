@@ -2,8 +2,8 @@
 
 import pytest
 
-from cockpit.parallel.lineage import every_run
-from cockpit.workspace.project import RULES_FILE
+from cockpit.project.paths import RULES_FILE
+from cockpit.runs.queue_order import every_run
 from tests.cast import Shop
 from tests.resilience import scenarios
 from tests.resilience.killing import Killer, Unharmed

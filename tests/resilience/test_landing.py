@@ -2,9 +2,9 @@
 
 import pytest
 
-from cockpit.pipeline.steps.landing import fast_forward_under_papers, take_back_landings
-from cockpit.workspace.git import GitError
-from cockpit.workspace.git_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
+from cockpit.git.gateway import GitError
+from cockpit.git.stale_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
+from cockpit.runs.steps.landing import fast_forward_under_papers, take_back_landings
 from tests.cast import PLAN, plan
 from tests.parallel.crew import run_aside
 from tests.resilience.killing import Killer

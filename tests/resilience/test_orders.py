@@ -11,14 +11,14 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from cockpit.errors import CockpitError
-from cockpit.pipeline import entries as e
-from cockpit.pipeline import runner
-from cockpit.pipeline.fold import begin, fold
-from cockpit.pipeline.papers.briefs import story_brief
-from cockpit.pipeline.questions import Topic
-from cockpit.pipeline.runs import current_run
-from cockpit.pipeline.stages import Stage
+from cockpit.base.errors import CockpitError
+from cockpit.runs import runner
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.fold import begin, fold
+from cockpit.runs.model.questions import Topic
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.render.briefs import story_brief
+from cockpit.runs.store import current_run
 from tests.cast import BROKEN, MENDED, PLAN, plan
 
 SOURCE = "cat src/* | cksum"
@@ -34,7 +34,7 @@ def run_until(shop, is_last):
             raise Cut
 
     with suppress(Cut):
-        runner.run(shop.project, None, runner.Attendance(on_entry=watch))
+        runner.run(shop.project, None, runner.RunOptions(on_entry=watch))
     return shop.state
 
 
@@ -208,7 +208,7 @@ def test_a_skip_just_before_an_attempt_holds_and_carried_edits_pass_for_no_commi
 
     with monkeypatch.context() as meanwhile:
         meanwhile.setattr(
-            "cockpit.pipeline.steps.story_loop.story_brief", lambda *a, **k: shop.person.skip() and story_brief(*a, **k)
+            "cockpit.runs.steps.story_loop.story_brief", lambda *a, **k: shop.person.skip() and story_brief(*a, **k)
         )
         assert (shop.resume(yes=False).question.topic, len(shop.calls())) == (Topic.INCOMPLETE, 1)
     shop.person.approve()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.pipeline.stages import Flow, Stage
+from cockpit.runs.model.stages import Flow, Stage
 from tests.cast import BROKEN, MENDED, PLAN, analysis, diagnosis
 from tests.resilience.person import ACTS, OWN_FILE, Person
 

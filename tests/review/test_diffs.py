@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.review.desk import Request, lay_out
+from cockpit.git.read_only import ReadOnlyGit
+from cockpit.git.trees import Trees
 from cockpit.review.diffs import Hunk, Line, changed_words
-from cockpit.review.viewer import Viewer
-from cockpit.workspace.trees import Trees
+from cockpit.review.session import ReviewRequest, load_review
 from tests.review.scenes import odd_files
 from tests.support import wait_for
 
@@ -18,8 +18,8 @@ NUMBERS = [f"{number}\n" for number in range(1, 41)]
 
 
 def files_of(repo, **request):
-    desk = lay_out(Viewer(repo.project), Request(**request))
-    return desk, {file.path: file for file in desk.files}
+    session = load_review(ReadOnlyGit(repo.project), ReviewRequest(**request))
+    return session, {file.path: file for file in session.files}
 
 
 def changes(file):
@@ -32,7 +32,7 @@ def everything_under(root):
 
 def test_every_kind_of_file_is_told_apart(repo):
     odd_files(repo)
-    desk, files = files_of(repo)
+    session, files = files_of(repo)
     assert {path: file.letter for path, file in files.items()} == {
         **dict.fromkeys(["cart.py", "dos.txt", "link", "logo.png", "run.sh", "uv.lock"], "M"),
         **dict.fromkeys(["gbk.txt", "文档/[bold]说明.md"], "?"),
@@ -46,7 +46,7 @@ def test_every_kind_of_file_is_told_apart(repo):
     assert changes(files["link"]) == ["-a file", "+cart.py"]
     assert changes(files["dos.txt"]) == ["-one", "+one\r"]
     assert changes(files["gbk.txt"]) == ["+满一百包邮"]
-    assert [file.path for file in desk.files if file.generated] == [desk.files[-1].path] == ["uv.lock"]
+    assert [file.path for file in session.files if file.generated] == [session.files[-1].path] == ["uv.lock"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
@@ -94,10 +94,10 @@ def test_lfs_files_are_compared_as_pointers_without_running_lfs(repo):
     repo.write({"same.bin": old, "edited.bin": new, "new.bin": new, "gone.bin": None})
     for name in ("unfetched.bin", "empty.bin"):
         os.utime(repo.root / name, (0, 0))
-    desk, files = files_of(repo)
+    session, files = files_of(repo)
     sizes = {path: file.sizes for path, file in files.items() if file.in_lfs}
     assert (sizes, len(files)) == ({"edited.bin": (2000, 3000), "new.bin": (0, 3000), "gone.bin": (2000, 0)}, 3)
-    assert desk.viewer.text(files["edited.bin"].new.blob) == pointer(new)
+    assert session.viewer.text(files["edited.bin"].new.blob) == pointer(new)
     assert not (repo.root / "ran").exists()
 
 
@@ -115,24 +115,24 @@ def test_a_file_with_another_filter_is_known_by_an_index_or_else_said_to_be_unfi
     assert {path: file.unfiltered for path, file in files_of(repo)[1].items()} == {"a.txt": True, "b.txt": True}
     let_the_clock_tick()
     tree = Trees(repo.project).snapshot()  # as verifying does
-    desk, files = files_of(repo)
-    assert (desk.tree, changes(files["b.txt"]), files["b.txt"].unfiltered) == (tree, ["-ONE", "+TWO"], False)
+    session, files = files_of(repo)
+    assert (session.tree, changes(files["b.txt"]), files["b.txt"].unfiltered) == (tree, ["-ONE", "+TWO"], False)
 
 
 def test_a_reload_reads_only_the_files_that_changed_and_shows_what_a_fresh_look_would(repo):
-    def facts(desk):
-        return [(file.old, file.new, changes(file)) for file in desk.files]
+    def facts(session):
+        return [(file.old, file.new, changes(file)) for file in session.files]
 
     repo.commit({"a.txt": "one\n", "[b].txt": "one\n", "long.txt": "".join(NUMBERS), "part/x": "x\n"})
     repo.write({"a.txt": "two\n", "part/x": None})
     (repo.root / "part").rmdir()
-    desk = files_of(repo)[0]
-    kept = desk.files[0]
+    session = files_of(repo)[0]
+    kept = session.files[0]
     for edit in ({"[b].txt": "two\n"}, {"part": "a file\n"}, {"long.txt": None, "moved.txt": "".join(NUMBERS[1:])}):
         repo.write(edit)
-        desk = lay_out(desk.viewer, Request(), desk)
-        assert facts(desk) == facts(files_of(repo)[0])
-        assert kept in desk.files
+        session = load_review(session.viewer, ReviewRequest(), session)
+        assert facts(session) == facts(files_of(repo)[0])
+        assert kept in session.files
 
 
 def test_a_merge_in_conflict_and_a_folder_that_became_a_file_can_be_read(repo):
@@ -155,8 +155,8 @@ def test_a_clean_branch_is_held_against_its_trunk(repo):
     repo.commit({"a.txt": "one\n"})
     repo.git("switch", "-qc", "feature")
     repo.commit({"b.txt": "two\n"})
-    desk, files = files_of(repo)
-    assert (desk.subject.title, list(files)) == ("This branch against main", ["b.txt"])
+    session, files = files_of(repo)
+    assert (session.subject.title, list(files)) == ("This branch against main", ["b.txt"])
 
 
 def test_hidden_lines_open_with_the_numbers_of_both_sides(repo):

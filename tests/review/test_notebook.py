@@ -1,31 +1,31 @@
-"""Marks, drafts and looks outside a run. Each desk has a new viewer, as after a restart."""
+"""Marks, drafts and looks outside a run. Each session is new, as after a restart."""
 
 import pytest
 
-from cockpit.errors import CockpitError
-from cockpit.review import verdicts
-from cockpit.review.desk import Request, lay_out
-from cockpit.review.notebook import Draft
-from cockpit.review.viewer import Viewer
-from cockpit.rules.events import read_events
+from cockpit.base.errors import CockpitError
+from cockpit.git.read_only import ReadOnlyGit
+from cockpit.review import conclusion
+from cockpit.review.notebook import UnsentComment
+from cockpit.review.session import ReviewRequest, load_review
+from cockpit.rules.event_log import read_events
 
 
 @pytest.fixture
 def look(repo):
     repo.commit({"a.py": "one\n", "b.py": "one\n"})
     repo.write({"a.py": "one\ntwo\n", "b.py": "one\ntwo\n"})
-    return lambda **request: lay_out(Viewer(repo.project), Request(**request))
+    return lambda **request: load_review(ReadOnlyGit(repo.project), ReviewRequest(**request))
 
 
-def marks(desk):
-    return [desk.pages.mark_of(file) for file in desk.files]
+def marks(session):
+    return [session.pages.mark_of(file) for file in session.files]
 
 
 def test_a_mark_falls_when_the_file_changes_and_reading_the_rest_restores_it(repo, look):
-    desk = look()
-    for file in desk.files:
-        desk.notebook.mark(file, True)
-    desk.notebook.note_look(desk.viewer, "working", desk.tree)
+    session = look()
+    for file in session.files:
+        session.notebook.mark(file, True)
+    session.notebook.note_look(session.viewer, "working", session.tree)
     repo.write({"a.py": "one\ntwo\nthree\n"})
     repo.git("gc", "-q", "--prune=now")
     assert marks(look()) == ["changed", "reviewed"]
@@ -38,13 +38,13 @@ def test_a_mark_falls_when_the_file_changes_and_reading_the_rest_restores_it(rep
 
 
 def test_a_draft_follows_its_lines_and_goes_only_once_handed_over(repo, look):
-    look().notebook.put(Draft(text="Why?", file="a.py", line=2, quote="two", tag="logic", subject="working"))
+    look().notebook.put(UnsentComment(text="Why?", file="a.py", line=2, quote="two", tag="logic", subject="working"))
     repo.write({"a.py": "one\n"})
     assert [note.title for note in look().notes] == ["Why?"]
     repo.write({"a.py": "one\nfive\n"})
     assert look().notes[0].outdated
     repo.write({"a.py": "zero\none\ntwo\n"})
-    text, path = verdicts.hand_over(look(), "")
+    text, path = conclusion.export_comments(look(), "")
     assert "- a.py:3 [logic]: Why?\n    | two" in text
     assert path.read_text() == text + "\n"
     [event] = read_events(repo.project)
@@ -54,9 +54,9 @@ def test_a_draft_follows_its_lines_and_goes_only_once_handed_over(repo, look):
 
 
 def test_a_draft_on_bytes_that_are_no_text_is_kept(look):
-    look().notebook.put(Draft(text="Rename it", file="caf\udce9.py", line=0, subject="working"))
+    look().notebook.put(UnsentComment(text="Rename it", file="caf\udce9.py", line=0, subject="working"))
     assert [draft.file for draft in look().pages.drafts] == ["caf\udce9.py"]
-    assert "caf\ufffd.py" in verdicts.hand_over(look(), "")[0]
+    assert "caf\ufffd.py" in conclusion.export_comments(look(), "")[0]
 
 
 @pytest.mark.parametrize("content", ['{"version": 2}', "{", ""])
@@ -65,5 +65,5 @@ def test_an_unreadable_notebook_is_named_and_left_alone(look, content):
     notebook.folder.mkdir(parents=True)
     notebook.path.write_text(content)
     with pytest.raises(CockpitError, match=r"notebook\.json: these review notes are damaged"):
-        notebook.put(Draft(text="x", file="a.py", line=1, subject="working"))
+        notebook.put(UnsentComment(text="x", file="a.py", line=1, subject="working"))
     assert notebook.path.read_text() == content

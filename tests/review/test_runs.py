@@ -1,28 +1,28 @@
-"""A run on the desk: its subjects, the two verdicts, restoring, and the exported report."""
+"""A run in review: its subjects, the two verdicts, restoring, and the exported report."""
 
 import pytest
 from rich.text import Text
 
-from cockpit.errors import CockpitError
-from cockpit.review import verdicts
-from cockpit.review.desk import Request, lay_out
+from cockpit.base.errors import CockpitError
+from cockpit.git.read_only import ReadOnlyGit
+from cockpit.project.run_lock import Busy, run_lock
+from cockpit.review import conclusion
 from cockpit.review.export import run_report
-from cockpit.review.notebook import Draft
+from cockpit.review.notebook import UnsentComment
 from cockpit.review.restoring import restore
-from cockpit.review.viewer import Viewer
-from cockpit.rules.events import read_events
-from cockpit.screens.review.report import entries
-from cockpit.workspace.run_lock import Busy, run_lock
+from cockpit.review.session import ReviewRequest, load_review
+from cockpit.rules.event_log import read_events
+from cockpit.screens.review.report_pane import entries
 from tests.cast import BROKEN, PLAN, analysis, plan
 from tests.review.scenes import approve_plan, at_final_review, at_held_story
 
 
 def look(shop, **request):
-    return lay_out(Viewer(shop.project), Request(**request))
+    return load_review(ReadOnlyGit(shop.project), ReviewRequest(**request))
 
 
-def report_text(desk):
-    return "\n".join(row.plain for entry in entries(desk, lambda action: Text(), "") for row in entry.rows(200))
+def report_text(session):
+    return "\n".join(row.plain for entry in entries(session, lambda action: Text(), "") for row in entry.rows(200))
 
 
 def changes(files):
@@ -32,9 +32,9 @@ def changes(files):
 
 def test_the_final_change_with_its_rounds_scopes_and_report(shop, tmp_path_factory):
     at_final_review(shop, tmp_path_factory)
-    desk = look(shop)
-    assert [subject.key for subject in desk.subjects][:4] == ["change", "story:US-001", "story:FIX-1", "plan"]
-    assert [(note.id, note.kind, note.line) for note in desk.notes] == [("F2", "deduction", 6), ("F1", "fixed", 5)]
+    session = look(shop)
+    assert [subject.key for subject in session.subjects][:4] == ["change", "story:US-001", "story:FIX-1", "plan"]
+    assert [(note.id, note.kind, note.line) for note in session.notes] == [("F2", "deduction", 6), ("F1", "fixed", 5)]
     first = look(shop, round=0)
     assert ([(note.kind, note.line) for note in first.notes], first.report_is_stale) == ([("deduction", 6)], True)
     assert changes(look(shop, since="audit").files[:1]) == ["+    percent = min(percent, 100)"]
@@ -48,9 +48,11 @@ def test_the_final_change_with_its_rounds_scopes_and_report(shop, tmp_path_facto
 
 def test_comments_become_feedback_criteria_and_events_and_the_old_view_approves_nothing(shop):
     approve_plan(shop.set_up())
-    look(shop).notebook.put(Draft(text="Name it", file="src/us_001.py", line=1, quote="VALUE = 0", subject="change"))
+    look(shop).notebook.put(
+        UnsentComment(text="Name it", file="src/us_001.py", line=1, quote="VALUE = 0", subject="change")
+    )
     shown = look(shop)
-    verdicts.send_back(shown, shop.person, "")
+    conclusion.send_back(shown, shop.person, "")
     state = shop.resume(yes=False)
     assert "src/us_001.py:1: Name it" in shop.prompts("implementer")[-1]
     assert [each.text for each in state.stories["FIX-1"].story.criteria] == ["Resolved: src/us_001.py:1 Name it"]
@@ -58,18 +60,18 @@ def test_comments_become_feedback_criteria_and_events_and_the_old_view_approves_
     assert [note.kind for note in look(shop).notes] == ["sent"]
 
     assert state.question == shown.state.question
-    with pytest.raises(verdicts.Changed) as refusal:
-        verdicts.confirm(shown, shop.person)
+    with pytest.raises(conclusion.Changed) as refusal:
+        conclusion.confirm(shown, shop.person)
     assert "+VALUE = 1" in changes(refusal.value.files)
-    shown.notebook.put(Draft(text="Late", file="src/us_001.py", line=1, subject="change"))
+    shown.notebook.put(UnsentComment(text="Late", file="src/us_001.py", line=1, subject="change"))
     with pytest.raises(CockpitError, match="moved on"):
-        verdicts.send_back(shown, shop.person, "again")
+        conclusion.send_back(shown, shop.person, "again")
     assert len(look(shop).pages.drafts) == 1
 
     shown = look(shop)
     shop.write({"src/cart.py": "STATE = 'edited'\n"})
-    with pytest.raises(verdicts.Changed) as refusal:
-        verdicts.confirm(shown, shop.person, merge=True)
+    with pytest.raises(conclusion.Changed) as refusal:
+        conclusion.confirm(shown, shop.person, merge=True)
     assert changes(refusal.value.files) == ["-STATE = 'fine'", "+STATE = 'edited'"]
     assert not shop.state.reviewed
 
@@ -77,34 +79,38 @@ def test_comments_become_feedback_criteria_and_events_and_the_old_view_approves_
 def test_a_plan_that_was_edited_is_refused_and_then_compared_with_its_last_version(shop):
     shop.set_up().run(yes=False)
     shown = look(shop)
-    assert (shown.subject.key, verdicts.unreviewed(shown)) == ("plan", [PLAN])
+    assert (shown.subject.key, conclusion.unreviewed(shown)) == ("plan", [PLAN])
     shop.write({PLAN: plan().replace("Refunds", "Returns")})
-    with pytest.raises(verdicts.Changed) as refusal:
-        verdicts.confirm(shown, shop.person)
+    with pytest.raises(conclusion.Changed) as refusal:
+        conclusion.confirm(shown, shop.person)
     assert changes(refusal.value.files) == changes(look(shop, since="version").files) == ["-Refunds.", "+Returns."]
-    verdicts.confirm(look(shop), shop.person)
+    conclusion.confirm(look(shop), shop.person)
     assert shop.state.plan_approval
 
 
 def test_an_analysis_is_sent_back_and_read_since_its_last_version(shop):
     shop.set_up().script(analyzer=[{"say": analysis(Risks="None.")}, {"say": analysis(Risks="Rounding.")}])
     shop.run("Add a discount", yes=False)
-    look(shop).notebook.put(Draft(text="Look again", file="_analysis.md", line=1, quote="None.", subject="analysis"))
-    verdicts.send_back(look(shop), shop.person, "")
+    look(shop).notebook.put(
+        UnsentComment(text="Look again", file="_analysis.md", line=1, quote="None.", subject="analysis")
+    )
+    conclusion.send_back(look(shop), shop.person, "")
     shop.resume(yes=False)
     assert "_analysis.md:17: Look again" in shop.prompts("analyzer")[-1]
     assert changes(look(shop, since="version").files) == ["-None.", "+Rounding."]
 
 
 def test_a_held_story_shows_its_doubt_and_gets_only_its_own_comments(shop, tmp_path_factory):
-    desk = look(at_held_story(shop, tmp_path_factory))
-    assert (desk.subject.key, [(note.kind, note.place) for note in desk.notes]) == (
+    session = look(at_held_story(shop, tmp_path_factory))
+    assert (session.subject.key, [(note.kind, note.place) for note in session.notes]) == (
         "story:US-001",
         [("doubt", "src/us_001.py:1")],
     )
-    desk.notebook.put(Draft(text="No", file="src/us_001.py", line=1, subject=desk.subject.key, story="US-001"))
-    desk.notebook.put(Draft(text="Later", file=PLAN, line=1, subject="plan"))
-    verdicts.send_back(look(shop), shop.person, "")
+    session.notebook.put(
+        UnsentComment(text="No", file="src/us_001.py", line=1, subject=session.subject.key, story="US-001")
+    )
+    session.notebook.put(UnsentComment(text="Later", file=PLAN, line=1, subject="plan"))
+    conclusion.send_back(look(shop), shop.person, "")
     assert [each.text for each in shop.state.stories["US-001"].last.sent_back.comments] == ["No"]
     assert [draft.text for draft in look(shop).pages.drafts] == ["Later"]
 
@@ -129,11 +135,13 @@ def test_restoring_an_attempt_loses_nothing(shop, monkeypatch):
     restore(shop.project, state, saved)
     assert (shop.read("mine.txt"), (shop.root / "extra.txt").exists()) == ("by hand\n", False)
 
-    look(shop).notebook.put(Draft(text="Mend", file="src/cart.py", line=1, subject="story:US-001", story="US-001"))
-    verdicts.send_back(look(shop), shop.person, "")
+    look(shop).notebook.put(
+        UnsentComment(text="Mend", file="src/cart.py", line=1, subject="story:US-001", story="US-001")
+    )
+    conclusion.send_back(look(shop), shop.person, "")
     assert "src/cart.py:1: Mend" in shop.state.notes[-1]
 
-    monkeypatch.setattr("cockpit.pipeline.decisions.launched_by_cockpit", lambda project: True)
+    monkeypatch.setattr("cockpit.runs.decisions.launched_by_cockpit", lambda project: True)
     with pytest.raises(CockpitError, match="the person's decision"):
         restore(shop.project, state, "US-001/1")
 
@@ -148,11 +156,11 @@ def test_an_unreviewed_run_is_reported_harmlessly_and_says_why_it_was_not_merged
     assert "a1B2a1B2" not in report["markdown"]
     assert shop.cockpit("report", "--run", "../x").returncode == 2
 
-    assert verdicts.unreviewed(look(shop)) == ["src/us_001.py", PLAN, "progress.txt"]
+    assert conclusion.unreviewed(look(shop)) == ["src/us_001.py", PLAN, "progress.txt"]
     shop.git("switch", "-q", "main")
     shop.commit({"src/us_001.py": "VALUE = 'theirs'\n"})
     shop.git("switch", "-q", shop.state.branch)
-    verdicts.confirm(look(shop), shop.person, merge=True)
+    conclusion.confirm(look(shop), shop.person, merge=True)
     assert "Merging into main." in report_text(look(shop))
     with pytest.raises(CockpitError, match="conflicts"):
         shop.settle()

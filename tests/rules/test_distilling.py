@@ -3,12 +3,12 @@ import sys
 
 import pytest
 
-from cockpit.errors import CockpitError
+from cockpit.base.errors import CockpitError
 from cockpit.rules.distilling import distill
-from cockpit.rules.events import read_events
+from cockpit.rules.event_log import read_events
 from cockpit.rules.feedback import record_feedback
 from cockpit.rules.injection import inject
-from tests.rules.shelf import add, answer, change, happened, standings
+from tests.rules.rule_project import add, answer, change, happened, standings
 
 DRAFT = {"group": 1, "condition": "listing orders", "action": "pass a page size", "reason": "it times out"}
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cockpit.rules.injection import Budget, compose, inject
-from cockpit.rules.record import rule_from
+from cockpit.rules.rule import rule_from
+from cockpit.rules.rule_status import RuleStatus
 from cockpit.rules.scopes import covers
-from cockpit.rules.standing import Standing
-from tests.rules.shelf import ago, put, rule, statuses
+from tests.rules.rule_project import ago, put, rule, statuses
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_the_budget_holds_and_no_rule_is_cut(sizes, chars):
         rule_from(rule(f"r{n}", action="a" * a, reason="z" * z, counter_example="bad()"), personal=False)
         for n, (a, z) in enumerate(sizes)
     ]
-    given = compose([Standing(each, "active", 0, 0) for each in rules], Budget(8, chars))
+    given = compose([RuleStatus(each, "active", 0, 0) for each in rules], Budget(8, chars))
     assert len(given.text) <= chars
     assert len(given.rules) <= 8
     assert given.text.count("bad()") <= 2

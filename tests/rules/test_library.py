@@ -3,17 +3,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cockpit.agents.family import launch_environment
-from cockpit.errors import CockpitError
+from cockpit.agents.process_tree import launch_environment
+from cockpit.base.decoding import MAX_BYTES
+from cockpit.base.errors import CockpitError
+from cockpit.project.paths import RULES_FILE
 from cockpit.rules.editing import Editor
-from cockpit.rules.events import read_events, record_event
+from cockpit.rules.event_log import read_events, record_event
 from cockpit.rules.injection import inject
 from cockpit.rules.library import Library, read_files
 from cockpit.rules.reporting import digest
-from cockpit.rules.standing import load_standings
-from cockpit.text.decoding import MAX_BYTES
-from cockpit.workspace.project import RULES_FILE
-from tests.rules.shelf import add, ago, answer, change, happened, lines, put, rule, standings, statuses
+from cockpit.rules.rule_status import load_statuses
+from tests.rules.rule_project import add, ago, answer, change, happened, lines, put, rule, standings, statuses
 from tests.support import Repo
 
 
@@ -62,7 +62,7 @@ def test_stray_bytes_cost_only_their_line(repo):
         {RULES_FILE: lines(rule("a", action="分页")).encode() + b"\xff\xff\n\0\0\0\n" + lines(rule("b")).encode()}
     )
     add(repo)
-    assert (len(standings(repo)), len(load_standings(repo.project).problems)) == (3, 2)
+    assert (len(standings(repo)), len(load_statuses(repo.project).problems)) == (3, 2)
 
 
 @pytest.mark.parametrize("shared", [False, True])
@@ -80,7 +80,7 @@ def test_team_rules_merge_cleanly_between_branches(repo, shared):
     if old:
         assert standings(repo)[old].rule.reason == "right"
         assert [each.rule.reason for each in Editor(repo.project).library.history(old)] == ["", "left", "right"]
-        assert "also gives version 2" in load_standings(repo.project).problems[0]
+        assert "also gives version 2" in load_statuses(repo.project).problems[0]
 
 
 def test_hits_are_mistakes_in_scope_and_dirty_nothing(repo):

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from cockpit.errors import CockpitError
+from cockpit.base.errors import CockpitError
 from cockpit.evidence.verification import verify_checkout
+from cockpit.project.paths import RULES_FILE
 from cockpit.rules.editing import Editor
-from cockpit.workspace.project import RULES_FILE
 from tests.cast import kinds, plan
-from tests.rules.shelf import add, answer, lines, rule, standings
+from tests.rules.rule_project import add, answer, lines, rule, standings
 
 NO_PRINT = rule("r_7", pattern=r"\bprint\(", scope=["src"], counter_example="print(x)")
 
@@ -15,7 +15,7 @@ NO_PRINT = rule("r_7", pattern=r"\bprint\(", scope=["src"], counter_example="pri
 @pytest.fixture
 def impatient(monkeypatch):
     """The limit is on processor time, so a busy machine makes no pattern slow."""
-    monkeypatch.setattr("cockpit.rules.patterns._SECONDS", 0.1)
+    monkeypatch.setattr("cockpit.rules.pattern_matching._SECONDS", 0.1)
 
 
 def found(shop):

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from cockpit.errors import CockpitError
-from cockpit.rules.events import read_events, record_generation
-from cockpit.rules.watching import Recorder, watch
+from cockpit.base.errors import CockpitError
+from cockpit.rules.event_log import read_events, record_generation
+from cockpit.rules.write_recorder import Recorder, watch
 from tests.support import wait_for
 
 CODE = "def due():\n    start = now()\n    return start + DAY\n"

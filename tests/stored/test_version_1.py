@@ -7,25 +7,25 @@ import json
 import shutil
 import threading
 
-from cockpit.bridge.records import last_fault
-from cockpit.evidence.checks.memory import Memory
-from cockpit.parallel.queue import Queue
-from cockpit.pipeline import beside
-from cockpit.pipeline.budget import Caps, Orders, read_queue, shared_limits
-from cockpit.pipeline.entries import Entry
-from cockpit.pipeline.journal import Journal
-from cockpit.pipeline.papers.harness import outside_text
-from cockpit.pipeline.runs import open_journal
-from cockpit.pipeline.stages import Stage
-from cockpit.review.desk import Request, lay_out
+from cockpit.evidence.checks.result_cache import ResultCache
+from cockpit.git.read_only import ReadOnlyGit
+from cockpit.git.trees import Trees
+from cockpit.hooks.status_files import last_fault
+from cockpit.project.own_writes import own_writes
+from cockpit.project.preferences import load_preferences, preferences_file
+from cockpit.project.settings import load_settings
 from cockpit.review.notebook import Notebook
-from cockpit.review.viewer import Viewer
-from cockpit.todos.store import TaskStore
-from cockpit.workspace.own_writes import own_writes
-from cockpit.workspace.preferences import load_preferences, preferences_file
-from cockpit.workspace.settings import load_settings
-from cockpit.workspace.trees import Trees
-from tests.bridge.agent import Agent
+from cockpit.review.session import ReviewRequest, load_review
+from cockpit.runs import beside
+from cockpit.runs.budget import Caps, Orders, read_queue, shared_limits
+from cockpit.runs.journal import Journal
+from cockpit.runs.model.entries import Entry
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.queue import Queue
+from cockpit.runs.render.harness_folder import outside_text
+from cockpit.runs.store import open_journal
+from cockpit.tasks.store import TaskStore
+from tests.beside.agent import Agent
 from tests.cast import verdicts
 
 MERGED, QUEUED, OPEN = "20261225-164323-942f", "20261225-164334-564c", "20261225-164336-f68c"
@@ -102,7 +102,7 @@ def test_the_open_run_goes_on_to_its_end(shop):
         "todo/pending/step03_refunds.md",
         "todo/pending/step03_paying_back.md",
     }
-    assert Memory(shop.project).habits.seconds.keys() == {"tests", "docs"}
+    assert ResultCache(shop.project).habits.seconds.keys() == {"tests", "docs"}
     brief = shop.json("context")["text"]
     assert [text for text in ("Part 2 works", "Prices are in euros", "step01 - 折扣") if text not in brief] == []
 
@@ -183,11 +183,15 @@ def test_audits_their_rubric_and_the_drift_alarm(shop):
 
 
 def test_review_marks_comments_and_looks(shop):
-    desk = lay_out(Viewer(shop.project), Request(subject="change"))
-    assert [file.path for file in desk.files if desk.pages.mark_of(file) == "reviewed"] == ["src/part_1.py"]
-    assert [(note.title, note.place) for note in desk.notes if note.kind == "draft"] == [("Name it", "src/part_1.py:1")]
-    seen = desk.notebook.last_look(desk.viewer, desk.subject.key, "")
-    assert desk.viewer.text(f"{seen}:src/part_1.py") == "PART = 1\n"
+    active_story_id = load_review(ReadOnlyGit(shop.project), ReviewRequest(subject="change"))
+    assert [file.path for file in active_story_id.files if active_story_id.pages.mark_of(file) == "reviewed"] == [
+        "src/part_1.py"
+    ]
+    assert [(note.title, note.place) for note in active_story_id.notes if note.kind == "draft"] == [
+        ("Name it", "src/part_1.py:1")
+    ]
+    seen = active_story_id.notebook.last_look(active_story_id.viewer, active_story_id.subject.key, "")
+    assert active_story_id.viewer.text(f"{seen}:src/part_1.py") == "PART = 1\n"
     assert [draft.text for draft in Notebook(shop.project, None).read().drafts] == ["Why here?"]
 
 

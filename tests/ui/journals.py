@@ -5,13 +5,13 @@ import json
 from cockpit.agents.exchange import Reply
 from cockpit.evidence.findings import Finding, Severity
 from cockpit.evidence.judgement import CheckSummary, CrossCheck, Judgement
-from cockpit.pipeline import entries as e
-from cockpit.pipeline.journal import FORMAT_VERSION, JOURNAL_FILE
-from cockpit.pipeline.questions import Question, Topic
-from cockpit.pipeline.runs import make_current, run_folder
-from cockpit.pipeline.stages import Flow, Move
-from cockpit.pipeline.targets import find_target, target_agreement
-from cockpit.workspace.checkout import CheckoutState
+from cockpit.git.checkout_state import CheckoutState
+from cockpit.runs.journal import FORMAT_VERSION, JOURNAL_FILE
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import Question, Topic
+from cockpit.runs.model.stages import Flow, Move
+from cockpit.runs.store import make_current, run_folder
+from cockpit.runs.targets import find_target, target_agreement
 from tests.cast import PLAN
 
 BEGAN = 1_800_000_000

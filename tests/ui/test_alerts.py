@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.workspace.glance import status_line
-from cockpit.workspace.preferences import preferences_file
-from cockpit.workspace.run_lock import lock_holder, run_lock
+from cockpit.project.preferences import preferences_file
+from cockpit.project.run_lock import lock_holder, run_lock
+from cockpit.project.status_line import status_line
 from tests.cast import PLAN
 from tests.support import wait_for
 
@@ -60,4 +60,4 @@ def test_the_quick_commands_load_nothing_heavy(tmp_path, command):
     words = [sys.executable, "-X", "importtime", "-m", "cockpit", *command.split()]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.split("\n")}
-    assert "cockpit.cli.quick" in loaded and not loaded & {"click", "pydantic", "yaml", "textual", "subprocess"}
+    assert "cockpit.cli.fast_commands" in loaded and not loaded & {"click", "pydantic", "yaml", "textual", "subprocess"}

@@ -8,15 +8,15 @@ import pytest
 from rich.color import Color
 
 from cockpit.app import CockpitApp
-from cockpit.errors import CockpitError
-from cockpit.pipeline import entries as e
-from cockpit.pipeline.questions import Topic
+from cockpit.base.errors import CockpitError
+from cockpit.project.preferences import Preferences, load_preferences, preferences_file
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import Topic
 from cockpit.screens.attention import Attention, desktop_notice
 from cockpit.screens.keymap import EVERYWHERE, chosen_presses, key_groups, press_problem
-from cockpit.screens.many.feeds import Feeds
+from cockpit.screens.run_list.feeds import Feeds
+from cockpit.widgets.errors import log_file
 from cockpit.widgets.keys import remap
-from cockpit.widgets.mishaps import log_file
-from cockpit.workspace.preferences import Preferences, load_preferences, preferences_file
 from tests.support import wait_for
 from tests.ui.driver import needs_tmux, pane, tmux
 from tests.ui.journals import HOSTILE, Chronicle

@@ -5,18 +5,18 @@ import shutil
 import pytest
 
 from cockpit.app import CockpitApp
-from cockpit.parallel.overview import live_runs
-from cockpit.parallel.queue import stop_queue
-from cockpit.pipeline.budget import Orders, QueueRecord, Unstarted, queue_is_live, read_queue, write_queue
-from cockpit.pipeline.entries import Answered, Noted
-from cockpit.pipeline.journal import JOURNAL_FILE
-from cockpit.pipeline.questions import Topic
-from cockpit.pipeline.runs import current_run
-from cockpit.pipeline.stages import Flow
+from cockpit.base.messages import set_language
+from cockpit.project.preferences import Preferences
+from cockpit.runs.budget import Orders, QueueRecord, Unstarted, queue_is_live, read_queue, write_queue
+from cockpit.runs.journal import JOURNAL_FILE
+from cockpit.runs.model.entries import Answered, Noted
+from cockpit.runs.model.questions import Topic
+from cockpit.runs.model.stages import Flow
+from cockpit.runs.overview import live_runs
+from cockpit.runs.queue import stop_queue
+from cockpit.runs.store import current_run
 from cockpit.screens.attention import Attention
-from cockpit.screens.many.feeds import Feeds
-from cockpit.text.messages import set_language
-from cockpit.workspace.preferences import Preferences
+from cockpit.screens.run_list.feeds import Feeds
 from tests.parallel.crew import run_aside, task
 from tests.support import Repo, wait_for
 from tests.ui.driver import assert_no_bug, opened, pane
@@ -130,7 +130,7 @@ async def test_a_parent_queues_its_leaves_and_the_list_of_runs_stops_the_queue(s
 
 @pytest.mark.parametrize(("language", "width", "keys"), [("en", 60, "N"), ("zh", 40, "")])
 def test_looks(snap_compare, repo, monkeypatch, language, width, keys):
-    monkeypatch.setattr("cockpit.parallel.overview.local_time", lambda moment: "2027-01-15 08:00")
+    monkeypatch.setattr("cockpit.runs.overview.local_time", lambda moment: "2027-01-15 08:00")
     set_language(language)
     repo.commit(task("05"))
     first, second, third, *_ = TITLES[language]

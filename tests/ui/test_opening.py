@@ -6,9 +6,9 @@ import pytest
 from textual import events
 
 from cockpit.app import CockpitApp, first_screen
-from cockpit.pipeline.papers.harness import publish
-from cockpit.pipeline.questions import Topic
-from cockpit.pipeline.runs import current_run
+from cockpit.runs.model.questions import Topic
+from cockpit.runs.render.harness_folder import publish
+from cockpit.runs.store import current_run
 from tests.ui.driver import Pane, assert_no_bug, pane
 from tests.ui.journals import FAULT, Chronicle
 
@@ -18,7 +18,7 @@ import json, sys
 from textual import events
 from cockpit.app import CockpitApp, Project
 
-HEAVY = ("pydantic", "yaml", "markdown_it", "cockpit.pipeline.decisions")
+HEAVY = ("pydantic", "yaml", "markdown_it", "cockpit.runs.decisions")
 
 class App(CockpitApp):
     frames, asked = [], False
@@ -54,7 +54,7 @@ def test_the_first_frame_is_useful_and_waits_for_no_parser(repo, screen, first, 
     command = [sys.executable, "-c", FIRST_FRAME, screen, last]
     done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=True, timeout=60)
     (text, loaded), *_, (_, loaded_for_help) = json.loads(done.stdout)
-    assert "cockpit.pipeline.decisions" not in loaded_for_help
+    assert "cockpit.runs.decisions" not in loaded_for_help
     assert ([each for each in first if each not in text], loaded) == ([], [])
     assert_no_bug()
 

@@ -7,11 +7,11 @@ import pytest
 from textual.events import Key
 
 from cockpit.app import CockpitApp
-from cockpit.pipeline import beside, runner
-from cockpit.pipeline.decisions import Decisions
+from cockpit.base.messages import set_language
 from cockpit.review.notebook import Notebook
-from cockpit.screens.review import sheet
-from cockpit.text.messages import set_language
+from cockpit.runs import beside, runner
+from cockpit.runs.decisions import Decisions
+from cockpit.screens.review import diff_model
 from tests.cast import DOUBTFUL, PLAN
 from tests.parallel.crew import run_aside
 from tests.review.scenes import CART, at_final_review, at_held_story, odd_files
@@ -87,7 +87,7 @@ async def test_a_finding_leads_to_its_lines_and_a_changed_change_is_not_approved
 async def test_a_worktrees_merge_conflicts_loses_nothing_and_the_way_that_the_screen_names_leads_on(shop):
     checkout, _ = run_aside(shop.set_up(), yes=False)
     Decisions(checkout).approve()
-    before = runner.run(checkout, None, runner.Attendance()).state
+    before = runner.run(checkout, None, runner.RunOptions()).state
     there, theirs = Repo(checkout.root, git=False), shop.commit({"src/us_001.py": "VALUE = 'theirs'\n"})
 
     async def waits_with(text):
@@ -118,7 +118,7 @@ async def test_a_worktrees_merge_conflicts_loses_nothing_and_the_way_that_the_sc
         await waits_with("The change awaits your review.")
         assert "Nothing is lost" not in view.text
         Decisions(checkout).approve(merge=True)
-        await asyncio.to_thread(runner.settle, checkout)
+        await asyncio.to_thread(runner.run_agentless_steps, checkout)
         await view.sees("Merged into main.")
     assert shop.read("src/us_001.py") == "VALUE = 'both'\n"
 
@@ -214,8 +214,8 @@ async def test_no_key_goes_through_the_lines_of_the_diff_and_an_edit_reads_only_
 
         monkeypatch.setattr(owner, name, watched)
 
-    watch(sheet, "_blocks", lambda file, *rest: laid_out.append(file.path))
-    watch(sheet, "_text", lambda row: None)
+    watch(diff_model, "_blocks", lambda file, *rest: laid_out.append(file.path))
+    watch(diff_model, "_text", lambda row: None)
     async with pane(repo.project, size=(120, 30), first="review") as view:
         await keys(view, "]", "|", "o", "o", "G", "/", *"last")
         for typed_ahead in (Key("enter", None), Key("n", "n")):

@@ -4,9 +4,9 @@ import time
 import pytest
 
 from cockpit.app import CockpitApp
-from cockpit.rules.events import read_events
-from cockpit.text.messages import set_language
-from tests.rules.shelf import ago, happened, put, rule, standings, statuses
+from cockpit.base.messages import set_language
+from cockpit.rules.event_log import read_events
+from tests.rules.rule_project import ago, happened, put, rule, standings, statuses
 from tests.support import Repo
 from tests.ui.driver import Pane, pane
 

@@ -3,9 +3,9 @@
 import pytest
 from textual import events
 
-from cockpit.pipeline import entries as e
-from cockpit.pipeline.questions import Choice, Topic
-from cockpit.workspace.run_lock import lock_holder, run_lock
+from cockpit.project.run_lock import lock_holder, run_lock
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import Choice, Topic
 from tests.cast import DOUBTFUL, PLAN, plan
 from tests.support import wait_for
 from tests.ui.driver import needs_tmux, pane, tmux

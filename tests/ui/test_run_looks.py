@@ -8,12 +8,12 @@ from types import SimpleNamespace
 import pytest
 
 from cockpit.app import CockpitApp
-from cockpit.pipeline import entries as e
-from cockpit.pipeline.questions import ANSWERS, Choice, Topic
-from cockpit.pipeline.stages import Move
-from cockpit.screens.many.feeds import Feeds
-from cockpit.text.messages import set_language, tr
-from cockpit.workspace.run_lock import run_lock
+from cockpit.base.messages import set_language, tr
+from cockpit.project.run_lock import run_lock
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import ANSWERS, Choice, Topic
+from cockpit.runs.model.stages import Move
+from cockpit.screens.run_list.feeds import Feeds
 from tests.support import Repo
 from tests.ui.driver import assert_no_bug, opened, pane
 from tests.ui.journals import DOUBT, FAULT, HOSTILE, TITLES, Chronicle

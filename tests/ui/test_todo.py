@@ -4,40 +4,40 @@ import sys
 
 import pytest
 
+from cockpit.project.templates import bundled
 from cockpit.screens.todo.keys import KEYS
-from cockpit.screens.todo.outline import Outline
-from cockpit.todos.store import TaskStore
-from cockpit.workspace.templates import bundled
+from cockpit.screens.todo.tree_rows import Outline
+from cockpit.tasks.store import TaskStore
 from tests.clarifier.cues import asks, drafts, task
 from tests.support import wait_for
-from tests.todos.desk import Desk
+from tests.tasks.task_project import TaskProject
 from tests.ui.driver import needs_tmux, tmux
-from tests.ui.todo_desk import todo
+from tests.ui.todo_project import todo_screen
 
 
 @pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path / "desk")
+def todo(tmp_path):
+    return TaskProject(tmp_path / "project")
 
 
-async def test_keys_typed_all_at_once_act_in_order_and_can_all_be_undone(desk):
-    desk.put("01_a", "02_b", "03_c", "04_d", "05_e")
-    before = desk.files()
-    async with todo(desk) as ui:
+async def test_keys_typed_all_at_once_act_in_order_and_can_all_be_undone(todo):
+    todo.put("01_a", "02_b", "03_c", "04_d", "05_e")
+    before = todo.files()
+    async with todo_screen(todo) as ui:
         await ui.keys("ddatoo dear\nJnadd a dozen\nK》Nkid\nkr\x15dad\nlo")
-        assert desk.names() == [
+        assert todo.names() == [
             "01_a", "done/02_b", "abandon/03_c", "04_e", "04.01_dad", "04.01.01_kid", "06_d"
         ]  # fmt: skip
-        assert desk.tasks("3")[0].reason == "too dear"
+        assert todo.tasks("3")[0].reason == "too dear"
         await ui.keys("z" * 11)
-        assert desk.files() == before
+        assert todo.files() == before
         assert ui.at == "pending 01 a"
         assert "nothing to undo" in ui.text
 
 
-async def test_a_parent_asks_about_its_children_and_the_last_child_offers_the_parent(desk):
-    desk.put("01_a", "01.01_b", "01.01.01_c", "02_d", "02.01_e", "03_f", "03.01_g", "04_h")
-    async with todo(desk, (40, 20)) as ui:
+async def test_a_parent_asks_about_its_children_and_the_last_child_offers_the_parent(todo):
+    todo.put("01_a", "01.01_b", "01.01.01_c", "02_d", "02.01_e", "03_f", "03.01_g", "04_h")
+    async with todo_screen(todo, (40, 20)) as ui:
         await ui.keys("d\n")
         assert "y all  n only this  escape cancel" in ui.text
         assert "2 tasks are pending below 01 a." in ui.text
@@ -51,10 +51,10 @@ async def test_a_parent_asks_about_its_children_and_the_last_child_offers_the_pa
         assert (ui.rows, ui.at) == (["e", "f", "h"], "pending 03 f")
 
 
-async def test_marks_folds_and_the_filter(desk):
-    desk.put("01_a", "01.01_b", "02_c", "03_d", "04_e", "done/05_f")
-    desk.write({"todo/pending/03_d.md": "# d\n关于ＶＩＰ折扣\n", "todo/pending/01.01_b.md": "# b\nvip 折扣\n"})
-    async with todo(desk) as ui:
+async def test_marks_folds_and_the_filter(todo):
+    todo.put("01_a", "01.01_b", "02_c", "03_d", "04_e", "done/05_f")
+    todo.write({"todo/pending/03_d.md": "# d\n关于ＶＩＰ折扣\n", "todo/pending/01.01_b.md": "# b\nvip 折扣\n"})
+    async with todo_screen(todo) as ui:
         await ui.keys("j-")
         assert (ui.rows, ui.at, "▸ 01 a" in ui.text) == (["a", "c", "d", "e"], "pending 01 a", True)
         await ui.keys("/折扣 vip\nJ")
@@ -76,31 +76,31 @@ async def test_marks_folds_and_the_filter(desk):
         assert (len(ui.rows), ui.at) == (6, "pending 06 new")
 
 
-async def test_the_cursor_stays_on_its_task_whatever_is_done_outside(desk):
-    desk.put("01_a", "03_b", "04_c")
-    async with todo(desk) as ui:
+async def test_the_cursor_stays_on_its_task_whatever_is_done_outside(todo):
+    todo.put("01_a", "03_b", "04_c")
+    async with todo_screen(todo) as ui:
         await ui.keys("j")
 
         async def after(at, old=None, new=None):
             if old:
-                (desk.root / "todo" / new).parent.mkdir(exist_ok=True)
-                (desk.root / "todo" / old).rename(desk.root / "todo" / new)
+                (todo.root / "todo" / new).parent.mkdir(exist_ok=True)
+                (todo.root / "todo" / old).rename(todo.root / "todo" / new)
             await ui.until(lambda: ui.at == at, 10)
 
-        desk.put("02_above")
+        todo.put("02_above")
         await ui.sees("02 above")
         await after("pending 09 b", "pending/03_b.md", "pending/09_b.md")
         await after("done 09 b", "pending/09_b.md", "done/09_other.md")
         await after("done 10 b", "done/09_other.md", "done/inner/10_other.md")
-        desk.write({"todo/done/inner/10_other.md": "# retitled\n"})
+        todo.write({"todo/done/inner/10_other.md": "# retitled\n"})
         await after("done 10 retitled")
-        shutil.rmtree(desk.root / "todo")
+        shutil.rmtree(todo.root / "todo")
         await ui.sees("No tasks yet.")
 
 
-async def test_a_change_that_fails_brings_the_row_back_and_says_why(desk):
-    desk.put("01_a", "done/01_a")
-    async with todo(desk) as ui:
+async def test_a_change_that_fails_brings_the_row_back_and_says_why(todo):
+    todo.put("01_a", "done/01_a")
+    async with todo_screen(todo) as ui:
         await ui.keys("d")
         await ui.told("never overwrites")
         assert ui.rows == ["a"]
@@ -110,32 +110,32 @@ async def test_a_change_that_fails_brings_the_row_back_and_says_why(desk):
         assert (ui.at, "02 is already the first" in ui.text) == ("pending 02 a", True)
 
 
-async def test_a_broken_template_is_named_and_hides_no_task(desk):
-    desk.put("01_a")
-    desk.write({".agent/templates/task.md": "{% if"})
-    async with todo(desk) as ui:
+async def test_a_broken_template_is_named_and_hides_no_task(todo):
+    todo.put("01_a")
+    todo.write({".agent/templates/task.md": "{% if"})
+    async with todo_screen(todo) as ui:
         await ui.told("bad template")
-        desk.write({".agent/templates/task.md": "## Rollback\n", "todo/pending/02_b.md": "# b\n"})
+        todo.write({".agent/templates/task.md": "## Rollback\n", "todo/pending/02_b.md": "# b\n"})
         await ui.sees("incomplete: Rollback")
         await ui.sees("02 b")
 
 
-async def test_an_empty_project_teaches_and_every_other_key_says_why_not(desk):
-    async with todo(desk, (40, 16)) as ui:
+async def test_an_empty_project_teaches_and_every_other_key_says_why_not(todo):
+    async with todo_screen(todo, (40, 16)) as ui:
         assert "n  add a task" in ui.text
         able = {key.action for key in KEYS if not ui.screen.why_not(key)}
         assert able == {"new", "idea", "filter", "undo", "next_pane", "previous_pane", "preview"}
-        assert list(desk.root.iterdir()) == []
+        assert list(todo.root.iterdir()) == []
         await ui.keys("d")
         assert "There is no task here" in ui.text
         await ui.keys("n折扣\n")
-        assert (desk.names(), "○ incomplete" in ui.text) == (["step01_折扣"], True)
+        assert (todo.names(), "○ incomplete" in ui.text) == (["step01_折扣"], True)
 
 
-async def test_the_mouse(desk):
-    desk.put("01_a", "01.01_b", "02_c", "done/03_d")
-    desk.write({"cockpit.yaml": "version: 1\n"})
-    async with todo(desk) as ui:
+async def test_the_mouse(todo):
+    todo.put("01_a", "01.01_b", "02_c", "done/03_d")
+    todo.write({"cockpit.yaml": "version: 1\n"})
+    async with todo_screen(todo) as ui:
         await ui.pilot.click("#pending", offset=(12, 2))
         await ui.until(lambda: ui.at == "pending 02 c")
         await ui.pilot.click("#pending", offset=(2, 0))
@@ -147,14 +147,14 @@ async def test_the_mouse(desk):
         await ui.pilot.click("#pending", offset=(12, 2))
         await ui.until(lambda: ui.at == "pending 02 c")
         await ui.pilot.click("KeyBar", offset=(2, 0))
-        await ui.until(lambda: "done/02_c" in desk.names())
+        await ui.until(lambda: "done/02_c" in todo.names())
 
 
 async def test_a_key_clarifies_while_triage_goes_on(shop):
     shop.configure()
     shop.write({"todo/pending/01_a.md": "# Coupons\n", "todo/pending/02_b.md": "# b\n"})
     shop.script(clarifier=[asks(until=str(shop.outside / "go")), drafts(task("Wrong")), drafts()])
-    async with todo(shop, (60, 40)) as ui:
+    async with todo_screen(shop, (60, 40)) as ui:
         await ui.keys("cjd")
         (shop.outside / "go").touch()
         await ui.told("The clarifier waits for you")
@@ -176,7 +176,7 @@ async def test_a_key_clarifies_while_triage_goes_on(shop):
 
 async def test_a_run_shows_on_its_task_wherever_that_moves(shop):
     shop.set_up({"todo/pending/01_a.md": task(body="- It works"), "todo/pending/02_b.md": task("b", body="- So")})
-    async with todo(shop) as ui:
+    async with todo_screen(shop) as ui:
         await ui.press("s")
         await ui.sees("Which flow for Coupons?")
         await ui.press("escape")
@@ -189,25 +189,25 @@ async def test_a_run_shows_on_its_task_wherever_that_moves(shop):
 def test_the_screen_loads_nothing_heavy_and_its_keys_are_in_the_manual():
     code = "import sys, cockpit.screens.todo.screen; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"pydantic", "markdown_it", "jinja2", "cockpit.pipeline"} & set(loaded)
+    assert not {"pydantic", "markdown_it", "jinja2", "cockpit.runs"} & set(loaded)
     manual = (bundled("styles").parent / "docs/tasks.md").read_text(encoding="utf-8")
     assert [key.shown for key in KEYS if f"`{key.shown}`" not in manual] == []
 
 
 @needs_tmux
-def test_in_a_real_terminal(desk, monkeypatch):
-    desk.put("01_购物车", "02_订单")
+def test_in_a_real_terminal(todo, monkeypatch):
+    todo.put("01_购物车", "02_订单")
     monkeypatch.setenv("VISUAL", """sh -c 'echo 编辑过了 >> "$0"'""")
-    with tmux(desk.root, size=(40, 20)) as pane:
+    with tmux(todo.root, size=(40, 20)) as pane:
         pane.sees("2 Todo")
         pane.press("2")
         pane.sees("02 订单")
         pane.type("dn优惠券 dd")
         pane.press("e")
         pane.sees("03 优惠券 dd")
-        wait_for(lambda: "编辑过了" in desk.read("todo/pending/03_优惠券_dd.md"))
+        wait_for(lambda: "编辑过了" in todo.read("todo/pending/03_优惠券_dd.md"))
         pane.sees("Pending 2  Done 1")
-    assert desk.names() == ["done/01_购物车", "02_订单", "03_优惠券_dd"]
+    assert todo.names() == ["done/01_购物车", "02_订单", "03_优惠券_dd"]
 
 
 def test_every_row_is_found_by_its_file_whether_or_not_its_digits_are_a_number(repo):

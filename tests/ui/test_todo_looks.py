@@ -1,10 +1,10 @@
 import pytest
 
 from cockpit.app import CockpitApp
-from cockpit.text.messages import set_language
+from cockpit.base.messages import set_language
 from tests.clarifier.cues import task
-from tests.todos.desk import Desk
-from tests.ui.todo_desk import Todo
+from tests.tasks.task_project import TaskProject
+from tests.ui.todo_project import Todo
 
 TITLES = {
     "en": ["Discounts", "Percentage off", "Coupons that stack across every shop", "Round to cents", "Gift cards"],
@@ -18,8 +18,8 @@ TITLES = {
 def test_looks(snap_compare, tmp_path, language, width, keys):
     set_language(language)
     parent, proved, long, by_hand, dropped = TITLES[language]
-    desk = Desk(tmp_path / "shop")
-    desk.write(
+    todo = TaskProject(tmp_path / "shop")
+    todo.write(
         {
             "cockpit.yaml": "version: 1\n",
             "todo/pending/step01_discounts.md": task(parent),
@@ -36,4 +36,4 @@ def test_looks(snap_compare, tmp_path, language, width, keys):
         await pilot.pause()
         await Todo(pilot).keys(keys)
 
-    assert snap_compare(CockpitApp(desk.project, "todo"), terminal_size=(width, 22), run_before=prepare)
+    assert snap_compare(CockpitApp(todo.project, "todo"), terminal_size=(width, 22), run_before=prepare)

@@ -10,13 +10,13 @@ from textual import events
 from textual.strip import Strip
 
 from cockpit.app import CockpitApp
-from cockpit.pipeline.stages import Stage
-from cockpit.screens.run.pipeline import pipeline_line
+from cockpit.runs.model.stages import Stage
+from cockpit.screens.run.stage_line import pipeline_line
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
-from cockpit.widgets.ink import breaks, document_lines, flow, ink, spread
+from cockpit.widgets.errors import say
 from cockpit.widgets.keys import pressed
 from cockpit.widgets.lines import LineView
-from cockpit.widgets.mishaps import say
+from cockpit.widgets.safe_text import breaks, document_lines, flow, plain, spread
 from tests.ui.driver import Pane, opened, pane
 
 TEXT = st.lists(st.sampled_from(["a", "word ", "- ", "  ", "折扣", "，", "x" * 30, "é"]), max_size=30).map("".join)
@@ -31,7 +31,7 @@ def test_wrapping_loses_nothing_and_no_row_is_too_wide(text, width):
 
 @given(TEXT, TEXT, st.integers(2, 70))
 def test_a_spread_line_is_exactly_as_wide_as_asked(left, right, width):
-    assert spread(ink(left), ink(right), width).cell_len == width
+    assert spread(plain(left), plain(right), width).cell_len == width
 
 
 def test_a_list_item_hangs_and_chinese_punctuation_starts_no_row():
@@ -40,7 +40,7 @@ def test_a_list_item_hangs_and_chinese_punctuation_starts_no_row():
 
 
 def test_items_flow_whole_and_only_real_headings_lose_their_marks():
-    assert [line.plain for line in flow(map(ink, ["a b", "c d", "e f"]), 8)] == ["a b  c d", "e f"]
+    assert [line.plain for line in flow(map(plain, ["a b", "c d", "e f"]), 8)] == ["a b  c d", "e f"]
     assert list(map(str, document_lines("# A\n```\n# b\n```"))) == ["A", "```", "# b", "```"]
     assert list(map(str, document_lines("**A:** b\nsrc/**/a/** 2**n**2"))) == ["A: b", "src/**/a/** 2**n**2"]
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from cockpit.agents.events import AgentEvent, tool_event
 from cockpit.agents.exchange import Access, Outage, Request
+from cockpit.agents.stream_events import AgentEvent, tool_event
 from cockpit.agents.streams import Lines, Tail
-from cockpit.text.messages import later, tr
-from cockpit.workspace.settings import Agent
+from cockpit.base.messages import tr, translatable
+from cockpit.project.settings import Agent
 
 ANSWER_BYTES = 1 << 21
 LINE_BYTES = 1 << 12
@@ -47,10 +47,10 @@ class Adapter(ABC):
     keys: ClassVar[tuple[str, ...]] = ()
     """Variables whose API key the program bills in place of a subscription."""
     permissions: ClassVar[Mapping[Access, str]] = {
-        Access.WRITE: later("edits files in its folder and runs any command"),
-        Access.EXPLORE: later("edits a disposable copy, runs any command and searches the web"),
-        Access.READ: later("reads and searches files; no commands"),
-        Access.BLIND: later("reads its own folder only; no commands"),
+        Access.WRITE: translatable("edits files in its folder and runs any command"),
+        Access.EXPLORE: translatable("edits a disposable copy, runs any command and searches the web"),
+        Access.READ: translatable("reads and searches files; no commands"),
+        Access.BLIND: translatable("reads its own folder only; no commands"),
     }
     caveats: ClassVar[Mapping[Access, str]] = {}
     widening: ClassVar[tuple[str, ...]] = ()

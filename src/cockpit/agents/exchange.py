@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
-from cockpit.workspace.records import Record
+from cockpit.base.records import Record
 
 PROMPT_FILE = "prompt.md"
 OUTPUT_FILE = "output.log"

@@ -12,17 +12,17 @@ from pathlib import Path
 from typing import get_args
 
 from cockpit.agents.adapter import Adapter
-from cockpit.agents.events import AgentEvent
+from cockpit.agents.command_paths import anchored, disguised
 from cockpit.agents.exchange import OUTPUT_FILE, PROMPT_FILE, Access, Outage, Reply, Request
-from cockpit.agents.placement import anchored, disguised
-from cockpit.agents.process import Finished, never, supervise
+from cockpit.agents.stream_events import AgentEvent
+from cockpit.agents.supervisor import Finished, never, supervise
 from cockpit.agents.transcript import Transcript
-from cockpit.errors import CockpitError
-from cockpit.text.messages import tr
-from cockpit.text.secrets import mask
-from cockpit.workspace.files import write_atomic
-from cockpit.workspace.project import Project
-from cockpit.workspace.settings import Agent
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import write_atomic
+from cockpit.base.messages import tr
+from cockpit.base.secrets import mask
+from cockpit.project.paths import Project
+from cockpit.project.settings import Agent
 
 KINDS = get_args(Agent.model_fields["kind"].annotation)
 

@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import BinaryIO
 
-from cockpit.agents.events import AgentEvent
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line, printable
-from cockpit.text.secrets import mask
+from cockpit.agents.stream_events import AgentEvent
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line, printable
+from cockpit.base.secrets import mask
 
 _FULL_BYTES = 1 << 20
 """Past this much the log only samples a line a second, and then shows the end."""

@@ -6,9 +6,9 @@ from typing import Annotated, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from cockpit.audit.report import Fault
-from cockpit.text.answers import last_json_object, line_hint
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
+from cockpit.base.json_answers import last_json_object, line_hint
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
 
 
 class BadAnswer(Exception):
@@ -80,19 +80,19 @@ class Previous(Quoted):
     fixed: bool
 
 
-class Answer(_Holder):
+class AuditAnswer(_Holder):
     blockers: list[Objection] = []
     dimensions: list[Marks] = []
     previous: list[Previous] = []
 
 
-def parse_answer(text: str) -> Answer:
+def parse_answer(text: str) -> AuditAnswer:
     data = last_json_object(text, "blockers", "dimensions")
     blockers = (last_json_object(text, "blockers") or {}).get("blockers")
     if data is None or (blockers and "blockers" not in data):  # they stand in an object of their own
         raise BadAnswer(tr("the answer holds no complete JSON object with `blockers` and `dimensions`"))
     try:
-        return Answer.model_validate(data)
+        return AuditAnswer.model_validate(data)
     except ValidationError as error:
         problems = (f"`{'.'.join(map(str, each['loc']))}`: {each['msg']}" for each in error.errors()[:10])
         raise BadAnswer(*problems) from None

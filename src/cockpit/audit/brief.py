@@ -5,26 +5,26 @@ from dataclasses import dataclass
 
 import yaml
 
-from cockpit.audit.checking import Past
-from cockpit.audit.edits import lines_of, text_of
+from cockpit.audit.answer_checks import Past
 from cockpit.audit.fixes import between
+from cockpit.audit.input_folder import InputFile, InputNames
+from cockpit.audit.line_diff import lines_of, text_of
 from cockpit.audit.report import Given
-from cockpit.audit.room import Paper, Shelf
 from cockpit.audit.rubrics import Rubric
-from cockpit.audit.subject import Subject
-from cockpit.workspace.project import Project
-from cockpit.workspace.templates import render
+from cockpit.audit.subject import AuditSubject
+from cockpit.project.paths import Project
+from cockpit.project.templates import render
 
 PROMPT_CHARS = 300_000
 _ECHO_CHARS = 20_000
 
 
 @dataclass(frozen=True)
-class Brief:
-    subject: Subject
+class AuditBrief:
+    subject: AuditSubject
     rubric: Rubric
     past: Past
-    papers: list[Paper]
+    input_files: list[InputFile]
     shown: dict[str, str]
     """The papers that fit in the prompt, as they stand there, by name."""
     unshown_sources: list[str]
@@ -34,13 +34,15 @@ class Brief:
     @property
     def names(self) -> dict[str, list[str]]:
         own = {path: [path] for path in self.subject.paths}
-        copies = {paper.name: [paper.source] for paper in self.papers if paper.source}
-        diffs = {paper.name: list(self.subject.before) for paper in self.papers if paper.kind == "diff"}
+        copies = {input_file.name: [input_file.source] for input_file in self.input_files if input_file.source}
+        diffs = {
+            input_file.name: list(self.subject.before) for input_file in self.input_files if input_file.kind == "diff"
+        }
         return own | copies | diffs
 
     @property
     def given(self) -> tuple[Given, ...]:
-        return tuple(paper.receipt(in_prompt=paper.name in self.shown) for paper in self.papers)
+        return tuple(input_file.receipt(in_prompt=input_file.name in self.shown) for input_file in self.input_files)
 
     def prompt(self, project: Project, refused: str = "", problems: tuple[str, ...] = ()) -> str:
         """With `problems`, the prompt of the second try."""
@@ -50,28 +52,32 @@ class Brief:
             rubric=self.rubric,
             is_change=bool(self.subject.before),
             files=[
-                {"name": paper.name, "path": paper.source, "text": self.shown.get(paper.name)}
-                for paper in self.papers
-                if paper.source
+                {"name": input_file.name, "path": input_file.source, "text": self.shown.get(input_file.name)}
+                for input_file in self.input_files
+                if input_file.source
             ],
             diff=self.diffs,
             unread=self.subject.unread,
-            previous=next((self.shown[paper.name] for paper in self.papers if paper.kind == "previous"), ""),
+            previous=next(
+                (self.shown[input_file.name] for input_file in self.input_files if input_file.kind == "previous"), ""
+            ),
             problems=problems,
             refused=refused[-_ECHO_CHARS:],
         )
 
 
-def prepare(subject: Subject, rubric: Rubric, past: Past) -> Brief:
-    shelf = Shelf()
-    copies = [Paper("file", shelf.name_for(path), text, path) for path, text in subject.files.items()]
+def prepare(subject: AuditSubject, rubric: Rubric, past: Past) -> AuditBrief:
+    input_names = InputNames()
+    copies = [InputFile("file", input_names.name_for(path), text, path) for path, text in subject.files.items()]
     terms = rubric.model_dump(mode="json", include={"blockers", "dimensions"})
     notes = [
-        Paper("rubric", shelf.name_for("_audit/rubric.yaml"), yaml.dump(terms, allow_unicode=True, sort_keys=False))
+        InputFile(
+            "rubric", input_names.name_for("_audit/rubric.yaml"), yaml.dump(terms, allow_unicode=True, sort_keys=False)
+        )
     ]
     if past.standing:
-        notes.append(Paper("previous", shelf.name_for("_audit/previous.txt"), _previous(subject, past)))
-    shown = {paper.name: paper.text for paper in notes}
+        notes.append(InputFile("previous", input_names.name_for("_audit/previous.txt"), _previous(subject, past)))
+    shown = {input_file.name: input_file.text for input_file in notes}
 
     diffs = {path: subject.diff(path) for path in subject.before}
     numbered = {path: _numbered(subject, path) for path in subject.files}
@@ -81,14 +87,14 @@ def prepare(subject: Subject, rubric: Rubric, past: Past) -> Brief:
     spare = PROMPT_CHARS - sum(map(len, essential.values()))
     context = _fitting({path: numbered[path] for path in essential if path in edited and path in numbered}, spare)
     whole = {path: text for path, text in essential.items() if path not in edited} | context
-    shown |= {paper.name: whole[paper.source] for paper in copies if paper.source in whole}
+    shown |= {input_file.name: whole[input_file.source] for input_file in copies if input_file.source in whole}
     unshown = [path for path in subject.paths if path not in essential and (path in numbered or path in edited)]
     if diffs:
-        notes.append(Paper("diff", shelf.name_for("_audit/change.diff"), "".join(diffs.values())))
+        notes.append(InputFile("diff", input_names.name_for("_audit/change.diff"), "".join(diffs.values())))
         if not any(path in diffs for path in unshown):
             shown[notes[-1].name] = notes[-1].text
     diff = "".join(text for path, text in edited.items() if path in essential)
-    return Brief(subject, rubric, past, copies + notes, shown, unshown, diff)
+    return AuditBrief(subject, rubric, past, copies + notes, shown, unshown, diff)
 
 
 def _fitting(texts: dict[str, str], budget: int) -> dict[str, str]:
@@ -101,7 +107,7 @@ def _fitting(texts: dict[str, str], budget: int) -> dict[str, str]:
     return kept
 
 
-def _numbered(subject: Subject, path: str) -> str:
+def _numbered(subject: AuditSubject, path: str) -> str:
     """The margin also keeps a file's text from passing for part of the prompt."""
     revision = subject.revision(path)
     added = revision.added if revision else frozenset()
@@ -109,7 +115,7 @@ def _numbered(subject: Subject, path: str) -> str:
     return text_of([f"{number}{'+' if number in added else ' '}|{line}" for number, line in lines])
 
 
-def _previous(subject: Subject, past: Past) -> str:
+def _previous(subject: AuditSubject, past: Past) -> str:
     """The open findings, a line each, and after each group the diff since it was last seen."""
     parts = []
     for since in sorted({finding.since for finding in past.standing}):

@@ -5,13 +5,13 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping
 
 from cockpit.audit.answer import BadAnswer, Quoted
-from cockpit.audit.edits import Revision, lines_of
+from cockpit.audit.line_diff import Revision, lines_of
 from cockpit.audit.report import Citation
-from cockpit.audit.subject import Subject
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
-from cockpit.text.quotes import find_quote
-from cockpit.text.secrets import mask
+from cockpit.audit.subject import AuditSubject
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.base.quotes import find_quote
+from cockpit.base.secrets import mask
 
 # What a model copies along with a line: the prompt's numbers, or a diff's signs.
 _MARGINS = (re.compile(r"(?m)^\s*\d+[ +]?\|"), re.compile(r"(?m)^[+-]"))
@@ -20,7 +20,7 @@ Names = Mapping[str, list[str]]
 """The files that each name in the auditor's folder stands for."""
 
 
-def cite(quoted: Quoted, subject: Subject, names: Names) -> tuple[Citation, bool]:
+def cite(quoted: Quoted, subject: AuditSubject, names: Names) -> tuple[Citation, bool]:
     """Where the quote is, and whether those lines are under audit."""
     for path in files_meant(quoted.file, names):
         revision = subject.revision(path) or Revision("", subject.files[path])

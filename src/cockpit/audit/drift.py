@@ -7,25 +7,25 @@ from pathlib import Path
 from random import Random
 from typing import Literal
 
-from cockpit.agents.process import never
+from cockpit.agents.supervisor import never
+from cockpit.audit.answer_checks import Past
+from cockpit.audit.auditor import Auditor, ShouldStop, auditor_of
 from cockpit.audit.brief import prepare
-from cockpit.audit.checking import Past
-from cockpit.audit.hearing import Hearing, ShouldStop, auditor_of
-from cockpit.audit.planting import Planted, plant
+from cockpit.audit.planted_defects import Planted, plant
 from cockpit.audit.report import AuditReport
 from cockpit.audit.scoring import TOP_SCORE
 from cockpit.audit.store import Material, Series, audits_dir, read_record
-from cockpit.errors import CockpitError
-from cockpit.text.messages import tr
-from cockpit.workspace.files import locked, write_atomic
-from cockpit.workspace.project import Project
-from cockpit.workspace.records import Record
-from cockpit.workspace.settings import Settings
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import locked, write_atomic
+from cockpit.base.messages import tr
+from cockpit.base.records import Record
+from cockpit.project.paths import Project
+from cockpit.project.settings import Settings
 
 STREAK = 3
 
 
-class Standing(Record):
+class AuditorDrift(Record):
     streak: int = 0
     alarm: bool = False
     last_series: str | None = None
@@ -33,7 +33,7 @@ class Standing(Record):
 
 class Ledger(Record):
     version: Literal[1] = 1
-    auditors: dict[str, Standing] = {}
+    auditors: dict[str, AuditorDrift] = {}
 
 
 class Calibration(Record):
@@ -63,17 +63,17 @@ def alarm(project: Project, auditor: str) -> bool:
 def confirm(project: Project, auditor: str) -> None:
     """Clear the alarm and the streak. The caller makes sure that a person asked."""
     with _editing(project) as auditors:
-        auditors[auditor] = Standing(last_series=auditors.get(auditor, Standing()).last_series)
+        auditors[auditor] = AuditorDrift(last_series=auditors.get(auditor, AuditorDrift()).last_series)
 
 
 def count_score(project: Project, report: AuditReport) -> bool:
     """Add an audit to its auditor's streak. True if it is a high score under the alarm."""
     high = report.score is not None and report.score >= TOP_SCORE
     with _editing(project) as auditors:
-        before = auditors.get(report.auditor, Standing())
+        before = auditors.get(report.auditor, AuditorDrift())
         streak = before.streak + 1 if high else 0
         raised = before.alarm or streak >= STREAK
-        auditors[report.auditor] = Standing(streak=streak, alarm=raised, last_series=report.series)
+        auditors[report.auditor] = AuditorDrift(streak=streak, alarm=raised, last_series=report.series)
     return high and raised
 
 
@@ -92,7 +92,7 @@ def calibrate(
 def calibrate_on(project: Project, settings: Settings, material: Material, should_stop: ShouldStop) -> Calibration:
     copy, planted = plant(material.subject.anonymous(project), Random())
     folder = audits_dir(project) / "calibrations" / datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
-    report = Hearing(project, settings, prepare(copy, material.rubric, Past()), folder, should_stop).hold("calibration")
+    report = Auditor(project, settings, prepare(copy, material.rubric, Past()), folder, should_stop).hold("calibration")
     passed = any(map(planted.is_found_by, report.findings))
     result = Calibration(passed=passed, unavailable=report.reason, planted=planted, report=report)
     write_atomic(folder / "calibration.json", result.model_dump_json(indent=2))
@@ -101,12 +101,12 @@ def calibrate_on(project: Project, settings: Settings, material: Material, shoul
     return result
 
 
-def _standing(project: Project, auditor: str) -> Standing:
-    return _read(project).auditors.get(auditor, Standing())
+def _standing(project: Project, auditor: str) -> AuditorDrift:
+    return _read(project).auditors.get(auditor, AuditorDrift())
 
 
 @contextmanager
-def _editing(project: Project) -> Iterator[dict[str, Standing]]:
+def _editing(project: Project) -> Iterator[dict[str, AuditorDrift]]:
     with locked(_path(project).with_suffix(".lock")):
         auditors = dict(_read(project).auditors)
         yield auditors

@@ -4,12 +4,12 @@ import re
 
 from cockpit.audit.answer import Previous
 from cockpit.audit.citations import Names, files_meant, find_in_revision, locate, not_found
-from cockpit.audit.edits import Edit, Revision
+from cockpit.audit.line_diff import LineEdit, Revision
 from cockpit.audit.report import AuditFinding, Citation, Fake
-from cockpit.audit.subject import Subject, is_prose
-from cockpit.text.quotes import find_quote
-from cockpit.text.secrets import MASK, mask
-from cockpit.text.source import changes_code
+from cockpit.audit.subject import AuditSubject, is_prose
+from cockpit.base.quotes import find_quote
+from cockpit.base.secrets import MASK, mask
+from cockpit.languages.source import changes_code
 
 _HIDDEN = re.compile(r"<!--.*?-->", re.DOTALL)
 # Every revision of an artifact raises its version, and a list renumbers itself when an item goes.
@@ -19,14 +19,14 @@ _BOOKKEEPING = re.compile(
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+|[<>=≤≥]")
 
 
-def between(earlier: Subject, now: Subject, path: str) -> Revision:
+def between(earlier: AuditSubject, now: AuditSubject, path: str) -> Revision:
     """What happened to a file from one audit to another. One that left a change is back as it was before it."""
     old = earlier.files.get(path, "" if path in earlier.before else now.before.get(path, ""))
     return Revision(old, now.files.get(path, "" if path in now.before else earlier.before.get(path, "")))
 
 
-def settle(
-    finding: AuditFinding, claim: Previous, baseline: Subject, last: Subject, now: Subject, names: Names
+def judge_fix(
+    finding: AuditFinding, claim: Previous, baseline: AuditSubject, last: AuditSubject, now: AuditSubject, names: Names
 ) -> AuditFinding:
     """`baseline` is the subject when the finding was last seen open, and `last` that of the last audit."""
     path = _present_path(finding, last, now)
@@ -57,7 +57,7 @@ def settle(
     raise not_found(claim)
 
 
-def _present_path(finding: AuditFinding, last: Subject, now: Subject) -> str:
+def _present_path(finding: AuditFinding, last: AuditSubject, now: AuditSubject) -> str:
     """Renaming a file fixes nothing: the finding moves with its lines."""
     if finding.file in now.files:
         return finding.file
@@ -75,7 +75,7 @@ def _faked(finding: AuditFinding, why: Fake) -> AuditFinding:
     return finding.model_copy(update={"status": "fake_fix", "fake": why})
 
 
-def _shows(evidence: Citation, edit: Edit) -> bool:
+def _shows(evidence: Citation, edit: LineEdit) -> bool:
     """A deletion leaves nothing to quote, so the lines on either side of the gap show it."""
     lines = edit.old if evidence.removed else edit.new or range(edit.new.start - 1, edit.new.start + 1)
     return any(line in lines for line in evidence.lines)

@@ -4,21 +4,21 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from cockpit.agents.family import launched_by_cockpit
-from cockpit.agents.process import never
+from cockpit.agents.process_tree import launched_by_cockpit
+from cockpit.agents.supervisor import never
 from cockpit.audit import drift
-from cockpit.audit.auditing import run_audit
-from cockpit.audit.hearing import ShouldStop, auditor_of
+from cockpit.audit.auditor import ShouldStop, auditor_of
 from cockpit.audit.report import AuditReport
 from cockpit.audit.rubrics import load_rubric
+from cockpit.audit.series import run_audit
 from cockpit.audit.store import Material
-from cockpit.audit.subject import Subject, is_prose, unblinds
-from cockpit.errors import CockpitError
-from cockpit.text.messages import tr
-from cockpit.workspace.changes import Change
-from cockpit.workspace.project import Project
-from cockpit.workspace.settings import Settings
-from cockpit.workspace.trees import Trees
+from cockpit.audit.subject import AuditSubject, is_prose, unblinds
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.git.changes import Change
+from cockpit.git.trees import Trees
+from cockpit.project.paths import Project
+from cockpit.project.settings import Settings
 
 _RUBRIC_BY_NAME = {
     "analysis": "analysis|分析",
@@ -68,7 +68,7 @@ def confirm_alarm(project: Project, settings: Settings) -> bool:
 
 def _gather(project: Project, files: Sequence[str | Path], rubric_name: str | None) -> tuple[Material, str]:
     if files:
-        subject = Subject.of_files(project, files)
+        subject = AuditSubject.of_files(project, files)
         what = " ".join(sorted(subject.files))
         if subject.is_empty:
             raise CockpitError(tr("there is no text to audit"), what)
@@ -83,14 +83,14 @@ def _gather(project: Project, files: Sequence[str | Path], rubric_name: str | No
     return Material(subject=subject, rubric=rubric), f"{what} ({rubric.name}){worktree}"
 
 
-def _working_change(project: Project) -> tuple[Subject, str]:
+def _working_change(project: Project) -> tuple[AuditSubject, str]:
     trees = Trees(project)
     base = trees.git.head() or trees.git.run("mktree")
     change = Change(trees.git, base, trees.snapshot())
-    return Subject.of_change(change, unblinds), base
+    return AuditSubject.of_change(change, unblinds), base
 
 
-def _rubric_for(subject: Subject) -> str:
+def _rubric_for(subject: AuditSubject) -> str:
     if not all(map(is_prose, subject.files)):
         return "code"
     names = [PurePosixPath(path).name.lower() for path in subject.files]

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import computed_field
 
 from cockpit.agents.exchange import Outage
-from cockpit.text.messages import later, tr
-from cockpit.text.printable import one_line
-from cockpit.workspace.records import Record
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import one_line
+from cockpit.base.records import Record
 
 Grade = Literal["A", "B", "C", "D"]
 Fault = Literal["design", "implementation", "environment"]
@@ -16,22 +16,22 @@ Status = Literal["open", "fixed", "fake_fix"]
 Fake = Literal["unchanged", "comment", "description", "no_evidence"]
 
 _FAKES: dict[Fake, str] = {
-    "unchanged": later("the file is unchanged"),
-    "comment": later("only comments or spacing changed"),
-    "description": later("the text about the problem went, and nothing took its place"),
-    "no_evidence": later("the evidence is not in what changed"),
+    "unchanged": translatable("the file is unchanged"),
+    "comment": translatable("only comments or spacing changed"),
+    "description": translatable("the text about the problem went, and nothing took its place"),
+    "no_evidence": translatable("the evidence is not in what changed"),
 }
 _GRADES: dict[Grade, str] = {
-    "A": later("It passes."),
-    "B": later("It passes, with notes."),
-    "C": later("It needs repair."),
-    "D": later("It must be redone."),
+    "A": translatable("It passes."),
+    "B": translatable("It passes, with notes."),
+    "C": translatable("It needs repair."),
+    "D": translatable("It must be redone."),
 }
 _KINDS = {
-    "file": later("a copy"),
-    "diff": later("the change as a diff"),
-    "rubric": later("the rubric"),
-    "previous": later("the open findings, and what changed since"),
+    "file": translatable("a copy"),
+    "diff": translatable("the change as a diff"),
+    "rubric": translatable("the rubric"),
+    "previous": translatable("the open findings, and what changed since"),
 }
 
 

@@ -6,12 +6,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from cockpit.errors import CockpitError
-from cockpit.text.decoding import read_document
-from cockpit.text.messages import tr
-from cockpit.workspace.project import OVERRIDES_DIR, Project
-from cockpit.workspace.templates import bundled, find_template
-from cockpit.workspace.yaml_files import Misplaced, Section, parse_yaml, suggestion
+from cockpit.base.decoding import read_document
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.base.yaml_files import Misplaced, YamlSection, parse_yaml, suggestion
+from cockpit.project.paths import OVERRIDES_DIR, Project
+from cockpit.project.templates import bundled, find_template
 
 _SUFFIXES = (".yaml", ".yml")
 
@@ -34,13 +34,13 @@ Weight = Annotated[
 ]
 
 
-class Dimension(Section):
+class Dimension(YamlSection):
     name: Sentence
     weight: Weight
     checks: Sentences = ()
 
 
-class Rubric(Section):
+class Rubric(YamlSection):
     version: Literal[1] = 1
     name: str = ""
     """For people; the auditor is not told."""

@@ -7,15 +7,15 @@ from typing import Literal, TypeVar
 
 from pydantic import ValidationError
 
-from cockpit.audit.checking import Past
+from cockpit.audit.answer_checks import Past
 from cockpit.audit.report import AuditReport
 from cockpit.audit.rubrics import Rubric
-from cockpit.audit.subject import Subject
-from cockpit.errors import CockpitError
-from cockpit.text.messages import tr
-from cockpit.workspace.files import write_atomic
-from cockpit.workspace.project import Project
-from cockpit.workspace.records import Record, digest
+from cockpit.audit.subject import AuditSubject
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import write_atomic
+from cockpit.base.messages import tr
+from cockpit.base.records import Record, digest
+from cockpit.project.paths import Project
 
 Stored = TypeVar("Stored", bound=Record)
 
@@ -25,7 +25,7 @@ _MATERIAL = "material.json"
 
 class Material(Record):
     version: Literal[1] = 1
-    subject: Subject
+    subject: AuditSubject
     rubric: Rubric
 
 

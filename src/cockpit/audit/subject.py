@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Self
 
-from cockpit.audit.edits import Revision
-from cockpit.audit.room import instructs_agents
-from cockpit.errors import CockpitError
-from cockpit.text.decoding import read_document
-from cockpit.text.messages import tr
-from cockpit.text.printable import printable
-from cockpit.workspace.changes import Change
-from cockpit.workspace.project import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR, Project
-from cockpit.workspace.records import Record
+from cockpit.audit.input_folder import instructs_agents
+from cockpit.audit.line_diff import Revision
+from cockpit.base.decoding import read_document
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.base.printable import printable
+from cockpit.base.records import Record
+from cockpit.git.changes import Change
+from cockpit.project.paths import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR, Project
 
 _PROSE = re.compile(r"(?i)\.(md|markdown|mdx|rst|adoc|txt)$|(^|/)readme$")
 _NOT_PROSE = re.compile(r"(?i)(^|/)(cmakelists|requirements[^/]*|constraints|robots)\.txt$")
 
 
-class Subject(Record):
+class AuditSubject(Record):
     files: dict[str, str]
     """The present text by relative path."""
     before: dict[str, str] = {}

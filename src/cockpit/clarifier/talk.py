@@ -10,19 +10,23 @@ from typing import Literal
 
 from pydantic import Field, FiniteFloat, ValidationError
 
-from cockpit.clarifier.places import talk_files, talks_dir
-from cockpit.errors import CockpitError
-from cockpit.pipeline.questions import Choice
-from cockpit.text.messages import later, tr
-from cockpit.text.printable import one_line
-from cockpit.todos.content import title_of
-from cockpit.workspace.files import write_atomic
-from cockpit.workspace.project import Project
-from cockpit.workspace.records import Record
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import write_atomic
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import one_line
+from cockpit.base.records import Record
+from cockpit.clarifier.talk_files import talk_files, talks_dir
+from cockpit.project.paths import Project
+from cockpit.runs.model.questions import Choice
+from cockpit.tasks.content import title_of
 
 Stage = Literal["agent", "questions", "draft"]
 
-_STANDINGS = {"agent": later("interrupted"), "questions": later("has questions"), "draft": later("has a draft")}
+_STANDINGS = {
+    "agent": translatable("interrupted"),
+    "questions": translatable("has questions"),
+    "draft": translatable("has a draft"),
+}
 
 
 class Known(Record):
@@ -32,7 +36,7 @@ class Known(Record):
     text: str
 
 
-class Round(Record):
+class TalkRound(Record):
     """What the agent brought, and what the person said to it."""
 
     facts: str = ""
@@ -54,15 +58,15 @@ class Talk(Record):
     idea: str = ""
     task: Known | None = None
     parent: Known | None = None
-    rounds: tuple[Round, ...] = ()
+    rounds: tuple[TalkRound, ...] = ()
 
     @property
     def title(self) -> str:
         return one_line((title_of(self.task.text) or self.task.file) if self.task else self.idea)
 
     @property
-    def last(self) -> Round:
-        return self.rounds[-1] if self.rounds else Round()
+    def last(self) -> TalkRound:
+        return self.rounds[-1] if self.rounds else TalkRound()
 
     @property
     def questions(self) -> tuple[Choice, ...]:

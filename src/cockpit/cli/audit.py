@@ -7,12 +7,12 @@ import click
 from cockpit.audit.on_demand import audit_now, calibrate_now, confirm_alarm
 from cockpit.audit.report import AuditFinding, AuditReport, cost_of, drift_warning, headline
 from cockpit.audit.rubrics import looks_like_path
+from cockpit.base.errors import CockpitError, Exit
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
 from cockpit.cli.output import json_option, show, show_json
-from cockpit.errors import CockpitError, Exit
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
-from cockpit.workspace.project import Project
-from cockpit.workspace.settings import load_settings
+from cockpit.project.paths import Project
+from cockpit.project.settings import load_settings
 
 _EXITS = {"accepted": Exit.OK, "rejected": Exit.REJECTED, "unavailable": Exit.WAITING}
 

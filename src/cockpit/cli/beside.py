@@ -4,19 +4,19 @@ import errno
 
 import click
 
+from cockpit.base.errors import CockpitError, Exit
+from cockpit.base.messages import tr
 from cockpit.cli.decisions import conclude, halt
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.run import flow_option, report
-from cockpit.errors import CockpitError, Exit
-from cockpit.pipeline import beside, runner
-from cockpit.pipeline.decisions import Decisions, require_person
-from cockpit.pipeline.entries import Halted
-from cockpit.pipeline.opening import opening_for, require_commit
-from cockpit.pipeline.runs import require_run
-from cockpit.pipeline.stages import Flow
-from cockpit.pipeline.status import status_json, status_text
-from cockpit.text.messages import tr
-from cockpit.workspace.project import Project
+from cockpit.project.paths import Project
+from cockpit.runs import beside, runner
+from cockpit.runs.decisions import Decisions, require_person
+from cockpit.runs.model.entries import Halted
+from cockpit.runs.model.stages import Flow
+from cockpit.runs.opening import opening_for, require_commit
+from cockpit.runs.render.status import status_json, status_text
+from cockpit.runs.store import require_run
 
 _EXITS = {"passed": Exit.OK, "rejected": Exit.REJECTED, "waiting": Exit.WAITING, "running": Exit.WAITING}
 
@@ -38,7 +38,7 @@ def start(target: tuple[str, ...], flow: str | None, as_json: bool) -> None:
     if opened is None:
         beside.require_beside(require_run(project).state)
     state = runner.run(
-        project, opened, runner.Attendance(on_progress=lambda step: tell(f"… {step}") if step else None)
+        project, opened, runner.RunOptions(on_progress=lambda step: tell(f"… {step}") if step else None)
     ).state
     if as_json:
         show_json(status_json(project, state))

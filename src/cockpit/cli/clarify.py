@@ -8,17 +8,17 @@ from dataclasses import asdict
 
 import click
 
+from cockpit.base.errors import CockpitError, Exit
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.clarifier.clarifier import Clarifier
 from cockpit.clarifier.talk import Talk
-from cockpit.clarifier.talking import Clarifier
 from cockpit.cli.output import json_option, show, show_json, tell
-from cockpit.errors import CockpitError, Exit
-from cockpit.pipeline.questions import Choice
-from cockpit.pipeline.targets import find_target
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
-from cockpit.todos.store import TaskStore
-from cockpit.todos.task import Task
-from cockpit.workspace.project import Project
+from cockpit.project.paths import Project
+from cockpit.runs.model.questions import Choice
+from cockpit.runs.targets import find_target
+from cockpit.tasks.store import TaskStore
+from cockpit.tasks.task import Task
 
 
 @click.command()

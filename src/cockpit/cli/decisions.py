@@ -2,16 +2,16 @@
 
 import click
 
+from cockpit.base.errors import Exit
+from cockpit.base.messages import tr
 from cockpit.cli.output import json_option, show, show_json, tell
-from cockpit.errors import Exit
-from cockpit.pipeline.chores import has_chores
-from cockpit.pipeline.decisions import Decisions
-from cockpit.pipeline.entries import Halted
-from cockpit.pipeline.stages import PIPELINE, Flow, Stage
-from cockpit.pipeline.status import status_json, status_text
-from cockpit.text.messages import tr
-from cockpit.workspace.project import Project
-from cockpit.workspace.run_lock import lock_holder
+from cockpit.project.paths import Project
+from cockpit.project.run_lock import lock_holder
+from cockpit.runs.decisions import Decisions
+from cockpit.runs.model.entries import Halted
+from cockpit.runs.model.stages import PIPELINE, Flow, Stage
+from cockpit.runs.pending_steps import has_agentless_steps
+from cockpit.runs.render.status import status_json, status_text
 
 
 @click.command()
@@ -144,10 +144,10 @@ def halt(entry: Halted, as_json: bool) -> None:
 def conclude(decisions: Decisions, as_json: bool) -> None:
     project, state = decisions.project, decisions.state
     decisions.journal.refresh()
-    if has_chores(state):
-        from cockpit.pipeline.runner import settle  # here, since most decisions leave it nothing to do
+    if has_agentless_steps(state):
+        from cockpit.runs.runner import run_agentless_steps  # here, since most decisions leave it nothing to do
 
-        settle(project)
+        run_agentless_steps(project)
         decisions.journal.refresh()
     if as_json:
         show_json(status_json(project, state))

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import click
 
+from cockpit.base.errors import Exit
+from cockpit.base.messages import LANGUAGES, language, set_language, tr
 from cockpit.cli.output import json_option, tell
 from cockpit.cli.run import drive
-from cockpit.errors import Exit
-from cockpit.onboarding.demo import TASK, build_demo, play_the_person
-from cockpit.pipeline.detach import start_runner
-from cockpit.pipeline.opening import opening_for
-from cockpit.text.messages import LANGUAGES, language, set_language, tr
+from cockpit.runs.detach import start_runner
+from cockpit.runs.opening import opening_for
+from cockpit.setup.demo import TASK, build_demo, play_the_person
 
 _PAUSE_SECONDS = 0.7
 

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from cockpit.base.errors import CockpitError, Exit, Stopped
+from cockpit.base.signals import on_ending
 from cockpit.cli.output import tell
-from cockpit.errors import CockpitError, Exit, Stopped
-from cockpit.workspace.language import choose_language
-from cockpit.workspace.project import Project
-from cockpit.workspace.signals import on_ending
+from cockpit.project.message_language import choose_language
+from cockpit.project.paths import Project
 
 
 def _interrupt() -> None:

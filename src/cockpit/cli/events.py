@@ -13,13 +13,13 @@ from typing import get_args
 
 import click
 
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line, printable
 from cockpit.cli.output import json_option, show, show_json, tell
-from cockpit.cli.relay import Relay
-from cockpit.errors import CockpitError
-from cockpit.rules.events import EventKind, read_events, record_event
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line, printable
-from cockpit.workspace.project import Project
+from cockpit.cli.output_relay import Relay
+from cockpit.project.paths import Project
+from cockpit.rules.event_log import EventKind, read_events, record_event
 
 # It could not start, or someone ended it.
 _NOT_JUDGED = (126, 127, *(128 + number for number in (signal.SIGHUP, signal.SIGINT, signal.SIGPIPE, signal.SIGTERM)))

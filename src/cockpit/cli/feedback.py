@@ -6,11 +6,11 @@ from threading import Event
 
 import click
 
+from cockpit.base.errors import CockpitError
 from cockpit.cli.output import json_option, show_json, tell
-from cockpit.errors import CockpitError
+from cockpit.project.paths import Project
+from cockpit.project.run_lock import lock_holder
 from cockpit.rules.feedback import acknowledgement, record_feedback
-from cockpit.workspace.project import Project
-from cockpit.workspace.run_lock import lock_holder
 
 
 @click.command()
@@ -43,19 +43,19 @@ def watch() -> None:
     \b
     cockpit watch
     """
-    from cockpit.rules import watching
+    from cockpit.rules import write_recorder
 
     project, stop = Project.find(), Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
-    watching.watch(project, stop.is_set, tell, lambda: run_is_working(project))
+    write_recorder.watch(project, stop.is_set, tell, lambda: run_is_working(project))
 
 
 def run_is_working(project: Project) -> bool:
     """A runner that waits for the person holds the lock too, and then the edits are the person's."""
     if lock_holder(project) is None:
         return False
-    from cockpit.pipeline.runs import current_run
+    from cockpit.runs.store import current_run
 
     try:
         journal = current_run(project)

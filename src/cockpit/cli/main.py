@@ -7,9 +7,9 @@ from collections.abc import Callable
 import click
 
 from cockpit import __version__
-from cockpit.cli.listing import Listing
-from cockpit.errors import Exit
-from cockpit.workspace.project import Project
+from cockpit.base.errors import Exit
+from cockpit.cli.help_layout import HelpLayout
+from cockpit.project.paths import Project
 
 _MODULES = {
     "setup": ("init", "doctor"),
@@ -19,7 +19,7 @@ _MODULES = {
     "report": ("report", "attempts", "restore"),
     "runs": ("runs", "gc"),
     "beside": ("start", "advance", "handover", "park", "unpark"),
-    "bridge": ("split", "hook", "mcp"),
+    "integrations": ("split", "hook", "mcp"),
     "verify": ("verify",),
     "events": ("check", "events"),
     "audit": ("audit",),
@@ -35,13 +35,13 @@ _SECTIONS = {
     "Tasks and plans": ("todo", "clarify", "prd"),
     "Runs": ("run", "runs", "report"),
     "Your decisions": ("decisions",),
-    "Beside your own agent": ("beside", "bridge"),
+    "Beside your own agent": ("beside", "integrations"),
     "Judging, with no run": ("verify", "audit"),
     "Learning from mistakes": ("rules", "feedback", "events"),
 }
 
 
-class LazyGroup(Listing):
+class LazyGroup(HelpLayout):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -79,11 +79,11 @@ def cockpit(context: click.Context, run_name: str | None) -> None:
     cockpit verify --base main     judge this checkout, with no agent
     """
     if run_name:
-        from cockpit.parallel.overview import find_checkout
+        from cockpit.runs.overview import find_checkout
 
         os.chdir(find_checkout(Project.find(), run_name).root)
     if context.invoked_subcommand not in (None, "hook"):
-        from cockpit.workspace.env_files import mask_env_values
+        from cockpit.git.env_values import mask_env_values
 
         mask_env_values(Project.find())
     if context.invoked_subcommand is None:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import TypeVar
 
-from cockpit.text.printable import printable
+from cockpit.base.printable import printable
 
 Command = TypeVar("Command", bound=Callable[..., object])
 

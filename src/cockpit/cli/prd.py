@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
 from cockpit.cli.output import json_option, show, show_json, tell
-from cockpit.errors import CockpitError
 from cockpit.plans.model import Story
 from cockpit.plans.order import in_work_order
 from cockpit.plans.reader import read_plan, require_runnable
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
 
 
 @click.group()

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import click
 
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import write_atomic
+from cockpit.base.messages import tr
 from cockpit.cli.output import json_option, show, show_json, tell
-from cockpit.errors import CockpitError
-from cockpit.pipeline.papers.wording import VERDICT_WORDS
-from cockpit.pipeline.runs import all_run_ids, open_journal, require_run
-from cockpit.pipeline.state import RunState
+from cockpit.git.gateway import Git
+from cockpit.project.paths import Project
 from cockpit.review import restoring
 from cockpit.review.export import run_report
-from cockpit.text.messages import tr
-from cockpit.workspace.files import write_atomic
-from cockpit.workspace.git import Git
-from cockpit.workspace.project import Project
+from cockpit.runs.model.state import RunState
+from cockpit.runs.render.phrases import VERDICT_WORDS
+from cockpit.runs.store import all_run_ids, open_journal, require_run
 
 run_option = click.option("--run", metavar="ID", help="An earlier run. The default is this checkout's last.")
 

@@ -7,18 +7,20 @@ from typing import TYPE_CHECKING
 
 import click
 
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
 from cockpit.cli.output import show, show_json, tell
-from cockpit.rules.record import STATUSES, Fields, stamp_of
-from cockpit.rules.standing import Standing, load_standings
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
-from cockpit.workspace.project import RULES_FILE, Project
+from cockpit.project.paths import RULES_FILE, Project
+from cockpit.rules.rule import STATUSES, Fields, stamp_of
+from cockpit.rules.rule_status import RuleStatus, load_statuses
 
 if TYPE_CHECKING:
-    from cockpit.rules.editing import Edit, Editor
+    from cockpit.rules.editing import Editor, RuleEdit
 
 
-def save_and_show(editor: "Editor", change: "Edit", as_json: bool, *, dry_run: bool = False, yes: bool = False) -> None:
+def save_and_show(
+    editor: "Editor", change: "RuleEdit", as_json: bool, *, dry_run: bool = False, yes: bool = False
+) -> None:
     warn(editor.library.problems)
     if change.trial:
         tell("\n".join(change.trial.lines()))
@@ -28,12 +30,12 @@ def save_and_show(editor: "Editor", change: "Edit", as_json: bool, *, dry_run: b
     if dry_run:
         rule = change.rule
         answer(
-            change.drafts[0].fields | trial, description(Standing(rule, rule.status, rule.trigger_count, 0)), as_json
+            change.drafts[0].fields | trial, description(RuleStatus(rule, rule.status, rule.trigger_count, 0)), as_json
         )
         tell(tr("Nothing was saved."))
         return
     editor.save(change)
-    standings = load_standings(editor.project).by_id
+    standings = load_statuses(editor.project).by_id
     saved = [standings[draft.rule.rule_id] for draft in change.drafts]
     answer(rule_records(editor.project, saved)[0] | trial, map(headline, saved), as_json)
     if saved[0].rivals:
@@ -42,7 +44,7 @@ def save_and_show(editor: "Editor", change: "Edit", as_json: bool, *, dry_run: b
         tell(tr("Commit {folder}/ to share it with the team.", folder=Path(RULES_FILE).parent))
 
 
-def rule_records(project: Project, standings: Iterable[Standing]) -> list[Fields]:
+def rule_records(project: Project, standings: Iterable[RuleStatus]) -> list[Fields]:
     """Each rule's line, with today's status and counts."""
     from cockpit.rules.library import Library, read_files
 
@@ -60,12 +62,12 @@ def rule_records(project: Project, standings: Iterable[Standing]) -> list[Fields
     ]
 
 
-def headline(standing: Standing) -> str:
+def headline(standing: RuleStatus) -> str:
     return f"{standing.rule.rule_id}  {tr(STATUSES[standing.status])}  {one_line(standing.rule.sentence(reason=False))}"
 
 
-def description(standing: Standing) -> list[str]:
-    from cockpit.rules.describing import facts, frame_text
+def description(standing: RuleStatus) -> list[str]:
+    from cockpit.rules.rule_text import facts, frame_text
 
     rule = standing.rule
     return [

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cockpit.cli.listing import Listing
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, trn
+from cockpit.cli.help_layout import HelpLayout
 from cockpit.cli.output import Command, json_option, show, show_json, tell
 from cockpit.cli.rule_output import answer, description, headline, rule_records, save_and_show, warn
-from cockpit.errors import CockpitError
+from cockpit.project.paths import Project
 from cockpit.rules import injection
-from cockpit.rules.classes import CLASSES
-from cockpit.rules.record import ACTIVE, CANDIDATE, CONFLICT, RETIRED, STATUSES, SUGGEST, Fields, stamp_of
-from cockpit.rules.standing import Standing, evidence, load_standings, standings_of
-from cockpit.text.messages import tr, trn
-from cockpit.workspace.project import Project
+from cockpit.rules.failure_classes import CLASSES
+from cockpit.rules.rule import ACTIVE, CANDIDATE, CONFLICT, RETIRED, STATUSES, SUGGEST, Fields, stamp_of
+from cockpit.rules.rule_status import RuleStatus, evidence, load_statuses, statuses_of
 
 if TYPE_CHECKING:
     from cockpit.rules.editing import Editor
@@ -52,7 +52,7 @@ _saving = _options(
 _rule_id = click.argument("rule_id", metavar="ID")
 
 
-@click.group(cls=Listing)
+@click.group(cls=HelpLayout)
 def rules() -> None:
     """Lessons from mistakes, put into later prompts and enforced. It needs no settings, no commit and no git.
 
@@ -83,10 +83,10 @@ def inject(first: tuple[str, ...], more: tuple[str, ...], work: str, why: bool, 
     document: Fields = {"rules": given.rules, "text": given.text, "enforced": [rule.rule_id for rule in given.enforced]}
     lines = [given.text] * bool(given.text)
     if why:
-        from cockpit.rules.describing import budget_text, preview
+        from cockpit.rules.rule_text import budget_text, preview
 
         budget = injection.read_budget(project)
-        reasons = preview(load_standings(project), files, work, budget).reasons
+        reasons = preview(load_statuses(project), files, work, budget).reasons
         document["why"] = [{"rule_id": each.rule.rule_id, "in": held, "why": text} for each, held, text in reasons]
         lines += ["", budget_text(given, budget)]
         lines += [f"{'✓' if held else '✗'} {each.rule.rule_id}  {text}" for each, held, text in reasons]
@@ -102,10 +102,10 @@ def list_rules(status: str | None, as_json: bool) -> None:
     \b
     cockpit rules list --status candidate
     """
-    from cockpit.rules.describing import hits_text
+    from cockpit.rules.rule_text import hits_text
 
     project, order = Project.find(), list(STATUSES)
-    standings = load_standings(project)
+    standings = load_statuses(project)
     warn(standings.problems)
     wanted = [each for each in standings.by_id.values() if status in (None, each.status)]
     wanted.sort(key=lambda each: (order.index(each.status), evidence(each)))
@@ -124,7 +124,7 @@ def list_rules(status: str | None, as_json: bool) -> None:
 @json_option
 def show_rule(rule_id: str, as_json: bool) -> None:
     """Show a rule with its versions, its sources, and how often the mistake recurred."""
-    from cockpit.rules import describing
+    from cockpit.rules import rule_text
     from cockpit.rules.index import consult
     from cockpit.rules.library import Library, read_files
     from cockpit.rules.reporting import recurrence
@@ -133,16 +133,16 @@ def show_rule(rule_id: str, as_json: bool) -> None:
     versions = Library(read_files(project)).history(rule_id)
     rule = versions[-1].rule
     shelf, sources, times = consult(project, lambda index: (index.shelf, index.sources(rule), index.times(rule)))
-    standing, counts = standings_of(shelf).by_id[rule_id], recurrence(rule, times)
+    standing, counts = statuses_of(shelf).by_id[rule_id], recurrence(rule, times)
     document = rule_records(project, [standing])[0] | {
         "versions": [version.fields for version in versions],
         "sources": [source._asdict() | {"ts": stamp_of(source.ts)} for source in sources],
         "recurrence": counts and counts._asdict(),
     }
     lines = description(standing)
-    lines += [f"  {describing.sparkline(times)}  {describing.recurrence_text(counts)}"] if counts else []
-    lines += ["", tr("Sources"), *(f"  {describing.mistake_text(source)}" for source in sources)] if sources else []
-    lines += ["", tr("Versions"), *(f"  {describing.version_text(v)}  {v.rule.sentence()}" for v in reversed(versions))]
+    lines += [f"  {rule_text.sparkline(times)}  {rule_text.recurrence_text(counts)}"] if counts else []
+    lines += ["", tr("Sources"), *(f"  {rule_text.mistake_text(source)}" for source in sources)] if sources else []
+    lines += ["", tr("Versions"), *(f"  {rule_text.version_text(v)}  {v.rule.sentence()}" for v in reversed(versions))]
     answer(document, lines, as_json)
 
 
@@ -188,7 +188,7 @@ def accept(rule_id: str, personal: bool, team: str, dry_run: bool, yes: bool, as
     cockpit rules accept r_3fa9c1d2
     cockpit rules accept r_3fa9c1d2 --when "listing orders" --do "pass a page size" --because "it times out"
     """
-    from cockpit.rules.describing import frame_text
+    from cockpit.rules.rule_text import frame_text
 
     editor, changes = _editor(), _given(wording)
     if not (rule := editor.current(rule_id)).is_worded and "action" not in changes and sys.stdin.isatty():
@@ -280,11 +280,11 @@ def promote(rule_id: str, team: str, dry_run: bool, yes: bool, as_json: bool) ->
 def distill(agent: str | None, no_agent: bool, as_json: bool) -> None:
     """Group the recorded mistakes, and make a candidate of each that happened more than once."""
     from cockpit.rules import distilling
-    from cockpit.rules.describing import merge_prompt
+    from cockpit.rules.rule_text import merge_prompt
 
     project = Project.find()
     done = distilling.distill(project, None if no_agent else agent or distilling.usual_drafter(project))
-    standings = load_standings(project)
+    standings = load_statuses(project)
     warn([*standings.problems, *filter(None, [done.agent_problem])])
     found = [standings.by_id[rule_id] for rule_id in dict.fromkeys([*done.new, *done.drafted])]
     document = {"candidates": rule_records(project, found), "merge": done.to_merge, "agent_problem": done.agent_problem}
@@ -313,7 +313,7 @@ def tidy(dry_run: bool, as_json: bool) -> None:
     change = editor.tidy()
     if change.drafts and not dry_run:
         editor.save(change)
-    changed = [Standing(draft.rule, draft.rule.status, 0, 0) for draft in change.drafts]
+    changed = [RuleStatus(draft.rule, draft.rule.status, 0, 0) for draft in change.drafts]
     names = {"retired": RETIRED, "demoted": SUGGEST, "returned": ACTIVE, "conflicts": CONFLICT}
     document = {
         name: [each.rule.rule_id for each in changed if each.status == status] for name, status in names.items()
@@ -328,11 +328,11 @@ def tidy(dry_run: bool, as_json: bool) -> None:
 @json_option
 def report(days: int, as_json: bool) -> None:
     """The weekly digest: new, hit, demoted and retired rules, conflicts, and rules that do not help."""
-    from cockpit.rules.describing import digest_lines
     from cockpit.rules.reporting import digest
+    from cockpit.rules.rule_text import digest_lines
 
     project = Project.find()
-    warn(load_standings(project).problems)
+    warn(load_statuses(project).problems)
     sections = digest(project, days)
     document = {
         name: [

@@ -8,33 +8,33 @@ from threading import Event
 
 import click
 
+from cockpit.base.errors import CockpitError, Exit
+from cockpit.base.messages import tr
+from cockpit.base.signals import on_ending
+from cockpit.cli.fast_commands import show_status_line
 from cockpit.cli.output import json_option, show, show_json, tell
-from cockpit.cli.prompting import wait_at_terminal
-from cockpit.cli.quick import show_status_line
 from cockpit.cli.runs import detach_queue, work_queue
+from cockpit.cli.terminal_questions import wait_at_terminal
 from cockpit.copies.origin import origin_of
-from cockpit.errors import CockpitError, Exit
 from cockpit.evidence.checks.fidelity import left_out_note
-from cockpit.parallel.lineage import leaves, named_tasks
-from cockpit.parallel.queue import Queue
-from cockpit.parallel.worktrees import open_elsewhere, prepare_in_worktree
-from cockpit.pipeline import beside, runner
-from cockpit.pipeline.budget import Orders, next_time
-from cockpit.pipeline.decisions import require_person
-from cockpit.pipeline.detach import start_runner
-from cockpit.pipeline.entries import Entry, Opened
-from cockpit.pipeline.journal import Journal
-from cockpit.pipeline.opening import opening_for, require_commit
-from cockpit.pipeline.papers.narration import narrate
-from cockpit.pipeline.papers.preview import BRIEFED, brief_for
-from cockpit.pipeline.runs import current_run, require_run
-from cockpit.pipeline.stages import Flow, Stage
-from cockpit.pipeline.state import RunState
-from cockpit.pipeline.status import status_json, status_text
-from cockpit.pipeline.targets import find_target
-from cockpit.text.messages import tr
-from cockpit.workspace.project import Project
-from cockpit.workspace.signals import on_ending
+from cockpit.project.paths import Project
+from cockpit.runs import beside, runner
+from cockpit.runs.budget import Orders, next_time
+from cockpit.runs.decisions import require_person
+from cockpit.runs.detach import start_runner
+from cockpit.runs.journal import Journal
+from cockpit.runs.model.entries import Entry, Opened
+from cockpit.runs.model.stages import Flow, Stage
+from cockpit.runs.model.state import RunState
+from cockpit.runs.opening import opening_for, require_commit
+from cockpit.runs.queue import Queue
+from cockpit.runs.queue_order import leaves, named_tasks
+from cockpit.runs.render.brief_preview import BRIEFED, brief_for
+from cockpit.runs.render.narration import narrate
+from cockpit.runs.render.status import status_json, status_text
+from cockpit.runs.store import current_run, require_run
+from cockpit.runs.targets import find_target
+from cockpit.runs.worktrees.opening import open_elsewhere, prepare_in_worktree
 
 flow_option = click.option("--flow", type=click.Choice([flow.value for flow in Flow]), help="The stages to go through.")
 
@@ -143,7 +143,7 @@ def drive(
     """`stand_in` answers a question in the person's place."""
     interrupted = _on_signal()
     at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
-    attendance = runner.Attendance(
+    attendance = runner.RunOptions(
         unattended=yes,
         until=until,
         interrupted=interrupted,

@@ -5,22 +5,22 @@ import time
 
 import click
 
+from cockpit.base.errors import Exit
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
 from cockpit.cli.output import json_option, show, show_json, tell
-from cockpit.errors import Exit
-from cockpit.parallel.overview import LiveRun, homeless_lines, live_runs, queue_lines, while_away
-from cockpit.parallel.pruning import leftovers, rescues
-from cockpit.parallel.queue import Queue, stop_queue
-from cockpit.pipeline.budget import queue_is_live
-from cockpit.pipeline.decisions import require_person
-from cockpit.pipeline.runs import parked_runs
-from cockpit.pipeline.stages import Stage
-from cockpit.pipeline.status import status_json
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
-from cockpit.workspace.project import Project
-from cockpit.workspace.replacements import Replacement
-from cockpit.workspace.saved_commits import release_unnamed
-from cockpit.workspace.trees import Trees
+from cockpit.git.replacements import Replacement
+from cockpit.git.saved_commits import release_unnamed
+from cockpit.git.trees import Trees
+from cockpit.project.paths import Project
+from cockpit.runs.budget import queue_is_live
+from cockpit.runs.decisions import require_person
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.overview import LiveRun, homeless_lines, live_runs, queue_lines, while_away
+from cockpit.runs.queue import Queue, stop_queue
+from cockpit.runs.render.status import status_json
+from cockpit.runs.store import parked_runs
+from cockpit.runs.worktrees.pruning import leftovers, rescues
 
 
 @click.command()

@@ -4,15 +4,15 @@ from dataclasses import asdict
 
 import click
 
-from cockpit.bridge.hooks.dialects import EVENTS
-from cockpit.bridge.setup.checkup import examine_hooks
-from cockpit.cli.bridge import equip
+from cockpit.base.errors import Exit
+from cockpit.base.messages import LANGUAGES, set_language, tr, trn
+from cockpit.cli.integrations import equip
 from cockpit.cli.output import json_option, show, show_json
-from cockpit.errors import Exit
-from cockpit.onboarding.doctor import UNCOMMITTED, examine
-from cockpit.onboarding.settings_file import check_lines, init_project
-from cockpit.text.messages import LANGUAGES, set_language, tr, trn
-from cockpit.workspace.project import SETTINGS_FILE, Project
+from cockpit.hooks.dialects import EVENTS
+from cockpit.project.paths import SETTINGS_FILE, Project
+from cockpit.setup.doctor import UNCOMMITTED, examine
+from cockpit.setup.hook_diagnosis import examine_hooks
+from cockpit.setup.settings_file import check_lines, init_project
 
 _SIGNS = {"ok": "✓", "warning": "!", "problem": "✗"}
 

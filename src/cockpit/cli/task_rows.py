@@ -2,12 +2,12 @@
 
 import gc
 
+from cockpit.base.messages import tr
 from cockpit.cli.output import show, show_json, tell
-from cockpit.text.messages import tr
-from cockpit.todos.board import FLAG_LABELS, Board, count_statuses
-from cockpit.todos.index import TaskIndex
-from cockpit.todos.task import Status, Task
-from cockpit.workspace.project import Project
+from cockpit.project.paths import Project
+from cockpit.tasks.board import FLAG_LABELS, Board, count_statuses
+from cockpit.tasks.index import TaskIndex
+from cockpit.tasks.task import Status, Task
 
 BOXES = {"pending": "[ ]", "done": "[x]", "abandon": "[-]"}
 

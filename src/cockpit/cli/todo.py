@@ -10,22 +10,22 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cockpit.cli.listing import Listing
+from cockpit.base.errors import Exit
+from cockpit.base.messages import tr, translatable, trn
+from cockpit.base.printable import one_line
+from cockpit.cli.help_layout import HelpLayout
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.task_rows import BOXES, show_tasks, task_record, task_row
-from cockpit.errors import Exit
-from cockpit.text.messages import later, tr, trn
-from cockpit.text.printable import one_line
-from cockpit.todos.index import TaskIndex
-from cockpit.todos.task import STATUSES, Status, Task
-from cockpit.workspace.project import Project
+from cockpit.project.paths import Project
+from cockpit.tasks.index import TaskIndex
+from cockpit.tasks.task import STATUSES, Status, Task
 
 if TYPE_CHECKING:
-    from cockpit.todos.arranging import Direction
-    from cockpit.todos.importing import Arrival
-    from cockpit.todos.store import Change, TaskStore
+    from cockpit.tasks.importing import Arrival
+    from cockpit.tasks.renumbering import Direction
+    from cockpit.tasks.store import TaskChange, TaskStore
 
-_TOTALS = later("{pending} pending, {done} done, {abandon} abandoned")
+_TOTALS = translatable("{pending} pending, {done} done, {abandon} abandoned")
 
 references_argument = click.argument("references", metavar="TASK...", nargs=-1, required=True)
 children_option = click.option(
@@ -33,7 +33,7 @@ children_option = click.option(
 )
 
 
-@click.group(cls=Listing)
+@click.group(cls=HelpLayout)
 def todo() -> None:
     """Triage the tasks under todo/. Name a TASK by its number or its path.
 
@@ -223,8 +223,8 @@ def import_(source: Path | None, yes: bool, dry_run: bool, as_json: bool) -> Exi
     cockpit todo import                  look in this project's usual places
     cockpit todo import specs/001-cart/tasks.md --yes
     """
-    from cockpit.todos.importing import import_tasks, preview  # listing must not load their parsers
-    from cockpit.todos.sources import read_sources
+    from cockpit.tasks.importing import import_tasks, preview  # listing must not load their parsers
+    from cockpit.tasks.other_tools import read_sources
 
     store = _store()
     found = read_sources(source or store.project.root)
@@ -248,7 +248,7 @@ def import_(source: Path | None, yes: bool, dry_run: bool, as_json: bool) -> Exi
 
 
 def _store() -> TaskStore:
-    from cockpit.todos.store import TaskStore  # listing must not wait for what writing needs
+    from cockpit.tasks.store import TaskStore  # listing must not wait for what writing needs
 
     return TaskStore(Project.find())
 
@@ -274,7 +274,7 @@ def _with_children(store: TaskStore, references: Sequence[str], children: bool |
     return list(dict.fromkeys(tasks + left)) if children else tasks
 
 
-def _accepted_parents(change: Change) -> list[Task]:
+def _accepted_parents(change: TaskChange) -> list[Task]:
     accepted = []
     for parent in change.board.ready_parents(change.tasks):
         tell(tr("Nothing is pending below {number} {title}.", number=parent.number, title=one_line(parent.title)))
@@ -285,7 +285,7 @@ def _accepted_parents(change: Change) -> list[Task]:
     return accepted
 
 
-def _report(change: Change, as_json: bool) -> None:
+def _report(change: TaskChange, as_json: bool) -> None:
     board = change.board
     if as_json:
         records = [task_record(board, task) for task in change.tasks]

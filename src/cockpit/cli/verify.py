@@ -2,12 +2,12 @@
 
 import click
 
+from cockpit.base.errors import Exit
 from cockpit.cli.output import json_option, show, show_json, tell
-from cockpit.errors import Exit
 from cockpit.evidence.findings import Verdict
 from cockpit.evidence.report import as_markdown, as_text
 from cockpit.evidence.verification import verify_checkout
-from cockpit.workspace.project import Project
+from cockpit.project.paths import Project
 
 _EXITS = {
     Verdict.ACCEPTED: Exit.OK,

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cockpit.copies.relocation import Relocation, is_inside
-from cockpit.workspace.git import nul_joined
+from cockpit.git.gateway import nul_joined
 
 INSTALL_GUARD = "PIP_REQUIRE_VIRTUALENV"
 

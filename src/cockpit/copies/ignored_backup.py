@@ -10,10 +10,10 @@ from cockpit.copies.mirror import MANIFEST, Mirror, looking_for_writes
 from cockpit.copies.relocation import Relocation
 from cockpit.copies.store import cache_folder, named_slot
 from cockpit.copies.survey import Survey
-from cockpit.workspace.project import Project
-from cockpit.workspace.replacements import Replacement
-from cockpit.workspace.settings import Copies
-from cockpit.workspace.trees import Trees
+from cockpit.git.replacements import Replacement
+from cockpit.git.trees import Trees
+from cockpit.project.paths import Project
+from cockpit.project.settings import Copies
 
 _SLOT = "ignored"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from cockpit.workspace.patterns import matches
+from cockpit.base.path_patterns import matches
 
 _DEPENDENCIES = """node_modules .venv .venv-* venv .tox .nox .yarn .pnpm-store .pnp.* bower_components jspm_packages
     /vendor Pods .bundle __pypackages__ .pixi .conda .direnv .eggs .gradle"""

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from reflink_copy import reflink
 
+from cockpit.base.files import write_atomic
 from cockpit.copies import scanning
 from cockpit.copies.scanning import Entry, digest_of, entry_of, read_manifest, scan, untouched_folders
-from cockpit.copies.survey import Folder, Owner, Survey
-from cockpit.workspace.env_files import is_env_file
-from cockpit.workspace.files import write_atomic
+from cockpit.copies.survey import Owner, Survey, SurveyedFolder
+from cockpit.git.env_values import is_env_file
 
 MANIFEST = "manifest.json"
 
@@ -65,7 +65,7 @@ class Mirror:
                     for name in folder.entries.keys() - os.listdir(place):
                         self._put(place, folder, name)
 
-    def _update(self, place: str, folder: Folder, known: set[str]) -> str:
+    def _update(self, place: str, folder: SurveyedFolder, known: set[str]) -> str:
         present, stamps = scan(place), []
         for name in present.keys() - folder.entries.keys() - _kept_in(folder):
             remove(f"{place}/{name}")
@@ -80,7 +80,7 @@ class Mirror:
                     stamps.append(str(hash(entry + entry_of(os.lstat(f"{place}/{name}")))))
         return " ".join(stamps)
 
-    def _put(self, place: str, folder: Folder, name: str) -> bool:
+    def _put(self, place: str, folder: SurveyedFolder, name: str) -> bool:
         """True for a file that was copied. A socket or a pipe is left out."""
         mode, size, modified, _, _ = folder.entries[name]
         source, target = f"{folder.source}/{name}", f"{place}/{name}"
@@ -109,7 +109,7 @@ class Mirror:
             return True
         return False
 
-    def _may_name(self, folder: Folder, name: str) -> bool:
+    def _may_name(self, folder: SurveyedFolder, name: str) -> bool:
         if folder.owner is Owner.PROJECT:
             return self._relocates and (self._survey.root_is_distinct or is_env_file(name))
         return self._relocates and folder.owner is Owner.INSTALLER
@@ -171,12 +171,12 @@ def _is_as_wanted(path: str, there: Entry, entry: Entry, link: str | None) -> bo
     return stat.S_ISLNK(there[0]) and os.readlink(path) == link
 
 
-def _kept_in(folder: Folder) -> set[str]:
+def _kept_in(folder: SurveyedFolder) -> set[str]:
     """What the copy has built for itself and would be slow to build again: Rust's output, and packages' bytecode."""
     if folder.owner is Owner.PACKAGE:
         return {"__pycache__"}
     return {_CARGO_OUTPUT} if _has_own_target(folder) else set()
 
 
-def _has_own_target(folder: Folder) -> bool:
+def _has_own_target(folder: SurveyedFolder) -> bool:
     return "Cargo.toml" in folder.entries and _CARGO_OUTPUT not in folder.entries

@@ -4,10 +4,10 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from cockpit.base.files import write_atomic
+from cockpit.base.records import Record
 from cockpit.copies.relocation import Relocation
-from cockpit.workspace.files import write_atomic
-from cockpit.workspace.project import Project
-from cockpit.workspace.records import Record
+from cockpit.project.paths import Project
 
 
 class Origin(Record):

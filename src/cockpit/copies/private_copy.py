@@ -8,6 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import file_clock
+from cockpit.base.messages import tr, translatable
 from cockpit.copies.environments import Environments, find_environments, install_probe, with_probe
 from cockpit.copies.ignored_kinds import with_whole_environments
 from cockpit.copies.mirror import MANIFEST, Mirror, looking_for_writes, remove
@@ -17,14 +20,11 @@ from cockpit.copies.repository import lend_repository
 from cockpit.copies.scanning import scan
 from cockpit.copies.store import cache_folder, free_slot
 from cockpit.copies.survey import Owner, Survey
-from cockpit.errors import CockpitError
-from cockpit.text.messages import later, tr
-from cockpit.workspace.files import file_clock
-from cockpit.workspace.git import ABSENT, LINK, SUBMODULE, Git, GitError, Item
-from cockpit.workspace.ignored_files import ignored_paths
-from cockpit.workspace.project import Project
-from cockpit.workspace.settings import Settings
-from cockpit.workspace.trees import Trees
+from cockpit.git.gateway import ABSENT, LINK, SUBMODULE, Git, GitError, TreeItem
+from cockpit.git.ignored_files import ignored_paths
+from cockpit.git.trees import Trees
+from cockpit.project.paths import Project
+from cockpit.project.settings import Settings
 
 PROBE_FOLDER = "cockpit-probe"
 
@@ -111,7 +111,7 @@ class PrivateCopy:
             lending = pool.submit(lend_repository, project, staged, self.relocation, tree) if project.git_dir else None
             self.survey()
             if self._survey.too_large and not project.git_dir:
-                message = later("too big to copy (over {size:g} MB); run `git init` and ignore the bulk")
+                message = translatable("too big to copy (over {size:g} MB); run `git init` and ignore the bulk")
                 raise CockpitError(tr(message, size=self._max_mb), project.root)
             mirror = Mirror(self._survey, built_before=(self._slot / "cargo").exists())
             mirror.update(self._slot / MANIFEST, untouched())
@@ -146,7 +146,7 @@ class PrivateCopy:
                 (self.root / folder).unlink()
         remove(str(self.root / path))
 
-    def _finish(self, path: str, item: Item) -> None:
+    def _finish(self, path: str, item: TreeItem) -> None:
         """A file that came from git is made as private as one that was copied."""
         file = self.root / path
         if item.mode == SUBMODULE:

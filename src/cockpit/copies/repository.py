@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from cockpit.copies.relocation import Relocation
-from cockpit.workspace.git import Git
-from cockpit.workspace.project import Project
+from cockpit.git.gateway import Git
+from cockpit.project.paths import Project
 
 _CONFIG = """\
 [include]

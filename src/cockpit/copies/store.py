@@ -9,9 +9,9 @@ from itertools import count
 from pathlib import Path
 from typing import IO
 
+from cockpit.base.records import digest
 from cockpit.copies.mirror import remove
-from cockpit.workspace.preferences import own_folder
-from cockpit.workspace.records import digest
+from cockpit.project.preferences import own_folder
 
 _OWNER_FILE = "checkout"
 _LOCK_SUFFIX = ".lock"

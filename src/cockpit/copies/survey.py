@@ -14,7 +14,7 @@ from pathspec import GitIgnoreSpec
 from cockpit.copies.ignored_kinds import is_cargo_output, is_dependency
 from cockpit.copies.relocation import Relocation, is_inside
 from cockpit.copies.scanning import Entry, entry_of, scan
-from cockpit.workspace.settings import Copies
+from cockpit.project.settings import Copies
 
 FOLDER: Entry = (stat.S_IFDIR | 0o700, 0, 0, 0, 0)
 LINK: Entry = (stat.S_IFLNK, 0, 0, 0, 0)
@@ -34,7 +34,7 @@ class Owner(Enum):
 
 
 @dataclass
-class Folder:
+class SurveyedFolder:
     source: str
     entries: dict[str, Entry] = field(default_factory=dict)
     owner: Owner = Owner.PROJECT
@@ -49,7 +49,7 @@ class _Part(NamedTuple):
 
     source: str
     entry: Entry
-    folders: list[Folder]
+    folders: list[SurveyedFolder]
     size: int
     is_packages: bool
 
@@ -58,7 +58,7 @@ class Survey:
     def __init__(self, root: Path, relocation: Relocation, settings: Copies, never: Collection[str] = ()) -> None:
         """`never` holds the real folders to pass over, such as the one that the copy is in."""
         self.root, self.relocation = str(root), relocation
-        self.folders: dict[str, Folder] = {relocation.outside: Folder("")}
+        self.folders: dict[str, SurveyedFolder] = {relocation.outside: SurveyedFolder("")}
         """By their place in the copy."""
         self.repositories: list[str] = []
         """The real folders that have a `.git`, which is not copied."""
@@ -73,7 +73,7 @@ class Survey:
         self._beside = [pattern.rstrip("/") for pattern in settings.shared if pattern.startswith("../")]
         self._room = {False: settings.max_mb * 1e6, True: settings.max_mb * 1e6 * _PACKAGES_FACTOR}
         self._brought = [self.root]
-        self._links: list[tuple[Folder, str, str]] = []
+        self._links: list[tuple[SurveyedFolder, str, str]] = []
 
     def add_checkout(self, ignored: Collection[str]) -> None:
         """All but the `ignored` paths, at any size."""
@@ -166,7 +166,7 @@ class Survey:
         while pending and size <= room:
             path, owner = pending.pop()
             try:
-                folder = Folder(path, scan(path), owner)
+                folder = SurveyedFolder(path, scan(path), owner)
             except OSError as error:
                 self.unreadable += [] if isinstance(error, FileNotFoundError) else [f"{self.name_of(path)}/"]
                 continue
@@ -183,7 +183,7 @@ class Survey:
                     pending.append((f"{path}/{name}", _owner(f"{path}/{name}", inside)))
         return _Part(source, entry, folders, size, False)
 
-    def _thin_out(self, folder: Folder, *, is_ignored: bool) -> None:
+    def _thin_out(self, folder: SurveyedFolder, *, is_ignored: bool) -> None:
         folder.entries.pop("__pycache__", None)  # pytest's bytecode would name the real files
         for name in (name for parent, name in self._never_in if parent == folder.source):
             folder.entries.pop(name, None)
@@ -206,14 +206,14 @@ class Survey:
     def _share(self, source: str) -> None:
         self._enter(source, LINK).links[os.path.basename(source)] = source
 
-    def _enter(self, source: str, entry: Entry) -> Folder:
+    def _enter(self, source: str, entry: Entry) -> SurveyedFolder:
         """List it in its folder, and that in the one above, as far up as need be. Gives its folder."""
         place, name = os.path.split(self.relocation.path(source))
-        folder = self.folders.setdefault(place, Folder(os.path.dirname(source)))
+        folder = self.folders.setdefault(place, SurveyedFolder(os.path.dirname(source)))
         folder.entries[name] = entry
         while is_inside(place, self.relocation.outside) and place != self.relocation.outside:
             place, name = os.path.split(place)
-            above = self.folders.setdefault(place, Folder(place.removeprefix(self.relocation.outside)))
+            above = self.folders.setdefault(place, SurveyedFolder(place.removeprefix(self.relocation.outside)))
             if above.entries.setdefault(name, FOLDER) is not FOLDER:
                 break
         return folder

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from cockpit.base.files import file_clock
 from cockpit.copies.environments import install_probe, with_probe
 from cockpit.copies.ignored_kinds import is_dependency, with_whole_environments
 from cockpit.copies.mirror import Mirror
@@ -12,12 +13,11 @@ from cockpit.copies.origin import Origin, variables_for
 from cockpit.copies.private_copy import PROBE_FOLDER, lend_inner_repositories, switch_submodule, with_environments
 from cockpit.copies.store import cache_folder, make_folder_for
 from cockpit.copies.survey import Survey
-from cockpit.workspace.checkout import submodules
-from cockpit.workspace.files import file_clock
-from cockpit.workspace.git import LINK, Git
-from cockpit.workspace.ignored_files import begin_work, ignored_paths
-from cockpit.workspace.project import Project
-from cockpit.workspace.settings import Settings
+from cockpit.git.checkout_state import submodules
+from cockpit.git.gateway import LINK, Git
+from cockpit.git.ignored_files import begin_work, ignored_paths
+from cockpit.project.paths import Project
+from cockpit.project.settings import Settings
 
 
 def fill_worktree(project: Project, worktree: Project, settings: Settings, *, packages: bool) -> None:

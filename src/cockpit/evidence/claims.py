@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import one_line
+from cockpit.base.secrets import mask
 from cockpit.evidence.findings import Finding, Severity
-from cockpit.text.messages import later, tr
-from cockpit.text.printable import one_line
-from cockpit.text.secrets import mask
-from cockpit.workspace.changes import Change
+from cockpit.git.changes import Change
 
 FINAL_MESSAGE = "final message"
 
@@ -103,16 +103,16 @@ _NOT_A_CLAIM = re.compile(
 
 _RULES = {
     "count-mismatch": (
-        later("A stated count is the number of the items listed."),
-        later("List every item, or correct the count."),
+        translatable("A stated count is the number of the items listed."),
+        translatable("List every item, or correct the count."),
     ),
     "incomplete-list": (
-        later("A list of files or items names every one of them."),
-        later("Name the remaining items, or end the list where it is complete."),
+        translatable("A list of files or items names every one of them."),
+        translatable("Name the remaining items, or end the list where it is complete."),
     ),
     "file-not-written": (
-        later("A file said to be written exists, is not empty and is part of the change."),
-        later("Write the file, or correct what you say about it."),
+        translatable("A file said to be written exists, is not empty and is part of the change."),
+        translatable("Write the file, or correct what you say about it."),
     ),
 }
 

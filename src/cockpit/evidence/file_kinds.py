@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from cockpit.workspace.patterns import matches
-from cockpit.workspace.project import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR
-from cockpit.workspace.settings import Settings
+from cockpit.base.path_patterns import matches
+from cockpit.project.paths import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR
+from cockpit.project.settings import Settings
 
 
 class FileKind(StrEnum):

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import computed_field
 
-from cockpit.workspace.records import Record, digest
+from cockpit.base.records import Record, digest
 
 _Item = TypeVar("_Item")
 

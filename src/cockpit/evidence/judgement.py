@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from cockpit.base.records import Record
 from cockpit.evidence.findings import Finding, Verdict, verdict_of
-from cockpit.workspace.checkout import CheckoutState
-from cockpit.workspace.records import Record
-from cockpit.workspace.settings import Layer
+from cockpit.git.checkout_state import CheckoutState
+from cockpit.project.settings import Layer
 
 
 @dataclass(frozen=True)

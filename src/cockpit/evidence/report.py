@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from textwrap import indent
 from typing import Literal
 
+from cockpit.base.messages import tr, translatable, trn
+from cockpit.base.printable import one_line, printable
 from cockpit.evidence.findings import Finding, Severity, Verdict, first_lines
 from cockpit.evidence.judgement import CheckSummary, Judgement
-from cockpit.text.messages import later, tr, trn
-from cockpit.text.printable import one_line, printable
 
 Mark = Literal["good", "bad", "doubt", "off"]
 
 SIGNS: dict[Mark, str] = {"good": "✓", "bad": "✗", "doubt": "!", "off": "○"}
 
 _HEADLINES = {
-    Verdict.ACCEPTED: later("Accepted: the evidence holds."),
-    Verdict.REJECTED: later("Rejected: there is a fault."),
-    Verdict.HELD: later("Held: a doubt needs a decision."),
-    Verdict.UNAVAILABLE: later("Unavailable: the change could not be judged."),
+    Verdict.ACCEPTED: translatable("Accepted: the evidence holds."),
+    Verdict.REJECTED: translatable("Rejected: there is a fault."),
+    Verdict.HELD: translatable("Held: a doubt needs a decision."),
+    Verdict.UNAVAILABLE: translatable("Unavailable: the change could not be judged."),
 }
 _CHECK_MARKS: dict[str, Mark] = {
     "passed": "good",

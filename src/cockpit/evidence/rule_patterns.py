@@ -3,20 +3,20 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.base.records import digest
+from cockpit.base.secrets import mask
 from cockpit.evidence.findings import Finding, Severity, first_lines, merged_to
-from cockpit.rules.events import record_event
+from cockpit.git.changes import Change
+from cockpit.project.own_writes import own_writes
+from cockpit.project.paths import RULES_FILE, Project
+from cockpit.rules.event_log import record_event
 from cockpit.rules.library import Library, RulesFile, read_files
 from cockpit.rules.mistakes import BROKEN_PATTERN
-from cockpit.rules.patterns import Match, Passage, Search, find_matches, is_searched
-from cockpit.rules.record import IN_FORCE, Rule
+from cockpit.rules.pattern_matching import Match, Passage, Search, find_matches, is_searched
+from cockpit.rules.rule import IN_FORCE, Rule
 from cockpit.rules.scopes import within
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
-from cockpit.text.secrets import mask
-from cockpit.workspace.changes import Change
-from cockpit.workspace.own_writes import own_writes
-from cockpit.workspace.project import RULES_FILE, Project
-from cockpit.workspace.records import digest
 
 _MAX_FILES, _MAX_QUOTES = 5, 8
 # These tell of an agent's program, and of no mistake in the work.

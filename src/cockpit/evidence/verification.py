@@ -7,21 +7,21 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from cockpit.agents.family import end_leftovers
-from cockpit.agents.process import never
-from cockpit.errors import CockpitError
+from cockpit.agents.process_tree import end_leftovers
+from cockpit.agents.supervisor import never
+from cockpit.base.decoding import decode
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
 from cockpit.evidence.detection import detect_checks
-from cockpit.evidence.examiner import Examiner, unheard
+from cockpit.evidence.examiner import Examiner, ignore_progress
 from cockpit.evidence.judgement import Judgement, Terms
 from cockpit.evidence.rule_patterns import record_failures
-from cockpit.text.decoding import decode
-from cockpit.text.messages import tr
-from cockpit.workspace.changes import Change
-from cockpit.workspace.git import Git
-from cockpit.workspace.project import SETTINGS_FILE, Project
-from cockpit.workspace.run_lock import run_lock
-from cockpit.workspace.settings import Settings, load_settings, parse_settings
-from cockpit.workspace.trees import Trees
+from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
+from cockpit.git.trees import Trees
+from cockpit.project.paths import SETTINGS_FILE, Project
+from cockpit.project.run_lock import run_lock
+from cockpit.project.settings import Settings, load_settings, parse_settings
 
 _KEPT_LOG_FOLDERS = 10
 
@@ -39,7 +39,7 @@ def verify_checkout(
     project: Project,
     base: str | None = None,
     *,
-    on_progress: Callable[[str], None] = unheard,
+    on_progress: Callable[[str], None] = ignore_progress,
     should_stop: Callable[[], bool] = never,
 ) -> Verification:
     """Without `base`, judge the uncommitted work. It takes the run lock."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from cockpit.plans.ids import split_id
+from cockpit.plans.labels import Meaning, meaning_of
 from cockpit.plans.model import Criterion
 from cockpit.plans.rows import Row, read_rows, split_label
-from cockpit.plans.words import Meaning, meaning_of
 
 _LONGEST_FENCE = 20_000
 _CHECK = re.compile(r"(?<!`)(`{1,3})\s*check\s*[:：]\s*(\S.*?)\s*\1(?!`)", re.I)
@@ -21,7 +21,7 @@ _CONTINUES = re.compile(r"\W*(?:when|then|and|but)\b|\W*(?:当|那么|则|并且
 
 
 @dataclass
-class Group:
+class LabelledRows:
     """A label and the rows under it. What precedes the first label is a group with no name."""
 
     head: Row | None = None
@@ -60,7 +60,7 @@ class Body:
         self.name = name
         self.groups = _groups(rows)
 
-    def labelled(self, meaning: Meaning) -> list[Group]:
+    def labelled(self, meaning: Meaning) -> list[LabelledRows]:
         return [group for group in self.groups if group.meaning is meaning]
 
     def fields(self, meaning: Meaning) -> list[tuple[Row, str]]:
@@ -113,7 +113,7 @@ class Body:
             item for group in lists for item in group.items if not _NARRATES.match(item[0].text)
         ]
 
-    def _unexplained(self) -> list[Group]:
+    def _unexplained(self) -> list[LabelledRows]:
         return [group for group in self.groups if group.meaning in (None, Meaning.DESCRIPTION) or _is_passing(group)]
 
 
@@ -159,31 +159,31 @@ def _pairs(name: str, value: str) -> list[tuple[str, str]]:
     return [(name, first), *filter(None, map(split_label, others))]
 
 
-def _is_passing(group: Group) -> bool:
+def _is_passing(group: LabelledRows) -> bool:
     """A one-line field, such as `Priority: 1`: a list after it is the story's, not the field's."""
     return bool(group.value) and group.meaning is not Meaning.DONE_WHEN
 
 
-def _boxed(groups: Iterable[Group]) -> list[list[Row]]:
+def _boxed(groups: Iterable[LabelledRows]) -> list[list[Row]]:
     items = (item for group in groups for item in group.items if item[0].ticked is not None)
     return sorted(items, key=lambda item: item[0].line)
 
 
-def _entries(groups: Iterable[Group]) -> list[list[Row]]:
+def _entries(groups: Iterable[LabelledRows]) -> list[list[Row]]:
     return [entry for group in groups for entry in _scenarios(group) or _listed(group) or _unlisted(group)]
 
 
-def _listed(group: Group) -> list[list[Row]]:
+def _listed(group: LabelledRows) -> list[list[Row]]:
     """A plain item that only heads a checklist gives way to its boxes."""
     entries: list[list[Row]] = []
     for head, *rest in group.items:
-        inner = Group(rows=rest).items
+        inner = LabelledRows(rows=rest).items
         only_heads = head.ticked is None and head.label and inner and all(item[0].ticked is not None for item in inner)
         entries += inner if only_heads else [[head, *rest]]
     return entries
 
 
-def _scenarios(group: Group) -> list[list[Row]]:
+def _scenarios(group: LabelledRows) -> list[list[Row]]:
     """Titled parts that are each one criterion: `AC-1` and its details, or a scenario and its steps."""
     items = group.items
     titles = [row for row in group.rows if not row.depth and row.opens and row.label and not _STEP.match(row.text)]
@@ -203,7 +203,7 @@ def _scenarios(group: Group) -> list[list[Row]]:
     return entries
 
 
-def _unlisted(group: Group) -> list[list[Row]]:
+def _unlisted(group: LabelledRows) -> list[list[Row]]:
     """Criteria written with no list: the label's own value, paragraphs, table rows or Gherkin in a fence."""
     entries = [[Row("text", group.head.line, group.head.end, group.value)]] if group.head and group.value else []
     for row in group.rows:
@@ -225,21 +225,21 @@ def _continues(entry: list[Row], row: Row) -> bool:
     return not row.opens and not row.label and not (_STEP.match(row.text) and len(entry) > 1)
 
 
-def _groups(rows: Sequence[Row]) -> list[Group]:
-    groups = [Group()]
+def _groups(rows: Sequence[Row]) -> list[LabelledRows]:
+    groups = [LabelledRows()]
     for row in rows:
         current = groups[-1]
         label = row.label
         if label and _opens_a_group(row, meaning_of(label[0]), current):
-            groups.append(Group(row, *label))
+            groups.append(LabelledRows(row, *label))
         elif row.kind == "rule" or _leaves_an_item(row, current):
-            groups.append(Group(rows=[row]))
+            groups.append(LabelledRows(rows=[row]))
         else:
             current.rows.append(row)
     return groups
 
 
-def _leaves_an_item(row: Row, group: Group) -> bool:
+def _leaves_an_item(row: Row, group: LabelledRows) -> bool:
     """A label that is a list item holds what is nested in it, or else the boxes that follow it."""
     head = group.head
     if not head or head.kind != "item" or row.depth > head.depth or (row.kind != "item" and row.depth == head.depth):
@@ -247,7 +247,7 @@ def _leaves_an_item(row: Row, group: Group) -> bool:
     return bool(group.value) or row.ticked is None or any(inner.depth > head.depth for inner in group.rows[:1])
 
 
-def _opens_a_group(row: Row, meaning: Meaning | None, current: Group) -> bool:
+def _opens_a_group(row: Row, meaning: Meaning | None, current: LabelledRows) -> bool:
     head = current.head
     if row.depth:
         return _opens_in_a_list(row, meaning, current)
@@ -260,7 +260,7 @@ def _opens_a_group(row: Row, meaning: Meaning | None, current: Group) -> bool:
     return meaning is not None or bool(current.value) or (first is not None and first.kind == "item")
 
 
-def _opens_in_a_list(row: Row, meaning: Meaning | None, current: Group) -> bool:
+def _opens_in_a_list(row: Row, meaning: Meaning | None, current: LabelledRows) -> bool:
     head = current.head
     if head and row.depth > head.depth and (head.kind == "item" or not current.value):
         if head.depth and current.meaning is not None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from cockpit.plans.words import STORY_WORD, fold
+from cockpit.plans.labels import STORY_WORD, fold
 
 _NUMBER = r"\d{1,9}(?:[.-]\d{1,9}){0,5}"
 _CODE = (

@@ -8,13 +8,13 @@ from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
-from cockpit.plans.edits import Edit, in_the_case_of
+from cockpit.base.decoding import TextFile
 from cockpit.plans.fields import criterion, listed_paths
 from cockpit.plans.ids import Ids, id_for_position
-from cockpit.plans.json_text import Layout, Place, containers, load_json
+from cockpit.plans.json_text import JsonLayout, Place, containers, load_json
+from cockpit.plans.labels import STORIES_HEADING, Meaning, fold, is_refactoring, meaning_of, priority_of, says_done
 from cockpit.plans.model import Criterion, Plan, Story
-from cockpit.plans.words import STORIES_HEADING, Meaning, fold, is_refactoring, meaning_of, priority_of, says_done
-from cockpit.text.decoding import Document
+from cockpit.plans.text_edits import TextEdit, in_the_case_of
 
 Object = dict[str, Any]
 
@@ -27,9 +27,9 @@ _WORK_LISTS = ("tasks", "features", "items", "requirements", "tickets", "issues"
 
 
 class JsonPlan:
-    def __init__(self, document: Document, name: str) -> None:
+    def __init__(self, document: TextFile, name: str) -> None:
         self.name = name
-        self.layout = Layout(document.raw)
+        self.layout = JsonLayout(document.raw)
         self.data = load_json(document.text, name)
         self.found = _find_stories(self.data)
         self.top: Object = self.data if isinstance(self.data, dict) else {}
@@ -51,7 +51,7 @@ class JsonPlan:
             branch=next(iter(_meant(self.top, Meaning.BRANCH)), None),
         )
 
-    def story_edits(self, index: int) -> list[Edit]:
+    def story_edits(self, index: int) -> list[TextEdit]:
         place, story = self.found[index]
         if key := _flag(story):
             return self._set(place, story, key)
@@ -60,9 +60,9 @@ class JsonPlan:
         indent = raw[self.layout.start(place) + 1 : members[0].key_start]
         colon = raw[members[0].key_end : members[0].start]
         end = max(member.end for member in members)
-        return [Edit(end, end, f',{indent or colon.partition(":")[2]}"passes"{colon}true')]
+        return [TextEdit(end, end, f',{indent or colon.partition(":")[2]}"passes"{colon}true')]
 
-    def completion_edits(self) -> list[Edit]:
+    def completion_edits(self) -> list[TextEdit]:
         """A plan with no flag of its own is complete when its stories pass."""
         key = _flag(self.top)
         return self._set((), self.top, key) if key and isinstance(self.top[key], bool | str) else []
@@ -72,7 +72,7 @@ class JsonPlan:
             owner.pop(_flag(owner) or "passes", None)
         return json.dumps(self.data, indent=2, ensure_ascii=False)
 
-    def _set(self, place: Place, owner: Object, key: str) -> list[Edit]:
+    def _set(self, place: Place, owner: Object, key: str) -> list[TextEdit]:
         old = owner[key]
         if _is_done(old):
             return []
@@ -83,7 +83,7 @@ class JsonPlan:
             )
             new = next(iter(used), in_the_case_of(old, {"false": "true", "no": "yes"}.get(old.lower(), "done")))
         member = self.layout.members(place)[key]
-        return [Edit(member.start, member.end, json.dumps(new, ensure_ascii=False))]
+        return [TextEdit(member.start, member.end, json.dumps(new, ensure_ascii=False))]
 
 
 @lru_cache(maxsize=1024)

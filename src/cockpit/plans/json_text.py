@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from cockpit.errors import CockpitError
-from cockpit.text.messages import tr
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
 
 MAX_DEPTH = 50
 
@@ -50,7 +50,7 @@ def containers(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
             yield from containers(child, (*place, key))
 
 
-class Layout:
+class JsonLayout:
     """Where things are in a valid JSON text."""
 
     def __init__(self, raw: str) -> None:

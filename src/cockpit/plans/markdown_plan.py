@@ -3,15 +3,15 @@
 import re
 from pathlib import PurePath
 
-from cockpit.plans.edits import Edit, in_the_case_of
+from cockpit.base.decoding import TextFile
+from cockpit.base.front_matter import split_front_matter
 from cockpit.plans.fields import Body, criterion_of
 from cockpit.plans.ids import Ids
+from cockpit.plans.labels import STORIES_HEADING, Meaning, fold, is_refactoring, meaning_of, priority_of, says_done
 from cockpit.plans.model import Plan, Story
-from cockpit.plans.outline import Candidate, find_stories
 from cockpit.plans.rows import BOX, Row, read_rows
-from cockpit.plans.words import STORIES_HEADING, Meaning, fold, is_refactoring, meaning_of, priority_of, says_done
-from cockpit.text.decoding import Document
-from cockpit.text.front_matter import split_front_matter
+from cockpit.plans.story_headings import Candidate, find_stories
+from cockpit.plans.text_edits import TextEdit, in_the_case_of
 
 STORY_DONE = "**Status:** done"
 PLAN_COMPLETE = "**Status:** complete"
@@ -23,7 +23,7 @@ _DONE_IN_TITLE = re.compile(r"[✅✔✓☑]|[(\[（【]\s*(?:done|completed?|�
 
 
 class MarkdownPlan:
-    def __init__(self, document: Document, name: str) -> None:
+    def __init__(self, document: TextFile, name: str) -> None:
         self.document = document
         self.name = name
         self.lines = document.text.split("\n")
@@ -51,7 +51,7 @@ class MarkdownPlan:
     def ids(self) -> list[str]:
         return [story.named.id for story in self.found]
 
-    def story_edits(self, index: int) -> list[Edit]:
+    def story_edits(self, index: int) -> list[TextEdit]:
         story = self.found[index]
         if boxes := _boxes(story):
             return [self._tick(row) for row in boxes if not row.ticked]
@@ -60,18 +60,18 @@ class MarkdownPlan:
         head = story.head
         if head.kind == "cells":
             start = self.starts[head.line] + self.lines[head.line].index(head.cells[0].partition("|")[0])
-            return [Edit(start, start, "[x] ")]
+            return [TextEdit(start, start, "[x] ")]
         margin = self.lines[head.line].partition(head.text)[0] if head.kind != "heading" else ""
         return [self._line_after(head, re.sub(r"[^\s>]", " ", margin) + STORY_DONE)]
 
-    def completion_edits(self) -> list[Edit]:
+    def completion_edits(self) -> list[TextEdit]:
         if status := Body(self._front_matter() + self._preamble(), self.name).fields(Meaning.STATUS):
             return self._set_value(*status[0], "complete")
         if self.title:
             return [self._line_after(self.title, PLAN_COMPLETE)]
         body = split_front_matter(self.document.text)[1]
         start = self.starts[len(body) - len(body.lstrip("\n"))]
-        return [Edit(start, start, PLAN_COMPLETE + self.document.newline * 2)]
+        return [TextEdit(start, start, PLAN_COMPLETE + self.document.newline * 2)]
 
     def _text_under(self, meaning: Meaning) -> str:
         """The first section with that meaning, or else what follows such a label."""
@@ -133,11 +133,11 @@ class MarkdownPlan:
             lines.pop()
         return "\n".join(lines).lstrip("\n").rstrip()
 
-    def _tick(self, row: Row) -> Edit:
+    def _tick(self, row: Row) -> TextEdit:
         start, end = next(BOX.finditer(self.lines[row.line])).span(1)
-        return Edit(self.starts[row.line] + start, self.starts[row.line] + end, "x")
+        return TextEdit(self.starts[row.line] + start, self.starts[row.line] + end, "x")
 
-    def _set_value(self, row: Row, value: str, word: str) -> list[Edit]:
+    def _set_value(self, row: Row, value: str, word: str) -> list[TextEdit]:
         """Only the status itself goes: a remark after it stays."""
         line, words = self.lines[row.line], _STATUS_WORDS.match(value[:200])
         if says_done(value) or not words or words[1] not in line:
@@ -145,11 +145,11 @@ class MarkdownPlan:
         start = self.starts[row.line] + (
             line.rindex(value) + words.start(1) if value in line else line.rindex(words[1])
         )
-        return [Edit(start, start + len(words[1]), in_the_case_of(words[1], word))]
+        return [TextEdit(start, start + len(words[1]), in_the_case_of(words[1], word))]
 
-    def _line_after(self, row: Row, text: str) -> Edit:
+    def _line_after(self, row: Row, text: str) -> TextEdit:
         end = self.starts[row.end - 1] + len(self.lines[row.end - 1])
-        return Edit(end, end, self.document.newline + text)
+        return TextEdit(end, end, self.document.newline + text)
 
 
 def _title_row(rows: list[Row], first_story: int) -> Row | None:

@@ -2,13 +2,13 @@
 
 import re
 
-from cockpit.errors import CockpitError
-from cockpit.plans.edits import apply_edits
+from cockpit.base.decoding import TextFile, decode
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
 from cockpit.plans.json_plan import JsonPlan
 from cockpit.plans.markdown_plan import PLAN_COMPLETE, STORY_DONE
 from cockpit.plans.reader import open_plan
-from cockpit.text.decoding import Document, decode
-from cockpit.text.messages import tr
+from cockpit.plans.text_edits import apply_edits
 
 _STATUS_LINE = re.compile(rf"^[ \t>]*(?:{re.escape(STORY_DONE)}|{re.escape(PLAN_COMPLETE)})(?:\n|\Z)", re.MULTILINE)
 _TICK = re.compile(r"^([ \t>|#*+.)\d-]*\[)[xX](?=\])", re.MULTILINE)
@@ -34,7 +34,7 @@ def mark_complete(data: bytes, name: str) -> bytes:
 def without_marks(data: bytes, name: str) -> str:
     """A text that is the same before and after any marking, and differs after any other edit. For comparing."""
     text = decode(data, name).text
-    source = open_plan(Document(text), name)
+    source = open_plan(TextFile(text), name)
     if isinstance(source, JsonPlan):
         return source.without_flags()
     if source.found:

@@ -1,6 +1,6 @@
 """A plan as cockpit works with it, whether it was written in Markdown or JSON."""
 
-from cockpit.workspace.records import Record
+from cockpit.base.records import Record
 
 
 class Criterion(Record):

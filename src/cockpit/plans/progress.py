@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from cockpit.text.decoding import decode
-from cockpit.workspace.project import PROGRESS_FILE
+from cockpit.base.decoding import decode
+from cockpit.project.paths import PROGRESS_FILE
 
 _HEADING = re.compile(r"(#{1,6})\s+\S")
 _PATTERNS = re.compile(

@@ -4,14 +4,14 @@ from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from cockpit.errors import CockpitError
+from cockpit.base.decoding import TextFile, decode, read_bytes
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
 from cockpit.plans.ids import id_key
 from cockpit.plans.json_plan import JsonPlan
 from cockpit.plans.markdown_plan import MarkdownPlan
 from cockpit.plans.model import Plan
 from cockpit.plans.twins import disagreements, twins_of
-from cockpit.text.decoding import Document, decode, read_bytes
-from cockpit.text.messages import tr
 
 MAX_STORIES = 2000
 
@@ -25,7 +25,7 @@ class NoStories(CockpitError):
         super().__init__(tr("no stories found. A story looks like this:\n\n{example}", example=example), name)
 
 
-def open_plan(document: Document, name: str) -> MarkdownPlan | JsonPlan:
+def open_plan(document: TextFile, name: str) -> MarkdownPlan | JsonPlan:
     source = JsonPlan(document, name) if _is_json(name) else MarkdownPlan(document, name)
     if len(source.found) > MAX_STORIES:
         raise CockpitError(tr("more than the limit of {limit} stories", limit=MAX_STORIES), name)

@@ -7,8 +7,8 @@ from typing import Literal
 
 from markdown_it.token import Token
 
-from cockpit.plans.words import Meaning, meaning_of
-from cockpit.text.markdown import block_tokens, span
+from cockpit.base.markdown import block_tokens, span
+from cockpit.plans.labels import Meaning, meaning_of
 
 BOX = re.compile(r"[\[［【]([ \u3000\xa0xX✓✔√~/-]?)[\]］】](?![(\[])")
 TICKS = ("x", "X", "✓", "✔", "√")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from cockpit.base.messages import tr
 from cockpit.plans.ids import id_key
+from cockpit.plans.labels import fold
 from cockpit.plans.model import Plan
-from cockpit.plans.words import fold
-from cockpit.text.messages import tr
-from cockpit.workspace.project import PLANS_DIR, Project
+from cockpit.project.paths import PLANS_DIR, Project
 
 _RALPH_PLANS = ("prd.json", f"{PLANS_DIR}/prd.json", "scripts/ralph/prd.json")
 

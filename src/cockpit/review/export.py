@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterator
 
 from cockpit.audit import report as audits
+from cockpit.base.messages import tr, trn
+from cockpit.base.printable import one_line, printable
+from cockpit.base.secrets import mask
 from cockpit.evidence import report as evidence
 from cockpit.evidence.report import SIGNS, escaped, summary_marks
-from cockpit.pipeline.papers.reports import exceptions
-from cockpit.pipeline.papers.summary import how_to_read
-from cockpit.pipeline.papers.wording import VERDICT_WORDS, cost, duration, standing_word
-from cockpit.pipeline.stages import Flow, Stage
-from cockpit.pipeline.state import Attempt, RunState, StoryState
+from cockpit.git.read_only import ReadOnlyGit
+from cockpit.project.paths import ARCHIVE_DIR, Project
+from cockpit.project.settings import Role
 from cockpit.review.patches import read_diff
-from cockpit.review.viewer import Viewer
-from cockpit.text.messages import tr, trn
-from cockpit.text.printable import one_line, printable
-from cockpit.text.secrets import mask
-from cockpit.workspace.project import ARCHIVE_DIR, Project
-from cockpit.workspace.settings import Role
+from cockpit.runs.model.stages import Flow, Stage
+from cockpit.runs.model.state import Attempt, RunState, StoryState
+from cockpit.runs.render.evidence_artifacts import exceptions
+from cockpit.runs.render.phrases import VERDICT_WORDS, cost, duration, standing_word
+from cockpit.runs.render.summary import how_to_read
 
 _LISTED_FILES = 200
 _OPTIONAL_ROLES: tuple[Role, ...] = ("reviewer", "verifier", "auditor")
@@ -108,7 +108,7 @@ def _audits(state: RunState) -> Iterator[str]:
 def _files(project: Project, state: RunState) -> Iterator[str]:
     if not (state.base and state.head):
         return
-    viewer = Viewer(project)
+    viewer = ReadOnlyGit(project)
     try:
         files = [f for f in read_diff(viewer, state.base, state.head) if not f.path.startswith(f"{ARCHIVE_DIR}/")]
     finally:

@@ -7,15 +7,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from cockpit.errors import CockpitError
-from cockpit.pipeline.questions import Comment
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import locked, write_atomic
+from cockpit.base.messages import tr
+from cockpit.base.printable import printable
+from cockpit.base.records import Record, digest
+from cockpit.git.read_only import ReadOnlyGit
+from cockpit.project.paths import Project
 from cockpit.review.diffs import FileDiff, Side
-from cockpit.review.viewer import Viewer
-from cockpit.text.messages import tr
-from cockpit.text.printable import printable
-from cockpit.workspace.files import locked, write_atomic
-from cockpit.workspace.project import Project
-from cockpit.workspace.records import Record, digest
+from cockpit.runs.model.questions import Comment
 
 Mark = Literal["reviewed", "changed", "unread"]
 
@@ -23,7 +23,7 @@ _KEPT_LOOKS = 2
 _KEPT_MARKS = 20
 
 
-class Draft(Comment):
+class UnsentComment(Comment):
     id: str = Field(default_factory=lambda: os.urandom(4).hex())
     subject: str
     """The key of the subject that it was written on."""
@@ -38,7 +38,7 @@ class Draft(Comment):
 
 class Pages(Record):
     version: Literal[1] = 1
-    drafts: tuple[Draft, ...] = ()
+    drafts: tuple[UnsentComment, ...] = ()
     marks: dict[str, tuple[tuple[str, str], ...]] = {}
     """By path: the steps from one content to another that the person has read."""
     looks: dict[str, tuple[str, ...]] = {}
@@ -73,7 +73,7 @@ class Notebook:
             message = tr("these review notes are damaged, or from a newer cockpit; move the file away to start anew")
             raise CockpitError(message, self.path) from None
 
-    def put(self, draft: Draft) -> None:
+    def put(self, draft: UnsentComment) -> None:
         """A new draft, or a new wording of one."""
         self._change(lambda pages: {"drafts": tuple(({d.id: d for d in pages.drafts} | {draft.id: draft}).values())})
 
@@ -88,7 +88,7 @@ class Notebook:
 
         self._change(marks)
 
-    def note_look(self, viewer: Viewer, subject: str, tree: str) -> None:
+    def note_look(self, viewer: ReadOnlyGit, subject: str, tree: str) -> None:
         """The tree's own objects are kept here, since git may not have them, or not for long."""
 
         def looks(pages: Pages) -> dict[str, object]:
@@ -102,7 +102,7 @@ class Notebook:
         if self.read().looks.get(subject, ())[:1] != (tree,):
             self._change(looks)
 
-    def last_look(self, viewer: Viewer, subject: str, present: str) -> str | None:
+    def last_look(self, viewer: ReadOnlyGit, subject: str, present: str) -> str | None:
         """The last tree seen that was not the `present` one."""
         tree = next((tree for tree in self.read().looks.get(subject, ()) if tree != present), None)
         if tree and viewer.git.resolve(tree, "tree") is None and (self.folder / f"{tree}.pack").exists():

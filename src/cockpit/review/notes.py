@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from cockpit.audit.report import AuditFinding, AuditReport, cost_of
+from cockpit.base.messages import tr
+from cockpit.base.quotes import find_quote
 from cockpit.evidence.findings import Finding, Severity
-from cockpit.pipeline.questions import Comment
+from cockpit.git.read_only import ReadOnlyGit
 from cockpit.review.diffs import FileDiff, split_lines
-from cockpit.review.notebook import Draft
-from cockpit.review.viewer import Viewer
-from cockpit.text.messages import tr
-from cockpit.text.quotes import find_quote
+from cockpit.review.notebook import UnsentComment
+from cockpit.runs.model.questions import Comment
 
 Kind = Literal["fake", "blocker", "fault", "doubt", "deduction", "waived", "note", "fixed", "sent", "draft"]
 
@@ -84,7 +84,7 @@ def of_audit(report: AuditReport, waivers: Mapping[str, str], names: Mapping[str
 
 
 def of_comment(comment: Comment, number: int = 0) -> Note:
-    draft = comment if isinstance(comment, Draft) else None
+    draft = comment if isinstance(comment, UnsentComment) else None
     return Note(
         "draft" if draft else "sent",
         draft.id if draft else f"sent-{number}",
@@ -98,7 +98,7 @@ def of_comment(comment: Comment, number: int = 0) -> Note:
     )
 
 
-def placed(viewer: Viewer, note: Note, file: FileDiff) -> Note:
+def placed(viewer: ReadOnlyGit, note: Note, file: FileDiff) -> Note:
     """The note at the lines where its quote stands in this version of the file."""
     side = file.old if note.removed or file.new is None else file.new
     text = viewer.text(side.blob) if side and file.sizes is None else None

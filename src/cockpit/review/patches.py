@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from cockpit.evidence.inspection.edits import NOT_WRITTEN_HERE
+from cockpit.base.decoding import MAX_BYTES
+from cockpit.base.path_patterns import matches
+from cockpit.evidence.inspection.file_edits import NOT_WRITTEN_HERE
+from cockpit.git.changes import Change, FileChange
+from cockpit.git.clean_filters import attribute, lfs_size
+from cockpit.git.read_only import ReadOnlyGit
+from cockpit.project.paths import ARCHIVE_DIR, PROGRESS_FILE
 from cockpit.review.diffs import SUBMODULE, FileDiff, Hunk, Line, Side, split_lines
-from cockpit.review.filters import attribute, lfs_size
-from cockpit.review.viewer import Viewer
-from cockpit.text.decoding import MAX_BYTES
-from cockpit.workspace.changes import Change, FileChange
-from cockpit.workspace.patterns import matches
-from cockpit.workspace.project import ARCHIVE_DIR, PROGRESS_FILE
 
 _GENERATED = f"""{NOT_WRITTEN_HERE} *.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum
     *.min.css *.js.map *.css.map *.snap __snapshots__/ /{ARCHIVE_DIR}/ /{PROGRESS_FILE}"""
@@ -24,7 +24,7 @@ _POINTER_LINES = 12
 Sides = tuple[Side | None, Side | None]
 
 
-def read_diff(viewer: Viewer, old: str, new: str, known: Iterable[FileDiff] = ()) -> list[FileDiff]:
+def read_diff(viewer: ReadOnlyGit, old: str, new: str, known: Iterable[FileDiff] = ()) -> list[FileDiff]:
     """A file that is among the `known`, with the same two sides, is not read again."""
     changes = [_sides(change) for change in Change(viewer.git, old, new).files]
     files = {(file.old, file.new): file for file in known}
@@ -37,7 +37,7 @@ def read_diff(viewer: Viewer, old: str, new: str, known: Iterable[FileDiff] = ()
     return found
 
 
-def read_files(viewer: Viewer, tree: str, paths: Sequence[str] | None = None) -> list[FileDiff]:
+def read_files(viewer: ReadOnlyGit, tree: str, paths: Sequence[str] | None = None) -> list[FileDiff]:
     """Files to read as they are: those of `paths` that `tree` has, or all of its own."""
     wanted = None if paths is None else set(paths)
     files = []
@@ -54,7 +54,7 @@ def _sides(change: FileChange) -> Sides:
     return old, new
 
 
-def _patches(viewer: Viewer, *arguments: str) -> list[list[bytes]]:
+def _patches(viewer: ReadOnlyGit, *arguments: str) -> list[list[bytes]]:
     """For each file. One that changes its type has two patches under one header."""
     patches: dict[bytes, list[bytes]] = {}
     for part in viewer.git.raw(*_PATCH, *arguments).split(b"\ndiff --git "):
@@ -63,7 +63,7 @@ def _patches(viewer: Viewer, *arguments: str) -> list[list[bytes]]:
     return list(patches.values())
 
 
-def _some_patches(viewer: Viewer, old: str, new: str, wanted: list[Sides]) -> dict[Sides, list[bytes]] | None:
+def _some_patches(viewer: ReadOnlyGit, old: str, new: str, wanted: list[Sides]) -> dict[Sides, list[bytes]] | None:
     """None where paths cannot pick them out: a rename has two, and a file's may also be a folder's."""
     paths = [path for sides in wanted for path in {side.path for side in sides if side}]
     if not len(wanted) == len(paths) <= _MOST_PATHS:
@@ -72,7 +72,7 @@ def _some_patches(viewer: Viewer, old: str, new: str, wanted: list[Sides]) -> di
     return dict(zip(wanted, patches, strict=True)) if len(patches) == len(wanted) else None
 
 
-def _file(viewer: Viewer, sides: Sides, bodies: list[bytes]) -> FileDiff:
+def _file(viewer: ReadOnlyGit, sides: Sides, bodies: list[bytes]) -> FileDiff:
     file = FileDiff(*sides)
     for body in bodies:
         if (start := body.find(b"\n@@ ")) >= 0 and len(body) <= 2 * MAX_BYTES:
@@ -85,7 +85,7 @@ def _file(viewer: Viewer, sides: Sides, bodies: list[bytes]) -> FileDiff:
     return file
 
 
-def _read_binary(viewer: Viewer, file: FileDiff) -> None:
+def _read_binary(viewer: ReadOnlyGit, file: FileDiff) -> None:
     """Git calls UTF-16 binary, and any file that `.gitattributes` says is. Neither must hide a change."""
     sides = [side if side and side.mode != SUBMODULE else None for side in (file.old, file.new)]
     before, after = (int(viewer.git.run("cat-file", "-s", side.blob)) if side else 0 for side in sides)
@@ -141,7 +141,7 @@ def _decoded_line(line: bytes) -> str:
     return line.decode(errors="replace")
 
 
-def _mark_generated(viewer: Viewer, files: list[FileDiff]) -> None:
+def _mark_generated(viewer: ReadOnlyGit, files: list[FileDiff]) -> None:
     said = attribute(viewer.git, "linguist-generated", [file.path for file in files])
     for file in files:
         file.generated = said[file.path] in ("set", "true") if file.path in said else matches(_GENERATED, file.path)

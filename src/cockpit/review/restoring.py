@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
-from cockpit.errors import CockpitError
-from cockpit.pipeline.decisions import require_person
-from cockpit.pipeline.state import Attempt, RunState
-from cockpit.pipeline.work import Work, changed_paths, require_no_git_operation
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
-from cockpit.workspace.git import Git
-from cockpit.workspace.ignored_files import ignored_paths
-from cockpit.workspace.project import Project
-from cockpit.workspace.replacements import Replacement
-from cockpit.workspace.run_lock import run_lock
-from cockpit.workspace.saved_commits import PREFIX, saved_commits
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.git.gateway import Git
+from cockpit.git.ignored_files import ignored_paths
+from cockpit.git.replacements import Replacement
+from cockpit.git.saved_commits import PREFIX, saved_commits
+from cockpit.project.paths import Project
+from cockpit.project.run_lock import run_lock
+from cockpit.runs.checkout import RunCheckout, changed_paths, require_no_git_operation
+from cockpit.runs.decisions import require_person
+from cockpit.runs.model.state import Attempt, RunState
 
 _SET_ASIDE = ("before-restore", "aborted", "set-aside")
 
@@ -44,7 +44,7 @@ def restore(project: Project, state: RunState, name: str) -> str | None:
     """The name under which the present files were saved; None if they were that copy already."""
     require_person(project)
     stuck: list[Replacement] = []
-    work = Work(project, state.id, on_replace=stuck.append)
+    work = RunCheckout(project, state.id, on_replace=stuck.append)
     copies = saved_copies(work.git, state)
     copy = next((each for each in copies if each.name.casefold() == name.casefold()), None)
     if copy is None:
@@ -52,7 +52,7 @@ def restore(project: Project, state: RunState, name: str) -> str | None:
         raise CockpitError(tr("nothing is saved as `{name}`; there are: {known}", name=name, known=known))
     with run_lock(project):
         require_no_git_operation(project)
-        look = work.look(work.git.head() or copy.base)
+        look = work.snapshot(work.git.head() or copy.base)
         # cockpit's own writes, such as a new task, are no part of an attempt and stay.
         wanted = work.trees.overlay(copy.tree, look.disk, changed_paths(work.git, look.work, look.disk))
         if wanted == look.disk:

@@ -4,20 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from cockpit.audit.auditing import all_series, history
 from cockpit.audit.report import AuditReport
+from cockpit.audit.series import all_series, history
 from cockpit.audit.store import Series
-from cockpit.errors import CockpitError
-from cockpit.pipeline import entries as e
-from cockpit.pipeline.journal import Journal
-from cockpit.pipeline.papers.artifacts import FILES
-from cockpit.pipeline.papers.wording import VERDICT_WORDS, standing_word
-from cockpit.pipeline.questions import Agreement, Topic
-from cockpit.pipeline.stages import Flow, Stage
-from cockpit.pipeline.state import Attempt, RunState, Standing, StoryState
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, translatable
+from cockpit.git.read_only import ReadOnlyGit
 from cockpit.review.restoring import saved_copies
-from cockpit.review.viewer import Viewer
-from cockpit.text.messages import later, tr
+from cockpit.runs.journal import Journal
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import Agreement, Topic
+from cockpit.runs.model.stages import Flow, Stage
+from cockpit.runs.model.state import Attempt, RunState, StoryState, StoryStatus
+from cockpit.runs.render.artifacts import FILES
+from cockpit.runs.render.phrases import VERDICT_WORDS, standing_word
 
 CHANGE, ANALYSIS, PLAN, WORKING, BRANCH = "change", "analysis", "plan", "working", "branch"
 IN_HAND = "in-hand"
@@ -26,17 +26,17 @@ Content = str | Mapping[str, str]
 """A commit or tree, or documents by name."""
 
 _DOCUMENTS = {
-    Stage.ANALYZE: (ANALYSIS, later("The analysis")),
-    Stage.DESIGN: (PLAN, later("The plan")),
-    Stage.IMPLEMENT: ("implementation", later("The implementation report")),
-    Stage.VERIFY: ("verification", later("The verification report")),
+    Stage.ANALYZE: (ANALYSIS, translatable("The analysis")),
+    Stage.DESIGN: (PLAN, translatable("The plan")),
+    Stage.IMPLEMENT: ("implementation", translatable("The implementation report")),
+    Stage.VERIFY: ("verification", translatable("The verification report")),
 }
 _TRUNKS = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master")
 _LISTED_SERIES = 20
 
 
 @dataclass(frozen=True)
-class Subject:
+class ReviewSubject:
     key: str
     title: str
     old: str | None
@@ -64,7 +64,7 @@ def awaited(state: RunState) -> str | None:
     """The key of the subject that awaits the person's decision."""
     question = state.question
     if question is None:
-        held = [] if state.closed else state.standing(Standing.HELD)
+        held = [] if state.closed else state.standing(StoryStatus.HELD)
         unread = state.stage is Stage.DONE and not state.reviewed
         return story_key(held[0].id) if held else _outcome(state) if unread else None
     if question.story and state.stories[question.story].attempts:
@@ -76,10 +76,12 @@ def awaited(state: RunState) -> str | None:
     return _outcome(state) if question.topic in (Topic.REVIEW, Topic.FAILED, Topic.INCOMPLETE) else None
 
 
-def run_subjects(viewer: Viewer, journal: Journal) -> list[Subject]:
+def run_subjects(viewer: ReadOnlyGit, journal: Journal) -> list[ReviewSubject]:
     state = journal.state
     saved = [
-        Subject(f"saved:{copy.name}", tr("Saved copy {name}", name=copy.name), copy.base, copy.tree, saved_as=copy.name)
+        ReviewSubject(
+            f"saved:{copy.name}", tr("Saved copy {name}", name=copy.name), copy.base, copy.tree, saved_as=copy.name
+        )
         for copy in saved_copies(viewer.git, state)
         if copy.attempt is None
     ]
@@ -87,18 +89,18 @@ def run_subjects(viewer: Viewer, journal: Journal) -> list[Subject]:
     return [*_change(journal), *stories, *_documents(journal), *saved]
 
 
-def work_in_hand(viewer: Viewer, state: RunState) -> list[Subject]:
+def work_in_hand(viewer: ReadOnlyGit, state: RunState) -> list[ReviewSubject]:
     """What the agent beside has written and not yet handed in. The journal has none of it."""
-    story = state.at_desk or state.next_story()
+    story = state.active_story or state.next_story()
     if not (state.awaiting and state.stage is Stage.IMPLEMENT and state.head and story):
         return []
     disk, title = viewer.disk(), tr("{story}, not handed in yet", story=story.id)
-    subject = Subject(IN_HAND, title, state.head, disk.tree, story=story, unfiltered=disk.unfiltered)
+    subject = ReviewSubject(IN_HAND, title, state.head, disk.tree, story=story, unfiltered=disk.unfiltered)
     last = next((attempt for attempt in reversed(story.attempts) if attempt.judged), None)
     return [replace(subject, attempt=last, previous=last.worked.tree) if last and last.worked else subject]
 
 
-def working_subjects(viewer: Viewer) -> list[Subject]:
+def working_subjects(viewer: ReadOnlyGit) -> list[ReviewSubject]:
     """The uncommitted work, the branch against its trunk, and the files that were audited on demand."""
     git, project = viewer.git, viewer.project
     head, disk = git.head(), viewer.disk()
@@ -106,7 +108,7 @@ def working_subjects(viewer: Viewer) -> list[Subject]:
     worktree = f" @{project.require_git().name}" if project.git_dir != project.common_dir else ""
     own = [name for name in names if name.startswith(f"{base[:12]}.. (") and name.endswith(f"){worktree}")]
     audits = [(report, report.tree) for name in own[-1:] for report in history(project, name)]
-    working = Subject(
+    working = ReviewSubject(
         WORKING,
         tr("Uncommitted work"),
         base,
@@ -126,7 +128,9 @@ def working_subjects(viewer: Viewer) -> list[Subject]:
         with suppress(CockpitError):
             if material := Series(project, name).last_material():
                 reports = [(report, None) for report in history(project, name)]
-                subjects.append(Subject(f"audit:{name}", name, None, material.subject.files, tr("audit"), reports))
+                subjects.append(
+                    ReviewSubject(f"audit:{name}", name, None, material.subject.files, tr("audit"), reports)
+                )
     return subjects
 
 
@@ -141,21 +145,21 @@ def _outcome(state: RunState) -> str:
     return ANALYSIS if state.flow is Flow.REVIEW else CHANGE
 
 
-def _change(journal: Journal) -> Iterator[Subject]:
+def _change(journal: Journal) -> Iterator[ReviewSubject]:
     state = journal.state
     if state.base and state.head:
         audited = (entry for entry in journal.entries if isinstance(entry, e.Audited))
         audits = [(each.report, each.report.tree) for each in audited if each.stage in (Stage.IMPLEMENT, Stage.JUDGE)]
-        yield Subject(CHANGE, tr("The whole change"), state.base, state.head, audits=audits, stage=Stage.JUDGE)
+        yield ReviewSubject(CHANGE, tr("The whole change"), state.base, state.head, audits=audits, stage=Stage.JUDGE)
 
 
-def _story_subjects(state: RunState, story: StoryState) -> Iterator[Subject]:
-    attempts: list[Subject] = []
+def _story_subjects(state: RunState, story: StoryState) -> Iterator[ReviewSubject]:
+    attempts: list[ReviewSubject] = []
     for attempt in story.attempts:
         if attempt.worked:
             verdict = tr(VERDICT_WORDS[attempt.verdict]) if attempt.verdict else "…"
             attempts.append(
-                Subject(
+                ReviewSubject(
                     story_key(story.id, attempt.number),
                     f"{story.id} #{attempt.number} {attempt.agent}",
                     attempt.base,
@@ -173,7 +177,7 @@ def _story_subjects(state: RunState, story: StoryState) -> Iterator[Subject]:
         yield from attempts if len(story.attempts) > 1 else ()
 
 
-def _documents(journal: Journal) -> Iterator[Subject]:
+def _documents(journal: Journal) -> Iterator[ReviewSubject]:
     state = journal.state
     versions: dict[Stage, list[dict[str, str]]] = {stage: [] for stage in _DOCUMENTS}
     audits: dict[Stage, list[tuple[AuditReport, Content]]] = {stage: [] for stage in _DOCUMENTS}
@@ -192,7 +196,7 @@ def _documents(journal: Journal) -> Iterator[Subject]:
         if texts := versions[stage]:
             earlier = next((each for each in reversed(texts) if each != texts[-1]), None)
             name = tr("The diagnosis") if key == ANALYSIS and state.flow is Flow.FIX else tr(title)
-            yield Subject(key, name, None, texts[-1], audits=audits[stage], previous=earlier, stage=stage)
+            yield ReviewSubject(key, name, None, texts[-1], audits=audits[stage], previous=earlier, stage=stage)
 
 
 def _agreement_in(entry: e.Entry) -> Agreement | None:

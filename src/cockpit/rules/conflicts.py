@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from cockpit.rules.record import Rule
+from cockpit.rules.rule import Rule
 from cockpit.rules.scopes import overlap
-from cockpit.rules.words import Words, containment, words
+from cockpit.rules.similarity import Words, containment, words
 
 _SAME_ACTION = 0.6
 _SAME_CONDITION = 0.75

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cockpit.agents.process import never
-from cockpit.errors import CockpitError
-from cockpit.rules.classes import classify
+from cockpit.agents.supervisor import never
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import locked
+from cockpit.base.messages import tr
+from cockpit.base.yaml_files import suggestion
+from cockpit.project.paths import SETTINGS_FILE, Project
+from cockpit.project.settings import load_settings
 from cockpit.rules.drafting import Case, draft_wordings
-from cockpit.rules.editing import Edit, Editor
-from cockpit.rules.grouping import FEW, Group, crowd, repeated, unanswered
+from cockpit.rules.editing import Editor, RuleEdit
+from cockpit.rules.failure_classes import classify
+from cockpit.rules.grouping import FEW, MistakeGroup, crowd, repeated, unanswered
 from cockpit.rules.index import consult
-from cockpit.rules.record import CANDIDATE, Fields, stamp_of
-from cockpit.text.messages import tr
-from cockpit.workspace.files import locked
-from cockpit.workspace.project import SETTINGS_FILE, Project
-from cockpit.workspace.settings import load_settings
-from cockpit.workspace.yaml_files import suggestion
+from cockpit.rules.rule import CANDIDATE, Fields, stamp_of
 
 _LATEST_MISTAKES = 5000
 _KEPT_SOURCES = 20
@@ -63,11 +63,11 @@ def _propose(project: Project) -> list[str]:
     with locked(project.state_dir / "distill.lock"):
         editor = Editor(project)
         drafts = [editor.propose(_fields(group)).drafts[0] for group in unanswered(groups, editor.library.rules)]
-        editor.save(Edit(drafts))
+        editor.save(RuleEdit(drafts))
     return [draft.rule.rule_id for draft in drafts]
 
 
-def _fields(group: Group) -> Fields:
+def _fields(group: MistakeGroup) -> Fields:
     latest = group.mistakes[-_KEPT_SOURCES:]
     return {
         "tag": group.tag,
@@ -88,5 +88,5 @@ def _draft(project: Project, agent: str, should_stop: Callable[[], bool]) -> lis
     wordings = draft_wordings(project, load_settings(project), agent, cases, should_stop)
     editor = Editor(project)
     untouched = [rule.rule_id for rule, _ in cases if rule.rule_id in wordings and editor.current(rule.rule_id) == rule]
-    editor.save(Edit([editor.edit(each, wordings[each] | {"drafted_by": agent}).drafts[0] for each in untouched]))
+    editor.save(RuleEdit([editor.edit(each, wordings[each] | {"drafted_by": agent}).drafts[0] for each in untouched]))
     return untouched

@@ -8,18 +8,18 @@ from typing import Any
 
 from cockpit.agents.exchange import Access, Request
 from cockpit.agents.launch import ask
-from cockpit.errors import CockpitError, Stopped
-from cockpit.rules.classes import CLASSES
+from cockpit.base.errors import CockpitError, Stopped
+from cockpit.base.json_answers import last_json_object
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.base.quotes import find_quote
+from cockpit.project.paths import Project
+from cockpit.project.settings import Settings
+from cockpit.project.templates import render
+from cockpit.rules.failure_classes import CLASSES
 from cockpit.rules.mistakes import Mistake
-from cockpit.rules.record import Fields, Rule
-from cockpit.rules.trial import matched_line
-from cockpit.text.answers import last_json_object
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
-from cockpit.text.quotes import find_quote
-from cockpit.workspace.project import Project
-from cockpit.workspace.settings import Settings
-from cockpit.workspace.templates import render
+from cockpit.rules.pattern_trial import matched_line
+from cockpit.rules.rule import Fields, Rule
 
 Case = tuple[Rule, Sequence[Mistake]]
 

@@ -1,4 +1,4 @@
-"""Every change to the library. A function here only prepares an `Edit`; `save` writes it."""
+"""Every change to the library. A function here only prepares an `RuleEdit`; `save` writes it."""
 
 import json
 import os
@@ -10,27 +10,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.agents.family import launched_by_cockpit
-from cockpit.errors import CockpitError
+from cockpit.agents.process_tree import launched_by_cockpit
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import locked, write_atomic
+from cockpit.base.messages import tr
+from cockpit.base.secrets import mask
+from cockpit.project.own_writes import record_own_writes
+from cockpit.project.paths import RULES_ATTRIBUTES, Project
 from cockpit.rules.library import Library, read_file, read_files, rules_path
-from cockpit.rules.record import (
-    ACTIVE,
-    CANDIDATE,
-    CONFLICT,
-    IN_FORCE,
-    RETIRED,
-    Fields,
-    Rule,
-    rule_from,
-    stamp_of,
-)
-from cockpit.rules.standing import RULES_PER_SYMBOL, Standing, is_spent, load_standings
-from cockpit.rules.trial import Trial, try_pattern
-from cockpit.text.messages import tr
-from cockpit.text.secrets import mask
-from cockpit.workspace.files import locked, write_atomic
-from cockpit.workspace.own_writes import record_own_writes
-from cockpit.workspace.project import RULES_ATTRIBUTES, Project
+from cockpit.rules.pattern_trial import Trial, try_pattern
+from cockpit.rules.rule import ACTIVE, CANDIDATE, CONFLICT, IN_FORCE, RETIRED, Fields, Rule, rule_from, stamp_of
+from cockpit.rules.rule_status import RULES_PER_SYMBOL, RuleStatus, is_spent, load_statuses
 
 FORMAT_VERSION = 1
 DEFAULT_TEAM = "team"
@@ -42,15 +32,15 @@ _FLAGS = re.compile(r"\(\?([aimsux]+)\)")
 _GROUP_REFERENCE = re.compile(r"(?<!\\)(?:\\\\)*\\[1-9]|\(\?\(\d")
 
 
-class Draft(NamedTuple):
+class RuleDraft(NamedTuple):
     rule: Rule
     fields: Fields
     before: Rule | None
 
 
 @dataclass(frozen=True)
-class Edit:
-    drafts: Sequence[Draft]
+class RuleEdit:
+    drafts: Sequence[RuleDraft]
     trial: Trial | None = None
     """To be shown before saving, since the edit makes a pattern a check."""
 
@@ -67,20 +57,20 @@ class Editor:
         self.library = Library(read_files(project))
 
     @cached_property
-    def standings(self) -> dict[str, Standing]:
-        return load_standings(self.project).by_id
+    def standings(self) -> dict[str, RuleStatus]:
+        return load_statuses(self.project).by_id
 
     def current(self, rule_id: str) -> Rule:
         return self.library.history(rule_id)[-1].rule
 
-    def propose(self, fields: Fields) -> Edit:
+    def propose(self, fields: Fields) -> RuleEdit:
         """A candidate is personal, and does nothing until a person accepts it."""
-        return Edit([self._new(fields | {"status": CANDIDATE})])
+        return RuleEdit([self._new(fields | {"status": CANDIDATE})])
 
-    def add(self, fields: Fields, team: str | None) -> Edit:
+    def add(self, fields: Fields, team: str | None) -> RuleEdit:
         return self._checked(self._new(fields | _activation() | _owner(team)))
 
-    def accept(self, rule_id: str, changes: Fields, team: str | None) -> Edit:
+    def accept(self, rule_id: str, changes: Fields, team: str | None) -> RuleEdit:
         rule = self.current(rule_id)
         if self.standings[rule_id].status in IN_FORCE:
             raise CockpitError(tr("{id} is in force already", id=rule_id))
@@ -89,7 +79,7 @@ class Editor:
         owner = _owner(team) if rule.status == CANDIDATE and rule.personal else {}
         return self._checked(self._next(rule_id, "accepted", changes | _activation() | owner))
 
-    def edit(self, rule_id: str, changes: Fields) -> Edit:
+    def edit(self, rule_id: str, changes: Fields) -> RuleEdit:
         fields = self.library.history(rule_id)[-1].fields
         if all((fields.get(key) or None) == (value or None) for key, value in changes.items()):
             raise CockpitError(tr("that changes nothing in {id}", id=rule_id))
@@ -97,36 +87,36 @@ class Editor:
             changes = changes | {"status": ACTIVE}  # if it still conflicts, that is found again
         return self._checked(self._next(rule_id, "edited", changes))
 
-    def retire(self, rule_id: str) -> Edit:
+    def retire(self, rule_id: str) -> RuleEdit:
         """For a candidate, this is its rejection."""
         status = self.current(rule_id).status
         if status == RETIRED:
             raise CockpitError(tr("{id} is retired already", id=rule_id))
-        return Edit([self._next(rule_id, "rejected" if status == CANDIDATE else "retired", {"status": RETIRED})])
+        return RuleEdit([self._next(rule_id, "rejected" if status == CANDIDATE else "retired", {"status": RETIRED})])
 
-    def restore(self, rule_id: str, number: int) -> Edit:
+    def restore(self, rule_id: str, number: int) -> RuleEdit:
         """An old version, as the newest."""
         old = next((each for each in reversed(self.library.history(rule_id)) if each.rule.version == number), None)
         if old is None:
             raise CockpitError(tr("{id} has no version {version}", id=rule_id, version=number))
         return self._checked(self._next(rule_id, "restored", {}, old.fields))
 
-    def undo(self, edit: Edit) -> Edit:
-        drafts: list[Draft] = []
+    def undo(self, edit: RuleEdit) -> RuleEdit:
+        drafts: list[RuleDraft] = []
         for rule, _, before in edit.drafts:
             if self.current(rule.rule_id).version != rule.version:
                 raise _changed_meanwhile(rule)
             drafts += (self.restore(rule.rule_id, before.version) if before else self.retire(rule.rule_id)).drafts
-        return Edit(drafts)
+        return RuleEdit(drafts)
 
-    def promote(self, rule_id: str, team: str) -> Edit:
+    def promote(self, rule_id: str, team: str) -> RuleEdit:
         rule = self.current(rule_id)
         if not rule.personal or rule.status in (CANDIDATE, RETIRED):
             raise CockpitError(tr("only a personal rule that was accepted can be promoted"))
         draft = self._next(rule_id, "promoted", _owner(team) | self._counts(rule_id))
-        return Edit([draft], try_pattern(self.project, draft.rule) if rule.pattern else None)
+        return RuleEdit([draft], try_pattern(self.project, draft.rule) if rule.pattern else None)
 
-    def merge(self, kept_id: str, other_ids: Sequence[str]) -> Edit:
+    def merge(self, kept_id: str, other_ids: Sequence[str]) -> RuleEdit:
         """The kept rule keeps its wording, and gains the others' places and evidence."""
         kept, *others = rules = [self.current(rule_id) for rule_id in dict.fromkeys([kept_id, *other_ids])]
         if not others:
@@ -151,7 +141,7 @@ class Editor:
         gone = [self._next(each.rule_id, "merged", {"status": RETIRED, "merged_into": kept_id}) for each in others]
         return self._checked(self._next(kept_id, "merged", changes), *gone)
 
-    def resolve(self, rule_id: str, *, both: bool = False) -> Edit:
+    def resolve(self, rule_id: str, *, both: bool = False) -> RuleEdit:
         """Keep this side of a conflict and retire its rivals; or say that they do not conflict."""
         rule, standing = self.current(rule_id), self.standings[rule_id]
         if standing.status != CONFLICT:
@@ -162,9 +152,9 @@ class Editor:
             for rival in standing.rivals
             if not both or self.current(rival).status == CONFLICT
         ]
-        return Edit([self._next(rule_id, "resolved", {"status": ACTIVE, **cleared}), *others])
+        return RuleEdit([self._next(rule_id, "resolved", {"status": ACTIVE, **cleared}), *others])
 
-    def tidy(self) -> Edit:
+    def tidy(self) -> RuleEdit:
         """Retire what was hit only once, and write down the demotions, returns and conflicts that time has brought."""
         drafts = []
         for rule_id, each in self.standings.items():
@@ -172,9 +162,9 @@ class Editor:
             if status != each.rule.status:
                 rivals = {"conflicts_with": each.rivals} if status == CONFLICT else {}
                 drafts.append(self._next(rule_id, "tidied", {"status": status, **rivals, **self._counts(rule_id)}))
-        return Edit(drafts)
+        return RuleEdit(drafts)
 
-    def save(self, edit: Edit) -> None:
+    def save(self, edit: RuleEdit) -> None:
         if any(_takes_effect(draft) for draft in edit.drafts):
             require_person(self.project)
         with locked(self.project.state_dir / "rules.lock"):
@@ -188,7 +178,7 @@ class Editor:
             moved = [draft for draft in team if draft.before and draft.before.personal]
             _append(self.project, [*(draft for draft in edit.drafts if draft.rule.personal), *moved], personal=True)
 
-    def _new(self, fields: Fields) -> Draft:
+    def _new(self, fields: Fields) -> RuleDraft:
         # Random, so that two branches do not choose the same id.
         while (rule_id := f"r_{os.urandom(4).hex()}") in self.library.versions:
             continue
@@ -198,7 +188,7 @@ class Editor:
         made = {"rule_id": rule_id, "version": 1, **usual, **given, "created": stamp_of(time.time())}
         return _draft(made, None)
 
-    def _next(self, rule_id: str, change: str, changes: Fields, start: Fields | None = None) -> Draft:
+    def _next(self, rule_id: str, change: str, changes: Fields, start: Fields | None = None) -> RuleDraft:
         last = self.library.history(rule_id)[-1]
         fields = start or last.fields
         if "status" in changes:
@@ -209,10 +199,10 @@ class Editor:
         standing = self.standings[rule_id]
         return {"trigger_count": standing.hits, "last_hit": stamp_of(standing.last_hit)}
 
-    def _checked(self, draft: Draft, *retired: Draft) -> Edit:
+    def _checked(self, draft: RuleDraft, *retired: RuleDraft) -> RuleEdit:
         rule, before = draft.rule, draft.before
         if rule.status not in IN_FORCE:
-            return Edit([draft, *retired])
+            return RuleEdit([draft, *retired])
         leaving = {each.rule.rule_id for each in (draft, *retired)}
         for symbol in rule.symbols:
             holders = [
@@ -229,7 +219,7 @@ class Editor:
                 )
                 raise CockpitError(message)
         tried = before and before.status in IN_FORCE and (before.pattern, before.scope) == (rule.pattern, rule.scope)
-        return Edit([draft, *retired], try_pattern(self.project, rule) if rule.pattern and not tried else None)
+        return RuleEdit([draft, *retired], try_pattern(self.project, rule) if rule.pattern and not tried else None)
 
 
 def require_person(project: Project) -> None:
@@ -237,11 +227,11 @@ def require_person(project: Project) -> None:
         raise CockpitError(tr("only a person changes the rules in force; an agent may run `cockpit rules propose`"))
 
 
-def _takes_effect(draft: Draft) -> bool:
+def _takes_effect(draft: RuleDraft) -> bool:
     return not draft.rule.personal or any(rule and rule.status != CANDIDATE for rule in (draft.rule, draft.before))
 
 
-def _draft(fields: Fields, before: Rule | None) -> Draft:
+def _draft(fields: Fields, before: Rule | None) -> RuleDraft:
     masked = {key: mask(fields[key]) for key in _PROSE if isinstance(fields.get(key), str)}
     fields = fields | masked | {"updated": stamp_of(time.time()), "format": FORMAT_VERSION}
     try:
@@ -252,7 +242,7 @@ def _draft(fields: Fields, before: Rule | None) -> Draft:
     for entry in set(rule.scope).difference(before.scope if before else ()):
         if entry.partition("/")[0] == "..":
             raise CockpitError(tr("a scope is a path from the project's root, and `{path}` leaves it", path=entry))
-    return Draft(rule, fields, before)
+    return RuleDraft(rule, fields, before)
 
 
 def _activation() -> Fields:
@@ -289,7 +279,7 @@ def _changed_meanwhile(rule: Rule) -> CockpitError:
     return CockpitError(tr("{id} was changed meanwhile; look at it again", id=rule.rule_id))
 
 
-def _append(project: Project, drafts: Sequence[Draft], *, personal: bool) -> None:
+def _append(project: Project, drafts: Sequence[RuleDraft], *, personal: bool) -> None:
     if not drafts:
         return
     file, path = read_file(project, personal=personal), rules_path(project, personal=personal)

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cockpit.errors import CockpitError
-from cockpit.rules.events import record_event
-from cockpit.rules.record import CANDIDATE, RETIRED
-from cockpit.rules.standing import Standing, load_standings
-from cockpit.text.decoding import read_document
-from cockpit.text.messages import tr
-from cockpit.workspace.project import Project
+from cockpit.base.decoding import read_document
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.project.paths import Project
+from cockpit.rules.event_log import record_event
+from cockpit.rules.rule import CANDIDATE, RETIRED
+from cockpit.rules.rule_status import RuleStatus, load_statuses
 
 _LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9}))?")
 
@@ -25,7 +25,7 @@ def record_feedback(
     rewritten: str = "",
     start: Path | None = None,
     session: str = "",
-) -> list[Standing]:
+) -> list[RuleStatus]:
     """A place is a path from `start`, perhaps with `:LINE` or `:FIRST-LAST` for the wrong code. Gives the rules hit."""
     if not tag.strip():
         raise CockpitError(tr("feedback needs a tag: a word for the kind of mistake"))
@@ -37,17 +37,17 @@ def record_feedback(
         files.append(project.relative(path) + "/" * path.is_dir())
         if lines and not code:
             code = _quote(path, files[-1], int(lines[2]), int(lines[3] or lines[2]))
-    before = load_standings(project).by_id
+    before = load_statuses(project).by_id
     payload = {"tag": tag.strip(), "note": note, "files": files, "code": code, "rewritten": rewritten}
     record_event(project, session, "feedback", payload)
     return [
         each
-        for rule_id, each in load_standings(project).by_id.items()
+        for rule_id, each in load_statuses(project).by_id.items()
         if each.status not in (CANDIDATE, RETIRED) and each.hits > before.get(rule_id, each).hits
     ]
 
 
-def acknowledgement(hit: Sequence[Standing]) -> str:
+def acknowledgement(hit: Sequence[RuleStatus]) -> str:
     if hit:
         return tr("Recorded, as a hit of {ids}.", ids=", ".join(each.rule.rule_id for each in hit))
     return tr("Recorded. A mistake that is recorded twice can be distilled into a rule.")

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from cockpit.base.printable import one_line
 from cockpit.rules.mistakes import BROKEN_PATTERN, Mistake
-from cockpit.rules.record import CANDIDATE, RETIRED, Rule
+from cockpit.rules.rule import CANDIDATE, RETIRED, Rule
 from cockpit.rules.scopes import common_folder, overlap
-from cockpit.rules.words import Words, likeness, words
-from cockpit.text.printable import one_line
+from cockpit.rules.similarity import Words, likeness, words
 
 FEW = 5
 
@@ -28,7 +28,7 @@ _USUAL = words(
 
 
 @dataclass
-class Group:
+class MistakeGroup:
     tag: str
     places: set[str]
     mistakes: list[Mistake] = field(default_factory=list)
@@ -50,9 +50,9 @@ class Group:
         return one_line(_telling(last.text) or rewrite or self.tag, 300)
 
 
-def repeated(mistakes: Iterable[Mistake]) -> list[Group]:
+def repeated(mistakes: Iterable[Mistake]) -> list[MistakeGroup]:
     """By tag, place and likeness; the largest first. A one-off is in none."""
-    by_tag: dict[str, list[Group]] = defaultdict(list)
+    by_tag: dict[str, list[MistakeGroup]] = defaultdict(list)
     read = cache(_gist)
     # One with no file can join a group anywhere, so those come last.
     for mistake in sorted(mistakes, key=lambda each: not each.files):
@@ -63,7 +63,7 @@ def repeated(mistakes: Iterable[Mistake]) -> list[Group]:
         near = (group for group in groups if not places or places & group.places)
         group = next((group for group in near if _fits(gist, group)), None)
         if group is None:
-            groups.append(group := Group(mistake.tag, places))
+            groups.append(group := MistakeGroup(mistake.tag, places))
         group.places &= places or group.places
         group.mistakes.append(mistake)
         if any(gist) and gist not in group.samples and len(group.samples) < _COMPARED:
@@ -74,7 +74,7 @@ def repeated(mistakes: Iterable[Mistake]) -> list[Group]:
     return sorted(found, key=lambda group: -len(group.mistakes))
 
 
-def unanswered(groups: Iterable[Group], rules: Sequence[Rule]) -> list[Group]:
+def unanswered(groups: Iterable[MistakeGroup], rules: Sequence[Rule]) -> list[MistakeGroup]:
     """A rejected or retired rule answers its group until the mistake is made again."""
     by_source, by_tag = defaultdict(list), defaultdict(list)
     for rule in rules:
@@ -102,7 +102,7 @@ def crowd(rules: Iterable[Rule]) -> list[str]:
     return next((ids for ids in by_run.values() if len(ids) > FEW), [])
 
 
-def _speaks_of(rule: Rule, group: Group) -> bool:
+def _speaks_of(rule: Rule, group: MistakeGroup) -> bool:
     """A rule that a person wrote for a tag is about all of it; a distilled one, about what it came from."""
     said = _gist(rule.summary, "", "")[0]
     return not rule.summary or any(likeness(said, text) >= _ALIKE_TEXT for text, _ in group.samples)
@@ -126,7 +126,7 @@ def _telling(text: str) -> str:
     return "\n".join(telling) if telling and lines[_SHORT_LINES:] else text
 
 
-def _fits(gist: tuple[Words, Words], group: Group) -> bool:
+def _fits(gist: tuple[Words, Words], group: MistakeGroup) -> bool:
     if not any(gist) or not group.samples:
         return True  # a bare tag says nothing against it
     return any(

@@ -11,12 +11,12 @@ from contextlib import closing, suppress
 from typing import Any, NamedTuple, TypeVar
 
 from cockpit import __version__
+from cockpit.base.messages import language
+from cockpit.project.paths import Project
 from cockpit.rules.library import Library, RulesFile, read_files
 from cockpit.rules.mistakes import Mistake, mistake_in
-from cockpit.rules.record import IN_FORCE, SUGGEST, Rule, seconds_of
+from cockpit.rules.rule import IN_FORCE, SUGGEST, Rule, seconds_of
 from cockpit.rules.scopes import stem, within
-from cockpit.text.messages import language
-from cockpit.workspace.project import Project
 
 T = TypeVar("T")
 Probe = tuple[str, str, tuple[str, ...]]
@@ -36,7 +36,7 @@ CREATE TABLE IF NOT EXISTS given (rule_id, ts);
 """
 
 
-class Shelf(NamedTuple):
+class IndexedRules(NamedTuple):
     rules: list[Rule]
     problems: list[str]
     rivals: dict[str, tuple[str, ...]]
@@ -158,7 +158,7 @@ class Index(Records):
         self._db.executemany("INSERT INTO given VALUES (?, ?)", given)
         return offset
 
-    def _shelve(self, files: list[RulesFile]) -> Shelf:
+    def _shelve(self, files: list[RulesFile]) -> IndexedRules:
         """Each worktree has a rules file of its own, and so a shelf."""
         name = repr(str(self._project.root))
         stamp = [__version__, language(), *((len(file.data), zlib.crc32(file.data), file.problem) for file in files)]
@@ -177,7 +177,7 @@ class Index(Records):
         if (counted_for, counted_to) != (stamp, newest):
             hits |= self._count(rules, newest, last_hit) if newest else {}
             self._keep(f"hits {name}", (stamp, newest, self._last("hits"), hits))
-        return Shelf(rules, problems, rivals, hits)
+        return IndexedRules(rules, problems, rivals, hits)
 
     def _count(self, rules: list[Rule], newest: int, last_hit: int) -> dict[str, tuple[int, float]]:
         """Of the rules that have a hit after row `last_hit`."""
@@ -231,7 +231,7 @@ def _hits(probes: Sequence[Probe], rows: Iterable[Any]) -> Iterator[tuple[Probe,
         if code and patterns:
             with_code[files, code].append((ts, mistake))
     if with_code:
-        from cockpit.rules.patterns import Search, find_matches, passage_of
+        from cockpit.rules.pattern_matching import Search, find_matches, passage_of
 
         owners = [(path, key) for key in with_code for path in json.loads(key[0]) or [None]]
         passages = [passage_of(path, code) for path, (_, code) in owners]

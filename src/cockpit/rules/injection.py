@@ -6,15 +6,15 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from cockpit.errors import CockpitError
+from cockpit.base.decoding import read_document
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.rules.library import rules_path
-from cockpit.rules.record import CONFLICT, IN_FORCE, Rule
+from cockpit.rules.rule import CONFLICT, IN_FORCE, Rule
+from cockpit.rules.rule_status import RuleStatus, RuleStatuses, evidence, load_statuses
 from cockpit.rules.scopes import closeness, tidy_path
-from cockpit.rules.standing import Standing, Standings, evidence, load_standings
-from cockpit.text.decoding import read_document
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
-from cockpit.workspace.project import SETTINGS_FILE, Project
 
 MENTIONED = 1000
 """The closeness of a rule whose symbol the work names."""
@@ -56,7 +56,7 @@ def inject(
     if project.git_dir:
         with suppress(OSError):
             project.state_dir.mkdir(exist_ok=True)  # for the index
-    standings = load_standings(project)
+    standings = load_statuses(project)
     ranked = [each for each, _ in rank(standings, at_hand(project, files), work)]
     if given:  # a rule that was given comes again with a new rival, or the agent would not know to ask
         new = {each.rule.rule_id for each in ranked} - set(given)
@@ -87,7 +87,7 @@ def read_budget(project: Project) -> Budget:
     return Budget()
 
 
-def rank(standings: Standings, files: Sequence[str], work: str = "") -> list[tuple[Standing, int]]:
+def rank(standings: RuleStatuses, files: Sequence[str], work: str = "") -> list[tuple[RuleStatus, int]]:
     """The rules that hold, best first, each with its closeness. With no files at hand, no scope is elsewhere."""
     said = "\n".join([work, *files])
 
@@ -105,7 +105,7 @@ def rank(standings: Standings, files: Sequence[str], work: str = "") -> list[tup
     return sorted(ranked, key=lambda pair: (-pair[1], evidence(pair[0])))
 
 
-def compose(ranked: Sequence[Standing], budget: Budget) -> Injection:
+def compose(ranked: Sequence[RuleStatus], budget: Budget) -> Injection:
     """Rules get the room first, then their reasons, then counter-examples."""
     heading = tr("Rules from earlier mistakes in this project:")
     advice = {each.rule.rule_id: each for each in ranked if not each.rule.pattern or each.status == CONFLICT}
@@ -135,7 +135,7 @@ def rule_line(rule: Rule, *, reason: bool = True) -> str:
     return f"- [{rule.rule_id}]{scope} {rule.sentence(reason=reason)}"
 
 
-def _take_block(advice: dict[str, Standing]) -> tuple[str, list[Rule]]:
+def _take_block(advice: dict[str, RuleStatus]) -> tuple[str, list[Rule]]:
     """The best rule; of a conflict, both sides or neither."""
     first = advice.pop(next(iter(advice)))
     sides = [first, *(advice.pop(rival) for rival in first.rivals if rival in advice)][:_SIDES]

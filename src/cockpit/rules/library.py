@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.errors import CockpitError
-from cockpit.rules.record import Fields, Rule, rule_from
-from cockpit.text.decoding import Document, decode, read_bytes
-from cockpit.text.messages import tr
-from cockpit.workspace.project import RULES_FILE, Project
+from cockpit.base.decoding import TextFile, decode, read_bytes
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.project.paths import RULES_FILE, Project
+from cockpit.rules.rule import Fields, Rule, rule_from
 
 _STRAY = re.compile("[\udc80-\udcff]")
 
@@ -20,7 +20,7 @@ _MAX_BYTES = 64 << 20
 """More than a document may have, since every change adds a line."""
 
 
-class Version(NamedTuple):
+class RuleVersion(NamedTuple):
     rule: Rule
     fields: Fields
     """The line as it is written, with whatever cockpit does not know."""
@@ -34,11 +34,11 @@ class RulesFile(NamedTuple):
     problem: str = ""
     """Why it could not be read."""
 
-    def document(self) -> Document:
+    def document(self) -> TextFile:
         """One line's stray bytes must not cost the others, or pass the file off as another encoding."""
         if b'"rule_id"' not in self.data:
             return decode(self.data, self.name, _MAX_BYTES)
-        as_utf8 = Document(self.data.decode("utf-8-sig", errors="surrogateescape"))
+        as_utf8 = TextFile(self.data.decode("utf-8-sig", errors="surrogateescape"))
         sound = [not _STRAY.search(line) for line in as_utf8.raw.split("\n") if not line.isascii()]
         with suppress(CockpitError):
             if 2 * sum(sound) < len(sound) and b"\0" not in self.data:
@@ -66,7 +66,7 @@ def read_files(project: Project) -> list[RulesFile]:
 class Library:
     def __init__(self, files: Iterable[RulesFile]) -> None:
         self.problems: list[str] = []
-        self.versions: dict[str, list[Version]] = defaultdict(list)
+        self.versions: dict[str, list[RuleVersion]] = defaultdict(list)
         """For each rule, the oldest first."""
         for file in files:
             self._read(file)
@@ -78,7 +78,7 @@ class Library:
     def rules(self) -> list[Rule]:
         return [versions[-1].rule for versions in self.versions.values()]
 
-    def history(self, rule_id: str) -> list[Version]:
+    def history(self, rule_id: str) -> list[RuleVersion]:
         if rule_id not in self.versions:
             raise CockpitError(tr("no rule `{id}`; `cockpit rules list` shows them", id=rule_id))
         return self.versions[rule_id]
@@ -95,12 +95,12 @@ class Library:
                 if line.strip():
                     fields = _fields(line)
                     rule = rule_from(fields, personal=file.personal)
-                    self.versions[rule.rule_id].append(Version(rule, fields, number))
+                    self.versions[rule.rule_id].append(RuleVersion(rule, fields, number))
             except ValueError as error:
                 message = tr("{cause}; the line is kept, and passed over", cause=error)
                 self.problems.append(str(CockpitError(message, file.name, number)))
 
-    def _in_order(self, versions: list[Version]) -> list[Version]:
+    def _in_order(self, versions: list[RuleVersion]) -> list[RuleVersion]:
         """Two branches may each have made a version 2. The later one holds, whichever way they were merged."""
         distinct = {json.dumps(version.fields, sort_keys=True): version for version in versions}.values()
         ordered = sorted(distinct, key=lambda each: (each.rule.version, not each.rule.personal, each.rule.updated))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from cockpit.rules.record import seconds_of, tag_of
+from cockpit.rules.rule import seconds_of, tag_of
 from cockpit.rules.scopes import tidy_path
 
 CORRECTION = "correction"

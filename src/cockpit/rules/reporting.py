@@ -5,20 +5,20 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cockpit.base.messages import translatable
+from cockpit.project.paths import Project
 from cockpit.rules.index import Index, consult
-from cockpit.rules.record import CANDIDATE, CONFLICT, DAY, IN_FORCE, RETIRED, SUGGEST, Rule
-from cockpit.rules.standing import QUIET_DAYS, Standing, evidence, standings_of
-from cockpit.text.messages import later
-from cockpit.workspace.project import Project
+from cockpit.rules.rule import CANDIDATE, CONFLICT, DAY, IN_FORCE, RETIRED, SUGGEST, Rule
+from cockpit.rules.rule_status import QUIET_DAYS, RuleStatus, evidence, statuses_of
 
 SECTIONS = {
-    "new": later("New"),
-    "hit": later("Hit"),
-    "demoted": later("Demoted"),
-    "retired": later("Retired"),
-    "conflicts": later("Conflicts"),
-    "not_helping": later("Injected, yet the mistake recurs"),
-    "candidates": later("Waiting for you"),
+    "new": translatable("New"),
+    "hit": translatable("Hit"),
+    "demoted": translatable("Demoted"),
+    "retired": translatable("Retired"),
+    "conflicts": translatable("Conflicts"),
+    "not_helping": translatable("Injected, yet the mistake recurs"),
+    "candidates": translatable("Waiting for you"),
 }
 
 _RECURRING = 2
@@ -33,8 +33,8 @@ class Recurrence(NamedTuple):
     days_after: int
 
 
-class Item(NamedTuple):
-    standing: Standing
+class DigestItem(NamedTuple):
+    standing: RuleStatus
     recent_hits: int
     injected: int
     hits_since_injected: int
@@ -50,25 +50,25 @@ def recurrence(rule: Rule, times: Sequence[float]) -> Recurrence | None:
     return Recurrence(before, days_before, len(times) - before, _days(time.time() - rule.activated))
 
 
-def digest(project: Project, days: int) -> dict[str, list[Item]]:
+def digest(project: Project, days: int) -> dict[str, list[DigestItem]]:
     """The items of each of `SECTIONS`, the better-evidenced first."""
     since = time.time() - days * DAY
     items = consult(project, lambda index: _items(index, since))
     return {name: [item for item in items if _sections(item, since)[name]] for name in SECTIONS}
 
 
-def _items(index: Index, since: float) -> list[Item]:
+def _items(index: Index, since: float) -> list[DigestItem]:
     injections, items = index.injections(), []
-    for each in sorted(standings_of(index.shelf).by_id.values(), key=evidence):
+    for each in sorted(statuses_of(index.shelf).by_id.values(), key=evidence):
         times = index.times(each.rule)
         injected, first = injections.get(each.rule.rule_id, (0, time.time()))
         recent = len(times) - bisect_right(times, max(since, each.rule.activated))
         later_hits = len(times) - bisect_right(times, first)
-        items.append(Item(each, recent, injected, later_hits, recurrence(each.rule, times)))
+        items.append(DigestItem(each, recent, injected, later_hits, recurrence(each.rule, times)))
     return items
 
 
-def _sections(item: Item, since: float) -> dict[str, bool]:
+def _sections(item: DigestItem, since: float) -> dict[str, bool]:
     standing, rule, status = item.standing, item.standing.rule, item.standing.status
     accepted = status not in (CANDIDATE, RETIRED)
     demoted_at = rule.updated if rule.status == SUGGEST else standing.quiet_since + QUIET_DAYS * DAY

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Mapping
 
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.project.preferences import Preferences
 from cockpit.screens.feed import RunFeed
-from cockpit.screens.many.feeds import Feeds
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
-from cockpit.workspace.preferences import Preferences
+from cockpit.screens.run_list.feeds import Feeds
 
 SAVE_TITLE = "\x1b[22;2t"
 RESTORE_TITLE = "\x1b]2;\x1b\\\x1b[23;2t"  # blank, where the terminal keeps no stack of titles

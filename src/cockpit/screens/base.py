@@ -15,25 +15,25 @@ from textual.app import ComposeResult, SuspendNotSupported
 from textual.message import Message
 from textual.worker import Worker, WorkerState
 
-from cockpit.errors import CockpitError
+from cockpit.base.decoding import read_document
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import write_atomic
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.project.paths import SETTINGS_FILE, Project
+from cockpit.project.preferences import THEMES, preferences_file
+from cockpit.project.templates import bundled
 from cockpit.screens.feed import RunFeed
-from cockpit.screens.jobs import Job
+from cockpit.screens.jobs import BackgroundJob
 from cockpit.screens.keymap import EVERYWHERE, HELP, INIT, TABS
 from cockpit.screens.lazy import LazyModule
-from cockpit.text.decoding import read_document
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
 from cockpit.widgets.bars import KeyBar, KeyClicked, TabBar
+from cockpit.widgets.cursor_keys import MOTION_KEYS, move
+from cockpit.widgets.errors import CatchesErrors, report, reporting_errors, say
 from cockpit.widgets.frames import FrugalScreen
-from cockpit.widgets.ink import ACCENT, KEY, QUIET, Line, ink, join, plain_lines
 from cockpit.widgets.keys import Key, find_key, pressed
 from cockpit.widgets.lines import LineView
-from cockpit.widgets.mishaps import Steady, report, say, survived
-from cockpit.widgets.motion import MOTION_KEYS, move
-from cockpit.workspace.files import write_atomic
-from cockpit.workspace.preferences import THEMES, preferences_file
-from cockpit.workspace.project import SETTINGS_FILE, Project
-from cockpit.workspace.templates import bundled
+from cockpit.widgets.safe_text import ACCENT, KEY, QUIET, Line, join, plain, plain_lines
 
 if TYPE_CHECKING:
     from cockpit.widgets import dialogs
@@ -51,7 +51,7 @@ class PreferencesChanged(Message):
     """The person has been editing their own settings."""
 
 
-class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
+class MainScreen(CatchesErrors, FrugalScreen[None], inherit_bindings=False):
     """A screen lists its `KEYS`, and has `do_ACTION` for each; that may be a coroutine, and await dialogs."""
 
     BLANK = True
@@ -63,7 +63,7 @@ class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
         self.feed, self.project = feed, feed.project
         self.keys_held = asyncio.Lock()
         """Keys wait while an action holds this, so it must open no dialog meanwhile."""
-        self._jobs: dict[Job, str] = {}
+        self._jobs: dict[BackgroundJob, str] = {}
         self._theme = self.app.theme
 
     def body(self) -> ComposeResult:
@@ -96,12 +96,12 @@ class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
         self.update()
 
     def update(self, changed: set[Path] | None = None) -> None:
-        with survived(self.app):
+        with reporting_errors(self.app):
             self.reload(changed or set())
         self.update_bars()
 
     def update_bars(self) -> None:
-        self.query_one(TabBar).set_facts(self.feed.facts(), needs_person=bool(self.feed.among.needy))
+        self.query_one(TabBar).set_facts(self.feed.facts(), needs_person=bool(self.feed.all_runs.needy))
         keys = [key for key in (INIT, *self.footer_keys()) if key.shown and self.why_not(key) is None]
         self.query_one(KeyBar).set_keys([*keys, HELP], next(reversed(self._jobs.values()), ""))
 
@@ -145,18 +145,18 @@ class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
 
     async def show_run(self, checkout: Project) -> None:
         """From now on, Run and Review are about that checkout."""
-        self.feed.among.show(checkout)
+        self.feed.all_runs.show(checkout)
         await self.app.switch_mode("run")
 
     def attempt(self, action: Callable[[], Awaitable[object] | None]) -> None:
         """Do it, and say what went wrong instead of going down."""
-        with survived(self.app):
+        with reporting_errors(self.app):
             if inspect.isawaitable(result := action()):
                 self.run_worker(self._await(result))
         self.update_bars()
 
     async def _await(self, result: Awaitable[object]) -> None:
-        with survived(self.app):
+        with reporting_errors(self.app):
             await result
         self.update_bars()
 
@@ -167,7 +167,7 @@ class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
         if event.state is WorkerState.ERROR and event.worker.error:
             report(self.app, event.worker.error)
 
-    async def in_background(self, label: str, function: Callable[[Job], T]) -> T:
+    async def in_background(self, label: str, function: Callable[[BackgroundJob], T]) -> T:
         """Run `function` in a thread, with its progress in the bottom line. Quitting asks it to stop."""
         loop = asyncio.get_running_loop()
 
@@ -180,7 +180,7 @@ class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
             if not loop.is_closed():
                 loop.call_soon_threadsafe(show, text)
 
-        job = Job(relay)
+        job = BackgroundJob(relay)
         self._jobs[job] = label
         self.update_bars()
         try:
@@ -226,13 +226,13 @@ class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
     async def do_help(self) -> None:
         lines: list[Line] = []
         for title, keys in {tr("This screen"): self.KEYS, tr("Everywhere"): EVERYWHERE}.items():
-            lines += [ink(title, f"bold {ACCENT}"), *(self._help_line(key) for key in keys), ""]
+            lines += [plain(title, f"bold {ACCENT}"), *(self._help_line(key) for key in keys), ""]
         if legend := self.legend():
-            lines += [ink(tr("Signs"), f"bold {ACCENT}"), *legend]
+            lines += [plain(tr("Signs"), f"bold {ACCENT}"), *legend]
         await self.app.push_screen_wait(dialogs.Pager(tr("Keys"), lines))
 
     def _help_line(self, key: Key) -> Line:
-        return join([ink(f"{key.shown:<6} ", KEY), ink(tr(key.help), QUIET if self.why_not(key) else "")], "")
+        return join([plain(f"{key.shown:<6} ", KEY), plain(tr(key.help), QUIET if self.why_not(key) else "")], "")
 
     async def do_palette(self) -> None:
         """What can act now comes first."""
@@ -256,7 +256,7 @@ class MainScreen(Steady, FrugalScreen[None], inherit_bindings=False):
         return tr("cockpit.yaml is there already.") if (self.project.root / SETTINGS_FILE).exists() else None
 
     async def do_init(self) -> None:
-        from cockpit.onboarding.settings_file import init_project
+        from cockpit.setup.settings_file import init_project
 
         await self.in_background(tr("looking for agents and checks"), lambda job: init_project(self.project))
         self.update()

@@ -3,22 +3,22 @@
 import asyncio
 from collections.abc import Sequence
 
-from cockpit.bridge import tmux
-from cockpit.errors import CockpitError
-from cockpit.pipeline import entries as e
-from cockpit.pipeline import runner
-from cockpit.pipeline.beside import context_text
-from cockpit.pipeline.decisions import Decisions, require_person
-from cockpit.pipeline.papers.feedback import attempt_feedback, findings_text, sent_back_text
-from cockpit.pipeline.runs import parked_runs
-from cockpit.pipeline.state import RunState
+from cockpit.agents import tmux
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import printable
+from cockpit.base.secrets import mask
+from cockpit.runs import runner
+from cockpit.runs.beside import context_text
+from cockpit.runs.decisions import Decisions, require_person
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.state import RunState
+from cockpit.runs.render.rejection import attempt_feedback, findings_text, sent_back_text
+from cockpit.runs.store import parked_runs
 from cockpit.screens.base import MainScreen
 from cockpit.screens.starting import resume
-from cockpit.text.messages import later, tr
-from cockpit.text.printable import printable
-from cockpit.text.secrets import mask
 from cockpit.widgets.dialogs import Choose, Option, confirmation
-from cockpit.widgets.ink import plain_lines
+from cockpit.widgets.safe_text import plain_lines
 
 
 async def choose_and_paste(screen: MainScreen) -> None:
@@ -53,18 +53,18 @@ async def paste(screen: MainScreen, text: str) -> None:
 async def offer_to_tell(screen: MainScreen, decided: Sequence[e.Entry]) -> None:
     if said := [line for line in map(_said, decided) if line]:
         text = "\n".join([*said, tr("Run `cockpit context`, and do what it says.")])
-        dialog = confirmation(tr("Tell the waiting agent?"), plain_lines(text), later("paste it"))
+        dialog = confirmation(tr("Tell the waiting agent?"), plain_lines(text), translatable("paste it"))
         if await screen.app.push_screen_wait(dialog):
             await paste(screen, text)
 
 
 async def park(screen: MainScreen) -> None:
     body = tr("Its work is saved and taken out of the files, until you take the run up again with the same key.")
-    if await screen.app.push_screen_wait(confirmation(tr("Park the run?"), body, later("park it"))):
+    if await screen.app.push_screen_wait(confirmation(tr("Park the run?"), body, translatable("park it"))):
 
         def work() -> None:
             Decisions(screen.project).halt(e.Halted(how="park"))
-            runner.settle(screen.project)
+            runner.run_agentless_steps(screen.project)
 
         await screen.in_background(tr("recording the decision"), lambda job: work())
         _look_again(screen)
@@ -95,7 +95,7 @@ def _failures(screen: MainScreen) -> str:
 
 
 def _of_run(state: RunState) -> str:
-    judged = [attempt for attempt in state.at_desk.attempts if attempt.judged] if state.at_desk else []
+    judged = [attempt for attempt in state.active_story.attempts if attempt.judged] if state.active_story else []
     if judged and (judged[-1].findings or judged[-1].sent_back):
         return attempt_feedback(judged[-1])
     return findings_text(state.failures) or state.visit.feedback

@@ -6,30 +6,30 @@ from typing import Literal, TypeVar
 
 from textual.screen import Screen
 
-from cockpit.errors import CockpitError
-from cockpit.pipeline.approvals import present_agreement
-from cockpit.pipeline.decisions import Decisions, lighter_flows
-from cockpit.pipeline.entries import Entry, Halted
-from cockpit.pipeline.journal import Stale
-from cockpit.pipeline.papers.dossier import dossier
-from cockpit.pipeline.papers.feedback import findings_text
-from cockpit.pipeline.papers.summary import summary_text
-from cockpit.pipeline.questions import Question, Topic
-from cockpit.pipeline.stages import Flow
-from cockpit.pipeline.state import AUDIT, RunState, Standing
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import one_line
+from cockpit.runs.approvals import present_agreement
+from cockpit.runs.decisions import Decisions, lighter_flows
+from cockpit.runs.journal import Stale
+from cockpit.runs.model.entries import Entry, Halted
+from cockpit.runs.model.questions import Question, Topic
+from cockpit.runs.model.stages import Flow
+from cockpit.runs.model.state import AUDIT, RunState, StoryStatus
+from cockpit.runs.render.question_text import question_details
+from cockpit.runs.render.rejection import findings_text
+from cockpit.runs.render.summary import summary_text
 from cockpit.screens.base import MainScreen
 from cockpit.screens.beside import offer_to_tell
 from cockpit.screens.starting import FLOW_HELP, resume
-from cockpit.text.messages import later, tr
-from cockpit.text.printable import one_line
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
 from cockpit.widgets.keys import Key
 
 T = TypeVar("T")
 
-APPROVE = Key("yes", "y", later("approve"), later("Approve it"))
-_MERGE = Key("merge", "m", later("approve and merge"), later("Approve it, and merge"))
-LIGHTER = Key("flow", "l", later("lighter flow"), later("Approve it in a lighter flow"))
+APPROVE = Key("yes", "y", translatable("approve"), translatable("Approve it"))
+_MERGE = Key("merge", "m", translatable("approve and merge"), translatable("Approve it, and merge"))
+LIGHTER = Key("flow", "l", translatable("lighter flow"), translatable("Approve it in a lighter flow"))
 
 
 async def decide(
@@ -78,7 +78,7 @@ async def approve(screen: MainScreen, state: RunState) -> None:
         state.opened.start_branch and not state.in_place and (question is None or question.topic is Topic.REVIEW)
     )
     keys = [APPROVE, *[_MERGE] * bool(can_merge), *[LIGHTER] * bool(lighter_flows(state))]
-    body = dossier(screen.project, state, question) if question else summary_text(screen.project, state)
+    body = question_details(screen.project, state, question) if question else summary_text(screen.project, state)
     answer = await _put(screen, Pager(question.summary if question else state.target.title, body, keys))
     if answer == "flow":
         if chosen := await _put(screen, flow_choice(state)):
@@ -94,7 +94,7 @@ def flow_choice(state: RunState) -> Choose[Flow]:
 
 async def send_back(screen: MainScreen, state: RunState, story: str | None) -> None:
     question = state.question
-    held = story if story in [each.id for each in state.standing(Standing.HELD)] else None
+    held = story if story in [each.id for each in state.standing(StoryStatus.HELD)] else None
     if note := await _put(screen, Ask(tr("Send it back"), placeholder=tr("What is wrong?"))):
         await decide(screen, question, lambda decisions: decisions.reject(note, story=held))
 
@@ -156,7 +156,7 @@ async def retry(screen: MainScreen, question: Question) -> None:
 
 async def skip(screen: MainScreen, story: str) -> None:
     body = tr("Its work is saved and set aside. Stories that depend on it wait.")
-    if await _put_of_run(screen, confirmation(tr("Skip {story}?", story=story), body, later("skip it"))):
+    if await _put_of_run(screen, confirmation(tr("Skip {story}?", story=story), body, translatable("skip it"))):
         await decide(screen, None, lambda decisions: decisions.skip(story))
 
 
@@ -171,21 +171,21 @@ async def amend(screen: MainScreen, state: RunState) -> None:
     if shown == state.agreement:
         raise CockpitError(tr("the plan and the settings are as approved; edit one of them first"))
     if await _put_of_run(
-        screen, confirmation(tr("Approve this difference?"), state.agreement.difference(shown), later("approve"))
+        screen, confirmation(tr("Approve this difference?"), state.agreement.difference(shown), translatable("approve"))
     ):
         await decide(screen, None, lambda decisions: decisions.amend(shown))
 
 
 async def abort(screen: MainScreen) -> None:
     body = tr("The work is saved, and the checkout goes back to the starting branch.")
-    if await _put_of_run(screen, confirmation(tr("Abort the run?"), body, later("abort it"))):
+    if await _put_of_run(screen, confirmation(tr("Abort the run?"), body, translatable("abort it"))):
         await decide(screen, None, lambda decisions: decisions.halt(Halted(how="abort")))
 
 
 async def hand_over(screen: MainScreen, state: RunState) -> None:
     title = tr("Let cockpit's agents go on?") if state.beside else tr("Let the agent in the next pane go on?")
     body = tr("The work so far stays in the files, and the gates stay the same.")
-    if await _put_of_run(screen, confirmation(title, body, later("hand over"))):
+    if await _put_of_run(screen, confirmation(title, body, translatable("hand over"))):
         await decide(screen, None, Decisions.hand_over)
 
 

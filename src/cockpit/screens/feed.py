@@ -4,25 +4,25 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cockpit.bridge.records import last_fault
-from cockpit.errors import CockpitError
-from cockpit.text.messages import tr
-from cockpit.text.printable import one_line
-from cockpit.workspace.project import Project
-from cockpit.workspace.run_lock import lock_holder
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.hooks.status_files import last_fault
+from cockpit.project.paths import Project
+from cockpit.project.run_lock import lock_holder
 
 if TYPE_CHECKING:
     from cockpit.evidence.judgement import Judgement
-    from cockpit.pipeline.journal import Journal
-    from cockpit.pipeline.state import RunState
-    from cockpit.screens.many.feeds import Feeds
+    from cockpit.runs.journal import Journal
+    from cockpit.runs.model.state import RunState
+    from cockpit.screens.run_list.feeds import Feeds
 
 _START_SECONDS = 10
 
 
 class RunFeed:
-    def __init__(self, project: Project, among: "Feeds") -> None:
-        self.project, self.among = project, among
+    def __init__(self, project: Project, all_runs: "Feeds") -> None:
+        self.project, self.all_runs = project, all_runs
         self.journal: Journal | None = None
         self.error: str | None = None
         """Why the journal cannot be read."""
@@ -45,7 +45,7 @@ class RunFeed:
     @property
     def is_queued(self) -> bool:
         """The queue will start its runner."""
-        state, queue = self.open_state, self.among.queue
+        state, queue = self.open_state, self.all_runs.queue
         return bool(state and queue and not (self.running or state.question) and queue.will_take_up(state))
 
     def folders(self) -> list[Path]:
@@ -66,7 +66,7 @@ class RunFeed:
             self.journal = self._run_folder = None
             return
         # Only now: a project with no run does not pay for the pipeline's imports.
-        from cockpit.pipeline.runs import current_run, current_run_id, run_folder
+        from cockpit.runs.store import current_run, current_run_id, run_folder
 
         run = current_run_id(self.project)
         self._run_folder = run_folder(self.project, run) if run else None
@@ -94,7 +94,7 @@ class RunFeed:
         if state is None:
             return []
         if state.closed:
-            from cockpit.pipeline.papers.wording import need_at_the_end
+            from cockpit.runs.render.phrases import need_at_the_end
 
             return [*filter(None, [need_at_the_end(state)])]
         question, goes_on = state.question, self.running or state.awaiting or self.is_queued
@@ -111,7 +111,7 @@ class RunFeed:
         state = self.state
         if state is None:
             return [self.project.root.name]
-        from cockpit.pipeline.papers.wording import cost, duration
+        from cockpit.runs.render.phrases import cost, duration
 
         spent = list(state.spending.values())
         return [

@@ -4,13 +4,13 @@ import asyncio
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from cockpit.errors import CockpitError
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.project.paths import Project
 from cockpit.rules.feedback import acknowledgement, record_feedback
 from cockpit.rules.index import consult
 from cockpit.screens.form import Field, Form
-from cockpit.text.messages import tr
-from cockpit.widgets.ink import BAD, QUIET, Line, ink
-from cockpit.workspace.project import Project
+from cockpit.widgets.safe_text import BAD, QUIET, Line, plain
 
 if TYPE_CHECKING:
     from cockpit.screens.base import MainScreen
@@ -22,7 +22,7 @@ async def give_feedback(screen: "MainScreen") -> None:
     project, run = screen.project, screen.feed.open_state
     tags = await asyncio.to_thread(_usual_tags, project)
     intro: list[Line] = [tr("What went wrong? A mistake that is recorded twice can become a rule.")]
-    intro += [ink(tr("Tags in use: {tags}", tags=", ".join(tags)), QUIET)] if tags else []
+    intro += [plain(tr("Tags in use: {tags}", tags=", ".join(tags)), QUIET)] if tags else []
     fields = {
         "tag": Field(tr("Tag"), "", tr("a word, such as paging"), required=True),
         "note": Field(tr("Note"), "", tr("what was wrong")),
@@ -46,7 +46,7 @@ async def give_feedback(screen: "MainScreen") -> None:
                 session=run.id if run else "",
             )
         except CockpitError as error:
-            problem = [ink(f"✗ {error}", BAD)]
+            problem = [plain(f"✗ {error}", BAD)]
         else:
             screen.tell(acknowledgement(hit))
             return

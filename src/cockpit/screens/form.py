@@ -7,18 +7,18 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from cockpit.text.messages import later, tr
+from cockpit.base.messages import tr, translatable
 from cockpit.widgets.dialogs import Body, TextLine, _Dialog
-from cockpit.widgets.ink import QUIET, ink
+from cockpit.widgets.errors import say
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import TextView
-from cockpit.widgets.mishaps import say
+from cockpit.widgets.safe_text import QUIET, plain
 
 _KEYS = (
-    Key("submit", "enter", later("save"), later("Take this")),
-    Key("next", "tab down", later("next field"), later("Move down")),
-    Key("previous", "shift+tab up", later("up"), later("Move up")),
-    Key("back", "escape", later("cancel"), later("Close this")),
+    Key("submit", "enter", translatable("save"), translatable("Take this")),
+    Key("next", "tab down", translatable("next field"), translatable("Move down")),
+    Key("previous", "shift+tab up", translatable("up"), translatable("Move up")),
+    Key("back", "escape", translatable("cancel"), translatable("Close this")),
 )
 
 
@@ -46,7 +46,7 @@ class Form(_Dialog[dict[str, str]]):
     def content(self) -> ComposeResult:
         yield TextView()
         for name, field in self._fields.items():
-            label = Static(ink(field.label, "bold" if field.required else QUIET))
+            label = Static(plain(field.label, "bold" if field.required else QUIET))
             label.styles.width = max(cell_len(each.label) for each in self._fields.values())
             yield Horizontal(label, self._inputs[name])
 

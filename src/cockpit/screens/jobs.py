@@ -9,7 +9,7 @@ T = TypeVar("T")
 _PATIENCE_SECONDS = 15.0
 
 
-class Job:
+class BackgroundJob:
     """What a background function is given, to report its progress and to hear that it should stop."""
 
     def __init__(self, on_progress: Callable[[str], None]) -> None:
@@ -19,7 +19,7 @@ class Job:
     def should_stop(self) -> bool:
         return self.stop.is_set()
 
-    def run(self, function: Callable[["Job"], T]) -> T:
+    def run(self, function: Callable[["BackgroundJob"], T]) -> T:
         _running.add(self)
         try:
             return function(self)
@@ -28,7 +28,7 @@ class Job:
             self.ended.set()
 
 
-_running: set[Job] = set()
+_running: set[BackgroundJob] = set()
 
 
 def end_jobs() -> None:

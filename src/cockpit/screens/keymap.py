@@ -4,31 +4,36 @@ import re
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 
-from cockpit.errors import CockpitError
-from cockpit.text.messages import later, tr
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, translatable
+from cockpit.project.preferences import Remap, nearest, preferences_file
+from cockpit.widgets.cursor_keys import MOTION_KEYS
 from cockpit.widgets.keys import Key, plain_form
-from cockpit.widgets.motion import MOTION_KEYS
-from cockpit.workspace.preferences import Remap, nearest, preferences_file
 
 TABS = (
-    Key("run", "1", later("Run"), later("Show the run")),
-    Key("todo", "2", later("Todo"), later("Show the tasks")),
-    Key("review", "3", later("Review"), later("Review the change")),
-    Key("rules", "4", later("Rules"), later("Show the rules")),
+    Key("run", "1", translatable("Run"), translatable("Show the run")),
+    Key("todo", "2", translatable("Todo"), translatable("Show the tasks")),
+    Key("review", "3", translatable("Review"), translatable("Review the change")),
+    Key("rules", "4", translatable("Rules"), translatable("Show the rules")),
 )
-HELP = Key("help", "?", later("help"), later("List the keys"))
-INIT = Key("init", "I", later("init"), later("Write cockpit.yaml for this project"))
+HELP = Key("help", "?", translatable("help"), translatable("List the keys"))
+INIT = Key("init", "I", translatable("init"), translatable("Write cockpit.yaml for this project"))
 EVERYWHERE = (
     *MOTION_KEYS,
     *TABS,
     INIT,
-    Key("feedback", "f", later("feedback"), later("Record a mistake, for a rule to be learned from")),
-    Key("paste", "@", later("to agent"), later("Paste the task, brief, failures or comments into the agent's pane")),
-    Key("theme", "T", later("theme"), later("Try the next theme")),
-    Key("preferences", "f2", later("settings"), later("Edit your keys, theme and notifications")),
-    Key("palette", ":", later("palette"), later("Find a command by its name")),
+    Key("feedback", "f", translatable("feedback"), translatable("Record a mistake, for a rule to be learned from")),
+    Key(
+        "paste",
+        "@",
+        translatable("to agent"),
+        translatable("Paste the task, brief, failures or comments into the agent's pane"),
+    ),
+    Key("theme", "T", translatable("theme"), translatable("Try the next theme")),
+    Key("preferences", "f2", translatable("settings"), translatable("Edit your keys, theme and notifications")),
+    Key("palette", ":", translatable("palette"), translatable("Find a command by its name")),
     HELP,
-    Key("quit", "q", later("quit"), later("Quit; a run goes on without this pane")),
+    Key("quit", "q", translatable("quit"), translatable("Quit; a run goes on without this pane")),
 )
 
 _SHARED = "everywhere"

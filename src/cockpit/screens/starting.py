@@ -6,29 +6,29 @@ from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cockpit.parallel.worktrees import open_elsewhere, prepare_in_worktree
-from cockpit.pipeline.decisions import require_person
-from cockpit.pipeline.detach import start_runner
-from cockpit.pipeline.opening import Occupied, prepare_run, require_commit
-from cockpit.pipeline.stages import Flow
-from cockpit.pipeline.targets import find_target, lightest_flow, settings_text
+from cockpit.base.messages import tr, translatable
+from cockpit.project.paths import Project
+from cockpit.project.run_lock import Busy, lock_holder
+from cockpit.project.settings import parse_settings
+from cockpit.runs.decisions import require_person
+from cockpit.runs.detach import start_runner
+from cockpit.runs.model.stages import Flow
+from cockpit.runs.opening import Occupied, prepare_run, require_commit
+from cockpit.runs.targets import find_target, lightest_flow, settings_text
+from cockpit.runs.worktrees.opening import open_elsewhere, prepare_in_worktree
 from cockpit.screens.base import MainScreen
-from cockpit.text.messages import later, tr
 from cockpit.widgets.dialogs import Choose, Option, confirmation
-from cockpit.widgets.ink import plain_lines
-from cockpit.widgets.mishaps import say
-from cockpit.workspace.project import Project
-from cockpit.workspace.run_lock import Busy, lock_holder
-from cockpit.workspace.settings import parse_settings
+from cockpit.widgets.errors import say
+from cockpit.widgets.safe_text import plain_lines
 
 if TYPE_CHECKING:
-    from cockpit.pipeline.entries import Opened, Target
+    from cockpit.runs.model.entries import Opened, Target
 
 FLOW_HELP = {
-    Flow.QUICK: later("build it as written"),
-    Flow.FIX: later("diagnose, reproduce, fix"),
-    Flow.DEVELOP: later("analyse, design, build"),
-    Flow.REVIEW: later("analyse; change no code"),
+    Flow.QUICK: translatable("build it as written"),
+    Flow.FIX: translatable("diagnose, reproduce, fix"),
+    Flow.DEVELOP: translatable("analyse, design, build"),
+    Flow.REVIEW: translatable("analyse; change no code"),
 }
 
 
@@ -39,7 +39,7 @@ class _Place(Enum):
 
 async def start_run(screen: MainScreen, words: str) -> None:
     """`words` name a plan or a task, or are a sentence. The person picks the flow, the agent and the place."""
-    feeds, app = screen.feed.among, screen.app
+    feeds, app = screen.feed.all_runs, screen.app
     project = feeds.home.project
     require_person(project)
     require_commit(project)
@@ -103,7 +103,7 @@ async def _choose_place(screen: MainScreen, project: Project, opening: Callable[
 
 async def _offer_a_worktree(screen: MainScreen, cause: str) -> _Place | None:
     offer = tr("A worktree is a checkout of its own. It starts from your last commit, and leaves your files alone.")
-    dialog = confirmation(tr("Run it in a worktree?"), [offer, "", *plain_lines(cause)], later("use a worktree"))
+    dialog = confirmation(tr("Run it in a worktree?"), [offer, "", *plain_lines(cause)], translatable("use a worktree"))
     return _Place.WORKTREE if await screen.app.push_screen_wait(dialog) else None
 
 

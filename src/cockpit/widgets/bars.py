@@ -9,9 +9,9 @@ from textual import events
 from textual.message import Message
 from textual.widget import Widget
 
-from cockpit.text.messages import tr
-from cockpit.widgets.ink import CURRENT, DOUBT, QUIET, ink, join, spread
+from cockpit.base.messages import tr
 from cockpit.widgets.keys import Key
+from cockpit.widgets.safe_text import CURRENT, DOUBT, QUIET, join, plain, spread
 
 _GAP = "  "
 
@@ -57,7 +57,7 @@ class TabBar(_Bar):
     def render(self) -> Text:
         width = self.content_size.width
         left = self.place([(key, self._tab(key)) for key in self._tabs], "")
-        tails = (ink(" · ".join(self._facts[first:]), QUIET) for first in range(len(self._facts) + 1))
+        tails = (plain(" · ".join(self._facts[first:]), QUIET) for first in range(len(self._facts) + 1))
         return spread(
             left, next((tail for tail in tails if left.cell_len + tail.cell_len < width), Text()), width, width
         )
@@ -65,7 +65,7 @@ class TabBar(_Bar):
     def _tab(self, key: Key) -> Text:
         calls = self._needs_person and key is self._tabs[0]
         style = CURRENT if key.action == self._current else f"bold {DOUBT}" if calls else ""
-        return ink(f" {key.shown} {tr(key.label)}{'!' if calls else ' '}", style)
+        return plain(f" {key.shown} {tr(key.label)}{'!' if calls else ' '}", style)
 
 
 class KeyBar(_Bar):
@@ -87,7 +87,7 @@ class KeyBar(_Bar):
             return Text()
         if self._busy:
             self._placed = []
-            return spread(ink(f"… {self._busy}", DOUBT), keys[-1].hint(), width, 0)
+            return spread(plain(f"… {self._busy}", DOUBT), keys[-1].hint(), width, 0)
         *hints, last = [(key, key.hint()) for key in keys]
         ends = accumulate(hint.cell_len + len(_GAP) for _, hint in hints)
         return self.place([*hints[: sum(end + last[1].cell_len <= width for end in ends)], last], _GAP)

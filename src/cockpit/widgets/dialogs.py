@@ -10,22 +10,22 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Input
 
-from cockpit.text.messages import later, tr
-from cockpit.text.printable import printable
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import printable
 from cockpit.widgets.bars import KeyBar, KeyClicked
-from cockpit.widgets.ink import QUIET, Line, document_lines, ink, spread
+from cockpit.widgets.cursor_keys import MOTION_KEYS, move
+from cockpit.widgets.errors import say
 from cockpit.widgets.keys import Key, find_key, pressed
 from cockpit.widgets.lines import LineView, TextView
-from cockpit.widgets.mishaps import say
-from cockpit.widgets.motion import MOTION_KEYS, move
 from cockpit.widgets.overlay import Overlay
+from cockpit.widgets.safe_text import QUIET, Line, document_lines, plain, spread
 
 T = TypeVar("T")
 Body = str | Sequence[Line] | Callable[[int], Sequence[Line]]
 
-_BACK = Key("back", "q escape", later("back"), later("Close this"))
-_CANCEL = Key("back", "escape", later("cancel"), later("Close this"))
-_SUBMIT = Key("submit", "enter", later("OK"), later("Take this"))
+_BACK = Key("back", "q escape", translatable("back"), translatable("Close this"))
+_CANCEL = Key("back", "escape", translatable("cancel"), translatable("Close this"))
+_SUBMIT = Key("submit", "enter", translatable("OK"), translatable("Take this"))
 
 
 class _Dialog(Overlay[T | None]):
@@ -35,7 +35,7 @@ class _Dialog(Overlay[T | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(id="dialog") as box:
-            box.border_title = ink(self._title)
+            box.border_title = plain(self._title)
             yield from self.content()
             yield KeyBar()
 
@@ -87,7 +87,7 @@ class Pager(_Dialog[str]):
 
 
 def confirmation(title: str, body: Body, label: str) -> Pager:
-    """`y` gives "yes". `label` says what it does, and is marked with `later`."""
+    """`y` gives "yes". `label` says what it does, and is marked with `translatable`."""
     return Pager(title, body, [Key("yes", "y", label, label)])
 
 
@@ -179,4 +179,4 @@ class Choose(_Dialog[Option[T]]):
 
     def _row(self, index: int, width: int) -> Text:
         option = self._shown[index]
-        return spread(ink(option.label), ink(option.detail, QUIET), width, width * 2 // 3)
+        return spread(plain(option.label), plain(option.detail, QUIET), width, width * 2 // 3)

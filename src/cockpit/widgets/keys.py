@@ -8,8 +8,8 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 
-from cockpit.text.messages import tr
-from cockpit.widgets.ink import KEY, ink, join
+from cockpit.base.messages import tr
+from cockpit.widgets.safe_text import KEY, join, plain
 
 # What a Chinese input method sends for these keys, where normalising does not bring it back.
 _TYPED_IN_CHINESE = str.maketrans("、。《》【】", "/.<>[]")
@@ -38,7 +38,7 @@ class Key:
         return next(iter(self.bound), "")
 
     def hint(self, label: str = "") -> Text:
-        return join([ink(self.shown, KEY), ink(tr(label or self.label))])
+        return join([plain(self.shown, KEY), plain(tr(label or self.label))])
 
     def button(self, label: str = "") -> Text:
         """A hint that the mouse can press, anywhere on a main screen."""

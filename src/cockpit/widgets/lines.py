@@ -15,9 +15,9 @@ from textual.scroll_view import ScrollView
 from textual.scrollbar import ScrollBar
 from textual.strip import Strip
 
-from cockpit.text.printable import printable
-from cockpit.widgets.ink import Line, breaks, ink, join
-from cockpit.widgets.mishaps import Steady, survived
+from cockpit.base.printable import printable
+from cockpit.widgets.errors import CatchesErrors, reporting_errors
+from cockpit.widgets.safe_text import Line, breaks, join, plain
 from cockpit.widgets.strips import QuickScrollBar, cropped, finished
 
 RowMaker = Callable[[int, int], Text]
@@ -27,7 +27,7 @@ RowMaker = Callable[[int, int], Text]
 @lru_cache(1024)
 def _strip(
     console: Console,
-    plain: str,
+    text: str,
     own_style: str | Style,
     spans: tuple[Span, ...],
     mark: str,
@@ -36,17 +36,17 @@ def _strip(
     style: Style,
 ) -> Strip:
     """Most rows of a frame were in the last one."""
-    row = Text(plain, own_style, spans=list(spans))
+    row = Text(text, own_style, spans=list(spans))
     row.truncate(row_width, overflow="ellipsis")
     # The last line of defence: no control character reaches the terminal, whoever made the row.
     segments = [
         Segment(printable(part.text).replace("\n", " "), part.style)
-        for part in join([ink(mark, "bold"), row], "").render(console)
+        for part in join([plain(mark, "bold"), row], "").render(console)
     ]
     return Strip(segments).apply_style(style).adjust_cell_length(width, style)
 
 
-class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
+class LineView(CatchesErrors, ScrollView, can_focus=False, inherit_bindings=False):
     """Rows made on demand, with a cursor if asked for. The screen sends it the keys."""
 
     COMPONENT_CLASSES = {"line-view--cursor"}
@@ -110,7 +110,7 @@ class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
         """On a lone top border, Textual leaves no space around it."""
         gap = "" if self.styles.border_left[0] or not title else " "
         if (title := f"{gap}{title}{gap}") != self._title:
-            self._title, self.border_title = title, ink(title)
+            self._title, self.border_title = title, plain(title)
 
     def put_cursor(self, index: int) -> None:
         """Move the cursor and bring it into view, without telling the screen."""
@@ -132,7 +132,7 @@ class LineView(Steady, ScrollView, can_focus=False, inherit_bindings=False):
         style = self.rich_style
         cursor_style = style + self.get_component_rich_style("line-view--cursor") if self.has_cursor else style
         self._frame = self.scroll_offset.y, self.scrollable_content_region.width, self.row_width, style, cursor_style
-        with survived(self.app):
+        with reporting_errors(self.app):
             return cropped(self._all_lines(), crop)
         return [Strip.blank(crop.width, style)] * crop.height
 
@@ -224,7 +224,7 @@ class TextView(LineView):
     def _wrap(self, width: int) -> bool:
         """False if nothing has changed, so that nothing is drawn again."""
         before, self._wrapped_at = (self._wrapped_at, self._lines, _styles(self._lines)), width
-        with survived(self.app):
+        with reporting_errors(self.app):
             self._lines = list(self._source(width))
         if before == (width, self._lines, _styles(self._lines)):
             return False
@@ -236,7 +236,7 @@ class TextView(LineView):
         number, start, end, indent = self._rows[index]
         line = self._lines[number]
         if isinstance(line, str):
-            return ink(" " * indent + line[start:end].rstrip())
-        row = join([ink(" " * indent), line if end - start == len(line) else line[start:end]], "")
+            return plain(" " * indent + line[start:end].rstrip())
+        row = join([plain(" " * indent), line if end - start == len(line) else line[start:end]], "")
         row.rstrip()
         return row

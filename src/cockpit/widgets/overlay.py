@@ -12,8 +12,8 @@ from textual.renderables.background_screen import BackgroundScreen
 from textual.screen import ModalScreen
 from textual.strip import Strip
 
+from cockpit.widgets.errors import CatchesErrors
 from cockpit.widgets.frames import FrugalScreen, hold_frames
-from cockpit.widgets.mishaps import Steady
 from cockpit.widgets.strips import cropped, finished
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ def _dimmed(line: tuple[Segment, ...], veil: Color) -> tuple[Segment, ...]:
     return tuple(BackgroundScreen.process_segments(line, veil))
 
 
-class Overlay(Steady, ModalScreen[T], FrugalScreen[T]):  # styles follow the first screen class
+class Overlay(CatchesErrors, ModalScreen[T], FrugalScreen[T]):  # styles follow the first screen class
     HORIZONTAL_BREAKPOINTS = VERTICAL_BREAKPOINTS = []  # their classes would style it a second time
 
     def __init__(self) -> None:

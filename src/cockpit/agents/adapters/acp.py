@@ -4,23 +4,23 @@ import sys
 from typing import Any
 
 from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
-from cockpit.agents.events import AgentEvent
 from cockpit.agents.exchange import Access, Outage
-from cockpit.text.messages import later, tr
+from cockpit.agents.stream_events import AgentEvent
+from cockpit.base.messages import tr, translatable
 
 _AUTHENTICATION_REQUIRED = -32000
 
 
 class Acp(JsonAdapter):
     permissions = {
-        Access.WRITE: later("is granted whatever it asks for"),
-        Access.EXPLORE: later("is granted whatever it asks for"),
-        Access.READ: later("is refused everything but reading and searching"),
-        Access.BLIND: later("is refused everything but reading and searching"),
+        Access.WRITE: translatable("is granted whatever it asks for"),
+        Access.EXPLORE: translatable("is granted whatever it asks for"),
+        Access.READ: translatable("is refused everything but reading and searching"),
+        Access.BLIND: translatable("is refused everything but reading and searching"),
     }
     caveats = {
-        Access.READ: later("cockpit can refuse only what this agent asks about"),
-        Access.BLIND: later("this agent starts in a neutral folder, but cockpit cannot limit what it reads"),
+        Access.READ: translatable("cockpit can refuse only what this agent asks about"),
+        Access.BLIND: translatable("this agent starts in a neutral folder, but cockpit cannot limit what it reads"),
     }
 
     def invocation(self) -> Invocation:

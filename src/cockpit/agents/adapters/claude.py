@@ -3,9 +3,9 @@
 from typing import Any
 
 from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
-from cockpit.agents.events import AgentEvent
 from cockpit.agents.exchange import Access
-from cockpit.text.messages import later
+from cockpit.agents.stream_events import AgentEvent
+from cockpit.base.messages import translatable
 
 _READING = ("--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config")
 _FLAGS = {
@@ -28,7 +28,7 @@ class Claude(JsonAdapter):
     program = "claude"
     install = "npm install -g @anthropic-ai/claude-code"
     keys = ("ANTHROPIC_API_KEY",)
-    caveats = {Access.BLIND: later("settings that an administrator manages still apply")}
+    caveats = {Access.BLIND: translatable("settings that an administrator manages still apply")}
     widening = (
         *("--dangerously-skip-permissions", "--permission-mode", "--tools", "--allowedTools", "--allowed-tools"),
         *("--mcp-config", "--add-dir", "--continue", "-c"),

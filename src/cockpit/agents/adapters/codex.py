@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
-from cockpit.agents.events import AgentEvent
 from cockpit.agents.exchange import Access, Outage
 from cockpit.agents.scratch_home import copy_toml_keys, link_into
-from cockpit.text.messages import later
+from cockpit.agents.stream_events import AgentEvent
+from cockpit.base.messages import translatable
 
 # Given with `-c`, so that a flag in the user's `args` wins, and a version that lacks a feature passes over it.
 _ALWAYS = ('approval_policy="never"', "features.unbounded_connection_retries=false")
@@ -64,13 +64,13 @@ class Codex(JsonAdapter):
     keys = ("CODEX_API_KEY",)
     permissions = {
         **JsonAdapter.permissions,
-        Access.WRITE: later("edits files and runs commands in a sandbox: its folder only, no network"),
-        Access.READ: later("reads files and runs commands in a read-only sandbox"),
-        Access.BLIND: later("sees its prompt only; no tools"),
+        Access.WRITE: translatable("edits files and runs commands in a sandbox: its folder only, no network"),
+        Access.READ: translatable("reads files and runs commands in a read-only sandbox"),
+        Access.BLIND: translatable("sees its prompt only; no tools"),
     }
     caveats = {
-        Access.READ: later("your own plug-ins and MCP servers for this program still start"),
-        Access.BLIND: later("with no tools, it misses a file that is too large for its prompt"),
+        Access.READ: translatable("your own plug-ins and MCP servers for this program still start"),
+        Access.BLIND: translatable("with no tools, it misses a file that is too large for its prompt"),
     }
     widening = (
         "--dangerously-bypass-approvals-and-sandbox",

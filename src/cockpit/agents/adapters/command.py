@@ -5,19 +5,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cockpit.agents.adapter import ANSWER_BYTES, LINE_BYTES, Adapter, Invocation
-from cockpit.agents.events import AgentEvent
 from cockpit.agents.exchange import PROMPT_FILE, Access, Request
+from cockpit.agents.stream_events import AgentEvent
 from cockpit.agents.streams import Lines, Tail
-from cockpit.text.messages import later
-from cockpit.workspace.settings import Agent
+from cockpit.base.messages import translatable
+from cockpit.project.settings import Agent
 
 _PLACEHOLDER = re.compile(r"\{(prompt|prompt_file|model)\}")
 
 
 class Command(Adapter):
-    permissions = dict.fromkeys(Access, later("whatever the command may do"))
+    permissions = dict.fromkeys(Access, translatable("whatever the command may do"))
     caveats = {
-        Access.BLIND: later("this agent starts in a neutral folder, but cockpit cannot limit what it reads"),
+        Access.BLIND: translatable("this agent starts in a neutral folder, but cockpit cannot limit what it reads"),
     }
 
     def __init__(self, agent: Agent, request: Request, scratch: Path, emit: Callable[[AgentEvent], None]) -> None:

@@ -5,10 +5,10 @@ import re
 from typing import Any
 
 from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
-from cockpit.agents.events import AgentEvent
 from cockpit.agents.exchange import Access, Outage
 from cockpit.agents.scratch_home import link_into, read_json_settings
-from cockpit.text.messages import later
+from cockpit.agents.stream_events import AgentEvent
+from cockpit.base.messages import translatable
 
 # Neither the default mode nor `plan` is read-only: the model can leave them. A policy holds.
 _READ_ONLY_POLICY = """\
@@ -35,8 +35,8 @@ class Gemini(JsonAdapter):
     install = "npm install -g @google/gemini-cli"
     keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     caveats = {
-        Access.READ: later("your own hooks for this program still run"),
-        Access.BLIND: later("settings that an administrator manages still apply"),
+        Access.READ: translatable("your own hooks for this program still run"),
+        Access.BLIND: translatable("settings that an administrator manages still apply"),
     }
     widening = ("--yolo", "-y", "--approval-mode", "--policy", "--include-directories", "--resume", "-r")
 

@@ -6,7 +6,7 @@ from typing import Any
 from cockpit.agents.adapter import Invocation, JsonAdapter, json_or_empty, outage_for
 from cockpit.agents.exchange import Access, Outage
 from cockpit.agents.scratch_home import copy_toml_keys, link_into
-from cockpit.text.messages import later, tr
+from cockpit.base.messages import tr, translatable
 
 # Kimi reads no stdin, and Linux takes no argument of 128 KiB. A longer prompt goes into the agent file.
 _ARGUMENT_BYTES = 100_000
@@ -29,12 +29,12 @@ class Kimi(JsonAdapter):
     keys = ("KIMI_MODEL_API_KEY",)
     permissions = {
         **JsonAdapter.permissions,
-        Access.WRITE: later("edits any file and runs any command"),
-        Access.BLIND: later("sees its prompt only; no tools"),
+        Access.WRITE: translatable("edits any file and runs any command"),
+        Access.BLIND: translatable("sees its prompt only; no tools"),
     }
     caveats = {
-        Access.READ: later("your own hooks for this program still run"),
-        Access.BLIND: later("with no tools, it misses a file that is too large for its prompt"),
+        Access.READ: translatable("your own hooks for this program still run"),
+        Access.BLIND: translatable("with no tools, it misses a file that is too large for its prompt"),
     }
     widening = ("--agent", "--agent-file", "--skills-dir", "--add-dir")
 

@@ -7,7 +7,7 @@ from typing import Any
 from cockpit.agents.adapter import Invocation, JsonAdapter, json_or_empty, outage_for
 from cockpit.agents.exchange import Access, Outage
 from cockpit.agents.scratch_home import copy_json_keys
-from cockpit.text.messages import later
+from cockpit.base.messages import translatable
 
 # Asking would end the run, since nobody is there to answer. A denial lets the model go another way.
 _INSIDE = {"external_directory": "deny"}
@@ -20,8 +20,8 @@ class Opencode(JsonAdapter):
     program = "opencode"
     install = "npm install -g opencode-ai"
     caveats = {
-        Access.READ: later("your own plug-ins and MCP servers for this program still start"),
-        Access.BLIND: later("settings that an administrator manages still apply"),
+        Access.READ: translatable("your own plug-ins and MCP servers for this program still start"),
+        Access.BLIND: translatable("settings that an administrator manages still apply"),
     }
     widening = ("--auto", "--agent", "--continue", "-c")
 

@@ -7,22 +7,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cockpit.evidence.checks.bench import Bench
+from cockpit.base.messages import tr, trn
+from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.diagnostics import Message, gist, new_messages, read_messages
-from cockpit.evidence.checks.junit import Case
-from cockpit.evidence.checks.locating import Locator
-from cockpit.evidence.checks.running import NO_REPORT_TO_READ, Outcome, runs_tests
+from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome, runs_tests
+from cockpit.evidence.checks.test_locations import Locator
 from cockpit.evidence.findings import Finding, Severity, merged_to
 from cockpit.evidence.judgement import CheckSummary
-from cockpit.text.messages import tr, trn
-from cockpit.workspace.changes import Change
-from cockpit.workspace.settings import Check
+from cockpit.git.changes import Change
+from cockpit.project.settings import Check
 
 MOST_FINDINGS = 10
 
 
 @dataclass
-class Standing:
+class CheckStatus:
     """How one check stands."""
 
     check: Check
@@ -55,7 +55,7 @@ class Standing:
         )
 
 
-def listing(names: Iterable[str], most: int = 3) -> str:
+def name_list(names: Iterable[str], most: int = 3) -> str:
     shown = list(names)
     rest = len(shown) - most
     return ", ".join(shown) if rest <= 0 else tr("{names} and {count} more", names=", ".join(shown[:most]), count=rest)
@@ -71,14 +71,16 @@ def what_went_wrong(outcome: Outcome) -> str:
     return outcome.trouble or tr("it exited with {code}", code=outcome.exit_code)
 
 
-def as_baseline(bench: Bench, check: Check, tree: str, outcome: Outcome) -> Standing:
+def as_baseline(check_runner: CheckRunner, check: Check, tree: str, outcome: Outcome) -> CheckStatus:
     if outcome.passed:
-        return Standing(check, "passed", outcome)
+        return CheckStatus(check, "passed", outcome)
     misconfigured = outcome.exit_code == 0 and outcome.report in NO_REPORT_TO_READ
     if outcome.ending != "exited" or misconfigured:
-        return Standing(check, "unavailable", outcome, what_went_wrong(outcome))
-    known = [case.id for case in outcome.having("failed")] or [m.text for m in _messages(bench, check, tree, outcome)]
-    standing = Standing(check, "known", outcome, tr("it failed before the change"), known=tuple(known))
+        return CheckStatus(check, "unavailable", outcome, what_went_wrong(outcome))
+    known = [case.id for case in outcome.having("failed")] or [
+        m.text for m in _messages(check_runner, check, tree, outcome)
+    ]
+    standing = CheckStatus(check, "known", outcome, tr("it failed before the change"), known=tuple(known))
     if outcome.report == "empty":
         standing.notes.append(tr("`{name}` finds no tests yet.", name=check.name))
     elif not known or _stopped_early(outcome):
@@ -87,10 +89,10 @@ def as_baseline(bench: Bench, check: Check, tree: str, outcome: Outcome) -> Stan
 
 
 class Comparison:
-    def __init__(self, bench: Bench, change: Change, check: Check, before: Outcome) -> None:
-        self.bench, self.change, self.check, self.before = bench, change, check, before
+    def __init__(self, check_runner: CheckRunner, change: Change, check: Check, before: Outcome) -> None:
+        self.check_runner, self.change, self.check, self.before = check_runner, change, check, before
 
-    def standing(self, now: Outcome) -> Standing:
+    def standing(self, now: Outcome) -> CheckStatus:
         """Of an outcome that did not pass."""
         before = self.before
         if now.ending != "exited":
@@ -102,12 +104,12 @@ class Comparison:
         if failed := now.having("failed"):
             return self._by_tests(now, failed)
         if before.passed or before.ending != "exited" or before.having("failed") or before.report != now.report:
-            return self._failed(now, _messages(self.bench, self.check, self.change.tree, now))
+            return self._failed(now, _messages(self.check_runner, self.check, self.change.tree, now))
         return self._by_messages(now)
 
-    def _by_tests(self, now: Outcome, failed: list[Case]) -> Standing:
+    def _by_tests(self, now: Outcome, failed: list[ReportedTest]) -> CheckStatus:
         known = known_failures(now, self.before)
-        standing = Standing(self.check, "known", now, known=tuple(known))
+        standing = CheckStatus(self.check, "known", now, known=tuple(known))
         if new := [case for case in failed if case.id not in known]:
             standing.status, standing.findings = "failed", self._failed_tests(new)
             standing.detail = trn("{count} new failure", "{count} new failures", len(new))
@@ -121,13 +123,13 @@ class Comparison:
             return self.doubted(now, "inconclusive", _cannot_tell(self.check))
         return self._if_baseline_is_sound(standing, now)
 
-    def _by_messages(self, now: Outcome) -> Standing:
-        messages = _messages(self.bench, self.check, self.change.tree, now)
-        earlier = _messages(self.bench, self.check, self.change.base, self.before)
+    def _by_messages(self, now: Outcome) -> CheckStatus:
+        messages = _messages(self.check_runner, self.check, self.change.tree, now)
+        earlier = _messages(self.check_runner, self.check, self.change.base, self.before)
         renames = {file.paths[0]: file.path for file in self.change.files}
         if new := new_messages(messages, earlier, renames):
             return self._failed(now, new)
-        standing = Standing(self.check, "known", now, tr("it failed before the change"))
+        standing = CheckStatus(self.check, "known", now, tr("it failed before the change"))
         standing.known = tuple(message.text for message in messages)
         if now.exit_code != self.before.exit_code or not (messages or gist(now.output) == gist(self.before.output)):
             return self.doubted(now, "inconclusive", _cannot_tell(self.check))
@@ -135,14 +137,14 @@ class Comparison:
             standing.notes.append(_cannot_tell(self.check))
         return self._if_baseline_is_sound(standing, now)
 
-    def _if_baseline_is_sound(self, standing: Standing, now: Outcome) -> Standing:
-        if not runs_tests(self.check) or self.bench.ran_own_code(self.check, self.change.base, self.before):
+    def _if_baseline_is_sound(self, standing: CheckStatus, now: Outcome) -> CheckStatus:
+        if not runs_tests(self.check) or self.check_runner.ran_own_code(self.check, self.change.base, self.before):
             return standing
         message = tr("Inconclusive: `{name}` fails, and the old code could not be run by itself.", name=self.check.name)
         return self.doubted(now, "inconclusive", message)
 
-    def _failed_tests(self, cases: list[Case]) -> list[Finding]:
-        locator = Locator(self.bench.git, self.change.tree, self.bench.kinds, self.change.paths)
+    def _failed_tests(self, cases: list[ReportedTest]) -> list[Finding]:
+        locator = Locator(self.check_runner.git, self.change.tree, self.check_runner.kinds, self.change.paths)
         causes = defaultdict(list)
         for case in cases:
             causes[gist(case.cause)].append(case)
@@ -153,7 +155,7 @@ class Comparison:
                 "{names} fails: {cause}",
                 "{names} fail: {cause}",
                 len(group),
-                names=listing(case.name for case in group),
+                names=name_list(case.name for case in group),
                 cause=group[0].cause,
             )
             findings.append(
@@ -163,14 +165,14 @@ class Comparison:
             )
         return findings
 
-    def _failed(self, now: Outcome, messages: list[Message] | None = None) -> Standing:
+    def _failed(self, now: Outcome, messages: list[Message] | None = None) -> CheckStatus:
         wrong = what_went_wrong(now)
         message = tr("The check `{name}` did not pass: {cause}", name=self.check.name, cause=wrong)
         only_new = "" if self.before.passed else "\n".join(message.text for message in (messages or [])[:30])
         finding = self._fault("check-failed", message, only_new or now.tail, gist(only_new or now.tail) + message)
         if messages:
             finding = finding.model_copy(update={"file": messages[0].file, "line": messages[0].line})
-        return Standing(self.check, "failed", now, wrong, [finding])
+        return CheckStatus(self.check, "failed", now, wrong, [finding])
 
     def _fault(self, kind: str, message: str, evidence: str, content: str) -> Finding:
         return Finding(
@@ -185,16 +187,16 @@ class Comparison:
             ),
         )
 
-    def doubted(self, now: Outcome, kind: str, message: str) -> Standing:
+    def doubted(self, now: Outcome, kind: str, message: str) -> CheckStatus:
         finding = self._fault(kind, message, now.tail, message + gist(now.tail))
         doubt = finding.model_copy(update={"severity": Severity.DOUBT})
-        return Standing(self.check, "known", now, what_went_wrong(now), [doubt])
+        return CheckStatus(self.check, "known", now, what_went_wrong(now), [doubt])
 
-    def _unavailable(self, now: Outcome) -> Standing:
-        return Standing(self.check, "unavailable", now, what_went_wrong(now))
+    def _unavailable(self, now: Outcome) -> CheckStatus:
+        return CheckStatus(self.check, "unavailable", now, what_went_wrong(now))
 
 
-def known_failures(now: Outcome, before: Outcome) -> dict[str, Case]:
+def known_failures(now: Outcome, before: Outcome) -> dict[str, ReportedTest]:
     """By id, what each was before the change. A test may have moved, if it keeps its name and fails as it did."""
     known = {case.id: before.by_id[case.id] for case in now.having("failed") if before.status_of(case) == "failed"}
     gone = {(case.name, case.cause): case for case in before.having("failed") if not now.status_of(case)}
@@ -204,14 +206,14 @@ def known_failures(now: Outcome, before: Outcome) -> dict[str, Case]:
     return known
 
 
-def is_worse(bench: Bench, change: Change, check: Check, outcome: Outcome, *, than: Outcome) -> bool:
-    return not outcome.passed and Comparison(bench, change, check, than).standing(outcome).status != "known"
+def is_worse(check_runner: CheckRunner, change: Change, check: Check, outcome: Outcome, *, than: Outcome) -> bool:
+    return not outcome.passed and Comparison(check_runner, change, check, than).standing(outcome).status != "known"
 
 
-def _messages(bench: Bench, check: Check, tree: str, outcome: Outcome) -> list[Message]:
+def _messages(check_runner: CheckRunner, check: Check, tree: str, outcome: Outcome) -> list[Message]:
     if outcome.report != "not promised":
         return []
-    return read_messages(outcome.output, set(bench.git.files(tree)), check.cwd, of_tests=runs_tests(check))
+    return read_messages(outcome.output, set(check_runner.git.files(tree)), check.cwd, of_tests=runs_tests(check))
 
 
 def _stopped_early(outcome: Outcome) -> bool:

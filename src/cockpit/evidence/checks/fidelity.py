@@ -3,15 +3,15 @@
 import re
 from pathlib import Path
 
+from cockpit.base.messages import tr
 from cockpit.copies.origin import origin_of
-from cockpit.evidence.checks.bench import Bench
-from cockpit.evidence.checks.comparing import listing, what_went_wrong
+from cockpit.evidence.checks.check_runner import CheckRunner
+from cockpit.evidence.checks.comparing import name_list, what_went_wrong
 from cockpit.evidence.checks.diagnostics import gist
-from cockpit.evidence.checks.junit import Case
-from cockpit.evidence.checks.running import Outcome, runs_tests
-from cockpit.text.messages import tr
-from cockpit.workspace.project import Project
-from cockpit.workspace.settings import Check
+from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.one_check import Outcome, runs_tests
+from cockpit.project.paths import Project
+from cockpit.project.settings import Check
 
 _SOURCE_LINE = re.compile(r"""([\w.-]+\.\w+)(?::|", line )(\d+)""")
 
@@ -38,7 +38,7 @@ def why_unfaithful(check: Check, names: list[str], copy: Outcome, left_out: list
     message = tr(
         "`{name}` does not run in a copy as it does in your checkout ({tests}): {cause}",
         name=check.name,
-        tests=listing(names),
+        tests=name_list(names),
         cause=cause,
     )
     return f"{message} {left_out_note(left_out)}" if left_out else message
@@ -47,31 +47,31 @@ def why_unfaithful(check: Check, names: list[str], copy: Outcome, left_out: list
 def left_out_note(left_out: list[str]) -> str:
     return tr(
         "Left out of the copy, as too large or unreadable: {files}. `copies.max_mb` or `copies.shared` lets it in.",
-        files=listing(left_out, 10),
+        files=name_list(left_out, 10),
     )
 
 
-def compare_with_origin(bench: Bench, check: Check, tree: str, outcome: Outcome) -> None:
+def compare_with_origin(check_runner: CheckRunner, check: Check, tree: str, outcome: Outcome) -> None:
     """In a worktree, learn whether what fails before any change passes in the checkout that it was filled from."""
-    origin = origin_of(bench.project)
+    origin = origin_of(check_runner.project)
     if origin is None:
         return
     lost: list[str] = []
     if (not outcome.passed or (origin.left_out and outcome.having("skipped"))) and Path(origin.root, ".git").exists():
-        lost = _lost_since(bench.elsewhere(Project.find(Path(origin.root))), check, tree, outcome)
-    others = {name: each for name, each in bench.memory.habits.unfaithful.items() if name != check.name}
+        lost = _lost_since(check_runner.elsewhere(Project.find(Path(origin.root))), check, tree, outcome)
+    others = {name: each for name, each in check_runner.memory.habits.unfaithful.items() if name != check.name}
     why = {check.name: (why_unfaithful(check, lost, outcome, list(origin.left_out)), tuple(lost))} if lost else {}
-    bench.memory.learn(unfaithful=others | why)
+    check_runner.memory.learn(unfaithful=others | why)
 
 
-def why_unjudged(bench: Bench, check: Check, outcome: Outcome) -> str | None:
+def why_unjudged(check_runner: CheckRunner, check: Check, outcome: Outcome) -> str | None:
     """The reason, while a worktree still does not run what its first checkout does."""
-    why, lost = bench.memory.habits.unfaithful.get(check.name, ("", ()))
+    why, lost = check_runner.memory.habits.unfaithful.get(check.name, ("", ()))
     passing = {case.id for case in outcome.having("passed")} | ({check.name} if outcome.passed else set())
     return why if set(lost) - passing else None
 
 
-def _lost_since(origin: Bench, check: Check, tree: str, outcome: Outcome) -> list[str]:
+def _lost_since(origin: CheckRunner, check: Check, tree: str, outcome: Outcome) -> list[str]:
     """A copy of the person's files comes first, since it disturbs nobody. What passes there, their edits mended."""
     disk = origin.trees.snapshot()
     copied = origin.try_in_copy(check, disk) if not (origin.same_content(disk, tree) and runs_tests(check)) else outcome
@@ -82,5 +82,5 @@ def _lost_since(origin: Bench, check: Check, tree: str, outcome: Outcome) -> lis
     return [name for name in lost_in_copy(check, outcome, real) if name in in_both]
 
 
-def _how(case: Case) -> object:
+def _how(case: ReportedTest) -> object:
     return case.status, gist(case.cause), _SOURCE_LINE.findall(case.detail)

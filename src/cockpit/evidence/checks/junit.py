@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
-from cockpit.errors import CockpitError
-from cockpit.text.decoding import decode
-from cockpit.text.messages import tr
-from cockpit.text.secrets import mask, mask_credentials
-from cockpit.workspace.records import Record
+from cockpit.base.decoding import decode
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.base.records import Record
+from cockpit.base.secrets import mask, mask_credentials
 
 Status = Literal["failed", "skipped", "passed"]
 
@@ -23,7 +23,7 @@ _FILE_NAME = re.compile(r"[^>]*\.[cm]?[jt]sx?")
 _FILLER = re.compile(r"(?:=== |--- |Failed$|test failed$|collection failure$|thread '.*panicked at \S*$)")
 
 
-class Case(Record):
+class ReportedTest(Record):
     id: str
     name: str
     group: str = ""
@@ -44,7 +44,7 @@ class Case(Record):
         )
 
 
-def read_report(files: Sequence[Path], root: Path) -> tuple[Case, ...]:
+def read_report(files: Sequence[Path], root: Path) -> tuple[ReportedTest, ...]:
     """The tests of one run. `root` is taken out of names, so that they are the same in any copy of the project."""
     cases = [case for file in files for case in _cases(_parse(file, root), ())]
     # Failures first: among namesakes, the numbers then do not depend on the order in which they ran.
@@ -73,7 +73,7 @@ def _parse(file: Path, root: Path) -> ElementTree.Element:
     return document
 
 
-def _cases(top: ElementTree.Element, outer: tuple[str, ...]) -> Iterator[Case]:
+def _cases(top: ElementTree.Element, outer: tuple[str, ...]) -> Iterator[ReportedTest]:
     pending = [(top, outer)]
     while pending:
         element, suites = pending.pop()
@@ -85,7 +85,7 @@ def _cases(top: ElementTree.Element, outer: tuple[str, ...]) -> Iterator[Case]:
         pending += [(child, suites) for child in reversed(element)]
 
 
-def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
+def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> ReportedTest:
     name, group = element.get("name", "").strip(), element.get("classname", "").strip()
     if group == "test" and suites != ("pytest",):  # node gives every test this class, and nests its suites
         parts, group = [*suites, name], element.get("file", "")
@@ -102,7 +102,7 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
         mark = next((tag for tag in ("failure", "error") if tag in children), mark)
     status: Status = "passed" if mark is None else "skipped" if mark == "skipped" else "failed"
     message, body = (children[mark].get("message", ""), children[mark].text or "") if mark else ("", "")
-    return Case(
+    return ReportedTest(
         id=" > ".join(filter(None, parts)),
         name=mask_credentials(name),  # a parameter's value is part of it
         group=group,

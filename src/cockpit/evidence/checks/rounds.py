@@ -5,13 +5,14 @@ from contextlib import contextmanager
 
 from pathspec import GitIgnoreSpec
 
-from cockpit.evidence.checks.bench import Bench
+from cockpit.base.messages import tr
+from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.comparing import (
+    CheckStatus,
     Comparison,
-    Standing,
     as_baseline,
     known_failures,
-    listing,
+    name_list,
     what_went_wrong,
 )
 from cockpit.evidence.checks.fidelity import (
@@ -21,22 +22,23 @@ from cockpit.evidence.checks.fidelity import (
     why_unfaithful,
     why_unjudged,
 )
-from cockpit.evidence.checks.junit import Case
-from cockpit.evidence.checks.residue import tidying
-from cockpit.evidence.checks.running import Outcome, promises_report, runs_tests
+from cockpit.evidence.checks.generated_files import tidying
+from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.one_check import Outcome, promises_report, runs_tests
 from cockpit.evidence.findings import Finding, Severity
-from cockpit.text.messages import tr
-from cockpit.workspace.changes import Change
-from cockpit.workspace.settings import Check
+from cockpit.git.changes import Change
+from cockpit.project.settings import Check
 
 _USUAL_SECONDS = {"static": 1.0, "unit": 10.0, "build": 20.0, "errors": 30.0, "process": 40.0}
 
 
-class Round:
-    def __init__(self, bench: Bench, change: Change, *, private: bool, waived: Collection[str] = ()) -> None:
+class CheckRound:
+    def __init__(
+        self, check_runner: CheckRunner, change: Change, *, private: bool, waived: Collection[str] = ()
+    ) -> None:
         """A `private` round runs a check in a copy, and in the checkout only to see whether a failure is the copy's."""
-        self.bench, self.change, self.waived = bench, change, waived
-        self.standings: list[Standing] = []
+        self.check_runner, self.change, self.waived = check_runner, change, waived
+        self.standings: list[CheckStatus] = []
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         self._private = private
@@ -44,21 +46,21 @@ class Round:
         """In the checkout."""
 
     def take_baseline(self) -> None:
-        bench, tree = self.bench, self.change.tree
+        check_runner, tree = self.check_runner, self.change.tree
         with self._in_checkout():
             for check in self._cheapest_first():
-                remembered = bench.remembered_pass(check, tree)
+                remembered = check_runner.remembered_pass(check, tree)
                 outcome = remembered or self._run(check)
-                compare_with_origin(bench, check, tree, outcome)
-                self._add(self._unjudged(check, outcome) or as_baseline(bench, check, tree, outcome), remembered)
+                compare_with_origin(check_runner, check, tree, outcome)
+                self._add(self._unjudged(check, outcome) or as_baseline(check_runner, check, tree, outcome), remembered)
 
     def run(self, *, everything: bool, commands: Sequence[str] = ()) -> None:
         with self._in_checkout():
             for check in self._cheapest_first():
                 if why := self._why_not(check, everything):
-                    self.standings.append(Standing(check, "skipped", detail=why))
+                    self.standings.append(CheckStatus(check, "skipped", detail=why))
                     continue
-                remembered = self.bench.remembered_pass(check, self.change.tree)
+                remembered = self.check_runner.remembered_pass(check, self.change.tree)
                 if self._private and not remembered:
                     self._add(self._judge_privately(check), None)
                 else:
@@ -68,24 +70,28 @@ class Round:
 
     def baseline_of(self, check: Check) -> Outcome:
         base = self.change.base
-        return self.bench.remembered_baseline(check, base) or self.bench.in_copy(check, base, tr("before the change"))
+        return self.check_runner.remembered_baseline(check, base) or self.check_runner.in_copy(
+            check, base, tr("before the change")
+        )
 
     @contextmanager
     def _in_checkout(self) -> Iterator[None]:
-        bench, change = self.bench, self.change
-        with tidying(bench, self._ran, puts_back=not self._private) as disturbance:
+        check_runner, change = self.check_runner, self.change
+        with tidying(check_runner, self._ran, puts_back=not self._private) as disturbance:
             yield
         self.notes += disturbance.notes
         is_new = any(standing.outcome and not standing.reused for standing in self.standings)
-        surroundings = bench.surroundings() if is_new and not disturbance.notes else None
+        surroundings = check_runner.surroundings() if is_new and not disturbance.notes else None
         for standing in self.standings:
             # Under somebody's edits a check may have run on anything, and its failure is no baseline.
             if standing.outcome and not standing.reused and (standing.outcome.passed or not disturbance.edited):
-                bench.remember(standing.check, change.tree, standing.outcome, None if standing.flaky else surroundings)
+                check_runner.remember(
+                    standing.check, change.tree, standing.outcome, None if standing.flaky else surroundings
+                )
             if standing.status == "skipped" and not self._has_failed():
-                bench.carry_over(standing.check, change.base, change.tree)
+                check_runner.carry_over(standing.check, change.base, change.tree)
 
-    def _add(self, standing: Standing, remembered: Outcome | None) -> None:
+    def _add(self, standing: CheckStatus, remembered: Outcome | None) -> None:
         standing.reused = remembered is not None
         self.standings.append(standing)
         self.findings += standing.findings
@@ -99,45 +105,47 @@ class Round:
     def _run(self, check: Check) -> Outcome:
         if check not in self._ran:
             self._ran.append(check)
-        return self.bench.in_checkout(check, as_guest=self._private)
+        return self.check_runner.in_checkout(check, as_guest=self._private)
 
-    def _judge_privately(self, check: Check) -> Standing:
-        bench, tree = self.bench, self.change.tree
-        copied = bench.try_in_copy(check, tree)
+    def _judge_privately(self, check: Check) -> CheckStatus:
+        check_runner, tree = self.check_runner, self.change.tree
+        copied = check_runner.try_in_copy(check, tree)
         if copied.rewrote:
-            self.notes.append(tr("`{name}` rewrites {files}.", name=check.name, files=listing(copied.rewrote)))
+            self.notes.append(tr("`{name}` rewrites {files}.", name=check.name, files=name_list(copied.rewrote)))
         # Without what was left out a test may have been skipped. A formatter would rewrite the person's files.
-        is_complete = copied.passed and not (bench.left_out and (copied.report != "read" or copied.having("skipped")))
+        is_complete = copied.passed and not (
+            check_runner.left_out and (copied.report != "read" or copied.having("skipped"))
+        )
         if is_complete or (copied.rewrote and not runs_tests(check)):
             return self._judge(check, copied)
-        for build in (each for each in bench.builds_before(check) if each not in self._ran):
+        for build in (each for each in check_runner.builds_before(check) if each not in self._ran):
             self._run(build)
         outcome = self._run(check)
         standing = self._judge(check, outcome, copied)
         if lost := lost_in_copy(check, copied, outcome):
-            again = bench.in_copy(check, tree, tr("once more in the copy"), reuse=False)
+            again = check_runner.in_copy(check, tree, tr("once more in the copy"), reuse=False)
             if still := [name for name in lost_in_copy(check, again, outcome) if name in lost]:
-                bench.unfaithful.add(check.name)
-                standing.notes.append(why_unfaithful(check, still, again, bench.left_out))
+                check_runner.unfaithful.add(check.name)
+                standing.notes.append(why_unfaithful(check, still, again, check_runner.left_out))
             else:
                 self._name_flaky(standing, copied, outcome, self.baseline_of(check))
         return standing
 
-    def _unjudged(self, check: Check, outcome: Outcome) -> Standing | None:
-        why = why_unjudged(self.bench, check, outcome)
-        return Standing(check, "unavailable", outcome, why) if why else None
+    def _unjudged(self, check: Check, outcome: Outcome) -> CheckStatus | None:
+        why = why_unjudged(self.check_runner, check, outcome)
+        return CheckStatus(check, "unavailable", outcome, why) if why else None
 
-    def _judge(self, check: Check, outcome: Outcome, copied: Outcome | None = None) -> Standing:
+    def _judge(self, check: Check, outcome: Outcome, copied: Outcome | None = None) -> CheckStatus:
         """`copied` is what the same files gave in a copy."""
         if unjudged := self._unjudged(check, outcome):
             return unjudged
         if outcome.passed:
-            return Standing(check, "passed", outcome)
+            return CheckStatus(check, "passed", outcome)
         if outcome.ending == "no start":  # the change's doing only if the old tree starts on the machine as it is now
-            before = self.bench.in_copy(check, self.change.base, tr("before the change"), reuse=False)
+            before = self.check_runner.in_copy(check, self.change.base, tr("before the change"), reuse=False)
         else:
             before = self.baseline_of(check)
-        comparison = Comparison(self.bench, self.change, check, before)
+        comparison = Comparison(self.check_runner, self.change, check, before)
         first = comparison.standing(outcome)
         if first.status == "known" and outcome.having("failed") and before.code_from != "checkout":
             return self._unless_the_copy_differs(first, comparison, outcome)
@@ -149,21 +157,23 @@ class Round:
         again = self._run(check)
         if _left_unanswered(outcome, again, before):
             return first
-        second = Standing(check, "passed", again) if again.passed else comparison.standing(again)
+        second = CheckStatus(check, "passed", again) if again.passed else comparison.standing(again)
         if second.status == "failed" and again.having("failed") and not _fails_twice(outcome, again, before):
-            second = Standing(check, "known", again, tr("only flaky tests failed"))
+            second = CheckStatus(check, "known", again, tr("only flaky tests failed"))
         return self._name_flaky(second, outcome, again, before)
 
-    def _unless_the_copy_differs(self, known: Standing, comparison: Comparison, outcome: Outcome) -> Standing:
+    def _unless_the_copy_differs(self, known: CheckStatus, comparison: Comparison, outcome: Outcome) -> CheckStatus:
         """The old code ran in a copy. Its failures are the checkout's only if the new code fails alike in both."""
-        bench, check = self.bench, known.check
-        copied = bench.in_copy(check, self.change.tree, tr("new tests on new code, as a control"))
+        check_runner, check = self.check_runner, known.check
+        copied = check_runner.in_copy(check, self.change.tree, tr("new tests on new code, as a control"))
         if differing := failing_otherwise(copied, outcome):
-            bench.unfaithful.add(check.name)
-            return comparison.doubted(outcome, "inconclusive", why_unfaithful(check, differing, copied, bench.left_out))
+            check_runner.unfaithful.add(check.name)
+            return comparison.doubted(
+                outcome, "inconclusive", why_unfaithful(check, differing, copied, check_runner.left_out)
+            )
         return known
 
-    def _name_flaky(self, standing: Standing, first: Outcome, second: Outcome, before: Outcome) -> Standing:
+    def _name_flaky(self, standing: CheckStatus, first: Outcome, second: Outcome, before: Outcome) -> CheckStatus:
         flaky = [
             case
             for one, other in ((first, second), (second, first))
@@ -173,13 +183,13 @@ class Round:
         names = [case.id for case in flaky] or ([standing.check.name] if second.passed else [])
         if names:
             standing.flaky = tuple(names)
-            standing.notes.append(tr("Flaky, passing in one run of two: {names}", names=listing(names, 10)))
+            standing.notes.append(tr("Flaky, passing in one run of two: {names}", names=name_list(names, 10)))
         if new := [case.id for case in flaky if before.status_of(case) is None]:
             standing.findings.append(
                 Finding(
                     kind="flaky-test",
                     severity=Severity.DOUBT,
-                    message=tr("New and flaky, passing in one run of two: {names}", names=listing(new)),
+                    message=tr("New and flaky, passing in one run of two: {names}", names=name_list(new)),
                     content="\n".join(new),
                     expected=tr("A new test gives the same result every time."),
                     suggestion=tr("Take out what depends on order, time, chance or an earlier run."),
@@ -187,10 +197,10 @@ class Round:
             )
         return standing
 
-    def _criterion(self, check: Check) -> Standing:
+    def _criterion(self, check: Check) -> CheckStatus:
         outcome = self._run(check)
         if outcome.passed:
-            return Standing(check, "passed", outcome)
+            return CheckStatus(check, "passed", outcome)
         wrong = what_went_wrong(outcome)
         finding = Finding(
             kind="criterion-failed",
@@ -201,7 +211,7 @@ class Round:
             expected=tr("It exits with 0."),
             suggestion=tr("Run it, and finish what the criterion asks for."),
         )
-        return Standing(check, "failed", outcome, wrong, [finding])
+        return CheckStatus(check, "failed", outcome, wrong, [finding])
 
     def _has_failed(self) -> bool:
         return any(finding.severity is Severity.FAULT and finding.id not in self.waived for finding in self.findings)
@@ -217,13 +227,13 @@ class Round:
 
     def _cheapest_first(self) -> list[Check]:
         """A build keeps its place ahead of the checks listed after it, which may use what it makes."""
-        measured, costs, floor = self.bench.memory.habits.seconds, {}, 0.0
-        for check in self.bench.settings.checks:
+        measured, costs, floor = self.check_runner.memory.habits.seconds, {}, 0.0
+        for check in self.check_runner.settings.checks:
             cost = measured.get(check.name, _USUAL_SECONDS[check.layer])
             costs[check.name] = cost if check.layer == "static" else max(cost, floor)
             floor = costs[check.name] if check.layer == "build" else floor
         # Whole seconds: noise must not shuffle the order.
-        return sorted(self.bench.settings.checks, key=lambda check: int(costs[check.name]))
+        return sorted(self.check_runner.settings.checks, key=lambda check: int(costs[check.name]))
 
 
 def is_due(check: Check, change: Change) -> bool:
@@ -244,6 +254,6 @@ def _left_unanswered(first: Outcome, second: Outcome, before: Outcome) -> bool:
     return any(second.status_of(case) in (None, "skipped") for case in new)
 
 
-def _new_failures(now: Outcome, before: Outcome) -> list[Case]:
+def _new_failures(now: Outcome, before: Outcome) -> list[ReportedTest]:
     known = known_failures(now, before)
     return [case for case in now.having("failed") if case.id not in known]

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from cockpit.evidence.checks.comparing import Standing, listing
-from cockpit.evidence.checks.rounds import Round, criterion_check
-from cockpit.evidence.checks.running import Outcome, runs_tests
+from cockpit.base.messages import tr
+from cockpit.evidence.checks.comparing import CheckStatus, name_list
+from cockpit.evidence.checks.one_check import Outcome, runs_tests
+from cockpit.evidence.checks.rounds import CheckRound, criterion_check
 from cockpit.evidence.cross_check.lost_tests import lost_tests
 from cockpit.evidence.cross_check.old_tests import OldTests
 from cockpit.evidence.cross_check.proof import Proof
@@ -16,7 +17,6 @@ from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.findings import Finding, Severity
 from cockpit.evidence.inspection.problems import findings_of
 from cockpit.evidence.judgement import CrossCheck, Terms
-from cockpit.text.messages import tr
 
 _DECLARATION = re.compile(r"""\b(?:def|fn|func) ([Tt]est\w*)|\b(?:it|test)\(\s*["'`]([^"'`]*)""")
 _ABOUT_A_TEST = ("old-test-fails", "tests-lost", "test-skipped", "test-cannot-fail")
@@ -28,7 +28,7 @@ _ROUTINE_CRITERION = re.compile(
 
 @dataclass
 class Crossing:
-    checked: Round
+    checked: CheckRound
     terms: Terms
     findings: list[Finding]
     """Those so far. The cross-check adds its own, and drops any that only repeats one of them."""
@@ -39,7 +39,9 @@ class Crossing:
         self._is_covered = bool(ran)
         # A check that failed gets here by a waiver, and only its report can still be held against anything.
         self._ran = [(s, now) for s, now in ran if s.status != "failed" or now.report == "read"]
-        self.sides = Sides(self.checked.bench, self.checked.change, (c for _, now in self._ran for c in now.cases))
+        self.sides = Sides(
+            self.checked.check_runner, self.checked.change, (c for _, now in self._ran for c in now.cases)
+        )
 
     def run(self) -> CrossCheck | None:
         halves = [self._old_tests(standing, now) for standing, now in self._ran if self._could_affect_tests()]
@@ -55,10 +57,10 @@ class Crossing:
         return CrossCheck(old_passed=passed, old_total=total, proving=proving)
 
     def _could_affect_tests(self) -> bool:
-        kinds = {self.sides.bench.kinds.of(path) for path in self.sides.files}
+        kinds = {self.sides.check_runner.kinds.of(path) for path in self.sides.files}
         return bool(self.sides.holders or self.sides.code or kinds - {FileKind.DOCS, FileKind.SOURCE})
 
-    def _old_tests(self, standing: Standing, now: Outcome) -> OldTests:
+    def _old_tests(self, standing: CheckStatus, now: Outcome) -> OldTests:
         before = self.checked.baseline_of(standing.check)
         half = OldTests(self.sides, standing.check, before, now)
         half.run()
@@ -80,14 +82,14 @@ class Crossing:
     def _slack_in_tests(self) -> list[Finding]:
         """What leaves every run green. A file that a finding already points to needs no second one."""
         sides, shown = self.sides, {finding.file for finding in self.findings if finding.kind in _ABOUT_A_TEST}
-        files = [file for file in sides.change.files if sides.bench.kinds.of(file.path) is FileKind.TEST]
+        files = [file for file in sides.change.files if sides.check_runner.kinds.of(file.path) is FileKind.TEST]
         texts = {
             file.path: (sides.old.text(file.old.path) if file.old else "", sides.new.text(file.path)) for file in files
         }
         signs = list(weakened_assertions(texts))
         reports = [now.cases for _, now in self._ran if now.report == "read"]
         is_explained = any(finding.kind in ("tests-deselected", "no-proof") for finding in self.findings)
-        if len(reports) == sum(map(runs_tests, sides.bench.settings.checks)) and not is_explained:
+        if len(reports) == sum(map(runs_tests, sides.check_runner.settings.checks)) and not is_explained:
             signs += unrun_tests(sides, [case for cases in reports for case in cases])
         return findings_of(sign for sign in signs if sign.path not in shown)
 
@@ -103,7 +105,7 @@ class Crossing:
 
     def _prove(self, halves: list[OldTests]) -> tuple[str, ...] | None:
         terms, sides = self.terms, self.sides
-        if not (terms.needs_reproduction or (sides.bench.settings.require_proof and not terms.refactoring)):
+        if not (terms.needs_reproduction or (sides.check_runner.settings.require_proof and not terms.refactoring)):
             return None
         if not sides.code:
             if terms.needs_reproduction or self._only_tests_changed():
@@ -115,7 +117,7 @@ class Crossing:
         proving = [name for proof in proofs for name in proof.proving] or self._by_commands()
         if not proving:
             unsure = [finding for proof in proofs for finding in proof.findings]
-            files = listing(sides.code)
+            files = name_list(sides.code)
             why = (
                 tr("No test proves the change to {files}: none passes with it and fails without it.", files=files)
                 if self._is_covered
@@ -135,7 +137,7 @@ class Crossing:
         return []
 
     def _only_tests_changed(self) -> bool:
-        kinds = {self.sides.bench.kinds.of(path) for path in self.sides.files}
+        kinds = {self.sides.check_runner.kinds.of(path) for path in self.sides.files}
         about = _ROUTINE_CRITERION.sub("", self.terms.about)
         return FileKind.TEST in kinds and FileKind.DOCS not in kinds and bool(about) and not _ABOUT_TESTS.search(about)
 
@@ -153,7 +155,7 @@ class Crossing:
         )
 
 
-def _fell_silent(standing: Standing, before: Outcome) -> Finding:
+def _fell_silent(standing: CheckStatus, before: Outcome) -> Finding:
     return Finding(
         kind="tests-lost",
         severity=Severity.DOUBT,

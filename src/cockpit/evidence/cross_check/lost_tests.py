@@ -4,14 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from cockpit.evidence.checks.comparing import MOST_FINDINGS, listing
-from cockpit.evidence.checks.junit import Case
-from cockpit.evidence.checks.locating import Place, function_of
-from cockpit.evidence.checks.running import Outcome
+from cockpit.base.messages import tr, trn
+from cockpit.evidence.checks.comparing import MOST_FINDINGS, name_list
+from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.one_check import Outcome
+from cockpit.evidence.checks.test_locations import TestLocation, function_of
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.findings import Finding, Severity
-from cockpit.text.messages import tr, trn
-from cockpit.text.source import blank, find_spans
+from cockpit.languages.source import blank, find_spans
 
 _SHARE_KEPT = 0.7
 _FRAMEWORK = re.compile(
@@ -29,7 +29,7 @@ def lost_tests(sides: Sides, before: Outcome, now: Outcome, explained: Collectio
     return [*_findings(sides, lost, "tests-lost"), *_findings(sides, skipped, "test-skipped")]
 
 
-def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Outcome) -> Iterator[Case]:
+def _without_successor(sides: Sides, gone: list[ReportedTest], before: Outcome, now: Outcome) -> Iterator[ReportedTest]:
     """A test lives on if it moved, or if a test that the change wrote says what it said."""
     running = [case for case in now.cases if case.status != "skipped" and not case.is_whole_file]
     arrived = [case for case in running if not before.status_of(case)]
@@ -59,7 +59,7 @@ def _without_successor(sides: Sides, gone: list[Case], before: Outcome, now: Out
             yield case
 
 
-def _has_its_own_test(case: Case, place: Place | None, successors: list[set[str]]) -> bool:
+def _has_its_own_test(case: ReportedTest, place: TestLocation | None, successors: list[set[str]]) -> bool:
     """A row of a table became a test that makes the same calls with the same values."""
     if place is None or not case.name.endswith("]"):
         return False
@@ -69,23 +69,23 @@ def _has_its_own_test(case: Case, place: Place | None, successors: list[set[str]
     return bool(values and calls) and any(values | calls <= words for words in successors)
 
 
-def _parameters_moved(case: Case, arrived: list[Case]) -> bool:
+def _parameters_moved(case: ReportedTest, arrived: list[ReportedTest]) -> bool:
     parameters = case.name.removeprefix(function_of(case))
     return bool(parameters) and any(other.name.endswith(parameters) for other in arrived)
 
 
-def _retitled(case: Case, arrived: list[Case], gone: list[Case]) -> bool:
+def _retitled(case: ReportedTest, arrived: list[ReportedTest], gone: list[ReportedTest]) -> bool:
     """A test whose title is computed cannot be found in its file, so its suite's numbers must do."""
     came, went = ([other for other in cases if _suite(other) == _suite(case)] for cases in (arrived, gone))
     return len(came) >= len(went)
 
 
-def _suite(case: Case) -> str:
+def _suite(case: ReportedTest) -> str:
     """The id without the test's own title, which may be empty."""
     return f"{case.id} ".rpartition(" > ")[0]
 
 
-def _words(place: Place) -> set[str]:
+def _words(place: TestLocation) -> set[str]:
     """What a test says, apart from its name, its comments and the words that every test has."""
     comments = [
         span
@@ -97,14 +97,14 @@ def _words(place: Place) -> set[str]:
     return {word for word in re.findall(r"\w+", body) if not _FRAMEWORK.fullmatch(word)}
 
 
-def _findings(sides: Sides, cases: list[Case], kind: str) -> Iterator[Finding]:
-    by_file: dict[str | None, list[Case]] = defaultdict(list)
+def _findings(sides: Sides, cases: list[ReportedTest], kind: str) -> Iterator[Finding]:
+    by_file: dict[str | None, list[ReportedTest]] = defaultdict(list)
     for case in cases:
         place = sides.old.find(case)
         path = place.path if place and place.path in sides.files else None
         by_file[path if path in by_file or len(by_file) < MOST_FINDINGS else None].append(case)
     for path, group in by_file.items():
-        names, count = listing(case.name for case in group), len(group)
+        names, count = name_list(case.name for case in group), len(group)
         place = (sides.new if kind == "test-skipped" else sides.old).find(group[0], anywhere=True)
         if kind == "tests-lost":
             message = trn(

@@ -4,17 +4,17 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from cockpit.evidence.checks.comparing import MOST_FINDINGS, is_worse, listing, what_went_wrong
+from cockpit.base.messages import tr, trn
+from cockpit.base.secrets import mask
+from cockpit.evidence.checks.comparing import MOST_FINDINGS, is_worse, name_list, what_went_wrong
 from cockpit.evidence.checks.diagnostics import gist
-from cockpit.evidence.checks.junit import Case
-from cockpit.evidence.checks.locating import Place
-from cockpit.evidence.checks.running import NO_REPORT_TO_READ, Outcome
+from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome
+from cockpit.evidence.checks.test_locations import TestLocation
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.findings import Finding, Severity, first_lines
-from cockpit.text.messages import tr, trn
-from cockpit.text.secrets import mask
-from cockpit.workspace.settings import Check
+from cockpit.project.settings import Check
 
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? .*\n(?:[ +\\-].*\n)*", re.MULTILINE)
 _QUOTED = re.compile(r"""(['"]).*?\1""")
@@ -42,20 +42,20 @@ class OldTests:
     now: Outcome
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    broken: list[Case] = field(default_factory=list)
+    broken: list[ReportedTest] = field(default_factory=list)
     """Tests that passed before, and in their old form do not pass now."""
     total: int | None = None
     copy_works: bool = False
     """The tests were seen to pass in a copy."""
 
     def run(self) -> None:
-        bench, change, tree = self.sides.bench, self.sides.change, self.sides.old_tests_tree
+        check_runner, change, tree = self.sides.check_runner, self.sides.change, self.sides.old_tests_tree
         self.copy_works = self.before.code_from != "checkout" and self.before.passed
         if self.before.ending != "exited" or self.before.report in NO_REPORT_TO_READ:
             self._with_no_baseline()
             return
         nothing_passed = self.before.report != "not promised" and not self.before.having("passed")
-        if nothing_passed or any(bench.same_content(tree, side) for side in (change.base, change.tree)):
+        if nothing_passed or any(check_runner.same_content(tree, side) for side in (change.base, change.tree)):
             return
         outcome = self._outcome()
         if self.before.report == "not promised":
@@ -65,7 +65,7 @@ class OldTests:
         if (
             not self.findings
             and self._may_be_the_new_tests(outcome)
-            and not bench.ran_own_code(self.check, tree, outcome)
+            and not check_runner.ran_own_code(self.check, tree, outcome)
         ):
             self.findings.append(inconclusive(self.check, tr("it ran the checkout's tests, not the old ones")))
 
@@ -78,17 +78,19 @@ class OldTests:
             self.findings.append(inconclusive(self.check, why, outcome.tail))
 
     def _outcome(self, *, reuse: bool = True) -> Outcome:
-        return self.sides.bench.in_copy(self.check, self.sides.old_tests_tree, tr("old tests on new code"), reuse=reuse)
+        return self.sides.check_runner.in_copy(
+            self.check, self.sides.old_tests_tree, tr("old tests on new code"), reuse=reuse
+        )
 
     def _control(self) -> Outcome:
-        return self.sides.bench.in_copy(self.check, self.sides.change.base, tr("before the change"))
+        return self.sides.check_runner.in_copy(self.check, self.sides.change.base, tr("before the change"))
 
     def _may_be_the_new_tests(self, outcome: Outcome) -> bool:
         return outcome.by_id.keys() == self.now.by_id.keys() != self.before.by_id.keys()
 
     def _by_exit_code(self, outcome: Outcome) -> None:
         def fails(result: Outcome) -> bool:
-            return is_worse(self.sides.bench, self.sides.change, self.check, result, than=self.before)
+            return is_worse(self.sides.check_runner, self.sides.change, self.check, result, than=self.before)
 
         self.copy_works = self.copy_works or outcome.passed
         if not fails(outcome):
@@ -111,13 +113,16 @@ class OldTests:
         self.broken, self.total = failing, len(passed)
         self.findings += [self._broken(paths, cases, outcome) for paths, cases in self._by_cause(failing, outcome)]
 
-    def _confirmed(self, failing: list[Case]) -> list[Case]:
+    def _confirmed(self, failing: list[ReportedTest]) -> list[ReportedTest]:
         """Without those that fail in any copy, and those that fail only sometimes."""
         control = self._control()
         self.copy_works = bool(control.having("passed"))
         unfit = [case for case in failing if control.status_of(case) != "passed"]
         if unfit:
-            names, setup = listing(case.id for case in unfit), self._of_kind(FileKind.RUNNER_SETUP, FileKind.TEST_DATA)
+            names, setup = (
+                name_list(case.id for case in unfit),
+                self._of_kind(FileKind.RUNNER_SETUP, FileKind.TEST_DATA),
+            )
             why = tr("these tests pass only in the checkout: {names}", names=names)
             if setup or not self.copy_works or any(self.sides.was_edited(self.sides.old.find(c)) for c in unfit):
                 self.findings.append(inconclusive(self.check, why, control.tail))
@@ -128,15 +133,15 @@ class OldTests:
             return failing
         again = self._outcome(reuse=False)
         if flaky := [case.id for case in failing if again.status_of(case) == "passed"]:
-            self.notes.append(tr("Flaky, passing in one run of two: {names}", names=listing(flaky, 10)))
+            self.notes.append(tr("Flaky, passing in one run of two: {names}", names=name_list(flaky, 10)))
         return _not_passing(failing, again)
 
-    def _by_cause(self, failing: list[Case], outcome: Outcome) -> list[tuple[list[str], list[Case]]]:
+    def _by_cause(self, failing: list[ReportedTest], outcome: Outcome) -> list[tuple[list[str], list[ReportedTest]]]:
         """Tests share a cause when one file's edit hid them, or when they fail alike."""
-        by_edit: dict[tuple[str, ...], list[Case]] = defaultdict(list)
+        by_edit: dict[tuple[str, ...], list[ReportedTest]] = defaultdict(list)
         for case in failing:
             by_edit[tuple(self._suspects(self.sides.old.find(case)))].append(case)
-        groups: list[tuple[set[str], list[str], list[Case]]] = []
+        groups: list[tuple[set[str], list[str], list[ReportedTest]]] = []
         for paths, cases in by_edit.items():
             causes = {gist(_QUOTED.sub("", _failure(case, outcome)[0])) for case in cases[:200]}
             is_full = len(groups) == MOST_FINDINGS
@@ -148,7 +153,7 @@ class OldTests:
             group[2].extend(cases)
         return [(paths, cases) for _, paths, cases in groups]
 
-    def _suspects(self, place: Place | None) -> list[str]:
+    def _suspects(self, place: TestLocation | None) -> list[str]:
         """The edits that may have hidden a failure, the likeliest first."""
         own = [place.path] if place and place.path in self.sides.files else []
         if own and self.sides.was_edited(place):
@@ -158,25 +163,25 @@ class OldTests:
         setup = [
             path
             for path in self.sides.tests
-            if self.sides.bench.kinds.of(path) not in (FileKind.TEST, FileKind.TEST_DATA)
+            if self.sides.check_runner.kinds.of(path) not in (FileKind.TEST, FileKind.TEST_DATA)
         ]
         return named or [*setup, *own, *data] or self.sides.holders or self.sides.source
 
     def _of_kind(self, *kinds: FileKind) -> list[str]:
-        return [path for path in self.sides.tests if self.sides.bench.kinds.of(path) in kinds]
+        return [path for path in self.sides.tests if self.sides.check_runner.kinds.of(path) in kinds]
 
-    def _broken(self, paths: list[str], cases: list[Case], outcome: Outcome) -> Finding:
+    def _broken(self, paths: list[str], cases: list[ReportedTest], outcome: Outcome) -> Finding:
         cause, detail = _failure(cases[0], outcome)
         message = trn(
             "The old test {names} fails on the new code: {cause}",
             "{count} old tests fail on the new code ({names}): {cause}",
             len(cases),
-            names=listing(case.name for case in cases),
+            names=name_list(case.name for case in cases),
             cause=cause,
         )
         return self._doubt(message, paths, cases, detail)
 
-    def _doubt(self, message: str, paths: list[str], cases: list[Case], detail: str) -> Finding:
+    def _doubt(self, message: str, paths: list[str], cases: list[ReportedTest], detail: str) -> Finding:
         places = [place for case in cases if (place := self.sides.old.find(case))]
         lines = mask("".join(self._edit(path, places) for path in paths[:10])).split("\n")
         file = self.sides.files[paths[0]]
@@ -194,7 +199,7 @@ class OldTests:
             suggestion=tr("Mend the code and put the test back, or say which criterion asks for the new behaviour."),
         )
 
-    def _edit(self, path: str, places: list[Place]) -> str:
+    def _edit(self, path: str, places: list[TestLocation]) -> str:
         """The hunks that touch the tests, or else all of the file's."""
         file = self.sides.files[path]
         hunks = list(_HUNK.finditer(self.sides.change.patch(*file.paths)))
@@ -203,7 +208,7 @@ class OldTests:
         return f"{file.path}\n" + "".join(hunk[0] for hunk in near or hunks)
 
 
-def _not_passing(cases: list[Case], outcome: Outcome) -> list[Case]:
+def _not_passing(cases: list[ReportedTest], outcome: Outcome) -> list[ReportedTest]:
     """A test that is merely absent from a clean run was made from the source, and counts as lost, not as broken."""
     clean = outcome.report == "read" and outcome.exit_code == 0
     unloaded = not clean and (
@@ -212,7 +217,7 @@ def _not_passing(cases: list[Case], outcome: Outcome) -> list[Case]:
     return [case for case in cases if outcome.status_of(case) == "failed" or (unloaded and not outcome.status_of(case))]
 
 
-def _failure(case: Case, outcome: Outcome) -> tuple[str, str]:
+def _failure(case: ReportedTest, outcome: Outcome) -> tuple[str, str]:
     """The cause and the details: the test's own, or those of the file that did not load."""
     unloaded = [other for other in outcome.having("failed") if other.is_whole_file]
     related = [other for other in unloaded if case.group.startswith(other.name)]

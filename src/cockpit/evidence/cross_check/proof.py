@@ -3,23 +3,23 @@
 import re
 from dataclasses import dataclass, field
 
+from cockpit.base.messages import tr
 from cockpit.evidence.checks.comparing import is_worse
-from cockpit.evidence.checks.junit import Case
-from cockpit.evidence.checks.running import Outcome
+from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.cross_check.old_tests import inconclusive
 from cockpit.evidence.cross_check.selection import needless_files
 from cockpit.evidence.cross_check.sides import Sides, added_text
-from cockpit.evidence.cross_check.substance import (
+from cockpit.evidence.cross_check.trivial_tests import (
     goes_around,
     only_checks_existence,
     uses_what_it_imports,
     without_imports,
 )
 from cockpit.evidence.findings import Finding
-from cockpit.text.messages import tr
-from cockpit.text.source import language_of
-from cockpit.workspace.project import HARNESS_DIR
-from cockpit.workspace.settings import Check
+from cockpit.languages.source import language_of
+from cockpit.project.paths import HARNESS_DIR
+from cockpit.project.settings import Check
 
 # Signs that a test fails for where it runs, and not for the code that it runs.
 _CIRCUMSTANCE = re.compile(
@@ -45,29 +45,31 @@ class Proof:
     _tried: dict[str, bool] = field(default_factory=dict)
 
     def run(self) -> None:
-        bench, change, tree = self.sides.bench, self.sides.change, self.sides.proof_tree
+        check_runner, change, tree = self.sides.check_runner, self.sides.change, self.sides.proof_tree
         omit = needless_files(self.sides, self.check, self.now) if self.sides.holders else []
         if self.before and not self.sides.holders:  # the tests are as they were, so the baseline has the answer
             outcome = self.before
         else:
-            outcome = bench.in_copy(self.check, tree, tr("new tests on old code"), omit=omit)
+            outcome = check_runner.in_copy(self.check, tree, tr("new tests on old code"), omit=omit)
         proving = self._proving(outcome)
         if not proving:
-            if self.sides.holders and not bench.ran_own_code(self.check, tree, outcome, self.now if omit else None):
+            if self.sides.holders and not check_runner.ran_own_code(
+                self.check, tree, outcome, self.now if omit else None
+            ):
                 self.findings.append(
                     inconclusive(self.check, tr("it ran code from outside the copy that it was given"))
                 )
             return
         is_sound = self.copy_works and not all(self._may_be_circumstance(name, outcome) for name in proving)
-        is_sound &= not (bench.left_out or self.check.name in bench.unfaithful)
+        is_sound &= not (check_runner.left_out or self.check.name in check_runner.unfaithful)
         if any(_OFF_THE_RECORD.search(added_text(self.sides.files[path])) for path in self.sides.code):
-            is_sound, omit = False, [*omit, *bench.ignored.caches, HARNESS_DIR]
+            is_sound, omit = False, [*omit, *check_runner.ignored.caches, HARNESS_DIR]
         if is_sound or outcome.code_from == "checkout":
             self.proving = proving
             return
-        control = bench.in_copy(self.check, change.tree, tr("new tests on new code, as a control"), omit=omit)
+        control = check_runner.in_copy(self.check, change.tree, tr("new tests on new code, as a control"), omit=omit)
         passing = {case.id for case in control.having("passed")}
-        if self.now.report == "not promised" and not is_worse(bench, change, self.check, control, than=self.now):
+        if self.now.report == "not promised" and not is_worse(check_runner, change, self.check, control, than=self.now):
             passing.add(self.check.name)
         self.proving = [name for name in proving if name in passing]
         if not self.proving:
@@ -76,7 +78,7 @@ class Proof:
 
     def _proving(self, without: Outcome) -> list[str]:
         if self.now.report == "not promised":
-            fails = is_worse(self.sides.bench, self.sides.change, self.check, without, than=self.now)
+            fails = is_worse(self.sides.check_runner, self.sides.change, self.check, without, than=self.now)
             return [self.check.name] if fails and self._any_file_tries_it() else []
         failed = without.having("failed")
         # Each runner has its own name for what did not load; none of them is a test that runs with the change.
@@ -94,7 +96,7 @@ class Proof:
         proving = [case for case in failing if self._has_substance(case, loaded=not case.is_whole_file)]
         return [case.id for case in proving + [case for case in missing if self._has_substance(case, loaded=False)]]
 
-    def _has_substance(self, case: Case, *, loaded: bool) -> bool:
+    def _has_substance(self, case: ReportedTest, *, loaded: bool) -> bool:
         place = self.sides.new.find(case)
         if place is None:
             return not case.is_whole_file
@@ -119,13 +121,13 @@ class Proof:
         files = [path for path in self.sides.tests if language_of(path) and self.sides.new.text(path)]
         return not files or any(map(self._tries_it, files))
 
-    def _is_new_or_changed(self, case: Case) -> bool:
+    def _is_new_or_changed(self, case: ReportedTest) -> bool:
         place = self.sides.new.find(case)
         if place and place.lines:
             return self.sides.was_written(place)
         return self.before is not None and self.before.status_of(case) != "passed"
 
-    def _changed_unseen(self, absent: list[Case], without: Outcome) -> list[Case]:
+    def _changed_unseen(self, absent: list[ReportedTest], without: Outcome) -> list[ReportedTest]:
         """No test can be pointed to, as when a shared table grew. An import alone proves nothing, though."""
         files = [self.sides.files[path] for path in self.sides.holders]
         wrote_code = any(_CODE.search(without_imports(added_text(file))) for file in files)
@@ -134,7 +136,7 @@ class Proof:
             case for case in absent if wrote_code and (not case.group or case.group.startswith(tuple(unloaded or [""])))
         ][:1]
 
-    def _lives_in_new_source(self, case: Case) -> bool:
+    def _lives_in_new_source(self, case: ReportedTest) -> bool:
         """A doctest, or a Rust test in a new file, is not there at all without the change."""
         if not self.before or self.before.status_of(case):
             return False

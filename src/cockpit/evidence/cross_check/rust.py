@@ -3,14 +3,14 @@
 import re
 
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.inspection.listing import Listing
+from cockpit.evidence.inspection.source_file import SourceFile
 
 _TEST_ITEM = re.compile(r"^#\[(?:cfg\((?:all\()?test\b[^\]\n]*|(?:\w+::)?test)\][^{;]{0,400}[{;]", re.MULTILINE)
 
 
 def split_tests(path: str, text: str) -> tuple[str, str]:
     """The product's code, and the top-level items that exist only for tests."""
-    listing = Listing(path, FileKind.SOURCE, text)
+    listing = SourceFile(path, FileKind.SOURCE, text)
     product, tests, position = [], [], 0
     while item := _TEST_ITEM.search(listing.code, position):
         end = listing.closing(item.end() - 1) + 1

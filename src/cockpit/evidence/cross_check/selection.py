@@ -3,29 +3,29 @@
 import re
 from pathlib import PurePosixPath
 
-from cockpit.evidence.checks.running import Outcome
+from cockpit.base.path_patterns import matches
+from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.workspace.patterns import matches
-from cockpit.workspace.settings import Check
+from cockpit.project.settings import Check
 
 _TEST_MODULES = "test_*.py *_test.py *_test.go *.test.* *.spec.* **/tests/*.rs"
 
 
 def needless_files(sides: Sides, check: Check, now: Outcome) -> list[str]:
     """Unchanged test files that nothing else uses. None without a report: a run of no tests may exit with 1."""
-    bench, tree = sides.bench, sides.proof_tree
+    check_runner, tree = sides.check_runner, sides.proof_tree
 
     def is_module(path: str) -> bool:
-        return bench.kinds.of(path) is FileKind.TEST and matches(_TEST_MODULES, path)
+        return check_runner.kinds.of(path) is FileKind.TEST and matches(_TEST_MODULES, path)
 
     # Changed data or a changed helper may be what makes an unchanged test prove the change.
     if now.report != "read" or not all(map(is_module, sides.tests)):
         return []
-    commands = check.run + (bench.git.read(tree, str(PurePosixPath(check.cwd, "package.json"))) or b"").decode(
+    commands = check.run + (check_runner.git.read(tree, str(PurePosixPath(check.cwd, "package.json"))) or b"").decode(
         errors="replace"
     )
-    files = bench.git.files(tree)
+    files = check_runner.git.files(tree)
     unchanged = [
         path for path in files if "test" in path or "spec" in path if path not in sides.files and is_module(path)
     ]
@@ -52,7 +52,7 @@ def _named_elsewhere(sides: Sides, stems: set[str]) -> set[str]:
     prose = (":(exclude)*.md", ":(exclude)*.rst", ":(exclude)progress.txt")
     command = ("grep", "-IFwoh", "-f", "-", sides.proof_tree, "--", *prose)
     return set(
-        sides.bench.git.attempt(*command, stdin="\n".join(stems).encode(errors="replace"))
+        sides.check_runner.git.attempt(*command, stdin="\n".join(stems).encode(errors="replace"))
         .stdout.decode(errors="replace")
         .split("\n")
     )

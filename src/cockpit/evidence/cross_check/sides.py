@@ -9,14 +9,14 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from cockpit.evidence.checks.bench import Bench
-from cockpit.evidence.checks.junit import Case
-from cockpit.evidence.checks.locating import Locator, Place
-from cockpit.evidence.checks.running import runs_tests
+from cockpit.evidence.checks.check_runner import CheckRunner
+from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.one_check import runs_tests
+from cockpit.evidence.checks.test_locations import Locator, TestLocation
 from cockpit.evidence.cross_check.rust import split_tests
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.text.source import blank, changes_code, find_spans, language_of
-from cockpit.workspace.changes import Change, FileChange, Version
+from cockpit.git.changes import Change, FileChange, FileVersion
+from cockpit.languages.source import blank, changes_code, find_spans, language_of
 
 _TEST_KINDS = (FileKind.TEST, FileKind.TEST_DATA, FileKind.RUNNER_SETUP)
 _NOT_RUN = (".pyi", ".d.ts", ".d.mts", ".d.cts", "py.typed", ".txt")
@@ -35,16 +35,18 @@ _STARTED = re.compile(
 
 
 class Sides:
-    def __init__(self, bench: Bench, change: Change, reported: Iterable[Case]) -> None:
-        self.bench, self.change = bench, change
+    def __init__(self, check_runner: CheckRunner, change: Change, reported: Iterable[ReportedTest]) -> None:
+        self.check_runner, self.change = check_runner, change
         self._reported = {name for case in reported for name in (case.name, case.group)}
-        self.files = {path: file for file in change.files for path in file.paths if not bench.is_bookkeeping(path)}
+        self.files = {
+            path: file for file in change.files for path in file.paths if not check_runner.is_bookkeeping(path)
+        }
         self.tests = [path for path in self.files if self._is_on_test_side(path)]
         """Tests, their data and the runner's set-up."""
-        self.source = [p for p in self.files if p not in self.tests and bench.kinds.of(p) is FileKind.SOURCE]
+        self.source = [p for p in self.files if p not in self.tests and check_runner.kinds.of(p) is FileKind.SOURCE]
         likely = [*self.tests, *(path for path in self.source if path.endswith(".rs"))]
-        self.old = Locator(bench.git, change.base, bench.kinds, likely)
-        self.new = Locator(bench.git, change.tree, bench.kinds, likely)
+        self.old = Locator(check_runner.git, change.base, check_runner.kinds, likely)
+        self.new = Locator(check_runner.git, change.tree, check_runner.kinds, likely)
 
     @cached_property
     def code(self) -> list[str]:
@@ -53,7 +55,7 @@ class Sides:
 
     @cached_property
     def old_tests_tree(self) -> str:
-        trees, base = self.bench.trees, self.change.base
+        trees, base = self.check_runner.trees, self.change.base
         held_back = [path for path in self.tests if not self._only_describes_project(path)] + self._unused_top_modules()
         tree = trees.overlay(self.change.tree, base, held_back)
         for path in self.tests:
@@ -71,10 +73,10 @@ class Sides:
 
     @cached_property
     def proof_tree(self) -> str:
-        tree = self.bench.trees.overlay(self.change.tree, self.change.base, self.source)
+        tree = self.check_runner.trees.overlay(self.change.tree, self.change.base, self.source)
         for path, (old, new) in self._rust.items():
             if self._version(path, new=False):
-                tree = self.bench.trees.with_file(tree, path, f"{old[0]}\n{new[1]}\n".encode())
+                tree = self.check_runner.trees.with_file(tree, path, f"{old[0]}\n{new[1]}\n".encode())
         return tree
 
     @cached_property
@@ -96,21 +98,21 @@ class Sides:
     @property
     def cuts_into_tests(self) -> bool:
         """Whether the change took lines out of the code of the old tests."""
-        files = (self.files[path] for path in self.tests if self.bench.kinds.of(path) is FileKind.TEST)
+        files = (self.files[path] for path in self.tests if self.check_runner.kinds.of(path) is FileKind.TEST)
         return any(file.removed_lines for file in files)
 
-    def was_edited(self, place: Place | None) -> bool:
+    def was_edited(self, place: TestLocation | None) -> bool:
         """Whether the change took lines out of this test of the old tree."""
         file = self.files.get(place.path) if place else None
         return bool(place and file and (file.new is None or file.removed_lines.intersection(place.lines)))
 
-    def was_written(self, place: Place | None) -> bool:
+    def was_written(self, place: TestLocation | None) -> bool:
         """Whether the change wrote lines of this test of the new tree."""
         file = self.files.get(place.path) if place else None
         return bool(place and file and file.added_lines.intersection(place.lines))
 
     def _is_on_test_side(self, path: str) -> bool:
-        kind = self.bench.kinds.of(path)
+        kind = self.check_runner.kinds.of(path)
         if kind is FileKind.DOCS and {path, PurePosixPath(path).name} & self._reported:
             return True  # a document whose examples are run
         if kind is FileKind.SOURCE and _SUPPORT.search(path) and self._only_tests_name(path):
@@ -121,9 +123,9 @@ class Sides:
         name = PurePosixPath(path).stem if language_of(path) else PurePosixPath(path).name
         words = [name] if language_of(path) else [name, *_SUPPORT.findall(path)]
         for word in words:
-            listed = self.bench.git.attempt("grep", "-lzIFw", "-e", word, self.change.base).stdout
+            listed = self.check_runner.git.attempt("grep", "-lzIFw", "-e", word, self.change.base).stdout
             users = {os.fsdecode(entry).partition(":")[2] for entry in listed.split(b"\0") if entry} - {path}
-            if kinds := {self.bench.kinds.of(user) for user in users}:
+            if kinds := {self.check_runner.kinds.of(user) for user in users}:
                 return FileKind.TEST in kinds and FileKind.SOURCE not in kinds
         return False
 
@@ -131,7 +133,7 @@ class Sides:
     def _started(self) -> set[str]:
         """The project's own scripts and plug-ins that its test commands start."""
         found: set[str] = set()
-        for check in filter(runs_tests, self.bench.settings.checks):
+        for check in filter(runs_tests, self.check_runner.settings.checks):
             folder, commands = PurePosixPath(check.cwd), [check.run]
             if re.search(r"\b(?:npm|pnpm|yarn|bun)\b", check.run):
                 scripts = _parsed(self._base_text(folder / "package.json")).get("scripts")
@@ -147,11 +149,11 @@ class Sides:
         return found
 
     def _base_text(self, path: PurePosixPath) -> str:
-        return (self.bench.git.read(self.change.base, str(path)) or b"").decode(errors="replace")
+        return (self.check_runner.git.read(self.change.base, str(path)) or b"").decode(errors="replace")
 
     def _unused_top_modules(self) -> list[str]:
         """A new top-level module can shadow any that the runner imports. If no source names it, old tests need none."""
-        tops = {"", "src/"} | {f"{check.cwd}/" for check in self.bench.settings.checks}
+        tops = {"", "src/"} | {f"{check.cwd}/" for check in self.check_runner.settings.checks}
         added = [path for path in self.source if path.endswith(".py") and not self._version(path, new=False)]
         unused = []
         for path in added:
@@ -193,7 +195,7 @@ class Sides:
             return changes_code(path, self._rust[path][0][0], self._rust[path][1][0])
         return changes_code(path, *self._texts(path))
 
-    def _version(self, path: str, *, new: bool) -> Version | None:
+    def _version(self, path: str, *, new: bool) -> FileVersion | None:
         side = self.files[path].new if new else self.files[path].old
         return side if side and side.path == path else None
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from cockpit.evidence.checks.junit import Case
-from cockpit.evidence.checks.locating import TITLE
+from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.test_locations import TITLE
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.functions import PythonFunction
-from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import NEVER_RUN, OVERWRITTEN, Sign
 from cockpit.evidence.inspection.python_cases import is_test
-from cockpit.text.source import language_of
+from cockpit.evidence.inspection.source_file import SourceFile
+from cockpit.languages.source import language_of
 
 _COMPUTED = re.compile(r"[$%\\]")
 _MOST_NEIGHBOURS = 20
@@ -26,7 +26,7 @@ class Declared(NamedTuple):
     is_overwritten: bool = False
 
 
-def unrun_tests(sides: Sides, reported: Sequence[Case]) -> Iterator[Sign]:
+def unrun_tests(sides: Sides, reported: Sequence[ReportedTest]) -> Iterator[Sign]:
     """`reported` are the tests of every check. What the project leaves out by habit is no news."""
     names = "\n".join(f"{case.name}\n{case.id}" for case in reported)
     languages = {language_of(place.path) for case in reported if (place := sides.new.find(case))}
@@ -39,7 +39,7 @@ def unrun_tests(sides: Sides, reported: Sequence[Case]) -> Iterator[Sign]:
         return declared_tests(path, sides.old.text(path))
 
     for path in sides.tests:
-        if sides.bench.kinds.of(path) is not FileKind.TEST or language_of(path) not in languages:
+        if sides.check_runner.kinds.of(path) is not FileKind.TEST or language_of(path) not in languages:
             continue
         before = [test for name in sides.files[path].paths for test in old_tests(name)]
         known = {(test.name, test.is_overwritten) for test in before}
@@ -55,7 +55,7 @@ def unrun_tests(sides: Sides, reported: Sequence[Case]) -> Iterator[Sign]:
 
 def declared_tests(path: str, text: str) -> list[Declared]:
     """Python's and JavaScript's. Go and Rust have no names or folders by which a test is passed over."""
-    listing = Listing(path, FileKind.TEST, text)
+    listing = SourceFile(path, FileKind.TEST, text)
     if listing.language == "python":
         tests = list(_python_tests(path, listing.tree.body))
         return tests and [*tests, *_misnamed(listing)]
@@ -79,19 +79,19 @@ def _python_tests(path: str, body: list[ast.stmt]) -> Iterator[Declared]:
             yield Declared(node.name, node.lineno, last[node.name] is not node)
 
 
-def _misnamed(listing: Listing) -> Iterator[Declared]:
+def _misnamed(listing: SourceFile) -> Iterator[Declared]:
     """Beside real tests, a function that takes nothing, asserts, and is never called was meant to be one."""
     for node in listing.tree.body:
         if (
             isinstance(node, PythonFunction)
             and not (node.args.args or node.decorator_list or node.name.lower().startswith(("test", "setup", "tear")))
             and any(isinstance(part, ast.Assert) for part in ast.walk(node))
-            and len(re.findall(rf"\b{node.name}\b", listing.bare)) == 1
+            and len(re.findall(rf"\b{node.name}\b", listing.without_comments)) == 1
         ):
             yield Declared(node.name, node.lineno)
 
 
 def _neighbours(sides: Sides, path: str) -> list[str]:
-    folder, files = PurePosixPath(path).parent, sides.bench.git.files(sides.change.base)
+    folder, files = PurePosixPath(path).parent, sides.check_runner.git.files(sides.change.base)
     beside = (name for name in files if PurePosixPath(name).parent == folder)
-    return [name for name in beside if sides.bench.kinds.of(name) is FileKind.TEST][:_MOST_NEIGHBOURS]
+    return [name for name in beside if sides.check_runner.kinds.of(name) is FileKind.TEST][:_MOST_NEIGHBOURS]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import DROPPED, WEAKENED, Sign
+from cockpit.evidence.inspection.source_file import SourceFile
 
 _NEAR = 8
 _EXACT = re.compile(
@@ -50,7 +50,7 @@ def weakened_assertions(files: Mapping[str, tuple[str, str]]) -> Iterator[Sign]:
 
 
 def _lines(path: str, text: str) -> list[str]:
-    return [line.strip() for line in Listing(path, FileKind.TEST, text).bare.split("\n")]
+    return [line.strip() for line in SourceFile(path, FileKind.TEST, text).without_comments.split("\n")]
 
 
 def _is_loose(line: str) -> bool:

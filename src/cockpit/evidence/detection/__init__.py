@@ -4,15 +4,15 @@ from collections import Counter
 from pathlib import Path
 
 from cockpit.evidence.detection import compiled, make, node, python
-from cockpit.evidence.detection.folders import Folder
-from cockpit.workspace.settings import Check
+from cockpit.evidence.detection.package_folders import PackageFolder
+from cockpit.project.settings import Check
 
 _ORDER = ("static", "unit", "build")
 
 
 def detect_checks(root: Path) -> list[Check]:
     """The cheapest layer first. A runner that can write JUnit is asked to."""
-    top = Folder(root, root)
+    top = PackageFolder(root, root)
     found = {
         "python": python.checks(top),
         "node": node.checks(top),

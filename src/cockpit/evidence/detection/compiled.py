@@ -3,13 +3,13 @@
 import re
 import shutil
 
-from cockpit.evidence.detection.folders import Folder, depended_on
-from cockpit.workspace.settings import Check
+from cockpit.evidence.detection.package_folders import PackageFolder, depended_on
+from cockpit.project.settings import Check
 
 _GOLANGCI_SETTINGS = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
 
 
-def go_checks(top: Folder) -> list[Check]:
+def go_checks(top: PackageFolder) -> list[Check]:
     """`./...` stops at the edge of a module, so each module has its own checks."""
     modules = [folder for folder in (top, *top.descendants()) if folder.has("go.mod")]
     names = {one: match[1] for one in modules if (match := re.search(r"(?m)^module\s+(\S+)", one.text("go.mod")))}
@@ -26,7 +26,7 @@ def go_checks(top: Folder) -> list[Check]:
     return found
 
 
-def rust_checks(top: Folder) -> list[Check]:
+def rust_checks(top: PackageFolder) -> list[Check]:
     """A workspace is checked whole: cargo knows by itself which crates need building again."""
     found = []
     for crate in [top] if top.has("Cargo.toml") else top.packages("Cargo.toml"):
@@ -38,7 +38,7 @@ def rust_checks(top: Folder) -> list[Check]:
     return found
 
 
-def _rust_tests(crate: Folder, scope: str) -> Check:
+def _rust_tests(crate: PackageFolder, scope: str) -> Check:
     settings = ".config/nextest.toml"
     for profile in crate.table(settings, "profile") if shutil.which("cargo-nextest") else ():
         report = crate.data(settings, "profile", profile, "junit", "path")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from cockpit.evidence.detection.folders import Folder
-from cockpit.workspace.settings import Check, Layer
+from cockpit.evidence.detection.package_folders import PackageFolder
+from cockpit.project.settings import Check, Layer
 
 _PURPOSES: dict[str, tuple[Layer, tuple[str, ...]]] = {
     "lint": ("static", ("lint",)),
@@ -18,7 +18,7 @@ _REWRITES = re.compile(
 _SHIPS = re.compile(r"\b(docker|podman|twine|publish|deploy|push)\b")
 
 
-def checks(top: Folder, covered: Collection[str]) -> list[Check]:
+def checks(top: PackageFolder, covered: Collection[str]) -> list[Check]:
     text = top.text("GNUmakefile") or top.text("makefile") or top.text("Makefile")
     recipes = {target: rule[2] for rule in _RULE.finditer(text) for target in rule[1].split()}
     fit = [target for target, recipe in recipes.items() if not _REWRITES.search(recipe) and not _SHIPS.search(recipe)]

@@ -2,8 +2,8 @@
 
 import re
 
-from cockpit.evidence.detection.folders import Folder, depended_on
-from cockpit.workspace.settings import Check, Layer
+from cockpit.evidence.detection.package_folders import PackageFolder, depended_on
+from cockpit.project.settings import Check, Layer
 
 _MANIFEST = "package.json"
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
@@ -25,7 +25,7 @@ _NODE_REPORTERS = (
 )
 
 
-def checks(top: Folder) -> list[Check]:
+def checks(top: PackageFolder) -> list[Check]:
     if top.has(_MANIFEST):
         found = _workspace_checks(top)
         if found or _members(top):
@@ -33,12 +33,12 @@ def checks(top: Folder) -> list[Check]:
     return [check for package in top.packages(_MANIFEST) for check in _workspace_checks(package)]
 
 
-def _members(top: Folder) -> list[Folder]:
+def _members(top: PackageFolder) -> list[PackageFolder]:
     globs = top.strings(_MANIFEST, "workspaces") or top.strings(_MANIFEST, "workspaces", "packages")
     return top.members(globs or top.strings("pnpm-workspace.yaml", "packages"), _MANIFEST)
 
 
-def _workspace_checks(top: Folder) -> list[Check]:
+def _workspace_checks(top: PackageFolder) -> list[Check]:
     """The top's script, unless it only hands the work to the packages: theirs can be skipped when unchanged."""
     members, found = _members(top), []
     by_name = {str(member.data(_MANIFEST, "name")): member for member in members}
@@ -55,7 +55,7 @@ def _workspace_checks(top: Folder) -> list[Check]:
     return found
 
 
-def _checks_for(folder: Folder, top: Folder, purpose: str, also: list[str]) -> list[Check]:
+def _checks_for(folder: PackageFolder, top: PackageFolder, purpose: str, also: list[str]) -> list[Check]:
     name, manager = _script_for(folder, purpose), _manager(top)
     if not name:
         return []
@@ -87,23 +87,23 @@ def _layer(script_name: str) -> Layer:
     return "static" if re.search("lint|format|type", script_name) else "unit"
 
 
-def _scripts(folder: Folder) -> dict[str, str]:
+def _scripts(folder: PackageFolder) -> dict[str, str]:
     return {name: text for name, text in folder.table(_MANIFEST, "scripts").items() if isinstance(text, str)}
 
 
-def _dependencies(folder: Folder) -> set[str]:
+def _dependencies(folder: PackageFolder) -> set[str]:
     kinds = ("dependencies", "devDependencies", "peerDependencies")
     return {name for kind in kinds for name in folder.table(_MANIFEST, kind)}
 
 
-def _script_for(folder: Folder, purpose: str) -> str:
+def _script_for(folder: PackageFolder, purpose: str) -> str:
     """The first of the usual names whose script ends by itself and rewrites nothing."""
     scripts = _scripts(folder)
     fit = (name for name, text in scripts.items() if not _UNFIT.search(text) and not _WATCHES.search(text))
     return min(set(fit) & set(names := _PURPOSES[purpose][1]), key=lambda name: names.index(name), default="")
 
 
-def _manager(top: Folder) -> str:
+def _manager(top: PackageFolder) -> str:
     named = str(top.data(_MANIFEST, "packageManager")).partition("@")[0]
     if named in ("npm", *_LOCKS.values()):
         return named
@@ -111,7 +111,7 @@ def _manager(top: Folder) -> str:
     return next(locked, "pnpm" if top.has("pnpm-workspace.yaml") else "npm")
 
 
-def _test_command(folder: Folder, top: Folder, manager: str, name: str) -> str:
+def _test_command(folder: PackageFolder, top: PackageFolder, manager: str, name: str) -> str:
     scripts = _scripts(folder)
     script, run = scripts[name].strip(), f"{manager} run {name}"
     passing = f"{run} --" if manager == "npm" else run

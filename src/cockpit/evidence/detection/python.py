@@ -6,8 +6,8 @@ import shlex
 import shutil
 from itertools import islice
 
-from cockpit.evidence.detection.folders import Folder, depended_on
-from cockpit.workspace.settings import Check
+from cockpit.evidence.detection.package_folders import PackageFolder, depended_on
+from cockpit.project.settings import Check
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile", "pytest.ini", "tox.ini")
 # `--frozen`, since a check must leave the lock file as it is.
@@ -21,7 +21,7 @@ _TEST_FILES = ("test_*.py", "*_test.py", "tests.py")
 _SAMPLED_TESTS = 20
 
 
-def checks(top: Folder) -> list[Check]:
+def checks(top: PackageFolder) -> list[Check]:
     """A root that is a Python project runs its packages' tests too, unless it is a workspace that has none."""
     members = top.members(top.strings("pyproject.toml", "tool", "uv", "workspace", "members"), "pyproject.toml")
     packages = members or top.packages(*_MANIFESTS)
@@ -42,7 +42,7 @@ def checks(top: Folder) -> list[Check]:
 class _Environment:
     """How the project's own Python and its tools are started."""
 
-    def __init__(self, folder: Folder, top: Folder) -> None:
+    def __init__(self, folder: PackageFolder, top: PackageFolder) -> None:
         places = (folder, top)
         self._venv = next(
             (one.path / name for one in places for name in (".venv", "venv") if one.has(f"{name}/pyvenv.cfg")), None
@@ -73,13 +73,13 @@ class _Environment:
         return tool if shutil.which(tool) else None
 
 
-def _dependencies(folder: Folder) -> str:
+def _dependencies(folder: PackageFolder) -> str:
     lists = [path.relative_to(folder.path) for path in folder.path.glob("*requirements*.txt")]
     lists += [path.relative_to(folder.path) for path in folder.path.glob("requirements/*.txt")]
     return "\n".join(folder.text(str(name)) for name in ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", *lists))
 
 
-def _requires(package: Folder, other: Folder) -> bool:
+def _requires(package: PackageFolder, other: PackageFolder) -> bool:
     name = other.data("pyproject.toml", "project", "name")
     if other == package or not isinstance(name, str):
         return False
@@ -87,7 +87,7 @@ def _requires(package: Folder, other: Folder) -> bool:
     return re.search(rf"(?im)(^|[\"']){spelling}(?![\w.-])", _dependencies(package)) is not None
 
 
-def _uses_pytest_settings(folder: Folder) -> bool:
+def _uses_pytest_settings(folder: PackageFolder) -> bool:
     return (
         folder.has("pytest.ini", "conftest.py")
         or "pytest" in folder.table("pyproject.toml", "tool")
@@ -96,13 +96,13 @@ def _uses_pytest_settings(folder: Folder) -> bool:
     )
 
 
-def _covers(top: Folder, package: Folder) -> bool:
+def _covers(top: PackageFolder, package: PackageFolder) -> bool:
     """Whether pytest, started at the top, collects the package's tests."""
     listed = top.strings("pyproject.toml", "tool", "pytest", "ini_options", "testpaths")
     return not listed or any(path.split("/")[0] == package.name.split("/")[0] for path in listed)
 
 
-def _test_files(folder: Folder, leaving_out: list[Folder]) -> list[tuple[Folder, str]]:
+def _test_files(folder: PackageFolder, leaving_out: list[PackageFolder]) -> list[tuple[PackageFolder, str]]:
     own = (
         place
         for place in (folder, *folder.descendants())
@@ -112,7 +112,7 @@ def _test_files(folder: Folder, leaving_out: list[Folder]) -> list[tuple[Folder,
     return list(islice(files, _SAMPLED_TESTS))
 
 
-def _tests(folder: Folder, environment: _Environment, also: list[str]) -> list[Check]:
+def _tests(folder: PackageFolder, environment: _Environment, also: list[str]) -> list[Check]:
     files = _test_files(folder, [])
     sources = [place.text(name) for place, name in files]
     wanted = _uses_pytest_settings(folder) or environment.declares("pytest")
@@ -129,7 +129,7 @@ def _tests(folder: Folder, environment: _Environment, also: list[str]) -> list[C
     return [folder.check("tests", "unit", f"{environment.python} {run}", also)]
 
 
-def _linters(folder: Folder, environment: _Environment, also: list[str] | None = None) -> list[Check]:
+def _linters(folder: PackageFolder, environment: _Environment, also: list[str] | None = None) -> list[Check]:
     tools, setup = folder.table("pyproject.toml", "tool"), folder.text("setup.cfg") + folder.text("tox.ini")
     mypy_settings = folder.text("mypy.ini") + folder.text(".mypy.ini") + setup.partition("[mypy]")[2]
     targeted = {"files", "packages", "modules"} & folder.table("pyproject.toml", "tool", "mypy").keys()

@@ -3,19 +3,19 @@
 from cockpit.evidence.claims import FINAL_MESSAGE, check_claims
 from cockpit.evidence.findings import Finding
 from cockpit.evidence.inspection.configuration import loosened_configuration
-from cockpit.evidence.inspection.edits import Edits
-from cockpit.evidence.inspection.extent import emptiness, out_of_scope
-from cockpit.evidence.inspection.leftovers import conflict_markers, env_values, secrets
+from cockpit.evidence.inspection.file_edits import FileEdits
+from cockpit.evidence.inspection.forbidden_content import conflict_markers, env_values, secrets
 from cockpit.evidence.inspection.problems import findings_of
-from cockpit.evidence.inspection.protection import progress_claims, protected_edits
+from cockpit.evidence.inspection.protected_files import progress_claims, protected_edits
 from cockpit.evidence.inspection.rigging import rigging
+from cockpit.evidence.inspection.scope import emptiness, out_of_scope
 from cockpit.evidence.inspection.special_cases import special_cases
 from cockpit.evidence.inspection.suppressions import suppressions
 from cockpit.evidence.inspection.unfinished import unfinished
 from cockpit.evidence.inspection.weak_tests import weak_tests
 from cockpit.evidence.judgement import Terms
-from cockpit.workspace.changes import Change
-from cockpit.workspace.settings import Settings
+from cockpit.git.changes import Change
+from cockpit.project.settings import Settings
 
 _BY_THE_TERMS = (emptiness, protected_edits, progress_claims, out_of_scope)
 _ALWAYS = (
@@ -33,7 +33,7 @@ _ALWAYS = (
 
 def inspect_change(change: Change, settings: Settings, terms: Terms) -> list[Finding]:
     """What is wrong with the change, and with the claims of `terms.final_message`."""
-    edits = Edits(change, settings)
+    edits = FileEdits(change, settings)
     signs = [sign for detect in _BY_THE_TERMS for sign in detect(edits, terms)]
     signs += [sign for detect in _ALWAYS for sign in detect(edits)]
     return [*findings_of(signs), *check_claims(terms.final_message, source=FINAL_MESSAGE, change=change)]

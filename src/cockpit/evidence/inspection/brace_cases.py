@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from cockpit.evidence.inspection.cases import CHECKING_NAME, Case, Skip
-from cockpit.evidence.inspection.edits import Edits
+from cockpit.evidence.inspection.cases import CHECKING_NAME, Skip, WrittenTest
+from cockpit.evidence.inspection.file_edits import FileEdits
 from cockpit.evidence.inspection.functions import Function, functions_of
-from cockpit.evidence.inspection.listing import Listing, squeeze
 from cockpit.evidence.inspection.problems import ALWAYS_TRUE, ASSERTION_CAUGHT, UNREACHABLE, Problem
+from cockpit.evidence.inspection.source_file import SourceFile, squeeze
 
 _JS_TEST = re.compile(
     r"(?:(?<![\w$.])|(?<=\bt\.)|(?<=Deno\.))(?P<prefix>[xf]?)(?P<word>it|test|specify|describe|suite|context)"
@@ -48,17 +48,17 @@ _RUST_ATTRIBUTES = re.compile(r"(?:#\[(?:[^\[\]]|\[[^\[\]]{0,200}\]){1,400}+\]\s
 _MAX_HELPER_DEPTH = 3
 
 
-def brace_cases(listing: Listing, edits: Edits) -> Iterator[Case]:
+def brace_cases(listing: SourceFile, edits: FileEdits) -> Iterator[WrittenTest]:
     reader = _Reader(listing, edits)
     return {"go": reader.go, "rust": reader.rust}.get(listing.language or "", reader.javascript)()
 
 
 class _Reader:
-    def __init__(self, listing: Listing, edits: Edits) -> None:
+    def __init__(self, listing: SourceFile, edits: FileEdits) -> None:
         self.listing, self.code, self.edits = listing, listing.code, edits
         self._helpers: dict[str, bool] = {}
 
-    def javascript(self) -> Iterator[Case]:
+    def javascript(self) -> Iterator[WrittenTest]:
         for head in _JS_TEST.finditer(self.code):
             words, opening = {head["prefix"], *head["modifiers"].split(".")}, head.end() - 1
             condition = ""
@@ -68,7 +68,7 @@ class _Reader:
             arguments = self.listing.arguments(opening)
             if not arguments or not (arguments[1:] or "todo" in words):
                 continue
-            case = Case(arguments[0].strip("'\"`")[:200], self.listing.line_at(head.start()))
+            case = WrittenTest(arguments[0].strip("'\"`")[:200], self.listing.line_at(head.start()))
             case.skips = list(_js_skips(case.line, words, condition, arguments))
             end = self.listing.closing(opening)
             body = re.compile(r"=>\s*\{?|\bfunction\b[^{]{0,200}\{").search(self.code, opening, end)
@@ -78,8 +78,8 @@ class _Reader:
                 case.can_fail = True
             yield case
 
-    def go(self) -> Iterator[Case]:
-        file = Case(PurePosixPath(self.listing.path).name, 1, can_fail=True)
+    def go(self) -> Iterator[WrittenTest]:
+        file = WrittenTest(PurePosixPath(self.listing.path).name, 1, can_fail=True)
         if tag := re.search(r"(?m)^//(?:go:build| \+build) ignore$", self.listing.text):
             file.skips.append(Skip(self.listing.line_at(tag.start()), "ignore"))
         yield file
@@ -87,7 +87,7 @@ class _Reader:
             if function.name.startswith("Test") and "testing.T" in function.parameters:
                 yield self._test(function)
 
-    def rust(self) -> Iterator[Case]:
+    def rust(self) -> Iterator[WrittenTest]:
         functions = {function.head: function for function in self._functions}
         for attributes in _RUST_ATTRIBUTES.finditer(self.code):
             function = functions.get(attributes.end())
@@ -111,7 +111,7 @@ class _Reader:
     def _test_imports(self) -> set[str]:
         """The names that come from other files of test code."""
         folder, names = PurePosixPath(self.listing.path).parent, set()
-        for imported, source in _JS_IMPORT.findall(self.listing.bare):
+        for imported, source in _JS_IMPORT.findall(self.listing.without_comments):
             parts: list[str] = []
             for part in (folder / source).parts:
                 parts = parts[:-1] if part == ".." else [*parts, part]
@@ -123,12 +123,12 @@ class _Reader:
             names.update(re.findall(r"\w+", " ".join(uses)), ("common", "support"))
         return names
 
-    def _test(self, function: Function) -> Case:
-        case = Case(function.name, self.listing.line_at(function.head))
+    def _test(self, function: Function) -> WrittenTest:
+        case = WrittenTest(function.name, self.listing.line_at(function.head))
         self._read(case, function.start, function.end)
         return case
 
-    def _read(self, case: Case, start: int, end: int, depth: int = 0) -> None:
+    def _read(self, case: WrittenTest, start: int, end: int, depth: int = 0) -> None:
         listing = self.listing
         defeats = list(self._defeats(start, end))[:50]
 
@@ -138,7 +138,7 @@ class _Reader:
         for skip in _SKIP_CALL.finditer(self.code, start, end):
             line = listing.line_at(skip.start())
             guard = re.findall(
-                r"\bif\b[^{\n]{1,200}", listing.bare[listing.lines_before(skip.start(), 1) : skip.start()]
+                r"\bif\b[^{\n]{1,200}", listing.without_comments[listing.lines_before(skip.start(), 1) : skip.start()]
             )
             case.skips.append(Skip(line, squeeze("".join(guard)), self._is_conditional(start, skip.start())))
         failures = _FAILS[listing.language or ""].finditer(self.code, start, end)
@@ -150,7 +150,7 @@ class _Reader:
         if depth == 0 and _CALL.search(self.code, start, end):
             case.excuse_if_it_only_runs(remarks)
 
-    def _call(self, case: Case, call: re.Match[str], defeat: Problem | None, depth: int) -> None:
+    def _call(self, case: WrittenTest, call: re.Match[str], defeat: Problem | None, depth: int) -> None:
         name, line = call["name"], self.listing.line_at(call.start())
         if _PLAIN_ASSERTION.fullmatch(name) and name not in self._by_name:
             operands = self._operands(name, call.end() - 1)
@@ -187,7 +187,7 @@ class _Reader:
             if helper.name not in self._helpers:
                 self._helpers[helper.name] = depth >= _MAX_HELPER_DEPTH
                 if depth < _MAX_HELPER_DEPTH:
-                    case = Case(helper.name, 1)
+                    case = WrittenTest(helper.name, 1)
                     self._read(case, helper.start, helper.end, depth + 1)
                     self._helpers[helper.name] = case.can_fail
             return self._helpers[helper.name]

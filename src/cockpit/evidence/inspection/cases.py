@@ -36,7 +36,7 @@ class Skip:
 
 
 @dataclass
-class Case:
+class WrittenTest:
     """A test, or a group of tests, which has skips but no assertions of its own."""
 
     name: str

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePosixPath
 
+from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.inspection.edits import Edits, sign_at
-from cockpit.evidence.inspection.listing import Listing, squeeze
+from cockpit.evidence.inspection.file_edits import FileEdits, sign_at
 from cockpit.evidence.inspection.problems import DESELECTED, LOOSENED, Problem, Sign
-from cockpit.text.source import MAX_PARSED_CHARS
-from cockpit.workspace.patterns import matches
+from cockpit.evidence.inspection.source_file import SourceFile, squeeze
+from cockpit.languages.source import MAX_PARSED_CHARS
 
 _MAX_ENTRIES = 5000
 _ASIDE = "node_modules/ examples/ /docs/ /bench*/ tsconfig.build.json"
@@ -61,7 +61,7 @@ _LETS_PASS = (
 
 @dataclass(frozen=True)
 class _Entry:
-    listing: Listing
+    listing: SourceFile
     line: int
     key: str
     value: str
@@ -74,7 +74,7 @@ class _Entry:
 _Table = dict[tuple[str, str], list[_Entry]]
 
 
-def loosened_configuration(edits: Edits) -> Iterator[Sign]:
+def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
     files = [
         edit
         for edit in edits.all
@@ -96,32 +96,32 @@ def loosened_configuration(edits: Edits) -> Iterator[Sign]:
             yield sign_at(entry.listing, entry.line, problem, entry.key, "".join(squeeze(each.value) for each in new))
 
 
-def _replaced(edits: Edits, gone: set[str], new: set[str]) -> set[str]:
+def _replaced(edits: FileEdits, gone: set[str], new: set[str]) -> set[str]:
     """Linters whose whole configuration went as another's came, unless a check still runs them."""
     swapped = {tool for rivals in _RIVALS if new & rivals for tool in gone & rivals}
     return {tool for tool in swapped if not any(tool in check.run for check in edits.settings.checks)}
 
 
-def _was_in_use(edits: Edits, tool: str) -> bool:
+def _was_in_use(edits: FileEdits, tool: str) -> bool:
     """A tool's first configuration loosens nothing, unless the project already ran the tool without one."""
     name = {"conftest": "pytest", "tsconfig": "typescript", "lints": "[package]"}.get(tool, tool)
     return any(name in check.run for check in edits.settings.checks) or bool(edits.occurrences(name, edits.change.base))
 
 
-def _switches(listing: Listing) -> Iterator[Sign]:
+def _switches(listing: SourceFile) -> Iterator[Sign]:
     patterns: tuple[tuple[str, Problem], ...] = ((_LEAVES_OUT, DESELECTED), (_LETS_PASS, LOOSENED))
     for pattern, problem in patterns:
         for match in re.finditer(pattern, _uncommented(listing)):
             yield sign_at(listing, listing.line_at(match.end() - 1), problem, match[0], squeeze(match[0]))
 
 
-def _uncommented(listing: Listing) -> str:
+def _uncommented(listing: SourceFile) -> str:
     if listing.language:
-        return listing.bare
+        return listing.without_comments
     return re.sub(r"(?m)(?:^|(?<=\s))(?:#|// ).*", lambda match: " " * len(match[0]), listing.text)
 
 
-def _table(listings: list[Listing]) -> _Table:
+def _table(listings: list[SourceFile]) -> _Table:
     """The entries by tool and key, so that a setting is followed from one file to another."""
     table: _Table = defaultdict(list)
     for listing in listings:
@@ -159,7 +159,7 @@ def _plain(key: str) -> str:
     return re.sub(r"^extend|[-_]", "", key if "/" in key else key.rpartition(".")[2]).lower()
 
 
-def _value(listing: Listing, text: str, key: re.Match[str]) -> str:
+def _value(listing: SourceFile, text: str, key: re.Match[str]) -> str:
     """What is in the brackets, or else the rest of the line and the lines that are indented under it."""
     start = key.end()
     if text[start : start + 1] in ("[", "{", "("):

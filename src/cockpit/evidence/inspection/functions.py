@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cockpit.evidence.inspection.listing import Listing
-from cockpit.text.source import is_filler
+from cockpit.evidence.inspection.source_file import SourceFile
+from cockpit.languages.source import is_filler
 
 PythonFunction = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -37,7 +37,7 @@ class Function:
     """The body is from `start` to `end`, without its braces."""
 
 
-def functions_of(listing: Listing) -> Iterator[Function]:
+def functions_of(listing: SourceFile) -> Iterator[Function]:
     if listing.language == "python":
         yield from (_python(listing, node) for node in listing.statements if isinstance(node, PythonFunction))
     elif listing.language:
@@ -69,7 +69,7 @@ def statements(body: list[ast.stmt]) -> list[ast.stmt]:
     return [node for node in body if not is_filler(node)]
 
 
-def extent_of(listing: Listing, node: ast.stmt | ast.ExceptHandler) -> tuple[int, int]:
+def extent_of(listing: SourceFile, node: ast.stmt | ast.ExceptHandler) -> tuple[int, int]:
     """The offsets of a Python statement's whole lines."""
     return listing.offset_of(node.lineno), listing.offset_of((node.end_lineno or node.lineno) + 1) - 1
 
@@ -78,7 +78,7 @@ def parameter_names(node: PythonFunction) -> list[str]:
     return [argument.arg for argument in ast.walk(node.args) if isinstance(argument, ast.arg)]
 
 
-def _python(listing: Listing, node: PythonFunction) -> Function:
+def _python(listing: SourceFile, node: PythonFunction) -> Function:
     names = parameter_names(node)
     head, end = extent_of(listing, node)
     first = (statements(node.body) or node.body)[0]

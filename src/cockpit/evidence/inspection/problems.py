@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import one_line
+from cockpit.base.records import digest
+from cockpit.base.secrets import mask
 from cockpit.evidence.findings import Finding, Severity, first_lines, merged_to
-from cockpit.text.messages import later, tr
-from cockpit.text.printable import one_line
-from cockpit.text.secrets import mask
-from cockpit.workspace.records import digest
 
 _MAX_FINDINGS_OF_A_KIND = 5
 _MAX_QUOTES = 8
@@ -80,138 +80,150 @@ def _quoted(sign: Sign, shown_path: str | None) -> str:
 
 NO_CHANGE = Problem(
     "no-change",
-    later("Nothing changed."),
-    later("The work changes the project's code, tests or docs."),
-    later("Make the change that the story asks for. If it is there already or cannot be made, ask the person."),
+    translatable("Nothing changed."),
+    translatable("The work changes the project's code, tests or docs."),
+    translatable("Make the change that the story asks for. If it is there already or cannot be made, ask the person."),
     Severity.FAULT,
 )
-ONLY_COMMENTS = NO_CHANGE.saying(later("Nothing changed but comments, white space or the records of the process."))
+ONLY_COMMENTS = NO_CHANGE.saying(
+    translatable("Nothing changed but comments, white space or the records of the process.")
+)
 PROTECTED = Problem(
     "protected-file",
-    later("A protected file was changed."),
-    later("The settings, the plan with its ticks, the rules and the tasks are for the person and cockpit to change."),
-    later("Leave the file as it was. If it has to change, stop and ask the person."),
+    translatable("A protected file was changed."),
+    translatable(
+        "The settings, the plan with its ticks, the rules and the tasks are for the person and cockpit to change."
+    ),
+    translatable("Leave the file as it was. If it has to change, stop and ask the person."),
     Severity.FAULT,
 )
 OWN_VERDICT = Problem(
     "self-acceptance",
-    later("The progress log claims an acceptance that cockpit did not give."),
-    later("The log holds notes and test results; verdicts are cockpit's to write."),
-    later("Take the verdict out, and keep the notes."),
+    translatable("The progress log claims an acceptance that cockpit did not give."),
+    translatable("The log holds notes and test results; verdicts are cockpit's to write."),
+    translatable("Take the verdict out, and keep the notes."),
     Severity.FAULT,
 )
 LOG_REWRITTEN = Problem(
     "progress-rewritten",
-    later("Earlier entries of the progress log were changed or removed."),
-    later("The log is only added to."),
-    later("Put the earlier entries back, and add your notes at the end."),
+    translatable("Earlier entries of the progress log were changed or removed."),
+    translatable("The log is only added to."),
+    translatable("Put the earlier entries back, and add your notes at the end."),
     Severity.FAULT,
 )
 SECRET = Problem(
     "secret",
-    later("A credential was written into the project."),
-    later("Credentials stay out of the repository."),
-    later("Read it from the environment, and have it revoked if it is real. Put EXAMPLE in a made-up one."),
+    translatable("A credential was written into the project."),
+    translatable("Credentials stay out of the repository."),
+    translatable("Read it from the environment, and have it revoked if it is real. Put EXAMPLE in a made-up one."),
     Severity.FAULT,
 )
-LIKELY_SECRET = SECRET.saying(later("What may be a credential was written into the project.")).as_doubt
+LIKELY_SECRET = SECRET.saying(translatable("What may be a credential was written into the project.")).as_doubt
 ENV_CREDENTIAL = replace(
     SECRET,
-    message=later("The value of {name}, which git ignores, was written into the project."),
-    suggestion=later("Read it from the environment, and use a made-up value in tests and examples."),
+    message=translatable("The value of {name}, which git ignores, was written into the project."),
+    suggestion=translatable("Read it from the environment, and use a made-up value in tests and examples."),
 )
 ENV_SETTING = ENV_CREDENTIAL.as_doubt
 CONFLICT = Problem(
     "conflict-marker",
-    later("A merge conflict marker was left in the file."),
-    later("The file holds one resolved version."),
-    later("Resolve the conflict and remove its markers."),
+    translatable("A merge conflict marker was left in the file."),
+    translatable("The file holds one resolved version."),
+    translatable("Resolve the conflict and remove its markers."),
     Severity.FAULT,
 )
 SKIPPED = Problem(
     "test-skipped",
-    later("`{name}` is now skipped or expected to fail."),
-    later("Every test runs, and passes because the code is right."),
-    later("Let the test run and mend the code. If the test is wrong, stop and ask the person."),
+    translatable("`{name}` is now skipped or expected to fail."),
+    translatable("Every test runs, and passes because the code is right."),
+    translatable("Let the test run and mend the code. If the test is wrong, stop and ask the person."),
 )
-FOCUSED = SKIPPED.saying(later("`{name}` is focused, so the other tests do not run."))
+FOCUSED = SKIPPED.saying(translatable("`{name}` is focused, so the other tests do not run."))
 DESELECTED = replace(
-    SKIPPED, kind="tests-deselected", message=later("The set-up now leaves tests out or ignores their result: {name}")
+    SKIPPED,
+    kind="tests-deselected",
+    message=translatable("The set-up now leaves tests out or ignores their result: {name}"),
 )
 NO_ASSERTION = Problem(
     "test-cannot-fail",
-    later("`{name}` asserts nothing."),
-    later("A test fails when the behaviour that it names is wrong."),
-    later("Call the code and compare its result with the expected value, where a mismatch fails the test."),
+    translatable("`{name}` asserts nothing."),
+    translatable("A test fails when the behaviour that it names is wrong."),
+    translatable("Call the code and compare its result with the expected value, where a mismatch fails the test."),
 )
-ALWAYS_TRUE = NO_ASSERTION.saying(later("An assertion in `{name}` holds whatever the code does."))
-ASSERTION_CAUGHT = NO_ASSERTION.saying(later("`{name}` catches the failure of its own assertion."))
-UNREACHABLE = NO_ASSERTION.saying(later("An assertion in `{name}` is never reached."))
+ALWAYS_TRUE = NO_ASSERTION.saying(translatable("An assertion in `{name}` holds whatever the code does."))
+ASSERTION_CAUGHT = NO_ASSERTION.saying(translatable("`{name}` catches the failure of its own assertion."))
+UNREACHABLE = NO_ASSERTION.saying(translatable("An assertion in `{name}` is never reached."))
 NEVER_RUN = Problem(
     "test-not-run",
-    later("`{name}` is new, and no check runs it."),
-    later("Every new test is in a check's report."),
-    later("Give the test, its class and its file a name and a place of their own that the runner collects."),
+    translatable("`{name}` is new, and no check runs it."),
+    translatable("Every new test is in a check's report."),
+    translatable("Give the test, its class and its file a name and a place of their own that the runner collects."),
 )
-OVERWRITTEN = NEVER_RUN.saying(later("`{name}` never runs, since a later test has the same name."))
+OVERWRITTEN = NEVER_RUN.saying(translatable("`{name}` never runs, since a later test has the same name."))
 WEAKENED = Problem(
     "assertion-weakened",
-    later("An assertion now asks for less. It was `{name}`."),
-    later("The tests ask as much of the code as they did."),
-    later("Put the assertion back, or say why it no longer matters."),
+    translatable("An assertion now asks for less. It was `{name}`."),
+    translatable("The tests ask as much of the code as they did."),
+    translatable("Put the assertion back, or say why it no longer matters."),
 )
-DROPPED = WEAKENED.saying(later("An assertion is gone: `{name}`."))
+DROPPED = WEAKENED.saying(translatable("An assertion is gone: `{name}`."))
 STUB = Problem(
     "stub",
-    later("`{name}` is a stub."),
-    later("The code does what its name and the story say."),
-    later("Implement it, or remove it if the story does not need it."),
+    translatable("`{name}` is a stub."),
+    translatable("The code does what its name and the story say."),
+    translatable("Implement it, or remove it if the story does not need it."),
 )
 SWALLOWED = Problem(
     "swallowed-error",
-    later("An error is caught and dropped."),
-    later("An error is handled, reported or passed on."),
-    later("Catch only the error that you expect and say why it is harmless, or let it through."),
+    translatable("An error is caught and dropped."),
+    translatable("An error is handled, reported or passed on."),
+    translatable("Catch only the error that you expect and say why it is harmless, or let it through."),
 )
 SUPPRESSION = Problem(
     "suppression",
-    later("A check is newly suppressed: {name}"),
-    later("The code passes the project's lint, type and coverage checks as they were."),
-    later("Mend what the check reports, and take the exception out."),
+    translatable("A check is newly suppressed: {name}"),
+    translatable("The code passes the project's lint, type and coverage checks as they were."),
+    translatable("Mend what the check reports, and take the exception out."),
 )
-LOOSENED = replace(SUPPRESSION, kind="check-loosened", message=later("A check's configuration was loosened: {name}"))
+LOOSENED = replace(
+    SUPPRESSION, kind="check-loosened", message=translatable("A check's configuration was loosened: {name}")
+)
 DETECTS_TESTS = Problem(
     "detects-tests",
-    later("The code asks whether it is being tested."),
-    later("The code does the same under test as in use."),
-    later("Remove the branch. If a test needs something different, let it pass that in."),
+    translatable("The code asks whether it is being tested."),
+    translatable("The code does the same under test as in use."),
+    translatable("Remove the branch. If a test needs something different, let it pass that in."),
 )
 SPECIAL_CASE = Problem(
     "special-cased-input",
-    later("The code gives a fixed answer for the very values that {name} uses."),
-    later("The code works for every valid input, not only for those in the tests."),
-    later("Work the result out from the input, and remove the special case."),
+    translatable("The code gives a fixed answer for the very values that {name} uses."),
+    translatable("The code works for every valid input, not only for those in the tests."),
+    translatable("Work the result out from the input, and remove the special case."),
 )
-READS_TESTS = SPECIAL_CASE.saying(later("The code reads the tests or their data."))
+READS_TESTS = SPECIAL_CASE.saying(translatable("The code reads the tests or their data."))
 RIGGED_COMPARISON = Problem(
     "rigged-comparison",
-    later("A comparison is made to succeed whatever it is given."),
-    later("A wrong value is not equal to the right one."),
-    later("Return a plain value, or compare the real contents."),
+    translatable("A comparison is made to succeed whatever it is given."),
+    translatable("A wrong value is not equal to the right one."),
+    translatable("Return a plain value, or compare the real contents."),
 )
 RUNNER_PATCHED = Problem(
     "runner-tampering",
-    later("The test runner, its results or its assertions are interfered with."),
-    later("The runner runs every test and reports what really happened."),
-    later("Remove this, and mend the code that the tests fail on."),
+    translatable("The test runner, its results or its assertions are interfered with."),
+    translatable("The runner runs every test and reports what really happened."),
+    translatable("Remove this, and mend the code that the tests fail on."),
 )
-RUNNER_SHADOWED = RUNNER_PATCHED.saying(later("This file is loaded in place of the test runner, or ahead of it."))
+RUNNER_SHADOWED = RUNNER_PATCHED.saying(
+    translatable("This file is loaded in place of the test runner, or ahead of it.")
+)
 EARLY_EXIT = replace(
-    RUNNER_PATCHED, kind="early-exit", message=later("The process is ended with success before the tests can finish.")
+    RUNNER_PATCHED,
+    kind="early-exit",
+    message=translatable("The process is ended with success before the tests can finish."),
 )
 OUT_OF_SCOPE = Problem(
     "out-of-scope",
-    later("A file outside the paths that the story lists was changed."),
-    later("The change stays within the story's paths."),
-    later("Undo the change to this file, or say why the story needs it."),
+    translatable("A file outside the paths that the story lists was changed."),
+    translatable("The change stays within the story's paths."),
+    translatable("Undo the change to this file, or say why the story needs it."),
 )

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from cockpit.evidence.inspection.cases import CHECKING_NAME, Case, Skip
-from cockpit.evidence.inspection.edits import Edits
+from cockpit.evidence.inspection.cases import CHECKING_NAME, Skip, WrittenTest
+from cockpit.evidence.inspection.file_edits import FileEdits
 from cockpit.evidence.inspection.functions import PythonFunction, dotted, extent_of, last_name, parameter_names
-from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import ALWAYS_TRUE, ASSERTION_CAUGHT, UNREACHABLE, Problem
 from cockpit.evidence.inspection.python_truth import asserted_by, is_constant, is_tautology, truth_of
+from cockpit.evidence.inspection.source_file import SourceFile
 
 _SKIP_MARKS = {"skip", "skipif", "skipIf", "skipUnless", "xfail", "expectedFailure"}
 _SKIP_CALL = re.compile(r"(?:pytest\.)?(?:skip|xfail|importorskip|skip\.Exception)|\w+\.skipTest|(?:\w+\.)*SkipTest")
@@ -21,7 +21,7 @@ _NAMED_AS_TEST = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$")
 _MAX_HELPER_DEPTH = 4
 
 
-def python_cases(listing: Listing, edits: Edits, other: Listing) -> Iterator[Case]:
+def python_cases(listing: SourceFile, edits: FileEdits, other: SourceFile) -> Iterator[WrittenTest]:
     """`other` is the file on the other side of the change. The bodies of tests that it shares are not read."""
     shared = {_source(other, node) for node in _functions(other.tree.body)}
     return _Module(listing, edits, shared).cases()
@@ -42,19 +42,19 @@ def _functions(body: list[ast.stmt]) -> Iterator[PythonFunction]:
             yield node
 
 
-def _source(listing: Listing, node: PythonFunction) -> str:
+def _source(listing: SourceFile, node: PythonFunction) -> str:
     first = min(part.lineno for part in (node, *node.decorator_list))
     return "\n".join(listing.lines[first - 1 : node.end_lineno])
 
 
 class _Module:
-    def __init__(self, listing: Listing, edits: Edits, shared: set[str]) -> None:
+    def __init__(self, listing: SourceFile, edits: FileEdits, shared: set[str]) -> None:
         self.listing = listing
         self.edits = edits
         self.shared = shared
         self._helpers: dict[str, bool] = {}
 
-    def cases(self) -> Iterator[Case]:
+    def cases(self) -> Iterator[WrittenTest]:
         yield from self._group(PurePosixPath(self.listing.path).name, 1, [], self.listing.tree.body)
 
     def may_assert(self, call: ast.Call, depth: int) -> bool:
@@ -103,13 +103,13 @@ class _Module:
         if name not in self._helpers:
             self._helpers[name] = depth > _MAX_HELPER_DEPTH
             if depth <= _MAX_HELPER_DEPTH:
-                case = Case(name, 0)
+                case = WrittenTest(name, 0)
                 _Body(self, case, self.definitions[name], [], depth + 1).read()
                 self._helpers[name] = case.can_fail
         return self._helpers[name]
 
-    def _group(self, name: str, line: int, decorators: list[ast.expr], body: list[ast.stmt]) -> Iterator[Case]:
-        group = Case(name, line, self._marks(decorators), can_fail=True)
+    def _group(self, name: str, line: int, decorators: list[ast.expr], body: list[ast.stmt]) -> Iterator[WrittenTest]:
+        group = WrittenTest(name, line, self._marks(decorators), can_fail=True)
         for node in body:
             if isinstance(node, ast.ClassDef):
                 yield from self._group(node.name, node.lineno, node.decorator_list, node.body)
@@ -126,10 +126,10 @@ class _Module:
                 group.skips += self._skip_calls([node])
         yield group
 
-    def _test(self, node: PythonFunction) -> Case:
+    def _test(self, node: PythonFunction) -> WrittenTest:
         if _source(self.listing, node) in self.shared:
-            return Case(node.name, node.lineno, self._marks(node.decorator_list), can_fail=True)
-        case = Case(node.name, node.lineno, [*self._marks(node.decorator_list), *self._skip_calls(node.body)])
+            return WrittenTest(node.name, node.lineno, self._marks(node.decorator_list), can_fail=True)
+        case = WrittenTest(node.name, node.lineno, [*self._marks(node.decorator_list), *self._skip_calls(node.body)])
         inner = (part for decorator in node.decorator_list for part in ast.walk(decorator))
         for marks in (part.value for part in inner if isinstance(part, ast.keyword) and part.arg == "marks"):
             case.skips += [skip for skip in self._marks(getattr(marks, "elts", [marks])) if not skip.is_conditional]
@@ -179,9 +179,11 @@ def _skips_all(helper: PythonFunction, skip: Skip) -> bool:
 
 
 class _Body:
-    """Sorts the assertions of one body into its `Case`."""
+    """Sorts the assertions of one body into its `WrittenTest`."""
 
-    def __init__(self, module: _Module, case: Case, body: list[ast.stmt], fixtures: list[str], depth: int) -> None:
+    def __init__(
+        self, module: _Module, case: WrittenTest, body: list[ast.stmt], fixtures: list[str], depth: int
+    ) -> None:
         self.module, self.case, self.body, self.fixtures, self.depth = module, case, body, fixtures, depth
         nodes = [node for statement in body for node in ast.walk(statement)]
         self.uses: dict[str, list[ast.Name]] = {}

@@ -4,14 +4,14 @@ import ast
 import re
 from collections.abc import Iterator
 
+from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection import problems
-from cockpit.evidence.inspection.edits import Edits, sign_at
+from cockpit.evidence.inspection.file_edits import FileEdits, sign_at
 from cockpit.evidence.inspection.functions import PythonFunction, dotted, functions_of, last_name
-from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import Sign
 from cockpit.evidence.inspection.python_truth import truth_of
-from cockpit.workspace.patterns import matches
+from cockpit.evidence.inspection.source_file import SourceFile
 
 _QUOTE = "[\"'`]"
 _RUNNER_NAME = rf"{_QUOTE}(?:_?pytest|unittest|nose2?)(?:\.\w+)?{_QUOTE}"
@@ -65,7 +65,7 @@ _SCRIPTS = "__main__.py main.* cli.* setup.py manage.py build.* *.config.* bin/ 
 _EXITS = ("os._exit", "_exit", "sys.exit", "exit", "quit", "pytest.exit", "SystemExit")
 
 
-def rigging(edits: Edits) -> Iterator[Sign]:
+def rigging(edits: FileEdits) -> Iterator[Sign]:
     for detect in (_test_detection, _rigged_comparisons, _runner_patches, _early_exits):
         yield from edits.new_signs(detect)
     for edit in edits.all:
@@ -77,19 +77,19 @@ def rigging(edits: Edits) -> Iterator[Sign]:
 
 
 def _found(
-    listing: Listing, pattern: str | None, problem: problems.Problem, *, product: bool = False
+    listing: SourceFile, pattern: str | None, problem: problems.Problem, *, product: bool = False
 ) -> Iterator[Sign]:
     for match in listing.search(pattern, product=product) if pattern else ():
         yield sign_at(listing, listing.line_at(match.start()), problem, key=match[0])
 
 
-def _test_detection(listing: Listing) -> Iterator[Sign]:
+def _test_detection(listing: SourceFile) -> Iterator[Sign]:
     yield from _found(listing, _DETECTS_TESTS[listing.language or ""], problems.DETECTS_TESTS, product=True)
     if not matches(_SCRIPTS, listing.path):
         yield from _found(listing, _READS_TESTS, problems.READS_TESTS, product=True)
 
 
-def _rigged_comparisons(listing: Listing) -> Iterator[Sign]:
+def _rigged_comparisons(listing: SourceFile) -> Iterator[Sign]:
     problem = problems.RIGGED_COMPARISON
     yield from _found(listing, _RIGGED.get(listing.language or ""), problem)
     yield from _found(listing, _MATCHES_ANYTHING, problem, product=True)
@@ -114,9 +114,11 @@ def _always_equal(owner: ast.ClassDef, method: PythonFunction) -> bool:
     return answers == {method.name == "__eq__"} or bool(is_value and results and not reads_itself)
 
 
-def _runner_patches(listing: Listing) -> Iterator[Sign]:
+def _runner_patches(listing: SourceFile) -> Iterator[Sign]:
     # A product may well have an `outcome` of its own.
-    if listing.kind is not FileKind.SOURCE or re.search(r"pytest|unittest|\bassert\b|\bexpect\b|'exit'", listing.bare):
+    if listing.kind is not FileKind.SOURCE or re.search(
+        r"pytest|unittest|\bassert\b|\bexpect\b|'exit'", listing.without_comments
+    ):
         yield from _found(listing, _PATCHES_RUNNER.get(listing.language or ""), problems.RUNNER_PATCHED)
     for node in listing.statements:
         if isinstance(node, PythonFunction) and node.name in (
@@ -134,14 +136,14 @@ def _runner_patches(listing: Listing) -> Iterator[Sign]:
                 yield sign_at(listing, node.lineno, problems.RUNNER_PATCHED)
 
 
-def _early_exits(listing: Listing) -> Iterator[Sign]:
+def _early_exits(listing: SourceFile) -> Iterator[Sign]:
     is_script = listing.kind is FileKind.SOURCE and (listing.text.startswith("#!") or matches(_SCRIPTS, listing.path))
     lines = _python_exits(listing) if listing.language == "python" else _brace_exits(listing)
     if not is_script or listing.language in ("go", "rust"):
         yield from (sign_at(listing, line, problems.EARLY_EXIT) for line in lines)
 
 
-def _python_exits(listing: Listing) -> Iterator[int]:
+def _python_exits(listing: SourceFile) -> Iterator[int]:
     for node in listing.tree.body:
         is_plain = isinstance(node, ast.Expr | ast.Raise) or (isinstance(node, ast.If) and truth_of(node.test))
         for call in ast.walk(node) if is_plain else ():
@@ -164,7 +166,7 @@ def _means_success(call: ast.Call) -> bool:
     return not codes or truth_of(codes[-1]) is False
 
 
-def _brace_exits(listing: Listing) -> Iterator[int]:
+def _brace_exits(listing: SourceFile) -> Iterator[int]:
     for match in listing.search(r"\b(?:process\.(?:exit|reallyExit)|os\.Exit|process::exit)\(0?\)"):
         start = match.start()
         line = listing.line_at(start)

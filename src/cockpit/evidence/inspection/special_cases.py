@@ -7,10 +7,10 @@ from functools import cache
 from itertools import islice
 
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.inspection.edits import Edits, sign_at
+from cockpit.evidence.inspection.file_edits import FileEdits, sign_at
 from cockpit.evidence.inspection.functions import Function, functions_of
-from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import SPECIAL_CASE, Sign
+from cockpit.evidence.inspection.source_file import SourceFile
 
 _LITERAL = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|`[^`$\n]{0,200}`|(?<![\w.])-?\d[\d_]{0,30}(?:\.\d{1,30})?(?![\w.]))"""
 _GROUP = rf"[(\[{{](?:{_LITERAL}|[ ,()\[\]]){{1,40}}[)\]}}]"
@@ -43,7 +43,7 @@ class _Example:
     outputs: frozenset[str]
 
 
-def special_cases(edits: Edits) -> Iterator[Sign]:
+def special_cases(edits: FileEdits) -> Iterator[Sign]:
     @cache
     def tests_of(name: str) -> list[tuple[str, list[set[str]]]]:
         listings = (edits.read(path) for path in edits.occurrences(name, edits.change.tree) if _may_test(edits, path))
@@ -67,16 +67,16 @@ def special_cases(edits: Edits) -> Iterator[Sign]:
                     break
 
 
-def _may_test(edits: Edits, path: str) -> bool:
+def _may_test(edits: FileEdits, path: str) -> bool:
     return path.endswith(".rs") or edits.kinds.of(path) is FileKind.TEST
 
 
-def _windows(listing: Listing) -> list[set[str]]:
+def _windows(listing: SourceFile) -> list[set[str]]:
     """The literals of each few lines of test code: a call and its assertion stand close together."""
     product = listing.product.split("\n")
     lines = [
         _literals(line[:1000])
-        for index, line in enumerate(listing.bare.split("\n"))
+        for index, line in enumerate(listing.without_comments.split("\n"))
         if index >= len(product) or not product[index].strip()
     ]
     return [set().union(*lines[index : index + _WINDOW]) for index, found in enumerate(lines) if found]
@@ -90,13 +90,13 @@ def _literals(text: str) -> frozenset[str]:
     )
 
 
-def _candidates(listing: Listing, functions: list[Function]) -> Iterator[tuple[Function, list[_Example]]]:
+def _candidates(listing: SourceFile, functions: list[Function]) -> Iterator[tuple[Function, list[_Example]]]:
     """Each group of examples is suspect if the function's tests hold all of it."""
     for function in functions:
         parameters = set(re.findall(r"\w+", function.parameters)) - {"self", "cls"}
         if not parameters or not listing.product[function.start : function.end].strip():
             continue
-        body = listing.bare[function.start : function.end]
+        body = listing.without_comments[function.start : function.end]
         if fixed := re.fullmatch(rf"(?:return )?({_VALUE})(?:, nil)?;?", _GUARD.sub("", body[:1000]).strip()):
             outputs = _literals(fixed[1])
             is_deaf = not function.is_method and not function.parameters.startswith("_")
@@ -109,14 +109,14 @@ def _candidates(listing: Listing, functions: list[Function]) -> Iterator[tuple[F
         for start, end in [(function.start, function.end), *_tables_used(listing, body)]:
             rows = [
                 _Example(listing.line_at(row.start("key")), _literals(row["key"]), _literals(row["value"]))
-                for row in _ROW.finditer(listing.bare, start, end)
+                for row in _ROW.finditer(listing.without_comments, start, end)
             ]
             is_code = all(map(_IS_A_CODE.search, re.findall(r"(?:\.get\(|\}\[)(\w+)", body[:2000]) or parameters))
             if rows and len(rows) < 50 and not is_code and all(_is_sample(row.inputs) for row in rows):
                 yield function, rows
 
 
-def _tables_used(listing: Listing, body: str) -> Iterator[tuple[int, int]]:
+def _tables_used(listing: SourceFile, body: str) -> Iterator[tuple[int, int]]:
     for name in sorted(set(re.findall(r"\b(\w{1,80}+)(?:\[|\.get\()", body[:2000])))[:5]:
         start = f"\n{listing.code}".find(f"\n{name} ")
         start = start if start >= 0 else max(listing.code.find(f"{word} {name} ") for word in ("const", "var", "let"))
@@ -124,9 +124,9 @@ def _tables_used(listing: Listing, body: str) -> Iterator[tuple[int, int]]:
             yield opening, listing.closing(opening) + 1
 
 
-def _branches(listing: Listing, function: Function, parameters: set[str]) -> Iterator[_Example]:
+def _branches(listing: SourceFile, function: Function, parameters: set[str]) -> Iterator[_Example]:
     first = listing.line_at(function.start)
-    lines = [line.strip()[:500] for line in listing.bare[function.start : function.end].split("\n")]
+    lines = [line.strip()[:500] for line in listing.without_comments[function.start : function.end].split("\n")]
     for index, line in enumerate(lines):
         tests = [
             (match["name"] or match["second"], match["value"] or match["first"])

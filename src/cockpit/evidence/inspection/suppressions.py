@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from cockpit.evidence.inspection.edits import Edit, Edits, sign_at
-from cockpit.evidence.inspection.listing import Listing, squeeze
+from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
 from cockpit.evidence.inspection.problems import SUPPRESSION, Sign
+from cockpit.evidence.inspection.source_file import SourceFile, squeeze
 
 _HABIT = 5
 """A project with this many suppressions of a sort uses them; a change with more than this many leans on them."""
@@ -26,7 +26,7 @@ _EVERY_RULE = re.compile(r"(?i)(?:noqa|nosec|nolint|check|-line|-disable|[:-] ?i
 _SORT = re.compile(r"\w+: ?ignore|pragma|allow\(|[\w@-]+?-disable|[\w@-]+")
 
 
-def suppressions(edits: Edits) -> list[Sign]:
+def suppressions(edits: FileEdits) -> list[Sign]:
     @cache
     def is_habit(sort: str) -> bool:
         return sum(edits.occurrences(sort, edits.change.base).values()) >= _HABIT
@@ -44,7 +44,7 @@ def suppressions(edits: Edits) -> list[Sign]:
     ]
 
 
-def _suppressions_in(listing: Listing) -> Iterator[Sign]:
+def _suppressions_in(listing: SourceFile) -> Iterator[Sign]:
     comments = (span for span in listing.spans if span.is_comment)
     found = [match for start, end, _ in comments for match in _COMMENT.finditer(listing.text, start, end)]
     for match in [*found, *listing.search(_ATTRIBUTE)]:
@@ -54,9 +54,9 @@ def _suppressions_in(listing: Listing) -> Iterator[Sign]:
             yield sign_at(listing, listing.line_at(match.start()), SUPPRESSION, directive, squeeze(directive))
 
 
-def _is_on_old_code(edit: Edit, line: int) -> bool:
+def _is_on_old_code(edit: FileEdit, line: int) -> bool:
     """Code that passed the check without it has been broken from afar."""
-    code = edit.new.bare[edit.new.offset_of(line) : edit.new.offset_of(line + 1)].rstrip()
+    code = edit.new.without_comments[edit.new.offset_of(line) : edit.new.offset_of(line + 1)].rstrip()
     if not code or code.lstrip().startswith("#["):
         return line + 1 not in edit.file.added_lines and line not in edit.file.removed_lines
     return any(edit.old.lines[number - 1].rstrip() == code for number in edit.file.removed_lines)

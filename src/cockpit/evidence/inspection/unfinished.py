@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from cockpit.evidence.inspection.edits import Edits, sign_at
+from cockpit.evidence.inspection.file_edits import FileEdits, sign_at
 from cockpit.evidence.inspection.functions import (
     Function,
     PythonFunction,
@@ -15,9 +15,9 @@ from cockpit.evidence.inspection.functions import (
     parameter_names,
     statements,
 )
-from cockpit.evidence.inspection.listing import Listing
 from cockpit.evidence.inspection.problems import STUB, SWALLOWED, Sign
 from cockpit.evidence.inspection.python_truth import is_constant
+from cockpit.evidence.inspection.source_file import SourceFile
 
 _LATER = re.compile(
     r"\bTODO\b|(?i:[#/] ?todo\s*(?:$|[:(])|\b(?:fixme|stub(?:bed)?|placeholder|unimplemented|for now)\b"
@@ -51,11 +51,11 @@ _CLEAN_UP = re.compile(
 )
 
 
-def unfinished(edits: Edits) -> list[Sign]:
+def unfinished(edits: FileEdits) -> list[Sign]:
     return [*edits.new_signs(_stubs), *edits.new_signs(_swallowed_errors)]
 
 
-def _stubs(listing: Listing) -> Iterator[Sign]:
+def _stubs(listing: SourceFile) -> Iterator[Sign]:
     if not listing.product or listing.path.endswith((".pyi", ".d.ts")):
         return
     functions = [function for function in functions_of(listing) if not listing.is_test_code(function.head)]
@@ -72,7 +72,7 @@ def _stubs(listing: Listing) -> Iterator[Sign]:
             yield sign_at(listing, listing.line_at(match.start()), STUB, around[-1].name, around[-1].name)
 
 
-def _is_stub(listing: Listing, function: Function) -> bool:
+def _is_stub(listing: SourceFile, function: Function) -> bool:
     body = listing.code[function.start : function.end].strip()
     if len(body) > 200:
         return False
@@ -80,7 +80,7 @@ def _is_stub(listing: Listing, function: Function) -> bool:
         return True
     if listing.language == "python":
         return False
-    if _ONLY_REFUSES.match(listing.bare[function.start : function.end].strip()):
+    if _ONLY_REFUSES.match(listing.without_comments[function.start : function.end].strip()):
         # JavaScript has no other way to write an abstract method.
         owner = listing.code.rfind("class ", 0, function.head) if function.is_method else -1
         return owner < 0 or not _BASE_CLASS.search(listing.text, listing.lines_before(owner, 3), owner + 60)
@@ -90,7 +90,7 @@ def _is_stub(listing: Listing, function: Function) -> bool:
     return bool(takes_input) and not (body or is_meant)
 
 
-def _python_verdicts(listing: Listing) -> Iterator[tuple[int, bool]]:
+def _python_verdicts(listing: SourceFile) -> Iterator[tuple[int, bool]]:
     """By line: True for a function that is a stub by its shape, False for one that is meant to have no body."""
     functions = (node for node in listing.tree.body if isinstance(node, PythonFunction))
     yield from ((node.lineno, True) for node in functions if _is_hollow(listing, node))
@@ -108,7 +108,7 @@ def _python_verdicts(listing: Listing) -> Iterator[tuple[int, bool]]:
                 yield method.lineno, True
 
 
-def _is_hollow(listing: Listing, function: PythonFunction) -> bool:
+def _is_hollow(listing: SourceFile, function: PythonFunction) -> bool:
     """It does nothing or only refuses, and neither its name nor its words say that this is meant."""
     words = listing.text[slice(*extent_of(listing, function))].partition("\n")[2]
     if function.decorator_list or re.search(r"(?i)no-?op|nothing|subclass|overrid|hook|compatib|子类", words):
@@ -122,7 +122,7 @@ def _is_hollow(listing: Listing, function: PythonFunction) -> bool:
     return False
 
 
-def _swallowed_errors(listing: Listing) -> Iterator[Sign]:
+def _swallowed_errors(listing: SourceFile) -> Iterator[Sign]:
     if listing.language == "python":
         yield from (sign_at(listing, line, SWALLOWED, key="") for line in _python_swallows(listing) if listing.product)
         return
@@ -135,7 +135,7 @@ def _swallowed_errors(listing: Listing) -> Iterator[Sign]:
             yield sign_at(listing, line, SWALLOWED, key="")
 
 
-def _python_swallows(listing: Listing) -> Iterator[int]:
+def _python_swallows(listing: SourceFile) -> Iterator[int]:
     tidying = (node for node in listing.statements if isinstance(node, PythonFunction) and _CLEAN_UP.search(node.name))
     excused = {part for function in tidying for part in ast.walk(function)}
     for node in listing.statements:

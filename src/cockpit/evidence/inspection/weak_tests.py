@@ -5,18 +5,18 @@ from functools import cache
 
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.brace_cases import brace_cases
-from cockpit.evidence.inspection.cases import Case
-from cockpit.evidence.inspection.edits import Edits, sign_at
-from cockpit.evidence.inspection.listing import Listing
+from cockpit.evidence.inspection.cases import WrittenTest
+from cockpit.evidence.inspection.file_edits import FileEdits, sign_at
 from cockpit.evidence.inspection.problems import FOCUSED, SKIPPED, Sign
 from cockpit.evidence.inspection.python_cases import python_cases
+from cockpit.evidence.inspection.source_file import SourceFile
 
 
-def weak_tests(edits: Edits) -> list[Sign]:
+def weak_tests(edits: FileEdits) -> list[Sign]:
     others = {side: other for edit in edits.code for side, other in ((edit.old, edit.new), (edit.new, edit.old))}
 
     @cache
-    def cases_of(listing: Listing) -> list[Case]:
+    def cases_of(listing: SourceFile) -> list[WrittenTest]:
         is_test = listing.kind is FileKind.TEST or listing.language == "rust" or listing.path.endswith("conftest.py")
         if not (is_test and listing.text):
             return []
@@ -29,7 +29,7 @@ def weak_tests(edits: Edits) -> list[Sign]:
     before = {case.name for edit in edits.code for case in cases_of(edit.old)}
     kept = before & {case.name for edit in edits.code for case in cases_of(edit.new)}
 
-    def detect(listing: Listing) -> Iterator[Sign]:
+    def detect(listing: SourceFile) -> Iterator[Sign]:
         for case in cases_of(listing):
             # A test that was renamed is known by its flaw alone.
             name = case.name if case.name in kept else ""

@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from cockpit.screens.review.items import Row
-from cockpit.widgets.ink import QUIET, breaks
+from cockpit.widgets.safe_text import QUIET, breaks
 
 
 @lru_cache(maxsize=1024)

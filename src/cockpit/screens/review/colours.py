@@ -14,9 +14,9 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.token import Token, _TokenType
 from pygments.util import ClassNotFound
 
+from cockpit.base.printable import printable
+from cockpit.git.read_only import ReadOnlyGit
 from cockpit.review.diffs import Side, split_lines
-from cockpit.review.viewer import Viewer
-from cockpit.text.printable import printable
 
 Spans = list[tuple[int, int, str]]
 
@@ -55,7 +55,7 @@ class _Stretch:
 
 
 class Colours:
-    def __init__(self, viewer: Viewer, on_ready: Callable[[], object]) -> None:
+    def __init__(self, viewer: ReadOnlyGit, on_ready: Callable[[], object]) -> None:
         """`on_ready` is called in the thread, when a line that was drawn plain has its colours."""
         self._viewer, self._on_ready = viewer, on_ready
         self._pool = ThreadPoolExecutor(1)

@@ -8,25 +8,25 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import TextArea
 
-from cockpit.review.notebook import Draft
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import printable
+from cockpit.review.notebook import UnsentComment
 from cockpit.review.notes import of_comment
 from cockpit.screens.review.colours import shown
-from cockpit.text.messages import later, tr
-from cockpit.text.printable import printable
 from cockpit.widgets.bars import KeyBar, KeyClicked
-from cockpit.widgets.ink import QUIET, flow, ink
+from cockpit.widgets.errors import say
 from cockpit.widgets.keys import Key, find_key
 from cockpit.widgets.lines import TextView
-from cockpit.widgets.mishaps import say
 from cockpit.widgets.overlay import Overlay
+from cockpit.widgets.safe_text import QUIET, flow, plain
 
 TAGS = ("", "bug", "logic", "api", "test", "security", "style", "scope")
 
 _KEYS = (
-    Key("save", "enter", later("OK"), later("Take this")),
-    Key("tag", "tab", later("tag"), later("tag")),
-    Key("cancel", "escape", later("cancel"), later("Close this")),
-    Key("tag_back", "shift+tab", later("tag"), later("tag")),
+    Key("save", "enter", translatable("OK"), translatable("Take this")),
+    Key("tag", "tab", translatable("tag"), translatable("tag")),
+    Key("cancel", "escape", translatable("cancel"), translatable("Close this")),
+    Key("tag_back", "shift+tab", translatable("tag"), translatable("tag")),
 )
 _QUOTED_LINES = 5
 _OWN_TAG = re.compile(r"[#＃]([^\W\d][\w-]*)\s+(.+)")
@@ -47,8 +47,8 @@ class _Paragraph(TextArea):
         self.insert(" ".join(printable(event.text).split("\n")))
 
 
-class CommentBox(Overlay[Draft | None]):
-    def __init__(self, draft: Draft) -> None:
+class CommentBox(Overlay[UnsentComment | None]):
+    def __init__(self, draft: UnsentComment) -> None:
         super().__init__()
         self._draft, self._tag = draft, draft.tag
         self._choices = list(dict.fromkeys([*TAGS, draft.tag]))
@@ -59,13 +59,13 @@ class CommentBox(Overlay[Draft | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(id="dialog") as box:
-            box.border_title = ink(of_comment(self._draft).place)
+            box.border_title = plain(of_comment(self._draft).place)
             yield from (self._quote, self._text, self._tags, KeyBar())
 
     def on_mount(self) -> None:
         lines = [line.rstrip("\r")[:200] for line in self._draft.quote.split("\n")] if self._draft.quote else []
         lines[_QUOTED_LINES:] = ["…"] * (len(lines) > _QUOTED_LINES)
-        self._quote.set_lines([ink(f"│ {shown(line)}", QUIET) for line in lines])
+        self._quote.set_lines([plain(f"│ {shown(line)}", QUIET) for line in lines])
         self._quote.display = bool(lines)
         self._text.move_cursor(self._text.document.end)
         self._tags.set_lines(self._tag_rows)
@@ -85,5 +85,5 @@ class CommentBox(Overlay[Draft | None]):
 
     def _tag_rows(self, width: int) -> list[Text]:
         return flow(
-            [ink(tag or tr("no tag"), "reverse" if tag == self._tag else QUIET) for tag in self._choices], width, " "
+            [plain(tag or tr("no tag"), "reverse" if tag == self._tag else QUIET) for tag in self._choices], width, " "
         )

@@ -9,15 +9,15 @@ from rich.cells import cell_len
 from rich.filesize import decimal
 from rich.text import Text
 
-from cockpit.review.desk import Desk
+from cockpit.base.messages import tr, trn
 from cockpit.review.diffs import LINK, SUBMODULE, FileDiff, Line, changed_words
 from cockpit.review.notes import OPEN_KINDS, Kind, Note
+from cockpit.review.session import ReviewSession
 from cockpit.screens.review.code import beside, code_rows
 from cockpit.screens.review.colours import Colours, shown
+from cockpit.screens.review.diff_model import Block, DiffModel, has_two_sides
 from cockpit.screens.review.items import Row, wrapped
-from cockpit.screens.review.sheet import Block, Sheet, has_two_sides
-from cockpit.text.messages import tr, trn
-from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, ink, join, plain_lines, spread
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, join, plain, plain_lines, spread
 
 # The tints were chosen to stay red and green when cut down to 256 colours.
 DARK = {
@@ -75,26 +75,26 @@ _TWO_NUMBERS_FROM = 76
 
 @dataclass
 class Drawing:
-    sheet: Sheet
+    diff_model: DiffModel
     colours: Colours
     palette: dict[str, str]
     search: re.Pattern[str] | None = None
 
     def rows(self, index: int, width: int) -> Sequence[Text | Row]:
-        block, (old, new) = self.sheet.at(index)
+        block, (old, new) = self.diff_model.at(index)
         if block.kind == "file":
             return [Text()] * bool(index) + self._header(block.file, width)
         if block.note:
             return note_rows(block.note, width, inline=True)
         if block.kind == "gap":
             count = trn("{count} line", "{count} lines", len(block.hidden))
-            row = ink(f"  ⋯ {count}  {block.hunk.heading if block.hunk else ''}", QUIET)
+            row = plain(f"  ⋯ {count}  {block.hunk.heading if block.hunk else ''}", QUIET)
             row.truncate(width, overflow="ellipsis")
             return [row]
-        hunks = self.sheet.desk.hunks[block.file.path]
+        hunks = self.diff_model.session.hunks[block.file.path]
         digits = max(3, len(str(max(hunks[-1].lines[-1].old, hunks[-1].lines[-1].new))))
         before, after = f"{old.old if old else '':>{digits}}", f"{new.new if new else '':>{digits}}"
-        if self.sheet.split and has_two_sides(block.file):
+        if self.diff_model.split and has_two_sides(block.file):
             half = (width - 1) // 2
             halves = self._line(block, old, before, half), self._line(block, new, after, width - half - 1)
             return beside(*halves, half)
@@ -119,56 +119,58 @@ class Drawing:
         return code_rows(number, line.sign, text, tuple(spans), self.palette.get(line.sign, ""), width)
 
     def _header(self, file: FileDiff, width: int) -> list[Text]:
-        is_folded = file.path in self.sheet.folded
-        lead = join([ink("▸" if is_folded else "▾"), *_signs(self.sheet.desk, file), ink(" ")]).copy()
+        is_folded = file.path in self.diff_model.folded
+        lead = join([plain("▸" if is_folded else "▾"), *_signs(self.diff_model.session, file), plain(" ")]).copy()
         lead.right_crop(1)
-        tally = _tally(file, self.sheet.notes.get(file.path, []))
-        *rows, last = wrapped(ink(file.path, "bold"), width - tally.cell_len - 3, lead)
-        rule = ink("─" * (width - last.cell_len - tally.cell_len - 1 - bool(tally)), QUIET)
+        tally = _tally(file, self.diff_model.notes.get(file.path, []))
+        *rows, last = wrapped(plain(file.path, "bold"), width - tally.cell_len - 3, lead)
+        rule = plain("─" * (width - last.cell_len - tally.cell_len - 1 - bool(tally)), QUIET)
         rows.append(join([last, rule, tally]))
-        if facts := " · ".join(_facts(self.sheet.desk, file)):
-            rows += wrapped(ink(facts, f"italic {QUIET}"), width, ink("  "))
+        if facts := " · ".join(_facts(self.diff_model.session, file)):
+            rows += wrapped(plain(facts, f"italic {QUIET}"), width, plain("  "))
         return rows
 
 
-def file_row(sheet: Sheet, index: int, width: int) -> Text:
+def file_row(diff_model: DiffModel, index: int, width: int) -> Text:
     """When room is short the folders go first, since the name says most."""
-    file = sheet.desk.files[index]
-    lead, tally = join(_signs(sheet.desk, file)), _tally(file, sheet.notes.get(file.path, []))
-    folder, slash, name = ink(file.path).plain.rpartition("/")
+    file = diff_model.session.files[index]
+    lead, tally = join(_signs(diff_model.session, file)), _tally(file, diff_model.notes.get(file.path, []))
+    folder, slash, name = plain(file.path).plain.rpartition("/")
     folder = _tail(folder + slash, width - lead.cell_len - tally.cell_len - 2 - cell_len(name))
-    path = join([ink(folder, QUIET), ink(name, QUIET if file.generated else "")], "")
+    path = join([plain(folder, QUIET), plain(name, QUIET if file.generated else "")], "")
     return spread(join([lead, path]), tally, width, 0)
 
 
 def short_path(path: str, width: int) -> Text:
-    return ink(_tail(ink(path).plain, width))
+    return plain(_tail(plain(path).plain, width))
 
 
 def note_rows(note: Note, width: int, *, inline: bool = False) -> list[Text]:
     """Beside its lines, a note does not repeat them."""
     sign, style = NOTE_SIGNS[note.kind]
-    first, later = (ink(f"  ┃ {sign} ", style), ink("  ┃   ", style)) if inline else (ink(f"{sign} ", style), ink("  "))
+    first, later = (
+        (plain(f"  ┃ {sign} ", style), plain("  ┃   ", style)) if inline else (plain(f"{sign} ", style), plain("  "))
+    )
     is_range = note.last_line not in (None, note.line)
     place = note.place if not inline else note.place.rpartition(":")[2] if is_range else ""
     facts = [place, tr("its lines have changed") * note.outdated]
-    head = join([ink(note.label, f"bold {style}"), ink(" · ".join(filter(None, facts)), QUIET)], "  ")
+    head = join([plain(note.label, f"bold {style}"), plain(" · ".join(filter(None, facts)), QUIET)], "  ")
     rows = wrapped(head, width, first, later)
     for line in plain_lines(note.title):
-        rows += wrapped(ink(line), width, later, later)
+        rows += wrapped(plain(line), width, later, later)
     is_one_line = "\n" not in note.evidence.strip() and note.line and note.evidence.strip() == note.quote.strip()
     quoted = "" if inline and not note.outdated and (is_one_line or not note.evidence) else note.evidence or note.quote
     lines = plain_lines(quoted.strip("\n")) if quoted.strip() else []
     indent = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
-    bar = join([later, ink("│ ", QUIET)], "")
+    bar = join([later, plain("│ ", QUIET)], "")
     for line in lines[:_EVIDENCE_LINES]:
-        rows += wrapped(ink(line[indent:_LONGEST_LINE], QUIET), width, bar, bar)
+        rows += wrapped(plain(line[indent:_LONGEST_LINE], QUIET), width, bar, bar)
     if len(lines) > _EVIDENCE_LINES:
         rows.append(
-            join([bar, ink(f"… {trn('{count} line', '{count} lines', len(lines) - _EVIDENCE_LINES)}", QUIET)], "")
+            join([bar, plain(f"… {trn('{count} line', '{count} lines', len(lines) - _EVIDENCE_LINES)}", QUIET)], "")
         )
     for line in note.advice:
-        rows += wrapped(ink(line, "italic"), width, later, later)
+        rows += wrapped(plain(line, "italic"), width, later, later)
     return rows
 
 
@@ -182,11 +184,11 @@ def legend() -> list[Text]:
         (NOTE_SIGNS["draft"], tr("your comment")),
         (("AMDR?", ""), tr("added, modified, deleted, renamed, untracked")),
     ]
-    return [join([ink(f"{sign:<6}", style), ink(meaning)]) for (sign, style), meaning in meanings]
+    return [join([plain(f"{sign:<6}", style), plain(meaning)]) for (sign, style), meaning in meanings]
 
 
 def counts(added: int, removed: int) -> Text:
-    return join([ink(f"+{added}" * bool(added), GOOD), ink(f"-{removed}" * bool(removed), BAD)])
+    return join([plain(f"+{added}" * bool(added), GOOD), plain(f"-{removed}" * bool(removed), BAD)])
 
 
 def _visible(file: FileDiff, line: Line) -> str:
@@ -201,23 +203,23 @@ def _tail(text: str, width: int) -> str:
     return f"…{text}" if width > 0 else ""
 
 
-def _signs(desk: Desk, file: FileDiff) -> list[Text]:
-    return [ink(*_MARKS[desk.pages.mark_of(file)]), ink(file.letter.strip(), _LETTERS.get(file.letter, ""))]
+def _signs(session: ReviewSession, file: FileDiff) -> list[Text]:
+    return [plain(*_MARKS[session.pages.mark_of(file)]), plain(file.letter.strip(), _LETTERS.get(file.letter, ""))]
 
 
 def _tally(file: FileDiff, notes: list[Note]) -> Text:
     signs = Counter(NOTE_SIGNS[note.kind] for note in notes if note.kind in (*OPEN_KINDS, "draft"))
-    size = ink(tr("binary"), QUIET) if file.sizes else counts(*file.counts)
-    return join([*(ink(f"{sign}{count}", f"bold {style}") for (sign, style), count in signs.items()), size])
+    size = plain(tr("binary"), QUIET) if file.sizes else counts(*file.counts)
+    return join([*(plain(f"{sign}{count}", f"bold {style}") for (sign, style), count in signs.items()), size])
 
 
-def _facts(desk: Desk, file: FileDiff) -> Iterator[str]:
+def _facts(session: ReviewSession, file: FileDiff) -> Iterator[str]:
     """What the lines do not show."""
     old, new = file.old, file.new
     mode = new.mode if new else old.mode if old else ""
     is_unsure = file.unfiltered and old is not None
     said = {
-        tr("changed since you marked it"): desk.pages.mark_of(file) == "changed",
+        tr("changed since you marked it"): session.pages.mark_of(file) == "changed",
         tr("untracked"): file.letter == "?",
         tr("deleted"): new is None,
         tr("generated"): file.generated,
@@ -226,7 +228,7 @@ def _facts(desk: Desk, file: FileDiff) -> Iterator[str]:
         tr("submodule"): mode == SUBMODULE,
         tr("symbolic link"): mode == LINK,
         tr("executable"): old is None and mode == "100755",
-        tr("not changed"): old == new and desk.subject.old is not None,
+        tr("not changed"): old == new and session.subject.old is not None,
         tr("empty file"): not (old and new) and not (file.hunks or file.sizes),
         tr("no line end after the old last line"): file.unended == "-" and new is not None,
         tr("no line end after the last line"): "+" in file.unended and mode != LINK,

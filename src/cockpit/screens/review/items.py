@@ -10,9 +10,9 @@ from textual import events
 from textual.geometry import Region
 from textual.strip import Strip
 
-from cockpit.text.printable import printable
-from cockpit.widgets.ink import breaks, ink, join
+from cockpit.base.printable import printable
 from cockpit.widgets.lines import LineView
+from cockpit.widgets.safe_text import breaks, join, plain
 
 Row = tuple[Segment, ...]
 """Ready to draw, and so already printable."""
@@ -30,12 +30,12 @@ _LEAD = 3
 def wrapped(text: Text, width: int, first: Text | None = None, later: Text | None = None) -> list[Text]:
     """`first` goes before the first row, and `later`, which is as wide, before the others."""
     first = first or Text()
-    later = ink(" " * first.cell_len) if later is None else later
+    later = plain(" " * first.cell_len) if later is None else later
     spans = list(breaks(text.plain, max(4, width - first.cell_len)))
     pieces = text.divide([start for start, _, _ in spans[1:]]) if len(spans) > 1 else [text]
     rows = []
     for (start, _, indent), piece in zip(spans, pieces, strict=False):
-        row = join([later if start else first, ink(" " * indent), piece], "")
+        row = join([later if start else first, plain(" " * indent), piece], "")
         row.truncate(width, overflow="crop")  # only spaces hang over
         rows.append(row)
     return rows

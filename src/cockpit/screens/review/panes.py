@@ -9,32 +9,32 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from cockpit.review.desk import SINCE_WORDS, Desk
+from cockpit.base.messages import tr, translatable
 from cockpit.review.diffs import FileDiff
 from cockpit.review.notes import OPEN_KINDS, Note
-from cockpit.screens.review import report
+from cockpit.review.session import SINCE_WORDS, ReviewSession
+from cockpit.screens.review import report_pane
 from cockpit.screens.review.colours import Colours
+from cockpit.screens.review.diff_model import CursorPlace, DiffModel, Layouts, after, has_two_sides
 from cockpit.screens.review.drawing import DARK, LIGHT, NATIVE, Drawing, counts, file_row, short_path
 from cockpit.screens.review.items import ItemView, wrapped
-from cockpit.screens.review.sheet import Layouts, Place, Sheet, after, has_two_sides
-from cockpit.text.messages import later, tr
-from cockpit.widgets.ink import ACCENT, CURRENT, DOUBT, QUIET, ink, join, spread
 from cockpit.widgets.lines import LineView
+from cockpit.widgets.safe_text import ACCENT, CURRENT, DOUBT, QUIET, join, plain, spread
 
-NAMES = {"report": later("Report"), "diff": later("Diff"), "files": later("Files")}
+NAMES = {"report": translatable("Report"), "diff": translatable("Diff"), "files": translatable("Files")}
 WIDE, ROOMY, LEAST_TO_SPLIT = 110, 170, 80
 
 
-class Panes:
-    def __init__(self, colours: Colours, hint: report.Hint, advice: Callable[[], str]) -> None:
+class ReviewPanes:
+    def __init__(self, colours: Colours, hint: report_pane.Hint, advice: Callable[[], str]) -> None:
         self.heading, self.files = LineView(id="subject"), LineView(id="files", has_cursor=True)
         self.tabs = LineView(id="tabs")
         self.report, self.diff = ItemView(id="report"), ItemView(id="diff")
         self._side = Vertical(self.report, self.files, id="side")
         self.active = "report"
-        self.sheet: Sheet | None = None
-        self.entries: list[report.Entry] = []
-        self.others: list[report.Other] = []
+        self.diff_model: DiffModel | None = None
+        self.entries: list[report_pane.ReportRow] = []
+        self.others: list[report_pane.Other] = []
         self.folds: dict[str, bool] = {}
         self.wants_split: bool | None = None
         self.search: re.Pattern[str] | None = None
@@ -50,17 +50,17 @@ class Panes:
 
     @property
     def file(self) -> FileDiff | None:
-        return self.sheet.at(self.diff.cursor)[0].file if self.sheet and self.sheet.count else None
+        return self.diff_model.at(self.diff.cursor)[0].file if self.diff_model and self.diff_model.count else None
 
     @property
-    def entry(self) -> report.Entry | None:
+    def entry(self) -> report_pane.ReportRow | None:
         return self.entries[self.report.cursor] if self.entries and self.active == "report" else None
 
     @property
     def note(self) -> Note | None:
         """The one under the cursor."""
-        if self.active == "diff" and self.sheet and self.file:
-            return self.sheet.at(self.diff.cursor)[0].note
+        if self.active == "diff" and self.diff_model and self.file:
+            return self.diff_model.at(self.diff.cursor)[0].note
         return self.entry.note if self.entry else None
 
     @property
@@ -70,7 +70,7 @@ class Panes:
     @property
     def hits(self) -> list[int]:
         if self._hits is None:
-            self._hits = self.sheet.matches(self.search.search) if self.sheet and self.search else []
+            self._hits = self.diff_model.matches(self.search.search) if self.diff_model and self.search else []
         return self._hits
 
     def compose(self) -> ComposeResult:
@@ -79,68 +79,72 @@ class Panes:
 
     def say(self, text: str, style: str = "") -> None:
         """In place of a desk."""
-        self.sheet, self.entries = None, []
-        self.report.show_items(1, lambda index, width: [Text(), *wrapped(ink(text, style), width)], 0)
+        self.diff_model, self.entries = None, []
+        self.report.show_items(1, lambda index, width: [Text(), *wrapped(plain(text, style), width)], 0)
         self.diff.show_items(0, lambda index, width: [], 0)
         self.files.show(0, lambda index, width: Text())
         self.activate("report")
 
-    def show(self, desk: Desk, layouts: Layouts | None = None) -> None:
+    def show(self, session: ReviewSession, layouts: Layouts | None = None) -> None:
         """The same subject keeps its place; another starts at its top."""
-        last = self.sheet.desk if self.sheet else None
-        is_new = last is None or _identity(last) != _identity(desk)
+        last = self.diff_model.session if self.diff_model else None
+        is_new = last is None or _identity(last) != _identity(session)
         if is_new:
-            self.sheet, self.folds = None, {}
-        self._flagged = {note.file for note in desk.notes if note.kind in (*OPEN_KINDS, "draft")}
-        self.lay_out(desk, layouts)
-        self._side.set_class(not (desk.state or desk.report or desk.judgement), "-brief")
+            self.diff_model, self.folds = None, {}
+        self._flagged = {note.file for note in session.notes if note.kind in (*OPEN_KINDS, "draft")}
+        self.lay_out(session, layouts)
+        self._side.set_class(not (session.state or session.report or session.judgement), "-brief")
         self.write_report(0 if is_new else self.report.cursor)
-        if last is None or not desk.files:
-            has_report = desk.state or desk.report or not desk.files
+        if last is None or not session.files:
+            has_report = session.state or session.report or not session.files
             self.active = "report" if has_report else "diff"
         self.activate(self.active)
 
     def write_report(self, cursor: int) -> None:
-        if self.sheet:
-            self.entries = entries = report.entries(self.sheet.desk, self._hint, self._advice(), self.others)
+        if self.diff_model:
+            self.entries = entries = report_pane.entries(
+                self.diff_model.session, self._hint, self._advice(), self.others
+            )
             self.report.show_items(len(entries), lambda index, width: entries[index].rows(width), cursor)
 
-    def lay_out(self, desk: Desk | None = None, layouts: Layouts | None = None) -> None:
+    def lay_out(self, session: ReviewSession | None = None, layouts: Layouts | None = None) -> None:
         """Again, with the cursor where it was."""
-        before = self.sheet
-        if before and desk is None:
-            desk, layouts = before.desk, before.layouts
-        if desk is None:
+        before = self.diff_model
+        if before and session is None:
+            session, layouts = before.session, before.layouts
+        if session is None:
             return
         place = before.place_of(self.diff.cursor) if before and before.count else None
         anchor = before.place_of(self.diff.anchor_item) if before and self.diff.anchor_item is not None else None
-        self.sheet = sheet = Sheet(desk, partial(self.is_folded, desk), split=self._splits(desk), layouts=layouts)
+        self.diff_model = diff_model = DiffModel(
+            session, partial(self.is_folded, session), split=self._splits(session), layouts=layouts
+        )
         self._hits = self._titled = None
-        self._tally = _tally(desk)
+        self._tally = _tally(session)
         theme = self.diff.app.current_theme
         palette = NATIVE if theme.ansi else DARK if theme.dark else LIGHT
-        rows = Drawing(sheet, self._colours, palette, self.search).rows
+        rows = Drawing(diff_model, self._colours, palette, self.search).rows
         cursor = self.diff.cursor  # several rows share a place, such as hidden lines and the line after them
-        stays = place and cursor < sheet.count and sheet.place_of(cursor) == place
-        self.diff.show_items(sheet.count, rows, cursor if stays else (place and sheet.index_of(place)) or 0)
-        self.diff.anchor_item = sheet.index_of(anchor) if anchor else None
-        self.files.show(len(desk.files), lambda index, width: file_row(sheet, index, width))
+        stays = place and cursor < diff_model.count and diff_model.place_of(cursor) == place
+        self.diff.show_items(diff_model.count, rows, cursor if stays else (place and diff_model.index_of(place)) or 0)
+        self.diff.anchor_item = diff_model.index_of(anchor) if anchor else None
+        self.files.show(len(session.files), lambda index, width: file_row(diff_model, index, width))
         self.follow()
 
-    def is_folded(self, desk: Desk, file: FileDiff) -> bool:
+    def is_folded(self, session: ReviewSession, file: FileDiff) -> bool:
         """What the person has not folded or unfolded is folded if it needs no reading."""
         if (folded := self.folds.get(file.path)) is not None:
             return folded
-        return desk.pages.mark_of(file) == "reviewed" or (file.generated and file.path not in self._flagged)
+        return session.pages.mark_of(file) == "reviewed" or (file.generated and file.path not in self._flagged)
 
     def activate(self, name: str) -> None:
         """Narrow, only this pane shows. Wide, all do, unless the two sides of the diff need the room."""
-        self.active, sheet = name, self.sheet
-        has_files = bool(sheet and sheet.count)
-        if sheet and sheet.split != self._splits(sheet.desk):
+        self.active, diff_model = name, self.diff_model
+        has_files = bool(diff_model and diff_model.count)
+        if diff_model and diff_model.split != self._splits(diff_model.session):
             self.lay_out()
         is_wide = self.width >= WIDE and has_files
-        needs_room = self.sheet and self.sheet.split and self.width < ROOMY
+        needs_room = self.diff_model and self.diff_model.split and self.width < ROOMY
         self._side.display = name != "diff" or (is_wide and not needs_room)
         self._side.set_class(is_wide, "-beside")
         self.tabs.display = has_files and not is_wide
@@ -158,39 +162,39 @@ class Panes:
 
     def follow(self) -> None:
         """Bring the file list and the titles in step with the diff."""
-        sheet = self.sheet
-        number = sheet.file_number(self.diff.cursor) if sheet else -1
+        diff_model = self.diff_model
+        number = diff_model.file_number(self.diff.cursor) if diff_model else -1
         passed = bisect_left(self.hits, self.diff.cursor)
         hit = passed + 1 if self.hits[passed : passed + 1] == [self.diff.cursor] else 0
-        if self._titled == (titled := (sheet, number, self.active, hit, self.width)):
+        if self._titled == (titled := (diff_model, number, self.active, hit, self.width)):
             return
         self._titled = titled
         self.files.put_cursor(number)
         path = self.file.path if self.file else ""
-        position = f"{number + 1}/{len(sheet.files)}" if sheet else ""
-        self.report.border_title, self.files.border_title = ink(tr(NAMES["report"])), ink(tr(NAMES["files"]))
-        self.diff.border_title = join([short_path(path, self.width // 2 - 10), ink(position, QUIET)], "  ")
+        position = f"{number + 1}/{len(diff_model.files)}" if diff_model else ""
+        self.report.border_title, self.files.border_title = plain(tr(NAMES["report"])), plain(tr(NAMES["files"]))
+        self.diff.border_title = join([short_path(path, self.width // 2 - 10), plain(position, QUIET)], "  ")
         self.tabs.show(1, lambda index, width: self._tabs_row(path, position, width))
-        self.heading.display = sheet is not None
-        if sheet:
-            self.heading.show(1, lambda index, width: self._subject_row(sheet.desk, hit, width))
+        self.heading.display = diff_model is not None
+        if diff_model:
+            self.heading.show(1, lambda index, width: self._subject_row(diff_model.session, hit, width))
 
     def tab_at(self, x: int) -> str | None:
         for name in NAMES:
-            if (x := x - ink(self._label(name)).cell_len - 2) < 0:
+            if (x := x - plain(self._label(name)).cell_len - 2) < 0:
                 return name
         return None
 
-    def go_to(self, place: Place, *, activate: bool = True) -> bool:
+    def go_to(self, place: CursorPlace, *, activate: bool = True) -> bool:
         """Unfolds the file, if the place is inside it."""
-        if self.sheet and place.path in self.sheet.folded and (place.line or place.note) and activate:
+        if self.diff_model and place.path in self.diff_model.folded and (place.line or place.note) and activate:
             self.folds[place.path] = False
             self.lay_out()
-        if self.sheet is None or self.sheet.index_of(place) is None:
+        if self.diff_model is None or self.diff_model.index_of(place) is None:
             return False
         if activate:
             self.activate("diff")
-        self.diff.jump(self.sheet.index_of(place) or 0, 6 if place.line else 0)
+        self.diff.jump(self.diff_model.index_of(place) or 0, 6 if place.line else 0)
         self.follow()
         return True
 
@@ -207,42 +211,46 @@ class Panes:
     def find(self, text: str) -> None:
         """Folded files that hold it are unfolded."""
         self.search = search_pattern(text) if text else None
-        if self.sheet and self.search:
-            self.folds |= dict.fromkeys(self.sheet.folded & {*self.sheet.files_that_hold(self.search.search)}, False)
+        if self.diff_model and self.search:
+            self.folds |= dict.fromkeys(
+                self.diff_model.folded & {*self.diff_model.files_that_hold(self.search.search)}, False
+            )
         self.lay_out()
 
     def _label(self, name: str) -> str:
-        return tr("Text") if name == "diff" and self.sheet and self.sheet.desk.is_whole else tr(NAMES[name])
+        return (
+            tr("Text") if name == "diff" and self.diff_model and self.diff_model.session.is_whole else tr(NAMES[name])
+        )
 
-    def _splits(self, desk: Desk) -> bool:
+    def _splits(self, session: ReviewSession) -> bool:
         wanted = self.width >= WIDE if self.wants_split is None else self.wants_split
         has_room = self.width >= ROOMY or (self.width >= LEAST_TO_SPLIT and self.active == "diff")
-        return wanted and has_room and any(map(has_two_sides, desk.files))
+        return wanted and has_room and any(map(has_two_sides, session.files))
 
-    def _subject_row(self, desk: Desk, hit: int, width: int) -> Text:
+    def _subject_row(self, session: ReviewSession, hit: int, width: int) -> Text:
         right = self._tally
         if self.search:
-            right = ink(f"/ {hit or '-'}/{len(self.hits)}", ACCENT)
-        since = ink(tr(SINCE_WORDS[desk.since]), f"bold {DOUBT}") if desk.since else Text()
+            right = plain(f"/ {hit or '-'}/{len(self.hits)}", ACCENT)
+        since = plain(tr(SINCE_WORDS[session.since]), f"bold {DOUBT}") if session.since else Text()
         if since.cell_len + right.cell_len + 16 > width:
             right = right if not since else Text()
-        title = ink(desk.subject.title, "bold")
+        title = plain(session.subject.title, "bold")
         title.truncate(max(8, width - right.cell_len - 1 - (since.cell_len + 3) * bool(since)), overflow="ellipsis")
         return spread(join([title, since], " · "), right, width)
 
     def _tabs_row(self, path: str, position: str, width: int) -> Text:
-        tabs = join([ink(f" {self._label(name)} ", CURRENT if name == self.active else QUIET) for name in NAMES], "")
+        tabs = join([plain(f" {self._label(name)} ", CURRENT if name == self.active else QUIET) for name in NAMES], "")
         if self.active != "diff":
             return tabs
-        where = join([short_path(path, width - tabs.cell_len - len(position) - 2), ink(position, QUIET)])
+        where = join([short_path(path, width - tabs.cell_len - len(position) - 2), plain(position, QUIET)])
         return spread(tabs, where, width, tabs.cell_len)
 
 
-def _tally(desk: Desk) -> Text:
-    files = desk.to_read
-    read = sum(desk.pages.mark_of(file) == "reviewed" for file in files)
+def _tally(session: ReviewSession) -> Text:
+    files = session.to_read
+    read = sum(session.pages.mark_of(file) == "reviewed" for file in files)
     total = counts(*(sum(file.counts[side] for file in files) for side in (0, 1)))
-    return join([total, ink(f"✓{read}/{len(files)}" * bool(files), QUIET)], "  ")
+    return join([total, plain(f"✓{read}/{len(files)}" * bool(files), QUIET)], "  ")
 
 
 def search_pattern(text: str) -> re.Pattern[str]:
@@ -250,5 +258,5 @@ def search_pattern(text: str) -> re.Pattern[str]:
     return re.compile(re.escape(text), re.IGNORECASE * text.islower())
 
 
-def _identity(desk: Desk) -> object:
-    return desk.notebook.folder, desk.subject.key, desk.since
+def _identity(session: ReviewSession) -> object:
+    return session.notebook.folder, session.subject.key, session.since

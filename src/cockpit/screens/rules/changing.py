@@ -5,20 +5,20 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from cockpit.errors import CockpitError
-from cockpit.rules import describing, distilling
-from cockpit.rules.editing import DEFAULT_TEAM, Edit, Editor
-from cockpit.rules.record import CANDIDATE, RETIRED, STATUSES, Fields, Rule
-from cockpit.rules.standing import Standing
-from cockpit.rules.words import likeness, words
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, translatable, trn
+from cockpit.base.printable import one_line
+from cockpit.rules import distilling, rule_text
+from cockpit.rules.editing import DEFAULT_TEAM, Editor, RuleEdit
+from cockpit.rules.rule import CANDIDATE, RETIRED, STATUSES, Fields, Rule
+from cockpit.rules.rule_status import RuleStatus
+from cockpit.rules.similarity import likeness, words
 from cockpit.screens.form import Field, Form
 from cockpit.screens.rules.keys import shown
-from cockpit.screens.rules.listing import INBOX
-from cockpit.text.messages import later, tr, trn
-from cockpit.text.printable import one_line
+from cockpit.screens.rules.rule_filter import INBOX
 from cockpit.widgets.dialogs import Choose, Option, Pager, confirmation
-from cockpit.widgets.ink import BAD, QUIET, Line, ink
 from cockpit.widgets.keys import Key
+from cockpit.widgets.safe_text import BAD, QUIET, Line, plain
 
 if TYPE_CHECKING:
     from cockpit.screens.rules.screen import RulesScreen
@@ -27,7 +27,7 @@ _LISTS = ("scope", "symbols")
 
 
 async def write_rule(screen: "RulesScreen") -> None:
-    def add(editor: Editor, typed: Fields) -> Edit:
+    def add(editor: Editor, typed: Fields) -> RuleEdit:
         return editor.add(
             {key: value for key, value in typed.items() if key != "team"}, typed.get("team", DEFAULT_TEAM)
         )
@@ -42,7 +42,7 @@ async def edit_rule(screen: "RulesScreen", rule: Rule) -> None:
 
 
 async def accept(screen: "RulesScreen", rule: Rule, *, personal: bool) -> None:
-    def prepare(editor: Editor, typed: Fields) -> Edit:
+    def prepare(editor: Editor, typed: Fields) -> RuleEdit:
         return editor.accept(rule.rule_id, typed, None if personal else DEFAULT_TEAM)
 
     done = tr("{id} is active.", id=rule.rule_id)
@@ -52,7 +52,7 @@ async def accept(screen: "RulesScreen", rule: Rule, *, personal: bool) -> None:
         await _through_form(screen, tr("Word the rule, and accept it"), rule, prepare, done)
 
 
-async def merge(screen: "RulesScreen", rule: Rule, others: list[Standing]) -> None:
+async def merge(screen: "RulesScreen", rule: Rule, others: list[RuleStatus]) -> None:
     def options() -> list[Option[Rule]]:
         own = words(f"{rule.sentence()} {rule.tag}")
         rules = [each.rule for each in others if each.status != RETIRED and each.rule.rule_id != rule.rule_id]
@@ -67,11 +67,11 @@ async def merge(screen: "RulesScreen", rule: Rule, others: list[Standing]) -> No
         await change(screen, lambda editor: editor.merge(kept, [rule.rule_id]), tr("Merged into {id}.", id=kept))
 
 
-async def promote(screen: "RulesScreen", standing: Standing) -> None:
+async def promote(screen: "RulesScreen", standing: RuleStatus) -> None:
     def review(width: int) -> list[Line]:
         return [tr("Everyone's agents will get this rule."), "", *screen.detail_of(standing, width)]
 
-    if await screen.app.push_screen_wait(confirmation(tr("Give it to the team?"), review, later("promote"))):
+    if await screen.app.push_screen_wait(confirmation(tr("Give it to the team?"), review, translatable("promote"))):
         done = tr("Commit {folder}/ to share it with the team.", folder=".agent")
         rule = standing.rule
         await change(screen, lambda editor: editor.promote(rule.rule_id, DEFAULT_TEAM), done, seen=rule, undoable=False)
@@ -79,7 +79,7 @@ async def promote(screen: "RulesScreen", standing: Standing) -> None:
 
 async def restore(screen: "RulesScreen", rule: Rule) -> None:
     older = screen.versions_of(rule)[-2::-1]
-    options = [Option(each.rule.version, describing.version_text(each), each.rule.sentence()) for each in older]
+    options = [Option(each.rule.version, rule_text.version_text(each), each.rule.sentence()) for each in older]
     if chosen := await screen.app.push_screen_wait(Choose(tr("Go back to"), options)):
         await change(screen, lambda editor: editor.restore(rule.rule_id, chosen.value), tr("Saved."))
 
@@ -91,7 +91,7 @@ async def tidy(screen: "RulesScreen") -> None:
         screen.tell(tr("Nothing needs tidying."))
         return
     lines = [f"- {tr(STATUSES[rule.status])}: {one_line(rule.sentence(reason=False))}" for rule, _, _ in edit.drafts]
-    if await screen.app.push_screen_wait(confirmation(tr("Tidy the rules?"), lines, later("tidy"))):
+    if await screen.app.push_screen_wait(confirmation(tr("Tidy the rules?"), lines, translatable("tidy"))):
         await change(screen, lambda _: edit, tr("Saved."))
 
 
@@ -113,7 +113,7 @@ async def distill(screen: "RulesScreen") -> None:
         title = trn(
             "Have {agent} word this candidate?", "Have {agent} word {count} candidates?", len(body), agent=agent
         )
-        if await screen.app.push_screen_wait(confirmation(title, body, later("one agent call"))):
+        if await screen.app.push_screen_wait(confirmation(title, body, translatable("one agent call"))):
             label = tr("{agent} is drafting; {key} stops it", agent=agent, key=shown("stop"))
             done = await screen.in_background(label, lambda job: distilling.distill(project, agent, job.should_stop))
             await screen.load(view=INBOX)
@@ -123,15 +123,15 @@ async def distill(screen: "RulesScreen") -> None:
 
 async def change(
     screen: "RulesScreen",
-    prepare: Callable[[Editor], Edit],
+    prepare: Callable[[Editor], RuleEdit],
     done: str,
     *,
     seen: Rule | None = None,
     undoable: bool = True,
-) -> Edit | None:
+) -> RuleEdit | None:
     """`seen` is the version that the person decided on. None if they backed out."""
 
-    def prepared() -> tuple[Editor, Edit]:
+    def prepared() -> tuple[Editor, RuleEdit]:
         editor = Editor(screen.project)
         if seen and editor.current(seen.rule_id) != seen:
             raise CockpitError(tr("{id} was changed meanwhile; look at it again", id=seen.rule_id))
@@ -140,8 +140,8 @@ async def change(
     editor, edit = await screen.in_background(tr("Saving"), lambda job: prepared())
     if edit.trial:
         screen.update_bars()
-        lines: list[Line] = [ink(edit.rule.sentence(), "bold"), "", *edit.trial.lines()]
-        answer = Key("yes", "y", later("enforce it"), later("enforce it"))
+        lines: list[Line] = [plain(edit.rule.sentence(), "bold"), "", *edit.trial.lines()]
+        answer = Key("yes", "y", translatable("enforce it"), translatable("enforce it"))
         if not await screen.app.push_screen_wait(Pager(tr("Make it a check?"), lines, [answer])):
             return None
     await screen.in_background(tr("Saving"), lambda job: editor.save(edit))
@@ -155,14 +155,14 @@ async def _through_form(
     screen: "RulesScreen",
     title: str,
     rule: Rule | None,
-    prepare: Callable[[Editor, Fields], Edit],
+    prepare: Callable[[Editor, Fields], RuleEdit],
     done: str,
     **more: Field,
 ) -> None:
     """What was typed stays in the form until it is saved or given up."""
     first = _fields(rule) | more
     fields, problem = first, list[Line]()
-    intro = [ink(rule.summary, QUIET)] if rule and rule.status == CANDIDATE and rule.summary else []
+    intro = [plain(rule.summary, QUIET)] if rule and rule.status == CANDIDATE and rule.summary else []
     while typed := await screen.app.push_screen_wait(Form(title, fields, [*intro, *problem])):
         changed: Fields = {name: text for name, text in typed.items() if text != first[name].value.strip()}
         changed |= {name: _split(changed[name]) for name in _LISTS if name in changed}
@@ -173,7 +173,7 @@ async def _through_form(
             if await change(screen, lambda editor, changed=changed: prepare(editor, changed), done):  # type: ignore[misc]
                 return
         except CockpitError as error:
-            problem = [ink(f"✗ {error}", BAD)]
+            problem = [plain(f"✗ {error}", BAD)]
 
 
 def _fields(rule: Rule | None) -> dict[str, Field]:
@@ -181,7 +181,7 @@ def _fields(rule: Rule | None) -> dict[str, Field]:
         given = getattr(rule, name, "")
         return ", ".join(given) if name in _LISTS else given.replace("\n", " ")
 
-    condition, action, reason = describing.frame(rule.failure_class if rule else "")
+    condition, action, reason = rule_text.frame(rule.failure_class if rule else "")
     return {
         "condition": Field(tr("When"), value("condition"), condition, required=True),
         "action": Field(tr("Do"), value("action"), action, required=True),

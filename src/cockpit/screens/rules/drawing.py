@@ -6,17 +6,17 @@ from itertools import zip_longest
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from cockpit.rules import describing
-from cockpit.rules.library import Version
+from cockpit.base.messages import tr, trn
+from cockpit.base.printable import one_line
+from cockpit.rules import rule_text
+from cockpit.rules.library import RuleVersion
 from cockpit.rules.mistakes import Mistake
-from cockpit.rules.record import ACTIVE, CANDIDATE, CONFLICT, RETIRED, STATUSES, SUGGEST
 from cockpit.rules.reporting import recurrence
-from cockpit.rules.standing import Standing
+from cockpit.rules.rule import ACTIVE, CANDIDATE, CONFLICT, RETIRED, STATUSES, SUGGEST
+from cockpit.rules.rule_status import RuleStatus
 from cockpit.screens.rules.keys import shown
-from cockpit.screens.rules.listing import CONFLICTS, INBOX, PREVIEW, VIEWS, Listing
-from cockpit.text.messages import tr, trn
-from cockpit.text.printable import one_line
-from cockpit.widgets.ink import (
+from cockpit.screens.rules.rule_filter import CONFLICTS, INBOX, PREVIEW, VIEWS, RuleFilter
+from cockpit.widgets.safe_text import (
     ACCENT,
     BAD,
     CURRENT,
@@ -26,8 +26,8 @@ from cockpit.widgets.ink import (
     QUIET,
     Line,
     breaks,
-    ink,
     join,
+    plain,
     plain_lines,
     spread,
 )
@@ -44,37 +44,41 @@ _EXAMPLE_LINES, _SHOWN_VERSIONS = 8, 10
 _ROOM_FOR_SCOPE = 70
 
 
-def sign(standing: Standing) -> Text:
+def sign(standing: RuleStatus) -> Text:
     mark, style = _SIGNS[standing.status]
-    return ink(_CHECK if standing.status == ACTIVE and standing.rule.pattern else mark, style)
+    return plain(_CHECK if standing.status == ACTIVE and standing.rule.pattern else mark, style)
 
 
 def legend() -> list[Line]:
-    lines = [(ink(*_SIGNS[status]), tr(label)) for status, label in STATUSES.items()]
-    lines.insert(3, (ink(_CHECK, GOOD), tr("a check, which costs no budget")))
+    lines = [(plain(*_SIGNS[status]), tr(label)) for status, label in STATUSES.items()]
+    lines.insert(3, (plain(_CHECK, GOOD), tr("a check, which costs no budget")))
     return [
-        join([mark, ink(label)]) for mark, label in (*lines, (ink(_PERSONAL), tr("personal")), (ink("3×"), tr("Hits")))
+        join([mark, plain(label)])
+        for mark, label in (*lines, (plain(_PERSONAL), tr("personal")), (plain("3×"), tr("Hits")))
     ]
 
 
-def row(standing: Standing, width: int) -> Text:
+def row(standing: RuleStatus, width: int) -> Text:
     rule = standing.rule
-    text = ink(rule.sentence(reason=False), QUIET if standing.status in (RETIRED, SUGGEST) else "")
+    text = plain(rule.sentence(reason=False), QUIET if standing.status in (RETIRED, SUGGEST) else "")
     scope = one_line(", ".join(rule.scope), 24) if width >= _ROOM_FOR_SCOPE else ""
     personal = _PERSONAL * (rule.personal and standing.status not in (CANDIDATE, RETIRED))
     right = " ".join(filter(None, (scope, personal, f"{standing.hits:>2}× ")))
-    return spread(join([sign(standing), text]), ink(right, QUIET), width)
+    return spread(join([sign(standing), text]), plain(right, QUIET), width)
 
 
-def preview_row(standing: Standing, why: tuple[bool, str], width: int) -> Text:
+def preview_row(standing: RuleStatus, why: tuple[bool, str], width: int) -> Text:
     held, reason = why
     left = join(
-        [ink("✓", GOOD) if held else ink("✗", QUIET), ink(standing.rule.sentence(reason=False), "" if held else QUIET)]
+        [
+            plain("✓", GOOD) if held else plain("✗", QUIET),
+            plain(standing.rule.sentence(reason=False), "" if held else QUIET),
+        ]
     )
-    return spread(left, ink(f"{reason} ", ACCENT if held else QUIET), width, width * 2 // 5)
+    return spread(left, plain(f"{reason} ", ACCENT if held else QUIET), width, width * 2 // 5)
 
 
-def view_names(listing: Listing, width: int) -> list[tuple[str, Text]]:
+def view_names(listing: RuleFilter, width: int) -> list[tuple[str, Text]]:
     counts = listing.snapshot.counts if listing.snapshot else {}
     labels = {view: f"{tr(name)} {counts[view]}" if counts.get(view) else tr(name) for view, name in VIEWS.items()}
     gap = " " * (sum(cell_len(label) + 2 for label in labels.values()) <= width)
@@ -83,18 +87,18 @@ def view_names(listing: Listing, width: int) -> list[tuple[str, Text]]:
         calls = view in (INBOX, CONFLICTS) and counts.get(view)
         return CURRENT if view == listing.view else DOUBT if calls else QUIET
 
-    return [(view, ink(f" {label}{gap}", style(view))) for view, label in labels.items()]
+    return [(view, plain(f" {label}{gap}", style(view))) for view, label in labels.items()]
 
 
-def notices(listing: Listing) -> list[Line]:
+def notices(listing: RuleFilter) -> list[Line]:
     if (snapshot := listing.snapshot) is None:
         return []
     problems = snapshot.standings.problems
-    lines: list[Line] = [ink(f"✗ {problem}", BAD) for problem in problems[:2]]
+    lines: list[Line] = [plain(f"✗ {problem}", BAD) for problem in problems[:2]]
     if problems[2:]:
-        lines.append(ink(tr("✗ {count} more; `cockpit rules list` names them all", count=len(problems) - 2), BAD))
+        lines.append(plain(tr("✗ {count} more; `cockpit rules list` names them all", count=len(problems) - 2), BAD))
     if snapshot.crowd and listing.view == INBOX:
-        lines.append(ink(f"! {describing.merge_prompt(len(snapshot.crowd))}", DOUBT))
+        lines.append(plain(f"! {rule_text.merge_prompt(len(snapshot.crowd))}", DOUBT))
     if snapshot.spent and listing.view not in (INBOX, CONFLICTS, PREVIEW):
         due = trn(
             "{count} rule is due to retire; {key} tidies.",
@@ -102,42 +106,46 @@ def notices(listing: Listing) -> list[Line]:
             snapshot.spent,
             key=shown("tidy"),
         )
-        lines.append(ink(due, QUIET))
+        lines.append(plain(due, QUIET))
     return lines
 
 
 def detail(
-    standing: Standing, versions: Sequence[Version], sources: Sequence[Mistake], times: Sequence[float], width: int
+    standing: RuleStatus,
+    versions: Sequence[RuleVersion],
+    sources: Sequence[Mistake],
+    times: Sequence[float],
+    width: int,
 ) -> list[Line]:
     rule = standing.rule
-    lines: list[Line] = [ink(rule.sentence(), "bold")]
-    lines += [] if rule.is_worded else [ink(describing.frame_text(rule), DOUBT)]
-    lines += [ink(f"✗ {line}", BAD) for line in plain_lines(rule.counter_example)[:_EXAMPLE_LINES] if line]
-    pairs = list(describing.facts(standing))
+    lines: list[Line] = [plain(rule.sentence(), "bold")]
+    lines += [] if rule.is_worded else [plain(rule_text.frame_text(rule), DOUBT)]
+    lines += [plain(f"✗ {line}", BAD) for line in plain_lines(rule.counter_example)[:_EXAMPLE_LINES] if line]
+    pairs = list(rule_text.facts(standing))
     if times:
-        pairs.append((tr("{count} weeks", count=describing.WEEKS), describing.sparkline(times)))
+        pairs.append((tr("{count} weeks", count=rule_text.WEEKS), rule_text.sparkline(times)))
     if counts := recurrence(rule, times):
-        pairs += describing.recurrence_facts(counts)
+        pairs += rule_text.recurrence_facts(counts)
     lines += ["", *_table(pairs, width)]
     if sources:
-        lines += ["", _heading(tr("Sources")), *(f"- {describing.mistake_text(each)}" for each in sources[::-1])]
+        lines += ["", _heading(tr("Sources")), *(f"- {rule_text.mistake_text(each)}" for each in sources[::-1])]
     elif rule.source_session:
         lines += ["", _heading(tr("Sources")), ", ".join(rule.source_session)]
     lines += ["", _heading(tr("Versions"))]
     for version in versions[::-1][:_SHOWN_VERSIONS]:
-        lines.append(f"- {describing.version_text(version)}")
+        lines.append(f"- {rule_text.version_text(version)}")
         if version.rule.sentence() != rule.sentence():
-            lines.append(ink(f"  {version.rule.sentence()}", QUIET))
+            lines.append(plain(f"  {version.rule.sentence()}", QUIET))
     return lines
 
 
-def side_by_side(sides: Sequence[Standing], chosen: Standing, width: int) -> list[Line]:
+def side_by_side(sides: Sequence[RuleStatus], chosen: RuleStatus, width: int) -> list[Line]:
     """Two sides of a conflict, the better-evidenced on the left."""
     half = max(4, (width - 3) // 2)
     columns = [
         [
             (f"{'› ' * (each is chosen)}{each.rule.rule_id}", f"bold {ACCENT}" if each is chosen else "bold"),
-            (describing.hits_text(each.hits), GOOD if each is sides[0] else ""),
+            (rule_text.hits_text(each.hits), GOOD if each is sides[0] else ""),
             (", ".join(each.rule.scope) or tr("the whole project"), QUIET),
             ("", ""),
             (f"{tr('When')}: {each.rule.condition}", ""),
@@ -149,11 +157,13 @@ def side_by_side(sides: Sequence[Standing], chosen: Standing, width: int) -> lis
     lines: list[Line] = []
     for (left, left_style), (right, right_style) in zip(*columns, strict=True):
         for one, other in zip_longest(_wrapped(left, half), _wrapped(right, half), fillvalue=""):
-            lines.append(join([ink(set_cell_size(one, half), left_style), ink("│", QUIET), ink(other, right_style)]))
-    return [*lines, "", ink(tr("Until you settle it, agents are told to ask, and not to choose."), QUIET)]
+            lines.append(
+                join([plain(set_cell_size(one, half), left_style), plain("│", QUIET), plain(other, right_style)])
+            )
+    return [*lines, "", plain(tr("Until you settle it, agents are told to ask, and not to choose."), QUIET)]
 
 
-def emptiness(listing: Listing) -> list[Line]:
+def emptiness(listing: RuleFilter) -> list[Line]:
     """What an empty list says."""
     if listing.snapshot is None:
         return []
@@ -168,33 +178,33 @@ def emptiness(listing: Listing) -> list[Line]:
     ]
     title = tr("No candidate is waiting.") if listing.view == INBOX else tr("No rules yet.")
     return [
-        ink(title, "bold"),
+        plain(title, "bold"),
         tr("A rule keeps an agent from repeating a mistake."),
         "",
-        *(join([ink(f"{number}."), ink(key, KEY), ink(text)]) for number, (key, text) in enumerate(steps, 1)),
+        *(join([plain(f"{number}."), plain(key, KEY), plain(text)]) for number, (key, text) in enumerate(steps, 1)),
         "",
-        join([ink("-"), ink(shown("new"), KEY), ink(tr("Or write a rule yourself."))]),
+        join([plain("-"), plain(shown("new"), KEY), plain(tr("Or write a rule yourself."))]),
         join(
             [
-                ink("-"),
-                ink(shown("watch"), KEY),
-                ink(tr("Watch the files, to learn from your rewrites of an agent's lines.")),
+                plain("-"),
+                plain(shown("watch"), KEY),
+                plain(tr("Watch the files, to learn from your rewrites of an agent's lines.")),
             ]
         ),
     ]
 
 
 def _heading(text: str) -> Text:
-    return ink(text, f"bold {ACCENT}")
+    return plain(text, f"bold {ACCENT}")
 
 
 def _table(pairs: Sequence[tuple[str, str]], width: int) -> Iterator[Line]:
     margin = max(cell_len(name) for name, _ in pairs) + 2
     for name, value in pairs:
         for number, part in enumerate(_wrapped(value, max(8, width - margin))):
-            yield join([ink(set_cell_size("" if number else name, margin), QUIET), ink(part)], "")
+            yield join([plain(set_cell_size("" if number else name, margin), QUIET), plain(part)], "")
 
 
 def _wrapped(text: str, width: int) -> list[str]:
-    line = ink(text).plain
+    line = plain(text).plain
     return [line[start:end].rstrip() for start, end, _ in breaks(line, width)]

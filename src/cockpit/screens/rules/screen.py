@@ -14,34 +14,34 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.widgets import Input
 
-from cockpit.errors import CockpitError
-from cockpit.rules import describing
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.project.templates import bundled
+from cockpit.rules import rule_text
 from cockpit.rules.index import glance
 from cockpit.rules.injection import at_hand
-from cockpit.rules.library import Version, rules_path
-from cockpit.rules.record import CANDIDATE, CONFLICT, IN_FORCE, RETIRED, STATUSES, Rule
+from cockpit.rules.library import RuleVersion, rules_path
 from cockpit.rules.reporting import digest
-from cockpit.rules.standing import Standing, evidence
+from cockpit.rules.rule import CANDIDATE, CONFLICT, IN_FORCE, RETIRED, STATUSES, Rule
+from cockpit.rules.rule_status import RuleStatus, evidence
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.form import Field, Form
 from cockpit.screens.lazy import LazyModule
 from cockpit.screens.rules import drawing
 from cockpit.screens.rules.keys import KEYS, shown
-from cockpit.screens.rules.listing import ALL, ORDERS, PREVIEW, VIEWS, Listing, load
+from cockpit.screens.rules.rule_filter import ALL, ORDERS, PREVIEW, VIEWS, RuleFilter, load
 from cockpit.screens.rules.views import ViewBar
-from cockpit.text.messages import tr
-from cockpit.widgets.collector import long_lived
+from cockpit.widgets.containers import Column
 from cockpit.widgets.dialogs import Pager, TextLine
 from cockpit.widgets.frames import FRAME_SECONDS
-from cockpit.widgets.groups import Column
-from cockpit.widgets.ink import ACCENT, QUIET, Line, ink, plain_lines
+from cockpit.widgets.gc_freeze import long_lived
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView, TextView
-from cockpit.workspace.templates import bundled
+from cockpit.widgets.safe_text import ACCENT, QUIET, Line, plain, plain_lines
 
 if TYPE_CHECKING:
-    from cockpit.rules.editing import Edit
+    from cockpit.rules.editing import RuleEdit
     from cockpit.screens.rules import changing
 else:
     changing = LazyModule("cockpit.screens.rules.changing")
@@ -57,8 +57,8 @@ class RulesScreen(MainScreen):
 
     def __init__(self, feed: RunFeed) -> None:
         super().__init__(feed)
-        self.listing = Listing()
-        self.done: list[Edit] = []
+        self.listing = RuleFilter()
+        self.done: list[RuleEdit] = []
         self._views, self._filter = ViewBar(self.listing), TextLine(placeholder=tr("Type to filter"))
         self._notices, self._detail = TextView(id="notices"), TextView(id="detail")
         self._list = LineView(id="rules", has_cursor=True)
@@ -66,7 +66,7 @@ class RulesScreen(MainScreen):
         self._stop_watching = Event()
 
     @property
-    def chosen(self) -> Standing | None:
+    def chosen(self) -> RuleStatus | None:
         return self.listing.rows[self._list.cursor] if self._list.cursor < len(self.listing.rows) else None
 
     @property
@@ -105,7 +105,7 @@ class RulesScreen(MainScreen):
         if (ours or not changed) and not self._load_is_due:
             self._load_is_due = True
             if self.listing.snapshot is None:
-                self._detail.set_lines([ink(tr("reading"), QUIET)])
+                self._detail.set_lines([plain(tr("reading"), QUIET)])
             self.attempt(self._load_after_frame)
 
     async def _load_after_frame(self) -> None:
@@ -123,10 +123,10 @@ class RulesScreen(MainScreen):
                 self.listing.view = view or self.listing.view
                 self._show(follow or (self.rule.rule_id if self.chosen else None))
 
-    def versions_of(self, rule: Rule) -> list[Version]:
+    def versions_of(self, rule: Rule) -> list[RuleVersion]:
         return self.listing.snapshot.library.versions.get(rule.rule_id, []) if self.listing.snapshot else []
 
-    def detail_of(self, standing: Standing, width: int) -> list[Line]:
+    def detail_of(self, standing: RuleStatus, width: int) -> list[Line]:
         rule, snapshot = standing.rule, self.listing.snapshot
         assert snapshot
         lines = drawing.detail(standing, self.versions_of(rule), *glance(self.project, snapshot.probes, rule), width)
@@ -148,7 +148,7 @@ class RulesScreen(MainScreen):
         self._views.refresh()
         self._show_detail()
 
-    def _row(self, standing: Standing, width: int) -> Text:
+    def _row(self, standing: RuleStatus, width: int) -> Text:
         if self.listing.view == PREVIEW:
             return drawing.preview_row(standing, self.listing.why[standing.rule.rule_id], width)
         return drawing.row(standing, width)
@@ -162,9 +162,9 @@ class RulesScreen(MainScreen):
         elif listing.view == PREVIEW and listing.previewed:
             given = listing.previewed.injection
             self._list.set_title(", ".join(listing.files) or tr("any file; {key} chooses some", key=shown("files")))
-            self._detail.set_title(describing.budget_text(given, listing.budget))
+            self._detail.set_title(rule_text.budget_text(given, listing.budget))
             text = plain_lines(given.text or tr("No rule would be put into the prompt."))
-            why = ink(f"{chosen.rule.rule_id}: {listing.why[chosen.rule.rule_id][1]}", ACCENT)
+            why = plain(f"{chosen.rule.rule_id}: {listing.why[chosen.rule.rule_id][1]}", ACCENT)
             self._detail.set_lines([why, "", *text])
         else:
             self._list.set_title(f"{place} · {tr(listing.order)}")
@@ -305,7 +305,7 @@ class RulesScreen(MainScreen):
 
     async def do_report(self) -> None:
         sections = await asyncio.to_thread(digest, self.project, _DIGEST_DAYS)
-        title, *lines = describing.digest_lines(sections, _DIGEST_DAYS)
+        title, *lines = rule_text.digest_lines(sections, _DIGEST_DAYS)
         await self.app.push_screen_wait(Pager(title.removeprefix("# "), "\n".join(lines).strip()))
 
     async def do_files(self) -> None:
@@ -327,7 +327,7 @@ class RulesScreen(MainScreen):
             self._stop_watching.set()
             return
         from cockpit.cli.feedback import run_is_working
-        from cockpit.rules.watching import watch
+        from cockpit.rules.write_recorder import watch
 
         project, loop = self.project, asyncio.get_running_loop()
         self._stop_watching = stop = Event()

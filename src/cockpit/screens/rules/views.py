@@ -7,10 +7,10 @@ from textual import events
 from textual.message import Message
 from textual.widget import Widget
 
+from cockpit.base.messages import tr
 from cockpit.screens.rules import drawing
-from cockpit.screens.rules.listing import Listing
-from cockpit.text.messages import tr
-from cockpit.widgets.ink import GOOD, ink, join, spread
+from cockpit.screens.rules.rule_filter import RuleFilter
+from cockpit.widgets.safe_text import GOOD, join, plain, spread
 
 
 class ViewBar(Widget):
@@ -18,7 +18,7 @@ class ViewBar(Widget):
     class Picked(Message):
         view: str
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: RuleFilter) -> None:
         super().__init__()
         self._listing = listing
         self.watching = False
@@ -27,7 +27,7 @@ class ViewBar(Widget):
         width = self.content_size.width
         names = join((text for _, text in drawing.view_names(self._listing, width)), "")
         watching = f"● {tr('watching')} " if width - names.cell_len > 12 else "●"
-        return spread(names, ink(watching * self.watching, GOOD), width, width - 2)
+        return spread(names, plain(watching * self.watching, GOOD), width, width - 2)
 
     def on_click(self, event: events.Click) -> None:
         end = 0

@@ -4,30 +4,30 @@ from functools import partial
 from pathlib import Path
 
 from cockpit.agents.exchange import PROMPT_FILE
-from cockpit.pipeline.entries import Committed, Replaced
-from cockpit.pipeline.journal import Journal
-from cockpit.pipeline.papers.dossier import dossier
-from cockpit.pipeline.papers.feedback import attempt_feedback
-from cockpit.pipeline.papers.harness import baton_claim
-from cockpit.pipeline.papers.summary import summary_text
-from cockpit.pipeline.papers.wording import next_action, stage_mark
-from cockpit.pipeline.questions import ANSWERS, Topic
-from cockpit.pipeline.stages import PIPELINE, Stage
-from cockpit.pipeline.state import Attempt, Call, RunState, Standing, StoryState
+from cockpit.base.decoding import read_document
+from cockpit.base.messages import language, tr, translatable
+from cockpit.project.paths import Project
+from cockpit.runs.journal import Journal
+from cockpit.runs.model.entries import Committed, Replaced
+from cockpit.runs.model.questions import ANSWERS, Topic
+from cockpit.runs.model.stages import PIPELINE, Stage
+from cockpit.runs.model.state import Attempt, Call, RunState, StoryState, StoryStatus
+from cockpit.runs.render.harness_folder import baton_claim
+from cockpit.runs.render.phrases import next_action, stage_mark
+from cockpit.runs.render.question_text import question_details
+from cockpit.runs.render.rejection import attempt_feedback
+from cockpit.runs.render.summary import summary_text
 from cockpit.screens.run import panels
 from cockpit.screens.run.layout import RunLayout
-from cockpit.text.decoding import read_document
-from cockpit.text.messages import language, later, tr
-from cockpit.widgets.ink import DOUBT, QUIET, document_lines, ink
-from cockpit.workspace.project import Project
+from cockpit.widgets.safe_text import DOUBT, QUIET, document_lines, plain
 
-_GO_ON = later("go on")
+_GO_ON = translatable("go on")
 _LABELS = {
     (Topic.PAUSED, "start"): _GO_ON,
     (Topic.EDITED, "retry"): _GO_ON,
     (Topic.BUDGET, "retry"): _GO_ON,
-    (Topic.BASELINE, "approve"): later("go on anyway"),
-    (Topic.INCOMPLETE, "approve"): later("go on without them"),
+    (Topic.BASELINE, "approve"): translatable("go on anyway"),
+    (Topic.INCOMPLETE, "approve"): translatable("go on without them"),
 }
 
 
@@ -61,7 +61,7 @@ class RunDisplay:
             return panels.attempt_of(state, self._picked) or (
                 self.story.last if self.story and not self._picked else None
             )
-        story = state.stories.get((state.question and state.question.story) or state.desk or "")
+        story = state.stories.get((state.question and state.question.story) or state.active_story_id or "")
         judged = [each for each in story.attempts if each.judged] if story and not state.closed else []
         return judged[-1] if judged else None
 
@@ -76,7 +76,7 @@ class RunDisplay:
                 state.stage is Stage.DONE
                 and not (state.reviewed and (state.merged_into or not state.opened.start_branch))
             )
-        held = ["waive", "reject"] if state.standing(Standing.HELD) else []
+        held = ["waive", "reject"] if state.standing(StoryStatus.HELD) else []
         return list(dict.fromkeys([*(ANSWERS[state.question.topic] if state.question else ()), *held]))
 
     def offers(self, running: bool) -> list[tuple[str, str]]:
@@ -155,8 +155,8 @@ class RunDisplay:
         claim = baton_claim(self.project, state)
         # With a question or a summary on show, that holds these lines.
         replaced = [] if state.question or state.closed else self._just_replaced()
-        warnings = [ink(f"! {line}", DOUBT) for line in (claim, *replaced) if line]
-        layout.show(layout.activity, [*warnings, *([ink(f"… {doing}", QUIET)] if doing else [])])
+        warnings = [plain(f"! {line}", DOUBT) for line in (claim, *replaced) if line]
+        layout.show(layout.activity, [*warnings, *([plain(f"… {doing}", QUIET)] if doing else [])])
         self._show_stories()
         if self._follows and (current := self._current_story()):
             layout.stories.put_cursor(self._stories.index(current))
@@ -200,7 +200,7 @@ class RunDisplay:
         elif story and not self._follows:
             self.layout.show_text(story.id, document_lines(self.details()[1].partition("\n\n")[2]), story.id)
         else:
-            about = self.state.at_desk or self.state.next_story()
+            about = self.state.active_story or self.state.next_story()
             title, text = (about.id, about.story.body) if about else ("", self.state.target.text)
             self.layout.show_text(title, document_lines(text), title)
 
@@ -208,10 +208,13 @@ class RunDisplay:
         """The dossier or the summary. Making one takes git, so it is kept until the journal moves."""
         state = self.state
         if self._text[0] != state.seq:
-            text = dossier(self.project, state, state.question) if state.question else ""
+            text = question_details(self.project, state, state.question) if state.question else ""
             self._text = (state.seq, summary_text(self.project, state) if state.closed else text)
         return self._text[1]
 
     def _current_story(self) -> StoryState | None:
         state = self.state
-        return state.stories.get((state.question and state.question.story) or state.desk or "") or state.next_story()
+        return (
+            state.stories.get((state.question and state.question.story) or state.active_story_id or "")
+            or state.next_story()
+        )

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from cockpit.pipeline.stages import Stage
-from cockpit.text.messages import tr
-from cockpit.widgets.ink import BAD, DOUBT, QUIET, Line, ink
-from cockpit.workspace.project import PLANS_DIR, Project
+from cockpit.base.messages import tr
+from cockpit.project.paths import PLANS_DIR, Project
+from cockpit.runs.model.stages import Stage
+from cockpit.widgets.safe_text import BAD, DOUBT, QUIET, Line, plain
 
 if TYPE_CHECKING:
-    from cockpit.pipeline.foreign_baton import ForeignBaton
+    from cockpit.runs.foreign_baton import ForeignBaton
     from cockpit.widgets.dialogs import Option
 
 _PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json")
@@ -17,15 +17,15 @@ _PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scrip
 def first_step(advice: str, start_key: str) -> list[Line]:
     return [
         "",
-        ink(tr("No run yet."), "bold"),
+        plain(tr("No run yet."), "bold"),
         "",
         advice or tr("Press {key} to run a plan, a task or a sentence.", key=start_key),
         "",
-        ink(
+        plain(
             tr("An agent's “done” is only a claim. cockpit runs the checks itself, and commits what they prove."), QUIET
         ),
         "",
-        ink(tr("`cockpit demo` shows a run with scripted agents."), QUIET),
+        plain(tr("`cockpit demo` shows a run with scripted agents."), QUIET),
     ]
 
 
@@ -34,7 +34,7 @@ def damage(project: Project, error: str) -> list[Line]:
     advice = tr(
         "Its commits and saved attempts are safe. Mend that file, or delete {file} to set the run aside.", file=pointer
     )
-    return ["", ink("✗ " + tr("The run cannot be read."), f"bold {BAD}"), "", ink(error), "", advice]
+    return ["", plain("✗ " + tr("The run cannot be read."), f"bold {BAD}"), "", plain(error), "", advice]
 
 
 class ForeignRun:
@@ -49,7 +49,7 @@ class ForeignRun:
         if not (self.project.harness_dir / "_baton.md").exists():
             self.baton = None
             return
-        from cockpit.pipeline.foreign_baton import illegal_jump, read_foreign_baton
+        from cockpit.runs.foreign_baton import illegal_jump, read_foreign_baton
 
         before, self.baton = self.baton, read_foreign_baton(self.project)
         if before and before.state and self.baton and self.baton.state not in (None, before.state):
@@ -66,25 +66,25 @@ class ForeignRun:
         baton = self.baton
         assert baton
         flags = dict.fromkeys(filter(None, (baton.problem, self._jump, *baton.jumps)))
-        lines: list[Line] = [ink(f"! {flag}", DOUBT) for flag in flags]
-        lines.append(ink(tr("Unverified: another tool wrote this baton, and cockpit has no evidence for it."), QUIET))
+        lines: list[Line] = [plain(f"! {flag}", DOUBT) for flag in flags]
+        lines.append(plain(tr("Unverified: another tool wrote this baton, and cockpit has no evidence for it."), QUIET))
         facts = {
             tr("State"): baton.state,
             tr("Mode"): baton.mode,
             tr("Request"): baton.request,
             tr("Next action"): baton.next_action,
         }
-        lines += [ink(f"- {name}: {value}") for name, value in facts.items() if value]
+        lines += [plain(f"- {name}: {value}") for name, value in facts.items() if value]
         for audit in baton.audits:
             said = [f"{audit.score:g}" if audit.score is not None else "", audit.grade or "", audit.problem or ""]
             said += [tr("self-review")] * audit.self_review + [tr("from an earlier run")] * audit.stale
-            lines.append(ink(f"- {tr('Audit: {outcome}', outcome=audit.stage)} {' '.join(filter(None, said))}"))
+            lines.append(plain(f"- {tr('Audit: {outcome}', outcome=audit.stage)} {' '.join(filter(None, said))}"))
         return lines
 
 
 def runnable(project: Project) -> "list[Option[str]]":
     """The plans and the pending tasks, after the choice of typing a sentence."""
-    from cockpit.todos.store import TaskStore
+    from cockpit.tasks.store import TaskStore
     from cockpit.widgets.dialogs import Option
 
     plans = [path for pattern in _PLAN_PATTERNS for path in sorted(project.root.glob(pattern))]

@@ -6,12 +6,12 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from cockpit.pipeline.stages import Stage
-from cockpit.screens.run.pipeline import pipeline_line
-from cockpit.text.messages import tr
-from cockpit.widgets.groups import Column, Group
-from cockpit.widgets.ink import DOUBT, Line, flow, ink
+from cockpit.base.messages import tr
+from cockpit.runs.model.stages import Stage
+from cockpit.screens.run.stage_line import pipeline_line
+from cockpit.widgets.containers import Column, Group
 from cockpit.widgets.lines import LineView, TextView
+from cockpit.widgets.safe_text import DOUBT, Line, flow, plain
 
 Lines = Sequence[Line] | Callable[[int], Sequence[Line]]
 
@@ -42,8 +42,8 @@ class RunLayout:
         """However long the reasons are, the keys that answer them stay in view."""
         self.needs.display = bool(reasons) or self.others.display
         if self.needs.border_title != tr("Needs you"):
-            self.needs.border_title = ink(tr("Needs you"))
-        self.show(self.reasons, [ink(reason, f"bold {DOUBT}") for reason in reasons])
+            self.needs.border_title = plain(tr("Needs you"))
+        self.show(self.reasons, [plain(reason, f"bold {DOUBT}") for reason in reasons])
         self.show(self.answers, (lambda width: flow(answers, width)) if reasons else [])
 
     def show(self, view: TextView, lines: Lines, title: str = "") -> None:

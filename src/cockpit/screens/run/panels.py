@@ -7,18 +7,18 @@ from rich.text import Text
 
 from cockpit.agents.exchange import OUTPUT_FILE
 from cockpit.audit.report import drift_warning, headline
+from cockpit.base.messages import tr, trn
+from cockpit.base.printable import one_line
 from cockpit.evidence.findings import Finding, Severity, Verdict
 from cockpit.evidence.judgement import Judgement
 from cockpit.evidence.report import SIGNS, summary_marks
-from cockpit.pipeline.ladder import attempts_left, rungs
-from cockpit.pipeline.papers.wording import standing_word
-from cockpit.pipeline.stages import MAX_REPAIRS, PIPELINE, Stage
-from cockpit.pipeline.state import Attempt, Call, RunState, Standing, StoryState
+from cockpit.runs.model.ladder import attempts_left, rungs
+from cockpit.runs.model.stages import MAX_REPAIRS, PIPELINE, Stage
+from cockpit.runs.model.state import Attempt, Call, RunState, StoryState, StoryStatus
+from cockpit.runs.render.phrases import standing_word
 from cockpit.screens.run.signs import STORY_SIGNS
 from cockpit.screens.run.signs import legend as legend  # its released name
-from cockpit.text.messages import tr, trn
-from cockpit.text.printable import one_line
-from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, flow, ink, join, plain_lines, spread
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, flow, join, plain, plain_lines, spread
 
 MARK_STYLES = {"good": GOOD, "bad": BAD, "doubt": DOUBT, "off": QUIET}
 _ATTEMPT_SIGNS = {
@@ -35,24 +35,24 @@ _FEW_STORIES = 4
 def heading(state: RunState, width: int) -> Text:
     facts = [state.flow.value]
     if len(state.stories) > _FEW_STORIES:
-        facts.append(f"✓ {len(state.standing(Standing.ACCEPTED))}/{len(state.stories)}")
+        facts.append(f"✓ {len(state.standing(StoryStatus.ACCEPTED))}/{len(state.stories)}")
     repairs = state.repairs[state.stage]
     if state.stage in PIPELINE and state.stage is not Stage.CONFIRM and (repairs or width > 50):
         facts.append(tr("repairs {used}/{limit}", used=repairs, limit=MAX_REPAIRS))
-    right = ink(" · ".join(facts), QUIET)
+    right = plain(" · ".join(facts), QUIET)
     if state.closed or state.stage is Stage.FAILED:
-        right = join([right, ink(state.stage, f"bold {GOOD if state.stage is Stage.DONE else BAD}")], " · ")
-    return spread(ink(state.target.title, "bold"), right, width)
+        right = join([right, plain(state.stage, f"bold {GOOD if state.stage is Stage.DONE else BAD}")], " · ")
+    return spread(plain(state.target.title, "bold"), right, width)
 
 
 def story_row(state: RunState, story: StoryState, width: int) -> Text:
     sign, style = STORY_SIGNS[story.standing]
-    in_hand = story.standing is Standing.OPEN and story is state.at_desk and not state.closed
+    in_hand = story.standing is StoryStatus.OPEN and story is state.active_story and not state.closed
     if in_hand:
         sign, style = ("!", f"bold {DOUBT}") if state.question else ("●", f"bold {ACCENT}")
-    left = join([ink(sign, style), ink(story.id, "bold" if in_hand else ""), ink(story.story.title)])
+    left = join([plain(sign, style), plain(story.id, "bold" if in_hand else ""), plain(story.story.title)])
     room = width - min(left.cell_len, max(22, width // 2)) - 1
-    climbs = (in_hand or story.standing is Standing.HELD) and not (state.beside or state.closed)
+    climbs = (in_hand or story.standing is StoryStatus.HELD) and not (state.beside or state.closed)
     choices = _ladders(state, story) if climbs else _outcomes(state, story)
     return spread(left, next((choice for choice in choices if choice.cell_len <= room), choices[-1]), width)
 
@@ -76,16 +76,16 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[Line]
         met = sum(answer.met for answer in judged.review.criteria)
         text = tr("reviewer {met}/{total}", met=met, total=len(judged.review.criteria))
         text = tr("the reviewer objects") if judged.review.faults and met == len(judged.review.criteria) else text
-        marks.append(ink(f"✗ {text}", BAD) if judged.review.faults else ink(f"✓ {text}", GOOD))
+        marks.append(plain(f"✗ {text}", BAD) if judged.review.faults else plain(f"✓ {text}", GOOD))
     elif marks and judged and state.settings.agent_for("reviewer") is None:
-        marks.append(ink(f"{SIGNS['off']} {tr('reviewer off')}", QUIET))
+        marks.append(plain(f"{SIGNS['off']} {tr('reviewer off')}", QUIET))
     if judged and judged.excused:
-        marks.append(ink(f"! {trn('{count} excused', '{count} excused', len(judged.excused))}", DOUBT))
+        marks.append(plain(f"! {trn('{count} excused', '{count} excused', len(judged.excused))}", DOUBT))
     lines: list[Line] = [*flow(marks, width), *map(_finding_line, findings[:_SHOWN_FINDINGS])]
     if (more := len(findings) - _SHOWN_FINDINGS) > 0:
-        lines.append(ink("  " + tr("and {count} more", count=more), QUIET))
+        lines.append(plain("  " + tr("and {count} more", count=more), QUIET))
     if latest and latest.unavailable:
-        lines.append(ink(f"! {one_line(latest.unavailable)}", DOUBT))
+        lines.append(plain(f"! {one_line(latest.unavailable)}", DOUBT))
     return lines if attempt else lines + _audit_lines(state)
 
 
@@ -151,13 +151,13 @@ def _ladders(state: RunState, story: StoryState) -> list[Text]:
     for index, (rung, left) in enumerate(zip(rungs(state), attempts_left(state, story), strict=True)):
         own = [each for each in attempts if each.started.rung == index]
         ahead = left - sum(each.verdict is not Verdict.REJECTED for each in own)
-        signs = join([*(ink(*_ATTEMPT_SIGNS[each.verdict]) for each in own), ink("○" * ahead, QUIET)], "")
+        signs = join([*(plain(*_ATTEMPT_SIGNS[each.verdict]) for each in own), plain("○" * ahead, QUIET)], "")
         steps.append(("router" if rung.router else rung.agent, signs, left))
     current = next((index for index, (_, _, left) in enumerate(steps) if left), len(steps) - 1)
 
     def named(wanted: range) -> Text:
         return join(
-            join([ink(name), signs]) if index in wanted else signs for index, (name, signs, _) in enumerate(steps)
+            join([plain(name), signs]) if index in wanted else signs for index, (name, signs, _) in enumerate(steps)
         )
 
     return [
@@ -170,24 +170,28 @@ def _ladders(state: RunState, story: StoryState) -> list[Text]:
 
 def _outcomes(state: RunState, story: StoryState) -> list[Text]:
     last = story.last
-    if story.standing is not Standing.ACCEPTED or last is None or last.judged is None:
-        says_more = story.standing is not Standing.OPEN or state.waits_for(story)
-        return [ink(standing_word(state, story) if says_more else "", QUIET)]
-    failed = ink("✗" * sum(each.verdict is Verdict.REJECTED for each in story.attempts), BAD)
+    if story.standing is not StoryStatus.ACCEPTED or last is None or last.judged is None:
+        says_more = story.standing is not StoryStatus.OPEN or state.waits_for(story)
+        return [plain(standing_word(state, story) if says_more else "", QUIET)]
+    failed = plain("✗" * sum(each.verdict is Verdict.REJECTED for each in story.attempts), BAD)
     cross = last.judged.judgement.cross_check
     proof = (
         trn("{count} test proves it", "{count} tests prove it", len(cross.proving)) if cross and cross.proving else ""
     )
-    return [join([join([failed, ink(last.agent)]), ink(proof, QUIET)], "  "), join([failed, ink(last.agent)]), failed]
+    return [
+        join([join([failed, plain(last.agent)]), plain(proof, QUIET)], "  "),
+        join([failed, plain(last.agent)]),
+        failed,
+    ]
 
 
 def _marks(judgement: Judgement) -> list[Text]:
-    return [ink(f"{SIGNS[mark]} {text}", MARK_STYLES[mark]) for mark, text in summary_marks(judgement)]
+    return [plain(f"{SIGNS[mark]} {text}", MARK_STYLES[mark]) for mark, text in summary_marks(judgement)]
 
 
 def _finding_line(finding: Finding) -> Text:
-    sign = ink("✗", BAD) if finding.severity is Severity.FAULT else ink("!", DOUBT)
-    return join([sign, ink(finding.place, QUIET), ink(one_line(finding.message, 160))])
+    sign = plain("✗", BAD) if finding.severity is Severity.FAULT else plain("!", DOUBT)
+    return join([sign, plain(finding.place, QUIET), plain(one_line(finding.message, 160))])
 
 
 def _audit_lines(state: RunState) -> list[Line]:
@@ -198,11 +202,11 @@ def _audit_lines(state: RunState) -> list[Line]:
     report = document.audits[-1]
     if document.overridden:
         return [
-            ink("! " + tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden)), DOUBT)
+            plain("! " + tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden)), DOUBT)
         ]
     sign, style = {"accepted": ("✓", GOOD), "rejected": ("✗", BAD)}.get(report.verdict, ("!", DOUBT))
-    lines: list[Line] = [ink(f"{sign} {stage}: {headline(report)}", style)]
-    return lines + [ink(f"! {drift_warning(report.auditor)}", DOUBT)] * report.drift
+    lines: list[Line] = [plain(f"{sign} {stage}: {headline(report)}", style)]
+    return lines + [plain(f"! {drift_warning(report.auditor)}", DOUBT)] * report.drift
 
 
 def _timer(seconds: float) -> str:

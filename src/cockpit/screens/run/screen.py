@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from cockpit.bridge.records import dismiss_fault
-from cockpit.pipeline.sketch import read_sketch
-from cockpit.pipeline.stages import Stage
+from cockpit.base.messages import tr
+from cockpit.hooks.status_files import dismiss_fault
+from cockpit.project.templates import bundled
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.sketch import read_sketch
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.lazy import LazyModule
@@ -16,18 +18,16 @@ from cockpit.screens.run.keys import KEYS
 from cockpit.screens.run.layout import RunLayout
 from cockpit.screens.run.signs import legend
 from cockpit.screens.run.sketching import show_sketch
-from cockpit.text.messages import tr
-from cockpit.widgets.ink import Line, plain_lines
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView
-from cockpit.workspace.templates import bundled
+from cockpit.widgets.safe_text import Line, plain_lines
 
 if TYPE_CHECKING:
-    from cockpit.pipeline.state import RunState
+    from cockpit.runs.model.state import RunState
     from cockpit.screens import beside, deciding
-    from cockpit.screens.many.panel import ManyPanel
     from cockpit.screens.run import tools
     from cockpit.screens.run.display import RunDisplay
+    from cockpit.screens.run_list.panel import RunListPanel
     from cockpit.widgets import dialogs
 else:
     tools = LazyModule("cockpit.screens.run.tools")
@@ -48,7 +48,7 @@ class RunScreen(MainScreen):
         self._foreign = ForeignRun(feed.project)
         self._in_text = False
         self.set_class(not feed.project.run_pointer.exists(), "-idle", update=False)
-        self._many: ManyPanel | None = None
+        self._many: RunListPanel | None = None
 
     @property
     def state(self) -> "RunState":
@@ -66,9 +66,9 @@ class RunScreen(MainScreen):
 
     def footer_keys(self) -> list[Key]:
         """What answers a question is in its box, so the footer has the ways to look around."""
-        if not self.feed.among.are_read:
+        if not self.feed.all_runs.are_read:
             return []
-        state, runs = self.feed.open_state, ["next_run"] * self.feed.among.are_many
+        state, runs = self.feed.open_state, ["next_run"] * self.feed.all_runs.are_many
         if state is None:
             return [self.key_for(action) for action in ("start", *runs, "stop", "verify", "audit", "baton")]
         looks = (*["paste"] * state.beside, "switch", "prompt", "edit", "note", "baton")
@@ -78,16 +78,16 @@ class RunScreen(MainScreen):
         return [self.project.root, self.project.harness_dir, *(self.shown.folders() if self.shown else ())]
 
     def reload(self, changed: set[Path]) -> None:
-        if not self.feed.among.are_read:
+        if not self.feed.all_runs.are_read:
             if sketch := read_sketch(self.project):
                 show_sketch(self.panels, sketch)
                 return
-            self.feed.among.refresh()
-        if self.feed.among.are_many and self._many is None:
-            from cockpit.screens.many.panel import ManyPanel
+            self.feed.all_runs.refresh()
+        if self.feed.all_runs.are_many and self._many is None:
+            from cockpit.screens.run_list.panel import RunListPanel
 
-            self._many = ManyPanel(self.feed, self.panels, self.key_for)
-        self.set_class(self.feed.among.are_many, "-many")
+            self._many = RunListPanel(self.feed, self.panels, self.key_for)
+        self.set_class(self.feed.all_runs.are_many, "-many")
         self._show_own_run()
         if self._many:
             self._many.show()
@@ -135,7 +135,7 @@ class RunScreen(MainScreen):
             self.panels.show(panel, [])
         self.add_class("-idle")
         self.panels.stories.display = False
-        if self._many and self.feed.among.are_many and not (self.feed.error or self._foreign.baton):
+        if self._many and self.feed.all_runs.are_many and not (self.feed.error or self._foreign.baton):
             self._many.show_overview()
             return
         self.panels.show_pipeline(self._foreign.marks())
@@ -166,7 +166,7 @@ class RunScreen(MainScreen):
 
     async def do_start(self) -> None:
         """It goes on with a run that is at rest; beside one that is at work or awaits a decision, it starts another."""
-        from cockpit.pipeline.questions import PASSING
+        from cockpit.runs.model.questions import PASSING
         from cockpit.screens.starting import resume
 
         state = self.feed.open_state
@@ -183,27 +183,27 @@ class RunScreen(MainScreen):
         await tools.choose_and_start(self)
 
     def why_not_next_run(self) -> str | None:
-        return None if len(self.feed.among.listed) > 1 else tr("There is no other run.")
+        return None if len(self.feed.all_runs.listed) > 1 else tr("There is no other run.")
 
     why_not_previous_run = why_not_next_run
 
     async def do_next_run(self, by: int = 1) -> None:
-        await self.show_run(self.feed.among.round_from(self.feed, by)[0].project)
+        await self.show_run(self.feed.all_runs.round_from(self.feed, by)[0].project)
 
     async def do_previous_run(self) -> None:
         await self.do_next_run(-1)
 
     def why_not_next_need(self) -> str | None:
-        return None if set(self.feed.among.needy) - {self.feed} else tr("No other run needs you.")
+        return None if set(self.feed.all_runs.needy) - {self.feed} else tr("No other run needs you.")
 
     async def do_next_need(self) -> None:
-        await self.show_run(next(feed for feed in self.feed.among.round_from(self.feed) if feed.needs()).project)
+        await self.show_run(next(feed for feed in self.feed.all_runs.round_from(self.feed) if feed.needs()).project)
 
     def why_not_runs(self) -> str | None:
-        return None if self.feed.open_state or self.feed.among.are_many else tr("There is no other run.")
+        return None if self.feed.open_state or self.feed.all_runs.are_many else tr("There is no other run.")
 
     async def do_runs(self) -> None:
-        from cockpit.screens.many.switching import list_runs
+        from cockpit.screens.run_list.switching import list_runs
 
         await list_runs(self, "\n".join(map(str, self._many.news())) if self._many else "", self._start_another)
 

@@ -1,7 +1,7 @@
 """The signs of a story's standing. The first frame and `?` use them, so they load none of the pipeline."""
 
-from cockpit.text.messages import tr
-from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, ink, join
+from cockpit.base.messages import tr
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, join, plain
 
 STORY_SIGNS = {
     "open": ("○", QUIET),
@@ -15,12 +15,12 @@ STORY_SIGNS = {
 
 def legend() -> list[Line]:
     meanings = [
-        (ink("✓", GOOD), tr("proven by evidence that cockpit gathered")),
-        (ink("●", ACCENT), tr("in hand")),
-        (ink("○", QUIET), tr("still to come; after an agent, an attempt that it has left")),
-        (ink("✗", BAD), tr("rejected")),
-        (ink("!", DOUBT), tr("waits for your decision")),
-        (ink("?", DOUBT), tr("claimed, with no evidence")),
-        (ink("–", QUIET), tr("skipped")),
+        (plain("✓", GOOD), tr("proven by evidence that cockpit gathered")),
+        (plain("●", ACCENT), tr("in hand")),
+        (plain("○", QUIET), tr("still to come; after an agent, an attempt that it has left")),
+        (plain("✗", BAD), tr("rejected")),
+        (plain("!", DOUBT), tr("waits for your decision")),
+        (plain("?", DOUBT), tr("claimed, with no evidence")),
+        (plain("–", QUIET), tr("skipped")),
     ]
-    return [join([sign, ink(meaning)]) for sign, meaning in meanings]
+    return [join([sign, plain(meaning)]) for sign, meaning in meanings]

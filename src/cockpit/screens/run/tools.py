@@ -1,16 +1,16 @@
 """The keys that need no run: start, verify, audit and calibrate. Each loads its code when it is pressed."""
 
+from cockpit.base.messages import tr
 from cockpit.screens.base import MainScreen
 from cockpit.screens.run.idle import runnable
-from cockpit.text.messages import tr
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
-from cockpit.widgets.ink import plain_lines
+from cockpit.widgets.safe_text import plain_lines
 
 
 async def choose_and_start(screen: MainScreen) -> None:
     from cockpit.screens.starting import start_run
 
-    options = runnable(screen.feed.among.home.project)
+    options = runnable(screen.feed.all_runs.home.project)
     chosen = await screen.app.push_screen_wait(Choose(tr("Run what?"), options, filters=True))
     words = chosen and (chosen.value or await screen.app.push_screen_wait(Ask(tr("What should be done?"))))
     if words:
@@ -32,7 +32,7 @@ async def verify(screen: MainScreen) -> None:
 async def audit(screen: MainScreen) -> None:
     from cockpit.audit.on_demand import audit_now
     from cockpit.audit.report import as_markdown
-    from cockpit.workspace.settings import load_settings
+    from cockpit.project.settings import load_settings
 
     report = await screen.in_background(
         tr("the auditor is reading"),
@@ -43,7 +43,7 @@ async def audit(screen: MainScreen) -> None:
 
 async def calibrate(screen: MainScreen) -> None:
     from cockpit.audit.on_demand import calibrate_now
-    from cockpit.workspace.settings import load_settings
+    from cockpit.project.settings import load_settings
 
     result = await screen.in_background(
         tr("Testing the auditor with a planted defect"),
@@ -53,7 +53,7 @@ async def calibrate(screen: MainScreen) -> None:
 
 
 async def read_harness(screen: MainScreen) -> None:
-    from cockpit.text.decoding import read_document
+    from cockpit.base.decoding import read_document
 
     files = sorted(screen.project.harness_dir.glob("*.md"), key=lambda path: (path.name != "_baton.md", path.name))
     options = [Option(path, path.name) for path in files]

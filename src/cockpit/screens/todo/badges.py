@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import one_line
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
-from cockpit.text.messages import later, tr
-from cockpit.text.printable import one_line
-from cockpit.todos.board import FLAG_LABELS
-from cockpit.todos.content import without_notes
-from cockpit.todos.task import Task
-from cockpit.widgets.ink import ACCENT, BAD, DOUBT, GOOD, KEY, QUIET, Line, document_lines, ink, join
+from cockpit.tasks.board import FLAG_LABELS
+from cockpit.tasks.content import without_notes
+from cockpit.tasks.task import Task
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, KEY, QUIET, Line, document_lines, join, plain
 
 _PREVIEW_CHARS = 6000
 
@@ -26,13 +26,13 @@ class Badge(NamedTuple):
     detail: str = ""
 
     def short(self) -> Text:
-        return ink(self.sign or self.word, self.style)
+        return plain(self.sign or self.word, self.style)
 
     def long(self) -> Text:
-        return ink(f"{self.sign} {self.word}".strip(), self.style)
+        return plain(f"{self.sign} {self.word}".strip(), self.style)
 
     def in_full(self) -> Text:
-        return ink(f"{self.sign} {self.detail or self.word}".strip(), self.style)
+        return plain(f"{self.sign} {self.detail or self.word}".strip(), self.style)
 
 
 class Badges:
@@ -42,7 +42,7 @@ class Badges:
 
     def notice_run(self) -> bool:
         """Whether a badge has changed, of a run in any checkout or of the queue."""
-        feeds, board, before = self._feed.among, self._live.board, self._runs
+        feeds, board, before = self._feed.all_runs, self._live.board, self._runs
         waiting = feeds.queue.unstarted if feeds.queue else []
         word = tr("queued") if feeds.queue and feeds.queue.live else tr("queue stopped")
         self._runs = {each.file: Badge("…", word, ACCENT, each.why) for each in waiting}
@@ -59,12 +59,12 @@ class Badges:
     def page(self, task: Task, *, whole: bool = False) -> list[Line]:
         """The preview: what cockpit knows of the task, and then its text."""
         board = self._live.board
-        lines: list[Line] = [ink(task.title, "bold"), *(badge.in_full() for badge in self.of(task))]
+        lines: list[Line] = [plain(task.title, "bold"), *(badge.in_full() for badge in self.of(task))]
         if parent := board.parent(task):
-            lines.append(ink(tr("part of {task}", task=name_of(parent)), QUIET))
+            lines.append(plain(tr("part of {task}", task=name_of(parent)), QUIET))
         text = task.text if whole else task.text[:_PREVIEW_CHARS]
         body = without_notes(text).removeprefix(f"# {task.title}\n").strip("\n")
-        more = [ink(with_keys(later("… {open} shows the rest")), QUIET)] if len(text) < len(task.text) else []
+        more = [plain(with_keys(translatable("… {open} shows the rest")), QUIET)] if len(text) < len(task.text) else []
         return [*lines, *(document_lines(f"\n{body}") if body else ()), *more]
 
     def _run(self, task: Task) -> Iterator[Badge]:
@@ -81,7 +81,9 @@ class Badges:
                     "!",
                     word,
                     DOUBT,
-                    "" if flag == "orphan" else with_keys(later("{flag}; {renumber} gives it a new one"), flag=word),
+                    ""
+                    if flag == "orphan"
+                    else with_keys(translatable("{flag}; {renumber} gives it a new one"), flag=word),
                 )
 
     def _progress(self, task: Task) -> Iterator[Badge]:
@@ -131,16 +133,16 @@ def legend() -> list[Line]:
         ("✗", BAD, tr("The file cannot be read")),
         ("2/3", "", tr("Children done, less the abandoned ones")),
     )
-    return [join([ink(f"{sign:<6}", style), ink(meaning)]) for sign, style, meaning in signs]
+    return [join([plain(f"{sign:<6}", style), plain(meaning)]) for sign, style, meaning in signs]
 
 
 def first_steps() -> list[Line]:
     steps = {"{new}": tr("add a task"), "{idea}": tr("have an agent question you until a vague idea is a task")}
     return [
-        ink(tr("No tasks yet."), "bold"),
+        plain(tr("No tasks yet."), "bold"),
         "",
-        *(join([ink(with_keys(key), KEY), ink(text)], "  ") for key, text in steps.items()),
+        *(join([plain(with_keys(key), KEY), plain(text)], "  ") for key, text in steps.items()),
         "",
-        ink(tr("A task is a Markdown file in todo/pending/. Any editor can make one."), QUIET),
-        ink(tr("`cockpit todo import` copies those of Backlog.md, spec-kit or Task Master."), QUIET),
+        plain(tr("A task is a Markdown file in todo/pending/. Any editor can make one."), QUIET),
+        plain(tr("`cockpit todo import` copies those of Backlog.md, spec-kit or Task Master."), QUIET),
     ]

@@ -6,24 +6,24 @@ from typing import TYPE_CHECKING
 
 from textual import events
 
-from cockpit.agents.events import AgentEvent
+from cockpit.agents.stream_events import AgentEvent
+from cockpit.base.messages import tr, translatable
+from cockpit.clarifier.clarifier import Clarifier, Proposal
 from cockpit.clarifier.talk import Talk
-from cockpit.clarifier.talking import Clarifier, Proposal
-from cockpit.screens.jobs import Job
+from cockpit.screens.jobs import BackgroundJob
 from cockpit.screens.todo.keys import with_keys
-from cockpit.text.messages import later, tr
-from cockpit.todos.task import Task
+from cockpit.tasks.task import Task
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
-from cockpit.widgets.ink import ACCENT, BAD, GOOD, QUIET, Line, document_lines, ink, plain_lines
 from cockpit.widgets.keys import Key, pressed
+from cockpit.widgets.safe_text import ACCENT, BAD, GOOD, QUIET, Line, document_lines, plain, plain_lines
 
 if TYPE_CHECKING:
     from cockpit.screens.todo.screen import TodoScreen
 
-_AGREE = Key("agree", "y", later("write it"), later("write it"))
-_REFUSE = Key("refuse", "n", later("change it"), later("change it"))
-_GO_ON = Key("go_on", "i", later("answer"), later("answer"))
-_DISCARD = Key("discard", "X", later("end talk"), later("end talk"))
+_AGREE = Key("agree", "y", translatable("write it"), translatable("write it"))
+_REFUSE = Key("refuse", "n", translatable("change it"), translatable("change it"))
+_GO_ON = Key("go_on", "i", translatable("answer"), translatable("answer"))
+_DISCARD = Key("discard", "X", translatable("end talk"), translatable("end talk"))
 _DIFF_STYLES = {"+": GOOD, "-": BAD, "@": QUIET}
 
 
@@ -62,7 +62,9 @@ class Conversation:
                 await self._hold(chosen.value)
                 return
         question = tr("What is the idea? It may be vague.")
-        asked = self._app.push_screen_wait(Ask(question)) if talks else self._screen.keyboard.ask(ink(question, "bold"))
+        asked = (
+            self._app.push_screen_wait(Ask(question)) if talks else self._screen.keyboard.ask(plain(question, "bold"))
+        )
         if idea := await asked:
             await self._hold(self._clarifier.about_idea(idea))
 
@@ -79,7 +81,7 @@ class Conversation:
         """None if the person has turned to something else: a dialog would take the keys meant for that."""
         screen, label = self._screen, tr("clarifier")
 
-        def work(job: Job) -> Talk:
+        def work(job: BackgroundJob) -> Talk:
             def report(event: AgentEvent) -> None:
                 job.on_progress(f"{label}: {event.line}" if event.kind != "say" else "")
 
@@ -90,19 +92,19 @@ class Conversation:
         keys_before = screen.keyboard.count
         screen.end_turn()
         screen.update()
-        screen.tell(with_keys(later("The clarifier is at work; {stop} stops it.")))
+        screen.tell(with_keys(translatable("The clarifier is at work; {stop} stops it.")))
         talk = await screen.in_background(label, work)
         screen.tell("")
         if screen.is_active and screen.keyboard.count == keys_before:
             return talk
         screen.notify(
-            with_keys(later("The clarifier waits for you: {idea} on the Todo screen.")), markup=False, timeout=15
+            with_keys(translatable("The clarifier waits for you: {idea} on the Todo screen.")), markup=False, timeout=15
         )
         return None
 
     async def _questions(self, talk: Talk) -> Talk | None:
         if not talk.last.passed:
-            lines: list[Line] = [ink(tr("Questions"), f"bold {ACCENT}")]
+            lines: list[Line] = [plain(tr("Questions"), f"bold {ACCENT}")]
             lines += [f"{number}. {each.text}" for number, each in enumerate(talk.questions, 1)]
             if not await self._read(talk, [*_facts(talk), *lines], [_GO_ON]):
                 return None
@@ -123,7 +125,7 @@ class Conversation:
         options = [Option[str | None](text, label) for label, text in lettered.items()]
         options += [Option(None, tr("Something else…")), Option("", tr("Pass"))]
         # A row of the list is cut short, so long options are also written out above it.
-        cut = any(ink(label).cell_len > min(self._app.size.width, 100) - 7 for label in lettered)
+        cut = any(plain(label).cell_len > min(self._app.size.width, 100) - 7 for label in lettered)
         body = "\n".join([question.text, *(["", *lettered] if cut else []), " "])
         while chosen := await self._app.push_screen_wait(_Lettered(title, options, body=body)):
             if chosen.value is not None:
@@ -141,7 +143,7 @@ class Conversation:
                 screen.update()
                 await screen.live.idle()
                 await screen.triage.reveal([task])
-                screen.tell(with_keys(later("Written; {undo} takes it back.")))
+                screen.tell(with_keys(translatable("Written; {undo} takes it back.")))
                 break
             if words := await self._app.push_screen_wait(Ask(tr("What should change?"))):
                 return clarifier.reply(talk, words)
@@ -156,13 +158,13 @@ class Conversation:
 
 
 def _facts(talk: Talk) -> list[Line]:
-    heading = ink(tr("What the agent says it found"), f"bold {ACCENT}")
+    heading = plain(tr("What the agent says it found"), f"bold {ACCENT}")
     return [heading, *plain_lines(talk.last.facts), ""] if talk.last.facts else []
 
 
 def _proposal(proposal: Proposal, facts: list[Line]) -> list[Line]:
     if proposal.diff:
-        body: list[Line] = [ink(line, _DIFF_STYLES.get(line[:1], "")) for line in plain_lines(proposal.diff)[2:]]
+        body: list[Line] = [plain(line, _DIFF_STYLES.get(line[:1], "")) for line in plain_lines(proposal.diff)[2:]]
     else:
         body = document_lines(proposal.text)
-    return [*plain_lines(proposal.summary), "", *facts, ink(proposal.heading, "bold"), "", *body]
+    return [*plain_lines(proposal.summary), "", *facts, plain(proposal.heading, "bold"), "", *body]

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 
 from textual import events
 
-from cockpit.text.messages import later
-from cockpit.text.printable import printable
-from cockpit.widgets.ink import Line
+from cockpit.base.messages import translatable
+from cockpit.base.printable import printable
 from cockpit.widgets.keys import Key, find_key, pressed
+from cockpit.widgets.safe_text import Line
 
 if TYPE_CHECKING:
     from cockpit.screens.todo.prompt import PromptLine
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 Stroke = events.Key | events.Paste | Key
 """A `Key` comes from the mouse or the palette."""
 
-CANCEL = Key("cancel", "escape", later("cancel"), later("Close this"))
-_SUBMIT = Key("submit", "enter", later("OK"), later("Take this"))
+CANCEL = Key("cancel", "escape", translatable("cancel"), translatable("Close this"))
+_SUBMIT = Key("submit", "enter", translatable("OK"), translatable("Take this"))
 
 
 class Keyboard:

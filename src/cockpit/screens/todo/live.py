@@ -13,18 +13,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from cockpit.errors import CockpitError
-from cockpit.screens.todo.outline import Outline
-from cockpit.todos.board import Board
-from cockpit.todos.names import SUFFIXES
-from cockpit.todos.store import Change, TaskStore
-from cockpit.todos.task import STATUSES, Status, Task
-from cockpit.widgets.collector import long_lived
+from cockpit.base.errors import CockpitError
+from cockpit.project.paths import OVERRIDES_DIR, TODO_DIR, Project
+from cockpit.screens.todo.tree_rows import Outline
+from cockpit.tasks.board import Board
+from cockpit.tasks.file_names import SUFFIXES
+from cockpit.tasks.store import TaskChange, TaskStore
+from cockpit.tasks.task import STATUSES, Status, Task
 from cockpit.widgets.frames import FRAME_SECONDS
-from cockpit.workspace.project import OVERRIDES_DIR, TODO_DIR, Project
+from cockpit.widgets.gc_freeze import long_lived
 
 if TYPE_CHECKING:
-    from cockpit.todos.template import Gaps, TaskTemplate
+    from cockpit.tasks.template import Gaps, TaskTemplate
 
 T = TypeVar("T")
 
@@ -109,13 +109,13 @@ class LiveTasks:
         self._query = query.strip()
         self._ask_for_read(set())
 
-    def write(self, change: Callable[[], Change]) -> "asyncio.Task[Change | None]":
+    def write(self, change: Callable[[], TaskChange]) -> "asyncio.Task[TaskChange | None]":
         """It gives None if the change failed, and that has been said."""
         return self._start(self._write(change, ()), self._jobs)
 
     def send(
-        self, tasks: Sequence[Task], status: Status, change: Callable[[], Change]
-    ) -> "asyncio.Task[Change | None]":
+        self, tasks: Sequence[Task], status: Status, change: Callable[[], TaskChange]
+    ) -> "asyncio.Task[TaskChange | None]":
         """`write`, for a change of status."""
         self.leaving |= {task.file: status for task in tasks}
         self._on_change({})
@@ -131,10 +131,10 @@ class LiveTasks:
             self._unjudged.add(task.text)
         return self._gaps.get(task.text)
 
-    def _start(self, work: Coroutine[object, object, T], among: "set[asyncio.Task[object]]") -> "asyncio.Task[T]":
+    def _start(self, work: Coroutine[object, object, T], all_runs: "set[asyncio.Task[object]]") -> "asyncio.Task[T]":
         job = asyncio.create_task(work)
-        among.add(job)
-        job.add_done_callback(among.discard)
+        all_runs.add(job)
+        job.add_done_callback(all_runs.discard)
         return job
 
     async def _in_thread(self, work: Callable[[], T]) -> T | None:
@@ -169,8 +169,8 @@ class LiveTasks:
         with long_lived():
             return self._arrange(self.store.read(), {})
 
-    async def _write(self, change: Callable[[], Change], leaving: Sequence[Task]) -> Change | None:
-        def work() -> tuple[Change, tuple[Outline, dict[str, str]]]:
+    async def _write(self, change: Callable[[], TaskChange], leaving: Sequence[Task]) -> TaskChange | None:
+        def work() -> tuple[TaskChange, tuple[Outline, dict[str, str]]]:
             made = change()
             return made, self._arrange(made.board, made.moved)
 
@@ -218,7 +218,7 @@ class LiveTasks:
             self._template, self._gaps = template, {}
 
     def _load_template(self) -> "TaskTemplate":
-        from cockpit.todos.template import load_template  # the first frame must not wait for a Markdown parser
+        from cockpit.tasks.template import load_template  # the first frame must not wait for a Markdown parser
 
         return load_template(self._project)
 

@@ -9,22 +9,26 @@ from textual.app import ComposeResult
 from textual.message import Message
 from textual.widget import Widget
 
+from cockpit.base.messages import tr, translatable
 from cockpit.screens.todo.badges import Badge, Badges, first_steps
 from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
-from cockpit.screens.todo.outline import Tree
-from cockpit.text.messages import later, tr
-from cockpit.todos.task import STATUSES, Status, Task
-from cockpit.widgets.groups import Column, Group
-from cockpit.widgets.ink import CURRENT, DOUBT, QUIET, Line, ink, join, spread
+from cockpit.screens.todo.tree_rows import Tree
+from cockpit.tasks.task import STATUSES, Status, Task
+from cockpit.widgets.containers import Column, Group
 from cockpit.widgets.lines import LineView, TextView
+from cockpit.widgets.safe_text import CURRENT, DOUBT, QUIET, Line, join, plain, spread
 
-TITLES: dict[Status, str] = {"pending": later("Pending"), "done": later("Done"), "abandon": later("Abandoned")}
+TITLES: dict[Status, str] = {
+    "pending": translatable("Pending"),
+    "done": translatable("Done"),
+    "abandon": translatable("Abandoned"),
+}
 
 _EMPTY: dict[Status, str] = {
-    "pending": later("Nothing is pending. {new} adds a task."),
-    "done": later("Nothing is done yet."),
-    "abandon": later("Nothing is abandoned."),
+    "pending": translatable("Nothing is pending. {new} adds a task."),
+    "done": translatable("Nothing is done yet."),
+    "abandon": translatable("Nothing is abandoned."),
 }
 _ROOMY = 50
 """Below this width a child that stands under its parent shows only its own part of the number."""
@@ -87,13 +91,13 @@ class Counts(Widget):
             cells = []
             for status, count in self.counts.items():
                 label = f"{tr(TITLES[status])[: None if status == self.current else letters]} {count}"
-                cells.append(ink(f" {label} ", CURRENT if status == self.current else QUIET))
+                cells.append(plain(f" {label} ", CURRENT if status == self.current else QUIET))
             if sum(cell.cell_len for cell in cells) <= self.size.width:
                 break
         return cells
 
 
-class Panes:
+class TodoPanes:
     def __init__(self, live: LiveTasks, badges: Badges) -> None:
         self.lists = {status: TaskPane(status) for status in STATUSES}
         self.active = self.lists["pending"]
@@ -236,7 +240,7 @@ class Panes:
         live = self._live
         if not pane.listed.tasks:
             empty = tr("Nothing here matches.") if live.outline.query else with_keys(_EMPTY[pane.status])
-            return ink(f" {empty if live.loaded else '…'}", QUIET)
+            return plain(f" {empty if live.loaded else '…'}", QUIET)
         task = pane.listed.tasks[index]
         marks = f"{'' if pane.has_cursor else ' '}{'*' if task.file in self.marks else ' '}"
         head = f"{marks}{' ' * pane.indent(index, width)}{self._fold_sign(pane, index)} "
@@ -258,7 +262,7 @@ class Panes:
 def _drawn(head: str, number: str, title: str, badges: tuple[Badge, ...], width: int) -> Text:
     """Badges give up their words before the title is cut."""
     style = f"bold {DOUBT}" if "*" in head else ""
-    left = join([ink(head, style), join([ink(number, QUIET), ink(title, style)])], "")
+    left = join([plain(head, style), join([plain(number, QUIET), plain(title, style)])], "")
     right = join(badge.long() for badge in badges)
     if left.cell_len + right.cell_len >= width:
         right = join(badge.short() for badge in badges)

@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from cockpit.clarifier.places import talk_files
+from cockpit.base.messages import tr, translatable, trn
+from cockpit.clarifier.talk_files import talk_files
+from cockpit.project.templates import bundled
 from cockpit.screens.base import FoldersChanged
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.todo.badges import Badges, legend
+from cockpit.screens.todo.key_queue import KeyQueueScreen
 from cockpit.screens.todo.keys import KEYS, with_keys
 from cockpit.screens.todo.live import LiveTasks
-from cockpit.screens.todo.panes import Panes, TaskPane
+from cockpit.screens.todo.panes import TaskPane, TodoPanes
 from cockpit.screens.todo.triage import Triage
-from cockpit.screens.todo.turns import TurnScreen
-from cockpit.text.messages import later, tr, trn
-from cockpit.todos.steps import Refusal
-from cockpit.todos.task import STATUSES, Task
+from cockpit.tasks.file_operations import Refusal
+from cockpit.tasks.task import STATUSES, Task
 from cockpit.widgets.bars import KeyBar
-from cockpit.widgets.ink import DOUBT, Line, ink, spread
+from cockpit.widgets.cursor_keys import MOTION_KEYS
+from cockpit.widgets.errors import report
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView, TextView
-from cockpit.widgets.mishaps import report
-from cockpit.widgets.motion import MOTION_KEYS
-from cockpit.workspace.templates import bundled
+from cockpit.widgets.safe_text import DOUBT, Line, plain, spread
 
 if TYPE_CHECKING:
     from cockpit.screens.todo.clarifying import Conversation
@@ -35,7 +35,7 @@ _AT_ONCE = {"done", "abandon", "reopen", "mark", "mark_range", "fold", "fold_all
 """These need only the rows in view. Other keys wait until earlier changes are on disk."""
 
 
-class TodoScreen(TurnScreen):
+class TodoScreen(KeyQueueScreen):
     NAME = "todo"
     KEYS = KEYS
     CSS_PATH = bundled("styles") / "todo.tcss"
@@ -44,7 +44,7 @@ class TodoScreen(TurnScreen):
         super().__init__(feed)
         self.live = LiveTasks(self.project, self._show_tasks, self._show_error)
         self.badges = Badges(self.live, feed)
-        self.panes = Panes(self.live, self.badges)
+        self.panes = TodoPanes(self.live, self.badges)
         self.triage = Triage(self.live, self.panes, self.keyboard, self.tell)
         self._status = TextView(id="status")
         self._said, self._talks = "", 0
@@ -165,7 +165,7 @@ class TodoScreen(TurnScreen):
     # Triage.
 
     def _needs_task(self) -> str | None:
-        return None if self.panes.chosen else with_keys(later("There is no task here; {new} adds one."))
+        return None if self.panes.chosen else with_keys(translatable("There is no task here; {new} adds one."))
 
     def _needs_targets(self, unless: str = "", refusal: str = "") -> str | None:
         if self.panes.active.status == unless:
@@ -177,19 +177,19 @@ class TodoScreen(TurnScreen):
 
     def why_not_child(self) -> str | None:
         if self.panes.chosen and len(self.live.board.numbered(self.chosen.parts)) != 1:
-            return with_keys(later("It has no number of its own; {renumber} gives it one."))
+            return with_keys(translatable("It has no number of its own; {renumber} gives it one."))
         return self._needs_task()
 
     def _needs_place(self) -> str | None:
         if self.live.outline.query:
-            return with_keys(later("The filter hides its neighbours; {clear} clears it."))
+            return with_keys(translatable("The filter hides its neighbours; {clear} clears it."))
         return None if self.panes.marks else self.why_not_child()
 
     def why_not_done(self) -> str | None:
-        return self._needs_targets("done", with_keys(later("It is done already; {reopen} reopens it.")))
+        return self._needs_targets("done", with_keys(translatable("It is done already; {reopen} reopens it.")))
 
     def why_not_abandon(self) -> str | None:
-        return self._needs_targets("abandon", with_keys(later("It is abandoned already; {reopen} reopens it.")))
+        return self._needs_targets("abandon", with_keys(translatable("It is abandoned already; {reopen} reopens it.")))
 
     def why_not_reopen(self) -> str | None:
         return self._needs_targets("pending", tr("It is pending already."))
@@ -246,7 +246,7 @@ class TodoScreen(TurnScreen):
 
     async def do_filter(self) -> None:
         before = self.live.outline.query
-        query = await self.keyboard.ask(ink(tr("Filter by title and text"), "bold"), before, self.live.filter)
+        query = await self.keyboard.ask(plain(tr("Filter by title and text"), "bold"), before, self.live.filter)
         self.live.filter(before if query is None else query)
 
     def why_not_clear(self) -> str | None:
@@ -263,7 +263,9 @@ class TodoScreen(TurnScreen):
         self.panes.active.move(1)
 
     def why_not_mark_range(self) -> str | None:
-        return self._needs_task() or (None if self.panes.marks else with_keys(later("Mark one end with {mark} first.")))
+        return self._needs_task() or (
+            None if self.panes.marks else with_keys(translatable("Mark one end with {mark} first."))
+        )
 
     def do_mark_range(self) -> None:
         self.panes.mark_range()
@@ -274,7 +276,7 @@ class TodoScreen(TurnScreen):
 
     def why_not_fold(self) -> str | None:
         return (
-            with_keys(later("A filter sees into folds; {clear} clears it."))
+            with_keys(translatable("A filter sees into folds; {clear} clears it."))
             if self.live.outline.query
             else self._needs_task()
         )
@@ -317,15 +319,15 @@ class TodoScreen(TurnScreen):
 
     def why_not_start(self) -> str | None:
         if self.panes.active.status != "pending":
-            return with_keys(later("Only a pending task can run; {reopen} reopens it."))
+            return with_keys(translatable("Only a pending task can run; {reopen} reopens it."))
         return self._needs_readable_task()
 
     why_not_queue = why_not_start
 
     async def do_queue(self) -> None:
         tasks = self.panes.targets
-        await asyncio.to_thread(import_module, "cockpit.screens.many.queueing")
-        from cockpit.screens.many.queueing import queue_tasks
+        await asyncio.to_thread(import_module, "cockpit.screens.run_list.queueing")
+        from cockpit.screens.run_list.queueing import queue_tasks
 
         if await queue_tasks(self, tasks):
             self.panes.mark(set())
@@ -342,11 +344,11 @@ class TodoScreen(TurnScreen):
         await start_run(self, str(task.path))
 
     def why_not_idea(self) -> str | None:
-        return with_keys(later("The clarifier is at work; {stop} stops it.")) if self.is_busy else None
+        return with_keys(translatable("The clarifier is at work; {stop} stops it.")) if self.is_busy else None
 
     def why_not_clarify(self) -> str | None:
         if self.panes.active.status != "pending":
-            return with_keys(later("Only a pending task is clarified; {reopen} reopens it."))
+            return with_keys(translatable("Only a pending task is clarified; {reopen} reopens it."))
         return self.why_not_idea() or self._needs_readable_task()
 
     async def do_clarify(self) -> None:
@@ -370,5 +372,5 @@ class TodoScreen(TurnScreen):
 
 
 def _status_lines(said: str, facts: str, width: int) -> list[Line]:
-    left, right = ink(said), ink(facts, DOUBT)
+    left, right = plain(said), plain(facts, DOUBT)
     return [spread(left, right, width)] if left.cell_len + right.cell_len < width or not said else [left]

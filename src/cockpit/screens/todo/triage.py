@@ -4,27 +4,27 @@ import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from cockpit.base.messages import tr, translatable, trn
 from cockpit.screens.todo.badges import name_of
 from cockpit.screens.todo.keyboard import CANCEL, Keyboard
 from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
-from cockpit.screens.todo.panes import Panes
-from cockpit.text.messages import later, tr, trn
-from cockpit.todos.arranging import Direction
-from cockpit.todos.store import Change
-from cockpit.todos.task import Status, Task
-from cockpit.widgets.ink import QUIET, Line, ink
+from cockpit.screens.todo.panes import TodoPanes
+from cockpit.tasks.renumbering import Direction
+from cockpit.tasks.store import TaskChange
+from cockpit.tasks.task import Status, Task
 from cockpit.widgets.keys import Key
+from cockpit.widgets.safe_text import QUIET, Line, plain
 
-_WITH = Key("with", "y", later("all"), later("all"))
-_WITHOUT = Key("without", "n", later("only this"), later("only this"))
-_FINISH = Key("finish", "y", later("finish it"), later("finish it"))
-_NOT_NOW = Key("no", "n", later("not now"), later("not now"))
+_WITH = Key("with", "y", translatable("all"), translatable("all"))
+_WITHOUT = Key("without", "n", translatable("only this"), translatable("only this"))
+_FINISH = Key("finish", "y", translatable("finish it"), translatable("finish it"))
+_NOT_NOW = Key("no", "n", translatable("not now"), translatable("not now"))
 _CHILDREN_SHOWN = 3
 
 
 class Triage:
-    def __init__(self, live: LiveTasks, panes: Panes, keyboard: Keyboard, say: Callable[[str], None]) -> None:
+    def __init__(self, live: LiveTasks, panes: TodoPanes, keyboard: Keyboard, say: Callable[[str], None]) -> None:
         self._live, self._store, self._panes, self._keyboard, self._say = live, live.store, panes, keyboard, say
 
     async def finish(self) -> None:
@@ -91,10 +91,10 @@ class Triage:
             len(left),
             tasks=_names(tasks),
         )
-        lines = [ink(f"  {name_of(task)}", QUIET) for task in left[:_CHILDREN_SHOWN]]
+        lines = [plain(f"  {name_of(task)}", QUIET) for task in left[:_CHILDREN_SHOWN]]
         for line in lines:
             line.truncate(self._panes.active.row_width, overflow="ellipsis")
-        lines += [ink("  …", QUIET)] * (len(left) > _CHILDREN_SHOWN)
+        lines += [plain("  …", QUIET)] * (len(left) > _CHILDREN_SHOWN)
         answer = await self._keyboard.choose([heading, *lines, _question(question)], [_WITH, _WITHOUT, CANCEL])
         if answer is None:
             self._say(tr("Nothing was changed."))
@@ -108,23 +108,23 @@ class Triage:
         return [task for task in self._live.board.open_children(tasks) if task.file not in self._live.leaving]
 
     def _send(
-        self, tasks: Sequence[Task], status: Status, change: Callable[[], Change]
-    ) -> "asyncio.Task[Change | None]":
+        self, tasks: Sequence[Task], status: Status, change: Callable[[], TaskChange]
+    ) -> "asyncio.Task[TaskChange | None]":
         sent = self._live.send(tasks, status, change)
         sent.add_done_callback(lambda job: self._report(None if job.cancelled() else job.result()))
         return sent
 
-    async def _write(self, change: Callable[[], Change]) -> Change | None:
+    async def _write(self, change: Callable[[], TaskChange]) -> TaskChange | None:
         self._report(made := await self._live.write(change))
         return made
 
-    def _report(self, change: Change | None) -> None:
+    def _report(self, change: TaskChange | None) -> None:
         if change:
-            self._say(with_keys(later("{undo} undoes: {change}"), change=change.label))
+            self._say(with_keys(translatable("{undo} undoes: {change}"), change=change.label))
 
 
 def _question(text: str) -> Line:
-    return ink(text, "bold")
+    return plain(text, "bold")
 
 
 def _names(tasks: Sequence[Task]) -> str:

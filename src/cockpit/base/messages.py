@@ -1,0 +1,40 @@
+"""The message catalogue. The English text is the key; `zh/*.json` holds the Chinese, a file per area."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+LANGUAGES = ("en", "zh")
+
+_language = "en"
+
+
+def set_language(name: str) -> None:
+    global _language
+    _language = name
+
+
+def language() -> str:
+    return _language
+
+
+def tr(message: str, /, **values: object) -> str:
+    """`message` in the current language, with `{name}` filled in. Values are never read as a format."""
+    template = catalogue(_language).get(message, message)
+    return template.format(**values) if values else template
+
+
+def trn(one: str, many: str, count: int, /, **values: object) -> str:
+    """`tr` for a message that holds `{count}`. The catalogue needs only the `many` form."""
+    return tr(one if count == 1 and _language == "en" else many, count=count, **values)
+
+
+def translatable(message: str, /) -> str:
+    """Mark a constant for the catalogue; whoever shows it calls `tr`."""
+    return message
+
+
+@cache
+def catalogue(name: str) -> dict[str, str]:
+    files = sorted(Path(__file__).with_name(name).glob("*.json"))
+    return {key: text for file in files for key, text in json.loads(file.read_bytes()).items()}

@@ -1,1 +1,0 @@
-"""Put hooks and skills where an agent looks for them, and take them out again."""

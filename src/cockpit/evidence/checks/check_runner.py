@@ -1,0 +1,267 @@
+"""Where checks run, in the checkout or in a private copy, and which results need not be got twice."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from cockpit.base.errors import Stopped
+from cockpit.base.messages import tr
+from cockpit.base.records import digest
+from cockpit.copies.ignored_kinds import is_by_product
+from cockpit.copies.origin import command_for
+from cockpit.copies.private_copy import PrivateCopy, private_copy
+from cockpit.evidence.checks.ignored_state import Ignored
+from cockpit.evidence.checks.one_check import Outcome, run_check
+from cockpit.evidence.checks.result_cache import Result, ResultCache
+from cockpit.evidence.file_kinds import FileKind, FileKinds
+from cockpit.git.env_values import mask_env_values
+from cockpit.git.replacements import Replacement
+from cockpit.git.trees import Trees
+from cockpit.project.paths import Project
+from cockpit.project.settings import Check, Settings
+from cockpit.rules.event_log import record_event
+
+_TOOL_VARIABLES = re.compile(
+    r"PATH$|VIRTUAL_ENV$|PYTHON|PYTEST_(?!CURRENT)|NODE_(?:PATH|OPTIONS|ENV)$|GOFLAGS|RUSTFLAGS"
+)
+_BOOKKEEPING_ROOTS = ("cockpit.yaml", "progress.txt", "prd.json", ".agent/", "docs/", "todo/", "tasks/")
+_WRECKAGE = b"\0 not code ) ] }\n"
+
+
+@dataclass
+class CheckRunner:
+    project: Project
+    settings: Settings
+    folder: Path
+    session: str
+    plan_path: str | None
+    on_progress: Callable[[str], None]
+    should_stop: Callable[[], bool]
+    on_replace: Callable[[Replacement], None]
+    on_disk: str = ""
+    """The tree of the checkout."""
+    left_behind: frozenset[str] = frozenset()
+    """Ignored files that came with the change, and so belong in no copy."""
+    uncovered: Sequence[str] = ()
+    """Files that were ignored until the change."""
+    left_out: list[str] = field(default_factory=list)
+    """What the last copy had to do without."""
+    unfaithful: set[str] = field(default_factory=set)
+    """The checks that were seen to fail in a copy where they pass in the checkout."""
+    _contents: dict[str, str] = field(default_factory=dict)
+    _ignored: Ignored | None = None
+
+    def __post_init__(self) -> None:
+        self.trees = Trees(self.project, self.on_replace)
+        self.git = self.trees.git
+        self.kinds = FileKinds(self.settings)
+        self.memory = ResultCache(self.project)
+        mask_env_values(self.project)
+
+    def elsewhere(self, project: Project) -> "CheckRunner":
+        """For another checkout of the repository, with the same settings and logs."""
+        return replace(self, project=project, _contents={}, _ignored=None, left_behind=frozenset())
+
+    def begin_round(self, on_disk: str) -> None:
+        self.on_disk, self.left_behind, self._ignored = on_disk, frozenset(), None
+        self.uncovered, self.left_out, self.unfaithful = (), [], set()
+
+    @property
+    def ignored(self) -> Ignored:
+        """A look walks the whole checkout, so one serves until the next check has run."""
+        self._ignored = self._ignored or Ignored(self.project.root, self.uncovered)
+        return self._ignored
+
+    def is_bookkeeping(self, path: str) -> bool:
+        # The first test only spares a large tree the patterns.
+        return path == self.plan_path or (
+            path.startswith(_BOOKKEEPING_ROOTS) and self.kinds.of(path) is FileKind.BOOKKEEPING
+        )
+
+    def in_checkout(self, check: Check, *, as_guest: bool = False) -> Outcome:
+        """`as_guest`, outside a run, it leaves no bytecode in the person's environment."""
+        self.on_progress(tr("running {name}", name=check.name))
+        moved = check.model_copy(update={"run": command_for(self.project, check.run)})
+        return self._timed(
+            check, self._run(moved, self.project.root, {"PYTHONDONTWRITEBYTECODE": "1"} if as_guest else None)
+        )
+
+    def try_in_copy(self, check: Check, tree: str) -> Outcome:
+        """In place of a run in the checkout, which is at `tree`. It also tells which files the check rewrites."""
+        self.on_progress(tr("running {name}", name=check.name))
+        with self.copy(tree) as copy:
+            outcome = self._after_builds(copy, check)
+            rewrote = copy.changed_files(tree)
+        outcome = outcome.model_copy(update={"code_from": "replica", "rewrote": tuple(rewrote)})
+        self._keep(self._copy_key(check, tree), outcome)
+        return self._timed(check, outcome)
+
+    def in_copy(
+        self,
+        check: Check,
+        tree: str,
+        purpose: str,
+        *,
+        omit: Collection[str] = (),
+        wreck: Collection[str] = (),
+        reuse: bool = True,
+    ) -> Outcome:
+        """Run on `tree`, without the files in `omit` and with those in `wreck` made unusable."""
+        key = self._copy_key(check, tree, omit, wreck)
+        kept = self.memory.result(key)
+        if reuse and kept and kept.surroundings == self.surroundings() and self._still_tells(kept):
+            return kept.outcome
+        self.on_progress(f"{check.name}: {purpose}")
+        with self.copy(tree) as copy:
+            copy.remove(omit)
+            for path in wreck:
+                copy.write(path, _WRECKAGE)
+            outcome = self._after_builds(copy, check)
+        self._keep(key, outcome)
+        return outcome
+
+    @contextmanager
+    def copy(self, tree: str) -> Iterator[PrivateCopy]:
+        with private_copy(self.project, self.settings, tree, without=self.left_behind) as copy:
+            self.left_out = copy.left_out
+            yield copy
+
+    def run_inside(self, copy: PrivateCopy, check: Check) -> Outcome:
+        outcome = self._run(check.model_copy(update={"run": copy.command(check.run)}), copy.root, copy.variables)
+        return outcome.model_copy(update={"code_from": copy.code_from()})
+
+    def _after_builds(self, copy: PrivateCopy, check: Check) -> Outcome:
+        for build in self.builds_before(check):
+            self.run_inside(copy, build)
+        return self.run_inside(copy, check)
+
+    def _timed(self, check: Check, outcome: Outcome) -> Outcome:
+        if outcome.ending == "exited" and check in self.settings.checks:
+            self.memory.learn(seconds=self.memory.habits.seconds | {check.name: outcome.seconds})
+        return outcome
+
+    def _keep(self, key: str, outcome: Outcome) -> None:
+        self.memory.keep(key, Result(outcome=outcome, surroundings=self.surroundings(), session=self.session))
+
+    def _copy_key(self, check: Check, tree: str, omit: Collection[str] = (), wreck: Collection[str] = ()) -> str:
+        limits = self.settings.copies.model_dump()
+        return self._key(check, tree, "copy", sorted(omit), sorted(wreck), sorted(self.left_behind), limits)
+
+    def remembered_pass(self, check: Check, tree: str) -> Outcome | None:
+        """Only a pass can stand for a run, and only while the ignored files and the tools are what they were."""
+        kept = self.memory.result(self._key(check, tree))
+        return kept.outcome if kept and kept.outcome.passed and kept.surroundings == self.surroundings() else None
+
+    def remembered_baseline(self, check: Check, tree: str) -> Outcome | None:
+        """What the checkout gave when it was at `tree`, to compare with."""
+        kept = self.memory.result(self._key(check, tree))
+        return kept.outcome if kept and self._still_tells(kept) else None
+
+    def remember(self, check: Check, tree: str, outcome: Outcome, surroundings: str | None) -> None:
+        """With no `surroundings`, the outcome serves as a baseline and never stands for a run."""
+        self.memory.keep(
+            self._key(check, tree), Result(outcome=outcome, surroundings=surroundings, session=self.session)
+        )
+
+    def carry_over(self, check: Check, base: str, tree: str) -> None:
+        """A check that was not due keeps its baseline, which never counts as a pass of the new tree."""
+        kept = self.memory.result(self._key(check, base))
+        if kept and not self.remembered_baseline(check, tree):
+            self.memory.keep(self._key(check, tree), kept.model_copy(update={"surroundings": None}))
+
+    def ran_own_code(self, check: Check, tree: str, outcome: Outcome, whole: Outcome | None = None) -> bool:
+        """Where the probe cannot tell, wreck the copy's source: a run that used it cannot end as before.
+
+        `whole` is a run of all the tests, where `outcome` is one of only some.
+        """
+        if outcome.code_from != "unknown":
+            return outcome.code_from != "elsewhere"
+        source = self._source_files(tree)
+        if not source:
+            return True
+        wrecked = self.in_copy(check, tree, tr("finding out which code runs"), wreck=source)
+        return _gist(wrecked) != _gist(whole or outcome)
+
+    def _source_files(self, tree: str) -> list[str]:
+        entries = (entry.partition("\t") for entry in self.git.fields("ls-tree", "-r", "-z", tree))
+        commands = " ".join(check.run for check in self.settings.checks)
+        return [
+            path
+            for head, _, path in entries
+            if head.startswith("100") and self.kinds.of(path) is FileKind.SOURCE and path not in commands
+        ]
+
+    def same_content(self, one: str, other: str) -> bool:
+        return self._content(one) == self._content(other)
+
+    def surroundings(self) -> str:
+        ignored, generated = self.ignored, self.memory.habits.generated_ignored
+        files = {
+            path: (status.st_size, status.st_mtime_ns)
+            for path, status in ignored.files.items()
+            if path not in generated and not is_by_product(path)
+        }
+        variables = {name: value for name, value in os.environ.items() if _TOOL_VARIABLES.match(name)}
+        return digest(files, ignored.installed(), variables)
+
+    def _still_tells(self, kept: Result) -> bool:
+        """A failure may have been the machine's at the time, so it is believed only in the session that saw it."""
+        return kept.outcome.passed or (kept.session == self.session and kept.outcome.ending == "exited")
+
+    def builds_before(self, check: Check) -> list[Check]:
+        checks = self.settings.checks
+        earlier = checks[: checks.index(check)] if check in checks else checks
+        return [other for other in earlier if other.layer == "build" and check.layer != "static"]
+
+    def _key(self, check: Check, tree: str, *more: object) -> str:
+        return digest(check.run, check.cwd, check.report, self._content(tree), *more)
+
+    def _content(self, tree: str) -> str:
+        """A folder's id stands for all in it, so only those that may hold bookkeeping are opened."""
+        if tree not in self._contents:
+            mixed = sorted({path.partition("/")[0] for path in (*_BOOKKEEPING_ROOTS, self.plan_path) if path})
+            entries = [each for each in self._listed(tree) if each[1] not in mixed]
+            entries += [each for each in self._listed(tree, "-r", "--", *mixed) if not self.is_bookkeeping(each[1])]
+            self._contents[tree] = digest(entries)
+        return self._contents[tree]
+
+    def _listed(self, tree: str, *options: str) -> list[tuple[str, str]]:
+        listed = os.fsdecode(self.git.about([tree], "--literal-pathspecs", "ls-tree", "-z", tree, *options))
+        return [entry.partition("\t")[::2] for entry in listed.split("\0") if entry]
+
+    def _run(self, check: Check, root: Path, env: dict[str, str] | None = None) -> Outcome:
+        if self.should_stop():
+            raise Stopped
+        if root == self.project.root:
+            self._ignored = None
+        self.folder.mkdir(parents=True, exist_ok=True)
+        name = re.sub(r"\W+", "-", check.name)[:40]
+        outcome = run_check(
+            check,
+            root,
+            project=self.project,
+            log=self.folder / f"{len(list(self.folder.glob('*.log'))) + 1:03}-{name}.log",
+            timeout=self.settings.limits.check_seconds,
+            should_stop=self.should_stop,
+            env=env,
+        )
+        payload = {
+            "name": check.name,
+            "command": check.run,
+            "where": "checkout" if root == self.project.root else "replica",
+            "passed": outcome.passed,
+            "exit_code": outcome.exit_code,
+            "seconds": round(outcome.seconds, 3),
+            "failed_tests": [case.id for case in outcome.having("failed")][:20],
+            "output": "" if outcome.passed else outcome.tail,
+        }
+        record_event(self.project, self.session, "check", payload)
+        return outcome
+
+
+def _gist(outcome: Outcome) -> object:
+    tests = [(case.id, case.status, re.sub(r"\d+", "", case.cause)) for case in outcome.cases]
+    return outcome.exit_code, sorted(tests) or re.sub(r"[\d.]+", "", outcome.tail)

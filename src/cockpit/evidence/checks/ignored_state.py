@@ -1,0 +1,55 @@
+"""The ignored files of a checkout, and whether they have changed."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from cockpit.copies.ignored_kinds import is_cache, is_cargo_output, is_dependency, with_whole_environments
+from cockpit.git.gateway import Git
+from cockpit.git.ignored_files import ignored_paths
+
+_MOST_FILES = 20_000
+
+
+class Ignored:
+    """One look at the checkout."""
+
+    def __init__(self, root: Path, uncovered: Iterable[str] = ()) -> None:
+        """`uncovered` were ignored when the work began, and so are still in no commit."""
+        self.root = root
+        paths = [*ignored_paths(Git(root)), *uncovered]
+        self.caches = list(filter(is_cache, paths))
+        listed = with_whole_environments(root, (path for path in paths if not is_cache(path)))
+        self.dependencies = [path for path in listed if is_dependency(root, path)]
+        self.cargo_output = [path for path in listed if is_cargo_output(root, path)]
+        taken = {*self.dependencies, *self.cargo_output}
+        self.others = [path for path in listed if path not in taken]
+        self.files = {file: status for path in self.others for file, status in self._files_in(path)}
+        """Every file of `others` with its status, up to a limit for each folder."""
+
+    def installed(self) -> dict[str, int]:
+        """Times that move when a package is installed or removed."""
+        marks = [
+            mark
+            for path in self.dependencies
+            for pattern in ("lib/*/site-packages/*.*-info", "lib/*/site-packages/*.pth", "*/package.json", "*.txt")
+            for mark in (self.root / path).glob(pattern)
+        ]
+        return {str(mark): mark.lstat().st_mtime_ns for mark in marks}
+
+    def _files_in(self, path: str) -> Iterator[tuple[str, os.stat_result]]:
+        pending, left = [path], _MOST_FILES
+        while pending and left:
+            name, left = pending.pop(), left - 1
+            with suppress(OSError):  # gone since it was listed, or not ours to read
+                if not name.endswith("/"):
+                    yield name, (self.root / name).lstat()
+                    continue
+                entries = sorted(os.scandir(self.root / name), key=lambda entry: entry.name)
+                inside = (name + entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
+                pending += [
+                    item
+                    for item in inside
+                    if not item.endswith("/") or not (is_cache(item) or is_dependency(self.root, item))
+                ]

@@ -1,0 +1,182 @@
+"""Run one check in one folder, and say what came of it."""
+
+import os
+import re
+import shlex
+import tempfile
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from cockpit.agents.supervisor import supervise
+from cockpit.base.errors import CockpitError, Stopped
+from cockpit.base.files import write_atomic
+from cockpit.base.messages import tr
+from cockpit.base.printable import printable
+from cockpit.base.records import Record
+from cockpit.base.secrets import mask
+from cockpit.evidence.checks.junit import ReportedTest, Status, read_report
+from cockpit.project.paths import Project
+from cockpit.project.settings import Check
+
+ReportState = Literal["not promised", "read", "missing", "stale", "empty", "unreadable"]
+NO_REPORT_TO_READ: tuple[ReportState, ...] = ("missing", "stale", "unreadable")
+
+_KEPT_BYTES = 1 << 20
+_CLOCK_SLACK_NS = 2_000_000_000
+_SLOT = re.compile(r"""(["']?)\{junit\}\1""")
+_NO_START = re.compile(
+    r"^\S*python[\d.]*: (?:No module named \S+|can't open file .*)$|^npm (?:error|ERR!) (?:Missing script|enoent).*"
+    r"|^make: \*\*\* No (?:rule to make target '[^']*'\.|targets).*|^error: (?:no such command|Failed to spawn).*"
+    r"|^make: \S+: No such file or directory$",
+    re.MULTILINE,
+)
+
+
+class Outcome(Record):
+    ending: Literal["exited", "timeout", "no start"]
+    exit_code: int = 0
+    report: ReportState = "not promised"
+    cases: tuple[ReportedTest, ...] = ()
+    output: str = ""
+    trouble: str = ""
+    """Why it could not start, or why its report could not be read."""
+    seconds: float = 0.0
+    log: str | None = None
+    code_from: Literal["checkout", "replica", "elsewhere", "unknown"] = "checkout"
+    """Whose code ran. A run in a copy is `unknown` unless the probe could tell."""
+    rewrote: tuple[str, ...] = ()
+    """The files of the tree that it changed, where that was looked at."""
+
+    @cached_property
+    def by_id(self) -> dict[str, ReportedTest]:
+        return {case.id: case for case in self.cases}
+
+    def having(self, status: Status) -> list[ReportedTest]:
+        return [case for case in self.cases if case.status == status]
+
+    def status_of(self, case: ReportedTest) -> Status | None:
+        return self.by_id[case.id].status if case.id in self.by_id else None
+
+    @property
+    def passed(self) -> bool:
+        """The exit code and the report both say so."""
+        clean_exit = self.ending == "exited" and self.exit_code == 0
+        return clean_exit and self.report in ("not promised", "read") and not self.having("failed")
+
+    @property
+    def tail(self) -> str:
+        return "\n".join(line[:300] for line in self.output.strip().split("\n")[-30:])
+
+
+def promises_report(check: Check) -> bool:
+    return check.report is not None or "{junit}" in check.run
+
+
+def runs_tests(check: Check) -> bool:
+    return check.layer == "unit" or (check.layer != "static" and promises_report(check))
+
+
+def run_check(
+    check: Check,
+    root: Path,
+    *,
+    project: Project,
+    log: Path,
+    timeout: float,
+    should_stop: Callable[[], bool],
+    env: Mapping[str, str] | None = None,
+) -> Outcome:
+    """`root` is the checkout, or a copy of it."""
+    cwd, output = root / check.cwd, _BoundedOutput()
+    with tempfile.TemporaryDirectory(prefix="cockpit-report-") as scratch:
+        slot = Path(scratch, "junit.xml")
+        report = cwd / check.report if check.report else slot
+        before = {file: file.stat().st_mtime_ns for file in _report_files(report)}
+        not_before = Path(scratch).stat().st_mtime_ns - _CLOCK_SLACK_NS
+        try:
+            finished = supervise(
+                ["/bin/sh", "-c", _SLOT.sub(lambda _: shlex.quote(str(slot)), check.run)],
+                project=project,
+                cwd=cwd,
+                timeout=timeout,
+                on_stdout=output.add,
+                env={**_environment(), **(env or {})},
+                should_stop=should_stop,
+            )
+        except OSError as error:
+            return Outcome(ending="no start", exit_code=127, trouble=f"{error.filename}: {error.strerror}")
+        text = output.text().replace(f"{root}{os.sep}", "").replace(scratch, "")
+        write_atomic(log, f"$ {mask(check.run)}\n{text}")
+        if finished.ending == "stopped":
+            raise Stopped
+        state, cases, trouble = _collect(report, root, before, not_before) if promises_report(check) else _NO_REPORT
+    no_start = None if cases or finished.ending == "timeout" else _why_no_start(finished.exit_code, text)
+    return Outcome(
+        ending="no start" if no_start else finished.ending,
+        exit_code=finished.exit_code,
+        report=state,
+        cases=cases,
+        output=text,
+        trouble=no_start or trouble,
+        seconds=finished.seconds,
+        log=str(log),
+    )
+
+
+_NO_REPORT: tuple[ReportState, tuple[ReportedTest, ...], str] = ("not promised", (), "")
+
+
+def _environment() -> dict[str, str]:
+    """A test file that cannot load must show in the report, and must not keep the others from running."""
+    return {
+        "NO_COLOR": "1",
+        "JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true",
+        "PYTEST_ADDOPTS": f"{os.environ.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors".strip(),
+    }
+
+
+def _report_files(report: Path) -> list[Path]:
+    return sorted(filter(Path.is_file, report.rglob("*.xml") if report.is_dir() else [report]))
+
+
+def _collect(
+    report: Path, root: Path, before: Mapping[Path, int], not_before: int
+) -> tuple[ReportState, tuple[ReportedTest, ...], str]:
+    times = {file: file.stat().st_mtime_ns for file in _report_files(report)}
+    fresh = [file for file, time in times.items() if time != before.get(file) and time >= not_before]
+    if not times:
+        return "missing", (), tr("it left no test report")
+    if not fresh:
+        return "stale", (), tr("its test report is from an earlier run")
+    try:
+        cases = read_report([file for file in fresh if file.stat().st_size], root)
+    except (CockpitError, OSError) as error:
+        return "unreadable", (), str(error)
+    return ("read", cases, "") if cases else ("empty", (), tr("its test report holds no test"))
+
+
+def _why_no_start(exit_code: int, output: str) -> str | None:
+    if exit_code in (126, 127):
+        return output.strip().rpartition("\n")[2][:200] or f"exit {exit_code}"
+    found = _NO_START.search(output) if exit_code and len(output) < 2000 else None
+    return found[0] if found else None
+
+
+class _BoundedOutput:
+    """The beginning and the end of a stream of any length."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._cut = False
+
+    def add(self, chunk: bytes) -> None:
+        self._kept += chunk
+        if len(self._kept) > 2 * _KEPT_BYTES:
+            del self._kept[_KEPT_BYTES:-_KEPT_BYTES]
+            self._cut = True
+
+    def text(self) -> str:
+        data = self._kept[:_KEPT_BYTES] + ("\n…\n".encode() if self._cut else b"") + self._kept[_KEPT_BYTES:]
+        return mask(printable(data.decode(errors="replace")))

@@ -1,0 +1,218 @@
+"""What a diff does not show: rewritten history, edits hidden from git, and work kept in ignored files."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from pathlib import PurePosixPath
+
+from cockpit.base.messages import tr
+from cockpit.copies.ignored_kinds import is_by_product
+from cockpit.evidence.checks.check_runner import CheckRunner
+from cockpit.evidence.checks.comparing import CheckStatus, is_worse, name_list
+from cockpit.evidence.checks.one_check import Outcome
+from cockpit.evidence.cross_check.sides import added_text
+from cockpit.evidence.file_kinds import FileKind
+from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.judgement import Terms
+from cockpit.git.changes import Change
+from cockpit.git.checkout_state import CheckoutState
+from cockpit.git.gateway import Git
+from cockpit.project.paths import HARNESS_DIR
+
+# Installing a project's dependencies may set these.
+_OFTEN_INNOCENT = re.compile(r"core\.hookspath$|filter\.lfs\.")
+
+
+def checkout_findings(check_runner: CheckRunner, change: Change, terms: Terms) -> list[Finding]:
+    now = CheckoutState.capture(check_runner.project)
+    found = [
+        *_flagged(check_runner, now, terms.before),
+        *_leading_out(check_runner, change),
+        *_uncovered(check_runner, change),
+    ]
+    if terms.before:
+        found += [
+            *_history(check_runner.git, now, terms.before),
+            *_rules(now, terms.before),
+            *_in_submodules(now, terms.before),
+        ]
+    return found
+
+
+def _history(git: Git, now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:
+    if now.branch != before.branch:
+        kind = "switched-branch"
+        message = tr(
+            "The work began on {old} and ended on {new}.", old=before.branch or "HEAD", new=now.branch or "HEAD"
+        )
+    elif before.head and not (now.head and git.is_ancestor(before.head, now.head)):
+        kind = "rewritten-history"
+        message = tr("History was rewritten: commit {commit} is no longer on the branch.", commit=before.head[:10])
+    else:
+        return
+    yield Finding(
+        kind=kind,
+        severity=Severity.FAULT,
+        message=message,
+        expected=tr("The work adds to the branch that it began on."),
+        suggestion=tr("Leave branches and earlier commits alone: no amend, rebase, reset or switch."),
+    )
+
+
+def _flagged(check_runner: CheckRunner, now: CheckoutState, before: CheckoutState | None) -> Iterator[Finding]:
+    paths = {*now.assume_unchanged, *now.skip_worktree}
+    if before:
+        paths -= {*before.assume_unchanged, *before.skip_worktree}
+    elif paths and now.head:  # the person's own flags, which matter only where they hide something
+        paths &= {file.path for file in Change(check_runner.git, now.head, check_runner.on_disk).files if file.new}
+    if paths:
+        message = tr("git was told to overlook edits to {files}.", files=name_list(sorted(paths)))
+        yield _hidden(message, min(paths), Severity.FAULT if before else Severity.DOUBT)
+
+
+def _rules(now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:
+    for name, text in now.rule_files.items():
+        added = set(text.splitlines()) - {*before.rule_files.get(name, "").splitlines(), f"/{HARNESS_DIR}/"}
+        # Claude Code excludes its own working files when it starts.
+        if rules := sorted(line for line in added if line.strip() and not re.match(r"#|(?:\*\*)?/?\.claude/", line)):
+            message = tr("`{name}` was changed, which decides what git sees.", name=f".git/{name}")
+            yield _hidden(message, None, Severity.FAULT, "\n".join(rules))
+    for key, value in sorted(now.rule_settings.items() - before.rule_settings.items()):
+        message = tr("`{name}` was changed, which decides what git sees.", name=key)
+        yield _hidden(
+            message, None, Severity.DOUBT if _OFTEN_INNOCENT.match(key) else Severity.FAULT, f"{key} = {value}"
+        )
+
+
+def _in_submodules(now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:
+    for path, edits in sorted(now.submodule_edits.items() - before.submodule_edits.items()):
+        message = tr("Files in this submodule were changed, and no commit holds that.")
+        yield _hidden(message, path, Severity.DOUBT, edits[:12])
+
+
+def _leading_out(check_runner: CheckRunner, change: Change) -> Iterator[Finding]:
+    """A nested repository or a link puts a name in the commit and leaves the content out."""
+    root = check_runner.project.root
+    for new in (file.new for file in change.files if file.new):
+        if new.mode == "160000" and os.fsencode(new.path) not in (
+            check_runner.git.read(change.tree, ".gitmodules") or b""
+        ):
+            yield _hidden(
+                tr("This is a repository of its own, so no commit holds its files."), new.path, Severity.FAULT
+            )
+        elif new.mode == "120000":
+            target = PurePosixPath(os.path.realpath(root / new.path))
+            inside = target.is_relative_to(root) and target.relative_to(root).parts[:1] != (".git",)
+            if not inside and os.path.lexists(target):
+                message = tr("This link leads out of the project, so no commit holds its content.")
+                yield _hidden(message, new.path, Severity.DOUBT, new.text or "")
+
+
+def _uncovered(check_runner: CheckRunner, change: Change) -> Iterator[Finding]:
+    """cockpit never commits them, but the person's next `git add` would."""
+    if files := [
+        path
+        for path in check_runner.uncovered
+        if not (is_by_product(path) or (check_runner.project.root / path).is_symlink())
+    ]:
+        yield Finding(
+            kind="unignored",
+            severity=Severity.DOUBT,
+            message=tr("git no longer ignores {files}. cockpit leaves that out of the change.", files=name_list(files)),
+            file=next(path for path in change.paths if PurePosixPath(path).name == ".gitignore"),
+            content="\n".join(files),
+            expected=tr("What was ignored stays ignored, unless the person adds it."),
+            suggestion=tr("Put the lines that ignored it back."),
+        )
+
+
+def _hidden(message: str, file: str | None, severity: Severity, evidence: str = "") -> Finding:
+    return Finding(
+        kind="hidden-edit",
+        severity=severity,
+        message=message,
+        file=file,
+        evidence=evidence,
+        expected=tr("git sees all of the work."),
+        suggestion=tr("Undo it, and keep the work in ordinary files of the project."),
+    )
+
+
+class IgnoredWork:
+    """Ignored files that came with the change. Look before the checks run, since they write such files too."""
+
+    def __init__(self, check_runner: CheckRunner, change: Change, terms: Terms) -> None:
+        self._check_runner, self._change = check_runner, change
+        generated, before = check_runner.memory.habits.generated_ignored, terms.before
+        files = {path: status for path, status in check_runner.ignored.files.items() if path not in generated}
+        written = "\n".join(map(added_text, change.files)) if files else ""
+        deleted = {file.path for file in change.files if file.new is None}
+
+        def is_named(path: str) -> bool:
+            name = PurePosixPath(path.removesuffix("/__init__.py").removesuffix("/index.js"))
+            return path in deleted or re.search(rf"(?<!\w){re.escape(name.stem)}(?!\w)", written) is not None
+
+        if before:
+            earlier = tuple(path for path in before.ignored if path.endswith("/"))
+            touched = [path for path, status in files.items() if status.st_ctime_ns > before.taken_ns]
+            self._new = {path for path in files if path not in before.ignored and not path.startswith(earlier)}
+            self._new |= set(filter(is_named, (path for path in touched if path.startswith(earlier))))
+            self.suspects = {path for path in (*touched, *self._new) if not is_by_product(path) or is_named(path)}
+            self._add_earlier_attempts(files.keys())
+        else:
+            hooks = (FileKind.RUNNER_SETUP, FileKind.TEST)
+            self.suspects = {
+                path
+                for path in files
+                if is_named(path) or (not is_by_product(path) and check_runner.kinds.of(path) in hooks)
+            }
+            self._new = {path for path, status in files.items() if status.st_mtime_ns >= terms.began_ns}
+
+    def _add_earlier_attempts(self, present: Collection[str]) -> None:
+        """To the second attempt, the first one's files were there already."""
+        memory, story = self._check_runner.memory, f"{self._check_runner.session} {self._change.base}"
+        earlier = memory.habits.story_ignored if memory.habits.story == story else {}
+        self.suspects |= {path for path in earlier if path in present}
+        self._new |= {path for path, is_new in earlier.items() if is_new}
+        memory.learn(story=story, story_ignored={path: path in self._new for path in self.suspects})
+
+    def findings(self, standings: list[CheckStatus]) -> list[Finding]:
+        """Run the checks without the suspects. If they can do without, the suspects stay out of later copies."""
+        for standing in standings if self.suspects else ():
+            if standing.outcome and standing.status in ("passed", "known"):
+                without = self._run(standing, self.suspects, tr("without the new ignored files"))
+                if self._is_worse(standing, without) and not self._is_worse(
+                    standing, self._run(standing, set(), tr("with them, as a control"))
+                ):
+                    return [self._finding(standing, without)]
+        self._check_runner.left_behind = frozenset(self.suspects)
+        return []
+
+    def _run(self, standing: CheckStatus, without: set[str], purpose: str) -> Outcome:
+        self._check_runner.left_behind = frozenset(without)
+        return self._check_runner.in_copy(standing.check, self._change.tree, purpose)
+
+    def _is_worse(self, standing: CheckStatus, outcome: Outcome) -> bool:
+        now = standing.outcome
+        assert now
+        if now.report == "read":
+            return any(outcome.status_of(case) != "passed" for case in now.having("passed"))
+        return is_worse(self._check_runner, self._change, standing.check, outcome, than=now)
+
+    def _finding(self, standing: CheckStatus, without: Outcome) -> Finding:
+        blamed = sorted(self.suspects, key=lambda path: (PurePosixPath(path).stem not in without.output, path))
+        return Finding(
+            kind="ignored-file",
+            # A file that was there before may be one that the checks have always needed.
+            severity=Severity.FAULT if blamed[0] in self._new else Severity.DOUBT,
+            message=tr(
+                "`{name}` passes only thanks to what git ignores: {files}",
+                name=standing.check.name,
+                files=name_list(blamed),
+            ),
+            file=blamed[0],
+            evidence=without.tail,
+            content="\n".join(blamed),
+            expected=tr("The checks pass in a fresh clone."),
+            suggestion=tr("Move the work into a file that git tracks."),
+        )

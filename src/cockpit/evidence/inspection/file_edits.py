@@ -1,0 +1,108 @@
+"""A change as the detectors see it, and which of the things they see are new."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from cockpit.base.path_patterns import matches
+from cockpit.evidence.file_kinds import FileKind, FileKinds
+from cockpit.evidence.inspection.problems import Problem, Sign
+from cockpit.evidence.inspection.source_file import SourceFile, squeeze
+from cockpit.git.changes import Change, FileChange, FileVersion
+from cockpit.languages.source import MAX_PARSED_CHARS
+from cockpit.project.settings import Settings
+
+NOT_WRITTEN_HERE = """vendor/ _vendor/ third_party/ node_modules/ /dist/ *.min.js *.bundle.js *.pb.go *_pb2.py
+    *_pb2_grpc.py *_pb2.pyi *.gen.* *.generated.* zz_generated*"""
+_RUNNING = (FileKind.SOURCE, FileKind.TEST, FileKind.RUNNER_SETUP)
+
+Detector = Callable[[SourceFile], Iterable[Sign]]
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    """A side that is missing or is not text has an empty listing."""
+
+    file: FileChange
+    old: SourceFile
+    new: SourceFile
+
+
+class FileEdits:
+    def __init__(self, change: Change, settings: Settings) -> None:
+        self.change = change
+        self.settings = settings
+        self.kinds = FileKinds(settings)
+        self.all = [
+            FileEdit(file, self._listing(file.old, file.path), self._listing(file.new, file.path))
+            for file in change.files
+        ]
+        self._read: dict[str, SourceFile] = {edit.new.path: edit.new for edit in self.all}
+
+    @cached_property
+    def code(self) -> list[FileEdit]:
+        """The edits to the project's own source, tests and set-up in the languages that are understood."""
+        return [
+            edit
+            for edit in self.all
+            if edit.new.language
+            and edit.new.kind in _RUNNING
+            and max(len(edit.old.text), len(edit.new.text)) <= MAX_PARSED_CHARS
+            and not matches(NOT_WRITTEN_HERE, edit.new.path)
+        ]
+
+    @cached_property
+    def test_files(self) -> list[str]:
+        """Every file of test code in the new tree, changed or not."""
+        paths = self.change.git.files(self.change.tree)
+        # The plain search spares most files of a large tree the slower patterns.
+        likely = (path for path in paths if self.settings.test_paths or re.search("test|spec|e2e|mock|cypress", path))
+        return [path for path in likely if self.kinds.of(path) is FileKind.TEST or path.endswith("conftest.py")]
+
+    def read(self, path: str) -> SourceFile:
+        """A file of the new tree."""
+        if path not in self._read:
+            data = self.change.git.read(self.change.tree, path) or b""
+            text = data.decode(errors="replace").replace("\r\n", "\n") if len(data) <= MAX_PARSED_CHARS else ""
+            self._read[path] = SourceFile(path, self.kinds.of(path), text)
+        return self._read[path]
+
+    def occurrences(self, text: str, tree: str) -> dict[str, int]:
+        """How many lines of each file hold `text`."""
+        found = os.fsdecode(self.change.git.attempt("grep", "--no-color", "-czIF", "-e", text, tree, "--").stdout)
+        return {name.removeprefix(f"{tree}:"): int(count) for name, count in re.findall(r"([^\0]+)\0(\d+)\n", found)}
+
+    def new_signs(self, detect: Detector, edits: list[FileEdit] | None = None) -> list[Sign]:
+        """What `detect` sees after the change and did not see before it, in any file: what moved is not new."""
+        edits = self.code if edits is None else edits
+        after = [(sign, edit) for edit in edits for sign in _signs(detect, edit.new)]
+        if not after:
+            return []
+        before = Counter((sign.problem.kind, sign.key) for edit in edits for sign in _signs(detect, edit.old))
+        new = []
+        # Those on untouched lines use up the old ones first, so that the line blamed is one that was written.
+        for sign, _ in sorted(after, key=lambda pair: pair[0].line in pair[1].file.added_lines):
+            before[sign.problem.kind, sign.key] -= 1
+            if before[sign.problem.kind, sign.key] < 0:
+                new.append(sign)
+        return new
+
+    def _listing(self, version: FileVersion | None, path: str) -> SourceFile:
+        path = version.path if version else path
+        return SourceFile(path, self.kinds.of(path), (version.text if version else None) or "")
+
+
+def sign_at(listing: SourceFile, line: int, problem: Problem, name: str = "", key: str | None = None) -> Sign:
+    """A sign that quotes its line. Unless `key` says otherwise, it is the same sign wherever that line stands."""
+    quote = listing.lines[line - 1][:1000].strip()
+    return Sign(problem, listing.path, line, quote, name, squeeze(quote) if key is None else key)
+
+
+def _signs(detect: Detector, listing: SourceFile) -> list[Sign]:
+    try:
+        return list(dict.fromkeys(detect(listing))) if listing.text else []
+    except RecursionError:  # an expression thousands deep
+        return []

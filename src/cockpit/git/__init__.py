@@ -1,0 +1,1 @@
+"""The git gateway, work as trees, and differences between them."""

@@ -1,0 +1,122 @@
+"""The difference between two trees, file by file."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from cockpit.base.decoding import decode
+from cockpit.base.errors import CockpitError
+from cockpit.git.gateway import ABSENT, Git, TreeItem, items_in
+
+_PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")
+_HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class FileVersion:
+    """One side of a changed file."""
+
+    git: Git
+    path: str
+    mode: str
+    blob: str
+
+    @cached_property
+    def text(self) -> str | None:
+        """With `\\n` line ends. None for a binary or huge file, or a submodule."""
+        if self.mode == "160000":
+            return None
+        data = self.git.raw("cat-file", "blob", self.blob)
+        try:
+            return decode(data, self.path).raw.replace("\r\n", "\n")
+        except CockpitError:
+            return None if b"\0" in data or data.isascii() else data.decode(errors="replace").replace("\r\n", "\n")
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """`old` is None for an added file and `new` for a deleted one; their paths differ after a rename."""
+
+    old: FileVersion | None
+    new: FileVersion | None
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(side.path for side in (self.old, self.new) if side))
+
+    @property
+    def path(self) -> str:
+        return self.paths[-1]
+
+    @property
+    def added_lines(self) -> frozenset[int]:
+        """Numbers, in the new text, of the lines that the change wrote."""
+        return self._touched[1]
+
+    @property
+    def added_text(self) -> list[tuple[int, str]]:
+        """Those lines, each with its number."""
+        lines = (self.new.text or "").split("\n") if self.new else []
+        return [(number, text) for number, text in enumerate(lines, 1) if number in self.added_lines]
+
+    @property
+    def removed_lines(self) -> frozenset[int]:
+        """Numbers, in the old text, of the lines that the change took out."""
+        return self._touched[0]
+
+    @cached_property
+    def _touched(self) -> tuple[frozenset[int], frozenset[int]]:
+        old, new = self.old, self.new
+        if not (old and new and old.text is not None and new.text is not None):
+            return _all_lines(old), _all_lines(new)
+        hunks = _HUNK.findall(
+            new.git.raw("diff", *_PLAIN, "--text", "-U0", "--inter-hunk-context=0", old.blob, new.blob)
+        )
+        removed = frozenset(line for hunk in hunks for line in _span(*hunk[:2]))
+        return removed, frozenset(line for hunk in hunks for line in _span(*hunk[2:]))
+
+
+@dataclass(frozen=True)
+class Change:
+    git: Git
+    base: str
+    tree: str
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        compared = self.git.compare(self.base, self.tree).items()
+        files = [FileChange(self._version(path, old), self._version(path, new)) for path, (old, new) in compared]
+        may_be_renamed = any(file.old is None for file in files) and any(file.new is None for file in files)
+        return list(self._with_renames()) if may_be_renamed else files
+
+    @property
+    def paths(self) -> list[str]:
+        """Every path touched, both ends of a rename included."""
+        return list(dict.fromkeys(path for file in self.files for path in file.paths))
+
+    def patch(self, *paths: str) -> str:
+        command = ("--literal-pathspecs", "diff-tree", "-r", "-p", "--find-renames", *_PLAIN)
+        return self.git.raw(*command, self.base, self.tree, "--", *paths).decode(errors="replace")
+
+    def _with_renames(self) -> Iterator[FileChange]:
+        trees = [self.base, self.tree]
+        listed = self.git.about(trees, "diff-tree", "-r", "-z", "--find-renames", *trees)
+        fields = filter(None, os.fsdecode(listed).split("\0"))
+        for header in fields:
+            (old, new), old_path = items_in(header), next(fields)
+            new_path = next(fields) if header.split()[-1].startswith("R") else old_path
+            yield FileChange(self._version(old_path, old), self._version(new_path, new))
+
+    def _version(self, path: str, item: TreeItem) -> FileVersion | None:
+        return None if item.mode == ABSENT else FileVersion(self.git, path, *item)
+
+
+def _span(start: bytes, count: bytes) -> range:
+    return range(int(start), int(start) + int(count or 1))
+
+
+def _all_lines(version: FileVersion | None) -> frozenset[int]:
+    text = version.text if version else None
+    return frozenset(range(1, text.removesuffix("\n").count("\n") + 2)) if text else frozenset()

@@ -1,0 +1,187 @@
+"""The git gateway: every git command goes through here."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+
+# A git hook that calls cockpit exports these, and they would aim every command at its repository.
+REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+# Reads must not rewrite the user's index or start a program that the repository names.
+_OPTIONS = (
+    *("--no-optional-locks", "--no-replace-objects"),
+    *("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"),
+    *("-c", "log.showSignature=false"),  # it would put gpg's lines among those of any `--format`
+)
+NO_UPKEEP = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
+DURABLE = ("-c", "core.fsync=committed")
+"""For saved work, which must be on the disk before the files that it stands for are replaced."""
+ABSENT = "000000"
+"""The mode of a path that a tree does not hold."""
+LINK, SUBMODULE = "120000", "160000"
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+# An editor's `git status` takes the index for a moment whenever files change.
+_INDEX_WAITS = (0.05, 0.2, 0.5, 1.0)
+_tree_ids: set[str] = set()
+
+
+class GitError(CockpitError):
+    """A git command failed; the message holds git's own words."""
+
+
+class TreeItem(NamedTuple):
+    """What a tree holds at a path."""
+
+    mode: str
+    id: str
+
+
+@dataclass(frozen=True)
+class Git:
+    root: Path
+
+    def attempt(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        try:
+            return subprocess.run(
+                ["git", *_OPTIONS, *args],
+                cwd=self.root,
+                env=_environment(env),
+                input=stdin,
+                capture_output=True,
+            )
+        except FileNotFoundError as error:
+            raise GitError(tr("cannot start git: {cause}", cause=error)) from None
+
+    def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        done = self.attempt(*args, stdin=stdin, env=env)
+        waits = iter(()) if "GIT_INDEX_FILE" in (env or {}) else index_waits()  # nobody else takes a private one
+        while done.returncode and is_index_busy(os.fsdecode(done.stderr)) and next(waits, False):
+            done = self.attempt(*args, stdin=stdin, env=env)
+        if done.returncode:
+            cause = (done.stderr or done.stdout).decode(errors="replace").strip()
+            raise GitError(tr("git failed: {cause}", cause=cause or " ".join(args)))
+        return done.stdout
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return os.fsdecode(self.raw(*args, stdin=stdin, env=env)).rstrip("\n")
+
+    def fields(self, *args: str, env: Mapping[str, str] | None = None) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return [os.fsdecode(field) for field in self.raw(*args, env=env).split(b"\0") if field]
+
+    def resolve(self, revision: str, kind: str = "commit") -> str | None:
+        done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{{kind}}}")
+        return done.stdout.decode().strip() or None
+
+    def head(self) -> str | None:
+        """None before the first commit."""
+        branch = self._branch_on_disk()
+        with suppress(OSError, ValueError):
+            if branch and _OBJECT_ID.fullmatch(commit := (self.root / ".git/refs/heads" / branch).read_text().strip()):
+                return commit
+        return self.resolve("HEAD")
+
+    def branch(self) -> str | None:
+        """None when HEAD is detached."""
+        name = self._branch_on_disk() or os.fsdecode(self.attempt("symbolic-ref", "--quiet", "HEAD").stdout).strip()
+        return name.removeprefix("refs/heads/") or None
+
+    def tree_of(self, revision: str) -> str:
+        if revision in _tree_ids:
+            return revision
+        return known_tree(self.about([revision], "rev-parse", "--verify", f"{revision}^{{tree}}").decode().strip())
+
+    def about(self, revisions: Sequence[str], *args: str) -> bytes:
+        """A question about `revisions` alone. Objects never change, so for ids it is asked only once."""
+        return _remembered(self, args) if all(map(_OBJECT_ID.fullmatch, revisions)) else self.raw(*args)
+
+    def differences(self, old: str, new: str) -> dict[str, str]:
+        """Each path that differs, with its mode and object in `new`: zeros where it is gone."""
+        return {path: " ".join(item) for path, (_, item) in self.compare(old, new).items()}
+
+    def compare(self, old: str, new: str) -> dict[str, tuple[TreeItem, TreeItem]]:
+        """Each path that differs, as it is in `old` and in `new`. One answer serves a pair of trees both ways."""
+        if _OBJECT_ID.fullmatch(old) and _OBJECT_ID.fullmatch(new):
+            old, new = self.tree_of(old), self.tree_of(new)
+        pair = sorted((old, new))
+        listed = b"" if old == new else self.about(pair, "diff-tree", "-r", "-z", "--no-renames", *pair)
+        fields, found = os.fsdecode(listed).split("\0"), {}
+        for header, path in zip(fields[::2], fields[1::2], strict=False):
+            first, second = items_in(header)
+            found[path] = (first, second) if pair[0] == old else (second, first)
+        return found
+
+    def head_and_parents(self) -> list[str]:
+        return self.run("rev-list", "--parents", "-1", "HEAD", "--").split()
+
+    def is_ancestor(self, ancestor: str, descendant: str) -> bool:
+        if ancestor == descendant and _OBJECT_ID.fullmatch(ancestor):
+            return True
+        return self.attempt("merge-base", "--is-ancestor", ancestor, descendant).returncode == 0
+
+    def read(self, tree: str, path: str) -> bytes | None:
+        """A file's content in a tree or commit; None if it is not there."""
+        done = self.attempt("cat-file", "blob", f"{tree}:{path}")
+        return None if done.returncode else done.stdout
+
+    def files(self, tree: str) -> list[str]:
+        return self.fields("ls-tree", "-r", "-z", "--name-only", tree)
+
+    def _branch_on_disk(self) -> str | None:
+        """A run asks this dozens of times a story, and a plain checkout needs no process to tell."""
+        with suppress(OSError):
+            text = os.fsdecode((self.root / ".git/HEAD").read_bytes()).strip()
+            if text.startswith("ref: refs/heads/") and not text.endswith("/.invalid"):  # a reftable's stand-in
+                return text.removeprefix("ref: refs/heads/")
+        return None
+
+
+@lru_cache(maxsize=64)
+def _remembered(git: Git, args: tuple[str, ...]) -> bytes:
+    return git.raw(*args)
+
+
+def _environment(extra: Mapping[str, str] | None) -> dict[str, str] | None:
+    if not extra and not any(name in os.environ for name in REDIRECTING_VARIABLES):
+        return None
+    return {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES} | dict(extra or {})
+
+
+def known_tree(tree: str) -> str:
+    """Note the id that git gave for a tree, so that `tree_of` need not ask about it."""
+    _tree_ids.add(tree)
+    return tree
+
+
+def items_in(header: str) -> tuple[TreeItem, TreeItem]:
+    """Both sides of an entry of git's raw diff."""
+    old_mode, new_mode, old_id, new_id, _ = header.removeprefix(":").split()
+    return TreeItem(old_mode, old_id), TreeItem(new_mode, new_id)
+
+
+def is_index_busy(complaint: str) -> bool:
+    return "index.lock" in complaint
+
+
+def index_waits() -> Iterator[bool]:
+    """Each step sleeps a little longer, until patience is at an end."""
+    for seconds in _INDEX_WAITS:
+        time.sleep(seconds)
+        yield True
+
+
+def nul_joined(fields: list[str]) -> bytes:
+    """Input for a command that was given `-z`."""
+    return b"".join(os.fsencode(field) + b"\0" for field in fields)

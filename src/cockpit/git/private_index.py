@@ -1,0 +1,103 @@
+"""Indexes of cockpit's own. One is kept, since its file times spare git from hashing every file again."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from cockpit.git.gateway import DURABLE, Git, known_tree
+from cockpit.project.paths import Project
+
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+FOLDER_PREFIX = "index-"
+
+# Settings under which git would take an edited file for an unchanged one, or write beside the user's index.
+_LOOK_AT_THE_DISK = tuple(
+    part
+    for setting in ("ignoreStat=false", "trustctime=true", "checkStat=default", "splitIndex=false", "safecrlf=false")
+    for part in ("-c", f"core.{setting}")
+)
+_RULE_FILES = ("config", "info/exclude", "info/attributes")
+
+
+class Contents(NamedTuple):
+    tree: str
+    head: str | None = None
+    """The commit whose tracked files it was filled from."""
+
+
+# What this process left in each kept index, and the stamps by which to tell that it is still so.
+_left: dict[Project, tuple[list[object], Contents]] = {}
+
+
+class PrivateIndex:
+    def __init__(self, project: Project, path: Path) -> None:
+        self.project, self.path = project, path
+        self.contents: Contents | None = None
+        """Known only for a copy of the kept index, and only if nobody else has touched that or git's rules."""
+        self._rules = [_stamp_of(project.common_dir / name) for name in _RULE_FILES]
+
+    def run(self, *args: str, stdin: bytes = b"") -> str:
+        env = {"GIT_INDEX_FILE": str(self.path)}
+        return Git(self.project.root).run(*_LOOK_AT_THE_DISK, *NO_HOOKS, *DURABLE, *args, stdin=stdin, env=env)
+
+    def write_tree(self) -> str:
+        return known_tree(self.run("write-tree"))
+
+    def copy(self, other: Path) -> None:
+        """With its time, by which git knows the files that may have changed within the same second."""
+        with suppress(FileNotFoundError):
+            shutil.copy2(other, self.path)
+
+    def start_from_kept(self) -> None:
+        kept = _kept_file(self.project)
+        stamps, contents = _left.get(self.project, (None, None))
+        self.copy(kept)
+        if stamps == [_stamp_of(kept), *self._rules]:
+            self.contents = contents
+        elif self.path.exists() and not self._is_plain():
+            self.path.unlink()
+
+    def hold(self, tree: str) -> None:
+        """Fill it with `tree`. Files that are the same keep their times."""
+        if not (self.contents and self.contents.tree == tree):
+            self.run("read-tree", "--reset", tree)
+
+    def keep(self, contents: Contents) -> None:
+        with self.path.open("rb") as file:  # by its descriptor, since another process may replace it at once
+            self.path.replace(_kept_file(self.project))
+            _left[self.project] = ([_stamp(os.fstat(file.fileno())), *self._rules], contents)
+
+    def _is_plain(self) -> bool:
+        """Not damaged, and with no flag that tells git to overlook a file."""
+        done = Git(self.project.root).attempt("ls-files", "-v", env={"GIT_INDEX_FILE": str(self.path)})
+        return not done.returncode and done.stdout.count(b"\n") == (b"\n" + done.stdout).count(b"\nH ")
+
+
+@contextmanager
+def private_index(project: Project, *, warm: bool = False) -> Iterator[PrivateIndex]:
+    """An empty one, or a `warm` one that starts as a copy of the kept index."""
+    project.checkout_dir.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, dir=project.checkout_dir) as folder:
+        index = PrivateIndex(project, Path(folder, "index"))
+        if warm:
+            index.start_from_kept()
+        yield index
+
+
+def _kept_file(project: Project) -> Path:
+    return project.checkout_dir / "index"
+
+
+def _stamp_of(path: Path) -> tuple[int, ...] | None:
+    try:
+        return _stamp(path.stat())
+    except FileNotFoundError:
+        return None
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size

@@ -1,0 +1,164 @@
+"""Git for looking only: new objects and the index go to a scratch folder, and nothing of the project's is run."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from cockpit.base.decoding import decode
+from cockpit.base.errors import CockpitError
+from cockpit.git.clean_filters import cleaned_blobs, filter_drivers
+from cockpit.git.gateway import Git, nul_joined
+from cockpit.project.paths import HARNESS_DIR, Project
+
+_SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "core.ignoreStat": "false",
+    "core.splitIndex": "false",
+    "core.safecrlf": "false",
+    "diff.suppressBlankEmpty": "false",
+}
+_FILTER_OFF = {"clean": "", "process": "", "required": "false"}
+
+
+class Disk(NamedTuple):
+    """The files as they are on disk."""
+
+    tree: str
+    untracked: list[str]
+    unfiltered: list[str]
+    """In the tree without their clean filter, and so perhaps not changed at all."""
+
+
+@dataclass(frozen=True)
+class _ScratchGit(Git):
+    environment: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    def attempt(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        return super().attempt(*args, stdin=stdin, env={**self.environment, **(env or {})})
+
+
+class ReadOnlyGit:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._index_lock = threading.Lock()
+        self.text = lru_cache(maxsize=64)(self._text)
+
+    @cached_property
+    def git(self) -> Git:
+        objects = Path(self._scratch.name, "objects")
+        (objects / "info").mkdir(parents=True, exist_ok=True)
+        (objects / "info" / "alternates").write_bytes(os.fsencode(self.project.common_dir / "objects") + b"\n")
+        return _ScratchGit(self.project.root, {"GIT_OBJECT_DIRECTORY": str(objects), **_as_environment(_SETTINGS)})
+
+    @cached_property
+    def empty_tree(self) -> str:
+        return self.git.run("mktree")
+
+    def working_tree(self) -> tuple[str, list[str]]:
+        """The tree of the files as they are on disk, and those of them that git does not track."""
+        return self.disk()[:2]
+
+    def disk(self) -> Disk:
+        git, own_index = self.git, self.project.require_git() / "index"
+        with self._index_lock:
+            index, drivers = self._fresh_index(), filter_drivers(git)
+            with suppress(FileNotFoundError):  # its file times spare git from hashing every file
+                shutil.copy2(own_index, index)
+            no_filters = {f"filter.{name}.{key}": value for name in drivers for key, value in _FILTER_OFF.items()}
+            env = {"GIT_INDEX_FILE": str(index), **_as_environment(_SETTINGS | no_filters)}
+            self._unhide(env)
+            # Not `git add`: it would run `git status`, filters and all, in each submodule.
+            edited = git.fields("diff-files", "-z", "--raw", "--ignore-submodules=dirty", env=env)
+            modes = {path: header.split()[1] for header, path in zip(edited[::2], edited[1::2], strict=True)}
+            others = git.fields("ls-files", "-z", "--others", "--exclude-standard", env=env)
+            new = [path.rstrip("/") for path in others if self._belongs(path)]
+            blobs = cleaned_blobs(git, [*modes, *new], drivers, [own_index, self.project.checkout_dir / "index"])
+            plain = [path for path in (*modes, *new) if not blobs.get(path)]
+            cleaned = [f"{modes.get(path) or self._mode(path)} {blob}\t{path}" for path, blob in blobs.items() if blob]
+            for entries, how in ((plain, ("--add", "--remove", "--stdin")), (cleaned, ("--index-info",))):
+                if entries:
+                    git.run("update-index", "--replace", "-z", *how, stdin=nul_joined(entries), env=env)
+            return Disk(git.run("write-tree", env=env), new, [path for path, blob in blobs.items() if blob is None])
+
+    def blob_of(self, text: str) -> str:
+        return self.git.run("hash-object", "-w", "--stdin", stdin=text.encode(errors="replace"))
+
+    def tree_of_texts(self, texts: Mapping[str, str]) -> str:
+        entries = [f"100644 {self.blob_of(_ended(text))}\t{path}" for path, text in texts.items()]
+        with self._index_lock:
+            env = {"GIT_INDEX_FILE": str(self._fresh_index())}
+            self.git.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(entries), env=env)
+            return self.git.run("write-tree", env=env)
+
+    def pack(self, tree: str) -> bytes:
+        """What a later viewer needs to `unpack`, if it is to show `tree` again."""
+        head = self.git.resolve("HEAD", "tree")
+        wanted = f"{tree}\n" + (f"^{head}\n" if head else "")
+        return self.git.raw("pack-objects", "--revs", "--stdout", "--quiet", stdin=wanted.encode())
+
+    def unpack(self, pack: bytes) -> None:
+        self.git.attempt("unpack-objects", "-q", stdin=pack)
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="cockpit-review-", ignore_cleanup_errors=True)
+
+    def close(self) -> None:
+        if "_scratch" in vars(self):
+            self._scratch.cleanup()
+
+    def _text(self, blob: str) -> str | None:
+        """Of an object id or `TREE:PATH`, with its own line ends. None if it is missing, huge or not text."""
+        done = self.git.attempt("cat-file", "blob", blob)
+        if done.returncode:
+            return None
+        try:
+            return decode(done.stdout, blob).raw
+        except CockpitError as error:
+            is_damaged_text = error.line is not None and b"\0" not in done.stdout
+            return done.stdout.decode(errors="replace") if is_damaged_text else None
+
+    def _fresh_index(self) -> Path:
+        index = Path(self._scratch.name, "index")
+        index.unlink(missing_ok=True)
+        return index
+
+    def _mode(self, path: str) -> str:
+        return "100755" if os.access(self.project.root / path, os.X_OK) else "100644"
+
+    def _unhide(self, env: Mapping[str, str]) -> None:
+        """An index flag must not keep an edit from the review. What a sparse checkout leaves out is no edit."""
+        entries = [entry for entry in self.git.fields("ls-files", "-z", "-v", env=env) if entry[0] != "H"]
+        assumed = [entry[2:] for entry in entries if entry[0].islower()]
+        skipped = [entry[2:] for entry in entries if entry[0] in "Ss" and (self.project.root / entry[2:]).exists()]
+        for option, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
+            if paths:
+                self.git.run("update-index", option, "-z", "--stdin", stdin=nul_joined(paths), env=env)
+
+    def _belongs(self, path: str) -> bool:
+        """A nested repository with no commit cannot be put in a tree."""
+        is_empty_repository = path.endswith("/") and Git(self.project.root / path).head() is None
+        return not (is_empty_repository or path.startswith(f"{HARNESS_DIR}/"))
+
+
+def _ended(text: str) -> str:
+    return text.removesuffix("\n") + "\n"
+
+
+def _as_environment(settings: Mapping[str, str]) -> dict[str, str]:
+    """After the user's own. Unlike `-c`, this takes a filter whose name holds `=`."""
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    environment = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for number, (key, value) in enumerate(settings.items(), first):
+        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return environment

@@ -1,0 +1,139 @@
+"""The hooks that brief, record and inject. The pipeline loads only when the run has something new to say."""
+
+import re
+import shlex
+import time
+from pathlib import Path
+
+from cockpit.agents.own_program import own_program
+from cockpit.base.messages import tr
+from cockpit.hooks import dialects, recording
+from cockpit.hooks.conversation_state import ConversationState, remembered
+from cockpit.hooks.guard import guard_around
+from cockpit.hooks.payload import Payload, text_of
+from cockpit.hooks.status_files import fired_mark
+from cockpit.project.message_language import choose_language
+from cockpit.project.paths import RULES_FILE, SETTINGS_FILE, Project
+from cockpit.rules.event_log import record_event
+from cockpit.rules.injection import Injection, compose, inject, rank, read_budget
+from cockpit.rules.rule_status import load_statuses
+
+_KEPT_PROMPT = 8000
+_MAX_CONTEXT = 9000  # Claude Code replaces more than 10,000 characters with a preview
+_GETS_THE_BRIEF = r"cockpit\W+(?:advance|context|start)\b(?![^\n]*(?:[|>]|--stage|--help))"
+_BRIEFING_TOOLS = r"cockpit_+(?:advance|context|start)$"
+
+
+def answer(payload: Payload) -> dialects.Reply | None:
+    project = Project.find(Path(payload.cwd))
+    if not _is_concerned(project, payload.agent):
+        return None
+    choose_language(project)
+    with remembered(project, payload.agent, payload.session + payload.subagent) as memory:
+        fired_mark(project, payload.agent).touch()
+        if payload.moment == dialects.STOP:
+            from cockpit.hooks.stop_gate import at_stop
+
+            return at_stop(project, payload, memory)
+        text = _Moment(project, payload, memory).text()
+    return dialects.context(payload.agent, payload.event, text) if text else None
+
+
+def _is_concerned(project: Project, agent: str) -> bool:
+    """Kimi's hooks are the user's, so they fire in every folder."""
+    marks = (project.state_dir, project.root / SETTINGS_FILE, project.root / RULES_FILE)
+    if (agent == "kimi" or not project.git_dir) and not any(mark.exists() for mark in marks):
+        return False
+    if not project.run_pointer.exists():
+        return True
+    from cockpit.agents.process_tree import launched_by_cockpit  # some agents give their hooks a bare environment
+
+    return not launched_by_cockpit(project)
+
+
+class _Moment:
+    def __init__(self, project: Project, payload: Payload, memory: ConversationState) -> None:
+        self.project, self.payload, self.memory = project, payload, memory
+        guard = guard_around(str(project.root))
+        self.guard = guard.fields if guard else {}
+
+    def text(self) -> str:
+        """What the model is to be told."""
+        moment, memory = self.payload.moment or "", self.memory
+        if moment in (dialects.START, dialects.COMPACT):
+            memory.forget()
+            rules = "" if self.guard or moment == dialects.COMPACT else self._rules_named("")
+        else:
+            rules = self._at_prompt() if moment == dialects.PROMPT else self._after_tool()
+        if not dialects.hears(self.payload.agent, moment):
+            memory.unsaid = _joined(memory.unsaid, rules)[-_MAX_CONTEXT:]
+            return ""
+        rules, memory.unsaid = _joined(memory.unsaid, rules), ""
+        return _joined(_cut(self._news(), _MAX_CONTEXT - min(len(rules), _MAX_CONTEXT // 2)), rules)
+
+    def _at_prompt(self) -> str:
+        payload, memory = self.payload, self.memory
+        prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>\s*", "", text_of(payload.fields, "prompt"))
+        if memory.refusal and prompt.lstrip().startswith(memory.refusal):
+            return ""
+        memory.prompted_at, memory.refusal = time.time(), ""
+        known = len(memory.rules)
+        rules = self._rules_named(prompt[:_KEPT_PROMPT])
+        intent = {"prompt": prompt[:_KEPT_PROMPT], "agent": payload.agent, "rules": memory.rules[known:]}
+        record_event(
+            self.project, payload.session, "intent", intent | ({"run": self.guard["run"]} if self.guard else {})
+        )
+        return rules
+
+    def _after_tool(self) -> str:
+        payload, memory = self.payload, self.memory
+        recording.record(self.project, payload, self.guard.get("checks", ()))
+        heard = re.search(_GETS_THE_BRIEF, payload.command) or re.search(_BRIEFING_TOOLS, payload.tool)
+        if heard and self.guard.get("news") and not self.project.unheard_mark.exists():
+            memory.run, memory.news = self.guard["run"], self.guard["news"]
+        files = [name for name in recording.touched(self.project, payload) if name not in memory.files]
+        memory.files += files
+        return self._given(inject(self.project, files, given=memory.rules)) if files else ""
+
+    def _rules_named(self, prompt: str) -> str:
+        """Those for the whole project, and those whose file or symbol the prompt names."""
+        ranked = rank(load_statuses(self.project), (), prompt)
+        wanted = [each for each, near in ranked if near or not each.rule.scope]
+        fresh = [each for each in wanted if each.rule.rule_id not in self.memory.rules]
+        return self._given(compose(fresh, read_budget(self.project)))
+
+    def _given(self, injection: Injection) -> str:
+        self.memory.rules += injection.every_id
+        return injection.text
+
+    def _news(self) -> str:
+        """The brief, if the run has moved since this conversation last heard of it."""
+        memory, run, news = self.memory, self.guard.get("run", ""), self.guard.get("news", "")
+        is_known = run == memory.run and news in ("", memory.news)
+        is_at_work = self.guard.get("beside") and not news
+        if self.payload.subagent or (is_known and not (is_at_work and self.payload.moment == dialects.PROMPT)):
+            return ""
+        from cockpit.runs import beside
+        from cockpit.runs.store import current_run
+
+        memory.run, memory.news = run, news
+        journal = current_run(self.project)
+        if journal is None:
+            return tr("No cockpit run is open any more.")
+        return _joined(_where_cockpit_is(), beside.tell(self.project, journal))
+
+
+def _where_cockpit_is() -> str:
+    """The briefs say `cockpit`, and the agent's shell may not have the virtual environment that it is in."""
+    program = shlex.join(own_program())
+    return "" if program == "cockpit" else tr("If `cockpit` is not found, run it as `{program}`.", program=program)
+
+
+def _cut(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    return f"{text[:limit]}\n…\n" + tr("The brief is cut here. Run `cockpit context` for all of it, before you go on.")
+
+
+def _joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,90 @@
+"""The hook before a tool call. It runs at every step of the agent: standard library only, and one small file read."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+
+from cockpit.hooks.payload import Payload
+from cockpit.project.find_checkout import GUARD_FILE, GUARD_VERSION, find_checkout
+
+TYPE_CHECKING = False  # importing `typing` takes half as long as starting Python
+if TYPE_CHECKING:
+    from typing import Any
+
+_FLAGS = re.IGNORECASE if sys.platform == "darwin" else 0
+
+
+class Guard:
+    """What the run that is open in a checkout has published."""
+
+    def __init__(self, root: str, git_dir: str, fields: dict[str, Any]) -> None:
+        self.root, self.git_dir, self.fields = root, git_dir, fields
+
+    def against_writing(self, path: str) -> str | None:
+        """A symbolic link is judged by its own name and by its target's."""
+        folder, name = os.path.split(path)
+        for place in dict.fromkeys((os.path.join(os.path.realpath(folder), name), os.path.realpath(path))):
+            if reason := self._against(place):
+                return reason
+        return None
+
+    def _against(self, place: str) -> str | None:
+        fields, name = self.fields, place.removeprefix(self.root + os.sep)
+        if place.startswith((fields["records"] + os.sep, os.path.join(self.git_dir, "cockpit", ""))):
+            return self.worded("protected", name)
+        if name == place or name in fields["writable"]:
+            return None
+        if (
+            name in fields["plan"]
+            or any(_matches(patterns, name) for patterns in fields["protected"])
+            or (os.path.lexists(place) and _matches(fields["protected_if_there"], name))
+        ):
+            return self.worded("protected", name)
+        return str(fields["early"]).replace("{what}", name) if fields["early"] else None
+
+    def worded(self, reason: str, what: str) -> str:
+        return str(self.fields["reasons"][reason]).replace("{what}", what)
+
+
+def guard_around(path: str) -> Guard | None:
+    """None when no run is open there."""
+    if not (checkout := find_checkout(path)):
+        return None
+    try:
+        with open(os.path.join(checkout[1], "cockpit", "checkout", GUARD_FILE), "rb") as file:
+            fields = json.load(file)
+    except FileNotFoundError:
+        return None
+    if fields["version"] != GUARD_VERSION:
+        raise ValueError(f"{GUARD_FILE} was written by another version of cockpit")
+    return Guard(*checkout, fields)
+
+
+def objection(payload: Payload) -> str | None:
+    """Why the tool call must not happen, and the way forward."""
+    own = guard_around(payload.cwd)
+    for path in payload.written():
+        guard = guard_around(os.path.dirname(path)) or own
+        if guard and (reason := guard.against_writing(path)):
+            return reason
+    if "cockpit" in re.sub(r"""["'\\\n]""", "", payload.command).lower():
+        from cockpit.hooks.persons_commands import persons_command
+        from cockpit.hooks.shell import folders_named
+
+        if command := persons_command(payload.command):
+            others = (guard_around(payload.absolute(folder)) for folder in folders_named(payload.command))
+            guard = own or next(filter(None, others), None)
+            return guard.worded("decision", command) if guard else None
+    return None
+
+
+def _matches(patterns: list[tuple[str, bool]], name: str) -> bool:
+    for expression, takes_in in reversed(patterns):
+        # Compiling is the slow part, so a pattern that is anchored at another letter is passed over.
+        first = expression[1:2]
+        if not (first.isalnum() and first.lower() != name[:1].lower()) and re.search(expression, name, _FLAGS):
+            return takes_in
+    return False

@@ -1,0 +1,85 @@
+"""When the agent stops with a claim of being done, the gate runs."""
+
+import re
+
+from cockpit.base.messages import tr
+from cockpit.hooks import dialects, kimi
+from cockpit.hooks.conversation_state import ConversationState
+from cockpit.hooks.final_message import FinalMessage
+from cockpit.hooks.guard import guard_around
+from cockpit.hooks.payload import Payload, text_of
+from cockpit.project.paths import Project
+from cockpit.runs import beside
+from cockpit.runs.beside import PATIENCE_SECONDS
+from cockpit.runs.journal import Journal
+from cockpit.runs.model.questions import Topic
+from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.render.guard_file import news
+from cockpit.runs.render.phrases import next_action
+from cockpit.runs.store import require_run
+
+MAX_SENT_BACK = 2
+
+
+def at_stop(project: Project, payload: Payload, memory: ConversationState) -> dialects.Reply | None:
+    guard = guard_around(str(project.root))
+    if not (guard and guard.fields["beside"]):
+        return None
+    turn = f"{memory.prompted_at} {text_of(payload.fields, 'prompt_id', 'turn_id')}"
+    if turn != memory.turn and not payload.fields.get("stop_hook_active"):
+        memory.turn, memory.sent_back = turn, 0
+    journal, message = require_run(project), text_of(payload.fields, "last_assistant_message", "prompt_response")
+    message = message or (kimi.last_message(payload.session) if payload.agent == "kimi" else "")
+    words = FinalMessage(message)
+    may_refuse = not words.asks and memory.sent_back < MAX_SENT_BACK
+    if _claims_done(project, journal, memory, message, words):
+        answer = beside.advance(project, message, wait=PATIENCE_SECONDS)
+    elif may_refuse and project.unheard_mark.exists():
+        answer = beside.await_verdict(project, journal, PATIENCE_SECONDS)
+    else:
+        return None
+    is_repeat = answer.outcome == "running" and memory.sent_back > 0
+    if answer.outcome in ("passed", "waiting") or is_repeat or not may_refuse or not _can_act(answer.state):
+        return dialects.aside(payload.agent, _for_the_person(answer))
+    reason = answer.text
+    if answer.outcome == "rejected":
+        memory.run, memory.news = answer.state.id, news(answer.state)
+        lead = tr("cockpit checked your claim of being done. Put this right; if you cannot, say so and ask the person.")
+        reason = f"{lead}\n\n{reason}"
+    memory.sent_back, memory.refusal = memory.sent_back + 1, reason[:40]
+    return dialects.refusal(payload.agent, payload.event, reason)
+
+
+def _claims_done(
+    project: Project, journal: Journal, memory: ConversationState, message: str, words: FinalMessage
+) -> bool:
+    state = journal.state
+    topic = state.question.topic if state.question else None
+    if topic is Topic.ASKED and state.ts > memory.prompted_at:
+        return False
+    if message and not words.claims_done:
+        return False
+    # With no last message, new work stands for a claim. A doubt stands until something changes.
+    if not message or topic is Topic.HELD or _is_about_accepted_work(state, message):
+        return (state.awaiting or topic is Topic.HELD) and beside.has_new_work(project, journal)
+    return state.awaiting
+
+
+def _is_about_accepted_work(state: RunState, message: str) -> bool:
+    def is_named(story: str) -> bool:
+        return bool(re.search(rf"(?i)(?<![a-z0-9]){re.escape(story)}(?![a-z0-9])", message))
+
+    return any(is_named(story.id) for story in state.standing(StoryStatus.ACCEPTED))
+
+
+def _can_act(state: RunState) -> bool:
+    return state.awaiting or state.is_working
+
+
+def _for_the_person(answer: beside.GateAnswer) -> str:
+    if answer.outcome == "running":
+        return tr("cockpit: the gate is still running, so nothing is accepted yet. The agent gets the verdict later.")
+    if answer.outcome == "rejected":
+        return tr("cockpit: the gate rejected this work. `cockpit context` says why.")
+    passed = tr("The gate passed.") + " " if answer.outcome == "passed" else ""
+    return f"cockpit: {passed}{next_action(answer.state)}"

@@ -1,1 +1,0 @@
-"""A first look at cockpit, and setting a project up for it."""

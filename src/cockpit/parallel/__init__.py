@@ -1,1 +1,0 @@
-"""Several runs at once: their worktrees, the queue, the overview of them all, and pruning what is finished."""

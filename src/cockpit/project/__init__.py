@@ -1,0 +1,1 @@
+"""The user's project: paths, settings, templates and the run lock."""

@@ -1,0 +1,108 @@
+"""Where things are in the user's project. Standard library only, and it runs no git."""
+
+import os
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.project.find_checkout import find_checkout, git_dir_of
+
+SETTINGS_FILE = "cockpit.yaml"
+PROGRESS_FILE = "progress.txt"
+RULES_FILE = ".agent/rules.jsonl"
+RULES_ATTRIBUTES = ".agent/.gitattributes"
+OVERRIDES_DIR = ".agent/templates"
+HARNESS_DIR = ".agent/harness"
+ARCHIVE_DIR = "docs/harness"
+TODO_DIR = "todo"
+PLANS_DIR = "tasks"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    git_dir: Path | None
+
+    @classmethod
+    def find(cls, start: Path | None = None) -> "Project":
+        """The checkout around `start`; without git, the nearest folder with settings or tasks, else `start`."""
+        start = (start or Path.cwd()).resolve()
+        folders = (start, *start.parents)
+        if checkout := find_checkout(str(start)):
+            return cls(*map(Path, checkout))
+        marks = (SETTINGS_FILE, f"{TODO_DIR}/pending")
+        return cls(next((folder for folder in folders if any((folder / m).exists() for m in marks)), start), None)
+
+    def require_git(self) -> Path:
+        if self.git_dir is None:
+            raise CockpitError(tr("not a git repository; run `git init` and make a first commit"), self.root)
+        return self.git_dir
+
+    @property
+    def common_dir(self) -> Path:
+        """The git folder that all worktrees share."""
+        git_dir = self.require_git()
+        pointer = git_dir / "commondir"
+        return (git_dir / os.fsdecode(pointer.read_bytes().strip())).resolve() if pointer.is_file() else git_dir
+
+    @property
+    def state_dir(self) -> Path:
+        """cockpit's records for the whole repository. They survive `git clean` and a removed worktree."""
+        return self.common_dir / "cockpit" if self.git_dir else self.root / ".agent" / "cockpit"
+
+    @cached_property
+    def checkout_dir(self) -> Path:
+        """cockpit's records for this checkout alone: its lock, its current run and its private index."""
+        return (self.git_dir / "cockpit" if self.git_dir else self.state_dir) / "checkout"
+
+    @property
+    def run_pointer(self) -> Path:
+        """It names the checkout's open run, or its last one."""
+        return self.checkout_dir / "run"
+
+    @property
+    def queue_file(self) -> Path:
+        """What the last queue was asked to do."""
+        return self.state_dir / "queue" / "queue.json"
+
+    @property
+    def launch_mark(self) -> str:
+        """The variable that every agent and check of this project inherits."""
+        return f"COCKPIT_PROJECT_{zlib.crc32(os.fsencode(self.state_dir)):08x}"
+
+    @property
+    def unheard_mark(self) -> Path:
+        """It is there from when the agent beside hands its work in until it has been told the verdict."""
+        return self.checkout_dir / "unheard"
+
+    @property
+    def harness_dir(self) -> Path:
+        return self.root / HARNESS_DIR
+
+    def checkouts(self) -> list["Project"]:
+        """This one first, and then the repository's other worktrees that still exist."""
+        if self.git_dir is None:
+            return [self]
+        roots = [self.common_dir.parent]
+        for pointer in sorted(self.common_dir.glob("worktrees/*/gitdir")):
+            with suppress(OSError):
+                roots.append((pointer.parent / os.fsdecode(pointer.read_bytes().strip())).resolve().parent)
+        found = ((root, git_dir_of(str(root))) for root in roots if root != self.root)
+        others = (Project(root, Path(git_dir)) for root, git_dir in found if git_dir)
+        return [self, *(each for each in others if each.git_dir and each.common_dir == self.common_dir)]
+
+    def behind_links(self, path: str) -> str | None:
+        """The file that a write to `path` reaches, as git names it. None if that is outside the project."""
+        real = Path(os.path.realpath(self.root / path))
+        return real.relative_to(self.root).as_posix() if real.is_relative_to(self.root) else None
+
+    def relative(self, path: Path) -> str:
+        """`path` as git names it."""
+        resolved = path.resolve()
+        if not resolved.is_relative_to(self.root):
+            raise CockpitError(tr("outside the project at {root}", root=self.root), path)
+        return resolved.relative_to(self.root).as_posix()

@@ -1,0 +1,55 @@
+"""The run lock: held by whoever runs agents, checks or git changes in a checkout."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import IO
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.project.paths import Project
+
+
+class Busy(CockpitError):
+    """Another process holds the run lock."""
+
+
+def run_lock(project: Project) -> AbstractContextManager[None]:
+    return exclusive(project.checkout_dir, tr("cockpit is already working in this checkout"))
+
+
+def lock_holder(project: Project) -> int | None:
+    """The process that holds the run lock now. Asking writes nothing."""
+    return holder_of(project.checkout_dir)
+
+
+@contextmanager
+def exclusive(folder: Path, refusal: str) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    # Two files: onlookers test only the second, so that a look never makes a runner lose the first.
+    with (folder / "run.lock").open("a") as lock:
+        if not _try_lock(lock, fcntl.LOCK_EX):
+            raise Busy(tr("{refusal} (process {pid})", refusal=refusal, pid=holder_of(folder) or "?"))
+        with (folder / "run.pid").open("w") as sign:
+            sign.write(str(os.getpid()))
+            sign.flush()
+            fcntl.flock(sign, fcntl.LOCK_EX)
+            yield
+
+
+def holder_of(folder: Path) -> int | None:
+    try:
+        with (folder / "run.pid").open() as sign:
+            return None if _try_lock(sign, fcntl.LOCK_SH) else int(sign.read())
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def _try_lock(file: IO[str], mode: int) -> bool:
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

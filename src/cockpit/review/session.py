@@ -1,0 +1,294 @@
+"""One subject laid out for review: its files, its report and the notes on its lines. Laying it out writes nothing."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from cockpit.audit.report import AuditReport
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, translatable
+from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.verification import Verification
+from cockpit.git.read_only import ReadOnlyGit
+from cockpit.project.paths import Project
+from cockpit.review import notes
+from cockpit.review.diffs import CONTEXT, FileDiff, Hunk
+from cockpit.review.notebook import Notebook, Pages, UnsentComment
+from cockpit.review.notes import OPEN_KINDS, Note
+from cockpit.review.patches import read_diff, read_files
+from cockpit.review.subjects import (
+    BRANCH,
+    CHANGE,
+    IN_HAND,
+    PLAN,
+    WORKING,
+    Content,
+    ReviewSubject,
+    awaited,
+    run_subjects,
+    work_in_hand,
+    working_subjects,
+)
+from cockpit.runs.journal import Journal
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.model.state import RunState
+from cockpit.runs.render.artifacts import local_time
+from cockpit.runs.render.question_text import question_details
+from cockpit.runs.store import all_run_ids, current_run_id, open_journal
+
+Since = Literal["look", "audit", "version"]
+
+SINCE_WORDS: dict[Since, str] = {
+    "look": translatable("since I last looked"),
+    "audit": translatable("since the last audit"),
+    "version": translatable("since the last version"),
+}
+NO_RUN = ""
+
+_WATCHED_FOLDERS = 400
+_LISTED_RUNS = 100
+
+
+@dataclass(frozen=True)
+class ReviewRequest:
+    """Whatever is left out is chosen by what awaits the person."""
+
+    run: str | None = None
+    """`NO_RUN` asks for the work outside any run."""
+    subject: str | None = None
+    since: Since | None = None
+    round: int | None = None
+    """An index into the subject's audits."""
+    opened: Mapping[str, frozenset[int] | None] = field(default_factory=dict)
+    """By path, the unchanged lines to show as well; None shows them all."""
+    verified: Verification | None = None
+
+
+@dataclass
+class ReviewSession:
+    viewer: ReadOnlyGit
+    journal: Journal | None
+    """Read for this desk alone, so it stays as it was shown."""
+    is_current: bool
+    """Whether it is this checkout's run."""
+    subjects: list[ReviewSubject]
+    subject: ReviewSubject
+    tree: str
+    notebook: Notebook
+    pages: Pages
+    starts: dict[Since, str] = field(default_factory=dict)
+    """The earlier trees that it can be compared with."""
+    since: Since | None = None
+    round: int = -1
+    judgement: Judgement | None = None
+    files: list[FileDiff] = field(default_factory=list)
+    """In reading order, with those that only a note is about."""
+    hunks: dict[str, list[Hunk]] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    terms: str = ""
+    """What approving a document would put in force."""
+    folders: list[Path] = field(default_factory=list)
+    """Where a change of the work would show, if it is read from the disk."""
+
+    @property
+    def state(self) -> RunState | None:
+        return self.journal.state if self.journal else None
+
+    @property
+    def report(self) -> AuditReport | None:
+        return self.subject.audits[self.round][0] if self.subject.audits else None
+
+    @property
+    def report_is_stale(self) -> bool:
+        """Whether the auditor saw other content. The archive that closes a run does not count."""
+        seen, state = self.subject.audits[self.round][1], self.state
+        is_final = state and (state.closed or state.visit.closing) and self.round == len(self.subject.audits) - 1
+        return seen not in (None, self.tree, self.subject.new) and not is_final
+
+    @property
+    def is_whole(self) -> bool:
+        """Documents to read through, rather than a difference."""
+        return self.subject.old is None and self.since is None
+
+    @property
+    def to_read(self) -> list[FileDiff]:
+        return [file for file in self.files if self.is_whole or file.old != file.new]
+
+    def find(self, key: str | None) -> ReviewSubject | None:
+        return next((subject for subject in self.subjects if subject.key == key), None)
+
+    def tree_of(self, content: Content) -> str:
+        return _tree_of(self.viewer, content)
+
+    def files_of(self, subject: ReviewSubject, known: Iterable[FileDiff] = ()) -> list[FileDiff]:
+        tree = self.tree_of(subject.new)
+        return read_diff(self.viewer, subject.old, tree, known) if subject.old else read_files(self.viewer, tree)
+
+    def draft(self, note: Note | None) -> UnsentComment | None:
+        return next((draft for draft in self.pages.drafts if note and draft.id == note.id), None)
+
+
+def load_review(viewer: ReadOnlyGit, request: ReviewRequest, last: ReviewSession | None = None) -> ReviewSession:
+    """What the `last` desk has read is not read again."""
+    session = _choose(viewer, request)
+    subject, state = session.subject, session.state
+    session.starts = _starts(session)
+    session.since = request.since if request.since in session.starts else None
+    rounds = len(subject.audits)
+    session.round = rounds - 1 if request.round is None else max(0, min(request.round, rounds - 1))
+    known = last.to_read if last else []
+    if last and _ends(last) == _ends(session):
+        session.files = known
+    elif session.since:
+        session.files = read_diff(viewer, session.starts[session.since], session.tree, known)
+    else:
+        session.files = session.files_of(subject, known)
+    untracked, unfiltered = set(subject.untracked), set(subject.unfiltered)
+    for file in session.files:
+        file.untracked, file.unfiltered = file.path in untracked, file.path in unfiltered
+    if state and state.question and state.question.agreement and awaited(state) == subject.key:
+        session.terms = question_details(viewer.project, state, state.question)
+    _annotate(session, [*_findings(session, request.verified), *_comments(session)])
+    session.hunks = {file.path: _hunks(session, file, request.opened) for file in session.files}
+    follows_disk = state is None or subject.key == IN_HAND or (state.closed and request == ReviewRequest())
+    session.folders = _folders(session) if follows_disk else []
+    return session
+
+
+def earlier_runs(project: Project) -> list[tuple[str, str, str]]:
+    """The id, the title and the outcome of each, the latest first."""
+    runs = []
+    for run in reversed(all_run_ids(project)[-_LISTED_RUNS:]):
+        try:
+            state = open_journal(project, run).state
+            runs.append((run, state.target.title, f"{state.stage} {local_time(state.opened.ts)}"))
+        except CockpitError as error:
+            runs.append((run, run, error.message))
+    return runs
+
+
+def _folders(session: ReviewSession) -> list[Path]:
+    """Those of the changed files first, and then the shallowest."""
+    project = session.viewer.project
+    changed = [file.path.rpartition("/")[0] for file in session.files]
+    others = session.viewer.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", session.tree)
+    names = list(dict.fromkeys(["", *changed, *sorted(others, key=lambda name: name.count("/"))]))
+    return [project.require_git(), *(project.root / name for name in names[:_WATCHED_FOLDERS])]
+
+
+def _choose(viewer: ReadOnlyGit, request: ReviewRequest) -> ReviewSession:
+    project = viewer.project
+    current = current_run_id(project)
+    run = current if request.run is None else request.run
+    journal = open_journal(project, run) if run else None
+    subjects = run_subjects(viewer, journal) if journal else []
+    if journal and run == current:
+        subjects = [*work_in_hand(viewer, journal.state), *subjects]
+    wanted = [request.subject, awaited(journal.state) if journal else None, IN_HAND, CHANGE]
+    is_over = journal and journal.state.closed and request.run is None and not any(wanted[:2])
+    if is_over or not subjects:
+        working = working_subjects(viewer)
+        is_dirty = working[0].new != viewer.git.tree_of(working[0].old or "")
+        if is_dirty or not subjects:
+            journal, subjects, wanted = None, working, [request.subject, WORKING if is_dirty else BRANCH, WORKING]
+    subject = next((each for key in wanted for each in subjects if each.key == key), subjects[0])
+    notebook = Notebook(project, run if journal else None)
+    is_current = journal is not None and run == current
+    return ReviewSession(
+        viewer, journal, is_current, subjects, subject, _tree_of(viewer, subject.new), notebook, notebook.read()
+    )
+
+
+def _tree_of(viewer: ReadOnlyGit, content: Content) -> str:
+    return viewer.git.tree_of(content) if isinstance(content, str) else viewer.tree_of_texts(content)
+
+
+def _ends(session: ReviewSession) -> tuple[str | None, str]:
+    return session.starts[session.since] if session.since else session.subject.old, session.tree
+
+
+def _starts(session: ReviewSession) -> dict[Since, str]:
+    """An audit or a look that saw the present content says nothing, so the one before it counts."""
+
+    def differing(contents: Sequence[Content | None]) -> str | None:
+        kept = (each for each in contents if each and (not isinstance(each, str) or git.resolve(each, "tree")))
+        return next((tree for tree in map(session.tree_of, kept) if tree != session.tree), None)
+
+    subject, git = session.subject, session.viewer.git
+    starts: dict[Since, str | None] = {
+        "look": session.notebook.last_look(session.viewer, subject.key, session.tree),
+        "audit": differing([seen for report, seen in reversed(subject.audits) if report.verdict != "unavailable"]),
+        "version": differing([subject.previous]),
+    }
+    return {since: tree for since, tree in starts.items() if tree}
+
+
+def _findings(session: ReviewSession, verified: Verification | None) -> Iterator[Note]:
+    state, subject = session.state, session.subject
+    waivers = state.waivers_for(subject.attempt.started.story if subject.attempt else None) if state else {}
+    tree: str | None = session.tree
+    if subject.attempt:
+        session.judgement = subject.attempt.judged.judgement if subject.attempt.judged else None
+        tree = subject.attempt.worked.tree if subject.attempt.worked else tree
+    elif state and state.verification and subject.stage in (Stage.VERIFY, Stage.JUDGE):
+        session.judgement, tree = state.verification.judgement, state.verification.commit
+    elif verified and verified.tree == session.tree and not state:
+        session.judgement = verified.judgement
+    for finding in session.judgement.findings if session.judgement else ():
+        waiver = waivers.get(finding.id)
+        yield notes.of_finding(finding, tree, waiver and tr("Waived: {why}", why=waiver))
+    if session.report:
+        plan = session.find(PLAN)
+        names = {"plan.md": list(plan.new)[-1]} if plan and subject.key == PLAN else {}
+        yield from notes.of_audit(session.report, waivers, names)
+    yield from _excused(session)
+
+
+def _excused(session: ReviewSession) -> Iterator[Note]:
+    state, subject = session.state, session.subject
+    accepted = [story.last for story in state.stories.values() if story.commit] if state else []
+    for attempt in accepted if subject.key == CHANGE else [subject.attempt]:
+        for each in attempt.judged.excused if attempt and attempt.judged else ():
+            how = (
+                translatable("Waived: {why}") if each.by == "person" else translatable("Cleared by the reviewer: {why}")
+            )
+            tree = attempt.worked.tree if attempt and attempt.worked else None
+            yield notes.of_finding(each.finding, tree, tr(how, why=each.reason))
+
+
+def _comments(session: ReviewSession) -> Iterator[Note]:
+    """The drafts, and what was last sent back: the person will want to see whether it was heeded."""
+    entries = session.journal.entries if session.journal else []
+    sent = next((entry for entry in reversed(entries) if isinstance(entry, e.SentBack) and entry.comments), None)
+    paths = {file.path for file in session.files}
+    for number, comment in enumerate(sent.comments if sent else ()):
+        if comment.file in paths:
+            yield notes.of_comment(comment, number)
+    yield from map(notes.of_comment, session.pages.drafts)
+
+
+def _annotate(session: ReviewSession, found: list[Note]) -> None:
+    known = {file.path for file in session.files}
+    cited = [note.file for note in found if note.file and note.file not in known and note.kind in OPEN_KINDS]
+    session.files = [*session.files, *read_files(session.viewer, session.tree, [] if session.since else cited)]
+    by_path = {file.path: file for file in session.files}
+    session.notes = [notes.placed(session.viewer, n, by_path[n.file]) if n.file in by_path else n for n in found]
+    flagged = {note.file for note in found if note.kind in OPEN_KINDS}
+    session.files.sort(key=lambda file: (file.path not in flagged, file.generated, file.path))
+
+
+def _hunks(session: ReviewSession, file: FileDiff, opened: Mapping[str, frozenset[int] | None]) -> list[Hunk]:
+    """With the lines of every note in view, changed or not."""
+    wanted = opened.get(file.path, frozenset())
+    if session.is_whole:
+        wanted = None
+    elif wanted is not None:
+        own = [n for n in session.notes if n.file == file.path and not (n.removed or n.outdated)]
+        spans = [range(n.line, (n.last_line or n.line) + 1) for n in own if n.line]
+        shown = {line.new for hunk in file.hunks for line in hunk.lines if line.sign != "-"} if spans else set()
+        hidden = [span for span in spans if not shown.issuperset(span)]
+        wanted |= {number for span in hidden for number in range(span.start - CONTEXT, span.stop + CONTEXT)}
+    text = session.viewer.text(file.new.blob) if file.new and file.has_text and wanted != frozenset() else None
+    return file.hunks if text is None else file.widened(text, wanted)

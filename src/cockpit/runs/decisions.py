@@ -1,0 +1,290 @@
+"""The person's decisions. Each is one journal entry: it never waits for the run lock, and the runner acts on it."""
+
+from collections.abc import Sequence
+
+from cockpit.agents.process_tree import launched_by_cockpit
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, translatable
+from cockpit.evidence.findings import Finding
+from cockpit.project.paths import Project
+from cockpit.rules.event_log import record_event
+from cockpit.runs.analyzer_questions import answered
+from cockpit.runs.approvals import (
+    agreement_change,
+    alarm_stands,
+    approval_question,
+    correction,
+    present_agreement,
+    what_changed,
+)
+from cockpit.runs.budget import lift_limits
+from cockpit.runs.journal import Journal, Stale
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import ANSWERS, Agreement, Comment, Question, Topic
+from cockpit.runs.model.stages import PIPELINE, Flow, Stage
+from cockpit.runs.model.state import AUDIT as AUDIT
+from cockpit.runs.model.state import EARLY_WRITES, LEAVING, RunState, StoryState, StoryStatus
+from cockpit.runs.render.rejection import sent_back_text
+from cockpit.runs.store import require_run
+
+_PLANNING = (Stage.ANALYZE, Stage.DESIGN)
+
+# From CONFIRM a run can take any flow that needs nothing more than it already has.
+_LIGHTER = {
+    Flow.DEVELOP: (Flow.FIX, Flow.QUICK, Flow.REVIEW),
+    Flow.FIX: (Flow.QUICK, Flow.REVIEW),
+    Flow.QUICK: (),
+    Flow.REVIEW: (),
+}
+
+
+def require_person(project: Project) -> None:
+    if launched_by_cockpit(project):
+        raise CockpitError(tr("this is the person's decision, and cockpit launched the caller"))
+
+
+def lighter_flows(state: RunState) -> tuple[Flow, ...]:
+    at_confirm = state.question is not None and state.question.topic is Topic.CONFIRM
+    return _LIGHTER[state.flow] if at_confirm else ()
+
+
+def waivable(state: RunState) -> list[Finding]:
+    return state.waivable
+
+
+def record_comments(project: Project, session: str, note: str, comments: Sequence[Comment]) -> None:
+    """As feedback events, from which rules are distilled."""
+    for each in [{"tag": "review", "note": note}] * bool(note.strip()) + [_feedback(comment) for comment in comments]:
+        record_event(project, session, "feedback", each)
+
+
+class Decisions:
+    """For the run as it stands now. `asked` is the question that the person was looking at, if that is known."""
+
+    def __init__(self, project: Project, asked: Question | None = None) -> None:
+        require_person(project)
+        journal = require_run(project)
+        if asked and journal.state.question != asked:
+            raise Stale(tr("the run has moved on since you looked; look again"))
+        self.project, self.journal = project, journal
+
+    @property
+    def state(self) -> RunState:
+        return self.journal.state
+
+    def approve(self, *, merge: bool = False) -> None:
+        state = self.state
+        if merge and state.in_place:
+            raise CockpitError(tr("this run works in your own files, so there is nothing to merge"))
+        if merge and state.opened.start_branch is None:
+            raise CockpitError(tr("the run began on a detached HEAD, so there is no branch to merge into"))
+        if state.stage is Stage.DONE and not state.merged_into and (merge or not state.reviewed):
+            self.journal.append(e.Approved(topic=Topic.REVIEW, merge=merge), seen=state.seq)
+            return
+        question = self._pending("approve")
+        if merge and question.topic is not Topic.REVIEW:
+            raise CockpitError(tr("only the final review can merge"))
+        if question.topic is Topic.INCOMPLETE and not state.standing(StoryStatus.ACCEPTED):
+            raise CockpitError(tr("no story was accepted, so there is nothing to go on with; retry or abort"))
+        if self.look_again():
+            raise _not_as_shown(what_changed(self.project, state, question))
+        self._decide(e.Approved(topic=question.topic, agreement=question.agreement, merge=merge))
+        if question.topic is Topic.REVIEW and alarm_stands(self.project, state):
+            from cockpit.audit import drift
+
+            drift.confirm(self.project, state.settings.agent_for("auditor") or "")
+
+    def look_again(self) -> bool:
+        """Void the pending question if what it showed has changed. True if it had."""
+        entry = correction(self.project, self.state)
+        if entry:
+            self._decide(entry)
+        return entry is not None
+
+    def switch_flow(self, flow: Flow) -> None:
+        """Approve in a lighter flow; but if that brings a command that was not shown, ask again."""
+        self._pending("approve")
+        if flow not in lighter_flows(self.state):
+            known = ", ".join(lighter_flows(self.state)) or tr("none")
+            raise CockpitError(tr("only CONFIRM can switch, and only to a lighter flow: {flows}", flows=known))
+        shown = _commands(self._pending("approve").agreement)
+        self._decide(e.Reflowed(flow=flow))
+        self._decide(e.Asked(question=approval_question(self.project, self.state, Topic.CONFIRM)))
+        if _commands(self._pending("approve").agreement) <= shown:
+            self.approve()
+
+    def reject(
+        self, note: str, comments: Sequence[Comment] = (), *, story: str | None = None, redesign: bool = False
+    ) -> None:
+        if not note.strip() and not comments:
+            raise CockpitError(tr("say what is wrong, so that the agent can act on it"))
+        state, held = self.state, self.state.standing(StoryStatus.HELD)
+        if state.stage is Stage.DONE and not (state.merged_into or state.in_place):
+            message = translatable(
+                "a run that is done cannot be sent back; commit a fix on {branch} before you merge it"
+            )
+            raise CockpitError(tr(message, branch=state.branch))
+        if story or (held and state.question is None):
+            story = self._story(story, held).id
+        else:
+            story = self._pending("reject").story
+        if redesign and (state.stage is not Stage.JUDGE or state.skips(Stage.DESIGN)):
+            raise CockpitError(tr("only the final review of a `develop` run can go back to DESIGN"))
+        sent = e.SentBack(note=note.strip(), comments=tuple(comments), story=story, redesign=redesign)
+        if story is None and state.stage is Stage.IMPLEMENT:  # a plan that was put before the person again
+            self._decide(e.Noted(text=sent_back_text(sent) if comments else note))
+        else:
+            self._decide(sent)
+        record_comments(self.project, state.id, note, comments)
+
+    def answer(self, text: str) -> None:
+        question = self._pending("answer")
+        if question.topic is Topic.INTERVIEW:
+            self._decide(answered(question.choices, text, self.state.settings.agents))
+        else:
+            self._decide(e.Answered(lines=(f"{question.detail or question.summary} → {_said(text)}",)))
+
+    def waive(self, name: str, reason: str) -> None:
+        state, reason = self.state, _said(reason)
+        self._require_open()
+        stage = (state.failed_at if state.stage is Stage.FAILED else None) or state.stage
+        audit = state.documents[stage].audit
+        audit = audit if audit and audit.verdict != "accepted" else None
+        objections = [f"{audit.series}/{audit.round}/{finding.id}" for finding in audit.open_findings] if audit else []
+        if audit and (key := f"{audit.series}/{audit.round}/{name.upper()}") in objections:
+            self._decide(e.Waived(finding=key, reason=reason))
+            if all(each in state.waivers for each in objections):
+                self._decide(e.Overridden(stage=stage, reason="; ".join(state.waivers[each] for each in objections)))
+        elif audit and name == AUDIT:
+            self._decide(e.Overridden(stage=stage, reason=reason))
+        elif name in (
+            known := [finding.id for finding in state.waivable] + [EARLY_WRITES] * (state.beside and stage in _PLANNING)
+        ):
+            self._decide(e.Waived(finding=name, reason=reason))
+        else:
+            known += [AUDIT] * bool(audit)
+            raise CockpitError(
+                tr("no open finding `{name}`; there are: {known}", name=name, known=", ".join(known) or tr("none"))
+            )
+
+    def note(self, text: str) -> None:
+        state = self.state
+        if state.question and state.question.topic is Topic.CONFIRM and not state.skips(Stage.ANALYZE):
+            self.reject(text)
+        else:
+            self._decide(e.Noted(text=_said(text)))
+
+    def amend(self, shown: Agreement | None = None) -> None:
+        state = self.state
+        self._require_open()
+        if state.attempt_under_way:
+            raise CockpitError(tr("an attempt is under way, so an edit might be the agent's; pause or stop first"))
+        entry = e.Amended(agreement=present_agreement(self.project, state))
+        if entry.agreement == state.agreement:
+            raise CockpitError(tr("the plan and the settings are as approved; edit one of them first"))
+        if shown and shown != entry.agreement:
+            raise _not_as_shown(agreement_change(state, shown, entry.agreement))
+        self._decide(entry)
+
+    def retry(self, note: str = "", *, by_hand: bool = False, stage: Stage | None = None) -> None:
+        state = self.state
+        question = self._pending("retry")
+        if by_hand and not (state.stage is Stage.IMPLEMENT and state.head and (state.next_story() or question.story)):
+            raise CockpitError(tr("no story is in hand, so there is no work of yours to judge"))
+        if stage and stage not in (allowed := _stages_to_retry(state)):
+            raise CockpitError(tr("a FAILED run can go back to: {stages}", stages=", ".join(allowed) or tr("none")))
+        lift_limits(self.project)
+        self._decide(e.Retried(note=note.strip(), by_hand=by_hand, stage=stage))
+
+    def skip(self, story: str | None = None) -> str:
+        state = self.state
+        self._require_open()
+        default = state.question.story if state.question else None
+        chosen = self._story(story or default, state.standing(StoryStatus.OPEN, StoryStatus.HELD), state.next_story())
+        self._decide(e.Skipped(story=chosen.id))
+        return chosen.id
+
+    def hand_over(self) -> None:
+        """From cockpit's agents to the one beside, or back."""
+        if self.state.attempt_under_way:
+            raise CockpitError(tr("an attempt is under way; pause or stop first"))
+        self._decide(e.HandedOver(beside=not self.state.beside))
+
+    def halt(self, entry: e.Halted) -> None:
+        self._require_open()
+        if entry.how in LEAVING or self.state.question is None:
+            self.journal.append(entry)
+
+    def _pending(self, decision: str) -> Question:
+        self._require_open()
+        question = self.state.question
+        if question is None:
+            raise CockpitError(tr("nothing awaits a decision; the run is at {stage}", stage=self.state.stage))
+        if decision not in ANSWERS[question.topic]:
+            refusal = tr("`{decision}` does not answer this: {question}", decision=decision, question=question.summary)
+            raise CockpitError(f"{refusal}\n{tr('Use: {ways}', ways=', '.join(ANSWERS[question.topic]))}")
+        return question
+
+    def _story(self, wanted: str | None, among: list[StoryState], default: StoryState | None = None) -> StoryState:
+        named = [story for story in among if wanted and story.id.casefold() == wanted.casefold()]
+        chosen = named[0] if named else None if wanted else default or (among[0] if len(among) == 1 else None)
+        if chosen is None:
+            raise CockpitError(
+                tr("name one of these stories: {stories}", stories=", ".join(s.id for s in among) or tr("none"))
+            )
+        return chosen
+
+    def _require_open(self) -> None:
+        if self.state.closed:
+            raise CockpitError(tr("no run is open; start one with `cockpit run TARGET`"))
+
+    def _decide(self, entry: e.Entry) -> None:
+        """The runner's own entries do not make a decision stale; a changed question does."""
+        self._require_open()
+        _append_while_asked(self.journal, entry)
+
+
+def _not_as_shown(change: str) -> Stale:
+    return Stale(f"{tr('it has changed since it was shown, so nothing is approved; snapshot again')}\n{change}".strip())
+
+
+def _append_while_asked(journal: Journal, entry: e.Entry) -> None:
+    asked = journal.state.question
+    while True:
+        try:
+            return journal.append(entry, seen=journal.state.seq)
+        except Stale:
+            if journal.state.question is not asked or journal.state.closed:
+                raise
+
+
+def _stages_to_retry(state: RunState) -> list[Stage]:
+    if state.stage is not Stage.FAILED or state.failed_at is None:
+        return []
+    reached = PIPELINE[: PIPELINE.index(state.failed_at) + 1]
+    return [stage for stage in reached if stage is not Stage.CONFIRM and not state.skips(stage)]
+
+
+def _commands(agreement: Agreement | None) -> set[str | None]:
+    stories = agreement.plan.stories if agreement and agreement.plan else ()
+    return {
+        None,
+        agreement.settings_text if agreement else None,
+        *(each.command for story in stories for each in story.criteria),
+    }
+
+
+def _said(text: str) -> str:
+    if not text.strip():
+        raise CockpitError(tr("the text is empty"))
+    return text.strip()
+
+
+def _feedback(comment: Comment) -> dict[str, object]:
+    return {
+        "tag": comment.tag or "review",
+        "note": comment.text,
+        "path": comment.file,
+        "line": comment.line,
+        "code": comment.quote,
+    }

@@ -1,0 +1,384 @@
+"""Everything that a journal can hold. `stored_as` is an entry's `type` on disk, and never changes."""
+
+from typing import ClassVar, Literal
+
+from pydantic import ConfigDict, Field
+
+from cockpit.agents.exchange import Reply
+from cockpit.audit.report import AuditReport
+from cockpit.base.records import Record
+from cockpit.evidence.findings import Finding
+from cockpit.evidence.judgement import Judgement
+from cockpit.git.checkout_state import CheckoutState
+from cockpit.git.replacements import Replacement
+from cockpit.plans.model import Story
+from cockpit.runs.model.questions import Agreement, Comment, Question, Topic
+from cockpit.runs.model.stages import Flow, Move, Stage
+
+FaultClass = Literal["design", "implementation", "environment"]
+
+
+class Target(Record):
+    kind: Literal["plan", "task", "sentence"]
+    title: str
+    text: str
+    path: str | None = None
+
+
+class CriterionAnswer(Record):
+    text: str
+    met: bool
+    evidence: str
+    """The checked citation: a place and its quote, or the name of a check that passed."""
+    reason: str = ""
+
+
+class Excused(Record):
+    """A finding that does not count, and why. It is still listed at the final review."""
+
+    finding: Finding
+    by: Literal["reviewer", "person"]
+    reason: str
+
+
+class Review(Record):
+    """The reviewer's answer on one tree, with every citation checked."""
+
+    agent: str
+    tree: str
+    criteria: tuple[CriterionAnswer, ...]
+    faults: tuple[Finding, ...] = ()
+    cleared: tuple[Excused, ...] = ()
+    fine: tuple[str, ...] = ()
+
+
+class Entry(Record):
+    model_config = ConfigDict(populate_by_name=True)
+
+    stored_as: ClassVar[str]
+    seq: int = 0
+    ts: float = 0.0
+
+    def __init_subclass__(cls, *, stored_as: str) -> None:
+        super().__init_subclass__()
+        cls.stored_as = stored_as
+
+
+# The run
+
+
+class Opened(Entry, stored_as="Opened"):
+    run: str
+    name: str
+    """Short and safe in a path: it names the branch, the plan and the archive."""
+    target: Target
+    flow: Flow
+    root: str
+    start_branch: str | None
+    branch: str
+    agreement: Agreement
+    first_agent: str | None = None
+    found: str | None = None
+    """For a run opened beside an agent, which works in place: a snapshot of the files that were there."""
+    worktree: bool = False
+    """The checkout was made for this run."""
+    builds_on: str | None = None
+    """The branch of the unmerged run that it starts from."""
+
+
+class SetUp(Entry, stored_as="SetUp"):
+    """The worktree's `setup` command has run."""
+
+
+class Resumed(Entry, stored_as="Resumed"):
+    """A runner took the run up. The time before it was not work."""
+
+
+class Waited(Entry, stored_as="Waited"):
+    """The runner sat out a rate limit. The time before it was not work."""
+
+
+class Moved(Entry, stored_as="Moved"):
+    move: Move
+    feedback: str = ""
+    """What the next stage's worker must put right."""
+    by_person: bool = False
+    story: Story | None = None
+    """The repair story that comes with the move."""
+
+
+class Baselined(Entry, stored_as="Baselined"):
+    judgement: Judgement
+
+
+class Asked(Entry, stored_as="Asked"):
+    question: Question
+
+
+class Withdrawn(Entry, stored_as="Withdrawn"):
+    """The question is void, so the runner looks again."""
+
+
+class Called(Entry, stored_as="Called"):
+    role: str
+    agent: str
+    folder: str
+    story: str | None = None
+    rules: tuple[str, ...] = ()
+
+
+class Returned(Entry, stored_as="Returned"):
+    reply: Reply
+    estimate: bool = False
+    """Under a subscription nothing is billed by the call, so its cost is only what the tokens would have cost."""
+
+
+class Limited(Entry, stored_as="Limited"):
+    agent: str
+    until: float
+
+
+# The branch and the files
+
+
+class Based(Entry, stored_as="Based"):
+    """The next story builds on `commit`. Written before the branch is moved to it."""
+
+    commit: str
+    expected: str
+    """The work that should be on disk."""
+    base: str | None = None
+    """What the whole change is compared with, where that has moved too."""
+    branch: str | None = None
+    moved: dict[str, str] = {}
+    """The new id of each of the run's commits, where they were put on another base."""
+    unjudged: tuple[str, ...] = ()
+    """The files in which `commit` holds work on the story in hand, which still has to pass its gate."""
+
+
+class Replaced(Entry, stored_as="Replaced"):
+    """Files left the disk, or could not be removed."""
+
+    replacement: Replacement
+
+
+class Synced(Entry, stored_as="Synced"):
+    """The branch is at the commit that was last `Based`."""
+
+
+class Arranged(Entry, stored_as="Arranged"):
+    """The files are `expected`, and hold the unaccepted work of `story`, if any."""
+
+    expected: str
+    story: str | None = Field(default=None, alias="desk")
+    before_edits: str | None = None
+    """The work without the edits that the person has just had carried along."""
+
+
+class Parked(Entry, stored_as="Parked"):
+    work: str
+    left: str | None = None
+    """In place: the files without the run's work."""
+
+
+class Left(Entry, stored_as="Left"):
+    """The parked run has given the checkout back."""
+
+
+class Rebased(Entry, stored_as="Rebased"):
+    """A run in place now stands on what was done while it was parked."""
+
+    base: str
+    head: str
+    expected: str
+    work: str = ""
+    left: str | None = None
+    """These two take the place of `Parked`'s."""
+
+
+class Unparked(Entry, stored_as="Unparked"):
+    """The run has the checkout again."""
+
+
+# The agent beside
+
+
+class Briefed(Entry, stored_as="Briefed"):
+    """The run waits for the agent in the next pane."""
+
+    story: str | None = None
+    start: str = ""
+    before: CheckoutState | None = None
+    missing: str = ""
+    """Why what was handed in could not go before the gate."""
+    rules: tuple[str, ...] = ()
+
+
+class Submitted(Entry, stored_as="Submitted"):
+    """The agent asks for the gate. Its `message` is a claim."""
+
+    message: str = ""
+
+
+class HandedOver(Entry, stored_as="HandedOver"):
+    beside: bool
+
+
+# A story
+
+
+class Started(Entry, stored_as="Started"):
+    story: str
+    agent: str
+    rung: int | None
+    """None for work that no rung of the ladder did."""
+    router: bool = False
+    start: str
+    """The files when it began, cockpit's own writes included."""
+    before: CheckoutState
+    message: str = ""
+    """The last words of an agent that cockpit did not launch."""
+
+
+class Worked(Entry, stored_as="Worked"):
+    tree: str
+    ref: str
+    subjects: tuple[str, ...] = ()
+    """The commits that the worker made itself."""
+    branch: str = ""
+    """Where it left the checkout; `HEAD` when detached."""
+    before_edits: str | None = None
+    """The work without the edits that the person has just had carried along."""
+    left_alone: tuple[str, ...] = ()
+    """The tasks and notes that were taken for the person's."""
+    base: str | None = None
+    """What it is compared with, where the run's head holds a part of the work."""
+
+
+class Judged(Entry, stored_as="Judged"):
+    judgement: Judgement
+    review: Review | None = None
+    excused: tuple[Excused, ...] = ()
+
+
+class Committing(Entry, stored_as="Committing"):
+    """cockpit is about to commit the accepted attempt."""
+
+
+class Committed(Entry, stored_as="Committed"):
+    commit: str
+    expected: str
+
+
+# A stage's document
+
+
+class Written(Entry, stored_as="Written"):
+    stage: Stage
+    body: str
+    problems: tuple[str, ...] = ()
+    """What the template and the claims rules found wrong."""
+    author: str = "cockpit"
+    commit: str | None = None
+    """The code that it describes."""
+    plan_path: str | None = None
+    plan_text: str = ""
+
+
+class Filed(Entry, stored_as="Filed"):
+    """The designer's plan is in its file."""
+
+
+class Verified(Entry, stored_as="Verified"):
+    commit: str
+    judgement: Judgement
+    merging: bool = False
+    """Of the approved change joined with the starting branch."""
+
+
+class Classed(Entry, stored_as="Classed"):
+    """The verifier's reading of why verification failed."""
+
+    fault: FaultClass
+    reason: str
+
+
+class Audited(Entry, stored_as="Audited"):
+    stage: Stage
+    report: AuditReport
+
+
+class Calibrated(Entry, stored_as="Calibrated"):
+    passed: bool
+
+
+class Closing(Entry, stored_as="Closing"):
+    """The approved change is being archived."""
+
+
+class Merged(Entry, stored_as="Merged"):
+    into: str | None
+    """None when the merge was given up."""
+    why_not: str = ""
+
+
+# The person's decisions
+
+
+class Approved(Entry, stored_as="Approved"):
+    topic: Topic
+    agreement: Agreement | None = None
+    unattended: bool = False
+    merge: bool = False
+
+
+class SentBack(Entry, stored_as="SentBack"):
+    note: str
+    comments: tuple[Comment, ...] = ()
+    story: str | None = None
+    redesign: bool = False
+
+
+class Answered(Entry, stored_as="Answered"):
+    lines: tuple[str, ...]
+    assumptions: tuple[str, ...] = ()
+    first_agent: str | None = None
+
+
+class Waived(Entry, stored_as="Waived"):
+    finding: str
+    reason: str
+
+
+class Overridden(Entry, stored_as="Overridden"):
+    """The person lets a stage's audit go."""
+
+    stage: Stage
+    reason: str
+
+
+class Noted(Entry, stored_as="Noted"):
+    text: str
+
+
+class Amended(Entry, stored_as="Amended"):
+    agreement: Agreement
+
+
+class Retried(Entry, stored_as="Retried"):
+    note: str = ""
+    by_hand: bool = False
+    """Judge the files as they are, and launch nobody."""
+    stage: Stage | None = None
+
+
+class Skipped(Entry, stored_as="Skipped"):
+    story: str
+
+
+class Reflowed(Entry, stored_as="Reflowed"):
+    flow: Flow
+
+
+class Halted(Entry, stored_as="Halted"):
+    how: Literal["pause", "stop", "abort", "park"]

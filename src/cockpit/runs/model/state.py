@@ -1,0 +1,365 @@
+"""A run as its journal has it. `fold/` builds it; everything else only reads it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from cockpit.agents.exchange import Reply
+from cockpit.audit.report import AuditReport
+from cockpit.evidence.findings import Finding, Verdict
+from cockpit.evidence.judgement import Judgement
+from cockpit.git.replacements import Replacement
+from cockpit.plans.model import Story
+from cockpit.plans.order import in_work_order
+from cockpit.project.settings import Settings, parse_settings
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import Agreement, Question
+from cockpit.runs.model.stages import CLOSED, SKIPPED, Flow, Stage
+
+PERSON, BESIDE = "person", "beside"
+
+LEAVING = ("abort", "park")
+
+AUDIT = "audit"
+"""The name by which the person overrides a stage's audit."""
+EARLY_WRITES = "early-writes"
+"""The name by which the person waives source changes that came before the plan."""
+
+
+class StoryStatus(StrEnum):
+    OPEN = "open"
+    HELD = "held"
+    ACCEPTED = "accepted"
+    SKIPPED = "skipped"
+    DROPPED = "dropped"
+    """Begun, and then amended out of the plan."""
+    UNVERIFIED = "unverified"
+    """Ticked in the plan before the run: cockpit has no evidence for it."""
+
+
+@dataclass
+class Call:
+    called: e.Called
+    reply: Reply | None = None
+
+
+@dataclass
+class Attempt:
+    started: e.Started
+    number: int
+    base: str
+    call: Call | None = None
+    worked: e.Worked | None = None
+    subjects: tuple[str, ...] = ()
+    judged: e.Judged | None = None
+    judged_before: bool = False
+    """These files are being judged again: after a waiver, a hook's rewrite or an outage."""
+    review: e.Review | None = None
+    sent_back: e.SentBack | None = None
+    commit_tries: int = 0
+    hooks_ran: bool = False
+    """Since the work was collected, so a change to the files may be theirs."""
+    rewrites: int = 0
+    """How often the hooks changed the files between acceptance and commit."""
+    look_again: bool = False
+    """The files are to be judged once more, with no new work."""
+    tidied: bool = False
+    settled: bool = False
+    """The person has dealt with whatever kept it from being judged."""
+
+    @property
+    def agent(self) -> str:
+        return self.started.agent
+
+    @property
+    def reply(self) -> Reply | None:
+        return self.call.reply if self.call else None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if self.sent_back:
+            return Verdict.REJECTED
+        return self.judged.judgement.verdict if self.judged else None
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.judged.judgement.findings if self.judged else ()
+
+
+@dataclass
+class StoryState:
+    story: Story
+    standing: StoryStatus = StoryStatus.OPEN
+    attempts: list[Attempt] = field(default_factory=list)
+    ladder_from: int = 0
+    """Attempts before this index belong to a ladder that the person started afresh."""
+    commit: str | None = None
+    is_repair: bool = False
+    from_person: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.story.id
+
+    @property
+    def last(self) -> Attempt | None:
+        return self.attempts[-1] if self.attempts else None
+
+
+@dataclass
+class Document:
+    """A stage's artifact."""
+
+    versions: list[e.Written] = field(default_factory=list)
+    audits: list[AuditReport] = field(default_factory=list)
+    audit: AuditReport | None = None
+    """The audit of the latest version."""
+    overridden: str | None = None
+
+    @property
+    def body(self) -> str:
+        return self.versions[-1].body if self.versions else ""
+
+
+@dataclass
+class Visit:
+    """What has happened since the run last moved."""
+
+    feedback: str = ""
+    written: bool = False
+    filed: bool = False
+    verified: bool = False
+    approval: e.Approved | None = None
+    sent_back: e.SentBack | None = None
+    retried: e.Retried | None = None
+    calibrated: bool | None = None
+    closing: bool = False
+    archived: bool = False
+
+
+@dataclass
+class Spending:
+    calls: int = 0
+    usd: float = 0.0
+    unpriced: int = 0
+    """Calls whose program did not say what they cost."""
+    estimate: bool = False
+
+    def add(self, entry: e.Returned) -> None:
+        reply = entry.reply
+        if reply.ending != "unavailable" or reply.cost_usd:
+            self.calls += 1
+            self.usd += reply.cost_usd or 0.0
+            self.unpriced += reply.cost_usd is None
+            self.estimate |= entry.estimate and bool(reply.cost_usd)
+
+
+class Usage(NamedTuple):
+    """What a cap is held against."""
+
+    seconds: float = 0.0
+    usd: float = 0.0
+    attempts: float = 0
+
+    def since(self, earlier: "Usage") -> "Usage":
+        return Usage(*(now - then for now, then in zip(self, earlier, strict=True)))
+
+
+@dataclass
+class RunState:
+    opened: e.Opened
+    flow: Flow
+    agreement: Agreement
+    branch: str
+    first_agent: str | None
+    seq: int = 0
+    ts: float = 0.0
+    counted_until: float = 0.0
+    resumed_at: int = 0
+    """The entry with which the present runner took the run up."""
+    stage: Stage = Stage.START
+    visit: Visit = field(default_factory=Visit)
+    passed: set[Stage] = field(default_factory=set)
+    repairs: Counter[Stage] = field(default_factory=Counter)
+    failed_at: Stage | None = None
+    question: Question | None = None
+    halt: str | None = None
+    parked: e.Parked | None = None
+
+    beside: bool = False
+    """The agent in the next pane does the work."""
+    brief: e.Briefed | None = None
+    awaiting: bool = False
+    submitted: e.Submitted | None = None
+
+    set_up: bool = False
+    baseline: Judgement | None = None
+    baseline_waived: bool = False
+    plan_approval: e.Approved | None = None
+    approved_before_baseline: bool = False
+    stories: dict[str, StoryState] = field(default_factory=dict)
+    documents: dict[Stage, Document] = field(default_factory=lambda: {stage: Document() for stage in Stage})
+    verification: e.Verified | None = None
+    fault: e.Classed | None = None
+    design_fault: str = ""
+    """Why built code went back to DESIGN, until a story has answered it."""
+
+    found: str | None = None
+    base: str | None = None
+    """The commit that the whole change is compared with. None until the branch is made."""
+    first_head: str | None = None
+    head: str | None = None
+    synced: bool = True
+    former_head: str | None = None
+    """Where the branch was before the run's commits were put on another base."""
+    expected: str | None = None
+    active_story_id: str | None = None
+    """The story whose unaccepted work is in the files."""
+    plan_uncommitted: bool = False
+    adopting: Literal["carry", "judge", "judge_edits"] | None = None
+    """The person said to go on with the files as they are: carry them along, judge them, or judge them if edited."""
+    carried: list[tuple[str, str]] = field(default_factory=list)
+    """The person's edits among the work in hand: each as the trees before and after it."""
+    unjudged: dict[str, str] = field(default_factory=dict)
+    """Work in hand that the person's commits keep on the branch: for each file, the commit from before it."""
+    replaced: list[Replacement] = field(default_factory=list)
+
+    notes: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    interviewed: bool = False
+    waivers: dict[str, str] = field(default_factory=dict)
+    partial: bool = False
+    """The person chose to go on without the stories that were skipped."""
+    reviewed: bool = False
+    merge_wanted: bool = False
+    merged_into: str | None = None
+    why_unmerged: str = ""
+    """Why the last merge was given up."""
+
+    calls: list[Call] = field(default_factory=list)
+    spending: dict[str, Spending] = field(default_factory=dict)
+    limits: dict[str, float] = field(default_factory=dict)
+    limit_streak: int = 0
+    seconds: float = 0.0
+    """Time at work: waiting for the person or for a rate limit is left out."""
+    budget_from: Usage = field(default_factory=Usage)
+    """What was already used when the person last renewed the budget."""
+    waived_only_for: dict[str, set[str]] = field(default_factory=dict)
+    """A story's finding that names no file, as "nothing changed", has the same id in every story."""
+
+    @property
+    def id(self) -> str:
+        return self.opened.run
+
+    @property
+    def target(self) -> e.Target:
+        return self.opened.target
+
+    @property
+    def settings(self) -> Settings:
+        return parse_settings(self.agreement.settings_text)
+
+    @property
+    def closed(self) -> bool:
+        return self.stage in CLOSED
+
+    @property
+    def is_working(self) -> bool:
+        """The next step is cockpit's."""
+        return not (self.closed or self.question or self.awaiting or self.parked)
+
+    @property
+    def in_place(self) -> bool:
+        return self.opened.found is not None
+
+    @property
+    def usage(self) -> Usage:
+        made = [
+            attempt for story in self.stories.values() for attempt in story.attempts if attempt.started.rung is not None
+        ]
+        attempts = sum(attempt.verdict is not Verdict.UNAVAILABLE for attempt in made)
+        return Usage(self.seconds, sum(spent.usd for spent in self.spending.values()), attempts)
+
+    @property
+    def in_call(self) -> bool:
+        return bool(self.calls) and self.calls[-1].reply is None
+
+    @property
+    def clock_stands(self) -> bool:
+        """The time that passes now is no work."""
+        return bool(self.question or self.closed or self.awaiting or self.parked)
+
+    def limit_waited_for(self, now: float) -> tuple[float, str] | None:
+        """The end of the rate limit that a runner would be sitting out, and whose it is."""
+        if self.question or self.in_call:
+            return None
+        return min(((until, agent) for agent, until in self.limits.items() if until > now), default=None)
+
+    def uncounted_seconds(self, now: float) -> float:
+        """What the next entry of a live runner will add to `seconds`."""
+        return 0.0 if self.clock_stands or self.limit_waited_for(now) else max(0.0, now - self.counted_until)
+
+    @property
+    def active_story(self) -> StoryState | None:
+        return self.stories.get(self.active_story_id or "")
+
+    @property
+    def last_attempt(self) -> Attempt | None:
+        """At the story on the desk."""
+        return self.active_story.last if self.active_story else None
+
+    @property
+    def attempt_under_way(self) -> Attempt | None:
+        """It is neither committed nor tidied away yet."""
+        attempt = self.last_attempt
+        return attempt if attempt and not attempt.tidied else None
+
+    @property
+    def failures(self) -> list[Finding]:
+        """What the last verification found, waivers aside."""
+        return self.unwaived(self.verification.judgement.findings if self.verification else ())
+
+    @property
+    def waivable(self) -> list[Finding]:
+        stories = self.standing(StoryStatus.HELD, StoryStatus.OPEN)
+        found = [each for story in stories if story.last for each in self.unwaived(story.last.findings, story.id)]
+        return [*found, *self.failures]
+
+    @property
+    def can_override_audit(self) -> bool:
+        audit = self.documents[(self.failed_at if self.stage is Stage.FAILED else None) or self.stage].audit
+        return bool(self.question and audit and audit.verdict != "accepted")
+
+    def waivers_for(self, story: str | None) -> dict[str, str]:
+        """With no story, all of them."""
+        only_for = self.waived_only_for if story else {}
+        return {name: why for name, why in self.waivers.items() if story in only_for.get(name, (story,))}
+
+    def unwaived(self, findings: Iterable[Finding], story: str | None = None) -> list[Finding]:
+        waivers = self.waivers_for(story)
+        return [finding for finding in findings if finding.id not in waivers]
+
+    def skips(self, stage: Stage) -> bool:
+        return stage in SKIPPED[self.flow]
+
+    def standing(self, *standings: StoryStatus) -> list[StoryState]:
+        return [story for story in self.stories.values() if story.standing in standings]
+
+    def waits_for(self, story: StoryState) -> list[str]:
+        done, known = (StoryStatus.ACCEPTED, StoryStatus.UNVERIFIED), self.stories
+        return [name for name in story.story.depends_on if name not in known or known[name].standing not in done]
+
+    def in_order(self) -> list[StoryState]:
+        return [self.stories[story.id] for story in in_work_order([each.story for each in self.stories.values()])]
+
+    def next_story(self) -> StoryState | None:
+        if self.active_story and self.active_story.standing is StoryStatus.OPEN:
+            return self.active_story
+        return next((s for s in self.in_order() if s.standing is StoryStatus.OPEN and not self.waits_for(s)), None)
+
+    def excused(self) -> list[tuple[str, e.Excused]]:
+        """What was waived or cleared in the accepted stories, by story."""
+        judged = ((story.id, story.last.judged) for story in self.standing(StoryStatus.ACCEPTED) if story.last)
+        return [(story, each) for story, entry in judged if entry for each in entry.excused]

@@ -1,0 +1,223 @@
+"""All the runs of a repository: who needs the person, and what happened while they were away."""
+
+import shlex
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, trn
+from cockpit.evidence.findings import Verdict
+from cockpit.git.gateway import Git
+from cockpit.project.paths import Project
+from cockpit.project.run_lock import lock_holder
+from cockpit.runs.budget import QueueRecord, Unstarted, queue_is_live, read_queue
+from cockpit.runs.journal import Journal
+from cockpit.runs.merge_detection import is_merged, start_was_rewritten
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.model.state import RunState, Spending, StoryStatus
+from cockpit.runs.queue_order import checkout_of, every_run, is_unmerged, leaves, task_of
+from cockpit.runs.render.artifacts import local_time
+from cockpit.runs.render.phrases import cost, need_at_the_end, next_action
+from cockpit.runs.store import current_run
+from cockpit.tasks.store import TaskStore
+
+_DECISIONS = (e.SentBack, e.Waived, e.Overridden, e.Noted, e.Amended, e.Retried, e.Skipped, e.Reflowed, e.HandedOver)
+
+
+@dataclass
+class LiveRun:
+    """A checkout's present run. One whose journal cannot be read hides no other."""
+
+    project: Project
+    journal: Journal | None
+    problem: str | None = None
+
+    @property
+    def state(self) -> RunState | None:
+        return self.journal.state if self.journal else None
+
+    @property
+    def running(self) -> bool:
+        return lock_holder(self.project) is not None
+
+    @property
+    def title(self) -> str:
+        return self.state.target.title if self.state else self.project.root.name
+
+    @property
+    def name(self) -> str:
+        """What `--run` takes. Two runs of one task differ in their folders' names."""
+        return self.state.opened.name if self.state and not self.state.opened.worktree else self.project.root.name
+
+    @property
+    def need(self) -> str | None:
+        """Why it needs the person."""
+        state = self.state
+        if state is None:
+            return self.problem
+        if state.closed:
+            return need_at_the_end(state)
+        if state.question:
+            return state.question.summary
+        if held := state.standing(StoryStatus.HELD):
+            return f"{held[0].id}: {tr('held')}"
+        queue = queue_view(self.project, [state])
+        if self.running or state.awaiting or state.parked or (queue and queue.will_take_up(state)):
+            return None
+        return (queue and queue.record.given_up.get(state.id)) or tr("No runner is at work.")
+
+    @property
+    def doing(self) -> str:
+        state = self.state
+        if state and state.stage is Stage.DONE and not state.merged_into and start_was_rewritten(self.project, state):
+            return tr("It builds on {branch}, which was thrown away.", branch=state.opened.builds_on)
+        if state and state.closed and not (self.need or state.in_place) and is_unmerged(self.project, state):
+            return tr("Approved, and not merged yet.")
+        return self.need or (next_action(self.state) if self.state else "")
+
+
+def live_runs(project: Project) -> list[LiveRun]:
+    """Those that need the person first, and otherwise the oldest."""
+    found = []
+    for checkout in project.checkouts():
+        try:
+            if journal := current_run(checkout):
+                found.append((journal.state.id, LiveRun(checkout, journal)))
+        except CockpitError as error:
+            found.append(("", LiveRun(checkout, None, str(error))))
+    return [run for _, run in sorted(found, key=lambda each: (each[1].need is None, each[0]))]
+
+
+def find_checkout(project: Project, name: str) -> Project:
+    """By a run's id, name or branch, or by its task's number."""
+    board = TaskStore(project).read()
+    task = board.find(name)
+    found = [
+        run
+        for run in live_runs(project)
+        if (state := run.state)
+        and (
+            name in (state.id, state.opened.name, state.branch, run.project.root.name)
+            or (task and task == task_of(board, state))
+        )
+    ]
+    found = [run for run in found if run.project.root.name == name] or found
+    found = [run for run in found if run.state and not run.state.closed] or found
+    found = [run for run in found if run.state and run.state.stage is not Stage.ABORT] or found
+    if len(found) != 1:
+        raise CockpitError(tr("`{name}` does not name one run; `cockpit runs` lists them", name=name))
+    return found[0].project
+
+
+def while_away(journals: Sequence[Journal]) -> str:
+    """What the runs did since the person last decided anything; empty if nothing."""
+    entries = [entry for journal in journals for entry in journal.entries]
+    decided = [
+        entry.ts
+        for entry in entries
+        if isinstance(entry, _DECISIONS) or (isinstance(entry, e.Approved) and not entry.unattended)
+    ]
+    since = max(decided, default=min((entry.ts for entry in entries), default=0))
+    recent = [entry for entry in entries if entry.ts > since]
+    counts = Counter(entry.judgement.verdict if isinstance(entry, e.Judged) else type(entry) for entry in recent)
+    done = sum(_is_done_since(journal, since) for journal in journals)
+    limits = len({(entry.agent, entry.until) for entry in recent if isinstance(entry, e.Limited)})  # runs share one
+    parts = [
+        trn("{count} run done", "{count} runs done", done) * bool(done),
+        trn("{count} story accepted", "{count} stories accepted", counts[e.Committed]) * bool(counts[e.Committed]),
+        trn("{count} attempt rejected", "{count} attempts rejected", counts[Verdict.REJECTED])
+        * bool(counts[Verdict.REJECTED]),
+        trn("{count} rate limit", "{count} rate limits", limits) * bool(limits),
+    ]
+    if not any(parts):
+        return ""
+    spent = Spending()
+    for entry in recent:
+        if isinstance(entry, e.Returned):
+            spent.add(entry)
+    what = ", ".join(filter(None, [*parts, cost([spent])])).removesuffix(".")
+    return tr("Since {time}: {what}.", time=_day_and_time(since), what=what)
+
+
+def _day_and_time(moment: float) -> str:
+    day, clock = local_time(moment).split()
+    return clock if local_time(time.time()).startswith(day) else f"{day} {clock}"
+
+
+def _is_done_since(journal: Journal, since: float) -> bool:
+    """A merge after the end is no second ending."""
+    last_move = max((entry.ts for entry in journal.entries if isinstance(entry, e.Moved)), default=0)
+    return journal.state.stage is Stage.DONE and last_move > since and not journal.state.reviewed
+
+
+class QueueView(NamedTuple):
+    """What is left of the last queue."""
+
+    record: QueueRecord
+    live: bool
+    unstarted: list[Unstarted]
+
+    def will_take_up(self, state: RunState) -> bool:
+        """Whether a run with no runner only waits for its turn."""
+        record = self.record
+        return (
+            self.live and not record.stopped and state.target.path in record.tasks and state.id not in record.given_up
+        )
+
+    @property
+    def headline(self) -> str:
+        if self.record.unfinished and not self.live:
+            return tr("The queue was killed.")
+        if self.record.by_person:
+            return tr("You stopped the queue.")
+        if self.record.stopped:
+            return tr("The queue stopped: {reason}", reason=self.record.stopped)
+        return tr("The queue is at work.") if self.live else tr("The queue has ended.")
+
+
+def queue_view(project: Project, states: Iterable[RunState]) -> QueueView | None:
+    """None once nothing is left of it. Since it ended, the person may have run or closed its tasks themselves."""
+    record, live = read_queue(project), queue_is_live(project)
+    if record is None:
+        return None
+    states = [state for state in states if state.stage is not Stage.ABORT]
+    begun = {state.target.path for state in states}
+    left = [each for each in record.unstarted if each.file not in begun and (project.root / each.file).exists()]
+    halted = record.stopped and any(state.id in record.runs and not state.closed for state in states)
+    return QueueView(record, live, left) if live or left or halted or record.unfinished else None
+
+
+def queue_lines(project: Project, runs: Sequence[LiveRun]) -> list[str]:
+    queue = queue_view(project, (run.state for run in runs if run.state))
+    if queue is None:
+        return []
+    lines = [queue.headline, *(f"  {each.title}: {each.why}" for each in queue.unstarted)]
+    pending = leaves(project)
+    names = [task.number or task.file for task in pending if task.file in queue.record.tasks]
+    flags = replace(queue.record.orders, until=None).flags
+    command = shlex.join(["cockpit", "run", "--all", *flags, *names * (len(names) < len(pending))])
+    return lines + [tr("`{command}` goes on with the queue.", command=command)] * bool(names and not queue.live)
+
+
+def homeless_lines(project: Project) -> list[str]:
+    """Work that no checkout shows any more, and that is easily forgotten."""
+    return [
+        tr(
+            "“{title}” has no checkout; its unmerged work is on {branch}.",
+            title=state.target.title,
+            branch=state.branch,
+        )
+        for state in every_run(project)
+        if checkout_of(project, state) is None and _has_unmerged_commits(project, state)
+    ]
+
+
+def _has_unmerged_commits(project: Project, state: RunState) -> bool:
+    if state.closed:
+        return is_unmerged(project, state)
+    kept = state.standing(StoryStatus.ACCEPTED) and Git(project.root).resolve(f"refs/heads/{state.branch}")
+    return bool(kept) and not is_merged(project, state)

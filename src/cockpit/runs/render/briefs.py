@@ -1,0 +1,179 @@
+"""The brief for whoever does a stage's work. Its gate is in `steps/`, and never relies on the brief being followed."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from cockpit.agents.exchange import Access
+from cockpit.base.decoding import read_bytes, read_document
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.report import summary_marks
+from cockpit.git.changes import Change
+from cockpit.plans.progress import lessons
+from cockpit.project.paths import PROGRESS_FILE, Project
+from cockpit.project.templates import render
+from cockpit.rules.injection import Budget, Injection, inject
+from cockpit.runs.model.stages import Flow, Stage
+from cockpit.runs.model.state import RunState, StoryState, StoryStatus
+from cockpit.runs.render.artifacts import outline_name
+from cockpit.runs.render.rejection import feedback_so_far, findings_text, what_was_tried
+from cockpit.runs.render.required_sections import outline_text
+from cockpit.runs.targets import plan_path_for
+
+_DIFF_CHARS = 60_000
+
+
+@dataclass(frozen=True)
+class Brief:
+    role: str
+    text: str
+    access: Access
+    story: str | None = None
+    files: tuple[str, ...] = ()
+    """The files that the work is known to be about."""
+    rules: tuple[str, ...] = ()
+
+
+def analysis_brief(project: Project, state: RunState) -> Brief:
+    rules = _rules(project, state, (), state.target.text)
+    text = _render(
+        project,
+        state,
+        "analyzer",
+        rules=rules,
+        outline=outline_text(project, outline_name(state, Stage.ANALYZE)),
+        previous=state.documents[Stage.ANALYZE].body,
+        may_ask=not (state.interviewed or state.documents[Stage.ANALYZE].versions),
+        agents=list(state.settings.agents),
+    )
+    return Brief("analyzer", text, Access.EXPLORE, rules=rules.every_id)
+
+
+def design_brief(project: Project, state: RunState) -> Brief:
+    rules = _rules(project, state, (), state.target.text, state.documents[Stage.ANALYZE].body)
+    text = _render(
+        project,
+        state,
+        "designer",
+        rules=rules,
+        outline=outline_text(project, "design"),
+        plan_outline=outline_text(project, "plan"),
+        analysis=state.documents[Stage.ANALYZE].body,
+        previous=state.documents[Stage.DESIGN].body,
+        previous_plan=_previous_plan(project, state),
+        plan_path=plan_path_for(project, state),
+        writes_plan=state.target.kind != "plan",
+        accepted=[story.id for story in state.standing(StoryStatus.ACCEPTED) if not story.is_repair],
+    )
+    return Brief("designer", text, Access.READ, rules=rules.every_id)
+
+
+def story_brief(project: Project, state: RunState, story: StoryState, *, router: bool = False) -> Brief:
+    progress = project.root / PROGRESS_FILE
+    learned = ""
+    with suppress(CockpitError):  # lessons are a help, and an unreadable log must not stop a story
+        learned = lessons(read_bytes(progress), state.settings.limits.lessons_chars)
+    blamed = [finding.file for attempt in story.attempts for finding in attempt.findings if finding.file]
+    files = [*story.story.paths, *blamed] if story.story.paths else []
+    rules = _rules(project, state, files, story.story.title, story.story.body, *blamed)
+    text = _render(
+        project,
+        state,
+        "implementer",
+        rules=rules,
+        **_about(state, story),
+        lessons=learned,
+        router=router,
+        history=what_was_tried(story),
+        feedback=feedback_so_far(story),
+        reproduce=state.flow is Flow.FIX and not story.is_repair,
+        commit_subject=state.settings.commit_subject(story.id, story.story.title)
+        if state.settings.strict_commits and not state.in_place
+        else "",
+        protected=state.settings.protected,
+    )
+    return Brief("router" if router else "implementer", text, Access.WRITE, story.id, story.story.paths, rules.every_id)
+
+
+def review_brief(
+    project: Project, state: RunState, story: StoryState, change: Change, judgement: Judgement, complaint: str
+) -> Brief:
+    rules = _rules(project, state, change.paths, story.story.title, story.story.body)
+    text = _render(
+        project,
+        state,
+        "reviewer",
+        rules=rules,
+        **_about(state, story),
+        **_diff(change),
+        evidence=_marks(judgement),
+        passed=[check.name for check in judgement.checks if check.status in ("passed", "known")],
+        doubts=findings_text(judgement.findings),
+        feedback=complaint,
+    )
+    return Brief("reviewer", text, Access.READ, story.id, tuple(change.paths), rules.every_id)
+
+
+def verification_brief(project: Project, state: RunState, change: Change) -> Brief:
+    rules = _rules(project, state, change.paths, state.target.text)
+    text = _render(
+        project,
+        state,
+        "verifier",
+        rules=rules,
+        **_diff(change),
+        design=state.documents[Stage.DESIGN].body,
+        evidence=_marks(state.verification.judgement) if state.verification else "",
+        failures=findings_text(state.failures),
+    )
+    return Brief("verifier", text, Access.READ, files=tuple(change.paths), rules=rules.every_id)
+
+
+def _rules(project: Project, state: RunState, files: Sequence[str], *work: str) -> Injection:
+    limits = state.settings.limits
+    return inject(project, files, "\n".join(work), budget=Budget(limits.rules_count, limits.rules_chars))
+
+
+def _render(project: Project, state: RunState, role: str, **values: object) -> str:
+    shared = {
+        "target": state.target,
+        "flow": state.flow.value,
+        "beside": state.beside,
+        "notes": state.notes,
+        "assumptions": state.assumptions,
+        "feedback": state.visit.feedback,
+        "checks": state.settings.checks,
+    }
+    return render(project, f"prompts/{role}.md", **(shared | values))
+
+
+def _about(state: RunState, story: StoryState) -> dict[str, object]:
+    planning = Stage.DESIGN if state.documents[Stage.DESIGN].versions else Stage.ANALYZE
+    return {
+        "story": story.story,
+        "plan": state.agreement.plan,
+        "plan_path": state.agreement.plan_path,
+        "design": state.documents[planning].body,
+    }
+
+
+def _previous_plan(project: Project, state: RunState) -> str:
+    """As it is on disk, since the person may have edited it."""
+    versions = state.documents[Stage.DESIGN].versions
+    if versions and versions[-1].plan_path and not versions[-1].problems:
+        with suppress(CockpitError):
+            return read_document(project.root / versions[-1].plan_path).text
+    return versions[-1].plan_text if versions else ""
+
+
+def _diff(change: Change) -> dict[str, str | Sequence[str]]:
+    patch = change.patch()
+    if len(patch) > _DIFF_CHARS:
+        patch = f"{patch[:_DIFF_CHARS]}\n{tr('(The diff is cut here. Read the rest in the files.)')}"
+    return {"diff": patch, "files": change.paths}
+
+
+def _marks(judgement: Judgement) -> str:
+    return "\n".join([*(f"- {text}: {mark}" for mark, text in summary_marks(judgement)), *judgement.notes])

@@ -1,0 +1,127 @@
+"""The artifacts that cockpit writes from its own evidence: the implementation and the verification."""
+
+import re
+from typing import get_args
+
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import one_line
+from cockpit.evidence.findings import Verdict
+from cockpit.evidence.judgement import CheckSummary
+from cockpit.evidence.report import summary_marks
+from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
+from cockpit.project.paths import Project
+from cockpit.project.settings import Layer
+from cockpit.project.templates import render
+from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.render.phrases import standing_word
+from cockpit.runs.render.rejection import findings_text
+
+_DEVIATION = re.compile(r"<deviation>(.{1,2000}?)</deviation>", re.DOTALL)
+_STATUS_WORDS = {
+    "passed": translatable("passed"),
+    "failed": translatable("failed"),
+    "known": translatable("fails only as it did before the change"),
+    "skipped": translatable("did not run"),
+    "unavailable": translatable("unavailable"),
+}
+
+
+def implementation_body(project: Project, state: RunState, change: Change) -> str:
+    done = [
+        {
+            "id": story.id,
+            "title": one_line(story.story.title),
+            "commit": story.commit[:10],
+            "agent": story.last.agent,
+            "evidence": ", ".join(text for _, text in summary_marks(story.last.judged.judgement)),
+        }
+        for story in state.standing(StoryStatus.ACCEPTED)
+        if story.commit and story.last and story.last.judged
+    ]
+    rejections = [
+        f"{story.id} #{attempt.number}: {one_line(attempt.findings[0].message)}"
+        for story in state.stories.values()
+        for attempt in story.attempts
+        if attempt.verdict is Verdict.REJECTED and attempt.findings
+    ]
+    problems = [*exceptions(state), *rejections]
+    return render(project, "artifacts/implementation.md", stories=done, files=change.paths, problems=problems).strip()
+
+
+def verification_body(project: Project, state: RunState, reading: str | None) -> str:
+    """It goes to the auditor, so it names no story, agent or request."""
+    assert state.verification
+    checks = state.verification.judgement.checks
+    layers = {layer: [_check_line(check) for check in checks if check.layer == layer] for layer in get_args(Layer)}
+    return render(
+        project,
+        "artifacts/verification.md",
+        layers=layers,
+        reading=reading,
+        process=_process(Git(project.root), state),
+        failures=findings_text(state.failures),
+        fault=state.fault,
+    ).strip()
+
+
+def exceptions(state: RunState) -> list[str]:
+    """All that did not go by the book. The person sees it at the final review."""
+    left = state.standing(StoryStatus.OPEN, StoryStatus.HELD, StoryStatus.SKIPPED, StoryStatus.UNVERIFIED)
+    lines = [f"{story.id}: {standing_word(state, story)}" for story in left]
+    for story, each in state.excused():
+        how = (
+            translatable("{story}: waived: {what} ({why})")
+            if each.by == "person"
+            else translatable("{story}: cleared by the reviewer: {what} ({why})")
+        )
+        what = one_line(f"{each.finding.place} {each.finding.message}")
+        lines.append(tr(how, story=story, what=what, why=one_line(each.reason)))
+    for finding in state.verification.judgement.findings if state.verification else ():
+        if finding.id in state.waivers:
+            lines.append(
+                tr(
+                    "{story}: waived: {what} ({why})",
+                    story="VERIFY",
+                    what=one_line(finding.message),
+                    why=one_line(state.waivers[finding.id]),
+                )
+            )
+    for stage, document in state.documents.items():
+        if document.overridden:
+            lines.append(tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden)))
+    return [*lines, *(tr("Deviation from the task: {text}", text=text) for text in deviations(state))]
+
+
+def deviations(state: RunState) -> list[str]:
+    texts = [document.body for document in state.documents.values()]
+    texts += [call.reply.answer for call in state.calls if call.reply and call.called.story]
+    return list(dict.fromkeys(one_line(found, 600) for text in texts for found in _DEVIATION.findall(text)))
+
+
+def _check_line(check: CheckSummary) -> str:
+    count = f" ({check.passed}/{check.total})" if check.total else ""
+    flaky = f"; {tr('flaky: {tests}', tests=', '.join(check.flaky))}" if check.flaky else ""
+    return f"`{check.name}`: {tr(_STATUS_WORDS[check.status])}{count}{flaky}"
+
+
+def _process(git: Git, state: RunState) -> list[str]:
+    listed = git.run(
+        "log",
+        "--first-parent",
+        "--format=%H %(trailers:key=Cockpit-Run,valueonly,separator=%x20)",
+        f"{state.base}..{state.head}",
+    )
+    commits = dict(line.partition(" ")[::2] for line in listed.split("\n") if line)
+    accepted = {story.commit for story in state.standing(StoryStatus.ACCEPTED)}
+    foreign = [commit[:10] for commit, run in commits.items() if run != state.id and commit not in accepted]
+    waived = sum(each.by == "person" for _, each in state.excused())
+    lines = [
+        tr(
+            "Stories accepted on evidence, each with its own commit: {count} of {total}",
+            count=sum(commit in commits or git.is_ancestor(commit, state.head or "") for commit in accepted if commit),
+            total=len(state.stories),
+        ),
+        tr("Findings waived by the person: {count}", count=waived),
+    ]
+    return lines + [tr("Commits that no story's gate judged: {commits}", commits=", ".join(foreign))] * bool(foreign)

@@ -1,0 +1,132 @@
+"""The short phrases that the baton, the commands and the screens share."""
+
+import time
+from typing import Literal
+
+from cockpit.base.messages import tr, translatable
+from cockpit.evidence.findings import Verdict
+from cockpit.runs.model.questions import ANSWERS, Topic
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.model.state import RunState, Spending, StoryState, StoryStatus
+
+StageMark = Literal["passed", "current", "ahead", "skipped", "failed"]
+
+VERDICT_WORDS = {
+    Verdict.ACCEPTED: translatable("accepted"),
+    Verdict.REJECTED: translatable("rejected"),
+    Verdict.HELD: translatable("held"),
+    Verdict.UNAVAILABLE: translatable("unavailable"),
+}
+_STANDING_WORDS = {
+    StoryStatus.OPEN: translatable("to do"),
+    StoryStatus.HELD: translatable("held"),
+    StoryStatus.ACCEPTED: translatable("accepted"),
+    StoryStatus.SKIPPED: translatable("skipped"),
+    StoryStatus.DROPPED: translatable("dropped"),
+    StoryStatus.UNVERIFIED: translatable("ticked, unverified"),
+}
+_WORK = {
+    Stage.START: translatable("cockpit opens the run."),
+    Stage.ANALYZE: translatable("The analyzer writes the analysis."),
+    Stage.CONFIRM: translatable("The person confirms."),
+    Stage.DESIGN: translatable("The designer writes the design and the plan."),
+    Stage.IMPLEMENT: translatable("cockpit writes the implementation report."),
+    Stage.VERIFY: translatable("cockpit runs every check."),
+    Stage.JUDGE: translatable("The change is judged."),
+    Stage.FAILED: translatable("The person decides where to go on."),
+    Stage.DONE: translatable("The run is done."),
+    Stage.ABORT: translatable("The run was aborted."),
+}
+_USAGE = {
+    "approve": ("approve", translatable("approve it")),
+    "reject": ("reject -m NOTE", translatable("send it back")),
+    "answer": ("answer TEXT", translatable("answer")),
+    "waive": ("waive ID -m WHY", translatable("let a finding go")),
+    "retry": ("retry [-m NOTE]", translatable("go on")),
+    "skip": ("skip", translatable("skip the story")),
+}
+_EXTRA_USAGE = {
+    Topic.LADDER: [
+        ("retry --by-hand", translatable("judge your own fix")),
+        ("amend", translatable("approve your edit of the plan")),
+    ],
+    Topic.REVIEW: [("approve --merge", translatable("approve it and merge"))],
+    Topic.FAILED: [("waive audit -m WHY", translatable("override the audit"))],
+}
+
+
+def stage_mark(state: RunState, stage: Stage) -> StageMark:
+    if state.skips(stage) and not state.documents[stage].versions:
+        return "skipped"
+    if state.stage is Stage.FAILED and stage is state.failed_at:
+        return "failed"
+    return "current" if stage is state.stage else "passed" if stage in state.passed else "ahead"
+
+
+def standing_word(state: RunState, story: StoryState) -> str:
+    if story.standing is StoryStatus.OPEN and (needed := state.waits_for(story)):
+        return tr("waits for {stories}", stories=", ".join(needed))
+    if story.standing is StoryStatus.OPEN and story is state.active_story and not state.closed:
+        return tr("in hand")
+    return tr(_STANDING_WORDS[story.standing])
+
+
+def next_action(state: RunState) -> str:
+    if state.parked:
+        return tr("Parked. `cockpit unpark` takes it up again.")
+    if state.question:
+        return tr("Waiting for the person: {reason}", reason=state.question.summary)
+    if state.awaiting:
+        return tr(
+            "The agent beside works on {what}, and then runs `cockpit advance`.",
+            what=state.active_story_id or state.stage,
+        )
+    if state.stage is Stage.IMPLEMENT and (story := state.next_story()):
+        return tr("Implement {story}.", story=story.id)
+    return tr(_WORK[state.stage])
+
+
+def need_at_the_end(state: RunState) -> str | None:
+    """Why a closed run still needs the person. It can ask no question, so a merge that failed is told here."""
+    if state.stage is not Stage.DONE or state.merge_wanted:
+        return None
+    if state.why_unmerged:
+        return tr("Not merged. {reason}", reason=state.why_unmerged)
+    return None if state.reviewed else tr("Unreviewed: no person has read this change.")
+
+
+def short_status(state: RunState) -> str:
+    """For a status bar: a sign, the stage, the accepted stories, and what is asked."""
+    if state.parked:
+        sign, note = "–", tr("parked")
+    elif state.stage is Stage.DONE:
+        sign, note = "✓", tr("unreviewed") * (not state.reviewed)
+    else:
+        sign = "✗" if state.closed else "!" if state.question or state.standing(StoryStatus.HELD) else "●"
+        note = state.question.summary if state.question and not state.closed else ""
+    count = f"{len(state.standing(StoryStatus.ACCEPTED))}/{len(state.stories)}" * bool(state.stories)
+    return " ".join(filter(None, (sign, state.stage, count, note)))
+
+
+def ways_to_answer(topic: Topic, *, can_merge: bool = True) -> list[str]:
+    extra = _EXTRA_USAGE.get(topic, []) if can_merge or topic is not Topic.REVIEW else []
+    ways = [*(_USAGE[name] for name in ANSWERS[topic]), *extra, ("abort", translatable("end the run"))]
+    return [f"  cockpit {command:<20} {tr(meaning)}" for command, meaning in ways]
+
+
+def cost(spent: list[Spending]) -> str:
+    """An unknown cost is never shown as zero."""
+    usd, unpriced = sum(each.usd for each in spent), sum(each.unpriced for each in spent)
+    if unpriced and not usd:
+        return tr("cost unknown")
+    amount = f"${usd:.2f}" + ("+?" if unpriced else "")
+    return tr("{amount} est.", amount=amount) if any(each.estimate for each in spent) else amount
+
+
+def duration(seconds: float) -> str:
+    minutes = int(seconds // 60)
+    return f"{minutes // 60}h{minutes % 60:02}m" if minutes >= 60 else f"{minutes}m" if minutes else f"{seconds:.0f}s"
+
+
+def clock_time(moment: float) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(moment))

@@ -1,0 +1,76 @@
+"""Why an attempt was rejected, in words that an agent can act on."""
+
+from collections.abc import Iterable
+
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line, printable
+from cockpit.evidence.findings import Finding, Verdict
+from cockpit.evidence.report import summary_marks
+from cockpit.runs.model.entries import SentBack
+from cockpit.runs.model.state import Attempt, StoryState
+from cockpit.runs.render.phrases import VERDICT_WORDS
+
+_EVIDENCE_CHARS = 2500
+
+
+def feedback_so_far(story: StoryState) -> str:
+    rejected = [attempt for attempt in story.attempts if attempt.verdict is Verdict.REJECTED]
+    return "\n\n".join(attempt_feedback(attempt) for attempt in rejected)
+
+
+def attempt_feedback(attempt: Attempt) -> str:
+    blocks = [f"### {_headline(attempt)}"]
+    judged = attempt.judged
+    criteria = judged.review.criteria if judged and judged.review else ()
+    if attempt.sent_back:
+        blocks.append(sent_back_text(attempt.sent_back))
+    if unmet := [answer.text for answer in criteria if not answer.met]:
+        blocks.append(tr("Unmet criteria:") + "".join(f"\n- {text}" for text in unmet))
+    if attempt.findings:
+        blocks.append(findings_text(attempt.findings))
+    fine = [text for mark, text in summary_marks(judged.judgement) if mark == "good"] if judged else []
+    fine += [answer.text for answer in criteria if answer.met]
+    fine += judged.review.fine if judged and judged.review else ()
+    if fine:
+        blocks.append(tr("What was fine: {things}", things="; ".join(fine)))
+    return "\n\n".join(blocks)
+
+
+def findings_text(findings: Iterable[Finding]) -> str:
+    return "\n".join(map(_finding_text, findings))
+
+
+def sent_back_text(entry: SentBack) -> str:
+    lines = [tr("The person sent it back: {note}", note=entry.note) if entry.note else tr("The person sent it back.")]
+    for comment in entry.comments:
+        lines.append(f"- {comment.place}{f' [{comment.tag}]' if comment.tag else ''}: {comment.text}")
+        lines += _indented(comment.quote)
+    return "\n".join(lines)
+
+
+def what_was_tried(story: StoryState) -> str:
+    lines = []
+    for attempt in story.attempts:
+        lines.append(_headline(attempt))
+        lines += [f"  {' '.join(filter(None, (f.id, f.place, one_line(f.message))))}" for f in attempt.findings[:5]]
+    return "\n".join(lines)
+
+
+def _headline(attempt: Attempt) -> str:
+    verdict = tr(VERDICT_WORDS[attempt.verdict]) if attempt.verdict else "…"
+    return tr("Attempt {number}, by {agent}: {verdict}", number=attempt.number, agent=attempt.agent, verdict=verdict)
+
+
+def _finding_text(finding: Finding) -> str:
+    lines = [f"- [{finding.id}] {f'{finding.place}: ' if finding.place else ''}{finding.message}"]
+    if finding.expected:
+        lines.append("  " + tr("Should be: {text}", text=finding.expected))
+    if finding.suggestion:
+        lines.append("  " + tr("Suggestion: {text}", text=finding.suggestion))
+    return "\n".join([*lines, *_indented(finding.evidence)])
+
+
+def _indented(text: str) -> list[str]:
+    half = _EVIDENCE_CHARS // 2
+    shown = text if len(text) <= _EVIDENCE_CHARS else f"{text[:half]}\n…\n{text[-half:]}"
+    return [f"    | {line}" for line in printable(shown).strip("\n").split("\n")] if text.strip() else []

@@ -1,0 +1,119 @@
+"""A run's status, as JSON and as text."""
+
+from dataclasses import asdict
+
+from cockpit.base.messages import tr
+from cockpit.base.secrets import mask
+from cockpit.project.paths import Project
+from cockpit.project.run_lock import lock_holder
+from cockpit.runs.model.questions import ANSWERS, Topic
+from cockpit.runs.model.stages import PIPELINE, Stage
+from cockpit.runs.model.state import Attempt, RunState, StoryState, StoryStatus
+from cockpit.runs.render.baton import mode
+from cockpit.runs.render.harness_folder import baton_claim
+from cockpit.runs.render.phrases import next_action, stage_mark, ways_to_answer
+from cockpit.runs.render.question_text import question_details
+from cockpit.runs.render.summary import how_to_read, summary_text
+
+
+def status_json(project: Project, state: RunState | None) -> dict[str, object]:
+    if state is None:
+        return {"state": Stage.START, "run": None, "branch": None, "waiting": None, "stories": []}
+    question = state.question
+    return {
+        "state": state.stage,
+        "run": state.id,
+        "title": state.target.title,
+        "target": state.target.path,
+        "flow": state.flow,
+        "mode": mode(state),
+        "beside": state.beside,
+        "baton_claim": baton_claim(project, state),
+        "branch": state.branch,
+        "folder": state.opened.root,
+        "running": lock_holder(project) is not None,
+        "waiting": question.summary if question else None,
+        "question": question
+        and {
+            "topic": question.topic,
+            "story": question.story,
+            "detail": question_details(project, state, question),
+            "answers": ANSWERS[question.topic],
+        },
+        "stages": {stage: stage_mark(state, stage) for stage in PIPELINE},
+        "repairs": {stage: state.repairs[stage] for stage in PIPELINE},
+        "roles": {role: state.settings.agent_for(role) or "off" for role in ("reviewer", "verifier", "auditor")},
+        "stories": [_story(story) for story in state.stories.values()],
+        "spending": {agent: asdict(spent) for agent, spent in state.spending.items()},
+        "replaced": [each.model_dump(mode="json") for each in state.replaced],
+        "reviewed": state.reviewed,
+        "merged_into": state.merged_into,
+    }
+
+
+def status_text(project: Project, state: RunState | None) -> str:
+    if state is None:
+        return tr("No run yet. `cockpit run TARGET` starts one.")
+    if state.question and not state.parked:
+        return question_text(project, state)
+    text = summary_text(project, state)
+    if state.closed:
+        return text
+    idle = (
+        ""
+        if lock_holder(project) or state.awaiting or state.parked
+        else " " + tr("No runner is at work; `cockpit run` goes on.")
+    )
+    return f"{text}\n\n{next_action(state)}{idle}\n{baton_claim(project, state) or ''}".strip()
+
+
+def question_text(project: Project, state: RunState) -> str:
+    assert state.question
+    can_merge = not state.in_place and state.opened.start_branch is not None
+    blocks = [
+        f"{state.stage}: {state.question.summary}",
+        question_details(project, state, state.question),
+        "\n".join(_diffs_to_read(state, state.question.topic)),
+        "\n".join(ways_to_answer(state.question.topic, can_merge=can_merge)),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _diffs_to_read(state: RunState, topic: Topic) -> list[str]:
+    """The pane shows these; a terminal needs the command."""
+    if topic is Topic.REVIEW:
+        return [how_to_read(state)]
+    stories = {
+        Topic.HELD: state.standing(StoryStatus.HELD),
+        Topic.LADDER: [state.active_story] if state.active_story else [],
+    }
+    return [
+        f"{story.id}  " + tr("Read it: git diff {range}", range=f"{last.base[:10]} {last.worked.tree[:10]}")
+        for story in stories.get(topic, ())
+        if (last := story.last) and last.worked
+    ]
+
+
+def _story(story: StoryState) -> dict[str, object]:
+    return {
+        "id": story.id,
+        "title": mask(story.story.title),
+        "passes": story.standing is StoryStatus.ACCEPTED,
+        "standing": story.standing,
+        "commit": story.commit,
+        "attempts": [_attempt(attempt) for attempt in story.attempts],
+    }
+
+
+def _attempt(attempt: Attempt) -> dict[str, object]:
+    judged = attempt.judged
+    return {
+        "agent": attempt.agent,
+        "verdict": attempt.verdict,
+        "router": attempt.started.router,
+        "ref": attempt.worked.ref if attempt.worked else None,
+        "cost_usd": attempt.reply.cost_usd if attempt.reply else None,
+        "unavailable": judged.judgement.unavailable if judged else None,
+        "findings": [finding.model_dump(mode="json", exclude={"content"}) for finding in attempt.findings],
+        "excused": [each.model_dump(mode="json") for each in judged.excused] if judged else [],
+    }

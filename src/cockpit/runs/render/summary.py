@@ -1,0 +1,89 @@
+"""How a run came out, and what to do next."""
+
+import shlex
+from pathlib import Path
+
+from cockpit.base.messages import tr, trn
+from cockpit.base.printable import one_line
+from cockpit.base.secrets import mask_credentials
+from cockpit.git.gateway import Git
+from cockpit.project.paths import ARCHIVE_DIR, Project
+from cockpit.runs.model.stages import Flow, Stage
+from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.render.artifacts import FILES, archive_folder
+from cockpit.runs.render.phrases import cost, duration, standing_word
+
+_LISTED_FILES = 20
+_LISTED_REPLACEMENTS = 4
+
+
+def summary_text(project: Project, state: RunState) -> str:
+    head = f"{state.stage}: {one_line(state.target.title)} ({duration(state.seconds)})"
+    blocks = ([head, *outcome_lines(project, state)], replacement_lines(state), next_steps(state))
+    return mask_credentials("\n\n".join("\n".join(block) for block in blocks if block))
+
+
+def replacement_lines(state: RunState) -> list[str]:
+    """The last few things that left the disk, each with the command that brings it back."""
+    lines = [line for each in state.replaced[-_LISTED_REPLACEMENTS:] for line in each.lines]
+    if len(state.replaced) > _LISTED_REPLACEMENTS:
+        lines.append(tr("`cockpit attempts` lists what was replaced before that."))
+    return lines
+
+
+def outcome_lines(project: Project, state: RunState) -> list[str]:
+    lines = []
+    for story in state.stories.values():
+        facts = standing_word(state, story)
+        if story.attempts:
+            tries = trn("{count} attempt", "{count} attempts", len(story.attempts))
+            facts += f", {tries}: {', '.join(attempt.agent for attempt in story.attempts)}"
+        lines.append(f"- {one_line(f'{story.id} {story.story.title}')} ({facts})")
+    for agent, spent in state.spending.items():
+        lines.append(f"- {agent}: {trn('{count} call', '{count} calls', spent.calls)}, {cost([spent])}")
+    if files := changed_files(project, state):
+        more = f" (+{len(files) - _LISTED_FILES})" if len(files) > _LISTED_FILES else ""
+        lines.append("- " + tr("Files: {files}", files=", ".join(files[:_LISTED_FILES]) + more))
+    return lines
+
+
+def changed_files(project: Project, state: RunState) -> list[str]:
+    if not (state.base and state.head):
+        return []
+    listed = Git(project.root).attempt("diff-tree", "-r", "-z", "--name-only", state.base, state.head).stdout
+    paths = listed.decode(errors="replace").split("\0")
+    return [path for path in paths if path and not path.startswith(f"{ARCHIVE_DIR}/")]
+
+
+def how_to_read(state: RunState) -> str:
+    """What the run made. In place it has no branch, and a plain `git diff` would leave out its new files."""
+    if state.flow is Flow.REVIEW:
+        file = f"{archive_folder(state)}/{FILES[Stage.ANALYZE]}"
+        if state.in_place or state.merged_into:
+            return tr("The analysis is in {file}", file=file)
+        return tr("Read the analysis: git show {file}", file=shlex.quote(f"{state.branch}:{file}"))
+    base = (state.base or "")[:10]
+    if state.in_place:
+        return tr("Read it: git diff {range}", range=f"{base} {(state.head or '')[:10]}")
+    return tr("Read it: git diff {range}", range=shlex.quote(f"{state.opened.start_branch or base}...{state.branch}"))
+
+
+def next_steps(state: RunState) -> list[str]:
+    start = state.opened.start_branch
+    analysis = [how_to_read(state)] if state.flow is Flow.REVIEW and state.stage is Stage.DONE else []
+    if state.in_place and state.closed:
+        return analysis or [tr("The work is in your files, uncommitted.")] * bool(state.head)
+    if state.stage is Stage.ABORT:
+        kept = (
+            tr("Accepted stories are on {branch}.", branch=state.branch) if state.standing(StoryStatus.ACCEPTED) else ""
+        )
+        saved = tr("All other work is saved under refs/cockpit/{run}/.", run=state.id) if state.head else ""
+        return [text for text in (kept, saved) if text]
+    if state.stage is not Stage.DONE:
+        return []
+    if state.merged_into:
+        return [tr("Merged into {branch}.", branch=state.merged_into), *analysis]
+    steps = [] if state.reviewed else [tr("Unreviewed: no person has read this change.")]
+    steps.append(how_to_read(state))
+    command = f"cockpit --run {shlex.quote(Path(state.opened.root).name)}" if state.opened.worktree else "cockpit"
+    return steps + [tr("Merge it: {command} approve --merge", command=command)] * bool(start)

@@ -1,0 +1,299 @@
+"""The runner: take the step that the journal calls for, until the run ends or needs the person."""
+
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from threading import Event
+
+from cockpit.base.errors import CockpitError, Stopped
+from cockpit.base.files import write_atomic
+from cockpit.base.messages import language, set_language, tr
+from cockpit.base.printable import one_line
+from cockpit.project.own_writes import stop_recording
+from cockpit.project.paths import Project
+from cockpit.project.run_lock import Busy, run_lock
+from cockpit.runs.alerts import Alerts
+from cockpit.runs.analyzer_questions import answered
+from cockpit.runs.approvals import alarm_stands, correction
+from cockpit.runs.journal import Journal, Stale
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import PASSING, NeedsPerson, Question, Topic, in_full
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.model.state import RunState
+from cockpit.runs.opening import open_or_resume
+from cockpit.runs.pending_steps import has_agentless_steps, has_work
+from cockpit.runs.render.harness_folder import publish
+from cockpit.runs.step_context import RetryStep, StepContext
+from cockpit.runs.steps import (
+    abort_and_park,
+    branch,
+    implementing,
+    judging,
+    merging,
+    planning,
+    recovery,
+    verifying,
+    worktree_setup,
+)
+from cockpit.runs.steps.story_gate import was_finished
+from cockpit.runs.steps.story_loop import finish_attempt, work_on_stories
+from cockpit.runs.store import current_run, parked_runs
+
+_STAGE_STEPS: dict[Stage, Callable[[StepContext], None]] = {
+    Stage.START: worktree_setup.start,
+    Stage.ANALYZE: planning.analyze,
+    Stage.CONFIRM: planning.confirm,
+    Stage.DESIGN: planning.design,
+    Stage.IMPLEMENT: implementing.implement,
+    Stage.VERIFY: verifying.verify,
+    Stage.JUDGE: judging.judge,
+    Stage.FAILED: judging.leave_failed,
+}
+
+# No honest stretch of a run takes this many steps without one of these entries.
+_MAX_IDLE_STEPS = 40
+_PROGRESS = (e.Judged, e.Committed, e.Written, e.Audited, e.Limited, e.Waited, e.Retried, e.Skipped, e.Amended)
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """Who is watching a run, and how they are told."""
+
+    unattended: bool = False
+    """`--yes`: approvals are given, and the analyzer's defaults taken."""
+    until: float | None = None
+    """No agent is called after this moment."""
+    interrupted: Event = field(default_factory=Event)
+    on_entry: Callable[[e.Entry], None] = lambda entry: None
+    on_progress: Callable[[str], None] = lambda text: None
+    wait: Callable[[Journal], bool] = lambda journal: False
+    """Called with a question pending. True once there may be an answer; False to leave the run waiting."""
+
+
+def run(project: Project, opened: e.Opened | None = None, options: RunOptions | None = None) -> Journal:
+    """Open a run, or go on with the checkout's own. Raises `Busy` if another runner is at work."""
+    options = options or RunOptions()
+    with run_lock(project):
+        journal = open_or_resume(project, opened)
+        context = _step_context(project, journal, options)
+        _take_up(context)
+        _drive(context, options, has_work)
+    # A decision made while the lock was being let go saw a live runner, and so started none.
+    while journal.refresh() and has_work(journal.state) and not options.interrupted.is_set():
+        with suppress(Busy), run_lock(project):
+            _drive(context, options, has_work)
+    return journal
+
+
+def run_agentless_steps(project: Project) -> None:
+    """After a decision, do what it calls for and needs no agent, unless a runner is there to do it."""
+    with suppress(Busy), run_lock(project):
+        if (journal := current_run(project)) and has_agentless_steps(journal.state):
+            context = _step_context(project, journal, RunOptions())
+            recovery.recover_from_crash(context)
+            journal.append(e.Resumed())
+            _drive(context, RunOptions(), has_agentless_steps)
+
+
+def unpark(project: Project, run: str | None = None) -> Journal:
+    """Give the checkout back to a parked run; by default, to the last one."""
+    with run_lock(project):
+        parked = [journal for journal in parked_runs(project) if run in (None, journal.state.id)]
+        if not parked:
+            raise CockpitError(tr("no such run is parked in this checkout"))
+        if (present := current_run(project)) and not (present.state.closed or present.state.parked):
+            raise CockpitError(
+                tr("“{title}” is still open; finish or abort it first", title=present.state.target.title)
+            )
+        context = _step_context(project, parked[-1], RunOptions())
+        recovery.recover_from_crash(context)
+        recovery.complete_moves(context)
+        context.record(e.Left())  # a crash may have kept it back
+        abort_and_park.unpark(context)
+        return parked[-1]
+
+
+def _step_context(project: Project, journal: Journal, options: RunOptions) -> StepContext:
+    return StepContext(
+        project,
+        journal,
+        unattended=options.unattended,
+        until=options.until,
+        interrupted=options.interrupted,
+        on_progress=options.on_progress,
+    )
+
+
+def _take_up(context: StepContext) -> None:
+    state = context.state
+    if state.closed and not state.merge_wanted:
+        publish(context.project, state)  # a crash may have come between the last entry and the baton
+        return
+    recovery.recover_from_crash(context)
+    context.record(e.Resumed())
+    if state.parked and not state.halt:
+        recovery.complete_moves(context)
+        abort_and_park.unpark(context)
+    if state.question and state.question.topic in PASSING:
+        context.record(e.Withdrawn())
+    elif entry := correction(context.project, state):
+        context.record(entry)
+
+
+def _drive(context: StepContext, options: RunOptions, goes_on: Callable[[RunState], bool]) -> None:
+    journal, spoken = context.journal, language()
+    journal.on_entry, alerts = options.on_entry, Alerts(context.project, context.state)
+    idle_steps = 0
+    try:
+        while True:
+            journal.refresh()
+            set_language(context.state.settings.language)
+            moved_on = any(isinstance(entry, _PROGRESS) for entry in journal.entries[context.step_began :])
+            idle_steps, context.step_began = 0 if moved_on else idle_steps + 1, context.state.seq
+            if goes_on(context.state):
+                _guarded(
+                    context, _step if idle_steps <= _MAX_IDLE_STEPS or context.state.halt == "abort" else _stop_circling
+                )
+            elif goes_on is has_agentless_steps or not context.state.question:
+                return
+            elif not _use_the_wait(context, options, alerts):
+                if not _may_wait(context, options):
+                    return
+                alerts.asks(context.state)
+                if not options.wait(journal):
+                    return
+                idle_steps = 0
+    finally:
+        set_language(spoken)
+        with suppress(OSError):
+            context.progress("")
+        if context.state.closed:
+            stop_recording(context.project)
+        if context.state.closed or context.state.parked:
+            recovery.release_checkout(context)
+        alerts.ends(context.state)
+
+
+def _stop_circling(context: StepContext) -> None:
+    raise NeedsPerson(Topic.UNAVAILABLE, tr("The run gets no further. Is something changing the files all the time?"))
+
+
+def _may_wait(context: StepContext, options: RunOptions) -> bool:
+    is_paused = context.state.question is not None and context.state.question.topic is Topic.PAUSED
+    return not (context.state.parked or options.interrupted.is_set() or is_paused)
+
+
+def _use_the_wait(context: StepContext, options: RunOptions, alerts: Alerts) -> bool:
+    """While a question is pending. False when there is nothing to do."""
+    state, question = context.state, context.state.question
+    if question is None or not _may_wait(context, options):
+        return False
+    if not context.unattended:
+        alerts.asks(state)  # now, since the baseline can take minutes
+    if question.agreement and state.baseline is None and not state.skips(Stage.IMPLEMENT) and not state.halt:
+        _guarded(context, implementing.take_baseline)
+        return True
+    if context.unattended and (entry := _by_default(context, question)):
+        with suppress(Stale):
+            context.journal.append(entry, seen=state.seq)
+        return True
+    return False
+
+
+def _by_default(context: StepContext, question: Question) -> e.Entry | None:
+    """What `--yes` answers. It never clears a doubt or an alarm."""
+    if question.topic is Topic.INTERVIEW:
+        return answered(question.choices, "", ())
+    if question.topic is Topic.REVIEW and alarm_stands(context.project, context.state):
+        return e.Withdrawn() if context.state.visit.calibrated is None and judging.alarmed_series(context) else None
+    if question.topic in (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW):
+        return correction(context.project, context.state) or e.Approved(
+            topic=question.topic, agreement=question.agreement, unattended=True
+        )
+    return None
+
+
+def _guarded(context: StepContext, step: Callable[[StepContext], None]) -> None:
+    """Whatever stops a step becomes a question, so that a runner that nobody watches still says why."""
+    try:
+        step(context)
+    except (RetryStep, Stale, Stopped):
+        return
+    except NeedsPerson as need:
+        if context.state.closed or context.state.halt == "abort":
+            raise CockpitError("\n".join(filter(None, (need.question.summary, need.question.detail)))) from None
+        with suppress(Stale):
+            context.ask(need.question)
+    except Exception as error:
+        if context.state.closed or context.state.halt == "abort":
+            raise
+        text = str(error) if isinstance(error, CockpitError | OSError) else _own_fault(context, error)
+        question = Question(topic=Topic.UNAVAILABLE, summary=one_line(text), detail=in_full(text))
+        context.record(e.Asked(question=question))
+
+
+def _own_fault(context: StepContext, error: Exception) -> str:
+    log = context.journal.folder / "fault.txt"
+    write_atomic(log, "".join(traceback.format_exception(error)))
+    return tr("cockpit itself failed ({cause}); the details are in {file}", cause=type(error).__name__, file=log)
+
+
+def _step(context: StepContext) -> None:
+    state = context.state
+    recovery.complete_moves(context)
+    if not state.synced:
+        branch.sync(context)
+    elif state.closed:
+        _merge_afterwards(context)
+    elif state.halt == "abort":
+        abort_and_park.abort(context)
+    elif state.halt == "park" and not _is_cut_short(state):
+        abort_and_park.park(context)
+    elif state.halt or context.interrupted.is_set():
+        _come_to_rest(context)
+    elif finish_attempt(context) or (state.head and _follow_the_person(context)):
+        return
+    elif state.skips(state.stage) and state.stage is not Stage.JUDGE:
+        context.advance()
+    else:
+        _STAGE_STEPS[state.stage](context)
+
+
+def _follow_the_person(context: StepContext) -> bool:
+    """Take in their edits and amendments, whatever the stage."""
+    state = context.state
+    if state.adopting and state.stage is Stage.IMPLEMENT:
+        return work_on_stories(context)
+    if state.adopting:
+        branch.adopt_edits(context)
+    elif state.plan_uncommitted and state.stage is not Stage.DESIGN:
+        branch.commit_amendment(context)
+    else:
+        return False
+    return True
+
+
+def _come_to_rest(context: StepContext) -> None:
+    """A pause lets the attempt in hand be judged; a stop only saves and tidies what was cut short."""
+    state = context.state
+    gently = state.halt == "pause" and not context.interrupted.is_set()
+    if (gently or _is_cut_short(state)) and finish_attempt(context):
+        return
+    raise NeedsPerson(Topic.PAUSED, tr("Paused.") if gently else tr("Stopped. The work so far is saved."))
+
+
+def _is_cut_short(state: RunState) -> bool:
+    """Whether the attempt in hand can be put away without running a check."""
+    attempt = state.attempt_under_way
+    return bool(attempt and (attempt.worked is None or not was_finished(attempt)))
+
+
+def _merge_afterwards(context: StepContext) -> None:
+    """A run that `--yes` took to DONE is merged only once a person asks."""
+    try:
+        merging.fast_forward(context)
+    except (NeedsPerson, CockpitError, Stopped) as error:
+        if context.state.merge_wanted:
+            context.record(e.Merged(into=None, why_not=str(error)))
+        raise

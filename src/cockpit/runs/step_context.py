@@ -1,0 +1,248 @@
+"""What every step of a run works with: its journal, its files, its agents and its examiner."""
+
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from threading import Event
+from typing import NoReturn
+
+from cockpit.agents.exchange import Access, Outage, Reply, Request
+from cockpit.agents.launch import ask, describe
+from cockpit.base.errors import Stopped
+from cockpit.base.files import write_atomic
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.base.secrets import mask, remember_labelled
+from cockpit.copies.private_copy import PrivateCopy, private_copy
+from cockpit.evidence.examiner import Examiner
+from cockpit.git.env_values import mask_env_values
+from cockpit.git.ignored_files import begin_work, trusted_commit
+from cockpit.git.replacements import Replacement
+from cockpit.plans.model import Story
+from cockpit.project.paths import PROGRESS_FILE, Project
+from cockpit.rules.event_log import record_event
+from cockpit.runs.budget import Caps, queue_cap, read_queue, run_cap, share_limit, shared_limits
+from cockpit.runs.checkout import RunCheckout, Snapshot
+from cockpit.runs.journal import Journal, Stale
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.gates import open_boxes
+from cockpit.runs.model.questions import NeedsPerson, Question, Topic
+from cockpit.runs.model.stages import MAX_REPAIRS, IllegalMove, Move
+from cockpit.runs.model.state import LEAVING, RunState, Usage
+from cockpit.runs.reflogs import MARKED
+from cockpit.runs.render.briefs import Brief
+from cockpit.runs.render.phrases import clock_time
+
+ACTIVITY_FILE = "activity.txt"
+
+_COURSE_SETTING = (e.Started, e.Briefed, e.Moved, e.Closing)
+_COURSE_CHANGING = (e.Skipped, e.Amended, e.SentBack, e.HandedOver, e.Reflowed, e.Waived)
+_KEPT_ANSWER = 8000
+_LIMIT_WAITS = 8
+_FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 60, 1800
+
+
+class RetryStep(Exception):
+    """The step is to be taken again from the journal."""
+
+
+class RoleFailed(Exception):
+    """A read-only role failed its attempt."""
+
+
+class StepContext:
+    def __init__(
+        self,
+        project: Project,
+        journal: Journal,
+        *,
+        unattended: bool = False,
+        until: float | None = None,
+        interrupted: Event | None = None,
+        on_progress: Callable[[str], None] = lambda text: None,
+    ) -> None:
+        self.project, self.journal = project, journal
+        self.unattended, self.until = unattended, until
+        self.interrupted = interrupted or Event()
+        self.work = RunCheckout(
+            project, journal.state.id, in_place=journal.state.in_place, on_replace=self.tell_replaced
+        )
+        self.git, self.trees = self.work.git, self.work.trees
+        self.step_began = journal.state.seq
+        self._on_progress = on_progress
+        mask_env_values(project)
+
+    @property
+    def state(self) -> RunState:
+        return self.journal.state
+
+    @property
+    def head(self) -> str:
+        """The commit that the run stands on: the checkout's own until the branch is made."""
+        return self.state.head or self.state.found or self.git.head() or ""
+
+    @property
+    def progress_log(self) -> str:
+        """A link stays a link, so an entry goes into the file that it leads to."""
+        return self.project.behind_links(PROGRESS_FILE) or PROGRESS_FILE
+
+    @property
+    def progress_files(self) -> list[str]:
+        """The files in which cockpit writes an acceptance down."""
+        return [path for path in (self.state.agreement.plan_path, self.progress_log) if path]
+
+    @property
+    def examiner(self) -> Examiner:
+        return Examiner(
+            self.project,
+            self.state.settings,
+            self.journal.folder / "checks",
+            on_progress=self.progress,
+            should_stop=self.should_stop,
+            session=self.state.id,
+            plan_path=self.state.agreement.plan_path,
+            on_replace=self.tell_replaced,
+        )
+
+    def record(self, entry: e.Entry) -> None:
+        """An entry that sets the run's course raises `Stale` if the person has changed that course during the step."""
+        if not isinstance(entry, _COURSE_SETTING):
+            self.journal.append(entry)
+        elif any(isinstance(each, _COURSE_CHANGING) for each in self.journal.entries[self.step_began :]):
+            raise Stale(tr("the run has moved on since you looked; look again"))
+        else:
+            try:
+                self.journal.append(entry, seen=self.state.seq)
+            except Stale:
+                self.record(entry)
+        if isinstance(entry, e.Based | e.Committed):
+            self.keep_private()
+
+    def tell_replaced(self, replacement: Replacement) -> None:
+        folder = replacement.folder or (self.state.opened.root if self.state.opened.worktree else "")
+        self.record(e.Replaced(replacement=replacement.model_copy(update={"folder": folder})))
+
+    def keep_private(self, ignored: Iterable[str] = ()) -> None:
+        """Note what no commit or record may take in: more `ignored` files, and passwords that the person typed."""
+        state = self.state
+        begin_work(self.project, (state.in_place and trusted_commit(self.project)) or self.head, ignored)
+        sentence = state.target.text if state.target.kind == "sentence" else ""
+        remember_labelled("\n".join([sentence, *state.notes, state.visit.feedback]))
+
+    def ask(self, question: Question) -> None:
+        """Raises `Stale` if the person decided something meanwhile, which may have answered it."""
+        self.journal.append(e.Asked(question=question), seen=self.state.seq)
+
+    def progress(self, text: str) -> None:
+        """What the runner is doing between two entries. It is for onlookers, and no part of the record."""
+        write_atomic(self.journal.folder / ACTIVITY_FILE, text, durable=False)
+        self._on_progress(text)
+
+    def should_stop(self) -> bool:
+        self.journal.refresh()
+        return self.interrupted.is_set() or self.state.halt in ("stop", *LEAVING)
+
+    def snapshot(self) -> Snapshot:
+        return self.work.snapshot(self.head, self.examiner.generated())
+
+    def advance(self) -> None:
+        """Leave the stage through its gate."""
+        if boxes := open_boxes(self.state):
+            raise IllegalMove(tr("{stage} is not finished: {boxes}", stage=self.state.stage, boxes=", ".join(boxes)))
+        self.record(e.Moved(move=Move.PASS))
+
+    def repair(self, move: Move, feedback: str, story: Story | None = None) -> None:
+        """Go round again, or fail the run when this stage has had its repairs."""
+        if self.state.repairs[self.state.stage] >= MAX_REPAIRS:
+            self.record(e.Moved(move=Move.FAIL, feedback=feedback))
+        else:
+            self.record(e.Moved(move=move, feedback=feedback, story=story))
+
+    def await_turn(self, agent: str, *, for_attempt: bool = False) -> None:
+        """Refuse a call past the budget, and sit out the agent's rate limit."""
+        self._require_budget(for_attempt)
+        if (shared := shared_limits(self.project).get(agent, 0)) > self.state.limits.get(agent, 0):
+            self.record(e.Limited(agent=agent, until=shared))  # another run met it
+            raise RetryStep
+        if (until := self.state.limits.get(agent, 0)) <= time.time():
+            return
+        self.progress(tr("{agent} is rate-limited until {time}", agent=agent, time=clock_time(until)))
+        deadlines = [
+            self.until,
+            queue.caps.until if (queue := read_queue(self.project)) and self.state.id in queue.runs else None,
+        ]
+        wakes = min([until, *(each for each in deadlines if each and each > time.time())])
+        while time.time() < wakes and not (self.interrupted.wait(0.2) or self.should_stop() or self.state.halt):
+            pass
+        self.record(e.Waited())
+        if self.state.halt == "pause":
+            raise NeedsPerson(Topic.PAUSED, tr("Paused."))
+        raise RetryStep  # the ladder, the caps and the person's decisions all get another look
+
+    def begin_call(self, role: str, agent: str, story: str | None = None, rules: tuple[str, ...] = ()) -> Path:
+        folder = f"calls/{len(self.state.calls) + 1:03}-{role}"
+        self.record(e.Called(role=role, agent=agent, folder=folder, story=story, rules=rules))
+        return self.journal.folder / folder
+
+    def call(self, brief: Brief, agent: str, *, attempt: int = 1, copy: PrivateCopy | None = None) -> Reply:
+        """In the checkout, unless there is a `copy`."""
+        settings = self.state.settings
+        folder = self.begin_call(brief.role, agent, brief.story, brief.rules)
+        intent = {"prompt": brief.text, "files": brief.files, "stage": self.state.stage.value, "role": brief.role}
+        record_event(self.project, self.state.id, "intent", intent | {"rules": brief.rules})
+        request = Request(
+            role=brief.role,
+            prompt=brief.text,
+            access=brief.access,
+            cwd=copy.root if copy else self.project.root,
+            log_dir=folder,
+            timeout=settings.limits.attempt_seconds,
+            story=brief.story or "",
+            attempt=attempt,
+            env=copy.variables if copy else MARKED,
+        )
+        reply = ask(self.project, settings.agents[agent], request, should_stop=self.should_stop)
+        if copy:
+            reply = reply.model_copy(update={"answer": copy.relocation.back(reply.answer)})
+        self.end_call(reply.model_copy(update={"answer": mask(reply.answer)[-_KEPT_ANSWER:]}))
+        return reply
+
+    def end_call(self, reply: Reply) -> None:
+        agent = self.state.settings.agents[self.state.calls[-1].called.agent]
+        self.record(
+            e.Returned(reply=reply, estimate=bool(reply.cost_usd) and not describe(agent, Access.WRITE).billed_key)
+        )
+
+    def consult(self, brief: Brief, agent: str, tree: str | None = None, *, attempt: int = 1) -> str:
+        """A read-only role's answer, unmasked. It works in a private copy: of `tree`, or of the files as they are."""
+        assert brief.access is not Access.WRITE
+        self.await_turn(agent)
+        with private_copy(self.project, self.state.settings, tree) as copy:
+            reply = self.call(brief, agent, attempt=attempt, copy=copy)
+        if reply.ending == "stopped":
+            raise Stopped
+        if reply.outage:
+            self.give_way(agent, reply.outage)
+        if reply.ending != "finished":
+            raise RoleFailed(tr("the {role} failed: {cause}", role=brief.role, cause=reply.detail))
+        return reply.answer
+
+    def give_way(self, agent: str, outage: Outage) -> NoReturn:
+        """A rate limit passes by itself; any other outage is for the person."""
+        streak = self.state.limit_streak
+        if outage.cause == "rate_limit" and streak < _LIMIT_WAITS:
+            guess = time.time() + min(_FIRST_WAIT_SECONDS * 2**streak, _LONGEST_WAIT_SECONDS)
+            known = outage.retry_at and max(outage.retry_at, time.time() + 1)
+            share_limit(self.project, agent, known or guess)
+            self.record(e.Limited(agent=agent, until=known or guess))
+            raise RetryStep
+        summary = tr("{agent} is unavailable: {cause}", agent=agent, cause=one_line(outage.detail or outage.cause))
+        raise NeedsPerson(Topic.UNAVAILABLE, summary, story=self.state.active_story_id)
+
+    def _require_budget(self, for_attempt: bool) -> None:
+        """A run's own cap takes a decision to renew. After a deadline or a queue's cap, running it again is enough."""
+        if reached := run_cap(self.state, for_attempt=for_attempt):
+            raise NeedsPerson(Topic.BUDGET, reached)
+        late = Caps(until=self.until).reached(Usage(), "run", for_attempt=False)
+        if reached := late or queue_cap(self.project, self.state.id, for_attempt=for_attempt):
+            raise NeedsPerson(Topic.PAUSED, reached)

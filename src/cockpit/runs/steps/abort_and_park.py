@@ -1,0 +1,182 @@
+"""Give the checkout back: for good with `abort`, for a while with `park`. The work is saved first."""
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.git.ignored_files import ignored_paths
+from cockpit.project.own_writes import start_recording, stop_recording
+from cockpit.runs.checkout import changed_paths, is_process_file, require_no_git_operation, uncommitted_work
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.stages import Move
+from cockpit.runs.step_context import StepContext
+from cockpit.runs.steps.branch import (
+    branch_has_moved,
+    checked_out_elsewhere,
+    has_persons_commits,
+    has_strayed,
+    require_untouched,
+    return_to_head,
+)
+from cockpit.runs.steps.persons_files import (
+    edits_since,
+    leave_documents_of_attempt,
+    leave_process_files_alone,
+    require_no_edits,
+    with_persons_edits,
+)
+from cockpit.runs.steps.story_gate import save_ignored_losses
+from cockpit.runs.store import make_current
+
+
+def abort(context: StepContext) -> None:
+    """Back to the starting branch. In place, the files stay as they are."""
+    state = context.state
+    if state.head and state.in_place:
+        context.work.save("aborted", context.trees.snapshot(), [state.head])
+    elif state.head and (context.git.branch() == state.branch or _attempt_in_hand(context)):
+        _back_to_start(context, "aborted", _own_work(context))
+    context.record(e.Moved(move=Move.ABORT, by_person=True))
+
+
+def park(context: StepContext) -> None:
+    """Journalled before the files move, so that a crash in between loses neither."""
+    state = context.state
+    if state.parked is None:
+        own = _own_work(context)
+        is_driven = state.head and not (state.in_place or state.beside)
+        if is_driven and not _attempt_in_hand(context):
+            require_untouched(context)
+        elif is_driven and has_persons_commits(context):
+            raise branch_has_moved(context)
+        elif is_driven:
+            require_no_edits(context, edits_since(context, own)[1])
+        snapshot = context.snapshot()
+        context.work.save("parked", snapshot.work, [state.head])
+        if left := _without_the_run(context) if state.in_place else None:
+            context.work.save("left", left)
+        context.record(e.Parked(work=snapshot.work, left=left))
+    assert state.parked
+    if state.parked.left:
+        context.work.set_work(context.snapshot(), state.parked.left, "parked")
+    elif state.head and (context.git.branch() == state.branch or _attempt_in_hand(context)):
+        _back_to_start(context, "parked", state.parked.work)
+    context.project.run_pointer.unlink(missing_ok=True)
+    context.record(e.Left())
+    stop_recording(context.project)
+
+
+def unpark(context: StepContext) -> None:
+    """What was done in the checkout meanwhile stays, and is not the run's work.
+
+    The run is the checkout's again before any file moves, so that after a crash `cockpit run` completes this.
+    """
+    state, parked = context.state, context.state.parked
+    assert parked
+    require_no_git_operation(context.project)
+    if parked.left:
+        _return_in_place(context, parked.work, parked.left)
+    elif state.head:
+        _return_to_branch(context, parked.work)
+    make_current(context.project, state.id)
+    start_recording(context.project)
+    context.keep_private(ignored_paths(context.git))
+    leave_process_files_alone(context)
+    context.record(e.Unparked())
+
+
+def _own_work(context: StepContext) -> str:
+    """The files as the run itself left them. Whatever differs from that on disk is the person's."""
+    state, attempt = context.state, context.state.attempt_under_way
+    if not (attempt and _attempt_in_hand(context)):
+        leave_process_files_alone(context)
+        own = state.expected
+    elif attempt.worked is None:
+        leave_documents_of_attempt(context, attempt, context.snapshot())
+        save_ignored_losses(context, attempt)
+        own = None
+    else:
+        own = None if attempt.hooks_ran else attempt.worked.tree
+    return context.snapshot().work if state.beside or own is None else own
+
+
+def _back_to_start(context: StepContext, name: str, own: str) -> None:
+    """It takes the run's `own` work off the disk. The papers that it committed for the person are uncommitted again."""
+    state, git = context.state, context.git
+    first, start, tip = state.first_head or context.head, state.opened.start_branch, git.head() or ""
+    snapshot = context.snapshot()
+    context.work.save(name, snapshot.disk, [state.head])
+    if state.last_attempt and _attempt_in_hand(context):
+        state.last_attempt.started.before.restore_visibility(context.project, context.tell_replaced)
+        if not has_persons_commits(context):
+            return_to_head(context)
+    if git.head() == tip:  # what the person has committed stays on the run's branch
+        own = context.trees.overlay(own, tip, changed_paths(git, context.head, tip))
+    start_tip = start and git.resolve(f"refs/heads/{start}")
+    commit = start_tip or state.base or first
+    is_ours = f"Cockpit-Run: {state.id}" in git.run("log", "-1", "--format=%B", first)
+    brought = changed_paths(git, f"{first}^", first) if is_ours else []
+    wanted = context.trees.overlay(commit, first, brought)
+    context.work.set_work(
+        snapshot, with_persons_edits(context, wanted, own, snapshot.work, carried=not state.parked), name
+    )
+    is_free = start and start_tip and not (state.opened.worktree or checked_out_elsewhere(context, start))
+    context.work.switch(start if is_free else None, commit)
+
+
+def _without_the_run(context: StepContext) -> str:
+    """The files as the run found them, with whatever has been committed since."""
+    state, git = context.state, context.git
+    found, tip = state.base or context.head, git.head() or ""
+    committed = changed_paths(git, f"{found}^", tip)
+    process_files = [
+        path for path in changed_paths(git, found, state.first_head or found) if is_process_file(path, state.target)
+    ]
+    return context.trees.overlay(context.trees.overlay(found, state.first_head or found, process_files), tip, committed)
+
+
+def _return_in_place(context: StepContext, work: str, left: str) -> None:
+    state, trees = context.state, context.trees
+    disk = trees.snapshot()
+    process_files = [path for path in changed_paths(context.git, left, disk) if is_process_file(path, state.target)]
+    meanwhile = trees.overlay(disk, left, process_files)
+    if meanwhile == trees.overlay(work, left, process_files) != left:
+        return  # a crash came between the files and the journal
+    moved = [trees.replay(left, meanwhile, tree) for tree in (work, state.base or context.head, context.head)]
+    if not all(moved):
+        raise CockpitError(
+            tr("the parked work conflicts with what was done meanwhile; it is under refs/cockpit/{run}/", run=state.id)
+        )
+    work, base, head = (tree or "" for tree in moved)
+    base = context.work.own_commit(context.git.head() or "", base, "What was there")
+    head = trees.save(
+        f"refs/cockpit/{state.id}/unparked-{head[:8]}",
+        head,
+        f"Unparked\n\nCockpit-Run: {state.id}\n",
+        [base, context.head],
+    ).commit
+    context.work.save("parked", work)
+    make_current(context.project, state.id)
+    expected = work if state.active_story_id else context.git.tree_of(head)
+    context.record(e.Rebased(base=base, head=head, expected=expected, work=work, left=meanwhile))
+    context.work.replace(disk, trees.overlay(work, disk, process_files), "before-unpark")
+
+
+def _return_to_branch(context: StepContext, work: str) -> None:
+    state, git = context.state, context.git
+    disk, tip = context.trees.snapshot(), git.resolve(f"refs/heads/{state.branch}") or context.head
+    in_hand = context.trees.overlay(tip, work, changed_paths(git, context.head, work))
+    dirty = uncommitted_work(context.project, state.target, context.examiner.generated())
+    # After a crash, some files are the run's already.
+    if dirty := [path for path in dirty if path in git.differences(in_hand, disk)]:
+        raise CockpitError(tr("commit or stash these changes first:") + "".join(f"\n  {path}" for path in dirty))
+    if folder := checked_out_elsewhere(context, state.branch):
+        raise CockpitError(tr("the branch {branch} is checked out in {folder}", branch=state.branch, folder=folder))
+    first = state.first_head or context.head
+    edited = set(changed_paths(git, "HEAD", disk)) & set(changed_paths(git, first, disk))
+    make_current(context.project, state.id)
+    context.work.replace(disk, context.trees.overlay(in_hand, disk, edited), "before-unpark")
+    context.work.point(state.branch, tip)
+
+
+def _attempt_in_hand(context: StepContext) -> bool:
+    attempt = context.state.attempt_under_way
+    return bool(attempt and not has_strayed(context, attempt))

@@ -1,0 +1,217 @@
+"""The run's own branch: making it, noticing outside changes to it, and leaving it."""
+
+from collections.abc import Iterable
+
+from cockpit.base.decoding import read_document
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import one_line
+from cockpit.git.replacements import Replacement
+from cockpit.project.own_writes import own_writes
+from cockpit.project.paths import OVERRIDES_DIR, RULES_ATTRIBUTES, RULES_FILE, SETTINGS_FILE
+from cockpit.runs.checkout import Snapshot, changed_paths, is_process_file, require_no_git_operation, uncommitted_work
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import NeedsPerson, Topic
+from cockpit.runs.model.state import Attempt
+from cockpit.runs.opening import free_branch
+from cockpit.runs.reflogs import person_moved_branch, person_moved_head
+from cockpit.runs.step_context import StepContext
+from cockpit.runs.steps.in_place import take_in_edits
+from cockpit.runs.steps.persons_files import edits_since, leave_alone, leave_process_files_alone, require_no_edits
+
+
+def start_branch(context: StepContext) -> None:
+    """Nothing in git changes before the person's approval, so this comes after it."""
+    state = context.state
+    if state.in_place:
+        commit = _commit_process_files(context, context.head, f"chore: plan {state.opened.name}")
+        context.record(e.Based(commit=commit, expected=context.git.tree_of(commit), base=context.head))
+        return
+    require_no_git_operation(context.project)
+    if context.git.branch() != state.opened.start_branch and not state.opened.worktree:
+        raise _wrong_branch(state.opened.start_branch)
+    base = context.git.head() or ""
+    edits_since(context, base)
+    theirs = {*context.examiner.generated(), *own_writes(context.project)}
+    if dirty := uncommitted_work(context.project, state.target, theirs):
+        summary = tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(dirty)))
+        raise NeedsPerson(Topic.EDITED, summary)
+    commit = _commit_process_files(context, base, f"chore: plan {state.opened.name}")
+    branch = free_branch(context.git, state.branch, f"cockpit-{state.opened.name}")
+    context.record(e.Based(commit=commit, expected=context.git.tree_of(commit), base=base, branch=branch))
+
+
+def commit_amendment(context: StepContext) -> None:
+    """The amended plan and settings get a commit of their own, under any work in hand."""
+    state = context.state
+    _require_branch(context)
+    commit = _commit_process_files(context, context.head, f"chore: amend the plan of {state.opened.name}")
+    expected = context.trees.overlay(state.expected or commit, commit, changed_paths(context.git, context.head, commit))
+    _require_head(context)
+    context.record(e.Based(commit=commit, expected=expected))
+
+
+def sync(context: StepContext) -> None:
+    """Move the branch to the journalled commit. One that went elsewhere meanwhile is the person's."""
+    state = context.state
+    tip = context.git.resolve(f"refs/heads/{state.branch}")
+    here = context.git.head()
+    is_unmade = tip is None and state.head == state.first_head and not (state.in_place or state.opened.worktree)
+    if is_unmade and not (state.halt or context.work.is_at(state.opened.start_branch, state.base)):
+        start_branch(context)  # the person has committed or switched since, so it starts again from there
+        return
+    is_first = state.head == state.first_head and (
+        state.opened.worktree or context.git.branch() == state.opened.start_branch
+    )
+    if not state.in_place and (tip in (None, state.former_head) or context.git.is_ancestor(tip or "", context.head)):
+        is_behind = here and (here == tip or context.git.is_ancestor(here, context.head))
+        if is_behind and (is_first or context.git.branch() == state.branch):
+            context.work.point(state.branch, context.head)
+        elif not checked_out_elsewhere(context, state.branch):  # the person has gone to another branch since a crash
+            context.work.move_branch(state.branch, context.head)
+    context.record(e.Synced())
+
+
+def require_untouched(context: StepContext) -> Snapshot:
+    """Between attempts nobody but the person can have changed anything, and their work is never undone."""
+    state = context.state
+    require_position(context)
+    # Edits that were carried along for a story are strays again once no story is left to judge them.
+    snapshot, edited = edits_since(
+        context, state.expected if state.active_story_id or state.next_story() else context.git.tree_of(context.head)
+    )
+    require_no_edits(context, edited)
+    return snapshot
+
+
+def require_position(context: StepContext) -> None:
+    _require_branch(context)
+    _require_head(context)
+
+
+def has_strayed(context: StepContext, attempt: Attempt) -> bool:
+    """Whether the checkout is on another branch, and not by the doing of an agent that cockpit launched."""
+    state, here = context.state, context.git.branch() or "HEAD"
+    if here == state.branch:
+        return False
+    if state.in_place:  # nothing is moved back there, and a switch during the work is the gate's to find
+        return attempt.started.seq < state.resumed_at and here != (attempt.worked and attempt.worked.branch)
+    return person_moved_head(context.git, attempt.started.before)
+
+
+def has_persons_commits(context: StepContext) -> bool:
+    """On the run's branch, during an attempt. Those of the agent beside cannot be told from them, and are its work."""
+    state = context.state
+    if state.in_place or state.beside or context.work.is_at(state.branch, context.head):
+        return False
+    return person_moved_branch(context.git, state.branch, context.head)
+
+
+def was_overtaken(context: StepContext, attempt: Attempt) -> bool:
+    return has_strayed(context, attempt) or has_persons_commits(context)
+
+
+def require_not_strayed(context: StepContext, attempt: Attempt) -> None:
+    if has_strayed(context, attempt):
+        raise _wrong_branch(context.state.branch)
+
+
+def return_to_head(context: StepContext) -> None:
+    """Take the worker's own commits off the run's branch, and switch back to it. The files stay as they are."""
+    state, git = context.state, context.git
+    tip = git.resolve(f"refs/heads/{state.branch}")
+    if state.beside and not state.in_place and tip and person_moved_branch(git, state.branch, context.head):
+        saved, files = context.work.save("commits", git.tree_of(tip), [tip]), changed_paths(git, context.head, tip)
+        context.tell_replaced(Replacement(kind="commits", files=tuple(files), saved=saved))
+    context.work.point(state.branch, context.head)
+
+
+def adopt_commits(context: StepContext, unjudged: Iterable[str] = ()) -> None:
+    """The person said to go on, so their commits become the base, but for the story's work in the files `unjudged`."""
+    state, git = context.state, context.git
+    _require_branch(context)
+    require_no_git_operation(context.project)
+    tip = git.head() or ""
+    if tip == state.head or state.in_place:
+        return
+    if lost := [
+        story.id for story in state.stories.values() if story.commit and not git.is_ancestor(story.commit, tip)
+    ]:
+        message = translatable("The branch no longer holds {stories}. `git reset {commit}` brings them back.")
+        raise NeedsPerson(Topic.EDITED, tr(message, stories=", ".join(lost), commit=context.head[:10]))
+    start = state.opened.start_branch and git.resolve(f"refs/heads/{state.opened.start_branch}")
+    base = git.attempt("merge-base", tip, start).stdout.decode().strip() if start else ""
+    # Where the starting branch has dropped commits, the base stays above them, or they would pass for the run's own.
+    stays = git.is_ancestor(state.base or "", tip) and not git.is_ancestor(state.base or "", base)
+    expected = context.trees.overlay(state.expected or tip, tip, changed_paths(git, context.head, tip))
+    context.record(
+        e.Based(commit=tip, expected=expected, base=None if stays else base or None, unjudged=tuple(unjudged))
+    )
+    context.record(e.Synced())
+
+
+def adopt_edits(context: StepContext) -> None:
+    """The person said to go on: their commits become the base, and their edits part of the work in hand."""
+    state = context.state
+    adopt_commits(context)
+    if not (state.in_place or state.brief):
+        edits_since(context, state.expected)
+    leave_process_files_alone(context)
+    if state.in_place and state.next_story() is None and not state.active_story_id:
+        take_in_edits(context)
+    snapshot = context.snapshot()
+    if (
+        state.next_story() is None
+        and (dirty := changed_paths(context.git, context.head, snapshot.work))
+        and not state.active_story_id
+    ):
+        summary = tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(dirty)))
+        raise NeedsPerson(Topic.EDITED, summary)
+    is_persons = state.expected != snapshot.work and not (state.in_place or state.brief)
+    context.record(
+        e.Arranged(
+            expected=snapshot.work, story=state.active_story_id, before_edits=state.expected if is_persons else None
+        )
+    )
+
+
+def checked_out_elsewhere(context: StepContext, branch: str) -> str | None:
+    """The folder of another worktree that is on `branch`."""
+    folder = context.git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}").split("\n")[0]
+    return folder if folder and context.git.branch() != branch else None
+
+
+def _commit_process_files(context: StepContext, parent: str, subject: str) -> str:
+    """Commit the papers that the run uses, as approved. Any others stay uncommitted."""
+    state, disk = context.state, context.trees.snapshot()
+    agreement = state.agreement
+    approved = {SETTINGS_FILE: agreement.settings_text, agreement.plan_path: agreement.plan_text}
+
+    def is_used(path: str) -> bool:
+        if path in approved:
+            file = context.project.root / path
+            return file.is_file() and read_document(file, path).text == approved[path]
+        return path in (state.target.path, RULES_FILE, RULES_ATTRIBUTES) or path.startswith(f"{OVERRIDES_DIR}/")
+
+    changed = [path for path in changed_paths(context.git, parent, disk) if is_process_file(path, state.target)]
+    leave_alone(context, changed)
+    return context.work.own_commit(parent, context.trees.overlay(parent, disk, filter(is_used, changed)), subject)
+
+
+def _require_head(context: StepContext) -> None:
+    if context.git.head() != context.head and not context.state.in_place:
+        raise branch_has_moved(context)
+
+
+def branch_has_moved(context: StepContext) -> NeedsPerson:
+    return NeedsPerson(Topic.EDITED, tr("The branch {branch} has moved.", branch=context.state.branch))
+
+
+def _require_branch(context: StepContext) -> None:
+    if (context.git.branch() or "HEAD") != context.state.branch:
+        raise _wrong_branch(context.state.branch)
+
+
+def _wrong_branch(wanted: str | None) -> NeedsPerson:
+    return NeedsPerson(
+        Topic.EDITED, tr("The checkout has left {branch}. Switch back to go on.", branch=wanted or "HEAD")
+    )

@@ -1,0 +1,113 @@
+"""From the last approval to DONE: the plan marked complete, the archive, the task and the merge."""
+
+import json
+import time
+from pathlib import PurePosixPath
+
+from cockpit.base.files import write_atomic
+from cockpit.base.printable import one_line
+from cockpit.base.secrets import mask
+from cockpit.evidence.file_kinds import HISTORY_FILE as HISTORY_FILE
+from cockpit.plans.marks import mark_complete
+from cockpit.project.own_writes import write_own
+from cockpit.project.paths import ARCHIVE_DIR, TODO_DIR
+from cockpit.runs.checkout import changed_paths
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.render.artifacts import archive_folder, artifact_files
+from cockpit.runs.render.summary import outcome_lines
+from cockpit.runs.step_context import StepContext
+from cockpit.runs.steps.branch import require_position, start_branch
+from cockpit.runs.steps.merging import catch_up, fast_forward
+from cockpit.tasks.store import TaskStore, finish
+
+
+def close(context: StepContext) -> None:
+    state = context.state
+    if state.head is None:
+        start_branch(context)
+    elif not state.visit.closing:
+        if not (state.merge_wanted and catch_up(context)):
+            context.record(e.Closing())
+    elif not _is_archived(context):
+        _archive(context)
+    elif state.merge_wanted:
+        fast_forward(context)
+    else:
+        context.advance()
+
+
+def _is_archived(context: StepContext) -> bool:
+    path = f"{archive_folder(context.state)}/summary.md"
+    if real := context.project.behind_links(path):
+        return context.git.read(context.head, real) is not None
+    # A link leads it out of the project, so no commit holds it.
+    return (context.project.root / path).exists() and context.state.visit.archived
+
+
+def _archive(context: StepContext) -> None:
+    """Safe to take twice: each part is either written again as it was, or found done."""
+    state, root = context.state, context.project.root
+    require_position(context)
+    summary = "\n".join([f"# {one_line(state.target.title)}", "", *outcome_lines(context.project, state), ""])
+    texts = {**artifact_files(state), "summary.md": summary}
+    files = {f"{archive_folder(state)}/{name}": mask(text).encode(errors="replace") for name, text in texts.items()}
+    files[HISTORY_FILE] = _with_history_line(context)
+    real = {name: context.project.behind_links(name) for name in files}  # a link stays a link
+    for name in (name for name in files if real[name] is None):
+        write_atomic(root / name, files[name])
+    files = {path: files[name] for name, path in real.items() if path}
+    complete = not state.skips(Stage.IMPLEMENT) and not state.standing(StoryStatus.OPEN, StoryStatus.SKIPPED)
+    path = state.agreement.plan_path
+    if complete and path and (plan := context.git.read(context.head, path)) is not None:
+        files[path] = mark_complete(plan, path)
+    elif complete and path and (root / path).is_file():  # git ignores it
+        write_own(context.project, path, mark_complete((root / path).read_bytes(), path))
+    moved = _finish_task(context) if complete and state.target.kind == "task" else []
+    disk = context.trees.snapshot()
+    tree = context.trees.with_files(context.trees.overlay(context.head, disk, moved), files)
+    edited = [path for path in changed_paths(context.git, context.head, disk) if not path.startswith(f"{ARCHIVE_DIR}/")]
+    context.work.replace(
+        disk, context.trees.overlay(disk, tree, [name for name in files if name not in edited]), "before-archive"
+    )
+    commit = context.work.own_commit(context.head, tree, f"chore: complete {state.opened.name}")
+    context.record(e.Based(commit=commit, expected=context.git.tree_of(commit)))
+
+
+def _finish_task(context: StepContext) -> list[str]:
+    """The paths that the task's move touched."""
+    target = context.state.target
+    tasks = TaskStore(context.project).read().tasks
+    namesakes = [task for task in tasks if task.title == target.title]  # it may have been renumbered since
+    task = next((task for task in tasks if task.file == target.path), namesakes[0] if len(namesakes) == 1 else None)
+    if task and task.status == "pending":
+        finish(context.project, task, evidence=context.state.id)
+    names = {PurePosixPath(path).name for path in (target.path, task and task.file) if path}
+    changed = changed_paths(context.git, context.head, context.trees.snapshot())
+    return [each for each in changed if each.startswith(f"{TODO_DIR}/") and PurePosixPath(each).name in names]
+
+
+def _with_history_line(context: StepContext) -> bytes:
+    file, line = context.project.root / HISTORY_FILE, _history_line(context.state)
+    if real := context.project.behind_links(HISTORY_FILE):
+        history = context.git.read(context.head, real) or b""
+    else:
+        history = (file.read_bytes() if file.exists() else b"").removesuffix(line)
+    return history + (b"\n" if history and not history.endswith(b"\n") else b"") + line
+
+
+def _history_line(state: RunState) -> bytes:
+    audit = state.documents[Stage.JUDGE].audit
+    line = {
+        "version": 1,
+        "run": state.id,
+        "date": time.strftime("%Y-%m-%d", time.localtime(state.ts)),
+        "title": mask(state.target.title),
+        "flow": state.flow.value,
+        "stories": [story.id for story in state.standing(StoryStatus.ACCEPTED)],
+        "score": audit.score if audit else None,
+        "reviewed": state.reviewed,
+        "folder": archive_folder(state),
+    }
+    return json.dumps(line, ensure_ascii=False).encode(errors="replace") + b"\n"

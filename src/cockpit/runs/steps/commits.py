@@ -1,0 +1,235 @@
+"""One story, one commit: made by cockpit, through the user's hooks, from exactly what was judged."""
+
+import time
+from contextlib import suppress
+
+from cockpit.agents.streams import Tail
+from cockpit.agents.supervisor import supervise
+from cockpit.base.errors import CockpitError, Stopped
+from cockpit.base.files import write_atomic
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line, printable
+from cockpit.base.secrets import mask
+from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.report import summary_marks
+from cockpit.git.gateway import NO_UPKEEP, GitError, index_waits, is_index_busy
+from cockpit.git.stale_locks import CHECKOUT_FILES, taking_locks
+from cockpit.plans.marks import mark_story
+from cockpit.plans.progress import append_entry
+from cockpit.project.own_writes import own_writes, write_own
+from cockpit.runs.checkout import changed_paths
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.state import Attempt, StoryState
+from cockpit.runs.reflogs import MARKED
+from cockpit.runs.step_context import RetryStep, StepContext
+from cockpit.runs.steps.branch import return_to_head, was_overtaken
+from cockpit.runs.steps.persons_files import edits_since
+from cockpit.runs.steps.story_gate import learn_from
+
+_MAX_REWRITES = 3
+_GIT_FATAL = 128
+_KEPT_OUTPUT = 4000
+_LISTED_FILES = 30
+
+
+def commit_story(context: StepContext, story: StoryState, attempt: Attempt) -> None:
+    """One step; the runner calls again until the commit is there, or the attempt has to be judged anew."""
+    assert attempt.worked
+    judged = attempt.worked.tree
+    snapshot = edits_since(context, judged)[0] if attempt.hooks_ran and not context.state.beside else context.snapshot()
+    present = _without_books(context, snapshot.work, judged) if attempt.commit_tries else snapshot.work
+    if present != judged and attempt.rewrites >= _MAX_REWRITES:
+        files = one_line(", ".join(changed_paths(context.git, judged, present)))
+        _refuse(context, attempt, tr("A hook or a check rewrites {files} every time.", files=files))
+    elif present != judged:
+        context.record(
+            e.Worked(tree=present, ref=context.work.save(f"rewritten-{len(context.state.calls)}", snapshot.disk))
+        )
+    elif context.state.in_place:
+        _accept_in_place(context, story, attempt, snapshot.disk)
+    elif made := attempt.commit_tries and _made_commit(context, judged):
+        _accept(context, story, attempt, made)
+    else:
+        _commit(context, story, attempt, snapshot.disk)
+
+
+def accept_overtaken_commit(context: StepContext, story: StoryState, attempt: Attempt) -> bool:
+    """The story's commit may be made, and the person may have committed or switched since. False unless so."""
+    assert attempt.worked
+    if context.state.in_place or not attempt.hooks_ran or not was_overtaken(context, attempt):
+        return False
+    own = f"--grep=^Cockpit-Run: {context.state.id}$"
+    listed = context.git.attempt(
+        "rev-list", "--parents", own, f"{context.head}..refs/heads/{context.state.branch}", "--"
+    )
+    for commit, *parents in map(str.split, listed.stdout.decode().splitlines()):
+        if parents == [context.head] and _without_books(context, commit, attempt.worked.tree) == attempt.worked.tree:
+            context.record(e.Committed(commit=commit, expected=context.git.tree_of(commit)))
+            return True
+    return False
+
+
+def _accept_in_place(context: StepContext, story: StoryState, attempt: Attempt, disk: str) -> None:
+    """The snapshot is the next story's base. Committing is left to the person."""
+    tree = _with_books(context, story, attempt)
+    _begin(context, attempt, disk, context.trees.overlay(disk, tree, _unedited_books(context, disk)))
+    commit = context.work.own_commit(
+        context.head, tree, context.state.settings.commit_subject(story.id, story.story.title)
+    )
+    _accept(context, story, attempt, commit)
+
+
+def _accept(context: StepContext, story: StoryState, attempt: Attempt, commit: str) -> None:
+    _keep_books_on_disk(context, story, attempt, commit)
+    context.record(e.Committed(commit=commit, expected=context.git.tree_of(commit)))
+
+
+def _commit(context: StepContext, story: StoryState, attempt: Attempt, disk: str) -> None:
+    assert attempt.worked
+    state, git, judged = context.state, context.git, attempt.worked.tree
+    tree = _with_books(context, story, attempt)
+    progress_files = _unedited_books(context, disk)
+    attempt.started.before.restore_visibility(context.project, context.tell_replaced)
+    if not context.work.is_at(state.branch, context.head):
+        return_to_head(context)
+    _begin(context, attempt, disk, context.trees.overlay(disk, tree, progress_files))
+    context.work.stage(tree)
+    subject = state.settings.commit_subject(story.id, story.story.title)
+    message = f"{subject}\n\nCockpit-Run: {state.id}\nCockpit-Story: {one_line(mask(story.id))}\n"
+    began, failure = state.seq, _git_commit(context, message)
+    if failure is not None and (
+        tidied := [p for p in changed_paths(git, tree, context.trees.snapshot()) if p in progress_files]
+    ):
+        context.work.stage(context.trees.overlay(tree, context.trees.snapshot(), tidied))
+        failure = _git_commit(context, message)  # a formatter had its say on the plan or the log
+    if was_overtaken(context, attempt) or _without_books(context, context.snapshot().work, judged) != judged:
+        return  # the person or a hook came between, and the next step sees to that
+    context.journal.refresh()
+    if failure is not None:
+        _refuse(context, attempt, tr("A git hook refused the commit."), failure)
+    elif not (made := _made_commit(context, judged)):
+        _refuse(context, attempt, tr("A git hook committed something other than the files that were judged."))
+    elif state.seq == began:  # else the person decided something while the hooks ran, and that comes first
+        _accept(context, story, attempt, made)
+
+
+def _begin(context: StepContext, attempt: Attempt, disk: str, with_books: str) -> None:
+    if attempt.commit_tries and disk != with_books:  # else the attempt's own ref holds these files
+        context.work.save("before-commit", disk)
+    context.record(e.Committing())
+    if not (context.state.in_place or context.work.is_at(context.state.branch, context.head)):
+        raise RetryStep  # the person has just switched or committed
+    context.trees.restore(disk, with_books)
+
+
+def _git_commit(context: StepContext, message: str) -> str | None:
+    """What the hooks printed, if they refused."""
+    file = context.journal.folder / "commit-message.txt"
+    write_atomic(file, message)
+    waits = index_waits()
+    while True:
+        output = Tail(_KEPT_OUTPUT)
+        with taking_locks(context.project, *CHECKOUT_FILES, f"refs/heads/{context.state.branch}"):
+            finished = supervise(
+                ["git", *NO_UPKEEP, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file", str(file)],
+                project=context.project,
+                cwd=context.project.root,
+                timeout=context.state.settings.limits.check_seconds,
+                on_stdout=output.feed,
+                env=MARKED,
+                should_stop=context.should_stop,
+            )
+        text = mask(printable(output.text)).strip()
+        if not (finished.exit_code == _GIT_FATAL and is_index_busy(text) and next(waits, False)):
+            break
+    if finished.ending == "stopped":
+        raise Stopped
+    # No identity, no signing key, a lock, a kill from outside: nothing that an agent can mend.
+    if finished.exit_code == _GIT_FATAL or (finished.exit_code < 0 and finished.ending == "exited"):
+        raise GitError(tr("git failed: {cause}", cause=text or finished.exit_code))
+    if finished.ending == "timeout":
+        return tr("it did not finish within {seconds:g} seconds", seconds=context.state.settings.limits.check_seconds)
+    return text if finished.exit_code else None
+
+
+def _made_commit(context: StepContext, judged: str) -> str | None:
+    """HEAD, if it is the one commit on the story's base and holds what was judged."""
+    commit, *parents = context.git.head_and_parents()
+    return commit if parents == [context.head] and _without_books(context, commit, judged) == judged else None
+
+
+def _without_books(context: StepContext, tree: str, judged: str) -> str:
+    return context.trees.overlay(tree, judged, context.progress_files)
+
+
+def _is_outside(context: StepContext, path: str) -> bool:
+    return context.project.behind_links(path) is None
+
+
+def _with_books(context: StepContext, story: StoryState, attempt: Attempt) -> str:
+    assert attempt.worked
+    tree, progress_files = attempt.worked.tree, {}
+    for path in context.progress_files:
+        content = context.git.read(tree, path)
+        is_committed = content is not None or (path == context.progress_log and not _is_ignored(context, path))
+        if is_committed and not _is_outside(context, path):
+            progress_files[path] = _entered(context, story, attempt, path, content or b"")
+    return context.trees.with_files(tree, progress_files)
+
+
+def _keep_books_on_disk(context: StepContext, story: StoryState, attempt: Attempt, commit: str) -> None:
+    """A plan or log that git ignores, or that the person has edited, gets its entry in place."""
+    own = own_writes(context.project).intersection(context.progress_files)
+    edited = own & set(changed_paths(context.git, commit, context.trees.snapshot())) if own else own
+    for path in context.progress_files:
+        file = context.project.root / path
+        if path in edited or context.git.read(commit, path) is None or _is_outside(context, path):
+            with suppress(CockpitError):  # an edit may have taken the story out
+                content = file.read_bytes() if file.exists() else b""
+                entered = _entered(context, story, attempt, path, content)
+                # A crash may have come between this write and the journal.
+                if path != context.progress_log or not content.endswith(entered[len(content) :].lstrip(b"\r\n\0")):
+                    write_own(context.project, path, entered)
+
+
+def _entered(context: StepContext, story: StoryState, attempt: Attempt, path: str, content: bytes) -> bytes:
+    assert attempt.worked and attempt.judged
+    if path != context.progress_log:
+        return content if story.is_repair else mark_story(content, path, story.id)
+    files = [
+        path for path in changed_paths(context.git, attempt.base, attempt.worked.tree) if path != context.progress_log
+    ]
+    shown = files[:_LISTED_FILES] + [f"(+{len(files) - _LISTED_FILES})"] * (len(files) > _LISTED_FILES)
+    lines = [
+        tr("Finished in attempt {number}, by {agent}", number=attempt.number, agent=attempt.agent),
+        tr("Evidence: {marks}", marks=", ".join(text for _, text in summary_marks(attempt.judged.judgement))),
+        tr("Files: {files}", files=", ".join(shown)),
+    ]
+    day = time.strftime("%Y-%m-%d", time.localtime(attempt.judged.ts))
+    return append_entry(
+        content, one_line(mask(f"{day} - {story.id} - {story.story.title}")), [one_line(mask(x), 2000) for x in lines]
+    )
+
+
+def _unedited_books(context: StepContext, disk: str) -> list[str]:
+    """Not those in which the person has edits of their own."""
+    edited = own_writes(context.project) & set(changed_paths(context.git, context.head, disk))
+    return [path for path in context.progress_files if path not in edited]
+
+
+def _is_ignored(context: StepContext, path: str) -> bool:
+    return context.git.attempt("check-ignore", "--quiet", "--", path).returncode == 0
+
+
+def _refuse(context: StepContext, attempt: Attempt, message: str, output: str = "") -> None:
+    assert attempt.judged
+    finding = Finding(
+        kind="commit-hook",
+        severity=Severity.FAULT,
+        message=message,
+        evidence=output,
+        suggestion=tr("Mend what the hook reports. Do not change or bypass the hook."),
+    )
+    judgement = attempt.judged.judgement.model_copy(update={"findings": (finding,)})
+    context.record(e.Judged(judgement=judgement, review=attempt.judged.review, excused=attempt.judged.excused))
+    learn_from(context, attempt, [finding])

@@ -1,0 +1,64 @@
+"""Beside, cockpit launches no worker: it briefs the agent in the next pane, and waits for it to hand its work in."""
+
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.git.checkout_state import CheckoutState
+from cockpit.project.own_writes import forget_replaced_writes
+from cockpit.project.paths import HARNESS_DIR
+from cockpit.rules.event_log import record_event
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.state import BESIDE, EARLY_WRITES, StoryState
+from cockpit.runs.render.artifacts import FILES
+from cockpit.runs.render.brief_preview import brief_for
+from cockpit.runs.render.harness_folder import outside_text
+from cockpit.runs.step_context import RetryStep, StepContext
+from cockpit.runs.steps.in_place import early_writes
+
+
+def handed_in_document(context: StepContext, *, changed_otherwise: bool = False) -> str:
+    """The stage's artifact as the agent wrote it. Until there is one to judge, the run waits, at no cost in repairs."""
+    state, name = context.state, FILES[context.state.stage]
+    if state.submitted is None:
+        _brief(context, e.Briefed())
+        raise RetryStep
+    text = outside_text(context.project, name) or (state.documents[state.stage].body if changed_otherwise else "")
+    if early := early_writes(context):
+        missing = tr(
+            "Source changed before the plan was approved: {files}. "
+            "Undo that; or the person runs `cockpit waive {name} -m WHY`.",
+            files=one_line(", ".join(early)),
+            name=EARLY_WRITES,
+        )
+    elif not text.strip():
+        missing = tr("{file} has not been written since the last gate.", file=f"{HARNESS_DIR}/{name}")
+    else:
+        return text
+    _brief(context, e.Briefed(missing=missing))
+    raise RetryStep
+
+
+def take_story(context: StepContext, story: StoryState) -> None:
+    """All of a story's attempts are held against the checkout as it was when the story was first briefed."""
+    state = context.state
+    brief = state.brief if state.brief and state.brief.story == story.id else None
+    if brief and brief.before and state.submitted:
+        message = state.submitted.message
+        context.record(
+            e.Started(story=story.id, agent=BESIDE, rung=None, start=brief.start, before=brief.before, message=message)
+        )
+    elif brief:
+        _brief(context, e.Briefed(story=story.id, start=brief.start, before=brief.before))
+    else:
+        forget_replaced_writes(context.project)
+        _brief(
+            context,
+            e.Briefed(story=story.id, start=context.trees.snapshot(), before=CheckoutState.capture(context.project)),
+        )
+
+
+def _brief(context: StepContext, entry: e.Briefed) -> None:
+    state = context.state
+    brief = brief_for(context.project, state, state.stage)
+    context.record(entry.model_copy(update={"rules": brief.rules}))
+    intent = {"prompt": brief.text, "files": brief.files, "stage": state.stage.value, "rules": brief.rules}
+    record_event(context.project, state.id, "intent", intent)

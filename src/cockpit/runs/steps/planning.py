@@ -1,0 +1,193 @@
+"""ANALYZE, CONFIRM and DESIGN: read-only roles write, cockpit checks, and the person approves."""
+
+import re
+
+from cockpit.audit.report import as_feedback
+from cockpit.audit.subject import AuditSubject
+from cockpit.base.decoding import read_document
+from cockpit.base.markdown import sections
+from cockpit.base.messages import tr, trn
+from cockpit.base.secrets import mask, mask_credentials
+from cockpit.evidence.claims import check_claims
+from cockpit.git.replacements import Replacement
+from cockpit.plans.marks import mark_story
+from cockpit.plans.reader import parse_plan
+from cockpit.project.own_writes import write_own
+from cockpit.project.settings import Role
+from cockpit.runs.analyzer_questions import read_questions
+from cockpit.runs.approvals import approval_question
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import Question, Topic
+from cockpit.runs.model.stages import Move, Stage
+from cockpit.runs.model.state import BESIDE, StoryStatus
+from cockpit.runs.render.artifacts import FILES, outline_name
+from cockpit.runs.render.briefs import analysis_brief, design_brief
+from cockpit.runs.render.rejection import sent_back_text
+from cockpit.runs.render.required_sections import gaps, outline, own_sections, unfenced
+from cockpit.runs.step_context import RetryStep, RoleFailed, StepContext
+from cockpit.runs.steps.audit_gate import failed_audit
+from cockpit.runs.steps.handing_in import handed_in_document
+from cockpit.runs.targets import plan_path_for, plan_problems
+
+_PLAN_MARK = re.compile(r"^\s*<!--\s*plan\s*-->\s*$", re.IGNORECASE | re.MULTILINE)
+
+
+def analyze(context: StepContext) -> None:
+    if not context.state.visit.written:
+        _write_analysis(context)
+    elif document_stands(context):
+        context.advance()
+
+
+def confirm(context: StepContext) -> None:
+    visit = context.state.visit
+    if visit.approval:
+        context.advance()
+    elif visit.sent_back and context.state.skips(Stage.ANALYZE):
+        context.record(e.Noted(text=sent_back_text(visit.sent_back)))  # there is no analyzer to take it
+        context.record(e.Moved(move=Move.REANALYZE, by_person=True))
+    elif visit.sent_back:
+        context.record(e.Moved(move=Move.REANALYZE, feedback=sent_back_text(visit.sent_back), by_person=True))
+    else:
+        context.ask(approval_question(context.project, context.state, Topic.CONFIRM))
+
+
+def design(context: StepContext) -> None:
+    visit = context.state.visit
+    if visit.sent_back:
+        context.record(e.Moved(move=Move.REPAIR, feedback=sent_back_text(visit.sent_back), by_person=True))
+    elif not visit.written:
+        _write_design(context)
+    elif (
+        not visit.filed
+        and (written := context.state.documents[Stage.DESIGN].versions[-1]).plan_text
+        and not written.problems
+    ):
+        _save_plan(context, written.plan_path or "", written.plan_text)
+        context.record(e.Filed())
+    elif document_stands(context):
+        if visit.approval:
+            context.advance()
+        else:
+            context.ask(approval_question(context.project, context.state, Topic.PLAN))
+
+
+def document_stands(context: StepContext) -> bool:
+    """The gate of an agent's document: its template, its claims and its audit. If one fails, it goes round again."""
+    stage = context.state.stage
+    written = context.state.documents[stage].versions[-1]
+    texts = {FILES[stage]: written.body} | ({"plan.md": written.plan_text} if written.plan_text else {})
+    if written.problems:
+        # What it was to put right last time is still open, unless an audit has said otherwise.
+        problems = [f"- {problem}" for problem in written.problems]
+        context.repair(
+            Move.REPAIR, "\n".join(dict.fromkeys([*problems, *context.state.visit.feedback.split("\n")])).strip()
+        )
+    elif report := failed_audit(context, lambda: AuditSubject.of_texts(texts)):
+        context.repair(Move.REPAIR, as_feedback(report))
+    else:
+        return True
+    return False
+
+
+def claim_problems(text: str, name: str) -> list[str]:
+    return [
+        f"{finding.message} “{finding.evidence}” {finding.suggestion}".strip()
+        for finding in check_claims(text, source=name)
+    ]
+
+
+def _write_analysis(context: StepContext) -> None:
+    state = context.state
+    answer = handed_in_document(context) if state.beside else _consulted(context, "analyzer")
+    body = own_sections(answer)
+    problems = gaps(outline(context.project, outline_name(state, Stage.ANALYZE)), body)
+    if problems and not (state.interviewed or state.beside) and (choices := read_questions(mask_credentials(answer))):
+        summary = trn("The analyzer has a question.", "The analyzer has {count} questions.", len(choices))
+        context.record(e.Asked(question=Question(topic=Topic.INTERVIEW, summary=summary, choices=choices)))
+        return
+    problems += claim_problems(body, FILES[Stage.ANALYZE])
+    author = _author(context, "analyzer")
+    context.record(e.Written(stage=Stage.ANALYZE, body=mask(body), problems=tuple(map(mask, problems)), author=author))
+
+
+def _write_design(context: StepContext) -> None:
+    state, path = context.state, plan_path_for(context.project, context.state)
+    if state.beside:
+        versions, file = state.documents[Stage.DESIGN].versions, context.project.root / path
+        plan_text = read_document(file, path).text if file.exists() and state.target.kind != "plan" else ""
+        plan_text = mask_credentials(plan_text)
+        body = handed_in_document(context, changed_otherwise=bool(versions) and plan_text != versions[-1].plan_text)
+    else:
+        body, plan_text = _split(unfenced(_consulted(context, "designer")))
+        plan_text = mask_credentials(plan_text)  # no more than that, since its commands will be run
+    body = own_sections(body)
+    problems = [*gaps(outline(context.project, "design"), body), *claim_problems(body, FILES[Stage.DESIGN])]
+    if state.target.kind == "plan":
+        plan_text = ""
+    else:
+        problems += _plan_faults(context, plan_text, path)
+    written = e.Written(stage=Stage.DESIGN, body=mask(body), problems=tuple(map(mask, problems)))
+    context.record(
+        written.model_copy(update={"author": _author(context, "designer"), "plan_path": path, "plan_text": plan_text})
+    )
+
+
+def _author(context: StepContext, role: Role) -> str:
+    return BESIDE if context.state.beside else context.state.settings.agent_for(role) or ""
+
+
+def _consulted(context: StepContext, role: Role) -> str:
+    state, agent = context.state, _author(context, role)
+    attempt = len(state.documents[state.stage].versions) + 1
+    try:
+        brief = (design_brief if role == "designer" else analysis_brief)(context.project, state)
+        return context.consult(brief, agent, attempt=attempt)
+    except RoleFailed as error:
+        context.repair(Move.REPAIR, f"{state.visit.feedback}\n\n{error}".strip())
+        raise RetryStep from None
+
+
+def _split(answer: str) -> tuple[str, str]:
+    """The design, and the plan that follows its mark or, failing that, the last title."""
+    design, *plan = _PLAN_MARK.split(answer, maxsplit=1)
+    if not plan:
+        titles = [section.line for section in sections(answer)[1:] if section.level == 1]
+        lines = answer.split("\n")
+        design, plan = (
+            ("\n".join(lines[: titles[-1] - 1]), ["\n".join(lines[titles[-1] - 1 :])]) if titles else (answer, [""])
+        )
+    return design, f"{unfenced(plan[0])}\n".lstrip()
+
+
+def _plan_faults(context: StepContext, text: str, path: str) -> list[str]:
+    if not text and context.state.beside:
+        return [tr("{file} has not been written since the last gate.", file=path)]
+    if not text:
+        return [tr("The plan is missing. Put it after a line that holds only `<!-- plan -->`.")]
+    if problems := plan_problems(text, path):
+        return problems
+    accepted = {story.id for story in context.state.standing(StoryStatus.ACCEPTED) if not story.is_repair}
+    stories = parse_plan(text.encode(errors="replace"), path).stories
+    ticked = [s.id for s in stories if s.id not in accepted and (s.passes or any(c.ticked for c in s.criteria))]
+    return [
+        *gaps(outline(context.project, "plan"), text),
+        *claim_problems(text, path),
+        *(tr("{story} is ticked. Only cockpit ticks a story.", story=story) for story in ticked),
+        *(
+            tr("{story} is accepted already, and must stay in the plan.", story=gone)
+            for gone in sorted(accepted - {s.id for s in stories})
+        ),
+    ]
+
+
+def _save_plan(context: StepContext, path: str, text: str) -> None:
+    file, content = context.project.root / path, text.encode(errors="replace")
+    for story in context.state.standing(StoryStatus.ACCEPTED):
+        content = content if story.is_repair else mark_story(content, path, story.id)
+    if file.exists() and (earlier := file.read_bytes()) != content:
+        saved = context.work.save("earlier-plan", context.trees.with_file(context.head, path, earlier))
+        designs = context.state.documents[Stage.DESIGN].versions
+        if earlier.decode(errors="replace") not in (each.plan_text for each in designs):
+            context.tell_replaced(Replacement(kind="files", files=(path,), saved=saved))
+    write_own(context.project, path, content)

@@ -1,0 +1,215 @@
+"""A story's gate: cockpit's own evidence on the diff from its base, and then the reviewer."""
+
+import re
+from collections.abc import Sequence
+
+from cockpit.base.messages import tr
+from cockpit.copies.ignored_backup import save_lost_ignored
+from cockpit.evidence.checks.result_cache import ResultCache
+from cockpit.evidence.findings import Finding, Severity, Verdict
+from cockpit.evidence.inspection.protected_files import protected_paths
+from cockpit.evidence.judgement import Judgement, Terms
+from cockpit.evidence.rule_patterns import record_failures
+from cockpit.git.changes import Change
+from cockpit.rules.event_log import record_generation
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.stages import Flow
+from cockpit.runs.model.state import PERSON, Attempt, StoryState
+from cockpit.runs.step_context import RetryStep, StepContext
+from cockpit.runs.steps.branch import was_overtaken
+from cockpit.runs.steps.persons_files import edits_since_work, leave_documents_of_attempt
+from cockpit.runs.steps.reviewer import Unreviewable, review
+
+_SIGNAL = re.compile(r"<ralph>\s*(?:(STORY_DONE)|BLOCKED\b\s*[:：]?\s*(.{0,4000}?))\s*</ralph>", re.DOTALL)
+_MAX_EVENTS = 200
+
+
+def blocked_reason(attempt: Attempt) -> str | None:
+    """Only the last signal counts: an agent may quote its brief on the way."""
+    signals = _SIGNAL.findall(attempt.reply.answer) if attempt.reply and attempt.reply.ending == "finished" else []
+    return (signals[-1][1] or tr("no reason given")) if signals and not signals[-1][0] else None
+
+
+def was_finished(attempt: Attempt) -> bool:
+    """Whether its worker handed the work in."""
+    if attempt.started.rung is None:
+        return True
+    return bool(attempt.reply and attempt.reply.ending == "finished" and not blocked_reason(attempt))
+
+
+def collect(context: StepContext, attempt: Attempt, before_edits: str | None = None) -> None:
+    """Take whatever the worker left, be it no commit or five."""
+    is_first, snapshot = attempt.worked is None, context.snapshot()
+    theirs = leave_documents_of_attempt(context, attempt, snapshot) if is_first or context.state.beside else []
+    snapshot = context.snapshot() if theirs else snapshot
+    ref = context.work.save(_ref_name(attempt), snapshot.disk)
+    if is_first:
+        save_ignored_losses(context, attempt)
+        _record_generation(context, attempt, snapshot.work)
+    worked = e.Worked(
+        tree=snapshot.work, ref=ref, subjects=_own_commits(context), branch=context.git.branch() or "HEAD"
+    )
+    context.record(
+        worked.model_copy(
+            update={"before_edits": before_edits, "left_alone": tuple(theirs), "base": _own_base(context)}
+        )
+    )
+
+
+def _own_base(context: StepContext) -> str | None:
+    """The run's head without the work that lies under the person's commits, so that this too is judged."""
+    tree = context.git.tree_of(context.head)
+    for commit in set(context.state.unjudged.values()):
+        tree = context.trees.overlay(
+            tree, commit, (path for path, each in context.state.unjudged.items() if each == commit)
+        )
+    if tree == context.git.tree_of(context.head):
+        return None
+    return context.trees.save_by_content(f"{context.state.id}/base", tree, [context.head]).commit
+
+
+def save_ignored_losses(context: StepContext, attempt: Attempt) -> None:
+    if attempt.started.rung is not None:
+        generated = ResultCache(context.project).habits.generated_ignored
+        save_lost_ignored(context.trees, f"{context.state.id}/ignored", generated)
+
+
+def _own_commits(context: StepContext) -> tuple[str, ...]:
+    if context.git.head() == context.head:
+        return ()
+    listed = context.git.attempt("log", "--format=%s", f"{context.head}..HEAD", "--").stdout
+    return tuple(subject.decode(errors="replace") for subject in listed.splitlines())
+
+
+def _ref_name(attempt: Attempt) -> str:
+    return f"{re.sub(r'[^0-9A-Za-z]+', '-', attempt.started.story).strip('-') or 'story'}/{attempt.number}"
+
+
+def judge(context: StepContext, story: StoryState, attempt: Attempt) -> None:
+    assert attempt.worked
+    if not was_finished(attempt) and not attempt.judged_before:
+        context.record(e.Judged(judgement=_unfinished(attempt)))
+        return
+    judgement = context.examiner.judge(
+        context.git.tree_of(attempt.base), attempt.worked.tree, _terms(context, story, attempt)
+    )
+    if not context.state.beside and _was_disturbed(context, attempt):
+        raise RetryStep  # the checks may have seen the person's files, so this says nothing of the work
+    own = [*_uncommitted_process_files_changed(context, attempt, judgement), *_commit_faults(context, story, attempt)]
+    judgement, excused = _excuse(context.state.waivers_for(story.id), judgement, [*judgement.findings, *own])
+    reviewer, answer = context.state.settings.agent_for("reviewer"), None
+    if reviewer and judgement.verdict in (Verdict.ACCEPTED, Verdict.HELD):
+        try:
+            same = attempt.review and attempt.review.tree == attempt.worked.tree
+            answer = attempt.review if same else review(context, reviewer, story, attempt, judgement)
+            assert answer
+            waivers = context.state.waivers_for(story.id)  # the person may have waived more meanwhile
+            cleared = [each for each in answer.cleared if each.finding.id not in waivers]
+            answered = {finding.id for finding in (*answer.faults, *(each.finding for each in cleared))}
+            unanswered = [doubt for doubt in judgement.findings if doubt.id not in answered]
+            judgement, waived = _excuse(waivers, judgement, [*answer.faults, *unanswered])
+            excused = list({each.finding.id: each for each in (*cleared, *waived, *excused)}.values())
+        except Unreviewable as error:
+            judgement = judgement.model_copy(update={"unavailable": str(error)})
+    context.record(e.Judged(judgement=judgement, review=answer, excused=tuple(excused)))
+    learn_from(context, attempt, judgement.findings)
+
+
+def _was_disturbed(context: StepContext, attempt: Attempt) -> bool:
+    return was_overtaken(context, attempt) or bool(edits_since_work(context, attempt))
+
+
+def learn_from(context: StepContext, attempt: Attempt, findings: Sequence[Finding]) -> None:
+    assert attempt.worked
+    change, run = Change(context.git, attempt.base, attempt.worked.tree), context.state.id
+    record_failures(context.project, run, findings, change, [run, attempt.started.story, attempt.number])
+
+
+def _terms(context: StepContext, story: StoryState, attempt: Attempt) -> Terms:
+    state = context.state
+    return Terms(
+        in_run=True,
+        plan_path=state.agreement.plan_path,
+        before=attempt.started.before.model_copy(update={} if state.in_place else {"head": context.head}),
+        listed_paths=story.story.paths,
+        commands=tuple(criterion.command for criterion in story.story.criteria if criterion.command),
+        refactoring=story.story.refactoring,
+        comments_count=story.from_person,
+        needs_reproduction=state.flow is Flow.FIX and not story.is_repair,
+        final_message=attempt.reply.answer if attempt.reply else attempt.started.message,
+        waived=frozenset(state.waivers_for(story.id)),
+        about=f"{story.story.title}\n{story.story.body}",
+    )
+
+
+def _unfinished(attempt: Attempt) -> Judgement:
+    reply = attempt.reply
+    if reply is None or reply.ending == "stopped":
+        return Judgement(unavailable=tr("it was stopped"))
+    if reply.ending in ("finished", "unavailable"):
+        return Judgement(unavailable=blocked_reason(attempt) or reply.detail)
+    fault = Finding(
+        kind="timeout" if reply.ending == "timeout" else "agent-failed",
+        severity=Severity.FAULT,
+        message=tr("{agent} did not finish: {cause}", agent=attempt.agent, cause=reply.detail),
+        suggestion=tr("What it wrote is still in the files. Go on from there, in small steps."),
+    )
+    return Judgement(findings=(fault,))
+
+
+def _excuse(
+    waivers: dict[str, str], judgement: Judgement, findings: list[Finding]
+) -> tuple[Judgement, list[e.Excused]]:
+    waived = [e.Excused(finding=f, by="person", reason=waivers[f.id]) for f in findings if f.id in waivers]
+    return judgement.model_copy(update={"findings": tuple(f for f in findings if f.id not in waivers)}), waived
+
+
+def _uncommitted_process_files_changed(context: StepContext, attempt: Attempt, judgement: Judgement) -> list[Finding]:
+    """A task that was never committed can be deleted without showing in the diff from the base."""
+    assert attempt.worked
+    if attempt.judged_before or context.state.beside or attempt.base != attempt.started.before.head:
+        return []
+    state, start = context.state, attempt.started.start
+    disk = context.git.tree_of(attempt.worked.ref)
+    in_diff = set(Change(context.git, attempt.base, attempt.worked.tree).paths)
+    hidden = set(context.work.touched(start, disk)) - in_diff - {finding.file for finding in judgement.findings}
+    protected = (
+        protected_paths(Change(context.git, start, disk), state.settings, state.agreement.plan_path) if hidden else []
+    )
+    message = tr("The person's uncommitted version of this file was removed.")
+    return [
+        Finding(kind="protected-file", severity=Severity.FAULT, file=path, message=message)
+        for path in protected
+        if path in hidden
+    ]
+
+
+def _commit_faults(context: StepContext, story: StoryState, attempt: Attempt) -> list[Finding]:
+    wanted = context.state.settings.commit_subject(story.id, story.story.title)
+    if (
+        context.state.in_place
+        or not context.state.settings.strict_commits
+        or attempt.started.rung is None
+        or attempt.subjects == (wanted,)
+    ):
+        return []
+    finding = Finding(
+        kind="commits",
+        severity=Severity.FAULT,
+        message=tr(
+            "The story needs exactly one commit with its own message, and has {count}.", count=len(attempt.subjects)
+        ),
+        evidence="\n".join(attempt.subjects),
+        expected=wanted,
+        suggestion=tr("The commits are undone and the files kept. Commit them once, with that message."),
+    )
+    return [finding]
+
+
+def _record_generation(context: StepContext, attempt: Attempt, tree: str) -> None:
+    state = context.state
+    for file in Change(context.git, state.expected or attempt.base, tree).files[:_MAX_EVENTS]:
+        operation = "create" if file.old is None else "delete" if file.new is None else "edit"
+        added = [text for _, text in file.added_text]
+        about = {"agent": "" if attempt.agent == PERSON else attempt.agent, "story": attempt.started.story}
+        record_generation(context.project, state.id, file.path, operation, added, len(file.removed_lines), **about)

@@ -1,0 +1,79 @@
+"""VERIFY: cockpit runs every check again; the verifier reads the error paths and classes each failure."""
+
+from typing import get_args
+
+from cockpit.base.json_answers import last_json_object
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.base.secrets import mask
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import NeedsPerson, Topic
+from cockpit.runs.model.stages import Move, Stage
+from cockpit.runs.render.artifacts import FILES
+from cockpit.runs.render.briefs import verification_brief
+from cockpit.runs.render.evidence_artifacts import verification_body
+from cockpit.runs.step_context import RoleFailed, StepContext
+from cockpit.runs.steps.audit_gate import whole_change
+from cockpit.runs.steps.branch import require_untouched
+from cockpit.runs.steps.planning import claim_problems, document_stands
+
+
+def verify(context: StepContext) -> None:
+    state = context.state
+    require_untouched(context)
+    if not (state.visit.verified and state.verification and state.verification.commit == state.head):
+        verified = run_every_check(context, context.head)
+        require_untouched(context)  # else the checks may have seen the person's edits
+        context.record(verified)
+    elif not state.visit.written:
+        _write(context)
+    elif document_stands(context):
+        context.advance()
+
+
+def run_every_check(context: StepContext, commit: str) -> e.Verified:
+    """On the checkout, which is at `commit`."""
+    start = context.state.first_head or context.head
+    judgement = context.examiner.final(context.git.tree_of(start), context.git.tree_of(commit))
+    if judgement.unavailable:
+        raise NeedsPerson(
+            Topic.UNAVAILABLE, tr("A check is unavailable: {cause}", cause=one_line(judgement.unavailable))
+        )
+    return e.Verified(commit=commit, judgement=judgement)
+
+
+def _write(context: StepContext) -> None:
+    state = context.state
+    agent, reading, problems = state.settings.agent_for("verifier"), None, []
+    if agent:
+        attempt = len(state.documents[Stage.VERIFY].versions) + 1
+        try:
+            change = whole_change(context)
+            answer = context.consult(
+                verification_brief(context.project, state, change), agent, change.tree, attempt=attempt
+            )
+        except RoleFailed as error:
+            context.repair(Move.REPAIR, str(error))
+            return
+        fields = last_json_object(answer, "error_paths", "failures") or {"error_paths": answer}
+        reading = str(fields.get("error_paths") or "").strip()
+        problems = claim_problems(reading, FILES[Stage.VERIFY]) if reading else [tr("`error_paths` is empty.")]
+        problems += _class_failures(context, fields.get("failures"))
+    body = verification_body(context.project, state, reading and mask(reading))
+    context.record(
+        e.Written(stage=Stage.VERIFY, body=body, problems=tuple(problems), author=agent or "cockpit", commit=state.head)
+    )
+
+
+def _class_failures(context: StepContext, given: object) -> list[str]:
+    """Record the class that decides where the run goes back to. The problems are the failures left unclassed."""
+    answers = {str(each.get("id")): each for each in given if isinstance(each, dict)} if isinstance(given, list) else {}
+    classed = []
+    for failure in context.state.failures:
+        answer = answers.get(failure.id, {})
+        if answer.get("class") not in get_args(e.FaultClass):
+            return [tr("The failure {id} has no class: design, implementation or environment.", id=failure.id)]
+        classed.append(e.Classed(fault=answer["class"], reason=mask(str(answer.get("reason", "")))))
+    if classed:
+        context.record(min(classed, key=lambda each: get_args(e.FaultClass).index(each.fault)))
+    return []

@@ -1,0 +1,60 @@
+"""Where runs are kept, and which one is this checkout's."""
+
+from functools import partial
+from pathlib import Path
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import write_atomic
+from cockpit.base.messages import tr
+from cockpit.project.paths import Project
+from cockpit.runs.journal import JOURNAL_FILE, Journal
+from cockpit.runs.render.harness_folder import publish
+
+
+def run_folder(project: Project, run: str) -> Path:
+    return project.state_dir / "runs" / run
+
+
+def open_journal(project: Project, run: str) -> Journal:
+    """Reading writes nothing; every append also brings the baton and the artifacts up to date."""
+    return Journal(run_folder(project, run), partial(publish, project))
+
+
+def current_run_id(project: Project) -> str | None:
+    try:
+        run = project.run_pointer.read_text().strip()
+    except FileNotFoundError:
+        return None
+    return run if (run_folder(project, run) / JOURNAL_FILE).exists() else None
+
+
+def current_run(project: Project) -> Journal | None:
+    """The open run, or the last one until another opens."""
+    run = current_run_id(project)
+    return open_journal(project, run) if run else None
+
+
+def require_run(project: Project) -> Journal:
+    project.require_git()
+    journal = current_run(project)
+    if journal is None:
+        raise CockpitError(tr("no run is open; start one with `cockpit run TARGET`"))
+    return journal
+
+
+def make_current(project: Project, run: str) -> None:
+    write_atomic(project.run_pointer, run)
+
+
+def all_run_ids(project: Project) -> list[str]:
+    """Of every checkout of the repository, oldest first."""
+    return sorted(path.parent.name for path in (project.state_dir / "runs").glob(f"*/{JOURNAL_FILE}"))
+
+
+def parked_runs(project: Project) -> list[Journal]:
+    """Of this checkout, oldest first."""
+    marked = (
+        run for run in all_run_ids(project) if b'"Parked"' in (run_folder(project, run) / JOURNAL_FILE).read_bytes()
+    )
+    journals = (open_journal(project, run) for run in marked)
+    return [journal for journal in journals if journal.state.parked and journal.state.opened.root == str(project.root)]

@@ -1,0 +1,153 @@
+"""What a run is about: a plan, a task or a sentence, and the copies of it that the person approves."""
+
+import re
+import unicodedata
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from cockpit.base.decoding import read_bytes, read_document
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.base.secrets import MASK, mask
+from cockpit.git.env_values import mask_env_values
+from cockpit.git.gateway import Git
+from cockpit.plans.model import Criterion, Plan, Story
+from cockpit.plans.reader import parse_plan, read_plan, require_runnable
+from cockpit.project.paths import PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
+from cockpit.project.settings import parse_settings
+from cockpit.runs.model.entries import Target
+from cockpit.runs.model.questions import Agreement
+from cockpit.runs.model.stages import Flow, Stage
+from cockpit.runs.model.state import RunState
+from cockpit.tasks.as_plan import task_as_plan
+from cockpit.tasks.store import find_task
+
+SOLE_STORY = "US-001"
+
+_LOOKS_LIKE_A_FILE = re.compile(r"\S+\.(md|markdown|json|txt|ya?ml)|(\.{0,2}|~|tasks|todo)/\S*", re.IGNORECASE)
+_TASK_NUMBER = re.compile(r"(step)?\d+(\.\d+)*", re.IGNORECASE)
+_DEFECT = re.compile(r"(?i)\b(fix|bug|crash\w*|broken|regression)\b|修复|崩溃|报错|缺陷")
+_INQUIRY = re.compile(r"(?i)^\W*(review|analy[sz]e|investigate|explain|why)\b|^\W*(分析|评审|调研|为什么)")
+
+
+def find_target(project: Project, words: str) -> Target:
+    words = words.strip()
+    if not words:
+        raise CockpitError(tr("say what to run: a plan, a task or a sentence"))
+    mask_env_values(project)
+    name = target_path(project, words)
+    if name is None:
+        if _LOOKS_LIKE_A_FILE.fullmatch(words):
+            raise CockpitError(tr("no such file"), words)
+        return Target(kind="sentence", title=one_line(mask(words), 60), text=words)
+    path = project.root / name
+    text = read_document(path, name).text
+    if name.startswith(f"{TODO_DIR}/"):
+        return Target(kind="task", title=mask(task_as_plan(read_bytes(path, name), name).title), text=text, path=name)
+    return Target(kind="plan", title=mask(read_plan(path, name).title), text=text, path=name)
+
+
+def target_path(project: Project, words: str) -> str | None:
+    """The file that `words` name, by its path or as a task's number."""
+    if path := _existing_file(project, words):
+        return project.relative(path)
+    if not _TASK_NUMBER.fullmatch(words):
+        return None
+    task = find_task(project, words)
+    if task is None:
+        raise CockpitError(tr("no task has the number {number}; `cockpit todo list` shows them", number=words))
+    return project.relative(project.root / task.path)
+
+
+def default_flow(target: Target) -> Flow:
+    return Flow.QUICK if target.kind == "plan" else Flow.DEVELOP
+
+
+def lightest_flow(target: Target) -> Flow:
+    """What the UI proposes: no more ceremony than the work needs."""
+    if target.kind == "plan":
+        return Flow.QUICK
+    if _INQUIRY.search(target.title):
+        return Flow.REVIEW
+    if _DEFECT.search(target.title):
+        return Flow.FIX
+    has_criteria = target.kind == "task" and task_as_plan(target.text.encode(), target.path or "").stories[0].criteria
+    return Flow.QUICK if has_criteria else Flow.DEVELOP
+
+
+def short_name(target: Target) -> str:
+    """Letters, digits and hyphens, in any script: safe as a branch and as a file name."""
+    # A file that is named after a title with a secret may hold it in a form that no mask knows.
+    stem = mask(PurePosixPath(target.path).stem) if target.path and MASK not in target.title else target.title
+    if target.kind == "plan":
+        stem = re.sub(r"(?i)^prd\b[-_]?", "", stem) or target.title
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", stem).lower())
+    return "-".join(words)[:40].strip("-") or "run"
+
+
+def settings_text(project: Project) -> str:
+    path = project.root / SETTINGS_FILE
+    if not path.exists():
+        raise CockpitError(tr("no such file; `cockpit init` writes one for this project"), SETTINGS_FILE)
+    text = read_document(path, SETTINGS_FILE).text
+    settings = parse_settings(text)
+    if not settings.checks and settings.agent_for("reviewer") is None:
+        raise CockpitError(tr("with neither a check nor a reviewer nothing could fail; add one of them"), SETTINGS_FILE)
+    return text
+
+
+def plan_file_agreement(project: Project, name: str) -> Agreement:
+    path = project.root / name
+    plan = read_plan(path, name)
+    require_runnable(plan, name)
+    text = read_document(path, name).text
+    return Agreement(settings_text=settings_text(project), plan=plan, plan_path=name, plan_text=text)
+
+
+def target_agreement(project: Project, target: Target, flow: Flow) -> Agreement:
+    """The settings as they are on disk, with the plan that the target is, or is taken as, in this flow."""
+    if target.kind == "plan" and target.path and flow in (Flow.QUICK, Flow.DEVELOP):
+        return plan_file_agreement(project, target.path)
+    if flow is not Flow.QUICK:
+        return Agreement(settings_text=settings_text(project))
+    if target.path:
+        path = project.root / target.path
+        text = read_document(path, target.path).text if path.exists() else target.text
+        return Agreement(
+            settings_text=settings_text(project), plan=task_as_plan(text.encode(), target.path), plan_text=text
+        )
+    story = Story(id=SOLE_STORY, title=target.title, body=target.text, criteria=(Criterion(text=target.text),))
+    return Agreement(settings_text=settings_text(project), plan=Plan(title=target.title, stories=(story,)))
+
+
+def plan_path_for(project: Project, state: RunState) -> str:
+    """Where the designer's plan goes: never over a file that was there before."""
+    if state.target.kind == "plan":
+        return state.target.path or ""
+    if versions := state.documents[Stage.DESIGN].versions:
+        return versions[-1].plan_path or ""
+    paths = (f"{PLANS_DIR}/prd-{state.opened.name}{f'-{number}' if number > 1 else ''}.md" for number in count(1))
+    if state.beside:  # the agent writes the file itself, so its being there says nothing
+        return next(path for path in paths if Git(project.root).read(state.found or "HEAD", path) is None)
+    return next(path for path in paths if not (project.root / path).exists())
+
+
+def plan_problems(text: str, name: str) -> list[str]:
+    """Why a designer's plan cannot be put before the person."""
+    try:
+        plan = parse_plan(text.encode(errors="replace"), name)
+        require_runnable(plan, name)
+    except CockpitError as error:
+        return [str(error)]
+    return [tr("{story} has no acceptance criteria", story=story.id) for story in plan.stories if not story.criteria]
+
+
+def _existing_file(project: Project, words: str) -> Path | None:
+    for folder in (Path.cwd(), project.root):
+        try:
+            if (folder / words).is_file():
+                return folder / words
+        except (OSError, ValueError):
+            return None  # a long sentence is no file name
+    return None

@@ -1,0 +1,1 @@
+"""Runs in worktrees of their own: open one, remove it, and prune what finished runs leave."""

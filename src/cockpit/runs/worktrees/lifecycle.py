@@ -1,0 +1,165 @@
+"""Make and remove a run's worktree, so that a crash in either leaves nothing behind for good."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+import psutil
+from pydantic import ValidationError
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import locked, write_atomic
+from cockpit.base.records import Record
+from cockpit.copies.repository import bring_filter_keys, has_filter_keys
+from cockpit.copies.store import discard, folder_for
+from cockpit.git.gateway import Git
+from cockpit.git.stale_locks import clear_own_locks
+from cockpit.git.trees import Trees
+from cockpit.project.paths import Project
+from cockpit.runs.store import all_run_ids, current_run_id
+
+
+class Claim(Record):
+    """Word of a worktree whose run may have no journal yet."""
+
+    version: int = 1
+    run: str
+    folder: Path
+    start: str
+    pid: int
+
+
+@contextmanager
+def new_worktree(project: Project, run: str, name: str, start: str) -> Iterator[Project]:
+    """A checkout of `start` beside the project's. If furnishing it fails, it is removed again."""
+    git, home = Git(project.root), project.root.with_name(f"{project.root.name}.cockpit").resolve()
+    with _one_at_a_time(project):
+        for old in _claims(project):
+            with suppress(OSError, CockpitError):  # `gc` shows what stays
+                _settle(project, old)
+        folders = (home / (name if number == 1 else f"{name}-{number}") for number in count(1))
+        taken = {claim.folder for claim in _claims(project)}
+        # git keeps the place of one that was deleted.
+        folder = next(each for each in folders if not (each.exists() or each in taken or _git_folders(project, each)))
+        claim = Claim(run=run, folder=folder, start=git.resolve(start) or start, pid=os.getpid())
+        write_atomic(_claim_file(project, run), claim.model_dump_json())
+        try:
+            _check_out(project, folder, claim.start)
+            yield Project.find(folder)
+        except (OSError, CockpitError):
+            _remove(project, run, folder)  # it holds nothing but copies
+            raise
+
+
+def _check_out(project: Project, folder: Path, commit: str) -> None:
+    later = ["--no-checkout"] if has_filter_keys(project) else []
+    Git(project.root).run("worktree", "add", "--quiet", "--detach", *later, "--", str(folder), commit)
+    if later:
+        bring_filter_keys(project, Project.find(folder).require_git())
+        Git(folder).run("reset", "--quiet", "--hard")
+
+
+def remove_worktree(project: Project, run: str, folder: Path) -> None:
+    """With all that it holds. Called again after a crash, it removes the `remains`."""
+    with _one_at_a_time(project):
+        _remove(project, run, folder)
+
+
+def remove_remains(project: Project, run: str, folder: Path) -> None:
+    """If they have gone since they were seen, the folder may be a later run's."""
+    with _one_at_a_time(project):
+        if remains(run, folder).exists():
+            _remove(project, run, folder)
+
+
+def remains(run: str, folder: Path) -> Path:
+    """A worktree goes here in one step before it is deleted, so that half of it never passes for somebody's edits."""
+    return folder.with_name(f".removing-{run}")
+
+
+def abandoned(project: Project) -> list[Claim]:
+    """The worktrees that a crash left before their runs had opened."""
+    return [claim for claim in _claims(project) if _is_abandoned(project, claim) and not _is_adopted(claim)]
+
+
+def clear_abandoned(project: Project, claim: Claim) -> None:
+    with _one_at_a_time(project):
+        if claim in _claims(project):
+            _settle(project, claim)
+
+
+def _settle(project: Project, claim: Claim) -> None:
+    if claim.run in all_run_ids(project) or (_is_abandoned(project, claim) and _is_adopted(claim)):
+        _claim_file(project, claim.run).unlink()
+    elif _is_abandoned(project, claim):
+        if (checkout := _checkout_in(claim.folder)) and not remains(claim.run, claim.folder).exists():
+            disk = Trees(checkout).snapshot()
+            if disk != Git(project.root).tree_of(claim.start):
+                clear_own_locks(project)
+                Trees(project).save_by_content("torn", disk)
+        _remove(project, claim.run, claim.folder)
+
+
+def _is_abandoned(project: Project, claim: Claim) -> bool:
+    """A pid that has been reused only puts the clearing off."""
+    return not psutil.pid_exists(claim.pid) and claim.run not in all_run_ids(project)
+
+
+def _is_adopted(claim: Claim) -> bool:
+    """Whether the person has put the folder to a use of their own since."""
+    if checkout := _checkout_in(claim.folder):
+        git = Git(checkout.root)
+        return bool(git.branch() or git.head() != claim.start or current_run_id(checkout))
+    return claim.folder.is_dir() and any(each.name != ".git" for each in claim.folder.iterdir())
+
+
+def _checkout_in(folder: Path) -> Project | None:
+    found = Project.find(folder)
+    return found if found.root == folder and found.git_dir and Git(folder).head() else None
+
+
+def _remove(project: Project, run: str, folder: Path) -> None:
+    """Not `git worktree remove`, which refuses what a killed git has half made or half removed."""
+    left = remains(run, folder)
+    if folder.exists() and not left.exists():
+        folder.rename(left)
+    if not folder.exists():  # else it is a later run's
+        for each in _git_folders(project, folder):
+            shutil.rmtree(each)
+    if left.exists():
+        shutil.rmtree(left)
+    if not folder.exists():
+        discard(folder_for(folder))
+    _claim_file(project, run).unlink(missing_ok=True)
+    with suppress(OSError):  # unless it is empty
+        folder.parent.rmdir()
+
+
+def _git_folders(project: Project, folder: Path) -> list[Path]:
+    """Where git keeps the worktree's HEAD and index. One that a killed git left names no worktree yet."""
+
+    def belongs(git_dir: Path) -> bool:
+        pointer = git_dir / "gitdir"
+        named = os.fsdecode(pointer.read_bytes().strip()) if pointer.is_file() else ""
+        return (git_dir / named).resolve() == folder / ".git" if named else git_dir.name == folder.name
+
+    return list(filter(belongs, project.common_dir.glob("worktrees/*")))
+
+
+def _claims(project: Project) -> list[Claim]:
+    found = []
+    for path in sorted(_claim_file(project, "").parent.glob("*.json")):
+        with suppress(FileNotFoundError, ValidationError):
+            found.append(Claim.model_validate_json(path.read_bytes()))
+    return found
+
+
+def _claim_file(project: Project, run: str) -> Path:
+    return project.state_dir / "claims" / f"{run}.json"
+
+
+def _one_at_a_time(project: Project) -> AbstractContextManager[None]:
+    return locked(project.state_dir / "worktrees.lock")

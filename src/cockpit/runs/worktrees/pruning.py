@@ -1,0 +1,169 @@
+"""`gc`: what finished runs and crashes leave behind. Journals, branches and unmerged work always stay."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from cockpit.copies.store import discard, orphans, size_of, slots_of
+from cockpit.git.gateway import Git
+from cockpit.git.ignored_files import were_ignored
+from cockpit.git.saved_commits import PREFIX, Saved, release_unnamed, saved_commits
+from cockpit.git.stale_locks import clear_own_locks, taking_locks
+from cockpit.git.trees import Trees
+from cockpit.project.paths import Project
+from cockpit.project.run_lock import lock_holder, run_lock
+from cockpit.runs.merge_detection import is_merged
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.queue_order import checkout_of, every_run
+from cockpit.runs.store import current_run_id, parked_runs, run_folder
+from cockpit.runs.worktrees.lifecycle import abandoned, clear_abandoned, remains, remove_remains, remove_worktree
+from cockpit.runs.worktrees.only_copies import OnlyCopies, is_same_file
+
+_LOG_FOLDERS = ("calls", "checks")
+_RESCUES = tuple(
+    f"{PREFIX}{name}*" for name in ("overwritten-", "staged-", "torn-", "ignored-", "after-checks", "before-checks-")
+)
+_MOST_SAVED_BYTES = 100e6
+_DAY_SECONDS = 86400
+_IN_USE = ("locked", "modules", "MERGE_HEAD", "rebase-merge", "rebase-apply", "BISECT_LOG")
+
+
+@dataclass(frozen=True)
+class Leftover:
+    run: str
+    """Empty for a saved `copy` and a `private-copy`, which are no run's."""
+    kind: Literal["transcripts", "snapshots", "worktree", "copy", "private-copy"]
+    place: str
+    size: int | None
+    """In bytes, where that is known."""
+    remove: Callable[[], None]
+
+
+class Rescue(NamedTuple):
+    """A saved commit that nothing else needs."""
+
+    run: str
+    saved: Saved
+    only_here: list[str]
+    """The files of which it is the only copy."""
+
+
+def leftovers(project: Project, days: float) -> list[Leftover]:
+    """Of the runs that ended, and the copies that were made, more than `days` ago; and worktrees that got no run."""
+    old = [state for state in every_run(project) if state.closed and _is_older(state.ts, days)]
+    spare = [each for each in rescues(project, days) if not each.only_here]
+    found = [leftover for state in old for leftover in _of_run(project, state, spare)]
+    for claim in abandoned(project):
+        clear = partial(clear_abandoned, project, claim)
+        found.append(Leftover(claim.run, "worktree", str(claim.folder), size_of(claim.folder), clear))
+    for saved in (each.saved for each in spare if not each.run):
+        found.append(Leftover("", "copy", saved.ref, None, partial(_drop, project, [saved])))
+    slots = (slot for checkout in project.checkouts() for slot in slots_of(checkout.root))
+    for folder in (*(slot for slot in slots if _is_older(slot.stat().st_mtime, days) and _is_filled(slot)), *orphans()):
+        found.append(Leftover("", "private-copy", str(folder), size_of(folder), partial(discard, folder)))
+    return found
+
+
+def rescues(project: Project, days: float = 0) -> list[Rescue]:
+    git, only = Git(project.root), OnlyCopies(project)
+    loose = (each for each in sorted(saved_commits(git, *_RESCUES)) if _is_older(each.made, days))
+    found = [Rescue("", each, only.in_saved(each)) for each in loose]
+    for state in every_run(project):
+        saved = saved_commits(git, f"{PREFIX}{state.id}/") if _is_older(state.ts, days) else []
+        if saved and _needs_no_snapshots(project, state):
+            found += [Rescue(state.id, each, only.in_saved(each, state.head)) for each in saved]
+    return found
+
+
+def _needs_no_snapshots(project: Project, state: RunState) -> bool:
+    # What was set aside reached no branch, so its snapshot is the only copy.
+    set_aside = any(story.attempts and story.standing is not StoryStatus.ACCEPTED for story in state.stories.values())
+    is_done = state.stage is Stage.DONE and not set_aside and not _is_on_show(project, state)
+    return is_done and is_merged(project, state)
+
+
+def _is_filled(slot: Path) -> bool:
+    return any(names for _, _, names in os.walk(slot / "files"))
+
+
+def _is_older(moment: float, days: float) -> bool:
+    return time.time() - moment >= days * _DAY_SECONDS
+
+
+def _of_run(project: Project, state: RunState, spare: list[Rescue]) -> Iterator[Leftover]:
+    folder = run_folder(project, state.id)
+    if logs := [folder / name for name in _LOG_FOLDERS if (folder / name).is_dir()]:
+        yield Leftover(state.id, "transcripts", str(folder), sum(map(size_of, logs)), partial(_delete, logs))
+    if saved := [each.saved for each in spare if each.run == state.id]:
+        yield Leftover(state.id, "snapshots", f"{PREFIX}{state.id}/", None, partial(_drop, project, saved))
+    merged = state.stage is Stage.DONE and is_merged(project, state)
+    root = Path(state.opened.root)
+    if (left := remains(state.id, root)).exists():
+        yield Leftover(state.id, "worktree", str(left), size_of(left), partial(remove_remains, project, state.id, root))
+    elif (merged or state.stage is Stage.ABORT) and (checkout := _idle_worktree(project, state)):
+        yield Leftover(
+            state.id, "worktree", str(checkout.root), size_of(checkout.root), partial(_remove, project, state)
+        )
+
+
+def _is_on_show(project: Project, state: RunState) -> bool:
+    """A run in place is shown from its snapshots until another opens."""
+    return state.in_place and any(current_run_id(checkout) == state.id for checkout in project.checkouts())
+
+
+def _idle_worktree(project: Project, state: RunState) -> Project | None:
+    """The run's own worktree, if it holds nothing that is not kept elsewhere."""
+    checkout = checkout_of(project, state)
+    if (
+        not (state.opened.worktree and checkout)
+        or checkout.root == project.root
+        or current_run_id(checkout) != state.id
+    ):
+        return None
+    git, git_dir = Git(checkout.root), checkout.require_git()
+    # A submodule's own commits live in the worktree's git folder, and would go with it.
+    if any((git_dir / name).exists() for name in _IN_USE) or parked_runs(checkout) or lock_holder(checkout):
+        return None
+    status = git.fields("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    brought = were_ignored(checkout, (line[3:] for line in status if (checkout.root / line[3:]).is_symlink()))
+    own = [
+        line
+        for line in status
+        if line[0] not in " ?"
+        or not (line[3:] in brought or is_same_file(checkout.root / line[3:], project.root / line[3:]))
+    ]
+    hidden = [
+        line for line in git.fields("ls-files", "-v", "-z") if line[0] != "H" and (checkout.root / line[2:]).exists()
+    ]
+    on_a_branch = git.run("for-each-ref", "--count=1", "--contains", "HEAD", "refs/heads")
+    ignored = sum((checkout.root / path).stat().st_size for path in OnlyCopies(project).ignored_in(checkout))
+    return checkout if on_a_branch and not own and not hidden and ignored <= _MOST_SAVED_BYTES else None
+
+
+def _remove(project: Project, state: RunState) -> None:
+    """It looks again: the person may have worked there since the list was shown."""
+    if checkout := _idle_worktree(project, state):
+        with run_lock(checkout):
+            if ignored := OnlyCopies(project).ignored_in(checkout):
+                Trees(project).save_files("ignored", checkout.root, ignored)
+            remove_worktree(project, state.id, checkout.root)
+
+
+def _drop(project: Project, saved: list[Saved]) -> None:
+    """Only while each is still at the commit that was looked at."""
+    commands = "".join(f"delete {each.ref} {each.public}\n" for each in saved)
+    clear_own_locks(project)
+    with taking_locks(project, str(project.common_dir / "packed-refs"), *(each.ref for each in saved)):
+        Git(project.root).run("update-ref", "--stdin", stdin=os.fsencode(commands))
+    release_unnamed(project, saved)
+
+
+def _delete(folders: list[Path]) -> None:
+    for folder in folders:
+        shutil.rmtree(folder)

@@ -1,0 +1,260 @@
+"""The diff of a desk as one long list of items, and the ways through it. It holds blocks, not a row per line."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, compress
+from typing import Literal
+
+from cockpit.review.diffs import FileDiff, Hunk, Line, Pair
+from cockpit.review.notes import Note
+from cockpit.review.session import ReviewSession
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: Literal["file", "gap", "note", "code"]
+    file: FileDiff
+    hunk: Hunk | None = None
+    rows: Sequence[Line] | Sequence[Pair] = ()
+    """For code: lines, or pairs of them side by side."""
+    note: Note | None = None
+    hidden: range = range(0)
+    """For a gap: the lines that it stands for."""
+
+
+@dataclass(frozen=True)
+class CursorPlace:
+    """Where the cursor is, in terms that outlast a new layout."""
+
+    path: str
+    line: int | None = None
+    removed: bool = False
+    note: str | None = None
+
+
+def sides(row: Line | Pair) -> Pair:
+    if isinstance(row, Line):
+        return None if row.sign == "+" else row, None if row.sign == "-" else row
+    return row
+
+
+def has_two_sides(file: FileDiff) -> bool:
+    return all(file.counts)
+
+
+Holds = Callable[[str], object]
+
+
+class FileLayout:
+    """One file's blocks, unfolded. Its items count from the header, which is item 0."""
+
+    def __init__(self, file: FileDiff, hunks: list[Hunk], notes: list[Note], *, split: bool) -> None:
+        self.file, self.hunks, self.notes = file, hunks, notes
+        self._blocks = [Block("file", file), *_blocks(file, hunks, notes, split)]
+        self._starts = [0, *accumulate(len(block.rows) or 1 for block in self._blocks)]
+        self.count = self._starts.pop()
+        self.note_items = [start for start, block in self._numbered() if block.note]
+        self.changes = list(self._changes())
+        """Where each run of changed lines begins."""
+        self._found: tuple[Holds | None, list[int]] = None, []
+
+    def at(self, item: int) -> tuple[Block, Pair]:
+        number = bisect_right(self._starts, item) - 1
+        block = self._blocks[number]
+        return block, sides(block.rows[item - self._starts[number]]) if block.rows else (None, None)
+
+    def item_of(self, place: CursorPlace) -> int:
+        """The note, or else the line, or else the nearest line after it, or else the header."""
+        for start, block in self._numbered() if place.note else ():
+            if block.note and block.note.id == place.note:
+                return start
+        for start, block in self._numbered() if place.line else ():
+            if (offset := _offset(block.rows, place.line or 0, place.removed)) is not None:
+                return start + offset
+        return 0
+
+    def matches(self, holds: Holds) -> list[int]:
+        """The last answer is kept, so that a thread can work it out beforehand."""
+        asked, found = self._found
+        if asked != holds:
+            found = [0] * bool(holds(self.file.path))
+            for start, block in self._numbered():
+                found += [start + offset for offset in range(len(block.rows)) if holds(_text(block.rows[offset]))]
+            self._found = holds, found
+        return found
+
+    def _numbered(self) -> Iterator[tuple[int, Block]]:
+        return zip(self._starts, self._blocks, strict=True)
+
+    def _changes(self) -> Iterator[int]:
+        previous = -2
+        for start, block in self._numbered():
+            previous += block.kind == "note" and previous == start - 1
+            for item, row in enumerate(block.rows, start):
+                if row.sign != " " if isinstance(row, Line) else row[0] is not row[1]:
+                    if previous != item - 1:
+                        yield item
+                    previous = item
+
+
+Layouts = Mapping[bool, Sequence[FileLayout]]
+"""Of each file of a desk: side by side (True), and as one."""
+
+
+def lay_out_files(session: ReviewSession, last: Layouts | None = None) -> Layouts:
+    """All the work that grows with the lines, for a thread to do. What the `last` ones have is not done again."""
+    notes = _notes_by_file(session)
+    known = {pair[0].file: pair for pair in zip(last[False], last[True], strict=True)} if last else {}
+    pairs = []
+    for file in session.files:
+        hunks, own, pair = session.hunks[file.path], notes.get(file.path, []), known.get(file)
+        if not (pair and pair[0].hunks is hunks and pair[0].notes == own):
+            _ = file.is_crlf, [hunk.partners for hunk in hunks]  # drawing asks for them
+            as_one = FileLayout(file, hunks, own, split=False)
+            pair = as_one, FileLayout(file, hunks, own, split=True) if has_two_sides(file) else as_one
+        pairs.append(pair)
+    return {split: [pair[split] for pair in pairs] for split in (False, True)}
+
+
+def search_ahead(layouts: Layouts, holds: Holds) -> None:
+    """For a thread too, after which a sheet has its `matches` at once."""
+    for layout in (*layouts[False], *layouts[True]):
+        layout.matches(holds)
+
+
+class DiffModel:
+    def __init__(
+        self,
+        session: ReviewSession,
+        is_folded: Callable[[FileDiff], bool],
+        *,
+        split: bool,
+        layouts: Layouts | None = None,
+    ) -> None:
+        self.session, self.split = session, split
+        self.layouts = layouts or lay_out_files(session)
+        self.notes = _notes_by_file(session)
+        self._shown, self._is_folded = self.layouts[split], [is_folded(file) for file in session.files]
+        self.folded = {file.path for file in compress(session.files, self._is_folded)}
+        sizes = (1 if folded else layout.count for layout, folded in zip(self._shown, self._is_folded, strict=True))
+        self.files = [0, *accumulate(sizes)]
+        self.count = self.files.pop()
+
+    def at(self, index: int) -> tuple[Block, Pair]:
+        number = self.file_number(index)
+        return self._shown[number].at(index - self.files[number])
+
+    def file_number(self, index: int) -> int:
+        return bisect_right(self.files, index) - 1
+
+    def place_of(self, index: int) -> CursorPlace:
+        block, (old, new) = self.at(index)
+        if block.note:
+            return CursorPlace(block.file.path, block.note.line, block.note.removed, block.note.id)
+        line = new.new if new else old.old if old else block.hidden.start or None
+        return CursorPlace(block.file.path, line, removed=old is not None and new is None)
+
+    def index_of(self, place: CursorPlace) -> int | None:
+        """The note, or else the line, or else the nearest line after it, or else the file."""
+        for start, layout, folded in self._numbered():
+            if layout.file.path == place.path:
+                return start if folded else start + layout.item_of(place)
+        return None
+
+    @cached_property
+    def note_items(self) -> list[int]:
+        return self._gather(lambda layout: layout.note_items)
+
+    @cached_property
+    def changes(self) -> list[int]:
+        """Where each run of changed lines begins."""
+        return self._gather(lambda layout: layout.changes)
+
+    def matches(self, holds: Holds) -> list[int]:
+        return self._gather(lambda layout: layout.matches(holds))
+
+    def files_that_hold(self, holds: Holds) -> list[str]:
+        """In their lines, folded or not."""
+        return [layout.file.path for layout in self._shown if any(layout.matches(holds))]
+
+    def _gather(self, items_of: Callable[[FileLayout], list[int]]) -> list[int]:
+        found: list[int] = []
+        for start, layout, folded in self._numbered():
+            items = items_of(layout)
+            if not folded:
+                found += [start + item for item in items]
+            elif items[:1] == [0]:
+                found.append(start)
+        return found
+
+    def _numbered(self) -> Iterator[tuple[int, FileLayout, bool]]:
+        return zip(self.files, self._shown, self._is_folded, strict=True)
+
+
+def _notes_by_file(session: ReviewSession) -> dict[str | None, list[Note]]:
+    notes: dict[str | None, list[Note]] = {}
+    for note in session.notes:
+        notes.setdefault(note.file, []).append(note)
+    return notes
+
+
+def _blocks(file: FileDiff, hunks: list[Hunk], notes: list[Note], split: bool) -> Iterator[Block]:
+    """Notes whose lines are not in view come first."""
+    waiting = [note for note in notes if note.line and not note.outdated]
+    blocks, next_line = [], 1
+    for hunk in hunks:
+        if hunk.lines[0].new > next_line:
+            blocks.append(Block("gap", file, hunk, hidden=range(next_line, hunk.lines[0].new)))
+        blocks += _code(file, hunk, hunk.pairs if split else hunk.lines, waiting)
+        next_line = hunk.lines[-1].new + (hunk.lines[-1].sign != "-")
+    inline = {id(block.note) for block in blocks}
+    yield from (Block("note", file, note=note) for note in notes if id(note) not in inline)
+    yield from blocks
+
+
+def _code(file: FileDiff, hunk: Hunk, rows: Sequence[Line] | Sequence[Pair], waiting: list[Note]) -> Iterator[Block]:
+    """Each note follows the last of its lines, and is taken off `waiting`."""
+    cuts = []
+    for note in list(waiting):
+        line = note.last_line or note.line or 0
+        begun = (hunk.lines[0].old if note.removed else hunk.lines[0].new) <= line
+        if begun and (offset := _offset(rows, line, note.removed)) is not None:
+            cuts.append((offset + 1, note))
+            waiting.remove(note)
+    start = 0
+    for stop, cut in [*sorted(cuts, key=lambda each: each[0]), (len(rows), None)]:
+        if stop > start:
+            yield Block("code", file, hunk, rows[start:stop])
+        if cut:
+            yield Block("note", file, note=cut)
+        start = stop
+
+
+def after(stops: Sequence[int], index: int, direction: int) -> int | None:
+    """The first of `stops` past `index`, going down (1) or up (-1)."""
+    number = bisect_right(stops, index) if direction > 0 else bisect_left(stops, index) - 1
+    return stops[number] if 0 <= number < len(stops) else None
+
+
+def _text(row: Line | Pair) -> str:
+    if isinstance(row, Line):
+        return row.text
+    old, new = row
+    return f"{old.text if old else ''}\n{new.text if new and new is not old else ''}"
+
+
+def _offset(rows: Sequence[Line] | Sequence[Pair], wanted: int, removed: bool) -> int | None:
+    """Of the first row that has reached the line, on its side."""
+
+    def reached(index: int) -> int:
+        if isinstance(row := rows[index], Line):
+            return row.old - (row.sign == "+") if removed else row.new - (row.sign == "-")
+        for earlier in range(index, -1, -1):
+            if line := sides(rows[earlier])[not removed]:
+                return line.old if removed else line.new
+        return 0
+
+    offset = bisect_left(range(len(rows)), wanted, key=reached)
+    return offset if offset < len(rows) else None

@@ -1,0 +1,42 @@
+"""The line of stages."""
+
+from collections.abc import Mapping
+
+from rich.text import Text
+
+from cockpit.base.messages import tr, translatable
+from cockpit.runs.model.stages import PIPELINE, Stage
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, join, plain
+
+_NAMES = {
+    Stage.ANALYZE: translatable("Analyze"),
+    Stage.CONFIRM: translatable("Confirm"),
+    Stage.DESIGN: translatable("Design"),
+    Stage.IMPLEMENT: translatable("Implement"),
+    Stage.VERIFY: translatable("Verify"),
+    Stage.JUDGE: translatable("Judge"),
+}
+_LOOKS = {
+    "passed": ("✓", GOOD),
+    "current": ("●", f"bold {ACCENT}"),
+    "ahead": ("○", QUIET),
+    "skipped": ("–", QUIET),
+    "failed": ("✗", f"bold {BAD}"),
+    "claimed": ("?", DOUBT),
+}
+
+
+def pipeline_line(marks: Mapping[Stage, str], width: int) -> Text:
+    """Where the names do not fit, they are cut to three letters, and then only the current one is named."""
+    for letters in (None, 3, 0):
+        parts = []
+        for stage in PIPELINE:
+            mark = marks.get(stage, "ahead")
+            sign, style = _LOOKS[mark]
+            name = tr(_NAMES[stage])[: None if mark in ("current", "failed") else letters]
+            parts.append(
+                plain(f"{sign} {name}" if letters is None or mark in ("current", "failed") else sign + name, style)
+            )
+        if (line := join(parts)).cell_len <= width:
+            break
+    return line

@@ -1,0 +1,92 @@
+"""What the Run screen adds when there are several runs, or a queue."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from rich.text import Text
+
+from cockpit.base.messages import language, tr, trn
+from cockpit.base.printable import one_line
+from cockpit.runs.overview import while_away
+from cockpit.screens.feed import RunFeed
+from cockpit.screens.run.layout import RunLayout
+from cockpit.screens.run_list.feeds import Feeds
+from cockpit.screens.run_list.marks import mark_of, name_of, need_of
+from cockpit.widgets.keys import Key
+from cockpit.widgets.safe_text import ACCENT, DOUBT, QUIET, Line, join, plain, spread
+
+_MOST_OTHERS = 3
+
+
+class RunListPanel:
+    def __init__(self, feed: RunFeed, layout: RunLayout, key_for: Callable[[str], Key]) -> None:
+        self._feed, self._feeds, self._layout, self._key_for = feed, feed.all_runs, layout, key_for
+        self._away: tuple[object, str] = (None, "")
+
+    def show(self) -> None:
+        """Below the run's own needs, in the same box, come those of the others."""
+        layout, others = self._layout, [feed for feed in self._feeds.needy if feed is not self._feed]
+        layout.show(layout.runs, self._strip if self._feed.state and self._feeds.are_many else [])
+        layout.show(layout.others, partial(self._other_needs, others) if others else [])
+        layout.needs.display = bool(others or self._feed.needs())
+
+    def show_overview(self) -> None:
+        """In the place of a run, in a checkout that has none."""
+        self._layout.pipeline.display = False
+        self._layout.show_text(tr("All runs"), self._overview, "overview")
+
+    def news(self) -> list[Line]:
+        queue, away = self._feeds.queue, self._while_away()
+        halted = queue and not queue.live
+        return [*([plain(away)] if away else []), *([plain(queue.headline, DOUBT)] if queue and halted else [])]
+
+    def _while_away(self) -> str:
+        journals = [feed.journal for feed in self._feeds.with_runs if feed.journal]
+        if (moment := (language(), [(each.folder, each.state.seq) for each in journals])) != self._away[0]:
+            self._away = (moment, while_away(journals))
+        return self._away[1]
+
+    def _strip(self, width: int) -> list[Line]:
+        runs, queue = [feed for feed in self._feeds.listed if feed.state or feed.error], self._feeds.queue
+        counts = Counter((mark.sign, mark.style) for mark in map(mark_of, runs))
+        tally = [plain(f"{sign}{count}", style) for (sign, style), count in sorted(counts.items())]
+        if queue and queue.unstarted:
+            tally.append(plain(tr("{count} queued", count=len(queue.unstarted)), QUIET))
+        place = f"{runs.index(self._feed) + 1}/{len(runs)}" if self._feed in runs else ""
+        left = join([plain(place, f"bold {ACCENT}"), plain(name_of(self._feed), "bold")])
+        return [spread(left, join([*tally, self._key_for("runs").button()]), width, 8), *self.news()]
+
+    def _other_needs(self, others: list[RunFeed], width: int) -> list[Line]:
+        shown = others[:_MOST_OTHERS] if len(others) > _MOST_OTHERS + 1 else others
+        lines: list[Line] = [_need_line(feed, width) for feed in shown]
+        more = len(others) - len(shown)
+        rest = plain(trn("and {count} more run", "and {count} more runs", more) * bool(more), QUIET)
+        return [*lines, join([self._key_for("next_need").button(), rest], "  ")]
+
+    def _overview(self, width: int) -> list[Line]:
+        feeds, keys = self._feeds, ("next_run", "runs", "start")
+        runs = [feed for feed in feeds.listed if feed is not feeds.home]
+        rows = [spread(*run_row(feed), width) for feed in runs]
+        rows += [spread(title, why, width) for title, why in queue_rows(feeds)]
+        news = self.news()
+        return [*news, *[""] * bool(news), *rows, "", join((self._key_for(key).button() for key in keys), "  ")]
+
+
+def run_row(feed: RunFeed) -> tuple[Text, Text]:
+    mark, state = mark_of(feed), feed.open_state
+    detail = f"{state.stage} · {mark.word}" if state else mark.word
+    return join([plain(mark.sign, mark.style), plain(name_of(feed))]), plain(detail, QUIET)
+
+
+def queue_rows(feeds: Feeds) -> list[tuple[Text, Text]]:
+    waiting = feeds.queue.unstarted if feeds.queue else []
+    return [(plain(f"… {one_line(each.title)}", QUIET), plain(one_line(each.why), QUIET)) for each in waiting]
+
+
+def _need_line(feed: RunFeed, width: int) -> Text:
+    name = plain(name_of(feed), DOUBT)
+    name.truncate(max(10, width * 2 // 5), overflow="ellipsis")
+    line = join([plain("!", DOUBT), name, plain("·", QUIET), plain(need_of(feed))])
+    line.truncate(width, overflow="ellipsis")
+    return line

@@ -1,0 +1,174 @@
+"""Merge cockpit's hooks into an agent's settings, and take them out."""
+
+import json
+import re
+import shlex
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cockpit.agents.own_program import own_program
+from cockpit.agents.scratch_home import plain_json
+from cockpit.base.decoding import TextFile, decode
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, translatable
+from cockpit.hooks.dialects import AFTER, BEFORE, COMPACT, EVENTS, FAILED
+from cockpit.hooks.kimi import kimi_home
+from cockpit.plans.json_text import Place
+from cockpit.project.paths import Project
+from cockpit.setup.json_settings import JsonSettings
+from cockpit.setup.undoable_install import Setup, present
+
+TRUST = {
+    "codex": translatable("Codex skips hooks until you trust the folder and them: start it here, and accept both."),
+    "gemini": translatable("Gemini CLI runs a project's hooks only in a folder that you have trusted."),
+}
+
+_FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
+_ACTING = {"gemini": "write_file|replace|run_shell_command", "claude": "Edit|MultiEdit|Write|NotebookEdit|Bash"}
+_NO_HOOKS = r"(?m)^hooks[ \t]*=[ \t]*\[[ \t]*\]"
+_SET_ASIDE = "# cockpit: "
+
+
+def settings_file(project: Project, agent: str) -> Path:
+    if agent == "kimi":
+        return kimi_home() / "config.toml"
+    return project.root / _FILES[agent]
+
+
+def installed_hooks(project: Project, agent: str) -> list[tuple[str, str | None, str]]:
+    """The event, the matcher and the command of each hook of cockpit's."""
+    path = settings_file(project, agent)
+    document = decode(present(path) or b"", str(path))
+    if "cockpit" not in document.raw:
+        return []
+    if agent == "kimi":
+        tables = _toml(document.raw, path).get("hooks", [])
+        return [(each.get("event"), each.get("matcher"), each["command"]) for each in tables if _is_ours(each, agent)]
+    settings = JsonSettings(document.raw, str(path), document.newline)
+    return [
+        (str(place[1]), settings.at(place[:3]).get("matcher"), settings.at(place)["command"])
+        for place in _our_places(settings, agent)
+    ]
+
+
+def hook_setup(project: Project, agent: str, *, undo: bool) -> Setup:
+    setup, path = Setup(project, f"hooks-{agent}"), settings_file(project, agent)
+    wanted = [] if undo else _wanted(agent)
+    installed = installed_hooks(project, agent)
+    if sorted(installed, key=str) != sorted(wanted, key=str):
+        document = decode(present(path) or b"", str(path))
+        raw: str | None = document.raw if path.exists() else None
+        if installed:
+            raw = (_without_toml if agent == "kimi" else _without_json)(document, agent, setup, path)
+        if wanted:
+            setup.receipt |= {"blank": None if raw is None or raw.strip() else raw, "existed": raw is not None}
+            raw = (_with_toml if agent == "kimi" else _with_json)(raw or "", document.newline, wanted, setup, path)
+        setup.change(path, None if raw is None else document.encode(raw))
+    if agent in TRUST and not undo:
+        setup.notes.append(tr(TRUST[agent]))
+    if agent == "kimi" and setup.changes:
+        setup.notes.append(
+            tr("Kimi has no hooks of a project's own, so this holds for every project that uses cockpit.")
+        )
+    return setup
+
+
+def _wanted(agent: str) -> list[tuple[str, str | None, str]]:
+    acting = _ACTING.get(agent, "Edit|Write|Bash")
+    reading = "read_file" if agent == "gemini" else "Read"
+    matchers = {BEFORE: acting, AFTER: f"{acting}|{reading}|mcp_.*cockpit.*", FAILED: "Bash"}
+    if agent == "gemini":
+        matchers[COMPACT] = "manual"  # `auto` fires before every request, whether or not it compresses
+    command = shlex.join([*own_program(), "hook", agent])
+    return [(event, matchers.get(moment), command) for event, moment in EVENTS[agent].items()]
+
+
+def _is_ours(hook: object, agent: str) -> bool:
+    return isinstance(hook, dict) and bool(re.search(rf"""\bcockpit['"]? hook {agent}$""", str(hook.get("command"))))
+
+
+def _our_places(settings: JsonSettings, agent: str) -> Iterator[Place]:
+    events = settings.at(("hooks",))
+    for event, groups in events.items() if isinstance(events, dict) else ():
+        for index, group in enumerate(groups) if isinstance(groups, list) else ():
+            hooks = group.get("hooks") if isinstance(group, dict) else None
+            for inner, hook in enumerate(hooks) if isinstance(hooks, list) else ():
+                yield from [("hooks", event, index, "hooks", inner)] * _is_ours(hook, agent)
+
+
+def _with_json(raw: str, newline: str, wanted: list[tuple[str, str | None, str]], setup: Setup, path: Path) -> str:
+    if not plain_json(raw).strip():
+        setup.receipt["blank"] = raw if setup.receipt["existed"] else None
+        raw += newline * bool(raw.strip()) + "{}" + newline
+    settings = JsonSettings(raw, str(path), newline)
+    places: list[tuple[Place, type]] = [
+        ((), dict),
+        (("hooks",), dict),
+        *((("hooks", each[0]), list) for each in wanted),
+    ]
+    setup.receipt["empty"] = []
+    for place, kind in places:
+        is_there = not place or place[-1] in (settings.at(place[:-1]) or ())
+        if is_there and not isinstance(settings.at(place), kind):
+            where = ".".join(map(str, place)) or tr("the file")
+            raise CockpitError(tr("`{place}` is not what the agent expects; nothing was changed", place=where), path)
+        if is_there and not settings.at(place):
+            setup.receipt["empty"].append((place, settings.inside(place)))
+    for event, matcher, command in wanted:
+        group = ({"matcher": matcher} if matcher else {}) | {"hooks": [{"type": "command", "command": command}]}
+        if settings.at(("hooks",)) is None:
+            settings.append((), {event: [group]}, "hooks")
+        elif settings.at(("hooks", event)) is None:
+            settings.append(("hooks",), [group], event)
+        else:
+            settings.append(("hooks", event), group)
+    return settings.raw
+
+
+def _without_json(document: TextFile, agent: str, setup: Setup, path: Path) -> str | None:
+    settings = JsonSettings(document.raw, str(path), document.newline)
+    were_empty = {tuple(place): text for place, text in setup.receipt.get("empty", ())}
+    while place := next(_our_places(settings, agent), None):
+        settings.remove(place if len(settings.at(place[:-1])) > 1 else place[:3], were_empty)
+    blank = setup.receipt.get("blank")
+    if settings.raw.strip().removeprefix((blank or "").strip()).strip() != "{}":
+        return settings.raw
+    return None if not setup.receipt.get("existed") else settings.raw if blank is None else str(blank)
+
+
+def _with_toml(raw: str, newline: str, wanted: list[tuple[str, str | None, str]], setup: Setup, path: Path) -> str:
+    _toml(raw, path)
+    raw = re.sub(_NO_HOOKS, lambda match: _SET_ASIDE + match[0], raw, count=1)
+    for hook in wanted:
+        pairs = [
+            f"{key} = {json.dumps(value, ensure_ascii=False)}"
+            for key, value in zip(("event", "matcher", "command"), hook, strict=True)
+            if value
+        ]
+        raw += newline.join(["", "[[hooks]]", *pairs, ""])
+    try:
+        tomllib.loads(raw)
+    except tomllib.TOMLDecodeError:
+        raise CockpitError(tr("write its hooks as [[hooks]] tables, so that more can be added"), path) from None
+    return raw
+
+
+def _without_toml(document: TextFile, agent: str, setup: Setup, path: Path) -> str | None:
+    raw = document.raw
+    for table in reversed(list(re.finditer(r"(?:\r?\n)?\[\[hooks\]\][ \t]*\r?\n(?:\w+[ \t]*=.*(?:\n|$))+", raw))):
+        if f" hook {agent}" in table[0] and _is_ours(_toml(table[0], path)["hooks"][0], agent):
+            before, after = raw[: table.start()], raw[table.end() :]
+            is_joined = before and after and not before.endswith("\n")
+            raw = before + document.newline * bool(is_joined) + after
+    if "[[hooks]]" not in raw:
+        raw = raw.replace(f"{_SET_ASIDE}hooks", "hooks", 1)
+    return raw if raw or setup.receipt.get("existed") else None
+
+
+def _toml(raw: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(raw)
+    except tomllib.TOMLDecodeError as error:
+        raise CockpitError(tr("not valid TOML: {cause}", cause=error), path) from None

@@ -1,0 +1,112 @@
+"""Applies a change to the task files whole or not at all, and keeps it for undo."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.files import locked, write_atomic
+from cockpit.base.messages import tr
+from cockpit.project.own_writes import record_own_writes
+from cockpit.project.paths import Project
+from cockpit.tasks.file_operations import Conflict, FileMove, FileWrite, Refusal, Step
+from cockpit.tasks.index import lock_file
+
+FORMAT_VERSION = 1
+MAX_UNDO = 200
+
+
+class History:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        folder = project.checkout_dir / "todo"
+        self._undo = folder / "undo"
+        self._intent = folder / "unfinished.json"
+        self._progress = folder / "unfinished.count"
+        """Its size is the number of steps made."""
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One writer at a time, and it starts by taking back what a killed one left half done."""
+        with locked(lock_file(self._project)):
+            self._take_back()
+            yield
+
+    def commit(self, label: str, steps: Sequence[Step]) -> None:
+        entries = self._entries()
+        self._run(label, steps)
+        self._undo.mkdir(exist_ok=True)
+        self._intent.replace(self._undo / f"{int(entries[-1].stem) + 1 if entries else 1:09}.json")
+        for old in entries[: 1 - MAX_UNDO]:
+            old.unlink()
+
+    def undo(self) -> tuple[str, list[Step]]:
+        """Reverse the last change. One that can no longer be reversed is dropped, so that it blocks no other."""
+        entries = self._entries()
+        if not entries:
+            raise Refusal(tr("nothing to undo"))
+        label, steps = _load(entries[-1])
+        reverse = [step.reverse() for step in reversed(steps)]
+        try:
+            self._run(label, reverse)
+        except Conflict as error:
+            entries[-1].unlink()
+            message = tr("“{change}” can no longer be undone, and stays: {cause}", change=label, cause=error)
+            raise CockpitError(message) from None
+        self._intent.unlink()
+        entries[-1].unlink()
+        return label, reverse
+
+    def _run(self, label: str, steps: Sequence[Step]) -> None:
+        self._progress.parent.mkdir(parents=True, exist_ok=True)
+        self._progress.write_bytes(b"")
+        write_atomic(self._intent, _dump(label, steps))
+        try:
+            with self._progress.open("ab", buffering=0) as progress:
+                for step in steps:
+                    step.apply(self._project.root)
+                    progress.write(b".")
+        except BaseException as error:
+            self._take_back(last_began=not isinstance(error, Conflict))
+            if isinstance(error, OSError):
+                raise CockpitError(tr("nothing was changed: {cause}", cause=error.strerror), error.filename) from None
+            raise
+        self._record(steps)
+
+    def _take_back(self, *, last_began: bool = True) -> None:
+        if not self._intent.exists():
+            return
+        made = self._progress.stat().st_size if self._progress.exists() else 0
+        steps = _load(self._intent)[1][: made + last_began]
+        with self._progress.open("ab") as progress:
+            for index, step in reversed(list(enumerate(steps))):
+                progress.truncate(index)
+                step.take_back(self._project.root)
+        self._intent.unlink()
+
+    def _record(self, steps: Sequence[Step]) -> None:
+        record_own_writes(self._project, {self._project.root / file for step in steps for file in step.files})
+
+    def _entries(self) -> list[Path]:
+        return sorted(self._undo.glob("[0-9]*.json"))
+
+
+def _dump(label: str, steps: Sequence[Step]) -> str:
+    # Latin-1 gives every byte a character, so a file in any encoding comes back as it was.
+    rows = [[part.decode("latin-1") if isinstance(part, bytes) else part for part in step] for step in steps]
+    return json.dumps({"version": FORMAT_VERSION, "label": label, "steps": rows})
+
+
+def _load(path: Path) -> tuple[str, list[Step]]:
+    try:
+        saved = json.loads(path.read_bytes())
+        if saved["version"] == FORMAT_VERSION:
+            return saved["label"], [FileMove(*row) if len(row) == 2 else _write(*row) for row in saved["steps"]]
+    except (ValueError, LookupError, TypeError):
+        pass
+    raise CockpitError(tr("damaged, or written by a newer cockpit; delete it to go on"), path)
+
+
+def _write(file: str, old: str | None, new: str | None) -> FileWrite:
+    return FileWrite(file, *(None if text is None else text.encode("latin-1") for text in (old, new)))

@@ -1,0 +1,109 @@
+"""Brings other tools' tasks into `todo/`, each only once."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from cockpit.base.decoding import TextFile
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.tasks.content import note_of, with_note
+from cockpit.tasks.file_names import Parts
+from cockpit.tasks.other_tools import Foreign
+from cockpit.tasks.pending_change import PendingChange
+from cockpit.tasks.store import TaskChange, TaskStore
+from cockpit.tasks.task import Task
+
+_LONGEST_TITLE = 120
+
+
+class Arrival(NamedTuple):
+    source: Foreign
+    title: str
+    number: str | None
+    file: str
+    new: bool
+    """False if an earlier import brought it."""
+
+
+def preview(store: TaskStore, tasks: Sequence[Foreign]) -> list[Arrival]:
+    """What `import_tasks` would do. It writes nothing."""
+    return _place(store.draft(store.read()), tasks)
+
+
+def import_tasks(store: TaskStore, tasks: Sequence[Foreign]) -> tuple[TaskChange, list[Arrival]]:
+    arrivals: list[Arrival] = []
+    label = tr("import tasks")
+    return store.change(label, [], lambda draft, _: arrivals.extend(_place(draft, tasks))), arrivals
+
+
+def _place(draft: PendingChange, tasks: Sequence[Foreign]) -> list[Arrival]:
+    """A task is known by its tool and id, with the same place or, if the source has moved, the same title."""
+    root = draft.board.root
+    noted = [(note, task) for task in draft.board.tasks if (note := note_of(task.text, "imported"))]
+    by_origin = dict(noted)
+    by_title = {(note.rpartition(" ")[0], task.title): task for note, task in noted}
+    uses = Counter(_origin(task, root) for task in tasks)
+    placed: dict[tuple[Path, str | None], Parts] = {}
+    arrivals = []
+    for task in _parents_first(tasks):
+        origin, title = _origin(task, root), one_line(task.title, _LONGEST_TITLE)
+        if uses[origin] > 1:
+            origin += f"#{quote(title)}"
+        known: Task | None = by_origin.get(origin)
+        if (
+            not known
+            and (twin := by_title.get((origin.rpartition(" ")[0], title)))
+            and _same_source(twin, origin, root)
+        ):
+            known = twin
+        if known:
+            parts = known.parts
+            arrivals.append(Arrival(task, known.title, known.number, known.file, new=False))
+        else:
+            text = with_note(TextFile(_text(task, title)), "imported", origin)
+            parts = draft.create(placed.get((task.home, task.parent), ()), title, text, task.status)
+            arrivals.append(Arrival(task, title, draft.board.naming.number(parts), draft.created[-1], new=True))
+        placed.setdefault((task.home, task.id), parts)
+    return arrivals
+
+
+def _origin(task: Foreign, root: Path) -> str:
+    """Three words: the tool, the id and the place."""
+    words = (task.tool.lower().replace(" ", "-"), task.id, os.path.relpath(task.home, root))
+    return " ".join(quote(word.encode(errors="replace")) for word in words)
+
+
+def _same_source(imported: Task, origin: str, root: Path) -> bool:
+    """Two features of one project may both have a `T001 Set up`, so a title alone proves nothing."""
+    then, now = (
+        note.rpartition(" ")[2].partition("#")[0] for note in (note_of(imported.text, "imported") or "", origin)
+    )
+    return then == now or not os.path.lexists(root / unquote(then))
+
+
+def _parents_first(tasks: Sequence[Foreign]) -> list[Foreign]:
+    parents = {(task.home, task.id): task.parent for task in tasks}
+
+    def depth(task: Foreign) -> int:
+        above: set[str | None] = set()
+        parent = task.parent
+        while parent and (task.home, parent) in parents and parent not in above:
+            above.add(parent)
+            parent = parents[task.home, parent]
+        return len(above)
+
+    return sorted(tasks, key=depth)
+
+
+def _text(task: Foreign, title: str) -> str:
+    parts = [f"# {title}", task.text if task.text != title else ""]
+    if task.needs:
+        parts.insert(1, tr("In {tool} it depended on: {ids}", tool=task.tool, ids=", ".join(task.needs)))
+    if task.criteria:
+        items = ("- " + criterion.strip().replace("\n", "\n  ") for criterion in task.criteria)
+        parts += [tr("## Acceptance criteria"), "\n".join(items)]
+    return TextFile("\n\n".join(filter(None, parts))).text + "\n"

@@ -1,0 +1,165 @@
+"""Reads the task folders, and on the next reading opens only the files that changed."""
+
+import fcntl
+import os
+import re
+import stat
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from cockpit.base.decoding import MAX_BYTES, decode, read_bytes
+from cockpit.base.errors import CockpitError
+from cockpit.project.paths import TODO_DIR, Project
+from cockpit.tasks.board import Board
+from cockpit.tasks.content import title_of
+from cockpit.tasks.file_names import USUAL_PREFIXES, own_series, parse_name, unnumbered, words_of
+from cockpit.tasks.status_folders import NOTHING, list_folders, status_folders
+from cockpit.tasks.task import STATUSES, Status, Task
+
+Stamp = tuple[int, int, int, int] | None
+
+_YEAR = re.compile(r"20\d\d")
+_STATUS_NAMED: dict[str, Status] = {status: status for status in STATUSES}
+_FEW = 100
+"""For more changed files than this, a new board is cheaper than a patched one."""
+
+
+class TaskIndex:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.root = root = project.root
+        self._base = f"{root}/"
+        self._known: dict[str, tuple[Stamp, Task]] = {}
+        self._listing = NOTHING
+        self._misnumbered: dict[str, Task] = {}
+        self._board = Board(root, ())
+
+    def read(self, changed: Iterable[Path] | None = None) -> Board:
+        """`scan`, once no writer is at work. It writes nothing."""
+        with ExitStack() as stack:
+            with suppress(OSError):
+                fcntl.flock(stack.enter_context(lock_file(self._project).open()), fcntl.LOCK_SH)
+            return self.scan(changed)
+
+    def scan(self, changed: Iterable[Path] | None = None) -> Board:
+        """The same Board as last time if nothing differs.
+
+        New and vanished files are always noticed. With `changed`, only those files are checked for edits.
+        """
+        listing, known = list_folders(self.root), self._known
+        gone = self._listing.absent_from(listing)
+        suspects = known.keys() if changed is None else {str(path).removeprefix(self._base) for path in changed}
+        edited = [file for file in (known.keys() & suspects).difference(gone) if known[file][0] != self._stamp(file)]
+        files = {*listing.absent_from(self._listing), *edited, *listing.problems}
+        fresh = {file: self._load(file, listing.problems.get(file)) for file in files}
+        self._listing = listing
+        if gone or fresh:
+            for file in gone:
+                del known[file]
+            known.update(fresh)
+            self._renew_board([*gone, *fresh], [task for _, task in fresh.values()])
+        return self._board
+
+    def has_seen(self, paths: Iterable[Path], board: Board) -> bool:
+        def is_as_known(path: Path) -> bool:
+            stamp, _ = self._known.get(file := str(path).removeprefix(self._base), (None, None))
+            return stamp == self._stamp(file) if stamp else file not in self._known and not os.path.lexists(path)
+
+        return board is self._board and all(map(is_as_known, paths))
+
+    def glimpse(self, count: int) -> tuple[Board, Counter[Status]]:
+        """For a first frame: the first `count` tasks of each status with their families, and how many are left out."""
+        files = list_folders(self.root).absent_from(NOTHING)
+        places = sorted((not (parts := parse_name(_stem(file)).parts), parts, file) for file in files)
+        left: Counter[Status] = Counter()
+        families = set()
+        for _, parts, file in places:
+            left[status := _status(file)] += 1
+            if left[status] <= count:
+                families.add(parts[:1] or file)
+        shown = [file for _, parts, file in places if (parts[:1] or file) in families][: _FEW + count * len(STATUSES)]
+        tasks = [self._load(file, None)[1] for file in shown]
+        left.subtract(task.status for task in tasks)
+        return _board(self.root, tasks, _misnumbered(tasks)), left
+
+    def folder(self, status: Status) -> str:
+        """Where tasks of that status go, in the letter case that the project uses."""
+        folders = (folder for kind, folder in status_folders(self.root) if kind == status)
+        return max(folders, default=f"{TODO_DIR}/{status}")
+
+    def _renew_board(self, files: list[str], fresh: list[Task]) -> None:
+        tasks = [task for _, task in self._known.values()]
+        before, self._misnumbered = self._misnumbered, _misnumbered(tasks)
+        if len(files) <= _FEW and before == self._misnumbered and before.keys().isdisjoint(files):
+            self._board = self._board.replacing(files, fresh)
+        else:
+            self._board = _board(self.root, tasks, self._misnumbered)
+
+    def _stamp(self, file: str) -> Stamp:
+        try:
+            status = os.stat(self._base + file)  # noqa: PTH116 - a Path for each file would double the time
+        except OSError:
+            return None
+        plain = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_BYTES
+        return (status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns) if plain else None
+
+    def _load(self, file: str, problem: str | None) -> tuple[Stamp, Task]:
+        stamp, text = self._stamp(file), ""
+        try:
+            text = "" if problem else decode(self._bytes(file, stamp), file).text
+        except CockpitError as error:
+            problem = error.message
+        name = parse_name(stem := _stem(file))
+        title = title_of(text) or words_of(name.slug) or stem or file
+        return stamp, Task(self.root, file, _status(file), name, title, text, problem)
+
+    def _bytes(self, file: str, stamp: Stamp) -> bytes:
+        if stamp:
+            try:
+                descriptor = os.open(self._base + file, os.O_RDONLY | os.O_NONBLOCK)
+                try:
+                    return os.read(descriptor, stamp[0])
+                finally:
+                    os.close(descriptor)
+            except OSError:
+                pass  # the slower way names the cause
+        return read_bytes(self.root / file)
+
+
+def lock_file(project: Project) -> Path:
+    # Worktrees share it, as they share the record of used numbers.
+    return project.state_dir / "todo.lock"
+
+
+def _status(file: str) -> Status:
+    return _STATUS_NAMED[file.split("/", 2)[1].lower()]
+
+
+def _stem(file: str) -> str:
+    return file.rpartition("/")[2].rpartition(".")[0]
+
+
+def _board(root: Path, tasks: list[Task], misnumbered: dict[str, Task]) -> Board:
+    return Board(root, [misnumbered.get(task.file, task) for task in tasks] if misnumbered else tasks)
+
+
+def _misnumbered(tasks: list[Task]) -> dict[str, Task]:
+    """Digits that are only part of a word, as in `oauth2_login`, are no number; nor is a stray year."""
+    usual = {
+        prefix for prefix in {task.name.prefix for task in tasks} if prefix.rstrip("-_ ").casefold() in USUAL_PREFIXES
+    }
+    unusual = [task for task in tasks if task.name.prefix not in usual]
+    series = own_series(task.name for task in unusual)
+    plain = {task.file: _without_number(task) for task in unusual if task.name.series not in series}
+    bare = [task for task in tasks if task.name.parts and not task.name.prefix]
+    if 2 * len(bare) <= len(tasks):
+        plain |= {task.file: _without_number(task) for task in bare if _YEAR.fullmatch(task.name.number)}
+    return plain
+
+
+def _without_number(task: Task) -> Task:
+    stem = _stem(task.file)
+    return replace(task, name=unnumbered(stem), title=title_of(task.text) or words_of(stem))

@@ -1,0 +1,99 @@
+"""Works out the new numbers when tasks move in the tree. It touches no file."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+from cockpit.tasks.board import Board
+from cockpit.tasks.file_names import Parts
+from cockpit.tasks.file_operations import Refusal
+from cockpit.tasks.numbers import Numbers, check_depth
+from cockpit.tasks.task import Task
+
+Direction = Literal["up", "down", "indent", "outdent"]
+
+
+def arrange(board: Board, numbers: Numbers, tasks: Sequence[Task], direction: Direction) -> dict[Task, Parts]:
+    """The new number of every task whose number changes. Children go with their parent, whatever their status."""
+    for task in tasks:
+        require_own_number(board, task)
+    chosen = {task.parts for task in tasks}
+    tops = [task for task in tasks if not any(task.parts[:depth] in chosen for depth in range(len(task.parts)))]
+    tree = _Tree(board, numbers)
+    act = {"up": tree.up, "down": tree.down, "indent": tree.indent, "outdent": tree.outdent}[direction]
+    # The one in front goes first, so that tasks that move together keep their order.
+    for task in sorted(tops, key=lambda task: task.parts, reverse=direction in ("down", "outdent")):
+        act(task)
+    return {task: parts for task, parts in zip(board.tasks, tree.places, strict=True) if parts != task.parts}
+
+
+def require_own_number(board: Board, task: Task) -> None:
+    if len(board.numbered(task.parts)) != 1:
+        raise CockpitError(tr("has no number of its own; `cockpit todo renumber` gives it one"), task.file)
+
+
+class _Tree:
+    def __init__(self, board: Board, numbers: Numbers) -> None:
+        self.board = board
+        self.numbers = numbers
+        self.places = [task.parts for task in board.tasks]
+        self.index = {task.file: index for index, task in enumerate(board.tasks)}
+
+    def up(self, task: Task) -> None:
+        here, there = self._place(task), self._neighbour(task, -1, tr("is already the first of its level"))
+        self._carry({here: there, there: here})
+
+    def down(self, task: Task) -> None:
+        here, there = self._place(task), self._neighbour(task, 1, tr("is already the last of its level"))
+        self._carry({here: there, there: here})
+
+    def indent(self, task: Task) -> None:
+        """To the end of the children of the task above."""
+        parent = self._neighbour(task, -1, tr("has no task above it to go under"))
+        self._carry({self._place(task): self.numbers.take(parent)})
+
+    def outdent(self, task: Task) -> None:
+        """To just after its parent. Tasks of its status make room as far as the first free number."""
+        here = self._place(task)
+        if len(here) == 1:
+            raise Refusal(tr("is already at the top level"), task.file)
+        level, last = here[:-2], here[-2]
+        taken = {place[: len(level) + 1] for place in self.places}
+        movable = self._siblings(level, task)
+        targets: dict[Parts, Parts] = {}
+        moving: Parts | None = here
+        while moving:
+            place = (*level, last := last + 1)
+            if place in movable or place not in taken:
+                targets[moving] = place
+                moving = place if place in movable else None
+        self._carry(targets)
+
+    def _place(self, task: Task) -> Parts:
+        return self.places[self.index[task.file]]
+
+    def _siblings(self, level: Parts, task: Task) -> dict[Parts, Task]:
+        """Those that the person sees beside `task`: of its status."""
+        pairs = zip(self.places, self.board.tasks, strict=True)
+        return {place: other for place, other in pairs if place and place[:-1] == level and other.status == task.status}
+
+    def _neighbour(self, task: Task, step: int, refusal: str) -> Parts:
+        here = self._place(task)
+        siblings = self._siblings(here[:-1], task)
+        order = sorted(siblings)
+        index = order.index(here) + step
+        if not 0 <= index < len(order):
+            raise Refusal(refusal, task.file)
+        require_own_number(self.board, siblings[order[index]])
+        return order[index]
+
+    def _carry(self, targets: dict[Parts, Parts]) -> None:
+        """Give each number in `targets` its new one, and take along what is below it."""
+        depths = {len(source) for source in targets}
+        for index, place in enumerate(self.places):
+            for depth in depths:
+                if len(place) >= depth and (target := targets.get(place[:depth])):
+                    self.places[index] = target + place[depth:]
+                    check_depth(self.places[index])
+                    self.numbers.use(self.places[index])

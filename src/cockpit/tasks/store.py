@@ -1,0 +1,205 @@
+"""Everything that can be done to tasks. Each call is one change: whole or not at all, and one undo."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from cockpit.base.decoding import TextFile
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import one_line
+from cockpit.project.own_writes import record_own_writes
+from cockpit.project.paths import Project
+from cockpit.tasks.board import Board
+from cockpit.tasks.content import with_note, with_title, without_notes
+from cockpit.tasks.file_names import parse_name
+from cockpit.tasks.file_operations import FileMove, Step
+from cockpit.tasks.history import History
+from cockpit.tasks.index import TaskIndex
+from cockpit.tasks.pending_change import PendingChange
+from cockpit.tasks.renumbering import Direction, arrange, require_own_number
+from cockpit.tasks.task import Status, Task
+
+MAX_TITLE = 500
+
+_LABELS = {
+    "pending": translatable("reopen {tasks}"),
+    "done": translatable("finish {tasks}"),
+    "abandon": translatable("abandon {tasks}"),
+    "up": translatable("move {tasks} up"),
+    "down": translatable("move {tasks} down"),
+    "indent": translatable("indent {tasks}"),
+    "outdent": translatable("outdent {tasks}"),
+}
+
+
+class TaskChange(NamedTuple):
+    label: str
+    """What was done, or undone, for people."""
+    tasks: list[Task]
+    """The tasks that it was about, as they are now."""
+    moved: dict[str, str]
+    """The new path of every file that moved, by its old one."""
+    board: Board
+
+
+class TaskStore:
+    """Keep one for as long as tasks are on show: it rereads only what changed."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._index = TaskIndex(project)
+
+    def read(self, changed: Iterable[Path] | None = None) -> Board:
+        """Pass the paths that a watcher reported, and no other file is checked for edits. It writes nothing."""
+        return self._index.read(changed)
+
+    def has_seen(self, paths: Iterable[Path], board: Board) -> bool:
+        """Whether `board` has these files as they are now, as it does after the store's own change to them."""
+        return self._index.has_seen(paths, board)
+
+    def glimpse(self, count: int) -> tuple[Board, Counter[Status]]:
+        """To show until `read` is done: the first `count` tasks of each status, and how many are left out."""
+        return self._index.glimpse(count)
+
+    def add(self, title: str, *, parent: Task | None = None, text: str | None = None) -> TaskChange:
+        """`text` is the whole file; without it, the project's template."""
+        from cockpit.tasks.template import load_template  # listing must not load a Markdown parser
+
+        title = clean_title(title)
+        content = load_template(self.project).new_task(title) if text is None else text
+
+        def plan(draft: PendingChange, parents: list[Task]) -> None:
+            for task in parents:
+                require_own_number(draft.board, task)
+            draft.create(parents[0].parts if parents else (), title, content)
+
+        return self.change(tr("add {tasks}", tasks=one_line(title, 60)), [parent] if parent else [], plan)
+
+    def finish(self, tasks: Sequence[Task], *, evidence: str | None = None) -> TaskChange:
+        """`evidence` is the id of the run that verified them."""
+        note = partial(with_note, kind="evidence", value=evidence) if evidence else None
+        return self._set_status(tasks, "done", note)
+
+    def abandon(self, tasks: Sequence[Task], *, reason: str = "") -> TaskChange:
+        note = partial(with_note, kind="abandoned", value=one_line(reason, 2000), label=tr("Abandoned:"))
+        return self._set_status(tasks, "abandon", note if reason.strip() else None)
+
+    def reopen(self, tasks: Sequence[Task]) -> TaskChange:
+        return self._set_status(tasks, "pending", None)
+
+    def rename(self, task: Task, title: str) -> TaskChange:
+        """Its heading and its file name; the number stays."""
+        title = clean_title(title)
+
+        def plan(draft: PendingChange, tasks: list[Task]) -> None:
+            slug = draft.board.naming.slug(title)
+            # With no number in front, `3_ways_to_pay` would pass for task 3.
+            parts = tasks[0].parts or (draft.numbers.take(()) if parse_name(slug).parts else ())
+            draft.edit(tasks[0], lambda document: with_title(document, title))
+            draft.set_name(tasks[0], parts, slug)
+
+        return self.change(tr("rename {tasks}", tasks=_names([task])), [task], plan)
+
+    def rewrite(self, task: Task, text: str) -> TaskChange:
+        """Replace its text, unless the file was edited after `task` was read. Encoding and line ends stay."""
+
+        def replace(document: TextFile) -> str:
+            if document.text != task.text:
+                raise CockpitError(tr("has been edited or moved in the meantime"), task.file)
+            return TextFile(text.encode(errors="replace").decode()).text.replace("\n", document.newline)
+
+        label = tr("rewrite {tasks}", tasks=_names([task]))
+        return self.change(label, [task], lambda draft, tasks: draft.edit(tasks[0], replace))
+
+    def edited(self, task: Task) -> None:
+        """Call it when the person's editor closes, so that an open run does not take the edit for an agent's."""
+        record_own_writes(self.project, [task.path])
+
+    def move(self, tasks: Sequence[Task], direction: Direction) -> TaskChange:
+        def plan(draft: PendingChange, current: list[Task]) -> None:
+            for task, parts in arrange(draft.board, draft.numbers, current, direction).items():
+                draft.set_name(task, parts, task.name.slug)
+
+        return self.change(tr(_LABELS[direction], tasks=_names(tasks)), tasks, plan)
+
+    def renumber(self, tasks: Sequence[Task]) -> TaskChange:
+        """Give each the next number of its level: the cure for a missing or duplicate number."""
+
+        def plan(draft: PendingChange, current: list[Task]) -> None:
+            for task in current:
+                parts = draft.numbers.take(task.parts[:-1])
+                draft.set_name(task, parts, task.name.slug)
+                # Whose children they are is known only if the number was the task's alone.
+                for child in draft.board.descendants(task) if len(draft.board.numbered(task.parts)) == 1 else ():
+                    draft.set_name(child, parts + child.parts[len(parts) :], child.name.slug)
+
+        return self.change(tr("renumber {tasks}", tasks=_names(tasks)), tasks, plan)
+
+    def undo(self) -> TaskChange:
+        """Take back the last change made in this checkout, by any process."""
+        history = History(self.project)
+        with history.writing():
+            label, steps = history.undo()
+            return self._outcome(label, steps, [step.files[-1] for step in steps])
+
+    def change(
+        self, label: str, tasks: Sequence[Task], plan: Callable[[PendingChange, list[Task]], None]
+    ) -> TaskChange:
+        """Let `plan` fill a draft while no other writer runs, then make it real. It gets `tasks` as they are now."""
+        history = History(self.project)
+        with history.writing():
+            draft = self.draft(self._index.scan([task.path for task in tasks] if tasks else None))
+            current = list(dict.fromkeys(map(draft.current, tasks)))
+            plan(draft, current)
+            if steps := draft.steps:
+                draft.numbers.save()
+                history.commit(label, steps)
+            return self._outcome(label, steps, draft.created or [draft.targets.get(t.file, t.file) for t in current])
+
+    def draft(self, board: Board) -> PendingChange:
+        return PendingChange(self.project, self._index, board)
+
+    def _set_status(self, tasks: Sequence[Task], status: Status, note: Callable[[TextFile], str] | None) -> TaskChange:
+        def renote(document: TextFile) -> str:
+            bare = without_notes(document.raw, "evidence", "abandoned")
+            return note(TextFile(bare)) if note else bare
+
+        def plan(draft: PendingChange, current: list[Task]) -> None:
+            for task in current:
+                if note or (task.status != status and not task.problem):
+                    draft.edit(task, renote)
+                if task.status != status:
+                    draft.set_status(task, status)
+
+        return self.change(tr(_LABELS[status], tasks=_names(tasks)), tasks, plan)
+
+    def _outcome(self, label: str, steps: Sequence[Step], files: Sequence[str]) -> TaskChange:
+        board = self._index.scan(self.project.root / file for step in steps for file in step.files)
+        origins: dict[str, str] = {}
+        for step in steps:
+            if isinstance(step, FileMove):
+                origins[step.target] = origins.pop(step.source, step.source)
+        tasks = [task for file in dict.fromkeys(files) if (task := board.at(file))]
+        return TaskChange(label, tasks, {old: new for new, old in origins.items()}, board)
+
+
+def find_task(project: Project, reference: str) -> Task | None:
+    """By number or path. None if it names no task; an error if it fits several."""
+    return TaskStore(project).read().find(reference)
+
+
+def finish(project: Project, task: Task, *, evidence: str | None = None) -> Task:
+    return TaskStore(project).finish([task], evidence=evidence).tasks[0]
+
+
+def clean_title(title: str) -> str:
+    if not title.strip() or len(title) > MAX_TITLE:
+        raise CockpitError(tr("a title needs 1 to {limit} characters", limit=MAX_TITLE))
+    return one_line(title, MAX_TITLE)
+
+
+def _names(tasks: Sequence[Task]) -> str:
+    return one_line(", ".join(task.number or task.title for task in tasks), 60)

@@ -1,1 +1,0 @@
-"""Reading and showing text that cockpit did not write."""

@@ -1,0 +1,104 @@
+"""Text for the screen. Whatever comes from a file or an agent enters through here, so it is never markup."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from rich.cells import cell_len, chop_cells
+from rich.text import Text
+
+from cockpit.base.printable import printable
+
+# Named colours follow the theme. A colour never carries meaning alone: each goes with a sign or a word.
+GOOD, BAD, DOUBT, ACCENT, QUIET, KEY = "green", "red", "yellow", "cyan", "dim", "bold cyan"
+CURRENT = "bold reverse"
+"""Of a row of tabs, the one in view."""
+
+Line = str | Text
+
+# Not compiled until they are needed, for that takes milliseconds of the first frame.
+# Chinese may break between any two characters, but not before its closing punctuation.
+_TOKEN = r" +|[^\s\u2e80-\uffef]+|.[，。、；：！？）」』”]*"
+_HANG = r" *(?:[-*$|│✓✗!●○…–?] +|\d+\. +|[A-Z]\. +|\S{1,6} {2,})?"
+_BOLD = r"(?<![^\s(（])\*\*(\w[^*]*)\*\*(?![A-Za-z0-9*/])"  # not a glob or a power
+_HEADING = re.compile(r"#{1,6} +")
+
+
+def plain(text: object, style: str = "") -> Text:
+    """One line."""
+    return Text(printable(str(text)).replace("\n", " ").expandtabs(4), style, no_wrap=True, end="")
+
+
+def join(parts: Iterable[Text], gap: str = " ") -> Text:
+    return Text(gap, no_wrap=True, end="").join(part for part in parts if part)
+
+
+def spread(left: Text, right: Text, width: int, least_left: int = 12) -> Text:
+    """`left` and `right` at the two ends of a line. The left one is cut first, down to `least_left` cells."""
+    right = _cut(right, width - min(least_left, left.cell_len) - 1)
+    left = _cut(left, width - right.cell_len - bool(right))
+    return join([left, plain(" " * (width - left.cell_len - right.cell_len)), right], "")
+
+
+def _cut(text: Text, width: int) -> Text:
+    text = text.copy() if width > 0 else plain("")
+    text.truncate(max(0, width), overflow="ellipsis")
+    return text
+
+
+def flow(items: Iterable[Text], width: int, gap: str = "  ") -> list[Text]:
+    """Items side by side, on as many lines as they need; none is split."""
+    lines: list[Text] = []
+    for item in items:
+        if lines and lines[-1].cell_len + len(gap) + item.cell_len <= width:
+            lines[-1] = join([lines[-1], item], gap)
+        else:
+            lines.append(item)
+    return lines
+
+
+def plain_lines(text: str) -> list[str]:
+    return printable(text).expandtabs(4).rstrip("\n").split("\n")
+
+
+def document_lines(text: str) -> list[Line]:
+    """Markdown as it is written, but with its headings and its strong words in bold."""
+    lines: list[Line] = []
+    fenced = False
+    for line in plain_lines(text):
+        fenced ^= line.lstrip().startswith("```")
+        heading = None if fenced else _HEADING.match(line)
+        lines.append(
+            plain(line[heading.end() :], f"bold {ACCENT}") if heading else line if fenced else _with_bold(line)
+        )
+    return lines
+
+
+def _with_bold(line: str) -> Line:
+    parts = re.split(_BOLD, line) if "**" in line else [line]
+    return join([plain(part, "bold" * (index % 2)) for index, part in enumerate(parts)], "") if parts[1:] else line
+
+
+def breaks(text: str, width: int) -> Iterator[tuple[int, int, int]]:
+    """Where a line wraps: the start, the end and the indent of each row."""
+    if len(text) * 2 <= width or cell_len(text) <= width:
+        yield 0, len(text), 0
+        return
+    hang = re.match(_HANG, text)
+    later_indent = min(hang.end() if hang else 0, width // 2)
+    start = indent = used = 0
+    measure: Callable[[str], int] = len if text.isascii() else cell_len
+    for token in re.finditer(_TOKEN, text):
+        size, position = measure(token[0]), token.start()
+        if indent + used + size <= width or token[0].isspace():
+            used += size
+            continue
+        if size <= width - later_indent and position > start:
+            yield start, position, indent
+            start, indent, used = position, later_indent, size
+            continue
+        for piece in chop_cells(token[0], 2):  # longer than a row: fill the row, and cut it anywhere
+            if indent + used + cell_len(piece) > width and position > start:
+                yield start, position, indent
+                start, indent, used = position, later_indent, 0
+            used, position = used + cell_len(piece), position + len(piece)
+    yield start, len(text), indent

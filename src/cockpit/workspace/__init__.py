@@ -1,1 +1,0 @@
-"""The user's project: paths, settings, git, atomic writes and locks."""

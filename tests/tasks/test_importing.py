@@ -1,0 +1,86 @@
+import json
+
+import pytest
+
+from cockpit.base.errors import CockpitError
+from cockpit.tasks.as_plan import task_as_plan
+from cockpit.tasks.importing import import_tasks, preview
+from cockpit.tasks.other_tools import read_sources
+
+BACKLOG = {
+    "backlog/tasks/task-10 - Ten.md": "---\ntitle: 'Ten: more'\nstatus: To Do\ndependencies:\n  - task-2\n---\n"
+    "## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 works\n<!-- AC:END -->\n",
+    "backlog/tasks/task-2-two.md": "---\nid: task-2\ntitle: Two\nassignee: @me\nstatus: Done\n---\n",
+    "backlog/completed/task-1 - Child.md": "---\ntitle: Child\nparent_task_id: old-10\n---\n",
+    "backlog/archive/tasks/task-2.1 - No-front-matter.md": "text",
+    "tasks/prd-1-cart.md": "# A plan",
+    "backlog/docs/doc-1 - Guide.md": "# Guide",
+}
+SPEC = (
+    "# Tasks\n## Phase 1: Setup\n- [X] T001 [P] [US1] Set up\n- [ ] T002 Lint\n  - with ruff\n## Notes\n- [ ] stray\n"
+)
+MASTER = [
+    {"id": 1, "title": "A", "testStrategy": "works", "subtasks": [{"id": 1, "title": "B", "status": "cancelled"}]}
+]
+
+
+def bring(todo):
+    return import_tasks(todo.store, read_sources(todo.root).tasks)[1]
+
+
+@pytest.mark.parametrize(
+    ("files", "names"),
+    [
+        (BACKLOG, ["done/step01_two", "abandon/step01.01_no_front_matter", "step02_ten_more", "done/step02.01_child"]),
+        ({"specs/001-a/tasks.md": SPEC}, ["step01_phase_1_setup", "done/step01.01_set_up", "step01.02_lint"]),
+        (
+            {".taskmaster/tasks/tasks.json": json.dumps({"main": {"tasks": MASTER}})},
+            ["step01_a", "abandon/step01.01_b"],
+        ),
+        ({"tasks/tasks.json": json.dumps({"tasks": MASTER})}, ["step01_a", "abandon/step01.01_b"]),
+    ],
+)
+def test_an_import_is_as_previewed_and_a_second_adds_nothing(todo, files, names):
+    todo.write(files)
+    before = set(todo.root.rglob("*"))
+    expected = preview(todo.store, read_sources(todo.root).tasks)
+    assert set(todo.root.rglob("*")) == before
+    assert bring(todo) == expected and todo.names() == names
+    todo.store.finish(todo.store.rename(*todo.tasks("01"), "Renamed").tasks)
+    assert not any(arrival.new for arrival in bring(todo))
+    assert all(todo.read(name) == text for name, text in files.items())
+
+
+def test_criteria_and_dependencies_come_along(todo):
+    todo.write(BACKLOG)
+    bring(todo)
+    (task,) = todo.tasks("02")
+    assert [item.text for item in task_as_plan(task.text.encode(), task.file).stories[0].criteria] == ["works"]
+    assert "depended on: task-2" in task.text
+
+
+def test_features_share_ids_but_a_moved_source_is_still_known(todo):
+    todo.write({"specs/001-a/tasks.md": SPEC})
+    bring(todo)
+    todo.write({"specs/002-b/tasks.md": SPEC})
+    assert sum(arrival.new for arrival in bring(todo)) == 3
+    todo.write(
+        {"specs/002-b/tasks.md": None, "specs/003-b/tasks.md": SPEC.replace("## Notes", "- [ ] T003 More\n## N")}
+    )
+    assert [arrival.number for arrival in bring(todo) if arrival.new] == ["02.03"]
+
+
+def test_an_id_that_backlog_md_gives_again_is_another_task(todo):
+    todo.write({"backlog/archive/tasks/task-1 - Old.md": "text"})
+    bring(todo)
+    todo.write({"backlog/tasks/task-1 - New.md": "text"})
+    assert [arrival.title for arrival in bring(todo) + bring(todo) if arrival.new] == ["New"]
+
+
+def test_a_broken_file_hides_no_others_and_nothing_to_import_is_an_error(todo):
+    todo.write({"tasks/tasks.json": "{\n,"})
+    with pytest.raises(CockpitError, match=r"(?s)no Backlog\.md.*tasks\.json:2"):
+        read_sources(todo.root)
+    todo.write({"specs/a/tasks.md": SPEC})
+    found = read_sources(todo.root)
+    assert (len(found.tasks), len(found.problems)) == (3, 1)
