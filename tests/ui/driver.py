@@ -68,7 +68,7 @@ class Pane:
 
 
 async def opened(pilot):
-    """Past the first frame, for which a run is only sketched."""
+    """Past the first frame."""
     await Pane(pilot, expects_bugs=True).until(lambda: pilot.app.is_open)
     await pilot.pause()
 

@@ -42,28 +42,30 @@ def waiting(repo):
 
 
 @pytest.mark.parametrize(
-    ("screen", "first", "last"),
+    ("screen", "first", "last", "needed"),
     [
-        ("run", ["● Implement", "Needs you", "Round half up?", "✓ US-001 Percentage discount"], "i answer"),
-        ("todo", ["Pending 100", "001 Work 1", "012 Work 12"], "incomplete"),
+        (
+            "run",
+            ["● Implement", "Needs you", "Round half up?", "✓ US-001 Percentage discount"],
+            "i answer",
+            {"pydantic", "yaml", "markdown_it"},
+        ),
+        ("todo", ["Pending 100", "001 Work 1", "012 Work 12"], "incomplete", set()),
     ],
 )
-def test_the_first_frame_is_useful_and_waits_for_no_parser(repo, screen, first, last):
+def test_the_first_frame_is_useful_and_loads_only_what_it_shows(repo, screen, first, last, needed):
     repo.write(TASKS)
     waiting(repo)
     command = [sys.executable, "-c", FIRST_FRAME, screen, last]
     done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=True, timeout=60)
     (text, loaded), *_, (_, loaded_for_help) = json.loads(done.stdout)
     assert "cockpit.runs.decisions" not in loaded_for_help
-    assert ([each for each in first if each not in text], loaded) == ([], [])
+    assert ([each for each in first if each not in text], set(loaded)) == ([], needed)
     assert_no_bug()
 
 
-@pytest.mark.parametrize("sketch", [None, b"", b"[1]", b'{"version": 2}', b'{"version": 1, "run": "another"}'])
-async def test_a_key_before_the_first_frame_acts_on_the_journal_whatever_the_sketch(repo, sketch):
+async def test_a_key_before_the_first_frame_acts_on_the_journal(repo):
     waiting(repo)
-    if sketch is not None:
-        (repo.project.checkout_dir / "sketch.json").write_bytes(sketch)
 
     class Hurried(CockpitApp):
         def on_mount(self):
@@ -86,7 +88,7 @@ def test_it_opens_on_the_tasks_only_while_there_is_no_run_to_show(repo):
     assert first_screen(repo.project) == "run"
 
 
-async def test_the_agents_last_line_is_in_view_once_the_sketch_has_given_way(repo):
+async def test_the_agents_last_line_is_in_view_when_the_pane_opens(repo):
     run = Chronicle(repo).approved().attempt("US-001", FAULT)
     run.begin("US-001", output="".join(f"line {number}\n" for number in range(200)))
     publish(repo.project, current_run(repo.project).state)

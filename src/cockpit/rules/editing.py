@@ -1,4 +1,4 @@
-"""Every change to the library. A function here only prepares an `RuleEdit`; `save` writes it."""
+"""Every change to the library. A function here only prepares a `RuleEdit`; `save` writes it."""
 
 import json
 import os

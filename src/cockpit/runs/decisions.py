@@ -245,7 +245,7 @@ class Decisions:
 
 
 def _not_as_shown(change: str) -> Stale:
-    return Stale(f"{tr('it has changed since it was shown, so nothing is approved; snapshot again')}\n{change}".strip())
+    return Stale(f"{tr('it has changed since it was shown, so nothing is approved; look again')}\n{change}".strip())
 
 
 def _append_while_asked(journal: Journal, entry: e.Entry) -> None:

@@ -14,12 +14,11 @@ from cockpit.base.secrets import mask_credentials
 from cockpit.project.paths import Project
 from cockpit.project.status_line import publish_status_line
 from cockpit.runs.foreign_baton import claimed_state
-from cockpit.runs.model.stages import PIPELINE, Stage
+from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, artifact_files, artifact_text
 from cockpit.runs.render.baton import BATON_FILE, baton_text
-from cockpit.runs.render.phrases import short_status, stage_mark
-from cockpit.runs.sketch import Sketch, publish_sketch
+from cockpit.runs.render.phrases import short_status
 
 KEPT_DIR = "kept"
 
@@ -53,7 +52,6 @@ def publish(project: Project, state: RunState) -> None:
     if ledger != (state.id, published):
         write_atomic(_ledger(project), json.dumps({"version": 1, "run": state.id, "files": published}), durable=False)
     publish_status_line(project, state.id, short_status(state), needs_runner=state.is_working)
-    publish_sketch(project, _sketch(state))
 
 
 def outside_text(project: Project, name: str) -> str | None:
@@ -82,16 +80,6 @@ def artifact_edit(project: Project, state: RunState, stage: Stage) -> str:
         [line.rstrip() for line in text.strip().split("\n")] for text in (artifact_text(state, stage), edited)
     )
     return "\n".join(list(difflib.unified_diff(before, after, lineterm="", n=1))[2:])
-
-
-def _sketch(state: RunState) -> Sketch:
-    return Sketch(
-        state.id,
-        state.target.title,
-        {stage: stage_mark(state, stage) for stage in PIPELINE},
-        state.question.summary if state.question and not (state.closed or state.parked) else "",
-        [[story.standing, story.id, story.story.title] for story in state.in_order()],
-    )
 
 
 def _keep_foreign(path: Path, published: dict[str, str]) -> None:

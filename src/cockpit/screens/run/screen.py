@@ -9,7 +9,6 @@ from cockpit.base.messages import tr
 from cockpit.hooks.status_files import dismiss_fault
 from cockpit.project.templates import bundled
 from cockpit.runs.model.stages import Stage
-from cockpit.runs.sketch import read_sketch
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.lazy import LazyModule
@@ -17,7 +16,6 @@ from cockpit.screens.run.idle import ForeignRun, damage, first_step
 from cockpit.screens.run.keys import KEYS
 from cockpit.screens.run.layout import RunLayout
 from cockpit.screens.run.signs import legend
-from cockpit.screens.run.sketching import show_sketch
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.safe_text import Line, plain_lines
@@ -79,9 +77,6 @@ class RunScreen(MainScreen):
 
     def reload(self, changed: set[Path]) -> None:
         if not self.feed.all_runs.are_read:
-            if sketch := read_sketch(self.project):
-                show_sketch(self.panels, sketch)
-                return
             self.feed.all_runs.refresh()
         if self.feed.all_runs.are_many and self._many is None:
             from cockpit.screens.run_list.panel import RunListPanel
