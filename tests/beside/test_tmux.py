@@ -106,7 +106,7 @@ async def test_review_comments_are_pasted(shop):
     shop.set_up().write(BROKEN["write"])
     async with pane(shop.project, first="review") as ui:
         await ui.sees("cart.py")
-        await ui.until(lambda: not ui.app.screen.needs_desk())
+        await ui.until(lambda: not ui.app.screen.needs_session())
         await ui.press("tab", "G", "i")
         await ui.sees("no tag")
         await ui.press(*"Why?", "enter")

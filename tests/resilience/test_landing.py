@@ -4,7 +4,7 @@ import pytest
 
 from cockpit.git.gateway import GitError
 from cockpit.git.stale_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
-from cockpit.runs.steps.landing import fast_forward_under_papers, take_back_landings
+from cockpit.runs.steps.landing import fast_forward_under_process_files, take_back_landings
 from tests.cast import PLAN, plan
 from tests.parallel.crew import run_aside
 from tests.resilience.killing import Killer
@@ -27,7 +27,7 @@ def test_a_refusal_or_a_crash_is_taken_back_and_what_the_person_did_since_stays(
 
     def land():
         with taking_locks(shop.project, *CHECKOUT_FILES, "refs/heads/main"):
-            fast_forward_under_papers(shop.project, state, told.append)
+            fast_forward_under_process_files(shop.project, state, told.append)
 
     def crash(point):
         assert Killer(shop, by_kind=True, only=point).is_killed_in(land)
