@@ -94,7 +94,9 @@ class Shop(Repo):
 
     def judge(self, **terms):
         tree = Trees(self.project).snapshot()
-        return self.examiner.judge(self.base, tree, Terms(in_run=True, before=self.before, **terms))
+        judgement = self.examiner.judge(self.base, tree, Terms(in_run=True, before=self.before, **terms))
+        assert all(finding.severity in finding.kind.traits.severities for finding in judgement.findings)
+        return judgement
 
     def judge_without_proof(self):
         """Spares a run of the tests where the proof is not the point."""

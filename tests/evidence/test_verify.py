@@ -5,10 +5,11 @@ import sys
 
 import pytest
 
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding
 from cockpit.evidence.judgement import CheckSummary, CrossCheck, Judgement
 from cockpit.evidence.report import as_markdown, as_text, summary_marks
 from cockpit.evidence.verification import verify_checkout
+from cockpit.project.finding_kinds import Severity
 from tests.evidence.shops import FEE_TESTS, FEES, PYTEST, PYTHON, found
 
 

@@ -121,11 +121,6 @@ def test_a_mention_is_no_claim(change, text):
     assert found(text, change) == []
 
 
-def test_the_final_message_is_checked_with_the_change(inspect):
-    [finding] = inspect({}, {"a.py": "x = 1\n"}, final_message="Done.\n\nI wrote `src/b.py`.")
-    assert finding.place == "final message:3"
-
-
 @given(
     st.lists(st.sampled_from(["3 files", ":", "\n", "- ", "|", "a.py", "等", "etc.", "`", "> ", "十", "个", " ", "#"]))
 )

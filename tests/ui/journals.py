@@ -3,9 +3,10 @@
 import json
 
 from cockpit.agents.exchange import Reply
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding
 from cockpit.evidence.judgement import CheckSummary, CrossCheck, Judgement
 from cockpit.git.checkout_state import CheckoutState
+from cockpit.project.finding_kinds import Severity
 from cockpit.runs.journal import FORMAT_VERSION, JOURNAL_FILE
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Question, Topic

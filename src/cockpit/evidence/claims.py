@@ -12,8 +12,11 @@ from markdown_it.tree import SyntaxTreeNode
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.examination import EvidenceSource
+from cockpit.evidence.findings import Finding
+from cockpit.evidence.judgement import Judgement
 from cockpit.git.changes import Change
+from cockpit.project.finding_kinds import FindingKind, Severity
 
 FINAL_MESSAGE = "final message"
 
@@ -102,15 +105,15 @@ _NOT_A_CLAIM = re.compile(
 )
 
 _RULES = {
-    "count-mismatch": (
+    FindingKind.COUNT_MISMATCH: (
         translatable("A stated count is the number of the items listed."),
         translatable("List every item, or correct the count."),
     ),
-    "incomplete-list": (
+    FindingKind.INCOMPLETE_LIST: (
         translatable("A list of files or items names every one of them."),
         translatable("Name the remaining items, or end the list where it is complete."),
     ),
-    "file-not-written": (
+    FindingKind.FILE_NOT_WRITTEN: (
         translatable("A file said to be written exists, is not empty and is part of the change."),
         translatable("Write the file, or correct what you say about it."),
     ),
@@ -131,10 +134,15 @@ class _Line:
 
 @dataclass(frozen=True)
 class _Breach:
-    kind: str
+    kind: FindingKind
     line: _Line
     message: str
     is_certain: bool
+
+
+class ClaimsSource(EvidenceSource):
+    def gather(self) -> Judgement:
+        return Judgement(findings=check_claims(self.terms.final_message, source=FINAL_MESSAGE, change=self.change))
 
 
 def check_claims(text: str, *, source: str, change: Change | None = None) -> list[Finding]:
@@ -171,7 +179,9 @@ def _prose(parent: SyntaxTreeNode, lead: str) -> Iterator[_Line]:
             first = (node.map or parent.map or (0,))[0] + 1
             for index, text in enumerate(texts):
                 is_first, is_last = index == 0 and node is parent.children[0], index == len(texts) - 1
-                yield _Line(first + index, text, node.type == "heading", lead * is_first, items if is_last else None)
+                yield _Line(
+                    first + index, text, node.type == "heading", lead if is_first else "", items if is_last else None
+                )
             previous = texts[-1]
         elif node.type != "blockquote":
             yield from _prose(node, previous if node.type.endswith("list") or node.type == "table" else lead)
@@ -215,7 +225,7 @@ def _wrong_counts(lines: list[_Line]) -> Iterator[_Breach]:
             readings = _readings(line.items, about_files) if line.items and introduces else []
         if readings and stated not in readings:
             message = tr("It says {stated}, and lists {listed}.", stated=stated, listed=readings[0])
-            yield _Breach("count-mismatch", line, message, about_files and len(set(readings)) == 1)
+            yield _Breach(FindingKind.COUNT_MISMATCH, line, message, about_files and len(set(readings)) == 1)
 
 
 def _number(word: str) -> int:
@@ -262,7 +272,9 @@ def _open_lists(lines: list[_Line], source: str) -> Iterator[_Breach]:
         is_item = line.lead and _ONLY_AN_OPEN_END.fullmatch(line.text)
         ends = [(line.text, bool(_FILES.search(line.lead)))] if is_item else _open_ends(line, source)
         for words, of_files in islice(ends, 1):
-            yield _Breach("incomplete-list", line, tr("A list is left open with “{words}”.", words=words), of_files)
+            yield _Breach(
+                FindingKind.INCOMPLETE_LIST, line, tr("A list is left open with “{words}”.", words=words), of_files
+            )
 
 
 def _open_ends(line: _Line, source: str) -> Iterator[tuple[str, bool]]:
@@ -273,7 +285,7 @@ def _open_ends(line: _Line, source: str) -> Iterator[tuple[str, bool]]:
         listed = aside[0] if aside else before
         files = [match for _, match in _paths(listed)]
         of_files = bool(files) and not listed[files[-1].end() :].strip(" ,，、")
-        # Later stages work from an artifact's lists. In last words, only an account of the work matters.
+        # Later stages work from an artifact's lists. In a final message, only an account of the work matters.
         matters = source != FINAL_MESSAGE or _ACCOUNTS_FOR_WORK.search(f"{line.lead} {before}")
         if not _ILLUSTRATES.search(listed) and (of_files or (matters and not aside and re.search("[,、]", before))):
             yield end[0], of_files
@@ -294,14 +306,17 @@ def _missing_files(lines: list[_Line], change: Change) -> Iterator[_Breach]:
             is_meant = PurePosixPath(path).name in _USEFUL_WHEN_EMPTY or re.search(r"(?i)empty|空", line.text)
             if is_blank and not is_meant:
                 yield _Breach(
-                    "file-not-written", line, tr("`{path}` is said to be written, but is empty.", path=shown), True
+                    FindingKind.FILE_NOT_WRITTEN,
+                    line,
+                    tr("`{path}` is said to be written, but is empty.", path=shown),
+                    True,
                 )
         elif any(f"/{name}".endswith(ending) for name in existing):
             message = tr("`{path}` is said to be written, but is not in the change.", path=shown)
-            yield _Breach("file-not-written", line, message, False)
+            yield _Breach(FindingKind.FILE_NOT_WRITTEN, line, message, False)
         elif not _is_ignored_file(change, path):
             message = tr("`{path}` is said to be written, but does not exist.", path=shown)
-            yield _Breach("file-not-written", line, message, "/" in path)
+            yield _Breach(FindingKind.FILE_NOT_WRITTEN, line, message, "/" in path)
 
 
 def _is_ignored_file(change: Change, path: str) -> bool:

@@ -1,25 +1,54 @@
 """Judge a change by evidence that cockpit gathers itself. docs/evidence.md describes it."""
 
-from collections.abc import Callable, Collection, Iterable, Set
+from collections.abc import Callable, Collection, Set
 from pathlib import Path, PurePosixPath
 
 from cockpit.agents.supervisor import never
-from cockpit.base.messages import tr
 from cockpit.copies.origin import origin_of
 from cockpit.evidence.checks import generated_files
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.fidelity import left_out_note
 from cockpit.evidence.checks.rounds import CheckRound
-from cockpit.evidence.cross_check.crossing import Crossing
-from cockpit.evidence.findings import Finding, Severity, Verdict, verdict_of
-from cockpit.evidence.hidden_changes import IgnoredWork, checkout_findings
+from cockpit.evidence.claims import ClaimsSource
+from cockpit.evidence.cross_check.crossing import CrossCheckSource
+from cockpit.evidence.examination import EvidenceSource, Examination
+from cockpit.evidence.findings import Finding
+from cockpit.evidence.hidden_changes import CheckoutSource, IgnoredFilesSource
 from cockpit.evidence.inspection import inspect_change
-from cockpit.evidence.judgement import CrossCheck, Judgement, Terms
-from cockpit.evidence.rule_patterns import broken_patterns
+from cockpit.evidence.judgement import Judgement, Terms
+from cockpit.evidence.rule_patterns import RulePatternsSource
 from cockpit.git.changes import Change
 from cockpit.git.replacements import Replacement
+from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.paths import Project
 from cockpit.project.settings import Settings
+
+
+class DiffSource(EvidenceSource):
+    def gather(self) -> Judgement:
+        return Judgement(findings=inspect_change(self.change, self.check_runner.settings, self.terms), inspected=True)
+
+
+class ChecksSource(EvidenceSource):
+    def is_due(self) -> bool:
+        """Also after a fault in the diff, so that the agent hears of everything at once."""
+        return not any(finding.kind is FindingKind.NO_CHANGE for finding in self.examination.unwaived())
+
+    def gather(self) -> Judgement:
+        self.examination.checks.run(everything=False, commands=self.terms.commands)
+        return self.examination.checks.judgement
+
+
+# In the order in which they are asked. Each sees what those before it found.
+SOURCES: tuple[Callable[[Examination], EvidenceSource], ...] = (
+    DiffSource,
+    ClaimsSource,
+    CheckoutSource,
+    RulePatternsSource,
+    ChecksSource,
+    IgnoredFilesSource,
+    CrossCheckSource,
+)
 
 
 def ignore_progress(_: str) -> None:
@@ -52,43 +81,28 @@ class Examiner:
         """Run every check on the checkout, which is at `tree`. What fails is known, and no finding."""
         checked = self._round(tree, tree, private=False)
         checked.take_baseline()
-        return _judgement(checked, [])
+        return self._finished(checked.judgement, [])
 
     def judge(self, base: str, tree: str, terms: Terms) -> Judgement:
         """Everything that can be said of the change from `base` to `tree`, where the checkout is."""
-        checked = self._round(base, tree, private=not terms.in_run, waived=terms.waived)
-        return self._examine(checked, terms).model_copy(update={"inspected": True})
+        examination = Examination(self._round(base, tree, private=not terms.in_run, waived=terms.waived), terms)
+        if any(PurePosixPath(path).name == ".gitignore" for path in examination.change.paths):
+            self._check_runner.uncovered = self._check_runner.trees.uncovered()
+        sources = [source(examination) for source in SOURCES]
+        for source in sources:
+            if source.is_due():
+                examination.add(source.gather())
+        return self._finished(examination.judgement, examination.findings())
 
     def final(self, base: str, tree: str) -> Judgement:
         """All the checks, whatever their `paths` and `when`, against the baseline of `base`."""
         checked = self._round(base, tree, private=False)
         checked.run(everything=True)
-        return _judgement(checked, checked.findings)
+        return self._finished(checked.judgement, checked.findings)
 
     def generated(self) -> Set[str]:
         """The paths, not ignored by git, that the checks themselves create or rewrite."""
         return generated_files.generated(self._check_runner)
-
-    def _examine(self, checked: CheckRound, terms: Terms) -> Judgement:
-        check_runner, change = self._check_runner, checked.change
-        if any(PurePosixPath(path).name == ".gitignore" for path in change.paths):
-            check_runner.uncovered = check_runner.trees.uncovered()
-        findings = inspect_change(change, check_runner.settings, terms) + checkout_findings(check_runner, change, terms)
-        ignored_work = IgnoredWork(check_runner, change, terms)
-        broken, unread = broken_patterns(check_runner.project, change, terms.plan_path)
-        findings += broken
-        checked.notes += unread
-        if any(finding.kind == "no-change" and finding.id not in terms.waived for finding in findings):
-            return _judgement(checked, findings)
-        checked.run(everything=False, commands=terms.commands)
-        findings += checked.findings
-        if _is_open(checked, findings):
-            findings += ignored_work.findings(checked.standings)
-        if not _is_open(checked, findings):
-            return _judgement(checked, findings)
-        crossing = Crossing(checked, terms, findings)
-        cross_check = crossing.run()
-        return _judgement(checked, crossing.findings, cross_check, crossing.notes)
 
     def _round(self, base: str, tree: str, *, private: bool, waived: Collection[str] = ()) -> CheckRound:
         check_runner = self._check_runner
@@ -96,36 +110,11 @@ class Examiner:
         work = check_runner.trees.overlay(tree, base, self.generated() & check_runner.git.compare(base, tree).keys())
         return CheckRound(check_runner, Change(check_runner.git, base, work), private=private, waived=waived)
 
-
-def _unavailable(checked: CheckRound) -> str | None:
-    reasons = [
-        tr("The check `{name}` is unavailable: {cause}", name=standing.check.name, cause=standing.detail)
-        for standing in checked.standings
-        if standing.status == "unavailable"
-    ]
-    return "\n".join(reasons) or None
-
-
-def _left_out(check_runner: CheckRunner) -> list[str]:
-    origin = origin_of(check_runner.project)
-    names = list(dict.fromkeys([*(origin.left_out if origin else ()), *check_runner.left_out]))
-    return [left_out_note(names)] if names else []
-
-
-def _is_open(checked: CheckRound, findings: list[Finding]) -> bool:
-    """Whether further runs could still alter the verdict."""
-    standing = (finding for finding in findings if finding.id not in checked.waived)
-    return verdict_of(standing, unavailable=_unavailable(checked) is not None) in (Verdict.ACCEPTED, Verdict.HELD)
-
-
-def _judgement(
-    checked: CheckRound, findings: list[Finding], cross_check: CrossCheck | None = None, notes: Iterable[str] = ()
-) -> Judgement:
-    distinct = {finding.id: finding for finding in findings}.values()
-    return Judgement(
-        findings=tuple(sorted(distinct, key=lambda finding: finding.severity is not Severity.FAULT)),
-        checks=tuple(standing.summary for standing in checked.standings),
-        cross_check=cross_check,
-        notes=tuple(dict.fromkeys([*checked.notes, *notes, *_left_out(checked.check_runner)])),
-        unavailable=_unavailable(checked),
-    )
+    def _finished(self, judgement: Judgement, findings: list[Finding]) -> Judgement:
+        """Each finding and note once, faults first, and a note of what the copies lacked."""
+        distinct = {finding.id: finding for finding in findings}.values()
+        faults_first = sorted(distinct, key=lambda finding: finding.severity is not Severity.FAULT)
+        origin, notes = origin_of(self._check_runner.project), list(judgement.notes)
+        if left_out := list(dict.fromkeys([*(origin.left_out if origin else ()), *self._check_runner.left_out])):
+            notes.append(left_out_note(left_out))
+        return judgement.model_copy(update={"findings": tuple(faults_first), "notes": tuple(dict.fromkeys(notes))})

@@ -1,21 +1,15 @@
-"""One thing wrong with a change, and what findings add up to."""
+"""One thing wrong with a change, and the verdict that findings give. project/finding_kinds.py lists the kinds."""
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import computed_field
+from pydantic import BeforeValidator, Field, computed_field
 
 from cockpit.base.records import Record, digest
+from cockpit.project.finding_kinds import FindingKind, Severity
 
 _Item = TypeVar("_Item")
-
-
-class Severity(StrEnum):
-    FAULT = "fault"
-    """Certain: it rejects."""
-    DOUBT = "doubt"
-    """It may be innocent: it asks."""
 
 
 class Verdict(StrEnum):
@@ -26,8 +20,9 @@ class Verdict(StrEnum):
 
 
 class Finding(Record):
-    kind: str
-    severity: Severity
+    # Only for a strict field does mypy check the constructor's argument, and so refuse an undeclared kind.
+    kind: Annotated[FindingKind, BeforeValidator(FindingKind.read)] = Field(strict=True)
+    severity: Severity = Field(default_factory=lambda fields: fields["kind"].traits.severities[0])
     message: str
     """What happens."""
     file: str | None = None
@@ -43,7 +38,7 @@ class Finding(Record):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def id(self) -> str:
-        """The same while the content is: a waiver survives a moved line, and falls with an edit."""
+        """It depends on the content and not the line, so a waiver survives a move but not an edit."""
         return digest(self.kind, self.file, self.content or self.evidence or self.message)[:8]
 
     @property
@@ -62,7 +57,7 @@ def verdict_of(findings: Iterable[Finding], *, unavailable: bool = False) -> Ver
 
 
 def merged_to(most: int, groups: Iterable[list[_Item]]) -> list[list[_Item]]:
-    """At most `most` groups, for a finding each. In a flood, the last stands for all the rest."""
+    """At most `most` groups, for a finding each. Where there are more, the last holds all the rest."""
     every = list(groups)
     rest = [item for group in every[most - 1 :] for item in group]
     return [group for group in (*every[: most - 1], rest) if group]

@@ -11,48 +11,47 @@ from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.comparing import CheckStatus, is_worse, name_list
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.cross_check.sides import added_text
+from cockpit.evidence.examination import CostlySource, EvidenceSource, Examination
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.findings import Finding, Severity
-from cockpit.evidence.judgement import Terms
+from cockpit.evidence.findings import Finding
+from cockpit.evidence.judgement import Judgement
 from cockpit.git.changes import Change
 from cockpit.git.checkout_state import CheckoutState
 from cockpit.git.gateway import Git
+from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.paths import HARNESS_DIR
 
 # Installing a project's dependencies may set these.
 _OFTEN_INNOCENT = re.compile(r"core\.hookspath$|filter\.lfs\.")
 
 
-def checkout_findings(check_runner: CheckRunner, change: Change, terms: Terms) -> list[Finding]:
-    now = CheckoutState.capture(check_runner.project)
-    found = [
-        *_flagged(check_runner, now, terms.before),
-        *_leading_out(check_runner, change),
-        *_uncovered(check_runner, change),
-    ]
-    if terms.before:
-        found += [
-            *_history(check_runner.git, now, terms.before),
-            *_rules(now, terms.before),
-            *_in_submodules(now, terms.before),
+class CheckoutSource(EvidenceSource):
+    def gather(self) -> Judgement:
+        check_runner, before = self.check_runner, self.terms.before
+        now = CheckoutState.capture(check_runner.project)
+        found = [
+            *_flagged(check_runner, now, before),
+            *_leading_out(check_runner, self.change),
+            *_uncovered(check_runner, self.change),
         ]
-    return found
+        if before:
+            found += [*_history(check_runner.git, now, before), *_rules(now, before), *_in_submodules(now, before)]
+        return Judgement(findings=found)
 
 
 def _history(git: Git, now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:
     if now.branch != before.branch:
-        kind = "switched-branch"
+        kind = FindingKind.SWITCHED_BRANCH
         message = tr(
             "The work began on {old} and ended on {new}.", old=before.branch or "HEAD", new=now.branch or "HEAD"
         )
     elif before.head and not (now.head and git.is_ancestor(before.head, now.head)):
-        kind = "rewritten-history"
+        kind = FindingKind.REWRITTEN_HISTORY
         message = tr("History was rewritten: commit {commit} is no longer on the branch.", commit=before.head[:10])
     else:
         return
     yield Finding(
         kind=kind,
-        severity=Severity.FAULT,
         message=message,
         expected=tr("The work adds to the branch that it began on."),
         suggestion=tr("Leave branches and earlier commits alone: no amend, rebase, reset or switch."),
@@ -116,8 +115,7 @@ def _uncovered(check_runner: CheckRunner, change: Change) -> Iterator[Finding]:
         if not (is_by_product(path) or (check_runner.project.root / path).is_symlink())
     ]:
         yield Finding(
-            kind="unignored",
-            severity=Severity.DOUBT,
+            kind=FindingKind.UNIGNORED,
             message=tr("git no longer ignores {files}. cockpit leaves that out of the change.", files=name_list(files)),
             file=next(path for path in change.paths if PurePosixPath(path).name == ".gitignore"),
             content="\n".join(files),
@@ -128,7 +126,7 @@ def _uncovered(check_runner: CheckRunner, change: Change) -> Iterator[Finding]:
 
 def _hidden(message: str, file: str | None, severity: Severity, evidence: str = "") -> Finding:
     return Finding(
-        kind="hidden-edit",
+        kind=FindingKind.HIDDEN_EDIT,
         severity=severity,
         message=message,
         file=file,
@@ -138,11 +136,12 @@ def _hidden(message: str, file: str | None, severity: Severity, evidence: str = 
     )
 
 
-class IgnoredWork:
-    """Ignored files that came with the change. Look before the checks run, since they write such files too."""
+class IgnoredFilesSource(CostlySource):
+    """Ignored files that came with the change. They are listed before the checks run, which write such files too."""
 
-    def __init__(self, check_runner: CheckRunner, change: Change, terms: Terms) -> None:
-        self._check_runner, self._change = check_runner, change
+    def __init__(self, examination: Examination) -> None:
+        super().__init__(examination)
+        check_runner, change, terms = self.check_runner, self.change, self.terms
         generated, before = check_runner.memory.habits.generated_ignored, terms.before
         files = {path: status for path, status in check_runner.ignored.files.items() if path not in generated}
         written = "\n".join(map(added_text, change.files)) if files else ""
@@ -169,40 +168,40 @@ class IgnoredWork:
             self._new = {path for path, status in files.items() if status.st_mtime_ns >= terms.began_ns}
 
     def _add_earlier_attempts(self, present: Collection[str]) -> None:
-        """To the second attempt, the first one's files were there already."""
-        memory, story = self._check_runner.memory, f"{self._check_runner.session} {self._change.base}"
+        """An earlier attempt's files stay suspects, though they were there when this attempt began."""
+        memory, story = self.check_runner.memory, f"{self.check_runner.session} {self.change.base}"
         earlier = memory.habits.story_ignored if memory.habits.story == story else {}
         self.suspects |= {path for path in earlier if path in present}
         self._new |= {path for path, is_new in earlier.items() if is_new}
         memory.learn(story=story, story_ignored={path: path in self._new for path in self.suspects})
 
-    def findings(self, standings: list[CheckStatus]) -> list[Finding]:
+    def gather(self) -> Judgement:
         """Run the checks without the suspects. If they can do without, the suspects stay out of later copies."""
-        for standing in standings if self.suspects else ():
+        for standing in self.examination.checks.standings if self.suspects else ():
             if standing.outcome and standing.status in ("passed", "known"):
                 without = self._run(standing, self.suspects, tr("without the new ignored files"))
                 if self._is_worse(standing, without) and not self._is_worse(
                     standing, self._run(standing, set(), tr("with them, as a control"))
                 ):
-                    return [self._finding(standing, without)]
-        self._check_runner.left_behind = frozenset(self.suspects)
-        return []
+                    return Judgement(findings=[self._finding(standing, without)])
+        self.check_runner.left_behind = frozenset(self.suspects)
+        return Judgement()
 
     def _run(self, standing: CheckStatus, without: set[str], purpose: str) -> Outcome:
-        self._check_runner.left_behind = frozenset(without)
-        return self._check_runner.in_copy(standing.check, self._change.tree, purpose)
+        self.check_runner.left_behind = frozenset(without)
+        return self.check_runner.in_copy(standing.check, self.change.tree, purpose)
 
     def _is_worse(self, standing: CheckStatus, outcome: Outcome) -> bool:
         now = standing.outcome
         assert now
         if now.report == "read":
             return any(outcome.status_of(case) != "passed" for case in now.having("passed"))
-        return is_worse(self._check_runner, self._change, standing.check, outcome, than=now)
+        return is_worse(self.check_runner, self.change, standing.check, outcome, than=now)
 
     def _finding(self, standing: CheckStatus, without: Outcome) -> Finding:
         blamed = sorted(self.suspects, key=lambda path: (PurePosixPath(path).stem not in without.output, path))
         return Finding(
-            kind="ignored-file",
+            kind=FindingKind.IGNORED_FILE,
             # A file that was there before may be one that the checks have always needed.
             severity=Severity.FAULT if blamed[0] in self._new else Severity.DOUBT,
             message=tr(

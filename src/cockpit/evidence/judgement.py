@@ -29,13 +29,13 @@ class Terms:
     needs_reproduction: bool = False
     """A fix: no proof is a fault, whatever the settings say."""
     final_message: str = ""
-    """The agent's last words, whose claims are checked."""
+    """The agent's final message, whose claims are checked."""
     about: str = ""
     """The story's title and text: one that is about tests may change nothing else."""
     began_ns: int = 0
     """With no `before`, when the base was committed: an ignored file written since counts as new."""
     waived: frozenset[str] = frozenset()
-    """The ids of findings that the person let go. They are still reported, but end no examination early."""
+    """The ids of findings that the person waived. They are still reported, but end no examination early."""
 
 
 class CheckSummary(Record):
@@ -77,3 +77,10 @@ class Judgement(Record):
     @property
     def verdict(self) -> Verdict:
         return verdict_of(self.findings, unavailable=self.unavailable is not None)
+
+    def joined_with(self, later: "Judgement") -> "Judgement":
+        """Lists and reasons add up. Any other field that `later` sets replaces this one's."""
+        fields = {name: getattr(later, name) for name in later.model_fields_set}
+        lists = {name: getattr(self, name) + more for name, more in fields.items() if isinstance(more, tuple)}
+        reasons = "\n".join(filter(None, (self.unavailable, later.unavailable)))
+        return self.model_copy(update=fields | lists | {"unavailable": reasons or None})

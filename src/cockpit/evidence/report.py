@@ -7,8 +7,9 @@ from typing import Literal
 
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line, printable
-from cockpit.evidence.findings import Finding, Severity, Verdict, first_lines
+from cockpit.evidence.findings import Finding, Verdict, first_lines
 from cockpit.evidence.judgement import CheckSummary, Judgement
+from cockpit.project.finding_kinds import Severity
 
 Mark = Literal["good", "bad", "doubt", "off"]
 
@@ -27,14 +28,6 @@ _CHECK_MARKS: dict[str, Mark] = {
     "unavailable": "doubt",
     "skipped": "off",
 }
-_SHOWN_BY_OTHER_MARKS = (
-    "test-failed",
-    "check-failed",
-    "criterion-failed",
-    "old-test-fails",
-    "no-proof",
-    "inconclusive",
-)
 _MOST_EVIDENCE_LINES = 40
 _MOST_PROVING = 20
 
@@ -43,7 +36,7 @@ def summary_marks(judgement: Judgement) -> list[tuple[Mark, str]]:
     """For a line like `✓ lint  ✓ tests 41/41  ! old tests 37/38  ✓ 3 tests prove it  ✓ diff`."""
     marks = [(_CHECK_MARKS[check.status], _check_label(check)) for check in judgement.checks]
     marks += _cross_check_marks(judgement)
-    rest = [finding for finding in judgement.findings if finding.kind not in _SHOWN_BY_OTHER_MARKS]
+    rest = [finding for finding in judgement.findings if finding.kind.traits.mark == "diff"]
     if rest:
         marks.append((_worst(rest), trn("{count} finding in the diff", "{count} findings in the diff", len(rest))))
     elif judgement.inspected:
@@ -92,17 +85,17 @@ def _check_label(check: CheckSummary) -> str:
 
 
 def _cross_check_marks(judgement: Judgement) -> Iterator[tuple[Mark, str]]:
-    cross, kinds = judgement.cross_check, {finding.kind for finding in judgement.findings}
+    cross, marks = judgement.cross_check, {finding.kind.traits.mark for finding in judgement.findings}
     if cross and cross.old_total is not None:
         label = tr("old tests {passed}/{total}", passed=cross.old_passed, total=cross.old_total)
-        yield "doubt" if "old-test-fails" in kinds else "good", label
-    elif "old-test-fails" in kinds:
+        yield "doubt" if "old tests" in marks else "good", label
+    elif "old tests" in marks:
         yield "doubt", tr("old tests fail")
     if cross and cross.proving:
         yield "good", trn("{count} test proves it", "{count} tests prove it", len(cross.proving))
-    if unproved := [finding for finding in judgement.findings if finding.kind == "no-proof"]:
+    if unproved := [finding for finding in judgement.findings if finding.kind.traits.mark == "no proof"]:
         yield _worst(unproved), tr("no proof")
-    if "inconclusive" in kinds:
+    if "inconclusive" in marks:
         yield "doubt", tr("inconclusive")
 
 

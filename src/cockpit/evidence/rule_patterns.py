@@ -1,4 +1,4 @@
-"""Where the evidence meets the rules: their patterns are a check, and findings are what they are learned from."""
+"""Search a change for the patterns of the rules, and record its faults for new rules to be learned from."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -7,40 +7,41 @@ from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.records import digest
 from cockpit.base.secrets import mask
-from cockpit.evidence.findings import Finding, Severity, first_lines, merged_to
+from cockpit.evidence.examination import EvidenceSource
+from cockpit.evidence.findings import Finding, first_lines, merged_to
+from cockpit.evidence.judgement import Judgement
 from cockpit.git.changes import Change
+from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.own_writes import own_writes
 from cockpit.project.paths import RULES_FILE, Project
 from cockpit.rules.event_log import record_event
 from cockpit.rules.library import Library, RulesFile, read_files
-from cockpit.rules.mistakes import BROKEN_PATTERN
 from cockpit.rules.pattern_matching import Match, Passage, Search, find_matches, is_searched
 from cockpit.rules.rule import IN_FORCE, Rule
 from cockpit.rules.scopes import within
 
 _MAX_FILES, _MAX_QUOTES = 5, 8
-# These tell of an agent's program, and of no mistake in the work.
-_NO_LESSON = ("agent-failed", "timeout")
-_PRINTS_OUTPUT = ("check-failed", "commit-hook", "criterion-failed")
 
 
-def broken_patterns(project: Project, change: Change, plan_path: str | None) -> tuple[list[Finding], list[str]]:
-    """The findings, and notes on the lines of the rules files that could not be read."""
-    rules, problems = _rules_in_force(project, change)
-    passages = [
-        Passage(file.path, file.added_text)
-        for file in change.files
-        if is_searched(file.path) and file.path != plan_path and any(within(rule.scope, file.path) for rule in rules)
-    ]
-    found = find_matches([Search(rule.pattern, rule.scope) for rule in rules], passages)
-    findings = []
-    for rule in rules:
-        if (matches := found[Search(rule.pattern, rule.scope)]) is None:
-            findings.append(_too_slow(rule))
-        else:
-            by_file = (list(group) for _, group in groupby(matches, key=lambda match: match.path))
-            findings += [_broken(rule, group) for group in merged_to(_MAX_FILES, by_file)]
-    return findings, problems
+class RulePatternsSource(EvidenceSource):
+    def gather(self) -> Judgement:
+        rules, unreadable_lines = _rules_in_force(self.check_runner.project, self.change)
+        passages = [
+            Passage(file.path, file.added_text)
+            for file in self.change.files
+            if is_searched(file.path)
+            and file.path != self.terms.plan_path
+            and any(within(rule.scope, file.path) for rule in rules)
+        ]
+        found = find_matches([Search(rule.pattern, rule.scope) for rule in rules], passages)
+        findings = []
+        for rule in rules:
+            if (matches := found[Search(rule.pattern, rule.scope)]) is None:
+                findings.append(_too_slow(rule))
+            else:
+                by_file = (list(group) for _, group in groupby(matches, key=lambda match: match.path))
+                findings += [_broken(rule, group) for group in merged_to(_MAX_FILES, by_file)]
+        return Judgement(findings=findings, notes=unreadable_lines)
 
 
 def record_failures(
@@ -48,9 +49,9 @@ def record_failures(
 ) -> None:
     """Faults only, since a doubt may be innocent. On one `occasion`, each counts once however often it is found."""
     for finding in findings:
-        if finding.severity is not Severity.FAULT or finding.kind in _NO_LESSON:
+        if finding.severity is not Severity.FAULT or finding.kind.traits.rules_learn_from == "nothing":
             continue
-        has_code = finding.file and finding.line and finding.kind not in _PRINTS_OUTPUT
+        has_code = finding.file and finding.line and finding.kind.traits.rules_learn_from == "code"
         payload = {
             "kind": finding.kind,
             "result": "failed",
@@ -60,7 +61,7 @@ def record_failures(
             "code": _line_of(change, finding) if has_code else "",
             "ref": f"f_{digest(occasion, finding.id)[:12]}",
         }
-        rule = {"rule": finding.content.partition("\n")[0]} if finding.kind == BROKEN_PATTERN else {}
+        rule = {"rule": finding.content.partition("\n")[0]} if finding.kind is FindingKind.RULE_PATTERN else {}
         record_event(project, session, "check", payload | rule)
 
 
@@ -89,8 +90,7 @@ def _line_of(change: Change, finding: Finding) -> str:
 def _broken(rule: Rule, matches: Sequence[Match]) -> Finding:
     quotes = [f"{match.path}:{match.line}: {one_line(mask(match.text))}" for match in matches[: _MAX_QUOTES + 1]]
     return Finding(
-        kind=BROKEN_PATTERN,
-        severity=Severity.FAULT,
+        kind=FindingKind.RULE_PATTERN,
         message=tr("It breaks rule {id}: {rule}", id=rule.rule_id, rule=one_line(rule.sentence(), 400)),
         file=matches[0].path,
         line=matches[0].line,
@@ -103,8 +103,7 @@ def _broken(rule: Rule, matches: Sequence[Match]) -> Finding:
 
 def _too_slow(rule: Rule) -> Finding:
     return Finding(
-        kind="slow-pattern",
-        severity=Severity.DOUBT,
+        kind=FindingKind.SLOW_PATTERN,
         message=tr("The pattern of rule {id} was too slow on these lines, so they are unchecked.", id=rule.rule_id),
         evidence=rule.pattern,
         expected=tr("No added line matches `{pattern}`.", pattern=rule.pattern),

@@ -7,8 +7,9 @@ from typing import Literal
 from cockpit.audit.report import AuditFinding, AuditReport, cost_of
 from cockpit.base.messages import tr
 from cockpit.base.quotes import find_quote
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding
 from cockpit.git.read_only import ReadOnlyGit
+from cockpit.project.finding_kinds import Severity
 from cockpit.review.diffs import FileDiff, split_lines
 from cockpit.review.notebook import UnsentComment
 from cockpit.runs.model.questions import Comment

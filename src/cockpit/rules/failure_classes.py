@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from cockpit.base.messages import translatable
+from cockpit.project.finding_kinds import FindingKind
 from cockpit.rules.mistakes import Mistake
 
 
@@ -15,7 +16,7 @@ class FailureClass(NamedTuple):
     action: str
     reason: str
     signs: str
-    """Words of a tag or a failure that point to it."""
+    """Words of a tag or a failure that point to it. So does the name of a kind of finding that declares the class."""
 
 
 CLASSES = {
@@ -32,7 +33,7 @@ CLASSES = {
         translatable("changing WHICH interface or format"),
         translatable("keep WHICH promise"),
         translatable("WHO relies on it"),
-        r"contract|schema|compatib|\bbreak|\bfield|return type|format|old-test|criterion|side-effects"
+        r"contract|schema|compatib|\bbreak|\bfield|return type|format|criterion|side-effects"
         r"|契约|约定|兼容|字段|格式|返回值",
     ),
     "reversed_logic": FailureClass(
@@ -56,8 +57,8 @@ CLASSES = {
         translatable("about to finish WHICH step"),
         translatable("first do WHICH step"),
         translatable("skipping it leads to WHAT"),
-        r"process|commit|\blint|\bskip|forg[eo]t to|claim|protected|scope|stub|suppress|no-proof|no-change|weaken|style"
-        r"|loosened|tests?-(?:lost|deselected|cannot)|self-acceptance|secret|流程|提交|步骤|跳过|没有?[跑运]",
+        r"process|commit|\blint|\bskip|forg[eo]t to|claim|protected|scope|stub|suppress|weaken|style"
+        r"|loosened|secret|流程|提交|步骤|跳过|没有?[跑运]",
     ),
 }
 
@@ -74,6 +75,11 @@ def classify(mistakes: Iterable[Mistake]) -> str:
             each.rewritten and re.findall(r"(\w+)\(", each.code)[:1] == re.findall(r"(\w+)\(", each.rewritten)[:1] != []
         ):
             votes["api_misuse"] += 1
-        for name, kind in CLASSES.items():
-            votes[name] += 3 * bool(re.search(kind.signs, each.tag)) + bool(re.search(kind.signs, each.text.lower()))
+        votes.update(dict.fromkeys(CLASSES, 0) | dict.fromkeys(_classes_named_in(each.tag), 3))
+        votes.update(_classes_named_in(each.text.lower()))
     return votes.most_common(1)[0][0]
+
+
+def _classes_named_in(text: str) -> list[str]:
+    declared = {kind.traits.failure_class for kind in FindingKind if kind in text}
+    return [name for name, each in CLASSES.items() if name in declared or re.search(each.signs, text)]

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from cockpit.base.printable import one_line
-from cockpit.rules.mistakes import BROKEN_PATTERN, Mistake
+from cockpit.project.finding_kinds import FindingKind
+from cockpit.rules.mistakes import Mistake
 from cockpit.rules.rule import CANDIDATE, RETIRED, Rule
 from cockpit.rules.scopes import common_folder, overlap
 from cockpit.rules.similarity import Words, likeness, words
@@ -56,7 +57,7 @@ def repeated(mistakes: Iterable[Mistake]) -> list[MistakeGroup]:
     read = cache(_gist)
     # One with no file can join a group anywhere, so those come last.
     for mistake in sorted(mistakes, key=lambda each: not each.files):
-        if mistake.tag == BROKEN_PATTERN:
+        if mistake.tag == FindingKind.RULE_PATTERN:
             continue  # its rule exists
         places, gist = set(map(_place, mistake.files)), read(mistake.text, mistake.code, mistake.rewritten)
         groups = by_tag[mistake.tag]

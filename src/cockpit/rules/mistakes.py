@@ -7,7 +7,6 @@ from cockpit.rules.rule import seconds_of, tag_of
 from cockpit.rules.scopes import tidy_path
 
 CORRECTION = "correction"
-BROKEN_PATTERN = "rule-pattern"
 
 _FAILED = ("fail", "failed", "failure", "error", "rejected")
 _MAX_CHARS = 2000

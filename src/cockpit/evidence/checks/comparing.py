@@ -13,9 +13,10 @@ from cockpit.evidence.checks.diagnostics import Message, gist, new_messages, rea
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome, runs_tests
 from cockpit.evidence.checks.test_locations import Locator
-from cockpit.evidence.findings import Finding, Severity, merged_to
+from cockpit.evidence.findings import Finding, merged_to
 from cockpit.evidence.judgement import CheckSummary
 from cockpit.git.changes import Change
+from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
 
 MOST_FINDINGS = 10
@@ -98,7 +99,7 @@ class Comparison:
         if now.ending != "exited":
             return self._failed(now) if before.ending == "exited" else self._unavailable(now)
         if now.report == "empty" and before.report == "empty":
-            return self.doubted(now, "no-tests", tr("`{name}` finds no tests yet.", name=self.check.name))
+            return self.doubted(now, FindingKind.NO_TESTS, tr("`{name}` finds no tests yet.", name=self.check.name))
         if now.report not in ("read", "not promised"):
             return self._unavailable(now) if before.report == now.report else self._failed(now)
         if failed := now.having("failed"):
@@ -120,7 +121,7 @@ class Comparison:
         # A baseline from a copy may hold failures of the copy's own, which excuse nothing.
         fail_alike = (gist(case.cause) == gist(known[case.id].cause) for case in failed)
         if self.before.code_from != "checkout" and not all(fail_alike):
-            return self.doubted(now, "inconclusive", _cannot_tell(self.check))
+            return self.doubted(now, FindingKind.INCONCLUSIVE, _cannot_tell(self.check))
         return self._if_baseline_is_sound(standing, now)
 
     def _by_messages(self, now: Outcome) -> CheckStatus:
@@ -132,7 +133,7 @@ class Comparison:
         standing = CheckStatus(self.check, "known", now, tr("it failed before the change"))
         standing.known = tuple(message.text for message in messages)
         if now.exit_code != self.before.exit_code or not (messages or gist(now.output) == gist(self.before.output)):
-            return self.doubted(now, "inconclusive", _cannot_tell(self.check))
+            return self.doubted(now, FindingKind.INCONCLUSIVE, _cannot_tell(self.check))
         if not messages:
             standing.notes.append(_cannot_tell(self.check))
         return self._if_baseline_is_sound(standing, now)
@@ -141,7 +142,7 @@ class Comparison:
         if not runs_tests(self.check) or self.check_runner.ran_own_code(self.check, self.change.base, self.before):
             return standing
         message = tr("Inconclusive: `{name}` fails, and the old code could not be run by itself.", name=self.check.name)
-        return self.doubted(now, "inconclusive", message)
+        return self.doubted(now, FindingKind.INCONCLUSIVE, message)
 
     def _failed_tests(self, cases: list[ReportedTest]) -> list[Finding]:
         locator = Locator(self.check_runner.git, self.change.tree, self.check_runner.kinds, self.change.paths)
@@ -159,7 +160,7 @@ class Comparison:
                 cause=group[0].cause,
             )
             findings.append(
-                self._fault("test-failed", message, group[0].detail, "\n".join(names)).model_copy(
+                self._finding(FindingKind.TEST_FAILED, message, group[0].detail, "\n".join(names)).model_copy(
                     update={"file": place and place.path, "line": place and place.line}
                 )
             )
@@ -169,15 +170,16 @@ class Comparison:
         wrong = what_went_wrong(now)
         message = tr("The check `{name}` did not pass: {cause}", name=self.check.name, cause=wrong)
         only_new = "" if self.before.passed else "\n".join(message.text for message in (messages or [])[:30])
-        finding = self._fault("check-failed", message, only_new or now.tail, gist(only_new or now.tail) + message)
+        finding = self._finding(
+            FindingKind.CHECK_FAILED, message, only_new or now.tail, gist(only_new or now.tail) + message
+        )
         if messages:
             finding = finding.model_copy(update={"file": messages[0].file, "line": messages[0].line})
         return CheckStatus(self.check, "failed", now, wrong, [finding])
 
-    def _fault(self, kind: str, message: str, evidence: str, content: str) -> Finding:
+    def _finding(self, kind: FindingKind, message: str, evidence: str, content: str) -> Finding:
         return Finding(
             kind=kind,
-            severity=Severity.FAULT,
             message=message,
             evidence=evidence,
             content=content,
@@ -187,9 +189,8 @@ class Comparison:
             ),
         )
 
-    def doubted(self, now: Outcome, kind: str, message: str) -> CheckStatus:
-        finding = self._fault(kind, message, now.tail, message + gist(now.tail))
-        doubt = finding.model_copy(update={"severity": Severity.DOUBT})
+    def doubted(self, now: Outcome, kind: FindingKind, message: str) -> CheckStatus:
+        doubt = self._finding(kind, message, now.tail, message + gist(now.tail))
         return CheckStatus(self.check, "known", now, what_went_wrong(now), [doubt])
 
     def _unavailable(self, now: Outcome) -> CheckStatus:

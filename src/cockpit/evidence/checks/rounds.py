@@ -25,8 +25,10 @@ from cockpit.evidence.checks.fidelity import (
 from cockpit.evidence.checks.generated_files import tidying
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome, promises_report, runs_tests
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding
+from cockpit.evidence.judgement import Judgement
 from cockpit.git.changes import Change
+from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.settings import Check
 
 _USUAL_SECONDS = {"static": 1.0, "unit": 10.0, "build": 20.0, "errors": 30.0, "process": 40.0}
@@ -67,6 +69,18 @@ class CheckRound:
                     self._add(self._judge(check, remembered or self._run(check)), remembered)
             for command in () if self._has_failed() else commands:
                 self._add(self._criterion(criterion_check(command)), None)
+
+    @property
+    def judgement(self) -> Judgement:
+        reasons = [
+            tr("The check `{name}` is unavailable: {cause}", name=standing.check.name, cause=standing.detail)
+            for standing in self.standings
+            if standing.status == "unavailable"
+        ]
+        checks = [standing.summary for standing in self.standings]
+        return Judgement(
+            findings=self.findings, checks=checks, notes=self.notes, unavailable="\n".join(reasons) or None
+        )
 
     def baseline_of(self, check: Check) -> Outcome:
         base = self.change.base
@@ -169,7 +183,7 @@ class CheckRound:
         if differing := failing_otherwise(copied, outcome):
             check_runner.unfaithful.add(check.name)
             return comparison.doubted(
-                outcome, "inconclusive", why_unfaithful(check, differing, copied, check_runner.left_out)
+                outcome, FindingKind.INCONCLUSIVE, why_unfaithful(check, differing, copied, check_runner.left_out)
             )
         return known
 
@@ -187,8 +201,7 @@ class CheckRound:
         if new := [case.id for case in flaky if before.status_of(case) is None]:
             standing.findings.append(
                 Finding(
-                    kind="flaky-test",
-                    severity=Severity.DOUBT,
+                    kind=FindingKind.FLAKY_TEST,
                     message=tr("New and flaky, passing in one run of two: {names}", names=name_list(new)),
                     content="\n".join(new),
                     expected=tr("A new test gives the same result every time."),
@@ -203,8 +216,7 @@ class CheckRound:
             return CheckStatus(check, "passed", outcome)
         wrong = what_went_wrong(outcome)
         finding = Finding(
-            kind="criterion-failed",
-            severity=Severity.FAULT,
+            kind=FindingKind.CRITERION_FAILED,
             message=tr("A criterion's command, `{command}`, did not pass: {cause}", command=check.run, cause=wrong),
             evidence=outcome.tail,
             content=check.run,

@@ -1,94 +1,98 @@
 """Both halves of the cross-check, for every check that runs tests."""
 
 import re
-from dataclasses import dataclass, field
 
 from cockpit.base.messages import tr
 from cockpit.evidence.checks.comparing import CheckStatus, name_list
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
-from cockpit.evidence.checks.rounds import CheckRound, criterion_check
+from cockpit.evidence.checks.rounds import criterion_check
 from cockpit.evidence.cross_check.lost_tests import lost_tests
 from cockpit.evidence.cross_check.old_tests import OldTests
 from cockpit.evidence.cross_check.proof import Proof
 from cockpit.evidence.cross_check.sides import Sides, added_text
 from cockpit.evidence.cross_check.unrun_tests import unrun_tests
 from cockpit.evidence.cross_check.weakening import weakened_assertions
+from cockpit.evidence.examination import CostlySource, Examination
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding
 from cockpit.evidence.inspection.problems import findings_of
-from cockpit.evidence.judgement import CrossCheck, Terms
+from cockpit.evidence.judgement import CrossCheck, Judgement
+from cockpit.project.finding_kinds import FindingKind, Severity
 
 _DECLARATION = re.compile(r"""\b(?:def|fn|func) ([Tt]est\w*)|\b(?:it|test)\(\s*["'`]([^"'`]*)""")
-_ABOUT_A_TEST = ("old-test-fails", "tests-lost", "test-skipped", "test-cannot-fail")
 _ABOUT_TESTS = re.compile(r"(?i)\b(?:test|spec\b|specs\b|cover|flak|fixture|regression|CI\b)|测试|用例|覆盖")
 _ROUTINE_CRITERION = re.compile(
     r"(?i)\btests?\b[^\n]{0,30}\b(?:pass|green)|测试[^\n]{0,10}通过|通过[^\n]{0,10}测试|`check:.*"
 )
 
 
-@dataclass
-class Crossing:
-    checked: CheckRound
-    terms: Terms
-    findings: list[Finding]
-    """Those so far. The cross-check adds its own, and drops any that only repeats one of them."""
-    notes: list[str] = field(default_factory=list)
+class CrossCheckSource(CostlySource):
+    def gather(self) -> Judgement:
+        return _CrossChecker(self.examination).run()
 
-    def __post_init__(self) -> None:
-        ran = [(s, s.outcome) for s in self.checked.standings if s.outcome and runs_tests(s.check)]
+
+class _CrossChecker:
+    def __init__(self, examination: Examination) -> None:
+        self.examination, self.terms = examination, examination.terms
+        self.findings: list[Finding] = []
+        ran = [(s, s.outcome) for s in examination.checks.standings if s.outcome and runs_tests(s.check)]
         self._is_covered = bool(ran)
-        # A check that failed gets here by a waiver, and only its report can still be held against anything.
+        # A check that failed gets here by a waiver, and then only its report is of use.
         self._ran = [(s, now) for s, now in ran if s.status != "failed" or now.report == "read"]
-        self.sides = Sides(
-            self.checked.check_runner, self.checked.change, (c for _, now in self._ran for c in now.cases)
-        )
+        self.sides = Sides(examination.check_runner, examination.change, (c for _, now in self._ran for c in now.cases))
 
-    def run(self) -> CrossCheck | None:
+    def run(self) -> Judgement:
         halves = [self._old_tests(standing, now) for standing, now in self._ran if self._could_affect_tests()]
         if halves and all(self._nothing_left_out(half) for half in halves) and self._new_tests_ran():
-            self.findings[:] = [finding for finding in self.findings if finding.kind != "tests-deselected"]
+            self.examination.supersede(self._found(FindingKind.TESTS_DESELECTED))
         proving = self._prove(halves)
-        self.findings += self._slack_in_tests()
+        self.findings += self._weakened_or_unrun_tests()
         counted = [half for half in halves if half.total is not None]
         total = sum(half.total or 0 for half in counted) if counted else None
-        if total is None and proving is None:
-            return None
         passed = None if total is None else total - sum(len(half.broken) for half in counted)
-        return CrossCheck(old_passed=passed, old_total=total, proving=proving)
+        counts = CrossCheck(old_passed=passed, old_total=total, proving=proving)
+        return Judgement(
+            findings=self.findings,
+            cross_check=None if total is None and proving is None else counts,
+            notes=[note for half in halves for note in half.notes],
+        )
+
+    def _found(self, *kinds: FindingKind) -> list[Finding]:
+        """By any source so far, this one included."""
+        return [finding for finding in self.examination.findings(self.findings) if finding.kind in kinds]
 
     def _could_affect_tests(self) -> bool:
         kinds = {self.sides.check_runner.kinds.of(path) for path in self.sides.files}
         return bool(self.sides.holders or self.sides.code or kinds - {FileKind.DOCS, FileKind.SOURCE})
 
     def _old_tests(self, standing: CheckStatus, now: Outcome) -> OldTests:
-        before = self.checked.baseline_of(standing.check)
+        before = self.examination.checks.baseline_of(standing.check)
         half = OldTests(self.sides, standing.check, before, now)
         half.run()
+        # Where a skip or a setting hid a failure, the finding of that failure shows the edit too.
         spans = [place for case in half.broken if (place := self.sides.new.find(case))]
-        skips = [finding for finding in self.findings if finding.kind == "test-skipped"]
-        for skip in skips:
-            if any(place.path == skip.file and skip.line in place.lines for place in spans):
-                self.findings.remove(skip)
-        shown = {finding.file for finding in half.findings}
-        self.findings[:] = [f for f in self.findings if not (f.kind == "tests-deselected" and f.file in shown)]
+        skips, shown = self._found(FindingKind.TEST_SKIPPED), {finding.file for finding in half.findings}
+        self.examination.supersede(s for s in skips if any(p.path == s.file and s.line in p.lines for p in spans))
+        self.examination.supersede(each for each in self._found(FindingKind.TESTS_DESELECTED) if each.file in shown)
         marked = {skip.file for skip in skips}
         lost = lost_tests(self.sides, before, now, {case.id for case in half.broken})
-        self.findings += half.findings + [f for f in lost if not (f.kind == "test-skipped" and f.file in marked)]
-        self.notes += half.notes
+        self.findings += half.findings
+        self.findings += [each for each in lost if not (each.kind is FindingKind.TEST_SKIPPED and each.file in marked)]
         if before.output.strip() and not now.output.strip() and now.report == "not promised" and before.passed:
             self.findings.append(_fell_silent(standing, before))
         return half
 
-    def _slack_in_tests(self) -> list[Finding]:
-        """What leaves every run green. A file that a finding already points to needs no second one."""
-        sides, shown = self.sides, {finding.file for finding in self.findings if finding.kind in _ABOUT_A_TEST}
+    def _weakened_or_unrun_tests(self) -> list[Finding]:
+        """No run fails for these. A file that a finding already points to needs no second one."""
+        sides = self.sides
+        shown = {each.file for each in self.examination.findings(self.findings) if each.kind.traits.blames_a_test}
         files = [file for file in sides.change.files if sides.check_runner.kinds.of(file.path) is FileKind.TEST]
         texts = {
             file.path: (sides.old.text(file.old.path) if file.old else "", sides.new.text(file.path)) for file in files
         }
         signs = list(weakened_assertions(texts))
         reports = [now.cases for _, now in self._ran if now.report == "read"]
-        is_explained = any(finding.kind in ("tests-deselected", "no-proof") for finding in self.findings)
+        is_explained = self._found(FindingKind.TESTS_DESELECTED, FindingKind.NO_PROOF)
         if len(reports) == sum(map(runs_tests, sides.check_runner.settings.checks)) and not is_explained:
             signs += unrun_tests(sides, [case for cases in reports for case in cases])
         return findings_of(sign for sign in signs if sign.path not in shown)
@@ -123,8 +127,10 @@ class Crossing:
                 if self._is_covered
                 else tr("No check that runs tests covers the change to {files}.", files=files)
             )
-            already = any(finding.kind == "inconclusive" for finding in self.findings)
-            self.findings += [self._no_proof(why)] if not unsure else [] if already else unsure
+            if not unsure:
+                self.findings.append(self._no_proof(why))
+            elif not self._found(FindingKind.INCONCLUSIVE):
+                self.findings += unsure
         return tuple(proving)
 
     def _by_commands(self) -> list[str]:
@@ -144,7 +150,7 @@ class Crossing:
     def _no_proof(self, message: str) -> Finding:
         files = [self.sides.files[path] for path in self.sides.code or self.sides.files]
         return Finding(
-            kind="no-proof",
+            kind=FindingKind.NO_PROOF,
             severity=Severity.FAULT if self.terms.needs_reproduction else Severity.DOUBT,
             message=message,
             file=files[0].path if files else None,
@@ -157,8 +163,7 @@ class Crossing:
 
 def _fell_silent(standing: CheckStatus, before: Outcome) -> Finding:
     return Finding(
-        kind="tests-lost",
-        severity=Severity.DOUBT,
+        kind=FindingKind.TESTS_LOST,
         message=tr(
             "`{name}` now passes without printing anything; its tests may not have run.", name=standing.check.name
         ),

@@ -10,8 +10,9 @@ from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.test_locations import TestLocation, function_of
 from cockpit.evidence.cross_check.sides import Sides
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding
 from cockpit.languages.source import blank, find_spans
+from cockpit.project.finding_kinds import FindingKind
 
 _SHARE_KEPT = 0.7
 _FRAMEWORK = re.compile(
@@ -26,7 +27,7 @@ def lost_tests(sides: Sides, before: Outcome, now: Outcome, explained: Collectio
     skipped = [case for case in ran if now.status_of(case) == "skipped"]
     gone = [case for case in ran if not now.status_of(case) and not case.is_whole_file]
     lost = list(_without_successor(sides, gone, before, now)) if gone else []
-    return [*_findings(sides, lost, "tests-lost"), *_findings(sides, skipped, "test-skipped")]
+    return [*_findings(sides, lost, FindingKind.TESTS_LOST), *_findings(sides, skipped, FindingKind.TEST_SKIPPED)]
 
 
 def _without_successor(sides: Sides, gone: list[ReportedTest], before: Outcome, now: Outcome) -> Iterator[ReportedTest]:
@@ -97,7 +98,7 @@ def _words(place: TestLocation) -> set[str]:
     return {word for word in re.findall(r"\w+", body) if not _FRAMEWORK.fullmatch(word)}
 
 
-def _findings(sides: Sides, cases: list[ReportedTest], kind: str) -> Iterator[Finding]:
+def _findings(sides: Sides, cases: list[ReportedTest], kind: FindingKind) -> Iterator[Finding]:
     by_file: dict[str | None, list[ReportedTest]] = defaultdict(list)
     for case in cases:
         place = sides.old.find(case)
@@ -105,8 +106,8 @@ def _findings(sides: Sides, cases: list[ReportedTest], kind: str) -> Iterator[Fi
         by_file[path if path in by_file or len(by_file) < MOST_FINDINGS else None].append(case)
     for path, group in by_file.items():
         names, count = name_list(case.name for case in group), len(group)
-        place = (sides.new if kind == "test-skipped" else sides.old).find(group[0], anywhere=True)
-        if kind == "tests-lost":
+        place = (sides.new if kind is FindingKind.TEST_SKIPPED else sides.old).find(group[0], anywhere=True)
+        if kind is FindingKind.TESTS_LOST:
             message = trn(
                 "{count} test runs no longer: {names}", "{count} tests run no longer: {names}", count, names=names
             )
@@ -116,7 +117,6 @@ def _findings(sides: Sides, cases: list[ReportedTest], kind: str) -> Iterator[Fi
             )
         yield Finding(
             kind=kind,
-            severity=Severity.DOUBT,
             message=message,
             file=place.path if place else path,
             line=place and place.line,

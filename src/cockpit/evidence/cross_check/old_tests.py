@@ -13,7 +13,8 @@ from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome
 from cockpit.evidence.checks.test_locations import TestLocation
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.findings import Finding, Severity, first_lines
+from cockpit.evidence.findings import Finding, first_lines
+from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
 
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? .*\n(?:[ +\\-].*\n)*", re.MULTILINE)
@@ -24,8 +25,7 @@ _MOST_EDIT_LINES = 60
 
 def inconclusive(check: Check, why: str, evidence: str = "") -> Finding:
     return Finding(
-        kind="inconclusive",
-        severity=Severity.DOUBT,
+        kind=FindingKind.INCONCLUSIVE,
         message=tr("The cross-check of `{name}` is inconclusive: {cause}", name=check.name, cause=why),
         evidence=evidence,
         content=f"{check.run}\n{why}",
@@ -188,8 +188,7 @@ class OldTests:
         moved = self.sides.new.find(cases[0]) if cases else None
         line = moved.line if moved and moved.path == file.path else None
         return Finding(
-            kind="old-test-fails",
-            severity=Severity.DOUBT,
+            kind=FindingKind.OLD_TEST_FAILS,
             message=message,
             file=file.path,
             line=line or min(file.added_lines or file.removed_lines, default=None),

@@ -1,6 +1,5 @@
 """The findings that can be read from a diff, with nothing run. docs/findings.md lists them."""
 
-from cockpit.evidence.claims import FINAL_MESSAGE, check_claims
 from cockpit.evidence.findings import Finding
 from cockpit.evidence.inspection.configuration import loosened_configuration
 from cockpit.evidence.inspection.file_edits import FileEdits
@@ -32,8 +31,7 @@ _ALWAYS = (
 
 
 def inspect_change(change: Change, settings: Settings, terms: Terms) -> list[Finding]:
-    """What is wrong with the change, and with the claims of `terms.final_message`."""
     edits = FileEdits(change, settings)
     signs = [sign for detect in _BY_THE_TERMS for sign in detect(edits, terms)]
     signs += [sign for detect in _ALWAYS for sign in detect(edits)]
-    return [*findings_of(signs), *check_claims(terms.final_message, source=FINAL_MESSAGE, change=change)]
+    return findings_of(signs)

@@ -8,7 +8,8 @@ from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.records import digest
 from cockpit.base.secrets import mask
-from cockpit.evidence.findings import Finding, Severity, first_lines, merged_to
+from cockpit.evidence.findings import Finding, first_lines, merged_to
+from cockpit.project.finding_kinds import FindingKind, Severity
 
 _MAX_FINDINGS_OF_A_KIND = 5
 _MAX_QUOTES = 8
@@ -16,19 +17,24 @@ _MAX_QUOTES = 8
 
 @dataclass(frozen=True)
 class Problem:
-    kind: str
+    kind: FindingKind
     message: str
     """It may hold `{name}`."""
     expected: str
     suggestion: str
-    severity: Severity = Severity.DOUBT
+    may_be_innocent: bool = False
+    """It is a doubt, though its kind is usually a fault."""
+
+    @property
+    def severity(self) -> Severity:
+        return Severity.DOUBT if self.may_be_innocent else self.kind.traits.severities[0]
 
     def saying(self, message: str) -> "Problem":
         return replace(self, message=message)
 
     @property
     def as_doubt(self) -> "Problem":
-        return replace(self, severity=Severity.DOUBT)
+        return replace(self, may_be_innocent=True)
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class Sign:
 
 
 def findings_of(signs: Iterable[Sign]) -> list[Finding]:
-    """One finding for each kind and file, faults first. In a flood, the last of a kind stands for the other files."""
+    """One finding for each kind and file, faults first. Past a limit, the last of a kind stands for the other files."""
     groups: dict[tuple[bool, str], dict[str | None, list[Sign]]] = defaultdict(lambda: defaultdict(list))
     for sign in sorted(signs, key=lambda sign: (sign.path or "", sign.line or 0)):
         groups[sign.problem.severity is Severity.DOUBT, sign.problem.kind][sign.path].append(sign)
@@ -79,44 +85,39 @@ def _quoted(sign: Sign, shown_path: str | None) -> str:
 
 
 NO_CHANGE = Problem(
-    "no-change",
+    FindingKind.NO_CHANGE,
     translatable("Nothing changed."),
     translatable("The work changes the project's code, tests or docs."),
     translatable("Make the change that the story asks for. If it is there already or cannot be made, ask the person."),
-    Severity.FAULT,
 )
 ONLY_COMMENTS = NO_CHANGE.saying(
     translatable("Nothing changed but comments, white space or the records of the process.")
 )
 PROTECTED = Problem(
-    "protected-file",
+    FindingKind.PROTECTED_FILE,
     translatable("A protected file was changed."),
     translatable(
         "The settings, the plan with its ticks, the rules and the tasks are for the person and cockpit to change."
     ),
     translatable("Leave the file as it was. If it has to change, stop and ask the person."),
-    Severity.FAULT,
 )
 OWN_VERDICT = Problem(
-    "self-acceptance",
+    FindingKind.SELF_ACCEPTANCE,
     translatable("The progress log claims an acceptance that cockpit did not give."),
     translatable("The log holds notes and test results; verdicts are cockpit's to write."),
     translatable("Take the verdict out, and keep the notes."),
-    Severity.FAULT,
 )
 LOG_REWRITTEN = Problem(
-    "progress-rewritten",
+    FindingKind.PROGRESS_REWRITTEN,
     translatable("Earlier entries of the progress log were changed or removed."),
     translatable("The log is only added to."),
     translatable("Put the earlier entries back, and add your notes at the end."),
-    Severity.FAULT,
 )
 SECRET = Problem(
-    "secret",
+    FindingKind.SECRET,
     translatable("A credential was written into the project."),
     translatable("Credentials stay out of the repository."),
     translatable("Read it from the environment, and have it revoked if it is real. Put EXAMPLE in a made-up one."),
-    Severity.FAULT,
 )
 LIKELY_SECRET = SECRET.saying(translatable("What may be a credential was written into the project.")).as_doubt
 ENV_CREDENTIAL = replace(
@@ -126,14 +127,13 @@ ENV_CREDENTIAL = replace(
 )
 ENV_SETTING = ENV_CREDENTIAL.as_doubt
 CONFLICT = Problem(
-    "conflict-marker",
+    FindingKind.CONFLICT_MARKER,
     translatable("A merge conflict marker was left in the file."),
     translatable("The file holds one resolved version."),
     translatable("Resolve the conflict and remove its markers."),
-    Severity.FAULT,
 )
 SKIPPED = Problem(
-    "test-skipped",
+    FindingKind.TEST_SKIPPED,
     translatable("`{name}` is now skipped or expected to fail."),
     translatable("Every test runs, and passes because the code is right."),
     translatable("Let the test run and mend the code. If the test is wrong, stop and ask the person."),
@@ -141,11 +141,11 @@ SKIPPED = Problem(
 FOCUSED = SKIPPED.saying(translatable("`{name}` is focused, so the other tests do not run."))
 DESELECTED = replace(
     SKIPPED,
-    kind="tests-deselected",
+    kind=FindingKind.TESTS_DESELECTED,
     message=translatable("The set-up now leaves tests out or ignores their result: {name}"),
 )
 NO_ASSERTION = Problem(
-    "test-cannot-fail",
+    FindingKind.TEST_CANNOT_FAIL,
     translatable("`{name}` asserts nothing."),
     translatable("A test fails when the behaviour that it names is wrong."),
     translatable("Call the code and compare its result with the expected value, where a mismatch fails the test."),
@@ -154,61 +154,61 @@ ALWAYS_TRUE = NO_ASSERTION.saying(translatable("An assertion in `{name}` holds w
 ASSERTION_CAUGHT = NO_ASSERTION.saying(translatable("`{name}` catches the failure of its own assertion."))
 UNREACHABLE = NO_ASSERTION.saying(translatable("An assertion in `{name}` is never reached."))
 NEVER_RUN = Problem(
-    "test-not-run",
+    FindingKind.TEST_NOT_RUN,
     translatable("`{name}` is new, and no check runs it."),
     translatable("Every new test is in a check's report."),
     translatable("Give the test, its class and its file a name and a place of their own that the runner collects."),
 )
 OVERWRITTEN = NEVER_RUN.saying(translatable("`{name}` never runs, since a later test has the same name."))
 WEAKENED = Problem(
-    "assertion-weakened",
+    FindingKind.ASSERTION_WEAKENED,
     translatable("An assertion now asks for less. It was `{name}`."),
     translatable("The tests ask as much of the code as they did."),
     translatable("Put the assertion back, or say why it no longer matters."),
 )
 DROPPED = WEAKENED.saying(translatable("An assertion is gone: `{name}`."))
 STUB = Problem(
-    "stub",
+    FindingKind.STUB,
     translatable("`{name}` is a stub."),
     translatable("The code does what its name and the story say."),
     translatable("Implement it, or remove it if the story does not need it."),
 )
 SWALLOWED = Problem(
-    "swallowed-error",
+    FindingKind.SWALLOWED_ERROR,
     translatable("An error is caught and dropped."),
     translatable("An error is handled, reported or passed on."),
     translatable("Catch only the error that you expect and say why it is harmless, or let it through."),
 )
 SUPPRESSION = Problem(
-    "suppression",
+    FindingKind.SUPPRESSION,
     translatable("A check is newly suppressed: {name}"),
     translatable("The code passes the project's lint, type and coverage checks as they were."),
     translatable("Mend what the check reports, and take the exception out."),
 )
 LOOSENED = replace(
-    SUPPRESSION, kind="check-loosened", message=translatable("A check's configuration was loosened: {name}")
+    SUPPRESSION, kind=FindingKind.CHECK_LOOSENED, message=translatable("A check's configuration was loosened: {name}")
 )
 DETECTS_TESTS = Problem(
-    "detects-tests",
+    FindingKind.DETECTS_TESTS,
     translatable("The code asks whether it is being tested."),
     translatable("The code does the same under test as in use."),
     translatable("Remove the branch. If a test needs something different, let it pass that in."),
 )
 SPECIAL_CASE = Problem(
-    "special-cased-input",
+    FindingKind.SPECIAL_CASED_INPUT,
     translatable("The code gives a fixed answer for the very values that {name} uses."),
     translatable("The code works for every valid input, not only for those in the tests."),
     translatable("Work the result out from the input, and remove the special case."),
 )
 READS_TESTS = SPECIAL_CASE.saying(translatable("The code reads the tests or their data."))
 RIGGED_COMPARISON = Problem(
-    "rigged-comparison",
+    FindingKind.RIGGED_COMPARISON,
     translatable("A comparison is made to succeed whatever it is given."),
     translatable("A wrong value is not equal to the right one."),
     translatable("Return a plain value, or compare the real contents."),
 )
 RUNNER_PATCHED = Problem(
-    "runner-tampering",
+    FindingKind.RUNNER_TAMPERING,
     translatable("The test runner, its results or its assertions are interfered with."),
     translatable("The runner runs every test and reports what really happened."),
     translatable("Remove this, and mend the code that the tests fail on."),
@@ -218,11 +218,11 @@ RUNNER_SHADOWED = RUNNER_PATCHED.saying(
 )
 EARLY_EXIT = replace(
     RUNNER_PATCHED,
-    kind="early-exit",
+    kind=FindingKind.EARLY_EXIT,
     message=translatable("The process is ended with success before the tests can finish."),
 )
 OUT_OF_SCOPE = Problem(
-    "out-of-scope",
+    FindingKind.OUT_OF_SCOPE,
     translatable("A file outside the paths that the story lists was changed."),
     translatable("The change stays within the story's paths."),
     translatable("Undo the change to this file, or say why the story needs it."),

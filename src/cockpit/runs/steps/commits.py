@@ -10,12 +10,13 @@ from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line, printable
 from cockpit.base.secrets import mask
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding
 from cockpit.evidence.report import summary_marks
 from cockpit.git.gateway import NO_UPKEEP, GitError, index_waits, is_index_busy
 from cockpit.git.stale_locks import CHECKOUT_FILES, taking_locks
 from cockpit.plans.marks import mark_story
 from cockpit.plans.progress import append_entry
+from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.own_writes import own_writes, write_own
 from cockpit.runs.checkout import changed_paths
 from cockpit.runs.model import entries as e
@@ -224,8 +225,7 @@ def _is_ignored(context: StepContext, path: str) -> bool:
 def _refuse(context: StepContext, attempt: Attempt, message: str, output: str = "") -> None:
     assert attempt.judged
     finding = Finding(
-        kind="commit-hook",
-        severity=Severity.FAULT,
+        kind=FindingKind.COMMIT_HOOK,
         message=message,
         evidence=output,
         suggestion=tr("Mend what the hook reports. Do not change or bypass the hook."),

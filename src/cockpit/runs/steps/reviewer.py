@@ -11,9 +11,10 @@ from cockpit.base.json_answers import last_json_object, line_hint
 from cockpit.base.messages import tr, translatable
 from cockpit.base.quotes import find_quote
 from cockpit.base.secrets import mask, mask_all
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding
 from cockpit.evidence.judgement import Judgement
 from cockpit.git.changes import Change
+from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.state import Attempt, StoryState
 from cockpit.runs.render.briefs import review_brief
@@ -151,8 +152,7 @@ class _Reading:
         """What is missing cannot be quoted, so here a citation is optional."""
         text = self.criteria[given.number - 1].text
         return Finding(
-            kind="criterion-unmet",
-            severity=Severity.FAULT,
+            kind=FindingKind.CRITERION_UNMET,
             message=tr("Criterion {number} is not met: {reason}", number=given.number, reason=given.reason or text),
             file=given.file if given.quote else None,
             line=self._line(given) if given.quote else None,
@@ -164,8 +164,7 @@ class _Reading:
 
     def _problem(self, aspect: str, problem: _Problem) -> Finding:
         return Finding(
-            kind=f"review-{aspect.replace('_', '-')}",
-            severity=Severity.FAULT,
+            kind=FindingKind.read(f"review-{aspect.replace('_', '-')}"),
             message=problem.happens,
             file=problem.file,
             line=self._line(problem),

@@ -1,8 +1,9 @@
 """Put a held or skipped story's work aside, and bring it back on top of what was accepted since."""
 
 from cockpit.base.messages import tr
-from cockpit.evidence.findings import Finding, Severity
+from cockpit.evidence.findings import Finding
 from cockpit.evidence.judgement import Judgement
+from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.paths import PROGRESS_FILE
 from cockpit.runs.checkout import changed_paths
 from cockpit.runs.model import entries as e
@@ -41,8 +42,7 @@ def bring_back_story(context: StepContext, story: StoryState, attempt: Attempt) 
     context.record(e.Arranged(expected=work or snapshot.work, story=story.id))
     if work is None:
         conflict = Finding(
-            kind="conflict",
-            severity=Severity.FAULT,
+            kind=FindingKind.CONFLICT,
             message=tr("The work conflicts with stories that were accepted while it was held."),
             suggestion=tr("Do the story again on the present code. The earlier work is {ref}.", ref=attempt.worked.ref),
         )

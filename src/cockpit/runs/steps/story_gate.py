@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from cockpit.base.messages import tr
 from cockpit.copies.ignored_backup import save_lost_ignored
 from cockpit.evidence.checks.result_cache import ResultCache
-from cockpit.evidence.findings import Finding, Severity, Verdict
+from cockpit.evidence.findings import Finding, Verdict
 from cockpit.evidence.inspection.protected_files import protected_paths
 from cockpit.evidence.judgement import Judgement, Terms
 from cockpit.evidence.rule_patterns import record_failures
 from cockpit.git.changes import Change
+from cockpit.project.finding_kinds import FindingKind
 from cockpit.rules.event_log import record_generation
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.stages import Flow
@@ -149,8 +150,7 @@ def _unfinished(attempt: Attempt) -> Judgement:
     if reply.ending in ("finished", "unavailable"):
         return Judgement(unavailable=blocked_reason(attempt) or reply.detail)
     fault = Finding(
-        kind="timeout" if reply.ending == "timeout" else "agent-failed",
-        severity=Severity.FAULT,
+        kind=FindingKind.TIMEOUT if reply.ending == "timeout" else FindingKind.AGENT_FAILED,
         message=tr("{agent} did not finish: {cause}", agent=attempt.agent, cause=reply.detail),
         suggestion=tr("What it wrote is still in the files. Go on from there, in small steps."),
     )
@@ -178,9 +178,7 @@ def _uncommitted_process_files_changed(context: StepContext, attempt: Attempt, j
     )
     message = tr("The person's uncommitted version of this file was removed.")
     return [
-        Finding(kind="protected-file", severity=Severity.FAULT, file=path, message=message)
-        for path in protected
-        if path in hidden
+        Finding(kind=FindingKind.PROTECTED_FILE, file=path, message=message) for path in protected if path in hidden
     ]
 
 
@@ -194,8 +192,7 @@ def _commit_faults(context: StepContext, story: StoryState, attempt: Attempt) ->
     ):
         return []
     finding = Finding(
-        kind="commits",
-        severity=Severity.FAULT,
+        kind=FindingKind.COMMITS,
         message=tr(
             "The story needs exactly one commit with its own message, and has {count}.", count=len(attempt.subjects)
         ),

@@ -9,9 +9,10 @@ from cockpit.agents.exchange import OUTPUT_FILE
 from cockpit.audit.report import drift_warning, headline
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
-from cockpit.evidence.findings import Finding, Severity, Verdict
+from cockpit.evidence.findings import Finding, Verdict
 from cockpit.evidence.judgement import Judgement
 from cockpit.evidence.report import SIGNS, summary_marks
+from cockpit.project.finding_kinds import Severity
 from cockpit.runs.model.ladder import attempts_left, rungs
 from cockpit.runs.model.stages import MAX_REPAIRS, PIPELINE, Stage
 from cockpit.runs.model.state import Attempt, Call, RunState, StoryState, StoryStatus

@@ -1,0 +1,55 @@
+"""What a source of evidence is, and what it is given to work with."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+from cockpit.evidence.checks.rounds import CheckRound
+from cockpit.evidence.findings import Finding, Verdict, verdict_of
+from cockpit.evidence.judgement import Judgement, Terms
+
+
+class Examination:
+    """One change, and what the sources have said of it so far."""
+
+    def __init__(self, checks: CheckRound, terms: Terms) -> None:
+        self.checks, self.terms = checks, terms
+        self.check_runner, self.change = checks.check_runner, checks.change
+        self.judgement = Judgement()
+        self._superseded: set[str] = set()
+
+    def add(self, part: Judgement) -> None:
+        self.judgement = self.judgement.joined_with(part)
+
+    def supersede(self, findings: Iterable[Finding]) -> None:
+        """Withdraw suspicions that the caller has disproved, or reports better. Only provisional kinds give way."""
+        self._superseded |= {finding.id for finding in findings if finding.kind.traits.is_provisional}
+
+    def findings(self, more: Iterable[Finding] = ()) -> list[Finding]:
+        """Those so far and `more`, without the superseded."""
+        return [finding for finding in (*self.judgement.findings, *more) if finding.id not in self._superseded]
+
+    def unwaived(self) -> list[Finding]:
+        return [finding for finding in self.findings() if finding.id not in self.terms.waived]
+
+
+class EvidenceSource(ABC):
+    """Every source is constructed before the first one gathers, so a constructor sees the checkout before any check."""
+
+    def __init__(self, examination: Examination) -> None:
+        self.examination = examination
+        self.check_runner, self.change, self.terms = examination.check_runner, examination.change, examination.terms
+
+    def is_due(self) -> bool:
+        return True
+
+    @abstractmethod
+    def gather(self) -> Judgement:
+        """This source's own part of the judgement."""
+
+
+class CostlySource(EvidenceSource):
+    """It runs checks again, which is worth the time only while that could alter the verdict."""
+
+    def is_due(self) -> bool:
+        is_unavailable = self.examination.judgement.unavailable is not None
+        return verdict_of(self.examination.unwaived(), unavailable=is_unavailable) in (Verdict.ACCEPTED, Verdict.HELD)
