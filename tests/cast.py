@@ -5,8 +5,8 @@ import marshal
 import sys
 from pathlib import Path
 
+from cockpit.actions.decisions import Decisions
 from cockpit.runs import runner
-from cockpit.runs.decisions import Decisions
 from cockpit.runs.opening import opening_for
 from cockpit.runs.store import current_run
 from tests.support import Repo

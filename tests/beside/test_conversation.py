@@ -2,12 +2,11 @@
 
 import json
 
+from cockpit.actions import beside
 from cockpit.agents.process_tree import launch_environment
 from cockpit.hooks.dialects import EVENTS
 from cockpit.hooks.status_files import last_fault
 from cockpit.rules.event_log import read_events
-from cockpit.runs import beside
-from cockpit.runs.model.entries import Halted
 from tests.beside.agent import Agent, building, heard, start
 
 
@@ -42,7 +41,7 @@ def test_a_conversation_hears_each_brief_once_and_again_after_compaction(shop):
     assert "Which currency? → Euros" in agent.wrote("src/a.py")
     shop.person.note("x" * 20_000)
     assert len(text := agent.is_prompted()) < 10_000 and "Run `cockpit context` for all of it" in text
-    shop.person.halt(Halted(how="abort"))
+    shop.person.halt("abort")
     shop.settle()
     assert "aborted" in agent.is_prompted() and agent.is_prompted() == ""
     assert last_fault(shop.project) is None

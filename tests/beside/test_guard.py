@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
+from cockpit.actions import beside
 from cockpit.hooks.dialects import EVENTS
 from cockpit.hooks.persons_commands import persons_command
 from cockpit.hooks.status_files import last_fault
-from cockpit.runs import beside, runner
-from cockpit.runs.model.entries import Halted
+from cockpit.runs import runner
 from tests.beside.agent import Agent, building, refusal, start
 from tests.cast import PLAN, analysis
 
@@ -36,7 +36,7 @@ def test_before_the_plan_only_the_stages_own_document_may_be_written(shop):
     shop.person.approve()
     shop.resume(yes=False)
     assert not agent.tries_to_write("tasks/prd-add-login.md") and agent.tries_to_write("src/a.py")
-    shop.person.halt(Halted(how="abort"))
+    shop.person.halt("abort")
     shop.settle()
     assert not agent.tries_to_write("src/a.py") and not agent.tries_to_run("cockpit approve")
 
@@ -67,7 +67,7 @@ def test_protected_files_are_denied_however_they_are_named(shop, monkeypatch):
     monkeypatch.setenv("COCKPIT_ROLE", "auditor")
     assert agent.hook("before", **agent.writing("cockpit.yaml")) == {}
     monkeypatch.delenv("COCKPIT_ROLE")
-    shop.person.halt(Halted(how="park"))
+    shop.person.halt("park")
     shop.settle()
     assert not agent.tries_to_write("cockpit.yaml")
     runner.unpark(shop.project)

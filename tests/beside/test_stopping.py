@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from cockpit.actions import beside
 from cockpit.hooks import stop_gate
 from cockpit.hooks.final_message import FinalMessage
 from cockpit.project.run_lock import lock_holder
-from cockpit.runs import beside, runner
+from cockpit.runs import runner
 from cockpit.runs.store import require_run
 from tests.beside.agent import Agent, building, refusal
 from tests.cast import BROKEN, MENDED, verdicts

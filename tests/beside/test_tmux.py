@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from cockpit.actions import beside
 from cockpit.agents import tmux
-from cockpit.runs import beside, runner
+from cockpit.runs import runner
 from tests.beside.agent import Agent, building
 from tests.cast import BROKEN
 from tests.support import Repo, wait_for
@@ -160,6 +161,7 @@ async def test_the_keys_paste_answer_and_tell_the_agent(shop, agent_pane, progra
         await ui.sees("which parked run?")
         await ui.press("enter")
         await ui.sees("US-001")
+        await ui.until(lambda: not ui.app.screen.is_busy)
         assert "BROKEN" in shop.read("src/cart.py")
 
 

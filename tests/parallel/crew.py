@@ -2,10 +2,10 @@
 
 import pytest
 
+from cockpit.actions.decisions import Decisions
 from cockpit.base.errors import CockpitError
 from cockpit.runs import queue, runner
 from cockpit.runs.budget import Orders
-from cockpit.runs.decisions import Decisions
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.overview import find_checkout
 from cockpit.runs.queue_order import leaves, named_tasks

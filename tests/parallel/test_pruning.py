@@ -3,11 +3,10 @@
 import os
 from pathlib import Path
 
+from cockpit.actions.decisions import Decisions
 from cockpit.cli.runs import gc
 from cockpit.git.trees import Trees
 from cockpit.runs import runner
-from cockpit.runs.decisions import Decisions
-from cockpit.runs.model.entries import Halted
 from cockpit.runs.targets import find_target
 from cockpit.runs.worktrees.lifecycle import remains
 from cockpit.runs.worktrees.opening import prepare_in_worktree
@@ -36,7 +35,7 @@ def test_gc_shows_first_and_never_takes_unmerged_work(shop, monkeypatch):
         return sorted((each.run == state.id, each.kind) for each in leftovers(shop.project, days))
 
     assert prunable() == [(True, "transcripts")]
-    Decisions(aborted).halt(Halted(how="abort"))
+    Decisions(aborted).halt("abort")
     runner.run_agentless_steps(aborted)
     assert prunable(days=1) == []
     assert prunable() == [(False, "transcripts"), (False, "worktree"), (True, "transcripts")]

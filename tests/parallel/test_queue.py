@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from cockpit.actions.decisions import Decisions
 from cockpit.project.run_lock import holder_of, lock_holder, run_lock
 from cockpit.runs import runner
 from cockpit.runs.budget import (
@@ -23,8 +24,6 @@ from cockpit.runs.budget import (
     shared_limits,
     write_queue,
 )
-from cockpit.runs.decisions import Decisions
-from cockpit.runs.model.entries import Halted
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.overview import find_checkout, live_runs, queue_lines, while_away
 from cockpit.runs.queue import Queue, stop_queue
@@ -73,7 +72,7 @@ def test_the_queue_follows_what_the_person_does_meanwhile(shop):
     def person(news):
         if "which one?" in news:
             checkout = find_checkout(shop.project, "01")
-            Decisions(checkout).halt(Halted(how="abort"))
+            Decisions(checkout).halt("abort")
             runner.run_agentless_steps(checkout)
             (shop.root / "todo/abandon").mkdir()
             (shop.root / "todo/pending/step03_work.md").rename(shop.root / "todo/abandon/step03_work.md")

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 from cockpit.runs import runner
 from cockpit.runs.model import entries as e
-from cockpit.runs.model.entries import Halted
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.opening import opening_for
 from cockpit.runs.worktrees.pruning import leftovers
@@ -49,7 +48,7 @@ class Person:
             if state.closed:
                 break
             if abort_after is not None and len(self.steps) >= abort_after:
-                shop.person.halt(Halted(how="abort"))
+                shop.person.halt("abort")
             else:
                 self._answer(state)
         assert state.closed, state.question

@@ -5,11 +5,12 @@ import shutil
 import time
 from pathlib import Path
 
+from cockpit.actions import beside
+from cockpit.actions.decisions import Decisions
 from cockpit.project.paths import RULES_FILE
-from cockpit.runs import beside, runner
+from cockpit.runs import runner
 from cockpit.runs.budget import read_queue
-from cockpit.runs.decisions import Decisions
-from cockpit.runs.model.entries import Halted, Limited
+from cockpit.runs.model.entries import Limited
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.opening import opening_for
 from cockpit.runs.queue_order import every_run
@@ -115,12 +116,12 @@ def outages_and_repairs(shop, runs):
 def park_and_abort(shop, runs):
     shop.set_up().write({PLAN: plan(2)})
     shop.script(implementer=[part(1), BROKEN]).run()
-    shop.person.halt(Halted(how="park"))
+    shop.person.halt("park")
     runs.settle()
     assert (shop.state, shop.git("status", "--porcelain", "--branch")) == (None, f"## main\n M {PLAN}")
     runs.unpark()
     assert shop.git("status", "--porcelain", "--branch") == "## cockpit/shop\n M src/cart.py"
-    shop.person.halt(Halted(how="abort"))
+    shop.person.halt("abort")
     runs.settle()
 
 
@@ -129,7 +130,7 @@ def beside_with_a_park(shop, runs):
     begin(shop, runs, beside=True)
     approve(shop, runs)
     shop.write({"src/half.py": "HALF = 1\n"})
-    shop.person.halt(Halted(how="park"))
+    shop.person.halt("park")
     runs.settle()
     shop.commit({"src/hotfix.py": "FIX = 1\n"}, "hotfix")
     runs.unpark()

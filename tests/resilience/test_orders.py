@@ -125,7 +125,7 @@ class Orders(RuleBasedStateMachine):
         person.skip()
 
     def _pause(self, person):
-        person.halt(e.Halted(how="pause"))
+        person.halt("pause")
 
     @invariant()
     def nothing_is_built_unapproved_and_done_is_earned(self):

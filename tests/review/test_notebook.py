@@ -2,9 +2,9 @@
 
 import pytest
 
+from cockpit.actions import conclusion
 from cockpit.base.errors import CockpitError
 from cockpit.git.read_only import ReadOnlyGit
-from cockpit.review import conclusion
 from cockpit.review.notebook import UnsentComment
 from cockpit.review.session import ReviewRequest, load_review
 from cockpit.rules.event_log import read_events

@@ -3,13 +3,13 @@
 import pytest
 from rich.text import Text
 
+from cockpit.actions import conclusion
+from cockpit.actions.restoring import restore
 from cockpit.base.errors import CockpitError
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.run_lock import Busy, run_lock
-from cockpit.review import conclusion
 from cockpit.review.export import run_report
 from cockpit.review.notebook import UnsentComment
-from cockpit.review.restoring import restore
 from cockpit.review.session import ReviewRequest, load_review
 from cockpit.rules.event_log import read_events
 from cockpit.screens.review.report_pane import entries
@@ -141,7 +141,7 @@ def test_restoring_an_attempt_loses_nothing(shop, monkeypatch):
     conclusion.send_back(look(shop), shop.person, "")
     assert "src/cart.py:1: Mend" in shop.state.notes[-1]
 
-    monkeypatch.setattr("cockpit.runs.decisions.launched_by_cockpit", lambda project: True)
+    monkeypatch.setattr("cockpit.agents.process_tree.launched_by_cockpit", lambda project: True)
     with pytest.raises(CockpitError, match="the person's decision"):
         restore(shop.project, state, "US-001/1")
 

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
+from cockpit.actions import beside
 from cockpit.base.errors import CockpitError
 from cockpit.evidence.verification import verify_checkout
-from cockpit.runs import beside, runner
-from cockpit.runs.model.entries import Halted
+from cockpit.runs import runner
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.opening import opening_for
@@ -148,7 +148,7 @@ def test_parking_in_place_frees_the_files_for_a_hotfix(shop):
     building(shop, 2)
     advance(shop, MENDED["write"])
     shop.write({"src/half.py": "HALF = 1\n"})
-    shop.person.halt(Halted(how="park"))
+    shop.person.halt("park")
     assert (shop.settle(), shop.git("status", "--porcelain")) == (None, "?? src/mine.py")
 
     shop.commit({"src/hotfix.py": "FIX = 1  # type: ignore\n"}, "hotfix")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.runs.model.entries import Halted
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.render.status import status_text
@@ -22,7 +21,7 @@ def meanwhile(shop, command):
 
 
 def abort(shop):
-    shop.person.halt(Halted(how="abort"))
+    shop.person.halt("abort")
     return shop.settle()
 
 

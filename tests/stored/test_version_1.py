@@ -7,6 +7,7 @@ import json
 import shutil
 import threading
 
+from cockpit.actions import beside
 from cockpit.evidence.checks.result_cache import ResultCache
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.git.trees import Trees
@@ -16,7 +17,6 @@ from cockpit.project.preferences import load_preferences, preferences_file
 from cockpit.project.settings import load_settings
 from cockpit.review.notebook import Notebook
 from cockpit.review.session import ReviewRequest, load_review
-from cockpit.runs import beside
 from cockpit.runs.budget import Caps, Orders, read_queue, shared_limits
 from cockpit.runs.journal import Journal
 from cockpit.runs.model.entries import Entry

@@ -18,7 +18,7 @@ import json, sys
 from textual import events
 from cockpit.app import CockpitApp, Project
 
-HEAVY = ("pydantic", "yaml", "markdown_it", "cockpit.runs.decisions")
+HEAVY = ("pydantic", "yaml", "markdown_it", "cockpit.actions.decisions")
 
 class App(CockpitApp):
     frames, asked = [], False
@@ -59,7 +59,7 @@ def test_the_first_frame_is_useful_and_loads_only_what_it_shows(repo, screen, fi
     command = [sys.executable, "-c", FIRST_FRAME, screen, last]
     done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=True, timeout=60)
     (text, loaded), *_, (_, loaded_for_help) = json.loads(done.stdout)
-    assert "cockpit.runs.decisions" not in loaded_for_help
+    assert "cockpit.actions.decisions" not in loaded_for_help
     assert ([each for each in first if each not in text], set(loaded)) == ([], needed)
     assert_no_bug()
 

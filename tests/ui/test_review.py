@@ -6,11 +6,12 @@ import threading
 import pytest
 from textual.events import Key
 
+from cockpit.actions import beside
+from cockpit.actions.decisions import Decisions
 from cockpit.app import CockpitApp
 from cockpit.base.messages import set_language
 from cockpit.review.notebook import Notebook
-from cockpit.runs import beside, runner
-from cockpit.runs.decisions import Decisions
+from cockpit.runs import runner
 from cockpit.screens.review import diff_model
 from tests.cast import DOUBTFUL, PLAN
 from tests.parallel.crew import run_aside

@@ -160,7 +160,11 @@ async def test_questions_are_answered_by_letter_or_in_words(repo, run):
 async def test_a_key_that_cannot_act_says_why(repo, run):
     run.ask_approval()
     async with pane(repo.project) as ui:
-        for key, reason in {"p": "Nothing is running.", "w": "No finding is open.", "i": "answers nothing"}.items():
+        for key, reason in {
+            "p": "Nothing is running.",
+            "w": "No finding is open.",
+            "i": "does not answer this",
+        }.items():
             await ui.press(key)
             await ui.told(reason)
 

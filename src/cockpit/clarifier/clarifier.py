@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from cockpit.actions.availability import require
 from cockpit.agents.exchange import Access, Reply, Request
 from cockpit.agents.launch import ask
 from cockpit.agents.process_tree import ASIDE_ROLE
@@ -19,7 +20,6 @@ from cockpit.project.paths import Project
 from cockpit.project.settings import load_settings
 from cockpit.project.templates import render
 from cockpit.runs.analyzer_questions import answered
-from cockpit.runs.decisions import require_person
 from cockpit.tasks.content import title_of
 from cockpit.tasks.renumbering import require_own_number
 from cockpit.tasks.store import TaskStore
@@ -118,7 +118,7 @@ class Clarifier:
 
     def agree(self, talk: Talk) -> Task:
         """The only move that writes to the project."""
-        require_person(self.project)
+        require("clarify --agree", self.project)
         if talk.stage != "draft":
             raise CockpitError(tr("there is no draft to agree to; `cockpit clarify {talk}` goes on", talk=talk.id))
         with self.talks.holding(talk):

@@ -4,19 +4,20 @@ import errno
 
 import click
 
+from cockpit.actions import beside
+from cockpit.actions.decisions import Decisions
+from cockpit.actions.decisions import unpark as unpark_run
+from cockpit.actions.starting import Place, prepare_start
 from cockpit.base.errors import CockpitError, Exit
 from cockpit.base.messages import tr
 from cockpit.cli.decisions import conclude, halt
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.run import flow_option, report
 from cockpit.project.paths import Project
-from cockpit.runs import beside, runner
-from cockpit.runs.decisions import Decisions, require_person
-from cockpit.runs.model.entries import Halted
+from cockpit.runs import runner
+from cockpit.runs.budget import Orders
 from cockpit.runs.model.stages import Flow
-from cockpit.runs.opening import opening_for, require_commit
 from cockpit.runs.render.status import status_json, status_text
-from cockpit.runs.store import require_run
 
 _EXITS = {"passed": Exit.OK, "rejected": Exit.REJECTED, "waiting": Exit.WAITING, "running": Exit.WAITING}
 
@@ -32,11 +33,8 @@ def start(target: tuple[str, ...], flow: str | None, as_json: bool) -> None:
     cockpit start 03
     cockpit start "add a login page" --flow quick
     """
-    project = Project.find()
-    require_commit(project)
-    opened = opening_for(project, " ".join(target), Flow(flow) if flow else None, beside=True)
-    if opened is None:
-        beside.require_beside(require_run(project).state)
+    orders = Orders(flow=Flow(flow) if flow else None)
+    project, opened = prepare_start(Project.find(), " ".join(target), Place.BESIDE, orders)
     state = runner.run(
         project, opened, runner.RunOptions(on_progress=lambda step: tell(f"… {step}") if step else None)
     ).state
@@ -87,7 +85,7 @@ def handover(as_json: bool) -> None:
 @json_option
 def park(as_json: bool) -> None:
     """Set the run aside with its work, and free the checkout."""
-    halt(Halted(how="park"), as_json)
+    halt("park", as_json)
 
 
 @click.command()
@@ -96,6 +94,4 @@ def park(as_json: bool) -> None:
 def unpark(run: str | None, as_json: bool) -> None:
     """Take a parked run up again; by default, the last one."""
     project = Project.find()
-    require_commit(project)
-    require_person(project)
-    report(project, runner.unpark(project, run).state, as_json)
+    report(project, unpark_run(project, run).state, as_json)

@@ -2,13 +2,13 @@
 
 import click
 
+from cockpit.actions.decisions import Decisions
 from cockpit.base.errors import Exit
 from cockpit.base.messages import tr
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder
-from cockpit.runs.decisions import Decisions
-from cockpit.runs.model.entries import Halted
+from cockpit.runs.model.entries import Halt
 from cockpit.runs.model.stages import PIPELINE, Flow, Stage
 from cockpit.runs.pending_steps import has_agentless_steps
 from cockpit.runs.render.status import status_json, status_text
@@ -118,26 +118,26 @@ def skip(story: str | None, as_json: bool) -> None:
 @json_option
 def pause(as_json: bool) -> None:
     """Pause once the attempt in hand has been judged."""
-    halt(Halted(how="pause"), as_json)
+    halt("pause", as_json)
 
 
 @click.command()
 @json_option
 def stop(as_json: bool) -> None:
     """End the agent or check now. The work is saved, and it costs no attempt."""
-    halt(Halted(how="stop"), as_json)
+    halt("stop", as_json)
 
 
 @click.command()
 @json_option
 def abort(as_json: bool) -> None:
     """End the run: save its work, and go back to the starting branch."""
-    halt(Halted(how="abort"), as_json)
+    halt("abort", as_json)
 
 
-def halt(entry: Halted, as_json: bool) -> None:
+def halt(how: Halt, as_json: bool) -> None:
     decisions = Decisions(Project.find())
-    decisions.halt(entry)
+    decisions.halt(how)
     conclude(decisions, as_json)
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import click
 
+from cockpit.actions.starting import Place, prepare_start
 from cockpit.base.errors import Exit
 from cockpit.base.messages import LANGUAGES, language, set_language, tr
 from cockpit.cli.output import json_option, tell
 from cockpit.cli.run import drive
+from cockpit.runs.budget import Orders
 from cockpit.runs.detach import start_runner
-from cockpit.runs.opening import opening_for
 from cockpit.setup.demo import TASK, build_demo, play_the_person
 
 _PAUSE_SECONDS = 0.7
@@ -31,7 +32,7 @@ def demo(context: click.Context, headless: bool, spoken: str | None, as_json: bo
     project = build_demo(folder, pause=0 if headless else _PAUSE_SECONDS, language=language())
     os.chdir(project.root)
     tell(tr("The agents are scripts; the gates are real. The project is in {folder}", folder=project.root))
-    opened = opening_for(project, TASK)
+    _, opened = prepare_start(project, TASK, Place.CHECKOUT, Orders())
     if headless:
         tell(tr("A script plays the person too: it gives the approvals, and accepts one rule."))
         return drive(project, opened, yes=True, as_json=as_json, stand_in=lambda _: play_the_person(project, tell))

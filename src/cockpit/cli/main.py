@@ -7,29 +7,12 @@ from collections.abc import Callable
 import click
 
 from cockpit import __version__
+from cockpit.actions.table import ACTIONS
 from cockpit.base.errors import Exit
 from cockpit.cli.help_layout import HelpLayout
 from cockpit.project.paths import Project
 
-_MODULES = {
-    "setup": ("init", "doctor"),
-    "demo": ("demo",),
-    "run": ("run", "status", "context"),
-    "decisions": ("approve", "reject", "answer", "waive", "note", "amend", "retry", "skip", "pause", "stop", "abort"),
-    "report": ("report", "attempts", "restore"),
-    "runs": ("runs", "gc"),
-    "beside": ("start", "advance", "handover", "park", "unpark"),
-    "integrations": ("split", "hook", "mcp"),
-    "verify": ("verify",),
-    "events": ("check", "events"),
-    "audit": ("audit",),
-    "rules": ("rules",),
-    "feedback": ("feedback", "watch"),
-    "prd": ("prd",),
-    "todo": ("todo",),
-    "clarify": ("clarify",),
-}
-_COMMANDS = {name: module for module, names in _MODULES.items() for name in names}
+_COMMANDS = {name: action.cli for name, action in ACTIONS.items() if action.cli}
 _SECTIONS = {
     "Setting up": ("setup", "demo"),
     "Tasks and plans": ("todo", "clarify", "prd"),
@@ -46,7 +29,10 @@ class LazyGroup(HelpLayout):
         return list(_COMMANDS)
 
     def sections(self, ctx: click.Context) -> dict[str, list[str]]:
-        return {title: [name for each in modules for name in _MODULES[each]] for title, modules in _SECTIONS.items()}
+        return {
+            title: [name for module in modules for name in _COMMANDS if _COMMANDS[name] == module]
+            for title, modules in _SECTIONS.items()
+        }
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -4,14 +4,15 @@ from pathlib import Path
 
 import click
 
+from cockpit.actions import restoring
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
-from cockpit.review import restoring
 from cockpit.review.export import run_report
+from cockpit.review.saved_copies import saved_copies
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.phrases import VERDICT_WORDS
 from cockpit.runs.store import all_run_ids, open_journal, require_run
@@ -53,7 +54,7 @@ def attempts(run: str | None, as_json: bool) -> None:
     """
     project = Project.find()
     state = _state(project, run)
-    copies = restoring.saved_copies(Git(project.root), state)
+    copies = saved_copies(Git(project.root), state)
     if as_json:
         rows = [
             {"name": copy.name, "base": copy.base, "tree": copy.tree}

@@ -1,13 +1,15 @@
 """`run`, `status` and `context`."""
 
-import shlex
 import signal
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from threading import Event
 
 import click
 
+from cockpit.actions import beside
+from cockpit.actions.starting import Place, prepare_queue, prepare_start
 from cockpit.base.errors import CockpitError, Exit
 from cockpit.base.messages import tr
 from cockpit.base.signals import on_ending
@@ -18,23 +20,18 @@ from cockpit.cli.terminal_questions import wait_at_terminal
 from cockpit.copies.origin import origin_of
 from cockpit.evidence.checks.fidelity import left_out_note
 from cockpit.project.paths import Project
-from cockpit.runs import beside, runner
+from cockpit.runs import runner
 from cockpit.runs.budget import Orders, next_time
-from cockpit.runs.decisions import require_person
 from cockpit.runs.detach import start_runner
 from cockpit.runs.journal import Journal
 from cockpit.runs.model.entries import Entry, Opened
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
-from cockpit.runs.opening import opening_for, require_commit
-from cockpit.runs.queue import Queue
-from cockpit.runs.queue_order import leaves, named_tasks
+from cockpit.runs.queue_order import named_tasks
 from cockpit.runs.render.brief_preview import BRIEFED, brief_for
 from cockpit.runs.render.narration import narrate
 from cockpit.runs.render.status import status_json, status_text
 from cockpit.runs.store import current_run, require_run
-from cockpit.runs.targets import find_target
-from cockpit.runs.worktrees.opening import open_elsewhere, prepare_in_worktree
 
 flow_option = click.option("--flow", type=click.Choice([flow.value for flow in Flow]), help="The stages to go through.")
 
@@ -73,24 +70,17 @@ def run(
     cockpit run --all --jobs 2 --yes --until 07:00
     """
     project, words = Project.find(), " ".join(target) if target else None
-    require_commit(project)
-    if yes:
-        require_person(project)
     if jobs and not queued:
         raise click.UsageError("--jobs needs --all")
     orders = Orders(jobs or 1, Flow(flow) if flow else None, agent, yes, next_time(until) if until else None)
     if queued:
-        tasks = leaves(project, named_tasks(project, target) if target else None)
+        queue = prepare_queue(project, named_tasks(project, target) if target else None, orders)
         if detach:
-            return detach_queue(Queue(project, tasks, orders), as_json)
-        return work_queue(Queue(project, tasks, orders, _on_signal(), tell, patient), as_json)
-    if worktree and words:
-        project, opened = _in_worktree(project, words, orders)
-    else:
-        opened = opening_for(project, words, orders.flow, agent)
-        if opened and (checkout := open_elsewhere(project, opened.target)):
-            name = shlex.quote(checkout.root.name)
-            raise CockpitError(tr("it has an open run already; `cockpit --run {name} run` goes on with it", name=name))
+            return detach_queue(queue, as_json)
+        return work_queue(replace(queue, interrupted=_on_signal(), on_news=tell, patient=patient), as_json)
+    project, opened = prepare_start(project, words, Place.WORKTREE if worktree else Place.CHECKOUT, orders)
+    if opened and opened.worktree:
+        _mention_worktree(project)
     if opened is None:
         _mention_unused(require_run(project).state, orders)
     if not detach:
@@ -102,11 +92,7 @@ def run(
     return Exit.OK
 
 
-def _in_worktree(project: Project, words: str, orders: Orders) -> tuple[Project, Opened | None]:
-    target = find_target(project, words)
-    if checkout := open_elsewhere(project, target):
-        return checkout, None
-    checkout, opened = prepare_in_worktree(project, target, orders.flow, orders.agent)
+def _mention_worktree(checkout: Project) -> None:
     tell(
         tr(
             "The run's checkout is {folder}. `cockpit --run {name} COMMAND` acts there.",
@@ -116,7 +102,6 @@ def _in_worktree(project: Project, words: str, orders: Orders) -> tuple[Project,
     )
     if (origin := origin_of(checkout)) and origin.left_out:
         tell(left_out_note(list(origin.left_out)))
-    return checkout, opened
 
 
 def _mention_unused(state: RunState, orders: Orders) -> None:
@@ -143,14 +128,14 @@ def drive(
     """`stand_in` answers a question in the person's place."""
     interrupted = _on_signal()
     at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
-    attendance = runner.RunOptions(
+    options = runner.RunOptions(
         unattended=yes,
         until=until,
         interrupted=interrupted,
         on_entry=_narrate,
         wait=stand_in or (lambda journal: at_terminal and wait_at_terminal(project, journal, interrupted)),
     )
-    state = runner.run(project, opened, attendance).state
+    state = runner.run(project, opened, options).state
     report(project, state, as_json)
     return Exit.INTERRUPTED if interrupted.is_set() else exit_code(state)
 

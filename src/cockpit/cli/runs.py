@@ -5,6 +5,8 @@ import time
 
 import click
 
+from cockpit.actions.availability import require
+from cockpit.actions.starting import stop_queue
 from cockpit.base.errors import Exit
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
@@ -14,10 +16,9 @@ from cockpit.git.saved_commits import release_unnamed
 from cockpit.git.trees import Trees
 from cockpit.project.paths import Project
 from cockpit.runs.budget import queue_is_live
-from cockpit.runs.decisions import require_person
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.overview import LiveRun, homeless_lines, live_runs, queue_lines, while_away
-from cockpit.runs.queue import Queue, stop_queue
+from cockpit.runs.queue import Queue
 from cockpit.runs.render.status import status_json
 from cockpit.runs.store import parked_runs
 from cockpit.runs.worktrees.pruning import leftovers, rescues
@@ -37,7 +38,6 @@ def runs(stops: bool, as_json: bool) -> None:
     project = Project.find()
     project.require_git()
     if stops:
-        require_person(project)
         stop_queue(project)
         while queue_is_live(project):
             time.sleep(0.1)
@@ -64,8 +64,9 @@ def gc(days: float, yes: bool, as_json: bool) -> int:
         say(f"{each.kind:<13}{size:>9}  {each.place}")
     asks = bool(found) and not yes and sys.stdin.isatty()
     removes = bool(found) and (yes or (asks and click.confirm(tr("Remove these?"), err=True)))
+    if yes or removes:
+        require("gc --yes", project)
     if removes:
-        require_person(project)
         for each in found:
             each.remove()
         release_unnamed(project)

@@ -11,18 +11,17 @@ from threading import Event
 
 import click
 
+from cockpit.actions.table import ACTIONS
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.cli import decisions
 from cockpit.cli.output import tell
 from cockpit.project.paths import Project
 from cockpit.runs.journal import Journal
-from cockpit.runs.model.questions import ANSWERS
 from cockpit.runs.render.status import question_text
 
 _POLL_SECONDS = 0.2
 _LEAVE = "q"
-_DECISIONS = {"abort", "amend", "note", *(name for names in ANSWERS.values() for name in names)}
 
 
 def _is_in_foreground() -> bool:
@@ -69,7 +68,7 @@ def _next_line(*, prompts: bool) -> str | None:
 
 def _obey(line: str) -> None:
     word, _, rest = line.partition(" ")
-    if word not in _DECISIONS:
+    if word not in ACTIONS or ACTIONS[word].cli != "decisions":
         tell(tr("That is none of the decisions above."))
         return
     command: click.Command = getattr(decisions, word)

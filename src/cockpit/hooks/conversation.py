@@ -113,7 +113,7 @@ class _Moment:
         is_at_work = self.guard.get("beside") and not news
         if self.payload.subagent or (is_known and not (is_at_work and self.payload.moment == dialects.PROMPT)):
             return ""
-        from cockpit.runs import beside
+        from cockpit.actions import beside
         from cockpit.runs.store import current_run
 
         memory.run, memory.news = run, news

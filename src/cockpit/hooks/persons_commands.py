@@ -2,19 +2,8 @@
 
 import re
 
+from cockpit.actions.table import denied_to_agents
 from cockpit.hooks.shell import Script
-
-_DECISIONS = "approve reject answer waive note amend retry skip pause stop abort park unpark handover restore"
-_FLAGS = {
-    "run": "--yes",
-    "runs": "--stop-queue",
-    "gc": "--yes",
-    "audit": "--confirm",
-    "clarify": "--agree",
-    "init": "--undo",
-}
-# Whatever else these groups offer changes the rules in force, or the person's tasks.
-_OPEN = {"rules": "inject list show propose distill report", "todo": "list summary add"}
 
 # Their arguments are text or files, never a command.
 _TAKE_TEXT = "echo printf grep egrep rg ag git gh cat tee sed awk head tail ls cd cp mv rm mkdir touch which jq curl"
@@ -80,16 +69,9 @@ def _among(words: list[str]) -> str | None:
 def _persons(arguments: list[str]) -> str | None:
     while arguments and arguments[0].startswith("--run"):
         arguments = arguments[1 if "=" in arguments[0] else 2 :]
-    command, second = [*arguments, "", ""][:2]
     if arguments[-1:] in (["--help"], ["-h"]) and not any(word.startswith("-") for word in arguments[:-1]):
         return None
-    if "--dry-run" in arguments and command in _OPEN:
-        return None
-    if command in _DECISIONS.split():
-        return command
-    if command in _OPEN and second and second not in _OPEN[command].split():
-        return f"{command} {second}"
-    return f"{command} {_FLAGS[command]}" if _FLAGS.get(command) in arguments else None
+    return denied_to_agents(arguments)
 
 
 def _takes_prose(words: list[str]) -> bool:

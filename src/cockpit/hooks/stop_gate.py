@@ -2,6 +2,8 @@
 
 import re
 
+from cockpit.actions import beside
+from cockpit.actions.beside import PATIENCE_SECONDS
 from cockpit.base.messages import tr
 from cockpit.hooks import dialects, kimi
 from cockpit.hooks.conversation_state import ConversationState
@@ -9,8 +11,6 @@ from cockpit.hooks.final_message import FinalMessage
 from cockpit.hooks.guard import guard_around
 from cockpit.hooks.payload import Payload, text_of
 from cockpit.project.paths import Project
-from cockpit.runs import beside
-from cockpit.runs.beside import PATIENCE_SECONDS
 from cockpit.runs.journal import Journal
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.state import RunState, StoryStatus

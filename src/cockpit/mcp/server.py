@@ -14,6 +14,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from cockpit import __version__
+from cockpit.actions import beside
+from cockpit.actions.beside import PATIENCE_SECONDS
+from cockpit.actions.starting import Place, prepare_start
+from cockpit.actions.table import ACTIONS
 from cockpit.base.errors import CockpitError, Exit
 from cockpit.base.messages import tr
 from cockpit.base.signals import on_ending
@@ -23,11 +27,9 @@ from cockpit.git.trees import Trees
 from cockpit.project.paths import Project
 from cockpit.rules.editing import Editor
 from cockpit.rules.injection import at_hand, inject
-from cockpit.runs import beside
-from cockpit.runs.beside import PATIENCE_SECONDS
+from cockpit.runs.budget import Orders
 from cockpit.runs.detach import start_runner
 from cockpit.runs.model.stages import Flow
-from cockpit.runs.opening import opening_for
 from cockpit.runs.render.status import status_json
 from cockpit.runs.store import current_run, require_run
 from cockpit.tasks.store import TaskStore, clean_title
@@ -39,7 +41,6 @@ _INSTRUCTIONS = (
     "`advance`: only its answer says that the work is done. `running` is no pass. Approvals are the person's."
 )
 _READING = ("status", "context", "tasks", "rules")
-_WRITING = ("start", "advance", "verify", "propose_task", "propose_rule", "ask_person")
 _MAX_TASKS = 200
 _POLL_SECONDS = 0.1
 
@@ -68,11 +69,10 @@ class Tools:
 
     def start(self, target: str, flow: Literal["develop", "quick", "fix", "review"] | None = None) -> Result:
         """Open a run of a task number, a plan's path or a sentence, when the person asks for one."""
-        if opened := opening_for(self._project, target, Flow(flow) if flow else None, beside=True):
+        _, opened = prepare_start(self._project, target, Place.BESIDE, Orders(flow=Flow(flow) if flow else None))
+        if opened:
             start_runner(self._project, opened)
-        journal = require_run(self._project)
-        beside.require_beside(journal.state)
-        beside.await_verdict(self._project, journal, PATIENCE_SECONDS)
+        beside.await_verdict(self._project, require_run(self._project), PATIENCE_SECONDS)
         return self.context()
 
     def advance(self, message: str = "") -> Result:
@@ -149,7 +149,7 @@ class Tools:
 def serve(project: Project) -> None:
     server: MCPServer[None] = MCPServer("cockpit", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools = Tools(project)
-    for name in (*_READING, *_WRITING):
+    for name in (tool for action in ACTIONS.values() for tool in action.tools):
         tool = getattr(tools, name)
         hints = ToolAnnotations(read_only_hint=name in _READING, destructive_hint=False, open_world_hint=False)
         server.tool(description=inspect.getdoc(tool), annotations=hints)(_with_clear_errors(tool))

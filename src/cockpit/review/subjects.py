@@ -10,7 +10,7 @@ from cockpit.audit.store import Series
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
 from cockpit.git.read_only import ReadOnlyGit
-from cockpit.review.restoring import saved_copies
+from cockpit.review.saved_copies import saved_copies
 from cockpit.runs.journal import Journal
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Agreement, Topic

@@ -19,9 +19,8 @@ def start_runner(
     """It takes up the run that is `opened` here, or else the checkout's own. Closing the pane does not reach it."""
     with run_lock(project):  # refuse now what the runner would refuse unseen
         open_or_resume(project, opened)
-    return detached(
-        project, ["run", *["--yes"] * unattended, *(["--until", until] if until else [])], project.checkout_dir
-    )
+    options = [*(["--yes"] if unattended else []), *(["--until", until] if until else [])]
+    return detached(project, ["run", *options], project.checkout_dir)
 
 
 def detached(project: Project, arguments: Sequence[str], folder: Path) -> "subprocess.Popen[bytes]":

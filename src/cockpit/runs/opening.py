@@ -1,7 +1,9 @@
 """Open a run. Everything that can be refused is refused before anything is written."""
 
 import os
+import shlex
 import time
+from contextlib import suppress
 from itertools import count
 
 from cockpit.base.errors import CockpitError
@@ -34,6 +36,23 @@ class Occupied(CockpitError):
         """`cause` says what is in the way, with no advice on commands."""
         super().__init__(message)
         self.cause = cause
+
+
+class OpenAlready(CockpitError):
+    def __init__(self, checkout: Project) -> None:
+        name = shlex.quote(checkout.root.name)
+        super().__init__(tr("it has an open run already; `cockpit --run {name} run` goes on with it", name=name))
+        self.checkout = checkout
+
+
+def checkout_running(project: Project, target: Target) -> Project | None:
+    """The checkout in which a run of `target` is open. A journal that cannot be read hides no other."""
+    for checkout in project.checkouts():
+        with suppress(CockpitError):
+            state = journal.state if (journal := current_run(checkout)) else None
+            if state and not state.closed and (state.target.path or state.target.text) == (target.path or target.text):
+                return checkout
+    return None
 
 
 def require_commit(project: Project) -> None:
@@ -87,8 +106,10 @@ def prepare_run(
 
 
 def describe_run(project: Project, target: Target, flow: Flow | None, agent: str | None) -> Opened:
-    """All that does not depend on the state of the checkout."""
+    """All that does not depend on the state of the checkout. Every way of opening a run goes through here."""
     require_commit(project)
+    if checkout := checkout_running(project, target):
+        raise OpenAlready(checkout)
     flow = flow or default_flow(target)
     agreement = target_agreement(project, target, flow)
     _require_something_to_do(agreement, target)

@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Sequence
 
+from cockpit.actions import decisions
+from cockpit.actions.beside import context_text
 from cockpit.agents import tmux
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import printable
 from cockpit.base.secrets import mask
 from cockpit.runs import runner
-from cockpit.runs.beside import context_text
-from cockpit.runs.decisions import Decisions, require_person
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.rejection import attempt_feedback, findings_text, sent_back_text
@@ -63,7 +63,7 @@ async def park(screen: MainScreen) -> None:
     if await screen.app.push_screen_wait(confirmation(tr("Park the run?"), body, translatable("park it"))):
 
         def work() -> None:
-            Decisions(screen.project).halt(e.Halted(how="park"))
+            decisions.Decisions(screen.project).halt("park")
             runner.run_agentless_steps(screen.project)
 
         await screen.in_background(tr("recording the decision"), lambda job: work())
@@ -72,13 +72,12 @@ async def park(screen: MainScreen) -> None:
 
 async def unpark(screen: MainScreen) -> None:
     project = screen.project
-    require_person(project)
     parked = [journal.state for journal in await asyncio.to_thread(parked_runs, project)]
     if not parked:
         raise CockpitError(tr("No run is open or parked."))
     options = [Option(state.id, state.target.title, state.stage) for state in reversed(parked)]
     if chosen := await screen.app.push_screen_wait(Choose(tr("Take up which parked run?"), options)):
-        journal = await screen.in_background(tr("opening the run"), lambda job: runner.unpark(project, chosen.value))
+        journal = await screen.in_background(tr("opening the run"), lambda job: decisions.unpark(project, chosen.value))
         if journal.state.is_working:
             resume(project)
         _look_again(screen)

@@ -6,16 +6,16 @@ from typing import Literal, TypeVar
 
 from textual.screen import Screen
 
+from cockpit.actions.decisions import Decisions, lighter_flows
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.runs.approvals import present_agreement
-from cockpit.runs.decisions import Decisions, lighter_flows
 from cockpit.runs.journal import Stale
-from cockpit.runs.model.entries import Entry, Halted
+from cockpit.runs.model.entries import Entry
 from cockpit.runs.model.questions import Question, Topic
 from cockpit.runs.model.stages import Flow
-from cockpit.runs.model.state import AUDIT, RunState, StoryStatus
+from cockpit.runs.model.state import AUDIT, EARLY_WRITES, RunState, StoryStatus
 from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.rejection import findings_text
 from cockpit.runs.render.summary import summary_text
@@ -74,10 +74,8 @@ async def _put_of_run(screen: MainScreen, dialog: Screen[T]) -> T:
 
 async def approve(screen: MainScreen, state: RunState) -> None:
     question = state.question
-    can_merge = (
-        state.opened.start_branch and not state.in_place and (question is None or question.topic is Topic.REVIEW)
-    )
-    keys = [APPROVE, *[_MERGE] * bool(can_merge), *[LIGHTER] * bool(lighter_flows(state))]
+    keys = [] if state.closed and state.reviewed else [APPROVE]
+    keys += [_MERGE] if state.can_merge else [LIGHTER] if lighter_flows(state) else []
     body = question_details(screen.project, state, question) if question else summary_text(screen.project, state)
     answer = await _put(screen, Pager(question.summary if question else state.target.title, body, keys))
     if answer == "flow":
@@ -104,7 +102,7 @@ async def answer(screen: MainScreen, question: Question) -> None:
     picks, texts = [], []
     for number, choice in enumerate(question.choices, 1):
         options = [
-            Option(letter, f"{letter}. {option}", tr("default") * (index == choice.default))
+            Option(letter, f"{letter}. {option}", tr("default") if index == choice.default else "")
             for index, (letter, option) in enumerate(zip(string.ascii_uppercase, choice.options, strict=False))
         ]
         title = f"{number}/{len(question.choices)}"
@@ -126,7 +124,11 @@ async def answer(screen: MainScreen, question: Question) -> None:
 
 def waiver_options(state: RunState) -> list[Option[str]]:
     options = [Option(finding.id, one_line(finding.message), finding.place) for finding in state.waivable]
-    return options + [Option(AUDIT, tr("The audit"))] * state.can_override_audit
+    if state.failed_audit:
+        options.append(Option(AUDIT, tr("The audit")))
+    if state.forbids_writes:
+        options.append(Option(EARLY_WRITES, tr("Changes to source before the plan is approved")))
+    return options
 
 
 async def waive(screen: MainScreen, state: RunState, first: str | None = None) -> None:
@@ -179,7 +181,7 @@ async def amend(screen: MainScreen, state: RunState) -> None:
 async def abort(screen: MainScreen) -> None:
     body = tr("The work is saved, and the checkout goes back to the starting branch.")
     if await _put_of_run(screen, confirmation(tr("Abort the run?"), body, translatable("abort it"))):
-        await decide(screen, None, lambda decisions: decisions.halt(Halted(how="abort")))
+        await decide(screen, None, lambda decisions: decisions.halt("abort"))
 
 
 async def hand_over(screen: MainScreen, state: RunState) -> None:
@@ -190,7 +192,7 @@ async def hand_over(screen: MainScreen, state: RunState) -> None:
 
 
 async def halt(screen: MainScreen, how: Literal["pause", "stop"]) -> None:
-    await decide(screen, None, lambda decisions: decisions.halt(Halted(how=how)), goes_on=False)
+    await decide(screen, None, lambda decisions: decisions.halt(how), goes_on=False)
 
 
 async def notice_edits(screen: MainScreen) -> None:

@@ -1,28 +1,22 @@
 """Start or resume a run from any screen. The runner is a process of its own, so closing the pane never harms it."""
 
 import threading
-from collections.abc import Callable
-from enum import Enum, auto
-from functools import partial
-from typing import TYPE_CHECKING
 
+from cockpit.actions.starting import Place, prepare_start
 from cockpit.base.messages import tr, translatable
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, lock_holder
 from cockpit.project.settings import parse_settings
-from cockpit.runs.decisions import require_person
+from cockpit.runs.budget import Orders
 from cockpit.runs.detach import start_runner
+from cockpit.runs.model.entries import Opened
 from cockpit.runs.model.stages import Flow
-from cockpit.runs.opening import Occupied, prepare_run, require_commit
+from cockpit.runs.opening import Occupied, checkout_running, require_commit
 from cockpit.runs.targets import find_target, lightest_flow, settings_text
-from cockpit.runs.worktrees.opening import open_elsewhere, prepare_in_worktree
 from cockpit.screens.base import MainScreen
 from cockpit.widgets.dialogs import Choose, Option, confirmation
 from cockpit.widgets.errors import say
 from cockpit.widgets.safe_text import plain_lines
-
-if TYPE_CHECKING:
-    from cockpit.runs.model.entries import Opened, Target
 
 FLOW_HELP = {
     Flow.QUICK: translatable("build it as written"),
@@ -32,19 +26,13 @@ FLOW_HELP = {
 }
 
 
-class _Place(Enum):
-    WORKTREE = auto()
-    CHECKOUT = auto()
-
-
 async def start_run(screen: MainScreen, words: str) -> None:
     """`words` name a plan or a task, or are a sentence. The person picks the flow, the agent and the place."""
     feeds, app = screen.feed.all_runs, screen.app
     project = feeds.home.project
-    require_person(project)
     require_commit(project)
     target, settings = find_target(project, words), parse_settings(settings_text(project))
-    if checkout := open_elsewhere(project, target):
+    if checkout := checkout_running(project, target):
         await screen.show_run(checkout)
         screen.tell(tr("It has a run already: this one."))
         return
@@ -67,16 +55,12 @@ async def start_run(screen: MainScreen, words: str) -> None:
         if (chosen := await app.push_screen_wait(Choose(tr("Who tries first?"), agents))) is None:
             return
         agent = chosen.value
-    opening = partial(prepare_run, project, target, flow.value, agent, beside=beside)
-    place = _Place.CHECKOUT if beside else await _choose_place(screen, project, opening)
+    orders = Orders(flow=flow.value, agent=agent)
+    place = Place.BESIDE if beside else await _choose_place(screen, project, words, orders)
     if place is None:
         return
-    if place is _Place.WORKTREE:
-        project = await screen.in_background(
-            tr("making the worktree"), lambda job: _launch_aside(feeds.home.project, target, flow.value, agent)
-        )
-    else:
-        await screen.in_background(tr("opening the run"), lambda job: _launch(project, opening()))
+    label = tr("making the worktree") if place is Place.WORKTREE else tr("opening the run")
+    project = await screen.in_background(label, lambda job: _start(feeds.home.project, words, place, orders))
     await screen.show_run(project)
     if beside:
         say(
@@ -85,30 +69,32 @@ async def start_run(screen: MainScreen, words: str) -> None:
         )
 
 
-async def _choose_place(screen: MainScreen, project: Project, opening: Callable[[], "Opened"]) -> _Place | None:
+async def _choose_place(screen: MainScreen, project: Project, words: str, orders: Orders) -> Place | None:
     """A worktree comes first: in the person's own checkout, what they edit during an attempt passes for the agent's."""
     try:
-        await screen.in_background(tr("opening the run"), lambda job: opening())
+        await screen.in_background(
+            tr("opening the run"), lambda job: prepare_start(project, words, Place.CHECKOUT, orders)
+        )
     except Occupied as obstacle:
         return await _offer_a_worktree(screen, obstacle.cause)
     if lock_holder(project):
         return await _offer_a_worktree(screen, tr("cockpit is at work in this checkout."))
     places = [
-        Option(_Place.WORKTREE, tr("a worktree"), tr("you can go on working here")),
-        Option(_Place.CHECKOUT, tr("this checkout"), tr("your edits pause the run")),
+        Option(Place.WORKTREE, tr("a worktree"), tr("you can go on working here")),
+        Option(Place.CHECKOUT, tr("this checkout"), tr("your edits pause the run")),
     ]
     chosen = await screen.app.push_screen_wait(Choose(tr("Where should the agents work?"), places))
     return chosen.value if chosen else None
 
 
-async def _offer_a_worktree(screen: MainScreen, cause: str) -> _Place | None:
+async def _offer_a_worktree(screen: MainScreen, cause: str) -> Place | None:
     offer = tr("A worktree is a checkout of its own. It starts from your last commit, and leaves your files alone.")
     dialog = confirmation(tr("Run it in a worktree?"), [offer, "", *plain_lines(cause)], translatable("use a worktree"))
-    return _Place.WORKTREE if await screen.app.push_screen_wait(dialog) else None
+    return Place.WORKTREE if await screen.app.push_screen_wait(dialog) else None
 
 
-def _launch_aside(project: Project, target: "Target", flow: Flow | None, agent: str | None) -> Project:
-    checkout, opened = prepare_in_worktree(project, target, flow, agent)
+def _start(project: Project, words: str, place: Place, orders: Orders) -> Project:
+    checkout, opened = prepare_start(project, words, place, orders)
     _launch(checkout, opened)
     return checkout
 
@@ -121,6 +107,6 @@ def resume(project: Project) -> None:
         return
 
 
-def _launch(project: Project, opened: "Opened | None") -> None:
+def _launch(project: Project, opened: Opened | None) -> None:
     child = start_runner(project, opened)
     threading.Thread(target=child.wait, daemon=True).start()  # or it would stay a zombie while the pane is open

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from cockpit.actions.decisions import Decisions
 from cockpit.base.messages import tr
 from cockpit.git.gateway import Git
 from cockpit.project.paths import SETTINGS_FILE, Project
@@ -15,7 +16,6 @@ from cockpit.project.templates import bundled
 from cockpit.rules.distilling import distill, usual_drafter
 from cockpit.rules.editing import DEFAULT_TEAM, Editor
 from cockpit.rules.rule_text import hits_text
-from cockpit.runs.decisions import Decisions
 
 TASK = "todo/pending/step01_discounts.md"
 

@@ -16,6 +16,7 @@ from cockpit.runs.model.questions import Agreement, Comment, Question, Topic
 from cockpit.runs.model.stages import Flow, Move, Stage
 
 FaultClass = Literal["design", "implementation", "environment"]
+Halt = Literal["pause", "stop", "abort", "park"]
 
 
 class Target(Record):
@@ -381,4 +382,4 @@ class Reflowed(Entry, stored_as="Reflowed"):
 
 
 class Halted(Entry, stored_as="Halted"):
-    how: Literal["pause", "stop", "abort", "park"]
+    how: Halt

@@ -82,6 +82,10 @@ class Question(Record):
     """What approving would put in force."""
     choices: tuple[Choice, ...] = ()
 
+    @property
+    def answers(self) -> tuple[str, ...]:
+        return ANSWERS[self.topic]
+
 
 class Comment(Record):
     """The person's remark on some lines of a change or a document."""

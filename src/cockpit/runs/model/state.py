@@ -15,7 +15,7 @@ from cockpit.plans.model import Story
 from cockpit.plans.order import in_work_order
 from cockpit.project.settings import Settings, parse_settings
 from cockpit.runs.model import entries as e
-from cockpit.runs.model.questions import Agreement, Question
+from cockpit.runs.model.questions import Agreement, Question, Topic
 from cockpit.runs.model.stages import CLOSED, SKIPPED, Flow, Stage
 
 PERSON, BESIDE = "person", "beside"
@@ -307,7 +307,7 @@ class RunState:
 
     @property
     def last_attempt(self) -> Attempt | None:
-        """At the story on the desk."""
+        """At the active story."""
         return self.active_story.last if self.active_story else None
 
     @property
@@ -328,9 +328,34 @@ class RunState:
         return [*found, *self.failures]
 
     @property
-    def can_override_audit(self) -> bool:
-        audit = self.documents[(self.failed_at if self.stage is Stage.FAILED else None) or self.stage].audit
-        return bool(self.question and audit and audit.verdict != "accepted")
+    def working_stage(self) -> Stage:
+        """The present stage, or the one that a FAILED run failed at."""
+        return (self.failed_at if self.stage is Stage.FAILED else None) or self.stage
+
+    @property
+    def failed_audit(self) -> AuditReport | None:
+        audit = self.documents[self.working_stage].audit
+        return audit if audit and audit.verdict != "accepted" else None
+
+    @property
+    def forbids_writes(self) -> bool:
+        """The agent beside may not change source yet. The person can waive that as `EARLY_WRITES`."""
+        return self.beside and self.working_stage in (Stage.ANALYZE, Stage.DESIGN)
+
+    @property
+    def can_merge(self) -> bool:
+        """An approval now could also merge."""
+        is_final = self.question.topic is Topic.REVIEW if self.question else self.stage is Stage.DONE
+        return bool(is_final and self.opened.start_branch and not (self.in_place or self.merged_into))
+
+    @property
+    def open_decisions(self) -> list[str]:
+        """The decisions that answer what awaits the person."""
+        if self.closed:
+            is_unread = self.stage is Stage.DONE and not (self.reviewed or self.merged_into)
+            return ["approve"] if is_unread or self.can_merge else []
+        for_held = ("waive", "reject") if self.standing(StoryStatus.HELD) else ()
+        return list(dict.fromkeys([*(self.question.answers if self.question else ()), *for_held]))
 
     def waivers_for(self, story: str | None) -> dict[str, str]:
         """With no story, all of them."""

@@ -78,7 +78,7 @@ def _documents(project: Project, state: RunState) -> list[str]:
 
 
 def _too_early(state: RunState, writable: list[str]) -> str | None:
-    stage = state.failed_at if state.stage is Stage.FAILED else state.stage
+    stage = state.working_stage
     if stage not in _BEFORE_THE_PLAN and not (state.question and state.question.agreement):
         return None
     reason = tr("cockpit: {what} cannot be changed yet: the person has not approved a plan.")

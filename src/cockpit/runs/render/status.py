@@ -69,12 +69,11 @@ def status_text(project: Project, state: RunState | None) -> str:
 
 def question_text(project: Project, state: RunState) -> str:
     assert state.question
-    can_merge = not state.in_place and state.opened.start_branch is not None
     blocks = [
         f"{state.stage}: {state.question.summary}",
         question_details(project, state, state.question),
         "\n".join(_diffs_to_read(state, state.question.topic)),
-        "\n".join(ways_to_answer(state.question.topic, can_merge=can_merge)),
+        "\n".join(ways_to_answer(state.question.topic, can_merge=state.can_merge)),
     ]
     return "\n\n".join(filter(None, blocks))
 

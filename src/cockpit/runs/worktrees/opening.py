@@ -12,18 +12,8 @@ from cockpit.runs.model.entries import Opened, Target
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.model.state import RunState
 from cockpit.runs.opening import describe_run
-from cockpit.runs.overview import live_runs
 from cockpit.runs.store import current_run
 from cockpit.runs.worktrees.lifecycle import new_worktree
-
-
-def open_elsewhere(project: Project, target: Target) -> Project | None:
-    """The checkout in which a run of `target` is open already."""
-    wanted = target.path or target.text
-    for run in live_runs(project):
-        if (state := run.state) and not state.closed and (state.target.path or state.target.text) == wanted:
-            return run.project
-    return None
 
 
 def prepare_in_worktree(

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from cockpit.actions import conclusion
 from cockpit.base.decoding import read_document
 from cockpit.base.messages import tr
 from cockpit.base.quotes import find_quote
-from cockpit.review import conclusion
 from cockpit.review.diffs import Line
 from cockpit.review.export import run_report
 from cockpit.review.notebook import Notebook, UnsentComment

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from cockpit.actions import conclusion, restoring
+from cockpit.actions.decisions import Decisions, lighter_flows
 from cockpit.audit.report import drift_warning
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
-from cockpit.review import conclusion, restoring
 from cockpit.review.diffs import FileDiff
 from cockpit.review.notes import of_comment
 from cockpit.review.session import ReviewSession
-from cockpit.runs.decisions import Decisions, lighter_flows
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
@@ -38,7 +38,7 @@ async def confirm(screen: "Reader") -> bool:
     assert state
     unread = await screen.in_background(tr("reading"), lambda job: conclusion.unreviewed(session))
     screen.update_bars()
-    can_merge = conclusion.can_merge(state)
+    can_merge = state.can_merge
     keys = [_KEEP, _MERGE] if can_merge else [deciding.APPROVE, *[deciding.LIGHTER] * bool(lighter_flows(state))]
     answer = await app.push_screen_wait(Pager(tr("Confirm?"), _cautions(session, state, unread, can_merge), keys))
     flow = await app.push_screen_wait(deciding.flow_choice(state)) if answer == "flow" else None

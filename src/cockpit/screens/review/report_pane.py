@@ -13,7 +13,6 @@ from cockpit.audit.report import AuditReport, DimensionScore, drift_warning, hea
 from cockpit.base.messages import tr
 from cockpit.evidence.report import SIGNS, summary_marks
 from cockpit.project.paths import Project
-from cockpit.review.conclusion import can_merge
 from cockpit.review.export import answers
 from cockpit.review.notes import OPEN_KINDS, Note
 from cockpit.review.session import SINCE_WORDS, ReviewSession
@@ -149,7 +148,7 @@ def _standing(session: ReviewSession, state: RunState) -> Iterator[ReportRow]:
     waiting = awaited(state)
     if state.merge_wanted and not state.merged_into and (state.closed or state.visit.approval):
         yield _text(f"… {tr('Merging into {branch}.', branch=state.opened.start_branch)}", QUIET)
-    elif state.stage is Stage.DONE and can_merge(state) and session.is_current:
+    elif state.stage is Stage.DONE and state.can_merge and session.is_current:
         need = need_at_the_end(state)
         yield _text(need, f"bold {DOUBT}") if need else _text(tr("Approved, and not merged yet."))
         yield _text(_after_a_failed_merge(state) if state.why_unmerged else whereabouts(state))

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from cockpit.actions import conclusion
 from cockpit.audit.on_demand import audit_now
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.evidence.verification import verify_checkout
 from cockpit.project.settings import load_settings
 from cockpit.project.templates import bundled
-from cockpit.review import conclusion
 from cockpit.review.session import NO_RUN, SINCE_WORDS, ReviewRequest, ReviewSession, earlier_runs
 from cockpit.review.subjects import BRANCH, WORKING, awaited
 from cockpit.runs.model.questions import ANSWERS

@@ -9,9 +9,9 @@ from cockpit.base.messages import language, tr, translatable
 from cockpit.project.paths import Project
 from cockpit.runs.journal import Journal
 from cockpit.runs.model.entries import Committed, Replaced
-from cockpit.runs.model.questions import ANSWERS, Topic
-from cockpit.runs.model.stages import PIPELINE, Stage
-from cockpit.runs.model.state import Attempt, Call, RunState, StoryState, StoryStatus
+from cockpit.runs.model.questions import Topic
+from cockpit.runs.model.stages import PIPELINE
+from cockpit.runs.model.state import Attempt, Call, RunState, StoryState
 from cockpit.runs.render.harness_folder import baton_claim
 from cockpit.runs.render.phrases import next_action, stage_mark
 from cockpit.runs.render.question_text import question_details
@@ -68,20 +68,9 @@ class RunDisplay:
     def folders(self) -> list[Path]:
         return [panels.log_folder(self.journal.folder, self.call)] if self.call and not self.call.reply else []
 
-    def open_actions(self) -> list[str]:
-        """The actions that answer what awaits the person."""
-        state = self.state
-        if state.closed:
-            return ["approve"] * (
-                state.stage is Stage.DONE
-                and not (state.reviewed and (state.merged_into or not state.opened.start_branch))
-            )
-        held = ["waive", "reject"] if state.standing(StoryStatus.HELD) else []
-        return list(dict.fromkeys([*(ANSWERS[state.question.topic] if state.question else ()), *held]))
-
     def offers(self, running: bool) -> list[tuple[str, str]]:
         """The actions that "Needs you" shows, each with its label if the usual one would mislead."""
-        question, actions = self.state.question, self.open_actions()
+        question, actions = self.state.question, self.state.open_decisions
         if question is None:
             stalled = not (self.state.closed or running or self.state.awaiting)
             reads = [("open", "")] * self.state.closed

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
+from cockpit.actions.availability import why_not
+from cockpit.actions.table import ACTIONS
 from cockpit.base.messages import tr
 from cockpit.hooks.status_files import dismiss_fault
 from cockpit.project.templates import bundled
@@ -32,6 +34,10 @@ else:
     dialogs = LazyModule("cockpit.widgets.dialogs")
     beside = LazyModule("cockpit.screens.beside")
     deciding = LazyModule("cockpit.screens.deciding")
+
+
+_ACTION_OF = {"calibrate": "audit", "edit": "note"}
+"""Keys that are available when another action is."""
 
 
 class RunScreen(MainScreen):
@@ -66,10 +72,10 @@ class RunScreen(MainScreen):
         """What answers a question is in its box, so the footer has the ways to look around."""
         if not self.feed.all_runs.are_read:
             return []
-        state, runs = self.feed.open_state, ["next_run"] * self.feed.all_runs.are_many
+        state, runs = self.feed.open_state, ["next_run"] if self.feed.all_runs.are_many else []
         if state is None:
             return [self.key_for(action) for action in ("start", *runs, "stop", "verify", "audit", "baton")]
-        looks = (*["paste"] * state.beside, "switch", "prompt", "edit", "note", "baton")
+        looks = (*(["paste"] if state.beside else []), "switch", "prompt", "edit", "note", "baton")
         return [self.key_for(action) for action in ("pause", "stop", *runs, *looks, "verify", "audit")]
 
     def folders(self) -> list[Path]:
@@ -141,22 +147,21 @@ class RunScreen(MainScreen):
         else:
             self.panels.show_text("", first_step(self.init_advice(), self.key_for("start").shown), "idle")
 
-    def _needs_open_run(self) -> str | None:
-        return None if self.feed.open_state else tr("No run is open.")
+    def why_not(self, key: Key) -> str | None:
+        """The action's own reason comes before the screen's. `stop` also ends the pane's own work, with no run."""
+        return (self._why_unavailable(key.action) if key.action != "stop" else None) or super().why_not(key)
 
-    def _needs_question(self, action: str) -> str | None:
-        if self.shown and action in self.shown.open_actions():
+    def _why_unavailable(self, action: str) -> str | None:
+        action = "unpark" if action == "park" and not self.feed.open_state else _ACTION_OF.get(action, action)
+        if action not in ACTIONS or not ACTIONS[action].needs:
             return None
-        return tr("That answers nothing that is being asked.") if self.shown else tr("No run is open.")
-
-    def _needs_idle_checkout(self) -> str | None:
         if self.project.git_dir is None:
             return self.init_advice()
-        return tr("cockpit is at work in this checkout.") if self.feed.running or self.is_busy else None
+        return why_not(action, self.feed.state, running=self.feed.running or self.is_busy)
 
     def why_not_start(self) -> str | None:
         if self.is_busy:
-            return self._needs_idle_checkout()
+            return tr("cockpit is at work in this checkout.")
         return self.feed.error or (None if self.feed.open_state else self.init_advice()) or None
 
     async def do_start(self) -> None:
@@ -165,7 +170,7 @@ class RunScreen(MainScreen):
         from cockpit.screens.starting import resume
 
         state = self.feed.open_state
-        if not state or state.awaiting or (self.why_not_retry() if state.question else self.feed.running):
+        if not state or state.awaiting or (self._why_unavailable("retry") if state.question else self.feed.running):
             await self._start_another()
         elif state.question and (self.feed.running or state.question.topic not in PASSING):
             await self.do_retry()  # a runner that has asked and is on its way out hears only of a decision
@@ -234,36 +239,19 @@ class RunScreen(MainScreen):
         else:
             await self.app.push_screen_wait(dialogs.Pager(*self.shown.details()))
 
-    def why_not_approve(self) -> str | None:
-        return self._needs_question("approve")
-
     async def do_approve(self) -> None:
         await deciding.approve(self, self.state)
-
-    def why_not_reject(self) -> str | None:
-        return self._needs_question("reject")
 
     async def do_reject(self) -> None:
         assert self.shown
         await deciding.send_back(self, self.state, self.shown.story.id if self.shown.story else None)
 
-    def why_not_answer(self) -> str | None:
-        return self._needs_question("answer")
-
     async def do_answer(self) -> None:
         assert self.state.question
         await deciding.answer(self, self.state.question)
 
-    def why_not_waive(self) -> str | None:
-        if state := self.feed.open_state:
-            return None if state.waivable or state.can_override_audit else tr("No finding is open.")
-        return self._needs_open_run()
-
     async def do_waive(self) -> None:
         await deciding.waive(self, self.state)
-
-    def why_not_retry(self) -> str | None:
-        return self._needs_question("retry")
 
     async def do_retry(self) -> None:
         assert self.state.question
@@ -272,15 +260,13 @@ class RunScreen(MainScreen):
     def why_not_skip(self) -> str | None:
         story = self.shown and self.shown.story
         can = story and story.standing in ("open", "held")
-        return self._needs_open_run() or (None if can else tr("Put the cursor on a story that is still to do."))
+        return None if can else tr("Put the cursor on a story that is still to do.")
 
     async def do_skip(self) -> None:
         assert self.shown and self.shown.story
         await deciding.skip(self, self.shown.story.id)
 
     def why_not_edit(self) -> str | None:
-        if reason := self._needs_open_run():
-            return reason
         if self.feed.running and not self.state.question:
             return tr("Pause first: an edit now would count as the agent's.")
         return None if self._editable() else tr("This run has no plan file.")
@@ -298,8 +284,6 @@ class RunScreen(MainScreen):
         name = agreement.plan_path or state.target.path
         return self.project.root / name if name else None
 
-    why_not_amend = why_not_note = why_not_abort = _needs_open_run
-
     async def do_amend(self) -> None:
         await deciding.amend(self, self.state)
 
@@ -309,13 +293,8 @@ class RunScreen(MainScreen):
     async def do_abort(self) -> None:
         await deciding.abort(self)
 
-    why_not_handover = _needs_open_run
-
     async def do_handover(self) -> None:
         await deciding.hand_over(self, self.state)
-
-    def why_not_park(self) -> str | None:
-        return None if self.feed.open_state else self._needs_idle_checkout()
 
     async def do_park(self) -> None:
         state = self.feed.open_state
@@ -328,8 +307,6 @@ class RunScreen(MainScreen):
         dismiss_fault(self.project)
         self.feed.refresh()
         self.update()
-
-    why_not_verify = why_not_audit = why_not_calibrate = _needs_idle_checkout
 
     async def do_verify(self) -> None:
         await tools.verify(self)

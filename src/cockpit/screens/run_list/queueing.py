@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from cockpit.actions.starting import prepare_queue
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.project.paths import Project
 from cockpit.project.settings import parse_settings
 from cockpit.runs.budget import Orders
-from cockpit.runs.decisions import require_person
 from cockpit.runs.model.stages import Flow, Stage
-from cockpit.runs.queue import Queue
 from cockpit.runs.queue_order import earlier_siblings, leaves, unmerged_runs
 from cockpit.runs.targets import find_target, lightest_flow, settings_text
 from cockpit.screens.base import MainScreen
@@ -69,17 +68,17 @@ class QueueTermsDialog(_Dialog[Orders]):
             else _term("u", tr("attended"), tr("each run waits for your approvals")),
         ]
         if len(self._agents) > 1:
-            lines.append(_term("a", orders.agent or tr("the ladder"), tr("tries first") * bool(orders.agent)))
-        chained = orders.jobs > 1 and any(detail for _, detail in self._rows)
-        hint = tr("A task waits for the sibling before it, unless it has the line `Independent: yes`.")
-        return [*lines, *[plain(hint, DOUBT)] * chained, "", *_task_lines(self._rows, width)]
+            lines.append(_term("a", orders.agent or tr("the ladder"), tr("tries first") if orders.agent else ""))
+        if orders.jobs > 1 and any(detail for _, detail in self._rows):
+            hint = tr("A task waits for the sibling before it, unless it has the line `Independent: yes`.")
+            lines.append(plain(hint, DOUBT))
+        return [*lines, "", *_task_lines(self._rows, width)]
 
 
 async def queue_tasks(screen: MainScreen, chosen: Sequence[Task], last: Orders | None = None) -> bool:
     """Those of `chosen` that have no children, and the ones below the others. False if the person backs out."""
     feeds, push = screen.feed.all_runs, screen.app.push_screen_wait
     project = feeds.home.project
-    require_person(project)
     tasks, rows, proposed = await screen.in_background(tr("reading"), lambda job: _survey(project, chosen))
     title, orders = trn("Queue {count} task", "Queue {count} tasks", len(tasks)), last or proposed
     if feeds.queue and feeds.queue.live:
@@ -93,7 +92,7 @@ async def queue_tasks(screen: MainScreen, chosen: Sequence[Task], last: Orders |
         given = await push(QueueTermsDialog(title, rows, orders, list(parse_settings(settings_text(project)).agents)))
     if given is None:
         return False
-    queue = Queue(project, tasks, given)
+    queue = prepare_queue(project, tasks, given)
     await screen.in_background(tr("starting the queue"), lambda job: queue.detach())
     feeds.refresh()
     screen.update()
@@ -106,7 +105,7 @@ def _survey(project: Project, chosen: Sequence[Task]) -> tuple[list[Task], list[
     tasks = [task for task in leaves(project, chosen) if task.file not in done]
     if not tasks:
         raise CockpitError(tr("Nothing here is left to run: each task is closed, or its run only awaits a merge."))
-    Queue(project, tasks, Orders()).check()
+    prepare_queue(project, tasks, Orders()).check()
     known = [*tasks, *(task for task, _ in runs)]
     rows = []
     for task in tasks:

@@ -4,10 +4,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
+from cockpit.actions.starting import stop_queue
 from cockpit.base.messages import tr, translatable
-from cockpit.runs.decisions import require_person
 from cockpit.runs.overview import QueueView
-from cockpit.runs.queue import stop_queue
 from cockpit.runs.queue_order import leaves
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
@@ -48,7 +47,6 @@ async def _stop(screen: MainScreen) -> None:
 
 async def _end(screen: MainScreen) -> None:
     feeds = screen.feed.all_runs
-    require_person(feeds.home.project)
     stop_queue(feeds.home.project)
     feeds.refresh()
     screen.update()

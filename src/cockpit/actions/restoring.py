@@ -1,48 +1,22 @@
 """Put a saved attempt back on disk. The files that were there become a saved copy themselves."""
 
-from dataclasses import dataclass
-
+from cockpit.actions.availability import require
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.git.gateway import Git
 from cockpit.git.ignored_files import ignored_paths
 from cockpit.git.replacements import Replacement
-from cockpit.git.saved_commits import PREFIX, saved_commits
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import run_lock
+from cockpit.review.saved_copies import BEFORE_RESTORE, saved_copies
 from cockpit.runs.checkout import RunCheckout, changed_paths, require_no_git_operation
-from cockpit.runs.decisions import require_person
-from cockpit.runs.model.state import Attempt, RunState
-
-_SET_ASIDE = ("before-restore", "aborted", "set-aside")
-
-
-@dataclass(frozen=True)
-class SavedCopy:
-    name: str
-    base: str
-    tree: str
-    attempt: Attempt | None = None
-
-
-def saved_copies(git: Git, state: RunState) -> list[SavedCopy]:
-    """Every attempt, and then the files as they were before a restore, a skip or an abort."""
-    copies = [
-        SavedCopy(f"{story.id}/{attempt.number}", attempt.base, attempt.worked.tree, attempt)
-        for story in state.in_order()
-        for attempt in story.attempts
-        if attempt.worked
-    ]
-    for saved in saved_commits(git, *(f"{PREFIX}{state.id}/{name}-*" for name in _SET_ASIDE)):
-        if parent := git.resolve(f"{saved.commit}^"):
-            copies.append(SavedCopy(saved.ref.rpartition("/")[2], parent, git.tree_of(saved.commit)))
-    return copies
+from cockpit.runs.model.state import RunState
 
 
 def restore(project: Project, state: RunState, name: str) -> str | None:
     """The name under which the present files were saved; None if they were that copy already."""
-    require_person(project)
+    require("restore", project)
     stuck: list[Replacement] = []
     work = RunCheckout(project, state.id, on_replace=stuck.append)
     copies = saved_copies(work.git, state)
@@ -58,7 +32,7 @@ def restore(project: Project, state: RunState, name: str) -> str | None:
         if wanted == look.disk:
             return None
         _require_nothing_ignored(work.git, changed_paths(work.git, look.disk, wanted), look.disk)
-        saved = work.trees.save_by_content(f"{state.id}/{_SET_ASIDE[0]}", look.disk, filter(None, [work.git.head()]))
+        saved = work.trees.save_by_content(f"{state.id}/{BEFORE_RESTORE}", look.disk, filter(None, [work.git.head()]))
         work.trees.restore(look.disk, wanted)
     kept_as = saved.ref.rpartition("/")[2]
     if stuck:

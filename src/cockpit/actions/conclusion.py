@@ -1,8 +1,10 @@
-"""Confirm or send back what is on the desk. Both are refused if the run is no longer as it was shown."""
+"""Confirm or send back what a review shows. Both are refused if the run is no longer as it was shown."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from cockpit.actions.availability import require_caller
+from cockpit.actions.decisions import Decisions, record_comments
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import locked, write_atomic
 from cockpit.base.messages import tr
@@ -13,10 +15,9 @@ from cockpit.review.patches import read_diff
 from cockpit.review.session import ReviewSession
 from cockpit.review.subjects import CHANGE, ReviewSubject, agreed_texts, awaited
 from cockpit.runs.approvals import correction, present_agreement
-from cockpit.runs.decisions import Decisions, record_comments, require_person
 from cockpit.runs.journal import Stale
 from cockpit.runs.model import entries as e
-from cockpit.runs.model.questions import ANSWERS, Agreement, Topic
+from cockpit.runs.model.questions import Agreement, Topic
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.render.artifacts import FILES, artifact_text
@@ -33,19 +34,14 @@ class Changed(CockpitError):
         self.files = files
 
 
-def can_merge(state: RunState) -> bool:
-    is_final = state.question.topic is Topic.REVIEW if state.question else state.stage is Stage.DONE
-    return bool(is_final and state.opened.start_branch and not (state.in_place or state.merged_into))
-
-
 def to_confirm(session: ReviewSession) -> ReviewSubject | None:
     """What a confirmation would cover."""
     state = session.state
     if state is None or not session.is_current:
         return None
     if state.stage is Stage.DONE:
-        return session.find(awaited(state) or (CHANGE if can_merge(state) else None))
-    return session.find(awaited(state)) if state.question and "approve" in ANSWERS[state.question.topic] else None
+        return session.find(awaited(state) or (CHANGE if state.can_merge else None))
+    return session.find(awaited(state)) if state.question and "approve" in state.question.answers else None
 
 
 def unreviewed(session: ReviewSession) -> list[str]:
@@ -123,7 +119,7 @@ def send_back(session: ReviewSession, decisions: Decisions, note: str, *, redesi
 def export_comments(session: ReviewSession, note: str) -> tuple[str, Path]:
     """With no run to take them: the comments as text for any agent, and the file that keeps that text."""
     project, drafts, folder = session.viewer.project, outgoing(session), session.notebook.folder
-    require_person(project)
+    require_caller("reject", project)
     text = feedback_text(note, drafts)
     with locked(folder / "lock"):
         numbers = [int(each.stem[5:]) for each in folder.glob("sent-*.md") if each.stem[5:].isdecimal()]
@@ -147,7 +143,7 @@ def _difference(session: ReviewSession, project: Project, now: RunState) -> list
     shown, viewer = session.state, session.viewer
     assert shown
     if shown.question and shown.question.agreement:
-        before, after = _papers(shown, shown.question.agreement), _papers(now, present_agreement(project, now))
+        before, after = _documents(shown, shown.question.agreement), _documents(now, present_agreement(project, now))
         for stage in (Stage.ANALYZE, Stage.DESIGN):
             if FILES[stage] in after and (edited := outside_text(project, FILES[stage])) is not None:
                 before, after = {**before, FILES[stage]: artifact_text(now, stage)}, {**after, FILES[stage]: edited}
@@ -157,6 +153,6 @@ def _difference(session: ReviewSession, project: Project, now: RunState) -> list
     return read_diff(viewer, shown.head, now.head if now.head and now.head != shown.head else viewer.working_tree()[0])
 
 
-def _papers(state: RunState, agreement: Agreement) -> Mapping[str, str]:
+def _documents(state: RunState, agreement: Agreement) -> Mapping[str, str]:
     documents = {name: state.documents[stage].body for stage, name in FILES.items() if state.documents[stage].versions}
     return {SETTINGS_FILE: agreement.settings_text, **agreed_texts(state, agreement), **documents}

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from cockpit.agents.process_tree import launched_by_cockpit
+from cockpit.actions.availability import require, require_caller, why_unasked
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
-from cockpit.evidence.findings import Finding
 from cockpit.project.paths import Project
 from cockpit.rules.event_log import record_event
 from cockpit.runs.analyzer_questions import answered
@@ -20,14 +19,11 @@ from cockpit.runs.approvals import (
 from cockpit.runs.budget import lift_limits
 from cockpit.runs.journal import Journal, Stale
 from cockpit.runs.model import entries as e
-from cockpit.runs.model.questions import ANSWERS, Agreement, Comment, Question, Topic
+from cockpit.runs.model.questions import Agreement, Comment, Question, Topic
 from cockpit.runs.model.stages import PIPELINE, Flow, Stage
-from cockpit.runs.model.state import AUDIT as AUDIT
-from cockpit.runs.model.state import EARLY_WRITES, LEAVING, RunState, StoryState, StoryStatus
+from cockpit.runs.model.state import AUDIT, EARLY_WRITES, LEAVING, RunState, StoryState, StoryStatus
 from cockpit.runs.render.rejection import sent_back_text
 from cockpit.runs.store import require_run
-
-_PLANNING = (Stage.ANALYZE, Stage.DESIGN)
 
 # From CONFIRM a run can take any flow that needs nothing more than it already has.
 _LIGHTER = {
@@ -38,31 +34,23 @@ _LIGHTER = {
 }
 
 
-def require_person(project: Project) -> None:
-    if launched_by_cockpit(project):
-        raise CockpitError(tr("this is the person's decision, and cockpit launched the caller"))
-
-
 def lighter_flows(state: RunState) -> tuple[Flow, ...]:
     at_confirm = state.question is not None and state.question.topic is Topic.CONFIRM
     return _LIGHTER[state.flow] if at_confirm else ()
 
 
-def waivable(state: RunState) -> list[Finding]:
-    return state.waivable
-
-
 def record_comments(project: Project, session: str, note: str, comments: Sequence[Comment]) -> None:
     """As feedback events, from which rules are distilled."""
-    for each in [{"tag": "review", "note": note}] * bool(note.strip()) + [_feedback(comment) for comment in comments]:
-        record_event(project, session, "feedback", each)
+    if note.strip():
+        record_event(project, session, "feedback", {"tag": "review", "note": note})
+    for comment in comments:
+        record_event(project, session, "feedback", _feedback(comment))
 
 
 class Decisions:
     """For the run as it stands now. `asked` is the question that the person was looking at, if that is known."""
 
     def __init__(self, project: Project, asked: Question | None = None) -> None:
-        require_person(project)
         journal = require_run(project)
         if asked and journal.state.question != asked:
             raise Stale(tr("the run has moved on since you looked; look again"))
@@ -73,6 +61,7 @@ class Decisions:
         return self.journal.state
 
     def approve(self, *, merge: bool = False) -> None:
+        require_caller("approve", self.project)
         state = self.state
         if merge and state.in_place:
             raise CockpitError(tr("this run works in your own files, so there is nothing to merge"))
@@ -116,6 +105,7 @@ class Decisions:
     def reject(
         self, note: str, comments: Sequence[Comment] = (), *, story: str | None = None, redesign: bool = False
     ) -> None:
+        require_caller("reject", self.project)
         if not note.strip() and not comments:
             raise CockpitError(tr("say what is wrong, so that the agent can act on it"))
         state, held = self.state, self.state.standing(StoryStatus.HELD)
@@ -124,6 +114,7 @@ class Decisions:
                 "a run that is done cannot be sent back; commit a fix on {branch} before you merge it"
             )
             raise CockpitError(tr(message, branch=state.branch))
+        self._require("reject")
         if story or (held and state.question is None):
             story = self._story(story, held).id
         else:
@@ -145,11 +136,10 @@ class Decisions:
             self._decide(e.Answered(lines=(f"{question.detail or question.summary} → {_said(text)}",)))
 
     def waive(self, name: str, reason: str) -> None:
+        self._require("waive")
         state, reason = self.state, _said(reason)
-        self._require_open()
-        stage = (state.failed_at if state.stage is Stage.FAILED else None) or state.stage
-        audit = state.documents[stage].audit
-        audit = audit if audit and audit.verdict != "accepted" else None
+        stage, audit = state.working_stage, state.failed_audit
+        known = [finding.id for finding in state.waivable] + ([EARLY_WRITES] if state.forbids_writes else [])
         objections = [f"{audit.series}/{audit.round}/{finding.id}" for finding in audit.open_findings] if audit else []
         if audit and (key := f"{audit.series}/{audit.round}/{name.upper()}") in objections:
             self._decide(e.Waived(finding=key, reason=reason))
@@ -157,17 +147,16 @@ class Decisions:
                 self._decide(e.Overridden(stage=stage, reason="; ".join(state.waivers[each] for each in objections)))
         elif audit and name == AUDIT:
             self._decide(e.Overridden(stage=stage, reason=reason))
-        elif name in (
-            known := [finding.id for finding in state.waivable] + [EARLY_WRITES] * (state.beside and stage in _PLANNING)
-        ):
+        elif name in known:
             self._decide(e.Waived(finding=name, reason=reason))
         else:
-            known += [AUDIT] * bool(audit)
+            known += [AUDIT] if audit else []
             raise CockpitError(
                 tr("no open finding `{name}`; there are: {known}", name=name, known=", ".join(known) or tr("none"))
             )
 
     def note(self, text: str) -> None:
+        self._require("note")
         state = self.state
         if state.question and state.question.topic is Topic.CONFIRM and not state.skips(Stage.ANALYZE):
             self.reject(text)
@@ -176,9 +165,7 @@ class Decisions:
 
     def amend(self, shown: Agreement | None = None) -> None:
         state = self.state
-        self._require_open()
-        if state.attempt_under_way:
-            raise CockpitError(tr("an attempt is under way, so an edit might be the agent's; pause or stop first"))
+        self._require("amend")
         entry = e.Amended(agreement=present_agreement(self.project, state))
         if entry.agreement == state.agreement:
             raise CockpitError(tr("the plan and the settings are as approved; edit one of them first"))
@@ -198,7 +185,7 @@ class Decisions:
 
     def skip(self, story: str | None = None) -> str:
         state = self.state
-        self._require_open()
+        self._require("skip")
         default = state.question.story if state.question else None
         chosen = self._story(story or default, state.standing(StoryStatus.OPEN, StoryStatus.HELD), state.next_story())
         self._decide(e.Skipped(story=chosen.id))
@@ -206,24 +193,24 @@ class Decisions:
 
     def hand_over(self) -> None:
         """From cockpit's agents to the one beside, or back."""
-        if self.state.attempt_under_way:
-            raise CockpitError(tr("an attempt is under way; pause or stop first"))
+        self._require("handover")
         self._decide(e.HandedOver(beside=not self.state.beside))
 
-    def halt(self, entry: e.Halted) -> None:
-        self._require_open()
-        if entry.how in LEAVING or self.state.question is None:
-            self.journal.append(entry)
+    def halt(self, how: e.Halt) -> None:
+        self._require(how)
+        if how in LEAVING or self.state.question is None:
+            self.journal.append(e.Halted(how=how))
 
-    def _pending(self, decision: str) -> Question:
-        self._require_open()
-        question = self.state.question
-        if question is None:
-            raise CockpitError(tr("nothing awaits a decision; the run is at {stage}", stage=self.state.stage))
-        if decision not in ANSWERS[question.topic]:
-            refusal = tr("`{decision}` does not answer this: {question}", decision=decision, question=question.summary)
-            raise CockpitError(f"{refusal}\n{tr('Use: {ways}', ways=', '.join(ANSWERS[question.topic]))}")
-        return question
+    def _require(self, action: str) -> None:
+        require(action, self.project, self.state)
+
+    def _pending(self, action: str) -> Question:
+        self._require(action)
+        if self.state.closed:  # only a merge is left to approve
+            raise CockpitError(tr("no run is open; start one with `cockpit run TARGET`"))
+        if self.state.question is None or action not in self.state.question.answers:
+            raise CockpitError(why_unasked(action, self.state))
+        return self.state.question
 
     def _story(self, wanted: str | None, among: list[StoryState], default: StoryState | None = None) -> StoryState:
         named = [story for story in among if wanted and story.id.casefold() == wanted.casefold()]
@@ -234,28 +221,28 @@ class Decisions:
             )
         return chosen
 
-    def _require_open(self) -> None:
-        if self.state.closed:
-            raise CockpitError(tr("no run is open; start one with `cockpit run TARGET`"))
-
     def _decide(self, entry: e.Entry) -> None:
         """The runner's own entries do not make a decision stale; a changed question does."""
-        self._require_open()
-        _append_while_asked(self.journal, entry)
+        asked = self.state.question
+        while True:
+            try:
+                return self.journal.append(entry, seen=self.state.seq)
+            except Stale:
+                if self.state.question is not asked or self.state.closed:
+                    raise
+
+
+def unpark(project: Project, run: str | None = None) -> Journal:
+    """Give the checkout back to a parked run; by default, to the last one."""
+    from cockpit.runs import opening, runner  # the other decisions need not load these
+
+    opening.require_commit(project)
+    require("unpark", project)
+    return runner.unpark(project, run)
 
 
 def _not_as_shown(change: str) -> Stale:
     return Stale(f"{tr('it has changed since it was shown, so nothing is approved; look again')}\n{change}".strip())
-
-
-def _append_while_asked(journal: Journal, entry: e.Entry) -> None:
-    asked = journal.state.question
-    while True:
-        try:
-            return journal.append(entry, seen=journal.state.seq)
-        except Stale:
-            if journal.state.question is not asked or journal.state.closed:
-                raise
 
 
 def _stages_to_retry(state: RunState) -> list[Stage]:

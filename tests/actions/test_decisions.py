@@ -34,7 +34,7 @@ def offered_diff(shop):
 
 
 def test_deciding_loads_neither_the_runner_nor_what_judges():
-    code = "import sys, cockpit.runs.decisions, cockpit.cli.decisions; print(*sys.modules)"
+    code = "import sys, cockpit.actions.decisions, cockpit.cli.decisions; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     heavy = r"runs\.(runner|step_context|steps|targets)|evidence\.(examiner|inspection|checks)|audit\.(drift|auditor)"
     assert [name for name in loaded if re.match(rf"cockpit\.({heavy})", name)] == []
