@@ -2,10 +2,10 @@ import codecs
 import os
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
-from cockpit.base.decoding import MAX_BYTES, decode, read_bytes, read_document
+from cockpit.base.decoding import MAX_BYTES, decode, read_bytes, read_document, source_text
 from cockpit.base.errors import CockpitError
 
 TEXT = "# 折扣 Café\n\n- [ ] 满 100 减 10\n"
@@ -40,9 +40,45 @@ def test_any_bytes_come_back_the_same_or_are_refused_by_name(data):
         assert document.encode(document.raw) == data
 
 
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff"), max_size=12))
+@example("# ✓→★")
+@example("é")
+@example("┌─┐\x1b[0m")
+@example("# coding: cp1252\nname = 'é'\n")
+def test_valid_utf_8_is_never_read_as_anything_else(text):
+    document = decode(text.encode(), "a.md")
+    assert (document.raw, document.encode("登录")) == (text, "登录".encode())
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("# Größe der Bestellung prüfen\n", "cp1252"),
+        ("# Don’t charge the café twice\n", "cp1252"),
+        ("# Añadir envío rápido\n", "cp1252"),
+        ("# 退款\n", "gb18030"),
+        ("# 臺灣的運費\n", "gb18030"),
+        ("The order page shows the total of the cart and its taxes.\n" * 40 + "Ask 张三.\n", "gb18030"),
+    ],
+)
+def test_western_and_chinese_windows_files_are_told_apart(text, encoding):
+    document = decode(text.encode(encoding), "a.md")
+    assert (document.raw, document.encoding) == (text, encoding)
+
+
+def test_an_edit_that_the_files_encoding_cannot_hold_is_refused():
+    with pytest.raises(CockpitError, match=r"a\.md: its encoding, cp1252, cannot hold '登'; save it as UTF-8"):
+        decode("# Café menu\n".encode("cp1252"), "a.md").encode("# 登录\n")
+
+
+def test_source_in_an_unknown_encoding_keeps_its_code_and_binary_data_has_no_text():
+    assert source_text(b"x = 1  # \x81\xff\r\n") == "x = 1  # \x81\xff\r\n"
+    assert source_text(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR") is None
+
+
 def test_what_is_not_text_is_refused_with_its_line():
     with pytest.raises(CockpitError, match=r"a\.md:3: not text"):
-        decode(b"one\ntwo\n\xff\xff\n", "a.md")
+        decode(b"one\ntwo\n\xff\x81\n", "a.md")
 
 
 def test_a_stray_zero_does_not_make_utf_16_of_a_file():

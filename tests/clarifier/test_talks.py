@@ -162,13 +162,16 @@ def test_an_agent_at_work_has_the_talk_to_itself_and_outlives_a_runners_clean_up
     assert clarifier.find(talk.id).stage == "questions"
 
 
-@pytest.mark.parametrize("content", ["", "{", '{"version": 2, "id": "talk-000000"}'])
-def test_a_talk_that_cannot_be_read_hides_no_other(shop, content):
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("", "damaged"), ("{", "damaged"), ('{"version": 2, "id": "talk-000000"}', "written by a newer")],
+)
+def test_a_talk_that_cannot_be_read_hides_no_other(shop, content, cause):
     clarifier, talk = begin(shop)
     clarifier.talks.folder(talk).with_name("talk-000000.json").write_text(content)
     talks, problems = clarifier.talks.all()
     assert talks == [talk]
-    assert "talk-000000.json: damaged, or written by a newer cockpit" in str(problems[0])
+    assert f"talk-000000.json: {cause}" in str(problems[0])
 
 
 @pytest.mark.parametrize(

@@ -59,11 +59,13 @@ def test_a_draft_on_bytes_that_are_no_text_is_kept(look):
     assert "caf\ufffd.py" in conclusion.export_comments(look(), "")[0]
 
 
-@pytest.mark.parametrize("content", ['{"version": 2}', "{", ""])
-def test_an_unreadable_notebook_is_named_and_left_alone(look, content):
+@pytest.mark.parametrize(
+    ("content", "cause"), [('{"version": 2}', "written by a newer"), ("{", "damaged"), ("", "damaged")]
+)
+def test_an_unreadable_notebook_is_named_and_left_alone(look, content, cause):
     notebook = look().notebook
     notebook.folder.mkdir(parents=True)
     notebook.path.write_text(content)
-    with pytest.raises(CockpitError, match=r"notebook\.json: these review notes are damaged"):
+    with pytest.raises(CockpitError, match=rf"notebook\.json: {cause}"):
         notebook.put(UnsentComment(text="x", file="a.py", line=1, subject="working"))
     assert notebook.path.read_text() == content

@@ -110,6 +110,9 @@ def test_a_quote_is_looked_up_before_it_is_masked(shop):
         (".env", "export SMTP_PASSWORD='correct horse' # mail\r\n".encode("utf-16")),
         ("web/.env.local", b'\xef\xbb\xbfnot a line\nSMTP_PASS = "correct horse"\n'),
         (".env", "# für Größe ÿ\nAPI_KEY=correct horse\n".encode("cp1252")),
+        (".env", b"API_KEY=correct horse\n" + "DEBUG=1\r\n".encode("utf-16")),
+        (".env", b"DEBUG=1\n" + "API_KEY=correct horse\r\n".encode("utf-16")),
+        (".env", "# 鍵 ＝\nAPI_KEY=correct horse\n".encode("shift_jis")),
         ("secrets/prod.env", b"URL=smtp://me:x@host\nAPI_KEY=correct horse\n"),
     ],
 )

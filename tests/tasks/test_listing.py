@@ -50,7 +50,7 @@ def test_a_title_is_the_heading(text, title):
 
 def test_odd_files_are_flagged_rows_and_hide_no_others(todo):
     todo.put("01_a", "done/1_b", "02.01_c", "note")
-    todo.write({"todo/pending/03_bad_file.md": b"\xff\xff\xff", "todo/Done/04_x.MD": "# 折扣\r\n".encode("gb18030")})
+    todo.write({"todo/pending/03_bad_file.md": b"\xff\x81\xff", "todo/Done/04_x.MD": "# 折扣\r\n".encode("gb18030")})
     os.mkfifo(todo.root / "todo/pending/05_pipe.md")
     (todo.root / "todo/pending/06_link.md").symlink_to("gone")
     board = todo.store.read()

@@ -1,23 +1,22 @@
-"""The one way to read a user's text file, and to write it back as it was saved."""
+"""The one place where bytes of an unknown encoding become text, and go back as they were saved."""
 
-import codecs
+import math
 import stat
 from dataclasses import dataclass
 from pathlib import Path
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 
 MAX_BYTES = 16 * 1024 * 1024
 
-# UTF-32 first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "gb2312", "gb18030", "cp1252"]
+# Almost any bytes are valid UTF-16, so without a byte order mark it is offered only for data that is rich in zeros.
+_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+# Other text seldom fits these by chance, so they count wherever the library ranks them. It ranks by how much the
+# result looks like prose, and would misread UTF-8 that is rich in symbols, and English with a few Chinese words.
+_PREFERRED = ("utf_8", "gb2312")
+_SUPERSETS = {"ascii": "utf_8", "gb2312": "gb18030"}
 
 
 @dataclass(frozen=True)
@@ -25,8 +24,9 @@ class TextFile:
     """Decoded text. `raw` keeps the file's line ends, so `encode(raw)` gives back the same bytes."""
 
     raw: str
-    encoding: str = "utf-8"
+    encoding: str = "utf_8"
     mark: bytes = b""
+    name: str | None = None
 
     @property
     def text(self) -> str:
@@ -37,23 +37,32 @@ class TextFile:
         return next((end for end in ("\r\n", "\n", "\r") if end in self.raw), "\n")
 
     def encode(self, raw: str) -> bytes:
-        return self.mark + raw.encode(self.encoding)
+        try:
+            return self.mark + raw.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            message = translatable("its encoding, {encoding}, cannot hold {char}; save it as UTF-8")
+            raise CockpitError(tr(message, encoding=self.encoding, char=repr(raw[error.start])), self.name) from None
 
 
 def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> TextFile:
-    """Read UTF-8, UTF-16, UTF-32 or GB18030. `name` is for the error."""
+    """A document in UTF-8, UTF-16, UTF-32, GB18030 or Windows-1252. `name` is for the error that refuses all else."""
     _check_size(len(data), name, limit)
-    marks = _MARKS if data[:1] in b"\x00\xef\xfe\xff" else ()
-    mark, marked = next(((mark, encoding) for mark, encoding in marks if data.startswith(mark)), (b"", None))
-    body = data[len(mark) :]
-    for encoding in [marked] if marked else _guesses(body):
-        try:
-            raw = body.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in raw:
-            return TextFile(raw, encoding, mark)
-    raise CockpitError(tr("not text in UTF-8, UTF-16 or GB18030; save it as UTF-8"), name, _first_bad_line(body))
+    document = _detect(data, name)
+    if document is None or "\0" in document.raw:
+        raise CockpitError(tr("not text in UTF-8, UTF-16 or GB18030; save it as UTF-8"), name, _first_bad_line(data))
+    return document
+
+
+def shown_text(data: bytes) -> str:
+    """For what is only shown or searched, and so is never refused. Binary data gives a text with `\\0` in it."""
+    document = _detect(data, None, "latin_1")
+    assert document  # every byte is a character of Latin-1
+    return document.raw
+
+
+def source_text(data: bytes) -> str | None:
+    """A file of the project, with its own line ends. None if it is binary or huge."""
+    return None if len(data) > MAX_BYTES or "\0" in (text := shown_text(data)) else text
 
 
 def read_bytes(path: Path, name: str | None = None, limit: int = MAX_BYTES) -> bytes:
@@ -74,13 +83,25 @@ def read_document(path: Path, name: str | None = None) -> TextFile:
     return decode(read_bytes(path, name), name or str(path))
 
 
-def _guesses(data: bytes) -> list[str]:
-    if b"\0" not in data:
-        return ["utf-8", "gb18030"]
-    if data.count(0) * 8 < len(data) and data.decode(errors="ignore").encode() == data:
-        return ["utf-8"]  # with a stray zero, which is refused; as UTF-16 it would pass for Chinese
-    # UTF-16 with no mark: spaces and line ends put their zero on one side.
-    return ["utf-16-le" if data[1::2].count(0) >= data[::2].count(0) else "utf-16-be"]
+def texts_to_search(data: bytes) -> set[str]:
+    """For finding secrets. A shell's `>>` can leave two encodings in a file; its ASCII alone shows both parts."""
+    return {shown_text(data), data.translate(None, bytes([0, *range(128, 256)])).decode("ascii")}
+
+
+def _detect(data: bytes, name: str | None, *more_encodings: str) -> TextFile | None:
+    from charset_normalizer import from_bytes  # here, so that a command that reads no document does not load it
+
+    offered = [*(_WIDE_ENCODINGS if 16 * data.count(0) > len(data) else _ENCODINGS), *more_encodings]
+    # With no threshold it lists every encoding that fits. A `coding:` line in the text may be out of date.
+    matches = from_bytes(data, cp_isolation=offered, threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda each: [name not in each.could_be_from_charset for name in _PREFERRED], default=None)
+    if match is None:
+        return None
+    encoding = _SUPERSETS.get(match.encoding, match.encoding)
+    if encoding in ("utf_16", "utf_32"):  # the match does not tell the byte order, which writing back needs
+        encoding += "_le" if data[0] == 0xFF else "_be"
+    mark = "\ufeff".encode(encoding) if match.bom else b""
+    return TextFile(data[len(mark) :].decode(encoding), encoding, mark, name)
 
 
 def _check_size(size: int, name: str, limit: int) -> None:

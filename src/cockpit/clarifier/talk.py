@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, FiniteFloat, ValidationError
+from pydantic import Field, FiniteFloat
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.records import Record
+from cockpit.base.side_files import DamagedFile, read_record, write_record
 from cockpit.clarifier.talk_files import talk_files, talks_dir
 from cockpit.project.paths import Project
 from cockpit.runs.model.questions import Choice
@@ -107,7 +107,7 @@ class Talks:
 
     def save(self, talk: Talk) -> Talk:
         talk = talk.model_copy(update={"updated": time.time()})
-        write_atomic(self._file(talk), talk.model_dump_json(indent=1))
+        write_record(self._file(talk), talk, indent=1)
         return talk
 
     def end(self, talk: Talk) -> Path:
@@ -136,12 +136,7 @@ def encodable(text: str) -> str:
 
 
 def _load(path: Path) -> Talk | None:
-    try:
-        talk = Talk.model_validate_json(path.read_bytes())
-        if talk.id == path.stem:
-            return talk
-    except FileNotFoundError:
-        return None
-    except ValidationError:
-        pass
-    raise CockpitError(tr("damaged, or written by a newer cockpit; delete it to go on"), path)
+    talk = read_record(path, Talk)
+    if talk and talk.id != path.stem:
+        raise DamagedFile(path)
+    return talk

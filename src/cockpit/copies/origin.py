@@ -1,17 +1,15 @@
 """What a run's worktree remembers of the checkout that it was filled from."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
-from cockpit.base.files import write_atomic
 from cockpit.base.records import Record
+from cockpit.base.side_files import read_cache, write_record
 from cockpit.copies.relocation import Relocation
 from cockpit.project.paths import Project
 
 
 class Origin(Record):
-    version: int = 1
     root: str
     places: dict[str, str]
     variables: dict[str, str]
@@ -20,14 +18,12 @@ class Origin(Record):
     """By the file system's clock: an ignored file that changed later than this is no mere copy."""
 
     def save(self, worktree: Project) -> None:
-        write_atomic(_file(worktree), self.model_dump_json())
+        write_record(_file(worktree), self)
 
 
 def origin_of(project: Project) -> Origin | None:
     """None for a checkout that cockpit did not fill, and for a damaged record."""
-    with suppress(OSError, ValueError):
-        return Origin.model_validate_json(_file(project).read_bytes())
-    return None
+    return read_cache(_file(project), Origin)
 
 
 def variables_for(project: Project) -> dict[str, str]:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from cockpit.base.decoding import decode
-from cockpit.base.errors import CockpitError
+from cockpit.base.decoding import source_text
 from cockpit.git.gateway import ABSENT, Git, TreeItem, items_in
 
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")
@@ -28,11 +27,8 @@ class FileVersion:
         """With `\\n` line ends. None for a binary or huge file, or a submodule."""
         if self.mode == "160000":
             return None
-        data = self.git.raw("cat-file", "blob", self.blob)
-        try:
-            return decode(data, self.path).raw.replace("\r\n", "\n")
-        except CockpitError:
-            return None if b"\0" in data or data.isascii() else data.decode(errors="replace").replace("\r\n", "\n")
+        text = source_text(self.git.raw("cat-file", "blob", self.blob))
+        return text and text.replace("\r\n", "\n")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from cockpit.base.decoding import read_bytes
+from cockpit.base.decoding import read_bytes, texts_to_search
 from cockpit.base.errors import CockpitError
 from cockpit.base.secrets import (
     MADE_UP,
@@ -77,10 +77,8 @@ def _read(root: Path, path: str, stamp: object) -> list[PrivateValue]:
         data = read_bytes(root / path)
     except CockpitError:  # a virtual environment named `.env`
         return []
-    # In whatever encoding it was saved, its ASCII values must be found: a file that is refused would mask nothing.
-    text = data.decode(errors="replace").replace("\0", "").lstrip("\ufeff\ufffd")
-    bindings = parse_stream(io.StringIO(text))
-    return [found for each in bindings if each.key and each.value for found in _judge(each.key, each.value, path)]
+    values = {(each.key, each.value) for text in texts_to_search(data) for each in parse_stream(io.StringIO(text))}
+    return sorted(found for name, value in values if name and value for found in _judge(name, value, path))
 
 
 def _judge(name: str, value: str, path: str) -> Iterator[PrivateValue]:

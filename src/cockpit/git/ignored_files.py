@@ -1,13 +1,11 @@
 """The files that git ignores, and those that it ignored when the work began, which stay private."""
 
-import json
 import os
 from collections.abc import Collection, Iterable
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from cockpit.base.files import write_atomic
+from cockpit.base.side_files import read_cache, write_record
 from cockpit.git.gateway import ABSENT, LINK, Git, nul_joined
 from cockpit.git.private_index import private_index
 from cockpit.project.paths import HARNESS_DIR, Project
@@ -42,13 +40,13 @@ def begin_work(project: Project, commit: str, ignored: Iterable[str] = ()) -> No
     """The work stands on `commit`, and may never take in `ignored`, nor what earlier calls named."""
     known = _start(project)
     if (start := _Start(commit, known.ignored.union(ignored))) != known:
-        _write(project, start)
+        write_record(_file(project), start, durable=False)
 
 
 def end_work(project: Project, uncovered: Collection[str]) -> None:
     """What git would now take in stays private, until the person adds it."""
     if uncovered:
-        _write(project, _Start(None, frozenset(uncovered)))
+        write_record(_file(project), _Start(None, frozenset(uncovered)), durable=False)
     else:
         _file(project).unlink(missing_ok=True)
 
@@ -72,9 +70,9 @@ def uncovered_in(project: Project, tree: str, base: str) -> list[str]:
     changed = git.compare(base, tree)
     added = [path for path, (old, _) in changed.items() if old.mode == ABSENT]
     found = were_ignored(project, added)
-    if _start(project).commit:
+    if (start := _start(project)).commit:
         links = (path for path, (old, new) in changed.items() if old.mode == new.mode == LINK)
-        return [*found, *(path for path in links if path in _start(project).ignored)]
+        return [*found, *(path for path in links if path in start.ignored)]
     if added and any(PurePosixPath(path).name == ".gitignore" for path in changed):
         found += _ignored_by(project, base, added)
     return sorted(set(found) - set(git.fields("ls-files", "-z"))) if found else []
@@ -100,21 +98,7 @@ def _is_under(path: str, listed: Collection[str]) -> bool:
 
 def _start(project: Project) -> _Start:
     """A damaged record is passed over: the next step of a run writes it again."""
-    try:
-        return _parsed(_file(project).read_bytes())
-    except (OSError, ValueError, LookupError, TypeError):
-        return _Start()
-
-
-@lru_cache(maxsize=4)
-def _parsed(record: bytes) -> _Start:
-    stored = json.loads(record)
-    return _Start(stored["commit"], frozenset(stored["ignored"]))
-
-
-def _write(project: Project, start: _Start) -> None:
-    record = {"version": 1, "commit": start.commit, "ignored": sorted(start.ignored)}
-    write_atomic(_file(project), json.dumps(record), durable=False)
+    return read_cache(_file(project), _Start) or _Start()
 
 
 def _file(project: Project) -> Path:

@@ -12,8 +12,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.base.decoding import decode
-from cockpit.base.errors import CockpitError
+from cockpit.base.decoding import source_text
 from cockpit.git.clean_filters import cleaned_blobs, filter_drivers
 from cockpit.git.gateway import Git, nul_joined
 from cockpit.project.paths import HARNESS_DIR, Project
@@ -120,13 +119,7 @@ class ReadOnlyGit:
     def _text(self, blob: str) -> str | None:
         """Of an object id or `TREE:PATH`, with its own line ends. None if it is missing, huge or not text."""
         done = self.git.attempt("cat-file", "blob", blob)
-        if done.returncode:
-            return None
-        try:
-            return decode(done.stdout, blob).raw
-        except CockpitError as error:
-            is_damaged_text = error.line is not None and b"\0" not in done.stdout
-            return done.stdout.decode(errors="replace") if is_damaged_text else None
+        return None if done.returncode else source_text(done.stdout)
 
     def _fresh_index(self) -> Path:
         index = Path(self._scratch.name, "index")

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from cockpit.base.decoding import texts_to_search
 from cockpit.base.secrets import secrets_in
 from cockpit.git.env_values import is_env_file, mask_env_values
 from cockpit.git.gateway import DURABLE, Git
@@ -66,10 +67,10 @@ def objects_with_secrets(project: Project, commit: str, trusted: str | None) -> 
     paths = dict(line.partition(" ")[::2] for line in lines if line and not line.startswith("~"))
     private = {*were_ignored(project, paths.values()), *filter(is_env_file, paths.values())}
     found |= {name for name, path in paths.items() if path in private}
-    for name, text in _texts(git, [name for name in paths if name not in found]):
-        secrets = secrets_in(text)
+    for name, data in _contents(git, [name for name in paths if name not in found]):
+        secrets = _secrets(data)
         earlier = git.read(trusted, paths[name]) if secrets and trusted and paths[name] else None
-        if secrets - secrets_in((earlier or b"").decode(errors="replace")):
+        if secrets - _secrets(earlier or b""):
             found.add(name)
     return found
 
@@ -98,7 +99,11 @@ def _packs(project: Project) -> Path:
     return project.common_dir / "objects" / "pack"
 
 
-def _texts(git: Git, names: list[str]) -> Iterator[tuple[str, str]]:
+def _secrets(data: bytes) -> set[str]:
+    return {secret for text in texts_to_search(data) for secret in secrets_in(text)}
+
+
+def _contents(git: Git, names: list[str]) -> Iterator[tuple[str, bytes]]:
     for start in range(0, len(names), _OBJECTS_AT_ONCE):
         asked = "".join(f"{name}\n" for name in names[start : start + _OBJECTS_AT_ONCE])
         data, position = git.raw("cat-file", "--batch", stdin=asked.encode()), 0
@@ -107,4 +112,4 @@ def _texts(git: Git, names: list[str]) -> Iterator[tuple[str, str]]:
             name, kind, size = data[position:body].decode().split()
             position = body + int(size) + 1
             if kind != "tree":
-                yield name, data[body : position - 1].decode(errors="replace").replace("\0", "")
+                yield name, data[body : position - 1]

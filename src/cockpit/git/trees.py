@@ -1,12 +1,13 @@
 """Work as git trees, built with a private index. The user's index is never written."""
 
-import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.base.files import file_clock, write_atomic
+from cockpit.base.side_files import read_record, write_record
 from cockpit.git.gateway import ABSENT, DURABLE, Git, GitError, TreeItem, nul_joined
 from cockpit.git.ignored_files import trusted_commit, uncovered_in
 from cockpit.git.private_index import NO_HOOKS, Contents, PrivateIndex, private_index
@@ -30,6 +31,15 @@ _AUTHOR = {
     for part, value in (("NAME", "cockpit"), ("EMAIL", "cockpit@localhost"))
 }
 _last_snapshots: dict[Project, tuple[str, int]] = {}
+
+
+class _Move(NamedTuple):
+    """The note of a `restore` that is under way, between two trees."""
+
+    at: tuple[str | None, str | None]
+    """The branch and the commit that were checked out."""
+    from_: str
+    to: str
 
 
 class Trees:
@@ -148,11 +158,11 @@ class Trees:
         if current == wanted:
             return
         self.save_what_is_in_the_way(current, wanted)
-        move = {"version": 1, "at": [self.git.branch(), self.git.head()], "from": current, "to": wanted}
+        move = _Move((self.git.branch(), self.git.head()), current, wanted)
         with private_index(self.project, warm=True) as index:
             index.hold(current)
             index.run("update-index", "-q", "--ignore-submodules", "--refresh")
-            write_atomic(self._move_under_way, json.dumps(move))
+            write_record(self._move_under_way, move)
             # A merge touches only what differs, and refuses a file that was edited after the snapshot.
             merge = ("read-tree", "-m", "-u", "--no-recurse-submodules", current, wanted)
             index.run("-c", "core.sparseCheckout=false", *merge)
@@ -164,13 +174,12 @@ class Trees:
 
     def finish_restoring(self) -> None:
         """Complete a `restore` that a crash or a full disk cut short. A file that was edited since stays."""
-        if not self._move_under_way.exists():
+        if not (move := read_record(self._move_under_way, _Move)):
             return
-        move = json.loads(self._move_under_way.read_bytes())
-        if move["at"] == [self.git.branch(), self.git.head()]:
-            disk, wanted = self.snapshot(), move["to"]
-            changed = self.git.differences(move["from"], disk)
-            left = self.git.differences(move["from"], wanted).keys() & self.git.differences(disk, wanted).keys()
+        if move.at == (self.git.branch(), self.git.head()):
+            disk, wanted = self.snapshot(), move.to
+            changed = self.git.differences(move.from_, disk)
+            left = self.git.differences(move.from_, wanted).keys() & self.git.differences(disk, wanted).keys()
             torn = {path for path in left & changed.keys() if self._is_beginning_of(wanted, path)}
             if torn:
                 self.save_torn(disk, torn)

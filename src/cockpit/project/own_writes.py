@@ -1,15 +1,25 @@
 """Writes made through cockpit while a run is open (triage, rules), so that they are not taken for an agent's."""
 
 import hashlib
-import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.base.files import append_json_line, fingerprint, write_atomic
+from cockpit.base.side_files import VERSION, read_log
 from cockpit.project.paths import Project
 
-FORMAT_VERSION = 1
+
+class _Line(NamedTuple):
+    """Hashes by path; None for a file that is gone."""
+
+    files: dict[str, str | None] = {}
+    """What cockpit has written."""
+    coming: dict[str, str | None] = {}
+    """What it is about to write."""
+    void: dict[str, str | None] = {}
+    """What it wrote, and somebody has replaced since."""
 
 
 def record_own_writes(project: Project, paths: Iterable[Path]) -> None:
@@ -60,20 +70,16 @@ def stop_recording(project: Project) -> None:
 
 
 def _append(project: Project, kind: str, files: dict[str, str | None]) -> None:
-    append_json_line(_ledger(project), {"version": FORMAT_VERSION, kind: files})
+    append_json_line(_ledger(project), {"version": VERSION, kind: files})
 
 
 def _recorded(project: Project) -> dict[str, set[str | None]]:
     known: dict[str, set[str | None]] = {}
-    for line in _ledger(project).read_bytes().splitlines() if _ledger(project).exists() else ():
-        try:
-            record = json.loads(line)
-        except ValueError:
-            continue  # torn by a crash
-        known |= {path: {content} for path, content in record.get("files", {}).items()}
-        for path, content in record.get("coming", {}).items():
+    for line in read_log(_ledger(project).read_bytes().splitlines() if _ledger(project).exists() else (), _Line):
+        known |= {path: {content} for path, content in line.files.items()}
+        for path, content in line.coming.items():
             known.setdefault(path, set()).add(content)
-        for path, content in record.get("void", {}).items():
+        for path, content in line.void.items():
             known.get(path, set()).discard(content)
     return known
 

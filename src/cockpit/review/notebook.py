@@ -1,17 +1,16 @@
 """What the person has done in one review: comments not yet sent, files marked reviewed, and what they last saw."""
 
-import json
 import os
 from collections.abc import Callable, Collection
 from typing import Literal
 
 from pydantic import Field
 
-from cockpit.base.errors import CockpitError
 from cockpit.base.files import locked, write_atomic
 from cockpit.base.messages import tr
 from cockpit.base.printable import printable
 from cockpit.base.records import Record, digest
+from cockpit.base.side_files import read_record, write_record
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import Project
 from cockpit.review.diffs import FileDiff, Side
@@ -37,7 +36,6 @@ class UnsentComment(Comment):
 
 
 class Pages(Record):
-    version: Literal[1] = 1
     drafts: tuple[UnsentComment, ...] = ()
     marks: dict[str, tuple[tuple[str, str], ...]] = {}
     """By path: the steps from one content to another that the person has read."""
@@ -65,13 +63,7 @@ class Notebook:
         self.path = self.folder / "notebook.json"
 
     def read(self) -> Pages:
-        try:
-            return Pages.model_validate(json.loads(self.path.read_bytes()))
-        except FileNotFoundError:
-            return Pages()
-        except ValueError:
-            message = tr("these review notes are damaged, or from a newer cockpit; move the file away to start anew")
-            raise CockpitError(message, self.path) from None
+        return read_record(self.path, Pages) or Pages()
 
     def put(self, draft: UnsentComment) -> None:
         """A new draft, or a new wording of one."""
@@ -113,8 +105,7 @@ class Notebook:
         """Under a lock, so that two panes lose nothing of each other's."""
         with locked(self.folder / "lock"):
             pages = self.read()
-            # Not pydantic's own JSON, which refuses a path that is not UTF-8.
-            write_atomic(self.path, json.dumps(pages.model_copy(update=fields(pages)).model_dump()))
+            write_record(self.path, pages.model_copy(update=fields(pages)))
 
 
 def _step(file: FileDiff) -> tuple[str, str]:

@@ -1,6 +1,5 @@
 """Every change to the library. A function here only prepares a `RuleEdit`; `save` writes it."""
 
-import json
 import os
 import re
 import time
@@ -285,11 +284,7 @@ def _append(project: Project, drafts: Sequence[RuleDraft], *, personal: bool) ->
     file, path = read_file(project, personal=personal), rules_path(project, personal=personal)
     if file.problem:
         raise CockpitError(file.problem)
-    document = file.document()
-    lines = [json.dumps(draft.fields, ensure_ascii=False) for draft in drafts]
-    torn = document.raw and not document.raw.endswith(("\n", "\r"))
-    text = document.newline * bool(torn) + "".join(line + document.newline for line in lines)
-    write_atomic(path, file.data + text.encode(document.encoding, errors="backslashreplace"))
+    write_atomic(path, file.with_lines(draft.fields for draft in drafts))
     if not personal:
         record_own_writes(project, [path, *_merge_by_union(project.root / RULES_ATTRIBUTES)])
 

@@ -1,6 +1,5 @@
 """The event log: what was asked, written, checked and corrected, in one JSONL file a day."""
 
-import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -8,6 +7,7 @@ from typing import Any, Literal
 
 from cockpit.base.files import append_json_line
 from cockpit.base.secrets import mask_all
+from cockpit.base.side_files import json_object
 from cockpit.git.env_values import mask_env_values
 from cockpit.project.paths import Project
 
@@ -50,10 +50,4 @@ def read_events(project: Project) -> Iterator[dict[str, Any]]:
     """Every event, oldest first. A torn line is passed over."""
     for path in sorted((project.state_dir / "events").glob("*.jsonl")):
         with path.open("rb") as file:
-            for line in file:
-                try:
-                    event = json.loads(line)
-                except ValueError:
-                    continue
-                if isinstance(event, dict):
-                    yield event
+            yield from filter(None, map(json_object, file))

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from cockpit import __version__
 from cockpit.base.messages import language
+from cockpit.base.side_files import json_object
 from cockpit.project.paths import Project
 from cockpit.rules.library import Library, RulesFile, read_files
 from cockpit.rules.mistakes import Mistake, mistake_in
@@ -149,7 +150,7 @@ class Index(Records):
             if b'"check"' not in line and b'"feedback"' not in line and b'"rules"' not in line:
                 continue
             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                event = json.loads(line.decode("utf-8-sig"))
+                event = json_object(line)
                 if event["event"] == "intent":
                     given += [(str(rule_id), seconds_of(event["ts"])) for rule_id in event["payload"]["rules"]]
                 elif mistake := mistake_in(event, f"e_{zlib.crc32(line):08x}{offset:x}"):

@@ -1,20 +1,16 @@
 """The two rules files. A change appends a version, and no line is ever rewritten."""
 
 import json
-import re
 from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.base.decoding import TextFile, decode, read_bytes
+from cockpit.base.decoding import TextFile, decode, read_bytes, shown_text
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.project.paths import RULES_FILE, Project
 from cockpit.rules.rule import Fields, Rule, rule_from
-
-_STRAY = re.compile("[\udc80-\udcff]")
 
 _MAX_BYTES = 64 << 20
 """More than a document may have, since every change adds a line."""
@@ -34,16 +30,25 @@ class RulesFile(NamedTuple):
     problem: str = ""
     """Why it could not be read."""
 
-    def document(self) -> TextFile:
-        """One line's stray bytes must not cost the others, or pass the file off as another encoding."""
-        if b'"rule_id"' not in self.data:
-            return decode(self.data, self.name, _MAX_BYTES)
-        as_utf8 = TextFile(self.data.decode("utf-8-sig", errors="surrogateescape"))
-        sound = [not _STRAY.search(line) for line in as_utf8.raw.split("\n") if not line.isascii()]
-        with suppress(CockpitError):
-            if 2 * sum(sound) < len(sound) and b"\0" not in self.data:
-                return decode(self.data, self.name, _MAX_BYTES)
-        return as_utf8
+    @property
+    def is_split_as_bytes(self) -> bool:
+        """Unless it is UTF-16 or UTF-32, each line is decoded alone, so that stray bytes cost only their line."""
+        return b'"rule_id"' in self.data
+
+    def lines(self) -> Sequence[bytes | str]:
+        if self.is_split_as_bytes:
+            return self.data.splitlines()
+        return decode(self.data, self.name, _MAX_BYTES).text.split("\n")
+
+    def with_lines(self, records: Iterable[Fields]) -> bytes:
+        document = (
+            TextFile(shown_text(self.data)) if self.is_split_as_bytes else decode(self.data, self.name, _MAX_BYTES)
+        )
+        is_unicode = self.data.endswith(document.raw.encode(document.encoding)) and document.encoding.startswith("utf")
+        lines = [json.dumps(fields, ensure_ascii=not is_unicode) for fields in records]  # escapes suit any encoding
+        if document.raw and not document.raw.endswith(("\n", "\r")):
+            lines.insert(0, "")
+        return self.data + document.newline.join([*lines, ""]).encode(document.encoding, errors="backslashreplace")
 
 
 def rules_path(project: Project, *, personal: bool) -> Path:
@@ -85,11 +90,12 @@ class Library:
 
     def _read(self, file: RulesFile) -> None:
         try:
-            lines = file.document().text.split("\n")
+            lines = file.lines()
         except CockpitError as error:
             self.problems.append(str(error))
             return
-        self.problems += [file.problem] * bool(file.problem)
+        if file.problem:
+            self.problems.append(file.problem)
         for number, line in enumerate(lines, 1):
             try:
                 if line.strip():
@@ -116,11 +122,9 @@ class Library:
         return ordered
 
 
-def _fields(line: str) -> Fields:
-    if _STRAY.search(line):
-        raise ValueError(tr("not UTF-8"))
+def _fields(line: bytes | str) -> Fields:
     try:
-        fields = json.loads(line.lstrip("\ufeff"))
+        fields = json.loads((line if isinstance(line, str) else shown_text(line)).lstrip("\ufeff"))
     except (ValueError, RecursionError) as error:
         raise ValueError(tr("not valid JSON ({cause})", cause=getattr(error, "msg", error))) from None
     if not isinstance(fields, dict):

@@ -1,7 +1,6 @@
 """Record what is written in the project, by any agent or editor, and a person's rewrites of an agent's fresh lines."""
 
 import fcntl
-import json
 import os
 import stat
 import time
@@ -16,6 +15,7 @@ from cockpit.base.decoding import decode
 from cockpit.base.errors import CockpitError
 from cockpit.base.file_watcher import Watcher
 from cockpit.base.messages import tr
+from cockpit.base.side_files import json_object
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
 from cockpit.rules.event_log import line_mark, record_event, record_generation
@@ -175,7 +175,7 @@ class _Authors:
                     self._read[log] += len(line) if line.endswith(b"\n") else 0
                     if b'"generation"' in line and b'"agent"' in line:
                         with suppress(ValueError, LookupError, TypeError):
-                            self._learn(json.loads(line))
+                            self._learn(json_object(line))
 
     def claims(self, path: str, added: Sequence[str]) -> bool:
         """Whether an agent's own event tells of this write."""

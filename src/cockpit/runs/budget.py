@@ -7,20 +7,17 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import locked, write_atomic
+from cockpit.base.files import locked
 from cockpit.base.messages import tr
 from cockpit.base.records import Record
+from cockpit.base.side_files import read_cache, write_record
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import holder_of
 from cockpit.runs.journal import Journal
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.model.state import RunState, Usage
 from cockpit.runs.store import open_journal
-
-FORMAT_VERSION = 1
 
 
 class Caps(Record):
@@ -70,7 +67,6 @@ class Unstarted(Record):
 class QueueRecord(Record):
     """What the last queue was asked to do, for its runners and for onlookers."""
 
-    version: int = FORMAT_VERSION
     orders: Orders = Orders()
     caps: Caps = Caps()
     tasks: tuple[str, ...] = ()
@@ -91,7 +87,6 @@ class QueueRecord(Record):
 
 
 class _Limits(Record):
-    version: int = FORMAT_VERSION
     agents: dict[str, float]
 
 
@@ -131,14 +126,11 @@ def queue_is_live(project: Project) -> bool:
 
 
 def read_queue(project: Project) -> QueueRecord | None:
-    try:
-        return QueueRecord.model_validate_json(project.queue_file.read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return None
+    return read_cache(project.queue_file, QueueRecord)
 
 
 def write_queue(project: Project, queue: QueueRecord) -> None:
-    write_atomic(project.queue_file, queue.model_dump_json())
+    write_record(project.queue_file, queue)
 
 
 def forget_queue(project: Project) -> None:
@@ -158,17 +150,14 @@ def next_time(clock: str) -> float:
 
 def shared_limits(project: Project) -> dict[str, float]:
     """By agent: when a rate limit that any run of the repository met will end."""
-    try:
-        limits = _Limits.model_validate_json(_limits_file(project).read_bytes()).agents
-    except (FileNotFoundError, ValidationError):
-        return {}
-    return {agent: until for agent, until in limits.items() if until > time.time()}
+    limits = read_cache(_limits_file(project), _Limits) or _Limits(agents={})
+    return {agent: until for agent, until in limits.agents.items() if until > time.time()}
 
 
 def share_limit(project: Project, agent: str, until: float) -> None:
     with locked(_limits_file(project).with_suffix(".lock")):
         limits = shared_limits(project) | {agent: until}
-        write_atomic(_limits_file(project), _Limits(agents=limits).model_dump_json())
+        write_record(_limits_file(project), _Limits(agents=limits))
 
 
 def lift_limits(project: Project) -> None:

@@ -1,6 +1,5 @@
 """A run's append-only record: the only source of truth."""
 
-import json
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +9,7 @@ from pydantic import ValidationError
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import append_json_line, json_line, locked, write_atomic
 from cockpit.base.messages import tr
+from cockpit.base.side_files import json_object
 from cockpit.runs.model.entries import Entry, Moved, Opened
 from cockpit.runs.model.fold import begin, fold
 from cockpit.runs.model.stages import IllegalMove, after
@@ -51,7 +51,7 @@ class Journal:
         with self.path.open("rb") as file:
             file.seek(self._offset)
             for line in file:
-                if not line.endswith(b"\n") and _record(line) is None:
+                if not line.endswith(b"\n") and not json_object(line):
                     break  # still being written, or torn: the next append ends it
                 self._read(line)
                 self._offset += len(line)
@@ -78,8 +78,7 @@ class Journal:
                 self._on_append(self.state)
 
     def _read(self, line: bytes) -> None:
-        record = _record(line)
-        if record is None:
+        if not (record := json_object(line)):
             return  # torn by a crash, so it never took effect; a lost entry shows as a gap below
         if record.get("version") != FORMAT_VERSION or str(record.get("type")) not in _TYPES:
             raise self._unreadable(tr("written by a newer cockpit; upgrade to open this run"))
@@ -101,11 +100,3 @@ class Journal:
 
     def _unreadable(self, why: str) -> CockpitError:
         return CockpitError(why, self.path, self._line + 1)
-
-
-def _record(line: bytes) -> dict[str, object] | None:
-    try:
-        record = json.loads(line)
-    except ValueError:
-        return None
-    return record if isinstance(record, dict) else None

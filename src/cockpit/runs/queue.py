@@ -1,6 +1,5 @@
 """Run many tasks, each in its own worktree. The runs are the record: a queue that is started again finds them."""
 
-import json
 import os
 import signal
 import subprocess
@@ -10,15 +9,16 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import locked, write_atomic
+from cockpit.base.files import locked
 from cockpit.base.messages import tr
+from cockpit.base.side_files import read_record, write_record
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, exclusive, holder_of, lock_holder, run_lock
 from cockpit.project.settings import parse_settings
 from cockpit.runs.budget import (
-    FORMAT_VERSION,
     Caps,
     Orders,
     QueueRecord,
@@ -80,6 +80,12 @@ class QueueJob:
         return bool(self.is_open and self.checkout and lock_holder(self.checkout))
 
 
+class _Addition(NamedTuple):
+    """A request to a queue that is already at work."""
+
+    tasks: list[str]
+
+
 @dataclass
 class Queue:
     project: Project
@@ -118,8 +124,7 @@ class Queue:
             if queue_is_live(self.project):
                 if (record := read_queue(self.project)) and record.stopped:
                     raise Busy(tr("the queue is coming to a stop; try again once it has"))
-                addition = json.dumps({"version": FORMAT_VERSION, "tasks": files})
-                write_atomic(folder / "added" / f"{time.time_ns()}.json", addition)
+                write_record(folder / "added" / f"{time.time_ns()}.json", _Addition(files))
                 return False
             child = detached(self.project, ["run", "--all", "--patient", *self.orders.flags, "--", *files], folder)
             deadline = time.monotonic() + _START_SECONDS
@@ -183,11 +188,11 @@ class Queue:
         for path in self._additions():
             board = TaskStore(self.project).read()
             try:
-                tasks = [task for file in json.loads(path.read_bytes())["tasks"] if (task := board.at(file))]
-            except (ValueError, LookupError, TypeError):
+                files = addition.tasks if (addition := read_record(path, _Addition)) else []
+            except CockpitError:
                 self.on_news(tr("A request to add tasks was damaged. Queue those tasks again."))
             else:
-                self._take(tasks)
+                self._take([task for file in files if (task := board.at(file))])
             path.unlink()
         busy = [job for job in self._jobs if job.running]  # before reading: a runner's last entry comes before its end
         had_runner = any(job.runner for job in self._jobs)

@@ -1,20 +1,26 @@
 """Applies a change to the task files whole or not at all, and keeps it for undo."""
 
-import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import locked, write_atomic
+from cockpit.base.files import locked
 from cockpit.base.messages import tr
+from cockpit.base.side_files import DamagedFile, read_record, write_record
 from cockpit.project.own_writes import record_own_writes
 from cockpit.project.paths import Project
 from cockpit.tasks.file_operations import Conflict, FileMove, FileWrite, Refusal, Step
 from cockpit.tasks.index import lock_file
 
-FORMAT_VERSION = 1
 MAX_UNDO = 200
+
+
+class _StoredChange(NamedTuple):
+    label: str
+    steps: list[tuple[str, str] | tuple[str, str | None, str | None]]
+    """A `FileMove` or a `FileWrite` each. Latin-1 gives every byte a character, so any content comes back as it was."""
 
 
 class History:
@@ -61,7 +67,7 @@ class History:
     def _run(self, label: str, steps: Sequence[Step]) -> None:
         self._progress.parent.mkdir(parents=True, exist_ok=True)
         self._progress.write_bytes(b"")
-        write_atomic(self._intent, _dump(label, steps))
+        _save(self._intent, label, steps)
         try:
             with self._progress.open("ab", buffering=0) as progress:
                 for step in steps:
@@ -92,20 +98,16 @@ class History:
         return sorted(self._undo.glob("[0-9]*.json"))
 
 
-def _dump(label: str, steps: Sequence[Step]) -> str:
-    # Latin-1 gives every byte a character, so a file in any encoding comes back as it was.
-    rows = [[part.decode("latin-1") if isinstance(part, bytes) else part for part in step] for step in steps]
-    return json.dumps({"version": FORMAT_VERSION, "label": label, "steps": rows})
+def _save(path: Path, label: str, steps: Sequence[Step]) -> None:
+    rows: list[Any] = [[part.decode("latin-1") if isinstance(part, bytes) else part for part in step] for step in steps]
+    write_record(path, _StoredChange(label, rows))
 
 
 def _load(path: Path) -> tuple[str, list[Step]]:
-    try:
-        saved = json.loads(path.read_bytes())
-        if saved["version"] == FORMAT_VERSION:
-            return saved["label"], [FileMove(*row) if len(row) == 2 else _write(*row) for row in saved["steps"]]
-    except (ValueError, LookupError, TypeError):
-        pass
-    raise CockpitError(tr("damaged, or written by a newer cockpit; delete it to go on"), path)
+    with suppress(UnicodeEncodeError):
+        if saved := read_record(path, _StoredChange):
+            return saved.label, [FileMove(*row) if len(row) == 2 else _write(*row) for row in saved.steps]
+    raise DamagedFile(path)
 
 
 def _write(file: str, old: str | None, new: str | None) -> FileWrite:

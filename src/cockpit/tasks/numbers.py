@@ -1,29 +1,29 @@
 """Hands out task numbers. One that a task has had is never given to a new one, even after its file is deleted."""
 
-import json
-from contextlib import suppress
+from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
+from cockpit.base.side_files import read_cache, write_record
 from cockpit.project.paths import TODO_DIR, Project
 from cockpit.tasks.board import Board
 from cockpit.tasks.file_names import USUAL_PREFIXES, Parts, parse_name
 
-FORMAT_VERSION = 1
 MAX_DEPTH = 40
 REVIEWS_DIR = f"{TODO_DIR}/reviews"
+
+
+class _Used(NamedTuple):
+    highest: list[tuple[int, ...]]
+    """The highest number that was given under each parent."""
 
 
 class Numbers:
     def __init__(self, project: Project, board: Board) -> None:
         self._path = project.state_dir / "todo-numbers.json"
-        self._highest: dict[Parts, int] = {}
         # The record only adds to what the files show, so losing it loses no task.
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            self._highest = {
-                tuple(parts[:-1]): int(parts[-1]) for parts in json.loads(self._path.read_bytes())["highest"]
-            }
+        used = read_cache(self._path, _Used) or _Used([])
+        self._highest: dict[Parts, int] = {parts[:-1]: parts[-1] for parts in used.highest if parts}
         self._saved = dict(self._highest)
         reviews = (parse_name(path.stem) for path in (project.root / REVIEWS_DIR).glob("*.md"))
         for parts in (*board.last_numbers(), *(name.parts for name in reviews if name.series in USUAL_PREFIXES)):
@@ -42,8 +42,7 @@ class Numbers:
 
     def save(self) -> None:
         if self._highest != self._saved:
-            highest = [[*parent, last] for parent, last in self._highest.items()]
-            write_atomic(self._path, json.dumps({"version": FORMAT_VERSION, "highest": highest}))
+            write_record(self._path, _Used([(*parent, last) for parent, last in self._highest.items()]))
 
 
 def check_depth(parts: Parts) -> None:

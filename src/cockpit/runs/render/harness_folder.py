@@ -2,15 +2,16 @@
 
 import difflib
 import hashlib
-import json
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.base.decoding import read_document
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
 from cockpit.base.secrets import mask_credentials
+from cockpit.base.side_files import read_cache, write_record
 from cockpit.project.paths import Project
 from cockpit.project.status_line import publish_status_line
 from cockpit.runs.foreign_baton import claimed_state
@@ -23,15 +24,22 @@ from cockpit.runs.render.phrases import short_status
 KEPT_DIR = "kept"
 
 
+class _Ledger(NamedTuple):
+    """The hashes of the files that were published for a run, by name."""
+
+    run: str | None
+    files: dict[str, str]
+
+
 def publish(project: Project, state: RunState) -> None:
     """Write what has changed or gone missing. An outside edit stays until there is something new to say."""
     from cockpit.runs.render.guard_file import publish_guard  # here, so that a reader of the run does not load it
 
     publish_guard(project, state)
-    last_run, published = _published(project)
-    ledger = (last_run, dict(published))
+    ledger = _published(project)
+    published = dict(ledger.files)
     files = {BATON_FILE: mask_credentials(baton_text(state)), **artifact_files(state)}
-    if last_run != state.id:
+    if ledger.run != state.id:
         earlier = [
             path
             for name in (BATON_FILE, *FILES.values(), "_quality_audit_*.md")
@@ -50,13 +58,13 @@ def publish(project: Project, state: RunState) -> None:
             write_atomic(path, content, durable=False)
             published[name] = _fingerprint(content)
     if ledger != (state.id, published):
-        write_atomic(_ledger(project), json.dumps({"version": 1, "run": state.id, "files": published}), durable=False)
+        write_record(_ledger(project), _Ledger(state.id, published), durable=False)
     publish_status_line(project, state.id, short_status(state), needs_runner=state.is_working)
 
 
 def outside_text(project: Project, name: str) -> str | None:
     """The file's text, unless it is as cockpit wrote it."""
-    path, known = project.harness_dir / name, _published(project)[1].get(name)
+    path, known = project.harness_dir / name, _published(project).files.get(name)
     with suppress(OSError, CockpitError):
         if _fingerprint(path.read_bytes()) != known:
             return read_document(path).text
@@ -87,12 +95,8 @@ def _keep_foreign(path: Path, published: dict[str, str]) -> None:
         write_atomic(path.parent / KEPT_DIR / f"{path.stem}.{found[:8]}{path.suffix}", content)
 
 
-def _published(project: Project) -> tuple[str | None, dict[str, str]]:
-    try:
-        ledger = json.loads(_ledger(project).read_bytes())
-    except (FileNotFoundError, ValueError):
-        return None, {}
-    return ledger["run"], ledger["files"]
+def _published(project: Project) -> _Ledger:
+    return read_cache(_ledger(project), _Ledger) or _Ledger(None, {})
 
 
 def _ledger(project: Project) -> Path:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import write_atomic
 from cockpit.base.records import Record
+from cockpit.base.side_files import read_record, write_record
 from cockpit.evidence.file_kinds import HISTORY_FILE
 from cockpit.git.gateway import NO_UPKEEP, Git, nul_joined
 from cockpit.git.replacements import Replacement
@@ -27,7 +27,6 @@ JOINED = (PROGRESS_FILE, RULES_FILE, HISTORY_FILE)
 class _Landing(Record):
     """From the commit `tip`, with the trees `staged` and `disk`, to `head` with the files `landed`."""
 
-    version: int = 1
     tip: str
     staged: str
     disk: str
@@ -55,7 +54,7 @@ def fast_forward_under_process_files(
         trees.save_by_content(f"{state.id}/before-merge", disk)
     trees.save_what_is_in_the_way(prepared, landed)
     landing = _Landing(tip=tip, staged=staged, disk=disk, head=head, landed=landed)
-    write_atomic(_note(checkout), landing.model_dump_json())
+    write_record(_note(checkout), landing)
     try:
         trees.restore(disk, prepared)
         _stage(checkout, head, aside)  # git leaves a file alone whose entry is the incoming one already
@@ -66,10 +65,9 @@ def fast_forward_under_process_files(
 
 def take_back_landing(trees: Trees) -> None:
     """Undo a fast-forward that did not reach the branch. What the person has edited or committed since stays."""
-    checkout = trees.project
-    if not (note := _note(checkout)).exists():
+    checkout, git = trees.project, trees.git
+    if not (landing := read_record(_note(checkout), _Landing)):
         return
-    git, landing = Git(checkout.root), _Landing.model_validate_json(note.read_bytes())
     needed = (landing.tip, landing.staged, landing.disk, landing.head, landing.landed)
     # Weeks later git may have pruned these.
     if not git.is_ancestor(landing.head, git.head() or "") and all(git.resolve(each, "tree") for each in needed):
@@ -79,13 +77,13 @@ def take_back_landing(trees: Trees) -> None:
         if staged := trees.staged():
             moved = git.differences(landing.staged, staged).keys() - git.differences(landing.head, staged).keys()
             _stage(checkout, landing.staged, paths & moved)
-    note.unlink()
+    _note(checkout).unlink()
 
 
 def take_back_landings(project: Project, on_replace: Callable[[Replacement], None]) -> None:
     """In the other checkouts, since a resumed merge may be given up before it comes to them again."""
     for checkout in project.checkouts()[1:]:
-        if _note(checkout).exists():
+        if read_record(_note(checkout), _Landing):
             with suppress(CockpitError), run_lock(checkout):  # a live merge holds that lock
                 clear_own_locks(checkout)
                 take_back_landing(_trees(checkout, on_replace))

@@ -1,11 +1,13 @@
 """Merge an approved run: first the starting branch into the run's, verified, and then a fast-forward."""
 
 import os
+import re
 from pathlib import Path
 
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
+from cockpit.base.side_files import DamagedFile
 from cockpit.git.gateway import NO_UPKEEP, GitError
 from cockpit.git.stale_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
 from cockpit.project.paths import Project
@@ -65,7 +67,9 @@ def take_back(context: StepContext, *, at_once: bool = False) -> None:
     git, state, note = context.git, context.state, _note(context)
     if not note.exists() or git.branch() != state.branch:
         return
-    ours, theirs = note.read_text().split()
+    if not (commits := re.fullmatch(r"([0-9a-f]{40,64}) ([0-9a-f]{40,64})\s*", os.fsdecode(note.read_bytes()))):
+        raise DamagedFile(note)
+    ours, theirs = commits.groups()
     here, *parents = git.head_and_parents()
     if (
         ours == context.head

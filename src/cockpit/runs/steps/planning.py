@@ -4,7 +4,7 @@ import re
 
 from cockpit.audit.report import as_feedback
 from cockpit.audit.subject import AuditSubject
-from cockpit.base.decoding import read_document
+from cockpit.base.decoding import read_document, shown_text
 from cockpit.base.markdown import sections
 from cockpit.base.messages import tr, trn
 from cockpit.base.secrets import mask, mask_credentials
@@ -188,6 +188,6 @@ def _save_plan(context: StepContext, path: str, text: str) -> None:
     if file.exists() and (earlier := file.read_bytes()) != content:
         saved = context.work.save("earlier-plan", context.trees.with_file(context.head, path, earlier))
         designs = context.state.documents[Stage.DESIGN].versions
-        if earlier.decode(errors="replace") not in (each.plan_text for each in designs):
+        if shown_text(earlier) not in (each.plan_text for each in designs):
             context.tell_replaced(Replacement(kind="files", files=(path,), saved=saved))
     write_own(context.project, path, content)

@@ -8,11 +8,11 @@ from itertools import count
 from pathlib import Path
 
 import psutil
-from pydantic import ValidationError
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import locked, write_atomic
+from cockpit.base.files import locked
 from cockpit.base.records import Record
+from cockpit.base.side_files import read_record, write_record
 from cockpit.copies.repository import bring_filter_keys, has_filter_keys
 from cockpit.copies.store import discard, folder_for
 from cockpit.git.gateway import Git
@@ -25,7 +25,6 @@ from cockpit.runs.store import all_run_ids, current_run_id
 class Claim(Record):
     """Word of a worktree whose run may have no journal yet."""
 
-    version: int = 1
     run: str
     folder: Path
     start: str
@@ -45,7 +44,7 @@ def new_worktree(project: Project, run: str, name: str, start: str) -> Iterator[
         # git keeps the place of one that was deleted.
         folder = next(each for each in folders if not (each.exists() or each in taken or _git_folders(project, each)))
         claim = Claim(run=run, folder=folder, start=git.resolve(start) or start, pid=os.getpid())
-        write_atomic(_claim_file(project, run), claim.model_dump_json())
+        write_record(_claim_file(project, run), claim)
         try:
             _check_out(project, folder, claim.start)
             yield Project.find(folder)
@@ -150,11 +149,8 @@ def _git_folders(project: Project, folder: Path) -> list[Path]:
 
 
 def _claims(project: Project) -> list[Claim]:
-    found = []
-    for path in sorted(_claim_file(project, "").parent.glob("*.json")):
-        with suppress(FileNotFoundError, ValidationError):
-            found.append(Claim.model_validate_json(path.read_bytes()))
-    return found
+    paths = sorted(_claim_file(project, "").parent.glob("*.json"))
+    return [claim for path in paths if (claim := read_record(path, Claim))]
 
 
 def _claim_file(project: Project, run: str) -> Path:
