@@ -15,7 +15,7 @@ from cockpit.project.run_lock import Busy, lock_holder
 from cockpit.runs.detach import start_runner
 from cockpit.runs.journal import Journal
 from cockpit.runs.model import entries as e
-from cockpit.runs.model.questions import PASSING, Question, Topic
+from cockpit.runs.model.questions import TRANSIENT, Question, Topic
 from cockpit.runs.model.stages import Move, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES
@@ -83,7 +83,7 @@ def submit(project: Project, message: str = "") -> Journal:
     if state.awaiting or topic is Topic.HELD:
         project.unheard_mark.touch()
         journal.append(e.Submitted(message=mask(message)[-_KEPT_MESSAGE:]), seen=state.seq)
-    elif topic in PASSING and topic is not Topic.PAUSED:
+    elif topic in TRANSIENT and topic is not Topic.PAUSED:
         journal.append(e.Withdrawn(), seen=state.seq)
     return journal
 

@@ -133,11 +133,11 @@ class Decisions:
         if question.topic is Topic.INTERVIEW:
             self._decide(answered(question.choices, text, self.state.settings.agents))
         else:
-            self._decide(e.Answered(lines=(f"{question.detail or question.summary} → {_said(text)}",)))
+            self._decide(e.Answered(lines=(f"{question.detail or question.summary} → {_required_text(text)}",)))
 
     def waive(self, name: str, reason: str) -> None:
         self._require("waive")
-        state, reason = self.state, _said(reason)
+        state, reason = self.state, _required_text(reason)
         stage, audit = state.working_stage, state.failed_audit
         known = [finding.id for finding in state.waivable] + ([EARLY_WRITES] if state.forbids_writes else [])
         objections = [f"{audit.series}/{audit.round}/{finding.id}" for finding in audit.open_findings] if audit else []
@@ -161,7 +161,7 @@ class Decisions:
         if state.question and state.question.topic is Topic.CONFIRM and not state.skips(Stage.ANALYZE):
             self.reject(text)
         else:
-            self._decide(e.Noted(text=_said(text)))
+            self._decide(e.Noted(text=_required_text(text)))
 
     def amend(self, shown: Agreement | None = None) -> None:
         state = self.state
@@ -261,7 +261,7 @@ def _commands(agreement: Agreement | None) -> set[str | None]:
     }
 
 
-def _said(text: str) -> str:
+def _required_text(text: str) -> str:
     if not text.strip():
         raise CockpitError(tr("the text is empty"))
     return text.strip()

@@ -118,7 +118,7 @@ def _list(clarifier: Clarifier, as_json: bool) -> Exit:
 def _advance(clarifier: Clarifier, talk: Talk) -> Talk:
     if talk.stage == "agent":
         tell(tr("The clarifier is gathering facts in a copy of the project."))
-    # Its last words are the answer, which is shown in a better form.
+    # Its final message is the answer, which is shown in a better form.
     return clarifier.advance(talk, on_event=lambda event: None if event.kind == "say" else tell(one_line(event.line)))
 
 

@@ -1,4 +1,4 @@
-"""The command table. A command's module loads only when it is called."""
+"""The `cockpit` command. A subcommand's module loads only when it is called."""
 
 import importlib
 import os

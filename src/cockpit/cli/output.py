@@ -1,4 +1,4 @@
-"""How commands speak: results on stdout, messages on stderr, nothing wrapped and no control sequence."""
+"""What commands print: results on stdout, messages on stderr, nothing wrapped and no control sequence."""
 
 import json
 import sys

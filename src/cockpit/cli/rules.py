@@ -81,7 +81,7 @@ def inject(first: tuple[str, ...], more: tuple[str, ...], work: str, why: bool, 
     given = injection.inject(project, files, work)
     warn(given.problems)
     document: Fields = {"rules": given.rules, "text": given.text, "enforced": [rule.rule_id for rule in given.enforced]}
-    lines = [given.text] * bool(given.text)
+    lines = [given.text] if given.text else []
     if why:
         from cockpit.rules.rule_text import budget_text, preview
 

@@ -125,7 +125,7 @@ def drive(
     until: float | None = None,
     stand_in: Callable[[Journal], bool] | None = None,
 ) -> int:
-    """`stand_in` answers a question in the person's place."""
+    """Run in the foreground. `stand_in` answers questions in the person's place, for the demo."""
     interrupted = _on_signal()
     at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
     options = runner.RunOptions(

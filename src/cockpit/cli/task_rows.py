@@ -25,7 +25,7 @@ def show_tasks(query: str = "", status: Status | None = None, *, as_json: bool) 
 
 
 def task_record(board: Board, task: Task) -> dict[str, object]:
-    """What does not apply is left out, after the first five."""
+    """The first five keys are always there; the others only where they apply."""
     children = board.children(task)
     extras = {
         "children": children and count_statuses(children),

@@ -147,21 +147,21 @@ def open_or_resume(project: Project, opened: Opened | None) -> Journal:
     return journal
 
 
-def free_branch(git: Git, *wishes: str | None) -> str:
-    """The first wish that git would take, with a number if the name is in use."""
+def free_branch(git: Git, *names: str | None) -> str:
+    """The first of `names` that is a legal branch name, with a number if it is in use."""
     taken = set(git.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n"))
 
     def usable(name: str) -> bool:
         legal = git.attempt("check-ref-format", f"refs/heads/{name}").returncode == 0
         return legal and not name.startswith("-") and not any(name.startswith(f"{other}/") for other in taken)
 
-    stem = next((wish for wish in wishes if wish and usable(wish)), "cockpit-run")
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(name for name in names if not any(f"{other}/".startswith(f"{name}/") for other in taken))
+    stem = next((name for name in names if name and usable(name)), "cockpit-run")
+    numbered = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in numbered if not any(f"{other}/".startswith(f"{name}/") for other in taken))
 
 
 def _is_target_of(project: Project, state: RunState, words: str) -> bool:
-    """A finished run stays the answer for its plan until there is something new to do in it."""
+    """Whether `words` name this run. They name a finished one until its plan has an unticked story again."""
     target = state.target
     path = target_path(project, words)
     if (path or words.strip()) not in (target.path or target.text, state.agreement.plan_path):

@@ -34,7 +34,7 @@ from cockpit.runs.detach import detached, start_runner
 from cockpit.runs.journal import Journal
 from cockpit.runs.merge_detection import is_merged, start_was_rewritten
 from cockpit.runs.model.entries import Halted
-from cockpit.runs.model.questions import PASSING, Topic
+from cockpit.runs.model.questions import TRANSIENT, Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.opening import open_or_resume, require_agent, require_commit
@@ -231,7 +231,7 @@ class Queue:
         state = job.state
         if state is None or state.id not in self._counted or self.interrupted.is_set():
             return False
-        return not (state.question and state.question.topic in PASSING)
+        return not (state.question and state.question.topic in TRANSIENT)
 
     def _look_at(self, job: QueueJob, *, is_busy: bool) -> None:
         """One job's trouble never ends the queue."""
@@ -309,7 +309,7 @@ class Queue:
             return True
         if self.orders.unattended and state.question.topic in _BY_YES:
             return job.left_at != state.seq  # a runner that the person started after a decision approves nothing
-        return state.question.topic in PASSING and not job.was_seen_running
+        return state.question.topic in TRANSIENT and not job.was_seen_running
 
     def _earlier(self, job: QueueJob) -> list[QueueJob]:
         if job not in self._builds_on:

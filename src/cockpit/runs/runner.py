@@ -18,7 +18,7 @@ from cockpit.runs.analyzer_questions import answered
 from cockpit.runs.approvals import alarm_stands, correction
 from cockpit.runs.journal import Journal, Stale
 from cockpit.runs.model import entries as e
-from cockpit.runs.model.questions import PASSING, NeedsPerson, Question, Topic, in_full
+from cockpit.runs.model.questions import TRANSIENT, NeedsPerson, Question, Topic, in_full
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.opening import open_or_resume
@@ -51,14 +51,14 @@ _STAGE_STEPS: dict[Stage, Callable[[StepContext], None]] = {
     Stage.FAILED: judging.leave_failed,
 }
 
-# No honest stretch of a run takes this many steps without one of these entries.
+# A run that takes this many steps without one of these entries is in an endless loop.
 _MAX_IDLE_STEPS = 40
 _PROGRESS = (e.Judged, e.Committed, e.Written, e.Audited, e.Limited, e.Waited, e.Retried, e.Skipped, e.Amended)
 
 
 @dataclass(frozen=True)
 class RunOptions:
-    """Who is watching a run, and how they are told."""
+    """The runner's options, and its callbacks to whoever watches it."""
 
     unattended: bool = False
     """`--yes`: approvals are given, and the analyzer's defaults taken."""
@@ -109,7 +109,7 @@ def unpark(project: Project, run: str | None = None) -> Journal:
         context = _step_context(project, parked[-1], RunOptions())
         recovery.recover_from_crash(context)
         recovery.complete_moves(context)
-        context.record(e.Left())  # a crash may have kept it back
+        context.record(e.Left())  # a crash may have come before this entry
         abort_and_park.unpark(context)
         return parked[-1]
 
@@ -135,7 +135,7 @@ def _take_up(context: StepContext) -> None:
     if state.parked and not state.halt:
         recovery.complete_moves(context)
         abort_and_park.unpark(context)
-    if state.question and state.question.topic in PASSING:
+    if state.question and state.question.topic in TRANSIENT:
         context.record(e.Withdrawn())
     elif entry := correction(context.project, state):
         context.record(entry)
@@ -153,11 +153,12 @@ def _drive(context: StepContext, options: RunOptions, goes_on: Callable[[RunStat
             idle_steps, context.step_began = 0 if moved_on else idle_steps + 1, context.state.seq
             if goes_on(context.state):
                 _guarded(
-                    context, _step if idle_steps <= _MAX_IDLE_STEPS or context.state.halt == "abort" else _stop_circling
+                    context,
+                    _step if idle_steps <= _MAX_IDLE_STEPS or context.state.halt == "abort" else _stop_endless_loop,
                 )
             elif goes_on is has_agentless_steps or not context.state.question:
                 return
-            elif not _use_the_wait(context, options, alerts):
+            elif not _work_while_asking(context, options, alerts):
                 if not _may_wait(context, options):
                     return
                 alerts.asks(context.state)
@@ -175,7 +176,7 @@ def _drive(context: StepContext, options: RunOptions, goes_on: Callable[[RunStat
         alerts.ends(context.state)
 
 
-def _stop_circling(context: StepContext) -> None:
+def _stop_endless_loop(context: StepContext) -> None:
     raise NeedsPerson(Topic.UNAVAILABLE, tr("The run gets no further. Is something changing the files all the time?"))
 
 
@@ -184,8 +185,8 @@ def _may_wait(context: StepContext, options: RunOptions) -> bool:
     return not (context.state.parked or options.interrupted.is_set() or is_paused)
 
 
-def _use_the_wait(context: StepContext, options: RunOptions, alerts: Alerts) -> bool:
-    """While a question is pending. False when there is nothing to do."""
+def _work_while_asking(context: StepContext, options: RunOptions, alerts: Alerts) -> bool:
+    """Take the baseline, or answer as `--yes` does, while a question is pending. False if there is nothing to do."""
     state, question = context.state, context.state.question
     if question is None or not _may_wait(context, options):
         return False
@@ -251,8 +252,8 @@ def _step(context: StepContext) -> None:
     elif state.halt == "park" and not _is_cut_short(state):
         abort_and_park.park(context)
     elif state.halt or context.interrupted.is_set():
-        _come_to_rest(context)
-    elif finish_attempt(context) or (state.head and _follow_the_person(context)):
+        _pause_or_stop(context)
+    elif finish_attempt(context) or (state.head and _take_in_persons_changes(context)):
         return
     elif state.skips(state.stage) and state.stage is not Stage.JUDGE:
         context.advance()
@@ -260,8 +261,8 @@ def _step(context: StepContext) -> None:
         _STAGE_STEPS[state.stage](context)
 
 
-def _follow_the_person(context: StepContext) -> bool:
-    """Take in their edits and amendments, whatever the stage."""
+def _take_in_persons_changes(context: StepContext) -> bool:
+    """Edits and amendments are taken in at any stage. False if there are none."""
     state = context.state
     if state.adopting and state.stage is Stage.IMPLEMENT:
         return work_on_stories(context)
@@ -274,7 +275,7 @@ def _follow_the_person(context: StepContext) -> bool:
     return True
 
 
-def _come_to_rest(context: StepContext) -> None:
+def _pause_or_stop(context: StepContext) -> None:
     """A pause lets the attempt in hand be judged; a stop only saves and tidies what was cut short."""
     state = context.state
     gently = state.halt == "pause" and not context.interrupted.is_set()

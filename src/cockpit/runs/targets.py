@@ -65,7 +65,7 @@ def default_flow(target: Target) -> Flow:
 
 
 def lightest_flow(target: Target) -> Flow:
-    """What the UI proposes: no more ceremony than the work needs."""
+    """The flow that the UI proposes: the one with the fewest stages that suits the work."""
     if target.kind == "plan":
         return Flow.QUICK
     if _INQUIRY.search(target.title):

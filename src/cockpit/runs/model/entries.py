@@ -92,11 +92,11 @@ class SetUp(Entry, stored_as="SetUp"):
 
 
 class Resumed(Entry, stored_as="Resumed"):
-    """A runner took the run up. The time before it was not work."""
+    """A runner took the run up. The time before this entry does not count as work."""
 
 
 class Waited(Entry, stored_as="Waited"):
-    """The runner sat out a rate limit. The time before it was not work."""
+    """The runner waited for a rate limit to end. That time does not count as work."""
 
 
 class Moved(Entry, stored_as="Moved"):
@@ -117,7 +117,7 @@ class Asked(Entry, stored_as="Asked"):
 
 
 class Withdrawn(Entry, stored_as="Withdrawn"):
-    """The question is void, so the runner looks again."""
+    """The pending question no longer holds, so the runner takes its step again."""
 
 
 class Called(Entry, stored_as="Called"):
@@ -154,7 +154,7 @@ class Based(Entry, stored_as="Based"):
     moved: dict[str, str] = {}
     """The new id of each of the run's commits, where they were put on another base."""
     unjudged: tuple[str, ...] = ()
-    """The files in which `commit` holds work on the story in hand, which still has to pass its gate."""
+    """The files in which `commit` holds work on the active story, which still has to pass its gate."""
 
 
 class Replaced(Entry, stored_as="Replaced"):
@@ -194,7 +194,7 @@ class Rebased(Entry, stored_as="Rebased"):
     expected: str
     work: str = ""
     left: str | None = None
-    """These two take the place of `Parked`'s."""
+    """`work` and `left` replace those of the `Parked` entry."""
 
 
 class Unparked(Entry, stored_as="Unparked"):
@@ -238,7 +238,7 @@ class Started(Entry, stored_as="Started"):
     """The files when it began, cockpit's own writes included."""
     before: CheckoutState
     message: str = ""
-    """The last words of an agent that cockpit did not launch."""
+    """The final message of an agent that cockpit did not launch."""
 
 
 class Worked(Entry, stored_as="Worked"):
@@ -352,7 +352,7 @@ class Waived(Entry, stored_as="Waived"):
 
 
 class Overridden(Entry, stored_as="Overridden"):
-    """The person lets a stage's audit go."""
+    """The person overrides a stage's failed audit."""
 
     stage: Stage
     reason: str

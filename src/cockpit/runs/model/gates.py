@@ -1,4 +1,4 @@
-"""What must be true to leave a stage, read from the journal alone. One open box blocks it."""
+"""What must be true to leave a stage, read from the journal alone. Each condition is a box, and an open one blocks."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""Who tries a story next."""
+"""The ladder: the agents that try a story in turn, each on a rung with a number of attempts."""
 
 from cockpit.evidence.findings import Verdict
 from cockpit.project.settings import Rung
@@ -23,7 +23,7 @@ def failures(story: StoryState, rung: int) -> list[Attempt]:
 
 
 def attempts_left(state: RunState, story: StoryState) -> list[int]:
-    """For each rung."""
+    """How many attempts each rung has left for the story."""
     left = []
     for index, rung in enumerate(rungs(state)):
         failed = failures(story, index)
@@ -43,6 +43,6 @@ def next_rung(state: RunState, story: StoryState, now: float) -> int | None:
 
 
 def _signature(attempt: Attempt) -> tuple[str | None, list[tuple[str, str | None]]]:
-    """The same failure with the same diff: another try by that agent would be money thrown away."""
+    """If two attempts have the same diff and the same failure, that agent gets no third."""
     tree = attempt.worked.tree if attempt.worked else None
     return tree, [(finding.kind, finding.file) for finding in attempt.findings]

@@ -15,7 +15,7 @@ class Topic(StrEnum):
     BASELINE = "baseline"
     BLOCKED = "blocked"
     ASKED = "asked"
-    """By the agent beside, which keeps its brief meanwhile."""
+    """A question of the agent beside, which keeps its brief meanwhile."""
     HELD = "held"
     LADDER = "ladder"
     INCOMPLETE = "incomplete"
@@ -47,7 +47,7 @@ ANSWERS: dict[Topic, tuple[str, ...]] = {
 }
 
 # Their cause may have gone since, so resuming the run looks again without a decision.
-PASSING = (Topic.BASELINE, Topic.UNAVAILABLE, Topic.EDITED, Topic.PAUSED)
+TRANSIENT = (Topic.BASELINE, Topic.UNAVAILABLE, Topic.EDITED, Topic.PAUSED)
 
 
 class Agreement(Record):

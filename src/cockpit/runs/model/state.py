@@ -60,12 +60,13 @@ class Attempt:
     sent_back: e.SentBack | None = None
     commit_tries: int = 0
     hooks_ran: bool = False
-    """Since the work was collected, so a change to the files may be theirs."""
+    """Git hooks have run since the work was collected, so a change to the files may come from them."""
     rewrites: int = 0
     """How often the hooks changed the files between acceptance and commit."""
     look_again: bool = False
     """The files are to be judged once more, with no new work."""
     tidied: bool = False
+    """It was not accepted, and the files are ready for the next step."""
     settled: bool = False
     """The person has dealt with whatever kept it from being judged."""
 
@@ -157,7 +158,7 @@ class Spending:
 
 
 class Usage(NamedTuple):
-    """What a cap is held against."""
+    """What a run has used, to compare with its limits."""
 
     seconds: float = 0.0
     usd: float = 0.0
@@ -192,6 +193,7 @@ class RunState:
     """The agent in the next pane does the work."""
     brief: e.Briefed | None = None
     awaiting: bool = False
+    """The agent beside has its brief, and has not handed its work in."""
     submitted: e.Submitted | None = None
 
     set_up: bool = False
@@ -207,6 +209,7 @@ class RunState:
     """Why built code went back to DESIGN, until a story has answered it."""
 
     found: str | None = None
+    """For a run in place: a commit of the files that it started from."""
     base: str | None = None
     """The commit that the whole change is compared with. None until the branch is made."""
     first_head: str | None = None
@@ -215,15 +218,16 @@ class RunState:
     former_head: str | None = None
     """Where the branch was before the run's commits were put on another base."""
     expected: str | None = None
+    """The tree that should be on disk."""
     active_story_id: str | None = None
     """The story whose unaccepted work is in the files."""
     plan_uncommitted: bool = False
     adopting: Literal["carry", "judge", "judge_edits"] | None = None
     """The person said to go on with the files as they are: carry them along, judge them, or judge them if edited."""
     carried: list[tuple[str, str]] = field(default_factory=list)
-    """The person's edits among the work in hand: each as the trees before and after it."""
+    """The person's edits within the active story's work: each as the trees before and after it."""
     unjudged: dict[str, str] = field(default_factory=dict)
-    """Work in hand that the person's commits keep on the branch: for each file, the commit from before it."""
+    """Unaccepted work that the person's commits put on the branch: for each file, the commit before it."""
     replaced: list[Replacement] = field(default_factory=list)
 
     notes: list[str] = field(default_factory=list)
@@ -267,7 +271,7 @@ class RunState:
 
     @property
     def is_working(self) -> bool:
-        """The next step is cockpit's."""
+        """The next step is cockpit's. Only such time counts as work."""
         return not (self.closed or self.question or self.awaiting or self.parked)
 
     @property
@@ -286,11 +290,6 @@ class RunState:
     def in_call(self) -> bool:
         return bool(self.calls) and self.calls[-1].reply is None
 
-    @property
-    def clock_stands(self) -> bool:
-        """The time that passes now is no work."""
-        return bool(self.question or self.closed or self.awaiting or self.parked)
-
     def limit_waited_for(self, now: float) -> tuple[float, str] | None:
         """The end of the rate limit that a runner would be sitting out, and whose it is."""
         if self.question or self.in_call:
@@ -299,7 +298,7 @@ class RunState:
 
     def uncounted_seconds(self, now: float) -> float:
         """What the next entry of a live runner will add to `seconds`."""
-        return 0.0 if self.clock_stands or self.limit_waited_for(now) else max(0.0, now - self.counted_until)
+        return max(0.0, now - self.counted_until) if self.is_working and not self.limit_waited_for(now) else 0.0
 
     @property
     def active_story(self) -> StoryState | None:
@@ -307,12 +306,12 @@ class RunState:
 
     @property
     def last_attempt(self) -> Attempt | None:
-        """At the active story."""
+        """The last attempt at the active story."""
         return self.active_story.last if self.active_story else None
 
     @property
     def attempt_under_way(self) -> Attempt | None:
-        """It is neither committed nor tidied away yet."""
+        """The last attempt, until it is committed or tidied away."""
         attempt = self.last_attempt
         return attempt if attempt and not attempt.tidied else None
 
@@ -358,7 +357,7 @@ class RunState:
         return list(dict.fromkeys([*(self.question.answers if self.question else ()), *for_held]))
 
     def waivers_for(self, story: str | None) -> dict[str, str]:
-        """With no story, all of them."""
+        """The waivers that hold for `story`; all of them if it is None."""
         only_for = self.waived_only_for if story else {}
         return {name: why for name, why in self.waivers.items() if story in only_for.get(name, (story,))}
 

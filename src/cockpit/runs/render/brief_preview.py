@@ -19,14 +19,14 @@ BRIEFED = (Stage.ANALYZE, Stage.DESIGN, Stage.IMPLEMENT, Stage.VERIFY)
 
 def brief_for(project: Project, state: RunState | None, stage: Stage) -> Brief:
     """With no run, the request and the story are placeholders."""
-    state = state or _imagined_run(project)
+    state = state or _placeholder_run(project)
     if stage is Stage.ANALYZE:
         return analysis_brief(project, state)
     if stage is Stage.DESIGN:
         return design_brief(project, state)
     if stage is Stage.IMPLEMENT:
-        imagined = Story(id="US-001", title=tr("(the story)"), criteria=(Criterion(text=tr("(its criteria)")),))
-        return story_brief(project, state, state.next_story() or StoryState(imagined))
+        placeholder = Story(id="US-001", title=tr("(the story)"), criteria=(Criterion(text=tr("(its criteria)")),))
+        return story_brief(project, state, state.next_story() or StoryState(placeholder))
     if stage is Stage.VERIFY:
         return verification_brief(project, state, Change(Git(project.root), state.base or "HEAD", state.head or "HEAD"))
     raise CockpitError(
@@ -34,7 +34,7 @@ def brief_for(project: Project, state: RunState | None, stage: Stage) -> Brief:
     )
 
 
-def _imagined_run(project: Project) -> RunState:
+def _placeholder_run(project: Project) -> RunState:
     path = project.root / SETTINGS_FILE
     agreement = Agreement(settings_text=read_document(path, SETTINGS_FILE).text if path.exists() else "version: 1")
     target = Target(kind="sentence", title="", text=tr("(the request)"))

@@ -66,7 +66,7 @@ def verification_body(project: Project, state: RunState, reading: str | None) ->
 
 
 def exceptions(state: RunState) -> list[str]:
-    """All that did not go by the book. The person sees it at the final review."""
+    """What was skipped, waived, cleared or overridden. The person sees it at the final review."""
     left = state.standing(StoryStatus.OPEN, StoryStatus.HELD, StoryStatus.SKIPPED, StoryStatus.UNVERIFIED)
     lines = [f"{story.id}: {standing_word(state, story)}" for story in left]
     for story, each in state.excused():
@@ -124,4 +124,6 @@ def _process(git: Git, state: RunState) -> list[str]:
         ),
         tr("Findings waived by the person: {count}", count=waived),
     ]
-    return lines + [tr("Commits that no story's gate judged: {commits}", commits=", ".join(foreign))] * bool(foreign)
+    if foreign:
+        lines.append(tr("Commits that no story's gate judged: {commits}", commits=", ".join(foreign)))
+    return lines

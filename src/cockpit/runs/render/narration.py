@@ -1,4 +1,4 @@
-"""A line for each journal entry that an onlooker would care about."""
+"""The lines that `cockpit run` prints as entries are added to the journal."""
 
 from cockpit.audit.report import headline
 from cockpit.base.messages import tr

@@ -100,11 +100,11 @@ def short_status(state: RunState) -> str:
     if state.parked:
         sign, note = "–", tr("parked")
     elif state.stage is Stage.DONE:
-        sign, note = "✓", tr("unreviewed") * (not state.reviewed)
+        sign, note = "✓", "" if state.reviewed else tr("unreviewed")
     else:
         sign = "✗" if state.closed else "!" if state.question or state.standing(StoryStatus.HELD) else "●"
         note = state.question.summary if state.question and not state.closed else ""
-    count = f"{len(state.standing(StoryStatus.ACCEPTED))}/{len(state.stories)}" * bool(state.stories)
+    count = f"{len(state.standing(StoryStatus.ACCEPTED))}/{len(state.stories)}" if state.stories else ""
     return " ".join(filter(None, (sign, state.stage, count, note)))
 
 

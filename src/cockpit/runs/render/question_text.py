@@ -65,7 +65,7 @@ def _approval(project: Project, state: RunState, agreement: Agreement) -> dict[s
     settings = parse_settings(agreement.settings_text)
     stage = Stage.ANALYZE if state.stage is Stage.CONFIRM else Stage.DESIGN
     parts: dict[str, Iterable[str]] = {
-        f"{HARNESS_DIR}/{FILES[stage]}": _gist(state, stage),
+        f"{HARNESS_DIR}/{FILES[stage]}": _section_openings(state, stage),
         tr("Your notes"): (f"- {note}" for note in state.notes),
         tr("Assumptions"): (f"- {text}" for text in state.assumptions),
     }
@@ -81,8 +81,8 @@ def _approval(project: Project, state: RunState, agreement: Agreement) -> dict[s
     }
 
 
-def _gist(state: RunState, stage: Stage) -> Iterator[str]:
-    """One screen: the start of each section."""
+def _section_openings(state: RunState, stage: Stage) -> Iterator[str]:
+    """The start of each section, so that the document fits on one screen."""
     document = state.documents[stage]
     found = sections(document.body)
     for section in found:
@@ -108,7 +108,7 @@ def _stories(state: RunState, agreement: Agreement) -> Iterator[str]:
 
 def _warnings(project: Project, state: RunState, agreement: Agreement, settings: Settings) -> Iterator[str]:
     yield from agreement.plan.warnings if agreement.plan else ()
-    for name in dict.fromkeys(name for name, _ in _cast(state, settings)):
+    for name in dict.fromkeys(name for name, _ in _parts_by_agent(state, settings)):
         agent = settings.agents[name]
         if outage := missing(project, agent):
             yield f"{name}: {outage.detail}"
@@ -116,23 +116,23 @@ def _warnings(project: Project, state: RunState, agreement: Agreement, settings:
             yield tr("{agent} will bill the API key in {variable}, not a subscription.", agent=name, variable=key)
 
 
-def _cast(state: RunState, settings: Settings) -> dict[tuple[str, Access], list[str]]:
+def _parts_by_agent(state: RunState, settings: Settings) -> dict[tuple[str, Access], list[str]]:
     """The parts that each agent plays, by the access that they need."""
-    cast: dict[tuple[str, Access], list[str]] = {}
+    parts: dict[tuple[str, Access], list[str]] = {}
     for name, part in [
         (state.first_agent, ""),
-        *((rung.agent, f"{'router ' * rung.router}×{rung.attempts}") for rung in settings.rungs),
+        *((rung.agent, f"{'router ' if rung.router else ''}×{rung.attempts}") for rung in settings.rungs),
     ]:
         if name in settings.agents and not state.beside:
-            cast.setdefault((name or "", Access.WRITE), []).append(part or tr("first"))
+            parts.setdefault((name or "", Access.WRITE), []).append(part or tr("first"))
     for role, access in _ACCESS.items():
         if (name := settings.agent_for(role)) and (role != "designer" or _design_is_ahead(state)):
-            cast.setdefault((name, access), []).append(role)
-    return cast
+            parts.setdefault((name, access), []).append(role)
+    return parts
 
 
 def _agents(state: RunState, settings: Settings) -> Iterator[str]:
-    for (name, access), parts in _cast(state, settings).items():
+    for (name, access), parts in _parts_by_agent(state, settings).items():
         description = describe(settings.agents[name], access)
         yield f"- {name} ({', '.join(parts)}): {description.permissions}; {description.caveat}".removesuffix("; ")
         yield f"  $ {description.command}"

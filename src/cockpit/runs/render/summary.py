@@ -72,7 +72,7 @@ def next_steps(state: RunState) -> list[str]:
     start = state.opened.start_branch
     analysis = [how_to_read(state)] if state.flow is Flow.REVIEW and state.stage is Stage.DONE else []
     if state.in_place and state.closed:
-        return analysis or [tr("The work is in your files, uncommitted.")] * bool(state.head)
+        return analysis or ([tr("The work is in your files, uncommitted.")] if state.head else [])
     if state.stage is Stage.ABORT:
         kept = (
             tr("Accepted stories are on {branch}.", branch=state.branch) if state.standing(StoryStatus.ACCEPTED) else ""
@@ -86,4 +86,4 @@ def next_steps(state: RunState) -> list[str]:
     steps = [] if state.reviewed else [tr("Unreviewed: no person has read this change.")]
     steps.append(how_to_read(state))
     command = f"cockpit --run {shlex.quote(Path(state.opened.root).name)}" if state.opened.worktree else "cockpit"
-    return steps + [tr("Merge it: {command} approve --merge", command=command)] * bool(start)
+    return [*steps, tr("Merge it: {command} approve --merge", command=command)] if start else steps

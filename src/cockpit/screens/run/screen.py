@@ -166,13 +166,13 @@ class RunScreen(MainScreen):
 
     async def do_start(self) -> None:
         """It goes on with a run that is at rest; beside one that is at work or awaits a decision, it starts another."""
-        from cockpit.runs.model.questions import PASSING
+        from cockpit.runs.model.questions import TRANSIENT
         from cockpit.screens.starting import resume
 
         state = self.feed.open_state
         if not state or state.awaiting or (self._why_unavailable("retry") if state.question else self.feed.running):
             await self._start_another()
-        elif state.question and (self.feed.running or state.question.topic not in PASSING):
+        elif state.question and (self.feed.running or state.question.topic not in TRANSIENT):
             await self.do_retry()  # a runner that has asked and is on its way out hears only of a decision
         else:
             resume(self.project)

@@ -11,7 +11,7 @@ __all__ = ["begin", "decision_entries", "fold", "runner_entries"]
 # After these, a run that waits for the agent beside has something to do.
 _WAKING = (e.Submitted, e.HandedOver, e.Waived, e.Skipped, e.Amended, e.Halted, e.SentBack, e.Unparked)
 # These can come with no runner alive, so they do not show that the time before them was work.
-_ASIDES = (e.Noted, e.Halted, e.Skipped, e.Amended, e.Waived, e.Overridden, e.SentBack, e.HandedOver)
+_WITHOUT_RUNNER = (e.Noted, e.Halted, e.Skipped, e.Amended, e.Waived, e.Overridden, e.SentBack, e.HandedOver)
 
 
 def begin(opened: e.Opened) -> RunState:
@@ -23,12 +23,12 @@ def begin(opened: e.Opened) -> RunState:
 
 
 def fold(state: RunState, entry: e.Entry) -> None:
-    waited = state.clock_stands
+    waited = not state.is_working
     if isinstance(entry, _WAKING):
         state.awaiting = False
     if waited or isinstance(entry, e.Resumed | e.Waited):
         state.counted_until = entry.ts
-    elif not isinstance(entry, _ASIDES):
+    elif not isinstance(entry, _WITHOUT_RUNNER):
         state.seconds += max(0.0, entry.ts - state.counted_until)
         state.counted_until = entry.ts
     apply(entry, state)

@@ -11,7 +11,7 @@ from cockpit.runs.model.state import Attempt, RunState, StoryState, StoryStatus
 
 @singledispatch
 def apply(entry: e.Entry, state: RunState) -> None:
-    """Most entries have their own; `Waited` only stops the clock."""
+    """Each entry type registers its own change. `Waited` has none: it only stops the clock."""
 
 
 def attempt_in_hand(state: RunState) -> Attempt:
@@ -37,7 +37,7 @@ def fresh_ladder(state: RunState, story: StoryState) -> None:
 
 
 def try_again(state: RunState) -> None:
-    """Whatever could not be judged, or was waiting on an answer, gets another go."""
+    """Whatever could not be judged, or was waiting on an answer, is tried again."""
     attempt = state.last_attempt
     if attempt and attempt.verdict is Verdict.UNAVAILABLE:
         attempt.settled = True
@@ -47,7 +47,7 @@ def try_again(state: RunState) -> None:
 
 
 def void_final_approval(state: RunState) -> None:
-    """What was approved is no longer what the run would end with."""
+    """Forget the final approval, since the run would now end with something other than what was approved."""
     if state.stage is Stage.JUDGE and not state.skips(Stage.JUDGE):
         state.visit.approval, state.visit.closing = None, False
         state.reviewed = state.merge_wanted = False
