@@ -1,6 +1,7 @@
 import pytest
 
-from cockpit.agents.exchange import Access, Request
+from cockpit.agents.access import Access
+from cockpit.agents.exchange import Request
 from cockpit.agents.launch import ask
 from cockpit.project.settings import Agent
 

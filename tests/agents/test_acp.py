@@ -1,12 +1,16 @@
 """The ACP client, against a small agent that asks before it edits."""
 
 import asyncio
+import io
 import sys
 
 import pytest
 
+from cockpit.agents.access import Access
 from cockpit.agents.adapters.acp import Acp
-from cockpit.agents.exchange import Access, Request
+from cockpit.agents.exchange import Request
+from cockpit.agents.scratch_folder import ScratchFolder
+from cockpit.agents.transcript import Transcript
 from cockpit.project.settings import Agent
 
 AGENT = """
@@ -60,7 +64,8 @@ def read(tmp_path, capfd):
 
     def read(prompt, command=COMMAND):
         request, events = Request("reviewer", prompt, Access.READ, tmp_path, tmp_path, 60), []
-        adapter = Acp(Agent(kind="acp", command=command), request, tmp_path, events.append)
+        transcript = Transcript(io.BytesIO(), {}, events.append)
+        adapter = Acp(Agent(kind="acp", command=command), request, ScratchFolder(tmp_path), transcript)
         invocation = adapter.invocation()
         asyncio.run(_take_turn(invocation.stdin, *invocation.driver[-2:], command))
         printed = capfd.readouterr()
@@ -95,8 +100,8 @@ def test_a_reader_is_refused(read):
 )
 def test_bad_endings(read, prompt, cause, words):
     adapter, _ = read(prompt)
-    assert (adapter.outage and adapter.outage.cause, words in adapter.failure) == (cause, True)
+    assert (adapter.outage and adapter.outage[0], words in adapter.failure) == (cause, True)
 
 
 def test_a_program_that_does_not_speak_the_protocol(read):
-    assert read("Go.", ["echo", "hello"])[0].outage.cause == "setup"
+    assert read("Go.", ["echo", "hello"])[0].outage[0] == "setup"

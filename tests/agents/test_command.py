@@ -5,9 +5,10 @@ import tracemalloc
 
 import pytest
 
+from cockpit.agents.access import Access
 from cockpit.agents.adapter import ANSWER_BYTES
-from cockpit.agents.exchange import Access
-from cockpit.agents.launch import KINDS, describe, missing
+from cockpit.agents.launch import describe, missing
+from cockpit.project.agent_kinds import kind_names
 from cockpit.project.settings import Agent
 
 PROMPT = "折扣 $(touch hacked) {prompt_file}\r\n'second' line\n"
@@ -127,7 +128,7 @@ def test_a_blind_launch_does_not_name_the_project(play, repo, tmp_path_factory, 
     assert repo.read("data") == "still readable"
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", kind_names())
 @pytest.mark.parametrize("access", Access)
 def test_every_mode_is_described_the_same_each_time(kind, access):
     agent = Agent(kind=kind, command="prog", args="--mine", wrapper="box --", env={"A_TOKEN": "opensesame"})

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cockpit.agents import adapter
+from cockpit.agents.access import Access
 from cockpit.agents.adapters.codex import reset_time
-from cockpit.agents.exchange import Access
-from cockpit.agents.scratch_home import copy_json_keys, copy_toml_keys
+from cockpit.agents.scratch_folder import ScratchFolder
 from cockpit.agents.stream_events import tool_event
 from cockpit.agents.streams import Lines
 
@@ -185,7 +185,7 @@ def test_a_denial_shows_in_the_log(replay, log):
     ],
 )
 def test_the_end_of_a_codex_limit(words, moment):
-    assert reset_time(words, datetime(2026, 3, 1, 12)) == (moment and moment.timestamp())
+    assert reset_time(words, datetime(2026, 3, 1, 12).timestamp()) == (moment and moment.timestamp())
 
 
 @pytest.mark.parametrize(
@@ -214,13 +214,12 @@ def test_lines_do_not_depend_on_how_the_bytes_arrive(text, size):
 def test_a_scratch_home_gets_only_the_named_settings(tmp_path):
     source, target = tmp_path / "source", tmp_path / "target"
     source.write_text('notes = "x"\n[models."a.b 折"]\nsizes = [1, 2.5]\non = true\nurl = "a\\"b"\n', "utf-8-sig")
-    copy_toml_keys(source, target, ["models", "absent"])
+    ScratchFolder(tmp_path).copy_toml(source, "target", ["models", "absent"])
     assert tomllib.loads(target.read_text("utf-8")) == {
         "models": {"a.b 折": {"sizes": [1, 2.5], "on": True, "url": 'a"b'}}
     }
     source.write_text('{/* mine */ "model": ["http://a,]",], // why\n "notes": "x",}')
-    copy_json_keys(source, target, ["model"])
-    assert json.loads(target.read_text()) == {"model": ["http://a,]"]}
+    assert ScratchFolder.read_json(source, ["model"]) == {"model": ["http://a,]"]}
 
 
 def test_broken_settings_of_the_program_are_an_outage_that_names_the_file(replay):

@@ -9,14 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.agents.exchange import Access
-from cockpit.agents.launch import KINDS, adapter_for
+from cockpit.agents.access import Access
+from cockpit.agents.adapters import all_adapters
+from cockpit.agents.launch import describe
 from cockpit.audit import brief
-from cockpit.audit.auditor import PROMPT_ONLY
 from cockpit.audit.line_diff import Revision, lines_of, text_of
 from cockpit.audit.report import as_feedback
 from cockpit.audit.subject import AuditSubject
 from cockpit.base.errors import CockpitError
+from cockpit.project.settings import Agent
 from tests.audit.audit_project import CART, DIVISION, GUARD, GUARDED, Python, answer, fixed, flaw, statuses
 
 
@@ -138,7 +139,9 @@ def test_an_auditor_with_no_tools_cannot_pass_what_it_did_not_see(audited, monke
 
 
 def test_the_audit_knows_which_agents_have_no_tools():
-    assert {kind for kind in KINDS if "no tools" in adapter_for(kind).permissions[Access.BLIND]} == set(PROMPT_ONLY)
+    described = {kind: describe(Agent(kind=kind, command="x"), Access.BLIND) for kind in all_adapters()}
+    told = {kind for kind, each in described.items() if "no tools" in each.permissions and "no tools" in each.caveat}
+    assert told == {kind for kind, each in all_adapters().items() if not each.has_tools_when_blind} == {"codex", "kimi"}
 
 
 def test_nothing_to_quote_is_never_a_pass(audited):

@@ -6,7 +6,7 @@ import sys
 from contextlib import redirect_stdout
 from unittest.mock import patch
 
-from cockpit.hooks.dialects import EVENTS
+from cockpit.agents.adapters import all_hooks
 from cockpit.hooks.main import run_hook
 from cockpit.runs import runner
 from cockpit.runs.opening import opening_for
@@ -29,7 +29,7 @@ class Agent:
         self.repo, self.name, self.session = repo, name, session
 
     def payload(self, moment, **fields):
-        event = next(event for event, its in EVENTS[self.name].items() if its == moment)
+        event = next(event for event, its in all_hooks()[self.name].events.items() if its == moment)
         return json.dumps({"session_id": self.session, "cwd": str(self.repo.root), "hook_event_name": event, **fields})
 
     def send(self, text):

@@ -3,8 +3,8 @@
 import json
 
 from cockpit.actions import beside
+from cockpit.agents.adapters import all_hooks
 from cockpit.agents.process_tree import launch_environment
-from cockpit.hooks.dialects import EVENTS
 from cockpit.hooks.status_files import last_fault
 from cockpit.rules.event_log import read_events
 from tests.beside.agent import Agent, building, heard, start
@@ -49,7 +49,7 @@ def test_a_conversation_hears_each_brief_once_and_again_after_compaction(shop):
 
 def test_with_no_run_they_record_and_inject(repo):
     repo.commit({**rules(r_api=["src/api"], r_db=["src/db"], r_all=[]), "src/db/x.py": ""})
-    for name in EVENTS:
+    for name in all_hooks():
         agent = Agent(repo, name)
         said = agent.begins() + agent.is_prompted("Use the token ghp_" + "a" * 36)
         assert said.count("mind r_all") == 1 and "r_api" not in said
@@ -62,7 +62,7 @@ def test_with_no_run_they_record_and_inject(repo):
     assert "mind r_db" in heard(Agent(repo).hook("after", agent_id="explorer", **reading))
     assert events(repo, "intent")[0]["prompt"] == "Use the token [secret]"
     written = [(each["agent"], each["path"], each["summary"]) for each in events(repo, "generation")]
-    assert written == [(name, "src/api/a.py", size) for name in EVENTS for size in ("+2 -0", "+1 -0")]
+    assert written == [(name, "src/api/a.py", size) for name in all_hooks() for size in ("+2 -0", "+1 -0")]
     assert repo.git("status", "--porcelain") == "?? src/api/"
 
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from cockpit.actions import beside
-from cockpit.hooks.dialects import EVENTS
+from cockpit.agents.adapters import all_hooks
 from cockpit.hooks.persons_commands import persons_command
 from cockpit.hooks.status_files import last_fault
 from cockpit.runs import runner
@@ -20,7 +20,7 @@ def test_before_the_plan_only_the_stages_own_document_may_be_written(shop):
     shop.set_up()
     assert not Agent(shop).tries_to_write("cockpit.yaml") and not Agent(shop).tries_to_run("cockpit approve")
     start(shop, "add login")
-    for name in EVENTS:
+    for name in all_hooks():
         agent = Agent(shop, name)
         assert f"has not approved a plan. The run is at ANALYZE: write {ANALYSIS}" in agent.tries_to_write("src/a.py")
         assert "protected" in agent.tries_to_write(".agent/harness/_design.md")
@@ -78,9 +78,10 @@ def test_it_loads_little_speaks_the_runs_language_and_fails_open(shop):
     start(shop.set_up(language="zh"), "add login")
     agent = Agent(shop)
     spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
-    for call in (agent.writing("src/a.py"), agent.running("cockpit approve")):
-        command = [sys.executable, "-c", f"{spy}; from cockpit.__main__ import main; main()", "hook", "claude"]
-        done = subprocess.run(command, input=agent.payload("before", **call), capture_output=True, text=True)
+    calls = [(each, each.writing("src/a.py")) for each in (Agent(shop, name) for name in all_hooks())]
+    for each, call in (*calls, (agent, agent.running("cockpit approve"))):
+        command = [sys.executable, "-c", f"{spy}; from cockpit.__main__ import main; main()", "hook", each.name]
+        done = subprocess.run(command, input=each.payload("before", **call), capture_output=True, text=True)
         loaded = {name.partition(".")[0] for name in done.stderr.split() if not name.startswith("_")}
         assert (done.returncode, '"deny"' in done.stdout) == (0, True)
         assert loaded - sys.stdlib_module_names <= {"cockpit", "sitecustomize"}

@@ -10,10 +10,10 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from cockpit.agents.adapters import all_hooks
 from cockpit.agents.own_program import own_program
-from cockpit.agents.scratch_home import read_json_settings
+from cockpit.agents.scratch_folder import ScratchFolder
 from cockpit.base.errors import CockpitError
-from cockpit.hooks.dialects import EVENTS
 from cockpit.project.templates import bundled
 from cockpit.setup.hook_diagnosis import examine_hooks
 from cockpit.setup.hook_settings import hook_setup, installed_hooks, settings_file
@@ -44,6 +44,7 @@ TOML_FILES = [
     'a = "x"',
     "hooks = []\r\n\r\n[b]\r\nc = 1 # why\r\n",
     '[[hooks]]\nevent = "Stop"\ncommand = "mine"\n',
+    '[[hooks]]\nevent = "Stop"\ncommand = "mine"\n[b]\nc = 1\n[[hooks]]\nevent = "Stop"\ncommand = "too"\n',
 ]
 
 
@@ -69,10 +70,10 @@ def round_trip(repo, agent, text):
     path = settings_file(repo.project, agent)
     if text is not None:
         repo.write({path: text})
-    read = (lambda: tomllib.loads(path.read_text())) if agent == "kimi" else lambda: read_json_settings(path)
+    read = (lambda: tomllib.loads(path.read_text())) if agent == "kimi" else lambda: ScratchFolder.read_json(path)
     before, theirs = files(repo.root, Path.home()), read() if text else {}
     assert hooks(repo, agent) and not hooks(repo, agent)
-    assert {event for event, _, _ in installed_hooks(repo.project, agent)} == set(EVENTS[agent])
+    assert {event for event, _, _ in installed_hooks(repo.project, agent)} == set(all_hooks()[agent].events)
     assert holds(read(), theirs)
     assert hooks(repo, agent, undo=True) and not hooks(repo, agent, undo=True)
     assert files(repo.root, Path.home()) == before
@@ -86,7 +87,7 @@ def test_hooks_are_merged_repeated_and_undone_to_the_byte(repo, agent, texts):
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    st.dictionaries(st.sampled_from([*EVENTS["codex"], "Other"]), st.lists(st.just(THEIRS), max_size=2)),
+    st.dictionaries(st.sampled_from([*all_hooks()["codex"].events, "Other"]), st.lists(st.just(THEIRS), max_size=2)),
     st.text('"{}/*,\\ 中', max_size=6),
     st.sampled_from([None, 0, 2, "\t"]),
 )
@@ -104,6 +105,23 @@ def test_undo_keeps_later_edits_and_needs_no_receipt(repo):
     hooks(repo, "claude", undo=True)
     left = {"hooks": {"PreToolUse": [THEIRS], "Stop": [{"hooks": THEIRS["hooks"]}]}, "model": "x"}
     assert json.loads(repo.read(".claude/settings.json")) == left
+
+
+def test_undo_keeps_a_comment_that_follows_cockpits_tables(repo):
+    hooks(repo, "kimi")
+    path, added = settings_file(repo.project, "kimi"), "\n# why\n[b]\nc = 1\n"
+    path.write_text(path.read_text() + added)
+    hooks(repo, "kimi", undo=True)
+    assert path.read_text() == added
+
+
+@pytest.mark.parametrize("text", ["hooks = 3 # cockpit", "[hooks]\ncockpit = 1", 'hooks = [{command = "x"}]', "a ="])
+def test_toml_that_takes_no_more_hooks_is_left_alone(repo, text):
+    path = settings_file(repo.project, "kimi")
+    repo.write({path: text})
+    with pytest.raises(CockpitError, match=r"config\.toml"):
+        hooks(repo, "kimi")
+    assert path.read_text() == text
 
 
 @pytest.mark.parametrize("text", ['{\n"a": }', "[]", "null", '{"hooks": null}', '{"hooks": {"Stop": {}}}'])

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.agents.exchange import Access, Request
+from cockpit.agents.access import Access
+from cockpit.agents.exchange import Request
 from cockpit.agents.launch import ask
 from cockpit.project.settings import Agent
 from tests.real_agents import canaries

@@ -1,20 +1,36 @@
-"""What an adapter is: how to start one program, and how to read what it prints."""
+"""The base of every agent's adapter: what the program can do, how to start it, and how to read what it prints.
+
+The hook before a tool call loads this file, so it imports nothing slow at its top.
+"""
+
+from __future__ import annotations
 
 import json
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, ClassVar
 
-from cockpit.agents.exchange import Access, Outage, Request
-from cockpit.agents.stream_events import AgentEvent, tool_event
+from cockpit.agents.access import Access
 from cockpit.agents.streams import Lines, Tail
 from cockpit.base.messages import tr, translatable
-from cockpit.project.settings import Agent
+from cockpit.project.agent_kinds import AgentKind
+
+TYPE_CHECKING = False  # importing `typing` takes half as long as starting Python
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from pathlib import Path
+    from typing import Any, TypeAlias
+
+    from cockpit.agents.exchange import OutageCause, Request
+    from cockpit.agents.hook import Hook
+    from cockpit.agents.scratch_folder import ScratchFolder
+    from cockpit.agents.transcript import Transcript
+    from cockpit.project.settings import Agent
+
+Json: TypeAlias = "dict[str, Any]"
+Cause: TypeAlias = "OutageCause | None"
+"""Why a program cannot work. None is a failure of the attempt itself."""
 
 ANSWER_BYTES = 1 << 21
 LINE_BYTES = 1 << 12
@@ -25,57 +41,88 @@ _DETAIL_LINES = 8
 # A program's own retries keep its conversation alive, so they get a few minutes.
 _PATIENCE_SECONDS = 240
 _LONGEST_RETRY_SECONDS = 60
+_CAUSES: dict[int, Cause] = {401: "login", 402: "login", 403: "login", 404: "setup", 429: "rate_limit"}
 
 
-@dataclass(frozen=True)
 class Invocation:
-    arguments: Sequence[str]
-    """What follows the program's name."""
-    stdin: str = ""
-    env: Mapping[str, str | None] = field(default_factory=dict)
-    """None takes a variable away."""
-    driver: Sequence[str] = ()
-    """A program of cockpit's own that is given the whole command, and starts it."""
+    """`arguments` follow the program's name, and None in `env` takes a variable away.
+
+    `driver` is a program of cockpit's own that is given the whole command, and starts it.
+    """
+
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        stdin: str = "",
+        env: Mapping[str, str | None] | None = None,
+        driver: Sequence[str] = (),
+    ) -> None:
+        self.arguments, self.stdin, self.env, self.driver = arguments, stdin, env or {}, driver
 
 
-class Adapter(ABC):
-    """One launch of one program. It gathers the parts of the reply as the output comes."""
+class Adapter(AgentKind, ABC):
+    """The class describes a program. An instance is one launch, and gathers the reply as the output comes."""
 
-    program: ClassVar[str] = ""
-    install: ClassVar[str] = ""
+    install = ""
     """The command that installs the program."""
-    keys: ClassVar[tuple[str, ...]] = ()
+    has_login = True
+    keys: tuple[str, ...] = ()
     """Variables whose API key the program bills in place of a subscription."""
-    permissions: ClassVar[Mapping[Access, str]] = {
+    permissions: Mapping[Access, str] = {
         Access.WRITE: translatable("edits files in its folder and runs any command"),
         Access.EXPLORE: translatable("edits a disposable copy, runs any command and searches the web"),
         Access.READ: translatable("reads and searches files; no commands"),
         Access.BLIND: translatable("reads its own folder only; no commands"),
     }
-    caveats: ClassVar[Mapping[Access, str]] = {}
-    widening: ClassVar[tuple[str, ...]] = ()
+    caveats: Mapping[Access, str] = {}
+    """Where the program falls short of the access that is asked for."""
+    has_tools_when_blind = True
+    """Without them an auditor sees only its prompt, and approval says so in place of the blind entries above."""
+    widening: tuple[str, ...] = ()
     """Flags that a read-only or blind launch leaves out of the user's `args`, with their values."""
 
-    def __init__(self, agent: Agent, request: Request, scratch: Path, emit: Callable[[AgentEvent], None]) -> None:
+    hook: type[Hook] | None = None
+    process_names: tuple[str, ...] = ()
+    """What it may be called in a tmux pane, apart from `program`."""
+    instruction_files: tuple[str, ...] = ("AGENTS.md",)
+    settings_files: tuple[str, ...] = ()
+    settings_folders: tuple[str, ...] = ()
+    """These three name what it loads from a project unasked. A blind auditor never gets a file under such a name."""
+    git_excludes: tuple[str, ...] = ()
+    """Folders of its own working files, which it adds to `.git/info/exclude` when it starts."""
+    skills_folder = ".agents/skills"
+    skill_homes: tuple[tuple[str, str], ...] = ()
+    """For a program that works outside the project, `user_folder`s whose `skills` get a copy if the folder exists."""
+
+    @classmethod
+    def interactive_command(cls, agent: Agent) -> list[str] | None:
+        """How a person starts the program to talk to it, if they can."""
+        return [*(agent.command or [cls.program]), *(["--model", agent.model] if agent.model else [])]
+
+    def __init__(self, agent: Agent, request: Request, scratch: ScratchFolder, transcript: Transcript) -> None:
         self.agent = agent
         self.request = request
         self.scratch = scratch
-        """A private folder that goes when the launch ends."""
-        self.emit = emit
+        self.transcript = transcript
         self.answer = ""
         self.failure: str | None = None
-        self.outage: Outage | None = None
-        """Set while the program cannot reach its model, and cleared when it gets through."""
+        self.outage: tuple[OutageCause, str, float | None] | None = None
+        """The cause, the detail and when to retry. Set while the program cannot reach its model."""
         self.cost_usd: float | None = None
         self.tokens: int | None = None
         self._give_up_at: float | None = None
         self.stderr = Tail(_STDERR_BYTES)
 
+    @property
+    def program_words(self) -> Sequence[str]:
+        """What stands before the invocation's arguments."""
+        return self.agent.command or (self.program,)
+
     @abstractmethod
     def invocation(self) -> Invocation:
         """How to start the program. Touches no file, since approval shows it too."""
 
-    def furnish(self) -> None:  # noqa: B027
+    def write_files(self) -> None:
         """Put into the scratch folder what the invocation names."""
 
     @abstractmethod
@@ -102,6 +149,10 @@ class Adapter(ABC):
         return self.request.access in (Access.READ, Access.BLIND)
 
     @property
+    def blind(self) -> bool:
+        return self.request.access == Access.BLIND
+
+    @property
     def environment(self) -> dict[str, str]:
         return {**os.environ, **self.agent.env}
 
@@ -110,11 +161,6 @@ class Adapter(ABC):
         """The prompt, kept from being taken for one of the program's own slash commands."""
         prompt = self.request.prompt
         return f"Task:\n{prompt}" if prompt.lstrip().startswith("/") else prompt
-
-    def home(self, variable: str, usual: str) -> Path:
-        """Where the user's own copy of the program keeps its settings."""
-        user_home = Path(self.environment.get("HOME") or Path.home())
-        return Path(self.environment.get(variable) or user_home / usual).absolute()
 
     def user_arguments(self) -> list[str]:
         """`model` and `args` from the settings."""
@@ -126,65 +172,61 @@ class Adapter(ABC):
                 kept.append(word)
         return kept
 
-    def last_words(self, code: int) -> str:
+    def exit_detail(self, code: int) -> str:
         """The exit code, and the end of what the program wrote to stderr."""
         lines = [line[:LINE_BYTES] for line in self.stderr.text.split("\n") if line.strip()][-_DETAIL_LINES:]
         return "\n".join([tr("it exited with code {code}", code=code), *lines])
 
     def say(self, words: str) -> None:
-        """The agent's last words are its answer."""
+        """The last thing that the agent says is its answer."""
         if words.strip():
             self.answer = words[-ANSWER_BYTES:]
-            self.got_through()
-            self.emit(AgentEvent("say", words))
+            self.clear_outage()
+            self.transcript.say(words)
 
     def use_tool(self, name: str, arguments: Mapping[str, Any]) -> None:
-        self.got_through()
-        self.emit(tool_event(name, arguments, self.request.cwd))
+        self.clear_outage()
+        self.transcript.tool(name, arguments, self.request.cwd)
 
-    def got_through(self) -> None:
+    def clear_outage(self) -> None:
         if not self.gave_up:
             self.outage = self._give_up_at = None
 
-    def give_up(self, outage: Outage) -> None:
+    def give_up(self, detail: str, cause: Cause, retry_at: float | None = None) -> None:
         """Have the program stopped now."""
         self._give_up_at = 0
-        self.fail(outage.detail, outage)
+        self.fail(detail, cause, retry_at)
 
-    def retrying(self, outage: Outage, delay: float = 0) -> None:
-        """The program will call its model again in `delay` seconds."""
+    def retrying(self, detail: str, cause: Cause, delay: float = 0, retry_at: float | None = None) -> None:
+        """The program will call its model again in `delay` seconds. Whatever it thinks worth a retry is an outage."""
         # One retry can mend a login, by refreshing the token. A second cannot.
-        refused_again = outage.cause == "login" and self.outage is not None and self.outage.cause == "login"
+        refused_again = cause == "login" and self.outage is not None and self.outage[0] == "login"
         if delay > _LONGEST_RETRY_SECONDS:
-            outage = outage.model_copy(update={"retry_at": time.time() + delay})
+            retry_at = time.time() + delay
         if refused_again or delay > _LONGEST_RETRY_SECONDS:
-            self.give_up(outage)
+            self.give_up(detail, cause, retry_at)
         elif self._give_up_at is None:
             self._give_up_at = time.monotonic() + _PATIENCE_SECONDS
-        self.outage = outage
-        self.emit(AgentEvent("problem", tr("retrying: {cause}", cause=outage.detail)))
+        self.outage = (cause or "service", detail, retry_at)
+        self.transcript.problem(tr("retrying: {cause}", cause=detail))
 
-    def retrying_after(self, status: int | None, detail: str, delay: float = 0) -> None:
-        """Whatever the HTTP status, a call that is worth retrying is an outage."""
-        self.retrying(outage_for(status, detail) or Outage(cause="service", detail=detail), delay)
-
-    def fail(self, detail: str, outage: Outage | None) -> None:
-        self.failure, self.outage = detail, outage
+    def fail(self, detail: str, cause: Cause = None, retry_at: float | None = None) -> None:
+        self.failure, self.outage = detail, (cause, detail, retry_at) if cause else None
 
 
 class JsonAdapter(Adapter):
     """For a program that prints a JSON event a line. Exit 0 proves nothing: it must also print its last event."""
 
-    def __init__(self, agent: Agent, request: Request, scratch: Path, emit: Callable[[AgentEvent], None]) -> None:
-        super().__init__(agent, request, scratch, emit)
+    def __init__(self, agent: Agent, request: Request, scratch: ScratchFolder, transcript: Transcript) -> None:
+        super().__init__(agent, request, scratch, transcript)
         self.completed = False
-        self.heard = False
+        self.saw_event = False
         self._lines = Lines(_EVENT_BYTES, self._on_lines)
         self._message = Tail(ANSWER_BYTES)
-        self._spoken = Lines(LINE_BYTES, lambda words: emit(AgentEvent("say", words)))
+        self._spoken = Lines(LINE_BYTES, transcript.say)
 
     @abstractmethod
-    def on_event(self, event: dict[str, Any]) -> None: ...
+    def on_event(self, event: Json) -> None: ...
 
     def on_stdout(self, chunk: bytes) -> None:
         self._lines.feed(chunk)
@@ -195,7 +237,7 @@ class JsonAdapter(Adapter):
 
     def say_more(self, fragment: str) -> None:
         """For a program that sends its words in pieces. A tool call ends the message."""
-        self.got_through()
+        self.clear_outage()
         for sink in (self._message, self._spoken):
             sink.feed(fragment.encode(errors="replace"))
 
@@ -212,45 +254,46 @@ class JsonAdapter(Adapter):
     def on_exit(self, code: int) -> None:
         if self.failure is not None:
             return
-        if not self.heard:
+        if not self.saw_event:
             # A flag that this version lacks, a broken settings file, or another program of the same name.
-            self.outage = Outage(cause="setup", detail=self.last_words(code))
+            self.fail(self.exit_detail(code), "setup")
         elif code:
-            self.failure = self.last_words(code)
+            self.failure = self.exit_detail(code)
         elif not self.completed:
             self.failure = tr("it ended without finishing its turn")
         else:
-            self.got_through()
+            self.clear_outage()
 
     def _on_lines(self, text: str) -> None:
         if not text.startswith("{") and "\n{" not in text:
-            self.emit(AgentEvent("say", text))
+            self.transcript.say(text)
             return
         for line in text.split("\n"):
             if not line.startswith("{"):
-                self.emit(AgentEvent("say", line))
+                self.transcript.say(line)
                 continue
             # These programs change quickly. An event of an unknown shape is passed over.
             with suppress(ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
                 event = json.loads(line, strict=False)
-                self.heard = True
+                self.saw_event = True
                 self.on_event(event)
 
 
-def outage_for(status: int | None, detail: str) -> Outage | None:
+def cause_of(status: int | None) -> Cause:
     """What an HTTP status means. None is no connection; a status that blames the request is no outage."""
-    if status in (401, 402, 403):
-        return Outage(cause="login", detail=detail)
-    if status == 429:
-        return Outage(cause="rate_limit", detail=detail)
-    if status == 404:
-        return Outage(cause="setup", detail=detail)
     if status is None or status == 408 or status >= 500:
-        return Outage(cause="service", detail=detail)
-    return None
+        return "service"
+    return _CAUSES.get(status)
 
 
-def json_or_empty(text: str) -> dict[str, Any]:
+def user_folder(variable: str, usual: str, environment: Mapping[str, str] = os.environ) -> Path:
+    """Where the user's own copy of a program keeps its settings: in `variable`, or at `usual` in their home."""
+    from pathlib import Path
+
+    return Path(environment.get(variable) or Path(environment.get("HOME") or Path.home(), usual)).absolute()
+
+
+def json_or_empty(text: str) -> Json:
     with suppress(ValueError):
         if isinstance(value := json.loads(text), dict):
             return value

@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from cockpit.agents.exchange import Access, Request
+from cockpit.agents.access import Access
+from cockpit.agents.exchange import Request
 from cockpit.git.gateway import REDIRECTING_VARIABLES
 from cockpit.project.settings import Agent
 

@@ -2,25 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
+from cockpit.agents.access import Access
 from cockpit.base.records import Record
 
 PROMPT_FILE = "prompt.md"
 OUTPUT_FILE = "output.log"
 
-
-class Access(StrEnum):
-    WRITE = "write"
-    """Edits files and runs commands in its folder."""
-    EXPLORE = "explore"
-    """Runs commands and searches the web, in a private copy of the project."""
-    READ = "read"
-    """Reads a private copy of the project."""
-    BLIND = "blind"
-    """Sees its prompt and its folder, and nothing of the project or the user."""
+OutageCause = Literal["login", "missing", "rate_limit", "service", "setup"]
 
 
 @dataclass(frozen=True)
@@ -39,9 +30,9 @@ class Request:
 
 
 class Outage(Record):
-    """Why an agent could not work. It is nobody's failure."""
+    """Why an agent could not work. It costs no attempt."""
 
-    cause: Literal["login", "missing", "rate_limit", "service", "setup"]
+    cause: OutageCause
     detail: str
     retry_at: float | None = None
     """When a limit ends, in seconds since the epoch, if the program said."""

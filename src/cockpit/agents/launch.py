@@ -1,19 +1,21 @@
 """Ask an agent, whichever program it is."""
 
 import errno
+import io
 import os
 import shlex
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
-from typing import get_args
 
+from cockpit.agents.access import Access
 from cockpit.agents.adapter import Adapter
+from cockpit.agents.adapters import adapter_for, all_adapters
 from cockpit.agents.command_paths import anchored, disguised
-from cockpit.agents.exchange import OUTPUT_FILE, PROMPT_FILE, Access, Outage, Reply, Request
+from cockpit.agents.exchange import OUTPUT_FILE, PROMPT_FILE, Outage, Reply, Request
+from cockpit.agents.scratch_folder import ScratchFolder
 from cockpit.agents.stream_events import AgentEvent
 from cockpit.agents.supervisor import Finished, never, supervise
 from cockpit.agents.transcript import Transcript
@@ -23,8 +25,6 @@ from cockpit.base.messages import tr
 from cockpit.base.secrets import mask
 from cockpit.project.paths import Project
 from cockpit.project.settings import Agent
-
-KINDS = get_args(Agent.model_fields["kind"].annotation)
 
 _SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb")
 
@@ -41,24 +41,23 @@ class Description:
     """The name of a variable whose API key would be billed in place of a subscription."""
 
 
-def adapter_for(kind: str) -> type[Adapter]:
-    adapter: type[Adapter] = getattr(import_module(f"cockpit.agents.adapters.{kind}"), kind.capitalize())
-    return adapter
-
-
 def installed_kinds() -> tuple[str, ...]:
     """The kinds whose usual program is on the PATH."""
-    return tuple(kind for kind in KINDS if (program := adapter_for(kind).program) and shutil.which(program))
+    return tuple(kind for kind, adapter in all_adapters().items() if adapter.program and shutil.which(adapter.program))
 
 
 def describe(agent: Agent, access: Access) -> Description:
     sample = Request("", "{prompt}", access, Path("{cwd}"), Path(), 0)
-    adapter = adapter_for(agent.kind)(agent, sample, Path("{scratch}"), lambda event: None)
+    adapter = adapter_for(agent.kind)(agent, sample, ScratchFolder(Path("{scratch}")), Transcript(io.BytesIO(), {}))
+    permissions, caveat = tr(adapter.permissions[access]), tr(adapter.caveats.get(access, ""))
+    if adapter.blind and not adapter.has_tools_when_blind:
+        permissions = tr("sees its prompt only; no tools")
+        caveat = tr("with no tools, it misses a file that is too large for its prompt")
     words = [*(f"{name}={value}" for name, value in agent.env.items()), *_argv(adapter, adapter.invocation().arguments)]
     return Description(
         command=mask(shlex.join(words), adapter.environment),
-        permissions=tr(adapter.permissions[access]),
-        caveat=tr(adapter.caveats.get(access, "")),
+        permissions=permissions,
+        caveat=caveat,
         billed_key=next((name for name in adapter.keys if adapter.environment.get(name)), None),
     )
 
@@ -102,7 +101,7 @@ def ask(
             reply = _launch(project, agent, request, Path(scratch).resolve(), transcript, should_stop)
         detail = transcript.masked(reply.detail)
         if detail:
-            transcript.add(AgentEvent("problem", detail))
+            transcript.problem(detail)
         transcript.catch_up()
     outage = reply.outage and reply.outage.model_copy(update={"detail": detail})
     return reply.model_copy(update={"detail": detail, "outage": outage})
@@ -119,11 +118,15 @@ def _launch(
     agent, inherited = anchored(agent, request, project.root), dict[str, str | None](request.env)
     if request.access == Access.BLIND:
         agent, inherited = disguised(agent, project.root, scratch / "agent")
-    adapter = adapter_for(agent.kind)(agent, request, scratch, transcript.add)
+    adapter = adapter_for(agent.kind)(agent, request, ScratchFolder(scratch), transcript)
     invocation = adapter.invocation()
-    told = {"COCKPIT_ROLE": request.role, "COCKPIT_STORY": request.story, "COCKPIT_ATTEMPT": str(request.attempt)}
+    role_variables = {
+        "COCKPIT_ROLE": request.role,
+        "COCKPIT_STORY": request.story,
+        "COCKPIT_ATTEMPT": str(request.attempt),
+    }
     try:
-        adapter.furnish()
+        adapter.write_files()
         finished = supervise(
             [_passable(word) for word in (*invocation.driver, *_argv(adapter, invocation.arguments))],
             project=project,
@@ -132,7 +135,7 @@ def _launch(
             on_stdout=adapter.on_stdout,
             on_stderr=adapter.on_stderr,
             stdin=invocation.stdin.encode(errors="replace"),
-            env={**inherited, **agent.env, **invocation.env, **told},
+            env={**inherited, **agent.env, **invocation.env, **role_variables},
             should_stop=lambda: adapter.gave_up or should_stop(),
         )
     except (OSError, CockpitError) as error:
@@ -143,10 +146,7 @@ def _launch(
 
 
 def _argv(adapter: Adapter, arguments: Sequence[str]) -> list[str]:
-    agent = adapter.agent
-    # A command agent's adapter fills in the rest of `command` itself.
-    program = agent.command[:1] if agent.kind == "command" else agent.command or (adapter.program,)
-    return [*agent.wrapper, *program, *arguments]
+    return [*adapter.agent.wrapper, *adapter.program_words, *arguments]
 
 
 def _passable(word: str) -> str:
@@ -178,8 +178,10 @@ def _reply(adapter: Adapter, finished: Finished) -> Reply:
     if finished.ending == "stopped" and not adapter.gave_up:
         return reply.model_copy(update={"ending": "stopped"})
     # Time that ran out while the model could not be reached is not the agent's failure.
-    if outage := adapter.outage:
-        return reply.model_copy(update={"ending": "unavailable", "outage": outage, "detail": outage.detail})
+    if adapter.outage:
+        cause, detail, retry_at = adapter.outage
+        outage = Outage(cause=cause, detail=detail, retry_at=retry_at)
+        return reply.model_copy(update={"ending": "unavailable", "outage": outage, "detail": detail})
     if finished.ending == "timeout":
         detail = tr("it did not finish within {seconds:g} seconds", seconds=adapter.request.timeout)
         return reply.model_copy(update={"ending": "timeout", "detail": detail})

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from cockpit.agents.adapters import all_adapters
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import printable
@@ -21,7 +22,6 @@ from cockpit.project.paths import Project
 _MARK = "@cockpit-agent"
 """A pane option: the command that `split` started there."""
 
-_AGENTS = ("claude", "codex", "gemini", "kimi", "kimi-code", "opencode", "aider", "hermes", "openclaw")
 _SHELL = r"-?(?:(?:ba|z|da|k|c|tc|fi|a)?sh|nu|pwsh)"
 _INTERPRETER = rf"node\d*|bun|deno|[pP]ython[\d.]*|{_SHELL}"
 _FIELDS = ("pane_id", "pane_pid", "pane_tty", "window_id", "pane_dead", "pane_input_off", _MARK)
@@ -137,7 +137,8 @@ def _agent_name(command: list[str], started: list[str]) -> str | None:
     if not names:
         return None
     is_started = started and (command[1:] == started[1:] or names[0] == Path(started[0]).name)
-    return names[0] if names[0] in _AGENTS or (is_started and names[0] in {Path(w).name for w in started}) else None
+    known = {name for each in all_adapters().values() for name in (each.program, *each.process_names) if name}
+    return names[0] if names[0] in known or (is_started and names[0] in {Path(w).name for w in started}) else None
 
 
 def _reads_lines(tty: str) -> bool:

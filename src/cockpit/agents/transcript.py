@@ -3,9 +3,10 @@
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import BinaryIO
+from pathlib import Path
+from typing import Any, BinaryIO
 
-from cockpit.agents.stream_events import AgentEvent
+from cockpit.agents.stream_events import AgentEvent, tool_event
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line, printable
 from cockpit.base.secrets import mask
@@ -21,7 +22,9 @@ _SAMPLE_SECONDS = 1.0
 
 
 class Transcript:
-    def __init__(self, file: BinaryIO, env: Mapping[str, str], on_event: Callable[[AgentEvent], None] | None) -> None:
+    def __init__(
+        self, file: BinaryIO, env: Mapping[str, str], on_event: Callable[[AgentEvent], None] | None = None
+    ) -> None:
         self._file = file
         self._env = env
         self._on_event = on_event
@@ -29,7 +32,16 @@ class Transcript:
         self._next_sample = 0.0
         self._held: deque[AgentEvent] = deque(maxlen=_LAST_LINES)
 
-    def add(self, event: AgentEvent) -> None:
+    def say(self, text: str) -> None:
+        self._add(AgentEvent("say", text))
+
+    def problem(self, text: str) -> None:
+        self._add(AgentEvent("problem", text))
+
+    def tool(self, name: str, arguments: Mapping[str, Any], cwd: Path) -> None:
+        self._add(tool_event(name, arguments, cwd))
+
+    def _add(self, event: AgentEvent) -> None:
         if self._taken < _FULL_BYTES:
             text = event.text[:_EVENT_CHARS]
             self._taken += len(text) + _LINE_COST * (text.count("\n") + 1)
@@ -53,7 +65,7 @@ class Transcript:
         return mask(printable(text), self._env)
 
     def _split(self, event: AgentEvent, last: int = 0) -> list[AgentEvent]:
-        """Words keep their lines, and anything else becomes one. Cutting comes last, so it never halves a secret."""
+        """What the agent says keeps its lines, and any other event becomes one. Secrets are masked before a cut."""
         # A progress bar redraws its line; only the last drawing counts.
         drawn = [line.rstrip().rpartition("\r")[2] for line in event.text[:_EVENT_CHARS].split("\n")]
         text = self.masked("\n".join(line[: _LINE_CHARS * 4] for line in drawn[-last:] if line))

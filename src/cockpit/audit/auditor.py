@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from cockpit.agents.exchange import Access, Reply, Request
+from cockpit.agents.access import Access
+from cockpit.agents.adapters import adapter_for, all_adapters
+from cockpit.agents.exchange import Reply, Request
 from cockpit.agents.launch import ask, describe
 from cockpit.audit.answer import BadAnswer, parse_answer
 from cockpit.audit.answer_checks import check_answer
@@ -21,8 +23,6 @@ from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.project.settings import Settings
 
 TRIES = 2
-PROMPT_ONLY = ("codex", "kimi")
-"""The kinds of agent that have no tools when blind. Any other can read the copies in its folder."""
 
 ShouldStop = Callable[[], bool]
 
@@ -99,15 +99,18 @@ class Auditor:
         if verdict == "accepted" and (unseen := self._unseen()):
             reason = tr(
                 "the auditor has no tools, and could not see what is too large for its prompt: {paths}. "
-                "The rest passed. Set `roles.auditor` to an agent that reads files, such as Claude Code",
+                "The rest passed. Set `roles.auditor` to an agent that reads files: {kinds}",
                 paths=one_line(", ".join(unseen)),
+                kinds=", ".join(
+                    kind for kind, each in all_adapters().items() if each.program and each.has_tools_when_blind
+                ),
             )
             return self._report(series, reason=reason)
         return self._report(series, verdict=verdict, score=score, grade=grade, dimensions=dimensions, findings=findings)
 
     def _unseen(self) -> list[str]:
         kind = self.settings.agents[auditor_of(self.settings)].kind
-        return self.brief.unshown_sources if kind in PROMPT_ONLY else []
+        return [] if adapter_for(kind).has_tools_when_blind else self.brief.unshown_sources
 
     def _report(self, series: str, **outcome: object) -> AuditReport:
         costs = [reply.cost_usd for reply in self._replies if reply.cost_usd is not None]

@@ -7,20 +7,17 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from cockpit.agents.adapters import all_adapters, instruction_files, settings_folders
 from cockpit.audit.report import Given
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.project.paths import Project
 
 _SUFFIX = ".audited"
-_INSTRUCTIONS = re.compile(
-    r"(claude|agents?|gemini|kimi|qwen|copilot-instructions)(\.(local|override))?\.md|opencode\.jsonc?|\.mcp\.json"
-    r"|\.(claude|codex|gemini|kimi|qwen|opencode|agents|cursor|windsurf|cline|roo|aider|goose)[\w.-]*",
-    re.IGNORECASE,
-)
 # What else an agent, or its tools, would load from the working folder unasked.
 _SET_UP = re.compile(r"(context|conventions|skill)\.md|\.(env|envrc|git|ignore|rgignore|gitignore)", re.IGNORECASE)
 # TMPDIR comes last, since it often names the user or the project.
@@ -55,7 +52,7 @@ class InputNames:
         name = PurePosixPath()
         for depth, part in enumerate(parts, 1):
             owner = ("/".join(parts[:depth]), depth == len(parts))
-            part += _SUFFIX if _INSTRUCTIONS.fullmatch(part) or _SET_UP.fullmatch(part) else ""
+            part += _SUFFIX if _agent_files().fullmatch(part) or _SET_UP.fullmatch(part) else ""
             while not self._take(str(name / part).casefold(), owner):
                 part += _SUFFIX
             name /= part
@@ -71,7 +68,19 @@ class InputNames:
 
 def instructs_agents(path: str) -> bool:
     """Whether a file holds a project's instructions or settings for agents."""
-    return any(map(_INSTRUCTIONS.fullmatch, PurePosixPath(path).parts))
+    return any(map(_agent_files().fullmatch, PurePosixPath(path).parts))
+
+
+@cache
+def _agent_files() -> re.Pattern[str]:
+    """With their variants, such as `NAME.local.md`, and `.NAMEignore` for the folder `.NAME`."""
+    instructions = (
+        rf"{re.escape(path.stem)}(\.local|\.override)?{re.escape(path.suffix)}"
+        for path in map(Path, instruction_files())
+    )
+    files = (re.escape(name) for adapter in all_adapters().values() for name in adapter.settings_files)
+    folders = (rf"{re.escape(name)}[\w.-]*" for name in settings_folders())
+    return re.compile("|".join([*instructions, *files, *folders]), re.IGNORECASE)
 
 
 @contextmanager

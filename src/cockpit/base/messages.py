@@ -2,7 +2,6 @@
 
 import json
 from functools import cache
-from pathlib import Path
 
 LANGUAGES = ("en", "zh")
 
@@ -36,5 +35,7 @@ def translatable(message: str, /) -> str:
 
 @cache
 def catalogue(name: str) -> dict[str, str]:
+    from pathlib import Path  # not at the top: the hook before a tool call loads this module, and never needs it
+
     files = sorted(Path(__file__).with_name(name).glob("*.json"))
     return {key: text for file in files for key, text in json.loads(file.read_bytes()).items()}

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cockpit.actions.availability import require
-from cockpit.agents.exchange import Access, Reply, Request
+from cockpit.agents.access import Access
+from cockpit.agents.exchange import Reply, Request
 from cockpit.agents.launch import ask
 from cockpit.agents.process_tree import ASIDE_ROLE
 from cockpit.agents.stream_events import AgentEvent

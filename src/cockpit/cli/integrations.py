@@ -7,15 +7,16 @@ from collections.abc import Sequence
 
 import click
 
+from cockpit.agents.adapters import adapter_for, all_hooks
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, trn
 from cockpit.cli.output import show, show_json, tell
-from cockpit.hooks.dialects import EVENTS
+from cockpit.project.agent_kinds import default_kind
 from cockpit.project.paths import SETTINGS_FILE, Project
 
 
 @click.command()
-@click.argument("agent", type=click.Choice(list(EVENTS)))
+@click.argument("agent", type=click.Choice(list(all_hooks())))
 def hook(agent: str) -> int:
     """Answer one hook payload on stdin. `cockpit init --hooks AGENT` has the agent call this.
 
@@ -79,12 +80,12 @@ def _agent_command(project: Project, words: Sequence[str]) -> tuple[list[str], d
     name, *arguments = words or [settings.rungs[0].agent]
     command, env = [name], {}
     if agent := settings.agents.get(name):
-        if agent.kind == "acp" or any("{prompt" in word for word in agent.command):
+        if not (interactive := adapter_for(agent.kind).interactive_command(agent)):
+            example = f"cockpit split {default_kind()}"
             raise CockpitError(
-                tr("`{name}` cannot be talked to; name a program, as in `cockpit split claude`", name=name)
+                tr("`{name}` cannot be talked to; name a program, as in `{command}`", name=name, command=example)
             )
-        model = ["--model", agent.model] if agent.model and agent.kind != "command" else []
-        command, env = [*(agent.command or [agent.kind]), *model], agent.env
+        command, env = interactive, agent.env
     if not (found := shutil.which(command[0]) or shutil.which(project.root / command[0])):
         raise CockpitError(tr("`{program}` is not installed, or not on the PATH", program=command[0]))
     return [os.path.abspath(found), *command[1:], *arguments], env  # noqa: PTH100  (a link's own name is the agent's)
@@ -101,7 +102,7 @@ def equip(agents: Sequence[str], *, skills: bool, undo: bool, dry_run: bool, as_
     setups |= {"skills": skill_setup(project, undo=undo)} if skills else {}
     files = [
         {"path": str(each.path).removeprefix(f"{project.root}/"), "action": each.action}
-        | ({"diff": each.diff()} if name in EVENTS else {})
+        | ({"diff": each.diff()} if name in agents else {})
         for name, setup in setups.items()
         for each in setup.changes
     ]

@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 import click
 
+from cockpit.agents.adapters import all_hooks
 from cockpit.base.errors import Exit
 from cockpit.base.messages import LANGUAGES, set_language, tr, trn
 from cockpit.cli.integrations import equip
 from cockpit.cli.output import json_option, show, show_json
-from cockpit.hooks.dialects import EVENTS
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.setup.doctor import UNCOMMITTED, examine
 from cockpit.setup.hook_diagnosis import examine_hooks
@@ -20,7 +20,7 @@ _SIGNS = {"ok": "✓", "warning": "!", "problem": "✗"}
 @click.command()
 @click.option("--language", type=click.Choice(LANGUAGES), help="The language of documents, prompts and the UI.")
 @click.option(
-    "--hooks", multiple=True, type=click.Choice(list(EVENTS)), help="Add hooks to this agent's settings instead."
+    "--hooks", multiple=True, type=click.Choice(list(all_hooks())), help="Add hooks to this agent's settings instead."
 )
 @click.option("--skills", is_flag=True, help="Install cockpit's skills for your agents instead.")
 @click.option("--undo", is_flag=True, help="Take those hooks or skills out again.")

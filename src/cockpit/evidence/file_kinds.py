@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
+from cockpit.agents.adapters import settings_folders
 from cockpit.base.path_patterns import matches
 from cockpit.project.paths import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR
 from cockpit.project.settings import Settings
@@ -56,12 +57,13 @@ _TESTS = """test/ tests/ __tests__/ __mocks__/ /testing/ /e2e/ /test-d/ /cypress
 _DEPENDENCIES = """*.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml bun.lockb
     go.mod go.sum go.work go.work.sum Cargo.toml requirements*.txt requirements*.in /requirements/*.txt
     /requirements/*.in constraints*.txt Pipfile Gemfile"""
-_TOOLING = """/.github/ /.gitlab/ /.circleci/ /.devcontainer/ /.husky/ /.vscode/ /.idea/ /.claude/ /.codex/ /.cursor/
+_TOOLING = """/.github/ /.gitlab/ /.circleci/ /.devcontainer/ /.husky/ /.vscode/ /.idea/
     /benchmarks/ /benches/ /bench/ .gitlab-ci.yml .travis.yml .gitignore .gitattributes .editorconfig .mailmap
     .git-blame-ignore-revs .dockerignore .npmignore MANIFEST.in .pre-commit-config.yaml .readthedocs.y*ml mkdocs.yml
     ruff.toml .ruff.toml .flake8 .pylintrc pylintrc mypy.ini .mypy.ini pyrightconfig.json codecov.y*ml .codecov.y*ml
     .eslintrc* .eslintignore eslint.config.* .prettier* prettier.config.* biome.json* tsconfig*.json
     .golangci.* .goreleaser.* clippy.toml .clippy.toml rustfmt.toml .rustfmt.toml"""
+_TOOLING += "".join(f" /{folder}/" for folder in settings_folders())
 _DOCS = """/docs/ /doc/ /examples/ /.changeset/ /changelog.d/ *.md *.mdx *.markdown *.rst *.adoc
     !**/src/**/*.md !**/templates/**/*.md !**/prompts/**/*.md README README.* LICENSE LICENSE.* LICENSE-* LICENCE
     COPYING NOTICE AUTHORS CHANGES CHANGES.* CHANGELOG CHANGELOG.* NEWS"""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
+from cockpit.agents.adapters import is_agents_exclude
 from cockpit.base.messages import tr
 from cockpit.copies.ignored_kinds import is_by_product
 from cockpit.evidence.checks.check_runner import CheckRunner
@@ -72,8 +73,7 @@ def _flagged(check_runner: CheckRunner, now: CheckoutState, before: CheckoutStat
 def _rules(now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:
     for name, text in now.rule_files.items():
         added = set(text.splitlines()) - {*before.rule_files.get(name, "").splitlines(), f"/{HARNESS_DIR}/"}
-        # Claude Code excludes its own working files when it starts.
-        if rules := sorted(line for line in added if line.strip() and not re.match(r"#|(?:\*\*)?/?\.claude/", line)):
+        if rules := sorted(line for line in added if line.strip() and line[0] != "#" and not is_agents_exclude(line)):
             message = tr("`{name}` was changed, which decides what git sees.", name=f".git/{name}")
             yield _hidden(message, None, Severity.FAULT, "\n".join(rules))
     for key, value in sorted(now.rule_settings.items() - before.rule_settings.items()):

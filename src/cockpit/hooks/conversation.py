@@ -5,12 +5,12 @@ import shlex
 import time
 from pathlib import Path
 
+from cockpit.agents.hook import COMPACT, PROMPT, START, STOP, Hook, HookReply
 from cockpit.agents.own_program import own_program
 from cockpit.base.messages import tr
-from cockpit.hooks import dialects, recording
+from cockpit.hooks import recording
 from cockpit.hooks.conversation_state import ConversationState, remembered
 from cockpit.hooks.guard import guard_around
-from cockpit.hooks.payload import Payload, text_of
 from cockpit.hooks.status_files import fired_mark
 from cockpit.project.message_language import choose_language
 from cockpit.project.paths import RULES_FILE, SETTINGS_FILE, Project
@@ -24,25 +24,25 @@ _GETS_THE_BRIEF = r"cockpit\W+(?:advance|context|start)\b(?![^\n]*(?:[|>]|--stag
 _BRIEFING_TOOLS = r"cockpit_+(?:advance|context|start)$"
 
 
-def answer(payload: Payload) -> dialects.Reply | None:
-    project = Project.find(Path(payload.cwd))
-    if not _is_concerned(project, payload.agent):
+def answer(hook: Hook) -> HookReply | None:
+    project = Project.find(Path(hook.cwd))
+    if not _applies(project, hook):
         return None
     choose_language(project)
-    with remembered(project, payload.agent, payload.session + payload.subagent) as memory:
-        fired_mark(project, payload.agent).touch()
-        if payload.moment == dialects.STOP:
+    with remembered(project, hook.agent, hook.session + hook.subagent) as memory:
+        fired_mark(project, hook.agent).touch()
+        if hook.moment == STOP:
             from cockpit.hooks.stop_gate import at_stop
 
-            return at_stop(project, payload, memory)
-        text = _Moment(project, payload, memory).text()
-    return dialects.context(payload.agent, payload.event, text) if text else None
+            return at_stop(project, hook, memory)
+        text = _Moment(project, hook, memory).text()
+    return hook.tell_model(text) if text else None
 
 
-def _is_concerned(project: Project, agent: str) -> bool:
-    """Kimi's hooks are the user's, so they fire in every folder."""
+def _applies(project: Project, hook: Hook) -> bool:
+    """Not in a folder that does not use cockpit, nor to an agent that cockpit launched."""
     marks = (project.state_dir, project.root / SETTINGS_FILE, project.root / RULES_FILE)
-    if (agent == "kimi" or not project.git_dir) and not any(mark.exists() for mark in marks):
+    if (hook.user_wide or not project.git_dir) and not any(mark.exists() for mark in marks):
         return False
     if not project.run_pointer.exists():
         return True
@@ -52,46 +52,44 @@ def _is_concerned(project: Project, agent: str) -> bool:
 
 
 class _Moment:
-    def __init__(self, project: Project, payload: Payload, memory: ConversationState) -> None:
-        self.project, self.payload, self.memory = project, payload, memory
+    def __init__(self, project: Project, hook: Hook, memory: ConversationState) -> None:
+        self.project, self.hook, self.memory = project, hook, memory
         guard = guard_around(str(project.root))
         self.guard = guard.fields if guard else {}
 
     def text(self) -> str:
         """What the model is to be told."""
-        moment, memory = self.payload.moment or "", self.memory
-        if moment in (dialects.START, dialects.COMPACT):
+        moment, memory = self.hook.moment or "", self.memory
+        if moment in (START, COMPACT):
             memory.forget()
-            rules = "" if self.guard or moment == dialects.COMPACT else self._rules_named("")
+            rules = "" if self.guard or moment == COMPACT else self._rules_named("")
         else:
-            rules = self._at_prompt() if moment == dialects.PROMPT else self._after_tool()
-        if not dialects.hears(self.payload.agent, moment):
+            rules = self._at_prompt() if moment == PROMPT else self._after_tool()
+        if moment not in self.hook.takes_text_at:
             memory.unsaid = _joined(memory.unsaid, rules)[-_MAX_CONTEXT:]
             return ""
         rules, memory.unsaid = _joined(memory.unsaid, rules), ""
         return _joined(_cut(self._news(), _MAX_CONTEXT - min(len(rules), _MAX_CONTEXT // 2)), rules)
 
     def _at_prompt(self) -> str:
-        payload, memory = self.payload, self.memory
-        prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>\s*", "", text_of(payload.fields, "prompt"))
+        hook, memory = self.hook, self.memory
+        prompt = hook.prompt()
         if memory.refusal and prompt.lstrip().startswith(memory.refusal):
             return ""
         memory.prompted_at, memory.refusal = time.time(), ""
         known = len(memory.rules)
         rules = self._rules_named(prompt[:_KEPT_PROMPT])
-        intent = {"prompt": prompt[:_KEPT_PROMPT], "agent": payload.agent, "rules": memory.rules[known:]}
-        record_event(
-            self.project, payload.session, "intent", intent | ({"run": self.guard["run"]} if self.guard else {})
-        )
+        intent = {"prompt": prompt[:_KEPT_PROMPT], "agent": hook.agent, "rules": memory.rules[known:]}
+        record_event(self.project, hook.session, "intent", intent | ({"run": self.guard["run"]} if self.guard else {}))
         return rules
 
     def _after_tool(self) -> str:
-        payload, memory = self.payload, self.memory
-        recording.record(self.project, payload, self.guard.get("checks", ()))
-        heard = re.search(_GETS_THE_BRIEF, payload.command) or re.search(_BRIEFING_TOOLS, payload.tool)
+        hook, memory = self.hook, self.memory
+        recording.record(self.project, hook, self.guard.get("checks", ()))
+        heard = re.search(_GETS_THE_BRIEF, hook.command) or re.search(_BRIEFING_TOOLS, hook.tool)
         if heard and self.guard.get("news") and not self.project.unheard_mark.exists():
             memory.run, memory.news = self.guard["run"], self.guard["news"]
-        files = [name for name in recording.touched(self.project, payload) if name not in memory.files]
+        files = [name for name in recording.touched(self.project, hook) if name not in memory.files]
         memory.files += files
         return self._given(inject(self.project, files, given=memory.rules)) if files else ""
 
@@ -111,7 +109,7 @@ class _Moment:
         memory, run, news = self.memory, self.guard.get("run", ""), self.guard.get("news", "")
         is_known = run == memory.run and news in ("", memory.news)
         is_at_work = self.guard.get("beside") and not news
-        if self.payload.subagent or (is_known and not (is_at_work and self.payload.moment == dialects.PROMPT)):
+        if self.hook.subagent or (is_known and not (is_at_work and self.hook.moment == PROMPT)):
             return ""
         from cockpit.actions import beside
         from cockpit.runs.store import current_run

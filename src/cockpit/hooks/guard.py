@@ -1,4 +1,4 @@
-"""The hook before a tool call. It runs at every step of the agent: standard library only, and one small file read."""
+"""The hook before a tool call. It runs at every step of the agent: it loads nothing slow, and reads one file."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 import re
 import sys
 
-from cockpit.hooks.payload import Payload
+from cockpit.agents.hook import Hook
 from cockpit.project.find_checkout import GUARD_FILE, GUARD_VERSION, find_checkout
 
 TYPE_CHECKING = False  # importing `typing` takes half as long as starting Python
@@ -63,19 +63,19 @@ def guard_around(path: str) -> Guard | None:
     return Guard(*checkout, fields)
 
 
-def objection(payload: Payload) -> str | None:
+def objection(hook: Hook) -> str | None:
     """Why the tool call must not happen, and the way forward."""
-    own = guard_around(payload.cwd)
-    for path in payload.written():
+    own = guard_around(hook.cwd)
+    for path, *_ in hook.writes():
         guard = guard_around(os.path.dirname(path)) or own
         if guard and (reason := guard.against_writing(path)):
             return reason
-    if "cockpit" in re.sub(r"""["'\\\n]""", "", payload.command).lower():
+    if "cockpit" in re.sub(r"""["'\\\n]""", "", hook.command).lower():
         from cockpit.hooks.persons_commands import persons_command
         from cockpit.hooks.shell import folders_named
 
-        if command := persons_command(payload.command):
-            others = (guard_around(payload.absolute(folder)) for folder in folders_named(payload.command))
+        if command := persons_command(hook.command):
+            others = (guard_around(hook.absolute(folder)) for folder in folders_named(hook.command))
             guard = own or next(filter(None, others), None)
             return guard.worded("decision", command) if guard else None
     return None

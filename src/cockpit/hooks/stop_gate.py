@@ -4,12 +4,11 @@ import re
 
 from cockpit.actions import beside
 from cockpit.actions.beside import PATIENCE_SECONDS
+from cockpit.agents.hook import Hook, HookReply, text_of
 from cockpit.base.messages import tr
-from cockpit.hooks import dialects, kimi
 from cockpit.hooks.conversation_state import ConversationState
 from cockpit.hooks.final_message import FinalMessage
 from cockpit.hooks.guard import guard_around
-from cockpit.hooks.payload import Payload, text_of
 from cockpit.project.paths import Project
 from cockpit.runs.journal import Journal
 from cockpit.runs.model.questions import Topic
@@ -21,15 +20,14 @@ from cockpit.runs.store import require_run
 MAX_SENT_BACK = 2
 
 
-def at_stop(project: Project, payload: Payload, memory: ConversationState) -> dialects.Reply | None:
+def at_stop(project: Project, hook: Hook, memory: ConversationState) -> HookReply | None:
     guard = guard_around(str(project.root))
     if not (guard and guard.fields["beside"]):
         return None
-    turn = f"{memory.prompted_at} {text_of(payload.fields, 'prompt_id', 'turn_id')}"
-    if turn != memory.turn and not payload.fields.get("stop_hook_active"):
+    turn = f"{memory.prompted_at} {text_of(hook.fields, hook.turn_key)}"
+    if turn != memory.turn and not hook.fields.get("stop_hook_active"):
         memory.turn, memory.sent_back = turn, 0
-    journal, message = require_run(project), text_of(payload.fields, "last_assistant_message", "prompt_response")
-    message = message or (kimi.last_message(payload.session) if payload.agent == "kimi" else "")
+    journal, message = require_run(project), hook.last_message()
     words = FinalMessage(message)
     may_refuse = not words.asks and memory.sent_back < MAX_SENT_BACK
     if _claims_done(project, journal, memory, message, words):
@@ -40,14 +38,14 @@ def at_stop(project: Project, payload: Payload, memory: ConversationState) -> di
         return None
     is_repeat = answer.outcome == "running" and memory.sent_back > 0
     if answer.outcome in ("passed", "waiting") or is_repeat or not may_refuse or not _can_act(answer.state):
-        return dialects.aside(payload.agent, _for_the_person(answer))
+        return hook.tell_person(_for_the_person(answer))
     reason = answer.text
     if answer.outcome == "rejected":
         memory.run, memory.news = answer.state.id, news(answer.state)
         lead = tr("cockpit checked your claim of being done. Put this right; if you cannot, say so and ask the person.")
         reason = f"{lead}\n\n{reason}"
     memory.sent_back, memory.refusal = memory.sent_back + 1, reason[:40]
-    return dialects.refusal(payload.agent, payload.event, reason)
+    return hook.refuse_stop(reason)
 
 
 def _claims_done(

@@ -14,6 +14,7 @@ from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.base.yaml_files import Misplaced, YamlSection, parse_yaml, suggestion
+from cockpit.project.agent_kinds import default_kind, find_kind, kind_names
 from cockpit.project.paths import SETTINGS_FILE, Project
 
 Layer = Literal["static", "unit", "build", "errors", "process"]
@@ -35,6 +36,18 @@ def _inside_project(path: str) -> str:
     return path
 
 
+def _known_kind(kind: str) -> str:
+    if not find_kind(kind):
+        kinds = kind_names()
+        hint, listing = suggestion(kind, kinds), tr("known: {names}", names=", ".join(kinds))
+        raise ValueError(hint if hint == listing else f"{hint} ({listing})")
+    return kind
+
+
+def _default_agents() -> "dict[str, Agent]":
+    return {default_kind(): Agent(kind=default_kind())}
+
+
 Words = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value)
 ]
@@ -47,7 +60,7 @@ InnerPath = Annotated[str, AfterValidator(_inside_project)]
 
 
 class Agent(YamlSection):
-    kind: Literal["claude", "codex", "kimi", "gemini", "opencode", "acp", "command"]
+    kind: Annotated[str, AfterValidator(_known_kind)]
     command: Words = ()
     """The whole command for `kind: command`; for the others, the program to start in place of the usual one."""
     model: str | None = None
@@ -57,7 +70,7 @@ class Agent(YamlSection):
 
     @model_validator(mode="after")
     def _has_a_command(self) -> Self:
-        if self.kind in ("command", "acp") and not self.command:
+        if (kind := find_kind(self.kind)) and not (kind.program or self.command):
             raise Misplaced(tr("an agent of kind `{kind}` needs `command`", kind=self.kind))
         return self
 
@@ -117,7 +130,7 @@ class Copies(YamlSection):
 class Settings(YamlSection):
     version: Literal[1]
     language: Literal["en", "zh"] = "en"
-    agents: dict[str, Agent] = Field(default_factory=lambda: {"claude": Agent(kind="claude")}, min_length=1)
+    agents: dict[str, Agent] = Field(default_factory=_default_agents, min_length=1)
     roles: Roles = Field(default_factory=Roles)
     ladder: tuple[Rung, ...] = ()
     checks: tuple[Check, ...] = ()

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cockpit.agents.exchange import Access, Request
+from cockpit.agents.access import Access
+from cockpit.agents.exchange import Request
 from cockpit.agents.launch import ask
 from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.json_answers import last_json_object

@@ -6,7 +6,8 @@ from pathlib import Path
 from threading import Event
 from typing import NoReturn
 
-from cockpit.agents.exchange import Access, Outage, Reply, Request
+from cockpit.agents.access import Access
+from cockpit.agents.exchange import Outage, Reply, Request
 from cockpit.agents.launch import ask, describe
 from cockpit.base.errors import Stopped
 from cockpit.base.files import write_atomic

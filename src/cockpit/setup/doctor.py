@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from cockpit.agents.exchange import Access
-from cockpit.agents.launch import adapter_for, describe, missing
+from cockpit.agents.access import Access
+from cockpit.agents.adapters import adapter_for
+from cockpit.agents.launch import describe, missing
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
@@ -156,7 +157,7 @@ def _agent(project: Project, settings: Settings, name: str, agent: Agent) -> Dia
     if key := describe(agent, Access.WRITE).billed_key:
         detail = tr("{key} is set, so the key is billed, not a subscription", key=key)
         return Diagnosis(label, "warning", detail, tr("if that is not what you want, run `unset {key}`", key=key))
-    if agent.kind == "command":
+    if not adapter_for(agent.kind).has_login:
         return Diagnosis(label, "ok", shlex.join(agent.command))
     return Diagnosis(label, "ok", tr("installed; its login shows at the first run"))
 

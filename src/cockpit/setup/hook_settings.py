@@ -6,45 +6,37 @@ import shlex
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
+from cockpit.agents.adapters import all_hooks
 from cockpit.agents.own_program import own_program
-from cockpit.agents.scratch_home import plain_json
+from cockpit.agents.scratch_folder import parse_toml, plain_json
 from cockpit.base.decoding import TextFile, decode
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr, translatable
-from cockpit.hooks.dialects import AFTER, BEFORE, COMPACT, EVENTS, FAILED
-from cockpit.hooks.kimi import kimi_home
+from cockpit.base.messages import tr
 from cockpit.plans.json_text import Place
 from cockpit.project.paths import Project
 from cockpit.setup.json_settings import JsonSettings
 from cockpit.setup.undoable_install import Setup, present
 
-TRUST = {
-    "codex": translatable("Codex skips hooks until you trust the folder and them: start it here, and accept both."),
-    "gemini": translatable("Gemini CLI runs a project's hooks only in a folder that you have trusted."),
-}
+Entry = tuple[str, str | None, str]
+"""One hook in the settings: its event, its matcher and its command."""
 
-_FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
-_ACTING = {"gemini": "write_file|replace|run_shell_command", "claude": "Edit|MultiEdit|Write|NotebookEdit|Bash"}
 _NO_HOOKS = r"(?m)^hooks[ \t]*=[ \t]*\[[ \t]*\]"
 _SET_ASIDE = "# cockpit: "
 
 
 def settings_file(project: Project, agent: str) -> Path:
-    if agent == "kimi":
-        return kimi_home() / "config.toml"
-    return project.root / _FILES[agent]
+    return all_hooks()[agent].settings_path(project.root)
 
 
-def installed_hooks(project: Project, agent: str) -> list[tuple[str, str | None, str]]:
-    """The event, the matcher and the command of each hook of cockpit's."""
+def installed_hooks(project: Project, agent: str) -> list[Entry]:
+    """cockpit's own, and none of the user's."""
     path = settings_file(project, agent)
     document = decode(present(path) or b"", str(path))
     if "cockpit" not in document.raw:
         return []
-    if agent == "kimi":
-        tables = _toml(document.raw, path).get("hooks", [])
+    if path.suffix == ".toml":
+        tables = listed if isinstance(listed := parse_toml(document.raw, path).get("hooks"), list) else []
         return [(each.get("event"), each.get("matcher"), each["command"]) for each in tables if _is_ours(each, agent)]
     settings = JsonSettings(document.raw, str(path), document.newline)
     return [
@@ -55,34 +47,29 @@ def installed_hooks(project: Project, agent: str) -> list[tuple[str, str | None,
 
 def hook_setup(project: Project, agent: str, *, undo: bool) -> Setup:
     setup, path = Setup(project, f"hooks-{agent}"), settings_file(project, agent)
+    hook = all_hooks()[agent]
+    add, remove = (_with_toml, _without_toml) if path.suffix == ".toml" else (_with_json, _without_json)
     wanted = [] if undo else _wanted(agent)
     installed = installed_hooks(project, agent)
     if sorted(installed, key=str) != sorted(wanted, key=str):
         document = decode(present(path) or b"", str(path))
         raw: str | None = document.raw if path.exists() else None
         if installed:
-            raw = (_without_toml if agent == "kimi" else _without_json)(document, agent, setup, path)
+            raw = remove(document, agent, setup, path)
         if wanted:
             setup.receipt |= {"blank": None if raw is None or raw.strip() else raw, "existed": raw is not None}
-            raw = (_with_toml if agent == "kimi" else _with_json)(raw or "", document.newline, wanted, setup, path)
+            raw = add(raw or "", document.newline, wanted, setup, path)
         setup.change(path, None if raw is None else document.encode(raw))
-    if agent in TRUST and not undo:
-        setup.notes.append(tr(TRUST[agent]))
-    if agent == "kimi" and setup.changes:
-        setup.notes.append(
-            tr("Kimi has no hooks of a project's own, so this holds for every project that uses cockpit.")
-        )
+    if hook.trust and not undo:
+        setup.notes.append(tr(hook.trust))
+    if hook.user_wide and setup.changes:
+        setup.notes.append(tr(hook.user_wide))
     return setup
 
 
-def _wanted(agent: str) -> list[tuple[str, str | None, str]]:
-    acting = _ACTING.get(agent, "Edit|Write|Bash")
-    reading = "read_file" if agent == "gemini" else "Read"
-    matchers = {BEFORE: acting, AFTER: f"{acting}|{reading}|mcp_.*cockpit.*", FAILED: "Bash"}
-    if agent == "gemini":
-        matchers[COMPACT] = "manual"  # `auto` fires before every request, whether or not it compresses
-    command = shlex.join([*own_program(), "hook", agent])
-    return [(event, matchers.get(moment), command) for event, moment in EVENTS[agent].items()]
+def _wanted(agent: str) -> list[Entry]:
+    hook, command = all_hooks()[agent], shlex.join([*own_program(), "hook", agent])
+    return [(event, hook.matchers().get(moment), command) for event, moment in hook.events.items()]
 
 
 def _is_ours(hook: object, agent: str) -> bool:
@@ -95,13 +82,14 @@ def _our_places(settings: JsonSettings, agent: str) -> Iterator[Place]:
         for index, group in enumerate(groups) if isinstance(groups, list) else ():
             hooks = group.get("hooks") if isinstance(group, dict) else None
             for inner, hook in enumerate(hooks) if isinstance(hooks, list) else ():
-                yield from [("hooks", event, index, "hooks", inner)] * _is_ours(hook, agent)
+                if _is_ours(hook, agent):
+                    yield ("hooks", event, index, "hooks", inner)
 
 
-def _with_json(raw: str, newline: str, wanted: list[tuple[str, str | None, str]], setup: Setup, path: Path) -> str:
+def _with_json(raw: str, newline: str, wanted: list[Entry], setup: Setup, path: Path) -> str:
     if not plain_json(raw).strip():
         setup.receipt["blank"] = raw if setup.receipt["existed"] else None
-        raw += newline * bool(raw.strip()) + "{}" + newline
+        raw += (newline if raw.strip() else "") + "{}" + newline
     settings = JsonSettings(raw, str(path), newline)
     places: list[tuple[Place, type]] = [
         ((), dict),
@@ -138,8 +126,9 @@ def _without_json(document: TextFile, agent: str, setup: Setup, path: Path) -> s
     return None if not setup.receipt.get("existed") else settings.raw if blank is None else str(blank)
 
 
-def _with_toml(raw: str, newline: str, wanted: list[tuple[str, str | None, str]], setup: Setup, path: Path) -> str:
-    _toml(raw, path)
+def _with_toml(raw: str, newline: str, wanted: list[Entry], setup: Setup, path: Path) -> str:
+    """Edited as text: tomlkit moves tables, adds a last line end, and drops the comment after a removed table."""
+    parse_toml(raw, path)
     raw = re.sub(_NO_HOOKS, lambda match: _SET_ASIDE + match[0], raw, count=1)
     for hook in wanted:
         pairs = [
@@ -158,17 +147,10 @@ def _with_toml(raw: str, newline: str, wanted: list[tuple[str, str | None, str]]
 def _without_toml(document: TextFile, agent: str, setup: Setup, path: Path) -> str | None:
     raw = document.raw
     for table in reversed(list(re.finditer(r"(?:\r?\n)?\[\[hooks\]\][ \t]*\r?\n(?:\w+[ \t]*=.*(?:\n|$))+", raw))):
-        if f" hook {agent}" in table[0] and _is_ours(_toml(table[0], path)["hooks"][0], agent):
+        if f" hook {agent}" in table[0] and _is_ours(parse_toml(table[0], path)["hooks"][0], agent):
             before, after = raw[: table.start()], raw[table.end() :]
             is_joined = before and after and not before.endswith("\n")
-            raw = before + document.newline * bool(is_joined) + after
+            raw = before + (document.newline if is_joined else "") + after
     if "[[hooks]]" not in raw:
         raw = raw.replace(f"{_SET_ASIDE}hooks", "hooks", 1)
     return raw if raw or setup.receipt.get("existed") else None
-
-
-def _toml(raw: str, path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(raw)
-    except tomllib.TOMLDecodeError as error:
-        raise CockpitError(tr("not valid TOML: {cause}", cause=error), path) from None

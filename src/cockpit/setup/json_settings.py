@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from cockpit.agents.scratch_home import plain_json
+from cockpit.agents.scratch_folder import plain_json
 from cockpit.plans.json_text import JsonLayout, Place, load_json
 
 _SPACE = " \t\r\n"

@@ -9,6 +9,7 @@ from cockpit.agents.launch import installed_kinds
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import language, tr
 from cockpit.evidence.detection import detect_checks
+from cockpit.project.agent_kinds import default_kind
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.project.settings import Check, Settings, load_settings
 
@@ -44,7 +45,7 @@ def init_project(project: Project) -> Initialised:
 
 
 def settings_text(installed: tuple[str, ...], checks: list[Check]) -> str:
-    agents = installed or ("claude",)
+    agents = installed or (default_kind(),)
     example = Check(name="tests", run="python -m pytest -q --junitxml={junit}")
     lines = [
         "version: 1",

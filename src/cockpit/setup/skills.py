@@ -1,9 +1,10 @@
 """Install cockpit's skills where each agent looks for them. A file that the person has edited is theirs."""
 
 import hashlib
-import os
 from pathlib import Path
 
+from cockpit.agents.adapter import user_folder
+from cockpit.agents.adapters import all_adapters
 from cockpit.base.messages import LANGUAGES, language, tr
 from cockpit.project.paths import Project
 from cockpit.project.templates import bundled
@@ -11,11 +12,10 @@ from cockpit.setup.undoable_install import Setup, present
 
 
 def skill_folders(project: Project) -> list[Path]:
-    """Claude Code has its own. OpenClaw and Hermes work outside the project, so theirs are in their homes."""
-    homes = (Path.home() / ".openclaw", Path(os.environ.get("HERMES_HOME") or Path.home() / ".hermes"))
-    return [
-        place / "skills" for place in (project.root / ".agents", project.root / ".claude", *filter(Path.is_dir, homes))
-    ]
+    adapters = all_adapters().values()
+    homes = [user_folder(*home) for adapter in adapters for home in adapter.skill_homes]
+    inside = sorted({project.root / adapter.skills_folder for adapter in adapters})
+    return [*inside, *(home / "skills" for home in homes if home.is_dir())]
 
 
 def skill_setup(project: Project, *, undo: bool) -> Setup:

@@ -1,10 +1,8 @@
 """Claude Code."""
 
-from typing import Any
-
-from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
-from cockpit.agents.exchange import Access
-from cockpit.agents.stream_events import AgentEvent
+from cockpit.agents.access import Access
+from cockpit.agents.adapter import Invocation, Json, JsonAdapter, cause_of
+from cockpit.agents.hook import FAILED, Hook, text_of
 from cockpit.base.messages import translatable
 
 _READING = ("--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config")
@@ -24,8 +22,24 @@ _REQUESTS_FAULT = ("invalid_request", "max_output_tokens")
 _TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
+class ClaudeHook(Hook):
+    settings_file = ".claude/settings.json"
+    events = Hook.events | {"PostToolUseFailure": FAILED}
+    writing_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+    path_keys = (*Hook.path_keys, "notebook_path")
+    turn_key = "prompt_id"
+
+    def overwritten_text(self) -> str:
+        return text_of(self.response, "originalFile")
+
+    def output(self) -> str:
+        parts = (super().output(), text_of(self.response, "stdout"), text_of(self.response, "stderr"))
+        return "\n".join(filter(None, parts))
+
+
 class Claude(JsonAdapter):
     program = "claude"
+    rank = 10
     install = "npm install -g @anthropic-ai/claude-code"
     keys = ("ANTHROPIC_API_KEY",)
     caveats = {Access.BLIND: translatable("settings that an administrator manages still apply")}
@@ -33,6 +47,11 @@ class Claude(JsonAdapter):
         *("--dangerously-skip-permissions", "--permission-mode", "--tools", "--allowedTools", "--allowed-tools"),
         *("--mcp-config", "--add-dir", "--continue", "-c"),
     )
+    hook = ClaudeHook
+    instruction_files = ("CLAUDE.md", "AGENTS.md")
+    settings_files = (".mcp.json",)
+    settings_folders = git_excludes = (".claude",)
+    skills_folder = ".claude/skills"
 
     _error: str = ""
     _limit_ends: float | None = None
@@ -41,7 +60,7 @@ class Claude(JsonAdapter):
         flags = ["-p", "--output-format", "stream-json", "--verbose", *_FLAGS[self.request.access]]
         return Invocation([*flags, *self.user_arguments()], self.plain_prompt, _ENVIRONMENT)
 
-    def on_event(self, event: dict[str, Any]) -> None:
+    def on_event(self, event: Json) -> None:
         match event:
             case {"type": "assistant", "error": str(error)}:
                 self._error = error
@@ -52,32 +71,30 @@ class Claude(JsonAdapter):
             case {"subtype": "api_retry"}:
                 status = event.get("error_status")
                 detail = f"{status or ''} {event.get('error', '')}".strip()
-                self.retrying_after(status, detail, event.get("retry_delay_ms", 0) / 1000)
+                self.retrying(detail, cause_of(status), event.get("retry_delay_ms", 0) / 1000)
             case {"subtype": "permission_denied", "message": str(message)}:
-                self.emit(AgentEvent("problem", message))
+                self.transcript.problem(message)
             case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": ends}}:
                 self._limit_ends = float(ends)
             case {"type": "result"}:
                 self._on_result(event)
 
-    def _on_block(self, block: dict[str, Any]) -> None:
+    def _on_block(self, block: Json) -> None:
         if block["type"] == "text":
             self.say(block["text"])
         elif block["type"] == "tool_use":
             self.use_tool(block["name"], block["input"])
 
-    def _on_result(self, result: dict[str, Any]) -> None:
+    def _on_result(self, result: Json) -> None:
         words = str(result.get("result") or "; ".join(result.get("errors", ())))
         if not result.get("is_error"):
             self.completed, self.answer = True, words or self.answer
         elif result.get("terminal_reason") == "api_error" or self._error:
             status = _STATUS_OF_ERROR.get(self._error) or result.get("api_error_status")
-            outage = outage_for(status or (400 if self._error in _REQUESTS_FAULT else None), words)
-            if outage and outage.cause == "rate_limit":
-                outage = outage.model_copy(update={"retry_at": self._limit_ends})
-            self.fail(words, outage)
+            cause = cause_of(status or (400 if self._error in _REQUESTS_FAULT else None))
+            self.fail(words, cause, self._limit_ends if cause == "rate_limit" else None)
         else:
-            self.fail(words or str(result.get("subtype")), None)
+            self.fail(words or str(result.get("subtype")))
         if (cost := result.get("total_cost_usd")) is not None:  # first, since a cap depends on it
             self.cost_usd = float(cost)
         self.tokens = sum(int(result["usage"].get(count) or 0) for count in _TOKEN_COUNTS)

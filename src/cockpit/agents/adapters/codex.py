@@ -2,14 +2,12 @@
 
 import re
 import shlex
+import time
 from contextlib import suppress
-from datetime import datetime, timedelta
-from typing import Any
 
-from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
-from cockpit.agents.exchange import Access, Outage
-from cockpit.agents.scratch_home import copy_toml_keys, link_into
-from cockpit.agents.stream_events import AgentEvent
+from cockpit.agents.access import Access
+from cockpit.agents.adapter import Cause, Invocation, Json, JsonAdapter, cause_of, user_folder
+from cockpit.agents.hook import FileWrite, Hook, text_of
 from cockpit.base.messages import translatable
 
 # Given with `-c`, so that a flag in the user's `args` wins, and a version that lacks a feature passes over it.
@@ -48,30 +46,51 @@ _MODEL_SETTINGS = (
 )
 
 # Codex's error events carry no code, only a sentence of its own.
-_STATUS = re.compile(r"\bstatus:? (\d{3})\b")
+_STATUS = r"\bstatus:? (\d{3})\b"
 _STATUS_OF_SENTENCE = {
     r"hit your usage limit|rate limit": 429,
     r"quota exceeded|out of credits|upgrade to plus": 402,
     r"access token|refresh token|(log|sign) in again|missing environment variable": 401,
     r"high demand|at capacity|overloaded|connection failed|error sending request|stream disconnected|timed out": 503,
 }
-_RESET = re.compile(r"try again at (?:(\w{3}) (\d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)", re.IGNORECASE)
+_RESET = r"(?i)try again at (?:(\w{3}) (\d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)"
+_PATCH_HEADER = r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): *(.*?)\s*$"
+_OPERATIONS = {"Add File": "create", "Delete File": "delete"}
+
+
+class CodexHook(Hook):
+    settings_file = ".codex/hooks.json"
+    trust = translatable("Codex skips hooks until you trust the folder and them: start it here, and accept both.")
+    turn_key = "turn_id"
+    reports_failure = False
+
+    def writes(self) -> list[FileWrite]:
+        """Codex writes files with a patch, which it may also give to the shell."""
+        if self.tool == "apply_patch":
+            patch = text_of(self.arguments, "command", "input", "patch")
+        elif "*** Begin Patch" in self.command and "apply_patch" in self.command:
+            patch = self.command
+        else:
+            return super().writes()
+        parts = re.split(_PATCH_HEADER, patch)
+        return [
+            (self.absolute(name), _OPERATIONS.get(action, "edit"), _signed(body, "-"), _signed(body, "+"))
+            for action, name, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+        ]
 
 
 class Codex(JsonAdapter):
     program = "codex"
+    rank = 20
     install = "npm install -g @openai/codex"
     keys = ("CODEX_API_KEY",)
     permissions = {
         **JsonAdapter.permissions,
         Access.WRITE: translatable("edits files and runs commands in a sandbox: its folder only, no network"),
         Access.READ: translatable("reads files and runs commands in a read-only sandbox"),
-        Access.BLIND: translatable("sees its prompt only; no tools"),
     }
-    caveats = {
-        Access.READ: translatable("your own plug-ins and MCP servers for this program still start"),
-        Access.BLIND: translatable("with no tools, it misses a file that is too large for its prompt"),
-    }
+    caveats = {Access.READ: translatable("your own plug-ins and MCP servers for this program still start")}
+    has_tools_when_blind = False
     widening = (
         "--dangerously-bypass-approvals-and-sandbox",
         "--yolo",
@@ -80,23 +99,25 @@ class Codex(JsonAdapter):
         "--sandbox",
         "--add-dir",
     )
+    hook = CodexHook
+    settings_folders = (".codex", ".agents")
 
     def invocation(self) -> Invocation:
         access = self.request.access
         settings = [word for setting in (*_ALWAYS, *_SETTINGS[access]) for word in ("-c", setting)]
         flags = ["exec", "--json", "--skip-git-repo-check", *settings, *_FLAGS.get(access, ())]
         # No flag keeps the user's own AGENTS.md out; only another home does.
-        env = {"CODEX_HOME": str(self.scratch / "home")} if access == Access.BLIND else {}
+        env = {"CODEX_HOME": self.scratch.path("home")} if self.blind else {}
         return Invocation([*flags, *self.user_arguments(), "-"], self.request.prompt, env)
 
-    def furnish(self) -> None:
-        if self.request.access == Access.BLIND:
-            real, blind = self.home("CODEX_HOME", ".codex"), self.scratch / "home"
-            link_into(blind, real, ("auth.json", ".env"))
+    def write_files(self) -> None:
+        if self.blind:
+            real = user_folder("CODEX_HOME", ".codex", self.environment)
+            self.scratch.link("home", real, ("auth.json", ".env"))
             for settings in (real / "config.toml", *real.glob("*.config.toml")):
-                copy_toml_keys(settings, blind / settings.name, _MODEL_SETTINGS)
+                self.scratch.copy_toml(settings, f"home/{settings.name}", _MODEL_SETTINGS)
 
-    def on_event(self, event: dict[str, Any]) -> None:
+    def on_event(self, event: Json) -> None:
         match event:
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(words)}}:
                 self.say(words)
@@ -110,15 +131,20 @@ class Codex(JsonAdapter):
             case {"type": "item.started", "item": {"type": "mcp_tool_call", "tool": str(tool)}}:
                 self.use_tool(tool, {})
             case {"type": "error", "message": str(message)} if message.startswith("Reconnecting"):
-                cause = message.partition("(")[2].removesuffix(")") or message
-                self.retrying(_outage(cause) or Outage(cause="service", detail=cause))
+                detail = message.partition("(")[2].removesuffix(")") or message
+                cause, retry_at = _outage(detail)
+                self.retrying(detail, cause, retry_at=retry_at)
             case {"type": "item.completed", "item": {"type": "error", "message": str(message)}}:
-                self.emit(AgentEvent("problem", message))
+                self.transcript.problem(message)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
-                self.fail(message, _outage(message))
+                self.fail(message, *_outage(message))
             case {"type": "turn.completed"}:
                 self.completed = True
                 self.tokens = int(event["usage"]["input_tokens"]) + int(event["usage"]["output_tokens"])
+
+
+def _signed(patch: str, sign: str) -> str:
+    return "".join(f"{line[1:]}\n" for line in patch.split("\n") if line.startswith(sign))
 
 
 def _without_shell(command: str) -> str:
@@ -130,18 +156,19 @@ def _without_shell(command: str) -> str:
     return command
 
 
-def _outage(message: str) -> Outage | None:
+def _outage(message: str) -> tuple[Cause, float | None]:
     named = (status for pattern, status in _STATUS_OF_SENTENCE.items() if re.search(pattern, message, re.IGNORECASE))
-    status = int(given[1]) if (given := _STATUS.search(message)) else next(named, 400)
-    if status == 429:
-        return Outage(cause="rate_limit", detail=message, retry_at=reset_time(message, datetime.now()))
-    return outage_for(status, message)
+    status = int(given[1]) if (given := re.search(_STATUS, message)) else next(named, 400)
+    return cause_of(status), reset_time(message, time.time()) if status == 429 else None
 
 
-def reset_time(message: str, now: datetime) -> float | None:
+def reset_time(message: str, timestamp: float) -> float | None:
     """Codex gives the end of a limit in local time, to the minute, and with a date unless it is today."""
-    if not (found := _RESET.search(message)):
+    from datetime import datetime, timedelta
+
+    if not (found := re.search(_RESET, message)):
         return None
+    now = datetime.fromtimestamp(timestamp)
     month, day, year, clock = found.groups()
     with suppress(ValueError):
         date = datetime.strptime(f"{month} {day} {year}", "%b %d %Y") if month else now

@@ -2,12 +2,10 @@
 
 import json
 import re
-from typing import Any
 
-from cockpit.agents.adapter import Invocation, JsonAdapter, outage_for
-from cockpit.agents.exchange import Access, Outage
-from cockpit.agents.scratch_home import link_into, read_json_settings
-from cockpit.agents.stream_events import AgentEvent
+from cockpit.agents.access import Access
+from cockpit.agents.adapter import Invocation, Json, JsonAdapter, cause_of, user_folder
+from cockpit.agents.hook import AFTER, BEFORE, COMPACT, PROMPT, START, STOP, Hook, HookReply, text_of
 from cockpit.base.messages import translatable
 
 # Neither the default mode nor `plan` is read-only: the model can leave them. A policy holds.
@@ -27,11 +25,51 @@ _MODEL_SETTINGS = ("security", "model", "modelConfigs", "privacy", "telemetry", 
 
 # The exit code is the HTTP status modulo 256. Its own code for a failed login is 41.
 _STATUS_OF_EXIT = {41: 401} | {status % 256: status for status in (401, 402, 403, 404, 429, 500, 502, 503, 504, 529)}
-_RETRY = re.compile(r"(?m)^Attempt \d+ failed(?: with status (\d{3}))?\.")
+_RETRY = r"(?m)^Attempt \d+ failed(?: with status (\d{3}))?\."
+
+
+class GeminiHook(Hook):
+    settings_file = ".gemini/settings.json"
+    trust = translatable("Gemini CLI runs a project's hooks only in a folder that you have trusted.")
+    events = {
+        "SessionStart": START,
+        "BeforeAgent": PROMPT,
+        "BeforeTool": BEFORE,
+        "AfterTool": AFTER,
+        "AfterAgent": STOP,
+        "PreCompress": COMPACT,
+    }
+    writing_tools = ("write_file", "replace")
+    reading_tool = "read_file"
+    shell_tool = "run_shell_command"
+    background_key = "is_background"
+
+    @classmethod
+    def matchers(cls) -> dict[str, str]:
+        return super().matchers() | {COMPACT: "manual"}  # `auto` fires before every request, compressing or not
+
+    def overwritten_text(self) -> str:
+        return text_of(self.response.get("returnDisplay"), "originalContent") if isinstance(self.response, dict) else ""
+
+    def output(self) -> str:
+        return text_of(self.response, "llmContent") or super().output()
+
+    def prompt(self) -> str:
+        """Without what earlier hooks added to it."""
+        return re.sub(r"(?s)<hook_context>.*?</hook_context>\s*", "", super().prompt())
+
+    def last_message(self) -> str:
+        return text_of(self.fields, "prompt_response")
+
+    def refuse_tool(self, reason: str) -> HookReply:
+        return {"decision": "deny", "reason": reason}
+
+    refuse_stop = refuse_tool
 
 
 class Gemini(JsonAdapter):
     program = "gemini"
+    rank = 40
     install = "npm install -g @google/gemini-cli"
     keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     caveats = {
@@ -39,41 +77,40 @@ class Gemini(JsonAdapter):
         Access.BLIND: translatable("settings that an administrator manages still apply"),
     }
     widening = ("--yolo", "-y", "--approval-mode", "--policy", "--include-directories", "--resume", "-r")
+    hook = GeminiHook
+    instruction_files = ("GEMINI.md",)
+    settings_folders = (".gemini", ".agents")
 
     _error_type = ""
 
     def invocation(self) -> Invocation:
-        policy = ("--policy", str(self.scratch / "read-only.toml"), "--allowed-mcp-server-names", "none")
+        policy = ("--policy", self.scratch.path("read-only.toml"), "--allowed-mcp-server-names", "none")
         flags = ["-o", "stream-json", "--skip-trust", *(policy if self.read_only else ("--approval-mode", "yolo"))]
-        env = {"GEMINI_CLI_HOME": str(self.scratch / "home")}
+        env = {"GEMINI_CLI_HOME": self.scratch.path("home")}
         return Invocation([*flags, *self.user_arguments()], self.plain_prompt, env)
 
-    def furnish(self) -> None:
-        (self.scratch / "read-only.toml").write_text(_READ_ONLY_POLICY)
-        real, home = self.home("GEMINI_CLI_HOME", "."), self.scratch / "home"
-        settings = read_json_settings(real / ".gemini/settings.json")
-        if self.request.access == Access.BLIND:
-            settings = {key: settings[key] for key in _MODEL_SETTINGS if key in settings}
-            link_into(home / ".gemini", real / ".gemini", _LOGIN_FILES)
-        else:
-            own = {path.name for path in real.glob(".gemini/*")} - {"settings.json"}
-            link_into(home / ".gemini", real / ".gemini", own)
-        link_into(home, real, (".env",) if self.request.access == Access.BLIND else (".env", ".agents"))
+    def write_files(self) -> None:
+        self.scratch.write("read-only.toml", _READ_ONLY_POLICY)
+        real = user_folder("GEMINI_CLI_HOME", ".", self.environment)
+        settings = self.scratch.read_json(real / ".gemini/settings.json", _MODEL_SETTINGS if self.blind else None)
+        every_file = {path.name for path in real.glob(".gemini/*")} - {"settings.json"}
+        self.scratch.link("home/.gemini", real / ".gemini", _LOGIN_FILES if self.blind else every_file)
+        self.scratch.link("home", real, (".env",) if self.blind else (".env", ".agents"))
         # Otherwise it takes each `@word` of a prompt, such as a decorator in a diff, for any file of a like name,
         # and rewrites it. No flag sets this, which is why every launch has a home of its own.
         context = settings.get("context") or {}
         filtering = {**(context.get("fileFiltering") or {}), "enableRecursiveFileSearch": False}
         settings["context"] = {**context, "fileFiltering": filtering}
-        (home / ".gemini/settings.json").write_text(json.dumps(settings))
+        self.scratch.write("home/.gemini/settings.json", json.dumps(settings))
 
-    def on_event(self, event: dict[str, Any]) -> None:
+    def on_event(self, event: Json) -> None:
         match event:
             case {"type": "message", "role": "assistant", "content": str(fragment)}:
                 self.say_more(fragment)
             case {"type": "tool_use", "tool_name": str(name)}:
                 self.use_tool(name, event.get("parameters") or {})
             case {"type": "error", "message": str(message)}:
-                self.emit(AgentEvent("problem", message))
+                self.transcript.problem(message)
             case {"type": "result"}:
                 self.completed = event["status"] == "success"
                 if error := event.get("error"):
@@ -84,18 +121,18 @@ class Gemini(JsonAdapter):
     def on_stderr(self, chunk: bytes) -> None:
         """Its retries show nowhere else, and the output of its commands never comes here."""
         super().on_stderr(chunk)
-        if retry := _RETRY.search(chunk.decode(errors="replace")):
-            self.retrying_after(int(retry[1]) if retry[1] else None, retry[0])
+        if retry := re.search(_RETRY, chunk.decode(errors="replace")):
+            self.retrying(retry[0], cause_of(int(retry[1]) if retry[1] else None))
 
     def on_exit(self, code: int) -> None:
-        detail = self.failure or self.last_words(code)
+        detail = self.failure or self.exit_detail(code)
         if self._error_type.endswith("QuotaError"):
-            self.fail(detail, Outage(cause="rate_limit", detail=detail))
-        elif code in _STATUS_OF_EXIT and (self.failure or not self.heard):
-            self.fail(detail, outage_for(_STATUS_OF_EXIT[code], detail))
+            self.fail(detail, "rate_limit")
+        elif code in _STATUS_OF_EXIT and (self.failure or not self.saw_event):
+            self.fail(detail, cause_of(_STATUS_OF_EXIT[code]))
         elif self.failure and "fetch failed" in self.failure:
-            self.fail(detail, Outage(cause="service", detail=detail))
+            self.fail(detail, "service")
         elif self.failure:
-            self.fail(detail, None)
+            self.fail(detail)
         else:
             super().on_exit(code)

@@ -2,11 +2,9 @@
 
 import json
 import time
-from typing import Any
 
-from cockpit.agents.adapter import Invocation, JsonAdapter, json_or_empty, outage_for
-from cockpit.agents.exchange import Access, Outage
-from cockpit.agents.scratch_home import copy_json_keys
+from cockpit.agents.access import Access
+from cockpit.agents.adapter import Invocation, Json, JsonAdapter, cause_of, json_or_empty, user_folder
 from cockpit.base.messages import translatable
 
 # Asking would end the run, since nobody is there to answer. A denial lets the model go another way.
@@ -18,12 +16,15 @@ _BLINDING = ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")
 
 class Opencode(JsonAdapter):
     program = "opencode"
+    rank = 50
     install = "npm install -g opencode-ai"
     caveats = {
         Access.READ: translatable("your own plug-ins and MCP servers for this program still start"),
         Access.BLIND: translatable("settings that an administrator manages still apply"),
     }
     widening = ("--auto", "--agent", "--continue", "-c")
+    settings_files = ("opencode.json", "opencode.jsonc")
+    settings_folders = (".opencode", ".agents")
 
     def invocation(self) -> Invocation:
         flags = ["run", "--format", "json", "--title", "task"]  # with no title it pays a model to think of one
@@ -36,24 +37,26 @@ class Opencode(JsonAdapter):
             inline = json_or_empty(self.environment.get("OPENCODE_CONFIG_CONTENT", ""))
             env["OPENCODE_CONFIG_CONTENT"] = json.dumps({**inline, "agent": reader})
             flags += ["--agent", "reader"]
-        if self.request.access == Access.BLIND:
+        if self.blind:
             flags.append("--pure")
             env |= {f"OPENCODE_DISABLE_{name}": "1" for name in _BLINDING}
-            env |= {"XDG_CONFIG_HOME": str(self.scratch / "home"), "OPENCODE_CONFIG": None, "OPENCODE_CONFIG_DIR": None}
+            env |= {"XDG_CONFIG_HOME": self.scratch.path("home"), "OPENCODE_CONFIG": None, "OPENCODE_CONFIG_DIR": None}
         return Invocation([*flags, *self.user_arguments()], self.request.prompt, env)
 
-    def furnish(self) -> None:
-        if self.request.access != Access.BLIND:
+    def write_files(self) -> None:
+        if not self.blind:
             return
         # Its logins are kept with its data, which stays where it is.
-        real, blind = self.home("XDG_CONFIG_HOME", ".config") / "opencode", self.scratch / "home" / "opencode"
-        blind.mkdir(parents=True)
-        for name in ("config.json", "opencode.json", "opencode.jsonc"):
-            copy_json_keys(real / name, blind / name, _MODEL_SETTINGS)
+        real = user_folder("XDG_CONFIG_HOME", ".config", self.environment) / "opencode"
+        self.scratch.make_folder("home/opencode")
+        sources = [(name, real / name) for name in ("config.json", *self.settings_files)]
         if self.environment.get("OPENCODE_CONFIG"):
-            copy_json_keys(self.home("OPENCODE_CONFIG", ""), blind / "opencode.jsonc", _MODEL_SETTINGS)
+            sources.append(("opencode.jsonc", user_folder("OPENCODE_CONFIG", "", self.environment)))
+        for name, source in sources:
+            if settings := self.scratch.read_json(source, _MODEL_SETTINGS):
+                self.scratch.write(f"home/opencode/{name}", json.dumps(settings))
 
-    def on_event(self, event: dict[str, Any]) -> None:
+    def on_event(self, event: Json) -> None:
         match event:
             case {"type": "text", "part": {"text": str(words)}}:
                 self.say(words)
@@ -65,17 +68,14 @@ class Opencode(JsonAdapter):
                 self.cost_usd = (self.cost_usd or 0) + float(step.get("cost") or 0) or None
                 self.tokens = (self.tokens or 0) + int(step["tokens"]["total"])
             case {"type": "error", "error": {"name": str(name)} as error}:
-                data = error.get("data") or {}
-                detail = str(data.get("message") or name)
-                self.fail(detail, self._outage(name, data, detail))
+                self._on_error(name, error.get("data") or {})
 
-    def _outage(self, name: str, data: dict[str, Any], detail: str) -> Outage | None:
+    def _on_error(self, name: str, data: Json) -> None:
+        detail = str(data.get("message") or name)
         if name == "ProviderAuthError":
-            return Outage(cause="login", detail=detail)
-        if name != "APIError":
-            return None if self.tokens or name == "ContextOverflowError" else Outage(cause="setup", detail=detail)
-        outage = outage_for(data.get("statusCode"), detail)
-        wait = str((data.get("responseHeaders") or {}).get("retry-after"))
-        return (
-            outage.model_copy(update={"retry_at": time.time() + int(wait)}) if outage and wait.isdecimal() else outage
-        )
+            self.fail(detail, "login")
+        elif name == "APIError":
+            wait = str((data.get("responseHeaders") or {}).get("retry-after"))
+            self.fail(detail, cause_of(data.get("statusCode")), time.time() + int(wait) if wait.isdecimal() else None)
+        else:
+            self.fail(detail, None if self.tokens or name == "ContextOverflowError" else "setup")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from cockpit.agents.exchange import Access
+from cockpit.agents.access import Access
 from cockpit.base.decoding import read_bytes, read_document
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr

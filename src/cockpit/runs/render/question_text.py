@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterable, Iterator
 
-from cockpit.agents.exchange import Access
+from cockpit.agents.access import Access
 from cockpit.agents.launch import describe, missing
 from cockpit.audit.report import drift_warning, headline
 from cockpit.base.markdown import sections

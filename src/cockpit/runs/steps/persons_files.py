@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from cockpit.agents.adapters import instruction_files
 from cockpit.agents.exchange import OUTPUT_FILE
 from cockpit.agents.stream_events import AgentEvent, Kind
 from cockpit.base.messages import tr
@@ -23,7 +24,8 @@ _PROSE = "*.md *.markdown *.rst *.adoc *.org *.txt !CMakeLists.txt"
 # For an agent that shows no tool calls, which may as well have written a text file in silence.
 _JOTTED = "*.md *.markdown *.org *[Nn]ote* *NOTE* [Tt][Oo][Dd][Oo]*"
 # What a project ships, as against what somebody jots down.
-_SHIPPED = "/docs/ /doc/ /examples/ /.*/ /changelog.d/ README* LICEN[CS]E* CHANGE* CONTRIBUTING* AGENTS.md CLAUDE.md"
+_SHIPPED = "/docs/ /doc/ /examples/ /.*/ /changelog.d/ README* LICEN[CS]E* CHANGE* CONTRIBUTING*"
+_SHIPPED += "".join(f" {name}" for name in instruction_files())
 _WRITING: tuple[Kind, ...] = ("edit", "run", "tool")
 _READING: tuple[Kind, ...] = ("read", "search")
 

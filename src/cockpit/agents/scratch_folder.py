@@ -1,0 +1,76 @@
+"""The private folder of one launch. It can be a home with the user's login and only part of their settings."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from cockpit.base.decoding import read_document
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
+
+_STRING_OR_NOISE = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[\]}])')
+
+
+class ScratchFolder:
+    """Every `name` is relative to the folder, which goes when the launch ends."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def path(self, name: str) -> str:
+        return str(self._root / name)
+
+    def make_folder(self, name: str) -> None:
+        (self._root / name).mkdir(parents=True, exist_ok=True)
+
+    def write(self, name: str, text: str) -> None:
+        (self._root / name).write_bytes(text.encode(errors="replace"))
+
+    def link(self, name: str, real: Path, entries: Iterable[str]) -> None:
+        """Make a folder of links, not copies: a token that the program refreshes must be refreshed in `real`."""
+        self.make_folder(name)
+        for entry in entries:
+            if (real / entry).exists():
+                (self._root / name / entry).symlink_to(real / entry)
+
+    def copy_toml(self, source: Path, name: str, keys: Iterable[str]) -> None:
+        if source.exists():
+            settings = parse_toml(read_document(source).text, source)
+            self.write(name, "".join(f"{key} = {_toml(settings[key])}\n" for key in keys if key in settings))
+
+    @staticmethod
+    def read_json(source: Path, keys: Iterable[str] | None = None) -> dict[str, Any]:
+        """The user's settings, or only `keys` of them."""
+        text = plain_json(read_document(source).text if source.exists() else "")
+        try:
+            settings = dict(json.loads(text if text.strip() else "{}"))
+        except (ValueError, TypeError) as error:
+            raise CockpitError(tr("not valid JSON: {cause}", cause=error), source) from None
+        return settings if keys is None else {key: settings[key] for key in keys if key in settings}
+
+
+def parse_toml(text: str, source: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise CockpitError(tr("not valid TOML: {cause}", cause=error), source) from None
+
+
+def plain_json(text: str) -> str:
+    """With blanks in the place of comments and of a comma after a last item, so that all else stays where it is."""
+    for pattern in (_STRING_OR_NOISE, _STRING_OR_LAST_COMMA):
+        text = pattern.sub(lambda match: match[1] or re.sub(r"[^\r\n]", " ", match[0]), text)
+    return text
+
+
+def _toml(value: Any) -> str:
+    """A value in TOML's inline form, which for anything but a table is JSON's."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)
