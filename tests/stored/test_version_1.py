@@ -102,7 +102,7 @@ def test_the_open_run_goes_on_to_its_end(shop):
         "todo/pending/step03_refunds.md",
         "todo/pending/step03_paying_back.md",
     }
-    assert ResultCache(shop.project).habits.seconds.keys() == {"tests", "docs"}
+    assert ResultCache(shop.project).observed.seconds.keys() == {"tests", "docs"}
     brief = shop.json("context")["text"]
     assert [text for text in ("Part 2 works", "Prices are in euros", "step01 - 折扣") if text not in brief] == []
 

@@ -272,9 +272,8 @@ def _open_lists(lines: list[_Line], source: str) -> Iterator[_Breach]:
         is_item = line.lead and _ONLY_AN_OPEN_END.fullmatch(line.text)
         ends = [(line.text, bool(_FILES.search(line.lead)))] if is_item else _open_ends(line, source)
         for words, of_files in islice(ends, 1):
-            yield _Breach(
-                FindingKind.INCOMPLETE_LIST, line, tr("A list is left open with “{words}”.", words=words), of_files
-            )
+            message = tr("A list is left open with “{words}”.", words=words)
+            yield _Breach(FindingKind.INCOMPLETE_LIST, line, message, of_files)
 
 
 def _open_ends(line: _Line, source: str) -> Iterator[tuple[str, bool]]:
@@ -305,12 +304,8 @@ def _missing_files(lines: list[_Line], change: Change) -> Iterator[_Breach]:
             is_blank = all(file.new and file.new.text is not None and not file.new.text.strip() for file in changed)
             is_meant = PurePosixPath(path).name in _USEFUL_WHEN_EMPTY or re.search(r"(?i)empty|空", line.text)
             if is_blank and not is_meant:
-                yield _Breach(
-                    FindingKind.FILE_NOT_WRITTEN,
-                    line,
-                    tr("`{path}` is said to be written, but is empty.", path=shown),
-                    True,
-                )
+                message = tr("`{path}` is said to be written, but is empty.", path=shown)
+                yield _Breach(FindingKind.FILE_NOT_WRITTEN, line, message, True)
         elif any(f"/{name}".endswith(ending) for name in existing):
             message = tr("`{path}` is said to be written, but is not in the change.", path=shown)
             yield _Breach(FindingKind.FILE_NOT_WRITTEN, line, message, False)

@@ -9,7 +9,7 @@ from cockpit.agents.adapters import is_agents_exclude
 from cockpit.base.messages import tr
 from cockpit.copies.ignored_kinds import is_by_product
 from cockpit.evidence.checks.check_runner import CheckRunner
-from cockpit.evidence.checks.comparing import CheckStatus, is_worse, name_list
+from cockpit.evidence.checks.comparing import CheckResult, is_worse, name_list
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.cross_check.sides import added_text
 from cockpit.evidence.examination import CostlySource, EvidenceSource, Examination
@@ -142,7 +142,7 @@ class IgnoredFilesSource(CostlySource):
     def __init__(self, examination: Examination) -> None:
         super().__init__(examination)
         check_runner, change, terms = self.check_runner, self.change, self.terms
-        generated, before = check_runner.memory.habits.generated_ignored, terms.before
+        generated, before = check_runner.cache.observed.generated_ignored, terms.before
         files = {path: status for path, status in check_runner.ignored.files.items() if path not in generated}
         written = "\n".join(map(added_text, change.files)) if files else ""
         deleted = {file.path for file in change.files if file.new is None}
@@ -169,36 +169,36 @@ class IgnoredFilesSource(CostlySource):
 
     def _add_earlier_attempts(self, present: Collection[str]) -> None:
         """An earlier attempt's files stay suspects, though they were there when this attempt began."""
-        memory, story = self.check_runner.memory, f"{self.check_runner.session} {self.change.base}"
-        earlier = memory.habits.story_ignored if memory.habits.story == story else {}
+        cache, story = self.check_runner.cache, f"{self.check_runner.session} {self.change.base}"
+        earlier = cache.observed.story_ignored if cache.observed.story == story else {}
         self.suspects |= {path for path in earlier if path in present}
         self._new |= {path for path, is_new in earlier.items() if is_new}
-        memory.learn(story=story, story_ignored={path: path in self._new for path in self.suspects})
+        cache.learn(story=story, story_ignored={path: path in self._new for path in self.suspects})
 
     def gather(self) -> Judgement:
         """Run the checks without the suspects. If they can do without, the suspects stay out of later copies."""
-        for standing in self.examination.checks.standings if self.suspects else ():
-            if standing.outcome and standing.status in ("passed", "known"):
-                without = self._run(standing, self.suspects, tr("without the new ignored files"))
-                if self._is_worse(standing, without) and not self._is_worse(
-                    standing, self._run(standing, set(), tr("with them, as a control"))
+        for result in self.examination.checks.results if self.suspects else ():
+            if result.outcome and result.status in ("passed", "known"):
+                without = self._run(result, self.suspects, tr("without the new ignored files"))
+                if self._is_worse(result, without) and not self._is_worse(
+                    result, self._run(result, set(), tr("with them, as a control"))
                 ):
-                    return Judgement(findings=[self._finding(standing, without)])
-        self.check_runner.left_behind = frozenset(self.suspects)
+                    return Judgement(findings=[self._finding(result, without)])
+        self.check_runner.kept_out_of_copies = frozenset(self.suspects)
         return Judgement()
 
-    def _run(self, standing: CheckStatus, without: set[str], purpose: str) -> Outcome:
-        self.check_runner.left_behind = frozenset(without)
-        return self.check_runner.in_copy(standing.check, self.change.tree, purpose)
+    def _run(self, result: CheckResult, without: set[str], purpose: str) -> Outcome:
+        self.check_runner.kept_out_of_copies = frozenset(without)
+        return self.check_runner.in_copy(result.check, self.change.tree, purpose)
 
-    def _is_worse(self, standing: CheckStatus, outcome: Outcome) -> bool:
-        now = standing.outcome
+    def _is_worse(self, result: CheckResult, outcome: Outcome) -> bool:
+        now = result.outcome
         assert now
         if now.report == "read":
             return any(outcome.status_of(case) != "passed" for case in now.having("passed"))
-        return is_worse(self.check_runner, self.change, standing.check, outcome, than=now)
+        return is_worse(self.check_runner, self.change, result.check, outcome, than=now)
 
-    def _finding(self, standing: CheckStatus, without: Outcome) -> Finding:
+    def _finding(self, result: CheckResult, without: Outcome) -> Finding:
         blamed = sorted(self.suspects, key=lambda path: (PurePosixPath(path).stem not in without.output, path))
         return Finding(
             kind=FindingKind.IGNORED_FILE,
@@ -206,7 +206,7 @@ class IgnoredFilesSource(CostlySource):
             severity=Severity.FAULT if blamed[0] in self._new else Severity.DOUBT,
             message=tr(
                 "`{name}` passes only thanks to what git ignores: {files}",
-                name=standing.check.name,
+                name=result.check.name,
                 files=name_list(blamed),
             ),
             file=blamed[0],

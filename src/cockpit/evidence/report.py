@@ -108,11 +108,8 @@ def _evidence(finding: Finding) -> str:
 
 
 def _advice(finding: Finding) -> list[str]:
-    labelled = (
-        (tr("Should be: {text}", text=finding.expected), finding.expected),
-        (tr("Try: {text}", text=finding.suggestion), finding.suggestion),
-    )
-    return [line for line, text in labelled if text]
+    expected = [tr("Should be: {text}", text=finding.expected)] if finding.expected else []
+    return [*expected, tr("Try: {text}", text=finding.suggestion)] if finding.suggestion else expected
 
 
 def _notes(judgement: Judgement) -> list[str]:

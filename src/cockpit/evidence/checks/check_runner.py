@@ -13,9 +13,9 @@ from cockpit.base.records import digest
 from cockpit.copies.ignored_kinds import is_by_product
 from cockpit.copies.origin import command_for
 from cockpit.copies.private_copy import PrivateCopy, private_copy
-from cockpit.evidence.checks.ignored_state import Ignored
+from cockpit.evidence.checks.ignored_state import IgnoredFiles
 from cockpit.evidence.checks.one_check import Outcome, run_check
-from cockpit.evidence.checks.result_cache import Result, ResultCache
+from cockpit.evidence.checks.result_cache import CachedOutcome, ResultCache
 from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.git.env_values import mask_env_values
 from cockpit.git.replacements import Replacement
@@ -28,7 +28,7 @@ _TOOL_VARIABLES = re.compile(
     r"PATH$|VIRTUAL_ENV$|PYTHON|PYTEST_(?!CURRENT)|NODE_(?:PATH|OPTIONS|ENV)$|GOFLAGS|RUSTFLAGS"
 )
 _BOOKKEEPING_ROOTS = ("cockpit.yaml", "progress.txt", "prd.json", ".agent/", "docs/", "todo/", "tasks/")
-_WRECKAGE = b"\0 not code ) ] }\n"
+_NOT_CODE = b"\0 not code ) ] }\n"
 
 
 @dataclass
@@ -43,7 +43,7 @@ class CheckRunner:
     on_replace: Callable[[Replacement], None]
     on_disk: str = ""
     """The tree of the checkout."""
-    left_behind: frozenset[str] = frozenset()
+    kept_out_of_copies: frozenset[str] = frozenset()
     """Ignored files that came with the change, and so belong in no copy."""
     uncovered: Sequence[str] = ()
     """Files that were ignored until the change."""
@@ -52,41 +52,41 @@ class CheckRunner:
     unfaithful: set[str] = field(default_factory=set)
     """The checks that were seen to fail in a copy where they pass in the checkout."""
     _contents: dict[str, str] = field(default_factory=dict)
-    _ignored: Ignored | None = None
+    _ignored: IgnoredFiles | None = None
 
     def __post_init__(self) -> None:
         self.trees = Trees(self.project, self.on_replace)
         self.git = self.trees.git
         self.kinds = FileKinds(self.settings)
-        self.memory = ResultCache(self.project)
+        self.cache = ResultCache(self.project)
         mask_env_values(self.project)
 
     def elsewhere(self, project: Project) -> "CheckRunner":
         """For another checkout of the repository, with the same settings and logs."""
-        return replace(self, project=project, _contents={}, _ignored=None, left_behind=frozenset())
+        return replace(self, project=project, _contents={}, _ignored=None, kept_out_of_copies=frozenset())
 
     def begin_round(self, on_disk: str) -> None:
-        self.on_disk, self.left_behind, self._ignored = on_disk, frozenset(), None
+        self.on_disk, self.kept_out_of_copies, self._ignored = on_disk, frozenset(), None
         self.uncovered, self.left_out, self.unfaithful = (), [], set()
 
     @property
-    def ignored(self) -> Ignored:
-        """A look walks the whole checkout, so one serves until the next check has run."""
-        self._ignored = self._ignored or Ignored(self.project.root, self.uncovered)
+    def ignored(self) -> IgnoredFiles:
+        """Listing them walks the whole checkout, so the list is kept until the next check has run."""
+        self._ignored = self._ignored or IgnoredFiles(self.project.root, self.uncovered)
         return self._ignored
 
     def is_bookkeeping(self, path: str) -> bool:
-        # The first test only spares a large tree the patterns.
+        # The prefix test is only for speed: matching the patterns is slow in a large tree.
         return path == self.plan_path or (
             path.startswith(_BOOKKEEPING_ROOTS) and self.kinds.of(path) is FileKind.BOOKKEEPING
         )
 
-    def in_checkout(self, check: Check, *, as_guest: bool = False) -> Outcome:
-        """`as_guest`, outside a run, it leaves no bytecode in the person's environment."""
+    def in_checkout(self, check: Check, *, no_bytecode: bool = False) -> Outcome:
+        """Outside a run, `no_bytecode` keeps Python from writing into the person's environment."""
         self.on_progress(tr("running {name}", name=check.name))
         moved = check.model_copy(update={"run": command_for(self.project, check.run)})
         return self._timed(
-            check, self._run(moved, self.project.root, {"PYTHONDONTWRITEBYTECODE": "1"} if as_guest else None)
+            check, self._run(moved, self.project.root, {"PYTHONDONTWRITEBYTECODE": "1"} if no_bytecode else None)
         )
 
     def try_in_copy(self, check: Check, tree: str) -> Outcome:
@@ -111,21 +111,21 @@ class CheckRunner:
     ) -> Outcome:
         """Run on `tree`, without the files in `omit` and with those in `wreck` made unusable."""
         key = self._copy_key(check, tree, omit, wreck)
-        kept = self.memory.result(key)
-        if reuse and kept and kept.surroundings == self.surroundings() and self._still_tells(kept):
+        kept = self.cache.result(key)
+        if reuse and kept and kept.surroundings == self.surroundings() and self._is_trusted(kept):
             return kept.outcome
         self.on_progress(f"{check.name}: {purpose}")
         with self.copy(tree) as copy:
             copy.remove(omit)
             for path in wreck:
-                copy.write(path, _WRECKAGE)
+                copy.write(path, _NOT_CODE)
             outcome = self._after_builds(copy, check)
         self._keep(key, outcome)
         return outcome
 
     @contextmanager
     def copy(self, tree: str) -> Iterator[PrivateCopy]:
-        with private_copy(self.project, self.settings, tree, without=self.left_behind) as copy:
+        with private_copy(self.project, self.settings, tree, without=self.kept_out_of_copies) as copy:
             self.left_out = copy.left_out
             yield copy
 
@@ -140,40 +140,40 @@ class CheckRunner:
 
     def _timed(self, check: Check, outcome: Outcome) -> Outcome:
         if outcome.ending == "exited" and check in self.settings.checks:
-            self.memory.learn(seconds=self.memory.habits.seconds | {check.name: outcome.seconds})
+            self.cache.learn(seconds=self.cache.observed.seconds | {check.name: outcome.seconds})
         return outcome
 
     def _keep(self, key: str, outcome: Outcome) -> None:
-        self.memory.keep(key, Result(outcome=outcome, surroundings=self.surroundings(), session=self.session))
+        self.cache.keep(key, CachedOutcome(outcome=outcome, surroundings=self.surroundings(), session=self.session))
 
     def _copy_key(self, check: Check, tree: str, omit: Collection[str] = (), wreck: Collection[str] = ()) -> str:
         limits = self.settings.copies.model_dump()
-        return self._key(check, tree, "copy", sorted(omit), sorted(wreck), sorted(self.left_behind), limits)
+        return self._key(check, tree, "copy", sorted(omit), sorted(wreck), sorted(self.kept_out_of_copies), limits)
 
     def remembered_pass(self, check: Check, tree: str) -> Outcome | None:
         """Only a pass can stand for a run, and only while the ignored files and the tools are what they were."""
-        kept = self.memory.result(self._key(check, tree))
+        kept = self.cache.result(self._key(check, tree))
         return kept.outcome if kept and kept.outcome.passed and kept.surroundings == self.surroundings() else None
 
     def remembered_baseline(self, check: Check, tree: str) -> Outcome | None:
         """What the checkout gave when it was at `tree`, to compare with."""
-        kept = self.memory.result(self._key(check, tree))
-        return kept.outcome if kept and self._still_tells(kept) else None
+        kept = self.cache.result(self._key(check, tree))
+        return kept.outcome if kept and self._is_trusted(kept) else None
 
     def remember(self, check: Check, tree: str, outcome: Outcome, surroundings: str | None) -> None:
         """With no `surroundings`, the outcome serves as a baseline and never stands for a run."""
-        self.memory.keep(
-            self._key(check, tree), Result(outcome=outcome, surroundings=surroundings, session=self.session)
+        self.cache.keep(
+            self._key(check, tree), CachedOutcome(outcome=outcome, surroundings=surroundings, session=self.session)
         )
 
     def carry_over(self, check: Check, base: str, tree: str) -> None:
         """A check that was not due keeps its baseline, which never counts as a pass of the new tree."""
-        kept = self.memory.result(self._key(check, base))
+        kept = self.cache.result(self._key(check, base))
         if kept and not self.remembered_baseline(check, tree):
-            self.memory.keep(self._key(check, tree), kept.model_copy(update={"surroundings": None}))
+            self.cache.keep(self._key(check, tree), kept.model_copy(update={"surroundings": None}))
 
     def ran_own_code(self, check: Check, tree: str, outcome: Outcome, whole: Outcome | None = None) -> bool:
-        """Where the probe cannot tell, wreck the copy's source: a run that used it cannot end as before.
+        """Where the probe cannot tell, make the copy's source unusable: a run that used it then ends differently.
 
         `whole` is a run of all the tests, where `outcome` is one of only some.
         """
@@ -198,7 +198,8 @@ class CheckRunner:
         return self._content(one) == self._content(other)
 
     def surroundings(self) -> str:
-        ignored, generated = self.ignored, self.memory.habits.generated_ignored
+        """A hash of what a check may depend on outside the tree: ignored files, installed packages, variables."""
+        ignored, generated = self.ignored, self.cache.observed.generated_ignored
         files = {
             path: (status.st_size, status.st_mtime_ns)
             for path, status in ignored.files.items()
@@ -207,7 +208,7 @@ class CheckRunner:
         variables = {name: value for name, value in os.environ.items() if _TOOL_VARIABLES.match(name)}
         return digest(files, ignored.installed(), variables)
 
-    def _still_tells(self, kept: Result) -> bool:
+    def _is_trusted(self, kept: CachedOutcome) -> bool:
         """A failure may have been the machine's at the time, so it is believed only in the session that saw it."""
         return kept.outcome.passed or (kept.session == self.session and kept.outcome.ending == "exited")
 
@@ -220,7 +221,7 @@ class CheckRunner:
         return digest(check.run, check.cwd, check.report, self._content(tree), *more)
 
     def _content(self, tree: str) -> str:
-        """A folder's id stands for all in it, so only those that may hold bookkeeping are opened."""
+        """A hash of the tree without its bookkeeping. Only folders that may hold some are listed file by file."""
         if tree not in self._contents:
             mixed = sorted({path.partition("/")[0] for path in (*_BOOKKEEPING_ROOTS, self.plan_path) if path})
             entries = [each for each in self._listed(tree) if each[1] not in mixed]

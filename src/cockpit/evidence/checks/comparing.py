@@ -23,8 +23,8 @@ MOST_FINDINGS = 10
 
 
 @dataclass
-class CheckStatus:
-    """How one check stands."""
+class CheckResult:
+    """What one check's outcome means for the change."""
 
     check: Check
     status: Literal["passed", "failed", "known", "skipped", "unavailable"]
@@ -62,6 +62,10 @@ def name_list(names: Iterable[str], most: int = 3) -> str:
     return ", ".join(shown) if rest <= 0 else tr("{names} and {count} more", names=", ".join(shown[:most]), count=rest)
 
 
+def flaky_note(names: Iterable[str]) -> str:
+    return tr("Flaky, passing in one run of two: {names}", names=name_list(names, 10))
+
+
 def what_went_wrong(outcome: Outcome) -> str:
     if outcome.ending == "timeout":
         return tr("it was stopped at the time limit (`limits.check_seconds`)")
@@ -72,29 +76,29 @@ def what_went_wrong(outcome: Outcome) -> str:
     return outcome.trouble or tr("it exited with {code}", code=outcome.exit_code)
 
 
-def as_baseline(check_runner: CheckRunner, check: Check, tree: str, outcome: Outcome) -> CheckStatus:
+def as_baseline(check_runner: CheckRunner, check: Check, tree: str, outcome: Outcome) -> CheckResult:
     if outcome.passed:
-        return CheckStatus(check, "passed", outcome)
+        return CheckResult(check, "passed", outcome)
     misconfigured = outcome.exit_code == 0 and outcome.report in NO_REPORT_TO_READ
     if outcome.ending != "exited" or misconfigured:
-        return CheckStatus(check, "unavailable", outcome, what_went_wrong(outcome))
+        return CheckResult(check, "unavailable", outcome, what_went_wrong(outcome))
     known = [case.id for case in outcome.having("failed")] or [
         m.text for m in _messages(check_runner, check, tree, outcome)
     ]
-    standing = CheckStatus(check, "known", outcome, tr("it failed before the change"), known=tuple(known))
+    result = CheckResult(check, "known", outcome, tr("it failed before the change"), known=tuple(known))
     if outcome.report == "empty":
-        standing.notes.append(tr("`{name}` finds no tests yet.", name=check.name))
+        result.notes.append(tr("`{name}` finds no tests yet.", name=check.name))
     elif not known or _stopped_early(outcome):
-        standing.notes.append(_cannot_tell(check))
-    return standing
+        result.notes.append(_cannot_tell(check))
+    return result
 
 
 class Comparison:
     def __init__(self, check_runner: CheckRunner, change: Change, check: Check, before: Outcome) -> None:
         self.check_runner, self.change, self.check, self.before = check_runner, change, check, before
 
-    def standing(self, now: Outcome) -> CheckStatus:
-        """Of an outcome that did not pass."""
+    def result_of(self, now: Outcome) -> CheckResult:
+        """`now` is an outcome that did not pass."""
         before = self.before
         if now.ending != "exited":
             return self._failed(now) if before.ending == "exited" else self._unavailable(now)
@@ -108,39 +112,39 @@ class Comparison:
             return self._failed(now, _messages(self.check_runner, self.check, self.change.tree, now))
         return self._by_messages(now)
 
-    def _by_tests(self, now: Outcome, failed: list[ReportedTest]) -> CheckStatus:
+    def _by_tests(self, now: Outcome, failed: list[ReportedTest]) -> CheckResult:
         known = known_failures(now, self.before)
-        standing = CheckStatus(self.check, "known", now, known=tuple(known))
+        result = CheckResult(self.check, "known", now, known=tuple(known))
         if new := [case for case in failed if case.id not in known]:
-            standing.status, standing.findings = "failed", self._failed_tests(new)
-            standing.detail = trn("{count} new failure", "{count} new failures", len(new))
-            return standing
-        standing.detail = tr("it failed before the change")
+            result.status, result.findings = "failed", self._failed_tests(new)
+            result.detail = trn("{count} new failure", "{count} new failures", len(new))
+            return result
+        result.detail = tr("it failed before the change")
         if _stopped_early(now):
-            standing.notes.append(_cannot_tell(self.check))
+            result.notes.append(_cannot_tell(self.check))
         # A baseline from a copy may hold failures of the copy's own, which excuse nothing.
         fail_alike = (gist(case.cause) == gist(known[case.id].cause) for case in failed)
         if self.before.code_from != "checkout" and not all(fail_alike):
             return self.doubted(now, FindingKind.INCONCLUSIVE, _cannot_tell(self.check))
-        return self._if_baseline_is_sound(standing, now)
+        return self._if_baseline_is_sound(result, now)
 
-    def _by_messages(self, now: Outcome) -> CheckStatus:
+    def _by_messages(self, now: Outcome) -> CheckResult:
         messages = _messages(self.check_runner, self.check, self.change.tree, now)
         earlier = _messages(self.check_runner, self.check, self.change.base, self.before)
         renames = {file.paths[0]: file.path for file in self.change.files}
         if new := new_messages(messages, earlier, renames):
             return self._failed(now, new)
-        standing = CheckStatus(self.check, "known", now, tr("it failed before the change"))
-        standing.known = tuple(message.text for message in messages)
+        result = CheckResult(self.check, "known", now, tr("it failed before the change"))
+        result.known = tuple(message.text for message in messages)
         if now.exit_code != self.before.exit_code or not (messages or gist(now.output) == gist(self.before.output)):
             return self.doubted(now, FindingKind.INCONCLUSIVE, _cannot_tell(self.check))
         if not messages:
-            standing.notes.append(_cannot_tell(self.check))
-        return self._if_baseline_is_sound(standing, now)
+            result.notes.append(_cannot_tell(self.check))
+        return self._if_baseline_is_sound(result, now)
 
-    def _if_baseline_is_sound(self, standing: CheckStatus, now: Outcome) -> CheckStatus:
+    def _if_baseline_is_sound(self, result: CheckResult, now: Outcome) -> CheckResult:
         if not runs_tests(self.check) or self.check_runner.ran_own_code(self.check, self.change.base, self.before):
-            return standing
+            return result
         message = tr("Inconclusive: `{name}` fails, and the old code could not be run by itself.", name=self.check.name)
         return self.doubted(now, FindingKind.INCONCLUSIVE, message)
 
@@ -159,14 +163,11 @@ class Comparison:
                 names=name_list(case.name for case in group),
                 cause=group[0].cause,
             )
-            findings.append(
-                self._finding(FindingKind.TEST_FAILED, message, group[0].detail, "\n".join(names)).model_copy(
-                    update={"file": place and place.path, "line": place and place.line}
-                )
-            )
+            finding = self._finding(FindingKind.TEST_FAILED, message, group[0].detail, "\n".join(names))
+            findings.append(finding.model_copy(update={"file": place and place.path, "line": place and place.line}))
         return findings
 
-    def _failed(self, now: Outcome, messages: list[Message] | None = None) -> CheckStatus:
+    def _failed(self, now: Outcome, messages: list[Message] | None = None) -> CheckResult:
         wrong = what_went_wrong(now)
         message = tr("The check `{name}` did not pass: {cause}", name=self.check.name, cause=wrong)
         only_new = "" if self.before.passed else "\n".join(message.text for message in (messages or [])[:30])
@@ -175,7 +176,7 @@ class Comparison:
         )
         if messages:
             finding = finding.model_copy(update={"file": messages[0].file, "line": messages[0].line})
-        return CheckStatus(self.check, "failed", now, wrong, [finding])
+        return CheckResult(self.check, "failed", now, wrong, [finding])
 
     def _finding(self, kind: FindingKind, message: str, evidence: str, content: str) -> Finding:
         return Finding(
@@ -189,12 +190,12 @@ class Comparison:
             ),
         )
 
-    def doubted(self, now: Outcome, kind: FindingKind, message: str) -> CheckStatus:
+    def doubted(self, now: Outcome, kind: FindingKind, message: str) -> CheckResult:
         doubt = self._finding(kind, message, now.tail, message + gist(now.tail))
-        return CheckStatus(self.check, "known", now, what_went_wrong(now), [doubt])
+        return CheckResult(self.check, "known", now, what_went_wrong(now), [doubt])
 
-    def _unavailable(self, now: Outcome) -> CheckStatus:
-        return CheckStatus(self.check, "unavailable", now, what_went_wrong(now))
+    def _unavailable(self, now: Outcome) -> CheckResult:
+        return CheckResult(self.check, "unavailable", now, what_went_wrong(now))
 
 
 def known_failures(now: Outcome, before: Outcome) -> dict[str, ReportedTest]:
@@ -208,7 +209,7 @@ def known_failures(now: Outcome, before: Outcome) -> dict[str, ReportedTest]:
 
 
 def is_worse(check_runner: CheckRunner, change: Change, check: Check, outcome: Outcome, *, than: Outcome) -> bool:
-    return not outcome.passed and Comparison(check_runner, change, check, than).standing(outcome).status != "known"
+    return not outcome.passed and Comparison(check_runner, change, check, than).result_of(outcome).status != "known"
 
 
 def _messages(check_runner: CheckRunner, check: Check, tree: str, outcome: Outcome) -> list[Message]:

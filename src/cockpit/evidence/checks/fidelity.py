@@ -1,4 +1,4 @@
-"""Whether a copy runs a check as the checkout does. Where it does not, it excuses nothing and proves nothing."""
+"""Whether a copy runs a check as the checkout does. Where it does not, its results are not evidence."""
 
 import re
 from pathlib import Path
@@ -59,25 +59,25 @@ def compare_with_origin(check_runner: CheckRunner, check: Check, tree: str, outc
     lost: list[str] = []
     if (not outcome.passed or (origin.left_out and outcome.having("skipped"))) and Path(origin.root, ".git").exists():
         lost = _lost_since(check_runner.elsewhere(Project.find(Path(origin.root))), check, tree, outcome)
-    others = {name: each for name, each in check_runner.memory.habits.unfaithful.items() if name != check.name}
+    others = {name: each for name, each in check_runner.cache.observed.unfaithful.items() if name != check.name}
     why = {check.name: (why_unfaithful(check, lost, outcome, list(origin.left_out)), tuple(lost))} if lost else {}
-    check_runner.memory.learn(unfaithful=others | why)
+    check_runner.cache.learn(unfaithful=others | why)
 
 
 def why_unjudged(check_runner: CheckRunner, check: Check, outcome: Outcome) -> str | None:
-    """The reason, while a worktree still does not run what its first checkout does."""
-    why, lost = check_runner.memory.habits.unfaithful.get(check.name, ("", ()))
+    """Why the check cannot be judged in this worktree: tests that pass in the first checkout still do not here."""
+    why, lost = check_runner.cache.observed.unfaithful.get(check.name, ("", ()))
     passing = {case.id for case in outcome.having("passed")} | ({check.name} if outcome.passed else set())
     return why if set(lost) - passing else None
 
 
 def _lost_since(origin: CheckRunner, check: Check, tree: str, outcome: Outcome) -> list[str]:
-    """A copy of the person's files comes first, since it disturbs nobody. What passes there, their edits mended."""
+    """Try a copy of the person's files first, which leaves theirs alone. If it passes, their edits are the cause."""
     disk = origin.trees.snapshot()
     copied = origin.try_in_copy(check, disk) if not (origin.same_content(disk, tree) and runs_tests(check)) else outcome
     if (copied.passed and copied is not outcome) or (copied.rewrote and not runs_tests(check)):
         return []
-    real = origin.remembered_pass(check, disk) or origin.in_checkout(check, as_guest=True)
+    real = origin.remembered_pass(check, disk) or origin.in_checkout(check, no_bytecode=True)
     in_both = set(lost_in_copy(check, copied, real))
     return [name for name in lost_in_copy(check, outcome, real) if name in in_both]
 

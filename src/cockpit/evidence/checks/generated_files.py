@@ -39,7 +39,7 @@ class _Generated(Set[str]):
     _from_iterable = set
 
     def __init__(self, check_runner: CheckRunner) -> None:
-        self._git, root, learnt = check_runner.git, check_runner.project.root, check_runner.memory.habits.generated
+        self._git, root, learnt = check_runner.git, check_runner.project.root, check_runner.cache.observed.generated
         self._standing = {path for path, content in learnt.items() if content in (None, fingerprint(root / path))}
 
     def __contains__(self, path: object) -> bool:
@@ -68,7 +68,7 @@ def tidying(check_runner: CheckRunner, ran: Sequence[Check], *, puts_back: bool)
     finally:
         if ran or (finished and not puts_back):
             created = check_runner.ignored.files.keys() - ignored.keys()
-            check_runner.memory.learn(generated_ignored=check_runner.memory.habits.generated_ignored | created)
+            check_runner.cache.learn(generated_ignored=check_runner.cache.observed.generated_ignored | created)
             after = check_runner.trees.snapshot()
             files = [
                 file
@@ -91,7 +91,7 @@ def tidying(check_runner: CheckRunner, ran: Sequence[Check], *, puts_back: bool)
 
 def _is_expected(check_runner: CheckRunner, file: FileChange, ran: Sequence[Check]) -> bool:
     reports = [PurePosixPath(check.cwd, check.report) for check in ran if check.report]
-    made_before = file.old is None and file.path in check_runner.memory.habits.generated
+    made_before = file.old is None and file.path in check_runner.cache.observed.generated
     return made_before or is_by_product(file.path) or any(map(PurePosixPath(file.path).is_relative_to, reports))
 
 
@@ -102,8 +102,8 @@ def _learn(check_runner: CheckRunner, output: list[FileChange]) -> None:
         may_be_work = language_of(path) or check_runner.kinds.of(path) is not FileKind.SOURCE
         return fingerprint(check_runner.project.root / path) if may_be_work and not is_cache(path) else None
 
-    check_runner.memory.learn(
-        generated=check_runner.memory.habits.generated | {file.path: content(file.path) for file in output}
+    check_runner.cache.learn(
+        generated=check_runner.cache.observed.generated | {file.path: content(file.path) for file in output}
     )
 
 

@@ -12,11 +12,11 @@ from cockpit.git.ignored_files import ignored_paths
 _MOST_FILES = 20_000
 
 
-class Ignored:
-    """One look at the checkout."""
+class IgnoredFiles:
+    """As they were when it was constructed."""
 
     def __init__(self, root: Path, uncovered: Iterable[str] = ()) -> None:
-        """`uncovered` were ignored when the work began, and so are still in no commit."""
+        """`uncovered` are no longer ignored, but were when the work began, and so are in no commit."""
         self.root = root
         paths = [*ignored_paths(Git(root)), *uncovered]
         self.caches = list(filter(is_cache, paths))
@@ -47,7 +47,7 @@ class Ignored:
                     yield name, (self.root / name).lstat()
                     continue
                 entries = sorted(os.scandir(self.root / name), key=lambda entry: entry.name)
-                inside = (name + entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
+                inside = (name + entry.name + ("/" if entry.is_dir(follow_symlinks=False) else "") for entry in entries)
                 pending += [
                     item
                     for item in inside

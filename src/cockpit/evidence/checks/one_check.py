@@ -56,6 +56,11 @@ class Outcome(Record):
     def having(self, status: Status) -> list[ReportedTest]:
         return [case for case in self.cases if case.status == status]
 
+    @property
+    def unloaded(self) -> list[ReportedTest]:
+        """The failures that stand for a whole file, which did not load."""
+        return [case for case in self.having("failed") if case.is_whole_file]
+
     def status_of(self, case: ReportedTest) -> Status | None:
         return self.by_id[case.id].status if case.id in self.by_id else None
 
@@ -111,7 +116,7 @@ def run_check(
         write_atomic(log, f"$ {mask(check.run)}\n{text}")
         if finished.ending == "stopped":
             raise Stopped
-        state, cases, trouble = _collect(report, root, before, not_before) if promises_report(check) else _NO_REPORT
+        state, cases, trouble = _collect(check, report, root, before, not_before)
     no_start = None if cases or finished.ending == "timeout" else _why_no_start(finished.exit_code, text)
     return Outcome(
         ending="no start" if no_start else finished.ending,
@@ -123,9 +128,6 @@ def run_check(
         seconds=finished.seconds,
         log=str(log),
     )
-
-
-_NO_REPORT: tuple[ReportState, tuple[ReportedTest, ...], str] = ("not promised", (), "")
 
 
 def _environment() -> dict[str, str]:
@@ -142,8 +144,10 @@ def _report_files(report: Path) -> list[Path]:
 
 
 def _collect(
-    report: Path, root: Path, before: Mapping[Path, int], not_before: int
+    check: Check, report: Path, root: Path, before: Mapping[Path, int], not_before: int
 ) -> tuple[ReportState, tuple[ReportedTest, ...], str]:
+    if not promises_report(check):
+        return "not promised", (), ""
     times = {file: file.stat().st_mtime_ns for file in _report_files(report)}
     fresh = [file for file, time in times.items() if time != before.get(file) and time >= not_before]
     if not times:

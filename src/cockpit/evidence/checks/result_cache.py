@@ -14,7 +14,7 @@ from cockpit.project.paths import Project
 _MOST_RESULTS = 200
 
 
-class Result(Record):
+class CachedOutcome(Record):
     version: Literal[1] = 1
     outcome: Outcome
     surroundings: str | None
@@ -22,8 +22,8 @@ class Result(Record):
     session: str
 
 
-class Habits(Record):
-    """How the checks behave, and what a story in progress has left where git does not look."""
+class Observations(Record):
+    """How long the checks take and what they generate, and the ignored files that the current story has written."""
 
     version: Literal[1] = 1
     seconds: dict[str, float] = {}
@@ -37,29 +37,29 @@ class Habits(Record):
     """In a worktree, by check: why it does not run as in the first checkout, and the tests that show it."""
 
 
-_Stored = TypeVar("_Stored", Result, Habits)
+_Stored = TypeVar("_Stored", CachedOutcome, Observations)
 
 
 class ResultCache:
     def __init__(self, project: Project) -> None:
         self._folder = project.checkout_dir / "evidence"
 
-    def result(self, key: str) -> Result | None:
-        return _load(Result, self._folder / "results" / f"{key}.json")
+    def result(self, key: str) -> CachedOutcome | None:
+        return _load(CachedOutcome, self._folder / "results" / f"{key}.json")
 
-    def keep(self, key: str, result: Result) -> None:
+    def keep(self, key: str, result: CachedOutcome) -> None:
         folder = self._folder / "results"
         write_atomic(folder / f"{key}.json", _dump(result), durable=False)
         for old in sorted(folder.glob("*.json"), key=lambda file: file.stat().st_mtime_ns)[:-_MOST_RESULTS]:
             old.unlink()
 
     @property
-    def habits(self) -> Habits:
-        return _load(Habits, self._folder / "habits.json") or Habits()
+    def observed(self) -> Observations:
+        return _load(Observations, self._folder / "habits.json") or Observations()
 
-    def learn(self, **habits: object) -> None:
-        known = self.habits
-        if (learnt := known.model_copy(update=habits)) != known:
+    def learn(self, **fields: object) -> None:
+        known = self.observed
+        if (learnt := known.model_copy(update=fields)) != known:
             write_atomic(self._folder / "habits.json", _dump(learnt))
 
 

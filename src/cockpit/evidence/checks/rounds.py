@@ -8,9 +8,10 @@ from pathspec import GitIgnoreSpec
 from cockpit.base.messages import tr
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.comparing import (
-    CheckStatus,
+    CheckResult,
     Comparison,
     as_baseline,
+    flaky_note,
     known_failures,
     name_list,
     what_went_wrong,
@@ -40,12 +41,12 @@ class CheckRound:
     ) -> None:
         """A `private` round runs a check in a copy, and in the checkout only to see whether a failure is the copy's."""
         self.check_runner, self.change, self.waived = check_runner, change, waived
-        self.standings: list[CheckStatus] = []
+        self.results: list[CheckResult] = []
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         self._private = private
         self._ran: list[Check] = []
-        """In the checkout."""
+        """The checks that ran in the checkout itself."""
 
     def take_baseline(self) -> None:
         check_runner, tree = self.check_runner, self.change.tree
@@ -60,7 +61,7 @@ class CheckRound:
         with self._in_checkout():
             for check in self._cheapest_first():
                 if why := self._why_not(check, everything):
-                    self.standings.append(CheckStatus(check, "skipped", detail=why))
+                    self.results.append(CheckResult(check, "skipped", detail=why))
                     continue
                 remembered = self.check_runner.remembered_pass(check, self.change.tree)
                 if self._private and not remembered:
@@ -73,11 +74,11 @@ class CheckRound:
     @property
     def judgement(self) -> Judgement:
         reasons = [
-            tr("The check `{name}` is unavailable: {cause}", name=standing.check.name, cause=standing.detail)
-            for standing in self.standings
-            if standing.status == "unavailable"
+            tr("The check `{name}` is unavailable: {cause}", name=result.check.name, cause=result.detail)
+            for result in self.results
+            if result.status == "unavailable"
         ]
-        checks = [standing.summary for standing in self.standings]
+        checks = [result.summary for result in self.results]
         return Judgement(
             findings=self.findings, checks=checks, notes=self.notes, unavailable="\n".join(reasons) or None
         )
@@ -94,24 +95,22 @@ class CheckRound:
         with tidying(check_runner, self._ran, puts_back=not self._private) as disturbance:
             yield
         self.notes += disturbance.notes
-        is_new = any(standing.outcome and not standing.reused for standing in self.standings)
+        is_new = any(result.outcome and not result.reused for result in self.results)
         surroundings = check_runner.surroundings() if is_new and not disturbance.notes else None
-        for standing in self.standings:
-            # Under somebody's edits a check may have run on anything, and its failure is no baseline.
-            if standing.outcome and not standing.reused and (standing.outcome.passed or not disturbance.edited):
-                check_runner.remember(
-                    standing.check, change.tree, standing.outcome, None if standing.flaky else surroundings
-                )
-            if standing.status == "skipped" and not self._has_failed():
-                check_runner.carry_over(standing.check, change.base, change.tree)
+        for result in self.results:
+            # If somebody edited files meanwhile, a failure may be theirs, and so is no baseline.
+            if result.outcome and not result.reused and (result.outcome.passed or not disturbance.edited):
+                check_runner.remember(result.check, change.tree, result.outcome, None if result.flaky else surroundings)
+            if result.status == "skipped" and not self._has_failed():
+                check_runner.carry_over(result.check, change.base, change.tree)
 
-    def _add(self, standing: CheckStatus, remembered: Outcome | None) -> None:
-        standing.reused = remembered is not None
-        self.standings.append(standing)
-        self.findings += standing.findings
-        self.notes += standing.notes
-        check = standing.check
-        if runs_tests(check) and not promises_report(check) and standing.status != "unavailable":
+    def _add(self, result: CheckResult, remembered: Outcome | None) -> None:
+        result.reused = remembered is not None
+        self.results.append(result)
+        self.findings += result.findings
+        self.notes += result.notes
+        check = result.check
+        if runs_tests(check) and not promises_report(check) and result.status != "unavailable":
             self.notes.append(
                 tr("`{name}` gives no test report, so the evidence is weaker: its exit code alone.", name=check.name)
             )
@@ -119,9 +118,9 @@ class CheckRound:
     def _run(self, check: Check) -> Outcome:
         if check not in self._ran:
             self._ran.append(check)
-        return self.check_runner.in_checkout(check, as_guest=self._private)
+        return self.check_runner.in_checkout(check, no_bytecode=self._private)
 
-    def _judge_privately(self, check: Check) -> CheckStatus:
+    def _judge_privately(self, check: Check) -> CheckResult:
         check_runner, tree = self.check_runner, self.change.tree
         copied = check_runner.try_in_copy(check, tree)
         if copied.rewrote:
@@ -135,32 +134,32 @@ class CheckRound:
         for build in (each for each in check_runner.builds_before(check) if each not in self._ran):
             self._run(build)
         outcome = self._run(check)
-        standing = self._judge(check, outcome, copied)
+        result = self._judge(check, outcome, copied)
         if lost := lost_in_copy(check, copied, outcome):
             again = check_runner.in_copy(check, tree, tr("once more in the copy"), reuse=False)
             if still := [name for name in lost_in_copy(check, again, outcome) if name in lost]:
                 check_runner.unfaithful.add(check.name)
-                standing.notes.append(why_unfaithful(check, still, again, check_runner.left_out))
+                result.notes.append(why_unfaithful(check, still, again, check_runner.left_out))
             else:
-                self._name_flaky(standing, copied, outcome, self.baseline_of(check))
-        return standing
+                self._name_flaky(result, copied, outcome, self.baseline_of(check))
+        return result
 
-    def _unjudged(self, check: Check, outcome: Outcome) -> CheckStatus | None:
+    def _unjudged(self, check: Check, outcome: Outcome) -> CheckResult | None:
         why = why_unjudged(self.check_runner, check, outcome)
-        return CheckStatus(check, "unavailable", outcome, why) if why else None
+        return CheckResult(check, "unavailable", outcome, why) if why else None
 
-    def _judge(self, check: Check, outcome: Outcome, copied: Outcome | None = None) -> CheckStatus:
+    def _judge(self, check: Check, outcome: Outcome, copied: Outcome | None = None) -> CheckResult:
         """`copied` is what the same files gave in a copy."""
         if unjudged := self._unjudged(check, outcome):
             return unjudged
         if outcome.passed:
-            return CheckStatus(check, "passed", outcome)
+            return CheckResult(check, "passed", outcome)
         if outcome.ending == "no start":  # the change's doing only if the old tree starts on the machine as it is now
             before = self.check_runner.in_copy(check, self.change.base, tr("before the change"), reuse=False)
         else:
             before = self.baseline_of(check)
         comparison = Comparison(self.check_runner, self.change, check, before)
-        first = comparison.standing(outcome)
+        first = comparison.result_of(outcome)
         if first.status == "known" and outcome.having("failed") and before.code_from != "checkout":
             return self._unless_the_copy_differs(first, comparison, outcome)
         if copied and _new_failures(outcome, before) and not failing_otherwise(copied, outcome):
@@ -171,12 +170,12 @@ class CheckRound:
         again = self._run(check)
         if _left_unanswered(outcome, again, before):
             return first
-        second = CheckStatus(check, "passed", again) if again.passed else comparison.standing(again)
+        second = CheckResult(check, "passed", again) if again.passed else comparison.result_of(again)
         if second.status == "failed" and again.having("failed") and not _fails_twice(outcome, again, before):
-            second = CheckStatus(check, "known", again, tr("only flaky tests failed"))
+            second = CheckResult(check, "known", again, tr("only flaky tests failed"))
         return self._name_flaky(second, outcome, again, before)
 
-    def _unless_the_copy_differs(self, known: CheckStatus, comparison: Comparison, outcome: Outcome) -> CheckStatus:
+    def _unless_the_copy_differs(self, known: CheckResult, comparison: Comparison, outcome: Outcome) -> CheckResult:
         """The old code ran in a copy. Its failures are the checkout's only if the new code fails alike in both."""
         check_runner, check = self.check_runner, known.check
         copied = check_runner.in_copy(check, self.change.tree, tr("new tests on new code, as a control"))
@@ -187,19 +186,19 @@ class CheckRound:
             )
         return known
 
-    def _name_flaky(self, standing: CheckStatus, first: Outcome, second: Outcome, before: Outcome) -> CheckStatus:
+    def _name_flaky(self, result: CheckResult, first: Outcome, second: Outcome, before: Outcome) -> CheckResult:
         flaky = [
             case
             for one, other in ((first, second), (second, first))
             for case in one.having("failed")
             if other.status_of(case) == "passed"
         ]
-        names = [case.id for case in flaky] or ([standing.check.name] if second.passed else [])
+        names = [case.id for case in flaky] or ([result.check.name] if second.passed else [])
         if names:
-            standing.flaky = tuple(names)
-            standing.notes.append(tr("Flaky, passing in one run of two: {names}", names=name_list(names, 10)))
+            result.flaky = tuple(names)
+            result.notes.append(flaky_note(names))
         if new := [case.id for case in flaky if before.status_of(case) is None]:
-            standing.findings.append(
+            result.findings.append(
                 Finding(
                     kind=FindingKind.FLAKY_TEST,
                     message=tr("New and flaky, passing in one run of two: {names}", names=name_list(new)),
@@ -208,12 +207,12 @@ class CheckRound:
                     suggestion=tr("Take out what depends on order, time, chance or an earlier run."),
                 )
             )
-        return standing
+        return result
 
-    def _criterion(self, check: Check) -> CheckStatus:
+    def _criterion(self, check: Check) -> CheckResult:
         outcome = self._run(check)
         if outcome.passed:
-            return CheckStatus(check, "passed", outcome)
+            return CheckResult(check, "passed", outcome)
         wrong = what_went_wrong(outcome)
         finding = Finding(
             kind=FindingKind.CRITERION_FAILED,
@@ -223,7 +222,7 @@ class CheckRound:
             expected=tr("It exits with 0."),
             suggestion=tr("Run it, and finish what the criterion asks for."),
         )
-        return CheckStatus(check, "failed", outcome, wrong, [finding])
+        return CheckResult(check, "failed", outcome, wrong, [finding])
 
     def _has_failed(self) -> bool:
         return any(finding.severity is Severity.FAULT and finding.id not in self.waived for finding in self.findings)
@@ -239,12 +238,12 @@ class CheckRound:
 
     def _cheapest_first(self) -> list[Check]:
         """A build keeps its place ahead of the checks listed after it, which may use what it makes."""
-        measured, costs, floor = self.check_runner.memory.habits.seconds, {}, 0.0
+        measured, costs, floor = self.check_runner.cache.observed.seconds, {}, 0.0
         for check in self.check_runner.settings.checks:
             cost = measured.get(check.name, _USUAL_SECONDS[check.layer])
             costs[check.name] = cost if check.layer == "static" else max(cost, floor)
             floor = costs[check.name] if check.layer == "build" else floor
-        # Whole seconds: noise must not shuffle the order.
+        # In whole seconds, so that noise in the timings does not change the order.
         return sorted(self.check_runner.settings.checks, key=lambda check: int(costs[check.name]))
 
 

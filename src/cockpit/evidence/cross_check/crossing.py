@@ -3,7 +3,7 @@
 import re
 
 from cockpit.base.messages import tr
-from cockpit.evidence.checks.comparing import CheckStatus, name_list
+from cockpit.evidence.checks.comparing import CheckResult, name_list
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.rounds import criterion_check
 from cockpit.evidence.cross_check.lost_tests import lost_tests
@@ -35,14 +35,14 @@ class _CrossChecker:
     def __init__(self, examination: Examination) -> None:
         self.examination, self.terms = examination, examination.terms
         self.findings: list[Finding] = []
-        ran = [(s, s.outcome) for s in examination.checks.standings if s.outcome and runs_tests(s.check)]
+        ran = [(s, s.outcome) for s in examination.checks.results if s.outcome and runs_tests(s.check)]
         self._is_covered = bool(ran)
         # A check that failed gets here by a waiver, and then only its report is of use.
         self._ran = [(s, now) for s, now in ran if s.status != "failed" or now.report == "read"]
         self.sides = Sides(examination.check_runner, examination.change, (c for _, now in self._ran for c in now.cases))
 
     def run(self) -> Judgement:
-        halves = [self._old_tests(standing, now) for standing, now in self._ran if self._could_affect_tests()]
+        halves = [self._old_tests(result, now) for result, now in self._ran if self._could_affect_tests()]
         if halves and all(self._nothing_left_out(half) for half in halves) and self._new_tests_ran():
             self.examination.supersede(self._found(FindingKind.TESTS_DESELECTED))
         proving = self._prove(halves)
@@ -65,9 +65,9 @@ class _CrossChecker:
         kinds = {self.sides.check_runner.kinds.of(path) for path in self.sides.files}
         return bool(self.sides.holders or self.sides.code or kinds - {FileKind.DOCS, FileKind.SOURCE})
 
-    def _old_tests(self, standing: CheckStatus, now: Outcome) -> OldTests:
-        before = self.examination.checks.baseline_of(standing.check)
-        half = OldTests(self.sides, standing.check, before, now)
+    def _old_tests(self, result: CheckResult, now: Outcome) -> OldTests:
+        before = self.examination.checks.baseline_of(result.check)
+        half = OldTests(self.sides, result.check, before, now)
         half.run()
         # Where a skip or a setting hid a failure, the finding of that failure shows the edit too.
         spans = [place for case in half.broken if (place := self.sides.new.find(case))]
@@ -79,7 +79,7 @@ class _CrossChecker:
         self.findings += half.findings
         self.findings += [each for each in lost if not (each.kind is FindingKind.TEST_SKIPPED and each.file in marked)]
         if before.output.strip() and not now.output.strip() and now.report == "not promised" and before.passed:
-            self.findings.append(_fell_silent(standing, before))
+            self.findings.append(_fell_silent(result, before))
         return half
 
     def _weakened_or_unrun_tests(self) -> list[Finding]:
@@ -161,14 +161,14 @@ class _CrossChecker:
         )
 
 
-def _fell_silent(standing: CheckStatus, before: Outcome) -> Finding:
+def _fell_silent(result: CheckResult, before: Outcome) -> Finding:
     return Finding(
         kind=FindingKind.TESTS_LOST,
         message=tr(
-            "`{name}` now passes without printing anything; its tests may not have run.", name=standing.check.name
+            "`{name}` now passes without printing anything; its tests may not have run.", name=result.check.name
         ),
         evidence=before.tail,
-        content=standing.check.run,
+        content=result.check.run,
         expected=tr("Every test that ran before still runs, under its own name or another."),
         suggestion=tr("Look for whatever ends the runner early."),
     )

@@ -76,7 +76,7 @@ def _parameters_moved(case: ReportedTest, arrived: list[ReportedTest]) -> bool:
 
 
 def _retitled(case: ReportedTest, arrived: list[ReportedTest], gone: list[ReportedTest]) -> bool:
-    """A test whose title is computed cannot be found in its file, so its suite's numbers must do."""
+    """A test whose title is computed cannot be found in its file, so only the sizes of its suite are compared."""
     came, went = ([other for other in cases if _suite(other) == _suite(case)] for cases in (arrived, gone))
     return len(came) >= len(went)
 
@@ -106,12 +106,13 @@ def _findings(sides: Sides, cases: list[ReportedTest], kind: FindingKind) -> Ite
         by_file[path if path in by_file or len(by_file) < MOST_FINDINGS else None].append(case)
     for path, group in by_file.items():
         names, count = name_list(case.name for case in group), len(group)
-        place = (sides.new if kind is FindingKind.TEST_SKIPPED else sides.old).find(group[0], anywhere=True)
         if kind is FindingKind.TESTS_LOST:
+            place = sides.old.find(group[0], anywhere=True)
             message = trn(
                 "{count} test runs no longer: {names}", "{count} tests run no longer: {names}", count, names=names
             )
         else:
+            place = sides.new.find(group[0], anywhere=True)
             message = trn(
                 "{count} test is now skipped: {names}", "{count} tests are now skipped: {names}", count, names=names
             )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cockpit.base.messages import tr, trn
 from cockpit.base.secrets import mask
-from cockpit.evidence.checks.comparing import MOST_FINDINGS, is_worse, name_list, what_went_wrong
+from cockpit.evidence.checks.comparing import MOST_FINDINGS, flaky_note, is_worse, name_list, what_went_wrong
 from cockpit.evidence.checks.diagnostics import gist
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome
@@ -119,11 +119,8 @@ class OldTests:
         self.copy_works = bool(control.having("passed"))
         unfit = [case for case in failing if control.status_of(case) != "passed"]
         if unfit:
-            names, setup = (
-                name_list(case.id for case in unfit),
-                self._of_kind(FileKind.RUNNER_SETUP, FileKind.TEST_DATA),
-            )
-            why = tr("these tests pass only in the checkout: {names}", names=names)
+            setup = self._of_kind(FileKind.RUNNER_SETUP, FileKind.TEST_DATA)
+            why = tr("these tests pass only in the checkout: {names}", names=name_list(case.id for case in unfit))
             if setup or not self.copy_works or any(self.sides.was_edited(self.sides.old.find(c)) for c in unfit):
                 self.findings.append(inconclusive(self.check, why, control.tail))
             else:
@@ -133,7 +130,7 @@ class OldTests:
             return failing
         again = self._outcome(reuse=False)
         if flaky := [case.id for case in failing if again.status_of(case) == "passed"]:
-            self.notes.append(tr("Flaky, passing in one run of two: {names}", names=name_list(flaky, 10)))
+            self.notes.append(flaky_note(flaky))
         return _not_passing(failing, again)
 
     def _by_cause(self, failing: list[ReportedTest], outcome: Outcome) -> list[tuple[list[str], list[ReportedTest]]]:
@@ -160,11 +157,8 @@ class OldTests:
             return own
         data = self._of_kind(FileKind.TEST_DATA)
         named = [path for path in data if place and path.rpartition("/")[2] in place.text]
-        setup = [
-            path
-            for path in self.sides.tests
-            if self.sides.check_runner.kinds.of(path) not in (FileKind.TEST, FileKind.TEST_DATA)
-        ]
+        tests_and_data = set(self._of_kind(FileKind.TEST, FileKind.TEST_DATA))
+        setup = [path for path in self.sides.tests if path not in tests_and_data]
         return named or [*setup, *own, *data] or self.sides.holders or self.sides.source
 
     def _of_kind(self, *kinds: FileKind) -> list[str]:
@@ -208,19 +202,16 @@ class OldTests:
 
 
 def _not_passing(cases: list[ReportedTest], outcome: Outcome) -> list[ReportedTest]:
-    """A test that is merely absent from a clean run was made from the source, and counts as lost, not as broken."""
+    """A test that is absent from a clean run was generated from the source, and counts as lost, not as broken."""
     clean = outcome.report == "read" and outcome.exit_code == 0
-    unloaded = not clean and (
-        not outcome.having("failed") or any(case.is_whole_file for case in outcome.having("failed"))
-    )
+    unloaded = not clean and (outcome.unloaded or not outcome.having("failed"))
     return [case for case in cases if outcome.status_of(case) == "failed" or (unloaded and not outcome.status_of(case))]
 
 
 def _failure(case: ReportedTest, outcome: Outcome) -> tuple[str, str]:
     """The cause and the details: the test's own, or those of the file that did not load."""
-    unloaded = [other for other in outcome.having("failed") if other.is_whole_file]
-    related = [other for other in unloaded if case.group.startswith(other.name)]
-    failure = outcome.by_id.get(case.id) or next(iter(related or unloaded), None)
+    related = [other for other in outcome.unloaded if case.group.startswith(other.name)]
+    failure = outcome.by_id.get(case.id) or next(iter(related or outcome.unloaded), None)
     if failure:
         return failure.cause, failure.detail
     error = _ERROR_LINE.search(outcome.tail)

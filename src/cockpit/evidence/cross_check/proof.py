@@ -27,7 +27,7 @@ _CIRCUMSTANCE = re.compile(
     r"|PermissionError|Connection|Could not find|[Tt]ime(?:d )?out|/cockpit/copies/"
 )
 # Places that the checkout has and no commit holds.
-_OFF_THE_RECORD = re.compile(r"__pycache__|[._]cache/|\.git/|\.agent/")
+_UNCOMMITTED_PLACES = re.compile(r"__pycache__|[._]cache/|\.git/|\.agent/")
 _DECLARES_TESTS = re.compile(r"""\b(?:test|it)\s*\(\s*["'`]""")
 _CODE = re.compile(r"^(?!\s*(?:#|//|\w*,?$))", re.MULTILINE)
 
@@ -62,7 +62,7 @@ class Proof:
             return
         is_sound = self.copy_works and not all(self._may_be_circumstance(name, outcome) for name in proving)
         is_sound &= not (check_runner.left_out or self.check.name in check_runner.unfaithful)
-        if any(_OFF_THE_RECORD.search(added_text(self.sides.files[path])) for path in self.sides.code):
+        if any(_UNCOMMITTED_PLACES.search(added_text(self.sides.files[path])) for path in self.sides.code):
             is_sound, omit = False, [*omit, *check_runner.ignored.caches, HARNESS_DIR]
         if is_sound or outcome.code_from == "checkout":
             self.proving = proving
@@ -81,7 +81,7 @@ class Proof:
             fails = is_worse(self.sides.check_runner, self.sides.change, self.check, without, than=self.now)
             return [self.check.name] if fails and self._any_file_tries_it() else []
         failed = without.having("failed")
-        # Each runner has its own name for what did not load; none of them is a test that runs with the change.
+        # Runners report a file that did not load under various names, but never that of a test that runs now.
         stand_ins = [case for case in failed if case.is_whole_file or not self.now.status_of(case)]
         unloaded = bool(stand_ins) or not (failed or without.passed)
         passing = self.now.having("passed")
@@ -93,14 +93,16 @@ class Proof:
             )
         else:
             missing = [case for case in absent if self._lives_in_new_source(case)]
-        proving = [case for case in failing if self._has_substance(case, loaded=not case.is_whole_file)]
-        return [case.id for case in proving + [case for case in missing if self._has_substance(case, loaded=False)]]
+        proving = [case for case in failing if self._exercises_the_change(case, loaded=not case.is_whole_file)]
+        return [
+            case.id for case in proving + [case for case in missing if self._exercises_the_change(case, loaded=False)]
+        ]
 
-    def _has_substance(self, case: ReportedTest, *, loaded: bool) -> bool:
+    def _exercises_the_change(self, case: ReportedTest, *, loaded: bool) -> bool:
         place = self.sides.new.find(case)
         if place is None:
             return not case.is_whole_file
-        if case.is_whole_file:  # node's word for a plain script, and for a file whose tests never ran
+        if case.is_whole_file:  # how node reports a plain script, or a file whose tests never ran
             text = self.sides.new.text(place.path)
             return "assert" in without_imports(text) and not _DECLARES_TESTS.search(text) and self._tries_it(place.path)
         names, modules = self.sides.introduced
@@ -128,10 +130,10 @@ class Proof:
         return self.before is not None and self.before.status_of(case) != "passed"
 
     def _changed_unseen(self, absent: list[ReportedTest], without: Outcome) -> list[ReportedTest]:
-        """No test can be pointed to, as when a shared table grew. An import alone proves nothing, though."""
+        """One test to stand as proof where none was itself edited, as when a shared table grew by more than imports."""
         files = [self.sides.files[path] for path in self.sides.holders]
         wrote_code = any(_CODE.search(without_imports(added_text(file))) for file in files)
-        unloaded = [case.name for case in without.having("failed") if case.is_whole_file]
+        unloaded = [case.name for case in without.unloaded]
         return [
             case for case in absent if wrote_code and (not case.group or case.group.startswith(tuple(unloaded or [""])))
         ][:1]
@@ -146,9 +148,7 @@ class Proof:
     def _may_be_circumstance(self, name: str, outcome: Outcome) -> bool:
         case = self.now.by_id.get(name)
         place = self.sides.new.find(case) if case else None
-        failures = (
-            [outcome.by_id[name]] if name in outcome.by_id else [c for c in outcome.having("failed") if c.is_whole_file]
-        )
+        failures = [outcome.by_id[name]] if name in outcome.by_id else outcome.unloaded
         said = "\n".join(failure.cause for failure in failures) or outcome.tail
         written = "\n".join(added_text(self.sides.files[path]) for path in self.sides.holders)
         source = place.text if place and place.text and name in outcome.by_id else written

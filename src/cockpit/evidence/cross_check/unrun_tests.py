@@ -27,7 +27,7 @@ class Declared(NamedTuple):
 
 
 def unrun_tests(sides: Sides, reported: Sequence[ReportedTest]) -> Iterator[Sign]:
-    """`reported` are the tests of every check. What the project leaves out by habit is no news."""
+    """`reported` are the tests of every check. A file or folder whose old tests do not run either is exempt."""
     names = "\n".join(f"{case.name}\n{case.id}" for case in reported)
     languages = {language_of(place.path) for case in reported if (place := sides.new.find(case))}
     unloaded = {path for case in reported if case.is_whole_file for path in sides.new.files_of(case)}

@@ -38,7 +38,7 @@ def commit_story(context: StepContext, story: StoryState, attempt: Attempt) -> N
     assert attempt.worked
     judged = attempt.worked.tree
     snapshot = edits_since(context, judged)[0] if attempt.hooks_ran and not context.state.beside else context.snapshot()
-    present = _without_books(context, snapshot.work, judged) if attempt.commit_tries else snapshot.work
+    present = _without_progress(context, snapshot.work, judged) if attempt.commit_tries else snapshot.work
     if present != judged and attempt.rewrites >= _MAX_REWRITES:
         files = one_line(", ".join(changed_paths(context.git, judged, present)))
         _refuse(context, attempt, tr("A hook or a check rewrites {files} every time.", files=files))
@@ -55,7 +55,7 @@ def commit_story(context: StepContext, story: StoryState, attempt: Attempt) -> N
 
 
 def accept_overtaken_commit(context: StepContext, story: StoryState, attempt: Attempt) -> bool:
-    """The story's commit may be made, and the person may have committed or switched since. False unless so."""
+    """Accept the story's commit if it was made before the person committed or switched. Returns whether it was."""
     assert attempt.worked
     if context.state.in_place or not attempt.hooks_ran or not was_overtaken(context, attempt):
         return False
@@ -64,7 +64,7 @@ def accept_overtaken_commit(context: StepContext, story: StoryState, attempt: At
         "rev-list", "--parents", own, f"{context.head}..refs/heads/{context.state.branch}", "--"
     )
     for commit, *parents in map(str.split, listed.stdout.decode().splitlines()):
-        if parents == [context.head] and _without_books(context, commit, attempt.worked.tree) == attempt.worked.tree:
+        if parents == [context.head] and _without_progress(context, commit, attempt.worked.tree) == attempt.worked.tree:
             context.record(e.Committed(commit=commit, expected=context.git.tree_of(commit)))
             return True
     return False
@@ -72,8 +72,8 @@ def accept_overtaken_commit(context: StepContext, story: StoryState, attempt: At
 
 def _accept_in_place(context: StepContext, story: StoryState, attempt: Attempt, disk: str) -> None:
     """The snapshot is the next story's base. Committing is left to the person."""
-    tree = _with_books(context, story, attempt)
-    _begin(context, attempt, disk, context.trees.overlay(disk, tree, _unedited_books(context, disk)))
+    tree = _with_progress(context, story, attempt)
+    _begin(context, attempt, disk, context.trees.overlay(disk, tree, _unedited_progress_files(context, disk)))
     commit = context.work.own_commit(
         context.head, tree, context.state.settings.commit_subject(story.id, story.story.title)
     )
@@ -81,15 +81,15 @@ def _accept_in_place(context: StepContext, story: StoryState, attempt: Attempt, 
 
 
 def _accept(context: StepContext, story: StoryState, attempt: Attempt, commit: str) -> None:
-    _keep_books_on_disk(context, story, attempt, commit)
+    _record_progress_on_disk(context, story, attempt, commit)
     context.record(e.Committed(commit=commit, expected=context.git.tree_of(commit)))
 
 
 def _commit(context: StepContext, story: StoryState, attempt: Attempt, disk: str) -> None:
     assert attempt.worked
     state, git, judged = context.state, context.git, attempt.worked.tree
-    tree = _with_books(context, story, attempt)
-    progress_files = _unedited_books(context, disk)
+    tree = _with_progress(context, story, attempt)
+    progress_files = _unedited_progress_files(context, disk)
     attempt.started.before.restore_visibility(context.project, context.tell_replaced)
     if not context.work.is_at(state.branch, context.head):
         return_to_head(context)
@@ -102,9 +102,9 @@ def _commit(context: StepContext, story: StoryState, attempt: Attempt, disk: str
         tidied := [p for p in changed_paths(git, tree, context.trees.snapshot()) if p in progress_files]
     ):
         context.work.stage(context.trees.overlay(tree, context.trees.snapshot(), tidied))
-        failure = _git_commit(context, message)  # a formatter had its say on the plan or the log
-    if was_overtaken(context, attempt) or _without_books(context, context.snapshot().work, judged) != judged:
-        return  # the person or a hook came between, and the next step sees to that
+        failure = _git_commit(context, message)  # a hook has formatted the plan or the log
+    if was_overtaken(context, attempt) or _without_progress(context, context.snapshot().work, judged) != judged:
+        return  # the person or a hook changed something meanwhile, which the next step handles
     context.journal.refresh()
     if failure is not None:
         _refuse(context, attempt, tr("A git hook refused the commit."), failure)
@@ -114,13 +114,13 @@ def _commit(context: StepContext, story: StoryState, attempt: Attempt, disk: str
         _accept(context, story, attempt, made)
 
 
-def _begin(context: StepContext, attempt: Attempt, disk: str, with_books: str) -> None:
-    if attempt.commit_tries and disk != with_books:  # else the attempt's own ref holds these files
+def _begin(context: StepContext, attempt: Attempt, disk: str, with_progress: str) -> None:
+    if attempt.commit_tries and disk != with_progress:  # else the attempt's own ref holds these files
         context.work.save("before-commit", disk)
     context.record(e.Committing())
     if not (context.state.in_place or context.work.is_at(context.state.branch, context.head)):
         raise RetryStep  # the person has just switched or committed
-    context.trees.restore(disk, with_books)
+    context.trees.restore(disk, with_progress)
 
 
 def _git_commit(context: StepContext, message: str) -> str | None:
@@ -156,10 +156,10 @@ def _git_commit(context: StepContext, message: str) -> str | None:
 def _made_commit(context: StepContext, judged: str) -> str | None:
     """HEAD, if it is the one commit on the story's base and holds what was judged."""
     commit, *parents = context.git.head_and_parents()
-    return commit if parents == [context.head] and _without_books(context, commit, judged) == judged else None
+    return commit if parents == [context.head] and _without_progress(context, commit, judged) == judged else None
 
 
-def _without_books(context: StepContext, tree: str, judged: str) -> str:
+def _without_progress(context: StepContext, tree: str, judged: str) -> str:
     return context.trees.overlay(tree, judged, context.progress_files)
 
 
@@ -167,18 +167,18 @@ def _is_outside(context: StepContext, path: str) -> bool:
     return context.project.behind_links(path) is None
 
 
-def _with_books(context: StepContext, story: StoryState, attempt: Attempt) -> str:
+def _with_progress(context: StepContext, story: StoryState, attempt: Attempt) -> str:
     assert attempt.worked
     tree, progress_files = attempt.worked.tree, {}
     for path in context.progress_files:
         content = context.git.read(tree, path)
         is_committed = content is not None or (path == context.progress_log and not _is_ignored(context, path))
         if is_committed and not _is_outside(context, path):
-            progress_files[path] = _entered(context, story, attempt, path, content or b"")
+            progress_files[path] = _with_entry(context, story, attempt, path, content or b"")
     return context.trees.with_files(tree, progress_files)
 
 
-def _keep_books_on_disk(context: StepContext, story: StoryState, attempt: Attempt, commit: str) -> None:
+def _record_progress_on_disk(context: StepContext, story: StoryState, attempt: Attempt, commit: str) -> None:
     """A plan or log that git ignores, or that the person has edited, gets its entry in place."""
     own = own_writes(context.project).intersection(context.progress_files)
     edited = own & set(changed_paths(context.git, commit, context.trees.snapshot())) if own else own
@@ -187,20 +187,20 @@ def _keep_books_on_disk(context: StepContext, story: StoryState, attempt: Attemp
         if path in edited or context.git.read(commit, path) is None or _is_outside(context, path):
             with suppress(CockpitError):  # an edit may have taken the story out
                 content = file.read_bytes() if file.exists() else b""
-                entered = _entered(context, story, attempt, path, content)
+                updated = _with_entry(context, story, attempt, path, content)
                 # A crash may have come between this write and the journal.
-                if path != context.progress_log or not content.endswith(entered[len(content) :].lstrip(b"\r\n\0")):
-                    write_own(context.project, path, entered)
+                if path != context.progress_log or not content.endswith(updated[len(content) :].lstrip(b"\r\n\0")):
+                    write_own(context.project, path, updated)
 
 
-def _entered(context: StepContext, story: StoryState, attempt: Attempt, path: str, content: bytes) -> bytes:
+def _with_entry(context: StepContext, story: StoryState, attempt: Attempt, path: str, content: bytes) -> bytes:
     assert attempt.worked and attempt.judged
     if path != context.progress_log:
         return content if story.is_repair else mark_story(content, path, story.id)
     files = [
         path for path in changed_paths(context.git, attempt.base, attempt.worked.tree) if path != context.progress_log
     ]
-    shown = files[:_LISTED_FILES] + [f"(+{len(files) - _LISTED_FILES})"] * (len(files) > _LISTED_FILES)
+    shown = [*files[:_LISTED_FILES], f"(+{len(files) - _LISTED_FILES})"] if len(files) > _LISTED_FILES else files
     lines = [
         tr("Finished in attempt {number}, by {agent}", number=attempt.number, agent=attempt.agent),
         tr("Evidence: {marks}", marks=", ".join(text for _, text in summary_marks(attempt.judged.judgement))),
@@ -212,8 +212,8 @@ def _entered(context: StepContext, story: StoryState, attempt: Attempt, path: st
     )
 
 
-def _unedited_books(context: StepContext, disk: str) -> list[str]:
-    """Not those in which the person has edits of their own."""
+def _unedited_progress_files(context: StepContext, disk: str) -> list[str]:
+    """The plan and the log, unless the person has edits of their own in them."""
     edited = own_writes(context.project) & set(changed_paths(context.git, context.head, disk))
     return [path for path in context.progress_files if path not in edited]
 

@@ -73,14 +73,14 @@ def review(context: StepContext, agent: str, story: StoryState, attempt: Attempt
         brief = review_brief(context.project, context.state, story, change, judgement, complaint)
         try:
             answer = _parse(context.consult(brief, agent, change.tree, attempt=number))
-            return _masked(_Reading(change, story, judgement).of(answer, agent))
+            return _masked(_AnswerChecker(change, story, judgement).of(answer, agent))
         except RoleFailed as error:
             complaint = mask(str(error))
     raise Unreviewable(tr("the reviewer gave no usable answer: {cause}", cause=complaint))
 
 
 def _masked(review: e.Review) -> e.Review:
-    """For the journal, once its quotes are found. A finding's id stays what it was."""
+    """Hide secrets before the review is stored. What a finding's id is made from is left as it was."""
     masked = e.Review.model_validate(mask_all(review.model_dump()))
 
     def same_id(finding: Finding, original: Finding) -> Finding:
@@ -106,7 +106,7 @@ def _parse(text: str) -> _Answer:
         raise RoleFailed(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 
-class _Reading:
+class _AnswerChecker:
     def __init__(self, change: Change, story: StoryState, judgement: Judgement) -> None:
         self.change, self.criteria, self.judgement = change, story.story.criteria, judgement
 

@@ -39,7 +39,7 @@ def was_finished(attempt: Attempt) -> bool:
 
 
 def collect(context: StepContext, attempt: Attempt, before_edits: str | None = None) -> None:
-    """Take whatever the worker left, be it no commit or five."""
+    """Record the files that the worker left, whether or not it committed them."""
     is_first, snapshot = attempt.worked is None, context.snapshot()
     theirs = leave_documents_of_attempt(context, attempt, snapshot) if is_first or context.state.beside else []
     snapshot = context.snapshot() if theirs else snapshot
@@ -71,7 +71,7 @@ def _own_base(context: StepContext) -> str | None:
 
 def save_ignored_losses(context: StepContext, attempt: Attempt) -> None:
     if attempt.started.rung is not None:
-        generated = ResultCache(context.project).habits.generated_ignored
+        generated = ResultCache(context.project).observed.generated_ignored
         save_lost_ignored(context.trees, f"{context.state.id}/ignored", generated)
 
 

@@ -40,7 +40,7 @@ class OnlyCopies:
     def ignored_in(self, worktree: Project) -> list[str]:
         """Its ignored files that were written there, but not by a tool, and that the checkout lacks."""
         root, origin = worktree.root, origin_of(worktree)
-        generated, files = ResultCache(worktree).habits.generated_ignored, list[Path]()
+        generated, files = ResultCache(worktree).observed.generated_ignored, list[Path]()
         for path in with_whole_environments(root, ignored_paths(Git(root))):
             if not path.endswith("/"):
                 files.append(root / path)
