@@ -5,8 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
-from cockpit.base.decoding import decode
-from cockpit.base.errors import CockpitError
+from cockpit.base.decoding import shown_text
 from cockpit.base.json_answers import last_json_object, line_hint
 from cockpit.base.messages import tr, translatable
 from cockpit.base.quotes import find_quote
@@ -178,19 +177,12 @@ class _AnswerChecker:
         path = (cited.file or "").removeprefix(f"{self.change.git.root}/").removeprefix("./")
         for tree in (self.change.tree, self.change.base):
             data = self.change.git.read(tree, path) if path and "\0" not in path else None
-            if data and (line := find_quote(_text(data, path), cited.quote or "", cited.line)):
+            if data and (line := find_quote(shown_text(data), cited.quote or "", cited.line)):
                 cited.file = path
                 return line
         raise RoleFailed(
             tr("the quote “{quote}” is not in {file}", quote=mask(cited.quote or "")[:80], file=cited.file)
         )
-
-
-def _text(data: bytes, path: str) -> str:
-    try:
-        return decode(data, path).text
-    except CockpitError:
-        return data.decode(errors="replace")
 
 
 def _require_each(wanted: Iterable[object], given: Iterable[object], key: str) -> None:
