@@ -109,6 +109,19 @@ def test_no_git(repo, tmp_path):
     assert troubles(repo)["git"].status == "problem"
 
 
+@pytest.mark.parametrize(
+    ("version", "status"),
+    [("2.33.8", "problem"), ("2.9.5", "problem"), ("2.34.1", "ok"), ("3.0.0 (Apple Git-1)", "ok")],
+)
+def test_the_oldest_git_that_works_is_stated_and_checked(repo, tmp_path, version, status):
+    real = (git := tmp_path / "bin/git").resolve()
+    git.unlink()
+    git.write_text(f'#!/bin/sh\ncase "$*" in *--version) echo "git version {version}";; *) exec "{real}" "$@";; esac\n')
+    git.chmod(0o755)
+    item = next(each for each in repo.json("doctor")["items"] if each["name"] == "git")
+    assert (item["status"], item["detail"]) == (status, f"git version {version} (cockpit needs 2.34 or later)")
+
+
 def test_broken_settings_do_not_end_the_examination(repo):
     repo.write({"cockpit.yaml": "version: 1\nagnets: {}\n"})
     found = troubles(repo)

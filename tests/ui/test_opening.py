@@ -18,7 +18,7 @@ import json, sys
 from textual import events
 from cockpit.app import CockpitApp, Project
 
-HEAVY = ("pydantic", "yaml", "markdown_it", "cockpit.actions.decisions")
+HEAVY = ("git", "pydantic", "yaml", "markdown_it", "cockpit.actions.decisions")
 
 class App(CockpitApp):
     frames, asked = [], False

@@ -43,6 +43,7 @@ def supervise(
     stdin: bytes = b"",
     env: Mapping[str, str | None] | None = None,
     should_stop: Callable[[], bool] = never,
+    start: Callable[..., subprocess.Popen[bytes]] = subprocess.Popen,
 ) -> Finished:
     """Run `argv` to its end, handing over its output in chunks. Raises OSError if it cannot start.
 
@@ -55,7 +56,7 @@ def supervise(
     with tempfile.TemporaryFile() as source:
         source.write(stdin)
         source.seek(0)
-        child = subprocess.Popen(
+        child = start(
             argv,
             cwd=cwd,
             env={name: value for name, value in variables.items() if value is not None},

@@ -4,11 +4,12 @@ import re
 
 from cockpit.audit.answer import Previous
 from cockpit.audit.citations import Names, files_meant, find_in_revision, locate, not_found
-from cockpit.audit.line_diff import LineEdit, Revision
+from cockpit.audit.line_diff import Revision
 from cockpit.audit.report import AuditFinding, Citation, Fake
 from cockpit.audit.subject import AuditSubject, is_prose
 from cockpit.base.quotes import find_quote
 from cockpit.base.secrets import MASK, mask
+from cockpit.git.hunks import PatchHunk
 from cockpit.languages.source import changes_code
 
 _HIDDEN = re.compile(r"<!--.*?-->", re.DOTALL)
@@ -75,7 +76,7 @@ def _faked(finding: AuditFinding, why: Fake) -> AuditFinding:
     return finding.model_copy(update={"status": "fake_fix", "fake": why})
 
 
-def _shows(evidence: Citation, edit: LineEdit) -> bool:
+def _shows(evidence: Citation, edit: PatchHunk) -> bool:
     """A deletion leaves nothing to quote, so the lines on either side of the gap show it."""
     lines = edit.old if evidence.removed else edit.new or range(edit.new.start - 1, edit.new.start + 1)
     return any(line in lines for line in evidence.lines)

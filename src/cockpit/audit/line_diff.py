@@ -1,6 +1,5 @@
 """How one text became another, line by line."""
 
-import re
 import tempfile
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -8,17 +7,9 @@ from pathlib import Path
 
 from cockpit.base.messages import tr
 from cockpit.git.gateway import Git, GitError
+from cockpit.git.hunks import PLAIN_DIFF, PatchHunk, parse_hunks
 
-_DIFF = ("diff", "--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--inter-hunk-context=0")
-_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class LineEdit:
-    """The line numbers that went, and those that came. An empty range starts at the line after the gap."""
-
-    old: range
-    new: range
+_DIFF = ("diff", "--no-index", *PLAIN_DIFF, "--text", "--inter-hunk-context=0")
 
 
 @dataclass(frozen=True)
@@ -27,8 +18,8 @@ class Revision:
     new: str
 
     @cached_property
-    def edits(self) -> list[LineEdit]:
-        return [LineEdit(_span(*hunk[:2]), _span(*hunk[2:])) for hunk in _HUNK.findall(_hunks(self.old, self.new, 0))]
+    def edits(self) -> list[PatchHunk]:
+        return parse_hunks(_hunks(self.old, self.new, 0))
 
     @cached_property
     def added(self) -> frozenset[int]:
@@ -46,7 +37,7 @@ class Revision:
             line = last.new.start if line in last.old else line + last.new.stop - last.old.stop
         return max(1, min(line, len(lines_of(self.new))))
 
-    def only(self, edits: list[LineEdit]) -> "Revision":
+    def only(self, edits: list[PatchHunk]) -> "Revision":
         """This revision, had it made no other edits."""
         lines, new = lines_of(self.old), lines_of(self.new)
         for edit in reversed(edits):
@@ -82,12 +73,4 @@ def _hunks(old: str, new: str, context: int) -> str:
         done = Git(Path(folder)).attempt(*_DIFF, f"-U{context}", "old", "new", env={"GIT_DIFF_OPTS": ""})
     if done.returncode not in (0, 1):
         raise GitError(tr("git failed: {cause}", cause=done.stderr.decode(errors="replace").strip()))
-    output = done.stdout.decode(errors="replace")
-    first = _HUNK.search(output)
-    return output[first.start() :] if first else ""
-
-
-def _span(start: str, count: str) -> range:
-    """A hunk's header gives an empty range the line before the gap."""
-    first = int(start) + (count == "0")
-    return range(first, first + int(count or 1))
+    return "".join(hunk.text for hunk in parse_hunks(done.stdout.decode()))

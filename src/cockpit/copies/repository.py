@@ -51,7 +51,7 @@ def bring_filter_keys(real: Project, git_dir: Path) -> None:
 
 
 def _config(git: Git, common: Path, relocation: Relocation, *, is_sha256: bool) -> str:
-    hooks = os.fsdecode(git.attempt("config", "--path", "core.hooksPath").stdout).rstrip("\n")
+    hooks = git.answer("config", "--path", "core.hooksPath")
     return _CONFIG.format(
         original=_quoted(common / "config"),
         version=int(is_sha256),

@@ -1,16 +1,13 @@
 """The difference between two trees, file by file."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from cockpit.base.decoding import source_text
-from cockpit.git.gateway import ABSENT, Git, TreeItem, items_in
-
-_PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")
-_HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+from cockpit.git.gateway import ABSENT, SUBMODULE, Git, TreeItem, items_in
+from cockpit.git.hunks import PLAIN_DIFF, parse_hunks, patch_text
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class FileVersion:
     @cached_property
     def text(self) -> str | None:
         """With `\\n` line ends. None for a binary or huge file, or a submodule."""
-        if self.mode == "160000":
+        if self.mode == SUBMODULE:
             return None
         text = source_text(self.git.raw("cat-file", "blob", self.blob))
         return text and text.replace("\r\n", "\n")
@@ -67,11 +64,9 @@ class FileChange:
         old, new = self.old, self.new
         if not (old and new and old.text is not None and new.text is not None):
             return _all_lines(old), _all_lines(new)
-        hunks = _HUNK.findall(
-            new.git.raw("diff", *_PLAIN, "--text", "-U0", "--inter-hunk-context=0", old.blob, new.blob)
-        )
-        removed = frozenset(line for hunk in hunks for line in _span(*hunk[:2]))
-        return removed, frozenset(line for hunk in hunks for line in _span(*hunk[2:]))
+        patch = new.git.run("diff", *PLAIN_DIFF, "--text", "-U0", "--inter-hunk-context=0", old.blob, new.blob)
+        hunks = parse_hunks(f"{patch}\n")
+        return frozenset(n for hunk in hunks for n in hunk.old), frozenset(n for hunk in hunks for n in hunk.new)
 
 
 @dataclass(frozen=True)
@@ -93,8 +88,8 @@ class Change:
         return list(dict.fromkeys(path for file in self.files for path in file.paths))
 
     def patch(self, *paths: str) -> str:
-        command = ("--literal-pathspecs", "diff-tree", "-r", "-p", "--find-renames", *_PLAIN)
-        return self.git.raw(*command, self.base, self.tree, "--", *paths).decode(errors="replace")
+        command = ("--literal-pathspecs", "diff-tree", "-r", "-p", "--find-renames", *PLAIN_DIFF)
+        return patch_text(self.git.raw(*command, self.base, self.tree, "--", *paths))
 
     def _with_renames(self) -> Iterator[FileChange]:
         trees = [self.base, self.tree]
@@ -107,10 +102,6 @@ class Change:
 
     def _version(self, path: str, item: TreeItem) -> FileVersion | None:
         return None if item.mode == ABSENT else FileVersion(self.git, path, *item)
-
-
-def _span(start: bytes, count: bytes) -> range:
-    return range(int(start), int(start) + int(count or 1))
 
 
 def _all_lines(version: FileVersion | None) -> frozenset[int]:

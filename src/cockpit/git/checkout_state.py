@@ -100,7 +100,7 @@ def _flagged(git: Git, index: str | None) -> list[str]:
 @lru_cache(maxsize=4)
 def _rule_settings(git: Git, config: str | None) -> dict[str, str]:
     """Asked once for each content of the `config`."""
-    listed = os.fsdecode(git.attempt("config", "--local", "-z", "--get-regexp", _RULE_SETTINGS).stdout)
+    listed = git.answer("config", "--local", "-z", "--get-regexp", _RULE_SETTINGS)
     return dict(entry.partition("\n")[::2] for entry in listed.split("\0") if entry)
 
 

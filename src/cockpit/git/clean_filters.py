@@ -23,7 +23,7 @@ Stamp = tuple[int, int, int]
 
 
 def filter_drivers(git: Git) -> set[str]:
-    names = os.fsdecode(git.attempt("config", "-z", "--name-only", "--get-regexp", r"^filter\.").stdout)
+    names = git.answer("config", "-z", "--name-only", "--get-regexp", r"^filter\.")
     return {name.removeprefix("filter.").rpartition(".")[0] for name in names.split("\0") if name}
 
 

@@ -1,18 +1,25 @@
 """The git gateway: every git command goes through here."""
 
+import errno
 import os
 import re
+import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+
+OLDEST_GIT = (2, 34)
+"""For `add --sparse`. Before it came `apply --cached --3way` in 2.32, and `GIT_CONFIG_COUNT` in 2.31."""
 
 # A git hook that calls cockpit exports these, and they would aim every command at its repository.
 REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -20,7 +27,7 @@ REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 # Reads must not rewrite the user's index or start a program that the repository names.
 _OPTIONS = (
     *("--no-optional-locks", "--no-replace-objects"),
-    *("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"),
+    *("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=", "-c", "core.quotePath=false"),
     *("-c", "log.showSignature=false"),  # it would put gpg's lines among those of any `--format`
 )
 NO_UPKEEP = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
@@ -33,6 +40,7 @@ _OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # An editor's `git status` takes the index for a moment whenever files change.
 _INDEX_WAITS = (0.05, 0.2, 0.5, 1.0)
 _tree_ids: set[str] = set()
+_avoids_gitpython = ContextVar("avoids_gitpython", default=False)
 
 
 class GitError(CockpitError):
@@ -53,16 +61,15 @@ class Git:
     def attempt(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        try:
-            return subprocess.run(
-                ["git", *_OPTIONS, *args],
-                cwd=self.root,
-                env=_environment(env),
-                input=stdin,
-                capture_output=True,
-            )
-        except FileNotFoundError as error:
-            raise GitError(tr("cannot start git: {cause}", cause=error)) from None
+        inherited = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
+        command = ["git", *_OPTIONS, *args]
+        with start_git(command, cwd=self.root, env={**inherited, **(env or {})}, stdin=subprocess.PIPE) as process:
+            try:
+                output, errors = process.communicate(stdin)
+            except BaseException:  # a signal has ended this process's work
+                process.kill()
+                raise
+        return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
     def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         done = self.attempt(*args, stdin=stdin, env=env)
@@ -81,9 +88,12 @@ class Git:
         """The output of a command that was given `-z`."""
         return [os.fsdecode(field) for field in self.raw(*args, env=env).split(b"\0") if field]
 
+    def answer(self, *args: str) -> str:
+        """The output of a question that may have no answer. Empty then."""
+        return os.fsdecode(self.attempt(*args).stdout).rstrip("\n")
+
     def resolve(self, revision: str, kind: str = "commit") -> str | None:
-        done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{{kind}}}")
-        return done.stdout.decode().strip() or None
+        return self.answer("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{{kind}}}") or None
 
     def head(self) -> str | None:
         """None before the first commit."""
@@ -95,7 +105,7 @@ class Git:
 
     def branch(self) -> str | None:
         """None when HEAD is detached."""
-        name = self._branch_on_disk() or os.fsdecode(self.attempt("symbolic-ref", "--quiet", "HEAD").stdout).strip()
+        name = self._branch_on_disk() or self.answer("symbolic-ref", "--quiet", "HEAD")
         return name.removeprefix("refs/heads/") or None
 
     def tree_of(self, revision: str) -> str:
@@ -148,15 +158,58 @@ class Git:
         return None
 
 
+def start_git(command: Sequence[str], *, cwd: Path, env: Mapping[str, str], **options: Any) -> subprocess.Popen[bytes]:
+    """As `Popen`, with exactly the variables `env`. Each of the two outputs always gets a pipe."""
+    options |= {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    try:
+        if not os.access(cwd, os.X_OK):  # GitPython would run the command in this process's folder instead
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(cwd))
+        _require_git(env.get("PATH"))
+        if _avoids_gitpython.get():
+            return subprocess.Popen(command, cwd=cwd, env=env, **options)
+        # GitPython adds this process's variables and a C locale, and can take none away. The user's hooks and filters
+        # must not inherit them.
+        unset = [f"-u{name}" for name in sorted({*os.environ, "LANGUAGE", "LC_ALL"} - env.keys())]
+        rest = {name: value for name, value in options.items() if name not in ("stdin", "stdout", "stderr")}
+        wrapped = ["/usr/bin/env", *unset, *command]
+        started = _gitpython()(cwd).execute(wrapped, options.get("stdin"), as_process=True, env=env, **rest)
+    except (FileNotFoundError, ImportError) as error:
+        raise GitError(tr("cannot start git: {cause}", cause=one_line(str(error)))) from None
+    process: subprocess.Popen[bytes] = started.proc
+    started.proc = None  # else the wrapper ends the process as soon as it is collected
+    return process
+
+
+@contextmanager
+def without_gitpython() -> Iterator[None]:
+    """For an agent's hook, which waits longer for GitPython to load than for the one or two commands that it runs."""
+    earlier = _avoids_gitpython.set(True)
+    try:
+        yield
+    finally:
+        _avoids_gitpython.reset(earlier)
+
+
+@cache
+def _require_git(search_path: str | None) -> None:
+    if not shutil.which("git", path=search_path):
+        raise GitError(tr("cannot start git: {cause}", cause=tr("git is not installed")))
+
+
+@cache
+def _gitpython() -> Any:
+    """Only its command wrapper: its object reader is not safe across threads."""
+    import logging
+
+    import git
+
+    logging.getLogger("git.cmd").disabled = True  # it logs each command's arguments, which may hold a secret
+    return git.Git
+
+
 @lru_cache(maxsize=64)
 def _remembered(git: Git, args: tuple[str, ...]) -> bytes:
     return git.raw(*args)
-
-
-def _environment(extra: Mapping[str, str] | None) -> dict[str, str] | None:
-    if not extra and not any(name in os.environ for name in REDIRECTING_VARIABLES):
-        return None
-    return {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES} | dict(extra or {})
 
 
 def known_tree(tree: str) -> str:

@@ -1,6 +1,5 @@
 """Read the difference between two trees from git."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from cockpit.base.decoding import MAX_BYTES
@@ -8,15 +7,15 @@ from cockpit.base.path_patterns import matches
 from cockpit.evidence.inspection.file_edits import NOT_WRITTEN_HERE
 from cockpit.git.changes import Change, FileChange
 from cockpit.git.clean_filters import attribute, lfs_size
+from cockpit.git.hunks import PLAIN_DIFF, parse_hunks, patch_text, split_by_file
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import ARCHIVE_DIR, PROGRESS_FILE
-from cockpit.review.diffs import SUBMODULE, FileDiff, Hunk, Line, Side, split_lines
+from cockpit.review.diffs import SUBMODULE, FileDiff, Hunk, Line, Side
 
 _GENERATED = f"""{NOT_WRITTEN_HERE} *.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum
     *.min.css *.js.map *.css.map *.snap __snapshots__/ /{ARCHIVE_DIR}/ /{PROGRESS_FILE}"""
-_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
 # Patience reads as well as histogram, which takes a hundred times as long on a file that repeats itself.
-_STYLE = ("--patience", "--unified=3", "--inter-hunk-context=2", "--no-ext-diff", "--no-textconv", "--no-color")
+_STYLE = ("--patience", "--unified=3", "--inter-hunk-context=2", *PLAIN_DIFF)
 _PATCH = ("--literal-pathspecs", "diff-tree", "-r", "-p", *_STYLE, "--submodule=short", "--ignore-submodules=none")
 _MOST_PATHS = 100
 _POINTER_LINES = 12
@@ -54,16 +53,11 @@ def _sides(change: FileChange) -> Sides:
     return old, new
 
 
-def _patches(viewer: ReadOnlyGit, *arguments: str) -> list[list[bytes]]:
-    """For each file. One that changes its type has two patches under one header."""
-    patches: dict[bytes, list[bytes]] = {}
-    for part in viewer.git.raw(*_PATCH, *arguments).split(b"\ndiff --git "):
-        header, _, body = part.partition(b"\n")
-        patches.setdefault(header.removeprefix(b"diff --git "), []).append(body)
-    return list(patches.values())
+def _patches(viewer: ReadOnlyGit, *arguments: str) -> list[bytes]:
+    return split_by_file(viewer.git.raw(*_PATCH, *arguments))
 
 
-def _some_patches(viewer: ReadOnlyGit, old: str, new: str, wanted: list[Sides]) -> dict[Sides, list[bytes]] | None:
+def _some_patches(viewer: ReadOnlyGit, old: str, new: str, wanted: list[Sides]) -> dict[Sides, bytes] | None:
     """None where paths cannot pick them out: a rename has two, and a file's may also be a folder's."""
     paths = [path for sides in wanted for path in {side.path for side in sides if side}]
     if not len(wanted) == len(paths) <= _MOST_PATHS:
@@ -72,14 +66,12 @@ def _some_patches(viewer: ReadOnlyGit, old: str, new: str, wanted: list[Sides]) 
     return dict(zip(wanted, patches, strict=True)) if len(patches) == len(wanted) else None
 
 
-def _file(viewer: ReadOnlyGit, sides: Sides, bodies: list[bytes]) -> FileDiff:
+def _file(viewer: ReadOnlyGit, sides: Sides, patch: bytes) -> FileDiff:
     file = FileDiff(*sides)
-    for body in bodies:
-        if (start := body.find(b"\n@@ ")) >= 0 and len(body) <= 2 * MAX_BYTES:
-            _add_hunks(file, split_lines(_decoded(body[start + 1 :])))
-        elif start >= 0 or b"\nBinary files " in body:
-            _read_binary(viewer, file)
-            break
+    if b"\nBinary files " in patch or len(patch) > 2 * MAX_BYTES:
+        _read_binary(viewer, file)
+    else:
+        _add_hunks(file, patch)
     if len(file.hunks) == 1 and len(file.hunks[0].lines) <= _POINTER_LINES:
         _read_pointers(file, file.hunks[0].lines)
     return file
@@ -90,9 +82,8 @@ def _read_binary(viewer: ReadOnlyGit, file: FileDiff) -> None:
     sides = [side if side and side.mode != SUBMODULE else None for side in (file.old, file.new)]
     before, after = (int(viewer.git.run("cat-file", "-s", side.blob)) if side else 0 for side in sides)
     texts = [viewer.text(side.blob) if side else "" for side in sides if max(before, after) <= MAX_BYTES]
-    file.hunks = []
     if len(blobs := [viewer.blob_of(text) for text in texts if text is not None]) == 2:
-        _add_hunks(file, split_lines(_decoded(viewer.git.raw("diff", *_STYLE, "--text", *blobs)))[4:])
+        _add_hunks(file, viewer.git.raw("diff", *_STYLE, "--text", *blobs))
     else:
         file.sizes = (before, after)
 
@@ -107,38 +98,17 @@ def _read_pointers(file: FileDiff, lines: list[Line]) -> None:
         file.hunks, file.sizes, file.in_lfs = [], (before, after), True
 
 
-def _add_hunks(file: FileDiff, rows: Iterable[str]) -> None:
-    lines: list[Line] = []
-    old = new = 0
-    for row in rows:
-        sign = row[:1]
-        if sign == "@" and (header := _HEADER.match(row)):
-            # An empty range is named by the line before it.
-            old, new = int(header[1]) + (header[2] == "0"), int(header[3]) + (header[4] == "0")
-            lines = []
-            file.hunks.append(Hunk(lines, header[5].strip()))
-        elif sign == "\\":
-            file.unended += lines[-1].sign.strip()
-        else:
-            lines.append(Line(sign, old, new, row[1:]))
-            old, new = old + (sign != "+"), new + (sign != "-")
-
-
-def _decoded(patch: bytes) -> str:
-    """Line by line if need be, since the two sides of a change may differ in their encoding."""
-    try:
-        return patch.decode()
-    except UnicodeDecodeError:
-        return "\n".join(map(_decoded_line, patch.split(b"\n")))
-
-
-def _decoded_line(line: bytes) -> str:
-    for encoding in ("utf-8", "gb18030"):
-        try:
-            return line.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return line.decode(errors="replace")
+def _add_hunks(file: FileDiff, patch: bytes) -> None:
+    for hunk in parse_hunks(patch_text(patch)):
+        lines: list[Line] = []
+        old, new = hunk.old.start, hunk.new.start
+        for row in hunk.rows:
+            if (sign := row[:1]) == "\\":
+                file.unended += lines[-1].sign.strip()
+            else:
+                lines.append(Line(sign, old, new, row[1:]))
+                old, new = old + (sign != "+"), new + (sign != "-")
+        file.hunks.append(Hunk(lines, hunk.heading))
 
 
 def _mark_generated(viewer: ReadOnlyGit, files: list[FileDiff]) -> None:

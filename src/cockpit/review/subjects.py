@@ -119,7 +119,7 @@ def working_subjects(viewer: ReadOnlyGit) -> list[ReviewSubject]:
     )
     subjects = [working]
     trunk = next((ref for ref in _TRUNKS if git.resolve(ref)), None)
-    fork = git.attempt("merge-base", trunk, head).stdout.decode().strip() if trunk and head else None
+    fork = git.answer("merge-base", trunk, head) if trunk and head else None
     if trunk and fork and fork != head:
         title = tr("This branch against {trunk}", trunk=git.run("rev-parse", "--abbrev-ref", trunk))
         subjects.append(replace(working, key=BRANCH, title=title, old=fork))

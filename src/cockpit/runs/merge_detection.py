@@ -25,7 +25,7 @@ def holds(project: Project, tip: str, head: str, base: str | None = None) -> boo
     git, trees = Git(project.root), Trees(project)
     if git.is_ancestor(head, tip):
         return True
-    if not (base := base or git.attempt("merge-base", tip, head).stdout.decode().strip()):
+    if not (base := base or git.answer("merge-base", tip, head)):
         return False
     # Later work may have changed the same lines, so look also at the commit that brought the run's archive.
     archived = git.fields(

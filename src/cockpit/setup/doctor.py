@@ -18,7 +18,7 @@ from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.copies.private_copy import PrivateCopy
 from cockpit.copies.store import cache_folder, folder_for, size_of
-from cockpit.git.gateway import Git
+from cockpit.git.gateway import OLDEST_GIT, Git
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.project.settings import Agent, Check, Settings, load_settings
@@ -103,7 +103,7 @@ def _repository(project: Project) -> Iterator[Diagnosis]:
         yield Diagnosis("git", "problem", tr("git is not installed"), _install("git"))
         return
     git = Git(project.root)
-    yield Diagnosis("git", "ok", git.run("--version"))
+    yield _git_version(git.run("--version"))
     if project.git_dir is None:
         yield Diagnosis("repository", "problem", tr("this folder is not in a git repository"), _run("git init"))
     elif (refusal := git.attempt("rev-parse", "--git-dir")).returncode:
@@ -122,6 +122,14 @@ def _repository(project: Project) -> Iterator[Diagnosis]:
         yield Diagnosis("identity", "problem", tr("git does not know whose name goes on a commit"), fix)
     else:
         yield Diagnosis("identity", "ok", identities[0].stdout.decode(errors="replace").rsplit(" ", 2)[0])
+
+
+def _git_version(said: str) -> Diagnosis:
+    detail = tr("{version} (cockpit needs {oldest} or later)", version=said, oldest=".".join(map(str, OLDEST_GIT)))
+    number = re.search(r"(\d+)\.(\d+)", said)
+    if number and (int(number[1]), int(number[2])) < OLDEST_GIT:
+        return Diagnosis("git", "problem", detail, tr("upgrade git"))
+    return Diagnosis("git", "ok", detail)
 
 
 def _uncommitted(project: Project) -> Iterator[Diagnosis]:

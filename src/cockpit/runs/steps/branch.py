@@ -139,7 +139,7 @@ def adopt_commits(context: StepContext, unjudged: Iterable[str] = ()) -> None:
         message = translatable("The branch no longer holds {stories}. `git reset {commit}` brings them back.")
         raise NeedsPerson(Topic.EDITED, tr(message, stories=", ".join(lost), commit=context.head[:10]))
     start = state.opened.start_branch and git.resolve(f"refs/heads/{state.opened.start_branch}")
-    base = git.attempt("merge-base", tip, start).stdout.decode().strip() if start else ""
+    base = git.answer("merge-base", tip, start) if start else ""
     # Where the starting branch has dropped commits, the base stays above them, or they would pass for the run's own.
     stays = git.is_ancestor(state.base or "", tip) and not git.is_ancestor(state.base or "", base)
     expected = context.trees.overlay(state.expected or tip, tip, changed_paths(git, context.head, tip))

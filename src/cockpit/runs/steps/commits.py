@@ -12,7 +12,7 @@ from cockpit.base.printable import one_line, printable
 from cockpit.base.secrets import mask
 from cockpit.evidence.findings import Finding
 from cockpit.evidence.report import summary_marks
-from cockpit.git.gateway import NO_UPKEEP, GitError, index_waits, is_index_busy
+from cockpit.git.gateway import NO_UPKEEP, GitError, index_waits, is_index_busy, start_git
 from cockpit.git.stale_locks import CHECKOUT_FILES, taking_locks
 from cockpit.plans.marks import mark_story
 from cockpit.plans.progress import append_entry
@@ -137,6 +137,8 @@ def _git_commit(context: StepContext, message: str) -> str | None:
                 cwd=context.project.root,
                 timeout=context.state.settings.limits.check_seconds,
                 on_stdout=output.feed,
+                on_stderr=output.feed,
+                start=start_git,
                 env=MARKED,
                 should_stop=context.should_stop,
             )

@@ -189,7 +189,7 @@ _AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
 def fork_point(context: StepContext, start: str) -> str:
     """The last commit that the run has from its starting branch, even one that the person merged in by hand."""
     git, base = context.git, context.state.base or ""
-    found = git.attempt("merge-base", "--fork-point", f"refs/heads/{start}", context.head).stdout.decode().strip()
+    found = git.answer("merge-base", "--fork-point", f"refs/heads/{start}", context.head)
     if not found or found == base or not git.is_ancestor(base, found):
         return base
     holds_the_run = f"Cockpit-Run: {context.state.id}" in git.run("log", "--format=%B", f"{base}..{found}", "--")
