@@ -14,10 +14,10 @@ from cockpit.evidence.checks.test_locations import TestLocation
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.findings import Finding, first_lines
+from cockpit.git.hunks import parse_hunks
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
 
-_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? .*\n(?:[ +\\-].*\n)*", re.MULTILINE)
 _QUOTED = re.compile(r"""(['"]).*?\1""")
 _ERROR_LINE = re.compile(r"^(?:E\s+)?(\w*(?:Error|error)\b.{0,190})", re.MULTILINE)
 _MOST_EDIT_LINES = 60
@@ -195,10 +195,10 @@ class OldTests:
     def _edit(self, path: str, places: list[TestLocation]) -> str:
         """The hunks that touch the tests, or else all of the file's."""
         file = self.sides.files[path]
-        hunks = list(_HUNK.finditer(self.sides.change.patch(*file.paths)))
+        hunks = parse_hunks(self.sides.change.patch(*file.paths))
         lines = {line for place in places if place.path == path for line in place.lines}
-        near = [hunk for hunk in hunks if lines.intersection(range(int(hunk[1]), int(hunk[1]) + int(hunk[2] or 1)))]
-        return f"{file.path}\n" + "".join(hunk[0] for hunk in near or hunks)
+        near = [hunk for hunk in hunks if lines.intersection(hunk.old)]
+        return f"{file.path}\n" + "".join(hunk.text for hunk in near or hunks)
 
 
 def _not_passing(cases: list[ReportedTest], outcome: Outcome) -> list[ReportedTest]:
