@@ -1,8 +1,9 @@
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.plans.marks import mark_complete, mark_story, without_marks
+from cockpit.plans.marks import mark_complete, mark_story
 from cockpit.plans.reader import NoStories, parse_plan, require_runnable
+from tests.plans.unmarked import without_marks
 
 
 def read(text):

@@ -1,4 +1,4 @@
-"""Hear of changed files. It watches a few folders, never a file (a swap ends that) or the whole repository."""
+"""Reports changed files. It watches a few folders, since a watch on a file ends when an editor replaces it."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -7,15 +7,15 @@ from pathlib import Path
 
 _LOOK_SECONDS = 0.08
 _SETTLE_SECONDS = 0.01
-"""An editor that saves by moving a file away and writing it anew is done by then."""
+"""Long enough for an editor that saves by moving a file away and writing it anew."""
 _POLL_MS = 500
 
 
 class _Pace:
-    """watchfiles asks this whether to stop before each look, and reports a change at the second look that sees it.
+    """A stop event that also sets how often watchfiles polls.
 
-    Its own even steps would take two wake-ups for that, and wake-ups are all that an idle pane costs. So the waiting is
-    done here, before every other look.
+    watchfiles checks it before each poll, and reports a change on the second poll that sees it. Sleeping here, before
+    every other poll, halves the wake-ups, which are all that an idle pane costs.
     """
 
     def __init__(self, stop: threading.Event, on_watching: Callable[[], object]) -> None:
@@ -36,7 +36,7 @@ class Watcher:
         self._threads: list[threading.Thread] = []
 
     def watch(self, wanted: Iterable[Path]) -> None:
-        """For a folder that is not there yet, its nearest ancestor: call again after each change."""
+        """A missing folder is watched through its nearest ancestor, so call this again after each change."""
         folders = frozenset(next(each for each in (path, *path.parents) if each.is_dir()) for path in wanted)
         if folders != self._folders:
             self._stop.set()
@@ -68,11 +68,11 @@ class Watcher:
             ):
                 stop.wait(_SETTLE_SECONDS)
                 if not folders.isdisjoint(Path(path) for change, path in changes if change is Change.deleted):
-                    self._folders = frozenset()  # its watch has died with it, even if it is there again
+                    self._folders = frozenset()  # a deleted folder loses its watch, even if it is made again
                 self._on_change({Path(path) for _, path in changes})
         except FileNotFoundError:
             self._folders = frozenset()
             self._on_change(set())
-        except (OSError, RuntimeError):  # out of watches
+        except (OSError, RuntimeError):  # the system's limit of watches is reached
             if not polling:
                 self._listen(folders, stop, polling=True)

@@ -1,4 +1,4 @@
-"""Writes that a crash or a second writer cannot tear."""
+"""File locks, and writes that neither a crash nor a second writer can leave half done."""
 
 import fcntl
 import hashlib
@@ -15,14 +15,14 @@ DRAFT_PATTERN = f".cockpit-{'[0-9a-f]' * 12}.tmp"
 def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> None:
     """Replace the file in one step, keeping its mode and any symbolic link to it.
 
-    What is rendered again from the journal need not be `durable`, and so does not wait for the disk.
+    With `durable=False` it does not wait for the disk, which suits a file that can be made again.
     """
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".cockpit-{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)  # a draft that nobody holds was left by a crash
+            fcntl.flock(file, fcntl.LOCK_EX)  # recovery deletes the drafts that nobody has locked
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             file.flush()
             if durable:
@@ -35,7 +35,7 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
 
 
 def fingerprint(path: Path) -> str | None:
-    """Of its content. None unless it is a file."""
+    """The hash of its content. None unless it is a file."""
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
 
 
@@ -44,7 +44,7 @@ def json_line(record: Mapping[str, object]) -> bytes:
 
 
 def append_json_line(path: Path, record: Mapping[str, object]) -> None:
-    """Append one record durably. After a torn line it starts a new one, so only the torn record is lost."""
+    """Append one record durably. After a half-written line it starts a new one, so that only that is lost."""
     path.parent.mkdir(parents=True, exist_ok=True)
     line = json_line(record)
     with path.open("a+b") as file:

@@ -8,7 +8,7 @@ _OBJECT_START = re.compile(r'\{\s*"')
 
 
 def last_json_object(answer: str, *keys: str) -> dict[str, Any] | None:
-    """The last outermost object that has one of `keys`. None if that one is broken: what came before is a draft."""
+    """The last outermost object that has one of `keys`. None if it is broken, since earlier ones are drafts."""
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=_unambiguous)
     found, position, broken_from = None, 0, len(answer)
     while start := _OBJECT_START.search(answer, position):
@@ -23,7 +23,7 @@ def last_json_object(answer: str, *keys: str) -> dict[str, Any] | None:
 
 
 def line_hint(value: object) -> int | None:
-    """A cited line is a hint, which the quote corrects, so any form will do."""
+    """The first number in `value`. That is enough, since the quote decides which line is meant."""
     digits = re.search(r"\d{1,9}", str(value))
     return int(digits[0]) if digits else None
 

@@ -46,7 +46,7 @@ def span(token: Token) -> tuple[int, int]:
 
 
 def sections(text: str) -> list[Section]:
-    """Every heading in document order. One inside a fence, a quotation or a list is none."""
+    """Every heading in document order. One inside a fence, a quotation or a list does not count."""
     tokens, lines = block_tokens(text), _lines(text)
     found: list[Section] = []
     ends = [len(lines)] * 7

@@ -1,4 +1,4 @@
-"""Built-in lists of gitignore patterns."""
+"""Match paths against cockpit's built-in lists of gitignore patterns."""
 
 from functools import cache
 
@@ -6,7 +6,7 @@ from pathspec import GitIgnoreSpec
 
 
 def matches(patterns: str, path: str) -> bool:
-    """Whether one of the gitignore patterns, which white space separates, takes in `path`."""
+    """Whether one of the gitignore patterns, which white space separates, matches `path`."""
     return _compiled(patterns).match_file(path)
 
 

@@ -1,4 +1,4 @@
-"""The boundary that keeps text from files and agents from acting on a terminal."""
+"""Make text from files and agents safe to print: nothing in it can control the terminal."""
 
 import re
 
@@ -9,7 +9,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u061c\u200e\u20
 
 def printable(text: str) -> str:
     """Drop colour codes and show every other control, direction mark and bad byte as U+FFFD."""
-    # U+FE0F makes a sign two cells wide in rich and one in tmux, which shears the row.
+    # U+FE0F makes a sign two cells wide in rich and one in tmux, which misaligns the row.
     plain = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\ufe0f", "")
     return _CONTROL.sub("\ufffd", plain)
 
@@ -19,6 +19,6 @@ def one_line(text: str, limit: int = 200) -> str:
     line = " ".join(printable(text).split())
     if len(line) <= limit:
         return line
-    # No mask knows half a token, so a run of characters that may be one is not cut through.
+    # Masking would not recognise half a token, so the cut comes before any word that may be one.
     halved = (word for word in _TOKEN_LIKE.finditer(line, 0, limit + 100) if word.start() < limit - 1 < word.end())
     return line[: next((word.start() for word in halved if any(map(str.isdigit, word[0]))), 0) or limit - 1] + "…"

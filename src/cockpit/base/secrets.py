@@ -52,17 +52,17 @@ def set_private_values(find: Callable[[str], Iterable[PrivateValue]]) -> None:
 
 
 def remember_labelled(text: str) -> None:
-    """A password that the person typed stays a secret where an agent repeats it without its label."""
+    """Remember values typed as `password: …`, to mask them also where an agent repeats them without the label."""
     _typed.update(value for value in _labelled(text) if not MADE_UP.search(value))
 
 
 def find_tokens(text: str) -> Iterator[re.Match[str]]:
-    """Strings whose very form says that they are a credential."""
+    """The strings that have the format of a known service's credential."""
     return _TOKENS.finditer(text)
 
 
 def is_slug(token: str) -> bool:
-    """Such as a CSS class that starts with `sk-`."""
+    """Whether it is made of plain words, such as a CSS class that starts with `sk-`."""
     return re.fullmatch(r"sk(?:[-_]+(?:[a-z]{1,15}|\d{1,4}))++", token) is not None
 
 
@@ -71,12 +71,12 @@ def looks_random(value: str) -> bool:
 
 
 def holds_part(text: str, value: str) -> bool:
-    """Test runners shorten a long value to its beginning and its end."""
+    """Whether `text` holds the start or the end of `value`, which is all that test runners print of a long one."""
     return value[:_SHORTEST_PART] in text or value[-_SHORTEST_PART:] in text
 
 
 def credentials_in(text: str) -> set[str]:
-    """Whatever in `text` is certain to be one."""
+    """Whatever in `text` is certain to be a credential."""
     return {
         *_known(text, os.environ, _find_private(text)),
         *(match[0] for match in find_tokens(text) if _is_real(match[0])),
@@ -91,12 +91,12 @@ def secrets_in(text: str) -> set[str]:
 
 
 def mask_credentials(text: str) -> str:
-    """Hide only what is certain to be one. For text that is still to be used, such as a plan and its commands."""
+    """Hide only certain credentials. For text that is still to be used, such as a plan and its commands."""
     return _replace(text, _known(text, os.environ, _find_private(text)), only_real_tokens=True)
 
 
 def mask(text: str, environment: Mapping[str, str] = os.environ) -> str:
-    """Hide all that may be a secret. For a record, which cockpit does not read for its meaning again."""
+    """Hide all that may be a secret. For logs and records, where masking too much breaks nothing."""
     private = list(_find_private(text))
     text = _replace(
         text, [*_known(text, environment, private), *(each.value for each in private)], only_real_tokens=False
@@ -110,7 +110,7 @@ def mask(text: str, environment: Mapping[str, str] = os.environ) -> str:
 
 
 def mask_all(value: object) -> object:
-    """Every text in a JSON value."""
+    """Mask every text in a JSON value."""
     if isinstance(value, Mapping):
         return {key: mask_all(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

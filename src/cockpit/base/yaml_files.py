@@ -47,14 +47,14 @@ def parse_yaml(text: str, name: str, model: type[Model]) -> Model:
     try:
         return model.model_validate(data or {})
     except ValidationError as error:
-        # A misspelt key also makes the right one missing; the misspelling is the news.
+        # A misspelt key also makes the right one missing; report the misspelling.
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         place, message = _explain(dict(problem), model)
         raise CockpitError(message, name, _line_of(root, place)) from None
 
 
 def suggestion(word: str, known: Sequence[str]) -> str:
-    """The nearest of `known` as a question, or else all of them."""
+    """Suggest the word of `known` that is most like `word`, or else list them all."""
     if close := difflib.get_close_matches(word.lower(), known, n=1):
         return tr("did you mean `{name}`?", name=close[0])
     return tr("known: {names}", names=", ".join(known))

@@ -23,7 +23,7 @@ _PRIVATE_INSTALLS = {
     "UV_LINK_MODE": "copy",
     "npm_config_package_import_method": "clone-or-copy",
     "pnpm_config_package_import_method": "clone-or-copy",
-    # An environment that is no virtual one, such as conda's, is not copied, so nothing may be installed into it.
+    # Only virtual environments are copied, so nothing may be installed into another sort, such as conda's.
     INSTALL_GUARD: "1",
 }
 _POETRY_CHOICES = "envs.toml"
@@ -69,7 +69,7 @@ def install_probe(folder: Path, copy: Path, checkouts: list[str], differing: Ite
 
 
 def with_probe(folder: Path, search_path: str | None) -> str:
-    """PYTHONPATH. A worktree's probe gives way to that of its copy."""
+    """PYTHONPATH with the probe's `folder` first, in place of any other probe, such as a worktree's."""
     others = (each for each in (search_path or "").split(os.pathsep) if each and not each.endswith(f"/{folder.name}"))
     return os.pathsep.join([str(folder), *others])
 

@@ -33,7 +33,7 @@ def back_up_ignored(project: Project, settings: Copies, ignored: Collection[str]
 
 
 def save_lost_ignored(trees: Trees, name: str, spared: Collection[str]) -> None:
-    """Save, and tell of, those that were changed or deleted since. `spared` are not worth it."""
+    """Save and report the ignored files that were changed or deleted since the backup, apart from `spared`."""
     root = trees.project.root
     with named_slot(root, _SLOT) as slot:
         backup = slot / "files/project"
@@ -46,7 +46,7 @@ def save_lost_ignored(trees: Trees, name: str, spared: Collection[str]) -> None:
 
 
 def _differs(copy: Path, real: Path) -> bool:
-    """A file that has only grown has lost nothing."""
+    """Whether any of the copy's content is gone from the real file. Appending to it does not count."""
     if not real.is_file():
         return True
     then, now = copy.stat(), real.stat()

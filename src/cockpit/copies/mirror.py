@@ -27,7 +27,7 @@ _CARGO_OUTPUT = "target"
 
 class Mirror:
     def __init__(self, survey: Survey, *, relocates: bool = True, built_before: bool = False) -> None:
-        """`built_before`: the output of an earlier build is kept somewhere, and goes by the files' times."""
+        """With `built_before`, copied files get new times, so that a kept Cargo build sees that they changed."""
         self._survey, self._relocates = survey, relocates
         self._clones = True
         self._made: set[str] = set()
@@ -53,7 +53,7 @@ class Mirror:
 
     @property
     def is_settled(self) -> bool:
-        """Every file that was copied was still as the survey saw it."""
+        """Whether every file that was copied was still as the survey saw it."""
         return not self._unsettled
 
     def add(self) -> None:
@@ -132,7 +132,7 @@ class Mirror:
 
 @contextmanager
 def looking_for_writes(manifest: Path) -> Iterator[Callable[[], set[str]]]:
-    """Gives the folders that are untouched, when asked. A large copy is read meanwhile, on another core."""
+    """Yield a function that gives the copy's untouched folders. A second process scans a large copy meanwhile."""
     if not manifest.exists() or manifest.stat().st_size < _LARGE_MANIFEST:
         yield lambda: set(untouched_folders(str(manifest)))
         return
@@ -147,7 +147,7 @@ def looking_for_writes(manifest: Path) -> Iterator[Callable[[], set[str]]]:
 
 
 def remove(path: str) -> None:
-    """Whatever is there, even if a test took away the right to write in it. It follows no link."""
+    """Remove a file or a folder, even if a test took away the right to write in it. It follows no link."""
     if os.path.islink(path) or not os.path.isdir(path):
         with suppress(FileNotFoundError, NotADirectoryError):
             os.unlink(path)
@@ -163,7 +163,7 @@ def remove(path: str) -> None:
 
 
 def _is_as_wanted(path: str, there: Entry, entry: Entry, link: str | None) -> bool:
-    """For a folder or a link. A file is known by its stamp alone."""
+    """Whether a folder or a link can stay as it is. Files are compared by their stamps instead."""
     if stat.S_ISDIR(entry[0]) and stat.S_ISDIR(there[0]):
         if there[0] & 0o700 != 0o700:
             os.chmod(path, stat.S_IMODE(entry[0]) | 0o700)

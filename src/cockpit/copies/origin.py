@@ -1,4 +1,4 @@
-"""What a run's worktree remembers of the checkout that it was filled from."""
+"""The record of the checkout that a run's worktree was filled from."""
 
 import os
 from pathlib import Path
@@ -15,7 +15,7 @@ class Origin(Record):
     variables: dict[str, str]
     left_out: tuple[str, ...] = ()
     filled_ns: int = 0
-    """By the file system's clock: an ignored file that changed later than this is no mere copy."""
+    """By the file system's clock: an ignored file that changed later than this was edited in the worktree."""
 
     def save(self, worktree: Project) -> None:
         write_record(_file(worktree), self)

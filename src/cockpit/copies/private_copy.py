@@ -48,7 +48,7 @@ class PrivateCopy:
 
     @property
     def variables(self) -> dict[str, str]:
-        """To lay over the environment of whatever runs in the copy."""
+        """The variables to set for whatever runs in the copy."""
         moved = self.relocation.variables(self._inherited) | self._environments.variables
         moved["PYTHONPATH"] = with_probe(self._probe, (self._inherited | moved).get("PYTHONPATH"))
         if "CARGO_TARGET_DIR" in self._inherited:
@@ -67,7 +67,7 @@ class PrivateCopy:
         return "elsewhere" if (self._probe / "installed").exists() else "unknown"
 
     def remove(self, paths: Iterable[str]) -> None:
-        """With any folder that this leaves empty. What lies behind a link is not the copy's to remove."""
+        """Remove files, and any folder that this leaves empty. A path that leads through a link is left alone."""
         for file in (self.root / path for path in paths):
             if file.parent.resolve() == file.parent:
                 remove(str(file))
@@ -104,7 +104,7 @@ class PrivateCopy:
         survey.follow_links()
 
     def fill(self, tree: str | None) -> None:
-        """As the checkout is, and then with the files that git sees as they are in `tree`."""
+        """Copy the checkout, and then set the files that git does not ignore to their content in `tree`."""
         project, staged = self._project, self._slot / "repository"
         remove(str(staged))
         with looking_for_writes(self._slot / MANIFEST) as untouched, ThreadPoolExecutor(1) as pool:
@@ -126,7 +126,7 @@ class PrivateCopy:
         self._ready_ns = file_clock(self._slot)
 
     def _turn_into(self, tree: str, *, is_settled: bool) -> list[str]:
-        """If a file has changed since the last snapshot, there is a new one, so that such an edit is taken out too."""
+        """Set the copied files to `tree`, and give those that differed. It reuses a snapshot only if still current."""
         trees = Trees(self._project)
         disk = (is_settled and trees.snapshot_after(self._survey.changed_ns)) or trees.snapshot()
         wanted = {path: item for path, (_, item) in trees.git.compare(disk, tree).items()}
@@ -147,7 +147,7 @@ class PrivateCopy:
         remove(str(self.root / path))
 
     def _finish(self, path: str, item: TreeItem) -> None:
-        """A file that came from git is made as private as one that was copied."""
+        """Point the links and paths in a file that came from git at the copy, as for a file that was copied."""
         file = self.root / path
         if item.mode == SUBMODULE:
             switch_submodule(file, item.id)
@@ -200,7 +200,7 @@ def with_environments(
 
 
 def lend_inner_repositories(survey: Survey) -> None:
-    """Those of submodules, and of clones among the ignored files."""
+    """Give a `.git` to each submodule of the copy, and to each clone among its ignored files."""
     for folder in survey.repositories:
         real, place = Project.find(Path(folder)), Path(survey.relocation.path(folder))
         if str(real.root) == folder and real.git_dir and place.is_dir() and not os.path.lexists(place / ".git"):
@@ -209,7 +209,7 @@ def lend_inner_repositories(survey: Survey) -> None:
 
 
 def switch_submodule(folder: Path, commit: str) -> None:
-    """One that is not checked out stays empty, as in a fresh clone."""
+    """A submodule that is not checked out stays empty, as in a fresh clone."""
     folder.mkdir(parents=True, exist_ok=True)
     if (folder / ".git").is_dir() and Git(folder).head() != commit:
         Git(folder).attempt("-c", f"core.hooksPath={os.devnull}", "checkout", "--quiet", "--force", "--detach", commit)

@@ -1,4 +1,4 @@
-"""Where each real path lies in a copy, and texts with the one put for the other."""
+"""Map real paths to their places in a copy, also inside commands, variables and files."""
 
 import os
 import re
@@ -33,14 +33,14 @@ class Relocation:
         return {name: value for name, value in moved.items() if value != environment[name]}
 
     def back(self, text: str) -> str:
-        """What was said in the copy, as if of the real places."""
+        """Output from the copy, with the real paths in place of the copy's."""
         for source, target in self.places.items():
             text = text.replace(target, source)
         return text
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
-        # The plain one comes last, so that it stands where the others are the same.
+        # The plain spelling comes last, so that it wins where escaping changes nothing.
         ways = (quote, lambda path: path.replace(" ", "\\ "), str)
         return {spell(source): spell(target) for spell in ways for source, target in self._printable.items()}
 

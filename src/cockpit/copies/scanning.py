@@ -14,7 +14,7 @@ entry_of = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_in
 
 
 def scan(folder: str) -> dict[str, Entry]:
-    """Through the folder's descriptor, which spares the system the whole path for every file."""
+    """It stats through the folder's descriptor, so that the system need not resolve a whole path for every file."""
     descriptor, entries = os.open(folder, os.O_RDONLY | os.O_DIRECTORY), {}
     try:
         for name in os.listdir(descriptor):
@@ -28,7 +28,7 @@ def scan(folder: str) -> dict[str, Entry]:
 
 
 def digest_of(entries: dict[str, Entry], *texts: str) -> int:
-    """The same in every process, which the hash of a text is not."""
+    """Texts go through CRC-32, since Python's own hash of a text differs between processes."""
     return hash((zlib.crc32(os.fsencode("/".join((*entries, *texts)))), *entries.values()))
 
 

@@ -1,4 +1,7 @@
-"""Where copies are kept warm: in the user's cache, since tools pass over whatever lies under a `.git`."""
+"""Where copies are kept for reuse, each in a folder called a slot.
+
+They are in the user's cache, since tools pass over whatever lies under a `.git`.
+"""
 
 import fcntl
 import os
@@ -53,7 +56,7 @@ def free_slot(root: Path) -> Iterator[Path]:
 
 
 def slots_of(root: Path) -> list[Path]:
-    """They can all be made again. What a worktree's links lead to is no slot."""
+    """The checkout's copies, which can all be made again. The files that a worktree links to are not among them."""
     folder = folder_for(root)
     return sorted(slot for lock in folder.glob(f"*{_LOCK_SUFFIX}") if (slot := lock.with_suffix("")).is_dir())
 
@@ -69,7 +72,7 @@ def orphans() -> list[Path]:
 
 
 def discard(folder: Path) -> None:
-    """A slot, or a checkout's whole folder. One that is in use stays."""
+    """Delete a slot, or a checkout's whole folder. One that is in use stays."""
     is_slot = folder.parent != cache_folder()
     slots = [folder] if is_slot else [lock.with_suffix("") for lock in folder.glob(f"*{_LOCK_SUFFIX}")]
     with ExitStack() as stack, suppress(OSError):
@@ -79,7 +82,7 @@ def discard(folder: Path) -> None:
 
 @contextmanager
 def named_slot(root: Path, name: str) -> Iterator[Path]:
-    """For the holder of the checkout's run lock."""
+    """A slot with a fixed name. Only the holder of the checkout's run lock may use it."""
     slot = make_folder_for(root) / name
     with _lock_file(slot) as file:
         fcntl.flock(file, fcntl.LOCK_EX)

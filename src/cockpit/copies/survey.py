@@ -39,9 +39,9 @@ class SurveyedFolder:
     entries: dict[str, Entry] = field(default_factory=dict)
     owner: Owner = Owner.PROJECT
     links: dict[str, str] = field(default_factory=dict)
-    """What each link says in the copy."""
+    """Where each link points in the copy."""
     irregular: list[str] = field(default_factory=list)
-    """The names of what is no plain file."""
+    """The names of the entries that are not regular files."""
 
 
 class _Part(NamedTuple):
@@ -103,11 +103,11 @@ class Survey:
         self._add([(folder, True) for folder in folders])
 
     def add_links(self, paths: Iterable[str]) -> None:
-        """Tracked ones, where the rest of the checkout is not copied."""
+        """Add tracked links, for a copy that does not hold the rest of the checkout."""
         self._add([(f"{self.root}/{path}", False) for path in paths])
 
     def follow_links(self) -> None:
-        """Last of all. No link may lead from the copy to a real file, so what it leads to is copied too."""
+        """Call this last. No link may lead from the copy to a real file, so what it leads to is copied too."""
         while self._links:
             links, self._links, reached = self._links, [], set[str]()
             for folder, name, top in links:
@@ -126,7 +126,7 @@ class Survey:
             del folder.entries[name]
 
     def link_text(self, link: str, top: str, reached: set[str], text: str | None = None) -> str:
-        """For the real `link`, which lies under `top`. A real path that it needs is added to `reached`."""
+        """Where the copy of `link`, which lies under `top`, points. A real path that it needs is added to `reached`."""
         folder, text = os.path.dirname(link), text or _read_link(link)
         written = os.path.normpath(os.path.join(folder, text))
         if not os.path.isabs(text) and is_inside(written, top) and ".." not in text.lstrip("./").split("/"):
@@ -143,7 +143,7 @@ class Survey:
         return source.removeprefix(f"{self.root}/")
 
     def _add(self, wanted: list[tuple[str, bool]], *, at_any_size: bool = False) -> None:
-        """The smallest first, so that the largest are those left out."""
+        """Add the smallest first, so that the largest are those left out."""
         parts = []
         for source, is_packages in wanted:
             try:

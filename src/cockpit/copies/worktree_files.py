@@ -41,7 +41,7 @@ def fill_worktree(project: Project, worktree: Project, settings: Settings, *, pa
     lend_inner_repositories(survey)
     for path, commit in modules.items():
         switch_submodule(worktree.root / path, commit)
-    # Its commit may have other rules than the checkout, and a folder that is shared is now a link, which is no folder.
+    # git may not ignore these here: the commit may have other rules, and `name/` matches no link to a shared folder.
     begin_work(worktree, Git(worktree.root).head() or "", [*ignored, *turned])
     install_probe(private / PROBE_FOLDER, worktree.root, [str(project.root)])
     search_path = with_probe(private / PROBE_FOLDER, relocation.text(variables_for(project).get("PYTHONPATH", "")))
@@ -55,7 +55,7 @@ def fill_worktree(project: Project, worktree: Project, settings: Settings, *, pa
 
 
 def _tracked_links(project: Project, worktree: Project) -> list[str]:
-    """Those that are the same in both."""
+    """The tracked links that are the same in the checkout and the worktree."""
     entries = (entry.partition("\t") for entry in Git(worktree.root).fields("ls-files", "-z", "--stage"))
     pairs = ((path, project.root / path, worktree.root / path) for mode, _, path in entries if mode.startswith(LINK))
     return [
@@ -66,7 +66,7 @@ def _tracked_links(project: Project, worktree: Project) -> list[str]:
 
 
 def _turn_link(link: Path, survey: Survey) -> bool:
-    """Away from a real file, and to the private copy of it. No commit takes that change in."""
+    """Point a link at the private copy of its target. True if that changed it; no commit holds the change."""
     folder = survey.folders.get(str(link.parent))
     text = folder.links.get(link.name) if folder else None
     if text is None or text == os.readlink(link):

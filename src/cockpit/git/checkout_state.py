@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cockpit.base.files import append_json_line, file_clock, fingerprint, write_atomic
 from cockpit.base.records import Record
-from cockpit.git.gateway import Git, nul_joined
+from cockpit.git.gateway import SUBMODULE, Git, nul_joined
 from cockpit.git.ignored_files import ignored_paths
 from cockpit.git.replacements import Replacement
 from cockpit.git.stale_locks import taking_locks
@@ -51,7 +51,7 @@ class CheckoutState(Record):
 
     @classmethod
     def _visibility(cls, project: Project) -> "CheckoutState":
-        """The part that takes no walk through the files."""
+        """Only the fields that can be read without walking through the files."""
         git = Git(project.root)
         flagged = _flagged(git, fingerprint(project.require_git() / "index"))
         return cls(
@@ -93,13 +93,13 @@ class CheckoutState(Record):
 
 @lru_cache(maxsize=4)
 def _flagged(git: Git, index: str | None) -> list[str]:
-    """Asked once for each content of the `index`."""
+    """The index entries that have a flag. `index` is the file's hash, and only serves as the cache's key."""
     return [os.fsdecode(entry) for entry in git.raw("ls-files", "-z", "-v").split(b"\0") if entry[:1] not in b"H"]
 
 
 @lru_cache(maxsize=4)
 def _rule_settings(git: Git, config: str | None) -> dict[str, str]:
-    """Asked once for each content of the `config`."""
+    """The settings that decide what git sees. `config` is the file's hash, and only serves as the cache's key."""
     listed = git.answer("config", "--local", "-z", "--get-regexp", _RULE_SETTINGS)
     return dict(entry.partition("\n")[::2] for entry in listed.split("\0") if entry)
 
@@ -112,7 +112,9 @@ def submodules(git: Git) -> dict[str, str]:
     """The commit of each, by its path."""
     if not (git.root / ".gitmodules").exists():
         return {}
-    entries = (entry.partition("\t") for entry in git.fields("ls-files", "-z", "--stage") if entry.startswith("160000"))
+    entries = (
+        entry.partition("\t") for entry in git.fields("ls-files", "-z", "--stage") if entry.startswith(SUBMODULE)
+    )
     return {path: header.split()[1] for header, _, path in entries}
 
 

@@ -59,13 +59,13 @@ def cleaned_blobs(
 
 
 def lfs_size(pointer: str) -> int | None:
-    """Of the file that it stands for; None if it is no Git LFS pointer."""
+    """The size of the file that a Git LFS pointer stands for. None for any other text."""
     found = re.search(r"(?m)^size (\d{1,20})$", pointer) if pointer.startswith(_LFS_POINTER.decode()) else None
     return int(found[1]) if found else None
 
 
 def _stamp(file: Path) -> Stamp | None:
-    """As an index has it. None for a link or a deleted file, which no filter sees."""
+    """The file's times and size as an index records them. None for a link or a deleted file, which no filter sees."""
     with suppress(OSError):
         if stat.S_ISREG((status := file.lstat()).st_mode):
             return status.st_ctime_ns, status.st_mtime_ns, status.st_size % 2**32
@@ -73,7 +73,7 @@ def _stamp(file: Path) -> Stamp | None:
 
 
 def _entries(git: Git, index: Path) -> Iterator[tuple[str, str, Stamp]]:
-    """git doubts a file from the second in which the index was written. Here only the same instant is doubted."""
+    """The entries whose files last changed before the index was written. A later stamp could hide an edit."""
     if written := _stamp(index):
         listed = git.attempt("ls-files", "-z", "--stage", "--debug", env={"GIT_INDEX_FILE": str(index)}).stdout
         for blob, path, *numbers in _INDEX_ENTRY.findall(os.fsdecode(listed)):

@@ -1,4 +1,4 @@
-"""The values in the project's ignored env files, which nothing that cockpit writes may repeat."""
+"""The values in the project's ignored env files, which cockpit masks in all that it writes."""
 
 import io
 import os
@@ -25,7 +25,7 @@ from cockpit.project.paths import Project
 
 _ENV_FILE = re.compile(r"\.env(?:[._-].+|rc(?:\..+)?)?|.+\.env|\.flaskenv|\.dev\.vars(?:\..+)?")
 _PASSWORD_IN_ADDRESS = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
-# A word, a number, a variable or an address on this machine: it tells nothing, and is as likely to stand in code.
+# A word, a number, a variable or an address on this machine: it is no secret, and is as likely to appear in code.
 _COMMONPLACE = re.compile(r"[A-Za-z]+|[\d.,:]{1,15}|\$.*|(?:\w+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0)[\w:/.-]*")
 _SHORTEST_PASSWORD = SHORTEST_SECRET - 2
 _SHORTEST_SETTING = SHORTEST_SECRET + 2
@@ -94,6 +94,6 @@ def _judge(name: str, value: str, path: str) -> Iterator[PrivateValue]:
 
 @lru_cache(maxsize=256)
 def _is_committed(root: Path, commit: str, value: str) -> bool:
-    """By its longest line, and through the input, where no other process sees it."""
+    """Search for the value's longest line. It goes to git's input, since other processes can see arguments."""
     line = max(value.split("\n"), key=len).encode(errors="replace")
     return Git(root).attempt("grep", "-qF", "-f", "-", commit, "--", stdin=line + b"\n").returncode == 0

@@ -32,7 +32,7 @@ _OPTIONS = (
 )
 NO_UPKEEP = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
 DURABLE = ("-c", "core.fsync=committed")
-"""For saved work, which must be on the disk before the files that it stands for are replaced."""
+"""Saved work must reach the disk before the files that it holds are replaced."""
 ABSENT = "000000"
 """The mode of a path that a tree does not hold."""
 LINK, SUBMODULE = "120000", "160000"
@@ -114,7 +114,7 @@ class Git:
         return known_tree(self.about([revision], "rev-parse", "--verify", f"{revision}^{{tree}}").decode().strip())
 
     def about(self, revisions: Sequence[str], *args: str) -> bytes:
-        """A question about `revisions` alone. Objects never change, so for ids it is asked only once."""
+        """Run a command whose output depends only on `revisions`. For object ids it is cached: they never change."""
         return _remembered(self, args) if all(map(_OBJECT_ID.fullmatch, revisions)) else self.raw(*args)
 
     def differences(self, old: str, new: str) -> dict[str, str]:
@@ -133,6 +133,10 @@ class Git:
             found[path] = (first, second) if pair[0] == old else (second, first)
         return found
 
+    def is_empty_repository(self, listed: str) -> bool:
+        """Whether a path from `ls-files --others` is a nested repository with no commit, which no tree can hold."""
+        return listed.endswith("/") and Git(self.root / listed).head() is None
+
     def head_and_parents(self) -> list[str]:
         return self.run("rev-list", "--parents", "-1", "HEAD", "--").split()
 
@@ -150,7 +154,7 @@ class Git:
         return self.fields("ls-tree", "-r", "-z", "--name-only", tree)
 
     def _branch_on_disk(self) -> str | None:
-        """A run asks this dozens of times a story, and a plain checkout needs no process to tell."""
+        """Read `.git/HEAD` directly where that is possible, since a run asks this dozens of times a story."""
         with suppress(OSError):
             text = os.fsdecode((self.root / ".git/HEAD").read_bytes()).strip()
             if text.startswith("ref: refs/heads/") and not text.endswith("/.invalid"):  # a reftable's stand-in
@@ -229,7 +233,7 @@ def is_index_busy(complaint: str) -> bool:
 
 
 def index_waits() -> Iterator[bool]:
-    """Each step sleeps a little longer, until patience is at an end."""
+    """Sleep before each retry, a little longer each time. It ends when the retries are used up."""
     for seconds in _INDEX_WAITS:
         time.sleep(seconds)
         yield True

@@ -30,21 +30,21 @@ def ignored_paths(git: Git) -> list[str]:
 
 
 def last_ignored(project: Project) -> tuple[str, ...]:
-    """As of this process's last look, with those that a change has uncovered. It spares a walk through the files."""
+    """The paths that this process last found ignored, and those ignored at the start. It saves listing them again."""
     if project.root not in _last_listed:
         ignored_paths(Git(project.root))
     return (*_last_listed[project.root], *_start(project).ignored)
 
 
 def begin_work(project: Project, commit: str, ignored: Iterable[str] = ()) -> None:
-    """The work stands on `commit`, and may never take in `ignored`, nor what earlier calls named."""
+    """Record `commit` as the trusted one, and add `ignored` to the paths that no snapshot may hold."""
     known = _start(project)
     if (start := _Start(commit, known.ignored.union(ignored))) != known:
         write_record(_file(project), start, durable=False)
 
 
 def end_work(project: Project, uncovered: Collection[str]) -> None:
-    """What git would now take in stays private, until the person adds it."""
+    """The `uncovered` files, which git no longer ignores, stay out of snapshots until the person adds them."""
     if uncovered:
         write_record(_file(project), _Start(None, frozenset(uncovered)), durable=False)
     else:
@@ -52,7 +52,7 @@ def end_work(project: Project, uncovered: Collection[str]) -> None:
 
 
 def trusted_commit(project: Project) -> str | None:
-    """During a run HEAD may be a commit of the agent's."""
+    """HEAD, except during a run, when HEAD may be an unchecked commit of the agent's."""
     return _start(project).commit or Git(project.root).head()
 
 

@@ -48,7 +48,7 @@ class PrivateIndex:
         return known_tree(self.run("write-tree"))
 
     def copy(self, other: Path) -> None:
-        """With its time, by which git knows the files that may have changed within the same second."""
+        """Keep the index's own time: git uses it to find files that may have changed within the same second."""
         with suppress(FileNotFoundError):
             shutil.copy2(other, self.path)
 

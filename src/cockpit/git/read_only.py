@@ -80,7 +80,8 @@ class ReadOnlyGit:
             edited = git.fields("diff-files", "-z", "--raw", "--ignore-submodules=dirty", env=env)
             modes = {path: header.split()[1] for header, path in zip(edited[::2], edited[1::2], strict=True)}
             others = git.fields("ls-files", "-z", "--others", "--exclude-standard", env=env)
-            new = [path.rstrip("/") for path in others if self._belongs(path)]
+            others = [path for path in others if not path.startswith(f"{HARNESS_DIR}/")]
+            new = [path.rstrip("/") for path in others if not git.is_empty_repository(path)]
             blobs = cleaned_blobs(git, [*modes, *new], drivers, [own_index, self.project.checkout_dir / "index"])
             plain = [path for path in (*modes, *new) if not blobs.get(path)]
             cleaned = [f"{modes.get(path) or self._mode(path)} {blob}\t{path}" for path, blob in blobs.items() if blob]
@@ -100,7 +101,7 @@ class ReadOnlyGit:
             return self.git.run("write-tree", env=env)
 
     def pack(self, tree: str) -> bytes:
-        """What a later viewer needs to `unpack`, if it is to show `tree` again."""
+        """The objects of `tree` that HEAD lacks. A later process can `unpack` them to show `tree` again."""
         head = self.git.resolve("HEAD", "tree")
         wanted = f"{tree}\n" + (f"^{head}\n" if head else "")
         return self.git.raw("pack-objects", "--revs", "--stdout", "--quiet", stdin=wanted.encode())
@@ -130,7 +131,7 @@ class ReadOnlyGit:
         return "100755" if os.access(self.project.root / path, os.X_OK) else "100644"
 
     def _unhide(self, env: Mapping[str, str]) -> None:
-        """An index flag must not keep an edit from the review. What a sparse checkout leaves out is no edit."""
+        """Clear the index flags that hide edits. A file that a sparse checkout leaves out keeps its flag."""
         entries = [entry for entry in self.git.fields("ls-files", "-z", "-v", env=env) if entry[0] != "H"]
         assumed = [entry[2:] for entry in entries if entry[0].islower()]
         skipped = [entry[2:] for entry in entries if entry[0] in "Ss" and (self.project.root / entry[2:]).exists()]
@@ -138,18 +139,13 @@ class ReadOnlyGit:
             if paths:
                 self.git.run("update-index", option, "-z", "--stdin", stdin=nul_joined(paths), env=env)
 
-    def _belongs(self, path: str) -> bool:
-        """A nested repository with no commit cannot be put in a tree."""
-        is_empty_repository = path.endswith("/") and Git(self.project.root / path).head() is None
-        return not (is_empty_repository or path.startswith(f"{HARNESS_DIR}/"))
-
 
 def _ended(text: str) -> str:
     return text.removesuffix("\n") + "\n"
 
 
 def _as_environment(settings: Mapping[str, str]) -> dict[str, str]:
-    """After the user's own. Unlike `-c`, this takes a filter whose name holds `=`."""
+    """Settings as variables, added to the user's own. Unlike `-c`, these allow `=` in a filter's name."""
     first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
     environment = {"GIT_CONFIG_COUNT": str(first + len(settings))}
     for number, (key, value) in enumerate(settings.items(), first):

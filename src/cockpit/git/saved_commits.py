@@ -57,7 +57,7 @@ def stand_in_message(commit: str) -> str:
 
 
 def objects_with_secrets(project: Project, commit: str, trusted: str | None) -> set[str]:
-    """Of the files and commits that `commit` brings beyond `trusted`. A file too large to read counts as one."""
+    """The ids of the objects since `trusted` that hold a secret. A file too large to read counts as holding one."""
     git = Git(project.root)
     mask_env_values(project)
     beyond = [f"^{trusted}", f"^{trusted}^{{tree}}"] if trusted else []
@@ -76,7 +76,7 @@ def objects_with_secrets(project: Project, commit: str, trusted: str | None) -> 
 
 
 def keep_without_ref(project: Project, commit: str, public: str) -> None:
-    """All that `commit` needs and its stand-in does not lead to."""
+    """Pack the objects of `commit` that its stand-in `public` lacks, and keep git from pruning them."""
     stem = _packs(project) / "pack"
     wanted = f"{commit}\n^{public}\n".encode()
     packed = Git(project.root).run(*DURABLE, "pack-objects", "--revs", "--quiet", str(stem), stdin=wanted)

@@ -20,7 +20,7 @@ _READERS = {"log", "show", "diff", "blame", "cat-file", "fsmonitor--daemon"}
 
 @contextmanager
 def taking_locks(project: Project, *names: str) -> Iterator[None]:
-    """Leave word of the files and refs that git is about to lock, for as long as it may hold them."""
+    """Write a note of the files and refs that git is about to lock, so that a crash's locks can be cleared."""
     note = _notes(project) / os.urandom(6).hex()
     with locked(note):
         note.write_bytes(os.fsencode("\n".join(names)))
@@ -56,7 +56,7 @@ def _clear(project: Project, note: Path) -> None:
 
 
 def _made(lock: Path) -> int:
-    """-1 unless it is there, and this user's."""
+    """When the lock was made. -1 if it is missing or belongs to another user."""
     try:
         status = lock.stat()
     except OSError:

@@ -44,7 +44,7 @@ class _Move(NamedTuple):
 
 class Trees:
     def __init__(self, project: Project, on_replace: Callable[[Replacement], None] = lambda replacement: None) -> None:
-        """`on_replace` hears of whatever leaves the disk, or should have and could not."""
+        """`on_replace` is told of the files that are replaced or removed, and of those that could not be removed."""
         project.require_git()
         self.on_replace = on_replace
         self.project = project
@@ -197,7 +197,7 @@ class Trees:
         return self.save(ref, tree, f"cockpit: {name.rpartition('/')[2]}", [*parents, *earlier])
 
     def save_files(self, name: str, folder: Path, paths: list[str]) -> Saved:
-        """Ignored files, as they are under `folder`. No ref leads to them."""
+        """Save ignored files as they are under `folder`. They may be secret, so no ref leads to them."""
         with private_index(self.project) as index:
             index.run(f"--work-tree={folder}", "update-index", "--add", "-z", "--stdin", stdin=nul_joined(paths))
             tree = index.write_tree()
@@ -205,13 +205,13 @@ class Trees:
         return self._hide(f"{PREFIX}{name}-{tree[:8]}", commit, self.git.run("mktree"))
 
     def save_torn(self, disk: str, paths: Iterable[str]) -> None:
-        """Files that look half written. The person may have cut one short themselves, so they are told."""
+        """Save files that look half written. The person may have cut one short themselves, so they are told."""
         saved = self.save_by_content("torn", disk)
         if files := sorted(path for path in paths if self.git.read(disk, path)):
             self.on_replace(Replacement(kind="files", files=tuple(files), saved=saved.revision))
 
     def hide_earlier_secrets(self) -> None:
-        """Once for a repository: release 1 put every saved commit under a ref as it was."""
+        """Take the secrets out of the refs that release 1 saved unchecked. It runs once for a repository."""
         if (done := self.project.state_dir / "refs-without-secrets").exists():
             return
         for each in saved_commits(self.git):
@@ -245,7 +245,7 @@ class Trees:
         return saved
 
     def _all_that_git_sees(self) -> tuple[str, str, list[str]]:
-        """That tree, the trusted commit, and the files of the tree that have to stay private."""
+        """The tree of every file that git does not ignore, the trusted commit, and the files that must stay private."""
         head = self.git.head()
         with private_index(self.project, warm=True) as index:
             tree = (head and self._follow_the_disk(index, head)) or self._read_the_disk(index, head)
@@ -254,7 +254,7 @@ class Trees:
         return tree, base or tree, uncovered_in(self.project, tree, base) if base else []
 
     def _follow_the_disk(self, index: PrivateIndex, head: str) -> str | None:
-        """The snapshot without filling the index anew, if it can be told that this comes to the same."""
+        """A quick snapshot from the kept index. None where it might differ from a full one."""
         if index.contents is None:
             return None
         tree = index.contents.tree
@@ -273,14 +273,14 @@ class Trees:
         return [path for path, (_, item) in self.git.compare(old, new).items() if item.mode == ABSENT]
 
     def _is_beginning_of(self, tree: str, path: str) -> bool:
-        """git removes a file and then writes it anew, so a kill leaves none, or a part of it."""
+        """Whether the file is missing or only the start of its content in `tree`, as a killed git leaves it."""
         file = self.project.root / path
         if file.is_symlink() or not file.is_file():
             return not os.path.lexists(file)
         return (self.git.read(tree, path) or b"").replace(b"\r", b"").startswith(file.read_bytes().replace(b"\r", b""))
 
     def save_what_is_in_the_way(self, current: str, wanted: str) -> None:
-        """No snapshot holds an ignored file, and git overwrites one without a word."""
+        """Save the ignored files that `wanted` would overwrite: no snapshot holds them, and git gives no warning."""
         root, changed = self.project.root, self.git.differences(wanted, current)
         known = {path for path, entry in changed.items() if not entry.startswith(ABSENT)}
         found: set[Path] = set()
@@ -295,7 +295,7 @@ class Trees:
             self.on_replace(Replacement(kind="files", files=tuple(unsaved), saved=saved.revision))
 
     def _add_all(self, index: PrivateIndex) -> bool:
-        """False only if the index is sure to hold what it did."""
+        """Add every file. It gives False only if the index is certainly unchanged."""
         try:
             changed = bool(index.run("add", "--all", "--verbose", "--", *_ALL_BUT_THE_HARNESS))
         except GitError:  # it refuses a nested repository with no commit
@@ -313,14 +313,10 @@ class Trees:
         new = [
             path.rstrip("/")
             for path in listed
-            if path and not path.startswith(f"{HARNESS_DIR}/") and not self._is_empty_repository(path)
+            if path and not path.startswith(f"{HARNESS_DIR}/") and not self.git.is_empty_repository(path)
         ]
         if new:
             index.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(new))
-
-    def _is_empty_repository(self, path: str) -> bool:
-        """A nested repository with no commit cannot be put in a tree."""
-        return path.endswith("/") and Git(self.project.root / path).head() is None
 
 
 def _edit(index: PrivateIndex, onto: str, entries: Iterable[str]) -> str:

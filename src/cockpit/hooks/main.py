@@ -33,9 +33,11 @@ def _answer(hook: Hook) -> HookReply | None:
         return hook.refuse_tool(reason) if reason else None
     if role or hook.moment is None:
         return None
+    from cockpit.git.gateway import without_gitpython
     from cockpit.hooks.conversation import answer
 
-    return answer(hook)
+    with without_gitpython():
+        return answer(hook)
 
 
 def _report(agent: str, hook: Hook | None, error: Exception) -> None:

@@ -67,11 +67,6 @@ class JsonPlan:
         key = _flag(self.top)
         return self._set((), self.top, key) if key and isinstance(self.top[key], bool | str) else []
 
-    def without_flags(self) -> str:
-        for owner in (self.top, *(story for _, story in self.found)):
-            owner.pop(_flag(owner) or "passes", None)
-        return json.dumps(self.data, indent=2, ensure_ascii=False)
-
     def _set(self, place: Place, owner: Object, key: str) -> list[TextEdit]:
         old = owner[key]
         if _is_done(old):

@@ -1,4 +1,4 @@
-"""The language that a project is spoken to in."""
+"""Choose the language of cockpit's messages for a project."""
 
 import re
 from contextlib import suppress
@@ -13,7 +13,7 @@ _CHINESE = re.compile(r"""["']?\blanguage["']?\s*:\s*["']?zh\b""")
 
 
 def choose_language(project: Project) -> None:
-    """A glance at the settings, since commands that need no settings must not pay for parsing them."""
+    """Search the settings' text for it, since parsing them would slow the commands that need nothing else."""
     with suppress(CockpitError):
         if (path := project.root / SETTINGS_FILE).exists():
             lines = read_document(path).text.split("\n")

@@ -32,7 +32,7 @@ def record_own_writes(project: Project, paths: Iterable[Path]) -> None:
 
 
 def write_own(project: Project, path: str, content: bytes) -> None:
-    """Announced first, so that no crash leaves the write looking like somebody else's."""
+    """Record the write before making it, so that after a crash it does not look like somebody else's."""
     _append(project, "coming", {path: hashlib.sha256(content).hexdigest()})
     write_atomic(project.root / path, content)
     record_own_writes(project, [project.root / path])
@@ -44,12 +44,12 @@ def own_writes(project: Project) -> set[str]:
 
 
 def ever_recorded(project: Project) -> set[str]:
-    """Also those that were changed again since."""
+    """Every path that cockpit wrote, even if it has changed since."""
     return set(_recorded(project))
 
 
 def forget_replaced_writes(project: Project) -> None:
-    """Else whoever put such a file back as it once was would pass for cockpit."""
+    """Forget the writes that were overwritten. Else restoring such a file would count as cockpit's own write."""
     for path, known in _recorded(project).items():
         for content in known if fingerprint(project.root / path) not in known else ():
             _append(project, "void", {path: content})

@@ -76,7 +76,7 @@ class Project:
 
     @property
     def unheard_mark(self) -> Path:
-        """It is there from when the agent beside hands its work in until it has been told the verdict."""
+        """This file exists from when the person's own agent submits its work until it has been told the verdict."""
         return self.checkout_dir / "unheard"
 
     @property

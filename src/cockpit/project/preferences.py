@@ -1,4 +1,4 @@
-"""The person's own `ui.yaml`. It is never read from a project, and costs no import while there is none."""
+"""The person's own `ui.yaml`. It is never read from a project, and YAML is loaded only if the file exists."""
 
 import os
 import shlex
@@ -57,7 +57,7 @@ def preferences_file() -> Path:
 
 
 def load_preferences() -> Preferences:
-    """From YAML's nodes, not its values: those would turn the keys `1`, `~` and `no` into other things."""
+    """It reads YAML's nodes, not its values: those would turn the keys `1`, `~` and `no` into other things."""
     path = preferences_file()
     if not path.exists():
         return Preferences()
@@ -80,13 +80,13 @@ def load_preferences() -> Preferences:
 
 
 def nearest(word: str, known: Sequence[str]) -> str:
-    from cockpit.base.yaml_files import suggestion  # only a mistake pays for pydantic
+    from cockpit.base.yaml_files import suggestion  # here, since it loads pydantic
 
     return suggestion(word, known)
 
 
 def own_language() -> str:
-    """For where no cockpit.yaml says: the person's choice, or else their locale's."""
+    """The language outside any project: the person's choice, or else their locale's."""
     locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
     return load_preferences().language or ("zh" if locale.startswith("zh") else "en")
 

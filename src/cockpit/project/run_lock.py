@@ -28,7 +28,7 @@ def lock_holder(project: Project) -> int | None:
 @contextmanager
 def exclusive(folder: Path, refusal: str) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
-    # Two files: onlookers test only the second, so that a look never makes a runner lose the first.
+    # `holder_of` briefly locks `run.pid` to test it. With one file, that test could make a starting runner fail.
     with (folder / "run.lock").open("a") as lock:
         if not _try_lock(lock, fcntl.LOCK_EX):
             raise Busy(tr("{refusal} (process {pid})", refusal=refusal, pid=holder_of(folder) or "?"))

@@ -28,7 +28,7 @@ def find_template(project: Project, name: str) -> Path | None:
 
 def render(project: Project, name: str, /, **values: object) -> str:
     """Fill in a Jinja template. The values are data: nothing in them is evaluated."""
-    import jinja2.sandbox  # only those who render pay for the import
+    import jinja2.sandbox  # here, since most commands render nothing
 
     def load(name: str) -> tuple[str, str, None] | None:
         path = find_template(project, name)
@@ -54,10 +54,10 @@ def _compiled() -> "jinja2.BytecodeCache":
     """Compiling a prompt takes far longer than filling it in. Jinja compiles it again when its text has changed."""
     import jinja2
 
-    return jinja2.MemcachedBytecodeCache(_TemplateLoader())
+    return jinja2.MemcachedBytecodeCache(_CompiledTemplates())
 
 
-class _TemplateLoader:
+class _CompiledTemplates:
     def __init__(self) -> None:
         self._kept: dict[str, bytes] = {}
 

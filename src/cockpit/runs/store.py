@@ -22,7 +22,7 @@ def open_journal(project: Project, run: str) -> Journal:
 
 def current_run_id(project: Project) -> str | None:
     try:
-        run = project.run_pointer.read_text().strip()
+        run = project.run_pointer.read_text(errors="replace").strip()
     except FileNotFoundError:
         return None
     return run if (run_folder(project, run) / JOURNAL_FILE).exists() else None
