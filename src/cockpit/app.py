@@ -1,6 +1,7 @@
 """The terminal app. It holds the screens, and tells the one in view when its files change."""
 
 import asyncio
+import gc
 import os
 import sys
 import threading
@@ -31,16 +32,17 @@ from cockpit.screens.feed import RunFeed
 from cockpit.screens.jobs import end_jobs
 from cockpit.screens.keymap import chosen_presses
 from cockpit.screens.run_list.feeds import Feeds
-from cockpit.widgets.errors import CatchesErrors, report, reporting_errors
-from cockpit.widgets.frames import PATIENCE_SECONDS, caught_up, hold_frames
-from cockpit.widgets.gc_freeze import collect_again
+from cockpit.widgets.errors import report, reporting_errors
+from cockpit.widgets.frames import LONGEST_WAIT_SECONDS, caught_up, frame_drawn, hold_frames
 from cockpit.widgets.keys import remap
-from cockpit.widgets.terminal import SleepingDriver
+from cockpit.widgets.message_line import MessageQueue, Said
+from cockpit.widgets.textual_internals import CatchesErrors, tolerate_bad_input, write_to_terminal
 from cockpit.widgets.themes import install_themes
 
 _OF_THE_SHOWN_RUN = ("run", "review")
 _QUIT_SECONDS = 1.0
-_CAN_GLIMPSE = ("run", "todo")
+_YOUNG_OBJECTS = 10_000
+"""A frame makes several thousand objects, so at Python's own threshold the collector would interrupt each one."""
 
 
 @dataclass
@@ -59,15 +61,17 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
 
     def __init__(self, project: Project, first: str = "run") -> None:
         self.DEFAULT_MODE = first  # type: ignore[misc]  # or Textual would first style an empty screen
-        # Told now, or Textual's filter for NO_COLOR would turn the terminal's own colours into black on black.
-        super().__init__(SleepingDriver, ansi_color="NO_COLOR" in os.environ or None)
+        # Set now, or Textual's filter for NO_COLOR would turn the terminal's own colours into black on black.
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.animation_level = "none"
         self.feeds = Feeds(project)
         self.feed = self.feeds.home
-        self.add_mode(first, partial(self._make_screen, first, self.feed))
+        self.messages = MessageQueue(self)
+        self._added_modes: set[str] = set()
+        self._mode_for(first, self.feed)
         self._watcher = Watcher(lambda paths: self.post_message(FilesChanged(paths)))
         self._clock: Timer | None = None
-        self._attention = Attention(self.feeds, self._write)
+        self._attention = Attention(self.feeds, partial(write_to_terminal, self))
         self._preferences = Preferences()
         install_themes(self)
         self._mistake = self._apply_preferences()
@@ -86,34 +90,33 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         return self._clock is not None
 
     def on_load(self) -> None:
-        """Reading a run takes imports as slow as Textual's own, so the first frame of Run or Todo does without."""
-        if self.current_mode not in _CAN_GLIMPSE or not self.feeds.have_runs:
-            with reporting_errors(self):
-                self.feeds.refresh()
+        with reporting_errors(self):
+            self.feeds.refresh()
 
     def on_mount(self) -> None:
-        self._write(SAVE_TITLE)
+        write_to_terminal(self, SAVE_TITLE)
         if not self.is_headless:
             on_ending(partial(self._end_at_signal, asyncio.get_running_loop()))
         self.mode_change_signal.subscribe(self, lambda mode: self.call_after_refresh(self._rewatch))
+        self.screen_change_signal.subscribe(self, lambda screen: self.messages.show())
         hold_frames(self)
         self.run_worker(self._open_after_first_frame())
 
     async def _open_after_first_frame(self) -> None:
-        if screen := self.main_screen:
-            await screen.first_frame()
+        await frame_drawn(self)
         self._open()
 
     def _open(self) -> None:
-        """All that the first frame did not wait for. A key that comes sooner does."""
+        """Finish starting up. This runs after the first frame, or before the first key if that comes sooner."""
         if self.is_open:
             return
-        # A runner that dies changes no file, so it is looked for while there is one; idle, nothing ticks.
-        self._clock = self.set_interval(1, partial(self._look_again, {self.feed.project.checkout_dir}), pause=True)
-        if not self.feeds.are_read:
-            hold_frames(self)
-        self._look_again({self.feed.project.checkout_dir})
-        collect_again()
+        # A runner that dies changes no file, so a clock checks on it. The clock is paused while nothing runs.
+        self._clock = self.set_interval(1, partial(self._reload, {self.feed.project.checkout_dir}), pause=True)
+        self._reload({self.feed.project.checkout_dir})
+        if not gc.isenabled():  # `__main__` turned it off. What has been loaded stays, so it need never be searched.
+            gc.freeze()
+            gc.set_threshold(_YOUNG_OBJECTS)
+            gc.enable()
         from cockpit.git.env_values import mask_env_values  # here, since the first frame does without git
 
         mask_env_values(self.feeds.home.project)
@@ -127,13 +130,17 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
     def switch_mode(self, mode: str) -> AwaitMount:
         """Each checkout has Run and Review screens of its own, so nothing begun on one can land on another."""
         feed = self.feeds.shown if mode in _OF_THE_SHOWN_RUN else self.feed
-        name = mode if feed is self.feed else f"{mode} {id(feed)}"
-        if name not in self._modes:
-            self.add_mode(name, partial(self._make_screen, mode, feed))
-        return super().switch_mode(name)
+        return super().switch_mode(self._mode_for(mode, feed))
+
+    def _mode_for(self, tab: str, feed: RunFeed) -> str:
+        name = tab if feed is self.feed else f"{tab} {id(feed)}"
+        if name not in self._added_modes:
+            self._added_modes.add(name)
+            self.add_mode(name, partial(self._make_screen, tab, feed))
+        return name
 
     async def on_event(self, event: events.Event) -> None:
-        """A key waits for the last one's dialog, or a note typed in that moment would be taken as commands."""
+        """Hold each key until the last one's dialog is open, or text typed ahead would be taken as commands."""
         if isinstance(event, events.Key | events.MouseDown):
             self._open()
         if not isinstance(event, events.Key) or event.is_forwarded:
@@ -144,7 +151,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         screen, path = self.screen, (self.focused or self.screen).ancestors_with_self[:-1]
         await super().on_event(event)
         with suppress(TimeoutError):
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(LONGEST_WAIT_SECONDS):
                 for node in path:
                     if self.screen is screen:
                         await caught_up([node])
@@ -152,6 +159,15 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
                 if self.screen is not screen:
                     await self.screen.wait_for_refresh()
         return None
+
+    def on_said(self, message: Said) -> None:
+        self.messages.add(message)
+
+    def on_message_line_mounted(self) -> None:
+        self.messages.show()
+
+    def on_message_line_clicked(self) -> None:
+        self.messages.dismiss()
 
     def on_preferences_changed(self) -> None:
         if mistake := self._apply_preferences():
@@ -163,7 +179,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
                 widget.refresh()
 
     def _apply_preferences(self) -> CockpitError | None:
-        """A mistake in them leaves things as they were, and is returned."""
+        """If the file has a mistake, keep the last good preferences and return the error."""
         mistake = None
         try:
             chosen = load_preferences()
@@ -181,12 +197,8 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
             self._variables = variables
             super().refresh_css(animate)
 
-    def _write(self, sequence: str) -> None:
-        if self._driver and not self.is_headless:
-            self._driver.write(sequence)
-
     def _end_at_signal(self, loop: asyncio.AbstractEventLoop) -> None:
-        """As a quit, which ends the checks. Without a terminal Textual cannot finish one, so a thread sees to it."""
+        """Quit, and end any running checks. Textual cannot finish quitting without a terminal, so a thread exits."""
 
         def leave() -> None:
             end_jobs()
@@ -201,7 +213,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         self._watcher.close()
 
     def on_files_changed(self, message: FilesChanged) -> None:
-        self._look_again(message.paths)
+        self._reload(message.paths)
 
     def on_folders_changed(self) -> None:
         self._rewatch()
@@ -218,7 +230,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
             screen.add_class(max(point for point in points or () if point[0] <= length)[1], update=False)
         return screen
 
-    def _look_again(self, paths: set[Path]) -> None:
+    def _reload(self, paths: set[Path]) -> None:
         if not self.is_running:  # news can arrive while the screens are being taken down
             return
         with reporting_errors(self):
@@ -231,14 +243,14 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         self._rewatch()
 
     def _rewatch(self) -> None:
-        screen = self.main_screen
-        self._watcher.watch([*self.feeds.folders(), *(screen.folders() if screen else ())])
         if self._clock:
+            screen = self.main_screen
+            self._watcher.watch([*self.feeds.folders(), *(screen.folders() if screen else ())])
             (self._clock.resume if self.feeds.running else self._clock.pause)()
 
 
 def first_screen(project: Project) -> str:
-    """The tasks, where there are some and Run would be empty."""
+    """Todo if there are pending tasks and no run to show, or else Run."""
     if Feeds(project).have_runs or (project.harness_dir / "_baton.md").exists():
         return "run"
     with suppress(OSError), os.scandir(project.root / TODO_DIR / "pending") as entries:
@@ -251,6 +263,7 @@ def open_ui(project: Project | None = None) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise CockpitError(tr("the UI needs a terminal; `cockpit --help` lists the commands"))
     project = project or Project.find()
+    tolerate_bad_input()
     app = CockpitApp(project, first_screen(project))
     app.run()
     with suppress(OSError):  # the terminal may be gone

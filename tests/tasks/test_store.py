@@ -297,12 +297,3 @@ def test_a_store_that_is_kept_sees_what_a_new_one_would(tmp_path_factory, rounds
         assert view(board := todo.store.read(paths)) == view(fresh)
         assert todo.store.has_seen([path for path in paths if path.name[0] != "."], board)
         assert view(earlier) == seen_earlier
-        assert view(todo.store.glimpse(40)[0]) == view(fresh)
-
-
-def test_a_glimpse_has_the_first_tasks_with_their_families_and_counts_the_rest(todo):
-    todo.put("10_j", "2_b", "3_c", "done/2.1_child", "done/1_a", "done/4_d", "abandon/9_i", "notes")
-    board, left_out = todo.store.glimpse(1)
-    assert [task.title for task in board.tasks] == ["a", "b", "child", "i"]
-    assert board.progress(board.get("2")) == (1, 1)
-    assert +left_out == {"pending": 3, "done": 1}

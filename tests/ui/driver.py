@@ -35,6 +35,11 @@ class Pane:
         visible_screen_stack.set(self.app._background_screens)  # what shows around a dialog
         return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
 
+    @property
+    def messages(self):
+        """Those in the message line, and the errors that wait for their turn there."""
+        return [each.text for each in (*self.app.messages.errors, self.app.messages.notice) if each]
+
     async def sees(self, wanted, seconds=60):
         await self.until(lambda: wanted in self.text, seconds)
 

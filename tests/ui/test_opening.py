@@ -24,6 +24,8 @@ class App(CockpitApp):
     frames, asked = [], False
 
     def post_display_hook(self):
+        if self._batch_count:  # a frame that is held back
+            return
         text = "\\n".join(strip.text for strip in self.screen._compositor.render_strips())
         self.frames.append((text, [name for name in HEAVY if name in sys.modules]))
         if "This screen" in text:
@@ -55,7 +57,9 @@ def waiting(repo):
 )
 def test_the_first_frame_is_useful_and_loads_only_what_it_shows(repo, screen, first, last, needed):
     repo.write(TASKS)
-    waiting(repo)
+    if screen == "run":
+        waiting(repo)
+    assert first_screen(repo.project) == screen
     command = [sys.executable, "-c", FIRST_FRAME, screen, last]
     done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=True, timeout=60)
     (text, loaded), *_, (_, loaded_for_help) = json.loads(done.stdout)

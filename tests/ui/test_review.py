@@ -223,7 +223,7 @@ async def test_no_key_goes_through_the_lines_of_the_diff_and_an_edit_reads_only_
             view.app.post_message(typed_ahead)
         await view.sees("/ 1/1")
         await keys(view)
-        assert not any("Search first" in note.message for note in view.app._notifications)
+        assert not any("Search first" in text for text in view.messages)
         repo.write({"b.py": "last\n"})
         await view.sees("/ 1/2")
         assert (laid_out.count("a.py"), on_the_loop) == (1, [])
@@ -271,7 +271,8 @@ async def test_an_empty_project_teaches_the_first_step_and_no_key_fails(tmp_path
         for key in screen.KEYS:
             if key.action not in ("subject", "verify", "audit", "calibrate"):
                 screen.press(key)
-                assert not any(note.severity == "error" for note in view.app._notifications), key.action
+                await view.pilot.pause()
+                assert not view.app.messages.errors, key.action
 
 
 @pytest.mark.parametrize(

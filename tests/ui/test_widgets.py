@@ -9,15 +9,15 @@ from rich.cells import cell_len
 from textual import events
 from textual.strip import Strip
 
-from cockpit.app import CockpitApp
 from cockpit.runs.model.stages import Stage
 from cockpit.screens.run.stage_line import pipeline_line
+from cockpit.widgets import message_line
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
-from cockpit.widgets.errors import say
 from cockpit.widgets.keys import pressed
 from cockpit.widgets.lines import LineView
+from cockpit.widgets.message_line import say
 from cockpit.widgets.safe_text import breaks, document_lines, flow, plain, spread
-from tests.ui.driver import Pane, opened, pane
+from tests.ui.driver import pane
 
 TEXT = st.lists(st.sampled_from(["a", "word ", "- ", "  ", "折扣", "，", "x" * 30, "é"]), max_size=30).map("".join)
 
@@ -125,14 +125,42 @@ async def test_what_shows_around_a_dialog_follows_the_files_and_the_size(repo):
 
 
 async def test_of_messages_in_quick_succession_the_last_stays_and_so_does_an_unseen_error(repo, monkeypatch):
-    monkeypatch.setattr("textual.notifications.Notification.time_left", 600)
-    async with CockpitApp(repo.project).run_test(notifications=True) as pilot:
-        await opened(pilot)
-        ui = Pane(pilot)
+    for name in ("NOTICE_SECONDS", "READING_SECONDS"):
+        monkeypatch.setattr(message_line, name, 600)
+    async with pane(repo.project) as ui:
         for text in ("first news", "second news", "third news"):
             say(ui.app, text)
         await ui.sees("third news")
-        await ui.until(lambda: ui.text.count(" news") == 1, seconds=20)
+        assert ui.text.count(" news") == 1
+        say(ui.app, "an error", error=True)
+        say(ui.app, "another error", error=True)
         say(ui.app, "an error", error=True)
         say(ui.app, "fourth news")
-        await ui.until(lambda: "an error" in ui.text and "fourth news" in ui.text)
+        await ui.until(lambda: "✗ an error" in ui.text and "fourth news" in ui.text)
+        assert ui.messages == ["an error", "another error", "fourth news"]
+        await ui.click("an error")
+        await ui.sees("✗ another error")
+        assert ui.messages == ["another error"]
+
+
+async def test_errors_take_turns_and_one_that_was_seen_is_replaced_or_runs_out(repo, monkeypatch):
+    monkeypatch.setattr(message_line, "READING_SECONDS", 0.05)
+    async with pane(repo.project) as ui:
+        say(ui.app, "one error", error=True, seconds=600)
+        say(ui.app, "two errors", error=True, seconds=600)
+        await ui.until(lambda: "two errors" in ui.text and ui.app.messages.error_is_seen)
+        say(ui.app, "news", seconds=600)
+        await ui.until(lambda: ui.messages == ["news"])
+        say(ui.app, "three errors", error=True, seconds=0.1)
+        await ui.until(lambda: not ui.messages and "news" not in ui.text and "errors" not in ui.text)
+
+
+async def test_a_message_is_never_markup_and_hides_nothing_of_a_dialog_in_a_small_pane(repo):
+    async with pane(repo.project, (40, 12)) as ui:
+        say(ui.app, "[/bold] \x1b]0;x 一二三四五六七八九十一二三四五六七八九十 the end", error=True, seconds=600)
+        await ui.until(lambda: "✗ [/bold]" in ui.text and "the end" in ui.text and "? help" in ui.text)
+        ui.app.push_screen(Ask("Say", "A long question. " * 40, value="typed"))
+        await ui.until(lambda: all(each in ui.text for each in ("Say", "typed", "escape cancel", "the end")))
+        assert ui.text.count("[/bold]") == 1 and "\x1b" not in ui.text
+        await ui.press("escape")
+        await ui.until(lambda: "the end" in ui.text and "? help" in ui.text)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from textual import events
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.message import Message
+from textual.screen import Screen
 from textual.worker import Worker, WorkerState
 
 from cockpit.base.decoding import read_document
@@ -29,11 +30,12 @@ from cockpit.screens.keymap import EVERYWHERE, HELP, INIT, TABS
 from cockpit.screens.lazy import LazyModule
 from cockpit.widgets.bars import KeyBar, KeyClicked, TabBar
 from cockpit.widgets.cursor_keys import MOTION_KEYS, move
-from cockpit.widgets.errors import CatchesErrors, report, reporting_errors, say
-from cockpit.widgets.frames import FrugalScreen
+from cockpit.widgets.errors import report, reporting_errors
 from cockpit.widgets.keys import Key, find_key, pressed
 from cockpit.widgets.lines import LineView
+from cockpit.widgets.message_line import MessageLine, say
 from cockpit.widgets.safe_text import ACCENT, KEY, QUIET, Line, join, plain, plain_lines
+from cockpit.widgets.textual_internals import CatchesErrors
 
 if TYPE_CHECKING:
     from cockpit.widgets import dialogs
@@ -41,6 +43,13 @@ else:
     dialogs = LazyModule("cockpit.widgets.dialogs")
 
 T = TypeVar("T")
+
+_EDITORS_WITH_LINE_ARGUMENT = ("vi", "vim", "nvim", "nano", "emacs", "micro", "hx")
+
+
+async def preload(module: str) -> None:
+    """Import a slow module in a thread, so that the pane does not freeze at the `import` that follows."""
+    await asyncio.to_thread(import_module, module)
 
 
 class FoldersChanged(Message):
@@ -51,8 +60,8 @@ class PreferencesChanged(Message):
     """The person has been editing their own settings."""
 
 
-class MainScreen(CatchesErrors, FrugalScreen[None], inherit_bindings=False):
-    """A screen lists its `KEYS`, and has `do_ACTION` for each; that may be a coroutine, and await dialogs."""
+class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
+    """A screen lists its `KEYS`. It or one of its `parts` has `do_ACTION` for each, which may be a coroutine."""
 
     BLANK = True
     NAME: ClassVar[str]
@@ -65,6 +74,8 @@ class MainScreen(CatchesErrors, FrugalScreen[None], inherit_bindings=False):
         """Keys wait while an action holds this, so it must open no dialog meanwhile."""
         self._jobs: dict[BackgroundJob, str] = {}
         self._theme = self.app.theme
+        self.parts: list[object] = []
+        """Objects that handle some of the keys, with `do_` and `why_not_` methods of their own."""
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -88,6 +99,7 @@ class MainScreen(CatchesErrors, FrugalScreen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield TabBar(TABS, self.NAME)
         yield from self.body()
+        yield MessageLine()
         yield KeyBar()
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
@@ -115,7 +127,7 @@ class MainScreen(CatchesErrors, FrugalScreen[None], inherit_bindings=False):
         return next(key for key in self.all_keys() if key.action == action)
 
     def why_not(self, key: Key) -> str | None:
-        check: Callable[[], str | None] | None = getattr(self, f"why_not_{key.action}", None)
+        check: Callable[[], str | None] | None = self._method(f"why_not_{key.action}")
         return check() if check and key not in TABS else None
 
     def on_key(self, event: events.Key) -> None:
@@ -141,7 +153,10 @@ class MainScreen(CatchesErrors, FrugalScreen[None], inherit_bindings=False):
         elif reason := self.why_not(key):
             self.tell(reason)
         else:
-            self.attempt(getattr(self, f"do_{key.action}"))
+            self.attempt(self._method(f"do_{key.action}"))
+
+    def _method(self, name: str) -> Any:
+        return next((getattr(owner, name) for owner in (self, *self.parts) if hasattr(owner, name)), None)
 
     async def show_run(self, checkout: Project) -> None:
         """From now on, Run and Review are about that checkout."""
@@ -212,8 +227,9 @@ class MainScreen(CatchesErrors, FrugalScreen[None], inherit_bindings=False):
             with self.app.suspend():
                 try:
                     command = shlex.split(editor)
-                    jumps = line and Path(command[0]).name in ("vi", "vim", "nvim", "nano", "emacs", "micro", "hx")
-                    code = subprocess.run([*command, *[f"+{line}"] * bool(jumps), str(path.absolute())]).returncode
+                    if line and Path(command[0]).name in _EDITORS_WITH_LINE_ARGUMENT:
+                        command.append(f"+{line}")
+                    code = subprocess.run([*command, str(path.absolute())]).returncode
                     problem = tr("exit code {code}", code=code) if code else None
                 except (OSError, ValueError, IndexError) as error:
                     problem = error

@@ -8,17 +8,17 @@ from textual.containers import Horizontal
 from textual.widgets import Static
 
 from cockpit.base.messages import tr, translatable
-from cockpit.widgets.dialogs import Body, TextLine, _Dialog
-from cockpit.widgets.errors import say
-from cockpit.widgets.keys import Key
+from cockpit.widgets.dialogs import Body, Dialog, TextLine
+from cockpit.widgets.keys import CANCEL, Key
 from cockpit.widgets.lines import TextView
+from cockpit.widgets.message_line import say
 from cockpit.widgets.safe_text import QUIET, plain
 
 _KEYS = (
     Key("submit", "enter", translatable("save"), translatable("Take this")),
     Key("next", "tab down", translatable("next field"), translatable("Move down")),
     Key("previous", "shift+tab up", translatable("up"), translatable("Move up")),
-    Key("back", "escape", translatable("cancel"), translatable("Close this")),
+    CANCEL,
 )
 
 
@@ -29,7 +29,7 @@ class Field(NamedTuple):
     required: bool = False
 
 
-class Form(_Dialog[dict[str, str]]):
+class Form(Dialog[dict[str, str]]):
     """It gives each field's text by its name. Enter goes to a required field that is empty, or else submits."""
 
     DEFAULT_CSS = """

@@ -15,7 +15,7 @@ from cockpit.runs.opening import Occupied, checkout_running, require_commit
 from cockpit.runs.targets import find_target, lightest_flow, settings_text
 from cockpit.screens.base import MainScreen
 from cockpit.widgets.dialogs import Choose, Option, confirmation
-from cockpit.widgets.errors import say
+from cockpit.widgets.message_line import say
 from cockpit.widgets.safe_text import plain_lines
 
 FLOW_HELP = {

@@ -4,7 +4,6 @@ import fcntl
 import os
 import re
 import stat
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -69,21 +68,6 @@ class TaskIndex:
             return stamp == self._stamp(file) if stamp else file not in self._known and not os.path.lexists(path)
 
         return board is self._board and all(map(is_as_known, paths))
-
-    def glimpse(self, count: int) -> tuple[Board, Counter[Status]]:
-        """For a first frame: the first `count` tasks of each status with their families, and how many are left out."""
-        files = list_folders(self.root).absent_from(NOTHING)
-        places = sorted((not (parts := parse_name(_stem(file)).parts), parts, file) for file in files)
-        left: Counter[Status] = Counter()
-        families = set()
-        for _, parts, file in places:
-            left[status := _status(file)] += 1
-            if left[status] <= count:
-                families.add(parts[:1] or file)
-        shown = [file for _, parts, file in places if (parts[:1] or file) in families][: _FEW + count * len(STATUSES)]
-        tasks = [self._load(file, None)[1] for file in shown]
-        left.subtract(task.status for task in tasks)
-        return _board(self.root, tasks, _misnumbered(tasks)), left
 
     def folder(self, status: Status) -> str:
         """Where tasks of that status go, in the letter case that the project uses."""

@@ -1,6 +1,5 @@
 """Everything that can be done to tasks. Each call is one change: whole or not at all, and one undo."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -59,10 +58,6 @@ class TaskStore:
     def has_seen(self, paths: Iterable[Path], board: Board) -> bool:
         """Whether `board` has these files as they are now, as it does after the store's own change to them."""
         return self._index.has_seen(paths, board)
-
-    def glimpse(self, count: int) -> tuple[Board, Counter[Status]]:
-        """To show until `read` is done: the first `count` tasks of each status, and how many are left out."""
-        return self._index.glimpse(count)
 
     def add(self, title: str, *, parent: Task | None = None, text: str | None = None) -> TaskChange:
         """`text` is the whole file; without it, the project's template."""

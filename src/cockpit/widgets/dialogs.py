@@ -8,27 +8,31 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
+from textual.geometry import Region
+from textual.screen import ModalScreen
+from textual.strip import Strip
 from textual.widgets import Input
 
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import tr
 from cockpit.base.printable import printable
 from cockpit.widgets.bars import KeyBar, KeyClicked
 from cockpit.widgets.cursor_keys import MOTION_KEYS, move
-from cockpit.widgets.errors import say
-from cockpit.widgets.keys import Key, find_key, pressed
+from cockpit.widgets.frames import frames_are_held, hold_frames
+from cockpit.widgets.keys import BACK, CANCEL, SUBMIT, Key, find_key, pressed
 from cockpit.widgets.lines import LineView, TextView
-from cockpit.widgets.overlay import Overlay
+from cockpit.widgets.message_line import MessageLine, say
 from cockpit.widgets.safe_text import QUIET, Line, document_lines, plain, spread
+from cockpit.widgets.textual_internals import CatchesErrors, release_closed_widgets
 
 T = TypeVar("T")
 Body = str | Sequence[Line] | Callable[[int], Sequence[Line]]
 
-_BACK = Key("back", "q escape", translatable("back"), translatable("Close this"))
-_CANCEL = Key("back", "escape", translatable("cancel"), translatable("Close this"))
-_SUBMIT = Key("submit", "enter", translatable("OK"), translatable("Take this"))
 
+class Dialog(CatchesErrors, ModalScreen[T | None]):
+    """A box with a title and a line of keys. A subclass gives its `content`, and handles its keys in `act`."""
 
-class _Dialog(Overlay[T | None]):
+    HORIZONTAL_BREAKPOINTS = VERTICAL_BREAKPOINTS = []  # their classes would style it a second time
+
     def __init__(self, title: str, keys: Sequence[Key]) -> None:
         super().__init__()
         self._title, self._keys = title, keys
@@ -38,19 +42,34 @@ class _Dialog(Overlay[T | None]):
             box.border_title = plain(self._title)
             yield from self.content()
             yield KeyBar()
+        yield MessageLine()
 
     def content(self) -> ComposeResult:
         yield TextView()
 
     def on_mount(self) -> None:
         self.query_one(KeyBar).set_keys(self._keys)
+        hold_frames(self.app)
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # it has only just been styled
+
+    def on_unmount(self) -> None:
+        release_closed_widgets()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """These lines are the dimmed screen below, which takes most of a frame to render."""
+        return [Strip.blank(crop.width)] * crop.height if frames_are_held(self.app) else super().render_lines(crop)
 
     def on_key(self, event: events.Key) -> None:
-        typing = isinstance(self.focused, Input) and (event.is_printable or event.key in ("home", "end"))
-        if not typing and (key := find_key([*self._keys, *MOTION_KEYS], pressed(event))):
+        if not self.is_typing(event) and (key := find_key([*self._keys, *MOTION_KEYS], pressed(event))):
             event.stop()
             event.prevent_default()
             self._press(key)
+
+    def is_typing(self, event: events.Key) -> bool:
+        """Whether the key is meant for the focused input."""
+        return isinstance(self.focused, Input) and (event.is_printable or event.key in ("home", "end"))
 
     def on_key_clicked(self, message: KeyClicked) -> None:
         self._press(message.key)
@@ -72,11 +91,11 @@ class _Dialog(Overlay[T | None]):
         view.display = bool(body)
 
 
-class Pager(_Dialog[str]):
+class Pager(Dialog[str]):
     """Text to read, and the keys that answer it; it gives the chosen key's action. Enter answers nothing."""
 
     def __init__(self, title: str, body: Body, answers: Sequence[Key] = ()) -> None:
-        super().__init__(title, [*answers, _BACK])
+        super().__init__(title, [*answers, BACK])
         self._body = body
 
     def on_mount(self) -> None:
@@ -91,13 +110,13 @@ def confirmation(title: str, body: Body, label: str) -> Pager:
     return Pager(title, body, [Key("yes", "y", label, label)])
 
 
-class Ask(_Dialog[str]):
+class Ask(Dialog[str]):
     """One line of text."""
 
     def __init__(
         self, title: str, body: Body = "", *, value: str = "", placeholder: str = "", optional: bool = False
     ) -> None:
-        super().__init__(title, [_SUBMIT, _CANCEL])
+        super().__init__(title, [SUBMIT, CANCEL])
         self._body, self._value, self._placeholder, self._optional = body, value, placeholder, optional
 
     def content(self) -> ComposeResult:
@@ -137,13 +156,13 @@ class Option(Generic[T]):
     """Other words that a filter finds it by."""
 
 
-class Choose(_Dialog[Option[T]]):
+class Choose(Dialog[Option[T]]):
     """One of a list. With `filters`, typing narrows it, and the arrow keys move."""
 
     def __init__(
         self, title: str, options: Sequence[Option[T]], *, filters: bool = False, body: str = "", first: int = 0
     ) -> None:
-        super().__init__(title, [_SUBMIT, _CANCEL if filters else _BACK])
+        super().__init__(title, [SUBMIT, CANCEL if filters else BACK])
         self._options, self._shown, self._filters = options, options, filters
         self._body, self._first = body, first
 
@@ -165,7 +184,7 @@ class Choose(_Dialog[Option[T]]):
 
     def on_line_view_chosen(self, message: LineView.Chosen) -> None:
         if message.view.has_cursor:
-            self._press(_SUBMIT)
+            self._press(SUBMIT)
 
     def act(self, action: str) -> None:
         if self._shown:

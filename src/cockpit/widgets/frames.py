@@ -1,67 +1,55 @@
-"""When frames are drawn. Left to its timer, Textual shows new content in the old layout, and then draws again.
-
-Textual has no public way to do any of this, so its private names are used here.
-"""
+"""When frames are drawn. Left to its timer, Textual shows new content in the old layout, and then draws again."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import ExitStack, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from textual.app import App
-from textual.geometry import Size
 from textual.message_pump import MessagePump
-from textual.screen import Screen
 
-T = TypeVar("T")
-
-PATIENCE_SECONDS = 2
+LONGEST_WAIT_SECONDS = 2
 FRAME_SECONDS = 0.03
-"""Work in a thread waits this long where a frame is due, so that the frame has the interpreter to itself."""
+"""Work in a thread waits this long when a frame is due, so that the frame has the interpreter to itself."""
 _WRITE_SECONDS = 0.002
-"""Another thread writes a frame out, and would have to share the interpreter with whatever starts at once."""
+"""The time that Textual's writer thread needs to send a frame to the terminal."""
+_HOLDS = "frame holds"
 
 
-class FrugalScreen(Screen[T]):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._drawn = asyncio.Event()
-
-    async def first_frame(self) -> None:
-        await self._drawn.wait()
-        await asyncio.sleep(_WRITE_SECONDS)
-
-    def _compositor_refresh(self) -> None:
-        """Textual would render a frame that is being held back, and then drop it."""
-        if not self.app._batch_count:
-            super()._compositor_refresh()
-            self._drawn.set()
-
-    def _screen_resized(self, size: Size) -> None:
-        """Textual would lay the screen out anew each time that it is told its size."""
-        if size != self.outer_size:
-            super()._screen_resized(size)
-
-
-def hold_frames(app: App[Any]) -> None:
-    """Draw nothing until the screen and its widgets have dealt with what has been done to them, and then at once."""
+def hold_frames(app: App[Any], until: Callable[[], Awaitable[None]] | None = None) -> None:
+    """Draw nothing until the screen and its widgets have handled their pending messages, and `until` has returned."""
     held = ExitStack()
     held.enter_context(app.batch_update())
 
     async def release() -> None:
         with held, suppress(TimeoutError):
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(LONGEST_WAIT_SECONDS):
+                if until:
+                    await until()
                 screen = app.screen
                 await caught_up([screen])
                 await caught_up(screen.walk_children())
                 await caught_up([screen])
-        app.screen.refresh()._on_timer_update()
+        app.screen.refresh()
 
-    app.run_worker(release(), exit_on_error=False)
+    app.run_worker(release(), group=_HOLDS, exit_on_error=False)
+
+
+def frames_are_held(app: App[Any]) -> bool:
+    """Textual still renders a frame then, and drops it. A widget that is slow to render can skip the work."""
+    return any(worker.group == _HOLDS and not worker.is_finished for worker in app.workers)
+
+
+async def frame_drawn(app: App[Any]) -> None:
+    """Wait until no frame is held back, and the screen is on the terminal."""
+    while frames_are_held(app):
+        await asyncio.sleep(_WRITE_SECONDS)
+    await app.screen.wait_for_refresh()
+    await asyncio.sleep(_WRITE_SECONDS)
 
 
 async def caught_up(nodes: Iterable[MessagePump]) -> None:
-    """Until each has handled the messages that it has now."""
+    """Wait until each node has handled the messages that it has now."""
     waits = [(node, asyncio.Event()) for node in nodes]
     for handled in [handled for node, handled in waits if node.call_later(handled.set)]:
         await handled.wait()

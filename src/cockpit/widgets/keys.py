@@ -8,7 +8,7 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.widgets.safe_text import KEY, join, plain
 
 # What a Chinese input method sends for these keys, where normalising does not bring it back.
@@ -19,13 +19,13 @@ _remapped: dict["Key", tuple[str, ...]] = {}
 @dataclass(frozen=True, eq=False)
 class Key:
     action: str
-    """The screen's method `do_ACTION` does it, and `why_not_ACTION`, if there is one, says why it cannot."""
+    """The screen or one of its parts has `do_ACTION`, and perhaps `why_not_ACTION`, which says why it cannot act."""
     presses: str
     """Characters or Textual's key names, with spaces between. The first is the one shown."""
     label: str
-    """A word or two for the footer, marked with `later`."""
+    """A word or two for the footer, marked with `translatable`."""
     help: str
-    """A sentence for `?` and the palette, marked with `later`."""
+    """A sentence for `?` and the palette, marked with `translatable`."""
     in_footer: bool = False
 
     @property
@@ -45,6 +45,11 @@ class Key:
         text = self.hint(label)
         text.stylize(Style.from_meta({"action": self.action}))
         return text
+
+
+BACK = Key("back", "q escape", translatable("back"), translatable("Close this"))
+CANCEL = Key("back", "escape", translatable("cancel"), translatable("Close this"))
+SUBMIT = Key("submit", "enter", translatable("OK"), translatable("Take this"))
 
 
 def remap(presses: Mapping[Key, tuple[str, ...]]) -> None:

@@ -12,13 +12,13 @@ from textual import events
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
-from textual.scrollbar import ScrollBar
 from textual.strip import Strip
 
 from cockpit.base.printable import printable
-from cockpit.widgets.errors import CatchesErrors, reporting_errors
+from cockpit.widgets.errors import reporting_errors
+from cockpit.widgets.frames import frames_are_held
 from cockpit.widgets.safe_text import Line, breaks, join, plain
-from cockpit.widgets.strips import QuickScrollBar, cropped, finished
+from cockpit.widgets.textual_internals import CatchesErrors
 
 RowMaker = Callable[[int, int], Text]
 """Makes a row from its index and the width that it has."""
@@ -35,10 +35,10 @@ def _strip(
     width: int,
     style: Style,
 ) -> Strip:
-    """Most rows of a frame were in the last one."""
+    """Cached, since most rows of a frame were also in the last one."""
     row = Text(text, own_style, spans=list(spans))
     row.truncate(row_width, overflow="ellipsis")
-    # The last line of defence: no control character reaches the terminal, whoever made the row.
+    # No control character reaches the terminal, whoever made the row.
     segments = [
         Segment(printable(part.text).replace("\n", " "), part.style)
         for part in join([plain(mark, "bold"), row], "").render(console)
@@ -69,36 +69,25 @@ class LineView(CatchesErrors, ScrollView, can_focus=False, inherit_bindings=Fals
         self._make_row: RowMaker = lambda index, width: Text()
         self._title = ""
         self._frame = 0, 0, 1, Style(), Style()
-        self._first_line: Strip | None = None
-        self._last_drawn: list[Strip] = []
 
     @property
     def row_width(self) -> int:
         """A cursor takes a column for its mark, which shows without colour too."""
-        return max(1, self.scrollable_content_region.width - self.has_cursor)
+        return max(1, self.scrollable_content_region.width - (1 if self.has_cursor else 0))
 
     @property
     def page(self) -> int:
         return max(1, self.scrollable_content_region.height)
 
     @property
-    def vertical_scrollbar(self) -> ScrollBar:
-        """As Textual makes it, but of another class."""
-        if self._vertical_scrollbar is None:
-            self._vertical_scrollbar = QuickScrollBar(name="vertical", thickness=self.scrollbar_size_vertical)
-            self._vertical_scrollbar.display = False
-            self.app._start_widget(self, self._vertical_scrollbar)
-        return self._vertical_scrollbar
-
-    @property
-    def _keeps_its_shape(self) -> bool:
+    def _has_fixed_size(self) -> bool:
         """With `overflow-y: scroll` and a set height, new rows need no new layout, which would redraw the screen."""
         return self.styles.overflow_y == "scroll" and self.is_mounted
 
     def show(self, count: int, make_row: RowMaker) -> None:
         self.count, self._make_row = count, make_row
         self.cursor = max(0, min(self.cursor, count - 1))
-        if self._keeps_its_shape:
+        if self._has_fixed_size:
             self.set_reactive(LineView.virtual_size, Size(0, count))
             self.vertical_scrollbar.window_virtual_size = count
             self.scroll_y = min(self.scroll_y, self.max_scroll_y)
@@ -128,33 +117,22 @@ class LineView(CatchesErrors, ScrollView, can_focus=False, inherit_bindings=Fals
             self.scroll_to(y=max(0, min(self.scroll_offset.y + rows, self.max_scroll_y)), animate=False, immediate=True)
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        if frames_are_held(self.app):
+            return [Strip.blank(crop.width)] * crop.height
         # Asking Textual for these on each line took a third of the frame.
         style = self.rich_style
         cursor_style = style + self.get_component_rich_style("line-view--cursor") if self.has_cursor else style
         self._frame = self.scroll_offset.y, self.scrollable_content_region.width, self.row_width, style, cursor_style
         with reporting_errors(self.app):
-            return cropped(self._all_lines(), crop)
+            return super().render_lines(crop)
         return [Strip.blank(crop.width, style)] * crop.height
-
-    def _all_lines(self) -> list[Strip]:
-        """Textual draws the border and the first row, and the other rows are given that one's sides."""
-        (width, height), gutter, by_textual = self.region.size, self.styles.gutter, super().render_lines
-        if (rows := height - gutter.height) <= 1:
-            return by_textual(Region(0, 0, width, height))
-        *top, first = by_textual(Region(0, 0, width, gutter.top + 1))
-        if first is not self._first_line or len(self._last_drawn) != rows:  # it is new after any refresh
-            left, right = first.crop(0, gutter.left), first.crop(gutter.left + self._frame[1], width)
-            lines = ((*left, *self.render_line(y), *right) for y in range(rows))
-            self._first_line, self._last_drawn = first, finished(self, lines, width)
-        bottom = by_textual(Region(0, height - gutter.bottom, width, gutter.bottom)) if gutter.bottom else []
-        return [*top, *self._last_drawn, *bottom]
 
     def render_line(self, y: int) -> Strip:
         top, width, row_width, style, cursor_style = self._frame
         if (index := y + top) >= self.count:
             return Strip.blank(width, style)
         row, at_cursor = self._make_row(index, row_width), self.has_cursor and index == self.cursor
-        mark = "›" if at_cursor else " " * self.has_cursor
+        mark = "›" if at_cursor else " " if self.has_cursor else ""
         style = cursor_style if at_cursor else style
         return _strip(self.app.console, row.plain, row.style, tuple(row.spans), mark, row_width, width, style)
 
@@ -170,7 +148,7 @@ class LineView(CatchesErrors, ScrollView, can_focus=False, inherit_bindings=Fals
 
 
 def _styles(lines: Sequence[Line]) -> list[object]:
-    """Two `Text`s are equal whatever their own styles."""
+    """Rich ignores the base style when it compares two `Text`s, so the styles are compared separately."""
     return [getattr(line, "style", "") for line in lines]
 
 
@@ -185,7 +163,7 @@ class TextView(LineView):
         self._wrapped_at = 0
         self._follows = False
         self.has_left_end = False
-        """It was scrolled up. Lines that have only just been added do not count."""
+        """Whether the person has scrolled up from the end. New lines alone do not make this true."""
 
     @property
     def text(self) -> str:
@@ -202,12 +180,9 @@ class TextView(LineView):
         self._source = lines if callable(lines) else lambda width: lines
         if not self._wrap(self._wrapped_at or 80):
             return
-        self.refresh(layout=self.count != before and not self._keeps_its_shape)
+        self.refresh(layout=self.count != before and not self._has_fixed_size)
         if follows and at_end:
             self.scroll_end(animate=False)
-
-    def row_of(self, line: int) -> int:
-        return next((row for row, (number, *_) in enumerate(self._rows) if number >= line), 0)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         if (width := width - self.scrollbar_size_vertical) > 0 and width != self._wrapped_at:

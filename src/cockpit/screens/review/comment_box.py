@@ -5,7 +5,6 @@ import re
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Vertical
 from textual.widgets import TextArea
 
 from cockpit.base.messages import tr, translatable
@@ -13,27 +12,22 @@ from cockpit.base.printable import printable
 from cockpit.review.notebook import UnsentComment
 from cockpit.review.notes import of_comment
 from cockpit.screens.review.colours import shown
-from cockpit.widgets.bars import KeyBar, KeyClicked
-from cockpit.widgets.errors import say
-from cockpit.widgets.keys import Key, find_key
+from cockpit.widgets.bars import KeyClicked
+from cockpit.widgets.dialogs import Dialog
+from cockpit.widgets.keys import CANCEL, SUBMIT, Key, find_key
 from cockpit.widgets.lines import TextView
-from cockpit.widgets.overlay import Overlay
+from cockpit.widgets.message_line import say
 from cockpit.widgets.safe_text import QUIET, flow, plain
 
 TAGS = ("", "bug", "logic", "api", "test", "security", "style", "scope")
 
-_KEYS = (
-    Key("save", "enter", translatable("OK"), translatable("Take this")),
-    Key("tag", "tab", translatable("tag"), translatable("tag")),
-    Key("cancel", "escape", translatable("cancel"), translatable("Close this")),
-    Key("tag_back", "shift+tab", translatable("tag"), translatable("tag")),
-)
+_KEYS = (SUBMIT, Key("tag", "tab", translatable("tag"), translatable("tag")), CANCEL)
 _QUOTED_LINES = 5
 _OWN_TAG = re.compile(r"[#＃]([^\W\d][\w-]*)\s+(.+)")
 
 
 class _Paragraph(TextArea):
-    """One paragraph that wraps. The dialog's keys reach it first, so it hands them on."""
+    """One paragraph that wraps. It gets each key before the dialog does, so it passes the dialog's keys on."""
 
     def on_key(self, event: events.Key) -> None:
         if key := find_key(_KEYS, event.key):
@@ -47,9 +41,9 @@ class _Paragraph(TextArea):
         self.insert(" ".join(printable(event.text).split("\n")))
 
 
-class CommentBox(Overlay[UnsentComment | None]):
+class CommentBox(Dialog[UnsentComment]):
     def __init__(self, draft: UnsentComment) -> None:
-        super().__init__()
+        super().__init__(of_comment(draft).place, _KEYS)
         self._draft, self._tag = draft, draft.tag
         self._choices = list(dict.fromkeys([*TAGS, draft.tag]))
         self._quote, self._tags = TextView(), TextView()
@@ -57,31 +51,39 @@ class CommentBox(Overlay[UnsentComment | None]):
         self._text.cursor_blink = False
         self._text.placeholder = tr("What is wrong? Begin with #word for a tag of your own.")
 
-    def compose(self) -> ComposeResult:
-        with Vertical(id="dialog") as box:
-            box.border_title = plain(of_comment(self._draft).place)
-            yield from (self._quote, self._text, self._tags, KeyBar())
+    def content(self) -> ComposeResult:
+        yield from (self._quote, self._text, self._tags)
+
+    def is_typing(self, event: events.Key) -> bool:
+        return True  # the arrow keys move in the text too
 
     def on_mount(self) -> None:
         lines = [line.rstrip("\r")[:200] for line in self._draft.quote.split("\n")] if self._draft.quote else []
-        lines[_QUOTED_LINES:] = ["…"] * (len(lines) > _QUOTED_LINES)
+        if len(lines) > _QUOTED_LINES:
+            lines[_QUOTED_LINES:] = ["…"]
         self._quote.set_lines([plain(f"│ {shown(line)}", QUIET) for line in lines])
         self._quote.display = bool(lines)
         self._text.move_cursor(self._text.document.end)
         self._tags.set_lines(self._tag_rows)
-        self.query_one(KeyBar).set_keys(_KEYS[:3])
 
-    def on_key_clicked(self, message: KeyClicked) -> None:
-        action, text = message.key.action, self._text.text.strip()
-        if action.startswith("tag"):
-            place = self._choices.index(self._tag) + (1 if action == "tag" else -1)
-            self._tag = self._choices[place % len(self._choices)]
-            self._tags.set_lines(self._tag_rows)
-        elif action == "save" and not text:
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "shift+tab":
+            event.stop()
+            self._step_tag(-1)
+
+    def act(self, action: str) -> None:
+        text = self._text.text.strip()
+        if action == "tag":
+            self._step_tag(1)
+        elif not text:
             say(self.app, tr("Type something first, or press escape."))
-        elif self.is_current:
+        else:
             tag, text = own.groups() if (own := _OWN_TAG.match(text)) else (self._tag, text)
-            self.dismiss(self._draft.model_copy(update={"text": text, "tag": tag}) if action == "save" else None)
+            self.dismiss(self._draft.model_copy(update={"text": text, "tag": tag}))
+
+    def _step_tag(self, by: int) -> None:
+        self._tag = self._choices[(self._choices.index(self._tag) + by) % len(self._choices)]
+        self._tags.set_lines(self._tag_rows)
 
     def _tag_rows(self, width: int) -> list[Text]:
         return flow(

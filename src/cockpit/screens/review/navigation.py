@@ -21,12 +21,10 @@ from cockpit.screens.review.colours import Colours
 from cockpit.screens.review.diff_model import CursorPlace, DiffModel, Layouts, lay_out_files, search_ahead
 from cockpit.screens.review.panes import LEAST_TO_SPLIT, NAMES, WIDE, ReviewPanes, search_pattern
 from cockpit.widgets.dialogs import Ask
-from cockpit.widgets.gc_freeze import long_lived
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.safe_text import BAD
 
 _OPENED_LINES = 20
-_MANY_OBJECTS = 20_000
 
 
 class Coloured(Message):
@@ -86,13 +84,11 @@ class Reader(MainScreen):
         self.post_message(FoldersChanged())
 
     def _read_session(self, request: ReviewRequest, last: DiffModel | None) -> tuple[ReviewSession, Layouts]:
-        """The garbage collector would stop every thread to search a long diff, so it is kept from one."""
-        with long_lived(_MANY_OBJECTS if last else 0):
-            session = load_review(self.viewer, request, last.session if last else None)
-            layouts = lay_out_files(session, last.layouts if last else None)
-            if search := self.panes.search:
-                search_ahead(layouts, search.search)
-            return session, layouts
+        session = load_review(self.viewer, request, last.session if last else None)
+        layouts = lay_out_files(session, last.layouts if last else None)
+        if search := self.panes.search:
+            search_ahead(layouts, search.search)
+        return session, layouts
 
     def folders(self) -> list[Path]:
         return self.session.folders if self.panes.diff_model else [self.project.root]

@@ -1,7 +1,6 @@
 """The Review screen: it keeps a desk in step with the files, and forwards the person's decisions."""
 
 import asyncio
-import gc
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -125,7 +124,6 @@ class ReviewScreen(Commenter):
         self.colours.close()
         await self._note_look()
         self.viewer.close()
-        gc.unfreeze()
 
     async def _note_look(self) -> None:
         """Outside a run, only for one who has begun to review: a mere look at a project writes nothing."""

@@ -1,10 +1,8 @@
 """The Rules screen: it shows the library, and forwards the person's keys."""
 
 import asyncio
-import gc
 import re
 from collections.abc import Collection
-from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
 from threading import Event
@@ -35,7 +33,6 @@ from cockpit.screens.rules.views import ViewBar
 from cockpit.widgets.containers import Column
 from cockpit.widgets.dialogs import Pager, TextLine
 from cockpit.widgets.frames import FRAME_SECONDS
-from cockpit.widgets.gc_freeze import long_lived
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.widgets.safe_text import ACCENT, QUIET, Line, plain, plain_lines
@@ -115,8 +112,7 @@ class RulesScreen(MainScreen):
     async def load(self, *, follow: str | None = None, view: str | None = None) -> None:
         async with self._loading:
             self._load_is_due = False
-            with nullcontext() if self.listing.snapshot else long_lived():
-                loaded = await asyncio.to_thread(load, self.project, self.listing, anyway=view is not None)
+            loaded = await asyncio.to_thread(load, self.project, self.listing, anyway=view is not None)
             if loaded:
                 self.listing.take(*loaded)
             if loaded or follow:
@@ -190,7 +186,6 @@ class RulesScreen(MainScreen):
         self._show()
 
     def on_unmount(self) -> None:
-        gc.unfreeze()
         self._stop_watching.set()
 
     def _go_to(self, view: str) -> None:

@@ -18,7 +18,6 @@ from cockpit.runs.model.stages import MAX_REPAIRS, PIPELINE, Stage
 from cockpit.runs.model.state import Attempt, Call, RunState, StoryState, StoryStatus
 from cockpit.runs.render.phrases import standing_word
 from cockpit.screens.run.signs import STORY_SIGNS
-from cockpit.screens.run.signs import legend as legend  # its released name
 from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, flow, join, plain, plain_lines, spread
 
 MARK_STYLES = {"good": GOOD, "bad": BAD, "doubt": DOUBT, "off": QUIET}

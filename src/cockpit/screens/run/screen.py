@@ -70,8 +70,6 @@ class RunScreen(MainScreen):
 
     def footer_keys(self) -> list[Key]:
         """What answers a question is in its box, so the footer has the ways to look around."""
-        if not self.feed.all_runs.are_read:
-            return []
         state, runs = self.feed.open_state, ["next_run"] if self.feed.all_runs.are_many else []
         if state is None:
             return [self.key_for(action) for action in ("start", *runs, "stop", "verify", "audit", "baton")]
@@ -82,8 +80,6 @@ class RunScreen(MainScreen):
         return [self.project.root, self.project.harness_dir, *(self.shown.folders() if self.shown else ())]
 
     def reload(self, changed: set[Path]) -> None:
-        if not self.feed.all_runs.are_read:
-            self.feed.all_runs.refresh()
         if self.feed.all_runs.are_many and self._many is None:
             from cockpit.screens.run_list.panel import RunListPanel
 

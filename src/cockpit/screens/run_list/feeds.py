@@ -17,8 +17,6 @@ class Feeds:
         self.shown = self.home
         """The one that Run and Review show, and act on."""
         self.queue: QueueView | None = None
-        self.are_read = False
-        """False for the app's first frame, which does not wait for the journals."""
         self._feeds = {project: self.home}
 
     @property
@@ -62,7 +60,7 @@ class Feeds:
         self.shown = self._feeds.get(checkout, self.home)
 
     def refresh(self) -> None:
-        project, self.are_read = self.home.project, True
+        project = self.home.project
         self._feeds = {each: self._feeds.get(each) or RunFeed(each, self) for each in project.checkouts()}
         for feed in self._feeds.values():
             feed.refresh()

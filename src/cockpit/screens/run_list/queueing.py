@@ -17,7 +17,7 @@ from cockpit.runs.targets import find_target, lightest_flow, settings_text
 from cockpit.screens.base import MainScreen
 from cockpit.screens.starting import FLOW_HELP
 from cockpit.tasks.task import Task
-from cockpit.widgets.dialogs import _Dialog, confirmation
+from cockpit.widgets.dialogs import Dialog, confirmation
 from cockpit.widgets.keys import Key
 from cockpit.widgets.safe_text import DOUBT, KEY, QUIET, Line, join, plain, spread
 
@@ -36,7 +36,7 @@ _KEYS = (
 Row = tuple[str, str]
 
 
-class QueueTermsDialog(_Dialog[Orders]):
+class QueueTermsDialog(Dialog[Orders]):
     def __init__(self, title: str, rows: Sequence[Row], orders: Orders, agents: Sequence[str]) -> None:
         super().__init__(title, [key for key in _KEYS if key.action != "agent" or len(agents) > 1])
         self._rows, self._orders, self._agents = rows, orders, agents

@@ -2,7 +2,6 @@
 
 import asyncio
 import string
-from typing import TYPE_CHECKING
 
 from textual import events
 
@@ -10,15 +9,16 @@ from cockpit.agents.stream_events import AgentEvent
 from cockpit.base.messages import tr, translatable
 from cockpit.clarifier.clarifier import Clarifier, Proposal
 from cockpit.clarifier.talk import Talk
+from cockpit.screens.base import MainScreen
 from cockpit.screens.jobs import BackgroundJob
+from cockpit.screens.todo.keyboard import Keyboard
 from cockpit.screens.todo.keys import with_keys
+from cockpit.screens.todo.triage import Triage
 from cockpit.tasks.task import Task
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
 from cockpit.widgets.keys import Key, pressed
+from cockpit.widgets.message_line import say
 from cockpit.widgets.safe_text import ACCENT, BAD, GOOD, QUIET, Line, document_lines, plain, plain_lines
-
-if TYPE_CHECKING:
-    from cockpit.screens.todo.screen import TodoScreen
 
 _AGREE = Key("agree", "y", translatable("write it"), translatable("write it"))
 _REFUSE = Key("refuse", "n", translatable("change it"), translatable("change it"))
@@ -39,13 +39,13 @@ class _Lettered(Choose[str | None]):
             self.dismiss(option)
 
 
-class Conversation:
-    def __init__(self, screen: "TodoScreen") -> None:
-        self._screen, self._app = screen, screen.app
+class ClarifierDialogs:
+    def __init__(self, screen: MainScreen, keyboard: Keyboard, triage: Triage) -> None:
+        self._screen, self._app, self._keyboard, self._triage = screen, screen.app, keyboard, triage
         self._clarifier = Clarifier(screen.project)
 
     async def about(self, task: Task) -> None:
-        await self._hold(await asyncio.to_thread(self._clarifier.about_task, task))
+        await self._continue(await asyncio.to_thread(self._clarifier.about_task, task))
 
     async def pick(self) -> None:
         """An open talk, or a new idea."""
@@ -59,16 +59,14 @@ class Conversation:
             if chosen is None:
                 return
             if chosen.value:
-                await self._hold(chosen.value)
+                await self._continue(chosen.value)
                 return
         question = tr("What is the idea? It may be vague.")
-        asked = (
-            self._app.push_screen_wait(Ask(question)) if talks else self._screen.keyboard.ask(plain(question, "bold"))
-        )
+        asked = self._app.push_screen_wait(Ask(question)) if talks else self._keyboard.ask(plain(question, "bold"))
         if idea := await asked:
-            await self._hold(self._clarifier.about_idea(idea))
+            await self._continue(self._clarifier.about_idea(idea))
 
-    async def _hold(self, talk: Talk) -> None:
+    async def _continue(self, talk: Talk) -> None:
         going: Talk | None = talk
         try:
             while going and (going := await self._advance(going)):
@@ -78,7 +76,7 @@ class Conversation:
                 self._screen.update()
 
     async def _advance(self, talk: Talk) -> Talk | None:
-        """None if the person has turned to something else: a dialog would take the keys meant for that."""
+        """Let the agent work. None if the person pressed keys meanwhile, since a dialog would take their next ones."""
         screen, label = self._screen, tr("clarifier")
 
         def work(job: BackgroundJob) -> Talk:
@@ -89,17 +87,15 @@ class Conversation:
 
         if talk.stage != "agent" and await asyncio.to_thread(self._clarifier.is_current, talk):
             return talk
-        keys_before = screen.keyboard.count
-        screen.end_turn()
+        keys_before = self._keyboard.count
+        self._keyboard.turn_ended.set()
         screen.update()
         screen.tell(with_keys(translatable("The clarifier is at work; {stop} stops it.")))
         talk = await screen.in_background(label, work)
         screen.tell("")
-        if screen.is_active and screen.keyboard.count == keys_before:
+        if screen.is_active and self._keyboard.count == keys_before:
             return talk
-        screen.notify(
-            with_keys(translatable("The clarifier waits for you: {idea} on the Todo screen.")), markup=False, timeout=15
-        )
+        say(self._app, with_keys(translatable("The clarifier waits for you: {idea} on the Todo screen.")), seconds=15)
         return None
 
     async def _questions(self, talk: Talk) -> Talk | None:
@@ -141,8 +137,7 @@ class Conversation:
             if answer == "agree":
                 task = await asyncio.to_thread(clarifier.agree, talk)
                 screen.update()
-                await screen.live.idle()
-                await screen.triage.reveal([task])
+                await self._triage.reveal([task])
                 screen.tell(with_keys(translatable("Written; {undo} takes it back.")))
                 break
             if words := await self._app.push_screen_wait(Ask(tr("What should change?"))):

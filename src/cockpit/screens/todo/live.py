@@ -1,12 +1,10 @@
 """The tasks as the screen has them. One thread does all the file work, in the order in which it was asked for."""
 
 import asyncio
-import gc
 import os
 import sys
 import time
-from collections import Counter
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -21,7 +19,6 @@ from cockpit.tasks.file_names import SUFFIXES
 from cockpit.tasks.store import TaskChange, TaskStore
 from cockpit.tasks.task import STATUSES, Status, Task
 from cockpit.widgets.frames import FRAME_SECONDS
-from cockpit.widgets.gc_freeze import long_lived
 
 if TYPE_CHECKING:
     from cockpit.tasks.template import Gaps, TaskTemplate
@@ -39,6 +36,7 @@ class LiveTasks:
         project: Project,
         on_change: Callable[[dict[str, str] | None], None],
         on_error: Callable[[Exception], None],
+        frame_drawn: Callable[[], Awaitable[None]],
     ) -> None:
         """`on_change` gets the new path of each task that has moved; None if only badges have changed."""
         self._usual_switch = sys.getswitchinterval()
@@ -46,22 +44,22 @@ class LiveTasks:
         self.store = TaskStore(project)
         self.outline = self._latest = Outline(Board(project.root, ()))
         self.loaded = False
-        self.unread: Counter[Status] = Counter()
         self.leaving: dict[str, Status] = {}
         """Tasks on their way to another status. They leave the screen before their files have moved."""
         self.folders = [project.root / TODO_DIR]
         self._project, self._on_change, self._on_error = project, on_change, on_error
+        self._frame_drawn = frame_drawn
         self._thread = ThreadPoolExecutor(1)
         self._jobs: set[asyncio.Task[object]] = set()
-        self._judges: set[asyncio.Task[object]] = set()
-        """Keys never wait for these."""
+        self._gap_jobs: set[asyncio.Task[object]] = set()
+        """They look for unfilled sections. Keys never wait for them."""
         self._query = ""
         self._changed: set[Path] | None = set()
         """What the next read is to check for edits; None for everything."""
-        self._is_started = self._is_closed = self._read_is_due = False
+        self._is_closed = self._read_is_due = False
         self._template: TaskTemplate | None = None
         self._gaps: dict[str, Gaps | None] = {}
-        self._unjudged: set[str] = set()
+        self._unchecked: set[str] = set()
 
     @property
     def board(self) -> Board:
@@ -69,7 +67,7 @@ class LiveTasks:
 
     @property
     def is_idle(self) -> bool:
-        return self._is_started and not (self._jobs or self._judges)
+        return self.loaded and not (self._jobs or self._gap_jobs)
 
     @property
     def is_filtering(self) -> bool:
@@ -80,24 +78,13 @@ class LiveTasks:
             await asyncio.wait(self._jobs)
 
     def close(self) -> None:
-        """Changes that were asked for are still made."""
-        self._thread.submit(gc.unfreeze)
+        """Wait for the changes that are still queued."""
         self._thread.shutdown()
         self._is_closed = True
         sys.setswitchinterval(self._usual_switch)
 
-    def glimpse(self, rows: int) -> None:
-        """Enough for a first frame. Nothing is read in full until `start`."""
-        with suppress(OSError):  # the full reading will say why
-            board, self.unread = self.store.glimpse(rows)
-            self.outline = Outline(board)
-
-    def start(self) -> None:
-        self._is_started = True
-        self._ask_for_read(None)
-
     def refresh(self, changed: set[Path]) -> None:
-        """`changed` is empty when anything may have."""
+        """`changed` is empty when anything may have changed."""
         todo, overrides = self._project.root / TODO_DIR, self._project.root / OVERRIDES_DIR
         ours = {path for path in changed if path.is_relative_to(todo)}
         if not changed or any(path.is_relative_to(overrides) for path in changed):
@@ -110,7 +97,7 @@ class LiveTasks:
         self._ask_for_read(set())
 
     def write(self, change: Callable[[], TaskChange]) -> "asyncio.Task[TaskChange | None]":
-        """It gives None if the change failed, and that has been said."""
+        """The result is None if the change failed. `on_error` has then been called."""
         return self._start(self._write(change, ()), self._jobs)
 
     def send(
@@ -124,17 +111,17 @@ class LiveTasks:
         return self._start(self._write(change, tasks), self._jobs)
 
     def gaps(self, task: Task) -> "Gaps | None":
-        """None until it is known, and then `on_change` is called. Only rows in view ask, for it takes a parser."""
-        if self.loaded and task.text not in self._gaps:
-            if not self._unjudged:
-                self._start(self._judge(), self._judges)
-            self._unjudged.add(task.text)
+        """The unfilled sections, or None until `on_change` is called. Parsing is slow, so only rows in view ask."""
+        if task.text not in self._gaps:
+            if not self._unchecked:
+                self._start(self._check_gaps(), self._gap_jobs)
+            self._unchecked.add(task.text)
         return self._gaps.get(task.text)
 
-    def _start(self, work: Coroutine[object, object, T], all_runs: "set[asyncio.Task[object]]") -> "asyncio.Task[T]":
+    def _start(self, work: Coroutine[object, object, T], jobs: "set[asyncio.Task[object]]") -> "asyncio.Task[T]":
         job = asyncio.create_task(work)
-        all_runs.add(job)
-        job.add_done_callback(all_runs.discard)
+        jobs.add(job)
+        job.add_done_callback(jobs.discard)
         return job
 
     async def _in_thread(self, work: Callable[[], T]) -> T | None:
@@ -148,26 +135,23 @@ class LiveTasks:
 
     def _ask_for_read(self, changed: set[Path] | None) -> None:
         self._changed = None if changed is None or self._changed is None else self._changed | changed
-        if self._is_started and not self._read_is_due:
+        if not self._read_is_due:
             self._read_is_due = True
             self._start(self._read(), self._jobs)
 
     async def _read(self) -> None:
         while self._read_is_due:
             changed, query, self._changed = self._changed, self._query, set()
-            seen = await self._in_thread(partial(self._look, changed))
+            seen = await self._in_thread(partial(self._read_files, changed))
             self._read_is_due = self._changed != set() or query != self._query
             self._publish(seen, always=changed is None)
 
-    def _look(self, changed: set[Path] | None) -> tuple[Outline, dict[str, str]]:
+    def _read_files(self, changed: set[Path] | None) -> tuple[Outline, dict[str, str]]:
         if changed is None:
             self.folders = self._find_folders()
             self._notice_template()
-        if self.loaded:
-            is_old_news = changed is not None and self.store.has_seen(changed, self._latest.board)
-            return self._arrange(self._latest.board if is_old_news else self.store.read(changed), {})
-        with long_lived():
-            return self._arrange(self.store.read(), {})
+        is_known = changed is not None and self.store.has_seen(changed, self._latest.board)
+        return self._arrange(self._latest.board if is_known else self.store.read(changed), {})
 
     async def _write(self, change: Callable[[], TaskChange], leaving: Sequence[Task]) -> TaskChange | None:
         def work() -> tuple[TaskChange, tuple[Outline, dict[str, str]]]:
@@ -190,11 +174,12 @@ class LiveTasks:
     def _publish(self, seen: tuple[Outline, dict[str, str]] | None, *, always: bool) -> None:
         outline, moved = seen or (self.outline, {})
         if always or outline is not self.outline:
-            self.outline, self.loaded, self.unread = outline, True, Counter()
+            self.outline, self.loaded = outline, True
             self._on_change(moved)
 
-    async def _judge(self) -> None:
-        texts, self._unjudged = self._unjudged, set()
+    async def _check_gaps(self) -> None:
+        await self._frame_drawn()  # the parser would take the interpreter from the frame
+        texts, self._unchecked = self._unchecked, set()
         self._gaps = {} if len(self._gaps) > _MOST_GAPS else self._gaps
         self._gaps |= dict.fromkeys(texts)
         found = await self._in_thread(partial(self._find_gaps, texts))

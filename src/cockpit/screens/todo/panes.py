@@ -30,7 +30,7 @@ _EMPTY: dict[Status, str] = {
     "done": translatable("Nothing is done yet."),
     "abandon": translatable("Nothing is abandoned."),
 }
-_ROOMY = 50
+_FULL_NUMBERS_FROM = 50
 """Below this width a child that stands under its parent shows only its own part of the number."""
 
 
@@ -50,7 +50,7 @@ class TaskPane(LineView):
         return self.listed.tasks[self.cursor] if self.listed.tasks else None
 
     def indent(self, index: int, width: int) -> int:
-        """However deep the tree, most of the row is the title's."""
+        """Capped, so that most of the row is left for the title."""
         return min(2 * self.listed.depths[index], width // 5)
 
     def on_resize(self) -> None:
@@ -105,7 +105,7 @@ class TodoPanes:
         self.marks: set[str] = set()
         """All in the active pane, so that no key acts on a task of another."""
         self.folded: set[str] = set()
-        self._live, self._badges = live, badges
+        self._live, self.badges = live, badges
         self._counts = Counts(self.activate)
         self._query = ""
         self._page: tuple[str, Sequence[Line]] = ("", ())
@@ -115,11 +115,26 @@ class TodoPanes:
         return self.active.chosen
 
     @property
+    def task(self) -> Task:
+        """`chosen`, for a key that has checked `needs_task`."""
+        assert self.chosen
+        return self.chosen
+
+    @property
     def targets(self) -> list[Task]:
         """The marked tasks in their order, or else the one at the cursor."""
         if self.marks:
             return [task for task in self._live.board.tasks if task.file in self.marks]
         return [self.chosen] if self.chosen else []
+
+    def needs_task(self) -> str | None:
+        return None if self.chosen else with_keys(translatable("There is no task here; {new} adds one."))
+
+    def needs_targets(self) -> str | None:
+        return None if self.marks else self.needs_task()
+
+    def needs_readable_task(self) -> str | None:
+        return self.needs_task() or self.task.problem
 
     def compose(self) -> ComposeResult:
         with Group(id="panes"):
@@ -199,7 +214,7 @@ class TodoPanes:
 
     def show_preview(self) -> None:
         task, live = self.chosen, self._live
-        lines = self._badges.page(task) if task else first_steps() if live.loaded and not live.board.tasks else []
+        lines = self.badges.page(task) if task else first_steps() if live.loaded and not live.board.tasks else []
         title = task.file.removeprefix("todo/") if task else ""
         if (title, lines) != self._page:
             if title != self._page[0]:
@@ -210,7 +225,7 @@ class TodoPanes:
 
     def _show_counts(self) -> None:
         outline, leaving = self._live.outline, self._live.leaving
-        shifts = self._live.unread.copy()
+        shifts = dict.fromkeys(STATUSES, 0)
         for file, status in leaving.items():
             if task := outline.board.at(file):
                 shifts[task.status] -= 1
@@ -226,7 +241,7 @@ class TodoPanes:
                 pane.set_title(title)
 
     def _fill(self, pane: TaskPane, anchor: str | None) -> None:
-        """The anchor also keeps its place on the screen. A filter sees into folds."""
+        """The task `anchor` keeps the cursor, and its place on the screen. A filter also lists folded tasks."""
         live, row, before = self._live, pane.cursor - pane.scroll_offset.y, pane.cursor
         leaving = [file for file in live.leaving if (task := live.board.at(file)) and task.status == pane.status]
         pane.listed = live.outline.trees[pane.status].without(leaving, () if live.outline.query else self.folded)
@@ -246,9 +261,9 @@ class TodoPanes:
         head = f"{marks}{' ' * pane.indent(index, width)}{self._fold_sign(pane, index)} "
         number = task.name.number
         parent = None if live.outline.query else live.board.parent(task)
-        if parent and parent.status == task.status and (width < _ROOMY or len(number) > width // 5):
+        if parent and parent.status == task.status and (width < _FULL_NUMBERS_FROM or len(number) > width // 5):
             number = f".{task.parts[-1]:0{len(number.rpartition('.')[2])}}"
-        return _drawn(head, number, task.title, self._badges.of(task), width)
+        return _drawn(head, number, task.title, self.badges.of(task), width)
 
     def _fold_sign(self, pane: TaskPane, index: int) -> str:
         task = pane.listed.tasks[index]
@@ -260,7 +275,7 @@ class TodoPanes:
 
 @lru_cache(512)
 def _drawn(head: str, number: str, title: str, badges: tuple[Badge, ...], width: int) -> Text:
-    """Badges give up their words before the title is cut."""
+    """When room is short, badges lose their words before the title is cut."""
     style = f"bold {DOUBT}" if "*" in head else ""
     left = join([plain(head, style), join([plain(number, QUIET), plain(title, style)])], "")
     right = join(badge.long() for badge in badges)

@@ -1,19 +1,20 @@
-"""The changes that keys make to tasks, and the questions that go with them."""
+"""The Todo screen's keys that change tasks, and the questions that go with them."""
 
 import asyncio
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, partialmethod
 
 from cockpit.base.messages import tr, translatable, trn
+from cockpit.screens.base import MainScreen
 from cockpit.screens.todo.badges import name_of
-from cockpit.screens.todo.keyboard import CANCEL, Keyboard
+from cockpit.screens.todo.keyboard import Keyboard
 from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.panes import TodoPanes
 from cockpit.tasks.renumbering import Direction
 from cockpit.tasks.store import TaskChange
 from cockpit.tasks.task import Status, Task
-from cockpit.widgets.keys import Key
+from cockpit.widgets.keys import CANCEL, Key
 from cockpit.widgets.safe_text import QUIET, Line, plain
 
 _WITH = Key("with", "y", translatable("all"), translatable("all"))
@@ -24,10 +25,18 @@ _CHILDREN_SHOWN = 3
 
 
 class Triage:
-    def __init__(self, live: LiveTasks, panes: TodoPanes, keyboard: Keyboard, say: Callable[[str], None]) -> None:
-        self._live, self._store, self._panes, self._keyboard, self._say = live, live.store, panes, keyboard, say
+    def __init__(self, screen: MainScreen, live: LiveTasks, panes: TodoPanes, keyboard: Keyboard) -> None:
+        self._screen, self._live, self._store, self._panes, self._keyboard = screen, live, live.store, panes, keyboard
+        self.why_not_edit, self.why_not_rename = panes.needs_task, panes.needs_readable_task
+        self.why_not_renumber = panes.needs_targets
 
-    async def finish(self) -> None:
+    def _needs_other_status(self, status: Status, refusal: str) -> str | None:
+        return refusal if self._panes.active.status == status else self._panes.needs_targets()
+
+    def why_not_done(self) -> str | None:
+        return self._needs_other_status("done", with_keys(translatable("It is done already; {reopen} reopens it.")))
+
+    async def do_done(self) -> None:
         tasks = await self._with_children(tr("Finish those too?"))
         while tasks:
             sent = self._send(tasks, "done", partial(self._store.finish, tasks))
@@ -38,42 +47,76 @@ class Triage:
             ready = change.board.ready_parents(change.tasks) if change else []
             tasks = ready if ready and await self._offer(ready) else []
 
-    async def abandon(self) -> None:
+    def why_not_abandon(self) -> str | None:
+        refusal = with_keys(translatable("It is abandoned already; {reopen} reopens it."))
+        return self._needs_other_status("abandon", refusal)
+
+    async def do_abandon(self) -> None:
         if tasks := await self._with_children(tr("Abandon those too?")):
             reason = await self._keyboard.ask(_question(tr("Abandon {tasks}. Why? (optional)", tasks=_names(tasks))))
             if reason is not None:
                 self._send(tasks, "abandon", partial(self._store.abandon, tasks, reason=reason))
 
-    def reopen(self) -> None:
+    def why_not_reopen(self) -> str | None:
+        return self._needs_other_status("pending", tr("It is pending already."))
+
+    def do_reopen(self) -> None:
         tasks = self._panes.targets
         self._send(tasks, "pending", partial(self._store.reopen, tasks))
 
-    async def add(self, parent: Task | None) -> None:
+    async def do_new(self, parent: Task | None = None) -> None:
         question = tr("New child of {task}", task=name_of(parent)) if parent else tr("New task")
         title = await self._keyboard.ask(_question(question))
         if title and (change := await self._write(partial(self._store.add, title, parent=parent))):
             await self.reveal(change.tasks)
 
-    async def rename(self, task: Task) -> None:
+    def why_not_child(self) -> str | None:
+        if (task := self._panes.chosen) and len(self._live.board.numbered(task.parts)) != 1:
+            return with_keys(translatable("It has no number of its own; {renumber} gives it one."))
+        return self._panes.needs_task()
+
+    async def do_child(self) -> None:
+        await self.do_new(self._panes.task)
+
+    def do_edit(self) -> None:
+        task = self._panes.task
+        try:
+            self._screen.edit_file(task.path)
+        finally:
+            self._store.edited(task)
+
+    async def do_rename(self) -> None:
+        task = self._panes.task
         title = await self._keyboard.ask(_question(tr("Rename {task}", task=task.number or task.subpath)), task.title)
         if title and title != task.title:
             await self._write(partial(self._store.rename, task, title))
 
-    async def move(self, direction: Direction) -> None:
+    def _needs_neighbours(self) -> str | None:
+        if self._live.outline.query:
+            return with_keys(translatable("The filter hides its neighbours; {clear} clears it."))
+        return None if self._panes.marks else self.why_not_child()
+
+    why_not_raise = why_not_lower = why_not_indent = why_not_outdent = _needs_neighbours
+
+    async def _move(self, direction: Direction) -> None:
         await self._write(partial(self._store.move, self._panes.targets, direction))
 
-    async def renumber(self) -> None:
+    do_raise, do_lower = partialmethod(_move, "up"), partialmethod(_move, "down")
+    do_indent, do_outdent = partialmethod(_move, "indent"), partialmethod(_move, "outdent")
+
+    async def do_renumber(self) -> None:
         await self._write(partial(self._store.renumber, self._panes.targets))
 
-    async def undo(self) -> None:
+    async def do_undo(self) -> None:
         before = self._panes.chosen
         if change := await self._live.write(self._store.undo):
-            self._say(tr("undone: {change}", change=change.label))
+            self._screen.tell(tr("undone: {change}", change=change.label))
             if not (before and before.file in change.moved):
                 await self.reveal(change.tasks)
 
     async def reveal(self, tasks: Sequence[Task]) -> None:
-        """Go to the first of them, even if the filter has to go for that."""
+        """Put the cursor on the first of them. The filter is cleared if it hides that one."""
+        await self._live.idle()
         if first := min(tasks, key=lambda task: task.parts, default=None):
             if self._live.outline.trees[first.status].index_of(first.file) is None:
                 self._live.filter("")
@@ -94,10 +137,11 @@ class Triage:
         lines = [plain(f"  {name_of(task)}", QUIET) for task in left[:_CHILDREN_SHOWN]]
         for line in lines:
             line.truncate(self._panes.active.row_width, overflow="ellipsis")
-        lines += [plain("  …", QUIET)] * (len(left) > _CHILDREN_SHOWN)
+        if len(left) > _CHILDREN_SHOWN:
+            lines.append(plain("  …", QUIET))
         answer = await self._keyboard.choose([heading, *lines, _question(question)], [_WITH, _WITHOUT, CANCEL])
         if answer is None:
-            self._say(tr("Nothing was changed."))
+            self._screen.tell(tr("Nothing was changed."))
         return {"with": tasks + left, "without": tasks}.get(answer or "", [])
 
     async def _offer(self, parents: Sequence[Task]) -> bool:
@@ -120,7 +164,7 @@ class Triage:
 
     def _report(self, change: TaskChange | None) -> None:
         if change:
-            self._say(with_keys(translatable("{undo} undoes: {change}"), change=change.label))
+            self._screen.tell(with_keys(translatable("{undo} undoes: {change}"), change=change.label))
 
 
 def _question(text: str) -> Line:

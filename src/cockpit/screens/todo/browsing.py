@@ -1,0 +1,80 @@
+"""The Todo screen's keys that change no task: filter, mark, fold, read and copy."""
+
+from cockpit.base.messages import tr, translatable
+from cockpit.screens.base import MainScreen
+from cockpit.screens.todo.keyboard import Keyboard
+from cockpit.screens.todo.keys import with_keys
+from cockpit.screens.todo.live import LiveTasks
+from cockpit.screens.todo.panes import TodoPanes
+from cockpit.tasks.task import STATUSES
+from cockpit.widgets.dialogs import Pager
+from cockpit.widgets.safe_text import plain
+
+
+class Browsing:
+    def __init__(self, screen: MainScreen, live: LiveTasks, panes: TodoPanes, keyboard: Keyboard) -> None:
+        self._screen, self._live, self._panes, self._keyboard = screen, live, panes, keyboard
+        self.why_not_open = self.why_not_mark = self.why_not_mark_all = panes.needs_task
+        self.why_not_copy = self.why_not_copy_text = panes.needs_targets
+        self.do_mark_range = panes.mark_range
+
+    async def do_filter(self) -> None:
+        before = self._live.outline.query
+        query = await self._keyboard.ask(plain(tr("Filter by title and text"), "bold"), before, self._live.filter)
+        self._live.filter(before if query is None else query)
+
+    def why_not_clear(self) -> str | None:
+        return None if self._panes.marks or self._live.outline.query else tr("Nothing is marked or filtered.")
+
+    def do_clear(self) -> None:
+        if self._panes.marks:
+            self._panes.mark(set())
+        else:
+            self._live.filter("")
+
+    def do_mark(self) -> None:
+        self._panes.mark(self._panes.marks ^ {self._panes.task.file})
+        self._panes.active.move(1)
+
+    def why_not_mark_range(self) -> str | None:
+        if self._panes.chosen and not self._panes.marks:
+            return with_keys(translatable("Mark one end with {mark} first."))
+        return self._panes.needs_task()
+
+    def do_mark_all(self) -> None:
+        marks, listed = self._panes.marks, {task.file for task in self._panes.active.listed.tasks}
+        self._panes.mark(marks - listed if listed <= marks else marks | listed)
+
+    def why_not_fold(self) -> str | None:
+        if self._live.outline.query:
+            return with_keys(translatable("A filter sees into folds; {clear} clears it."))
+        return self._panes.needs_task()
+
+    why_not_fold_all = why_not_fold
+
+    def do_fold(self) -> None:
+        if not self._panes.fold():
+            self._screen.tell(tr("There is nothing to fold here."))
+
+    def do_fold_all(self) -> None:
+        if not self._panes.fold_all():
+            self._screen.tell(tr("There is nothing to fold here."))
+
+    def do_next_pane(self, by: int = 1) -> None:
+        self._panes.activate(STATUSES[(STATUSES.index(self._panes.active.status) + by) % len(STATUSES)])
+
+    def do_previous_pane(self) -> None:
+        self.do_next_pane(-1)
+
+    async def do_open(self) -> None:
+        task = self._panes.task
+        await self._screen.app.push_screen_wait(Pager(task.file, self._panes.badges.page(task, whole=True)))
+
+    def do_preview(self) -> None:
+        self._screen.toggle_class("-no-preview")
+
+    def do_copy(self) -> None:
+        self._screen.copy("\n".join(task.file for task in self._panes.targets))
+
+    def do_copy_text(self) -> None:
+        self._screen.copy("\n".join(task.text for task in self._panes.targets))
