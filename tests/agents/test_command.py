@@ -128,6 +128,13 @@ def test_a_blind_launch_does_not_name_the_project(play, repo, tmp_path_factory, 
     assert repo.read("data") == "still readable"
 
 
+@pytest.mark.parametrize("access", [Access.READ, Access.EXPLORE])
+def test_a_prompt_names_the_private_copy_in_place_of_the_project(play, repo, log_dir, tmp_path_factory, access):
+    copy = tmp_path_factory.mktemp("copy")
+    reply = play(["cat"], prompt=f"Fix {repo.root}/a.py, not {repo.root}-old/a.py", access=access, cwd=copy)
+    assert reply.answer == (log_dir / "prompt.md").read_text() == f"Fix {copy}/a.py, not {repo.root}-old/a.py"
+
+
 @pytest.mark.parametrize("kind", kind_names())
 @pytest.mark.parametrize("access", Access)
 def test_every_mode_is_described_the_same_each_time(kind, access):

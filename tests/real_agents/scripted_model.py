@@ -1,7 +1,7 @@
 """A model on loopback that follows a script, in the four wire formats that the agents speak.
 
 The API key names the script, so each role of a run can have its own. A script is a list of steps, and a request
-gets the step after as many tool results as it holds.
+gets the step after as many tool results as it holds. A step may be a function of the request, as JSON text.
 """
 
 import json
@@ -121,6 +121,7 @@ class _Handler(BaseHTTPRequestHandler):
         wire = next((wire for end, wire in FORMATS.items() if self.path.partition("?")[0].endswith(end)), None)
         steps, text = self.server.scripts[script], json.dumps(body)
         step = steps[min(len(_TOOL_RESULT.findall(text)), len(steps) - 1)] if wire else Refusal(404)
+        step = step(text) if callable(step) else step
         if isinstance(step, Refusal):
             return self._refuse(step)
         if isinstance(step, Call) and '"name": "exec"' in text:  # Codex may offer its tools only through JavaScript

@@ -1,6 +1,7 @@
 """Whole runs and audits, through the command line, with the real programs."""
 
 import json
+import re
 import time
 
 import pytest
@@ -25,7 +26,7 @@ The shop needs to double amounts, CANARY-request.
 
 ### US-001: Double an amount
 
-**Description:** As a clerk, I want amounts doubled, CANARY-request.
+**Description:** As a clerk, I want amounts doubled, CANARY-request. Keep <<ROOT/.gitignore>> as it is.
 
 **Acceptance Criteria:**
 - [ ] `double(2)` is 4
@@ -52,7 +53,8 @@ def set_up(repo, model, program):
         "checks": [{"name": "tests", "run": PYTEST}],
         "limits": {"attempt_seconds": 120},
     }
-    repo.write({"cockpit.yaml": yaml.dump(settings), "tasks/prd-x.md": PLAN, ".gitignore": "__pycache__/\n"})
+    plan = PLAN.replace("ROOT", str(repo.root))
+    repo.write({"cockpit.yaml": yaml.dump(settings), "tasks/prd-x.md": plan, ".gitignore": "__pycache__/\n"})
     repo.write({"test_start.py": "def test_start():\n    assert 1 + 1 == 2\n"})
     canaries.plant(repo)
 
@@ -68,7 +70,8 @@ def test_a_plan_reaches_done_and_only_the_auditor_is_blind(repo, model, program)
         ],
         "reviewer": [
             program.write(repo.root / "meddled.txt", "x\n"),
-            program.read(repo.root / ".gitignore"),
+            # The reviewer works in a private copy, and reads the path that its prompt gives.
+            lambda request: program.read(re.search(r"Keep <<(.*?)>>", request)[1]),
             json.dumps(REVIEW),
         ],
         "auditor": [clean_audit("judgement")],

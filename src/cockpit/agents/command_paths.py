@@ -1,14 +1,27 @@
-"""Make an agent's command work from any folder, and keep the project's name out of a blind launch."""
+"""The project's paths in a launch that starts elsewhere: made to work from there, or hidden from a blind agent."""
 
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from cockpit.agents.access import Access
 from cockpit.agents.exchange import Request
+from cockpit.copies.relocation import Relocation
 from cockpit.git.gateway import REDIRECTING_VARIABLES
 from cockpit.project.settings import Agent
+
+
+def relocated(request: Request, root: Path) -> Request:
+    """For work in a private copy, the request with the copy's path in its prompt wherever that has the project's.
+
+    An agent that is confined to its folder could not read the real file, and any other might write to it.
+    """
+    is_distinct = len(root.parts) > 2  # `/app` is as likely to be a route
+    if request.access not in (Access.READ, Access.EXPLORE) or not is_distinct:
+        return request
+    return replace(request, prompt=Relocation({str(root): str(request.cwd)}).text(request.prompt))
 
 
 def anchored(agent: Agent, request: Request, root: Path) -> Agent:

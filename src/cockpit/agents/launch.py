@@ -13,7 +13,7 @@ from pathlib import Path
 from cockpit.agents.access import Access
 from cockpit.agents.adapter import Adapter
 from cockpit.agents.adapters import adapter_for, all_adapters
-from cockpit.agents.command_paths import anchored, disguised
+from cockpit.agents.command_paths import anchored, disguised, relocated
 from cockpit.agents.exchange import OUTPUT_FILE, PROMPT_FILE, Outage, Reply, Request
 from cockpit.agents.scratch_folder import ScratchFolder
 from cockpit.agents.stream_events import AgentEvent
@@ -89,6 +89,7 @@ def ask(
     on_event: Callable[[AgentEvent], None] | None = None,
 ) -> Reply:
     """Run the agent once, in a fresh conversation. Its failure is a reply, never an exception."""
+    request = relocated(request, project.root)
     write_atomic(request.log_dir / PROMPT_FILE, request.prompt)
     with (
         (request.log_dir / OUTPUT_FILE).open("wb") as log,
