@@ -9,8 +9,7 @@ import yaml
 from cockpit.audit.answer import BadAnswer, parse_answer
 from cockpit.audit.answer_checks import Past, check_answer
 from cockpit.audit.report import as_feedback, as_markdown
-from cockpit.audit.rubrics import Rubric
-from cockpit.audit.scoring import grade_of
+from cockpit.audit.rubrics import Rubric, grade_of
 from cockpit.audit.series import all_series, history
 from cockpit.audit.subject import AuditSubject
 from cockpit.base.errors import CockpitError, Stopped

@@ -21,7 +21,7 @@ from cockpit.project.settings import Agent
 from tests.audit.audit_project import CART, DIVISION, GUARD, GUARDED, Python, answer, fixed, flaw, statuses
 
 
-def test_the_room_names_neither_project_nor_author(audited, monkeypatch):
+def test_the_folder_names_neither_project_nor_author(audited, monkeypatch):
     audited.repo.commit({"CLAUDE.md": "CANARY in the instructions", "tmp/.keep": ""}, "CANARY in the log")
     monkeypatch.setattr(tempfile, "tempdir", str(audited.repo.root / "tmp"))
     subject = audited.change({"cart.py": GUARDED}).with_texts({"log.md": f"Ran {audited.repo.root}/cart.py\n"})

@@ -61,9 +61,9 @@ def disguised(agent: Agent, root: Path, link: Path) -> tuple[Agent, dict[str, st
         return {name: disguise(value) for name, value in variables.items() if name not in ("PWD", "OLDPWD")}
 
     words = {key: tuple(map(disguise, getattr(agent, key))) for key in ("command", "args", "wrapper")}
-    telling = dict.fromkeys(("OLDPWD", "VIRTUAL_ENV_PROMPT", "DIRENV_DIR", "DIRENV_DIFF", "PS1"))
-    inherited = {name: value for name, value in os.environ.items() if name not in (*telling, *REDIRECTING_VARIABLES)}
-    return agent.model_copy(update={**words, "env": disguise_all(agent.env)}), {**disguise_all(inherited), **telling}
+    revealing = dict.fromkeys(("OLDPWD", "VIRTUAL_ENV_PROMPT", "DIRENV_DIR", "DIRENV_DIFF", "PS1"))
+    inherited = {name: value for name, value in os.environ.items() if name not in (*revealing, *REDIRECTING_VARIABLES)}
+    return agent.model_copy(update={**words, "env": disguise_all(agent.env)}), {**disguise_all(inherited), **revealing}
 
 
 def _is_file(path: Path) -> bool:

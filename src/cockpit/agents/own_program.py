@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def own_program() -> list[str]:
-    """Plain `cockpit` can be shared. But Codex runs hooks in a login shell, which has no virtual environment."""
+    """Plain `cockpit`, which can be committed, unless it is in a virtual environment: a hook may run outside that."""
     script, found = Path(sys.executable).with_name("cockpit"), shutil.which("cockpit")
     is_installed = found and not any(
         Path(found).parent.with_name(mark).exists() for mark in ("pyvenv.cfg", "conda-meta")

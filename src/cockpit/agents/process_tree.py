@@ -14,7 +14,7 @@ from cockpit.git.gateway import REDIRECTING_VARIABLES
 from cockpit.project.paths import Project
 
 ASIDE_ROLE = "clarifier"
-"""It works in a copy and without the run lock, so it is no runner's leftover."""
+"""It works in a copy and without the run lock, so `end_leftovers` must not end it."""
 GRACE_SECONDS = 3.0
 _WATCH_SECONDS = 0.5
 _KILL_ROUNDS = 20
@@ -73,9 +73,9 @@ class ProcessTree:
             self._gather_descendants()
 
     def end(self) -> None:
-        _end(self._everyone)
+        _end(self._all_members)
 
-    def _everyone(self) -> set[psutil.Process]:
+    def _all_members(self) -> set[psutil.Process]:
         self._members.update(_processes(self._belongs))
         self._gather_descendants()
         return self._members
@@ -101,12 +101,12 @@ class ProcessTree:
 
 
 def _end(find: Callable[[], Iterable[psutil.Process]]) -> None:
-    """Ask once, then kill until nobody is left, since a process may fork while it is being ended.
+    """Send SIGTERM once, then SIGKILL until none is left, since a process may fork while it is being ended.
 
     psutil signals a process only while its start time matches, never a reused pid.
     """
     for send in (psutil.Process.terminate, *[psutil.Process.kill] * _KILL_ROUNDS):
-        # Parents first, so that each hears of the stop before it sees its children die.
+        # Parents first, so that each gets the signal before its children end.
         if not (living := sorted(find(), key=lambda process: process.pid)):
             return
         for process in living:
@@ -130,7 +130,7 @@ def _processes(wanted: Callable[[int], bool]) -> list[psutil.Process]:
     for pid in filter(wanted, psutil.pids()):
         with suppress(psutil.Error):
             found.append(psutil.Process(pid))
-    return [process for process in found if wanted(process.pid)]  # the pid may have changed hands in between
+    return [process for process in found if wanted(process.pid)]  # the pid may have been reused in between
 
 
 def _is_marked(mark: str, pid: int) -> bool:

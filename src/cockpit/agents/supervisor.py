@@ -71,16 +71,16 @@ def supervise(
                 if pipe:
                     pipes.register(pipe, selectors.EVENT_READ, sink)
             process_tree.adopt(child.pid, [key.fd for key in pipes.get_map().values()])
-            ending = _attend(child, pipes, process_tree, started + timeout, should_stop)
+            ending = _wait_for_end(child, pipes, process_tree, started + timeout, should_stop)
         finally:
             process_tree.end()
         deadline = time.monotonic() + _DRAIN_SECONDS
-        while _pump(pipes, 0) and time.monotonic() < deadline:
+        while _read_pipes(pipes, 0) and time.monotonic() < deadline:
             pass
     return Finished(ending, child.returncode, time.monotonic() - started)
 
 
-def _attend(
+def _wait_for_end(
     child: "subprocess.Popen[bytes]",
     pipes: selectors.BaseSelector,
     process_tree: ProcessTree,
@@ -95,7 +95,7 @@ def _attend(
             return "timeout"
         process_tree.watch()
         if pipes.get_map():
-            _pump(pipes, _POLL_SECONDS)
+            _read_pipes(pipes, _POLL_SECONDS)
         else:
             try:
                 child.wait(_POLL_SECONDS)
@@ -104,7 +104,7 @@ def _attend(
     return "exited"
 
 
-def _pump(pipes: selectors.BaseSelector, wait: float) -> bool:
+def _read_pipes(pipes: selectors.BaseSelector, wait: float) -> bool:
     ready = pipes.select(wait)
     for key, _ in ready:
         if chunk := os.read(key.fd, _CHUNK):

@@ -38,7 +38,7 @@ class AgentPane:
 
 
 def agent_panes(project: Project) -> list[AgentPane]:
-    """Where an agent of this project is in the foreground now. One in cockpit's own window hides the others."""
+    """Where an agent of this project is in the foreground now. If cockpit's own window has any, only those."""
     if not os.environ.get("TMUX") or not shutil.which("tmux"):
         return []
     try:
@@ -49,8 +49,8 @@ def agent_panes(project: Project) -> list[AgentPane]:
     own = rows.pop(os.environ.get("TMUX_PANE", ""), None)
     found = [
         (AgentPane(pane, *agent, tty), own is not None and window == own[3])
-        for pane, pid, tty, window, dead, deaf, mark in rows.values()
-        if "1" not in (dead, deaf) and (agent := _agent_in(project, int(pid), mark))
+        for pane, pid, tty, window, dead, input_off, mark in rows.values()
+        if "1" not in (dead, input_off) and (agent := _agent_in(project, int(pid), mark))
     ]
     return [pane for pane, is_near in found if is_near] or [pane for pane, _ in found]
 

@@ -1,1 +1,1 @@
-"""The blind audit: rubrics, the room, citations, scoring, re-audit and drift."""
+"""The blind audit: rubrics, the auditor's folder, citations, scoring, re-audit and drift."""

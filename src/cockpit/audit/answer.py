@@ -56,12 +56,10 @@ class Deduction(Objection):
     points: Annotated[float, BeforeValidator(_points), Field(ge=0, allow_inf_nan=False)]
 
 
-class _Holder(_Part):
-    """A part that holds findings."""
-
+class _PartWithFindings(_Part):
     @model_validator(mode="before")
     @classmethod
-    def _nothing_is_astray(cls, data: object) -> object:
+    def _refuse_misplaced_findings(cls, data: object) -> object:
         """Findings under a key of the auditor's own making would be dropped unseen."""
         if not isinstance(data, dict):
             return data
@@ -71,7 +69,7 @@ class _Holder(_Part):
         return {key: value for key, value in data.items() if value is not None}
 
 
-class Marks(_Holder):
+class DimensionAnswer(_PartWithFindings):
     name: Text
     deductions: list[Deduction]
 
@@ -80,9 +78,9 @@ class Previous(Quoted):
     fixed: bool
 
 
-class AuditAnswer(_Holder):
+class AuditAnswer(_PartWithFindings):
     blockers: list[Objection] = []
-    dimensions: list[Marks] = []
+    dimensions: list[DimensionAnswer] = []
     previous: list[Previous] = []
 
 

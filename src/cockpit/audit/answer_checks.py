@@ -9,8 +9,7 @@ from cockpit.audit.answer import AuditAnswer, BadAnswer, Deduction, Objection
 from cockpit.audit.citations import Names, cite
 from cockpit.audit.fixes import judge_fix
 from cockpit.audit.report import AuditFinding
-from cockpit.audit.rubrics import Rubric
-from cockpit.audit.scoring import FULL_MARKS
+from cockpit.audit.rubrics import FULL_MARKS, Rubric
 from cockpit.audit.subject import AuditSubject
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
@@ -19,7 +18,7 @@ from cockpit.base.secrets import mask
 
 @dataclass(frozen=True)
 class Past:
-    """What a re-audit is held against. The defaults are those of a first audit."""
+    """What a re-audit needs of the earlier rounds. The defaults are those of a first audit."""
 
     round: int = 0
     findings: tuple[AuditFinding, ...] = ()
@@ -40,13 +39,13 @@ def check_answer(
     earlier, raised = [], []
     claims = {claim.id.upper(): claim for claim in answer.previous}
     for finding in past.standing:
-        with _noting(problems):
+        with _collecting(problems):
             if finding.id not in claims:
                 raise BadAnswer(tr("`previous` does not answer {id}", id=finding.id))
             baseline, last = past.subjects[finding.since], past.subjects[past.round]
             earlier.append(_in_rubric(judge_fix(finding, claims[finding.id], baseline, last, subject, names), rubric))
     for objection, dimension in _objections(answer, rubric, problems):
-        with _noting(problems):
+        with _collecting(problems):
             raised.append(_checked(objection, dimension, subject, names))
     if not any(finding.blocker and finding.stands for finding in (*earlier, *raised)):
         answered = [rubric.dimension(marks.name) for marks in answer.dimensions]
@@ -59,7 +58,7 @@ def check_answer(
 
 
 @contextmanager
-def _noting(problems: list[str]) -> Iterator[None]:
+def _collecting(problems: list[str]) -> Iterator[None]:
     try:
         yield
     except BadAnswer as error:
@@ -105,26 +104,27 @@ def _merged(earlier: list[AuditFinding], raised: list[AuditFinding], past: Past)
     unmatched = [each for each in (*earlier, *(each for each in past.findings if each.note)) if each.status != "fixed"]
     numbers = count(past.ids_used + 1)
     for finding in raised:
-        twin = max(unmatched, key=lambda old: _likeness(old, finding), default=None)
-        if twin is None or _likeness(twin, finding) < 2:
+        same = max(unmatched, key=lambda old: _likeness(old, finding), default=None)
+        if same is None or _likeness(same, finding) < 2:
             name = f"F{next(numbers)}"
             merged[name] = finding.model_copy(update={"id": name})
             continue
-        unmatched.remove(twin)
-        kept = twin.model_dump(include={"id", "status", "fake", "since", "elsewhere"})
-        # Saying it again more mildly, or under a lighter dimension, repairs nothing.
-        if twin.stands and not finding.blocker:
-            kept |= {"points": max(twin.points, finding.points), "dimension": twin.dimension}
-        milder = twin.stands and (finding.note or (twin.blocker and not finding.blocker))
-        merged[twin.id] = twin if milder else finding.model_copy(update=kept)
+        unmatched.remove(same)
+        kept = same.model_dump(include={"id", "status", "fake", "since", "elsewhere"})
+        # A finding that is raised again with fewer points, or in a lighter dimension, keeps its earlier cost.
+        if same.stands and not finding.blocker:
+            kept |= {"points": max(same.points, finding.points), "dimension": same.dimension}
+        milder = same.stands and (finding.note or (same.blocker and not finding.blocker))
+        merged[same.id] = same if milder else finding.model_copy(update=kept)
     return list(merged.values())
 
 
 def _likeness(old: AuditFinding, new: AuditFinding) -> float:
-    """From 2 up, they are the same finding."""
+    """A score of 2 or more means that they are the same finding."""
     if old.file != new.file:
         return 0
     same_lines = old.line <= new.last_line and new.line <= old.last_line
     same_title, same_quote = old.title.casefold() == new.title.casefold(), old.quote.split() == new.quote.split()
     same_kind = old.dimension == new.dimension
-    return (old.id == new.id) + same_lines + same_title + (same_quote + same_kind) / 2 - (not same_lines) / 4
+    signs = ((old.id == new.id, 1), (same_title, 1), (same_quote, 0.5), (same_kind, 0.5))
+    return sum(weight for holds, weight in signs if holds) + (1 if same_lines else -0.25)

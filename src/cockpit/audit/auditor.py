@@ -1,4 +1,4 @@
-"""Put a subject before the auditor and grade what it says. Nothing is stored here but the logs."""
+"""Call the auditor and grade its answer. Nothing is stored here but the logs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from cockpit.audit.answer_checks import check_answer
 from cockpit.audit.brief import AuditBrief
 from cockpit.audit.input_folder import audit_folder
 from cockpit.audit.report import AuditFinding, AuditReport
-from cockpit.audit.scoring import PASSING, grade_of, score_dimensions, weighted_mean
+from cockpit.audit.rubrics import PASSING, grade_of, score_dimensions, weighted_mean
 from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
@@ -44,7 +44,7 @@ class Auditor:
     _replies: list[Reply] = field(default_factory=list)
     _refused: list[str] = field(default_factory=list)
 
-    def hold(self, series: str) -> AuditReport:
+    def run(self, series: str) -> AuditReport:
         brief = self.brief
         if brief.subject.is_empty:
             return self._report(series, reason=tr("there is no text to audit"))
@@ -63,7 +63,7 @@ class Auditor:
                 )
             except BadAnswer as error:
                 self._refused.append(one_line(mask(str(error)), 1000))
-                # A program's dying words are no answer to correct, and may name the project.
+                # A failed program's error is not sent back: it is no answer, and may name the project.
                 if reply.ending == "finished":
                     prompt = brief.prompt(self.project, reply.answer, error.args)
             else:
@@ -71,7 +71,7 @@ class Auditor:
         return self._report(series, reason=tr("no usable answer in two tries: {why}", why=self._refused[-1]))
 
     def _ask(self, prompt: str) -> Reply:
-        """Each try has a room of its own, so what one did to the copies cannot mislead the next."""
+        """Each try has a folder of its own, so what one did to the copies cannot mislead the next."""
         number = len(self._replies) + 1
         with audit_folder(self.project, self.brief.input_files) as input_folder:
             request = Request(

@@ -1,4 +1,4 @@
-"""All that the auditor gets: the papers in its folder, and the prompt that repeats them for agents with no tools."""
+"""All that the auditor gets: the files in its folder, and the prompt that repeats them for agents with no tools."""
 
 import json
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class AuditBrief:
     past: Past
     input_files: list[InputFile]
     shown: dict[str, str]
-    """The papers that fit in the prompt, as they stand there, by name."""
+    """The input files that fit in the prompt, as they stand there, by name."""
     unshown_sources: list[str]
     """The files of which the prompt holds neither the text nor the diff."""
     diffs: str
@@ -34,15 +34,13 @@ class AuditBrief:
     @property
     def names(self) -> dict[str, list[str]]:
         own = {path: [path] for path in self.subject.paths}
-        copies = {input_file.name: [input_file.source] for input_file in self.input_files if input_file.source}
-        diffs = {
-            input_file.name: list(self.subject.before) for input_file in self.input_files if input_file.kind == "diff"
-        }
+        copies = {each.name: [each.source] for each in self.input_files if each.source}
+        diffs = {each.name: list(self.subject.before) for each in self.input_files if each.kind == "diff"}
         return own | copies | diffs
 
     @property
     def given(self) -> tuple[Given, ...]:
-        return tuple(input_file.receipt(in_prompt=input_file.name in self.shown) for input_file in self.input_files)
+        return tuple(each.as_given(in_prompt=each.name in self.shown) for each in self.input_files)
 
     def prompt(self, project: Project, refused: str = "", problems: tuple[str, ...] = ()) -> str:
         """With `problems`, the prompt of the second try."""
@@ -52,32 +50,28 @@ class AuditBrief:
             rubric=self.rubric,
             is_change=bool(self.subject.before),
             files=[
-                {"name": input_file.name, "path": input_file.source, "text": self.shown.get(input_file.name)}
-                for input_file in self.input_files
-                if input_file.source
+                {"name": each.name, "path": each.source, "text": self.shown.get(each.name)}
+                for each in self.input_files
+                if each.source
             ],
             diff=self.diffs,
             unread=self.subject.unread,
-            previous=next(
-                (self.shown[input_file.name] for input_file in self.input_files if input_file.kind == "previous"), ""
-            ),
+            previous=next((self.shown[each.name] for each in self.input_files if each.kind == "previous"), ""),
             problems=problems,
             refused=refused[-_ECHO_CHARS:],
         )
 
 
 def prepare(subject: AuditSubject, rubric: Rubric, past: Past) -> AuditBrief:
-    input_names = InputNames()
-    copies = [InputFile("file", input_names.name_for(path), text, path) for path, text in subject.files.items()]
+    names = InputNames()
+    copies = [InputFile("file", names.name_for(path), text, path) for path, text in subject.files.items()]
     terms = rubric.model_dump(mode="json", include={"blockers", "dimensions"})
-    notes = [
-        InputFile(
-            "rubric", input_names.name_for("_audit/rubric.yaml"), yaml.dump(terms, allow_unicode=True, sort_keys=False)
-        )
+    extras = [
+        InputFile("rubric", names.name_for("_audit/rubric.yaml"), yaml.dump(terms, allow_unicode=True, sort_keys=False))
     ]
     if past.standing:
-        notes.append(InputFile("previous", input_names.name_for("_audit/previous.txt"), _previous(subject, past)))
-    shown = {input_file.name: input_file.text for input_file in notes}
+        extras.append(InputFile("previous", names.name_for("_audit/previous.txt"), _previous(subject, past)))
+    shown = {each.name: each.text for each in extras}
 
     diffs = {path: subject.diff(path) for path in subject.before}
     numbered = {path: _numbered(subject, path) for path in subject.files}
@@ -87,14 +81,14 @@ def prepare(subject: AuditSubject, rubric: Rubric, past: Past) -> AuditBrief:
     spare = PROMPT_CHARS - sum(map(len, essential.values()))
     context = _fitting({path: numbered[path] for path in essential if path in edited and path in numbered}, spare)
     whole = {path: text for path, text in essential.items() if path not in edited} | context
-    shown |= {input_file.name: whole[input_file.source] for input_file in copies if input_file.source in whole}
+    shown |= {each.name: whole[each.source] for each in copies if each.source in whole}
     unshown = [path for path in subject.paths if path not in essential and (path in numbered or path in edited)]
     if diffs:
-        notes.append(InputFile("diff", input_names.name_for("_audit/change.diff"), "".join(diffs.values())))
+        extras.append(InputFile("diff", names.name_for("_audit/change.diff"), "".join(diffs.values())))
         if not any(path in diffs for path in unshown):
-            shown[notes[-1].name] = notes[-1].text
+            shown[extras[-1].name] = extras[-1].text
     diff = "".join(text for path, text in edited.items() if path in essential)
-    return AuditBrief(subject, rubric, past, copies + notes, shown, unshown, diff)
+    return AuditBrief(subject, rubric, past, copies + extras, shown, unshown, diff)
 
 
 def _fitting(texts: dict[str, str], budget: int) -> dict[str, str]:
@@ -108,7 +102,7 @@ def _fitting(texts: dict[str, str], budget: int) -> dict[str, str]:
 
 
 def _numbered(subject: AuditSubject, path: str) -> str:
-    """The margin also keeps a file's text from passing for part of the prompt."""
+    """The line numbers also keep a file's text from passing for part of the prompt."""
     revision = subject.revision(path)
     added = revision.added if revision else frozenset()
     lines = enumerate(lines_of(subject.files[path]), 1)

@@ -1,4 +1,4 @@
-"""Hold an auditor's quotes against the texts that it was given."""
+"""Find an auditor's quotes in the texts that it was given."""
 
 import re
 from bisect import bisect_left
@@ -39,14 +39,14 @@ def find_in_revision(quoted: Quoted, path: str, revision: Revision) -> Citation 
     gone = locate(quoted, path, _keep(revision.old, revision.removed))
     if not (gone or anywhere):
         gone = locate(quoted, path, revision.old)
-    # Part of a rewritten line is no better evidence than the line that still holds it.
+    # A quote that is in both the old and the new text means the new, unless the auditor gave the old line.
     if gone and (not anywhere or gone.line == quoted.line):
         return gone.model_copy(update={"removed": True})
     return anywhere
 
 
 def is_edited(citation: Citation, revision: Revision) -> bool:
-    """Whether the lines were written, were removed, or close over a gap."""
+    """Whether the lines were written, were removed, or stand on both sides of a removal."""
     return citation.removed or any(
         edit.new.start <= citation.last_line and citation.line < edit.new.stop for edit in revision.edits
     )

@@ -13,12 +13,13 @@ from cockpit.audit.auditor import Auditor, ShouldStop, auditor_of
 from cockpit.audit.brief import prepare
 from cockpit.audit.planted_defects import Planted, plant
 from cockpit.audit.report import AuditReport
-from cockpit.audit.scoring import TOP_SCORE
-from cockpit.audit.store import Material, Series, audits_dir, read_record
+from cockpit.audit.rubrics import TOP_SCORE
+from cockpit.audit.store import Material, Series, audits_dir
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import locked, write_atomic
+from cockpit.base.files import locked
 from cockpit.base.messages import tr
 from cockpit.base.records import Record
+from cockpit.base.side_files import read_record, write_record
 from cockpit.project.paths import Project
 from cockpit.project.settings import Settings
 
@@ -31,7 +32,7 @@ class AuditorDrift(Record):
     last_series: str | None = None
 
 
-class Ledger(Record):
+class DriftRecord(Record):
     version: Literal[1] = 1
     auditors: dict[str, AuditorDrift] = {}
 
@@ -57,7 +58,7 @@ class Calibration(Record):
 
 def alarm(project: Project, auditor: str) -> bool:
     """Once raised it stays, whatever later audits score, until a confirmation or a passed calibration."""
-    return _standing(project, auditor).alarm
+    return _drift_of(project, auditor).alarm
 
 
 def confirm(project: Project, auditor: str) -> None:
@@ -82,7 +83,7 @@ def calibrate(
 ) -> Calibration:
     """Plant a defect in a copy of what `series` last audited; by default, of what the auditor last saw."""
     auditor = auditor_of(settings)
-    series = series or _standing(project, auditor).last_series
+    series = series or _drift_of(project, auditor).last_series
     material = Series(project, series).last_material() if series else None
     if material is None:
         raise CockpitError(tr("there is no audit to calibrate on; audit something first, or name files"))
@@ -92,16 +93,16 @@ def calibrate(
 def calibrate_on(project: Project, settings: Settings, material: Material, should_stop: ShouldStop) -> Calibration:
     copy, planted = plant(material.subject.anonymous(project), Random())
     folder = audits_dir(project) / "calibrations" / datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
-    report = Auditor(project, settings, prepare(copy, material.rubric, Past()), folder, should_stop).hold("calibration")
+    report = Auditor(project, settings, prepare(copy, material.rubric, Past()), folder, should_stop).run("calibration")
     passed = any(map(planted.is_found_by, report.findings))
     result = Calibration(passed=passed, unavailable=report.reason, planted=planted, report=report)
-    write_atomic(folder / "calibration.json", result.model_dump_json(indent=2))
+    write_record(folder / "calibration.json", result, indent=2)
     if passed:
         confirm(project, report.auditor)
     return result
 
 
-def _standing(project: Project, auditor: str) -> AuditorDrift:
+def _drift_of(project: Project, auditor: str) -> AuditorDrift:
     return _read(project).auditors.get(auditor, AuditorDrift())
 
 
@@ -110,11 +111,11 @@ def _editing(project: Project) -> Iterator[dict[str, AuditorDrift]]:
     with locked(_path(project).with_suffix(".lock")):
         auditors = dict(_read(project).auditors)
         yield auditors
-        write_atomic(_path(project), Ledger(auditors=auditors).model_dump_json(indent=2))
+        write_record(_path(project), DriftRecord(auditors=auditors), indent=2)
 
 
-def _read(project: Project) -> Ledger:
-    return read_record(_path(project), Ledger) if _path(project).exists() else Ledger()
+def _read(project: Project) -> DriftRecord:
+    return read_record(_path(project), DriftRecord) or DriftRecord()
 
 
 def _path(project: Project) -> Path:

@@ -26,14 +26,14 @@ _NEUTRAL = ("/tmp", "/var/tmp")
 
 @dataclass(frozen=True)
 class InputFile:
-    """One file in the room."""
+    """One file in the auditor's folder."""
 
     kind: Literal["file", "diff", "rubric", "previous"]
     name: str
     text: str
     source: str | None = None
 
-    def receipt(self, *, in_prompt: bool) -> Given:
+    def as_given(self, *, in_prompt: bool) -> Given:
         data = self.text.encode()
         sha256 = hashlib.sha256(data).hexdigest()
         return Given(
@@ -87,16 +87,16 @@ def _agent_files() -> re.Pattern[str]:
 def audit_folder(project: Project, input_files: Sequence[InputFile]) -> Iterator[Path]:
     """Nothing is ever read back from it."""
     with tempfile.TemporaryDirectory(
-        prefix="audit-", dir=_neutral_ground(project), ignore_cleanup_errors=True
-    ) as input_folder:
+        prefix="audit-", dir=_neutral_parent(project), ignore_cleanup_errors=True
+    ) as folder:
         for input_file in input_files:
-            path = Path(input_folder, input_file.name)
+            path = Path(folder, input_file.name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(input_file.text.encode())
-        yield Path(input_folder)
+        yield Path(folder)
 
 
-def _neutral_ground(project: Project) -> Path:
+def _neutral_parent(project: Project) -> Path:
     for name in (*_NEUTRAL, tempfile.gettempdir()):
         folder = Path(name).resolve()
         if os.access(folder, os.W_OK) and not folder.is_relative_to(project.root) and not Project.find(folder).git_dir:

@@ -56,7 +56,7 @@ def calibrate_now(
 
 
 def confirm_alarm(project: Project, settings: Settings) -> bool:
-    """The person's word that the high scores were earned. False if there was no alarm."""
+    """The person confirms that the high scores were right. False if there was no alarm."""
     if launched_by_cockpit(project):
         raise CockpitError(tr("only a person can confirm the drift alarm; an agent may run `audit --calibrate`"))
     auditor = auditor_of(settings)

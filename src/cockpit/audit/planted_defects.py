@@ -13,7 +13,7 @@ from cockpit.base.messages import language
 from cockpit.base.records import Record
 from cockpit.project.templates import bundled
 
-# A quote may take in a little around the defect. One of half the file points at nothing.
+# A quote may include this many lines around the defect. A much longer one does not show that it was found.
 _SLACK_LINES = 4
 _LARGE_CHARS = 100_000
 _DEFINITION = re.compile(r"(?:async def|def|class|function|func|fn|pub fn|export (?:function|class|const))\s")
@@ -40,7 +40,7 @@ class Planted(Record):
         return here and narrow and not finding.removed and (finding.blocker or finding.points > 0)
 
 
-class _Stock(Record):
+class _DefectCatalogue(Record):
     descriptions: dict[str, dict[str, str]]
     suffixes: dict[str, list[str]]
     defects: dict[str, dict[str, str]]
@@ -48,10 +48,12 @@ class _Stock(Record):
 
 
 def plant(subject: AuditSubject, random: Random) -> tuple[AuditSubject, Planted]:
-    stock = _Stock.model_validate(yaml.safe_load((bundled("templates") / "calibration.yaml").read_bytes()))
-    path, tongue = _host(subject, stock, random)
+    catalogue = _DefectCatalogue.model_validate(
+        yaml.safe_load((bundled("templates") / "calibration.yaml").read_bytes())
+    )
+    path, written_in = _choose_file(subject, catalogue, random)
     lines = lines_of(subject.files.get(path, ""))
-    kind, defect = random.choice(sorted(stock.defects[tongue].items()))
+    kind, defect = random.choice(sorted(catalogue.defects[written_in].items()))
     at = random.choice(_prose_gaps(lines) if is_prose(path) else _code_gaps(lines))
     lead = [""] if at and lines[at - 1].strip() else []
     block = lines_of(defect)
@@ -61,7 +63,7 @@ def plant(subject: AuditSubject, random: Random) -> tuple[AuditSubject, Planted]
     first = at + len(lead) + 1
     planted = Planted(
         kind=kind,
-        description=stock.descriptions[kind][language()],
+        description=catalogue.descriptions[kind][language()],
         file=path,
         line=first,
         last_line=first + len(block) - 1,
@@ -70,14 +72,14 @@ def plant(subject: AuditSubject, random: Random) -> tuple[AuditSubject, Planted]
     return subject.model_copy(update={"files": subject.files | {path: text}, "before": before, "tree": None}), planted
 
 
-def _host(subject: AuditSubject, stock: _Stock, random: Random) -> tuple[str, str]:
+def _choose_file(subject: AuditSubject, catalogue: _DefectCatalogue, random: Random) -> tuple[str, str]:
     """A file for the defect, and its language. Product code comes before tests, where a rubric asks for less."""
-    tongues = {suffix: tongue for tongue, suffixes in stock.suffixes.items() for suffix in suffixes}
+    languages = {suffix: written_in for written_in, suffixes in catalogue.suffixes.items() for suffix in suffixes}
     small = [path for path, text in subject.files.items() if len(text) < _LARGE_CHARS]
-    code = [path for path in small if PurePosixPath(path).suffix in tongues]
+    code = [path for path in small if PurePosixPath(path).suffix in languages]
     if code := [path for path in code if not re.search(r"(?i)test|spec", path)] or code:
         path = random.choice(code)
-        return path, tongues[PurePosixPath(path).suffix]
+        return path, languages[PurePosixPath(path).suffix]
     if prose := [path for path in small if is_prose(path)]:
         path = random.choice(prose)
         text = subject.files[path]

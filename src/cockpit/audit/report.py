@@ -122,7 +122,7 @@ class AuditReport(Record):
     unread: tuple[str, ...] = ()
     """Changed files that are not text, of which the auditor got the names alone."""
     caveat: str | None = None
-    """Where the audit is less than blind, or less than whole."""
+    """How the auditor may have seen more than its folder, or less than all of it."""
     refused: tuple[str, ...] = ()
     """What was wrong with each answer that cockpit refused."""
     reason: str | None = None
@@ -138,7 +138,7 @@ class AuditReport(Record):
 
     @property
     def open_findings(self) -> list[AuditFinding]:
-        """What is left to repair: fake fixes, then blockers, then the dearest."""
+        """What is left to repair: fake fixes, then blockers, then by points lost."""
         standing = (finding for finding in self.findings if finding.stands)
         return sorted(standing, key=lambda finding: (not finding.fake, not finding.blocker, -finding.points))
 

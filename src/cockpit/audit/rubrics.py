@@ -1,11 +1,13 @@
-"""What an auditor judges by: blockers, and weighted dimensions."""
+"""What an auditor judges by, and how cockpit computes the score from its findings. The auditor gives no score."""
 
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
+from cockpit.audit.report import AuditFinding, DimensionScore, Grade
 from cockpit.base.decoding import read_document
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
@@ -13,6 +15,11 @@ from cockpit.base.yaml_files import Misplaced, YamlSection, parse_yaml, suggesti
 from cockpit.project.paths import OVERRIDES_DIR, Project
 from cockpit.project.templates import bundled, find_template
 
+FULL_MARKS = 100.0
+TOP_SCORE = 90
+PASSING: tuple[Grade, ...] = ("A", "B")
+
+_FLOORS: tuple[tuple[Grade, int], ...] = (("A", TOP_SCORE), ("B", 75), ("C", 60))
 _SUFFIXES = (".yaml", ".yml")
 
 
@@ -77,6 +84,25 @@ def rubric_names(project: Project) -> list[str]:
 
 def looks_like_path(text: str) -> bool:
     return "/" in text or "." in text
+
+
+def score_dimensions(rubric: Rubric, findings: Sequence[AuditFinding]) -> tuple[DimensionScore, ...]:
+    def left(name: str) -> float:
+        lost = sum(finding.points for finding in findings if finding.stands and finding.dimension == name)
+        return round(max(0.0, FULL_MARKS - lost), 2)
+
+    return tuple(
+        DimensionScore(name=each.name, weight=each.weight, score=left(each.name)) for each in rubric.dimensions
+    )
+
+
+def weighted_mean(dimensions: Sequence[DimensionScore]) -> float:
+    return round(sum(each.score * each.weight for each in dimensions) / sum(each.weight for each in dimensions), 2)
+
+
+def grade_of(score: float | None) -> Grade:
+    """A blocked audit has no score."""
+    return next((grade for grade, floor in _FLOORS if score is not None and score >= floor), "D")
 
 
 def _named(project: Project, name: str) -> Path:

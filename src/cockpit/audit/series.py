@@ -8,7 +8,7 @@ from cockpit.audit.brief import prepare
 from cockpit.audit.drift import count_score
 from cockpit.audit.report import AuditReport
 from cockpit.audit.rubrics import Rubric
-from cockpit.audit.store import Material, Series, keep, latest_reports
+from cockpit.audit.store import Material, Series, latest_reports, save_audit
 from cockpit.audit.subject import AuditSubject
 from cockpit.base.files import locked
 from cockpit.project.paths import Project
@@ -25,16 +25,16 @@ def run_audit(
     should_stop: ShouldStop = never,
     log_dir: Path | None = None,
 ) -> AuditReport:
-    """After the first, each audit of a series is held against the last available one. Raises `Stopped`."""
+    """After the first, each audit of a series also judges the open findings of the last. Raises `Stopped`."""
     auditor_of(settings)
-    kept, subject = Series(project, series), subject.anonymous(project)
-    with locked(kept.folder / "lock"):
-        folder = kept.next_folder()
-        brief = prepare(subject, rubric, kept.past())
-        report = Auditor(project, settings, brief, log_dir or folder, should_stop).hold(series)
+    stored, subject = Series(project, series), subject.anonymous(project)
+    with locked(stored.folder / "lock"):
+        folder = stored.next_folder()
+        brief = prepare(subject, rubric, stored.past())
+        report = Auditor(project, settings, brief, log_dir or folder, should_stop).run(series)
         if report.verdict != "unavailable":
             report = report.model_copy(update={"drift": count_score(project, report)})
-        keep(folder, report, Material(subject=subject, rubric=rubric))
+        save_audit(folder, report, Material(subject=subject, rubric=rubric))
     return report
 
 

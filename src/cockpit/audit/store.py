@@ -1,29 +1,26 @@
 """Every audit is kept: its report, and the texts and rubric that it judged."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
-from typing import Literal, TypeVar
-
-from pydantic import ValidationError
+from typing import Literal
 
 from cockpit.audit.answer_checks import Past
 from cockpit.audit.report import AuditReport
 from cockpit.audit.rubrics import Rubric
 from cockpit.audit.subject import AuditSubject
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
 from cockpit.base.records import Record, digest
+from cockpit.base.side_files import DamagedFile, read_cache, read_record, write_record
 from cockpit.project.paths import Project
-
-Stored = TypeVar("Stored", bound=Record)
 
 _REPORT = "report.json"
 _MATERIAL = "material.json"
 
 
 class Material(Record):
+    """What one audit judged."""
+
     version: Literal[1] = 1
     subject: AuditSubject
     rubric: Rubric
@@ -44,7 +41,7 @@ class Series:
         return [report for _, report in self._entries()]
 
     def next_folder(self) -> Path:
-        """Never one that an interrupted audit left its logs in."""
+        """A new number, even if the last folder holds only the logs of an interrupted audit."""
         return self.folder / f"{max((int(each.name) for each in _numbered(self.folder)), default=0) + 1:04d}"
 
     def past(self) -> Past:
@@ -56,42 +53,39 @@ class Series:
         needed = {last.round, *(finding.since for finding in findings)}
         if lost := needed - rounds.keys():
             raise CockpitError(tr("round {round} of this audit is missing", round=min(lost)), self.folder)
-        subjects = {number: read_record(rounds[number][0] / _MATERIAL, Material).subject for number in needed}
+        subjects = {number: _material(rounds[number][0]).subject for number in needed}
         ids = (int(finding.id[1:]) for _, report in rounds.values() for finding in report.findings)
         return Past(last.round, findings, subjects, max(ids, default=0))
 
     def last_material(self) -> Material | None:
         rounds = self._rounds()
-        return read_record(rounds[max(rounds)][0] / _MATERIAL, Material) if rounds else None
+        return _material(rounds[max(rounds)][0]) if rounds else None
 
     def _rounds(self) -> dict[int, tuple[Path, AuditReport]]:
         return {report.round: (folder, report) for folder, report in self._entries() if report.verdict != "unavailable"}
 
     def _entries(self) -> list[tuple[Path, AuditReport]]:
-        return [(path.parent, read_record(path, AuditReport)) for path in _report_files(self.folder)]
+        files = _report_files(self.folder)
+        return [(path.parent, report) for path in files if (report := read_record(path, AuditReport))]
 
 
-def keep(folder: Path, report: AuditReport, material: Material) -> None:
-    """The report goes last: an audit without one never happened."""
-    write_atomic(folder / _MATERIAL, material.model_dump_json())
-    write_atomic(folder / _REPORT, report.model_dump_json(indent=2))
+def save_audit(folder: Path, report: AuditReport, material: Material) -> None:
+    """The report is written last, so an audit that was interrupted has none and is passed over."""
+    write_record(folder / _MATERIAL, material)
+    write_record(folder / _REPORT, report, indent=2)
 
 
 def latest_reports(project: Project) -> list[AuditReport]:
     """The last report of each series that can be read, oldest first."""
     files = [path for folder in audits_dir(project).glob("series/*") for path in _report_files(folder)[-1:]]
-    reports = []
-    for path in sorted(files, key=lambda path: path.stat().st_mtime_ns):
-        with suppress(CockpitError):
-            reports.append(read_record(path, AuditReport))
-    return reports
+    files.sort(key=lambda path: path.stat().st_mtime_ns)
+    return [report for path in files if (report := read_cache(path, AuditReport))]
 
 
-def read_record(path: Path, model: type[Stored]) -> Stored:
-    try:
-        return model.model_validate_json(path.read_bytes())
-    except (ValidationError, OSError):
-        raise CockpitError(tr("this audit record is damaged, or from a newer cockpit"), path) from None
+def _material(folder: Path) -> Material:
+    if not (material := read_record(folder / _MATERIAL, Material)):
+        raise DamagedFile(folder)
+    return material
 
 
 def _numbered(folder: Path) -> list[Path]:

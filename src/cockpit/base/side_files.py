@@ -1,7 +1,7 @@
 """The one reader and writer of the JSON files that cockpit keeps for itself. docs/formats.md gives each file's policy.
 
-A file's `kind` is a pydantic `Record`, or a `NamedTuple` where pydantic would take too long to load. A field of a
-`NamedTuple` whose stored name is a keyword ends in `_`.
+A file's `kind` is a pydantic `Record`, or a `NamedTuple` or dataclass where pydantic would take too long to load.
+A field of a `NamedTuple` whose stored name is a keyword ends in `_`.
 """
 
 import json
@@ -72,7 +72,8 @@ def write_record(path: Path, record: Any, *, durable: bool = True, indent: int |
     from cockpit.base.files import write_atomic  # here, so that a quick reader does not load it
 
     # Not pydantic's own JSON, which refuses a file name that is not UTF-8.
-    fields = record._asdict() if isinstance(record, tuple) else record.model_dump()  # type: ignore[attr-defined]
+    dump = getattr(record, "_asdict", None) or getattr(record, "model_dump", None)
+    fields = dump() if dump else vars(record)
     stored = {"version": VERSION} | {name.removesuffix("_"): value for name, value in fields.items()}
     text = json.dumps(stored, ensure_ascii=False, indent=indent, default=_as_json)
     write_atomic(path, text.encode(errors="backslashreplace"), durable=durable)
@@ -104,7 +105,7 @@ def _converted(value: Any, kind: Any) -> Any:
         return origin(_converted(*pair) for pair in zip(value, kinds, strict=True))
     elif hasattr(kind, "model_validate"):
         return kind.model_validate(value)
-    elif hasattr(kind, "_fields") and isinstance(value, dict):
+    elif (hasattr(kind, "_fields") or hasattr(kind, "__dataclass_fields__")) and isinstance(value, dict):
         stored = ((name, name.removesuffix("_"), each) for name, each in _field_types(kind).items())
         return kind(**{name: _converted(value[key], each) for name, key, each in stored if key in value})
     raise TypeError(kind)

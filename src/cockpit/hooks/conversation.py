@@ -1,4 +1,4 @@
-"""The hooks that brief, record and inject. The pipeline loads only when the run has something new to say."""
+"""The hooks that brief the agent, give it rules and record its work. The run's code loads only if it has moved."""
 
 import re
 import shlex
@@ -9,7 +9,7 @@ from cockpit.agents.hook import COMPACT, PROMPT, START, STOP, Hook, HookReply
 from cockpit.agents.own_program import own_program
 from cockpit.base.messages import tr
 from cockpit.hooks import recording
-from cockpit.hooks.conversation_state import ConversationState, remembered
+from cockpit.hooks.conversation_state import ConversationState, conversation_state
 from cockpit.hooks.guard import guard_around
 from cockpit.hooks.status_files import fired_mark
 from cockpit.project.message_language import choose_language
@@ -19,7 +19,7 @@ from cockpit.rules.injection import Injection, compose, inject, rank, read_budge
 from cockpit.rules.rule_status import load_statuses
 
 _KEPT_PROMPT = 8000
-_MAX_CONTEXT = 9000  # Claude Code replaces more than 10,000 characters with a preview
+_MAX_CONTEXT = 9000  # an agent may replace more than 10,000 characters with a preview
 _GETS_THE_BRIEF = r"cockpit\W+(?:advance|context|start)\b(?![^\n]*(?:[|>]|--stage|--help))"
 _BRIEFING_TOOLS = r"cockpit_+(?:advance|context|start)$"
 
@@ -29,13 +29,13 @@ def answer(hook: Hook) -> HookReply | None:
     if not _applies(project, hook):
         return None
     choose_language(project)
-    with remembered(project, hook.agent, hook.session + hook.subagent) as memory:
+    with conversation_state(project, hook.agent, hook.session + hook.subagent) as memory:
         fired_mark(project, hook.agent).touch()
         if hook.moment == STOP:
             from cockpit.hooks.stop_gate import at_stop
 
             return at_stop(project, hook, memory)
-        text = _Moment(project, hook, memory).text()
+        text = _Briefing(project, hook, memory).text()
     return hook.tell_model(text) if text else None
 
 
@@ -51,7 +51,7 @@ def _applies(project: Project, hook: Hook) -> bool:
     return not launched_by_cockpit(project)
 
 
-class _Moment:
+class _Briefing:
     def __init__(self, project: Project, hook: Hook, memory: ConversationState) -> None:
         self.project, self.hook, self.memory = project, hook, memory
         guard = guard_around(str(project.root))
@@ -69,7 +69,7 @@ class _Moment:
             memory.unsaid = _joined(memory.unsaid, rules)[-_MAX_CONTEXT:]
             return ""
         rules, memory.unsaid = _joined(memory.unsaid, rules), ""
-        return _joined(_cut(self._news(), _MAX_CONTEXT - min(len(rules), _MAX_CONTEXT // 2)), rules)
+        return _joined(_cut(self._new_brief(), _MAX_CONTEXT - min(len(rules), _MAX_CONTEXT // 2)), rules)
 
     def _at_prompt(self) -> str:
         hook, memory = self.hook, self.memory
@@ -86,26 +86,26 @@ class _Moment:
     def _after_tool(self) -> str:
         hook, memory = self.hook, self.memory
         recording.record(self.project, hook, self.guard.get("checks", ()))
-        heard = re.search(_GETS_THE_BRIEF, hook.command) or re.search(_BRIEFING_TOOLS, hook.tool)
-        if heard and self.guard.get("news") and not self.project.unheard_mark.exists():
+        shows_brief = re.search(_GETS_THE_BRIEF, hook.command) or re.search(_BRIEFING_TOOLS, hook.tool)
+        if shows_brief and self.guard.get("news") and not self.project.unheard_mark.exists():
             memory.run, memory.news = self.guard["run"], self.guard["news"]
         files = [name for name in recording.touched(self.project, hook) if name not in memory.files]
         memory.files += files
-        return self._given(inject(self.project, files, given=memory.rules)) if files else ""
+        return self._noted(inject(self.project, files, given=memory.rules)) if files else ""
 
     def _rules_named(self, prompt: str) -> str:
-        """Those for the whole project, and those whose file or symbol the prompt names."""
+        """The rules for the whole project, and those whose file or symbol the prompt names."""
         ranked = rank(load_statuses(self.project), (), prompt)
         wanted = [each for each, near in ranked if near or not each.rule.scope]
         fresh = [each for each in wanted if each.rule.rule_id not in self.memory.rules]
-        return self._given(compose(fresh, read_budget(self.project)))
+        return self._noted(compose(fresh, read_budget(self.project)))
 
-    def _given(self, injection: Injection) -> str:
+    def _noted(self, injection: Injection) -> str:
         self.memory.rules += injection.every_id
         return injection.text
 
-    def _news(self) -> str:
-        """The brief, if the run has moved since this conversation last heard of it."""
+    def _new_brief(self) -> str:
+        """The brief, if the run has moved since this conversation was last briefed."""
         memory, run, news = self.memory, self.guard.get("run", ""), self.guard.get("news", "")
         is_known = run == memory.run and news in ("", memory.news)
         is_at_work = self.guard.get("beside") and not news
@@ -118,10 +118,10 @@ class _Moment:
         journal = current_run(self.project)
         if journal is None:
             return tr("No cockpit run is open any more.")
-        return _joined(_where_cockpit_is(), beside.tell(self.project, journal))
+        return _joined(_path_hint(), beside.tell(self.project, journal))
 
 
-def _where_cockpit_is() -> str:
+def _path_hint() -> str:
     """The briefs say `cockpit`, and the agent's shell may not have the virtual environment that it is in."""
     program = shlex.join(own_program())
     return "" if program == "cockpit" else tr("If `cockpit` is not found, run it as `{program}`.", program=program)

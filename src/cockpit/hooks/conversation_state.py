@@ -4,10 +4,11 @@ import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 
 from cockpit.base.files import locked
-from cockpit.hooks.status_files import bridge_dir, read_record, write_record
+from cockpit.base.side_files import read_cache, write_record
+from cockpit.hooks.status_files import bridge_dir
 from cockpit.project.paths import Project
 
 _KEPT_SECONDS = 30 * 86400
@@ -17,17 +18,17 @@ _KEPT_SECONDS = 30 * 86400
 class ConversationState:
     run: str = ""
     news: str = ""
-    """The run, and the news of it, that the conversation last heard."""
+    """The run that it was last briefed on, and a digest of that run's state at the time."""
     rules: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     unsaid: str = ""
-    """Text from a moment at which this agent does not listen."""
+    """Text that waits for a moment at which this agent takes text from a hook."""
     prompted_at: float = 0.0
     turn: str = ""
     sent_back: int = 0
     """How often a stop was refused in that turn."""
     refusal: str = ""
-    """How the last one began. Gemini passes it on as a prompt, which is none of the person's."""
+    """How the last refusal began. Some agents send it back as a prompt, which is then not the person's."""
 
     def forget(self) -> None:
         """The conversation is new, or has been compacted."""
@@ -35,18 +36,18 @@ class ConversationState:
 
 
 @contextmanager
-def remembered(project: Project, agent: str, session: str) -> Iterator[ConversationState]:
+def conversation_state(project: Project, agent: str, session: str) -> Iterator[ConversationState]:
     """Locked, since an agent may call several tools at once."""
     name = hashlib.sha256(session.encode(errors="replace")).hexdigest()[:16]
     path = bridge_dir(project) / "conversations" / f"{agent}-{name}.json"
     with locked(path.with_suffix(".lock")):
-        known = {each.name for each in fields(ConversationState)}
-        stored = {key: value for key, value in read_record(path).items() if key in known}
-        memory = ConversationState(**stored)
+        stored = read_cache(path, ConversationState)
+        memory = stored or ConversationState()
         before = asdict(memory)
         yield memory
         if asdict(memory) != before:
-            write_record(path, asdict(memory))
+            write_record(path, memory)
+    # A new conversation clears away the old ones.
     for other in () if stored else path.parent.iterdir():
         with suppress(FileNotFoundError):
             if other.stat().st_mtime < time.time() - _KEPT_SECONDS:

@@ -56,11 +56,11 @@ class FinalMessage:
         questions = [each for each in sentences if re.search(_ASKS, each) and not _is_courtesy(each)]
         statements = [each for each in sentences if each not in questions]
         self.asks = bool(questions)
-        """The stop is never refused."""
+        """A stop with a question for the person is never refused."""
         claimed = any(re.search(_CLAIMS, each) and not _is_supposed(each) for each in statements)
         is_open = any(re.search(_ADMITS, each) for each in statements)
         self.claims_done = claimed and not is_open and all(re.search(_OFFER, each) for each in questions)
-        """An offer to commit or to go on leaves a claim standing. Any other question takes it back."""
+        """It is still a claim with an offer to commit or to go on, but not with any other question."""
 
 
 def _is_courtesy(sentence: str) -> bool:

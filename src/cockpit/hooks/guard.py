@@ -23,18 +23,18 @@ class Guard:
     def __init__(self, root: str, git_dir: str, fields: dict[str, Any]) -> None:
         self.root, self.git_dir, self.fields = root, git_dir, fields
 
-    def against_writing(self, path: str) -> str | None:
+    def reason_against(self, path: str) -> str | None:
         """A symbolic link is judged by its own name and by its target's."""
         folder, name = os.path.split(path)
         for place in dict.fromkeys((os.path.join(os.path.realpath(folder), name), os.path.realpath(path))):
-            if reason := self._against(place):
+            if reason := self._reason_at(place):
                 return reason
         return None
 
-    def _against(self, place: str) -> str | None:
+    def _reason_at(self, place: str) -> str | None:
         fields, name = self.fields, place.removeprefix(self.root + os.sep)
         if place.startswith((fields["records"] + os.sep, os.path.join(self.git_dir, "cockpit", ""))):
-            return self.worded("protected", name)
+            return self.message("protected", name)
         if name == place or name in fields["writable"]:
             return None
         if (
@@ -42,10 +42,10 @@ class Guard:
             or any(_matches(patterns, name) for patterns in fields["protected"])
             or (os.path.lexists(place) and _matches(fields["protected_if_there"], name))
         ):
-            return self.worded("protected", name)
+            return self.message("protected", name)
         return str(fields["early"]).replace("{what}", name) if fields["early"] else None
 
-    def worded(self, reason: str, what: str) -> str:
+    def message(self, reason: str, what: str) -> str:
         return str(self.fields["reasons"][reason]).replace("{what}", what)
 
 
@@ -63,12 +63,12 @@ def guard_around(path: str) -> Guard | None:
     return Guard(*checkout, fields)
 
 
-def objection(hook: Hook) -> str | None:
+def reason_to_refuse(hook: Hook) -> str | None:
     """Why the tool call must not happen, and the way forward."""
     own = guard_around(hook.cwd)
     for path, *_ in hook.writes():
         guard = guard_around(os.path.dirname(path)) or own
-        if guard and (reason := guard.against_writing(path)):
+        if guard and (reason := guard.reason_against(path)):
             return reason
     if "cockpit" in re.sub(r"""["'\\\n]""", "", hook.command).lower():
         from cockpit.hooks.persons_commands import persons_command
@@ -77,14 +77,14 @@ def objection(hook: Hook) -> str | None:
         if command := persons_command(hook.command):
             others = (guard_around(hook.absolute(folder)) for folder in folders_named(hook.command))
             guard = own or next(filter(None, others), None)
-            return guard.worded("decision", command) if guard else None
+            return guard.message("decision", command) if guard else None
     return None
 
 
 def _matches(patterns: list[tuple[str, bool]], name: str) -> bool:
-    for expression, takes_in in reversed(patterns):
+    for expression, is_included in reversed(patterns):
         # Compiling is the slow part, so a pattern that is anchored at another letter is passed over.
         first = expression[1:2]
         if not (first.isalnum() and first.lower() != name[:1].lower()) and re.search(expression, name, _FLAGS):
-            return takes_in
+            return is_included
     return False

@@ -6,7 +6,7 @@ import sys
 
 from cockpit.agents.adapters import all_hooks, hook_for
 from cockpit.agents.hook import BEFORE, Hook, HookReply
-from cockpit.hooks.guard import objection
+from cockpit.hooks.guard import reason_to_refuse
 
 _WORKERS = ("implementer", "router")
 
@@ -29,7 +29,7 @@ def _answer(hook: Hook) -> HookReply | None:
     """An agent that cockpit launched is briefed and recorded by its run. The hooks only guard one that writes."""
     role = os.environ.get("COCKPIT_ROLE")
     if hook.moment == BEFORE and role in (None, *_WORKERS):
-        reason = objection(hook)
+        reason = reason_to_refuse(hook)
         return hook.refuse_tool(reason) if reason else None
     if role or hook.moment is None:
         return None

@@ -28,9 +28,9 @@ def at_stop(project: Project, hook: Hook, memory: ConversationState) -> HookRepl
     if turn != memory.turn and not hook.fields.get("stop_hook_active"):
         memory.turn, memory.sent_back = turn, 0
     journal, message = require_run(project), hook.last_message()
-    words = FinalMessage(message)
-    may_refuse = not words.asks and memory.sent_back < MAX_SENT_BACK
-    if _claims_done(project, journal, memory, message, words):
+    final = FinalMessage(message)
+    may_refuse = not final.asks and memory.sent_back < MAX_SENT_BACK
+    if _claims_done(project, journal, memory, message, final):
         answer = beside.advance(project, message, wait=PATIENCE_SECONDS)
     elif may_refuse and project.unheard_mark.exists():
         answer = beside.await_verdict(project, journal, PATIENCE_SECONDS)
@@ -49,15 +49,15 @@ def at_stop(project: Project, hook: Hook, memory: ConversationState) -> HookRepl
 
 
 def _claims_done(
-    project: Project, journal: Journal, memory: ConversationState, message: str, words: FinalMessage
+    project: Project, journal: Journal, memory: ConversationState, message: str, final: FinalMessage
 ) -> bool:
     state = journal.state
     topic = state.question.topic if state.question else None
     if topic is Topic.ASKED and state.ts > memory.prompted_at:
         return False
-    if message and not words.claims_done:
+    if message and not final.claims_done:
         return False
-    # With no last message, new work stands for a claim. A doubt stands until something changes.
+    # In these cases the message alone is no new claim, so the gate runs only if the files have changed.
     if not message or topic is Topic.HELD or _is_about_accepted_work(state, message):
         return (state.awaiting or topic is Topic.HELD) and beside.has_new_work(project, journal)
     return state.awaiting

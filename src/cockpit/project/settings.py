@@ -44,10 +44,6 @@ def _known_kind(kind: str) -> str:
     return kind
 
 
-def _default_agents() -> "dict[str, Agent]":
-    return {default_kind(): Agent(kind=default_kind())}
-
-
 Words = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value)
 ]
@@ -73,6 +69,10 @@ class Agent(YamlSection):
         if (kind := find_kind(self.kind)) and not (kind.program or self.command):
             raise Misplaced(tr("an agent of kind `{kind}` needs `command`", kind=self.kind))
         return self
+
+
+def _default_agents() -> dict[str, Agent]:
+    return {default_kind(): Agent(kind=default_kind())}
 
 
 class Roles(YamlSection):

@@ -28,7 +28,7 @@ _GIT_SETTINGS = {
 
 
 def build_demo(folder: Path, *, pause: float, language: str) -> Project:
-    """`pause` is the seconds that an agent lingers over each line, for a person to follow."""
+    """`pause` is the seconds that an agent waits after each line, so that a person can follow."""
     root, source = folder.resolve() / "shop", bundled("templates") / "demo"
     shutil.copytree(source / "project", root, ignore=shutil.ignore_patterns("__pycache__"))
     agent = {
@@ -53,7 +53,7 @@ def build_demo(folder: Path, *, pause: float, language: str) -> Project:
 
 
 def play_the_person(project: Project, tell: Callable[[str], None]) -> bool:
-    """What the UI leaves to the person's keys: distil, accept, and go on. False if there is no rule to accept."""
+    """Do what a person would in the UI: distil rules, accept them and retry. False if there is no rule to accept."""
     drafted = distill(project, usual_drafter(project)).drafted
     for rule_id in drafted:
         editor = Editor(project)

@@ -12,7 +12,7 @@ from cockpit.base.messages import tr
 from cockpit.hooks.status_files import fired_mark, last_fault
 from cockpit.project.paths import Project
 from cockpit.setup.doctor import Diagnosis
-from cockpit.setup.hook_settings import Entry, installed_hooks
+from cockpit.setup.hook_settings import HookEntry, installed_hooks
 
 
 def examine_hooks(project: Project) -> Iterator[Diagnosis]:
@@ -27,7 +27,7 @@ def examine_hooks(project: Project) -> Iterator[Diagnosis]:
         yield Diagnosis("hook-fault", "warning", fault, tr("once that is put right, dismiss it on the Run screen"))
 
 
-def _hooks(project: Project, agent: str, hooks: list[Entry]) -> Diagnosis:
+def _hooks(project: Project, agent: str, hooks: list[HookEntry]) -> Diagnosis:
     dialect = all_hooks()[agent]
     name, again = f"hooks:{agent}", tr("run `{command}`", command=f"cockpit init --hooks {agent}")
     if missing := [event for event in dialect.events if event not in {hook[0] for hook in hooks}]:

@@ -16,23 +16,24 @@ from cockpit.base.messages import tr
 from cockpit.plans.json_text import Place
 from cockpit.project.paths import Project
 from cockpit.setup.json_settings import JsonSettings
-from cockpit.setup.undoable_install import Setup, present
+from cockpit.setup.undoable_install import Setup, bytes_or_none
 
-Entry = tuple[str, str | None, str]
+HookEntry = tuple[str, str | None, str]
 """One hook in the settings: its event, its matcher and its command."""
 
 _NO_HOOKS = r"(?m)^hooks[ \t]*=[ \t]*\[[ \t]*\]"
-_SET_ASIDE = "# cockpit: "
+_COMMENTED_OUT = "# cockpit: "
+"""Goes before `hooks = []`, which no `[[hooks]]` table may follow."""
 
 
 def settings_file(project: Project, agent: str) -> Path:
     return all_hooks()[agent].settings_path(project.root)
 
 
-def installed_hooks(project: Project, agent: str) -> list[Entry]:
+def installed_hooks(project: Project, agent: str) -> list[HookEntry]:
     """cockpit's own, and none of the user's."""
     path = settings_file(project, agent)
-    document = decode(present(path) or b"", str(path))
+    document = decode(bytes_or_none(path) or b"", str(path))
     if "cockpit" not in document.raw:
         return []
     if path.suffix == ".toml":
@@ -52,12 +53,13 @@ def hook_setup(project: Project, agent: str, *, undo: bool) -> Setup:
     wanted = [] if undo else _wanted(agent)
     installed = installed_hooks(project, agent)
     if sorted(installed, key=str) != sorted(wanted, key=str):
-        document = decode(present(path) or b"", str(path))
+        document = decode(bytes_or_none(path) or b"", str(path))
         raw: str | None = document.raw if path.exists() else None
         if installed:
             raw = remove(document, agent, setup, path)
         if wanted:
-            setup.receipt |= {"blank": None if raw is None or raw.strip() else raw, "existed": raw is not None}
+            setup.receipt.existed = raw is not None
+            setup.receipt.blank = None if raw is None or raw.strip() else raw
             raw = add(raw or "", document.newline, wanted, setup, path)
         setup.change(path, None if raw is None else document.encode(raw))
     if hook.trust and not undo:
@@ -67,7 +69,7 @@ def hook_setup(project: Project, agent: str, *, undo: bool) -> Setup:
     return setup
 
 
-def _wanted(agent: str) -> list[Entry]:
+def _wanted(agent: str) -> list[HookEntry]:
     hook, command = all_hooks()[agent], shlex.join([*own_program(), "hook", agent])
     return [(event, hook.matchers().get(moment), command) for event, moment in hook.events.items()]
 
@@ -86,9 +88,9 @@ def _our_places(settings: JsonSettings, agent: str) -> Iterator[Place]:
                     yield ("hooks", event, index, "hooks", inner)
 
 
-def _with_json(raw: str, newline: str, wanted: list[Entry], setup: Setup, path: Path) -> str:
+def _with_json(raw: str, newline: str, wanted: list[HookEntry], setup: Setup, path: Path) -> str:
     if not plain_json(raw).strip():
-        setup.receipt["blank"] = raw if setup.receipt["existed"] else None
+        setup.receipt.blank = raw if setup.receipt.existed else None
         raw += (newline if raw.strip() else "") + "{}" + newline
     settings = JsonSettings(raw, str(path), newline)
     places: list[tuple[Place, type]] = [
@@ -96,14 +98,14 @@ def _with_json(raw: str, newline: str, wanted: list[Entry], setup: Setup, path: 
         (("hooks",), dict),
         *((("hooks", each[0]), list) for each in wanted),
     ]
-    setup.receipt["empty"] = []
+    setup.receipt.empty = []
     for place, kind in places:
         is_there = not place or place[-1] in (settings.at(place[:-1]) or ())
         if is_there and not isinstance(settings.at(place), kind):
             where = ".".join(map(str, place)) or tr("the file")
             raise CockpitError(tr("`{place}` is not what the agent expects; nothing was changed", place=where), path)
         if is_there and not settings.at(place):
-            setup.receipt["empty"].append((place, settings.inside(place)))
+            setup.receipt.empty.append((place, settings.inside(place)))
     for event, matcher, command in wanted:
         group = ({"matcher": matcher} if matcher else {}) | {"hooks": [{"type": "command", "command": command}]}
         if settings.at(("hooks",)) is None:
@@ -117,19 +119,19 @@ def _with_json(raw: str, newline: str, wanted: list[Entry], setup: Setup, path: 
 
 def _without_json(document: TextFile, agent: str, setup: Setup, path: Path) -> str | None:
     settings = JsonSettings(document.raw, str(path), document.newline)
-    were_empty = {tuple(place): text for place, text in setup.receipt.get("empty", ())}
+    were_empty = dict(setup.receipt.empty)
     while place := next(_our_places(settings, agent), None):
         settings.remove(place if len(settings.at(place[:-1])) > 1 else place[:3], were_empty)
-    blank = setup.receipt.get("blank")
+    blank = setup.receipt.blank
     if settings.raw.strip().removeprefix((blank or "").strip()).strip() != "{}":
         return settings.raw
-    return None if not setup.receipt.get("existed") else settings.raw if blank is None else str(blank)
+    return None if not setup.receipt.existed else settings.raw if blank is None else blank
 
 
-def _with_toml(raw: str, newline: str, wanted: list[Entry], setup: Setup, path: Path) -> str:
+def _with_toml(raw: str, newline: str, wanted: list[HookEntry], setup: Setup, path: Path) -> str:
     """Edited as text: tomlkit moves tables, adds a last line end, and drops the comment after a removed table."""
     parse_toml(raw, path)
-    raw = re.sub(_NO_HOOKS, lambda match: _SET_ASIDE + match[0], raw, count=1)
+    raw = re.sub(_NO_HOOKS, lambda match: _COMMENTED_OUT + match[0], raw, count=1)
     for hook in wanted:
         pairs = [
             f"{key} = {json.dumps(value, ensure_ascii=False)}"
@@ -152,5 +154,5 @@ def _without_toml(document: TextFile, agent: str, setup: Setup, path: Path) -> s
             is_joined = before and after and not before.endswith("\n")
             raw = before + (document.newline if is_joined else "") + after
     if "[[hooks]]" not in raw:
-        raw = raw.replace(f"{_SET_ASIDE}hooks", "hooks", 1)
-    return raw if raw or setup.receipt.get("existed") else None
+        raw = raw.replace(f"{_COMMENTED_OUT}hooks", "hooks", 1)
+    return raw if raw or setup.receipt.existed else None

@@ -41,7 +41,7 @@ class JsonSettings:
         self.raw = self.raw[:at] + added + self.raw[at:]
 
     def remove(self, place: Place, were_empty: Mapping[Place, str]) -> None:
-        """And with it the containers that it leaves empty, but for those that get their text back from `were_empty`."""
+        """A container that is left empty goes too, unless it is in `were_empty`: then it gets that text back."""
         plain, parent = plain_json(self.raw), place[:-1]
         members = JsonLayout(plain).members(parent)
         member, listed = members[place[-1]], list(members.values())

@@ -8,7 +8,7 @@ from cockpit.agents.adapters import all_adapters
 from cockpit.base.messages import LANGUAGES, language, tr
 from cockpit.project.paths import Project
 from cockpit.project.templates import bundled
-from cockpit.setup.undoable_install import Setup, present
+from cockpit.setup.undoable_install import Setup, bytes_or_none
 
 
 def skill_folders(project: Project) -> list[Path]:
@@ -22,19 +22,19 @@ def skill_setup(project: Project, *, undo: bool) -> Setup:
     setup = Setup(project, "skills")
     shipped = {name: _shipped(name) for name in LANGUAGES}
     wanted = {folder / name: text for folder in skill_folders(project) for name, text in shipped[language()].items()}
-    written: dict[str, str] = setup.receipt.get("files", {})
+    written = setup.receipt.files
     ours = {*written.values(), *(_fingerprint(text) for files in shipped.values() for text in files.values())}
     seen = set()
     for path in dict.fromkeys([*wanted, *map(Path, written)]):
         if path.resolve() in seen:  # one agent's folder is often a link to another's
             continue
         seen.add(path.resolve())
-        if (text := present(path)) is None or _fingerprint(text) in ours:
+        if (text := bytes_or_none(path)) is None or _fingerprint(text) in ours:
             setup.change(path, None if undo else wanted.get(path))
         else:
             setup.notes.append(tr("Kept {file} as it is", file=path))
     if not undo:
-        setup.receipt["files"] = {str(path): _fingerprint(text) for path, text in wanted.items()}
+        setup.receipt.files = {str(path): _fingerprint(text) for path, text in wanted.items()}
     return setup
 
 

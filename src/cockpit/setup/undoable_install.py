@@ -4,13 +4,13 @@ import difflib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from cockpit.base.decoding import decode, read_bytes
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
-from cockpit.hooks.status_files import bridge_dir, read_record, write_record
+from cockpit.base.side_files import read_cache, write_record
+from cockpit.hooks.status_files import bridge_dir
 from cockpit.project.own_writes import record_own_writes
 from cockpit.project.paths import Project
 
@@ -34,8 +34,23 @@ class PlannedWrite:
 
 
 @dataclass
+class Receipt:
+    """What an undo must know of the files as they were."""
+
+    folders: list[str] = field(default_factory=list)
+    """Those that the install made."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The fingerprint of each skill file that it wrote."""
+    existed: bool = False
+    blank: str | None = None
+    """Whether the settings file existed, and its text if that was only white space and comments."""
+    empty: list[tuple[tuple[str | int, ...], str]] = field(default_factory=list)
+    """The place of each JSON container that was empty, and the text between its brackets."""
+
+
+@dataclass
 class Setup:
-    """Of one agent's hooks, or of the skills."""
+    """The install, or its undo, of one agent's hooks or of the skills."""
 
     project: Project
     name: str
@@ -45,20 +60,22 @@ class Setup:
     def __post_init__(self) -> None:
         self.project.require_git()
         self._file = bridge_dir(self.project) / f"installed-{self.name}.json"
-        self.receipt: dict[str, Any] = read_record(self._file)
+        self._stored = read_cache(self._file, Receipt)
+        self.receipt = self._stored or Receipt()
 
     def change(self, path: Path, after: bytes | None) -> None:
-        if (before := present(path)) != after:
+        if (before := bytes_or_none(path)) != after:
             self.changes.append(PlannedWrite(path, before, after))
 
     def apply(self, *, undoes: bool) -> None:
         for each in self.changes:
-            if present(each.path) != each.before:
+            if bytes_or_none(each.path) != each.before:
                 raise CockpitError(tr("has been edited or moved in the meantime"), each.path)
         made = [folder for each in self.changes for folder in each.path.parents if not folder.exists()]
-        folders = sorted({*map(Path, self.receipt.get("folders", ())), *made}, reverse=True)
+        folders = sorted({*map(Path, self.receipt.folders), *made}, reverse=True)
         if not undoes:
-            write_record(self._file, self.receipt | {"folders": [str(folder) for folder in folders]})
+            self.receipt.folders = [str(folder) for folder in folders]
+            write_record(self._file, self.receipt)
         for each in self.changes:
             if each.after is None:
                 each.path.unlink()
@@ -67,16 +84,16 @@ class Setup:
         root = self.project.root
         record_own_writes(self.project, [each.path for each in self.changes if each.path.is_relative_to(root)])
         if undoes:
-            self._tidy(folders)
+            self._remove_empty(folders)
 
-    def _tidy(self, folders: list[Path]) -> None:
+    def _remove_empty(self, folders: list[Path]) -> None:
         """With no receipt, as in another clone, the folders of the deleted files go if they are empty."""
-        gone = [each.path for each in self.changes if each.after is None and not self.receipt]
+        gone = [each.path for each in self.changes if each.after is None and not self._stored]
         for folder in [*folders, *(up for path in gone for up in path.parents if self.project.root in up.parents)]:
             with suppress(OSError):
                 folder.rmdir()
         self._file.unlink(missing_ok=True)
 
 
-def present(path: Path) -> bytes | None:
+def bytes_or_none(path: Path) -> bytes | None:
     return read_bytes(path) if path.exists() else None

@@ -46,9 +46,9 @@ class Acp(JsonAdapter):
                 if reason != "end_turn":
                     self.fail(tr("it stopped early: {reason}", reason=reason))
             case _:
-                self._on_trouble(event)
+                self._on_error(event)
 
-    def _on_trouble(self, event: Json) -> None:
+    def _on_error(self, event: Json) -> None:
         match event:
             case {"unasked": str(title)}:
                 detail = tr("it changed a file without asking, so it cannot play a read-only role: {what}", what=title)
