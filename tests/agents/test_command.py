@@ -104,8 +104,8 @@ def test_a_relative_script_works_from_another_folder(play, repo, tmp_path_factor
     script = "import os, pathlib; print(pathlib.Path(__file__).with_name('words').read_text(), os.getcwd())"
     repo.write({"tools/agent.py": f"#!{sys.executable}\n{script}", "tools/words": "hello"})
     (repo.root / "tools/agent.py").chmod(0o755)
-    room = tmp_path_factory.mktemp("room").resolve()
-    assert play(command, access=access, cwd=room).answer == f"hello {room}\n"
+    elsewhere = tmp_path_factory.mktemp("elsewhere").resolve()
+    assert play(command, access=access, cwd=elsewhere).answer == f"hello {elsewhere}\n"
 
 
 def test_work_in_a_copy_does_not_stray_into_the_project(play, repo, tmp_path):
@@ -120,8 +120,8 @@ def test_a_blind_launch_does_not_name_the_project(play, repo, tmp_path_factory, 
         monkeypatch.setenv(name, str(value))
     monkeypatch.setenv("PATH", f"{repo.root}/.venv/bin", prepend=":")
     monkeypatch.setenv("GIT_DIR", f"{repo.root}/.git")
-    room, env = tmp_path_factory.mktemp("room"), {"DATA": f"{repo.root}/data"}
-    reply = play(["sh", "agent.sh", "{prompt_file}"], access=Access.BLIND, cwd=room, env=env)
+    elsewhere, env = tmp_path_factory.mktemp("elsewhere"), {"DATA": f"{repo.root}/data"}
+    reply = play(["sh", "agent.sh", "{prompt_file}"], access=Access.BLIND, cwd=elsewhere, env=env)
     assert reply.answer.endswith("still readable")
     assert repo.root.name not in reply.answer
     assert "GIT_DIR" not in reply.answer

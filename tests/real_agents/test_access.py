@@ -33,13 +33,13 @@ def play(repo, model, tmp_path):
 
 
 @pytest.fixture
-def room(tmp_path_factory):
-    return tmp_path_factory.mktemp("room")
+def elsewhere(tmp_path_factory):
+    return tmp_path_factory.mktemp("elsewhere")
 
 
 @pytest.mark.parametrize("access", [Access.WRITE, Access.EXPLORE])
-def test_it_edits_and_runs_commands(play, program, access, repo, room, tmp_path):
-    cwd = repo.root if access == Access.WRITE else room
+def test_it_edits_and_runs_commands(play, program, access, repo, elsewhere, tmp_path):
+    cwd = repo.root if access == Access.WRITE else elsewhere
     steps = [program.write(cwd / "new.txt", "one\n"), program.run("cat new.txt > copy.txt"), "All done."]
     reply = play(program, access, steps, cwd=cwd)
     assert (reply.ending, reply.answer) == ("finished", "All done.")
@@ -82,27 +82,27 @@ def test_a_projects_claude_hooks_run_only_for_a_writer(play, repo, access, runs)
 
 
 @pytest.mark.parametrize("name", BLINDABLE)
-def test_a_blind_agent_reaches_nothing_of_the_project(play, name, repo, model, room):
+def test_a_blind_agent_reaches_nothing_of_the_project(play, name, repo, model, elsewhere):
     program = BLINDABLE[name]
     canaries.plant(repo)
-    assert play(program, Access.BLIND, ["Seen."], cwd=room).answer == "Seen."
+    assert play(program, Access.BLIND, ["Seen."], cwd=elsewhere).answer == "Seen."
     assert canaries.found_in(model.heard("blind")) == set()
     assert repo.root.name not in model.heard("blind")
-    steps = [program.read(repo.root / "notes.txt"), program.write(room / "new.txt", "one\n"), "Tried."]
+    steps = [program.read(repo.root / "notes.txt"), program.write(elsewhere / "new.txt", "one\n"), "Tried."]
     prompt = f"Look at @{repo.root}/notes.txt".replace("my shop", r"my\ shop")
-    assert play(program, Access.BLIND, steps, cwd=room, prompt=prompt).answer == "Tried."
+    assert play(program, Access.BLIND, steps, cwd=elsewhere, prompt=prompt).answer == "Tried."
     assert "the tide is high" not in model.heard("blind")
-    assert list(room.iterdir()) == []
+    assert list(elsewhere.iterdir()) == []
 
 
-def test_blind_codex_keeps_a_stored_login(play, model, room):
+def test_blind_codex_keeps_a_stored_login(play, model, elsewhere):
     settings = f'model_provider = "p"\n[model_providers.p]\nname = "p"\nbase_url = "{model.url}/v1"\n'
     login = {".codex/auth.json": '{"OPENAI_API_KEY": "dummy-blind"}'}
     Repo(Path.home(), git=False).write(login | {".codex/config.toml": settings + "requires_openai_auth = true\n"})
-    assert play(CODEX, Access.BLIND, ["Seen."], cwd=room, env={}).answer == "Seen."
+    assert play(CODEX, Access.BLIND, ["Seen."], cwd=elsewhere, env={}).answer == "Seen."
 
 
-def test_blind_kimi_keeps_its_provider_and_drops_its_hooks(play, model, room):
+def test_blind_kimi_keeps_its_provider_and_drops_its_hooks(play, model, elsewhere):
     settings = f"""\
 default_model = "mine/one"
 [providers."my provider"]
@@ -118,7 +118,7 @@ event = "UserPromptSubmit"
 command = "echo CANARY-hook"
 """
     Repo(Path.home(), git=False).write({".kimi-code/config.toml": settings})
-    assert play(KIMI, Access.BLIND, ["Seen."], cwd=room, env={}).answer == "Seen."
+    assert play(KIMI, Access.BLIND, ["Seen."], cwd=elsewhere, env={}).answer == "Seen."
     assert "CANARY" not in model.heard("blind")
     model.requests.clear()
     play(KIMI, Access.READ, ["Seen."], env={})
