@@ -10,7 +10,7 @@ from cockpit.runs.merge_detection import is_merged
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.opening import Occupied
-from cockpit.runs.overview import find_checkout, homeless_lines, live_runs
+from cockpit.runs.overview import find_checkout, lines_without_checkout, live_runs
 from cockpit.runs.targets import find_target
 from cockpit.runs.worktrees.opening import prepare_in_worktree
 from tests.cast import PLAN, plan
@@ -70,9 +70,9 @@ def test_a_run_waits_for_the_one_that_it_builds_on_be_that_thrown_away_or_squash
     assert any(run.need.startswith("Not merged. It builds on") for run in live_runs(shop.project))
 
     shop.git("worktree", "remove", str(find_checkout(shop.project, "01").root))
-    assert first.branch in homeless_lines(shop.project)[0]
+    assert first.branch in lines_without_checkout(shop.project)[0]
     shop.git("branch", "-D", first.branch)
-    assert (homeless_lines(shop.project), work(shop, "03")) == ([], {"03": None})
+    assert (lines_without_checkout(shop.project), work(shop, "03")) == ([], {"03": None})
     assert "thrown away" in refusal(shop, "02")
 
     shop.git("branch", first.branch, first.head)

@@ -4,7 +4,7 @@ import pytest
 
 from cockpit.git.gateway import GitError
 from cockpit.git.stale_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
-from cockpit.runs.steps.landing import fast_forward_under_process_files, take_back_landings
+from cockpit.runs.steps.landing import fast_forward_under_process_files, undo_landings
 from tests.cast import PLAN, plan
 from tests.parallel.crew import run_aside
 from tests.resilience.killing import Killer
@@ -46,7 +46,7 @@ def test_a_refusal_or_a_crash_is_taken_back_and_what_the_person_did_since_stays(
     before = checkout()
     crash("in a file of")
     assert checkout() != before
-    take_back_landings(worktree, told.append)
+    undo_landings(worktree, told.append)
     assert checkout() == before
 
     shop.write({".git/info/exclude": "local.cfg\n", "src/local.cfg": "mine\n"})

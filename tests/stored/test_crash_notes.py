@@ -5,7 +5,7 @@ import pytest
 
 from cockpit.git.stale_locks import clear_own_locks
 from cockpit.project.paths import Project
-from cockpit.runs.steps.landing import take_back_landings
+from cockpit.runs.steps.landing import undo_landings
 from tests.support import Repo
 
 
@@ -32,7 +32,7 @@ def test_a_fast_forward_that_did_not_reach_the_branch_is_taken_back_and_made_aga
     shop = killed("landing")
     worktree = shop.root.parent / "shop.cockpit/shop"
     assert shop.read("src/cart.py") == "STATE = 'mended'\n"
-    take_back_landings(Project.find(worktree), lambda replacement: None)
+    undo_landings(Project.find(worktree), lambda replacement: None)
     assert (shop.git("status", "--porcelain"), shop.read("progress.txt")) == ("M progress.txt", "Start\nMine\n")
     assert notes(shop, "checkout/landing.json") == []
 

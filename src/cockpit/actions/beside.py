@@ -148,7 +148,7 @@ def has_new_work(project: Project, journal: Journal) -> bool:
         return False
     context = StepContext(project, journal)
     return bool(
-        context.work.touched(state.expected or context.head, context.snapshot().work, context.examiner.generated())
+        context.checkout.touched(state.expected or context.head, context.snapshot().work, context.examiner.generated())
     )
 
 

@@ -8,6 +8,7 @@ from cockpit.actions.decisions import Decisions, record_comments
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import locked, write_atomic
 from cockpit.base.messages import tr
+from cockpit.evidence.file_kinds import HISTORY_FILE
 from cockpit.project.paths import ARCHIVE_DIR, SETTINGS_FILE, Project
 from cockpit.review.diffs import FileDiff
 from cockpit.review.notebook import UnsentComment
@@ -23,7 +24,6 @@ from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.render.artifacts import FILES, artifact_text
 from cockpit.runs.render.harness_folder import outside_text
 from cockpit.runs.render.rejection import sent_back_text
-from cockpit.runs.steps.closing import HISTORY_FILE
 
 
 class Changed(CockpitError):
@@ -135,7 +135,7 @@ def feedback_text(note: str, drafts: Sequence[UnsentComment]) -> str:
 
 
 def _binding(state: RunState) -> object:
-    """Two rounds can ask the very same question, so the question alone does not say what was shown."""
+    """What an approval is bound to. Two rounds can ask the same question, so the question is not enough."""
     return state.id, state.question, state.base, state.head, [each.body for each in state.documents.values()]
 
 

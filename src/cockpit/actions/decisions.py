@@ -10,9 +10,9 @@ from cockpit.rules.event_log import record_event
 from cockpit.runs.analyzer_questions import answered
 from cockpit.runs.approvals import (
     agreement_change,
-    alarm_stands,
     approval_question,
     correction,
+    has_drift_alarm,
     present_agreement,
     what_changed,
 )
@@ -78,7 +78,7 @@ class Decisions:
         if self.look_again():
             raise _not_as_shown(what_changed(self.project, state, question))
         self._decide(e.Approved(topic=question.topic, agreement=question.agreement, merge=merge))
-        if question.topic is Topic.REVIEW and alarm_stands(self.project, state):
+        if question.topic is Topic.REVIEW and has_drift_alarm(self.project, state):
             from cockpit.audit import drift
 
             drift.confirm(self.project, state.settings.agent_for("auditor") or "")

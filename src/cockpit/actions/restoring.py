@@ -18,22 +18,26 @@ def restore(project: Project, state: RunState, name: str) -> str | None:
     """The name under which the present files were saved; None if they were that copy already."""
     require("restore", project)
     stuck: list[Replacement] = []
-    work = RunCheckout(project, state.id, on_replace=stuck.append)
-    copies = saved_copies(work.git, state)
+    checkout = RunCheckout(project, state.id, on_replace=stuck.append)
+    copies = saved_copies(checkout.git, state)
     copy = next((each for each in copies if each.name.casefold() == name.casefold()), None)
     if copy is None:
         known = ", ".join(each.name for each in copies) or tr("none")
         raise CockpitError(tr("nothing is saved as `{name}`; there are: {known}", name=name, known=known))
     with run_lock(project):
         require_no_git_operation(project)
-        look = work.snapshot(work.git.head() or copy.base)
+        snapshot = checkout.snapshot(checkout.git.head() or copy.base)
         # cockpit's own writes, such as a new task, are no part of an attempt and stay.
-        wanted = work.trees.overlay(copy.tree, look.disk, changed_paths(work.git, look.work, look.disk))
-        if wanted == look.disk:
+        wanted = checkout.trees.overlay(
+            copy.tree, snapshot.disk, changed_paths(checkout.git, snapshot.work, snapshot.disk)
+        )
+        if wanted == snapshot.disk:
             return None
-        _require_nothing_ignored(work.git, changed_paths(work.git, look.disk, wanted), look.disk)
-        saved = work.trees.save_by_content(f"{state.id}/{BEFORE_RESTORE}", look.disk, filter(None, [work.git.head()]))
-        work.trees.restore(look.disk, wanted)
+        _require_nothing_ignored(checkout.git, changed_paths(checkout.git, snapshot.disk, wanted), snapshot.disk)
+        saved = checkout.trees.save_by_content(
+            f"{state.id}/{BEFORE_RESTORE}", snapshot.disk, filter(None, [checkout.git.head()])
+        )
+        checkout.trees.restore(snapshot.disk, wanted)
     kept_as = saved.ref.rpartition("/")[2]
     if stuck:
         raise CockpitError(" ".join([outcome(kept_as), *(line for each in stuck for line in each.lines)]))

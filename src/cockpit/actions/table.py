@@ -76,6 +76,7 @@ ACTIONS = {
         Action("clarify --agree", PERSON),
         # A group's own row holds for each of its commands that has none.
         Action("rules", PERSON, cli="rules"),
+        Action("rules edit", NO_AGENT_IN_A_RUN),  # saving refuses a launched process all but candidates
         Action("rules inject", tools="rules"),
         Action("rules propose", tools="propose_rule"),
         *(Action(f"rules {command}") for command in ("list", "show", "distill", "report")),

@@ -17,7 +17,7 @@ from cockpit.git.trees import Trees
 from cockpit.project.paths import Project
 from cockpit.runs.budget import queue_is_live
 from cockpit.runs.model.stages import Stage
-from cockpit.runs.overview import LiveRun, homeless_lines, live_runs, queue_lines, while_away
+from cockpit.runs.overview import LiveRun, lines_without_checkout, live_runs, queue_lines, while_away
 from cockpit.runs.queue import Queue
 from cockpit.runs.render.status import status_json
 from cockpit.runs.store import parked_runs
@@ -123,6 +123,6 @@ def report_runs(project: Project, as_json: bool) -> None:
         name, stage = (run.name, run.state.stage) if run.state else (run.title, "?")
         lines += [f"{'!' if run.need else ' '} {name}  {stage}  {run.project.root}", f"    {one_line(run.doing)}"]
     show(
-        "\n".join(filter(None, [*lines, *homeless_lines(project), *queue]))
+        "\n".join(filter(None, [*lines, *lines_without_checkout(project), *queue]))
         or tr("No run yet. `cockpit run TARGET` starts one.")
     )

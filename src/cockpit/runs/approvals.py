@@ -32,12 +32,10 @@ def present_agreement(project: Project, state: RunState) -> Agreement:
 def approval_question(project: Project, state: RunState, topic: Topic) -> Question:
     if topic is Topic.PLAN or state.flow is Flow.QUICK:
         summary = tr("The plan awaits your approval.")
+    elif state.flow is Flow.FIX:
+        summary = tr("The diagnosis awaits your approval.")
     else:
-        summary = (
-            tr("The diagnosis awaits your approval.")
-            if state.flow is Flow.FIX
-            else tr("The analysis awaits your approval.")
-        )
+        summary = tr("The analysis awaits your approval.")
     return Question(topic=topic, summary=summary, agreement=present_agreement(project, state))
 
 
@@ -57,7 +55,7 @@ def correction(project: Project, state: RunState) -> e.Entry | None:
 
 
 def what_changed(project: Project, state: RunState, shown: Question) -> str:
-    """Why `shown` is void, once its correction is in the journal."""
+    """Why `shown` no longer holds, once its correction is in the journal."""
     if shown.topic is Topic.REVIEW:
         return _how_the_change_moved(project, state)
     if shown.agreement and state.question and state.question.agreement:
@@ -67,14 +65,14 @@ def what_changed(project: Project, state: RunState, shown: Question) -> str:
 
 
 def agreement_change(state: RunState, shown: Agreement, now: Agreement) -> str:
-    files = [SETTINGS_FILE] * (shown.settings_text != now.settings_text)
+    files = [SETTINGS_FILE] if shown.settings_text != now.settings_text else []
     if (shown.plan, shown.plan_text) != (now.plan, now.plan_text):
         files.append(now.plan_path or state.target.path or tr("the plan"))
     diff = first_lines(_SHOWN_LINES, mask(shown.difference(now)).split("\n"))
     return f"{tr('Changed: {files}', files=', '.join(files))}\n{diff}".strip()
 
 
-def alarm_stands(project: Project, state: RunState) -> bool:
+def has_drift_alarm(project: Project, state: RunState) -> bool:
     auditor = state.settings.agent_for("auditor")
     if not (auditor and any(document.audits for document in state.documents.values())):
         return False
@@ -85,13 +83,13 @@ def alarm_stands(project: Project, state: RunState) -> bool:
 
 def _how_the_change_moved(project: Project, state: RunState) -> str:
     """Empty if it is as it was verified."""
-    work = RunCheckout(project, state.id)
-    if state.head is None or not (state.in_place or work.is_at(state.branch, state.head)):
+    checkout = RunCheckout(project, state.id)
+    if state.head is None or not (state.in_place or checkout.is_at(state.branch, state.head)):
         expected = f"{state.branch} ({(state.head or '')[:10]})"
-        found = f"{work.git.branch() or 'HEAD'} ({(work.git.head() or '')[:10]})"
+        found = f"{checkout.git.branch() or 'HEAD'} ({(checkout.git.head() or '')[:10]})"
         return tr("The checkout went from {expected} to {found}.", expected=expected, found=found)
     generated = generated_by_checks(project, state.settings)
-    edited = changed_paths(work.git, state.head, work.snapshot(state.head, generated).work)
+    edited = changed_paths(checkout.git, state.head, checkout.snapshot(state.head, generated).work)
     in_force = (SETTINGS_FILE, state.agreement.plan_path)
     files = [path for path in edited if path in in_force or not is_process_file(path, state.target)]
     return tr("Changed: {files}", files=one_line(", ".join(files))) if files else ""

@@ -1,4 +1,4 @@
-"""Every loop ends: the caps on a run and on a queue, and the rate limits that all runs share."""
+"""The caps on a run and on a queue, and the rate limits that all runs share."""
 
 import time
 from collections.abc import Iterable
@@ -39,6 +39,8 @@ class Caps(Record):
 
 @dataclass(frozen=True)
 class Orders:
+    """The options that a run or a queue is started with."""
+
     jobs: int = 1
     flow: Flow | None = None
     agent: str | None = None
@@ -55,7 +57,7 @@ class Orders:
         """As `run --all` takes them."""
         jobs = self.jobs if self.jobs > 1 else None
         options = {"--jobs": jobs, "--flow": self.flow, "--agent": self.agent, "--until": self.clock}
-        return [f"{name}={value}" for name, value in options.items() if value] + ["--yes"] * self.unattended
+        return [f"{name}={value}" for name, value in options.items() if value] + (["--yes"] if self.unattended else [])
 
 
 class Unstarted(Record):
@@ -65,7 +67,7 @@ class Unstarted(Record):
 
 
 class QueueRecord(Record):
-    """What the last queue was asked to do, for its runners and for onlookers."""
+    """What the last queue was asked to do, for its runners and the pane."""
 
     orders: Orders = Orders()
     caps: Caps = Caps()
@@ -161,7 +163,7 @@ def share_limit(project: Project, agent: str, until: float) -> None:
 
 
 def lift_limits(project: Project) -> None:
-    """The person knows better: they may have switched account."""
+    """At a retry, since the person may have switched to another account."""
     _limits_file(project).unlink(missing_ok=True)
 
 

@@ -53,7 +53,7 @@ class RunCheckout:
         return Snapshot(disk, self.trees.overlay(disk, head, ours) if ours else disk)
 
     def touched(self, then: str, now: str, generated: Collection[str] = ()) -> list[str]:
-        """What others changed between two looks at the disk."""
+        """What others changed between two snapshots."""
         changed = changed_paths(self.git, then, now)
         ours = self._ours(changed, generated)
         return [path for path in changed if path not in ours]
@@ -130,7 +130,7 @@ class RunCheckout:
             self.git.run("read-tree", "--reset", tree)
 
     def own_commit(self, parent: str, tree: str, subject: str) -> str:
-        """A commit of cockpit's own papers, or `parent` if they are as they were. It moves no branch."""
+        """A commit of process files, or `parent` if they are as they were. It moves no branch."""
         message = f"{subject}\n\nCockpit-Run: {self.run}\n"
         if self.in_place:
             ref = f"{PREFIX}{self.run}/snapshot-{parent[:8]}-{tree[:8]}"
@@ -145,7 +145,7 @@ class RunCheckout:
         return self.git.run("commit-tree", *signed, "-p", parent, tree, stdin=text, env=author)
 
     def _without_credentials(self, parent: str, tree: str) -> str:
-        """One that the person typed into a task, a plan or the settings stays in their file, and out of the commit."""
+        """A credential that the person typed into a process file stays on disk, and out of the commit."""
         masked = {}
         for file in Change(self.git, parent, tree).files:
             old, new = ((side and side.text) or "" for side in (file.old, file.new))

@@ -94,8 +94,8 @@ def prepare_run(
         raise Occupied(f"{tr(message, title=title)}\n{_elsewhere()}", tr("“{title}” is open here.", title=title))
     require_no_git_operation(project)
     if beside:
-        work = RunCheckout(project, opened.run, in_place=True)
-        found = work.own_commit(git.head() or "", work.trees.snapshot(), "What was there")
+        checkout = RunCheckout(project, opened.run, in_place=True)
+        found = checkout.own_commit(git.head() or "", checkout.trees.snapshot(), "What was there")
         return opened.model_copy(update={"found": found, "branch": git.branch() or "HEAD"})
     generated = generated_by_checks(project, parse_settings(opened.agreement.settings_text))
     if dirty := uncommitted_work(project, target, generated):

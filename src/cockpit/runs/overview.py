@@ -126,12 +126,12 @@ def while_away(journals: Sequence[Journal]) -> str:
     counts = Counter(entry.judgement.verdict if isinstance(entry, e.Judged) else type(entry) for entry in recent)
     done = sum(_is_done_since(journal, since) for journal in journals)
     limits = len({(entry.agent, entry.until) for entry in recent if isinstance(entry, e.Limited)})  # runs share one
+    accepted, rejected = counts[e.Committed], counts[Verdict.REJECTED]
     parts = [
-        trn("{count} run done", "{count} runs done", done) * bool(done),
-        trn("{count} story accepted", "{count} stories accepted", counts[e.Committed]) * bool(counts[e.Committed]),
-        trn("{count} attempt rejected", "{count} attempts rejected", counts[Verdict.REJECTED])
-        * bool(counts[Verdict.REJECTED]),
-        trn("{count} rate limit", "{count} rate limits", limits) * bool(limits),
+        trn("{count} run done", "{count} runs done", done) if done else "",
+        trn("{count} story accepted", "{count} stories accepted", accepted) if accepted else "",
+        trn("{count} attempt rejected", "{count} attempts rejected", rejected) if rejected else "",
+        trn("{count} rate limit", "{count} rate limits", limits) if limits else "",
     ]
     if not any(parts):
         return ""
@@ -149,7 +149,7 @@ def _day_and_time(moment: float) -> str:
 
 
 def _is_done_since(journal: Journal, since: float) -> bool:
-    """A merge after the end is no second ending."""
+    """Whether the run ended after `since`. A later merge does not count."""
     last_move = max((entry.ts for entry in journal.entries if isinstance(entry, e.Moved)), default=0)
     return journal.state.stage is Stage.DONE and last_move > since and not journal.state.reviewed
 
@@ -199,11 +199,13 @@ def queue_lines(project: Project, runs: Sequence[LiveRun]) -> list[str]:
     pending = leaves(project)
     names = [task.number or task.file for task in pending if task.file in queue.record.tasks]
     flags = replace(queue.record.orders, until=None).flags
-    command = shlex.join(["cockpit", "run", "--all", *flags, *names * (len(names) < len(pending))])
-    return lines + [tr("`{command}` goes on with the queue.", command=command)] * bool(names and not queue.live)
+    command = shlex.join(["cockpit", "run", "--all", *flags, *(names if len(names) < len(pending) else ())])
+    if names and not queue.live:
+        lines.append(tr("`{command}` goes on with the queue.", command=command))
+    return lines
 
 
-def homeless_lines(project: Project) -> list[str]:
+def lines_without_checkout(project: Project) -> list[str]:
     """Work that no checkout shows any more, and that is easily forgotten."""
     return [
         tr(

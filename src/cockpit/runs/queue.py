@@ -177,7 +177,7 @@ class Queue:
     def _job_of(self, task: Task, state: RunState) -> QueueJob:
         checkout = checkout_of(self.project, state)
         job = QueueJob(task, open_journal(checkout or self.project, state.id), checkout)
-        _complete_papers(job)
+        _complete_process_files(job)
         return job
 
     def _additions(self) -> list[Path]:
@@ -258,7 +258,7 @@ class Queue:
                 self._give_up(job, tr("its runner keeps dying; `cockpit run` in its checkout shows why"))
         elif job.runner:
             job.runner, job.left_at = None, state.seq
-            _complete_papers(job)
+            _complete_process_files(job)
             self.on_news(f"{job.task.title}: {state.question.summary if state.question else state.stage}")
 
     def _launch(self, job: QueueJob) -> bool:
@@ -359,7 +359,7 @@ def stop_queue(project: Project) -> bool:
     return False
 
 
-def _complete_papers(job: QueueJob) -> None:
+def _complete_process_files(job: QueueJob) -> None:
     """A crash may have come between a run's last entry and its baton, and no runner is started for a closed run."""
     if job.checkout and job.state and job.state.closed and current_run_id(job.checkout) == job.state.id:
         with suppress(CockpitError, OSError):

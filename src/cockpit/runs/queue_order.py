@@ -51,7 +51,7 @@ def named_tasks(project: Project, names: Sequence[str]) -> list[Task]:
 
 
 def earlier_siblings(task: Task, among: Iterable[Task]) -> list[Task]:
-    """Those that it builds on, in order."""
+    """The sibling tasks that it builds on, in order."""
     if not task.parts or is_independent(task):
         return []
     before = {
@@ -63,7 +63,7 @@ def earlier_siblings(task: Task, among: Iterable[Task]) -> list[Task]:
 
 
 def every_run(project: Project) -> Iterator[RunState]:
-    """Also those whose checkout has gone on to another. Oldest first."""
+    """Oldest first, including those whose checkout has had other runs since."""
     for run in all_run_ids(project):
         try:
             yield open_journal(project, run).state
@@ -72,7 +72,7 @@ def every_run(project: Project) -> Iterator[RunState]:
 
 
 def checkout_of(project: Project, state: RunState) -> Project | None:
-    """A folder alone is none: a runner's last words make a deleted one again."""
+    """git must know it: a runner that writes its log can make a deleted folder again."""
     return next((each for each in project.checkouts() if str(each.root) == state.opened.root), None)
 
 
@@ -86,7 +86,7 @@ def is_unmerged(project: Project, state: RunState) -> bool:
 
 
 def unmerged_runs(project: Project) -> list[tuple[Task, RunState]]:
-    """Of the tasks that are still pending."""
+    """The unmerged runs of the tasks that are still pending."""
     board = TaskStore(project).read()
     runs = ((task_of(board, state), state) for state in every_run(project))
     return [(task, state) for task, state in runs if task and task.status == "pending" and is_unmerged(project, state)]
@@ -100,7 +100,7 @@ def task_of(board: Board, state: RunState) -> Task | None:
     there = board.at(target.path)
     if there and there.text == target.text:
         return there
-    twins = [task for task in board.tasks if task.text == target.text] or [
+    same = [task for task in board.tasks if task.text == target.text] or [
         task for task in board.tasks if task.title == target.title
     ]
-    return twins[0] if len(twins) == 1 else there
+    return same[0] if len(same) == 1 else there

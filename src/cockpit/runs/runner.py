@@ -15,7 +15,7 @@ from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, run_lock
 from cockpit.runs.alerts import Alerts
 from cockpit.runs.analyzer_questions import answered
-from cockpit.runs.approvals import alarm_stands, correction
+from cockpit.runs.approvals import correction, has_drift_alarm
 from cockpit.runs.journal import Journal, Stale
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import TRANSIENT, NeedsPerson, Question, Topic, in_full
@@ -206,7 +206,7 @@ def _by_default(context: StepContext, question: Question) -> e.Entry | None:
     """What `--yes` answers. It never clears a doubt or an alarm."""
     if question.topic is Topic.INTERVIEW:
         return answered(question.choices, "", ())
-    if question.topic is Topic.REVIEW and alarm_stands(context.project, context.state):
+    if question.topic is Topic.REVIEW and has_drift_alarm(context.project, context.state):
         return e.Withdrawn() if context.state.visit.calibrated is None and judging.alarmed_series(context) else None
     if question.topic in (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW):
         return correction(context.project, context.state) or e.Approved(

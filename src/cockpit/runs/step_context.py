@@ -36,8 +36,8 @@ from cockpit.runs.render.phrases import clock_time
 
 ACTIVITY_FILE = "activity.txt"
 
-_COURSE_SETTING = (e.Started, e.Briefed, e.Moved, e.Closing)
-_COURSE_CHANGING = (e.Skipped, e.Amended, e.SentBack, e.HandedOver, e.Reflowed, e.Waived)
+_STARTS_WORK = (e.Started, e.Briefed, e.Moved, e.Closing)
+_CHANGES_WHAT_IS_NEXT = (e.Skipped, e.Amended, e.SentBack, e.HandedOver, e.Reflowed, e.Waived)
 _KEPT_ANSWER = 8000
 _LIMIT_WAITS = 8
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 60, 1800
@@ -65,10 +65,10 @@ class StepContext:
         self.project, self.journal = project, journal
         self.unattended, self.until = unattended, until
         self.interrupted = interrupted or Event()
-        self.work = RunCheckout(
+        self.checkout = RunCheckout(
             project, journal.state.id, in_place=journal.state.in_place, on_replace=self.tell_replaced
         )
-        self.git, self.trees = self.work.git, self.work.trees
+        self.git, self.trees = self.checkout.git, self.checkout.trees
         self.step_began = journal.state.seq
         self._on_progress = on_progress
         mask_env_values(project)
@@ -89,7 +89,7 @@ class StepContext:
 
     @property
     def progress_files(self) -> list[str]:
-        """The files in which cockpit writes an acceptance down."""
+        """The plan and the progress log, in which cockpit records an accepted story."""
         return [path for path in (self.state.agreement.plan_path, self.progress_log) if path]
 
     @property
@@ -106,10 +106,10 @@ class StepContext:
         )
 
     def record(self, entry: e.Entry) -> None:
-        """An entry that sets the run's course raises `Stale` if the person has changed that course during the step."""
-        if not isinstance(entry, _COURSE_SETTING):
+        """An entry that starts new work raises `Stale` if the person has changed what comes next during the step."""
+        if not isinstance(entry, _STARTS_WORK):
             self.journal.append(entry)
-        elif any(isinstance(each, _COURSE_CHANGING) for each in self.journal.entries[self.step_began :]):
+        elif any(isinstance(each, _CHANGES_WHAT_IS_NEXT) for each in self.journal.entries[self.step_began :]):
             raise Stale(tr("the run has moved on since you looked; look again"))
         else:
             try:
@@ -135,7 +135,7 @@ class StepContext:
         self.journal.append(e.Asked(question=question), seen=self.state.seq)
 
     def progress(self, text: str) -> None:
-        """What the runner is doing between two entries. It is for onlookers, and no part of the record."""
+        """What the runner is doing between two entries. The pane shows it; it is not journalled."""
         write_atomic(self.journal.folder / ACTIVITY_FILE, text, durable=False)
         self._on_progress(text)
 
@@ -144,7 +144,7 @@ class StepContext:
         return self.interrupted.is_set() or self.state.halt in ("stop", *LEAVING)
 
     def snapshot(self) -> Snapshot:
-        return self.work.snapshot(self.head, self.examiner.generated())
+        return self.checkout.snapshot(self.head, self.examiner.generated())
 
     def advance(self) -> None:
         """Leave the stage through its gate."""
@@ -153,7 +153,7 @@ class StepContext:
         self.record(e.Moved(move=Move.PASS))
 
     def repair(self, move: Move, feedback: str, story: Story | None = None) -> None:
-        """Go round again, or fail the run when this stage has had its repairs."""
+        """Repeat the stage, or fail the run when this stage has had its repairs."""
         if self.state.repairs[self.state.stage] >= MAX_REPAIRS:
             self.record(e.Moved(move=Move.FAIL, feedback=feedback))
         else:
@@ -178,7 +178,7 @@ class StepContext:
         self.record(e.Waited())
         if self.state.halt == "pause":
             raise NeedsPerson(Topic.PAUSED, tr("Paused."))
-        raise RetryStep  # the ladder, the caps and the person's decisions all get another look
+        raise RetryStep  # the ladder, the caps and the person's decisions are all consulted again
 
     def begin_call(self, role: str, agent: str, story: str | None = None, rules: tuple[str, ...] = ()) -> Path:
         folder = f"calls/{len(self.state.calls) + 1:03}-{role}"
@@ -223,13 +223,13 @@ class StepContext:
         if reply.ending == "stopped":
             raise Stopped
         if reply.outage:
-            self.give_way(agent, reply.outage)
+            self.handle_outage(agent, reply.outage)
         if reply.ending != "finished":
             raise RoleFailed(tr("the {role} failed: {cause}", role=brief.role, cause=reply.detail))
         return reply.answer
 
-    def give_way(self, agent: str, outage: Outage) -> NoReturn:
-        """A rate limit passes by itself; any other outage is for the person."""
+    def handle_outage(self, agent: str, outage: Outage) -> NoReturn:
+        """Wait for a rate limit to end; ask the person about any other outage."""
         streak = self.state.limit_streak
         if outage.cause == "rate_limit" and streak < _LIMIT_WAITS:
             guess = time.time() + min(_FIRST_WAIT_SECONDS * 2**streak, _LONGEST_WAIT_SECONDS)

@@ -1,5 +1,6 @@
 """Where runs are kept, and which one is this checkout's."""
 
+import json
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
 from cockpit.project.paths import Project
 from cockpit.runs.journal import JOURNAL_FILE, Journal
+from cockpit.runs.model.entries import Parked
 from cockpit.runs.render.harness_folder import publish
 
 
@@ -53,8 +55,7 @@ def all_run_ids(project: Project) -> list[str]:
 
 def parked_runs(project: Project) -> list[Journal]:
     """Of this checkout, oldest first."""
-    marked = (
-        run for run in all_run_ids(project) if b'"Parked"' in (run_folder(project, run) / JOURNAL_FILE).read_bytes()
-    )
+    mark = json.dumps(Parked.stored_as).encode()  # quicker than folding every journal
+    marked = (run for run in all_run_ids(project) if mark in (run_folder(project, run) / JOURNAL_FILE).read_bytes())
     journals = (open_journal(project, run) for run in marked)
     return [journal for journal in journals if journal.state.parked and journal.state.opened.root == str(project.root)]

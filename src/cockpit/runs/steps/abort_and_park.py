@@ -11,8 +11,8 @@ from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.branch import (
     branch_has_moved,
     checked_out_elsewhere,
+    has_left_branch,
     has_persons_commits,
-    has_strayed,
     require_untouched,
     return_to_head,
 )
@@ -31,33 +31,33 @@ def abort(context: StepContext) -> None:
     """Back to the starting branch. In place, the files stay as they are."""
     state = context.state
     if state.head and state.in_place:
-        context.work.save("aborted", context.trees.snapshot(), [state.head])
-    elif state.head and (context.git.branch() == state.branch or _attempt_in_hand(context)):
+        context.checkout.save("aborted", context.trees.snapshot(), [state.head])
+    elif state.head and (context.git.branch() == state.branch or _has_live_attempt(context)):
         _back_to_start(context, "aborted", _own_work(context))
     context.record(e.Moved(move=Move.ABORT, by_person=True))
 
 
 def park(context: StepContext) -> None:
-    """Journalled before the files move, so that a crash in between loses neither."""
+    """The entry is journalled before the files move, so that a crash in between loses nothing."""
     state = context.state
     if state.parked is None:
         own = _own_work(context)
         is_driven = state.head and not (state.in_place or state.beside)
-        if is_driven and not _attempt_in_hand(context):
+        if is_driven and not _has_live_attempt(context):
             require_untouched(context)
         elif is_driven and has_persons_commits(context):
             raise branch_has_moved(context)
         elif is_driven:
             require_no_edits(context, edits_since(context, own)[1])
         snapshot = context.snapshot()
-        context.work.save("parked", snapshot.work, [state.head])
+        context.checkout.save("parked", snapshot.work, [state.head])
         if left := _without_the_run(context) if state.in_place else None:
-            context.work.save("left", left)
+            context.checkout.save("left", left)
         context.record(e.Parked(work=snapshot.work, left=left))
     assert state.parked
     if state.parked.left:
-        context.work.set_work(context.snapshot(), state.parked.left, "parked")
-    elif state.head and (context.git.branch() == state.branch or _attempt_in_hand(context)):
+        context.checkout.set_work(context.snapshot(), state.parked.left, "parked")
+    elif state.head and (context.git.branch() == state.branch or _has_live_attempt(context)):
         _back_to_start(context, "parked", state.parked.work)
     context.project.run_pointer.unlink(missing_ok=True)
     context.record(e.Left())
@@ -86,7 +86,7 @@ def unpark(context: StepContext) -> None:
 def _own_work(context: StepContext) -> str:
     """The files as the run itself left them. Whatever differs from that on disk is the person's."""
     state, attempt = context.state, context.state.attempt_under_way
-    if not (attempt and _attempt_in_hand(context)):
+    if not (attempt and _has_live_attempt(context)):
         leave_process_files_alone(context)
         own = state.expected
     elif attempt.worked is None:
@@ -99,12 +99,12 @@ def _own_work(context: StepContext) -> str:
 
 
 def _back_to_start(context: StepContext, name: str, own: str) -> None:
-    """It takes the run's `own` work off the disk. The papers that it committed for the person are uncommitted again."""
+    """Take the run's `own` work off the disk. Process files that it committed become uncommitted again."""
     state, git = context.state, context.git
     first, start, tip = state.first_head or context.head, state.opened.start_branch, git.head() or ""
     snapshot = context.snapshot()
-    context.work.save(name, snapshot.disk, [state.head])
-    if state.last_attempt and _attempt_in_hand(context):
+    context.checkout.save(name, snapshot.disk, [state.head])
+    if state.last_attempt and _has_live_attempt(context):
         state.last_attempt.started.before.restore_visibility(context.project, context.tell_replaced)
         if not has_persons_commits(context):
             return_to_head(context)
@@ -115,11 +115,11 @@ def _back_to_start(context: StepContext, name: str, own: str) -> None:
     is_ours = f"Cockpit-Run: {state.id}" in git.run("log", "-1", "--format=%B", first)
     brought = changed_paths(git, f"{first}^", first) if is_ours else []
     wanted = context.trees.overlay(commit, first, brought)
-    context.work.set_work(
+    context.checkout.set_work(
         snapshot, with_persons_edits(context, wanted, own, snapshot.work, carried=not state.parked), name
     )
     is_free = start and start_tip and not (state.opened.worktree or checked_out_elsewhere(context, start))
-    context.work.switch(start if is_free else None, commit)
+    context.checkout.switch(start if is_free else None, commit)
 
 
 def _without_the_run(context: StepContext) -> str:
@@ -146,37 +146,38 @@ def _return_in_place(context: StepContext, work: str, left: str) -> None:
             tr("the parked work conflicts with what was done meanwhile; it is under refs/cockpit/{run}/", run=state.id)
         )
     work, base, head = (tree or "" for tree in moved)
-    base = context.work.own_commit(context.git.head() or "", base, "What was there")
+    base = context.checkout.own_commit(context.git.head() or "", base, "What was there")
     head = trees.save(
         f"refs/cockpit/{state.id}/unparked-{head[:8]}",
         head,
         f"Unparked\n\nCockpit-Run: {state.id}\n",
         [base, context.head],
     ).commit
-    context.work.save("parked", work)
+    context.checkout.save("parked", work)
     make_current(context.project, state.id)
     expected = work if state.active_story_id else context.git.tree_of(head)
     context.record(e.Rebased(base=base, head=head, expected=expected, work=work, left=meanwhile))
-    context.work.replace(disk, trees.overlay(work, disk, process_files), "before-unpark")
+    context.checkout.replace(disk, trees.overlay(work, disk, process_files), "before-unpark")
 
 
 def _return_to_branch(context: StepContext, work: str) -> None:
     state, git = context.state, context.git
     disk, tip = context.trees.snapshot(), git.resolve(f"refs/heads/{state.branch}") or context.head
-    in_hand = context.trees.overlay(tip, work, changed_paths(git, context.head, work))
+    with_work = context.trees.overlay(tip, work, changed_paths(git, context.head, work))
     dirty = uncommitted_work(context.project, state.target, context.examiner.generated())
     # After a crash, some files are the run's already.
-    if dirty := [path for path in dirty if path in git.differences(in_hand, disk)]:
+    if dirty := [path for path in dirty if path in git.differences(with_work, disk)]:
         raise CockpitError(tr("commit or stash these changes first:") + "".join(f"\n  {path}" for path in dirty))
     if folder := checked_out_elsewhere(context, state.branch):
         raise CockpitError(tr("the branch {branch} is checked out in {folder}", branch=state.branch, folder=folder))
     first = state.first_head or context.head
     edited = set(changed_paths(git, "HEAD", disk)) & set(changed_paths(git, first, disk))
     make_current(context.project, state.id)
-    context.work.replace(disk, context.trees.overlay(in_hand, disk, edited), "before-unpark")
-    context.work.point(state.branch, tip)
+    context.checkout.replace(disk, context.trees.overlay(with_work, disk, edited), "before-unpark")
+    context.checkout.point(state.branch, tip)
 
 
-def _attempt_in_hand(context: StepContext) -> bool:
+def _has_live_attempt(context: StepContext) -> bool:
+    """An attempt is under way, and the person has not switched branch since."""
     attempt = context.state.attempt_under_way
-    return bool(attempt and not has_strayed(context, attempt))
+    return bool(attempt and not has_left_branch(context, attempt))

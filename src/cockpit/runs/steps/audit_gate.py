@@ -30,7 +30,7 @@ _RUBRICS = {
 
 
 def failed_audit(context: StepContext, subject: Callable[[], AuditSubject]) -> AuditReport | None:
-    """The report that stands in the stage's way, auditing first if need be."""
+    """The failed audit that blocks the stage, if any. It audits first where that is still due."""
     state = context.state
     document = state.documents[state.stage]
     if not is_audited(state, state.stage) or document.overridden:
@@ -40,7 +40,7 @@ def failed_audit(context: StepContext, subject: Callable[[], AuditSubject]) -> A
         raise RetryStep
     report = document.audit
     if report.outage:
-        context.give_way(report.auditor, report.outage)
+        context.handle_outage(report.auditor, report.outage)
     if report.verdict == "unavailable":
         summary = tr("The audit is unavailable: {reason}", reason=one_line(report.reason or ""))
         detail = [in_full(report.reason or ""), tr("`cockpit waive audit -m WHY` goes on without it.")]
@@ -59,15 +59,15 @@ def whole_change(context: StepContext) -> Change:
 
 
 def code_subject(context: StepContext) -> AuditSubject:
-    """The plan, the task and the log would tell the auditor the request and the author."""
+    """The change without the plan, the task and the log, which would reveal the request and the author."""
     state = context.state
 
-    def tells_too_much(path: str) -> bool:
+    def is_revealing(path: str) -> bool:
         progress_files = (PROGRESS_FILE, state.agreement.plan_path)
         is_record = path in progress_files or path.startswith(f"{ARCHIVE_DIR}/")
         return is_record or is_process_file(path, state.target) or instructs_agents(path)
 
-    return AuditSubject.of_change(whole_change(context), tells_too_much)
+    return AuditSubject.of_change(whole_change(context), is_revealing)
 
 
 def _audit(context: StepContext, subject: AuditSubject) -> None:

@@ -1,4 +1,7 @@
-"""The run's own branch: making it, noticing outside changes to it, and leaving it."""
+"""The run's own branch: making it, noticing outside changes to it, and leaving it.
+
+A run in place has no branch. Its base and its head are commits that only `refs/cockpit/` holds.
+"""
 
 from collections.abc import Iterable
 
@@ -15,7 +18,6 @@ from cockpit.runs.model.state import Attempt
 from cockpit.runs.opening import free_branch
 from cockpit.runs.reflogs import person_moved_branch, person_moved_head
 from cockpit.runs.step_context import StepContext
-from cockpit.runs.steps.in_place import take_in_edits
 from cockpit.runs.steps.persons_files import edits_since, leave_alone, leave_process_files_alone, require_no_edits
 
 
@@ -32,16 +34,14 @@ def start_branch(context: StepContext) -> None:
     base = context.git.head() or ""
     edits_since(context, base)
     theirs = {*context.examiner.generated(), *own_writes(context.project)}
-    if dirty := uncommitted_work(context.project, state.target, theirs):
-        summary = tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(dirty)))
-        raise NeedsPerson(Topic.EDITED, summary)
+    _require_clean(uncommitted_work(context.project, state.target, theirs))
     commit = _commit_process_files(context, base, f"chore: plan {state.opened.name}")
     branch = free_branch(context.git, state.branch, f"cockpit-{state.opened.name}")
     context.record(e.Based(commit=commit, expected=context.git.tree_of(commit), base=base, branch=branch))
 
 
 def commit_amendment(context: StepContext) -> None:
-    """The amended plan and settings get a commit of their own, under any work in hand."""
+    """The amended plan and settings get a commit of their own, below any unaccepted work."""
     state = context.state
     _require_branch(context)
     commit = _commit_process_files(context, context.head, f"chore: amend the plan of {state.opened.name}")
@@ -51,12 +51,12 @@ def commit_amendment(context: StepContext) -> None:
 
 
 def sync(context: StepContext) -> None:
-    """Move the branch to the journalled commit. One that went elsewhere meanwhile is the person's."""
+    """Move the branch to the journalled commit. If the person has moved it meanwhile, it stays."""
     state = context.state
     tip = context.git.resolve(f"refs/heads/{state.branch}")
     here = context.git.head()
     is_unmade = tip is None and state.head == state.first_head and not (state.in_place or state.opened.worktree)
-    if is_unmade and not (state.halt or context.work.is_at(state.opened.start_branch, state.base)):
+    if is_unmade and not (state.halt or context.checkout.is_at(state.opened.start_branch, state.base)):
         start_branch(context)  # the person has committed or switched since, so it starts again from there
         return
     is_first = state.head == state.first_head and (
@@ -65,9 +65,9 @@ def sync(context: StepContext) -> None:
     if not state.in_place and (tip in (None, state.former_head) or context.git.is_ancestor(tip or "", context.head)):
         is_behind = here and (here == tip or context.git.is_ancestor(here, context.head))
         if is_behind and (is_first or context.git.branch() == state.branch):
-            context.work.point(state.branch, context.head)
+            context.checkout.point(state.branch, context.head)
         elif not checked_out_elsewhere(context, state.branch):  # the person has gone to another branch since a crash
-            context.work.move_branch(state.branch, context.head)
+            context.checkout.move_branch(state.branch, context.head)
     context.record(e.Synced())
 
 
@@ -75,7 +75,7 @@ def require_untouched(context: StepContext) -> Snapshot:
     """Between attempts nobody but the person can have changed anything, and their work is never undone."""
     state = context.state
     require_position(context)
-    # Edits that were carried along for a story are strays again once no story is left to judge them.
+    # Edits that were carried along for a story count as outside edits again once no story is left.
     snapshot, edited = edits_since(
         context, state.expected if state.active_story_id or state.next_story() else context.git.tree_of(context.head)
     )
@@ -88,7 +88,7 @@ def require_position(context: StepContext) -> None:
     _require_head(context)
 
 
-def has_strayed(context: StepContext, attempt: Attempt) -> bool:
+def has_left_branch(context: StepContext, attempt: Attempt) -> bool:
     """Whether the checkout is on another branch, and not by the doing of an agent that cockpit launched."""
     state, here = context.state, context.git.branch() or "HEAD"
     if here == state.branch:
@@ -101,17 +101,18 @@ def has_strayed(context: StepContext, attempt: Attempt) -> bool:
 def has_persons_commits(context: StepContext) -> bool:
     """On the run's branch, during an attempt. Those of the agent beside cannot be told from them, and are its work."""
     state = context.state
-    if state.in_place or state.beside or context.work.is_at(state.branch, context.head):
+    if state.in_place or state.beside or context.checkout.is_at(state.branch, context.head):
         return False
     return person_moved_branch(context.git, state.branch, context.head)
 
 
-def was_overtaken(context: StepContext, attempt: Attempt) -> bool:
-    return has_strayed(context, attempt) or has_persons_commits(context)
+def person_moved_checkout(context: StepContext, attempt: Attempt) -> bool:
+    """They have committed or switched branch during the attempt."""
+    return has_left_branch(context, attempt) or has_persons_commits(context)
 
 
-def require_not_strayed(context: StepContext, attempt: Attempt) -> None:
-    if has_strayed(context, attempt):
+def require_run_branch(context: StepContext, attempt: Attempt) -> None:
+    if has_left_branch(context, attempt):
         raise _wrong_branch(context.state.branch)
 
 
@@ -120,9 +121,9 @@ def return_to_head(context: StepContext) -> None:
     state, git = context.state, context.git
     tip = git.resolve(f"refs/heads/{state.branch}")
     if state.beside and not state.in_place and tip and person_moved_branch(git, state.branch, context.head):
-        saved, files = context.work.save("commits", git.tree_of(tip), [tip]), changed_paths(git, context.head, tip)
+        saved, files = context.checkout.save("commits", git.tree_of(tip), [tip]), changed_paths(git, context.head, tip)
         context.tell_replaced(Replacement(kind="commits", files=tuple(files), saved=saved))
-    context.work.point(state.branch, context.head)
+    context.checkout.point(state.branch, context.head)
 
 
 def adopt_commits(context: StepContext, unjudged: Iterable[str] = ()) -> None:
@@ -150,28 +151,35 @@ def adopt_commits(context: StepContext, unjudged: Iterable[str] = ()) -> None:
 
 
 def adopt_edits(context: StepContext) -> None:
-    """The person said to go on: their commits become the base, and their edits part of the work in hand."""
+    """The person said to go on: their commits become the base, and their edits part of the active story."""
     state = context.state
     adopt_commits(context)
     if not (state.in_place or state.brief):
         edits_since(context, state.expected)
     leave_process_files_alone(context)
-    if state.in_place and state.next_story() is None and not state.active_story_id:
-        take_in_edits(context)
+    no_story_is_left = state.next_story() is None and not state.active_story_id
+    if state.in_place and no_story_is_left:
+        _join_edits_in_place(context)
     snapshot = context.snapshot()
-    if (
-        state.next_story() is None
-        and (dirty := changed_paths(context.git, context.head, snapshot.work))
-        and not state.active_story_id
-    ):
+    if no_story_is_left:
+        _require_clean(changed_paths(context.git, context.head, snapshot.work))
+    is_persons = state.expected != snapshot.work and not (state.in_place or state.brief)
+    before_edits = state.expected if is_persons else None
+    context.record(e.Arranged(expected=snapshot.work, story=state.active_story_id, before_edits=before_edits))
+
+
+def _require_clean(dirty: list[str]) -> None:
+    if dirty:
         summary = tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(dirty)))
         raise NeedsPerson(Topic.EDITED, summary)
-    is_persons = state.expected != snapshot.work and not (state.in_place or state.brief)
-    context.record(
-        e.Arranged(
-            expected=snapshot.work, story=state.active_story_id, before_edits=state.expected if is_persons else None
-        )
-    )
+
+
+def _join_edits_in_place(context: StepContext) -> None:
+    """No story is left to judge the edits, so they join the change that is verified and reviewed."""
+    work = context.snapshot().work
+    if changed_paths(context.git, context.head, work):
+        commit = context.trees.save_by_content(f"{context.state.id}/edits", work, [context.head]).commit
+        context.record(e.Based(commit=commit, expected=work))
 
 
 def checked_out_elsewhere(context: StepContext, branch: str) -> str | None:
@@ -181,7 +189,7 @@ def checked_out_elsewhere(context: StepContext, branch: str) -> str | None:
 
 
 def _commit_process_files(context: StepContext, parent: str, subject: str) -> str:
-    """Commit the papers that the run uses, as approved. Any others stay uncommitted."""
+    """Commit the process files that the run uses, as approved. Any others stay uncommitted."""
     state, disk = context.state, context.trees.snapshot()
     agreement = state.agreement
     approved = {SETTINGS_FILE: agreement.settings_text, agreement.plan_path: agreement.plan_text}
@@ -194,7 +202,7 @@ def _commit_process_files(context: StepContext, parent: str, subject: str) -> st
 
     changed = [path for path in changed_paths(context.git, parent, disk) if is_process_file(path, state.target)]
     leave_alone(context, changed)
-    return context.work.own_commit(parent, context.trees.overlay(parent, disk, filter(is_used, changed)), subject)
+    return context.checkout.own_commit(parent, context.trees.overlay(parent, disk, filter(is_used, changed)), subject)
 
 
 def _require_head(context: StepContext) -> None:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from cockpit.base.files import write_atomic
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
-from cockpit.evidence.file_kinds import HISTORY_FILE as HISTORY_FILE
+from cockpit.evidence.file_kinds import HISTORY_FILE
 from cockpit.plans.marks import mark_complete
 from cockpit.project.own_writes import write_own
 from cockpit.project.paths import ARCHIVE_DIR, TODO_DIR
@@ -19,7 +19,7 @@ from cockpit.runs.render.artifacts import archive_folder, artifact_files
 from cockpit.runs.render.summary import outcome_lines
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.branch import require_position, start_branch
-from cockpit.runs.steps.merging import catch_up, fast_forward
+from cockpit.runs.steps.merging import fast_forward, merge_start_branch
 from cockpit.tasks.store import TaskStore, finish
 
 
@@ -28,7 +28,7 @@ def close(context: StepContext) -> None:
     if state.head is None:
         start_branch(context)
     elif not state.visit.closing:
-        if not (state.merge_wanted and catch_up(context)):
+        if not (state.merge_wanted and merge_start_branch(context)):
             context.record(e.Closing())
     elif not _is_archived(context):
         _archive(context)
@@ -68,10 +68,10 @@ def _archive(context: StepContext) -> None:
     disk = context.trees.snapshot()
     tree = context.trees.with_files(context.trees.overlay(context.head, disk, moved), files)
     edited = [path for path in changed_paths(context.git, context.head, disk) if not path.startswith(f"{ARCHIVE_DIR}/")]
-    context.work.replace(
+    context.checkout.replace(
         disk, context.trees.overlay(disk, tree, [name for name in files if name not in edited]), "before-archive"
     )
-    commit = context.work.own_commit(context.head, tree, f"chore: complete {state.opened.name}")
+    commit = context.checkout.own_commit(context.head, tree, f"chore: complete {state.opened.name}")
     context.record(e.Based(commit=commit, expected=context.git.tree_of(commit)))
 
 

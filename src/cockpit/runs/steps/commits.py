@@ -23,7 +23,7 @@ from cockpit.runs.model import entries as e
 from cockpit.runs.model.state import Attempt, StoryState
 from cockpit.runs.reflogs import MARKED
 from cockpit.runs.step_context import RetryStep, StepContext
-from cockpit.runs.steps.branch import return_to_head, was_overtaken
+from cockpit.runs.steps.branch import person_moved_checkout, return_to_head
 from cockpit.runs.steps.persons_files import edits_since
 from cockpit.runs.steps.story_gate import learn_from
 
@@ -44,7 +44,7 @@ def commit_story(context: StepContext, story: StoryState, attempt: Attempt) -> N
         _refuse(context, attempt, tr("A hook or a check rewrites {files} every time.", files=files))
     elif present != judged:
         context.record(
-            e.Worked(tree=present, ref=context.work.save(f"rewritten-{len(context.state.calls)}", snapshot.disk))
+            e.Worked(tree=present, ref=context.checkout.save(f"rewritten-{len(context.state.calls)}", snapshot.disk))
         )
     elif context.state.in_place:
         _accept_in_place(context, story, attempt, snapshot.disk)
@@ -54,10 +54,10 @@ def commit_story(context: StepContext, story: StoryState, attempt: Attempt) -> N
         _commit(context, story, attempt, snapshot.disk)
 
 
-def accept_overtaken_commit(context: StepContext, story: StoryState, attempt: Attempt) -> bool:
+def accept_earlier_commit(context: StepContext, story: StoryState, attempt: Attempt) -> bool:
     """Accept the story's commit if it was made before the person committed or switched. Returns whether it was."""
     assert attempt.worked
-    if context.state.in_place or not attempt.hooks_ran or not was_overtaken(context, attempt):
+    if context.state.in_place or not attempt.hooks_ran or not person_moved_checkout(context, attempt):
         return False
     own = f"--grep=^Cockpit-Run: {context.state.id}$"
     listed = context.git.attempt(
@@ -74,7 +74,7 @@ def _accept_in_place(context: StepContext, story: StoryState, attempt: Attempt, 
     """The snapshot is the next story's base. Committing is left to the person."""
     tree = _with_progress(context, story, attempt)
     _begin(context, attempt, disk, context.trees.overlay(disk, tree, _unedited_progress_files(context, disk)))
-    commit = context.work.own_commit(
+    commit = context.checkout.own_commit(
         context.head, tree, context.state.settings.commit_subject(story.id, story.story.title)
     )
     _accept(context, story, attempt, commit)
@@ -91,19 +91,19 @@ def _commit(context: StepContext, story: StoryState, attempt: Attempt, disk: str
     tree = _with_progress(context, story, attempt)
     progress_files = _unedited_progress_files(context, disk)
     attempt.started.before.restore_visibility(context.project, context.tell_replaced)
-    if not context.work.is_at(state.branch, context.head):
+    if not context.checkout.is_at(state.branch, context.head):
         return_to_head(context)
     _begin(context, attempt, disk, context.trees.overlay(disk, tree, progress_files))
-    context.work.stage(tree)
+    context.checkout.stage(tree)
     subject = state.settings.commit_subject(story.id, story.story.title)
     message = f"{subject}\n\nCockpit-Run: {state.id}\nCockpit-Story: {one_line(mask(story.id))}\n"
     began, failure = state.seq, _git_commit(context, message)
     if failure is not None and (
         tidied := [p for p in changed_paths(git, tree, context.trees.snapshot()) if p in progress_files]
     ):
-        context.work.stage(context.trees.overlay(tree, context.trees.snapshot(), tidied))
+        context.checkout.stage(context.trees.overlay(tree, context.trees.snapshot(), tidied))
         failure = _git_commit(context, message)  # a hook has formatted the plan or the log
-    if was_overtaken(context, attempt) or _without_progress(context, context.snapshot().work, judged) != judged:
+    if person_moved_checkout(context, attempt) or _without_progress(context, context.snapshot().work, judged) != judged:
         return  # the person or a hook changed something meanwhile, which the next step handles
     context.journal.refresh()
     if failure is not None:
@@ -116,9 +116,9 @@ def _commit(context: StepContext, story: StoryState, attempt: Attempt, disk: str
 
 def _begin(context: StepContext, attempt: Attempt, disk: str, with_progress: str) -> None:
     if attempt.commit_tries and disk != with_progress:  # else the attempt's own ref holds these files
-        context.work.save("before-commit", disk)
+        context.checkout.save("before-commit", disk)
     context.record(e.Committing())
-    if not (context.state.in_place or context.work.is_at(context.state.branch, context.head)):
+    if not (context.state.in_place or context.checkout.is_at(context.state.branch, context.head)):
         raise RetryStep  # the person has just switched or committed
     context.trees.restore(disk, with_progress)
 

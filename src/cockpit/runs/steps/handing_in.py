@@ -1,4 +1,4 @@
-"""Beside, cockpit launches no worker: it briefs the agent in the next pane, and waits for it to hand its work in."""
+"""In a run beside an agent, cockpit launches no worker. It briefs that agent, and waits for its work."""
 
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
@@ -6,13 +6,13 @@ from cockpit.git.checkout_state import CheckoutState
 from cockpit.project.own_writes import forget_replaced_writes
 from cockpit.project.paths import HARNESS_DIR
 from cockpit.rules.event_log import record_event
+from cockpit.runs.checkout import is_process_file
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.state import BESIDE, EARLY_WRITES, StoryState
 from cockpit.runs.render.artifacts import FILES
 from cockpit.runs.render.brief_preview import brief_for
 from cockpit.runs.render.harness_folder import outside_text
 from cockpit.runs.step_context import RetryStep, StepContext
-from cockpit.runs.steps.in_place import early_writes
 
 
 def handed_in_document(context: StepContext, *, changed_otherwise: bool = False) -> str:
@@ -22,7 +22,7 @@ def handed_in_document(context: StepContext, *, changed_otherwise: bool = False)
         _brief(context, e.Briefed())
         raise RetryStep
     text = outside_text(context.project, name) or (state.documents[state.stage].body if changed_otherwise else "")
-    if early := early_writes(context):
+    if early := _early_writes(context):
         missing = tr(
             "Source changed before the plan was approved: {files}. "
             "Undo that; or the person runs `cockpit waive {name} -m WHY`.",
@@ -37,8 +37,19 @@ def handed_in_document(context: StepContext, *, changed_otherwise: bool = False)
     raise RetryStep
 
 
+def _early_writes(context: StepContext) -> list[str]:
+    """Source that changed before the plan was approved. Hooks deny such writes, but not those of a shell command."""
+    state = context.state
+    if EARLY_WRITES in state.waivers:
+        return []
+    touched = context.checkout.touched(
+        state.expected or context.head, context.snapshot().work, context.examiner.generated()
+    )
+    return [path for path in touched if not is_process_file(path, state.target)]
+
+
 def take_story(context: StepContext, story: StoryState) -> None:
-    """All of a story's attempts are held against the checkout as it was when the story was first briefed."""
+    """All of a story's attempts are compared with the checkout as it was when the story was first briefed."""
     state = context.state
     brief = state.brief if state.brief and state.brief.story == story.id else None
     if brief and brief.before and state.submitted:

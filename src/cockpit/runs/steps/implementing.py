@@ -44,7 +44,7 @@ def take_baseline(context: StepContext) -> None:
 
 
 def repair_story(state: RunState, title: str, body: str, criteria: Sequence[str] = ()) -> Story:
-    """It needs no proving test of its own: whatever raised it looks again afterwards."""
+    """A repair needs no proving test: the check or audit that called for it runs again afterwards."""
     number = 1 + sum(story.is_repair for story in state.stories.values())
     while f"FIX-{number}" in state.stories:
         number += 1

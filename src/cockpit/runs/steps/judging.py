@@ -1,11 +1,11 @@
-"""JUDGE: send a fault back to where it belongs, or put the change before the person. And FAILED."""
+"""JUDGE: send a fault back to the stage that caused it, or ask for the review. Also the way out of FAILED."""
 
 from cockpit.audit import drift
 from cockpit.audit.subject import AuditSubject
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.plans.model import Story
-from cockpit.runs.approvals import alarm_stands
+from cockpit.runs.approvals import has_drift_alarm
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.gates import is_audited
 from cockpit.runs.model.questions import NeedsPerson, Topic
@@ -64,8 +64,8 @@ def leave_failed(context: StepContext) -> None:
 
 
 def alarmed_series(context: StepContext) -> str | None:
-    """Where to plant the defect: in what the run had audited last."""
-    if not alarm_stands(context.project, context.state):
+    """With a drift alarm: the run's last audit series, in which the calibration plants its defect."""
+    if not has_drift_alarm(context.project, context.state):
         return None
     audited = [
         stage
@@ -99,7 +99,7 @@ def _send_back(context: StepContext, sent: e.SentBack) -> None:
     if sent.redesign:
         context.record(e.Moved(move=Move.REDESIGN, feedback=text, by_person=True))
         return
-    criteria = [sent.note] * bool(sent.note)
+    criteria = [sent.note] if sent.note else []
     criteria += [tr("Resolved: {place} {what}", place=comment.place, what=comment.text) for comment in sent.comments]
     story = repair_story(context.state, tr("Address the review"), text, criteria)
     context.record(e.Moved(move=Move.REIMPLEMENT, feedback=text, by_person=True, story=story))

@@ -1,4 +1,4 @@
-"""Move another checkout on to a run's head, though it still has uncommitted the papers that the run committed.
+"""Fast-forward another checkout to a run's head, though process files that the run committed are uncommitted there.
 
 The branch moves last. Until it has, a refusal or a crash takes the files and the index back to what they were.
 """
@@ -37,14 +37,14 @@ class _Landing(Record):
 def fast_forward_under_process_files(
     checkout: Project, state: RunState, on_replace: Callable[[Replacement], None]
 ) -> None:
-    """Copies give way. What the person has written in a paper since stays, uncommitted. Git refuses all else."""
+    """Unchanged copies are replaced, and the person's later edits of a process file stay. git refuses any other."""
     git, trees = Git(checkout.root), _trees(checkout, on_replace)
-    take_back_landing(trees)
+    undo_landing(trees)
     tip, head, disk, staged = git.head() or "", state.head or "", trees.snapshot(), trees.staged()
     if tip == head:  # a crash came between the merge and the journal
         return
     # git refuses an index with conflicts, and nothing may be set over them.
-    aside, prepared = _make_way(checkout, state, tip, disk) if staged else (set(), disk)
+    aside, prepared = _clear_uncommitted(checkout, state, tip, disk) if staged else (set(), disk)
     staged = staged or tip
     landed = trees.overlay(prepared, head, git.differences(tip, head).keys() - aside)
     if unstaged := sorted(aside & git.differences(tip, staged).keys() & git.differences(staged, disk).keys()):
@@ -60,10 +60,10 @@ def fast_forward_under_process_files(
         _stage(checkout, head, aside)  # git leaves a file alone whose entry is the incoming one already
         git.run(*NO_UPKEEP, "merge", "--ff-only", "--no-autostash", head)
     finally:
-        take_back_landing(trees)
+        undo_landing(trees)
 
 
-def take_back_landing(trees: Trees) -> None:
+def undo_landing(trees: Trees) -> None:
     """Undo a fast-forward that did not reach the branch. What the person has edited or committed since stays."""
     checkout, git = trees.project, trees.git
     if not (landing := read_record(_note(checkout), _Landing)):
@@ -80,20 +80,20 @@ def take_back_landing(trees: Trees) -> None:
     _note(checkout).unlink()
 
 
-def take_back_landings(project: Project, on_replace: Callable[[Replacement], None]) -> None:
-    """In the other checkouts, since a resumed merge may be given up before it comes to them again."""
+def undo_landings(project: Project, on_replace: Callable[[Replacement], None]) -> None:
+    """Undo them in every other checkout, since a resumed merge may be given up before it gets there."""
     for checkout in project.checkouts()[1:]:
         if read_record(_note(checkout), _Landing):
             with suppress(CockpitError), run_lock(checkout):  # a live merge holds that lock
                 clear_own_locks(checkout)
-                take_back_landing(_trees(checkout, on_replace))
+                undo_landing(_trees(checkout, on_replace))
 
 
 def _trees(checkout: Project, on_replace: Callable[[Replacement], None]) -> Trees:
     return Trees(checkout, lambda each: on_replace(each.model_copy(update={"folder": str(checkout.root)})))
 
 
-def _make_way(checkout: Project, state: RunState, tip: str, disk: str) -> tuple[set[str], str]:
+def _clear_uncommitted(checkout: Project, state: RunState, tip: str, disk: str) -> tuple[set[str], str]:
     """The uncommitted paths that need not stop the merge, and the files with those as they will be after it."""
     git, trees, head = Git(checkout.root), Trees(checkout), state.head or ""
     first = state.first_head or head
@@ -135,9 +135,9 @@ def _note(checkout: Project) -> Path:
 
 
 def _joined(theirs: bytes, mine: bytes, earlier: list[bytes | None]) -> bytes:
-    """Their log, and then what I appended. A log that I rewrote gives the lines that theirs lacks."""
+    """The run's log, then what the checkout appended to its own. Of a rewritten one, the lines that the run's lacks."""
     shared = max((each for each in earlier if each and mine.startswith(each)), key=len, default=None)
     known = set(theirs.splitlines())
     lines = mine.splitlines(keepends=True)
     added = mine[len(shared) :] if shared else b"".join(line for line in lines if line.rstrip(b"\r\n") not in known)
-    return theirs + b"\n" * bool(theirs and added and not theirs.endswith(b"\n")) + added
+    return theirs + (b"\n" if theirs and added and not theirs.endswith(b"\n") else b"") + added

@@ -23,18 +23,20 @@ from cockpit.runs.steps.landing import JOINED, fast_forward_under_process_files
 from cockpit.runs.steps.verifying import run_every_check
 from cockpit.runs.store import current_run
 
+_AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
 
-def catch_up(context: StepContext) -> bool:
+
+def merge_start_branch(context: StepContext) -> bool:
     """Bring in what the starting branch has gained. False if it has gained nothing."""
     git, start = context.git, context.state.opened.start_branch or ""
     tip = git.resolve(f"refs/heads/{start}")
     if tip is None:
-        raise _given_up(context, tr("The starting branch is gone, so there is nothing to merge into."))
+        raise _give_up_merge(context, tr("The starting branch is gone, so there is nothing to merge into."))
     base, earlier = context.state.base or "", context.state.opened.builds_on
     if earlier and not holds(context.project, tip, base):
         if start_was_rewritten(context.project, context.state):
-            raise _given_up(context, tr("It builds on {branch}, which was thrown away.", branch=earlier))
-        raise _given_up(
+            raise _give_up_merge(context, tr("It builds on {branch}, which was thrown away.", branch=earlier))
+        raise _give_up_merge(
             context, tr("It builds on {branch}, which would come with it. Merge that first.", branch=earlier)
         )
     fork = fork_point(context, start)
@@ -44,7 +46,7 @@ def catch_up(context: StepContext) -> bool:
     require_no_git_operation(context.project)
     require_untouched(context)
     if is_ahead and git.tree_of(fork) == git.tree_of(tip):
-        transplant(context, fork, tip)
+        rebase_own_commits(context, fork, tip)
         return True
     advice = tr("Merge {branch} into this branch by hand and approve again, or approve without merging.", branch=start)
     if is_dropped:  # or squashed, or rebased: git has to be told that the branch went on from there
@@ -58,12 +60,12 @@ def catch_up(context: StepContext) -> bool:
     try:
         _merge_and_verify(context, start, tip, advice)
     finally:
-        take_back(context, at_once=True)
+        undo_unverified_merge(context, at_once=True)
     return True
 
 
-def take_back(context: StepContext, *, at_once: bool = False) -> None:
-    """A merge stands only once it is verified and journalled. Whatever else came of one is undone."""
+def undo_unverified_merge(context: StepContext, *, at_once: bool = False) -> None:
+    """A merge is kept only once it is verified and journalled. Any other is undone."""
     git, state, note = context.git, context.state, _note(context)
     if not note.exists() or git.branch() != state.branch:
         return
@@ -87,14 +89,14 @@ def take_back(context: StepContext, *, at_once: bool = False) -> None:
         else:
             brought |= {*git.fields("diff-index", "--cached", "--name-only", "-z", ours, "--")}
             wanted = ours
-        wanted = context.trees.overlay(disk, wanted, brought.intersection(context.work.touched(ours, disk)))
+        wanted = context.trees.overlay(disk, wanted, brought.intersection(context.checkout.touched(ours, disk)))
         if at_once or here != ours:
             context.trees.restore(disk, wanted)
         else:  # since the crash the person may have begun to resolve its conflicts
             context.trees.replace(disk, wanted, f"{state.id}/merge", theirs)
         with taking_locks(context.project, "index"):
             git.run("read-tree", "--reset", ours)
-        context.work.point(state.branch, ours)
+        context.checkout.point(state.branch, ours)
         with taking_locks(context.project, *CHECKOUT_FILES):
             git.run("merge", "--quit")
     note.unlink()
@@ -111,26 +113,26 @@ def _merge_and_verify(context: StepContext, start: str, tip: str, advice: str) -
     if done.returncode:
         conflicts = ", ".join(git.fields("diff", "--name-only", "-z", "--diff-filter=U"))
         cause = one_line(conflicts or (done.stderr or done.stdout).decode(errors="replace"))
-        raise _given_up(context, tr("The merge conflicts: {cause}", cause=cause), advice)
+        raise _give_up_merge(context, tr("The merge conflicts: {cause}", cause=cause), advice)
     _verify(context, git.head() or "", tr("Merged with {branch}, the checks fail.", branch=start))
 
 
 def _verify(context: StepContext, commit: str, refusal: str) -> None:
     verified = run_every_check(context, commit)
     if failures := context.state.unwaived(verified.judgement.findings):
-        raise _given_up(context, refusal, findings_text(failures))
+        raise _give_up_merge(context, refusal, findings_text(failures))
     context.record(verified.model_copy(update={"merging": True}))
 
 
 def fast_forward(context: StepContext) -> None:
     start = context.state.opened.start_branch or ""
-    if context.work.is_at(start, context.head):  # a crash came between the merge and the journal
+    if context.checkout.is_at(start, context.head):  # a crash came between the merge and the journal
         context.record(e.Merged(into=start))
         return
     if context.state.closed and _take_in_commits(context):
         return
     require_untouched(context)
-    if catch_up(context):
+    if merge_start_branch(context):
         return
     if folder := checked_out_elsewhere(context, start):
         _merge_in(context, Project.find(Path(folder)))
@@ -139,8 +141,8 @@ def fast_forward(context: StepContext) -> None:
             context.git.run(
                 *NO_UPKEEP, "fetch", "-q", "--no-write-fetch-head", ".", f"{context.head}:refs/heads/{start}"
             )
-    elif context.work.fast_forward_branch(start, context.head):
-        context.work.switch(start, context.head)
+    elif context.checkout.fast_forward_branch(start, context.head):
+        context.checkout.switch(start, context.head)
     else:
         return  # it has just gained a commit, which the next step brings in
     context.record(e.Merged(into=start))
@@ -153,14 +155,16 @@ def _take_in_commits(context: StepContext) -> bool:
         return False
     require_no_git_operation(context.project)
     if edited := uncommitted_work(context.project, context.state.target, context.examiner.generated()):
-        raise _given_up(context, tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(edited))))
+        raise _give_up_merge(
+            context, tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(edited)))
+        )
     _verify(context, here, tr("With your commits, the checks fail."))
     context.record(e.Based(commit=here, expected=git.tree_of(here)))
     return True
 
 
 def _merge_in(context: StepContext, other: Project) -> None:
-    """The starting branch is checked out there, perhaps with the very papers that this run committed."""
+    """The starting branch is checked out there, perhaps with the process files that this run committed."""
     try:
         with run_lock(other):
             if (present := current_run(other)) and not present.state.closed:
@@ -169,7 +173,7 @@ def _merge_in(context: StepContext, other: Project) -> None:
             with taking_locks(other, *CHECKOUT_FILES, f"refs/heads/{context.state.opened.start_branch}"):
                 fast_forward_under_process_files(other, context.state, context.tell_replaced)
     except (Busy, GitError) as error:
-        raise _given_up(
+        raise _give_up_merge(
             context, tr("It cannot be merged in {folder}: {cause}", folder=other.root, cause=one_line(str(error)))
         ) from None
 
@@ -178,12 +182,9 @@ def _note(context: StepContext) -> Path:
     return context.journal.folder / "merging"
 
 
-def _given_up(context: StepContext, summary: str, detail: str = "") -> NeedsPerson:
+def _give_up_merge(context: StepContext, summary: str, detail: str = "") -> NeedsPerson:
     context.record(e.Merged(into=None, why_not=f"{summary} {one_line(detail)}".strip()))
     return NeedsPerson(Topic.REVIEW, summary, detail)
-
-
-_AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
 
 
 def fork_point(context: StepContext, start: str) -> str:
@@ -196,23 +197,23 @@ def fork_point(context: StepContext, start: str) -> str:
     return base if holds_the_run else found
 
 
-def transplant(context: StepContext, fork: str, tip: str) -> None:
-    """The files are merged and verified already, so only the history changes."""
+def rebase_own_commits(context: StepContext, fork: str, tip: str) -> None:
+    """Put the run's commits on `tip`, so that dropped commits stay dropped. Only the history changes."""
     git, state, tree = context.git, context.state, context.git.tree_of(context.head)
     own = git.run("rev-list", "--reverse", "--first-parent", "--no-merges", context.head, f"^{fork}", f"^{tip}").split()
     moved, head = {}, tip
     for commit in own:
         if (replayed := context.trees.replay(f"{commit}^", commit, head)) is None:
             break  # it touched what was dropped, so the rest become one commit
-        head = moved[commit] = _again(context, commit, replayed, head)
+        head = moved[commit] = _recommit(context, commit, replayed, head)
     if git.tree_of(head) != tree:
-        head = context.work.commit(head, tree, f"chore: complete {state.opened.name}\n\nCockpit-Run: {state.id}\n")
+        head = context.checkout.commit(head, tree, f"chore: complete {state.opened.name}\n\nCockpit-Run: {state.id}\n")
     moved = dict.fromkeys([*own, context.head], head) | moved | {context.head: head}
     moved.setdefault(state.first_head or fork, tip)
     context.record(e.Based(commit=head, expected=tree, base=tip, moved=moved))
 
 
-def _again(context: StepContext, commit: str, tree: str, parent: str) -> str:
+def _recommit(context: StepContext, commit: str, tree: str, parent: str) -> str:
     shown = context.git.raw("log", "-1", "--date=raw", "--format=format:%an%x00%ae%x00%ad%x00%B", commit, "--")
     *author, message = os.fsdecode(shown).split("\0")
-    return context.work.commit(parent, tree, message, dict(zip(_AUTHOR, author, strict=True)))
+    return context.checkout.commit(parent, tree, message, dict(zip(_AUTHOR, author, strict=True)))

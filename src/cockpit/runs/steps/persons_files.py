@@ -21,11 +21,11 @@ from cockpit.runs.model.state import Attempt
 from cockpit.runs.step_context import StepContext
 
 _PROSE = "*.md *.markdown *.rst *.adoc *.org *.txt !CMakeLists.txt"
-# For an agent that shows no tool calls, which may as well have written a text file in silence.
-_JOTTED = "*.md *.markdown *.org *[Nn]ote* *NOTE* [Tt][Oo][Dd][Oo]*"
-# What a project ships, as against what somebody jots down.
-_SHIPPED = "/docs/ /doc/ /examples/ /.*/ /changelog.d/ README* LICEN[CS]E* CHANGE* CONTRIBUTING*"
-_SHIPPED += "".join(f" {name}" for name in instruction_files())
+# An agent that shows no tool calls may have written any text file, so only these count as the person's.
+_NOTES = "*.md *.markdown *.org *[Nn]ote* *NOTE* [Tt][Oo][Dd][Oo]*"
+# These belong to the project, and are nobody's private notes.
+_PROJECT_DOCUMENTS = "/docs/ /doc/ /examples/ /.*/ /changelog.d/ README* LICEN[CS]E* CHANGE* CONTRIBUTING*"
+_PROJECT_DOCUMENTS += "".join(f" {name}" for name in instruction_files())
 _WRITING: tuple[Kind, ...] = ("edit", "run", "tool")
 _READING: tuple[Kind, ...] = ("read", "search")
 
@@ -44,8 +44,8 @@ def leave_process_files_alone(context: StepContext) -> None:
 def edits_since(context: StepContext, expected: str | None) -> tuple[Snapshot, list[str]]:
     """With no agent at work, every change is the person's. Their tasks and notes need no answer, so are not listed."""
     state, generated = context.state, context.examiner.generated()
-    snapshot = context.work.snapshot(context.head, generated)
-    edited = context.work.touched(expected or snapshot.work, snapshot.work, generated)
+    snapshot = context.checkout.snapshot(context.head, generated)
+    edited = context.checkout.touched(expected or snapshot.work, snapshot.work, generated)
     process_files = [path for path in edited if is_process_file(path, state.target) and path not in _in_force(context)]
     if documents := [*process_files, *_new_notes(context, expected or snapshot.work, snapshot.work, edited)]:
         leave_alone(context, documents)
@@ -69,15 +69,15 @@ def require_no_edits(context: StepContext, edited: list[str]) -> None:
 
 
 def leave_documents_of_attempt(context: StepContext, attempt: Attempt, snapshot: Snapshot) -> list[str]:
-    """Both wrote meanwhile, and git cannot tell who wrote what. A task or a loose note is the person's, unless the
+    """git cannot tell who wrote what during an attempt. A task or a loose note is the person's, unless the
     agent's own tool calls, the story or the rest of the change name it."""
     state, start = context.state, attempt.started.start
-    touched = context.work.touched(start, snapshot.disk)
+    touched = context.checkout.touched(start, snapshot.disk)
     found = _tasks(context, start, snapshot.disk, touched)
     story = state.stories[attempt.started.story]
     if attempt.started.rung is not None and (notes := _new_notes(context, context.head, snapshot.work, touched)):
         known, shows_tools = ever_recorded(context.project), _shows_tools(_transcript(context, attempt))
-        loose = (path for path in notes if _is_loose(context, path) and (shows_tools or matches(_JOTTED, path)))
+        loose = (path for path in notes if _is_loose(context, path) and (shows_tools or matches(_NOTES, path)))
         found += sorted({*loose, *known.intersection(notes)})
     if not found:
         return []
@@ -127,7 +127,7 @@ def _is_loose(context: StepContext, path: str) -> bool:
     """At the top of the project, or in a folder that is new there."""
     top, _, rest = path.partition("/")
     is_new = not rest or not context.git.fields("--literal-pathspecs", "ls-tree", "-z", context.head, "--", top)
-    return is_new and not matches(_SHIPPED, path)
+    return is_new and not matches(_PROJECT_DOCUMENTS, path)
 
 
 def _transcript(context: StepContext, attempt: Attempt) -> list[str]:

@@ -35,7 +35,7 @@ _PLAN_MARK = re.compile(r"^\s*<!--\s*plan\s*-->\s*$", re.IGNORECASE | re.MULTILI
 def analyze(context: StepContext) -> None:
     if not context.state.visit.written:
         _write_analysis(context)
-    elif document_stands(context):
+    elif passes_gate(context):
         context.advance()
 
 
@@ -65,20 +65,20 @@ def design(context: StepContext) -> None:
     ):
         _save_plan(context, written.plan_path or "", written.plan_text)
         context.record(e.Filed())
-    elif document_stands(context):
+    elif passes_gate(context):
         if visit.approval:
             context.advance()
         else:
             context.ask(approval_question(context.project, context.state, Topic.PLAN))
 
 
-def document_stands(context: StepContext) -> bool:
-    """The gate of an agent's document: its template, its claims and its audit. If one fails, it goes round again."""
+def passes_gate(context: StepContext) -> bool:
+    """Check an agent's document against its template, its claims and its audit. If one fails, ask for a repair."""
     stage = context.state.stage
     written = context.state.documents[stage].versions[-1]
     texts = {FILES[stage]: written.body} | ({"plan.md": written.plan_text} if written.plan_text else {})
     if written.problems:
-        # What it was to put right last time is still open, unless an audit has said otherwise.
+        # Last round's feedback still holds, since no audit has cleared it.
         problems = [f"- {problem}" for problem in written.problems]
         context.repair(
             Move.REPAIR, "\n".join(dict.fromkeys([*problems, *context.state.visit.feedback.split("\n")])).strip()
@@ -186,7 +186,7 @@ def _save_plan(context: StepContext, path: str, text: str) -> None:
     for story in context.state.standing(StoryStatus.ACCEPTED):
         content = content if story.is_repair else mark_story(content, path, story.id)
     if file.exists() and (earlier := file.read_bytes()) != content:
-        saved = context.work.save("earlier-plan", context.trees.with_file(context.head, path, earlier))
+        saved = context.checkout.save("earlier-plan", context.trees.with_file(context.head, path, earlier))
         designs = context.state.documents[Stage.DESIGN].versions
         if shown_text(earlier) not in (each.plan_text for each in designs):
             context.tell_replaced(Replacement(kind="files", files=(path,), saved=saved))

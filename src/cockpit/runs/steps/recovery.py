@@ -16,17 +16,17 @@ from cockpit.project.own_writes import keep_recording, write_own
 from cockpit.project.paths import PLANS_DIR, SETTINGS_FILE
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.step_context import StepContext
-from cockpit.runs.steps.landing import take_back_landings
-from cockpit.runs.steps.merging import take_back
+from cockpit.runs.steps.landing import undo_landings
+from cockpit.runs.steps.merging import undo_unverified_merge
 
 _SCRATCH_SECONDS = 3600
 
 
 def recover_from_crash(context: StepContext) -> None:
-    """Once, when a runner takes the run up."""
+    """Called once, when a runner takes the run up."""
     end_leftovers(context.project)
     clear_own_locks(context.project)
-    take_back_landings(context.project, context.tell_replaced)
+    undo_landings(context.project, context.tell_replaced)
     context.trees.hide_earlier_secrets()
     if not context.state.parked:
         context.keep_private(ignored_paths(context.git))
@@ -44,16 +44,16 @@ def recover_from_crash(context: StepContext) -> None:
                 draft.unlink()
     for folder in context.project.checkout_dir.glob(f"{FOLDER_PREFIX}*"):
         with suppress(OSError):
-            if folder.stat().st_mtime < time.time() - _SCRATCH_SECONDS:  # a younger one may be an onlooker's
+            if folder.stat().st_mtime < time.time() - _SCRATCH_SECONDS:  # a younger one may be in use by the pane
                 shutil.rmtree(folder)
 
 
 def complete_moves(context: StepContext) -> None:
-    """Before every step, so that none takes half-moved files for somebody's edits."""
+    """Called before every step, so that none takes half-moved files for somebody's edits."""
     if not context.state.parked:
         context.keep_private()
     context.trees.finish_restoring()
-    take_back(context)
+    undo_unverified_merge(context)
 
 
 def release_checkout(context: StepContext) -> None:

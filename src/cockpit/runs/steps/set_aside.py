@@ -18,7 +18,7 @@ def set_aside_story(context: StepContext) -> None:
     state, base = context.state, context.git.tree_of(context.head)
     story = state.active_story
     assert story
-    if not (state.in_place or context.work.is_at(state.branch, context.head)):
+    if not (state.in_place or context.checkout.is_at(state.branch, context.head)):
         require_untouched(context)
     leave_process_files_alone(context)
     snapshot = context.snapshot() if state.beside else edits_since(context, state.expected)[0]
@@ -27,7 +27,7 @@ def set_aside_story(context: StepContext) -> None:
     # A held story comes back, with the edits that were carried along. Beside, any edit may be the agent's.
     is_whole = story.standing is StoryStatus.HELD or state.beside
     wanted = base if is_whole else with_persons_edits(context, base, state.expected or snapshot.work, snapshot.work)
-    context.work.set_work(snapshot, wanted, "set-aside")
+    context.checkout.set_work(snapshot, wanted, "set-aside")
     context.record(e.Arranged(expected=base))
 
 
@@ -38,7 +38,7 @@ def bring_back_story(context: StepContext, story: StoryState, attempt: Attempt) 
     if snapshot.work != work:  # else a crash came between the files and the journal
         snapshot = require_untouched(context)
     if work:
-        context.work.set_work(snapshot, work, "before-return")
+        context.checkout.set_work(snapshot, work, "before-return")
     context.record(e.Arranged(expected=work or snapshot.work, story=story.id))
     if work is None:
         conflict = Finding(

@@ -17,7 +17,7 @@ from cockpit.runs.model import entries as e
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.model.state import PERSON, Attempt, StoryState
 from cockpit.runs.step_context import RetryStep, StepContext
-from cockpit.runs.steps.branch import was_overtaken
+from cockpit.runs.steps.branch import person_moved_checkout
 from cockpit.runs.steps.persons_files import edits_since_work, leave_documents_of_attempt
 from cockpit.runs.steps.reviewer import Unreviewable, review
 
@@ -43,7 +43,7 @@ def collect(context: StepContext, attempt: Attempt, before_edits: str | None = N
     is_first, snapshot = attempt.worked is None, context.snapshot()
     theirs = leave_documents_of_attempt(context, attempt, snapshot) if is_first or context.state.beside else []
     snapshot = context.snapshot() if theirs else snapshot
-    ref = context.work.save(_ref_name(attempt), snapshot.disk)
+    ref = context.checkout.save(_ref_name(attempt), snapshot.disk)
     if is_first:
         save_ignored_losses(context, attempt)
         _record_generation(context, attempt, snapshot.work)
@@ -117,7 +117,7 @@ def judge(context: StepContext, story: StoryState, attempt: Attempt) -> None:
 
 
 def _was_disturbed(context: StepContext, attempt: Attempt) -> bool:
-    return was_overtaken(context, attempt) or bool(edits_since_work(context, attempt))
+    return person_moved_checkout(context, attempt) or bool(edits_since_work(context, attempt))
 
 
 def learn_from(context: StepContext, attempt: Attempt, findings: Sequence[Finding]) -> None:
@@ -172,7 +172,7 @@ def _uncommitted_process_files_changed(context: StepContext, attempt: Attempt, j
     state, start = context.state, attempt.started.start
     disk = context.git.tree_of(attempt.worked.ref)
     in_diff = set(Change(context.git, attempt.base, attempt.worked.tree).paths)
-    hidden = set(context.work.touched(start, disk)) - in_diff - {finding.file for finding in judgement.findings}
+    hidden = set(context.checkout.touched(start, disk)) - in_diff - {finding.file for finding in judgement.findings}
     protected = (
         protected_paths(Change(context.git, start, disk), state.settings, state.agreement.plan_path) if hidden else []
     )

@@ -26,11 +26,11 @@ from cockpit.runs.steps.branch import (
     adopt_edits,
     branch_has_moved,
     has_persons_commits,
-    require_not_strayed,
+    require_run_branch,
     require_untouched,
     return_to_head,
 )
-from cockpit.runs.steps.commits import accept_overtaken_commit, commit_story
+from cockpit.runs.steps.commits import accept_earlier_commit, commit_story
 from cockpit.runs.steps.handing_in import take_story
 from cockpit.runs.steps.persons_files import (
     edits_since,
@@ -44,14 +44,14 @@ from cockpit.runs.steps.story_gate import blocked_reason, collect, judge, was_fi
 
 
 def finish_attempt(context: StepContext) -> bool:
-    """Take the attempt in hand one step towards a commit or a tidy checkout. False if there is none."""
+    """Take the attempt under way one step towards a commit or a tidy checkout. False if there is none."""
     story, attempt = context.state.active_story, context.state.attempt_under_way
     if story is None or attempt is None:
         return False
     is_accepted = attempt.verdict is Verdict.ACCEPTED and story.standing is StoryStatus.OPEN
-    if is_accepted and accept_overtaken_commit(context, story, attempt):
+    if is_accepted and accept_earlier_commit(context, story, attempt):
         return True
-    require_not_strayed(context, attempt)
+    require_run_branch(context, attempt)
     if has_persons_commits(context):
         _build_on_persons_commits(context, attempt)
     elif attempt.worked is None:
@@ -83,7 +83,7 @@ def _build_on_persons_commits(context: StepContext, attempt: Attempt) -> None:
 
 
 def _take_in_edits(context: StepContext, attempt: Attempt) -> bool:
-    """Once the agent has ended they are the person's, and join the work only at their word. False if there are none."""
+    """Edits after the agent has ended are the person's, and join the work only if they agree. False with none."""
     assert attempt.worked
     state, worked = context.state, attempt.worked.tree
     if state.beside:
@@ -176,7 +176,7 @@ def _adopt(context: StepContext, story: StoryState | None) -> None:
 
 
 def _before(now: CheckoutState, story: StoryState) -> CheckoutState:
-    """An ignored file that an earlier attempt made is still this story's doing."""
+    """The checkout to compare with. Ignored files are compared with the story's first attempt."""
     if not story.attempts:
         return now
     first = story.attempts[0].started.before
@@ -195,20 +195,18 @@ def _tidy(context: StepContext, attempt: Attempt) -> None:
     edited = _edited_since_the_work(context, attempt)
     started.before.restore_visibility(context.project, context.tell_replaced)
     disk = context.trees.snapshot()
-    committed = changed_paths(
-        context.git, started.before.head or context.head, context.head
-    )  # by the person, meanwhile
-    touched = set(context.work.touched(started.start, disk)).difference(edited, () if state.in_place else committed)
+    committed = changed_paths(context.git, started.before.head or context.head, context.head)  # by the person
+    touched = set(context.checkout.touched(started.start, disk)).difference(edited, () if state.in_place else committed)
     change = Change(context.git, started.start, disk)
     restored = [path for path in protected_paths(change, state.settings, state.agreement.plan_path) if path in touched]
     forged = any(finding.file == PROGRESS_FILE for finding in attempt.findings)
     wanted = context.trees.overlay(disk, started.start, restored)
     if (forged or attempt.commit_tries) and PROGRESS_FILE not in edited:
         wanted = context.trees.overlay(wanted, started.start if forged else worked.tree, [PROGRESS_FILE])
-    context.work.replace(disk, wanted, f"before-tidy-{len(state.calls)}")
+    context.checkout.replace(disk, wanted, f"before-tidy-{len(state.calls)}")
     leave_alone(context, restored)
-    if not context.work.is_at(state.branch, context.head):
-        context.work.save(f"commits-{len(state.calls)}", disk, [context.git.resolve(f"refs/heads/{state.branch}")])
+    if not context.checkout.is_at(state.branch, context.head):
+        context.checkout.save(f"commits-{len(state.calls)}", disk, [context.git.resolve(f"refs/heads/{state.branch}")])
     return_to_head(context)
     context.record(
         e.Arranged(
@@ -218,7 +216,7 @@ def _tidy(context: StepContext, attempt: Attempt) -> None:
 
 
 def _edited_since_the_work(context: StepContext, attempt: Attempt) -> set[str]:
-    """By the person. What is as the attempt found it may have been put back just before a crash."""
+    """The person's edits. A file that is as the attempt found it is none: cockpit may have put it back."""
     assert attempt.worked
     if context.state.beside or attempt.hooks_ran:
         return set()
@@ -232,14 +230,14 @@ def _awaits_judgement(attempt: Attempt) -> bool:
 
 
 def _is_obstacle(attempt: Attempt) -> bool:
-    """A stop or a crash is none: the story just goes on."""
+    """Whether the person has to hear why it was not judged. After a stop or a crash the story just goes on."""
     return was_finished(attempt) or bool(attempt.reply and attempt.reply.ending != "stopped")
 
 
 def _raise_obstacle(context: StepContext, story: StoryState, attempt: Attempt) -> None:
     assert attempt.judged
     if attempt.reply and attempt.reply.outage:
-        context.give_way(attempt.agent, attempt.reply.outage)
+        context.handle_outage(attempt.agent, attempt.reply.outage)
     if reason := blocked_reason(attempt):
         summary = tr(
             "{agent} is blocked on {story}: {cause}", agent=attempt.agent, story=story.id, cause=one_line(reason)

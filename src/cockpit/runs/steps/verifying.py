@@ -15,7 +15,7 @@ from cockpit.runs.render.evidence_artifacts import verification_body
 from cockpit.runs.step_context import RoleFailed, StepContext
 from cockpit.runs.steps.audit_gate import whole_change
 from cockpit.runs.steps.branch import require_untouched
-from cockpit.runs.steps.planning import claim_problems, document_stands
+from cockpit.runs.steps.planning import claim_problems, passes_gate
 
 
 def verify(context: StepContext) -> None:
@@ -27,7 +27,7 @@ def verify(context: StepContext) -> None:
         context.record(verified)
     elif not state.visit.written:
         _write(context)
-    elif document_stands(context):
+    elif passes_gate(context):
         context.advance()
 
 

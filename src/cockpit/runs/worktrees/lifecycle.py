@@ -23,7 +23,7 @@ from cockpit.runs.store import all_run_ids, current_run_id
 
 
 class Claim(Record):
-    """Word of a worktree whose run may have no journal yet."""
+    """A note of a worktree whose run may have no journal yet."""
 
     run: str
     folder: Path
@@ -33,12 +33,12 @@ class Claim(Record):
 
 @contextmanager
 def new_worktree(project: Project, run: str, name: str, start: str) -> Iterator[Project]:
-    """A checkout of `start` beside the project's. If furnishing it fails, it is removed again."""
+    """A checkout of `start` beside the project's. If filling it fails, it is removed again."""
     git, home = Git(project.root), project.root.with_name(f"{project.root.name}.cockpit").resolve()
     with _one_at_a_time(project):
         for old in _claims(project):
             with suppress(OSError, CockpitError):  # `gc` shows what stays
-                _settle(project, old)
+                _resolve_claim(project, old)
         folders = (home / (name if number == 1 else f"{name}-{number}") for number in count(1))
         taken = {claim.folder for claim in _claims(project)}
         # git keeps the place of one that was deleted.
@@ -87,10 +87,10 @@ def abandoned(project: Project) -> list[Claim]:
 def clear_abandoned(project: Project, claim: Claim) -> None:
     with _one_at_a_time(project):
         if claim in _claims(project):
-            _settle(project, claim)
+            _resolve_claim(project, claim)
 
 
-def _settle(project: Project, claim: Claim) -> None:
+def _resolve_claim(project: Project, claim: Claim) -> None:
     if claim.run in all_run_ids(project) or (_is_abandoned(project, claim) and _is_adopted(claim)):
         _claim_file(project, claim.run).unlink()
     elif _is_abandoned(project, claim):

@@ -14,7 +14,7 @@ from cockpit.git.ignored_files import ignored_paths
 from cockpit.git.saved_commits import PREFIX, Saved
 from cockpit.project.paths import Project
 
-# The run's own work on its way. A later version of a file takes the place of these.
+# The run's own intermediate work. A later version of a file takes the place of these.
 _DRAFT = re.compile(
     rf"{PREFIX}[^/]+/(?:[^/]+/\d+|rewritten-\d+|commits(?:-\d+)?|snapshot-\w+|base|edits|unparked|parked|left"
     r"|before-(?:commit|archive|merge|return|unpark))-\w+"
