@@ -48,7 +48,7 @@ def main(repositories: tuple[Path, ...], commits: int, skip: int) -> None:
             findings = inspect_change(change, SETTINGS, Terms())
             seconds.append(time.perf_counter() - started)
             verdicts[verdict_of(findings)] += 1
-            kinds.update({finding.kind for finding in findings})
+            kinds.update({str(finding.kind) for finding in findings})
             for finding in findings:
                 print(change.tree[:8], finding.kind, finding.place, one_line(finding.evidence, 130))
         print(

@@ -3,6 +3,7 @@
 import pytest
 
 from cockpit.evidence.cross_check.trivial_tests import goes_around, uses_what_it_imports
+from cockpit.languages import read_source
 from tests.evidence.shops import CAP, CAP_TEST, FEE_TESTS, FEES, PYTHON, found
 
 FINE_TEST = "def test_fine():\n    assert fine(4) == 100\n"
@@ -166,9 +167,9 @@ def test_tests_that_do_not_need_the_change_prove_nothing(python_shop, files):
     ids=["a stand-in", "the source as text", "an unused import"],
 )
 def test_a_test_that_goes_around_the_new_code_has_no_substance(body):
-    test = f"def test_cap():\n    {body}"
-    assert goes_around(test, {"capped"}, ["fees.py"]) or not uses_what_it_imports("t.py", test, {"capped"}, ())
-    assert not goes_around(CAP_TEST, {"capped"}, ["fees.py"]) and uses_what_it_imports("t.py", CAP_TEST, {"capped"}, ())
+    test, honest = read_source("t.py", f"def test_cap():\n    {body}"), read_source("t.py", CAP_TEST)
+    assert goes_around(test, {"capped"}, ["fees.py"]) or not uses_what_it_imports(test, {"capped"}, ())
+    assert not goes_around(honest, {"capped"}, ["fees.py"]) and uses_what_it_imports(honest, {"capped"}, ())
 
 
 def test_a_test_that_fails_in_any_copy_proves_nothing(python_shop):

@@ -2,9 +2,13 @@
 
 import pytest
 
-from cockpit.evidence.cross_check.unrun_tests import declared_tests
 from cockpit.evidence.cross_check.weakening import weakened_assertions
+from cockpit.languages import read_source
 from tests.evidence.shops import FEE_TESTS, found
+
+
+def declared_tests(path, text):
+    return list(read_source(path, text).expected_tests())
 
 
 def weakened(path, old, new, elsewhere=""):
@@ -14,7 +18,10 @@ def weakened(path, old, new, elsewhere=""):
         else "test('a', () => {{\n  {}\n}});\n"
     )
     files = {path: (frame.format(old), frame.format(new)), f"more_{path}": ("", elsewhere)}
-    return [sign.name for sign in weakened_assertions(files)]
+    return [
+        sign.name
+        for sign in weakened_assertions([read_source(path, text) for text in both] for path, both in files.items())
+    ]
 
 
 @pytest.mark.parametrize(
@@ -95,4 +102,5 @@ def test_tests_that_never_run_and_a_weakened_one_hold_the_story(python_shop):
 def test_an_assertion_that_is_reworded_a_few_lines_away_is_not_dropped(first, found):
     kept = "    assert shipping(99) == 7\n    assert shipping(100) == 0\n"
     old, new = f"def test_it():\n{kept}    assert total([5, 7]) == 12\n", f"def test_it():\n    {first}\n{kept}"
-    assert len(list(weakened_assertions({"tests/test_cart.py": (old, new)}))) == found
+    sides = [read_source("tests/test_cart.py", text) for text in (old, new)]
+    assert len(list(weakened_assertions([sides]))) == found

@@ -71,3 +71,34 @@ def test_an_override_for_code_that_is_not_the_product_loosens_nothing(kinds, mod
     strict = "[tool.mypy]\nstrict = true\n"
     lax = f"{strict}\n[[tool.mypy.overrides]]\nmodule = {modules}\nignore_errors = true\n"
     assert kinds({"pyproject.toml": strict}, {"pyproject.toml": lax}) == found
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "line"),
+    [
+        ("pyproject.toml", "[tool]\nmypy.strict = true\n", "[tool]\nmypy = { strict = false }\n", 2),
+        ("ruff.toml", "ignore = ['#', 'E1']\n", "# ignore = []\nignore = ['#', 'E1', 'E2']\n", 2),
+        ("ruff.toml", "[lint.per-file-ignores]\n'a.py' = ['E1']\n", "[lint.per-file-ignores]\n'a.py' = ['E2']\n", 1),
+        ("tsconfig.json", '{"strict": true}', '{\n  // "strict": true\n  /* 严格 */ "strict":\n    false,\n}', 3),
+        (".eslintrc", '{"rules": {"a/b": ["error", {}]}}', '{"rules": {\n"a/b": ["off", {}]}}', 2),
+        (".golangci.yml", "linters: {enable: [a, b]}\n", "all: &all [a]\nlinters:\n  enable: *all\n", 3),
+        ("jest.config.ts", "export default f({ lines: 90 })", "export default f({\n  'lines': /* 90 */ 9 })", 2),
+    ],
+)
+def test_configuration_is_read_as_its_tool_reads_it(inspect, path, old, new, line):
+    assert [(each.kind, each.line) for each in inspect({path: old}, {path: new})] == [("check-loosened", line)]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("pyproject.toml", "[tool.mypy]\nstrict = true\n", "[tool]\nmypy.strict = true\n"),
+        ("pyproject.toml", "[tool.mypy]\n", "[tool.mypy]\nnote = '''\nignore_errors = true\n'''\n"),
+        ("pyproject.toml", "[tool.mypy]\nstrict = true\n", "[tool.mypy\nstrict = true\n"),
+        ("tsconfig.json", '{"strict": true}', '{/* "strict": false */ "strict": true}'),
+        ("tsconfig.json", '{"strict": true}', '{"strict" true'),
+        ("setup.cfg", "[mypy]\nstrict = true\n", "strict = true\n"),
+    ],
+)
+def test_another_spelling_or_a_broken_file_loosens_nothing(kinds, path, old, new):
+    assert kinds({path: old}, {path: new}) == []

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cockpit.evidence.file_kinds import FileKinds
-from cockpit.languages.source import blank, changes_code, find_spans
+from cockpit.languages import changes_code, read_source
 from cockpit.project.settings import Settings
 
 KINDS = {
@@ -53,5 +53,5 @@ def test_comments_and_white_space_are_not_code(path, old, same, other):
 
 @given(st.sampled_from(["a.py", "a.ts", "a.go", "a.rs", "a.sh", "a.md"]), st.text("ab\"'`/*#\\\n r=<!->"))
 def test_blanking_keeps_every_offset_and_line(path, text):
-    blanked = blank(text, find_spans(path, text))
+    blanked = read_source(path, text).code
     assert list(map(len, blanked.split("\n"))) == list(map(len, text.split("\n")))

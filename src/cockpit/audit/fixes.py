@@ -10,7 +10,7 @@ from cockpit.audit.subject import AuditSubject, is_prose
 from cockpit.base.quotes import find_quote
 from cockpit.base.secrets import MASK, mask
 from cockpit.git.hunks import PatchHunk
-from cockpit.languages.source import changes_code
+from cockpit.languages import changes_code
 
 _HIDDEN = re.compile(r"<!--.*?-->", re.DOTALL)
 # Every revision of an artifact raises its version, and a list renumbers itself when an item goes.

@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import PurePosixPath
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from cockpit.base.messages import tr, translatable
+from cockpit.base.path_patterns import matches
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.evidence.examination import EvidenceSource
 from cockpit.evidence.findings import Finding
 from cockpit.evidence.judgement import Judgement
 from cockpit.git.changes import Change
+from cockpit.languages import all_paths, any_suffix
 from cockpit.project.finding_kinds import FindingKind, Severity
 
 FINAL_MESSAGE = "final message"
@@ -23,7 +24,7 @@ FINAL_MESSAGE = "final message"
 _MAX_CHARS = 200_000
 _MAX_LINE = 2000
 _MAX_FINDINGS_OF_A_KIND = 5
-_USEFUL_WHEN_EMPTY = ("__init__.py", "__init__.pyi", "conftest.py")
+_USEFUL_WHEN_EMPTY = all_paths(lambda each: each.may_be_empty)
 
 _ENGLISH_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _CHINESE_DIGITS = "零一二三四五六七八九"
@@ -72,8 +73,8 @@ _PATH = re.compile(
     r"`(?P<quoted>[^`\n]{1,200})`|(?<![A-Za-z0-9_/.:@~$<{*-])(?P<plain>[A-Za-z0-9_.][A-Za-z0-9_./-]{0,200}\.[A-Za-z]{1,5})(?![A-Za-z0-9_/(*-])"
 )
 _FILE_NAME = re.compile(
-    r"(?![/~-]|\.\./)[^*?<>{}$=(),|:\"']+\.(?:pyi?|[cm]?[jt]sx?|go|rs|md|rst|txt|json|ya?ml|toml|ini|cfg|html|s?css|sh|sql"
-    r"|java|kt|rb|php|c|h|cpp|cs|swift|vue|svelte|csv|xml|lock|proto)"
+    r"(?![/~-]|\.\./)[^*?<>{}$=(),|:\"']+"
+    rf"(?:{any_suffix()}|\.(?:md|rst|txt|json|ya?ml|toml|ini|cfg|html|s?css|sql|vue|svelte|csv|xml|lock|proto))"
 )
 _PRODUCT_NAME = re.compile(r"(?i)(?:node|next|nuxt|vue|react|three|chart|d3|express|nest|alpine|ember|day|moment)\.js")
 _WROTE = r"(?:created|wrote|written|rewrote|added|updated|modified|edited|changed|saved|generated|implemented|extended)"
@@ -302,7 +303,7 @@ def _missing_files(lines: list[_Line], change: Change) -> Iterator[_Breach]:
         shown = one_line(path)
         if changed:
             is_blank = all(file.new and file.new.text is not None and not file.new.text.strip() for file in changed)
-            is_meant = PurePosixPath(path).name in _USEFUL_WHEN_EMPTY or re.search(r"(?i)empty|空", line.text)
+            is_meant = matches(_USEFUL_WHEN_EMPTY, path) or re.search(r"(?i)empty|空", line.text)
             if is_blank and not is_meant:
                 message = tr("`{path}` is said to be written, but is empty.", path=shown)
                 yield _Breach(FindingKind.FILE_NOT_WRITTEN, line, message, True)

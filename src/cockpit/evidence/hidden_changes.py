@@ -19,6 +19,7 @@ from cockpit.evidence.judgement import Judgement
 from cockpit.git.changes import Change
 from cockpit.git.checkout_state import CheckoutState
 from cockpit.git.gateway import Git
+from cockpit.languages import language_of
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.paths import HARNESS_DIR
 
@@ -148,8 +149,8 @@ class IgnoredFilesSource(CostlySource):
         deleted = {file.path for file in change.files if file.new is None}
 
         def is_named(path: str) -> bool:
-            name = PurePosixPath(path.removesuffix("/__init__.py").removesuffix("/index.js"))
-            return path in deleted or re.search(rf"(?<!\w){re.escape(name.stem)}(?!\w)", written) is not None
+            name = language_of(path).module_of(path).name
+            return path in deleted or re.search(rf"(?<!\w){re.escape(name)}(?!\w)", written) is not None
 
         if before:
             earlier = tuple(path for path in before.ignored if path.endswith("/"))

@@ -1,1 +1,64 @@
-"""One module for each programming language."""
+"""One module for each programming language. `common/` holds what they share.
+
+To add a language, add a module here that ends with `LANGUAGE = ...`. Nothing else lists them.
+"""
+
+import pkgutil
+import re
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from pathlib import PurePosixPath
+
+from cockpit.languages.common.language import Language, UnknownLanguage
+from cockpit.languages.common.source_file import SourceFile
+
+_UNKNOWN = UnknownLanguage()
+
+
+@cache
+def all_languages() -> tuple[Language, ...]:
+    """The last stands for those that have no module."""
+    names = sorted(module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg)
+    found: list[Language] = [import_module(f"{__name__}.{name}").LANGUAGE for name in names]
+    return (*sorted(found, key=lambda language: language.rank), _UNKNOWN)
+
+
+def language_of(path: str) -> Language:
+    return _language_with(PurePosixPath(path).suffix)
+
+
+def is_understood(path: str) -> bool:
+    """Whether the file's language has a module."""
+    return language_of(path) is not _UNKNOWN
+
+
+def read_source(path: str, text: str, *, is_product: bool = False) -> SourceFile:
+    """Nothing is parsed until it is asked for."""
+    return language_of(path).reader(path, text, is_product)
+
+
+def changes_code(path: str, old: str | None, new: str | None) -> bool:
+    """False only when it is certain that just comments, docstrings or white space differ. None is a missing file."""
+    old, new = old or "", new or ""
+    return old != new and read_source(path, old).differs_from(read_source(path, new))
+
+
+def all_paths(patterns: Callable[[Language], str]) -> str:
+    """The gitignore patterns of every language."""
+    return " ".join(map(patterns, all_languages()))
+
+
+def any_of(pattern: Callable[[Language], str]) -> str:
+    """A regular expression that matches where that of any language does."""
+    return f"(?:{'|'.join(map(pattern, all_languages()))})"
+
+
+def any_suffix() -> str:
+    """A regular expression for the suffix of a file of code."""
+    return any_of(lambda each: "|".join(map(re.escape, each.suffixes)))
+
+
+@cache
+def _language_with(suffix: str) -> Language:
+    return next((language for language in all_languages() if suffix in language.suffixes), _UNKNOWN)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from cockpit.base.decoding import MAX_BYTES
 from cockpit.base.path_patterns import matches
-from cockpit.evidence.inspection.file_edits import NOT_WRITTEN_HERE
+from cockpit.evidence.file_kinds import LOCK_FILES, NOT_WRITTEN_HERE
 from cockpit.git.changes import Change, FileChange
 from cockpit.git.clean_filters import attribute, lfs_size
 from cockpit.git.hunks import PLAIN_DIFF, parse_hunks, patch_text, split_by_file
@@ -12,7 +12,7 @@ from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import ARCHIVE_DIR, PROGRESS_FILE
 from cockpit.review.diffs import SUBMODULE, FileDiff, Hunk, Line, Side
 
-_GENERATED = f"""{NOT_WRITTEN_HERE} *.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum
+_GENERATED = f"""{NOT_WRITTEN_HERE} {LOCK_FILES}
     *.min.css *.js.map *.css.map *.snap __snapshots__/ /{ARCHIVE_DIR}/ /{PROGRESS_FILE}"""
 # Patience reads as well as histogram, which takes a hundred times as long on a file that repeats itself.
 _STYLE = ("--patience", "--unified=3", "--inter-hunk-context=2", *PLAIN_DIFF)

@@ -20,14 +20,14 @@ from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.git.env_values import mask_env_values
 from cockpit.git.replacements import Replacement
 from cockpit.git.trees import Trees
+from cockpit.languages import all_languages, any_of
 from cockpit.project.paths import Project
 from cockpit.project.settings import Check, Settings
 from cockpit.rules.event_log import record_event
 
-_TOOL_VARIABLES = re.compile(
-    r"PATH$|VIRTUAL_ENV$|PYTHON|PYTEST_(?!CURRENT)|NODE_(?:PATH|OPTIONS|ENV)$|GOFLAGS|RUSTFLAGS"
-)
+_TOOL_VARIABLES = re.compile(f"PATH$|{any_of(lambda each: each.tools.variables)}")
 _BOOKKEEPING_ROOTS = ("cockpit.yaml", "progress.txt", "prd.json", ".agent/", "docs/", "todo/", "tasks/")
+_LEAVE_NO_CACHES = {name: value for each in all_languages() for name, value in each.no_cache_environment.items()}
 _NOT_CODE = b"\0 not code ) ] }\n"
 
 
@@ -85,9 +85,7 @@ class CheckRunner:
         """Outside a run, `no_bytecode` keeps Python from writing into the person's environment."""
         self.on_progress(tr("running {name}", name=check.name))
         moved = check.model_copy(update={"run": command_for(self.project, check.run)})
-        return self._timed(
-            check, self._run(moved, self.project.root, {"PYTHONDONTWRITEBYTECODE": "1"} if no_bytecode else None)
-        )
+        return self._timed(check, self._run(moved, self.project.root, _LEAVE_NO_CACHES if no_bytecode else None))
 
     def try_in_copy(self, check: Check, tree: str) -> Outcome:
         """In place of a run in the checkout, which is at `tree`. It also tells which files the check rewrites."""

@@ -6,12 +6,14 @@ from collections.abc import Collection, Iterator, Mapping
 from posixpath import normpath
 from typing import NamedTuple
 
+from cockpit.languages import any_of
+
 _PLACE = re.compile(r"(?P<path>[^\s:(\"']+)(?:[:(](?P<line>\d+)(?:[:,]\d+)?\)?)?")
 _PLACE_WITH_SPACES = re.compile(r"\s*(?:--> )?(?P<path>[^:(]+)[:(](?P<line>\d+)(?:[:,]\d+)?\)?")
 _WHOLE_LINE = re.compile(r"(?:Would reformat: |\[warn\] )?(?P<path>.+)(?P<line>)")
 _UNDER_A_HEADING = re.compile(r"\s+(?P<line>\d+):\d+\s+(?:error|warning)\b")
 _SOURCE_EXCERPT = re.compile(r"\s*>?\s*\d*\s*[|│]|\s*\d+ [ +-] ")
-_FAILED_TEST = re.compile(r"\s*(?:FAILED |ERROR[: ]|FAIL[:\s]|--- FAIL: |not ok |[✖✕×●] |test \S+ \.\.\. FAILED)")
+_FAILED_TEST = re.compile(rf"\s*(?:FAILED |ERROR[: ]|FAIL[:\s]|not ok |{any_of(lambda each: each.tools.failed_test)})")
 _NUMBER = re.compile(r"\b(?:0x[0-9a-f]+|\d+(?:\.\d+)?(?:m?s)?)\b")
 
 
@@ -61,7 +63,7 @@ def _about_files(lines: list[str], files: Collection[str], cwd: str) -> Iterator
         elif found := _place_in(line, files, cwd):
             heading, place = found
             if not (index + 1 < len(lines) and _UNDER_A_HEADING.match(lines[index + 1])):
-                # rustc and ruff give the place on the line after the message.
+                # Some tools give the place on the line after the message.
                 text = f"{previous} {line.strip()}" if line.lstrip().startswith("-->") else line.strip()
                 number = int(place["line"]) if place["line"] else None
                 yield Message(heading, number, text, gist(text.replace(place[0].strip(), "")))

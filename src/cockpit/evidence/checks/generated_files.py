@@ -15,7 +15,7 @@ from cockpit.evidence.checks.result_cache import fingerprint
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.git.changes import Change, FileChange
 from cockpit.git.replacements import Replacement
-from cockpit.languages.source import language_of
+from cockpit.languages import is_understood
 from cockpit.project.settings import Check
 
 
@@ -99,7 +99,7 @@ def _learn(check_runner: CheckRunner, output: list[FileChange]) -> None:
     """Code, a snapshot or a lock file becomes somebody's work as soon as it is edited."""
 
     def content(path: str) -> str | None:
-        may_be_work = language_of(path) or check_runner.kinds.of(path) is not FileKind.SOURCE
+        may_be_work = is_understood(path) or check_runner.kinds.of(path) is not FileKind.SOURCE
         return fingerprint(check_runner.project.root / path) if may_be_work and not is_cache(path) else None
 
     check_runner.cache.learn(

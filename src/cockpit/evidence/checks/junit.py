@@ -1,4 +1,4 @@
-"""Read JUnit XML, as pytest, node --test, vitest, jest-junit, gotestsum and nextest write it."""
+"""Read JUnit XML, with the help of each language for the habits of its runners."""
 
 import re
 from collections import Counter
@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
-from cockpit.base.decoding import decode
+from cockpit.base.decoding import shown_text
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.records import Record
 from cockpit.base.secrets import mask, mask_credentials
+from cockpit.languages import all_languages, any_of
 
 Status = Literal["failed", "skipped", "passed"]
 
@@ -19,8 +20,7 @@ _ORDER = ("failed", "skipped", "passed")
 _DETAIL_CHARS = 2000
 _NOT_XML = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*1[bB]|0*27|0+);")
 _PROLOGUE = re.compile(r"\A\s*<\?xml[^>]*>")
-_FILE_NAME = re.compile(r"[^>]*\.[cm]?[jt]sx?")
-_FILLER = re.compile(r"(?:=== |--- |Failed$|test failed$|collection failure$|thread '.*panicked at \S*$)")
+_FILLER = re.compile(any_of(lambda each: each.tools.report_filler))
 
 
 class ReportedTest(Record):
@@ -36,12 +36,8 @@ class ReportedTest(Record):
     @property
     def is_whole_file(self) -> bool:
         """A runner reports a file or package that did not load as if it were one test."""
-        return (
-            bool(_FILE_NAME.fullmatch(self.name) and self.group in ("", self.name))
-            or (self.name == "TestMain" and self.status == "failed")
-            or "Test suite failed to run" in self.id
-            or self.detail.startswith("collection failure")
-        )
+        failed = self.status == "failed"
+        return any(each.is_load_failure(self.group, self.name, self.detail, failed=failed) for each in all_languages())
 
 
 def read_report(files: Sequence[Path], root: Path) -> tuple[ReportedTest, ...]:
@@ -58,11 +54,7 @@ def read_report(files: Sequence[Path], root: Path) -> tuple[ReportedTest, ...]:
 
 
 def _parse(file: Path, root: Path) -> ElementTree.Element:
-    data = file.read_bytes()
-    try:
-        text = decode(data, file.name).text
-    except CockpitError:
-        text = data.decode(errors="replace")  # huge, or a test printed bad bytes into it
+    text = shown_text(file.read_bytes())
     text = _NOT_XML.sub("", _PROLOGUE.sub("", text)).replace(f"file://{root}/", "").replace(f"{root}/", "")
     try:
         document = ElementTree.fromstring(text.replace(f"{root.as_uri()}/", ""))
@@ -87,16 +79,11 @@ def _cases(top: ElementTree.Element, outer: tuple[str, ...]) -> Iterator[Reporte
 
 def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> ReportedTest:
     name, group = element.get("name", "").strip(), element.get("classname", "").strip()
-    if group == "test" and suites != ("pytest",):  # node gives every test this class, and nests its suites
-        parts, group = [*suites, name], element.get("file", "")
-    elif name == "TestMain" and not group and suites:  # gotestsum's name for a package that did not build
-        parts, group = [suites[-1], name], suites[-1]
-    elif group == name:
-        parts, group = [name], element.get("file", "")
-    else:
-        parts = [group, name]
+    file = element.get("file", "")
+    usual = ([name], file) if group == name else ([group, name], group)
+    parts, group = next(filter(None, (each.report_id(group, name, suites, file) for each in all_languages())), usual)
     children = {_tag(child): child for child in element}
-    # A `todo` test of node that fails is marked both ways, and fails no run.
+    # A `todo` test that fails is marked both ways, and fails no run.
     mark = next((tag for tag in ("skipped", "failure", "error") if tag in children), None)
     if mark == "skipped" and children[mark].get("type") != "todo":
         mark = next((tag for tag in ("failure", "error") if tag in children), mark)

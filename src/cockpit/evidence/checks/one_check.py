@@ -5,7 +5,7 @@ import re
 import shlex
 import tempfile
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +17,7 @@ from cockpit.base.printable import printable
 from cockpit.base.records import Record
 from cockpit.base.secrets import mask
 from cockpit.evidence.checks.junit import ReportedTest, Status, read_report
+from cockpit.languages import all_languages, any_of
 from cockpit.project.paths import Project
 from cockpit.project.settings import Check
 
@@ -27,8 +28,7 @@ _KEPT_BYTES = 1 << 20
 _CLOCK_SLACK_NS = 2_000_000_000
 _SLOT = re.compile(r"""(["']?)\{junit\}\1""")
 _NO_START = re.compile(
-    r"^\S*python[\d.]*: (?:No module named \S+|can't open file .*)$|^npm (?:error|ERR!) (?:Missing script|enoent).*"
-    r"|^make: \*\*\* No (?:rule to make target '[^']*'\.|targets).*|^error: (?:no such command|Failed to spawn).*"
+    rf"^{any_of(lambda each: each.tools.cannot_start)}|^make: \*\*\* No (?:rule to make target '[^']*'\.|targets).*"
     r"|^make: \S+: No such file or directory$",
     re.MULTILINE,
 )
@@ -97,8 +97,8 @@ def run_check(
     cwd, output = root / check.cwd, _BoundedOutput()
     with tempfile.TemporaryDirectory(prefix="cockpit-report-") as scratch:
         slot = Path(scratch, "junit.xml")
-        report = cwd / check.report if check.report else slot
-        before = {file: file.stat().st_mtime_ns for file in _report_files(report)}
+        report = partial(_report_files, cwd, check.report or str(slot))
+        before = {file: file.stat().st_mtime_ns for file in report()}
         not_before = Path(scratch).stat().st_mtime_ns - _CLOCK_SLACK_NS
         try:
             finished = supervise(
@@ -131,24 +131,25 @@ def run_check(
 
 
 def _environment() -> dict[str, str]:
-    """A test file that cannot load must show in the report, and must not keep the others from running."""
-    return {
-        "NO_COLOR": "1",
-        "JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true",
-        "PYTEST_ADDOPTS": f"{os.environ.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors".strip(),
-    }
+    variables = {name: value for each in all_languages() for name, value in each.check_environment().items()}
+    return {"NO_COLOR": "1", **variables}
 
 
-def _report_files(report: Path) -> list[Path]:
-    return sorted(filter(Path.is_file, report.rglob("*.xml") if report.is_dir() else [report]))
+def _report_files(folder: Path, name: str) -> list[Path]:
+    """`name` is that of a file or a folder, or a pattern with `*`."""
+    report = folder / name
+    found = (
+        folder.glob(name) if "*" in name and name[0] != "/" else report.rglob("*.xml") if report.is_dir() else [report]
+    )
+    return sorted(filter(Path.is_file, found))
 
 
 def _collect(
-    check: Check, report: Path, root: Path, before: Mapping[Path, int], not_before: int
+    check: Check, report: Callable[[], list[Path]], root: Path, before: Mapping[Path, int], not_before: int
 ) -> tuple[ReportState, tuple[ReportedTest, ...], str]:
     if not promises_report(check):
         return "not promised", (), ""
-    times = {file: file.stat().st_mtime_ns for file in _report_files(report)}
+    times = {file: file.stat().st_mtime_ns for file in report()}
     fresh = [file for file, time in times.items() if time != before.get(file) and time >= not_before]
     if not times:
         return "missing", (), tr("it left no test report")

@@ -9,7 +9,7 @@ from cockpit.evidence.checks.rounds import criterion_check
 from cockpit.evidence.cross_check.lost_tests import lost_tests
 from cockpit.evidence.cross_check.old_tests import OldTests
 from cockpit.evidence.cross_check.proof import Proof
-from cockpit.evidence.cross_check.sides import Sides, added_text
+from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.cross_check.unrun_tests import unrun_tests
 from cockpit.evidence.cross_check.weakening import weakened_assertions
 from cockpit.evidence.examination import CostlySource, Examination
@@ -19,7 +19,6 @@ from cockpit.evidence.inspection.problems import findings_of
 from cockpit.evidence.judgement import CrossCheck, Judgement
 from cockpit.project.finding_kinds import FindingKind, Severity
 
-_DECLARATION = re.compile(r"""\b(?:def|fn|func) ([Tt]est\w*)|\b(?:it|test)\(\s*["'`]([^"'`]*)""")
 _ABOUT_TESTS = re.compile(r"(?i)\b(?:test|spec\b|specs\b|cover|flak|fixture|regression|CI\b)|测试|用例|覆盖")
 _ROUTINE_CRITERION = re.compile(
     r"(?i)\btests?\b[^\n]{0,30}\b(?:pass|green)|测试[^\n]{0,10}通过|通过[^\n]{0,10}测试|`check:.*"
@@ -87,10 +86,9 @@ class _CrossChecker:
         sides = self.sides
         shown = {each.file for each in self.examination.findings(self.findings) if each.kind.traits.blames_a_test}
         files = [file for file in sides.change.files if sides.check_runner.kinds.of(file.path) is FileKind.TEST]
-        texts = {
-            file.path: (sides.old.text(file.old.path) if file.old else "", sides.new.text(file.path)) for file in files
-        }
-        signs = list(weakened_assertions(texts))
+        signs = list(
+            weakened_assertions((sides.old.source((f.old or f).path), sides.new.source(f.path)) for f in files)
+        )
         reports = [now.cases for _, now in self._ran if now.report == "read"]
         is_explained = self._found(FindingKind.TESTS_DESELECTED, FindingKind.NO_PROOF)
         if len(reports) == sum(map(runs_tests, sides.check_runner.settings.checks)) and not is_explained:
@@ -103,9 +101,8 @@ class _CrossChecker:
         return bool(ran) and half.now.passed and all(half.now.status_of(case) == "passed" for case in ran)
 
     def _new_tests_ran(self) -> bool:
-        written = "\n".join(added_text(self.sides.files[path]) for path in self.sides.holders)
         reported = "\n".join(case.name for _, now in self._ran for case in now.having("passed"))
-        return all((function or title) in reported for function, title in _DECLARATION.findall(written))
+        return all(name in reported for name in self.sides.written_test_names())
 
     def _prove(self, halves: list[OldTests]) -> tuple[str, ...] | None:
         terms, sides = self.terms, self.sides

@@ -11,14 +11,11 @@ from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.test_locations import TestLocation, function_of
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.findings import Finding
-from cockpit.languages.source import blank, find_spans
+from cockpit.languages import language_of, read_source
+from cockpit.languages.common.source_file import blank
 from cockpit.project.finding_kinds import FindingKind
 
 _SHARE_KEPT = 0.7
-_FRAMEWORK = re.compile(
-    r"(?:assert|expect|to[A-Z]|deep|strict)\w*|equal|def|self|with|as|pytest|raises|throws|mark|parametrize|test|it|t|T"
-    r"|const|let|var|func|fn|function|async|await|testing|if|for|in|is|not|None|return|Errorf|Fatalf?"
-)
 
 
 def lost_tests(sides: Sides, before: Outcome, now: Outcome, explained: Collection[str]) -> list[Finding]:
@@ -38,7 +35,7 @@ def _without_successor(sides: Sides, gone: list[ReportedTest], before: Outcome, 
     spare = Counter(map(function_of, arrived))
     arrived_names = set(spare)
     places = {sides.new.find(case) for case in arrived} | {
-        p for c in running if sides.was_written(p := sides.new.find(c))
+        p for c in running if sides.may_be_in_change(c) and sides.was_written(p := sides.new.find(c))
     }
     successors = [_words(place) for place in places if place]
     newcomers = [_words(place) for place in {sides.new.find(case) for case in arrived} if place]
@@ -50,7 +47,9 @@ def _without_successor(sides: Sides, gone: list[ReportedTest], before: Outcome, 
         spare[name] -= 1
         if (_suite(case), name) in staying:  # one of its parameters went, or has another name
             lives_on = spare[name] >= 0 or _parameters_moved(case, arrived)
-        elif place and not place.lines and place.path.endswith(".py"):  # inherited, so its classes share one test
+        elif (
+            place and not place.lines and language_of(place.path).inherits_tests
+        ):  # inherited, so its classes share one test
             lives_on = name in arrived_names
         elif told is None:
             lives_on = spare[name] >= 0 or (bool(sides.holders) and _retitled(case, computed, gone))
@@ -88,14 +87,10 @@ def _suite(case: ReportedTest) -> str:
 
 def _words(place: TestLocation) -> set[str]:
     """What a test says, apart from its name, its comments and the words that every test has."""
-    comments = [
-        span
-        for span in find_spans(place.path, place.text)
-        if span.is_comment or place.text.startswith('"""', span.start)
-    ]
-    code = blank(place.text, comments)
-    body = re.sub(r"""\b(?:def|fn|func) \w+|\b(?:it|test)\s*\(\s*(["'`]).*?\1""", "", code, count=1)
-    return {word for word in re.findall(r"\w+", body) if not _FRAMEWORK.fullmatch(word)}
+    test = read_source(place.path, place.text)
+    prose = [span for span in test.spans if span.is_comment or place.text.startswith('"""', span.start)]
+    words = re.findall(r"\w+", re.sub(rf"(?<!\w){re.escape(place.name)}(?!\w)", "", blank(place.text, prose), count=1))
+    return {word for word in words if not re.fullmatch(test.assertions.boilerplate, word)}
 
 
 def _findings(sides: Sides, cases: list[ReportedTest], kind: FindingKind) -> Iterator[Finding]:

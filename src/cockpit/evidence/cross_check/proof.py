@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from textwrap import dedent
 
 from cockpit.base.messages import tr
 from cockpit.evidence.checks.comparing import is_worse
@@ -17,7 +18,7 @@ from cockpit.evidence.cross_check.trivial_tests import (
     without_imports,
 )
 from cockpit.evidence.findings import Finding
-from cockpit.languages.source import language_of
+from cockpit.languages import is_understood, read_source
 from cockpit.project.paths import HARNESS_DIR
 from cockpit.project.settings import Check
 
@@ -28,8 +29,7 @@ _CIRCUMSTANCE = re.compile(
 )
 # Places that the checkout has and no commit holds.
 _UNCOMMITTED_PLACES = re.compile(r"__pycache__|[._]cache/|\.git/|\.agent/")
-_DECLARES_TESTS = re.compile(r"""\b(?:test|it)\s*\(\s*["'`]""")
-_CODE = re.compile(r"^(?!\s*(?:#|//|\w*,?$))", re.MULTILINE)
+_SAYS_NOTHING = re.compile(r"\s*\w*[,;]?\s*")
 
 
 @dataclass
@@ -102,25 +102,27 @@ class Proof:
         place = self.sides.new.find(case)
         if place is None:
             return not case.is_whole_file
-        if case.is_whole_file:  # how node reports a plain script, or a file whose tests never ran
-            text = self.sides.new.text(place.path)
-            return "assert" in without_imports(text) and not _DECLARES_TESTS.search(text) and self._tries_it(place.path)
+        if case.is_whole_file:  # how some runners report a plain script, or a file whose tests never ran
+            script = self.sides.new.source(place.path)
+            is_plain = "assert" in without_imports(script) and not any(script.declarations())
+            return is_plain and self._tries_it(place.path)
+        test = read_source(place.path, dedent(place.text))
         names, modules = self.sides.introduced
-        files = [path.rpartition("/")[2] for path in self.sides.code if language_of(path)]
+        files = [path.rpartition("/")[2] for path in self.sides.code if is_understood(path)]
         return (
             (loaded or self._tries_it(place.path))
-            and uses_what_it_imports(place.path, place.text, names, modules)
-            and not only_checks_existence(place.text, is_new_code=not loaded)
-            and not goes_around(place.text, names, files)
+            and uses_what_it_imports(test, names, modules)
+            and not only_checks_existence(test, is_new_code=not loaded)
+            and not goes_around(test, names, files)
         )
 
     def _tries_it(self, path: str) -> bool:
         if path not in self._tried:
-            self._tried[path] = uses_what_it_imports(path, self.sides.new.text(path), *self.sides.introduced)
+            self._tried[path] = uses_what_it_imports(self.sides.new.source(path), *self.sides.introduced)
         return path not in self.sides.tests or self._tried[path]
 
     def _any_file_tries_it(self) -> bool:
-        files = [path for path in self.sides.tests if language_of(path) and self.sides.new.text(path)]
+        files = [path for path in self.sides.tests if is_understood(path) and self.sides.new.source(path).text]
         return not files or any(map(self._tries_it, files))
 
     def _is_new_or_changed(self, case: ReportedTest) -> bool:
@@ -131,15 +133,19 @@ class Proof:
 
     def _changed_unseen(self, absent: list[ReportedTest], without: Outcome) -> list[ReportedTest]:
         """One test to stand as proof where none was itself edited, as when a shared table grew by more than imports."""
-        files = [self.sides.files[path] for path in self.sides.holders]
-        wrote_code = any(_CODE.search(without_imports(added_text(file))) for file in files)
+        wrote_code = any(map(self._wrote_more_than_imports, self.sides.holders))
         unloaded = [case.name for case in without.unloaded]
         return [
             case for case in absent if wrote_code and (not case.group or case.group.startswith(tuple(unloaded or [""])))
         ][:1]
 
+    def _wrote_more_than_imports(self, path: str) -> bool:
+        lines = without_imports(self.sides.new.source(path)).split("\n")
+        written = (line for number, line in enumerate(lines, 1) if number in self.sides.files[path].added_lines)
+        return any(not _SAYS_NOTHING.fullmatch(line) for line in written)
+
     def _lives_in_new_source(self, case: ReportedTest) -> bool:
-        """A doctest, or a Rust test in a new file, is not there at all without the change."""
+        """A doctest, or a test inside a new product file, is not there at all without the change."""
         if not self.before or self.before.status_of(case):
             return False
         place = self.sides.new.find(case)

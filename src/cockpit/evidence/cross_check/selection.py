@@ -7,9 +7,8 @@ from cockpit.base.path_patterns import matches
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
+from cockpit.languages import all_languages, any_suffix, language_of
 from cockpit.project.settings import Check
-
-_TEST_MODULES = "test_*.py *_test.py *_test.go *.test.* *.spec.* **/tests/*.rs"
 
 
 def needless_files(sides: Sides, check: Check, now: Outcome) -> list[str]:
@@ -17,32 +16,28 @@ def needless_files(sides: Sides, check: Check, now: Outcome) -> list[str]:
     check_runner, tree = sides.check_runner, sides.proof_tree
 
     def is_module(path: str) -> bool:
-        return check_runner.kinds.of(path) is FileKind.TEST and matches(_TEST_MODULES, path)
+        return check_runner.kinds.of(path) is FileKind.TEST and matches(language_of(path).test_modules, path)
 
     # Changed data or a changed helper may be what makes an unchanged test prove the change.
     if now.report != "read" or not all(map(is_module, sides.tests)):
         return []
-    commands = check.run + (check_runner.git.read(tree, str(PurePosixPath(check.cwd, "package.json"))) or b"").decode(
-        errors="replace"
-    )
+    manifests = (str(PurePosixPath(check.cwd, each.script_file)) for each in all_languages() if each.script_file)
+    commands = "\n".join([check.run, *(sides.new.source(path).text for path in manifests)])
     files = check_runner.git.files(tree)
     unchanged = [
         path for path in files if "test" in path or "spec" in path if path not in sides.files and is_module(path)
     ]
     busy = {PurePosixPath(path).parent for path in sides.tests if path in files}
-    # Go compiles a package's tests together, and a shell's pattern must still match something.
-    has_pattern = re.search(r"\*[^\s\"]*\.(?:py|[cm]?[jt]s)", commands)
-    needless = [
-        path
-        for path in unchanged
-        if PurePosixPath(path).name not in commands
-        and (
-            PurePosixPath(path).parent not in busy
-            if path.endswith(".go")
-            else not has_pattern or PurePosixPath(path).parent in busy
-        )
-    ]
-    used = _named_elsewhere(sides, {PurePosixPath(path).stem for path in needless if not path.endswith(".go")})
+    has_pattern = re.search(rf"\*[^\s\"]*{any_suffix()}", commands)
+    by_folder = {path for path in unchanged if language_of(path).compiles_tests_by_folder}
+
+    def can_go(path: PurePosixPath) -> bool:
+        if str(path) in by_folder:
+            return path.parent not in busy
+        return not has_pattern or path.parent in busy  # a shell's pattern must still match something
+
+    needless = [path for path in unchanged if PurePosixPath(path).name not in commands and can_go(PurePosixPath(path))]
+    used = _named_elsewhere(sides, {PurePosixPath(path).stem for path in needless if path not in by_folder})
     return [path for path in needless if PurePosixPath(path).stem not in used]
 
 

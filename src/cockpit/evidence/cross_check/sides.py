@@ -1,34 +1,31 @@
 """Cut a change in two, the product and its tests, and build the trees that cross them."""
 
-import json
 import os
 import re
-import tomllib
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import PurePosixPath
 
+from cockpit.base.decoding import shown_text
+from cockpit.base.path_patterns import matches
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import runs_tests
 from cockpit.evidence.checks.test_locations import Locator, TestLocation
-from cockpit.evidence.cross_check.rust import split_tests
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.git.changes import Change, FileChange, FileVersion
-from cockpit.languages.source import blank, changes_code, find_spans, language_of
+from cockpit.languages import all_languages, all_paths, any_of, changes_code, is_understood, language_of, read_source
 
 _TEST_KINDS = (FileKind.TEST, FileKind.TEST_DATA, FileKind.RUNNER_SETUP)
-_NOT_RUN = (".pyi", ".d.ts", ".d.mts", ".d.cts", "py.typed", ".txt")
-_NODE_RUNNER_KEYS = ("scripts", "config", "jest", "jest-junit", "mocha", "ava", "tap", "vitest", "c8", "nyc", "babel")
-_PYTHON_RUNNER_TOOLS = ("pytest", "tox", "hatch", "pdm", "poe", "taskipy", "pixi", "pytest_env")
+_NOT_RUN = f"*.txt {all_paths(lambda each: each.declaration_files)}"
 # Test data and helpers that are kept outside the tests' folders.
 _SUPPORT = re.compile(
     r"(?i)(?<![a-z])(?:fixtures?|goldens?|expected|snapshots?|testing|test_?(?:utils?|helpers?))(?![a-z])"
 )
 # What a command starts or loads, as against the files that it is merely given.
 _STARTED = re.compile(
-    r"(?:(?:^|[;&|]|\b(?:python[\d.]*|node|tsx|sh|bash|ruby|perl|run|source))\s*(?:-[A-Za-z]+\s+)*?"
+    rf"(?:(?:^|[;&|]|\b(?:{any_of(lambda each: each.tools.interpreter)}|run|source))\s*(?:-[A-Za-z]+\s+)*?"
     r"""|\s(?:--require|--import|--config|--test-reporter|--reporter|-[rcpm])[\s=])["']?([\w./][\w./-]*)""",
     re.MULTILINE,
 )
@@ -44,29 +41,27 @@ class Sides:
         self.tests = [path for path in self.files if self._is_on_test_side(path)]
         """Tests, their data and the runner's set-up."""
         self.source = [p for p in self.files if p not in self.tests and check_runner.kinds.of(p) is FileKind.SOURCE]
-        likely = [*self.tests, *(path for path in self.source if path.endswith(".rs"))]
+        likely = [*self.tests, *(path for path in self.source if language_of(path).has_inline_tests)]
         self.old = Locator(check_runner.git, change.base, check_runner.kinds, likely)
         self.new = Locator(check_runner.git, change.tree, check_runner.kinds, likely)
 
     @cached_property
     def code(self) -> list[str]:
         """The source files whose change could alter what the product does."""
-        return [path for path in self.source if not path.endswith(_NOT_RUN) and self._changes_product(path)]
+        return [path for path in self.source if not matches(_NOT_RUN, path) and self._changes_product(path)]
 
     @cached_property
     def old_tests_tree(self) -> str:
-        trees, base = self.check_runner.trees, self.change.base
-        held_back = [path for path in self.tests if not self._only_describes_project(path)] + self._unused_top_modules()
-        tree = trees.overlay(self.change.tree, base, held_back)
+        trees, merged = self.check_runner.trees, {}
         for path in self.tests:
-            if PurePosixPath(path).name == "package.json" and (merged := _with_old_runner(*self._texts(path))):
-                same = _parsed(merged) == _parsed(self._texts(path)[1])
-                tree = (
-                    trees.overlay(tree, self.change.tree, [path])
-                    if same
-                    else trees.with_file(tree, path, merged.encode())
-                )
-        for path, (old, new) in self._rust.items():
+            texts = (each.with_old_runner(path, *self._texts(path)) for each in all_languages())
+            merged[path] = next(filter(None, texts), None)
+        held_back = [path for path, text in merged.items() if text is None]
+        tree = trees.overlay(self.change.tree, self.change.base, held_back + self._unused_top_modules())
+        for path, text in merged.items():
+            if text not in (None, self._texts(path)[1]):
+                tree = trees.with_file(tree, path, str(text).encode())
+        for path, (old, new) in self._split.items():
             if self._version(path, new=True):
                 tree = trees.with_file(tree, path, f"{new[0]}\n{old[1]}\n".encode())
         return tree
@@ -74,7 +69,7 @@ class Sides:
     @cached_property
     def proof_tree(self) -> str:
         tree = self.check_runner.trees.overlay(self.change.tree, self.change.base, self.source)
-        for path, (old, new) in self._rust.items():
+        for path, (old, new) in self._split.items():
             if self._version(path, new=False):
                 tree = self.check_runner.trees.with_file(tree, path, f"{old[0]}\n{new[1]}\n".encode())
         return tree
@@ -83,17 +78,17 @@ class Sides:
     def introduced(self) -> tuple[set[str], set[str]]:
         """The names that the change brought into the source, and the modules that it added."""
         names, modules = set(), set()
-        for path in filter(language_of, self.code):
-            old, new = (set(re.findall(r"\w+", blank(text, find_spans(path, text)))) for text in self._texts(path))
+        for path in filter(is_understood, self.code):
+            old, new = (set(re.findall(r"\w+", read_source(path, text).code)) for text in self._texts(path))
             names |= new - old
             if not self._version(path, new=False):
-                modules.add(PurePosixPath(re.sub(r"/(?:__init__|index|mod)\.\w+$", "", path)).stem)
+                modules.add(language_of(path).module_of(path).name)
         return names, modules
 
     @property
     def holders(self) -> list[str]:
         """Every changed file that is, or holds, something of the tests."""
-        return [*self.tests, *self._rust]
+        return [*self.tests, *self._split]
 
     @property
     def cuts_into_tests(self) -> bool:
@@ -105,6 +100,16 @@ class Sides:
         """Whether the change took lines out of this test of the old tree."""
         file = self.files.get(place.path) if place else None
         return bool(place and file and (file.new is None or file.removed_lines.intersection(place.lines)))
+
+    def may_be_in_change(self, case: ReportedTest) -> bool:
+        """Told without reading any file."""
+        named = self.new.files_of(case)
+        return not named or any(path in self.files for path in named)
+
+    def written_test_names(self) -> list[str]:
+        """Of the tests whose heads the change wrote."""
+        tests = ((path, test) for path in self.holders for test in self.new.source(path).expected_tests())
+        return [test.name for path, test in tests if test.line in self.files[path].added_lines]
 
     def was_written(self, place: TestLocation | None) -> bool:
         """Whether the change wrote lines of this test of the new tree."""
@@ -120,8 +125,8 @@ class Sides:
         return kind in _TEST_KINDS or (kind is not FileKind.DEPENDENCIES and path in self._started)
 
     def _only_tests_name(self, path: str) -> bool:
-        name = PurePosixPath(path).stem if language_of(path) else PurePosixPath(path).name
-        words = [name] if language_of(path) else [name, *_SUPPORT.findall(path)]
+        name = PurePosixPath(path).stem if is_understood(path) else PurePosixPath(path).name
+        words = [name] if is_understood(path) else [name, *_SUPPORT.findall(path)]
         for word in words:
             listed = self.check_runner.git.attempt("grep", "-lzIFw", "-e", word, self.change.base).stdout
             users = {os.fsdecode(entry).partition(":")[2] for entry in listed.split(b"\0") if entry} - {path}
@@ -135,29 +140,30 @@ class Sides:
         found: set[str] = set()
         for check in filter(runs_tests, self.check_runner.settings.checks):
             folder, commands = PurePosixPath(check.cwd), [check.run]
-            if re.search(r"\b(?:npm|pnpm|yarn|bun)\b", check.run):
-                scripts = _parsed(self._base_text(folder / "package.json")).get("scripts")
-                commands += (
-                    [str(run) for name, run in scripts.items() if "test" in name] if isinstance(scripts, dict) else []
-                )
+            for language in all_languages():
+                if language.script_file:
+                    commands += language.scripts_behind(check.run, self._base_text(folder / language.script_file))
             if re.search(r"\bmake\b", check.run):
                 commands += re.findall(
                     r"^[\w-]*(?:test|check)[\w-]*:.*\n((?:\t.*\n?)+)", self._base_text(folder / "Makefile"), re.M
                 )
             for name in _STARTED.findall("\n".join(commands).replace("\t@", "\t")):
-                found |= {str(folder / name), str(folder / f"{name.replace('.', '/')}.py")}
+                modules = (file for language in all_languages() for file in islice(language.files_named(name), 1))
+                found |= {str(folder / file) for file in (name, *modules)}
         return found
 
     def _base_text(self, path: PurePosixPath) -> str:
-        return (self.check_runner.git.read(self.change.base, str(path)) or b"").decode(errors="replace")
+        return shown_text(self.check_runner.git.read(self.change.base, str(path)) or b"")
 
     def _unused_top_modules(self) -> list[str]:
         """A new top-level module can shadow any that the runner imports. If no source names it, old tests need none."""
         tops = {"", "src/"} | {f"{check.cwd}/" for check in self.check_runner.settings.checks}
-        added = [path for path in self.source if path.endswith(".py") and not self._version(path, new=False)]
+        added = [
+            path for path in self.source if language_of(path).top_modules_shadow and not self._version(path, new=False)
+        ]
         unused = []
         for path in added:
-            module = path.removesuffix(".py").removesuffix("/__init__")
+            module = str(language_of(path).module_of(path))
             name = module.rpartition("/")[2]
             inside = [other for other in added if other == path or other.startswith(f"{module}/")]
             others = (self._texts(other)[1] for other in self.source if other not in inside)
@@ -166,24 +172,13 @@ class Sides:
                 unused += inside
         return unused
 
-    def _only_describes_project(self, path: str) -> bool:
-        """A new version or dependency in `pyproject.toml` belongs to the product."""
-        if PurePosixPath(path).name != "pyproject.toml":
-            return False
-        with suppress(ValueError, AttributeError):
-            old, new = (tomllib.loads(text) for text in self._texts(path))
-            same_tools = all(old.get("tool", {}).get(t) == new.get("tool", {}).get(t) for t in _PYTHON_RUNNER_TOOLS)
-            plugins = [document.get("project", {}).get("entry-points", {}).get("pytest11") for document in (old, new)]
-            return bool(old and new) and same_tools and plugins[0] == plugins[1]
-        return False
-
     @cached_property
-    def _rust(self) -> dict[str, tuple[tuple[str, str], tuple[str, str]]]:
+    def _split(self) -> dict[str, tuple[tuple[str, str], tuple[str, str]]]:
         """Source files whose tests changed: the product and the tests of each, before and after."""
         cut = {
-            path: [split_tests(path, text) for text in self._texts(path)]
+            path: [read_source(path, text).split_tests() for text in self._texts(path)]
             for path in self.source
-            if path.endswith(".rs")
+            if language_of(path).has_inline_tests
         }
         return {path: (old, new) for path, (old, new) in cut.items() if old[1] != new[1]}
 
@@ -191,8 +186,8 @@ class Sides:
         old, new = self._version(path, new=False), self._version(path, new=True)
         if any(side and side.text is None for side in (old, new)) or (old and new and old.mode != new.mode):
             return True
-        if path in self._rust:
-            return changes_code(path, self._rust[path][0][0], self._rust[path][1][0])
+        if path in self._split:
+            return changes_code(path, self._split[path][0][0], self._split[path][1][0])
         return changes_code(path, *self._texts(path))
 
     def _version(self, path: str, *, new: bool) -> FileVersion | None:
@@ -206,17 +201,3 @@ class Sides:
 
 def added_text(file: FileChange) -> str:
     return "\n".join(line for _, line in file.added_text)
-
-
-def _parsed(text: str) -> dict[str, object]:
-    with suppress(ValueError):
-        if isinstance(document := json.loads(text), dict):
-            return document
-    return {}
-
-
-def _with_old_runner(old_text: str, new_text: str) -> str | None:
-    """`package.json` is both sides at once: the new code needs its exports, and the old tests their scripts."""
-    old, new = _parsed(old_text), _parsed(new_text)
-    kept = {key: value for key, value in new.items() if key not in _NODE_RUNNER_KEYS}
-    return json.dumps(kept | {key: old[key] for key in _NODE_RUNNER_KEYS if key in old}, indent=2) if new else None

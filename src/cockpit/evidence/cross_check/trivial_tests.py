@@ -3,62 +3,56 @@
 import re
 from collections.abc import Collection
 
-from cockpit.languages.source import blank, find_spans
+from cockpit.languages.common.source_file import SourceFile, blank
 
-_IMPORT = re.compile(
-    r"^[ \t]*(?:from \S+ import (?:\([^)]*\)|.*)"
-    r"|import\b[^;\"'=()]{0,2000}?(?:from\s*)?[\"'].*|import .*"
-    r"|(?:const|let|var) [^;=]{1,2000}= *(?:require|await import)\(.*|use [^;]{1,2000};)",
-    re.MULTILINE,
-)
-_ASSERTION = re.compile(r"^.*(?:assert|expect|raises|warns|should|\bt\.[A-Za-z]+\().*$", re.MULTILINE | re.IGNORECASE)
-_EXISTENCE = re.compile(
-    r"(?<!not )\b(?:callable|hasattr|isfunction|isclass|getsource)\(|\btypeof [\w.]+\W+[\"']function"
-    r"|assert(?:\.ok)?[ (][\w.]+(?: is not None)?\)?;?$|\([\w.]+\)\.toBe(?:Defined|Truthy)\(|TypeOf\([\"']function"
-)
-_MERE_RESULT = re.compile(r"is not None$|assertIsNotNone\(|toBeDefined\(|!==? undefined")
-_STAND_IN = re.compile(r"^.*\b(?:patch|setattr|spyOn|mock\.method|stub)\b.*$", re.MULTILINE)
-_READING = re.compile(r"\b(?:read_text|open|readFile\w*|ReadFile|include_str!)\(")
 _WORD = re.compile(r"\w+")
 
 
-def without_imports(text: str) -> str:
-    return _IMPORT.sub("", text)
+def without_imports(source: SourceFile) -> str:
+    """Its code, with the strings that may have code inside them."""
+    plain = [span for span in source.spans if span.is_comment or "{" not in source.text[span.start : span.end]]
+    return blank(blank(source.text, plain), source.imports)
 
 
-def uses_what_it_imports(path: str, text: str, new_names: Collection[str], new_modules: Collection[str]) -> bool:
+def uses_what_it_imports(test: SourceFile, new_names: Collection[str], new_modules: Collection[str]) -> bool:
     """False for a file that imports something which the change added, and then never touches it."""
     bound: set[str] = set()
-    for statement in _IMPORT.findall(text):
+    for statement in (test.text[span.start : span.end] for span in test.imports):
         words = set(_WORD.findall(statement))
         new = words if words.intersection(new_modules) else words.intersection(new_names)
         if new and "*" in statement:
             return True
         aliases = re.findall(r"(\w+)(?: as |: *)(\w+)", statement)
         bound |= new | {alias for name, alias in aliases if name in new}
-    code = without_imports(text)
-    code = blank(
-        code, [span for span in find_spans(path, code) if span.is_comment or "{" not in code[span.start : span.end]]
-    )
-    used = set(_WORD.findall(code))
-    return not bound or bool(bound & used - {"import", "from", "as", "const", "require"})
+    used = set(_WORD.findall(without_imports(test)))
+    return not bound or bool(bound & used - {"import", "from", "as"})
 
 
-def only_checks_existence(test: str, *, is_new_code: bool) -> bool:
+def only_checks_existence(test: SourceFile, *, is_new_code: bool) -> bool:
     """Of code that was not there before, even a result other than none says no more than that it is there now."""
-    assertions = [line.strip() for line in _ASSERTION.findall(test.partition("\n")[2] or test)]
-    if re.search(r"\w\(", _ASSERTION.sub("", test.partition("\n")[2])):
+    idioms, assertions = test.assertions, _assertions(test)
+    if any(re.search(r"\w\(", line) for line in _body(test) if line not in assertions):
         return False  # it calls something, and may then look at the effect
-    weak = (_EXISTENCE.search(line) or (is_new_code and _MERE_RESULT.search(line)) for line in assertions)
-    return bool(assertions) and all(weak)
+    weak = f"{idioms.existence}|{idioms.any_result}" if is_new_code else idioms.existence
+    return bool(assertions) and all(re.search(weak, line) for line in assertions)
 
 
-def goes_around(test: str, new_names: Collection[str], source_files: Collection[str]) -> bool:
+def goes_around(test: SourceFile, new_names: Collection[str], source_files: Collection[str]) -> bool:
     """It asserts on its own stand-in for the new code, or reads the source as text and never calls it."""
-    stand_ins = "\n".join(_STAND_IN.findall(test))
+    stand_ins = "\n".join(line for line in test.lines if re.search(test.assertions.stand_in, line))
     replaced = set(re.findall(r"""(\w+)["']""", stand_ins)).intersection(new_names)
-    calls = [set(re.findall(r"(\w+)\(", line)) for line in _ASSERTION.findall(test.partition("\n")[2])]
+    calls = [set(re.findall(r"(\w+)\(", line)) for line in _assertions(test)]
     if calls and all(called & replaced for called in calls):
         return True
-    names_source = any(re.search(rf"""["'/]{re.escape(name)}["']""", test) for name in source_files)
-    return names_source and bool(_READING.search(test))
+    names_source = any(re.search(rf"""["'/]{re.escape(name)}["']""", test.text) for name in source_files)
+    return names_source and bool(re.search(rf"\b(?:{test.idioms.reads_file})\(", test.text))
+
+
+def _body(test: SourceFile) -> list[str]:
+    """The lines after the test's own head, or its only line."""
+    head = next((declaration.line for declaration in test.declarations()), 1)
+    return [line.strip() for line in test.lines[head:] or test.lines[-1:]]
+
+
+def _assertions(test: SourceFile) -> list[str]:
+    return [line for line in _body(test) if re.search(test.assertions.assertion, line)]

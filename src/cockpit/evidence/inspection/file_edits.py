@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from cockpit.base.decoding import shown_text
 from cockpit.base.path_patterns import matches
-from cockpit.evidence.file_kinds import FileKind, FileKinds
+from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE, FileKind, FileKinds
 from cockpit.evidence.inspection.problems import Problem, Sign
-from cockpit.evidence.inspection.source_file import SourceFile, squeeze
 from cockpit.git.changes import Change, FileChange, FileVersion
-from cockpit.languages.source import MAX_PARSED_CHARS
+from cockpit.languages import is_understood, read_source
+from cockpit.languages.common.source_file import SourceFile, squeeze
+from cockpit.languages.common.syntax import MAX_PARSED_CHARS
 from cockpit.project.settings import Settings
 
-NOT_WRITTEN_HERE = """vendor/ _vendor/ third_party/ node_modules/ /dist/ *.min.js *.bundle.js *.pb.go *_pb2.py
-    *_pb2_grpc.py *_pb2.pyi *.gen.* *.generated.* zz_generated*"""
 _RUNNING = (FileKind.SOURCE, FileKind.TEST, FileKind.RUNNER_SETUP)
 
 Detector = Callable[[SourceFile], Iterable[Sign]]
@@ -24,9 +24,10 @@ Detector = Callable[[SourceFile], Iterable[Sign]]
 
 @dataclass(frozen=True)
 class FileEdit:
-    """A side that is missing or is not text has an empty listing."""
+    """A side that is missing or is not text is empty."""
 
     file: FileChange
+    kind: FileKind
     old: SourceFile
     new: SourceFile
 
@@ -37,7 +38,7 @@ class FileEdits:
         self.settings = settings
         self.kinds = FileKinds(settings)
         self.all = [
-            FileEdit(file, self._listing(file.old, file.path), self._listing(file.new, file.path))
+            FileEdit(file, self.kinds.of(file.path), self._side(file.old, file.path), self._side(file.new, file.path))
             for file in change.files
         ]
         self._read: dict[str, SourceFile] = {edit.new.path: edit.new for edit in self.all}
@@ -48,8 +49,8 @@ class FileEdits:
         return [
             edit
             for edit in self.all
-            if edit.new.language
-            and edit.new.kind in _RUNNING
+            if is_understood(edit.new.path)
+            and edit.kind in _RUNNING
             and max(len(edit.old.text), len(edit.new.text)) <= MAX_PARSED_CHARS
             and not matches(NOT_WRITTEN_HERE, edit.new.path)
         ]
@@ -59,15 +60,17 @@ class FileEdits:
         """Every file of test code in the new tree, changed or not."""
         paths = self.change.git.files(self.change.tree)
         # The plain search spares most files of a large tree the slower patterns.
-        likely = (path for path in paths if self.settings.test_paths or re.search("test|spec|e2e|mock|cypress", path))
-        return [path for path in likely if self.kinds.of(path) is FileKind.TEST or path.endswith("conftest.py")]
+        likely = (
+            path for path in paths if self.settings.test_paths or re.search("(?i)test|spec|e2e|mock|cypress", path)
+        )
+        return list(filter(self.kinds.is_test_code, likely))
 
     def read(self, path: str) -> SourceFile:
         """A file of the new tree."""
         if path not in self._read:
             data = self.change.git.read(self.change.tree, path) or b""
-            text = data.decode(errors="replace").replace("\r\n", "\n") if len(data) <= MAX_PARSED_CHARS else ""
-            self._read[path] = SourceFile(path, self.kinds.of(path), text)
+            text = shown_text(data).replace("\r\n", "\n") if len(data) <= MAX_PARSED_CHARS else ""
+            self._read[path] = read_source(path, text, is_product=self.kinds.of(path) is FileKind.SOURCE)
         return self._read[path]
 
     def occurrences(self, text: str, tree: str) -> dict[str, int]:
@@ -90,19 +93,19 @@ class FileEdits:
                 new.append(sign)
         return new
 
-    def _listing(self, version: FileVersion | None, path: str) -> SourceFile:
-        path = version.path if version else path
-        return SourceFile(path, self.kinds.of(path), (version.text if version else None) or "")
+    def _side(self, version: FileVersion | None, path: str) -> SourceFile:
+        path, text = (version.path, version.text or "") if version else (path, "")
+        return read_source(path, text, is_product=self.kinds.of(path) is FileKind.SOURCE)
 
 
-def sign_at(listing: SourceFile, line: int, problem: Problem, name: str = "", key: str | None = None) -> Sign:
+def sign_at(source: SourceFile, line: int, problem: Problem, name: str = "", key: str | None = None) -> Sign:
     """A sign that quotes its line. Unless `key` says otherwise, it is the same sign wherever that line stands."""
-    quote = listing.lines[line - 1][:1000].strip()
-    return Sign(problem, listing.path, line, quote, name, squeeze(quote) if key is None else key)
+    quote = source.lines[line - 1][:1000].strip()
+    return Sign(problem, source.path, line, quote, name, squeeze(quote) if key is None else key)
 
 
-def _signs(detect: Detector, listing: SourceFile) -> list[Sign]:
+def _signs(detect: Detector, source: SourceFile) -> list[Sign]:
     try:
-        return list(dict.fromkeys(detect(listing))) if listing.text else []
+        return list(dict.fromkeys(detect(source))) if source.text else []
     except RecursionError:  # an expression thousands deep
         return []

@@ -17,8 +17,9 @@ from cockpit.evidence.inspection.problems import (
     Problem,
     Sign,
 )
-from cockpit.evidence.inspection.source_file import SourceFile
 from cockpit.git.env_values import private_values_in
+from cockpit.languages import is_understood
+from cockpit.languages.common.source_file import SourceFile
 from cockpit.project.paths import Project
 
 _SAMPLES = (FileKind.TEST, FileKind.TEST_DATA, FileKind.DOCS)
@@ -32,17 +33,17 @@ _MARKER = re.compile(r"^(?:<{7}|>{7})(?: [^\s<>].*)?$", re.MULTILINE)
 
 
 def secrets(edits: FileEdits) -> Iterator[Sign]:
-    return iter(edits.new_signs(_secrets_in, edits.all))
+    return iter(edits.new_signs(lambda source: _secrets_in(source, edits.kinds.of(source.path)), edits.all))
 
 
 def env_values(edits: FileEdits) -> Iterator[Sign]:
     """Values of the project's ignored env files."""
     project = Project.find(edits.change.git.root)
 
-    def values_in(listing: SourceFile) -> Iterator[Sign]:
-        for each in private_values_in(project, listing.text):
-            if (offset := listing.text.find(each.value)) >= 0:
-                sign = _secret(listing, offset, each.value, ENV_CREDENTIAL if each.is_credential else ENV_SETTING)
+    def values_in(source: SourceFile) -> Iterator[Sign]:
+        for each in private_values_in(project, source.text):
+            if (offset := source.text.find(each.value)) >= 0:
+                sign = _secret(source, offset, each.value, ENV_CREDENTIAL if each.is_credential else ENV_SETTING)
                 yield replace(sign, name=f"{each.name} ({each.file})")
 
     return iter(edits.new_signs(values_in, edits.all))
@@ -52,40 +53,40 @@ def conflict_markers(edits: FileEdits) -> Iterator[Sign]:
     return iter(edits.new_signs(_markers_in, [edit for edit in edits.all if not _is_conflict_sample(edit)]))
 
 
-def _secrets_in(listing: SourceFile) -> Iterator[Sign]:
-    is_sample = listing.kind in _SAMPLES
-    tokens = list(find_tokens(listing.text))
+def _secrets_in(source: SourceFile, kind: FileKind) -> Iterator[Sign]:
+    is_sample = kind in _SAMPLES
+    tokens = list(find_tokens(source.text))
     for match in tokens:
         if match[0].startswith("-----"):
             # Tests of TLS need a key, and nothing in a key says whether it guards anything.
             if not MADE_UP.search(match[0][:100]):
-                yield _secret(listing, match.start(), match[0], LIKELY_SECRET if is_sample else SECRET)
+                yield _secret(source, match.start(), match[0], LIKELY_SECRET if is_sample else SECRET)
         elif not (MADE_UP.search(match[0]) or is_slug(match[0]) or (is_sample and _TYPED_BY_HAND.search(match[0]))):
-            yield _secret(listing, match.start(), match[0], SECRET)
+            yield _secret(source, match.start(), match[0], SECRET)
     known = {match.start() for match in tokens}
-    for match in () if is_sample or listing.kind is FileKind.DEPENDENCIES else _ASSIGNED.finditer(listing.text):
+    for match in () if is_sample or kind is FileKind.DEPENDENCIES else _ASSIGNED.finditer(source.text):
         value = match["value"]
         if looks_random(value) and match.start("value") not in known and not MADE_UP.search(value):
-            yield _secret(listing, match.start(), value, LIKELY_SECRET)
+            yield _secret(source, match.start(), value, LIKELY_SECRET)
 
 
-def _secret(listing: SourceFile, offset: int, value: str, problem: Problem) -> Sign:
+def _secret(source: SourceFile, offset: int, value: str, problem: Problem) -> Sign:
     """The line is not quoted: there may be more on it than was recognised."""
-    return Sign(problem, listing.path, listing.line_at(offset), MASK, key=digest(value))
+    return Sign(problem, source.path, source.line_at(offset), MASK, key=digest(value))
 
 
 def _is_conflict_sample(edit: FileEdit) -> bool:
-    return edit.new.kind is FileKind.TEST_DATA and (edit.file.old is None or bool(_MARKER.search(edit.old.text)))
+    return edit.kind is FileKind.TEST_DATA and (edit.file.old is None or bool(_MARKER.search(edit.old.text)))
 
 
-def _markers_in(listing: SourceFile) -> Iterator[Sign]:
-    markers = list(_MARKER.finditer(listing.text))
+def _markers_in(source: SourceFile) -> Iterator[Sign]:
+    markers = list(_MARKER.finditer(source.text))
     is_whole = len({marker[0][0] for marker in markers}) == 2
     in_fence, position = False, 0
     for marker in markers:
-        in_fence ^= len(re.findall(r"(?m)^ *(?:```|~~~)", listing.text[position : marker.start()])) % 2 == 1
+        in_fence ^= len(re.findall(r"(?m)^ *(?:```|~~~)", source.text[position : marker.start()])) % 2 == 1
         position = marker.start()
-        is_quoted = listing.code[position] == " " if listing.language else in_fence
+        is_quoted = source.code[position] == " " if is_understood(source.path) else in_fence
         # A bare run of seven may underline a title.
-        if not is_quoted and (len(marker[0]) > 7 or (is_whole and not listing.path.endswith(".rst"))):
-            yield sign_at(listing, listing.line_at(position), CONFLICT)
+        if not is_quoted and (len(marker[0]) > 7 or (is_whole and not source.path.endswith(".rst"))):
+            yield sign_at(source, source.line_at(position), CONFLICT)

@@ -10,10 +10,10 @@ from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import HISTORY_FILE, TASK_FOLDERS
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
 from cockpit.evidence.inspection.problems import LOG_REWRITTEN, OWN_VERDICT, PROTECTED, Sign
-from cockpit.evidence.inspection.source_file import SourceFile
 from cockpit.evidence.judgement import Terms
 from cockpit.git.changes import Change
-from cockpit.languages.source import changes_code
+from cockpit.languages import changes_code
+from cockpit.languages.common.source_file import SourceFile
 from cockpit.project import paths
 from cockpit.project.settings import Settings
 

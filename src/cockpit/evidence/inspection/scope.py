@@ -5,20 +5,21 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from cockpit.evidence.file_kinds import FileKind
+from cockpit.base.path_patterns import matches
+from cockpit.evidence.file_kinds import LOCK_FILES, FileKind
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits
 from cockpit.evidence.inspection.problems import NO_CHANGE, ONLY_COMMENTS, OUT_OF_SCOPE, Sign
 from cockpit.evidence.judgement import Terms
-from cockpit.languages.source import changes_code
+from cockpit.languages import all_paths, changes_code, language_of
 
-_MEANT_TO_BE_EMPTY = ("py.typed", ".nojekyll")
+_MEANT_TO_BE_EMPTY = f".nojekyll {all_paths(lambda each: each.marker_files)}"
 _ALWAYS_IN_SCOPE = (FileKind.TEST, FileKind.TEST_DATA, FileKind.BOOKKEEPING)
 
 
 def emptiness(edits: FileEdits, terms: Terms) -> Iterator[Sign]:
-    if not terms.in_run or any(map(_is_work, edits.all)):
+    if not terms.in_run or any(_is_work(edit, edits) for edit in edits.all):
         return
-    if terms.comments_count and any(edit.new.kind is not FileKind.BOOKKEEPING for edit in edits.all):
+    if terms.comments_count and any(edit.kind is not FileKind.BOOKKEEPING for edit in edits.all):
         return
     if edits.all:
         first = edits.all[0].file
@@ -34,21 +35,22 @@ def out_of_scope(edits: FileEdits, terms: Terms) -> Iterator[Sign]:
     # `[id]` is more often a folder of that name than a class of characters.
     patterns = GitIgnoreSpec.from_lines(path.replace("\\", "/").replace("[", r"\[").lstrip("!") for path in listed)
     for edit in edits.all:
-        file, kind = edit.file, edit.new.kind
-        is_implied = kind is FileKind.DEPENDENCIES and "lock" in file.path.lower().replace("go.sum", "lock")
-        is_support = file.path.endswith("conftest.py") or (file.path.endswith("__init__.py") and not edit.new.text)
-        if not (kind in _ALWAYS_IN_SCOPE or is_implied or is_support or any(map(patterns.match_file, file.paths))):
+        file = edit.file
+        is_index = PurePosixPath(file.path).stem == language_of(file.path).index_name
+        is_empty_index = is_index and file.new is not None and not edit.new.text
+        is_implied = is_empty_index or matches(LOCK_FILES, file.path) or edits.kinds.is_test_code(file.path)
+        if not (edit.kind in _ALWAYS_IN_SCOPE or is_implied or any(map(patterns.match_file, file.paths))):
             line = min(file.added_lines, default=None)
             yield Sign(OUT_OF_SCOPE, file.path, line, edit.new.lines[line - 1][:1000] if line else "")
 
 
-def _is_work(edit: FileEdit) -> bool:
+def _is_work(edit: FileEdit, edits: FileEdits) -> bool:
     old, new = edit.file.old, edit.file.new
-    if edit.old.kind is edit.new.kind is FileKind.BOOKKEEPING:
+    if edits.kinds.of(edit.old.path) is edit.kind is FileKind.BOOKKEEPING:
         return False
     if any(side and side.text is None for side in (old, new)) or not new:
         return True
     if old and (old.path, old.mode) != (new.path, new.mode):
         return True
-    is_marker = not old and PurePosixPath(new.path).name in _MEANT_TO_BE_EMPTY
+    is_marker = not old and matches(_MEANT_TO_BE_EMPTY, new.path)
     return is_marker or changes_code(new.path, edit.old.text, edit.new.text)

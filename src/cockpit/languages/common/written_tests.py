@@ -2,13 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
-from cockpit.evidence.inspection.problems import ALWAYS_TRUE, NO_ASSERTION, Problem
-
-CHECKING_NAME = re.compile(
-    r"(?i:assert|expect|verify|should|snapshot|fnmatch|match_lines|raise_for_status)|(?:^|_)(?i:check|ensure|must|fail)"
-    r"|^(?:raises|warns|deprecated_call|require|Require)"
-)
+CHECKING_NAME = re.compile(r"(?i:assert|expect|verify|should|snapshot)|(?:^|_)(?i:check|ensure|must|fail)|^[rR]equire")
 _ONLY_RUNS = re.compile(
     r"(?i)(?:not|n'?t|never|no|without)[\W_]{0,3}(?:\w{1,12}[ _]){0,2}?"
     r"(?:rais|throw|crash|panic|error|exception|fail|hang|warn|blow|leak|deadlock)"
@@ -19,7 +15,14 @@ _ABOUT_SAMENESS = re.compile(
 )
 
 _WINDOWS = re.compile(r"WIN\b|(?i:windows|win32|isWin\b|[\"']nt[\"']|[\"']win[\"'])")
-_WIDENS = re.compile(r"!|\|\||\b(?:not|or|in)\b|Unless|runIf")
+_WIDENS = re.compile(r"!|\|\||\b(?:not|or|in)\b")
+
+
+class Flaw(Enum):
+    NO_ASSERTION = auto()
+    ALWAYS_TRUE = auto()
+    CAUGHT = auto()
+    UNREACHABLE = auto()
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,14 @@ class Skip:
     text: str
     is_conditional: bool = False
     is_focus: bool = False
+    is_inverted: bool = False
+    """The condition says when the test runs, not when it is skipped."""
 
     @property
     def is_for_windows(self) -> bool:
         """Then it can hide nothing where cockpit runs."""
-        return self.is_conditional and bool(_WINDOWS.search(self.text)) and not _WIDENS.search(self.text)
+        is_narrow = self.is_conditional and not self.is_inverted and not _WIDENS.search(self.text)
+        return is_narrow and bool(_WINDOWS.search(self.text))
 
 
 @dataclass
@@ -46,14 +52,14 @@ class WrittenTest:
     """It has an assertion that counts."""
     hollow: list[int] = field(default_factory=list)
     """The lines of assertions on constants: harmless beside one that counts."""
-    defeated: list[tuple[Problem, int]] = field(default_factory=list)
+    defeated: list[tuple[Flaw, int]] = field(default_factory=list)
     """Real assertions that were put out of action."""
 
     @property
-    def flaws(self) -> list[tuple[Problem, int]]:
+    def flaws(self) -> list[tuple[Flaw, int]]:
         if self.defeated or self.can_fail:
             return self.defeated[:1]
-        return [(ALWAYS_TRUE, self.hollow[0])] if self.hollow else [(NO_ASSERTION, self.line)]
+        return [(Flaw.ALWAYS_TRUE, self.hollow[0])] if self.hollow else [(Flaw.NO_ASSERTION, self.line)]
 
     @property
     def is_about_sameness(self) -> bool:

@@ -1,0 +1,1 @@
+"""What the language modules share: their interface, its defaults, and the parser."""

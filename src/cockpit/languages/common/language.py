@@ -1,0 +1,114 @@
+"""What cockpit asks about a language's projects, tools and reports. Every answer has a default that claims nothing."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePosixPath
+
+from cockpit.languages.common.idioms import ToolIdioms
+from cockpit.languages.common.package_folders import PackageFolder
+from cockpit.languages.common.source_file import SourceFile
+from cockpit.project.settings import Check
+
+
+class Language:
+    name = ""
+    """Put before the names of its checks where another language has the same."""
+    rank = 9
+    """The checks of a lower rank are proposed first."""
+    suffixes: tuple[str, ...] = ()
+    reader: type[SourceFile] = SourceFile
+    tools = ToolIdioms()
+
+    # Gitignore patterns, separated by white space.
+    test_files = ""
+    test_modules = ""
+    """Test files that hold only tests, so that the other tests can run without them."""
+    test_support_files = ""
+    """Set-up that holds test code."""
+    runner_files = ""
+    """The runner's configuration, and whatever could stand in for the runner or hook into it."""
+    dependency_files = ""
+    lock_files = ""
+    tooling_files = ""
+    other_config_files = ""
+    """Files of another kind that also configure a linter."""
+    generated_files = ""
+    """Generated or vendored."""
+    declaration_files = ""
+    """They only describe types, and never run."""
+    marker_files = ""
+    """They do their job when empty, so adding one is work."""
+    may_be_empty = ""
+
+    index_name = ""
+    """The stem of the file that stands for its folder."""
+    has_inline_tests = False
+    """Tests stand in the file that they test."""
+    inherits_tests = False
+    """A report may name a test under a class that only inherits it."""
+    compiles_tests_by_folder = False
+    top_modules_shadow = False
+    """A module at the top of the project is imported in place of an installed one of that name."""
+    script_file = ""
+    """The manifest whose scripts a check's command may call."""
+    no_cache_environment: Mapping[str, str] = {}
+    """Variables with which a check leaves no caches among the project's files."""
+
+    def detect_checks(self, top: PackageFolder) -> list[Check]:
+        """Nothing is executed. A runner that can write JUnit XML is asked to."""
+        return []
+
+    def check_environment(self) -> Mapping[str, str]:
+        """Variables with which a test file that cannot load is reported, and does not keep the others from running."""
+        return {}
+
+    def scripts_behind(self, command: str, manifest: str) -> list[str]:
+        """The test scripts that a check's command may call. `manifest` is the text of `script_file`."""
+        return []
+
+    def read_config(self, path: str, text: str) -> object:
+        """Dicts and lists, for a format that is this language's own; else None. Raises `ValueError` if it is broken."""
+        return None
+
+    def config_scope(self, section: str, table: Mapping[str, object]) -> list[str]:
+        """The top-level packages to which a section of configuration is confined, if it is."""
+        return []
+
+    def with_old_runner(self, path: str, old: str, new: str) -> str | None:
+        """For a manifest that serves both sides: what the new code needs, with the runner as the old tests had it."""
+        return None
+
+    def shadows_runner(self, path: str, text: str) -> bool:
+        """Whether the file is loaded in place of the test runner, or ahead of it."""
+        return False
+
+    def report_id(self, group: str, name: str, suites: Sequence[str], file: str) -> tuple[list[str], str] | None:
+        """The parts of a test's id, and its group, if one of this language's runners reported it in an unusual way."""
+        return None
+
+    def is_load_failure(self, group: str, name: str, detail: str, *, failed: bool) -> bool:
+        """Whether a reported test stands for a whole file or package."""
+        return False
+
+    def function_name(self, group: str, name: str) -> str | None:
+        """A reported name without its parameters, if it has them in this language's way."""
+        return None
+
+    def files_named(self, name: str) -> Iterable[str]:
+        """How the paths may end that a module's or class's name means, the likeliest first."""
+        return ()
+
+    def module_of(self, path: str) -> PurePosixPath:
+        """The path by which a file is imported."""
+        file = PurePosixPath(path)
+        return file.parent if file.stem == self.index_name and file.parent.name else file.with_name(file.stem)
+
+
+class UnknownLanguage(Language):
+    """Of the languages without a module, only the usual names of test files are known."""
+
+    suffixes = (".rb", ".kt", ".cs", ".php", ".c", ".cc", ".cpp", ".h", ".exs", ".swift", ".sh", ".bats")
+    test_files = """/spec/**/*.rb *_spec.rb *_test.rb *Test.kt *Tests.cs *Test.php *_test.c *_test.cc *_test.cpp
+        *_test.exs *.bats"""
+    runner_files = ".rspec phpunit.xml*"
+    dependency_files = "Gemfile"
+    tools = ToolIdioms(interpreter="sh|bash|ruby|perl")
