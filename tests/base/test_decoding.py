@@ -18,6 +18,8 @@ FORMS = [
     (b"", "utf-16-be"),
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (b"", "utf-32-le"),
+    (b"", "utf-32-be"),
     (b"", "gb18030"),
 ]
 

@@ -257,3 +257,16 @@ def test_yes_never_clears_a_drift_alarm_that_calibration_confirms(shop):
     shop.person.approve()
     assert shop.settle().stage is Stage.DONE
     assert shop.json("audit", "src/cart.py")["drift"] is False
+
+
+def test_a_western_windows_task_and_log_stay_in_their_encoding_through_a_run(shop):
+    task = "# Café menu für Müller\r\n\r\n## Acceptance criteria\r\n- Don’t charge twice\r\n"
+    log = "Prüfungen für das Café\r\n"
+    shop.set_up({"todo/pending/01_menu.md": task.encode("cp1252"), "progress.txt": log.encode("cp1252")})
+    state = shop.run("todo/pending/01_menu.md", flow=Flow.QUICK)
+    assert (state.stage, state.target.title) == (Stage.DONE, "Café menu für Müller")
+    done, entries = (
+        (shop.root / name).read_bytes().decode("cp1252") for name in ("todo/done/01_menu.md", "progress.txt")
+    )
+    assert done.startswith(task) and state.id in done
+    assert entries.startswith(log) and "Café menu für Müller\r\n" in entries.removeprefix(log)

@@ -12,7 +12,7 @@ MAX_BYTES = 16 * 1024 * 1024
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "gb2312", "gb18030", "cp1252"]
 # Almost any bytes are valid UTF-16, so without a byte order mark it is offered only for data that is rich in zeros.
-_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 # Other text seldom fits these by chance, so they count wherever the library ranks them. It ranks by how much the
 # result looks like prose, and would misread UTF-8 that is rich in symbols, and English with a few Chinese words.
 _PREFERRED = ("utf_8", "gb2312")

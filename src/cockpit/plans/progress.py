@@ -13,7 +13,7 @@ _PATTERNS = re.compile(
 _RULE = re.compile(r"(?:-{3,}|={3,})\s*")
 _DATED = re.compile(r"\[?\d{4}-\d\d-\d\d")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
-_TITLE = re.compile(r"# .*(?:\s+(?:started|initiali[sz]ed|created|开始\w*)\s*[:：].*)?", re.I)
+_TITLE = re.compile(r"#[^\S\n].*(?:\s+(?:started|initiali[sz]ed|created|开始\w*)\s*[:：].*)?", re.I)
 
 
 def lessons(data: bytes, limit: int) -> str:
@@ -39,7 +39,7 @@ def append_entry(data: bytes, heading: str, lines: Sequence[str]) -> bytes:
     entry = [f"## {' '.join(heading.split()).removeprefix('## ')}", *(f"- {item}" for item in items if item), "---", ""]
     text = document.text
     gap = 0 if not text or text.endswith("\n\n") else 1 if text.endswith("\n") else 2
-    return data + document.newline.join([""] * gap + entry).encode(document.encoding, errors="replace")
+    return data + document.newline.join([""] * gap + entry).encode(document.encoding, errors="backslashreplace")
 
 
 def _blocks(text: str) -> list[str]:
