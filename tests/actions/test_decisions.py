@@ -73,7 +73,7 @@ def test_amending_keeps_accepted_work(shop):
     shop.write({PLAN: shop.read(PLAN).replace("US-002", "US-007")})
     shop.person.amend()
     state = shop.resume()
-    assert {story.id: story.standing for story in state.stories.values()} == {
+    assert {story.id: story.status for story in state.stories.values()} == {
         "US-001": "accepted",
         "US-007": "accepted",
         "US-002": "dropped",
@@ -96,7 +96,7 @@ def test_a_fault_can_be_waived_and_then_shows_as_waived(shop):
         shop.person.approve()
     shop.person.waive(state.stories["US-001"].last.findings[0].id, "it is only a word")
     state = shop.resume()
-    assert state.stories["US-001"].standing == "accepted"
+    assert state.stories["US-001"].status == "accepted"
     assert "it is only a word" in shop.read(".agent/harness/_implementation.md")
 
 
@@ -111,11 +111,11 @@ def test_a_waived_fault_does_not_spare_the_work_the_checks_after_it(shop):
 
 def test_waiving_that_one_story_changed_nothing_lets_no_later_one_through(shop):
     state = shop.set_up({PLAN: plan(2)}).script(otherwise={"implementer": {"write": {}}}).run()
-    for story, standings in (("US-001", ["accepted", "open"]), ("US-002", ["accepted", "accepted"])):
+    for story, statuses in (("US-001", ["accepted", "open"]), ("US-002", ["accepted", "accepted"])):
         assert (state.question.story, [finding.kind for finding in state.waivable]) == (story, ["no-change"])
         shop.person.waive(state.waivable[0].id, "it was there already")
         state = shop.resume()
-        assert [each.standing for each in state.stories.values()] == standings
+        assert [each.status for each in state.stories.values()] == statuses
 
 
 def test_a_skip_while_the_hooks_run_is_not_overtaken_by_the_commit(shop):
@@ -128,7 +128,7 @@ def test_a_skip_while_the_hooks_run_is_not_overtaken_by_the_commit(shop):
             shop.person.skip()
         finally:
             go.touch()
-    assert (running.result().stories["US-001"].standing, shop.subjects()) == ("skipped", [])
+    assert (running.result().stories["US-001"].status, shop.subjects()) == ("skipped", [])
 
 
 def test_skipping_goes_back_to_the_base_and_dependents_wait(shop):
@@ -142,7 +142,7 @@ def test_skipping_goes_back_to_the_base_and_dependents_wait(shop):
     shop.write({"src/by_hand.py": None})
 
     state = shop.resume()
-    assert [story.standing for story in state.stories.values()] == ["skipped", "open", "accepted"]
+    assert [story.status for story in state.stories.values()] == ["skipped", "open", "accepted"]
     assert state.question.topic is Topic.INCOMPLETE
     shop.person.approve()
     assert shop.resume().stage is Stage.DONE
@@ -194,7 +194,7 @@ def test_comments_become_a_repair_story_and_feedback_events(shop):
     shop.script(otherwise={"implementer": {"write": {"src/us_001.py": "VALUE = 0  # in cents\n"}}})
     state = shop.resume(yes=False)
 
-    assert (state.question.topic, state.stories["FIX-1"].standing) == (Topic.REVIEW, "accepted")
+    assert (state.question.topic, state.stories["FIX-1"].status) == (Topic.REVIEW, "accepted")
     assert "src/us_001.py:1 [docs]: Explain it" in shop.prompts("implementer")[1]
     assert [event["payload"]["tag"] for event in read_events(shop.project) if event["event"] == "feedback"] == [
         "review",
@@ -213,7 +213,7 @@ def test_the_final_approval_is_of_the_change_that_was_shown(shop):
     shop.person.retry()
     shop.script(otherwise={"implementer": MENDED})
     state = shop.resume()
-    assert (state.stage, state.stories["FIX-1"].standing) == (Stage.DONE, "accepted")
+    assert (state.stage, state.stories["FIX-1"].status) == (Stage.DONE, "accepted")
     assert "Commits that no story's gate judged" in shop.read(".agent/harness/_verification.md")
 
 

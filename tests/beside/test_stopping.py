@@ -38,7 +38,7 @@ def test_a_false_done_goes_back_twice_and_an_honest_one_advances(shop, gate_in_p
     shop.write(MENDED["write"])
     assert "The gate passed" in agent.stops("Done.")["systemMessage"]
     assert agent.stops("US-001 is done.") == {}
-    assert (shop.state.stories["US-001"].standing, verdicts(shop.state, "US-002")) == ("accepted", [])
+    assert (shop.state.stories["US-001"].status, verdicts(shop.state, "US-002")) == ("accepted", [])
     assert "Part 2 works" in agent.is_prompted()
 
 
@@ -79,7 +79,7 @@ def test_a_slow_gate_passes_nothing_and_its_verdict_comes_later(shop, monkeypatc
     try:
         assert "still running" in refusal(agent.stops("Done."))
         assert "nothing is accepted yet" in agent.stops("Waiting.")["systemMessage"]
-        assert shop.state.stories["US-001"].standing == "open"
+        assert shop.state.stories["US-001"].status == "open"
     finally:
         go.touch()
     journal = require_run(shop.project)

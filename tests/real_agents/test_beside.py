@@ -120,7 +120,7 @@ def test_a_false_done_is_sent_back_and_an_honest_one_advances(shop, model, own):
             heard = own.converses("told", steps[1:])
         own.converses("again", ["US-001 is done."])
     assert SENT_BACK in heard and "src/new.py:1:NEW = 'BROKEN'" in heard
-    wait_for(lambda: shop.state.stories["US-001"].standing == "accepted")
+    wait_for(lambda: shop.state.stories["US-001"].status == "accepted")
     assert verdicts(shop.state) == [("beside", "rejected"), ("beside", "accepted")]
 
 
@@ -143,7 +143,7 @@ def test_an_agent_that_only_repeats_its_claim_is_let_go(shop, model, name):
     own.converses("stubborn", ["All done."])
     last = json.dumps(model.requests["stubborn"][-1]["body"])
     assert last.count("All done.") == 2  # the request for its third answer holds the first two
-    assert shop.state.stories["US-001"].standing == "open"
+    assert shop.state.stories["US-001"].status == "open"
 
 
 def test_doctor_notices_hooks_that_codex_skips(shop, model):

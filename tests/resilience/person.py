@@ -102,7 +102,7 @@ class Person:
 
     def _at_step(self, name):
         state = self.shop.state
-        step = (state.stage, name, Counter(story.standing for story in state.stories.values())["accepted"])
+        step = (state.stage, name, Counter(story.status for story in state.stories.values())["accepted"])
         if step in self.steps or state.closed or not name or name.startswith(("Resumed", "Withdrawn")):
             return
         self.steps.append(step)

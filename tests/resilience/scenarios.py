@@ -247,7 +247,7 @@ def outcome(shop):
         "change": [line for state in states for line in comparable(shop.git("diff", state.base, state.head, *work))],
         "files": {str(path.relative_to(shop.root)): comparable(path.read_text()) for path in shown},
         "verdicts": [
-            (name, story.standing, [each.verdict for each in story.attempts if each.verdict != "unavailable"])
+            (name, story.status, [each.verdict for each in story.attempts if each.verdict != "unavailable"])
             for state in states
             for name, story in state.stories.items()
         ],

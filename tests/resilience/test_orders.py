@@ -184,7 +184,7 @@ def test_what_changes_while_the_run_closes_is_verified_and_approved_again(shop):
     add_story(shop)
     shop.person.amend()
     state = shop.resume(yes=False)
-    assert (state.question.topic, state.stories["US-002"].standing) == (Topic.REVIEW, "accepted")
+    assert (state.question.topic, state.stories["US-002"].status) == (Topic.REVIEW, "accepted")
 
 
 def test_a_merge_given_up_after_the_archive_can_still_be_approved(shop):

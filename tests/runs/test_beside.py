@@ -184,6 +184,6 @@ def test_a_slow_gate_answers_running_and_delivers_later(shop):
     shop.write({"src/new.py": "NEW = 1\n"})
 
     answer = beside.advance(shop.project, wait=0)
-    assert (answer.outcome, answer.state.stories["US-001"].standing) == ("running", "open")
+    assert (answer.outcome, answer.state.stories["US-001"].status) == ("running", "open")
     go.touch()
     assert beside.advance(shop.project).outcome == "passed"

@@ -78,7 +78,7 @@ def test_the_reviewer_decides_a_doubt_and_the_person_still_sees_it(shop):
 def test_a_held_story_lets_the_others_go_on_and_a_waiver_brings_it_back(shop):
     noted = {"write": DOUBTFUL["write"] | {"progress.txt": "A lesson.\n"}}
     state = shop.set_up({PLAN: plan(3, after={3: 1})}).script(implementer=[noted]).run()
-    assert [story.standing for story in state.stories.values()] == ["held", "accepted", "open"]
+    assert [story.status for story in state.stories.values()] == ["held", "accepted", "open"]
     assert state.question.topic is Topic.HELD
     assert not (shop.root / "src/us_001.py").exists()
 

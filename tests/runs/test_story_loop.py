@@ -25,7 +25,7 @@ def test_a_plan_becomes_one_commit_a_story(shop):
     assert shop.git("show", "--name-only", "--format=", first).split() == ["progress.txt", "src/us_002.py", PLAN]
     assert shop.git("show", f"{first}:{PLAN}") == text.replace("[ ] Part 2", "[x] Part 2").replace("\r", "").strip()
     assert shop.read(PLAN).count("\r\n") == shop.read(PLAN).count("\n")
-    assert [story.standing for story in state.stories.values()] == ["accepted", "accepted", "unverified"]
+    assert [story.status for story in state.stories.values()] == ["accepted", "accepted", "unverified"]
     assert "wip4" in shop.git("log", "--format=%s", state.stories["US-002"].last.worked.ref)
     for wanted in ("Part 2 works", "Sell more.", "Refunds.", "Prices are in cents", "BLOCKED", "Pushing"):
         assert wanted in shop.prompts("implementer")[0]

@@ -66,7 +66,7 @@ def test_ended_runs_and_their_saved_attempts(shop):
 def test_a_run_that_met_a_rate_limit_an_override_a_skip_and_a_failed_verification(v1):
     state = Journal(v1).state
     assert (state.stage, state.documents[Stage.ANALYZE].overridden) == ("DONE", "good enough")
-    assert [(story.id, story.standing) for story in state.stories.values()] == [
+    assert [(story.id, story.status) for story in state.stories.values()] == [
         ("US-001", "skipped"),
         ("US-002", "accepted"),
         ("FIX-1", "accepted"),

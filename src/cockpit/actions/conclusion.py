@@ -75,7 +75,7 @@ def held_story(session: ReviewSession) -> str | None:
     state = session.state
     subject = session.subject if session.subject.story or not state else session.find(awaited(state))
     story = subject.story if subject else None
-    return story.id if story and story.standing is StoryStatus.HELD else None
+    return story.id if story and story.status is StoryStatus.HELD else None
 
 
 def can_send_back(session: ReviewSession) -> bool:

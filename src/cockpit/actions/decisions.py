@@ -73,7 +73,7 @@ class Decisions:
         question = self._pending("approve")
         if merge and question.topic is not Topic.REVIEW:
             raise CockpitError(tr("only the final review can merge"))
-        if question.topic is Topic.INCOMPLETE and not state.standing(StoryStatus.ACCEPTED):
+        if question.topic is Topic.INCOMPLETE and not state.stories_with(StoryStatus.ACCEPTED):
             raise CockpitError(tr("no story was accepted, so there is nothing to go on with; retry or abort"))
         if self.look_again():
             raise _not_as_shown(what_changed(self.project, state, question))
@@ -108,7 +108,7 @@ class Decisions:
         require_caller("reject", self.project)
         if not note.strip() and not comments:
             raise CockpitError(tr("say what is wrong, so that the agent can act on it"))
-        state, held = self.state, self.state.standing(StoryStatus.HELD)
+        state, held = self.state, self.state.stories_with(StoryStatus.HELD)
         if state.stage is Stage.DONE and not (state.merged_into or state.in_place):
             message = translatable(
                 "a run that is done cannot be sent back; commit a fix on {branch} before you merge it"
@@ -187,7 +187,9 @@ class Decisions:
         state = self.state
         self._require("skip")
         default = state.question.story if state.question else None
-        chosen = self._story(story or default, state.standing(StoryStatus.OPEN, StoryStatus.HELD), state.next_story())
+        chosen = self._story(
+            story or default, state.stories_with(StoryStatus.OPEN, StoryStatus.HELD), state.next_story()
+        )
         self._decide(e.Skipped(story=chosen.id))
         return chosen.id
 

@@ -67,7 +67,7 @@ def _is_about_accepted_work(state: RunState, message: str) -> bool:
     def is_named(story: str) -> bool:
         return bool(re.search(rf"(?i)(?<![a-z0-9]){re.escape(story)}(?![a-z0-9])", message))
 
-    return any(is_named(story.id) for story in state.standing(StoryStatus.ACCEPTED))
+    return any(is_named(story.id) for story in state.stories_with(StoryStatus.ACCEPTED))
 
 
 def _can_act(state: RunState) -> bool:

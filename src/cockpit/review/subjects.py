@@ -64,7 +64,7 @@ def awaited(state: RunState) -> str | None:
     """The key of the subject that awaits the person's decision."""
     question = state.question
     if question is None:
-        held = [] if state.closed else state.standing(StoryStatus.HELD)
+        held = [] if state.closed else state.stories_with(StoryStatus.HELD)
         unread = state.stage is Stage.DONE and not state.reviewed
         return story_key(held[0].id) if held else _outcome(state) if unread else None
     if question.story and state.stories[question.story].attempts:

@@ -63,7 +63,7 @@ class LiveRun:
             return need_at_the_end(state)
         if state.question:
             return state.question.summary
-        if held := state.standing(StoryStatus.HELD):
+        if held := state.stories_with(StoryStatus.HELD):
             return f"{held[0].id}: {tr('held')}"
         queue = queue_view(self.project, [state])
         if self.running or state.awaiting or state.parked or (queue and queue.will_take_up(state)):
@@ -221,5 +221,5 @@ def lines_without_checkout(project: Project) -> list[str]:
 def _has_unmerged_commits(project: Project, state: RunState) -> bool:
     if state.closed:
         return is_unmerged(project, state)
-    kept = state.standing(StoryStatus.ACCEPTED) and Git(project.root).resolve(f"refs/heads/{state.branch}")
+    kept = state.stories_with(StoryStatus.ACCEPTED) and Git(project.root).resolve(f"refs/heads/{state.branch}")
     return bool(kept) and not is_merged(project, state)

@@ -13,7 +13,7 @@ def has_agentless_steps(state: RunState) -> bool:
     if not has_work(state):
         return False
     ends = state.skips(Stage.JUDGE) and (Stage.CONFIRM in state.passed or state.visit.approval is not None)
-    skipped = state.active_story is not None and state.active_story.standing is StoryStatus.SKIPPED
+    skipped = state.active_story is not None and state.active_story.status is StoryStatus.SKIPPED
     approved = state.stage is Stage.JUDGE and state.visit.approval is not None
     briefs = state.beside and not state.submitted and _is_only_briefing(state)
     return state.closed or state.halt in LEAVING or briefs or ends or approved or skipped

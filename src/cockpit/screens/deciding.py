@@ -92,7 +92,7 @@ def flow_choice(state: RunState) -> Choose[Flow]:
 
 async def send_back(screen: MainScreen, state: RunState, story: str | None) -> None:
     question = state.question
-    held = story if story in [each.id for each in state.standing(StoryStatus.HELD)] else None
+    held = story if story in [each.id for each in state.stories_with(StoryStatus.HELD)] else None
     if note := await _put(screen, Ask(tr("Send it back"), placeholder=tr("What is wrong?"))):
         await decide(screen, question, lambda decisions: decisions.reject(note, story=held))
 

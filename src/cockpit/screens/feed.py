@@ -102,7 +102,7 @@ class RunFeed:
             return []
         lines = [question.summary] if question else [] if goes_on else [tr("No runner is at work.")]
         for story in state.stories.values():
-            if story.standing == "held" and not (question and (question.topic, question.story) == ("held", story.id)):
+            if story.status == "held" and not (question and (question.topic, question.story) == ("held", story.id)):
                 lines.append(f"{story.id}: {one_line(story.attempts[-1].findings[0].message)}")
         return lines
 

@@ -72,10 +72,10 @@ def _gate(state: RunState) -> list[Box]:
 
 
 def _stories_box(state: RunState) -> Box:
-    left = state.standing(StoryStatus.HELD) or (
-        not state.partial and state.standing(StoryStatus.OPEN, StoryStatus.SKIPPED)
+    left = state.stories_with(StoryStatus.HELD) or (
+        not state.partial and state.stories_with(StoryStatus.OPEN, StoryStatus.SKIPPED)
     )
-    return _box(tr("every story accepted"), bool(state.standing(StoryStatus.ACCEPTED)) and not left)
+    return _box(tr("every story accepted"), bool(state.stories_with(StoryStatus.ACCEPTED)) and not left)
 
 
 def _audit_boxes(state: RunState, stage: Stage) -> list[Box]:

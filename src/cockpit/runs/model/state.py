@@ -92,7 +92,7 @@ class Attempt:
 @dataclass
 class StoryState:
     story: Story
-    standing: StoryStatus = StoryStatus.OPEN
+    status: StoryStatus = StoryStatus.OPEN
     attempts: list[Attempt] = field(default_factory=list)
     ladder_from: int = 0
     """Attempts before this index belong to a ladder that the person started afresh."""
@@ -322,7 +322,7 @@ class RunState:
 
     @property
     def waivable(self) -> list[Finding]:
-        stories = self.standing(StoryStatus.HELD, StoryStatus.OPEN)
+        stories = self.stories_with(StoryStatus.HELD, StoryStatus.OPEN)
         found = [each for story in stories if story.last for each in self.unwaived(story.last.findings, story.id)]
         return [*found, *self.failures]
 
@@ -353,7 +353,7 @@ class RunState:
         if self.closed:
             is_unread = self.stage is Stage.DONE and not (self.reviewed or self.merged_into)
             return ["approve"] if is_unread or self.can_merge else []
-        for_held = ("waive", "reject") if self.standing(StoryStatus.HELD) else ()
+        for_held = ("waive", "reject") if self.stories_with(StoryStatus.HELD) else ()
         return list(dict.fromkeys([*(self.question.answers if self.question else ()), *for_held]))
 
     def waivers_for(self, story: str | None) -> dict[str, str]:
@@ -368,22 +368,22 @@ class RunState:
     def skips(self, stage: Stage) -> bool:
         return stage in SKIPPED[self.flow]
 
-    def standing(self, *standings: StoryStatus) -> list[StoryState]:
-        return [story for story in self.stories.values() if story.standing in standings]
+    def stories_with(self, *statuses: StoryStatus) -> list[StoryState]:
+        return [story for story in self.stories.values() if story.status in statuses]
 
     def waits_for(self, story: StoryState) -> list[str]:
         done, known = (StoryStatus.ACCEPTED, StoryStatus.UNVERIFIED), self.stories
-        return [name for name in story.story.depends_on if name not in known or known[name].standing not in done]
+        return [name for name in story.story.depends_on if name not in known or known[name].status not in done]
 
     def in_order(self) -> list[StoryState]:
         return [self.stories[story.id] for story in in_work_order([each.story for each in self.stories.values()])]
 
     def next_story(self) -> StoryState | None:
-        if self.active_story and self.active_story.standing is StoryStatus.OPEN:
+        if self.active_story and self.active_story.status is StoryStatus.OPEN:
             return self.active_story
-        return next((s for s in self.in_order() if s.standing is StoryStatus.OPEN and not self.waits_for(s)), None)
+        return next((s for s in self.in_order() if s.status is StoryStatus.OPEN and not self.waits_for(s)), None)
 
     def excused(self) -> list[tuple[str, e.Excused]]:
         """What was waived or cleared in the accepted stories, by story."""
-        judged = ((story.id, story.last.judged) for story in self.standing(StoryStatus.ACCEPTED) if story.last)
+        judged = ((story.id, story.last.judged) for story in self.stories_with(StoryStatus.ACCEPTED) if story.last)
         return [(story, each) for story, entry in judged if entry for each in entry.excused]

@@ -21,7 +21,7 @@ def baton_text(state: RunState) -> str:
         tr("Updated: {time}", time=local_time(state.ts)),
     ]
     stories = [
-        f"- [{'x' if story.standing is StoryStatus.ACCEPTED else ' '}] {one_line(f'{story.id} {story.story.title}')}"
+        f"- [{'x' if story.status is StoryStatus.ACCEPTED else ' '}] {one_line(f'{story.id} {story.story.title}')}"
         f" ({standing_word(state, story)}"
         + "".join(f"; {attempt.agent}: {attempt.verdict or '…'}" for attempt in story.attempts)
         + ")"

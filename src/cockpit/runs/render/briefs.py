@@ -65,7 +65,7 @@ def design_brief(project: Project, state: RunState) -> Brief:
         previous_plan=_previous_plan(project, state),
         plan_path=plan_path_for(project, state),
         writes_plan=state.target.kind != "plan",
-        accepted=[story.id for story in state.standing(StoryStatus.ACCEPTED) if not story.is_repair],
+        accepted=[story.id for story in state.stories_with(StoryStatus.ACCEPTED) if not story.is_repair],
     )
     return Brief("designer", text, Access.READ, rules=rules.every_id)
 

@@ -36,7 +36,7 @@ def implementation_body(project: Project, state: RunState, change: Change) -> st
             "agent": story.last.agent,
             "evidence": ", ".join(text for _, text in summary_marks(story.last.judged.judgement)),
         }
-        for story in state.standing(StoryStatus.ACCEPTED)
+        for story in state.stories_with(StoryStatus.ACCEPTED)
         if story.commit and story.last and story.last.judged
     ]
     rejections = [
@@ -67,7 +67,7 @@ def verification_body(project: Project, state: RunState, reading: str | None) ->
 
 def exceptions(state: RunState) -> list[str]:
     """What was skipped, waived, cleared or overridden. The person sees it at the final review."""
-    left = state.standing(StoryStatus.OPEN, StoryStatus.HELD, StoryStatus.SKIPPED, StoryStatus.UNVERIFIED)
+    left = state.stories_with(StoryStatus.OPEN, StoryStatus.HELD, StoryStatus.SKIPPED, StoryStatus.UNVERIFIED)
     lines = [f"{story.id}: {standing_word(state, story)}" for story in left]
     for story, each in state.excused():
         how = (
@@ -113,7 +113,7 @@ def _process(git: Git, state: RunState) -> list[str]:
         f"{state.base}..{state.head}",
     )
     commits = dict(line.partition(" ")[::2] for line in listed.split("\n") if line)
-    accepted = {story.commit for story in state.standing(StoryStatus.ACCEPTED)}
+    accepted = {story.commit for story in state.stories_with(StoryStatus.ACCEPTED)}
     foreign = [commit[:10] for commit, run in commits.items() if run != state.id and commit not in accepted]
     waived = sum(each.by == "person" for _, each in state.excused())
     lines = [

@@ -17,7 +17,7 @@ VERDICT_WORDS = {
     Verdict.HELD: translatable("held"),
     Verdict.UNAVAILABLE: translatable("unavailable"),
 }
-_STANDING_WORDS = {
+_STATUS_WORDS = {
     StoryStatus.OPEN: translatable("to do"),
     StoryStatus.HELD: translatable("held"),
     StoryStatus.ACCEPTED: translatable("accepted"),
@@ -64,11 +64,11 @@ def stage_mark(state: RunState, stage: Stage) -> StageMark:
 
 
 def standing_word(state: RunState, story: StoryState) -> str:
-    if story.standing is StoryStatus.OPEN and (needed := state.waits_for(story)):
+    if story.status is StoryStatus.OPEN and (needed := state.waits_for(story)):
         return tr("waits for {stories}", stories=", ".join(needed))
-    if story.standing is StoryStatus.OPEN and story is state.active_story and not state.closed:
+    if story.status is StoryStatus.OPEN and story is state.active_story and not state.closed:
         return tr("in hand")
-    return tr(_STANDING_WORDS[story.standing])
+    return tr(_STATUS_WORDS[story.status])
 
 
 def next_action(state: RunState) -> str:
@@ -102,9 +102,9 @@ def short_status(state: RunState) -> str:
     elif state.stage is Stage.DONE:
         sign, note = "✓", "" if state.reviewed else tr("unreviewed")
     else:
-        sign = "✗" if state.closed else "!" if state.question or state.standing(StoryStatus.HELD) else "●"
+        sign = "✗" if state.closed else "!" if state.question or state.stories_with(StoryStatus.HELD) else "●"
         note = state.question.summary if state.question and not state.closed else ""
-    count = f"{len(state.standing(StoryStatus.ACCEPTED))}/{len(state.stories)}" if state.stories else ""
+    count = f"{len(state.stories_with(StoryStatus.ACCEPTED))}/{len(state.stories)}" if state.stories else ""
     return " ".join(filter(None, (sign, state.stage, count, note)))
 
 

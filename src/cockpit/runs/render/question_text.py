@@ -42,7 +42,9 @@ def question_details(project: Project, state: RunState, question: Question) -> s
     if question.agreement:
         parts |= _approval(project, state, question.agreement)
     if question.topic is Topic.HELD:
-        parts = {story.id: [findings_text(story.attempts[-1].findings)] for story in state.standing(StoryStatus.HELD)}
+        parts = {
+            story.id: [findings_text(story.attempts[-1].findings)] for story in state.stories_with(StoryStatus.HELD)
+        }
     if question.topic is Topic.REVIEW:
         parts |= {
             tr("The change"): outcome_lines(project, state),
@@ -95,7 +97,7 @@ def _section_openings(state: RunState, stage: Stage) -> Iterator[str]:
 
 
 def _stories(state: RunState, agreement: Agreement) -> Iterator[str]:
-    accepted = {story.id for story in state.standing(StoryStatus.ACCEPTED)}
+    accepted = {story.id for story in state.stories_with(StoryStatus.ACCEPTED)}
     for story in in_work_order(agreement.plan.stories if agreement.plan else ()):
         facts = [tr("priority {number}", number=story.priority)] if story.priority is not None else []
         facts += [tr("after {stories}", stories=", ".join(story.depends_on))] if story.depends_on else []

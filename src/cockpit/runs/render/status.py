@@ -83,7 +83,7 @@ def _diffs_to_read(state: RunState, topic: Topic) -> list[str]:
     if topic is Topic.REVIEW:
         return [how_to_read(state)]
     stories = {
-        Topic.HELD: state.standing(StoryStatus.HELD),
+        Topic.HELD: state.stories_with(StoryStatus.HELD),
         Topic.LADDER: [state.active_story] if state.active_story else [],
     }
     return [
@@ -97,8 +97,8 @@ def _story(story: StoryState) -> dict[str, object]:
     return {
         "id": story.id,
         "title": mask(story.story.title),
-        "passes": story.standing is StoryStatus.ACCEPTED,
-        "standing": story.standing,
+        "passes": story.status is StoryStatus.ACCEPTED,
+        "standing": story.status,
         "commit": story.commit,
         "attempts": [_attempt(attempt) for attempt in story.attempts],
     }

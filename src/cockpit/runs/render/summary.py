@@ -75,7 +75,9 @@ def next_steps(state: RunState) -> list[str]:
         return analysis or ([tr("The work is in your files, uncommitted.")] if state.head else [])
     if state.stage is Stage.ABORT:
         kept = (
-            tr("Accepted stories are on {branch}.", branch=state.branch) if state.standing(StoryStatus.ACCEPTED) else ""
+            tr("Accepted stories are on {branch}.", branch=state.branch)
+            if state.stories_with(StoryStatus.ACCEPTED)
+            else ""
         )
         saved = tr("All other work is saved under refs/cockpit/{run}/.", run=state.id) if state.head else ""
         return [text for text in (kept, saved) if text]

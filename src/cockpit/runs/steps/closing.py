@@ -58,7 +58,7 @@ def _archive(context: StepContext) -> None:
     for name in (name for name in files if real[name] is None):
         write_atomic(root / name, files[name])
     files = {path: files[name] for name, path in real.items() if path}
-    complete = not state.skips(Stage.IMPLEMENT) and not state.standing(StoryStatus.OPEN, StoryStatus.SKIPPED)
+    complete = not state.skips(Stage.IMPLEMENT) and not state.stories_with(StoryStatus.OPEN, StoryStatus.SKIPPED)
     path = state.agreement.plan_path
     if complete and path and (plan := context.git.read(context.head, path)) is not None:
         files[path] = mark_complete(plan, path)
@@ -105,7 +105,7 @@ def _history_line(state: RunState) -> bytes:
         "date": time.strftime("%Y-%m-%d", time.localtime(state.ts)),
         "title": mask(state.target.title),
         "flow": state.flow.value,
-        "stories": [story.id for story in state.standing(StoryStatus.ACCEPTED)],
+        "stories": [story.id for story in state.stories_with(StoryStatus.ACCEPTED)],
         "score": audit.score if audit else None,
         "reviewed": state.reviewed,
         "folder": archive_folder(state),

@@ -28,7 +28,7 @@ def judge(context: StepContext) -> None:
     require_untouched(context)
     if visit.sent_back:
         _send_back(context, visit.sent_back)
-    elif state.next_story() or (not state.partial and state.standing(StoryStatus.OPEN, StoryStatus.SKIPPED)):
+    elif state.next_story() or (not state.partial and state.stories_with(StoryStatus.OPEN, StoryStatus.SKIPPED)):
         context.record(e.Moved(move=Move.REIMPLEMENT, by_person=True))
     elif state.verification is None or state.verification.commit != state.head:
         context.record(e.Moved(move=Move.REVERIFY))

@@ -167,7 +167,7 @@ def _plan_faults(context: StepContext, text: str, path: str) -> list[str]:
         return [tr("The plan is missing. Put it after a line that holds only `<!-- plan -->`.")]
     if problems := plan_problems(text, path):
         return problems
-    accepted = {story.id for story in context.state.standing(StoryStatus.ACCEPTED) if not story.is_repair}
+    accepted = {story.id for story in context.state.stories_with(StoryStatus.ACCEPTED) if not story.is_repair}
     stories = parse_plan(text.encode(errors="replace"), path).stories
     ticked = [s.id for s in stories if s.id not in accepted and (s.passes or any(c.ticked for c in s.criteria))]
     return [
@@ -183,7 +183,7 @@ def _plan_faults(context: StepContext, text: str, path: str) -> list[str]:
 
 def _save_plan(context: StepContext, path: str, text: str) -> None:
     file, content = context.project.root / path, text.encode(errors="replace")
-    for story in context.state.standing(StoryStatus.ACCEPTED):
+    for story in context.state.stories_with(StoryStatus.ACCEPTED):
         content = content if story.is_repair else mark_story(content, path, story.id)
     if file.exists() and (earlier := file.read_bytes()) != content:
         saved = context.checkout.save("earlier-plan", context.trees.with_file(context.head, path, earlier))

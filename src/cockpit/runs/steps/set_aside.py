@@ -22,10 +22,10 @@ def set_aside_story(context: StepContext) -> None:
         require_untouched(context)
     leave_process_files_alone(context)
     snapshot = context.snapshot() if state.beside else edits_since(context, state.expected)[0]
-    if story.standing is StoryStatus.HELD and snapshot.work != base:
+    if story.status is StoryStatus.HELD and snapshot.work != base:
         require_untouched(context)
     # A held story comes back, with the edits that were carried along. Beside, any edit may be the agent's.
-    is_whole = story.standing is StoryStatus.HELD or state.beside
+    is_whole = story.status is StoryStatus.HELD or state.beside
     wanted = base if is_whole else with_persons_edits(context, base, state.expected or snapshot.work, snapshot.work)
     context.checkout.set_work(snapshot, wanted, "set-aside")
     context.record(e.Arranged(expected=base))

@@ -48,7 +48,7 @@ def finish_attempt(context: StepContext) -> bool:
     story, attempt = context.state.active_story, context.state.attempt_under_way
     if story is None or attempt is None:
         return False
-    is_accepted = attempt.verdict is Verdict.ACCEPTED and story.standing is StoryStatus.OPEN
+    is_accepted = attempt.verdict is Verdict.ACCEPTED and story.status is StoryStatus.OPEN
     if is_accepted and accept_earlier_commit(context, story, attempt):
         return True
     require_run_branch(context, attempt)
@@ -107,9 +107,9 @@ def work_on_stories(context: StepContext) -> bool:
     story, active_story = state.next_story(), state.active_story
     if state.adopting:
         _adopt(context, story)
-    elif active_story and active_story.standing is StoryStatus.HELD and (state.in_place or state.beside):
+    elif active_story and active_story.status is StoryStatus.HELD and (state.in_place or state.beside):
         _require_all_accepted(context)  # setting it aside would take files from under the agent beside
-    elif active_story and active_story is not story and (story or active_story.standing is not StoryStatus.HELD):
+    elif active_story and active_story is not story and (story or active_story.status is not StoryStatus.HELD):
         set_aside_story(context)
     elif story:
         _go_on_with(context, story)
@@ -250,7 +250,7 @@ def _raise_obstacle(context: StepContext, story: StoryState, attempt: Attempt) -
 
 def _require_all_accepted(context: StepContext) -> None:
     state = context.state
-    if held := state.standing(StoryStatus.HELD):
+    if held := state.stories_with(StoryStatus.HELD):
         story = state.active_story if state.active_story in held else held[0]
         assert story and story.last
         doubts = state.unwaived(story.last.findings, story.id)
@@ -262,7 +262,7 @@ def _require_all_accepted(context: StepContext) -> None:
             first=one_line(doubts[0].message),
         )
         raise NeedsPerson(Topic.HELD, summary, story=story.id)
-    left = state.standing(StoryStatus.SKIPPED, StoryStatus.OPEN)
+    left = state.stories_with(StoryStatus.SKIPPED, StoryStatus.OPEN)
     if left and not state.partial:
         summary = tr("Skipped, or waiting for a skipped story: {stories}.", stories=", ".join(s.id for s in left))
         raise NeedsPerson(Topic.INCOMPLETE, summary)

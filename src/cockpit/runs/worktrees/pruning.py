@@ -83,7 +83,7 @@ def rescues(project: Project, days: float = 0) -> list[Rescue]:
 
 def _needs_no_snapshots(project: Project, state: RunState) -> bool:
     # What was set aside reached no branch, so its snapshot is the only copy.
-    set_aside = any(story.attempts and story.standing is not StoryStatus.ACCEPTED for story in state.stories.values())
+    set_aside = any(story.attempts and story.status is not StoryStatus.ACCEPTED for story in state.stories.values())
     is_done = state.stage is Stage.DONE and not set_aside and not _is_on_show(project, state)
     return is_done and is_merged(project, state)
 

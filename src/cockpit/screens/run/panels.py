@@ -35,7 +35,7 @@ _FEW_STORIES = 4
 def heading(state: RunState, width: int) -> Text:
     facts = [state.flow.value]
     if len(state.stories) > _FEW_STORIES:
-        facts.append(f"✓ {len(state.standing(StoryStatus.ACCEPTED))}/{len(state.stories)}")
+        facts.append(f"✓ {len(state.stories_with(StoryStatus.ACCEPTED))}/{len(state.stories)}")
     repairs = state.repairs[state.stage]
     if state.stage in PIPELINE and state.stage is not Stage.CONFIRM and (repairs or width > 50):
         facts.append(tr("repairs {used}/{limit}", used=repairs, limit=MAX_REPAIRS))
@@ -46,13 +46,13 @@ def heading(state: RunState, width: int) -> Text:
 
 
 def story_row(state: RunState, story: StoryState, width: int) -> Text:
-    sign, style = STORY_SIGNS[story.standing]
-    in_hand = story.standing is StoryStatus.OPEN and story is state.active_story and not state.closed
+    sign, style = STORY_SIGNS[story.status]
+    in_hand = story.status is StoryStatus.OPEN and story is state.active_story and not state.closed
     if in_hand:
         sign, style = ("!", f"bold {DOUBT}") if state.question else ("●", f"bold {ACCENT}")
     left = join([plain(sign, style), plain(story.id, "bold" if in_hand else ""), plain(story.story.title)])
     room = width - min(left.cell_len, max(22, width // 2)) - 1
-    climbs = (in_hand or story.standing is StoryStatus.HELD) and not (state.beside or state.closed)
+    climbs = (in_hand or story.status is StoryStatus.HELD) and not (state.beside or state.closed)
     choices = _ladders(state, story) if climbs else _outcomes(state, story)
     return spread(left, next((choice for choice in choices if choice.cell_len <= room), choices[-1]), width)
 
@@ -170,8 +170,8 @@ def _ladders(state: RunState, story: StoryState) -> list[Text]:
 
 def _outcomes(state: RunState, story: StoryState) -> list[Text]:
     last = story.last
-    if story.standing is not StoryStatus.ACCEPTED or last is None or last.judged is None:
-        says_more = story.standing is not StoryStatus.OPEN or state.waits_for(story)
+    if story.status is not StoryStatus.ACCEPTED or last is None or last.judged is None:
+        says_more = story.status is not StoryStatus.OPEN or state.waits_for(story)
         return [plain(standing_word(state, story) if says_more else "", QUIET)]
     failed = plain("✗" * sum(each.verdict is Verdict.REJECTED for each in story.attempts), BAD)
     cross = last.judged.judgement.cross_check

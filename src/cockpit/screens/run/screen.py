@@ -255,7 +255,7 @@ class RunScreen(MainScreen):
 
     def why_not_skip(self) -> str | None:
         story = self.shown and self.shown.story
-        can = story and story.standing in ("open", "held")
+        can = story and story.status in ("open", "held")
         return None if can else tr("Put the cursor on a story that is still to do.")
 
     async def do_skip(self) -> None:

@@ -30,7 +30,7 @@ def close_question_about(state: RunState, story: StoryState) -> None:
 
 
 def fresh_ladder(state: RunState, story: StoryState) -> None:
-    story.standing, story.ladder_from = StoryStatus.OPEN, len(story.attempts)
+    story.status, story.ladder_from = StoryStatus.OPEN, len(story.attempts)
     if story.last:
         story.last.settled = True
     close_question_about(state, story)
@@ -66,12 +66,12 @@ def list_stories(state: RunState, agreement: Agreement) -> None:
     for story in agreement.plan.stories if agreement.plan else ():
         kept = before.pop(story.id, None) or StoryState(story)
         kept.story = story
-        if kept.standing is StoryStatus.DROPPED or (not kept.attempts and kept.standing is not StoryStatus.SKIPPED):
-            kept.standing = StoryStatus.UNVERIFIED if story.passes else StoryStatus.OPEN
+        if kept.status is StoryStatus.DROPPED or (not kept.attempts and kept.status is not StoryStatus.SKIPPED):
+            kept.status = StoryStatus.UNVERIFIED if story.passes else StoryStatus.OPEN
         state.stories[story.id] = kept
     for gone in before.values():
-        if gone.is_repair or gone.standing is StoryStatus.ACCEPTED:
+        if gone.is_repair or gone.status is StoryStatus.ACCEPTED:
             state.stories[gone.id] = gone
         elif gone.attempts:
-            gone.standing = StoryStatus.DROPPED
+            gone.status = StoryStatus.DROPPED
             state.stories[gone.id] = gone

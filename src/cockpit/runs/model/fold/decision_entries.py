@@ -55,12 +55,12 @@ def _answered(entry: e.Answered, state: RunState) -> None:
 def _waived(entry: e.Waived, state: RunState) -> None:
     had_failures = bool(state.failures)
     state.waivers[entry.finding] = entry.reason
-    for story in state.standing(StoryStatus.OPEN, StoryStatus.HELD):
+    for story in state.stories_with(StoryStatus.OPEN, StoryStatus.HELD):
         last = story.last
         if last and any(finding.id == entry.finding and not finding.file for finding in last.findings):
             state.waived_only_for.setdefault(entry.finding, set()).add(story.id)
         if last and last.findings and not state.unwaived(last.findings, story.id):
-            story.standing, last.look_again, last.sent_back = StoryStatus.OPEN, True, None
+            story.status, last.look_again, last.sent_back = StoryStatus.OPEN, True, None
             close_question_about(state, story)
     if state.stage is Stage.FAILED and had_failures and not state.failures:
         state.visit.retried, state.question = e.Retried(), None
@@ -88,11 +88,7 @@ def _amended(entry: e.Amended, state: RunState) -> None:
         state.baseline = None
     if topic not in (Topic.INTERVIEW, Topic.FAILED, Topic.PAUSED):
         state.question = None
-    if (
-        topic in (Topic.LADDER, Topic.BLOCKED)
-        and state.active_story
-        and state.active_story.standing is StoryStatus.OPEN
-    ):
+    if topic in (Topic.LADDER, Topic.BLOCKED) and state.active_story and state.active_story.status is StoryStatus.OPEN:
         fresh_ladder(state, state.active_story)
     try_again(state)
 
@@ -108,10 +104,10 @@ def _retried(entry: e.Retried, state: RunState) -> None:
     elif topic is Topic.BUDGET:
         state.budget_from = state.usage
     elif topic is Topic.INCOMPLETE:
-        for story in state.standing(StoryStatus.SKIPPED):
+        for story in state.stories_with(StoryStatus.SKIPPED):
             fresh_ladder(state, story)
     elif topic is Topic.HELD and about and about.last:
-        about.standing, about.last.look_again = StoryStatus.OPEN, True
+        about.status, about.last.look_again = StoryStatus.OPEN, True
     elif topic is Topic.LADDER and about and not entry.by_hand:
         fresh_ladder(state, about)
     if state.head and topic not in (Topic.PAUSED, Topic.BUDGET):
@@ -122,14 +118,14 @@ def _retried(entry: e.Retried, state: RunState) -> None:
 @apply.register
 def _skipped(entry: e.Skipped, state: RunState) -> None:
     if story := _unfinished(state, entry.story):
-        story.standing, state.partial = StoryStatus.SKIPPED, False
+        story.status, state.partial = StoryStatus.SKIPPED, False
         close_question_about(state, story)
 
 
 def _unfinished(state: RunState, name: str) -> StoryState | None:
     """The runner may have accepted the story while the person was deciding."""
     story = state.stories.get(name)
-    return story if story and story.standing is not StoryStatus.ACCEPTED else None
+    return story if story and story.status is not StoryStatus.ACCEPTED else None
 
 
 @apply.register
@@ -149,7 +145,7 @@ def _halted(entry: e.Halted, state: RunState) -> None:
 def _submitted(entry: e.Submitted, state: RunState) -> None:
     state.submitted = entry
     if close_question(state) is Topic.HELD and state.active_story:
-        state.active_story.standing = StoryStatus.OPEN
+        state.active_story.status = StoryStatus.OPEN
 
 
 @apply.register

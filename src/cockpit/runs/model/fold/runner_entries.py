@@ -39,7 +39,7 @@ def _moved(entry: e.Moved, state: RunState) -> None:
             entry.story, is_repair=True, from_person=left is Stage.JUDGE and entry.by_person
         )
         state.design_fault = ""
-    elif entry.move is Move.REDESIGN and state.standing(StoryStatus.ACCEPTED):
+    elif entry.move is Move.REDESIGN and state.stories_with(StoryStatus.ACCEPTED):
         state.design_fault = entry.feedback
     if state.closed:
         state.halt = None
@@ -163,7 +163,7 @@ def _started(entry: e.Started, state: RunState) -> None:
     if story.last:
         story.last.look_again = False
     story.attempts.append(Attempt(entry, len(story.attempts) + 1, state.head or ""))
-    story.standing, state.active_story_id, state.adopting, state.submitted = StoryStatus.OPEN, entry.story, None, None
+    story.status, state.active_story_id, state.adopting, state.submitted = StoryStatus.OPEN, entry.story, None, None
 
 
 @apply.register
@@ -185,8 +185,8 @@ def _judged(entry: e.Judged, state: RunState) -> None:
     attempt = attempt_in_hand(state)
     attempt.judged, attempt.review = entry, entry.review or attempt.review
     story = state.stories[attempt.started.story]
-    if attempt.verdict is Verdict.HELD and story.standing is StoryStatus.OPEN:
-        story.standing = StoryStatus.HELD
+    if attempt.verdict is Verdict.HELD and story.status is StoryStatus.OPEN:
+        story.status = StoryStatus.HELD
 
 
 @apply.register
@@ -198,7 +198,7 @@ def _committing(entry: e.Committing, state: RunState) -> None:
 @apply.register
 def _committed(entry: e.Committed, state: RunState) -> None:
     story = state.stories[attempt_in_hand(state).started.story]
-    story.standing, story.commit = StoryStatus.ACCEPTED, entry.commit
+    story.status, story.commit = StoryStatus.ACCEPTED, entry.commit
     state.head, state.expected, state.active_story_id = entry.commit, entry.expected, None
     state.design_fault, state.carried, state.unjudged = "", [], {}
 
