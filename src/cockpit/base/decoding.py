@@ -1,6 +1,7 @@
 """The one place where bytes of an unknown encoding become text, and go back as they were saved."""
 
 import math
+import re
 import stat
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,13 +11,10 @@ from cockpit.base.messages import tr, translatable
 
 MAX_BYTES = 16 * 1024 * 1024
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "gb2312", "gb18030", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
 # Almost any bytes are valid UTF-16, so without a byte order mark it is offered only for data that is rich in zeros.
 _WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
-# Other text seldom fits these by chance, so they count wherever the library ranks them. It ranks by how much the
-# result looks like prose, and would misread UTF-8 that is rich in symbols, and English with a few Chinese words.
-_PREFERRED = ("utf_8", "gb2312")
-_SUPERSETS = {"ascii": "utf_8", "gb2312": "gb18030"}
+_CHINESE_WORD = re.compile(rb"[\x81-\xfe]{4}")  # two characters; a Western word hardly has four such letters in a row
 
 
 @dataclass(frozen=True)
@@ -94,10 +92,12 @@ def _detect(data: bytes, name: str | None, *more_encodings: str) -> TextFile | N
     offered = [*(_WIDE_ENCODINGS if 16 * data.count(0) > len(data) else _ENCODINGS), *more_encodings]
     # With no threshold it lists every encoding that fits. A `coding:` line in the text may be out of date.
     matches = from_bytes(data, cp_isolation=offered, threshold=math.inf, preemptive_behaviour=False)
-    match = min(matches, key=lambda each: [name not in each.could_be_from_charset for name in _PREFERRED], default=None)
+    # It ranks by likeness to prose, and would misread UTF-8 that is rich in symbols, or English with a Chinese word.
+    preferred = ("utf_8", "gb18030") if _CHINESE_WORD.search(data) else ("utf_8",)
+    match = min(matches, key=lambda each: [name not in each.could_be_from_charset for name in preferred], default=None)
     if match is None:
         return None
-    encoding = _SUPERSETS.get(match.encoding, match.encoding)
+    encoding = match.encoding
     if encoding in ("utf_16", "utf_32"):  # the match does not tell the byte order, which writing back needs
         encoding += "_le" if data[0] == 0xFF else "_be"
     mark = "\ufeff".encode(encoding) if match.bom else b""
