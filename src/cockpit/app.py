@@ -28,10 +28,9 @@ from cockpit.project.preferences import Preferences, load_preferences
 from cockpit.project.templates import bundled
 from cockpit.screens.attention import RESTORE_TITLE, SAVE_TITLE, Attention
 from cockpit.screens.base import MainScreen
-from cockpit.screens.feed import RunFeed
+from cockpit.screens.feed import Feeds, RunFeed
 from cockpit.screens.jobs import end_jobs
 from cockpit.screens.keymap import chosen_presses
-from cockpit.screens.run_list.feeds import Feeds
 from cockpit.widgets.errors import report, reporting_errors
 from cockpit.widgets.frames import LONGEST_WAIT_SECONDS, caught_up, frame_drawn, hold_frames
 from cockpit.widgets.keys import remap
@@ -112,6 +111,8 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
             return
         # A runner that dies changes no file, so a clock checks on it. The clock is paused while nothing runs.
         self._clock = self.set_interval(1, partial(self._reload, {self.feed.project.checkout_dir}), pause=True)
+        if screen := self.main_screen:
+            screen.is_first_frame = False
         self._reload({self.feed.project.checkout_dir})
         if not gc.isenabled():  # `__main__` turned it off. What has been loaded stays, so it need never be searched.
             gc.freeze()
@@ -221,6 +222,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
     def _make_screen(self, name: str, feed: RunFeed) -> MainScreen:
         """A screen's code loads when it is first shown."""
         screen: MainScreen = getattr(import_module(f"cockpit.screens.{name}.screen"), f"{name.title()}Screen")(feed)
+        screen.is_first_frame = not self.is_open
         self.stylesheet.read_all([*screen.css_path])  # left to Textual, it would parse all the others again too
         for length, points in (
             (self.size.width, self.HORIZONTAL_BREAKPOINTS),
@@ -231,7 +233,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         return screen
 
     def _reload(self, paths: set[Path]) -> None:
-        if not self.is_running:  # news can arrive while the screens are being taken down
+        if not self.is_running:  # a change can arrive while the screens are being taken down
             return
         with reporting_errors(self):
             self.feeds.refresh()
@@ -239,7 +241,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
             if (screen := self.main_screen) and screen.feed not in self.feeds.listed:  # its checkout was removed
                 self.switch_mode(screen.NAME)
             elif screen:
-                screen.update(self.feeds.news_for(screen.feed, paths))
+                screen.update(self.feeds.changes_for(screen.feed, paths))
         self._rewatch()
 
     def _rewatch(self) -> None:

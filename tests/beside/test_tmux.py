@@ -107,18 +107,18 @@ async def test_review_comments_are_pasted(shop):
     shop.set_up().write(BROKEN["write"])
     async with pane(shop.project, first="review") as ui:
         await ui.sees("cart.py")
-        await ui.until(lambda: not ui.app.screen.needs_session())
+        await ui.until(lambda: not ui.app.screen.review.needs_session())
         await ui.press("tab", "G", "i")
         await ui.sees("no tag")
         await ui.press(*"Why?", "enter")
-        await ui.until(lambda: "no tag" not in ui.text and ui.app.screen.paste_at_hand())
+        await ui.until(lambda: "no tag" not in ui.text and ui.app.screen.texts_to_paste())
         await ui.press("@")
         await ui.until(lambda: "src/cart.py" in ui.app.clipboard and "Why?" in ui.app.clipboard)
 
 
 async def test_the_keys_paste_answer_and_tell_the_agent(shop, agent_pane, program, monkeypatch):
     monkeypatch.setattr("cockpit.screens.deciding.resume", lambda project: None)
-    monkeypatch.setattr("cockpit.screens.beside.resume", lambda project: None)
+    monkeypatch.setattr("cockpit.screens.run.acting.resume", lambda project: None)
     building(shop).write(BROKEN["write"])
     beside.submit(shop.project)
     runner.run(shop.project)

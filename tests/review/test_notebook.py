@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.actions import conclusion
+from cockpit.actions import reviewing
 from cockpit.base.errors import CockpitError
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.review.notebook import UnsentComment
@@ -44,7 +44,7 @@ def test_a_draft_follows_its_lines_and_goes_only_once_handed_over(repo, look):
     repo.write({"a.py": "one\nfive\n"})
     assert look().notes[0].outdated
     repo.write({"a.py": "zero\none\ntwo\n"})
-    text, path = conclusion.export_comments(look(), "")
+    text, path = reviewing.export_comments(look(), "")
     assert "- a.py:3 [logic]: Why?\n    | two" in text
     assert path.read_text() == text + "\n"
     [event] = read_events(repo.project)
@@ -56,7 +56,7 @@ def test_a_draft_follows_its_lines_and_goes_only_once_handed_over(repo, look):
 def test_a_draft_on_bytes_that_are_no_text_is_kept(look):
     look().notebook.put(UnsentComment(text="Rename it", file="caf\udce9.py", line=0, subject="working"))
     assert [draft.file for draft in look().pages.drafts] == ["caf\udce9.py"]
-    assert "caf\ufffd.py" in conclusion.export_comments(look(), "")[0]
+    assert "caf\ufffd.py" in reviewing.export_comments(look(), "")[0]
 
 
 @pytest.mark.parametrize(

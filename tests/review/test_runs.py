@@ -3,7 +3,7 @@
 import pytest
 from rich.text import Text
 
-from cockpit.actions import conclusion
+from cockpit.actions import reviewing
 from cockpit.actions.restoring import restore
 from cockpit.base.errors import CockpitError
 from cockpit.git.read_only import ReadOnlyGit
@@ -52,7 +52,7 @@ def test_comments_become_feedback_criteria_and_events_and_the_old_view_approves_
         UnsentComment(text="Name it", file="src/us_001.py", line=1, quote="VALUE = 0", subject="change")
     )
     shown = look(shop)
-    conclusion.send_back(shown, shop.person, "")
+    reviewing.send_back(shown, shop.person, "")
     state = shop.resume(yes=False)
     assert "src/us_001.py:1: Name it" in shop.prompts("implementer")[-1]
     assert [each.text for each in state.stories["FIX-1"].story.criteria] == ["Resolved: src/us_001.py:1 Name it"]
@@ -60,18 +60,18 @@ def test_comments_become_feedback_criteria_and_events_and_the_old_view_approves_
     assert [note.kind for note in look(shop).notes] == ["sent"]
 
     assert state.question == shown.state.question
-    with pytest.raises(conclusion.Changed) as refusal:
-        conclusion.confirm(shown, shop.person)
+    with pytest.raises(reviewing.Changed) as refusal:
+        reviewing.confirm(shown, shop.person)
     assert "+VALUE = 1" in changes(refusal.value.files)
     shown.notebook.put(UnsentComment(text="Late", file="src/us_001.py", line=1, subject="change"))
     with pytest.raises(CockpitError, match="moved on"):
-        conclusion.send_back(shown, shop.person, "again")
+        reviewing.send_back(shown, shop.person, "again")
     assert len(look(shop).pages.drafts) == 1
 
     shown = look(shop)
     shop.write({"src/cart.py": "STATE = 'edited'\n"})
-    with pytest.raises(conclusion.Changed) as refusal:
-        conclusion.confirm(shown, shop.person, merge=True)
+    with pytest.raises(reviewing.Changed) as refusal:
+        reviewing.confirm(shown, shop.person, merge=True)
     assert changes(refusal.value.files) == ["-STATE = 'fine'", "+STATE = 'edited'"]
     assert not shop.state.reviewed
 
@@ -79,12 +79,12 @@ def test_comments_become_feedback_criteria_and_events_and_the_old_view_approves_
 def test_a_plan_that_was_edited_is_refused_and_then_compared_with_its_last_version(shop):
     shop.set_up().run(yes=False)
     shown = look(shop)
-    assert (shown.subject.key, conclusion.unreviewed(shown)) == ("plan", [PLAN])
+    assert (shown.subject.key, reviewing.unreviewed(shown)) == ("plan", [PLAN])
     shop.write({PLAN: plan().replace("Refunds", "Returns")})
-    with pytest.raises(conclusion.Changed) as refusal:
-        conclusion.confirm(shown, shop.person)
+    with pytest.raises(reviewing.Changed) as refusal:
+        reviewing.confirm(shown, shop.person)
     assert changes(refusal.value.files) == changes(look(shop, since="version").files) == ["-Refunds.", "+Returns."]
-    conclusion.confirm(look(shop), shop.person)
+    reviewing.confirm(look(shop), shop.person)
     assert shop.state.plan_approval
 
 
@@ -94,7 +94,7 @@ def test_an_analysis_is_sent_back_and_read_since_its_last_version(shop):
     look(shop).notebook.put(
         UnsentComment(text="Look again", file="_analysis.md", line=1, quote="None.", subject="analysis")
     )
-    conclusion.send_back(look(shop), shop.person, "")
+    reviewing.send_back(look(shop), shop.person, "")
     shop.resume(yes=False)
     assert "_analysis.md:17: Look again" in shop.prompts("analyzer")[-1]
     assert changes(look(shop, since="version").files) == ["-None.", "+Rounding."]
@@ -110,7 +110,7 @@ def test_a_held_story_shows_its_doubt_and_gets_only_its_own_comments(shop, tmp_p
         UnsentComment(text="No", file="src/us_001.py", line=1, subject=session.subject.key, story="US-001")
     )
     session.notebook.put(UnsentComment(text="Later", file=PLAN, line=1, subject="plan"))
-    conclusion.send_back(look(shop), shop.person, "")
+    reviewing.send_back(look(shop), shop.person, "")
     assert [each.text for each in shop.state.stories["US-001"].last.sent_back.comments] == ["No"]
     assert [draft.text for draft in look(shop).pages.drafts] == ["Later"]
 
@@ -138,7 +138,7 @@ def test_restoring_an_attempt_loses_nothing(shop, monkeypatch):
     look(shop).notebook.put(
         UnsentComment(text="Mend", file="src/cart.py", line=1, subject="story:US-001", story="US-001")
     )
-    conclusion.send_back(look(shop), shop.person, "")
+    reviewing.send_back(look(shop), shop.person, "")
     assert "src/cart.py:1: Mend" in shop.state.notes[-1]
 
     monkeypatch.setattr("cockpit.agents.process_tree.launched_by_cockpit", lambda project: True)
@@ -156,11 +156,11 @@ def test_an_unreviewed_run_is_reported_harmlessly_and_says_why_it_was_not_merged
     assert "a1B2a1B2" not in report["markdown"]
     assert shop.cockpit("report", "--run", "../x").returncode == 2
 
-    assert conclusion.unreviewed(look(shop)) == ["src/us_001.py", PLAN, "progress.txt"]
+    assert reviewing.unreviewed(look(shop)) == ["src/us_001.py", PLAN, "progress.txt"]
     shop.git("switch", "-q", "main")
     shop.commit({"src/us_001.py": "VALUE = 'theirs'\n"})
     shop.git("switch", "-q", shop.state.branch)
-    conclusion.confirm(look(shop), shop.person, merge=True)
+    reviewing.confirm(look(shop), shop.person, merge=True)
     assert "Merging into main." in report_text(look(shop))
     with pytest.raises(CockpitError, match="conflicts"):
         shop.settle()

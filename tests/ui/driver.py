@@ -52,7 +52,7 @@ class Pane:
             await asyncio.sleep(0.03)
 
     async def told(self, wanted):
-        await self.until(lambda: any(wanted in note.message for note in self.app._notifications))
+        await self.until(lambda: any(wanted in text for text in self.messages))
 
     async def press(self, *keys):
         await self.pilot.press(*keys)

@@ -13,8 +13,9 @@ from cockpit.project.preferences import Preferences, load_preferences, preferenc
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Topic
 from cockpit.screens.attention import Attention, desktop_notice
-from cockpit.screens.keymap import EVERYWHERE, chosen_presses, key_groups, press_problem
-from cockpit.screens.run_list.feeds import Feeds
+from cockpit.screens.feed import Feeds
+from cockpit.screens.keymap import chosen_presses, key_groups, press_problem
+from cockpit.screens.keys import EVERYWHERE
 from cockpit.widgets.errors import log_file
 from cockpit.widgets.keys import remap
 from tests.support import wait_for
@@ -130,9 +131,12 @@ def test_every_colour_of_a_theme_reads_on_every_background_in_256_colours(repo, 
         return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2] + 0.05
 
     theme = CockpitApp(repo.project).get_theme(name)
-    for ink in (theme.foreground, theme.primary, theme.success, theme.warning, theme.error):
-        for paper in (theme.background, theme.surface, theme.panel, theme.variables["cursor-row"]):
-            assert max(light(ink), light(paper)) / min(light(ink), light(paper)) >= 4, (ink, paper)
+    for colour in (theme.foreground, theme.primary, theme.success, theme.warning, theme.error):
+        for background in (theme.background, theme.surface, theme.panel, theme.variables["cursor-row"]):
+            assert max(light(colour), light(background)) / min(light(colour), light(background)) >= 4, (
+                colour,
+                background,
+            )
 
 
 async def test_a_new_theme_reaches_the_screens_out_of_view(repo):

@@ -16,7 +16,7 @@ from cockpit.runs.overview import live_runs
 from cockpit.runs.queue import stop_queue
 from cockpit.runs.store import current_run
 from cockpit.screens.attention import Attention
-from cockpit.screens.run_list.feeds import Feeds
+from cockpit.screens.feed import Feeds
 from tests.parallel.crew import run_aside, task
 from tests.support import Repo, wait_for
 from tests.ui.driver import assert_no_bug, opened, pane

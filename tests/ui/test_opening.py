@@ -9,6 +9,7 @@ from cockpit.app import CockpitApp, first_screen
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.render.harness_folder import publish
 from cockpit.runs.store import current_run
+from tests.review.scenes import at_final_review
 from tests.ui.driver import Pane, assert_no_bug, pane
 from tests.ui.journals import FAULT, Chronicle
 
@@ -38,6 +39,13 @@ print(json.dumps(App.frames))
 """
 
 
+def frames(repo, screen, last):
+    """Each frame's text, with the heavy modules loaded by then, until `last` has shown and help is open."""
+    command = [sys.executable, "-c", FIRST_FRAME, screen, last]
+    done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=True, timeout=60)
+    return json.loads(done.stdout)
+
+
 def waiting(repo):
     Chronicle(repo).midway().ask(Topic.BLOCKED, "Round half up?", story="US-002")
     publish(repo.project, current_run(repo.project).state)
@@ -60,11 +68,15 @@ def test_the_first_frame_is_useful_and_loads_only_what_it_shows(repo, screen, fi
     if screen == "run":
         waiting(repo)
     assert first_screen(repo.project) == screen
-    command = [sys.executable, "-c", FIRST_FRAME, screen, last]
-    done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=True, timeout=60)
-    (text, loaded), *_, (_, loaded_for_help) = json.loads(done.stdout)
+    (text, loaded), *_, (_, loaded_for_help) = frames(repo, screen, last)
     assert "cockpit.actions.decisions" not in loaded_for_help
     assert ([each for each in first if each not in text], set(loaded)) == ([], needed)
+    assert_no_bug()
+
+
+def test_what_needs_git_follows_the_first_frame(shop, tmp_path_factory):
+    (text, loaded), *_ = frames(at_final_review(shop, tmp_path_factory), "run", "- Files: ")
+    assert "The change awaits" in text and "git" not in loaded
     assert_no_bug()
 
 

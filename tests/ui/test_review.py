@@ -4,6 +4,7 @@ import asyncio
 import threading
 
 import pytest
+from rich.text import Text
 from textual.events import Key
 
 from cockpit.actions import beside
@@ -66,7 +67,7 @@ async def test_a_finding_leads_to_its_lines_and_a_changed_change_is_not_approved
         await keys(view, "tab", "G", "i")
         await view.sees("─ progress.txt ─")  # a comment on a whole file has no line
         await keys(view, "escape", "escape")
-        assert view.app.screen.file_on_disk() == final.root / "src/cart.py"
+        assert view.app.screen.review.file_on_disk() == final.root / "src/cart.py"
         await keys(view, "enter")
         assert "┃ ! F2 -5 Correctness" in cursor_row(view)
         await keys(view, "S")
@@ -139,7 +140,7 @@ async def test_beside_an_agent_its_work_shows_as_it_is_written_and_apart_from_th
         beside.submit(shop.project)
         await asyncio.to_thread(shop.resume, yes=False)
         await view.sees("The whole change")
-        await view.until(lambda: view.app.screen.why_not_approve() is None)
+        await view.until(lambda: view.app.screen.why_not(view.app.screen.key_for("approve")) is None)
         await keys(view, "c")
         await view.sees("1 comment has not been sent")
         assert "m merge" not in view.text
@@ -233,12 +234,24 @@ async def test_no_key_goes_through_the_lines_of_the_diff_and_an_edit_reads_only_
         assert "your comment  1-128" in view.text and "its lines have changed" not in view.text
 
 
+async def test_an_item_that_gets_shorter_is_drawn_again(repo):
+    rows = [Text("first row"), Text("second row")]
+    async with pane(repo.project, first="review") as view:
+        await keys(view)
+        report = view.app.screen.panes.report
+        report.show_items(1, lambda index, width: rows, 0)
+        await view.sees("second row")
+        rows.pop()
+        report.redraw()
+        assert "first row" in view.text and "second row" not in view.text
+
+
 async def test_search_hidden_lines_and_a_line_taller_than_the_pane(repo):
     repo.commit({"cart.py": CART * 9, "uv.lock": "a\n"})
     repo.write({"cart.py": CART * 9 + "x = 1\n", "uv.lock": "Needle\n", "long.txt": "word " * 390 + "END\n"})
     async with pane(repo.project, size=(40, 14), first="review") as view:
         await keys(view, "j")
-        await view.app.screen.load()
+        await view.app.screen.review.load()
         await keys(view)
         assert "⋯ 123 lines" in cursor_row(view)
         await keys(view, "enter", "g")

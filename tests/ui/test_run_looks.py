@@ -13,7 +13,7 @@ from cockpit.project.run_lock import run_lock
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import ANSWERS, Choice, Topic
 from cockpit.runs.model.stages import Move
-from cockpit.screens.run_list.feeds import Feeds
+from cockpit.screens.feed import Feeds
 from tests.support import Repo
 from tests.ui.driver import assert_no_bug, opened, pane
 from tests.ui.journals import DOUBT, FAULT, HOSTILE, TITLES, Chronicle

@@ -10,7 +10,7 @@ from textual import events
 from textual.strip import Strip
 
 from cockpit.runs.model.stages import Stage
-from cockpit.screens.run.stage_line import pipeline_line
+from cockpit.screens.run.signs import pipeline_line
 from cockpit.widgets import message_line
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
 from cockpit.widgets.keys import pressed

@@ -1,4 +1,4 @@
-"""Call the person back to the pane: its title, the bell and the desktop."""
+"""Tell the person that a run needs them: in the pane's title, with the bell and on the desktop."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.project.preferences import Preferences
-from cockpit.screens.feed import RunFeed
-from cockpit.screens.run_list.feeds import Feeds
+from cockpit.screens.feed import Feeds, RunFeed
 
 SAVE_TITLE = "\x1b[22;2t"
 RESTORE_TITLE = "\x1b]2;\x1b\\\x1b[23;2t"  # blank, where the terminal keeps no stack of titles
@@ -20,29 +19,31 @@ class Attention:
         self._known: set[tuple[object, str]] | None = None
 
     def notice(self, preferences: Preferences) -> None:
-        """What was waiting when the pane opened is no news."""
+        """Set the title, and ring for each new need. Needs that were there when the pane opened do not ring."""
         feeds, state = self._feeds, self._feeds.shown.state
         name = one_line(f"cockpit · {feeds.home.project.root.name}", 60)
-        calls = [((feed.project, count), text) for feed in feeds.with_runs for count, text in self._calls(feed)]
+        needs = [((feed.project, count), text) for feed in feeds.with_runs for count, text in self._needs(feed)]
         if feeds.queue and not feeds.queue.live and feeds.queue.record.stopped and not feeds.queue.record.by_person:
-            calls.append(((feeds.home.project, 0), feeds.queue.headline))
-        title = f"! {name} · {tr('Needs you')}" if feeds.needy else f"{name} · {state.stage}" if state else name
+            needs.append(((feeds.home.project, 0), feeds.queue.headline))
+        title = (
+            f"! {name} · {tr('Needs you')}" if feeds.needing_person else f"{name} · {state.stage}" if state else name
+        )
         if title != self._title:
             self._title = title
             self._write(f"\x1b]2;{title}\x1b\\")
-        news = [] if self._known is None else [text for occasion, text in calls if (occasion, text) not in self._known]
-        self._known = set(calls)
+        news = [] if self._known is None else [text for occasion, text in needs if (occasion, text) not in self._known]
+        self._known = set(needs)
         if news and preferences.bell:
             self._write("\a")
         if news and preferences.desktop:
             self._write(desktop_notice(name, news[0], os.environ))
 
-    def _calls(self, feed: RunFeed) -> list[tuple[int, str]]:
+    def _needs(self, feed: RunFeed) -> list[tuple[int, str]]:
         state = feed.state
         if state is None or state.parked or (state.question and state.question.topic == "paused"):
             return []
         if state.closed:
-            return [(0, f"{state.stage}: {state.target.title}")] * (state.stage == "DONE")
+            return [(0, f"{state.stage}: {state.target.title}")] if state.stage == "DONE" else []
         return [(len(state.calls) if state.question else 0, text) for text in feed.needs()]
 
 

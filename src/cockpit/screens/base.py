@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Awaitable, Callable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from textual import events
 from textual.app import ComposeResult, SuspendNotSupported
@@ -16,6 +16,7 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.worker import Worker, WorkerState
 
+from cockpit.actions.availability import why_not
 from cockpit.base.decoding import read_document
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
@@ -26,21 +27,15 @@ from cockpit.project.preferences import THEMES, preferences_file
 from cockpit.project.templates import bundled
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.jobs import BackgroundJob
-from cockpit.screens.keymap import EVERYWHERE, HELP, INIT, TABS
-from cockpit.screens.lazy import LazyModule
+from cockpit.screens.keys import EVERYWHERE, HELP, INIT, TABS
 from cockpit.widgets.bars import KeyBar, KeyClicked, TabBar
-from cockpit.widgets.cursor_keys import MOTION_KEYS, move
+from cockpit.widgets.dialogs import Choose, Option, Pager
 from cockpit.widgets.errors import report, reporting_errors
-from cockpit.widgets.keys import Key, find_key, pressed
+from cockpit.widgets.keys import MOTION_KEYS, Key, find_key, pressed
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.message_line import MessageLine, say
 from cockpit.widgets.safe_text import ACCENT, KEY, QUIET, Line, join, plain, plain_lines
 from cockpit.widgets.textual_internals import CatchesErrors
-
-if TYPE_CHECKING:
-    from cockpit.widgets import dialogs
-else:
-    dialogs = LazyModule("cockpit.widgets.dialogs")
 
 T = TypeVar("T")
 
@@ -57,7 +52,7 @@ class FoldersChanged(Message):
 
 
 class PreferencesChanged(Message):
-    """The person has been editing their own settings."""
+    """The person has edited their own settings."""
 
 
 class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
@@ -72,6 +67,8 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
         self.feed, self.project = feed, feed.project
         self.keys_held = asyncio.Lock()
         """Keys wait while an action holds this, so it must open no dialog meanwhile."""
+        self.is_first_frame = False
+        """True until the app has drawn its first frame. The app then updates the screen again."""
         self._jobs: dict[BackgroundJob, str] = {}
         self._theme = self.app.theme
         self.parts: list[object] = []
@@ -89,7 +86,7 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
         raise NotImplementedError
 
     def folders(self) -> list[Path]:
-        """To watch while the screen shows, besides the run's own."""
+        """The folders to watch while the screen is in view, besides those of the run."""
         return []
 
     def legend(self) -> list[Line]:
@@ -112,8 +109,15 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
             self.reload(changed or set())
         self.update_bars()
 
+    def reread_run(self) -> None:
+        """Show a change to the run at once, without waiting for the file watcher."""
+        self.feed.refresh()
+        self.update()
+
     def update_bars(self) -> None:
-        self.query_one(TabBar).set_facts(self.feed.facts(), needs_person=bool(self.feed.all_runs.needy))
+        if not self.app.is_running:  # background work may end while the app closes
+            return
+        self.query_one(TabBar).set_facts(self.feed.facts(), needs_person=bool(self.feed.all_runs.needing_person))
         keys = [key for key in (INIT, *self.footer_keys()) if key.shown and self.why_not(key) is None]
         self.query_one(KeyBar).set_keys([*keys, HELP], next(reversed(self._jobs.values()), ""))
 
@@ -127,8 +131,14 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
         return next(key for key in self.all_keys() if key.action == action)
 
     def why_not(self, key: Key) -> str | None:
-        check: Callable[[], str | None] | None = self._method(f"why_not_{key.action}")
+        check: Callable[[], str | None] | None = self.method(f"why_not_{key.action}")
         return check() if check and key not in TABS else None
+
+    def why_unavailable(self, action: str) -> str | None:
+        """Why an action of `actions/table.py` cannot be taken in this checkout now."""
+        if self.project.git_dir is None:
+            return self.init_advice()
+        return why_not(action, self.feed.state, running=self.feed.running or self.is_busy)
 
     def on_key(self, event: events.Key) -> None:
         typing = self.focused is not None and self.focused.check_consume_key(event.key, event.character)
@@ -149,13 +159,14 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
             self.app.switch_mode(key.action)
         elif key in MOTION_KEYS:
             if view := self.moving_view():
-                move(view, key.action)
+                view.press(key.action)
         elif reason := self.why_not(key):
             self.tell(reason)
         else:
-            self.attempt(self._method(f"do_{key.action}"))
+            self.attempt(self.method(f"do_{key.action}"))
 
-    def _method(self, name: str) -> Any:
+    def method(self, name: str) -> Any:
+        """The method of that name on the screen or on one of its parts, or None."""
         return next((getattr(owner, name) for owner in (self, *self.parts) if hasattr(owner, name)), None)
 
     async def show_run(self, checkout: Project) -> None:
@@ -164,7 +175,7 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
         await self.app.switch_mode("run")
 
     def attempt(self, action: Callable[[], Awaitable[object] | None]) -> None:
-        """Do it, and say what went wrong instead of going down."""
+        """Run the action, in a worker if it is a coroutine, and show any error that it raises."""
         with reporting_errors(self.app):
             if inspect.isawaitable(result := action()):
                 self.run_worker(self._await(result))
@@ -212,6 +223,9 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
         for job in self._jobs:
             job.stop.set()
 
+    async def ask(self, dialog: Screen[T]) -> T:
+        return await self.app.push_screen_wait(dialog)
+
     def tell(self, text: str, *, error: bool = False) -> None:
         say(self.app, text, error=error)
 
@@ -245,19 +259,19 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
             lines += [plain(title, f"bold {ACCENT}"), *(self._help_line(key) for key in keys), ""]
         if legend := self.legend():
             lines += [plain(tr("Signs"), f"bold {ACCENT}"), *legend]
-        await self.app.push_screen_wait(dialogs.Pager(tr("Keys"), lines))
+        await self.ask(Pager(tr("Keys"), lines))
 
     def _help_line(self, key: Key) -> Line:
         return join([plain(f"{key.shown:<6} ", KEY), plain(tr(key.help), QUIET if self.why_not(key) else "")], "")
 
     async def do_palette(self) -> None:
-        """What can act now comes first."""
+        """The keys that can act now are listed first."""
         keys = [key for key in self.all_keys() if key not in MOTION_KEYS and key.action != "palette"]
         options = [
-            dialogs.Option(key, tr(key.help), key.shown, also=f"{key.action} {tr(key.label)}")
+            Option(key, tr(key.help), key.shown, also=f"{key.action} {tr(key.label)}")
             for key in sorted(keys, key=lambda key: self.why_not(key) is not None)
         ]
-        if chosen := await self.app.push_screen_wait(dialogs.Choose(tr("Commands"), options, filters=True)):
+        if chosen := await self.ask(Choose(tr("Commands"), options, filters=True)):
             self.press(chosen.value)
 
     def init_advice(self) -> str:
@@ -277,7 +291,7 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
         await self.in_background(tr("looking for agents and checks"), lambda job: init_project(self.project))
         self.update()
         written = read_document(self.project.root / SETTINGS_FILE).text
-        await self.app.push_screen_wait(dialogs.Pager(SETTINGS_FILE, plain_lines(written)))
+        await self.ask(Pager(SETTINGS_FILE, plain_lines(written)))
 
     def do_theme(self) -> None:
         if self.app.no_color:
@@ -292,22 +306,25 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
         self.edit_file(path)
         self.post_message(PreferencesChanged())
 
-    def feedback_at_hand(self) -> dict[str, str]:
+    def feedback_defaults(self) -> dict[str, str]:
         """What the feedback form starts with: a `tag`, or a `place` as `path:line`."""
         return {}
 
-    def paste_at_hand(self) -> dict[str, str]:
-        """What this screen can give the agent beside, by its name."""
+    def texts_to_paste(self) -> dict[str, str]:
+        """What this screen can paste to the agent in the next pane, by the name that the choice shows."""
         return {}
 
     async def do_paste(self) -> None:
-        beside = await asyncio.to_thread(import_module, "cockpit.screens.beside")
-        await beside.choose_and_paste(self)
+        await preload("cockpit.screens.pasting")
+        from cockpit.screens.pasting import AgentPane
+
+        await AgentPane(self.app, self.feed, self.tell).choose_and_paste(self.texts_to_paste())
 
     async def do_feedback(self) -> None:
         from cockpit.screens.feedback import give_feedback
 
-        await give_feedback(self)
+        if acknowledgement := await give_feedback(self.app, self.feed, self.feedback_defaults()):
+            self.tell(acknowledgement)
 
     def do_quit(self) -> None:
         self.app.exit()

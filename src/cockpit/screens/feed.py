@@ -1,4 +1,7 @@
-"""The checkout's run as the screens see it, live from the files. Looking writes nothing."""
+"""The runs as the screens see them, kept up to date from the files. Reading them writes nothing.
+
+The code of runs takes as long to import as Textual does, so it is imported only once there is a run or a queue.
+"""
 
 import time
 from pathlib import Path
@@ -15,12 +18,14 @@ if TYPE_CHECKING:
     from cockpit.evidence.judgement import Judgement
     from cockpit.runs.journal import Journal
     from cockpit.runs.model.state import RunState
-    from cockpit.screens.run_list.feeds import Feeds
+    from cockpit.runs.overview import QueueView
 
 _START_SECONDS = 10
 
 
 class RunFeed:
+    """The run of one checkout."""
+
     def __init__(self, project: Project, all_runs: "Feeds") -> None:
         self.project, self.all_runs = project, all_runs
         self.journal: Journal | None = None
@@ -44,7 +49,7 @@ class RunFeed:
 
     @property
     def is_queued(self) -> bool:
-        """The queue will start its runner."""
+        """Whether the queue will start its runner."""
         state, queue = self.open_state, self.all_runs.queue
         return bool(state and queue and not (self.running or state.question) and queue.will_take_up(state))
 
@@ -65,7 +70,6 @@ class RunFeed:
         if not self.project.run_pointer.exists():
             self.journal = self._run_folder = None
             return
-        # Only now: a project with no run does not pay for the pipeline's imports.
         from cockpit.runs.store import current_run, current_run_id, run_folder
 
         run = current_run_id(self.project)
@@ -121,5 +125,88 @@ class RunFeed:
         ]
 
     def since_last_entry(self) -> float:
-        """Seconds of work that the journal has not heard of yet."""
+        """Seconds of work since the journal's last entry."""
         return self.state.uncounted_seconds(time.time()) if self.state and self.running else 0.0
+
+
+class Feeds:
+    """The runs of every checkout, and the queue."""
+
+    def __init__(self, project: Project) -> None:
+        self.home = RunFeed(project, self)
+        """The checkout that the pane was opened in. Todo and Rules stay with it."""
+        self.shown = self.home
+        """The one that Run and Review show, and act on."""
+        self.queue: QueueView | None = None
+        self._feeds = {project: self.home}
+
+    @property
+    def have_runs(self) -> bool:
+        """Whether there is a journal or a queue to read."""
+        project = self.home.project
+        return project.queue_file.exists() or any(each.run_pointer.exists() for each in project.checkouts())
+
+    @property
+    def with_runs(self) -> list[RunFeed]:
+        """The pane's own first, and then by name: for tasks, that is the order in which they are merged."""
+        found = (feed for feed in self._feeds.values() if feed.state or feed.error)
+        return sorted(found, key=lambda feed: (feed is not self.home, feed.project.root.name))
+
+    @property
+    def listed(self) -> list[RunFeed]:
+        """The feeds to switch between. Another checkout's run leaves the list once it is merged or aborted."""
+        others = (feed for feed in self.with_runs if feed is not self.home)
+        return [self.home, *(feed for feed in others if feed is self.shown or not _is_over(feed))]
+
+    @property
+    def has_several(self) -> bool:
+        return len(self.listed) > 1 or self.queue is not None
+
+    @property
+    def needing_person(self) -> list[RunFeed]:
+        return [feed for feed in self.listed if feed.needs() or feed.error]
+
+    @property
+    def running(self) -> bool:
+        return any(feed.running for feed in self._feeds.values()) or bool(self.queue and self.queue.live)
+
+    def cycle_from(self, feed: RunFeed, by: int = 1) -> list[RunFeed]:
+        """The listed feeds that follow `feed`, forwards or backwards, wrapping round and ending with it."""
+        listed = self.listed[::by]
+        after = listed.index(feed) + 1 if feed in listed else 0
+        return [*listed[after:], *listed[:after]]
+
+    def show(self, checkout: Project) -> None:
+        self.refresh()
+        self.shown = self._feeds.get(checkout, self.home)
+
+    def refresh(self) -> None:
+        project = self.home.project
+        self._feeds = {each: self._feeds.get(each) or RunFeed(each, self) for each in project.checkouts()}
+        for feed in self._feeds.values():
+            feed.refresh()
+        if self.shown not in self.with_runs:
+            self.shown = self.home
+        self.queue = None
+        if project.queue_file.exists():
+            from cockpit.runs.overview import queue_view
+
+            self.queue = queue_view(project, (feed.state for feed in self.with_runs if feed.state))
+
+    def folders(self) -> list[Path]:
+        """A run that opens anywhere adds a folder to `runs`."""
+        project = self.home.project
+        shared = [project.state_dir / "runs", project.queue_file.parent] if project.git_dir else []
+        used = [self.home, *(feed for feed in self._feeds.values() if feed.project.checkout_dir.exists())]
+        return [*shared, *(folder for feed in used for folder in feed.folders())]
+
+    def changes_for(self, feed: RunFeed, changed: set[Path]) -> set[Path]:
+        """The changed paths that concern `feed`. If only other runs wrote, its screens redraw and reread nothing."""
+        foreign = {folder for other in self._feeds.values() if other is not feed for folder in other.folders()}
+        foreign.add(self.home.project.queue_file.parent)
+        own = {path for path in changed if path.parent not in foreign}
+        return own or ({feed.project.checkout_dir} if changed else set())
+
+
+def _is_over(feed: RunFeed) -> bool:
+    return bool(feed.state and (feed.state.stage == "ABORT" or feed.state.merged_into))

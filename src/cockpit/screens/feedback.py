@@ -2,24 +2,25 @@
 
 import asyncio
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import Any
+
+from textual.app import App
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.project.paths import Project
 from cockpit.rules.feedback import acknowledgement, record_feedback
 from cockpit.rules.index import consult
-from cockpit.screens.form import Field, Form
+from cockpit.screens.feed import RunFeed
+from cockpit.widgets.dialogs import Field, Form
 from cockpit.widgets.safe_text import BAD, QUIET, Line, plain
-
-if TYPE_CHECKING:
-    from cockpit.screens.base import MainScreen
 
 _LOOKED_AT, _SUGGESTED = 200, 6
 
 
-async def give_feedback(screen: "MainScreen") -> None:
-    project, run = screen.project, screen.feed.open_state
+async def give_feedback(app: App[Any], feed: RunFeed, typed: dict[str, str]) -> str | None:
+    """`typed` is what the form starts with. The result says what was recorded; None if the person backs out."""
+    project, run = feed.project, feed.open_state
     tags = await asyncio.to_thread(_usual_tags, project)
     intro: list[Line] = [tr("What went wrong? A mistake that is recorded twice can become a rule.")]
     intro += [plain(tr("Tags in use: {tags}", tags=", ".join(tags)), QUIET)] if tags else []
@@ -29,11 +30,11 @@ async def give_feedback(screen: "MainScreen") -> None:
         "place": Field(tr("File"), "", tr("path, or path:line")),
         "rewritten": Field(tr("Rewrite"), "", tr("the code as it should be")),
     }
-    typed, problem = screen.feedback_at_hand(), list[Line]()
+    problem: list[Line] = []
     while True:
         fields = {name: field._replace(value=typed.get(name, "")) for name, field in fields.items()}
-        if (answer := await screen.app.push_screen_wait(Form(tr("Feedback"), fields, [*intro, *problem]))) is None:
-            return
+        if (answer := await app.push_screen_wait(Form(tr("Feedback"), fields, [*intro, *problem]))) is None:
+            return None
         typed = answer
         try:
             hit = await asyncio.to_thread(
@@ -41,15 +42,14 @@ async def give_feedback(screen: "MainScreen") -> None:
                 project,
                 typed["tag"],
                 typed["note"],
-                [typed["place"]] * bool(typed["place"]),
+                [typed["place"]] if typed["place"] else [],
                 rewritten=typed["rewritten"],
                 session=run.id if run else "",
             )
         except CockpitError as error:
             problem = [plain(f"✗ {error}", BAD)]
         else:
-            screen.tell(acknowledgement(hit))
-            return
+            return acknowledgement(hit)
 
 
 def _usual_tags(project: Project) -> list[str]:

@@ -1,40 +1,17 @@
-"""The keys that every screen has, and the person's remapping of any key."""
+"""The person's remapping of keys, checked against the keys of every screen."""
 
 import re
 from collections.abc import Iterable, Sequence
-from importlib import import_module
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import tr
 from cockpit.project.preferences import Remap, nearest, preferences_file
-from cockpit.widgets.cursor_keys import MOTION_KEYS
+from cockpit.screens.keys import EVERYWHERE
+from cockpit.screens.review.keys import KEYS as REVIEW_KEYS
+from cockpit.screens.rules.keys import KEYS as RULES_KEYS
+from cockpit.screens.run.keys import KEYS as RUN_KEYS
+from cockpit.screens.todo.keys import KEYS as TODO_KEYS
 from cockpit.widgets.keys import Key, plain_form
-
-TABS = (
-    Key("run", "1", translatable("Run"), translatable("Show the run")),
-    Key("todo", "2", translatable("Todo"), translatable("Show the tasks")),
-    Key("review", "3", translatable("Review"), translatable("Review the change")),
-    Key("rules", "4", translatable("Rules"), translatable("Show the rules")),
-)
-HELP = Key("help", "?", translatable("help"), translatable("List the keys"))
-INIT = Key("init", "I", translatable("init"), translatable("Write cockpit.yaml for this project"))
-EVERYWHERE = (
-    *MOTION_KEYS,
-    *TABS,
-    INIT,
-    Key("feedback", "f", translatable("feedback"), translatable("Record a mistake, for a rule to be learned from")),
-    Key(
-        "paste",
-        "@",
-        translatable("to agent"),
-        translatable("Paste the task, brief, failures or comments into the agent's pane"),
-    ),
-    Key("theme", "T", translatable("theme"), translatable("Try the next theme")),
-    Key("preferences", "f2", translatable("settings"), translatable("Edit your keys, theme and notifications")),
-    Key("palette", ":", translatable("palette"), translatable("Find a command by its name")),
-    HELP,
-    Key("quit", "q", translatable("quit"), translatable("Quit; a run goes on without this pane")),
-)
 
 _SHARED = "everywhere"
 _MOVES = "up|down|left|right|home|end|pageup|pagedown|insert|delete|f[1-9]|f1[0-2]"
@@ -43,8 +20,7 @@ _NEVER_ARRIVE = re.compile(r"ctrl\+[bhim\[]|(ctrl|shift|alt)\+(enter|space|backs
 
 
 def key_groups() -> dict[str, Sequence[Key]]:
-    screens = {tab.action: import_module(f"cockpit.screens.{tab.action}.keys").KEYS for tab in TABS}
-    return {_SHARED: EVERYWHERE, **screens}
+    return {_SHARED: EVERYWHERE, "run": RUN_KEYS, "todo": TODO_KEYS, "review": REVIEW_KEYS, "rules": RULES_KEYS}
 
 
 def press_problem(press: str) -> str | None:

@@ -15,7 +15,6 @@ from cockpit.runs.opening import Occupied, checkout_running, require_commit
 from cockpit.runs.targets import find_target, lightest_flow, settings_text
 from cockpit.screens.base import MainScreen
 from cockpit.widgets.dialogs import Choose, Option, confirmation
-from cockpit.widgets.message_line import say
 from cockpit.widgets.safe_text import plain_lines
 
 FLOW_HELP = {
@@ -28,7 +27,7 @@ FLOW_HELP = {
 
 async def start_run(screen: MainScreen, words: str) -> None:
     """`words` name a plan or a task, or are a sentence. The person picks the flow, the agent and the place."""
-    feeds, app = screen.feed.all_runs, screen.app
+    feeds = screen.feed.all_runs
     project = feeds.home.project
     require_commit(project)
     target, settings = find_target(project, words), parse_settings(settings_text(project))
@@ -43,16 +42,16 @@ async def start_run(screen: MainScreen, words: str) -> None:
     ]
     own = Option[Flow | None](None, tr("beside…"), tr("your agent in the next pane works"))
     title = tr("Which flow for {title}?", title=target.title)
-    flow = await app.push_screen_wait(Choose(title, [*flows, own]))
+    flow = await screen.ask(Choose(title, [*flows, own]))
     if beside := flow is own:
-        flow = await app.push_screen_wait(Choose(title, flows))
+        flow = await screen.ask(Choose(title, flows))
     if flow is None:
         return
     agent = None
     if len(settings.agents) > 1 and flow.value is not Flow.REVIEW and not beside:
         ladder = Option[str | None](None, tr("the ladder"), " → ".join(rung.agent for rung in settings.rungs))
         agents = [ladder, *(Option[str | None](name, name, each.kind) for name, each in settings.agents.items())]
-        if (chosen := await app.push_screen_wait(Choose(tr("Who tries first?"), agents))) is None:
+        if (chosen := await screen.ask(Choose(tr("Who tries first?"), agents))) is None:
             return
         agent = chosen.value
     orders = Orders(flow=flow.value, agent=agent)
@@ -63,8 +62,7 @@ async def start_run(screen: MainScreen, words: str) -> None:
     project = await screen.in_background(label, lambda job: _start(feeds.home.project, words, place, orders))
     await screen.show_run(project)
     if beside:
-        say(
-            app,
+        screen.tell(
             tr("The run is open. {key} pastes its brief into your agent's pane.", key=screen.key_for("paste").shown),
         )
 
@@ -83,14 +81,14 @@ async def _choose_place(screen: MainScreen, project: Project, words: str, orders
         Option(Place.WORKTREE, tr("a worktree"), tr("you can go on working here")),
         Option(Place.CHECKOUT, tr("this checkout"), tr("your edits pause the run")),
     ]
-    chosen = await screen.app.push_screen_wait(Choose(tr("Where should the agents work?"), places))
+    chosen = await screen.ask(Choose(tr("Where should the agents work?"), places))
     return chosen.value if chosen else None
 
 
 async def _offer_a_worktree(screen: MainScreen, cause: str) -> Place | None:
     offer = tr("A worktree is a checkout of its own. It starts from your last commit, and leaves your files alone.")
     dialog = confirmation(tr("Run it in a worktree?"), [offer, "", *plain_lines(cause)], translatable("use a worktree"))
-    return Place.WORKTREE if await screen.app.push_screen_wait(dialog) else None
+    return Place.WORKTREE if await screen.ask(dialog) else None
 
 
 def _start(project: Project, words: str, place: Place, orders: Orders) -> Project:

@@ -49,7 +49,7 @@ class TabBar(_Bar):
         self._needs_person = False
 
     def set_facts(self, facts: Sequence[str], *, needs_person: bool) -> None:
-        """When room is short, the first of them go first."""
+        """When room is short, facts are dropped from the front."""
         if (facts, needs_person) != (self._facts, self._needs_person):
             self._facts, self._needs_person = facts, needs_person
             self.refresh()
@@ -63,9 +63,9 @@ class TabBar(_Bar):
         )
 
     def _tab(self, key: Key) -> Text:
-        calls = self._needs_person and key is self._tabs[0]
-        style = CURRENT if key.action == self._current else f"bold {DOUBT}" if calls else ""
-        return plain(f" {key.shown} {tr(key.label)}{'!' if calls else ' '}", style)
+        is_marked = self._needs_person and key is self._tabs[0]
+        style = CURRENT if key.action == self._current else f"bold {DOUBT}" if is_marked else ""
+        return plain(f" {key.shown} {tr(key.label)}{'!' if is_marked else ' '}", style)
 
 
 class KeyBar(_Bar):

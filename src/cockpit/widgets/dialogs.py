@@ -2,23 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Vertical
+from textual.containers import Horizontal, Vertical
 from textual.geometry import Region
 from textual.screen import ModalScreen
 from textual.strip import Strip
-from textual.widgets import Input
+from textual.widgets import Input, Static
 
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import printable
 from cockpit.widgets.bars import KeyBar, KeyClicked
-from cockpit.widgets.cursor_keys import MOTION_KEYS, move
 from cockpit.widgets.frames import frames_are_held, hold_frames
-from cockpit.widgets.keys import BACK, CANCEL, SUBMIT, Key, find_key, pressed
+from cockpit.widgets.keys import BACK, CANCEL, MOTION_KEYS, SUBMIT, Key, find_key, pressed
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.widgets.message_line import MessageLine, say
 from cockpit.widgets.safe_text import QUIET, Line, document_lines, plain, spread
@@ -26,6 +26,13 @@ from cockpit.widgets.textual_internals import CatchesErrors, release_closed_widg
 
 T = TypeVar("T")
 Body = str | Sequence[Line] | Callable[[int], Sequence[Line]]
+
+_FORM_KEYS = (
+    Key("submit", "enter", translatable("save"), translatable("Take this")),
+    Key("next", "tab down", translatable("next field"), translatable("Move down")),
+    Key("previous", "shift+tab up", translatable("up"), translatable("Move up")),
+    CANCEL,
+)
 
 
 class Dialog(CatchesErrors, ModalScreen[T | None]):
@@ -79,7 +86,7 @@ class Dialog(CatchesErrors, ModalScreen[T | None]):
 
     def _press(self, key: Key) -> None:
         if key not in self._keys:
-            move(self.query(LineView).last(), key.action)
+            self.query(LineView).last().press(key.action)
         elif self.is_current and key.action == "back":
             self.dismiss(None)
         elif self.is_current:
@@ -199,3 +206,47 @@ class Choose(Dialog[Option[T]]):
     def _row(self, index: int, width: int) -> Text:
         option = self._shown[index]
         return spread(plain(option.label), plain(option.detail, QUIET), width, width * 2 // 3)
+
+
+class Field(NamedTuple):
+    label: str
+    value: str = ""
+    hint: str = ""
+    required: bool = False
+
+
+class Form(Dialog[dict[str, str]]):
+    """Several one-line fields; it gives their texts by name. Enter goes to an empty required field, or submits."""
+
+    DEFAULT_CSS = """
+    Form #dialog TextView { max-height: 30vh; margin-bottom: 1; scrollbar-size-horizontal: 0; }
+    Form Horizontal { height: 1; padding-left: 1; }
+    Form #dialog TextLine:focus { background: $primary 25%; }
+    """
+
+    def __init__(self, title: str, fields: dict[str, Field], body: Body = "") -> None:
+        super().__init__(title, _FORM_KEYS)
+        self._fields, self._body = fields, body
+        self._inputs = {name: TextLine(field.value, field.hint) for name, field in fields.items()}
+
+    def content(self) -> ComposeResult:
+        yield TextView()
+        for name, field in self._fields.items():
+            label = Static(plain(field.label, "bold" if field.required else QUIET))
+            label.styles.width = max(cell_len(each.label) for each in self._fields.values())
+            yield Horizontal(label, self._inputs[name])
+
+    def on_mount(self) -> None:
+        self._fill(self._body)
+
+    def act(self, action: str) -> None:
+        values = {name: line.value.strip() for name, line in self._inputs.items()}
+        empty = [self._inputs[name] for name, field in self._fields.items() if field.required and not values[name]]
+        if action != "submit":
+            (self.focus_next if action == "next" else self.focus_previous)()
+        elif not empty:
+            self.dismiss(values)
+        elif self.focused is empty[0]:
+            say(self.app, tr("Type something first, or press escape."))
+        else:
+            self.set_focus(empty[0])

@@ -47,6 +47,14 @@ class Key:
         return text
 
 
+MOTION_KEYS = (
+    Key("down", "j down", translatable("down"), translatable("Move down")),
+    Key("up", "k up", translatable("up"), translatable("Move up")),
+    Key("page_down", "ctrl+d pagedown", translatable("page down"), translatable("Move a page down")),
+    Key("page_up", "ctrl+u pageup", translatable("page up"), translatable("Move a page up")),
+    Key("top", "g home", translatable("top"), translatable("Go to the top")),
+    Key("bottom", "G end", translatable("bottom"), translatable("Go to the bottom")),
+)
 BACK = Key("back", "q escape", translatable("back"), translatable("Close this"))
 CANCEL = Key("back", "escape", translatable("cancel"), translatable("Close this"))
 SUBMIT = Key("submit", "enter", translatable("OK"), translatable("Take this"))

@@ -109,6 +109,12 @@ class LineView(CatchesErrors, ScrollView, can_focus=False, inherit_bindings=Fals
         if self.cursor != before:
             self.refresh()
 
+    def press(self, action: str) -> None:
+        """`action` is that of one of the `MOTION_KEYS`."""
+        page = max(1, self.page - 1)
+        rows = {"down": 1, "up": -1, "page_down": page, "page_up": -page, "top": -self.count, "bottom": self.count}
+        self.move(rows[action])
+
     def move(self, rows: int) -> None:
         if self.has_cursor:
             self.put_cursor(self.cursor + rows)

@@ -11,11 +11,11 @@ from cockpit.base.printable import printable
 # Named colours follow the theme. A colour never carries meaning alone: each goes with a sign or a word.
 GOOD, BAD, DOUBT, ACCENT, QUIET, KEY = "green", "red", "yellow", "cyan", "dim", "bold cyan"
 CURRENT = "bold reverse"
-"""Of a row of tabs, the one in view."""
+"""The style of the tab in view."""
 
 Line = str | Text
 
-# Not compiled until they are needed, for that takes milliseconds of the first frame.
+# These are compiled only when first used, since that would add milliseconds to the first frame.
 # Chinese may break between any two characters, but not before its closing punctuation.
 _TOKEN = r" +|[^\s\u2e80-\uffef]+|.[，。、；：！？）」』”]*"
 _HANG = r" *(?:[-*$|│✓✗!●○…–?] +|\d+\. +|[A-Z]\. +|\S{1,6} {2,})?"
@@ -35,7 +35,7 @@ def join(parts: Iterable[Text], gap: str = " ") -> Text:
 def spread(left: Text, right: Text, width: int, least_left: int = 12) -> Text:
     """`left` and `right` at the two ends of a line. The left one is cut first, down to `least_left` cells."""
     right = _cut(right, width - min(least_left, left.cell_len) - 1)
-    left = _cut(left, width - right.cell_len - bool(right))
+    left = _cut(left, width - right.cell_len - (1 if right else 0))
     return join([left, plain(" " * (width - left.cell_len - right.cell_len)), right], "")
 
 
@@ -75,7 +75,9 @@ def document_lines(text: str) -> list[Line]:
 
 def _with_bold(line: str) -> Line:
     parts = re.split(_BOLD, line) if "**" in line else [line]
-    return join([plain(part, "bold" * (index % 2)) for index, part in enumerate(parts)], "") if parts[1:] else line
+    return (
+        join([plain(part, "bold" if index % 2 else "") for index, part in enumerate(parts)], "") if parts[1:] else line
+    )
 
 
 def breaks(text: str, width: int) -> Iterator[tuple[int, int, int]]:

@@ -44,7 +44,7 @@ def install_themes(app: App[None]) -> None:
 
 
 def _named_colours(theme: Theme) -> TerminalTheme:
-    """What `green`, `red` and the other names in ink.py come out as."""
+    """What `green`, `red` and the other names in safe_text.py come out as."""
     violet = "#d7afff" if theme.dark else "#8700af"
     names = (theme.background, theme.error, theme.success, theme.warning, theme.primary, violet, theme.primary)
     colours = [Color.parse(str(name)).get_truecolor() for name in (*names, theme.foreground)]

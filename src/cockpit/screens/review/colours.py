@@ -41,7 +41,7 @@ _LONGEST_LINE = 1000
 _KEPT_STRETCHES = 60
 
 
-def shown(text: str) -> str:
+def visible_code(text: str) -> str:
     """In code, an escape sequence or a stray carriage return is content, and must be seen."""
     return printable(text.replace("\x1b", "␛").replace("\r", "␍")).expandtabs(4)
 
@@ -55,9 +55,9 @@ class _Stretch:
 
 
 class Colours:
-    def __init__(self, viewer: ReadOnlyGit, on_ready: Callable[[], object]) -> None:
+    def __init__(self, git: ReadOnlyGit, on_ready: Callable[[], object]) -> None:
         """`on_ready` is called in the thread, when a line that was drawn plain has its colours."""
-        self._viewer, self._on_ready = viewer, on_ready
+        self._git, self._on_ready = git, on_ready
         self._pool = ThreadPoolExecutor(1)
         self._closed = threading.Event()
         self._stretch = lru_cache(_KEPT_STRETCHES)(lambda side, first: _Stretch(self._lex(side, first)))
@@ -98,9 +98,11 @@ class Colours:
         lexer = _lexer(PurePosixPath(side.path).name)
         if lexer is None:
             return
-        lines = split_lines(self._viewer.text(side.blob) or "")[first : first + _STRETCH]
+        lines = split_lines(self._git.text(side.blob) or "")[first : first + _STRETCH]
         # A minified line can keep a lexer's patterns busy for minutes.
-        text = "".join(f"{shown(line.removesuffix(chr(13))) if len(line) < _LONGEST_LINE else ''}\n" for line in lines)
+        text = "".join(
+            f"{visible_code(line.removesuffix(chr(13))) if len(line) < _LONGEST_LINE else ''}\n" for line in lines
+        )
         spans: Spans = []
         column = 0
         for _, token, value in lexer.get_tokens_unprocessed(text):

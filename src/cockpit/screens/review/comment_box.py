@@ -11,7 +11,7 @@ from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import printable
 from cockpit.review.notebook import UnsentComment
 from cockpit.review.notes import of_comment
-from cockpit.screens.review.colours import shown
+from cockpit.screens.review.colours import visible_code
 from cockpit.widgets.bars import KeyClicked
 from cockpit.widgets.dialogs import Dialog
 from cockpit.widgets.keys import CANCEL, SUBMIT, Key, find_key
@@ -61,7 +61,7 @@ class CommentBox(Dialog[UnsentComment]):
         lines = [line.rstrip("\r")[:200] for line in self._draft.quote.split("\n")] if self._draft.quote else []
         if len(lines) > _QUOTED_LINES:
             lines[_QUOTED_LINES:] = ["…"]
-        self._quote.set_lines([plain(f"│ {shown(line)}", QUIET) for line in lines])
+        self._quote.set_lines([plain(f"│ {visible_code(line)}", QUIET) for line in lines])
         self._quote.display = bool(lines)
         self._text.move_cursor(self._text.document.end)
         self._tags.set_lines(self._tag_rows)

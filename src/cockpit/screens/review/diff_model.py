@@ -1,4 +1,4 @@
-"""The diff of a desk as one long list of items, and the ways through it. It holds blocks, not a row per line."""
+"""The diff as one long list of items, and the places in it that keys jump to. It stores blocks, not single lines."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -44,7 +44,7 @@ def has_two_sides(file: FileDiff) -> bool:
     return all(file.counts)
 
 
-Holds = Callable[[str], object]
+Search = Callable[[str], object]
 
 
 class FileLayout:
@@ -58,7 +58,7 @@ class FileLayout:
         self.note_items = [start for start, block in self._numbered() if block.note]
         self.changes = list(self._changes())
         """Where each run of changed lines begins."""
-        self._found: tuple[Holds | None, list[int]] = None, []
+        self._found: tuple[Search | None, list[int]] = None, []
 
     def at(self, item: int) -> tuple[Block, Pair]:
         number = bisect_right(self._starts, item) - 1
@@ -75,14 +75,14 @@ class FileLayout:
                 return start + offset
         return 0
 
-    def matches(self, holds: Holds) -> list[int]:
+    def matches(self, search: Search) -> list[int]:
         """The last answer is kept, so that a thread can work it out beforehand."""
         asked, found = self._found
-        if asked != holds:
-            found = [0] * bool(holds(self.file.path))
+        if asked != search:
+            found = [0] if search(self.file.path) else []
             for start, block in self._numbered():
-                found += [start + offset for offset in range(len(block.rows)) if holds(_text(block.rows[offset]))]
-            self._found = holds, found
+                found += [start + offset for offset in range(len(block.rows)) if search(_text(block.rows[offset]))]
+            self._found = search, found
         return found
 
     def _numbered(self) -> Iterator[tuple[int, Block]]:
@@ -91,7 +91,8 @@ class FileLayout:
     def _changes(self) -> Iterator[int]:
         previous = -2
         for start, block in self._numbered():
-            previous += block.kind == "note" and previous == start - 1
+            if block.kind == "note" and previous == start - 1:
+                previous += 1  # a note does not end a run of changed lines
             for item, row in enumerate(block.rows, start):
                 if row.sign != " " if isinstance(row, Line) else row[0] is not row[1]:
                     if previous != item - 1:
@@ -100,11 +101,11 @@ class FileLayout:
 
 
 Layouts = Mapping[bool, Sequence[FileLayout]]
-"""Of each file of a desk: side by side (True), and as one."""
+"""The layout of each file: side by side (True), and unified (False)."""
 
 
 def lay_out_files(session: ReviewSession, last: Layouts | None = None) -> Layouts:
-    """All the work that grows with the lines, for a thread to do. What the `last` ones have is not done again."""
+    """Do all the work that grows with the number of lines. It runs in a thread, and reuses the `last` layouts."""
     notes = _notes_by_file(session)
     known = {pair[0].file: pair for pair in zip(last[False], last[True], strict=True)} if last else {}
     pairs = []
@@ -118,10 +119,10 @@ def lay_out_files(session: ReviewSession, last: Layouts | None = None) -> Layout
     return {split: [pair[split] for pair in pairs] for split in (False, True)}
 
 
-def search_ahead(layouts: Layouts, holds: Holds) -> None:
-    """For a thread too, after which a sheet has its `matches` at once."""
+def search_ahead(layouts: Layouts, search: Search) -> None:
+    """Search in a thread, so that `DiffModel.matches` has its answer at once."""
     for layout in (*layouts[False], *layouts[True]):
-        layout.matches(holds)
+        layout.matches(search)
 
 
 class DiffModel:
@@ -172,12 +173,12 @@ class DiffModel:
         """Where each run of changed lines begins."""
         return self._gather(lambda layout: layout.changes)
 
-    def matches(self, holds: Holds) -> list[int]:
-        return self._gather(lambda layout: layout.matches(holds))
+    def matches(self, search: Search) -> list[int]:
+        return self._gather(lambda layout: layout.matches(search))
 
-    def files_that_hold(self, holds: Holds) -> list[str]:
-        """In their lines, folded or not."""
-        return [layout.file.path for layout in self._shown if any(layout.matches(holds))]
+    def files_matching(self, search: Search) -> list[str]:
+        """The files with a match in their lines, folded or not."""
+        return [layout.file.path for layout in self._shown if any(layout.matches(search))]
 
     def _gather(self, items_of: Callable[[FileLayout], list[int]]) -> list[int]:
         found: list[int] = []
@@ -246,7 +247,7 @@ def _text(row: Line | Pair) -> str:
 
 
 def _offset(rows: Sequence[Line] | Sequence[Pair], wanted: int, removed: bool) -> int | None:
-    """Of the first row that has reached the line, on its side."""
+    """The index of the first row at or past line `wanted`, counted on the old side if `removed`."""
 
     def reached(index: int) -> int:
         if isinstance(row := rows[index], Line):

@@ -1,23 +1,26 @@
-"""The rows of a sheet's items. Every change has a sign, and changed words are bold or underlined besides tinted."""
+"""The rows of the diff's items. Every change has a sign, and changed words are bold or underlined besides tinted."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby, zip_longest
 
 from rich.cells import cell_len
 from rich.filesize import decimal
+from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 
 from cockpit.base.messages import tr, trn
 from cockpit.review.diffs import LINK, SUBMODULE, FileDiff, Line, changed_words
 from cockpit.review.notes import OPEN_KINDS, Kind, Note
 from cockpit.review.session import ReviewSession
-from cockpit.screens.review.code import beside, code_rows
-from cockpit.screens.review.colours import Colours, shown
+from cockpit.screens.review.colours import Colours, visible_code
 from cockpit.screens.review.diff_model import Block, DiffModel, has_two_sides
 from cockpit.screens.review.items import Row, wrapped
-from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, join, plain, plain_lines, spread
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, breaks, join, plain, plain_lines, spread
 
 # The tints were chosen to stay red and green when cut down to 256 colours.
 DARK = {
@@ -83,7 +86,8 @@ class Drawing:
     def rows(self, index: int, width: int) -> Sequence[Text | Row]:
         block, (old, new) = self.diff_model.at(index)
         if block.kind == "file":
-            return [Text()] * bool(index) + self._header(block.file, width)
+            header = self._header(block.file, width)
+            return [Text(), *header] if index else header
         if block.note:
             return note_rows(block.note, width, inline=True)
         if block.kind == "gap":
@@ -97,7 +101,7 @@ class Drawing:
         if self.diff_model.split and has_two_sides(block.file):
             half = (width - 1) // 2
             halves = self._line(block, old, before, half), self._line(block, new, after, width - half - 1)
-            return beside(*halves, half)
+            return _side_by_side(*halves, half)
         both = width >= _TWO_NUMBERS_FROM and has_two_sides(block.file)
         return self._line(block, new or old, f"{before} {after}" if both else after if new else before, width)
 
@@ -116,7 +120,7 @@ class Drawing:
         if (more := len(line.text) - _LONGEST_LINE) > 0:
             cut, text = len(text), f"{text} … {tr('{count} more characters', count=more)}"
             spans.append((cut, len(text), f"bold {DOUBT}"))
-        return code_rows(number, line.sign, text, tuple(spans), self.palette.get(line.sign, ""), width)
+        return _code_rows(number, line.sign, text, tuple(spans), self.palette.get(line.sign, ""), width)
 
     def _header(self, file: FileDiff, width: int) -> list[Text]:
         is_folded = file.path in self.diff_model.folded
@@ -124,7 +128,7 @@ class Drawing:
         lead.right_crop(1)
         tally = _tally(file, self.diff_model.notes.get(file.path, []))
         *rows, last = wrapped(plain(file.path, "bold"), width - tally.cell_len - 3, lead)
-        rule = plain("─" * (width - last.cell_len - tally.cell_len - 1 - bool(tally)), QUIET)
+        rule = plain("─" * (width - last.cell_len - tally.cell_len - (2 if tally else 1)), QUIET)
         rows.append(join([last, rule, tally]))
         if facts := " · ".join(_facts(self.diff_model.session, file)):
             rows += wrapped(plain(facts, f"italic {QUIET}"), width, plain("  "))
@@ -132,7 +136,7 @@ class Drawing:
 
 
 def file_row(diff_model: DiffModel, index: int, width: int) -> Text:
-    """When room is short the folders go first, since the name says most."""
+    """When room is short, the folders are cut before the file's name."""
     file = diff_model.session.files[index]
     lead, tally = join(_signs(diff_model.session, file)), _tally(file, diff_model.notes.get(file.path, []))
     folder, slash, name = plain(file.path).plain.rpartition("/")
@@ -146,14 +150,14 @@ def short_path(path: str, width: int) -> Text:
 
 
 def note_rows(note: Note, width: int, *, inline: bool = False) -> list[Text]:
-    """Beside its lines, a note does not repeat them."""
+    """An `inline` note stands under its lines, so it does not quote them."""
     sign, style = NOTE_SIGNS[note.kind]
     first, later = (
         (plain(f"  ┃ {sign} ", style), plain("  ┃   ", style)) if inline else (plain(f"{sign} ", style), plain("  "))
     )
     is_range = note.last_line not in (None, note.line)
     place = note.place if not inline else note.place.rpartition(":")[2] if is_range else ""
-    facts = [place, tr("its lines have changed") * note.outdated]
+    facts = [place, tr("its lines have changed") if note.outdated else ""]
     head = join([plain(note.label, f"bold {style}"), plain(" · ".join(filter(None, facts)), QUIET)], "  ")
     rows = wrapped(head, width, first, later)
     for line in plain_lines(note.title):
@@ -188,11 +192,11 @@ def legend() -> list[Text]:
 
 
 def counts(added: int, removed: int) -> Text:
-    return join([plain(f"+{added}" * bool(added), GOOD), plain(f"-{removed}" * bool(removed), BAD)])
+    return join([plain(f"+{added}" if added else "", GOOD), plain(f"-{removed}" if removed else "", BAD)])
 
 
 def _visible(file: FileDiff, line: Line) -> str:
-    return shown((line.text.removesuffix("\r") if file.is_crlf else line.text)[:_LONGEST_LINE])
+    return visible_code((line.text.removesuffix("\r") if file.is_crlf else line.text)[:_LONGEST_LINE])
 
 
 def _tail(text: str, width: int) -> str:
@@ -240,3 +244,39 @@ def _facts(session: ReviewSession, file: FileDiff) -> Iterator[str]:
         yield tr("mode {old} → {new}", old=old.mode, new=new.mode)
     if file.sizes:
         yield " → ".join(decimal(size) for size, side in zip(file.sizes, (old, new), strict=True) if side)
+
+
+@lru_cache(maxsize=1024)
+def _code_rows(
+    number: str, sign: str, text: str, spans: tuple[tuple[int, int, str], ...], tint: str, width: int
+) -> tuple[Row, ...]:
+    """A line of code as rows of segments, since a page of Rich's `Text` takes longer than a frame.
+
+    `text` is printable already. Later spans lie over earlier ones, and all of them over the `tint`.
+    """
+    styles = [tint] * len(text)
+    for start, end, style in spans:
+        styles[start:end] = [f"{under} {style}" for under in styles[start:end]]
+    room = max(4, width - len(number) - 3)
+    rows = []
+    for start, end, indent in breaks(text, room):
+        while (spare := room - indent - cell_len(text[start:end])) < 0:
+            end -= 1  # only spaces hang over
+        row = [
+            Segment(f"{'' if start else number:>{len(number)}} ", _style(QUIET)),
+            Segment(f"{' ' if start else sign} {' ' * indent}", _style(f"bold {tint}")),
+        ]
+        position = start
+        for style, run in groupby(styles[start:end]):
+            row.append(Segment(text[position : (position := position + len(list(run)))], _style(style)))
+        rows.append((*row, Segment(" " * spare, _style(tint))))
+    return tuple(rows)
+
+
+def _side_by_side(left: Sequence[Row], right: Sequence[Row], left_width: int) -> list[Row]:
+    blank, rule = (Segment(" " * left_width),), Segment("│", _style(QUIET))
+    return [(*(old or blank), rule, *(new or ())) for old, new in zip_longest(left, right)]
+
+
+def _style(words: str) -> Style:
+    return Style.parse(words.strip() or "none")

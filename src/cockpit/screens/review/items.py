@@ -42,7 +42,7 @@ def wrapped(text: Text, width: int, first: Text | None = None, later: Text | Non
 
 
 @lru_cache(512)
-def _dressed(segments: Row, mark: str, width: int, style: Style) -> Strip:
+def _styled_strip(segments: Row, mark: str, width: int, style: Style) -> Strip:
     return Strip([Segment(mark), *segments]).apply_style(style).adjust_cell_length(width, style)
 
 
@@ -73,7 +73,9 @@ class ItemView(LineView):
         self._put_top(self._step((self.cursor, 0), -height))
 
     def redraw(self) -> None:
+        """Make the items again. Their heights may have changed."""
         self._items.clear()
+        self._visible = None
         self.refresh()
 
     def put_cursor(self, index: int) -> None:
@@ -85,7 +87,7 @@ class ItemView(LineView):
             self._put_top(min(max(self._top, lowest), self._step(start, -lead)))
 
     def jump(self, index: int, lead: int = _LEAD) -> None:
-        """To near the top, so that what follows can be read."""
+        """Put the cursor on `index`, near the top of the view, so that what follows can be read."""
         self.cursor = max(0, min(index, self.count - 1))
         self._put_top(self._step((self.cursor, 0), -min(lead, self.page // 3)))
 
@@ -115,7 +117,7 @@ class ItemView(LineView):
         if index in selection and row >= (margin := next((n for n, each in enumerate(item) if each), 0)):
             mark = "›" if (index, row) == (self.cursor, margin) else " " if self.anchor_item is None else "┃"
             style = cursor_style
-        return _dressed(item[row], mark, width, style)
+        return _styled_strip(item[row], mark, width, style)
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()
@@ -161,16 +163,17 @@ class ItemView(LineView):
     def _rows(self) -> list[Position]:
         if not self.size.height:
             return []
-        self._mind_width()
+        self._follow_width()
         if self._visible is None:
             self._visible, (index, first), page = [], self._top, self.page
             while index < self.count and len(self._visible) < page:
-                self._visible += [(index, row) for row in range(first, len(self._item(index)))]
+                height = len(self._item(index))
+                self._visible += [(index, row) for row in range(min(first, height - 1), height)]
                 index, first = index + 1, 0
             del self._visible[page:]
         return self._visible
 
-    def _mind_width(self) -> None:
+    def _follow_width(self) -> None:
         if self._width != (width := self.row_width):
             self._width, self._top, self._visible = width, (self._top[0], 0), None
             self._items.clear()
@@ -190,4 +193,4 @@ class ItemView(LineView):
     def on_resize(self) -> None:
         """`LineView` then brings the cursor into view."""
         self._visible = None
-        self._mind_width()
+        self._follow_width()

@@ -22,7 +22,7 @@ from cockpit.widgets.lines import LineView
 from cockpit.widgets.safe_text import ACCENT, CURRENT, DOUBT, QUIET, join, plain, spread
 
 NAMES = {"report": translatable("Report"), "diff": translatable("Diff"), "files": translatable("Files")}
-WIDE, ROOMY, LEAST_TO_SPLIT = 110, 170, 80
+WIDE, SPLIT_BESIDE_REPORT, LEAST_TO_SPLIT = 110, 170, 80
 
 
 class ReviewPanes:
@@ -34,7 +34,7 @@ class ReviewPanes:
         self.active = "report"
         self.diff_model: DiffModel | None = None
         self.entries: list[report_pane.ReportRow] = []
-        self.others: list[report_pane.Other] = []
+        self.others: list[report_pane.OtherRun] = []
         self.folds: dict[str, bool] = {}
         self.wants_split: bool | None = None
         self.search: re.Pattern[str] | None = None
@@ -58,7 +58,7 @@ class ReviewPanes:
 
     @property
     def note(self) -> Note | None:
-        """The one under the cursor."""
+        """The finding or comment under the cursor."""
         if self.active == "diff" and self.diff_model and self.file:
             return self.diff_model.at(self.diff.cursor)[0].note
         return self.entry.note if self.entry else None
@@ -77,8 +77,8 @@ class ReviewPanes:
         yield from (self.heading, self.tabs)
         yield Horizontal(self._side, self.diff, id="panes")
 
-    def say(self, text: str, style: str = "") -> None:
-        """In place of a desk."""
+    def show_text(self, text: str, style: str = "") -> None:
+        """Show this text in place of a review."""
         self.diff_model, self.entries = None, []
         self.report.show_items(1, lambda index, width: [Text(), *wrapped(plain(text, style), width)], 0)
         self.diff.show_items(0, lambda index, width: [], 0)
@@ -108,7 +108,7 @@ class ReviewPanes:
             self.report.show_items(len(entries), lambda index, width: entries[index].rows(width), cursor)
 
     def lay_out(self, session: ReviewSession | None = None, layouts: Layouts | None = None) -> None:
-        """Again, with the cursor where it was."""
+        """Lay out the diff, keeping the cursor on its line."""
         before = self.diff_model
         if before and session is None:
             session, layouts = before.session, before.layouts
@@ -138,13 +138,13 @@ class ReviewPanes:
         return session.pages.mark_of(file) == "reviewed" or (file.generated and file.path not in self._flagged)
 
     def activate(self, name: str) -> None:
-        """Narrow, only this pane shows. Wide, all do, unless the two sides of the diff need the room."""
+        """A narrow screen shows only this pane. A wide one shows all, unless a split diff needs the room."""
         self.active, diff_model = name, self.diff_model
         has_files = bool(diff_model and diff_model.count)
         if diff_model and diff_model.split != self._splits(diff_model.session):
             self.lay_out()
         is_wide = self.width >= WIDE and has_files
-        needs_room = self.diff_model and self.diff_model.split and self.width < ROOMY
+        needs_room = self.diff_model and self.diff_model.split and self.width < SPLIT_BESIDE_REPORT
         self._side.display = name != "diff" or (is_wide and not needs_room)
         self._side.set_class(is_wide, "-beside")
         self.tabs.display = has_files and not is_wide
@@ -199,7 +199,7 @@ class ReviewPanes:
         return True
 
     def step(self, stops: Sequence[int], direction: int, *, lead: int = 6, wraps: bool = False) -> bool:
-        """To the next of these items of the diff. False if there is none."""
+        """Go to the next of these items of the diff. False if there is none."""
         index = after(stops, self.diff.cursor, direction)
         if index is None and wraps and stops:
             index = stops[0 if direction > 0 else -1]
@@ -209,11 +209,11 @@ class ReviewPanes:
         return index is not None
 
     def find(self, text: str) -> None:
-        """Folded files that hold it are unfolded."""
+        """Search for `text`, and unfold the files that contain it."""
         self.search = search_pattern(text) if text else None
         if self.diff_model and self.search:
             self.folds |= dict.fromkeys(
-                self.diff_model.folded & {*self.diff_model.files_that_hold(self.search.search)}, False
+                self.diff_model.folded & {*self.diff_model.files_matching(self.search.search)}, False
             )
         self.lay_out()
 
@@ -224,7 +224,7 @@ class ReviewPanes:
 
     def _splits(self, session: ReviewSession) -> bool:
         wanted = self.width >= WIDE if self.wants_split is None else self.wants_split
-        has_room = self.width >= ROOMY or (self.width >= LEAST_TO_SPLIT and self.active == "diff")
+        has_room = self.width >= SPLIT_BESIDE_REPORT or (self.width >= LEAST_TO_SPLIT and self.active == "diff")
         return wanted and has_room and any(map(has_two_sides, session.files))
 
     def _subject_row(self, session: ReviewSession, hit: int, width: int) -> Text:
@@ -235,7 +235,7 @@ class ReviewPanes:
         if since.cell_len + right.cell_len + 16 > width:
             right = right if not since else Text()
         title = plain(session.subject.title, "bold")
-        title.truncate(max(8, width - right.cell_len - 1 - (since.cell_len + 3) * bool(since)), overflow="ellipsis")
+        title.truncate(max(8, width - right.cell_len - 1 - (since.cell_len + 3 if since else 0)), overflow="ellipsis")
         return spread(join([title, since], " · "), right, width)
 
     def _tabs_row(self, path: str, position: str, width: int) -> Text:
@@ -250,12 +250,12 @@ def _tally(session: ReviewSession) -> Text:
     files = session.to_read
     read = sum(session.pages.mark_of(file) == "reviewed" for file in files)
     total = counts(*(sum(file.counts[side] for file in files) for side in (0, 1)))
-    return join([total, plain(f"✓{read}/{len(files)}" * bool(files), QUIET)], "  ")
+    return join([total, plain(f"✓{read}/{len(files)}" if files else "", QUIET)], "  ")
 
 
 def search_pattern(text: str) -> re.Pattern[str]:
     """Case counts only if `text` has a capital."""
-    return re.compile(re.escape(text), re.IGNORECASE * text.islower())
+    return re.compile(re.escape(text), re.IGNORECASE if text.islower() else 0)
 
 
 def _identity(session: ReviewSession) -> object:

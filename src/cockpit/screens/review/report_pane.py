@@ -24,7 +24,7 @@ from cockpit.runs.render.phrases import VERDICT_WORDS, need_at_the_end, next_act
 from cockpit.runs.render.summary import next_steps
 from cockpit.screens.review.drawing import note_rows
 from cockpit.screens.review.items import wrapped
-from cockpit.screens.run.panels import MARK_STYLES
+from cockpit.screens.signs import evidence_signs
 from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, document_lines, flow, join, plain, spread
 
 Hint = Callable[[str], Text]
@@ -39,14 +39,14 @@ _LISTED_GIVEN = 200
 @dataclass(frozen=True)
 class ReportRow:
     rows: Callable[[int], list[Text]]
-    """From the width."""
+    """Makes its lines, given the width."""
     note: Note | None = None
     subject: str | None = None
     checkout: Project | None = None
     """Enter goes to the note's lines, to this subject, or to this checkout's review."""
 
 
-class Other(NamedTuple):
+class OtherRun(NamedTuple):
     """Another checkout's run that needs the person."""
 
     checkout: Project
@@ -54,7 +54,7 @@ class Other(NamedTuple):
     need: str
 
 
-def entries(session: ReviewSession, hint: Hint, advice: str, others: Sequence[Other] = ()) -> list[ReportRow]:
+def entries(session: ReviewSession, hint: Hint, advice: str, others: Sequence[OtherRun] = ()) -> list[ReportRow]:
     """`advice` is the first step in a project that is not set up. `others` show once nothing is left to decide here."""
     found = [note for note in session.notes if note.kind in OPEN_KINDS]
     settled = [note for note in session.notes if note.kind in ("fixed", "waived", "note")]
@@ -64,7 +64,7 @@ def entries(session: ReviewSession, hint: Hint, advice: str, others: Sequence[Ot
     return [
         *_situation(session, hint),
         *_section(tr("Needs you"), () if state and session.is_current and awaited(state) else map(_other, others)),
-        *_section(tr("First step"), [_text(advice)] * bool(advice and not session.files)),
+        *_section(tr("First step"), [_text(advice)] if advice and not session.files else []),
         *_section(tr("Blind audit"), _audit(session, hint)),
         *_section(tr("Open findings"), map(_note, found)),
         *_section(tr("Your comments"), map(_note, drafts)),
@@ -77,8 +77,8 @@ def entries(session: ReviewSession, hint: Hint, advice: str, others: Sequence[Ot
     ]
 
 
-def whereabouts(state: RunState) -> str:
-    """Of a change that can be merged."""
+def merge_text(state: RunState) -> str:
+    """Where the work is, and where a merge would take it."""
     start = state.opened.start_branch
     return tr("The work is on {branch}; merging takes it to {start}.", branch=state.branch, start=start)
 
@@ -99,7 +99,7 @@ def _note(note: Note) -> ReportRow:
     return ReportRow(partial(note_rows, note), note)
 
 
-def _other(other: Other) -> ReportRow:
+def _other(other: OtherRun) -> ReportRow:
     return replace(_text(f"{other.title} · {other.need}", sign=plain("! ", DOUBT)), checkout=other.checkout)
 
 
@@ -127,7 +127,7 @@ def _situation(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
         *first, last = _text(state.target.title, "bold"), *_standing(session, state)
         actions = ("approve", "reject", "waive", "retry", "restore")
     yield from first
-    # With the last entry, since one of their own would leave a blank row while no key can act.
+    # The keys share the last entry. An entry of their own would be a blank row while no key can act.
     yield replace(last, rows=lambda width: last.rows(width) + flow(filter(None, map(hint, actions)), width))
     if session.starts and not session.since:
         words = ", ".join(tr(SINCE_WORDS[since]) for since in session.starts)
@@ -151,7 +151,7 @@ def _standing(session: ReviewSession, state: RunState) -> Iterator[ReportRow]:
     elif state.stage is Stage.DONE and state.can_merge and session.is_current:
         need = need_at_the_end(state)
         yield _text(need, f"bold {DOUBT}") if need else _text(tr("Approved, and not merged yet."))
-        yield _text(_after_a_failed_merge(state) if state.why_unmerged else whereabouts(state))
+        yield _text(_after_a_failed_merge(state) if state.why_unmerged else merge_text(state))
     elif state.closed:
         yield from (_text(line) for line in next_steps(state) or [next_action(state)])
     elif not session.is_current:
@@ -224,8 +224,8 @@ def _evidence(session: ReviewSession) -> Iterator[ReportRow]:
     if attempt:
         yield ReportRow(partial(_attempt_row, attempt))
     if judgement:
-        marks = [plain(f"{SIGNS[mark]} {text}", MARK_STYLES[mark]) for mark, text in summary_marks(judgement)]
-        yield from [ReportRow(partial(flow, marks))] * bool(marks)
+        if signs := evidence_signs(judgement):
+            yield ReportRow(partial(flow, signs))
         yield from (_text(line, QUIET, plain("· ")) for line in (judgement.unavailable, *judgement.notes) if line)
     state, stage = session.state, session.subject.stage
     versions = state.documents[stage].versions if state and stage else []
@@ -270,7 +270,7 @@ def _answers(story: StoryState, attempt: Attempt | None) -> Iterator[ReportRow]:
 
 
 def _answer_rows(text: Text, sign: Text, proof: Text, width: int) -> list[Text]:
-    return wrapped(text, width, sign) + wrapped(proof, width, plain("  ")) * bool(proof)
+    return wrapped(text, width, sign) + (wrapped(proof, width, plain("  ")) if proof else [])
 
 
 def _given(report: AuditReport | None) -> Iterator[ReportRow]:
@@ -279,7 +279,7 @@ def _given(report: AuditReport | None) -> Iterator[ReportRow]:
     if report.caveat:
         yield _text(report.caveat, sign=plain("! ", DOUBT))
     for item in report.given[:_LISTED_GIVEN]:
-        facts = [decimal(item.size), *[tr("not in the prompt")] * (not item.in_prompt)]
+        facts = [decimal(item.size)] if item.in_prompt else [decimal(item.size), tr("not in the prompt")]
         yield _text(f"{item.name} ({', '.join(facts)})", QUIET, plain("· "))
     if len(report.given) > _LISTED_GIVEN:
         yield _text(f"… (+{len(report.given) - _LISTED_GIVEN})", QUIET)

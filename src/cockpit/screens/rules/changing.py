@@ -1,179 +1,246 @@
-"""The dialogs that lead to a change of the library, and its undoing."""
+"""The Rules screen's keys that change the library, and their dialogs."""
 
 import asyncio
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.rules import distilling, rule_text
 from cockpit.rules.editing import DEFAULT_TEAM, Editor, RuleEdit
-from cockpit.rules.rule import CANDIDATE, RETIRED, STATUSES, Fields, Rule
-from cockpit.rules.rule_status import RuleStatus
+from cockpit.rules.rule import CANDIDATE, CONFLICT, IN_FORCE, RETIRED, STATUSES, Fields, Rule
 from cockpit.rules.similarity import likeness, words
-from cockpit.screens.form import Field, Form
+from cockpit.screens.base import MainScreen
 from cockpit.screens.rules.keys import shown
+from cockpit.screens.rules.panes import RulePanes
 from cockpit.screens.rules.rule_filter import INBOX
-from cockpit.widgets.dialogs import Choose, Option, Pager, confirmation
+from cockpit.widgets.dialogs import Choose, Field, Form, Option, Pager, confirmation
 from cockpit.widgets.keys import Key
 from cockpit.widgets.safe_text import BAD, QUIET, Line, plain
-
-if TYPE_CHECKING:
-    from cockpit.screens.rules.screen import RulesScreen
 
 _LISTS = ("scope", "symbols")
 
 
-async def write_rule(screen: "RulesScreen") -> None:
-    def add(editor: Editor, typed: Fields) -> RuleEdit:
-        return editor.add(
-            {key: value for key, value in typed.items() if key != "team"}, typed.get("team", DEFAULT_TEAM)
+class RuleChanges:
+    def __init__(self, screen: MainScreen, panes: RulePanes) -> None:
+        self._screen, self._panes = screen, panes
+        self._done: list[RuleEdit] = []
+        self.why_not_edit = panes.needs_rule
+
+    def _needs(self, statuses: Collection[str], otherwise: str) -> str | None:
+        if self._screen.is_busy:
+            return tr("The last change is still under way.")
+        return self._panes.needs_rule() or (
+            None if self._panes.chosen and self._panes.chosen.status in statuses else otherwise
         )
 
-    owner = Field(tr("Team"), DEFAULT_TEAM, tr("empty: for this clone only"))
-    await _through_form(screen, tr("A new rule"), None, add, tr("Added."), team=owner)
+    def why_not_accept(self) -> str | None:
+        return self._needs(STATUSES.keys() - IN_FORCE, tr("It is in force already."))
 
+    def why_not_reject(self) -> str | None:
+        return self._needs([CANDIDATE], tr("It is no candidate."))
 
-async def edit_rule(screen: "RulesScreen", rule: Rule) -> None:
-    title = tr("Edit {id}", id=rule.rule_id)
-    await _through_form(screen, title, rule, lambda editor, typed: editor.edit(rule.rule_id, typed), tr("Saved."))
+    why_not_accept_personal = why_not_reject
 
+    def why_not_merge(self) -> str | None:
+        return self._needs(STATUSES.keys() - {RETIRED}, tr("It is retired; {key} brings it back.", key=shown("accept")))
 
-async def accept(screen: "RulesScreen", rule: Rule, *, personal: bool) -> None:
-    def prepare(editor: Editor, typed: Fields) -> RuleEdit:
-        return editor.accept(rule.rule_id, typed, None if personal else DEFAULT_TEAM)
-
-    done = tr("{id} is active.", id=rule.rule_id)
-    if rule.is_worded:
-        await change(screen, lambda editor: prepare(editor, {}), done, seen=rule)
-    else:
-        await _through_form(screen, tr("Word the rule, and accept it"), rule, prepare, done)
-
-
-async def merge(screen: "RulesScreen", rule: Rule, others: list[RuleStatus]) -> None:
-    def options() -> list[Option[Rule]]:
-        own = words(f"{rule.sentence()} {rule.tag}")
-        rules = [each.rule for each in others if each.status != RETIRED and each.rule.rule_id != rule.rule_id]
-        rules.sort(key=lambda other: -likeness(own, words(f"{other.sentence()} {other.tag}")))
-        return [Option(other, other.sentence(reason=False), tr(STATUSES[other.status])) for other in rules]
-
-    if not (alike := await asyncio.to_thread(options)):
-        raise CockpitError(tr("There is no other rule to merge it into."))
-    body = tr("The rule that you choose keeps its wording, and gains the evidence of: {rule}", rule=rule.sentence())
-    if chosen := await screen.app.push_screen_wait(Choose(tr("Merge into"), alike, filters=True, body=body)):
-        kept = chosen.value.rule_id
-        await change(screen, lambda editor: editor.merge(kept, [rule.rule_id]), tr("Merged into {id}.", id=kept))
-
-
-async def promote(screen: "RulesScreen", standing: RuleStatus) -> None:
-    def review(width: int) -> list[Line]:
-        return [tr("Everyone's agents will get this rule."), "", *screen.detail_of(standing, width)]
-
-    if await screen.app.push_screen_wait(confirmation(tr("Give it to the team?"), review, translatable("promote"))):
-        done = tr("Commit {folder}/ to share it with the team.", folder=".agent")
-        rule = standing.rule
-        await change(screen, lambda editor: editor.promote(rule.rule_id, DEFAULT_TEAM), done, seen=rule, undoable=False)
-
-
-async def restore(screen: "RulesScreen", rule: Rule) -> None:
-    older = screen.versions_of(rule)[-2::-1]
-    options = [Option(each.rule.version, rule_text.version_text(each), each.rule.sentence()) for each in older]
-    if chosen := await screen.app.push_screen_wait(Choose(tr("Go back to"), options)):
-        await change(screen, lambda editor: editor.restore(rule.rule_id, chosen.value), tr("Saved."))
-
-
-async def tidy(screen: "RulesScreen") -> None:
-    editor = await asyncio.to_thread(Editor, screen.project)
-    edit = await asyncio.to_thread(editor.tidy)
-    if not edit.drafts:
-        screen.tell(tr("Nothing needs tidying."))
-        return
-    lines = [f"- {tr(STATUSES[rule.status])}: {one_line(rule.sentence(reason=False))}" for rule, _, _ in edit.drafts]
-    if await screen.app.push_screen_wait(confirmation(tr("Tidy the rules?"), lines, translatable("tidy"))):
-        await change(screen, lambda _: edit, tr("Saved."))
-
-
-async def undo(screen: "RulesScreen") -> None:
-    last = screen.done.pop()
-    await change(screen, lambda editor: editor.undo(last), tr("Undone."), undoable=False)
-
-
-async def distill(screen: "RulesScreen") -> None:
-    """Grouping is free. An agent's call may cost money, so it is asked for."""
-    project = screen.project
-    done = await screen.in_background(tr("Distilling"), lambda job: distilling.distill(project, None))
-    await screen.load(view=INBOX if done.new else None)
-    waiting = await asyncio.to_thread(distilling.unworded, project)
-    if not waiting:
-        screen.tell(tr("No new candidate: a mistake needs to be recorded twice."))
-    elif agent := distilling.usual_drafter(project):
-        body = [f"- {rule.sentence()} ({len(sources)}×)" for rule, sources in waiting]
-        title = trn(
-            "Have {agent} word this candidate?", "Have {agent} word {count} candidates?", len(body), agent=agent
+    def why_not_retire(self) -> str | None:
+        return self.why_not_merge() or self._needs(
+            STATUSES.keys() - {CANDIDATE}, tr("It is a candidate; {key} rejects it.", key=shown("reject"))
         )
-        if await screen.app.push_screen_wait(confirmation(title, body, translatable("one agent call"))):
-            label = tr("{agent} is drafting; {key} stops it", agent=agent, key=shown("stop"))
-            done = await screen.in_background(label, lambda job: distilling.distill(project, agent, job.should_stop))
-            await screen.load(view=INBOX)
-            if done.agent_problem:
-                raise CockpitError(done.agent_problem)
 
+    def why_not_keep(self) -> str | None:
+        return self._needs([CONFLICT], tr("It is in no conflict."))
 
-async def change(
-    screen: "RulesScreen",
-    prepare: Callable[[Editor], RuleEdit],
-    done: str,
-    *,
-    seen: Rule | None = None,
-    undoable: bool = True,
-) -> RuleEdit | None:
-    """`seen` is the version that the person decided on. None if they backed out."""
+    why_not_both = why_not_keep
 
-    def prepared() -> tuple[Editor, RuleEdit]:
-        editor = Editor(screen.project)
-        if seen and editor.current(seen.rule_id) != seen:
-            raise CockpitError(tr("{id} was changed meanwhile; look at it again", id=seen.rule_id))
-        return editor, prepare(editor)
+    def why_not_promote(self) -> str | None:
+        return self.why_not_retire() or (None if self._panes.rule.personal else tr("It is the team's already."))
 
-    editor, edit = await screen.in_background(tr("Saving"), lambda job: prepared())
-    if edit.trial:
-        screen.update_bars()
-        lines: list[Line] = [plain(edit.rule.sentence(), "bold"), "", *edit.trial.lines()]
-        answer = Key("yes", "y", translatable("enforce it"), translatable("enforce it"))
-        if not await screen.app.push_screen_wait(Pager(tr("Make it a check?"), lines, [answer])):
-            return None
-    await screen.in_background(tr("Saving"), lambda job: editor.save(edit))
-    screen.done += [edit] * undoable
-    await screen.load(follow=edit.rule.rule_id)
-    screen.tell(tr("{done} {key} undoes it.", done=done, key=shown("undo")) if undoable else done)
-    return edit
+    def why_not_restore(self) -> str | None:
+        return self._panes.needs_rule() or (
+            None if self._panes.versions_of(self._panes.rule)[1:] else tr("It has only one version.")
+        )
 
+    def why_not_undo(self) -> str | None:
+        return None if self._done and not self._screen.is_busy else tr("There is nothing to undo.")
 
-async def _through_form(
-    screen: "RulesScreen",
-    title: str,
-    rule: Rule | None,
-    prepare: Callable[[Editor, Fields], RuleEdit],
-    done: str,
-    **more: Field,
-) -> None:
-    """What was typed stays in the form until it is saved or given up."""
-    first = _fields(rule) | more
-    fields, problem = first, list[Line]()
-    intro = [plain(rule.summary, QUIET)] if rule and rule.status == CANDIDATE and rule.summary else []
-    while typed := await screen.app.push_screen_wait(Form(title, fields, [*intro, *problem])):
-        changed: Fields = {name: text for name, text in typed.items() if text != first[name].value.strip()}
-        changed |= {name: _split(changed[name]) for name in _LISTS if name in changed}
-        if not changed:
+    def why_not_distill(self) -> str | None:
+        return tr("The last change is still under way.") if self._screen.is_busy else None
+
+    async def do_new(self) -> None:
+        def add(editor: Editor, typed: Fields) -> RuleEdit:
+            return editor.add(
+                {key: value for key, value in typed.items() if key != "team"}, typed.get("team", DEFAULT_TEAM)
+            )
+
+        owner = Field(tr("Team"), DEFAULT_TEAM, tr("empty: for this clone only"))
+        await self._through_form(tr("A new rule"), None, add, tr("Added."), team=owner)
+
+    async def do_edit(self) -> None:
+        rule = self._panes.rule
+        title = tr("Edit {id}", id=rule.rule_id)
+        await self._through_form(title, rule, lambda editor, typed: editor.edit(rule.rule_id, typed), tr("Saved."))
+
+    async def do_accept(self, *, personal: bool = False) -> None:
+        rule = self._panes.rule
+
+        def prepare(editor: Editor, typed: Fields) -> RuleEdit:
+            return editor.accept(rule.rule_id, typed, None if personal else DEFAULT_TEAM)
+
+        done = tr("{id} is active.", id=rule.rule_id)
+        if rule.is_worded:
+            await self._change(lambda editor: prepare(editor, {}), done, seen=rule)
+        else:
+            await self._through_form(tr("Word the rule, and accept it"), rule, prepare, done)
+
+    async def do_accept_personal(self) -> None:
+        await self.do_accept(personal=True)
+
+    async def do_retire(self) -> None:
+        rule_id = self._panes.rule.rule_id
+        await self._change(lambda editor: editor.retire(rule_id), tr("{id} is retired.", id=rule_id))
+
+    do_reject = do_retire
+
+    async def do_keep(self, *, both: bool = False) -> None:
+        rule_id = self._panes.rule.rule_id
+        await self._change(lambda editor: editor.resolve(rule_id, both=both), tr("The conflict is settled."))
+
+    async def do_both(self) -> None:
+        await self.do_keep(both=True)
+
+    async def do_merge(self) -> None:
+        assert self._panes.listing.snapshot
+        rule, others = self._panes.rule, list(self._panes.listing.snapshot.standings.by_id.values())
+
+        def options() -> list[Option[Rule]]:
+            own = words(f"{rule.sentence()} {rule.tag}")
+            rules = [each.rule for each in others if each.status != RETIRED and each.rule.rule_id != rule.rule_id]
+            rules.sort(key=lambda other: -likeness(own, words(f"{other.sentence()} {other.tag}")))
+            return [Option(other, other.sentence(reason=False), tr(STATUSES[other.status])) for other in rules]
+
+        if not (alike := await asyncio.to_thread(options)):
+            raise CockpitError(tr("There is no other rule to merge it into."))
+        body = tr("The rule that you choose keeps its wording, and gains the evidence of: {rule}", rule=rule.sentence())
+        if chosen := await self._screen.ask(Choose(tr("Merge into"), alike, filters=True, body=body)):
+            kept = chosen.value.rule_id
+            await self._change(lambda editor: editor.merge(kept, [rule.rule_id]), tr("Merged into {id}.", id=kept))
+
+    async def do_promote(self) -> None:
+        standing = self._panes.chosen
+        assert standing
+
+        def review(width: int) -> list[Line]:
+            return [tr("Everyone's agents will get this rule."), "", *self._panes.detail_of(standing, width)]
+
+        if await self._screen.ask(confirmation(tr("Give it to the team?"), review, translatable("promote"))):
+            done = tr("Commit {folder}/ to share it with the team.", folder=".agent")
+            rule = standing.rule
+            await self._change(
+                lambda editor: editor.promote(rule.rule_id, DEFAULT_TEAM), done, seen=rule, undoable=False
+            )
+
+    async def do_restore(self) -> None:
+        rule = self._panes.rule
+        older = self._panes.versions_of(rule)[-2::-1]
+        options = [Option(each.rule.version, rule_text.version_text(each), each.rule.sentence()) for each in older]
+        if chosen := await self._screen.ask(Choose(tr("Go back to"), options)):
+            await self._change(lambda editor: editor.restore(rule.rule_id, chosen.value), tr("Saved."))
+
+    async def do_tidy(self) -> None:
+        editor = await asyncio.to_thread(Editor, self._screen.project)
+        edit = await asyncio.to_thread(editor.tidy)
+        if not edit.drafts:
+            self._screen.tell(tr("Nothing needs tidying."))
             return
-        fields, problem = {name: field._replace(value=typed[name]) for name, field in first.items()}, []
-        try:
-            if await change(screen, lambda editor, changed=changed: prepare(editor, changed), done):  # type: ignore[misc]
+        lines = [
+            f"- {tr(STATUSES[rule.status])}: {one_line(rule.sentence(reason=False))}" for rule, _, _ in edit.drafts
+        ]
+        if await self._screen.ask(confirmation(tr("Tidy the rules?"), lines, translatable("tidy"))):
+            await self._change(lambda _: edit, tr("Saved."))
+
+    async def do_undo(self) -> None:
+        last = self._done.pop()
+        await self._change(lambda editor: editor.undo(last), tr("Undone."), undoable=False)
+
+    async def do_distill(self) -> None:
+        """Grouping is free. An agent's call may cost money, so the person is asked first."""
+        project = self._screen.project
+        done = await self._screen.in_background(tr("Distilling"), lambda job: distilling.distill(project, None))
+        await self._panes.load(view=INBOX if done.new else None)
+        waiting = await asyncio.to_thread(distilling.unworded, project)
+        if not waiting:
+            self._screen.tell(tr("No new candidate: a mistake needs to be recorded twice."))
+        elif agent := distilling.usual_drafter(project):
+            body = [f"- {rule.sentence()} ({len(sources)}×)" for rule, sources in waiting]
+            title = trn(
+                "Have {agent} word this candidate?", "Have {agent} word {count} candidates?", len(body), agent=agent
+            )
+            if await self._screen.ask(confirmation(title, body, translatable("one agent call"))):
+                label = tr("{agent} is drafting; {key} stops it", agent=agent, key=shown("stop"))
+                done = await self._screen.in_background(
+                    label, lambda job: distilling.distill(project, agent, job.should_stop)
+                )
+                await self._panes.load(view=INBOX)
+                if done.agent_problem:
+                    raise CockpitError(done.agent_problem)
+
+    async def _change(
+        self,
+        prepare: Callable[[Editor], RuleEdit],
+        done: str,
+        *,
+        seen: Rule | None = None,
+        undoable: bool = True,
+    ) -> RuleEdit | None:
+        """`seen` is the version that the person decided on. None if they backed out."""
+
+        def prepared() -> tuple[Editor, RuleEdit]:
+            editor = Editor(self._screen.project)
+            if seen and editor.current(seen.rule_id) != seen:
+                raise CockpitError(tr("{id} was changed meanwhile; look at it again", id=seen.rule_id))
+            return editor, prepare(editor)
+
+        editor, edit = await self._screen.in_background(tr("Saving"), lambda job: prepared())
+        if edit.trial:
+            self._screen.update_bars()
+            lines: list[Line] = [plain(edit.rule.sentence(), "bold"), "", *edit.trial.lines()]
+            answer = Key("yes", "y", translatable("enforce it"), translatable("enforce it"))
+            if not await self._screen.ask(Pager(tr("Make it a check?"), lines, [answer])):
+                return None
+        await self._screen.in_background(tr("Saving"), lambda job: editor.save(edit))
+        if undoable:
+            self._done.append(edit)
+        await self._panes.load(follow=edit.rule.rule_id)
+        self._screen.tell(tr("{done} {key} undoes it.", done=done, key=shown("undo")) if undoable else done)
+        return edit
+
+    async def _through_form(
+        self,
+        title: str,
+        rule: Rule | None,
+        prepare: Callable[[Editor, Fields], RuleEdit],
+        done: str,
+        **more: Field,
+    ) -> None:
+        """What was typed stays in the form until it is saved or given up."""
+        first = _fields(rule) | more
+        fields, problem = first, list[Line]()
+        intro = [plain(rule.summary, QUIET)] if rule and rule.status == CANDIDATE and rule.summary else []
+        while typed := await self._screen.ask(Form(title, fields, [*intro, *problem])):
+            changed: Fields = {name: text for name, text in typed.items() if text != first[name].value.strip()}
+            changed |= {name: _split(changed[name]) for name in _LISTS if name in changed}
+            if not changed:
                 return
-        except CockpitError as error:
-            problem = [plain(f"✗ {error}", BAD)]
+            fields, problem = {name: field._replace(value=typed[name]) for name, field in first.items()}, []
+            try:
+                if await self._change(lambda editor, changed=changed: prepare(editor, changed), done):  # type: ignore[misc]
+                    return
+            except CockpitError as error:
+                problem = [plain(f"✗ {error}", BAD)]
 
 
 def _fields(rule: Rule | None) -> dict[str, Field]:

@@ -15,11 +15,10 @@ from cockpit.rules.reporting import recurrence
 from cockpit.rules.rule import ACTIVE, CANDIDATE, CONFLICT, RETIRED, STATUSES, SUGGEST
 from cockpit.rules.rule_status import RuleStatus
 from cockpit.screens.rules.keys import shown
-from cockpit.screens.rules.rule_filter import CONFLICTS, INBOX, PREVIEW, VIEWS, RuleFilter
+from cockpit.screens.rules.rule_filter import CONFLICTS, INBOX, PREVIEW, RuleFilter
 from cockpit.widgets.safe_text import (
     ACCENT,
     BAD,
-    CURRENT,
     DOUBT,
     GOOD,
     KEY,
@@ -62,7 +61,7 @@ def row(standing: RuleStatus, width: int) -> Text:
     rule = standing.rule
     text = plain(rule.sentence(reason=False), QUIET if standing.status in (RETIRED, SUGGEST) else "")
     scope = one_line(", ".join(rule.scope), 24) if width >= _ROOM_FOR_SCOPE else ""
-    personal = _PERSONAL * (rule.personal and standing.status not in (CANDIDATE, RETIRED))
+    personal = _PERSONAL if rule.personal and standing.status not in (CANDIDATE, RETIRED) else ""
     right = " ".join(filter(None, (scope, personal, f"{standing.hits:>2}× ")))
     return spread(join([sign(standing), text]), plain(right, QUIET), width)
 
@@ -76,18 +75,6 @@ def preview_row(standing: RuleStatus, why: tuple[bool, str], width: int) -> Text
         ]
     )
     return spread(left, plain(f"{reason} ", ACCENT if held else QUIET), width, width * 2 // 5)
-
-
-def view_names(listing: RuleFilter, width: int) -> list[tuple[str, Text]]:
-    counts = listing.snapshot.counts if listing.snapshot else {}
-    labels = {view: f"{tr(name)} {counts[view]}" if counts.get(view) else tr(name) for view, name in VIEWS.items()}
-    gap = " " * (sum(cell_len(label) + 2 for label in labels.values()) <= width)
-
-    def style(view: str) -> str:
-        calls = view in (INBOX, CONFLICTS) and counts.get(view)
-        return CURRENT if view == listing.view else DOUBT if calls else QUIET
-
-    return [(view, plain(f" {label}{gap}", style(view))) for view, label in labels.items()]
 
 
 def notices(listing: RuleFilter) -> list[Line]:
@@ -144,13 +131,13 @@ def side_by_side(sides: Sequence[RuleStatus], chosen: RuleStatus, width: int) ->
     half = max(4, (width - 3) // 2)
     columns = [
         [
-            (f"{'› ' * (each is chosen)}{each.rule.rule_id}", f"bold {ACCENT}" if each is chosen else "bold"),
+            (f"{'› ' if each is chosen else ''}{each.rule.rule_id}", f"bold {ACCENT}" if each is chosen else "bold"),
             (rule_text.hits_text(each.hits), GOOD if each is sides[0] else ""),
             (", ".join(each.rule.scope) or tr("the whole project"), QUIET),
             ("", ""),
             (f"{tr('When')}: {each.rule.condition}", ""),
             (f"{tr('Do')}: {each.rule.action}", "bold"),
-            (f"{tr('Because')}: {each.rule.reason}" * bool(each.rule.reason), ""),
+            (f"{tr('Because')}: {each.rule.reason}" if each.rule.reason else "", ""),
         ]
         for each in sides
     ]
@@ -163,7 +150,7 @@ def side_by_side(sides: Sequence[RuleStatus], chosen: RuleStatus, width: int) ->
     return [*lines, "", plain(tr("Until you settle it, agents are told to ask, and not to choose."), QUIET)]
 
 
-def emptiness(listing: RuleFilter) -> list[Line]:
+def empty_text(listing: RuleFilter) -> list[Line]:
     """What an empty list says."""
     if listing.snapshot is None:
         return []

@@ -1,7 +1,7 @@
 """The Rules screen's keys."""
 
 from cockpit.base.messages import translatable
-from cockpit.screens.keymap import EVERYWHERE
+from cockpit.screens.keys import EVERYWHERE
 from cockpit.widgets.keys import Key
 
 KEYS = (

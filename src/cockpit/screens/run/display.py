@@ -1,4 +1,4 @@
-"""Fill the Run screen's panels from a run. It loads only when there is one."""
+"""Fill the Run screen's panels from a run."""
 
 from functools import partial
 from pathlib import Path
@@ -10,13 +10,11 @@ from cockpit.project.paths import Project
 from cockpit.runs.journal import Journal
 from cockpit.runs.model.entries import Committed, Replaced
 from cockpit.runs.model.questions import Topic
-from cockpit.runs.model.stages import PIPELINE
+from cockpit.runs.model.stages import PIPELINE, Stage
 from cockpit.runs.model.state import Attempt, Call, RunState, StoryState
 from cockpit.runs.render.harness_folder import baton_claim
 from cockpit.runs.render.phrases import next_action, stage_mark
-from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.rejection import attempt_feedback
-from cockpit.runs.render.summary import summary_text
 from cockpit.screens.run import panels
 from cockpit.screens.run.layout import RunLayout
 from cockpit.widgets.safe_text import DOUBT, QUIET, document_lines, plain
@@ -38,9 +36,11 @@ class RunDisplay:
         self._listed_at: object = None
         self._picked: Call | None = None
         self._follows = True
-        """Until the person looks elsewhere, the screen keeps to what is happening now."""
+        """Whether the screen follows what is happening now. It does until the person picks a story or a call."""
         self._asked = self.state.question
         self._text: tuple[object, str] = (None, "")
+        self.is_first_frame = False
+        """The text of a question or a summary can need git, so it follows the first frame."""
 
     @property
     def state(self) -> RunState:
@@ -65,6 +65,16 @@ class RunDisplay:
         judged = [each for each in story.attempts if each.judged] if story and not state.closed else []
         return judged[-1] if judged else None
 
+    @property
+    def editable_file(self) -> Path | None:
+        """The analysis while that awaits confirmation, or else the plan."""
+        state = self.state
+        if state.stage is Stage.CONFIRM and state.documents[Stage.ANALYZE].versions:
+            return self.project.harness_dir / "_analysis.md"
+        agreement = (state.question and state.question.agreement) or state.agreement
+        name = agreement.plan_path or state.target.path
+        return self.project.root / name if name else None
+
     def folders(self) -> list[Path]:
         return [panels.log_folder(self.journal.folder, self.call)] if self.call and not self.call.reply else []
 
@@ -72,9 +82,10 @@ class RunDisplay:
         """The actions that "Needs you" shows, each with its label if the usual one would mislead."""
         question, actions = self.state.question, self.state.open_decisions
         if question is None:
-            stalled = not (self.state.closed or running or self.state.awaiting)
-            reads = [("open", "")] * self.state.closed
-            return [*reads, *((action, "") for action in actions), *[("start", _GO_ON), ("abort", "")] * stalled]
+            offers = [(action, "") for action in actions]
+            if self.state.closed:
+                return [("open", ""), *offers]
+            return offers if running or self.state.awaiting else [*offers, ("start", _GO_ON), ("abort", "")]
         if question.topic is Topic.PAUSED:
             actions = ["start", *(action for action in actions if action != "retry")]
         elif question.topic is Topic.EDITED and question.detail:
@@ -142,7 +153,7 @@ class RunDisplay:
         layout.show(layout.heading, lambda width: [panels.heading(state, width)])
         doing = next_action(state) if state.parked or (state.awaiting and not state.question) else doing
         claim = baton_claim(self.project, state)
-        # With a question or a summary on show, that holds these lines.
+        # The text of a question or a summary has these lines already.
         replaced = [] if state.question or state.closed else self._just_replaced()
         warnings = [plain(f"! {line}", DOUBT) for line in (claim, *replaced) if line]
         layout.show(layout.activity, [*warnings, *([plain(f"… {doing}", QUIET)] if doing else [])])
@@ -158,16 +169,17 @@ class RunDisplay:
         is_untried = not self._follows and self.story and not self.story.attempts
         lines = partial(panels.evidence, state, attempt)
         layout.show(layout.evidence, lines if lines(80) and not (is_approval or is_untried) else [], title)
-        self._show_text(running)
+        if not (self.is_first_frame and (state.question or state.closed)):
+            self._show_text(running)
 
     def _just_replaced(self) -> list[str]:
-        """The last thing that left the disk, until a story is committed."""
+        """The files that cockpit last replaced on disk, until a story is committed."""
         entries = reversed(self.journal.entries) if self.state.replaced else ()
         last = next((each for each in entries if isinstance(each, Replaced | Committed)), None)
         return last.replacement.lines if isinstance(last, Replaced) else []
 
     def _show_stories(self) -> None:
-        """The agent's output changes far more often than the journal does."""
+        """Only after a new entry: most updates are for the agent's output."""
         state, view = self.state, self.layout.stories
         if self._listed_at != (moment := (state.seq, language())):
             self._listed_at, self._stories = moment, state.in_order()
@@ -194,9 +206,12 @@ class RunDisplay:
             self.layout.show_text(title, document_lines(text), title)
 
     def _document(self) -> str:
-        """The dossier or the summary. Making one takes git, so it is kept until the journal moves."""
+        """The question in full, or the summary. It is kept until the journal has a new entry."""
         state = self.state
-        if self._text[0] != state.seq:
+        if self._text[0] != state.seq and not self.is_first_frame:
+            from cockpit.runs.render.question_text import question_details
+            from cockpit.runs.render.summary import summary_text
+
             text = question_details(self.project, state, state.question) if state.question else ""
             self._text = (state.seq, summary_text(self.project, state) if state.closed else text)
         return self._text[1]

@@ -3,15 +3,12 @@
 from typing import TYPE_CHECKING
 
 from cockpit.base.messages import tr
-from cockpit.project.paths import PLANS_DIR, Project
+from cockpit.project.paths import Project
 from cockpit.runs.model.stages import Stage
 from cockpit.widgets.safe_text import BAD, DOUBT, QUIET, Line, plain
 
 if TYPE_CHECKING:
     from cockpit.runs.foreign_baton import ForeignBaton
-    from cockpit.widgets.dialogs import Option
-
-_PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json")
 
 
 def first_step(advice: str, start_key: str) -> list[Line]:
@@ -38,7 +35,7 @@ def damage(project: Project, error: str) -> list[Line]:
 
 
 class ForeignRun:
-    """A baton that the ReqPlan skill keeps: all claims. A jump seen live stays flagged until the next move."""
+    """A baton that the ReqPlan skill keeps, with no evidence. An illegal jump stays flagged until the next stage."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -49,7 +46,7 @@ class ForeignRun:
         if not (self.project.harness_dir / "_baton.md").exists():
             self.baton = None
             return
-        from cockpit.runs.foreign_baton import illegal_jump, read_foreign_baton
+        from cockpit.runs.foreign_baton import illegal_jump, read_foreign_baton  # slow, and seldom needed
 
         before, self.baton = self.baton, read_foreign_baton(self.project)
         if before and before.state and self.baton and self.baton.state not in (None, before.state):
@@ -77,23 +74,6 @@ class ForeignRun:
         lines += [plain(f"- {name}: {value}") for name, value in facts.items() if value]
         for audit in baton.audits:
             said = [f"{audit.score:g}" if audit.score is not None else "", audit.grade or "", audit.problem or ""]
-            said += [tr("self-review")] * audit.self_review + [tr("from an earlier run")] * audit.stale
+            said += [tr("self-review") if audit.self_review else "", tr("from an earlier run") if audit.stale else ""]
             lines.append(plain(f"- {tr('Audit: {outcome}', outcome=audit.stage)} {' '.join(filter(None, said))}"))
         return lines
-
-
-def runnable(project: Project) -> "list[Option[str]]":
-    """The plans and the pending tasks, after the choice of typing a sentence."""
-    from cockpit.tasks.store import TaskStore
-    from cockpit.widgets.dialogs import Option
-
-    plans = [path for pattern in _PLAN_PATTERNS for path in sorted(project.root.glob(pattern))]
-    tasks = [task for task in TaskStore(project).read().tasks if task.status == "pending"]
-    return [
-        Option("", tr("Describe it in a sentence…")),
-        *(Option(str(path), path.relative_to(project.root).as_posix(), tr("plan")) for path in plans),
-        *(
-            Option(str(project.root / task.path), f"{task.number or ''} {task.title}".strip(), tr("task"))
-            for task in tasks
-        ),
-    ]

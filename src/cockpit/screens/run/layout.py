@@ -8,7 +8,7 @@ from textual.containers import Vertical
 
 from cockpit.base.messages import tr
 from cockpit.runs.model.stages import Stage
-from cockpit.screens.run.stage_line import pipeline_line
+from cockpit.screens.run.signs import pipeline_line
 from cockpit.widgets.containers import Column, Group
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.widgets.safe_text import DOUBT, Line, flow, plain
@@ -53,12 +53,12 @@ class RunLayout:
         view.set_lines(lines)
 
     def mark_text(self, *, active: bool, short: bool) -> None:
-        """In a short pane, the facts make way for the text."""
+        """In a short pane, the facts shrink while the text is active."""
         self.text.set_class(active, "-active")
         self.facts.set_class(active and short, "-aside")
 
     def is_reading(self, subject: object) -> bool:
-        """Whether the person has scrolled away from the end of it."""
+        """Whether `subject` is in the text pane, and the person has scrolled up from its end."""
         return subject == self._subject and self.text.has_left_end
 
     def show_text(self, title: str, lines: Lines, subject: object, *, follows: bool = False) -> None:

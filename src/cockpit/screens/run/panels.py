@@ -10,17 +10,16 @@ from cockpit.audit.report import drift_warning, headline
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.evidence.findings import Finding, Verdict
-from cockpit.evidence.judgement import Judgement
-from cockpit.evidence.report import SIGNS, summary_marks
+from cockpit.evidence.report import SIGNS
 from cockpit.project.finding_kinds import Severity
 from cockpit.runs.model.ladder import attempts_left, rungs
 from cockpit.runs.model.stages import MAX_REPAIRS, PIPELINE, Stage
 from cockpit.runs.model.state import Attempt, Call, RunState, StoryState, StoryStatus
 from cockpit.runs.render.phrases import standing_word
 from cockpit.screens.run.signs import STORY_SIGNS
+from cockpit.screens.signs import evidence_signs
 from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, flow, join, plain, plain_lines, spread
 
-MARK_STYLES = {"good": GOOD, "bad": BAD, "doubt": DOUBT, "off": QUIET}
 _ATTEMPT_SIGNS = {
     None: ("●", ACCENT),
     Verdict.ACCEPTED: ("✓", GOOD),
@@ -47,13 +46,13 @@ def heading(state: RunState, width: int) -> Text:
 
 def story_row(state: RunState, story: StoryState, width: int) -> Text:
     sign, style = STORY_SIGNS[story.status]
-    in_hand = story.status is StoryStatus.OPEN and story is state.active_story and not state.closed
-    if in_hand:
+    is_current = story.status is StoryStatus.OPEN and story is state.active_story and not state.closed
+    if is_current:
         sign, style = ("!", f"bold {DOUBT}") if state.question else ("●", f"bold {ACCENT}")
-    left = join([plain(sign, style), plain(story.id, "bold" if in_hand else ""), plain(story.story.title)])
+    left = join([plain(sign, style), plain(story.id, "bold" if is_current else ""), plain(story.story.title)])
     room = width - min(left.cell_len, max(22, width // 2)) - 1
-    climbs = (in_hand or story.status is StoryStatus.HELD) and not (state.beside or state.closed)
-    choices = _ladders(state, story) if climbs else _outcomes(state, story)
+    shows_ladder = (is_current or story.status is StoryStatus.HELD) and not (state.beside or state.closed)
+    choices = _ladders(state, story) if shows_ladder else _outcomes(state, story)
     return spread(left, next((choice for choice in choices if choice.cell_len <= room), choices[-1]), width)
 
 
@@ -71,7 +70,7 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[Line]
         findings = state.failures
     else:
         latest, findings = judged.judgement if judged else None, list(attempt.findings)
-    marks = _marks(latest) if latest else []
+    marks = evidence_signs(latest) if latest else []
     if judged and judged.review:
         met = sum(answer.met for answer in judged.review.criteria)
         text = tr("reviewer {met}/{total}", met=met, total=len(judged.review.criteria))
@@ -145,7 +144,7 @@ def activity(state: RunState, folder: Path) -> str:
 
 
 def _ladders(state: RunState, story: StoryState) -> list[Text]:
-    """From the fullest form to the shortest."""
+    """The story's ladder in several lengths, the longest first."""
     attempts = [each for each in story.attempts[story.ladder_from :] if each.verdict in _ATTEMPT_SIGNS]
     steps = []
     for index, (rung, left) in enumerate(zip(rungs(state), attempts_left(state, story), strict=True)):
@@ -185,10 +184,6 @@ def _outcomes(state: RunState, story: StoryState) -> list[Text]:
     ]
 
 
-def _marks(judgement: Judgement) -> list[Text]:
-    return [plain(f"{SIGNS[mark]} {text}", MARK_STYLES[mark]) for mark, text in summary_marks(judgement)]
-
-
 def _finding_line(finding: Finding) -> Text:
     sign = plain("✗", BAD) if finding.severity is Severity.FAULT else plain("!", DOUBT)
     return join([sign, plain(finding.place, QUIET), plain(one_line(finding.message, 160))])
@@ -206,7 +201,9 @@ def _audit_lines(state: RunState) -> list[Line]:
         ]
     sign, style = {"accepted": ("✓", GOOD), "rejected": ("✗", BAD)}.get(report.verdict, ("!", DOUBT))
     lines: list[Line] = [plain(f"{sign} {stage}: {headline(report)}", style)]
-    return lines + [plain(f"! {drift_warning(report.auditor)}", DOUBT)] * report.drift
+    if report.drift:
+        lines.append(plain(f"! {drift_warning(report.auditor)}", DOUBT))
+    return lines
 
 
 def _timer(seconds: float) -> str:

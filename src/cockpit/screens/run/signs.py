@@ -1,6 +1,11 @@
-"""The signs of a story's standing. The first frame and `?` use them, so they load none of the pipeline."""
+"""The signs of stages and stories, and their legend."""
 
-from cockpit.base.messages import tr
+from collections.abc import Mapping
+
+from rich.text import Text
+
+from cockpit.base.messages import tr, translatable
+from cockpit.runs.model.stages import PIPELINE, Stage
 from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, join, plain
 
 STORY_SIGNS = {
@@ -11,6 +16,38 @@ STORY_SIGNS = {
     "dropped": ("–", QUIET),
     "unverified": ("?", DOUBT),
 }
+_NAMES = {
+    Stage.ANALYZE: translatable("Analyze"),
+    Stage.CONFIRM: translatable("Confirm"),
+    Stage.DESIGN: translatable("Design"),
+    Stage.IMPLEMENT: translatable("Implement"),
+    Stage.VERIFY: translatable("Verify"),
+    Stage.JUDGE: translatable("Judge"),
+}
+_STAGE_SIGNS = {
+    "passed": ("✓", GOOD),
+    "current": ("●", f"bold {ACCENT}"),
+    "ahead": ("○", QUIET),
+    "skipped": ("–", QUIET),
+    "failed": ("✗", f"bold {BAD}"),
+    "claimed": ("?", DOUBT),
+}
+
+
+def pipeline_line(marks: Mapping[Stage, str], width: int) -> Text:
+    """Where the names do not fit, they are cut to three letters, and then only the current one is named."""
+    for letters in (None, 3, 0):
+        parts = []
+        for stage in PIPELINE:
+            mark = marks.get(stage, "ahead")
+            sign, style = _STAGE_SIGNS[mark]
+            name = tr(_NAMES[stage])[: None if mark in ("current", "failed") else letters]
+            parts.append(
+                plain(f"{sign} {name}" if letters is None or mark in ("current", "failed") else sign + name, style)
+            )
+        if (line := join(parts)).cell_len <= width:
+            break
+    return line
 
 
 def legend() -> list[Line]:

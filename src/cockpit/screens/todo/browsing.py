@@ -68,7 +68,7 @@ class Browsing:
 
     async def do_open(self) -> None:
         task = self._panes.task
-        await self._screen.app.push_screen_wait(Pager(task.file, self._panes.badges.page(task, whole=True)))
+        await self._screen.ask(Pager(task.file, self._panes.badges.page(task, whole=True)))
 
     def do_preview(self) -> None:
         self._screen.toggle_class("-no-preview")

@@ -55,14 +55,14 @@ class ClarifierDialogs:
         if talks:
             options = [Option[Talk | None](talk, talk.title, talk.standing) for talk in talks]
             options.append(Option(None, tr("A new idea…")))
-            chosen = await self._app.push_screen_wait(Choose(tr("Talks"), options))
+            chosen = await self._screen.ask(Choose(tr("Talks"), options))
             if chosen is None:
                 return
             if chosen.value:
                 await self._continue(chosen.value)
                 return
         question = tr("What is the idea? It may be vague.")
-        asked = self._app.push_screen_wait(Ask(question)) if talks else self._keyboard.ask(plain(question, "bold"))
+        asked = self._screen.ask(Ask(question)) if talks else self._keyboard.ask(plain(question, "bold"))
         if idea := await asked:
             await self._continue(self._clarifier.about_idea(idea))
 
@@ -114,7 +114,7 @@ class ClarifierDialogs:
         question, title = talk.questions[0], f"{talk.last.passed + 1}/{len(talk.last.questions)} {talk.title}"
         if not question.options:
             dialog = Ask(title, question.text, placeholder=tr("Leave it empty to pass"), optional=True)
-            return await self._app.push_screen_wait(dialog)
+            return await self._screen.ask(dialog)
         lettered = {
             f"{letter}. {text}": text for letter, text in zip(string.ascii_uppercase, question.options, strict=False)
         }
@@ -123,10 +123,10 @@ class ClarifierDialogs:
         # A row of the list is cut short, so long options are also written out above it.
         cut = any(plain(label).cell_len > min(self._app.size.width, 100) - 7 for label in lettered)
         body = "\n".join([question.text, *(["", *lettered] if cut else []), " "])
-        while chosen := await self._app.push_screen_wait(_Lettered(title, options, body=body)):
+        while chosen := await self._screen.ask(_Lettered(title, options, body=body)):
             if chosen.value is not None:
                 return chosen.value
-            if words := await self._app.push_screen_wait(Ask(title, question.text)):
+            if words := await self._screen.ask(Ask(title, question.text)):
                 return words
         return None
 
@@ -140,12 +140,12 @@ class ClarifierDialogs:
                 await self._triage.reveal([task])
                 screen.tell(with_keys(translatable("Written; {undo} takes it back.")))
                 break
-            if words := await self._app.push_screen_wait(Ask(tr("What should change?"))):
+            if words := await self._screen.ask(Ask(tr("What should change?"))):
                 return clarifier.reply(talk, words)
         return None
 
     async def _read(self, talk: Talk, lines: list[Line], answers: list[Key]) -> str | None:
-        answer = await self._app.push_screen_wait(Pager(talk.title, lines, [*answers, _DISCARD]))
+        answer = await self._screen.ask(Pager(talk.title, lines, [*answers, _DISCARD]))
         if answer == "discard":
             self._screen.tell(tr("the talk has ended; its record is {file}", file=self._clarifier.discard(talk)))
             return None

@@ -24,10 +24,9 @@ from cockpit.screens.todo.triage import Triage
 from cockpit.tasks.file_operations import Refusal
 from cockpit.tasks.task import Task
 from cockpit.widgets.bars import KeyBar
-from cockpit.widgets.cursor_keys import MOTION_KEYS
 from cockpit.widgets.errors import report, reporting_errors
 from cockpit.widgets.frames import frame_drawn, hold_frames
-from cockpit.widgets.keys import Key
+from cockpit.widgets.keys import MOTION_KEYS, Key
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.widgets.safe_text import DOUBT, Line, plain, spread
 
@@ -198,7 +197,7 @@ class TodoScreen(MainScreen):
     def legend(self) -> list[Line]:
         return legend()
 
-    def paste_at_hand(self) -> dict[str, str]:
+    def texts_to_paste(self) -> dict[str, str]:
         texts = [f"{tr('The task in {file}:', file=task.file)}\n\n{task.text.strip()}" for task in self.panes.targets]
         return {tr("The selected task"): "\n\n".join(texts)} if texts else {}
 
@@ -213,8 +212,8 @@ class TodoScreen(MainScreen):
 
     async def do_queue(self) -> None:
         tasks = self.panes.targets
-        await preload("cockpit.screens.run_list.queueing")
-        from cockpit.screens.run_list.queueing import queue_tasks
+        await preload("cockpit.screens.queueing")
+        from cockpit.screens.queueing import queue_tasks
 
         if await queue_tasks(self, tasks):
             self.panes.mark(set())

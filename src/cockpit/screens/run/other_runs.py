@@ -9,30 +9,29 @@ from rich.text import Text
 from cockpit.base.messages import language, tr, trn
 from cockpit.base.printable import one_line
 from cockpit.runs.overview import while_away
-from cockpit.screens.feed import RunFeed
+from cockpit.screens.feed import Feeds, RunFeed
 from cockpit.screens.run.layout import RunLayout
-from cockpit.screens.run_list.feeds import Feeds
-from cockpit.screens.run_list.marks import mark_of, name_of, need_of
+from cockpit.screens.signs import name_of, need_of, sign_of
 from cockpit.widgets.keys import Key
 from cockpit.widgets.safe_text import ACCENT, DOUBT, QUIET, Line, join, plain, spread
 
 _MOST_OTHERS = 3
 
 
-class RunListPanel:
+class OtherRuns:
     def __init__(self, feed: RunFeed, layout: RunLayout, key_for: Callable[[str], Key]) -> None:
         self._feed, self._feeds, self._layout, self._key_for = feed, feed.all_runs, layout, key_for
         self._away: tuple[object, str] = (None, "")
 
     def show(self) -> None:
         """Below the run's own needs, in the same box, come those of the others."""
-        layout, others = self._layout, [feed for feed in self._feeds.needy if feed is not self._feed]
-        layout.show(layout.runs, self._strip if self._feed.state and self._feeds.are_many else [])
+        layout, others = self._layout, [feed for feed in self._feeds.needing_person if feed is not self._feed]
+        layout.show(layout.runs, self._summary_lines if self._feed.state and self._feeds.has_several else [])
         layout.show(layout.others, partial(self._other_needs, others) if others else [])
         layout.needs.display = bool(others or self._feed.needs())
 
     def show_overview(self) -> None:
-        """In the place of a run, in a checkout that has none."""
+        """List all runs, for a checkout that has no run of its own."""
         self._layout.pipeline.display = False
         self._layout.show_text(tr("All runs"), self._overview, "overview")
 
@@ -47,9 +46,9 @@ class RunListPanel:
             self._away = (moment, while_away(journals))
         return self._away[1]
 
-    def _strip(self, width: int) -> list[Line]:
+    def _summary_lines(self, width: int) -> list[Line]:
         runs, queue = [feed for feed in self._feeds.listed if feed.state or feed.error], self._feeds.queue
-        counts = Counter((mark.sign, mark.style) for mark in map(mark_of, runs))
+        counts = Counter((mark.sign, mark.style) for mark in map(sign_of, runs))
         tally = [plain(f"{sign}{count}", style) for (sign, style), count in sorted(counts.items())]
         if queue and queue.unstarted:
             tally.append(plain(tr("{count} queued", count=len(queue.unstarted)), QUIET))
@@ -61,7 +60,7 @@ class RunListPanel:
         shown = others[:_MOST_OTHERS] if len(others) > _MOST_OTHERS + 1 else others
         lines: list[Line] = [_need_line(feed, width) for feed in shown]
         more = len(others) - len(shown)
-        rest = plain(trn("and {count} more run", "and {count} more runs", more) * bool(more), QUIET)
+        rest = plain(trn("and {count} more run", "and {count} more runs", more) if more else "", QUIET)
         return [*lines, join([self._key_for("next_need").button(), rest], "  ")]
 
     def _overview(self, width: int) -> list[Line]:
@@ -70,11 +69,11 @@ class RunListPanel:
         rows = [spread(*run_row(feed), width) for feed in runs]
         rows += [spread(title, why, width) for title, why in queue_rows(feeds)]
         news = self.news()
-        return [*news, *[""] * bool(news), *rows, "", join((self._key_for(key).button() for key in keys), "  ")]
+        return [*news, *([""] if news else []), *rows, "", join((self._key_for(key).button() for key in keys), "  ")]
 
 
 def run_row(feed: RunFeed) -> tuple[Text, Text]:
-    mark, state = mark_of(feed), feed.open_state
+    mark, state = sign_of(feed), feed.open_state
     detail = f"{state.stage} · {mark.word}" if state else mark.word
     return join([plain(mark.sign, mark.style), plain(name_of(feed))]), plain(detail, QUIET)
 

@@ -33,11 +33,11 @@ _KEYS = (
     Key("back", "q escape", translatable("back"), translatable("Close this")),
 )
 
-Row = tuple[str, str]
+_TaskRow = tuple[str, str]
 
 
 class QueueTermsDialog(Dialog[Orders]):
-    def __init__(self, title: str, rows: Sequence[Row], orders: Orders, agents: Sequence[str]) -> None:
+    def __init__(self, title: str, rows: Sequence[_TaskRow], orders: Orders, agents: Sequence[str]) -> None:
         super().__init__(title, [key for key in _KEYS if key.action != "agent" or len(agents) > 1])
         self._rows, self._orders, self._agents = rows, orders, agents
 
@@ -77,19 +77,21 @@ class QueueTermsDialog(Dialog[Orders]):
 
 async def queue_tasks(screen: MainScreen, chosen: Sequence[Task], last: Orders | None = None) -> bool:
     """Those of `chosen` that have no children, and the ones below the others. False if the person backs out."""
-    feeds, push = screen.feed.all_runs, screen.app.push_screen_wait
+    feeds = screen.feed.all_runs
     project = feeds.home.project
     tasks, rows, proposed = await screen.in_background(tr("reading"), lambda job: _survey(project, chosen))
     title, orders = trn("Queue {count} task", "Queue {count} tasks", len(tasks)), last or proposed
     if feeds.queue and feeds.queue.live:
         note = plain(tr("They join the queue that is at work, on its terms."))
-        if not await push(
+        if not await screen.ask(
             confirmation(title, lambda width: [note, "", *_task_lines(rows, width)], translatable("queue"))
         ):
             return False
         given: Orders | None = feeds.queue.record.orders if feeds.queue else orders
     else:
-        given = await push(QueueTermsDialog(title, rows, orders, list(parse_settings(settings_text(project)).agents)))
+        given = await screen.ask(
+            QueueTermsDialog(title, rows, orders, list(parse_settings(settings_text(project)).agents))
+        )
     if given is None:
         return False
     queue = prepare_queue(project, tasks, given)
@@ -99,7 +101,7 @@ async def queue_tasks(screen: MainScreen, chosen: Sequence[Task], last: Orders |
     return True
 
 
-def _survey(project: Project, chosen: Sequence[Task]) -> tuple[list[Task], list[Row], Orders]:
+def _survey(project: Project, chosen: Sequence[Task]) -> tuple[list[Task], list[_TaskRow], Orders]:
     runs = unmerged_runs(project)
     done = {task.file for task, state in runs if state.stage is Stage.DONE}
     tasks = [task for task in leaves(project, chosen) if task.file not in done]
@@ -116,7 +118,7 @@ def _survey(project: Project, chosen: Sequence[Task]) -> tuple[list[Task], list[
     return tasks, rows, Orders(flow=flows.pop() if len(flows) == 1 else Flow.DEVELOP)
 
 
-def _task_lines(rows: Sequence[Row], width: int) -> list[Line]:
+def _task_lines(rows: Sequence[_TaskRow], width: int) -> list[Line]:
     return [spread(plain(title), plain(detail, QUIET), width) for title, detail in rows]
 
 

@@ -10,18 +10,18 @@ from cockpit.runs.overview import QueueView
 from cockpit.runs.queue_order import leaves
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
-from cockpit.screens.run_list.panel import queue_rows, run_row
-from cockpit.screens.run_list.queueing import queue_tasks
+from cockpit.screens.queueing import queue_tasks
+from cockpit.screens.run.other_runs import queue_rows, run_row
 from cockpit.widgets.dialogs import Choose, Option, Pager, confirmation
 
-Action = Callable[[], Awaitable[object]]
+_Choice = Callable[[], Awaitable[object]]
 
 
-async def list_runs(screen: MainScreen, news: str, start_another: Action) -> None:
+async def list_runs(screen: MainScreen, news: str, start_another: _Choice) -> None:
     feeds, queue = screen.feed.all_runs, screen.feed.all_runs.queue
-    options = [Option[Action](partial(screen.show_run, feed.project), *_row(feed)) for feed in feeds.listed]
+    options = [Option[_Choice](partial(screen.show_run, feed.project), *_row(feed)) for feed in feeds.listed]
     for title, why in queue_rows(feeds):
-        explain = partial(screen.app.push_screen_wait, Pager(title.plain, why.plain))
+        explain = partial(screen.ask, Pager(title.plain, why.plain))
         options.append(Option(explain, title.plain, why.plain))
     options.append(Option(start_another, tr("Start another run…")))
     if queue and queue.live:
@@ -30,7 +30,7 @@ async def list_runs(screen: MainScreen, news: str, start_another: Action) -> Non
         options.append(Option(partial(_go_on, screen, queue), tr("Go on with the queue…")))
         options.append(Option(partial(_end, screen), tr("Forget the queue")))
     dialog = Choose(tr("All runs"), options, body=news, first=feeds.listed.index(screen.feed))
-    if chosen := await screen.app.push_screen_wait(dialog):
+    if chosen := await screen.ask(dialog):
         await chosen.value()
 
 
@@ -41,7 +41,7 @@ def _row(feed: RunFeed) -> tuple[str, str]:
 
 async def _stop(screen: MainScreen) -> None:
     body = tr("Its runs stop now, with their work saved, and it starts no more.")
-    if await screen.app.push_screen_wait(confirmation(tr("Stop the queue?"), body, translatable("stop it"))):
+    if await screen.ask(confirmation(tr("Stop the queue?"), body, translatable("stop it"))):
         await _end(screen)
 
 

@@ -1,1 +1,0 @@
-"""Several runs in one pane: their feeds, their panel on the Run screen, and the queue."""
