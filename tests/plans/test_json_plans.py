@@ -3,7 +3,7 @@ import json
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.plans.reader import NoStories, parse_plan, read_plan, require_runnable
+from cockpit.plans.plan_file import NoStories, parse_plan, read_plan, require_runnable
 
 STORY = {"id": "US-001", "title": "Log in", "acceptanceCriteria": ["a"], "passes": False}
 

@@ -1,8 +1,7 @@
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.plans.marks import mark_complete, mark_story
-from cockpit.plans.reader import NoStories, parse_plan, require_runnable
+from cockpit.plans.plan_file import NoStories, mark_complete, mark_story, parse_plan, require_runnable
 from tests.plans.unmarked import without_marks
 
 

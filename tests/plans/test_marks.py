@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cockpit.base.errors import CockpitError
-from cockpit.plans.marks import mark_complete, mark_story
-from cockpit.plans.reader import parse_plan
+from cockpit.plans.plan_file import mark_complete, mark_story, parse_plan
 from tests.plans.unmarked import without_marks
 
 ENCODINGS = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "gb18030"])

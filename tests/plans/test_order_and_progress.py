@@ -1,7 +1,6 @@
 import pytest
 
-from cockpit.plans.model import Story
-from cockpit.plans.order import in_work_order
+from cockpit.plans.model import Story, in_work_order
 from cockpit.plans.progress import append_entry, lessons
 
 PATTERNS = "## Codebase Patterns\n- use cents\n- no floats"

@@ -6,7 +6,7 @@ import re
 from cockpit.base.decoding import TextFile, decode
 from cockpit.plans.json_plan import JsonPlan, _flag
 from cockpit.plans.markdown_plan import PLAN_COMPLETE, STORY_DONE
-from cockpit.plans.reader import open_plan
+from cockpit.plans.plan_file import open_plan
 from cockpit.plans.text_edits import apply_edits
 
 _STATUS_LINE = re.compile(rf"^[ \t>]*(?:{re.escape(STORY_DONE)}|{re.escape(PLAN_COMPLETE)})(?:\n|\Z)", re.MULTILINE)

@@ -97,7 +97,7 @@ def test_lfs_files_are_compared_as_pointers_without_running_lfs(repo):
     session, files = files_of(repo)
     sizes = {path: file.sizes for path, file in files.items() if file.in_lfs}
     assert (sizes, len(files)) == ({"edited.bin": (2000, 3000), "new.bin": (0, 3000), "gone.bin": (2000, 0)}, 3)
-    assert session.viewer.text(files["edited.bin"].new.blob) == pointer(new)
+    assert session.reader.text(files["edited.bin"].new.blob) == pointer(new)
     assert not (repo.root / "ran").exists()
 
 
@@ -130,7 +130,7 @@ def test_a_reload_reads_only_the_files_that_changed_and_shows_what_a_fresh_look_
     kept = session.files[0]
     for edit in ({"[b].txt": "two\n"}, {"part": "a file\n"}, {"long.txt": None, "moved.txt": "".join(NUMBERS[1:])}):
         repo.write(edit)
-        session = load_review(session.viewer, ReviewRequest(), session)
+        session = load_review(session.reader, ReviewRequest(), session)
         assert facts(session) == facts(files_of(repo)[0])
         assert kept in session.files
 

@@ -18,14 +18,14 @@ def look(repo):
 
 
 def marks(session):
-    return [session.pages.mark_of(file) for file in session.files]
+    return [session.record.mark_of(file) for file in session.files]
 
 
 def test_a_mark_falls_when_the_file_changes_and_reading_the_rest_restores_it(repo, look):
     session = look()
     for file in session.files:
         session.notebook.mark(file, True)
-    session.notebook.note_look(session.viewer, "working", session.tree)
+    session.notebook.note_look(session.reader, "working", session.tree)
     repo.write({"a.py": "one\ntwo\nthree\n"})
     repo.git("gc", "-q", "--prune=now")
     assert marks(look()) == ["changed", "reviewed"]
@@ -50,12 +50,12 @@ def test_a_draft_follows_its_lines_and_goes_only_once_handed_over(repo, look):
     [event] = read_events(repo.project)
     assert event["event"] == "feedback"
     assert event["payload"] == {"tag": "logic", "note": "Why?", "path": "a.py", "line": 3, "code": "two"}
-    assert look().pages.drafts == ()
+    assert look().record.drafts == ()
 
 
 def test_a_draft_on_bytes_that_are_no_text_is_kept(look):
     look().notebook.put(UnsentComment(text="Rename it", file="caf\udce9.py", line=0, subject="working"))
-    assert [draft.file for draft in look().pages.drafts] == ["caf\udce9.py"]
+    assert [draft.file for draft in look().record.drafts] == ["caf\udce9.py"]
     assert "caf\ufffd.py" in reviewing.export_comments(look(), "")[0]
 
 

@@ -66,7 +66,7 @@ def test_comments_become_feedback_criteria_and_events_and_the_old_view_approves_
     shown.notebook.put(UnsentComment(text="Late", file="src/us_001.py", line=1, subject="change"))
     with pytest.raises(CockpitError, match="moved on"):
         reviewing.send_back(shown, shop.person, "again")
-    assert len(look(shop).pages.drafts) == 1
+    assert len(look(shop).record.drafts) == 1
 
     shown = look(shop)
     shop.write({"src/cart.py": "STATE = 'edited'\n"})
@@ -112,7 +112,7 @@ def test_a_held_story_shows_its_doubt_and_gets_only_its_own_comments(shop, tmp_p
     session.notebook.put(UnsentComment(text="Later", file=PLAN, line=1, subject="plan"))
     reviewing.send_back(look(shop), shop.person, "")
     assert [each.text for each in shop.state.stories["US-001"].last.sent_back.comments] == ["No"]
-    assert [draft.text for draft in look(shop).pages.drafts] == ["Later"]
+    assert [draft.text for draft in look(shop).record.drafts] == ["Later"]
 
 
 def test_restoring_an_attempt_loses_nothing(shop, monkeypatch):

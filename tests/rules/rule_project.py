@@ -43,12 +43,12 @@ def answer(repo, *args):
     return json.loads(done.stdout)
 
 
-def standings(repo):
+def rule_statuses(repo):
     return load_statuses(repo.project).by_id
 
 
 def statuses(repo):
-    return {rule_id: each.status for rule_id, each in standings(repo).items()}
+    return {rule_id: each.status for rule_id, each in rule_statuses(repo).items()}
 
 
 def change(repo, verb, *args, **options):

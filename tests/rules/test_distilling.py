@@ -8,7 +8,7 @@ from cockpit.rules.distilling import distill
 from cockpit.rules.event_log import read_events
 from cockpit.rules.feedback import record_feedback
 from cockpit.rules.injection import inject
-from tests.rules.rule_project import add, answer, change, happened, standings
+from tests.rules.rule_project import add, answer, change, happened, rule_statuses
 
 DRAFT = {"group": 1, "condition": "listing orders", "action": "pass a page size", "reason": "it times out"}
 
@@ -20,7 +20,7 @@ def pytest_says(name, error):
 
 def candidates(repo, agent=None):
     new = distill(repo.project, agent).new
-    return [standings(repo)[rule_id].rule for rule_id in new]
+    return [rule_statuses(repo)[rule_id].rule for rule_id in new]
 
 
 def twice(repo, days_ago=1, **payload):

@@ -13,7 +13,7 @@ from cockpit.rules.injection import inject
 from cockpit.rules.library import Library, read_files
 from cockpit.rules.reporting import digest
 from cockpit.rules.rule_status import load_statuses
-from tests.rules.rule_project import add, ago, answer, change, happened, lines, put, rule, standings, statuses
+from tests.rules.rule_project import add, ago, answer, change, happened, lines, put, rule, rule_statuses, statuses
 from tests.support import Repo
 
 
@@ -62,7 +62,7 @@ def test_stray_bytes_cost_only_their_line(repo):
         {RULES_FILE: lines(rule("a", action="分页")).encode() + b"\xff\xff\n\0\0\0\n" + lines(rule("b")).encode()}
     )
     add(repo)
-    assert (len(standings(repo)), len(load_statuses(repo.project).problems)) == (3, 2)
+    assert (len(rule_statuses(repo)), len(load_statuses(repo.project).problems)) == (3, 2)
 
 
 @pytest.mark.parametrize("shared", [False, True])
@@ -76,9 +76,9 @@ def test_team_rules_merge_cleanly_between_branches(repo, shared):
             change(repo, "edit", old, {"reason": branch})
         repo.commit()
     repo.git("merge", "-q", "--no-edit", "left")
-    assert {each.rule.action for each in standings(repo).values()} >= {"go left", "go right"}
+    assert {each.rule.action for each in rule_statuses(repo).values()} >= {"go left", "go right"}
     if old:
-        assert standings(repo)[old].rule.reason == "right"
+        assert rule_statuses(repo)[old].rule.reason == "right"
         assert [each.rule.reason for each in Editor(repo.project).library.history(old)] == ["", "left", "right"]
         assert "also gives version 2" in load_statuses(repo.project).problems[0]
 
@@ -90,28 +90,28 @@ def test_hits_are_mistakes_in_scope_and_dirty_nothing(repo):
     repo.commit()
     happened(repo, 9, tag="paging", path="src/api/a.py")  # the line counts it already
     happened(repo, 1, tag="Paging", files=["src/api/a.py", "src/api/b.py"])
-    assert standings(repo)["r"].hits == 5
+    assert rule_statuses(repo)["r"].hits == 5
     happened(repo, tag="paging", path="src/apiary/a.py")
     happened(repo, tag="other", path="src/api/a.py", code="x = eval(y)")
     happened(repo, event="intent", rules=["r"])
     for result in ("unavailable", "passed", "failed"):
         happened(repo, event="check", kind="paging", result=result, files=["src/api/a.py"])
     inject(repo.project)
-    assert {name: each.hits for name, each in standings(repo).items()} == {"r": 6, "p": 1}
+    assert {name: each.hits for name, each in rule_statuses(repo).items()} == {"r": 6, "p": 1}
     assert repo.git("status", "--porcelain") == ""
     change(repo, "edit", "r", {"scope": ["src"]})
-    assert standings(repo)["r"].hits == 7
+    assert rule_statuses(repo)["r"].hits == 7
 
 
 def test_the_index_survives_damage_and_removed_logs(repo):
     put(repo, rule("r", tag="t"))
     happened(repo, 3, tag="t")
     happened(repo, 0, tag="t")
-    assert standings(repo)["r"].hits == 2
+    assert rule_statuses(repo)["r"].hits == 2
     next(repo.project.state_dir.glob("*.sqlite")).write_bytes(b"rubbish" * 999)
-    assert standings(repo)["r"].hits == 2
+    assert rule_statuses(repo)["r"].hits == 2
     min((repo.project.state_dir / "events").iterdir()).unlink()
-    assert standings(repo)["r"].hits == 1
+    assert rule_statuses(repo)["r"].hits == 1
 
 
 def test_concurrent_writers_and_a_torn_line_lose_no_other_event(repo):
@@ -122,11 +122,11 @@ def test_concurrent_writers_and_a_torn_line_lose_no_other_event(repo):
 
     def write(_):
         record_event(repo.project, "s", "feedback", {"tag": "t", "note": "password=hunter2hunter2"})
-        return standings(repo)
+        return rule_statuses(repo)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(20)))
-    assert standings(repo)["r"].hits == 21
+    assert rule_statuses(repo)["r"].hits == 21
     assert "hunter2" not in str(list(read_events(repo.project)))
 
 
@@ -135,7 +135,7 @@ def test_a_quiet_month_demotes_and_a_hit_brings_back(repo):
     put(repo, rule("old", **old), rule("check", pattern="x", **old), rule("young", activated=ago(29), **old))
     assert statuses(repo) == {"old": "suggest", "check": "active", "young": "active"}
     change(repo, "tidy")
-    assert standings(repo)["old"].rule.status == "suggest"
+    assert rule_statuses(repo)["old"].rule.status == "suggest"
     happened(repo, tag="t")
     assert statuses(repo)["old"] == "active"
 
@@ -210,7 +210,7 @@ def test_the_digest_gives_counts_on_both_sides_of_the_activation(repo):
     for days in (15, 10, 8, 3, 2):
         happened(repo, days, tag="t")
     sections = digest(repo.project, 7)
-    listed = {name: [item.standing.rule.rule_id for item in items] for name, items in sections.items() if items}
+    listed = {name: [item.current.rule.rule_id for item in items] for name, items in sections.items() if items}
     assert listed == {
         "new": ["deaf"],
         "hit": ["deaf"],

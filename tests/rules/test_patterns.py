@@ -7,7 +7,7 @@ from cockpit.evidence.verification import verify_checkout
 from cockpit.project.paths import RULES_FILE
 from cockpit.rules.editing import Editor
 from tests.cast import kinds, plan
-from tests.rules.rule_project import add, answer, lines, rule, standings
+from tests.rules.rule_project import add, answer, lines, rule, rule_statuses
 
 NO_PRINT = rule("r_7", pattern=r"\bprint\(", scope=["src"], counter_example="print(x)")
 
@@ -36,7 +36,7 @@ def test_a_pattern_is_tried_on_the_mistake_and_on_todays_code(repo):
 def test_a_useless_pattern_is_refused(repo, impatient, pattern, cause):
     with pytest.raises(CockpitError, match=cause):
         add(repo, pattern=pattern, counter_example="a" * 60 + "!")
-    assert standings(repo) == {}
+    assert rule_statuses(repo) == {}
 
 
 def test_merged_patterns_match_what_each_did(repo):
@@ -56,7 +56,7 @@ def test_verify_holds_added_lines_in_scope_to_the_bases_patterns_and_personal_on
     assert set(found(shop)) >= {("rule-pattern", "src/new.py:2"), ("rule-pattern", "tools/a.py:1")}
     shop.write({RULES_FILE: lines(NO_PRINT)})
     found(shop)
-    assert [each.hits for each in standings(shop).values()] == [1, 1]  # judged twice, made once
+    assert [each.hits for each in rule_statuses(shop).values()] == [1, 1]  # judged twice, made once
 
 
 def test_a_slow_pattern_holds_the_change_and_the_others_still_run(shop, impatient):

@@ -184,14 +184,14 @@ def test_audits_their_rubric_and_the_drift_alarm(shop):
 
 def test_review_marks_comments_and_looks(shop):
     active_story_id = load_review(ReadOnlyGit(shop.project), ReviewRequest(subject="change"))
-    assert [file.path for file in active_story_id.files if active_story_id.pages.mark_of(file) == "reviewed"] == [
+    assert [file.path for file in active_story_id.files if active_story_id.record.mark_of(file) == "reviewed"] == [
         "src/part_1.py"
     ]
     assert [(note.title, note.place) for note in active_story_id.notes if note.kind == "draft"] == [
         ("Name it", "src/part_1.py:1")
     ]
-    seen = active_story_id.notebook.last_look(active_story_id.viewer, active_story_id.subject.key, "")
-    assert active_story_id.viewer.text(f"{seen}:src/part_1.py") == "PART = 1\n"
+    seen = active_story_id.notebook.last_look(active_story_id.reader, active_story_id.subject.key, "")
+    assert active_story_id.reader.text(f"{seen}:src/part_1.py") == "PART = 1\n"
     assert [draft.text for draft in Notebook(shop.project, None).read().drafts] == ["Why here?"]
 
 

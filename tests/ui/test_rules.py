@@ -6,7 +6,7 @@ import pytest
 from cockpit.app import CockpitApp
 from cockpit.base.messages import set_language
 from cockpit.rules.event_log import read_events
-from tests.rules.rule_project import ago, happened, put, rule, standings, statuses
+from tests.rules.rule_project import ago, happened, put, rule, rule_statuses, statuses
 from tests.support import Repo
 from tests.ui.driver import Pane, pane
 
@@ -65,7 +65,7 @@ async def test_from_feedback_to_a_check_by_keys(shop):
         assert list(statuses(shop).values()) == ["candidate"]
         await ui.press("y")
         await ui.told("is active")
-        assert [(each.status, each.rule.personal) for each in standings(shop).values()] == [("active", False)]
+        assert [(each.status, each.rule.personal) for each in rule_statuses(shop).values()] == [("active", False)]
         await ui.press("z")
         await ui.told("Undone")
         assert list(statuses(shop).values()) == ["candidate"]

@@ -49,7 +49,7 @@ def unreviewed(session: ReviewSession) -> list[str]:
     files = session.files_of(session.subject, session.files) if session.since else session.to_read
     # cockpit wrote these itself, from the journal, when the run closed.
     archive = (f"{ARCHIVE_DIR}/{session.state.id}-", HISTORY_FILE) if session.state and session.state.closed else ()
-    unread = [file for file in files if session.pages.mark_of(file) != "reviewed" and not file.path.startswith(archive)]
+    unread = [f for f in files if session.record.mark_of(f) != "reviewed" and not f.path.startswith(archive)]
     return [file.path for file in sorted(unread, key=lambda file: file.generated)]
 
 
@@ -95,7 +95,7 @@ def outgoing(session: ReviewSession) -> list[UnsentComment]:
         draft.model_copy(update={"line": note.line, "last_line": note.last_line})
         if (note := places.get(draft.id))
         else draft
-        for draft in session.pages.drafts
+        for draft in session.record.drafts
         if story is None or draft.story == story
     ]
 
@@ -118,7 +118,7 @@ def send_back(session: ReviewSession, decisions: Decisions, note: str, *, redesi
 
 def export_comments(session: ReviewSession, note: str) -> tuple[str, Path]:
     """With no run to take them: the comments as text for any agent, and the file that keeps that text."""
-    project, drafts, folder = session.viewer.project, outgoing(session), session.notebook.folder
+    project, drafts, folder = session.reader.project, outgoing(session), session.notebook.folder
     require_caller("reject", project)
     text = feedback_text(note, drafts)
     with locked(folder / "lock"):
@@ -140,7 +140,7 @@ def _binding(state: RunState) -> object:
 
 
 def _difference(session: ReviewSession, project: Project, now: RunState) -> list[FileDiff]:
-    shown, viewer = session.state, session.viewer
+    shown, viewer = session.state, session.reader
     assert shown
     if shown.question and shown.question.agreement:
         before, after = _documents(shown, shown.question.agreement), _documents(now, present_agreement(project, now))

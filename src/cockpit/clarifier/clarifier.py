@@ -15,7 +15,7 @@ from cockpit.agents.supervisor import never
 from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.messages import tr
 from cockpit.clarifier.agent_answer import read_round, shortcomings
-from cockpit.clarifier.talk import Known, Talk, Talks, encodable
+from cockpit.clarifier.talk import KnownTask, Talk, Talks, encodable
 from cockpit.copies.private_copy import private_copy
 from cockpit.project.paths import Project
 from cockpit.project.settings import load_settings
@@ -64,12 +64,12 @@ class Clarifier:
         talk = self.find(idea)
         if talk and (parent is None or self._trace(talk.parent) == parent):
             return talk
-        return self.talks.save(Talk(idea=idea, parent=parent and Known(file=parent.file, text=parent.text)))
+        return self.talks.save(Talk(idea=idea, parent=parent and KnownTask(file=parent.file, text=parent.text)))
 
     def about_task(self, task: Task) -> Talk:
         if task.problem:
             raise CockpitError(task.problem, task.file)
-        return self.find(task) or self.talks.save(Talk(task=Known(file=task.file, text=task.text)))
+        return self.find(task) or self.talks.save(Talk(task=KnownTask(file=task.file, text=task.text)))
 
     def find(self, subject: str | Task) -> Talk | None:
         """The open talk about a task or an idea, or with that id."""
@@ -90,7 +90,7 @@ class Clarifier:
     def is_current(self, talk: Talk) -> bool:
         """Whether its task is still as the talk last saw it."""
         task = self._trace(talk.task)
-        return talk.task == (task and Known(file=task.file, text=task.text))
+        return talk.task == (task and KnownTask(file=task.file, text=task.text))
 
     def reply(self, talk: Talk, words: str) -> Talk:
         """To all the open questions, as picks such as `1A, 2B` or in words; or to a draft, what is wrong with it."""
@@ -152,16 +152,16 @@ class Clarifier:
 
     def _with_task_as_it_is(self, talk: Talk) -> Talk:
         task = self._require(talk.task)
-        if not (task and talk.task) or (now := Known(file=task.file, text=task.text)) == talk.task:
+        if not (task and talk.task) or (now := KnownTask(file=task.file, text=task.text)) == talk.task:
             return talk
         if talk.stage == "draft" and task.text not in (talk.task.text, talk.last.draft):
             talk = talk.with_last(outdated=True)
         return self.talks.save(talk.model_copy(update={"task": now}))
 
-    def _trace(self, known: Known | None) -> Task | None:
+    def _trace(self, known: KnownTask | None) -> Task | None:
         return self._store.read().trace(known.file, known.text) if known else None
 
-    def _require(self, known: Known | None) -> Task | None:
+    def _require(self, known: KnownTask | None) -> Task | None:
         task = self._trace(known)
         if known and (not task or task.problem):
             raise CockpitError((task and task.problem) or tr("has been moved or deleted"), known.file)

@@ -20,16 +20,16 @@ from cockpit.project.paths import Project
 from cockpit.runs.model.questions import Choice
 from cockpit.tasks.content import title_of
 
-Stage = Literal["agent", "questions", "draft"]
+Turn = Literal["agent", "questions", "draft"]
 
-_STANDINGS = {
+_STAGE_TEXTS = {
     "agent": translatable("interrupted"),
     "questions": translatable("has questions"),
     "draft": translatable("has a draft"),
 }
 
 
-class Known(Record):
+class KnownTask(Record):
     """A task as it was when last seen, by which it is found again after a move."""
 
     file: str
@@ -56,8 +56,8 @@ class Talk(Record):
     id: str = Field(default_factory=lambda: f"talk-{os.urandom(3).hex()}", pattern=r"^talk-\w+$")
     updated: FiniteFloat = 0.0
     idea: str = ""
-    task: Known | None = None
-    parent: Known | None = None
+    task: KnownTask | None = None
+    parent: KnownTask | None = None
     rounds: tuple[TalkRound, ...] = ()
 
     @property
@@ -74,15 +74,15 @@ class Talk(Record):
         return self.last.questions[self.last.passed :]
 
     @property
-    def stage(self) -> Stage:
+    def stage(self) -> Turn:
         """Whose turn it is: the agent's, or the person's, to answer or to judge."""
         if self.questions:
             return "questions"
         return "draft" if self.last.draft and not (self.last.said or self.last.outdated) else "agent"
 
     @property
-    def standing(self) -> str:
-        return tr(_STANDINGS[self.stage])
+    def stage_text(self) -> str:
+        return tr(_STAGE_TEXTS[self.stage])
 
     def with_last(self, **changes: object) -> "Talk":
         return self.model_copy(update={"rounds": (*self.rounds[:-1], self.last.model_copy(update=changes))})

@@ -198,7 +198,7 @@ def _question(number: int, question: Choice) -> str:
 
 
 def _row(talk: Talk) -> str:
-    return f"{talk.id}  {talk.title}  ({talk.standing})"
+    return f"{talk.id}  {talk.title}  ({talk.stage_text})"
 
 
 def _record(talk: Talk) -> dict[str, object]:

@@ -8,9 +8,8 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.cli.output import json_option, show, show_json, tell
-from cockpit.plans.model import Story
-from cockpit.plans.order import in_work_order
-from cockpit.plans.reader import read_plan, require_runnable
+from cockpit.plans.model import Story, in_work_order
+from cockpit.plans.plan_file import read_plan, require_runnable
 
 
 @click.group()

@@ -35,8 +35,8 @@ def save_and_show(
         tell(tr("Nothing was saved."))
         return
     editor.save(change)
-    standings = load_statuses(editor.project).by_id
-    saved = [standings[draft.rule.rule_id] for draft in change.drafts]
+    statuses = load_statuses(editor.project).by_id
+    saved = [statuses[draft.rule.rule_id] for draft in change.drafts]
     answer(rule_records(editor.project, saved)[0] | trial, map(headline, saved), as_json)
     if saved[0].rivals:
         tell(tr("It conflicts with {ids}; `cockpit rules resolve` settles that.", ids=", ".join(saved[0].rivals)))
@@ -44,7 +44,7 @@ def save_and_show(
         tell(tr("Commit {folder}/ to share it with the team.", folder=Path(RULES_FILE).parent))
 
 
-def rule_records(project: Project, standings: Iterable[RuleStatus]) -> list[Fields]:
+def rule_records(project: Project, statuses: Iterable[RuleStatus]) -> list[Fields]:
     """Each rule's line, with today's status and counts."""
     from cockpit.rules.library import Library, read_files
 
@@ -58,22 +58,22 @@ def rule_records(project: Project, standings: Iterable[RuleStatus]) -> list[Fiel
             "personal": each.rule.personal,
             "conflicts_with": each.rivals,
         }
-        for each in standings
+        for each in statuses
     ]
 
 
-def headline(standing: RuleStatus) -> str:
-    return f"{standing.rule.rule_id}  {tr(STATUSES[standing.status])}  {one_line(standing.rule.sentence(reason=False))}"
+def headline(current: RuleStatus) -> str:
+    return f"{current.rule.rule_id}  {tr(STATUSES[current.status])}  {one_line(current.rule.sentence(reason=False))}"
 
 
-def description(standing: RuleStatus) -> list[str]:
+def description(current: RuleStatus) -> list[str]:
     from cockpit.rules.rule_text import facts, frame_text
 
-    rule = standing.rule
+    rule = current.rule
     return [
         f"{rule.rule_id}  {rule.sentence()}",
         *([] if rule.is_worded else [f"  {frame_text(rule)}"]),
-        *(f"  {name}: {value}" for name, value in facts(standing)),
+        *(f"  {name}: {value}" for name, value in facts(current)),
         *([f"  {tr('Not like this: {code}', code=one_line(rule.counter_example))}"] if rule.counter_example else []),
     ]
 

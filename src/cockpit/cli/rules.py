@@ -16,7 +16,7 @@ from cockpit.project.paths import Project
 from cockpit.rules import injection
 from cockpit.rules.failure_classes import CLASSES
 from cockpit.rules.rule import ACTIVE, CANDIDATE, CONFLICT, RETIRED, STATUSES, SUGGEST, Fields, stamp_of
-from cockpit.rules.rule_status import RuleStatus, evidence, load_statuses, statuses_of
+from cockpit.rules.rule_status import RuleStatus, by_evidence, load_statuses, statuses_of
 
 if TYPE_CHECKING:
     from cockpit.rules.editing import Editor
@@ -77,7 +77,7 @@ def inject(first: tuple[str, ...], more: tuple[str, ...], work: str, why: bool, 
     cockpit rules inject --work "speed up list_orders" --why
     """
     project = Project.find()
-    files = injection.at_hand(project, [_from_root(project, name) for name in (*first, *more)])
+    files = injection.project_paths(project, [_from_root(project, name) for name in (*first, *more)])
     given = injection.inject(project, files, work)
     warn(given.problems)
     document: Fields = {"rules": given.rules, "text": given.text, "enforced": [rule.rule_id for rule in given.enforced]}
@@ -105,12 +105,12 @@ def list_rules(status: str | None, as_json: bool) -> None:
     from cockpit.rules.rule_text import hits_text
 
     project, order = Project.find(), list(STATUSES)
-    standings = load_statuses(project)
-    warn(standings.problems)
-    wanted = [each for each in standings.by_id.values() if status in (None, each.status)]
-    wanted.sort(key=lambda each: (order.index(each.status), evidence(each)))
+    statuses = load_statuses(project)
+    warn(statuses.problems)
+    wanted = [each for each in statuses.by_id.values() if status in (None, each.status)]
+    wanted.sort(key=lambda each: (order.index(each.status), by_evidence(each)))
     if as_json:
-        show_json({"rules": rule_records(project, wanted), "problems": standings.problems})
+        show_json({"rules": rule_records(project, wanted), "problems": statuses.problems})
     elif wanted:
         show("\n".join(f"{headline(each)}  ({hits_text(each.hits)})" for each in wanted))
     else:
@@ -132,14 +132,14 @@ def show_rule(rule_id: str, as_json: bool) -> None:
     project = Project.find()
     versions = Library(read_files(project)).history(rule_id)
     rule = versions[-1].rule
-    shelf, sources, times = consult(project, lambda index: (index.shelf, index.sources(rule), index.times(rule)))
-    standing, counts = statuses_of(shelf).by_id[rule_id], recurrence(rule, times)
-    document = rule_records(project, [standing])[0] | {
+    indexed, sources, times = consult(project, lambda index: (index.indexed, index.sources(rule), index.times(rule)))
+    current, counts = statuses_of(indexed).by_id[rule_id], recurrence(rule, times)
+    document = rule_records(project, [current])[0] | {
         "versions": [version.fields for version in versions],
         "sources": [source._asdict() | {"ts": stamp_of(source.ts)} for source in sources],
         "recurrence": counts and counts._asdict(),
     }
-    lines = description(standing)
+    lines = description(current)
     lines += [f"  {rule_text.sparkline(times)}  {rule_text.recurrence_text(counts)}"] if counts else []
     lines += ["", tr("Sources"), *(f"  {rule_text.mistake_text(source)}" for source in sources)] if sources else []
     lines += ["", tr("Versions"), *(f"  {rule_text.version_text(v)}  {v.rule.sentence()}" for v in reversed(versions))]
@@ -266,7 +266,7 @@ def promote(rule_id: str, team: str, dry_run: bool, yes: bool, as_json: bool) ->
     editor = _editor()
     change = editor.promote(rule_id, team)
     if not (yes or dry_run):
-        tell("\n".join(description(editor.standings[rule_id])))
+        tell("\n".join(description(editor.statuses[rule_id])))
         if not sys.stdin.isatty():
             raise CockpitError(tr("everyone's agents will get this rule; read it, and repeat with --yes"))
         click.confirm(tr("Give it to the team?"), err=True, abort=True)
@@ -284,14 +284,14 @@ def distill(agent: str | None, no_agent: bool, as_json: bool) -> None:
 
     project = Project.find()
     done = distilling.distill(project, None if no_agent else agent or distilling.usual_drafter(project))
-    standings = load_statuses(project)
-    warn([*standings.problems, *filter(None, [done.agent_problem])])
-    found = [standings.by_id[rule_id] for rule_id in dict.fromkeys([*done.new, *done.drafted])]
+    statuses = load_statuses(project)
+    warn([*statuses.problems, *filter(None, [done.agent_problem])])
+    found = [statuses.by_id[rule_id] for rule_id in dict.fromkeys([*done.new, *done.drafted])]
     document = {"candidates": rule_records(project, found), "merge": done.to_merge, "agent_problem": done.agent_problem}
     answer(document, [line for each in found for line in (*description(each), "")], as_json)
     if done.to_merge:
         tell(f"{merge_prompt(len(done.to_merge))}\n  cockpit rules merge ID OTHER...")
-    if waiting := sum(each.status == CANDIDATE for each in standings.by_id.values()):
+    if waiting := sum(each.status == CANDIDATE for each in statuses.by_id.values()):
         tell(
             trn(
                 "{count} candidate waits for `cockpit rules accept ID` or `reject ID`.",
@@ -337,11 +337,13 @@ def report(days: int, as_json: bool) -> None:
     document = {
         name: [
             {
-                "rule_id": item.standing.rule.rule_id,
-                "text": item.standing.rule.sentence(),
-                "trigger_count": item.standing.hits,
-                **item._asdict(),
-                "standing": item.standing.status,
+                "rule_id": item.current.rule.rule_id,
+                "text": item.current.rule.sentence(),
+                "trigger_count": item.current.hits,
+                "standing": item.current.status,
+                "recent_hits": item.recent_hits,
+                "injected": item.injected,
+                "hits_since_injected": item.hits_since_injected,
                 "recurrence": item.recurrence and item.recurrence._asdict(),
             }
             for item in items
@@ -364,7 +366,7 @@ def _given(wording: Fields) -> Fields:
     project = Project.find()
     given = {key: value for key, value in wording.items() if value not in (None, ())}
     if "scope" in given:
-        given["scope"] = injection.at_hand(project, given["scope"])
+        given["scope"] = injection.project_paths(project, given["scope"])
     if "symbols" in given:
         given["symbols"] = list(filter(None, given["symbols"]))
     return given

@@ -21,7 +21,7 @@ from cockpit.tasks.index import TaskIndex
 from cockpit.tasks.task import STATUSES, Status, Task
 
 if TYPE_CHECKING:
-    from cockpit.tasks.importing import Arrival
+    from cockpit.tasks.importing import ImportedTask
     from cockpit.tasks.renumbering import Direction
     from cockpit.tasks.store import TaskChange, TaskStore
 
@@ -230,17 +230,17 @@ def import_(source: Path | None, yes: bool, dry_run: bool, as_json: bool) -> Exi
     found = read_sources(source or store.project.root)
     for problem in found.problems:
         tell(tr("left out: {problem}", problem=problem))
-    arrivals = preview(store, found.tasks)
-    count = sum(arrival.new for arrival in arrivals)
+    imports = preview(store, found.tasks)
+    count = sum(each.new for each in imports)
     if not as_json:
-        _show_arrivals(arrivals)
+        _show_imports(imports)
     question = trn("Import {count} task?", "Import {count} tasks?", count)
     agreed = bool(count) and not dry_run and (yes or (None if as_json else _ask(question)))
     if agreed:
-        arrivals = import_tasks(store, found.tasks)[1]
+        imports = import_tasks(store, found.tasks)[1]
         tell(tr("imported; `cockpit todo undo` takes it back"))
     if as_json:
-        records = [_arrival_record(arrival) for arrival in arrivals]
+        records = [_import_record(each) for each in imports]
         show_json({"written": bool(agreed), "tasks": records, "problems": found.problems})
     if agreed is None:
         tell(tr("nothing was written; add --yes to import"))
@@ -298,15 +298,15 @@ def _report(change: TaskChange, as_json: bool) -> None:
         show(trn("{count} other file was renamed", "{count} other files were renamed", others))
 
 
-def _show_arrivals(arrivals: Sequence[Arrival]) -> None:
-    new = [arrival for arrival in arrivals if arrival.new]
-    for arrival in sorted(new, key=lambda arrival: [int(part) for part in re.findall(r"\d+", arrival.number or "")]):
-        source = arrival.source
-        show(one_line(f"{BOXES[source.status]} {arrival.number} {arrival.title} ({source.tool} {source.id})", 400))
-    show(tr("{new} new, {known} imported before", new=len(new), known=len(arrivals) - len(new)))
+def _show_imports(imports: Sequence[ImportedTask]) -> None:
+    new = [each for each in imports if each.new]
+    for each in sorted(new, key=lambda each: [int(part) for part in re.findall(r"\d+", each.number or "")]):
+        source = each.source
+        show(one_line(f"{BOXES[source.status]} {each.number} {each.title} ({source.tool} {source.id})", 400))
+    show(tr("{new} new, {known} imported before", new=len(new), known=len(imports) - len(new)))
 
 
-def _arrival_record(arrival: Arrival) -> dict[str, object]:
-    source = arrival.source
-    facts = {"number": arrival.number, "title": arrival.title, "status": source.status, "path": arrival.file}
-    return {**facts, "tool": source.tool, "id": source.id, "new": arrival.new}
+def _import_record(each: ImportedTask) -> dict[str, object]:
+    source = each.source
+    facts = {"number": each.number, "title": each.title, "status": source.status, "path": each.file}
+    return {**facts, "tool": source.tool, "id": source.id, "new": each.new}

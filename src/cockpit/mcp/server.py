@@ -26,7 +26,7 @@ from cockpit.evidence.verification import Verification, verify_checkout
 from cockpit.git.trees import Trees
 from cockpit.project.paths import Project
 from cockpit.rules.editing import Editor
-from cockpit.rules.injection import at_hand, inject
+from cockpit.rules.injection import inject, project_paths
 from cockpit.runs.budget import Orders
 from cockpit.runs.detach import start_runner
 from cockpit.runs.model.stages import Flow
@@ -133,7 +133,7 @@ class Tools:
             raise CockpitError(tr("the text is empty"))
         editor = Editor(self._project)
         wording = {"condition": condition, "action": action, "reason": reason}
-        editor.save(edit := editor.propose(wording | {"scope": at_hand(self._project, scope or ())}))
+        editor.save(edit := editor.propose(wording | {"scope": project_paths(self._project, scope or ())}))
         return {"rule_id": edit.rule.rule_id, "status": edit.rule.status}
 
     def ask_person(self, question: str) -> Result:

@@ -114,7 +114,9 @@ class Body:
         ]
 
     def _unexplained(self) -> list[LabelledRows]:
-        return [group for group in self.groups if group.meaning in (None, Meaning.DESCRIPTION) or _is_passing(group)]
+        return [
+            group for group in self.groups if group.meaning in (None, Meaning.DESCRIPTION) or _is_one_line_field(group)
+        ]
 
 
 def criterion(text: str, ticked: bool = False) -> Criterion:
@@ -159,7 +161,7 @@ def _pairs(name: str, value: str) -> list[tuple[str, str]]:
     return [(name, first), *filter(None, map(split_label, others))]
 
 
-def _is_passing(group: LabelledRows) -> bool:
+def _is_one_line_field(group: LabelledRows) -> bool:
     """A one-line field, such as `Priority: 1`: a list after it is the story's, not the field's."""
     return bool(group.value) and group.meaning is not Meaning.DONE_WHEN
 

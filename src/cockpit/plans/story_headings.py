@@ -88,7 +88,9 @@ def _score(family: list[Candidate], wrappers: set[Candidate]) -> tuple[int, bool
     first = family[0]
     if first.named.says_story:
         certainty = (
-            5 if first.head.kind in ("heading", "text") or listed or first.under_stories_heading or _tells(own) else 0
+            5
+            if first.head.kind in ("heading", "text") or listed or first.under_stories_heading or _most_narrate(own)
+            else 0
         )
     elif stated and first.named.prefix and not NOT_A_STORY.fullmatch(first.named.prefix):
         certainty = 4
@@ -104,7 +106,7 @@ def _by_shape(family: list[Candidate]) -> int:
     first, half = family[0], len(family) / 2
     if NOT_A_STORY.fullmatch(first.named.prefix):
         return 0
-    if first.head.kind == "heading" and _tells(family) and (first.named.prefix or len(family) > 1):
+    if first.head.kind == "heading" and _most_narrate(family) and (first.named.prefix or len(family) > 1):
         return 2
     if not first.named.prefix:
         numbered = first.named.id and first.head.kind == "heading"
@@ -118,7 +120,7 @@ def _by_shape(family: list[Candidate]) -> int:
     return int(first.head.kind == "heading" and (boxed > half or same_label))
 
 
-def _tells(family: list[Candidate]) -> bool:
+def _most_narrate(family: list[Candidate]) -> bool:
     """Most of them say who wants what."""
     openings = (" ".join(row.text for row in (story.head, *story.rows[:4])) for story in family)
     return sum(bool(NARRATIVE.search(text.replace("*", ""))) for text in openings) > len(family) / 2
@@ -128,20 +130,24 @@ def _members(family: list[Candidate], wrappers: set[Candidate]) -> list[Candidat
     """The family without what only looks like it: other numbered sections, and later notes on a story."""
     if not family[0].named.prefix:
         own = [story for story in family if story not in wrappers]
-        sure = [story for story in own if story.states_criteria or _tells([story])]
-        homes = {_home(story) for story in sure if story.under_stories_heading}
-        return [story for story in own if story in sure or (_home(story) in homes and story.body.criteria)] or own
+        sure = [story for story in own if story.states_criteria or _most_narrate([story])]
+        homes = {_parent_line(story) for story in sure if story.under_stories_heading}
+        return [
+            story for story in own if story in sure or (_parent_line(story) in homes and story.body.criteria)
+        ] or own
     first: dict[str, Candidate] = {}
     for story in sorted(family, key=lambda story: (not story.states_criteria, not story.body.criteria)):
         first.setdefault(id_key(story.named.id), story)
     return [
         story
         for story in family
-        if story.states_criteria or _home(story) == _home(first[id_key(story.named.id)]) or story.named.title == ""
+        if story.states_criteria
+        or _parent_line(story) == _parent_line(first[id_key(story.named.id)])
+        or story.named.title == ""
     ]
 
 
-def _home(story: Candidate) -> int:
+def _parent_line(story: Candidate) -> int:
     return story.parents[-1].line if story.parents else -1
 
 
@@ -153,7 +159,7 @@ def _belongs(other: Candidate, stories: list[Candidate]) -> bool:
         return other.head.kind == "heading" or other.head.depth == model.head.depth
     if other.family[1] != model.family[1] or NOT_A_STORY.fullmatch(other.named.prefix):
         return False
-    beside = any(_home(story) == _home(other) for story in stories)
+    beside = any(_parent_line(story) == _parent_line(other) for story in stories)
     alike = other.states_criteria or (not model.states_criteria and bool(other.body.criteria))
     return alike and (beside or (other.states_criteria and not model.named.says_story))
 
@@ -177,7 +183,7 @@ def _candidates(rows: Sequence[Row], name: str) -> list[Candidate]:
     names = [_name(row) for row in rows]
     if sum(map(bool, names)) > MAX_CANDIDATES:
         raise CockpitError(tr("more than the limit of {limit} headings and ids", limit=MAX_CANDIDATES), name)
-    _lend_ids_to_headings(rows, names)
+    _move_ids_to_headings(rows, names)
     found: list[Candidate] = []
     parents: tuple[Row, ...] = ()
     for index, (row, named) in enumerate(zip(rows, names, strict=True)):
@@ -193,7 +199,7 @@ def _candidates(rows: Sequence[Row], name: str) -> list[Candidate]:
     return found
 
 
-def _lend_ids_to_headings(rows: Sequence[Row], names: list[Named | None]) -> None:
+def _move_ids_to_headings(rows: Sequence[Row], names: list[Named | None]) -> None:
     """The only `ID: US-001` under a heading without an id is that heading's."""
     headings = [index for index, row in enumerate(rows) if row.kind == "heading"]
     for start, end in pairwise([*headings, len(rows)]):

@@ -31,7 +31,7 @@ def run_report(project: Project, state: RunState) -> str:
         tr("Blind audit"): "\n\n".join(_audits(state)),
         tr("Files"): "\n".join(_files(project, state)),
     }
-    blocks = ["<!-- cockpit report 1 -->", f"## {_text(state.target.title)}", *_standing(state)]
+    blocks = ["<!-- cockpit report 1 -->", f"## {_text(state.target.title)}", *_opening(state)]
     blocks += [f"### {title}\n\n{body}" for title, body in sections.items() if body]
     return mask(printable("\n\n".join(blocks))).replace(f"{project.root}/", "") + "\n"
 
@@ -49,7 +49,7 @@ def _text(text: str) -> str:
     return escaped(mask(text))
 
 
-def _standing(state: RunState) -> Iterator[str]:
+def _opening(state: RunState) -> Iterator[str]:
     if state.stage is Stage.DONE and state.flow is Flow.REVIEW:
         yield _text(how_to_read(state))
     if state.stage is Stage.DONE:
@@ -108,11 +108,11 @@ def _audits(state: RunState) -> Iterator[str]:
 def _files(project: Project, state: RunState) -> Iterator[str]:
     if not (state.base and state.head):
         return
-    viewer = ReadOnlyGit(project)
+    reader = ReadOnlyGit(project)
     try:
-        files = [f for f in read_diff(viewer, state.base, state.head) if not f.path.startswith(f"{ARCHIVE_DIR}/")]
+        files = [f for f in read_diff(reader, state.base, state.head) if not f.path.startswith(f"{ARCHIVE_DIR}/")]
     finally:
-        viewer.close()
+        reader.close()
     for file in files[:_LISTED_FILES]:
         yield f"- {file.letter} {escaped(file.path)} (+{file.counts[0]} -{file.counts[1]})"
     if len(files) > _LISTED_FILES:

@@ -35,7 +35,7 @@ class UnsentComment(Comment):
         return Comment.model_validate(self.model_dump() | {"text": text, "file": printable(self.file)})
 
 
-class Pages(Record):
+class ReviewRecord(Record):
     drafts: tuple[UnsentComment, ...] = ()
     marks: dict[str, tuple[tuple[str, str], ...]] = {}
     """By path: the steps from one content to another that the person has read."""
@@ -62,30 +62,30 @@ class Notebook:
         self.folder = project.state_dir / "review" / (run or f"checkout-{digest(project.require_git().name)[:8]}")
         self.path = self.folder / "notebook.json"
 
-    def read(self) -> Pages:
-        return read_record(self.path, Pages) or Pages()
+    def read(self) -> ReviewRecord:
+        return read_record(self.path, ReviewRecord) or ReviewRecord()
 
     def put(self, draft: UnsentComment) -> None:
         """A new draft, or a new wording of one."""
-        self._change(lambda pages: {"drafts": tuple(({d.id: d for d in pages.drafts} | {draft.id: draft}).values())})
+        self._change(lambda record: {"drafts": tuple(({d.id: d for d in record.drafts} | {draft.id: draft}).values())})
 
     def remove(self, ids: Collection[str]) -> None:
-        self._change(lambda pages: {"drafts": tuple(draft for draft in pages.drafts if draft.id not in ids)})
+        self._change(lambda record: {"drafts": tuple(draft for draft in record.drafts if draft.id not in ids)})
 
     def mark(self, file: FileDiff, reviewed: bool) -> None:
-        def marks(pages: Pages) -> dict[str, object]:
-            steps, step = pages.marks.get(file.path, ()), _step(file)
+        def marks(record: ReviewRecord) -> dict[str, object]:
+            steps, step = record.marks.get(file.path, ()), _step(file)
             steps = (*steps[-_KEPT_MARKS:], step) if reviewed else tuple(each for each in steps if each[1] != step[1])
-            return {"marks": pages.marks | {file.path: steps}}
+            return {"marks": record.marks | {file.path: steps}}
 
         self._change(marks)
 
-    def note_look(self, viewer: ReadOnlyGit, subject: str, tree: str) -> None:
+    def note_look(self, reader: ReadOnlyGit, subject: str, tree: str) -> None:
         """The tree's own objects are kept here, since git may not have them, or not for long."""
 
-        def looks(pages: Pages) -> dict[str, object]:
-            write_atomic(self.folder / f"{tree}.pack", viewer.pack(tree))
-            seen = pages.looks | {subject: tuple(dict.fromkeys([tree, *pages.looks.get(subject, ())]))[:_KEPT_LOOKS]}
+        def looks(record: ReviewRecord) -> dict[str, object]:
+            write_atomic(self.folder / f"{tree}.pack", reader.pack(tree))
+            seen = record.looks | {subject: tuple(dict.fromkeys([tree, *record.looks.get(subject, ())]))[:_KEPT_LOOKS]}
             for pack in self.folder.glob("*.pack"):
                 if all(pack.stem not in trees for trees in seen.values()):
                     pack.unlink()
@@ -94,18 +94,18 @@ class Notebook:
         if self.read().looks.get(subject, ())[:1] != (tree,):
             self._change(looks)
 
-    def last_look(self, viewer: ReadOnlyGit, subject: str, present: str) -> str | None:
+    def last_look(self, reader: ReadOnlyGit, subject: str, present: str) -> str | None:
         """The last tree seen that was not the `present` one."""
         tree = next((tree for tree in self.read().looks.get(subject, ()) if tree != present), None)
-        if tree and viewer.git.resolve(tree, "tree") is None and (self.folder / f"{tree}.pack").exists():
-            viewer.unpack((self.folder / f"{tree}.pack").read_bytes())
-        return viewer.git.resolve(tree, "tree") if tree else None
+        if tree and reader.git.resolve(tree, "tree") is None and (self.folder / f"{tree}.pack").exists():
+            reader.unpack((self.folder / f"{tree}.pack").read_bytes())
+        return reader.git.resolve(tree, "tree") if tree else None
 
-    def _change(self, fields: Callable[[Pages], dict[str, object]]) -> None:
+    def _change(self, fields: Callable[[ReviewRecord], dict[str, object]]) -> None:
         """Under a lock, so that two panes lose nothing of each other's."""
         with locked(self.folder / "lock"):
-            pages = self.read()
-            write_record(self.path, pages.model_copy(update=fields(pages)))
+            record = self.read()
+            write_record(self.path, record.model_copy(update=fields(record)))
 
 
 def _step(file: FileDiff) -> tuple[str, str]:

@@ -68,7 +68,7 @@ def of_finding(finding: Finding, tree: str | None, excuse: str | None = None) ->
 def of_audit(report: AuditReport, waivers: Mapping[str, str], names: Mapping[str, str]) -> Iterator[Note]:
     """`names` gives the path of a file that the auditor knew by another name."""
     for finding in [*report.open_findings, *(each for each in report.findings if not each.stands)]:
-        kind, label, advice = _standing(finding, waivers.get(f"{report.series}/{report.round}/{finding.id}"))
+        kind, label, advice = _describe(finding, waivers.get(f"{report.series}/{report.round}/{finding.id}"))
         cited = finding.fix or finding
         yield Note(
             kind,
@@ -99,14 +99,14 @@ def of_comment(comment: Comment, number: int = 0) -> Note:
     )
 
 
-def placed(viewer: ReadOnlyGit, note: Note, file: FileDiff) -> Note:
+def placed(reader: ReadOnlyGit, note: Note, file: FileDiff) -> Note:
     """The note at the lines where its quote stands in this version of the file."""
     side = file.old if note.removed or file.new is None else file.new
-    text = viewer.text(side.blob) if side and file.sizes is None else None
+    text = reader.text(side.blob) if side and file.sizes is None else None
     if note.line is None or text is None:
         return replace(note, outdated=note.line is not None and side is None)
     quote = note.quote
-    if note.tree and (then := viewer.text(f"{note.tree}:{note.file}")) not in (None, text):
+    if note.tree and (then := reader.text(f"{note.tree}:{note.file}")) not in (None, text):
         quote = "".join(split_lines(then or "")[note.line - 1 : note.line])
     lines, last = split_lines(text), note.last_line or note.line
     stays = quote.strip() in "\n".join(lines[note.line - 1 : last]) and note.line <= len(lines)
@@ -116,7 +116,7 @@ def placed(viewer: ReadOnlyGit, note: Note, file: FileDiff) -> Note:
     return replace(note, line=line, last_line=min(last + line - note.line, len(lines)), removed=side is not file.new)
 
 
-def _standing(finding: AuditFinding, waiver: str | None) -> tuple[Kind, str, tuple[str, ...]]:
+def _describe(finding: AuditFinding, waiver: str | None) -> tuple[Kind, str, tuple[str, ...]]:
     repair = (tr("To repair: {suggestion}", suggestion=finding.suggestion),) * bool(finding.suggestion)
     if finding.status == "fixed":
         return "fixed", tr("fixed"), ()

@@ -23,24 +23,24 @@ _POINTER_LINES = 12
 Sides = tuple[Side | None, Side | None]
 
 
-def read_diff(viewer: ReadOnlyGit, old: str, new: str, known: Iterable[FileDiff] = ()) -> list[FileDiff]:
+def read_diff(reader: ReadOnlyGit, old: str, new: str, known: Iterable[FileDiff] = ()) -> list[FileDiff]:
     """A file that is among the `known`, with the same two sides, is not read again."""
-    changes = [_sides(change) for change in Change(viewer.git, old, new).files]
+    changes = [_sides(change) for change in Change(reader.git, old, new).files]
     files = {(file.old, file.new): file for file in known}
     if unread := [sides for sides in changes if sides not in files]:
-        patches = _some_patches(viewer, old, new, unread) if len(unread) < len(changes) else None
-        patches = patches or dict(zip(changes, _patches(viewer, "--find-renames", old, new), strict=True))
-        files |= {sides: _file(viewer, sides, patches[sides]) for sides in unread}
+        patches = _some_patches(reader, old, new, unread) if len(unread) < len(changes) else None
+        patches = patches or dict(zip(changes, _patches(reader, "--find-renames", old, new), strict=True))
+        files |= {sides: _file(reader, sides, patches[sides]) for sides in unread}
     found = [files[sides] for sides in changes]
-    _mark_generated(viewer, found)
+    _mark_generated(reader, found)
     return found
 
 
-def read_files(viewer: ReadOnlyGit, tree: str, paths: Sequence[str] | None = None) -> list[FileDiff]:
+def read_files(reader: ReadOnlyGit, tree: str, paths: Sequence[str] | None = None) -> list[FileDiff]:
     """Files to read as they are: those of `paths` that `tree` has, or all of its own."""
     wanted = None if paths is None else set(paths)
     files = []
-    for entry in viewer.git.fields("ls-tree", "-r", "-z", tree) if wanted != set() else ():
+    for entry in reader.git.fields("ls-tree", "-r", "-z", tree) if wanted != set() else ():
         facts, _, path = entry.partition("\t")
         if wanted is None or path in wanted:
             side = Side(path, *facts.split()[::2])
@@ -53,23 +53,23 @@ def _sides(change: FileChange) -> Sides:
     return old, new
 
 
-def _patches(viewer: ReadOnlyGit, *arguments: str) -> list[bytes]:
-    return split_by_file(viewer.git.raw(*_PATCH, *arguments))
+def _patches(reader: ReadOnlyGit, *arguments: str) -> list[bytes]:
+    return split_by_file(reader.git.raw(*_PATCH, *arguments))
 
 
-def _some_patches(viewer: ReadOnlyGit, old: str, new: str, wanted: list[Sides]) -> dict[Sides, bytes] | None:
+def _some_patches(reader: ReadOnlyGit, old: str, new: str, wanted: list[Sides]) -> dict[Sides, bytes] | None:
     """None where paths cannot pick them out: a rename has two, and a file's may also be a folder's."""
     paths = [path for sides in wanted for path in {side.path for side in sides if side}]
     if not len(wanted) == len(paths) <= _MOST_PATHS:
         return None
-    patches = _patches(viewer, "--no-renames", old, new, "--", *paths)
+    patches = _patches(reader, "--no-renames", old, new, "--", *paths)
     return dict(zip(wanted, patches, strict=True)) if len(patches) == len(wanted) else None
 
 
-def _file(viewer: ReadOnlyGit, sides: Sides, patch: bytes) -> FileDiff:
+def _file(reader: ReadOnlyGit, sides: Sides, patch: bytes) -> FileDiff:
     file = FileDiff(*sides)
     if b"\nBinary files " in patch or len(patch) > 2 * MAX_BYTES:
-        _read_binary(viewer, file)
+        _read_binary(reader, file)
     else:
         _add_hunks(file, patch)
     if len(file.hunks) == 1 and len(file.hunks[0].lines) <= _POINTER_LINES:
@@ -77,13 +77,13 @@ def _file(viewer: ReadOnlyGit, sides: Sides, patch: bytes) -> FileDiff:
     return file
 
 
-def _read_binary(viewer: ReadOnlyGit, file: FileDiff) -> None:
+def _read_binary(reader: ReadOnlyGit, file: FileDiff) -> None:
     """Git calls UTF-16 binary, and any file that `.gitattributes` says is. Neither must hide a change."""
     sides = [side if side and side.mode != SUBMODULE else None for side in (file.old, file.new)]
-    before, after = (int(viewer.git.run("cat-file", "-s", side.blob)) if side else 0 for side in sides)
-    texts = [viewer.text(side.blob) if side else "" for side in sides if max(before, after) <= MAX_BYTES]
-    if len(blobs := [viewer.blob_of(text) for text in texts if text is not None]) == 2:
-        _add_hunks(file, viewer.git.raw("diff", *_STYLE, "--text", *blobs))
+    before, after = (int(reader.git.run("cat-file", "-s", side.blob)) if side else 0 for side in sides)
+    texts = [reader.text(side.blob) if side else "" for side in sides if max(before, after) <= MAX_BYTES]
+    if len(blobs := [reader.blob_of(text) for text in texts if text is not None]) == 2:
+        _add_hunks(file, reader.git.raw("diff", *_STYLE, "--text", *blobs))
     else:
         file.sizes = (before, after)
 
@@ -111,7 +111,7 @@ def _add_hunks(file: FileDiff, patch: bytes) -> None:
         file.hunks.append(Hunk(lines, hunk.heading))
 
 
-def _mark_generated(viewer: ReadOnlyGit, files: list[FileDiff]) -> None:
-    said = attribute(viewer.git, "linguist-generated", [file.path for file in files])
+def _mark_generated(reader: ReadOnlyGit, files: list[FileDiff]) -> None:
+    said = attribute(reader.git, "linguist-generated", [file.path for file in files])
     for file in files:
         file.generated = said[file.path] in ("set", "true") if file.path in said else matches(_GENERATED, file.path)

@@ -14,20 +14,20 @@ from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import Project
 from cockpit.review import notes
 from cockpit.review.diffs import CONTEXT, FileDiff, Hunk
-from cockpit.review.notebook import Notebook, Pages, UnsentComment
+from cockpit.review.notebook import Notebook, ReviewRecord, UnsentComment
 from cockpit.review.notes import OPEN_KINDS, Note
 from cockpit.review.patches import read_diff, read_files
 from cockpit.review.subjects import (
     BRANCH,
     CHANGE,
-    IN_HAND,
     PLAN,
+    UNSUBMITTED,
     WORKING,
     Content,
     ReviewSubject,
     awaited,
     run_subjects,
-    work_in_hand,
+    unsubmitted_work,
     working_subjects,
 )
 from cockpit.runs.journal import Journal
@@ -68,7 +68,7 @@ class ReviewRequest:
 
 @dataclass
 class ReviewSession:
-    viewer: ReadOnlyGit
+    reader: ReadOnlyGit
     journal: Journal | None
     """Read for this desk alone, so it stays as it was shown."""
     is_current: bool
@@ -77,7 +77,7 @@ class ReviewSession:
     subject: ReviewSubject
     tree: str
     notebook: Notebook
-    pages: Pages
+    record: ReviewRecord
     starts: dict[Since, str] = field(default_factory=dict)
     """The earlier trees that it can be compared with."""
     since: Since | None = None
@@ -120,19 +120,19 @@ class ReviewSession:
         return next((subject for subject in self.subjects if subject.key == key), None)
 
     def tree_of(self, content: Content) -> str:
-        return _tree_of(self.viewer, content)
+        return _tree_of(self.reader, content)
 
     def files_of(self, subject: ReviewSubject, known: Iterable[FileDiff] = ()) -> list[FileDiff]:
         tree = self.tree_of(subject.new)
-        return read_diff(self.viewer, subject.old, tree, known) if subject.old else read_files(self.viewer, tree)
+        return read_diff(self.reader, subject.old, tree, known) if subject.old else read_files(self.reader, tree)
 
     def draft(self, note: Note | None) -> UnsentComment | None:
-        return next((draft for draft in self.pages.drafts if note and draft.id == note.id), None)
+        return next((draft for draft in self.record.drafts if note and draft.id == note.id), None)
 
 
-def load_review(viewer: ReadOnlyGit, request: ReviewRequest, last: ReviewSession | None = None) -> ReviewSession:
+def load_review(reader: ReadOnlyGit, request: ReviewRequest, last: ReviewSession | None = None) -> ReviewSession:
     """What the `last` desk has read is not read again."""
-    session = _choose(viewer, request)
+    session = _choose(reader, request)
     subject, state = session.subject, session.state
     session.starts = _starts(session)
     session.since = request.since if request.since in session.starts else None
@@ -142,17 +142,17 @@ def load_review(viewer: ReadOnlyGit, request: ReviewRequest, last: ReviewSession
     if last and _ends(last) == _ends(session):
         session.files = known
     elif session.since:
-        session.files = read_diff(viewer, session.starts[session.since], session.tree, known)
+        session.files = read_diff(reader, session.starts[session.since], session.tree, known)
     else:
         session.files = session.files_of(subject, known)
     untracked, unfiltered = set(subject.untracked), set(subject.unfiltered)
     for file in session.files:
         file.untracked, file.unfiltered = file.path in untracked, file.path in unfiltered
     if state and state.question and state.question.agreement and awaited(state) == subject.key:
-        session.terms = question_details(viewer.project, state, state.question)
+        session.terms = question_details(reader.project, state, state.question)
     _annotate(session, [*_findings(session, request.verified), *_comments(session)])
     session.hunks = {file.path: _hunks(session, file, request.opened) for file in session.files}
-    follows_disk = state is None or subject.key == IN_HAND or (state.closed and request == ReviewRequest())
+    follows_disk = state is None or subject.key == UNSUBMITTED or (state.closed and request == ReviewRequest())
     session.folders = _folders(session) if follows_disk else []
     return session
 
@@ -171,38 +171,38 @@ def earlier_runs(project: Project) -> list[tuple[str, str, str]]:
 
 def _folders(session: ReviewSession) -> list[Path]:
     """Those of the changed files first, and then the shallowest."""
-    project = session.viewer.project
+    project = session.reader.project
     changed = [file.path.rpartition("/")[0] for file in session.files]
-    others = session.viewer.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", session.tree)
+    others = session.reader.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", session.tree)
     names = list(dict.fromkeys(["", *changed, *sorted(others, key=lambda name: name.count("/"))]))
     return [project.require_git(), *(project.root / name for name in names[:_WATCHED_FOLDERS])]
 
 
-def _choose(viewer: ReadOnlyGit, request: ReviewRequest) -> ReviewSession:
-    project = viewer.project
+def _choose(reader: ReadOnlyGit, request: ReviewRequest) -> ReviewSession:
+    project = reader.project
     current = current_run_id(project)
     run = current if request.run is None else request.run
     journal = open_journal(project, run) if run else None
-    subjects = run_subjects(viewer, journal) if journal else []
+    subjects = run_subjects(reader, journal) if journal else []
     if journal and run == current:
-        subjects = [*work_in_hand(viewer, journal.state), *subjects]
-    wanted = [request.subject, awaited(journal.state) if journal else None, IN_HAND, CHANGE]
+        subjects = [*unsubmitted_work(reader, journal.state), *subjects]
+    wanted = [request.subject, awaited(journal.state) if journal else None, UNSUBMITTED, CHANGE]
     is_over = journal and journal.state.closed and request.run is None and not any(wanted[:2])
     if is_over or not subjects:
-        working = working_subjects(viewer)
-        is_dirty = working[0].new != viewer.git.tree_of(working[0].old or "")
+        working = working_subjects(reader)
+        is_dirty = working[0].new != reader.git.tree_of(working[0].old or "")
         if is_dirty or not subjects:
             journal, subjects, wanted = None, working, [request.subject, WORKING if is_dirty else BRANCH, WORKING]
     subject = next((each for key in wanted for each in subjects if each.key == key), subjects[0])
     notebook = Notebook(project, run if journal else None)
     is_current = journal is not None and run == current
     return ReviewSession(
-        viewer, journal, is_current, subjects, subject, _tree_of(viewer, subject.new), notebook, notebook.read()
+        reader, journal, is_current, subjects, subject, _tree_of(reader, subject.new), notebook, notebook.read()
     )
 
 
-def _tree_of(viewer: ReadOnlyGit, content: Content) -> str:
-    return viewer.git.tree_of(content) if isinstance(content, str) else viewer.tree_of_texts(content)
+def _tree_of(reader: ReadOnlyGit, content: Content) -> str:
+    return reader.git.tree_of(content) if isinstance(content, str) else reader.tree_of_texts(content)
 
 
 def _ends(session: ReviewSession) -> tuple[str | None, str]:
@@ -216,9 +216,9 @@ def _starts(session: ReviewSession) -> dict[Since, str]:
         kept = (each for each in contents if each and (not isinstance(each, str) or git.resolve(each, "tree")))
         return next((tree for tree in map(session.tree_of, kept) if tree != session.tree), None)
 
-    subject, git = session.subject, session.viewer.git
+    subject, git = session.subject, session.reader.git
     starts: dict[Since, str | None] = {
-        "look": session.notebook.last_look(session.viewer, subject.key, session.tree),
+        "look": session.notebook.last_look(session.reader, subject.key, session.tree),
         "audit": differing([seen for report, seen in reversed(subject.audits) if report.verdict != "unavailable"]),
         "version": differing([subject.previous]),
     }
@@ -266,15 +266,15 @@ def _comments(session: ReviewSession) -> Iterator[Note]:
     for number, comment in enumerate(sent.comments if sent else ()):
         if comment.file in paths:
             yield notes.of_comment(comment, number)
-    yield from map(notes.of_comment, session.pages.drafts)
+    yield from map(notes.of_comment, session.record.drafts)
 
 
 def _annotate(session: ReviewSession, found: list[Note]) -> None:
     known = {file.path for file in session.files}
     cited = [note.file for note in found if note.file and note.file not in known and note.kind in OPEN_KINDS]
-    session.files = [*session.files, *read_files(session.viewer, session.tree, [] if session.since else cited)]
+    session.files = [*session.files, *read_files(session.reader, session.tree, [] if session.since else cited)]
     by_path = {file.path: file for file in session.files}
-    session.notes = [notes.placed(session.viewer, n, by_path[n.file]) if n.file in by_path else n for n in found]
+    session.notes = [notes.placed(session.reader, n, by_path[n.file]) if n.file in by_path else n for n in found]
     flagged = {note.file for note in found if note.kind in OPEN_KINDS}
     session.files.sort(key=lambda file: (file.path not in flagged, file.generated, file.path))
 
@@ -290,5 +290,5 @@ def _hunks(session: ReviewSession, file: FileDiff, opened: Mapping[str, frozense
         shown = {line.new for hunk in file.hunks for line in hunk.lines if line.sign != "-"} if spans else set()
         hidden = [span for span in spans if not shown.issuperset(span)]
         wanted |= {number for span in hidden for number in range(span.start - CONTEXT, span.stop + CONTEXT)}
-    text = session.viewer.text(file.new.blob) if file.new and file.has_text and wanted != frozenset() else None
+    text = session.reader.text(file.new.blob) if file.new and file.has_text and wanted != frozenset() else None
     return file.hunks if text is None else file.widened(text, wanted)

@@ -20,7 +20,7 @@ from cockpit.runs.render.artifacts import FILES
 from cockpit.runs.render.phrases import VERDICT_WORDS, standing_word
 
 CHANGE, ANALYSIS, PLAN, WORKING, BRANCH = "change", "analysis", "plan", "working", "branch"
-IN_HAND = "in-hand"
+UNSUBMITTED = "in-hand"
 
 Content = str | Mapping[str, str]
 """A commit or tree, or documents by name."""
@@ -76,35 +76,35 @@ def awaited(state: RunState) -> str | None:
     return _outcome(state) if question.topic in (Topic.REVIEW, Topic.FAILED, Topic.INCOMPLETE) else None
 
 
-def run_subjects(viewer: ReadOnlyGit, journal: Journal) -> list[ReviewSubject]:
+def run_subjects(reader: ReadOnlyGit, journal: Journal) -> list[ReviewSubject]:
     state = journal.state
     saved = [
         ReviewSubject(
             f"saved:{copy.name}", tr("Saved copy {name}", name=copy.name), copy.base, copy.tree, saved_as=copy.name
         )
-        for copy in saved_copies(viewer.git, state)
+        for copy in saved_copies(reader.git, state)
         if copy.attempt is None
     ]
     stories = [subject for story in state.in_order() for subject in _story_subjects(state, story)]
     return [*_change(journal), *stories, *_documents(journal), *saved]
 
 
-def work_in_hand(viewer: ReadOnlyGit, state: RunState) -> list[ReviewSubject]:
+def unsubmitted_work(reader: ReadOnlyGit, state: RunState) -> list[ReviewSubject]:
     """What the agent beside has written and not yet handed in. The journal has none of it."""
     story = state.active_story or state.next_story()
     if not (state.awaiting and state.stage is Stage.IMPLEMENT and state.head and story):
         return []
-    disk, title = viewer.disk(), tr("{story}, not handed in yet", story=story.id)
-    subject = ReviewSubject(IN_HAND, title, state.head, disk.tree, story=story, unfiltered=disk.unfiltered)
+    disk, title = reader.disk(), tr("{story}, not handed in yet", story=story.id)
+    subject = ReviewSubject(UNSUBMITTED, title, state.head, disk.tree, story=story, unfiltered=disk.unfiltered)
     last = next((attempt for attempt in reversed(story.attempts) if attempt.judged), None)
     return [replace(subject, attempt=last, previous=last.worked.tree) if last and last.worked else subject]
 
 
-def working_subjects(viewer: ReadOnlyGit) -> list[ReviewSubject]:
+def working_subjects(reader: ReadOnlyGit) -> list[ReviewSubject]:
     """The uncommitted work, the branch against its trunk, and the files that were audited on demand."""
-    git, project = viewer.git, viewer.project
-    head, disk = git.head(), viewer.disk()
-    base, names = head or viewer.empty_tree, all_series(project)
+    git, project = reader.git, reader.project
+    head, disk = git.head(), reader.disk()
+    base, names = head or reader.empty_tree, all_series(project)
     worktree = f" @{project.require_git().name}" if project.git_dir != project.common_dir else ""
     own = [name for name in names if name.startswith(f"{base[:12]}.. (") and name.endswith(f"){worktree}")]
     audits = [(report, report.tree) for name in own[-1:] for report in history(project, name)]

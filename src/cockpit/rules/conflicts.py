@@ -45,13 +45,13 @@ def find_rivals(rules: Sequence[Rule]) -> dict[str, tuple[str, ...]]:
     """For each rule in a conflict, the ids of those on the other side."""
     asked: dict[bool, dict[Words, list[Rule]]] = {True: defaultdict(list), False: defaultdict(list)}
     for rule in rules:
-        for wanted, deed in _deeds(rule.action):
-            asked[wanted][deed].append(rule)
+        for wanted, topic in _topics(rule.action):
+            asked[wanted][topic].append(rule)
     rivals: dict[str, dict[str, None]] = defaultdict(dict)
     read = cache(words)
-    for wanted_deed, refused_deed in _alike(list(asked[True]), list(asked[False])):
-        for one in asked[True][wanted_deed]:
-            for other in asked[False][refused_deed]:
+    for wanted_topic, refused_topic in _alike(list(asked[True]), list(asked[False])):
+        for one in asked[True][wanted_topic]:
+            for other in asked[False][refused_topic]:
                 if len(rivals.get(one.rule_id, ())) >= _MOST_RIVALS and other.rule_id in rivals:
                     continue
                 if containment(read(one.condition), read(other.condition)) >= _SAME_CONDITION and _meet(one, other):
@@ -64,27 +64,27 @@ def _meet(one: Rule, other: Rule) -> bool:
     return one is not other and not cleared and overlap(one.scope, other.scope)
 
 
-def _deeds(action: str) -> Iterator[tuple[bool, Words]]:
+def _topics(action: str) -> Iterator[tuple[bool, Words]]:
     """What each clause speaks of, and whether it asks for that or forbids it."""
-    deeds: dict[Words, bool] = {}
+    topics: dict[Words, bool] = {}
     for clause in _CLAUSE.split(action):
         plain, negations = _NEGATION.subn(" ", clause)
         plain, opposites = _OPPOSITE.subn(lambda match: _OPPOSITES[match[0]], plain[:1].lower() + plain[1:])
-        if deed := words(_SYNONYM.sub(lambda match: _SYNONYMS[match[0]], plain)):
-            deeds.setdefault(deed, (negations + opposites) % 2 == 0)
-    return ((wanted, deed) for deed, wanted in deeds.items())
+        if topic := words(_SYNONYM.sub(lambda match: _SYNONYMS[match[0]], plain)):
+            topics.setdefault(topic, (negations + opposites) % 2 == 0)
+    return ((wanted, topic) for topic, wanted in topics.items())
 
 
 def _alike(wanted: list[Words], refused: list[Words]) -> Iterator[tuple[Words, Words]]:
     """A deed that is alike enough must hold one of the other's rarest words, so only those are looked up."""
     holding: dict[str, list[Words]] = defaultdict(list)
-    for deed in refused:
-        for word in deed:
-            holding[word].append(deed)
-    for deed in wanted:
-        rarest = sorted(deed, key=lambda word: len(holding[word]))
-        enough = len(deed) - math.ceil(_SAME_ACTION * len(deed)) + 1
+    for topic in refused:
+        for word in topic:
+            holding[word].append(topic)
+    for topic in wanted:
+        rarest = sorted(topic, key=lambda word: len(holding[word]))
+        enough = len(topic) - math.ceil(_SAME_ACTION * len(topic)) + 1
         for other in dict.fromkeys(other for word in rarest[:enough] for other in holding[word]):
             # With words of its own on each side, "log the id" would oppose "do not log the token".
-            if len(deed & other) >= _SAME_ACTION * len(deed | other) and containment(deed, other) >= 0.8:
-                yield deed, other
+            if len(topic & other) >= _SAME_ACTION * len(topic | other) and containment(topic, other) >= 0.8:
+                yield topic, other

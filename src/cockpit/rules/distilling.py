@@ -1,24 +1,38 @@
-"""Turn repeated mistakes into candidates."""
+"""Turn repeated mistakes into candidate rules, and have an agent word them."""
 
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
+from cockpit.agents.access import Access
+from cockpit.agents.exchange import Request
+from cockpit.agents.launch import ask
 from cockpit.agents.supervisor import never
-from cockpit.base.errors import CockpitError
+from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.files import locked
+from cockpit.base.json_answers import last_json_object
 from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.base.quotes import find_quote
 from cockpit.base.yaml_files import suggestion
 from cockpit.project.paths import SETTINGS_FILE, Project
-from cockpit.project.settings import load_settings
-from cockpit.rules.drafting import Case, draft_wordings
+from cockpit.project.settings import Settings, load_settings
+from cockpit.project.templates import render
 from cockpit.rules.editing import Editor, RuleEdit
-from cockpit.rules.failure_classes import classify
-from cockpit.rules.grouping import FEW, MistakeGroup, crowd, repeated, unanswered
+from cockpit.rules.failure_classes import CLASSES, classify
+from cockpit.rules.grouping import FEW, MistakeGroup, candidates_to_merge, repeated, unanswered
 from cockpit.rules.index import consult
-from cockpit.rules.rule import CANDIDATE, Fields, stamp_of
+from cockpit.rules.mistakes import Mistake
+from cockpit.rules.pattern_trial import matched_line
+from cockpit.rules.rule import CANDIDATE, Fields, Rule, stamp_of
 
+Case = tuple[Rule, Sequence[Mistake]]
 _LATEST_MISTAKES = 5000
 _KEPT_SOURCES = 20
+_SHOWN_MISTAKES = 4
 _DRAFTS_PER_CALL = 10
 
 
@@ -46,7 +60,7 @@ def distill(project: Project, agent: str | None, should_stop: Callable[[], bool]
         drafted = _draft(project, agent, should_stop) if agent else []
     except CockpitError as error:
         problem = tr("{agent} drafted nothing: {cause}", agent=agent, cause=error)
-    crowded = new if len(new) > FEW else crowd(Editor(project).library.rules)
+    crowded = new if len(new) > FEW else candidates_to_merge(Editor(project).library.rules)
     return Distilled(new, drafted, crowded, problem)
 
 
@@ -90,3 +104,53 @@ def _draft(project: Project, agent: str, should_stop: Callable[[], bool]) -> lis
     untouched = [rule.rule_id for rule, _ in cases if rule.rule_id in wordings and editor.current(rule.rule_id) == rule]
     editor.save(RuleEdit([editor.edit(each, wordings[each] | {"drafted_by": agent}).drafts[0] for each in untouched]))
     return untouched
+
+
+def draft_wordings(
+    project: Project, settings: Settings, agent: str, cases: Sequence[Case], should_stop: Callable[[], bool]
+) -> dict[str, Fields]:
+    """One call for all. A candidate that the agent gave no usable wording is left out."""
+    prompt = render(
+        project,
+        "prompts/distiller.md",
+        groups=[{"rule": rule, "mistakes": mistakes[-_SHOWN_MISTAKES:]} for rule, mistakes in cases],
+        classes={name: [tr(text) for text in kind[:4]] for name, kind in CLASSES.items()},
+    )
+    with tempfile.TemporaryDirectory(prefix="cockpit-distill-") as room:
+        logs = project.state_dir / "distilling"
+        request = Request("distiller", prompt, Access.BLIND, Path(room), logs, settings.limits.attempt_seconds)
+        reply = ask(project, settings.agents[agent], request, should_stop=should_stop)
+    if reply.ending == "stopped":
+        raise Stopped
+    if reply.ending != "finished":
+        raise CockpitError(one_line(reply.detail))
+    answer = last_json_object(reply.answer, "rules", "action") or {}
+    drafts = answer.get("rules", [answer])
+    worded = {}
+    for position, draft in enumerate(drafts if isinstance(drafts, list) else [], 1):
+        number = str(draft.get("group", position)) if isinstance(draft, dict) else ""
+        if number.isdecimal() and 0 < int(number) <= len(cases):
+            rule, mistakes = cases[int(number) - 1]
+            if fields := _checked_fields(draft, mistakes):
+                worded[rule.rule_id] = fields
+    if not worded:
+        raise CockpitError(tr("its answer holds no rule"))
+    return worded
+
+
+def _checked_fields(draft: dict[str, Any], mistakes: Sequence[Mistake]) -> Fields | None:
+    said = {key: value for key, value in draft.items() if isinstance(value, str) and value.strip()}
+    if not said.keys() >= {"condition", "action", "reason"}:
+        return None
+    fields: Fields = {key: one_line(said[key], 400) for key in ("condition", "action", "reason")}
+    if said.get("class") in CLASSES:
+        fields["class"] = said["class"]
+    record = "\n".join(f"{each.text}\n{each.code}" for each in mistakes)
+    if find_quote(record, example := said.get("counter_example", "")):
+        fields["counter_example"] = example
+    with suppress(CockpitError):  # no regular expression, slow, or beside the point
+        if "pattern" in said and matched_line(said["pattern"], [each.code for each in mistakes]):
+            fields["pattern"] = said["pattern"]
+    if isinstance(symbols := draft.get("symbols"), list):
+        fields["symbols"] = [name for name in symbols if isinstance(name, str) and name.strip() and name in record]
+    return fields

@@ -56,7 +56,7 @@ class Editor:
         self.library = Library(read_files(project))
 
     @cached_property
-    def standings(self) -> dict[str, RuleStatus]:
+    def statuses(self) -> dict[str, RuleStatus]:
         return load_statuses(self.project).by_id
 
     def current(self, rule_id: str) -> Rule:
@@ -71,7 +71,7 @@ class Editor:
 
     def accept(self, rule_id: str, changes: Fields, team: str | None) -> RuleEdit:
         rule = self.current(rule_id)
-        if self.standings[rule_id].status in IN_FORCE:
+        if self.statuses[rule_id].status in IN_FORCE:
             raise CockpitError(tr("{id} is in force already", id=rule_id))
         if not (changes.get("action") or rule.action):
             raise CockpitError(tr("{id} has no wording yet; give --when, --do and --because", id=rule_id))
@@ -122,7 +122,7 @@ class Editor:
             raise CockpitError(tr("a rule cannot be merged with itself"))
         if kept.status not in IN_FORCE and any(other.status in IN_FORCE for other in others):
             raise CockpitError(tr("{id} is not in force; merge it into the rule that is", id=kept_id))
-        last_hit = max(self.standings[rule.rule_id].last_hit for rule in rules)
+        last_hit = max(self.statuses[rule.rule_id].last_hit for rule in rules)
         changes = {
             "scope": _union(rule.scope for rule in rules) if all(rule.scope for rule in rules) else [],
             "symbols": _union(rule.symbols for rule in rules),
@@ -132,7 +132,7 @@ class Editor:
             "pattern": _any_of(_union([rule.pattern] for rule in rules if rule.pattern)),
             # Rules with one tag and scope have counted the same mistakes.
             "trigger_count": sum(
-                max(self.standings[same.rule_id].hits for same in rules if _counted_as(same) == key)
+                max(self.statuses[same.rule_id].hits for same in rules if _counted_as(same) == key)
                 for key in set(map(_counted_as, rules))
             ),
             "last_hit": stamp_of(last_hit),
@@ -142,13 +142,13 @@ class Editor:
 
     def resolve(self, rule_id: str, *, both: bool = False) -> RuleEdit:
         """Keep this side of a conflict and retire its rivals; or say that they do not conflict."""
-        rule, standing = self.current(rule_id), self.standings[rule_id]
-        if standing.status != CONFLICT:
+        rule, current = self.current(rule_id), self.statuses[rule_id]
+        if current.status != CONFLICT:
             raise CockpitError(tr("{id} is in no conflict", id=rule_id))
-        cleared = {"compatible_with": [*rule.compatible_with, *standing.rivals]} if both else {}
+        cleared = {"compatible_with": [*rule.compatible_with, *current.rivals]} if both else {}
         others = [
             self._next(rival, "resolved", {"status": ACTIVE if both else RETIRED})
-            for rival in standing.rivals
+            for rival in current.rivals
             if not both or self.current(rival).status == CONFLICT
         ]
         return RuleEdit([self._next(rule_id, "resolved", {"status": ACTIVE, **cleared}), *others])
@@ -156,7 +156,7 @@ class Editor:
     def tidy(self) -> RuleEdit:
         """Retire what was hit only once, and write down the demotions, returns and conflicts that time has brought."""
         drafts = []
-        for rule_id, each in self.standings.items():
+        for rule_id, each in self.statuses.items():
             status = RETIRED if is_spent(each) else each.status
             if status != each.rule.status:
                 rivals = {"conflicts_with": each.rivals} if status == CONFLICT else {}
@@ -195,8 +195,8 @@ class Editor:
         return _draft(fields | changes | {"version": last.rule.version + 1, "change": change}, last.rule)
 
     def _counts(self, rule_id: str) -> Fields:
-        standing = self.standings[rule_id]
-        return {"trigger_count": standing.hits, "last_hit": stamp_of(standing.last_hit)}
+        current = self.statuses[rule_id]
+        return {"trigger_count": current.hits, "last_hit": stamp_of(current.last_hit)}
 
     def _checked(self, draft: RuleDraft, *retired: RuleDraft) -> RuleEdit:
         rule, before = draft.rule, draft.before
@@ -206,7 +206,7 @@ class Editor:
         for symbol in rule.symbols:
             holders = [
                 rule_id
-                for rule_id, each in self.standings.items()
+                for rule_id, each in self.statuses.items()
                 if symbol in each.rule.symbols and each.status in IN_FORCE and rule_id not in leaving
             ]
             if len(holders) >= RULES_PER_SYMBOL:

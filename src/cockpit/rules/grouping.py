@@ -20,7 +20,7 @@ _ALIKE_TEXT, _ALIKE_CODE = 0.35, 0.6
 _COMPARED = 5
 _PLACE_DEPTH = 2
 _SHORT_LINES = 3
-_TELLING_LINE = re.compile(r"(?i)^E |error|exception|panic|\bfail|错误|失败")
+_ERROR_LINE = re.compile(r"(?i)^E |error|exception|panic|\bfail|错误|失败")
 _PATH = re.compile(r"(?<![\w./-])[\w./-]+\.[a-z]{1,4}(?=:|\"|$)", re.MULTILINE)
 # Any two failures share these.
 _USUAL = words(
@@ -48,7 +48,7 @@ class MistakeGroup:
     def summary(self) -> str:
         last = self.mistakes[-1]
         rewrite = f"{last.code.strip()} → {last.rewritten.strip()}" if last.rewritten else last.code
-        return one_line(_telling(last.text) or rewrite or self.tag, 300)
+        return one_line(_error_lines(last.text) or rewrite or self.tag, 300)
 
 
 def repeated(mistakes: Iterable[Mistake]) -> list[MistakeGroup]:
@@ -94,7 +94,7 @@ def unanswered(groups: Iterable[MistakeGroup], rules: Sequence[Rule]) -> list[Mi
     return left
 
 
-def crowd(rules: Iterable[Rule]) -> list[str]:
+def candidates_to_merge(rules: Iterable[Rule]) -> list[str]:
     """The candidates of a run that gave more than five, which usually are a few lessons told several times."""
     by_run = defaultdict(list)
     for rule in rules:
@@ -116,15 +116,15 @@ def _place(path: str) -> str:
 def _gist(text: str, code: str, rewritten: str) -> tuple[Words, Words]:
     """Of a rewrite, what counts is what changed. Numbers differ between two cases of one mistake."""
     changed = words(code) ^ words(rewritten) or frozenset(set(code) ^ set(rewritten))
-    said = frozenset(word for word in words(_PATH.sub(" ", _telling(text))) if not word.isdigit())
+    said = frozenset(word for word in words(_PATH.sub(" ", _error_lines(text))) if not word.isdigit())
     return said - _USUAL or said, changed
 
 
-def _telling(text: str) -> str:
+def _error_lines(text: str) -> str:
     """Of a program's output, the lines that say what went wrong."""
     lines = text.split("\n")
-    telling = [line for line in lines if _TELLING_LINE.search(line) and "===" not in line]
-    return "\n".join(telling) if telling and lines[_SHORT_LINES:] else text
+    errors = [line for line in lines if _ERROR_LINE.search(line) and "===" not in line]
+    return "\n".join(errors) if errors and lines[_SHORT_LINES:] else text
 
 
 def _fits(gist: tuple[Words, Words], group: MistakeGroup) -> bool:

@@ -59,16 +59,16 @@ def consult(project: Project, question: "Callable[[Index], T]") -> T:
         return question(Index(project, database))
 
 
-def glance(project: Project, probes: Probes, rule: Rule) -> tuple[list[Mistake], list[float]]:
+def sources_and_times(project: Project, probes: Probes, rule: Rule) -> tuple[list[Mistake], list[float]]:
     """A rule's `sources` and `times` as of the last `consult`, which gave `probes`. It never waits for a writer."""
     address = f"{(project.state_dir / _FILE).as_uri()}?mode=ro"
     with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(address, timeout=0.02, uri=True)) as database:
-        records = Records(database, probes)
+        records = IndexReader(database, probes)
         return records.sources(rule), records.times(rule)
     return [], []
 
 
-class Records:
+class IndexReader:
     """Questions to the index as it is."""
 
     def __init__(self, database: sqlite3.Connection, probes: Probes | None = None) -> None:
@@ -114,7 +114,7 @@ class Records:
             raise sqlite3.DatabaseError("written by another Python") from None
 
 
-class Index(Records):
+class Index(IndexReader):
     """Opening it brings it up to date."""
 
     def __init__(self, project: Project, database: sqlite3.Connection) -> None:
@@ -122,7 +122,7 @@ class Index(Records):
         self._project = project
         database.executescript(f"{_SCHEMA} BEGIN IMMEDIATE;")
         self._read_events()
-        self.shelf = self._shelve(read_files(project))
+        self.indexed = self._index_rules(read_files(project))
         database.execute("COMMIT")
 
     def _read_events(self) -> None:
@@ -159,7 +159,7 @@ class Index(Records):
         self._db.executemany("INSERT INTO given VALUES (?, ?)", given)
         return offset
 
-    def _shelve(self, files: list[RulesFile]) -> IndexedRules:
+    def _index_rules(self, files: list[RulesFile]) -> IndexedRules:
         """Each worktree has a rules file of its own, and so a shelf."""
         name = repr(str(self._project.root))
         stamp = [__version__, language(), *((len(file.data), zlib.crc32(file.data), file.problem) for file in files)]

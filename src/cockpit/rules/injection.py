@@ -13,7 +13,7 @@ from cockpit.base.printable import one_line
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.rules.library import rules_path
 from cockpit.rules.rule import CONFLICT, IN_FORCE, Rule
-from cockpit.rules.rule_status import RuleStatus, RuleStatuses, evidence, load_statuses
+from cockpit.rules.rule_status import RuleStatus, RuleStatuses, by_evidence, load_statuses
 from cockpit.rules.scopes import closeness, tidy_path
 
 MENTIONED = 1000
@@ -56,15 +56,15 @@ def inject(
     if project.git_dir:
         with suppress(OSError):
             project.state_dir.mkdir(exist_ok=True)  # for the index
-    standings = load_statuses(project)
-    ranked = [each for each, _ in rank(standings, at_hand(project, files), work)]
+    statuses = load_statuses(project)
+    ranked = [each for each, _ in rank(statuses, project_paths(project, files), work)]
     if given:  # a rule that was given comes again with a new rival, or the agent would not know to ask
         new = {each.rule.rule_id for each in ranked} - set(given)
         ranked = [each for each in ranked if each.rule.rule_id in new or not new.isdisjoint(each.rivals)]
-    return compose(ranked, budget or read_budget(project))._replace(problems=standings.problems)
+    return compose(ranked, budget or read_budget(project))._replace(problems=statuses.problems)
 
 
-def at_hand(project: Project, files: Iterable[str]) -> list[str]:
+def project_paths(project: Project, files: Iterable[str]) -> list[str]:
     def relative(name: str) -> str:
         with suppress(CockpitError):
             name = project.relative(project.root / name) if name.startswith("/") else name
@@ -87,7 +87,7 @@ def read_budget(project: Project) -> Budget:
     return Budget()
 
 
-def rank(standings: RuleStatuses, files: Sequence[str], work: str = "") -> list[tuple[RuleStatus, int]]:
+def rank(statuses: RuleStatuses, files: Sequence[str], work: str = "") -> list[tuple[RuleStatus, int]]:
     """The rules that hold, best first, each with its closeness. With no files at hand, no scope is elsewhere."""
     said = "\n".join([work, *files])
 
@@ -96,13 +96,13 @@ def rank(standings: RuleStatuses, files: Sequence[str], work: str = "") -> list[
         return closeness(scope, files) if files else int(any(_mentions(work, entry) for entry in scope))
 
     ranked = []
-    for each in standings.by_id.values():
+    for each in statuses.by_id.values():
         if each.status in IN_FORCE:
             rule = each.rule
             named = rule.symbols and any(_mentions(said, symbol) for symbol in rule.symbols)
             if (near := MENTIONED if named else close(rule.scope)) is not None:
                 ranked.append((each, near))
-    return sorted(ranked, key=lambda pair: (-pair[1], evidence(pair[0])))
+    return sorted(ranked, key=lambda pair: (-pair[1], by_evidence(pair[0])))
 
 
 def compose(ranked: Sequence[RuleStatus], budget: Budget) -> Injection:
@@ -142,7 +142,7 @@ def _take_block(advice: dict[str, RuleStatus]) -> tuple[str, list[Rule]]:
     if first.status != CONFLICT or (first.rivals and not sides[1:]):  # its rival does not hold here
         return "", [first.rule]
     lead = tr("Rules in conflict: ask, do not choose. The person decides which one holds.")
-    return f"\n- {lead}", [each.rule for each in sorted(sides, key=evidence)]
+    return f"\n- {lead}", [each.rule for each in sorted(sides, key=by_evidence)]
 
 
 def _extras(rules: Sequence[Rule], room: int) -> tuple[list[Rule], list[Rule]]:

@@ -33,8 +33,8 @@ class Match(NamedTuple):
 
 def is_searched(path: str) -> bool:
     """The rules themselves, plans and logs may quote what a rule forbids."""
-    papers = path.startswith((f"{TODO_DIR}/", f"{PLANS_DIR}/")) and path.endswith((".md", ".json"))
-    return not (papers or path == PROGRESS_FILE or path.startswith((".agent/", f"{ARCHIVE_DIR}/")))
+    is_document = path.startswith((f"{TODO_DIR}/", f"{PLANS_DIR}/")) and path.endswith((".md", ".json"))
+    return not (is_document or path == PROGRESS_FILE or path.startswith((".agent/", f"{ARCHIVE_DIR}/")))
 
 
 def passage_of(path: str | None, text: str) -> Passage:

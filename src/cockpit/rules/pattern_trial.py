@@ -14,7 +14,7 @@ from cockpit.rules.index import consult
 from cockpit.rules.pattern_matching import Match, Passage, Search, find_matches, is_searched, passage_of
 from cockpit.rules.rule import Rule
 from cockpit.rules.scopes import within
-from cockpit.rules.unignored_files import Visible
+from cockpit.rules.unignored_files import Unignored
 
 _SHOWN = 10
 
@@ -74,7 +74,7 @@ def _matches(search: Search, passages: list[Passage]) -> list[Match]:
 
 
 def _files(project: Project, rule: Rule) -> Iterator[Passage]:
-    for _, paths in Visible(project).walk():
+    for _, paths in Unignored(project).walk():
         for path in paths:
             if within(rule.scope, path) and is_searched(path):
                 with suppress(CockpitError):  # not text

@@ -9,7 +9,7 @@ from cockpit.base.messages import translatable
 from cockpit.project.paths import Project
 from cockpit.rules.index import Index, consult
 from cockpit.rules.rule import CANDIDATE, CONFLICT, DAY, IN_FORCE, RETIRED, SUGGEST, Rule
-from cockpit.rules.rule_status import QUIET_DAYS, RuleStatus, evidence, statuses_of
+from cockpit.rules.rule_status import QUIET_DAYS, RuleStatus, by_evidence, statuses_of
 
 SECTIONS = {
     "new": translatable("New"),
@@ -34,7 +34,7 @@ class Recurrence(NamedTuple):
 
 
 class DigestItem(NamedTuple):
-    standing: RuleStatus
+    current: RuleStatus
     recent_hits: int
     injected: int
     hits_since_injected: int
@@ -59,7 +59,7 @@ def digest(project: Project, days: int) -> dict[str, list[DigestItem]]:
 
 def _items(index: Index, since: float) -> list[DigestItem]:
     injections, items = index.injections(), []
-    for each in sorted(statuses_of(index.shelf).by_id.values(), key=evidence):
+    for each in sorted(statuses_of(index.indexed).by_id.values(), key=by_evidence):
         times = index.times(each.rule)
         injected, first = injections.get(each.rule.rule_id, (0, time.time()))
         recent = len(times) - bisect_right(times, max(since, each.rule.activated))
@@ -69,12 +69,12 @@ def _items(index: Index, since: float) -> list[DigestItem]:
 
 
 def _sections(item: DigestItem, since: float) -> dict[str, bool]:
-    standing, rule, status = item.standing, item.standing.rule, item.standing.status
+    current, rule, status = item.current, item.current.rule, item.current.status
     accepted = status not in (CANDIDATE, RETIRED)
-    demoted_at = rule.updated if rule.status == SUGGEST else standing.quiet_since + QUIET_DAYS * DAY
+    demoted_at = rule.updated if rule.status == SUGGEST else current.quiet_since + QUIET_DAYS * DAY
     return {
         "new": accepted and rule.activated > since,
-        "hit": accepted and (item.recent_hits > 0 or standing.last_hit > max(since, rule.activated)),
+        "hit": accepted and (item.recent_hits > 0 or current.last_hit > max(since, rule.activated)),
         "demoted": status == SUGGEST and demoted_at > since,
         "retired": status == RETIRED and rule.updated > since,
         "conflicts": status == CONFLICT,

@@ -30,27 +30,27 @@ class RuleStatuses(NamedTuple):
     problems: list[str]
 
 
-def evidence(standing: RuleStatus) -> tuple[int, float, str]:
+def by_evidence(current: RuleStatus) -> tuple[int, float, str]:
     """Sorts the better-evidenced first."""
-    return -standing.hits, -(standing.last_hit or standing.rule.activated), standing.rule.rule_id
+    return -current.hits, -(current.last_hit or current.rule.activated), current.rule.rule_id
 
 
-def is_spent(standing: RuleStatus) -> bool:
+def is_spent(current: RuleStatus) -> bool:
     """Hit once at most, and not within the month. A pattern that is never hit is doing its work."""
-    if standing.status in (CANDIDATE, RETIRED, CONFLICT) or standing.rule.pattern or standing.hits > 1:
+    if current.status in (CANDIDATE, RETIRED, CONFLICT) or current.rule.pattern or current.hits > 1:
         return False
-    return standing.quiet_since < time.time() - QUIET_DAYS * DAY if standing.quiet_since else standing.hits == 1
+    return current.quiet_since < time.time() - QUIET_DAYS * DAY if current.quiet_since else current.hits == 1
 
 
 def load_statuses(project: Project) -> RuleStatuses:
-    return statuses_of(consult(project, lambda index: index.shelf))
+    return statuses_of(consult(project, lambda index: index.indexed))
 
 
-def statuses_of(shelf: IndexedRules) -> RuleStatuses:
+def statuses_of(indexed: IndexedRules) -> RuleStatuses:
     stale = time.time() - QUIET_DAYS * DAY
     by_id = {}
-    for rule in shelf.rules:
-        count, last = shelf.hits.get(rule.rule_id, (0, 0.0))
+    for rule in indexed.rules:
+        count, last = indexed.hits.get(rule.rule_id, (0, 0.0))
         status, last_hit = rule.status, last or rule.last_hit
         if status == SUGGEST and last > stale:
             status = ACTIVE
@@ -58,15 +58,15 @@ def statuses_of(shelf: IndexedRules) -> RuleStatuses:
             status = SUGGEST
         by_id[rule.rule_id] = RuleStatus(rule, status, rule.trigger_count + count, last_hit)
     _limit_symbols(by_id)
-    _mark_conflicts(by_id, shelf.rivals)
-    return RuleStatuses(by_id, shelf.problems)
+    _mark_conflicts(by_id, indexed.rivals)
+    return RuleStatuses(by_id, indexed.problems)
 
 
 def _limit_symbols(by_id: dict[str, RuleStatus]) -> None:
     """A fourth rule is refused when it is made, but a merge of two branches can still bring one."""
     taken: Counter[str] = Counter()
     named = [each for each in by_id.values() if each.rule.symbols and each.status == ACTIVE]
-    for each in sorted(named, key=lambda each: (not each.rule.pattern, evidence(each))):
+    for each in sorted(named, key=lambda each: (not each.rule.pattern, by_evidence(each))):
         if each.rule.pattern or all(taken[symbol] < RULES_PER_SYMBOL for symbol in each.rule.symbols):
             for symbol in each.rule.symbols:
                 taken[symbol] += 1
@@ -82,7 +82,9 @@ def _mark_conflicts(by_id: dict[str, RuleStatus], found: dict[str, tuple[str, ..
             rivals.setdefault(each.rule.rule_id, set()).update(marked)
     live = {rule_id: by_id[rule_id] for rule_id in rivals if rule_id in by_id and by_id[rule_id].status in IN_FORCE}
     for rule_id, each in live.items():
-        others = sorted((live[other] for other in rivals[rule_id] if other in live and other != rule_id), key=evidence)
+        others = sorted(
+            (live[other] for other in rivals[rule_id] if other in live and other != rule_id), key=by_evidence
+        )
         if others:
             by_id[rule_id] = each._replace(status=CONFLICT, rivals=tuple(other.rule.rule_id for other in others))
         elif each.rule.conflicts_with:

@@ -42,19 +42,19 @@ def hits_text(count: int) -> str:
     return trn("{count} hit", "{count} hits", count)
 
 
-def facts(standing: RuleStatus) -> Iterator[tuple[str, str]]:
+def facts(current: RuleStatus) -> Iterator[tuple[str, str]]:
     """Names and values."""
-    rule = standing.rule
+    rule = current.rule
     kind = CLASSES.get(rule.failure_class)
-    last = tr(", the last on {day}", day=day_of(standing.last_hit)) if standing.last_hit else ""
+    last = tr(", the last on {day}", day=day_of(current.last_hit)) if current.last_hit else ""
     pairs = (
-        (tr("Standing"), f"{tr(STATUSES[standing.status])} · {tr('personal') if rule.personal else tr('team')}"),
-        (tr("Against"), ", ".join(standing.rivals)),
+        (tr("Standing"), f"{tr(STATUSES[current.status])} · {tr('personal') if rule.personal else tr('team')}"),
+        (tr("Against"), ", ".join(current.rivals)),
         (tr("Scope"), ", ".join(rule.scope) or tr("the whole project")),
         (tr("Symbols"), ", ".join(rule.symbols)),
         (tr("Pattern"), rule.pattern),
         (tr("Tag"), " · ".join(filter(None, (rule.tag, tr(kind.label) if kind else "")))),
-        (tr("Hits"), f"{standing.hits}{last}"),
+        (tr("Hits"), f"{current.hits}{last}"),
     )
     return (pair for pair in pairs if pair[1])
 
@@ -123,17 +123,17 @@ def digest_lines(sections: dict[str, list[DigestItem]], days: int) -> Iterator[s
         if items:
             yield f"## {tr(SECTIONS[name])} ({len(items)})"
             for item in items:
-                yield f"- {item.standing.rule.rule_id}  {one_line(item.standing.rule.sentence(reason=False))}"
+                yield f"- {item.current.rule.rule_id}  {one_line(item.current.rule.sentence(reason=False))}"
                 yield from (f"  {count}" for count in _counts(name, item))
             yield ""
 
 
-def preview(standings: RuleStatuses, files: Sequence[str], work: str, budget: Budget) -> Preview:
-    ranked = rank(standings, files, work)
+def preview(statuses: RuleStatuses, files: Sequence[str], work: str, budget: Budget) -> Preview:
+    ranked = rank(statuses, files, work)
     injection = compose([each for each, _ in ranked], budget)
     reasons = [(each, *_why_ranked(each, near, injection, budget)) for each, near in ranked]
     holding = {each.rule.rule_id for each, _ in ranked}
-    reasons += [(each, False, _why_out(each)) for rule_id, each in standings.by_id.items() if rule_id not in holding]
+    reasons += [(each, False, _why_out(each)) for rule_id, each in statuses.by_id.items() if rule_id not in holding]
     return Preview(injection, sorted(reasons, key=lambda reason: not reason[1]))
 
 
@@ -148,8 +148,8 @@ def budget_text(injection: Injection, budget: Budget) -> str:
 
 
 def _counts(section: str, item: DigestItem) -> Iterator[str]:
-    if section == "conflicts" and item.standing.rivals:
-        yield tr("against {ids}", ids=", ".join(item.standing.rivals))
+    if section == "conflicts" and item.current.rivals:
+        yield tr("against {ids}", ids=", ".join(item.current.rivals))
     elif section == "not_helping":
         yield tr(
             "prompts that held it: {count}; hits since: {hits}", count=item.injected, hits=item.hits_since_injected
@@ -157,26 +157,26 @@ def _counts(section: str, item: DigestItem) -> Iterator[str]:
     elif section in ("new", "hit") and item.recurrence:
         yield recurrence_text(item.recurrence)
     else:
-        yield hits_text(item.standing.hits)
+        yield hits_text(item.current.hits)
 
 
-def _why_ranked(standing: RuleStatus, near: int, injection: Injection, budget: Budget) -> tuple[bool, str]:
-    if standing.rule.rule_id in injection.rules:
+def _why_ranked(current: RuleStatus, near: int, injection: Injection, budget: Budget) -> tuple[bool, str]:
+    if current.rule.rule_id in injection.rules:
         if near == MENTIONED:
             place = tr("the work names its symbol")
         else:
-            place = ", ".join(standing.rule.scope) or tr("the whole project")
-        return True, f"{place} · {hits_text(standing.hits)}"
-    if standing.rule.pattern and standing.status != CONFLICT:
+            place = ", ".join(current.rule.scope) or tr("the whole project")
+        return True, f"{place} · {hits_text(current.hits)}"
+    if current.rule.pattern and current.status != CONFLICT:
         return True, tr("a check, which costs no budget")
     if len(injection.rules) >= budget.rules:
         return False, tr("outranked: the limit is {count} rules", count=budget.rules)
     return False, tr("no room left for it")
 
 
-def _why_out(standing: RuleStatus) -> str:
-    if standing.status == SUGGEST and 0 < standing.quiet_since <= time.time() - QUIET_DAYS * DAY:
-        return tr("no hit for {count} days", count=int((time.time() - standing.quiet_since) // DAY))
-    if standing.status in (CANDIDATE, SUGGEST, RETIRED):
-        return tr(STATUSES[standing.status])
-    return tr("scoped elsewhere: {scope}", scope=", ".join(standing.rule.scope))
+def _why_out(current: RuleStatus) -> str:
+    if current.status == SUGGEST and 0 < current.quiet_since <= time.time() - QUIET_DAYS * DAY:
+        return tr("no hit for {count} days", count=int((time.time() - current.quiet_since) // DAY))
+    if current.status in (CANDIDATE, SUGGEST, RETIRED):
+        return tr(STATUSES[current.status])
+    return tr("scoped elsewhere: {scope}", scope=", ".join(current.rule.scope))

@@ -19,7 +19,7 @@ _NEVER = GitIgnoreSpec.from_lines(
 )
 
 
-class Visible:
+class Unignored:
     """Paths are relative to the project; its root is the empty path."""
 
     def __init__(self, project: Project) -> None:

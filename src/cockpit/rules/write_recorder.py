@@ -22,7 +22,7 @@ from cockpit.rules.event_log import line_mark, record_event, record_generation
 from cockpit.rules.mistakes import CORRECTION
 from cockpit.rules.pattern_matching import is_searched
 from cockpit.rules.rule import seconds_of
-from cockpit.rules.unignored_files import Visible
+from cockpit.rules.unignored_files import Unignored
 
 _FRESH_SECONDS = 30 * 60
 _SETTLE_SECONDS = 0.4
@@ -34,7 +34,7 @@ _FLOOD = 100
 _FILE_BYTES, _ALL_BYTES = 256 << 10, 32 << 20
 
 
-class Seen(NamedTuple):
+class SeenFile(NamedTuple):
     stamp: tuple[int, int]
     content: bytes | None
     """None when it was not kept."""
@@ -52,10 +52,10 @@ class Recorder:
     def __init__(self, project: Project, on_event: Callable[[str], None], run_is_working: Callable[[], bool]) -> None:
         self._project, self._on_event, self._run_is_working = project, on_event, run_is_working
         self._session = f"watch-{time.strftime('%Y%m%d-%H%M%S')}"
-        self._visible = Visible(project)
+        self._unignored = Unignored(project)
         self._authors = _Authors(project)
         self._git_stamp = self._last_git_move()
-        self._seen: dict[str, Seen] = {}
+        self._seen: dict[str, SeenFile] = {}
         self.folders: set[str] = set()
         room = _ALL_BYTES
         for path in self._walk():
@@ -67,7 +67,7 @@ class Recorder:
         """With no paths, anything may have changed."""
         names = {path.relative_to(self._project.root).as_posix() for path in changed}
         if not names or any(self._reshapes(name) for name in names):
-            before, self._visible = self._visible, Visible(self._project)
+            before, self._unignored = self._unignored, Unignored(self._project)
             names = {*self._walk(), *self._seen}
             quiet = [name for name in names - self._seen.keys() if before.hides(name)]  # not new, only unignored
             self._seen |= {name: seen for name in quiet if (seen := self._look(name))}
@@ -78,10 +78,10 @@ class Recorder:
             for path, old, new in changes:
                 self._record(path, old, new, by_git=moved)
 
-    def _changes(self, names: Iterable[str]) -> Iterator[tuple[str, Seen | None, Seen | None]]:
+    def _changes(self, names: Iterable[str]) -> Iterator[tuple[str, SeenFile | None, SeenFile | None]]:
         for name in names:
             old = self._seen.get(name)
-            if name.rpartition("/")[0] in self.folders and self._visible.shows(name):
+            if name.rpartition("/")[0] in self.folders and self._unignored.shows(name):
                 new = self._look(name, old)
             elif os.path.lexists(self._project.root / name):
                 self._seen.pop(name, None)  # ignored, not deleted
@@ -93,7 +93,7 @@ class Recorder:
             if old != new and not (old and new and old.content is not None and old.content == new.content):
                 yield name, old, new
 
-    def _record(self, path: str, old: Seen | None, new: Seen | None, *, by_git: bool) -> None:
+    def _record(self, path: str, old: SeenFile | None, new: SeenFile | None, *, by_git: bool) -> None:
         before, after = self._lines(path, old, from_git=True), self._lines(path, new)
         hunks = [
             (before[a:b], after[c:d], c + 1)
@@ -123,15 +123,15 @@ class Recorder:
         return True
 
     def _walk(self) -> list[str]:
-        found = dict(self._visible.walk())
+        found = dict(self._unignored.walk())
         self.folders = set(found)
         return [path for paths in found.values() for path in paths]
 
     def _reshapes(self, name: str) -> bool:
-        is_new_folder = (self._project.root / name).is_dir() and self._visible.enters(name)
+        is_new_folder = (self._project.root / name).is_dir() and self._unignored.enters(name)
         return is_new_folder or name in self.folders or name.endswith(".gitignore")
 
-    def _look(self, name: str, old: Seen | None = None, *, keep: bool = True) -> Seen | None:
+    def _look(self, name: str, old: SeenFile | None = None, *, keep: bool = True) -> SeenFile | None:
         path = self._project.root / name
         with suppress(OSError):
             status = path.lstat()
@@ -139,10 +139,10 @@ class Recorder:
             if old and old.stamp == stamp:
                 return old
             if stat.S_ISREG(status.st_mode):
-                return Seen(stamp, path.read_bytes() if keep and status.st_size <= _FILE_BYTES else None)
+                return SeenFile(stamp, path.read_bytes() if keep and status.st_size <= _FILE_BYTES else None)
         return None
 
-    def _lines(self, path: str, seen: Seen | None, *, from_git: bool = False) -> list[str]:
+    def _lines(self, path: str, seen: SeenFile | None, *, from_git: bool = False) -> list[str]:
         content = seen.content if seen else None
         with suppress(CockpitError):  # not text, or no git
             if seen and content is None and from_git and seen.stamp[1] <= _FILE_BYTES:

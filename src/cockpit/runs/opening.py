@@ -14,7 +14,7 @@ from cockpit.git.checkout_state import exclude_harness
 from cockpit.git.gateway import Git
 from cockpit.git.ignored_files import begin_work, end_work, ignored_paths
 from cockpit.git.trees import Trees
-from cockpit.plans.reader import read_plan
+from cockpit.plans.plan_file import read_plan
 from cockpit.project.own_writes import start_recording
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy

@@ -13,7 +13,7 @@ from cockpit.base.secrets import MASK, mask
 from cockpit.git.env_values import mask_env_values
 from cockpit.git.gateway import Git
 from cockpit.plans.model import Criterion, Plan, Story
-from cockpit.plans.reader import parse_plan, read_plan, require_runnable
+from cockpit.plans.plan_file import parse_plan, read_plan, require_runnable
 from cockpit.project.paths import PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
 from cockpit.project.settings import parse_settings
 from cockpit.runs.model.entries import Target

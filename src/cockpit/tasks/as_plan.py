@@ -10,7 +10,7 @@ from cockpit.plans.fields import Body, criterion_of
 from cockpit.plans.ids import id_for_position
 from cockpit.plans.labels import Meaning, is_refactoring, meaning_of
 from cockpit.plans.model import Plan, Story
-from cockpit.plans.reader import with_criteria_warning
+from cockpit.plans.plan_file import with_criteria_warning
 from cockpit.plans.rows import read_rows
 from cockpit.tasks.content import title_of, without_notes
 from cockpit.tasks.file_names import USUAL_PREFIXES, parse_name, words_of

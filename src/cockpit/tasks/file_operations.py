@@ -1,15 +1,22 @@
-"""The two things that happen to task files. Each checks before it acts, and has an exact reverse."""
+"""Moves and writes of task files. A change is applied whole or not at all, and is kept for undo."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cockpit.base.decoding import read_bytes
 from cockpit.base.errors import CockpitError
-from cockpit.base.files import write_atomic
+from cockpit.base.files import locked, write_atomic
 from cockpit.base.messages import tr
+from cockpit.base.side_files import DamagedFile, read_record, write_record
+from cockpit.project.own_writes import record_own_writes
+from cockpit.project.paths import Project
+from cockpit.tasks.index import lock_file
 from cockpit.tasks.task import comparable
+
+MAX_UNDO = 200
 
 
 class Conflict(CockpitError):
@@ -98,6 +105,87 @@ def moves(targets: Mapping[str, str]) -> list[Step]:
     ]
 
 
+class _StoredChange(NamedTuple):
+    label: str
+    steps: list[tuple[str, str] | tuple[str, str | None, str | None]]
+    """A `FileMove` or a `FileWrite` each. Latin-1 gives every byte a character, so any content comes back as it was."""
+
+
+class History:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        folder = project.checkout_dir / "todo"
+        self._undo = folder / "undo"
+        self._intent = folder / "unfinished.json"
+        self._progress = folder / "unfinished.count"
+        """Its size is the number of steps made."""
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One writer at a time, and it starts by taking back what a killed one left half done."""
+        with locked(lock_file(self._project)):
+            self._take_back()
+            yield
+
+    def commit(self, label: str, steps: Sequence[Step]) -> None:
+        entries = self._entries()
+        self._run(label, steps)
+        self._undo.mkdir(exist_ok=True)
+        self._intent.replace(self._undo / f"{int(entries[-1].stem) + 1 if entries else 1:09}.json")
+        for old in entries[: 1 - MAX_UNDO]:
+            old.unlink()
+
+    def undo(self) -> tuple[str, list[Step]]:
+        """Reverse the last change. One that can no longer be reversed is dropped, so that it blocks no other."""
+        entries = self._entries()
+        if not entries:
+            raise Refusal(tr("nothing to undo"))
+        label, steps = _load(entries[-1])
+        reverse = [step.reverse() for step in reversed(steps)]
+        try:
+            self._run(label, reverse)
+        except Conflict as error:
+            entries[-1].unlink()
+            message = tr("“{change}” can no longer be undone, and stays: {cause}", change=label, cause=error)
+            raise CockpitError(message) from None
+        self._intent.unlink()
+        entries[-1].unlink()
+        return label, reverse
+
+    def _run(self, label: str, steps: Sequence[Step]) -> None:
+        self._progress.parent.mkdir(parents=True, exist_ok=True)
+        self._progress.write_bytes(b"")
+        _save(self._intent, label, steps)
+        try:
+            with self._progress.open("ab", buffering=0) as progress:
+                for step in steps:
+                    step.apply(self._project.root)
+                    progress.write(b".")
+        except BaseException as error:
+            self._take_back(last_began=not isinstance(error, Conflict))
+            if isinstance(error, OSError):
+                raise CockpitError(tr("nothing was changed: {cause}", cause=error.strerror), error.filename) from None
+            raise
+        self._record(steps)
+
+    def _take_back(self, *, last_began: bool = True) -> None:
+        if not self._intent.exists():
+            return
+        made = self._progress.stat().st_size if self._progress.exists() else 0
+        steps = _load(self._intent)[1][: made + last_began]
+        with self._progress.open("ab") as progress:
+            for index, step in reversed(list(enumerate(steps))):
+                progress.truncate(index)
+                step.take_back(self._project.root)
+        self._intent.unlink()
+
+    def _record(self, steps: Sequence[Step]) -> None:
+        record_own_writes(self._project, {self._project.root / file for step in steps for file in step.files})
+
+    def _entries(self) -> list[Path]:
+        return sorted(self._undo.glob("[0-9]*.json"))
+
+
 def _content(path: Path) -> bytes | None:
     return read_bytes(path) if path.is_file() else None
 
@@ -114,3 +202,19 @@ def _rename(source: Path, root: Path, file: str) -> None:
         source.rename(target)  # a file system with no hard links
     else:
         source.unlink()
+
+
+def _save(path: Path, label: str, steps: Sequence[Step]) -> None:
+    rows: list[Any] = [[part.decode("latin-1") if isinstance(part, bytes) else part for part in step] for step in steps]
+    write_record(path, _StoredChange(label, rows))
+
+
+def _load(path: Path) -> tuple[str, list[Step]]:
+    with suppress(UnicodeEncodeError):
+        if saved := read_record(path, _StoredChange):
+            return saved.label, [FileMove(*row) if len(row) == 2 else _write(*row) for row in saved.steps]
+    raise DamagedFile(path)
+
+
+def _write(file: str, old: str | None, new: str | None) -> FileWrite:
+    return FileWrite(file, *(None if text is None else text.encode("latin-1") for text in (old, new)))

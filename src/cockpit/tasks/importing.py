@@ -12,16 +12,15 @@ from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.tasks.content import note_of, with_note
 from cockpit.tasks.file_names import Parts
-from cockpit.tasks.other_tools import Foreign
-from cockpit.tasks.pending_change import PendingChange
-from cockpit.tasks.store import TaskChange, TaskStore
+from cockpit.tasks.other_tools import ForeignTask
+from cockpit.tasks.store import PendingChange, TaskChange, TaskStore
 from cockpit.tasks.task import Task
 
 _LONGEST_TITLE = 120
 
 
-class Arrival(NamedTuple):
-    source: Foreign
+class ImportedTask(NamedTuple):
+    source: ForeignTask
     title: str
     number: str | None
     file: str
@@ -29,18 +28,18 @@ class Arrival(NamedTuple):
     """False if an earlier import brought it."""
 
 
-def preview(store: TaskStore, tasks: Sequence[Foreign]) -> list[Arrival]:
+def preview(store: TaskStore, tasks: Sequence[ForeignTask]) -> list[ImportedTask]:
     """What `import_tasks` would do. It writes nothing."""
     return _place(store.draft(store.read()), tasks)
 
 
-def import_tasks(store: TaskStore, tasks: Sequence[Foreign]) -> tuple[TaskChange, list[Arrival]]:
-    arrivals: list[Arrival] = []
+def import_tasks(store: TaskStore, tasks: Sequence[ForeignTask]) -> tuple[TaskChange, list[ImportedTask]]:
+    imports: list[ImportedTask] = []
     label = tr("import tasks")
-    return store.change(label, [], lambda draft, _: arrivals.extend(_place(draft, tasks))), arrivals
+    return store.change(label, [], lambda draft, _: imports.extend(_place(draft, tasks))), imports
 
 
-def _place(draft: PendingChange, tasks: Sequence[Foreign]) -> list[Arrival]:
+def _place(draft: PendingChange, tasks: Sequence[ForeignTask]) -> list[ImportedTask]:
     """A task is known by its tool and id, with the same place or, if the source has moved, the same title."""
     root = draft.board.root
     noted = [(note, task) for task in draft.board.tasks if (note := note_of(task.text, "imported"))]
@@ -48,7 +47,7 @@ def _place(draft: PendingChange, tasks: Sequence[Foreign]) -> list[Arrival]:
     by_title = {(note.rpartition(" ")[0], task.title): task for note, task in noted}
     uses = Counter(_origin(task, root) for task in tasks)
     placed: dict[tuple[Path, str | None], Parts] = {}
-    arrivals = []
+    imports = []
     for task in _parents_first(tasks):
         origin, title = _origin(task, root), one_line(task.title, _LONGEST_TITLE)
         if uses[origin] > 1:
@@ -62,16 +61,16 @@ def _place(draft: PendingChange, tasks: Sequence[Foreign]) -> list[Arrival]:
             known = twin
         if known:
             parts = known.parts
-            arrivals.append(Arrival(task, known.title, known.number, known.file, new=False))
+            imports.append(ImportedTask(task, known.title, known.number, known.file, new=False))
         else:
             text = with_note(TextFile(_text(task, title)), "imported", origin)
             parts = draft.create(placed.get((task.home, task.parent), ()), title, text, task.status)
-            arrivals.append(Arrival(task, title, draft.board.naming.number(parts), draft.created[-1], new=True))
+            imports.append(ImportedTask(task, title, draft.board.naming.number(parts), draft.created[-1], new=True))
         placed.setdefault((task.home, task.id), parts)
-    return arrivals
+    return imports
 
 
-def _origin(task: Foreign, root: Path) -> str:
+def _origin(task: ForeignTask, root: Path) -> str:
     """Three words: the tool, the id and the place."""
     words = (task.tool.lower().replace(" ", "-"), task.id, os.path.relpath(task.home, root))
     return " ".join(quote(word.encode(errors="replace")) for word in words)
@@ -85,10 +84,10 @@ def _same_source(imported: Task, origin: str, root: Path) -> bool:
     return then == now or not os.path.lexists(root / unquote(then))
 
 
-def _parents_first(tasks: Sequence[Foreign]) -> list[Foreign]:
+def _parents_first(tasks: Sequence[ForeignTask]) -> list[ForeignTask]:
     parents = {(task.home, task.id): task.parent for task in tasks}
 
-    def depth(task: Foreign) -> int:
+    def depth(task: ForeignTask) -> int:
         above: set[str | None] = set()
         parent = task.parent
         while parent and (task.home, parent) in parents and parent not in above:
@@ -99,7 +98,7 @@ def _parents_first(tasks: Sequence[Foreign]) -> list[Foreign]:
     return sorted(tasks, key=depth)
 
 
-def _text(task: Foreign, title: str) -> str:
+def _text(task: ForeignTask, title: str) -> str:
     parts = [f"# {title}", task.text if task.text != title else ""]
     if task.needs:
         parts.insert(1, tr("In {tool} it depended on: {ids}", tool=task.tool, ids=", ".join(task.needs)))

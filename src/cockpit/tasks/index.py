@@ -8,14 +8,15 @@ from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.base.decoding import MAX_BYTES, decode, read_bytes
 from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr
 from cockpit.project.paths import TODO_DIR, Project
 from cockpit.tasks.board import Board
 from cockpit.tasks.content import title_of
-from cockpit.tasks.file_names import USUAL_PREFIXES, own_series, parse_name, unnumbered, words_of
-from cockpit.tasks.status_folders import NOTHING, list_folders, status_folders
+from cockpit.tasks.file_names import SUFFIXES, USUAL_PREFIXES, own_series, parse_name, unnumbered, words_of
 from cockpit.tasks.task import STATUSES, Status, Task
 
 Stamp = tuple[int, int, int, int] | None
@@ -26,13 +27,29 @@ _FEW = 100
 """For more changed files than this, a new board is cheaper than a patched one."""
 
 
+class FolderListing(NamedTuple):
+    names: dict[str, set[str]]
+    """What each folder holds, other than folders."""
+    problems: dict[str, str]
+    """Why a folder cannot be read. It is listed as a task with no name, `todo/done/`, so that it shows."""
+
+    def absent_from(self, other: "FolderListing") -> list[str]:
+        """The task files that are here and not there."""
+        return [
+            f"{folder}/{name}"
+            for folder, names in self.names.items()
+            for name in names.difference(other.names.get(folder, ()))
+            if not name or (name[0] != "." and name.lower().endswith(SUFFIXES))
+        ]
+
+
 class TaskIndex:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.root = root = project.root
         self._base = f"{root}/"
         self._known: dict[str, tuple[Stamp, Task]] = {}
-        self._listing = NOTHING
+        self._listing = FolderListing({}, {})
         self._misnumbered: dict[str, Task] = {}
         self._board = Board(root, ())
 
@@ -116,6 +133,30 @@ class TaskIndex:
 def lock_file(project: Project) -> Path:
     # Worktrees share it, as they share the record of used numbers.
     return project.state_dir / "todo.lock"
+
+
+def status_folders(root: Path) -> list[tuple[Status, str]]:
+    todo = root / TODO_DIR
+    names = sorted(path.name for path in todo.iterdir() if path.is_dir()) if todo.is_dir() else []
+    return [(status, f"{TODO_DIR}/{name}") for status in STATUSES for name in names if name.lower() == status]
+
+
+def list_folders(root: Path) -> FolderListing:
+    listing, waiting = FolderListing({}, {}), [folder for _, folder in status_folders(root)]
+    while waiting:
+        folder = waiting.pop()
+        try:
+            entries = list(os.scandir(root / folder))
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            listing.names[folder] = {""}
+            listing.problems[f"{folder}/"] = tr("cannot be read: {cause}", cause=error.strerror)
+            continue
+        inner = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+        listing.names[folder] = {entry.name for entry in entries}.difference(inner)
+        waiting += [f"{folder}/{name}" for name in inner if name[0] != "."]
+    return listing
 
 
 def _status(file: str) -> Status:

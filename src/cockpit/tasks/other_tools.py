@@ -37,7 +37,7 @@ _GIVEN_UP = re.compile(r"cancel|abandon|won t|wont|reject|obsolete|已?取消|�
 
 
 @dataclass(frozen=True)
-class Foreign:
+class ForeignTask:
     """A task of another tool."""
 
     tool: str
@@ -53,15 +53,15 @@ class Foreign:
 
 
 @dataclass
-class Found:
-    tasks: list[Foreign] = field(default_factory=list)
+class FoundTasks:
+    tasks: list[ForeignTask] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Files that could not be read. They hide no others."""
 
 
-def read_sources(path: Path) -> Found:
+def read_sources(path: Path) -> FoundTasks:
     """A file, a Backlog.md folder, or a project in whose usual places to look."""
-    found = Found()
+    found = FoundTasks()
     if not path.is_dir():
         found.tasks += _read_file(path)
     for file in _files_in(path) if path.is_dir() else ():
@@ -87,7 +87,7 @@ def _backlog_files(folder: Path) -> list[Path]:
     return sorted(file for file in files if _BACKLOG_NAME.fullmatch(file.stem) and "milestones" not in file.parts[-2:])
 
 
-def _read_file(path: Path) -> list[Foreign]:
+def _read_file(path: Path) -> list[ForeignTask]:
     text = read_document(path).text
     if path.suffix.lower() == ".json":
         return list(_task_master(load_json(text, str(path)), path.resolve()))
@@ -107,7 +107,7 @@ def _strings(value: object) -> tuple[str, ...]:
     )
 
 
-def _backlog_task(text: str, path: Path, task_id: str, slug: str) -> Foreign:
+def _backlog_task(text: str, path: Path, task_id: str, slug: str) -> ForeignTask:
     front_matter, body = split_front_matter(text)
     facts = _front_matter_facts(front_matter)
     areas = [folder for folder in path.parents[:3] if folder.name in _BACKLOG_FOLDERS][:2]
@@ -120,7 +120,7 @@ def _backlog_task(text: str, path: Path, task_id: str, slug: str) -> Foreign:
     body = re.sub(r"(?m)^<!-- [A-Z_:]+:(?:BEGIN|END) -->\n?", "", body)
     body = re.sub(r"(?m)^(\s*- \[.\] )#\d+ ", r"\1", body)
     title = facts.get("title")
-    return Foreign(
+    return ForeignTask(
         "Backlog.md",
         area.parent if area else path.parent,
         task_id,
@@ -140,7 +140,7 @@ def _front_matter_facts(text: str) -> dict[str, Any]:
     return {key: value.strip("'\" ") for key, value in re.findall(r"(?m)^(\w+): +(\S.*)", text)}
 
 
-def _spec_kit(rows: list[Row], path: Path) -> Iterator[Foreign]:
+def _spec_kit(rows: list[Row], path: Path) -> Iterator[ForeignTask]:
     """Each phase becomes a parent."""
     phases: list[tuple[str, list[list[Row]]]] = [("", [])]
     entry: list[Row] = []
@@ -156,16 +156,18 @@ def _spec_kit(rows: list[Row], path: Path) -> Iterator[Foreign]:
     for title, entries in phases:
         phase = fold(title.partition(":")[0]) or None
         if phase and entries:
-            yield Foreign(
+            yield ForeignTask(
                 "spec-kit", path, phase, title, "done" if all(rows[0].ticked for rows in entries) else "pending"
             )
         for item in map(criterion_of, entries):
             if task := _SPEC_KIT_TASK.match(item.text):
                 status: Status = "done" if item.ticked else "pending"
-                yield Foreign("spec-kit", path, task[1], task[2].partition("\n")[0] or task[1], status, task[2], phase)
+                yield ForeignTask(
+                    "spec-kit", path, task[1], task[2].partition("\n")[0] or task[1], status, task[2], phase
+                )
 
 
-def _task_master(data: Any, path: Path) -> Iterator[Foreign]:
+def _task_master(data: Any, path: Path) -> Iterator[ForeignTask]:
     # A file from before tags is what the tag `master` holds now.
     tags = {"master": data} if isinstance(data, dict) and isinstance(data.get("tasks"), list) else data
     for tag, content in tags.items() if isinstance(tags, dict) else ():
@@ -173,7 +175,7 @@ def _task_master(data: Any, path: Path) -> Iterator[Foreign]:
             yield from _task_master_level(content.get("tasks"), path, tag, None)
 
 
-def _task_master_level(tasks: Any, path: Path, tag: str, parent: str | None) -> Iterator[Foreign]:
+def _task_master_level(tasks: Any, path: Path, tag: str, parent: str | None) -> Iterator[ForeignTask]:
     for position, task in enumerate(tasks if isinstance(tasks, list) else (), 1):
         if isinstance(task, dict):
             own = str(task.get("id", position))
@@ -183,5 +185,5 @@ def _task_master_level(tasks: Any, path: Path, tag: str, parent: str | None) -> 
             criteria = tuple(entry for test in tests if test for entry in _strings(test) or (str(test),))
             title, status = str(task.get("title") or own), _status(task.get("status", ""))
             needs = _strings(task.get("dependencies"))
-            yield Foreign("Task Master", path, task_id, title, status, text, parent, criteria, needs)
+            yield ForeignTask("Task Master", path, task_id, title, status, text, parent, criteria, needs)
             yield from _task_master_level(task.get("subtasks"), path, tag, task_id)

@@ -11,8 +11,7 @@ from cockpit.audit.report import AuditReport
 from cockpit.evidence.findings import Finding, Verdict
 from cockpit.evidence.judgement import Judgement
 from cockpit.git.replacements import Replacement
-from cockpit.plans.model import Story
-from cockpit.plans.order import in_work_order
+from cockpit.plans.model import Story, in_work_order
 from cockpit.project.settings import Settings, parse_settings
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Agreement, Question, Topic

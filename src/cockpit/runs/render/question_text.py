@@ -12,7 +12,7 @@ from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask_credentials
 from cockpit.evidence.report import SIGNS, summary_marks
-from cockpit.plans.order import in_work_order
+from cockpit.plans.model import in_work_order
 from cockpit.project.paths import HARNESS_DIR, Project
 from cockpit.project.settings import Role, Settings, parse_settings
 from cockpit.runs.model.gates import AUDIT_NAMES, is_audited

@@ -8,7 +8,7 @@ from cockpit.base.files import write_atomic
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.evidence.file_kinds import HISTORY_FILE
-from cockpit.plans.marks import mark_complete
+from cockpit.plans.plan_file import mark_complete
 from cockpit.project.own_writes import write_own
 from cockpit.project.paths import ARCHIVE_DIR, TODO_DIR
 from cockpit.runs.checkout import changed_paths

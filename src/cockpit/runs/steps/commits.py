@@ -14,7 +14,7 @@ from cockpit.evidence.findings import Finding
 from cockpit.evidence.report import summary_marks
 from cockpit.git.gateway import NO_UPKEEP, GitError, index_waits, is_index_busy, start_git
 from cockpit.git.stale_locks import CHECKOUT_FILES, taking_locks
-from cockpit.plans.marks import mark_story
+from cockpit.plans.plan_file import mark_story
 from cockpit.plans.progress import append_entry
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.own_writes import own_writes, write_own

@@ -10,8 +10,7 @@ from cockpit.base.messages import tr, trn
 from cockpit.base.secrets import mask, mask_credentials
 from cockpit.evidence.claims import check_claims
 from cockpit.git.replacements import Replacement
-from cockpit.plans.marks import mark_story
-from cockpit.plans.reader import parse_plan
+from cockpit.plans.plan_file import mark_story, parse_plan
 from cockpit.project.own_writes import write_own
 from cockpit.project.settings import Role
 from cockpit.runs.analyzer_questions import read_questions

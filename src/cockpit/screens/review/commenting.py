@@ -32,14 +32,14 @@ class Commenting:
     def do_mark(self) -> None:
         session, panes, file = self._review.session, self._panes, self._panes.file
         assert file
-        is_read = session.pages.mark_of(file) != "reviewed"
+        is_read = session.record.mark_of(file) != "reviewed"
         session.notebook.mark(file, is_read)
-        session.pages = session.notebook.read()
+        session.record = session.notebook.read()
         panes.folds.pop(file.path, None)
         panes.lay_out()
         here = session.files.index(file)
         ahead = (
-            each for each in session.files[here:] + session.files[:here] if session.pages.mark_of(each) != "reviewed"
+            each for each in session.files[here:] + session.files[:here] if session.record.mark_of(each) != "reviewed"
         )
         if is_read and (unread := next(ahead, None)):
             panes.go_to(CursorPlace(unread.path), activate=False)
@@ -128,7 +128,7 @@ class Commenting:
             self._screen.copy(_quoted(self._selected_lines()) or panes.file.path)
 
     def why_not_export(self) -> str | None:
-        has_any = self._panes.diff_model and (self._review.session.state or self._review.session.pages.drafts)
+        has_any = self._panes.diff_model and (self._review.session.state or self._review.session.record.drafts)
         return None if has_any else tr("Write a comment first.")
 
     async def do_export(self) -> None:

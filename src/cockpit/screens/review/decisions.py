@@ -61,7 +61,7 @@ class ReviewDecisions:
             return self._review.needs_session()
         if self._review.session.state and not self._review.session.state.closed:
             return tr("Nothing awaits your decision yet. Your comments are kept until something does.")
-        return None if self._review.session.pages.drafts else tr("Write a comment first.")
+        return None if self._review.session.record.drafts else tr("Write a comment first.")
 
     async def do_reject(self) -> None:
         await self._go_on(await self._send_back())
@@ -178,7 +178,7 @@ def _cautions(session: ReviewSession, state: RunState, unread: Sequence[str]) ->
     else:
         lines.append(plain(f"✓ {tr('Every file is marked reviewed.')}", GOOD))
     doubts = exceptions(state) if state.head else []
-    if count := len(session.pages.drafts):
+    if count := len(session.record.drafts):
         doubts.append(trn("{count} comment has not been sent.", "{count} comments have not been sent.", count))
     audit = state.documents[Stage.JUDGE].audit
     if audit and (count := len(audit.open_findings)):

@@ -208,7 +208,7 @@ def _tail(text: str, width: int) -> str:
 
 
 def _signs(session: ReviewSession, file: FileDiff) -> list[Text]:
-    return [plain(*_MARKS[session.pages.mark_of(file)]), plain(file.letter.strip(), _LETTERS.get(file.letter, ""))]
+    return [plain(*_MARKS[session.record.mark_of(file)]), plain(file.letter.strip(), _LETTERS.get(file.letter, ""))]
 
 
 def _tally(file: FileDiff, notes: list[Note]) -> Text:
@@ -223,7 +223,7 @@ def _facts(session: ReviewSession, file: FileDiff) -> Iterator[str]:
     mode = new.mode if new else old.mode if old else ""
     is_unsure = file.unfiltered and old is not None
     said = {
-        tr("changed since you marked it"): session.pages.mark_of(file) == "changed",
+        tr("changed since you marked it"): session.record.mark_of(file) == "changed",
         tr("untracked"): file.letter == "?",
         tr("deleted"): new is None,
         tr("generated"): file.generated,

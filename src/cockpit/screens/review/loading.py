@@ -81,7 +81,7 @@ class LoadedReview:
             problem = ""
             try:
                 session, layouts = await asyncio.to_thread(self._read_session, self.request, self.panes.diff_model)
-                session.pages = session.notebook.read()  # a mark may have been made meanwhile
+                session.record = session.notebook.read()  # a mark may have been made meanwhile
             except (CockpitError, OSError) as error:
                 problem = str(error)
             if not self._screen.app.is_running:

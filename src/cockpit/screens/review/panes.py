@@ -135,7 +135,7 @@ class ReviewPanes:
         """What the person has not folded or unfolded is folded if it needs no reading."""
         if (folded := self.folds.get(file.path)) is not None:
             return folded
-        return session.pages.mark_of(file) == "reviewed" or (file.generated and file.path not in self._flagged)
+        return session.record.mark_of(file) == "reviewed" or (file.generated and file.path not in self._flagged)
 
     def activate(self, name: str) -> None:
         """A narrow screen shows only this pane. A wide one shows all, unless a split diff needs the room."""
@@ -248,7 +248,7 @@ class ReviewPanes:
 
 def _tally(session: ReviewSession) -> Text:
     files = session.to_read
-    read = sum(session.pages.mark_of(file) == "reviewed" for file in files)
+    read = sum(session.record.mark_of(file) == "reviewed" for file in files)
     total = counts(*(sum(file.counts[side] for file in files) for side in (0, 1)))
     return join([total, plain(f"✓{read}/{len(files)}" if files else "", QUIET)], "  ")
 

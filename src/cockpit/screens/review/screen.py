@@ -58,7 +58,7 @@ class ReviewScreen(MainScreen):
 
     def footer_keys(self) -> list[Key]:
         """With comments written, sending them comes first."""
-        first = ["reject"] if self.panes.diff_model and self.review.session.pages.drafts else []
+        first = ["reject"] if self.panes.diff_model and self.review.session.record.drafts else []
         return [self.key_for(action) for action in dict.fromkeys([*first, *FOOTERS[self.panes.active]])]
 
     def folders(self) -> list[Path]:

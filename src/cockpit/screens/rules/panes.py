@@ -10,10 +10,10 @@ from textual.app import ComposeResult
 from cockpit.base.messages import tr
 from cockpit.project.paths import Project
 from cockpit.rules import rule_text
-from cockpit.rules.index import glance
+from cockpit.rules.index import sources_and_times
 from cockpit.rules.library import RuleVersion
 from cockpit.rules.rule import Rule
-from cockpit.rules.rule_status import RuleStatus, evidence
+from cockpit.rules.rule_status import RuleStatus, by_evidence
 from cockpit.screens.rules import drawing
 from cockpit.screens.rules.keys import shown
 from cockpit.screens.rules.rule_filter import PREVIEW, RuleFilter, load
@@ -65,11 +65,12 @@ class RulePanes:
     def detail_of(self, standing: RuleStatus, width: int) -> list[Line]:
         rule, snapshot = standing.rule, self.listing.snapshot
         assert snapshot
-        lines = drawing.detail(standing, self.versions_of(rule), *glance(self._project, snapshot.probes, rule), width)
+        sources, times = sources_and_times(self._project, snapshot.probes, rule)
+        lines = drawing.detail(standing, self.versions_of(rule), sources, times, width)
         rival = snapshot.standings.by_id.get(standing.rivals[0]) if standing.rivals else None
         if rival is None:
             return lines
-        sides = sorted([standing, rival], key=evidence)
+        sides = sorted([standing, rival], key=by_evidence)
         return [*drawing.side_by_side(sides, standing, width), "", *lines]
 
     def show(self, follow: str | None = None) -> None:

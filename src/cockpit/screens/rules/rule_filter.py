@@ -7,12 +7,12 @@ from typing import Any
 
 from cockpit.base.messages import tr, translatable
 from cockpit.project.paths import Project
-from cockpit.rules.grouping import crowd
+from cockpit.rules.grouping import candidates_to_merge
 from cockpit.rules.index import IndexedRules, Probes, consult
 from cockpit.rules.injection import Budget, read_budget
 from cockpit.rules.library import Library, read_files
 from cockpit.rules.rule import CANDIDATE, CONFLICT, STATUSES
-from cockpit.rules.rule_status import RuleStatus, evidence, is_spent, statuses_of
+from cockpit.rules.rule_status import RuleStatus, by_evidence, is_spent, statuses_of
 from cockpit.rules.rule_text import Preview, preview
 
 ALL, INBOX, CONFLICTS, PREVIEW = "all", "inbox", "conflicts", "preview"
@@ -26,8 +26,8 @@ VIEWS = {
 _AGEING_SECONDS = 600
 _URGENCY = {status: rank for rank, status in enumerate(STATUSES)}
 ORDERS: dict[str, Callable[[RuleStatus], Any]] = {
-    translatable("by status"): lambda each: (_URGENCY[each.status], evidence(each)),
-    translatable("by hits"): evidence,
+    translatable("by status"): lambda each: (_URGENCY[each.status], by_evidence(each)),
+    translatable("by hits"): by_evidence,
     translatable("by last hit"): lambda each: -each.last_hit,
     translatable("newest first"): lambda each: -each.rule.created,
     translatable("by scope"): lambda each: each.rule.scope,
@@ -51,7 +51,7 @@ class LoadedRules:
             INBOX: sum(each.status == CANDIDATE for each in everything),
             CONFLICTS: sum(each.status == CONFLICT for each in everything),
         }
-        self.crowd = crowd(each.rule for each in everything)
+        self.crowd = candidates_to_merge(each.rule for each in everything)
         self.spent = sum(map(is_spent, everything))
 
 
@@ -88,7 +88,7 @@ class RuleFilter:
 def load(project: Project, listing: RuleFilter, *, anyway: bool) -> tuple[LoadedRules, Budget, Preview] | None:
     """None when nothing has changed, as after most events."""
     before, budget = listing.snapshot, read_budget(project)
-    shelf, probes = consult(project, lambda index: (index.shelf, index.probes()))
+    shelf, probes = consult(project, lambda index: (index.indexed, index.probes()))
     recent = before and time.time() - before.made < _AGEING_SECONDS
     if before and recent and not anyway and (before.shelf, listing.budget) == (shelf, budget):
         return None

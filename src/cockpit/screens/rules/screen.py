@@ -12,7 +12,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.project.templates import bundled
 from cockpit.rules import rule_text
-from cockpit.rules.injection import at_hand
+from cockpit.rules.injection import project_paths
 from cockpit.rules.library import rules_path
 from cockpit.rules.reporting import digest
 from cockpit.rules.rule import CANDIDATE, RETIRED
@@ -138,7 +138,7 @@ class RulesScreen(MainScreen):
                 "[,，]" if re.search("[,，]", typed["files"]) or (self.project.root / typed["files"]).exists() else " "
             )
             names = [name.strip() for name in re.split(gaps, typed["files"]) if name.strip()]
-            self.panes.listing.files, self.panes.listing.work = at_hand(self.project, names), typed["work"]
+            self.panes.listing.files, self.panes.listing.work = project_paths(self.project, names), typed["work"]
             await self.panes.load(view=PREVIEW)
             self.panes.go_to(PREVIEW)
 

@@ -53,7 +53,7 @@ class ClarifierDialogs:
         for problem in problems:
             self._screen.tell(str(problem), error=True)
         if talks:
-            options = [Option[Talk | None](talk, talk.title, talk.standing) for talk in talks]
+            options = [Option[Talk | None](talk, talk.title, talk.stage_text) for talk in talks]
             options.append(Option(None, tr("A new idea…")))
             chosen = await self._screen.ask(Choose(tr("Talks"), options))
             if chosen is None:

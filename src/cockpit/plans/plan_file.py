@@ -1,4 +1,4 @@
-"""Read a plan, whichever way it is written, and say what is wrong with it."""
+"""A plan's file, in Markdown or JSON: read it, say what is wrong with it, and mark its stories done."""
 
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
@@ -11,6 +11,7 @@ from cockpit.plans.ids import id_key
 from cockpit.plans.json_plan import JsonPlan
 from cockpit.plans.markdown_plan import MarkdownPlan
 from cockpit.plans.model import Plan
+from cockpit.plans.text_edits import apply_edits
 from cockpit.plans.twins import disagreements, twins_of
 
 MAX_STORIES = 2000
@@ -76,6 +77,23 @@ def require_runnable(plan: Plan, name: str) -> None:
         circle = error.args[1][::-1]
         message = tr("these stories wait for each other: {circle}", circle=" → ".join(circle))
         raise CockpitError(message, name, plan.story(circle[0]).line) from None
+
+
+def mark_story(data: bytes, name: str, story_id: str) -> bytes:
+    """Tick the story's boxes or flip its flag. A story with neither gets one status line, or a `passes` key."""
+    document = decode(data, name)
+    source = open_plan(document, name)
+    ids = source.ids
+    if story_id not in ids:
+        raise CockpitError(tr("the plan has no story {id}", id=story_id), name)
+    return document.encode(apply_edits(document.raw, source.story_edits(ids.index(story_id))))
+
+
+def mark_complete(data: bytes, name: str) -> bytes:
+    """Set the plan's own status. Markdown that has none gets a line under its title."""
+    document = decode(data, name)
+    source = open_plan(document, name)
+    return document.encode(apply_edits(document.raw, source.completion_edits())) if source.found else data
 
 
 def _is_json(name: str) -> bool:
