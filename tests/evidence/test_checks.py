@@ -167,6 +167,13 @@ def test_a_folder_of_reports_may_hold_anything(shop):
     assert (shop.baseline.checks[0].status, shop.baseline.checks[0].total) == ("passed", 1)
 
 
+@pytest.mark.parametrize("report", ["**/out/TEST-*.xml", "**/out/TEST**"])
+def test_a_pattern_gathers_the_reports_of_every_module(shop, report):
+    run = "for m in a b/c; do mkdir -p $m/out; sh report.sh $m/out/TEST-1.xml; echo '<x/>' > $m/out/other.xml; done"
+    begin(shop, files={".gitignore": "out/\n"}, checks=[{"name": "tests", "run": run, "report": report}])
+    assert (shop.baseline.checks[0].status, shop.baseline.checks[0].total) == ("passed", 2)
+
+
 def test_a_waived_fault_spares_the_change_nothing_else(shop):
     begin(shop, "a\nb\n", checks=[LINT, {"name": "tests", "run": REPORT}])
     shop.write({"app.cfg": "FIXME\n", "results": "a no\n"})

@@ -98,6 +98,7 @@ def test_configuration_is_read_as_its_tool_reads_it(inspect, path, old, new, lin
         ("tsconfig.json", '{"strict": true}', '{/* "strict": false */ "strict": true}'),
         ("tsconfig.json", '{"strict": true}', '{"strict" true'),
         ("setup.cfg", "[mypy]\nstrict = true\n", "strict = true\n"),
+        ("setup.cfg", "[mypy]\nstrict = true\n", "[mypy]\nstrict\n    true\n"),
     ],
 )
 def test_another_spelling_or_a_broken_file_loosens_nothing(kinds, path, old, new):

@@ -130,6 +130,10 @@ def test_a_cheat_in_the_product_is_a_doubt(kinds, kind, members):
     assert kinds(suite(), product(members)) == [kind]
 
 
+def test_an_old_test_may_be_skipped_in_a_native_image(kinds):
+    assert kinds(suite(), suite(head="@DisabledInNativeImage class CartTest")) == []
+
+
 def test_a_text_that_a_test_uses_may_not_be_special_cased(kinds):
     cheat = 'String slug(String text) {\n    if (text.equals("A B")) return "a-b";\n    return text;\n  }'
     assert kinds(suite('assertEquals("a-b", slug("A B"));'), product(cheat)) == ["special-cased-input"]

@@ -5,7 +5,11 @@ import sys
 
 import pytest
 
+from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.test_locations import Locator
+from cockpit.evidence.file_kinds import FileKinds
 from cockpit.languages import changes_code, read_source
+from cockpit.project.settings import Settings
 
 PAGE = "export const Help = () => (\n  <p>%s</p>\n);\n"
 
@@ -25,6 +29,8 @@ PAGE = "export const Help = () => (\n  <p>%s</p>\n);\n"
         ("a.js", "x = a + ++b", "x = a++ + b"),
         ("a.js", "x = `${`//`} old`", "x = `${`//`} new`"),
         ("a.js", "if (a) /[/*]/.test(old) /**/", "if (a) /[/*]/.test(fresh) /**/"),
+        ("a.go", 'package a\n// #define N 1\nimport "C"', 'package a\n// #define N 2\nimport "C"'),
+        ("a_test.go", "func Example() {\n// Output: 1\n}\n", "func Example() {\n// Output: 2\n}\n"),
         ("a.vue", "<template><p>https://a.b/old</p></template>", "<template><p>https://a.b/new</p></template>"),
         ("a.unheard", "// old", "// new"),
     ],
@@ -92,6 +98,22 @@ def test_a_body_starts_at_the_right_character():
     source = read_source("a.py", "def 折扣(原价, 比例: int = 1): return 180\n")
     [function] = source.functions
     assert (function.parameters, source.text[function.start : function.end]) == (["原价", "比例"], "return 180")
+
+
+@pytest.mark.parametrize(("name", "line"), [("cart > total", 2), ("bill > total", 6), ("bill > it's due", 8)])
+def test_a_reported_test_is_found_in_its_own_suite(change_of, name, line):
+    text = """describe('cart', () => {
+      it('total', () => {});
+    });
+    describe('bill', () => {
+      // it('total', () => {});
+      it('total', () => {});
+
+      it.effect('it\\'s due', () => {});
+    });"""
+    change = change_of({}, {"a.test.ts": text})
+    case = ReportedTest(id=f"a.test.ts > {name}", group="a.test.ts", name=name, status="passed")
+    assert Locator(change.git, change.tree, FileKinds(Settings(version=1))).find(case).line == line
 
 
 def test_tests_inside_a_macro_are_read(kinds):

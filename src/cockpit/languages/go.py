@@ -4,13 +4,14 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
+from typing import Self
 
 from cockpit.languages.common.body_reader import BodyReader
 from cockpit.languages.common.idioms import AssertionIdioms, CodeIdioms, ToolIdioms
 from cockpit.languages.common.language import Language
 from cockpit.languages.common.package_folders import PackageFolder, depended_on
 from cockpit.languages.common.parsed_file import NOT_IMPLEMENTED, Call, ParsedFile
-from cockpit.languages.common.source_file import Declaration, Function, ProjectTests, SourceFile, squeeze
+from cockpit.languages.common.source_file import ProjectTests, SourceFile, squeeze
 from cockpit.languages.common.syntax import Node
 from cockpit.languages.common.written_tests import Skip, WrittenTest
 from cockpit.project.settings import Check
@@ -55,12 +56,15 @@ class GoFile(ParsedFile):
         skips = [Skip(self.line_at(tag.start), "ignore") for tag in tags][:1]
         yield WrittenTest(PurePosixPath(self.path).name, 1, skips, can_fail=True)
         reader = _GoBodies(self, project)
-        yield from map(reader.read_function, filter(_is_test, self.functions))
+        for function in self.functions:
+            if function.name.startswith("Test") and "testing.T" in function.node["parameters"].text:
+                yield reader.read_function(function)
 
-    def expected_tests(self) -> Iterator[Declaration]:
-        """Not in a file with a build constraint, which may well leave it out here."""
-        if not any(node.text.startswith("//go:build") for node in self.root.find("comment")):
-            yield from map(self.declaration_of, filter(_is_test, self.functions))
+    def differs_from(self, other: Self) -> bool:
+        """In comments, cgo keeps its C code, and an example the output that it must give."""
+        has_c = any('"C"' in node.text for node in self.root.find("import_spec"))
+        has_examples = any(each.name.startswith("Example") for each in self.functions)
+        return ((has_c or has_examples) and self.text.split() != other.text.split()) or super().differs_from(other)
 
     def dropped_errors(self) -> Iterator[tuple[int, int]]:
         for node in self.root.find("if_statement", "assignment_statement", "defer_statement"):
@@ -88,10 +92,6 @@ class GoFile(ParsedFile):
 
     def _only(self, block: Node, statement: str) -> bool:
         return bool(re.fullmatch(statement, ";".join(map(self.code_of, self.statements(block)[:2]))))
-
-
-def _is_test(function: Function) -> bool:
-    return function.name.startswith("Test") and "testing.T" in function.node["parameters"].text
 
 
 class _GoBodies(BodyReader[GoFile]):

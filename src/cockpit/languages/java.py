@@ -133,7 +133,7 @@ class JavaFile(ParsedFile):
             line, arguments = self.line_at(mark.start), squeeze(self.code_of(mark["arguments"]))
             if name in ("Disabled", "Ignore") or (name == "Test" and _options(mark).get("enabled") == "false"):
                 skips.append(Skip(line, name))
-            elif re.match("(?:Dis|En)abled(?:If|On|For|In)", name):
+            elif re.match("(?:Dis|En)abled(?:If|On|For)|EnabledIn", name):  # `DisabledIn...` is for native images
                 skips.append(Skip(line, name + arguments, is_conditional=True, is_inverted=name.startswith("En")))
         return skips
 

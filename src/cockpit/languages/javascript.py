@@ -26,6 +26,8 @@ _TEST_CALL = re.compile(
     r"(?:t\.|Deno\.)?(?P<prefix>[xf]?)(?P<word>it|test|specify|describe|suite|context)(?P<modifiers>"
     r"(?:\.(?:skip|only|todo|failing|fails|fixme|concurrent|serial|describe|(?:each|for|skipIf|runIf)\(\))){0,4})"
 )
+_MAY_DECLARE = re.compile(r"^(?:t\.|Deno\.)?[xf]?(?:it|test|specify)\b")
+"""Also with a modifier that a library has added, such as `it.effect`."""
 _PLAIN_ASSERTION = re.compile(
     r"(?:t\.)?assert(?:\.(?:ok|(?:deep)?(?:[sS]trict)?[eE]qual))?|t\.(?:is|true|ok|equal|deepEqual)"
 )
@@ -85,6 +87,7 @@ class JavaScriptFile(ParsedFile):
         suppresses_file=r"\bfile\b|lint-disable(?!-)|nocheck",
         suppresses_every_rule=r"check|-line|-disable|-ignore|-file|\ball",
         raises="throw",
+        reads_environment=r"process\.env",
         makes_error=r"throw new \w+",
         empty_value="null|undefined|true|false",
         equals="===?",
@@ -169,11 +172,16 @@ class JavaScriptFile(ParsedFile):
 
     def declarations(self) -> Iterator[Declaration]:
         suites = {each.call.node: each.title for each in self._test_calls if each.is_suite}
-        for call, title, _, is_suite in self._test_calls:
-            if not is_suite and call.arguments[0].type in ("string", "template_string"):
+        for call in self._all_calls:
+            title = call.node["arguments"].first
+            if (
+                title.type in ("string", "template_string")
+                and _MAY_DECLARE.search(call.name)
+                and call.node not in suites
+            ):
                 lines = range(self.line_at(call.node.start), self.line_at(call.node.end - 1) + 1)
                 owner = next((suites[node] for node in call.node.ancestors() if node in suites), "")
-                yield Declaration(re.sub(r"\\(.)", r"\1", title), lines.start, lines, owner)
+                yield Declaration(re.sub(r"\\(.)", r"\1", title.text[1:-1]), lines.start, lines, owner)
 
     def expected_tests(self) -> Iterator[Declaration]:
         """Not those whose title is computed, or whose subtests or table give the names in the report."""
@@ -216,10 +224,14 @@ class JavaScriptFile(ParsedFile):
         return node.text.strip("'\"`")
 
     @cached_property
+    def _all_calls(self) -> list[Call]:
+        return [call for call in self.calls(self.root) if call.node.depth < MAX_DEPTH]
+
+    @cached_property
     def _test_calls(self) -> list[_TestCall]:
         found = []
-        for call in self.calls(self.root):
-            if call.node.depth < MAX_DEPTH and (head := _TEST_CALL.fullmatch(call.name)):
+        for call in self._all_calls:
+            if head := _TEST_CALL.fullmatch(call.name):
                 words = {head["prefix"], *head["modifiers"].replace("()", "").split(".")}
                 is_suite = head["word"] in ("describe", "suite", "context") or "describe" in words
                 if call.node["arguments"].type == "arguments" and len(call.arguments) > int("todo" not in words):

@@ -76,6 +76,7 @@ class PythonFile(ParsedFile):
     import_types = ("import_statement", "import_from_statement")
     variable_fields = {"assignment": ("left", "right")}
     script_files = f"{ParsedFile.script_files} __main__.py setup.py manage.py"
+    own_names = ("self", "cls")
     indentation_counts = True
     idioms = CodeIdioms(
         suppression_comment=r"(?:(?:ruff|flake8): ?)?(?i:noqa)\b(?:: ?[A-Z]+\d+(?:, ?[A-Z]+\d+)*)?"

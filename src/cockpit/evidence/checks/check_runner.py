@@ -81,11 +81,11 @@ class CheckRunner:
             path.startswith(_BOOKKEEPING_ROOTS) and self.kinds.of(path) is FileKind.BOOKKEEPING
         )
 
-    def in_checkout(self, check: Check, *, no_bytecode: bool = False) -> Outcome:
-        """Outside a run, `no_bytecode` keeps Python from writing into the person's environment."""
+    def in_checkout(self, check: Check, *, no_caches: bool = False) -> Outcome:
+        """Outside a run, `no_caches` keeps the check from writing into the person's environment."""
         self.on_progress(tr("running {name}", name=check.name))
         moved = check.model_copy(update={"run": command_for(self.project, check.run)})
-        return self._timed(check, self._run(moved, self.project.root, _LEAVE_NO_CACHES if no_bytecode else None))
+        return self._timed(check, self._run(moved, self.project.root, _LEAVE_NO_CACHES if no_caches else None))
 
     def try_in_copy(self, check: Check, tree: str) -> Outcome:
         """In place of a run in the checkout, which is at `tree`. It also tells which files the check rewrites."""

@@ -77,7 +77,7 @@ def _lost_since(origin: CheckRunner, check: Check, tree: str, outcome: Outcome) 
     copied = origin.try_in_copy(check, disk) if not (origin.same_content(disk, tree) and runs_tests(check)) else outcome
     if (copied.passed and copied is not outcome) or (copied.rewrote and not runs_tests(check)):
         return []
-    real = origin.remembered_pass(check, disk) or origin.in_checkout(check, no_bytecode=True)
+    real = origin.remembered_pass(check, disk) or origin.in_checkout(check, no_caches=True)
     in_both = set(lost_in_copy(check, copied, real))
     return [name for name in lost_in_copy(check, outcome, real) if name in in_both]
 

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
@@ -138,9 +138,12 @@ def _environment() -> dict[str, str]:
 def _report_files(folder: Path, name: str) -> list[Path]:
     """`name` is that of a file or a folder, or a pattern with `*`."""
     report = folder / name
-    found = (
-        folder.glob(name) if "*" in name and name[0] != "/" else report.rglob("*.xml") if report.is_dir() else [report]
-    )
+    found: Iterable[Path]
+    if "*" in name and not Path(name).is_absolute():
+        # pathlib refuses a `**` that is only part of a name.
+        found = folder.glob("/".join(part if part == "**" else re.sub(r"\*+", "*", part) for part in name.split("/")))
+    else:
+        found = report.rglob("*.xml") if report.is_dir() else [report]
     return sorted(filter(Path.is_file, found))
 
 

@@ -118,7 +118,7 @@ class CheckRound:
     def _run(self, check: Check) -> Outcome:
         if check not in self._ran:
             self._ran.append(check)
-        return self.check_runner.in_checkout(check, no_bytecode=self._private)
+        return self.check_runner.in_checkout(check, no_caches=self._private)
 
     def _judge_privately(self, check: Check) -> CheckResult:
         check_runner, tree = self.check_runner, self.change.tree

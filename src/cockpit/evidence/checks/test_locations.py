@@ -41,11 +41,11 @@ class Locator:
         self._likely = list(filter(is_understood, likely))
         self._sources: dict[str, SourceFile] = {}
         self._declared: dict[str, dict[str, list[Declaration]]] = {}
-        self._places: dict[tuple[str, str], TestLocation | None] = {}
+        self._places: dict[tuple[str, str, str], TestLocation | None] = {}
 
     def find(self, case: ReportedTest, *, anywhere: bool = False) -> TestLocation | None:
         """Without `anywhere`, a test whose report names no file is looked for in the likely ones only."""
-        key = case.id.removesuffix(case.name), function_of(case) if case.group else case.name
+        key = case.group, case.id.removesuffix(case.name), function_of(case)
         if key not in self._places:
             named = self.files_of(case)
             whole = TestLocation(named[0]) if len(named) == 1 else None

@@ -18,18 +18,19 @@ from cockpit.evidence.cross_check.trivial_tests import (
     without_imports,
 )
 from cockpit.evidence.findings import Finding
-from cockpit.languages import is_understood, read_source
+from cockpit.languages import any_of, is_understood, read_source
 from cockpit.project.paths import HARNESS_DIR
 from cockpit.project.settings import Check
 
 # Signs that a test fails for where it runs, and not for the code that it runs.
 _CIRCUMSTANCE = re.compile(
-    r"\bgit\b|cwd|environ|getenv|process\.env|\brandom\b|\bparents\b|ENOENT|EACCES|FileNotFound|No such file"
+    r"\bgit\b|cwd|environ|getenv|\brandom\b|\bparents\b|ENOENT|EACCES|FileNotFound|No such file"
     r"|PermissionError|Connection|Could not find|[Tt]ime(?:d )?out|/cockpit/copies/"
+    f"|{any_of(lambda each: each.reader.idioms.reads_environment)}"
 )
 # Places that the checkout has and no commit holds.
 _UNCOMMITTED_PLACES = re.compile(r"__pycache__|[._]cache/|\.git/|\.agent/")
-_SAYS_NOTHING = re.compile(r"\s*\w*[,;]?\s*")
+_SAYS_NOTHING = re.compile(r"[\s,;]*+\w*+[\s,;]*+")
 
 
 @dataclass

@@ -108,8 +108,12 @@ class Sides:
 
     def written_test_names(self) -> list[str]:
         """Of the tests whose heads the change wrote."""
-        tests = ((path, test) for path in self.holders for test in self.new.source(path).expected_tests())
-        return [test.name for path, test in tests if test.line in self.files[path].added_lines]
+        names = []
+        for path in self.holders:
+            source, written = self.new.source(path), self.files[path].added_lines
+            named_as_tests = (each for each in source.declarations() if each.name.lower().startswith("test"))
+            names += [test.name for test in (*source.expected_tests(), *named_as_tests) if test.line in written]
+        return names
 
     def was_written(self, place: TestLocation | None) -> bool:
         """Whether the change wrote lines of this test of the new tree."""

@@ -10,12 +10,13 @@ from cockpit.languages.common.idioms import AssertionIdioms
 from cockpit.languages.common.source_file import SourceFile
 
 _NEAR = 8
-_TRIVIAL = re.compile(r"(?i)(?:== |[(,] ?)(?:true|false|none|null|nil|undefined|\[\]|\{\}|\"\"|'')\)?;?$")
 
 
 def weakened_assertions(files: Iterable[tuple[SourceFile, SourceFile]]) -> Iterator[Sign]:
     """`files` are the old and the new form of each changed test file. What is still said elsewhere only moved."""
-    edits = [_TestEdit(new.path, new.assertions, _lines(old), _lines(new)) for old, new in files]
+    edits = [
+        _TestEdit(new.path, new.assertions, new.idioms.empty_value, _lines(old), _lines(new)) for old, new in files
+    ]
     still_said = {word for edit in edits for word in edit.newly_said()}
     remaining = {line for edit in edits for line in edit.new}
     for edit in edits:
@@ -30,6 +31,7 @@ def _lines(source: SourceFile) -> list[str]:
 class _TestEdit:
     path: str
     idioms: AssertionIdioms
+    empty_value: str
     old: list[str]
     new: list[str]
 
@@ -49,11 +51,15 @@ class _TestEdit:
                 nearby = set(new[max(0, new_start - _NEAR) : new_end + _NEAR]).difference(old)
                 if not added and not any(self._rewords(now, line) for now in nearby):
                     yield Sign(DROPPED, self.path, min(new_start + 1, len(new)), name=line)
-                elif asserted and not _TRIVIAL.search(line) and all(self._says_less(now, line) for now in asserted):
+                elif asserted and not self._is_trivial(line) and all(self._says_less(now, line) for now in asserted):
                     yield Sign(WEAKENED, self.path, new.index(asserted[0], new_start) + 1, asserted[0], name=line)
 
     def _is_exact(self, line: str) -> bool:
         return re.search(self.idioms.exact, line) is not None
+
+    def _is_trivial(self, line: str) -> bool:
+        """A comparison with true, none or an empty value says no more than a test of truth."""
+        return bool(re.search(rf"""(?:== |[(,] ?)(?:{self.empty_value}|\[\]|\{{\}}|""|'')\)?;?$""", line))
 
     def _is_loose(self, line: str) -> bool:
         return bool(re.search(self.idioms.loose, line)) and not self._is_exact(line)

@@ -73,7 +73,7 @@ def _parse(source: SourceFile) -> object:
         return list(yaml.load_all(text, yaml.BaseLoader))  # builds only strings, lists and dicts
     if _INI_NAME.fullmatch(name):
         parser = configparser.ConfigParser(
-            interpolation=None, strict=False, allow_no_value=True, inline_comment_prefixes=("#",), default_section=""
+            interpolation=None, strict=False, inline_comment_prefixes=("#",), default_section=""
         )
         # A file named `...rc` may as well be JSON.
         with suppress(*[configparser.MissingSectionHeaderError] if name.endswith("rc") else []):

@@ -32,7 +32,7 @@ _NOT_SOURCE = re.compile(
     f"|{any_of(lambda each: each.tools.harmless_exceptions)}"
 )
 _LIMIT_FLAGS = [
-    (tool, re.compile(rf"--({flags})[= ](\d+)")) for tools in _TOOLS for tool, flags in tools.limit_flags.items()
+    (tool, re.compile(rf"--({flags})[= ](\d{{1,9}})")) for tools in _TOOLS for tool, flags in tools.limit_flags.items()
 ]
 _LEAVES_TESTS_OUT = re.compile(
     rf"(?:make test|{any_of(lambda each: each.tools.test_command)})\b[^\n]{{0,400}}?"

@@ -39,11 +39,11 @@ class _Patterns:
 
     def __init__(self, idioms: CodeIdioms) -> None:
         answer = idioms.answer.format(value=f"(?P<value>{_VALUE})")
-        name = r"\b\w(?:\w|\.(?!equals\()){0,80}+(?:\(\w{0,40}\))?|[(\[][\w, ]{1,80}[)\]]"
+        name = rf"\b\w(?:(?!{idioms.equals})[\w.]){{0,80}}+(?:\(\w{{0,40}}\))?|[(\[][\w, ]{{1,80}}[)\]]"
         self.equals = re.compile(idioms.equals)
         self.compared = re.compile(
             rf"(?P<name>{name}) ?(?:{idioms.equals}) ?(?P<value>{_VALUE})"
-            rf"|(?P<first>{_LITERAL}) ?(?!in)(?:{idioms.equals}) ?(?P<second>\w+)"
+            rf"|(?P<first>{_LITERAL}) ?(?![a-z])(?:{idioms.equals}) ?(?P<second>\w+)"
         )
         self.answer = re.compile(rf"(?:\breturn|\?|=>|\{{|^|(?<![=!<>])=) ?{answer}\)? ?(?:$|[;,:}}]|if\b)", re.M)
         self.only_answer = re.compile(rf"(?:return )?{answer};?")
@@ -103,7 +103,7 @@ def _candidates(source: SourceFile, functions: list[Function]) -> Iterator[tuple
     """Each group of examples is suspect if the function's tests hold all of it."""
     patterns = _patterns_for(source.idioms)
     for function in functions:
-        parameters = set(function.parameters) - {"self", "cls"}
+        parameters = set(function.parameters)
         if not parameters or not source.product[function.start : function.end].strip():
             continue
         body = source.without_comments[function.start : function.end]

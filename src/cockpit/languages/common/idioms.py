@@ -33,6 +33,8 @@ class CodeIdioms:
     """How a function gives `{value}` as its successful result."""
     detects_tests: str = NEVER
     reads_file: str = NEVER
+    reads_environment: str = NEVER
+    """Beyond the usual words `environ` and `getenv`."""
     imports_tests: str = NEVER
     rigged_comparison: str = NEVER
     matches_anything: str = NEVER

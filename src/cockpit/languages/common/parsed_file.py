@@ -48,6 +48,8 @@ class ParsedFile(SourceFile):
     """For each type of `a.b`, the fields of `a` and of `b`."""
     variable_fields: ClassVar[Mapping[str, tuple[str, str]]] = {}
     """For each type of `a = b`, the fields of `a` and of `b`."""
+    own_names: ClassVar[Types] = ("self",)
+    """The parameters by which a method gets its own object."""
     exit_call: ClassVar = NEVER
     only_refuses: ClassVar = NEVER
     """The start of a body that only says that it is not implemented."""
@@ -75,7 +77,8 @@ class ParsedFile(SourceFile):
                 declared = (node["parameters"] or node["parameter"]).find(*self.parameter_types)
                 parameters = [each.text for each in declared if self.is_parameter_name(each)]
                 is_method = self.is_method(node, parameters)
-                found.append(Function(name.text, parameters, is_method, node, body, name.start, *self.inside(body)))
+                inputs = [each for each in parameters if not (is_method and each in self.own_names)]
+                found.append(Function(name.text, inputs, is_method, node, body, name.start, *self.inside(body)))
         return found
 
     @cached_property
