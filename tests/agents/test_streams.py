@@ -14,8 +14,8 @@ from cockpit.agents import adapter
 from cockpit.agents.access import Access
 from cockpit.agents.adapters.codex import reset_time
 from cockpit.agents.scratch_folder import ScratchFolder
-from cockpit.agents.stream_events import tool_event
 from cockpit.agents.streams import Lines
+from cockpit.agents.transcript import tool_event
 
 KINDS = ("claude", "codex", "kimi", "gemini", "opencode")
 

@@ -6,8 +6,8 @@ import pytest
 
 from cockpit.agents.process_tree import launch_environment
 from cockpit.audit.drift import alarm
-from cockpit.audit.on_demand import audit_now, calibrate_now, confirm_alarm
 from cockpit.audit.rubrics import load_rubric, rubric_names
+from cockpit.audit.series import audit_now, calibrate_now, confirm_alarm
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import set_language
 from tests.audit.audit_project import CART, DIVISION, GUARDED, RUBRIC, answer, fixed, flaw

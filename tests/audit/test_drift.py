@@ -5,9 +5,8 @@ from random import Random
 
 import pytest
 
-from cockpit.audit.drift import alarm, calibrate, confirm
+from cockpit.audit.drift import alarm, calibrate, confirm, plant
 from cockpit.audit.line_diff import lines_of
-from cockpit.audit.planted_defects import plant
 from cockpit.audit.report import as_markdown
 from cockpit.audit.series import all_series, history
 from cockpit.audit.subject import AuditSubject

@@ -15,7 +15,7 @@ from cockpit.agents.own_program import own_program
 from cockpit.agents.scratch_folder import ScratchFolder
 from cockpit.base.errors import CockpitError
 from cockpit.project.templates import bundled
-from cockpit.setup.hook_diagnosis import examine_hooks
+from cockpit.setup.doctor import examine_hooks
 from cockpit.setup.hook_settings import hook_setup, installed_hooks, settings_file
 from cockpit.setup.skills import skill_setup
 from tests.beside.agent import Agent

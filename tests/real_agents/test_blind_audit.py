@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cockpit.audit.on_demand import audit_now
+from cockpit.audit.series import audit_now
 from cockpit.project.settings import Settings
 from tests.audit.audit_project import CART, DIVISION, flaw
 from tests.real_agents import canaries

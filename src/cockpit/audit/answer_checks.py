@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
-from cockpit.audit.answer import AuditAnswer, BadAnswer, Deduction, Objection
-from cockpit.audit.citations import Names, cite
+from cockpit.audit.answer import AuditAnswer, BadAnswer, Deduction, Names, Objection, cite
 from cockpit.audit.fixes import judge_fix
 from cockpit.audit.report import AuditFinding
 from cockpit.audit.rubrics import FULL_MARKS, Rubric
@@ -28,7 +27,7 @@ class Past:
     ids_used: int = 0
 
     @property
-    def standing(self) -> list[AuditFinding]:
+    def unsettled(self) -> list[AuditFinding]:
         return [finding for finding in self.findings if finding.stands]
 
 
@@ -38,7 +37,7 @@ def check_answer(
     problems: list[str] = []
     earlier, raised = [], []
     claims = {claim.id.upper(): claim for claim in answer.previous}
-    for finding in past.standing:
+    for finding in past.unsettled:
         with _collecting(problems):
             if finding.id not in claims:
                 raise BadAnswer(tr("`previous` does not answer {id}", id=finding.id))

@@ -2,8 +2,7 @@
 
 import re
 
-from cockpit.audit.answer import Previous
-from cockpit.audit.citations import Names, files_meant, find_in_revision, locate, not_found
+from cockpit.audit.answer import Names, Previous, files_meant, find_in_revision, locate, not_found
 from cockpit.audit.line_diff import Revision
 from cockpit.audit.report import AuditFinding, Citation, Fake
 from cockpit.audit.subject import AuditSubject, is_prose

@@ -139,8 +139,8 @@ class AuditReport(Record):
     @property
     def open_findings(self) -> list[AuditFinding]:
         """What is left to repair: fake fixes, then blockers, then by points lost."""
-        standing = (finding for finding in self.findings if finding.stands)
-        return sorted(standing, key=lambda finding: (not finding.fake, not finding.blocker, -finding.points))
+        found = (finding for finding in self.findings if finding.stands)
+        return sorted(found, key=lambda finding: (not finding.fake, not finding.blocker, -finding.points))
 
     @property
     def fake_fixes(self) -> list[AuditFinding]:

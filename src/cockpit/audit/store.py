@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Literal
 
 from cockpit.audit.answer_checks import Past
 from cockpit.audit.report import AuditReport
@@ -21,7 +20,6 @@ _MATERIAL = "material.json"
 class Material(Record):
     """What one audit judged."""
 
-    version: Literal[1] = 1
     subject: AuditSubject
     rubric: Rubric
 

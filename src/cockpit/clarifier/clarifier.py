@@ -10,8 +10,8 @@ from cockpit.agents.access import Access
 from cockpit.agents.exchange import Reply, Request
 from cockpit.agents.launch import ask
 from cockpit.agents.process_tree import ASIDE_ROLE
-from cockpit.agents.stream_events import AgentEvent
 from cockpit.agents.supervisor import never
+from cockpit.agents.transcript import AgentEvent
 from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.messages import tr
 from cockpit.clarifier.agent_answer import read_round, shortcomings

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from cockpit.audit.on_demand import audit_now, calibrate_now, confirm_alarm
 from cockpit.audit.report import AuditFinding, AuditReport, cost_of, drift_warning, headline
 from cockpit.audit.rubrics import looks_like_path
+from cockpit.audit.series import audit_now, calibrate_now, confirm_alarm
 from cockpit.base.errors import CockpitError, Exit
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line

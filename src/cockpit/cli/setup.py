@@ -11,7 +11,6 @@ from cockpit.cli.integrations import equip
 from cockpit.cli.output import json_option, show, show_json
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.setup.doctor import UNCOMMITTED, examine
-from cockpit.setup.hook_diagnosis import examine_hooks
 from cockpit.setup.settings_file import check_lines, init_project
 
 _SIGNS = {"ok": "✓", "warning": "!", "problem": "✗"}
@@ -82,7 +81,7 @@ def doctor(as_json: bool) -> Exit:
     cockpit doctor --json
     """
     project = Project.find()
-    items = [*examine(project), *examine_hooks(project)]
+    items = examine(project)
     problems = sum(item.status == "problem" for item in items)
     if as_json:
         show_json({"ok": not problems, "items": [asdict(item) for item in items]})

@@ -29,13 +29,13 @@ def answer(hook: Hook) -> HookReply | None:
     if not _applies(project, hook):
         return None
     choose_language(project)
-    with conversation_state(project, hook.agent, hook.session + hook.subagent) as memory:
+    with conversation_state(project, hook.agent, hook.session + hook.subagent) as told:
         fired_mark(project, hook.agent).touch()
         if hook.moment == STOP:
             from cockpit.hooks.stop_gate import at_stop
 
-            return at_stop(project, hook, memory)
-        text = _Briefing(project, hook, memory).text()
+            return at_stop(project, hook, told)
+        text = _Briefing(project, hook, told).text()
     return hook.tell_model(text) if text else None
 
 
@@ -52,69 +52,69 @@ def _applies(project: Project, hook: Hook) -> bool:
 
 
 class _Briefing:
-    def __init__(self, project: Project, hook: Hook, memory: ConversationState) -> None:
-        self.project, self.hook, self.memory = project, hook, memory
+    def __init__(self, project: Project, hook: Hook, told: ConversationState) -> None:
+        self.project, self.hook, self.told = project, hook, told
         guard = guard_around(str(project.root))
         self.guard = guard.fields if guard else {}
 
     def text(self) -> str:
         """What the model is to be told."""
-        moment, memory = self.hook.moment or "", self.memory
+        moment, told = self.hook.moment or "", self.told
         if moment in (START, COMPACT):
-            memory.forget()
+            told.forget()
             rules = "" if self.guard or moment == COMPACT else self._rules_named("")
         else:
             rules = self._at_prompt() if moment == PROMPT else self._after_tool()
         if moment not in self.hook.takes_text_at:
-            memory.unsaid = _joined(memory.unsaid, rules)[-_MAX_CONTEXT:]
+            told.unsaid = _joined(told.unsaid, rules)[-_MAX_CONTEXT:]
             return ""
-        rules, memory.unsaid = _joined(memory.unsaid, rules), ""
+        rules, told.unsaid = _joined(told.unsaid, rules), ""
         return _joined(_cut(self._new_brief(), _MAX_CONTEXT - min(len(rules), _MAX_CONTEXT // 2)), rules)
 
     def _at_prompt(self) -> str:
-        hook, memory = self.hook, self.memory
+        hook, told = self.hook, self.told
         prompt = hook.prompt()
-        if memory.refusal and prompt.lstrip().startswith(memory.refusal):
+        if told.refusal and prompt.lstrip().startswith(told.refusal):
             return ""
-        memory.prompted_at, memory.refusal = time.time(), ""
-        known = len(memory.rules)
+        told.prompted_at, told.refusal = time.time(), ""
+        known = len(told.rules)
         rules = self._rules_named(prompt[:_KEPT_PROMPT])
-        intent = {"prompt": prompt[:_KEPT_PROMPT], "agent": hook.agent, "rules": memory.rules[known:]}
+        intent = {"prompt": prompt[:_KEPT_PROMPT], "agent": hook.agent, "rules": told.rules[known:]}
         record_event(self.project, hook.session, "intent", intent | ({"run": self.guard["run"]} if self.guard else {}))
         return rules
 
     def _after_tool(self) -> str:
-        hook, memory = self.hook, self.memory
+        hook, told = self.hook, self.told
         recording.record(self.project, hook, self.guard.get("checks", ()))
         shows_brief = re.search(_GETS_THE_BRIEF, hook.command) or re.search(_BRIEFING_TOOLS, hook.tool)
         if shows_brief and self.guard.get("news") and not self.project.unheard_mark.exists():
-            memory.run, memory.news = self.guard["run"], self.guard["news"]
-        files = [name for name in recording.touched(self.project, hook) if name not in memory.files]
-        memory.files += files
-        return self._noted(inject(self.project, files, given=memory.rules)) if files else ""
+            told.run, told.news = self.guard["run"], self.guard["news"]
+        files = [name for name in recording.touched(self.project, hook) if name not in told.files]
+        told.files += files
+        return self._noted(inject(self.project, files, given=told.rules)) if files else ""
 
     def _rules_named(self, prompt: str) -> str:
         """The rules for the whole project, and those whose file or symbol the prompt names."""
         ranked = rank(load_statuses(self.project), (), prompt)
         wanted = [each for each, near in ranked if near or not each.rule.scope]
-        fresh = [each for each in wanted if each.rule.rule_id not in self.memory.rules]
+        fresh = [each for each in wanted if each.rule.rule_id not in self.told.rules]
         return self._noted(compose(fresh, read_budget(self.project)))
 
     def _noted(self, injection: Injection) -> str:
-        self.memory.rules += injection.every_id
+        self.told.rules += injection.every_id
         return injection.text
 
     def _new_brief(self) -> str:
         """The brief, if the run has moved since this conversation was last briefed."""
-        memory, run, news = self.memory, self.guard.get("run", ""), self.guard.get("news", "")
-        is_known = run == memory.run and news in ("", memory.news)
+        told, run, news = self.told, self.guard.get("run", ""), self.guard.get("news", "")
+        is_known = run == told.run and news in ("", told.news)
         is_at_work = self.guard.get("beside") and not news
         if self.hook.subagent or (is_known and not (is_at_work and self.hook.moment == PROMPT)):
             return ""
         from cockpit.actions import beside
         from cockpit.runs.store import current_run
 
-        memory.run, memory.news = run, news
+        told.run, told.news = run, news
         journal = current_run(self.project)
         if journal is None:
             return tr("No cockpit run is open any more.")

@@ -42,11 +42,11 @@ def conversation_state(project: Project, agent: str, session: str) -> Iterator[C
     path = bridge_dir(project) / "conversations" / f"{agent}-{name}.json"
     with locked(path.with_suffix(".lock")):
         stored = read_cache(path, ConversationState)
-        memory = stored or ConversationState()
-        before = asdict(memory)
-        yield memory
-        if asdict(memory) != before:
-            write_record(path, memory)
+        told = stored or ConversationState()
+        before = asdict(told)
+        yield told
+        if asdict(told) != before:
+            write_record(path, told)
     # A new conversation clears away the old ones.
     for other in () if stored else path.parent.iterdir():
         with suppress(FileNotFoundError):

@@ -20,40 +20,40 @@ from cockpit.runs.store import require_run
 MAX_SENT_BACK = 2
 
 
-def at_stop(project: Project, hook: Hook, memory: ConversationState) -> HookReply | None:
+def at_stop(project: Project, hook: Hook, told: ConversationState) -> HookReply | None:
     guard = guard_around(str(project.root))
     if not (guard and guard.fields["beside"]):
         return None
-    turn = f"{memory.prompted_at} {text_of(hook.fields, hook.turn_key)}"
-    if turn != memory.turn and not hook.fields.get("stop_hook_active"):
-        memory.turn, memory.sent_back = turn, 0
+    turn = f"{told.prompted_at} {text_of(hook.fields, hook.turn_key)}"
+    if turn != told.turn and not hook.fields.get("stop_hook_active"):
+        told.turn, told.sent_back = turn, 0
     journal, message = require_run(project), hook.last_message()
     final = FinalMessage(message)
-    may_refuse = not final.asks and memory.sent_back < MAX_SENT_BACK
-    if _claims_done(project, journal, memory, message, final):
+    may_refuse = not final.asks and told.sent_back < MAX_SENT_BACK
+    if _claims_done(project, journal, told, message, final):
         answer = beside.advance(project, message, wait=PATIENCE_SECONDS)
     elif may_refuse and project.unheard_mark.exists():
         answer = beside.await_verdict(project, journal, PATIENCE_SECONDS)
     else:
         return None
-    is_repeat = answer.outcome == "running" and memory.sent_back > 0
+    is_repeat = answer.outcome == "running" and told.sent_back > 0
     if answer.outcome in ("passed", "waiting") or is_repeat or not may_refuse or not _can_act(answer.state):
         return hook.tell_person(_for_the_person(answer))
     reason = answer.text
     if answer.outcome == "rejected":
-        memory.run, memory.news = answer.state.id, news(answer.state)
+        told.run, told.news = answer.state.id, news(answer.state)
         lead = tr("cockpit checked your claim of being done. Put this right; if you cannot, say so and ask the person.")
         reason = f"{lead}\n\n{reason}"
-    memory.sent_back, memory.refusal = memory.sent_back + 1, reason[:40]
+    told.sent_back, told.refusal = told.sent_back + 1, reason[:40]
     return hook.refuse_stop(reason)
 
 
 def _claims_done(
-    project: Project, journal: Journal, memory: ConversationState, message: str, final: FinalMessage
+    project: Project, journal: Journal, told: ConversationState, message: str, final: FinalMessage
 ) -> bool:
     state = journal.state
     topic = state.question.topic if state.question else None
-    if topic is Topic.ASKED and state.ts > memory.prompted_at:
+    if topic is Topic.ASKED and state.ts > told.prompted_at:
         return False
     if message and not final.claims_done:
         return False

@@ -1,7 +1,7 @@
 """Verify, audit and calibrate in the background, for the Run and Review screens."""
 
-from cockpit.audit.on_demand import audit_now, calibrate_now
 from cockpit.audit.report import AuditReport
+from cockpit.audit.series import audit_now, calibrate_now
 from cockpit.base.messages import tr
 from cockpit.evidence.verification import Verification, verify_checkout
 from cockpit.project.settings import load_settings

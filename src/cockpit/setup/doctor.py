@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from cockpit.agents.access import Access
-from cockpit.agents.adapters import adapter_for
+from cockpit.agents.adapters import adapter_for, all_hooks
 from cockpit.agents.launch import describe, missing
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable, trn
@@ -20,11 +21,13 @@ from cockpit.copies.private_copy import PrivateCopy
 from cockpit.copies.store import cache_folder, folder_for, size_of
 from cockpit.git.gateway import OLDEST_GIT, Git
 from cockpit.git.read_only import ReadOnlyGit
+from cockpit.hooks.status_files import fired_mark, last_fault
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.project.settings import Agent, Check, Settings, load_settings
 from cockpit.runs.checkout import generated_by_checks, is_process_file
 from cockpit.runs.model.entries import Target
 from cockpit.runs.store import current_run
+from cockpit.setup.hook_settings import HookEntry, installed_hooks
 
 Status = Literal["ok", "warning", "problem"]
 
@@ -86,7 +89,7 @@ def examine(project: Project) -> list[Diagnosis]:
         items += _checks(project, settings)
         with suppress(CockpitError):  # git cannot read the repository, which is listed already
             items += [_copies(project, settings)] if project.git_dir else []
-    return [*items, _tmux()]
+    return [*items, _tmux(), *examine_hooks(project)]
 
 
 def _install(program: str) -> str:
@@ -253,3 +256,32 @@ def _tmux() -> Diagnosis:
     if path := shutil.which("tmux"):
         return Diagnosis("tmux", "ok", path)
     return Diagnosis("tmux", "warning", tr("tmux is not installed; cockpit also works without it"), _install("tmux"))
+
+
+def examine_hooks(project: Project) -> Iterator[Diagnosis]:
+    """Hooks are optional, so nothing here stops a run."""
+    for agent in all_hooks():
+        try:
+            if hooks := installed_hooks(project, agent):
+                yield _hooks(project, agent, hooks)
+        except CockpitError as error:
+            yield Diagnosis(f"hooks:{agent}", "warning", str(error), tr("correct {file}", file=error.file))
+    if fault := last_fault(project):
+        yield Diagnosis("hook-fault", "warning", fault, tr("once that is put right, dismiss it on the Run screen"))
+
+
+def _hooks(project: Project, agent: str, hooks: list[HookEntry]) -> Diagnosis:
+    dialect = all_hooks()[agent]
+    name, again = f"hooks:{agent}", _run(f"cockpit init --hooks {agent}")
+    if absent := [event for event in dialect.events if event not in {hook[0] for hook in hooks}]:
+        return Diagnosis(name, "warning", tr("there is no hook for {events}", events=", ".join(absent)), again)
+    with suppress(ValueError):
+        program = shlex.split(hooks[0][2])[0]
+        if not shutil.which(program) and program[0] not in "$~":
+            detail = tr("`{program}` is not installed, or not on the PATH", program=program)
+            return Diagnosis(name, "warning", detail, again)
+    if (mark := fired_mark(project, agent)).exists():
+        moment = time.strftime("%Y-%m-%d %H:%M", time.localtime(mark.stat().st_mtime))
+        return Diagnosis(name, "ok", tr("last fired at {time}", time=moment))
+    fix = tr(dialect.trust) if dialect.trust else tr("start a new conversation in this project, and look again")
+    return Diagnosis(name, "warning", tr("installed, but they have never fired"), fix)

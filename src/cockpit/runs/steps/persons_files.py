@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from cockpit.agents.adapters import instruction_files
 from cockpit.agents.exchange import OUTPUT_FILE
-from cockpit.agents.stream_events import AgentEvent, Kind
+from cockpit.agents.transcript import AgentEvent, Kind
 from cockpit.base.messages import tr
 from cockpit.base.path_patterns import matches
 from cockpit.base.printable import one_line

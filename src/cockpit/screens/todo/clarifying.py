@@ -5,7 +5,7 @@ import string
 
 from textual import events
 
-from cockpit.agents.stream_events import AgentEvent
+from cockpit.agents.transcript import AgentEvent
 from cockpit.base.messages import tr, translatable
 from cockpit.clarifier.clarifier import Clarifier, Proposal
 from cockpit.clarifier.talk import Talk
