@@ -28,6 +28,15 @@ def test_the_diagram_is_the_stage_table():
     assert diagram() in (ROOT / "docs/stages.md").read_text(), f"put this in docs/stages.md:\n{diagram()}"
 
 
+def test_the_files_that_the_architecture_page_names_are_there():
+    named = re.findall(r"`([a-z_/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
+    assert len(named) > 20
+    assert [name for name in named if not (ROOT / name).exists() and not any(ROOT.glob(f"src/**/{name}"))] == [
+        "todo/",
+        "refs/cockpit/",
+    ]
+
+
 def test_every_setting_is_described():
     page = (ROOT / "docs/settings.md").read_text()
     sections = [each for each in vars(settings).values() if isinstance(each, type) and issubclass(each, YamlSection)]
