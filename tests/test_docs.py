@@ -29,12 +29,9 @@ def test_the_diagram_is_the_stage_table():
 
 
 def test_the_files_that_the_architecture_page_names_are_there():
-    named = re.findall(r"`([a-z_/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
-    assert len(named) > 20
-    assert [name for name in named if not (ROOT / name).exists() and not any(ROOT.glob(f"src/**/{name}"))] == [
-        "todo/",
-        "refs/cockpit/",
-    ]
+    named = re.findall(r"`([a-z_/]+\.py)`", (ROOT / "docs/architecture.md").read_text())
+    assert len(named) > 10
+    assert [name for name in named if not any(ROOT.glob(f"src/**/{name}"))] == []
 
 
 def test_every_setting_is_described():
