@@ -4,8 +4,7 @@ import pytest
 
 from cockpit.base.errors import CockpitError
 from cockpit.tasks.as_plan import task_as_plan
-from cockpit.tasks.importing import import_tasks, preview
-from cockpit.tasks.other_tools import read_sources
+from cockpit.tasks.importing import import_tasks, preview, read_sources
 
 BACKLOG = {
     "backlog/tasks/task-10 - Ten.md": "---\ntitle: 'Ten: more'\nstatus: To Do\ndependencies:\n  - task-2\n---\n"

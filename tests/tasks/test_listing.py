@@ -7,7 +7,6 @@ import pytest
 
 from cockpit.base.errors import CockpitError
 from cockpit.tasks.content import title_of
-from cockpit.tasks.store import find_task
 
 
 def test_order_is_numeric_to_any_depth_and_other_folders_are_no_status(todo):
@@ -78,10 +77,10 @@ def test_a_task_is_found_by_number_path_or_name(todo):
         f"todo/pending/{name}",
         str(todo.root / "todo/pending" / name),
     ):
-        assert find_task(todo.project, reference).number == "01.02"
-    assert [find_task(todo.project, words) for words in ("01", "", "3 ways to pay", "x" * 5000)] == [None] * 4
+        assert todo.store.read().find(reference).number == "01.02"
+    assert [todo.store.read().find(words) for words in ("01", "", "3 ways to pay", "x" * 5000)] == [None] * 4
     with pytest.raises(CockpitError, match=r"done/03_b\.md, todo/pending/03_a\.md"):
-        find_task(todo.project, "03")
+        todo.store.read().find("03")
 
 
 def test_the_filter_reads_title_and_text_in_any_case_and_width(todo):

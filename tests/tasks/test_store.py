@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from cockpit.base.errors import CockpitError
 from cockpit.project.own_writes import own_writes, start_recording
-from cockpit.tasks.store import TaskStore, finish
+from cockpit.tasks.store import TaskStore
 from tests.tasks.task_project import TaskProject
 
 
@@ -61,7 +61,7 @@ def test_edits_keep_all_other_bytes(tmp_path_factory, encoding, newline, start, 
 
     todo = TaskProject(tmp_path_factory.mktemp("project"))
     todo.write({"todo/pending/01_a.md": written("旧标题")})
-    task = finish(todo.project, *todo.tasks("01"), evidence="run-1")
+    task = todo.store.finish(todo.tasks("01"), evidence="run-1").tasks[0]
     assert (task.status, task.evidence) == ("done", "run-1")
     (task,) = todo.store.abandon([task], reason="太贵 -->\nno").tasks
     assert (task.reason, task.evidence) == ("太贵 -> no", None)
@@ -71,15 +71,15 @@ def test_edits_keep_all_other_bytes(tmp_path_factory, encoding, newline, start, 
 
 def test_finishing_by_hand_does_not_inherit_evidence(todo):
     todo.put("01_a")
-    finish(todo.project, *todo.tasks("01"), evidence="run-1").path.rename(todo.root / "todo/pending/01_a.md")
-    assert finish(todo.project, *todo.tasks("01")).evidence is None
+    todo.store.finish(todo.tasks("01"), evidence="run-1").tasks[0].path.rename(todo.root / "todo/pending/01_a.md")
+    assert todo.store.finish(todo.tasks("01")).tasks[0].evidence is None
 
 
 def test_a_task_that_moved_since_it_was_read_is_still_the_one_meant(todo):
     todo.put("01_a", "02_b")
     first, second = todo.tasks("01", "02")
     TaskStore(todo.project).move([second], "up")
-    assert finish(todo.project, first).file == "todo/done/02_a.md"
+    assert TaskStore(todo.project).finish([first]).tasks[0].file == "todo/done/02_a.md"
 
 
 @pytest.mark.parametrize(

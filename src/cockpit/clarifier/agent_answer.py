@@ -17,7 +17,7 @@ _FENCED = re.compile(r"(`{3,}|~{3,})(?:markdown|md)?[ \t]*\n(.*)\n\1", re.DOTALL
 
 
 def read_round(answer: str, original: str) -> TalkRound:
-    """Questions outrank a draft: while the agent has some, its draft holds guesses."""
+    """If the answer has questions, its draft is dropped, since that would hold guesses."""
     answer = printable(answer)
     draft, rest = _tagged(answer, "task")
     facts, rest = _tagged(rest, "facts")
@@ -30,7 +30,7 @@ def read_round(answer: str, original: str) -> TalkRound:
 
 
 def shortcomings(found: TalkRound, template: TaskTemplate) -> list[str]:
-    """Why it cannot be put to the person."""
+    """The reasons why the round cannot be shown to the person."""
     if found.questions:
         return []
     if not found.draft:
@@ -54,7 +54,7 @@ def _tagged(answer: str, tag: str) -> tuple[str, str]:
 
 
 def _with_records_of(original: str, draft: str) -> str:
-    """The front matter and cockpit's notes are not the agent's to drop, nor the notes to make up."""
+    """The draft with the original's front matter and cockpit's notes. Notes that the agent made up are dropped."""
     front_matter, body = split_front_matter(original)
     head = "\n".join(original.split("\n")[: front_matter.count("\n") + 2]) if front_matter else ""
     notes = [line for line in body.split("\n") if line and not without_notes(line)]

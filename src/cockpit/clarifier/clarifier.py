@@ -1,8 +1,9 @@
-"""The moves of a talk. The command and the Todo screen both make them; each is saved before it returns."""
+"""What the command and the Todo screen can do with a talk. Each action is saved before it returns."""
 
 import difflib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from cockpit.actions.availability import require
@@ -13,7 +14,7 @@ from cockpit.agents.process_tree import ASIDE_ROLE
 from cockpit.agents.supervisor import never
 from cockpit.agents.transcript import AgentEvent
 from cockpit.base.errors import CockpitError, Stopped
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.clarifier.agent_answer import read_round, shortcomings
 from cockpit.clarifier.talk import KnownTask, Talk, Talks, encodable
 from cockpit.copies.private_copy import private_copy
@@ -23,7 +24,7 @@ from cockpit.project.templates import render
 from cockpit.runs.analyzer_questions import answered
 from cockpit.tasks.content import title_of
 from cockpit.tasks.renumbering import require_own_number
-from cockpit.tasks.store import TaskStore
+from cockpit.tasks.store import PendingChange, TaskStore
 from cockpit.tasks.task import Task
 from cockpit.tasks.template import load_template
 
@@ -44,9 +45,8 @@ class Proposal:
     def heading(self) -> str:
         if self.diff is None:
             return tr("It would create {path}", path=self.path)
-        return (
-            tr("It would change {path}", path=self.path) if self.diff else tr("{path} stays as it is", path=self.path)
-        )
+        message = translatable("It would change {path}") if self.diff else translatable("{path} stays as it is")
+        return tr(message, path=self.path)
 
 
 class Clarifier:
@@ -93,7 +93,7 @@ class Clarifier:
         return talk.task == (task and KnownTask(file=task.file, text=task.text))
 
     def reply(self, talk: Talk, words: str) -> Talk:
-        """To all the open questions, as picks such as `1A, 2B` or in words; or to a draft, what is wrong with it."""
+        """Answer all the open questions, in words or with picks like `1A, 2B`. Or say what the draft gets wrong."""
         if not (words := encodable(words).strip()):
             raise CockpitError(tr("the answer is empty"))
         if talk.stage == "agent":
@@ -102,7 +102,7 @@ class Clarifier:
         return self._say(talk, lines, len(talk.last.questions))
 
     def reply_to_next(self, talk: Talk, words: str) -> Talk:
-        """To the first open question. With no words it is passed over, and stays for the agent to ask again."""
+        """Answer the first open question. With no words it is passed over, and stays for the agent to ask again."""
         lines = (f"{talk.questions[0].text} → {encodable(words).strip()}",) if words.strip() else ()
         return self._say(talk, lines, talk.last.passed + 1)
 
@@ -113,12 +113,12 @@ class Clarifier:
             lines = difflib.unified_diff(old, text.rstrip("\n").split("\n"), f"a/{file}", f"b/{file}", lineterm="")
             return Proposal(talk.last.summary, file, text, "\n".join(lines))
         parent = self._require(talk.parent)
-        draft = self._store.draft(self._store.read())
+        draft = PendingChange(self._store, self._store.read())
         draft.create(parent.parts if parent else (), title_of(text) or "", text)
         return Proposal(talk.last.summary, draft.created[0], text, None)
 
     def agree(self, talk: Talk) -> Task:
-        """The only move that writes to the project."""
+        """Write the draft as a task. Nothing else here writes to the project."""
         require("clarify --agree", self.project)
         if talk.stage != "draft":
             raise CockpitError(tr("there is no draft to agree to; `cockpit clarify {talk}` goes on", talk=talk.id))
@@ -128,16 +128,15 @@ class Clarifier:
         return task
 
     def discard(self, talk: Talk) -> Path:
-        """Where its record is kept."""
+        """End the talk, and give the path where its record is kept."""
         with self.talks.holding(talk):
             return self.talks.end(talk)
 
     def _write(self, talk: Talk) -> Task:
         text, task = talk.last.draft, self._require(talk.task)
         # It is there already if cockpit was killed between writing it and ending the talk.
-        if written := next(
-            (each for each in ([task] if task else self._store.read().tasks) if each.text == text), None
-        ):
+        tasks = [task] if task else self._store.read().tasks
+        if written := next((each for each in tasks if each.text == text), None):
             return written
         if not (task and talk.task):
             return self._store.add(title_of(text) or "", parent=self._require(talk.parent), text=text).tasks[0]
@@ -172,14 +171,12 @@ class Clarifier:
     ) -> Talk:
         settings, template = load_settings(self.project), load_template(self.project)
         name, folder = settings.agent_for("analyzer") or "", self.talks.folder(talk)
+        write_prompt = partial(render, self.project, "prompts/clarifier.md", talk=talk, template=template)
         answer, problems, costs = "", list[str](), []
         with private_copy(self.project, settings) as copy:
             for _ in range(1 + REPAIRS):
-                prompt = render(
-                    self.project, "prompts/clarifier.md", talk=talk, template=template, answer=answer, problems=problems
-                )
                 call, seconds = len(list(folder.glob("call-*"))) + 1, settings.limits.attempt_seconds
-                logs = folder / f"call-{call}"
+                prompt, logs = write_prompt(answer=answer, problems=problems), folder / f"call-{call}"
                 request = Request(
                     ASIDE_ROLE, prompt, Access.EXPLORE, copy.root, logs, seconds, "", call, copy.variables
                 )
@@ -190,17 +187,14 @@ class Clarifier:
                 if not (problems := shortcomings(found, template)):
                     found = found.model_copy(update={"cost_usd": sum(costs) if costs else None})
                     return self.talks.save(talk.model_copy(update={"rounds": (*talk.rounds, found)}))
-        message = tr(
-            "{agent} gave no usable answer, and the talk is kept. {cause}", agent=name, cause=" ".join(problems)
-        )
-        raise CockpitError(message)
+        cause = " ".join(problems)
+        raise CockpitError(tr("{agent} gave no usable answer, and the talk is kept. {cause}", agent=name, cause=cause))
 
 
 def _answer_of(reply: Reply, agent: str) -> str:
     if reply.ending == "stopped":
         raise Stopped
     if reply.ending != "finished":
-        raise CockpitError(
-            tr("{agent} could not answer, and the talk is kept: {cause}", agent=agent, cause=reply.detail)
-        )
+        message = tr("{agent} could not answer, and the talk is kept: {cause}", agent=agent, cause=reply.detail)
+        raise CockpitError(message)
     return reply.answer

@@ -37,7 +37,7 @@ class KnownTask(Record):
 
 
 class TalkRound(Record):
-    """What the agent brought, and what the person said to it."""
+    """The agent's questions or draft, and the person's reply."""
 
     facts: str = ""
     questions: tuple[Choice, ...] = ()
@@ -115,7 +115,7 @@ class Talks:
 
     @contextmanager
     def holding(self, talk: Talk) -> Iterator[None]:
-        """One caller at a time, and only one who has seen the talk as it is now."""
+        """Lock the talk. It refuses if another caller holds it, or if `talk` is out of date."""
         self.folder(talk).mkdir(parents=True, exist_ok=True)
         with (self.folder(talk) / "lock").open("a") as lock:
             try:

@@ -97,7 +97,7 @@ class Relay:
         self.stderr = self.stdout if os.path.sameopenfile(1, 2) else self._open(2)
 
     def pump(self, child: "subprocess.Popen[bytes]") -> str:
-        """Until the child ends: what it left running in the background is not waited for."""
+        """Relay until the child ends, and give the end of its output. Its background processes are not waited for."""
         for end in {self.stdout, self.stderr}:
             os.close(end)
         while self._targets and child.poll() is None:
@@ -144,9 +144,8 @@ def events(kind: str | None, session: str | None, last: int | None, as_json: boo
     cockpit events --event check --json
     """
     recorded = read_events(Project.find())
-    wanted = deque(
-        (e for e in recorded if kind in (None, e.get("event")) and session in (None, e.get("session_id"))), last
-    )
+    fitting = (e for e in recorded if kind in (None, e.get("event")) and session in (None, e.get("session_id")))
+    wanted = deque(fitting, last)
     if as_json:
         show_json({"events": list(wanted)})
     elif wanted:

@@ -1,7 +1,7 @@
-"""`cockpit rules`. `inject` must start fast, so the other commands import what they need when they run."""
+"""`cockpit rules`. `inject` must start fast, so the editor and the distiller are imported only where used."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,17 +9,20 @@ import click
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, trn
+from cockpit.base.printable import one_line
 from cockpit.cli.help_layout import HelpLayout
 from cockpit.cli.output import Command, json_option, show, show_json, tell
-from cockpit.cli.rule_output import answer, description, headline, rule_records, save_and_show, warn
-from cockpit.project.paths import Project
-from cockpit.rules import injection
+from cockpit.project.paths import RULES_FILE, Project
+from cockpit.rules import injection, rule_text
 from cockpit.rules.failure_classes import CLASSES
+from cockpit.rules.index import consult
+from cockpit.rules.library import Library, read_files
+from cockpit.rules.reporting import DigestItem, digest, recurrence
 from cockpit.rules.rule import ACTIVE, CANDIDATE, CONFLICT, RETIRED, STATUSES, SUGGEST, Fields, stamp_of
 from cockpit.rules.rule_status import RuleStatus, by_evidence, load_statuses, statuses_of
 
 if TYPE_CHECKING:
-    from cockpit.rules.editing import Editor
+    from cockpit.rules.editing import Editor, RuleEdit
 
 
 def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -79,18 +82,16 @@ def inject(first: tuple[str, ...], more: tuple[str, ...], work: str, why: bool, 
     project = Project.find()
     files = injection.project_paths(project, [_from_root(project, name) for name in (*first, *more)])
     given = injection.inject(project, files, work)
-    warn(given.problems)
+    _warn(given.problems)
     document: Fields = {"rules": given.rules, "text": given.text, "enforced": [rule.rule_id for rule in given.enforced]}
     lines = [given.text] if given.text else []
     if why:
-        from cockpit.rules.rule_text import budget_text, preview
-
         budget = injection.read_budget(project)
-        reasons = preview(load_statuses(project), files, work, budget).reasons
+        reasons = rule_text.preview(load_statuses(project), files, work, budget).reasons
         document["why"] = [{"rule_id": each.rule.rule_id, "in": held, "why": text} for each, held, text in reasons]
-        lines += ["", budget_text(given, budget)]
+        lines += ["", rule_text.budget_text(given, budget)]
         lines += [f"{'✓' if held else '✗'} {each.rule.rule_id}  {text}" for each, held, text in reasons]
-    answer(document, lines, as_json)
+    _answer(document, lines, as_json)
 
 
 @rules.command("list")
@@ -102,17 +103,15 @@ def list_rules(status: str | None, as_json: bool) -> None:
     \b
     cockpit rules list --status candidate
     """
-    from cockpit.rules.rule_text import hits_text
-
     project, order = Project.find(), list(STATUSES)
     statuses = load_statuses(project)
-    warn(statuses.problems)
+    _warn(statuses.problems)
     wanted = [each for each in statuses.by_id.values() if status in (None, each.status)]
     wanted.sort(key=lambda each: (order.index(each.status), by_evidence(each)))
     if as_json:
-        show_json({"rules": rule_records(project, wanted), "problems": statuses.problems})
+        show_json({"rules": _rule_records(project, wanted), "problems": statuses.problems})
     elif wanted:
-        show("\n".join(f"{headline(each)}  ({hits_text(each.hits)})" for each in wanted))
+        show("\n".join(f"{_headline(each)}  ({rule_text.hits_text(each.hits)})" for each in wanted))
     else:
         tell(
             tr("No rules to show. `cockpit rules add` writes one, and `cockpit rules distill` draws them from events.")
@@ -124,26 +123,21 @@ def list_rules(status: str | None, as_json: bool) -> None:
 @json_option
 def show_rule(rule_id: str, as_json: bool) -> None:
     """Show a rule with its versions, its sources, and how often the mistake recurred."""
-    from cockpit.rules import rule_text
-    from cockpit.rules.index import consult
-    from cockpit.rules.library import Library, read_files
-    from cockpit.rules.reporting import recurrence
-
     project = Project.find()
     versions = Library(read_files(project)).history(rule_id)
     rule = versions[-1].rule
     indexed, sources, times = consult(project, lambda index: (index.indexed, index.sources(rule), index.times(rule)))
     current, counts = statuses_of(indexed).by_id[rule_id], recurrence(rule, times)
-    document = rule_records(project, [current])[0] | {
+    document = _rule_records(project, [current])[0] | {
         "versions": [version.fields for version in versions],
         "sources": [source._asdict() | {"ts": stamp_of(source.ts)} for source in sources],
         "recurrence": counts and counts._asdict(),
     }
-    lines = description(current)
+    lines = _description(current)
     lines += [f"  {rule_text.sparkline(times)}  {rule_text.recurrence_text(counts)}"] if counts else []
     lines += ["", tr("Sources"), *(f"  {rule_text.mistake_text(source)}" for source in sources)] if sources else []
     lines += ["", tr("Versions"), *(f"  {rule_text.version_text(v)}  {v.rule.sentence()}" for v in reversed(versions))]
-    answer(document, lines, as_json)
+    _answer(document, lines, as_json)
 
 
 @rules.command()
@@ -159,7 +153,7 @@ def add(personal: bool, team: str, dry_run: bool, yes: bool, as_json: bool, **wo
     cockpit rules add --when logging --do "use the logger" --pattern '\\bprint\\(' --example 'print(order)'
     """
     editor = _editor()
-    save_and_show(editor, editor.add(_worded(wording), None if personal else team), as_json, dry_run=dry_run, yes=yes)
+    _save_and_show(editor, editor.add(_worded(wording), None if personal else team), as_json, dry_run=dry_run, yes=yes)
 
 
 @rules.command()
@@ -172,7 +166,7 @@ def propose(as_json: bool, **wording: Any) -> None:
     cockpit rules propose --when "editing a migration" --do "add a new one instead" --because "it has run already"
     """
     editor = _editor(for_person=False)
-    save_and_show(editor, editor.propose(_worded(wording)), as_json)
+    _save_and_show(editor, editor.propose(_worded(wording)), as_json)
 
 
 @rules.command()
@@ -188,16 +182,13 @@ def accept(rule_id: str, personal: bool, team: str, dry_run: bool, yes: bool, as
     cockpit rules accept r_3fa9c1d2
     cockpit rules accept r_3fa9c1d2 --when "listing orders" --do "pass a page size" --because "it times out"
     """
-    from cockpit.rules.rule_text import frame_text
-
     editor, changes = _editor(), _given(wording)
     if not (rule := editor.current(rule_id)).is_worded and "action" not in changes and sys.stdin.isatty():
-        tell(f"{rule.sentence()}\n{frame_text(rule)}")
+        tell(f"{rule.sentence()}\n{rule_text.frame_text(rule)}")
         for key, label in (("condition", tr("When")), ("action", tr("Do")), ("reason", tr("Because"))):
             changes[key] = changes.get(key) or click.prompt(label, err=True)
-    save_and_show(
-        editor, editor.accept(rule_id, changes, None if personal else team), as_json, dry_run=dry_run, yes=yes
-    )
+    change = editor.accept(rule_id, changes, None if personal else team)
+    _save_and_show(editor, change, as_json, dry_run=dry_run, yes=yes)
 
 
 @rules.command()
@@ -212,7 +203,7 @@ def edit(rule_id: str, dry_run: bool, yes: bool, as_json: bool, **wording: Any) 
     cockpit rules edit r_7 --pattern 'list_orders\\(\\)' --dry-run
     """
     editor = _editor(for_person=False)
-    save_and_show(editor, editor.edit(rule_id, _given(wording)), as_json, dry_run=dry_run, yes=yes)
+    _save_and_show(editor, editor.edit(rule_id, _given(wording)), as_json, dry_run=dry_run, yes=yes)
 
 
 @rules.command()
@@ -221,7 +212,7 @@ def edit(rule_id: str, dry_run: bool, yes: bool, as_json: bool, **wording: Any) 
 def retire(rule_id: str, as_json: bool) -> None:
     """Retire a rule, or reject a candidate. It returns as a candidate only if the mistake is made again."""
     editor = _editor()
-    save_and_show(editor, editor.retire(rule_id), as_json)
+    _save_and_show(editor, editor.retire(rule_id), as_json)
 
 
 rules.add_command(retire, "reject")
@@ -234,7 +225,7 @@ rules.add_command(retire, "reject")
 def restore(rule_id: str, version: int, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Make an old VERSION of a rule the newest."""
     editor = _editor()
-    save_and_show(editor, editor.restore(rule_id, version), as_json, dry_run=dry_run, yes=yes)
+    _save_and_show(editor, editor.restore(rule_id, version), as_json, dry_run=dry_run, yes=yes)
 
 
 @rules.command()
@@ -244,7 +235,7 @@ def restore(rule_id: str, version: int, dry_run: bool, yes: bool, as_json: bool)
 def merge(rule_id: str, others: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -> None:
     """Fold the OTHER rules into ID, which keeps its wording and gains their scope and evidence."""
     editor = _editor()
-    save_and_show(editor, editor.merge(rule_id, others), as_json, dry_run=dry_run, yes=yes)
+    _save_and_show(editor, editor.merge(rule_id, others), as_json, dry_run=dry_run, yes=yes)
 
 
 @rules.command()
@@ -254,7 +245,7 @@ def merge(rule_id: str, others: tuple[str, ...], dry_run: bool, yes: bool, as_js
 def resolve(rule_id: str, both: bool, as_json: bool) -> None:
     """Settle a conflict: keep ID, and retire the rules against it."""
     editor = _editor()
-    save_and_show(editor, editor.resolve(rule_id, both=both), as_json)
+    _save_and_show(editor, editor.resolve(rule_id, both=both), as_json)
 
 
 @rules.command()
@@ -266,11 +257,11 @@ def promote(rule_id: str, team: str, dry_run: bool, yes: bool, as_json: bool) ->
     editor = _editor()
     change = editor.promote(rule_id, team)
     if not (yes or dry_run):
-        tell("\n".join(description(editor.statuses[rule_id])))
+        tell("\n".join(_description(editor.statuses[rule_id])))
         if not sys.stdin.isatty():
             raise CockpitError(tr("everyone's agents will get this rule; read it, and repeat with --yes"))
         click.confirm(tr("Give it to the team?"), err=True, abort=True)
-    save_and_show(editor, change, as_json, dry_run=dry_run, yes=True)
+    _save_and_show(editor, change, as_json, dry_run=dry_run, yes=True)
 
 
 @rules.command()
@@ -280,27 +271,24 @@ def promote(rule_id: str, team: str, dry_run: bool, yes: bool, as_json: bool) ->
 def distill(agent: str | None, no_agent: bool, as_json: bool) -> None:
     """Group the recorded mistakes, and make a candidate of each that happened more than once."""
     from cockpit.rules import distilling
-    from cockpit.rules.rule_text import merge_prompt
 
     project = Project.find()
     done = distilling.distill(project, None if no_agent else agent or distilling.usual_drafter(project))
     statuses = load_statuses(project)
-    warn([*statuses.problems, *filter(None, [done.agent_problem])])
+    _warn([*statuses.problems, *filter(None, [done.agent_problem])])
     found = [statuses.by_id[rule_id] for rule_id in dict.fromkeys([*done.new, *done.drafted])]
-    document = {"candidates": rule_records(project, found), "merge": done.to_merge, "agent_problem": done.agent_problem}
-    answer(document, [line for each in found for line in (*description(each), "")], as_json)
+    records = _rule_records(project, found)
+    document = {"candidates": records, "merge": done.to_merge, "agent_problem": done.agent_problem}
+    _answer(document, [line for each in found for line in (*_description(each), "")], as_json)
     if done.to_merge:
-        tell(f"{merge_prompt(len(done.to_merge))}\n  cockpit rules merge ID OTHER...")
-    if waiting := sum(each.status == CANDIDATE for each in statuses.by_id.values()):
-        tell(
-            trn(
-                "{count} candidate waits for `cockpit rules accept ID` or `reject ID`.",
-                "{count} candidates wait for `cockpit rules accept ID` or `reject ID`.",
-                waiting,
-            )
-        )
-    else:
-        tell(tr("No new candidate: a mistake needs to be recorded twice."))
+        tell(f"{rule_text.merge_prompt(len(done.to_merge))}\n  cockpit rules merge ID OTHER...")
+    waiting = sum(each.status == CANDIDATE for each in statuses.by_id.values())
+    reminder = trn(
+        "{count} candidate waits for `cockpit rules accept ID` or `reject ID`.",
+        "{count} candidates wait for `cockpit rules accept ID` or `reject ID`.",
+        waiting,
+    )
+    tell(reminder if waiting else tr("No new candidate: a mistake needs to be recorded twice."))
 
 
 @rules.command()
@@ -309,16 +297,14 @@ def distill(agent: str | None, no_agent: bool, as_json: bool) -> None:
 def tidy(dry_run: bool, as_json: bool) -> None:
     """Monthly: retire the rules that were hit only once, and write down demotions and conflicts."""
     editor = _editor(for_person=not dry_run)
-    warn(editor.library.problems)
+    _warn(editor.library.problems)
     change = editor.tidy()
     if change.drafts and not dry_run:
         editor.save(change)
     changed = [RuleStatus(draft.rule, draft.rule.status, 0, 0) for draft in change.drafts]
     names = {"retired": RETIRED, "demoted": SUGGEST, "returned": ACTIVE, "conflicts": CONFLICT}
-    document = {
-        name: [each.rule.rule_id for each in changed if each.status == status] for name, status in names.items()
-    }
-    answer(document, map(headline, changed), as_json)
+    document = {key: [each.rule.rule_id for each in changed if each.status == names[key]] for key in names}
+    _answer(document, map(_headline, changed), as_json)
     if not changed or dry_run:
         tell(tr("Nothing was saved.") if changed else tr("Nothing needs tidying."))
 
@@ -328,29 +314,18 @@ def tidy(dry_run: bool, as_json: bool) -> None:
 @json_option
 def report(days: int, as_json: bool) -> None:
     """The weekly digest: new, hit, demoted and retired rules, conflicts, and rules that do not help."""
-    from cockpit.rules.reporting import digest
-    from cockpit.rules.rule_text import digest_lines
-
     project = Project.find()
-    warn(load_statuses(project).problems)
+    _warn(load_statuses(project).problems)
     sections = digest(project, days)
-    document = {
-        name: [
-            {
-                "rule_id": item.current.rule.rule_id,
-                "text": item.current.rule.sentence(),
-                "trigger_count": item.current.hits,
-                "standing": item.current.status,
-                "recent_hits": item.recent_hits,
-                "injected": item.injected,
-                "hits_since_injected": item.hits_since_injected,
-                "recurrence": item.recurrence and item.recurrence._asdict(),
-            }
-            for item in items
-        ]
-        for name, items in sections.items()
-    }
-    answer({"days": days, **document}, digest_lines(sections, days), as_json)
+    document = {name: list(map(_digest_record, items)) for name, items in sections.items()}
+    _answer({"days": days, **document}, rule_text.digest_lines(sections, days), as_json)
+
+
+def _digest_record(item: DigestItem) -> Fields:
+    rule, status, hits = item.current.rule, item.current.status, item.current.hits
+    about = {"rule_id": rule.rule_id, "text": rule.sentence(), "trigger_count": hits, "standing": status}
+    counts = {key: value for key, value in item._asdict().items() if key != "current"}
+    return about | counts | {"recurrence": item.recurrence and item.recurrence._asdict()}
 
 
 def _editor(*, for_person: bool = True) -> "Editor":
@@ -382,3 +357,73 @@ def _from_root(project: Project, name: str) -> str:
     """A path is from the working folder, unless only the project's root has it."""
     here = Path.cwd() / name
     return name if not here.exists() and (project.root / name.split("/")[0]).exists() and name[:1] != "." else str(here)
+
+
+if TYPE_CHECKING:
+    from cockpit.rules.editing import Editor, RuleEdit
+
+
+def _save_and_show(
+    editor: "Editor", change: "RuleEdit", as_json: bool, *, dry_run: bool = False, yes: bool = False
+) -> None:
+    _warn(editor.library.problems)
+    if change.trial:
+        tell("\n".join(change.trial.lines()))
+        if not (yes or dry_run) and sys.stdin.isatty():
+            click.confirm(tr("Make it a check?"), err=True, abort=True)
+    trial = {"trial": change.trial and change.trial.as_json()}
+    if dry_run:
+        unsaved = RuleStatus(change.rule, change.rule.status, change.rule.trigger_count, 0)
+        _answer(change.drafts[0].fields | trial, _description(unsaved), as_json)
+        tell(tr("Nothing was saved."))
+        return
+    editor.save(change)
+    statuses = load_statuses(editor.project).by_id
+    saved = [statuses[draft.rule.rule_id] for draft in change.drafts]
+    _answer(_rule_records(editor.project, saved)[0] | trial, map(_headline, saved), as_json)
+    if saved[0].rivals:
+        tell(tr("It conflicts with {ids}; `cockpit rules resolve` settles that.", ids=", ".join(saved[0].rivals)))
+    if not change.rule.personal and editor.project.git_dir:
+        tell(tr("Commit {folder}/ to share it with the team.", folder=Path(RULES_FILE).parent))
+
+
+def _rule_records(project: Project, statuses: Iterable[RuleStatus]) -> list[Fields]:
+    """Each rule's line, with today's status and counts."""
+    library = Library(read_files(project))
+    return [
+        library.history(each.rule.rule_id)[-1].fields
+        | {
+            "status": each.status,
+            "trigger_count": each.hits,
+            "last_hit": stamp_of(each.last_hit),
+            "personal": each.rule.personal,
+            "conflicts_with": each.rivals,
+        }
+        for each in statuses
+    ]
+
+
+def _headline(current: RuleStatus) -> str:
+    return f"{current.rule.rule_id}  {tr(STATUSES[current.status])}  {one_line(current.rule.sentence(reason=False))}"
+
+
+def _description(current: RuleStatus) -> list[str]:
+    rule = current.rule
+    return [
+        f"{rule.rule_id}  {rule.sentence()}",
+        *([] if rule.is_worded else [f"  {rule_text.frame_text(rule)}"]),
+        *(f"  {name}: {value}" for name, value in rule_text.facts(current)),
+        *([f"  {tr('Not like this: {code}', code=one_line(rule.counter_example))}"] if rule.counter_example else []),
+    ]
+
+
+def _answer(document: object, lines: Iterable[str], as_json: bool) -> None:
+    if as_json:
+        show_json(document)
+    elif text := "\n".join(lines).strip():
+        show(text)
+
+
+def _warn(problems: Iterable[str]) -> None:
+    for problem in problems:
+        tell(f"cockpit: {problem}")

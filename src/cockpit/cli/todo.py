@@ -80,11 +80,8 @@ def summary(as_json: bool) -> None:
     if counts["done"]:
         percent = 100 * counts["done"] // (counts["done"] + counts["pending"])
         show(tr("{percent}% done; {verified} with evidence", percent=percent, verified=verified))
-    for heading, tasks in (
-        (tr("Next up:"), [upcoming] if upcoming else []),
-        (tr("With children:"), parents),
-        (tr("To tidy:"), flagged),
-    ):
+    lists = {tr("Next up:"): [upcoming] if upcoming else [], tr("With children:"): parents, tr("To tidy:"): flagged}
+    for heading, tasks in lists.items():
         if tasks:
             show("\n".join(["", heading, *(task_row(board, task) for task in tasks)]))
 
@@ -223,8 +220,7 @@ def import_(source: Path | None, yes: bool, dry_run: bool, as_json: bool) -> Exi
     cockpit todo import                  look in this project's usual places
     cockpit todo import specs/001-cart/tasks.md --yes
     """
-    from cockpit.tasks.importing import import_tasks, preview  # listing must not load their parsers
-    from cockpit.tasks.other_tools import read_sources
+    from cockpit.tasks.importing import import_tasks, preview, read_sources  # listing must not load their parsers
 
     store = _store()
     found = read_sources(source or store.project.root)

@@ -1,4 +1,4 @@
-"""What the rows of one story say: its criteria, its labelled fields and the files that it lists."""
+"""Read a story's criteria, labelled fields and listed files from its rows."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -14,6 +14,7 @@ _LONGEST_FENCE = 20_000
 _CHECK = re.compile(r"(?<!`)(`{1,3})\s*check\s*[:：]\s*(\S.*?)\s*\1(?!`)", re.I)
 _FIELD_BREAK = re.compile(r"\s+[|·•]\s+|\s*｜\s*|[\s,;]+(?=\*\*[^*]{1,30}(?:[:：]\*\*|\*\*[:：]))")
 _PATH = re.compile(r"(?:\./)?((?=.*(?:/|\.[A-Za-z*]|file$))[\w.*@\[\]()$+-][\w.*@\[\]()$+/-]*?)(?::[\d-]+)?")
+_FILE_VERB = re.compile(r"^\W*(?:create|modify|edit|update|add|delete|new|新增|新建|修改|删除)\W*?[:： ]\**\s*", re.I)
 _NEW_FILES = re.compile(r"^\W*(?:new|test|新增)|files? to (?:create|add)\W*$", re.I)
 _STEP = re.compile(r"\W*(?:given|when|then|and|but|假设|假如|当|那么|则|并且)", re.I)
 _NARRATES = re.compile(r"\W*(?:as an?|i want|so that)\b", re.I)
@@ -68,7 +69,9 @@ class Body:
         found: list[tuple[Row, str]] = []
         for group in self.groups:
             if group.head:
-                (_, first), *others = pairs = _pairs(group.name, group.value)
+                first, *rest = _FIELD_BREAK.split(group.value[:2000])
+                others = list(filter(None, map(split_label, rest)))
+                pairs = [(group.name, first), *others]
                 found += [(group.head, value) for name, value in pairs if value and meaning_of(name) is meaning]
                 if group.meaning is meaning and not first and not others:
                     found += [(row, text) for row in group.rows for text in _lines_of(row)]
@@ -81,8 +84,9 @@ class Body:
 
     def paths(self) -> tuple[str, ...]:
         """The files that the story will touch. A list of new files alone leaves out those that it will change."""
-        only_new = all(_NEW_FILES.search(group.name) for group in self.labelled(Meaning.PATHS))
-        return () if only_new and self.labelled(Meaning.PATHS) else listed_paths(self.values(Meaning.PATHS))
+        lists = self.labelled(Meaning.PATHS)
+        only_new = lists and all(_NEW_FILES.search(group.name) for group in lists)
+        return () if only_new else listed_paths(self.values(Meaning.PATHS))
 
     @cached_property
     def stated_criteria(self) -> list[list[Row]]:
@@ -98,7 +102,7 @@ class Body:
         return found
 
     def checklist(self) -> list[list[Row]]:
-        """With no stated criteria: boxes, or what is said about being done."""
+        """What stands in for stated criteria: the checkboxes, or the entries under a label like `Done when`."""
         done_when = self.labelled(Meaning.DONE_WHEN)
         return _boxed(self._unexplained() + done_when) or _entries(done_when) or _boxed(self.labelled(Meaning.WORK))
 
@@ -109,14 +113,11 @@ class Body:
             return found
         lists = [group for group in self._unexplained() if group.items and not listed_paths(group.values)]
         named = (group.items for group in lists if group.name and not group.value and group.meaning is None)
-        return next(named, None) or [
-            item for group in lists for item in group.items if not _NARRATES.match(item[0].text)
-        ]
+        loose = (item for group in lists for item in group.items if not _NARRATES.match(item[0].text))
+        return next(named, None) or list(loose)
 
     def _unexplained(self) -> list[LabelledRows]:
-        return [
-            group for group in self.groups if group.meaning in (None, Meaning.DESCRIPTION) or _is_one_line_field(group)
-        ]
+        return [each for each in self.groups if each.meaning in (None, Meaning.DESCRIPTION) or _is_one_line_field(each)]
 
 
 def criterion(text: str, ticked: bool = False) -> Criterion:
@@ -140,9 +141,7 @@ def listed_paths(values: Iterable[str]) -> tuple[str, ...]:
     for value in values:
         if re.fullmatch(r"\W*(?:none|无)\W*", value, re.I):
             continue
-        value = re.sub(
-            r"(?i)^\W*(?:create|modify|edit|update|add|delete|new|新增|新建|修改|删除)\W*?[:： ]\**\s*", "", value
-        )
+        value = _FILE_VERB.sub("", value)
         value = re.split(r"\s+[-—–]+\s|[:：]\s|：|——|\s\|\s", re.sub(r"(?:\s+\(|（)[^()（）]*[)）]", "", value))[0]
         for entry in filter(str.strip, re.split(r"[,，、;；]|\sand\s|(?<=`) (?=`)", value)):
             path = _PATH.fullmatch(entry.strip().rstrip(".。").strip("`")[:500])
@@ -156,13 +155,8 @@ def _lines_of(row: Row) -> list[str]:
     return [line.strip() for line in (row.cells[0] if row.cells else row.unboxed).split("\n") if line.strip()]
 
 
-def _pairs(name: str, value: str) -> list[tuple[str, str]]:
-    first, *others = _FIELD_BREAK.split(value[:2000])
-    return [(name, first), *filter(None, map(split_label, others))]
-
-
 def _is_one_line_field(group: LabelledRows) -> bool:
-    """A one-line field, such as `Priority: 1`: a list after it is the story's, not the field's."""
+    """Such as `Priority: 1`. A list after it belongs to the story, and not to the field."""
     return bool(group.value) and group.meaning is not Meaning.DONE_WHEN
 
 
@@ -176,7 +170,7 @@ def _entries(groups: Iterable[LabelledRows]) -> list[list[Row]]:
 
 
 def _listed(group: LabelledRows) -> list[list[Row]]:
-    """A plain item that only heads a checklist gives way to its boxes."""
+    """Each list item is an entry. An item that is only a label over checkboxes is replaced by those."""
     entries: list[list[Row]] = []
     for head, *rest in group.items:
         inner = LabelledRows(rows=rest).items
@@ -211,9 +205,8 @@ def _unlisted(group: LabelledRows) -> list[list[Row]]:
     for row in group.rows:
         if row.kind == "code":
             parts = re.split(r"(?m)^(?=\s*(?:Scenario|场景))", row.text)
-            entries += [
-                [Row("text", row.line, row.end, part.strip())] for part in parts[len(parts) > 1 :] if part.strip()
-            ]
+            scenarios = filter(None, map(str.strip, parts[1:] or parts))
+            entries += [[Row("text", row.line, row.end, text)] for text in scenarios]
         elif entries and row.kind == "text" and _continues(entries[-1], row):
             entries[-1].append(row)
         elif row.kind != "rule":
@@ -242,7 +235,7 @@ def _groups(rows: Sequence[Row]) -> list[LabelledRows]:
 
 
 def _leaves_an_item(row: Row, group: LabelledRows) -> bool:
-    """A label that is a list item holds what is nested in it, or else the boxes that follow it."""
+    """Whether `row` ends a group whose label is a list item. That holds its nested rows, or else the boxes after it."""
     head = group.head
     if not head or head.kind != "item" or row.depth > head.depth or (row.kind != "item" and row.depth == head.depth):
         return False

@@ -58,8 +58,7 @@ class Named:
 
 def split_id(text: str) -> Named | None:
     """`US-001` and `Log in` of `✅ **[US-001] Log in**`."""
-    decoration = _DECORATION.match(text)
-    start = decoration.end() if decoration else 0
+    start = next(_DECORATION.finditer(text)).end()
     found = next(filter(None, (pattern.match(text, start, start + 200) for pattern in _IDS)), None)
     if not found:
         return None
@@ -71,7 +70,7 @@ def split_id(text: str) -> Named | None:
 
 
 def id_for_position(position: int) -> str:
-    """For a story that has no id of its own. Counts from 1."""
+    """The id of a story that has none of its own. The first position is 1."""
     return f"US-{position:03}"
 
 
@@ -104,7 +103,7 @@ class Ids:
         return self.by_key.get(key) or self.by_key.get(bare) or (numbered[0] if len(numbered) == 1 else None)
 
     def mentioned(self, values: Iterable[str]) -> tuple[str, ...]:
-        """Stories that the values name. A look-alike that is no story is kept, so that it gets reported."""
+        """The ids that the values name. An id that no story has is kept, so that it gets reported."""
         return tuple(dict.fromkeys(story_id for value in values for story_id in self._in_prose(value)))
 
     def _in_prose(self, value: str) -> list[str]:
@@ -112,9 +111,8 @@ class Ids:
         if _NOTHING.match(fold(value)):
             return []
         value = re.sub(r"(?<=\d)\s*\([^()]*\)", "", value)
-        only_numbers = not re.search(
-            r"[^\W\d]", re.sub(r"(?i)\b(?:stor(?:y|ies)|tasks?|and|to)\b|故事|任务", "", value)
-        )
+        other_words = re.sub(r"(?i)\b(?:stor(?:y|ies)|tasks?|and|to)\b|故事|任务", "", value)
+        only_numbers = not re.search(r"[^\W\d]", other_words)
         found: list[str] = []
         last_end = 0
         for mention in _MENTION.finditer(value):

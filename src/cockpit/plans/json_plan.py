@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect
-from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
@@ -42,9 +42,9 @@ class JsonPlan:
             _story(story, story_id, bisect(line_ends, self.layout.start(place)) + 1, ids)
             for story_id, (place, story) in zip(ids.ids, self.found, strict=True)
         )
+        title = _first_text(self.top, ("title", "name", "project", "project name", "feature"))
         return Plan(
-            title=_first_text(self.top, ("title", "name", "project", "project name", "feature"))
-            or PurePath(self.name).stem,
+            title=title or PurePath(self.name).stem,
             stories=tuple(stories),
             goals="\n".join(_meant(self.top, Meaning.GOALS)) or _first_text(self.top, ("description", "overview")),
             non_goals="\n".join(_meant(self.top, Meaning.NON_GOALS)),
@@ -73,10 +73,9 @@ class JsonPlan:
             return []
         new: object = 1 if type(old) is int else True
         if isinstance(old, str):
-            used = Counter(
-                word for _, story in self.found if isinstance(word := story.get(key), str) and says_done(word)
-            )
-            new = next(iter(used), in_the_case_of(old, {"false": "true", "no": "yes"}.get(old.lower(), "done")))
+            words = (story.get(key) for _, story in self.found)
+            usual = in_the_case_of(old, {"false": "true", "no": "yes"}.get(old.lower(), "done"))
+            new = next((word for word in words if isinstance(word, str) and says_done(word)), usual)
         member = self.layout.members(place)[key]
         return [TextEdit(member.start, member.end, json.dumps(new, ensure_ascii=False))]
 
@@ -103,7 +102,7 @@ def _clean(value: object) -> str:
 
 
 def _flag(owner: Object) -> str | None:
-    """`completed` may be a date or a count, and is then no flag; `passes` is one whatever it holds."""
+    """The key that says whether it is done. `passes` always counts; `completed` does not if it is a date or a count."""
     flags = [key for key in _keys(owner, _FLAGS) if key == "passes" or str(owner[key]).lower() in _FLAG_VALUES]
     return next(iter(flags + [key for key in _keys(owner, _STATUSES) if isinstance(owner[key], str)]), None)
 
@@ -130,35 +129,28 @@ def _text(entry: Any) -> str:
     return "" if entry is None else _clean(entry)
 
 
+def _keys_meaning(owner: Object, meaning: Meaning) -> list[str]:
+    return [key for key in owner if meaning_of(_words(key)) is meaning]
+
+
 def _meant(owner: Object, meaning: Meaning) -> list[str]:
-    entries = (entry for key in owner if meaning_of(_words(key)) is meaning for entry in _entries(owner[key]))
-    return [text for entry in entries if (text := _text(entry))]
+    entries = (entry for key in _keys_meaning(owner, meaning) for entry in _entries(owner[key]))
+    return list(filter(None, map(_text, entries)))
 
 
 def _criteria_keys(story: Object) -> list[str]:
-    for meaning in (Meaning.CRITERIA, Meaning.DONE_WHEN, Meaning.WORK):
-        if keys := [
-            key
-            for key in story
-            if meaning_of(_words(key)) is meaning and isinstance(story[key], list | dict | str) and story[key]
-        ]:
-            return keys
-    return []
+    filled = {key: value for key, value in story.items() if value and isinstance(value, list | dict | str)}
+    choices = (_keys_meaning(filled, meaning) for meaning in (Meaning.CRITERIA, Meaning.DONE_WHEN, Meaning.WORK))
+    return next(filter(None, choices), [])
 
 
-def _criteria(story: Object) -> tuple[Criterion, ...]:
-    entries: list[Any] = []
-    for value in (story[key] for key in _criteria_keys(story)):
-        entries += (
-            [re.sub(r"^\s*[-*] ", "", line) for line in value.split("\n")]
-            if isinstance(value, str)
-            else _entries(value)
-        )
-    return tuple(
-        criterion(text, _passes(story) or (isinstance(entry, dict) and _passes(entry)))
-        for entry in entries
-        if (text := _text(entry))
-    )
+def _criteria(story: Object) -> Iterator[Criterion]:
+    for key in _criteria_keys(story):
+        if isinstance(value := story[key], str):
+            value = [re.sub(r"^\s*[-*] ", "", line) for line in value.split("\n")]
+        for entry in _entries(value):
+            if text := _text(entry):
+                yield criterion(text, _passes(story) or (isinstance(entry, dict) and _passes(entry)))
 
 
 def _id(place: Place, story: Object, position: int) -> str:
@@ -172,7 +164,7 @@ def _story(story: Object, story_id: str, line: int, ids: Ids) -> Story:
     return Story(
         id=story_id,
         title=title,
-        criteria=_criteria(story),
+        criteria=tuple(_criteria(story)),
         passes=_passes(story),
         body=_body(story, title),
         line=line,
@@ -192,7 +184,7 @@ def _needed(value: str, ids: Ids) -> tuple[str, ...]:
 
 
 def _body(story: Object, title: str) -> str:
-    """Whatever else the story says, known to us or not: the agent may need it."""
+    """The story's other fields as text, even the unknown ones, since the agent may need them."""
     shown = {*_keys(story, _IDS + _FLAGS + _STATUSES), *_criteria_keys(story)}
     parts = []
     for key, value in story.items():

@@ -30,8 +30,7 @@ class Member(NamedTuple):
 def load_json(text: str, name: str) -> Any:
     try:
         value = _DECODER.decode(text)
-        for _ in containers(value):
-            pass
+        list(containers(value))  # checks the depth
     except RecursionError:
         raise CockpitError(tr("nested deeper than {limit} levels", limit=MAX_DEPTH), name) from None
     except ValueError as error:

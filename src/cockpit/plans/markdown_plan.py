@@ -30,6 +30,7 @@ class MarkdownPlan:
         self.starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", document.raw))]
         self.rows = read_rows(document.text, name)
         self.found = find_stories(self.rows, name)
+        self.ids = [story.named.id for story in self.found]
         inside = {line for story in self.found for line in range(story.head.line, story.end)}
         self.outside = [row for row in self.rows if row.line not in inside]
         first = self.found[0].head.line if self.found else len(self.lines)
@@ -46,10 +47,6 @@ class MarkdownPlan:
             non_goals=self._text_under(Meaning.NON_GOALS),
             branch=self._branch(),
         )
-
-    @property
-    def ids(self) -> list[str]:
-        return [story.named.id for story in self.found]
 
     def story_edits(self, index: int) -> list[TextEdit]:
         story = self.found[index]
@@ -79,9 +76,7 @@ class MarkdownPlan:
         for index, row in enumerate(headings):
             if meaning_of(row.text) is meaning:
                 later = (headings[position] for position in range(index + 1, len(headings)))
-                ends = (
-                    other for other in later if other.level <= row.level or meaning_of(other.text) is Meaning.NON_GOALS
-                )
+                ends = (each for each in later if each.level <= row.level or meaning_of(each.text) is Meaning.NON_GOALS)
                 stories = (story.head for story in self.found if story.head.line > row.line)
                 end = min((end.line for end in (next(ends, None), next(stories, None)) if end), default=len(self.lines))
                 if text := self._text(row.end, end):
@@ -109,7 +104,7 @@ class MarkdownPlan:
         )
 
     def _front_matter(self) -> list[Row]:
-        """Its plain keys read as labels."""
+        """The `key: value` lines of the front matter, as rows with labels."""
         text = self.document.text
         front_matter = split_front_matter(text)[0]
         lines = enumerate(front_matter.split("\n"), text.count("\n", 0, text.index(front_matter)))
@@ -138,13 +133,12 @@ class MarkdownPlan:
         return TextEdit(self.starts[row.line] + start, self.starts[row.line] + end, "x")
 
     def _set_value(self, row: Row, value: str, word: str) -> list[TextEdit]:
-        """Only the status itself goes: a remark after it stays."""
+        """Replace the status with `word`, and keep any remark after it."""
         line, words = self.lines[row.line], _STATUS_WORDS.match(value[:200])
         if says_done(value) or not words or words[1] not in line:
             return []
-        start = self.starts[row.line] + (
-            line.rindex(value) + words.start(1) if value in line else line.rindex(words[1])
-        )
+        column = line.rindex(value) + words.start(1) if value in line else line.rindex(words[1])
+        start = self.starts[row.line] + column
         return [TextEdit(start, start + len(words[1]), in_the_case_of(words[1], word))]
 
     def _line_after(self, row: Row, text: str) -> TextEdit:
@@ -153,7 +147,7 @@ class MarkdownPlan:
 
 
 def _title_row(rows: list[Row], first_story: int) -> Row | None:
-    """A top heading before the stories, or a lower one that heads everything."""
+    """The first heading, if it precedes the stories, and is of level 1 or higher than all the others."""
     headings = [row for row in rows if row.kind == "heading"]
     if not headings or headings[0].line >= first_story:
         return None
@@ -163,7 +157,7 @@ def _title_row(rows: list[Row], first_story: int) -> Row | None:
 
 
 def _story_title(story: Candidate) -> str:
-    """Beside the id; else under a label; else its first words."""
+    """The text beside the id, or else that under a title or description label, or else the first line of prose."""
     body = story.body
     prose = (row.text for row in story.rows if row.kind == "text" and row.text != STORY_DONE)
     labelled = (*body.values(Meaning.TITLE), *body.values(Meaning.DESCRIPTION))
@@ -171,7 +165,7 @@ def _story_title(story: Candidate) -> str:
 
 
 def _boxes(story: Candidate) -> list[Row]:
-    """The boxes that acceptance vouches for: the story's own and its criteria's."""
+    """The boxes that are ticked when the story is accepted: its own, and those of its criteria."""
     rows = [story.head, *(row for entry in story.body.criteria for row in entry)]
     return [row for row in rows if row.ticked is not None]
 

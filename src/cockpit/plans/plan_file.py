@@ -1,5 +1,6 @@
 """A plan's file, in Markdown or JSON: read it, say what is wrong with it, and mark its stories done."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -9,12 +10,16 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.plans.ids import id_key
 from cockpit.plans.json_plan import JsonPlan
+from cockpit.plans.labels import fold
 from cockpit.plans.markdown_plan import MarkdownPlan
-from cockpit.plans.model import Plan
+from cockpit.plans.model import Plan, Story
 from cockpit.plans.text_edits import apply_edits
-from cockpit.plans.twins import disagreements, twins_of
+from cockpit.project.paths import PLANS_DIR, Project
 
 MAX_STORIES = 2000
+
+
+_RALPH_PLANS = ("prd.json", f"{PLANS_DIR}/prd.json", "scripts/ralph/prd.json")
 
 
 class NoStories(CockpitError):
@@ -42,13 +47,13 @@ def parse_plan(data: bytes, name: str) -> Plan:
 
 
 def read_plan(path: Path, name: str | None = None) -> Plan:
-    """`parse_plan`, with a warning where the same plan in the other format says something else."""
+    """It warns if a copy of the plan in the other format differs. Agents' loops update only one of the two."""
     name = name or str(path)
     plan = parse_plan(read_bytes(path, name), name)
     warnings = list(plan.warnings)
-    for twin, certain in twins_of(path):
+    for twin, certain in _in_other_format(path):
         with suppress(CockpitError):
-            warnings += disagreements(plan, parse_plan(read_bytes(twin), twin.name), twin.name, certain)
+            warnings += _disagreements(plan, parse_plan(read_bytes(twin), twin.name), twin.name, certain)
     return plan.model_copy(update={"warnings": tuple(warnings)})
 
 
@@ -83,10 +88,9 @@ def mark_story(data: bytes, name: str, story_id: str) -> bytes:
     """Tick the story's boxes or flip its flag. A story with neither gets one status line, or a `passes` key."""
     document = decode(data, name)
     source = open_plan(document, name)
-    ids = source.ids
-    if story_id not in ids:
+    if story_id not in source.ids:
         raise CockpitError(tr("the plan has no story {id}", id=story_id), name)
-    return document.encode(apply_edits(document.raw, source.story_edits(ids.index(story_id))))
+    return document.encode(apply_edits(document.raw, source.story_edits(source.ids.index(story_id))))
 
 
 def mark_complete(data: bytes, name: str) -> bytes:
@@ -98,3 +102,57 @@ def mark_complete(data: bytes, name: str) -> bytes:
 
 def _is_json(name: str) -> bool:
     return name.lower().endswith(".json")
+
+
+def _in_other_format(path: Path) -> Iterator[tuple[Path, bool]]:
+    """Files that may be this plan in the other format, and whether the name alone makes that certain."""
+    path = path.resolve()
+    root = Project.find(path.parent).root
+    if path.suffix.lower() == ".json":
+        namesakes = [path.with_name(f"{path.stem.removesuffix('-status')}.md")]
+        folders = (path.parent, root / PLANS_DIR)
+        others = [file for folder in folders for file in sorted(folder.glob("[pP][rR][dD]*.md"))]
+    else:
+        namesakes = [path.with_suffix(".json"), path.with_name(f"{path.stem}-status.json")]
+        others = [path.with_name("prd.json"), *(root / name for name in _RALPH_PLANS)]
+    for file in dict.fromkeys(namesakes + others):
+        if file.is_file():
+            yield file, file in namesakes
+
+
+def _disagreements(plan: Plan, twin: Plan, twin_name: str, certain: bool) -> list[str]:
+    """One warning, or none if they agree or `twin` is another plan altogether."""
+    if not certain and not _same_work(plan, twin):
+        return []
+    ours, theirs = ({id_key(story.id): story for story in side.stories} for side in (plan, twin))
+    pairs = [(story, theirs[key]) for key, story in ours.items() if key in theirs]
+    differences = {
+        tr("only here"): [story.id for key, story in ours.items() if key not in theirs],
+        tr("only there"): [story.id for key, story in theirs.items() if key not in ours],
+        tr("another title"): [a.id for a, b in pairs if fold(a.title) != fold(b.title)],
+        tr("other criteria"): [a.id for a, b in pairs if a.criteria and b.criteria and _letters(a) != _letters(b)],
+        tr("done in only one"): [a.id for a, b in pairs if a.passes != b.passes],
+    }
+    details = "; ".join(f"{kind}: {', '.join(ids)}" for kind, ids in differences.items() if ids)
+    message = tr("{twin} disagrees with this plan, and is not used ({details})", twin=twin_name, details=details)
+    return [message] if details else []
+
+
+def _letters(story: Story) -> list[str]:
+    """The letters and digits of each criterion, since conversion to JSON drops markup."""
+    return ["".join(filter(str.isalnum, each.text.casefold())) for each in story.criteria]
+
+
+def _same_work(plan: Plan, twin: Plan) -> bool:
+    """Ids prove nothing, since every plan has a US-001, and conversion may split and reword the stories."""
+    if plan.branch not in (None, "main", "master") and plan.branch == twin.branch:
+        return True
+    ours, theirs = ({fold(story.title) for story in side.stories} for side in (plan, twin))
+    if 3 * len(ours & theirs) >= min(len(ours), len(theirs)):
+        return True
+    fewer, more = sorted((_vocabulary(plan), _vocabulary(twin)), key=len)
+    return len(fewer) >= 8 and 2 * len(fewer & more) >= len(fewer)
+
+
+def _vocabulary(plan: Plan) -> set[str]:
+    return {word for story in plan.stories for word in fold(story.title).split() if len(word) > 2}

@@ -25,7 +25,7 @@ def lessons(data: bytes, limit: int) -> str:
     chosen = [patterns] if patterns else []
     room = limit - len(patterns)
     for block in reversed(blocks):
-        cost = len(block) + 2 * bool(chosen)
+        cost = len(block) + 2 if chosen else len(block)
         if cost <= room and not _PATTERNS.match(block) and not _TITLE.fullmatch(block):
             chosen.append(block)
             room -= cost
@@ -43,7 +43,7 @@ def append_entry(data: bytes, heading: str, lines: Sequence[str]) -> bytes:
 
 
 def _blocks(text: str) -> list[str]:
-    """By lines, not by CommonMark: this is a log, in which `---` under a line divides and makes no heading."""
+    """Split the log into entries. CommonMark would not do: it takes a line above a `---` divider for a heading."""
     blocks: list[list[str]] = [[]]
     level, fenced = 0, False
     lines = text.split("\n")

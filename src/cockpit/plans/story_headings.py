@@ -31,7 +31,7 @@ class Candidate:
 
     @property
     def family(self) -> tuple[str, int, str, int]:
-        """Stories of one plan look alike."""
+        """What the stories of one plan share: the kind and level of their row, and the form of their id."""
         parts = len(re.findall(r"\d+", self.named.id)) if self.named.id else -1
         return self.head.kind, self.head.level or self.head.depth, self.named.prefix, parts
 
@@ -51,12 +51,13 @@ class Candidate:
     def under_stories_heading(self) -> bool:
         return any(STORIES_HEADING.search(fold(parent.text)) for parent in self.parents[-2:] if parent.level > 1)
 
-    def holds(self, other: "Candidate") -> bool:
-        return self.head.line < other.head.line < self.end
+    @property
+    def parent_line(self) -> int:
+        return self.parents[-1].line if self.parents else -1
 
 
 def find_stories(rows: Sequence[Row], name: str) -> list[Candidate]:
-    """The likeliest family of candidates, with the strays that belong beside it, in document order."""
+    """The likeliest family of candidates, and the others that belong with it, in document order."""
     candidates = _candidates(rows, name)
     families: dict[object, list[Candidate]] = {}
     for candidate in candidates:
@@ -87,11 +88,8 @@ def _score(family: list[Candidate], wrappers: set[Candidate]) -> tuple[int, bool
     listed = sum(bool(candidate.body.criteria) for candidate in own)
     first = family[0]
     if first.named.says_story:
-        certainty = (
-            5
-            if first.head.kind in ("heading", "text") or listed or first.under_stories_heading or _most_narrate(own)
-            else 0
-        )
+        prominent = first.head.kind in ("heading", "text") or first.under_stories_heading
+        certainty = 5 if prominent or listed or _most_narrate(own) else 0
     elif stated and first.named.prefix and not NOT_A_STORY.fullmatch(first.named.prefix):
         certainty = 4
     elif stated > 1 or (stated and first.under_stories_heading):
@@ -102,7 +100,7 @@ def _score(family: list[Candidate], wrappers: set[Candidate]) -> tuple[int, bool
 
 
 def _by_shape(family: list[Candidate]) -> int:
-    """For stories whose id and labels are in no language that we know."""
+    """The certainty from the layout alone, for stories whose id and labels are in an unknown language."""
     first, half = family[0], len(family) / 2
     if NOT_A_STORY.fullmatch(first.named.prefix):
         return 0
@@ -121,7 +119,7 @@ def _by_shape(family: list[Candidate]) -> int:
 
 
 def _most_narrate(family: list[Candidate]) -> bool:
-    """Most of them say who wants what."""
+    """Whether most of them begin like "As a shopper, I want"."""
     openings = (" ".join(row.text for row in (story.head, *story.rows[:4])) for story in family)
     return sum(bool(NARRATIVE.search(text.replace("*", ""))) for text in openings) > len(family) / 2
 
@@ -131,24 +129,13 @@ def _members(family: list[Candidate], wrappers: set[Candidate]) -> list[Candidat
     if not family[0].named.prefix:
         own = [story for story in family if story not in wrappers]
         sure = [story for story in own if story.states_criteria or _most_narrate([story])]
-        homes = {_parent_line(story) for story in sure if story.under_stories_heading}
-        return [
-            story for story in own if story in sure or (_parent_line(story) in homes and story.body.criteria)
-        ] or own
-    first: dict[str, Candidate] = {}
+        parents = {story.parent_line for story in sure if story.under_stories_heading}
+        return [each for each in own if each in sure or (each.parent_line in parents and each.body.criteria)] or own
+    parent_of: dict[str, int] = {}
     for story in sorted(family, key=lambda story: (not story.states_criteria, not story.body.criteria)):
-        first.setdefault(id_key(story.named.id), story)
-    return [
-        story
-        for story in family
-        if story.states_criteria
-        or _parent_line(story) == _parent_line(first[id_key(story.named.id)])
-        or story.named.title == ""
-    ]
-
-
-def _parent_line(story: Candidate) -> int:
-    return story.parents[-1].line if story.parents else -1
+        parent_of.setdefault(id_key(story.named.id), story.parent_line)
+    in_place = {story for story in family if story.parent_line == parent_of[id_key(story.named.id)]}
+    return [story for story in family if story.states_criteria or story in in_place or not story.named.title]
 
 
 def _belongs(other: Candidate, stories: list[Candidate]) -> bool:
@@ -159,21 +146,20 @@ def _belongs(other: Candidate, stories: list[Candidate]) -> bool:
         return other.head.kind == "heading" or other.head.depth == model.head.depth
     if other.family[1] != model.family[1] or NOT_A_STORY.fullmatch(other.named.prefix):
         return False
-    beside = any(_parent_line(story) == _parent_line(other) for story in stories)
+    beside = any(story.parent_line == other.parent_line for story in stories)
     alike = other.states_criteria or (not model.states_criteria and bool(other.body.criteria))
     return alike and (beside or (other.states_criteria and not model.named.says_story))
 
 
 def _wrappers(candidates: list[Candidate]) -> set[Candidate]:
-    """Epics and chapters: what they seem to say is said by a story inside them."""
+    """The candidates that hold a story, such as epics and chapters."""
     found: set[Candidate] = set()
     for index, outer in enumerate(candidates):
         for inner in islice(candidates, index + 1, None):
-            if not outer.holds(inner):
+            if not outer.head.line < inner.head.line < outer.end:
                 break
-            if (
-                inner.named.says_story and (inner.head.kind != "item" or not outer.named.says_story)
-            ) or inner.states_criteria:
+            says_story = inner.named.says_story and (inner.head.kind != "item" or not outer.named.says_story)
+            if says_story or inner.states_criteria:
                 found.add(outer)
                 break
     return found
@@ -200,7 +186,7 @@ def _candidates(rows: Sequence[Row], name: str) -> list[Candidate]:
 
 
 def _move_ids_to_headings(rows: Sequence[Row], names: list[Named | None]) -> None:
-    """The only `ID: US-001` under a heading without an id is that heading's."""
+    """A heading with no id takes that of the `ID: US-001` line under it, if there is only one."""
     headings = [index for index, row in enumerate(rows) if row.kind == "heading"]
     for start, end in pairwise([*headings, len(rows)]):
         given = [(index, named) for index in range(start + 1, end) if (named := _id_field(rows[index]))]
@@ -260,10 +246,8 @@ def _cells_as_fields(row: Row) -> list[Row]:
     for column, cell in list(zip(row.columns, row.cells, strict=False))[1:]:
         if meaning_of(column) is Meaning.CRITERIA:
             fields.append(Row("text", row.line, row.end, f"**{column.strip('*')}:**"))
-            entries = (
-                re.sub(r"^(?:[-•*]|\d+[.、)])\s*(?:\[.\])?", "", part.strip()).strip()
-                for part in re.split(r"<br ?/?>", cell)
-            )
+            parts = map(str.strip, re.split(r"<br ?/?>", cell))
+            entries = (re.sub(r"^(?:[-•*]|\d+[.、)])\s*(?:\[.\])?", "", part).strip() for part in parts)
             fields += [Row("item", row.line, row.end, entry, 1) for entry in entries if entry]
         elif cell:
             fields.append(Row("text", row.line, row.end, f"**{column.strip('*')}:** {cell}"))

@@ -9,8 +9,10 @@ from itertools import groupby, zip_longest
 from math import sqrt
 from typing import NamedTuple
 
+from cockpit.audit.line_diff import lines_of
+from cockpit.git.gateway import SUBMODULE
+
 CONTEXT = 3
-SUBMODULE, LINK = "160000", "120000"
 
 Span = tuple[int, int]
 
@@ -24,7 +26,7 @@ class Line(NamedTuple):
     """`+`, `-` or a space."""
     old: int
     new: int
-    """Each side's number. On a side that lacks the line, that of the next line there."""
+    """The line's number on each side. A side that lacks the line gives the number of its next one."""
     text: str
 
 
@@ -101,12 +103,12 @@ class FileDiff:
 
     @cached_property
     def is_crlf(self) -> bool:
-        """Whether every line ends so, which makes it no news."""
+        """Whether every line ends in CRLF, so that the line ends need not be shown."""
         return all(line.text.endswith("\r") for hunk in self.hunks for line in hunk.lines[:-1] or hunk.lines)
 
     def widened(self, text: str, wanted: Collection[int] | None) -> list[Hunk]:
         """The hunks with the `wanted` lines of the new `text` in view as well; None wants them all."""
-        source = split_lines(text)
+        source = lines_of(text)
         hunks: list[Hunk] = []
 
         def add(lines: list[Line], heading: str = "") -> None:
@@ -130,11 +132,6 @@ class FileDiff:
             shift = last.old + (last.sign != "+") - start
         fill(start, len(source) + 1, shift)
         return hunks
-
-
-def split_lines(text: str) -> list[str]:
-    """As git counts them: only a line feed ends one."""
-    return text.removesuffix("\n").split("\n") if text else []
 
 
 @lru_cache(maxsize=1024)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import closing
 
 from cockpit.audit import report as audits
 from cockpit.base.messages import tr, trn
@@ -50,14 +51,11 @@ def _text(text: str) -> str:
 
 
 def _opening(state: RunState) -> Iterator[str]:
-    if state.stage is Stage.DONE and state.flow is Flow.REVIEW:
-        yield _text(how_to_read(state))
     if state.stage is Stage.DONE:
-        yield (
-            tr("A person reviewed this change.")
-            if state.reviewed
-            else tr("Unreviewed: no person has read this change.")
-        )
+        if state.flow is Flow.REVIEW:
+            yield _text(how_to_read(state))
+        unread = tr("Unreviewed: no person has read this change.")
+        yield tr("A person reviewed this change.") if state.reviewed else unread
     elif state.stage is Stage.ABORT:
         yield tr("The run was aborted.")
     else:
@@ -100,7 +98,7 @@ def _audits(state: RunState) -> Iterator[str]:
             report = document.audits[-1]
             body = re.sub(r"(?m)^## (.*)", r"**\1**", audits.as_markdown(report).split("\n\n", 2)[2])
             outcome = audits.headline(report) if report.grade else tr("unavailable")
-            alarm = f" ! {_text(audits.drift_warning(report.auditor))}" * report.drift
+            alarm = f" ! {_text(audits.drift_warning(report.auditor))}" if report.drift else ""
             yield f"<details><summary>{stage}: {outcome}{alarm}</summary>\n\n" + body.strip().replace("@", "@\u200b")
             yield "</details>"
 
@@ -108,11 +106,8 @@ def _audits(state: RunState) -> Iterator[str]:
 def _files(project: Project, state: RunState) -> Iterator[str]:
     if not (state.base and state.head):
         return
-    reader = ReadOnlyGit(project)
-    try:
+    with closing(ReadOnlyGit(project)) as reader:
         files = [f for f in read_diff(reader, state.base, state.head) if not f.path.startswith(f"{ARCHIVE_DIR}/")]
-    finally:
-        reader.close()
     for file in files[:_LISTED_FILES]:
         yield f"- {file.letter} {escaped(file.path)} (+{file.counts[0]} -{file.counts[1]})"
     if len(files) > _LISTED_FILES:

@@ -66,7 +66,7 @@ class Notebook:
         return read_record(self.path, ReviewRecord) or ReviewRecord()
 
     def put(self, draft: UnsentComment) -> None:
-        """A new draft, or a new wording of one."""
+        """Add the draft, or replace the one with its id."""
         self._change(lambda record: {"drafts": tuple(({d.id: d for d in record.drafts} | {draft.id: draft}).values())})
 
     def remove(self, ids: Collection[str]) -> None:
@@ -81,7 +81,7 @@ class Notebook:
         self._change(marks)
 
     def note_look(self, reader: ReadOnlyGit, subject: str, tree: str) -> None:
-        """The tree's own objects are kept here, since git may not have them, or not for long."""
+        """Record that the person saw `tree`. Its objects are kept here, since git may lack them or prune them."""
 
         def looks(record: ReviewRecord) -> dict[str, object]:
             write_atomic(self.folder / f"{tree}.pack", reader.pack(tree))

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from cockpit.audit.line_diff import lines_of
 from cockpit.audit.report import AuditFinding, AuditReport, cost_of
 from cockpit.base.messages import tr
 from cockpit.base.quotes import find_quote
 from cockpit.evidence.findings import Finding
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.finding_kinds import Severity
-from cockpit.review.diffs import FileDiff, split_lines
+from cockpit.review.diffs import FileDiff
 from cockpit.review.notebook import UnsentComment
 from cockpit.runs.model.questions import Comment
 
@@ -35,7 +36,7 @@ class Note:
     evidence: str = ""
     advice: tuple[str, ...] = ()
     tree: str | None = None
-    """Where its line numbers hold, for a note with no quote."""
+    """The tree that its line numbers refer to, for a note with no quote."""
     outdated: bool = False
     """Its lines are no longer in the file."""
 
@@ -47,22 +48,13 @@ class Note:
 
 def of_finding(finding: Finding, tree: str | None, excuse: str | None = None) -> Note:
     """`excuse` says who let it go, and why."""
-    advice = [tr("Should be: {text}", text=finding.expected)] * bool(finding.expected)
-    advice += [tr("Try: {text}", text=finding.suggestion)] * bool(finding.suggestion)
+    advice = [tr("Should be: {text}", text=finding.expected)] if finding.expected else []
+    advice += [tr("Try: {text}", text=finding.suggestion)] if finding.suggestion else []
     is_fault = finding.severity is Severity.FAULT
     kind: Kind = "waived" if excuse else "fault" if is_fault else "doubt"
     word = tr("let go") if excuse else tr("fault") if is_fault else tr("doubt")
-    return Note(
-        kind,
-        finding.id,
-        f"{word} · {finding.kind}",
-        finding.message,
-        finding.file,
-        finding.line,
-        evidence=finding.evidence,
-        advice=(excuse,) if excuse else tuple(advice),
-        tree=tree,
-    )
+    note = Note(kind, finding.id, f"{word} · {finding.kind}", finding.message, finding.file, finding.line)
+    return replace(note, evidence=finding.evidence, advice=(excuse,) if excuse else tuple(advice), tree=tree)
 
 
 def of_audit(report: AuditReport, waivers: Mapping[str, str], names: Mapping[str, str]) -> Iterator[Note]:
@@ -70,33 +62,16 @@ def of_audit(report: AuditReport, waivers: Mapping[str, str], names: Mapping[str
     for finding in [*report.open_findings, *(each for each in report.findings if not each.stands)]:
         kind, label, advice = _describe(finding, waivers.get(f"{report.series}/{report.round}/{finding.id}"))
         cited = finding.fix or finding
-        yield Note(
-            kind,
-            finding.id,
-            f"{finding.id} {label}",
-            finding.title,
-            names.get(cited.file, cited.file),
-            cited.line,
-            cited.last_line,
-            cited.removed,
-            cited.quote,
-            advice=advice,
-        )
+        place = (names.get(cited.file, cited.file), cited.line, cited.last_line, cited.removed)
+        yield Note(kind, finding.id, f"{finding.id} {label}", finding.title, *place, cited.quote, advice=advice)
 
 
 def of_comment(comment: Comment, number: int = 0) -> Note:
     draft = comment if isinstance(comment, UnsentComment) else None
-    return Note(
-        "draft" if draft else "sent",
-        draft.id if draft else f"sent-{number}",
-        " · ".join(filter(None, (tr("your comment") if draft else tr("sent back"), comment.tag))),
-        comment.text,
-        comment.file,
-        comment.line or None,
-        comment.last_line,
-        bool(draft and draft.removed),
-        comment.quote,
-    )
+    label = " · ".join(filter(None, (tr("your comment") if draft else tr("sent back"), comment.tag)))
+    place = (comment.file, comment.line or None, comment.last_line)
+    note = Note("sent", f"sent-{number}", label, comment.text, *place, quote=comment.quote)
+    return replace(note, kind="draft", id=draft.id, removed=draft.removed) if draft else note
 
 
 def placed(reader: ReadOnlyGit, note: Note, file: FileDiff) -> Note:
@@ -107,8 +82,8 @@ def placed(reader: ReadOnlyGit, note: Note, file: FileDiff) -> Note:
         return replace(note, outdated=note.line is not None and side is None)
     quote = note.quote
     if note.tree and (then := reader.text(f"{note.tree}:{note.file}")) not in (None, text):
-        quote = "".join(split_lines(then or "")[note.line - 1 : note.line])
-    lines, last = split_lines(text), note.last_line or note.line
+        quote = "".join(lines_of(then or "")[note.line - 1 : note.line])
+    lines, last = lines_of(text), note.last_line or note.line
     stays = quote.strip() in "\n".join(lines[note.line - 1 : last]) and note.line <= len(lines)
     line = note.line if stays else find_quote(text, quote, note.line)
     if line is None:
@@ -117,7 +92,7 @@ def placed(reader: ReadOnlyGit, note: Note, file: FileDiff) -> Note:
 
 
 def _describe(finding: AuditFinding, waiver: str | None) -> tuple[Kind, str, tuple[str, ...]]:
-    repair = (tr("To repair: {suggestion}", suggestion=finding.suggestion),) * bool(finding.suggestion)
+    repair = (tr("To repair: {suggestion}", suggestion=finding.suggestion),) if finding.suggestion else ()
     if finding.status == "fixed":
         return "fixed", tr("fixed"), ()
     if waiver:

@@ -7,10 +7,11 @@ from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import LOCK_FILES, NOT_WRITTEN_HERE
 from cockpit.git.changes import Change, FileChange
 from cockpit.git.clean_filters import attribute, lfs_size
+from cockpit.git.gateway import SUBMODULE
 from cockpit.git.hunks import PLAIN_DIFF, parse_hunks, patch_text, split_by_file
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import ARCHIVE_DIR, PROGRESS_FILE
-from cockpit.review.diffs import SUBMODULE, FileDiff, Hunk, Line, Side
+from cockpit.review.diffs import FileDiff, Hunk, Line, Side
 
 _GENERATED = f"""{NOT_WRITTEN_HERE} {LOCK_FILES}
     *.min.css *.js.map *.css.map *.snap __snapshots__/ /{ARCHIVE_DIR}/ /{PROGRESS_FILE}"""
@@ -58,7 +59,7 @@ def _patches(reader: ReadOnlyGit, *arguments: str) -> list[bytes]:
 
 
 def _some_patches(reader: ReadOnlyGit, old: str, new: str, wanted: list[Sides]) -> dict[Sides, bytes] | None:
-    """None where paths cannot pick them out: a rename has two, and a file's may also be a folder's."""
+    """Ask git for only these files. None if paths cannot select them, as with a rename, or a file that was a folder."""
     paths = [path for sides in wanted for path in {side.path for side in sides if side}]
     if not len(wanted) == len(paths) <= _MOST_PATHS:
         return None

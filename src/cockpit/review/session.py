@@ -70,7 +70,7 @@ class ReviewRequest:
 class ReviewSession:
     reader: ReadOnlyGit
     journal: Journal | None
-    """Read for this desk alone, so it stays as it was shown."""
+    """This session has its own copy, so the run stays as it was shown."""
     is_current: bool
     """Whether it is this checkout's run."""
     subjects: list[ReviewSubject]
@@ -90,7 +90,7 @@ class ReviewSession:
     terms: str = ""
     """What approving a document would put in force."""
     folders: list[Path] = field(default_factory=list)
-    """Where a change of the work would show, if it is read from the disk."""
+    """The folders to watch, if the work is read from the disk."""
 
     @property
     def state(self) -> RunState | None:
@@ -109,7 +109,7 @@ class ReviewSession:
 
     @property
     def is_whole(self) -> bool:
-        """Documents to read through, rather than a difference."""
+        """Whether it shows whole documents, and not a diff."""
         return self.subject.old is None and self.since is None
 
     @property
@@ -131,7 +131,7 @@ class ReviewSession:
 
 
 def load_review(reader: ReadOnlyGit, request: ReviewRequest, last: ReviewSession | None = None) -> ReviewSession:
-    """What the `last` desk has read is not read again."""
+    """A diff that the `last` session has read is not read again."""
     session = _choose(reader, request)
     subject, state = session.subject, session.state
     session.starts = _starts(session)
@@ -170,7 +170,7 @@ def earlier_runs(project: Project) -> list[tuple[str, str, str]]:
 
 
 def _folders(session: ReviewSession) -> list[Path]:
-    """Those of the changed files first, and then the shallowest."""
+    """The folders to watch: those of the changed files first, and then the shallowest."""
     project = session.reader.project
     changed = [file.path.rpartition("/")[0] for file in session.files]
     others = session.reader.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", session.tree)
@@ -196,9 +196,8 @@ def _choose(reader: ReadOnlyGit, request: ReviewRequest) -> ReviewSession:
     subject = next((each for key in wanted for each in subjects if each.key == key), subjects[0])
     notebook = Notebook(project, run if journal else None)
     is_current = journal is not None and run == current
-    return ReviewSession(
-        reader, journal, is_current, subjects, subject, _tree_of(reader, subject.new), notebook, notebook.read()
-    )
+    tree = _tree_of(reader, subject.new)
+    return ReviewSession(reader, journal, is_current, subjects, subject, tree, notebook, notebook.read())
 
 
 def _tree_of(reader: ReadOnlyGit, content: Content) -> str:
@@ -210,7 +209,7 @@ def _ends(session: ReviewSession) -> tuple[str | None, str]:
 
 
 def _starts(session: ReviewSession) -> dict[Since, str]:
-    """An audit or a look that saw the present content says nothing, so the one before it counts."""
+    """The earlier trees to compare with. An audit or look that saw the present tree is skipped for the one before."""
 
     def differing(contents: Sequence[Content | None]) -> str | None:
         kept = (each for each in contents if each and (not isinstance(each, str) or git.resolve(each, "tree")))
@@ -251,11 +250,9 @@ def _excused(session: ReviewSession) -> Iterator[Note]:
     accepted = [story.last for story in state.stories.values() if story.commit] if state else []
     for attempt in accepted if subject.key == CHANGE else [subject.attempt]:
         for each in attempt.judged.excused if attempt and attempt.judged else ():
-            how = (
-                translatable("Waived: {why}") if each.by == "person" else translatable("Cleared by the reviewer: {why}")
-            )
+            waived, cleared = translatable("Waived: {why}"), translatable("Cleared by the reviewer: {why}")
             tree = attempt.worked.tree if attempt and attempt.worked else None
-            yield notes.of_finding(each.finding, tree, tr(how, why=each.reason))
+            yield notes.of_finding(each.finding, tree, tr(waived if each.by == "person" else cleared, why=each.reason))
 
 
 def _comments(session: ReviewSession) -> Iterator[Note]:
@@ -280,7 +277,7 @@ def _annotate(session: ReviewSession, found: list[Note]) -> None:
 
 
 def _hunks(session: ReviewSession, file: FileDiff, opened: Mapping[str, frozenset[int] | None]) -> list[Hunk]:
-    """With the lines of every note in view, changed or not."""
+    """The file's hunks, widened to show the lines of every note."""
     wanted = opened.get(file.path, frozenset())
     if session.is_whole:
         wanted = None

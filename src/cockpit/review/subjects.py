@@ -79,11 +79,9 @@ def awaited(state: RunState) -> str | None:
 def run_subjects(reader: ReadOnlyGit, journal: Journal) -> list[ReviewSubject]:
     state = journal.state
     saved = [
-        ReviewSubject(
-            f"saved:{copy.name}", tr("Saved copy {name}", name=copy.name), copy.base, copy.tree, saved_as=copy.name
-        )
-        for copy in saved_copies(reader.git, state)
-        if copy.attempt is None
+        ReviewSubject(f"saved:{c.name}", tr("Saved copy {name}", name=c.name), c.base, c.tree, saved_as=c.name)
+        for c in saved_copies(reader.git, state)
+        if c.attempt is None
     ]
     stories = [subject for story in state.in_order() for subject in _story_subjects(state, story)]
     return [*_change(journal), *stories, *_documents(journal), *saved]
@@ -108,15 +106,8 @@ def working_subjects(reader: ReadOnlyGit) -> list[ReviewSubject]:
     worktree = f" @{project.require_git().name}" if project.git_dir != project.common_dir else ""
     own = [name for name in names if name.startswith(f"{base[:12]}.. (") and name.endswith(f"){worktree}")]
     audits = [(report, report.tree) for name in own[-1:] for report in history(project, name)]
-    working = ReviewSubject(
-        WORKING,
-        tr("Uncommitted work"),
-        base,
-        disk.tree,
-        audits=audits,
-        untracked=disk.untracked,
-        unfiltered=disk.unfiltered,
-    )
+    working = ReviewSubject(WORKING, tr("Uncommitted work"), base, disk.tree, audits=audits)
+    working = replace(working, untracked=disk.untracked, unfiltered=disk.unfiltered)
     subjects = [working]
     trunk = next((ref for ref in _TRUNKS if git.resolve(ref)), None)
     fork = git.answer("merge-base", trunk, head) if trunk and head else None
@@ -127,10 +118,8 @@ def working_subjects(reader: ReadOnlyGit) -> list[ReviewSubject]:
     for name in reversed(of_files[-_LISTED_SERIES:]):
         with suppress(CockpitError):
             if material := Series(project, name).last_material():
-                reports = [(report, None) for report in history(project, name)]
-                subjects.append(
-                    ReviewSubject(f"audit:{name}", name, None, material.subject.files, tr("audit"), reports)
-                )
+                files, reports = material.subject.files, [(report, None) for report in history(project, name)]
+                subjects.append(ReviewSubject(f"audit:{name}", name, None, files, tr("audit"), reports))
     return subjects
 
 
@@ -158,19 +147,10 @@ def _story_subjects(state: RunState, story: StoryState) -> Iterator[ReviewSubjec
     for attempt in story.attempts:
         if attempt.worked:
             verdict = tr(VERDICT_WORDS[attempt.verdict]) if attempt.verdict else "…"
-            attempts.append(
-                ReviewSubject(
-                    story_key(story.id, attempt.number),
-                    f"{story.id} #{attempt.number} {attempt.agent}",
-                    attempt.base,
-                    attempt.worked.tree,
-                    verdict,
-                    previous=attempts[-1].new if attempts else None,
-                    story=story,
-                    attempt=attempt,
-                    saved_as=f"{story.id}/{attempt.number}",
-                )
-            )
+            key, title = story_key(story.id, attempt.number), f"{story.id} #{attempt.number} {attempt.agent}"
+            previous, saved_as = attempts[-1].new if attempts else None, f"{story.id}/{attempt.number}"
+            subject = ReviewSubject(key, title, attempt.base, attempt.worked.tree, verdict, previous=previous)
+            attempts.append(replace(subject, story=story, attempt=attempt, saved_as=saved_as))
     if attempts:
         title = f"{story.id} {story.story.title}"
         yield replace(attempts[-1], key=story_key(story.id), title=title, detail=standing_word(state, story))

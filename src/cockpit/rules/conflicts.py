@@ -1,4 +1,4 @@
-"""Find rules whose conditions overlap and whose actions are opposite. It reads words, and understands none."""
+"""Find rules whose conditions overlap and whose actions are opposite. It compares words, not meanings."""
 
 import math
 import re
@@ -19,23 +19,14 @@ _NEGATION = re.compile(
     r"(?i)\b(?:instead of|rather than|without|not|never|no|avoid|cannot|\w+n['’]t)\b"
     r"|而?不是|而非|不[要得能可应许用]?|禁止|严禁|避免|切?勿|无需|(?<![分区类级识特个性])别"
 )
-# The second of a pair is read as the first, negated.
-_OPPOSITES = {
-    second: first
-    for first, *seconds in (
-        group.split("/")
-        for group in re.findall(
-            r"\S+",
-            """enable/disable include/exclude/omit add/remove/delete/drop/strip allow/forbid/deny/disallow/prohibit
-            accept/reject/refuse before/after sync/async synchronous/asynchronous synchronously/asynchronously
-            show/hide run/skip increase/decrease ascending/descending tabs/spaces absolute/relative
-            uppercase/lowercase required/optional true/false public/private mutable/immutable
-            启用/禁用/关闭/停用 包含/排除/省略 添加/删除/移除/去掉 允许/拒绝 之前/之后 同步/异步 显示/隐藏 增加/减少
-            升序/降序 绝对/相对 大写/小写""",
-        )
-    )
-    for second in seconds
-}
+# Each later word of a group is read as the first word, negated.
+_OPPOSITE_GROUPS = """enable/disable include/exclude/omit add/remove/delete/drop/strip accept/reject/refuse before/after
+    allow/forbid/deny/disallow/prohibit sync/async synchronous/asynchronous synchronously/asynchronously
+    show/hide run/skip increase/decrease ascending/descending tabs/spaces absolute/relative
+    uppercase/lowercase required/optional true/false public/private mutable/immutable
+    启用/禁用/关闭/停用 包含/排除/省略 添加/删除/移除/去掉 允许/拒绝 之前/之后 同步/异步 显示/隐藏 增加/减少
+    升序/降序 绝对/相对 大写/小写"""
+_OPPOSITES = {word: group.split("/")[0] for group in _OPPOSITE_GROUPS.split() for word in group.split("/")[1:]}
 _OPPOSITE = re.compile("|".join(rf"\b{word}\b" if word.isascii() else word for word in _OPPOSITES))
 _SYNONYM = re.compile(r"\bkeep\b|保留|开启|打开")
 _SYNONYMS = {"keep": "add", "保留": "添加", "开启": "启用", "打开": "启用"}
@@ -45,7 +36,7 @@ def find_rivals(rules: Sequence[Rule]) -> dict[str, tuple[str, ...]]:
     """For each rule in a conflict, the ids of those on the other side."""
     asked: dict[bool, dict[Words, list[Rule]]] = {True: defaultdict(list), False: defaultdict(list)}
     for rule in rules:
-        for wanted, topic in _topics(rule.action):
+        for topic, wanted in _topics(rule.action).items():
             asked[wanted][topic].append(rule)
     rivals: dict[str, dict[str, None]] = defaultdict(dict)
     read = cache(words)
@@ -64,7 +55,7 @@ def _meet(one: Rule, other: Rule) -> bool:
     return one is not other and not cleared and overlap(one.scope, other.scope)
 
 
-def _topics(action: str) -> Iterator[tuple[bool, Words]]:
+def _topics(action: str) -> dict[Words, bool]:
     """What each clause speaks of, and whether it asks for that or forbids it."""
     topics: dict[Words, bool] = {}
     for clause in _CLAUSE.split(action):
@@ -72,11 +63,11 @@ def _topics(action: str) -> Iterator[tuple[bool, Words]]:
         plain, opposites = _OPPOSITE.subn(lambda match: _OPPOSITES[match[0]], plain[:1].lower() + plain[1:])
         if topic := words(_SYNONYM.sub(lambda match: _SYNONYMS[match[0]], plain)):
             topics.setdefault(topic, (negations + opposites) % 2 == 0)
-    return ((wanted, topic) for topic, wanted in topics.items())
+    return topics
 
 
 def _alike(wanted: list[Words], refused: list[Words]) -> Iterator[tuple[Words, Words]]:
-    """A deed that is alike enough must hold one of the other's rarest words, so only those are looked up."""
+    """The pairs of like topics. Such a pair shares one of the rarest words, so only those are looked up."""
     holding: dict[str, list[Words]] = defaultdict(list)
     for topic in refused:
         for word in topic:

@@ -3,9 +3,8 @@
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cockpit.agents.access import Access
 from cockpit.agents.exchange import Request
@@ -19,7 +18,7 @@ from cockpit.base.printable import one_line
 from cockpit.base.quotes import find_quote
 from cockpit.base.yaml_files import suggestion
 from cockpit.project.paths import SETTINGS_FILE, Project
-from cockpit.project.settings import Settings, load_settings
+from cockpit.project.settings import load_settings
 from cockpit.project.templates import render
 from cockpit.rules.editing import Editor, RuleEdit
 from cockpit.rules.failure_classes import CLASSES, classify
@@ -36,17 +35,16 @@ _SHOWN_MISTAKES = 4
 _DRAFTS_PER_CALL = 10
 
 
-@dataclass(frozen=True)
-class Distilled:
+class Distilled(NamedTuple):
     new: list[str]
     drafted: list[str]
     """The candidates, new or not, that the agent worded."""
     to_merge: list[str]
-    agent_problem: str = ""
+    agent_problem: str
 
 
 def usual_drafter(project: Project) -> str | None:
-    """With no settings, no agent has been chosen for this project, and none is called."""
+    """The agent that words candidates. None in a project with no settings, where no agent has been chosen."""
     return load_settings(project).agent_for("analyzer") if (project.root / SETTINGS_FILE).exists() else None
 
 
@@ -99,27 +97,23 @@ def _fields(group: MistakeGroup) -> Fields:
 def _draft(project: Project, agent: str, should_stop: Callable[[], bool]) -> list[str]:
     if not (cases := unworded(project)):
         return []
-    wordings = draft_wordings(project, load_settings(project), agent, cases, should_stop)
+    wordings = _ask_for_wordings(project, agent, cases, should_stop)
     editor = Editor(project)
     untouched = [rule.rule_id for rule, _ in cases if rule.rule_id in wordings and editor.current(rule.rule_id) == rule]
     editor.save(RuleEdit([editor.edit(each, wordings[each] | {"drafted_by": agent}).drafts[0] for each in untouched]))
     return untouched
 
 
-def draft_wordings(
-    project: Project, settings: Settings, agent: str, cases: Sequence[Case], should_stop: Callable[[], bool]
-) -> dict[str, Fields]:
-    """One call for all. A candidate that the agent gave no usable wording is left out."""
-    prompt = render(
-        project,
-        "prompts/distiller.md",
-        groups=[{"rule": rule, "mistakes": mistakes[-_SHOWN_MISTAKES:]} for rule, mistakes in cases],
-        classes={name: [tr(text) for text in kind[:4]] for name, kind in CLASSES.items()},
-    )
-    with tempfile.TemporaryDirectory(prefix="cockpit-distill-") as room:
+def _ask_for_wordings(project: Project, agent: str, cases: list[Case], stop: Callable[[], bool]) -> dict[str, Fields]:
+    """One call words them all. A candidate that the agent gave no usable wording is left out."""
+    settings = load_settings(project)
+    groups = [{"rule": rule, "mistakes": mistakes[-_SHOWN_MISTAKES:]} for rule, mistakes in cases]
+    classes = {name: [tr(text) for text in kind[:4]] for name, kind in CLASSES.items()}
+    prompt = render(project, "prompts/distiller.md", groups=groups, classes=classes)
+    with tempfile.TemporaryDirectory(prefix="cockpit-distill-") as folder:
         logs = project.state_dir / "distilling"
-        request = Request("distiller", prompt, Access.BLIND, Path(room), logs, settings.limits.attempt_seconds)
-        reply = ask(project, settings.agents[agent], request, should_stop=should_stop)
+        request = Request("distiller", prompt, Access.BLIND, Path(folder), logs, settings.limits.attempt_seconds)
+        reply = ask(project, settings.agents[agent], request, should_stop=stop)
     if reply.ending == "stopped":
         raise Stopped
     if reply.ending != "finished":
@@ -139,6 +133,7 @@ def draft_wordings(
 
 
 def _checked_fields(draft: dict[str, Any], mistakes: Sequence[Mistake]) -> Fields | None:
+    """What the agent says of the code is a claim: it is kept only if the recorded mistakes bear it out."""
     said = {key: value for key, value in draft.items() if isinstance(value, str) and value.strip()}
     if not said.keys() >= {"condition", "action", "reason"}:
         return None

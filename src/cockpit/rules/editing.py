@@ -3,8 +3,8 @@
 import os
 import re
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from cockpit.agents.process_tree import launched_by_cockpit
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import locked, write_atomic
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.base.secrets import mask
 from cockpit.project.own_writes import record_own_writes
 from cockpit.project.paths import RULES_ATTRIBUTES, Project
@@ -24,7 +24,6 @@ from cockpit.rules.rule_status import RULES_PER_SYMBOL, RuleStatus, is_spent, lo
 FORMAT_VERSION = 1
 DEFAULT_TEAM = "team"
 
-_MERGE_BY_UNION = "rules.jsonl merge=union"
 _PROSE = ("condition", "action", "reason", "counter_example", "summary")
 _OF_ONE_STATUS = ("merged_into", "conflicts_with")
 _FLAGS = re.compile(r"\(\?([aimsux]+)\)")
@@ -37,11 +36,10 @@ class RuleDraft(NamedTuple):
     before: Rule | None
 
 
-@dataclass(frozen=True)
-class RuleEdit:
+class RuleEdit(NamedTuple):
     drafts: Sequence[RuleDraft]
     trial: Trial | None = None
-    """To be shown before saving, since the edit makes a pattern a check."""
+    """The result of trying a pattern that this edit makes a check. It is shown before saving."""
 
     @property
     def rule(self) -> Rule:
@@ -94,7 +92,7 @@ class Editor:
         return RuleEdit([self._next(rule_id, "rejected" if status == CANDIDATE else "retired", {"status": RETIRED})])
 
     def restore(self, rule_id: str, number: int) -> RuleEdit:
-        """An old version, as the newest."""
+        """Make an old version the newest."""
         old = next((each for each in reversed(self.library.history(rule_id)) if each.rule.version == number), None)
         if old is None:
             raise CockpitError(tr("{id} has no version {version}", id=rule_id, version=number))
@@ -123,6 +121,10 @@ class Editor:
         if kept.status not in IN_FORCE and any(other.status in IN_FORCE for other in others):
             raise CockpitError(tr("{id} is not in force; merge it into the rule that is", id=kept_id))
         last_hit = max(self.statuses[rule.rule_id].last_hit for rule in rules)
+        hits: Counter[object] = Counter()
+        for rule in rules:  # rules with one tag and scope have counted the same mistakes
+            counted_as = (rule.tag or rule.rule_id, rule.scope, rule.source_events)
+            hits[counted_as] = max(hits[counted_as], self.statuses[rule.rule_id].hits)
         changes = {
             "scope": _union(rule.scope for rule in rules) if all(rule.scope for rule in rules) else [],
             "symbols": _union(rule.symbols for rule in rules),
@@ -130,11 +132,7 @@ class Editor:
             "source_events": _union(rule.source_events for rule in rules),
             "counter_example": next((rule.counter_example for rule in rules if rule.counter_example), ""),
             "pattern": _any_of(_union([rule.pattern] for rule in rules if rule.pattern)),
-            # Rules with one tag and scope have counted the same mistakes.
-            "trigger_count": sum(
-                max(self.statuses[same.rule_id].hits for same in rules if _counted_as(same) == key)
-                for key in set(map(_counted_as, rules))
-            ),
+            "trigger_count": sum(hits.values()),
             "last_hit": stamp_of(last_hit),
         }
         gone = [self._next(each.rule_id, "merged", {"status": RETIRED, "merged_into": kept_id}) for each in others]
@@ -184,8 +182,7 @@ class Editor:
         usual = {"status": "", "scope": [], "trigger_count": 0, "last_hit": None}
         usual |= {"condition": "", "action": "", "reason": "", "source_session": []}
         given = {key: value for key, value in fields.items() if value}
-        made = {"rule_id": rule_id, "version": 1, **usual, **given, "created": stamp_of(time.time())}
-        return _draft(made, None)
+        return _draft({"rule_id": rule_id, "version": 1, **usual, **given, "created": stamp_of(time.time())}, None)
 
     def _next(self, rule_id: str, change: str, changes: Fields, start: Fields | None = None) -> RuleDraft:
         last = self.library.history(rule_id)[-1]
@@ -204,19 +201,11 @@ class Editor:
             return RuleEdit([draft, *retired])
         leaving = {each.rule.rule_id for each in (draft, *retired)}
         for symbol in rule.symbols:
-            holders = [
-                rule_id
-                for rule_id, each in self.statuses.items()
-                if symbol in each.rule.symbols and each.status in IN_FORCE and rule_id not in leaving
-            ]
-            if len(holders) >= RULES_PER_SYMBOL:
-                message = tr(
-                    "`{symbol}` has {count} active rules already ({ids}); merge or retire one first",
-                    symbol=symbol,
-                    count=len(holders),
-                    ids=", ".join(holders),
-                )
-                raise CockpitError(message)
+            others = (each for each in self.statuses.values() if each.rule.rule_id not in leaving)
+            ids = [each.rule.rule_id for each in others if symbol in each.rule.symbols and each.status in IN_FORCE]
+            if len(ids) >= RULES_PER_SYMBOL:
+                message = translatable("`{symbol}` has {count} active rules already ({ids}); merge or retire one first")
+                raise CockpitError(tr(message, symbol=symbol, count=len(ids), ids=", ".join(ids)))
         tried = before and before.status in IN_FORCE and (before.pattern, before.scope) == (rule.pattern, rule.scope)
         return RuleEdit([draft, *retired], try_pattern(self.project, rule) if rule.pattern and not tried else None)
 
@@ -270,10 +259,6 @@ def _any_of(patterns: Sequence[str]) -> str:
     return "|".join(parts)
 
 
-def _counted_as(rule: Rule) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
-    return rule.tag or rule.rule_id, rule.scope, rule.source_events
-
-
 def _changed_meanwhile(rule: Rule) -> CockpitError:
     return CockpitError(tr("{id} was changed meanwhile; look at it again", id=rule.rule_id))
 
@@ -294,5 +279,6 @@ def _merge_by_union(path: Path) -> list[Path]:
     present = path.read_bytes() if path.is_file() else b""
     if b"rules.jsonl" in present:
         return []
-    write_atomic(path, present + b"\n" * (present[-1:] not in b"\n") + f"{_MERGE_BY_UNION}\n".encode())
+    lines = present.removesuffix(b"\n") + b"\n" if present else b""
+    write_atomic(path, lines + b"rules.jsonl merge=union\n")
     return [path]

@@ -42,7 +42,7 @@ def record_generation(
 
 
 def line_mark(line: str) -> str:
-    """Tells a line from others without storing it."""
+    """A short hash, by which a line is recognised without being stored."""
     return f"{zlib.crc32(line.strip().encode(errors='replace')):08x}" if line.strip() else ""
 
 

@@ -69,11 +69,10 @@ def classify(mistakes: Iterable[Mistake]) -> str:
     """A guess from the words, which the drafting agent or the person may correct."""
     votes = Counter({"wrong_assumption": 0})  # the first of equals wins
     for each in mistakes:
+        old_call, new_call = (re.findall(r"(\w+)\(", code)[:1] for code in (each.code, each.rewritten))
         if each.rewritten and _COMPARISON.sub("", each.code) == _COMPARISON.sub("", each.rewritten):
             votes["reversed_logic"] += 3
-        elif (
-            each.rewritten and re.findall(r"(\w+)\(", each.code)[:1] == re.findall(r"(\w+)\(", each.rewritten)[:1] != []
-        ):
+        elif old_call and old_call == new_call:
             votes["api_misuse"] += 1
         votes.update(dict.fromkeys(CLASSES, 0) | dict.fromkeys(_classes_named_in(each.tag), 3))
         votes.update(_classes_named_in(each.text.lower()))

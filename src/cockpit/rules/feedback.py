@@ -1,4 +1,4 @@
-"""A person's word that something was wrong."""
+"""Record a mistake that a person reports."""
 
 import re
 from collections.abc import Sequence
@@ -34,17 +34,14 @@ def record_feedback(
         lines = _LINES.fullmatch(place)
         path = (start or project.root) / (lines[1] if lines else place)
         # The slash marks a folder, which is then a place of its own, and not one more file of the folder above.
-        files.append(project.relative(path) + "/" * path.is_dir())
+        files.append(project.relative(path) + ("/" if path.is_dir() else ""))
         if lines and not code:
             code = _quote(path, files[-1], int(lines[2]), int(lines[3] or lines[2]))
     before = load_statuses(project).by_id
     payload = {"tag": tag.strip(), "note": note, "files": files, "code": code, "rewritten": rewritten}
     record_event(project, session, "feedback", payload)
-    return [
-        each
-        for rule_id, each in load_statuses(project).by_id.items()
-        if each.status not in (CANDIDATE, RETIRED) and each.hits > before.get(rule_id, each).hits
-    ]
+    accepted = (each for each in load_statuses(project).by_id.values() if each.status not in (CANDIDATE, RETIRED))
+    return [each for each in accepted if each.hits > before.get(each.rule.rule_id, each).hits]
 
 
 def acknowledgement(hit: Sequence[RuleStatus]) -> str:

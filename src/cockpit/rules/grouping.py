@@ -34,7 +34,7 @@ class MistakeGroup:
     places: set[str]
     mistakes: list[Mistake] = field(default_factory=list)
     samples: list[tuple[Words, Words]] = field(default_factory=list)
-    """The words and the code of its first few different members, which a newcomer is held against."""
+    """The words and the code of its first few different members, with which a further mistake is compared."""
 
     @property
     def scope(self) -> list[str]:
@@ -47,12 +47,11 @@ class MistakeGroup:
     @property
     def summary(self) -> str:
         last = self.mistakes[-1]
-        rewrite = f"{last.code.strip()} → {last.rewritten.strip()}" if last.rewritten else last.code
-        return one_line(_error_lines(last.text) or rewrite or self.tag, 300)
+        return one_line(_error_lines(last.text) or last.shown_code or self.tag, 300)
 
 
 def repeated(mistakes: Iterable[Mistake]) -> list[MistakeGroup]:
-    """By tag, place and likeness; the largest first. A one-off is in none."""
+    """Group the mistakes by tag, place and likeness, the largest group first. A group of one is left out."""
     by_tag: dict[str, list[MistakeGroup]] = defaultdict(list)
     read = cache(_gist)
     # One with no file can join a group anywhere, so those come last.
@@ -76,7 +75,7 @@ def repeated(mistakes: Iterable[Mistake]) -> list[MistakeGroup]:
 
 
 def unanswered(groups: Iterable[MistakeGroup], rules: Sequence[Rule]) -> list[MistakeGroup]:
-    """A rejected or retired rule answers its group until the mistake is made again."""
+    """The groups that no rule covers. A rejected or retired rule covers its group until the mistake is made again."""
     by_source, by_tag = defaultdict(list), defaultdict(list)
     for rule in rules:
         by_tag[rule.tag].append(rule)
@@ -104,7 +103,7 @@ def candidates_to_merge(rules: Iterable[Rule]) -> list[str]:
 
 
 def _speaks_of(rule: Rule, group: MistakeGroup) -> bool:
-    """A rule that a person wrote for a tag is about all of it; a distilled one, about what it came from."""
+    """A rule that a person wrote covers every mistake of its tag. A distilled one covers only those like its source."""
     said = _gist(rule.summary, "", "")[0]
     return not rule.summary or any(likeness(said, text) >= _ALIKE_TEXT for text, _ in group.samples)
 
@@ -114,7 +113,7 @@ def _place(path: str) -> str:
 
 
 def _gist(text: str, code: str, rewritten: str) -> tuple[Words, Words]:
-    """Of a rewrite, what counts is what changed. Numbers differ between two cases of one mistake."""
+    """The words of the text, without the numbers that differ from case to case, and those that the rewrite changed."""
     changed = words(code) ^ words(rewritten) or frozenset(set(code) ^ set(rewritten))
     said = frozenset(word for word in words(_PATH.sub(" ", _error_lines(text))) if not word.isdigit())
     return said - _USUAL or said, changed
@@ -130,6 +129,5 @@ def _error_lines(text: str) -> str:
 def _fits(gist: tuple[Words, Words], group: MistakeGroup) -> bool:
     if not any(gist) or not group.samples:
         return True  # a bare tag says nothing against it
-    return any(
-        likeness(gist[0], text) >= _ALIKE_TEXT or likeness(gist[1], code) >= _ALIKE_CODE for text, code in group.samples
-    )
+    said, changed = gist
+    return any(likeness(said, a) >= _ALIKE_TEXT or likeness(changed, b) >= _ALIKE_CODE for a, b in group.samples)

@@ -21,7 +21,7 @@ from cockpit.rules.scopes import stem, within
 
 T = TypeVar("T")
 Probe = tuple[str, str, tuple[str, ...]]
-"""A tag or else a pattern, and a scope. Rules that look for the same thing share one."""
+"""What a rule looks for in mistakes: a tag, a pattern (one of the two is empty) and a scope. Rules may share one."""
 Probes = dict[Probe, tuple[int, int]]
 """Each one's number, and the last mistake that it was tried on."""
 
@@ -46,7 +46,7 @@ class IndexedRules(NamedTuple):
 
 
 def consult(project: Project, question: "Callable[[Index], T]") -> T:
-    """The index is kept only where cockpit has records already, so looking at a project writes nothing."""
+    """Update the index and ask it. It is saved only where cockpit has records already, so a look writes nothing."""
     path = project.state_dir / _FILE
     for _ in range(2 if project.state_dir.is_dir() else 0):
         try:
@@ -69,7 +69,7 @@ def sources_and_times(project: Project, probes: Probes, rule: Rule) -> tuple[lis
 
 
 class IndexReader:
-    """Questions to the index as it is."""
+    """Reads the index without updating it."""
 
     def __init__(self, database: sqlite3.Connection, probes: Probes | None = None) -> None:
         self._db, self._probes = database, probes
@@ -84,7 +84,7 @@ class IndexReader:
         return self._select("WHERE ref IN (SELECT value FROM json_each(?)) ORDER BY ts", refs)
 
     def times(self, rule: Rule) -> list[float]:
-        """When each of them happened, oldest first."""
+        """When the rule's mistake was made, oldest first."""
         query = f"SELECT DISTINCT ts, mistake FROM hits WHERE probe IN ({self._numbers(rule)}) ORDER BY ts"
         return [ts for ts, _ in self._db.execute(query)]
 
@@ -160,7 +160,7 @@ class Index(IndexReader):
         return offset
 
     def _index_rules(self, files: list[RulesFile]) -> IndexedRules:
-        """Each worktree has a rules file of its own, and so a shelf."""
+        """Each worktree has a rules file of its own, so the rules are cached for each worktree."""
         name = repr(str(self._project.root))
         stamp = [__version__, language(), *((len(file.data), zlib.crc32(file.data), file.problem) for file in files)]
         counted_for, counted_to, last_hit, hits = self._note(f"hits {name}", (None, 0, 0, {}))
@@ -168,7 +168,7 @@ class Index(IndexReader):
             rows, problems, rivals = self._note(f"rules {name}", None)
             rules = [tuple.__new__(Rule, row) for row in rows]
         else:
-            from cockpit.rules.conflicts import find_rivals
+            from cockpit.rules.conflicts import find_rivals  # a hook with a current index need not load it
 
             library, last_hit, hits = Library(files), 0, {}
             rules, problems = library.rules, library.problems
@@ -181,7 +181,7 @@ class Index(IndexReader):
         return IndexedRules(rules, problems, rivals, hits)
 
     def _count(self, rules: list[Rule], newest: int, last_hit: int) -> dict[str, tuple[int, float]]:
-        """Of the rules that have a hit after row `last_hit`."""
+        """Try the new mistakes on every probe, and count again for the rules that have a hit after row `last_hit`."""
         probes = self.probes()
         owners: dict[Probe, list[Rule]] = defaultdict(list)
         for rule in rules:
@@ -242,7 +242,7 @@ def _hits(probes: Sequence[Probe], rows: Iterable[Any]) -> Iterator[tuple[Probe,
 
 
 class _Tagged(dict[tuple[str, str], list[Probe]]):
-    """The probes that a tag and a JSON list of files answer to. With no file, the tag is enough."""
+    """Caches the probes that a mistake's tag and JSON list of files hit. With no file, the tag is enough."""
 
     def __init__(self, by_tag: dict[str, list[Probe]]) -> None:
         self._by_tag = by_tag

@@ -88,7 +88,7 @@ def read_budget(project: Project) -> Budget:
 
 
 def rank(statuses: RuleStatuses, files: Sequence[str], work: str = "") -> list[tuple[RuleStatus, int]]:
-    """The rules that hold, best first, each with its closeness. With no files at hand, no scope is elsewhere."""
+    """The rules that hold, best first, each with its closeness. With no files, every scope counts."""
     said = "\n".join([work, *files])
 
     @cache
@@ -106,7 +106,7 @@ def rank(statuses: RuleStatuses, files: Sequence[str], work: str = "") -> list[t
 
 
 def compose(ranked: Sequence[RuleStatus], budget: Budget) -> Injection:
-    """Rules get the room first, then their reasons, then counter-examples."""
+    """Write the text. The budget goes to the rules first, then to their reasons, then to counter-examples."""
     heading = tr("Rules from earlier mistakes in this project:")
     advice = {each.rule.rule_id: each for each in ranked if not each.rule.pattern or each.status == CONFLICT}
     room, crowded = budget.chars - len(heading), False
@@ -136,7 +136,7 @@ def rule_line(rule: Rule, *, reason: bool = True) -> str:
 
 
 def _take_block(advice: dict[str, RuleStatus]) -> tuple[str, list[Rule]]:
-    """The best rule; of a conflict, both sides or neither."""
+    """Take the best rule out of `advice`. One in conflict comes with its rivals, under a line that says so."""
     first = advice.pop(next(iter(advice)))
     sides = [first, *(advice.pop(rival) for rival in first.rivals if rival in advice)][:_SIDES]
     if first.status != CONFLICT or (first.rivals and not sides[1:]):  # its rival does not hold here
@@ -175,5 +175,6 @@ def _mentions(text: str, name: str) -> bool:
     """As a whole name: `order` is not in `list_orders`. Chinese needs no space around it."""
     if name not in text:
         return False
-    before, after = (r"(?<!\w)" if name[0].isascii() and name[0] != "/" else ""), r"(?!\w)" * name[-1].isascii()
+    before = r"(?<!\w)" if name[0].isascii() and name[0] != "/" else ""
+    after = r"(?!\w)" if name[-1].isascii() else ""
     return bool(re.search(before + re.escape(name) + after, text, re.ASCII))

@@ -41,9 +41,8 @@ class RulesFile(NamedTuple):
         return decode(self.data, self.name, _MAX_BYTES).text.split("\n")
 
     def with_lines(self, records: Iterable[Fields]) -> bytes:
-        document = (
-            TextFile(shown_text(self.data)) if self.is_split_as_bytes else decode(self.data, self.name, _MAX_BYTES)
-        )
+        as_bytes = self.is_split_as_bytes
+        document = TextFile(shown_text(self.data)) if as_bytes else decode(self.data, self.name, _MAX_BYTES)
         is_unicode = self.data.endswith(document.raw.encode(document.encoding)) and document.encoding.startswith("utf")
         lines = [json.dumps(fields, ensure_ascii=not is_unicode) for fields in records]  # escapes suit any encoding
         if document.raw and not document.raw.endswith(("\n", "\r")):
@@ -112,13 +111,9 @@ class Library:
         ordered = sorted(distinct, key=lambda each: (each.rule.version, not each.rule.personal, each.rule.updated))
         last, rivals = ordered[-1], [each for each in ordered[-2:-1] if not each.rule.personal]
         if rivals and rivals[0].rule.version == last.rule.version:
-            message = tr(
-                "line {line} also gives version {version} of {id}; this one holds, and an edit settles it",
-                line=rivals[0].line,
-                version=last.rule.version,
-                id=last.rule.rule_id,
-            )
-            self.problems.append(str(CockpitError(message, RULES_FILE, last.line)))
+            at = {"line": rivals[0].line, "version": last.rule.version, "id": last.rule.rule_id}
+            text = tr("line {line} also gives version {version} of {id}; this one holds, and an edit settles it", **at)
+            self.problems.append(str(CockpitError(text, RULES_FILE, last.line)))
         return ordered
 
 

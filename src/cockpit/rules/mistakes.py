@@ -26,6 +26,10 @@ class Mistake(NamedTuple):
     rule_id: str
     """The rule whose pattern caught it."""
 
+    @property
+    def shown_code(self) -> str:
+        return f"{self.code.strip()} → {self.rewritten.strip()}" if self.rewritten else self.code
+
 
 def mistake_in(event: Mapping[str, Any], ref: str) -> Mistake | None:
     """Raises `ValueError` for an event with no time."""
@@ -49,7 +53,7 @@ def mistake_in(event: Mapping[str, Any], ref: str) -> Mistake | None:
 
 def _place(path: str) -> str:
     """A folder keeps its closing slash."""
-    return tidy_path(path) and tidy_path(path) + "/" * path.endswith("/")
+    return tidy_path(path) and tidy_path(path) + ("/" if path.endswith("/") else "")
 
 
 def _is_failure(payload: Mapping[str, Any]) -> bool:

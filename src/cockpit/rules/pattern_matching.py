@@ -20,7 +20,7 @@ class Search(NamedTuple):
 
 class Passage(NamedTuple):
     path: str | None
-    """None for code from nobody knows where, which is in every scope."""
+    """None for code from an unknown file, which counts as in every scope."""
     lines: Sequence[tuple[int, str]]
 
 

@@ -57,7 +57,8 @@ class Rule(NamedTuple):
     def sentence(self, *, reason: bool = True) -> str:
         if not self.is_worded:
             return self.summary or self.tag
-        condition, action, why = (" ".join(part.split()).rstrip(".。") for part in self[4:7])
+        parts = (self.condition, self.action, self.reason)
+        condition, action, why = (" ".join(part.split()).rstrip(".。") for part in parts)
         condition, why = _LEAD.sub("", condition), _LEAD.sub("", why) if reason else ""
         # A rule keeps the language that it was written in, whatever the language of the screen.
         when, because, end = _CHINESE_FORM if _CHINESE.search(condition + action) else _ENGLISH_FORM

@@ -1,4 +1,4 @@
-"""Where each rule stands today. Hits, age and conflicts are worked out on reading, so they change no file."""
+"""Each rule's status today. Hits, age and conflicts are worked out on reading, so they change no file."""
 
 import time
 from collections import Counter
@@ -36,7 +36,7 @@ def by_evidence(current: RuleStatus) -> tuple[int, float, str]:
 
 
 def is_spent(current: RuleStatus) -> bool:
-    """Hit once at most, and not within the month. A pattern that is never hit is doing its work."""
+    """Whether it was hit once at most, and not within the month. A pattern with no hits is working, so it stays."""
     if current.status in (CANDIDATE, RETIRED, CONFLICT) or current.rule.pattern or current.hits > 1:
         return False
     return current.quiet_since < time.time() - QUIET_DAYS * DAY if current.quiet_since else current.hits == 1
@@ -68,8 +68,7 @@ def _limit_symbols(by_id: dict[str, RuleStatus]) -> None:
     named = [each for each in by_id.values() if each.rule.symbols and each.status == ACTIVE]
     for each in sorted(named, key=lambda each: (not each.rule.pattern, by_evidence(each))):
         if each.rule.pattern or all(taken[symbol] < RULES_PER_SYMBOL for symbol in each.rule.symbols):
-            for symbol in each.rule.symbols:
-                taken[symbol] += 1
+            taken.update(each.rule.symbols)
         else:
             by_id[each.rule.rule_id] = each._replace(status=SUGGEST)
 
@@ -82,10 +81,8 @@ def _mark_conflicts(by_id: dict[str, RuleStatus], found: dict[str, tuple[str, ..
             rivals.setdefault(each.rule.rule_id, set()).update(marked)
     live = {rule_id: by_id[rule_id] for rule_id in rivals if rule_id in by_id and by_id[rule_id].status in IN_FORCE}
     for rule_id, each in live.items():
-        others = sorted(
-            (live[other] for other in rivals[rule_id] if other in live and other != rule_id), key=by_evidence
-        )
-        if others:
-            by_id[rule_id] = each._replace(status=CONFLICT, rivals=tuple(other.rule.rule_id for other in others))
+        others = (live[other] for other in rivals[rule_id] if other in live and other != rule_id)
+        if ids := tuple(other.rule.rule_id for other in sorted(others, key=by_evidence)):
+            by_id[rule_id] = each._replace(status=CONFLICT, rivals=ids)
         elif each.rule.conflicts_with:
             by_id[rule_id] = each._replace(status=ACTIVE)  # its rival is gone

@@ -43,7 +43,7 @@ def hits_text(count: int) -> str:
 
 
 def facts(current: RuleStatus) -> Iterator[tuple[str, str]]:
-    """Names and values."""
+    """The label and the value of each fact that the rule has."""
     rule = current.rule
     kind = CLASSES.get(rule.failure_class)
     last = tr(", the last on {day}", day=day_of(current.last_hit)) if current.last_hit else ""
@@ -68,9 +68,8 @@ def frame(failure_class: str) -> tuple[str, str, str]:
 
 def frame_text(rule: Rule) -> str:
     condition, action, reason = frame(rule.failure_class)
-    return tr(
-        "To be worded: when {condition}, {action}, because {reason}.", condition=condition, action=action, reason=reason
-    )
+    message = translatable("To be worded: when {condition}, {action}, because {reason}.")
+    return tr(message, condition=condition, action=action, reason=reason)
 
 
 def recurrence_facts(counts: Recurrence) -> list[tuple[str, str]]:
@@ -85,7 +84,7 @@ def recurrence_text(counts: Recurrence) -> str:
 
 
 def sparkline(times: Sequence[float]) -> str:
-    """A sign a week, this week last."""
+    """One bar for each week's count, with this week last."""
     now, weeks = time.time(), [0] * WEEKS
     for moment in times:
         if (age := max(0, int((now - moment) // (7 * DAY)))) < WEEKS:
@@ -96,19 +95,13 @@ def sparkline(times: Sequence[float]) -> str:
 
 def version_text(version: RuleVersion) -> str:
     rule, change = version.rule, _CHANGES.get(str(version.fields.get("change")))
-    parts = (
-        f"v{rule.version}",
-        rule.updated and day_of(rule.updated),
-        tr(STATUSES[rule.status]),
-        change and tr(change),
-    )
-    return " · ".join(part for part in parts if isinstance(part, str))
+    day = day_of(rule.updated) if rule.updated else None
+    return " · ".join(filter(None, (f"v{rule.version}", day, tr(STATUSES[rule.status]), change and tr(change))))
 
 
 def mistake_text(mistake: Mistake) -> str:
-    rewrite = f"{mistake.code.strip()} → {mistake.rewritten.strip()}" if mistake.rewritten else mistake.code
-    parts = (day_of(mistake.ts), *mistake.files[:1], one_line(mistake.text or rewrite or mistake.tag))
-    return "  ".join(parts)
+    what = one_line(mistake.text or mistake.shown_code or mistake.tag)
+    return "  ".join((day_of(mistake.ts), *mistake.files[:1], what))
 
 
 def merge_prompt(count: int) -> str:
@@ -116,7 +109,7 @@ def merge_prompt(count: int) -> str:
 
 
 def digest_lines(sections: dict[str, list[DigestItem]], days: int) -> Iterator[str]:
-    """Markdown."""
+    """The digest as lines of Markdown."""
     yield "# " + trn("The rules in the last day", "The rules in the last {count} days", days)
     yield "" if any(sections.values()) else tr("Nothing happened to them.")
     for name, items in sections.items():
@@ -138,22 +131,16 @@ def preview(statuses: RuleStatuses, files: Sequence[str], work: str, budget: Bud
 
 
 def budget_text(injection: Injection, budget: Budget) -> str:
-    return tr(
-        "{rules}/{most} rules · {chars}/{room} characters",
-        rules=len(injection.rules),
-        most=budget.rules,
-        chars=len(injection.text),
-        room=budget.chars,
-    )
+    message = translatable("{rules}/{most} rules · {chars}/{room} characters")
+    return tr(message, rules=len(injection.rules), most=budget.rules, chars=len(injection.text), room=budget.chars)
 
 
 def _counts(section: str, item: DigestItem) -> Iterator[str]:
     if section == "conflicts" and item.current.rivals:
         yield tr("against {ids}", ids=", ".join(item.current.rivals))
     elif section == "not_helping":
-        yield tr(
-            "prompts that held it: {count}; hits since: {hits}", count=item.injected, hits=item.hits_since_injected
-        )
+        hits = item.hits_since_injected
+        yield tr("prompts that held it: {count}; hits since: {hits}", count=item.injected, hits=hits)
     elif section in ("new", "hit") and item.recurrence:
         yield recurrence_text(item.recurrence)
     else:
@@ -162,10 +149,8 @@ def _counts(section: str, item: DigestItem) -> Iterator[str]:
 
 def _why_ranked(current: RuleStatus, near: int, injection: Injection, budget: Budget) -> tuple[bool, str]:
     if current.rule.rule_id in injection.rules:
-        if near == MENTIONED:
-            place = tr("the work names its symbol")
-        else:
-            place = ", ".join(current.rule.scope) or tr("the whole project")
+        scope = ", ".join(current.rule.scope) or tr("the whole project")
+        place = tr("the work names its symbol") if near == MENTIONED else scope
         return True, f"{place} · {hits_text(current.hits)}"
     if current.rule.pattern and current.status != CONFLICT:
         return True, tr("a check, which costs no budget")

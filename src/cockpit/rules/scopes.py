@@ -55,7 +55,7 @@ def closeness(scope: Sequence[str], paths: Iterable[str]) -> int | None:
         1 + sum(not _WILD.search(segment) for segment in entry.split("/"))
         for path in paths
         for entry in scope
-        if covers(entry, path) or entry.startswith(f"{path}/")  # a folder at hand brings what is in it
+        if covers(entry, path) or entry.startswith(f"{path}/")  # a folder counts for the scopes inside it
     )
     return max(depths, default=None)
 
@@ -84,11 +84,8 @@ def _matches(wanted: list[str], segments: list[str]) -> bool:
         if part == "**":
             reached = set(range(min(reached), len(segments) + 1))
         else:
-            reached = {
-                at + 1
-                for at in reached
-                if at < len(segments) and (segments[at] == part or fnmatchcase(segments[at], part))
-            }
+            left = (at for at in reached if at < len(segments))
+            reached = {at + 1 for at in left if segments[at] == part or fnmatchcase(segments[at], part)}
         if not reached:
             return False
     return True

@@ -28,7 +28,7 @@ class Unignored:
         self._outer = _spec(*_outer_files(project))
 
     def shows(self, path: str, *, folder: bool = False) -> bool:
-        """For a path whose own folder shows. The nearest `.gitignore` that speaks of it decides."""
+        """Whether it is not ignored, given that its folder is not. The nearest `.gitignore` that matches decides."""
         name = f"{path}/" if folder else path
         if _NEVER.match_file(name):
             return False

@@ -30,7 +30,7 @@ _SETTLE_SECONDS = 0.4
 _CLAIM_SECONDS = 10
 _BURST_LINES = 3
 _LONGEST_REWRITE = 20
-_FLOOD = 100
+_MOST_CHANGES = 100
 _FILE_BYTES, _ALL_BYTES = 256 << 10, 32 << 20
 
 
@@ -74,7 +74,8 @@ class Recorder:
         changes = list(self._changes(sorted(names)))
         moved, self._git_stamp = self._git_stamp != self._last_git_move(), self._last_git_move()
         self._authors.catch_up()
-        if len(changes) <= _FLOOD and not self._run_is_working():  # a run records its own, and a flood is a tool's
+        # A run records its own writes, and a great many at once are a tool's.
+        if len(changes) <= _MOST_CHANGES and not self._run_is_working():
             for path, old, new in changes:
                 self._record(path, old, new, by_git=moved)
 
@@ -89,7 +90,8 @@ class Recorder:
             else:
                 new = None
             self._seen.pop(name, None)
-            self._seen |= {name: new} if new else {}
+            if new:
+                self._seen[name] = new
             if old != new and not (old and new and old.content is not None and old.content == new.content):
                 yield name, old, new
 
@@ -151,7 +153,7 @@ class Recorder:
         return []
 
     def _last_git_move(self) -> int:
-        """A checkout, a pull or a reset rewrites lines too, and corrects nothing."""
+        """Counts checkouts, pulls and resets. They rewrite lines too, and must not be taken for corrections."""
         with suppress(OSError, CockpitError), (self._project.require_git() / "logs" / "HEAD").open("rb") as log:
             return sum(b"\tcommit" not in line for line in log)
         return 0
@@ -215,9 +217,9 @@ def watch(
     on_event: Callable[[str], None],
     run_is_working: Callable[[], bool],
 ) -> None:
-    """Until `should_stop`. The first thing that `on_event` hears is that the watches are in place."""
+    """Record until `should_stop`. The first message to `on_event` says that the watches are in place."""
     batches: SimpleQueue[set[Path]] = SimpleQueue()
-    with _alone(project):
+    with _only_watcher(project):
         recorder, watcher, ready = Recorder(project, on_event, run_is_working), Watcher(batches.put), False
         try:
             watcher.watch(project.root / folder for folder in recorder.folders)
@@ -244,7 +246,7 @@ def _next_batch(batches: SimpleQueue[set[Path]]) -> set[Path] | None:
 
 
 @contextmanager
-def _alone(project: Project) -> Iterator[None]:
+def _only_watcher(project: Project) -> Iterator[None]:
     project.checkout_dir.mkdir(parents=True, exist_ok=True)
     with (project.checkout_dir / "watch.lock").open("a") as lock:
         try:

@@ -21,7 +21,7 @@ from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.tasks.as_plan import task_as_plan
-from cockpit.tasks.store import find_task
+from cockpit.tasks.store import TaskStore
 
 SOLE_STORY = "US-001"
 
@@ -54,7 +54,7 @@ def target_path(project: Project, words: str) -> str | None:
         return project.relative(path)
     if not _TASK_NUMBER.fullmatch(words):
         return None
-    task = find_task(project, words)
+    task = TaskStore(project).read().find(words)
     if task is None:
         raise CockpitError(tr("no task has the number {number}; `cockpit todo list` shows them", number=words))
     return project.relative(project.root / task.path)

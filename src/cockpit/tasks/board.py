@@ -10,7 +10,7 @@ from typing import Literal
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
-from cockpit.tasks.file_names import SUFFIXES, USUAL_PREFIXES, Naming, Parts, parse_name
+from cockpit.tasks.file_names import SUFFIXES, USUAL_PREFIXES, Naming, Parts, Value, parse_name
 from cockpit.tasks.task import STATUSES, Status, Task, comparable
 
 Flag = Literal["unreadable", "no_number", "duplicate", "orphan"]
@@ -73,7 +73,7 @@ class Board:
         return self._by_number.get(parts, [])
 
     def last_numbers(self) -> list[Parts]:
-        """Among them is the highest number of every level."""
+        """A few numbers that, between them, hold the highest one of every level."""
         last = next((task for task in reversed(self.tasks) if task.parts), None)
         return [*(tasks[-1].name.parts for tasks in self._below.values()), *([last.parts] if last else [])]
 
@@ -108,7 +108,10 @@ class Board:
 
     def follow(self, task: Task) -> Task | None:
         """The same task after its file was edited, moved, renamed or renumbered."""
-        return self.at(task.file) or next((found[0] for found in self._alike(task) if len(found) == 1), None)
+        if same := self.at(task.file):
+            return same
+        alike = [*(self._by_likeness.get(likeness, []) for likeness in _likenesses(task)), self.numbered(task.parts)]
+        return next((found[0] for found in alike if len(found) == 1), None)
 
     def trace(self, file: str, text: str) -> Task | None:
         """`follow`, for a task of which only its path and its text were kept."""
@@ -119,9 +122,8 @@ class Board:
         found = next(filter(None, self._readings(reference.strip())), [])
         if len(found) > 1:
             files = ", ".join(task.file for task in found)
-            raise CockpitError(
-                tr("`{reference}` fits several tasks; name one by its path: {files}", reference=reference, files=files)
-            )
+            message = translatable("`{reference}` fits several tasks; name one by its path: {files}")
+            raise CockpitError(tr(message, reference=reference, files=files))
         return next(iter(found), None)
 
     def get(self, reference: str) -> Task:
@@ -134,40 +136,27 @@ class Board:
         return Naming([task.name for task in self.tasks])
 
     def _readings(self, reference: str) -> Iterator[list[Task]]:
+        """The tasks that fit each way of reading `reference`, the most exact first."""
         name = parse_name(reference)
         if name.parts and not name.slug:
-            numbered = [
-                task for task in self.numbered(name.parts) if name.series in (*USUAL_PREFIXES, task.name.series)
-            ]
+            numbered = [t for t in self.numbered(name.parts) if name.series in (*USUAL_PREFIXES, t.name.series)]
             yield [task for task in numbered if task.number == name.number]
             yield numbered
         folder, base = os.path.split(reference)
-        files = [
-            os.path.relpath(Path(os.path.realpath(start / folder), base), self.root) for start in (Path(), self.root)
-        ]
+        paths = (Path(os.path.realpath(start / folder), base) for start in (Path(), self.root))
+        files = [os.path.relpath(path, self.root) for path in paths]
         yield [task for file in files if (task := self.at(file))][:1]
         wanted = {comparable(file) for file in (*files, reference, *(reference + suffix for suffix in SUFFIXES))}
         yield [task for task in self.tasks if comparable(task.file) in wanted or comparable(task.subpath) in wanted]
 
-    def _alike(self, task: Task) -> Iterator[list[Task]]:
-        for likeness in _likenesses(task):
-            yield self._by_likeness.get(likeness, [])
-        yield self.numbered(task.parts)
-
     def _entries(self, task: Task) -> list[tuple[dict[Parts, list[Task]], Parts]]:
-        """Where it is listed: by its own number, and below each of its ancestors'."""
+        """Each lookup table that lists the task, with the key: its own number, and that of each ancestor."""
         parts = task.parts
-        return [
-            (self._below if parts[depth:] else self._by_number, parts[:depth]) for depth in range(1, len(parts) + 1)
-        ]
+        return [(self._below if parts[n:] else self._by_number, parts[:n]) for n in range(1, len(parts) + 1)]
 
     @cached_property
     def _by_likeness(self) -> dict[tuple[str, ...], list[Task]]:
-        found: dict[tuple[str, ...], list[Task]] = {}
-        for task in self.tasks:
-            for likeness in _likenesses(task):
-                found.setdefault(likeness, []).append(task)
-        return found
+        return _grouped((likeness, task) for task in self.tasks for likeness in _likenesses(task))
 
     @cached_property
     def _by_file(self) -> dict[str, Task]:
@@ -175,19 +164,18 @@ class Board:
 
     @cached_property
     def _by_number(self) -> dict[Parts, list[Task]]:
-        found: dict[Parts, list[Task]] = {}
-        for task in self.tasks:
-            if parts := task.name.parts:
-                found.setdefault(parts, []).append(task)
-        return found
+        return _grouped((task.name.parts, task) for task in self.tasks if task.name.parts)
 
     @cached_property
     def _below(self) -> dict[Parts, list[Task]]:
-        found: dict[Parts, list[Task]] = {}
-        for task in self.tasks:
-            for depth in range(1, len(task.name.parts)):
-                found.setdefault(task.name.parts[:depth], []).append(task)
-        return found
+        return _grouped((task.name.parts[:n], task) for task in self.tasks for n in range(1, len(task.name.parts)))
+
+
+def _grouped(pairs: Iterable[tuple[tuple[Value, ...], Task]]) -> dict[tuple[Value, ...], list[Task]]:
+    found: dict[tuple[Value, ...], list[Task]] = {}
+    for key, task in pairs:
+        found.setdefault(key, []).append(task)
+    return found
 
 
 def place_of(task: Task) -> tuple[bool, Parts, str]:
@@ -196,12 +184,12 @@ def place_of(task: Task) -> tuple[bool, Parts, str]:
 
 
 def possible_places(file: str) -> list[tuple[bool, Parts, str]]:
-    """The digits in a name may or may not have been taken for its number."""
+    """The two sort keys that a file may have, since the digits in its name may or may not count as a number."""
     return [(False, parse_name(Path(file).stem).parts, file), (True, (), file)]
 
 
 def _likenesses(task: Task) -> list[tuple[str, ...]]:
-    """What a task may be known by after a move, the surest first."""
+    """The keys by which a task is found again after a move, the surest first."""
     by_text = [("text", task.text)] if task.text else []
     return [("path", task.file.split("/", 2)[-1]), ("name", task.name.slug, task.text), *by_text]
 

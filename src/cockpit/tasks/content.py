@@ -19,6 +19,7 @@ _TITLE = re.compile(
 )
 _USUAL_TITLE = re.compile(r"# ([^\s#][^#\n]*)\n")
 _OPENING = re.compile(rf"\s*(?P<marks>#{{2,6}}){_ATX}")
+_SECTION_NAME = r"(?i)(?:background|description|acceptance criteria|(?:final )?goal)\W*$|背景|验收标准|最终目标"
 _FRONT_TITLE = re.compile(r"""^title: +["']?(?P<atx>[^\s>|].*?)["']?$""", re.MULTILINE | re.IGNORECASE)
 
 
@@ -73,7 +74,7 @@ def _note(kind: str) -> str:
 
 
 def _title_place(text: str) -> tuple[int, int] | None:
-    """The first top heading; else the title in front matter; else a lower heading that opens and heads it all."""
+    """The title is the first `#` heading, or the front matter's, or a lower heading that is above all the text."""
     front_matter, body = split_front_matter(text)
     shift = len(text) - len(body)
     found = next((found for found in _TITLE.finditer(body) if found["atx"] or found["setext"]), None)
@@ -81,7 +82,7 @@ def _title_place(text: str) -> tuple[int, int] | None:
         shift = text.index(front_matter)
     if not found and (found := _OPENING.match(body)):
         rest = body[found.end() :]
-        if f"\n{found['marks']} " in rest or _is_section_name(found["atx"]):
+        if f"\n{found['marks']} " in rest or re.match(_SECTION_NAME, found["atx"]):
             return None
     if not found:
         return None
@@ -90,14 +91,6 @@ def _title_place(text: str) -> tuple[int, int] | None:
     if (closed := title.rstrip("#")).endswith((" ", "\t")):
         title = closed.rstrip()
     return found.start(group) + shift, found.start(group) + shift + len(title)
-
-
-def _is_section_name(heading: str) -> bool:
-    return bool(
-        re.match(
-            r"(?i)(?:background|description|acceptance criteria|(?:final )?goal)\W*$|背景|验收标准|最终目标", heading
-        )
-    )
 
 
 def _raw_position(document: TextFile, position: int) -> int:

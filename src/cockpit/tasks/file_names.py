@@ -63,7 +63,7 @@ def words_of(slug: str) -> str:
 
 
 class Naming:
-    """What most of the project's tasks do; with none, `step01.02_log_in`."""
+    """Names new files as most of the project's tasks are named. With no tasks, the style is `step01.02_log_in`."""
 
     def __init__(self, names: Sequence[Name]) -> None:
         self._names = [name for name in names if name.parts]
@@ -74,7 +74,7 @@ class Naming:
         self._widths: dict[int, int] = {}
 
     def number(self, parts: Parts) -> str:
-        """As the project writes it, or would."""
+        """The number as a file has it, or else padded like the others of its level."""
         if parts in self._written:
             return self._written[parts]
         last = str(parts[-1]).zfill(self._width(len(parts)))

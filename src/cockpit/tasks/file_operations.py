@@ -44,7 +44,7 @@ class FileMove(NamedTuple):
         _rename(root / self.source, root, self.target)
 
     def take_back(self, root: Path) -> None:
-        """From wherever a crash left it."""
+        """Undo the move, however far it had got before a crash."""
         source, target = root / self.source, root / self.target
         if os.path.lexists(target):
             if not os.path.lexists(source):
@@ -99,10 +99,8 @@ def moves(targets: Mapping[str, str]) -> list[Step]:
     targets = {source: target for source, target in targets.items() if source != target}
     wanted = {comparable(target) for target in targets.values()}
     aside = {source: f"{source}.moving.md" for source in targets if comparable(source) in wanted}
-    return [
-        *map(FileMove, aside, aside.values()),
-        *(FileMove(aside.get(old, old), new) for old, new in targets.items()),
-    ]
+    final = (FileMove(aside.get(old, old), new) for old, new in targets.items())
+    return [*map(FileMove, aside, aside.values()), *final]
 
 
 class _StoredChange(NamedTuple):
@@ -122,7 +120,7 @@ class History:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """One writer at a time, and it starts by taking back what a killed one left half done."""
+        """Take the writers' lock, and first take back any change that a killed writer left half done."""
         with locked(lock_file(self._project)):
             self._take_back()
             yield
@@ -155,7 +153,8 @@ class History:
     def _run(self, label: str, steps: Sequence[Step]) -> None:
         self._progress.parent.mkdir(parents=True, exist_ok=True)
         self._progress.write_bytes(b"")
-        _save(self._intent, label, steps)
+        rows: list[Any] = [[each.decode("latin-1") if isinstance(each, bytes) else each for each in s] for s in steps]
+        write_record(self._intent, _StoredChange(label, rows))
         try:
             with self._progress.open("ab", buffering=0) as progress:
                 for step in steps:
@@ -166,7 +165,7 @@ class History:
             if isinstance(error, OSError):
                 raise CockpitError(tr("nothing was changed: {cause}", cause=error.strerror), error.filename) from None
             raise
-        self._record(steps)
+        record_own_writes(self._project, {self._project.root / file for step in steps for file in step.files})
 
     def _take_back(self, *, last_began: bool = True) -> None:
         if not self._intent.exists():
@@ -178,9 +177,6 @@ class History:
                 progress.truncate(index)
                 step.take_back(self._project.root)
         self._intent.unlink()
-
-    def _record(self, steps: Sequence[Step]) -> None:
-        record_own_writes(self._project, {self._project.root / file for step in steps for file in step.files})
 
     def _entries(self) -> list[Path]:
         return sorted(self._undo.glob("[0-9]*.json"))
@@ -202,11 +198,6 @@ def _rename(source: Path, root: Path, file: str) -> None:
         source.rename(target)  # a file system with no hard links
     else:
         source.unlink()
-
-
-def _save(path: Path, label: str, steps: Sequence[Step]) -> None:
-    rows: list[Any] = [[part.decode("latin-1") if isinstance(part, bytes) else part for part in step] for step in steps]
-    write_record(path, _StoredChange(label, rows))
 
 
 def _load(path: Path) -> tuple[str, list[Step]]:

@@ -45,7 +45,7 @@ class FolderListing(NamedTuple):
 
 class TaskIndex:
     def __init__(self, project: Project) -> None:
-        self._project = project
+        self.project = project
         self.root = root = project.root
         self._base = f"{root}/"
         self._known: dict[str, tuple[Stamp, Task]] = {}
@@ -54,10 +54,10 @@ class TaskIndex:
         self._board = Board(root, ())
 
     def read(self, changed: Iterable[Path] | None = None) -> Board:
-        """`scan`, once no writer is at work. It writes nothing."""
+        """Wait until no writer is at work, and `scan`. It writes nothing."""
         with ExitStack() as stack:
             with suppress(OSError):
-                fcntl.flock(stack.enter_context(lock_file(self._project).open()), fcntl.LOCK_SH)
+                fcntl.flock(stack.enter_context(lock_file(self.project).open()), fcntl.LOCK_SH)
             return self.scan(changed)
 
     def scan(self, changed: Iterable[Path] | None = None) -> Board:
@@ -65,7 +65,7 @@ class TaskIndex:
 
         New and vanished files are always noticed. With `changed`, only those files are checked for edits.
         """
-        listing, known = list_folders(self.root), self._known
+        listing, known = _list_folders(self.root), self._known
         gone = self._listing.absent_from(listing)
         suspects = known.keys() if changed is None else {str(path).removeprefix(self._base) for path in changed}
         edited = [file for file in (known.keys() & suspects).difference(gone) if known[file][0] != self._stamp(file)]
@@ -80,6 +80,8 @@ class TaskIndex:
         return self._board
 
     def has_seen(self, paths: Iterable[Path], board: Board) -> bool:
+        """Whether `board` has these files as they are now, as it does after the store's own change to them."""
+
         def is_as_known(path: Path) -> bool:
             stamp, _ = self._known.get(file := str(path).removeprefix(self._base), (None, None))
             return stamp == self._stamp(file) if stamp else file not in self._known and not os.path.lexists(path)
@@ -88,16 +90,16 @@ class TaskIndex:
 
     def folder(self, status: Status) -> str:
         """Where tasks of that status go, in the letter case that the project uses."""
-        folders = (folder for kind, folder in status_folders(self.root) if kind == status)
+        folders = (folder for kind, folder in _status_folders(self.root) if kind == status)
         return max(folders, default=f"{TODO_DIR}/{status}")
 
     def _renew_board(self, files: list[str], fresh: list[Task]) -> None:
         tasks = [task for _, task in self._known.values()]
-        before, self._misnumbered = self._misnumbered, _misnumbered(tasks)
+        before, self._misnumbered = self._misnumbered, _false_numbers(tasks)
         if len(files) <= _FEW and before == self._misnumbered and before.keys().isdisjoint(files):
             self._board = self._board.replacing(files, fresh)
         else:
-            self._board = _board(self.root, tasks, self._misnumbered)
+            self._board = Board(self.root, (self._misnumbered.get(task.file, task) for task in tasks))
 
     def _stamp(self, file: str) -> Stamp:
         try:
@@ -115,7 +117,8 @@ class TaskIndex:
             problem = error.message
         name = parse_name(stem := _stem(file))
         title = title_of(text) or words_of(name.slug) or stem or file
-        return stamp, Task(self.root, file, _status(file), name, title, text, problem)
+        status = _STATUS_NAMED[file.split("/", 2)[1].lower()]
+        return stamp, Task(self.root, file, status, name, title, text, problem)
 
     def _bytes(self, file: str, stamp: Stamp) -> bytes:
         if stamp:
@@ -135,14 +138,14 @@ def lock_file(project: Project) -> Path:
     return project.state_dir / "todo.lock"
 
 
-def status_folders(root: Path) -> list[tuple[Status, str]]:
+def _status_folders(root: Path) -> list[tuple[Status, str]]:
     todo = root / TODO_DIR
     names = sorted(path.name for path in todo.iterdir() if path.is_dir()) if todo.is_dir() else []
     return [(status, f"{TODO_DIR}/{name}") for status in STATUSES for name in names if name.lower() == status]
 
 
-def list_folders(root: Path) -> FolderListing:
-    listing, waiting = FolderListing({}, {}), [folder for _, folder in status_folders(root)]
+def _list_folders(root: Path) -> FolderListing:
+    listing, waiting = FolderListing({}, {}), [folder for _, folder in _status_folders(root)]
     while waiting:
         folder = waiting.pop()
         try:
@@ -159,23 +162,14 @@ def list_folders(root: Path) -> FolderListing:
     return listing
 
 
-def _status(file: str) -> Status:
-    return _STATUS_NAMED[file.split("/", 2)[1].lower()]
-
-
 def _stem(file: str) -> str:
     return file.rpartition("/")[2].rpartition(".")[0]
 
 
-def _board(root: Path, tasks: list[Task], misnumbered: dict[str, Task]) -> Board:
-    return Board(root, [misnumbered.get(task.file, task) for task in tasks] if misnumbered else tasks)
-
-
-def _misnumbered(tasks: list[Task]) -> dict[str, Task]:
-    """Digits that are only part of a word, as in `oauth2_login`, are no number; nor is a stray year."""
-    usual = {
-        prefix for prefix in {task.name.prefix for task in tasks} if prefix.rstrip("-_ ").casefold() in USUAL_PREFIXES
-    }
+def _false_numbers(tasks: list[Task]) -> dict[str, Task]:
+    """The tasks whose digits are only a year or part of a word (`oauth2_login`), each remade with no number."""
+    prefixes = {task.name.prefix for task in tasks}
+    usual = {prefix for prefix in prefixes if prefix.rstrip("-_ ").casefold() in USUAL_PREFIXES}
     unusual = [task for task in tasks if task.name.prefix not in usual]
     series = own_series(task.name for task in unusual)
     plain = {task.file: _without_number(task) for task in unusual if task.name.series not in series}

@@ -42,7 +42,7 @@ class Numbers:
 
     def take(self, parent: Parts) -> Parts:
         parts = (*parent, self._highest.get(parent, 0) + 1)
-        check_depth(parts)
+        _check_depth(parts)
         self.use(parts)
         return parts
 
@@ -51,7 +51,7 @@ class Numbers:
             write_record(self._path, _Used([(*parent, last) for parent, last in self._highest.items()]))
 
 
-def check_depth(parts: Parts) -> None:
+def _check_depth(parts: Parts) -> None:
     if len(parts) > MAX_DEPTH:
         raise CockpitError(tr("nested deeper than {limit} levels", limit=MAX_DEPTH))
 
@@ -91,12 +91,12 @@ class _Tree:
         self._carry({here: there, there: here})
 
     def indent(self, task: Task) -> None:
-        """To the end of the children of the task above."""
+        """Make it the last child of the task above."""
         parent = self._neighbour(task, -1, tr("has no task above it to go under"))
         self._carry({self._place(task): self.numbers.take(parent)})
 
     def outdent(self, task: Task) -> None:
-        """To just after its parent. Tasks of its status make room as far as the first free number."""
+        """Put it just after its parent. The later tasks of its status shift, as far as the first free number."""
         here = self._place(task)
         if len(here) == 1:
             raise Refusal(tr("is already at the top level"), task.file)
@@ -116,7 +116,7 @@ class _Tree:
         return self.places[self.index[task.file]]
 
     def _siblings(self, level: Parts, task: Task) -> dict[Parts, Task]:
-        """Those that the person sees beside `task`: of its status."""
+        """The tasks of that level that have the status of `task`, which are those that the person sees beside it."""
         pairs = zip(self.places, self.board.tasks, strict=True)
         return {place: other for place, other in pairs if place and place[:-1] == level and other.status == task.status}
 
@@ -137,5 +137,5 @@ class _Tree:
             for depth in depths:
                 if len(place) >= depth and (target := targets.get(place[:depth])):
                     self.places[index] = target + place[depth:]
-                    check_depth(self.places[index])
+                    _check_depth(self.places[index])
                     self.numbers.use(self.places[index])

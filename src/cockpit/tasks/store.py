@@ -1,9 +1,9 @@
 """Everything that can be done to tasks. Each call is one change: whole or not at all, and one undo."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from cockpit.base.decoding import TextFile, decode, read_bytes
@@ -11,7 +11,6 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.project.own_writes import record_own_writes
-from cockpit.project.paths import Project
 from cockpit.tasks.board import Board
 from cockpit.tasks.content import with_note, with_title, without_notes
 from cockpit.tasks.file_names import Parts, parse_name
@@ -46,23 +45,18 @@ class TaskChange(NamedTuple):
 class PendingChange:
     """A change to the task files while it is being put together."""
 
-    def __init__(self, project: Project, index: TaskIndex, board: Board) -> None:
+    def __init__(self, index: TaskIndex, board: Board) -> None:
         self.board = board
-        self.numbers = Numbers(project, board)
+        self.numbers = Numbers(index.project, board)
         self.targets: dict[str, str] = {}
         """The new path of each file that moves."""
         self.created: list[str] = []
-        self._root = project.root
-        self._index = index
-        self._writes: list[FileWrite] = []
-
-    @property
-    def steps(self) -> list[Step]:
-        return [*self._writes, *moves(self.targets)]
+        self.writes: list[Step] = []
+        self._root, self._index = index.root, index
 
     def current(self, task: Task) -> Task:
         """`task` as it is now. Another writer may have changed its status since it was read."""
-        found = self.board.at(task.file) or self.board.follow(task)
+        found = self.board.follow(task)
         if not found or found.name.slug != task.name.slug:
             raise CockpitError(tr("has been moved or deleted"), task.file)
         if not found.subpath:
@@ -72,7 +66,7 @@ class PendingChange:
     def create(self, parent: Parts, title: str, text: str, status: Status = "pending") -> Parts:
         parts, naming = self.numbers.take(parent), self.board.naming
         file = f"{self._index.folder(status)}/{naming.stem(parts, naming.slug(title))}.md"
-        self._writes.append(FileWrite(file, None, text.encode(errors="replace")))
+        self.writes.append(FileWrite(file, None, text.encode(errors="replace")))
         self.created.append(file)
         return parts
 
@@ -85,10 +79,7 @@ class PendingChange:
             return
         if task.path.is_symlink() and not task.path.resolve().is_relative_to(self._root):
             raise CockpitError(tr("outside the project at {root}", root=self._root), task.file)
-        self._writes.append(FileWrite(task.file, old, new))
-
-    def set_status(self, task: Task, status: Status) -> None:
-        self.targets[task.file] = f"{self._index.folder(status)}/{task.subpath}"
+        self.writes.append(FileWrite(task.file, old, new))
 
     def set_name(self, task: Task, parts: Parts, slug: str) -> None:
         """A review has the name of its task, so it is renamed too."""
@@ -99,20 +90,8 @@ class PendingChange:
             self.targets[f"{REVIEWS_DIR}/{path.name}"] = f"{REVIEWS_DIR}/{name}"
 
 
-class TaskStore:
+class TaskStore(TaskIndex):
     """Keep one for as long as tasks are on show: it rereads only what changed."""
-
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self._index = TaskIndex(project)
-
-    def read(self, changed: Iterable[Path] | None = None) -> Board:
-        """Pass the paths that a watcher reported, and no other file is checked for edits. It writes nothing."""
-        return self._index.read(changed)
-
-    def has_seen(self, paths: Iterable[Path], board: Board) -> bool:
-        """Whether `board` has these files as they are now, as it does after the store's own change to them."""
-        return self._index.has_seen(paths, board)
 
     def add(self, title: str, *, parent: Task | None = None, text: str | None = None) -> TaskChange:
         """`text` is the whole file; without it, the project's template."""
@@ -141,7 +120,7 @@ class TaskStore:
         return self._set_status(tasks, "pending", None)
 
     def rename(self, task: Task, title: str) -> TaskChange:
-        """Its heading and its file name; the number stays."""
+        """Change its heading and its file name. The number stays."""
         title = clean_title(title)
 
         def plan(draft: PendingChange, tasks: list[Task]) -> None:
@@ -198,19 +177,16 @@ class TaskStore:
     def change(
         self, label: str, tasks: Sequence[Task], plan: Callable[[PendingChange, list[Task]], None]
     ) -> TaskChange:
-        """Let `plan` fill a draft while no other writer runs, then make it real. It gets `tasks` as they are now."""
+        """Under the writers' lock, let `plan` fill a draft, and apply that. `plan` gets `tasks` as they are now."""
         history = History(self.project)
         with history.writing():
-            draft = self.draft(self._index.scan([task.path for task in tasks] if tasks else None))
+            draft = PendingChange(self, self.scan([task.path for task in tasks] if tasks else None))
             current = list(dict.fromkeys(map(draft.current, tasks)))
             plan(draft, current)
-            if steps := draft.steps:
+            if steps := draft.writes + moves(draft.targets):
                 draft.numbers.save()
                 history.commit(label, steps)
             return self._outcome(label, steps, draft.created or [draft.targets.get(t.file, t.file) for t in current])
-
-    def draft(self, board: Board) -> PendingChange:
-        return PendingChange(self.project, self._index, board)
 
     def _set_status(self, tasks: Sequence[Task], status: Status, note: Callable[[TextFile], str] | None) -> TaskChange:
         def renote(document: TextFile) -> str:
@@ -222,27 +198,18 @@ class TaskStore:
                 if note or (task.status != status and not task.problem):
                     draft.edit(task, renote)
                 if task.status != status:
-                    draft.set_status(task, status)
+                    draft.targets[task.file] = f"{self.folder(status)}/{task.subpath}"
 
         return self.change(tr(_LABELS[status], tasks=_names(tasks)), tasks, plan)
 
     def _outcome(self, label: str, steps: Sequence[Step], files: Sequence[str]) -> TaskChange:
-        board = self._index.scan(self.project.root / file for step in steps for file in step.files)
+        board = self.scan(self.root / file for step in steps for file in step.files)
         origins: dict[str, str] = {}
         for step in steps:
             if isinstance(step, FileMove):
                 origins[step.target] = origins.pop(step.source, step.source)
         tasks = [task for file in dict.fromkeys(files) if (task := board.at(file))]
         return TaskChange(label, tasks, {old: new for new, old in origins.items()}, board)
-
-
-def find_task(project: Project, reference: str) -> Task | None:
-    """By number or path. None if it names no task; an error if it fits several."""
-    return TaskStore(project).read().find(reference)
-
-
-def finish(project: Project, task: Task, *, evidence: str | None = None) -> Task:
-    return TaskStore(project).finish([task], evidence=evidence).tasks[0]
 
 
 def clean_title(title: str) -> str:

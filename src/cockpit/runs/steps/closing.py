@@ -20,7 +20,7 @@ from cockpit.runs.render.summary import outcome_lines
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.branch import require_position, start_branch
 from cockpit.runs.steps.merging import fast_forward, merge_start_branch
-from cockpit.tasks.store import TaskStore, finish
+from cockpit.tasks.store import TaskStore
 
 
 def close(context: StepContext) -> None:
@@ -82,7 +82,7 @@ def _finish_task(context: StepContext) -> list[str]:
     namesakes = [task for task in tasks if task.title == target.title]  # it may have been renumbered since
     task = next((task for task in tasks if task.file == target.path), namesakes[0] if len(namesakes) == 1 else None)
     if task and task.status == "pending":
-        finish(context.project, task, evidence=context.state.id)
+        TaskStore(context.project).finish([task], evidence=context.state.id)
     names = {PurePosixPath(path).name for path in (target.path, task and task.file) if path}
     changed = changed_paths(context.git, context.head, context.trees.snapshot())
     return [each for each in changed if each.startswith(f"{TODO_DIR}/") and PurePosixPath(each).name in names]

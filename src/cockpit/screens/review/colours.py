@@ -14,9 +14,10 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.token import Token, _TokenType
 from pygments.util import ClassNotFound
 
+from cockpit.audit.line_diff import lines_of
 from cockpit.base.printable import printable
 from cockpit.git.read_only import ReadOnlyGit
-from cockpit.review.diffs import Side, split_lines
+from cockpit.review.diffs import Side
 
 Spans = list[tuple[int, int, str]]
 
@@ -98,7 +99,7 @@ class Colours:
         lexer = _lexer(PurePosixPath(side.path).name)
         if lexer is None:
             return
-        lines = split_lines(self._git.text(side.blob) or "")[first : first + _STRETCH]
+        lines = lines_of(self._git.text(side.blob) or "")[first : first + _STRETCH]
         # A minified line can keep a lexer's patterns busy for minutes.
         text = "".join(
             f"{visible_code(line.removesuffix(chr(13))) if len(line) < _LONGEST_LINE else ''}\n" for line in lines

@@ -14,7 +14,8 @@ from rich.style import Style
 from rich.text import Text
 
 from cockpit.base.messages import tr, trn
-from cockpit.review.diffs import LINK, SUBMODULE, FileDiff, Line, changed_words
+from cockpit.git.gateway import LINK, SUBMODULE
+from cockpit.review.diffs import FileDiff, Line, changed_words
 from cockpit.review.notes import OPEN_KINDS, Kind, Note
 from cockpit.review.session import ReviewSession
 from cockpit.screens.review.colours import Colours, visible_code
