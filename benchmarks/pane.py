@@ -84,7 +84,9 @@ def longest_stall(stalls: Path, since: float) -> float:
 
 def _serve(screen: str, stalls: str) -> None:
     import asyncio
+    import gc
 
+    gc.disable()  # as `cockpit.__main__` does, until the first frame
     from cockpit.app import CockpitApp
     from cockpit.project.paths import Project
 

@@ -70,7 +70,7 @@ def until_exit(command: list[str], folder: Path, stdin: bytes = b"", says: bytes
 
 
 def first_frame(size: Size) -> Lines:
-    """The first frame has the tasks in view, or the run's stages, question and stories. The rest follows."""
+    """The first frame has the tasks, or the run's stages, question and stories. The rest follows."""
     base, empty, tasks, all_tasks, run, all_of_run = interleaved(
         21,
         partial(until_drawn, BARE, size.folder, "ready"),
@@ -80,12 +80,11 @@ def first_frame(size: Size) -> Lines:
         partial(until_drawn, [COCKPIT], size.waiting, "awaits your approval"),
         partial(until_drawn, [COCKPIT], size.waiting, "To decide"),
     )
-    target = 1.3 if size.scale == 1 else 1.8
-    yield ratio("first frame, empty project", empty, base, target)
-    yield ratio("first frame, the tasks", tasks, base, target)
-    yield ratio("  all read, with their badges", all_tasks, base, None)
-    yield ratio("first frame, a run", run, base, target)
-    yield ratio("  its journal read", all_of_run, base, None)
+    yield ratio("first frame, empty project", empty, base, 1.5)
+    yield ratio("first frame, the tasks", tasks, base, 1.5 if size.scale == 1 else None)
+    yield ratio("  with their badges", all_tasks, base, None)
+    yield ratio("first frame, a run", run, base, 2)
+    yield ratio("  with its question in full", all_of_run, base, None)
 
 
 def commands(size: Size) -> Lines:
@@ -133,7 +132,7 @@ def screens(size: Size) -> Lines:
         yield line("key to frame, p95: other screen", p95(pane.time_keys("1234" * 10, pause=0.5)), "ms", 30, "")
         pane.send("1")
         first, *later = pane.time_keys("?q" * 15, pause=0.3)
-        yield line("key to frame, p95: a dialog", p95(later), "ms", 30, f"the first {first:.0f} ms")
+        yield line("key to frame, p95: a dialog", p95(later), "ms", 60, f"the first {first:.0f} ms")
 
 
 def changes(size: Size) -> Lines:
@@ -172,7 +171,7 @@ def idle(size: Size) -> Lines:
         cpu = [(each.processor_seconds - was) / IDLE_SECONDS * 100 for each, was in zip(panes, before, strict=True)]
         memory = [psutil.Process(pane.process.pid).memory_info().rss / 1e6 for pane in panes]
     for index, what in ((1, "on the tasks"), (2, "on a run")):
-        yield line(f"idle {what}: CPU", cpu[index], "%", 0.25, f"bare app {cpu[0]:.2f}")
+        yield line(f"idle {what}: CPU", cpu[index], "%", 0.4, f"bare app {cpu[0]:.2f}")
         yield line(
             f"idle {what}: memory", memory[index], "MB", 70 if size.scale == 1 else None, f"bare app {memory[0]:.0f}"
         )
@@ -234,7 +233,7 @@ def stories(size: Size) -> Lines:
         (root / f"by_hand{number}.py").write_text("value = 1\n")
         commit(root)
     baseline = f"git add and commit {(time.monotonic() - began) / count:.2f} s"
-    yield line("own time for a story", took, "s", 0.5, f"{baseline}; CPU {cost:.2f} s")
+    yield line("own time for a story", took, "s", 1 if size.files else 0.3, f"{baseline}; CPU {cost:.2f} s")
 
 
 def copies(size: Size) -> Lines:

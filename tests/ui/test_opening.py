@@ -58,7 +58,7 @@ def waiting(repo):
             "run",
             ["● Implement", "Needs you", "Round half up?", "✓ US-001 Percentage discount"],
             "i answer",
-            {"pydantic", "yaml", "markdown_it"},
+            {"pydantic", "yaml"},
         ),
         ("todo", ["Pending 100", "001 Work 1", "012 Work 12"], "incomplete", set()),
     ],

@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from typing import TYPE_CHECKING
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.front_matter import split_front_matter
 from cockpit.base.messages import tr
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 MAX_DEPTH = 50
 MAX_LINES = 100_000
@@ -28,7 +30,7 @@ class Section:
     """Up to the next heading of the same or a higher level, without the blank lines around it."""
 
 
-def block_tokens(text: str, name: str | None = None) -> list[Token]:
+def block_tokens(text: str, name: str | None = None) -> "list[Token]":
     """Front matter is passed over. `name` is for the error."""
     text = "\n".join(_lines(text))
     if text.count("\n") > MAX_LINES:
@@ -39,7 +41,7 @@ def block_tokens(text: str, name: str | None = None) -> list[Token]:
     return tokens
 
 
-def span(token: Token) -> tuple[int, int]:
+def span(token: "Token") -> tuple[int, int]:
     """The token's first line and the one after its last, from 0."""
     start, end = token.map or (0, 0)
     return start, end
@@ -64,6 +66,8 @@ def _lines(text: str) -> list[str]:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # here, since the pane's first frame needs no parser
+
     # A list takes two levels. The parser drops what lies past its own limit, so that limit is beyond ours.
     return MarkdownIt("commonmark", {"maxNesting": 2 * MAX_DEPTH + 4}).enable("table").disable(["inline", "reference"])

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_PATIENCE_SECONDS = 15.0
+_LONGEST_WAIT_SECONDS = 15.0
 
 
 class BackgroundJob:
-    """What a background function is given, to report its progress and to hear that it should stop."""
+    """What a background function is given, to report its progress and to learn that it should stop."""
 
     def __init__(self, on_progress: Callable[[str], None]) -> None:
         self.on_progress = on_progress
@@ -32,9 +32,9 @@ _running: set[BackgroundJob] = set()
 
 
 def end_jobs() -> None:
-    """Of every screen. It waits until they have ended their checks and given back their copies."""
+    """Stop the jobs of every screen, and wait until they have ended their checks and released their copies."""
     jobs = list(_running)
     for job in jobs:
         job.stop.set()
     for job in jobs:
-        job.ended.wait(_PATIENCE_SECONDS)
+        job.ended.wait(_LONGEST_WAIT_SECONDS)

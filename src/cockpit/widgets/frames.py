@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import ExitStack, suppress
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from textual.app import App
 from textual.message_pump import MessagePump
@@ -13,12 +14,17 @@ FRAME_SECONDS = 0.03
 """Work in a thread waits this long when a frame is due, so that the frame has the interpreter to itself."""
 _WRITE_SECONDS = 0.002
 """The time that Textual's writer thread needs to send a frame to the terminal."""
-_HOLDS = "frame holds"
+
+_holds: WeakKeyDictionary[App[Any], list[asyncio.Event]] = WeakKeyDictionary()
+"""For each hold that an app has now, an event that is set at its end."""
 
 
 def hold_frames(app: App[Any], until: Callable[[], Awaitable[None]] | None = None) -> None:
     """Draw nothing until the screen and its widgets have handled their pending messages, and `until` has returned."""
-    held = ExitStack()
+    held, ended, holds = ExitStack(), asyncio.Event(), _holds.setdefault(app, [])
+    holds.append(ended)
+    held.callback(ended.set)
+    held.callback(holds.remove, ended)
     held.enter_context(app.batch_update())
 
     async def release() -> None:
@@ -32,18 +38,18 @@ def hold_frames(app: App[Any], until: Callable[[], Awaitable[None]] | None = Non
                 await caught_up([screen])
         app.screen.refresh()
 
-    app.run_worker(release(), group=_HOLDS, exit_on_error=False)
+    app.run_worker(release(), exit_on_error=False)
 
 
 def frames_are_held(app: App[Any]) -> bool:
     """Textual still renders a frame then, and drops it. A widget that is slow to render can skip the work."""
-    return any(worker.group == _HOLDS and not worker.is_finished for worker in app.workers)
+    return bool(_holds.get(app))
 
 
 async def frame_drawn(app: App[Any]) -> None:
     """Wait until no frame is held back, and the screen is on the terminal."""
     while frames_are_held(app):
-        await asyncio.sleep(_WRITE_SECONDS)
+        await _holds[app][0].wait()
     await app.screen.wait_for_refresh()
     await asyncio.sleep(_WRITE_SECONDS)
 

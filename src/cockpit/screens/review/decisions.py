@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from cockpit.actions import restoring, reviewing
+from cockpit.actions.availability import why_not
 from cockpit.actions.decisions import Decisions, lighter_flows
 from cockpit.audit.report import drift_warning
 from cockpit.base.messages import tr, translatable, trn
@@ -74,7 +75,7 @@ class ReviewDecisions:
             await self._review.load(ReviewRequest(self._review.pinned().run, verified=self._review.request.verified))
 
     def why_not_waive(self) -> str | None:
-        return self._needs_own_run() or self._screen.why_unavailable("waive")
+        return self._needs_own_run() or why_not("waive", self._review.session.state)
 
     async def do_waive(self) -> None:
         state, note = self._review.session.state, self._panes.note
@@ -82,10 +83,10 @@ class ReviewDecisions:
         await deciding.waive(self._screen, state, first=note.id if note else None)
 
     def why_not_retry(self) -> str | None:
-        return self._needs_own_run() or self._screen.why_unavailable("retry")
+        return self._needs_own_run() or why_not("retry", self._review.session.state)
 
     async def do_retry(self) -> None:
-        state = self._screen.feed.state
+        state = self._review.session.state
         assert state and state.question
         await deciding.retry(self._screen, state.question)
 

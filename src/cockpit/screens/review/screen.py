@@ -1,4 +1,4 @@
-"""The Review screen. Its parts handle most keys; its own choose what is reviewed, and verify or audit it."""
+"""The Review screen. It has the keys that choose, verify or audit what is reviewed. Its parts have the others."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -142,32 +142,28 @@ class ReviewScreen(MainScreen):
             await self.review.load(replace(chosen.value, verified=self.review.request.verified))
 
     def why_not_since(self) -> str | None:
-        return self.review.needs_session() or (
-            None if self.review.session.starts else tr("There is no earlier version to compare with.")
-        )
+        has_earlier = self.panes.diff_model and self.review.session.starts
+        no_version = tr("There is no earlier version to compare with.")
+        return None if has_earlier else self.review.needs_session() or no_version
 
     async def do_since(self) -> None:
-        ways = [None, *(since for since in SINCE_WORDS if since in self.review.session.starts)]
-        await self.review.load(
-            replace(self.review.pinned(), since=ways[(ways.index(self.review.session.since) + 1) % len(ways)])
-        )
+        session = self.review.session
+        ways = [None, *(since for since in SINCE_WORDS if since in session.starts)]
+        await self.review.load(replace(self.review.pinned(), since=ways[(ways.index(session.since) + 1) % len(ways)]))
         if self.panes.file:
             self.panes.activate("diff")
 
     def why_not_earlier(self) -> str | None:
-        return self.review.needs_session() or (
-            None if self.review.session.round > 0 else tr("There is no earlier audit.")
-        )
+        has_earlier = self.panes.diff_model and self.review.session.round > 0
+        return None if has_earlier else self.review.needs_session() or tr("There is no earlier audit.")
 
     def why_not_later(self) -> str | None:
         has_later = self.panes.diff_model and self.review.session.round < len(self.review.session.subject.audits) - 1
         return None if has_later else tr("There is no later audit.")
 
     async def do_earlier(self, by: int = -1) -> None:
-        index = self.review.session.round + by
-        await self.review.load(
-            replace(self.review.pinned(), round=index if index < len(self.review.session.subject.audits) - 1 else None)
-        )
+        index, latest = self.review.session.round + by, len(self.review.session.subject.audits) - 1
+        await self.review.load(replace(self.review.pinned(), round=index if index < latest else None))
 
     async def do_later(self) -> None:
         await self.do_earlier(1)

@@ -35,14 +35,14 @@ ORDERS: dict[str, Callable[[RuleStatus], Any]] = {
 
 
 class LoadedRules:
-    """The library at one moment, with all that keys need worked out, so that a thread can make it."""
+    """The library at one moment, sorted and indexed for the filter. It is made in a thread, so no key waits."""
 
-    def __init__(self, project: Project, shelf: IndexedRules, probes: Probes, before: "LoadedRules | None") -> None:
-        self.shelf, self.probes, self.made = shelf, probes, time.time()
+    def __init__(self, project: Project, indexed: IndexedRules, probes: Probes, before: "LoadedRules | None") -> None:
+        self.indexed, self.probes, self.made = indexed, probes, time.time()
         self.library: Library = (
-            before.library if before and before.shelf[:2] == shelf[:2] else Library(read_files(project))
+            before.library if before and before.indexed[:2] == indexed[:2] else Library(read_files(project))
         )
-        self.standings = statuses_of(shelf)
+        self.standings = statuses_of(indexed)
         everything = list(self.standings.by_id.values())
         self.sorted = {name: sorted(everything, key=key) for name, key in ORDERS.items()}
         self.searched = {each.rule.rule_id: _searched(each) for each in everything}
@@ -88,11 +88,11 @@ class RuleFilter:
 def load(project: Project, listing: RuleFilter, *, anyway: bool) -> tuple[LoadedRules, Budget, Preview] | None:
     """None when nothing has changed, as after most events."""
     before, budget = listing.snapshot, read_budget(project)
-    shelf, probes = consult(project, lambda index: (index.indexed, index.probes()))
+    indexed, probes = consult(project, lambda index: (index.indexed, index.probes()))
     recent = before and time.time() - before.made < _AGEING_SECONDS
-    if before and recent and not anyway and (before.shelf, listing.budget) == (shelf, budget):
+    if before and recent and not anyway and (before.indexed, listing.budget) == (indexed, budget):
         return None
-    snapshot = LoadedRules(project, shelf, probes, before)
+    snapshot = LoadedRules(project, indexed, probes, before)
     return snapshot, budget, preview(snapshot.standings, listing.files, listing.work, budget)
 
 

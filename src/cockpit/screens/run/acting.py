@@ -109,9 +109,8 @@ class RunActions:
         keys = [] if state.closed and state.reviewed else [APPROVE]
         keys += [_MERGE] if state.can_merge else [LIGHTER] if lighter_flows(state) else []
         body = question_details(screen.project, state, question) if question else summary_text(screen.project, state)
-        answer = await ask_about_question(
-            screen, Pager(question.summary if question else state.target.title, body, keys)
-        )
+        title = question.summary if question else state.target.title
+        answer = await ask_about_question(screen, Pager(title, body, keys))
         if answer == "flow":
             if chosen := await ask_about_question(screen, flow_choice(state)):
                 await decide(screen, question, lambda decisions: decisions.switch_flow(chosen.value))
@@ -134,9 +133,8 @@ class RunActions:
                 for index, (letter, option) in enumerate(zip(string.ascii_uppercase, choice.options, strict=False))
             ]
             title = f"{number}/{len(question.choices)}"
-            dialog = Choose(
-                title, [*options, Option("", tr("Something else…"))], body=choice.text, first=choice.default
-            )
+            options.append(Option("", tr("Something else…")))
+            dialog = Choose(title, options, body=choice.text, first=choice.default)
             if (chosen := await ask_about_question(screen, dialog)) is None:
                 return
             if chosen.value:
@@ -146,9 +144,8 @@ class RunActions:
             else:
                 return
         if not question.choices:
-            if (
-                text := await ask_about_question(screen, Ask(tr("Answer"), question.detail or question.summary))
-            ) is None:
+            text = await ask_about_question(screen, Ask(tr("Answer"), question.detail or question.summary))
+            if text is None:
                 return
             texts.append(text)
         await decide(screen, question, lambda decisions: decisions.answer(", ".join([*picks, *texts])))
@@ -157,9 +154,8 @@ class RunActions:
         screen, story = self._screen, self._display.story
         assert story
         body = tr("Its work is saved and set aside. Stories that depend on it wait.")
-        if await ask_about_run(
-            screen, confirmation(tr("Skip {story}?", story=story.id), body, translatable("skip it"))
-        ):
+        dialog = confirmation(tr("Skip {story}?", story=story.id), body, translatable("skip it"))
+        if await ask_about_run(screen, dialog):
             await decide(screen, None, lambda decisions: decisions.skip(story.id))
 
     async def do_note(self) -> None:
@@ -172,10 +168,8 @@ class RunActions:
         shown = present_agreement(screen.project, state)
         if shown == state.agreement:
             raise CockpitError(tr("the plan and the settings are as approved; edit one of them first"))
-        if await ask_about_run(
-            screen,
-            confirmation(tr("Approve this difference?"), state.agreement.difference(shown), translatable("approve")),
-        ):
+        body = state.agreement.difference(shown)
+        if await ask_about_run(screen, confirmation(tr("Approve this difference?"), body, translatable("approve"))):
             await decide(screen, None, lambda decisions: decisions.amend(shown))
 
     async def do_abort(self) -> None:

@@ -21,7 +21,7 @@ _PREVIEW_CHARS = 6000
 class Badge(NamedTuple):
     sign: str
     word: str
-    """For a row that has the room."""
+    """Shown in a row only where there is room."""
     style: str
     detail: str = ""
 
@@ -40,8 +40,8 @@ class Badges:
         self._live, self._feed = live, feed
         self._runs: dict[str, Badge] = {}
 
-    def notice_run(self) -> bool:
-        """Whether a badge has changed, of a run in any checkout or of the queue."""
+    def update_runs(self) -> bool:
+        """Work out the badges of runs and of the queue. True if one has changed."""
         feeds, board, before = self._feed.all_runs, self._live.board, self._runs
         waiting = feeds.queue.unstarted if feeds.queue else []
         word = tr("queued") if feeds.queue and feeds.queue.live else tr("queue stopped")
@@ -54,7 +54,7 @@ class Badges:
         return before != self._runs
 
     def of(self, task: Task) -> tuple[Badge, ...]:
-        return *self._run(task), *self._flags(task), *self._standing(task), *self._progress(task)
+        return *self._run(task), *self._flags(task), *self._status(task), *self._progress(task)
 
     def page(self, task: Task, *, whole: bool = False) -> list[Line]:
         """The preview: what cockpit knows of the task, and then its text."""
@@ -77,21 +77,15 @@ class Badges:
             if flag == "unreadable":
                 yield Badge("✗", word, BAD, task.problem or "")
             else:
-                yield Badge(
-                    "!",
-                    word,
-                    DOUBT,
-                    ""
-                    if flag == "orphan"
-                    else with_keys(translatable("{flag}; {renumber} gives it a new one"), flag=word),
-                )
+                advice = with_keys(translatable("{flag}; {renumber} gives it a new one"), flag=word)
+                yield Badge("!", word, DOUBT, "" if flag == "orphan" else advice)
 
     def _progress(self, task: Task) -> Iterator[Badge]:
         done, total = self._live.board.progress(task)
         if total:
             yield Badge(f"{done}/{total}", "", GOOD if done == total else "", tr("children done"))
 
-    def _standing(self, task: Task) -> Iterator[Badge]:
+    def _status(self, task: Task) -> Iterator[Badge]:
         if task.evidence is not None:
             yield Badge("✓", tr("evidence"), GOOD, tr("done with evidence, in run {run}", run=task.evidence))
         elif task.status == "done":

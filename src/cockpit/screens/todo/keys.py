@@ -41,7 +41,7 @@ KEYS = (
 
 
 def with_keys(message: str, **values: object) -> str:
-    """`tr`, where `{undo}` stands for whichever key the person has for that. The palette has those with none."""
+    """`tr`, where `{undo}` stands for the key of that action, or for the palette's `:` if it has no key."""
     return tr(message, **{key.action: key.shown or ":" for key in _named_in(message)}, **values)
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-# A busy thread keeps the interpreter this long each time that the UI lets go of it, which is many times a frame.
+# The UI waits up to this long for the interpreter while the file thread is busy, and does so many times a frame.
 _SWITCH_SECONDS = 0.0002
 _MOST_GAPS = 2000
 
@@ -56,7 +56,7 @@ class LiveTasks:
         self._query = ""
         self._changed: set[Path] | None = set()
         """What the next read is to check for edits; None for everything."""
-        self._is_closed = self._read_is_due = False
+        self._is_closed = self._needs_read = False
         self._template: TaskTemplate | None = None
         self._gaps: dict[str, Gaps | None] = {}
         self._unchecked: set[str] = set()
@@ -103,7 +103,7 @@ class LiveTasks:
     def send(
         self, tasks: Sequence[Task], status: Status, change: Callable[[], TaskChange]
     ) -> "asyncio.Task[TaskChange | None]":
-        """`write`, for a change of status."""
+        """Like `write`, for a change of status. The rows leave the screen at once."""
         self.leaving |= {task.file: status for task in tasks}
         self._on_change({})
         if not self._jobs:
@@ -135,15 +135,15 @@ class LiveTasks:
 
     def _ask_for_read(self, changed: set[Path] | None) -> None:
         self._changed = None if changed is None or self._changed is None else self._changed | changed
-        if not self._read_is_due:
-            self._read_is_due = True
+        if not self._needs_read:
+            self._needs_read = True
             self._start(self._read(), self._jobs)
 
     async def _read(self) -> None:
-        while self._read_is_due:
+        while self._needs_read:
             changed, query, self._changed = self._changed, self._query, set()
             seen = await self._in_thread(partial(self._read_files, changed))
-            self._read_is_due = self._changed != set() or query != self._query
+            self._needs_read = self._changed != set() or query != self._query
             self._publish(seen, always=changed is None)
 
     def _read_files(self, changed: set[Path] | None) -> tuple[Outline, dict[str, str]]:

@@ -48,7 +48,7 @@ class TodoScreen(MainScreen):
         self.triage = Triage(self, self.live, self.panes, self.keyboard)
         self.parts = [self.triage, Browsing(self, self.live, self.panes, self.keyboard)]
         self._status = TextView(id="status")
-        self._said, self._talks = "", 0
+        self._notice, self._talks = "", 0
         self._shown: tuple[object, ...] = ()
         self._folders = self.live.folders
 
@@ -67,7 +67,7 @@ class TodoScreen(MainScreen):
         if not self.live.loaded:
             hold_frames(self.app, until=self.live.idle)
         self._talks = len(talk_files(self.project))
-        if self.badges.notice_run():
+        if self.badges.update_runs():
             self.panes.redraw()
 
     def on_mount(self) -> None:
@@ -83,12 +83,12 @@ class TodoScreen(MainScreen):
         if moved is None:
             self.panes.redraw()
             return
-        self.badges.notice_run()
+        self.badges.update_runs()
         self.set_class(self.live.loaded and not self.live.board.tasks, "-empty")
         before = self.panes.active
         self.panes.show(moved)
         if self.panes.active is not before:
-            self._said = tr("The task was moved, and the cursor with it.")
+            self._notice = tr("The task was moved, and the cursor with it.")
         if self._folders != self.live.folders:
             self._folders = self.live.folders
             self.post_message(FoldersChanged())
@@ -144,7 +144,7 @@ class TodoScreen(MainScreen):
     async def _take_turn(self, key: Key) -> None:
         if key.action not in _AT_ONCE or self.live.is_filtering or not self.live.loaded:
             await self.live.idle()
-        self._said = ""
+        self._notice = ""
         self.keyboard.turn_ended.set()  # a key that only moves, or cannot act, has nothing to wait for
         super().press(key)
         await self.keyboard.turn_ended.wait()
@@ -172,7 +172,7 @@ class TodoScreen(MainScreen):
         if error or (text and not self.is_active):
             super().tell(text, error=error)
         else:
-            self._said = text
+            self._notice = text
             self.update_bars()
 
     def update_bars(self) -> None:
@@ -186,10 +186,10 @@ class TodoScreen(MainScreen):
         facts = [f"/{query}"] if query else []
         facts += [tr("{count} marked", count=marks)] if marks else []
         facts += [with_keys("{idea} ") + trn("{count} talk", "{count} talks", self._talks)] if self._talks else []
-        if (shown := (keyboard.question, self._said, facts)) != self._shown:
+        if (shown := (keyboard.question, self._notice, facts)) != self._shown:
             self._shown = shown
             self._status.set_class(bool(keyboard.question), "-asking")
-            self._status.set_lines(keyboard.question or partial(_status_lines, self._said, " · ".join(facts)))
+            self._status.set_lines(keyboard.question or partial(_status_lines, self._notice, " · ".join(facts)))
 
     def footer_keys(self) -> list[Key]:
         return [self.key_for("new"), self.key_for("idea")] if self.has_class("-empty") else super().footer_keys()
@@ -254,6 +254,6 @@ class TodoScreen(MainScreen):
         self.stop_jobs()
 
 
-def _status_lines(said: str, facts: str, width: int) -> list[Line]:
-    left, right = plain(said), plain(facts, DOUBT)
-    return [spread(left, right, width)] if left.cell_len + right.cell_len < width or not said else [left]
+def _status_lines(notice: str, facts: str, width: int) -> list[Line]:
+    left, right = plain(notice), plain(facts, DOUBT)
+    return [spread(left, right, width)] if left.cell_len + right.cell_len < width or not notice else [left]

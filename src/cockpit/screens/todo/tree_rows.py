@@ -16,7 +16,7 @@ class Tree(NamedTuple):
 
     tasks: Sequence[Task] = ()
     depths: Sequence[int] = ()
-    """A task stands under those of its ancestors that are in the same tree."""
+    """Only the ancestors that are in the same tree count."""
 
     def has_children(self, index: int) -> bool:
         return index + 1 < len(self.depths) and self.depths[index + 1] > self.depths[index]
@@ -25,7 +25,7 @@ class Tree(NamedTuple):
         return {self.tasks[row].file for row in self._parent_rows()}
 
     def above(self, index: int) -> list[Task]:
-        """The rows that it stands under, the nearest first."""
+        """The ancestors of a row, the nearest first."""
         found, depth = [], self.depths[index]
         while depth:
             index -= 1
@@ -35,7 +35,7 @@ class Tree(NamedTuple):
         return found
 
     def index_of(self, file: str | None) -> int | None:
-        """By bisection: a look at every task would take a key longer than all else that it does."""
+        """By bisection, since a scan of every task would be the slowest part of a key press."""
         for place in possible_places(file) if file else ():
             index = bisect_left(self.tasks, place, key=place_of)
             if index < len(self.tasks) and self.tasks[index].file == file:
@@ -43,7 +43,7 @@ class Tree(NamedTuple):
         return None
 
     def without(self, gone: Iterable[str], folded: Container[str]) -> "Tree":
-        """Less the tasks that are `gone`, and what is under the `folded` ones."""
+        """This tree without the tasks that are `gone`, and without what is under the `folded` ones."""
         hidden = [row for row in map(self.index_of, gone) if row is not None]
         folds = [row for row in self._parent_rows() if self.tasks[row].file in folded] if folded else []
         if not (hidden or folds):
@@ -62,7 +62,7 @@ class Tree(NamedTuple):
 
 
 class Outline:
-    """It is made in a thread, so it also works out now what the rows will ask of the board."""
+    """The three trees. It is made in a thread, so it also fills the board's caches that the rows will use."""
 
     def __init__(self, board: Board, query: str = "") -> None:
         self.board, self.query = board, query
@@ -77,7 +77,7 @@ class Outline:
             board.progress(task)
 
     def moves_since(self, earlier: "Outline", known: dict[str, str]) -> dict[str, str]:
-        """The new path of each task that has one. cockpit's own moves are `known`; the rest go by likeness."""
+        """The new path of each task that has one. cockpit's own moves are `known`; the rest are matched by likeness."""
         board, before, claimed = self.board, earlier.board, set(known.values())
         gone = [task for task in before.absent_from(board) if task.file not in known]
         new = (task for task in board.absent_from(before) if task.file not in claimed)
