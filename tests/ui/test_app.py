@@ -15,9 +15,9 @@ from cockpit.runs.model.questions import Topic
 from cockpit.screens.attention import Attention, desktop_notice
 from cockpit.screens.feed import Feeds
 from cockpit.screens.keymap import chosen_presses, key_groups, press_problem
-from cockpit.screens.keys import EVERYWHERE
+from cockpit.screens.keys import EVERYWHERE, TABS
 from cockpit.widgets.errors import log_file
-from cockpit.widgets.keys import remap
+from cockpit.widgets.keys import MOTION_KEYS, remap
 from tests.support import wait_for
 from tests.ui.driver import needs_tmux, pane, tmux
 from tests.ui.journals import HOSTILE, Chronicle
@@ -41,6 +41,17 @@ def test_no_two_keys_of_a_screen_clash_and_tmux_passes_them_all(screen):
     for names in ([key.action for key in keys], [press for key in keys for press in key.presses.split()]):
         assert [name for name in names if names.count(name) > 1] == []
     assert [press for key in keys for press in key.presses.split() if press_problem(press)] == []
+
+
+@pytest.mark.parametrize("name", [tab.action for tab in TABS])
+async def test_each_key_has_one_handler_among_a_screen_and_its_parts(repo, name):
+    async with pane(repo.project, first=name) as ui:
+        screen = ui.app.screen
+        actions = {key.action for key in screen.all_keys() if key not in (*TABS, *MOTION_KEYS)}
+        assert [action for action in actions if not screen.method(f"do_{action}")] == []
+        names = [each for owner in (screen, *screen.parts) for each in dir(owner) if re.match("do_|why_not_", each)]
+        assert len(names) == len(set(names))
+        assert {re.sub("^(do|why_not)_", "", each) for each in names} == actions
 
 
 def test_the_key_page_is_current():

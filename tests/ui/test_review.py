@@ -234,6 +234,18 @@ async def test_no_key_goes_through_the_lines_of_the_diff_and_an_edit_reads_only_
         assert "your comment  1-128" in view.text and "its lines have changed" not in view.text
 
 
+async def test_a_comment_needs_text_and_its_tag_steps_both_ways(repo):
+    odd_files(repo)
+    async with pane(repo.project, first="review") as view:
+        await keys(view, "]", "i")
+        await view.until(lambda: view.app.focused is not None)
+        await view.press("enter")
+        await view.sees("Type something first")
+        await view.press("j", "k", "home", "G", "tab", "tab", "shift+tab", "enter")
+        await view.sees("your comment")
+    assert [(each.text, each.tag) for each in Notebook(repo.project, None).read().drafts] == [("Gjk", "bug")]
+
+
 async def test_an_item_that_gets_shorter_is_drawn_again(repo):
     rows = [Text("first row"), Text("second row")]
     async with pane(repo.project, first="review") as view:
