@@ -34,7 +34,7 @@ from cockpit.widgets.errors import report, reporting_errors
 from cockpit.widgets.keys import MOTION_KEYS, Key, find_key, pressed
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.message_line import MessageLine, say
-from cockpit.widgets.safe_text import ACCENT, KEY, QUIET, Line, join, plain, plain_lines
+from cockpit.widgets.safe_text import ACCENT, KEY, QUIET, AnyText, join, plain, plain_lines
 from cockpit.widgets.textual_internals import CatchesErrors
 
 T = TypeVar("T")
@@ -89,7 +89,7 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
         """The folders to watch while the screen is in view, besides those of the run."""
         return []
 
-    def legend(self) -> list[Line]:
+    def legend(self) -> list[AnyText]:
         """What the screen's signs mean, for `?`."""
         return []
 
@@ -254,14 +254,14 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
             raise CockpitError(tr("the editor `{editor}` failed: {cause}; set $EDITOR", editor=editor, cause=problem))
 
     async def do_help(self) -> None:
-        lines: list[Line] = []
+        lines: list[AnyText] = []
         for title, keys in {tr("This screen"): self.KEYS, tr("Everywhere"): EVERYWHERE}.items():
             lines += [plain(title, f"bold {ACCENT}"), *(self._help_line(key) for key in keys), ""]
         if legend := self.legend():
             lines += [plain(tr("Signs"), f"bold {ACCENT}"), *legend]
         await self.ask(Pager(tr("Keys"), lines))
 
-    def _help_line(self, key: Key) -> Line:
+    def _help_line(self, key: Key) -> AnyText:
         return join([plain(f"{key.shown:<6} ", KEY), plain(tr(key.help), QUIET if self.why_not(key) else "")], "")
 
     async def do_palette(self) -> None:

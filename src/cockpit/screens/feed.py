@@ -111,7 +111,7 @@ class RunFeed:
         return lines
 
     def facts(self) -> list[str]:
-        """For the top line, the least important first."""
+        """The facts for the top line, the least important first."""
         state = self.state
         if state is None:
             return [self.project.root.name]

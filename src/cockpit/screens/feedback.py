@@ -13,7 +13,7 @@ from cockpit.rules.feedback import acknowledgement, record_feedback
 from cockpit.rules.index import consult
 from cockpit.screens.feed import RunFeed
 from cockpit.widgets.dialogs import Field, Form
-from cockpit.widgets.safe_text import BAD, QUIET, Line, plain
+from cockpit.widgets.safe_text import BAD, QUIET, AnyText, plain
 
 _LOOKED_AT, _SUGGESTED = 200, 6
 
@@ -22,7 +22,7 @@ async def give_feedback(app: App[Any], feed: RunFeed, typed: dict[str, str]) -> 
     """`typed` is what the form starts with. The result says what was recorded; None if the person backs out."""
     project, run = feed.project, feed.open_state
     tags = await asyncio.to_thread(_usual_tags, project)
-    intro: list[Line] = [tr("What went wrong? A mistake that is recorded twice can become a rule.")]
+    intro: list[AnyText] = [tr("What went wrong? A mistake that is recorded twice can become a rule.")]
     intro += [plain(tr("Tags in use: {tags}", tags=", ".join(tags)), QUIET)] if tags else []
     fields = {
         "tag": Field(tr("Tag"), "", tr("a word, such as paging"), required=True),
@@ -30,7 +30,7 @@ async def give_feedback(app: App[Any], feed: RunFeed, typed: dict[str, str]) -> 
         "place": Field(tr("File"), "", tr("path, or path:line")),
         "rewritten": Field(tr("Rewrite"), "", tr("the code as it should be")),
     }
-    problem: list[Line] = []
+    problem: list[AnyText] = []
     while True:
         fields = {name: field._replace(value=typed.get(name, "")) for name, field in fields.items()}
         if (answer := await app.push_screen_wait(Form(tr("Feedback"), fields, [*intro, *problem]))) is None:

@@ -19,7 +19,7 @@ from cockpit.screens.starting import FLOW_HELP
 from cockpit.tasks.task import Task
 from cockpit.widgets.dialogs import Dialog, confirmation
 from cockpit.widgets.keys import Key
-from cockpit.widgets.safe_text import DOUBT, KEY, QUIET, Line, join, plain, spread
+from cockpit.widgets.safe_text import DOUBT, KEY, QUIET, AnyText, join, plain, spread
 
 T = TypeVar("T")
 
@@ -58,9 +58,9 @@ class QueueTermsDialog(Dialog[Orders]):
         }[action]
         self._fill(self._lines)
 
-    def _lines(self, width: int) -> list[Line]:
+    def _lines(self, width: int) -> list[AnyText]:
         orders, flow = self._orders, self._orders.flow or Flow.DEVELOP
-        lines: list[Line] = [
+        lines: list[AnyText] = [
             _term("f", flow.value, tr(FLOW_HELP[flow])),
             _term("+ -", tr("{count} at a time", count=orders.jobs)),
             _term("u", tr("unattended"), tr("approves for you; never merges or waives"))
@@ -118,11 +118,11 @@ def _survey(project: Project, chosen: Sequence[Task]) -> tuple[list[Task], list[
     return tasks, rows, Orders(flow=flows.pop() if len(flows) == 1 else Flow.DEVELOP)
 
 
-def _task_lines(rows: Sequence[_TaskRow], width: int) -> list[Line]:
+def _task_lines(rows: Sequence[_TaskRow], width: int) -> list[AnyText]:
     return [spread(plain(title), plain(detail, QUIET), width) for title, detail in rows]
 
 
-def _term(keys: str, value: str, meaning: str = "") -> Line:
+def _term(keys: str, value: str, meaning: str = "") -> AnyText:
     return join([plain(f"{keys:<4}", KEY), plain(value, "bold"), plain(meaning, QUIET)])
 
 

@@ -21,11 +21,11 @@ from cockpit.widgets.frames import frames_are_held, hold_frames
 from cockpit.widgets.keys import BACK, CANCEL, MOTION_KEYS, SUBMIT, Key, find_key, pressed
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.widgets.message_line import MessageLine, say
-from cockpit.widgets.safe_text import QUIET, Line, document_lines, plain, spread
+from cockpit.widgets.safe_text import QUIET, AnyText, document_lines, plain, spread
 from cockpit.widgets.textual_internals import CatchesErrors, release_closed_widgets
 
 T = TypeVar("T")
-Body = str | Sequence[Line] | Callable[[int], Sequence[Line]]
+Body = str | Sequence[AnyText] | Callable[[int], Sequence[AnyText]]
 
 _FORM_KEYS = (
     Key("submit", "enter", translatable("save"), translatable("Take this")),

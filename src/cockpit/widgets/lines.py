@@ -17,7 +17,7 @@ from textual.strip import Strip
 from cockpit.base.printable import printable
 from cockpit.widgets.errors import reporting_errors
 from cockpit.widgets.frames import frames_are_held
-from cockpit.widgets.safe_text import Line, breaks, join, plain
+from cockpit.widgets.safe_text import AnyText, breaks, join, plain
 from cockpit.widgets.textual_internals import CatchesErrors
 
 RowMaker = Callable[[int, int], Text]
@@ -153,7 +153,7 @@ class LineView(CatchesErrors, ScrollView, can_focus=False, inherit_bindings=Fals
         self.post_message(self.Chosen(self) if event.chain > 1 else self.Moved(self))
 
 
-def _styles(lines: Sequence[Line]) -> list[object]:
+def _styles(lines: Sequence[AnyText]) -> list[object]:
     """Rich ignores the base style when it compares two `Text`s, so the styles are compared separately."""
     return [getattr(line, "style", "") for line in lines]
 
@@ -163,8 +163,8 @@ class TextView(LineView):
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._source: Callable[[int], Sequence[Line]] = lambda width: ()
-        self._lines: Sequence[Line] = ()
+        self._source: Callable[[int], Sequence[AnyText]] = lambda width: ()
+        self._lines: Sequence[AnyText] = ()
         self._rows: list[tuple[int, int, int, int]] = []
         self._wrapped_at = 0
         self._follows = False
@@ -180,7 +180,9 @@ class TextView(LineView):
         if new_value < old_value or new_value >= self.max_scroll_y:
             self.has_left_end = new_value < self.max_scroll_y
 
-    def set_lines(self, lines: Sequence[Line] | Callable[[int], Sequence[Line]], *, follows: bool = False) -> None:
+    def set_lines(
+        self, lines: Sequence[AnyText] | Callable[[int], Sequence[AnyText]], *, follows: bool = False
+    ) -> None:
         """`lines` may be a function of the width."""
         at_end, before, self._follows = not self.has_left_end, self.count, follows
         self._source = lines if callable(lines) else lambda width: lines

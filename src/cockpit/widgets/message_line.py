@@ -32,7 +32,7 @@ def say(app: App[Any], text: str, *, error: bool = False, seconds: float | None 
 
 
 class MessageLine(Widget):
-    """It takes rows of its own, so it covers nothing. A click clears it."""
+    """The messages take rows of their own, so they cover nothing. A click clears them."""
 
     class Mounted(Message):
         pass
@@ -103,7 +103,7 @@ class MessageQueue:
         self._drop_error()
 
     def show(self) -> None:
-        """Only the top screen shows them, or they would also show through a dialog."""
+        """Put the messages on the top screen alone, or they would also show through a dialog."""
         messages = list(filter(None, [self.errors[0] if self.errors else None, self.notice]))
         for screen in self._app.screen_stack:
             for line in screen.query_children(MessageLine):

@@ -13,7 +13,7 @@ GOOD, BAD, DOUBT, ACCENT, QUIET, KEY = "green", "red", "yellow", "cyan", "dim", 
 CURRENT = "bold reverse"
 """The style of the tab in view."""
 
-Line = str | Text
+AnyText = str | Text
 
 # These are compiled only when first used, since that would add milliseconds to the first frame.
 # Chinese may break between any two characters, but not before its closing punctuation.
@@ -60,9 +60,9 @@ def plain_lines(text: str) -> list[str]:
     return printable(text).expandtabs(4).rstrip("\n").split("\n")
 
 
-def document_lines(text: str) -> list[Line]:
+def document_lines(text: str) -> list[AnyText]:
     """Markdown as it is written, but with its headings and its strong words in bold."""
-    lines: list[Line] = []
+    lines: list[AnyText] = []
     fenced = False
     for line in plain_lines(text):
         fenced ^= line.lstrip().startswith("```")
@@ -73,7 +73,7 @@ def document_lines(text: str) -> list[Line]:
     return lines
 
 
-def _with_bold(line: str) -> Line:
+def _with_bold(line: str) -> AnyText:
     parts = re.split(_BOLD, line) if "**" in line else [line]
     return (
         join([plain(part, "bold" if index % 2 else "") for index, part in enumerate(parts)], "") if parts[1:] else line

@@ -22,7 +22,7 @@ from cockpit.screens.review.loading import LoadedReview
 from cockpit.screens.review.report_pane import merge_text
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
 from cockpit.widgets.keys import Key
-from cockpit.widgets.safe_text import BAD, DOUBT, GOOD, QUIET, Line, document_lines, plain, plain_lines
+from cockpit.widgets.safe_text import BAD, DOUBT, GOOD, QUIET, AnyText, document_lines, plain, plain_lines
 
 _KEEP = Key("yes", "y", translatable("keep the branch"), translatable("Approve it"))
 _MERGE = Key("merge", "m", translatable("merge"), translatable("Approve it, and merge"))
@@ -168,9 +168,9 @@ class ReviewDecisions:
             await self._review.load()
 
 
-def _cautions(session: ReviewSession, state: RunState, unread: Sequence[str]) -> list[Line]:
-    """All that the person would be vouching for without having seen it pass."""
-    lines: list[Line] = [plain(state.question.summary if state.question else state.target.title, "bold")]
+def _cautions(session: ReviewSession, state: RunState, unread: Sequence[str]) -> list[AnyText]:
+    """What the person should know before approving: unread files, unsent comments and open doubts."""
+    lines: list[AnyText] = [plain(state.question.summary if state.question else state.target.title, "bold")]
     if unread:
         text = trn("{count} file is not marked reviewed:", "{count} files are not marked reviewed:", len(unread))
         lines += [plain(f"! {text}", DOUBT), *(plain(f"  {path}") for path in unread[:_LISTED])]
@@ -192,9 +192,9 @@ def _cautions(session: ReviewSession, state: RunState, unread: Sequence[str]) ->
     return lines + (["", *document_lines(session.terms)] if session.terms else [])
 
 
-def _refusal_lines(screen: MainScreen, state: RunState, refusal: reviewing.Changed) -> list[Line]:
+def _refusal_lines(screen: MainScreen, state: RunState, refusal: reviewing.Changed) -> list[AnyText]:
     """Why nothing was approved. If the change came from outside the run, as a merge by hand does, say how to go on."""
-    lines: list[Line] = []
+    lines: list[AnyText] = []
     now = screen.feed.open_state
     if now and state.question and state.question.topic is Topic.REVIEW and (now.id, now.head) == (state.id, state.head):
         advice = translatable(
@@ -206,8 +206,8 @@ def _refusal_lines(screen: MainScreen, state: RunState, refusal: reviewing.Chang
     return [*lines, plain(tr("It has changed since it was shown:"), f"bold {DOUBT}"), *_patch_lines(refusal.files)]
 
 
-def _patch_lines(files: Sequence[FileDiff]) -> list[Line]:
-    lines: list[Line] = []
+def _patch_lines(files: Sequence[FileDiff]) -> list[AnyText]:
+    lines: list[AnyText] = []
     for file in files:
         lines += ["", plain(f"{file.letter} {file.path}", "bold")]
         rows = [line for hunk in file.hunks for line in hunk.lines][: max(0, _SHOWN_LINES - len(lines))]

@@ -22,7 +22,7 @@ from cockpit.screens.review.navigation import Navigation
 from cockpit.widgets.dialogs import Choose, Option
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView
-from cockpit.widgets.safe_text import QUIET, Line
+from cockpit.widgets.safe_text import QUIET, AnyText
 
 
 class ReviewScreen(MainScreen):
@@ -53,7 +53,7 @@ class ReviewScreen(MainScreen):
     def moving_view(self) -> LineView:
         return self.panes.views[self.panes.active]
 
-    def legend(self) -> list[Line]:
+    def legend(self) -> list[AnyText]:
         return [*legend()]
 
     def footer_keys(self) -> list[Key]:

@@ -17,7 +17,7 @@ from cockpit.screens.rules.panes import RulePanes
 from cockpit.screens.rules.rule_filter import INBOX
 from cockpit.widgets.dialogs import Choose, Field, Form, Option, Pager, confirmation
 from cockpit.widgets.keys import Key
-from cockpit.widgets.safe_text import BAD, QUIET, Line, plain
+from cockpit.widgets.safe_text import BAD, QUIET, AnyText, plain
 
 _LISTS = ("scope", "symbols")
 
@@ -133,7 +133,7 @@ class RuleChanges:
         standing = self._panes.chosen
         assert standing
 
-        def review(width: int) -> list[Line]:
+        def review(width: int) -> list[AnyText]:
             return [tr("Everyone's agents will get this rule."), "", *self._panes.detail_of(standing, width)]
 
         if await self._screen.ask(confirmation(tr("Give it to the team?"), review, translatable("promote"))):
@@ -207,7 +207,7 @@ class RuleChanges:
         editor, edit = await self._screen.in_background(tr("Saving"), lambda job: prepared())
         if edit.trial:
             self._screen.update_bars()
-            lines: list[Line] = [plain(edit.rule.sentence(), "bold"), "", *edit.trial.lines()]
+            lines: list[AnyText] = [plain(edit.rule.sentence(), "bold"), "", *edit.trial.lines()]
             answer = Key("yes", "y", translatable("enforce it"), translatable("enforce it"))
             if not await self._screen.ask(Pager(tr("Make it a check?"), lines, [answer])):
                 return None
@@ -228,7 +228,7 @@ class RuleChanges:
     ) -> None:
         """What was typed stays in the form until it is saved or given up."""
         first = _fields(rule) | more
-        fields, problem = first, list[Line]()
+        fields, problem = first, list[AnyText]()
         intro = [plain(rule.summary, QUIET)] if rule and rule.status == CANDIDATE and rule.summary else []
         while typed := await self._screen.ask(Form(title, fields, [*intro, *problem])):
             changed: Fields = {name: text for name, text in typed.items() if text != first[name].value.strip()}

@@ -23,7 +23,7 @@ from cockpit.widgets.safe_text import (
     GOOD,
     KEY,
     QUIET,
-    Line,
+    AnyText,
     breaks,
     join,
     plain,
@@ -48,7 +48,7 @@ def sign(standing: RuleStatus) -> Text:
     return plain(_CHECK if standing.status == ACTIVE and standing.rule.pattern else mark, style)
 
 
-def legend() -> list[Line]:
+def legend() -> list[AnyText]:
     lines = [(plain(*_SIGNS[status]), tr(label)) for status, label in STATUSES.items()]
     lines.insert(3, (plain(_CHECK, GOOD), tr("a check, which costs no budget")))
     return [
@@ -77,11 +77,11 @@ def preview_row(standing: RuleStatus, why: tuple[bool, str], width: int) -> Text
     return spread(left, plain(f"{reason} ", ACCENT if held else QUIET), width, width * 2 // 5)
 
 
-def notices(listing: RuleFilter) -> list[Line]:
+def notices(listing: RuleFilter) -> list[AnyText]:
     if (snapshot := listing.snapshot) is None:
         return []
     problems = snapshot.standings.problems
-    lines: list[Line] = [plain(f"✗ {problem}", BAD) for problem in problems[:2]]
+    lines: list[AnyText] = [plain(f"✗ {problem}", BAD) for problem in problems[:2]]
     if problems[2:]:
         lines.append(plain(tr("✗ {count} more; `cockpit rules list` names them all", count=len(problems) - 2), BAD))
     if snapshot.crowd and listing.view == INBOX:
@@ -103,9 +103,9 @@ def detail(
     sources: Sequence[Mistake],
     times: Sequence[float],
     width: int,
-) -> list[Line]:
+) -> list[AnyText]:
     rule = standing.rule
-    lines: list[Line] = [plain(rule.sentence(), "bold")]
+    lines: list[AnyText] = [plain(rule.sentence(), "bold")]
     lines += [] if rule.is_worded else [plain(rule_text.frame_text(rule), DOUBT)]
     lines += [plain(f"✗ {line}", BAD) for line in plain_lines(rule.counter_example)[:_EXAMPLE_LINES] if line]
     pairs = list(rule_text.facts(standing))
@@ -126,7 +126,7 @@ def detail(
     return lines
 
 
-def side_by_side(sides: Sequence[RuleStatus], chosen: RuleStatus, width: int) -> list[Line]:
+def side_by_side(sides: Sequence[RuleStatus], chosen: RuleStatus, width: int) -> list[AnyText]:
     """Two sides of a conflict, the better-evidenced on the left."""
     half = max(4, (width - 3) // 2)
     columns = [
@@ -141,7 +141,7 @@ def side_by_side(sides: Sequence[RuleStatus], chosen: RuleStatus, width: int) ->
         ]
         for each in sides
     ]
-    lines: list[Line] = []
+    lines: list[AnyText] = []
     for (left, left_style), (right, right_style) in zip(*columns, strict=True):
         for one, other in zip_longest(_wrapped(left, half), _wrapped(right, half), fillvalue=""):
             lines.append(
@@ -150,7 +150,7 @@ def side_by_side(sides: Sequence[RuleStatus], chosen: RuleStatus, width: int) ->
     return [*lines, "", plain(tr("Until you settle it, agents are told to ask, and not to choose."), QUIET)]
 
 
-def empty_text(listing: RuleFilter) -> list[Line]:
+def empty_text(listing: RuleFilter) -> list[AnyText]:
     """What an empty list says."""
     if listing.snapshot is None:
         return []
@@ -185,7 +185,7 @@ def _heading(text: str) -> Text:
     return plain(text, f"bold {ACCENT}")
 
 
-def _table(pairs: Sequence[tuple[str, str]], width: int) -> Iterator[Line]:
+def _table(pairs: Sequence[tuple[str, str]], width: int) -> Iterator[AnyText]:
     margin = max(cell_len(name) for name, _ in pairs) + 2
     for name, value in pairs:
         for number, part in enumerate(_wrapped(value, max(8, width - margin))):

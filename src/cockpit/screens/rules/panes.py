@@ -21,7 +21,7 @@ from cockpit.screens.rules.view_bar import ViewBar
 from cockpit.widgets.containers import Column
 from cockpit.widgets.dialogs import TextLine
 from cockpit.widgets.lines import LineView, TextView
-from cockpit.widgets.safe_text import ACCENT, Line, plain, plain_lines
+from cockpit.widgets.safe_text import ACCENT, AnyText, plain, plain_lines
 
 
 class RulePanes:
@@ -62,7 +62,7 @@ class RulePanes:
     def versions_of(self, rule: Rule) -> list[RuleVersion]:
         return self.listing.snapshot.library.versions.get(rule.rule_id, []) if self.listing.snapshot else []
 
-    def detail_of(self, standing: RuleStatus, width: int) -> list[Line]:
+    def detail_of(self, standing: RuleStatus, width: int) -> list[AnyText]:
         rule, snapshot = standing.rule, self.listing.snapshot
         assert snapshot
         sources, times = sources_and_times(self._project, snapshot.probes, rule)

@@ -86,7 +86,7 @@ class RuleFilter:
 
 
 def load(project: Project, listing: RuleFilter, *, anyway: bool) -> tuple[LoadedRules, Budget, Preview] | None:
-    """None when nothing has changed, as after most events."""
+    """Read the library again. None if nothing has changed, as after most events."""
     before, budget = listing.snapshot, read_budget(project)
     indexed, probes = consult(project, lambda index: (index.indexed, index.probes()))
     recent = before and time.time() - before.made < _AGEING_SECONDS

@@ -28,7 +28,7 @@ from cockpit.widgets.dialogs import Field, Form, Pager
 from cockpit.widgets.frames import FRAME_SECONDS
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView
-from cockpit.widgets.safe_text import QUIET, Line, plain
+from cockpit.widgets.safe_text import QUIET, AnyText, plain
 
 _DIGEST_DAYS = 7
 
@@ -56,7 +56,7 @@ class RulesScreen(MainScreen):
         state = self.project.state_dir
         return [rules_path(self.project, personal=False).parent, state, state / "events"]
 
-    def legend(self) -> list[Line]:
+    def legend(self) -> list[AnyText]:
         return drawing.legend()
 
     def feedback_defaults(self) -> dict[str, str]:

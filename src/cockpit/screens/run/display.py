@@ -179,7 +179,7 @@ class RunDisplay:
         return last.replacement.lines if isinstance(last, Replaced) else []
 
     def _show_stories(self) -> None:
-        """Only after a new entry: most updates are for the agent's output."""
+        """List the stories again only after a new journal entry. Most updates are for the agent's output."""
         state, view = self.state, self.layout.stories
         if self._listed_at != (moment := (state.seq, language())):
             self._listed_at, self._stories = moment, state.in_order()

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 from cockpit.base.messages import tr
 from cockpit.project.paths import Project
 from cockpit.runs.model.stages import Stage
-from cockpit.widgets.safe_text import BAD, DOUBT, QUIET, Line, plain
+from cockpit.widgets.safe_text import BAD, DOUBT, QUIET, AnyText, plain
 
 if TYPE_CHECKING:
     from cockpit.runs.foreign_baton import ForeignBaton
 
 
-def first_step(advice: str, start_key: str) -> list[Line]:
+def first_step(advice: str, start_key: str) -> list[AnyText]:
     return [
         "",
         plain(tr("No run yet."), "bold"),
@@ -26,7 +26,7 @@ def first_step(advice: str, start_key: str) -> list[Line]:
     ]
 
 
-def damage(project: Project, error: str) -> list[Line]:
+def damage(project: Project, error: str) -> list[AnyText]:
     pointer = str(project.run_pointer).removeprefix(f"{project.root}/")
     advice = tr(
         "Its commits and saved attempts are safe. Mend that file, or delete {file} to set the run aside.", file=pointer
@@ -59,11 +59,11 @@ class ForeignRun:
         marks = dict.fromkeys(baton.finished, "claimed") | dict.fromkeys(baton.skipped, "skipped")
         return marks | ({baton.state: "current"} if baton.state else {})
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[AnyText]:
         baton = self.baton
         assert baton
         flags = dict.fromkeys(filter(None, (baton.problem, self._jump, *baton.jumps)))
-        lines: list[Line] = [plain(f"! {flag}", DOUBT) for flag in flags]
+        lines: list[AnyText] = [plain(f"! {flag}", DOUBT) for flag in flags]
         lines.append(plain(tr("Unverified: another tool wrote this baton, and cockpit has no evidence for it."), QUIET))
         facts = {
             tr("State"): baton.state,

@@ -11,9 +11,9 @@ from cockpit.runs.model.stages import Stage
 from cockpit.screens.run.signs import pipeline_line
 from cockpit.widgets.containers import Column, Group
 from cockpit.widgets.lines import LineView, TextView
-from cockpit.widgets.safe_text import DOUBT, Line, flow, plain
+from cockpit.widgets.safe_text import DOUBT, AnyText, flow, plain
 
-Lines = Sequence[Line] | Callable[[int], Sequence[Line]]
+Lines = Sequence[AnyText] | Callable[[int], Sequence[AnyText]]
 
 
 class RunLayout:

@@ -13,7 +13,7 @@ from cockpit.screens.feed import Feeds, RunFeed
 from cockpit.screens.run.layout import RunLayout
 from cockpit.screens.signs import name_of, need_of, sign_of
 from cockpit.widgets.keys import Key
-from cockpit.widgets.safe_text import ACCENT, DOUBT, QUIET, Line, join, plain, spread
+from cockpit.widgets.safe_text import ACCENT, DOUBT, QUIET, AnyText, join, plain, spread
 
 _MOST_OTHERS = 3
 
@@ -35,7 +35,7 @@ class OtherRuns:
         self._layout.pipeline.display = False
         self._layout.show_text(tr("All runs"), self._overview, "overview")
 
-    def news(self) -> list[Line]:
+    def news(self) -> list[AnyText]:
         queue, away = self._feeds.queue, self._while_away()
         halted = queue and not queue.live
         return [*([plain(away)] if away else []), *([plain(queue.headline, DOUBT)] if queue and halted else [])]
@@ -46,7 +46,7 @@ class OtherRuns:
             self._away = (moment, while_away(journals))
         return self._away[1]
 
-    def _summary_lines(self, width: int) -> list[Line]:
+    def _summary_lines(self, width: int) -> list[AnyText]:
         runs, queue = [feed for feed in self._feeds.listed if feed.state or feed.error], self._feeds.queue
         counts = Counter((mark.sign, mark.style) for mark in map(sign_of, runs))
         tally = [plain(f"{sign}{count}", style) for (sign, style), count in sorted(counts.items())]
@@ -56,14 +56,14 @@ class OtherRuns:
         left = join([plain(place, f"bold {ACCENT}"), plain(name_of(self._feed), "bold")])
         return [spread(left, join([*tally, self._key_for("runs").button()]), width, 8), *self.news()]
 
-    def _other_needs(self, others: list[RunFeed], width: int) -> list[Line]:
+    def _other_needs(self, others: list[RunFeed], width: int) -> list[AnyText]:
         shown = others[:_MOST_OTHERS] if len(others) > _MOST_OTHERS + 1 else others
-        lines: list[Line] = [_need_line(feed, width) for feed in shown]
+        lines: list[AnyText] = [_need_line(feed, width) for feed in shown]
         more = len(others) - len(shown)
         rest = plain(trn("and {count} more run", "and {count} more runs", more) if more else "", QUIET)
         return [*lines, join([self._key_for("next_need").button(), rest], "  ")]
 
-    def _overview(self, width: int) -> list[Line]:
+    def _overview(self, width: int) -> list[AnyText]:
         feeds, keys = self._feeds, ("next_run", "runs", "start")
         runs = [feed for feed in feeds.listed if feed is not feeds.home]
         rows = [spread(*run_row(feed), width) for feed in runs]

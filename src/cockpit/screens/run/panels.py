@@ -18,7 +18,7 @@ from cockpit.runs.model.state import Attempt, Call, RunState, StoryState, StoryS
 from cockpit.runs.render.phrases import standing_word
 from cockpit.screens.run.signs import STORY_SIGNS
 from cockpit.screens.signs import evidence_signs
-from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, flow, join, plain, plain_lines, spread
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, AnyText, flow, join, plain, plain_lines, spread
 
 _ATTEMPT_SIGNS = {
     None: ("●", ACCENT),
@@ -56,8 +56,8 @@ def story_row(state: RunState, story: StoryState, width: int) -> Text:
     return spread(left, next((choice for choice in choices if choice.cell_len <= room), choices[-1]), width)
 
 
-def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[Line]:
-    """Of an attempt; without one, of the run as a whole."""
+def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[AnyText]:
+    """The evidence for an attempt, or for the run as a whole if there is none."""
     judged = attempt.judged if attempt else None
     if attempt is None:
         latest = (
@@ -80,7 +80,7 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[Line]
         marks.append(plain(f"{SIGNS['off']} {tr('reviewer off')}", QUIET))
     if judged and judged.excused:
         marks.append(plain(f"! {trn('{count} excused', '{count} excused', len(judged.excused))}", DOUBT))
-    lines: list[Line] = [*flow(marks, width), *map(_finding_line, findings[:_SHOWN_FINDINGS])]
+    lines: list[AnyText] = [*flow(marks, width), *map(_finding_line, findings[:_SHOWN_FINDINGS])]
     if (more := len(findings) - _SHOWN_FINDINGS) > 0:
         lines.append(plain("  " + tr("and {count} more", count=more), QUIET))
     if latest and latest.unavailable:
@@ -117,7 +117,7 @@ def log_folder(folder: Path, call: Call) -> Path:
     return max((folder / call.called.folder).glob("try-*"), default=folder / call.called.folder)
 
 
-def output(folder: Path, call: Call) -> list[Line]:
+def output(folder: Path, call: Call) -> list[AnyText]:
     """The end of what the agent printed: however much that is, only this is read."""
     try:
         with (log_folder(folder, call) / OUTPUT_FILE).open("rb") as file:
@@ -189,7 +189,7 @@ def _finding_line(finding: Finding) -> Text:
     return join([sign, plain(finding.place, QUIET), plain(one_line(finding.message, 160))])
 
 
-def _audit_lines(state: RunState) -> list[Line]:
+def _audit_lines(state: RunState) -> list[AnyText]:
     audited = [(stage, document) for stage, document in state.documents.items() if document.audits]
     if not audited:
         return []
@@ -200,7 +200,7 @@ def _audit_lines(state: RunState) -> list[Line]:
             plain("! " + tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden)), DOUBT)
         ]
     sign, style = {"accepted": ("✓", GOOD), "rejected": ("✗", BAD)}.get(report.verdict, ("!", DOUBT))
-    lines: list[Line] = [plain(f"{sign} {stage}: {headline(report)}", style)]
+    lines: list[AnyText] = [plain(f"{sign} {stage}: {headline(report)}", style)]
     if report.drift:
         lines.append(plain(f"! {drift_warning(report.auditor)}", DOUBT))
     return lines

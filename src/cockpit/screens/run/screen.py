@@ -18,7 +18,7 @@ from cockpit.screens.run.signs import legend
 from cockpit.widgets.dialogs import Pager
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView
-from cockpit.widgets.safe_text import Line, plain_lines
+from cockpit.widgets.safe_text import AnyText, plain_lines
 
 if TYPE_CHECKING:
     from cockpit.runs.model.state import RunState
@@ -54,7 +54,7 @@ class RunScreen(MainScreen):
     def moving_view(self) -> LineView:
         return self.panels.text if self._in_text or not self.panels.stories.display else self.panels.stories
 
-    def legend(self) -> list[Line]:
+    def legend(self) -> list[AnyText]:
         return legend()
 
     def footer_keys(self) -> list[Key]:

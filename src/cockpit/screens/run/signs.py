@@ -6,7 +6,7 @@ from rich.text import Text
 
 from cockpit.base.messages import tr, translatable
 from cockpit.runs.model.stages import PIPELINE, Stage
-from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, Line, join, plain
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, AnyText, join, plain
 
 STORY_SIGNS = {
     "open": ("○", QUIET),
@@ -50,7 +50,7 @@ def pipeline_line(marks: Mapping[Stage, str], width: int) -> Text:
     return line
 
 
-def legend() -> list[Line]:
+def legend() -> list[AnyText]:
     meanings = [
         (plain("✓", GOOD), tr("proven by evidence that cockpit gathered")),
         (plain("●", ACCENT), tr("in hand")),

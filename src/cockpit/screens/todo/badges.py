@@ -13,7 +13,7 @@ from cockpit.screens.todo.live import LiveTasks
 from cockpit.tasks.board import FLAG_LABELS
 from cockpit.tasks.content import without_notes
 from cockpit.tasks.task import Task
-from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, KEY, QUIET, Line, document_lines, join, plain
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, KEY, QUIET, AnyText, document_lines, join, plain
 
 _PREVIEW_CHARS = 6000
 
@@ -56,10 +56,10 @@ class Badges:
     def of(self, task: Task) -> tuple[Badge, ...]:
         return *self._run(task), *self._flags(task), *self._status(task), *self._progress(task)
 
-    def page(self, task: Task, *, whole: bool = False) -> list[Line]:
+    def page(self, task: Task, *, whole: bool = False) -> list[AnyText]:
         """The preview: what cockpit knows of the task, and then its text."""
         board = self._live.board
-        lines: list[Line] = [plain(task.title, "bold"), *(badge.in_full() for badge in self.of(task))]
+        lines: list[AnyText] = [plain(task.title, "bold"), *(badge.in_full() for badge in self.of(task))]
         if parent := board.parent(task):
             lines.append(plain(tr("part of {task}", task=name_of(parent)), QUIET))
         text = task.text if whole else task.text[:_PREVIEW_CHARS]
@@ -116,7 +116,7 @@ def name_of(task: Task) -> str:
     return one_line(f"{task.name.number} {task.title}", 60)
 
 
-def legend() -> list[Line]:
+def legend() -> list[AnyText]:
     signs = (
         ("●", ACCENT, tr("A run is open on it")),
         ("…", ACCENT, tr("In the queue")),
@@ -130,7 +130,7 @@ def legend() -> list[Line]:
     return [join([plain(f"{sign:<6}", style), plain(meaning)]) for sign, style, meaning in signs]
 
 
-def first_steps() -> list[Line]:
+def first_steps() -> list[AnyText]:
     steps = {"{new}": tr("add a task"), "{idea}": tr("have an agent question you until a vague idea is a task")}
     return [
         plain(tr("No tasks yet."), "bold"),

@@ -18,7 +18,7 @@ from cockpit.tasks.task import Task
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
 from cockpit.widgets.keys import Key, pressed
 from cockpit.widgets.message_line import say
-from cockpit.widgets.safe_text import ACCENT, BAD, GOOD, QUIET, Line, document_lines, plain, plain_lines
+from cockpit.widgets.safe_text import ACCENT, BAD, GOOD, QUIET, AnyText, document_lines, plain, plain_lines
 
 _AGREE = Key("agree", "y", translatable("write it"), translatable("write it"))
 _REFUSE = Key("refuse", "n", translatable("change it"), translatable("change it"))
@@ -100,7 +100,7 @@ class ClarifierDialogs:
 
     async def _questions(self, talk: Talk) -> Talk | None:
         if not talk.last.passed:
-            lines: list[Line] = [plain(tr("Questions"), f"bold {ACCENT}")]
+            lines: list[AnyText] = [plain(tr("Questions"), f"bold {ACCENT}")]
             lines += [f"{number}. {each.text}" for number, each in enumerate(talk.questions, 1)]
             if not await self._read(talk, [*_facts(talk), *lines], [_GO_ON]):
                 return None
@@ -144,7 +144,7 @@ class ClarifierDialogs:
                 return clarifier.reply(talk, words)
         return None
 
-    async def _read(self, talk: Talk, lines: list[Line], answers: list[Key]) -> str | None:
+    async def _read(self, talk: Talk, lines: list[AnyText], answers: list[Key]) -> str | None:
         answer = await self._screen.ask(Pager(talk.title, lines, [*answers, _DISCARD]))
         if answer == "discard":
             self._screen.tell(tr("the talk has ended; its record is {file}", file=self._clarifier.discard(talk)))
@@ -152,14 +152,14 @@ class ClarifierDialogs:
         return answer
 
 
-def _facts(talk: Talk) -> list[Line]:
+def _facts(talk: Talk) -> list[AnyText]:
     heading = plain(tr("What the agent says it found"), f"bold {ACCENT}")
     return [heading, *plain_lines(talk.last.facts), ""] if talk.last.facts else []
 
 
-def _proposal(proposal: Proposal, facts: list[Line]) -> list[Line]:
+def _proposal(proposal: Proposal, facts: list[AnyText]) -> list[AnyText]:
     if proposal.diff:
-        body: list[Line] = [plain(line, _DIFF_STYLES.get(line[:1], "")) for line in plain_lines(proposal.diff)[2:]]
+        body: list[AnyText] = [plain(line, _DIFF_STYLES.get(line[:1], "")) for line in plain_lines(proposal.diff)[2:]]
     else:
         body = document_lines(proposal.text)
     return [*plain_lines(proposal.summary), "", *facts, plain(proposal.heading, "bold"), "", *body]

@@ -16,7 +16,7 @@ from textual.widgets import Input
 from cockpit.base.printable import printable
 from cockpit.widgets.dialogs import TextLine
 from cockpit.widgets.keys import CANCEL, SUBMIT, Key, find_key, pressed
-from cockpit.widgets.safe_text import Line
+from cockpit.widgets.safe_text import AnyText
 
 Stroke = events.Key | events.Paste | Key
 """A `Key` comes from the mouse or the palette."""
@@ -38,7 +38,7 @@ class PromptLine(TextLine, can_focus=False):
 
 class Keyboard:
     def __init__(self, on_prompt: Callable[[], None]) -> None:
-        self.question: Sequence[Line] = ()
+        self.question: Sequence[AnyText] = ()
         self.answers: Sequence[Key] = ()
         self.line = PromptLine()
         self.count = 0
@@ -65,7 +65,7 @@ class Keyboard:
         self.count += 1
         return self._waiting.popleft()
 
-    async def choose(self, question: Sequence[Line], answers: Sequence[Key]) -> str | None:
+    async def choose(self, question: Sequence[AnyText], answers: Sequence[Key]) -> str | None:
         """The answer's action. Any other key but Enter leaves the question, and then does what it always does."""
         with self._asking(question, answers):
             while key_of(stroke := await self.next(), [SUBMIT]):
@@ -75,7 +75,7 @@ class Keyboard:
         return key.action if key and key is not CANCEL else None
 
     async def ask(
-        self, question: Line, value: str = "", on_edit: Callable[[str], None] = lambda text: None
+        self, question: AnyText, value: str = "", on_edit: Callable[[str], None] = lambda text: None
     ) -> str | None:
         """One line of text; None if the person backs out."""
         line = self.line
@@ -88,14 +88,14 @@ class Keyboard:
         return line.value.strip() if key is SUBMIT else None
 
     @contextmanager
-    def _asking(self, question: Sequence[Line], answers: Sequence[Key], *, typing: bool = False) -> Iterator[None]:
+    def _asking(self, question: Sequence[AnyText], answers: Sequence[Key], *, typing: bool = False) -> Iterator[None]:
         self._set(question, answers, typing)
         try:
             yield
         finally:
             self._set((), (), False)
 
-    def _set(self, question: Sequence[Line], answers: Sequence[Key], typing: bool) -> None:
+    def _set(self, question: Sequence[AnyText], answers: Sequence[Key], typing: bool) -> None:
         self.question, self.answers = question, answers
         self.line.display = self.line.has_focus = typing
         self._on_prompt()

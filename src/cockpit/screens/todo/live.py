@@ -52,7 +52,7 @@ class LiveTasks:
         self._thread = ThreadPoolExecutor(1)
         self._jobs: set[asyncio.Task[object]] = set()
         self._gap_jobs: set[asyncio.Task[object]] = set()
-        """They look for unfilled sections. Keys never wait for them."""
+        """The jobs that look for unfilled sections. Keys never wait for them."""
         self._query = ""
         self._changed: set[Path] | None = set()
         """What the next read is to check for edits; None for everything."""

@@ -17,7 +17,7 @@ from cockpit.screens.todo.tree_rows import Tree
 from cockpit.tasks.task import STATUSES, Status, Task
 from cockpit.widgets.containers import Column, Group
 from cockpit.widgets.lines import LineView, TextView
-from cockpit.widgets.safe_text import CURRENT, DOUBT, QUIET, Line, join, plain, spread
+from cockpit.widgets.safe_text import CURRENT, DOUBT, QUIET, AnyText, join, plain, spread
 
 TITLES: dict[Status, str] = {
     "pending": translatable("Pending"),
@@ -103,12 +103,12 @@ class TodoPanes:
         self.active = self.lists["pending"]
         self.preview = TextView(id="preview")
         self.marks: set[str] = set()
-        """All in the active pane, so that no key acts on a task of another."""
+        """The marked files. All are in the active pane, so that no key acts on a task in another."""
         self.folded: set[str] = set()
         self._live, self.badges = live, badges
         self._counts = Counts(self.activate)
         self._query = ""
-        self._page: tuple[str, Sequence[Line]] = ("", ())
+        self._page: tuple[str, Sequence[AnyText]] = ("", ())
 
     @property
     def chosen(self) -> Task | None:

@@ -28,7 +28,7 @@ from cockpit.widgets.errors import report, reporting_errors
 from cockpit.widgets.frames import frame_drawn, hold_frames
 from cockpit.widgets.keys import MOTION_KEYS, Key
 from cockpit.widgets.lines import LineView, TextView
-from cockpit.widgets.safe_text import DOUBT, Line, plain, spread
+from cockpit.widgets.safe_text import DOUBT, AnyText, plain, spread
 
 _AT_ONCE = {"done", "abandon", "reopen", "mark", "mark_range", "fold", "fold_all", *(key.action for key in MOTION_KEYS)}
 """These need only the rows in view. Other keys wait until earlier changes are on disk."""
@@ -194,7 +194,7 @@ class TodoScreen(MainScreen):
     def footer_keys(self) -> list[Key]:
         return [self.key_for("new"), self.key_for("idea")] if self.has_class("-empty") else super().footer_keys()
 
-    def legend(self) -> list[Line]:
+    def legend(self) -> list[AnyText]:
         return legend()
 
     def texts_to_paste(self) -> dict[str, str]:
@@ -254,6 +254,6 @@ class TodoScreen(MainScreen):
         self.stop_jobs()
 
 
-def _status_lines(notice: str, facts: str, width: int) -> list[Line]:
+def _status_lines(notice: str, facts: str, width: int) -> list[AnyText]:
     left, right = plain(notice), plain(facts, DOUBT)
     return [spread(left, right, width)] if left.cell_len + right.cell_len < width or not notice else [left]

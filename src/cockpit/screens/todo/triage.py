@@ -15,7 +15,7 @@ from cockpit.tasks.renumbering import Direction
 from cockpit.tasks.store import TaskChange
 from cockpit.tasks.task import Status, Task
 from cockpit.widgets.keys import CANCEL, Key
-from cockpit.widgets.safe_text import QUIET, Line, plain
+from cockpit.widgets.safe_text import QUIET, AnyText, plain
 
 _WITH = Key("with", "y", translatable("all"), translatable("all"))
 _WITHOUT = Key("without", "n", translatable("only this"), translatable("only this"))
@@ -167,7 +167,7 @@ class Triage:
             self._screen.tell(with_keys(translatable("{undo} undoes: {change}"), change=change.label))
 
 
-def _question(text: str) -> Line:
+def _question(text: str) -> AnyText:
     return plain(text, "bold")
 
 
