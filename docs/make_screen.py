@@ -7,8 +7,7 @@ from pathlib import Path
 
 from cockpit.app import CockpitApp
 from cockpit.project.paths import Project
-from cockpit.runs.detach import start_runner
-from cockpit.runs.opening import opening_for
+from cockpit.runs.opening import opening_for, start_runner
 from cockpit.setup.demo import TASK, build_demo
 
 SIZE = (60, 24)

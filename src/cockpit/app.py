@@ -22,9 +22,8 @@ from cockpit.base.errors import CockpitError, Exit
 from cockpit.base.file_watcher import Watcher
 from cockpit.base.messages import tr
 from cockpit.base.signals import on_ending
-from cockpit.project.message_language import choose_language
 from cockpit.project.paths import TODO_DIR, Project
-from cockpit.project.preferences import Preferences, load_preferences
+from cockpit.project.preferences import Preferences, choose_language, load_preferences
 from cockpit.project.templates import bundled
 from cockpit.screens.attention import RESTORE_TITLE, SAVE_TITLE, Attention
 from cockpit.screens.base import MainScreen

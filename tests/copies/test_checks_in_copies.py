@@ -15,7 +15,7 @@ from cockpit.runs import runner
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.targets import find_target
-from cockpit.runs.worktrees.opening import prepare_in_worktree
+from cockpit.runs.worktrees.lifecycle import prepare_in_worktree
 from tests.cast import PLAN
 from tests.evidence.shops import FEES, PYTEST, PYTHON, found
 from tests.support import Repo, wait_for

@@ -10,7 +10,7 @@ from cockpit.runs.model.stages import Flow
 from cockpit.runs.overview import find_checkout
 from cockpit.runs.queue_order import leaves, named_tasks
 from cockpit.runs.targets import find_target
-from cockpit.runs.worktrees.opening import prepare_in_worktree
+from cockpit.runs.worktrees.lifecycle import prepare_in_worktree
 from tests.cast import PLAN
 
 BLOCKED = {"say": "<ralph>BLOCKED: which one?</ralph>"}

@@ -8,8 +8,7 @@ from cockpit.cli.runs import gc
 from cockpit.git.trees import Trees
 from cockpit.runs import runner
 from cockpit.runs.targets import find_target
-from cockpit.runs.worktrees.lifecycle import remains
-from cockpit.runs.worktrees.opening import prepare_in_worktree
+from cockpit.runs.worktrees.lifecycle import prepare_in_worktree, remains
 from cockpit.runs.worktrees.pruning import leftovers
 from tests.cast import BROKEN
 from tests.parallel.crew import run_aside

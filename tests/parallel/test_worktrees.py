@@ -12,7 +12,7 @@ from cockpit.runs.model.stages import Stage
 from cockpit.runs.opening import Occupied
 from cockpit.runs.overview import find_checkout, lines_without_checkout, live_runs
 from cockpit.runs.targets import find_target
-from cockpit.runs.worktrees.opening import prepare_in_worktree
+from cockpit.runs.worktrees.lifecycle import prepare_in_worktree
 from tests.cast import PLAN, plan
 from tests.parallel.crew import BLOCKED, merge, refusal, run_aside, task, work
 from tests.support import Repo

@@ -21,7 +21,7 @@ def test_a_snapshot_sees_the_disk_and_leaves_the_index_alone(repo):
     index = (repo.root / ".git/index").read_bytes()
 
     for _ in range(2):
-        changed = Git(repo.root).differences("HEAD", Trees(repo.project).snapshot())
+        changed = Git(repo.root).compare("HEAD", Trees(repo.project).snapshot())
         assert sorted(changed) == ["a.py", "b.py", "gone.py", "折扣 x.py"]
     assert (repo.root / ".git/index").read_bytes() == index
 

@@ -16,7 +16,7 @@ from cockpit.runs.opening import opening_for
 from cockpit.runs.queue_order import every_run
 from cockpit.runs.store import current_run
 from cockpit.runs.targets import find_target
-from cockpit.runs.worktrees.opening import prepare_in_worktree
+from cockpit.runs.worktrees.lifecycle import prepare_in_worktree
 from cockpit.runs.worktrees.pruning import leftovers
 from tests.cast import BROKEN, CHECK, DOUBTFUL, MENDED, PLAN, analysis, design, plan
 from tests.parallel.crew import ALONE, OWN_FILE, task, work

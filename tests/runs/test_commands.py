@@ -11,7 +11,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.project.run_lock import lock_holder
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
-from cockpit.runs.render.brief_preview import brief_for
+from cockpit.runs.render.briefs import brief_for
 from tests.cast import PLAN, plan, verdicts
 from tests.support import Repo, wait_for
 from tests.ui.driver import needs_tmux, tmux

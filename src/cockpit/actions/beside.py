@@ -12,14 +12,14 @@ from cockpit.base.printable import one_line, printable
 from cockpit.base.secrets import mask
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, lock_holder
-from cockpit.runs.detach import start_runner
 from cockpit.runs.journal import Journal
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import TRANSIENT, Question, Topic
 from cockpit.runs.model.stages import Move, Stage
 from cockpit.runs.model.state import RunState
+from cockpit.runs.opening import start_runner
 from cockpit.runs.render.artifacts import FILES
-from cockpit.runs.render.brief_preview import brief_for
+from cockpit.runs.render.briefs import brief_for
 from cockpit.runs.render.harness_folder import baton_claim, outside_text
 from cockpit.runs.render.phrases import next_action
 from cockpit.runs.render.rejection import attempt_feedback
@@ -62,7 +62,7 @@ def context_text(project: Project, state: RunState) -> str:
 
 
 def tell(project: Project, journal: Journal) -> str:
-    """The context, after any verdict that the agent has yet to hear. A gate that lost its runner gets another."""
+    """The context, after any verdict that the agent has not been told. A gate that lost its runner gets another."""
     state = journal.state
     text = context_text(project, state)
     with suppress(OSError):  # in a sandbox the git folder can only be read
@@ -79,11 +79,10 @@ def submit(project: Project, message: str = "") -> Journal:
     """Hand the work in. With nothing to hand in, it only clears what has passed by itself."""
     journal = _own_run(project)
     state = journal.state
-    topic = state.question.topic if state.question else None
-    if state.awaiting or topic is Topic.HELD:
+    if state.awaiting or state.topic is Topic.HELD:
         project.unheard_mark.touch()
         journal.append(e.Submitted(message=mask(message)[-_KEPT_MESSAGE:]), seen=state.seq)
-    elif topic in TRANSIENT and topic is not Topic.PAUSED:
+    elif state.topic in TRANSIENT and state.topic is not Topic.PAUSED:
         journal.append(e.Withdrawn(), seen=state.seq)
     return journal
 
@@ -144,12 +143,7 @@ def has_new_work(project: Project, journal: Journal) -> bool:
     state = journal.state
     if state.stage in (Stage.ANALYZE, Stage.DESIGN):
         return outside_text(project, FILES[state.stage]) is not None
-    if state.stage is not Stage.IMPLEMENT:
-        return False
-    context = StepContext(project, journal)
-    return bool(
-        context.checkout.touched(state.expected or context.head, context.snapshot().work, context.examiner.generated())
-    )
+    return state.stage is Stage.IMPLEMENT and bool(StepContext(project, journal).unexpected_changes())
 
 
 def ask_person(project: Project, text: str) -> Journal:
@@ -159,9 +153,8 @@ def ask_person(project: Project, text: str) -> Journal:
     if not text:
         raise CockpitError(tr("the text is empty"))
     if not state.awaiting or state.question:
-        raise CockpitError(
-            tr("the run takes no question now, so ask in your conversation. {why}", why=next_action(state))
-        )
+        why = next_action(state)
+        raise CockpitError(tr("the run takes no question now, so ask in your conversation. {why}", why=why))
     summary = tr("The agent beside asks: {question}", question=one_line(text))
     journal.append(e.Asked(question=Question(topic=Topic.ASKED, summary=summary, detail=text)), seen=state.seq)
     return journal

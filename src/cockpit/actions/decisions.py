@@ -4,18 +4,12 @@ from collections.abc import Sequence
 
 from cockpit.actions.availability import require, require_caller, why_unasked
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import listing, tr, translatable
 from cockpit.project.paths import Project
 from cockpit.rules.event_log import record_event
+from cockpit.runs import approvals
 from cockpit.runs.analyzer_questions import answered
-from cockpit.runs.approvals import (
-    agreement_change,
-    approval_question,
-    correction,
-    has_drift_alarm,
-    present_agreement,
-    what_changed,
-)
+from cockpit.runs.approvals import approval_question, correction, has_drift_alarm, present_agreement
 from cockpit.runs.budget import lift_limits
 from cockpit.runs.journal import Journal, Stale
 from cockpit.runs.model import entries as e
@@ -35,16 +29,16 @@ _LIGHTER = {
 
 
 def lighter_flows(state: RunState) -> tuple[Flow, ...]:
-    at_confirm = state.question is not None and state.question.topic is Topic.CONFIRM
-    return _LIGHTER[state.flow] if at_confirm else ()
+    return _LIGHTER[state.flow] if state.topic is Topic.CONFIRM else ()
 
 
 def record_comments(project: Project, session: str, note: str, comments: Sequence[Comment]) -> None:
     """As feedback events, from which rules are distilled."""
     if note.strip():
         record_event(project, session, "feedback", {"tag": "review", "note": note})
-    for comment in comments:
-        record_event(project, session, "feedback", _feedback(comment))
+    for each in comments:
+        place = {"path": each.file, "line": each.line, "code": each.quote}
+        record_event(project, session, "feedback", {"tag": each.tag or "review", "note": each.text, **place})
 
 
 class Decisions:
@@ -53,7 +47,7 @@ class Decisions:
     def __init__(self, project: Project, asked: Question | None = None) -> None:
         journal = require_run(project)
         if asked and journal.state.question != asked:
-            raise Stale(tr("the run has moved on since you looked; look again"))
+            raise Stale
         self.project, self.journal = project, journal
 
     @property
@@ -73,10 +67,10 @@ class Decisions:
         question = self._pending("approve")
         if merge and question.topic is not Topic.REVIEW:
             raise CockpitError(tr("only the final review can merge"))
-        if question.topic is Topic.INCOMPLETE and not state.stories_with(StoryStatus.ACCEPTED):
+        if question.topic is Topic.INCOMPLETE and not state.accepted:
             raise CockpitError(tr("no story was accepted, so there is nothing to go on with; retry or abort"))
         if self.look_again():
-            raise _not_as_shown(what_changed(self.project, state, question))
+            raise _not_as_shown(approvals.what_changed(self.project, state, question))
         self._decide(e.Approved(topic=question.topic, agreement=question.agreement, merge=merge))
         if question.topic is Topic.REVIEW and has_drift_alarm(self.project, state):
             from cockpit.audit import drift
@@ -94,7 +88,7 @@ class Decisions:
         """Approve in a lighter flow; but if that brings a command that was not shown, ask again."""
         self._pending("approve")
         if flow not in lighter_flows(self.state):
-            known = ", ".join(lighter_flows(self.state)) or tr("none")
+            known = listing(lighter_flows(self.state))
             raise CockpitError(tr("only CONFIRM can switch, and only to a lighter flow: {flows}", flows=known))
         shown = _commands(self._pending("approve").agreement)
         self._decide(e.Reflowed(flow=flow))
@@ -108,7 +102,7 @@ class Decisions:
         require_caller("reject", self.project)
         if not note.strip() and not comments:
             raise CockpitError(tr("say what is wrong, so that the agent can act on it"))
-        state, held = self.state, self.state.stories_with(StoryStatus.HELD)
+        state, held = self.state, self.state.held
         if state.stage is Stage.DONE and not (state.merged_into or state.in_place):
             message = translatable(
                 "a run that is done cannot be sent back; commit a fix on {branch} before you merge it"
@@ -151,14 +145,12 @@ class Decisions:
             self._decide(e.Waived(finding=name, reason=reason))
         else:
             known += [AUDIT] if audit else []
-            raise CockpitError(
-                tr("no open finding `{name}`; there are: {known}", name=name, known=", ".join(known) or tr("none"))
-            )
+            raise CockpitError(tr("no open finding `{name}`; there are: {known}", name=name, known=listing(known)))
 
     def note(self, text: str) -> None:
         self._require("note")
         state = self.state
-        if state.question and state.question.topic is Topic.CONFIRM and not state.skips(Stage.ANALYZE):
+        if state.topic is Topic.CONFIRM and not state.skips(Stage.ANALYZE):
             self.reject(text)
         else:
             self._decide(e.Noted(text=_required_text(text)))
@@ -170,7 +162,7 @@ class Decisions:
         if entry.agreement == state.agreement:
             raise CockpitError(tr("the plan and the settings are as approved; edit one of them first"))
         if shown and shown != entry.agreement:
-            raise _not_as_shown(agreement_change(state, shown, entry.agreement))
+            raise _not_as_shown(approvals.agreement_change(state, shown, entry.agreement))
         self._decide(entry)
 
     def retry(self, note: str = "", *, by_hand: bool = False, stage: Stage | None = None) -> None:
@@ -179,7 +171,7 @@ class Decisions:
         if by_hand and not (state.stage is Stage.IMPLEMENT and state.head and (state.next_story() or question.story)):
             raise CockpitError(tr("no story is in hand, so there is no work of yours to judge"))
         if stage and stage not in (allowed := _stages_to_retry(state)):
-            raise CockpitError(tr("a FAILED run can go back to: {stages}", stages=", ".join(allowed) or tr("none")))
+            raise CockpitError(tr("a FAILED run can go back to: {stages}", stages=listing(allowed)))
         lift_limits(self.project)
         self._decide(e.Retried(note=note.strip(), by_hand=by_hand, stage=stage))
 
@@ -218,9 +210,7 @@ class Decisions:
         named = [story for story in among if wanted and story.id.casefold() == wanted.casefold()]
         chosen = named[0] if named else None if wanted else default or (among[0] if len(among) == 1 else None)
         if chosen is None:
-            raise CockpitError(
-                tr("name one of these stories: {stories}", stories=", ".join(s.id for s in among) or tr("none"))
-            )
+            raise CockpitError(tr("name one of these stories: {stories}", stories=listing(story.id for story in among)))
         return chosen
 
     def _decide(self, entry: e.Entry) -> None:
@@ -256,24 +246,11 @@ def _stages_to_retry(state: RunState) -> list[Stage]:
 
 def _commands(agreement: Agreement | None) -> set[str | None]:
     stories = agreement.plan.stories if agreement and agreement.plan else ()
-    return {
-        None,
-        agreement.settings_text if agreement else None,
-        *(each.command for story in stories for each in story.criteria),
-    }
+    commands = (each.command for story in stories for each in story.criteria)
+    return {None, agreement.settings_text if agreement else None, *commands}
 
 
 def _required_text(text: str) -> str:
     if not text.strip():
         raise CockpitError(tr("the text is empty"))
     return text.strip()
-
-
-def _feedback(comment: Comment) -> dict[str, object]:
-    return {
-        "tag": comment.tag or "review",
-        "note": comment.text,
-        "path": comment.file,
-        "line": comment.line,
-        "code": comment.quote,
-    }

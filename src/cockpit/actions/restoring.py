@@ -2,7 +2,7 @@
 
 from cockpit.actions.availability import require
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr
+from cockpit.base.messages import listing, tr
 from cockpit.base.printable import one_line
 from cockpit.git.gateway import Git
 from cockpit.git.ignored_files import ignored_paths
@@ -10,7 +10,7 @@ from cockpit.git.replacements import Replacement
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import run_lock
 from cockpit.review.saved_copies import BEFORE_RESTORE, saved_copies
-from cockpit.runs.checkout import RunCheckout, changed_paths, require_no_git_operation
+from cockpit.runs.checkout import RunCheckout, require_no_git_operation
 from cockpit.runs.model.state import RunState
 
 
@@ -22,21 +22,17 @@ def restore(project: Project, state: RunState, name: str) -> str | None:
     copies = saved_copies(checkout.git, state)
     copy = next((each for each in copies if each.name.casefold() == name.casefold()), None)
     if copy is None:
-        known = ", ".join(each.name for each in copies) or tr("none")
+        known = listing(each.name for each in copies)
         raise CockpitError(tr("nothing is saved as `{name}`; there are: {known}", name=name, known=known))
     with run_lock(project):
         require_no_git_operation(project)
         snapshot = checkout.snapshot(checkout.git.head() or copy.base)
         # cockpit's own writes, such as a new task, are no part of an attempt and stay.
-        wanted = checkout.trees.overlay(
-            copy.tree, snapshot.disk, changed_paths(checkout.git, snapshot.work, snapshot.disk)
-        )
+        wanted = checkout.trees.with_changes(copy.tree, snapshot.work, snapshot.disk)
         if wanted == snapshot.disk:
             return None
-        _require_nothing_ignored(checkout.git, changed_paths(checkout.git, snapshot.disk, wanted), snapshot.disk)
-        saved = checkout.trees.save_by_content(
-            f"{state.id}/{BEFORE_RESTORE}", snapshot.disk, filter(None, [checkout.git.head()])
-        )
+        _require_nothing_ignored(checkout.git, checkout.git.changed_paths(snapshot.disk, wanted), snapshot.disk)
+        saved = checkout.trees.save_by_content(f"{state.id}/{BEFORE_RESTORE}", snapshot.disk, [checkout.git.head()])
         checkout.trees.restore(snapshot.disk, wanted)
     kept_as = saved.ref.rpartition("/")[2]
     if stuck:
@@ -52,18 +48,13 @@ def outcome(saved: str | None) -> str:
 
 def _require_nothing_ignored(git: Git, paths: list[str], disk: str) -> None:
     """A saved copy holds no ignored file, so none may be overwritten."""
+
+    def overwrites(path: str, ignored: str) -> bool:
+        is_inside = ignored.endswith("/") and path.startswith(ignored) and (git.root / path).exists()
+        return is_inside or f"{ignored}/".startswith(f"{path}/") or path.startswith(f"{ignored}/")
+
     saved = set(git.files(disk))
-    in_the_way = [
-        path
-        for ignored in ignored_paths(git)
-        for path in paths
-        if path not in saved
-        and (
-            f"{ignored}/".startswith(f"{path}/")
-            or path.startswith(f"{ignored}/")
-            or (ignored.endswith("/") and path.startswith(ignored) and (git.root / path).exists())
-        )
-    ]
-    if in_the_way:
+    new = [path for path in paths if path not in saved]
+    if in_the_way := [path for ignored in ignored_paths(git) for path in new if overwrites(path, ignored)]:
         files = one_line(", ".join(in_the_way))
         raise CockpitError(tr("that would overwrite ignored files; move them away first: {files}", files=files))

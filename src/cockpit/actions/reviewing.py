@@ -82,8 +82,8 @@ def can_send_back(session: ReviewSession) -> bool:
     state = session.state
     if state is None or state.closed or not session.is_current:
         return False
-    topic = state.question.topic if state.question else None
-    return bool(held_story(session)) or topic in (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW, Topic.LADDER, Topic.FAILED)
+    topics = (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW, Topic.LADDER, Topic.FAILED)
+    return bool(held_story(session)) or state.topic in topics
 
 
 def outgoing(session: ReviewSession) -> list[UnsentComment]:
@@ -106,9 +106,9 @@ def send_back(session: ReviewSession, decisions: Decisions, note: str, *, redesi
     assert shown
     story = held_story(session)
     if shown.id != decisions.state.id or (not story and _binding(shown) != _binding(decisions.state)):
-        raise Stale(tr("the run has moved on since you looked; look again"))
+        raise Stale
     comments = [draft.as_comment() for draft in drafts]
-    if not story and shown.question and shown.question.topic in (Topic.LADDER, Topic.FAILED):
+    if not story and shown.topic in (Topic.LADDER, Topic.FAILED):
         decisions.retry(feedback_text(note, drafts))
         record_comments(decisions.project, shown.id, note, comments)
     else:

@@ -13,7 +13,7 @@ from cockpit.runs.opening import OpenAlready, opening_for, require_commit
 from cockpit.runs.queue_order import leaves
 from cockpit.runs.store import require_run
 from cockpit.runs.targets import find_target
-from cockpit.runs.worktrees.opening import prepare_in_worktree
+from cockpit.runs.worktrees.lifecycle import prepare_in_worktree
 from cockpit.tasks.task import Task
 
 

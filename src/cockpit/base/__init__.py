@@ -1,1 +1,1 @@
-"""What everything else stands on: errors, messages, text, secrets, atomic files and locks."""
+"""What every other package uses: errors, messages, text, secrets, atomic files and locks."""

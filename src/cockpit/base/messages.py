@@ -1,6 +1,7 @@
 """The message catalogue. The English text is the key; `zh/*.json` holds the Chinese, a file per area."""
 
 import json
+from collections.abc import Iterable
 from functools import cache
 
 LANGUAGES = ("en", "zh")
@@ -26,6 +27,11 @@ def tr(message: str, /, **values: object) -> str:
 def trn(one: str, many: str, count: int, /, **values: object) -> str:
     """`tr` for a message that holds `{count}`. The catalogue needs only the `many` form."""
     return tr(one if count == 1 and _language == "en" else many, count=count, **values)
+
+
+def listing(names: Iterable[str]) -> str:
+    """For a message that offers choices, of which there may be none."""
+    return ", ".join(names) or tr("none")
 
 
 def translatable(message: str, /) -> str:

@@ -98,9 +98,8 @@ def mask_credentials(text: str) -> str:
 def mask(text: str, environment: Mapping[str, str] = os.environ) -> str:
     """Hide all that may be a secret. For logs and records, where masking too much breaks nothing."""
     private = list(_find_private(text))
-    text = _replace(
-        text, [*_known(text, environment, private), *(each.value for each in private)], only_real_tokens=False
-    )
+    values = [*_known(text, environment, private), *(each.value for each in private)]
+    text = _replace(text, values, only_real_tokens=False)
     for each in private:
         if each.is_credential and len(each.value) > _SHORTEST_PART:
             text = _without_beginnings(_without_beginnings(text, each.value)[::-1], each.value[::-1], MASK[::-1])[::-1]

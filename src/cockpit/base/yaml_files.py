@@ -90,9 +90,8 @@ def _explain(problem: dict[str, Any], model: type[BaseModel]) -> tuple[Place, st
         return place, tr("`{key}` is missing", key=path)
     if isinstance(cause, Misplaced):
         return (*place, *cause.place), str(cause)
-    return place, tr(
-        "`{key}` cannot be {value!r}: {cause}", key=path, value=problem["input"], cause=cause or problem["msg"]
-    )
+    cause = cause or problem["msg"]
+    return place, tr("`{key}` cannot be {value!r}: {cause}", key=path, value=problem["input"], cause=cause)
 
 
 def _keys_at(model: type[BaseModel], place: Place) -> list[str]:

@@ -10,7 +10,7 @@ from cockpit.audit.series import audit_now, calibrate_now, confirm_alarm
 from cockpit.base.errors import CockpitError, Exit
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
-from cockpit.cli.output import json_option, show, show_json
+from cockpit.cli.output import json_option, show_result
 from cockpit.project.paths import Project
 from cockpit.project.settings import load_settings
 
@@ -47,23 +47,16 @@ def audit(files: tuple[Path, ...], rubric: str | None, calibrate: bool, confirm:
             raise CockpitError(tr("--confirm takes no files, rubric or --calibrate"))
         cleared = confirm_alarm(project, settings)
         text = tr("The drift alarm is cleared.") if cleared else tr("There is no drift alarm.")
-        _print({"cleared": cleared}, text, as_json)
+        show_result({"cleared": cleared}, text, as_json)
         return Exit.OK
     if calibrate:
         result = calibrate_now(project, settings, paths, rubric)
         verdict = "unavailable" if result.unavailable else "accepted" if result.passed else "rejected"
-        _print({"verdict": verdict, **result.model_dump(mode="json")}, result.summary, as_json)
+        show_result({"verdict": verdict, **result.model_dump(mode="json")}, result.summary, as_json)
         return _EXITS[verdict]
     report = audit_now(project, settings, paths, rubric)
-    _print(report.model_dump(mode="json"), _as_text(report), as_json)
+    show_result(report.model_dump(mode="json"), _as_text(report), as_json)
     return _EXITS[report.verdict]
-
-
-def _print(document: object, text: str, as_json: bool) -> None:
-    if as_json:
-        show_json(document)
-    else:
-        show(text)
 
 
 def _as_text(report: AuditReport) -> str:

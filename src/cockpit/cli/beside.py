@@ -10,7 +10,7 @@ from cockpit.actions.decisions import unpark as unpark_run
 from cockpit.actions.starting import Place, prepare_start
 from cockpit.base.errors import CockpitError, Exit
 from cockpit.base.messages import tr
-from cockpit.cli.decisions import conclude, halt
+from cockpit.cli.decisions import decision
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.run import flow_option, report
 from cockpit.project.paths import Project
@@ -18,6 +18,7 @@ from cockpit.runs import runner
 from cockpit.runs.budget import Orders
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.render.status import status_json, status_text
+from cockpit.runs.step_context import RunOptions
 
 _EXITS = {"passed": Exit.OK, "rejected": Exit.REJECTED, "waiting": Exit.WAITING, "running": Exit.WAITING}
 
@@ -35,9 +36,8 @@ def start(target: tuple[str, ...], flow: str | None, as_json: bool) -> None:
     """
     orders = Orders(flow=Flow(flow) if flow else None)
     project, opened = prepare_start(Project.find(), " ".join(target), Place.BESIDE, orders)
-    state = runner.run(
-        project, opened, runner.RunOptions(on_progress=lambda step: tell(f"… {step}") if step else None)
-    ).state
+    options = RunOptions(on_progress=lambda step: tell(f"… {step}") if step else None)
+    state = runner.run(project, opened, options).state
     if as_json:
         show_json(status_json(project, state))
     else:
@@ -73,19 +73,17 @@ def advance(message: str, wait: float | None, as_json: bool) -> int:
 
 
 @click.command()
-@json_option
-def handover(as_json: bool) -> None:
+@decision
+def handover(decisions: Decisions) -> None:
     """Hand the run from cockpit's agents to the one beside, or back."""
-    decisions = Decisions(Project.find())
     decisions.hand_over()
-    conclude(decisions, as_json)
 
 
 @click.command()
-@json_option
-def park(as_json: bool) -> None:
+@decision
+def park(decisions: Decisions) -> None:
     """Set the run aside with its work, and free the checkout."""
-    halt("park", as_json)
+    decisions.halt("park")
 
 
 @click.command()

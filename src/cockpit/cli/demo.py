@@ -13,7 +13,7 @@ from cockpit.base.messages import LANGUAGES, language, set_language, tr
 from cockpit.cli.output import json_option, tell
 from cockpit.cli.run import drive
 from cockpit.runs.budget import Orders
-from cockpit.runs.detach import start_runner
+from cockpit.runs.opening import start_runner
 from cockpit.setup.demo import TASK, build_demo, play_the_person
 
 _PAUSE_SECONDS = 0.7

@@ -9,8 +9,8 @@ from typing import NoReturn
 from cockpit.base.errors import CockpitError, Exit, Stopped
 from cockpit.base.signals import on_ending
 from cockpit.cli.output import tell
-from cockpit.project.message_language import choose_language
 from cockpit.project.paths import Project
+from cockpit.project.preferences import choose_language
 
 
 def _interrupt() -> None:

@@ -9,7 +9,7 @@ import click
 
 from cockpit.agents.adapters import adapter_for, all_hooks
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr, trn
+from cockpit.base.messages import tr, translatable, trn
 from cockpit.cli.output import show, show_json, tell
 from cockpit.project.agent_kinds import default_kind
 from cockpit.project.paths import SETTINGS_FILE, Project
@@ -64,12 +64,8 @@ def split(agent: tuple[str, ...]) -> None:
         then = ["tmux", "attach-session", "-t", tmux.split_session(project, ui, command, env)]
     if sys.stdin.isatty() and sys.stdout.isatty():
         os.execvp(then[0], then)
-    tell(
-        tr(
-            "The agent's pane is open. At a terminal, run `{command}`.",
-            command="cockpit" if then is ui else " ".join(then),
-        )
-    )
+    typed = "cockpit" if then is ui else " ".join(then)
+    tell(tr("The agent's pane is open. At a terminal, run `{command}`.", command=typed))
 
 
 def _agent_command(project: Project, words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
@@ -81,10 +77,8 @@ def _agent_command(project: Project, words: Sequence[str]) -> tuple[list[str], d
     command, env = [name], {}
     if agent := settings.agents.get(name):
         if not (interactive := adapter_for(agent.kind).interactive_command(agent)):
-            example = f"cockpit split {default_kind()}"
-            raise CockpitError(
-                tr("`{name}` cannot be talked to; name a program, as in `{command}`", name=name, command=example)
-            )
+            message = translatable("`{name}` cannot be talked to; name a program, as in `{command}`")
+            raise CockpitError(tr(message, name=name, command=f"cockpit split {default_kind()}"))
         command, env = interactive, agent.env
     if not (found := shutil.which(command[0]) or shutil.which(project.root / command[0])):
         raise CockpitError(tr("`{program}` is not installed, or not on the PATH", program=command[0]))
@@ -120,9 +114,8 @@ def equip(agents: Sequence[str], *, skills: bool, undo: bool, dry_run: bool, as_
         show_json({"written": bool(files) and not dry_run, "files": files, "notes": notes})
         return
     changed = trn("{count} file was changed.", "{count} files were changed.", len(files))
-    show(
-        "\n".join([*notes, tr("Nothing to change.") if not files else tr("Nothing was saved.") if dry_run else changed])
-    )
+    outcome = tr("Nothing to change.") if not files else tr("Nothing was saved.") if dry_run else changed
+    show("\n".join([*notes, outcome]))
     if files and not (dry_run or undo):
         show(tr("They take effect in a new conversation. The same command with --undo takes them out."))
         if not (project.root / SETTINGS_FILE).exists():

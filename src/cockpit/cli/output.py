@@ -24,6 +24,13 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+def show_result(document: object, text: str, as_json: bool) -> None:
+    if as_json:
+        show_json(document)
+    else:
+        show(text)
+
+
 def show_json(document: object, *, compact: bool = False) -> None:
     """`compact` is for long lists: indenting takes several times as long as encoding."""
     text = json.dumps(document, ensure_ascii=False, indent=None if compact else 2)

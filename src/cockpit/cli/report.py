@@ -7,8 +7,8 @@ import click
 from cockpit.actions import restoring
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
-from cockpit.base.messages import tr
-from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.base.messages import listing, tr
+from cockpit.cli.output import json_option, show, show_json, show_result, tell
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
 from cockpit.review.export import run_report
@@ -88,17 +88,12 @@ def restore(name: str, run: str | None, as_json: bool) -> None:
     """
     project = Project.find()
     saved = restoring.restore(project, _state(project, run), name)
-    if as_json:
-        show_json({"restored": name, "saved": saved})
-    else:
-        show(restoring.outcome(saved))
+    show_result({"restored": name, "saved": saved}, restoring.outcome(saved), as_json)
 
 
 def _state(project: Project, run: str | None) -> RunState:
     if run is None:
         return require_run(project).state
     if run not in (known := all_run_ids(project)):
-        raise CockpitError(
-            tr("no run `{run}`; the latest are: {known}", run=run, known=", ".join(known[-5:]) or tr("none"))
-        )
+        raise CockpitError(tr("no run `{run}`; the latest are: {known}", run=run, known=listing(known[-5:])))
     return open_journal(project, run).state

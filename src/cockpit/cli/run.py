@@ -11,10 +11,10 @@ import click
 from cockpit.actions import beside
 from cockpit.actions.starting import Place, prepare_queue, prepare_start
 from cockpit.base.errors import CockpitError, Exit
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.base.signals import on_ending
 from cockpit.cli.fast_commands import show_status_line
-from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.cli.output import json_option, show, show_json, show_result, tell
 from cockpit.cli.runs import detach_queue, work_queue
 from cockpit.cli.terminal_questions import wait_at_terminal
 from cockpit.copies.origin import origin_of
@@ -22,16 +22,19 @@ from cockpit.evidence.checks.fidelity import left_out_note
 from cockpit.project.paths import Project
 from cockpit.runs import runner
 from cockpit.runs.budget import Orders, next_time
-from cockpit.runs.detach import start_runner
 from cockpit.runs.journal import Journal
 from cockpit.runs.model.entries import Entry, Opened
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
+from cockpit.runs.opening import start_runner
 from cockpit.runs.queue_order import named_tasks
-from cockpit.runs.render.brief_preview import BRIEFED, brief_for
+from cockpit.runs.render.briefs import BRIEFED, brief_for
 from cockpit.runs.render.narration import narrate
 from cockpit.runs.render.status import status_json, status_text
+from cockpit.runs.step_context import RunOptions
 from cockpit.runs.store import current_run, require_run
+
+_BRIEFED = [stage.value for stage in BRIEFED]
 
 flow_option = click.option("--flow", type=click.Choice([flow.value for flow in Flow]), help="The stages to go through.")
 
@@ -93,13 +96,8 @@ def run(
 
 
 def _mention_worktree(checkout: Project) -> None:
-    tell(
-        tr(
-            "The run's checkout is {folder}. `cockpit --run {name} COMMAND` acts there.",
-            folder=checkout.root,
-            name=checkout.root.name,
-        )
-    )
+    message = translatable("The run's checkout is {folder}. `cockpit --run {name} COMMAND` acts there.")
+    tell(tr(message, folder=checkout.root, name=checkout.root.name))
     if (origin := origin_of(checkout)) and origin.left_out:
         tell(left_out_note(list(origin.left_out)))
 
@@ -128,7 +126,7 @@ def drive(
     """Run in the foreground. `stand_in` answers questions in the person's place, for the demo."""
     interrupted = _on_signal()
     at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
-    options = runner.RunOptions(
+    options = RunOptions(
         unattended=yes,
         until=until,
         interrupted=interrupted,
@@ -159,11 +157,7 @@ def status(line: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.option(
-    "--stage",
-    type=click.Choice([stage.value for stage in BRIEFED], case_sensitive=False),
-    help="Preview this stage's brief.",
-)
+@click.option("--stage", type=click.Choice(_BRIEFED, case_sensitive=False), help="Preview this stage's brief.")
 @json_option
 def context(stage: str | None, as_json: bool) -> None:
     """Print the current brief, or preview a stage's with this project's overrides.
@@ -183,10 +177,7 @@ def context(stage: str | None, as_json: bool) -> None:
         tell(tr("{count} characters", count=len(text)))
     elif journal and (journal.state.beside or not brief):
         text = beside.tell(project, journal)
-    if as_json:
-        show_json({"stage": wanted, "role": brief and brief.role, "text": text, "size": len(text)})
-    else:
-        show(text)
+    show_result({"stage": wanted, "role": brief and brief.role, "text": text, "size": len(text)}, text, as_json)
 
 
 def report(project: Project, state: RunState | None, as_json: bool) -> None:

@@ -77,9 +77,8 @@ def gc(days: float, yes: bool, as_json: bool) -> int:
         say("  " + Replacement(kind="files", files=tuple(rescue.only_here), saved=rescue.saved.revision).lines[-1])
     if kept:
         say(tr("`git update-ref -d REF` drops such a copy."))
-    tell(
-        tr("Removed.") if removes else tr("Nothing is removed; `--yes` does it.") if found else tr("Nothing to prune.")
-    )
+    kept_all = tr("Nothing is removed; `--yes` does it.") if found else tr("Nothing to prune.")
+    tell(tr("Removed.") if removes else kept_all)
     if as_json:
         items = [{"run": each.run, "kind": each.kind, "place": each.place, "bytes": each.size} for each in found]
         copies = [{"place": each.saved.ref, "revision": each.saved.revision, "files": each.only_here} for each in kept]
@@ -122,7 +121,5 @@ def report_runs(project: Project, as_json: bool) -> None:
     for run in found:
         name, stage = (run.name, run.state.stage) if run.state else (run.title, "?")
         lines += [f"{'!' if run.need else ' '} {name}  {stage}  {run.project.root}", f"    {one_line(run.doing)}"]
-    show(
-        "\n".join(filter(None, [*lines, *lines_without_checkout(project), *queue]))
-        or tr("No run yet. `cockpit run TARGET` starts one.")
-    )
+    lines += [*lines_without_checkout(project), *queue]
+    show("\n".join(filter(None, lines)) or tr("No run yet. `cockpit run TARGET` starts one."))

@@ -44,16 +44,15 @@ def init(language: str | None, hooks: tuple[str, ...], skills: bool, undo: bool,
     result = init_project(Project.find())
     settings = result.settings
     if as_json:
-        show_json(
-            {
-                "file": SETTINGS_FILE,
-                "written": result.written,
-                "installed": result.installed,
-                "agents": list(settings.agents),
-                "checks": [check.model_dump(mode="json") for check in settings.checks],
-                "unlisted": [check.model_dump(mode="json") for check in result.unlisted],
-            }
-        )
+        document = {
+            "file": SETTINGS_FILE,
+            "written": result.written,
+            "installed": result.installed,
+            "agents": list(settings.agents),
+            "checks": [check.model_dump(mode="json") for check in settings.checks],
+            "unlisted": [check.model_dump(mode="json") for check in result.unlisted],
+        }
+        show_json(document)
         return
     show(result.message)
     show("  " + tr("Agents: {names}", names=", ".join(settings.agents)))

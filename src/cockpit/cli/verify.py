@@ -3,7 +3,7 @@
 import click
 
 from cockpit.base.errors import Exit
-from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.cli.output import json_option, show_result, tell
 from cockpit.evidence.findings import Verdict
 from cockpit.evidence.report import as_markdown, as_text
 from cockpit.evidence.verification import verify_checkout
@@ -33,9 +33,7 @@ def verify(base: str | None, form: str, as_json: bool) -> Exit:
     """
     result = verify_checkout(Project.find(), base, on_progress=lambda step: tell(f"… {step}"))
     judgement = result.judgement
-    if as_json:
-        details = judgement.model_dump(mode="json", exclude={"inspected": True, "findings": {"__all__": {"content"}}})
-        show_json({"verdict": judgement.verdict, "base": result.base, **details})
-    else:
-        show(as_markdown(judgement) if form == "markdown" else as_text(judgement))
+    details = judgement.model_dump(mode="json", exclude={"inspected": True, "findings": {"__all__": {"content"}}})
+    text = as_markdown(judgement) if form == "markdown" else as_text(judgement)
+    show_result({"verdict": judgement.verdict, "base": result.base, **details}, text, as_json)
     return _EXITS[judgement.verdict]

@@ -65,7 +65,7 @@ def install_probe(folder: Path, copy: Path, checkouts: list[str], differing: Ite
     folder.mkdir(parents=True)
     shutil.copyfile(Path(__file__).with_name("probe.py"), folder / "sitecustomize.py")
     (folder / "places").write_bytes(nul_joined([str(copy), *checkouts]))
-    (folder / "differing").write_bytes(nul_joined(list(differing)))
+    (folder / "differing").write_bytes(nul_joined(differing))
 
 
 def with_probe(folder: Path, search_path: str | None) -> str:

@@ -4,11 +4,11 @@ import json
 import os
 import shutil
 import stat
-import subprocess
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 from reflink_copy import reflink
 
@@ -90,10 +90,9 @@ class Mirror:
         elif stat.S_ISLNK(mode):
             os.symlink(folder.links[name], target)
         elif stat.S_ISREG(mode):
+            is_small = size <= _LARGEST_RELOCATED
             try:
-                self._copy(
-                    source, target, may_name_checkout=size <= _LARGEST_RELOCATED and self._may_name(folder, name)
-                )
+                self._copy(source, target, may_name_checkout=is_small and self._may_name(folder, name))
                 if entry_of(os.lstat(source)) != folder.entries[name]:
                     self._unsettled.add(place)
             except (FileNotFoundError, IsADirectoryError):
@@ -137,9 +136,7 @@ def looking_for_writes(manifest: Path) -> Iterator[Callable[[], set[str]]]:
         yield lambda: set(untouched_folders(str(manifest)))
         return
     command = [sys.executable, "-I", "-S", scanning.__file__, str(manifest)]
-    with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as child:
+    with Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL) as child:
         try:
             yield lambda: set(json.loads(child.communicate()[0] or "[]"))
         finally:

@@ -22,6 +22,7 @@ from cockpit.copies.store import cache_folder, free_slot
 from cockpit.copies.survey import Owner, Survey
 from cockpit.git.gateway import ABSENT, LINK, SUBMODULE, Git, GitError, TreeItem
 from cockpit.git.ignored_files import ignored_paths
+from cockpit.git.private_index import NO_HOOKS
 from cockpit.git.trees import Trees
 from cockpit.project.paths import Project
 from cockpit.project.settings import Settings
@@ -212,4 +213,4 @@ def switch_submodule(folder: Path, commit: str) -> None:
     """A submodule that is not checked out stays empty, as in a fresh clone."""
     folder.mkdir(parents=True, exist_ok=True)
     if (folder / ".git").is_dir() and Git(folder).head() != commit:
-        Git(folder).attempt("-c", f"core.hooksPath={os.devnull}", "checkout", "--quiet", "--force", "--detach", commit)
+        Git(folder).attempt(*NO_HOOKS, "checkout", "--quiet", "--force", "--detach", commit)

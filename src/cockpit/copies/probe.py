@@ -61,7 +61,7 @@ class Probe:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         return importlib.util.spec_from_file_location(name, twin)
 
-    def hear(self, event: str, arguments: tuple[object, ...]) -> None:
+    def on_audit_event(self, event: str, arguments: tuple[object, ...]) -> None:
         if event != "exec":
             return
         path = getattr(arguments[0], "co_filename", "")
@@ -79,7 +79,7 @@ class Probe:
     def install(self) -> None:
         sys.path[:] = [self.twin(entry) if os.path.isabs(entry) else entry for entry in sys.path]
         sys.meta_path.insert(0, self)  # type: ignore[arg-type]
-        sys.addaudithook(self.hear)
+        sys.addaudithook(self.on_audit_event)
         rest = [entry for entry in sys.path if entry != self.folder]
         displaced = importlib.machinery.PathFinder.find_spec("sitecustomize", rest)
         if displaced and displaced.loader:

@@ -42,11 +42,8 @@ class Relocation:
     def _spellings(self) -> dict[str, str]:
         # The plain spelling comes last, so that it wins where escaping changes nothing.
         ways = (quote, lambda path: path.replace(" ", "\\ "), str)
-        return {spell(source): spell(target) for spell in ways for source, target in self._printable.items()}
-
-    @property
-    def _printable(self) -> dict[str, str]:
-        return {source: target for source, target in self.places.items() if source.isprintable()}
+        places = {source: target for source, target in self.places.items() if source.isprintable()}
+        return {spell(source): spell(target) for spell in ways for source, target in places.items()}
 
     @cached_property
     def _encoded(self) -> list[bytes]:

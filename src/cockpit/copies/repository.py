@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cockpit.copies.relocation import Relocation
 from cockpit.git.gateway import Git
+from cockpit.git.private_index import NO_HOOKS
 from cockpit.project.paths import Project
 
 _CONFIG = """\
@@ -37,7 +38,7 @@ def lend_repository(real: Project, root: Path, relocation: Relocation, tree: str
             shutil.copyfile(common / name, own / name)
     bring_filter_keys(real, own)
     if filled_from := tree or head:
-        Git(root).run("-c", f"core.hooksPath={os.devnull}", "read-tree", filled_from)
+        Git(root).run(*NO_HOOKS, "read-tree", filled_from)
 
 
 def has_filter_keys(real: Project) -> bool:

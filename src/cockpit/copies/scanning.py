@@ -39,9 +39,8 @@ def read_manifest(path: str) -> dict[str, Any]:
     """
     try:
         with open(path, "rb") as file:
-            return {
-                place: (real, own, str(stamps)) for place, (real, own, stamps) in json.load(file)["folders"].items()
-            }
+            folders = json.load(file)["folders"]
+        return {place: (real, own, str(stamps)) for place, (real, own, stamps) in folders.items()}
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return {}
 

@@ -15,6 +15,7 @@ from typing import IO
 from cockpit.base.records import digest
 from cockpit.copies.mirror import remove
 from cockpit.project.preferences import own_folder
+from cockpit.project.run_lock import try_lock
 
 _OWNER_FILE = "checkout"
 _LOCK_SUFFIX = ".lock"
@@ -101,12 +102,7 @@ def size_of(folder: Path) -> int:
 
 
 def _lock(stack: ExitStack, slot: Path) -> bool:
-    file = stack.enter_context(_lock_file(slot))
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+    return try_lock(stack.enter_context(_lock_file(slot)), fcntl.LOCK_EX)
 
 
 def _lock_file(slot: Path) -> IO[str]:

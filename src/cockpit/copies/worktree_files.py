@@ -58,11 +58,8 @@ def _tracked_links(project: Project, worktree: Project) -> list[str]:
     """The tracked links that are the same in the checkout and the worktree."""
     entries = (entry.partition("\t") for entry in Git(worktree.root).fields("ls-files", "-z", "--stage"))
     pairs = ((path, project.root / path, worktree.root / path) for mode, _, path in entries if mode.startswith(LINK))
-    return [
-        path
-        for path, real, own in pairs
-        if real.is_symlink() and own.is_symlink() and real.readlink() == own.readlink()
-    ]
+    links = ((path, real, own) for path, real, own in pairs if real.is_symlink() and own.is_symlink())
+    return [path for path, real, own in links if real.readlink() == own.readlink()]
 
 
 def _turn_link(link: Path, survey: Survey) -> bool:

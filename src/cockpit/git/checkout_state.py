@@ -112,9 +112,8 @@ def submodules(git: Git) -> dict[str, str]:
     """The commit of each, by its path."""
     if not (git.root / ".gitmodules").exists():
         return {}
-    entries = (
-        entry.partition("\t") for entry in git.fields("ls-files", "-z", "--stage") if entry.startswith(SUBMODULE)
-    )
+    listed = git.fields("ls-files", "-z", "--stage")
+    entries = (entry.partition("\t") for entry in listed if entry.startswith(SUBMODULE))
     return {path: header.split()[1] for header, _, path in entries}
 
 

@@ -29,7 +29,7 @@ def filter_drivers(git: Git) -> set[str]:
 
 def attribute(git: Git, name: str, paths: Sequence[str]) -> dict[str, str]:
     """Its value for each of `paths` that has one."""
-    answer = git.attempt("check-attr", "-z", "--stdin", name, stdin=nul_joined([*paths])).stdout if paths else b""
+    answer = git.attempt("check-attr", "-z", "--stdin", name, stdin=nul_joined(paths)).stdout if paths else b""
     fields = os.fsdecode(answer).split("\0")
     return {path: value for path, value in zip(fields[::3], fields[2::3], strict=False) if value != "unspecified"}
 

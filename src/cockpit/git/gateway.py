@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -95,6 +95,10 @@ class Git:
     def resolve(self, revision: str, kind: str = "commit") -> str | None:
         return self.answer("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{{kind}}}") or None
 
+    def tip(self, branch: str | None) -> str | None:
+        """The commit that a local branch is at. None if there is no such branch."""
+        return self.resolve(f"refs/heads/{branch}") if branch else None
+
     def head(self) -> str | None:
         """None before the first commit."""
         branch = self._branch_on_disk()
@@ -117,9 +121,8 @@ class Git:
         """Run a command whose output depends only on `revisions`. For object ids it is cached: they never change."""
         return _remembered(self, args) if all(map(_OBJECT_ID.fullmatch, revisions)) else self.raw(*args)
 
-    def differences(self, old: str, new: str) -> dict[str, str]:
-        """Each path that differs, with its mode and object in `new`: zeros where it is gone."""
-        return {path: " ".join(item) for path, (_, item) in self.compare(old, new).items()}
+    def changed_paths(self, old: str, new: str) -> list[str]:
+        return list(self.compare(old, new))
 
     def compare(self, old: str, new: str) -> dict[str, tuple[TreeItem, TreeItem]]:
         """Each path that differs, as it is in `old` and in `new`. One answer serves a pair of trees both ways."""
@@ -239,6 +242,6 @@ def index_waits() -> Iterator[bool]:
         yield True
 
 
-def nul_joined(fields: list[str]) -> bytes:
+def nul_joined(fields: Iterable[str]) -> bytes:
     """Input for a command that was given `-z`."""
     return b"".join(os.fsencode(field) + b"\0" for field in fields)

@@ -3,23 +3,20 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.git.gateway import DURABLE, Git, known_tree
+from cockpit.git.gateway import DURABLE, Git, known_tree, nul_joined
 from cockpit.project.paths import Project
 
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 FOLDER_PREFIX = "index-"
 
-# Settings under which git would take an edited file for an unchanged one, or write beside the user's index.
-_LOOK_AT_THE_DISK = tuple(
-    part
-    for setting in ("ignoreStat=false", "trustctime=true", "checkStat=default", "splitIndex=false", "safecrlf=false")
-    for part in ("-c", f"core.{setting}")
-)
+# With other values, git would take an edited file for an unchanged one, or write beside the user's index.
+_SETTINGS = ("ignoreStat=false", "trustctime=true", "checkStat=default", "splitIndex=false", "safecrlf=false")
+_LOOK_AT_THE_DISK = tuple(part for setting in _SETTINGS for part in ("-c", f"core.{setting}"))
 _RULE_FILES = ("config", "info/exclude", "info/attributes")
 
 
@@ -43,6 +40,9 @@ class PrivateIndex:
     def run(self, *args: str, stdin: bytes = b"") -> str:
         env = {"GIT_INDEX_FILE": str(self.path)}
         return Git(self.project.root).run(*_LOOK_AT_THE_DISK, *NO_HOOKS, *DURABLE, *args, stdin=stdin, env=env)
+
+    def update(self, *options: str, entries: Iterable[str]) -> None:
+        self.run("update-index", "-z", *options, stdin=nul_joined(entries))
 
     def write_tree(self) -> str:
         return known_tree(self.run("write-tree"))

@@ -34,9 +34,8 @@ class Replacement(Record):
         names = ", ".join(shown) if rest <= 0 else tr("{names} and {count} more", names=", ".join(shown), count=rest)
         lines = [printable(tr(_MESSAGES[self.kind], files=names))]
         # With a pattern's characters in its name, a path would restore others too.
-        paths = (
-            [f":(literal){path}" if set(path) & set("*?[\\:") else path for path in shown] if rest <= 0 else ["FILE"]
-        )
+        literal = [f":(literal){path}" if set(path) & set("*?[\\:") else path for path in shown]
+        paths = literal if rest <= 0 else ["FILE"]
         action = ["branch", "rescued"] if self.kind == "commits" else ["restore", "--source"]
         words = ["git", *(("-C", self.folder) if self.folder else ()), *action, self.saved]
         command = shlex.join(words if self.kind == "commits" else [*words, "--", *paths])

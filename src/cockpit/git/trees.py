@@ -25,11 +25,8 @@ from cockpit.project.paths import HARNESS_DIR, Project
 
 # As a pattern: naming an ignored folder outright is an error, even to exclude it.
 _ALL_BUT_THE_HARNESS = (".", f":(exclude,glob)[{HARNESS_DIR[0]}]{HARNESS_DIR[1:]}/**")
-_AUTHOR = {
-    f"GIT_{who}_{part}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "cockpit"), ("EMAIL", "cockpit@localhost"))
-}
+_IDENTITY = {"NAME": "cockpit", "EMAIL": "cockpit@localhost"}
+_AUTHOR = {f"GIT_{who}_{part}": value for who in ("AUTHOR", "COMMITTER") for part, value in _IDENTITY.items()}
 _last_snapshots: dict[Project, tuple[str, int]] = {}
 
 
@@ -80,12 +77,16 @@ class Trees:
     def overlay(self, onto: str, source: str, paths: Iterable[str]) -> str:
         """`onto`, with each of `paths` as it is in `source`: replaced, added or removed."""
         wanted = set(paths)
-        differences = self.git.differences(onto, source) if wanted else {}
-        entries = [f"{entry}\t{path}" for path, entry in differences.items() if path in wanted]
+        differences = self.git.compare(onto, source) if wanted else {}
+        entries = [f"{item.mode} {item.id}\t{path}" for path, (_, item) in differences.items() if path in wanted]
         if len(entries) in (0, len(differences)):
             return self.git.tree_of(source if entries else onto)
         with private_index(self.project, warm=True) as index:
             return _edit(index, onto, sorted(entries))  # removals first, so that a file can take a folder's place
+
+    def with_changes(self, onto: str, old: str, new: str) -> str:
+        """`onto`, with each file that changed from `old` to `new` as it is in `new`. Nothing is merged."""
+        return self.overlay(onto, new, self.git.compare(old, new))
 
     def with_file(self, onto: str, path: str, content: bytes) -> str:
         return self.with_files(onto, {path: content})
@@ -106,7 +107,7 @@ class Trees:
 
     def replay(self, base: str, tree: str, onto: str) -> str | None:
         """The change from `base` to `tree`, merged into `onto`. None on a conflict."""
-        there_already = self.git.differences(base, tree).keys() - self.git.differences(onto, tree).keys()
+        there_already = self.git.compare(base, tree).keys() - self.git.compare(onto, tree).keys()
         base = self.overlay(base, tree, there_already)  # git calls adding the same file twice a conflict
         patch = self.git.raw("diff-tree", "-r", "-p", "--binary", "--full-index", base, tree)
         with private_index(self.project) as index:
@@ -120,7 +121,7 @@ class Trees:
 
     def with_edits(self, onto: str, then: str, now: str, *, otherwise: str) -> str:
         """`onto`, with the edits from `then` to `now`. A file in which they clash is as it is in `otherwise`."""
-        edited, apart = self.git.differences(then, now), self.git.differences(then, onto)
+        edited, apart = self.git.compare(then, now), self.git.compare(then, onto)
         onto = self.overlay(onto, now, edited.keys() - apart.keys())
         for path in edited.keys() & apart.keys():
             onto = self.replay(then, self.overlay(then, now, [path]), onto) or self.overlay(onto, otherwise, [path])
@@ -128,9 +129,8 @@ class Trees:
 
     def export(self, files: Mapping[str, TreeItem], folder: Path) -> None:
         """Write them into `folder`, as a checkout would."""
-        entries = [f"{' '.join(item)}\t{path}" for path, item in files.items()]
         with private_index(self.project) as index:
-            index.run("update-index", "--add", "-z", "--index-info", stdin=nul_joined(entries))
+            index.update("--add", "--index-info", entries=(f"{' '.join(item)}\t{path}" for path, item in files.items()))
             index.run("checkout-index", "--all", "--force", f"--prefix={folder}/")
 
     def replace(self, disk: str, wanted: str, name: str, safe: str | None = None) -> None:
@@ -140,7 +140,7 @@ class Trees:
         """
         if disk == wanted:
             return
-        saved = self.save_by_content(name, disk, filter(None, [self.git.head()]))
+        saved = self.save_by_content(name, disk, [self.git.head()])
         taken = self.held_only_by(disk, wanted, *filter(None, [safe]))
         try:
             self.restore(disk, wanted)
@@ -178,19 +178,19 @@ class Trees:
             return
         if move.at == (self.git.branch(), self.git.head()):
             disk, wanted = self.snapshot(), move.to
-            changed = self.git.differences(move.from_, disk)
-            left = self.git.differences(move.from_, wanted).keys() & self.git.differences(disk, wanted).keys()
+            changed = self.git.compare(move.from_, disk)
+            left = self.git.compare(move.from_, wanted).keys() & self.git.compare(disk, wanted).keys()
             torn = {path for path in left & changed.keys() if self._is_beginning_of(wanted, path)}
             if torn:
                 self.save_torn(disk, torn)
             self.restore(disk, self.overlay(disk, wanted, (left - changed.keys()) | torn))
         self._move_under_way.unlink(missing_ok=True)
 
-    def save(self, ref: str, tree: str, message: str, parents: Iterable[str] = ()) -> Saved:
+    def save(self, ref: str, tree: str, message: str, parents: Iterable[str | None] = ()) -> Saved:
         """Keep a tree, and the commits in `parents`, from git's garbage collection."""
         return self._publish(ref, self._commit(tree, message, parents))
 
-    def save_by_content(self, name: str, tree: str, parents: Iterable[str] = ()) -> Saved:
+    def save_by_content(self, name: str, tree: str, parents: Iterable[str | None] = ()) -> Saved:
         """Under `refs/cockpit/NAME-…`, named by its content, so that nothing saved is ever replaced."""
         ref = f"{PREFIX}{name}-{tree[:8]}"
         earlier = [each.commit for each in saved_commits(self.git, ref)]
@@ -221,8 +221,8 @@ class Trees:
                 self._publish(each.ref, each.commit)
         write_atomic(done, "", durable=False)
 
-    def _commit(self, tree: str, message: str, parents: Iterable[str] = ()) -> str:
-        flags = [flag for parent in dict.fromkeys(parents) for flag in ("-p", parent)]
+    def _commit(self, tree: str, message: str, parents: Iterable[str | None] = ()) -> str:
+        flags = [flag for parent in dict.fromkeys(parents) if parent for flag in ("-p", parent)]
         note = message.encode(errors="replace")
         return self.git.run(*DURABLE, "commit-tree", "--no-gpg-sign", *flags, tree, stdin=note, env=_AUTHOR)
 
@@ -235,7 +235,7 @@ class Trees:
         return self._hide(ref, commit, self.overlay(commit, base, paths), trusted)
 
     def _hide(self, ref: str, commit: str, public_tree: str, parent: str | None = None) -> Saved:
-        stand_in = self._commit(public_tree, stand_in_message(commit), filter(None, [parent]))
+        stand_in = self._commit(public_tree, stand_in_message(commit), [parent])
         keep_without_ref(self.project, commit, stand_in)
         return self._set_ref(Saved(ref, commit, stand_in))
 
@@ -281,8 +281,8 @@ class Trees:
 
     def save_what_is_in_the_way(self, current: str, wanted: str) -> None:
         """Save the ignored files that `wanted` would overwrite: no snapshot holds them, and git gives no warning."""
-        root, changed = self.project.root, self.git.differences(wanted, current)
-        known = {path for path, entry in changed.items() if not entry.startswith(ABSENT)}
+        root, changed = self.project.root, self.git.compare(wanted, current)
+        known = {path for path, (_, item) in changed.items() if item.mode != ABSENT}
         found: set[Path] = set()
         for path in changed.keys() - known:
             places = [root / each for each in (*reversed(Path(path).parents[:-1]), Path(path))]
@@ -310,18 +310,14 @@ class Trees:
     def _add_what_can_be(self, index: PrivateIndex) -> None:
         index.run("add", "--update")
         listed = index.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-        new = [
-            path.rstrip("/")
-            for path in listed
-            if path and not path.startswith(f"{HARNESS_DIR}/") and not self.git.is_empty_repository(path)
-        ]
-        if new:
-            index.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(new))
+        others = (path for path in listed if path and not path.startswith(f"{HARNESS_DIR}/"))
+        if new := [path.rstrip("/") for path in others if not self.git.is_empty_repository(path)]:
+            index.update("--add", "--remove", "--replace", "--stdin", entries=new)
 
 
 def _edit(index: PrivateIndex, onto: str, entries: Iterable[str]) -> str:
     index.hold(onto)
-    index.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(list(entries)))
+    index.update("--replace", "--index-info", entries=entries)
     return index.write_tree()
 
 

@@ -12,8 +12,8 @@ from cockpit.hooks import recording
 from cockpit.hooks.conversation_state import ConversationState, conversation_state
 from cockpit.hooks.guard import guard_around
 from cockpit.hooks.status_files import fired_mark
-from cockpit.project.message_language import choose_language
 from cockpit.project.paths import RULES_FILE, SETTINGS_FILE, Project
+from cockpit.project.preferences import choose_language
 from cockpit.rules.event_log import record_event
 from cockpit.rules.injection import Injection, compose, inject, rank, read_budget
 from cockpit.rules.rule_status import load_statuses

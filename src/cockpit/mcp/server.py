@@ -28,8 +28,8 @@ from cockpit.project.paths import Project
 from cockpit.rules.editing import Editor
 from cockpit.rules.injection import inject, project_paths
 from cockpit.runs.budget import Orders
-from cockpit.runs.detach import start_runner
 from cockpit.runs.model.stages import Flow
+from cockpit.runs.opening import start_runner
 from cockpit.runs.render.status import status_json
 from cockpit.runs.store import current_run, require_run
 from cockpit.tasks.store import TaskStore, clean_title
@@ -110,9 +110,8 @@ class Tools:
     def tasks(self, words: str = "", status: Literal["pending", "done", "abandon"] | None = None) -> Result:
         """The person's tasks, in order; with `words`, those that hold them all. Read a task's file for its text."""
         found = TaskStore(self._project).read().matching(words, status)
-        listed = [
-            {"number": t.number, "title": t.title, "status": t.status, "path": t.file} for t in found[:_MAX_TASKS]
-        ]
+        shown = found[:_MAX_TASKS]
+        listed = [{"number": t.number, "title": t.title, "status": t.status, "path": t.file} for t in shown]
         return {"tasks": listed, "total": len(found)}
 
     def rules(self, files: list[str]) -> Result:

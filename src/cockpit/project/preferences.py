@@ -1,15 +1,18 @@
 """The person's own `ui.yaml`. It is never read from a project, and YAML is loaded only if the file exists."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cockpit.base.decoding import read_document
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import LANGUAGES, tr
+from cockpit.base.messages import LANGUAGES, set_language, tr
+from cockpit.project.paths import SETTINGS_FILE, Project
 
 if TYPE_CHECKING:
     from yaml import Node
@@ -72,10 +75,10 @@ def load_preferences() -> Preferences:
     for name, key, node in _pairs(root):
         if name not in (known := [*_CHOICES, "notify", "keys"]):
             raise _refusal(tr("unknown key `{key}`; {hint}", key=name, hint=nearest(name, known)), key)
-        if node.value:
-            values[name] = (
-                _choice(name, node) if name in _CHOICES else _command(node) if name == "notify" else _remaps(node)
-            )
+        if node.value and name in _CHOICES:
+            values[name] = _choice(name, node)
+        elif node.value:
+            values[name] = _command(node) if name == "notify" else _remaps(node)
     return Preferences(**values)
 
 
@@ -112,8 +115,7 @@ def _text(node: "Node") -> str:
 
 def _choice(name: str, node: "Node") -> object:
     if (word := _text(node).lower()) not in _CHOICES[name]:
-        hint = nearest(word, list(_CHOICES[name]))
-        raise _refusal(tr("`{key}` cannot be {value!r}: {cause}", key=name, value=node.value, cause=hint), node)
+        raise _bad_value(name, node, nearest(word, list(_CHOICES[name])))
     return _CHOICES[name][word]
 
 
@@ -121,9 +123,7 @@ def _command(node: "Node") -> tuple[str, ...]:
     try:
         words = tuple(shlex.split(node.value) if isinstance(node.value, str) else _words(node))
     except ValueError as error:
-        raise _refusal(
-            tr("`{key}` cannot be {value!r}: {cause}", key="notify", value=node.value, cause=error), node
-        ) from None
+        raise _bad_value("notify", node, error) from None
     for index, word in enumerate(words):
         runs = index == 0 or words[index - 1] in ("-c", "-lc", "-ec", "-e")
         if any(name in word for name in NOTIFY_FIELDS) and (runs or word not in NOTIFY_FIELDS):
@@ -134,9 +134,7 @@ def _command(node: "Node") -> tuple[str, ...]:
 def _words(node: "Node") -> list[str]:
     if isinstance(node.value, str):
         return node.value.split()
-    if node.id != "sequence":  # type: ignore[attr-defined]
-        return [_text(node)]
-    return [_text(each) for each in node.value]
+    return [_text(each) for each in (node.value if node.id == "sequence" else [node])]  # type: ignore[attr-defined]
 
 
 def _remaps(node: "Node") -> tuple[Remap, ...]:
@@ -147,5 +145,22 @@ def _remaps(node: "Node") -> tuple[Remap, ...]:
     )
 
 
+def _bad_value(name: str, node: "Node", cause: object) -> CockpitError:
+    return _refusal(tr("`{key}` cannot be {value!r}: {cause}", key=name, value=node.value, cause=cause), node)
+
+
 def _refusal(message: str, node: "Node") -> CockpitError:
     return CockpitError(message, preferences_file(), node.start_mark.line + 1)
+
+
+_CHINESE = re.compile(r"""["']?\blanguage["']?\s*:\s*["']?zh\b""")
+
+
+def choose_language(project: Project) -> None:
+    """Search the settings' text for it, since parsing them would slow the commands that need nothing else."""
+    with suppress(CockpitError):
+        if (path := project.root / SETTINGS_FILE).exists():
+            lines = read_document(path).text.split("\n")
+            set_language("zh" if any(_CHINESE.search(line.partition("#")[0]) for line in lines) else "en")
+        else:
+            set_language(own_language())

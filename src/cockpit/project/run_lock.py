@@ -30,7 +30,7 @@ def exclusive(folder: Path, refusal: str) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     # `holder_of` briefly locks `run.pid` to test it. With one file, that test could make a starting runner fail.
     with (folder / "run.lock").open("a") as lock:
-        if not _try_lock(lock, fcntl.LOCK_EX):
+        if not try_lock(lock, fcntl.LOCK_EX):
             raise Busy(tr("{refusal} (process {pid})", refusal=refusal, pid=holder_of(folder) or "?"))
         with (folder / "run.pid").open("w") as sign:
             sign.write(str(os.getpid()))
@@ -42,12 +42,12 @@ def exclusive(folder: Path, refusal: str) -> Iterator[None]:
 def holder_of(folder: Path) -> int | None:
     try:
         with (folder / "run.pid").open() as sign:
-            return None if _try_lock(sign, fcntl.LOCK_SH) else int(sign.read())
+            return None if try_lock(sign, fcntl.LOCK_SH) else int(sign.read())
     except (FileNotFoundError, ValueError):
         return None
 
 
-def _try_lock(file: IO[str], mode: int) -> bool:
+def try_lock(file: IO[str], mode: int) -> bool:
     try:
         fcntl.flock(file, mode | fcntl.LOCK_NB)
     except BlockingIOError:

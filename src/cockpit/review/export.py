@@ -17,7 +17,7 @@ from cockpit.review.patches import read_diff
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
 from cockpit.runs.render.evidence_artifacts import exceptions
-from cockpit.runs.render.phrases import VERDICT_WORDS, cost, duration, standing_word
+from cockpit.runs.render.phrases import VERDICT_WORDS, cost, duration, status_word
 from cockpit.runs.render.summary import how_to_read
 
 _LISTED_FILES = 200
@@ -71,7 +71,7 @@ def _opening(state: RunState) -> Iterator[str]:
 
 def _story(state: RunState, story: StoryState) -> Iterator[str]:
     commit = f" {story.commit[:10]}" if story.commit else ""
-    yield f"**{_text(f'{story.id} {story.story.title}')}** ({_text(standing_word(state, story))}{commit})\n"
+    yield f"**{_text(f'{story.id} {story.story.title}')}** ({_text(status_word(state, story))}{commit})\n"
     for text, met, why in answers(story, story.last):
         proof = tr("no reviewer judged it") if met is None else _text(one_line(why, 300))
         yield f"- {SIGNS['off' if met is None else 'good' if met else 'bad']} {_text(text)}: {proof}"

@@ -17,7 +17,7 @@ from cockpit.runs.model.questions import Agreement, Topic
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState, StoryStatus
 from cockpit.runs.render.artifacts import FILES
-from cockpit.runs.render.phrases import VERDICT_WORDS, standing_word
+from cockpit.runs.render.phrases import VERDICT_WORDS, status_word
 
 CHANGE, ANALYSIS, PLAN, WORKING, BRANCH = "change", "analysis", "plan", "working", "branch"
 UNSUBMITTED = "in-hand"
@@ -153,7 +153,7 @@ def _story_subjects(state: RunState, story: StoryState) -> Iterator[ReviewSubjec
             attempts.append(replace(subject, story=story, attempt=attempt, saved_as=saved_as))
     if attempts:
         title = f"{story.id} {story.story.title}"
-        yield replace(attempts[-1], key=story_key(story.id), title=title, detail=standing_word(state, story))
+        yield replace(attempts[-1], key=story_key(story.id), title=title, detail=status_word(state, story))
         yield from attempts if len(story.attempts) > 1 else ()
 
 

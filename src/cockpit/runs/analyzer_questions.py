@@ -59,10 +59,6 @@ def answered(choices: tuple[Choice, ...], reply: str, agents: Collection[str]) -
     unpicked = [choice for number, choice in enumerate(choices, 1) if number not in picks]
     if free:
         lines.append(" ".join([*(choice.text for choice in unpicked), f"→ {free}"]))
-    return Answered(
-        lines=tuple(lines),
-        assumptions=tuple(
-            f"{each.text} → {each.options[each.default]}" for each in unpicked if each.options and not free
-        ),
-        first_agent=next((option for option in picks.values() if option in agents), None),
-    )
+    assumed = (f"{each.text} → {each.options[each.default]}" for each in unpicked if each.options and not free)
+    first_agent = next((option for option in picks.values() if option in agents), None)
+    return Answered(lines=tuple(lines), assumptions=tuple(assumed), first_agent=first_agent)

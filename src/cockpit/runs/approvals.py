@@ -1,4 +1,4 @@
-"""An approval binds what was shown. This says what that is now, and whether it still holds."""
+"""An approval covers only what the person was shown. This finds out whether that has changed since."""
 
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
@@ -6,7 +6,7 @@ from cockpit.base.secrets import mask
 from cockpit.evidence.findings import first_lines
 from cockpit.plans.model import Criterion, Plan, Story
 from cockpit.project.paths import HARNESS_DIR, SETTINGS_FILE, Project
-from cockpit.runs.checkout import RunCheckout, changed_paths, generated_by_checks, is_process_file
+from cockpit.runs.checkout import RunCheckout, generated_by_checks, is_process_file
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Agreement, Question, Topic
 from cockpit.runs.model.stages import Flow, Stage
@@ -89,7 +89,7 @@ def _how_the_change_moved(project: Project, state: RunState) -> str:
         found = f"{checkout.git.branch() or 'HEAD'} ({(checkout.git.head() or '')[:10]})"
         return tr("The checkout went from {expected} to {found}.", expected=expected, found=found)
     generated = generated_by_checks(project, state.settings)
-    edited = changed_paths(checkout.git, state.head, checkout.snapshot(state.head, generated).work)
+    edited = checkout.git.changed_paths(state.head, checkout.snapshot(state.head, generated).work)
     in_force = (SETTINGS_FILE, state.agreement.plan_path)
     files = [path for path in edited if path in in_force or not is_process_file(path, state.target)]
     return tr("Changed: {files}", files=one_line(", ".join(files))) if files else ""

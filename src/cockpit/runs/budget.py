@@ -135,10 +135,6 @@ def write_queue(project: Project, queue: QueueRecord) -> None:
     write_record(project.queue_file, queue)
 
 
-def forget_queue(project: Project) -> None:
-    project.queue_file.unlink(missing_ok=True)
-
-
 def next_time(clock: str) -> float:
     """The next moment at which the local clock shows `HH:MM`."""
     try:

@@ -49,19 +49,18 @@ class RunCheckout:
 
     def snapshot(self, head: str, generated: Collection[str] = ()) -> Snapshot:
         disk = self.trees.snapshot()
-        ours = self._ours(changed_paths(self.git, head, disk), generated)
+        ours = self._ours(self.git.changed_paths(head, disk), generated)
         return Snapshot(disk, self.trees.overlay(disk, head, ours) if ours else disk)
 
     def touched(self, then: str, now: str, generated: Collection[str] = ()) -> list[str]:
         """What others changed between two snapshots."""
-        changed = changed_paths(self.git, then, now)
+        changed = self.git.changed_paths(then, now)
         ours = self._ours(changed, generated)
         return [path for path in changed if path not in ours]
 
     def save(self, name: str, tree: str, parents: Iterable[str | None] = ()) -> str:
         """Keep `tree` under `refs/cockpit/RUN/`. Gives the revision that holds it."""
-        heads = [commit for commit in (self.git.head(), *parents) if commit]
-        return self.trees.save_by_content(f"{self.run}/{name}", tree, heads).revision
+        return self.trees.save_by_content(f"{self.run}/{name}", tree, [self.git.head(), *parents]).revision
 
     def replace(self, disk: str, wanted: str, name: str) -> None:
         """Turn the files into `wanted`, with a saved copy of what they were, of which the person is told."""
@@ -69,11 +68,7 @@ class RunCheckout:
 
     def set_work(self, snapshot: Snapshot, work: str, name: str) -> None:
         """Turn the work into `work`, and leave cockpit's own writes as they are."""
-        self.replace(
-            snapshot.disk,
-            self.trees.overlay(work, snapshot.disk, changed_paths(self.git, snapshot.work, snapshot.disk)),
-            name,
-        )
+        self.replace(snapshot.disk, self.trees.with_changes(work, snapshot.work, snapshot.disk), name)
 
     def point(self, branch: str, commit: str) -> None:
         """Put the run's own `branch` at `commit`, and switch to it. In place, git stays as it is."""
@@ -101,8 +96,7 @@ class RunCheckout:
 
     def move_branch(self, branch: str, commit: str) -> None:
         """Commits that this takes off the branch are saved."""
-        ref = f"refs/heads/{branch}"
-        tip = self.git.resolve(ref)
+        ref, tip = f"refs/heads/{branch}", self.git.tip(branch)
         if tip and not self.git.is_ancestor(tip, commit):
             self.save("commits", self.git.tree_of(tip), [tip])
         with taking_locks(self.project, "HEAD", ref):
@@ -110,8 +104,7 @@ class RunCheckout:
 
     def fast_forward_branch(self, branch: str, commit: str) -> bool:
         """False if it has gained commits that this would take off it."""
-        ref = f"refs/heads/{branch}"
-        tip = self.git.resolve(ref)
+        ref, tip = f"refs/heads/{branch}", self.git.tip(branch)
         if not (tip and self.git.is_ancestor(tip, commit)):
             return False
         with taking_locks(self.project, "HEAD", ref):
@@ -140,7 +133,7 @@ class RunCheckout:
 
     def commit(self, parent: str, tree: str, message: str, author: Mapping[str, str] | None = None) -> str:
         """In the user's name, and signed if theirs are. It runs no hook and moves no branch."""
-        signed = ["-S"] if self.git.attempt("config", "--bool", "commit.gpgSign").stdout.strip() == b"true" else []
+        signed = ["-S"] if self.git.answer("config", "--bool", "commit.gpgSign") == "true" else []
         text = message.encode(errors="replace")
         return self.git.run("commit-tree", *signed, "-p", parent, tree, stdin=text, env=author)
 
@@ -158,10 +151,6 @@ class RunCheckout:
         return {path for path in paths if path in own or path in generated or path.startswith(f"{HARNESS_DIR}/")}
 
 
-def changed_paths(git: Git, old: str, new: str) -> list[str]:
-    return list(git.differences(old, new))
-
-
 def is_process_file(path: str, target: Target) -> bool:
     """Settings, plans, tasks and rules: left uncommitted, they do not make the tree dirty."""
     is_document = path.startswith((f"{TODO_DIR}/", f"{PLANS_DIR}/")) and path.endswith((".md", ".json"))
@@ -177,7 +166,7 @@ def generated_by_checks(project: Project, settings: Settings) -> Collection[str]
 def uncommitted_work(project: Project, target: Target, generated: Collection[str] = ()) -> list[str]:
     git = Git(project.root)
     staged = git.fields("diff-index", "--cached", "-z", "--name-only", "HEAD", "--")
-    changed = {*staged, *changed_paths(git, git.head() or "HEAD", Trees(project).snapshot())}
+    changed = {*staged, *git.changed_paths(git.head() or "HEAD", Trees(project).snapshot())}
     return sorted(path for path in changed if not is_process_file(path, target) and path not in generated)
 
 

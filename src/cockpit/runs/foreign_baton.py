@@ -35,17 +35,8 @@ _STAGE_WORDS = {
 _STAGE = re.compile("|".join(rf"(?P<{name}>(?:{words})(?![a-z_]))" for name, words in _STAGE_WORDS.items()), re.I)
 _STATE_KEYS = ("当前状态", "currentstate", "state", "当前阶段", "currentstage", "currentphase", "currentstatus")
 _WEAK_STATE_KEYS = ("状态", "status", "stage", "phase")
-_REQUEST_KEYS = (
-    "用户需求",
-    "用户需求摘要",
-    "需求摘要",
-    "需求描述",
-    "原始需求",
-    "需求",
-    "userrequest",
-    "request",
-    "requirement",
-)
+_CHINESE_REQUEST_KEYS = ("用户需求", "用户需求摘要", "需求摘要", "需求描述", "原始需求", "需求")
+_REQUEST_KEYS = (*_CHINESE_REQUEST_KEYS, "userrequest", "request", "requirement")
 _NEXT_KEYS = ("下一步行动", "下一步", "nextaction", "nextactions", "nextstep", "nextsteps", "next")
 _BOX = re.compile(r"\s*(?:[-*+]|\d+[.)])\s*\[(.?)\]\s*(.*)")
 _AUDIT_NAME = re.compile(r"_?quality_audit_(analysis|design|implement|verify|judge)(?:_v(\d{1,4}))?(?:\.md)?")

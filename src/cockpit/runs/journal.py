@@ -24,6 +24,9 @@ _TYPES = {kind.stored_as: kind for kind in Entry.__subclasses__()}
 class Stale(CockpitError):
     """The run went on after the caller last looked."""
 
+    def __init__(self, message: str = "") -> None:
+        super().__init__(message or tr("the run has moved on since you looked; look again"))
+
 
 class Journal:
     def __init__(self, folder: Path, on_append: Callable[[RunState], None] | None = None) -> None:
@@ -63,7 +66,7 @@ class Journal:
         with locked(self.folder / "journal.lock"):
             self.refresh()
             if seen is not None and seen != len(self.entries):
-                raise Stale(tr("the run has moved on since you looked; look again"))
+                raise Stale
             if isinstance(entry, Moved):
                 after(self.state.stage, entry.move)
             head = {"version": FORMAT_VERSION, "type": entry.stored_as}

@@ -9,7 +9,7 @@ from cockpit.runs.model.state import RunState
 def is_merged(project: Project, state: RunState) -> bool:
     """Into its starting branch, with whatever was committed on the run's own since."""
     git, tip = Git(project.root), start_tip(project, state)
-    head = (not state.in_place and git.resolve(f"refs/heads/{state.branch}")) or state.head
+    head = (not state.in_place and git.tip(state.branch)) or state.head
     if not (tip and head and state.base and git.resolve(head)):
         return state.merged_into is not None
     return holds(project, tip, head, state.base)
@@ -17,7 +17,7 @@ def is_merged(project: Project, state: RunState) -> bool:
 
 def start_tip(project: Project, state: RunState) -> str | None:
     git, start = Git(project.root), state.opened.start_branch
-    return git.resolve(f"refs/heads/{start}") if start else git.head()
+    return git.tip(start) if start else git.head()
 
 
 def holds(project: Project, tip: str, head: str, base: str | None = None) -> bool:
@@ -28,9 +28,8 @@ def holds(project: Project, tip: str, head: str, base: str | None = None) -> boo
     if not (base := base or git.answer("merge-base", tip, head)):
         return False
     # Later work may have changed the same lines, so look also at the commit that brought the run's archive.
-    archived = git.fields(
-        "diff", "--name-only", "-z", "--diff-filter=A", base, head, "--", f"{ARCHIVE_DIR}/*/summary.md"
-    )
+    summaries = f"{ARCHIVE_DIR}/*/summary.md"
+    archived = git.fields("diff", "--name-only", "-z", "--diff-filter=A", base, head, "--", summaries)
     kept = archived and all(git.read(tip, path) is not None for path in archived)
     arrival = git.run("--literal-pathspecs", "rev-list", "-1", tip, "--", *archived) if kept else ""
     return any(trees.replay(base, head, each) == git.tree_of(each) for each in filter(None, {tip, arrival}))
@@ -39,6 +38,6 @@ def holds(project: Project, tip: str, head: str, base: str | None = None) -> boo
 def start_was_rewritten(project: Project, state: RunState) -> bool:
     """Whether the run that it builds on was thrown away, unmerged."""
     earlier, tip = state.opened.builds_on, start_tip(project, state)
-    if not (earlier and state.base and tip) or Git(project.root).resolve(f"refs/heads/{earlier}"):
+    if not (earlier and state.base and tip) or Git(project.root).tip(earlier):
         return False
     return not holds(project, tip, state.base)

@@ -2,9 +2,13 @@
 
 import os
 import shlex
+import subprocess
+import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
@@ -17,7 +21,7 @@ from cockpit.git.trees import Trees
 from cockpit.plans.plan_file import read_plan
 from cockpit.project.own_writes import start_recording
 from cockpit.project.paths import Project
-from cockpit.project.run_lock import Busy
+from cockpit.project.run_lock import Busy, run_lock
 from cockpit.project.settings import Settings, parse_settings
 from cockpit.runs.checkout import RunCheckout, generated_by_checks, require_no_git_operation, uncommitted_work
 from cockpit.runs.journal import Journal
@@ -179,3 +183,31 @@ def _require_something_to_do(agreement: Agreement, target: Target) -> None:
 
 def _elsewhere() -> str:
     return tr("`--worktree` runs it in a checkout of its own.")
+
+
+LOG_FILE = "runner.log"
+
+
+def start_runner(
+    project: Project, opened: Opened | None = None, *, unattended: bool = False, until: str | None = None
+) -> "subprocess.Popen[bytes]":
+    """It takes up the run that is `opened` here, or else the checkout's own. Closing the pane does not reach it."""
+    with run_lock(project):  # refuse now what the runner would refuse unseen
+        open_or_resume(project, opened)
+    options = [*(["--yes"] if unattended else []), *(["--until", until] if until else [])]
+    return detached(project, ["run", *options], project.checkout_dir)
+
+
+def detached(project: Project, arguments: Sequence[str], folder: Path) -> "subprocess.Popen[bytes]":
+    """`cockpit ARGUMENTS` in a session of its own, with its log in `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / LOG_FILE).open("wb") as log:
+        return subprocess.Popen(
+            # -P: a `cockpit` folder in the project must not stand in for the program.
+            [sys.executable, "-P", "-m", "cockpit", *arguments],
+            cwd=project.root,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )

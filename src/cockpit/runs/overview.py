@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr, trn
+from cockpit.base.messages import tr, translatable, trn
 from cockpit.evidence.findings import Verdict
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
@@ -18,7 +18,7 @@ from cockpit.runs.journal import Journal
 from cockpit.runs.merge_detection import is_merged, start_was_rewritten
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.stages import Stage
-from cockpit.runs.model.state import RunState, Spending, StoryStatus
+from cockpit.runs.model.state import RunState, Spending
 from cockpit.runs.queue_order import checkout_of, every_run, is_unmerged, leaves, task_of
 from cockpit.runs.render.artifacts import local_time
 from cockpit.runs.render.phrases import cost, need_at_the_end, next_action
@@ -63,7 +63,7 @@ class LiveRun:
             return need_at_the_end(state)
         if state.question:
             return state.question.summary
-        if held := state.stories_with(StoryStatus.HELD):
+        if held := state.held:
             return f"{held[0].id}: {tr('held')}"
         queue = queue_view(self.project, [state])
         if self.running or state.awaiting or state.parked or (queue and queue.will_take_up(state)):
@@ -96,15 +96,12 @@ def find_checkout(project: Project, name: str) -> Project:
     """By a run's id, name or branch, or by its task's number."""
     board = TaskStore(project).read()
     task = board.find(name)
-    found = [
-        run
-        for run in live_runs(project)
-        if (state := run.state)
-        and (
-            name in (state.id, state.opened.name, state.branch, run.project.root.name)
-            or (task and task == task_of(board, state))
-        )
-    ]
+
+    def is_named(state: RunState, folder: str) -> bool:
+        names = (state.id, state.opened.name, state.branch, folder)
+        return name in names or (task is not None and task == task_of(board, state))
+
+    found = [run for run in live_runs(project) if run.state and is_named(run.state, run.project.root.name)]
     found = [run for run in found if run.project.root.name == name] or found
     found = [run for run in found if run.state and not run.state.closed] or found
     found = [run for run in found if run.state and run.state.stage is not Stage.ABORT] or found
@@ -116,11 +113,8 @@ def find_checkout(project: Project, name: str) -> Project:
 def while_away(journals: Sequence[Journal]) -> str:
     """What the runs did since the person last decided anything; empty if nothing."""
     entries = [entry for journal in journals for entry in journal.entries]
-    decided = [
-        entry.ts
-        for entry in entries
-        if isinstance(entry, _DECISIONS) or (isinstance(entry, e.Approved) and not entry.unattended)
-    ]
+    approvals = [entry.ts for entry in entries if isinstance(entry, e.Approved) and not entry.unattended]
+    decided = approvals + [entry.ts for entry in entries if isinstance(entry, _DECISIONS)]
     since = max(decided, default=min((entry.ts for entry in entries), default=0))
     recent = [entry for entry in entries if entry.ts > since]
     counts = Counter(entry.judgement.verdict if isinstance(entry, e.Judged) else type(entry) for entry in recent)
@@ -163,10 +157,8 @@ class QueueView(NamedTuple):
 
     def will_take_up(self, state: RunState) -> bool:
         """Whether a run with no runner only waits for its turn."""
-        record = self.record
-        return (
-            self.live and not record.stopped and state.target.path in record.tasks and state.id not in record.given_up
-        )
+        is_queued = state.target.path in self.record.tasks and state.id not in self.record.given_up
+        return self.live and is_queued and not self.record.stopped
 
     @property
     def headline(self) -> str:
@@ -207,19 +199,14 @@ def queue_lines(project: Project, runs: Sequence[LiveRun]) -> list[str]:
 
 def lines_without_checkout(project: Project) -> list[str]:
     """Work that no checkout shows any more, and that is easily forgotten."""
-    return [
-        tr(
-            "“{title}” has no checkout; its unmerged work is on {branch}.",
-            title=state.target.title,
-            branch=state.branch,
-        )
-        for state in every_run(project)
-        if checkout_of(project, state) is None and _has_unmerged_commits(project, state)
-    ]
+    message = translatable("“{title}” has no checkout; its unmerged work is on {branch}.")
+    left = (state for state in every_run(project) if checkout_of(project, state) is None)
+    unmerged = (state for state in left if _has_unmerged_commits(project, state))
+    return [tr(message, title=state.target.title, branch=state.branch) for state in unmerged]
 
 
 def _has_unmerged_commits(project: Project, state: RunState) -> bool:
     if state.closed:
         return is_unmerged(project, state)
-    kept = state.stories_with(StoryStatus.ACCEPTED) and Git(project.root).resolve(f"refs/heads/{state.branch}")
+    kept = state.accepted and Git(project.root).tip(state.branch)
     return bool(kept) and not is_merged(project, state)

@@ -24,7 +24,6 @@ def _is_only_briefing(state: RunState) -> bool:
     if state.stage is not Stage.IMPLEMENT:
         return state.stage is not Stage.VERIFY and (state.stage is not Stage.JUDGE or state.visit.sent_back is not None)
     story = state.next_story()
-    waits = (
-        story and story.last and (story.last.look_again or not story.last.tidied or story.last.verdict == "unavailable")
-    )
+    last = story.last if story else None
+    waits = last and (last.look_again or not last.tidied or last.verdict == "unavailable")
     return state.baseline is not None and story is not None and not waits

@@ -18,31 +18,20 @@ from cockpit.base.side_files import read_record, write_record
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, exclusive, holder_of, lock_holder, run_lock
 from cockpit.project.settings import parse_settings
-from cockpit.runs.budget import (
-    Caps,
-    Orders,
-    QueueRecord,
-    Unstarted,
-    counted_journals,
-    forget_queue,
-    queue_folder,
-    queue_is_live,
-    read_queue,
-    write_queue,
-)
-from cockpit.runs.detach import detached, start_runner
+from cockpit.runs import budget
+from cockpit.runs.budget import Caps, Orders, QueueRecord, Unstarted, queue_folder, queue_is_live, read_queue
 from cockpit.runs.journal import Journal
 from cockpit.runs.merge_detection import is_merged, start_was_rewritten
 from cockpit.runs.model.entries import Halted
 from cockpit.runs.model.questions import TRANSIENT, Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
-from cockpit.runs.opening import open_or_resume, require_agent, require_commit
+from cockpit.runs.opening import detached, open_or_resume, require_agent, require_commit, start_runner
 from cockpit.runs.queue_order import checkout_of, earlier_siblings, unmerged_runs
 from cockpit.runs.render.harness_folder import publish
 from cockpit.runs.store import current_run_id, open_journal
 from cockpit.runs.targets import find_target, settings_text
-from cockpit.runs.worktrees.opening import prepare_in_worktree
+from cockpit.runs.worktrees.lifecycle import prepare_in_worktree
 from cockpit.tasks.store import TaskStore
 from cockpit.tasks.task import Task
 
@@ -111,10 +100,8 @@ class Queue:
         require_agent(settings, self.orders.agent)
         if not self.tasks:
             raise CockpitError(tr("no pending task to run; `cockpit todo add` makes one"))
-        limits = settings.limits
-        return Caps(
-            hours=limits.queue_hours, usd=limits.queue_usd, attempts=limits.queue_attempts, until=self.orders.until
-        )
+        limits, until = settings.limits, self.orders.until
+        return Caps(hours=limits.queue_hours, usd=limits.queue_usd, attempts=limits.queue_attempts, until=until)
 
     def detach(self) -> bool:
         """Leave the work to a process of its own. False if one was there: it takes the tasks, under its own orders."""
@@ -158,7 +145,7 @@ class Queue:
             self.orders = replace(self.orders, until=self.orders.until or ahead)
             caps = caps.model_copy(update={"until": self.orders.until})
             self._record = QueueRecord(caps=caps, orders=self.orders, runs=last.runs)
-            self._counted = {journal.state.id: journal for journal in counted_journals(self.project, last)}
+            self._counted = {journal.state.id: journal for journal in budget.counted_journals(self.project, last)}
             self.on_news(tr("The last queue was killed. What it has used counts, and so does a deadline still ahead."))
 
     def _take(self, tasks: Sequence[Task]) -> None:
@@ -177,7 +164,7 @@ class Queue:
     def _job_of(self, task: Task, state: RunState) -> QueueJob:
         checkout = checkout_of(self.project, state)
         job = QueueJob(task, open_journal(checkout or self.project, state.id), checkout)
-        _complete_process_files(job)
+        _publish_if_closed(job)
         return job
 
     def _additions(self) -> list[Path]:
@@ -206,9 +193,7 @@ class Queue:
         unstarted = [job for job in self._jobs if job.journal is None]
         self._publish(
             tasks=tuple(job.task.file for job in self._jobs),
-            unstarted=tuple(
-                Unstarted(file=job.task.file, title=job.task.title, why=self._why(job)) for job in unstarted
-            ),
+            unstarted=tuple(Unstarted(file=j.task.file, title=j.task.title, why=self._why(j)) for j in unstarted),
             by_person=self.interrupted.is_set(),
             given_up={job.state.id: job.problem for job in self._jobs if job.state and job.problem},
             stopped=stopped if unstarted or any(job.is_open for job in self._jobs) else None,
@@ -231,7 +216,7 @@ class Queue:
         state = job.state
         if state is None or state.id not in self._counted or self.interrupted.is_set():
             return False
-        return not (state.question and state.question.topic in TRANSIENT)
+        return state.topic not in TRANSIENT
 
     def _look_at(self, job: QueueJob, *, is_busy: bool) -> None:
         """One job's trouble never ends the queue."""
@@ -258,7 +243,7 @@ class Queue:
                 self._give_up(job, tr("its runner keeps dying; `cockpit run` in its checkout shows why"))
         elif job.runner:
             job.runner, job.left_at = None, state.seq
-            _complete_process_files(job)
+            _publish_if_closed(job)
             self.on_news(f"{job.task.title}: {state.question.summary if state.question else state.stage}")
 
     def _launch(self, job: QueueJob) -> bool:
@@ -344,7 +329,7 @@ class Queue:
         record = self._record.model_copy(update=changes)
         if record != self._record:
             self._record = record
-            write_queue(self.project, record)
+            budget.write_queue(self.project, record)
 
 
 def stop_queue(project: Project) -> bool:
@@ -354,12 +339,12 @@ def stop_queue(project: Project) -> bool:
             os.kill(pid, signal.SIGTERM)
         return True
     if (killed := read_queue(project)) and killed.unfinished:
-        _halt(_at_work(project, counted_journals(project, killed)))
-    forget_queue(project)
+        _halt(_at_work(project, budget.counted_journals(project, killed)))
+    project.queue_file.unlink(missing_ok=True)
     return False
 
 
-def _complete_process_files(job: QueueJob) -> None:
+def _publish_if_closed(job: QueueJob) -> None:
     """A crash may have come between a run's last entry and its baton, and no runner is started for a closed run."""
     if job.checkout and job.state and job.state.closed and current_run_id(job.checkout) == job.state.id:
         with suppress(CockpitError, OSError):

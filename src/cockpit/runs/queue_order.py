@@ -34,13 +34,8 @@ def leaves(project: Project, chosen: Sequence[Task] | None = None) -> list[Task]
     """The pending tasks with no children, in number order; of `chosen`, those and the ones below them."""
     board = TaskStore(project).read()
     wanted = None if chosen is None else {each.file for task in chosen for each in (task, *board.descendants(task))}
-    return [
-        task
-        for task in board.tasks
-        if task.status == "pending"
-        and (wanted is None or task.file in wanted)
-        and not (task.parts and board.descendants(task))
-    ]
+    pending = (task for task in board.tasks if task.status == "pending" and (wanted is None or task.file in wanted))
+    return [task for task in pending if not (task.parts and board.descendants(task))]
 
 
 def named_tasks(project: Project, names: Sequence[str]) -> list[Task]:
@@ -54,11 +49,8 @@ def earlier_siblings(task: Task, among: Iterable[Task]) -> list[Task]:
     """The sibling tasks that it builds on, in order."""
     if not task.parts or is_independent(task):
         return []
-    before = {
-        each.file: each
-        for each in among
-        if each.parts and each.parts[:-1] == task.parts[:-1] and (each.parts, each.file) < (task.parts, task.file)
-    }
+    siblings = (each for each in among if each.parts and each.parts[:-1] == task.parts[:-1])
+    before = {each.file: each for each in siblings if (each.parts, each.file) < (task.parts, task.file)}
     return sorted((each for each in before.values() if not is_independent(each)), key=lambda each: each.parts)
 
 
@@ -82,7 +74,7 @@ def is_unmerged(project: Project, state: RunState) -> bool:
         return checkout_of(project, state) is not None
     if state.stage is not Stage.DONE or state.merged_into:
         return False
-    return Git(project.root).resolve(f"refs/heads/{state.branch}") is not None and not is_merged(project, state)
+    return Git(project.root).tip(state.branch) is not None and not is_merged(project, state)
 
 
 def unmerged_runs(project: Project) -> list[tuple[Task, RunState]]:
@@ -100,7 +92,6 @@ def task_of(board: Board, state: RunState) -> Task | None:
     there = board.at(target.path)
     if there and there.text == target.text:
         return there
-    same = [task for task in board.tasks if task.text == target.text] or [
-        task for task in board.tasks if task.title == target.title
-    ]
+    same = [task for task in board.tasks if task.text == target.text]
+    same = same or [task for task in board.tasks if task.title == target.title]
     return same[0] if len(same) == 1 else there

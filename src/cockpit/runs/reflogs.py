@@ -1,6 +1,5 @@
 """Who moved HEAD or the run's branch. git writes the reflog, and what cockpit launches leaves a mark in it."""
 
-import os
 from itertools import pairwise
 
 from cockpit.git.checkout_state import CheckoutState, count_head_moves
@@ -32,18 +31,19 @@ def person_moved_branch(git: Git, branch: str, commit: str) -> bool:
 
 def committed_by_run(git: Git, branch: str, commit: str) -> list[str]:
     """The files that an agent's own commits changed since the branch was last at `commit`."""
-    paths: dict[str, str] = {}
+    paths: list[str] = []
     for (now, message), (then, _) in pairwise(_entries(git, f"refs/heads/{branch}")):
         if now == commit:
             break
-        paths |= git.differences(then, now) if _is_marked(message) else {}
-    return list(paths)
+        if _is_marked(message):
+            paths += git.changed_paths(then, now)
+    return list(dict.fromkeys(paths))
 
 
 def _entries(git: Git, ref: str, most: int = -1) -> list[tuple[str, str]]:
     """Newest first: where it went, and why."""
-    done = git.attempt("log", "--walk-reflogs", f"--max-count={most}", "--format=%H %gs", ref, "--")
-    return [line.partition(" ")[::2] for line in os.fsdecode(done.stdout).split("\n") if line]
+    listed = git.answer("log", "--walk-reflogs", f"--max-count={most}", "--format=%H %gs", ref, "--")
+    return [line.partition(" ")[::2] for line in listed.split("\n") if line]
 
 
 def _is_marked(message: str) -> bool:

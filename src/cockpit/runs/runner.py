@@ -3,8 +3,6 @@
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from threading import Event
 
 from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.files import write_atomic
@@ -24,7 +22,7 @@ from cockpit.runs.model.state import RunState
 from cockpit.runs.opening import open_or_resume
 from cockpit.runs.pending_steps import has_agentless_steps, has_work
 from cockpit.runs.render.harness_folder import publish
-from cockpit.runs.step_context import RetryStep, StepContext
+from cockpit.runs.step_context import RetryStep, RunOptions, StepContext
 from cockpit.runs.steps import (
     abort_and_park,
     branch,
@@ -56,33 +54,17 @@ _MAX_IDLE_STEPS = 40
 _PROGRESS = (e.Judged, e.Committed, e.Written, e.Audited, e.Limited, e.Waited, e.Retried, e.Skipped, e.Amended)
 
 
-@dataclass(frozen=True)
-class RunOptions:
-    """The runner's options, and its callbacks to whoever watches it."""
-
-    unattended: bool = False
-    """`--yes`: approvals are given, and the analyzer's defaults taken."""
-    until: float | None = None
-    """No agent is called after this moment."""
-    interrupted: Event = field(default_factory=Event)
-    on_entry: Callable[[e.Entry], None] = lambda entry: None
-    on_progress: Callable[[str], None] = lambda text: None
-    wait: Callable[[Journal], bool] = lambda journal: False
-    """Called with a question pending. True once there may be an answer; False to leave the run waiting."""
-
-
 def run(project: Project, opened: e.Opened | None = None, options: RunOptions | None = None) -> Journal:
     """Open a run, or go on with the checkout's own. Raises `Busy` if another runner is at work."""
-    options = options or RunOptions()
     with run_lock(project):
         journal = open_or_resume(project, opened)
-        context = _step_context(project, journal, options)
+        context = StepContext(project, journal, options)
         _take_up(context)
-        _drive(context, options, has_work)
+        _drive(context, has_work)
     # A decision made while the lock was being let go saw a live runner, and so started none.
-    while journal.refresh() and has_work(journal.state) and not options.interrupted.is_set():
+    while journal.refresh() and has_work(journal.state) and not context.interrupted.is_set():
         with suppress(Busy), run_lock(project):
-            _drive(context, options, has_work)
+            _drive(context, has_work)
     return journal
 
 
@@ -90,10 +72,10 @@ def run_agentless_steps(project: Project) -> None:
     """After a decision, do what it calls for and needs no agent, unless a runner is there to do it."""
     with suppress(Busy), run_lock(project):
         if (journal := current_run(project)) and has_agentless_steps(journal.state):
-            context = _step_context(project, journal, RunOptions())
+            context = StepContext(project, journal)
             recovery.recover_from_crash(context)
             journal.append(e.Resumed())
-            _drive(context, RunOptions(), has_agentless_steps)
+            _drive(context, has_agentless_steps)
 
 
 def unpark(project: Project, run: str | None = None) -> Journal:
@@ -103,26 +85,14 @@ def unpark(project: Project, run: str | None = None) -> Journal:
         if not parked:
             raise CockpitError(tr("no such run is parked in this checkout"))
         if (present := current_run(project)) and not (present.state.closed or present.state.parked):
-            raise CockpitError(
-                tr("“{title}” is still open; finish or abort it first", title=present.state.target.title)
-            )
-        context = _step_context(project, parked[-1], RunOptions())
+            title = present.state.target.title
+            raise CockpitError(tr("“{title}” is still open; finish or abort it first", title=title))
+        context = StepContext(project, parked[-1])
         recovery.recover_from_crash(context)
         recovery.complete_moves(context)
         context.record(e.Left())  # a crash may have come before this entry
         abort_and_park.unpark(context)
         return parked[-1]
-
-
-def _step_context(project: Project, journal: Journal, options: RunOptions) -> StepContext:
-    return StepContext(
-        project,
-        journal,
-        unattended=options.unattended,
-        until=options.until,
-        interrupted=options.interrupted,
-        on_progress=options.on_progress,
-    )
 
 
 def _take_up(context: StepContext) -> None:
@@ -135,14 +105,14 @@ def _take_up(context: StepContext) -> None:
     if state.parked and not state.halt:
         recovery.complete_moves(context)
         abort_and_park.unpark(context)
-    if state.question and state.question.topic in TRANSIENT:
+    if state.topic in TRANSIENT:
         context.record(e.Withdrawn())
     elif entry := correction(context.project, state):
         context.record(entry)
 
 
-def _drive(context: StepContext, options: RunOptions, goes_on: Callable[[RunState], bool]) -> None:
-    journal, spoken = context.journal, language()
+def _drive(context: StepContext, goes_on: Callable[[RunState], bool]) -> None:
+    journal, options, spoken = context.journal, context.options, language()
     journal.on_entry, alerts = options.on_entry, Alerts(context.project, context.state)
     idle_steps = 0
     try:
@@ -152,14 +122,12 @@ def _drive(context: StepContext, options: RunOptions, goes_on: Callable[[RunStat
             moved_on = any(isinstance(entry, _PROGRESS) for entry in journal.entries[context.step_began :])
             idle_steps, context.step_began = 0 if moved_on else idle_steps + 1, context.state.seq
             if goes_on(context.state):
-                _guarded(
-                    context,
-                    _step if idle_steps <= _MAX_IDLE_STEPS or context.state.halt == "abort" else _stop_endless_loop,
-                )
+                is_looping = idle_steps > _MAX_IDLE_STEPS and context.state.halt != "abort"
+                _guarded(context, _stop_endless_loop if is_looping else _step)
             elif goes_on is has_agentless_steps or not context.state.question:
                 return
-            elif not _work_while_asking(context, options, alerts):
-                if not _may_wait(context, options):
+            elif not _work_while_asking(context, alerts):
+                if not _may_wait(context):
                     return
                 alerts.asks(context.state)
                 if not options.wait(journal):
@@ -180,22 +148,21 @@ def _stop_endless_loop(context: StepContext) -> None:
     raise NeedsPerson(Topic.UNAVAILABLE, tr("The run gets no further. Is something changing the files all the time?"))
 
 
-def _may_wait(context: StepContext, options: RunOptions) -> bool:
-    is_paused = context.state.question is not None and context.state.question.topic is Topic.PAUSED
-    return not (context.state.parked or options.interrupted.is_set() or is_paused)
+def _may_wait(context: StepContext) -> bool:
+    return not (context.state.parked or context.interrupted.is_set() or context.state.topic is Topic.PAUSED)
 
 
-def _work_while_asking(context: StepContext, options: RunOptions, alerts: Alerts) -> bool:
+def _work_while_asking(context: StepContext, alerts: Alerts) -> bool:
     """Take the baseline, or answer as `--yes` does, while a question is pending. False if there is nothing to do."""
     state, question = context.state, context.state.question
-    if question is None or not _may_wait(context, options):
+    if question is None or not _may_wait(context):
         return False
-    if not context.unattended:
+    if not context.options.unattended:
         alerts.asks(state)  # now, since the baseline can take minutes
     if question.agreement and state.baseline is None and not state.skips(Stage.IMPLEMENT) and not state.halt:
         _guarded(context, implementing.take_baseline)
         return True
-    if context.unattended and (entry := _by_default(context, question)):
+    if context.options.unattended and (entry := _by_default(context, question)):
         with suppress(Stale):
             context.journal.append(entry, seen=state.seq)
         return True
@@ -209,9 +176,8 @@ def _by_default(context: StepContext, question: Question) -> e.Entry | None:
     if question.topic is Topic.REVIEW and has_drift_alarm(context.project, context.state):
         return e.Withdrawn() if context.state.visit.calibrated is None and judging.alarmed_series(context) else None
     if question.topic in (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW):
-        return correction(context.project, context.state) or e.Approved(
-            topic=question.topic, agreement=question.agreement, unattended=True
-        )
+        approval = e.Approved(topic=question.topic, agreement=question.agreement, unattended=True)
+        return correction(context.project, context.state) or approval
     return None
 
 
@@ -276,7 +242,7 @@ def _take_in_persons_changes(context: StepContext) -> bool:
 
 
 def _pause_or_stop(context: StepContext) -> None:
-    """A pause lets the attempt in hand be judged; a stop only saves and tidies what was cut short."""
+    """A pause lets the current attempt be judged; a stop only saves and tidies what was cut short."""
     state = context.state
     gently = state.halt == "pause" and not context.interrupted.is_set()
     if (gently or _is_cut_short(state)) and finish_attempt(context):
@@ -285,7 +251,7 @@ def _pause_or_stop(context: StepContext) -> None:
 
 
 def _is_cut_short(state: RunState) -> bool:
-    """Whether the attempt in hand can be put away without running a check."""
+    """Whether the current attempt can be saved and tidied without running a check."""
     attempt = state.attempt_under_way
     return bool(attempt and (attempt.worked is None or not was_finished(attempt)))
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
 from typing import NoReturn
@@ -16,6 +17,7 @@ from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask, remember_labelled
 from cockpit.copies.private_copy import PrivateCopy, private_copy
 from cockpit.evidence.examiner import Examiner
+from cockpit.git.changes import Change
 from cockpit.git.env_values import mask_env_values
 from cockpit.git.ignored_files import begin_work, trusted_commit
 from cockpit.git.replacements import Replacement
@@ -23,13 +25,13 @@ from cockpit.plans.model import Story
 from cockpit.project.paths import PROGRESS_FILE, Project
 from cockpit.rules.event_log import record_event
 from cockpit.runs.budget import Caps, queue_cap, read_queue, run_cap, share_limit, shared_limits
-from cockpit.runs.checkout import RunCheckout, Snapshot
+from cockpit.runs.checkout import RunCheckout, Snapshot, is_process_file
 from cockpit.runs.journal import Journal, Stale
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.gates import open_boxes
 from cockpit.runs.model.questions import NeedsPerson, Question, Topic
 from cockpit.runs.model.stages import MAX_REPAIRS, IllegalMove, Move
-from cockpit.runs.model.state import LEAVING, RunState, Usage
+from cockpit.runs.model.state import LEAVING, Attempt, RunState, Usage
 from cockpit.runs.reflogs import MARKED
 from cockpit.runs.render.briefs import Brief
 from cockpit.runs.render.phrases import clock_time
@@ -51,26 +53,27 @@ class RoleFailed(Exception):
     """A read-only role failed its attempt."""
 
 
+@dataclass(frozen=True)
+class RunOptions:
+    """The runner's options, and its callbacks to whoever watches it."""
+
+    unattended: bool = False
+    """`--yes`: approvals are given, and the analyzer's defaults taken."""
+    until: float | None = None
+    """No agent is called after this moment."""
+    interrupted: Event = field(default_factory=Event)
+    on_entry: Callable[[e.Entry], None] = lambda entry: None
+    on_progress: Callable[[str], None] = lambda text: None
+    wait: Callable[[Journal], bool] = lambda journal: False
+    """Called with a question pending. True once there may be an answer; False to leave the run waiting."""
+
+
 class StepContext:
-    def __init__(
-        self,
-        project: Project,
-        journal: Journal,
-        *,
-        unattended: bool = False,
-        until: float | None = None,
-        interrupted: Event | None = None,
-        on_progress: Callable[[str], None] = lambda text: None,
-    ) -> None:
-        self.project, self.journal = project, journal
-        self.unattended, self.until = unattended, until
-        self.interrupted = interrupted or Event()
-        self.checkout = RunCheckout(
-            project, journal.state.id, in_place=journal.state.in_place, on_replace=self.tell_replaced
-        )
+    def __init__(self, project: Project, journal: Journal, options: RunOptions | None = None) -> None:
+        self.project, self.journal, self.options = project, journal, options or RunOptions()
+        self.interrupted, self.step_began = self.options.interrupted, self.state.seq
+        self.checkout = RunCheckout(project, self.state.id, in_place=self.state.in_place, on_replace=self.tell_replaced)
         self.git, self.trees = self.checkout.git, self.checkout.trees
-        self.step_began = journal.state.seq
-        self._on_progress = on_progress
         mask_env_values(project)
 
     @property
@@ -79,8 +82,13 @@ class StepContext:
 
     @property
     def head(self) -> str:
-        """The commit that the run stands on: the checkout's own until the branch is made."""
+        """The commit that the run builds on: the checkout's own until the branch is made."""
         return self.state.head or self.state.found or self.git.head() or ""
+
+    @property
+    def is_at_head(self) -> bool:
+        """Whether the checkout is on the run's branch, at the run's head."""
+        return self.checkout.is_at(self.state.branch, self.head)
 
     @property
     def progress_log(self) -> str:
@@ -110,7 +118,7 @@ class StepContext:
         if not isinstance(entry, _STARTS_WORK):
             self.journal.append(entry)
         elif any(isinstance(each, _CHANGES_WHAT_IS_NEXT) for each in self.journal.entries[self.step_began :]):
-            raise Stale(tr("the run has moved on since you looked; look again"))
+            raise Stale
         else:
             try:
                 self.journal.append(entry, seen=self.state.seq)
@@ -118,6 +126,10 @@ class StepContext:
                 self.record(entry)
         if isinstance(entry, e.Based | e.Committed):
             self.keep_private()
+
+    def record_based(self, commit: str, base: str | None = None, branch: str | None = None) -> None:
+        """The run builds on `commit` from now on, and expects exactly its files."""
+        self.record(e.Based(commit=commit, expected=self.git.tree_of(commit), base=base, branch=branch))
 
     def tell_replaced(self, replacement: Replacement) -> None:
         folder = replacement.folder or (self.state.opened.root if self.state.opened.worktree else "")
@@ -137,7 +149,7 @@ class StepContext:
     def progress(self, text: str) -> None:
         """What the runner is doing between two entries. The pane shows it; it is not journalled."""
         write_atomic(self.journal.folder / ACTIVITY_FILE, text, durable=False)
-        self._on_progress(text)
+        self.options.on_progress(text)
 
     def should_stop(self) -> bool:
         self.journal.refresh()
@@ -145,6 +157,16 @@ class StepContext:
 
     def snapshot(self) -> Snapshot:
         return self.checkout.snapshot(self.head, self.examiner.generated())
+
+    def unexpected_changes(self) -> list[str]:
+        """The paths at which the work on disk is not what the journal expects."""
+        return self.checkout.touched(self.state.expected or self.head, self.snapshot().work, self.examiner.generated())
+
+    def process_files(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if is_process_file(path, self.state.target)]
+
+    def change_of(self, attempt: Attempt) -> Change:
+        return Change(self.git, attempt.base, attempt.tree)
 
     def advance(self) -> None:
         """Leave the stage through its gate."""
@@ -168,10 +190,8 @@ class StepContext:
         if (until := self.state.limits.get(agent, 0)) <= time.time():
             return
         self.progress(tr("{agent} is rate-limited until {time}", agent=agent, time=clock_time(until)))
-        deadlines = [
-            self.until,
-            queue.caps.until if (queue := read_queue(self.project)) and self.state.id in queue.runs else None,
-        ]
+        queue = read_queue(self.project)
+        deadlines = [self.options.until, queue.caps.until if queue and self.state.id in queue.runs else None]
         wakes = min([until, *(each for each in deadlines if each and each > time.time())])
         while time.time() < wakes and not (self.interrupted.wait(0.2) or self.should_stop() or self.state.halt):
             pass
@@ -210,9 +230,8 @@ class StepContext:
 
     def end_call(self, reply: Reply) -> None:
         agent = self.state.settings.agents[self.state.calls[-1].called.agent]
-        self.record(
-            e.Returned(reply=reply, estimate=bool(reply.cost_usd) and not describe(agent, Access.WRITE).billed_key)
-        )
+        is_estimate = bool(reply.cost_usd) and not describe(agent, Access.WRITE).billed_key
+        self.record(e.Returned(reply=reply, estimate=is_estimate))
 
     def consult(self, brief: Brief, agent: str, tree: str | None = None, *, attempt: int = 1) -> str:
         """A read-only role's answer, unmasked. It works in a private copy: of `tree`, or of the files as they are."""
@@ -244,6 +263,6 @@ class StepContext:
         """A run's own cap takes a decision to renew. After a deadline or a queue's cap, running it again is enough."""
         if reached := run_cap(self.state, for_attempt=for_attempt):
             raise NeedsPerson(Topic.BUDGET, reached)
-        late = Caps(until=self.until).reached(Usage(), "run", for_attempt=False)
+        late = Caps(until=self.options.until).reached(Usage(), "run", for_attempt=False)
         if reached := late or queue_cap(self.project, self.state.id, for_attempt=for_attempt):
             raise NeedsPerson(Topic.PAUSED, reached)

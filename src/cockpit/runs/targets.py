@@ -114,9 +114,8 @@ def target_agreement(project: Project, target: Target, flow: Flow) -> Agreement:
     if target.path:
         path = project.root / target.path
         text = read_document(path, target.path).text if path.exists() else target.text
-        return Agreement(
-            settings_text=settings_text(project), plan=task_as_plan(text.encode(), target.path), plan_text=text
-        )
+        settings = settings_text(project)
+        return Agreement(settings_text=settings, plan=task_as_plan(text.encode(), target.path), plan_text=text)
     story = Story(id=SOLE_STORY, title=target.title, body=target.text, criteria=(Criterion(text=target.text),))
     return Agreement(settings_text=settings_text(project), plan=Plan(title=target.title, stories=(story,)))
 

@@ -8,10 +8,9 @@ from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, lock_holder
 from cockpit.project.settings import parse_settings
 from cockpit.runs.budget import Orders
-from cockpit.runs.detach import start_runner
 from cockpit.runs.model.entries import Opened
 from cockpit.runs.model.stages import Flow
-from cockpit.runs.opening import Occupied, checkout_running, require_commit
+from cockpit.runs.opening import Occupied, checkout_running, require_commit, start_runner
 from cockpit.runs.targets import find_target, lightest_flow, settings_text
 from cockpit.screens.base import MainScreen
 from cockpit.widgets.dialogs import Choose, Option, confirmation

@@ -187,7 +187,7 @@ class Left(Entry, stored_as="Left"):
 
 
 class Rebased(Entry, stored_as="Rebased"):
-    """A run in place now stands on what was done while it was parked."""
+    """A run in place is now based on what was done while it was parked."""
 
     base: str
     head: str
@@ -211,7 +211,7 @@ class Briefed(Entry, stored_as="Briefed"):
     start: str = ""
     before: CheckoutState | None = None
     missing: str = ""
-    """Why what was handed in could not go before the gate."""
+    """Why the gate could not judge what was handed in."""
     rules: tuple[str, ...] = ()
 
 

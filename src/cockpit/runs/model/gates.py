@@ -72,10 +72,8 @@ def _gate(state: RunState) -> list[Box]:
 
 
 def _stories_box(state: RunState) -> Box:
-    left = state.stories_with(StoryStatus.HELD) or (
-        not state.partial and state.stories_with(StoryStatus.OPEN, StoryStatus.SKIPPED)
-    )
-    return _box(tr("every story accepted"), bool(state.stories_with(StoryStatus.ACCEPTED)) and not left)
+    left = state.held or (not state.partial and state.stories_with(StoryStatus.OPEN, StoryStatus.SKIPPED))
+    return _box(tr("every story accepted"), bool(state.accepted) and not left)
 
 
 def _audit_boxes(state: RunState, stage: Stage) -> list[Box]:

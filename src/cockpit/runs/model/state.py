@@ -1,4 +1,4 @@
-"""A run as its journal has it. `fold/` builds it; everything else only reads it."""
+"""A run as its journal has it. `fold.py` builds it; everything else only reads it."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -76,6 +76,12 @@ class Attempt:
     @property
     def reply(self) -> Reply | None:
         return self.call.reply if self.call else None
+
+    @property
+    def tree(self) -> str:
+        """The work as it was collected. Ask only once it has been."""
+        assert self.worked
+        return self.worked.tree
 
     @property
     def verdict(self) -> Verdict | None:
@@ -265,6 +271,19 @@ class RunState:
         return parse_settings(self.agreement.settings_text)
 
     @property
+    def topic(self) -> Topic | None:
+        """The topic of the pending question."""
+        return self.question.topic if self.question else None
+
+    @property
+    def accepted(self) -> list[StoryState]:
+        return self.stories_with(StoryStatus.ACCEPTED)
+
+    @property
+    def held(self) -> list[StoryState]:
+        return self.stories_with(StoryStatus.HELD)
+
+    @property
     def closed(self) -> bool:
         return self.stage in CLOSED
 
@@ -279,9 +298,7 @@ class RunState:
 
     @property
     def usage(self) -> Usage:
-        made = [
-            attempt for story in self.stories.values() for attempt in story.attempts if attempt.started.rung is not None
-        ]
+        made = (each for story in self.stories.values() for each in story.attempts if each.started.rung is not None)
         attempts = sum(attempt.verdict is not Verdict.UNAVAILABLE for attempt in made)
         return Usage(self.seconds, sum(spent.usd for spent in self.spending.values()), attempts)
 
@@ -352,7 +369,7 @@ class RunState:
         if self.closed:
             is_unread = self.stage is Stage.DONE and not (self.reviewed or self.merged_into)
             return ["approve"] if is_unread or self.can_merge else []
-        for_held = ("waive", "reject") if self.stories_with(StoryStatus.HELD) else ()
+        for_held = ("waive", "reject") if self.held else ()
         return list(dict.fromkeys([*(self.question.answers if self.question else ()), *for_held]))
 
     def waivers_for(self, story: str | None) -> dict[str, str]:
@@ -384,5 +401,5 @@ class RunState:
 
     def excused(self) -> list[tuple[str, e.Excused]]:
         """What was waived or cleared in the accepted stories, by story."""
-        judged = ((story.id, story.last.judged) for story in self.stories_with(StoryStatus.ACCEPTED) if story.last)
+        judged = ((story.id, story.last.judged) for story in self.accepted if story.last)
         return [(story, each) for story, entry in judged if entry for each in entry.excused]

@@ -11,12 +11,17 @@ from cockpit.base.messages import tr
 from cockpit.evidence.judgement import Judgement
 from cockpit.evidence.report import summary_marks
 from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
+from cockpit.plans.model import Criterion, Story
 from cockpit.plans.progress import lessons
-from cockpit.project.paths import PROGRESS_FILE, Project
+from cockpit.project.paths import PROGRESS_FILE, SETTINGS_FILE, Project
 from cockpit.project.templates import render
 from cockpit.rules.injection import Budget, Injection, inject
+from cockpit.runs.model.entries import Opened, Target
+from cockpit.runs.model.fold import begin
+from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
-from cockpit.runs.model.state import RunState, StoryState, StoryStatus
+from cockpit.runs.model.state import RunState, StoryState
 from cockpit.runs.render.artifacts import outline_name
 from cockpit.runs.render.rejection import feedback_so_far, findings_text, what_was_tried
 from cockpit.runs.render.required_sections import outline_text
@@ -65,7 +70,7 @@ def design_brief(project: Project, state: RunState) -> Brief:
         previous_plan=_previous_plan(project, state),
         plan_path=plan_path_for(project, state),
         writes_plan=state.target.kind != "plan",
-        accepted=[story.id for story in state.stories_with(StoryStatus.ACCEPTED) if not story.is_repair],
+        accepted=[story.id for story in state.accepted if not story.is_repair],
     )
     return Brief("designer", text, Access.READ, rules=rules.every_id)
 
@@ -78,6 +83,7 @@ def story_brief(project: Project, state: RunState, story: StoryState, *, router:
     blamed = [finding.file for attempt in story.attempts for finding in attempt.findings if finding.file]
     files = [*story.story.paths, *blamed] if story.story.paths else []
     rules = _rules(project, state, files, story.story.title, story.story.body, *blamed)
+    commits_itself = state.settings.strict_commits and not state.in_place
     text = _render(
         project,
         state,
@@ -89,9 +95,7 @@ def story_brief(project: Project, state: RunState, story: StoryState, *, router:
         history=what_was_tried(story),
         feedback=feedback_so_far(story),
         reproduce=state.flow is Flow.FIX and not story.is_repair,
-        commit_subject=state.settings.commit_subject(story.id, story.story.title)
-        if state.settings.strict_commits and not state.in_place
-        else "",
+        commit_subject=state.settings.commit_subject(story.id, story.story.title) if commits_itself else "",
         protected=state.settings.protected,
     )
     return Brief("router" if router else "implementer", text, Access.WRITE, story.id, story.story.paths, rules.every_id)
@@ -177,3 +181,32 @@ def _diff(change: Change) -> dict[str, str | Sequence[str]]:
 
 def _marks(judgement: Judgement) -> str:
     return "\n".join([*(f"- {text}: {mark}" for mark, text in summary_marks(judgement)), *judgement.notes])
+
+
+BRIEFED = (Stage.ANALYZE, Stage.DESIGN, Stage.IMPLEMENT, Stage.VERIFY)
+
+
+def brief_for(project: Project, state: RunState | None, stage: Stage) -> Brief:
+    """With no run, the request and the story are placeholders."""
+    state = state or _placeholder_run(project)
+    if stage is Stage.ANALYZE:
+        return analysis_brief(project, state)
+    if stage is Stage.DESIGN:
+        return design_brief(project, state)
+    if stage is Stage.IMPLEMENT:
+        placeholder = Story(id="US-001", title=tr("(the story)"), criteria=(Criterion(text=tr("(its criteria)")),))
+        return story_brief(project, state, state.next_story() or StoryState(placeholder))
+    if stage is Stage.VERIFY:
+        return verification_brief(project, state, Change(Git(project.root), state.base or "HEAD", state.head or "HEAD"))
+    stages = ", ".join(BRIEFED)
+    raise CockpitError(tr("no agent is briefed at {stage}; these have a brief: {stages}", stage=stage, stages=stages))
+
+
+def _placeholder_run(project: Project) -> RunState:
+    path = project.root / SETTINGS_FILE
+    agreement = Agreement(settings_text=read_document(path, SETTINGS_FILE).text if path.exists() else "version: 1")
+    target = Target(kind="sentence", title="", text=tr("(the request)"))
+    opened = Opened(
+        run="", name="", target=target, flow=Flow.DEVELOP, root="", start_branch=None, branch="", agreement=agreement
+    )
+    return begin(opened)

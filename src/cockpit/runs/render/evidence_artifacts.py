@@ -14,7 +14,7 @@ from cockpit.project.paths import Project
 from cockpit.project.settings import Layer
 from cockpit.project.templates import render
 from cockpit.runs.model.state import RunState, StoryStatus
-from cockpit.runs.render.phrases import standing_word
+from cockpit.runs.render.phrases import status_word
 from cockpit.runs.render.rejection import findings_text
 
 _DEVIATION = re.compile(r"<deviation>(.{1,2000}?)</deviation>", re.DOTALL)
@@ -36,7 +36,7 @@ def implementation_body(project: Project, state: RunState, change: Change) -> st
             "agent": story.last.agent,
             "evidence": ", ".join(text for _, text in summary_marks(story.last.judged.judgement)),
         }
-        for story in state.stories_with(StoryStatus.ACCEPTED)
+        for story in state.accepted
         if story.commit and story.last and story.last.judged
     ]
     rejections = [
@@ -68,25 +68,16 @@ def verification_body(project: Project, state: RunState, reading: str | None) ->
 def exceptions(state: RunState) -> list[str]:
     """What was skipped, waived, cleared or overridden. The person sees it at the final review."""
     left = state.stories_with(StoryStatus.OPEN, StoryStatus.HELD, StoryStatus.SKIPPED, StoryStatus.UNVERIFIED)
-    lines = [f"{story.id}: {standing_word(state, story)}" for story in left]
+    lines = [f"{story.id}: {status_word(state, story)}" for story in left]
+    waived = translatable("{story}: waived: {what} ({why})")
     for story, each in state.excused():
-        how = (
-            translatable("{story}: waived: {what} ({why})")
-            if each.by == "person"
-            else translatable("{story}: cleared by the reviewer: {what} ({why})")
-        )
+        how = waived if each.by == "person" else translatable("{story}: cleared by the reviewer: {what} ({why})")
         what = one_line(f"{each.finding.place} {each.finding.message}")
         lines.append(tr(how, story=story, what=what, why=one_line(each.reason)))
     for finding in state.verification.judgement.findings if state.verification else ():
         if finding.id in state.waivers:
-            lines.append(
-                tr(
-                    "{story}: waived: {what} ({why})",
-                    story="VERIFY",
-                    what=one_line(finding.message),
-                    why=one_line(state.waivers[finding.id]),
-                )
-            )
+            why = one_line(state.waivers[finding.id])
+            lines.append(tr(waived, story="VERIFY", what=one_line(finding.message), why=why))
     for stage, document in state.documents.items():
         if document.overridden:
             lines.append(tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden)))
@@ -106,22 +97,16 @@ def _check_line(check: CheckSummary) -> str:
 
 
 def _process(git: Git, state: RunState) -> list[str]:
-    listed = git.run(
-        "log",
-        "--first-parent",
-        "--format=%H %(trailers:key=Cockpit-Run,valueonly,separator=%x20)",
-        f"{state.base}..{state.head}",
-    )
+    form = "--format=%H %(trailers:key=Cockpit-Run,valueonly,separator=%x20)"
+    listed = git.run("log", "--first-parent", form, f"{state.base}..{state.head}")
     commits = dict(line.partition(" ")[::2] for line in listed.split("\n") if line)
-    accepted = {story.commit for story in state.stories_with(StoryStatus.ACCEPTED)}
+    accepted = {story.commit for story in state.accepted}
     foreign = [commit[:10] for commit, run in commits.items() if run != state.id and commit not in accepted]
     waived = sum(each.by == "person" for _, each in state.excused())
+    count = sum(commit in commits or git.is_ancestor(commit, state.head or "") for commit in accepted if commit)
+    total = len(state.stories)
     lines = [
-        tr(
-            "Stories accepted on evidence, each with its own commit: {count} of {total}",
-            count=sum(commit in commits or git.is_ancestor(commit, state.head or "") for commit in accepted if commit),
-            total=len(state.stories),
-        ),
+        tr("Stories accepted on evidence, each with its own commit: {count} of {total}", count=count, total=total),
         tr("Findings waived by the person: {count}", count=waived),
     ]
     if foreign:

@@ -33,7 +33,7 @@ def publish_guard(project: Project, state: RunState) -> None:
 
 
 def news(state: RunState) -> str:
-    """It changes whenever the agent beside has something new to hear. Empty while cockpit is at work."""
+    """It changes whenever the agent beside has something new to be told. Empty while cockpit is at work."""
     if not state.beside:
         return state.id
     if state.is_working:
@@ -83,9 +83,8 @@ def _too_early(state: RunState, writable: list[str]) -> str | None:
         return None
     reason = tr("cockpit: {what} cannot be changed yet: the person has not approved a plan.")
     if writable:
-        way = tr(
-            "The run is at {stage}: write {files}, then run `cockpit advance`.", stage=stage, files=", ".join(writable)
-        )
+        files = ", ".join(writable)
+        way = tr("The run is at {stage}: write {files}, then run `cockpit advance`.", stage=stage, files=files)
     else:
         way = tr("The run is at {stage}: stop, and ask the person to look at it in cockpit.", stage=state.stage)
     return f"{reason} {way}"

@@ -10,16 +10,16 @@ from cockpit.base.decoding import read_document
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask_credentials
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.project.paths import Project
 from cockpit.project.status_line import publish_status_line
-from cockpit.runs.foreign_baton import claimed_state
-from cockpit.runs.model.stages import Stage
-from cockpit.runs.model.state import RunState
-from cockpit.runs.render.artifacts import FILES, artifact_files, artifact_text
-from cockpit.runs.render.baton import BATON_FILE, baton_text
-from cockpit.runs.render.phrases import short_status
+from cockpit.runs.foreign_baton import OWN_MARK, claimed_state
+from cockpit.runs.model.stages import MAX_REPAIRS, PIPELINE, Stage
+from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.render.artifacts import FILES, artifact_files, artifact_text, local_time
+from cockpit.runs.render.phrases import next_action, short_status, stage_mark, status_word
 
 KEPT_DIR = "kept"
 
@@ -40,11 +40,8 @@ def publish(project: Project, state: RunState) -> None:
     published = dict(ledger.files)
     files = {BATON_FILE: mask_credentials(baton_text(state)), **artifact_files(state)}
     if ledger.run != state.id:
-        earlier = [
-            path
-            for name in (BATON_FILE, *FILES.values(), "_quality_audit_*.md")
-            for path in project.harness_dir.glob(name)
-        ]
+        patterns = (BATON_FILE, *FILES.values(), "_quality_audit_*.md")
+        earlier = [path for pattern in patterns for path in project.harness_dir.glob(pattern)]
         for path in filter(Path.is_file, earlier):
             _keep_foreign(path, published)
             path.unlink()
@@ -84,9 +81,8 @@ def artifact_edit(project: Project, state: RunState, stage: Stage) -> str:
     edited = outside_text(project, FILES[stage]) if state.documents[stage].versions else None
     if edited is None:
         return ""
-    before, after = (
-        [line.rstrip() for line in text.strip().split("\n")] for text in (artifact_text(state, stage), edited)
-    )
+    texts = (artifact_text(state, stage), edited)
+    before, after = ([line.rstrip() for line in text.strip().split("\n")] for text in texts)
     return "\n".join(list(difflib.unified_diff(before, after, lineterm="", n=1))[2:])
 
 
@@ -105,3 +101,49 @@ def _ledger(project: Project) -> Path:
 
 def _fingerprint(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+BATON_FILE = "_baton.md"
+FORMAT_VERSION = 1
+
+
+def baton_text(state: RunState) -> str:
+    facts = [
+        f"State: {state.stage}",  # in English in every language: programs read it
+        tr("Mode: {mode}", mode=mode(state)),
+        tr("Run: {run}, flow {flow}", run=state.id, flow=state.flow),
+        tr("Branch: {branch}", branch=state.branch),
+        tr("Updated: {time}", time=local_time(state.ts)),
+    ]
+    stories = [
+        f"- [{'x' if story.status is StoryStatus.ACCEPTED else ' '}] {one_line(f'{story.id} {story.story.title}')}"
+        f" ({status_word(state, story)}"
+        + "".join(f"; {attempt.agent}: {attempt.verdict or '…'}" for attempt in story.attempts)
+        + ")"
+        for story in state.stories.values()
+    ]
+    blocks = [
+        f"{OWN_MARK} {FORMAT_VERSION}. {tr('Rendered from the journal: an edit here is only a claim.')} -->",
+        f"# {one_line(state.target.title)}",
+        "\n".join(f"- {fact}" for fact in facts),
+        f"## {tr('Stages')}",
+        "\n".join(_stage_line(state, stage) for stage in PIPELINE),
+        *([f"## {tr('Stories')}", "\n".join(stories)] if stories else []),
+        f"## {tr('Next action')}",
+        next_action(state),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def mode(state: RunState) -> str:
+    if state.stage in PIPELINE and state.visit.feedback:
+        return "DESIGN_FIX" if state.stage is Stage.DESIGN else "REVIEW_FIX"
+    return "RETRY_FIX" if state.active_story and len(state.active_story.attempts) > 1 else "NORMAL"
+
+
+def _stage_line(state: RunState, stage: Stage) -> str:
+    mark = stage_mark(state, stage)
+    if mark == "skipped":
+        return f"- [-] {stage} ({tr('skipped')})"
+    repairs = tr("repairs {used}/{limit}", used=state.repairs[stage], limit=MAX_REPAIRS)
+    return f"- [{'x' if mark == 'passed' else ' '}] {stage}" + ("" if stage is Stage.CONFIRM else f" ({repairs})")

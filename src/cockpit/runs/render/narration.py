@@ -16,10 +16,6 @@ def narrate(entry: e.Entry) -> list[str]:
         return [f"  {line}" for line in entry.replacement.lines]
     if isinstance(entry, e.Worked) and entry.left_alone:
         return ["  " + tr("Yours, and left out of the story: {files}", files=one_line(", ".join(entry.left_alone)))]
-    return _narrate_work(entry)
-
-
-def _narrate_work(entry: e.Entry) -> list[str]:
     if isinstance(entry, e.Called):
         return [f"{entry.story or entry.role}: {entry.agent}" + (f" ({entry.role})" if entry.story else "")]
     if isinstance(entry, e.Judged):

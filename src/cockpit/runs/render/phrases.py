@@ -63,7 +63,7 @@ def stage_mark(state: RunState, stage: Stage) -> StageMark:
     return "current" if stage is state.stage else "passed" if stage in state.passed else "ahead"
 
 
-def standing_word(state: RunState, story: StoryState) -> str:
+def status_word(state: RunState, story: StoryState) -> str:
     if story.status is StoryStatus.OPEN and (needed := state.waits_for(story)):
         return tr("waits for {stories}", stories=", ".join(needed))
     if story.status is StoryStatus.OPEN and story is state.active_story and not state.closed:
@@ -77,10 +77,8 @@ def next_action(state: RunState) -> str:
     if state.question:
         return tr("Waiting for the person: {reason}", reason=state.question.summary)
     if state.awaiting:
-        return tr(
-            "The agent beside works on {what}, and then runs `cockpit advance`.",
-            what=state.active_story_id or state.stage,
-        )
+        what = state.active_story_id or state.stage
+        return tr("The agent beside works on {what}, and then runs `cockpit advance`.", what=what)
     if state.stage is Stage.IMPLEMENT and (story := state.next_story()):
         return tr("Implement {story}.", story=story.id)
     return tr(_WORK[state.stage])
@@ -102,9 +100,9 @@ def short_status(state: RunState) -> str:
     elif state.stage is Stage.DONE:
         sign, note = "✓", "" if state.reviewed else tr("unreviewed")
     else:
-        sign = "✗" if state.closed else "!" if state.question or state.stories_with(StoryStatus.HELD) else "●"
+        sign = "✗" if state.closed else "!" if state.question or state.held else "●"
         note = state.question.summary if state.question and not state.closed else ""
-    count = f"{len(state.stories_with(StoryStatus.ACCEPTED))}/{len(state.stories)}" if state.stories else ""
+    count = f"{len(state.accepted)}/{len(state.stories)}" if state.stories else ""
     return " ".join(filter(None, (sign, state.stage, count, note)))
 
 

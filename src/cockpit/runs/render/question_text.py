@@ -8,7 +8,7 @@ from cockpit.agents.access import Access
 from cockpit.agents.launch import describe, missing
 from cockpit.audit.report import drift_warning, headline
 from cockpit.base.markdown import sections
-from cockpit.base.messages import tr, trn
+from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask_credentials
 from cockpit.evidence.report import SIGNS, summary_marks
@@ -18,7 +18,7 @@ from cockpit.project.settings import Role, Settings, parse_settings
 from cockpit.runs.model.gates import AUDIT_NAMES, is_audited
 from cockpit.runs.model.questions import Agreement, Question, Topic
 from cockpit.runs.model.stages import Flow, Stage
-from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES
 from cockpit.runs.render.evidence_artifacts import exceptions
 from cockpit.runs.render.phrases import duration
@@ -42,9 +42,7 @@ def question_details(project: Project, state: RunState, question: Question) -> s
     if question.agreement:
         parts |= _approval(project, state, question.agreement)
     if question.topic is Topic.HELD:
-        parts = {
-            story.id: [findings_text(story.attempts[-1].findings)] for story in state.stories_with(StoryStatus.HELD)
-        }
+        parts = {story.id: [findings_text(story.attempts[-1].findings)] for story in state.held}
     if question.topic is Topic.REVIEW:
         parts |= {
             tr("The change"): outcome_lines(project, state),
@@ -97,7 +95,7 @@ def _section_openings(state: RunState, stage: Stage) -> Iterator[str]:
 
 
 def _stories(state: RunState, agreement: Agreement) -> Iterator[str]:
-    accepted = {story.id for story in state.stories_with(StoryStatus.ACCEPTED)}
+    accepted = {story.id for story in state.accepted}
     for story in in_work_order(agreement.plan.stories if agreement.plan else ()):
         facts = [tr("priority {number}", number=story.priority)] if story.priority is not None else []
         facts += [tr("after {stories}", stories=", ".join(story.depends_on))] if story.depends_on else []
@@ -121,10 +119,8 @@ def _warnings(project: Project, state: RunState, agreement: Agreement, settings:
 def _parts_by_agent(state: RunState, settings: Settings) -> dict[tuple[str, Access], list[str]]:
     """The parts that each agent plays, by the access that they need."""
     parts: dict[tuple[str, Access], list[str]] = {}
-    for name, part in [
-        (state.first_agent, ""),
-        *((rung.agent, f"{'router ' if rung.router else ''}×{rung.attempts}") for rung in settings.rungs),
-    ]:
+    ladder = [(rung.agent, f"{'router ' if rung.router else ''}×{rung.attempts}") for rung in settings.rungs]
+    for name, part in [(state.first_agent, ""), *ladder]:
         if name in settings.agents and not state.beside:
             parts.setdefault((name or "", Access.WRITE), []).append(part or tr("first"))
     for role, access in _ACCESS.items():
@@ -160,32 +156,24 @@ def _baseline(state: RunState) -> Iterator[str]:
     yield "  ".join(f"{SIGNS[mark]} {text}" for mark, text in summary_marks(state.baseline))
     for check in state.baseline.checks:
         if known := check.known_failures:
-            yield "- " + tr(
-                "{check} fails already, which rejects nobody: {tests}",
-                check=check.name,
-                tests=one_line(", ".join(known)),
-            )
+            tests = one_line(", ".join(known))
+            yield "- " + tr("{check} fails already, which rejects nobody: {tests}", check=check.name, tests=tests)
     yield from (f"- {note}" for note in (*state.baseline.notes, state.baseline.unavailable) if note)
 
 
 def _estimate(state: RunState, agreement: Agreement, settings: Settings) -> Iterator[str]:
     reviewer, verifier = (settings.agent_for(role) is not None for role in ("reviewer", "verifier"))
-    audits = sum(
-        is_audited(state, stage) for stage in AUDIT_NAMES if stage not in state.passed and stage is not state.stage
-    )
+    ahead = AUDIT_NAMES.keys() - state.passed - {state.stage}
+    audits = sum(is_audited(state, stage) for stage in ahead)
     fixed, each = _design_is_ahead(state) + verifier + audits, reviewer + (not state.beside)
     seconds = sum(check.seconds for check in state.baseline.checks) if state.baseline else None
     if agreement.plan is None:
-        yield tr(
-            "{fixed} agent calls, and {each} more for each story, if nothing is sent back.", fixed=fixed, each=each
-        )
+        message = translatable("{fixed} agent calls, and {each} more for each story, if nothing is sent back.")
+        yield tr(message, fixed=fixed, each=each)
         return
     count = sum(not story.passes for story in agreement.plan.stories)
-    yield trn(
-        "{count} agent call, if nothing is sent back.",
-        "{count} agent calls, if nothing is sent back.",
-        fixed + each * count,
-    )
+    calls = fixed + each * count
+    yield trn("{count} agent call, if nothing is sent back.", "{count} agent calls, if nothing is sent back.", calls)
     if seconds is not None and settings.checks:
         yield tr("Up to about {time} of checks.", time=duration(max(1, seconds * (3 * count + 1))))
 
@@ -200,9 +188,8 @@ def _final_evidence(state: RunState) -> Iterator[str]:
     if (audit := state.documents[Stage.JUDGE].audit) and not state.documents[Stage.JUDGE].overridden:
         yield tr("Audit: {outcome}", outcome=headline(audit))
     if alarmed := next((a for d in state.documents.values() for a in d.audits if a.drift), None):
-        cleared = (
-            tr("It then found a planted defect.") if state.visit.calibrated else tr("Approving confirms its reports.")
-        )
+        calibrated = state.visit.calibrated
+        cleared = tr("It then found a planted defect.") if calibrated else tr("Approving confirms its reports.")
         yield f"! {drift_warning(alarmed.auditor)} {cleared}"
     if off := [role for role in _ACCESS if state.settings.agent_for(role) is None]:
         yield tr("Off: {roles}", roles=", ".join(off))

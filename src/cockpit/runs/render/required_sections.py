@@ -38,14 +38,11 @@ def outline_text(project: Project, name: str) -> str:
 def outline(project: Project, name: str) -> list[Part]:
     shipped = [_parts(read_document(bundled("templates") / each / f"artifacts/{name}.md").text) for each in LANGUAGES]
     translations = [{_key(section.title) for section in same} for same in zip(*shipped, strict=True)]
-    return [
-        Part(
-            section.title,
-            frozenset(next((names for names in translations if _key(section.title) in names), {_key(section.title)})),
-            _key(section.body),
-        )
-        for section in _parts(outline_text(project, name))
-    ]
+    parts = []
+    for section in _parts(outline_text(project, name)):
+        names = next((names for names in translations if _key(section.title) in names), {_key(section.title)})
+        parts.append(Part(section.title, frozenset(names), _key(section.body)))
+    return parts
 
 
 def gaps(parts: list[Part], text: str) -> list[str]:
@@ -61,13 +58,9 @@ def gaps(parts: list[Part], text: str) -> list[str]:
 
 
 def find_section(part: Part, found: list[Section]) -> Section | None:
+    starts, ends = tuple(part.names), tuple(name.removeprefix("user") for name in part.names)
     exact = (section for section in found if _key(section.title) in part.names)
-    loose = (
-        section
-        for section in found
-        for name in part.names
-        if _key(section.title).startswith(name) or _key(section.title).endswith(name.removeprefix("user"))
-    )
+    loose = (each for each in found if _key(each.title).startswith(starts) or _key(each.title).endswith(ends))
     return next(exact, None) or next(loose, None)
 
 

@@ -9,8 +9,7 @@ from cockpit.project.run_lock import lock_holder
 from cockpit.runs.model.questions import ANSWERS, Topic
 from cockpit.runs.model.stages import PIPELINE, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState, StoryStatus
-from cockpit.runs.render.baton import mode
-from cockpit.runs.render.harness_folder import baton_claim
+from cockpit.runs.render.harness_folder import baton_claim, mode
 from cockpit.runs.render.phrases import next_action, stage_mark, ways_to_answer
 from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.summary import how_to_read, summary_text
@@ -59,11 +58,8 @@ def status_text(project: Project, state: RunState | None) -> str:
     text = summary_text(project, state)
     if state.closed:
         return text
-    idle = (
-        ""
-        if lock_holder(project) or state.awaiting or state.parked
-        else " " + tr("No runner is at work; `cockpit run` goes on.")
-    )
+    needs_runner = not (lock_holder(project) or state.awaiting or state.parked)
+    idle = " " + tr("No runner is at work; `cockpit run` goes on.") if needs_runner else ""
     return f"{text}\n\n{next_action(state)}{idle}\n{baton_claim(project, state) or ''}".strip()
 
 
@@ -82,10 +78,7 @@ def _diffs_to_read(state: RunState, topic: Topic) -> list[str]:
     """The pane shows these; a terminal needs the command."""
     if topic is Topic.REVIEW:
         return [how_to_read(state)]
-    stories = {
-        Topic.HELD: state.stories_with(StoryStatus.HELD),
-        Topic.LADDER: [state.active_story] if state.active_story else [],
-    }
+    stories = {Topic.HELD: state.held, Topic.LADDER: [state.active_story] if state.active_story else []}
     return [
         f"{story.id}  " + tr("Read it: git diff {range}", range=f"{last.base[:10]} {last.worked.tree[:10]}")
         for story in stories.get(topic, ())

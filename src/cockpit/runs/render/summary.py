@@ -9,9 +9,9 @@ from cockpit.base.secrets import mask_credentials
 from cockpit.git.gateway import Git
 from cockpit.project.paths import ARCHIVE_DIR, Project
 from cockpit.runs.model.stages import Flow, Stage
-from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, archive_folder
-from cockpit.runs.render.phrases import cost, duration, standing_word
+from cockpit.runs.render.phrases import cost, duration, status_word
 
 _LISTED_FILES = 20
 _LISTED_REPLACEMENTS = 4
@@ -34,7 +34,7 @@ def replacement_lines(state: RunState) -> list[str]:
 def outcome_lines(project: Project, state: RunState) -> list[str]:
     lines = []
     for story in state.stories.values():
-        facts = standing_word(state, story)
+        facts = status_word(state, story)
         if story.attempts:
             tries = trn("{count} attempt", "{count} attempts", len(story.attempts))
             facts += f", {tries}: {', '.join(attempt.agent for attempt in story.attempts)}"
@@ -74,11 +74,7 @@ def next_steps(state: RunState) -> list[str]:
     if state.in_place and state.closed:
         return analysis or ([tr("The work is in your files, uncommitted.")] if state.head else [])
     if state.stage is Stage.ABORT:
-        kept = (
-            tr("Accepted stories are on {branch}.", branch=state.branch)
-            if state.stories_with(StoryStatus.ACCEPTED)
-            else ""
-        )
+        kept = tr("Accepted stories are on {branch}.", branch=state.branch) if state.accepted else ""
         saved = tr("All other work is saved under refs/cockpit/{run}/.", run=state.id) if state.head else ""
         return [text for text in (kept, saved) if text]
     if state.stage is not Stage.DONE:

@@ -1,10 +1,10 @@
 """Give the checkout back: for good with `abort`, for a while with `park`. The work is saved first."""
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.git.ignored_files import ignored_paths
 from cockpit.project.own_writes import start_recording, stop_recording
-from cockpit.runs.checkout import changed_paths, is_process_file, require_no_git_operation, uncommitted_work
+from cockpit.runs.checkout import require_no_git_operation, uncommitted_work
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.stages import Move
 from cockpit.runs.step_context import StepContext
@@ -94,7 +94,7 @@ def _own_work(context: StepContext) -> str:
         save_ignored_losses(context, attempt)
         own = None
     else:
-        own = None if attempt.hooks_ran else attempt.worked.tree
+        own = None if attempt.hooks_ran else attempt.tree
     return context.snapshot().work if state.beside or own is None else own
 
 
@@ -109,50 +109,42 @@ def _back_to_start(context: StepContext, name: str, own: str) -> None:
         if not has_persons_commits(context):
             return_to_head(context)
     if git.head() == tip:  # what the person has committed stays on the run's branch
-        own = context.trees.overlay(own, tip, changed_paths(git, context.head, tip))
-    start_tip = start and git.resolve(f"refs/heads/{start}")
+        own = context.trees.with_changes(own, context.head, tip)
+    start_tip = git.tip(start)
     commit = start_tip or state.base or first
     is_ours = f"Cockpit-Run: {state.id}" in git.run("log", "-1", "--format=%B", first)
-    brought = changed_paths(git, f"{first}^", first) if is_ours else []
+    brought = git.changed_paths(f"{first}^", first) if is_ours else []
     wanted = context.trees.overlay(commit, first, brought)
-    context.checkout.set_work(
-        snapshot, with_persons_edits(context, wanted, own, snapshot.work, carried=not state.parked), name
-    )
+    wanted = with_persons_edits(context, wanted, own, snapshot.work, carried=not state.parked)
+    context.checkout.set_work(snapshot, wanted, name)
     is_free = start and start_tip and not (state.opened.worktree or checked_out_elsewhere(context, start))
     context.checkout.switch(start if is_free else None, commit)
 
 
 def _without_the_run(context: StepContext) -> str:
     """The files as the run found them, with whatever has been committed since."""
-    state, git = context.state, context.git
-    found, tip = state.base or context.head, git.head() or ""
-    committed = changed_paths(git, f"{found}^", tip)
-    process_files = [
-        path for path in changed_paths(git, found, state.first_head or found) if is_process_file(path, state.target)
-    ]
-    return context.trees.overlay(context.trees.overlay(found, state.first_head or found, process_files), tip, committed)
+    state, git, trees = context.state, context.git, context.trees
+    found = state.base or context.head
+    first = state.first_head or found
+    with_process_files = trees.overlay(found, first, context.process_files(git.compare(found, first)))
+    return trees.with_changes(with_process_files, f"{found}^", git.head() or "")
 
 
 def _return_in_place(context: StepContext, work: str, left: str) -> None:
     state, trees = context.state, context.trees
     disk = trees.snapshot()
-    process_files = [path for path in changed_paths(context.git, left, disk) if is_process_file(path, state.target)]
+    process_files = context.process_files(context.git.compare(left, disk))
     meanwhile = trees.overlay(disk, left, process_files)
     if meanwhile == trees.overlay(work, left, process_files) != left:
         return  # a crash came between the files and the journal
     moved = [trees.replay(left, meanwhile, tree) for tree in (work, state.base or context.head, context.head)]
     if not all(moved):
-        raise CockpitError(
-            tr("the parked work conflicts with what was done meanwhile; it is under refs/cockpit/{run}/", run=state.id)
-        )
+        text = translatable("the parked work conflicts with what was done meanwhile; it is under refs/cockpit/{run}/")
+        raise CockpitError(tr(text, run=state.id))
     work, base, head = (tree or "" for tree in moved)
     base = context.checkout.own_commit(context.git.head() or "", base, "What was there")
-    head = trees.save(
-        f"refs/cockpit/{state.id}/unparked-{head[:8]}",
-        head,
-        f"Unparked\n\nCockpit-Run: {state.id}\n",
-        [base, context.head],
-    ).commit
+    ref, message = f"refs/cockpit/{state.id}/unparked-{head[:8]}", f"Unparked\n\nCockpit-Run: {state.id}\n"
+    head = trees.save(ref, head, message, [base, context.head]).commit
     context.checkout.save("parked", work)
     make_current(context.project, state.id)
     expected = work if state.active_story_id else context.git.tree_of(head)
@@ -162,16 +154,16 @@ def _return_in_place(context: StepContext, work: str, left: str) -> None:
 
 def _return_to_branch(context: StepContext, work: str) -> None:
     state, git = context.state, context.git
-    disk, tip = context.trees.snapshot(), git.resolve(f"refs/heads/{state.branch}") or context.head
-    with_work = context.trees.overlay(tip, work, changed_paths(git, context.head, work))
+    disk, tip = context.trees.snapshot(), git.tip(state.branch) or context.head
+    with_work = context.trees.with_changes(tip, context.head, work)
     dirty = uncommitted_work(context.project, state.target, context.examiner.generated())
     # After a crash, some files are the run's already.
-    if dirty := [path for path in dirty if path in git.differences(with_work, disk)]:
+    if dirty := [path for path in dirty if path in git.compare(with_work, disk)]:
         raise CockpitError(tr("commit or stash these changes first:") + "".join(f"\n  {path}" for path in dirty))
     if folder := checked_out_elsewhere(context, state.branch):
         raise CockpitError(tr("the branch {branch} is checked out in {folder}", branch=state.branch, folder=folder))
     first = state.first_head or context.head
-    edited = set(changed_paths(git, "HEAD", disk)) & set(changed_paths(git, first, disk))
+    edited = git.compare("HEAD", disk).keys() & git.compare(first, disk).keys()
     make_current(context.project, state.id)
     context.checkout.replace(disk, context.trees.overlay(with_work, disk, edited), "before-unpark")
     context.checkout.point(state.branch, tip)

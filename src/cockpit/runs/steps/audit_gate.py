@@ -53,9 +53,8 @@ def series_of(context: StepContext, stage: Stage) -> str:
 
 
 def whole_change(context: StepContext) -> Change:
-    return Change(
-        context.git, context.git.tree_of(context.state.base or context.head), context.git.tree_of(context.head)
-    )
+    git = context.git
+    return Change(git, git.tree_of(context.state.base or context.head), git.tree_of(context.head))
 
 
 def code_subject(context: StepContext) -> AuditSubject:
@@ -74,16 +73,10 @@ def _audit(context: StepContext, subject: AuditSubject) -> None:
     stage, settings = context.state.stage, context.state.settings
     auditor, rubric = settings.agent_for("auditor") or "", load_rubric(context.project, _RUBRICS[stage])
     context.await_turn(auditor)
-    folder = context.begin_call("auditor", auditor)
+    folder, series = context.begin_call("auditor", auditor), series_of(context, stage)
     try:
         report = run_audit(
-            context.project,
-            settings,
-            subject,
-            rubric,
-            series=series_of(context, stage),
-            should_stop=context.should_stop,
-            log_dir=folder,
+            context.project, settings, subject, rubric, series=series, should_stop=context.should_stop, log_dir=folder
         )
     except Stopped:
         context.end_call(Reply(ending="stopped"))

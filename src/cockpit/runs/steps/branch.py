@@ -11,7 +11,7 @@ from cockpit.base.printable import one_line
 from cockpit.git.replacements import Replacement
 from cockpit.project.own_writes import own_writes
 from cockpit.project.paths import OVERRIDES_DIR, RULES_ATTRIBUTES, RULES_FILE, SETTINGS_FILE
-from cockpit.runs.checkout import Snapshot, changed_paths, is_process_file, require_no_git_operation, uncommitted_work
+from cockpit.runs.checkout import Snapshot, require_no_git_operation, uncommitted_work
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import Attempt
@@ -26,7 +26,7 @@ def start_branch(context: StepContext) -> None:
     state = context.state
     if state.in_place:
         commit = _commit_process_files(context, context.head, f"chore: plan {state.opened.name}")
-        context.record(e.Based(commit=commit, expected=context.git.tree_of(commit), base=context.head))
+        context.record_based(commit, base=context.head)
         return
     require_no_git_operation(context.project)
     if context.git.branch() != state.opened.start_branch and not state.opened.worktree:
@@ -37,7 +37,7 @@ def start_branch(context: StepContext) -> None:
     _require_clean(uncommitted_work(context.project, state.target, theirs))
     commit = _commit_process_files(context, base, f"chore: plan {state.opened.name}")
     branch = free_branch(context.git, state.branch, f"cockpit-{state.opened.name}")
-    context.record(e.Based(commit=commit, expected=context.git.tree_of(commit), base=base, branch=branch))
+    context.record_based(commit, base=base, branch=branch)
 
 
 def commit_amendment(context: StepContext) -> None:
@@ -45,7 +45,7 @@ def commit_amendment(context: StepContext) -> None:
     state = context.state
     _require_branch(context)
     commit = _commit_process_files(context, context.head, f"chore: amend the plan of {state.opened.name}")
-    expected = context.trees.overlay(state.expected or commit, commit, changed_paths(context.git, context.head, commit))
+    expected = context.trees.with_changes(state.expected or commit, context.head, commit)
     _require_head(context)
     context.record(e.Based(commit=commit, expected=expected))
 
@@ -53,15 +53,14 @@ def commit_amendment(context: StepContext) -> None:
 def sync(context: StepContext) -> None:
     """Move the branch to the journalled commit. If the person has moved it meanwhile, it stays."""
     state = context.state
-    tip = context.git.resolve(f"refs/heads/{state.branch}")
+    tip = context.git.tip(state.branch)
     here = context.git.head()
     is_unmade = tip is None and state.head == state.first_head and not (state.in_place or state.opened.worktree)
     if is_unmade and not (state.halt or context.checkout.is_at(state.opened.start_branch, state.base)):
         start_branch(context)  # the person has committed or switched since, so it starts again from there
         return
-    is_first = state.head == state.first_head and (
-        state.opened.worktree or context.git.branch() == state.opened.start_branch
-    )
+    is_where_it_began = state.opened.worktree or context.git.branch() == state.opened.start_branch
+    is_first = state.head == state.first_head and is_where_it_began
     if not state.in_place and (tip in (None, state.former_head) or context.git.is_ancestor(tip or "", context.head)):
         is_behind = here and (here == tip or context.git.is_ancestor(here, context.head))
         if is_behind and (is_first or context.git.branch() == state.branch):
@@ -76,9 +75,8 @@ def require_untouched(context: StepContext) -> Snapshot:
     state = context.state
     require_position(context)
     # Edits that were carried along for a story count as outside edits again once no story is left.
-    snapshot, edited = edits_since(
-        context, state.expected if state.active_story_id or state.next_story() else context.git.tree_of(context.head)
-    )
+    has_story = state.active_story_id or state.next_story()
+    snapshot, edited = edits_since(context, state.expected if has_story else context.git.tree_of(context.head))
     require_no_edits(context, edited)
     return snapshot
 
@@ -101,7 +99,7 @@ def has_left_branch(context: StepContext, attempt: Attempt) -> bool:
 def has_persons_commits(context: StepContext) -> bool:
     """On the run's branch, during an attempt. Those of the agent beside cannot be told from them, and are its work."""
     state = context.state
-    if state.in_place or state.beside or context.checkout.is_at(state.branch, context.head):
+    if state.in_place or state.beside or context.is_at_head:
         return False
     return person_moved_branch(context.git, state.branch, context.head)
 
@@ -119,9 +117,9 @@ def require_run_branch(context: StepContext, attempt: Attempt) -> None:
 def return_to_head(context: StepContext) -> None:
     """Take the worker's own commits off the run's branch, and switch back to it. The files stay as they are."""
     state, git = context.state, context.git
-    tip = git.resolve(f"refs/heads/{state.branch}")
+    tip = git.tip(state.branch)
     if state.beside and not state.in_place and tip and person_moved_branch(git, state.branch, context.head):
-        saved, files = context.checkout.save("commits", git.tree_of(tip), [tip]), changed_paths(git, context.head, tip)
+        saved, files = context.checkout.save("commits", git.tree_of(tip), [tip]), git.changed_paths(context.head, tip)
         context.tell_replaced(Replacement(kind="commits", files=tuple(files), saved=saved))
     context.checkout.point(state.branch, context.head)
 
@@ -134,19 +132,15 @@ def adopt_commits(context: StepContext, unjudged: Iterable[str] = ()) -> None:
     tip = git.head() or ""
     if tip == state.head or state.in_place:
         return
-    if lost := [
-        story.id for story in state.stories.values() if story.commit and not git.is_ancestor(story.commit, tip)
-    ]:
+    if lost := [each.id for each in state.stories.values() if each.commit and not git.is_ancestor(each.commit, tip)]:
         message = translatable("The branch no longer holds {stories}. `git reset {commit}` brings them back.")
         raise NeedsPerson(Topic.EDITED, tr(message, stories=", ".join(lost), commit=context.head[:10]))
-    start = state.opened.start_branch and git.resolve(f"refs/heads/{state.opened.start_branch}")
+    start = git.tip(state.opened.start_branch)
     base = git.answer("merge-base", tip, start) if start else ""
     # Where the starting branch has dropped commits, the base stays above them, or they would pass for the run's own.
     stays = git.is_ancestor(state.base or "", tip) and not git.is_ancestor(state.base or "", base)
-    expected = context.trees.overlay(state.expected or tip, tip, changed_paths(git, context.head, tip))
-    context.record(
-        e.Based(commit=tip, expected=expected, base=None if stays else base or None, unjudged=tuple(unjudged))
-    )
+    expected, new_base = context.trees.with_changes(state.expected or tip, context.head, tip), None if stays else base
+    context.record(e.Based(commit=tip, expected=expected, base=new_base or None, unjudged=tuple(unjudged)))
     context.record(e.Synced())
 
 
@@ -162,7 +156,7 @@ def adopt_edits(context: StepContext) -> None:
         _join_edits_in_place(context)
     snapshot = context.snapshot()
     if no_story_is_left:
-        _require_clean(changed_paths(context.git, context.head, snapshot.work))
+        _require_clean(context.git.changed_paths(context.head, snapshot.work))
     is_persons = state.expected != snapshot.work and not (state.in_place or state.brief)
     before_edits = state.expected if is_persons else None
     context.record(e.Arranged(expected=snapshot.work, story=state.active_story_id, before_edits=before_edits))
@@ -177,7 +171,7 @@ def _require_clean(dirty: list[str]) -> None:
 def _join_edits_in_place(context: StepContext) -> None:
     """No story is left to judge the edits, so they join the change that is verified and reviewed."""
     work = context.snapshot().work
-    if changed_paths(context.git, context.head, work):
+    if context.git.changed_paths(context.head, work):
         commit = context.trees.save_by_content(f"{context.state.id}/edits", work, [context.head]).commit
         context.record(e.Based(commit=commit, expected=work))
 
@@ -200,7 +194,7 @@ def _commit_process_files(context: StepContext, parent: str, subject: str) -> st
             return file.is_file() and read_document(file, path).text == approved[path]
         return path in (state.target.path, RULES_FILE, RULES_ATTRIBUTES) or path.startswith(f"{OVERRIDES_DIR}/")
 
-    changed = [path for path in changed_paths(context.git, parent, disk) if is_process_file(path, state.target)]
+    changed = context.process_files(context.git.compare(parent, disk))
     leave_alone(context, changed)
     return context.checkout.own_commit(parent, context.trees.overlay(parent, disk, filter(is_used, changed)), subject)
 
@@ -220,6 +214,5 @@ def _require_branch(context: StepContext) -> None:
 
 
 def _wrong_branch(wanted: str | None) -> NeedsPerson:
-    return NeedsPerson(
-        Topic.EDITED, tr("The checkout has left {branch}. Switch back to go on.", branch=wanted or "HEAD")
-    )
+    summary = tr("The checkout has left {branch}. Switch back to go on.", branch=wanted or "HEAD")
+    return NeedsPerson(Topic.EDITED, summary)

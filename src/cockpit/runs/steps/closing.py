@@ -11,7 +11,6 @@ from cockpit.evidence.file_kinds import HISTORY_FILE
 from cockpit.plans.plan_file import mark_complete
 from cockpit.project.own_writes import write_own
 from cockpit.project.paths import ARCHIVE_DIR, TODO_DIR
-from cockpit.runs.checkout import changed_paths
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState, StoryStatus
@@ -67,12 +66,9 @@ def _archive(context: StepContext) -> None:
     moved = _finish_task(context) if complete and state.target.kind == "task" else []
     disk = context.trees.snapshot()
     tree = context.trees.with_files(context.trees.overlay(context.head, disk, moved), files)
-    edited = [path for path in changed_paths(context.git, context.head, disk) if not path.startswith(f"{ARCHIVE_DIR}/")]
-    context.checkout.replace(
-        disk, context.trees.overlay(disk, tree, [name for name in files if name not in edited]), "before-archive"
-    )
-    commit = context.checkout.own_commit(context.head, tree, f"chore: complete {state.opened.name}")
-    context.record(e.Based(commit=commit, expected=context.git.tree_of(commit)))
+    edited = [path for path in context.git.changed_paths(context.head, disk) if not path.startswith(f"{ARCHIVE_DIR}/")]
+    context.checkout.replace(disk, context.trees.overlay(disk, tree, files.keys() - edited), "before-archive")
+    context.record_based(context.checkout.own_commit(context.head, tree, f"chore: complete {state.opened.name}"))
 
 
 def _finish_task(context: StepContext) -> list[str]:
@@ -84,7 +80,7 @@ def _finish_task(context: StepContext) -> list[str]:
     if task and task.status == "pending":
         TaskStore(context.project).finish([task], evidence=context.state.id)
     names = {PurePosixPath(path).name for path in (target.path, task and task.file) if path}
-    changed = changed_paths(context.git, context.head, context.trees.snapshot())
+    changed = context.git.changed_paths(context.head, context.trees.snapshot())
     return [each for each in changed if each.startswith(f"{TODO_DIR}/") and PurePosixPath(each).name in names]
 
 
@@ -105,7 +101,7 @@ def _history_line(state: RunState) -> bytes:
         "date": time.strftime("%Y-%m-%d", time.localtime(state.ts)),
         "title": mask(state.target.title),
         "flow": state.flow.value,
-        "stories": [story.id for story in state.stories_with(StoryStatus.ACCEPTED)],
+        "stories": [story.id for story in state.accepted],
         "score": audit.score if audit else None,
         "reviewed": state.reviewed,
         "folder": archive_folder(state),

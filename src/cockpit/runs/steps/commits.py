@@ -18,7 +18,6 @@ from cockpit.plans.plan_file import mark_story
 from cockpit.plans.progress import append_entry
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.own_writes import own_writes, write_own
-from cockpit.runs.checkout import changed_paths
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.state import Attempt, StoryState
 from cockpit.runs.reflogs import MARKED
@@ -35,17 +34,15 @@ _LISTED_FILES = 30
 
 def commit_story(context: StepContext, story: StoryState, attempt: Attempt) -> None:
     """One step; the runner calls again until the commit is there, or the attempt has to be judged anew."""
-    assert attempt.worked
-    judged = attempt.worked.tree
+    judged = attempt.tree
     snapshot = edits_since(context, judged)[0] if attempt.hooks_ran and not context.state.beside else context.snapshot()
     present = _without_progress(context, snapshot.work, judged) if attempt.commit_tries else snapshot.work
     if present != judged and attempt.rewrites >= _MAX_REWRITES:
-        files = one_line(", ".join(changed_paths(context.git, judged, present)))
+        files = one_line(", ".join(context.git.changed_paths(judged, present)))
         _refuse(context, attempt, tr("A hook or a check rewrites {files} every time.", files=files))
     elif present != judged:
-        context.record(
-            e.Worked(tree=present, ref=context.checkout.save(f"rewritten-{len(context.state.calls)}", snapshot.disk))
-        )
+        ref = context.checkout.save(f"rewritten-{len(context.state.calls)}", snapshot.disk)
+        context.record(e.Worked(tree=present, ref=ref))
     elif context.state.in_place:
         _accept_in_place(context, story, attempt, snapshot.disk)
     elif made := attempt.commit_tries and _made_commit(context, judged):
@@ -56,15 +53,12 @@ def commit_story(context: StepContext, story: StoryState, attempt: Attempt) -> N
 
 def accept_earlier_commit(context: StepContext, story: StoryState, attempt: Attempt) -> bool:
     """Accept the story's commit if it was made before the person committed or switched. Returns whether it was."""
-    assert attempt.worked
     if context.state.in_place or not attempt.hooks_ran or not person_moved_checkout(context, attempt):
         return False
-    own = f"--grep=^Cockpit-Run: {context.state.id}$"
-    listed = context.git.attempt(
-        "rev-list", "--parents", own, f"{context.head}..refs/heads/{context.state.branch}", "--"
-    )
-    for commit, *parents in map(str.split, listed.stdout.decode().splitlines()):
-        if parents == [context.head] and _without_progress(context, commit, attempt.worked.tree) == attempt.worked.tree:
+    own, commits = f"--grep=^Cockpit-Run: {context.state.id}$", f"{context.head}..refs/heads/{context.state.branch}"
+    listed = context.git.answer("rev-list", "--parents", own, commits, "--")
+    for commit, *parents in map(str.split, listed.splitlines()):
+        if parents == [context.head] and _without_progress(context, commit, attempt.tree) == attempt.tree:
             context.record(e.Committed(commit=commit, expected=context.git.tree_of(commit)))
             return True
     return False
@@ -74,10 +68,8 @@ def _accept_in_place(context: StepContext, story: StoryState, attempt: Attempt, 
     """The snapshot is the next story's base. Committing is left to the person."""
     tree = _with_progress(context, story, attempt)
     _begin(context, attempt, disk, context.trees.overlay(disk, tree, _unedited_progress_files(context, disk)))
-    commit = context.checkout.own_commit(
-        context.head, tree, context.state.settings.commit_subject(story.id, story.story.title)
-    )
-    _accept(context, story, attempt, commit)
+    subject = context.state.settings.commit_subject(story.id, story.story.title)
+    _accept(context, story, attempt, context.checkout.own_commit(context.head, tree, subject))
 
 
 def _accept(context: StepContext, story: StoryState, attempt: Attempt, commit: str) -> None:
@@ -86,21 +78,18 @@ def _accept(context: StepContext, story: StoryState, attempt: Attempt, commit: s
 
 
 def _commit(context: StepContext, story: StoryState, attempt: Attempt, disk: str) -> None:
-    assert attempt.worked
-    state, git, judged = context.state, context.git, attempt.worked.tree
+    state, git, judged = context.state, context.git, attempt.tree
     tree = _with_progress(context, story, attempt)
     progress_files = _unedited_progress_files(context, disk)
     attempt.started.before.restore_visibility(context.project, context.tell_replaced)
-    if not context.checkout.is_at(state.branch, context.head):
+    if not context.is_at_head:
         return_to_head(context)
     _begin(context, attempt, disk, context.trees.overlay(disk, tree, progress_files))
     context.checkout.stage(tree)
     subject = state.settings.commit_subject(story.id, story.story.title)
     message = f"{subject}\n\nCockpit-Run: {state.id}\nCockpit-Story: {one_line(mask(story.id))}\n"
     began, failure = state.seq, _git_commit(context, message)
-    if failure is not None and (
-        tidied := [p for p in changed_paths(git, tree, context.trees.snapshot()) if p in progress_files]
-    ):
+    if failure is not None and (tidied := git.compare(tree, context.trees.snapshot()).keys() & progress_files):
         context.checkout.stage(context.trees.overlay(tree, context.trees.snapshot(), tidied))
         failure = _git_commit(context, message)  # a hook has formatted the plan or the log
     if person_moved_checkout(context, attempt) or _without_progress(context, context.snapshot().work, judged) != judged:
@@ -118,7 +107,7 @@ def _begin(context: StepContext, attempt: Attempt, disk: str, with_progress: str
     if attempt.commit_tries and disk != with_progress:  # else the attempt's own ref holds these files
         context.checkout.save("before-commit", disk)
     context.record(e.Committing())
-    if not (context.state.in_place or context.checkout.is_at(context.state.branch, context.head)):
+    if not (context.state.in_place or context.is_at_head):
         raise RetryStep  # the person has just switched or committed
     context.trees.restore(disk, with_progress)
 
@@ -170,8 +159,7 @@ def _is_outside(context: StepContext, path: str) -> bool:
 
 
 def _with_progress(context: StepContext, story: StoryState, attempt: Attempt) -> str:
-    assert attempt.worked
-    tree, progress_files = attempt.worked.tree, {}
+    tree, progress_files = attempt.tree, {}
     for path in context.progress_files:
         content = context.git.read(tree, path)
         is_committed = content is not None or (path == context.progress_log and not _is_ignored(context, path))
@@ -183,7 +171,7 @@ def _with_progress(context: StepContext, story: StoryState, attempt: Attempt) ->
 def _record_progress_on_disk(context: StepContext, story: StoryState, attempt: Attempt, commit: str) -> None:
     """A plan or log that git ignores, or that the person has edited, gets its entry in place."""
     own = own_writes(context.project).intersection(context.progress_files)
-    edited = own & set(changed_paths(context.git, commit, context.trees.snapshot())) if own else own
+    edited = own & set(context.git.compare(commit, context.trees.snapshot())) if own else own
     for path in context.progress_files:
         file = context.project.root / path
         if path in edited or context.git.read(commit, path) is None or _is_outside(context, path):
@@ -196,12 +184,10 @@ def _record_progress_on_disk(context: StepContext, story: StoryState, attempt: A
 
 
 def _with_entry(context: StepContext, story: StoryState, attempt: Attempt, path: str, content: bytes) -> bytes:
-    assert attempt.worked and attempt.judged
+    assert attempt.judged
     if path != context.progress_log:
         return content if story.is_repair else mark_story(content, path, story.id)
-    files = [
-        path for path in changed_paths(context.git, attempt.base, attempt.worked.tree) if path != context.progress_log
-    ]
+    files = [each for each in context.git.compare(attempt.base, attempt.tree) if each != context.progress_log]
     shown = [*files[:_LISTED_FILES], f"(+{len(files) - _LISTED_FILES})"] if len(files) > _LISTED_FILES else files
     lines = [
         tr("Finished in attempt {number}, by {agent}", number=attempt.number, agent=attempt.agent),
@@ -209,14 +195,13 @@ def _with_entry(context: StepContext, story: StoryState, attempt: Attempt, path:
         tr("Files: {files}", files=", ".join(shown)),
     ]
     day = time.strftime("%Y-%m-%d", time.localtime(attempt.judged.ts))
-    return append_entry(
-        content, one_line(mask(f"{day} - {story.id} - {story.story.title}")), [one_line(mask(x), 2000) for x in lines]
-    )
+    heading = one_line(mask(f"{day} - {story.id} - {story.story.title}"))
+    return append_entry(content, heading, [one_line(mask(line), 2000) for line in lines])
 
 
 def _unedited_progress_files(context: StepContext, disk: str) -> list[str]:
     """The plan and the log, unless the person has edits of their own in them."""
-    edited = own_writes(context.project) & set(changed_paths(context.git, context.head, disk))
+    edited = own_writes(context.project) & set(context.git.compare(context.head, disk))
     return [path for path in context.progress_files if path not in edited]
 
 
@@ -226,12 +211,8 @@ def _is_ignored(context: StepContext, path: str) -> bool:
 
 def _refuse(context: StepContext, attempt: Attempt, message: str, output: str = "") -> None:
     assert attempt.judged
-    finding = Finding(
-        kind=FindingKind.COMMIT_HOOK,
-        message=message,
-        evidence=output,
-        suggestion=tr("Mend what the hook reports. Do not change or bypass the hook."),
-    )
+    suggestion = tr("Mend what the hook reports. Do not change or bypass the hook.")
+    finding = Finding(kind=FindingKind.COMMIT_HOOK, message=message, evidence=output, suggestion=suggestion)
     judgement = attempt.judged.judgement.model_copy(update={"findings": (finding,)})
     context.record(e.Judged(judgement=judgement, review=attempt.judged.review, excused=attempt.judged.excused))
     learn_from(context, attempt, [finding])

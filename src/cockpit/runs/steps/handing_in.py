@@ -10,7 +10,7 @@ from cockpit.runs.checkout import is_process_file
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.state import BESIDE, EARLY_WRITES, StoryState
 from cockpit.runs.render.artifacts import FILES
-from cockpit.runs.render.brief_preview import brief_for
+from cockpit.runs.render.briefs import brief_for
 from cockpit.runs.render.harness_folder import outside_text
 from cockpit.runs.step_context import RetryStep, StepContext
 
@@ -42,10 +42,7 @@ def _early_writes(context: StepContext) -> list[str]:
     state = context.state
     if EARLY_WRITES in state.waivers:
         return []
-    touched = context.checkout.touched(
-        state.expected or context.head, context.snapshot().work, context.examiner.generated()
-    )
-    return [path for path in touched if not is_process_file(path, state.target)]
+    return [path for path in context.unexpected_changes() if not is_process_file(path, state.target)]
 
 
 def take_story(context: StepContext, story: StoryState) -> None:
@@ -53,18 +50,14 @@ def take_story(context: StepContext, story: StoryState) -> None:
     state = context.state
     brief = state.brief if state.brief and state.brief.story == story.id else None
     if brief and brief.before and state.submitted:
-        message = state.submitted.message
-        context.record(
-            e.Started(story=story.id, agent=BESIDE, rung=None, start=brief.start, before=brief.before, message=message)
-        )
+        start, before, message = brief.start, brief.before, state.submitted.message
+        context.record(e.Started(story=story.id, agent=BESIDE, rung=None, start=start, before=before, message=message))
     elif brief:
         _brief(context, e.Briefed(story=story.id, start=brief.start, before=brief.before))
     else:
         forget_replaced_writes(context.project)
-        _brief(
-            context,
-            e.Briefed(story=story.id, start=context.trees.snapshot(), before=CheckoutState.capture(context.project)),
-        )
+        start, before = context.trees.snapshot(), CheckoutState.capture(context.project)
+        _brief(context, e.Briefed(story=story.id, start=start, before=before))
 
 
 def _brief(context: StepContext, entry: e.Briefed) -> None:

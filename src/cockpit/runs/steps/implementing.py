@@ -63,9 +63,8 @@ def _prepare(context: StepContext) -> None:
         take_baseline(context)
         return
     fails_already = any(check.status == "known" and check.total is None for check in state.baseline.checks)
-    if present_agreement(context.project, state) != state.agreement or (
-        state.approved_before_baseline and fails_already
-    ):
+    approved_unwarned = state.approved_before_baseline and fails_already
+    if present_agreement(context.project, state) != state.agreement or approved_unwarned:
         context.ask(approval_question(context.project, state, Topic.PLAN))
     elif state.baseline.unavailable and not state.baseline_waived:
         summary = tr("A check is unavailable: {cause}", cause=one_line(state.baseline.unavailable))

@@ -42,7 +42,7 @@ def judge(context: StepContext) -> None:
         _route(context, fault, audit_repair(state, report))
     elif visit.approval:
         close(context)
-    elif context.unattended and visit.calibrated is None and (series := alarmed_series(context)):
+    elif context.options.unattended and visit.calibrated is None and (series := alarmed_series(context)):
         context.progress(tr("Testing the auditor with a planted defect"))
         result = drift.calibrate(context.project, state.settings, series=series, should_stop=context.should_stop)
         context.record(e.Calibrated(passed=result.passed))
@@ -53,25 +53,20 @@ def judge(context: StepContext) -> None:
 def leave_failed(context: StepContext) -> None:
     state = context.state
     if state.visit.retried is None:
-        raise NeedsPerson(
-            Topic.FAILED, tr("{stage} still fails after two repairs.", stage=state.failed_at), state.visit.feedback
-        )
+        summary = tr("{stage} still fails after two repairs.", stage=state.failed_at)
+        raise NeedsPerson(Topic.FAILED, summary, state.visit.feedback)
     wanted = state.visit.retried.stage or state.failed_at
     move = next(move for move, stage in TABLE[Stage.FAILED].items() if stage is wanted)
-    context.record(
-        e.Moved(move=move, feedback="" if wanted is state.failed_at else state.visit.feedback, by_person=True)
-    )
+    feedback = "" if wanted is state.failed_at else state.visit.feedback
+    context.record(e.Moved(move=move, feedback=feedback, by_person=True))
 
 
 def alarmed_series(context: StepContext) -> str | None:
     """With a drift alarm: the run's last audit series, in which the calibration plants its defect."""
-    if not has_drift_alarm(context.project, context.state):
+    state = context.state
+    if not has_drift_alarm(context.project, state):
         return None
-    audited = [
-        stage
-        for stage, document in context.state.documents.items()
-        if document.audits and is_audited(context.state, stage)
-    ]
+    audited = [stage for stage, document in state.documents.items() if document.audits and is_audited(state, stage)]
     return series_of(context, audited[-1]) if audited else None
 
 
@@ -85,9 +80,8 @@ def _route(context: StepContext, fault: str, story: Story) -> None:
     if fault == "environment":
         cause = context.state.fault.reason if context.state.fault else story.criteria[0].text
         context.record(e.Moved(move=Move.REVERIFY))
-        raise NeedsPerson(
-            Topic.UNAVAILABLE, tr("The environment is at fault: {cause}", cause=one_line(cause)), story.body
-        )
+        summary = tr("The environment is at fault: {cause}", cause=one_line(cause))
+        raise NeedsPerson(Topic.UNAVAILABLE, summary, story.body)
     if fault == "design" and not context.state.skips(Stage.DESIGN):
         context.repair(Move.REDESIGN, story.body)
     else:

@@ -46,8 +46,8 @@ def fast_forward_under_process_files(
     # git refuses an index with conflicts, and nothing may be set over them.
     aside, prepared = _clear_uncommitted(checkout, state, tip, disk) if staged else (set(), disk)
     staged = staged or tip
-    landed = trees.overlay(prepared, head, git.differences(tip, head).keys() - aside)
-    if unstaged := sorted(aside & git.differences(tip, staged).keys() & git.differences(staged, disk).keys()):
+    landed = trees.overlay(prepared, head, git.compare(tip, head).keys() - aside)
+    if unstaged := sorted(aside & git.compare(tip, staged).keys() & git.compare(staged, disk).keys()):
         saved = trees.save_by_content("staged", staged)
         trees.on_replace(Replacement(kind="staged", files=tuple(unstaged), saved=saved.revision))
     if prepared != disk:
@@ -71,11 +71,11 @@ def undo_landing(trees: Trees) -> None:
     needed = (landing.tip, landing.staged, landing.disk, landing.head, landing.landed)
     # Weeks later git may have pruned these.
     if not git.is_ancestor(landing.head, git.head() or "") and all(git.resolve(each, "tree") for each in needed):
-        paths = {*git.differences(landing.disk, landing.landed), *git.differences(landing.tip, landing.head)}
-        paths -= git.differences(landing.tip, "HEAD").keys()
+        paths = {*git.compare(landing.disk, landing.landed), *git.compare(landing.tip, landing.head)}
+        paths -= git.compare(landing.tip, "HEAD").keys()
         _put_files_back(trees, landing, paths)
         if staged := trees.staged():
-            moved = git.differences(landing.staged, staged).keys() - git.differences(landing.head, staged).keys()
+            moved = git.compare(landing.staged, staged).keys() - git.compare(landing.head, staged).keys()
             _stage(checkout, landing.staged, paths & moved)
     _note(checkout).unlink()
 
@@ -97,9 +97,9 @@ def _clear_uncommitted(checkout: Project, state: RunState, tip: str, disk: str) 
     """The uncommitted paths that need not stop the merge, and the files with those as they will be after it."""
     git, trees, head = Git(checkout.root), Trees(checkout), state.head or ""
     first = state.first_head or head
-    unsaved, incoming = git.differences(tip, disk).keys(), git.differences(tip, head).keys()
-    run_wrote = git.differences(first, head).keys()
-    copies = (unsaved - git.differences(first, disk).keys()) & (incoming | run_wrote)
+    unsaved, incoming = git.compare(tip, disk).keys(), git.compare(tip, head).keys()
+    run_wrote = git.compare(first, head).keys()
+    copies = (unsaved - git.compare(first, disk).keys()) & (incoming | run_wrote)
     in_the_way = (unsaved & incoming) - copies
     aside = copies | {path for path in in_the_way - run_wrote if is_process_file(path, state.target)}
     logs = {}
@@ -114,8 +114,8 @@ def _put_files_back(trees: Trees, landing: _Landing, paths: set[str]) -> None:
     git = trees.git
     trees.finish_restoring()
     now = trees.snapshot()
-    changed = paths & git.differences(landing.disk, now).keys()
-    unlike = changed & git.differences(landing.landed, now).keys()
+    changed = paths & git.compare(landing.disk, now).keys()
+    unlike = changed & git.compare(landing.landed, now).keys()
     # git removes a file and then writes it anew, so a kill leaves none, or a part of it.
     torn = {path for path in unlike if (git.read(landing.landed, path) or b"").startswith(git.read(now, path) or b"")}
     if torn:

@@ -29,16 +29,15 @@ _AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
 def merge_start_branch(context: StepContext) -> bool:
     """Bring in what the starting branch has gained. False if it has gained nothing."""
     git, start = context.git, context.state.opened.start_branch or ""
-    tip = git.resolve(f"refs/heads/{start}")
+    tip = git.tip(start)
     if tip is None:
         raise _give_up_merge(context, tr("The starting branch is gone, so there is nothing to merge into."))
     base, earlier = context.state.base or "", context.state.opened.builds_on
     if earlier and not holds(context.project, tip, base):
         if start_was_rewritten(context.project, context.state):
             raise _give_up_merge(context, tr("It builds on {branch}, which was thrown away.", branch=earlier))
-        raise _give_up_merge(
-            context, tr("It builds on {branch}, which would come with it. Merge that first.", branch=earlier)
-        )
+        summary = tr("It builds on {branch}, which would come with it. Merge that first.", branch=earlier)
+        raise _give_up_merge(context, summary)
     fork = fork_point(context, start)
     is_dropped, is_ahead = not git.is_ancestor(fork, tip), git.is_ancestor(tip, context.head)
     if is_ahead and not is_dropped:
@@ -73,18 +72,14 @@ def undo_unverified_merge(context: StepContext, *, at_once: bool = False) -> Non
         raise DamagedFile(note)
     ours, theirs = commits.groups()
     here, *parents = git.head_and_parents()
-    if (
-        ours == context.head
-        and state.verification
-        and state.verification.merging
-        and state.verification.commit == here != ours
-    ):
-        context.record(e.Based(commit=here, expected=git.tree_of(here), base=theirs))
+    verified = state.verification
+    if ours == context.head and verified and verified.merging and verified.commit == here != ours:
+        context.record_based(here, base=theirs)
     elif ours == context.head and (here == ours or parents == [ours, theirs]):
         brought = {*git.fields("diff", "--name-only", "--no-renames", "-z", f"{ours}...{theirs}", "--")}
         disk = context.trees.snapshot()
         if here != ours:  # what differs from the merge's commit is the person's, and stays
-            brought = set(git.differences(ours, here))
+            brought = set(git.compare(ours, here))
             wanted = context.trees.with_edits(ours, here, disk, otherwise=disk)
         else:
             brought |= {*git.fields("diff-index", "--cached", "--name-only", "-z", ours, "--")}
@@ -137,10 +132,9 @@ def fast_forward(context: StepContext) -> None:
     if folder := checked_out_elsewhere(context, start):
         _merge_in(context, Project.find(Path(folder)))
     elif context.state.opened.worktree:  # checking the branch out here would keep the person from switching to it
-        with taking_locks(context.project, f"refs/heads/{start}"):
-            context.git.run(
-                *NO_UPKEEP, "fetch", "-q", "--no-write-fetch-head", ".", f"{context.head}:refs/heads/{start}"
-            )
+        ref = f"refs/heads/{start}"
+        with taking_locks(context.project, ref):
+            context.git.run(*NO_UPKEEP, "fetch", "-q", "--no-write-fetch-head", ".", f"{context.head}:{ref}")
     elif context.checkout.fast_forward_branch(start, context.head):
         context.checkout.switch(start, context.head)
     else:
@@ -155,11 +149,10 @@ def _take_in_commits(context: StepContext) -> bool:
         return False
     require_no_git_operation(context.project)
     if edited := uncommitted_work(context.project, context.state.target, context.examiner.generated()):
-        raise _give_up_merge(
-            context, tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(edited)))
-        )
+        files = one_line(", ".join(edited))
+        raise _give_up_merge(context, tr("Commit or undo your changes to {files} first.", files=files))
     _verify(context, here, tr("With your commits, the checks fail."))
-    context.record(e.Based(commit=here, expected=git.tree_of(here)))
+    context.record_based(here)
     return True
 
 
@@ -173,9 +166,8 @@ def _merge_in(context: StepContext, other: Project) -> None:
             with taking_locks(other, *CHECKOUT_FILES, f"refs/heads/{context.state.opened.start_branch}"):
                 fast_forward_under_process_files(other, context.state, context.tell_replaced)
     except (Busy, GitError) as error:
-        raise _give_up_merge(
-            context, tr("It cannot be merged in {folder}: {cause}", folder=other.root, cause=one_line(str(error)))
-        ) from None
+        summary = tr("It cannot be merged in {folder}: {cause}", folder=other.root, cause=one_line(str(error)))
+        raise _give_up_merge(context, summary) from None
 
 
 def _note(context: StepContext) -> Path:

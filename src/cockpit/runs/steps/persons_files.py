@@ -15,7 +15,7 @@ from cockpit.git.changes import Change
 from cockpit.git.gateway import ABSENT
 from cockpit.project.own_writes import ever_recorded, record_own_writes
 from cockpit.project.paths import SETTINGS_FILE, TODO_DIR
-from cockpit.runs.checkout import Snapshot, changed_paths, is_process_file
+from cockpit.runs.checkout import Snapshot
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import Attempt
 from cockpit.runs.step_context import StepContext
@@ -37,16 +37,15 @@ def leave_alone(context: StepContext, paths: list[str]) -> None:
 
 def leave_process_files_alone(context: StepContext) -> None:
     """The person's uncommitted settings, plans and tasks stay on disk, and out of every story."""
-    edited = changed_paths(context.git, context.head, context.trees.snapshot())
-    leave_alone(context, [path for path in edited if is_process_file(path, context.state.target)])
+    leave_alone(context, context.process_files(context.git.compare(context.head, context.trees.snapshot())))
 
 
 def edits_since(context: StepContext, expected: str | None) -> tuple[Snapshot, list[str]]:
     """With no agent at work, every change is the person's. Their tasks and notes need no answer, so are not listed."""
-    state, generated = context.state, context.examiner.generated()
+    generated = context.examiner.generated()
     snapshot = context.checkout.snapshot(context.head, generated)
     edited = context.checkout.touched(expected or snapshot.work, snapshot.work, generated)
-    process_files = [path for path in edited if is_process_file(path, state.target) and path not in _in_force(context)]
+    process_files = [path for path in context.process_files(edited) if path not in _in_force(context)]
     if documents := [*process_files, *_new_notes(context, expected or snapshot.work, snapshot.work, edited)]:
         leave_alone(context, documents)
         snapshot, edited = context.snapshot(), [path for path in edited if path not in documents]
@@ -55,9 +54,8 @@ def edits_since(context: StepContext, expected: str | None) -> tuple[Snapshot, l
 
 def edits_since_work(context: StepContext, attempt: Attempt) -> list[str]:
     """A commit that was tried has left cockpit's own entries in the plan and the log."""
-    assert attempt.worked
     own = context.progress_files if attempt.commit_tries else ()
-    return [path for path in edits_since(context, attempt.worked.tree)[1] if path not in own]
+    return [path for path in edits_since(context, attempt.tree)[1] if path not in own]
 
 
 def require_no_edits(context: StepContext, edited: list[str]) -> None:
@@ -110,10 +108,8 @@ def _tasks(context: StepContext, then: str, now: str, touched: list[str]) -> lis
 
 def _new_notes(context: StepContext, then: str, now: str, paths: list[str]) -> list[str]:
     """Prose that neither `then` nor the run's head holds, and that is no part of the tests or the set-up."""
-    kinds, compared = (
-        FileKinds(context.state.settings),
-        [context.git.compare(each, now) for each in (then, context.head)],
-    )
+    kinds = FileKinds(context.state.settings)
+    compared = [context.git.compare(each, now) for each in (then, context.head)]
     return [
         path
         for path in paths

@@ -18,7 +18,7 @@ from cockpit.runs.approvals import approval_question
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Question, Topic
 from cockpit.runs.model.stages import Move, Stage
-from cockpit.runs.model.state import BESIDE, StoryStatus
+from cockpit.runs.model.state import BESIDE
 from cockpit.runs.render.artifacts import FILES, outline_name
 from cockpit.runs.render.briefs import analysis_brief, design_brief
 from cockpit.runs.render.rejection import sent_back_text
@@ -52,17 +52,13 @@ def confirm(context: StepContext) -> None:
 
 
 def design(context: StepContext) -> None:
-    visit = context.state.visit
+    visit, designs = context.state.visit, context.state.documents[Stage.DESIGN].versions
     if visit.sent_back:
         context.record(e.Moved(move=Move.REPAIR, feedback=sent_back_text(visit.sent_back), by_person=True))
     elif not visit.written:
         _write_design(context)
-    elif (
-        not visit.filed
-        and (written := context.state.documents[Stage.DESIGN].versions[-1]).plan_text
-        and not written.problems
-    ):
-        _save_plan(context, written.plan_path or "", written.plan_text)
+    elif not visit.filed and designs[-1].plan_text and not designs[-1].problems:
+        _save_plan(context, designs[-1].plan_path or "", designs[-1].plan_text)
         context.record(e.Filed())
     elif passes_gate(context):
         if visit.approval:
@@ -78,10 +74,8 @@ def passes_gate(context: StepContext) -> bool:
     texts = {FILES[stage]: written.body} | ({"plan.md": written.plan_text} if written.plan_text else {})
     if written.problems:
         # Last round's feedback still holds, since no audit has cleared it.
-        problems = [f"- {problem}" for problem in written.problems]
-        context.repair(
-            Move.REPAIR, "\n".join(dict.fromkeys([*problems, *context.state.visit.feedback.split("\n")])).strip()
-        )
+        lines = [*(f"- {problem}" for problem in written.problems), *context.state.visit.feedback.split("\n")]
+        context.repair(Move.REPAIR, "\n".join(dict.fromkeys(lines)).strip())
     elif report := failed_audit(context, lambda: AuditSubject.of_texts(texts)):
         context.repair(Move.REPAIR, as_feedback(report))
     else:
@@ -90,10 +84,7 @@ def passes_gate(context: StepContext) -> bool:
 
 
 def claim_problems(text: str, name: str) -> list[str]:
-    return [
-        f"{finding.message} “{finding.evidence}” {finding.suggestion}".strip()
-        for finding in check_claims(text, source=name)
-    ]
+    return [f"{each.message} “{each.evidence}” {each.suggestion}".strip() for each in check_claims(text, source=name)]
 
 
 def _write_analysis(context: StepContext) -> None:
@@ -126,10 +117,9 @@ def _write_design(context: StepContext) -> None:
         plan_text = ""
     else:
         problems += _plan_faults(context, plan_text, path)
+    plan = {"author": _author(context, "designer"), "plan_path": path, "plan_text": plan_text}
     written = e.Written(stage=Stage.DESIGN, body=mask(body), problems=tuple(map(mask, problems)))
-    context.record(
-        written.model_copy(update={"author": _author(context, "designer"), "plan_path": path, "plan_text": plan_text})
-    )
+    context.record(written.model_copy(update=plan))
 
 
 def _author(context: StepContext, role: Role) -> str:
@@ -151,11 +141,9 @@ def _split(answer: str) -> tuple[str, str]:
     """The design, and the plan that follows its mark or, failing that, the last title."""
     design, *plan = _PLAN_MARK.split(answer, maxsplit=1)
     if not plan:
-        titles = [section.line for section in sections(answer)[1:] if section.level == 1]
         lines = answer.split("\n")
-        design, plan = (
-            ("\n".join(lines[: titles[-1] - 1]), ["\n".join(lines[titles[-1] - 1 :])]) if titles else (answer, [""])
-        )
+        cut = max((section.line - 1 for section in sections(answer)[1:] if section.level == 1), default=len(lines))
+        design, plan = "\n".join(lines[:cut]), ["\n".join(lines[cut:])]
     return design, f"{unfenced(plan[0])}\n".lstrip()
 
 
@@ -166,23 +154,21 @@ def _plan_faults(context: StepContext, text: str, path: str) -> list[str]:
         return [tr("The plan is missing. Put it after a line that holds only `<!-- plan -->`.")]
     if problems := plan_problems(text, path):
         return problems
-    accepted = {story.id for story in context.state.stories_with(StoryStatus.ACCEPTED) if not story.is_repair}
+    accepted = {story.id for story in context.state.accepted if not story.is_repair}
     stories = parse_plan(text.encode(errors="replace"), path).stories
     ticked = [s.id for s in stories if s.id not in accepted and (s.passes or any(c.ticked for c in s.criteria))]
+    missing = sorted(accepted - {story.id for story in stories})
     return [
         *gaps(outline(context.project, "plan"), text),
         *claim_problems(text, path),
         *(tr("{story} is ticked. Only cockpit ticks a story.", story=story) for story in ticked),
-        *(
-            tr("{story} is accepted already, and must stay in the plan.", story=gone)
-            for gone in sorted(accepted - {s.id for s in stories})
-        ),
+        *(tr("{story} is accepted already, and must stay in the plan.", story=story) for story in missing),
     ]
 
 
 def _save_plan(context: StepContext, path: str, text: str) -> None:
     file, content = context.project.root / path, text.encode(errors="replace")
-    for story in context.state.stories_with(StoryStatus.ACCEPTED):
+    for story in context.state.accepted:
         content = content if story.is_repair else mark_story(content, path, story.id)
     if file.exists() and (earlier := file.read_bytes()) != content:
         saved = context.checkout.save("earlier-plan", context.trees.with_file(context.head, path, earlier))

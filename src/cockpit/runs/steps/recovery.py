@@ -35,10 +35,8 @@ def recover_from_crash(context: StepContext) -> None:
     root = context.project.root
     listed = context.git.fields("ls-files", "-z", "--others", "--exclude-standard", f":(glob)**/{DRAFT_PATTERN}")
     perhaps_ignored = (root, root / PLANS_DIR, context.project.harness_dir)
-    for draft in [
-        *(root / path for path in listed),
-        *(each for at in perhaps_ignored for each in at.glob(DRAFT_PATTERN)),
-    ]:
+    drafts = [root / path for path in listed] + [each for at in perhaps_ignored for each in at.glob(DRAFT_PATTERN)]
+    for draft in drafts:
         with suppress(OSError):
             if not is_held(draft):
                 draft.unlink()
@@ -74,10 +72,6 @@ def _bring_process_files_back(context: StepContext) -> None:
     process_files: dict[str | None, str] = {SETTINGS_FILE: shown.settings_text}
     process_files |= {each.plan_path: each.plan_text for each in designs if each.plan_text and not each.problems}
     for path, text in (process_files | {shown.plan_path: shown.plan_text}).items():
-        if (
-            path
-            and text
-            and not os.path.lexists(context.project.root / path)
-            and context.git.read("HEAD", path) is None
-        ):
+        is_gone = path and text and not os.path.lexists(context.project.root / path)
+        if path and is_gone and context.git.read("HEAD", path) is None:
             write_own(context.project, path, text.encode(errors="replace"))

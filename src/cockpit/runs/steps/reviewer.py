@@ -66,8 +66,7 @@ class _Answer(BaseModel):
 
 
 def review(context: StepContext, agent: str, story: StoryState, attempt: Attempt, judgement: Judgement) -> e.Review:
-    assert attempt.worked
-    change, complaint = Change(context.git, attempt.base, attempt.worked.tree), ""
+    change, complaint = context.change_of(attempt), ""
     for number in range(1, _TRIES + 1):
         brief = review_brief(context.project, context.state, story, change, judgement, complaint)
         try:
@@ -85,13 +84,10 @@ def _masked(review: e.Review) -> e.Review:
     def same_id(finding: Finding, original: Finding) -> Finding:
         return finding.model_copy(update={"content": original.content})
 
-    cleared = (
-        each.model_copy(update={"finding": old.finding})
-        for each, old in zip(masked.cleared, review.cleared, strict=True)
-    )
-    return masked.model_copy(
-        update={"faults": tuple(map(same_id, masked.faults, review.faults)), "cleared": tuple(cleared)}
-    )
+    faults = tuple(map(same_id, masked.faults, review.faults))
+    pairs = zip(masked.cleared, review.cleared, strict=True)
+    cleared = tuple(each.model_copy(update={"finding": old.finding}) for each, old in pairs)
+    return masked.model_copy(update={"faults": faults, "cleared": cleared})
 
 
 def _parse(text: str) -> _Answer:
@@ -142,9 +138,8 @@ class _AnswerChecker:
         elif given.met and given.check in passed:
             evidence = tr("the check `{name}` passed", name=given.check)
         elif given.met:
-            raise RoleFailed(
-                tr("criterion {number} is called met with no quote and no check that passed", number=given.number)
-            )
+            message = translatable("criterion {number} is called met with no quote and no check that passed")
+            raise RoleFailed(tr(message, number=given.number))
         return e.CriterionAnswer(text=criterion.text, met=given.met, evidence=evidence, reason=given.reason or "")
 
     def _unmet(self, given: _Criterion) -> Finding:
@@ -180,9 +175,8 @@ class _AnswerChecker:
             if data and (line := find_quote(shown_text(data), cited.quote or "", cited.line)):
                 cited.file = path
                 return line
-        raise RoleFailed(
-            tr("the quote “{quote}” is not in {file}", quote=mask(cited.quote or "")[:80], file=cited.file)
-        )
+        quote = mask(cited.quote or "")[:80]
+        raise RoleFailed(tr("the quote “{quote}” is not in {file}", quote=quote, file=cited.file))
 
 
 def _require_each(wanted: Iterable[object], given: Iterable[object], key: str) -> None:

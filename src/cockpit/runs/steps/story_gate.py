@@ -48,22 +48,22 @@ def collect(context: StepContext, attempt: Attempt, before_edits: str | None = N
         save_ignored_losses(context, attempt)
         _record_generation(context, attempt, snapshot.work)
     worked = e.Worked(
-        tree=snapshot.work, ref=ref, subjects=_own_commits(context), branch=context.git.branch() or "HEAD"
+        tree=snapshot.work,
+        ref=ref,
+        subjects=_own_commits(context),
+        branch=context.git.branch() or "HEAD",
+        before_edits=before_edits,
+        left_alone=tuple(theirs),
+        base=_own_base(context),
     )
-    context.record(
-        worked.model_copy(
-            update={"before_edits": before_edits, "left_alone": tuple(theirs), "base": _own_base(context)}
-        )
-    )
+    context.record(worked)
 
 
 def _own_base(context: StepContext) -> str | None:
     """The run's head without the work that lies under the person's commits, so that this too is judged."""
-    tree = context.git.tree_of(context.head)
-    for commit in set(context.state.unjudged.values()):
-        tree = context.trees.overlay(
-            tree, commit, (path for path, each in context.state.unjudged.items() if each == commit)
-        )
+    tree, unjudged = context.git.tree_of(context.head), context.state.unjudged
+    for commit in set(unjudged.values()):
+        tree = context.trees.overlay(tree, commit, (path for path in unjudged if unjudged[path] == commit))
     if tree == context.git.tree_of(context.head):
         return None
     return context.trees.save_by_content(f"{context.state.id}/base", tree, [context.head]).commit
@@ -87,13 +87,10 @@ def _ref_name(attempt: Attempt) -> str:
 
 
 def judge(context: StepContext, story: StoryState, attempt: Attempt) -> None:
-    assert attempt.worked
     if not was_finished(attempt) and not attempt.judged_before:
         context.record(e.Judged(judgement=_unfinished(attempt)))
         return
-    judgement = context.examiner.judge(
-        context.git.tree_of(attempt.base), attempt.worked.tree, _terms(context, story, attempt)
-    )
+    judgement = context.examiner.judge(context.git.tree_of(attempt.base), attempt.tree, _terms(context, story, attempt))
     if not context.state.beside and _was_disturbed(context, attempt):
         raise RetryStep  # the checks may have seen the person's files, so this says nothing of the work
     own = [*_uncommitted_process_files_changed(context, attempt, judgement), *_commit_faults(context, story, attempt)]
@@ -101,7 +98,7 @@ def judge(context: StepContext, story: StoryState, attempt: Attempt) -> None:
     reviewer, answer = context.state.settings.agent_for("reviewer"), None
     if reviewer and judgement.verdict in (Verdict.ACCEPTED, Verdict.HELD):
         try:
-            same = attempt.review and attempt.review.tree == attempt.worked.tree
+            same = attempt.review and attempt.review.tree == attempt.tree
             answer = attempt.review if same else review(context, reviewer, story, attempt, judgement)
             assert answer
             waivers = context.state.waivers_for(story.id)  # the person may have waived more meanwhile
@@ -121,8 +118,7 @@ def _was_disturbed(context: StepContext, attempt: Attempt) -> bool:
 
 
 def learn_from(context: StepContext, attempt: Attempt, findings: Sequence[Finding]) -> None:
-    assert attempt.worked
-    change, run = Change(context.git, attempt.base, attempt.worked.tree), context.state.id
+    run, change = context.state.id, context.change_of(attempt)
     record_failures(context.project, run, findings, change, [run, attempt.started.story, attempt.number])
 
 
@@ -171,31 +167,24 @@ def _uncommitted_process_files_changed(context: StepContext, attempt: Attempt, j
         return []
     state, start = context.state, attempt.started.start
     disk = context.git.tree_of(attempt.worked.ref)
-    in_diff = set(Change(context.git, attempt.base, attempt.worked.tree).paths)
+    in_diff = set(context.change_of(attempt).paths)
     hidden = set(context.checkout.touched(start, disk)) - in_diff - {finding.file for finding in judgement.findings}
-    protected = (
-        protected_paths(Change(context.git, start, disk), state.settings, state.agreement.plan_path) if hidden else []
-    )
-    message = tr("The person's uncommitted version of this file was removed.")
-    return [
-        Finding(kind=FindingKind.PROTECTED_FILE, file=path, message=message) for path in protected if path in hidden
-    ]
+    if not hidden:
+        return []
+    protected = protected_paths(Change(context.git, start, disk), state.settings, state.agreement.plan_path)
+    message, kind = tr("The person's uncommitted version of this file was removed."), FindingKind.PROTECTED_FILE
+    return [Finding(kind=kind, file=path, message=message) for path in protected if path in hidden]
 
 
 def _commit_faults(context: StepContext, story: StoryState, attempt: Attempt) -> list[Finding]:
-    wanted = context.state.settings.commit_subject(story.id, story.story.title)
-    if (
-        context.state.in_place
-        or not context.state.settings.strict_commits
-        or attempt.started.rung is None
-        or attempt.subjects == (wanted,)
-    ):
+    state, count = context.state, len(attempt.subjects)
+    wanted = state.settings.commit_subject(story.id, story.story.title)
+    is_checked = state.settings.strict_commits and not state.in_place and attempt.started.rung is not None
+    if not is_checked or attempt.subjects == (wanted,):
         return []
     finding = Finding(
         kind=FindingKind.COMMITS,
-        message=tr(
-            "The story needs exactly one commit with its own message, and has {count}.", count=len(attempt.subjects)
-        ),
+        message=tr("The story needs exactly one commit with its own message, and has {count}.", count=count),
         evidence="\n".join(attempt.subjects),
         expected=wanted,
         suggestion=tr("The commits are undone and the files kept. Commit them once, with that message."),

@@ -5,14 +5,16 @@ import time
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.copies.ignored_backup import back_up_ignored
-from cockpit.evidence.findings import Verdict
+from cockpit.evidence.findings import Finding, Verdict
 from cockpit.evidence.inspection.protected_files import protected_paths
+from cockpit.evidence.judgement import Judgement
 from cockpit.git.changes import Change
 from cockpit.git.checkout_state import CheckoutState
 from cockpit.git.ignored_files import last_ignored
+from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.own_writes import forget_replaced_writes
 from cockpit.project.paths import PROGRESS_FILE
-from cockpit.runs.checkout import changed_paths, is_process_file
+from cockpit.runs.checkout import is_process_file
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.ladder import next_rung, rungs
 from cockpit.runs.model.questions import NeedsPerson, Topic, in_full
@@ -38,8 +40,8 @@ from cockpit.runs.steps.persons_files import (
     leave_alone,
     leave_process_files_alone,
     require_no_edits,
+    with_persons_edits,
 )
-from cockpit.runs.steps.set_aside import bring_back_story, set_aside_story
 from cockpit.runs.steps.story_gate import blocked_reason, collect, judge, was_finished
 
 
@@ -71,34 +73,25 @@ def _build_on_persons_commits(context: StepContext, attempt: Attempt) -> None:
     if not context.state.adopting:
         raise branch_has_moved(context)
     if attempt.worked and not attempt.hooks_ran:
-        leave_alone(context, _process_files_among(context, edits_since_work(context, attempt)))
+        leave_alone(context, context.process_files(edits_since_work(context, attempt)))
     former = context.head
     adopt_commits(context, committed_by_run(context.git, context.state.branch, former))
-    committed = changed_paths(context.git, former, context.head)
-    collect(
-        context,
-        attempt,
-        context.trees.overlay(attempt.worked.tree, context.head, committed) if attempt.worked else None,
-    )
+    before_edits = context.trees.with_changes(attempt.tree, former, context.head) if attempt.worked else None
+    collect(context, attempt, before_edits)
 
 
 def _take_in_edits(context: StepContext, attempt: Attempt) -> bool:
     """Edits after the agent has ended are the person's, and join the work only if they agree. False with none."""
-    assert attempt.worked
-    state, worked = context.state, attempt.worked.tree
+    state, worked = context.state, attempt.tree
     if state.beside:
         if changed := context.snapshot().work != worked:
             collect(context, attempt)
         return changed
     if edited := edits_since_work(context, attempt):
         require_no_edits(context, [] if state.adopting else edited)
-        leave_alone(context, _process_files_among(context, edited))
+        leave_alone(context, context.process_files(edited))
         collect(context, attempt, worked)
     return bool(edited)
-
-
-def _process_files_among(context: StepContext, paths: list[str]) -> list[str]:
-    return [path for path in paths if is_process_file(path, context.state.target)]
 
 
 def work_on_stories(context: StepContext) -> bool:
@@ -140,9 +133,8 @@ def _attempt(context: StepContext, story: StoryState) -> None:
     index = next_rung(state, story, time.time())
     if index is None:
         last = story.attempts[-1].findings
-        summary = tr(
-            "Nobody got {story} through: {cause}", story=story.id, cause=one_line(last[0].message if last else "")
-        )
+        cause = one_line(last[0].message if last else "")
+        summary = tr("Nobody got {story} through: {cause}", story=story.id, cause=cause)
         raise NeedsPerson(Topic.LADDER, summary, what_was_tried(story), story.id)
     rung = rungs(state)[index]
     context.await_turn(rung.agent, for_attempt=True)
@@ -152,11 +144,9 @@ def _attempt(context: StepContext, story: StoryState) -> None:
     now = CheckoutState.capture(context.project)
     context.keep_private(now.ignored)
     back_up_ignored(context.project, state.settings.copies, list(dict.fromkeys(last_ignored(context.project))))
-    before = _before(now, story)
-    context.record(
-        e.Started(story=story.id, agent=rung.agent, rung=index, router=rung.router, start=start, before=before)
-    )
-    context.call(brief, rung.agent, attempt=len(story.attempts))
+    before, agent = _before(now, story), rung.agent
+    context.record(e.Started(story=story.id, agent=agent, rung=index, router=rung.router, start=start, before=before))
+    context.call(brief, agent, attempt=len(story.attempts))
 
 
 def _adopt(context: StepContext, story: StoryState | None) -> None:
@@ -167,7 +157,7 @@ def _adopt(context: StepContext, story: StoryState | None) -> None:
         snapshot, edited = edits_since(context, state.expected)
         if state.adopting == "judge" or edited:
             start = context.trees.overlay(snapshot.disk, state.expected or snapshot.work, [PROGRESS_FILE])
-            committed = changed_paths(context.git, context.head, context.git.head() or context.head)
+            committed = context.git.changed_paths(context.head, context.git.head() or context.head)
             adopt_commits(context, (path for path in committed if not is_process_file(path, state.target)))
             before = CheckoutState.capture(context.project)
             context.record(e.Started(story=story.id, agent=PERSON, rung=None, start=start, before=before))
@@ -180,9 +170,7 @@ def _before(now: CheckoutState, story: StoryState) -> CheckoutState:
     if not story.attempts:
         return now
     first = story.attempts[0].started.before
-    return now.model_copy(
-        update={"ignored": first.ignored, "taken_ns": first.taken_ns, "submodule_edits": first.submodule_edits}
-    )
+    return now.model_copy(update=first.model_dump(include={"ignored", "taken_ns", "submodule_edits"}))
 
 
 def _tidy(context: StepContext, attempt: Attempt) -> None:
@@ -195,7 +183,7 @@ def _tidy(context: StepContext, attempt: Attempt) -> None:
     edited = _edited_since_the_work(context, attempt)
     started.before.restore_visibility(context.project, context.tell_replaced)
     disk = context.trees.snapshot()
-    committed = changed_paths(context.git, started.before.head or context.head, context.head)  # by the person
+    committed = context.git.changed_paths(started.before.head or context.head, context.head)  # by the person
     touched = set(context.checkout.touched(started.start, disk)).difference(edited, () if state.in_place else committed)
     change = Change(context.git, started.start, disk)
     restored = [path for path in protected_paths(change, state.settings, state.agreement.plan_path) if path in touched]
@@ -205,23 +193,19 @@ def _tidy(context: StepContext, attempt: Attempt) -> None:
         wanted = context.trees.overlay(wanted, started.start if forged else worked.tree, [PROGRESS_FILE])
     context.checkout.replace(disk, wanted, f"before-tidy-{len(state.calls)}")
     leave_alone(context, restored)
-    if not context.checkout.is_at(state.branch, context.head):
-        context.checkout.save(f"commits-{len(state.calls)}", disk, [context.git.resolve(f"refs/heads/{state.branch}")])
+    if not context.is_at_head:
+        context.checkout.save(f"commits-{len(state.calls)}", disk, [context.git.tip(state.branch)])
     return_to_head(context)
-    context.record(
-        e.Arranged(
-            expected=context.trees.overlay(context.snapshot().work, worked.tree, edited), story=state.active_story_id
-        )
-    )
+    expected = context.trees.overlay(context.snapshot().work, worked.tree, edited)
+    context.record(e.Arranged(expected=expected, story=state.active_story_id))
 
 
 def _edited_since_the_work(context: StepContext, attempt: Attempt) -> set[str]:
     """The person's edits. A file that is as the attempt found it is none: cockpit may have put it back."""
-    assert attempt.worked
     if context.state.beside or attempt.hooks_ran:
         return set()
     edited = set(edits_since_work(context, attempt))
-    return edited and edited.intersection(changed_paths(context.git, attempt.started.start, context.trees.snapshot()))
+    return edited and edited.intersection(context.git.changed_paths(attempt.started.start, context.trees.snapshot()))
 
 
 def _awaits_judgement(attempt: Attempt) -> bool:
@@ -230,7 +214,7 @@ def _awaits_judgement(attempt: Attempt) -> bool:
 
 
 def _is_obstacle(attempt: Attempt) -> bool:
-    """Whether the person has to hear why it was not judged. After a stop or a crash the story just goes on."""
+    """Whether the person must be told why it was not judged. After a stop or a crash the story just goes on."""
     return was_finished(attempt) or bool(attempt.reply and attempt.reply.ending != "stopped")
 
 
@@ -239,9 +223,8 @@ def _raise_obstacle(context: StepContext, story: StoryState, attempt: Attempt) -
     if attempt.reply and attempt.reply.outage:
         context.handle_outage(attempt.agent, attempt.reply.outage)
     if reason := blocked_reason(attempt):
-        summary = tr(
-            "{agent} is blocked on {story}: {cause}", agent=attempt.agent, story=story.id, cause=one_line(reason)
-        )
+        cause = one_line(reason)
+        summary = tr("{agent} is blocked on {story}: {cause}", agent=attempt.agent, story=story.id, cause=cause)
         raise NeedsPerson(Topic.BLOCKED, summary, in_full(reason), story.id)
     cause = attempt.judged.judgement.unavailable or ""
     summary = tr("{story} could not be judged: {cause}", story=story.id, cause=one_line(cause))
@@ -250,7 +233,7 @@ def _raise_obstacle(context: StepContext, story: StoryState, attempt: Attempt) -
 
 def _require_all_accepted(context: StepContext) -> None:
     state = context.state
-    if held := state.stories_with(StoryStatus.HELD):
+    if held := state.held:
         story = state.active_story if state.active_story in held else held[0]
         assert story and story.last
         doubts = state.unwaived(story.last.findings, story.id)
@@ -266,3 +249,53 @@ def _require_all_accepted(context: StepContext) -> None:
     if left and not state.partial:
         summary = tr("Skipped, or waiting for a skipped story: {stories}.", stories=", ".join(s.id for s in left))
         raise NeedsPerson(Topic.INCOMPLETE, summary)
+
+
+def set_aside_story(context: StepContext) -> None:
+    """Back to the story's base. Its work stays in a ref, and the person's own edits stay on disk."""
+    state, base = context.state, context.git.tree_of(context.head)
+    story = state.active_story
+    assert story
+    if not (state.in_place or context.is_at_head):
+        require_untouched(context)
+    leave_process_files_alone(context)
+    snapshot = context.snapshot() if state.beside else edits_since(context, state.expected)[0]
+    if story.status is StoryStatus.HELD and snapshot.work != base:
+        require_untouched(context)
+    # A held story comes back, with the edits that were carried along. Beside, any edit may be the agent's.
+    is_whole = story.status is StoryStatus.HELD or state.beside
+    wanted = base if is_whole else with_persons_edits(context, base, state.expected or snapshot.work, snapshot.work)
+    context.checkout.set_work(snapshot, wanted, "set-aside")
+    context.record(e.Arranged(expected=base))
+
+
+def bring_back_story(context: StepContext, story: StoryState, attempt: Attempt) -> None:
+    assert attempt.worked
+    work = _replayed(context, attempt.base, attempt.tree)
+    snapshot = context.snapshot()
+    if snapshot.work != work:  # else a crash came between the files and the journal
+        snapshot = require_untouched(context)
+    if work:
+        context.checkout.set_work(snapshot, work, "before-return")
+    context.record(e.Arranged(expected=work or snapshot.work, story=story.id))
+    if work is None:
+        conflict = Finding(
+            kind=FindingKind.CONFLICT,
+            message=tr("The work conflicts with stories that were accepted while it was held."),
+            suggestion=tr("Do the story again on the present code. The earlier work is {ref}.", ref=attempt.worked.ref),
+        )
+        context.record(e.Worked(tree=snapshot.work, ref=attempt.worked.ref))
+        context.record(e.Judged(judgement=Judgement(findings=(conflict,))))
+
+
+def _replayed(context: StepContext, base: str, tree: str) -> str | None:
+    """The change from `base` to `tree`, on the run's head. None on a conflict."""
+    if base == context.head:
+        return tree
+    git = context.git
+    merged = context.trees.replay(base, context.trees.overlay(tree, base, [PROGRESS_FILE]), context.head)
+    if merged is None or PROGRESS_FILE not in git.changed_paths(base, tree):
+        return merged
+    # Every story appends to this file, which git would always call a conflict.
+    notes = (git.read(tree, PROGRESS_FILE) or b"").removeprefix(git.read(base, PROGRESS_FILE) or b"")
+    return context.trees.with_file(merged, PROGRESS_FILE, (git.read(merged, PROGRESS_FILE) or b"") + notes)

@@ -36,9 +36,8 @@ def run_every_check(context: StepContext, commit: str) -> e.Verified:
     start = context.state.first_head or context.head
     judgement = context.examiner.final(context.git.tree_of(start), context.git.tree_of(commit))
     if judgement.unavailable:
-        raise NeedsPerson(
-            Topic.UNAVAILABLE, tr("A check is unavailable: {cause}", cause=one_line(judgement.unavailable))
-        )
+        summary = tr("A check is unavailable: {cause}", cause=one_line(judgement.unavailable))
+        raise NeedsPerson(Topic.UNAVAILABLE, summary)
     return e.Verified(commit=commit, judgement=judgement)
 
 
@@ -49,9 +48,8 @@ def _write(context: StepContext) -> None:
         attempt = len(state.documents[Stage.VERIFY].versions) + 1
         try:
             change = whole_change(context)
-            answer = context.consult(
-                verification_brief(context.project, state, change), agent, change.tree, attempt=attempt
-            )
+            brief = verification_brief(context.project, state, change)
+            answer = context.consult(brief, agent, change.tree, attempt=attempt)
         except RoleFailed as error:
             context.repair(Move.REPAIR, str(error))
             return
@@ -60,9 +58,8 @@ def _write(context: StepContext) -> None:
         problems = claim_problems(reading, FILES[Stage.VERIFY]) if reading else [tr("`error_paths` is empty.")]
         problems += _class_failures(context, fields.get("failures"))
     body = verification_body(context.project, state, reading and mask(reading))
-    context.record(
-        e.Written(stage=Stage.VERIFY, body=body, problems=tuple(problems), author=agent or "cockpit", commit=state.head)
-    )
+    author = agent or "cockpit"
+    context.record(e.Written(stage=Stage.VERIFY, body=body, problems=tuple(problems), author=author, commit=state.head))
 
 
 def _class_failures(context: StepContext, given: object) -> list[str]:

@@ -1,17 +1,22 @@
 """`gc`: what finished runs and crashes leave behind. Journals, branches and unmerged work always stay."""
 
+import filecmp
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from cockpit.copies.ignored_kinds import is_replaceable, with_whole_environments
+from cockpit.copies.origin import origin_of
 from cockpit.copies.store import discard, orphans, size_of, slots_of
-from cockpit.git.gateway import Git
-from cockpit.git.ignored_files import were_ignored
+from cockpit.evidence.checks.result_cache import ResultCache
+from cockpit.git.gateway import ABSENT, SUBMODULE, Git
+from cockpit.git.ignored_files import ignored_paths, were_ignored
 from cockpit.git.saved_commits import PREFIX, Saved, release_unnamed, saved_commits
 from cockpit.git.stale_locks import clear_own_locks, taking_locks
 from cockpit.git.trees import Trees
@@ -23,7 +28,6 @@ from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.queue_order import checkout_of, every_run
 from cockpit.runs.store import current_run_id, parked_runs, run_folder
 from cockpit.runs.worktrees.lifecycle import abandoned, clear_abandoned, remains, remove_remains, remove_worktree
-from cockpit.runs.worktrees.only_copies import OnlyCopies, is_same_file
 
 _LOG_FOLDERS = ("calls", "checks")
 _RESCUES = tuple(
@@ -107,9 +111,8 @@ def _of_run(project: Project, state: RunState, spare: list[Rescue]) -> Iterator[
     if (left := remains(state.id, root)).exists():
         yield Leftover(state.id, "worktree", str(left), size_of(left), partial(remove_remains, project, state.id, root))
     elif (merged or state.stage is Stage.ABORT) and (checkout := _idle_worktree(project, state)):
-        yield Leftover(
-            state.id, "worktree", str(checkout.root), size_of(checkout.root), partial(_remove, project, state)
-        )
+        root = checkout.root
+        yield Leftover(state.id, "worktree", str(root), size_of(root), partial(_remove_idle, project, state))
 
 
 def _is_on_show(project: Project, state: RunState) -> bool:
@@ -120,11 +123,8 @@ def _is_on_show(project: Project, state: RunState) -> bool:
 def _idle_worktree(project: Project, state: RunState) -> Project | None:
     """The run's own worktree, if it holds nothing that is not kept elsewhere."""
     checkout = checkout_of(project, state)
-    if (
-        not (state.opened.worktree and checkout)
-        or checkout.root == project.root
-        or current_run_id(checkout) != state.id
-    ):
+    is_own = state.opened.worktree and checkout and checkout.root != project.root
+    if not (checkout and is_own and current_run_id(checkout) == state.id):
         return None
     git, git_dir = Git(checkout.root), checkout.require_git()
     # A submodule's own commits live in the worktree's git folder, and would go with it.
@@ -132,21 +132,20 @@ def _idle_worktree(project: Project, state: RunState) -> Project | None:
         return None
     status = git.fields("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
     brought = were_ignored(checkout, (line[3:] for line in status if (checkout.root / line[3:]).is_symlink()))
-    own = [
-        line
-        for line in status
-        if line[0] not in " ?"
-        or not (line[3:] in brought or is_same_file(checkout.root / line[3:], project.root / line[3:]))
-    ]
-    hidden = [
-        line for line in git.fields("ls-files", "-v", "-z") if line[0] != "H" and (checkout.root / line[2:]).exists()
-    ]
+
+    def is_own_work(line: str) -> bool:
+        is_copy = line[3:] in brought or is_same_file(checkout.root / line[3:], project.root / line[3:])
+        return line[0] not in " ?" or not is_copy
+
+    own = any(map(is_own_work, status))
+    flagged = (line[2:] for line in git.fields("ls-files", "-v", "-z") if line[0] != "H")
+    hidden = any((checkout.root / path).exists() for path in flagged)
     on_a_branch = git.run("for-each-ref", "--count=1", "--contains", "HEAD", "refs/heads")
     ignored = sum((checkout.root / path).stat().st_size for path in OnlyCopies(project).ignored_in(checkout))
     return checkout if on_a_branch and not own and not hidden and ignored <= _MOST_SAVED_BYTES else None
 
 
-def _remove(project: Project, state: RunState) -> None:
+def _remove_idle(project: Project, state: RunState) -> None:
     """It looks again: the person may have worked there since the list was shown."""
     if checkout := _idle_worktree(project, state):
         with run_lock(checkout):
@@ -167,3 +166,57 @@ def _drop(project: Project, saved: list[Saved]) -> None:
 def _delete(folders: list[Path]) -> None:
     for folder in folders:
         shutil.rmtree(folder)
+
+
+# The run's own intermediate work. A later version of a file takes the place of these.
+_DRAFT = re.compile(
+    rf"{PREFIX}[^/]+/(?:[^/]+/\d+|rewritten-\d+|commits(?:-\d+)?|snapshot-\w+|base|edits|unparked|parked|left"
+    r"|before-(?:commit|archive|merge|return|unpark))-\w+"
+)
+
+
+class OnlyCopies:
+    def __init__(self, project: Project) -> None:
+        self._project, self._git = project, Git(project.root)
+
+    def in_saved(self, saved: Saved, head: str | None = None) -> list[str]:
+        """Those whose content is neither on a branch nor in the checkout. `head` is what its run ended with."""
+        git = self._git
+        parent = git.resolve(f"{saved.commit}^")
+        base = parent if parent in self._on_branches else None
+        changed = git.compare(base or git.run("mktree"), saved.commit)
+        files = {path: item.id for path, (_, item) in changed.items() if item.mode not in (ABSENT, SUBMODULE)}
+        found = [path for path, blob in files.items() if blob not in self._on_branches]
+        if head and _DRAFT.fullmatch(saved.ref):
+            found = [path for path in found if git.read(head, path) is None and not self._exists(path)]
+        return [path for path in found if not self._is_on_disk(saved.commit, path)]
+
+    def ignored_in(self, worktree: Project) -> list[str]:
+        """Its ignored files that were written there, but not by a tool, and that the checkout lacks."""
+        root, origin = worktree.root, origin_of(worktree)
+        generated, files = ResultCache(worktree).observed.generated_ignored, list[Path]()
+        for path in with_whole_environments(root, ignored_paths(Git(root))):
+            if not path.endswith("/"):
+                files.append(root / path)
+            elif not is_replaceable(root, path):
+                files += [Path(folder, name) for folder, _, names in os.walk(root / path) for name in names]
+        written = (file for file in files if not (origin and file.lstat().st_ctime_ns <= origin.filled_ns))
+        paths = (file.relative_to(root).as_posix() for file in written if file.is_file() and not file.is_symlink())
+        own = (path for path in paths if path not in generated and not is_replaceable(root, path))
+        return sorted(path for path in own if not is_same_file(root / path, self._project.root / path))
+
+    @cached_property
+    def _on_branches(self) -> set[str]:
+        return set(self._git.run("rev-list", "--objects", "--no-object-names", "--branches").split())
+
+    def _exists(self, path: str) -> bool:
+        return os.path.lexists(self._project.root / path)
+
+    def _is_on_disk(self, commit: str, path: str) -> bool:
+        """A file that the checkout's own begins with is no loss: it was torn, or has grown since."""
+        file, saved = self._project.root / path, self._git.read(commit, path)
+        return saved is not None and (file.read_bytes() if file.is_file() else b"").startswith(saved)
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)

@@ -20,7 +20,7 @@ from cockpit.review.subjects import CHANGE, awaited, story_key
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
 from cockpit.runs.render.evidence_artifacts import exceptions
-from cockpit.runs.render.phrases import VERDICT_WORDS, need_at_the_end, next_action, standing_word
+from cockpit.runs.render.phrases import VERDICT_WORDS, need_at_the_end, next_action, status_word
 from cockpit.runs.render.summary import next_steps
 from cockpit.screens.review.drawing import note_rows
 from cockpit.screens.review.items import wrapped
@@ -254,7 +254,7 @@ def _criteria(session: ReviewSession) -> Iterator[ReportRow]:
 
 def _story_row(state: RunState, story: StoryState, width: int) -> list[Text]:
     title = plain(f"{story.id} {story.story.title}", "bold")
-    rows = [spread(title, plain(standing_word(state, story), QUIET), width)]
+    rows = [spread(title, plain(status_word(state, story), QUIET), width)]
     judged = story.last.judged if story.last else None
     marks = summary_marks(judged.judgement) if judged else []
     return rows + flow([plain(f"{SIGNS[mark]} {text}", QUIET) for mark, text in marks], width)

@@ -15,7 +15,7 @@ from cockpit.project.finding_kinds import Severity
 from cockpit.runs.model.ladder import attempts_left, rungs
 from cockpit.runs.model.stages import MAX_REPAIRS, PIPELINE, Stage
 from cockpit.runs.model.state import Attempt, Call, RunState, StoryState, StoryStatus
-from cockpit.runs.render.phrases import standing_word
+from cockpit.runs.render.phrases import status_word
 from cockpit.screens.run.signs import STORY_SIGNS
 from cockpit.screens.signs import evidence_signs
 from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, AnyText, flow, join, plain, plain_lines, spread
@@ -171,7 +171,7 @@ def _outcomes(state: RunState, story: StoryState) -> list[Text]:
     last = story.last
     if story.status is not StoryStatus.ACCEPTED or last is None or last.judged is None:
         says_more = story.status is not StoryStatus.OPEN or state.waits_for(story)
-        return [plain(standing_word(state, story) if says_more else "", QUIET)]
+        return [plain(status_word(state, story) if says_more else "", QUIET)]
     failed = plain("✗" * sum(each.verdict is Verdict.REJECTED for each in story.attempts), BAD)
     cross = last.judged.judgement.cross_check
     proof = (
