@@ -11,7 +11,7 @@ import pytest
 from cockpit.copies.environments import _hash
 from cockpit.copies.private_copy import private_copy
 from cockpit.copies.relocation import Relocation
-from cockpit.copies.store import folder_for, orphans, slots_of
+from cockpit.copies.slots import folder_for, orphans, slots_of
 from cockpit.git.trees import Trees
 from cockpit.project.settings import Settings
 from tests.support import Repo

@@ -27,7 +27,7 @@ from cockpit.runs.render.summary import next_steps
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.store import require_run
 
-Outcome = Literal["running", "passed", "rejected", "waiting"]
+GateOutcome = Literal["running", "passed", "rejected", "waiting"]
 
 PATIENCE_SECONDS = 10.0
 """How long a hook or an MCP tool waits for a gate before it answers that it is running."""
@@ -37,7 +37,7 @@ _KEPT_MESSAGE = 8000
 
 @dataclass(frozen=True)
 class GateAnswer:
-    outcome: Outcome
+    outcome: GateOutcome
     """`running`: the gate has not decided, which is never a pass. `waiting`: the person must."""
     text: str
     """The next brief, or what is missing."""
@@ -68,10 +68,10 @@ def tell(project: Project, journal: Journal) -> str:
     with suppress(OSError):  # in a sandbox the git folder can only be read
         if state.beside and state.is_working:
             _ensure_runner(project)
-        elif state.beside and project.unheard_mark.exists():
+        elif state.beside and project.verdict_due_mark.exists():
             answer = verdict(project, journal)
             text = answer.text if answer.text.endswith(text) or state.question else f"{answer.text}\n\n{text}"
-            project.unheard_mark.unlink(missing_ok=True)
+            project.verdict_due_mark.unlink(missing_ok=True)
     return text
 
 
@@ -80,7 +80,7 @@ def submit(project: Project, message: str = "") -> Journal:
     journal = _own_run(project)
     state = journal.state
     if state.awaiting or state.topic is Topic.HELD:
-        project.unheard_mark.touch()
+        project.verdict_due_mark.touch()
         journal.append(e.Submitted(message=mask(message)[-_KEPT_MESSAGE:]), seen=state.seq)
     elif state.topic in TRANSIENT and state.topic is not Topic.PAUSED:
         journal.append(e.Withdrawn(), seen=state.seq)
@@ -90,7 +90,7 @@ def submit(project: Project, message: str = "") -> Journal:
 def advance(project: Project, message: str = "", *, wait: float | None = None) -> GateAnswer:
     """Ask for the gate. Whoever asks again for a verdict that they missed gets it, and hands nothing in."""
     journal = _own_run(project)
-    if not project.unheard_mark.exists() or (not journal.state.is_working and has_new_work(project, journal)):
+    if not project.verdict_due_mark.exists() or (not journal.state.is_working and has_new_work(project, journal)):
         journal = submit(project, message)
     return await_verdict(project, journal, wait)
 
@@ -110,7 +110,7 @@ def await_verdict(project: Project, journal: Journal, wait: float | None) -> Gat
     answer = verdict(project, journal)
     if answer.outcome != "running":
         with suppress(OSError):
-            project.unheard_mark.unlink()
+            project.verdict_due_mark.unlink()
     return answer
 
 

@@ -104,10 +104,8 @@ class Decisions:
             raise CockpitError(tr("say what is wrong, so that the agent can act on it"))
         state, held = self.state, self.state.held
         if state.stage is Stage.DONE and not (state.merged_into or state.in_place):
-            message = translatable(
-                "a run that is done cannot be sent back; commit a fix on {branch} before you merge it"
-            )
-            raise CockpitError(tr(message, branch=state.branch))
+            text = translatable("a run that is done cannot be sent back; commit a fix on {branch} before you merge it")
+            raise CockpitError(tr(text, branch=state.branch))
         self._require("reject")
         if story or (held and state.question is None):
             story = self._story(story, held).id
@@ -179,9 +177,8 @@ class Decisions:
         state = self.state
         self._require("skip")
         default = state.question.story if state.question else None
-        chosen = self._story(
-            story or default, state.stories_with(StoryStatus.OPEN, StoryStatus.HELD), state.next_story()
-        )
+        unfinished = state.stories_with(StoryStatus.OPEN, StoryStatus.HELD)
+        chosen = self._story(story or default, unfinished, state.next_story())
         self._decide(e.Skipped(story=chosen.id))
         return chosen.id
 
@@ -226,7 +223,10 @@ class Decisions:
 
 def unpark(project: Project, run: str | None = None) -> Journal:
     """Give the checkout back to a parked run; by default, to the last one."""
-    from cockpit.runs import opening, runner  # the other decisions need not load these
+    from cockpit.runs import (
+        opening,  # the other decisions need not load these
+        runner,  # the other decisions need not load these
+    )
 
     opening.require_commit(project)
     require("unpark", project)

@@ -150,7 +150,7 @@ def _difference(session: ReviewSession, project: Project, now: RunState) -> list
         return read_diff(viewer, viewer.tree_of_texts(before), viewer.tree_of_texts(after))
     if shown.head is None:
         return []
-    return read_diff(viewer, shown.head, now.head if now.head and now.head != shown.head else viewer.working_tree()[0])
+    return read_diff(viewer, shown.head, now.head if now.head and now.head != shown.head else viewer.disk().tree)
 
 
 def _documents(state: RunState, agreement: Agreement) -> Mapping[str, str]:

@@ -24,4 +24,4 @@ class CockpitError(Exception):
 
 
 class Stopped(Exception):
-    """The person asked for the work in hand to stop."""
+    """The person asked for the current work to stop."""

@@ -77,10 +77,8 @@ def holds_part(text: str, value: str) -> bool:
 
 def credentials_in(text: str) -> set[str]:
     """Whatever in `text` is certain to be a credential."""
-    return {
-        *_known(text, os.environ, _find_private(text)),
-        *(match[0] for match in find_tokens(text) if _is_real(match[0])),
-    }
+    tokens = (match[0] for match in find_tokens(text) if _is_real(match[0]))
+    return {*_known(text, os.environ, _find_private(text)), *tokens}
 
 
 def secrets_in(text: str) -> set[str]:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 
-Place = Sequence[str | int]
+KeyPath = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
 
 MAX_DEPTH = 50
@@ -80,7 +80,7 @@ def _check_shape(root: yaml.Node | None, name: str) -> None:
                 pending.append((child, depth + 1))
 
 
-def _explain(problem: dict[str, Any], model: type[BaseModel]) -> tuple[Place, str]:
+def _explain(problem: dict[str, Any], model: type[BaseModel]) -> tuple[KeyPath, str]:
     place, cause = problem["loc"], problem.get("ctx", {}).get("error")
     path = ".".join(map(str, place))
     if problem["type"] == "extra_forbidden":
@@ -94,7 +94,7 @@ def _explain(problem: dict[str, Any], model: type[BaseModel]) -> tuple[Place, st
     return place, tr("`{key}` cannot be {value!r}: {cause}", key=path, value=problem["input"], cause=cause)
 
 
-def _keys_at(model: type[BaseModel], place: Place) -> list[str]:
+def _keys_at(model: type[BaseModel], place: KeyPath) -> list[str]:
     annotation: Any = model
     for step in place:
         fields = getattr(annotation, "model_fields", None)
@@ -102,7 +102,7 @@ def _keys_at(model: type[BaseModel], place: Place) -> list[str]:
     return list(annotation.model_fields)
 
 
-def _line_of(node: yaml.Node | None, place: Place) -> int:
+def _line_of(node: yaml.Node | None, place: KeyPath) -> int:
     line = 0
     for step in place:
         if isinstance(node, yaml.SequenceNode):

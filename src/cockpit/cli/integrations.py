@@ -85,7 +85,7 @@ def _agent_command(project: Project, words: Sequence[str]) -> tuple[list[str], d
     return [os.path.abspath(found), *command[1:], *arguments], env  # noqa: PTH100  (a link's own name is the agent's)
 
 
-def equip(agents: Sequence[str], *, skills: bool, undo: bool, dry_run: bool, as_json: bool) -> None:
+def set_up_integrations(agents: Sequence[str], *, skills: bool, undo: bool, dry_run: bool, as_json: bool) -> None:
     """Show what will change, ask if there is a terminal, and do it."""
     from cockpit.hooks.status_files import fired_mark
     from cockpit.setup.hook_settings import hook_setup

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from cockpit.base.printable import printable
 
-Command = TypeVar("Command", bound=Callable[..., object])
+Callback = TypeVar("Callback", bound=Callable[..., object])
 
 
-def json_option(command: Command) -> Command:
+def json_option(command: Callback) -> Callback:
     import click  # the quick commands print without it
 
     return click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")(command)

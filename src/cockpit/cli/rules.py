@@ -11,7 +11,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.cli.help_layout import HelpLayout
-from cockpit.cli.output import Command, json_option, show, show_json, tell
+from cockpit.cli.output import Callback, json_option, show, show_json, tell
 from cockpit.project.paths import RULES_FILE, Project
 from cockpit.rules import injection, rule_text
 from cockpit.rules.failure_classes import CLASSES
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from cockpit.rules.editing import Editor, RuleEdit
 
 
-def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
+def _options(*options: Callable[[Callback], Callback]) -> Callable[[Callback], Callback]:
+    def decorate(command: Callback) -> Callback:
         for option in reversed(options):
             command = option(command)
         return command

@@ -29,8 +29,7 @@ from cockpit.runs.model.state import RunState
 from cockpit.runs.opening import start_runner
 from cockpit.runs.queue_order import named_tasks
 from cockpit.runs.render.briefs import BRIEFED, brief_for
-from cockpit.runs.render.narration import narrate
-from cockpit.runs.render.status import status_json, status_text
+from cockpit.runs.render.status import narrate, status_json, status_text
 from cockpit.runs.step_context import RunOptions
 from cockpit.runs.store import current_run, require_run
 

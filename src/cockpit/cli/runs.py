@@ -112,9 +112,7 @@ def report_runs(project: Project, as_json: bool) -> None:
     found += [LiveRun(checkout, journal) for checkout in project.checkouts() for journal in parked_runs(checkout)]
     away, queue = while_away([run.journal for run in found if run.journal]), queue_lines(project, found)
     if as_json:
-        listed = [
-            {**status_json(run.project, run.state), "folder": str(run.project.root), "needs": run.need} for run in found
-        ]
+        listed = [status_json(r.project, r.state) | {"folder": str(r.project.root), "needs": r.need} for r in found]
         show_json({"runs": listed, "away": away, "queue": [line.strip() for line in queue]})
         return
     lines = [away]

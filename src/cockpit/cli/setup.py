@@ -7,7 +7,7 @@ import click
 from cockpit.agents.adapters import all_hooks
 from cockpit.base.errors import Exit
 from cockpit.base.messages import LANGUAGES, set_language, tr, trn
-from cockpit.cli.integrations import equip
+from cockpit.cli.integrations import set_up_integrations
 from cockpit.cli.output import json_option, show, show_json
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.setup.doctor import UNCOMMITTED, examine
@@ -37,7 +37,7 @@ def init(language: str | None, hooks: tuple[str, ...], skills: bool, undo: bool,
     if language:
         set_language(language)
     if hooks or skills:
-        equip(hooks, skills=skills, undo=undo, dry_run=dry_run, as_json=as_json)
+        set_up_integrations(hooks, skills=skills, undo=undo, dry_run=dry_run, as_json=as_json)
         return
     if undo or dry_run:
         raise click.UsageError(tr("--undo and --dry-run go with --hooks or --skills"))

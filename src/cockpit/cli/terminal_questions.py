@@ -48,7 +48,7 @@ def wait_at_terminal(project: Project, journal: Journal, interrupted: Event) -> 
             return False
         line = _next_line(prompts=line is not None)
         if line and line != _LEAVE:
-            _obey(line.removeprefix("cockpit "))
+            _run_decision(line.removeprefix("cockpit "))
     return True
 
 
@@ -66,7 +66,7 @@ def _next_line(*, prompts: bool) -> str | None:
     return line.decode(errors="ignore").strip() if line else _LEAVE
 
 
-def _obey(line: str) -> None:
+def _run_decision(line: str) -> None:
     word, _, rest = line.partition(" ")
     if word not in ACTIONS or ACTIONS[word].cli != "decisions":
         tell(tr("That is none of the decisions above."))

@@ -8,7 +8,7 @@ from pathlib import Path
 from cockpit.copies.ignored_kinds import is_replaceable, with_whole_environments
 from cockpit.copies.mirror import MANIFEST, Mirror, looking_for_writes
 from cockpit.copies.relocation import Relocation
-from cockpit.copies.store import cache_folder, named_slot
+from cockpit.copies.slots import cache_folder, named_slot
 from cockpit.copies.survey import Survey
 from cockpit.git.replacements import Replacement
 from cockpit.git.trees import Trees

@@ -14,7 +14,7 @@ from reflink_copy import reflink
 
 from cockpit.base.files import write_atomic
 from cockpit.copies import scanning
-from cockpit.copies.scanning import Entry, digest_of, entry_of, read_manifest, scan, untouched_folders
+from cockpit.copies.scanning import FileStatus, digest_of, read_manifest, scan, status_of, untouched_folders
 from cockpit.copies.survey import Owner, Survey, SurveyedFolder
 from cockpit.git.env_values import is_env_file
 
@@ -77,7 +77,7 @@ class Mirror:
                 if there:
                     remove(f"{place}/{name}")  # never written in place: by now it may be a hard link
                 if self._put(place, folder, name):
-                    stamps.append(str(hash(entry + entry_of(os.lstat(f"{place}/{name}")))))
+                    stamps.append(str(hash(entry + status_of(os.lstat(f"{place}/{name}")))))
         return " ".join(stamps)
 
     def _put(self, place: str, folder: SurveyedFolder, name: str) -> bool:
@@ -93,7 +93,7 @@ class Mirror:
             is_small = size <= _LARGEST_RELOCATED
             try:
                 self._copy(source, target, may_name_checkout=is_small and self._may_name(folder, name))
-                if entry_of(os.lstat(source)) != folder.entries[name]:
+                if status_of(os.lstat(source)) != folder.entries[name]:
                     self._unsettled.add(place)
             except (FileNotFoundError, IsADirectoryError):
                 self._unsettled.add(place)
@@ -159,7 +159,7 @@ def remove(path: str) -> None:
         shutil.rmtree(path)
 
 
-def _is_as_wanted(path: str, there: Entry, entry: Entry, link: str | None) -> bool:
+def _is_as_wanted(path: str, there: FileStatus, entry: FileStatus, link: str | None) -> bool:
     """Whether a folder or a link can stay as it is. Files are compared by their stamps instead."""
     if stat.S_ISDIR(entry[0]) and stat.S_ISDIR(there[0]):
         if there[0] & 0o700 != 0o700:

@@ -16,9 +16,9 @@ from cockpit.copies.ignored_kinds import with_whole_environments
 from cockpit.copies.mirror import MANIFEST, Mirror, looking_for_writes, remove
 from cockpit.copies.origin import command_for, origin_of, variables_for
 from cockpit.copies.relocation import Relocation
-from cockpit.copies.repository import lend_repository
+from cockpit.copies.repository import make_git_folder
 from cockpit.copies.scanning import scan
-from cockpit.copies.store import cache_folder, free_slot
+from cockpit.copies.slots import cache_folder, free_slot
 from cockpit.copies.survey import Owner, Survey
 from cockpit.git.gateway import ABSENT, LINK, SUBMODULE, Git, GitError, TreeItem
 from cockpit.git.ignored_files import ignored_paths
@@ -109,18 +109,20 @@ class PrivateCopy:
         project, staged = self._project, self._slot / "repository"
         remove(str(staged))
         with looking_for_writes(self._slot / MANIFEST) as untouched, ThreadPoolExecutor(1) as pool:
-            lending = pool.submit(lend_repository, project, staged, self.relocation, tree) if project.git_dir else None
+            git_folder = (
+                pool.submit(make_git_folder, project, staged, self.relocation, tree) if project.git_dir else None
+            )
             self.survey()
             if self._survey.too_large and not project.git_dir:
                 message = translatable("too big to copy (over {size:g} MB); run `git init` and ignore the bulk")
                 raise CockpitError(tr(message, size=self._max_mb), project.root)
             mirror = Mirror(self._survey, built_before=(self._slot / "cargo").exists())
             mirror.update(self._slot / MANIFEST, untouched())
-        if lending:
-            lending.result()
+        if git_folder:
+            git_folder.result()
             (staged / ".git").rename(self.root / ".git")
         self._environments.write_files()
-        lend_inner_repositories(self._survey)
+        make_inner_git_folders(self._survey)
         differing = self._turn_into(tree, is_settled=mirror.is_settled) if tree else []
         origin = origin_of(project)
         install_probe(self._probe, self.root, [str(project.root), *([origin.root] if origin else [])], differing)
@@ -200,13 +202,13 @@ def with_environments(
     return Relocation(places | found.places, outside), found
 
 
-def lend_inner_repositories(survey: Survey) -> None:
+def make_inner_git_folders(survey: Survey) -> None:
     """Give a `.git` to each submodule of the copy, and to each clone among its ignored files."""
     for folder in survey.repositories:
         real, place = Project.find(Path(folder)), Path(survey.relocation.path(folder))
         if str(real.root) == folder and real.git_dir and place.is_dir() and not os.path.lexists(place / ".git"):
             with suppress(GitError):  # a damaged one stops nothing
-                lend_repository(real, place, survey.relocation)
+                make_git_folder(real, place, survey.relocation)
 
 
 def switch_submodule(folder: Path, commit: str) -> None:

@@ -13,7 +13,7 @@ import os
 import sys
 
 
-class Probe:
+class ImportProbe:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.copy, *self.checkouts = self.read("places")
@@ -87,4 +87,4 @@ class Probe:
 
 
 if __name__ == "sitecustomize":
-    Probe(os.path.dirname(__file__)).install()
+    ImportProbe(os.path.dirname(__file__)).install()

@@ -22,7 +22,7 @@ _CONFIG = """\
 """
 
 
-def lend_repository(real: Project, root: Path, relocation: Relocation, tree: str | None = None) -> None:
+def make_git_folder(real: Project, root: Path, relocation: Relocation, tree: str | None = None) -> None:
     """Written by hand: `git init` would take the user's default ref format. The index holds `tree`, or else HEAD."""
     git, own, common = Git(real.root), root / ".git", real.common_dir
     head, branch = git.head(), git.branch()

@@ -7,19 +7,19 @@ import zlib
 from operator import attrgetter
 from typing import Any
 
-Entry = tuple[int, int, int, int, int]
+FileStatus = tuple[int, int, int, int, int]
 """A file's mode, size, modification time, change time and inode. A plain tuple, since there may be a million."""
 
-entry_of = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+status_of = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
 
-def scan(folder: str) -> dict[str, Entry]:
+def scan(folder: str) -> dict[str, FileStatus]:
     """It stats through the folder's descriptor, so that the system need not resolve a whole path for every file."""
     descriptor, entries = os.open(folder, os.O_RDONLY | os.O_DIRECTORY), {}
     try:
         for name in os.listdir(descriptor):
             try:
-                entries[name] = entry_of(os.lstat(name, dir_fd=descriptor))
+                entries[name] = status_of(os.lstat(name, dir_fd=descriptor))
             except FileNotFoundError:
                 continue
     finally:
@@ -27,7 +27,7 @@ def scan(folder: str) -> dict[str, Entry]:
     return entries
 
 
-def digest_of(entries: dict[str, Entry], *texts: str) -> int:
+def digest_of(entries: dict[str, FileStatus], *texts: str) -> int:
     """Texts go through CRC-32, since Python's own hash of a text differs between processes."""
     return hash((zlib.crc32(os.fsencode("/".join((*entries, *texts)))), *entries.values()))
 

@@ -13,11 +13,11 @@ from pathspec import GitIgnoreSpec
 
 from cockpit.copies.ignored_kinds import is_cargo_output, is_dependency
 from cockpit.copies.relocation import Relocation, is_inside
-from cockpit.copies.scanning import Entry, entry_of, scan
+from cockpit.copies.scanning import FileStatus, scan, status_of
 from cockpit.project.settings import Copies
 
-FOLDER: Entry = (stat.S_IFDIR | 0o700, 0, 0, 0, 0)
-LINK: Entry = (stat.S_IFLNK, 0, 0, 0, 0)
+FOLDER: FileStatus = (stat.S_IFDIR | 0o700, 0, 0, 0, 0)
+LINK: FileStatus = (stat.S_IFLNK, 0, 0, 0, 0)
 
 _SIZE, _CHANGED, _KIND = itemgetter(1), itemgetter(3), 0o170000
 _PACKAGES_FACTOR = 10
@@ -36,7 +36,7 @@ class Owner(Enum):
 @dataclass
 class SurveyedFolder:
     source: str
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, FileStatus] = field(default_factory=dict)
     owner: Owner = Owner.PROJECT
     links: dict[str, str] = field(default_factory=dict)
     """Where each link points in the copy."""
@@ -44,11 +44,11 @@ class SurveyedFolder:
     """The names of the entries that are not regular files."""
 
 
-class _Part(NamedTuple):
+class _CopyUnit(NamedTuple):
     """A file or a folder that is copied whole or not at all."""
 
     source: str
-    entry: Entry
+    entry: FileStatus
     folders: list[SurveyedFolder]
     size: int
     is_packages: bool
@@ -147,7 +147,7 @@ class Survey:
         parts = []
         for source, is_packages in wanted:
             try:
-                entry = entry_of(os.lstat(source))
+                entry = status_of(os.lstat(source))
             except OSError:  # gone since it was listed, or a link that leads nowhere
                 continue
             room = float("inf") if at_any_size else self._room[is_packages]
@@ -159,7 +159,9 @@ class Survey:
             else:
                 self.too_large.append(self.name_of(part.source) + ("/" if part.folders else ""))
 
-    def _part(self, source: str, entry: Entry, room: float, passed_over: dict[str, list[str]] | None = None) -> _Part:
+    def _part(
+        self, source: str, entry: FileStatus, room: float, passed_over: dict[str, list[str]] | None = None
+    ) -> _CopyUnit:
         """It stops reading once the part is larger than `room`."""
         folders, size = [], entry[1]
         pending = [(source, _owner(source, Owner.PROJECT))] if stat.S_ISDIR(entry[0]) else []
@@ -181,7 +183,7 @@ class Survey:
             for name in folder.irregular:
                 if stat.S_ISDIR(folder.entries[name][0]) and name != ".git":
                     pending.append((f"{path}/{name}", _owner(f"{path}/{name}", inside)))
-        return _Part(source, entry, folders, size, False)
+        return _CopyUnit(source, entry, folders, size, False)
 
     def _thin_out(self, folder: SurveyedFolder, *, is_ignored: bool) -> None:
         folder.entries.pop("__pycache__", None)  # pytest's bytecode would name the real files
@@ -191,7 +193,7 @@ class Survey:
             if self._is_shared(f"{folder.source}/{name}"):
                 folder.entries[name], folder.links[name] = LINK, f"{folder.source}/{name}"
 
-    def _take(self, part: _Part) -> None:
+    def _take(self, part: _CopyUnit) -> None:
         parent = self._enter(part.source, part.entry)
         if stat.S_ISLNK(part.entry[0]):
             self._links.append((parent, os.path.basename(part.source), self.root))
@@ -206,7 +208,7 @@ class Survey:
     def _share(self, source: str) -> None:
         self._enter(source, LINK).links[os.path.basename(source)] = source
 
-    def _enter(self, source: str, entry: Entry) -> SurveyedFolder:
+    def _enter(self, source: str, entry: FileStatus) -> SurveyedFolder:
         """List it in its folder, and that in the one above, as far up as need be. Gives its folder."""
         place, name = os.path.split(self.relocation.path(source))
         folder = self.folders.setdefault(place, SurveyedFolder(os.path.dirname(source)))

@@ -10,8 +10,8 @@ from cockpit.copies.environments import install_probe, with_probe
 from cockpit.copies.ignored_kinds import is_dependency, with_whole_environments
 from cockpit.copies.mirror import Mirror
 from cockpit.copies.origin import Origin, variables_for
-from cockpit.copies.private_copy import PROBE_FOLDER, lend_inner_repositories, switch_submodule, with_environments
-from cockpit.copies.store import cache_folder, make_folder_for
+from cockpit.copies.private_copy import PROBE_FOLDER, make_inner_git_folders, switch_submodule, with_environments
+from cockpit.copies.slots import cache_folder, make_folder_for
 from cockpit.copies.survey import Survey
 from cockpit.git.checkout_state import submodules
 from cockpit.git.gateway import LINK, Git
@@ -38,7 +38,7 @@ def fill_worktree(project: Project, worktree: Project, settings: Settings, *, pa
     Mirror(survey).add()
     turned = [path for path in links if _turn_link(worktree.root / path, survey)]
     environments.write_files()
-    lend_inner_repositories(survey)
+    make_inner_git_folders(survey)
     for path, commit in modules.items():
         switch_submodule(worktree.root / path, commit)
     # git may not ignore these here: the commit may have other rules, and `name/` matches no link to a shared folder.

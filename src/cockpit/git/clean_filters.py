@@ -19,7 +19,7 @@ _INDEX_ENTRY = re.compile(
     r"\d+ (\w+) 0\t([^\0]*)\0 +ctime: (\d+):(\d+)\n +mtime: (\d+):(\d+)\n[^\0]*? size: (\d+)\tflags: \w+\n"
 )
 
-Stamp = tuple[int, int, int]
+IndexStamp = tuple[int, int, int]
 
 
 def filter_drivers(git: Git) -> set[str]:
@@ -64,7 +64,7 @@ def lfs_size(pointer: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def _stamp(file: Path) -> Stamp | None:
+def _stamp(file: Path) -> IndexStamp | None:
     """The file's times and size as an index records them. None for a link or a deleted file, which no filter sees."""
     with suppress(OSError):
         if stat.S_ISREG((status := file.lstat()).st_mode):
@@ -72,7 +72,7 @@ def _stamp(file: Path) -> Stamp | None:
     return None
 
 
-def _entries(git: Git, index: Path) -> Iterator[tuple[str, str, Stamp]]:
+def _entries(git: Git, index: Path) -> Iterator[tuple[str, str, IndexStamp]]:
     """The entries whose files last changed before the index was written. A later stamp could hide an edit."""
     if written := _stamp(index):
         listed = git.attempt("ls-files", "-z", "--stage", "--debug", env={"GIT_INDEX_FILE": str(index)}).stdout
@@ -83,7 +83,7 @@ def _entries(git: Git, index: Path) -> Iterator[tuple[str, str, Stamp]]:
 
 
 @lru_cache(maxsize=4096)
-def _lfs_pointer(file: Path, stamp: Stamp) -> bytes:
+def _lfs_pointer(file: Path, stamp: IndexStamp) -> bytes:
     """An empty file stays as it is, and so does a pointer whose content was never fetched."""
     with file.open("rb") as stream:
         start = stream.read(_LONGEST_POINTER)

@@ -8,17 +8,10 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from cockpit.base import secrets
 from cockpit.base.decoding import read_bytes, texts_to_search
 from cockpit.base.errors import CockpitError
-from cockpit.base.secrets import (
-    MADE_UP,
-    SECRET_NAME,
-    SHORTEST_SECRET,
-    PrivateValue,
-    holds_part,
-    looks_random,
-    set_private_values,
-)
+from cockpit.base.secrets import MADE_UP, SECRET_NAME, SHORTEST_SECRET, PrivateValue
 from cockpit.git.gateway import Git
 from cockpit.git.ignored_files import last_ignored, trusted_commit
 from cockpit.project.paths import Project
@@ -37,7 +30,7 @@ def is_env_file(path: str) -> bool:
 
 def mask_env_values(project: Project) -> None:
     """From now on, masking knows this project's values. Nothing is read until something is masked."""
-    set_private_values(lambda text: private_values_in(project, text))
+    secrets.set_private_values(lambda text: private_values_in(project, text))
 
 
 def private_values_in(project: Project, text: str) -> list[PrivateValue]:
@@ -45,7 +38,7 @@ def private_values_in(project: Project, text: str) -> list[PrivateValue]:
     if project.git_dir is None or not project.root.is_dir():
         return []
     files = _env_files(project.root, last_ignored(project))
-    held = [each for path in files for each in _values(project.root, path) if holds_part(text, each.value)]
+    held = [each for path in files for each in _values(project.root, path) if secrets.holds_part(text, each.value)]
     commit = trusted_commit(project) if held else None
     return [each for each in held if not (commit and _is_committed(project.root, commit, each.value))]
 
@@ -89,7 +82,7 @@ def _judge(name: str, value: str, path: str) -> Iterator[PrivateValue]:
         if len(value) >= _SHORTEST_PASSWORD and not (MADE_UP.search(value) or value.startswith("$")):
             yield PrivateValue(value, name, path, True)
     elif len(value) >= _SHORTEST_SETTING and not _COMMONPLACE.fullmatch(value):
-        yield PrivateValue(value, name, path, looks_random(value) and "://" not in value)
+        yield PrivateValue(value, name, path, secrets.looks_random(value) and "://" not in value)
 
 
 @lru_cache(maxsize=256)

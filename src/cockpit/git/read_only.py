@@ -63,10 +63,6 @@ class ReadOnlyGit:
     def empty_tree(self) -> str:
         return self.git.run("mktree")
 
-    def working_tree(self) -> tuple[str, list[str]]:
-        """The tree of the files as they are on disk, and those of them that git does not track."""
-        return self.disk()[:2]
-
     def disk(self) -> Disk:
         git, own_index = self.git, self.project.require_git() / "index"
         with self._index_lock:

@@ -18,8 +18,8 @@ from cockpit.git.ignored_files import were_ignored
 from cockpit.project.paths import Project
 
 PREFIX = "refs/cockpit/"
+STAND_IN = "cockpit: without its secrets; the whole is "
 
-_STAND_IN = "cockpit: without its secrets; the whole is "
 _KEEP_MARK = "cockpit "
 _LARGEST_READ = "8m"
 _OBJECTS_AT_ONCE = 200
@@ -46,14 +46,10 @@ def saved_commits(git: Git, *patterns: str) -> list[Saved]:
     listed = git.run("for-each-ref", "--sort=creatordate", form, *(patterns or [PREFIX]))
     found = []
     for ref, public, made, subject in (line.split(" ", 3) for line in listed.split("\n") if line):
-        whole = re.fullmatch(f"{_STAND_IN}([0-9a-f]+)", subject)
+        whole = re.fullmatch(f"{STAND_IN}([0-9a-f]+)", subject)
         is_there = whole and git.resolve(whole[1])  # a clone gets the stand-in alone
         found.append(Saved(ref, whole[1] if whole and is_there else public, public, float(made or 0)))
     return found
-
-
-def stand_in_message(commit: str) -> str:
-    return _STAND_IN + commit
 
 
 def objects_with_secrets(project: Project, commit: str, trusted: str | None) -> set[str]:

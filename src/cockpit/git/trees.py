@@ -12,14 +12,7 @@ from cockpit.git.gateway import ABSENT, DURABLE, Git, GitError, TreeItem, nul_jo
 from cockpit.git.ignored_files import trusted_commit, uncovered_in
 from cockpit.git.private_index import NO_HOOKS, Contents, PrivateIndex, private_index
 from cockpit.git.replacements import Replacement
-from cockpit.git.saved_commits import (
-    PREFIX,
-    Saved,
-    keep_without_ref,
-    objects_with_secrets,
-    saved_commits,
-    stand_in_message,
-)
+from cockpit.git.saved_commits import PREFIX, STAND_IN, Saved, keep_without_ref, objects_with_secrets, saved_commits
 from cockpit.git.stale_locks import taking_locks
 from cockpit.project.paths import HARNESS_DIR, Project
 
@@ -30,7 +23,7 @@ _AUTHOR = {f"GIT_{who}_{part}": value for who in ("AUTHOR", "COMMITTER") for par
 _last_snapshots: dict[Project, tuple[str, int]] = {}
 
 
-class _Move(NamedTuple):
+class _Restoring(NamedTuple):
     """The note of a `restore` that is under way, between two trees."""
 
     at: tuple[str | None, str | None]
@@ -158,7 +151,7 @@ class Trees:
         if current == wanted:
             return
         self.save_what_is_in_the_way(current, wanted)
-        move = _Move((self.git.branch(), self.git.head()), current, wanted)
+        move = _Restoring((self.git.branch(), self.git.head()), current, wanted)
         with private_index(self.project, warm=True) as index:
             index.hold(current)
             index.run("update-index", "-q", "--ignore-submodules", "--refresh")
@@ -174,7 +167,7 @@ class Trees:
 
     def finish_restoring(self) -> None:
         """Complete a `restore` that a crash or a full disk cut short. A file that was edited since stays."""
-        if not (move := read_record(self._move_under_way, _Move)):
+        if not (move := read_record(self._move_under_way, _Restoring)):
             return
         if move.at == (self.git.branch(), self.git.head()):
             disk, wanted = self.snapshot(), move.to
@@ -235,7 +228,7 @@ class Trees:
         return self._hide(ref, commit, self.overlay(commit, base, paths), trusted)
 
     def _hide(self, ref: str, commit: str, public_tree: str, parent: str | None = None) -> Saved:
-        stand_in = self._commit(public_tree, stand_in_message(commit), [parent])
+        stand_in = self._commit(public_tree, STAND_IN + commit, [parent])
         keep_without_ref(self.project, commit, stand_in)
         return self._set_ref(Saved(ref, commit, stand_in))
 

@@ -87,7 +87,7 @@ class _Briefing:
         hook, told = self.hook, self.told
         recording.record(self.project, hook, self.guard.get("checks", ()))
         shows_brief = re.search(_GETS_THE_BRIEF, hook.command) or re.search(_BRIEFING_TOOLS, hook.tool)
-        if shows_brief and self.guard.get("news") and not self.project.unheard_mark.exists():
+        if shows_brief and self.guard.get("news") and not self.project.verdict_due_mark.exists():
             told.run, told.news = self.guard["run"], self.guard["news"]
         files = [name for name in recording.touched(self.project, hook) if name not in told.files]
         told.files += files

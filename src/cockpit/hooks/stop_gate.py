@@ -32,7 +32,7 @@ def at_stop(project: Project, hook: Hook, told: ConversationState) -> HookReply 
     may_refuse = not final.asks and told.sent_back < MAX_SENT_BACK
     if _claims_done(project, journal, told, message, final):
         answer = beside.advance(project, message, wait=PATIENCE_SECONDS)
-    elif may_refuse and project.unheard_mark.exists():
+    elif may_refuse and project.verdict_due_mark.exists():
         answer = beside.await_verdict(project, journal, PATIENCE_SECONDS)
     else:
         return None

@@ -11,7 +11,7 @@ from cockpit.base.side_files import VERSION, read_log
 from cockpit.project.paths import Project
 
 
-class _Line(NamedTuple):
+class _Writes(NamedTuple):
     """Hashes by path; None for a file that is gone."""
 
     files: dict[str, str | None] = {}
@@ -75,7 +75,7 @@ def _append(project: Project, kind: str, files: dict[str, str | None]) -> None:
 
 def _recorded(project: Project) -> dict[str, set[str | None]]:
     known: dict[str, set[str | None]] = {}
-    for line in read_log(_ledger(project).read_bytes().splitlines() if _ledger(project).exists() else (), _Line):
+    for line in read_log(_ledger(project).read_bytes().splitlines() if _ledger(project).exists() else (), _Writes):
         known |= {path: {content} for path, content in line.files.items()}
         for path, content in line.coming.items():
             known.setdefault(path, set()).add(content)

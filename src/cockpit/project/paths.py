@@ -75,7 +75,7 @@ class Project:
         return f"COCKPIT_PROJECT_{zlib.crc32(os.fsencode(self.state_dir)):08x}"
 
     @property
-    def unheard_mark(self) -> Path:
+    def verdict_due_mark(self) -> Path:
         """This file exists from when the person's own agent submits its work until it has been told the verdict."""
         return self.checkout_dir / "unheard"
 

@@ -44,10 +44,10 @@ def _known_kind(kind: str) -> str:
     return kind
 
 
-Words = Annotated[
+CommandWords = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value)
 ]
-Patterns = Annotated[
+PathPatterns = Annotated[
     tuple[str, ...],
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
     AfterValidator(_valid_patterns),
@@ -57,12 +57,12 @@ InnerPath = Annotated[str, AfterValidator(_inside_project)]
 
 class Agent(YamlSection):
     kind: Annotated[str, AfterValidator(_known_kind)]
-    command: Words = ()
+    command: CommandWords = ()
     """The whole command for `kind: command`; for the others, the program to start in place of the usual one."""
     model: str | None = None
-    args: Words = ()
+    args: CommandWords = ()
     env: dict[str, str] = {}
-    wrapper: Words = ()
+    wrapper: CommandWords = ()
 
     @model_validator(mode="after")
     def _has_a_command(self) -> Self:
@@ -94,7 +94,7 @@ class Check(YamlSection):
     run: str = Field(min_length=1)
     layer: Layer = "unit"
     cwd: InnerPath = "."
-    paths: Patterns = ()
+    paths: PathPatterns = ()
     when: Literal["story", "final"] = "story"
     report: InnerPath | None = None
     """Where the runner leaves its JUnit file, relative to `cwd`, if it cannot be told with `{junit}`."""
@@ -116,14 +116,14 @@ class Limits(YamlSection):
 
 class Worktree(YamlSection):
     setup: str | None = None
-    bring: Patterns = ()
+    bring: PathPatterns = ()
     """Ignored files that a run's own checkout gets whatever their size."""
 
 
 class Copies(YamlSection):
     max_mb: PositiveFloat = 1000
     """For all ignored files together. Installed packages may take ten times as much."""
-    shared: Patterns = ()
+    shared: PathPatterns = ()
     """Ignored files that a copy links to. A write there reaches the real file."""
 
 
@@ -139,8 +139,8 @@ class Settings(YamlSection):
     copies: Copies = Field(default_factory=Copies)
     commit_message: str = "feat: {id} - {title}"
     strict_commits: bool = False
-    protected: Patterns = ()
-    test_paths: Patterns = ()
+    protected: PathPatterns = ()
+    test_paths: PathPatterns = ()
     """Tests that the usual names miss; a `!pattern` takes a path back as product source."""
     require_proof: bool = True
     audits: tuple[AuditedStage, ...] = ("analysis", "design", "implement", "verify", "judge")

@@ -18,14 +18,14 @@ _LETTER = re.compile(r"^\s*[A-Z][.)、]\s+")
 _MAX_QUESTIONS = 5
 
 
-class _Asked(BaseModel):
+class _GivenQuestion(BaseModel):
     text: str = Field(min_length=1)
     options: list[str] = Field(default=[], max_length=8)
     default: str = "A"
 
 
 class _Questions(BaseModel):
-    questions: list[_Asked] = Field(min_length=1)
+    questions: list[_GivenQuestion] = Field(min_length=1)
 
 
 def read_questions(answer: str, *, open_ended: bool = False) -> tuple[Choice, ...]:

@@ -88,7 +88,7 @@ class QueueRecord(Record):
         return self.caps.reached(total, "queue", for_attempt=for_attempt)
 
 
-class _Limits(Record):
+class _RateLimits(Record):
     agents: dict[str, float]
 
 
@@ -148,14 +148,14 @@ def next_time(clock: str) -> float:
 
 def shared_limits(project: Project) -> dict[str, float]:
     """By agent: when a rate limit that any run of the repository met will end."""
-    limits = read_cache(_limits_file(project), _Limits) or _Limits(agents={})
+    limits = read_cache(_limits_file(project), _RateLimits) or _RateLimits(agents={})
     return {agent: until for agent, until in limits.agents.items() if until > time.time()}
 
 
 def share_limit(project: Project, agent: str, until: float) -> None:
     with locked(_limits_file(project).with_suffix(".lock")):
         limits = shared_limits(project) | {agent: until}
-        write_record(_limits_file(project), _Limits(agents=limits))
+        write_record(_limits_file(project), _RateLimits(agents=limits))
 
 
 def lift_limits(project: Project) -> None:

@@ -12,7 +12,7 @@ from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.records import Record
 from cockpit.project.paths import HARNESS_DIR, Project
-from cockpit.runs.model.stages import PIPELINE, Stage, successors
+from cockpit.runs.model.stages import PIPELINE, TABLE, Stage
 
 OWN_MARK = "<!-- cockpit baton"
 
@@ -126,7 +126,7 @@ def claimed_state(text: str) -> Stage | None:
 
 def illegal_jump(before: Stage, after: Stage, skipped: Collection[Stage] = ()) -> str | None:
     """What is wrong with a baton going from one state to another; None if ReqPlan allows it."""
-    legal = successors(before)
+    legal = list(TABLE[before].values())
     if before in PIPELINE:
         legal.append(Stage.ANALYZE)  # the user may interrupt any stage
     if before == Stage.IMPLEMENT:
@@ -140,35 +140,34 @@ def illegal_jump(before: Stage, after: Stage, skipped: Collection[Stage] = ()) -
     return tr("{before} cannot lead to {after}; it leads to {legal}", before=before, after=after, legal=others)
 
 
-def _parse(sheet: _BatonText, folder: Path) -> ForeignBaton:
-    written = one_line(sheet.value(*_STATE_KEYS) or sheet.under(*_STATE_KEYS) or sheet.value(*_WEAK_STATE_KEYS))
+def _parse(baton: _BatonText, folder: Path) -> ForeignBaton:
+    written = one_line(baton.value(*_STATE_KEYS) or baton.under(*_STATE_KEYS) or baton.value(*_WEAK_STATE_KEYS))
     state = _state(written)
-    boxes = _stage_boxes(sheet)
+    boxes = _stage_boxes(baton)
     skipped = [stage for stage, (_, label) in boxes.items() if _SKIPPED.search(label)]
     finished = [stage for stage, (ticked, _) in boxes.items() if ticked and stage not in skipped]
     # The older form ticks the current stage alone, so its boxes say nothing of the others.
-    if set(finished) <= {state} and (finished or sheet.value("更新时间")):
+    if set(finished) <= {state} and (finished or baton.value("更新时间")):
         boxes, finished = {}, []
-    problem = (
-        tr("the baton's state `{state}` is no stage", state=written) if written else tr("the baton names no state")
-    )
+    no_stage = tr("the baton's state `{state}` is no stage", state=written)
+    problem = no_stage if written else tr("the baton names no state")
     return ForeignBaton(
         state=state,
         state_text=written,
         finished=tuple(finished),
         skipped=tuple(skipped),
-        mode=one_line(sheet.value("模式", "当前模式", "mode")),
-        retries=_count(sheet.value("重试计数", "重试次数", "retrycount", "retries", "retry")),
-        design_retries=_count(sheet.value("designfixretry")),
-        next_action=one_line(sheet.under(*_NEXT_KEYS) or sheet.value(*_NEXT_KEYS)),
-        request=one_line(sheet.value(*_REQUEST_KEYS) or sheet.under(*_REQUEST_KEYS) or sheet.value("项目", "project")),
-        audits=tuple(_audits(sheet, folder)),
-        jumps=tuple(_jumps(sheet, state, boxes.keys() - {*finished, *skipped}, skipped)),
+        mode=one_line(baton.value("模式", "当前模式", "mode")),
+        retries=_count(baton.value("重试计数", "重试次数", "retrycount", "retries", "retry")),
+        design_retries=_count(baton.value("designfixretry")),
+        next_action=one_line(baton.under(*_NEXT_KEYS) or baton.value(*_NEXT_KEYS)),
+        request=one_line(baton.value(*_REQUEST_KEYS) or baton.under(*_REQUEST_KEYS) or baton.value("项目", "project")),
+        audits=tuple(_audits(baton, folder)),
+        jumps=tuple(_jumps(baton, state, boxes.keys() - {*finished, *skipped}, skipped)),
         problem=None if state else problem,
     )
 
 
-def _jumps(sheet: _BatonText, state: Stage | None, unfinished: set[Stage], skipped: list[Stage]) -> Iterator[str]:
+def _jumps(baton: _BatonText, state: Stage | None, unfinished: set[Stage], skipped: list[Stage]) -> Iterator[str]:
     if Stage.CONFIRM in skipped:
         yield tr("CONFIRM is marked as skipped, and it never can be")
     earlier = _ORDER[1 : _ORDER.index(state)] if state in _ORDER else ()
@@ -176,14 +175,14 @@ def _jumps(sheet: _BatonText, state: Stage | None, unfinished: set[Stage], skipp
         yield tr("the state is {state}, but these are not finished: {stages}", state=state, stages=left)
     # ReqPlan lets a run end in DONE although its last audit asked for repair.
     for stage in earlier:
-        if stage != Stage.JUDGE and _passed(next(iter(_audit_row(sheet, stage)), "")) is False:
+        if stage != Stage.JUDGE and _passed(next(iter(_audit_row(baton, stage)), "")) is False:
             yield tr("the state is {state}, but the audit of {stage} did not pass", state=state, stage=stage)
 
 
-def _stage_boxes(sheet: _BatonText) -> dict[Stage, tuple[bool, str]]:
+def _stage_boxes(baton: _BatonText) -> dict[Stage, tuple[bool, str]]:
     """Whether each stage is ticked, and its label. A to-do that merely starts with such a word is no stage."""
     boxes: dict[Stage, tuple[bool, str]] = {}
-    for box in filter(None, map(_BOX.match, sheet.lines)):
+    for box in filter(None, map(_BOX.match, baton.lines)):
         label = re.sub(r"^\W+", "", box[2])
         if (word := _STAGE.match(label)) and (word[0].isupper() or not re.match(r"\s*\w", label[word.end() :])):
             boxes.setdefault(Stage(word.lastgroup or ""), (bool(box[1].strip()) or "✅" in box[2], label))
@@ -205,16 +204,16 @@ def _audits(baton: _BatonText, folder: Path) -> Iterator[ForeignAudit]:
 
 def _read_audit(path: Path) -> dict[str, object]:
     try:
-        sheet = _BatonText(read_document(path).text)
+        report = _BatonText(read_document(path).text)
     except CockpitError as error:
         return {"problem": error.message}
-    total = sheet.value("加权总分", "综合评分", "总分", "weightedtotal", "weightedscore", "totalscore", "total")
-    grade = re.match(r"\W*([A-D])(?![A-Za-z/])", sheet.value("等级", "grade"))
-    mode = sheet.value("模式", "mode")
+    total = report.value("加权总分", "综合评分", "总分", "weightedtotal", "weightedscore", "totalscore", "total")
+    grade = re.match(r"\W*([A-D])(?![A-Za-z/])", report.value("等级", "grade"))
+    mode = report.value("模式", "mode")
     return {
         "score": _score(total),
         "grade": grade[1] if grade else None,
-        "passed": _passed(sheet.value("判定", "verdict", "decision", "result")),
+        "passed": _passed(report.value("判定", "verdict", "decision", "result")),
         "self_review": bool(re.match(r"(?i)\W*(自检|self)", mode)),
     }
 

@@ -1,4 +1,4 @@
-"""Open a run. Everything that can be refused is refused before anything is written."""
+"""Open a run, and start its runner. Everything that can be refused is refused before anything is written."""
 
 import os
 import shlex
@@ -30,7 +30,7 @@ from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.store import current_run, make_current, open_journal, require_run
-from cockpit.runs.targets import default_flow, find_target, short_name, target_agreement, target_path
+from cockpit.runs.targets import find_target, short_name, target_agreement, target_path
 
 
 class Occupied(CockpitError):
@@ -114,7 +114,7 @@ def describe_run(project: Project, target: Target, flow: Flow | None, agent: str
     require_commit(project)
     if checkout := checkout_running(project, target):
         raise OpenAlready(checkout)
-    flow = flow or default_flow(target)
+    flow = flow or (Flow.QUICK if target.kind == "plan" else Flow.DEVELOP)
     agreement = target_agreement(project, target, flow)
     _require_something_to_do(agreement, target)
     require_agent(parse_settings(agreement.settings_text), agent)
@@ -190,8 +190,8 @@ LOG_FILE = "runner.log"
 
 def start_runner(
     project: Project, opened: Opened | None = None, *, unattended: bool = False, until: str | None = None
-) -> "subprocess.Popen[bytes]":
-    """It takes up the run that is `opened` here, or else the checkout's own. Closing the pane does not reach it."""
+) -> subprocess.Popen[bytes]:
+    """Start a runner that outlives the caller, for the run that is `opened` here, or else for the checkout's own."""
     with run_lock(project):  # refuse now what the runner would refuse unseen
         open_or_resume(project, opened)
     options = [*(["--yes"] if unattended else []), *(["--until", until] if until else [])]

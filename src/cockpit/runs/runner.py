@@ -23,23 +23,14 @@ from cockpit.runs.opening import open_or_resume
 from cockpit.runs.pending_steps import has_agentless_steps, has_work
 from cockpit.runs.render.harness_folder import publish
 from cockpit.runs.step_context import RetryStep, RunOptions, StepContext
-from cockpit.runs.steps import (
-    abort_and_park,
-    branch,
-    implementing,
-    judging,
-    merging,
-    planning,
-    recovery,
-    verifying,
-    worktree_setup,
-)
+from cockpit.runs.steps import abort_and_park, branch, implementing, judging, merging, planning, recovery, verifying
 from cockpit.runs.steps.story_gate import was_finished
 from cockpit.runs.steps.story_loop import finish_attempt, work_on_stories
+from cockpit.runs.steps.worktree_setup import set_up_worktree
 from cockpit.runs.store import current_run, parked_runs
 
 _STAGE_STEPS: dict[Stage, Callable[[StepContext], None]] = {
-    Stage.START: worktree_setup.start,
+    Stage.START: set_up_worktree,
     Stage.ANALYZE: planning.analyze,
     Stage.CONFIRM: planning.confirm,
     Stage.DESIGN: planning.design,
@@ -112,7 +103,7 @@ def _take_up(context: StepContext) -> None:
 
 
 def _drive(context: StepContext, goes_on: Callable[[RunState], bool]) -> None:
-    journal, options, spoken = context.journal, context.options, language()
+    journal, options, earlier_language = context.journal, context.options, language()
     journal.on_entry, alerts = options.on_entry, Alerts(context.project, context.state)
     idle_steps = 0
     try:
@@ -134,7 +125,7 @@ def _drive(context: StepContext, goes_on: Callable[[RunState], bool]) -> None:
                     return
                 idle_steps = 0
     finally:
-        set_language(spoken)
+        set_language(earlier_language)
         with suppress(OSError):
             context.progress("")
         if context.state.closed:

@@ -60,10 +60,6 @@ def target_path(project: Project, words: str) -> str | None:
     return project.relative(project.root / task.path)
 
 
-def default_flow(target: Target) -> Flow:
-    return Flow.QUICK if target.kind == "plan" else Flow.DEVELOP
-
-
 def lightest_flow(target: Target) -> Flow:
     """The flow that the UI proposes: the one with the fewest stages that suits the work."""
     if target.kind == "plan":

@@ -18,7 +18,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.copies.private_copy import PrivateCopy
-from cockpit.copies.store import cache_folder, folder_for, size_of
+from cockpit.copies.slots import cache_folder, folder_for, size_of
 from cockpit.git.gateway import OLDEST_GIT, Git
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.hooks.status_files import fired_mark, last_fault
@@ -140,7 +140,7 @@ def _uncommitted(project: Project) -> Iterator[Diagnosis]:
     if (journal := current_run(project)) and not journal.state.closed:
         return
     viewer, sentence = ReadOnlyGit(project), Target(kind="sentence", title="", text="")
-    changed = viewer.git.fields("diff-tree", "-r", "-z", "--name-only", "HEAD", viewer.working_tree()[0], "--")
+    changed = viewer.git.fields("diff-tree", "-r", "-z", "--name-only", "HEAD", viewer.disk().tree, "--")
     generated = generated_by_checks(project, load_settings(project))
     if files := [path for path in changed if not (is_process_file(path, sentence) or path in generated)]:
         detail = tr("`cockpit run` needs a clean tree: {files}", files=one_line(", ".join(files)))

@@ -4,7 +4,7 @@ from cockpit.evidence.findings import Verdict
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Agreement, Topic
 from cockpit.runs.model.stages import PIPELINE, Move, Stage, after
-from cockpit.runs.model.state import LEAVING, Attempt, Call, RunState, Spending, StoryState, StoryStatus, Visit
+from cockpit.runs.model.state import LEAVING, AgentCall, Attempt, RunState, Spending, StoryState, StoryStatus, Visit
 
 # After these, a run that waits for the agent beside has something to do.
 _WAKING = (e.Submitted, e.HandedOver, e.Waived, e.Skipped, e.Amended, e.Halted, e.SentBack, e.Unparked)
@@ -202,7 +202,7 @@ def _withdrawn(entry: e.Withdrawn, state: RunState) -> None:
 
 
 def _called(entry: e.Called, state: RunState) -> None:
-    state.calls.append(Call(entry))
+    state.calls.append(AgentCall(entry))
     state.limits.pop(entry.agent, None)
     if entry.role in ("implementer", "router"):
         _current_attempt(state).call = state.calls[-1]

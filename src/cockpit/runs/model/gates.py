@@ -7,7 +7,7 @@ from cockpit.base.messages import tr
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 
-Mark = Literal["ticked", "open", "off", "overridden"]
+BoxMark = Literal["ticked", "open", "off", "overridden"]
 
 AUDIT_NAMES = {
     Stage.ANALYZE: "analysis",
@@ -21,7 +21,7 @@ AUDIT_NAMES = {
 @dataclass(frozen=True)
 class Box:
     label: str
-    mark: Mark
+    mark: BoxMark
 
 
 def is_audited(state: RunState, stage: Stage) -> bool:
@@ -81,7 +81,7 @@ def _audit_boxes(state: RunState, stage: Stage) -> list[Box]:
     if not is_audited(state, stage):
         return [Box(label, "off") for label in labels]
     verdict = document.audit.verdict if document.audit else "unavailable"
-    otherwise: Mark = "overridden" if document.overridden else "open"
+    otherwise: BoxMark = "overridden" if document.overridden else "open"
     return [
         Box(label, "ticked" if holds else otherwise)
         for label, holds in zip(labels, (verdict != "unavailable", verdict == "accepted"), strict=True)

@@ -92,7 +92,3 @@ def after(stage: Stage, move: Move) -> Stage:
         legal = ", ".join(f"{name} → {target}" for name, target in TABLE[stage].items())
         raise IllegalMove(tr("{stage} has no move `{move}`; it has: {legal}", stage=stage, move=move, legal=legal))
     return TABLE[stage][move]
-
-
-def successors(stage: Stage) -> list[Stage]:
-    return list(dict.fromkeys(TABLE[stage].values()))

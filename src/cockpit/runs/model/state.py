@@ -39,7 +39,7 @@ class StoryStatus(StrEnum):
 
 
 @dataclass
-class Call:
+class AgentCall:
     called: e.Called
     reply: Reply | None = None
 
@@ -49,7 +49,7 @@ class Attempt:
     started: e.Started
     number: int
     base: str
-    call: Call | None = None
+    call: AgentCall | None = None
     worked: e.Worked | None = None
     subjects: tuple[str, ...] = ()
     judged: e.Judged | None = None
@@ -247,7 +247,7 @@ class RunState:
     why_unmerged: str = ""
     """Why the last merge was given up."""
 
-    calls: list[Call] = field(default_factory=list)
+    calls: list[AgentCall] = field(default_factory=list)
     spending: dict[str, Spending] = field(default_factory=dict)
     limits: dict[str, float] = field(default_factory=dict)
     limit_streak: int = 0

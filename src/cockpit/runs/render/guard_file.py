@@ -29,7 +29,7 @@ def publish_guard(project: Project, state: RunState) -> None:
             write_atomic(path, content, durable=False)
     elif state.id.encode() in present:
         path.unlink(missing_ok=True)
-        project.unheard_mark.unlink(missing_ok=True)
+        project.verdict_due_mark.unlink(missing_ok=True)
 
 
 def news(state: RunState) -> str:

@@ -108,6 +108,7 @@ FORMAT_VERSION = 1
 
 
 def baton_text(state: RunState) -> str:
+    """`_baton.md`: the state of the run, for whoever takes it over."""
     facts = [
         f"State: {state.stage}",  # in English in every language: programs read it
         tr("Mode: {mode}", mode=mode(state)),

@@ -22,7 +22,7 @@ _SEAM = re.compile(r"^(`{3,}|~{3,}) *\n((?:(?![#`~]).*\n){0,9})\1(?i:markdown|md
 
 
 @dataclass(frozen=True)
-class Part:
+class RequiredSection:
     title: str
     names: frozenset[str]
     """Its title in every language, as `_key` has it."""
@@ -35,17 +35,17 @@ def outline_text(project: Project, name: str) -> str:
     return read_document(path).text
 
 
-def outline(project: Project, name: str) -> list[Part]:
+def outline(project: Project, name: str) -> list[RequiredSection]:
     shipped = [_parts(read_document(bundled("templates") / each / f"artifacts/{name}.md").text) for each in LANGUAGES]
     translations = [{_key(section.title) for section in same} for same in zip(*shipped, strict=True)]
     parts = []
     for section in _parts(outline_text(project, name)):
         names = next((names for names in translations if _key(section.title) in names), {_key(section.title)})
-        parts.append(Part(section.title, frozenset(names), _key(section.body)))
+        parts.append(RequiredSection(section.title, frozenset(names), _key(section.body)))
     return parts
 
 
-def gaps(parts: list[Part], text: str) -> list[str]:
+def gaps(parts: list[RequiredSection], text: str) -> list[str]:
     """A sentence for each section that is missing, or holds nothing of its own."""
     problems, found = [], sections(text)
     for part in parts:
@@ -57,7 +57,7 @@ def gaps(parts: list[Part], text: str) -> list[str]:
     return problems
 
 
-def find_section(part: Part, found: list[Section]) -> Section | None:
+def find_section(part: RequiredSection, found: list[Section]) -> Section | None:
     starts, ends = tuple(part.names), tuple(name.removeprefix("user") for name in part.names)
     exact = (section for section in found if _key(section.title) in part.names)
     loose = (each for each in found if _key(each.title).startswith(starts) or _key(each.title).endswith(ends))

@@ -8,21 +8,7 @@ from cockpit.runs.checkout import require_no_git_operation, uncommitted_work
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.stages import Move
 from cockpit.runs.step_context import StepContext
-from cockpit.runs.steps.branch import (
-    branch_has_moved,
-    checked_out_elsewhere,
-    has_left_branch,
-    has_persons_commits,
-    require_untouched,
-    return_to_head,
-)
-from cockpit.runs.steps.persons_files import (
-    edits_since,
-    leave_documents_of_attempt,
-    leave_process_files_alone,
-    require_no_edits,
-    with_persons_edits,
-)
+from cockpit.runs.steps import branch, persons_files
 from cockpit.runs.steps.story_gate import save_ignored_losses
 from cockpit.runs.store import make_current
 
@@ -44,11 +30,11 @@ def park(context: StepContext) -> None:
         own = _own_work(context)
         is_driven = state.head and not (state.in_place or state.beside)
         if is_driven and not _has_live_attempt(context):
-            require_untouched(context)
-        elif is_driven and has_persons_commits(context):
-            raise branch_has_moved(context)
+            branch.require_untouched(context)
+        elif is_driven and branch.has_persons_commits(context):
+            raise branch.branch_has_moved(context)
         elif is_driven:
-            require_no_edits(context, edits_since(context, own)[1])
+            persons_files.require_no_edits(context, persons_files.edits_since(context, own)[1])
         snapshot = context.snapshot()
         context.checkout.save("parked", snapshot.work, [state.head])
         if left := _without_the_run(context) if state.in_place else None:
@@ -79,7 +65,7 @@ def unpark(context: StepContext) -> None:
     make_current(context.project, state.id)
     start_recording(context.project)
     context.keep_private(ignored_paths(context.git))
-    leave_process_files_alone(context)
+    persons_files.leave_process_files_alone(context)
     context.record(e.Unparked())
 
 
@@ -87,10 +73,10 @@ def _own_work(context: StepContext) -> str:
     """The files as the run itself left them. Whatever differs from that on disk is the person's."""
     state, attempt = context.state, context.state.attempt_under_way
     if not (attempt and _has_live_attempt(context)):
-        leave_process_files_alone(context)
+        persons_files.leave_process_files_alone(context)
         own = state.expected
     elif attempt.worked is None:
-        leave_documents_of_attempt(context, attempt, context.snapshot())
+        persons_files.leave_documents_of_attempt(context, attempt, context.snapshot())
         save_ignored_losses(context, attempt)
         own = None
     else:
@@ -106,8 +92,8 @@ def _back_to_start(context: StepContext, name: str, own: str) -> None:
     context.checkout.save(name, snapshot.disk, [state.head])
     if state.last_attempt and _has_live_attempt(context):
         state.last_attempt.started.before.restore_visibility(context.project, context.tell_replaced)
-        if not has_persons_commits(context):
-            return_to_head(context)
+        if not branch.has_persons_commits(context):
+            branch.return_to_head(context)
     if git.head() == tip:  # what the person has committed stays on the run's branch
         own = context.trees.with_changes(own, context.head, tip)
     start_tip = git.tip(start)
@@ -115,9 +101,9 @@ def _back_to_start(context: StepContext, name: str, own: str) -> None:
     is_ours = f"Cockpit-Run: {state.id}" in git.run("log", "-1", "--format=%B", first)
     brought = git.changed_paths(f"{first}^", first) if is_ours else []
     wanted = context.trees.overlay(commit, first, brought)
-    wanted = with_persons_edits(context, wanted, own, snapshot.work, carried=not state.parked)
+    wanted = persons_files.with_persons_edits(context, wanted, own, snapshot.work, carried=not state.parked)
     context.checkout.set_work(snapshot, wanted, name)
-    is_free = start and start_tip and not (state.opened.worktree or checked_out_elsewhere(context, start))
+    is_free = start and start_tip and not (state.opened.worktree or branch.checked_out_elsewhere(context, start))
     context.checkout.switch(start if is_free else None, commit)
 
 
@@ -160,7 +146,7 @@ def _return_to_branch(context: StepContext, work: str) -> None:
     # After a crash, some files are the run's already.
     if dirty := [path for path in dirty if path in git.compare(with_work, disk)]:
         raise CockpitError(tr("commit or stash these changes first:") + "".join(f"\n  {path}" for path in dirty))
-    if folder := checked_out_elsewhere(context, state.branch):
+    if folder := branch.checked_out_elsewhere(context, state.branch):
         raise CockpitError(tr("the branch {branch} is checked out in {folder}", branch=state.branch, folder=folder))
     first = state.first_head or context.head
     edited = git.compare("HEAD", disk).keys() & git.compare(first, disk).keys()
@@ -172,4 +158,4 @@ def _return_to_branch(context: StepContext, work: str) -> None:
 def _has_live_attempt(context: StepContext) -> bool:
     """An attempt is under way, and the person has not switched branch since."""
     attempt = context.state.attempt_under_way
-    return bool(attempt and not has_left_branch(context, attempt))
+    return bool(attempt and not branch.has_left_branch(context, attempt))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from cockpit.agents.process_tree import end_leftovers
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import DRAFT_PATTERN, is_held
-from cockpit.copies.store import discard, slots_of
+from cockpit.copies.slots import discard, slots_of
 from cockpit.git.ignored_files import end_work, ignored_paths
 from cockpit.git.private_index import FOLDER_PREFIX
 from cockpit.git.stale_locks import clear_own_locks

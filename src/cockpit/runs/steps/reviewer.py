@@ -39,7 +39,7 @@ class _Cited(BaseModel):
     quote: str | None = None
 
 
-class _Criterion(_Cited):
+class _GivenCriterion(_Cited):
     number: int
     met: bool
     check: str | None = None
@@ -47,7 +47,7 @@ class _Criterion(_Cited):
     suggestion: str | None = None
 
 
-class _Problem(_Cited):
+class _GivenProblem(_Cited):
     happens: str
     should: str | None = None
     suggestion: str | None = None
@@ -60,8 +60,8 @@ class _Doubt(BaseModel):
 
 
 class _Answer(BaseModel):
-    criteria: list[_Criterion]
-    aspects: dict[str, list[_Problem]]
+    criteria: list[_GivenCriterion]
+    aspects: dict[str, list[_GivenProblem]]
     doubts: list[_Doubt] = []
 
 
@@ -128,7 +128,7 @@ class _AnswerChecker:
             fine=tuple(tr(label) for aspect, label in ASPECTS.items() if not answer.aspects[aspect]),
         )
 
-    def _answer(self, given: _Criterion) -> e.CriterionAnswer:
+    def _answer(self, given: _GivenCriterion) -> e.CriterionAnswer:
         criterion, evidence = self.criteria[given.number - 1], ""
         passed = [check.name for check in self.judgement.checks if check.status in ("passed", "known")]
         if given.quote:
@@ -142,7 +142,7 @@ class _AnswerChecker:
             raise RoleFailed(tr(message, number=given.number))
         return e.CriterionAnswer(text=criterion.text, met=given.met, evidence=evidence, reason=given.reason or "")
 
-    def _unmet(self, given: _Criterion) -> Finding:
+    def _unmet(self, given: _GivenCriterion) -> Finding:
         """What is missing cannot be quoted, so here a citation is optional."""
         text = self.criteria[given.number - 1].text
         return Finding(
@@ -156,7 +156,7 @@ class _AnswerChecker:
             content=text,
         )
 
-    def _problem(self, aspect: str, problem: _Problem) -> Finding:
+    def _problem(self, aspect: str, problem: _GivenProblem) -> Finding:
         return Finding(
             kind=FindingKind.read(f"review-{aspect.replace('_', '-')}"),
             message=problem.happens,

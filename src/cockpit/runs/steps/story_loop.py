@@ -23,25 +23,9 @@ from cockpit.runs.reflogs import committed_by_run
 from cockpit.runs.render.briefs import story_brief
 from cockpit.runs.render.rejection import what_was_tried
 from cockpit.runs.step_context import StepContext
-from cockpit.runs.steps.branch import (
-    adopt_commits,
-    adopt_edits,
-    branch_has_moved,
-    has_persons_commits,
-    require_run_branch,
-    require_untouched,
-    return_to_head,
-)
+from cockpit.runs.steps import branch, persons_files
 from cockpit.runs.steps.commits import accept_earlier_commit, commit_story
 from cockpit.runs.steps.handing_in import take_story
-from cockpit.runs.steps.persons_files import (
-    edits_since,
-    edits_since_work,
-    leave_alone,
-    leave_process_files_alone,
-    require_no_edits,
-    with_persons_edits,
-)
 from cockpit.runs.steps.story_gate import blocked_reason, collect, judge, was_finished
 
 
@@ -53,8 +37,8 @@ def finish_attempt(context: StepContext) -> bool:
     is_accepted = attempt.verdict is Verdict.ACCEPTED and story.status is StoryStatus.OPEN
     if is_accepted and accept_earlier_commit(context, story, attempt):
         return True
-    require_run_branch(context, attempt)
-    if has_persons_commits(context):
+    branch.require_run_branch(context, attempt)
+    if branch.has_persons_commits(context):
         _build_on_persons_commits(context, attempt)
     elif attempt.worked is None:
         collect(context, attempt)
@@ -71,11 +55,11 @@ def finish_attempt(context: StepContext) -> bool:
 
 def _build_on_persons_commits(context: StepContext, attempt: Attempt) -> None:
     if not context.state.adopting:
-        raise branch_has_moved(context)
+        raise branch.branch_has_moved(context)
     if attempt.worked and not attempt.hooks_ran:
-        leave_alone(context, context.process_files(edits_since_work(context, attempt)))
+        persons_files.leave_alone(context, context.process_files(persons_files.edits_since_work(context, attempt)))
     former = context.head
-    adopt_commits(context, committed_by_run(context.git, context.state.branch, former))
+    branch.adopt_commits(context, committed_by_run(context.git, context.state.branch, former))
     before_edits = context.trees.with_changes(attempt.tree, former, context.head) if attempt.worked else None
     collect(context, attempt, before_edits)
 
@@ -87,9 +71,9 @@ def _take_in_edits(context: StepContext, attempt: Attempt) -> bool:
         if changed := context.snapshot().work != worked:
             collect(context, attempt)
         return changed
-    if edited := edits_since_work(context, attempt):
-        require_no_edits(context, [] if state.adopting else edited)
-        leave_alone(context, context.process_files(edited))
+    if edited := persons_files.edits_since_work(context, attempt):
+        persons_files.require_no_edits(context, [] if state.adopting else edited)
+        persons_files.leave_alone(context, context.process_files(edited))
         collect(context, attempt, worked)
     return bool(edited)
 
@@ -103,7 +87,7 @@ def work_on_stories(context: StepContext) -> bool:
     elif active_story and active_story.status is StoryStatus.HELD and (state.in_place or state.beside):
         _require_all_accepted(context)  # setting it aside would take files from under the agent beside
     elif active_story and active_story is not story and (story or active_story.status is not StoryStatus.HELD):
-        set_aside_story(context)
+        _set_aside_story(context)
     elif story:
         _go_on_with(context, story)
     else:
@@ -115,12 +99,12 @@ def work_on_stories(context: StepContext) -> bool:
 def _go_on_with(context: StepContext, story: StoryState) -> None:
     last = story.last
     if last and context.state.active_story_id is None and (last.look_again or last.sent_back):
-        bring_back_story(context, story, last)
+        _bring_back_story(context, story, last)
     elif last and last.verdict is Verdict.UNAVAILABLE and not last.settled and _is_obstacle(last):
         _raise_obstacle(context, story, last)
     elif last and context.state.active_story_id and (last.look_again or _awaits_judgement(last)):
         if not context.state.beside:
-            require_untouched(context)
+            branch.require_untouched(context)
         collect(context, last)
     elif context.state.beside:
         take_story(context, story)
@@ -138,7 +122,7 @@ def _attempt(context: StepContext, story: StoryState) -> None:
         raise NeedsPerson(Topic.LADDER, summary, what_was_tried(story), story.id)
     rung = rungs(state)[index]
     context.await_turn(rung.agent, for_attempt=True)
-    start = require_untouched(context).disk
+    start = branch.require_untouched(context).disk
     forget_replaced_writes(context.project)
     brief = story_brief(context.project, state, story, router=rung.router)
     now = CheckoutState.capture(context.project)
@@ -153,16 +137,16 @@ def _adopt(context: StepContext, story: StoryState | None) -> None:
     """Work done by hand is judged like anyone's; other edits are carried along."""
     state = context.state
     if story and state.adopting in ("judge", "judge_edits") and context.git.branch() == state.branch:
-        leave_process_files_alone(context)
-        snapshot, edited = edits_since(context, state.expected)
+        persons_files.leave_process_files_alone(context)
+        snapshot, edited = persons_files.edits_since(context, state.expected)
         if state.adopting == "judge" or edited:
             start = context.trees.overlay(snapshot.disk, state.expected or snapshot.work, [PROGRESS_FILE])
             committed = context.git.changed_paths(context.head, context.git.head() or context.head)
-            adopt_commits(context, (path for path in committed if not is_process_file(path, state.target)))
+            branch.adopt_commits(context, (path for path in committed if not is_process_file(path, state.target)))
             before = CheckoutState.capture(context.project)
             context.record(e.Started(story=story.id, agent=PERSON, rung=None, start=start, before=before))
             return
-    adopt_edits(context)
+    branch.adopt_edits(context)
 
 
 def _before(now: CheckoutState, story: StoryState) -> CheckoutState:
@@ -192,10 +176,10 @@ def _tidy(context: StepContext, attempt: Attempt) -> None:
     if (forged or attempt.commit_tries) and PROGRESS_FILE not in edited:
         wanted = context.trees.overlay(wanted, started.start if forged else worked.tree, [PROGRESS_FILE])
     context.checkout.replace(disk, wanted, f"before-tidy-{len(state.calls)}")
-    leave_alone(context, restored)
+    persons_files.leave_alone(context, restored)
     if not context.is_at_head:
         context.checkout.save(f"commits-{len(state.calls)}", disk, [context.git.tip(state.branch)])
-    return_to_head(context)
+    branch.return_to_head(context)
     expected = context.trees.overlay(context.snapshot().work, worked.tree, edited)
     context.record(e.Arranged(expected=expected, story=state.active_story_id))
 
@@ -204,7 +188,7 @@ def _edited_since_the_work(context: StepContext, attempt: Attempt) -> set[str]:
     """The person's edits. A file that is as the attempt found it is none: cockpit may have put it back."""
     if context.state.beside or attempt.hooks_ran:
         return set()
-    edited = set(edits_since_work(context, attempt))
+    edited = set(persons_files.edits_since_work(context, attempt))
     return edited and edited.intersection(context.git.changed_paths(attempt.started.start, context.trees.snapshot()))
 
 
@@ -251,30 +235,35 @@ def _require_all_accepted(context: StepContext) -> None:
         raise NeedsPerson(Topic.INCOMPLETE, summary)
 
 
-def set_aside_story(context: StepContext) -> None:
-    """Back to the story's base. Its work stays in a ref, and the person's own edits stay on disk."""
+def _set_aside_story(context: StepContext) -> None:
+    """Take a held or skipped story's work off the disk. It stays in a ref, and the person's own edits stay on disk."""
     state, base = context.state, context.git.tree_of(context.head)
     story = state.active_story
     assert story
     if not (state.in_place or context.is_at_head):
-        require_untouched(context)
-    leave_process_files_alone(context)
-    snapshot = context.snapshot() if state.beside else edits_since(context, state.expected)[0]
+        branch.require_untouched(context)
+    persons_files.leave_process_files_alone(context)
+    snapshot = context.snapshot() if state.beside else persons_files.edits_since(context, state.expected)[0]
     if story.status is StoryStatus.HELD and snapshot.work != base:
-        require_untouched(context)
+        branch.require_untouched(context)
     # A held story comes back, with the edits that were carried along. Beside, any edit may be the agent's.
     is_whole = story.status is StoryStatus.HELD or state.beside
-    wanted = base if is_whole else with_persons_edits(context, base, state.expected or snapshot.work, snapshot.work)
+    wanted = (
+        base
+        if is_whole
+        else persons_files.with_persons_edits(context, base, state.expected or snapshot.work, snapshot.work)
+    )
     context.checkout.set_work(snapshot, wanted, "set-aside")
     context.record(e.Arranged(expected=base))
 
 
-def bring_back_story(context: StepContext, story: StoryState, attempt: Attempt) -> None:
+def _bring_back_story(context: StepContext, story: StoryState, attempt: Attempt) -> None:
+    """Put work that was set aside on top of what has been accepted since."""
     assert attempt.worked
     work = _replayed(context, attempt.base, attempt.tree)
     snapshot = context.snapshot()
     if snapshot.work != work:  # else a crash came between the files and the journal
-        snapshot = require_untouched(context)
+        snapshot = branch.require_untouched(context)
     if work:
         context.checkout.set_work(snapshot, work, "before-return")
     context.record(e.Arranged(expected=work or snapshot.work, story=story.id))

@@ -19,7 +19,7 @@ from cockpit.runs.step_context import StepContext
 _KEPT_OUTPUT = 4000
 
 
-def start(context: StepContext) -> None:
+def set_up_worktree(context: StepContext) -> None:
     state = context.state
     command = state.settings.worktree.setup
     if not (state.opened.worktree and command) or state.set_up:

@@ -14,7 +14,7 @@ from cockpit.base.files import locked
 from cockpit.base.records import Record
 from cockpit.base.side_files import read_record, write_record
 from cockpit.copies.repository import bring_filter_keys, has_filter_keys
-from cockpit.copies.store import discard, folder_for
+from cockpit.copies.slots import discard, folder_for
 from cockpit.copies.worktree_files import fill_worktree
 from cockpit.git.gateway import Git
 from cockpit.git.stale_locks import clear_own_locks
@@ -28,7 +28,7 @@ from cockpit.runs.opening import describe_run
 from cockpit.runs.store import all_run_ids, current_run, current_run_id
 
 
-class Claim(Record):
+class WorktreeNote(Record):
     """A note of a worktree whose run may have no journal yet."""
 
     run: str
@@ -42,17 +42,17 @@ def new_worktree(project: Project, run: str, name: str, start: str) -> Iterator[
     """A checkout of `start` beside the project's. If filling it fails, it is removed again."""
     git, home = Git(project.root), project.root.with_name(f"{project.root.name}.cockpit").resolve()
     with _one_at_a_time(project):
-        for old in _claims(project):
+        for old in _notes(project):
             with suppress(OSError, CockpitError):  # `gc` shows what stays
-                _resolve_claim(project, old)
+                _resolve_note(project, old)
         folders = (home / (name if number == 1 else f"{name}-{number}") for number in count(1))
-        taken = {claim.folder for claim in _claims(project)}
+        taken = {note.folder for note in _notes(project)}
         # git keeps the place of one that was deleted.
         folder = next(each for each in folders if not (each.exists() or each in taken or _git_folders(project, each)))
-        claim = Claim(run=run, folder=folder, start=git.resolve(start) or start, pid=os.getpid())
-        write_record(_claim_file(project, run), claim)
+        note = WorktreeNote(run=run, folder=folder, start=git.resolve(start) or start, pid=os.getpid())
+        write_record(_note_file(project, run), note)
         try:
-            _check_out(project, folder, claim.start)
+            _check_out(project, folder, note.start)
             yield Project.find(folder)
         except (OSError, CockpitError):
             _remove(project, run, folder)  # it holds nothing but copies
@@ -85,40 +85,40 @@ def remains(run: str, folder: Path) -> Path:
     return folder.with_name(f".removing-{run}")
 
 
-def abandoned(project: Project) -> list[Claim]:
+def abandoned(project: Project) -> list[WorktreeNote]:
     """The worktrees that a crash left before their runs had opened."""
-    return [claim for claim in _claims(project) if _is_abandoned(project, claim) and not _is_adopted(claim)]
+    return [note for note in _notes(project) if _is_abandoned(project, note) and not _is_adopted(note)]
 
 
-def clear_abandoned(project: Project, claim: Claim) -> None:
+def clear_abandoned(project: Project, note: WorktreeNote) -> None:
     with _one_at_a_time(project):
-        if claim in _claims(project):
-            _resolve_claim(project, claim)
+        if note in _notes(project):
+            _resolve_note(project, note)
 
 
-def _resolve_claim(project: Project, claim: Claim) -> None:
-    if claim.run in all_run_ids(project) or (_is_abandoned(project, claim) and _is_adopted(claim)):
-        _claim_file(project, claim.run).unlink()
-    elif _is_abandoned(project, claim):
-        if (checkout := _checkout_in(claim.folder)) and not remains(claim.run, claim.folder).exists():
+def _resolve_note(project: Project, note: WorktreeNote) -> None:
+    if note.run in all_run_ids(project) or (_is_abandoned(project, note) and _is_adopted(note)):
+        _note_file(project, note.run).unlink()
+    elif _is_abandoned(project, note):
+        if (checkout := _checkout_in(note.folder)) and not remains(note.run, note.folder).exists():
             disk = Trees(checkout).snapshot()
-            if disk != Git(project.root).tree_of(claim.start):
+            if disk != Git(project.root).tree_of(note.start):
                 clear_own_locks(project)
                 Trees(project).save_by_content("torn", disk)
-        _remove(project, claim.run, claim.folder)
+        _remove(project, note.run, note.folder)
 
 
-def _is_abandoned(project: Project, claim: Claim) -> bool:
+def _is_abandoned(project: Project, note: WorktreeNote) -> bool:
     """A pid that has been reused only puts the clearing off."""
-    return not psutil.pid_exists(claim.pid) and claim.run not in all_run_ids(project)
+    return not psutil.pid_exists(note.pid) and note.run not in all_run_ids(project)
 
 
-def _is_adopted(claim: Claim) -> bool:
+def _is_adopted(note: WorktreeNote) -> bool:
     """Whether the person has put the folder to a use of their own since."""
-    if checkout := _checkout_in(claim.folder):
+    if checkout := _checkout_in(note.folder):
         git = Git(checkout.root)
-        return bool(git.branch() or git.head() != claim.start or current_run_id(checkout))
-    return claim.folder.is_dir() and any(each.name != ".git" for each in claim.folder.iterdir())
+        return bool(git.branch() or git.head() != note.start or current_run_id(checkout))
+    return note.folder.is_dir() and any(each.name != ".git" for each in note.folder.iterdir())
 
 
 def _checkout_in(folder: Path) -> Project | None:
@@ -138,7 +138,7 @@ def _remove(project: Project, run: str, folder: Path) -> None:
         shutil.rmtree(left)
     if not folder.exists():
         discard(folder_for(folder))
-    _claim_file(project, run).unlink(missing_ok=True)
+    _note_file(project, run).unlink(missing_ok=True)
     with suppress(OSError):  # unless it is empty
         folder.parent.rmdir()
 
@@ -154,12 +154,12 @@ def _git_folders(project: Project, folder: Path) -> list[Path]:
     return list(filter(belongs, project.common_dir.glob("worktrees/*")))
 
 
-def _claims(project: Project) -> list[Claim]:
-    paths = sorted(_claim_file(project, "").parent.glob("*.json"))
-    return [claim for path in paths if (claim := read_record(path, Claim))]
+def _notes(project: Project) -> list[WorktreeNote]:
+    paths = sorted(_note_file(project, "").parent.glob("*.json"))
+    return [note for path in paths if (note := read_record(path, WorktreeNote))]
 
 
-def _claim_file(project: Project, run: str) -> Path:
+def _note_file(project: Project, run: str) -> Path:
     return project.state_dir / "claims" / f"{run}.json"
 
 
@@ -172,7 +172,7 @@ def prepare_in_worktree(
 ) -> tuple[Project, Opened]:
     """It starts from HEAD, or from the branch of the run that it comes `after`. The project may be dirty or busy."""
     opened, git = describe_run(project, target, flow, agent), Git(project.root)
-    start_branch, origin = _origin(project)
+    start_branch, origin = _starting_point(project)
     start = (after and (git.tip(after.branch) or after.head)) or origin
     with new_worktree(project, opened.run, opened.name, start) as checkout:
         _bring_process_files(project, checkout, opened, origin, stacked=after is not None)
@@ -182,7 +182,7 @@ def prepare_in_worktree(
     return checkout, opened.model_copy(update=fields | {"start_branch": start_branch})
 
 
-def _origin(project: Project) -> tuple[str | None, str]:
+def _starting_point(project: Project) -> tuple[str | None, str]:
     """The branch and the commit to start from. A checkout that an open run has taken is on that run's own branch."""
     git, present = Git(project.root), current_run(project)
     branch = git.branch()

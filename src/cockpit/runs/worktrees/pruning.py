@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from cockpit.copies.ignored_kinds import is_replaceable, with_whole_environments
 from cockpit.copies.origin import origin_of
-from cockpit.copies.store import discard, orphans, size_of, slots_of
+from cockpit.copies.slots import discard, orphans, size_of, slots_of
 from cockpit.evidence.checks.result_cache import ResultCache
 from cockpit.git.gateway import ABSENT, SUBMODULE, Git
 from cockpit.git.ignored_files import ignored_paths, were_ignored
@@ -63,9 +63,9 @@ def leftovers(project: Project, days: float) -> list[Leftover]:
     old = [state for state in every_run(project) if state.closed and _is_older(state.ts, days)]
     spare = [each for each in rescues(project, days) if not each.only_here]
     found = [leftover for state in old for leftover in _of_run(project, state, spare)]
-    for claim in abandoned(project):
-        clear = partial(clear_abandoned, project, claim)
-        found.append(Leftover(claim.run, "worktree", str(claim.folder), size_of(claim.folder), clear))
+    for note in abandoned(project):
+        clear = partial(clear_abandoned, project, note)
+        found.append(Leftover(note.run, "worktree", str(note.folder), size_of(note.folder), clear))
     for saved in (each.saved for each in spare if not each.run):
         found.append(Leftover("", "copy", saved.ref, None, partial(_drop, project, [saved])))
     slots = (slot for checkout in project.checkouts() for slot in slots_of(checkout.root))
@@ -88,7 +88,7 @@ def rescues(project: Project, days: float = 0) -> list[Rescue]:
 def _needs_no_snapshots(project: Project, state: RunState) -> bool:
     # What was set aside reached no branch, so its snapshot is the only copy.
     set_aside = any(story.attempts and story.status is not StoryStatus.ACCEPTED for story in state.stories.values())
-    is_done = state.stage is Stage.DONE and not set_aside and not _is_on_show(project, state)
+    is_done = state.stage is Stage.DONE and not set_aside and not _is_still_shown(project, state)
     return is_done and is_merged(project, state)
 
 
@@ -115,7 +115,7 @@ def _of_run(project: Project, state: RunState, spare: list[Rescue]) -> Iterator[
         yield Leftover(state.id, "worktree", str(root), size_of(root), partial(_remove_idle, project, state))
 
 
-def _is_on_show(project: Project, state: RunState) -> bool:
+def _is_still_shown(project: Project, state: RunState) -> bool:
     """A run in place is shown from its snapshots until another opens."""
     return state.in_place and any(current_run_id(checkout) == state.id for checkout in project.checkouts())
 
@@ -176,6 +176,8 @@ _DRAFT = re.compile(
 
 
 class OnlyCopies:
+    """Finds the files that are nowhere but in a saved commit or a worktree, and that `gc` therefore keeps."""
+
     def __init__(self, project: Project) -> None:
         self._project, self._git = project, Git(project.root)
 
@@ -188,7 +190,8 @@ class OnlyCopies:
         files = {path: item.id for path, (_, item) in changed.items() if item.mode not in (ABSENT, SUBMODULE)}
         found = [path for path, blob in files.items() if blob not in self._on_branches]
         if head and _DRAFT.fullmatch(saved.ref):
-            found = [path for path in found if git.read(head, path) is None and not self._exists(path)]
+            gone = (path for path in found if not os.path.lexists(self._project.root / path))
+            found = [path for path in gone if git.read(head, path) is None]
         return [path for path in found if not self._is_on_disk(saved.commit, path)]
 
     def ignored_in(self, worktree: Project) -> list[str]:
@@ -208,9 +211,6 @@ class OnlyCopies:
     @cached_property
     def _on_branches(self) -> set[str]:
         return set(self._git.run("rev-list", "--objects", "--no-object-names", "--branches").split())
-
-    def _exists(self, path: str) -> bool:
-        return os.path.lexists(self._project.root / path)
 
     def _is_on_disk(self, commit: str, path: str) -> bool:
         """A file that the checkout's own begins with is no loss: it was torn, or has grown since."""

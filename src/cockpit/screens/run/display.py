@@ -11,7 +11,7 @@ from cockpit.runs.journal import Journal
 from cockpit.runs.model.entries import Committed, Replaced
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import PIPELINE, Stage
-from cockpit.runs.model.state import Attempt, Call, RunState, StoryState
+from cockpit.runs.model.state import AgentCall, Attempt, RunState, StoryState
 from cockpit.runs.render.harness_folder import baton_claim
 from cockpit.runs.render.phrases import next_action, stage_mark
 from cockpit.runs.render.rejection import attempt_feedback
@@ -34,7 +34,7 @@ class RunDisplay:
         self.project, self.journal, self.layout = project, journal, layout
         self._stories: list[StoryState] = []
         self._listed_at: object = None
-        self._picked: Call | None = None
+        self._picked: AgentCall | None = None
         self._follows = True
         """Whether the screen follows what is happening now. It does until the person picks a story or a call."""
         self._asked = self.state.question
@@ -51,7 +51,7 @@ class RunDisplay:
         return self._stories[self.layout.stories.cursor] if self._stories else None
 
     @property
-    def call(self) -> Call | None:
+    def call(self) -> AgentCall | None:
         return self._picked if not self._follows else self.state.calls[-1] if self.state.calls else None
 
     @property

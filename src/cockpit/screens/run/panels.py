@@ -14,7 +14,7 @@ from cockpit.evidence.report import SIGNS
 from cockpit.project.finding_kinds import Severity
 from cockpit.runs.model.ladder import attempts_left, rungs
 from cockpit.runs.model.stages import MAX_REPAIRS, PIPELINE, Stage
-from cockpit.runs.model.state import Attempt, Call, RunState, StoryState, StoryStatus
+from cockpit.runs.model.state import AgentCall, Attempt, RunState, StoryState, StoryStatus
 from cockpit.runs.render.phrases import status_word
 from cockpit.screens.run.signs import STORY_SIGNS
 from cockpit.screens.signs import evidence_signs
@@ -88,14 +88,14 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[AnyTe
     return lines if attempt else lines + _audit_lines(state)
 
 
-def attempt_of(state: RunState, call: Call | None) -> Attempt | None:
+def attempt_of(state: RunState, call: AgentCall | None) -> Attempt | None:
     """The attempt that a call made, or reviewed."""
     story = state.stories.get(call.called.story or "") if call else None
     earlier = [each for each in story.attempts if call and each.started.seq < call.called.seq] if story else []
     return earlier[-1] if earlier else None
 
 
-def call_title(state: RunState, call: Call, running: bool) -> str:
+def call_title(state: RunState, call: AgentCall, running: bool) -> str:
     called = call.called
     if call.reply:
         seconds = call.reply.seconds
@@ -112,12 +112,12 @@ def call_title(state: RunState, call: Call, running: bool) -> str:
     )
 
 
-def log_folder(folder: Path, call: Call) -> Path:
+def log_folder(folder: Path, call: AgentCall) -> Path:
     """An audit keeps a folder for each try; the last one counts."""
     return max((folder / call.called.folder).glob("try-*"), default=folder / call.called.folder)
 
 
-def output(folder: Path, call: Call) -> list[AnyText]:
+def output(folder: Path, call: AgentCall) -> list[AnyText]:
     """The end of what the agent printed: however much that is, only this is read."""
     try:
         with (log_folder(folder, call) / OUTPUT_FILE).open("rb") as file:
