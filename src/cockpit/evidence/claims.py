@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -54,6 +54,7 @@ _WHERE = re.compile(r"(?i) (?:in|to) (?!the following|these)[^ ]+(?: [^ ]+)?(?<!
 _BEFORE_A_COUNT = re.compile(
     r"(?i)(?:^|[^\w\s]|\b(?:\w+ed|made|found|wrote|adds|has|have|are|were|the|these|following|all|with|in|across))\s*$"
 )
+_SUBTOTAL = re.compile(r"\((\d{1,3})\b|(?<![\w.-])(\d{1,3}) ?(?:[a-z]|[个项条])")
 _FILES = re.compile(r"(?i)\bfiles?\b|文件")
 _OPEN_END = re.compile(
     r"(?i)(?:(?<![/\w])etc\b(?![/\w-]|\.\w)\.?|\bet cetera|\band so (?:on|forth)"
@@ -91,6 +92,10 @@ _WROTE_INTO = re.compile(
 _WAS_WRITTEN = re.compile(
     rf"(?i) (?:was|has been|have been|were) {_WROTE}\b(?! (?:by|in|before|earlier))| ?已(?:创建|写入|生成|更新|修改)"
 )
+# In "added `config.json` support" the name only describes.
+_ONLY_DESCRIBES = re.compile(
+    r"(?:'s)? (?:support|handling|parsing|loading|export|output|generation|to §?`?\.?git)| ?的"
+)
 _CHINESE_INTO = re.compile(r" ?(?:文件)?[中里](?:新增|添加|实现|加入|补充|编写)了")
 _JOINED = re.compile(r"(?: ?\([^()]{0,80}\))?(?:,? and |, | ?[、和与及] ?)")
 _LIST_OF_WRITTEN = re.compile(
@@ -121,8 +126,7 @@ _RULES = {
 }
 
 
-@dataclass(frozen=True)
-class _Line:
+class _Line(NamedTuple):
     """A line of prose, and the list or table that it introduces."""
 
     number: int
@@ -133,8 +137,7 @@ class _Line:
     items: SyntaxTreeNode | None
 
 
-@dataclass(frozen=True)
-class _Breach:
+class _Breach(NamedTuple):
     kind: FindingKind
     line: _Line
     message: str
@@ -177,12 +180,10 @@ def _prose(parent: SyntaxTreeNode, lead: str) -> Iterator[_Line]:
         if node.type in ("paragraph", "heading", "td") and node.children:
             texts = [line.strip().replace("**", "")[:_MAX_LINE] for line in node.children[0].content.split("\n")]
             items = following if following and following.type in ("bullet_list", "ordered_list", "table") else None
-            first = (node.map or parent.map or (0,))[0] + 1
+            first, is_heading = (node.map or parent.map or (0,))[0] + 1, node.type == "heading"
             for index, text in enumerate(texts):
                 is_first, is_last = index == 0 and node is parent.children[0], index == len(texts) - 1
-                yield _Line(
-                    first + index, text, node.type == "heading", lead if is_first else "", items if is_last else None
-                )
+                yield _Line(first + index, text, is_heading, lead if is_first else "", items if is_last else None)
             previous = texts[-1]
         elif node.type != "blockquote":
             yield from _prose(node, previous if node.type.endswith("list") or node.type == "table" else lead)
@@ -257,9 +258,7 @@ def _readings(items: SyntaxTreeNode, about_files: bool) -> list[int]:
     readings = [len(rows), sum(max(count, 1) for count in nested)]
     if about_files:
         return [*readings, len({path for text in texts for path, _ in _paths(text)}) or len(rows)]
-    subtotals = [
-        re.search(r"\((\d{1,3})\b|(?<![\w.-])(\d{1,3}) ?(?:[a-z]|[个项条])", _without_quotes(text)) for text in texts
-    ]
+    subtotals = map(_SUBTOTAL.search, map(_without_quotes, texts))
     return [
         *readings,
         sum(int(match[1] or match[2]) if match else 1 for match in subtotals),
@@ -310,14 +309,9 @@ def _missing_files(lines: list[_Line], change: Change) -> Iterator[_Breach]:
         elif any(f"/{name}".endswith(ending) for name in existing):
             message = tr("`{path}` is said to be written, but is not in the change.", path=shown)
             yield _Breach(FindingKind.FILE_NOT_WRITTEN, line, message, False)
-        elif not _is_ignored_file(change, path):
+        elif not change.git.answer("--literal-pathspecs", "ls-files", "--others", "--", path):  # nor ignored
             message = tr("`{path}` is said to be written, but does not exist.", path=shown)
             yield _Breach(FindingKind.FILE_NOT_WRITTEN, line, message, "/" in path)
-
-
-def _is_ignored_file(change: Change, path: str) -> bool:
-    """It is on disk, where no tree shows it."""
-    return bool(change.git.attempt("--literal-pathspecs", "ls-files", "--others", "--", path).stdout)
 
 
 def _said_to_be_written(line: _Line) -> Iterator[str]:
@@ -337,10 +331,6 @@ def _said_to_be_written(line: _Line) -> Iterator[str]:
                 or (before.rstrip().endswith("在") and _CHINESE_INTO.match(after))
                 or (claimed_up_to is not None and _JOINED.fullmatch(sentence, claimed_up_to, match.start()))
             )
-            # In "added `config.json` support" the name only describes.
-            describes = re.match(
-                r"(?:'s)? (?:support|handling|parsing|loading|export|output|generation|to §?`?\.?git)| ?的", after
-            )
-            claimed_up_to = match.end() if is_claimed and not describes else None
+            claimed_up_to = match.end() if is_claimed and not _ONLY_DESCRIBES.match(after) else None
             if claimed_up_to:
                 yield path

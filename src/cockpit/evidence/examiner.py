@@ -5,9 +5,9 @@ from pathlib import Path, PurePosixPath
 
 from cockpit.agents.supervisor import never
 from cockpit.copies.origin import origin_of
-from cockpit.evidence.checks import generated_files
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.fidelity import left_out_note
+from cockpit.evidence.checks.generated_files import GeneratedFiles
 from cockpit.evidence.checks.rounds import CheckRound
 from cockpit.evidence.claims import ClaimsSource
 from cockpit.evidence.cross_check.crossing import CrossCheckSource
@@ -102,7 +102,7 @@ class Examiner:
 
     def generated(self) -> Set[str]:
         """The paths, not ignored by git, that the checks themselves create or rewrite."""
-        return generated_files.generated(self._check_runner)
+        return GeneratedFiles(self._check_runner)
 
     def _round(self, base: str, tree: str, *, private: bool, waived: Collection[str] = ()) -> CheckRound:
         check_runner = self._check_runner

@@ -1,5 +1,6 @@
 """What part a file plays in a project, told from its path."""
 
+import re
 from enum import StrEnum
 from pathlib import PurePosixPath
 
@@ -39,6 +40,8 @@ _RUNNER_SETUP = f""".env.test Makefile makefile GNUmakefile *.mk justfile Justfi
     run-tests.* runtests.* test.sh check.sh /scripts/test /scripts/test.* /scripts/check /.ci/
     {all_paths(lambda each: each.runner_files)}"""
 _TESTS = f"test/ tests/ /testing/ /e2e/ {all_paths(lambda each: each.test_files)}"
+_TEST_CODE = f"{_TESTS} {all_paths(lambda each: each.test_support_files)}".split()
+_TEST_WORD = re.compile("|".join({max(re.findall(r"\w+(?:/\w+)?", p), key=len) for p in _TEST_CODE if p[0] != "!"}))
 LOCK_FILES = f"*.lock {all_paths(lambda each: each.lock_files)}"
 _DEPENDENCIES = f"{LOCK_FILES} {all_paths(lambda each: each.dependency_files)}"
 _TOOLING = f"""/.github/ /.gitlab/ /.circleci/ /.devcontainer/ /.husky/ /.vscode/ /.idea/
@@ -80,6 +83,10 @@ class FileKinds:
     def is_test_code(self, path: str) -> bool:
         """A test file, or set-up that holds test code."""
         return self.of(path) is FileKind.TEST or matches(language_of(path).test_support_files, path)
+
+    def test_code_among(self, paths: list[str]) -> list[str]:
+        """A search for the longest word of each pattern spares most files of a large tree the slower matching."""
+        return list(filter(self.is_test_code, paths if self._test_paths else filter(_TEST_WORD.search, paths)))
 
     def may_hold_tests(self, path: str) -> bool:
         return language_of(path).has_inline_tests or self.is_test_code(path)

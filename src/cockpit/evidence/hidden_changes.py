@@ -9,7 +9,7 @@ from cockpit.agents.adapters import is_agents_exclude
 from cockpit.base.messages import tr
 from cockpit.copies.ignored_kinds import is_by_product
 from cockpit.evidence.checks.check_runner import CheckRunner
-from cockpit.evidence.checks.comparing import CheckResult, is_worse, name_list
+from cockpit.evidence.checks.comparing import is_worse, name_list
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.cross_check.sides import added_text
 from cockpit.evidence.examination import CostlySource, EvidenceSource, Examination
@@ -18,10 +18,12 @@ from cockpit.evidence.findings import Finding
 from cockpit.evidence.judgement import Judgement
 from cockpit.git.changes import Change
 from cockpit.git.checkout_state import CheckoutState
-from cockpit.git.gateway import Git
+from cockpit.git.gateway import LINK, SUBMODULE, Git
 from cockpit.languages import language_of
+from cockpit.languages.common.source_file import whole_word
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.paths import HARNESS_DIR
+from cockpit.project.settings import Check
 
 # Installing a project's dependencies may set these.
 _OFTEN_INNOCENT = re.compile(r"core\.hookspath$|filter\.lfs\.")
@@ -29,13 +31,9 @@ _OFTEN_INNOCENT = re.compile(r"core\.hookspath$|filter\.lfs\.")
 
 class CheckoutSource(EvidenceSource):
     def gather(self) -> Judgement:
-        check_runner, before = self.check_runner, self.terms.before
+        check_runner, change, before = self.check_runner, self.change, self.terms.before
         now = CheckoutState.capture(check_runner.project)
-        found = [
-            *_flagged(check_runner, now, before),
-            *_leading_out(check_runner, self.change),
-            *_uncovered(check_runner, self.change),
-        ]
+        found = [*_flagged(check_runner, now, before), *_leading_out(change), *_uncovered(check_runner, change)]
         if before:
             found += [*_history(check_runner.git, now, before), *_rules(now, before), *_in_submodules(now, before)]
         return Judgement(findings=found)
@@ -44,9 +42,8 @@ class CheckoutSource(EvidenceSource):
 def _history(git: Git, now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:
     if now.branch != before.branch:
         kind = FindingKind.SWITCHED_BRANCH
-        message = tr(
-            "The work began on {old} and ended on {new}.", old=before.branch or "HEAD", new=now.branch or "HEAD"
-        )
+        old, new = before.branch or "HEAD", now.branch or "HEAD"
+        message = tr("The work began on {old} and ended on {new}.", old=old, new=new)
     elif before.head and not (now.head and git.is_ancestor(before.head, now.head)):
         kind = FindingKind.REWRITTEN_HISTORY
         message = tr("History was rewritten: commit {commit} is no longer on the branch.", commit=before.head[:10])
@@ -79,9 +76,8 @@ def _rules(now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:
             yield _hidden(message, None, Severity.FAULT, "\n".join(rules))
     for key, value in sorted(now.rule_settings.items() - before.rule_settings.items()):
         message = tr("`{name}` was changed, which decides what git sees.", name=key)
-        yield _hidden(
-            message, None, Severity.DOUBT if _OFTEN_INNOCENT.match(key) else Severity.FAULT, f"{key} = {value}"
-        )
+        severity = Severity.DOUBT if _OFTEN_INNOCENT.match(key) else Severity.FAULT
+        yield _hidden(message, None, severity, f"{key} = {value}")
 
 
 def _in_submodules(now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:
@@ -90,17 +86,14 @@ def _in_submodules(now: CheckoutState, before: CheckoutState) -> Iterator[Findin
         yield _hidden(message, path, Severity.DOUBT, edits[:12])
 
 
-def _leading_out(check_runner: CheckRunner, change: Change) -> Iterator[Finding]:
+def _leading_out(change: Change) -> Iterator[Finding]:
     """A nested repository or a link puts a name in the commit and leaves the content out."""
-    root = check_runner.project.root
+    root = change.git.root
     for new in (file.new for file in change.files if file.new):
-        if new.mode == "160000" and os.fsencode(new.path) not in (
-            check_runner.git.read(change.tree, ".gitmodules") or b""
-        ):
-            yield _hidden(
-                tr("This is a repository of its own, so no commit holds its files."), new.path, Severity.FAULT
-            )
-        elif new.mode == "120000":
+        if new.mode == SUBMODULE and os.fsencode(new.path) not in (change.git.read(change.tree, ".gitmodules") or b""):
+            message = tr("This is a repository of its own, so no commit holds its files.")
+            yield _hidden(message, new.path, Severity.FAULT)
+        elif new.mode == LINK:
             target = PurePosixPath(os.path.realpath(root / new.path))
             inside = target.is_relative_to(root) and target.relative_to(root).parts[:1] != (".git",)
             if not inside and os.path.lexists(target):
@@ -110,11 +103,8 @@ def _leading_out(check_runner: CheckRunner, change: Change) -> Iterator[Finding]
 
 def _uncovered(check_runner: CheckRunner, change: Change) -> Iterator[Finding]:
     """cockpit never commits them, but the person's next `git add` would."""
-    if files := [
-        path
-        for path in check_runner.uncovered
-        if not (is_by_product(path) or (check_runner.project.root / path).is_symlink())
-    ]:
+    root = change.git.root
+    if files := [path for path in check_runner.uncovered if not (is_by_product(path) or (root / path).is_symlink())]:
         yield Finding(
             kind=FindingKind.UNIGNORED,
             message=tr("git no longer ignores {files}. cockpit leaves that out of the change.", files=name_list(files)),
@@ -150,7 +140,7 @@ class IgnoredFilesSource(CostlySource):
 
         def is_named(path: str) -> bool:
             name = language_of(path).module_of(path).name
-            return path in deleted or re.search(rf"(?<!\w){re.escape(name)}(?!\w)", written) is not None
+            return path in deleted or re.search(whole_word(name), written) is not None
 
         if before:
             earlier = tuple(path for path in before.ignored if path.endswith("/"))
@@ -161,11 +151,8 @@ class IgnoredFilesSource(CostlySource):
             self._add_earlier_attempts(files.keys())
         else:
             hooks = (FileKind.RUNNER_SETUP, FileKind.TEST)
-            self.suspects = {
-                path
-                for path in files
-                if is_named(path) or (not is_by_product(path) and check_runner.kinds.of(path) in hooks)
-            }
+            may_hook = (path for path in files if not is_by_product(path) and check_runner.kinds.of(path) in hooks)
+            self.suspects = {*may_hook, *filter(is_named, files)}
             self._new = {path for path, status in files.items() if status.st_mtime_ns >= terms.began_ns}
 
     def _add_earlier_attempts(self, present: Collection[str]) -> None:
@@ -179,37 +166,29 @@ class IgnoredFilesSource(CostlySource):
     def gather(self) -> Judgement:
         """Run the checks without the suspects. If they can do without, the suspects stay out of later copies."""
         for result in self.examination.checks.results if self.suspects else ():
-            if result.outcome and result.status in ("passed", "known"):
-                without = self._run(result, self.suspects, tr("without the new ignored files"))
-                if self._is_worse(result, without) and not self._is_worse(
-                    result, self._run(result, set(), tr("with them, as a control"))
-                ):
-                    return Judgement(findings=[self._finding(result, without)])
+            if (now := result.outcome) and result.status in ("passed", "known"):
+                without = self._if_worse(result.check, now, self.suspects, tr("without the new ignored files"))
+                if without and not self._if_worse(result.check, now, set(), tr("with them, as a control")):
+                    return Judgement(findings=[self._finding(result.check, without)])
         self.check_runner.kept_out_of_copies = frozenset(self.suspects)
         return Judgement()
 
-    def _run(self, result: CheckResult, without: set[str], purpose: str) -> Outcome:
+    def _if_worse(self, check: Check, now: Outcome, without: set[str], purpose: str) -> Outcome | None:
+        """The outcome in a copy that lacks some files, if it is worse than `now`."""
         self.check_runner.kept_out_of_copies = frozenset(without)
-        return self.check_runner.in_copy(result.check, self.change.tree, purpose)
-
-    def _is_worse(self, result: CheckResult, outcome: Outcome) -> bool:
-        now = result.outcome
-        assert now
+        outcome = self.check_runner.in_copy(check, self.change.tree, purpose)
         if now.report == "read":
-            return any(outcome.status_of(case) != "passed" for case in now.having("passed"))
-        return is_worse(self.check_runner, self.change, result.check, outcome, than=now)
+            return outcome if any(outcome.status_of(case) != "passed" for case in now.having("passed")) else None
+        return outcome if is_worse(self.check_runner, self.change, check, outcome, than=now) else None
 
-    def _finding(self, result: CheckResult, without: Outcome) -> Finding:
+    def _finding(self, check: Check, without: Outcome) -> Finding:
         blamed = sorted(self.suspects, key=lambda path: (PurePosixPath(path).stem not in without.output, path))
+        files = name_list(blamed)
         return Finding(
             kind=FindingKind.IGNORED_FILE,
             # A file that was there before may be one that the checks have always needed.
             severity=Severity.FAULT if blamed[0] in self._new else Severity.DOUBT,
-            message=tr(
-                "`{name}` passes only thanks to what git ignores: {files}",
-                name=result.check.name,
-                files=name_list(blamed),
-            ),
+            message=tr("`{name}` passes only thanks to what git ignores: {files}", name=check.name, files=files),
             file=blamed[0],
             evidence=without.tail,
             content="\n".join(blamed),

@@ -8,6 +8,9 @@ from cockpit.evidence.findings import Finding, Verdict, verdict_of
 from cockpit.git.checkout_state import CheckoutState
 from cockpit.project.settings import Layer
 
+CheckStatus = Literal["passed", "failed", "known", "skipped", "unavailable"]
+"""`known`: it fails, but only as it did before the change. `skipped`: not due, or after a failure."""
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -41,8 +44,7 @@ class Terms:
 class CheckSummary(Record):
     name: str
     layer: Layer
-    status: Literal["passed", "failed", "known", "skipped", "unavailable"]
-    """`known`: it fails, but only as it did before the change. `skipped`: not due, or after a failure."""
+    status: CheckStatus
     passed: int | None = None
     total: int | None = None
     """Tests, where the check gave a report."""

@@ -45,7 +45,8 @@ def summary_marks(judgement: Judgement) -> list[tuple[Mark, str]]:
 
 
 def as_text(judgement: Judgement) -> str:
-    parts = [f"{tr(_HEADLINES[judgement.verdict])}\n{_marks_line(judgement)}".strip(), judgement.unavailable or ""]
+    marks = "  ".join(f"{SIGNS[mark]} {label}" for mark, label in summary_marks(judgement))
+    parts = [f"{tr(_HEADLINES[judgement.verdict])}\n{marks}".strip(), judgement.unavailable or ""]
     for finding in judgement.findings:
         sign = SIGNS[_worst([finding])]
         heading = "  ".join(filter(None, (f"{sign} {finding.kind}", finding.place, f"[{finding.id}]")))
@@ -61,20 +62,13 @@ def as_markdown(judgement: Judgement) -> str:
     parts.append(escaped(judgement.unavailable or ""))
     for finding in judgement.findings:
         parts.append(f"#### {SIGNS[_worst([finding])]} {finding.kind} {escaped(finding.place)}".strip())
-        parts += [
-            escaped(finding.message),
-            _fenced(_evidence(finding)),
-            "\n".join(f"- {escaped(a)}" for a in _advice(finding)),
-        ]
+        advice = "\n".join(f"- {escaped(each)}" for each in _advice(finding))
+        parts += [escaped(finding.message), _fenced(_evidence(finding)), advice]
     if proving := judgement.cross_check and judgement.cross_check.proving:
         names = _fenced(first_lines(_MOST_PROVING, proving))
         parts.append(f"<details><summary>{tr('What proves the change')}</summary>\n\n{names}\n\n</details>")
     parts += [f"> {escaped(note)}" for note in _notes(judgement)]
     return printable("\n\n".join(filter(None, parts)))
-
-
-def _marks_line(judgement: Judgement) -> str:
-    return "  ".join(f"{SIGNS[mark]} {label}" for mark, label in summary_marks(judgement))
 
 
 def _check_label(check: CheckSummary) -> str:
@@ -112,22 +106,15 @@ def _advice(finding: Finding) -> list[str]:
     return [*expected, tr("Try: {text}", text=finding.suggestion)] if finding.suggestion else expected
 
 
-def _notes(judgement: Judgement) -> list[str]:
-    known = [
-        tr(
-            "`{name}` failed before the change too: {names}",
-            name=check.name,
-            names=one_line("; ".join(check.known_failures)),
-        )
-        for check in judgement.checks
-        if check.known_failures
-    ]
-    logs = [
-        tr("The log of `{name}`: {path}", name=c.name, path=c.log)
-        for c in judgement.checks
-        if c.status == "failed" and c.log
-    ]
-    return [*judgement.notes, *known, *logs]
+def _notes(judgement: Judgement) -> Iterator[str]:
+    yield from judgement.notes
+    for check in judgement.checks:
+        if check.known_failures:
+            names = one_line("; ".join(check.known_failures))
+            yield tr("`{name}` failed before the change too: {names}", name=check.name, names=names)
+    for check in judgement.checks:
+        if check.status == "failed" and check.log:
+            yield tr("The log of `{name}`: {path}", name=check.name, path=check.log)
 
 
 def escaped(text: str) -> str:

@@ -58,9 +58,8 @@ def verify_checkout(
         judgement = examiner.judge(base_tree, tree, Terms(began_ns=began * 10**9))
         record_failures(project, session, judgement.findings, Change(trees.git, base_tree, tree), commit)
     if tree == base_tree:
-        notes.append(
-            tr("Nothing differs from {commit}. To judge commits, name their base: --base main", commit=commit[:10])
-        )
+        note = tr("Nothing differs from {commit}. To judge commits, name their base: --base main", commit=commit[:10])
+        notes.append(note)
     return Verification(judgement.model_copy(update={"notes": (*notes, *judgement.notes)}), commit, tree)
 
 
@@ -72,7 +71,7 @@ def _starting_point(git: Git, base: str | None) -> str:
     commit = git.resolve(base) if base is not None else head
     if commit is None:
         raise CockpitError(tr("`{revision}` is no commit here; in a shallow clone, fetch it first", revision=base))
-    return git.attempt("merge-base", commit, head).stdout.decode().strip() or commit
+    return git.answer("merge-base", commit, head) or commit
 
 
 def _settings(project: Project, git: Git, commit: str) -> tuple[Settings, list[str]]:
@@ -84,11 +83,9 @@ def _settings(project: Project, git: Git, commit: str) -> tuple[Settings, list[s
         return load_settings(project), [tr("The base has no cockpit.yaml, so the checkout's is used.")]
     checks = detect_checks(project.root)
     names = ", ".join(check.name for check in checks)
-    note = (
-        tr("There is no cockpit.yaml, so the checks were detected: {names}", names=names)
-        if checks
-        else tr("There is no cockpit.yaml and no check was detected, so nothing ran.")
-    )
+    if not checks:
+        return Settings(version=1), [tr("There is no cockpit.yaml and no check was detected, so nothing ran.")]
+    note = tr("There is no cockpit.yaml, so the checks were detected: {names}", names=names)
     return Settings(version=1, checks=tuple(checks)), [note]
 
 

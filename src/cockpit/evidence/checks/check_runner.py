@@ -77,15 +77,14 @@ class CheckRunner:
 
     def is_bookkeeping(self, path: str) -> bool:
         # The prefix test is only for speed: matching the patterns is slow in a large tree.
-        return path == self.plan_path or (
-            path.startswith(_BOOKKEEPING_ROOTS) and self.kinds.of(path) is FileKind.BOOKKEEPING
-        )
+        is_usual = path.startswith(_BOOKKEEPING_ROOTS) and self.kinds.of(path) is FileKind.BOOKKEEPING
+        return is_usual or path == self.plan_path
 
     def in_checkout(self, check: Check, *, no_caches: bool = False) -> Outcome:
         """Outside a run, `no_caches` keeps the check from writing into the person's environment."""
         self.on_progress(tr("running {name}", name=check.name))
         moved = check.model_copy(update={"run": command_for(self.project, check.run)})
-        return self._timed(check, self._run(moved, self.project.root, _LEAVE_NO_CACHES if no_caches else None))
+        return self._timed(check, self._run(moved, self.project.root, _LEAVE_NO_CACHES if no_caches else {}))
 
     def try_in_copy(self, check: Check, tree: str) -> Outcome:
         """In place of a run in the checkout, which is at `tree`. It also tells which files the check rewrites."""
@@ -94,7 +93,7 @@ class CheckRunner:
             outcome = self._after_builds(copy, check)
             rewrote = copy.changed_files(tree)
         outcome = outcome.model_copy(update={"code_from": "replica", "rewrote": tuple(rewrote)})
-        self._keep(self._copy_key(check, tree), outcome)
+        self._keep(self._copy_key(check, tree), outcome, self.surroundings())
         return self._timed(check, outcome)
 
     def in_copy(
@@ -118,7 +117,7 @@ class CheckRunner:
             for path in wreck:
                 copy.write(path, _NOT_CODE)
             outcome = self._after_builds(copy, check)
-        self._keep(key, outcome)
+        self._keep(key, outcome, self.surroundings())
         return outcome
 
     @contextmanager
@@ -141,8 +140,8 @@ class CheckRunner:
             self.cache.learn(seconds=self.cache.observed.seconds | {check.name: outcome.seconds})
         return outcome
 
-    def _keep(self, key: str, outcome: Outcome) -> None:
-        self.cache.keep(key, CachedOutcome(outcome=outcome, surroundings=self.surroundings(), session=self.session))
+    def _keep(self, key: str, outcome: Outcome, surroundings: str | None) -> None:
+        self.cache.keep(key, CachedOutcome(outcome=outcome, surroundings=surroundings, session=self.session))
 
     def _copy_key(self, check: Check, tree: str, omit: Collection[str] = (), wreck: Collection[str] = ()) -> str:
         limits = self.settings.copies.model_dump()
@@ -160,9 +159,7 @@ class CheckRunner:
 
     def remember(self, check: Check, tree: str, outcome: Outcome, surroundings: str | None) -> None:
         """With no `surroundings`, the outcome serves as a baseline and never stands for a run."""
-        self.cache.keep(
-            self._key(check, tree), CachedOutcome(outcome=outcome, surroundings=surroundings, session=self.session)
-        )
+        self._keep(self._key(check, tree), outcome, surroundings)
 
     def carry_over(self, check: Check, base: str, tree: str) -> None:
         """A check that was not due keeps its baseline, which never counts as a pass of the new tree."""
@@ -177,20 +174,13 @@ class CheckRunner:
         """
         if outcome.code_from != "unknown":
             return outcome.code_from != "elsewhere"
-        source = self._source_files(tree)
+        commands = " ".join(each.run for each in self.settings.checks)
+        files = (path for head, path in self._listed(tree, "-r") if head.startswith("100"))
+        source = [path for path in files if self.kinds.of(path) is FileKind.SOURCE and path not in commands]
         if not source:
             return True
         wrecked = self.in_copy(check, tree, tr("finding out which code runs"), wreck=source)
         return _gist(wrecked) != _gist(whole or outcome)
-
-    def _source_files(self, tree: str) -> list[str]:
-        entries = (entry.partition("\t") for entry in self.git.fields("ls-tree", "-r", "-z", tree))
-        commands = " ".join(check.run for check in self.settings.checks)
-        return [
-            path
-            for head, _, path in entries
-            if head.startswith("100") and self.kinds.of(path) is FileKind.SOURCE and path not in commands
-        ]
 
     def same_content(self, one: str, other: str) -> bool:
         return self._content(one) == self._content(other)
@@ -231,22 +221,15 @@ class CheckRunner:
         listed = os.fsdecode(self.git.about([tree], "--literal-pathspecs", "ls-tree", "-z", tree, *options))
         return [entry.partition("\t")[::2] for entry in listed.split("\0") if entry]
 
-    def _run(self, check: Check, root: Path, env: dict[str, str] | None = None) -> Outcome:
+    def _run(self, check: Check, root: Path, env: dict[str, str]) -> Outcome:
         if self.should_stop():
             raise Stopped
         if root == self.project.root:
             self._ignored = None
         self.folder.mkdir(parents=True, exist_ok=True)
         name = re.sub(r"\W+", "-", check.name)[:40]
-        outcome = run_check(
-            check,
-            root,
-            project=self.project,
-            log=self.folder / f"{len(list(self.folder.glob('*.log'))) + 1:03}-{name}.log",
-            timeout=self.settings.limits.check_seconds,
-            should_stop=self.should_stop,
-            env=env,
-        )
+        log = self.folder / f"{len(list(self.folder.glob('*.log'))) + 1:03}-{name}.log"
+        outcome = run_check(check, root, self.project, log, self.settings.limits.check_seconds, self.should_stop, env)
         payload = {
             "name": check.name,
             "command": check.run,

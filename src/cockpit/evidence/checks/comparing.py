@@ -5,7 +5,6 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
 
 from cockpit.base.messages import tr, trn
 from cockpit.evidence.checks.check_runner import CheckRunner
@@ -14,12 +13,13 @@ from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome, runs_tests
 from cockpit.evidence.checks.test_locations import Locator
 from cockpit.evidence.findings import Finding, merged_to
-from cockpit.evidence.judgement import CheckSummary
+from cockpit.evidence.judgement import CheckStatus, CheckSummary
 from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
 
 MOST_FINDINGS = 10
+_STOPPED_EARLY = re.compile(r"stopping after \d+ failure|errors? during collection|not run due")
 
 
 @dataclass
@@ -27,7 +27,7 @@ class CheckResult:
     """What one check's outcome means for the change."""
 
     check: Check
-    status: Literal["passed", "failed", "known", "skipped", "unavailable"]
+    status: CheckStatus
     outcome: Outcome | None = None
     detail: str = ""
     findings: list[Finding] = field(default_factory=list)
@@ -82,9 +82,8 @@ def as_baseline(check_runner: CheckRunner, check: Check, tree: str, outcome: Out
     misconfigured = outcome.exit_code == 0 and outcome.report in NO_REPORT_TO_READ
     if outcome.ending != "exited" or misconfigured:
         return CheckResult(check, "unavailable", outcome, what_went_wrong(outcome))
-    known = [case.id for case in outcome.having("failed")] or [
-        m.text for m in _messages(check_runner, check, tree, outcome)
-    ]
+    known = [case.id for case in outcome.having("failed")]
+    known = known or [message.text for message in _messages(check_runner, check, tree, outcome)]
     result = CheckResult(check, "known", outcome, tr("it failed before the change"), known=tuple(known))
     if outcome.report == "empty":
         result.notes.append(tr("`{name}` finds no tests yet.", name=check.name))
@@ -99,13 +98,13 @@ class Comparison:
 
     def result_of(self, now: Outcome) -> CheckResult:
         """`now` is an outcome that did not pass."""
-        before = self.before
+        before, unavailable = self.before, CheckResult(self.check, "unavailable", now, what_went_wrong(now))
         if now.ending != "exited":
-            return self._failed(now) if before.ending == "exited" else self._unavailable(now)
+            return self._failed(now) if before.ending == "exited" else unavailable
         if now.report == "empty" and before.report == "empty":
             return self.doubted(now, FindingKind.NO_TESTS, tr("`{name}` finds no tests yet.", name=self.check.name))
         if now.report not in ("read", "not promised"):
-            return self._unavailable(now) if before.report == now.report else self._failed(now)
+            return unavailable if before.report == now.report else self._failed(now)
         if failed := now.having("failed"):
             return self._by_tests(now, failed)
         if before.passed or before.ending != "exited" or before.having("failed") or before.report != now.report:
@@ -155,15 +154,10 @@ class Comparison:
             causes[gist(case.cause)].append(case)
         findings = []
         for group in merged_to(MOST_FINDINGS, causes.values()):
-            place, names = locator.find(group[0], anywhere=True), [case.id for case in group]
-            message = trn(
-                "{names} fails: {cause}",
-                "{names} fail: {cause}",
-                len(group),
-                names=name_list(case.name for case in group),
-                cause=group[0].cause,
-            )
-            finding = self._finding(FindingKind.TEST_FAILED, message, group[0].detail, "\n".join(names))
+            first, names = group[0], name_list(case.name for case in group)
+            message = trn("{names} fails: {cause}", "{names} fail: {cause}", len(group), names=names, cause=first.cause)
+            finding = self._finding(FindingKind.TEST_FAILED, message, first.detail, "\n".join(c.id for c in group))
+            place = locator.find(first, anywhere=True)
             findings.append(finding.model_copy(update={"file": place and place.path, "line": place and place.line}))
         return findings
 
@@ -171,31 +165,27 @@ class Comparison:
         wrong = what_went_wrong(now)
         message = tr("The check `{name}` did not pass: {cause}", name=self.check.name, cause=wrong)
         only_new = "" if self.before.passed else "\n".join(message.text for message in (messages or [])[:30])
-        finding = self._finding(
-            FindingKind.CHECK_FAILED, message, only_new or now.tail, gist(only_new or now.tail) + message
-        )
+        evidence = only_new or now.tail
+        finding = self._finding(FindingKind.CHECK_FAILED, message, evidence, gist(evidence) + message)
         if messages:
             finding = finding.model_copy(update={"file": messages[0].file, "line": messages[0].line})
         return CheckResult(self.check, "failed", now, wrong, [finding])
 
     def _finding(self, kind: FindingKind, message: str, evidence: str, content: str) -> Finding:
+        command = self.check.run.replace("{junit}", "/tmp/junit.xml")
+        by_hand = command if self.check.cwd == "." else f"cd {shlex.quote(self.check.cwd)} && {command}"
         return Finding(
             kind=kind,
             message=message,
             evidence=evidence,
             content=content,
             expected=tr("`{name}` passes, or fails only as it did before the change.", name=self.check.name),
-            suggestion=tr(
-                "Run `{command}` and mend the cause; leave the check as it is.", command=_by_hand(self.check)
-            ),
+            suggestion=tr("Run `{command}` and mend the cause; leave the check as it is.", command=by_hand),
         )
 
     def doubted(self, now: Outcome, kind: FindingKind, message: str) -> CheckResult:
         doubt = self._finding(kind, message, now.tail, message + gist(now.tail))
         return CheckResult(self.check, "known", now, what_went_wrong(now), [doubt])
-
-    def _unavailable(self, now: Outcome) -> CheckResult:
-        return CheckResult(self.check, "unavailable", now, what_went_wrong(now))
 
 
 def known_failures(now: Outcome, before: Outcome) -> dict[str, ReportedTest]:
@@ -221,15 +211,8 @@ def _messages(check_runner: CheckRunner, check: Check, tree: str, outcome: Outco
 def _stopped_early(outcome: Outcome) -> bool:
     """Tests that never ran may fail unseen."""
     nothing_ran = outcome.report == "read" and not outcome.having("passed")
-    return nothing_ran or bool(
-        re.search(r"stopping after \d+ failure|errors? during collection|not run due", outcome.tail)
-    )
+    return nothing_ran or bool(_STOPPED_EARLY.search(outcome.tail))
 
 
 def _cannot_tell(check: Check) -> str:
     return tr("`{name}` failed before the change, and new failures cannot be told from old ones.", name=check.name)
-
-
-def _by_hand(check: Check) -> str:
-    command = check.run.replace("{junit}", "/tmp/junit.xml")
-    return command if check.cwd == "." else f"cd {shlex.quote(check.cwd)} && {command}"

@@ -30,11 +30,8 @@ def read_messages(output: str, files: Collection[str], cwd: str, *, of_tests: bo
     """A test runner's failed tests, or else whatever a tool said about one of `files`."""
     lines = [line for line in output.split("\n") if line.strip() and len(line) < 2000]
     failed = [line.strip() for line in lines if of_tests and _FAILED_TEST.match(line)]
-    if failed:
-        return [
-            Message(None, None, line, gist(line.partition(" - ")[0] if line[0] in "FE" else line)) for line in failed
-        ]
-    return list(_about_files(lines, files, cwd))
+    tests = [Message(None, None, line, gist(line.partition(" - ")[0] if line[0] in "FE" else line)) for line in failed]
+    return tests or list(_about_files(lines, files, cwd))
 
 
 def new_messages(now: list[Message], before: list[Message], renames: Mapping[str, str]) -> list[Message]:

@@ -24,11 +24,8 @@ def lost_in_copy(check: Check, copy: Outcome, real: Outcome) -> list[str]:
 
 def failing_otherwise(copy: Outcome, real: Outcome) -> list[str]:
     """The tests that fail in the checkout, and in the copy of the same tree for another reason or not at all."""
-    return [
-        case.id
-        for case in real.having("failed")
-        if case.id not in copy.by_id or _how(case) != _how(copy.by_id[case.id])
-    ]
+    in_copy = {case.id: _how(case) for case in copy.having("failed")}
+    return [case.id for case in real.having("failed") if in_copy.get(case.id) != _how(case)]
 
 
 def why_unfaithful(check: Check, names: list[str], copy: Outcome, left_out: list[str]) -> str:
@@ -83,4 +80,4 @@ def _lost_since(origin: CheckRunner, check: Check, tree: str, outcome: Outcome) 
 
 
 def _how(case: ReportedTest) -> object:
-    return case.status, gist(case.cause), _SOURCE_LINE.findall(case.detail)
+    return gist(case.cause), _SOURCE_LINE.findall(case.detail)

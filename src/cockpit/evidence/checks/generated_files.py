@@ -28,22 +28,20 @@ class Disturbance:
     """Somebody other than the checks changed files."""
 
 
-def generated(check_runner: CheckRunner) -> Set[str]:
-    """Paths that git sees. Caches count whoever ran the tool, since an agent runs the tests too."""
-    return _Generated(check_runner)
+class GeneratedFiles(Set[str]):
+    """Paths that git sees. Caches count whoever ran the tool, since an agent runs the tests too.
 
-
-class _Generated(Set[str]):
-    """Finding the untracked caches takes a walk through the checkout, so it waits until one is asked about."""
+    Finding the untracked caches takes a walk through the checkout, so it waits until one is asked about.
+    """
 
     _from_iterable = set
 
     def __init__(self, check_runner: CheckRunner) -> None:
         self._git, root, learnt = check_runner.git, check_runner.project.root, check_runner.cache.observed.generated
-        self._standing = {path for path, content in learnt.items() if content in (None, fingerprint(root / path))}
+        self._known = {path for path, content in learnt.items() if content in (None, fingerprint(root / path))}
 
     def __contains__(self, path: object) -> bool:
-        return path in self._standing or (isinstance(path, str) and is_cache(path) and path in self._all)
+        return path in self._known or (isinstance(path, str) and is_cache(path) and path in self._all)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._all)
@@ -54,13 +52,13 @@ class _Generated(Set[str]):
     @cached_property
     def _all(self) -> set[str]:
         untracked = self._git.fields("ls-files", "-z", "--others", "--exclude-standard")
-        return self._standing | set(filter(is_cache, untracked))
+        return self._known | set(filter(is_cache, untracked))
 
 
 @contextmanager
 def tidying(check_runner: CheckRunner, ran: Sequence[Check], *, puts_back: bool) -> Iterator[Disturbance]:
     """Learn what the checks in `ran` write in the checkout. With `puts_back`, undo what they alone rewrote."""
-    before, ignored, standing = check_runner.trees.snapshot(), check_runner.ignored.files, generated(check_runner)
+    before, ignored, known = check_runner.trees.snapshot(), check_runner.ignored.files, GeneratedFiles(check_runner)
     disturbance, finished = Disturbance(), False
     try:
         yield disturbance
@@ -70,23 +68,18 @@ def tidying(check_runner: CheckRunner, ran: Sequence[Check], *, puts_back: bool)
             created = check_runner.ignored.files.keys() - ignored.keys()
             check_runner.cache.learn(generated_ignored=check_runner.cache.observed.generated_ignored | created)
             after = check_runner.trees.snapshot()
-            files = [
-                file
-                for file in Change(check_runner.git, before, after).files
-                if not check_runner.is_bookkeeping(file.path)
-            ]
-            usual = [file for file in files if ran and (_is_expected(check_runner, file, ran) or file.path in standing)]
+            changed = Change(check_runner.git, before, after).files
+            files = [file for file in changed if not check_runner.is_bookkeeping(file.path)]
+            usual = [file for file in files if ran and (_is_expected(check_runner, file, ran) or file.path in known)]
             unusual = [file for file in files if file not in usual]
             # The person may be editing meanwhile. What the checks also do in a copy is not the person's.
             repeated = _repeated(check_runner, before, ran, unusual) if ran and unusual and finished else []
             _learn(check_runner, usual + [file for file in repeated if file.old is None])
             if rewritten := [path for file in repeated if file.old for path in file.paths]:
                 disturbance.notes += (_put_back if puts_back else _leave)(check_runner, before, after, rewritten)
-            if edited := [file.path for file in unusual if file not in repeated]:
+            if edited := name_list(file.path for file in unusual if file not in repeated):
                 disturbance.edited = True
-                disturbance.notes.append(
-                    tr("Changed while the checks ran, and not judged: {files}", files=name_list(edited))
-                )
+                disturbance.notes.append(tr("Changed while the checks ran, and not judged: {files}", files=edited))
 
 
 def _is_expected(check_runner: CheckRunner, file: FileChange, ran: Sequence[Check]) -> bool:
@@ -102,9 +95,8 @@ def _learn(check_runner: CheckRunner, output: list[FileChange]) -> None:
         may_be_work = is_understood(path) or check_runner.kinds.of(path) is not FileKind.SOURCE
         return fingerprint(check_runner.project.root / path) if may_be_work and not is_cache(path) else None
 
-    check_runner.cache.learn(
-        generated=check_runner.cache.observed.generated | {file.path: content(file.path) for file in output}
-    )
+    cache = check_runner.cache
+    cache.learn(generated=cache.observed.generated | {file.path: content(file.path) for file in output})
 
 
 def _put_back(check_runner: CheckRunner, before: str, after: str, paths: list[str]) -> list[str]:
@@ -118,15 +110,13 @@ def _leave(check_runner: CheckRunner, before: str, after: str, paths: list[str])
     return [note, Replacement(kind="files", files=tuple(paths), saved=saved.revision).lines[-1]]
 
 
-def _repeated(
-    check_runner: CheckRunner, tree: str, checks: Sequence[Check], files: list[FileChange]
-) -> list[FileChange]:
+def _repeated(check_runner: CheckRunner, tree: str, ran: Sequence[Check], files: list[FileChange]) -> list[FileChange]:
     """Those that the checks leave in a copy just as they are on disk, or that they write anew each time."""
     check_runner.on_progress(tr("finding out what the checks write"))
-    first = _written_in_copy(check_runner, tree, checks, files)
+    first = _written_in_copy(check_runner, tree, ran, files)
     same = {path for path, content in first.items() if content == _content(check_runner.project.root / path)}
     unlike = [file for file in files if file.old and file.path in first.keys() - same]
-    second = _written_in_copy(check_runner, tree, checks, unlike) if unlike else {}
+    second = _written_in_copy(check_runner, tree, ran, unlike) if unlike else {}
     varying = {path for path, content in second.items() if content != first[path]}
     return [file for file in files if file.path in same | varying or (file.path in first and not file.old)]
 

@@ -22,11 +22,9 @@ class IgnoredFiles:
         self.caches = list(filter(is_cache, paths))
         listed = with_whole_environments(root, (path for path in paths if not is_cache(path)))
         self.dependencies = [path for path in listed if is_dependency(root, path)]
-        self.cargo_output = [path for path in listed if is_cargo_output(root, path)]
-        taken = {*self.dependencies, *self.cargo_output}
-        self.others = [path for path in listed if path not in taken]
-        self.files = {file: status for path in self.others for file, status in self._files_in(path)}
-        """Every file of `others` with its status, up to a limit for each folder."""
+        others = (path for path in listed if not (is_dependency(root, path) or is_cargo_output(root, path)))
+        self.files = {file: status for path in others for file, status in self._files_in(path)}
+        """The other files, each with its status, up to a limit for each folder."""
 
     def installed(self) -> dict[str, int]:
         """Times that move when a package is installed or removed."""

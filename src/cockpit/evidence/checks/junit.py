@@ -42,7 +42,7 @@ class ReportedTest(Record):
 
 def read_report(files: Sequence[Path], root: Path) -> tuple[ReportedTest, ...]:
     """The tests of one run. `root` is taken out of names, so that they are the same in any copy of the project."""
-    cases = [case for file in files for case in _cases(_parse(file, root), ())]
+    cases = [case for file in files for case in _cases(_parse(file, root))]
     # Failures first: among namesakes, the numbers then do not depend on the order in which they ran.
     cases.sort(key=lambda case: _ORDER.index(case.status))
     seen: Counter[str] = Counter()
@@ -65,8 +65,8 @@ def _parse(file: Path, root: Path) -> ElementTree.Element:
     return document
 
 
-def _cases(top: ElementTree.Element, outer: tuple[str, ...]) -> Iterator[ReportedTest]:
-    pending = [(top, outer)]
+def _cases(top: ElementTree.Element) -> Iterator[ReportedTest]:
+    pending: list[tuple[ElementTree.Element, tuple[str, ...]]] = [(top, ())]
     while pending:
         element, suites = pending.pop()
         if _tag(element) == "testcase":

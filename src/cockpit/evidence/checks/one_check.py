@@ -5,7 +5,7 @@ import re
 import shlex
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -86,19 +86,18 @@ def runs_tests(check: Check) -> bool:
 def run_check(
     check: Check,
     root: Path,
-    *,
     project: Project,
     log: Path,
     timeout: float,
     should_stop: Callable[[], bool],
-    env: Mapping[str, str] | None = None,
+    env: Mapping[str, str],
 ) -> Outcome:
     """`root` is the checkout, or a copy of it."""
     cwd, output = root / check.cwd, _BoundedOutput()
+    variables = {name: value for each in all_languages() for name, value in each.check_environment().items()}
     with tempfile.TemporaryDirectory(prefix="cockpit-report-") as scratch:
         slot = Path(scratch, "junit.xml")
-        report = partial(_report_files, cwd, check.report or str(slot))
-        before = {file: file.stat().st_mtime_ns for file in report()}
+        before = _report_times(cwd, check.report or str(slot))
         not_before = Path(scratch).stat().st_mtime_ns - _CLOCK_SLACK_NS
         try:
             finished = supervise(
@@ -107,7 +106,7 @@ def run_check(
                 cwd=cwd,
                 timeout=timeout,
                 on_stdout=output.add,
-                env={**_environment(), **(env or {})},
+                env={"NO_COLOR": "1", **variables, **env},
                 should_stop=should_stop,
             )
         except OSError as error:
@@ -116,7 +115,8 @@ def run_check(
         write_atomic(log, f"$ {mask(check.run)}\n{text}")
         if finished.ending == "stopped":
             raise Stopped
-        state, cases, trouble = _collect(check, report, root, before, not_before)
+        after = _report_times(cwd, check.report or str(slot))
+        state, cases, trouble = _collect(check, root, before, after, not_before)
     no_start = None if cases or finished.ending == "timeout" else _why_no_start(finished.exit_code, text)
     return Outcome(
         ending="no start" if no_start else finished.ending,
@@ -130,13 +130,8 @@ def run_check(
     )
 
 
-def _environment() -> dict[str, str]:
-    variables = {name: value for each in all_languages() for name, value in each.check_environment().items()}
-    return {"NO_COLOR": "1", **variables}
-
-
-def _report_files(folder: Path, name: str) -> list[Path]:
-    """`name` is that of a file or a folder, or a pattern with `*`."""
+def _report_times(folder: Path, name: str) -> dict[Path, int]:
+    """When each file of a report was written. `name` is that of a file or a folder, or a pattern with `*`."""
     report = folder / name
     found: Iterable[Path]
     if "*" in name and not Path(name).is_absolute():
@@ -144,15 +139,14 @@ def _report_files(folder: Path, name: str) -> list[Path]:
         found = folder.glob("/".join(part if part == "**" else re.sub(r"\*+", "*", part) for part in name.split("/")))
     else:
         found = report.rglob("*.xml") if report.is_dir() else [report]
-    return sorted(filter(Path.is_file, found))
+    return {file: file.stat().st_mtime_ns for file in sorted(filter(Path.is_file, found))}
 
 
 def _collect(
-    check: Check, report: Callable[[], list[Path]], root: Path, before: Mapping[Path, int], not_before: int
+    check: Check, root: Path, before: Mapping[Path, int], times: Mapping[Path, int], not_before: int
 ) -> tuple[ReportState, tuple[ReportedTest, ...], str]:
     if not promises_report(check):
         return "not promised", (), ""
-    times = {file: file.stat().st_mtime_ns for file in report()}
     fresh = [file for file, time in times.items() if time != before.get(file) and time >= not_before]
     if not times:
         return "missing", (), tr("it left no test report")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathspec import GitIgnoreSpec
 
 from cockpit.base.messages import tr
+from cockpit.evidence.checks import fidelity
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.comparing import (
     CheckResult,
@@ -15,13 +16,6 @@ from cockpit.evidence.checks.comparing import (
     known_failures,
     name_list,
     what_went_wrong,
-)
-from cockpit.evidence.checks.fidelity import (
-    compare_with_origin,
-    failing_otherwise,
-    lost_in_copy,
-    why_unfaithful,
-    why_unjudged,
 )
 from cockpit.evidence.checks.generated_files import tidying
 from cockpit.evidence.checks.junit import ReportedTest
@@ -54,7 +48,7 @@ class CheckRound:
             for check in self._cheapest_first():
                 remembered = check_runner.remembered_pass(check, tree)
                 outcome = remembered or self._run(check)
-                compare_with_origin(check_runner, check, tree, outcome)
+                fidelity.compare_with_origin(check_runner, check, tree, outcome)
                 self._add(self._unjudged(check, outcome) or as_baseline(check_runner, check, tree, outcome), remembered)
 
     def run(self, *, everything: bool, commands: Sequence[str] = ()) -> None:
@@ -65,29 +59,25 @@ class CheckRound:
                     continue
                 remembered = self.check_runner.remembered_pass(check, self.change.tree)
                 if self._private and not remembered:
-                    self._add(self._judge_privately(check), None)
+                    self._add(self._judge_privately(check))
                 else:
                     self._add(self._judge(check, remembered or self._run(check)), remembered)
             for command in () if self._has_failed() else commands:
-                self._add(self._criterion(criterion_check(command)), None)
+                self._add(self._criterion(criterion_check(command)))
 
     @property
     def judgement(self) -> Judgement:
-        reasons = [
+        reasons = "\n".join(
             tr("The check `{name}` is unavailable: {cause}", name=result.check.name, cause=result.detail)
             for result in self.results
             if result.status == "unavailable"
-        ]
-        checks = [result.summary for result in self.results]
-        return Judgement(
-            findings=self.findings, checks=checks, notes=self.notes, unavailable="\n".join(reasons) or None
         )
+        checks = [result.summary for result in self.results]
+        return Judgement(findings=self.findings, checks=checks, notes=self.notes, unavailable=reasons or None)
 
     def baseline_of(self, check: Check) -> Outcome:
-        base = self.change.base
-        return self.check_runner.remembered_baseline(check, base) or self.check_runner.in_copy(
-            check, base, tr("before the change")
-        )
+        remembered = self.check_runner.remembered_baseline(check, self.change.base)
+        return remembered or self.check_runner.in_copy(check, self.change.base, tr("before the change"))
 
     @contextmanager
     def _in_checkout(self) -> Iterator[None]:
@@ -104,16 +94,15 @@ class CheckRound:
             if result.status == "skipped" and not self._has_failed():
                 check_runner.carry_over(result.check, change.base, change.tree)
 
-    def _add(self, result: CheckResult, remembered: Outcome | None) -> None:
+    def _add(self, result: CheckResult, remembered: Outcome | None = None) -> None:
         result.reused = remembered is not None
         self.results.append(result)
         self.findings += result.findings
         self.notes += result.notes
         check = result.check
         if runs_tests(check) and not promises_report(check) and result.status != "unavailable":
-            self.notes.append(
-                tr("`{name}` gives no test report, so the evidence is weaker: its exit code alone.", name=check.name)
-            )
+            note = tr("`{name}` gives no test report, so the evidence is weaker: its exit code alone.", name=check.name)
+            self.notes.append(note)
 
     def _run(self, check: Check) -> Outcome:
         if check not in self._ran:
@@ -126,26 +115,24 @@ class CheckRound:
         if copied.rewrote:
             self.notes.append(tr("`{name}` rewrites {files}.", name=check.name, files=name_list(copied.rewrote)))
         # Without what was left out a test may have been skipped. A formatter would rewrite the person's files.
-        is_complete = copied.passed and not (
-            check_runner.left_out and (copied.report != "read" or copied.having("skipped"))
-        )
-        if is_complete or (copied.rewrote and not runs_tests(check)):
+        may_have_skipped = check_runner.left_out and (copied.report != "read" or copied.having("skipped"))
+        if (copied.passed and not may_have_skipped) or (copied.rewrote and not runs_tests(check)):
             return self._judge(check, copied)
         for build in (each for each in check_runner.builds_before(check) if each not in self._ran):
             self._run(build)
         outcome = self._run(check)
         result = self._judge(check, outcome, copied)
-        if lost := lost_in_copy(check, copied, outcome):
+        if lost := fidelity.lost_in_copy(check, copied, outcome):
             again = check_runner.in_copy(check, tree, tr("once more in the copy"), reuse=False)
-            if still := [name for name in lost_in_copy(check, again, outcome) if name in lost]:
+            if still := [name for name in fidelity.lost_in_copy(check, again, outcome) if name in lost]:
                 check_runner.unfaithful.add(check.name)
-                result.notes.append(why_unfaithful(check, still, again, check_runner.left_out))
+                result.notes.append(fidelity.why_unfaithful(check, still, again, check_runner.left_out))
             else:
                 self._name_flaky(result, copied, outcome, self.baseline_of(check))
         return result
 
     def _unjudged(self, check: Check, outcome: Outcome) -> CheckResult | None:
-        why = why_unjudged(self.check_runner, check, outcome)
+        why = fidelity.why_unjudged(self.check_runner, check, outcome)
         return CheckResult(check, "unavailable", outcome, why) if why else None
 
     def _judge(self, check: Check, outcome: Outcome, copied: Outcome | None = None) -> CheckResult:
@@ -162,7 +149,7 @@ class CheckRound:
         first = comparison.result_of(outcome)
         if first.status == "known" and outcome.having("failed") and before.code_from != "checkout":
             return self._unless_the_copy_differs(first, comparison, outcome)
-        if copied and _new_failures(outcome, before) and not failing_otherwise(copied, outcome):
+        if copied and _new_failures(outcome, before) and not fidelity.failing_otherwise(copied, outcome):
             return first  # it has failed twice already
         named_tests = outcome.having("failed") or outcome.report == "not promised"
         if first.status != "failed" or outcome.ending != "exited" or not runs_tests(check) or not named_tests:
@@ -171,7 +158,8 @@ class CheckRound:
         if _left_unanswered(outcome, again, before):
             return first
         second = CheckResult(check, "passed", again) if again.passed else comparison.result_of(again)
-        if second.status == "failed" and again.having("failed") and not _fails_twice(outcome, again, before):
+        fails_twice = any(outcome.status_of(case) != "passed" for case in _new_failures(again, before))
+        if second.status == "failed" and again.having("failed") and not fails_twice:
             second = CheckResult(check, "known", again, tr("only flaky tests failed"))
         return self._name_flaky(second, outcome, again, before)
 
@@ -179,20 +167,15 @@ class CheckRound:
         """The old code ran in a copy. Its failures are the checkout's only if the new code fails alike in both."""
         check_runner, check = self.check_runner, known.check
         copied = check_runner.in_copy(check, self.change.tree, tr("new tests on new code, as a control"))
-        if differing := failing_otherwise(copied, outcome):
+        if differing := fidelity.failing_otherwise(copied, outcome):
             check_runner.unfaithful.add(check.name)
-            return comparison.doubted(
-                outcome, FindingKind.INCONCLUSIVE, why_unfaithful(check, differing, copied, check_runner.left_out)
-            )
+            why = fidelity.why_unfaithful(check, differing, copied, check_runner.left_out)
+            return comparison.doubted(outcome, FindingKind.INCONCLUSIVE, why)
         return known
 
     def _name_flaky(self, result: CheckResult, first: Outcome, second: Outcome, before: Outcome) -> CheckResult:
-        flaky = [
-            case
-            for one, other in ((first, second), (second, first))
-            for case in one.having("failed")
-            if other.status_of(case) == "passed"
-        ]
+        flaky = [case for case in first.having("failed") if second.status_of(case) == "passed"]
+        flaky += [case for case in second.having("failed") if first.status_of(case) == "passed"]
         names = [case.id for case in flaky] or ([result.check.name] if second.passed else [])
         if names:
             result.flaky = tuple(names)
@@ -234,7 +217,8 @@ class CheckRound:
             return tr("an earlier check failed")
         if check.when == "final":
             return tr("it runs after the last story")
-        return None if is_due(check, self.change) else tr("none of its paths changed")
+        is_due = not check.paths or any(GitIgnoreSpec.from_lines(check.paths).match_files(self.change.paths))
+        return None if is_due else tr("none of its paths changed")
 
     def _cheapest_first(self) -> list[Check]:
         """A build keeps its place ahead of the checks listed after it, which may use what it makes."""
@@ -247,16 +231,8 @@ class CheckRound:
         return sorted(self.check_runner.settings.checks, key=lambda check: int(costs[check.name]))
 
 
-def is_due(check: Check, change: Change) -> bool:
-    return not check.paths or any(GitIgnoreSpec.from_lines(check.paths).match_files(change.paths))
-
-
 def criterion_check(command: str) -> Check:
     return Check(name=command, run=command, layer="process")
-
-
-def _fails_twice(first: Outcome, second: Outcome, before: Outcome) -> bool:
-    return any(first.status_of(case) != "passed" for case in _new_failures(second, before))
 
 
 def _left_unanswered(first: Outcome, second: Outcome, before: Outcome) -> bool:

@@ -13,7 +13,7 @@ from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.file_kinds import FileKinds
 from cockpit.git.gateway import Git
 from cockpit.languages import all_languages, is_understood, read_source
-from cockpit.languages.common.source_file import Declaration, SourceFile
+from cockpit.languages.common.source_file import Declaration, SourceFile, whole_word
 
 _MOST_SEARCHED = 40
 
@@ -106,5 +106,5 @@ class Locator:
 
 def _owner_fits(owner: str, case: ReportedTest) -> int:
     """How late in the test's id the owner is named. Having no owner fits better than having another."""
-    named = [match.end() for match in re.finditer(rf"(?<!\w){re.escape(owner)}(?!\w)", case.id)] if owner else [0]
+    named = [match.end() for match in re.finditer(whole_word(owner), case.id)] if owner else [0]
     return max(named, default=-1)

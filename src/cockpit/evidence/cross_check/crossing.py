@@ -3,7 +3,7 @@
 import re
 
 from cockpit.base.messages import tr
-from cockpit.evidence.checks.comparing import CheckResult, name_list
+from cockpit.evidence.checks.comparing import name_list
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.rounds import criterion_check
 from cockpit.evidence.cross_check.lost_tests import lost_tests
@@ -18,6 +18,7 @@ from cockpit.evidence.findings import Finding
 from cockpit.evidence.inspection.problems import findings_of
 from cockpit.evidence.judgement import CrossCheck, Judgement
 from cockpit.project.finding_kinds import FindingKind, Severity
+from cockpit.project.settings import Check
 
 _ABOUT_TESTS = re.compile(r"(?i)\b(?:test|spec\b|specs\b|cover|flak|fixture|regression|CI\b)|测试|用例|覆盖")
 _ROUTINE_CRITERION = re.compile(
@@ -34,14 +35,16 @@ class _CrossChecker:
     def __init__(self, examination: Examination) -> None:
         self.examination, self.terms = examination, examination.terms
         self.findings: list[Finding] = []
-        ran = [(s, s.outcome) for s in examination.checks.results if s.outcome and runs_tests(s.check)]
+        ran = [(each, each.outcome) for each in examination.checks.results if each.outcome and runs_tests(each.check)]
         self._is_covered = bool(ran)
         # A check that failed gets here by a waiver, and then only its report is of use.
-        self._ran = [(s, now) for s, now in ran if s.status != "failed" or now.report == "read"]
+        self._ran = [(each.check, now) for each, now in ran if each.status != "failed" or now.report == "read"]
         self.sides = Sides(examination.check_runner, examination.change, (c for _, now in self._ran for c in now.cases))
+        self._kinds = set(map(self.sides.kinds.of, self.sides.files))
 
     def run(self) -> Judgement:
-        halves = [self._old_tests(result, now) for result, now in self._ran if self._could_affect_tests()]
+        could_affect_tests = self.sides.holders or self._kinds - {FileKind.DOCS, FileKind.SOURCE} or self.sides.code
+        halves = [self._old_tests(check, now) for check, now in self._ran if could_affect_tests]
         if halves and all(self._nothing_left_out(half) for half in halves) and self._new_tests_ran():
             self.examination.supersede(self._found(FindingKind.TESTS_DESELECTED))
         proving = self._prove(halves)
@@ -60,13 +63,9 @@ class _CrossChecker:
         """By any source so far, this one included."""
         return [finding for finding in self.examination.findings(self.findings) if finding.kind in kinds]
 
-    def _could_affect_tests(self) -> bool:
-        kinds = {self.sides.check_runner.kinds.of(path) for path in self.sides.files}
-        return bool(self.sides.holders or self.sides.code or kinds - {FileKind.DOCS, FileKind.SOURCE})
-
-    def _old_tests(self, result: CheckResult, now: Outcome) -> OldTests:
-        before = self.examination.checks.baseline_of(result.check)
-        half = OldTests(self.sides, result.check, before, now)
+    def _old_tests(self, check: Check, now: Outcome) -> OldTests:
+        before = self.examination.checks.baseline_of(check)
+        half = OldTests(self.sides, check, before, now)
         half.run()
         # Where a skip or a setting hid a failure, the finding of that failure shows the edit too.
         spans = [place for case in half.broken if (place := self.sides.new.find(case))]
@@ -78,17 +77,16 @@ class _CrossChecker:
         self.findings += half.findings
         self.findings += [each for each in lost if not (each.kind is FindingKind.TEST_SKIPPED and each.file in marked)]
         if before.output.strip() and not now.output.strip() and now.report == "not promised" and before.passed:
-            self.findings.append(_fell_silent(result, before))
+            self.findings.append(_fell_silent(check, before))
         return half
 
     def _weakened_or_unrun_tests(self) -> list[Finding]:
         """No run fails for these. A file that a finding already points to needs no second one."""
         sides = self.sides
         shown = {each.file for each in self.examination.findings(self.findings) if each.kind.traits.blames_a_test}
-        files = [file for file in sides.change.files if sides.check_runner.kinds.of(file.path) is FileKind.TEST]
-        signs = list(
-            weakened_assertions((sides.old.source((f.old or f).path), sides.new.source(f.path)) for f in files)
-        )
+        files = [file for file in sides.change.files if sides.kinds.of(file.path) is FileKind.TEST]
+        versions = ((sides.old.source(file.paths[0]), sides.new.source(file.path)) for file in files)
+        signs = list(weakened_assertions(versions))
         reports = [now.cases for _, now in self._ran if now.report == "read"]
         is_explained = self._found(FindingKind.TESTS_DESELECTED, FindingKind.NO_PROOF)
         if len(reports) == sum(map(runs_tests, sides.check_runner.settings.checks)) and not is_explained:
@@ -119,11 +117,10 @@ class _CrossChecker:
         if not proving:
             unsure = [finding for proof in proofs for finding in proof.findings]
             files = name_list(sides.code)
-            why = (
-                tr("No test proves the change to {files}: none passes with it and fails without it.", files=files)
-                if self._is_covered
-                else tr("No check that runs tests covers the change to {files}.", files=files)
-            )
+            if self._is_covered:
+                why = tr("No test proves the change to {files}: none passes with it and fails without it.", files=files)
+            else:
+                why = tr("No check that runs tests covers the change to {files}.", files=files)
             if not unsure:
                 self.findings.append(self._no_proof(why))
             elif not self._found(FindingKind.INCONCLUSIVE):
@@ -140,8 +137,7 @@ class _CrossChecker:
         return []
 
     def _only_tests_changed(self) -> bool:
-        kinds = {self.sides.check_runner.kinds.of(path) for path in self.sides.files}
-        about = _ROUTINE_CRITERION.sub("", self.terms.about)
+        kinds, about = self._kinds, _ROUTINE_CRITERION.sub("", self.terms.about)
         return FileKind.TEST in kinds and FileKind.DOCS not in kinds and bool(about) and not _ABOUT_TESTS.search(about)
 
     def _no_proof(self, message: str) -> Finding:
@@ -158,14 +154,12 @@ class _CrossChecker:
         )
 
 
-def _fell_silent(result: CheckResult, before: Outcome) -> Finding:
+def _fell_silent(check: Check, before: Outcome) -> Finding:
     return Finding(
         kind=FindingKind.TESTS_LOST,
-        message=tr(
-            "`{name}` now passes without printing anything; its tests may not have run.", name=result.check.name
-        ),
+        message=tr("`{name}` now passes without printing anything; its tests may not have run.", name=check.name),
         evidence=before.tail,
-        content=result.check.run,
+        content=check.run,
         expected=tr("Every test that ran before still runs, under its own name or another."),
         suggestion=tr("Look for whatever ends the runner early."),
     )

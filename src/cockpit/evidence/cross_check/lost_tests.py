@@ -12,7 +12,7 @@ from cockpit.evidence.checks.test_locations import TestLocation, function_of
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.findings import Finding
 from cockpit.languages import language_of, read_source
-from cockpit.languages.common.source_file import blank
+from cockpit.languages.common.source_file import blank, whole_word, words_in
 from cockpit.project.finding_kinds import FindingKind
 
 _SHARE_KEPT = 0.7
@@ -34,11 +34,9 @@ def _without_successor(sides: Sides, gone: list[ReportedTest], before: Outcome, 
     staying = {(_suite(case), function_of(case)) for case in running}
     spare = Counter(map(function_of, arrived))
     arrived_names = set(spare)
-    places = {sides.new.find(case) for case in arrived} | {
-        p for c in running if sides.may_be_in_change(c) and sides.was_written(p := sides.new.find(c))
-    }
-    successors = [_words(place) for place in places if place]
-    newcomers = [_words(place) for place in {sides.new.find(case) for case in arrived} if place]
+    written = filter(sides.was_written, map(sides.new.find, filter(sides.may_be_in_change, running)))
+    newcomers = [_words(place) for place in set(map(sides.new.find, arrived)) if place]
+    successors = newcomers + [_words(place) for place in set(written) if place]
     computed = [case for case in arrived if not ((place := sides.new.find(case)) and place.lines)]
     for case in [case for case in gone if not _has_its_own_test(case, sides.old.find(case), newcomers)]:
         name, place = function_of(case), sides.old.find(case)
@@ -47,10 +45,8 @@ def _without_successor(sides: Sides, gone: list[ReportedTest], before: Outcome, 
         spare[name] -= 1
         if (_suite(case), name) in staying:  # one of its parameters went, or has another name
             lives_on = spare[name] >= 0 or _parameters_moved(case, arrived)
-        elif (
-            place and not place.lines and language_of(place.path).inherits_tests
-        ):  # inherited, so its classes share one test
-            lives_on = name in arrived_names
+        elif place and not place.lines and language_of(place.path).inherits_tests:
+            lives_on = name in arrived_names  # inherited, so its classes share one test
         elif told is None:
             lives_on = spare[name] >= 0 or (bool(sides.holders) and _retitled(case, computed, gone))
         else:
@@ -64,7 +60,7 @@ def _has_its_own_test(case: ReportedTest, place: TestLocation | None, successors
     if place is None or not case.name.endswith("]"):
         return False
     said = _words(place)
-    values = said.intersection(re.findall(r"\w+", case.name.removeprefix(function_of(case))))
+    values = said & words_in(case.name.removeprefix(function_of(case)))
     calls = said.intersection(re.findall(r"(\w+)\(", place.text))
     return bool(values and calls) and any(values | calls <= words for words in successors)
 
@@ -89,8 +85,7 @@ def _words(place: TestLocation) -> set[str]:
     """What a test says, apart from its name, its comments and the words that every test has."""
     test = read_source(place.path, place.text)
     prose = [span for span in test.spans if span.is_comment or place.text.startswith('"""', span.start)]
-    words = re.findall(r"\w+", re.sub(rf"(?<!\w){re.escape(place.name)}(?!\w)", "", blank(place.text, prose), count=1))
-    return {word for word in words if not re.fullmatch(test.assertions.boilerplate, word)}
+    return test.telling_words(re.sub(whole_word(place.name), "", blank(place.text, prose), count=1))
 
 
 def _findings(sides: Sides, cases: list[ReportedTest], kind: FindingKind) -> Iterator[Finding]:

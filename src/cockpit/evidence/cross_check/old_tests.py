@@ -62,31 +62,24 @@ class OldTests:
             self._by_exit_code(outcome)
         else:
             self._by_tests(outcome)
-        if (
-            not self.findings
-            and self._may_be_the_new_tests(outcome)
-            and not check_runner.ran_own_code(self.check, tree, outcome)
-        ):
+        may_be_the_new_tests = outcome.by_id.keys() == self.now.by_id.keys() != self.before.by_id.keys()
+        if may_be_the_new_tests and not self.findings and not check_runner.ran_own_code(self.check, tree, outcome):
             self.findings.append(inconclusive(self.check, tr("it ran the checkout's tests, not the old ones")))
 
     def _with_no_baseline(self) -> None:
         """Nobody knows which of the old tests passed, so an edit to them is safe only if they all pass now."""
-        if self.sides.cuts_into_tests and not (outcome := self._outcome()).passed:
-            why = tr(
-                "the old tests were edited, and gave no result before: {cause}", cause=what_went_wrong(self.before)
-            )
+        was_cut = any(self.sides.files[path].removed_lines for path in self.sides.tests_of_kind(FileKind.TEST))
+        if was_cut and not (outcome := self._outcome()).passed:
+            cause = what_went_wrong(self.before)
+            why = tr("the old tests were edited, and gave no result before: {cause}", cause=cause)
             self.findings.append(inconclusive(self.check, why, outcome.tail))
 
     def _outcome(self, *, reuse: bool = True) -> Outcome:
-        return self.sides.check_runner.in_copy(
-            self.check, self.sides.old_tests_tree, tr("old tests on new code"), reuse=reuse
-        )
+        tree = self.sides.old_tests_tree
+        return self.sides.check_runner.in_copy(self.check, tree, tr("old tests on new code"), reuse=reuse)
 
     def _control(self) -> Outcome:
         return self.sides.check_runner.in_copy(self.check, self.sides.change.base, tr("before the change"))
-
-    def _may_be_the_new_tests(self, outcome: Outcome) -> bool:
-        return outcome.by_id.keys() == self.now.by_id.keys() != self.before.by_id.keys()
 
     def _by_exit_code(self, outcome: Outcome) -> None:
         def fails(result: Outcome) -> bool:
@@ -119,7 +112,7 @@ class OldTests:
         self.copy_works = bool(control.having("passed"))
         unfit = [case for case in failing if control.status_of(case) != "passed"]
         if unfit:
-            setup = self._of_kind(FileKind.RUNNER_SETUP, FileKind.TEST_DATA)
+            setup = self.sides.tests_of_kind(FileKind.RUNNER_SETUP, FileKind.TEST_DATA)
             why = tr("these tests pass only in the checkout: {names}", names=name_list(case.id for case in unfit))
             if setup or not self.copy_works or any(self.sides.was_edited(self.sides.old.find(c)) for c in unfit):
                 self.findings.append(inconclusive(self.check, why, control.tail))
@@ -155,14 +148,11 @@ class OldTests:
         own = [place.path] if place and place.path in self.sides.files else []
         if own and self.sides.was_edited(place):
             return own
-        data = self._of_kind(FileKind.TEST_DATA)
+        data = self.sides.tests_of_kind(FileKind.TEST_DATA)
         named = [path for path in data if place and path.rpartition("/")[2] in place.text]
-        tests_and_data = set(self._of_kind(FileKind.TEST, FileKind.TEST_DATA))
+        tests_and_data = set(self.sides.tests_of_kind(FileKind.TEST, FileKind.TEST_DATA))
         setup = [path for path in self.sides.tests if path not in tests_and_data]
         return named or [*setup, *own, *data] or self.sides.holders or self.sides.source
-
-    def _of_kind(self, *kinds: FileKind) -> list[str]:
-        return [path for path in self.sides.tests if self.sides.check_runner.kinds.of(path) in kinds]
 
     def _broken(self, paths: list[str], cases: list[ReportedTest], outcome: Outcome) -> Finding:
         cause, detail = _failure(cases[0], outcome)

@@ -54,12 +54,10 @@ class Proof:
             outcome = check_runner.in_copy(self.check, tree, tr("new tests on old code"), omit=omit)
         proving = self._proving(outcome)
         if not proving:
-            if self.sides.holders and not check_runner.ran_own_code(
-                self.check, tree, outcome, self.now if omit else None
-            ):
-                self.findings.append(
-                    inconclusive(self.check, tr("it ran code from outside the copy that it was given"))
-                )
+            whole = self.now if omit else None
+            if self.sides.holders and not check_runner.ran_own_code(self.check, tree, outcome, whole):
+                why = tr("it ran code from outside the copy that it was given")
+                self.findings.append(inconclusive(self.check, why))
             return
         is_sound = self.copy_works and not all(self._may_be_circumstance(name, outcome) for name in proving)
         is_sound &= not (check_runner.left_out or self.check.name in check_runner.unfaithful)
@@ -83,21 +81,17 @@ class Proof:
             return [self.check.name] if fails and self._any_file_tries_it() else []
         failed = without.having("failed")
         # Runners report a file that did not load under various names, but never that of a test that runs now.
-        stand_ins = [case for case in failed if case.is_whole_file or not self.now.status_of(case)]
-        unloaded = bool(stand_ins) or not (failed or without.passed)
+        unloaded = any(case.is_whole_file or not self.now.status_of(case) for case in failed)
         passing = self.now.having("passed")
         absent = [case for case in passing if not without.status_of(case) and not case.is_whole_file]
         failing = [case for case in passing if without.status_of(case) == "failed"]
-        if unloaded:
-            missing = [case for case in absent if self._is_new_or_changed(case)] or self._changed_unseen(
-                absent, without
-            )
+        if unloaded or not (failed or without.passed):
+            missing = list(filter(self._is_new_or_changed, absent)) or self._changed_unseen(absent, without)
         else:
-            missing = [case for case in absent if self._lives_in_new_source(case)]
+            missing = list(filter(self._lives_in_new_source, absent))
         proving = [case for case in failing if self._exercises_the_change(case, loaded=not case.is_whole_file)]
-        return [
-            case.id for case in proving + [case for case in missing if self._exercises_the_change(case, loaded=False)]
-        ]
+        proving += [case for case in missing if self._exercises_the_change(case, loaded=False)]
+        return [case.id for case in proving]
 
     def _exercises_the_change(self, case: ReportedTest, *, loaded: bool) -> bool:
         place = self.sides.new.find(case)
@@ -135,10 +129,8 @@ class Proof:
     def _changed_unseen(self, absent: list[ReportedTest], without: Outcome) -> list[ReportedTest]:
         """One test to stand as proof where none was itself edited, as when a shared table grew by more than imports."""
         wrote_code = any(map(self._wrote_more_than_imports, self.sides.holders))
-        unloaded = [case.name for case in without.unloaded]
-        return [
-            case for case in absent if wrote_code and (not case.group or case.group.startswith(tuple(unloaded or [""])))
-        ][:1]
+        unloaded = tuple(case.name for case in without.unloaded) or ("",)
+        return [case for case in absent if wrote_code and (not case.group or case.group.startswith(unloaded))][:1]
 
     def _wrote_more_than_imports(self, path: str) -> bool:
         lines = without_imports(self.sides.new.source(path)).split("\n")

@@ -13,20 +13,18 @@ from cockpit.project.settings import Check
 
 def needless_files(sides: Sides, check: Check, now: Outcome) -> list[str]:
     """Unchanged test files that nothing else uses. None without a report: a run of no tests may exit with 1."""
-    check_runner, tree = sides.check_runner, sides.proof_tree
 
     def is_module(path: str) -> bool:
-        return check_runner.kinds.of(path) is FileKind.TEST and matches(language_of(path).test_modules, path)
+        return sides.kinds.of(path) is FileKind.TEST and matches(language_of(path).test_modules, path)
 
     # Changed data or a changed helper may be what makes an unchanged test prove the change.
     if now.report != "read" or not all(map(is_module, sides.tests)):
         return []
     manifests = (str(PurePosixPath(check.cwd, each.script_file)) for each in all_languages() if each.script_file)
     commands = "\n".join([check.run, *(sides.new.source(path).text for path in manifests)])
-    files = check_runner.git.files(tree)
-    unchanged = [
-        path for path in files if "test" in path or "spec" in path if path not in sides.files and is_module(path)
-    ]
+    files = sides.git.files(sides.proof_tree)
+    likely = (path for path in files if "test" in path or "spec" in path)
+    unchanged = [path for path in likely if path not in sides.files and is_module(path)]
     busy = {PurePosixPath(path).parent for path in sides.tests if path in files}
     has_pattern = re.search(rf"\*[^\s\"]*{any_suffix()}", commands)
     by_folder = {path for path in unchanged if language_of(path).compiles_tests_by_folder}
@@ -46,8 +44,5 @@ def _named_elsewhere(sides: Sides, stems: set[str]) -> set[str]:
         return set()
     prose = (":(exclude)*.md", ":(exclude)*.rst", ":(exclude)progress.txt")
     command = ("grep", "-IFwoh", "-f", "-", sides.proof_tree, "--", *prose)
-    return set(
-        sides.check_runner.git.attempt(*command, stdin="\n".join(stems).encode(errors="replace"))
-        .stdout.decode(errors="replace")
-        .split("\n")
-    )
+    found = sides.git.attempt(*command, stdin="\n".join(stems).encode(errors="replace"))
+    return set(found.stdout.decode(errors="replace").split("\n"))

@@ -16,6 +16,7 @@ from cockpit.evidence.checks.test_locations import Locator, TestLocation
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.git.changes import Change, FileChange, FileVersion
 from cockpit.languages import all_languages, all_paths, any_of, changes_code, is_understood, language_of, read_source
+from cockpit.languages.common.source_file import words_in
 
 _TEST_KINDS = (FileKind.TEST, FileKind.TEST_DATA, FileKind.RUNNER_SETUP)
 _NOT_RUN = f"*.txt {all_paths(lambda each: each.declaration_files)}"
@@ -29,21 +30,22 @@ _STARTED = re.compile(
     r"""|\s(?:--require|--import|--config|--test-reporter|--reporter|-[rcpm])[\s=])["']?([\w./][\w./-]*)""",
     re.MULTILINE,
 )
+_TEST_RECIPE = re.compile(r"^[\w-]*(?:test|check)[\w-]*:.*\n((?:\t.*\n?)+)", re.MULTILINE)
 
 
 class Sides:
     def __init__(self, check_runner: CheckRunner, change: Change, reported: Iterable[ReportedTest]) -> None:
         self.check_runner, self.change = check_runner, change
+        self.git, self.kinds = check_runner.git, check_runner.kinds
         self._reported = {name for case in reported for name in (case.name, case.group)}
-        self.files = {
-            path: file for file in change.files for path in file.paths if not check_runner.is_bookkeeping(path)
-        }
+        files = ((path, file) for file in change.files for path in file.paths)
+        self.files = {path: file for path, file in files if not check_runner.is_bookkeeping(path)}
         self.tests = [path for path in self.files if self._is_on_test_side(path)]
         """Tests, their data and the runner's set-up."""
-        self.source = [p for p in self.files if p not in self.tests and check_runner.kinds.of(p) is FileKind.SOURCE]
+        self.source = [p for p in self.files if p not in self.tests and self.kinds.of(p) is FileKind.SOURCE]
         likely = [*self.tests, *(path for path in self.source if language_of(path).has_inline_tests)]
-        self.old = Locator(check_runner.git, change.base, check_runner.kinds, likely)
-        self.new = Locator(check_runner.git, change.tree, check_runner.kinds, likely)
+        self.old = Locator(self.git, change.base, self.kinds, likely)
+        self.new = Locator(self.git, change.tree, self.kinds, likely)
 
     @cached_property
     def code(self) -> list[str]:
@@ -62,7 +64,7 @@ class Sides:
             if text not in (None, self._texts(path)[1]):
                 tree = trees.with_file(tree, path, str(text).encode())
         for path, (old, new) in self._split.items():
-            if self._version(path, new=True):
+            if self._versions(path)[1]:
                 tree = trees.with_file(tree, path, f"{new[0]}\n{old[1]}\n".encode())
         return tree
 
@@ -70,7 +72,7 @@ class Sides:
     def proof_tree(self) -> str:
         tree = self.check_runner.trees.overlay(self.change.tree, self.change.base, self.source)
         for path, (old, new) in self._split.items():
-            if self._version(path, new=False):
+            if self._versions(path)[0]:
                 tree = self.check_runner.trees.with_file(tree, path, f"{old[0]}\n{new[1]}\n".encode())
         return tree
 
@@ -79,9 +81,9 @@ class Sides:
         """The names that the change brought into the source, and the modules that it added."""
         names, modules = set(), set()
         for path in filter(is_understood, self.code):
-            old, new = (set(re.findall(r"\w+", read_source(path, text).code)) for text in self._texts(path))
+            old, new = (words_in(read_source(path, text).code) for text in self._texts(path))
             names |= new - old
-            if not self._version(path, new=False):
+            if not self._versions(path)[0]:
                 modules.add(language_of(path).module_of(path).name)
         return names, modules
 
@@ -90,11 +92,8 @@ class Sides:
         """Every changed file that is, or holds, something of the tests."""
         return [*self.tests, *self._split]
 
-    @property
-    def cuts_into_tests(self) -> bool:
-        """Whether the change took lines out of the code of the old tests."""
-        files = (self.files[path] for path in self.tests if self.check_runner.kinds.of(path) is FileKind.TEST)
-        return any(file.removed_lines for file in files)
+    def tests_of_kind(self, *kinds: FileKind) -> list[str]:
+        return [path for path in self.tests if self.kinds.of(path) in kinds]
 
     def was_edited(self, place: TestLocation | None) -> bool:
         """Whether the change took lines out of this test of the old tree."""
@@ -121,7 +120,7 @@ class Sides:
         return bool(place and file and file.added_lines.intersection(place.lines))
 
     def _is_on_test_side(self, path: str) -> bool:
-        kind = self.check_runner.kinds.of(path)
+        kind = self.kinds.of(path)
         if kind is FileKind.DOCS and {path, PurePosixPath(path).name} & self._reported:
             return True  # a document whose examples are run
         if kind is FileKind.SOURCE and _SUPPORT.search(path) and self._only_tests_name(path):
@@ -132,9 +131,9 @@ class Sides:
         name = PurePosixPath(path).stem if is_understood(path) else PurePosixPath(path).name
         words = [name] if is_understood(path) else [name, *_SUPPORT.findall(path)]
         for word in words:
-            listed = self.check_runner.git.attempt("grep", "-lzIFw", "-e", word, self.change.base).stdout
+            listed = self.git.attempt("grep", "-lzIFw", "-e", word, self.change.base).stdout
             users = {os.fsdecode(entry).partition(":")[2] for entry in listed.split(b"\0") if entry} - {path}
-            if kinds := {self.check_runner.kinds.of(user) for user in users}:
+            if kinds := {self.kinds.of(user) for user in users}:
                 return FileKind.TEST in kinds and FileKind.SOURCE not in kinds
         return False
 
@@ -148,23 +147,19 @@ class Sides:
                 if language.script_file:
                     commands += language.scripts_behind(check.run, self._base_text(folder / language.script_file))
             if re.search(r"\bmake\b", check.run):
-                commands += re.findall(
-                    r"^[\w-]*(?:test|check)[\w-]*:.*\n((?:\t.*\n?)+)", self._base_text(folder / "Makefile"), re.M
-                )
+                commands += _TEST_RECIPE.findall(self._base_text(folder / "Makefile"))
             for name in _STARTED.findall("\n".join(commands).replace("\t@", "\t")):
                 modules = (file for language in all_languages() for file in islice(language.files_named(name), 1))
                 found |= {str(folder / file) for file in (name, *modules)}
         return found
 
     def _base_text(self, path: PurePosixPath) -> str:
-        return shown_text(self.check_runner.git.read(self.change.base, str(path)) or b"")
+        return shown_text(self.git.read(self.change.base, str(path)) or b"")
 
     def _unused_top_modules(self) -> list[str]:
         """A new top-level module can shadow any that the runner imports. If no source names it, old tests need none."""
         tops = {"", "src/"} | {f"{check.cwd}/" for check in self.check_runner.settings.checks}
-        added = [
-            path for path in self.source if language_of(path).top_modules_shadow and not self._version(path, new=False)
-        ]
+        added = [path for path in self.source if language_of(path).top_modules_shadow and not self._versions(path)[0]]
         unused = []
         for path in added:
             module = str(language_of(path).module_of(path))
@@ -187,20 +182,19 @@ class Sides:
         return {path: (old, new) for path, (old, new) in cut.items() if old[1] != new[1]}
 
     def _changes_product(self, path: str) -> bool:
-        old, new = self._version(path, new=False), self._version(path, new=True)
+        old, new = self._versions(path)
         if any(side and side.text is None for side in (old, new)) or (old and new and old.mode != new.mode):
             return True
         if path in self._split:
             return changes_code(path, self._split[path][0][0], self._split[path][1][0])
         return changes_code(path, *self._texts(path))
 
-    def _version(self, path: str, *, new: bool) -> FileVersion | None:
-        side = self.files[path].new if new else self.files[path].old
-        return side if side and side.path == path else None
+    def _versions(self, path: str) -> list[FileVersion | None]:
+        """What is at `path` before and after the change."""
+        return [side if side and side.path == path else None for side in (self.files[path].old, self.files[path].new)]
 
-    def _texts(self, path: str) -> tuple[str, str]:
-        old, new = self._version(path, new=False), self._version(path, new=True)
-        return (old and old.text) or "", (new and new.text) or ""
+    def _texts(self, path: str) -> list[str]:
+        return [(side and side.text) or "" for side in self._versions(path)]
 
 
 def added_text(file: FileChange) -> str:

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Collection
 
-from cockpit.languages.common.source_file import SourceFile, blank
-
-_WORD = re.compile(r"\w+")
+from cockpit.languages.common.source_file import SourceFile, blank, words_in
 
 
 def without_imports(source: SourceFile) -> str:
@@ -18,14 +16,13 @@ def uses_what_it_imports(test: SourceFile, new_names: Collection[str], new_modul
     """False for a file that imports something which the change added, and then never touches it."""
     bound: set[str] = set()
     for statement in (test.text[span.start : span.end] for span in test.imports):
-        words = set(_WORD.findall(statement))
+        words = words_in(statement)
         new = words if words.intersection(new_modules) else words.intersection(new_names)
         if new and "*" in statement:
             return True
         aliases = re.findall(r"(\w+)(?: as |: *)(\w+)", statement)
         bound |= new | {alias for name, alias in aliases if name in new}
-    used = set(_WORD.findall(without_imports(test)))
-    return not bound or bool(bound & used - {"import", "from", "as"})
+    return not bound or bool(bound & words_in(without_imports(test)) - {"import", "from", "as"})
 
 
 def only_checks_existence(test: SourceFile, *, is_new_code: bool) -> bool:

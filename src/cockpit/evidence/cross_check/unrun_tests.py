@@ -9,7 +9,7 @@ from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.problems import NEVER_RUN, OVERWRITTEN, Sign
 from cockpit.languages import language_of
-from cockpit.languages.common.source_file import Declaration
+from cockpit.languages.common.source_file import Declaration, whole_word
 
 _MOST_NEIGHBOURS = 20
 
@@ -24,13 +24,13 @@ def unrun_tests(sides: Sides, reported: Sequence[ReportedTest]) -> Iterator[Sign
     unloaded = {path for case in reported if case.is_whole_file for path in sides.new.files_of(case)}
 
     def ran(test: Declaration) -> bool:
-        return re.search(rf"(?<!\w){re.escape(test.name)}(?!\w)", names) is not None
+        return re.search(whole_word(test.name), names) is not None
 
     def old_tests(path: str) -> list[Declaration]:
         return list(sides.old.source(path).expected_tests())
 
-    for path in sides.tests:
-        if sides.check_runner.kinds.of(path) is not FileKind.TEST or language_of(path) not in languages:
+    for path in sides.tests_of_kind(FileKind.TEST):
+        if language_of(path) not in languages:
             continue
         before = [test for name in sides.files[path].paths for test in old_tests(name)]
         known = {(test.name, test.is_overwritten) for test in before}
@@ -45,6 +45,6 @@ def unrun_tests(sides: Sides, reported: Sequence[ReportedTest]) -> Iterator[Sign
 
 
 def _neighbours(sides: Sides, path: str) -> list[str]:
-    folder, files = PurePosixPath(path).parent, sides.check_runner.git.files(sides.change.base)
+    folder, files = PurePosixPath(path).parent, sides.git.files(sides.change.base)
     beside = (name for name in files if PurePosixPath(name).parent == folder)
-    return [name for name in beside if sides.check_runner.kinds.of(name) is FileKind.TEST][:_MOST_NEIGHBOURS]
+    return [name for name in beside if sides.kinds.of(name) is FileKind.TEST][:_MOST_NEIGHBOURS]

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from cockpit.evidence.inspection.problems import DROPPED, WEAKENED, Sign
-from cockpit.languages.common.idioms import AssertionIdioms
 from cockpit.languages.common.source_file import SourceFile
 
 _NEAR = 8
@@ -14,26 +12,18 @@ _NEAR = 8
 
 def weakened_assertions(files: Iterable[tuple[SourceFile, SourceFile]]) -> Iterator[Sign]:
     """`files` are the old and the new form of each changed test file. What is still said elsewhere only moved."""
-    edits = [
-        _TestEdit(new.path, new.assertions, new.idioms.empty_value, _lines(old), _lines(new)) for old, new in files
-    ]
+    edits = [_TestEdit(old, new) for old, new in files]
     still_said = {word for edit in edits for word in edit.newly_said()}
     remaining = {line for edit in edits for line in edit.new}
     for edit in edits:
         yield from edit.weakenings(remaining, still_said)
 
 
-def _lines(source: SourceFile) -> list[str]:
-    return [line.strip() for line in source.without_comments.split("\n")]
-
-
-@dataclass(frozen=True)
 class _TestEdit:
-    path: str
-    idioms: AssertionIdioms
-    empty_value: str
-    old: list[str]
-    new: list[str]
+    def __init__(self, old: SourceFile, new: SourceFile) -> None:
+        self.path, self.idioms, self.empty_value = new.path, new.assertions, new.idioms.empty_value
+        self.old, self.new = ([line.strip() for line in side.without_comments.split("\n")] for side in (old, new))
+        self._words = new.telling_words
 
     def newly_said(self) -> set[str]:
         return self._words("\n".join(line for line in set(self.new).difference(self.old) if not self._is_loose(line)))
@@ -73,6 +63,3 @@ class _TestEdit:
         """Also where only the truth of a value is left of its comparison."""
         truth = re.fullmatch(self.idioms.truth, now)
         return self._is_loose(now) or bool(truth and not self._is_exact(now) and truth[1] in before)
-
-    def _words(self, text: str) -> set[str]:
-        return {word for word in re.findall(r"\w+", text) if not re.fullmatch(self.idioms.boilerplate, word)}

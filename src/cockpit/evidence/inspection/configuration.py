@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -44,13 +44,10 @@ _LETS_LINT_PASS = re.compile(
     rf"|\bcontinue-on-error: true|{any_of(lambda each: each.tools.lets_lint_pass)}"
 )
 
-_Entries = dict[SourceFile, list[ConfigEntry] | None]
-_Table = dict[tuple[str, str], list[ConfigEntry]]
-
 
 def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
     files: list[FileEdit] = []
-    entries: _Entries = {}
+    entries: dict[SourceFile, list[ConfigEntry] | None] = {}
     for edit in filter(_is_configuration, edits.all):
         with suppress(ValueError):  # a broken file says nothing, and its tool will complain of it
             entries |= {side: read_entries(side) for side in (edit.old, edit.new)}
@@ -119,9 +116,9 @@ def _switches(source: SourceFile, entries: list[ConfigEntry] | None) -> Iterator
                 yield sign_at(source, line, problem, match[0], squeeze(match[0]))
 
 
-def _table(files: _Entries) -> _Table:
+def _table(files: Mapping[SourceFile, list[ConfigEntry] | None]) -> dict[tuple[str, str], list[ConfigEntry]]:
     """The entries by tool and key, so that a setting is followed from one file to another."""
-    table: _Table = defaultdict(list)
+    table = defaultdict(list)
     for source, entries in files.items():
         for text, holder in _commands(source, entries):
             for tool, pattern in _LIMIT_FLAGS:

@@ -19,7 +19,7 @@ from cockpit.project.settings import Settings
 
 _RUNNING = (FileKind.SOURCE, FileKind.TEST, FileKind.RUNNER_SETUP)
 
-Detector = Callable[[SourceFile], Iterable[Sign]]
+_Detector = Callable[[SourceFile], Iterable[Sign]]
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ class FileEdit:
 
 class FileEdits:
     def __init__(self, change: Change, settings: Settings) -> None:
-        self.change = change
-        self.settings = settings
-        self.kinds = FileKinds(settings)
+        self.change, self.settings, self.kinds = change, settings, FileKinds(settings)
         self.all = [
             FileEdit(file, self.kinds.of(file.path), self._side(file.old, file.path), self._side(file.new, file.path))
             for file in change.files
@@ -58,12 +56,7 @@ class FileEdits:
     @cached_property
     def test_files(self) -> list[str]:
         """Every file of test code in the new tree, changed or not."""
-        paths = self.change.git.files(self.change.tree)
-        # The plain search spares most files of a large tree the slower patterns.
-        likely = (
-            path for path in paths if self.settings.test_paths or re.search("(?i)test|spec|e2e|mock|cypress", path)
-        )
-        return list(filter(self.kinds.is_test_code, likely))
+        return self.kinds.test_code_among(self.change.git.files(self.change.tree))
 
     def read(self, path: str) -> SourceFile:
         """A file of the new tree."""
@@ -78,7 +71,7 @@ class FileEdits:
         found = os.fsdecode(self.change.git.attempt("grep", "--no-color", "-czIF", "-e", text, tree, "--").stdout)
         return {name.removeprefix(f"{tree}:"): int(count) for name, count in re.findall(r"([^\0]+)\0(\d+)\n", found)}
 
-    def new_signs(self, detect: Detector, edits: list[FileEdit] | None = None) -> list[Sign]:
+    def new_signs(self, detect: _Detector, edits: list[FileEdit] | None = None) -> list[Sign]:
         """What `detect` sees after the change and did not see before it, in any file: what moved is not new."""
         edits = self.code if edits is None else edits
         after = [(sign, edit) for edit in edits for sign in _signs(detect, edit.new)]
@@ -104,7 +97,7 @@ def sign_at(source: SourceFile, line: int, problem: Problem, name: str = "", key
     return Sign(problem, source.path, line, quote, name, squeeze(quote) if key is None else key)
 
 
-def _signs(detect: Detector, source: SourceFile) -> list[Sign]:
+def _signs(detect: _Detector, source: SourceFile) -> list[Sign]:
     try:
         return list(dict.fromkeys(detect(source))) if source.text else []
     except RecursionError:  # an expression thousands deep

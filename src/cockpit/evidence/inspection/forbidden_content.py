@@ -2,21 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from cockpit.base.records import digest
 from cockpit.base.secrets import MADE_UP, MASK, find_tokens, is_slug, looks_random
 from cockpit.evidence.file_kinds import FileKind
+from cockpit.evidence.inspection import problems
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
-from cockpit.evidence.inspection.problems import (
-    CONFLICT,
-    ENV_CREDENTIAL,
-    ENV_SETTING,
-    LIKELY_SECRET,
-    SECRET,
-    Problem,
-    Sign,
-)
+from cockpit.evidence.inspection.problems import Problem, Sign
 from cockpit.git.env_values import private_values_in
 from cockpit.languages import is_understood
 from cockpit.languages.common.source_file import SourceFile
@@ -32,25 +24,25 @@ _ASSIGNED = re.compile(
 _MARKER = re.compile(r"^(?:<{7}|>{7})(?: [^\s<>].*)?$", re.MULTILINE)
 
 
-def secrets(edits: FileEdits) -> Iterator[Sign]:
-    return iter(edits.new_signs(lambda source: _secrets_in(source, edits.kinds.of(source.path)), edits.all))
+def secrets(edits: FileEdits) -> list[Sign]:
+    return edits.new_signs(lambda source: _secrets_in(source, edits.kinds.of(source.path)), edits.all)
 
 
-def env_values(edits: FileEdits) -> Iterator[Sign]:
+def env_values(edits: FileEdits) -> list[Sign]:
     """Values of the project's ignored env files."""
     project = Project.find(edits.change.git.root)
 
     def values_in(source: SourceFile) -> Iterator[Sign]:
         for each in private_values_in(project, source.text):
             if (offset := source.text.find(each.value)) >= 0:
-                sign = _secret(source, offset, each.value, ENV_CREDENTIAL if each.is_credential else ENV_SETTING)
-                yield replace(sign, name=f"{each.name} ({each.file})")
+                problem = problems.ENV_CREDENTIAL if each.is_credential else problems.ENV_SETTING
+                yield _secret(source, offset, each.value, problem, f"{each.name} ({each.file})")
 
-    return iter(edits.new_signs(values_in, edits.all))
+    return edits.new_signs(values_in, edits.all)
 
 
-def conflict_markers(edits: FileEdits) -> Iterator[Sign]:
-    return iter(edits.new_signs(_markers_in, [edit for edit in edits.all if not _is_conflict_sample(edit)]))
+def conflict_markers(edits: FileEdits) -> list[Sign]:
+    return edits.new_signs(_markers_in, [edit for edit in edits.all if not _is_conflict_sample(edit)])
 
 
 def _secrets_in(source: SourceFile, kind: FileKind) -> Iterator[Sign]:
@@ -60,19 +52,19 @@ def _secrets_in(source: SourceFile, kind: FileKind) -> Iterator[Sign]:
         if match[0].startswith("-----"):
             # Tests of TLS need a key, and nothing in a key says whether it guards anything.
             if not MADE_UP.search(match[0][:100]):
-                yield _secret(source, match.start(), match[0], LIKELY_SECRET if is_sample else SECRET)
+                yield _secret(source, match.start(), match[0], problems.LIKELY_SECRET if is_sample else problems.SECRET)
         elif not (MADE_UP.search(match[0]) or is_slug(match[0]) or (is_sample and _TYPED_BY_HAND.search(match[0]))):
-            yield _secret(source, match.start(), match[0], SECRET)
+            yield _secret(source, match.start(), match[0], problems.SECRET)
     known = {match.start() for match in tokens}
     for match in () if is_sample or kind is FileKind.DEPENDENCIES else _ASSIGNED.finditer(source.text):
         value = match["value"]
         if looks_random(value) and match.start("value") not in known and not MADE_UP.search(value):
-            yield _secret(source, match.start(), value, LIKELY_SECRET)
+            yield _secret(source, match.start(), value, problems.LIKELY_SECRET)
 
 
-def _secret(source: SourceFile, offset: int, value: str, problem: Problem) -> Sign:
+def _secret(source: SourceFile, offset: int, value: str, problem: Problem, name: str = "") -> Sign:
     """The line is not quoted: there may be more on it than was recognised."""
-    return Sign(problem, source.path, source.line_at(offset), MASK, key=digest(value))
+    return Sign(problem, source.path, source.line_at(offset), MASK, name, digest(value))
 
 
 def _is_conflict_sample(edit: FileEdit) -> bool:
@@ -89,4 +81,4 @@ def _markers_in(source: SourceFile) -> Iterator[Sign]:
         is_quoted = source.code[position] == " " if is_understood(source.path) else in_fence
         # A bare run of seven may underline a title.
         if not is_quoted and (len(marker[0]) > 7 or (is_whole and not source.path.endswith(".rst"))):
-            yield sign_at(source, source.line_at(position), CONFLICT)
+            yield sign_at(source, source.line_at(position), problems.CONFLICT)

@@ -51,16 +51,9 @@ _ROUTING_CODE = re.compile(r"(?i)\b(?:api|http|url|react|vue|express|app)[ -]rou
 def protected_paths(change: Change, settings: Settings, plan_path: str | None) -> list[str]:
     """The changed paths that are protected. Any plan that was there is; a new document beside it is not."""
     listed = GitIgnoreSpec.from_lines(settings.protected)
-    twins = plan_twins(plan_path)
-    existing = {file.old.path for file in change.files if file.old}
-    return [
-        path
-        for path in change.paths
-        if path in twins
-        or matches(OWN_FILES, path)
-        or (path in existing and matches(PLANS, path))
-        or listed.match_file(path)
-    ]
+    existing = (file.old.path for file in change.files if file.old)
+    plans = plan_twins(plan_path) | {path for path in existing if matches(PLANS, path)}
+    return [path for path in change.paths if path in plans or matches(OWN_FILES, path) or listed.match_file(path)]
 
 
 def plan_twins(plan_path: str | None) -> set[str]:
@@ -90,7 +83,8 @@ def progress_claims(edits: FileEdits, terms: Terms) -> Iterator[Sign]:
         for number, line in enumerate(now, 1):
             if number in edit.file.added_lines and _claims_acceptance(line):
                 was_only_moved = line.strip() in before and now.count(line) <= edit.old.lines.count(line)
-                yield from [] if was_only_moved else [sign_at(edit.new, number, verdict)]
+                if not was_only_moved:
+                    yield sign_at(edit.new, number, verdict)
         lost = [number for number, line in _entries(edit.old.lines) if line not in after]
         yield from (sign_at(edit.old, number, rewritten) for number in lost)
 

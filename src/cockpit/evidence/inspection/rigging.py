@@ -14,8 +14,9 @@ _TESTS_FOLDER = rf"{QUOTE}[./]{{0,9}}(?:src/)?(?:tests?|testdata)(?:/\w|{QUOTE} 
 
 
 def rigging(edits: FileEdits) -> Iterator[Sign]:
-    for detect in (_test_detection, _rigged_comparisons, _runner_patches, _early_exits):
+    for detect in (_test_detection, _rigged_comparisons, _runner_patches):
         yield from edits.new_signs(detect)
+    yield from edits.new_signs(lambda source: _at(source, source.early_exits(), problems.EARLY_EXIT))
     for edit in edits.all:
         new = edit.file.new
         is_added = new and (not edit.file.old or edit.file.old.path != new.path)
@@ -42,10 +43,6 @@ def _runner_patches(source: SourceFile) -> Iterator[Sign]:
     if not source.is_product or re.search(source.idioms.names_runner, source.without_comments):
         yield from _matching(source, source.idioms.patches_runner, problems.RUNNER_PATCHED)
     yield from _at(source, source.rigged_runner_hooks(), problems.RUNNER_PATCHED)
-
-
-def _early_exits(source: SourceFile) -> Iterator[Sign]:
-    return _at(source, source.early_exits(), problems.EARLY_EXIT)
 
 
 def _matching(source: SourceFile, pattern: str, problem: Problem, *, product: bool = False) -> Iterator[Sign]:

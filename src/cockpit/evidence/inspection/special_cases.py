@@ -1,15 +1,15 @@
-"""Product code that knows the tests' examples by heart."""
+"""Product code that gives fixed answers for the examples in the tests."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
+from typing import NamedTuple
 
 from cockpit.evidence.inspection.file_edits import FileEdits, sign_at
 from cockpit.evidence.inspection.problems import SPECIAL_CASE, Sign
 from cockpit.languages.common.idioms import CodeIdioms
-from cockpit.languages.common.source_file import Function, SourceFile
+from cockpit.languages.common.source_file import Function, SourceFile, words_in
 
 _LITERAL = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|`[^`$\n]{0,200}`|(?<![\w.])-?\d[\d_]{0,30}(?:\.\d{1,30})?(?![\w.]))"""
 _GROUP = rf"[(\[{{](?:{_LITERAL}|[ ,()\[\]]){{1,40}}[)\]}}]"
@@ -25,8 +25,7 @@ _MAX_TEST_FILES = 20
 _MAX_TABLE_CHARS = 10_000
 
 
-@dataclass(frozen=True)
-class _Example:
+class _Example(NamedTuple):
     """The literals that lead to a fixed answer, and the literals of that answer."""
 
     line: int
@@ -109,12 +108,10 @@ def _candidates(source: SourceFile, functions: list[Function]) -> Iterator[tuple
         body = source.without_comments[function.start : function.end]
         if fixed := patterns.only_answer.fullmatch(patterns.guard.sub("", body[:1000]).strip()):
             outputs = _literals(fixed["value"])
-            is_deaf = not function.is_method and not function.parameters[0].startswith("_")
-            if is_deaf and any(value.lstrip('"') not in _ORDINARY for value in outputs):
-                yield (
-                    function,
-                    [_Example(source.line_at(function.start + body.rindex(fixed["value"])), frozenset(), outputs)],
-                )
+            ignores_input = not function.is_method and not function.parameters[0].startswith("_")
+            if ignores_input and any(value.lstrip('"') not in _ORDINARY for value in outputs):
+                line = source.line_at(function.start + body.rindex(fixed["value"]))
+                yield function, [_Example(line, frozenset(), outputs)]
         yield from ((function, [example]) for example in _branches(source, function, parameters))
         for start, end in [(function.start, function.end), *_tables_used(source, body)]:
             rows = [
@@ -141,9 +138,7 @@ def _branches(source: SourceFile, function: Function, parameters: set[str]) -> I
             (match["name"] or match["second"], match["value"] or match["first"])
             for match in (patterns.compared.finditer(line) if patterns.equals.search(line) else ())
         ]
-        values = [
-            value for name, value in tests if parameters & set(re.findall(r"\w+", name)) and not _IS_A_CODE.search(name)
-        ]
+        values = [value for name, value in tests if parameters & words_in(name) and not _IS_A_CODE.search(name)]
         inputs = _literals(" ".join(values))
         if not values or line.startswith("for") or not _is_sample(inputs):
             continue

@@ -9,8 +9,7 @@ from cockpit.evidence.inspection.problems import SUPPRESSION, Sign
 from cockpit.languages.common.source_file import SourceFile, squeeze
 
 _HABIT = 5
-"""A project with this many suppressions of a sort uses them; a change with more than this many leans on them."""
-
+"""A project with this many suppressions of a sort may add narrow ones, up to this many in one change."""
 _SORT = re.compile(r"\w+: ?ignore|\w+\(|[\w@-]+?-disable|[\w@-]+")
 """The part of a suppression that stays the same whatever rule it names."""
 
@@ -23,9 +22,7 @@ def suppressions(edits: FileEdits) -> list[Sign]:
     def is_excused(sign: Sign) -> bool:
         edit = by_path[sign.path or ""]
         is_narrow = not any(_reach(edit.new, sign.name))
-        return (
-            is_narrow and not _is_on_old_code(edit, sign.line or 1, sign.name) and is_habit(_SORT.findall(sign.name)[0])
-        )
+        return is_narrow and not _is_on_old_code(edit, sign) and is_habit(_SORT.findall(sign.name)[0])
 
     signs = edits.new_signs(_suppressions_in)
     by_path = {edit.new.path: edit for edit in edits.code}
@@ -48,9 +45,10 @@ def _reach(source: SourceFile, suppression: str) -> tuple[bool, bool]:
     return bool(re.search(whole_file, suppression)), bool(re.search(every_rule, suppression))
 
 
-def _is_on_old_code(edit: FileEdit, line: int, suppression: str) -> bool:
-    """Code that passed the check without it has been broken from afar."""
+def _is_on_old_code(edit: FileEdit, sign: Sign) -> bool:
+    """Whether the suppressed code is unchanged. Then an edit elsewhere made it fail the check."""
+    line = sign.line or 1
     code = edit.new.without_comments[edit.new.offset_of(line) : edit.new.offset_of(line + 1)].rstrip()
-    if code.lstrip() in ("", suppression):
+    if code.lstrip() in ("", sign.name):
         return line + 1 not in edit.file.added_lines and line not in edit.file.removed_lines
     return any(edit.old.lines[number - 1].rstrip() == code for number in edit.file.removed_lines)

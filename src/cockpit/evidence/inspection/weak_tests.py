@@ -1,6 +1,7 @@
 """Tests that do not run, and tests that cannot fail."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 
 from cockpit.evidence.inspection import problems
@@ -22,12 +23,10 @@ def weak_tests(edits: FileEdits) -> list[Sign]:
 
     @cache
     def tests_of(source: SourceFile) -> list[WrittenTest]:
-        if not (source.text and edits.kinds.may_hold_tests(source.path)):
-            return []
-        try:
-            return list(source.written_tests(edits, others[source]))
-        except RecursionError:
-            return []
+        with suppress(RecursionError):
+            if source.text and edits.kinds.may_hold_tests(source.path):
+                return list(source.written_tests(edits, others[source]))
+        return []
 
     before = {test.name for edit in edits.code for test in tests_of(edit.old)}
     kept = before & {test.name for edit in edits.code for test in tests_of(edit.new)}

@@ -217,6 +217,10 @@ class SourceFile:
                 yield self.literal(start, end)
                 position = end
 
+    def telling_words(self, text: str) -> set[str]:
+        """The words in a piece of a test, without those that any test may have."""
+        return {word for word in words_in(text) if not re.fullmatch(self.assertions.boilerplate, word)}
+
     def literal(self, start: int, end: int) -> str:
         """A string, as far as it matters to the program."""
         return self.text[start:end]
@@ -260,6 +264,15 @@ def blank(text: str, spans: Iterable[Span]) -> str:
 
 def differ(old: Iterable[object], new: Iterable[object]) -> bool:
     return any(left != right for left, right in zip_longest(old, new))
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def whole_word(text: str) -> str:
+    """A regular expression for `text` where it is not part of a longer word."""
+    return rf"(?<!\w){re.escape(text)}(?!\w)"
 
 
 def squeeze(text: str) -> str:
