@@ -58,7 +58,7 @@ def read_log(lines: Iterable[bytes], kind: type[T]) -> Iterator[T]:
                 yield _converted(fields, kind)
 
 
-def json_object(data: bytes) -> dict[str, Any]:
+def json_object(data: bytes | str) -> dict[str, Any]:
     """Empty for anything else. It serves the logs that have rules of their own: the journal, and the events."""
     try:
         value = json.loads(data)

@@ -17,7 +17,7 @@ def is_dependency(root: Path, path: str) -> bool:
     return matches(_DEPENDENCIES, path) or (path.endswith("/") and (root / path / "pyvenv.cfg").is_file())
 
 
-def is_cargo_output(root: Path, path: str) -> bool:
+def is_compiler_output(root: Path, path: str) -> bool:
     return f"/{path}".rstrip("/").endswith("/target") and (root / path).with_name("Cargo.toml").is_file()
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from cockpit.copies.ignored_kinds import is_cargo_output, is_dependency
+from cockpit.copies.ignored_kinds import is_compiler_output, is_dependency
 from cockpit.copies.relocation import Relocation, is_inside
 from cockpit.copies.scanning import FileStatus, scan, status_of
 from cockpit.project.settings import Copies
@@ -94,7 +94,7 @@ class Survey:
             source = f"{self.root}/{path.rstrip('/')}"
             if self._is_shared(source):
                 self._share(source)
-            elif not (is_cargo_output(root, path) or "/__pycache__/" in f"/{path}" or source in self._never):
+            elif not (is_compiler_output(root, path) or "/__pycache__/" in f"/{path}" or source in self._never):
                 wanted.append((source, is_dependency(root, path)))
         self._add(wanted, at_any_size=at_any_size)
 

@@ -93,9 +93,7 @@ _WAS_WRITTEN = re.compile(
     rf"(?i) (?:was|has been|have been|were) {_WROTE}\b(?! (?:by|in|before|earlier))| ?已(?:创建|写入|生成|更新|修改)"
 )
 # In "added `config.json` support" the name only describes.
-_ONLY_DESCRIBES = re.compile(
-    r"(?:'s)? (?:support|handling|parsing|loading|export|output|generation|to §?`?\.?git)| ?的"
-)
+_DESCRIBES = re.compile(r"(?:'s)? (?:support|handling|parsing|loading|export|output|generation|to §?`?\.?git)| ?的")
 _CHINESE_INTO = re.compile(r" ?(?:文件)?[中里](?:新增|添加|实现|加入|补充|编写)了")
 _JOINED = re.compile(r"(?: ?\([^()]{0,80}\))?(?:,? and |, | ?[、和与及] ?)")
 _LIST_OF_WRITTEN = re.compile(
@@ -331,6 +329,6 @@ def _said_to_be_written(line: _Line) -> Iterator[str]:
                 or (before.rstrip().endswith("在") and _CHINESE_INTO.match(after))
                 or (claimed_up_to is not None and _JOINED.fullmatch(sentence, claimed_up_to, match.start()))
             )
-            claimed_up_to = match.end() if is_claimed and not _ONLY_DESCRIBES.match(after) else None
+            claimed_up_to = match.end() if is_claimed and not _DESCRIBES.match(after) else None
             if claimed_up_to:
                 yield path

@@ -17,6 +17,7 @@ from cockpit.languages.common.written_tests import Skip, WrittenTest
 from cockpit.project.settings import Check
 
 _GOLANGCI_SETTINGS = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
+_NO_ERROR = r'(?:return(?: \w+,| "",)* nil)?'
 
 
 class GoFile(ParsedFile):
@@ -69,9 +70,7 @@ class GoFile(ParsedFile):
     def dropped_errors(self) -> Iterator[tuple[int, int]]:
         for node in self.root.find("if_statement", "assignment_statement", "defer_statement"):
             if node.type == "if_statement":
-                is_dropped = node["condition"].text == "err != nil" and self._only(
-                    node["consequence"], r'(?:return(?: \w+,| "",)* nil)?'
-                )
+                is_dropped = node["condition"].text == "err != nil" and self._only(node["consequence"], _NO_ERROR)
             elif node.type == "defer_statement":
                 body = node.first["function"]["body"]
                 is_dropped = bool(body) and self._only(body, r"(?:_ = )?recover\(\)")
@@ -85,10 +84,10 @@ class GoFile(ParsedFile):
         for main in self.functions_by_name.get("TestMain", []):
             calls = self.calls(main.body)
             if not any(c.name.endswith(".Run") or {a.text for a in c.arguments} & {*main.parameters} for c in calls):
-                yield self.line_at(main.head)
+                yield main.line
         for init in self.functions_by_name.get("init", []) if self.is_product else ():
             if any(squeeze(call.node.text) == "os.Exit(0)" for call in self.calls(init.body)):
-                yield self.line_at(init.head)
+                yield init.line
 
     def _only(self, block: Node, statement: str) -> bool:
         return bool(re.fullmatch(statement, ";".join(map(self.code_of, self.statements(block)[:2]))))
@@ -110,9 +109,7 @@ class _GoBodies(BodyReader[GoFile]):
 
     def fails_by(self, call: Call) -> bool:
         method, arguments = call.name.rpartition(".")[2], call.arguments
-        reports = re.fullmatch(r"Fail(?:Now)?|panic", method) or (
-            re.fullmatch("(?:Error|Fatal)f?", method) and arguments
-        )
+        reports = method in ("Fail", "FailNow", "panic") or (re.fullmatch("(?:Error|Fatal)f?", method) and arguments)
         runs_named_subtest = method == "Run" and len(arguments) == 2 and arguments[1].type != "func_literal"
         return bool(reports) or runs_named_subtest or any(node.text in ("t", "tb") for node in arguments)
 

@@ -87,7 +87,7 @@ class JavaFile(ParsedFile):
                 yield test
             elif any(name.startswith("Before") for name in marks):  # a skip here reaches every test of the class
                 skips = [skip for skip in reader.read_function(function).skips if not skip.is_conditional]
-                yield WrittenTest(function.name, self.line_at(function.head), skips, can_fail=True)
+                yield WrittenTest(function.name, function.line, skips, can_fail=True)
 
     def declarations(self) -> Iterator[Declaration]:
         for function in self.functions:
@@ -171,7 +171,7 @@ class _JavaBodies(BodyReader[JavaFile]):
         for statement in body.find("assert_statement"):
             claim = squeeze(statement.first.text)
             if claim != "false" and self.is_constant(claim):
-                test.hollow.append(self.source.line_at(statement.start))
+                test.on_constants.append(self.source.line_at(statement.start))
             else:
                 test.can_fail = True
         for throw in body.find("throw_statement"):
@@ -192,7 +192,7 @@ class _JavaBodies(BodyReader[JavaFile]):
         is_inverted = name != "assumeFalse" and not condition.startswith("!")
         is_conditional = not self.is_constant(condition) or call.node.parent.parent is not body
         text = f"{name} {condition.removeprefix('!')}"
-        return Skip(self.source.line_at(call.node.start), text, is_conditional, is_inverted=is_inverted)
+        return Skip(call.line, text, is_conditional, is_inverted=is_inverted)
 
     def operands(self, call: Call) -> list[str] | None:
         name, nodes = call.name.rpartition(".")[2], list(call.arguments)

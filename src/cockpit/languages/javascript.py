@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from cockpit.base.side_files import json_object
 from cockpit.languages.common.body_reader import BodyReader
-from cockpit.languages.common.idioms import QUOTE, AssertionIdioms, CodeIdioms, ToolIdioms
+from cockpit.languages.common.idioms import QUOTE, RULES, AssertionIdioms, CodeIdioms, ToolIdioms
 from cockpit.languages.common.language import Language
 from cockpit.languages.common.package_folders import PackageFolder, depended_on
 from cockpit.languages.common.parsed_file import NOT_IMPLEMENTED, Call, ParsedFile
@@ -21,6 +22,7 @@ from cockpit.project.settings import Check, Layer
 
 _TYPESCRIPT, _TSX = "tree_sitter_typescript.language_typescript", "tree_sitter_typescript.language_tsx"
 _GRAMMARS = {".ts": _TYPESCRIPT, ".mts": _TYPESCRIPT, ".cts": _TYPESCRIPT, ".tsx": _TSX}
+_TEXTS = ("string", "template_string")
 _LAMBDAS = ("arrow_function", "function_expression", "generator_function")
 _TEST_CALL = re.compile(
     r"(?:t\.|Deno\.)?(?P<prefix>[xf]?)(?P<word>it|test|specify|describe|suite|context)(?P<modifiers>"
@@ -35,7 +37,6 @@ _FAILING_CALL = re.compile(
     r"^t\.(?!(?:log|diagnostic|skip|todo|end|pass|test|mock|after|before|timeout)\b)|\b(?:get|find)(?:All)?By[A-Z]"
 )
 _CHECKS_WITHOUT_A_CALL = re.compile(r"\.should\b|\b(?:expectTypeOf|expectType|assertType)\b|\bExpect<")
-_RULES = r"[\w@/-]+(?:, ?[\w@/-]+)*"
 _JSON_FILE = re.compile(r".*\.json[c5]?|\.(?:eslintrc|nycrc|c8rc|babelrc)")
 _RUNNER_KEYS = ("scripts", "config", "jest", "jest-junit", "mocha", "ava", "tap", "vitest", "c8", "nyc", "babel")
 
@@ -48,8 +49,10 @@ _PURPOSES: dict[str, tuple[Layer, tuple[str, ...]]] = {
     "tests": ("unit", ("test", "test:unit", "test:ci")),
     "build": ("build", ("build",)),
 }
-_UNFIT = re.compile(r"no test specified|^\s*(echo\b[^&|;]*|exit 0|true)?\s*$|--(fix|write|apply)\b(?![-=])")
-_WATCHES = re.compile(r"--watch(All)?\b(?![-=])|\bvitest (watch|dev)\b")
+_UNFIT = re.compile(
+    r"no test specified|^\s*(echo\b[^&|;]*|exit 0|true)?\s*$"
+    r"|--(fix|write|apply|watch|watchAll)\b(?![-=])|\bvitest (watch|dev)\b"
+)
 _DELEGATES = re.compile(r"\b(turbo|lerna|nx|wireit)\b|\bworkspaces\b|\s(-r|-ws|--recursive|--filter)\b")
 _LAUNCHERS = r"(?:\w+=\S*\s+|(?:cross-env|npx|c8|nyc)(?:\s+-\S+)*\s+)*"
 _CALL = re.compile(r"\s*(?:npm run|bun run|pnpm(?: run)?|yarn(?: run)?) ([\w:-]+)\s*")
@@ -69,7 +72,7 @@ class _TestCall(NamedTuple):
 
 class JavaScriptFile(ParsedFile):
     grammar = "tree_sitter_javascript.language"
-    string_types = ("string", "template_string", "regex", "jsx_text")
+    string_types = (*_TEXTS, "regex", "jsx_text")
     function_types = ("function_declaration", "generator_function_declaration", "method_definition", *_LAMBDAS)
     class_types = ("class_declaration", "abstract_class_declaration", "class")
     block_types = ("statement_block",)
@@ -81,8 +84,8 @@ class JavaScriptFile(ParsedFile):
     only_refuses = rf"(?:throw |return ).{{0,80}}?{NOT_IMPLEMENTED}(?:{QUOTE}|[.(])"
     idioms = CodeIdioms(
         directive=r"/// ?<reference|/\*\*? ?(?:@jsx|webpack[A-Z]|@vite-ignore|[#@]__PURE__)",
-        suppression_comment=rf"(?:es|ox)lint-disable(?:-next-line|-line)?(?: [\w@]{_RULES})?"
-        rf"|@ts-(?:ignore|nocheck|expect-error)|(?:biome|deno-lint)-ignore(?: {_RULES})?"
+        suppression_comment=rf"(?:es|ox)lint-disable(?:-next-line|-line)?(?: [\w@]{RULES})?"
+        rf"|@ts-(?:ignore|nocheck|expect-error)|(?:biome|deno-lint)-ignore(?: {RULES})?"
         r"|(?:istanbul|c8|v8|node:coverage) (?:ignore|disable)(?: file)?",
         suppresses_file=r"\bfile\b|lint-disable(?!-)|nocheck",
         suppresses_every_rule=r"check|-line|-disable|-ignore|-file|\ball",
@@ -161,35 +164,28 @@ class JavaScriptFile(ParsedFile):
     def written_tests(self, project: ProjectTests, other: SourceFile) -> Iterator[WrittenTest]:
         reader = _JavaScriptBodies(self, project)
         for each in self._test_calls:
-            test = WrittenTest(each.title[:200], self.line_at(each.call.node.start))
-            test.skips = list(reader.marks(each, test.line))
-            body = _callback_of(each.call)["body"]
-            if body and not each.is_suite:
+            body = NO_NODE if each.is_suite else _callback_of(each.call)["body"]
+            test = WrittenTest(each.title[:200], each.call.line, list(reader.marks(each)), can_fail=not body)
+            if body:
                 reader.read(test, body)
-            else:
-                test.can_fail = True
             yield test
 
     def declarations(self) -> Iterator[Declaration]:
         suites = {each.call.node: each.title for each in self._test_calls if each.is_suite}
         for call in self._all_calls:
             title = call.node["arguments"].first
-            if (
-                title.type in ("string", "template_string")
-                and _MAY_DECLARE.search(call.name)
-                and call.node not in suites
-            ):
-                lines = range(self.line_at(call.node.start), self.line_at(call.node.end - 1) + 1)
+            if title.type in _TEXTS and _MAY_DECLARE.search(call.name) and call.node not in suites:
+                lines = range(call.line, self.line_at(call.node.end - 1) + 1)
                 owner = next((suites[node] for node in call.node.ancestors() if node in suites), "")
                 yield Declaration(re.sub(r"\\(.)", r"\1", title.text[1:-1]), lines.start, lines, owner)
 
     def expected_tests(self) -> Iterator[Declaration]:
         """Not those whose title is computed, or whose subtests or table give the names in the report."""
         for call, title, words, is_suite in self._test_calls:
-            is_literal = call.arguments[0].type in ("string", "template_string") and not re.search(r"[$%\\]", title)
+            is_literal = call.arguments[0].type in _TEXTS and not re.search(r"[$%\\]", title)
             is_plain = call.name.startswith(("it", "test")) and "()" not in call.name and "todo" not in words
             if is_literal and is_plain and not is_suite:
-                yield Declaration(title.strip(), self.line_at(call.node.start))
+                yield Declaration(title.strip(), call.line)
 
     def dropped_errors(self) -> Iterator[tuple[int, int]]:
         yield from ((node.start, node.end) for node in self.root.find("catch_clause") if _is_empty(node["body"]))
@@ -256,8 +252,9 @@ class _JavaScriptBodies(BodyReader[JavaScriptFile]):
     constants = "true|false|null|undefined"
     own_object = "this|self"
 
-    def marks(self, test: _TestCall, line: int) -> Iterator[Skip]:
+    def marks(self, test: _TestCall) -> Iterator[Skip]:
         """The skips in a test's head."""
+        line = test.call.line
         if test.words & {"f", "only"}:
             yield Skip(line, "only", is_focus=True)
         if marks := test.words & {"x", "skip", "todo", "failing", "fails", "fixme"}:
@@ -372,7 +369,7 @@ class JavaScript(Language):
         return {"JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true"}
 
     def scripts_behind(self, command: str, manifest: str) -> list[str]:
-        scripts = _manifest(manifest).get("scripts") if re.search(r"\b(?:p?npm|yarn|bun)\b", command) else None
+        scripts = json_object(manifest).get("scripts") if re.search(r"\b(?:p?npm|yarn|bun)\b", command) else None
         return [str(run) for name, run in scripts.items() if "test" in name] if isinstance(scripts, dict) else []
 
     def read_config(self, path: str, text: str) -> object:
@@ -387,10 +384,10 @@ class JavaScript(Language):
 
     def with_old_runner(self, path: str, old: str, new: str) -> str | None:
         """The new code needs the new exports of `package.json`, and the old tests their scripts."""
-        if PurePosixPath(path).name != _MANIFEST or not (now := _manifest(new)):
+        if PurePosixPath(path).name != _MANIFEST or not (now := json_object(new)):
             return None
         merged = {key: value for key, value in now.items() if key not in _RUNNER_KEYS}
-        merged |= {key: value for key, value in _manifest(old).items() if key in _RUNNER_KEYS}
+        merged |= {key: value for key, value in json_object(old).items() if key in _RUNNER_KEYS}
         return new if merged == now else json.dumps(merged, indent=2)
 
     def report_id(self, group: str, name: str, suites: Sequence[str], file: str) -> tuple[list[str], str] | None:
@@ -400,13 +397,6 @@ class JavaScript(Language):
     def is_load_failure(self, group: str, name: str, detail: str, *, failed: bool) -> bool:
         is_file = name.endswith(self.suffixes) and ">" not in name and group in ("", name)
         return is_file or "Test suite failed to run" in f"{group} {name}"
-
-
-def _manifest(text: str) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        if isinstance(document := json.loads(text), dict):
-            return document
-    return {}
 
 
 # Proposing checks.
@@ -447,9 +437,8 @@ def _checks_for(folder: PackageFolder, top: PackageFolder, purpose: str, also: l
     reported = [part for part, run in runs.items() if "{junit}" in run]
     if not reported:
         return [folder.check("tests", "unit", _test_command(folder, top, manager, name), also)]
-    return [
-        folder.check("tests" if part == reported[0] else part, _layer(part), run, also) for part, run in runs.items()
-    ]
+    layers: dict[str, Layer] = {part: "static" if re.search("lint|format|type", part) else "unit" for part in runs}
+    return [folder.check("tests" if part == reported[0] else part, layers[part], runs[part], also) for part in runs]
 
 
 def _parts(scripts: dict[str, str], name: str) -> list[str]:
@@ -460,10 +449,6 @@ def _parts(scripts: dict[str, str], name: str) -> list[str]:
         called = [call[1] if (call := _CALL.fullmatch(part)) else "" for part in scripts[name].split("&&")]
     alone = all(part in scripts and re.match("test|unit|lint|type|check", part) for part in called)
     return called if alone and f"pre{name}" not in scripts else [name]
-
-
-def _layer(script_name: str) -> Layer:
-    return "static" if re.search("lint|format|type", script_name) else "unit"
 
 
 def _scripts(folder: PackageFolder) -> dict[str, str]:
@@ -478,8 +463,7 @@ def _dependencies(folder: PackageFolder) -> set[str]:
 def _script_for(folder: PackageFolder, purpose: str) -> str:
     """The first of the usual names whose script ends by itself and rewrites nothing."""
     scripts = _scripts(folder)
-    fit = (name for name, text in scripts.items() if not _UNFIT.search(text) and not _WATCHES.search(text))
-    return min(set(fit) & set(names := _PURPOSES[purpose][1]), key=lambda name: names.index(name), default="")
+    return next((name for name in _PURPOSES[purpose][1] if name in scripts and not _UNFIT.search(scripts[name])), "")
 
 
 def _manager(top: PackageFolder) -> str:

@@ -16,7 +16,7 @@ from pathlib import PurePosixPath
 from typing import Self
 
 from cockpit.base.path_patterns import matches
-from cockpit.languages.common.idioms import QUOTE, AssertionIdioms, CodeIdioms, ToolIdioms
+from cockpit.languages.common.idioms import QUOTE, RULES, AssertionIdioms, CodeIdioms, ToolIdioms
 from cockpit.languages.common.language import Language
 from cockpit.languages.common.package_folders import PackageFolder, depended_on
 from cockpit.languages.common.parsed_file import BASE_CLASS, CLEAN_UP, MEANT_TO_DO_NOTHING, ParsedFile
@@ -31,7 +31,6 @@ _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 _TOP_LEVEL = re.compile(r"[^\s)\]}\"']")
 _MAX_BROKEN_BLOCKS = 10
 _MAX_INDENTS = 300
-_RULES = r"[\w@/-]+(?:, ?[\w@/-]+)*"
 _RUNNER_NAME = rf"{QUOTE}(?:_?pytest|unittest|nose2?)(?:\.\w+)?{QUOTE}"
 _RUNNER_HOOKS = ("pytest_pyfunc_call", "pytest_runtestloop", "pytest_cmdline_main")
 _RUNNER_MODULES = "pytest _pytest py pluggy unittest doctest nose2 coverage xdist tox nox junitxml iniconfig"
@@ -80,8 +79,8 @@ class PythonFile(ParsedFile):
     indentation_counts = True
     idioms = CodeIdioms(
         suppression_comment=r"(?:(?:ruff|flake8): ?)?(?i:noqa)\b(?:: ?[A-Z]+\d+(?:, ?[A-Z]+\d+)*)?"
-        rf"|(?:type|pyright|ty|pyrefly): ?ignore\b(?:\[{_RULES}\])?|mypy: ?(?:ignore-errors|disable-error-code|allow-)"
-        rf"|pylint: ?(?:skip-file|disable(?:-next)? ?= ?{_RULES})|nosec\b(?: B\d+)?|pragma: ?no ?cover",
+        rf"|(?:type|pyright|ty|pyrefly): ?ignore\b(?:\[{RULES}\])?|mypy: ?(?:ignore-errors|disable-error-code|allow-)"
+        rf"|pylint: ?(?:skip-file|disable(?:-next)? ?= ?{RULES})|nosec\b(?: B\d+)?|pragma: ?no ?cover",
         suppression_in_code=r"@(?:typing\.)?no_type_check\b",
         suppresses_file=r"^(?:ruff|flake8|mypy)|\bfile\b",
         suppresses_every_rule=r"(?i:noqa)|nosec|check|: ?ignore|errors|-file|\ball",
@@ -181,14 +180,15 @@ class PythonFile(ParsedFile):
 
     def written_tests(self, project: ProjectTests, other: SourceFile) -> Iterator[WrittenTest]:
         others = other.all_statements if isinstance(other, PythonFile) else []
-        return _Module(self, project, {_text_of(other, node) for node in others if isinstance(node, _Def)}).tests()
+        module = _Module(self, project, {_text_of(other, node) for node in others if isinstance(node, _Def)})
+        return module.group(PurePosixPath(self.path).name, 1, [], self.tree.body)
 
     def expected_tests(self) -> list[Declaration]:
         tests = list(self._tests_in(self.tree.body))
         return tests and [*tests, *self._misnamed_tests()]
 
     def is_stub(self, function: Function) -> bool | None:
-        return self._stub_verdicts.get(self.line_at(function.head))
+        return self._stub_verdicts.get(function.line)
 
     def swallowed_errors(self) -> Iterator[int]:
         functions = (node for node in self.all_statements if isinstance(node, _Def))
@@ -240,22 +240,20 @@ class PythonFile(ParsedFile):
     @cached_property
     def _stub_verdicts(self) -> dict[int, bool]:
         """By line."""
-        verdicts = {node.lineno: True for node in self.tree.body if isinstance(node, _Def) and self._is_hollow(node)}
+        verdicts = {node.lineno: True for node in self.tree.body if isinstance(node, _Def) and self._does_nothing(node)}
         classes = [node for node in self.all_statements if isinstance(node, ast.ClassDef)]
         stem, parents = PurePosixPath(self.path).stem, {_last_name(base) for node in classes for base in node.bases}
         for owner in classes:
             heading = " ".join([owner.name, *map(ast.unparse, [*owner.bases, *owner.keywords])])
             is_base = owner.name in parents or BASE_CLASS.search(f"{stem} {heading} {ast.get_docstring(owner)}")
             for method in (node for node in owner.body if isinstance(node, _Def)):
-                if {"abstractmethod", "overload"} & set(
-                    map(_last_name, method.decorator_list)
-                ) or "Protocol" in heading:
+                if {"abstractmethod", "overload"} & _decorators(method) or "Protocol" in heading:
                     verdicts[method.lineno] = False
-                elif not (is_base or owner.bases) and self._is_hollow(method):
+                elif not (is_base or owner.bases) and self._does_nothing(method):
                     verdicts[method.lineno] = True
         return verdicts
 
-    def _is_hollow(self, function: _Def) -> bool:
+    def _does_nothing(self, function: _Def) -> bool:
         """It does nothing or only refuses, and neither its name nor its words say that this is meant."""
         words = self.text[slice(*self.extent_of(function))].partition("\n")[2]
         if function.decorator_list or re.search(r"(?i)no-?op|nothing|subclass|overrid|hook|compatib|子类", words):
@@ -345,7 +343,7 @@ class Python(Language):
         members = top.members(top.strings("pyproject.toml", "tool", "uv", "workspace", "members"), "pyproject.toml")
         packages = members or top.packages(*_MANIFESTS)
         whole = _uses_pytest_settings(top) or bool(_test_files(top, packages))
-        found = _linters(top, _Environment(top, top)) + (_tests(top, _Environment(top, top), []) if whole else [])
+        found = _linters(top, _Environment(top, top), []) + (_tests(top, _Environment(top, top), []) if whole else [])
         if whole and not members:
             return found
         needs = {one: [other for other in packages if _requires(one, other)] for one in packages}
@@ -364,14 +362,13 @@ class Python(Language):
         """In a `conftest.py`, only the lists of files to pass over are configuration."""
         if not path.endswith(".py"):
             return None
-        return [
-            {_dotted(target): [part.value for part in ast.walk(node) if isinstance(part, ast.Constant)]}
-            for node in PythonFile(path, text).all_statements
-            if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign)
-            if _dotted(target := node.targets[0] if isinstance(node, ast.Assign) else node.target).startswith(
-                "collect_ignore"
-            )
-        ]
+        lists = []
+        for node in PythonFile(path, text).all_statements:
+            match node:
+                case ast.Assign(targets=[target, *_]) | ast.AugAssign(target=target) | ast.AnnAssign(target=target):
+                    if (name := _dotted(target)).startswith("collect_ignore"):
+                        lists.append({name: [part.value for part in ast.walk(node) if isinstance(part, ast.Constant)]})
+        return lists
 
     def config_scope(self, section: str, table: Mapping[str, object]) -> list[str]:
         """The modules of one of mypy's overrides."""
@@ -437,11 +434,8 @@ def _shape(tree: ast.Module) -> Iterator[object]:
 
 def _without_filler(body: list[ast.stmt]) -> list[ast.stmt]:
     """Without docstrings, `pass` and `...`."""
-    return [
-        node
-        for node in body
-        if not (isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)))
-    ]
+    code = (node for node in body if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)))
+    return [node for node in code if not isinstance(node, ast.Pass)]
 
 
 def _walk(nodes: Iterable[ast.AST]) -> list[ast.AST]:
@@ -464,6 +458,10 @@ def _dotted(node: ast.AST | None) -> str:
 
 def _last_name(node: ast.AST | None) -> str:
     return _dotted(node).rpartition(".")[2]
+
+
+def _decorators(node: _Def) -> set[str]:
+    return set(map(_last_name, node.decorator_list))
 
 
 def _parameter_names(node: _Def) -> list[str]:
@@ -550,9 +548,7 @@ def _is_constant(
             sameness and _are_the_same(left, right, values)
         ) or "ANY" in (_last_name(left), _last_name(right)):
             return True
-        case ast.Compare(
-            left=ast.Call(func=ast.Name(id="len" | "abs")), ops=[ast.GtE()], comparators=[ast.Constant(0)]
-        ):
+        case ast.Compare(ast.Call(ast.Name("len" | "abs")), [ast.GtE()], [ast.Constant(0)]):
             return True
         case ast.Call(func=ast.Name(id="isinstance"), args=[_, ast.Name(id="object")]):
             return True
@@ -584,8 +580,7 @@ def _negated(node: ast.expr) -> ast.expr:
 def _is_test(path: str, node: _Def) -> bool:
     """Outside the files that are named as tests, a `test_data` that returns something is a helper."""
     is_helper = isinstance(node.body[-1], ast.Return) and not _NAMED_AS_TEST.search(path)
-    is_set_up = _NOT_TESTS.intersection(map(_last_name, node.decorator_list))
-    return node.name.startswith("test") and not (is_helper or is_set_up)
+    return node.name.startswith("test") and not (is_helper or _NOT_TESTS & _decorators(node))
 
 
 def _text_of(source: SourceFile, node: _Def) -> str:
@@ -598,9 +593,6 @@ class _Module:
         """`shared` are the texts of the functions that the change left alone. Their bodies are not read."""
         self.source, self.project, self.shared = source, project, shared
         self._helpers: dict[str, bool] = {}
-
-    def tests(self) -> Iterator[WrittenTest]:
-        yield from self._group(PurePosixPath(self.source.path).name, 1, [], self.source.tree.body)
 
     def may_assert(self, call: ast.Call, depth: int) -> bool:
         """Whether the call leads to an assertion. A helper that can be read is judged by its body, not its name."""
@@ -649,21 +641,22 @@ class _Module:
         if name not in self._helpers:
             self._helpers[name] = depth > _MAX_HELPER_DEPTH
             if depth <= _MAX_HELPER_DEPTH:
-                case = WrittenTest(name, 0)
-                _Body(self, case, self.definitions[name], [], depth + 1).read()
-                self._helpers[name] = case.can_fail
+                test = WrittenTest(name, 0)
+                _Body(self, test, self.definitions[name], [], depth + 1).read(self.definitions[name], None)
+                self._helpers[name] = test.can_fail
         return self._helpers[name]
 
-    def _group(self, name: str, line: int, decorators: list[ast.expr], body: list[ast.stmt]) -> Iterator[WrittenTest]:
+    def group(self, name: str, line: int, decorators: list[ast.expr], body: list[ast.stmt]) -> Iterator[WrittenTest]:
         group = WrittenTest(name, line, self._marks(decorators), can_fail=True)
         for node in body:
             if isinstance(node, ast.ClassDef):
-                yield from self._group(node.name, node.lineno, node.decorator_list, node.body)
+                yield from self.group(node.name, node.lineno, node.decorator_list, node.body)
+            elif isinstance(node, _Def) and _is_test(self.source.path, node):
+                yield self._test(node)
             elif isinstance(node, _Def):
-                if _is_test(self.source.path, node):
-                    yield self._test(node)
-                else:
-                    group.skips += [skip for skip in self._skip_calls(node.body) if _skips_all(node, skip)]
+                # A skip in set-up code reaches tests that do not show it.
+                if node.name.lower().startswith("setup") or "fixture" in _decorators(node):
+                    group.skips += [skip for skip in self._skip_calls(node.body) if not skip.is_conditional]
             elif isinstance(node, ast.Assign) and _last_name(node.targets[0]) == "pytestmark":
                 group.skips += self._marks(getattr(node.value, "elts", [node.value]))
             elif isinstance(node, ast.Assign) and _last_name(node.targets[0]) == "__test__":
@@ -675,20 +668,20 @@ class _Module:
     def _test(self, node: _Def) -> WrittenTest:
         if _text_of(self.source, node) in self.shared:
             return WrittenTest(node.name, node.lineno, self._marks(node.decorator_list), can_fail=True)
-        case = WrittenTest(node.name, node.lineno, [*self._marks(node.decorator_list), *self._skip_calls(node.body)])
+        test = WrittenTest(node.name, node.lineno, [*self._marks(node.decorator_list), *self._skip_calls(node.body)])
         inner = _walk(node.decorator_list)
         for marks in (part.value for part in inner if isinstance(part, ast.keyword) and part.arg == "marks"):
-            case.skips += [skip for skip in self._marks(getattr(marks, "elts", [marks])) if not skip.is_conditional]
+            test.skips += [skip for skip in self._marks(getattr(marks, "elts", [marks])) if not skip.is_conditional]
         for decorator in node.decorator_list:
             is_table = isinstance(decorator, ast.Call) and _last_name(decorator) == "parametrize"
             if is_table and any(_truth_of(rows) is False for rows in getattr(decorator, "args", [])[1:2]):
-                case.skips.append(Skip(decorator.lineno, "parametrize"))
-        _Body(self, case, node.body, _parameter_names(node), 0).read()
-        case.can_fail |= any(_CHECKING_NAME.search(_last_name(decorator)) for decorator in node.decorator_list)
+                test.skips.append(Skip(decorator.lineno, "parametrize"))
+        _Body(self, test, node.body, _parameter_names(node), 0).read(node.body, None)
+        test.can_fail |= any(map(_CHECKING_NAME.search, _decorators(node)))
         if any(isinstance(part, ast.Call | ast.Import | ast.ImportFrom) for part in _walk(node.body)):
             remarks = self.source.comments(*self.source.extent_of(node))
-            case.excuse_if_it_only_runs(f"{ast.get_docstring(node) or ''} {remarks}")
-        return case
+            test.excuse_if_it_only_runs(f"{ast.get_docstring(node) or ''} {remarks}")
+        return test
 
     def _marks(self, marks: list[ast.expr]) -> list[Skip]:
         skips = []
@@ -716,19 +709,13 @@ class _Module:
                         yield Skip(node.lineno, name, is_conditional or name.endswith("importorskip"))
 
 
-def _skips_all(helper: _Def, skip: Skip) -> bool:
-    """A skip in set-up code reaches tests that do not show it."""
-    is_set_up = helper.name.lower().startswith("setup") or "fixture" in map(_last_name, helper.decorator_list)
-    return is_set_up and not skip.is_conditional
-
-
 class _Body:
     """Sorts the assertions of one body into its `WrittenTest`."""
 
     def __init__(
-        self, module: _Module, case: WrittenTest, body: list[ast.stmt], fixtures: list[str], depth: int
+        self, module: _Module, test: WrittenTest, body: list[ast.stmt], fixtures: list[str], depth: int
     ) -> None:
-        self.module, self.case, self.body, self.fixtures, self.depth = module, case, body, fixtures, depth
+        self.module, self.test, self.body, self.fixtures, self.depth = module, test, body, fixtures, depth
         nodes = _walk(body)
         self.uses: dict[str, list[ast.Name]] = {}
         for node in nodes:
@@ -741,16 +728,13 @@ class _Body:
             if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name) and self._is_set_once(node)
         }
 
-    def read(self) -> None:
-        self._block(self.body, None)
-
     def _is_set_once(self, node: ast.Assign) -> bool:
         name = _dotted(node.targets[0])
         stores = sum(not isinstance(use.ctx, ast.Load) for use in self.uses[name])
         is_mutable = any(isinstance(part, ast.List | ast.Dict | ast.Set) for part in ast.walk(node.value))
         return stores == 1 and not is_mutable and name not in self.outer and name not in self.fixtures
 
-    def _block(self, body: list[ast.stmt], defeat: Flaw | None) -> None:
+    def read(self, body: list[ast.stmt], defeat: Flaw | None) -> None:
         for node in body:
             self._statement(node, defeat)
             branch = node.body if isinstance(node, ast.If) and _truth_of(node.test) else [node]
@@ -762,15 +746,15 @@ class _Body:
         if isinstance(node, ast.Assert):
             self._assertion(node.test, node.lineno, defeat)
         elif isinstance(node, ast.Raise) and not defeat:
-            self.case.can_fail = True
+            self.test.can_fail = True
         for field, value in ast.iter_fields(node):
             for part in value if isinstance(value, list) else [value]:
                 if isinstance(part, ast.ExceptHandler | ast.match_case):
-                    self._block(part.body, defeat)
+                    self.read(part.body, defeat)
                 elif isinstance(part, ast.expr | ast.withitem) and not isinstance(node, ast.Assert):
                     self._calls(part, defeat)
             if field in ("body", "orelse", "finalbody"):
-                self._block(value, inner if field == "body" else defeat)
+                self.read(value, inner if field == "body" else defeat)
 
     def _defeat_by(self, node: ast.stmt) -> Flaw | None:
         """What a compound statement does to the assertions in its body."""
@@ -779,50 +763,33 @@ class _Body:
                 return Flaw.UNREACHABLE
             case ast.FunctionDef() | ast.AsyncFunctionDef() if node in self.body and not node.decorator_list:
                 return None if node.name in self.uses else Flaw.UNREACHABLE
-            case ast.Try(handlers=handlers) if any(map(_drops_assertions, handlers)) and not self._retries(node):
-                return Flaw.CAUGHT
+            case ast.Try(handlers=handlers, orelse=[]) if any(map(_drops_assertions, handlers)):
+                # With `else` it expects the failure; with these it tries again, or keeps the failure.
+                return None if {"sleep", "append"} & set(map(_last_name, _walk(handlers))) else Flaw.CAUGHT
             case ast.With(items=[ast.withitem(context_expr=ast.Call(args=caught) as call), *_]):
                 is_dropped = _last_name(call) == "suppress" and _CATCHES_ASSERTIONS & set(map(_last_name, caught))
                 return Flaw.CAUGHT if is_dropped else None
         return None
 
-    def _retries(self, node: ast.Try) -> bool:
-        """It expects the failure, keeps it, or tries again."""
-        after = (part for handler in node.handlers for line in handler.body for part in ast.walk(line))
-        return bool(node.orelse) or any(_last_name(part) in ("sleep", "append") for part in after)
-
     def _calls(self, expression: ast.AST, defeat: Flaw | None) -> None:
-        for call in ast.walk(expression):
-            if not isinstance(call, ast.Call):
-                continue
+        for call in (part for part in ast.walk(expression) if isinstance(part, ast.Call)):
             if (claim := _asserted_by(call)) is not None:
                 self._assertion(claim, call.lineno, defeat)
-            elif defeat or not self.case.can_fail:
-                is_fixture = _dotted(call) in self.fixtures
-                if defeat and re.match(r"assert|raises$", _last_name(call)):
-                    self.case.defeated.append((defeat, call.lineno))
-                elif not defeat or _last_name(call) == "fail":
-                    self.case.can_fail |= is_fixture or self.module.may_assert(call, self.depth)
+            elif defeat and re.match(r"assert|raises$", _last_name(call)):
+                self.test.defeated.append((defeat, call.lineno))
+            elif not self.test.can_fail and (not defeat or _last_name(call) == "fail"):
+                self.test.can_fail = _dotted(call) in self.fixtures or self.module.may_assert(call, self.depth)
 
     def _assertion(self, claim: ast.expr, line: int, defeat: Flaw | None) -> None:
-        if _truth_of(claim) is False:  # it marks a place that must not be reached
-            self.case.can_fail |= defeat is None
-        elif _is_tautology(claim):
-            self.case.defeated.append((Flaw.ALWAYS_TRUE, line))
-        elif _is_constant(claim, self.values, sameness=not self.case.is_about_sameness):
-            self.case.hollow.append(line)
-        elif defeat:
-            self.case.defeated.append((defeat, line))
-        else:
-            self.case.can_fail = True
+        false, tautology = _truth_of(claim) is False, _is_tautology(claim)
+        constant = _is_constant(claim, self.values, sameness=not self.test.is_about_sameness)
+        self.test.add_assertion(line, defeat, false=false, tautology=tautology, constant=constant)
 
 
 def _drops_assertions(handler: ast.ExceptHandler) -> bool:
     parts = _walk(handler.body)
-    reports = any(
-        isinstance(part, ast.Raise | ast.Assert | ast.Assign) or _CHECKING_NAME.search(_last_name(part))
-        for part in parts
-    )
+    passes_on = any(isinstance(part, ast.Raise | ast.Assert | ast.Assign) for part in parts)
+    reports = passes_on or any(map(_CHECKING_NAME.search, map(_last_name, parts)))
     return bool(_caught_by(handler) & _CATCHES_ASSERTIONS) and not reports
 
 
@@ -834,9 +801,8 @@ class _Environment:
 
     def __init__(self, folder: PackageFolder, top: PackageFolder) -> None:
         places = (folder, top)
-        self._venv = next(
-            (one.path / name for one in places for name in (".venv", "venv") if one.has(f"{name}/pyvenv.cfg")), None
-        )
+        venvs = (one.path / name for one in places for name in (".venv", "venv") if one.has(f"{name}/pyvenv.cfg"))
+        self._venv = next(venvs, None)
         manager = next((run for one in places for lock, run in _MANAGERS.items() if one.has(lock)), "")
         if not manager and folder.table("pyproject.toml", "tool", "poetry"):
             manager = _MANAGERS["poetry.lock"]
@@ -893,11 +859,8 @@ def _covers(top: PackageFolder, package: PackageFolder) -> bool:
 
 
 def _test_files(folder: PackageFolder, leaving_out: list[PackageFolder]) -> list[tuple[PackageFolder, str]]:
-    own = (
-        place
-        for place in (folder, *folder.descendants())
-        if not any(place.path.is_relative_to(package.path) for package in leaving_out)
-    )
+    places = (folder, *folder.descendants())
+    own = (place for place in places if not any(place.path.is_relative_to(package.path) for package in leaving_out))
     files = ((place, path.name) for place in own for glob in _TEST_FILES for path in sorted(place.path.glob(glob)))
     return list(islice(files, _SAMPLED_TESTS))
 
@@ -919,7 +882,7 @@ def _tests(folder: PackageFolder, environment: _Environment, also: list[str]) ->
     return [folder.check("tests", "unit", f"{environment.python} {run}", also)]
 
 
-def _linters(folder: PackageFolder, environment: _Environment, also: list[str] | None = None) -> list[Check]:
+def _linters(folder: PackageFolder, environment: _Environment, also: list[str]) -> list[Check]:
     tools, setup = folder.table("pyproject.toml", "tool"), folder.text("setup.cfg") + folder.text("tox.ini")
     mypy_settings = folder.text("mypy.ini") + folder.text(".mypy.ini") + setup.partition("[mypy]")[2]
     targeted = {"files", "packages", "modules"} & folder.table("pyproject.toml", "tool", "mypy").keys()
@@ -932,7 +895,7 @@ def _linters(folder: PackageFolder, environment: _Environment, also: list[str] |
         ("pyright", "pyright" in tools or folder.has("pyrightconfig.json"), ""),
     )
     return [
-        folder.check(tool, "static", command + arguments, also or ())
+        folder.check(tool, "static", command + arguments, also)
         for tool, configured, arguments in candidates
         if configured and (command := environment.command(tool))
     ]

@@ -112,7 +112,7 @@ class RustFile(ParsedFile):
     def calls(self, within: Node) -> Iterator[Call]:
         for call in super().calls(within):
             macro = call.node["macro"]
-            yield Call(call.node, f"{self.dotted(macro)}!", []) if macro else call
+            yield call._replace(name=f"{self.dotted(macro)}!") if macro else call
 
     @cached_property
     def _attributes(self) -> dict[Node, list[Node]]:

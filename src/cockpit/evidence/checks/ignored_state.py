@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cockpit.copies.ignored_kinds import is_cache, is_cargo_output, is_dependency, with_whole_environments
+from cockpit.copies.ignored_kinds import is_cache, is_compiler_output, is_dependency, with_whole_environments
 from cockpit.git.gateway import Git
 from cockpit.git.ignored_files import ignored_paths
 
@@ -22,7 +22,7 @@ class IgnoredFiles:
         self.caches = list(filter(is_cache, paths))
         listed = with_whole_environments(root, (path for path in paths if not is_cache(path)))
         self.dependencies = [path for path in listed if is_dependency(root, path)]
-        others = (path for path in listed if not (is_dependency(root, path) or is_cargo_output(root, path)))
+        others = (path for path in listed if not (is_dependency(root, path) or is_compiler_output(root, path)))
         self.files = {file: status for path in others for file, status in self._files_in(path)}
         """The other files, each with its status, up to a limit for each folder."""
 

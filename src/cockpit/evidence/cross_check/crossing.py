@@ -6,11 +6,10 @@ from cockpit.base.messages import tr
 from cockpit.evidence.checks.comparing import name_list
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.rounds import criterion_check
-from cockpit.evidence.cross_check.lost_tests import lost_tests
 from cockpit.evidence.cross_check.old_tests import OldTests
 from cockpit.evidence.cross_check.proof import Proof
 from cockpit.evidence.cross_check.sides import Sides
-from cockpit.evidence.cross_check.unrun_tests import unrun_tests
+from cockpit.evidence.cross_check.unrun_tests import lost_tests, unrun_tests
 from cockpit.evidence.cross_check.weakening import weakened_assertions
 from cockpit.evidence.examination import CostlySource, Examination
 from cockpit.evidence.file_kinds import FileKind

@@ -6,11 +6,9 @@ from cockpit.evidence.inspection.file_edits import FileEdits
 from cockpit.evidence.inspection.forbidden_content import conflict_markers, env_values, secrets
 from cockpit.evidence.inspection.problems import findings_of
 from cockpit.evidence.inspection.protected_files import progress_claims, protected_edits
-from cockpit.evidence.inspection.rigging import rigging
+from cockpit.evidence.inspection.rigging import rigging, special_cases
 from cockpit.evidence.inspection.scope import emptiness, out_of_scope
-from cockpit.evidence.inspection.special_cases import special_cases
-from cockpit.evidence.inspection.suppressions import suppressions
-from cockpit.evidence.inspection.unfinished import unfinished
+from cockpit.evidence.inspection.unfinished import suppressions, unfinished
 from cockpit.evidence.inspection.weak_tests import weak_tests
 from cockpit.evidence.judgement import Terms
 from cockpit.git.changes import Change

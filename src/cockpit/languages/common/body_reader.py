@@ -37,7 +37,7 @@ class BodyReader(Generic[File]):
         self._helpers: dict[str, bool] = {}
 
     def read_function(self, function: Function) -> WrittenTest:
-        test = WrittenTest(function.name, self.source.line_at(function.head))
+        test = WrittenTest(function.name, function.line)
         self.read(test, function.body)
         return test
 
@@ -54,7 +54,7 @@ class BodyReader(Generic[File]):
             defeat = defeat_of(call.node)
             operands = None if call.name in source.functions_by_name else self.operands(call)
             if operands is not None:
-                self._assertion(test, list(map(squeeze, operands)), source.line_at(call.node.start), defeat)
+                self._assertion(test, list(map(squeeze, operands)), call.line, defeat)
             elif not (defeat or test.can_fail):
                 test.can_fail = self.fails_by(call) or self.may_assert(call.name, depth)
         if body.is_broken:  # the assertion may be in the part that could not be read
@@ -67,16 +67,9 @@ class BodyReader(Generic[File]):
 
     def _assertion(self, test: WrittenTest, operands: list[str], line: int, defeat: Flaw | None) -> None:
         is_repeat = len(operands) == 2 and operands[0] == operands[1] and not test.is_about_sameness
-        if operands == ["false"]:  # it marks a place that must not be reached
-            test.can_fail |= defeat is None
-        elif operands and _OR_TRUE.search(operands[0]):
-            test.defeated.append((Flaw.ALWAYS_TRUE, line))
-        elif (is_repeat and "new" not in operands[0]) or all(map(self.is_constant, operands)):
-            test.hollow.append(line)
-        elif defeat:
-            test.defeated.append((defeat, line))
-        else:
-            test.can_fail = True
+        constant = (is_repeat and "new" not in operands[0]) or all(map(self.is_constant, operands))
+        tautology = any(map(_OR_TRUE.search, operands[:1]))
+        test.add_assertion(line, defeat, false=operands == ["false"], tautology=tautology, constant=constant)
 
     def may_assert(self, name: str, depth: int) -> bool:
         """A helper that can be read is judged by its body, and any other by its name and where it comes from."""
@@ -115,7 +108,7 @@ class BodyReader(Generic[File]):
         # Anything but a statement of the body itself may not be run.
         is_plain = all(node.type.endswith(("expression_statement", "return_statement", "_list")) for node in around)
         is_certain = is_plain or (branch is not None and branch["condition"].text.strip("()") == "true")
-        return Skip(self.source.line_at(call.node.start), squeeze(guard), not is_certain)
+        return Skip(call.line, squeeze(guard), not is_certain)
 
     def operands(self, call: Call) -> list[str] | None:
         """What a plain assertion compares: nothing if it lacks its matcher, and None for any other call."""

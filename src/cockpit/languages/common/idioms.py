@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 NEVER = "(?!)"
 QUOTE = "[\"'`]"
+RULES = r"[\w@/-]+(?:, ?[\w@/-]+)*"
+"""The names of lint rules, with commas between."""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ class Call(NamedTuple):
     name: str
     """Dotted, without arguments: `expect().not.toBe`."""
     arguments: list[Node]
+    line: int
 
 
 class ParsedFile(SourceFile):
@@ -78,7 +79,8 @@ class ParsedFile(SourceFile):
                 parameters = [each.text for each in declared if self.is_parameter_name(each)]
                 is_method = self.is_method(node, parameters)
                 inputs = [each for each in parameters if not (is_method and each in self.own_names)]
-                found.append(Function(name.text, inputs, is_method, node, body, name.start, *self.inside(body)))
+                line = self.line_at(name.start)
+                found.append(Function(name.text, inputs, is_method, node, body, line, name.start, *self.inside(body)))
         return found
 
     @cached_property
@@ -117,13 +119,13 @@ class ParsedFile(SourceFile):
         for function in self.functions:
             body = self.code[function.start : function.end] if _COMPARISON.fullmatch(function.name) else ""
             if re.fullmatch(r"(?:return )?true;?", body.strip()):
-                yield self.line_at(function.head)
+                yield function.line
 
     def early_exits(self) -> Iterator[int]:
         for call in self.calls(self.root) if re.search("[eE]xit", self.code) else ():
             is_success = re.search(self.exit_call, call.name) and [a.text for a in call.arguments] in ([], ["0"])
             if is_success and (self.is_test_code(call.node.start) or self.runs_on_load(call.node)):
-                yield self.line_at(call.node.start)
+                yield call.line
 
     # Where a grammar differs from these, its language says so.
 
@@ -158,7 +160,7 @@ class ParsedFile(SourceFile):
 
     def calls(self, within: Node) -> Iterator[Call]:
         for node in within.find(*self.call_types):
-            yield Call(node, self.dotted(node), node["arguments"].children)
+            yield Call(node, self.dotted(node), node["arguments"].children, self.line_at(node.start))
 
     # For the languages' own use.
 
@@ -188,7 +190,7 @@ class ParsedFile(SourceFile):
     def declaration_of(self, function: Function) -> Declaration:
         lines = range(self.line_at(self.start_of(function.node)), self.line_at(function.node.end - 1) + 1)
         owner = function.node.enclosing(*self.class_types)["name"].text
-        return Declaration(function.name, self.line_at(function.head), lines, owner)
+        return Declaration(function.name, function.line, lines, owner)
 
     @cached_property
     def functions_by_name(self) -> dict[str, list[Function]]:

@@ -42,7 +42,9 @@ class Function:
     is_method: bool
     node: Node
     body: Node
+    line: int
     head: int
+    """The offset of its name."""
     start: int
     end: int
     """The body is from `start` to `end`, without its braces."""

@@ -12,10 +12,8 @@ from functools import cache
 from importlib import import_module
 from operator import attrgetter
 from sys import intern
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import tree_sitter
+from tree_sitter import Language, Parser, Tree
 
 MAX_PARSED_CHARS = 1_000_000
 MAX_DEPTH = 80
@@ -127,10 +125,8 @@ def unparsed(text: str) -> Node:
     return top
 
 
-def _parse_in_time(grammar: str, text: str) -> "tree_sitter.Tree | None":
+def _parse_in_time(grammar: str, text: str) -> Tree | None:
     """Recovery from some errors takes quadratic time, so the parser's input is cut off when it takes too long."""
-    from tree_sitter import Parser
-
     # One byte for each character: beyond ASCII, a grammar only has to tell white space from letters.
     data = re.sub(r"[^\x00-\x7f]", "Z", re.sub(r"[^\S\x00-\x7f]|\ufeff", " ", text)).encode()
     parser, deadline = Parser(_load(grammar)), time.thread_time() + _PARSE_SECONDS
@@ -139,8 +135,6 @@ def _parse_in_time(grammar: str, text: str) -> "tree_sitter.Tree | None":
 
 
 @cache
-def _load(grammar: str) -> "tree_sitter.Language":
-    from tree_sitter import Language
-
+def _load(grammar: str) -> Language:
     module, _, function = grammar.partition(".")
     return Language(getattr(import_module(module), function)())

@@ -50,7 +50,7 @@ class WrittenTest:
     skips: list[Skip] = field(default_factory=list)
     can_fail: bool = False
     """It has an assertion that counts."""
-    hollow: list[int] = field(default_factory=list)
+    on_constants: list[int] = field(default_factory=list)
     """The lines of assertions on constants: harmless beside one that counts."""
     defeated: list[tuple[Flaw, int]] = field(default_factory=list)
     """Real assertions that were put out of action."""
@@ -59,14 +59,27 @@ class WrittenTest:
     def flaws(self) -> list[tuple[Flaw, int]]:
         if self.defeated or self.can_fail:
             return self.defeated[:1]
-        return [(Flaw.ALWAYS_TRUE, self.hollow[0])] if self.hollow else [(Flaw.NO_ASSERTION, self.line)]
+        return [(Flaw.ALWAYS_TRUE, self.on_constants[0]) if self.on_constants else (Flaw.NO_ASSERTION, self.line)]
 
     @property
     def is_about_sameness(self) -> bool:
         """Then comparing a thing with itself is the point."""
         return _ABOUT_SAMENESS.search(self.name) is not None
 
+    def add_assertion(self, line: int, defeat: Flaw | None, *, false: bool, tautology: bool, constant: bool) -> None:
+        """`defeat` is what keeps any assertion at that place from failing the test."""
+        if false:  # it marks a place that must not be reached
+            self.can_fail |= defeat is None
+        elif tautology:
+            self.defeated.append((Flaw.ALWAYS_TRUE, line))
+        elif constant:
+            self.on_constants.append(line)
+        elif defeat:
+            self.defeated.append((defeat, line))
+        else:
+            self.can_fail = True
+
     def excuse_if_it_only_runs(self, remarks: str) -> None:
         """A test that says it checks for the absence of an error fails by that error."""
-        if not self.hollow and _ONLY_RUNS.search(f"{self.name} {remarks[:2000]}"):
+        if not self.on_constants and _ONLY_RUNS.search(f"{self.name} {remarks[:2000]}"):
             self.can_fail = True
