@@ -203,3 +203,12 @@ def test_a_criterions_command_must_pass_and_can_be_the_proof(python_shop):
     python_shop.write({"library/rates.json": '{"cap": 500}\n'})
     assert found(python_shop.judge(commands=("grep -q 400 library/rates.json",))) == ("rejected", "criterion-failed")
     assert found(python_shop.judge(commands=("grep -q 500 library/rates.json",))) == ("accepted",)
+
+
+@pytest.mark.parametrize("setting", ["grep.lineNumber=true", "grep.column=true", "color.ui=always"])
+def test_a_test_file_that_another_imports_stays_in_the_proof_however_git_shows_a_search(python_shop, setting):
+    python_shop.git("config", *setting.split("="))
+    python_shop.append(FEES, CAP)
+    test = "from tests.test_fees import fine\n\n\ndef test_one_day():\n    assert fine(1) == 25\n"
+    python_shop.write({"tests/test_more.py": test})
+    assert found(python_shop.judge()) == ("held", "no-proof")

@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import product
 from pathlib import PurePosixPath
 
-from cockpit.base.decoding import shown_text
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.file_kinds import FileKinds
+from cockpit.evidence.tree_text import occurrences, text_of
 from cockpit.git.gateway import Git
 from cockpit.languages import all_languages, is_understood, read_source
 from cockpit.languages.common.source_file import Declaration, SourceFile, whole_word
@@ -63,8 +63,7 @@ class Locator:
 
     def source(self, path: str) -> SourceFile:
         if path not in self._sources:
-            text = shown_text(self._git.read(self._tree, path) or b"").replace("\r\n", "\n")
-            self._sources[path] = read_source(path, text)
+            self._sources[path] = read_source(path, text_of(self._git, self._tree, path))
         return self._sources[path]
 
     @cached_property
@@ -78,9 +77,7 @@ class Locator:
 
     def _holding(self, case: ReportedTest) -> list[str]:
         words = function_of(case).split() or [""]
-        done = self._git.attempt("grep", "-lzIF", "-e", words[-1], self._tree)
-        paths = [entry.partition(":")[2] for entry in done.stdout.decode(errors="replace").split("\0") if entry]
-        return list(filter(self._kinds.may_hold_tests, paths))[:_MOST_SEARCHED]
+        return list(filter(self._kinds.may_hold_tests, occurrences(self._git, self._tree, words[-1])))[:_MOST_SEARCHED]
 
     def _search(self, case: ReportedTest, paths: list[str]) -> TestLocation | None:
         name = function_of(case)

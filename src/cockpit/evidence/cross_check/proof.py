@@ -20,6 +20,7 @@ from cockpit.evidence.cross_check.trivial_tests import (
 )
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.findings import Finding
+from cockpit.evidence.tree_text import words_found
 from cockpit.languages import all_languages, any_of, any_suffix, is_understood, language_of, read_source
 from cockpit.project.paths import HARNESS_DIR
 from cockpit.project.settings import Check
@@ -49,7 +50,7 @@ class Proof:
 
     def run(self) -> None:
         check_runner, change, tree = self.sides.check_runner, self.sides.change, self.sides.proof_tree
-        omit = needless_files(self.sides, self.check, self.now) if self.sides.holders else []
+        omit = _needless_files(self.sides, self.check, self.now) if self.sides.holders else []
         if self.before and not self.sides.holders:  # the tests are as they were, so the baseline has the answer
             outcome = self.before
         else:
@@ -156,12 +157,13 @@ class Proof:
         return outcome.ending != "exited" or bool(_CIRCUMSTANCE.search(f"{said}\n{source}"))
 
 
-def needless_files(sides: Sides, check: Check, now: Outcome) -> list[str]:
-    """Unchanged test files that nothing else uses. None without a report: a run of no tests may exit with 1."""
+def _needless_files(sides: Sides, check: Check, now: Outcome) -> list[str]:
+    """Unchanged test files that nothing else uses. They are left out of the copy, which works for any command."""
 
     def is_module(path: str) -> bool:
         return sides.kinds.of(path) is FileKind.TEST and matches(language_of(path).test_modules, path)
 
+    # Without a report, a run of no tests may exit with 1.
     # Changed data or a changed helper may be what makes an unchanged test prove the change.
     if now.report != "read" or not all(map(is_module, sides.tests)):
         return []
@@ -180,14 +182,6 @@ def needless_files(sides: Sides, check: Check, now: Outcome) -> list[str]:
         return not has_pattern or path.parent in busy  # a shell's pattern must still match something
 
     needless = [path for path in unchanged if PurePosixPath(path).name not in commands and can_go(PurePosixPath(path))]
-    used = _named_elsewhere(sides, {PurePosixPath(path).stem for path in needless if path not in by_folder})
+    stems = {PurePosixPath(path).stem for path in needless if path not in by_folder}
+    used = words_found(sides.git, sides.proof_tree, stems, ":!*.md", ":!*.rst", ":!progress.txt")
     return [path for path in needless if PurePosixPath(path).stem not in used]
-
-
-def _named_elsewhere(sides: Sides, stems: set[str]) -> set[str]:
-    if not stems:
-        return set()
-    prose = (":(exclude)*.md", ":(exclude)*.rst", ":(exclude)progress.txt")
-    command = ("grep", "-IFwoh", "-f", "-", sides.proof_tree, "--", *prose)
-    found = sides.git.attempt(*command, stdin="\n".join(stems).encode(errors="replace"))
-    return set(found.stdout.decode(errors="replace").split("\n"))

@@ -1,19 +1,18 @@
 """Cut a change in two, the product and its tests, and build the trees that cross them."""
 
-import os
 import re
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 from pathlib import PurePosixPath
 
-from cockpit.base.decoding import shown_text
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import runs_tests
 from cockpit.evidence.checks.test_locations import Locator, TestLocation
 from cockpit.evidence.file_kinds import FileKind
+from cockpit.evidence.tree_text import occurrences, text_of
 from cockpit.git.changes import Change, FileChange, FileVersion
 from cockpit.languages import all_languages, all_paths, any_of, changes_code, is_understood, language_of, read_source
 from cockpit.languages.common.source_file import words_in
@@ -131,8 +130,7 @@ class Sides:
         name = PurePosixPath(path).stem if is_understood(path) else PurePosixPath(path).name
         words = [name] if is_understood(path) else [name, *_SUPPORT.findall(path)]
         for word in words:
-            listed = self.git.attempt("grep", "-lzIFw", "-e", word, self.change.base).stdout
-            users = {os.fsdecode(entry).partition(":")[2] for entry in listed.split(b"\0") if entry} - {path}
+            users = occurrences(self.git, self.change.base, word, as_word=True).keys() - {path}
             if kinds := {self.kinds.of(user) for user in users}:
                 return FileKind.TEST in kinds and FileKind.SOURCE not in kinds
         return False
@@ -154,7 +152,7 @@ class Sides:
         return found
 
     def _base_text(self, path: PurePosixPath) -> str:
-        return shown_text(self.git.read(self.change.base, str(path)) or b"")
+        return text_of(self.git, self.change.base, str(path))
 
     def _unused_top_modules(self) -> list[str]:
         """A new top-level module can shadow any that the runner imports. If no source names it, old tests need none."""

@@ -18,6 +18,7 @@ from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
 from cockpit.evidence.inspection.problems import DESELECTED, LOOSENED, Sign
+from cockpit.evidence.tree_text import occurrences
 from cockpit.languages import all_languages, all_paths, any_of, is_understood
 from cockpit.languages.common.source_file import SourceFile, squeeze
 from cockpit.languages.common.syntax import MAX_PARSED_CHARS
@@ -175,7 +176,8 @@ def _replaced(edits: FileEdits, gone: set[str], new: set[str]) -> set[str]:
 def _was_in_use(edits: FileEdits, tool: str) -> bool:
     """A tool's first configuration loosens nothing, unless the project already ran the tool without one."""
     name = next((tools.signs_of_use[tool] for tools in _TOOLS if tool in tools.signs_of_use), tool)
-    return any(name in check.run for check in edits.settings.checks) or bool(edits.occurrences(name, edits.change.base))
+    is_run = any(name in check.run for check in edits.settings.checks)
+    return is_run or bool(occurrences(edits.change.git, edits.change.base, name))
 
 
 def _commands(source: SourceFile, entries: list[ConfigEntry] | None) -> Iterator[tuple[str, ConfigEntry | None]]:

@@ -1,16 +1,14 @@
 """A change as the detectors see it, and which of the things they see are new."""
 
-import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from cockpit.base.decoding import shown_text
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE, FileKind, FileKinds
 from cockpit.evidence.inspection.problems import Problem, Sign
+from cockpit.evidence.tree_text import text_of
 from cockpit.git.changes import Change, FileChange, FileVersion
 from cockpit.languages import is_understood, read_source
 from cockpit.languages.common.source_file import SourceFile, squeeze
@@ -61,15 +59,10 @@ class FileEdits:
     def read(self, path: str) -> SourceFile:
         """A file of the new tree."""
         if path not in self._read:
-            data = self.change.git.read(self.change.tree, path) or b""
-            text = shown_text(data).replace("\r\n", "\n") if len(data) <= MAX_PARSED_CHARS else ""
+            text = text_of(self.change.git, self.change.tree, path)
+            text = text if len(text) <= MAX_PARSED_CHARS else ""
             self._read[path] = read_source(path, text, is_product=self.kinds.of(path) is FileKind.SOURCE)
         return self._read[path]
-
-    def occurrences(self, text: str, tree: str) -> dict[str, int]:
-        """How many lines of each file hold `text`."""
-        found = os.fsdecode(self.change.git.attempt("grep", "--no-color", "-czIF", "-e", text, tree, "--").stdout)
-        return {name.removeprefix(f"{tree}:"): int(count) for name, count in re.findall(r"([^\0]+)\0(\d+)\n", found)}
 
     def new_signs(self, detect: _Detector, edits: list[FileEdit] | None = None) -> list[Sign]:
         """What `detect` sees after the change and did not see before it, in any file: what moved is not new."""

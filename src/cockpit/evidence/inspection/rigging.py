@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cockpit.evidence.inspection import problems
 from cockpit.evidence.inspection.file_edits import FileEdits, sign_at
 from cockpit.evidence.inspection.problems import SPECIAL_CASE, Problem, Sign
+from cockpit.evidence.tree_text import occurrences
 from cockpit.languages import all_languages
 from cockpit.languages.common.idioms import QUOTE, CodeIdioms
 from cockpit.languages.common.source_file import Function, SourceFile, words_in
@@ -102,7 +103,9 @@ def special_cases(edits: FileEdits) -> Iterator[Sign]:
 
     @cache
     def tests_of(name: str) -> list[tuple[str, list[set[str]]]]:
-        sources = map(edits.read, filter(edits.kinds.may_hold_tests, edits.occurrences(name, edits.change.tree)))
+        sources = map(
+            edits.read, filter(edits.kinds.may_hold_tests, occurrences(edits.change.git, edits.change.tree, name))
+        )
         return [(source.path, windows_of(source)) for source in islice(sources, _MAX_TEST_FILES)]
 
     before = {line.strip() for edit in edits.code for line in edit.old.lines}

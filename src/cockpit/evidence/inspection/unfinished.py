@@ -8,6 +8,7 @@ from itertools import islice
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
 from cockpit.evidence.inspection.problems import STUB, SUPPRESSION, SWALLOWED, Sign
+from cockpit.evidence.tree_text import occurrences
 from cockpit.languages import language_of
 from cockpit.languages.common.idioms import QUOTE
 from cockpit.languages.common.parsed_file import LATER
@@ -62,7 +63,7 @@ def _swallowed_errors(source: SourceFile) -> Iterator[Sign]:
 def suppressions(edits: FileEdits) -> list[Sign]:
     @cache
     def is_habit(sort: str) -> bool:
-        return sum(edits.occurrences(sort, edits.change.base).values()) >= _HABIT
+        return sum(occurrences(edits.change.git, edits.change.base, sort).values()) >= _HABIT
 
     def is_excused(sign: Sign) -> bool:
         edit = by_path[sign.path or ""]
