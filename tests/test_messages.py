@@ -11,7 +11,7 @@ import cockpit
 from cockpit.base.messages import catalogue, set_language, tr, trn
 
 SOURCE = Path(cockpit.__file__).parent
-ARGUMENT = {"tr": 0, "translatable": 0, "trn": 1}
+ARGUMENTS = {"tr": [0], "translatable": [0], "trn": [1], "with_keys": [0], "Key": [2, 3], "confirmation": [2]}
 
 
 @cache
@@ -19,10 +19,11 @@ def messages():
     found = {}
     for path in SOURCE.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Call) and getattr(node.func, "id", None) in ARGUMENT:
-                text = node.args[ARGUMENT[node.func.id]]
-                if isinstance(text, ast.Constant):
-                    found[text.value] = str(path.relative_to(SOURCE))
+            if isinstance(node, ast.Call):
+                places = ARGUMENTS.get(getattr(node.func, "id", None), ())
+                for place, text in enumerate(node.args):
+                    if place in places and isinstance(text, ast.Constant):
+                        found[text.value] = str(path.relative_to(SOURCE))
     return found
 
 

@@ -30,10 +30,9 @@ from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import Feeds, RunFeed
 from cockpit.screens.jobs import end_jobs
 from cockpit.screens.keymap import chosen_presses
-from cockpit.widgets.errors import report, reporting_errors
 from cockpit.widgets.frames import LONGEST_WAIT_SECONDS, caught_up, frame_drawn, hold_frames
 from cockpit.widgets.keys import remap
-from cockpit.widgets.message_line import MessageQueue, Said
+from cockpit.widgets.message_line import MessageQueue, Said, report, reporting_errors
 from cockpit.widgets.textual_internals import CatchesErrors, tolerate_bad_input, write_to_terminal
 from cockpit.widgets.themes import install_themes
 
@@ -79,9 +78,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
     @property
     def main_screen(self) -> MainScreen | None:
         """The tab in view, perhaps under a dialog."""
-        return next(
-            (screen for screen in self.screen_stack if isinstance(screen, MainScreen) and screen.is_mounted), None
-        )
+        return next((each for each in self.screen_stack if isinstance(each, MainScreen) and each.is_mounted), None)
 
     @property
     def is_open(self) -> bool:
@@ -117,7 +114,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
             gc.freeze()
             gc.set_threshold(_YOUNG_OBJECTS)
             gc.enable()
-        from cockpit.git.env_values import mask_env_values  # here, since the first frame does without git
+        from cockpit.git.ignored_files import mask_env_values  # here, since the first frame does without git
 
         mask_env_values(self.feeds.home.project)
         if self._mistake:
@@ -223,10 +220,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         screen: MainScreen = getattr(import_module(f"cockpit.screens.{name}.screen"), f"{name.title()}Screen")(feed)
         screen.is_first_frame = not self.is_open
         self.stylesheet.read_all([*screen.css_path])  # left to Textual, it would parse all the others again too
-        for length, points in (
-            (self.size.width, self.HORIZONTAL_BREAKPOINTS),
-            (self.size.height, self.VERTICAL_BREAKPOINTS),
-        ):
+        for length, points in zip(self.size, (self.HORIZONTAL_BREAKPOINTS, self.VERTICAL_BREAKPOINTS), strict=True):
             # Now, or the first resize would style every widget a second time.
             screen.add_class(max(point for point in points or () if point[0] <= length)[1], update=False)
         return screen

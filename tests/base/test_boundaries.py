@@ -2,9 +2,8 @@
 
 import pytest
 
-from cockpit.base.json_answers import last_json_object
+from cockpit.base.agent_answers import find_quote, last_json_object
 from cockpit.base.printable import one_line, printable
-from cockpit.base.quotes import find_quote
 from cockpit.base.secrets import MASK, mask
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from cockpit.actions import beside
 from cockpit.hooks import stop_gate
-from cockpit.hooks.final_message import FinalMessage
+from cockpit.hooks.stop_gate import FinalMessage
 from cockpit.project.run_lock import lock_holder
 from cockpit.runs import runner
 from cockpit.runs.store import require_run

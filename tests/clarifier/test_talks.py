@@ -6,8 +6,7 @@ import pytest
 from cockpit.agents.process_tree import end_leftovers, launch_environment
 from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.messages import set_language
-from cockpit.clarifier.agent_answer import read_round
-from cockpit.clarifier.clarifier import Clarifier
+from cockpit.clarifier.clarifier import Clarifier, read_round
 from cockpit.tasks.store import TaskStore
 from tests.clarifier.cues import SECTIONS, asks, drafts, task
 from tests.support import wait_for

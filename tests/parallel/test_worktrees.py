@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.runs.merge_detection import is_merged
+from cockpit.runs.branch_history import is_merged
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.opening import Occupied

@@ -164,7 +164,7 @@ def test_files_that_never_stop_changing_become_a_question(shop):
 
 
 def test_a_step_that_gets_no_further_becomes_a_question(shop, monkeypatch):
-    monkeypatch.setattr("cockpit.runs.steps.story_loop.judge", lambda *arguments: None)
+    monkeypatch.setattr("cockpit.runs.steps.implementing.judge", lambda *arguments: None)
     assert "gets no further" in shop.set_up().run().question.summary
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from cockpit.git.gateway import GitError
 from cockpit.git.stale_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
-from cockpit.runs.steps.landing import fast_forward_under_process_files, undo_landings
+from cockpit.runs.steps.merging import fast_forward_under_process_files, undo_landings
 from tests.cast import PLAN, plan
 from tests.parallel.crew import run_aside
 from tests.resilience.killing import Killer

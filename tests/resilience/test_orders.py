@@ -208,7 +208,7 @@ def test_a_skip_just_before_an_attempt_holds_and_carried_edits_pass_for_no_commi
 
     with monkeypatch.context() as meanwhile:
         meanwhile.setattr(
-            "cockpit.runs.steps.story_loop.story_brief", lambda *a, **k: shop.person.skip() and story_brief(*a, **k)
+            "cockpit.runs.steps.implementing.story_brief", lambda *a, **k: shop.person.skip() and story_brief(*a, **k)
         )
         assert (shop.resume(yes=False).question.topic, len(shop.calls())) == (Topic.INCOMPLETE, 1)
     shop.person.approve()

@@ -3,7 +3,7 @@
 import pytest
 
 from cockpit.base.secrets import MASK, mask
-from cockpit.git.env_values import mask_env_values
+from cockpit.git.ignored_files import mask_env_values
 from cockpit.git.trees import Trees
 from cockpit.runs.model.stages import Flow, Stage
 from tests.cast import MENDED, PLAN, analysis, design, kinds, verdicts

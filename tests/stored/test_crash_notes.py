@@ -5,7 +5,7 @@ import pytest
 
 from cockpit.git.stale_locks import clear_own_locks
 from cockpit.project.paths import Project
-from cockpit.runs.steps.landing import undo_landings
+from cockpit.runs.steps.merging import undo_landings
 from tests.support import Repo
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.tasks.as_plan import task_as_plan
+from cockpit.runs.targets import task_as_plan
 from cockpit.tasks.importing import import_tasks, preview, read_sources
 
 BACKLOG = {

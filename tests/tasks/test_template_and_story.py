@@ -1,7 +1,7 @@
 import pytest
 
 from cockpit.base.messages import set_language
-from cockpit.tasks.as_plan import task_as_plan
+from cockpit.runs.targets import task_as_plan
 from cockpit.tasks.template import Gaps, load_template
 
 

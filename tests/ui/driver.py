@@ -14,7 +14,7 @@ from rich.cells import cell_len
 from textual._context import visible_screen_stack
 
 from cockpit.app import CockpitApp
-from cockpit.widgets.errors import log_file
+from cockpit.widgets.message_line import log_file
 from tests.support import wait_for
 
 needs_tmux = pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")

@@ -16,8 +16,8 @@ from cockpit.screens.attention import Attention, desktop_notice
 from cockpit.screens.feed import Feeds
 from cockpit.screens.keymap import chosen_presses, key_groups, press_problem
 from cockpit.screens.keys import EVERYWHERE, TABS
-from cockpit.widgets.errors import log_file
 from cockpit.widgets.keys import MOTION_KEYS, remap
+from cockpit.widgets.message_line import log_file
 from tests.support import wait_for
 from tests.ui.driver import needs_tmux, pane, tmux
 from tests.ui.journals import HOSTILE, Chronicle

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cockpit.actions.availability import require, require_caller, why_unasked
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import listing, tr, translatable
+from cockpit.base.messages import comma_list, tr, translatable
 from cockpit.project.paths import Project
 from cockpit.rules.event_log import record_event
 from cockpit.runs import approvals
@@ -88,7 +88,7 @@ class Decisions:
         """Approve in a lighter flow; but if that brings a command that was not shown, ask again."""
         self._pending("approve")
         if flow not in lighter_flows(self.state):
-            known = listing(lighter_flows(self.state))
+            known = comma_list(lighter_flows(self.state))
             raise CockpitError(tr("only CONFIRM can switch, and only to a lighter flow: {flows}", flows=known))
         shown = _commands(self._pending("approve").agreement)
         self._decide(e.Reflowed(flow=flow))
@@ -143,7 +143,7 @@ class Decisions:
             self._decide(e.Waived(finding=name, reason=reason))
         else:
             known += [AUDIT] if audit else []
-            raise CockpitError(tr("no open finding `{name}`; there are: {known}", name=name, known=listing(known)))
+            raise CockpitError(tr("no open finding `{name}`; there are: {known}", name=name, known=comma_list(known)))
 
     def note(self, text: str) -> None:
         self._require("note")
@@ -169,7 +169,7 @@ class Decisions:
         if by_hand and not (state.stage is Stage.IMPLEMENT and state.head and (state.next_story() or question.story)):
             raise CockpitError(tr("no story is in hand, so there is no work of yours to judge"))
         if stage and stage not in (allowed := _stages_to_retry(state)):
-            raise CockpitError(tr("a FAILED run can go back to: {stages}", stages=listing(allowed)))
+            raise CockpitError(tr("a FAILED run can go back to: {stages}", stages=comma_list(allowed)))
         lift_limits(self.project)
         self._decide(e.Retried(note=note.strip(), by_hand=by_hand, stage=stage))
 
@@ -207,7 +207,9 @@ class Decisions:
         named = [story for story in among if wanted and story.id.casefold() == wanted.casefold()]
         chosen = named[0] if named else None if wanted else default or (among[0] if len(among) == 1 else None)
         if chosen is None:
-            raise CockpitError(tr("name one of these stories: {stories}", stories=listing(story.id for story in among)))
+            raise CockpitError(
+                tr("name one of these stories: {stories}", stories=comma_list(story.id for story in among))
+            )
         return chosen
 
     def _decide(self, entry: e.Entry) -> None:

@@ -2,14 +2,14 @@
 
 from cockpit.actions.availability import require
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import listing, tr
+from cockpit.base.messages import comma_list, tr
 from cockpit.base.printable import one_line
 from cockpit.git.gateway import Git
 from cockpit.git.ignored_files import ignored_paths
 from cockpit.git.replacements import Replacement
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import run_lock
-from cockpit.review.saved_copies import BEFORE_RESTORE, saved_copies
+from cockpit.review.subjects import BEFORE_RESTORE, saved_copies
 from cockpit.runs.checkout import RunCheckout, require_no_git_operation
 from cockpit.runs.model.state import RunState
 
@@ -22,7 +22,7 @@ def restore(project: Project, state: RunState, name: str) -> str | None:
     copies = saved_copies(checkout.git, state)
     copy = next((each for each in copies if each.name.casefold() == name.casefold()), None)
     if copy is None:
-        known = listing(each.name for each in copies)
+        known = comma_list(each.name for each in copies)
         raise CockpitError(tr("nothing is saved as `{name}`; there are: {known}", name=name, known=known))
     with run_lock(project):
         require_no_git_operation(project)

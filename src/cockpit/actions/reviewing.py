@@ -10,9 +10,8 @@ from cockpit.base.files import locked, write_atomic
 from cockpit.base.messages import tr
 from cockpit.evidence.file_kinds import HISTORY_FILE
 from cockpit.project.paths import ARCHIVE_DIR, SETTINGS_FILE, Project
-from cockpit.review.diffs import FileDiff
+from cockpit.review.diffs import FileDiff, read_diff
 from cockpit.review.notebook import UnsentComment
-from cockpit.review.patches import read_diff
 from cockpit.review.session import ReviewSession
 from cockpit.review.subjects import CHANGE, ReviewSubject, agreed_texts, awaited
 from cockpit.runs.approvals import correction, present_agreement
@@ -140,17 +139,17 @@ def _binding(state: RunState) -> object:
 
 
 def _difference(session: ReviewSession, project: Project, now: RunState) -> list[FileDiff]:
-    shown, viewer = session.state, session.reader
+    shown, reader = session.state, session.reader
     assert shown
     if shown.question and shown.question.agreement:
         before, after = _documents(shown, shown.question.agreement), _documents(now, present_agreement(project, now))
         for stage in (Stage.ANALYZE, Stage.DESIGN):
             if FILES[stage] in after and (edited := outside_text(project, FILES[stage])) is not None:
                 before, after = {**before, FILES[stage]: artifact_text(now, stage)}, {**after, FILES[stage]: edited}
-        return read_diff(viewer, viewer.tree_of_texts(before), viewer.tree_of_texts(after))
+        return read_diff(reader, reader.tree_of_texts(before), reader.tree_of_texts(after))
     if shown.head is None:
         return []
-    return read_diff(viewer, shown.head, now.head if now.head and now.head != shown.head else viewer.disk().tree)
+    return read_diff(reader, shown.head, now.head if now.head and now.head != shown.head else reader.disk().tree)
 
 
 def _documents(state: RunState, agreement: Agreement) -> Mapping[str, str]:

@@ -11,10 +11,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from cockpit.audit.line_diff import Revision, lines_of
 from cockpit.audit.report import Citation, Fault
 from cockpit.audit.subject import AuditSubject
-from cockpit.base.json_answers import last_json_object, line_hint
+from cockpit.base.agent_answers import find_quote, last_json_object, line_hint
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
-from cockpit.base.quotes import find_quote
 from cockpit.base.secrets import mask
 
 # What a model copies along with a line: the prompt's numbers, or a diff's signs.

@@ -13,13 +13,11 @@ from cockpit.agents.adapters import adapter_for, all_adapters
 from cockpit.agents.exchange import Reply, Request
 from cockpit.agents.launch import ask, describe
 from cockpit.audit.answer import BadAnswer, parse_answer
-from cockpit.audit.answer_checks import Past, check_answer
-from cockpit.audit.fixes import between
-from cockpit.audit.input_folder import InputFile, InputNames, audit_folder
+from cockpit.audit.answer_checks import Past, between, check_answer
 from cockpit.audit.line_diff import lines_of, text_of
 from cockpit.audit.report import AuditFinding, AuditReport, Given
 from cockpit.audit.rubrics import PASSING, Rubric, grade_of, score_dimensions, weighted_mean
-from cockpit.audit.subject import AuditSubject
+from cockpit.audit.subject import AuditSubject, InputFile, InputNames, audit_folder
 from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line

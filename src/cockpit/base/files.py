@@ -7,6 +7,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from io import IOBase
 from pathlib import Path
 
 DRAFT_PATTERN = f".cockpit-{'[0-9a-f]' * 12}.tmp"
@@ -65,13 +66,27 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def locked_or_refused(path: Path, refusal: Exception) -> Iterator[None]:
+    """Like `locked`, but it does not wait for another holder."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        if not try_lock(file, fcntl.LOCK_EX):
+            raise refusal
+        yield
+
+
+def try_lock(file: IOBase, mode: int) -> bool:
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
 def is_held(path: Path) -> bool:
     with path.open("rb") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
+        return not try_lock(file, fcntl.LOCK_SH)
 
 
 def file_clock(folder: Path) -> int:

@@ -29,7 +29,7 @@ def trn(one: str, many: str, count: int, /, **values: object) -> str:
     return tr(one if count == 1 and _language == "en" else many, count=count, **values)
 
 
-def listing(names: Iterable[str]) -> str:
+def comma_list(names: Iterable[str]) -> str:
     """For a message that offers choices, of which there may be none."""
     return ", ".join(names) or tr("none")
 

@@ -1,6 +1,5 @@
 """The record of one talk, from which it resumes."""
 
-import fcntl
 import os
 import time
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Literal
 from pydantic import Field, FiniteFloat
 
 from cockpit.base.errors import CockpitError
+from cockpit.base.files import locked_or_refused
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.records import Record
@@ -116,12 +116,8 @@ class Talks:
     @contextmanager
     def holding(self, talk: Talk) -> Iterator[None]:
         """Lock the talk. It refuses if another caller holds it, or if `talk` is out of date."""
-        self.folder(talk).mkdir(parents=True, exist_ok=True)
-        with (self.folder(talk) / "lock").open("a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise CockpitError(tr("the clarifier is already at work on this talk")) from None
+        busy = CockpitError(tr("the clarifier is already at work on this talk"))
+        with locked_or_refused(self.folder(talk) / "lock", busy):
             if _load(self._file(talk)) != talk:
                 raise CockpitError(tr("this talk has gone on elsewhere; look at it again"))
             yield

@@ -27,7 +27,7 @@ from cockpit.tasks.task import Task
 @click.option("--answer", metavar="TEXT", help="Answer the questions (`1A, 2B`, or words), or say what a draft lacks.")
 @click.option("--agree", is_flag=True, help="Write the draft that an earlier call showed.")
 @click.option("--discard", is_flag=True, help="End the talk, and write nothing.")
-@click.option("--list", "listing", is_flag=True, help="List the open talks.")
+@click.option("--list", "lists", is_flag=True, help="List the open talks.")
 @json_option
 def clarify(
     words: tuple[str, ...],
@@ -35,7 +35,7 @@ def clarify(
     answer: str | None,
     agree: bool,
     discard: bool,
-    listing: bool,
+    lists: bool,
     as_json: bool,
 ) -> Exit:
     """Turn an idea into a task, or sharpen a task. An agent gathers facts and asks; you agree before it is written.
@@ -49,11 +49,11 @@ def clarify(
     cockpit clarify --answer "1A, 2B, and no stacking"
     cockpit clarify --agree
     """
-    moves = sum([answer is not None, agree, discard, listing])
+    moves = sum([answer is not None, agree, discard, lists])
     if moves + (parent is not None) > 1:
         raise click.UsageError(tr("give only one of --parent, --answer, --agree, --discard and --list"))
     clarifier = Clarifier(Project.find())
-    if listing:
+    if lists:
         return _list(clarifier, as_json)
     talk = _talk(clarifier, " ".join(words), parent, may_open=not moves)
     if agree:

@@ -6,10 +6,8 @@ from threading import Event
 
 import click
 
-from cockpit.base.errors import CockpitError
 from cockpit.cli.output import json_option, show_json, tell
 from cockpit.project.paths import Project
-from cockpit.project.run_lock import lock_holder
 from cockpit.rules.feedback import acknowledgement, record_feedback
 
 
@@ -44,21 +42,9 @@ def watch() -> None:
     cockpit watch
     """
     from cockpit.rules import write_recorder
+    from cockpit.runs.store import run_is_working
 
     project, stop = Project.find(), Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
     write_recorder.watch(project, stop.is_set, tell, lambda: run_is_working(project))
-
-
-def run_is_working(project: Project) -> bool:
-    """A runner that waits for the person holds the lock too, and then the edits are the person's."""
-    if lock_holder(project) is None:
-        return False
-    from cockpit.runs.store import current_run
-
-    try:
-        journal = current_run(project)
-    except CockpitError:
-        return False
-    return bool(journal and journal.state and not journal.state.closed and not journal.state.question)

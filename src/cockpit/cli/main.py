@@ -69,7 +69,7 @@ def cockpit(context: click.Context, run_name: str | None) -> None:
 
         os.chdir(find_checkout(Project.find(), run_name).root)
     if context.invoked_subcommand not in (None, "hook"):
-        from cockpit.git.env_values import mask_env_values
+        from cockpit.git.ignored_files import mask_env_values
 
         mask_env_values(Project.find())
     if context.invoked_subcommand is None:

@@ -7,12 +7,12 @@ import click
 from cockpit.actions import restoring
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
-from cockpit.base.messages import listing, tr
+from cockpit.base.messages import comma_list, tr
 from cockpit.cli.output import json_option, show, show_json, show_result, tell
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
 from cockpit.review.export import run_report
-from cockpit.review.saved_copies import saved_copies
+from cockpit.review.subjects import saved_copies
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.phrases import VERDICT_WORDS
 from cockpit.runs.store import all_run_ids, open_journal, require_run
@@ -95,5 +95,5 @@ def _state(project: Project, run: str | None) -> RunState:
     if run is None:
         return require_run(project).state
     if run not in (known := all_run_ids(project)):
-        raise CockpitError(tr("no run `{run}`; the latest are: {known}", run=run, known=listing(known[-5:])))
+        raise CockpitError(tr("no run `{run}`; the latest are: {known}", run=run, known=comma_list(known[-5:])))
     return open_journal(project, run).state

@@ -16,7 +16,7 @@ from cockpit.base.files import write_atomic
 from cockpit.copies import scanning
 from cockpit.copies.scanning import FileStatus, digest_of, read_manifest, scan, status_of, untouched_folders
 from cockpit.copies.survey import Owner, Survey, SurveyedFolder
-from cockpit.git.env_values import is_env_file
+from cockpit.git.ignored_files import is_env_file
 
 MANIFEST = "manifest.json"
 

@@ -10,12 +10,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import IO
 
+from cockpit.base.files import locked, try_lock
 from cockpit.base.records import digest
 from cockpit.copies.mirror import remove
 from cockpit.project.preferences import own_folder
-from cockpit.project.run_lock import try_lock
 
 _OWNER_FILE = "checkout"
 _LOCK_SUFFIX = ".lock"
@@ -85,8 +84,7 @@ def discard(folder: Path) -> None:
 def named_slot(root: Path, name: str) -> Iterator[Path]:
     """A slot with a fixed name. Only the holder of the checkout's run lock may use it."""
     slot = make_folder_for(root) / name
-    with _lock_file(slot) as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+    with locked(slot.with_suffix(_LOCK_SUFFIX)):
         slot.mkdir(exist_ok=True)
         os.utime(slot)
         yield slot
@@ -102,8 +100,4 @@ def size_of(folder: Path) -> int:
 
 
 def _lock(stack: ExitStack, slot: Path) -> bool:
-    return try_lock(stack.enter_context(_lock_file(slot)), fcntl.LOCK_EX)
-
-
-def _lock_file(slot: Path) -> IO[str]:
-    return slot.with_suffix(_LOCK_SUFFIX).open("a")
+    return try_lock(stack.enter_context(slot.with_suffix(_LOCK_SUFFIX).open("a")), fcntl.LOCK_EX)

@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 from cockpit.base.decoding import texts_to_search
 from cockpit.base.secrets import secrets_in
-from cockpit.git.env_values import is_env_file, mask_env_values
 from cockpit.git.gateway import DURABLE, Git
-from cockpit.git.ignored_files import were_ignored
+from cockpit.git.ignored_files import is_env_file, mask_env_values, were_ignored
 from cockpit.project.paths import Project
 
 PREFIX = "refs/cockpit/"

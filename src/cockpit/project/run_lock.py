@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import IO
 
 from cockpit.base.errors import CockpitError
+from cockpit.base.files import try_lock
 from cockpit.base.messages import tr
 from cockpit.project.paths import Project
 
@@ -45,11 +45,3 @@ def holder_of(folder: Path) -> int | None:
             return None if try_lock(sign, fcntl.LOCK_SH) else int(sign.read())
     except (FileNotFoundError, ValueError):
         return None
-
-
-def try_lock(file: IO[str], mode: int) -> bool:
-    try:
-        fcntl.flock(file, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

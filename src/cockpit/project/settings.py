@@ -39,8 +39,8 @@ def _inside_project(path: str) -> str:
 def _known_kind(kind: str) -> str:
     if not find_kind(kind):
         kinds = kind_names()
-        hint, listing = suggestion(kind, kinds), tr("known: {names}", names=", ".join(kinds))
-        raise ValueError(hint if hint == listing else f"{hint} ({listing})")
+        hint, known = suggestion(kind, kinds), tr("known: {names}", names=", ".join(kinds))
+        raise ValueError(hint if hint == known else f"{hint} ({known})")
     return kind
 
 

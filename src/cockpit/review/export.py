@@ -13,10 +13,10 @@ from cockpit.evidence.report import SIGNS, escaped, summary_marks
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import ARCHIVE_DIR, Project
 from cockpit.project.settings import Role
-from cockpit.review.patches import read_diff
+from cockpit.review.diffs import read_diff
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
-from cockpit.runs.render.evidence_artifacts import exceptions
+from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.phrases import VERDICT_WORDS, cost, duration, status_word
 from cockpit.runs.render.summary import how_to_read
 

@@ -6,8 +6,8 @@ from typing import Literal
 
 from cockpit.audit.line_diff import lines_of
 from cockpit.audit.report import AuditFinding, AuditReport, cost_of
+from cockpit.base.agent_answers import find_quote
 from cockpit.base.messages import tr
-from cockpit.base.quotes import find_quote
 from cockpit.evidence.findings import Finding
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.finding_kinds import Severity

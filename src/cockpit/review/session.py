@@ -13,10 +13,9 @@ from cockpit.evidence.verification import Verification
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import Project
 from cockpit.review import notes
-from cockpit.review.diffs import CONTEXT, FileDiff, Hunk
+from cockpit.review.diffs import CONTEXT, FileDiff, Hunk, read_diff, read_files
 from cockpit.review.notebook import Notebook, ReviewRecord, UnsentComment
 from cockpit.review.notes import OPEN_KINDS, Note
-from cockpit.review.patches import read_diff, read_files
 from cockpit.review.subjects import (
     BRANCH,
     CHANGE,

@@ -9,8 +9,9 @@ from cockpit.audit.series import all_series, history
 from cockpit.audit.store import Series
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
+from cockpit.git.gateway import Git
 from cockpit.git.read_only import ReadOnlyGit
-from cockpit.review.saved_copies import saved_copies
+from cockpit.git.saved_commits import PREFIX, saved_commits
 from cockpit.runs.journal import Journal
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Agreement, Topic
@@ -19,6 +20,8 @@ from cockpit.runs.model.state import Attempt, RunState, StoryState, StoryStatus
 from cockpit.runs.render.artifacts import FILES
 from cockpit.runs.render.phrases import VERDICT_WORDS, status_word
 
+BEFORE_RESTORE = "before-restore"
+_SET_ASIDE = (BEFORE_RESTORE, "aborted", "set-aside")
 CHANGE, ANALYSIS, PLAN, WORKING, BRANCH = "change", "analysis", "plan", "working", "branch"
 UNSUBMITTED = "in-hand"
 
@@ -33,6 +36,28 @@ _DOCUMENTS = {
 }
 _TRUNKS = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master")
 _LISTED_SERIES = 20
+
+
+@dataclass(frozen=True)
+class SavedCopy:
+    name: str
+    base: str
+    tree: str
+    attempt: Attempt | None = None
+
+
+def saved_copies(git: Git, state: RunState) -> list[SavedCopy]:
+    """Every attempt, and then the files as they were before a restore, a skip or an abort."""
+    copies = [
+        SavedCopy(f"{story.id}/{attempt.number}", attempt.base, attempt.worked.tree, attempt)
+        for story in state.in_order()
+        for attempt in story.attempts
+        if attempt.worked
+    ]
+    for saved in saved_commits(git, *(f"{PREFIX}{state.id}/{name}-*" for name in _SET_ASIDE)):
+        if parent := git.resolve(f"{saved.commit}^"):
+            copies.append(SavedCopy(saved.ref.rpartition("/")[2], parent, git.tree_of(saved.commit)))
+    return copies
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,11 @@ from cockpit.agents.access import Access
 from cockpit.agents.exchange import Request
 from cockpit.agents.launch import ask
 from cockpit.agents.supervisor import never
+from cockpit.base.agent_answers import find_quote, last_json_object
 from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.files import locked
-from cockpit.base.json_answers import last_json_object
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
-from cockpit.base.quotes import find_quote
 from cockpit.base.yaml_files import suggestion
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.project.settings import load_settings

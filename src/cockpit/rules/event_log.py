@@ -8,7 +8,7 @@ from typing import Any, Literal
 from cockpit.base.files import append_json_line
 from cockpit.base.secrets import mask_all
 from cockpit.base.side_files import json_object
-from cockpit.git.env_values import mask_env_values
+from cockpit.git.ignored_files import mask_env_values
 from cockpit.project.paths import Project
 
 EventKind = Literal["intent", "generation", "check", "feedback"]

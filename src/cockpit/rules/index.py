@@ -168,7 +168,7 @@ class Index(IndexReader):
             rows, problems, rivals = self._note(f"rules {name}", None)
             rules = [tuple.__new__(Rule, row) for row in rows]
         else:
-            from cockpit.rules.conflicts import find_rivals  # a hook with a current index need not load it
+            from cockpit.rules.similarity import find_rivals  # a hook with a current index need not load it
 
             library, last_hit, hits = Library(files), 0, {}
             rules, problems = library.rules, library.problems

@@ -1,7 +1,14 @@
-"""How alike two texts are, in English, Chinese or code."""
+"""Compare rules by their words, in English, Chinese or code: how alike two are, and whether they conflict."""
 
+import math
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from cockpit.rules.rule import Rule
+from cockpit.rules.scopes import overlap
 
 Words = frozenset[str]
 
@@ -12,6 +19,26 @@ _FILLER = re.compile(
 )
 _CHINESE_FILLER = re.compile("的时候|一定要|必须|应该|应当|总是|始终|一律|使用|需要|[的了在把被又也都还就请要是当]|时$")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
+_SAME_ACTION = 0.6
+_SAME_CONDITION = 0.75
+_MOST_RIVALS = 20
+
+_CLAUSE = re.compile(r"(?i)[,;，；。]|\. | but | and (?=do|never|not)|(?=instead of|rather than|without|而不是|而非)")
+_NEGATION = re.compile(
+    r"(?i)\b(?:instead of|rather than|without|not|never|no|avoid|cannot|\w+n['’]t)\b"
+    r"|而?不是|而非|不[要得能可应许用]?|禁止|严禁|避免|切?勿|无需|(?<![分区类级识特个性])别"
+)
+# Each later word of a group is read as the first word, negated.
+_OPPOSITE_GROUPS = """enable/disable include/exclude/omit add/remove/delete/drop/strip accept/reject/refuse before/after
+    allow/forbid/deny/disallow/prohibit sync/async synchronous/asynchronous synchronously/asynchronously
+    show/hide run/skip increase/decrease ascending/descending tabs/spaces absolute/relative
+    uppercase/lowercase required/optional true/false public/private mutable/immutable
+    启用/禁用/关闭/停用 包含/排除/省略 添加/删除/移除/去掉 允许/拒绝 之前/之后 同步/异步 显示/隐藏 增加/减少
+    升序/降序 绝对/相对 大写/小写"""
+_OPPOSITES = {word: group.split("/")[0] for group in _OPPOSITE_GROUPS.split() for word in group.split("/")[1:]}
+_OPPOSITE = re.compile("|".join(rf"\b{word}\b" if word.isascii() else word for word in _OPPOSITES))
+_SYNONYM = re.compile(r"\bkeep\b|保留|开启|打开")
+_SYNONYMS = {"keep": "add", "保留": "添加", "开启": "启用", "打开": "启用"}
 
 
 def words(text: str) -> Words:
@@ -34,3 +61,52 @@ def likeness(one: Words, other: Words) -> float:
 def containment(one: Words, other: Words) -> float:
     """How much of the shorter is in the longer."""
     return len(one & other) / min(len(one), len(other)) if one and other else 1.0
+
+
+def find_rivals(rules: Sequence[Rule]) -> dict[str, tuple[str, ...]]:
+    """For each rule in a conflict, the ids of those on the other side."""
+    asked: dict[bool, dict[Words, list[Rule]]] = {True: defaultdict(list), False: defaultdict(list)}
+    for rule in rules:
+        for topic, wanted in _topics(rule.action).items():
+            asked[wanted][topic].append(rule)
+    rivals: dict[str, dict[str, None]] = defaultdict(dict)
+    read = cache(words)
+    for wanted_topic, refused_topic in _alike(list(asked[True]), list(asked[False])):
+        for one in asked[True][wanted_topic]:
+            for other in asked[False][refused_topic]:
+                if len(rivals.get(one.rule_id, ())) >= _MOST_RIVALS and other.rule_id in rivals:
+                    continue
+                if containment(read(one.condition), read(other.condition)) >= _SAME_CONDITION and _meet(one, other):
+                    rivals[one.rule_id][other.rule_id] = rivals[other.rule_id][one.rule_id] = None
+    return {rule_id: tuple(others) for rule_id, others in rivals.items()}
+
+
+def _meet(one: Rule, other: Rule) -> bool:
+    cleared = other.rule_id in one.compatible_with or one.rule_id in other.compatible_with
+    return one is not other and not cleared and overlap(one.scope, other.scope)
+
+
+def _topics(action: str) -> dict[Words, bool]:
+    """What each clause speaks of, and whether it asks for that or forbids it."""
+    topics: dict[Words, bool] = {}
+    for clause in _CLAUSE.split(action):
+        plain, negations = _NEGATION.subn(" ", clause)
+        plain, opposites = _OPPOSITE.subn(lambda match: _OPPOSITES[match[0]], plain[:1].lower() + plain[1:])
+        if topic := words(_SYNONYM.sub(lambda match: _SYNONYMS[match[0]], plain)):
+            topics.setdefault(topic, (negations + opposites) % 2 == 0)
+    return topics
+
+
+def _alike(wanted: list[Words], refused: list[Words]) -> Iterator[tuple[Words, Words]]:
+    """The pairs of like topics. Such a pair shares one of the rarest words, so only those are looked up."""
+    holding: dict[str, list[Words]] = defaultdict(list)
+    for topic in refused:
+        for word in topic:
+            holding[word].append(topic)
+    for topic in wanted:
+        rarest = sorted(topic, key=lambda word: len(holding[word]))
+        enough = len(topic) - math.ceil(_SAME_ACTION * len(topic)) + 1
+        for other in dict.fromkeys(other for word in rarest[:enough] for other in holding[word]):
+            # With words of its own on each side, "log the id" would oppose "do not log the token".
+            if len(topic & other) >= _SAME_ACTION * len(topic | other) and containment(topic, other) >= 0.8:
+                yield topic, other

@@ -1,11 +1,10 @@
 """Record what is written in the project, by any agent or editor, and a person's rewrites of an agent's fresh lines."""
 
-import fcntl
 import os
 import stat
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -14,6 +13,7 @@ from typing import NamedTuple
 from cockpit.base.decoding import decode
 from cockpit.base.errors import CockpitError
 from cockpit.base.file_watcher import Watcher
+from cockpit.base.files import locked_or_refused
 from cockpit.base.messages import tr
 from cockpit.base.side_files import json_object
 from cockpit.git.gateway import Git
@@ -219,7 +219,8 @@ def watch(
 ) -> None:
     """Record until `should_stop`. The first message to `on_event` says that the watches are in place."""
     batches: SimpleQueue[set[Path]] = SimpleQueue()
-    with _only_watcher(project):
+    watched = CockpitError(tr("this checkout is being watched already"))
+    with locked_or_refused(project.checkout_dir / "watch.lock", watched):
         recorder, watcher, ready = Recorder(project, on_event, run_is_working), Watcher(batches.put), False
         try:
             watcher.watch(project.root / folder for folder in recorder.folders)
@@ -243,14 +244,3 @@ def _next_batch(batches: SimpleQueue[set[Path]]) -> set[Path] | None:
     time.sleep(_SETTLE_SECONDS if found[0] else 0)
     found += [batches.get() for _ in range(batches.qsize())]
     return set[Path]().union(*found) if all(found) else set()
-
-
-@contextmanager
-def _only_watcher(project: Project) -> Iterator[None]:
-    project.checkout_dir.mkdir(parents=True, exist_ok=True)
-    with (project.checkout_dir / "watch.lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise CockpitError(tr("this checkout is being watched already")) from None
-        yield

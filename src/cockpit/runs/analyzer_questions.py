@@ -7,8 +7,8 @@ from collections.abc import Collection
 
 from pydantic import BaseModel, Field, ValidationError
 
+from cockpit.base.agent_answers import last_json_object
 from cockpit.base.errors import CockpitError
-from cockpit.base.json_answers import last_json_object
 from cockpit.base.messages import tr
 from cockpit.runs.model.entries import Answered
 from cockpit.runs.model.questions import Choice

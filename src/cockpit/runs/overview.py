@@ -13,9 +13,9 @@ from cockpit.evidence.findings import Verdict
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder
+from cockpit.runs.branch_history import is_merged, start_was_rewritten
 from cockpit.runs.budget import QueueRecord, Unstarted, queue_is_live, read_queue
 from cockpit.runs.journal import Journal
-from cockpit.runs.merge_detection import is_merged, start_was_rewritten
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState, Spending

@@ -19,9 +19,9 @@ from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, exclusive, holder_of, lock_holder, run_lock
 from cockpit.project.settings import parse_settings
 from cockpit.runs import budget
+from cockpit.runs.branch_history import is_merged, start_was_rewritten
 from cockpit.runs.budget import Caps, Orders, QueueRecord, Unstarted, queue_folder, queue_is_live, read_queue
 from cockpit.runs.journal import Journal
-from cockpit.runs.merge_detection import is_merged, start_was_rewritten
 from cockpit.runs.model.entries import Halted
 from cockpit.runs.model.questions import TRANSIENT, Topic
 from cockpit.runs.model.stages import Stage

@@ -9,7 +9,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
-from cockpit.runs.merge_detection import is_merged
+from cockpit.runs.branch_history import is_merged
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.store import all_run_ids, open_journal

@@ -24,8 +24,8 @@ from cockpit.runs.pending_steps import has_agentless_steps, has_work
 from cockpit.runs.render.harness_folder import publish
 from cockpit.runs.step_context import RetryStep, RunOptions, StepContext
 from cockpit.runs.steps import abort_and_park, branch, implementing, judging, merging, planning, recovery, verifying
+from cockpit.runs.steps.implementing import finish_attempt, work_on_stories
 from cockpit.runs.steps.story_gate import was_finished
-from cockpit.runs.steps.story_loop import finish_attempt, work_on_stories
 from cockpit.runs.steps.worktree_setup import set_up_worktree
 from cockpit.runs.store import current_run, parked_runs
 

@@ -18,12 +18,12 @@ from cockpit.base.secrets import mask, remember_labelled
 from cockpit.copies.private_copy import PrivateCopy, private_copy
 from cockpit.evidence.examiner import Examiner
 from cockpit.git.changes import Change
-from cockpit.git.env_values import mask_env_values
-from cockpit.git.ignored_files import begin_work, trusted_commit
+from cockpit.git.ignored_files import begin_work, mask_env_values, trusted_commit
 from cockpit.git.replacements import Replacement
 from cockpit.plans.model import Story
 from cockpit.project.paths import PROGRESS_FILE, Project
 from cockpit.rules.event_log import record_event
+from cockpit.runs.branch_history import MARKED
 from cockpit.runs.budget import Caps, queue_cap, read_queue, run_cap, share_limit, shared_limits
 from cockpit.runs.checkout import RunCheckout, Snapshot, is_process_file
 from cockpit.runs.journal import Journal, Stale
@@ -32,7 +32,6 @@ from cockpit.runs.model.gates import open_boxes
 from cockpit.runs.model.questions import NeedsPerson, Question, Topic
 from cockpit.runs.model.stages import MAX_REPAIRS, IllegalMove, Move
 from cockpit.runs.model.state import LEAVING, Attempt, RunState, Usage
-from cockpit.runs.reflogs import MARKED
 from cockpit.runs.render.briefs import Brief
 from cockpit.runs.render.phrases import clock_time
 

@@ -8,6 +8,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
 from cockpit.project.paths import Project
+from cockpit.project.run_lock import lock_holder
 from cockpit.runs.journal import JOURNAL_FILE, Journal
 from cockpit.runs.model.entries import Parked
 from cockpit.runs.render.harness_folder import publish
@@ -59,3 +60,12 @@ def parked_runs(project: Project) -> list[Journal]:
     marked = (run for run in all_run_ids(project) if mark in (run_folder(project, run) / JOURNAL_FILE).read_bytes())
     journals = (open_journal(project, run) for run in marked)
     return [journal for journal in journals if journal.state.parked and journal.state.opened.root == str(project.root)]
+
+
+def run_is_working(project: Project) -> bool:
+    """A runner that waits for the person holds the lock too, and then the edits are the person's."""
+    try:
+        journal = current_run(project) if lock_holder(project) else None
+    except CockpitError:
+        return False
+    return bool(journal and journal.state and not journal.state.closed and not journal.state.question)

@@ -3,24 +3,31 @@
 import re
 import unicodedata
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
-from cockpit.base.decoding import read_bytes, read_document
+from cockpit.base.decoding import decode, read_bytes, read_document
 from cockpit.base.errors import CockpitError
+from cockpit.base.front_matter import split_front_matter
+from cockpit.base.markdown import sections
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import MASK, mask
-from cockpit.git.env_values import mask_env_values
 from cockpit.git.gateway import Git
+from cockpit.git.ignored_files import mask_env_values
+from cockpit.plans.fields import Body, criterion_of
+from cockpit.plans.ids import id_for_position
+from cockpit.plans.labels import Meaning, is_refactoring, meaning_of
 from cockpit.plans.model import Criterion, Plan, Story
-from cockpit.plans.plan_file import parse_plan, read_plan, require_runnable
+from cockpit.plans.plan_file import parse_plan, read_plan, require_runnable, with_criteria_warning
+from cockpit.plans.rows import read_rows
 from cockpit.project.paths import PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
 from cockpit.project.settings import parse_settings
 from cockpit.runs.model.entries import Target
 from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
-from cockpit.tasks.as_plan import task_as_plan
+from cockpit.tasks.content import title_of, without_notes
+from cockpit.tasks.file_names import USUAL_PREFIXES, parse_name, words_of
 from cockpit.tasks.store import TaskStore
 
 SOLE_STORY = "US-001"
@@ -29,6 +36,29 @@ _LOOKS_LIKE_A_FILE = re.compile(r"\S+\.(md|markdown|json|txt|ya?ml)|(\.{0,2}|~|t
 _TASK_NUMBER = re.compile(r"(step)?\d+(\.\d+)*", re.IGNORECASE)
 _DEFECT = re.compile(r"(?i)\b(fix|bug|crash\w*|broken|regression)\b|修复|崩溃|报错|缺陷")
 _INQUIRY = re.compile(r"(?i)^\W*(review|analy[sz]e|investigate|explain|why)\b|^\W*(分析|评审|调研|为什么)")
+
+
+def task_as_plan(data: bytes, name: str) -> Plan:
+    """The story's id is the start of the file's name, such as `step03`."""
+    text = without_notes(decode(data, name).text)
+    stem = PurePath(name).stem
+    file_name = parse_name(stem)
+    numbered = file_name.parts and file_name.series in USUAL_PREFIXES
+    title = title_of(text) or words_of(file_name.slug if numbered else stem) or stem
+    body = Body([row for row in read_rows(text, name) if row.kind != "heading" or row.text != title], name)
+    criteria = tuple(map(criterion_of, body.stated_criteria or body.checklist()))
+    story = Story(
+        id=file_name.prefix + file_name.number if numbered else id_for_position(1),
+        title=title,
+        criteria=tuple(criterion for criterion in criteria if re.search(r"\w", criterion.text)),
+        body=split_front_matter(text)[1].strip(),
+        line=1,
+        paths=body.paths(),
+        refactoring=is_refactoring(title, *body.values(Meaning.KIND)),
+    )
+    parts = {meaning_of(section.title): section.body for section in reversed(sections(text))}
+    goals, non_goals = parts.get(Meaning.GOALS, ""), parts.get(Meaning.NON_GOALS, "")
+    return with_criteria_warning(Plan(title=title, stories=(story,), goals=goals, non_goals=non_goals))
 
 
 def find_target(project: Project, words: str) -> Target:

@@ -25,9 +25,8 @@ class Attention:
         needs = [((feed.project, count), text) for feed in feeds.with_runs for count, text in self._needs(feed)]
         if feeds.queue and not feeds.queue.live and feeds.queue.record.stopped and not feeds.queue.record.by_person:
             needs.append(((feeds.home.project, 0), feeds.queue.headline))
-        title = (
-            f"! {name} · {tr('Needs you')}" if feeds.needing_person else f"{name} · {state.stage}" if state else name
-        )
+        title = f"{name} · {state.stage}" if state else name
+        title = f"! {name} · {tr('Needs you')}" if feeds.needing_person else title
         if title != self._title:
             self._title = title
             self._write(f"\x1b]2;{title}\x1b\\")

@@ -30,10 +30,9 @@ from cockpit.screens.jobs import BackgroundJob
 from cockpit.screens.keys import EVERYWHERE, HELP, INIT, TABS
 from cockpit.widgets.bars import KeyBar, KeyClicked, TabBar
 from cockpit.widgets.dialogs import Choose, Option, Pager
-from cockpit.widgets.errors import report, reporting_errors
-from cockpit.widgets.keys import MOTION_KEYS, Key, find_key, pressed
+from cockpit.widgets.keys import MOTION_KEYS, Key, find_key, next_of, pressed
 from cockpit.widgets.lines import LineView
-from cockpit.widgets.message_line import MessageLine, say
+from cockpit.widgets.message_line import MessageLine, report, reporting_errors, say
 from cockpit.widgets.safe_text import ACCENT, KEY, QUIET, AnyText, join, plain, plain_lines
 from cockpit.widgets.textual_internals import CatchesErrors
 
@@ -296,7 +295,7 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
     def do_theme(self) -> None:
         if self.app.no_color:
             raise CockpitError(tr("NO_COLOR is set, so there is one theme"))
-        self.app.theme = name = THEMES[(THEMES.index(self.app.theme) + 1) % len(THEMES)]
+        self.app.theme = name = next_of(THEMES, self.app.theme)
         key = self.key_for("preferences").shown
         self.tell(tr("To keep it, press {key} and write `theme: {name}`.", key=key, name=name))
 
@@ -316,9 +315,9 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
 
     async def do_paste(self) -> None:
         await preload("cockpit.screens.pasting")
-        from cockpit.screens.pasting import AgentPane
+        from cockpit.screens.pasting import Pasting
 
-        await AgentPane(self.app, self.feed, self.tell).choose_and_paste(self.texts_to_paste())
+        await Pasting(self.app, self.feed, self.tell).choose_and_paste(self.texts_to_paste())
 
     async def do_feedback(self) -> None:
         from cockpit.screens.feedback import give_feedback

@@ -1,4 +1,4 @@
-"""The decisions that the Run and Review screens share. Each answers the question that was on screen, or is refused."""
+"""What the Run and Review screens both do: decide, verify and audit. A decision answers the question on screen."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -6,8 +6,12 @@ from typing import TypeVar
 from textual.screen import Screen
 
 from cockpit.actions.decisions import Decisions, lighter_flows
-from cockpit.base.messages import tr, translatable
+from cockpit.audit.report import AuditReport
+from cockpit.audit.series import audit_now, calibrate_now
+from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
+from cockpit.evidence.verification import Verification, verify_checkout
+from cockpit.project.settings import load_settings
 from cockpit.runs.journal import Stale
 from cockpit.runs.model.entries import Entry
 from cockpit.runs.model.questions import Question, Topic
@@ -15,15 +19,40 @@ from cockpit.runs.model.stages import Flow
 from cockpit.runs.model.state import AUDIT, EARLY_WRITES, RunState
 from cockpit.runs.render.rejection import findings_text
 from cockpit.screens.base import MainScreen
-from cockpit.screens.pasting import AgentPane
+from cockpit.screens.pasting import Pasting
 from cockpit.screens.starting import FLOW_HELP, resume
-from cockpit.widgets.dialogs import Ask, Choose, Option
+from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
 from cockpit.widgets.keys import Key
 
 T = TypeVar("T")
 
-APPROVE = Key("yes", "y", translatable("approve"), translatable("Approve it"))
-LIGHTER = Key("flow", "l", translatable("lighter flow"), translatable("Approve it in a lighter flow"))
+APPROVE = Key("yes", "y", "approve", "Approve it")
+LIGHTER = Key("flow", "l", "lighter flow", "Approve it in a lighter flow")
+
+
+async def verify(screen: MainScreen, base: str | None = None) -> Verification:
+    verified = await screen.in_background(
+        tr("verifying"),
+        lambda job: verify_checkout(screen.project, base, on_progress=job.on_progress, should_stop=job.should_stop),
+    )
+    screen.feed.refresh()  # freeing the run lock changes no file
+    screen.feed.verified = verified.judgement
+    return verified
+
+
+async def audit(screen: MainScreen) -> AuditReport:
+    return await screen.in_background(
+        tr("the auditor is reading"),
+        lambda job: audit_now(screen.project, load_settings(screen.project), should_stop=job.should_stop),
+    )
+
+
+async def calibrate(screen: MainScreen) -> None:
+    result = await screen.in_background(
+        tr("Testing the auditor with a planted defect"),
+        lambda job: calibrate_now(screen.project, load_settings(screen.project), should_stop=job.should_stop),
+    )
+    await screen.ask(Pager(tr("Calibration"), result.summary))
 
 
 async def decide(
@@ -44,7 +73,7 @@ async def decide(
 
     decided = await screen.in_background(tr("recording the decision"), lambda job: work())
     screen.reread_run()
-    await AgentPane(screen.app, screen.feed, screen.tell).offer_to_tell(decided)
+    await Pasting(screen.app, screen.feed, screen.tell).offer_to_tell(decided)
 
 
 async def ask_about_question(screen: MainScreen, dialog: Screen[T]) -> T:

@@ -117,12 +117,8 @@ class RunFeed:
             return [self.project.root.name]
         from cockpit.runs.render.phrases import cost, duration
 
-        spent = list(state.spending.values())
-        return [
-            self.project.root.name,
-            *([cost(spent)] if spent else []),
-            duration(state.seconds + self.since_last_entry()),
-        ]
+        spent = [cost(list(state.spending.values()))] if state.spending else []
+        return [self.project.root.name, *spent, duration(state.seconds + self.since_last_entry())]
 
     def since_last_entry(self) -> float:
         """Seconds of work since the journal's last entry."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from functools import partial
 from typing import Any
 
 from textual.app import App
@@ -35,17 +36,10 @@ async def give_feedback(app: App[Any], feed: RunFeed, typed: dict[str, str]) -> 
         fields = {name: field._replace(value=typed.get(name, "")) for name, field in fields.items()}
         if (answer := await app.push_screen_wait(Form(tr("Feedback"), fields, [*intro, *problem]))) is None:
             return None
-        typed = answer
+        typed, places = answer, [answer["place"]] if answer["place"] else []
+        record = partial(record_feedback, project, typed["tag"], typed["note"], places, rewritten=typed["rewritten"])
         try:
-            hit = await asyncio.to_thread(
-                record_feedback,
-                project,
-                typed["tag"],
-                typed["note"],
-                [typed["place"]] if typed["place"] else [],
-                rewritten=typed["rewritten"],
-                session=run.id if run else "",
-            )
+            hit = await asyncio.to_thread(record, session=run.id if run else "")
         except CockpitError as error:
             problem = [plain(f"✗ {error}", BAD)]
         else:

@@ -66,8 +66,6 @@ def _clash(
 ) -> str | None:
     for other in others:
         if press in chosen.get(other, other.presses.split()):
-            group = next(name for name, keys in groups.items() if other in keys)
-            return tr(
-                "`{key}` is taken by {action}; give that another key", key=press, action=f"{group}.{other.action}"
-            )
+            action = f"{next(name for name, keys in groups.items() if other in keys)}.{other.action}"
+            return tr("`{key}` is taken by {action}; give that another key", key=press, action=action)
     return None

@@ -9,7 +9,7 @@ from textual.app import App
 from cockpit.actions.beside import context_text
 from cockpit.agents import tmux
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import tr
 from cockpit.base.printable import printable
 from cockpit.base.secrets import mask
 from cockpit.runs.model import entries as e
@@ -20,7 +20,7 @@ from cockpit.widgets.dialogs import Choose, Option, confirmation
 from cockpit.widgets.safe_text import plain_lines
 
 
-class AgentPane:
+class Pasting:
     def __init__(self, app: App[Any], feed: RunFeed, tell: Callable[[str], None]) -> None:
         self._app, self._feed, self._tell = app, feed, tell
 
@@ -54,7 +54,7 @@ class AgentPane:
     async def offer_to_tell(self, decided: Sequence[e.Entry]) -> None:
         if said := [line for line in map(_in_words, decided) if line]:
             text = "\n".join([*said, tr("Run `cockpit context`, and do what it says.")])
-            dialog = confirmation(tr("Tell the waiting agent?"), plain_lines(text), translatable("paste it"))
+            dialog = confirmation(tr("Tell the waiting agent?"), plain_lines(text), "paste it")
             if await self._app.push_screen_wait(dialog):
                 await self._paste(text)
 

@@ -55,7 +55,6 @@ def sign_of(feed: RunFeed) -> RunSign:
     if feed.is_queued:
         return RunSign("…", tr("queued"), QUIET)
     if limit := state.limit_waited_for(time.time()):
-        return RunSign(
-            "…", tr("rate-limited until {time}", time=time.strftime("%H:%M", time.localtime(limit[0]))), QUIET
-        )
+        until = time.strftime("%H:%M", time.localtime(limit[0]))
+        return RunSign("…", tr("rate-limited until {time}", time=until), QUIET)
     return RunSign("●", tr("running"), ACCENT)

@@ -1,20 +1,29 @@
-"""Start or resume a run from any screen. The runner is a process of its own, so closing the pane never harms it."""
+"""Start one run or a queue, from any screen. A runner is a process of its own, so closing the pane never harms it."""
 
 import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
-from cockpit.actions.starting import Place, prepare_start
-from cockpit.base.messages import tr, translatable
+from cockpit.actions.starting import Place, prepare_queue, prepare_start
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import tr, translatable, trn
+from cockpit.base.printable import one_line
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, lock_holder
 from cockpit.project.settings import parse_settings
 from cockpit.runs.budget import Orders
 from cockpit.runs.model.entries import Opened
-from cockpit.runs.model.stages import Flow
+from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.opening import Occupied, checkout_running, require_commit, start_runner
+from cockpit.runs.queue_order import earlier_siblings, leaves, unmerged_runs
 from cockpit.runs.targets import find_target, lightest_flow, settings_text
 from cockpit.screens.base import MainScreen
-from cockpit.widgets.dialogs import Choose, Option, confirmation
-from cockpit.widgets.safe_text import plain_lines
+from cockpit.tasks.task import Task
+from cockpit.widgets.dialogs import Choose, Dialog, Option, confirmation
+from cockpit.widgets.keys import BACK, Key, next_of
+from cockpit.widgets.safe_text import DOUBT, KEY, QUIET, AnyText, join, plain, plain_lines, spread
 
 FLOW_HELP = {
     Flow.QUICK: translatable("build it as written"),
@@ -22,6 +31,18 @@ FLOW_HELP = {
     Flow.DEVELOP: translatable("analyse, design, build"),
     Flow.REVIEW: translatable("analyse; change no code"),
 }
+
+_KEYS = (
+    Key("submit", "enter", "queue", "Take this"),
+    Key("flow", "f", "flow", "Take the next flow"),
+    Key("unattended", "u", "approvals", "Approve unattended, or not"),
+    Key("more", "+ =", "more", "Run more at a time"),
+    Key("fewer", "-", "fewer", "Run fewer at a time"),
+    Key("agent", "a", "agent", "Who tries first?"),
+    BACK,
+)
+
+_TaskRow = tuple[str, str]
 
 
 async def start_run(screen: MainScreen, words: str) -> None:
@@ -61,17 +82,15 @@ async def start_run(screen: MainScreen, words: str) -> None:
     project = await screen.in_background(label, lambda job: _start(feeds.home.project, words, place, orders))
     await screen.show_run(project)
     if beside:
-        screen.tell(
-            tr("The run is open. {key} pastes its brief into your agent's pane.", key=screen.key_for("paste").shown),
-        )
+        key = screen.key_for("paste").shown
+        screen.tell(tr("The run is open. {key} pastes its brief into your agent's pane.", key=key))
 
 
 async def _choose_place(screen: MainScreen, project: Project, words: str, orders: Orders) -> Place | None:
     """A worktree comes first: in the person's own checkout, what they edit during an attempt passes for the agent's."""
     try:
-        await screen.in_background(
-            tr("opening the run"), lambda job: prepare_start(project, words, Place.CHECKOUT, orders)
-        )
+        prepare = partial(prepare_start, project, words, Place.CHECKOUT, orders)
+        await screen.in_background(tr("opening the run"), lambda job: prepare())
     except Occupied as obstacle:
         return await _offer_a_worktree(screen, obstacle.cause)
     if lock_holder(project):
@@ -86,7 +105,7 @@ async def _choose_place(screen: MainScreen, project: Project, words: str, orders
 
 async def _offer_a_worktree(screen: MainScreen, cause: str) -> Place | None:
     offer = tr("A worktree is a checkout of its own. It starts from your last commit, and leaves your files alone.")
-    dialog = confirmation(tr("Run it in a worktree?"), [offer, "", *plain_lines(cause)], translatable("use a worktree"))
+    dialog = confirmation(tr("Run it in a worktree?"), [offer, "", *plain_lines(cause)], "use a worktree")
     return Place.WORKTREE if await screen.ask(dialog) else None
 
 
@@ -98,12 +117,98 @@ def _start(project: Project, words: str, place: Place, orders: Orders) -> Projec
 
 def resume(project: Project) -> None:
     """Carry on from a decision, unless a runner is there to do it."""
-    try:
+    with suppress(Busy):
         _launch(project, None)
-    except Busy:
-        return
 
 
 def _launch(project: Project, opened: Opened | None) -> None:
     child = start_runner(project, opened)
     threading.Thread(target=child.wait, daemon=True).start()  # or it would stay a zombie while the pane is open
+
+
+class QueueTermsDialog(Dialog[Orders]):
+    def __init__(self, title: str, rows: Sequence[_TaskRow], orders: Orders, agents: Sequence[str]) -> None:
+        super().__init__(title, [key for key in _KEYS if key.action != "agent" or len(agents) > 1])
+        self._rows, self._orders, self._agents = rows, orders, agents
+
+    def on_mount(self) -> None:
+        self._fill(self._lines)
+
+    def act(self, action: str) -> None:
+        orders = self._orders
+        if action == "submit":
+            self.dismiss(orders)
+            return
+        self._orders = {
+            "flow": replace(orders, flow=next_of(FLOW_HELP, orders.flow)),
+            "more": replace(orders, jobs=min(orders.jobs + 1, len(self._rows))),
+            "fewer": replace(orders, jobs=max(orders.jobs - 1, 1)),
+            "agent": replace(orders, agent=next_of([None, *self._agents], orders.agent)),
+            "unattended": replace(orders, unattended=not orders.unattended),
+        }[action]
+        self._fill(self._lines)
+
+    def _lines(self, width: int) -> list[AnyText]:
+        orders, flow = self._orders, self._orders.flow or Flow.DEVELOP
+        lines: list[AnyText] = [
+            _term("f", flow.value, tr(FLOW_HELP[flow])),
+            _term("+ -", tr("{count} at a time", count=orders.jobs)),
+            _term("u", tr("unattended"), tr("approves for you; never merges or waives"))
+            if orders.unattended
+            else _term("u", tr("attended"), tr("each run waits for your approvals")),
+        ]
+        if len(self._agents) > 1:
+            lines.append(_term("a", orders.agent or tr("the ladder"), tr("tries first") if orders.agent else ""))
+        if orders.jobs > 1 and any(detail for _, detail in self._rows):
+            hint = tr("A task waits for the sibling before it, unless it has the line `Independent: yes`.")
+            lines.append(plain(hint, DOUBT))
+        return [*lines, "", *_task_lines(self._rows, width)]
+
+
+async def queue_tasks(screen: MainScreen, chosen: Sequence[Task], last: Orders | None = None) -> bool:
+    """Those of `chosen` that have no children, and the ones below the others. False if the person backs out."""
+    feeds = screen.feed.all_runs
+    project = feeds.home.project
+    tasks, rows, proposed = await screen.in_background(tr("reading"), lambda job: _survey(project, chosen))
+    title, orders = trn("Queue {count} task", "Queue {count} tasks", len(tasks)), last or proposed
+    if feeds.queue and feeds.queue.live:
+        note = plain(tr("They join the queue that is at work, on its terms."))
+        dialog = confirmation(title, lambda width: [note, "", *_task_lines(rows, width)], "queue")
+        if not await screen.ask(dialog):
+            return False
+        given: Orders | None = feeds.queue.record.orders if feeds.queue else orders
+    else:
+        agents = list(parse_settings(settings_text(project)).agents)
+        given = await screen.ask(QueueTermsDialog(title, rows, orders, agents))
+    if given is None:
+        return False
+    queue = prepare_queue(project, tasks, given)
+    await screen.in_background(tr("starting the queue"), lambda job: queue.detach())
+    feeds.refresh()
+    screen.update()
+    return True
+
+
+def _survey(project: Project, chosen: Sequence[Task]) -> tuple[list[Task], list[_TaskRow], Orders]:
+    runs = unmerged_runs(project)
+    done = {task.file for task, state in runs if state.stage is Stage.DONE}
+    tasks = [task for task in leaves(project, chosen) if task.file not in done]
+    if not tasks:
+        raise CockpitError(tr("Nothing here is left to run: each task is closed, or its run only awaits a merge."))
+    prepare_queue(project, tasks, Orders()).check()
+    known = [*tasks, *(task for task, _ in runs)]
+    rows = []
+    for task in tasks:
+        earlier = earlier_siblings(task, known)
+        detail = tr("after {task}", task=earlier[-1].number) if earlier else ""
+        rows.append((one_line(f"{task.number or ''} {task.title}"), detail))
+    flows = {lightest_flow(find_target(project, str(task.path))) for task in tasks}
+    return tasks, rows, Orders(flow=flows.pop() if len(flows) == 1 else Flow.DEVELOP)
+
+
+def _task_lines(rows: Sequence[_TaskRow], width: int) -> list[AnyText]:
+    return [spread(plain(title), plain(detail, QUIET), width) for title, detail in rows]
+
+
+def _term(keys: str, value: str, meaning: str = "") -> AnyText:
+    return join([plain(f"{keys:<4}", KEY), plain(value, "bold"), plain(meaning, QUIET)])

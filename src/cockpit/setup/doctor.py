@@ -139,8 +139,8 @@ def _uncommitted(project: Project) -> Iterator[Diagnosis]:
     """Only a warning, since a run beside or in a worktree can start. An open run's work is no such change."""
     if (journal := current_run(project)) and not journal.state.closed:
         return
-    viewer, sentence = ReadOnlyGit(project), Target(kind="sentence", title="", text="")
-    changed = viewer.git.fields("diff-tree", "-r", "-z", "--name-only", "HEAD", viewer.disk().tree, "--")
+    reader, sentence = ReadOnlyGit(project), Target(kind="sentence", title="", text="")
+    changed = reader.git.fields("diff-tree", "-r", "-z", "--name-only", "HEAD", reader.disk().tree, "--")
     generated = generated_by_checks(project, load_settings(project))
     if files := [path for path in changed if not (is_process_file(path, sentence) or path in generated)]:
         detail = tr("`cockpit run` needs a clean tree: {files}", files=one_line(", ".join(files)))

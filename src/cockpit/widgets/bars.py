@@ -1,8 +1,9 @@
 """The top line of tabs and the bottom line of keys."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import TypeVar
 
 from rich.text import Text
 from textual import events
@@ -13,6 +14,7 @@ from cockpit.base.messages import tr
 from cockpit.widgets.keys import Key
 from cockpit.widgets.safe_text import CURRENT, DOUBT, QUIET, join, plain, spread
 
+T = TypeVar("T")
 _GAP = "  "
 
 
@@ -21,23 +23,27 @@ class KeyClicked(Message):
     key: Key
 
 
+def item_at(widths: Iterable[tuple[T, int]], x: int) -> T | None:
+    """Which of some items that stand side by side is in column `x`."""
+    for item, width in widths:
+        if (x := x - width) < 0:
+            return item
+    return None
+
+
 class _Bar(Widget):
     """A line of keys, which the mouse can press too."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._placed: list[tuple[int, Key]] = []
+        self._placed: list[tuple[Key, int]] = []
 
     def place(self, items: Sequence[tuple[Key, Text]], gap: str) -> Text:
-        self._placed, end = [], 0
-        for key, text in items:
-            end += text.cell_len + len(gap)
-            self._placed.append((end, key))
+        self._placed = [(key, text.cell_len + len(gap)) for key, text in items]
         return join([text for _, text in items], gap)
 
     def on_click(self, event: events.Click) -> None:
-        offset = event.get_content_offset(self)
-        if key := next((key for end, key in self._placed if offset is not None and offset.x < end), None):
+        if (offset := event.get_content_offset(self)) is not None and (key := item_at(self._placed, offset.x)):
             self.post_message(KeyClicked(key))
 
 
@@ -58,9 +64,8 @@ class TabBar(_Bar):
         width = self.content_size.width
         left = self.place([(key, self._tab(key)) for key in self._tabs], "")
         tails = (plain(" · ".join(self._facts[first:]), QUIET) for first in range(len(self._facts) + 1))
-        return spread(
-            left, next((tail for tail in tails if left.cell_len + tail.cell_len < width), Text()), width, width
-        )
+        right = next((tail for tail in tails if left.cell_len + tail.cell_len < width), Text())
+        return spread(left, right, width, width)
 
     def _tab(self, key: Key) -> Text:
         is_marked = self._needs_person and key is self._tabs[0]

@@ -14,7 +14,7 @@ from textual.screen import ModalScreen
 from textual.strip import Strip
 from textual.widgets import Input, Static
 
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import tr
 from cockpit.base.printable import printable
 from cockpit.widgets.bars import KeyBar, KeyClicked
 from cockpit.widgets.frames import frames_are_held, hold_frames
@@ -28,9 +28,9 @@ T = TypeVar("T")
 Body = str | Sequence[AnyText] | Callable[[int], Sequence[AnyText]]
 
 _FORM_KEYS = (
-    Key("submit", "enter", translatable("save"), translatable("Take this")),
-    Key("next", "tab down", translatable("next field"), translatable("Move down")),
-    Key("previous", "shift+tab up", translatable("up"), translatable("Move up")),
+    Key("submit", "enter", "save", "Take this"),
+    Key("next", "tab down", "next field", "Move down"),
+    Key("previous", "shift+tab up", "up", "Move up"),
     CANCEL,
 )
 
@@ -113,8 +113,8 @@ class Pager(Dialog[str]):
 
 
 def confirmation(title: str, body: Body, label: str) -> Pager:
-    """`y` gives "yes". `label` says what it does, and is marked with `translatable`."""
-    return Pager(title, body, [Key("yes", "y", label, label)])
+    """`y` gives "yes". `label` says what it does, and is translated when shown."""
+    return Pager(title, body, [Key("yes", "y", label)])
 
 
 class Ask(Dialog[str]):

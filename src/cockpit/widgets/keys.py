@@ -3,13 +3,16 @@
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from rich.style import Style
 from rich.text import Text
 from textual import events
 
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import tr
 from cockpit.widgets.safe_text import KEY, join, plain
+
+T = TypeVar("T")
 
 # What a Chinese input method sends for these keys, where normalising does not bring it back.
 _TYPED_IN_CHINESE = str.maketrans("、。《》【】", "/.<>[]")
@@ -23,9 +26,9 @@ class Key:
     presses: str
     """Characters or Textual's key names, with spaces between. The first is the one shown."""
     label: str
-    """A word or two for the footer, marked with `translatable`."""
-    help: str
-    """A sentence for `?` and the palette, marked with `translatable`."""
+    """A word or two for the footer. It and `help` are translated when shown."""
+    help: str = ""
+    """A sentence for `?` and the palette, which list no dialog's keys."""
     in_footer: bool = False
 
     @property
@@ -48,16 +51,16 @@ class Key:
 
 
 MOTION_KEYS = (
-    Key("down", "j down", translatable("down"), translatable("Move down")),
-    Key("up", "k up", translatable("up"), translatable("Move up")),
-    Key("page_down", "ctrl+d pagedown", translatable("page down"), translatable("Move a page down")),
-    Key("page_up", "ctrl+u pageup", translatable("page up"), translatable("Move a page up")),
-    Key("top", "g home", translatable("top"), translatable("Go to the top")),
-    Key("bottom", "G end", translatable("bottom"), translatable("Go to the bottom")),
+    Key("down", "j down", "down", "Move down"),
+    Key("up", "k up", "up", "Move up"),
+    Key("page_down", "ctrl+d pagedown", "page down", "Move a page down"),
+    Key("page_up", "ctrl+u pageup", "page up", "Move a page up"),
+    Key("top", "g home", "top", "Go to the top"),
+    Key("bottom", "G end", "bottom", "Go to the bottom"),
 )
-BACK = Key("back", "q escape", translatable("back"), translatable("Close this"))
-CANCEL = Key("back", "escape", translatable("cancel"), translatable("Close this"))
-SUBMIT = Key("submit", "enter", translatable("OK"), translatable("Take this"))
+BACK = Key("back", "q escape", "back", "Close this")
+CANCEL = Key("back", "escape", "cancel", "Close this")
+SUBMIT = Key("submit", "enter", "OK", "Take this")
 
 
 def remap(presses: Mapping[Key, tuple[str, ...]]) -> None:
@@ -78,3 +81,9 @@ def pressed(event: events.Key) -> str:
 
 def find_key(keys: Iterable[Key], press: str) -> Key | None:
     return next((key for key in keys if press in key.bound), None)
+
+
+def next_of(choices: Iterable[T], present: T, by: int = 1) -> T:
+    """For a key that steps round some choices. From one that is not among them, it goes to the first."""
+    listed = list(choices)
+    return listed[(listed.index(present) + by) % len(listed)] if present in listed else listed[0]

@@ -1,8 +1,12 @@
-"""The line at the bottom of every screen and dialog that shows the last notice and the current error."""
+"""Notices and errors, in the line at the bottom of every screen and dialog. An unexpected error is also logged."""
 
+import time
+import traceback
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from rich.text import Text
@@ -12,12 +16,16 @@ from textual.message import Message
 from textual.timer import Timer
 from textual.widget import Widget
 
-from cockpit.base.printable import printable
+from cockpit.base.errors import CockpitError, Stopped
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line, printable
+from cockpit.project.preferences import own_folder
 from cockpit.widgets.safe_text import ACCENT, BAD, breaks, plain, plain_lines
 
 NOTICE_SECONDS, ERROR_SECONDS = 4.0, 10.0
 READING_SECONDS = 2.0
 """An error counts as seen once it has been on the screen this long."""
+_LOG_BYTES = 1_000_000
 
 
 @dataclass
@@ -137,3 +145,37 @@ class MessageQueue:
         if timer := self._timers.get(name):
             timer.stop()
         self._timers[name] = self._app.set_timer(seconds, callback)
+
+
+def log_file() -> Path:
+    return own_folder("XDG_STATE_HOME", ".local/state") / "ui.log"
+
+
+def report(app: App[Any], error: BaseException) -> None:
+    if isinstance(error, Stopped):
+        say(app, tr("Stopped."))
+    elif isinstance(error, CockpitError | OSError):
+        say(app, str(error), error=True)
+    else:
+        cause = one_line(f"{type(error).__name__}: {error}")
+        say(app, tr("A bug in cockpit: {cause}. The details are in {log}", cause=cause, log=log_file()), error=True)
+        _log(error)
+
+
+@contextmanager
+def reporting_errors(app: App[Any]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        report(app, error)
+
+
+def _log(error: BaseException) -> None:
+    path = log_file()
+    with suppress(OSError):  # the message is on screen already
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and path.stat().st_size > _LOG_BYTES:
+            path.replace(path.with_suffix(".log.old"))
+        trace = "".join(traceback.format_exception(error))
+        with path.open("a", encoding="utf-8") as log:
+            log.write(printable(f"{time.strftime('%Y-%m-%d %H:%M:%S')}\n{trace}\n"))

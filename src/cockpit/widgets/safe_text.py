@@ -34,15 +34,20 @@ def join(parts: Iterable[Text], gap: str = " ") -> Text:
 
 def spread(left: Text, right: Text, width: int, least_left: int = 12) -> Text:
     """`left` and `right` at the two ends of a line. The left one is cut first, down to `least_left` cells."""
-    right = _cut(right, width - min(least_left, left.cell_len) - 1)
-    left = _cut(left, width - right.cell_len - (1 if right else 0))
+    right = cut(right, width - min(least_left, left.cell_len) - 1)
+    left = cut(left, width - right.cell_len - (1 if right else 0))
     return join([left, plain(" " * (width - left.cell_len - right.cell_len)), right], "")
 
 
-def _cut(text: Text, width: int) -> Text:
+def cut(text: Text, width: int) -> Text:
     text = text.copy() if width > 0 else plain("")
     text.truncate(max(0, width), overflow="ellipsis")
     return text
+
+
+def sign_lines(signs: Iterable[tuple[str, str, str]], width: int = 0) -> list[AnyText]:
+    """A legend, from each sign with its style and its meaning."""
+    return [join([plain(sign.ljust(width), style), plain(meaning)]) for sign, style, meaning in signs]
 
 
 def flow(items: Iterable[Text], width: int, gap: str = "  ") -> list[Text]:
@@ -66,18 +71,18 @@ def document_lines(text: str) -> list[AnyText]:
     fenced = False
     for line in plain_lines(text):
         fenced ^= line.lstrip().startswith("```")
-        heading = None if fenced else _HEADING.match(line)
-        lines.append(
-            plain(line[heading.end() :], f"bold {ACCENT}") if heading else line if fenced else _with_bold(line)
-        )
+        if heading := not fenced and _HEADING.match(line):
+            lines.append(plain(line[heading.end() :], f"bold {ACCENT}"))
+        else:
+            lines.append(line if fenced else _with_bold(line))
     return lines
 
 
 def _with_bold(line: str) -> AnyText:
     parts = re.split(_BOLD, line) if "**" in line else [line]
-    return (
-        join([plain(part, "bold" if index % 2 else "") for index, part in enumerate(parts)], "") if parts[1:] else line
-    )
+    if len(parts) == 1:
+        return line
+    return join([plain(part, "bold" if index % 2 else "") for index, part in enumerate(parts)], "")
 
 
 def breaks(text: str, width: int) -> Iterator[tuple[int, int, int]]:

@@ -10,7 +10,7 @@ from textual.drivers import linux_driver
 from textual.message import Message
 from textual.message_pump import MessagePump
 
-from cockpit.widgets.errors import reporting_errors
+from cockpit.widgets.message_line import reporting_errors
 
 
 class CatchesErrors(MessagePump):

@@ -17,7 +17,7 @@ from cockpit.evidence.checks.ignored_state import IgnoredFiles
 from cockpit.evidence.checks.one_check import Outcome, run_check
 from cockpit.evidence.checks.result_cache import CachedOutcome, ResultCache
 from cockpit.evidence.file_kinds import FileKind, FileKinds
-from cockpit.git.env_values import mask_env_values
+from cockpit.git.ignored_files import mask_env_values
 from cockpit.git.replacements import Replacement
 from cockpit.git.trees import Trees
 from cockpit.languages import all_languages, any_of

@@ -9,7 +9,7 @@ from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection import problems
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
 from cockpit.evidence.inspection.problems import Problem, Sign
-from cockpit.git.env_values import private_values_in
+from cockpit.git.ignored_files import private_values_in
 from cockpit.languages import is_understood
 from cockpit.languages.common.source_file import SourceFile
 from cockpit.project.paths import Project

@@ -1,14 +1,25 @@
-"""A run's artifacts as files: the worker's text between cockpit's header and cockpit's checklist."""
+"""A run's artifacts as files: a worker's text or cockpit's own evidence, between a header and a checklist."""
 
+import re
 import time
+from typing import get_args
 
 from cockpit.audit.report import as_markdown
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
-from cockpit.project.paths import ARCHIVE_DIR
+from cockpit.evidence.findings import Verdict
+from cockpit.evidence.judgement import CheckSummary
+from cockpit.evidence.report import summary_marks
+from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
+from cockpit.project.paths import ARCHIVE_DIR, Project
+from cockpit.project.settings import Layer
+from cockpit.project.templates import render
 from cockpit.runs.model.gates import AUDIT_NAMES, Box, checklist
 from cockpit.runs.model.stages import Flow, Stage
-from cockpit.runs.model.state import RunState
+from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.render.phrases import status_word
+from cockpit.runs.render.rejection import findings_text
 
 FILES = {
     Stage.ANALYZE: "_analysis.md",
@@ -21,6 +32,14 @@ _TITLES = {
     Stage.DESIGN: translatable("Design"),
     Stage.IMPLEMENT: translatable("Implementation"),
     Stage.VERIFY: translatable("Verification"),
+}
+_DEVIATION = re.compile(r"<deviation>(.{1,2000}?)</deviation>", re.DOTALL)
+_STATUS_WORDS = {
+    "passed": translatable("passed"),
+    "failed": translatable("failed"),
+    "known": translatable("fails only as it did before the change"),
+    "skipped": translatable("did not run"),
+    "unavailable": translatable("unavailable"),
 }
 
 
@@ -75,3 +94,90 @@ def _box_line(box: Box, overridden: str | None) -> str:
     if box.mark == "overridden":
         return f"- [-] {box.label} ({tr('overridden: {reason}', reason=one_line(overridden or ''))})"
     return f"- [{'x' if box.mark == 'ticked' else ' '}] {box.label}"
+
+
+def implementation_body(project: Project, state: RunState, change: Change) -> str:
+    done = [
+        {
+            "id": story.id,
+            "title": one_line(story.story.title),
+            "commit": story.commit[:10],
+            "agent": story.last.agent,
+            "evidence": ", ".join(text for _, text in summary_marks(story.last.judged.judgement)),
+        }
+        for story in state.accepted
+        if story.commit and story.last and story.last.judged
+    ]
+    rejections = [
+        f"{story.id} #{attempt.number}: {one_line(attempt.findings[0].message)}"
+        for story in state.stories.values()
+        for attempt in story.attempts
+        if attempt.verdict is Verdict.REJECTED and attempt.findings
+    ]
+    problems = [*exceptions(state), *rejections]
+    return render(project, "artifacts/implementation.md", stories=done, files=change.paths, problems=problems).strip()
+
+
+def verification_body(project: Project, state: RunState, reading: str | None) -> str:
+    """It goes to the auditor, so it names no story, agent or request."""
+    assert state.verification
+    checks = state.verification.judgement.checks
+    layers = {layer: [_check_line(check) for check in checks if check.layer == layer] for layer in get_args(Layer)}
+    return render(
+        project,
+        "artifacts/verification.md",
+        layers=layers,
+        reading=reading,
+        process=_process(Git(project.root), state),
+        failures=findings_text(state.failures),
+        fault=state.fault,
+    ).strip()
+
+
+def exceptions(state: RunState) -> list[str]:
+    """What was skipped, waived, cleared or overridden. The person sees it at the final review."""
+    left = state.stories_with(StoryStatus.OPEN, StoryStatus.HELD, StoryStatus.SKIPPED, StoryStatus.UNVERIFIED)
+    lines = [f"{story.id}: {status_word(state, story)}" for story in left]
+    waived = translatable("{story}: waived: {what} ({why})")
+    for story, each in state.excused():
+        how = waived if each.by == "person" else translatable("{story}: cleared by the reviewer: {what} ({why})")
+        what = one_line(f"{each.finding.place} {each.finding.message}")
+        lines.append(tr(how, story=story, what=what, why=one_line(each.reason)))
+    for finding in state.verification.judgement.findings if state.verification else ():
+        if finding.id in state.waivers:
+            why = one_line(state.waivers[finding.id])
+            lines.append(tr(waived, story="VERIFY", what=one_line(finding.message), why=why))
+    for stage, document in state.documents.items():
+        if document.overridden:
+            lines.append(tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden)))
+    return [*lines, *(tr("Deviation from the task: {text}", text=text) for text in deviations(state))]
+
+
+def deviations(state: RunState) -> list[str]:
+    texts = [document.body for document in state.documents.values()]
+    texts += [call.reply.answer for call in state.calls if call.reply and call.called.story]
+    return list(dict.fromkeys(one_line(found, 600) for text in texts for found in _DEVIATION.findall(text)))
+
+
+def _check_line(check: CheckSummary) -> str:
+    count = f" ({check.passed}/{check.total})" if check.total else ""
+    flaky = f"; {tr('flaky: {tests}', tests=', '.join(check.flaky))}" if check.flaky else ""
+    return f"`{check.name}`: {tr(_STATUS_WORDS[check.status])}{count}{flaky}"
+
+
+def _process(git: Git, state: RunState) -> list[str]:
+    form = "--format=%H %(trailers:key=Cockpit-Run,valueonly,separator=%x20)"
+    listed = git.run("log", "--first-parent", form, f"{state.base}..{state.head}")
+    commits = dict(line.partition(" ")[::2] for line in listed.split("\n") if line)
+    accepted = {story.commit for story in state.accepted}
+    foreign = [commit[:10] for commit, run in commits.items() if run != state.id and commit not in accepted]
+    waived = sum(each.by == "person" for _, each in state.excused())
+    count = sum(commit in commits or git.is_ancestor(commit, state.head or "") for commit in accepted if commit)
+    total = len(state.stories)
+    lines = [
+        tr("Stories accepted on evidence, each with its own commit: {count} of {total}", count=count, total=total),
+        tr("Findings waived by the person: {count}", count=waived),
+    ]
+    if foreign:
+        lines.append(tr("Commits that no story's gate judged: {commits}", commits=", ".join(foreign)))
+    return lines

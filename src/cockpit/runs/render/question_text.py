@@ -19,8 +19,7 @@ from cockpit.runs.model.gates import AUDIT_NAMES, is_audited
 from cockpit.runs.model.questions import Agreement, Question, Topic
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
-from cockpit.runs.render.artifacts import FILES
-from cockpit.runs.render.evidence_artifacts import exceptions
+from cockpit.runs.render.artifacts import FILES, exceptions
 from cockpit.runs.render.phrases import duration
 from cockpit.runs.render.rejection import findings_text
 from cockpit.runs.render.summary import outcome_lines, replacement_lines

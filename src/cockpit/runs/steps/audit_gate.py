@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 from cockpit.agents.exchange import Reply
-from cockpit.audit.input_folder import instructs_agents
 from cockpit.audit.report import AuditReport
 from cockpit.audit.rubrics import load_rubric
 from cockpit.audit.series import run_audit
-from cockpit.audit.subject import AuditSubject
+from cockpit.audit.subject import AuditSubject, instructs_agents
 from cockpit.base.errors import Stopped
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line

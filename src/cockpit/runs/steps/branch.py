@@ -11,12 +11,12 @@ from cockpit.base.printable import one_line
 from cockpit.git.replacements import Replacement
 from cockpit.project.own_writes import own_writes
 from cockpit.project.paths import OVERRIDES_DIR, RULES_ATTRIBUTES, RULES_FILE, SETTINGS_FILE
+from cockpit.runs.branch_history import person_moved_branch, person_moved_head
 from cockpit.runs.checkout import Snapshot, require_no_git_operation, uncommitted_work
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import Attempt
 from cockpit.runs.opening import free_branch
-from cockpit.runs.reflogs import person_moved_branch, person_moved_head
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.persons_files import edits_since, leave_alone, leave_process_files_alone, require_no_edits
 

@@ -18,9 +18,9 @@ from cockpit.plans.plan_file import mark_story
 from cockpit.plans.progress import append_entry
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.own_writes import own_writes, write_own
+from cockpit.runs.branch_history import MARKED
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.state import Attempt, StoryState
-from cockpit.runs.reflogs import MARKED
 from cockpit.runs.step_context import RetryStep, StepContext
 from cockpit.runs.steps.branch import person_moved_checkout, return_to_head
 from cockpit.runs.steps.persons_files import edits_since

@@ -2,28 +2,156 @@
 
 import os
 import re
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 
+from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
-from cockpit.base.side_files import DamagedFile
-from cockpit.git.gateway import NO_UPKEEP, GitError
+from cockpit.base.records import Record
+from cockpit.base.side_files import DamagedFile, read_record, write_record
+from cockpit.evidence.file_kinds import HISTORY_FILE
+from cockpit.git.gateway import NO_UPKEEP, Git, GitError, nul_joined
+from cockpit.git.replacements import Replacement
 from cockpit.git.stale_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
-from cockpit.project.paths import Project
+from cockpit.git.trees import Trees
+from cockpit.project.paths import PROGRESS_FILE, RULES_FILE, Project
 from cockpit.project.run_lock import Busy, run_lock
-from cockpit.runs.checkout import require_no_git_operation, uncommitted_work
-from cockpit.runs.merge_detection import holds, start_was_rewritten
+from cockpit.runs.branch_history import holds, start_was_rewritten
+from cockpit.runs.checkout import is_process_file, require_no_git_operation, uncommitted_work
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
+from cockpit.runs.model.state import RunState
 from cockpit.runs.render.rejection import findings_text
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.branch import checked_out_elsewhere, require_untouched
-from cockpit.runs.steps.landing import JOINED, fast_forward_under_process_files
 from cockpit.runs.steps.verifying import run_every_check
 from cockpit.runs.store import current_run
 
+# Logs that both sides append to.
+JOINED = (PROGRESS_FILE, RULES_FILE, HISTORY_FILE)
 _AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
+
+
+class _Landing(Record):
+    """From the commit `tip`, with the trees `staged` and `disk`, to `head` with the files `landed`."""
+
+    tip: str
+    staged: str
+    disk: str
+    head: str
+    landed: str
+
+
+def fast_forward_under_process_files(
+    checkout: Project, state: RunState, on_replace: Callable[[Replacement], None]
+) -> None:
+    """Unchanged copies are replaced, and the person's later edits of a process file stay. git refuses any other."""
+    git, trees = Git(checkout.root), _trees(checkout, on_replace)
+    undo_landing(trees)
+    tip, head, disk, staged = git.head() or "", state.head or "", trees.snapshot(), trees.staged()
+    if tip == head:  # a crash came between the merge and the journal
+        return
+    # git refuses an index with conflicts, and nothing may be set over them.
+    aside, prepared = _clear_uncommitted(checkout, state, tip, disk) if staged else (set(), disk)
+    staged = staged or tip
+    landed = trees.overlay(prepared, head, git.compare(tip, head).keys() - aside)
+    if unstaged := sorted(aside & git.compare(tip, staged).keys() & git.compare(staged, disk).keys()):
+        saved = trees.save_by_content("staged", staged)
+        trees.on_replace(Replacement(kind="staged", files=tuple(unstaged), saved=saved.revision))
+    if prepared != disk:
+        trees.save_by_content(f"{state.id}/before-merge", disk)
+    trees.save_what_is_in_the_way(prepared, landed)
+    landing = _Landing(tip=tip, staged=staged, disk=disk, head=head, landed=landed)
+    write_record(_landing_note(checkout), landing)
+    try:
+        trees.restore(disk, prepared)
+        _stage(checkout, head, aside)  # git leaves a file alone whose entry is the incoming one already
+        git.run(*NO_UPKEEP, "merge", "--ff-only", "--no-autostash", head)
+    finally:
+        undo_landing(trees)
+
+
+def undo_landing(trees: Trees) -> None:
+    """Undo a fast-forward that did not reach the branch. What the person has edited or committed since stays."""
+    checkout, git = trees.project, trees.git
+    if not (landing := read_record(_landing_note(checkout), _Landing)):
+        return
+    needed = (landing.tip, landing.staged, landing.disk, landing.head, landing.landed)
+    # Weeks later git may have pruned these.
+    if not git.is_ancestor(landing.head, git.head() or "") and all(git.resolve(each, "tree") for each in needed):
+        paths = {*git.compare(landing.disk, landing.landed), *git.compare(landing.tip, landing.head)}
+        paths -= git.compare(landing.tip, "HEAD").keys()
+        _put_files_back(trees, landing, paths)
+        if staged := trees.staged():
+            moved = git.compare(landing.staged, staged).keys() - git.compare(landing.head, staged).keys()
+            _stage(checkout, landing.staged, paths & moved)
+    _landing_note(checkout).unlink()
+
+
+def undo_landings(project: Project, on_replace: Callable[[Replacement], None]) -> None:
+    """Undo them in every other checkout, since a resumed merge may be given up before it gets there."""
+    for checkout in project.checkouts()[1:]:
+        if read_record(_landing_note(checkout), _Landing):
+            with suppress(CockpitError), run_lock(checkout):  # a live merge holds that lock
+                clear_own_locks(checkout)
+                undo_landing(_trees(checkout, on_replace))
+
+
+def _trees(checkout: Project, on_replace: Callable[[Replacement], None]) -> Trees:
+    return Trees(checkout, lambda each: on_replace(each.model_copy(update={"folder": str(checkout.root)})))
+
+
+def _clear_uncommitted(checkout: Project, state: RunState, tip: str, disk: str) -> tuple[set[str], str]:
+    """The uncommitted paths that need not stop the merge, and the files with those as they will be after it."""
+    git, trees, head = Git(checkout.root), Trees(checkout), state.head or ""
+    first = state.first_head or head
+    unsaved, incoming = git.compare(tip, disk).keys(), git.compare(tip, head).keys()
+    run_wrote = git.compare(first, head).keys()
+    copies = (unsaved - git.compare(first, disk).keys()) & (incoming | run_wrote)
+    in_the_way = (unsaved & incoming) - copies
+    aside = copies | {path for path in in_the_way - run_wrote if is_process_file(path, state.target)}
+    logs = {}
+    for path in in_the_way.intersection(JOINED):
+        if (mine := git.read(disk, path)) is not None:
+            theirs = git.read(head, path) or b""
+            logs[path] = _joined(theirs, mine, [git.read(tip, path), git.read(first, path), theirs])
+    return aside | logs.keys(), trees.with_files(trees.overlay(disk, head, copies), logs)
+
+
+def _put_files_back(trees: Trees, landing: _Landing, paths: set[str]) -> None:
+    git = trees.git
+    trees.finish_restoring()
+    now = trees.snapshot()
+    changed = paths & git.compare(landing.disk, now).keys()
+    unlike = changed & git.compare(landing.landed, now).keys()
+    # git removes a file and then writes it anew, so a kill leaves none, or a part of it.
+    torn = {path for path in unlike if (git.read(landing.landed, path) or b"").startswith(git.read(now, path) or b"")}
+    if torn:
+        trees.save_torn(now, torn)
+    trees.restore(now, trees.overlay(now, landing.disk, (changed - unlike) | torn))
+
+
+def _stage(checkout: Project, tree: str, paths: Collection[str]) -> None:
+    if paths:
+        reset = ("--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", tree)
+        with taking_locks(checkout, "index"):
+            Git(checkout.root).run(*reset, stdin=nul_joined(sorted(paths)))
+
+
+def _landing_note(checkout: Project) -> Path:
+    return checkout.checkout_dir / "landing.json"
+
+
+def _joined(theirs: bytes, mine: bytes, earlier: list[bytes | None]) -> bytes:
+    """The run's log, then what the checkout appended to its own. Of a rewritten one, the lines that the run's lacks."""
+    shared = max((each for each in earlier if each and mine.startswith(each)), key=len, default=None)
+    known = set(theirs.splitlines())
+    lines = mine.splitlines(keepends=True)
+    added = mine[len(shared) :] if shared else b"".join(line for line in lines if line.rstrip(b"\r\n") not in known)
+    return theirs + (b"\n" if theirs and added and not theirs.endswith(b"\n") else b"") + added
 
 
 def merge_start_branch(context: StepContext) -> bool:
@@ -55,7 +183,7 @@ def merge_start_branch(context: StepContext) -> bool:
         )
         advice = tr(message, branch=start, commits=lost)
         tip = git.run("commit-tree", "-p", tip, "-p", fork, "-m", f"{start} as it is now", git.tree_of(tip))
-    write_atomic(_note(context), f"{context.head} {tip}")
+    write_atomic(_merge_note(context), f"{context.head} {tip}")
     try:
         _merge_and_verify(context, start, tip, advice)
     finally:
@@ -65,7 +193,7 @@ def merge_start_branch(context: StepContext) -> bool:
 
 def undo_unverified_merge(context: StepContext, *, at_once: bool = False) -> None:
     """A merge is kept only once it is verified and journalled. Any other is undone."""
-    git, state, note = context.git, context.state, _note(context)
+    git, state, note = context.git, context.state, _merge_note(context)
     if not note.exists() or git.branch() != state.branch:
         return
     if not (commits := re.fullmatch(r"([0-9a-f]{40,64}) ([0-9a-f]{40,64})\s*", os.fsdecode(note.read_bytes()))):
@@ -170,7 +298,7 @@ def _merge_in(context: StepContext, other: Project) -> None:
         raise _give_up_merge(context, summary) from None
 
 
-def _note(context: StepContext) -> Path:
+def _merge_note(context: StepContext) -> Path:
     return context.journal.folder / "merging"
 
 

@@ -16,8 +16,7 @@ from cockpit.project.own_writes import keep_recording, write_own
 from cockpit.project.paths import PLANS_DIR, SETTINGS_FILE
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.step_context import StepContext
-from cockpit.runs.steps.landing import undo_landings
-from cockpit.runs.steps.merging import undo_unverified_merge
+from cockpit.runs.steps.merging import undo_landings, undo_unverified_merge
 
 _SCRATCH_SECONDS = 3600
 

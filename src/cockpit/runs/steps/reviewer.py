@@ -5,10 +5,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
+from cockpit.base.agent_answers import find_quote, last_json_object, line_hint
 from cockpit.base.decoding import shown_text
-from cockpit.base.json_answers import last_json_object, line_hint
 from cockpit.base.messages import tr, translatable
-from cockpit.base.quotes import find_quote
 from cockpit.base.secrets import mask, mask_all
 from cockpit.evidence.findings import Finding
 from cockpit.evidence.judgement import Judgement

@@ -2,16 +2,15 @@
 
 from typing import get_args
 
-from cockpit.base.json_answers import last_json_object
+from cockpit.base.agent_answers import last_json_object
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.stages import Move, Stage
-from cockpit.runs.render.artifacts import FILES
+from cockpit.runs.render.artifacts import FILES, verification_body
 from cockpit.runs.render.briefs import verification_brief
-from cockpit.runs.render.evidence_artifacts import verification_body
 from cockpit.runs.step_context import RoleFailed, StepContext
 from cockpit.runs.steps.audit_gate import whole_change
 from cockpit.runs.steps.branch import require_untouched

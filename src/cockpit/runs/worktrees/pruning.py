@@ -22,7 +22,7 @@ from cockpit.git.stale_locks import clear_own_locks, taking_locks
 from cockpit.git.trees import Trees
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder, run_lock
-from cockpit.runs.merge_detection import is_merged
+from cockpit.runs.branch_history import is_merged
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.queue_order import checkout_of, every_run

@@ -1,20 +1,103 @@
 """The Review screen's keys for what the person adds: marks, comments, copies and edits."""
 
+import re
 from collections.abc import Sequence
 
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.widgets import TextArea
+
 from cockpit.actions import reviewing
+from cockpit.base.agent_answers import find_quote
 from cockpit.base.decoding import read_document
 from cockpit.base.messages import tr
-from cockpit.base.quotes import find_quote
+from cockpit.base.printable import printable
 from cockpit.review.diffs import Line
 from cockpit.review.export import run_report
 from cockpit.review.notebook import Notebook, UnsentComment
 from cockpit.review.notes import of_comment
 from cockpit.screens import deciding
 from cockpit.screens.base import MainScreen
-from cockpit.screens.review.comment_box import CommentBox
+from cockpit.screens.review.colours import visible_code
 from cockpit.screens.review.diff_model import CursorPlace
 from cockpit.screens.review.loading import LoadedReview
+from cockpit.widgets.bars import KeyClicked
+from cockpit.widgets.dialogs import Dialog
+from cockpit.widgets.keys import CANCEL, SUBMIT, Key, find_key, next_of
+from cockpit.widgets.lines import TextView
+from cockpit.widgets.message_line import say
+from cockpit.widgets.safe_text import QUIET, flow, plain
+
+TAGS = ("", "bug", "logic", "api", "test", "security", "style", "scope")
+
+_KEYS = (SUBMIT, Key("tag", "tab", "tag"), CANCEL)
+_QUOTED_LINES = 5
+_OWN_TAG = re.compile(r"[#＃]([^\W\d][\w-]*)\s+(.+)")
+
+
+class _Paragraph(TextArea):
+    """One paragraph that wraps. It gets each key before the dialog does, so it passes the dialog's keys on."""
+
+    def on_key(self, event: events.Key) -> None:
+        if key := find_key(_KEYS, event.key):
+            event.stop()
+            event.prevent_default()
+            self.post_message(KeyClicked(key))
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.stop()
+        event.prevent_default()
+        self.insert(" ".join(printable(event.text).split("\n")))
+
+
+class CommentBox(Dialog[UnsentComment]):
+    def __init__(self, draft: UnsentComment) -> None:
+        super().__init__(of_comment(draft).place, _KEYS)
+        self._draft, self._tag = draft, draft.tag
+        self._choices = list(dict.fromkeys([*TAGS, draft.tag]))
+        self._quote, self._tags = TextView(), TextView()
+        self._text = _Paragraph(printable(draft.text), compact=True, highlight_cursor_line=False)
+        self._text.cursor_blink = False
+        self._text.placeholder = tr("What is wrong? Begin with #word for a tag of your own.")
+
+    def content(self) -> ComposeResult:
+        yield from (self._quote, self._text, self._tags)
+
+    def is_typing(self, event: events.Key) -> bool:
+        return True  # the arrow keys move in the text too
+
+    def on_mount(self) -> None:
+        lines = [line.rstrip("\r")[:200] for line in self._draft.quote.split("\n")] if self._draft.quote else []
+        if len(lines) > _QUOTED_LINES:
+            lines[_QUOTED_LINES:] = ["…"]
+        self._quote.set_lines([plain(f"│ {visible_code(line)}", QUIET) for line in lines])
+        self._quote.display = bool(lines)
+        self._text.move_cursor(self._text.document.end)
+        self._tags.set_lines(self._tag_rows)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "shift+tab":
+            event.stop()
+            self._step_tag(-1)
+
+    def act(self, action: str) -> None:
+        text = self._text.text.strip()
+        if action == "tag":
+            self._step_tag(1)
+        elif not text:
+            say(self.app, tr("Type something first, or press escape."))
+        else:
+            tag, text = own.groups() if (own := _OWN_TAG.match(text)) else (self._tag, text)
+            self.dismiss(self._draft.model_copy(update={"text": text, "tag": tag}))
+
+    def _step_tag(self, by: int) -> None:
+        self._tag = next_of(self._choices, self._tag, by)
+        self._tags.set_lines(self._tag_rows)
+
+    def _tag_rows(self, width: int) -> list[Text]:
+        tags = (plain(tag or tr("no tag"), "reverse" if tag == self._tag else QUIET) for tag in self._choices)
+        return flow(tags, width, " ")
 
 
 class Commenting:
@@ -38,10 +121,8 @@ class Commenting:
         panes.folds.pop(file.path, None)
         panes.lay_out()
         here = session.files.index(file)
-        ahead = (
-            each for each in session.files[here:] + session.files[:here] if session.record.mark_of(each) != "reviewed"
-        )
-        if is_read and (unread := next(ahead, None)):
+        ahead = session.files[here:] + session.files[:here]
+        if is_read and (unread := next((each for each in ahead if session.record.mark_of(each) != "reviewed"), None)):
             panes.go_to(CursorPlace(unread.path), activate=False)
 
     def do_select(self) -> None:
@@ -66,9 +147,8 @@ class Commenting:
         panes, subject = self._panes, self._review.session.subject
         note = panes.note if panes.diff.anchor_item is None else None
         path = (note and note.file) or (panes.file.path if panes.file else "")
-        blank = UnsentComment(
-            text="", file=path, line=0, subject=subject.key, story=subject.story.id if subject.story else None
-        )
+        story = subject.story.id if subject.story else None
+        blank = UnsentComment(text="", file=path, line=0, subject=subject.key, story=story)
         if note:
             cited = {"line": note.line or 0, "last_line": note.last_line, "quote": note.quote, "removed": note.removed}
             return blank.model_copy(update=cited)
@@ -119,9 +199,8 @@ class Commenting:
     def do_copy(self) -> None:
         panes, note = self._panes, self._panes.note
         if note:
-            self._screen.copy(
-                "\n".join(filter(None, (f"{note.place} {note.title}", note.evidence or note.quote, *note.advice)))
-            )
+            lines = (f"{note.place} {note.title}", note.evidence or note.quote, *note.advice)
+            self._screen.copy("\n".join(filter(None, lines)))
         elif panes.active == "report":
             self._screen.copy("\n".join(row.plain for entry in panes.entries for row in entry.rows(200)))
         elif panes.file:
@@ -132,13 +211,11 @@ class Commenting:
         return None if has_any else tr("Write a comment first.")
 
     async def do_export(self) -> None:
-        session = self._review.session
+        screen, session = self._screen, self._review.session
         if state := session.state:
-            self._screen.copy(
-                await self._screen.in_background(tr("reading"), lambda job: run_report(self._screen.project, state))
-            )
+            screen.copy(await screen.in_background(tr("reading"), lambda job: run_report(screen.project, state)))
         else:
-            self._screen.copy(reviewing.feedback_text("", reviewing.outgoing(session)))
+            screen.copy(reviewing.feedback_text("", reviewing.outgoing(session)))
 
     def why_not_edit(self) -> str | None:
         state = self._screen.feed.open_state

@@ -6,7 +6,7 @@ from cockpit.actions import restoring, reviewing
 from cockpit.actions.availability import why_not
 from cockpit.actions.decisions import Decisions, lighter_flows
 from cockpit.audit.report import drift_warning
-from cockpit.base.messages import tr, translatable, trn
+from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.review.diffs import FileDiff
 from cockpit.review.notes import of_comment
@@ -14,7 +14,7 @@ from cockpit.review.session import ReviewRequest, ReviewSession
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
-from cockpit.runs.render.evidence_artifacts import exceptions
+from cockpit.runs.render.artifacts import exceptions
 from cockpit.screens import deciding
 from cockpit.screens.base import MainScreen
 from cockpit.screens.review.colours import visible_code
@@ -24,8 +24,8 @@ from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
 from cockpit.widgets.keys import Key
 from cockpit.widgets.safe_text import BAD, DOUBT, GOOD, QUIET, AnyText, document_lines, plain, plain_lines
 
-_KEEP = Key("yes", "y", translatable("keep the branch"), translatable("Approve it"))
-_MERGE = Key("merge", "m", translatable("merge"), translatable("Approve it, and merge"))
+_KEEP = Key("yes", "y", "keep the branch", "Approve it")
+_MERGE = Key("merge", "m", "merge", "Approve it, and merge")
 _LISTED = 8
 _SHOWN_LINES = 2000
 
@@ -42,18 +42,17 @@ class ReviewDecisions:
         return tr("This is not the checkout's run.") if self._screen.feed.state else tr("No run is open.")
 
     def why_not_approve(self) -> str | None:
-        return self._needs_own_run() or (
-            None if reviewing.to_confirm(self._review.session) else tr("Nothing awaits approval.")
-        )
+        if reason := self._needs_own_run():
+            return reason
+        return None if reviewing.to_confirm(self._review.session) else tr("Nothing awaits approval.")
 
     async def do_approve(self) -> None:
         """Only what is on screen can be approved."""
         subject = reviewing.to_confirm(self._review.session)
         if subject and subject is not self._review.session.subject:
             await self._review.load(ReviewRequest(subject=subject.key))
-            self._screen.tell(
-                tr("This is what awaits approval. Press {key} again.", key=self._screen.key_for("approve").shown)
-            )
+            key = self._screen.key_for("approve").shown
+            self._screen.tell(tr("This is what awaits approval. Press {key} again.", key=key))
         else:
             await self._go_on(await self._confirm())
 
@@ -127,10 +126,8 @@ class ReviewDecisions:
         state, drafts = session.state, reviewing.outgoing(session)
         body = [f"» {of_comment(draft).place} {one_line(draft.text, 120)}" for draft in drafts]
         to_run = reviewing.can_send_back(session)
-        story = reviewing.held_story(session)
-        title = (
-            " · ".join(filter(None, (tr("Send it back"), story))) if to_run else tr("Copy the comments for your agent")
-        )
+        sending = " · ".join(filter(None, (tr("Send it back"), reviewing.held_story(session))))
+        title = sending if to_run else tr("Copy the comments for your agent")
         prompt = tr("A note, if any") if drafts else tr("What is wrong?")
         note = await screen.ask(Ask(title, body, placeholder=prompt, optional=bool(drafts)))
         if note is None:
@@ -159,7 +156,7 @@ class ReviewDecisions:
         state, name = session.state, session.subject.saved_as
         assert state and name
         body = tr("The files on disk become those of this copy. The present ones are saved first, and no branch moves.")
-        if await screen.ask(confirmation(tr("Restore {name}?", name=name), body, translatable("restore"))):
+        if await screen.ask(confirmation(tr("Restore {name}?", name=name), body, "restore")):
             saved = await screen.in_background(
                 tr("restore"), lambda job: restoring.restore(screen.project, state, name)
             )
@@ -197,10 +194,9 @@ def _refusal_lines(screen: MainScreen, state: RunState, refusal: reviewing.Chang
     lines: list[AnyText] = []
     now = screen.feed.open_state
     if now and state.question and state.question.topic is Topic.REVIEW and (now.id, now.head) == (state.id, state.head):
-        advice = translatable(
-            "To take the change in, go back and press {key}. It is verified, and you are asked again."
-        )
-        lines += [plain(tr(advice, key=screen.key_for("retry").shown)), ""]
+        key = screen.key_for("retry").shown
+        advice = tr("To take the change in, go back and press {key}. It is verified, and you are asked again.", key=key)
+        lines += [plain(advice), ""]
     if not refusal.files:
         return [plain(refusal, f"bold {DOUBT}"), *lines[:1]]
     return [*lines, plain(tr("It has changed since it was shown:"), f"bold {DOUBT}"), *_patch_lines(refusal.files)]

@@ -21,7 +21,21 @@ from cockpit.review.session import ReviewSession
 from cockpit.screens.review.colours import Colours, visible_code
 from cockpit.screens.review.diff_model import Block, DiffModel, has_two_sides
 from cockpit.screens.review.items import Row, wrapped
-from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, breaks, join, plain, plain_lines, spread
+from cockpit.widgets.safe_text import (
+    ACCENT,
+    BAD,
+    DOUBT,
+    GOOD,
+    QUIET,
+    AnyText,
+    breaks,
+    cut,
+    join,
+    plain,
+    plain_lines,
+    sign_lines,
+    spread,
+)
 
 # The tints were chosen to stay red and green when cut down to 256 colours.
 DARK = {
@@ -93,9 +107,7 @@ class Drawing:
             return note_rows(block.note, width, inline=True)
         if block.kind == "gap":
             count = trn("{count} line", "{count} lines", len(block.hidden))
-            row = plain(f"  ⋯ {count}  {block.hunk.heading if block.hunk else ''}", QUIET)
-            row.truncate(width, overflow="ellipsis")
-            return [row]
+            return [cut(plain(f"  ⋯ {count}  {block.hunk.heading if block.hunk else ''}", QUIET), width)]
         hunks = self.diff_model.session.hunks[block.file.path]
         digits = max(3, len(str(max(hunks[-1].lines[-1].old, hunks[-1].lines[-1].new))))
         before, after = f"{old.old if old else '':>{digits}}", f"{new.new if new else '':>{digits}}"
@@ -119,8 +131,8 @@ class Drawing:
             spans += [(start, end, self.palette[f"{line.sign}word"]) for start, end in words]
         spans += [(*match.span(), "reverse") for match in self.search.finditer(text)] if self.search else []
         if (more := len(line.text) - _LONGEST_LINE) > 0:
-            cut, text = len(text), f"{text} … {tr('{count} more characters', count=more)}"
-            spans.append((cut, len(text), f"bold {DOUBT}"))
+            end, text = len(text), f"{text} … {tr('{count} more characters', count=more)}"
+            spans.append((end, len(text), f"bold {DOUBT}"))
         return _code_rows(number, line.sign, text, tuple(spans), self.palette.get(line.sign, ""), width)
 
     def _header(self, file: FileDiff, width: int) -> list[Text]:
@@ -153,9 +165,8 @@ def short_path(path: str, width: int) -> Text:
 def note_rows(note: Note, width: int, *, inline: bool = False) -> list[Text]:
     """An `inline` note stands under its lines, so it does not quote them."""
     sign, style = NOTE_SIGNS[note.kind]
-    first, later = (
-        (plain(f"  ┃ {sign} ", style), plain("  ┃   ", style)) if inline else (plain(f"{sign} ", style), plain("  "))
-    )
+    bar = "  ┃ " if inline else ""
+    first, later = plain(f"{bar}{sign} ", style), plain(f"{bar}  ", style if inline else "")
     is_range = note.last_line not in (None, note.line)
     place = note.place if not inline else note.place.rpartition(":")[2] if is_range else ""
     facts = [place, tr("its lines have changed") if note.outdated else ""]
@@ -167,29 +178,27 @@ def note_rows(note: Note, width: int, *, inline: bool = False) -> list[Text]:
     quoted = "" if inline and not note.outdated and (is_one_line or not note.evidence) else note.evidence or note.quote
     lines = plain_lines(quoted.strip("\n")) if quoted.strip() else []
     indent = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
-    bar = join([later, plain("│ ", QUIET)], "")
+    margin = join([later, plain("│ ", QUIET)], "")
     for line in lines[:_EVIDENCE_LINES]:
-        rows += wrapped(plain(line[indent:_LONGEST_LINE], QUIET), width, bar, bar)
-    if len(lines) > _EVIDENCE_LINES:
-        rows.append(
-            join([bar, plain(f"… {trn('{count} line', '{count} lines', len(lines) - _EVIDENCE_LINES)}", QUIET)], "")
-        )
+        rows += wrapped(plain(line[indent:_LONGEST_LINE], QUIET), width, margin, margin)
+    if (more := len(lines) - _EVIDENCE_LINES) > 0:
+        rows.append(join([margin, plain(f"… {trn('{count} line', '{count} lines', more)}", QUIET)], ""))
     for line in note.advice:
         rows += wrapped(plain(line, "italic"), width, later, later)
     return rows
 
 
-def legend() -> list[Text]:
+def legend() -> list[AnyText]:
     meanings = [
-        (_MARKS["unread"], tr("a file not yet reviewed")),
-        (_MARKS["reviewed"], tr("a reviewed file; a fixed finding")),
-        (_MARKS["changed"], tr("a file that changed since you marked it; a finding that was let go")),
-        (NOTE_SIGNS["fault"], tr("a fault, a blocker or a fake fix")),
-        (NOTE_SIGNS["doubt"], tr("a doubt or a deduction")),
-        (NOTE_SIGNS["draft"], tr("your comment")),
-        (("AMDR?", ""), tr("added, modified, deleted, renamed, untracked")),
+        (*_MARKS["unread"], tr("a file not yet reviewed")),
+        (*_MARKS["reviewed"], tr("a reviewed file; a fixed finding")),
+        (*_MARKS["changed"], tr("a file that changed since you marked it; a finding that was let go")),
+        (*NOTE_SIGNS["fault"], tr("a fault, a blocker or a fake fix")),
+        (*NOTE_SIGNS["doubt"], tr("a doubt or a deduction")),
+        (*NOTE_SIGNS["draft"], tr("your comment")),
+        ("AMDR?", "", tr("added, modified, deleted, renamed, untracked")),
     ]
-    return [join([plain(f"{sign:<6}", style), plain(meaning)]) for (sign, style), meaning in meanings]
+    return sign_lines(meanings, 6)
 
 
 def counts(added: int, removed: int) -> Text:

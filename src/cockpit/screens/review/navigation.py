@@ -1,6 +1,7 @@
 """The Review screen's keys for reading: they move through the panes, and change nothing but the view."""
 
 from dataclasses import replace
+from functools import partialmethod
 
 from cockpit.base.messages import tr
 from cockpit.review.notes import Note, placed
@@ -11,6 +12,7 @@ from cockpit.screens.review.diff_model import CursorPlace, search_ahead
 from cockpit.screens.review.loading import LoadedReview
 from cockpit.screens.review.panes import LEAST_TO_SPLIT, NAMES, WIDE, search_pattern
 from cockpit.widgets.dialogs import Ask
+from cockpit.widgets.keys import next_of
 from cockpit.widgets.lines import LineView
 
 _OPENED_LINES = 20
@@ -40,11 +42,9 @@ class Navigation:
         panes.follow()
 
     def do_switch(self, by: int = 1) -> None:
-        names = list(NAMES)
-        self._panes.activate(names[(names.index(self._panes.active) + by) % len(names)])
+        self._panes.activate(next_of(NAMES, self._panes.active, by))
 
-    def do_switch_back(self) -> None:
-        self.do_switch(-1)
+    do_switch_back = partialmethod(do_switch, -1)
 
     def do_back(self) -> None:
         panes = self._panes
@@ -112,10 +112,9 @@ class Navigation:
         await self._review.load(replace(self._review.request, opened={**opened, path: wanted}))
 
     def why_not_split(self) -> str | None:
-        is_narrow = self._panes.width < LEAST_TO_SPLIT
-        return (
-            tr("Side by side needs {count} columns.", count=LEAST_TO_SPLIT) if is_narrow else self._review.needs_files()
-        )
+        if self._panes.width < LEAST_TO_SPLIT:
+            return tr("Side by side needs {count} columns.", count=LEAST_TO_SPLIT)
+        return self._review.needs_files()
 
     def do_split(self) -> None:
         panes = self._panes
@@ -128,16 +127,14 @@ class Navigation:
         if not self._panes.step(self._review.diff_model.files, direction, lead=0):
             self._screen.tell(tr("No more files that way."))
 
-    def do_previous_file(self) -> None:
-        self.do_next_file(-1)
+    do_previous_file = partialmethod(do_next_file, -1)
 
     def do_next_hunk(self, direction: int = 1) -> None:
         self._panes.enter_diff()
         if not self._panes.step(self._review.diff_model.changes, direction):
             self._screen.tell(tr("No more changes that way."))
 
-    def do_previous_hunk(self) -> None:
-        self.do_next_hunk(-1)
+    do_previous_hunk = partialmethod(do_next_hunk, -1)
 
     def why_not_next_note(self) -> str | None:
         diff_model = self._panes.diff_model
@@ -153,8 +150,7 @@ class Navigation:
         self._panes.enter_diff()
         self._panes.step(self._review.diff_model.note_items, direction, wraps=True)
 
-    def do_previous_note(self) -> None:
-        self.do_next_note(-1)
+    do_previous_note = partialmethod(do_next_note, -1)
 
     async def do_search(self) -> None:
         text = await self._screen.ask(Ask(tr("Search the diff"), optional=True))
@@ -168,9 +164,8 @@ class Navigation:
                 self.do_next_match()
 
     def why_not_next_match(self) -> str | None:
-        return self._review.needs_files() or (
-            None if self._panes.search else tr("Search first, with {key}.", key=self._screen.key_for("search").shown)
-        )
+        advice = tr("Search first, with {key}.", key=self._screen.key_for("search").shown)
+        return self._review.needs_files() or (None if self._panes.search else advice)
 
     why_not_previous_match = why_not_next_match
 
@@ -179,5 +174,4 @@ class Navigation:
         if not self._panes.step(self._panes.hits, direction, wraps=True):
             self._screen.tell(tr("Nothing in the diff matches."))
 
-    def do_previous_match(self) -> None:
-        self.do_next_match(-1)
+    do_previous_match = partialmethod(do_next_match, -1)

@@ -18,6 +18,7 @@ from cockpit.screens.review.colours import Colours
 from cockpit.screens.review.diff_model import CursorPlace, DiffModel, Layouts, after, has_two_sides
 from cockpit.screens.review.drawing import DARK, LIGHT, NATIVE, Drawing, counts, file_row, short_path
 from cockpit.screens.review.items import ItemView, wrapped
+from cockpit.widgets.bars import item_at
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.safe_text import ACCENT, CURRENT, DOUBT, QUIET, join, plain, spread
 
@@ -102,9 +103,8 @@ class ReviewPanes:
 
     def write_report(self, cursor: int) -> None:
         if self.diff_model:
-            self.entries = entries = report_pane.entries(
-                self.diff_model.session, self._hint, self._advice(), self.others
-            )
+            session = self.diff_model.session
+            self.entries = entries = report_pane.entries(session, self._hint, self._advice(), self.others)
             self.report.show_items(len(entries), lambda index, width: entries[index].rows(width), cursor)
 
     def lay_out(self, session: ReviewSession | None = None, layouts: Layouts | None = None) -> None:
@@ -116,9 +116,8 @@ class ReviewPanes:
             return
         place = before.place_of(self.diff.cursor) if before and before.count else None
         anchor = before.place_of(self.diff.anchor_item) if before and self.diff.anchor_item is not None else None
-        self.diff_model = diff_model = DiffModel(
-            session, partial(self.is_folded, session), split=self._splits(session), layouts=layouts
-        )
+        is_folded = partial(self.is_folded, session)
+        self.diff_model = diff_model = DiffModel(session, is_folded, split=self._splits(session), layouts=layouts)
         self._hits = self._titled = None
         self._tally = _tally(session)
         theme = self.diff.app.current_theme
@@ -180,10 +179,7 @@ class ReviewPanes:
             self.heading.show(1, lambda index, width: self._subject_row(diff_model.session, hit, width))
 
     def tab_at(self, x: int) -> str | None:
-        for name in NAMES:
-            if (x := x - plain(self._label(name)).cell_len - 2) < 0:
-                return name
-        return None
+        return item_at(((name, plain(self._label(name)).cell_len + 2) for name in NAMES), x)
 
     def go_to(self, place: CursorPlace, *, activate: bool = True) -> bool:
         """Unfolds the file, if the place is inside it."""
@@ -212,15 +208,13 @@ class ReviewPanes:
         """Search for `text`, and unfold the files that contain it."""
         self.search = search_pattern(text) if text else None
         if self.diff_model and self.search:
-            self.folds |= dict.fromkeys(
-                self.diff_model.folded & {*self.diff_model.files_matching(self.search.search)}, False
-            )
+            matching = self.diff_model.files_matching(self.search.search)
+            self.folds |= dict.fromkeys(self.diff_model.folded.intersection(matching), False)
         self.lay_out()
 
     def _label(self, name: str) -> str:
-        return (
-            tr("Text") if name == "diff" and self.diff_model and self.diff_model.session.is_whole else tr(NAMES[name])
-        )
+        is_text = name == "diff" and self.diff_model and self.diff_model.session.is_whole
+        return tr("Text") if is_text else tr(NAMES[name])
 
     def _splits(self, session: ReviewSession) -> bool:
         wanted = self.width >= WIDE if self.wants_split is None else self.wants_split

@@ -19,7 +19,7 @@ from cockpit.review.session import SINCE_WORDS, ReviewSession
 from cockpit.review.subjects import CHANGE, awaited, story_key
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
-from cockpit.runs.render.evidence_artifacts import exceptions
+from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.phrases import VERDICT_WORDS, need_at_the_end, next_action, status_word
 from cockpit.runs.render.summary import next_steps
 from cockpit.screens.review.drawing import note_rows
@@ -124,7 +124,7 @@ def _situation(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
         *first, last = _no_run(session)
         actions: tuple[str, ...] = ("verify", "audit", "subject", "runs")
     else:
-        *first, last = _text(state.target.title, "bold"), *_standing(session, state)
+        *first, last = _text(state.target.title, "bold"), *_status_rows(session, state)
         actions = ("approve", "reject", "waive", "retry", "restore")
     yield from first
     # The keys share the last entry. An entry of their own would be a blank row while no key can act.
@@ -144,7 +144,7 @@ def _no_run(session: ReviewSession) -> Iterator[ReportRow]:
         )
 
 
-def _standing(session: ReviewSession, state: RunState) -> Iterator[ReportRow]:
+def _status_rows(session: ReviewSession, state: RunState) -> Iterator[ReportRow]:
     waiting = awaited(state)
     if state.merge_wanted and not state.merged_into and (state.closed or state.visit.approval):
         yield _text(f"… {tr('Merging into {branch}.', branch=state.opened.start_branch)}", QUIET)
@@ -176,9 +176,8 @@ def _audit(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
     report, state, stage = session.report, session.state, session.subject.stage
     if report is None:
         if state and stage and not session.terms:
-            yield _text(
-                tr("off") if state.settings.agent_for("auditor") is None else tr("not audited"), QUIET, plain("○ ")
-            )
+            is_off = state.settings.agent_for("auditor") is None
+            yield _text(tr("off") if is_off else tr("not audited"), QUIET, plain("○ "))
         return
     sign, style = _VERDICTS[report.verdict]
     yield _text(headline(report), f"bold {style}", plain(f"{sign} ", style))
@@ -202,10 +201,8 @@ def _rounds(session: ReviewSession, hint: Hint, width: int) -> list[Text]:
     sparks.stylize("underline bold", session.round - first, session.round - first + 1)
     facts = tr("audit {number} of {count}", number=session.round + 1, count=len(reports))
     parts = [sparks if len(reports) > 1 else Text(), plain(facts, QUIET), hint("earlier"), hint("later")]
-    return [
-        join([plain("  "), row], "")
-        for row in flow(filter(None, [*parts, plain(f"{report.auditor} · {report.rubric}", QUIET)]), width - 2)
-    ]
+    parts.append(plain(f"{report.auditor} · {report.rubric}", QUIET))
+    return [join([plain("  "), row], "") for row in flow(filter(None, parts), width - 2)]
 
 
 def _bar(dimension: DimensionScore, longest: int, width: int) -> Text:

@@ -1,6 +1,7 @@
 """The Review screen. It has the keys that choose, verify or audit what is reviewed. Its parts have the others."""
 
 from dataclasses import replace
+from functools import partialmethod
 from pathlib import Path
 
 from textual import events
@@ -10,7 +11,7 @@ from cockpit.base.messages import tr
 from cockpit.project.templates import bundled
 from cockpit.review.session import NO_RUN, SINCE_WORDS, ReviewRequest, earlier_runs
 from cockpit.review.subjects import BRANCH, WORKING, awaited
-from cockpit.screens import checking
+from cockpit.screens import deciding
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.review.commenting import Commenting
@@ -20,7 +21,7 @@ from cockpit.screens.review.keys import FOOTERS, KEYS
 from cockpit.screens.review.loading import LoadedReview
 from cockpit.screens.review.navigation import Navigation
 from cockpit.widgets.dialogs import Choose, Option
-from cockpit.widgets.keys import Key
+from cockpit.widgets.keys import Key, next_of
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.safe_text import QUIET, AnyText
 
@@ -35,6 +36,7 @@ class ReviewScreen(MainScreen):
         self.review = review = LoadedReview(self)
         self.panes = review.panes
         self._navigation, self._commenting = Navigation(self, review), Commenting(self, review)
+        self.why_not_subject, self.do_refresh = review.needs_session, review.load
         self.parts = [self._navigation, self._commenting, ReviewDecisions(self, review)]
 
     @property
@@ -54,7 +56,7 @@ class ReviewScreen(MainScreen):
         return self.panes.views[self.panes.active]
 
     def legend(self) -> list[AnyText]:
-        return [*legend()]
+        return legend()
 
     def footer_keys(self) -> list[Key]:
         """With comments written, sending them comes first."""
@@ -105,22 +107,12 @@ class ReviewScreen(MainScreen):
     def on_line_view_chosen(self, message: LineView.Chosen) -> None:
         self.press(self.key_for("open"))
 
-    async def do_refresh(self) -> None:
-        await self.review.load()
-
-    def why_not_subject(self) -> str | None:
-        return self.review.needs_session()
-
     async def do_subject(self) -> None:
         session, request = self.review.session, self.review.pinned()
-        options = [
-            Option(
-                ReviewRequest(request.run, each.key),
-                f"  {each.title}" if each.key.startswith("attempt:") else each.title,
-                each.detail,
-            )
-            for each in session.subjects
-        ]
+        options = []
+        for each in session.subjects:
+            indent = "  " if each.key.startswith("attempt:") else ""
+            options.append(Option(ReviewRequest(request.run, each.key), indent + each.title, each.detail))
         if session.state:
             options.append(Option(ReviewRequest(NO_RUN, WORKING), tr("Uncommitted work")))
         elif state := self.feed.state:
@@ -149,7 +141,7 @@ class ReviewScreen(MainScreen):
     async def do_since(self) -> None:
         session = self.review.session
         ways = [None, *(since for since in SINCE_WORDS if since in session.starts)]
-        await self.review.load(replace(self.review.pinned(), since=ways[(ways.index(session.since) + 1) % len(ways)]))
+        await self.review.load(replace(self.review.pinned(), since=next_of(ways, session.since)))
         if self.panes.file:
             self.panes.activate("diff")
 
@@ -165,8 +157,7 @@ class ReviewScreen(MainScreen):
         index, latest = self.review.session.round + by, len(self.review.session.subject.audits) - 1
         await self.review.load(replace(self.review.pinned(), round=index if index < latest else None))
 
-    async def do_later(self) -> None:
-        await self.do_earlier(1)
+    do_later = partialmethod(do_earlier, 1)
 
     def why_not_verify(self) -> str | None:
         return self.why_unavailable("verify") or self.review.needs_session()
@@ -179,14 +170,14 @@ class ReviewScreen(MainScreen):
     async def do_verify(self) -> None:
         subject = self.review.session.subject
         key, base = (BRANCH, subject.old) if subject.key == BRANCH else (WORKING, None)
-        verified = await checking.verify(self, base)
+        verified = await deciding.verify(self, base)
         self.panes.active = "report"
         await self.review.load(ReviewRequest(NO_RUN, key, verified=verified))
 
     async def do_audit(self) -> None:
-        await checking.audit(self)
+        await deciding.audit(self)
         self.panes.active = "report"
         await self.review.load(ReviewRequest(NO_RUN, WORKING, verified=self.review.request.verified))
 
     async def do_calibrate(self) -> None:
-        await checking.calibrate(self)
+        await deciding.calibrate(self)

@@ -3,9 +3,10 @@
 import asyncio
 import re
 from collections.abc import Callable, Collection
+from functools import partial, partialmethod
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr, translatable, trn
+from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.rules import distilling, rule_text
 from cockpit.rules.editing import DEFAULT_TEAM, Editor, RuleEdit
@@ -15,8 +16,7 @@ from cockpit.screens.base import MainScreen
 from cockpit.screens.rules.keys import shown
 from cockpit.screens.rules.panes import RulePanes
 from cockpit.screens.rules.rule_filter import INBOX
-from cockpit.widgets.dialogs import Choose, Field, Form, Option, Pager, confirmation
-from cockpit.widgets.keys import Key
+from cockpit.widgets.dialogs import Choose, Field, Form, Option, confirmation
 from cockpit.widgets.safe_text import BAD, QUIET, AnyText, plain
 
 _LISTS = ("scope", "symbols")
@@ -31,9 +31,8 @@ class RuleChanges:
     def _needs(self, statuses: Collection[str], otherwise: str) -> str | None:
         if self._screen.is_busy:
             return tr("The last change is still under way.")
-        return self._panes.needs_rule() or (
-            None if self._panes.chosen and self._panes.chosen.status in statuses else otherwise
-        )
+        chosen = self._panes.chosen
+        return self._panes.needs_rule() or (None if chosen and chosen.status in statuses else otherwise)
 
     def why_not_accept(self) -> str | None:
         return self._needs(STATUSES.keys() - IN_FORCE, tr("It is in force already."))
@@ -47,9 +46,8 @@ class RuleChanges:
         return self._needs(STATUSES.keys() - {RETIRED}, tr("It is retired; {key} brings it back.", key=shown("accept")))
 
     def why_not_retire(self) -> str | None:
-        return self.why_not_merge() or self._needs(
-            STATUSES.keys() - {CANDIDATE}, tr("It is a candidate; {key} rejects it.", key=shown("reject"))
-        )
+        is_candidate = tr("It is a candidate; {key} rejects it.", key=shown("reject"))
+        return self.why_not_merge() or self._needs(STATUSES.keys() - {CANDIDATE}, is_candidate)
 
     def why_not_keep(self) -> str | None:
         return self._needs([CONFLICT], tr("It is in no conflict."))
@@ -60,9 +58,8 @@ class RuleChanges:
         return self.why_not_retire() or (None if self._panes.rule.personal else tr("It is the team's already."))
 
     def why_not_restore(self) -> str | None:
-        return self._panes.needs_rule() or (
-            None if self._panes.versions_of(self._panes.rule)[1:] else tr("It has only one version.")
-        )
+        panes = self._panes
+        return panes.needs_rule() or (None if panes.versions_of(panes.rule)[1:] else tr("It has only one version."))
 
     def why_not_undo(self) -> str | None:
         return None if self._done and not self._screen.is_busy else tr("There is nothing to undo.")
@@ -72,9 +69,8 @@ class RuleChanges:
 
     async def do_new(self) -> None:
         def add(editor: Editor, typed: Fields) -> RuleEdit:
-            return editor.add(
-                {key: value for key, value in typed.items() if key != "team"}, typed.get("team", DEFAULT_TEAM)
-            )
+            fields = {key: value for key, value in typed.items() if key != "team"}
+            return editor.add(fields, typed.get("team", DEFAULT_TEAM))
 
         owner = Field(tr("Team"), DEFAULT_TEAM, tr("empty: for this clone only"))
         await self._through_form(tr("A new rule"), None, add, tr("Added."), team=owner)
@@ -96,8 +92,7 @@ class RuleChanges:
         else:
             await self._through_form(tr("Word the rule, and accept it"), rule, prepare, done)
 
-    async def do_accept_personal(self) -> None:
-        await self.do_accept(personal=True)
+    do_accept_personal = partialmethod(do_accept, personal=True)
 
     async def do_retire(self) -> None:
         rule_id = self._panes.rule.rule_id
@@ -109,12 +104,11 @@ class RuleChanges:
         rule_id = self._panes.rule.rule_id
         await self._change(lambda editor: editor.resolve(rule_id, both=both), tr("The conflict is settled."))
 
-    async def do_both(self) -> None:
-        await self.do_keep(both=True)
+    do_both = partialmethod(do_keep, both=True)
 
     async def do_merge(self) -> None:
-        assert self._panes.listing.snapshot
-        rule, others = self._panes.rule, list(self._panes.listing.snapshot.standings.by_id.values())
+        assert self._panes.listed.loaded
+        rule, others = self._panes.rule, list(self._panes.listed.loaded.statuses.by_id.values())
 
         def options() -> list[Option[Rule]]:
             own = words(f"{rule.sentence()} {rule.tag}")
@@ -130,18 +124,16 @@ class RuleChanges:
             await self._change(lambda editor: editor.merge(kept, [rule.rule_id]), tr("Merged into {id}.", id=kept))
 
     async def do_promote(self) -> None:
-        standing = self._panes.chosen
-        assert standing
+        entry = self._panes.chosen
+        assert entry
 
         def review(width: int) -> list[AnyText]:
-            return [tr("Everyone's agents will get this rule."), "", *self._panes.detail_of(standing, width)]
+            return [tr("Everyone's agents will get this rule."), "", *self._panes.detail_of(entry, width)]
 
-        if await self._screen.ask(confirmation(tr("Give it to the team?"), review, translatable("promote"))):
+        if await self._screen.ask(confirmation(tr("Give it to the team?"), review, "promote")):
             done = tr("Commit {folder}/ to share it with the team.", folder=".agent")
-            rule = standing.rule
-            await self._change(
-                lambda editor: editor.promote(rule.rule_id, DEFAULT_TEAM), done, seen=rule, undoable=False
-            )
+            promote = partial(Editor.promote, rule_id=entry.rule.rule_id, team=DEFAULT_TEAM)
+            await self._change(promote, done, seen=entry.rule, undoable=False)
 
     async def do_restore(self) -> None:
         rule = self._panes.rule
@@ -159,7 +151,7 @@ class RuleChanges:
         lines = [
             f"- {tr(STATUSES[rule.status])}: {one_line(rule.sentence(reason=False))}" for rule, _, _ in edit.drafts
         ]
-        if await self._screen.ask(confirmation(tr("Tidy the rules?"), lines, translatable("tidy"))):
+        if await self._screen.ask(confirmation(tr("Tidy the rules?"), lines, "tidy")):
             await self._change(lambda _: edit, tr("Saved."))
 
     async def do_undo(self) -> None:
@@ -179,7 +171,7 @@ class RuleChanges:
             title = trn(
                 "Have {agent} word this candidate?", "Have {agent} word {count} candidates?", len(body), agent=agent
             )
-            if await self._screen.ask(confirmation(title, body, translatable("one agent call"))):
+            if await self._screen.ask(confirmation(title, body, "one agent call")):
                 label = tr("{agent} is drafting; {key} stops it", agent=agent, key=shown("stop"))
                 done = await self._screen.in_background(
                     label, lambda job: distilling.distill(project, agent, job.should_stop)
@@ -189,12 +181,7 @@ class RuleChanges:
                     raise CockpitError(done.agent_problem)
 
     async def _change(
-        self,
-        prepare: Callable[[Editor], RuleEdit],
-        done: str,
-        *,
-        seen: Rule | None = None,
-        undoable: bool = True,
+        self, prepare: Callable[[Editor], RuleEdit], done: str, *, seen: Rule | None = None, undoable: bool = True
     ) -> RuleEdit | None:
         """`seen` is the version that the person decided on. None if they backed out."""
 
@@ -208,8 +195,7 @@ class RuleChanges:
         if edit.trial:
             self._screen.update_bars()
             lines: list[AnyText] = [plain(edit.rule.sentence(), "bold"), "", *edit.trial.lines()]
-            answer = Key("yes", "y", translatable("enforce it"), translatable("enforce it"))
-            if not await self._screen.ask(Pager(tr("Make it a check?"), lines, [answer])):
+            if not await self._screen.ask(confirmation(tr("Make it a check?"), lines, "enforce it")):
                 return None
         await self._screen.in_background(tr("Saving"), lambda job: editor.save(edit))
         if undoable:
@@ -219,12 +205,7 @@ class RuleChanges:
         return edit
 
     async def _through_form(
-        self,
-        title: str,
-        rule: Rule | None,
-        prepare: Callable[[Editor, Fields], RuleEdit],
-        done: str,
-        **more: Field,
+        self, title: str, rule: Rule | None, prepare: Callable[[Editor, Fields], RuleEdit], done: str, **more: Field
     ) -> None:
         """What was typed stays in the form until it is saved or given up."""
         first = _fields(rule) | more

@@ -28,6 +28,7 @@ from cockpit.widgets.safe_text import (
     join,
     plain,
     plain_lines,
+    sign_lines,
     spread,
 )
 
@@ -43,72 +44,66 @@ _EXAMPLE_LINES, _SHOWN_VERSIONS = 8, 10
 _ROOM_FOR_SCOPE = 70
 
 
-def sign(standing: RuleStatus) -> Text:
-    mark, style = _SIGNS[standing.status]
-    return plain(_CHECK if standing.status == ACTIVE and standing.rule.pattern else mark, style)
+def sign(entry: RuleStatus) -> Text:
+    mark, style = _SIGNS[entry.status]
+    return plain(_CHECK if entry.status == ACTIVE and entry.rule.pattern else mark, style)
 
 
 def legend() -> list[AnyText]:
-    lines = [(plain(*_SIGNS[status]), tr(label)) for status, label in STATUSES.items()]
-    lines.insert(3, (plain(_CHECK, GOOD), tr("a check, which costs no budget")))
-    return [
-        join([mark, plain(label)])
-        for mark, label in (*lines, (plain(_PERSONAL), tr("personal")), (plain("3×"), tr("Hits")))
-    ]
+    signs = [(*_SIGNS[status], tr(label)) for status, label in STATUSES.items()]
+    signs.insert(3, (_CHECK, GOOD, tr("a check, which costs no budget")))
+    return sign_lines([*signs, (_PERSONAL, "", tr("personal")), ("3×", "", tr("Hits"))])
 
 
-def row(standing: RuleStatus, width: int) -> Text:
-    rule = standing.rule
-    text = plain(rule.sentence(reason=False), QUIET if standing.status in (RETIRED, SUGGEST) else "")
+def row(entry: RuleStatus, width: int) -> Text:
+    rule = entry.rule
+    text = plain(rule.sentence(reason=False), QUIET if entry.status in (RETIRED, SUGGEST) else "")
     scope = one_line(", ".join(rule.scope), 24) if width >= _ROOM_FOR_SCOPE else ""
-    personal = _PERSONAL if rule.personal and standing.status not in (CANDIDATE, RETIRED) else ""
-    right = " ".join(filter(None, (scope, personal, f"{standing.hits:>2}× ")))
-    return spread(join([sign(standing), text]), plain(right, QUIET), width)
+    personal = _PERSONAL if rule.personal and entry.status not in (CANDIDATE, RETIRED) else ""
+    right = " ".join(filter(None, (scope, personal, f"{entry.hits:>2}× ")))
+    return spread(join([sign(entry), text]), plain(right, QUIET), width)
 
 
-def preview_row(standing: RuleStatus, why: tuple[bool, str], width: int) -> Text:
+def preview_row(entry: RuleStatus, why: tuple[bool, str], width: int) -> Text:
     held, reason = why
-    left = join(
-        [
-            plain("✓", GOOD) if held else plain("✗", QUIET),
-            plain(standing.rule.sentence(reason=False), "" if held else QUIET),
-        ]
-    )
+    text = plain(entry.rule.sentence(reason=False), "" if held else QUIET)
+    left = join([plain("✓", GOOD) if held else plain("✗", QUIET), text])
     return spread(left, plain(f"{reason} ", ACCENT if held else QUIET), width, width * 2 // 5)
 
 
-def notices(listing: RuleFilter) -> list[AnyText]:
-    if (snapshot := listing.snapshot) is None:
+def notices(listed: RuleFilter) -> list[AnyText]:
+    if (loaded := listed.loaded) is None:
         return []
-    problems = snapshot.standings.problems
+    problems = loaded.statuses.problems
     lines: list[AnyText] = [plain(f"✗ {problem}", BAD) for problem in problems[:2]]
     if problems[2:]:
         lines.append(plain(tr("✗ {count} more; `cockpit rules list` names them all", count=len(problems) - 2), BAD))
-    if snapshot.crowd and listing.view == INBOX:
-        lines.append(plain(f"! {rule_text.merge_prompt(len(snapshot.crowd))}", DOUBT))
-    if snapshot.spent and listing.view not in (INBOX, CONFLICTS, PREVIEW):
+    if loaded.mergeable and listed.view == INBOX:
+        lines.append(plain(f"! {rule_text.merge_prompt(len(loaded.mergeable))}", DOUBT))
+    if loaded.spent and listed.view not in (INBOX, CONFLICTS, PREVIEW):
+        key, count = shown("tidy"), loaded.spent
         due = trn(
             "{count} rule is due to retire; {key} tidies.",
             "{count} rules are due to retire; {key} tidies.",
-            snapshot.spent,
-            key=shown("tidy"),
+            count,
+            key=key,
         )
         lines.append(plain(due, QUIET))
     return lines
 
 
 def detail(
-    standing: RuleStatus,
+    entry: RuleStatus,
     versions: Sequence[RuleVersion],
     sources: Sequence[Mistake],
     times: Sequence[float],
     width: int,
 ) -> list[AnyText]:
-    rule = standing.rule
+    rule = entry.rule
     lines: list[AnyText] = [plain(rule.sentence(), "bold")]
     lines += [] if rule.is_worded else [plain(rule_text.frame_text(rule), DOUBT)]
     lines += [plain(f"✗ {line}", BAD) for line in plain_lines(rule.counter_example)[:_EXAMPLE_LINES] if line]
-    pairs = list(rule_text.facts(standing))
+    pairs = list(rule_text.facts(entry))
     if times:
         pairs.append((tr("{count} weeks", count=rule_text.WEEKS), rule_text.sparkline(times)))
     if counts := recurrence(rule, times):
@@ -144,40 +139,33 @@ def side_by_side(sides: Sequence[RuleStatus], chosen: RuleStatus, width: int) ->
     lines: list[AnyText] = []
     for (left, left_style), (right, right_style) in zip(*columns, strict=True):
         for one, other in zip_longest(_wrapped(left, half), _wrapped(right, half), fillvalue=""):
-            lines.append(
-                join([plain(set_cell_size(one, half), left_style), plain("│", QUIET), plain(other, right_style)])
-            )
+            cells = plain(set_cell_size(one, half), left_style), plain("│", QUIET), plain(other, right_style)
+            lines.append(join(cells))
     return [*lines, "", plain(tr("Until you settle it, agents are told to ask, and not to choose."), QUIET)]
 
 
-def empty_text(listing: RuleFilter) -> list[AnyText]:
+def empty_text(listed: RuleFilter) -> list[AnyText]:
     """What an empty list says."""
-    if listing.snapshot is None:
+    if listed.loaded is None:
         return []
-    if listing.query:
-        return [tr("No rule matches `{query}`. Escape clears the filter.", query=listing.query)]
-    if listing.view == CONFLICTS:
+    if listed.query:
+        return [tr("No rule matches `{query}`. Escape clears the filter.", query=listed.query)]
+    if listed.view == CONFLICTS:
         return [tr("No two rules ask for opposite things.")]
-    steps = [
-        (shown("feedback"), tr("Record a mistake. Runs, checks and review comments do so by themselves.")),
-        (shown("distill"), tr("Distil: a mistake made twice becomes a candidate.")),
-        (shown("accept"), tr("Accept it, and later prompts hold the rule.")),
-    ]
-    title = tr("No candidate is waiting.") if listing.view == INBOX else tr("No rules yet.")
+
+    def step(mark: str, action: str, text: str) -> Text:
+        return join([plain(mark), plain(shown(action), KEY), plain(text)])
+
     return [
-        plain(title, "bold"),
+        plain(tr("No candidate is waiting.") if listed.view == INBOX else tr("No rules yet."), "bold"),
         tr("A rule keeps an agent from repeating a mistake."),
         "",
-        *(join([plain(f"{number}."), plain(key, KEY), plain(text)]) for number, (key, text) in enumerate(steps, 1)),
+        step("1.", "feedback", tr("Record a mistake. Runs, checks and review comments do so by themselves.")),
+        step("2.", "distill", tr("Distil: a mistake made twice becomes a candidate.")),
+        step("3.", "accept", tr("Accept it, and later prompts hold the rule.")),
         "",
-        join([plain("-"), plain(shown("new"), KEY), plain(tr("Or write a rule yourself."))]),
-        join(
-            [
-                plain("-"),
-                plain(shown("watch"), KEY),
-                plain(tr("Watch the files, to learn from your rewrites of an agent's lines.")),
-            ]
-        ),
+        step("-", "new", tr("Or write a rule yourself.")),
+        step("-", "watch", tr("Watch the files, to learn from your rewrites of an agent's lines.")),
     ]
 
 

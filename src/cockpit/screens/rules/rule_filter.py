@@ -39,11 +39,10 @@ class LoadedRules:
 
     def __init__(self, project: Project, indexed: IndexedRules, probes: Probes, before: "LoadedRules | None") -> None:
         self.indexed, self.probes, self.made = indexed, probes, time.time()
-        self.library: Library = (
-            before.library if before and before.indexed[:2] == indexed[:2] else Library(read_files(project))
-        )
-        self.standings = statuses_of(indexed)
-        everything = list(self.standings.by_id.values())
+        unchanged = before.library if before and before.indexed[:2] == indexed[:2] else None
+        self.library: Library = Library(read_files(project)) if unchanged is None else unchanged
+        self.statuses = statuses_of(indexed)
+        everything = list(self.statuses.by_id.values())
         self.sorted = {name: sorted(everything, key=key) for name, key in ORDERS.items()}
         self.searched = {each.rule.rule_id: _searched(each) for each in everything}
         self.counts = {
@@ -51,13 +50,13 @@ class LoadedRules:
             INBOX: sum(each.status == CANDIDATE for each in everything),
             CONFLICTS: sum(each.status == CONFLICT for each in everything),
         }
-        self.crowd = candidates_to_merge(each.rule for each in everything)
+        self.mergeable = candidates_to_merge(each.rule for each in everything)
         self.spent = sum(map(is_spent, everything))
 
 
 @dataclass
 class RuleFilter:
-    snapshot: LoadedRules | None = None
+    loaded: LoadedRules | None = None
     view: str = ALL
     order: str = next(iter(ORDERS))
     query: str = ""
@@ -68,38 +67,37 @@ class RuleFilter:
     previewed: Preview | None = None
     why: dict[str, tuple[bool, str]] = field(default_factory=dict)
 
-    def take(self, snapshot: LoadedRules, budget: Budget, previewed: Preview) -> None:
-        self.snapshot, self.budget, self.previewed = snapshot, budget, previewed
+    def take(self, loaded: LoadedRules, budget: Budget, previewed: Preview) -> None:
+        self.loaded, self.budget, self.previewed = loaded, budget, previewed
         self.why = {each.rule.rule_id: (held, text) for each, held, text in previewed.reasons}
 
     def arrange(self) -> None:
-        if self.snapshot is None or self.previewed is None:
+        if self.loaded is None or self.previewed is None:
             return
-        rows = self.snapshot.sorted[self.order]
+        rows = self.loaded.sorted[self.order]
         if self.view == PREVIEW:
             rows = [each for each, _, _ in self.previewed.reasons]
         elif self.view != ALL:
             rows = [each for each in rows if each.status == (CANDIDATE if self.view == INBOX else CONFLICT)]
         for word in self.query.casefold().split():
-            rows = [each for each in rows if word in self.snapshot.searched[each.rule.rule_id]]
+            rows = [each for each in rows if word in self.loaded.searched[each.rule.rule_id]]
         self.rows = rows
 
 
-def load(project: Project, listing: RuleFilter, *, anyway: bool) -> tuple[LoadedRules, Budget, Preview] | None:
+def load(project: Project, listed: RuleFilter, *, anyway: bool) -> tuple[LoadedRules, Budget, Preview] | None:
     """Read the library again. None if nothing has changed, as after most events."""
-    before, budget = listing.snapshot, read_budget(project)
+    before, budget = listed.loaded, read_budget(project)
     indexed, probes = consult(project, lambda index: (index.indexed, index.probes()))
     recent = before and time.time() - before.made < _AGEING_SECONDS
-    if before and recent and not anyway and (before.indexed, listing.budget) == (indexed, budget):
+    if before and recent and not anyway and (before.indexed, listed.budget) == (indexed, budget):
         return None
-    snapshot = LoadedRules(project, indexed, probes, before)
-    return snapshot, budget, preview(snapshot.standings, listing.files, listing.work, budget)
+    loaded = LoadedRules(project, indexed, probes, before)
+    return loaded, budget, preview(loaded.statuses, listed.files, listed.work, budget)
 
 
-def _searched(standing: RuleStatus) -> str:
-    rule = standing.rule
+def _searched(entry: RuleStatus) -> str:
+    rule = entry.rule
     owner = f"personal {tr('personal')}" if rule.personal else ""
     texts = (rule.rule_id, rule.condition, rule.action, rule.reason, rule.summary, rule.tag, rule.pattern)
-    return " ".join(
-        (*texts, *rule.scope, *rule.symbols, standing.status, tr(STATUSES[standing.status]), owner)
-    ).casefold()
+    status = (entry.status, tr(STATUSES[entry.status]))
+    return " ".join((*texts, *rule.scope, *rule.symbols, *status, owner)).casefold()

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partialmethod
 from pathlib import Path
 from threading import Event
 
@@ -23,10 +24,9 @@ from cockpit.screens.rules.changing import RuleChanges
 from cockpit.screens.rules.keys import KEYS, shown
 from cockpit.screens.rules.panes import RulePanes
 from cockpit.screens.rules.rule_filter import ALL, ORDERS, PREVIEW, VIEWS
-from cockpit.screens.rules.view_bar import ViewBar
 from cockpit.widgets.dialogs import Field, Form, Pager
 from cockpit.widgets.frames import FRAME_SECONDS
-from cockpit.widgets.keys import Key
+from cockpit.widgets.keys import Key, next_of
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.safe_text import QUIET, AnyText, plain
 
@@ -60,15 +60,12 @@ class RulesScreen(MainScreen):
         return drawing.legend()
 
     def feedback_defaults(self) -> dict[str, str]:
-        return (
-            {"tag": self.panes.rule.rule_id}
-            if self.panes.chosen and self.panes.chosen.status not in (CANDIDATE, RETIRED)
-            else {}
-        )
+        chosen = self.panes.chosen
+        return {"tag": chosen.rule.rule_id} if chosen and chosen.status not in (CANDIDATE, RETIRED) else {}
 
     def footer_keys(self) -> list[Key]:
         keys = super().footer_keys()
-        if self.panes.listing.view == PREVIEW:
+        if self.panes.listed.view == PREVIEW:
             return [self.key_for("files"), self.key_for("copy"), *keys]
         if self.panes.chosen and self.panes.chosen.status == CANDIDATE:
             keys.insert(keys.index(self.key_for("reject")), self.key_for("merge"))
@@ -79,7 +76,7 @@ class RulesScreen(MainScreen):
         ours = [path for path in changed if path in folders or (path.suffix == ".jsonl" and path.parent in folders)]
         if (ours or not changed) and not self.panes.load_is_due:
             self.panes.load_is_due = True
-            if self.panes.listing.snapshot is None:
+            if self.panes.listed.loaded is None:
                 self.panes.detail.set_lines([plain(tr("reading"), QUIET)])
             self.attempt(self._load_after_frame)
 
@@ -96,32 +93,24 @@ class RulesScreen(MainScreen):
     def on_line_view_chosen(self) -> None:
         self.press(self.key_for("open"))
 
-    def on_view_bar_picked(self, message: ViewBar.Picked) -> None:
-        self.panes.go_to(message.view)
-
     def on_input_changed(self, message: Input.Changed) -> None:
-        self.panes.listing.query = message.value
+        self.panes.listed.query = message.value
         self.panes.rows.put_cursor(0)
         self.panes.show()
 
     def on_unmount(self) -> None:
         self._stop_watching.set()
 
-    def _step_view(self, step: int) -> None:
-        views = list(VIEWS)
-        self.panes.go_to(views[(views.index(self.panes.listing.view) + step) % len(views)])
-
     def why_not_stop(self) -> str | None:
         return None if self.is_busy else tr("No agent is drafting.")
 
     def why_not_filter(self) -> str | None:
-        return None if self.panes.listing.query else self.panes.needs_rule()
+        return None if self.panes.listed.query else self.panes.needs_rule()
 
     def why_not_clear(self) -> str | None:
         return None if self.panes.filter.has_class("-shown") else tr("Nothing is filtered.")
 
-    def do_stop(self) -> None:
-        self.stop_jobs()
+    do_stop = MainScreen.stop_jobs
 
     async def do_report(self) -> None:
         sections = await asyncio.to_thread(digest, self.project, _DIGEST_DAYS)
@@ -130,15 +119,14 @@ class RulesScreen(MainScreen):
 
     async def do_files(self) -> None:
         fields = {
-            "files": Field(tr("Files"), ", ".join(self.panes.listing.files), tr("src/api/orders.py, docs")),
-            "work": Field(tr("Work"), self.panes.listing.work, tr("what it is about; it may name a symbol")),
+            "files": Field(tr("Files"), ", ".join(self.panes.listed.files), tr("src/api/orders.py, docs")),
+            "work": Field(tr("Work"), self.panes.listed.work, tr("what it is about; it may name a symbol")),
         }
         if typed := await self.ask(Form(tr("Preview"), fields)):
-            gaps = (
-                "[,，]" if re.search("[,，]", typed["files"]) or (self.project.root / typed["files"]).exists() else " "
-            )
-            names = [name.strip() for name in re.split(gaps, typed["files"]) if name.strip()]
-            self.panes.listing.files, self.panes.listing.work = project_paths(self.project, names), typed["work"]
+            text = typed["files"]
+            gaps = "[,，]" if re.search("[,，]", text) or (self.project.root / text).exists() else " "
+            names = [name.strip() for name in re.split(gaps, text) if name.strip()]
+            self.panes.listed.files, self.panes.listed.work = project_paths(self.project, names), typed["work"]
             await self.panes.load(view=PREVIEW)
             self.panes.go_to(PREVIEW)
 
@@ -146,8 +134,8 @@ class RulesScreen(MainScreen):
         if self.panes.views.watching:
             self._stop_watching.set()
             return
-        from cockpit.cli.feedback import run_is_working
         from cockpit.rules.write_recorder import watch
+        from cockpit.runs.store import run_is_working
 
         project, loop = self.project, asyncio.get_running_loop()
         self._stop_watching = stop = Event()
@@ -175,21 +163,19 @@ class RulesScreen(MainScreen):
     def do_clear(self) -> None:
         follow = self.panes.rule.rule_id if self.panes.chosen else None
         with self.panes.filter.prevent(Input.Changed):
-            self.panes.filter.value = self.panes.listing.query = ""
+            self.panes.filter.value = self.panes.listed.query = ""
         self.panes.filter.remove_class("-shown")
         self.set_focus(None)
         self.panes.show(follow)
 
     def do_sort(self) -> None:
-        orders = list(ORDERS)
-        self.panes.listing.order = orders[(orders.index(self.panes.listing.order) + 1) % len(orders)]
-        self.panes.go_to(ALL if self.panes.listing.view == PREVIEW else self.panes.listing.view)
+        self.panes.listed.order = next_of(ORDERS, self.panes.listed.order)
+        self.panes.go_to(ALL if self.panes.listed.view == PREVIEW else self.panes.listed.view)
 
-    def do_next_view(self) -> None:
-        self._step_view(1)
+    def do_next_view(self, by: int = 1) -> None:
+        self.panes.go_to(next_of(VIEWS, self.panes.listed.view, by))
 
-    def do_previous_view(self) -> None:
-        self._step_view(-1)
+    do_previous_view = partialmethod(do_next_view, -1)
 
     def do_switch(self) -> None:
         self.panes.detail.toggle_class("-active")
@@ -197,12 +183,12 @@ class RulesScreen(MainScreen):
     def do_open(self) -> None:
         if self.focused is self.panes.filter:
             self.set_focus(None)
-            self.panes.filter.set_class(bool(self.panes.listing.query), "-shown")
+            self.panes.filter.set_class(bool(self.panes.listed.query), "-shown")
             return
         if (chosen := self.panes.chosen) is None:
             raise CockpitError(tr("No rule is chosen; {key} writes one.", key=shown("new")))
         self.app.push_screen(Pager(chosen.rule.rule_id, lambda width: self.panes.detail_of(chosen, width)))
 
     def do_copy(self) -> None:
-        previewed = self.panes.listing.previewed if self.panes.listing.view == PREVIEW else None
+        previewed = self.panes.listed.previewed if self.panes.listed.view == PREVIEW else None
         self.copy(previewed.injection.text if previewed else self.panes.rule.sentence())

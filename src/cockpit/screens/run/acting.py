@@ -2,23 +2,28 @@
 
 import asyncio
 import string
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
 
 from cockpit.actions.decisions import Decisions, lighter_flows, unpark
+from cockpit.actions.starting import stop_queue
 from cockpit.audit.report import as_markdown
 from cockpit.base.decoding import read_document
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import tr
 from cockpit.evidence.report import as_text
 from cockpit.project.paths import PLANS_DIR, Project
 from cockpit.runs import runner
 from cockpit.runs.approvals import present_agreement
 from cockpit.runs.model.questions import TRANSIENT, Question
 from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.overview import QueueView
+from cockpit.runs.queue_order import leaves
 from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.summary import summary_text
 from cockpit.runs.store import parked_runs
-from cockpit.screens import checking
+from cockpit.screens import deciding
 from cockpit.screens.base import MainScreen
 from cockpit.screens.deciding import (
     APPROVE,
@@ -31,16 +36,59 @@ from cockpit.screens.deciding import (
     retry,
     waive,
 )
+from cockpit.screens.feed import RunFeed
 from cockpit.screens.run.display import RunDisplay
-from cockpit.screens.run.switching import list_runs
-from cockpit.screens.starting import resume, start_run
+from cockpit.screens.run.other_runs import queue_rows, run_row
+from cockpit.screens.starting import queue_tasks, resume, start_run
 from cockpit.tasks.store import TaskStore
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
 from cockpit.widgets.keys import Key
 from cockpit.widgets.safe_text import plain_lines
 
-_MERGE = Key("merge", "m", translatable("approve and merge"), translatable("Approve it, and merge"))
+_Choice = Callable[[], Awaitable[object]]
+_MERGE = Key("merge", "m", "approve and merge", "Approve it, and merge")
 _PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json")
+
+
+async def list_runs(screen: MainScreen, news: str, start_another: _Choice) -> None:
+    feeds, queue = screen.feed.all_runs, screen.feed.all_runs.queue
+    options = [Option[_Choice](partial(screen.show_run, feed.project), *_row(feed)) for feed in feeds.listed]
+    for title, why in queue_rows(feeds):
+        explain = partial(screen.ask, Pager(title.plain, why.plain))
+        options.append(Option(explain, title.plain, why.plain))
+    options.append(Option(start_another, tr("Start another run…")))
+    if queue and queue.live:
+        options.append(Option(partial(_stop, screen), tr("Stop the queue…")))
+    elif queue:
+        options.append(Option(partial(_go_on, screen, queue), tr("Go on with the queue…")))
+        options.append(Option(partial(_end, screen), tr("Forget the queue")))
+    dialog = Choose(tr("All runs"), options, body=news, first=feeds.listed.index(screen.feed))
+    if chosen := await screen.ask(dialog):
+        await chosen.value()
+
+
+def _row(feed: RunFeed) -> tuple[str, str]:
+    title, detail = run_row(feed)
+    return title.plain, detail.plain
+
+
+async def _stop(screen: MainScreen) -> None:
+    body = tr("Its runs stop now, with their work saved, and it starts no more.")
+    if await screen.ask(confirmation(tr("Stop the queue?"), body, "stop it")):
+        await _end(screen)
+
+
+async def _end(screen: MainScreen) -> None:
+    feeds = screen.feed.all_runs
+    stop_queue(feeds.home.project)
+    feeds.refresh()
+    screen.update()
+
+
+async def _go_on(screen: MainScreen, queue: QueueView) -> None:
+    project = screen.feed.all_runs.home.project
+    tasks = [task for task in leaves(project) if task.file in queue.record.tasks]
+    await queue_tasks(screen, tasks, replace(queue.record.orders, until=None))
 
 
 class RunActions:
@@ -154,7 +202,7 @@ class RunActions:
         screen, story = self._screen, self._display.story
         assert story
         body = tr("Its work is saved and set aside. Stories that depend on it wait.")
-        dialog = confirmation(tr("Skip {story}?", story=story.id), body, translatable("skip it"))
+        dialog = confirmation(tr("Skip {story}?", story=story.id), body, "skip it")
         if await ask_about_run(screen, dialog):
             await decide(screen, None, lambda decisions: decisions.skip(story.id))
 
@@ -169,20 +217,20 @@ class RunActions:
         if shown == state.agreement:
             raise CockpitError(tr("the plan and the settings are as approved; edit one of them first"))
         body = state.agreement.difference(shown)
-        if await ask_about_run(screen, confirmation(tr("Approve this difference?"), body, translatable("approve"))):
+        if await ask_about_run(screen, confirmation(tr("Approve this difference?"), body, "approve")):
             await decide(screen, None, lambda decisions: decisions.amend(shown))
 
     async def do_abort(self) -> None:
         screen = self._screen
         body = tr("The work is saved, and the checkout goes back to the starting branch.")
-        if await ask_about_run(screen, confirmation(tr("Abort the run?"), body, translatable("abort it"))):
+        if await ask_about_run(screen, confirmation(tr("Abort the run?"), body, "abort it")):
             await decide(screen, None, lambda decisions: decisions.halt("abort"))
 
     async def do_handover(self) -> None:
         screen, state = self._screen, self._state
         title = tr("Let cockpit's agents go on?") if state.beside else tr("Let the agent in the next pane go on?")
         body = tr("The work so far stays in the files, and the gates stay the same.")
-        if await ask_about_run(screen, confirmation(title, body, translatable("hand over"))):
+        if await ask_about_run(screen, confirmation(title, body, "hand over")):
             await decide(screen, None, Decisions.hand_over)
 
     async def do_park(self) -> None:
@@ -191,7 +239,7 @@ class RunActions:
             await self._unpark()
             return
         body = tr("Its work is saved and taken out of the files, until you take the run up again with the same key.")
-        if await screen.ask(confirmation(tr("Park the run?"), body, translatable("park it"))):
+        if await screen.ask(confirmation(tr("Park the run?"), body, "park it")):
 
             def work() -> None:
                 Decisions(screen.project).halt("park")
@@ -221,15 +269,15 @@ class RunActions:
             await screen.ask(Pager(chosen.label, read_document(chosen.value).text))
 
     async def do_verify(self) -> None:
-        verified = await checking.verify(self._screen)
+        verified = await deciding.verify(self._screen)
         await self._screen.ask(Pager(tr("Verification"), plain_lines(as_text(verified.judgement))))
 
     async def do_audit(self) -> None:
-        report = await checking.audit(self._screen)
+        report = await deciding.audit(self._screen)
         await self._screen.ask(Pager(tr("Blind audit"), as_markdown(report).split("\n\n", 2)[2]))
 
     async def do_calibrate(self) -> None:
-        await checking.calibrate(self._screen)
+        await deciding.calibrate(self._screen)
 
 
 def _runnable(project: Project) -> list[Option[str]]:
@@ -239,8 +287,5 @@ def _runnable(project: Project) -> list[Option[str]]:
     return [
         Option("", tr("Describe it in a sentence…")),
         *(Option(str(path), path.relative_to(project.root).as_posix(), tr("plan")) for path in plans),
-        *(
-            Option(str(project.root / task.path), f"{task.number or ''} {task.title}".strip(), tr("task"))
-            for task in tasks
-        ),
+        *(Option(str(task.path), f"{task.number or ''} {task.title}".strip(), tr("task")) for task in tasks),
     ]

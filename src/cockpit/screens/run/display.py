@@ -58,10 +58,9 @@ class RunDisplay:
     def attempt(self) -> Attempt | None:
         state = self.state
         if not self._follows:
-            return panels.attempt_of(state, self._picked) or (
-                self.story.last if self.story and not self._picked else None
-            )
-        story = state.stories.get((state.question and state.question.story) or state.active_story_id or "")
+            last = self.story.last if self.story and not self._picked else None
+            return panels.attempt_of(state, self._picked) or last
+        story = self._story_in_hand()
         judged = [each for each in story.attempts if each.judged] if story and not state.closed else []
         return judged[-1] if judged else None
 
@@ -140,9 +139,8 @@ class RunDisplay:
             return state.target.title, self._document() or state.target.text
         criteria = "\n".join(f"- {criterion.text}" for criterion in story.story.criteria)
         attempts = [attempt_feedback(attempt) for attempt in reversed(story.attempts)]
-        return f"{story.id} {story.story.title}", "\n\n".join(
-            [*attempts, f"## {tr('The story')}", story.story.body or criteria]
-        )
+        text = "\n\n".join([*attempts, f"## {tr('The story')}", story.story.body or criteria])
+        return f"{story.id} {story.story.title}", text
 
     def show(self, running: bool) -> None:
         state, layout = self.state, self.layout
@@ -189,9 +187,8 @@ class RunDisplay:
     def _show_text(self, running: bool) -> None:
         call, story = self.call, self.story
         if self._follows and (text := self._document()):
-            self.layout.show_text(
-                tr("Summary") if self.state.closed else tr("To decide"), document_lines(text), self.state.question
-            )
+            title = tr("Summary") if self.state.closed else tr("To decide")
+            self.layout.show_text(title, document_lines(text), self.state.question)
         elif call:
             title = panels.call_title(self.state, call, running)
             if running and call.reply is None and self.layout.is_reading(id(call)):
@@ -216,9 +213,9 @@ class RunDisplay:
             self._text = (state.seq, summary_text(self.project, state) if state.closed else text)
         return self._text[1]
 
-    def _current_story(self) -> StoryState | None:
+    def _story_in_hand(self) -> StoryState | None:
         state = self.state
-        return (
-            state.stories.get((state.question and state.question.story) or state.active_story_id or "")
-            or state.next_story()
-        )
+        return state.stories.get((state.question and state.question.story) or state.active_story_id or "")
+
+    def _current_story(self) -> StoryState | None:
+        return self._story_in_hand() or self.state.next_story()

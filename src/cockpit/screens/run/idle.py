@@ -12,18 +12,10 @@ if TYPE_CHECKING:
 
 
 def first_step(advice: str, start_key: str) -> list[AnyText]:
-    return [
-        "",
-        plain(tr("No run yet."), "bold"),
-        "",
-        advice or tr("Press {key} to run a plan, a task or a sentence.", key=start_key),
-        "",
-        plain(
-            tr("An agent's “done” is only a claim. cockpit runs the checks itself, and commits what they prove."), QUIET
-        ),
-        "",
-        plain(tr("`cockpit demo` shows a run with scripted agents."), QUIET),
-    ]
+    step = advice or tr("Press {key} to run a plan, a task or a sentence.", key=start_key)
+    about = tr("An agent's “done” is only a claim. cockpit runs the checks itself, and commits what they prove.")
+    demo = tr("`cockpit demo` shows a run with scripted agents.")
+    return ["", plain(tr("No run yet."), "bold"), "", step, "", plain(about, QUIET), "", plain(demo, QUIET)]
 
 
 def damage(project: Project, error: str) -> list[AnyText]:

@@ -13,7 +13,7 @@ from cockpit.screens.feed import Feeds, RunFeed
 from cockpit.screens.run.layout import RunLayout
 from cockpit.screens.signs import name_of, need_of, sign_of
 from cockpit.widgets.keys import Key
-from cockpit.widgets.safe_text import ACCENT, DOUBT, QUIET, AnyText, join, plain, spread
+from cockpit.widgets.safe_text import ACCENT, DOUBT, QUIET, AnyText, cut, join, plain, spread
 
 _MOST_OTHERS = 3
 
@@ -84,8 +84,5 @@ def queue_rows(feeds: Feeds) -> list[tuple[Text, Text]]:
 
 
 def _need_line(feed: RunFeed, width: int) -> Text:
-    name = plain(name_of(feed), DOUBT)
-    name.truncate(max(10, width * 2 // 5), overflow="ellipsis")
-    line = join([plain("!", DOUBT), name, plain("·", QUIET), plain(need_of(feed))])
-    line.truncate(width, overflow="ellipsis")
-    return line
+    name = cut(plain(name_of(feed), DOUBT), max(10, width * 2 // 5))
+    return cut(join([plain("!", DOUBT), name, plain("·", QUIET), plain(need_of(feed))]), width)

@@ -60,13 +60,8 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[AnyTe
     """The evidence for an attempt, or for the run as a whole if there is none."""
     judged = attempt.judged if attempt else None
     if attempt is None:
-        latest = (
-            state.verification.judgement
-            if state.verification
-            else None
-            if state.head and state.closed
-            else state.baseline
-        )
+        baseline = None if state.head and state.closed else state.baseline
+        latest = state.verification.judgement if state.verification else baseline
         findings = state.failures
     else:
         latest, findings = judged.judgement if judged else None, list(attempt.findings)
@@ -102,14 +97,8 @@ def call_title(state: RunState, call: AgentCall, running: bool) -> str:
     else:
         seconds = time.time() - called.ts if running and call is state.calls[-1] else 0
     number = f"{state.calls.index(call) + 1}/{len(state.calls)}"
-    return " · ".join(
-        [
-            called.agent,
-            called.story if called.role == "implementer" and called.story else called.role,
-            _timer(seconds),
-            number,
-        ]
-    )
+    subject = called.story if called.role == "implementer" and called.story else called.role
+    return " · ".join([called.agent, subject, _timer(seconds), number])
 
 
 def log_folder(folder: Path, call: AgentCall) -> Path:
@@ -154,16 +143,9 @@ def _ladders(state: RunState, story: StoryState) -> list[Text]:
         steps.append(("router" if rung.router else rung.agent, signs, left))
     current = next((index for index, (_, _, left) in enumerate(steps) if left), len(steps) - 1)
 
-    def named(wanted: range) -> Text:
-        return join(
-            join([plain(name), signs]) if index in wanted else signs for index, (name, signs, _) in enumerate(steps)
-        )
-
     return [
-        named(range(len(steps))),
-        named(range(current, len(steps))),
-        named(range(current, current + 1)),
-        named(range(0)),
+        join(join([plain(name), signs]) if index in named else signs for index, (name, signs, _) in enumerate(steps))
+        for named in (range(len(steps)), range(current, len(steps)), [current], [])
     ]
 
 
@@ -174,14 +156,9 @@ def _outcomes(state: RunState, story: StoryState) -> list[Text]:
         return [plain(status_word(state, story) if says_more else "", QUIET)]
     failed = plain("✗" * sum(each.verdict is Verdict.REJECTED for each in story.attempts), BAD)
     cross = last.judged.judgement.cross_check
-    proof = (
-        trn("{count} test proves it", "{count} tests prove it", len(cross.proving)) if cross and cross.proving else ""
-    )
-    return [
-        join([join([failed, plain(last.agent)]), plain(proof, QUIET)], "  "),
-        join([failed, plain(last.agent)]),
-        failed,
-    ]
+    count, by_whom = len(cross.proving or ()) if cross else 0, join([failed, plain(last.agent)])
+    proof = trn("{count} test proves it", "{count} tests prove it", count) if count else ""
+    return [join([by_whom, plain(proof, QUIET)], "  "), by_whom, failed]
 
 
 def _finding_line(finding: Finding) -> Text:
@@ -196,9 +173,8 @@ def _audit_lines(state: RunState) -> list[AnyText]:
     stage, document = max(audited, key=lambda each: (each[0] is state.stage, each[1].audits[-1].time))
     report = document.audits[-1]
     if document.overridden:
-        return [
-            plain("! " + tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden)), DOUBT)
-        ]
+        text = tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden))
+        return [plain(f"! {text}", DOUBT)]
     sign, style = {"accepted": ("✓", GOOD), "rejected": ("✗", BAD)}.get(report.verdict, ("!", DOUBT))
     lines: list[AnyText] = [plain(f"{sign} {stage}: {headline(report)}", style)]
     if report.drift:

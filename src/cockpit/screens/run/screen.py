@@ -1,5 +1,6 @@
 """The Run screen. The code that shows a run, and the code that acts on one, are imported when first needed."""
 
+from functools import partialmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -163,8 +164,7 @@ class RunScreen(MainScreen):
     async def do_next_run(self, by: int = 1) -> None:
         await self.show_run(self.feed.all_runs.cycle_from(self.feed, by)[0].project)
 
-    async def do_previous_run(self) -> None:
-        await self.do_next_run(-1)
+    do_previous_run = partialmethod(do_next_run, -1)
 
     def why_not_next_need(self) -> str | None:
         return None if set(self.feed.all_runs.needing_person) - {self.feed} else tr("No other run needs you.")
@@ -232,8 +232,7 @@ class RunScreen(MainScreen):
         self.shown.step_call(by)
         self.update()
 
-    def do_later(self) -> None:
-        self.do_earlier(1)
+    do_later = partialmethod(do_earlier, 1)
 
     def do_switch(self) -> None:
         self._in_text = not self._in_text

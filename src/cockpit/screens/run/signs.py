@@ -6,7 +6,7 @@ from rich.text import Text
 
 from cockpit.base.messages import tr, translatable
 from cockpit.runs.model.stages import PIPELINE, Stage
-from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, AnyText, join, plain
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, AnyText, join, plain, sign_lines
 
 STORY_SIGNS = {
     "open": ("○", QUIET),
@@ -41,10 +41,8 @@ def pipeline_line(marks: Mapping[Stage, str], width: int) -> Text:
         for stage in PIPELINE:
             mark = marks.get(stage, "ahead")
             sign, style = _STAGE_SIGNS[mark]
-            name = tr(_NAMES[stage])[: None if mark in ("current", "failed") else letters]
-            parts.append(
-                plain(f"{sign} {name}" if letters is None or mark in ("current", "failed") else sign + name, style)
-            )
+            name, is_whole = tr(_NAMES[stage]), letters is None or mark in ("current", "failed")
+            parts.append(plain(f"{sign} {name}" if is_whole else sign + name[:letters], style))
         if (line := join(parts)).cell_len <= width:
             break
     return line
@@ -52,12 +50,12 @@ def pipeline_line(marks: Mapping[Stage, str], width: int) -> Text:
 
 def legend() -> list[AnyText]:
     meanings = [
-        (plain("✓", GOOD), tr("proven by evidence that cockpit gathered")),
-        (plain("●", ACCENT), tr("in hand")),
-        (plain("○", QUIET), tr("still to come; after an agent, an attempt that it has left")),
-        (plain("✗", BAD), tr("rejected")),
-        (plain("!", DOUBT), tr("waits for your decision")),
-        (plain("?", DOUBT), tr("claimed, with no evidence")),
-        (plain("–", QUIET), tr("skipped")),
+        ("✓", GOOD, tr("proven by evidence that cockpit gathered")),
+        ("●", ACCENT, tr("in hand")),
+        ("○", QUIET, tr("still to come; after an agent, an attempt that it has left")),
+        ("✗", BAD, tr("rejected")),
+        ("!", DOUBT, tr("waits for your decision")),
+        ("?", DOUBT, tr("claimed, with no evidence")),
+        ("–", QUIET, tr("skipped")),
     ]
-    return [join([sign, plain(meaning)]) for sign, meaning in meanings]
+    return sign_lines(meanings)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.todo.keys import with_keys
@@ -13,7 +13,19 @@ from cockpit.screens.todo.live import LiveTasks
 from cockpit.tasks.board import FLAG_LABELS
 from cockpit.tasks.content import without_notes
 from cockpit.tasks.task import Task
-from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, KEY, QUIET, AnyText, document_lines, join, plain
+from cockpit.widgets.safe_text import (
+    ACCENT,
+    BAD,
+    DOUBT,
+    GOOD,
+    KEY,
+    QUIET,
+    AnyText,
+    document_lines,
+    join,
+    plain,
+    sign_lines,
+)
 
 _PREVIEW_CHARS = 6000
 
@@ -54,7 +66,12 @@ class Badges:
         return before != self._runs
 
     def of(self, task: Task) -> tuple[Badge, ...]:
-        return *self._run(task), *self._flags(task), *self._status(task), *self._progress(task)
+        return (
+            *filter(None, [self._runs.get(task.file)]),
+            *self._flags(task),
+            *self._status(task),
+            *self._progress(task),
+        )
 
     def page(self, task: Task, *, whole: bool = False) -> list[AnyText]:
         """The preview: what cockpit knows of the task, and then its text."""
@@ -64,12 +81,8 @@ class Badges:
             lines.append(plain(tr("part of {task}", task=name_of(parent)), QUIET))
         text = task.text if whole else task.text[:_PREVIEW_CHARS]
         body = without_notes(text).removeprefix(f"# {task.title}\n").strip("\n")
-        more = [plain(with_keys(translatable("… {open} shows the rest")), QUIET)] if len(text) < len(task.text) else []
+        more = [plain(with_keys("… {open} shows the rest"), QUIET)] if len(text) < len(task.text) else []
         return [*lines, *(document_lines(f"\n{body}") if body else ()), *more]
-
-    def _run(self, task: Task) -> Iterator[Badge]:
-        if badge := self._runs.get(task.file):
-            yield badge
 
     def _flags(self, task: Task) -> Iterator[Badge]:
         for flag in self._live.board.flags(task):
@@ -77,7 +90,7 @@ class Badges:
             if flag == "unreadable":
                 yield Badge("✗", word, BAD, task.problem or "")
             else:
-                advice = with_keys(translatable("{flag}; {renumber} gives it a new one"), flag=word)
+                advice = with_keys("{flag}; {renumber} gives it a new one", flag=word)
                 yield Badge("!", word, DOUBT, "" if flag == "orphan" else advice)
 
     def _progress(self, task: Task) -> Iterator[Badge]:
@@ -127,7 +140,7 @@ def legend() -> list[AnyText]:
         ("✗", BAD, tr("The file cannot be read")),
         ("2/3", "", tr("Children done, less the abandoned ones")),
     )
-    return [join([plain(f"{sign:<6}", style), plain(meaning)]) for sign, style, meaning in signs]
+    return sign_lines(signs, 6)
 
 
 def first_steps() -> list[AnyText]:

@@ -1,6 +1,8 @@
 """The Todo screen's keys that change no task: filter, mark, fold, read and copy."""
 
-from cockpit.base.messages import tr, translatable
+from functools import partialmethod
+
+from cockpit.base.messages import tr
 from cockpit.screens.base import MainScreen
 from cockpit.screens.todo.keyboard import Keyboard
 from cockpit.screens.todo.keys import with_keys
@@ -8,6 +10,7 @@ from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.panes import TodoPanes
 from cockpit.tasks.task import STATUSES
 from cockpit.widgets.dialogs import Pager
+from cockpit.widgets.keys import next_of
 from cockpit.widgets.safe_text import plain
 
 
@@ -38,7 +41,7 @@ class Browsing:
 
     def why_not_mark_range(self) -> str | None:
         if self._panes.chosen and not self._panes.marks:
-            return with_keys(translatable("Mark one end with {mark} first."))
+            return with_keys("Mark one end with {mark} first.")
         return self._panes.needs_task()
 
     def do_mark_all(self) -> None:
@@ -47,7 +50,7 @@ class Browsing:
 
     def why_not_fold(self) -> str | None:
         if self._live.outline.query:
-            return with_keys(translatable("A filter sees into folds; {clear} clears it."))
+            return with_keys("A filter sees into folds; {clear} clears it.")
         return self._panes.needs_task()
 
     why_not_fold_all = why_not_fold
@@ -61,10 +64,9 @@ class Browsing:
             self._screen.tell(tr("There is nothing to fold here."))
 
     def do_next_pane(self, by: int = 1) -> None:
-        self._panes.activate(STATUSES[(STATUSES.index(self._panes.active.status) + by) % len(STATUSES)])
+        self._panes.activate(next_of(STATUSES, self._panes.active.status, by))
 
-    def do_previous_pane(self) -> None:
-        self.do_next_pane(-1)
+    do_previous_pane = partialmethod(do_next_pane, -1)
 
     async def do_open(self) -> None:
         task = self._panes.task

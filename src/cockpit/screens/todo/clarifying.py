@@ -6,7 +6,7 @@ import string
 from textual import events
 
 from cockpit.agents.transcript import AgentEvent
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import tr
 from cockpit.clarifier.clarifier import Clarifier, Proposal
 from cockpit.clarifier.talk import Talk
 from cockpit.screens.base import MainScreen
@@ -20,10 +20,10 @@ from cockpit.widgets.keys import Key, pressed
 from cockpit.widgets.message_line import say
 from cockpit.widgets.safe_text import ACCENT, BAD, GOOD, QUIET, AnyText, document_lines, plain, plain_lines
 
-_AGREE = Key("agree", "y", translatable("write it"), translatable("write it"))
-_REFUSE = Key("refuse", "n", translatable("change it"), translatable("change it"))
-_GO_ON = Key("go_on", "i", translatable("answer"), translatable("answer"))
-_DISCARD = Key("discard", "X", translatable("end talk"), translatable("end talk"))
+_AGREE = Key("agree", "y", "write it")
+_REFUSE = Key("refuse", "n", "change it")
+_GO_ON = Key("go_on", "i", "answer")
+_DISCARD = Key("discard", "X", "end talk")
 _DIFF_STYLES = {"+": GOOD, "-": BAD, "@": QUIET}
 
 
@@ -90,12 +90,12 @@ class ClarifierDialogs:
         keys_before = self._keyboard.count
         self._keyboard.turn_ended.set()
         screen.update()
-        screen.tell(with_keys(translatable("The clarifier is at work; {stop} stops it.")))
+        screen.tell(with_keys("The clarifier is at work; {stop} stops it."))
         talk = await screen.in_background(label, work)
         screen.tell("")
         if screen.is_active and self._keyboard.count == keys_before:
             return talk
-        say(self._app, with_keys(translatable("The clarifier waits for you: {idea} on the Todo screen.")), seconds=15)
+        say(self._app, with_keys("The clarifier waits for you: {idea} on the Todo screen."), seconds=15)
         return None
 
     async def _questions(self, talk: Talk) -> Talk | None:
@@ -138,7 +138,7 @@ class ClarifierDialogs:
                 task = await asyncio.to_thread(clarifier.agree, talk)
                 screen.update()
                 await self._triage.reveal([task])
-                screen.tell(with_keys(translatable("Written; {undo} takes it back.")))
+                screen.tell(with_keys("Written; {undo} takes it back."))
                 break
             if words := await self._screen.ask(Ask(tr("What should change?"))):
                 return clarifier.reply(talk, words)

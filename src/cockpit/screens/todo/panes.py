@@ -15,6 +15,7 @@ from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.tree_rows import Tree
 from cockpit.tasks.task import STATUSES, Status, Task
+from cockpit.widgets.bars import item_at
 from cockpit.widgets.containers import Column, Group
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.widgets.safe_text import CURRENT, DOUBT, QUIET, AnyText, join, plain, spread
@@ -80,11 +81,8 @@ class Counts(Widget):
         return join(self._cells(), "")
 
     def on_click(self, event: events.Click) -> None:
-        end = 0
-        for status, cell in zip(STATUSES, self._cells(), strict=True):
-            if event.x < (end := end + cell.cell_len):
-                self._on_pick(status)
-                return
+        if status := item_at(zip(STATUSES, (cell.cell_len for cell in self._cells()), strict=True), event.x):
+            self._on_pick(status)
 
     def _cells(self) -> list[Text]:
         for letters in (None, 5, 1):
@@ -128,7 +126,7 @@ class TodoPanes:
         return [self.chosen] if self.chosen else []
 
     def needs_task(self) -> str | None:
-        return None if self.chosen else with_keys(translatable("There is no task here; {new} adds one."))
+        return None if self.chosen else with_keys("There is no task here; {new} adds one.")
 
     def needs_targets(self) -> str | None:
         return None if self.marks else self.needs_task()

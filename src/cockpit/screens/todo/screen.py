@@ -9,7 +9,7 @@ from pathlib import Path
 from textual import events
 from textual.app import ComposeResult
 
-from cockpit.base.messages import tr, translatable, trn
+from cockpit.base.messages import tr, trn
 from cockpit.clarifier.talk_files import talk_files
 from cockpit.project.templates import bundled
 from cockpit.screens.base import FoldersChanged, MainScreen, preload
@@ -24,10 +24,10 @@ from cockpit.screens.todo.triage import Triage
 from cockpit.tasks.file_operations import Refusal
 from cockpit.tasks.task import Task
 from cockpit.widgets.bars import KeyBar
-from cockpit.widgets.errors import report, reporting_errors
 from cockpit.widgets.frames import frame_drawn, hold_frames
 from cockpit.widgets.keys import MOTION_KEYS, Key
 from cockpit.widgets.lines import LineView, TextView
+from cockpit.widgets.message_line import report, reporting_errors
 from cockpit.widgets.safe_text import DOUBT, AnyText, plain, spread
 
 _AT_ONCE = {"done", "abandon", "reopen", "mark", "mark_range", "fold", "fold_all", *(key.action for key in MOTION_KEYS)}
@@ -183,9 +183,9 @@ class TodoScreen(MainScreen):
             self.query_one(KeyBar).set_keys(keyboard.answers)
         else:
             super().update_bars()
-        facts = [f"/{query}"] if query else []
+        facts, talks = [f"/{query}"] if query else [], trn("{count} talk", "{count} talks", self._talks)
         facts += [tr("{count} marked", count=marks)] if marks else []
-        facts += [with_keys("{idea} ") + trn("{count} talk", "{count} talks", self._talks)] if self._talks else []
+        facts += [f"{self.key_for('idea').shown or ':'} {talks}"] if self._talks else []
         if (shown := (keyboard.question, self._notice, facts)) != self._shown:
             self._shown = shown
             self._status.set_class(bool(keyboard.question), "-asking")
@@ -205,15 +205,15 @@ class TodoScreen(MainScreen):
 
     def why_not_start(self) -> str | None:
         if self.panes.active.status != "pending":
-            return with_keys(translatable("Only a pending task can run; {reopen} reopens it."))
+            return with_keys("Only a pending task can run; {reopen} reopens it.")
         return self.panes.needs_readable_task()
 
     why_not_queue = why_not_start
 
     async def do_queue(self) -> None:
         tasks = self.panes.targets
-        await preload("cockpit.screens.queueing")
-        from cockpit.screens.queueing import queue_tasks
+        await preload("cockpit.screens.starting")
+        from cockpit.screens.starting import queue_tasks
 
         if await queue_tasks(self, tasks):
             self.panes.mark(set())
@@ -230,11 +230,11 @@ class TodoScreen(MainScreen):
         await start_run(self, str(task.path))
 
     def why_not_idea(self) -> str | None:
-        return with_keys(translatable("The clarifier is at work; {stop} stops it.")) if self.is_busy else None
+        return with_keys("The clarifier is at work; {stop} stops it.") if self.is_busy else None
 
     def why_not_clarify(self) -> str | None:
         if self.panes.active.status != "pending":
-            return with_keys(translatable("Only a pending task is clarified; {reopen} reopens it."))
+            return with_keys("Only a pending task is clarified; {reopen} reopens it.")
         return self.why_not_idea() or self.panes.needs_readable_task()
 
     async def do_clarify(self) -> None:
@@ -250,8 +250,7 @@ class TodoScreen(MainScreen):
     def why_not_stop(self) -> str | None:
         return None if self.is_busy else tr("The clarifier is not at work.")
 
-    def do_stop(self) -> None:
-        self.stop_jobs()
+    do_stop = MainScreen.stop_jobs
 
 
 def _status_lines(notice: str, facts: str, width: int) -> list[AnyText]:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial, partialmethod
 
-from cockpit.base.messages import tr, translatable, trn
+from cockpit.base.messages import tr, trn
 from cockpit.screens.base import MainScreen
 from cockpit.screens.todo.badges import name_of
 from cockpit.screens.todo.keyboard import Keyboard
@@ -15,12 +15,12 @@ from cockpit.tasks.renumbering import Direction
 from cockpit.tasks.store import TaskChange
 from cockpit.tasks.task import Status, Task
 from cockpit.widgets.keys import CANCEL, Key
-from cockpit.widgets.safe_text import QUIET, AnyText, plain
+from cockpit.widgets.safe_text import QUIET, AnyText, cut, plain
 
-_WITH = Key("with", "y", translatable("all"), translatable("all"))
-_WITHOUT = Key("without", "n", translatable("only this"), translatable("only this"))
-_FINISH = Key("finish", "y", translatable("finish it"), translatable("finish it"))
-_NOT_NOW = Key("no", "n", translatable("not now"), translatable("not now"))
+_WITH = Key("with", "y", "all")
+_WITHOUT = Key("without", "n", "only this")
+_FINISH = Key("finish", "y", "finish it")
+_NOT_NOW = Key("no", "n", "not now")
 _CHILDREN_SHOWN = 3
 
 
@@ -34,7 +34,7 @@ class Triage:
         return refusal if self._panes.active.status == status else self._panes.needs_targets()
 
     def why_not_done(self) -> str | None:
-        return self._needs_other_status("done", with_keys(translatable("It is done already; {reopen} reopens it.")))
+        return self._needs_other_status("done", with_keys("It is done already; {reopen} reopens it."))
 
     async def do_done(self) -> None:
         tasks = await self._with_children(tr("Finish those too?"))
@@ -48,7 +48,7 @@ class Triage:
             tasks = ready if ready and await self._offer(ready) else []
 
     def why_not_abandon(self) -> str | None:
-        refusal = with_keys(translatable("It is abandoned already; {reopen} reopens it."))
+        refusal = with_keys("It is abandoned already; {reopen} reopens it.")
         return self._needs_other_status("abandon", refusal)
 
     async def do_abandon(self) -> None:
@@ -72,7 +72,7 @@ class Triage:
 
     def why_not_child(self) -> str | None:
         if (task := self._panes.chosen) and len(self._live.board.numbered(task.parts)) != 1:
-            return with_keys(translatable("It has no number of its own; {renumber} gives it one."))
+            return with_keys("It has no number of its own; {renumber} gives it one.")
         return self._panes.needs_task()
 
     async def do_child(self) -> None:
@@ -93,7 +93,7 @@ class Triage:
 
     def _needs_neighbours(self) -> str | None:
         if self._live.outline.query:
-            return with_keys(translatable("The filter hides its neighbours; {clear} clears it."))
+            return with_keys("The filter hides its neighbours; {clear} clears it.")
         return None if self._panes.marks else self.why_not_child()
 
     why_not_raise = why_not_lower = why_not_indent = why_not_outdent = _needs_neighbours
@@ -134,9 +134,8 @@ class Triage:
             len(left),
             tasks=_names(tasks),
         )
-        lines = [plain(f"  {name_of(task)}", QUIET) for task in left[:_CHILDREN_SHOWN]]
-        for line in lines:
-            line.truncate(self._panes.active.row_width, overflow="ellipsis")
+        width = self._panes.active.row_width
+        lines = [cut(plain(f"  {name_of(task)}", QUIET), width) for task in left[:_CHILDREN_SHOWN]]
         if len(left) > _CHILDREN_SHOWN:
             lines.append(plain("  …", QUIET))
         answer = await self._keyboard.choose([heading, *lines, _question(question)], [_WITH, _WITHOUT, CANCEL])
@@ -164,7 +163,7 @@ class Triage:
 
     def _report(self, change: TaskChange | None) -> None:
         if change:
-            self._screen.tell(with_keys(translatable("{undo} undoes: {change}"), change=change.label))
+            self._screen.tell(with_keys("{undo} undoes: {change}", change=change.label))
 
 
 def _question(text: str) -> AnyText:

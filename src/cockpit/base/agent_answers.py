@@ -1,7 +1,10 @@
-"""Take the JSON out of an agent's answer, which may be fenced or stand amid prose."""
+"""Read an agent's answer: take the JSON out of its prose, and find what it quotes in the text that it says it read."""
 
 import json
 import re
+import unicodedata
+from bisect import bisect_right
+from itertools import accumulate
 from typing import Any
 
 _OBJECT_START = re.compile(r'\{\s*"')
@@ -34,3 +37,18 @@ def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if any(value is not kept[key] and value != kept[key] for key, value in pairs):
         raise ValueError
     return kept
+
+
+def find_quote(text: str, quote: str, near: int | None = None) -> int | None:
+    """The line where `quote` starts (the one nearest to `near`), or None. White space does not count."""
+    wanted = _squeeze(quote)
+    if not wanted:
+        return None
+    lines = [_squeeze(line) for line in text.split("\n")]
+    ends = list(accumulate(map(len, lines)))
+    found = [bisect_right(ends, match.start()) + 1 for match in re.finditer(re.escape(wanted), "".join(lines))]
+    return min(found, key=lambda line: abs(line - (near or 0)), default=None)
+
+
+def _squeeze(text: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", text).split())
