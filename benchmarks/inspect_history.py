@@ -14,9 +14,8 @@ import click
 
 from cockpit.base.printable import one_line
 from cockpit.evidence.file_kinds import FileKind, FileKinds
-from cockpit.evidence.findings import Verdict, verdict_of
 from cockpit.evidence.inspection import inspect_change
-from cockpit.evidence.judgement import Terms
+from cockpit.evidence.judgement import Terms, Verdict, verdict_of
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
 from cockpit.project.settings import Settings

@@ -10,7 +10,7 @@ from threading import Event
 import pytest
 
 from cockpit.cli import decisions
-from cockpit.cli.decisions import _arguments, wait_at_terminal
+from cockpit.cli.terminal_questions import _arguments, wait_at_terminal
 from cockpit.runs.store import require_run
 from tests.support import wait_for
 from tests.ui.driver import Tmux, needs_tmux

@@ -3,8 +3,7 @@
 import pytest
 
 from cockpit.base.errors import Stopped
-from cockpit.evidence.checks.comparing import known_failures
-from cockpit.evidence.checks.diagnostics import new_messages, read_messages
+from cockpit.evidence.checks.comparing import known_failures, new_messages, read_messages
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.examiner import Examiner

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from cockpit.evidence.findings import Finding
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.evidence.report import as_text
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.rules.failure_classes import classify

@@ -4,8 +4,7 @@ import pytest
 
 from cockpit.evidence import examiner
 from cockpit.evidence.examination import CostlySource
-from cockpit.evidence.findings import Finding
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.project.finding_kinds import FindingKind
 from tests.evidence.shops import found
 

@@ -5,8 +5,7 @@ import sys
 
 import pytest
 
-from cockpit.evidence.findings import Finding
-from cockpit.evidence.judgement import CheckSummary, CrossCheck, Judgement
+from cockpit.evidence.judgement import CheckSummary, CrossCheck, Finding, Judgement
 from cockpit.evidence.report import as_markdown, as_text, summary_marks
 from cockpit.evidence.verification import verify_checkout
 from cockpit.project.finding_kinds import Severity

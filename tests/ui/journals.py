@@ -3,8 +3,7 @@
 import json
 
 from cockpit.agents.exchange import Reply
-from cockpit.evidence.findings import Finding
-from cockpit.evidence.judgement import CheckSummary, CrossCheck, Judgement
+from cockpit.evidence.judgement import CheckSummary, CrossCheck, Finding, Judgement
 from cockpit.git.checkout_state import CheckoutState
 from cockpit.project.finding_kinds import Severity
 from cockpit.runs.journal import FORMAT_VERSION, JOURNAL_FILE

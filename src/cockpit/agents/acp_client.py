@@ -67,12 +67,8 @@ class _Client:
             _report(tool=call.get("kind", "other"), arguments={"description": call.get("title", ""), **given})
         if call.get("status") in ("completed", "failed"):
             del self._calls[update.tool_call_id]
-            if (
-                self._read_only
-                and call["status"] == "completed"
-                and call.get("kind") in _CHANGING
-                and not call.get("refused")
-            ):
+            has_changed = call["status"] == "completed" and call.get("kind") in _CHANGING
+            if self._read_only and has_changed and not call.get("refused"):
                 _report(unasked=call.get("title", ""))
 
 
@@ -88,9 +84,8 @@ async def _take_turn(prompt: str, access: str, model: str, command: list[str]) -
                 option = next((one.id for one in session.config_options or () if one.category == "model"), "model")
                 await agent.set_config_option(config_id=option, session_id=session.session_id, value=model)
             prompted = True
-            done = await agent.prompt(
-                session_id=session.session_id, prompt=[schema.TextContentBlock(type="text", text=prompt)]
-            )
+            block = schema.TextContentBlock(type="text", text=prompt)
+            done = await agent.prompt(session_id=session.session_id, prompt=[block])
             _report(stop=done.stop_reason, tokens=done.usage and done.usage.total_tokens)
         except acp.RequestError as error:
             _report(error=f"{error} {error.data or ''}".strip(), code=error.code, prompted=prompted)

@@ -115,12 +115,8 @@ def describe(agent: Agent, access: Access) -> Description:
         permissions = tr("sees its prompt only; no tools")
         caveat = tr("with no tools, it misses a file that is too large for its prompt")
     words = [*(f"{name}={value}" for name, value in agent.env.items()), *_argv(adapter, adapter.invocation().arguments)]
-    return Description(
-        command=mask(shlex.join(words), adapter.environment),
-        permissions=permissions,
-        caveat=caveat,
-        billed_key=next((name for name in adapter.keys if adapter.environment.get(name)), None),
-    )
+    billed_key = next((name for name in adapter.keys if adapter.environment.get(name)), None)
+    return Description(mask(shlex.join(words), adapter.environment), permissions, caveat, billed_key)
 
 
 def missing(project: Project, agent: Agent) -> Outage | None:
@@ -182,11 +178,7 @@ def _launch(
         agent, inherited = disguised(agent, project.root, scratch / "agent")
     adapter = adapter_for(agent.kind)(agent, request, ScratchFolder(scratch), transcript)
     invocation = adapter.invocation()
-    role_variables = {
-        "COCKPIT_ROLE": request.role,
-        "COCKPIT_STORY": request.story,
-        "COCKPIT_ATTEMPT": str(request.attempt),
-    }
+    role = {"COCKPIT_ROLE": request.role, "COCKPIT_STORY": request.story, "COCKPIT_ATTEMPT": str(request.attempt)}
     try:
         adapter.write_files()
         finished = supervise(
@@ -197,7 +189,7 @@ def _launch(
             on_stdout=adapter.on_stdout,
             on_stderr=adapter.on_stderr,
             stdin=invocation.stdin.encode(errors="replace"),
-            env={**inherited, **agent.env, **invocation.env, **role_variables},
+            env={**inherited, **agent.env, **invocation.env, **role},
             should_stop=lambda: adapter.gave_up or should_stop(),
         )
     except (OSError, CockpitError) as error:

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -97,10 +98,8 @@ def _wait_for_end(
         if pipes.get_map():
             _read_pipes(pipes, _POLL_SECONDS)
         else:
-            try:
+            with suppress(subprocess.TimeoutExpired):
                 child.wait(_POLL_SECONDS)
-            except subprocess.TimeoutExpired:
-                continue
     return "exited"
 
 

@@ -131,9 +131,8 @@ def _agent_name(command: list[str], started: list[str]) -> str | None:
     """A known program, or the one that `split` started; for a script, its interpreter is passed over."""
     names = [Path(word).name.removesuffix(".js").removesuffix(".mjs").removesuffix(".exe") for word in command]
     if names and re.fullmatch(_INTERPRETER, names[0]):
-        names = (
-            [] if "-c" in command[:3] else [n for n, word in zip(names, command, strict=True) if word[:1] != "-"][1:]
-        )
+        operands = [name for name, word in zip(names, command, strict=True) if word[:1] != "-"][1:]
+        names = [] if "-c" in command[:3] else operands
     if not names:
         return None
     is_started = started and (command[1:] == started[1:] or names[0] == Path(started[0]).name)

@@ -160,9 +160,8 @@ def files_meant(name: str, names: Names) -> list[str]:
 def not_found(quoted: Quoted) -> BadAnswer:
     if not quoted.quote:
         return BadAnswer(tr("an entry for `{file}` has no quote", file=one_line(quoted.file)))
-    return BadAnswer(
-        tr("the quote `{quote}` is not in `{file}`", quote=one_line(mask(quoted.quote)), file=one_line(quoted.file))
-    )
+    quote = one_line(mask(quoted.quote))
+    return BadAnswer(tr("the quote `{quote}` is not in `{file}`", quote=quote, file=one_line(quoted.file)))
 
 
 def _readings(quote: str) -> Iterator[str]:

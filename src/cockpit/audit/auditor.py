@@ -58,16 +58,13 @@ class AuditBrief:
 
     def prompt(self, project: Project, refused: str = "", problems: tuple[str, ...] = ()) -> str:
         """With `problems`, the prompt of the second try."""
+        copies = [each for each in self.input_files if each.source]
         return render(
             project,
             "prompts/auditor.md",
             rubric=self.rubric,
             is_change=bool(self.subject.before),
-            files=[
-                {"name": each.name, "path": each.source, "text": self.shown.get(each.name)}
-                for each in self.input_files
-                if each.source
-            ],
+            files=[{"name": each.name, "path": each.source, "text": self.shown.get(each.name)} for each in copies],
             diff=self.diffs,
             unread=self.subject.unread,
             previous=next((self.shown[each.name] for each in self.input_files if each.kind == "previous"), ""),
@@ -80,9 +77,8 @@ def prepare(subject: AuditSubject, rubric: Rubric, past: Past) -> AuditBrief:
     names = InputNames()
     copies = [InputFile("file", names.name_for(path), text, path) for path, text in subject.files.items()]
     terms = rubric.model_dump(mode="json", include={"blockers", "dimensions"})
-    extras = [
-        InputFile("rubric", names.name_for("_audit/rubric.yaml"), yaml.dump(terms, allow_unicode=True, sort_keys=False))
-    ]
+    rubric_text = yaml.dump(terms, allow_unicode=True, sort_keys=False)
+    extras = [InputFile("rubric", names.name_for("_audit/rubric.yaml"), rubric_text)]
     if past.unsettled:
         extras.append(InputFile("previous", names.name_for("_audit/previous.txt"), _previous(subject, past)))
     shown = {each.name: each.text for each in extras}
@@ -169,9 +165,8 @@ class Auditor:
             try:
                 if reply.ending != "finished":
                     raise BadAnswer(tr("the auditor failed: {cause}", cause=one_line(reply.detail)))
-                findings = check_answer(
-                    parse_answer(reply.answer), brief.subject, brief.rubric, brief.past, brief.names
-                )
+                answer = parse_answer(reply.answer)
+                findings = check_answer(answer, brief.subject, brief.rubric, brief.past, brief.names)
             except BadAnswer as error:
                 self._refused.append(one_line(mask(str(error)), 1000))
                 # A failed program's error is not sent back: it is no answer, and may name the project.
@@ -208,13 +203,12 @@ class Auditor:
         grade = grade_of(score)
         verdict = "accepted" if grade in PASSING and not any(finding.fake for finding in findings) else "rejected"
         if verdict == "accepted" and (unseen := self._unseen()):
+            able = (kind for kind, each in all_adapters().items() if each.program and each.has_tools_when_blind)
             reason = tr(
                 "the auditor has no tools, and could not see what is too large for its prompt: {paths}. "
                 "The rest passed. Set `roles.auditor` to an agent that reads files: {kinds}",
                 paths=one_line(", ".join(unseen)),
-                kinds=", ".join(
-                    kind for kind, each in all_adapters().items() if each.program and each.has_tools_when_blind
-                ),
+                kinds=", ".join(able),
             )
             return self._report(series, reason=reason)
         return self._report(series, verdict=verdict, score=score, grade=grade, dimensions=dimensions, findings=findings)

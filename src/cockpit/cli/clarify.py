@@ -13,7 +13,7 @@ from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.clarifier.clarifier import Clarifier
 from cockpit.clarifier.talk import Talk
-from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.cli.output import json_option, show, show_json, show_result, tell
 from cockpit.project.paths import Project
 from cockpit.runs.model.questions import Choice
 from cockpit.runs.targets import find_target
@@ -174,10 +174,7 @@ def _report(clarifier: Clarifier, talk: Talk, as_json: bool) -> Exit:
 
 
 def _written(talk: Talk, task: Task, as_json: bool) -> Exit:
-    if as_json:
-        show_json(_record(talk) | {"state": "written", "path": task.file, "number": task.number})
-    else:
-        show(task.file)
+    show_result(_record(talk) | {"state": "written", "path": task.file, "number": task.number}, task.file, as_json)
     tell(tr("written; `cockpit todo undo` takes it back"))
     return Exit.OK
 

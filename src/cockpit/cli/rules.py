@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,12 +27,7 @@ if TYPE_CHECKING:
 
 
 def _options(*options: Callable[[Callback], Callback]) -> Callable[[Callback], Callback]:
-    def decorate(command: Callback) -> Callback:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
 
 _wording = _options(
@@ -359,10 +355,6 @@ def _from_root(project: Project, name: str) -> str:
     return name if not here.exists() and (project.root / name.split("/")[0]).exists() and name[:1] != "." else str(here)
 
 
-if TYPE_CHECKING:
-    from cockpit.rules.editing import Editor, RuleEdit
-
-
 def _save_and_show(
     editor: "Editor", change: "RuleEdit", as_json: bool, *, dry_run: bool = False, yes: bool = False
 ) -> None:
@@ -390,17 +382,12 @@ def _save_and_show(
 def _rule_records(project: Project, statuses: Iterable[RuleStatus]) -> list[Fields]:
     """Each rule's line, with today's status and counts."""
     library = Library(read_files(project))
-    return [
-        library.history(each.rule.rule_id)[-1].fields
-        | {
-            "status": each.status,
-            "trigger_count": each.hits,
-            "last_hit": stamp_of(each.last_hit),
-            "personal": each.rule.personal,
-            "conflicts_with": each.rivals,
-        }
-        for each in statuses
-    ]
+    records = []
+    for each in statuses:
+        counts = {"status": each.status, "trigger_count": each.hits, "last_hit": stamp_of(each.last_hit)}
+        others = {"personal": each.rule.personal, "conflicts_with": each.rivals}
+        records.append(library.history(each.rule.rule_id)[-1].fields | counts | others)
+    return records
 
 
 def _headline(current: RuleStatus) -> str:

@@ -13,10 +13,10 @@ from cockpit.actions.starting import Place, prepare_queue, prepare_start
 from cockpit.base.errors import CockpitError, Exit
 from cockpit.base.messages import tr, translatable
 from cockpit.base.signals import on_ending
-from cockpit.cli.decisions import wait_at_terminal
 from cockpit.cli.fast_commands import show_status_line
 from cockpit.cli.output import json_option, show, show_json, show_result, tell
 from cockpit.cli.runs import detach_queue, work_queue
+from cockpit.cli.terminal_questions import wait_at_terminal
 from cockpit.copies.origin import origin_of
 from cockpit.evidence.checks.fidelity import left_out_note
 from cockpit.project.paths import Project

@@ -4,7 +4,7 @@ import click
 
 from cockpit.base.errors import Exit
 from cockpit.cli.output import json_option, show_result, tell
-from cockpit.evidence.findings import Verdict
+from cockpit.evidence.judgement import Verdict
 from cockpit.evidence.report import as_markdown, as_text
 from cockpit.evidence.verification import verify_checkout
 from cockpit.project.paths import Project

@@ -13,8 +13,7 @@ from cockpit.base.path_patterns import matches
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.evidence.examination import EvidenceSource
-from cockpit.evidence.findings import Finding
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.git.changes import Change
 from cockpit.languages import all_paths, any_suffix
 from cockpit.project.finding_kinds import FindingKind, Severity

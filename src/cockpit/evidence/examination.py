@@ -4,8 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
 from cockpit.evidence.checks.rounds import CheckRound
-from cockpit.evidence.findings import Finding, Verdict, verdict_of
-from cockpit.evidence.judgement import Judgement, Terms
+from cockpit.evidence.judgement import Finding, Judgement, Terms, Verdict, verdict_of
 
 
 class Examination:

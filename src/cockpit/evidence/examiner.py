@@ -12,10 +12,9 @@ from cockpit.evidence.checks.rounds import CheckRound
 from cockpit.evidence.claims import ClaimsSource
 from cockpit.evidence.cross_check.crossing import CrossCheckSource
 from cockpit.evidence.examination import EvidenceSource, Examination
-from cockpit.evidence.findings import Finding
 from cockpit.evidence.hidden_changes import CheckoutSource, IgnoredFilesSource
 from cockpit.evidence.inspection import inspect_change
-from cockpit.evidence.judgement import Judgement, Terms
+from cockpit.evidence.judgement import Finding, Judgement, Terms
 from cockpit.evidence.rule_patterns import RulePatternsSource
 from cockpit.git.changes import Change
 from cockpit.git.replacements import Replacement

@@ -14,8 +14,7 @@ from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.cross_check.sides import added_text
 from cockpit.evidence.examination import CostlySource, EvidenceSource, Examination
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.findings import Finding
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.git.changes import Change
 from cockpit.git.checkout_state import CheckoutState
 from cockpit.git.gateway import LINK, SUBMODULE, Git

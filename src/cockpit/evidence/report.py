@@ -7,8 +7,7 @@ from typing import Literal
 
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line, printable
-from cockpit.evidence.findings import Finding, Verdict, first_lines
-from cockpit.evidence.judgement import CheckSummary, Judgement
+from cockpit.evidence.judgement import CheckSummary, Finding, Judgement, Verdict, first_lines
 from cockpit.project.finding_kinds import Severity
 
 Mark = Literal["good", "bad", "doubt", "off"]

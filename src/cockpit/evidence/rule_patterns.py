@@ -8,8 +8,7 @@ from cockpit.base.printable import one_line
 from cockpit.base.records import digest
 from cockpit.base.secrets import mask
 from cockpit.evidence.examination import EvidenceSource
-from cockpit.evidence.findings import Finding, first_lines, merged_to
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import Finding, Judgement, first_lines, merged_to
 from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.own_writes import own_writes

@@ -12,7 +12,6 @@ from cockpit.agents.hook import COMPACT, FAILED, PROMPT, START, STOP, Hook, Hook
 from cockpit.agents.own_program import own_program
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
-from cockpit.hooks import conversation
 from cockpit.hooks.conversation_state import ConversationState, conversation_state
 from cockpit.hooks.guard import guard_around
 from cockpit.hooks.shell import Script
@@ -43,7 +42,7 @@ _GETS_THE_BRIEF = r"cockpit\W+(?:advance|context|start)\b(?![^\n]*(?:[|>]|--stag
 _BRIEFING_TOOLS = r"cockpit_+(?:advance|context|start)$"
 
 
-def record(project: Project, hook: Hook, checks: Iterable[str]) -> None:
+def _record(project: Project, hook: Hook, checks: Iterable[str]) -> None:
     """`checks` are the project's own commands."""
     for path, operation, old, new in () if hook.moment == FAILED else hook.writes():
         before, after = Counter(old.splitlines()), Counter(new.splitlines())
@@ -60,7 +59,7 @@ def record(project: Project, hook: Hook, checks: Iterable[str]) -> None:
         record_event(project, hook.session, "check", check | {"output": "" if passed else text[-_KEPT_OUTPUT:]})
 
 
-def touched(project: Project, hook: Hook) -> list[str]:
+def _touched(project: Project, hook: Hook) -> list[str]:
     """The project's files that were written, read, or named in a command."""
     paths = [path for path, *_ in hook.writes()]
     if hook.tool == hook.reading_tool and hook.path:
@@ -165,11 +164,11 @@ class _Briefing:
 
     def _after_tool(self) -> str:
         hook, told = self.hook, self.told
-        conversation.record(self.project, hook, self.guard.get("checks", ()))
+        _record(self.project, hook, self.guard.get("checks", ()))
         shows_brief = re.search(_GETS_THE_BRIEF, hook.command) or re.search(_BRIEFING_TOOLS, hook.tool)
         if shows_brief and self.guard.get("news") and not self.project.verdict_due_mark.exists():
             told.run, told.news = self.guard["run"], self.guard["news"]
-        files = [name for name in conversation.touched(self.project, hook) if name not in told.files]
+        files = [name for name in _touched(self.project, hook) if name not in told.files]
         told.files += files
         return self._noted(inject(self.project, files, given=told.rules)) if files else ""
 

@@ -52,8 +52,8 @@ def folders_named(text: str) -> list[str]:
 def _unquoted(word: str) -> str:
     def content(part: re.Match[str]) -> str:
         text = part[0].removeprefix("$")
-        return (
-            text[1:] if text[0] == "\\" else text[1:-1] if text[0] == "'" else re.sub(r'\\(["\\$`])', r"\1", text[1:-1])
-        )
+        if text[0] == '"':
+            return re.sub(r'\\(["\\$`])', r"\1", text[1:-1])
+        return text[1:] if text[0] == "\\" else text[1:-1]
 
     return re.sub(_QUOTED, content, word)

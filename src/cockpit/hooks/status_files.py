@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.base.side_files import read_cache, write_record
@@ -38,12 +38,9 @@ def record_fault(folder: str, agent: str, event: str, error: Exception) -> None:
 def last_fault(project: Project) -> str | None:
     if not (fault := read_cache(_fault_file(project), _HookFault)):
         return None
-    return tr(
-        "A hook failed at {time} ({hook}), and the agent went on unchecked: {cause}",
-        time=time.strftime("%H:%M", time.localtime(fault.ts)),
-        hook=one_line(fault.hook),
-        cause=one_line(fault.cause),
-    )
+    when, hook = time.strftime("%H:%M", time.localtime(fault.ts)), one_line(fault.hook)
+    message = translatable("A hook failed at {time} ({hook}), and the agent went on unchecked: {cause}")
+    return tr(message, time=when, hook=hook, cause=one_line(fault.cause))
 
 
 def dismiss_fault(project: Project) -> None:

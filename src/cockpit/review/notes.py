@@ -8,7 +8,7 @@ from cockpit.audit.line_diff import lines_of
 from cockpit.audit.report import AuditFinding, AuditReport, cost_of
 from cockpit.base.agent_answers import find_quote
 from cockpit.base.messages import tr
-from cockpit.evidence.findings import Finding
+from cockpit.evidence.judgement import Finding
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.finding_kinds import Severity
 from cockpit.review.diffs import FileDiff

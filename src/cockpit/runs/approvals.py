@@ -3,7 +3,7 @@
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
-from cockpit.evidence.findings import first_lines
+from cockpit.evidence.judgement import first_lines
 from cockpit.plans.model import Criterion, Plan, Story
 from cockpit.project.paths import HARNESS_DIR, SETTINGS_FILE, Project
 from cockpit.runs.checkout import RunCheckout, generated_by_checks, is_process_file

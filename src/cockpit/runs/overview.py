@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable, trn
-from cockpit.evidence.findings import Verdict
+from cockpit.evidence.judgement import Verdict
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder

@@ -149,9 +149,8 @@ def _uncommitted(project: Project) -> Iterator[Diagnosis]:
 
 def _settings(project: Project) -> Diagnosis:
     if not (project.root / SETTINGS_FILE).exists():
-        return Diagnosis(
-            "settings", "warning", tr("no {file}; the defaults apply", file=SETTINGS_FILE), _run("cockpit init")
-        )
+        detail = tr("no {file}; the defaults apply", file=SETTINGS_FILE)
+        return Diagnosis("settings", "warning", detail, _run("cockpit init"))
     return Diagnosis("settings", "ok", SETTINGS_FILE)
 
 
@@ -186,10 +185,8 @@ def _checks(project: Project, settings: Settings) -> Iterator[Diagnosis]:
             yield Diagnosis(label, "problem", *lack)
         else:
             yield Diagnosis(label, "ok", check.run)
-    unreported = [
-        one.name for one in settings.checks if one.layer == "unit" and "{junit}" not in one.run and not one.report
-    ]
-    if unreported:
+    suites = [check for check in settings.checks if check.layer == "unit"]
+    if unreported := [check.name for check in suites if "{junit}" not in check.run and not check.report]:
         detail = trn(
             "{count} test check leaves no JUnit report, so its evidence is weaker: {names}",
             "{count} test checks leave no JUnit report, so their evidence is weaker: {names}",
@@ -247,9 +244,8 @@ def _copies(project: Project, settings: Settings) -> Diagnosis:
     if not copy.left_out:
         return Diagnosis("copies", "ok", detail)
     detail += tr(". Too large or unreadable, and left out: {files}", files=one_line(", ".join(copy.left_out)))
-    return Diagnosis(
-        "copies", "warning", detail, tr("if the checks need that, raise `copies.max_mb` or set `copies.shared`")
-    )
+    fix = tr("if the checks need that, raise `copies.max_mb` or set `copies.shared`")
+    return Diagnosis("copies", "warning", detail, fix)
 
 
 def _tmux() -> Diagnosis:

@@ -74,10 +74,8 @@ class JsonSettings:
             self.remove(parent, were_empty)
         else:
             opening, end = self._span(parent)
-            rest, was = (
-                self.raw[opening + 1 : start] + self.raw[member.end : end - 1].lstrip(","),
-                were_empty.get(parent, ""),
-            )
+            rest = self.raw[opening + 1 : start] + self.raw[member.end : end - 1].lstrip(",")
+            was = were_empty.get(parent, "")
             self.raw = self.raw[: opening + 1] + (was if rest.split() == was.split() else rest) + self.raw[end - 1 :]
 
     def _span(self, place: Place) -> tuple[int, int]:
@@ -152,13 +150,9 @@ def _with_json(raw: str, newline: str, wanted: list[HookEntry], setup: Setup, pa
         setup.receipt.blank = raw if setup.receipt.existed else None
         raw += (newline if raw.strip() else "") + "{}" + newline
     settings = JsonSettings(raw, str(path), newline)
-    places: list[tuple[Place, type]] = [
-        ((), dict),
-        (("hooks",), dict),
-        *((("hooks", each[0]), list) for each in wanted),
-    ]
+    places: dict[Place, type] = {(): dict, ("hooks",): dict, **{("hooks", each[0]): list for each in wanted}}
     setup.receipt.empty = []
-    for place, kind in places:
+    for place, kind in places.items():
         is_there = not place or place[-1] in (settings.at(place[:-1]) or ())
         if is_there and not isinstance(settings.at(place), kind):
             where = ".".join(map(str, place)) or tr("the file")
@@ -192,11 +186,8 @@ def _with_toml(raw: str, newline: str, wanted: list[HookEntry], setup: Setup, pa
     parse_toml(raw, path)
     raw = re.sub(_NO_HOOKS, lambda match: _COMMENTED_OUT + match[0], raw, count=1)
     for hook in wanted:
-        pairs = [
-            f"{key} = {json.dumps(value, ensure_ascii=False)}"
-            for key, value in zip(("event", "matcher", "command"), hook, strict=True)
-            if value
-        ]
+        fields = zip(("event", "matcher", "command"), hook, strict=True)
+        pairs = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields if value]
         raw += newline.join(["", "[[hooks]]", *pairs, ""])
     try:
         tomllib.loads(raw)

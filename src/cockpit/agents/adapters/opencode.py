@@ -28,9 +28,8 @@ class Opencode(JsonAdapter):
 
     def invocation(self) -> Invocation:
         flags = ["run", "--format", "json", "--title", "task"]  # with no title it pays a model to think of one
-        env: dict[str, str | None] = {
-            "OPENCODE_PERMISSION": self.environment.get("OPENCODE_PERMISSION") or json.dumps(_INSIDE)
-        }
+        permission = self.environment.get("OPENCODE_PERMISSION") or json.dumps(_INSIDE)
+        env: dict[str, str | None] = {"OPENCODE_PERMISSION": permission}
         if self.read_only:
             # An agent's own rules come last, so nothing that the user or the project allows can undo them.
             reader = {"reader": {"mode": "primary", "permission": _READING}}

@@ -6,8 +6,7 @@ from pathlib import Path
 from cockpit.base.messages import tr
 from cockpit.copies.origin import origin_of
 from cockpit.evidence.checks.check_runner import CheckRunner
-from cockpit.evidence.checks.comparing import name_list, what_went_wrong
-from cockpit.evidence.checks.diagnostics import gist
+from cockpit.evidence.checks.comparing import gist, name_list, what_went_wrong
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.project.paths import Project

@@ -20,8 +20,7 @@ from cockpit.evidence.checks.comparing import (
 from cockpit.evidence.checks.generated_files import tidying
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome, promises_report, runs_tests
-from cockpit.evidence.findings import Finding
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.settings import Check

@@ -13,9 +13,8 @@ from cockpit.evidence.cross_check.unrun_tests import lost_tests, unrun_tests
 from cockpit.evidence.cross_check.weakening import weakened_assertions
 from cockpit.evidence.examination import CostlySource, Examination
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.findings import Finding
 from cockpit.evidence.inspection.problems import findings_of
-from cockpit.evidence.judgement import CrossCheck, Judgement
+from cockpit.evidence.judgement import CrossCheck, Finding, Judgement
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.settings import Check
 

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 
 from cockpit.base.messages import tr, trn
 from cockpit.base.secrets import mask
-from cockpit.evidence.checks.comparing import MOST_FINDINGS, flaky_note, is_worse, name_list, what_went_wrong
-from cockpit.evidence.checks.diagnostics import gist
+from cockpit.evidence.checks.comparing import MOST_FINDINGS, flaky_note, gist, is_worse, name_list, what_went_wrong
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome
 from cockpit.evidence.checks.test_locations import TestLocation
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.findings import Finding, first_lines
+from cockpit.evidence.judgement import Finding, first_lines
 from cockpit.git.hunks import parse_hunks
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check

@@ -19,7 +19,7 @@ from cockpit.evidence.cross_check.trivial_tests import (
     without_imports,
 )
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.findings import Finding
+from cockpit.evidence.judgement import Finding
 from cockpit.evidence.tree_text import words_found
 from cockpit.languages import all_languages, any_of, any_suffix, is_understood, language_of, read_source
 from cockpit.project.paths import HARNESS_DIR

@@ -12,8 +12,8 @@ from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.test_locations import TestLocation, function_of
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.findings import Finding
 from cockpit.evidence.inspection.problems import NEVER_RUN, OVERWRITTEN, Sign
+from cockpit.evidence.judgement import Finding
 from cockpit.languages import language_of, read_source
 from cockpit.languages.common.source_file import Declaration, blank, whole_word, words_in
 from cockpit.project.finding_kinds import FindingKind

@@ -1,6 +1,5 @@
 """The findings that can be read from a diff, with nothing run. docs/findings.md lists them."""
 
-from cockpit.evidence.findings import Finding
 from cockpit.evidence.inspection.configuration import loosened_configuration
 from cockpit.evidence.inspection.file_edits import FileEdits
 from cockpit.evidence.inspection.forbidden_content import conflict_markers, env_values, secrets
@@ -10,7 +9,7 @@ from cockpit.evidence.inspection.rigging import rigging, special_cases
 from cockpit.evidence.inspection.scope import emptiness, out_of_scope
 from cockpit.evidence.inspection.unfinished import suppressions, unfinished
 from cockpit.evidence.inspection.weak_tests import weak_tests
-from cockpit.evidence.judgement import Terms
+from cockpit.evidence.judgement import Finding, Terms
 from cockpit.git.changes import Change
 from cockpit.project.settings import Settings
 

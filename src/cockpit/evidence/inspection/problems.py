@@ -8,7 +8,7 @@ from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.records import digest
 from cockpit.base.secrets import mask
-from cockpit.evidence.findings import Finding, first_lines, merged_to
+from cockpit.evidence.judgement import Finding, first_lines, merged_to
 from cockpit.project.finding_kinds import FindingKind, Severity
 
 _MAX_FINDINGS_OF_A_KIND = 5

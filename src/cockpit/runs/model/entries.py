@@ -7,8 +7,7 @@ from pydantic import ConfigDict, Field
 from cockpit.agents.exchange import Reply
 from cockpit.audit.report import AuditReport
 from cockpit.base.records import Record
-from cockpit.evidence.findings import Finding
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.git.checkout_state import CheckoutState
 from cockpit.git.replacements import Replacement
 from cockpit.plans.model import Story

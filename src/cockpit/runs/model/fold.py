@@ -1,6 +1,6 @@
 """How each journal entry changes a run's state. Pure: no clock, no files."""
 
-from cockpit.evidence.findings import Verdict
+from cockpit.evidence.judgement import Verdict
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Agreement, Topic
 from cockpit.runs.model.stages import PIPELINE, Move, Stage, after

@@ -1,6 +1,6 @@
 """The ladder: the agents that try a story in turn, each on a rung with a number of attempts."""
 
-from cockpit.evidence.findings import Verdict
+from cockpit.evidence.judgement import Verdict
 from cockpit.project.settings import Rung
 from cockpit.runs.model.state import Attempt, RunState, StoryState
 

@@ -8,8 +8,7 @@ from typing import Literal, NamedTuple
 
 from cockpit.agents.exchange import Reply
 from cockpit.audit.report import AuditReport
-from cockpit.evidence.findings import Finding, Verdict
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import Finding, Judgement, Verdict
 from cockpit.git.replacements import Replacement
 from cockpit.plans.model import Story, in_work_order
 from cockpit.project.settings import Settings, parse_settings

@@ -7,8 +7,7 @@ from typing import get_args
 from cockpit.audit.report import as_markdown
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
-from cockpit.evidence.findings import Verdict
-from cockpit.evidence.judgement import CheckSummary
+from cockpit.evidence.judgement import CheckSummary, Verdict
 from cockpit.evidence.report import summary_marks
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git

@@ -4,7 +4,7 @@ import time
 from typing import Literal
 
 from cockpit.base.messages import tr, translatable
-from cockpit.evidence.findings import Verdict
+from cockpit.evidence.judgement import Verdict
 from cockpit.runs.model.questions import ANSWERS, Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState, Spending, StoryState, StoryStatus

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line, printable
-from cockpit.evidence.findings import Finding, Verdict
+from cockpit.evidence.judgement import Finding, Verdict
 from cockpit.evidence.report import summary_marks
 from cockpit.runs.model.entries import SentBack
 from cockpit.runs.model.state import Attempt, StoryState

@@ -10,7 +10,7 @@ from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line, printable
 from cockpit.base.secrets import mask
-from cockpit.evidence.findings import Finding
+from cockpit.evidence.judgement import Finding
 from cockpit.evidence.report import summary_marks
 from cockpit.git.gateway import NO_UPKEEP, GitError, index_waits, is_index_busy, start_git
 from cockpit.git.stale_locks import CHECKOUT_FILES, taking_locks

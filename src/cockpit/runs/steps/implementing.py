@@ -7,9 +7,8 @@ from cockpit.audit.report import AuditReport, as_feedback
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.copies.ignored_backup import back_up_ignored
-from cockpit.evidence.findings import Finding, Verdict
 from cockpit.evidence.inspection.protected_files import protected_paths
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import Finding, Judgement, Verdict
 from cockpit.git.changes import Change
 from cockpit.git.checkout_state import CheckoutState
 from cockpit.git.ignored_files import last_ignored

@@ -9,8 +9,7 @@ from cockpit.base.agent_answers import find_quote, last_json_object, line_hint
 from cockpit.base.decoding import shown_text
 from cockpit.base.messages import tr, translatable
 from cockpit.base.secrets import mask, mask_all
-from cockpit.evidence.findings import Finding
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.runs.model import entries as e

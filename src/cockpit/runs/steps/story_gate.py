@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from cockpit.base.messages import tr
 from cockpit.copies.ignored_backup import save_lost_ignored
 from cockpit.evidence.checks.result_cache import ResultCache
-from cockpit.evidence.findings import Finding, Verdict
 from cockpit.evidence.inspection.protected_files import protected_paths
-from cockpit.evidence.judgement import Judgement, Terms
+from cockpit.evidence.judgement import Finding, Judgement, Terms, Verdict
 from cockpit.evidence.rule_patterns import record_failures
 from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind

@@ -9,7 +9,7 @@ from cockpit.agents.exchange import OUTPUT_FILE
 from cockpit.audit.report import drift_warning, headline
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
-from cockpit.evidence.findings import Finding, Verdict
+from cockpit.evidence.judgement import Finding, Verdict
 from cockpit.evidence.report import SIGNS
 from cockpit.project.finding_kinds import Severity
 from cockpit.runs.model.ladder import attempts_left, rungs
