@@ -9,7 +9,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.runs.branch_history import is_merged
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
-from cockpit.runs.opening import Occupied
+from cockpit.runs.opening import Occupied, checkout_running
 from cockpit.runs.overview import find_checkout, lines_without_checkout, live_runs
 from cockpit.runs.targets import find_target
 from cockpit.runs.worktrees.lifecycle import prepare_in_worktree
@@ -37,6 +37,15 @@ def test_a_worktree_run_leaves_a_dirty_checkout_alone_and_merges_into_it(shop):
     assert shop.cockpit("--run", "shop", "approve", "--merge").returncode == 0
     assert shop.subjects() == ["chore: plan shop", "feat: US-001 - Part 1", "chore: complete shop"]
     assert shop.git("status", "--porcelain") == "M src/cart.py"
+
+
+@pytest.mark.parametrize("change, number", [(("rename", "01", "Another title"), "01"), (("down", "01"), "02")])
+def test_a_task_keeps_its_one_run_when_it_is_renamed_or_renumbered(shop, change, number):
+    checkout, _ = run_aside(shop.set_up(task("01") | task("02", title="Other")), "01", yes=False)
+    assert shop.cockpit("todo", *change).returncode == 0
+    assert checkout_running(shop.project, find_target(shop.project, number)) == checkout
+    assert find_checkout(shop.project, number) == checkout
+    assert checkout_running(shop.project, find_target(shop.project, ({"01", "02"} - {number}).pop())) is None
 
 
 def test_a_setup_that_fails_asks_the_person(shop):

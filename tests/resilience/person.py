@@ -83,7 +83,7 @@ class Person:
         elif self._left:
             shop.git("switch", "-q", self._left)
             self._left = None
-        elif question.topic is Topic.EDITED and question.summary.startswith("Commit or undo"):
+        elif question.topic is Topic.EDITED and question.summary.startswith("Commit, stash or undo"):
             self._commit(*{each.path for each in self.writings if each.act in ("edit", "add")} & self._dirty())
             shop.person.retry()
         elif question.topic in (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW):

@@ -146,7 +146,7 @@ class Orders(RuleBasedStateMachine):
         for _ in range(6):
             if (state := self.shop.resume(yes=False)).closed:
                 break
-            if state.question.summary.startswith("Commit or undo"):
+            if state.question.summary.startswith("Commit, stash or undo"):
                 commit_by_hand(self.shop, {"src/cart.py": self.shop.read("src/cart.py")})
             self.decide("approve")
             self.decide("retry")

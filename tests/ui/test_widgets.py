@@ -12,7 +12,7 @@ from textual.strip import Strip
 from cockpit.runs.model.stages import Stage
 from cockpit.screens.run.signs import pipeline_line
 from cockpit.widgets import message_line
-from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
+from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
 from cockpit.widgets.keys import pressed
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.message_line import say
@@ -93,6 +93,12 @@ async def test_a_dialog_stands_in_the_middle_of_its_screen_and_its_bar_can_be_cl
         await ui.sees("line 000")
         await ui.pilot.click(ui.app.screen.query_one(LineView).vertical_scrollbar, offset=(0, 15))
         await ui.until(lambda: "line 000" not in ui.text and "line 020" in ui.text)
+
+
+async def test_a_question_with_no_details_still_shows_its_keys(repo):
+    async with pane(repo.project, (60, 24)) as ui:
+        ui.app.push_screen(confirmation("Go on without them?", "", "approve"))
+        await ui.sees("y approve")
 
 
 async def test_closed_dialogs_leave_no_lines_behind(repo):

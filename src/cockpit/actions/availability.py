@@ -28,7 +28,7 @@ def require(name: str, project: Project, state: "RunState | None" = None) -> Non
     """An action that needs an idle checkout takes the run lock itself, which refuses it if a runner is at work."""
     require_caller(name, project)
     if reason := why_not(name, state):
-        raise CockpitError(reason)
+        raise refusal(reason, name, state)
 
 
 def _why_unmet(need: str, name: str, state: "RunState | None", running: bool) -> str | None:
@@ -50,5 +50,11 @@ def _why_unmet(need: str, name: str, state: "RunState | None", running: bool) ->
 def why_unasked(name: str, state: "RunState") -> str:
     if state.question is None:
         return tr("nothing awaits a decision; the run is at {stage}", stage=state.stage)
-    refusal = tr("`{decision}` does not answer this: {question}", decision=name, question=state.question.summary)
-    return f"{refusal}\n{tr('Use: {ways}', ways=', '.join(state.question.answers))}"
+    return tr("`{decision}` does not answer this: {question}", decision=name, question=state.question.summary)
+
+
+def refusal(reason: str, name: str, state: "RunState | None") -> CockpitError:
+    """For a command, with the ones that would do. The pane shows its keys beside the question."""
+    if state and state.question and reason == why_unasked(name, state):
+        reason += "\n" + tr("Use: {ways}", ways=", ".join(state.question.answers))
+    return CockpitError(reason)

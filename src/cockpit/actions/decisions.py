@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cockpit.actions.availability import require, require_caller, why_unasked
+from cockpit.actions.availability import refusal, require, require_caller, why_unasked
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import comma_list, tr, translatable
 from cockpit.project.paths import Project
@@ -200,7 +200,7 @@ class Decisions:
         if self.state.closed:  # only a merge is left to approve
             raise CockpitError(tr("no run is open; start one with `cockpit run TARGET`"))
         if self.state.question is None or action not in self.state.question.answers:
-            raise CockpitError(why_unasked(action, self.state))
+            raise refusal(why_unasked(action, self.state), action, self.state)
         return self.state.question
 
     def _story(self, wanted: str | None, among: list[StoryState], default: StoryState | None = None) -> StoryState:

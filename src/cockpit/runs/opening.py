@@ -29,8 +29,10 @@ from cockpit.runs.model.entries import Opened, Target
 from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
+from cockpit.runs.queue_order import task_of
 from cockpit.runs.store import current_run, make_current, open_journal, require_run
 from cockpit.runs.targets import find_target, short_name, target_agreement, target_path
+from cockpit.tasks.store import TaskStore
 
 
 class Occupied(CockpitError):
@@ -51,11 +53,13 @@ class OpenAlready(CockpitError):
 
 def checkout_running(project: Project, target: Target) -> Project | None:
     """The checkout in which a run of `target` is open. A journal that cannot be read hides no other."""
+    board = TaskStore(project).read() if target.kind == "task" else None
     for checkout in project.checkouts():
         with suppress(CockpitError):
-            state = journal.state if (journal := current_run(checkout)) else None
-            if state and not state.closed and (state.target.path or state.target.text) == (target.path or target.text):
-                return checkout
+            if (journal := current_run(checkout)) and not (state := journal.state).closed:
+                task = task_of(board, state) if board else None
+                if (task.file if task else state.target.path or state.target.text) == (target.path or target.text):
+                    return checkout
     return None
 
 

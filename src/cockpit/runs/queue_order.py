@@ -85,7 +85,7 @@ def unmerged_runs(project: Project) -> list[tuple[Task, RunState]]:
 
 
 def task_of(board: Board, state: RunState) -> Task | None:
-    """It may have been renumbered since, and its path or its number may be another's by now."""
+    """It may have been renamed or renumbered since, and its path or its number may be another's by now."""
     target = state.target
     if target.kind != "task" or not target.path:
         return None
@@ -94,4 +94,4 @@ def task_of(board: Board, state: RunState) -> Task | None:
         return there
     same = [task for task in board.tasks if task.text == target.text]
     same = same or [task for task in board.tasks if task.title == target.title]
-    return same[0] if len(same) == 1 else there
+    return same[0] if len(same) == 1 else board.trace(target.path, target.text)

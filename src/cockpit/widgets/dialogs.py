@@ -103,7 +103,7 @@ class Pager(Dialog[str]):
 
     def __init__(self, title: str, body: Body, answers: Sequence[Key] = ()) -> None:
         super().__init__(title, [*answers, BACK])
-        self._body = body
+        self._body = body or [title]  # with nothing in it the box would have no room for its keys
 
     def on_mount(self) -> None:
         self._fill(self._body)

@@ -164,7 +164,7 @@ def adopt_edits(context: StepContext) -> None:
 
 def _require_clean(dirty: list[str]) -> None:
     if dirty:
-        summary = tr("Commit or undo your changes to {files} first.", files=one_line(", ".join(dirty)))
+        summary = tr("Commit, stash or undo your changes to {files} first.", files=one_line(", ".join(dirty)))
         raise NeedsPerson(Topic.EDITED, summary)
 
 

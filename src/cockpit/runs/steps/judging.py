@@ -21,6 +21,7 @@ from cockpit.runs.model.gates import is_audited
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.stages import TABLE, Move, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.queue_order import task_of
 from cockpit.runs.render.artifacts import FILES, archive_folder, artifact_files
 from cockpit.runs.render.rejection import findings_text, sent_back_text
 from cockpit.runs.render.summary import outcome_lines
@@ -84,9 +85,7 @@ def _archive(context: StepContext) -> None:
 def _finish_task(context: StepContext) -> list[str]:
     """The paths that the task's move touched."""
     target = context.state.target
-    tasks = TaskStore(context.project).read().tasks
-    namesakes = [task for task in tasks if task.title == target.title]  # it may have been renumbered since
-    task = next((task for task in tasks if task.file == target.path), namesakes[0] if len(namesakes) == 1 else None)
+    task = task_of(TaskStore(context.project).read(), context.state)
     if task and task.status == "pending":
         TaskStore(context.project).finish([task], evidence=context.state.id)
     names = {PurePosixPath(path).name for path in (target.path, task and task.file) if path}

@@ -278,7 +278,7 @@ def _take_in_commits(context: StepContext) -> bool:
     require_no_git_operation(context.project)
     if edited := uncommitted_work(context.project, context.state.target, context.examiner.generated()):
         files = one_line(", ".join(edited))
-        raise _give_up_merge(context, tr("Commit or undo your changes to {files} first.", files=files))
+        raise _give_up_merge(context, tr("Commit, stash or undo your changes to {files} first.", files=files))
     _verify(context, here, tr("With your commits, the checks fail."))
     context.record_based(here)
     return True
