@@ -45,6 +45,22 @@ def test_namesakes_are_kept_apart_whatever_their_order(tmp_path):
     assert both == [{"a": "failed", "a #2": "passed"}] * 2
 
 
+def test_pytests_reruns_are_one_test_with_its_last_result(tmp_path):
+    (tmp_path / "r.xml").write_text("""<testsuites><testsuite name="pytest">
+        <testcase name="mends"/><testcase name="never"/><testcase name="mends"/>
+        <testcase name="never"><failure message="assert 0"/></testcase>
+        <testcase name="never"><error message="failed on teardown with &quot;OSError&quot;"/></testcase>
+    </testsuite></testsuites>""")
+    cases = read_report([tmp_path / "r.xml"], tmp_path)
+    assert [(c.id, c.status, c.cause) for c in cases] == [("never", "failed", "assert 0"), ("mends", "passed", "")]
+
+
+def test_surefires_reruns_are_one_test_with_its_last_result(tmp_path):
+    mends = b'<testcase name="mends"><flakyFailure/><flakyError/></testcase>'
+    never = b'<testcase name="never"><failure/><rerunFailure/><rerunFailure/></testcase>'
+    assert read(tmp_path, b"<testsuite>%s</testsuite>" % (mends + never)) == {"mends": "passed", "never": "failed"}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
 def test_colour_codes_and_encodings_do_not_spoil_a_report(tmp_path, encoding):
     text = (

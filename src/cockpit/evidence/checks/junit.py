@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
@@ -42,7 +42,7 @@ class ReportedTest(Record):
 
 def read_report(files: Sequence[Path], root: Path) -> tuple[ReportedTest, ...]:
     """The tests of one run. `root` is taken out of names, so that they are the same in any copy of the project."""
-    cases = [case for file in files for case in _cases(_parse(file, root))]
+    cases = [case for file in files for case in _without_reruns(_parse(file, root))]
     # Failures first: among namesakes, the numbers then do not depend on the order in which they ran.
     cases.sort(key=lambda case: _ORDER.index(case.status))
     seen: Counter[str] = Counter()
@@ -63,6 +63,18 @@ def _parse(file: Path, root: Path) -> ElementTree.Element:
     if _tag(document) not in ("testsuites", "testsuite"):
         raise CockpitError(tr("not JUnit XML: {cause}", cause=f"<{_tag(document)}>"), file.name)
     return document
+
+
+def _without_reruns(top: ElementTree.Element) -> Iterable[ReportedTest]:
+    """pytest has no namesakes: it lists a test again for each rerun, and for an error in tearing it down."""
+    if not any(suite.get("name") in ("pytest", "pytest tests") for suite in (top, *top)):
+        return _cases(top)
+    last: dict[str, ReportedTest] = {}
+    for case in _cases(top):
+        has_failed = case.id in last and last[case.id].status == "failed"
+        if not (has_failed and case.cause.startswith("failed on teardown")):
+            last[case.id] = case
+    return last.values()
 
 
 def _cases(top: ElementTree.Element) -> Iterator[ReportedTest]:

@@ -39,6 +39,8 @@ class Outcome(Record):
     exit_code: int = 0
     report: ReportState = "not promised"
     cases: tuple[ReportedTest, ...] = ()
+    stopped_early: bool = False
+    """The runner is known to have left tests unrun: it stops at a failure, or it crashed."""
     output: str = ""
     trouble: str = ""
     """Why it could not start, or why its report could not be read."""
