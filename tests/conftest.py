@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from cockpit.base.messages import set_language
 from tests.cast import Shop
-from tests.support import Repo
+from tests.support import HOSTILE_GIT, Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -17,9 +17,11 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 @pytest.fixture(autouse=True)
 def own_world(tmp_path_factory, monkeypatch):
-    """No test sees the user's git settings, agents' logins or language."""
+    """No test sees the user's git settings, agents' logins or language. Its git settings are hostile instead."""
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n")
+    (home / "hostile.gitattributes").write_text("* diff=hostile\n")
+    (home / "hostile.order").write_text("*[!y]\n")
     for name in list(os.environ):
         if name.startswith(
             ("GIT_", "XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "KIMI_", "TMUX", "VIRTUAL_ENV")
@@ -28,7 +30,8 @@ def own_world(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for name, value in HOSTILE_GIT.items():
+        monkeypatch.setenv(name, value)
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     # The scratch projects' own pytest runs start several times faster without this suite's plug-ins.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")

@@ -17,8 +17,19 @@ from cockpit.cli.main import cockpit as commands
 from cockpit.project.paths import Project
 
 PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider --junitxml={{junit}}"
+HOSTILE_GIT = {
+    "GIT_CONFIG_SYSTEM": str(Path(__file__).with_name("hostile.gitconfig")),
+    "GIT_DIFF_OPTS": "--unified=9",
+    "GIT_EXTERNAL_DIFF": "false",
+    "GIT_LITERAL_PATHSPECS": "1",
+}
 
 _PATIENCE_SECONDS = 180
+
+
+def plain_git_environment():
+    """For the git commands of a test itself."""
+    return {name: value for name, value in os.environ.items() if name not in HOSTILE_GIT} | {"GIT_CONFIG_NOSYSTEM": "1"}
 
 
 class Repo:
@@ -46,7 +57,8 @@ class Repo:
         return (self.root / name).read_bytes().decode()
 
     def git(self, *args):
-        done = subprocess.run(["git", *args], cwd=self.root, capture_output=True, encoding="utf-8")
+        env = plain_git_environment()
+        done = subprocess.run(["git", *args], cwd=self.root, env=env, capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

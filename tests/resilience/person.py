@@ -1,6 +1,5 @@
 """A person who goes on working in the checkout of a run, and who knows what they did."""
 
-import os
 import random
 import re
 import subprocess
@@ -12,6 +11,7 @@ from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.opening import opening_for
 from cockpit.runs.worktrees.pruning import leftovers
+from tests.support import plain_git_environment
 
 ACTS = ("edit", "add", "commit", "switch", "note", "task", "commit on main")
 OWN_FILE = "src/own.py"
@@ -150,5 +150,5 @@ class Person:
         return {line[3:] for line in self._git("status", "--porcelain", "-uall").stdout.splitlines()}
 
     def _git(self, *args, env=None, **options):
-        env = os.environ | (env or {})
+        env = plain_git_environment() | (env or {})
         return subprocess.run(["git", *args], cwd=self.shop.root, env=env, capture_output=True, text=True, **options)

@@ -10,6 +10,7 @@ from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.render.status import status_text
 from tests.cast import BROKEN, MENDED, PLAN, analysis, design, kinds, plan, verdicts
+from tests.support import plain_git_environment
 
 TASK = "todo/pending/step01_gift_cards.md"
 LONG = "".join(f"LINE_{number} = {number}\n" for number in range(20))
@@ -27,7 +28,7 @@ def abort(shop):
 
 def bring_back(shop, text):
     (command,) = (line.partition(": ")[2] for line in text.split("\n") if line.startswith("To bring that back"))
-    subprocess.run(command, shell=True, cwd=shop.root, check=True)
+    subprocess.run(command, shell=True, cwd=shop.root, env=plain_git_environment(), check=True)
 
 
 @pytest.mark.parametrize("role", ["analyzer", "designer", "reviewer", "verifier"])

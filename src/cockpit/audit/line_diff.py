@@ -7,9 +7,7 @@ from pathlib import Path
 
 from cockpit.base.messages import tr
 from cockpit.git.gateway import Git, GitError
-from cockpit.git.hunks import PLAIN_DIFF, PatchHunk, parse_hunks
-
-_DIFF = ("diff", "--no-index", *PLAIN_DIFF, "--text", "--inter-hunk-context=0")
+from cockpit.git.hunks import PatchHunk, parse_hunks
 
 
 @dataclass(frozen=True)
@@ -69,8 +67,7 @@ def _hunks(old: str, new: str, context: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         for name, lines in (("old", before), ("new", after)):
             Path(folder, name).write_bytes(text_of(lines).encode())
-        # GIT_DIFF_OPTS would override the context.
-        done = Git(Path(folder)).attempt(*_DIFF, f"-U{context}", "old", "new", env={"GIT_DIFF_OPTS": ""})
+        done = Git(Path(folder)).attempt("diff", "--no-index", "--text", f"-U{context}", "old", "new")
     if done.returncode not in (0, 1):
         raise GitError(tr("git failed: {cause}", cause=done.stderr.decode(errors="replace").strip()))
     return "".join(hunk.text for hunk in parse_hunks(done.stdout.decode()))

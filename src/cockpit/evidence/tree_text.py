@@ -25,6 +25,4 @@ def words_found(git: Git, tree: str, words: Collection[str], *pathspecs: str) ->
 
 
 def _grep(git: Git, *arguments: str, stdin: bytes = b"") -> str:
-    """The person's git settings may add colours and positions to what it prints."""
-    done = git.attempt("grep", "--no-color", "--no-line-number", "--no-column", "-IF", *arguments, stdin=stdin)
-    return os.fsdecode(done.stdout)
+    return os.fsdecode(git.attempt("grep", "-IF", *arguments, stdin=stdin).stdout)

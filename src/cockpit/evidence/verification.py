@@ -54,7 +54,7 @@ def verify_checkout(
             project, settings, folder, on_progress=on_progress, should_stop=should_stop, session=session
         )
         base_tree, tree = trees.git.tree_of(commit), trees.snapshot()
-        began = int(trees.git.run("show", "--no-patch", "--no-show-signature", "--format=%ct", commit))
+        began = int(trees.git.run("show", "--no-patch", "--format=%ct", commit))
         judgement = examiner.judge(base_tree, tree, Terms(began_ns=began * 10**9))
         record_failures(project, session, judgement.findings, Change(trees.git, base_tree, tree), commit)
     if tree == base_tree:

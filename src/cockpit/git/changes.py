@@ -7,7 +7,7 @@ from functools import cached_property
 
 from cockpit.base.decoding import source_text
 from cockpit.git.gateway import ABSENT, SUBMODULE, Git, TreeItem, items_in
-from cockpit.git.hunks import PLAIN_DIFF, parse_hunks, patch_text
+from cockpit.git.hunks import parse_hunks, patch_text
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class FileChange:
         old, new = self.old, self.new
         if not (old and new and old.text is not None and new.text is not None):
             return _all_lines(old), _all_lines(new)
-        patch = new.git.run("diff", *PLAIN_DIFF, "--text", "-U0", "--inter-hunk-context=0", old.blob, new.blob)
+        patch = new.git.run("diff", "--text", "-U0", old.blob, new.blob)
         hunks = parse_hunks(f"{patch}\n")
         return frozenset(n for hunk in hunks for n in hunk.old), frozenset(n for hunk in hunks for n in hunk.new)
 
@@ -88,7 +88,7 @@ class Change:
         return list(dict.fromkeys(path for file in self.files for path in file.paths))
 
     def patch(self, *paths: str) -> str:
-        command = ("--literal-pathspecs", "diff-tree", "-r", "-p", "--find-renames", *PLAIN_DIFF)
+        command = ("--literal-pathspecs", "diff-tree", "-r", "-p", "--find-renames")
         return patch_text(self.git.raw(*command, self.base, self.tree, "--", *paths))
 
     def _with_renames(self) -> Iterator[FileChange]:

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
+from cockpit.git.fixed_settings import fixed_command, fixed_variables
 
 OLDEST_GIT = (2, 34)
 """For `add --sparse`. Before it came `apply --cached --3way` in 2.32, and `GIT_CONFIG_COUNT` in 2.31."""
@@ -25,11 +26,7 @@ OLDEST_GIT = (2, 34)
 REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 # Reads must not rewrite the user's index or start a program that the repository names.
-_OPTIONS = (
-    *("--no-optional-locks", "--no-replace-objects"),
-    *("-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=", "-c", "core.quotePath=false"),
-    *("-c", "log.showSignature=false"),  # it would put gpg's lines among those of any `--format`
-)
+_OPTIONS = ("--no-optional-locks", "--no-replace-objects", "-c", "core.fsmonitor=", "-c", "core.quotePath=false")
 NO_UPKEEP = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
 DURABLE = ("-c", "core.fsync=committed")
 """Saved work must reach the disk before the files that it holds are replaced."""
@@ -166,7 +163,8 @@ class Git:
 
 
 def start_git(command: Sequence[str], *, cwd: Path, env: Mapping[str, str], **options: Any) -> subprocess.Popen[bytes]:
-    """As `Popen`, with exactly the variables `env`. Each of the two outputs always gets a pipe."""
+    """As `Popen`, with no variables but `env`. Each of the two outputs always gets a pipe."""
+    command, env = fixed_command(command), fixed_variables(env)
     options |= {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     try:
         if not os.access(cwd, os.X_OK):  # GitPython would run the command in this process's folder instead

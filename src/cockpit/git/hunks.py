@@ -5,9 +5,6 @@ from typing import NamedTuple
 
 from cockpit.base.decoding import shown_text
 
-PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")
-"""Options against the settings that would change what a diff holds."""
-
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@(.*)\n((?:[-+ \\].*\n|\n)*)", re.MULTILINE)
 _FILE_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 

@@ -33,7 +33,6 @@ _SETTINGS = {
     "core.ignoreStat": "false",
     "core.splitIndex": "false",
     "core.safecrlf": "false",
-    "diff.suppressBlankEmpty": "false",
 }
 _FILTER_OFF = {"clean": "", "process": "", "required": "false"}
 

@@ -107,7 +107,7 @@ class Trees:
             index.run("read-tree", onto)
             try:
                 if patch:
-                    index.run("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
+                    index.run("apply", "--cached", "--3way", stdin=patch)
                 return index.write_tree()
             except GitError:
                 return None
@@ -157,7 +157,7 @@ class Trees:
             index.run("update-index", "-q", "--ignore-submodules", "--refresh")
             write_record(self._move_under_way, move)
             # A merge touches only what differs, and refuses a file that was edited after the snapshot.
-            merge = ("read-tree", "-m", "-u", "--no-recurse-submodules", current, wanted)
+            merge = ("read-tree", "-m", "-u", current, wanted)
             index.run("-c", "core.sparseCheckout=false", *merge)
             index.keep(Contents(self.git.tree_of(wanted)))
         self._move_under_way.unlink()

@@ -15,7 +15,7 @@ from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import LOCK_FILES, NOT_WRITTEN_HERE
 from cockpit.git.changes import Change, FileChange
 from cockpit.git.gateway import SUBMODULE
-from cockpit.git.hunks import PLAIN_DIFF, parse_hunks, patch_text, split_by_file
+from cockpit.git.hunks import parse_hunks, patch_text, split_by_file
 from cockpit.git.read_only import ReadOnlyGit, attribute, lfs_size
 from cockpit.project.paths import ARCHIVE_DIR, PROGRESS_FILE
 
@@ -189,8 +189,8 @@ def _align(removed: list[Line], added: list[Line]) -> Iterator[Pair]:
 _GENERATED = f"""{NOT_WRITTEN_HERE} {LOCK_FILES}
     *.min.css *.js.map *.css.map *.snap __snapshots__/ /{ARCHIVE_DIR}/ /{PROGRESS_FILE}"""
 # Patience reads as well as histogram, which takes a hundred times as long on a file that repeats itself.
-_STYLE = ("--patience", "--unified=3", "--inter-hunk-context=2", *PLAIN_DIFF)
-_PATCH = ("--literal-pathspecs", "diff-tree", "-r", "-p", *_STYLE, "--submodule=short", "--ignore-submodules=none")
+_STYLE = ("--patience", "--unified=3", "--inter-hunk-context=2")
+_PATCH = ("--literal-pathspecs", "diff-tree", "-r", "-p", *_STYLE)
 _MOST_PATHS = 100
 _POINTER_LINES = 12
 
