@@ -58,8 +58,9 @@ def test_mending_a_known_failure_is_its_own_proof(shop):
     assert (shop.judge().cross_check.proving, shop.runs) == (("a",), ["tests"])
 
 
-def test_known_lint_messages_may_move_but_not_multiply(shop):
-    begin(shop, files={"app.cfg": "FIXME old\n"}, checks=[LINT])
+@pytest.mark.parametrize("layer", ["static", "unit"])
+def test_known_lint_messages_may_move_but_not_multiply(shop, layer):
+    begin(shop, files={"app.cfg": "FIXME old\n"}, checks=[LINT | {"layer": layer}])
     shop.write({"app.cfg": "above\nFIXME old\n"})
     assert found(shop.judge()) == ("accepted",)
     shop.append("app.cfg", "FIXME new\n")
@@ -90,7 +91,7 @@ def test_a_failure_that_cannot_be_told_from_a_new_one_is_said_so(shop):
     begin(shop, run="cat app.cfg; exit 1")
     assert "cannot be told" in shop.baseline.notes[0]
     shop.append("app.cfg", "two\n")
-    assert found(shop.judge()) == ("held", "inconclusive")
+    assert found(shop.judge()) == ("unavailable",)
 
 
 @pytest.mark.parametrize("run", ["no-such-tool", "python3 -m no_such_tool", "true {junit}"])

@@ -33,7 +33,7 @@ _MOST_PROVING = 20
 
 def summary_marks(judgement: Judgement) -> list[tuple[Mark, str]]:
     """For a line like `✓ lint  ✓ tests 41/41  ! old tests 37/38  ✓ 3 tests prove it  ✓ diff`."""
-    marks = [(_CHECK_MARKS[check.status], _check_label(check)) for check in judgement.checks]
+    marks = [(_check_mark(check), _check_label(check)) for check in judgement.checks]
     marks += _cross_check_marks(judgement)
     rest = [finding for finding in judgement.findings if finding.kind.traits.mark == "diff"]
     if rest:
@@ -70,6 +70,22 @@ def as_markdown(judgement: Judgement) -> str:
     return printable("\n\n".join(filter(None, parts)))
 
 
+def proof_label(judgement: Judgement) -> str:
+    """Empty where nothing proves the change. A check with no report stands in `proving` under its own name."""
+    proving = (judgement.cross_check and judgement.cross_check.proving) or ()
+    uncounted = {check.name for check in judgement.checks if check.total is None}
+    if tests := [name for name in proving if name not in uncounted]:
+        return trn("{count} test proves it", "{count} tests prove it", len(tests))
+    return tr("an exit code proves it") if proving else ""
+
+
+def _check_mark(check: CheckSummary) -> Mark:
+    """A tick needs something that ran and passed, or a linter's own messages."""
+    said_nothing = check.status == "known" and check.total is None and not check.known_failures
+    mark = _CHECK_MARKS[check.status]
+    return "off" if mark == "good" and (check.passed == 0 or said_nothing) else mark
+
+
 def _check_label(check: CheckSummary) -> str:
     label = one_line(check.name, 40) + ("" if check.total is None else f" {check.passed}/{check.total}")
     if check.status == "known" and not check.flaky:
@@ -79,13 +95,13 @@ def _check_label(check: CheckSummary) -> str:
 
 def _cross_check_marks(judgement: Judgement) -> Iterator[tuple[Mark, str]]:
     cross, marks = judgement.cross_check, {finding.kind.traits.mark for finding in judgement.findings}
-    if cross and cross.old_total is not None:
+    if cross and cross.old_total:
         label = tr("old tests {passed}/{total}", passed=cross.old_passed, total=cross.old_total)
         yield "doubt" if "old tests" in marks else "good", label
     elif "old tests" in marks:
         yield "doubt", tr("old tests fail")
-    if cross and cross.proving:
-        yield "good", trn("{count} test proves it", "{count} tests prove it", len(cross.proving))
+    if label := proof_label(judgement):
+        yield "good", label
     if unproved := [finding for finding in judgement.findings if finding.kind.traits.mark == "no proof"]:
         yield _worst(unproved), tr("no proof")
     if "inconclusive" in marks:
@@ -107,6 +123,9 @@ def _advice(finding: Finding) -> list[str]:
 
 def _notes(judgement: Judgement) -> Iterator[str]:
     yield from judgement.notes
+    for check in judgement.checks:
+        if check.reused:
+            yield tr("`{name}` was not run again: its pass on the same files and tools is reused.", name=check.name)
     for check in judgement.checks:
         if check.known_failures:
             names = one_line("; ".join(check.known_failures))

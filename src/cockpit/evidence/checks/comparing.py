@@ -5,12 +5,18 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from posixpath import normpath
+from posixpath import basename, normpath
 from typing import NamedTuple
 
 from cockpit.base.messages import tr, trn
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.known_failures import (
+    got_worse_message,
+    has_other_exit_code,
+    how_it_got_worse,
+    why_unjudged,
+)
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome, runs_tests
 from cockpit.evidence.checks.test_locations import Locator
 from cockpit.evidence.judgement import CheckStatus, CheckSummary, Finding, merged_to
@@ -26,8 +32,9 @@ _UNDER_A_HEADING = re.compile(r"\s+(?P<line>\d+):\d+\s+(?:error|warning)\b")
 _SOURCE_EXCERPT = re.compile(r"\s*>?\s*\d*\s*[|│]|\s*\d+ [ +-] ")
 _FAILED_TEST = re.compile(rf"\s*(?:FAILED |ERROR[: ]|FAIL[:\s]|not ok |{any_of(lambda each: each.tools.failed_test)})")
 _NUMBER = re.compile(r"\b(?:0x[0-9a-f]+|\d+(?:\.\d+)?(?:m?s)?)\b")
+_CRASHED = re.compile(r"(?m)^Traceback \(|^\s+at .+:\d+|^(?:E\s+)?\w*Error\b")
+_LINTS = re.compile(any_of(lambda each: each.tools.lint_command))
 MOST_FINDINGS = 10
-_STOPPED_EARLY = re.compile(r"stopping after \d+ failure|errors? during collection|not run due")
 
 
 class Message(NamedTuple):
@@ -153,8 +160,12 @@ def as_baseline(check_runner: CheckRunner, check: Check, tree: str, outcome: Out
     result = CheckResult(check, "known", outcome, tr("it failed before the change"), known=tuple(known))
     if outcome.report == "empty":
         result.notes.append(tr("`{name}` finds no tests yet.", name=check.name))
-    elif not known or _stopped_early(outcome):
+    elif not known:
         result.notes.append(_cannot_tell(check))
+    elif why := why_unjudged(check, outcome, outcome):
+        result.notes.append(
+            tr("`{name}` can judge no change until this is mended: {cause}", name=check.name, cause=why)
+        )
     return result
 
 
@@ -185,8 +196,13 @@ class Comparison:
             result.detail = trn("{count} new failure", "{count} new failures", len(new))
             return result
         result.detail = tr("it failed before the change")
-        if _stopped_early(now):
-            result.notes.append(_cannot_tell(self.check))
+        if has_other_exit_code(now, self.before):
+            codes = {"code": now.exit_code, "before": self.before.exit_code}
+            return self._failed(now, why=tr("it exited with {code}, and with {before} before the change", **codes))
+        if worse := how_it_got_worse(now, known, self._untouched_tests()):
+            return self.doubted(now, FindingKind.INCONCLUSIVE, got_worse_message(worse), "\n".join(worse))
+        if why := why_unjudged(self.check, now, self.before):
+            return self._if_baseline_is_sound(CheckResult(self.check, "unavailable", now, why), now)
         # A baseline from a copy may hold failures of the copy's own, which excuse nothing.
         fail_alike = (gist(case.cause) == gist(known[case.id].cause) for case in failed)
         if self.before.code_from != "checkout" and not all(fail_alike):
@@ -201,11 +217,27 @@ class Comparison:
             return self._failed(now, new)
         result = CheckResult(self.check, "known", now, tr("it failed before the change"))
         result.known = tuple(message.text for message in messages)
+        if runs_tests(self.check) and (why := self._why_no_test_ran(now, messages)):
+            return self._if_baseline_is_sound(CheckResult(self.check, "unavailable", now, why), now)
         if now.exit_code != self.before.exit_code or not (messages or gist(now.output) == gist(self.before.output)):
             return self.doubted(now, FindingKind.INCONCLUSIVE, _cannot_tell(self.check))
         if not messages:
             result.notes.append(_cannot_tell(self.check))
         return self._if_baseline_is_sound(result, now)
+
+    def _why_no_test_ran(self, now: Outcome, messages: list[Message]) -> str | None:
+        if any(message.file is None for message in messages):
+            return why_unjudged(self.check, now, self.before)
+        command = self.check.run
+        if messages and not _CRASHED.search(now.output) and (_LINTS.search(command) or "test" not in command):
+            return None  # a linter whose layer is not given
+        last_line = now.tail.rpartition("\n")[2] or what_went_wrong(now)
+        return tr("it fails with and without the change, and names no test that ran: {cause}", cause=last_line)
+
+    def _untouched_tests(self) -> set[str]:
+        """By name alone, since reports give paths from various folders."""
+        tests = self.check_runner.kinds.test_code_among(self.check_runner.git.files(self.change.tree))
+        return set(map(basename, tests)).difference(map(basename, self.change.paths))
 
     def _if_baseline_is_sound(self, result: CheckResult, now: Outcome) -> CheckResult:
         if not runs_tests(self.check) or self.check_runner.ran_own_code(self.check, self.change.base, self.before):
@@ -227,8 +259,8 @@ class Comparison:
             findings.append(finding.model_copy(update={"file": place and place.path, "line": place and place.line}))
         return findings
 
-    def _failed(self, now: Outcome, messages: list[Message] | None = None) -> CheckResult:
-        wrong = what_went_wrong(now)
+    def _failed(self, now: Outcome, messages: list[Message] | None = None, why: str = "") -> CheckResult:
+        wrong = why or what_went_wrong(now)
         message = tr("The check `{name}` did not pass: {cause}", name=self.check.name, cause=wrong)
         only_new = "" if self.before.passed else "\n".join(message.text for message in (messages or [])[:30])
         evidence = only_new or now.tail
@@ -249,14 +281,15 @@ class Comparison:
             suggestion=tr("Run `{command}` and mend the cause; leave the check as it is.", command=by_hand),
         )
 
-    def doubted(self, now: Outcome, kind: FindingKind, message: str) -> CheckResult:
-        doubt = self._finding(kind, message, now.tail, message + gist(now.tail))
+    def doubted(self, now: Outcome, kind: FindingKind, message: str, evidence: str = "") -> CheckResult:
+        doubt = self._finding(kind, message, evidence or now.tail, message + gist(evidence or now.tail))
         return CheckResult(self.check, "known", now, what_went_wrong(now), [doubt])
 
 
 def known_failures(now: Outcome, before: Outcome) -> dict[str, ReportedTest]:
     """By id, what each was before the change. A test may have moved, if it keeps its name and fails as it did."""
     known = {case.id: before.by_id[case.id] for case in now.having("failed") if before.status_of(case) == "failed"}
+    known = {name: former for name, former in known.items() if now.by_id[name].failures <= former.failures}
     gone = {(case.name, case.cause): case for case in before.having("failed") if not now.status_of(case)}
     for case in now.having("failed"):
         if not before.status_of(case) and (former := gone.pop((case.name, case.cause), None)):
@@ -265,19 +298,13 @@ def known_failures(now: Outcome, before: Outcome) -> dict[str, ReportedTest]:
 
 
 def is_worse(check_runner: CheckRunner, change: Change, check: Check, outcome: Outcome, *, than: Outcome) -> bool:
-    return not outcome.passed and Comparison(check_runner, change, check, than).result_of(outcome).status != "known"
+    return not outcome.passed and Comparison(check_runner, change, check, than).result_of(outcome).status == "failed"
 
 
 def _messages(check_runner: CheckRunner, check: Check, tree: str, outcome: Outcome) -> list[Message]:
     if outcome.report != "not promised":
         return []
     return read_messages(outcome.output, set(check_runner.git.files(tree)), check.cwd, of_tests=runs_tests(check))
-
-
-def _stopped_early(outcome: Outcome) -> bool:
-    """Tests that never ran may fail unseen."""
-    nothing_ran = outcome.report == "read" and not outcome.having("passed")
-    return nothing_ran or bool(_STOPPED_EARLY.search(outcome.tail))
 
 
 def _cannot_tell(check: Check) -> str:

@@ -32,6 +32,8 @@ class ReportedTest(Record):
     cause: str = ""
     """One line on why it failed or was skipped."""
     detail: str = ""
+    failures: int = 1
+    """How many of its subtests fail, where they are reported as one test."""
 
     @property
     def is_whole_file(self) -> bool:
@@ -106,6 +108,7 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> ReportedTest
         name=mask_credentials(name),  # a parameter's value is part of it
         group=group,
         status=status,
+        failures=max(1, sum(_tag(child) == "failure" for child in element)),
         cause=mask(_cause(message, body)) if mark else "",
         detail=mask(_shorten(body if message in body else f"{message}\n{body}")) if mark else "",
     )

@@ -158,7 +158,7 @@ class CheckRound:
             return first
         second = CheckResult(check, "passed", again) if again.passed else comparison.result_of(again)
         fails_twice = any(outcome.status_of(case) != "passed" for case in _new_failures(again, before))
-        if second.status == "failed" and again.having("failed") and not fails_twice:
+        if second.status == "failed" and _new_failures(again, before) and not fails_twice:
             second = CheckResult(check, "known", again, tr("only flaky tests failed"))
         return self._name_flaky(second, outcome, again, before)
 

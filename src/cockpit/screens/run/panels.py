@@ -10,7 +10,7 @@ from cockpit.audit.report import drift_warning, headline
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.evidence.judgement import Finding, Verdict
-from cockpit.evidence.report import SIGNS
+from cockpit.evidence.report import SIGNS, proof_label
 from cockpit.project.finding_kinds import Severity
 from cockpit.runs.model.ladder import attempts_left, rungs
 from cockpit.runs.model.stages import MAX_REPAIRS, PIPELINE, Stage
@@ -155,10 +155,8 @@ def _outcomes(state: RunState, story: StoryState) -> list[Text]:
         says_more = story.status is not StoryStatus.OPEN or state.waits_for(story)
         return [plain(status_word(state, story) if says_more else "", QUIET)]
     failed = plain("✗" * sum(each.verdict is Verdict.REJECTED for each in story.attempts), BAD)
-    cross = last.judged.judgement.cross_check
-    count, by_whom = len(cross.proving or ()) if cross else 0, join([failed, plain(last.agent)])
-    proof = trn("{count} test proves it", "{count} tests prove it", count) if count else ""
-    return [join([by_whom, plain(proof, QUIET)], "  "), by_whom, failed]
+    by_whom = join([failed, plain(last.agent)])
+    return [join([by_whom, plain(proof_label(last.judged.judgement), QUIET)], "  "), by_whom, failed]
 
 
 def _finding_line(finding: Finding) -> Text:
