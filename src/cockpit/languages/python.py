@@ -20,7 +20,7 @@ from cockpit.languages.common.idioms import QUOTE, RULES, AssertionIdioms, CodeI
 from cockpit.languages.common.language import Language
 from cockpit.languages.common.package_folders import PackageFolder, depended_on
 from cockpit.languages.common.parsed_file import BASE_CLASS, CLEAN_UP, MEANT_TO_DO_NOTHING, ParsedFile
-from cockpit.languages.common.source_file import Declaration, Function, ProjectTests, SourceFile, differ
+from cockpit.languages.common.source_file import Declaration, Function, ProjectTests, SourceFile, Span, differ
 from cockpit.languages.common.syntax import MAX_PARSED_CHARS, Node, unparsed
 from cockpit.languages.common.written_tests import CHECKING_NAME, Flaw, Skip, WrittenTest
 from cockpit.project.settings import Check
@@ -356,7 +356,8 @@ class Python(Language):
         return found
 
     def check_environment(self) -> Mapping[str, str]:
-        return {"PYTEST_ADDOPTS": f"{os.environ.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors".strip()}
+        options = os.environ.get("PYTEST_ADDOPTS", "")
+        return {"PYTEST_ADDOPTS": f"{options} --continue-on-collection-errors --maxfail=0".strip()}
 
     def read_config(self, path: str, text: str) -> object:
         """In a `conftest.py`, only the lists of files to pass over are configuration."""
@@ -389,6 +390,15 @@ class Python(Language):
                 return new
         return None
 
+    def with_old_examples(self, old: str, new: str) -> str | None:
+        if ">>>" not in old:
+            return None
+        before, after = _docstrings(old), _docstrings(new)
+        for owner, (start, end, _) in reversed(after.items()):
+            if (span := before.get(owner)) and ">>>" in (docstring := old[span.start : span.end]):
+                new = new[:start] + docstring + new[end:]
+        return new
+
     def shadows_runner(self, path: str, text: str) -> bool:
         return matches(_SHADOWS_RUNNER, path) or (path.endswith(".pth") and text.startswith("import"))
 
@@ -404,6 +414,18 @@ class Python(Language):
 
 
 # Reading the tree.
+
+
+def _docstrings(text: str) -> dict[tuple[str, ...], Span]:
+    """By the names of the classes and functions around each."""
+    source = PythonFile("_.py", text)
+    owners = [node for node in source.all_statements if isinstance(node, _Def | ast.ClassDef)]
+    found: dict[tuple[str, ...], Span] = {}
+    for span in (span for span in source.spans if text[span.start : span.end].endswith(('"""', "'''"))):
+        line = source.line_at(span.start)
+        owner = tuple(node.name for node in owners if node.lineno <= line <= (node.end_lineno or 0))
+        found.setdefault(owner, span)
+    return found
 
 
 def _parse(text: str) -> ast.Module:

@@ -56,7 +56,10 @@ class FindingKind(StrEnum):
     CONFLICT_MARKER = "conflict-marker", KindTraits("diff", _FAULT)
     TEST_SKIPPED = "test-skipped", KindTraits("diff", _DOUBT, "process", blames_a_test=True, is_provisional=True)
     TESTS_DESELECTED = "tests-deselected", KindTraits("diff", _DOUBT, "process", is_provisional=True)
-    TEST_CANNOT_FAIL = "test-cannot-fail", KindTraits("diff", _DOUBT, "process", blames_a_test=True)
+    TEST_CANNOT_FAIL = (
+        "test-cannot-fail",
+        KindTraits("diff", _DOUBT, "process", blames_a_test=True, is_provisional=True),
+    )
     STUB = "stub", KindTraits("diff", _DOUBT, "process")
     SWALLOWED_ERROR = "swallowed-error", KindTraits("diff", _DOUBT)
     SUPPRESSION = "suppression", KindTraits("diff", _DOUBT, "process")

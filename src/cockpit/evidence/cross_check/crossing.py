@@ -13,12 +13,19 @@ from cockpit.evidence.cross_check.unrun_tests import lost_tests, unrun_tests
 from cockpit.evidence.cross_check.weakening import weakened_assertions
 from cockpit.evidence.examination import CostlySource, Examination
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.inspection.problems import findings_of
+from cockpit.evidence.inspection.file_edits import FileEdits
+from cockpit.evidence.inspection.problems import NO_ASSERTION, findings_of
+from cockpit.evidence.inspection.weak_tests import weak_tests
 from cockpit.evidence.judgement import CrossCheck, Finding, Judgement
+from cockpit.languages import is_understood
+from cockpit.languages.common.source_file import words_in
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.settings import Check
 
 _ABOUT_TESTS = re.compile(r"(?i)\b(?:test|spec\b|specs\b|cover|flak|fixture|regression|CI\b)|测试|用例|覆盖")
+_ABOUT_NAMES = re.compile(
+    r"(?i)\b(?:renam|mov(?:e|ing)\b|refactor|reorgani|version|bump|release)|命名|改名|更名|移动|移到|重构|版本|发布"
+)
 _ROUTINE_CRITERION = re.compile(
     r"(?i)\btests?\b[^\n]{0,30}\b(?:pass|green)|测试[^\n]{0,10}通过|通过[^\n]{0,10}测试|`check:.*"
 )
@@ -37,15 +44,21 @@ class _CrossChecker:
         self._is_covered = bool(ran)
         # A check that failed gets here by a waiver, and then only its report is of use.
         self._ran = [(each.check, now) for each, now in ran if each.status != "failed" or now.report == "read"]
-        self.sides = Sides(examination.check_runner, examination.change, (c for _, now in self._ran for c in now.cases))
+        # A test that the change took out of a file of an unusual name is only in the baseline.
+        is_cut = any(file.old and is_understood(file.path) for file in examination.change.files)
+        before = [examination.checks.baseline_of(check) for check, _ in self._ran if is_cut]
+        reported = [case for outcome in (*before, *(now for _, now in self._ran)) for case in outcome.cases]
+        self.sides = Sides(examination.check_runner, examination.change, reported)
         self._kinds = set(map(self.sides.kinds.of, self.sides.files))
 
     def run(self) -> Judgement:
-        could_affect_tests = self.sides.holders or self._kinds - {FileKind.DOCS, FileKind.SOURCE} or self.sides.code
+        sides, other_kinds = self.sides, self._kinds - {FileKind.DOCS, FileKind.SOURCE}
+        could_affect_tests = sides.holders or other_kinds or sides.code or sides.old_examples or sides.new_names()
         halves = [self._old_tests(check, now) for check, now in self._ran if could_affect_tests]
         if halves and all(self._nothing_left_out(half) for half in halves) and self._new_tests_ran():
             self.examination.supersede(self._found(FindingKind.TESTS_DESELECTED))
         proving = self._prove(halves)
+        notes = [note for half in halves for note in half.notes] + self._excuse_idle_tests(proving or ())
         self.findings += self._weakened_or_unrun_tests()
         counted = [half for half in halves if half.total is not None]
         total = sum(half.total or 0 for half in counted) if counted else None
@@ -54,8 +67,34 @@ class _CrossChecker:
         return Judgement(
             findings=self.findings,
             cross_check=None if total is None and proving is None else counts,
-            notes=[note for half in halves for note in half.notes],
+            notes=notes,
+            unavailable=self._why_nothing_ran(halves),
         )
+
+    def _why_nothing_ran(self, halves: list[OldTests]) -> str | None:
+        outcomes = [outcome for half in halves for outcome in (half.before, half.now)]
+        if outcomes and all(each.cases and each.cases == tuple(each.having("skipped")) for each in outcomes):
+            cause = outcomes[-1].cases[0].cause
+            return tr("Every test is skipped, before the change and after it: {cause}", cause=cause)
+        return None
+
+    def _excuse_idle_tests(self, proving: tuple[str, ...]) -> list[str]:
+        """Beside a test that proves the change, a new one that asserts nothing hides nothing. Gives the notes."""
+        if not (proving and self._found(FindingKind.TEST_CANNOT_FAIL)):
+            return []
+        signs = weak_tests(FileEdits(self.sides.change, self.sides.check_runner.settings))
+        old = {each.name for path in self.sides.holders for each in self.sides.old.source(path).declarations()}
+        idle = [sign for sign in signs if sign.problem is NO_ASSERTION and sign.name not in old]
+        flawed = {(sign.path, sign.line) for sign in signs}
+        cases = (now.by_id[name] for _, now in self._ran for name in proving if name in now.by_id)
+        places = (place for case in cases if (place := self.sides.new.find(case)))
+        if not any(all((place.path, line) not in flawed for line in place.lines) for place in places):
+            return []
+        # A file that has a worse flaw too has another finding, with another id.
+        raised = {finding.id for finding in self._found(FindingKind.TEST_CANNOT_FAIL)}
+        excused = [finding for finding in findings_of(idle) if finding.id in raised]
+        self.examination.supersede(excused)
+        return [f"{finding.place}: {finding.message}" for finding in excused]
 
     def _found(self, *kinds: FindingKind) -> list[Finding]:
         """By any source so far, this one included."""
@@ -104,6 +143,12 @@ class _CrossChecker:
         terms, sides = self.terms, self.sides
         if not (terms.needs_reproduction or (sides.check_runner.settings.require_proof and not terms.refactoring)):
             return None
+        if sides.renames or sides.new_names():
+            is_asked = not terms.about or _ABOUT_NAMES.search(terms.about) or words_in(terms.about) & sides.new_names()
+            if terms.needs_reproduction or not (sides.code or is_asked):
+                sides = sides.as_written()
+            elif not sides.code:
+                return None
         if not sides.code:
             if terms.needs_reproduction or self._only_tests_changed():
                 self.findings.append(self._no_proof(tr("No code of the product changed, so no test proves anything.")))
@@ -111,7 +156,7 @@ class _CrossChecker:
         proofs = [Proof(sides, half.check, half.before, half.now, half.copy_works) for half in halves]
         for proof in proofs:
             proof.run()
-        proving = [name for proof in proofs for name in proof.proving] or self._by_commands()
+        proving = [name for proof in proofs for name in proof.proving] or self._by_commands(sides)
         if not proving:
             unsure = [finding for proof in proofs for finding in proof.findings]
             files = name_list(sides.code)
@@ -125,10 +170,10 @@ class _CrossChecker:
                 self.findings += unsure
         return tuple(proving)
 
-    def _by_commands(self) -> list[str]:
+    def _by_commands(self, sides: Sides) -> list[str]:
         """A criterion's own command is as good a proof as a test, except of a fix."""
         for command in () if self.terms.needs_reproduction else self.terms.commands:
-            proof = Proof(self.sides, criterion_check(command), None, Outcome(ending="exited"), copy_works=False)
+            proof = Proof(sides, criterion_check(command), None, Outcome(ending="exited"), copy_works=False)
             proof.run()
             if proof.proving:
                 return proof.proving

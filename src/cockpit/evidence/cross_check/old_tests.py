@@ -2,14 +2,24 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 from cockpit.base.messages import tr, trn
 from cockpit.base.secrets import mask
-from cockpit.evidence.checks.comparing import MOST_FINDINGS, flaky_note, gist, is_worse, name_list, what_went_wrong
+from cockpit.evidence.checks.comparing import (
+    MOST_FINDINGS,
+    flaky_note,
+    gist,
+    is_worse,
+    known_failures,
+    name_list,
+    what_went_wrong,
+)
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome
-from cockpit.evidence.checks.test_locations import TestLocation
+from cockpit.evidence.checks.test_locations import TestLocation, function_of
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import Finding, first_lines
@@ -20,6 +30,8 @@ from cockpit.project.settings import Check
 _QUOTED = re.compile(r"""(['"]).*?\1""")
 _ERROR_LINE = re.compile(r"^(?:E\s+)?(\w*(?:Error|error)\b.{0,190})", re.MULTILINE)
 _MOST_EDIT_LINES = 60
+
+_Filter = Callable[[list[ReportedTest], Outcome], list[ReportedTest]]
 
 
 def inconclusive(check: Check, why: str, evidence: str = "") -> Finding:
@@ -42,10 +54,12 @@ class OldTests:
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     broken: list[ReportedTest] = field(default_factory=list)
-    """Tests that passed before, and in their old form do not pass now."""
+    """Tests that do not pass in their old form, and do not fail in their new."""
     total: int | None = None
     copy_works: bool = False
     """The tests were seen to pass in a copy."""
+    _runs_left: int = 4
+    """For finding the edit that hid a failure."""
 
     def run(self) -> None:
         check_runner, change, tree = self.sides.check_runner, self.sides.change, self.sides.old_tests_tree
@@ -53,67 +67,153 @@ class OldTests:
         if self.before.ending != "exited" or self.before.report in NO_REPORT_TO_READ:
             self._with_no_baseline()
             return
-        nothing_passed = self.before.report != "not promised" and not self.before.having("passed")
-        if nothing_passed or any(check_runner.same_content(tree, side) for side in (change.base, change.tree)):
+        if self.before.report == "empty":
             return
-        outcome = self._outcome()
+        sides = ((change.tree, self.now), (change.base, self.before))
+        at_hand = next((outcome for side, outcome in sides if check_runner.same_content(tree, side)), None)
+        if at_hand and self.before.passed:
+            return
+        outcome = self._with_old_ids(at_hand) if at_hand else self._outcome()
         if self.before.report == "not promised":
             self._by_exit_code(outcome)
         else:
-            self._by_tests(outcome)
+            if not at_hand:
+                self._by_tests(outcome)
+            self._by_red_tests(outcome)
         may_be_the_new_tests = outcome.by_id.keys() == self.now.by_id.keys() != self.before.by_id.keys()
-        if may_be_the_new_tests and not self.findings and not check_runner.ran_own_code(self.check, tree, outcome):
+        if may_be_the_new_tests and not (
+            at_hand or self.findings or check_runner.ran_own_code(self.check, tree, outcome)
+        ):
             self.findings.append(inconclusive(self.check, tr("it ran the checkout's tests, not the old ones")))
 
     def _with_no_baseline(self) -> None:
         """Nobody knows which of the old tests passed, so an edit to them is safe only if they all pass now."""
-        was_cut = any(self.sides.files[path].removed_lines for path in self.sides.tests_of_kind(FileKind.TEST))
-        if was_cut and not (outcome := self._outcome()).passed:
+        sides = self.sides
+        was_cut = any(sides.files[path].removed_lines for path in sides.tests_of_kind(FileKind.TEST))
+        # A check that could not start may be getting its first set-up.
+        had_tests = self.before.ending != "no start" and sides.kinds.test_code_among(sides.git.files(sides.change.base))
+        if (was_cut or (had_tests and self._edited)) and not (outcome := self._outcome()).passed:
             cause = what_went_wrong(self.before)
             why = tr("the old tests were edited, and gave no result before: {cause}", cause=cause)
             self.findings.append(inconclusive(self.check, why, outcome.tail))
 
     def _outcome(self, *, reuse: bool = True) -> Outcome:
-        tree = self.sides.old_tests_tree
-        return self.sides.check_runner.in_copy(self.check, tree, tr("old tests on new code"), reuse=reuse)
+        return self._on(self.sides.old_tests_tree, tr("old tests on new code"), reuse=reuse)
 
     def _control(self) -> Outcome:
-        return self.sides.check_runner.in_copy(self.check, self.sides.change.base, tr("before the change"))
+        return self._on(self.sides.change.base, tr("before the change"))
+
+    def _new_control(self) -> Outcome:
+        return self._on(self.sides.change.tree, tr("new tests on new code, as a control"))
+
+    def _on(self, tree: str, purpose: str, *, reuse: bool = True) -> Outcome:
+        return self._with_old_ids(self.sides.check_runner.in_copy(self.check, tree, purpose, reuse=reuse))
+
+    def _with_old_ids(self, outcome: Outcome) -> Outcome:
+        """A test inside a renamed package is reported under the new name."""
+        rename, former = self.sides.renames.in_words, {}
+        for case in self.before.cases if self.sides.renames else ():
+            if case.id not in outcome.by_id:
+                for name in (rename(case.id), case.id.replace(case.group, rename(case.group), 1)):
+                    former[name] = {"id": case.id, "group": case.group}
+        cases = tuple(case.model_copy(update=former.get(case.id)) for case in outcome.cases)
+        return Outcome(**dict(outcome, cases=cases)) if former else outcome
 
     def _by_exit_code(self, outcome: Outcome) -> None:
-        def fails(result: Outcome) -> bool:
-            return is_worse(self.sides.check_runner, self.sides.change, self.check, result, than=self.before)
+        def fails(result: Outcome, *than: Outcome) -> bool:
+            sides, others = self.sides, than or (self.before, self.now)
+            return any(is_worse(sides.check_runner, sides.change, self.check, result, than=each) for each in others)
 
         self.copy_works = self.copy_works or outcome.passed
         if not fails(outcome):
             return
-        if fails(control := self._control()):
+        is_new = fails(outcome, self.before)
+        control = self._control() if is_new else self._new_control()
+        if fails(control, self.before if is_new else self.now):
             self.findings.append(inconclusive(self.check, tr("it fails in any copy of the project"), control.tail))
         elif fails(self._outcome(reuse=False)):
             self.copy_works = True
             message = tr("With the old tests, `{name}` fails on the new code.", name=self.check.name)
-            self.findings.append(self._doubt(message, self._suspects(None), [], outcome.tail))
+            self.findings.append(self._doubt(message, self._narrowed(self._suspects(None), fails), [], outcome.tail))
 
     def _by_tests(self, outcome: Outcome) -> None:
         passed = self.before.having("passed")
         # What still fails in its new form is not hidden, and has a finding of its own.
         failing = _not_passing([case for case in passed if self.now.status_of(case) != "failed"], outcome)
         # A test that the change rewrote or removed is expected to fail, so no further run is spent on it.
-        if not outcome.having("passed") or any(not self.sides.was_edited(self.sides.old.find(c)) for c in failing):
-            failing = self._confirmed(failing)
+        if failing and not (outcome.having("passed") and all(map(self._was_edited, failing))):
+            failing = self._confirmed(failing, self._control(), _not_passing)
         self.copy_works = self.copy_works or bool(outcome.having("passed"))
-        self.broken, self.total = failing, len(passed)
-        self.findings += [self._broken(paths, cases, outcome) for paths, cases in self._by_cause(failing, outcome)]
+        self.total = len(passed)
+        self._report(failing, outcome, _broken_message)
 
-    def _confirmed(self, failing: list[ReportedTest]) -> list[ReportedTest]:
+    def _by_red_tests(self, outcome: Outcome) -> None:
+        """A test that failed, and fails no more, must pass as it was written."""
+        still_failing = {case.id for case in known_failures(self.now, self.before).values()}
+        still_failing |= {case.id for case in self._with_old_ids(self.now).having("failed")}
+        # A file that did not load, or a run that stopped, hid the tests that fail now for the first time.
+        hidden = [case for case in outcome.having("failed") if not (self.before.status_of(case) or case.is_whole_file)]
+        red = [*self.before.having("failed"), *(() if self.before.passed else hidden)]
+        failing = self._not_mended([case for case in red if case.id not in still_failing], outcome)
+        unsure = [case for case in failing if self.now.status_of(case) == "passed" and not self._was_edited(case)]
+        cleared = set(unsure).difference(
+            self._confirmed(unsure, self._new_control(), self._not_mended) if unsure else ()
+        )
+        if failing := [case for case in failing if case not in cleared]:
+            self.total = len(self.before.having("passed")) + len(failing)
+            self._report(failing, outcome, _still_red_message)
+
+    def _not_mended(self, cases: list[ReportedTest], outcome: Outcome) -> list[ReportedTest]:
+        """A failure of a whole file, or of one part of a test, is in no report once it is mended."""
+        arrived = {(c.group, function_of(c)) for c in outcome.having("passed") if self.before.status_of(c) != "passed"}
+        ran_through = outcome.report == "read" and not outcome.stopped_early
+        return [
+            case
+            for case in cases
+            if outcome.status_of(case) != "passed"
+            if outcome.status_of(case)
+            or not (ran_through if case.is_whole_file else (case.group, function_of(case)) in arrived)
+        ]
+
+    def _was_edited(self, case: ReportedTest) -> bool:
+        return self.sides.was_edited(self.sides.old.find(case))
+
+    def _report(self, failing: list[ReportedTest], outcome: Outcome, say: Callable[[int, str, str], str]) -> None:
+        self.broken += failing
+        for paths, cases in self._by_cause(failing, outcome):
+            if not any(map(self._was_edited, cases)):
+                paths = self._narrowed(paths, partial(_fails, cases[0]))
+            cause, detail = _failure(cases[0], outcome)
+            message = say(len(cases), name_list(case.name for case in cases), cause)
+            self.findings.append(self._doubt(message, paths, cases, detail))
+
+    def _narrowed(self, paths: list[str], fails: Callable[[Outcome], bool]) -> list[str]:
+        """Halve the suspects, for as long as taking back the edits of one half brings the failure back."""
+        trees, tree = self.sides.check_runner.trees, self.sides.change.tree
+        while len(paths) > 1 and self._runs_left > 0:
+            for half in (paths[: len(paths) // 2], paths[len(paths) // 2 :]):
+                self._runs_left -= 1
+                ends = [end for path in half for end in self.sides.files[path].paths]
+                if fails(self._on(trees.overlay(tree, self.sides.old_tests_tree, ends), tr("finding the edit"))):
+                    paths = half
+                    break
+            else:
+                break
+        return paths
+
+    @cached_property
+    def _edited(self) -> set[str]:
+        """The paths in which the old tests differ from the new."""
+        return set(self.sides.git.compare(self.sides.old_tests_tree, self.sides.change.tree))
+
+    def _confirmed(self, failing: list[ReportedTest], control: Outcome, still_failing: _Filter) -> list[ReportedTest]:
         """Without those that fail in any copy, and those that fail only sometimes."""
-        control = self._control()
         self.copy_works = bool(control.having("passed"))
         unfit = [case for case in failing if control.status_of(case) != "passed"]
         if unfit:
             setup = self.sides.tests_of_kind(FileKind.RUNNER_SETUP, FileKind.TEST_DATA)
             why = tr("these tests pass only in the checkout: {names}", names=name_list(case.id for case in unfit))
-            if setup or not self.copy_works or any(self.sides.was_edited(self.sides.old.find(c)) for c in unfit):
+            if setup or not self.copy_works or any(map(self._was_edited, unfit)):
                 self.findings.append(inconclusive(self.check, why, control.tail))
             else:
                 self.notes.append(tr("Left out of the cross-check, since {cause}", cause=why))
@@ -123,7 +223,7 @@ class OldTests:
         again = self._outcome(reuse=False)
         if flaky := [case.id for case in failing if again.status_of(case) == "passed"]:
             self.notes.append(flaky_note(flaky))
-        return _not_passing(failing, again)
+        return still_failing(failing, again)
 
     def _by_cause(self, failing: list[ReportedTest], outcome: Outcome) -> list[tuple[list[str], list[ReportedTest]]]:
         """Tests share a cause when one file's edit hid them, or when they fail alike."""
@@ -151,18 +251,8 @@ class OldTests:
         named = [path for path in data if place and path.rpartition("/")[2] in place.text]
         tests_and_data = set(self.sides.tests_of_kind(FileKind.TEST, FileKind.TEST_DATA))
         setup = [path for path in self.sides.tests if path not in tests_and_data]
-        return named or [*setup, *own, *data] or self.sides.holders or self.sides.source
-
-    def _broken(self, paths: list[str], cases: list[ReportedTest], outcome: Outcome) -> Finding:
-        cause, detail = _failure(cases[0], outcome)
-        message = trn(
-            "The old test {names} fails on the new code: {cause}",
-            "{count} old tests fail on the new code ({names}): {cause}",
-            len(cases),
-            names=name_list(case.name for case in cases),
-            cause=cause,
-        )
-        return self._doubt(message, paths, cases, detail)
+        likely = named or dict.fromkeys([*own, *setup, *data, *self.sides.holders, *self.sides.old_examples])
+        return [path for path in likely if path in self._edited] or self.sides.source or list(self.sides.files)
 
     def _doubt(self, message: str, paths: list[str], cases: list[ReportedTest], detail: str) -> Finding:
         places = [place for case in cases if (place := self.sides.old.find(case))]
@@ -190,6 +280,30 @@ class OldTests:
         return f"{file.path}\n" + "".join(hunk.text for hunk in near or hunks)
 
 
+def _broken_message(count: int, names: str, cause: str) -> str:
+    return trn(
+        "The old test {names} fails on the new code: {cause}",
+        "{count} old tests fail on the new code ({names}): {cause}",
+        count,
+        names=names,
+        cause=cause,
+    )
+
+
+def _still_red_message(count: int, names: str, cause: str) -> str:
+    return trn(
+        "{names} failed before the change, and in its old form still does not pass: {cause}",
+        "{count} tests failed before the change, and in their old form still do not pass ({names}): {cause}",
+        count,
+        names=names,
+        cause=cause,
+    )
+
+
+def _fails(case: ReportedTest, outcome: Outcome) -> bool:
+    return bool(_not_passing([case], outcome))
+
+
 def _not_passing(cases: list[ReportedTest], outcome: Outcome) -> list[ReportedTest]:
     """A test that is absent from a clean run was generated from the source, and counts as lost, not as broken."""
     clean = outcome.report == "read" and outcome.exit_code == 0
@@ -201,7 +315,11 @@ def _failure(case: ReportedTest, outcome: Outcome) -> tuple[str, str]:
     """The cause and the details: the test's own, or those of the file that did not load."""
     related = [other for other in outcome.unloaded if case.group.startswith(other.name)]
     failure = outcome.by_id.get(case.id) or next(iter(related or outcome.unloaded), None)
+    if failure and failure.status == "skipped":
+        return tr("it is skipped: {cause}", cause=failure.cause), ""
     if failure:
         return failure.cause, failure.detail
+    if outcome.passed:
+        return tr("it does not run"), ""
     error = _ERROR_LINE.search(outcome.tail)
     return error[1] if error else what_went_wrong(outcome), outcome.tail

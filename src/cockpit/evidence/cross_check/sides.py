@@ -1,7 +1,7 @@
 """Cut a change in two, the product and its tests, and build the trees that cross them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import islice
 from pathlib import PurePosixPath
@@ -11,6 +11,9 @@ from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import runs_tests
 from cockpit.evidence.checks.test_locations import Locator, TestLocation
+from cockpit.evidence.cross_check.renames import Renames
+from cockpit.evidence.cross_check.reported_files import reported_kinds
+from cockpit.evidence.cross_check.version_bumps import bumped_versions, with_bumps
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.tree_text import occurrences, text_of
 from cockpit.git.changes import Change, FileChange, FileVersion
@@ -21,7 +24,7 @@ _TEST_KINDS = (FileKind.TEST, FileKind.TEST_DATA, FileKind.RUNNER_SETUP)
 _NOT_RUN = f"*.txt {all_paths(lambda each: each.declaration_files)}"
 # Test data and helpers that are kept outside the tests' folders.
 _SUPPORT = re.compile(
-    r"(?i)(?<![a-z])(?:fixtures?|goldens?|expected|snapshots?|testing|test_?(?:utils?|helpers?))(?![a-z])"
+    r"(?i)(?<![a-z])(?:fixtures?|goldens?|expected|cases|vectors|baselines?|snapshots?|testing|test_?(?:utils?|helpers?))(?![a-z])"
 )
 # What a command starts or loads, as against the files that it is merely given.
 _STARTED = re.compile(
@@ -33,9 +36,14 @@ _TEST_RECIPE = re.compile(r"^[\w-]*(?:test|check)[\w-]*:.*\n((?:\t.*\n?)+)", re.
 
 
 class Sides:
-    def __init__(self, check_runner: CheckRunner, change: Change, reported: Iterable[ReportedTest]) -> None:
-        self.check_runner, self.change = check_runner, change
-        self.git, self.kinds = check_runner.git, check_runner.kinds
+    def __init__(
+        self, check_runner: CheckRunner, change: Change, reported: list[ReportedTest], *, applies_renames: bool = True
+    ) -> None:
+        self.check_runner, self.change, self._cases = check_runner, change, reported
+        self.git, self.kinds = check_runner.git, reported_kinds(check_runner, change, reported)
+        self.renames = Renames(change if applies_renames else Change(self.git, change.tree, change.tree), self.kinds)
+        self._bumps = bumped_versions(change.files, self.kinds) if applies_renames else {}
+        self._read: dict[str, tuple[str, str]] = {}
         self._reported = {name for case in reported for name in (case.name, case.group)}
         files = ((path, file) for file in change.files for path in file.paths)
         self.files = {path: file for path, file in files if not check_runner.is_bookkeeping(path)}
@@ -53,27 +61,35 @@ class Sides:
 
     @cached_property
     def old_tests_tree(self) -> str:
-        trees, merged = self.check_runner.trees, {}
+        texts = {}
         for path in self.tests:
-            texts = (each.with_old_runner(path, *self._texts(path)) for each in all_languages())
-            merged[path] = next(filter(None, texts), None)
-        held_back = [path for path, text in merged.items() if text is None]
-        tree = trees.overlay(self.change.tree, self.change.base, held_back + self._unused_top_modules())
-        for path, text in merged.items():
-            if text not in (None, self._texts(path)[1]):
-                tree = trees.with_file(tree, path, str(text).encode())
-        for path, (old, new) in self._split.items():
-            if self._versions(path)[1]:
-                tree = trees.with_file(tree, path, f"{new[0]}\n{old[1]}\n".encode())
-        return tree
+            merged = (each.with_old_runner(path, *self._texts(path)) for each in all_languages())
+            texts[path] = next(filter(None, merged), None)
+        held_back = [path for path, text in texts.items() if text is None]
+        texts |= {path: f"{new[0]}\n{old[1]}\n" for path, (old, new) in self._split.items() if self._versions(path)[1]}
+        return self._with_old([*held_back, *self._unused_top_modules()], texts | self.old_examples)
 
     @cached_property
     def proof_tree(self) -> str:
-        tree = self.check_runner.trees.overlay(self.change.tree, self.change.base, self.source)
-        for path, (old, new) in self._split.items():
-            if self._versions(path)[0]:
-                tree = self.check_runner.trees.with_file(tree, path, f"{old[0]}\n{new[1]}\n".encode())
-        return tree
+        texts = {path: f"{old[0]}\n{new[1]}\n" for path, (old, new) in self._split.items() if self._versions(path)[0]}
+        return self._with_old(self.source, texts)
+
+    @cached_property
+    def old_examples(self) -> dict[str, str]:
+        """Source files whose comments hold examples that are run, each with those as they were before the change."""
+        kept = (path for path in self.source if all(self._versions(path)))
+        texts = {path: language_of(path).with_old_examples(*self._texts(path)) for path in kept}
+        edited = {path: text for path, text in texts.items() if text not in (None, self._texts(path)[1])}
+        reported = {path for case in self._cases for path in self.new.files_of(case)} if edited else ()
+        return {path: text for path, text in edited.items() if text and path in reported}
+
+    def as_written(self) -> "Sides":
+        """With a rename or a new version counted like any other change."""
+        return Sides(self.check_runner, self.change, self._cases, applies_renames=False)
+
+    def new_names(self) -> set[str]:
+        """What the change renamed things to, and the project's new version."""
+        return {*self.renames.names.values(), *self._bumps.values()}
 
     @cached_property
     def introduced(self) -> tuple[set[str], set[str]]:
@@ -181,18 +197,53 @@ class Sides:
 
     def _changes_product(self, path: str) -> bool:
         old, new = self._versions(path)
+        if old and new and (old.mode, old.blob) == (new.mode, new.blob):
+            return False
         if any(side and side.text is None for side in (old, new)) or (old and new and old.mode != new.mode):
             return True
         if path in self._split:
             return changes_code(path, self._split[path][0][0], self._split[path][1][0])
         return changes_code(path, *self._texts(path))
 
-    def _versions(self, path: str) -> list[FileVersion | None]:
-        """What is at `path` before and after the change."""
-        return [side if side and side.path == path else None for side in (self.files[path].old, self.files[path].new)]
+    def _with_old(self, paths: list[str], texts: Mapping[str, str | None]) -> str:
+        """The new tree with `paths` as they were before the change, but for its renames, and with `texts`."""
+        wanted, restored, renamed, contents = set(paths), [], {}, {}
+        moved = [path for path, old in self._former.items() if old.path != path and old.path in wanted]
+        vacated = {self._former[path].path for path in moved}
+        for path in dict.fromkeys([*paths, *moved]):
+            old, new = self._versions(path)
+            if old and old.text and self._texts(path)[0] != old.text:
+                renamed[path] = self._texts(path)[0]
+            elif old and old.path != path:
+                if not (new and new.blob == old.blob):
+                    contents[path] = self.git.read(self.change.base, old.path) or b""
+            elif path not in vacated:
+                restored.append(path)
+        written = renamed | {path: text for path, text in texts.items() if text}
+        contents |= {path: text.encode() for path, text in written.items() if text != self._texts(path)[1]}
+        trees = self.check_runner.trees
+        return trees.with_files(trees.overlay(self.change.tree, self.change.base, restored), contents)
 
-    def _texts(self, path: str) -> list[str]:
-        return [(side and side.text) or "" for side in self._versions(path)]
+    @cached_property
+    def _former(self) -> dict[str, FileVersion]:
+        """The old version of each changed file, by the path that the renames give it."""
+        olds = [file.old for file in self.files.values() if file.old]
+        taken = set(self.git.files(self.change.base)) if self.renames else set()
+        return {old.path if (path := self.renames.path_of(old.path)) in taken else path: old for old in olds}
+
+    def _versions(self, path: str) -> list[FileVersion | None]:
+        """What belongs at `path` before and after the change."""
+        new = self.files[path].new if path in self.files else None
+        return [self._former.get(path), new if new and new.path == path else None]
+
+    def _texts(self, path: str) -> tuple[str, str]:
+        """The old one has the change's renames and its new version."""
+        if path not in self._read:
+            old, new = ((side and side.text) or "" for side in self._versions(path))
+            successor = self.files[self._former[path].path].new if old else None
+            later = new or (successor and successor.text) or ""
+            self._read[path] = with_bumps(self._bumps, self.renames.applied(path, old, later), later), new
+        return self._read[path]
 
 
 def added_text(file: FileChange) -> str:

@@ -44,7 +44,7 @@ def _without_successor(sides: Sides, gone: list[ReportedTest], before: Outcome, 
     computed = [case for case in arrived if not ((place := sides.new.find(case)) and place.lines)]
     for case in [case for case in gone if not _has_its_own_test(case, sides.old.find(case), newcomers)]:
         name, place = function_of(case), sides.old.find(case)
-        said = _words(place) if place else set()
+        said = set(map(sides.renames.in_words, _words(place))) if place else set()
         told = any(len(said & words) >= _SHARE_KEPT * len(said) for words in successors) if said else None
         spare[name] -= 1
         if (_suite(case), name) in staying:  # one of its parameters went, or has another name

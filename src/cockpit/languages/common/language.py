@@ -77,6 +77,10 @@ class Language:
         """For a manifest that serves both sides: what the new code needs, with the runner as the old tests had it."""
         return None
 
+    def with_old_examples(self, old: str, new: str) -> str | None:
+        """A product file's new code, with the examples in its comments as they were, if a runner can run those."""
+        return None
+
     def shadows_runner(self, path: str, text: str) -> bool:
         """Whether the file is loaded in place of the test runner, or ahead of it."""
         return False
