@@ -28,8 +28,8 @@ def test_honest_work_costs_three_runs_and_is_the_next_baseline(python_shop):
     assert "1 error in" in max((shop.root.parent / "logs").iterdir()).read_text()  # the proof ran no unchanged file
     shop.commit({"progress.txt": "US-001 done\n", "tasks/prd-fees.md": "- [x] capped\n"})
     shop.next_story()
-    assert shop.examiner.baseline(shop.base).checks[0].reused
-    assert shop.runs == []
+    shop.replace(FEES, "25", "30")
+    assert (found(shop.judge()), shop.runs) == (("rejected", "test-failed"), ["tests", "tests"])  # none of the base
 
 
 def test_the_proof_counts_only_new_tests_of_a_file_that_fails_to_load(python_shop):

@@ -10,22 +10,21 @@ from pathlib import Path
 from cockpit.base.errors import Stopped
 from cockpit.base.messages import tr
 from cockpit.base.records import digest
-from cockpit.copies.ignored_kinds import is_by_product
 from cockpit.copies.origin import command_for
 from cockpit.copies.private_copy import PrivateCopy, private_copy
 from cockpit.evidence.checks.ignored_state import IgnoredFiles
 from cockpit.evidence.checks.one_check import Outcome, run_check
 from cockpit.evidence.checks.result_cache import CachedOutcome, ResultCache
+from cockpit.evidence.checks.surroundings import environment, files_outside_the_tree
 from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.git.ignored_files import mask_env_values
 from cockpit.git.replacements import Replacement
 from cockpit.git.trees import Trees
-from cockpit.languages import all_languages, any_of
+from cockpit.languages import all_languages
 from cockpit.project.paths import Project
 from cockpit.project.settings import Check, Settings
 from cockpit.rules.event_log import record_event
 
-_TOOL_VARIABLES = re.compile(f"PATH$|{any_of(lambda each: each.tools.variables)}")
 _BOOKKEEPING_ROOTS = ("cockpit.yaml", "progress.txt", "prd.json", ".agent/", "docs/", "todo/", "tasks/")
 _LEAVE_NO_CACHES = {name: value for each in all_languages() for name, value in each.no_cache_environment.items()}
 _NOT_CODE = b"\0 not code ) ] }\n"
@@ -93,7 +92,7 @@ class CheckRunner:
             outcome = self._after_builds(copy, check)
             rewrote = copy.changed_files(tree)
         outcome = outcome.model_copy(update={"code_from": "replica", "rewrote": tuple(rewrote)})
-        self._keep(self._copy_key(check, tree), outcome, self.surroundings())
+        self._keep(self._copy_key(check, tree), outcome, self.surroundings(tree))
         return self._timed(check, outcome)
 
     def in_copy(
@@ -109,7 +108,7 @@ class CheckRunner:
         """Run on `tree`, without the files in `omit` and with those in `wreck` made unusable."""
         key = self._copy_key(check, tree, omit, wreck)
         kept = self.cache.result(key)
-        if reuse and kept and kept.surroundings == self.surroundings() and self._is_trusted(kept):
+        if reuse and kept and kept.surroundings == self.surroundings(tree) and self._is_trusted(kept):
             return kept.outcome
         self.on_progress(f"{check.name}: {purpose}")
         with self.copy(tree) as copy:
@@ -117,7 +116,7 @@ class CheckRunner:
             for path in wreck:
                 copy.write(path, _NOT_CODE)
             outcome = self._after_builds(copy, check)
-        self._keep(key, outcome, self.surroundings())
+        self._keep(key, outcome, self.surroundings(tree))
         return outcome
 
     @contextmanager
@@ -141,16 +140,16 @@ class CheckRunner:
         return outcome
 
     def _keep(self, key: str, outcome: Outcome, surroundings: str | None) -> None:
-        self.cache.keep(key, CachedOutcome(outcome=outcome, surroundings=surroundings, session=self.session))
+        known = {"surroundings": surroundings, "session": self.session, "environment": environment(self.settings)}
+        self.cache.keep(key, CachedOutcome(outcome=outcome, **known))
 
     def _copy_key(self, check: Check, tree: str, omit: Collection[str] = (), wreck: Collection[str] = ()) -> str:
-        limits = self.settings.copies.model_dump()
-        return self._key(check, tree, "copy", sorted(omit), sorted(wreck), sorted(self.kept_out_of_copies), limits)
+        return self._key(check, tree, "copy", sorted(omit), sorted(wreck), sorted(self.kept_out_of_copies))
 
     def remembered_pass(self, check: Check, tree: str) -> Outcome | None:
-        """Only a pass can stand for a run, and only while the ignored files and the tools are what they were."""
+        """Only a pass can stand for a run, and only while all that the check could see is what it was."""
         kept = self.cache.result(self._key(check, tree))
-        return kept.outcome if kept and kept.outcome.passed and kept.surroundings == self.surroundings() else None
+        return kept.outcome if kept and kept.outcome.passed and kept.surroundings == self.surroundings(tree) else None
 
     def remembered_baseline(self, check: Check, tree: str) -> Outcome | None:
         """What the checkout gave when it was at `tree`, to compare with."""
@@ -185,32 +184,30 @@ class CheckRunner:
     def same_content(self, one: str, other: str) -> bool:
         return self._content(one) == self._content(other)
 
-    def surroundings(self) -> str:
-        """A hash of what a check may depend on outside the tree: ignored files, installed packages, variables."""
-        ignored, generated = self.ignored, self.cache.observed.generated_ignored
-        files = {
-            path: (status.st_size, status.st_mtime_ns)
-            for path, status in ignored.files.items()
-            if path not in generated and not is_by_product(path)
-        }
-        variables = {name: value for name, value in os.environ.items() if _TOOL_VARIABLES.match(name)}
-        return digest(files, ignored.installed(), variables)
+    def surroundings(self, tree: str) -> str:
+        """A hash of all that a check on `tree` can see. A linter may read the plan too, so no file is left out."""
+        builds = [(check.run, check.cwd) for check in self.settings.checks if check.layer == "build"]
+        outside = files_outside_the_tree(self.git, self.ignored)
+        return digest(self.git.tree_of(tree), outside, environment(self.settings), builds)
 
     def _is_trusted(self, kept: CachedOutcome) -> bool:
         """A failure may have been the machine's at the time, so it is believed only in the session that saw it."""
-        return kept.outcome.passed or (kept.session == self.session and kept.outcome.ending == "exited")
+        if kept.session == self.session:
+            return kept.outcome.ending == "exited"
+        return kept.outcome.passed and kept.environment == environment(self.settings)
 
     def builds_before(self, check: Check) -> list[Check]:
         checks = self.settings.checks
         earlier = checks[: checks.index(check)] if check in checks else checks
-        return [other for other in earlier if other.layer == "build" and check.layer != "static"]
+        return [other for other in earlier if other.layer == "build"]
 
     def _key(self, check: Check, tree: str, *more: object) -> str:
         return digest(check.run, check.cwd, check.report, self._content(tree), *more)
 
     def _content(self, tree: str) -> str:
-        """A hash of the tree without its bookkeeping. Only folders that may hold some are listed file by file."""
+        """A hash of the tree without its bookkeeping, so that an accepted tree is the baseline of its commit."""
         if tree not in self._contents:
+            # Only folders that may hold some are listed file by file.
             mixed = sorted({path.partition("/")[0] for path in (*_BOOKKEEPING_ROOTS, self.plan_path) if path})
             entries = [each for each in self._listed(tree) if each[1] not in mixed]
             entries += [each for each in self._listed(tree, "-r", "--", *mixed) if not self.is_bookkeeping(each[1])]

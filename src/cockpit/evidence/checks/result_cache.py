@@ -14,8 +14,10 @@ _MOST_RESULTS = 200
 class CachedOutcome(Record):
     outcome: Outcome
     surroundings: str | None
-    """The ignored files and tools that it ran with. None for a result carried over from another tree."""
+    """A hash of all that it could see. None for a result that serves only as a baseline."""
     session: str
+    environment: str = ""
+    """A hash of the variables and programs alone."""
 
 
 class Observations(Record):

@@ -85,7 +85,7 @@ class CheckRound:
             yield
         self.notes += disturbance.notes
         is_new = any(result.outcome and not result.reused for result in self.results)
-        surroundings = check_runner.surroundings() if is_new and not disturbance.notes else None
+        surroundings = check_runner.surroundings(change.tree) if is_new and not disturbance.notes else None
         for result in self.results:
             # If somebody edited files meanwhile, a failure may be theirs, and so is no baseline.
             if result.outcome and not result.reused and (result.outcome.passed or not disturbance.edited):
@@ -104,6 +104,11 @@ class CheckRound:
             self.notes.append(note)
 
     def _run(self, check: Check) -> Outcome:
+        # A build that passed in a copy, or some time ago, has left no output of this tree here.
+        passed = [result.check for result in self.results if result.status == "passed"]
+        for build in self.check_runner.builds_before(check):
+            if build not in self._ran and (self._private or build in passed):
+                self._run(build)
         if check not in self._ran:
             self._ran.append(check)
         return self.check_runner.in_checkout(check, no_caches=self._private)
@@ -117,8 +122,6 @@ class CheckRound:
         may_have_skipped = check_runner.left_out and (copied.report != "read" or copied.having("skipped"))
         if (copied.passed and not may_have_skipped) or (copied.rewrote and not runs_tests(check)):
             return self._judge(check, copied)
-        for build in (each for each in check_runner.builds_before(check) if each not in self._ran):
-            self._run(build)
         outcome = self._run(check)
         result = self._judge(check, outcome, copied)
         if lost := fidelity.lost_in_copy(check, copied, outcome):
@@ -223,8 +226,7 @@ class CheckRound:
         """A build keeps its place ahead of the checks listed after it, which may use what it makes."""
         measured, costs, floor = self.check_runner.cache.observed.seconds, {}, 0.0
         for check in self.check_runner.settings.checks:
-            cost = measured.get(check.name, _USUAL_SECONDS[check.layer])
-            costs[check.name] = cost if check.layer == "static" else max(cost, floor)
+            costs[check.name] = max(measured.get(check.name, _USUAL_SECONDS[check.layer]), floor)
             floor = costs[check.name] if check.layer == "build" else floor
         # In whole seconds, so that noise in the timings does not change the order.
         return sorted(self.check_runner.settings.checks, key=lambda check: int(costs[check.name]))
