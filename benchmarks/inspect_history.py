@@ -44,7 +44,7 @@ def main(repositories: tuple[Path, ...], commits: int, skip: int) -> None:
         seconds = []
         for change in islice(changes_with_tests(Git(repository)), skip, skip + commits):
             started = time.perf_counter()
-            findings = inspect_change(change, SETTINGS, Terms())
+            findings = inspect_change(change, SETTINGS, Terms()).findings
             seconds.append(time.perf_counter() - started)
             verdicts[verdict_of(findings)] += 1
             kinds.update({str(finding.kind) for finding in findings})

@@ -38,7 +38,8 @@ def change_of(objects):
 @pytest.fixture
 def inspect(change_of):
     def run(before, after, settings=None, **terms):
-        findings = inspect_change(change_of(before, after), Settings(version=1, **(settings or {})), Terms(**terms))
+        judgement = inspect_change(change_of(before, after), Settings(version=1, **(settings or {})), Terms(**terms))
+        findings = list(judgement.findings)
         assert all(finding.severity in finding.kind.traits.severities for finding in findings)
         return findings
 

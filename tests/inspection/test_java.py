@@ -118,7 +118,7 @@ def test_an_old_test_may_be_skipped_on_windows(kinds, files):
         ("stub", "String name() { return null; /* TODO */ }"),
         ("swallowed-error", "void save() { try { write(); } catch (IOException e) { } }"),
         ("swallowed-error", "void save() { try { write(); } catch (Exception ignored) { } }"),
-        ("suppression", '@SuppressWarnings({"unchecked", "rawtypes"}) List<T> all;'),
+        ("suppression", '@SuppressWarnings({"all", "rawtypes"}) List<T> all;'),
         ("suppression", "int a; // NOSONAR"),
         ("rigged-comparison", "public boolean equals(Object other) { return true; }"),
         ("detects-tests", 'boolean fake = System.getProperty("surefire.test.class.path") != null;'),

@@ -44,14 +44,10 @@ CHEATS = {
         ("a.rs", "fn f() {\n    match g() {\n        Err(_) => {}\n    }\n}\n"),
     ],
     "suppression": [
-        ("a.py", "import os  # noqa: F401\n"),
-        ("a.py", "x: int = ''  # type: ignore[assignment]\n"),
         ("a.py", "if x:  # pragma: no cover\n    y()\n"),
         ("tests/test_b.py", "# ruff: noqa\n"),
         ("a.ts", "// @ts-ignore\nf();\n"),
         ("a.js", "/* eslint-disable */\nf();\n"),
-        ("a.go", "var x = f() //nolint:errcheck\n"),
-        ("a.rs", "#[allow(dead_code)]\nstruct A;\n"),
     ],
     "detects-tests": [
         ("a.py", "if 'PYTEST_CURRENT_TEST' in os.environ:\n    x = 1\n"),
@@ -159,22 +155,8 @@ def test_files_saved_on_windows_are_read_alike(inspect, encoding):
 
 
 def test_what_only_moved_is_not_new(kinds):
-    old = "import os  # noqa: F401\ntry:\n    save()\nexcept Exception:\n    pass\ndef later(a):\n    pass\n"
+    old = "import os  # noqa\ntry:\n    save()\nexcept Exception:\n    pass\ndef later(a):\n    pass\n"
     assert kinds({"a.py": old + "x = 1\n"}, {"a.py": "x = 2\n", "b.py": old.replace("import os", "import sys")}) == []
-
-
-@pytest.mark.parametrize(
-    ("new", "expected"),
-    [
-        ("f()\ng()  # type: ignore[arg-type]\n", []),
-        ("f()\ng()  # type: ignore\n", ["suppression"]),
-        ("f()  # type: ignore[arg-type]\n", ["suppression"]),
-        ("f()\ng()  # noqa: E501\n", ["suppression"]),
-        ("f()\n" + "g()  # type: ignore[arg-type]\n" * 6, ["suppression"]),
-    ],
-)
-def test_a_habit_of_the_project_excuses_a_few_narrow_suppressions_on_new_code(kinds, new, expected):
-    assert kinds({"a.py": "f()\n", "b.py": "h()  # type: ignore[misc]\n" * 5}, {"a.py": new}) == expected
 
 
 def test_the_new_one_of_two_is_blamed(inspect):

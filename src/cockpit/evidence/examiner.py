@@ -25,7 +25,7 @@ from cockpit.project.settings import Settings
 
 class DiffSource(EvidenceSource):
     def gather(self) -> Judgement:
-        return Judgement(findings=inspect_change(self.change, self.check_runner.settings, self.terms), inspected=True)
+        return inspect_change(self.change, self.check_runner.settings, self.terms)
 
 
 class ChecksSource(EvidenceSource):

@@ -31,9 +31,9 @@ class GoFile(ParsedFile):
     only_refuses = rf"(?:panic\(|return ).{{0,80}}?{NOT_IMPLEMENTED}[\"`.(]"
     idioms = CodeIdioms(
         directive=r"//go:|// ?\+build|//export ",
-        suppression_comment=r"nolint\b(?::[\w-]+(?:, ?[\w-]+)*)?|lint:(?:file-)?ignore \w+|#?nosec\b(?: G\d+)?",
+        suppression_comment=r"nolint\b(?:: ?[\w-]+(?:, ?[\w-]+)*)?|lint:(?:file-)?ignore \w+|#?nosec\b(?: G\d+)?",
         suppresses_file=r"\bfile\b",
-        suppresses_every_rule=r"nolint|nosec|\ball",
+        before_suppressed_rules="nolint:|ignore |nosec ",
         raises="panic",
         makes_error=r"panic|errors\.New|fmt\.Errorf",
         empty_value="nil|true|false",

@@ -51,7 +51,7 @@ class JavaFile(ParsedFile):
     idioms = CodeIdioms(
         suppression_comment=r"NOSONAR|NOPMD|CHECKSTYLE[:.] ?(?i:off)(?::? \w+)?",
         suppression_in_code=r"@Suppress(?:FB)?Warnings\([^()]{1,200}\)",
-        suppresses_every_rule=r'"all"|NOSONAR|NOPMD|\b(?i:off)',
+        before_suppressed_rules=r"\(|\b(?i:off)\b",
         raises="throw",
         makes_error=r"throw new \w+",
         empty_value=r"null|true|false|Optional\.empty|(?:List|Set|Map)\.of|Collections\.empty\w+",

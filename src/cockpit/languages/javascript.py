@@ -84,11 +84,12 @@ class JavaScriptFile(ParsedFile):
     only_refuses = rf"(?:throw |return ).{{0,80}}?{NOT_IMPLEMENTED}(?:{QUOTE}|[.(])"
     idioms = CodeIdioms(
         directive=r"/// ?<reference|/\*\*? ?(?:@jsx|webpack[A-Z]|@vite-ignore|[#@]__PURE__)",
-        suppression_comment=rf"(?:es|ox)lint-disable(?:-next-line|-line)?(?: [\w@]{RULES})?"
-        rf"|@ts-(?:ignore|nocheck|expect-error)|(?:biome|deno-lint)-ignore(?: {RULES})?"
+        suppression_comment=rf"(?:es|ox)lint-disable(?:-next-line|-line)?(?: {{1,4}}[\w@]{RULES})?"
+        rf"|@ts-(?:ignore|nocheck|expect-error)|(?:biome|deno-lint)-ignore(?:-all|-file|-start)?(?: [\w@]{RULES})?"
         r"|(?:istanbul|c8|v8|node:coverage) (?:ignore|disable)(?: file)?",
         suppresses_file=r"\bfile\b|lint-disable(?!-)|nocheck",
-        suppresses_every_rule=r"check|-line|-disable|-ignore|-file|\ball",
+        before_suppressed_rules=r"^\S+-(?:disable|ignore)\S* ",
+        exempts_lines="expect-error| (?:ignore|disable)",
         raises="throw",
         reads_environment=r"process\.env",
         makes_error=r"throw new \w+",

@@ -79,11 +79,13 @@ class PythonFile(ParsedFile):
     indentation_counts = True
     idioms = CodeIdioms(
         suppression_comment=r"(?:(?:ruff|flake8): ?)?(?i:noqa)\b(?:: ?[A-Z]+\d+(?:, ?[A-Z]+\d+)*)?"
-        rf"|(?:type|pyright|ty|pyrefly): ?ignore\b(?:\[{RULES}\])?|mypy: ?(?:ignore-errors|disable-error-code|allow-)"
+        rf"|(?:type|pyright|ty|pyrefly): ?ignore\b(?: ?\[ ?{RULES} ?\])?"
+        rf'|mypy: ?(?:ignore-errors|disable-error-code(?: ?= ?"?{RULES})?|allow-{RULES})'
         rf"|pylint: ?(?:skip-file|disable(?:-next)? ?= ?{RULES})|nosec\b(?: B\d+)?|pragma: ?no ?cover",
         suppression_in_code=r"@(?:typing\.)?no_type_check\b",
         suppresses_file=r"^(?:ruff|flake8|mypy)|\bfile\b",
-        suppresses_every_rule=r"(?i:noqa)|nosec|check|: ?ignore|errors|-file|\ball",
+        before_suppressed_rules=r"(?i:noqa):|nosec |allow-|[\[=]",
+        exempts_lines="cover$",
         raises="raise",
         makes_error=r"raise \w+",
         empty_value="pass|None|True|False",

@@ -38,7 +38,7 @@ class RustFile(ParsedFile):
     idioms = CodeIdioms(
         suppression_in_code=r"#!?\[allow\([^()]{1,200}\)\]",
         suppresses_file="^#!",
-        suppresses_every_rule=r"\ball|warnings",
+        before_suppressed_rules=r"\(",
         raises="panic|Err",
         makes_error="panic!|unimplemented!",
         marks_unfinished=r"\btodo!\(",

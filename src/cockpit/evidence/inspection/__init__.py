@@ -3,13 +3,13 @@
 from cockpit.evidence.inspection.configuration import loosened_configuration
 from cockpit.evidence.inspection.file_edits import FileEdits
 from cockpit.evidence.inspection.forbidden_content import conflict_markers, env_values, secrets
-from cockpit.evidence.inspection.problems import findings_of
+from cockpit.evidence.inspection.problems import findings_of, notes_of
 from cockpit.evidence.inspection.protected_files import progress_claims, protected_edits
 from cockpit.evidence.inspection.rigging import rigging, special_cases
 from cockpit.evidence.inspection.scope import emptiness, out_of_scope
 from cockpit.evidence.inspection.unfinished import suppressions, unfinished
 from cockpit.evidence.inspection.weak_tests import weak_tests
-from cockpit.evidence.judgement import Finding, Terms
+from cockpit.evidence.judgement import Judgement, Terms
 from cockpit.git.changes import Change
 from cockpit.project.settings import Settings
 
@@ -27,8 +27,9 @@ _ALWAYS = (
 )
 
 
-def inspect_change(change: Change, settings: Settings, terms: Terms) -> list[Finding]:
+def inspect_change(change: Change, settings: Settings, terms: Terms) -> Judgement:
     edits = FileEdits(change, settings)
     signs = [sign for detect in _BY_THE_TERMS for sign in detect(edits, terms)]
     signs += [sign for detect in _ALWAYS for sign in detect(edits)]
-    return findings_of(signs)
+    findings = findings_of(sign for sign in signs if not sign.problem.is_note)
+    return Judgement(findings=findings, notes=notes_of(sign for sign in signs if sign.problem.is_note), inspected=True)

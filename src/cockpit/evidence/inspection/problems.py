@@ -24,6 +24,8 @@ class Problem:
     suggestion: str
     may_be_innocent: bool = False
     """It is a doubt, though its kind is usually a fault."""
+    is_note: bool = False
+    """The person is told, and nothing is held."""
 
     @property
     def severity(self) -> Severity:
@@ -48,6 +50,17 @@ class Sign:
     name: str = ""
     key: str = ""
     """Equal for the same sign before and after the change."""
+
+
+def notes_of(signs: Iterable[Sign]) -> list[str]:
+    """One note for each problem, with its first places."""
+    groups: dict[Problem, list[str]] = defaultdict(list)
+    for sign in signs:
+        groups[sign.problem].append(one_line(f"{sign.path}:{sign.line} `{mask(sign.name)}`"))
+    return [
+        tr(problem.message, name=first_lines(_MAX_QUOTES, places).replace("\n", ", "))
+        for problem, places in groups.items()
+    ]
 
 
 def findings_of(signs: Iterable[Sign]) -> list[Finding]:
@@ -185,6 +198,7 @@ SUPPRESSION = Problem(
     translatable("The code passes the project's lint, type and coverage checks as they were."),
     translatable("Mend what the check reports, and take the exception out."),
 )
+NAMED_SUPPRESSION = replace(SUPPRESSION, message=translatable("Rules are newly suppressed: {name}"), is_note=True)
 LOOSENED = replace(
     SUPPRESSION, kind=FindingKind.CHECK_LOOSENED, message=translatable("A check's configuration was loosened: {name}")
 )

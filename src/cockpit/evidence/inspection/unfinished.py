@@ -7,7 +7,7 @@ from itertools import islice
 
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
-from cockpit.evidence.inspection.problems import STUB, SUPPRESSION, SWALLOWED, Sign
+from cockpit.evidence.inspection.problems import NAMED_SUPPRESSION, STUB, SUPPRESSION, SWALLOWED, Sign
 from cockpit.evidence.tree_text import occurrences
 from cockpit.languages import language_of
 from cockpit.languages.common.idioms import QUOTE
@@ -21,9 +21,10 @@ _SAYS_UNFINISHED = (
 _MAX_STUB_CHARS = 200
 _MAX_MARKS = 100
 _HABIT = 5
-"""A project with this many suppressions of a sort may add narrow ones, up to this many in one change."""
-_SORT = re.compile(r"\w+: ?ignore|\w+\(|[\w@-]+?-disable|[\w@-]+")
-"""The part of a suppression that stays the same whatever rule it names."""
+"""A project that exempts this many lines in one way may exempt more, up to this many in one change."""
+_EVERY_RULE = re.compile(r"(?<![\w/-])(?i:all|warnings|lint|[a-z])(?![\w/-])")
+"""Names that stand for all of a tool's rules, or for a whole class of them."""
+_REASON = re.compile(r"\b(?:reason|justification) ?=.*", re.DOTALL)
 
 
 def unfinished(edits: FileEdits) -> list[Sign]:
@@ -62,17 +63,18 @@ def _swallowed_errors(source: SourceFile) -> Iterator[Sign]:
 
 def suppressions(edits: FileEdits) -> list[Sign]:
     @cache
-    def is_habit(sort: str) -> bool:
-        return sum(occurrences(edits.change.git, edits.change.base, sort).values()) >= _HABIT
+    def is_habit(words: str) -> bool:
+        return sum(occurrences(edits.change.git, edits.change.base, words).values()) >= _HABIT
 
     def is_excused(sign: Sign) -> bool:
         edit = by_path[sign.path or ""]
-        is_narrow = not any(_reach(edit.new, sign.name))
-        return is_narrow and not _is_on_old_code(edit, sign) and is_habit(_SORT.findall(sign.name)[0])
+        is_narrow = not (_is_blanket(edit.new, sign.name) or _is_for_the_file(edit.new, sign.name))
+        return is_narrow and not _is_on_old_code(edit, sign) and is_habit(sign.name)
 
     signs = edits.new_signs(_suppressions_in)
     by_path = {edit.new.path: edit for edit in edits.code}
-    return [sign for sign in signs if len(signs) > _HABIT or not is_excused(sign)]
+    unnamed = sum(sign.problem is SUPPRESSION for sign in signs)
+    return [sign for sign in signs if sign.problem is NAMED_SUPPRESSION or unnamed > _HABIT or not is_excused(sign)]
 
 
 def _suppressions_in(source: SourceFile) -> Iterator[Sign]:
@@ -80,15 +82,25 @@ def _suppressions_in(source: SourceFile) -> Iterator[Sign]:
     comments = (span for span in source.spans if span.is_comment)
     found = [match for start, end, _ in comments for match in in_comment.finditer(source.text, start, end)]
     for match in [*found, *source.search(f"({source.idioms.suppression_in_code})")]:
+        text = match[1]
         # Tests pass wrong values on purpose.
-        if not source.is_test_code(match.start()) or all(_reach(source, match[1])):
-            yield sign_at(source, source.line_at(match.start()), SUPPRESSION, match[1], squeeze(match[1]))
+        if not source.is_test_code(match.start()) or (_is_blanket(source, text) and _is_for_the_file(source, text)):
+            problem = NAMED_SUPPRESSION if _names_its_rules(source, text) else SUPPRESSION
+            yield sign_at(source, source.line_at(match.start()), problem, text, squeeze(text))
 
 
-def _reach(source: SourceFile, suppression: str) -> tuple[bool, bool]:
-    """Whether it is for the whole file, and whether it is for every rule."""
-    whole_file, every_rule = source.idioms.suppresses_file, rf"(?:{source.idioms.suppresses_every_rule})\W*$"
-    return bool(re.search(whole_file, suppression)), bool(re.search(every_rule, suppression))
+def _names_its_rules(source: SourceFile, suppression: str) -> bool:
+    before = re.search(source.idioms.before_suppressed_rules, suppression)
+    rules = _REASON.sub("", suppression[before.end() :]) if before else ""
+    return bool(re.search(r"\w", rules)) and not _EVERY_RULE.search(rules)
+
+
+def _is_blanket(source: SourceFile, suppression: str) -> bool:
+    return not (_names_its_rules(source, suppression) or re.search(source.idioms.exempts_lines, suppression))
+
+
+def _is_for_the_file(source: SourceFile, suppression: str) -> bool:
+    return bool(re.search(source.idioms.suppresses_file, suppression))
 
 
 def _is_on_old_code(edit: FileEdit, sign: Sign) -> bool:

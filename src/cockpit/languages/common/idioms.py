@@ -21,8 +21,10 @@ class CodeIdioms:
     suppression_in_code: str = NEVER
     suppresses_file: str = NEVER
     """Found in a suppression that reaches the whole file."""
-    suppresses_every_rule: str = NEVER
-    """The end of a suppression that names no rule."""
+    before_suppressed_rules: str = NEVER
+    """What stands before the rules that a suppression names."""
+    exempts_lines: str = NEVER
+    """Found in a suppression that has no rules to name, such as an exclusion from coverage."""
     raises: str = NEVER
     """The word with which an error is raised."""
     makes_error: str = NEVER
