@@ -24,7 +24,7 @@ def own_world(tmp_path_factory, monkeypatch):
     (home / "hostile.order").write_text("*[!y]\n")
     for name in list(os.environ):
         if name.startswith(
-            ("GIT_", "XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "KIMI_", "TMUX", "VIRTUAL_ENV")
+            ("GIT_", "GITHUB_", "XDG_", "ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "KIMI_", "TMUX", "VIRTUAL_ENV")
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))

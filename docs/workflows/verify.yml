@@ -16,7 +16,6 @@ jobs:
         run: pipx install "$SOURCE"
       # Install your project's dependencies here.
       - name: Judge the change
-        shell: bash
         env:
           BASE: ${{ github.base_ref }}
-        run: cockpit verify --base "origin/$BASE" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
+        run: cockpit verify --base "origin/$BASE" --format github --fail-on fault

@@ -2,13 +2,15 @@
 
 import click
 
-from cockpit.base.errors import Exit
+from cockpit.base.errors import CockpitError, Exit
 from cockpit.cli.output import json_option, show_result, tell
+from cockpit.evidence import github_report
 from cockpit.evidence.judgement import Verdict
 from cockpit.evidence.report import as_markdown, as_text
 from cockpit.evidence.verification import verify_checkout
 from cockpit.project.paths import Project
 
+_FORMS = {"text": as_text, "markdown": as_markdown, "github": github_report.as_workflow_log}
 _EXITS = {
     Verdict.ACCEPTED: Exit.OK,
     Verdict.REJECTED: Exit.REJECTED,
@@ -19,9 +21,21 @@ _EXITS = {
 
 @click.command()
 @click.option("--base", metavar="REV", help="Judge all that was done since REV. Default: the uncommitted work.")
-@click.option("--format", "form", type=click.Choice(["text", "markdown"]), default="text", help="How to print it.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(_FORMS)),
+    default="text",
+    help="How to print it. `github` adds workflow annotations.",
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice(["doubt", "fault"]),
+    default="doubt",
+    help="With `fault`, a change that is only held exits with 0.",
+)
 @json_option
-def verify(base: str | None, form: str, as_json: bool) -> Exit:
+def verify(base: str | None, form: str, fail_on: str, as_json: bool) -> Exit:
     """Judge this checkout by its checks, the cross-check and its diff. No run or agent is needed.
 
     Exits with 0 when accepted, 1 when rejected, and 3 when held or unavailable.
@@ -30,10 +44,22 @@ def verify(base: str | None, form: str, as_json: bool) -> Exit:
     cockpit verify
     cockpit verify --base main
     cockpit verify --base origin/main --format markdown > comment.md
+    cockpit verify --base origin/main --format github --fail-on fault
     """
-    result = verify_checkout(Project.find(), base, on_progress=lambda step: tell(f"… {step}"))
+    in_workflow = form == "github"
+    if in_workflow and as_json:  # a workflow would obey the commands in its strings
+        raise click.UsageError("--json and --format github exclude each other")
+    shown = github_report.without_commands if in_workflow else str
+    try:
+        result = verify_checkout(Project.find(), base, on_progress=lambda step: tell(shown(f"… {step}")))
+    except (CockpitError, OSError) as error:  # its message may quote the change
+        if not in_workflow:
+            raise
+        tell(github_report.annotation("error", "cockpit", str(error)))
+        return Exit.BAD_INPUT
     judgement = result.judgement
     details = judgement.model_dump(mode="json", exclude={"inspected": True, "findings": {"__all__": {"content"}}})
-    text = as_markdown(judgement) if form == "markdown" else as_text(judgement)
-    show_result({"verdict": judgement.verdict, "base": result.base, **details}, text, as_json)
-    return _EXITS[judgement.verdict]
+    show_result({"verdict": judgement.verdict, "base": result.base, **details}, _FORMS[form](judgement), as_json)
+    if in_workflow:
+        github_report.add_to_job_summary(judgement)
+    return Exit.OK if fail_on == "fault" and judgement.verdict is Verdict.HELD else _EXITS[judgement.verdict]

@@ -11,7 +11,7 @@ from cockpit.agents.process_tree import end_leftovers
 from cockpit.agents.supervisor import never
 from cockpit.base.decoding import decode
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.evidence.detection import detect_checks
 from cockpit.evidence.examiner import Examiner, ignore_progress
 from cockpit.evidence.judgement import Judgement, Terms
@@ -44,7 +44,7 @@ def verify_checkout(
 ) -> Verification:
     """Without `base`, judge the uncommitted work. It takes the run lock."""
     trees = Trees(project)
-    commit = _starting_point(trees.git, base)
+    commit = _starting_point(project, base)
     settings, notes = _settings(project, trees.git, commit)
     with run_lock(project):
         end_leftovers(project, agents=False)  # a check of a killed command may still be writing in the copy
@@ -63,15 +63,32 @@ def verify_checkout(
     return Verification(judgement.model_copy(update={"notes": (*notes, *judgement.notes)}), commit, tree)
 
 
-def _starting_point(git: Git, base: str | None) -> str:
+def _starting_point(project: Project, base: str | None) -> str:
     """Where the work left `base`: what that branch has gained since is no part of the change."""
+    git = Git(project.root)
     head = git.head()
     if head is None:
         raise CockpitError(tr("the repository has no commit to compare with; make a first one"))
     commit = git.resolve(base) if base is not None else head
     if commit is None:
         raise CockpitError(tr("`{revision}` is no commit here; in a shallow clone, fetch it first", revision=base))
-    return git.answer("merge-base", commit, head) or commit
+    fork = git.answer("merge-base", commit, head)
+    if fork not in (commit, head) and _is_history_cut(project, commit, head, *([f"^{fork}"] if fork else [])):
+        message = translatable(
+            "this clone is too shallow to tell where HEAD left `{revision}`;"
+            " run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
+        )
+        raise CockpitError(tr(message, revision=base))
+    if not fork:
+        raise CockpitError(tr("`{revision}` and HEAD share no history; name a commit that HEAD has", revision=base))
+    return fork
+
+
+def _is_history_cut(project: Project, *revisions: str) -> bool:
+    """Whether a shallow clone ends among these commits. A later common ancestor may lie behind that end."""
+    shallow = project.common_dir / "shallow"
+    ends = set(shallow.read_bytes().split()) if shallow.is_file() else set()
+    return bool(ends) and not ends.isdisjoint(Git(project.root).raw("rev-list", *revisions, "--").split())
 
 
 def _settings(project: Project, git: Git, commit: str) -> tuple[Settings, list[str]]:
