@@ -34,19 +34,29 @@ class ReportedTest(Record):
     detail: str = ""
     failures: int = 1
     """How many of its subtests fail, where they are reported as one test."""
+    path: str = ""
+    """Its file, or its folder with a `/` at the end, where the runner tells."""
+    parent: str = ""
+    """The id of a subtest's test, where subtests are reported only when they fail."""
+    did_not_load: bool = False
 
     @property
     def is_whole_file(self) -> bool:
         """A runner reports a file or package that did not load as if it were one test."""
         failed = self.status == "failed"
-        return any(each.is_load_failure(self.group, self.name, self.detail, failed=failed) for each in all_languages())
+        signs = (each.is_load_failure(self.group, self.name, self.detail, failed=failed) for each in all_languages())
+        return self.did_not_load or any(signs)
 
 
 def read_report(files: Sequence[Path], root: Path) -> tuple[ReportedTest, ...]:
     """The tests of one run. `root` is taken out of names, so that they are the same in any copy of the project."""
-    cases = [case for file in files for case in _without_reruns(_parse(file, root))]
+    return numbered(case for file in files for case in _without_reruns(_parse(file, root)))
+
+
+def numbered(reported: Iterable[ReportedTest]) -> tuple[ReportedTest, ...]:
+    """With a number in the id of each further namesake."""
     # Failures first: among namesakes, the numbers then do not depend on the order in which they ran.
-    cases.sort(key=lambda case: _ORDER.index(case.status))
+    cases = sorted(reported, key=lambda case: _ORDER.index(case.status))
     seen: Counter[str] = Counter()
     for index, case in enumerate(cases):
         seen[case.id] += 1
@@ -55,11 +65,23 @@ def read_report(files: Sequence[Path], root: Path) -> tuple[ReportedTest, ...]:
     return tuple(cases)
 
 
+def without_root(text: str, root: Path) -> str:
+    return text.replace(f"file://{root}/", "").replace(f"{root.as_uri()}/", "").replace(f"{root}/", "")
+
+
+def explained(case: ReportedTest, message: str, body: str) -> ReportedTest:
+    """With what the runner said of it, and without secrets."""
+    said = {"name": mask_credentials(case.name)}  # a parameter's value is part of it
+    if case.status != "passed":
+        said["cause"] = mask(_cause(message, body))
+        said["detail"] = mask(_shorten(body if message.strip() in body else f"{message}\n{body}"))
+    return case.model_copy(update=said)
+
+
 def _parse(file: Path, root: Path) -> ElementTree.Element:
     text = shown_text(file.read_bytes())
-    text = _NOT_XML.sub("", _PROLOGUE.sub("", text)).replace(f"file://{root}/", "").replace(f"{root}/", "")
     try:
-        document = ElementTree.fromstring(text.replace(f"{root.as_uri()}/", ""))
+        document = ElementTree.fromstring(without_root(_NOT_XML.sub("", _PROLOGUE.sub("", text)), root))
     except ElementTree.ParseError as error:
         raise CockpitError(tr("not JUnit XML: {cause}", cause=error), file.name) from None
     if _tag(document) not in ("testsuites", "testsuite"):
@@ -103,15 +125,14 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> ReportedTest
         mark = next((tag for tag in ("failure", "error") if tag in children), mark)
     status: Status = "passed" if mark is None else "skipped" if mark == "skipped" else "failed"
     message, body = (children[mark].get("message", ""), children[mark].text or "") if mark else ("", "")
-    return ReportedTest(
-        id=" > ".join(filter(None, parts)),
-        name=mask_credentials(name),  # a parameter's value is part of it
-        group=group,
-        status=status,
-        failures=max(1, sum(_tag(child) == "failure" for child in element)),
-        cause=mask(_cause(message, body)) if mark else "",
-        detail=mask(_shorten(body if message in body else f"{message}\n{body}")) if mark else "",
-    )
+    # CTest has a `status`, gives no reason but the test's output, and lists as skipped a test that it could not start.
+    if element.get("status") == "disabled":
+        status = "skipped"
+    elif element.get("status") in ("fail", "notrun") and mark and not group and not message.startswith("SKIP_"):
+        status, body = "failed", body or element.findtext("system-out", "")
+    failures = max(1, sum(_tag(child) == "failure" for child in element))
+    case = ReportedTest(id=" > ".join(filter(None, parts)), name=name, group=group, status=status, failures=failures)
+    return explained(case, message, body)
 
 
 def _cause(message: str, body: str) -> str:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from cockpit.agents.process_tree import launch_environment
 from cockpit.agents.supervisor import supervise
 from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.files import write_atomic
@@ -16,6 +17,7 @@ from cockpit.base.messages import tr
 from cockpit.base.printable import printable
 from cockpit.base.records import Record
 from cockpit.base.secrets import mask
+from cockpit.evidence.checks.injected_report import InjectedReport, read_injected, with_reporters
 from cockpit.evidence.checks.junit import ReportedTest, Status, read_report
 from cockpit.languages import all_languages, any_of
 from cockpit.project.paths import Project
@@ -64,6 +66,8 @@ class Outcome(Record):
         return [case for case in self.having("failed") if case.is_whole_file]
 
     def status_of(self, case: ReportedTest) -> Status | None:
+        if case.id not in self.by_id and case.parent in self.by_id:  # a subtest is reported only when it fails
+            return "skipped" if self.by_id[case.parent].status == "skipped" else "passed"
         return self.by_id[case.id].status if case.id in self.by_id else None
 
     @property
@@ -97,18 +101,23 @@ def run_check(
     """`root` is the checkout, or a copy of it."""
     cwd, output = root / check.cwd, _BoundedOutput()
     variables = {name: value for each in all_languages() for name, value in each.check_environment().items()}
+    variables = {"NO_COLOR": "1", **variables, **env}
     with tempfile.TemporaryDirectory(prefix="cockpit-report-") as scratch:
         slot = Path(scratch, "junit.xml")
         before = _report_times(cwd, check.report or str(slot))
         not_before = Path(scratch).stat().st_mtime_ns - _CLOCK_SLACK_NS
+        command = _SLOT.sub(lambda _: shlex.quote(str(slot)), check.run)
+        if runs_tests(check):
+            command, reporting = with_reporters(command, launch_environment(project) | variables, Path(scratch))
+            variables |= reporting
         try:
             finished = supervise(
-                ["/bin/sh", "-c", _SLOT.sub(lambda _: shlex.quote(str(slot)), check.run)],
+                ["/bin/sh", "-c", command],
                 project=project,
                 cwd=cwd,
                 timeout=timeout,
                 on_stdout=output.add,
-                env={"NO_COLOR": "1", **variables, **env},
+                env=variables,
                 should_stop=should_stop,
             )
         except OSError as error:
@@ -118,13 +127,16 @@ def run_check(
         if finished.ending == "stopped":
             raise Stopped
         after = _report_times(cwd, check.report or str(slot))
-        state, cases, trouble = _collect(check, root, before, after, not_before)
+        injected = read_injected(Path(scratch), root, succeeded=finished.exit_code == 0)
+        is_promised = promises_report(check)
+        state, cases, trouble = _collect(root, before, after, not_before) if is_promised else _unpromised(injected)
     no_start = None if cases or finished.ending == "timeout" else _why_no_start(finished.exit_code, text)
     return Outcome(
         ending="no start" if no_start else finished.ending,
         exit_code=finished.exit_code,
         report=state,
         cases=cases,
+        stopped_early=injected.stopped_early,
         output=text,
         trouble=no_start or trouble,
         seconds=finished.seconds,
@@ -144,11 +156,16 @@ def _report_times(folder: Path, name: str) -> dict[Path, int]:
     return {file: file.stat().st_mtime_ns for file in sorted(filter(Path.is_file, found))}
 
 
+def _unpromised(injected: InjectedReport) -> tuple[ReportState, tuple[ReportedTest, ...], str]:
+    """Where no test was heard of, the exit code decides."""
+    if injected.cases:
+        return "read", injected.cases, ""
+    return "not promised", (), tr("its runner found no test") if injected.runs and not injected.stopped_early else ""
+
+
 def _collect(
-    check: Check, root: Path, before: Mapping[Path, int], times: Mapping[Path, int], not_before: int
+    root: Path, before: Mapping[Path, int], times: Mapping[Path, int], not_before: int
 ) -> tuple[ReportState, tuple[ReportedTest, ...], str]:
-    if not promises_report(check):
-        return "not promised", (), ""
     fresh = [file for file, time in times.items() if time != before.get(file) and time >= not_before]
     if not times:
         return "missing", (), tr("it left no test report")

@@ -19,7 +19,7 @@ from cockpit.evidence.checks.comparing import (
 )
 from cockpit.evidence.checks.generated_files import tidying
 from cockpit.evidence.checks.junit import ReportedTest
-from cockpit.evidence.checks.one_check import Outcome, promises_report, runs_tests
+from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind, Severity
@@ -99,7 +99,12 @@ class CheckRound:
         self.findings += result.findings
         self.notes += result.notes
         check = result.check
-        if runs_tests(check) and not promises_report(check) and result.status != "unavailable":
+        if (
+            runs_tests(check)
+            and result.outcome
+            and result.outcome.report == "not promised"
+            and result.status != "unavailable"
+        ):
             note = tr("`{name}` gives no test report, so the evidence is weaker: its exit code alone.", name=check.name)
             self.notes.append(note)
 

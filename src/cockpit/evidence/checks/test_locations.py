@@ -12,7 +12,7 @@ from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.file_kinds import FileKinds
 from cockpit.evidence.tree_text import occurrences, text_of
 from cockpit.git.gateway import Git
-from cockpit.languages import all_languages, is_understood, read_source
+from cockpit.languages import all_languages, is_understood, language_of, read_source
 from cockpit.languages.common.source_file import Declaration, SourceFile, whole_word
 
 _MOST_SEARCHED = 40
@@ -56,6 +56,8 @@ class Locator:
 
     def files_of(self, case: ReportedTest) -> list[str]:
         """The files that the report's name for a file, a module or a class can mean."""
+        if case.path and (told := self._by_place.get(case.path)):
+            return told
         name = case.group or case.name
         endings = (ending for language in all_languages() for ending in language.files_named(name))
         found = map(self._by_ending.get, (name.removeprefix("./"), *endings))
@@ -73,6 +75,16 @@ class Locator:
             parts = PurePosixPath(path).parts
             for start in range(len(parts)):
                 found["/".join(parts[start:])].append(path)
+        return found
+
+    @cached_property
+    def _by_place(self) -> dict[str, list[str]]:
+        """Each file under its own path, and each file of tests under its folder's too."""
+        found = defaultdict(list)
+        for path in filter(is_understood, self._git.files(self._tree)):
+            found[path].append(path)
+            if language_of(path).compiles_tests_by_folder and self._kinds.may_hold_tests(path):
+                found[f"{PurePosixPath(path).parent}/"].append(path)
         return found
 
     def _holding(self, case: ReportedTest) -> list[str]:

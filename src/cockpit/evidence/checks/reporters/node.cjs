@@ -1,0 +1,178 @@
+// Every Node that a check starts loads this first. It makes jest and mocha write the lines that results.py describes.
+// As a module it is a reporter for jest.
+'use strict';
+const { ChildProcess } = require('child_process');
+const EventEmitter = require('events');
+const { openSync, writeSync } = require('fs');
+const Module = require('module');
+const path = require('path');
+
+const FOLDER = 'COCKPIT_TEST_RESULTS';
+const OPTION = `--require ${JSON.stringify(__filename)}`;
+const { env } = process;
+const { stringify } = JSON;
+
+// From here on nothing is reported by a runner that a test starts. It gives a function that undoes that.
+function leaveTestsAlone() {
+  const saved = { [FOLDER]: env[FOLDER], NODE_OPTIONS: env.NODE_OPTIONS || '' };
+  delete env[FOLDER];
+  env.NODE_OPTIONS = saved.NODE_OPTIONS.split(OPTION).join('').trim();
+  if (!env.NODE_OPTIONS) delete env.NODE_OPTIONS;
+  return () => Object.assign(env, saved);
+}
+
+class Results {
+  constructor() {
+    try {
+      this.file = openSync(path.join(env[FOLDER], `${Date.now() * 1000}-${process.pid}.jsonl`), 'a');
+    } catch (error) {} // the tests must run all the same
+    this.folder = process.cwd();
+    this.count = 0;
+    this.restore = leaveTestsAlone();
+  }
+
+  add(file, titles, status, more) {
+    const group = file ? path.relative(this.folder, file) : '';
+    const name = titles.join(' > ');
+    this.write({ key: String(++this.count), group: name ? group : '', name: name || group, path: file || '', status, ...more });
+  }
+
+  end(stoppedEarly) {
+    this.write({ stopped_early: stoppedEarly });
+    this.restore();
+  }
+
+  write(record) {
+    try {
+      writeSync(this.file, `${stringify(record)}\n`);
+    } catch (error) {}
+  }
+}
+
+class JestReporter {
+  onRunStart() {
+    this.results = new Results();
+    this.begun = new Set();
+    this.finished = 0;
+  }
+
+  onTestStart({ path: file }) {
+    this.begun.add(file);
+    this.results.add(file, [], 'running', { key: file, unloaded: true });
+  }
+
+  onTestResult({ path: file }, { testResults, testExecError, failureMessage }) {
+    for (const { ancestorTitles, title, status, failureMessages } of testResults) {
+      const message = status === 'failed' ? (failureMessages || []).join('\n') : '';
+      const known = status === 'passed' || status === 'failed';
+      this.results.add(file, [...ancestorTitles, title], known ? status : 'skipped', { message });
+    }
+    const { message, stack } = testExecError || {};
+    const failure = { unloaded: true, message: String(message || stack || ''), detail: failureMessage || '' };
+    this.results.add(file, [], testExecError ? 'failed' : 'withdrawn', { key: file, ...failure });
+    this.begun.delete(file);
+    this.finished++;
+  }
+
+  onRunComplete(contexts, { numTotalTestSuites }) {
+    for (const file of this.begun) this.results.add(file, [], 'withdrawn', { key: file }); // given up by `--bail`
+    this.results.end(this.finished < numTotalTestSuites);
+  }
+
+  getLastError() {}
+}
+
+// `--reporters` would replace those of the project, so this one is added to the settings that jest has read.
+function withJestReporter(config) {
+  const add = (read) => {
+    if (!env[FOLDER] || !read.globalConfig) return read;
+    const reporters = [...(read.globalConfig.reporters || [['default', {}]]), [__filename, {}]];
+    return { ...read, globalConfig: Object.freeze({ ...read.globalConfig, reporters }) };
+  };
+  const readConfigs = (...given) => {
+    const read = config.readConfigs(...given);
+    return read.then ? read.then(add) : add(read);
+  };
+  return Object.defineProperty(Object.create(config), 'readConfigs', { value: readConfigs });
+}
+
+function followMocha(runner) {
+  const results = new Results();
+  const titles = (test) => (test.titlePath ? test.titlePath() : [test.fullTitle()]);
+  const fileOf = (test) => test.file || (test.parent && fileOf(test.parent));
+  let current, failed, ended = 0;
+  const add = (test, status, more) => {
+    // Only a test's first result takes the place of its start: mocha can fail a test that has passed.
+    const isStarted = current && current.name === titles(test).join();
+    results.add(fileOf(test), titles(test), status, { ...(isStarted && { key: current.key }), ...more });
+    if (isStarted && status !== 'running') current = null;
+  };
+  const withdraw = () => current && add(current.test, 'withdrawn');
+  runner.on('test', (test) => {
+    withdraw(); // it is tried again, or a hook kept it from running
+    current = { test, name: titles(test).join(), key: `test ${results.count}` };
+    add(test, 'running');
+  });
+  runner.on('pass', (test) => add(test, 'passed'));
+  runner.on('pending', (test) => add(test, 'skipped'));
+  runner.on('fail', (test, error) => {
+    const { name, message, stack } = error || {};
+    const unloaded = test.type === 'hook' && /^"before/.test(test.title);
+    failed = true;
+    add(test, 'failed', { unloaded, message: `${name || 'Error'}: ${message}`, detail: String(stack || '') });
+  });
+  runner.on('test end', () => ended++);
+  runner.on('end', () => {
+    withdraw();
+    // In parallel the total is not known.
+    const bails = runner._state === 'aborting' || runner._abort || runner.suite.bail();
+    results.end(Boolean(failed && bails && (!runner.total || ended < runner.total)));
+  });
+}
+
+// Whatever its version and its reporter, mocha's runner is an emitter that begins with `start`.
+function awaitMocha() {
+  const { emit } = EventEmitter.prototype;
+  EventEmitter.prototype.emit = function (event) {
+    if (event === 'start' && this.suite && typeof this.runTests === 'function') {
+      EventEmitter.prototype.emit = emit;
+      if (env[FOLDER]) followMocha(this);
+    }
+    return emit.apply(this, arguments);
+  };
+}
+
+function awaitRunner() {
+  const load = Module._load;
+  Module._load = function (request, parent) {
+    if (request === 'mocha' || /[/]mocha[/]lib[/]/.test((parent && parent.filename) || '')) {
+      Module._load = load;
+      awaitMocha();
+    }
+    const loaded = load.apply(this, arguments);
+    const isForJest = request === 'jest-config' && /[/]@jest[/]core[/]/.test(parent.filename);
+    return isForJest && loaded.readConfigs ? withJestReporter(loaded) : loaded;
+  };
+}
+
+// A script of package.json may set NODE_OPTIONS itself, as jest needs for ES modules.
+function keepOptionInScripts() {
+  const { spawn } = ChildProcess.prototype;
+  const quoted = `'${OPTION.replace(/'/g, "'\\''")} '`;
+  ChildProcess.prototype.spawn = function (options) {
+    const { args } = options;
+    if (env[FOLDER] && args && args[1] === '-c' && /sh$/.test(args[0]) && args[2]) {
+      args[2] = args[2].replace(/'[^']*'|"(?:\\.|[^"\\])*"|\\.|(?<![^\s;&|(])(NODE_OPTIONS=)/g, (all, name) => (name ? name + quoted : all));
+    }
+    return spawn.apply(this, arguments);
+  };
+}
+
+module.exports = JestReporter;
+
+if (env.NODE_TEST_CONTEXT || env.VITEST_WORKER_ID || env.TAP_CHILD_ID) {
+  leaveTestsAlone(); // this is a test of another runner
+} else if (env[FOLDER]) {
+  keepOptionInScripts();
+  (/[/](mocha[/](bin|lib)[/]|_?mocha$)/.test(process.argv[1] || '') ? awaitMocha : awaitRunner)();
+}

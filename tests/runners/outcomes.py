@@ -1,0 +1,25 @@
+import re
+import shutil
+import subprocess
+
+import pytest
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
+
+
+def results(outcome):
+    """By id: `passed`, `skipped`, or the cause of the failure."""
+    assert outcome.report == "read", outcome.output
+    return {case.id: case.cause if case.status == "failed" else case.status for case in outcome.cases}
+
+
+def assert_unchanged(outcome, repo, command):
+    """It printed and returned what it does without cockpit, but for the times."""
+    plain = subprocess.run(f"exec 2>&1; {command}", shell=True, cwd=repo.root, capture_output=True, text=True)
+
+    def gist(text):
+        return re.sub(r"\s\(\d+ ?ms\)|\(cached\)|[\d.]+ ?m?s\b", "", text.replace(f"{repo.root}/", "")).split("\n")
+
+    assert (outcome.exit_code, gist(outcome.output)) == (plain.returncode, gist(plain.stdout)), (outcome.output, plain)
