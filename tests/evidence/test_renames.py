@@ -192,3 +192,11 @@ def test_a_file_that_the_runner_reports_is_a_test_unless_it_was_product(shop):
     shop.replace("src/fees.js", "25", "30")
     shop.replace("src/a.stories.js", "100", "120")
     assert found(shop.judge()) == ("held", "old-test-fails")
+
+
+def test_imports_may_be_sorted_anew_after_a_rename(shop):
+    desk = "from library.fees import {}\n\nCHARGES = [{}, limit]\n"
+    shop.begin(PYTHON | {"library/desk.py": desk.format("fine, limit", "fine")})
+    rename_fine(shop)
+    shop.write({"library/desk.py": desk.format("limit, penalty", "penalty")})
+    assert found(shop.judge()) == ("accepted",)

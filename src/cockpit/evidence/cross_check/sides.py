@@ -18,7 +18,7 @@ from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.tree_text import occurrences, text_of
 from cockpit.git.changes import Change, FileChange, FileVersion
 from cockpit.languages import all_languages, all_paths, any_of, changes_code, is_understood, language_of, read_source
-from cockpit.languages.common.source_file import words_in
+from cockpit.languages.common.source_file import blank, words_in
 
 _TEST_KINDS = (FileKind.TEST, FileKind.TEST_DATA, FileKind.RUNNER_SETUP)
 _NOT_RUN = f"*.txt {all_paths(lambda each: each.declaration_files)}"
@@ -203,6 +203,8 @@ class Sides:
             return True
         if path in self._split:
             return changes_code(path, self._split[path][0][0], self._split[path][1][0])
+        if old and self._texts(path)[0] != old.text:  # a formatter sorts the imports anew after a rename
+            return changes_code(path, *(_with_sorted_imports(path, text) for text in self._texts(path)))
         return changes_code(path, *self._texts(path))
 
     def _with_old(self, paths: list[str], texts: Mapping[str, str | None]) -> str:
@@ -244,6 +246,13 @@ class Sides:
             later = new or (successor and successor.text) or ""
             self._read[path] = with_bumps(self._bumps, self.renames.applied(path, old, later), later), new
         return self._read[path]
+
+
+def _with_sorted_imports(path: str, text: str) -> str:
+    """Only the order of the imports, and of the words in each, is lost."""
+    source = read_source(path, text)
+    imports = sorted("_".join(sorted(words_in(text[start:end]))) for start, end, _ in source.imports)
+    return blank(text, source.imports) + "".join(f"\n_{each};" for each in imports)
 
 
 def added_text(file: FileChange) -> str:
