@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cockpit.base.path_patterns import matches
+from cockpit.git.virtual_environments import MARKER, is_environment
 
 _DEPENDENCIES = """node_modules .venv .venv-* venv .tox .nox .yarn .pnpm-store .pnp.* bower_components jspm_packages
     /vendor Pods .bundle __pypackages__ .pixi .conda .direnv .eggs .gradle"""
@@ -14,7 +15,7 @@ _BUILT = "dist/ build/ target/ .next/ .nuxt/ .svelte-kit/ *.o *.so *.class *.pyc
 
 
 def is_dependency(root: Path, path: str) -> bool:
-    return matches(_DEPENDENCIES, path) or (path.endswith("/") and (root / path / "pyvenv.cfg").is_file())
+    return matches(_DEPENDENCIES, path) or (path.endswith("/") and is_environment(root / path))
 
 
 def is_compiler_output(root: Path, path: str) -> bool:
@@ -38,5 +39,7 @@ def is_replaceable(root: Path, path: str) -> bool:
 def with_whole_environments(root: Path, ignored: Iterable[str]) -> list[str]:
     """git lists a virtual environment that ignores itself entry by entry. Here it is one folder."""
     parents = {path: path.rstrip("/").rpartition("/")[0] for path in ignored}
-    environments = {each for each in set(parents.values()) if each and (root / each / "pyvenv.cfg").is_file()}
+    environments = {
+        each for path, each in parents.items() if path == f"{each}/{MARKER}" and is_environment(root / each)
+    }
     return list(dict.fromkeys(f"{parent}/" if parent in environments else path for path, parent in parents.items()))

@@ -16,6 +16,7 @@ from cockpit.copies.survey import Survey
 from cockpit.git.checkout_state import submodules
 from cockpit.git.gateway import LINK, Git
 from cockpit.git.ignored_files import begin_work, ignored_paths
+from cockpit.git.virtual_environments import is_environment
 from cockpit.project.paths import Project
 from cockpit.project.settings import Settings
 
@@ -36,6 +37,9 @@ def fill_worktree(project: Project, worktree: Project, settings: Settings, *, pa
     survey.add_links(links)
     survey.follow_links()
     Mirror(survey).add()
+    for folder in (worktree.root.resolve() / path for path in missing if path.endswith("/")):
+        if is_environment(folder) and folder.resolve() == folder and not os.path.lexists(folder / ".gitignore"):
+            (folder / ".gitignore").write_text("*\n")  # or it might pass for work that keeps the worktree
     turned = [path for path in links if _turn_link(worktree.root / path, survey)]
     environments.write_files()
     make_inner_git_folders(survey)

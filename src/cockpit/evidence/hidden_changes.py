@@ -18,6 +18,8 @@ from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.git.changes import Change
 from cockpit.git.checkout_state import CheckoutState
 from cockpit.git.gateway import LINK, SUBMODULE, Git
+from cockpit.git.ignored_files import not_ignored
+from cockpit.git.virtual_environments import MARKER, is_environment
 from cockpit.languages import language_of
 from cockpit.languages.common.source_file import whole_word
 from cockpit.project.finding_kinds import FindingKind, Severity
@@ -34,8 +36,15 @@ class CheckoutSource(EvidenceSource):
         now = CheckoutState.capture(check_runner.project)
         found = [*_flagged(check_runner, now, before), *_leading_out(change), *_uncovered(check_runner, change)]
         if before:
+            before = before.with_huskys_install(check_runner.project, now)
             found += [*_history(check_runner.git, now, before), *_rules(now, before), *_in_submodules(now, before)]
-        return Judgement(findings=found)
+        return Judgement(findings=found, notes=list(_unignored_environments(check_runner.git, now)))
+
+
+def _unignored_environments(git: Git, now: CheckoutState) -> Iterator[str]:
+    markers = [path + MARKER for path in now.ignored if path.endswith("/") and is_environment(git.root / path)]
+    for folder in (path.removesuffix(MARKER) for path in not_ignored(git, markers)):
+        yield tr("`{folder}` is a virtual environment, and no part of the change. Add it to .gitignore.", folder=folder)
 
 
 def _history(git: Git, now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:

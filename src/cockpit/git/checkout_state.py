@@ -9,6 +9,7 @@ from pathlib import Path
 from cockpit.base.files import append_json_line, file_clock, fingerprint, write_atomic
 from cockpit.base.records import Record
 from cockpit.git.gateway import SUBMODULE, Git, nul_joined
+from cockpit.git.husky import is_huskys_install
 from cockpit.git.ignored_files import ignored_paths
 from cockpit.git.replacements import Replacement
 from cockpit.git.stale_locks import taking_locks
@@ -17,6 +18,7 @@ from cockpit.project.paths import HARNESS_DIR, Project
 # Files in the git folder that decide what git sees.
 _RULE_FILES = ("info/exclude", "info/attributes", "info/sparse-checkout")
 _VISIBILITY = {"assume_unchanged", "skip_worktree", "rule_files", "rule_settings"}
+_HOOKS_PATH = "core.hookspath"
 _RULE_SETTINGS = (
     r"^(core\.(excludesfile|attributesfile|hookspath|worktree|sparsecheckout|filemode|ignorestat)|filter\..*)$"
 )
@@ -63,15 +65,23 @@ class CheckoutState(Record):
             rule_settings=_rule_settings(git, fingerprint(project.common_dir / "config")),
         )
 
+    def with_huskys_install(self, project: Project, now: "CheckoutState") -> "CheckoutState":
+        """This state, as if husky had been installed already, where that has happened since."""
+        earlier, path = self.rule_settings.get(_HOOKS_PATH), now.rule_settings.get(_HOOKS_PATH)
+        if path and path != earlier and is_huskys_install(project, path, earlier, self.head):
+            return self.model_copy(update={"rule_settings": self.rule_settings | {_HOOKS_PATH: path}})
+        return self
+
     def restore_visibility(self, project: Project, on_replace: Callable[[Replacement], None]) -> None:
         """Put the index flags and git's rules back as they were. The present ones are kept in `replaced.jsonl`."""
         now = self._visibility(project)
-        if (replaced := now.model_dump(include=_VISIBILITY)) != self.model_dump(include=_VISIBILITY):
+        wanted = self.with_huskys_install(project, now)
+        if (replaced := now.model_dump(include=_VISIBILITY)) != wanted.model_dump(include=_VISIBILITY):
             record = project.checkout_dir / "replaced.jsonl"
             append_json_line(record, {"version": 1, **replaced})
             on_replace(Replacement(kind="git-rules", files=(os.path.relpath(record, project.root),)))
             with taking_locks(project, "index", "config"):
-                self._put_back(project, now)
+                wanted._put_back(project, now)
 
     def _put_back(self, project: Project, now: "CheckoutState") -> None:
         git = Git(project.root)

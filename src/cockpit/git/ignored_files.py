@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -16,6 +16,7 @@ from cockpit.base.secrets import MADE_UP, SECRET_NAME, SHORTEST_SECRET, PrivateV
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.git.gateway import ABSENT, LINK, Git, nul_joined
 from cockpit.git.private_index import private_index
+from cockpit.git.virtual_environments import MARKER, environments_among
 from cockpit.project.paths import HARNESS_DIR, Project
 
 _last_listed: dict[Path, tuple[str, ...]] = {}
@@ -34,13 +35,31 @@ class _Start(NamedTuple):
 
 
 def ignored_paths(git: Git) -> list[str]:
-    """A folder that is ignored whole is one path, which ends in `/`."""
-    listed = git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    """A folder that is ignored whole is one path, which ends in `/`. So is a virtual environment, ignored or not."""
+    rules = ("--exclude-standard", f"--exclude={MARKER}")  # the same walk finds the environments
+    listed = git.fields("ls-files", "-z", "--others", "--ignored", *rules, "--directory")
     # git also lists a folder that merely holds nothing but ignored files, and then those files.
     folders_with_entries = {path.rstrip("/").rpartition("/")[0] + "/" for path in listed}
     paths = [path for path in listed if path not in folders_with_entries and not path.startswith(f"{HARNESS_DIR}/")]
+    if markers := [path for path in paths if f"/{path}".rstrip("/").endswith(f"/{MARKER}")]:
+        environments = environments_among(git, markers, git.head())
+        seen = not_ignored(git, [path for path in markers if not path.startswith(environments)])
+        paths = [*environments, *(path for path in paths if not (path.startswith(environments) or path in seen))]
     _last_listed[git.root] = tuple(paths)
     return paths
+
+
+def not_ignored(git: Git, paths: list[str]) -> list[str]:
+    ignored = _check_ignore(git, paths) if paths else []
+    return [path for path in paths if path not in ignored]
+
+
+def untracked_work(git: Git, listed: Iterable[str]) -> tuple[list[str], tuple[str, ...]]:
+    """Of what `ls-files --others` listed, the paths that a tree may hold; and the virtual environments."""
+    paths = [path for path in listed if path and not path.startswith(f"{HARNESS_DIR}/")]
+    environments = environments_among(git, paths, git.head())
+    work = (path for path in paths if not (path.startswith(environments) or git.is_empty_repository(path)))
+    return [path.rstrip("/") for path in work], environments
 
 
 def last_ignored(project: Project) -> tuple[str, ...]:
@@ -85,6 +104,8 @@ def uncovered_in(project: Project, tree: str, base: str) -> list[str]:
     added = [path for path, (old, _) in changed.items() if old.mode == ABSENT]
     found = were_ignored(project, added)
     if (start := _start(project)).commit:
+        if environments := environments_among(git, added, base):  # an agent's `git add -A` has committed them
+            found = sorted({*found, *(path for path in added if path.startswith(environments))})
         links = (path for path, (old, new) in changed.items() if old.mode == new.mode == LINK)
         return [*found, *(path for path in links if path in start.ignored)]
     if added and any(PurePosixPath(path).name == ".gitignore" for path in changed):
@@ -100,8 +121,12 @@ def _ignored_by(project: Project, commit: str, paths: list[str]) -> list[str]:
         index.run("read-tree", commit)
         index.run("checkout-index", "-z", "--stdin", f"--prefix={folder}/", stdin=nul_joined(rules))
         there = {"GIT_DIR": str(project.git_dir), "GIT_WORK_TREE": str(folder)}
-        asked = nul_joined([f"./{path}" for path in paths])
-        done = Git(folder).attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, env=there)
+        return _check_ignore(Git(folder), paths, there)
+
+
+def _check_ignore(git: Git, paths: list[str], env: Mapping[str, str] | None = None) -> list[str]:
+    asked = nul_joined([f"./{path}" for path in paths])
+    done = git.attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, env=env)
     return [path.removeprefix("./") for path in os.fsdecode(done.stdout).split("\0") if path]
 
 

@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 from cockpit.base.decoding import source_text
 from cockpit.git.gateway import Git, nul_joined
-from cockpit.project.paths import HARNESS_DIR, Project
+from cockpit.git.ignored_files import untracked_work
+from cockpit.project.paths import Project
 
 LFS = "lfs"
 
@@ -157,9 +158,7 @@ class ReadOnlyGit:
             # Not `git add`: it would run `git status`, filters and all, in each submodule.
             edited = git.fields("diff-files", "-z", "--raw", "--ignore-submodules=dirty", env=env)
             modes = {path: header.split()[1] for header, path in zip(edited[::2], edited[1::2], strict=True)}
-            others = git.fields("ls-files", "-z", "--others", "--exclude-standard", env=env)
-            others = [path for path in others if not path.startswith(f"{HARNESS_DIR}/")]
-            new = [path.rstrip("/") for path in others if not git.is_empty_repository(path)]
+            new, _ = untracked_work(git, git.fields("ls-files", "-z", "--others", "--exclude-standard", env=env))
             blobs = cleaned_blobs(git, [*modes, *new], drivers, [own_index, self.project.checkout_dir / "index"])
             plain = [path for path in (*modes, *new) if not blobs.get(path)]
             cleaned = [f"{modes.get(path) or self._mode(path)} {blob}\t{path}" for path, blob in blobs.items() if blob]

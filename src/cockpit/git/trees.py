@@ -9,15 +9,13 @@ from typing import NamedTuple
 from cockpit.base.files import file_clock, write_atomic
 from cockpit.base.side_files import read_record, write_record
 from cockpit.git.gateway import ABSENT, DURABLE, Git, GitError, TreeItem, nul_joined
-from cockpit.git.ignored_files import trusted_commit, uncovered_in
+from cockpit.git.ignored_files import trusted_commit, uncovered_in, untracked_work
 from cockpit.git.private_index import NO_HOOKS, Contents, PrivateIndex, private_index
 from cockpit.git.replacements import Replacement
 from cockpit.git.saved_commits import PREFIX, STAND_IN, Saved, keep_without_ref, objects_with_secrets, saved_commits
 from cockpit.git.stale_locks import taking_locks
 from cockpit.project.paths import HARNESS_DIR, Project
 
-# As a pattern: naming an ignored folder outright is an error, even to exclude it.
-_ALL_BUT_THE_HARNESS = (".", f":(exclude,glob)[{HARNESS_DIR[0]}]{HARNESS_DIR[1:]}/**")
 _IDENTITY = {"NAME": "cockpit", "EMAIL": "cockpit@localhost"}
 _AUTHOR = {f"GIT_{who}_{part}": value for who in ("AUTHOR", "COMMITTER") for part, value in _IDENTITY.items()}
 _last_snapshots: dict[Project, tuple[str, int]] = {}
@@ -288,24 +286,25 @@ class Trees:
             self.on_replace(Replacement(kind="files", files=tuple(unsaved), saved=saved.revision))
 
     def _add_all(self, index: PrivateIndex) -> bool:
-        """Add every file. It gives False only if the index is certainly unchanged."""
-        try:
-            changed = bool(index.run("add", "--all", "--verbose", "--", *_ALL_BUT_THE_HARNESS))
-        except GitError:  # it refuses a nested repository with no commit
-            self._add_what_can_be(index)
-            changed = True
+        """Add every file. It gives False only if the index is certainly unchanged.
+
+        Not `add --all`: it would store a virtual environment, and refuse a nested repository with no commit.
+        """
+        edited = index.run("add", "--update", "--verbose", "--", _excluding(f"{HARNESS_DIR}/"))
+        listed = index.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")
+        new, environments = untracked_work(self.git, listed)
+        if new:
+            index.update("--add", "--remove", "--replace", "--stdin", entries=new)
         if not (self.project.require_git() / "info/sparse-checkout").exists():
-            return changed
+            return bool(edited or new)
         with suppress(GitError):  # edits outside the checkout's patterns are work too
-            index.run("add", "--sparse", "--ignore-removal", "--", *_ALL_BUT_THE_HARNESS)
+            index.run("add", "--sparse", "--ignore-removal", "--", *map(_excluding, (f"{HARNESS_DIR}/", *environments)))
         return True
 
-    def _add_what_can_be(self, index: PrivateIndex) -> None:
-        index.run("add", "--update")
-        listed = index.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-        others = (path for path in listed if path and not path.startswith(f"{HARNESS_DIR}/"))
-        if new := [path.rstrip("/") for path in others if not self.git.is_empty_repository(path)]:
-            index.update("--add", "--remove", "--replace", "--stdin", entries=new)
+
+def _excluding(folder: str) -> str:
+    """As a pattern: naming an ignored folder outright is an error, even to exclude it."""
+    return ":(exclude,glob)" + "".join(char if char == "/" else f"\\{char}" for char in folder) + "**"
 
 
 def _edit(index: PrivateIndex, onto: str, entries: Iterable[str]) -> str:
