@@ -36,6 +36,8 @@ def _why_unmet(need: str, name: str, state: "RunState | None", running: bool) ->
         return tr("cockpit is at work in this checkout.") if running else None
     if need == table.QUESTION and state and name in state.open_decisions:
         return None
+    if name == "waive" and state and state.unwaived(state.merge_doubts):  # a run that is done can still be merged
+        return None
     if state is None or state.closed:
         return tr("no run is open; start one with `cockpit run TARGET`")
     if need == table.QUESTION:

@@ -81,7 +81,7 @@ def can_send_back(session: ReviewSession) -> bool:
     state = session.state
     if state is None or state.closed or not session.is_current:
         return False
-    topics = (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW, Topic.LADDER, Topic.FAILED)
+    topics = (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW, Topic.DOUBT, Topic.LADDER, Topic.FAILED)
     return bool(held_story(session)) or state.topic in topics
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from cockpit.evidence.checks.rounds import CheckRound
 from cockpit.evidence.judgement import Finding, Judgement, Terms, Verdict, verdict_of
+from cockpit.project.finding_kinds import FindingKind
 
 
 class Examination:
@@ -22,6 +23,14 @@ class Examination:
     def supersede(self, findings: Iterable[Finding]) -> None:
         """Withdraw suspicions that the caller has disproved, or reports better. Only provisional kinds give way."""
         self._superseded |= {finding.id for finding in findings if finding.kind.traits.is_provisional}
+
+    @property
+    def only_verifies(self) -> bool:
+        """The story may change nothing, and has not."""
+        return bool(self.terms.verifies) and all(map(self.check_runner.is_bookkeeping, self.change.paths))
+
+    def allow_no_change(self) -> None:
+        self._superseded |= {each.id for each in self.judgement.findings if each.kind is FindingKind.NO_CHANGE}
 
     def findings(self, more: Iterable[Finding] = ()) -> list[Finding]:
         """Those so far and `more`, without the superseded."""

@@ -1,6 +1,6 @@
 """Judge a change by evidence that cockpit gathers itself. docs/evidence.md describes it."""
 
-from collections.abc import Callable, Collection, Set
+from collections.abc import Callable, Set
 from pathlib import Path, PurePosixPath
 
 from cockpit.agents.supervisor import never
@@ -12,6 +12,7 @@ from cockpit.evidence.checks.rounds import CheckRound
 from cockpit.evidence.claims import ClaimsSource
 from cockpit.evidence.cross_check.crossing import CrossCheckSource
 from cockpit.evidence.examination import EvidenceSource, Examination
+from cockpit.evidence.final_cross_check import final_cross_check
 from cockpit.evidence.hidden_changes import CheckoutSource, IgnoredFilesSource
 from cockpit.evidence.inspection import inspect_change
 from cockpit.evidence.judgement import Finding, Judgement, Terms
@@ -22,6 +23,8 @@ from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.paths import Project
 from cockpit.project.settings import Settings
 
+_IN_RUN = Terms(in_run=True)
+
 
 class DiffSource(EvidenceSource):
     def gather(self) -> Judgement:
@@ -31,11 +34,17 @@ class DiffSource(EvidenceSource):
 class ChecksSource(EvidenceSource):
     def is_due(self) -> bool:
         """Also after a fault in the diff, so that the agent hears of everything at once."""
-        return not any(finding.kind is FindingKind.NO_CHANGE for finding in self.examination.unwaived())
+        is_empty = any(finding.kind is FindingKind.NO_CHANGE for finding in self.examination.unwaived())
+        return self.examination.only_verifies or not is_empty
 
     def gather(self) -> Judgement:
-        self.examination.checks.run(everything=False, commands=self.terms.commands)
-        return self.examination.checks.judgement
+        checks, only_verifies = self.examination.checks, self.examination.only_verifies
+        checks.run(everything=only_verifies)
+        # Here a known failure is what the story asks to have mended.
+        is_red = self.terms.verifies == "by checks" and any(each.status == "known" for each in checks.results)
+        if only_verifies and checks.results and not is_red:
+            self.examination.allow_no_change()
+        return checks.judgement
 
 
 # In the order in which they are asked. Each sees what those before it found.
@@ -78,13 +87,13 @@ class Examiner:
 
     def baseline(self, tree: str) -> Judgement:
         """Run every check on the checkout, which is at `tree`. What fails is known, and no finding."""
-        checked = self._round(tree, tree, private=False)
+        checked = self._round(tree, tree, _IN_RUN)
         checked.take_baseline()
         return self._finished(checked.judgement, [])
 
     def judge(self, base: str, tree: str, terms: Terms) -> Judgement:
         """Everything that can be said of the change from `base` to `tree`, where the checkout is."""
-        examination = Examination(self._round(base, tree, private=not terms.in_run, waived=terms.waived), terms)
+        examination = Examination(self._round(base, tree, terms), terms)
         if any(PurePosixPath(path).name == ".gitignore" for path in examination.change.paths):
             self._check_runner.uncovered = self._check_runner.trees.uncovered()
         sources = [source(examination) for source in SOURCES]
@@ -93,21 +102,25 @@ class Examiner:
                 examination.add(source.gather())
         return self._finished(examination.judgement, examination.findings())
 
-    def final(self, base: str, tree: str) -> Judgement:
-        """All the checks, whatever their `paths` and `when`, against the baseline of `base`."""
-        checked = self._round(base, tree, private=False)
+    def final(self, base: str, tree: str, terms: Terms = _IN_RUN, *, since: str | None = None) -> Judgement:
+        """All the checks, whatever their `paths` and `when`, against the baseline of `base`.
+
+        `since` has the old tests, where `tree` also holds the commits of another branch.
+        """
+        checked = self._round(base, tree, terms)
         checked.run(everything=True)
-        return self._finished(checked.judgement, checked.findings)
+        judgement = checked.judgement.joined_with(final_cross_check(checked, since or base, terms))
+        return self._finished(judgement, list(judgement.findings))
 
     def generated(self) -> Set[str]:
         """The paths, not ignored by git, that the checks themselves create or rewrite."""
         return GeneratedFiles(self._check_runner)
 
-    def _round(self, base: str, tree: str, *, private: bool, waived: Collection[str] = ()) -> CheckRound:
+    def _round(self, base: str, tree: str, terms: Terms) -> CheckRound:
         check_runner = self._check_runner
         check_runner.begin_round(tree)
         work = check_runner.trees.overlay(tree, base, self.generated() & check_runner.git.compare(base, tree).keys())
-        return CheckRound(check_runner, Change(check_runner.git, base, work), private=private, waived=waived)
+        return CheckRound(check_runner, Change(check_runner.git, base, work), terms)
 
     def _finished(self, judgement: Judgement, findings: list[Finding]) -> Judgement:
         """Each finding and note once, faults first, and a note of what the copies lacked."""

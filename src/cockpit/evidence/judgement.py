@@ -88,6 +88,10 @@ class Terms:
     """The paths that the story says it will touch."""
     commands: tuple[str, ...] = ()
     """The criteria's own `check:` commands."""
+    earlier_commands: tuple[str, ...] = ()
+    """Those of the stories that were accepted before. They must still pass, and prove nothing."""
+    verifies: Literal["by commands", "by checks"] | None = None
+    """The story may change nothing: if its commands pass, or only if every check passes too."""
     refactoring: bool = False
     """Approved as changing no behaviour, so it needs no proof."""
     comments_count: bool = False
@@ -102,6 +106,10 @@ class Terms:
     """With no `before`, when the base was committed: an ignored file written since counts as new."""
     waived: frozenset[str] = frozenset()
     """The ids of findings that the person waived. They are still reported, but end no examination early."""
+    decided: tuple[Finding, ...] = ()
+    """For the final checks: the findings that were waived or cleared earlier in the run."""
+    history: tuple["CheckSummary", ...] = ()
+    """For the final checks: what the checks gave at the baseline, and then on each commit of the run."""
 
 
 class CheckSummary(Record):

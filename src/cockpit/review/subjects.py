@@ -98,7 +98,7 @@ def awaited(state: RunState) -> str | None:
         return ANALYSIS if question.topic is Topic.CONFIRM and not state.skips(Stage.ANALYZE) else PLAN
     if question.topic is Topic.FAILED and state.failed_at in (Stage.ANALYZE, Stage.DESIGN):
         return _DOCUMENTS[state.failed_at][0]
-    return _outcome(state) if question.topic in (Topic.REVIEW, Topic.FAILED, Topic.INCOMPLETE) else None
+    return _outcome(state) if question.topic in (Topic.REVIEW, Topic.DOUBT, Topic.FAILED, Topic.INCOMPLETE) else None
 
 
 def run_subjects(reader: ReadOnlyGit, journal: Journal) -> list[ReviewSubject]:

@@ -1,6 +1,6 @@
 """One round of checks on the checkout's files: the cheapest first, and no further than the first new failure."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pathspec import GitIgnoreSpec
@@ -17,10 +17,11 @@ from cockpit.evidence.checks.comparing import (
     name_list,
     what_went_wrong,
 )
+from cockpit.evidence.checks.fixed_failures import without_fixed
 from cockpit.evidence.checks.generated_files import tidying
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
-from cockpit.evidence.judgement import Finding, Judgement
+from cockpit.evidence.judgement import Finding, Judgement, Terms
 from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.settings import Check
@@ -29,15 +30,13 @@ _USUAL_SECONDS = {"static": 1.0, "unit": 10.0, "build": 20.0, "errors": 30.0, "p
 
 
 class CheckRound:
-    def __init__(
-        self, check_runner: CheckRunner, change: Change, *, private: bool, waived: Collection[str] = ()
-    ) -> None:
-        """A `private` round runs a check in a copy, and in the checkout only to see whether a failure is the copy's."""
-        self.check_runner, self.change, self.waived = check_runner, change, waived
+    def __init__(self, check_runner: CheckRunner, change: Change, terms: Terms) -> None:
+        """With no run, a check runs in a copy, and in the checkout only to see whether a failure is the copy's."""
+        self.check_runner, self.change, self.terms = check_runner, change, terms
         self.results: list[CheckResult] = []
         self.findings: list[Finding] = []
         self.notes: list[str] = []
-        self._private = private
+        self._private = not terms.in_run
         self._ran: list[Check] = []
         """The checks that ran in the checkout itself."""
 
@@ -50,7 +49,7 @@ class CheckRound:
                 fidelity.compare_with_origin(check_runner, check, tree, outcome)
                 self._add(self._unjudged(check, outcome) or as_baseline(check_runner, check, tree, outcome), remembered)
 
-    def run(self, *, everything: bool, commands: Sequence[str] = ()) -> None:
+    def run(self, *, everything: bool) -> None:
         with self._in_checkout():
             for check in self._cheapest_first():
                 if why := self._why_not(check, everything):
@@ -61,6 +60,7 @@ class CheckRound:
                     self._add(self._judge_privately(check))
                 else:
                     self._add(self._judge(check, remembered or self._run(check)), remembered)
+            commands = dict.fromkeys((*self.terms.commands, *self.terms.earlier_commands))
             for command in () if self._has_failed() else commands:
                 self._add(self._criterion(criterion_check(command)))
 
@@ -152,6 +152,7 @@ class CheckRound:
             before = self.check_runner.in_copy(check, self.change.base, tr("before the change"), reuse=False)
         else:
             before = self.baseline_of(check)
+        before = without_fixed(before, outcome, [each for each in self.terms.history if each.name == check.name])
         comparison = Comparison(self.check_runner, self.change, check, before)
         first = comparison.result_of(outcome)
         if first.status == "known" and outcome.having("failed") and before.code_from != "checkout":
@@ -204,18 +205,21 @@ class CheckRound:
         if outcome.passed:
             return CheckResult(check, "passed", outcome)
         wrong = what_went_wrong(outcome)
+        suggestion = tr("Run it, and finish what the criterion asks for.")
+        if check.run not in self.terms.commands:
+            suggestion = tr("It passed when an earlier story was accepted. Run it, and mend what has broken it.")
         finding = Finding(
             kind=FindingKind.CRITERION_FAILED,
             message=tr("A criterion's command, `{command}`, did not pass: {cause}", command=check.run, cause=wrong),
             evidence=outcome.tail,
             content=check.run,
             expected=tr("It exits with 0."),
-            suggestion=tr("Run it, and finish what the criterion asks for."),
+            suggestion=suggestion,
         )
         return CheckResult(check, "failed", outcome, wrong, [finding])
 
     def _has_failed(self) -> bool:
-        return any(finding.severity is Severity.FAULT and finding.id not in self.waived for finding in self.findings)
+        return any(each.severity is Severity.FAULT and each.id not in self.terms.waived for each in self.findings)
 
     def _why_not(self, check: Check, everything: bool) -> str | None:
         if everything:
@@ -224,8 +228,7 @@ class CheckRound:
             return tr("an earlier check failed")
         if check.when == "final":
             return tr("it runs after the last story")
-        is_due = not check.paths or any(GitIgnoreSpec.from_lines(check.paths).match_files(self.change.paths))
-        return None if is_due else tr("none of its paths changed")
+        return None if is_due(check, self.change) else tr("none of its paths changed")
 
     def _cheapest_first(self) -> list[Check]:
         """A build keeps its place ahead of the checks listed after it, which may use what it makes."""
@@ -235,6 +238,10 @@ class CheckRound:
             floor = costs[check.name] if check.layer == "build" else floor
         # In whole seconds, so that noise in the timings does not change the order.
         return sorted(self.check_runner.settings.checks, key=lambda check: int(costs[check.name]))
+
+
+def is_due(check: Check, change: Change) -> bool:
+    return not check.paths or any(GitIgnoreSpec.from_lines(check.paths).match_files(change.paths))
 
 
 def criterion_check(command: str) -> Check:

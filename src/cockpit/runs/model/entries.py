@@ -320,6 +320,8 @@ class Merged(Entry, stored_as="Merged"):
     into: str | None
     """None when the merge was given up."""
     why_not: str = ""
+    doubts: tuple[Finding, ...] = ()
+    """Those that alone stopped it."""
 
 
 # The person's decisions

@@ -103,6 +103,7 @@ def _apply(entry: e.Entry, state: RunState) -> None:  # noqa: C901 - a flat tabl
             state.visit.closing = True
         case e.Merged():
             state.merged_into, state.merge_wanted, state.why_unmerged = entry.into, False, entry.why_not
+            state.merge_doubts = entry.doubts
             if entry.into is None:
                 _void_final_approval(state)
         case e.Briefed():
@@ -282,7 +283,8 @@ def _judged(entry: e.Judged, state: RunState) -> None:
 def _verified(entry: e.Verified, state: RunState) -> None:
     if not entry.merging and state.verification and state.verification.commit != entry.commit:
         state.documents[Stage.JUDGE].audit = state.documents[Stage.JUDGE].overridden = None
-    state.verification, state.fault = entry, None
+    state.verification, state.fault, state.merge_doubts = entry, None, ()
+    state.verified.append(entry.judgement)
     state.visit.verified, state.visit.written = True, False
 
 
@@ -339,6 +341,8 @@ def _waived(entry: e.Waived, state: RunState) -> None:
             _close_question_about(state, story)
     if state.stage is Stage.FAILED and had_failures and not state.failures:
         state.visit.retried, state.question = e.Retried(), None
+    elif state.topic is Topic.DOUBT:  # what is left is asked anew
+        state.question = None
 
 
 def _amended(entry: e.Amended, state: RunState) -> None:
@@ -362,6 +366,8 @@ def _retried(entry: e.Retried, state: RunState) -> None:
     state.visit.retried, state.limit_streak, state.limits = entry, 0, {}
     if topic is Topic.BASELINE:
         state.baseline = None
+    elif topic is Topic.DOUBT:
+        state.verification = None
     elif topic is Topic.BUDGET:
         state.budget_from = state.usage
     elif topic is Topic.INCOMPLETE:

@@ -17,6 +17,8 @@ class Topic(StrEnum):
     ASKED = "asked"
     """A question of the agent beside, which keeps its brief meanwhile."""
     HELD = "held"
+    DOUBT = "doubt"
+    """Of the final checks, so no story is held."""
     LADDER = "ladder"
     INCOMPLETE = "incomplete"
     UNAVAILABLE = "unavailable"
@@ -36,6 +38,7 @@ ANSWERS: dict[Topic, tuple[str, ...]] = {
     Topic.BLOCKED: ("answer", "retry", "skip"),
     Topic.ASKED: ("answer",),
     Topic.HELD: ("waive", "reject", "retry", "skip"),
+    Topic.DOUBT: ("waive", "reject", "retry"),
     Topic.LADDER: ("retry", "skip", "waive"),
     Topic.INCOMPLETE: ("retry", "approve"),
     Topic.UNAVAILABLE: ("retry",),

@@ -11,6 +11,7 @@ from cockpit.audit.report import AuditReport
 from cockpit.evidence.judgement import Finding, Judgement, Verdict
 from cockpit.git.replacements import Replacement
 from cockpit.plans.model import Story, in_work_order
+from cockpit.project.finding_kinds import Severity
 from cockpit.project.settings import Settings, parse_settings
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Agreement, Question, Topic
@@ -208,6 +209,8 @@ class RunState:
     stories: dict[str, StoryState] = field(default_factory=dict)
     documents: dict[Stage, Document] = field(default_factory=lambda: {stage: Document() for stage in Stage})
     verification: e.Verified | None = None
+    verified: list[Judgement] = field(default_factory=list)
+    """Of every verification so far."""
     fault: e.Classed | None = None
     design_fault: str = ""
     """Why built code went back to DESIGN, until a story has answered it."""
@@ -245,6 +248,7 @@ class RunState:
     merged_into: str | None = None
     why_unmerged: str = ""
     """Why the last merge was given up."""
+    merge_doubts: tuple[Finding, ...] = ()
 
     calls: list[AgentCall] = field(default_factory=list)
     spending: dict[str, Spending] = field(default_factory=dict)
@@ -336,10 +340,15 @@ class RunState:
         return self.unwaived(self.verification.judgement.findings if self.verification else ())
 
     @property
+    def faults(self) -> list[Finding]:
+        """The failures that are certain, and so go back to an agent."""
+        return [finding for finding in self.failures if finding.severity is Severity.FAULT]
+
+    @property
     def waivable(self) -> list[Finding]:
         stories = self.stories_with(StoryStatus.HELD, StoryStatus.OPEN)
         found = [each for story in stories if story.last for each in self.unwaived(story.last.findings, story.id)]
-        return [*found, *self.failures]
+        return [*found, *self.failures, *self.unwaived(self.merge_doubts)]
 
     @property
     def working_stage(self) -> Stage:
@@ -397,6 +406,10 @@ class RunState:
         if self.active_story and self.active_story.status is StoryStatus.OPEN:
             return self.active_story
         return next((s for s in self.in_order() if s.status is StoryStatus.OPEN and not self.waits_for(s)), None)
+
+    def accepted_commands(self) -> tuple[str, ...]:
+        """The `check:` commands of the accepted stories' criteria."""
+        return tuple(each.command for story in self.accepted for each in story.story.criteria if each.command)
 
     def excused(self) -> list[tuple[str, e.Excused]]:
         """What was waived or cleared in the accepted stories, by story."""

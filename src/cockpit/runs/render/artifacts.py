@@ -128,7 +128,8 @@ def verification_body(project: Project, state: RunState, reading: str | None) ->
         layers=layers,
         reading=reading,
         process=_process(Git(project.root), state),
-        failures=findings_text(state.failures),
+        failures=findings_text(state.failures if state.faults else ()),
+        doubts=findings_text(state.failures),
         fault=state.fault,
     ).strip()
 

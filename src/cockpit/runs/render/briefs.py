@@ -130,7 +130,7 @@ def verification_brief(project: Project, state: RunState, change: Change) -> Bri
         **_diff(change),
         design=state.documents[Stage.DESIGN].body,
         evidence=_marks(state.verification.judgement) if state.verification else "",
-        failures=findings_text(state.failures),
+        failures=findings_text(state.faults),
     )
     return Brief("verifier", text, Access.READ, files=tuple(change.paths), rules=rules.every_id)
 

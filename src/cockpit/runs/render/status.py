@@ -80,7 +80,7 @@ def question_text(project: Project, state: RunState) -> str:
 
 def _diffs_to_read(state: RunState, topic: Topic) -> list[str]:
     """The pane shows these; a terminal needs the command."""
-    if topic is Topic.REVIEW:
+    if topic in (Topic.REVIEW, Topic.DOUBT):
         return [how_to_read(state)]
     stories = {Topic.HELD: state.held, Topic.LADDER: [state.active_story] if state.active_story else []}
     return [

@@ -130,10 +130,13 @@ def judge(context: StepContext) -> None:
         context.record(e.Moved(move=Move.REIMPLEMENT, by_person=True))
     elif state.verification is None or state.verification.commit != state.head:
         context.record(e.Moved(move=Move.REVERIFY))
-    elif state.failures:
-        criteria = [tr("Resolved: {place} {what}", place=each.place, what=each.message) for each in state.failures]
-        story = repair_story(state, tr("Make the checks pass"), findings_text(state.failures), criteria)
+    elif state.faults:
+        criteria = [tr("Resolved: {place} {what}", place=each.place, what=each.message) for each in state.faults]
+        story = repair_story(state, tr("Make the checks pass"), findings_text(state.faults), criteria)
         _route(context, state.fault.fault if state.fault else "implementation", story)
+    elif doubts := state.failures:
+        summary = tr("The final checks raise a doubt: {first}", first=one_line(doubts[0].message))
+        raise NeedsPerson(Topic.DOUBT, summary, findings_text(doubts))
     elif report := failed_audit(context, lambda: _subject(context)):
         faults = {"design" if each.file == FILES[Stage.DESIGN] else each.fault for each in report.open_findings}
         fault = "design" if "design" in faults else "environment" if faults == {"environment"} else "implementation"
@@ -187,7 +190,8 @@ def _route(context: StepContext, fault: str, story: Story) -> None:
 
 
 def _send_back(context: StepContext, sent: e.SentBack) -> None:
-    text = sent_back_text(sent)
+    doubts = [*context.state.failures, *context.state.unwaived(context.state.merge_doubts)]
+    text = "\n".join(filter(None, (sent_back_text(sent), findings_text(doubts))))
     if sent.redesign:
         context.record(e.Moved(move=Move.REDESIGN, feedback=text, by_person=True))
         return

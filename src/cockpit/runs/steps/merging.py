@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from cockpit.base.printable import one_line
 from cockpit.base.records import Record
 from cockpit.base.side_files import DamagedFile, read_record, write_record
 from cockpit.evidence.file_kinds import HISTORY_FILE
+from cockpit.evidence.judgement import Finding, Verdict, verdict_of
 from cockpit.git.gateway import NO_UPKEEP, Git, GitError, nul_joined
 from cockpit.git.replacements import Replacement
 from cockpit.git.stale_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
@@ -237,12 +238,16 @@ def _merge_and_verify(context: StepContext, start: str, tip: str, advice: str) -
         conflicts = ", ".join(git.fields("diff", "--name-only", "-z", "--diff-filter=U"))
         cause = one_line(conflicts or (done.stderr or done.stdout).decode(errors="replace"))
         raise _give_up_merge(context, tr("The merge conflicts: {cause}", cause=cause), advice)
-    _verify(context, git.head() or "", tr("Merged with {branch}, the checks fail.", branch=start))
+    _verify(context, git.head() or "", tip, tr("Merged with {branch}, the checks fail.", branch=start))
 
 
-def _verify(context: StepContext, commit: str, refusal: str) -> None:
-    verified = run_every_check(context, commit)
-    if failures := context.state.unwaived(verified.judgement.findings):
+def _verify(context: StepContext, commit: str, base: str, refusal: str) -> None:
+    verified = run_every_check(context, commit, base)
+    failures = context.state.unwaived(verified.judgement.findings)
+    if verdict_of(failures) is Verdict.HELD:
+        summary = tr("The merge raises a doubt. To let it go: `cockpit waive ID -m WHY`, and approve again.")
+        raise _give_up_merge(context, summary, findings_text(failures), failures)
+    if failures:
         raise _give_up_merge(context, refusal, findings_text(failures))
     context.record(verified.model_copy(update={"merging": True}))
 
@@ -279,7 +284,9 @@ def _take_in_commits(context: StepContext) -> bool:
     if edited := uncommitted_work(context.project, context.state.target, context.examiner.generated()):
         files = one_line(", ".join(edited))
         raise _give_up_merge(context, tr("Commit, stash or undo your changes to {files} first.", files=files))
-    _verify(context, here, tr("With your commits, the checks fail."))
+    merged_in = git.answer("merge-base", here, f"refs/heads/{context.state.opened.start_branch}")
+    base = merged_in if merged_in and git.is_ancestor(context.state.base or "", merged_in) else context.state.base
+    _verify(context, here, base or context.head, tr("With your commits, the checks fail."))
     context.record_based(here)
     return True
 
@@ -302,8 +309,8 @@ def _merge_note(context: StepContext) -> Path:
     return context.journal.folder / "merging"
 
 
-def _give_up_merge(context: StepContext, summary: str, detail: str = "") -> NeedsPerson:
-    context.record(e.Merged(into=None, why_not=f"{summary} {one_line(detail)}".strip()))
+def _give_up_merge(context: StepContext, summary: str, detail: str = "", doubts: Sequence[Finding] = ()) -> NeedsPerson:
+    context.record(e.Merged(into=None, why_not=f"{summary} {one_line(detail)}".strip(), doubts=tuple(doubts)))
     return NeedsPerson(Topic.REVIEW, summary, detail)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 from cockpit.base.messages import tr
 from cockpit.copies.ignored_backup import save_lost_ignored
@@ -14,11 +15,12 @@ from cockpit.project.finding_kinds import FindingKind
 from cockpit.rules.event_log import record_generation
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.stages import Flow
-from cockpit.runs.model.state import PERSON, Attempt, StoryState
+from cockpit.runs.model.state import PERSON, Attempt, RunState, StoryState
 from cockpit.runs.step_context import RetryStep, StepContext
 from cockpit.runs.steps.branch import person_moved_checkout
 from cockpit.runs.steps.persons_files import edits_since_work, leave_documents_of_attempt
 from cockpit.runs.steps.reviewer import Unreviewable, review
+from cockpit.runs.verifying_stories import only_verifies
 
 _SIGNAL = re.compile(r"<ralph>\s*(?:(STORY_DONE)|BLOCKED\b\s*[:：]?\s*(.{0,4000}?))\s*</ralph>", re.DOTALL)
 _MAX_EVENTS = 200
@@ -95,7 +97,11 @@ def judge(context: StepContext, story: StoryState, attempt: Attempt) -> None:
     own = [*_uncommitted_process_files_changed(context, attempt, judgement), *_commit_faults(context, story, attempt)]
     judgement, excused = _excuse(context.state.waivers_for(story.id), judgement, [*judgement.findings, *own])
     reviewer, answer = context.state.settings.agent_for("reviewer"), None
-    if reviewer and judgement.verdict in (Verdict.ACCEPTED, Verdict.HELD):
+    if (
+        reviewer
+        and judgement.verdict in (Verdict.ACCEPTED, Verdict.HELD)
+        and not _has_only_verified(context, story, attempt)
+    ):
         try:
             same = attempt.review and attempt.review.tree == attempt.tree
             answer = attempt.review if same else review(context, reviewer, story, attempt, judgement)
@@ -123,12 +129,17 @@ def learn_from(context: StepContext, attempt: Attempt, findings: Sequence[Findin
 
 def _terms(context: StepContext, story: StoryState, attempt: Attempt) -> Terms:
     state = context.state
+    given_up = {
+        each.finding.content for _, each in state.excused() if each.finding.kind is FindingKind.CRITERION_FAILED
+    }
     return Terms(
         in_run=True,
         plan_path=state.agreement.plan_path,
         before=attempt.started.before.model_copy(update={} if state.in_place else {"head": context.head}),
         listed_paths=story.story.paths,
         commands=tuple(criterion.command for criterion in story.story.criteria if criterion.command),
+        earlier_commands=tuple(command for command in state.accepted_commands() if command not in given_up),
+        verifies=_verifies(state, story),
         refactoring=story.story.refactoring,
         comments_count=story.from_person,
         needs_reproduction=state.flow is Flow.FIX and not story.is_repair,
@@ -136,6 +147,18 @@ def _terms(context: StepContext, story: StoryState, attempt: Attempt) -> Terms:
         waived=frozenset(state.waivers_for(story.id)),
         about=f"{story.story.title}\n{story.story.body}",
     )
+
+
+def _verifies(state: RunState, story: StoryState) -> Literal["by commands", "by checks"] | None:
+    if story.is_repair or state.flow is Flow.FIX or not only_verifies(story.story, state.settings.checks):
+        return None
+    criteria = story.story.criteria
+    return "by commands" if criteria and all(each.command for each in criteria) else "by checks"
+
+
+def _has_only_verified(context: StepContext, story: StoryState, attempt: Attempt) -> bool:
+    """Then there is nothing to review, and nothing for the agent to commit."""
+    return bool(_verifies(context.state, story)) and set(context.change_of(attempt).paths) <= {context.progress_log}
 
 
 def _unfinished(attempt: Attempt) -> Judgement:
@@ -179,7 +202,7 @@ def _commit_faults(context: StepContext, story: StoryState, attempt: Attempt) ->
     state, count = context.state, len(attempt.subjects)
     wanted = state.settings.commit_subject(story.id, story.story.title)
     is_checked = state.settings.strict_commits and not state.in_place and attempt.started.rung is not None
-    if not is_checked or attempt.subjects == (wanted,):
+    if not is_checked or attempt.subjects == (wanted,) or _has_only_verified(context, story, attempt):
         return []
     finding = Finding(
         kind=FindingKind.COMMITS,

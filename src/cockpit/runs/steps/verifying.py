@@ -6,9 +6,11 @@ from cockpit.base.agent_answers import last_json_object
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
+from cockpit.evidence.judgement import Terms
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.stages import Move, Stage
+from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, verification_body
 from cockpit.runs.render.briefs import verification_brief
 from cockpit.runs.step_context import RoleFailed, StepContext
@@ -21,7 +23,7 @@ def verify(context: StepContext) -> None:
     state = context.state
     require_untouched(context)
     if not (state.visit.verified and state.verification and state.verification.commit == state.head):
-        verified = run_every_check(context, context.head)
+        verified = run_every_check(context, context.head, state.base or context.head)
         require_untouched(context)  # else the checks may have seen the person's edits
         context.record(verified)
     elif not state.visit.written:
@@ -30,14 +32,28 @@ def verify(context: StepContext) -> None:
         context.advance()
 
 
-def run_every_check(context: StepContext, commit: str) -> e.Verified:
-    """On the checkout, which is at `commit`."""
-    start = context.state.first_head or context.head
-    judgement = context.examiner.final(context.git.tree_of(start), context.git.tree_of(commit))
+def run_every_check(context: StepContext, commit: str, base: str) -> e.Verified:
+    """On the checkout, which is at `commit`. From `base` to there, all is the run's own change."""
+    state, tree_of = context.state, context.git.tree_of
+    start = tree_of(state.first_head or context.head)
+    judgement = context.examiner.final(start, tree_of(commit), _terms(state), since=tree_of(base))
     if judgement.unavailable:
         summary = tr("A check is unavailable: {cause}", cause=one_line(judgement.unavailable))
         raise NeedsPerson(Topic.UNAVAILABLE, summary)
     return e.Verified(commit=commit, judgement=judgement)
+
+
+def _terms(state: RunState) -> Terms:
+    stories = [story.last.judged.judgement for story in state.accepted if story.last and story.last.judged]
+    found = (*state.merge_doubts, *(finding for judgement in state.verified for finding in judgement.findings))
+    judgements = [state.baseline, *stories, *state.verified] if state.baseline else []
+    return Terms(
+        in_run=True,
+        earlier_commands=state.accepted_commands(),
+        waived=frozenset(state.waivers),
+        decided=(*(each.finding for _, each in state.excused()), *(each for each in found if each.id in state.waivers)),
+        history=tuple(check for judgement in judgements for check in judgement.checks),
+    )
 
 
 def _write(context: StepContext) -> None:
@@ -65,7 +81,7 @@ def _class_failures(context: StepContext, given: object) -> list[str]:
     """Record the class that decides where the run goes back to. The problems are the failures left unclassed."""
     answers = {str(each.get("id")): each for each in given if isinstance(each, dict)} if isinstance(given, list) else {}
     classed = []
-    for failure in context.state.failures:
+    for failure in context.state.faults:
         answer = answers.get(failure.id, {})
         if answer.get("class") not in get_args(e.FaultClass):
             return [tr("The failure {id} has no class: design, implementation or environment.", id=failure.id)]
