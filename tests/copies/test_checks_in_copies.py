@@ -45,15 +45,21 @@ def test_a_formatter_rewrites_nothing_of_the_persons(repo, ending, verdict):
     repo.write({"app.cfg": "two\n"})
     judgement = verify_checkout(repo.project).judgement
     assert (repo.read("app.cfg"), repo.git("status", "--porcelain")) == ("two\n", "M app.cfg")
-    assert "`check1` rewrites app.cfg." in judgement.notes
+    assert any("app.cfg" in note for note in judgement.notes)
     assert (judgement.checks[0].status == "passed") == (verdict == "accepted")
 
 
-def test_what_a_failing_test_rewrites_in_the_checkout_is_told_and_not_reverted(repo):
+def test_a_failing_test_that_rewrites_a_file_stays_in_the_copy(repo):
     repo.commit({"app.cfg": "one\n"} | settings({"run": "grep -q one app.cfg || { echo gone > app.cfg; false; }"}))
     repo.write({"app.cfg": "two\n"})
+    assert (verify_checkout(repo.project).judgement.verdict, repo.read("app.cfg")) == ("rejected", "two\n")
+
+
+def test_what_a_known_failure_rewrites_in_the_checkout_is_told_and_not_reverted(repo):
+    repo.commit({"app.cfg": "one\n"} | settings({"run": "echo $$ > app.cfg; echo 'FAILED test_old'; false"}))
+    repo.write({"app.cfg": "two\n"})
     command = next(note for note in verify_checkout(repo.project).judgement.notes if "git restore" in note)
-    assert repo.read("app.cfg") == "gone\n"
+    assert repo.read("app.cfg") != "two\n"
     subprocess.run(command.partition(": ")[2], shell=True, cwd=repo.root, check=True)
     assert repo.read("app.cfg") == "two\n"
 

@@ -71,6 +71,18 @@ def test_a_pass_does_not_outlive_any_edit_in_a_submodule(shop, tmp_path):
         assert not is_reused(shop)
 
 
+def test_verify_holds_an_edit_in_a_submodule_against_the_change(shop, tmp_path):
+    library = Repo(tmp_path / "inner")
+    library.commit({"rate": "7"})
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library.root), "lib")
+    shop.commit({"cockpit.yaml": json.dumps({"version": 1, "checks": [LINT | {"run": "grep -q 7 lib/rate"}]})})
+    shop.write({"lib/rate": "8"})
+    assert (found(verify_checkout(shop.project).judgement), shop.read("lib/rate")) == (
+        ("rejected", "check-failed"),
+        "8",
+    )
+
+
 def test_a_static_check_reads_the_output_of_the_build_before_it(shop):
     settings = {"cockpit.yaml": json.dumps({"version": 1, "checks": [BUILD, READER], "require_proof": False})}
     shop.begin(BUILT | settings, checks=[BUILD, READER], require_proof=False)

@@ -3,16 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
+from cockpit.evidence.checks.regenerated import Regenerated
 from cockpit.evidence.checks.rounds import CheckRound
-from cockpit.evidence.judgement import Finding, Judgement, Terms, Verdict, verdict_of
+from cockpit.evidence.judgement import Finding, Judgement, Verdict, verdict_of
 from cockpit.project.finding_kinds import FindingKind
 
 
 class Examination:
     """One change, and what the sources have said of it so far."""
 
-    def __init__(self, checks: CheckRound, terms: Terms) -> None:
-        self.checks, self.terms = checks, terms
+    def __init__(self, checks: CheckRound, regenerated: Regenerated) -> None:
+        self.checks, self.terms, self.regenerated = checks, checks.terms, regenerated
         self.check_runner, self.change = checks.check_runner, checks.change
         self.judgement = Judgement()
         self._superseded: set[str] = set()

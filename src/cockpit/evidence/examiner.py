@@ -7,7 +7,8 @@ from cockpit.agents.supervisor import never
 from cockpit.copies.origin import origin_of
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.fidelity import left_out_note
-from cockpit.evidence.checks.generated_files import GeneratedFiles
+from cockpit.evidence.checks.generated_files import GeneratedFiles, without_output
+from cockpit.evidence.checks.regenerated import Regenerated, regenerated_note
 from cockpit.evidence.checks.rounds import CheckRound
 from cockpit.evidence.claims import ClaimsSource
 from cockpit.evidence.cross_check.crossing import CrossCheckSource
@@ -17,6 +18,7 @@ from cockpit.evidence.hidden_changes import CheckoutSource, IgnoredFilesSource
 from cockpit.evidence.inspection import inspect_change
 from cockpit.evidence.judgement import Finding, Judgement, Terms
 from cockpit.evidence.rule_patterns import RulePatternsSource
+from cockpit.evidence.snapshots import SnapshotsSource
 from cockpit.git.changes import Change
 from cockpit.git.replacements import Replacement
 from cockpit.project.finding_kinds import FindingKind, Severity
@@ -56,6 +58,7 @@ SOURCES: tuple[Callable[[Examination], EvidenceSource], ...] = (
     ChecksSource,
     IgnoredFilesSource,
     CrossCheckSource,
+    SnapshotsSource,
 )
 
 
@@ -65,6 +68,9 @@ def ignore_progress(_: str) -> None:
 
 class Examiner:
     """The caller holds the run lock. Trees are git tree ids, and every method may raise `Stopped`.
+
+    Where the checks regenerate files, the tree with those is judged. In a run they stay on disk, and `on_regenerate`
+    is told of that tree at once.
 
     `folder` gets the checks' logs. A failure serves as a baseline only within the `session` that saw it.
     """
@@ -87,40 +93,81 @@ class Examiner:
 
     def baseline(self, tree: str) -> Judgement:
         """Run every check on the checkout, which is at `tree`. What fails is known, and no finding."""
-        checked = self._round(tree, tree, _IN_RUN)
+        checked = CheckRound(self._check_runner, Change(self._check_runner.git, tree, self._begin(tree, tree)), _IN_RUN)
         checked.take_baseline()
         return self._finished(checked.judgement, [])
 
-    def judge(self, base: str, tree: str, terms: Terms) -> Judgement:
+    def judge(
+        self, base: str, tree: str, terms: Terms, on_regenerate: Callable[[str], None] = lambda tree: None
+    ) -> Judgement:
         """Everything that can be said of the change from `base` to `tree`, where the checkout is."""
-        examination = Examination(self._round(base, tree, terms), terms)
-        if any(PurePosixPath(path).name == ".gitignore" for path in examination.change.paths):
-            self._check_runner.uncovered = self._check_runner.trees.uncovered()
-        sources = [source(examination) for source in SOURCES]
-        for source in sources:
-            if source.is_due():
-                examination.add(source.gather())
+        check_runner, disk, stale = self._check_runner, tree, set[str]()
+        if terms.in_run and (work := without_output(check_runner, base, tree)) != tree:
+            on_regenerate(tree := work)
+        for regenerates in self._rounds():
+            tree = self._begin(base, tree, disk)
+            check_runner.is_ahead = bool(stale) and not terms.in_run
+            regenerated = Regenerated(check_runner, base, tree)
+            change = Change(check_runner.git, regenerated.base, tree)
+            checks = CheckRound(check_runner, change, regenerated.in_scope(terms), regenerates=regenerates)
+            self._examine(examination := Examination(checks, regenerated))
+            if not checks.regenerated:
+                break
+            stale |= check_runner.git.compare(tree, checks.regenerated).keys()
+            on_regenerate(tree := checks.regenerated)
+        if paths := sorted({*stale, *regenerated.paths}):
+            examination.add(Judgement(notes=[regenerated_note(paths, terms)]))
         return self._finished(examination.judgement, examination.findings())
 
-    def final(self, base: str, tree: str, terms: Terms = _IN_RUN, *, since: str | None = None) -> Judgement:
+    def final(
+        self,
+        base: str,
+        tree: str,
+        terms: Terms = _IN_RUN,
+        *,
+        since: str | None = None,
+        on_regenerate: Callable[[str], None] | None = None,
+    ) -> Judgement:
         """All the checks, whatever their `paths` and `when`, against the baseline of `base`.
 
         `since` has the old tests, where `tree` also holds the commits of another branch.
         """
-        checked = self._round(base, tree, terms)
-        checked.run(everything=True)
+        check_runner, given = self._check_runner, tree
+        for regenerates in self._rounds():
+            change = Change(check_runner.git, base, self._begin(base, tree))
+            checked = CheckRound(check_runner, change, terms, regenerates=regenerates and on_regenerate is not None)
+            checked.run(everything=True)
+            if not (checked.regenerated and on_regenerate):
+                break
+            on_regenerate(tree := check_runner.trees.with_changes(tree, change.tree, checked.regenerated))
         judgement = checked.judgement.joined_with(final_cross_check(checked, since or base, terms))
+        if tree != given:  # no story's gate has read that
+            change = Change(check_runner.git, given, tree)
+            found = inspect_change(change, check_runner.settings, Terms()).findings
+            judgement = judgement.joined_with(Judgement(findings=found, notes=[regenerated_note(change.paths, terms)]))
         return self._finished(judgement, list(judgement.findings))
 
     def generated(self) -> Set[str]:
-        """The paths, not ignored by git, that the checks themselves create or rewrite."""
+        """The paths, not ignored by git, at which the checks leave their output."""
         return GeneratedFiles(self._check_runner)
 
-    def _round(self, base: str, tree: str, terms: Terms) -> CheckRound:
+    def _rounds(self) -> list[bool]:
+        """Whether each round may regenerate files. One check's output may make another's stale, but it has to end."""
+        return [True] * (len(self._check_runner.settings.checks) + 1) + [False]
+
+    def _begin(self, base: str, tree: str, disk: str | None = None) -> str:
+        """Gives `tree` without the checks' output."""
         check_runner = self._check_runner
-        check_runner.begin_round(tree)
-        work = check_runner.trees.overlay(tree, base, self.generated() & check_runner.git.compare(base, tree).keys())
-        return CheckRound(check_runner, Change(check_runner.git, base, work), terms)
+        check_runner.begin_round(disk or tree)
+        return check_runner.trees.overlay(tree, base, self.generated() & check_runner.git.compare(base, tree).keys())
+
+    def _examine(self, examination: Examination) -> None:
+        if any(PurePosixPath(path).name == ".gitignore" for path in examination.change.paths):
+            self._check_runner.uncovered = self._check_runner.trees.uncovered()
+        sources = [source(examination) for source in SOURCES]
+        for source in sources:
+            if source.is_due() and not examination.checks.regenerated:
+                examination.add(examination.regenerated.softened(source.gather()))
 
     def _finished(self, judgement: Judgement, findings: list[Finding]) -> Judgement:
         """Each finding and note once, faults first, and a note of what the copies lacked."""

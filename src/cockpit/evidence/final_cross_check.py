@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cockpit.evidence.checks.one_check import runs_tests
+from cockpit.evidence.checks.regenerated import Regenerated
 from cockpit.evidence.checks.rounds import CheckRound, is_due
 from cockpit.evidence.checks.test_locations import Locator
 from cockpit.evidence.cross_check.crossing import CrossCheckSource
 from cockpit.evidence.examination import Examination
 from cockpit.evidence.judgement import Finding, Judgement, Terms
+from cockpit.evidence.snapshots import SnapshotsSource
 from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind
 
@@ -18,18 +20,19 @@ _READ_FROM_THE_DIFF = (FindingKind.ASSERTION_WEAKENED, FindingKind.TEST_CANNOT_F
 def final_cross_check(checked: CheckRound, base: str, terms: Terms) -> Judgement:
     """`checked` has run every check. Proof is each story's own matter, and so is what its diff shows."""
     change = Change(checked.check_runner.git, base, checked.change.tree)
-    late = CheckRound(checked.check_runner, change, terms)
+    late = CheckRound(checked.check_runner, change, replace(terms, refactoring=True))
     late.results = [
         each
         for each in checked.results
         if runs_tests(each.check) and (each.check.when == "final" or not is_due(each.check, change))
     ]
-    examination = Examination(late, replace(terms, refactoring=True))
+    examination = Examination(late, Regenerated(late.check_runner, base, change.tree))
     examination.add(checked.judgement)
     source = CrossCheckSource(examination)
     if not (late.results and source.is_due()):
         return Judgement()
-    crossed = source.gather()
+    examination.add(crossed := source.gather())
+    crossed = crossed.joined_with(SnapshotsSource(examination).gather())
     new = [each for each in crossed.findings if each.kind not in _READ_FROM_THE_DIFF]
     # One that was waived at this stage stays in the judgement, to be listed at the review.
     new = [each for each in new if each.id in terms.waived or not _was_decided(each, late, terms.decided)]

@@ -131,11 +131,14 @@ class RunCheckout:
         tree = self._without_credentials(parent, tree)
         return parent if tree == self.git.tree_of(parent) else self.commit(parent, tree, message)
 
-    def commit(self, parent: str, tree: str, message: str, author: Mapping[str, str] | None = None) -> str:
+    def commit(
+        self, parent: str, tree: str, message: str, author: Mapping[str, str] | None = None, merged: str = ""
+    ) -> str:
         """In the user's name, and signed if theirs are. It runs no hook and moves no branch."""
         signed = ["-S"] if self.git.answer("config", "--bool", "commit.gpgSign") == "true" else []
         text = message.encode(errors="replace")
-        return self.git.run("commit-tree", *signed, "-p", parent, tree, stdin=text, env=author)
+        parents = ("-p", parent, "-p", merged) if merged else ("-p", parent)
+        return self.git.run("commit-tree", *signed, *parents, tree, stdin=text, env=author)
 
     def _without_credentials(self, parent: str, tree: str) -> str:
         """A credential that the person typed into a process file stays on disk, and out of the commit."""

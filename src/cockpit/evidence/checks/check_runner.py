@@ -12,12 +12,17 @@ from cockpit.base.messages import tr
 from cockpit.base.records import digest
 from cockpit.copies.origin import command_for
 from cockpit.copies.private_copy import PrivateCopy, private_copy
+from cockpit.evidence.checks import written_text
 from cockpit.evidence.checks.ignored_state import IgnoredFiles
 from cockpit.evidence.checks.one_check import Outcome, run_check
 from cockpit.evidence.checks.result_cache import CachedOutcome, ResultCache
+from cockpit.evidence.checks.snapshot_files import is_snapshot_file
 from cockpit.evidence.checks.surroundings import environment, files_outside_the_tree
+from cockpit.evidence.checks.written_text import Written
 from cockpit.evidence.file_kinds import FileKind, FileKinds
+from cockpit.git.gateway import Git
 from cockpit.git.ignored_files import mask_env_values
+from cockpit.git.private_index import NO_HOOKS
 from cockpit.git.replacements import Replacement
 from cockpit.git.trees import Trees
 from cockpit.languages import all_languages
@@ -28,6 +33,16 @@ from cockpit.rules.event_log import record_event
 _BOOKKEEPING_ROOTS = ("cockpit.yaml", "progress.txt", "prd.json", ".agent/", "docs/", "todo/", "tasks/")
 _LEAVE_NO_CACHES = {name: value for each in all_languages() for name, value in each.no_cache_environment.items()}
 _NOT_CODE = b"\0 not code ) ] }\n"
+
+
+@dataclass
+class Writing:
+    """What checks wrote in a copy."""
+
+    files: Written = field(default_factory=dict)
+    checks: list[Check] = field(default_factory=list)
+    """Those that wrote."""
+    failed: list[Check] = field(default_factory=list)
 
 
 @dataclass
@@ -42,6 +57,8 @@ class CheckRunner:
     on_replace: Callable[[Replacement], None]
     on_disk: str = ""
     """The tree of the checkout."""
+    is_ahead: bool = False
+    """The tree that is judged has regenerated files, and the checkout has not."""
     kept_out_of_copies: frozenset[str] = frozenset()
     """Ignored files that came with the change, and so belong in no copy."""
     uncovered: Sequence[str] = ()
@@ -85,15 +102,37 @@ class CheckRunner:
         moved = check.model_copy(update={"run": command_for(self.project, check.run)})
         return self._timed(check, self._run(moved, self.project.root, _LEAVE_NO_CACHES if no_caches else {}))
 
-    def try_in_copy(self, check: Check, tree: str) -> Outcome:
-        """In place of a run in the checkout, which is at `tree`. It also tells which files the check rewrites."""
+    def try_in_copy(self, check: Check, tree: str) -> tuple[Outcome, Written]:
+        """In place of a run in the checkout. Also the files of `tree` that it rewrites, and the snapshots it adds."""
         self.on_progress(tr("running {name}", name=check.name))
         with self.copy(tree) as copy:
             outcome = self._after_builds(copy, check)
-            rewrote = copy.changed_files(tree)
-        outcome = outcome.model_copy(update={"code_from": "replica", "rewrote": tuple(rewrote)})
+            listed = Git(copy.root).attempt("ls-files", "-z", "--others", "--exclude-standard").stdout
+            added = (path for path in os.fsdecode(listed).split("\0") if is_snapshot_file(self.kinds, path))
+            left = written_text.in_copy(copy, (*copy.changed_files(tree), *added))
+        written = {path: text for path, text in left.items() if text != written_text.in_tree(self.git, tree, path)}
+        outcome = outcome.model_copy(update={"code_from": "replica", "rewrote": tuple(written)})
         self._keep(self._copy_key(check, tree), outcome, self.surroundings(tree))
-        return self._timed(check, outcome)
+        return self._timed(check, outcome), written
+
+    def writing(
+        self, checks: Sequence[Check], tree: str, paths: Collection[str], until: Written | None = None
+    ) -> Writing:
+        """What the checks, one after another, write into `paths` in a copy. It ends early if those read as `until`."""
+        self.on_progress(tr("finding out what the checks write"))
+        found, steps = Writing(), [step for check in checks for step in (*self.builds_before(check), check)]
+        with self.copy(tree) as copy:
+            before = now = written_text.in_copy(copy, paths)
+            for check in (step for index, step in enumerate(steps) if step not in steps[:index]):
+                passed, earlier, now = self.run_inside(copy, check).passed, now, written_text.in_copy(copy, paths)
+                if now != earlier:
+                    found.checks.append(check)
+                if not passed:
+                    found.failed.append(check)
+                if now == until:
+                    break
+        found.files = {path: text for path, text in now.items() if text != before[path]}
+        return found
 
     def in_copy(
         self,
@@ -103,10 +142,14 @@ class CheckRunner:
         *,
         omit: Collection[str] = (),
         wreck: Collection[str] = (),
+        clean: Collection[str] = (),
         reuse: bool = True,
     ) -> Outcome:
-        """Run on `tree`, without the files in `omit` and with those in `wreck` made unusable."""
-        key = self._copy_key(check, tree, omit, wreck)
+        """Run on `tree`, without the files in `omit` and with those in `wreck` made unusable.
+
+        The submodules in `clean` lose their uncommitted edits.
+        """
+        key = self._copy_key(check, tree, omit, wreck, clean)
         kept = self.cache.result(key)
         if reuse and kept and kept.surroundings == self.surroundings(tree) and self._is_trusted(kept):
             return kept.outcome
@@ -115,6 +158,9 @@ class CheckRunner:
             copy.remove(omit)
             for path in wreck:
                 copy.write(path, _NOT_CODE)
+            for folder in (copy.root / path for path in clean):
+                if folder.resolve().is_relative_to(copy.root.resolve()) and (folder / ".git").is_dir():  # not shared
+                    Git(folder).attempt(*NO_HOOKS, "--work-tree=.", "checkout", "--force", "HEAD", "--", ".")
             outcome = self._after_builds(copy, check)
         self._keep(key, outcome, self.surroundings(tree))
         return outcome
@@ -143,8 +189,9 @@ class CheckRunner:
         known = {"surroundings": surroundings, "session": self.session, "environment": environment(self.settings)}
         self.cache.keep(key, CachedOutcome(outcome=outcome, **known))
 
-    def _copy_key(self, check: Check, tree: str, omit: Collection[str] = (), wreck: Collection[str] = ()) -> str:
-        return self._key(check, tree, "copy", sorted(omit), sorted(wreck), sorted(self.kept_out_of_copies))
+    def _copy_key(self, check: Check, tree: str, *altered: Collection[str]) -> str:
+        paths = [(index, sorted(each)) for index, each in enumerate(altered) if each]
+        return self._key(check, tree, "copy", paths, sorted(self.kept_out_of_copies))
 
     def remembered_pass(self, check: Check, tree: str) -> Outcome | None:
         """Only a pass can stand for a run, and only while all that the check could see is what it was."""

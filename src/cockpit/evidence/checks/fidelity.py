@@ -70,7 +70,7 @@ def why_unjudged(check_runner: CheckRunner, check: Check, outcome: Outcome) -> s
 def _lost_since(origin: CheckRunner, check: Check, tree: str, outcome: Outcome) -> list[str]:
     """Try a copy of the person's files first, which leaves theirs alone. If it passes, their edits are the cause."""
     disk = origin.trees.snapshot()
-    copied = origin.try_in_copy(check, disk) if not (origin.same_content(disk, tree) and runs_tests(check)) else outcome
+    copied = outcome if origin.same_content(disk, tree) and runs_tests(check) else origin.try_in_copy(check, disk)[0]
     if (copied.passed and copied is not outcome) or (copied.rewrote and not runs_tests(check)):
         return []
     real = origin.remembered_pass(check, disk) or origin.in_checkout(check, no_caches=True)

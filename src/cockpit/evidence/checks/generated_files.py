@@ -1,19 +1,23 @@
-"""What the checks leave in the checkout, which is neither an agent's work nor the user's."""
+"""What the checks leave in the checkout: output, which is nobody's work, and tracked files that they regenerate."""
 
+import hashlib
 import os
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from cockpit.base.files import file_clock
 from cockpit.base.messages import tr
 from cockpit.copies.ignored_kinds import is_by_product, is_cache
-from cockpit.evidence.checks.check_runner import CheckRunner
+from cockpit.evidence.checks.check_runner import CheckRunner, Writing
 from cockpit.evidence.checks.comparing import name_list
-from cockpit.evidence.checks.result_cache import fingerprint
+from cockpit.evidence.checks.snapshot_files import is_snapshot_file
+from cockpit.evidence.checks.written_text import in_tree, on_disk, says_the_same, with_written, without_times
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.git.changes import Change, FileChange
+from cockpit.git.changes import Change
+from cockpit.git.gateway import ABSENT
 from cockpit.git.replacements import Replacement
 from cockpit.languages import is_understood
 from cockpit.project.settings import Check
@@ -26,6 +30,9 @@ class Disturbance:
     notes: list[str] = field(default_factory=list)
     edited: bool = False
     """Somebody other than the checks changed files."""
+    regenerated: str | None = None
+    """The tree with the regenerated files that were left on disk."""
+    writers: Sequence[Check] = ()
 
 
 class GeneratedFiles(Set[str]):
@@ -38,7 +45,7 @@ class GeneratedFiles(Set[str]):
 
     def __init__(self, check_runner: CheckRunner) -> None:
         self._git, root, learnt = check_runner.git, check_runner.project.root, check_runner.cache.observed.generated
-        self._known = {path for path, content in learnt.items() if content in (None, fingerprint(root / path))}
+        self._known = {path for path, content in learnt.items() if content is None or _still_is(root / path, content)}
 
     def __contains__(self, path: object) -> bool:
         return path in self._known or (isinstance(path, str) and is_cache(path) and path in self._all)
@@ -55,48 +62,155 @@ class GeneratedFiles(Set[str]):
         return self._known | set(filter(is_cache, untracked))
 
 
+def without_output(check_runner: CheckRunner, base: str, tree: str) -> str:
+    """A once-generated file that has changed is work, unless the checks write just that: agents run them too."""
+    learnt, root, trees = check_runner.cache.observed.generated, check_runner.project.root, check_runner.trees
+    changed = {path: old for path, (old, _) in check_runner.git.compare(base, tree).items() if learnt.get(path)}
+    new = [path for path, old in changed.items() if old.mode == ABSENT and not _still_is(root / path, learnt[path])]
+    # Code, test data and lock files belong in the commit, whoever ran the tool.
+    data = [path for path in new if check_runner.kinds.of(path) is FileKind.SOURCE and not is_understood(path)]
+    checks = check_runner.settings.checks
+    written = check_runner.writing(checks, trees.overlay(tree, base, data), data).files if data else {}
+    output = [path for path, text in written.items() if says_the_same(text, on_disk(root / path))]
+    check_runner.cache.learn(generated={path: content for path, content in learnt.items() if path not in new})
+    _learn(check_runner, output)
+    return trees.overlay(tree, base, output)
+
+
+def unsteady(check_runner: CheckRunner, tree: str, first: Writing) -> set[str]:
+    """Of what checks wrote on `tree`, the files that they write otherwise each time, or cannot run on again."""
+    git = check_runner.git
+    changed = {path: text for path, text in first.files.items() if not says_the_same(text, in_tree(git, tree, path))}
+    if not changed:
+        return set(first.files)
+    second = check_runner.writing(first.checks, with_written(check_runner.trees, tree, changed), changed)
+    if any(check not in first.failed for check in second.failed if check in first.checks):
+        return set(first.files)
+    varying = {path for path, text in second.files.items() if not says_the_same(text, changed[path])}
+    return varying | (first.files.keys() - changed.keys())
+
+
+def is_report(path: str, checks: Iterable[Check]) -> bool:
+    """What tools are known to write anew each time. A `.log` may as well be a project's own data."""
+    reports = [PurePosixPath(check.cwd, check.report) for check in checks if check.report]
+    is_usual = is_cache(path) or (is_by_product(path) and not path.endswith(".log"))
+    return is_usual or any(map(PurePosixPath(path).is_relative_to, reports))
+
+
 @contextmanager
-def tidying(check_runner: CheckRunner, ran: Sequence[Check], *, puts_back: bool) -> Iterator[Disturbance]:
-    """Learn what the checks in `ran` write in the checkout. With `puts_back`, undo what they alone rewrote."""
-    before, ignored, known = check_runner.trees.snapshot(), check_runner.ignored.files, GeneratedFiles(check_runner)
-    disturbance, finished = Disturbance(), False
+def tidying(
+    check_runner: CheckRunner,
+    tree: str,
+    ran: Sequence[Check],
+    *,
+    puts_back: bool,
+    keeps: Callable[[Sequence[Check]], bool],
+) -> Iterator[Disturbance]:
+    """Learn what the checks in `ran` write in the checkout, whose work is `tree`.
+
+    What they regenerate stays if `keeps` says so of its writers. With `puts_back`, other rewrites are undone.
+    """
+    tidier, finished = _Tidier(check_runner, tree, ran), False
     try:
-        yield disturbance
+        yield tidier.disturbance
         finished = True
     finally:
         if ran or (finished and not puts_back):
-            created = check_runner.ignored.files.keys() - ignored.keys()
-            check_runner.cache.learn(generated_ignored=check_runner.cache.observed.generated_ignored | created)
-            after = check_runner.trees.snapshot()
-            changed = Change(check_runner.git, before, after).files
-            files = [file for file in changed if not check_runner.is_bookkeeping(file.path)]
-            usual = [file for file in files if ran and (_is_expected(check_runner, file, ran) or file.path in known)]
-            unusual = [file for file in files if file not in usual]
-            # The person may be editing meanwhile. What the checks also do in a copy is not the person's.
-            repeated = _repeated(check_runner, before, ran, unusual) if ran and unusual and finished else []
-            _learn(check_runner, usual + [file for file in repeated if file.old is None])
-            if rewritten := [path for file in repeated if file.old for path in file.paths]:
-                disturbance.notes += (_put_back if puts_back else _leave)(check_runner, before, after, rewritten)
-            if edited := name_list(file.path for file in unusual if file not in repeated):
-                disturbance.edited = True
-                disturbance.notes.append(tr("Changed while the checks ran, and not judged: {files}", files=edited))
+            tidier.tidy(_put_back if puts_back else _leave, keeps, finished=finished)
 
 
-def _is_expected(check_runner: CheckRunner, file: FileChange, ran: Sequence[Check]) -> bool:
-    reports = [PurePosixPath(check.cwd, check.report) for check in ran if check.report]
-    made_before = file.old is None and file.path in check_runner.cache.observed.generated
-    return made_before or is_by_product(file.path) or any(map(PurePosixPath(file.path).is_relative_to, reports))
+class _Tidier:
+    def __init__(self, check_runner: CheckRunner, tree: str, ran: Sequence[Check]) -> None:
+        self.check_runner, self.tree, self.ran = check_runner, tree, ran
+        self.began_ns = file_clock(check_runner.project.checkout_dir)
+        self.before, self.ignored = check_runner.trees.snapshot(), check_runner.ignored.files
+        self.known, self.disturbance = GeneratedFiles(check_runner), Disturbance()
+
+    def tidy(
+        self,
+        deal_with: Callable[[CheckRunner, str, str, list[str]], list[str]],
+        keeps: Callable[[Sequence[Check]], bool],
+        *,
+        finished: bool,
+    ) -> None:
+        check_runner, disturbance, git = self.check_runner, self.disturbance, self.check_runner.git
+        created = check_runner.ignored.files.keys() - self.ignored.keys()
+        check_runner.cache.learn(generated_ignored=check_runner.cache.observed.generated_ignored | created)
+        after = check_runner.trees.snapshot()
+        new = {path for path, (old, _) in git.compare(self.before, after).items() if old.mode == ABSENT}
+        unusual = self._unusual(after, new)
+        # The person may be editing meanwhile. What the checks also do in a copy is not the person's.
+        writing = self._in_a_copy(unusual) if self.ran and unusual and finished else Writing()
+        varying = unsteady(check_runner, self.before, writing)
+        root = check_runner.project.root
+        same = {path for path, text in writing.files.items() if says_the_same(text, on_disk(root / path))}
+        theirs = same | varying | (new & writing.files.keys())
+        output = {path for path in theirs & new if path in varying or not self._belongs_in_a_commit(path)}
+        _learn(check_runner, output, varying)
+        if edited := name_list(
+            path for path in unusual if path not in theirs and not check_runner.is_bookkeeping(path)
+        ):
+            disturbance.edited = True
+            disturbance.notes.append(tr("Changed while the checks ran, and not judged: {files}", files=edited))
+        left_alone = git.compare(self.tree, self.before)
+        kept = {path for path in same - varying - output if path not in left_alone}
+        kept = {path for path in kept if not check_runner.is_bookkeeping(path)}
+        if kept and not edited and keeps(writing.checks):
+            disturbance.regenerated = check_runner.trees.overlay(self.tree, after, kept)
+            disturbance.writers = writing.checks
+        if rewritten := sorted(theirs - output - (kept if disturbance.regenerated else set())):
+            disturbance.notes += deal_with(check_runner, self.before, after, rewritten)
+
+    def _unusual(self, after: str, new: Collection[str]) -> list[str]:
+        """The changed files that are not known to be output."""
+        check_runner, learnt = self.check_runner, self.check_runner.cache.observed.generated
+        paths = Change(check_runner.git, self.before, after).paths
+        reports = {path for path in paths if is_report(path, self.ran)}
+        made_before = {path for path in paths if path in self.known or (path in new and path in learnt)}
+        usual = reports | made_before if self.ran else set()
+        _learn(check_runner, usual, reports | {path for path in made_before if learnt.get(path) is None})
+        # People save tasks all the time. A formatter that rewrites one is found only along with other files.
+        own = [path for path in paths if path not in usual and not check_runner.is_bookkeeping(path)]
+        in_force = own or check_runner.plan_path in paths
+        return [path for path in paths if path not in usual] if in_force else []
+
+    def _in_a_copy(self, paths: list[str]) -> Writing:
+        root = self.check_runner.project.root
+        return self.check_runner.writing(self.ran, self.before, paths, {path: on_disk(root / path) for path in paths})
+
+    def _belongs_in_a_commit(self, path: str) -> bool:
+        """A new snapshot, or new code beside tracked code that the checks write too."""
+        if is_snapshot_file(self.check_runner.kinds, path):
+            return True
+        return is_understood(path) and PurePosixPath(path).parent in self._folders_of_generated_code
+
+    @cached_property
+    def _folders_of_generated_code(self) -> set[PurePosixPath]:
+        root, code = self.check_runner.project.root, filter(is_understood, self.check_runner.git.files(self.tree))
+        written = (path for path in code if (root / path).exists() and (root / path).stat().st_mtime_ns > self.began_ns)
+        return {PurePosixPath(path).parent for path in written}
 
 
-def _learn(check_runner: CheckRunner, output: list[FileChange]) -> None:
-    """Code, a snapshot or a lock file becomes somebody's work as soon as it is edited."""
+def _learn(check_runner: CheckRunner, output: Iterable[str], varying: Collection[str] = ()) -> None:
+    """Unless it varies by itself, a file becomes somebody's work as soon as it is edited."""
+    root, cache = check_runner.project.root, check_runner.cache
+    learnt = {path: None if path in varying else f"{_status(root / path)}:{_hash(root / path)}" for path in output}
+    cache.learn(generated=cache.observed.generated | learnt)
 
-    def content(path: str) -> str | None:
-        may_be_work = is_understood(path) or check_runner.kinds.of(path) is not FileKind.SOURCE
-        return fingerprint(check_runner.project.root / path) if may_be_work and not is_cache(path) else None
 
-    cache = check_runner.cache
-    cache.learn(generated=cache.observed.generated | {file.path: content(file.path) for file in output})
+def _still_is(file: Path, fingerprint: str | None) -> bool:
+    """The status spares reading a file that nobody has touched."""
+    status, _, content = (fingerprint or "").rpartition(":")
+    return status == _status(file) or content == _hash(file)
+
+
+def _status(file: Path) -> str:
+    return f"{(status := file.stat()).st_size} {status.st_ctime_ns}" if file.is_file() else "none"
+
+
+def _hash(file: Path) -> str:
+    text = without_times(on_disk(file))
+    return "" if text is None else hashlib.sha256(os.fsencode(text)).hexdigest()
 
 
 def _put_back(check_runner: CheckRunner, before: str, after: str, paths: list[str]) -> list[str]:
@@ -108,29 +222,3 @@ def _leave(check_runner: CheckRunner, before: str, after: str, paths: list[str])
     saved = check_runner.trees.save_by_content("before-checks", before, filter(None, [check_runner.git.head()]))
     note = tr("The checks rewrote {files} in your checkout.", files=name_list(paths))
     return [note, Replacement(kind="files", files=tuple(paths), saved=saved.revision).lines[-1]]
-
-
-def _repeated(check_runner: CheckRunner, tree: str, ran: Sequence[Check], files: list[FileChange]) -> list[FileChange]:
-    """Those that the checks leave in a copy just as they are on disk, or that they write anew each time."""
-    check_runner.on_progress(tr("finding out what the checks write"))
-    first = _written_in_copy(check_runner, tree, ran, files)
-    same = {path for path, content in first.items() if content == _content(check_runner.project.root / path)}
-    unlike = [file for file in files if file.old and file.path in first.keys() - same]
-    second = _written_in_copy(check_runner, tree, ran, unlike) if unlike else {}
-    varying = {path for path, content in second.items() if content != first[path]}
-    return [file for file in files if file.path in same | varying or (file.path in first and not file.old)]
-
-
-def _written_in_copy(
-    check_runner: CheckRunner, tree: str, checks: Sequence[Check], files: list[FileChange]
-) -> dict[str, str | None]:
-    with check_runner.copy(tree) as copy:
-        before = {file.path: _content(copy.root / file.path) for file in files}
-        for check in checks:
-            check_runner.run_inside(copy, check)
-        after = {path: _content(copy.root / path) for path in before}
-        return {path: text and copy.relocation.back(text) for path, text in after.items() if text != before[path]}
-
-
-def _content(file: Path) -> str | None:
-    return os.fsdecode(file.read_bytes()) if file.is_file() else None

@@ -1,8 +1,5 @@
 """What the examiner remembers of a checkout between processes: results by tree, and what checks generate."""
 
-import hashlib
-from pathlib import Path
-
 from cockpit.base.records import Record
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.evidence.checks.one_check import Outcome
@@ -55,7 +52,3 @@ class ResultCache:
         known = self.observed
         if (learnt := known.model_copy(update=fields)) != known:
             write_record(self._folder / "habits.json", learnt)
-
-
-def fingerprint(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""

@@ -1,13 +1,13 @@
 """One round of checks on the checkout's files: the cheapest first, and no further than the first new failure."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from pathspec import GitIgnoreSpec
 
 from cockpit.base.messages import tr
 from cockpit.evidence.checks import fidelity
-from cockpit.evidence.checks.check_runner import CheckRunner
+from cockpit.evidence.checks.check_runner import CheckRunner, Writing
 from cockpit.evidence.checks.comparing import (
     CheckResult,
     Comparison,
@@ -18,11 +18,14 @@ from cockpit.evidence.checks.comparing import (
     what_went_wrong,
 )
 from cockpit.evidence.checks.fixed_failures import without_fixed
-from cockpit.evidence.checks.generated_files import tidying
+from cockpit.evidence.checks.generated_files import is_report, tidying, unsteady
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
+from cockpit.evidence.checks.regenerated import note_regenerated
+from cockpit.evidence.checks.written_text import Written, with_written
 from cockpit.evidence.judgement import Finding, Judgement, Terms
 from cockpit.git.changes import Change
+from cockpit.git.checkout_state import submodules
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.settings import Check
 
@@ -30,7 +33,7 @@ _USUAL_SECONDS = {"static": 1.0, "unit": 10.0, "build": 20.0, "errors": 30.0, "p
 
 
 class CheckRound:
-    def __init__(self, check_runner: CheckRunner, change: Change, terms: Terms) -> None:
+    def __init__(self, check_runner: CheckRunner, change: Change, terms: Terms, *, regenerates: bool = False) -> None:
         """With no run, a check runs in a copy, and in the checkout only to see whether a failure is the copy's."""
         self.check_runner, self.change, self.terms = check_runner, change, terms
         self.results: list[CheckResult] = []
@@ -39,6 +42,9 @@ class CheckRound:
         self._private = not terms.in_run
         self._ran: list[Check] = []
         """The checks that ran in the checkout itself."""
+        self._regenerates = regenerates
+        self.regenerated: str | None = None
+        """With `regenerates`: the tree as the checks left it. This round then says nothing, and another judges it."""
 
     def take_baseline(self) -> None:
         check_runner, tree = self.check_runner, self.change.tree
@@ -58,6 +64,8 @@ class CheckRound:
                 remembered = self.check_runner.remembered_pass(check, self.change.tree)
                 if self._private and not remembered:
                     self._add(self._judge_privately(check))
+                    if self.regenerated:
+                        return
                 else:
                     self._add(self._judge(check, remembered or self._run(check)), remembered)
             commands = dict.fromkeys((*self.terms.commands, *self.terms.earlier_commands))
@@ -76,22 +84,40 @@ class CheckRound:
 
     def baseline_of(self, check: Check) -> Outcome:
         remembered = self.check_runner.remembered_baseline(check, self.change.base)
-        return remembered or self.check_runner.in_copy(check, self.change.base, tr("before the change"))
+        # With no run, nothing says that edits in a submodule are older than the change.
+        clean = list(submodules(self.check_runner.git)) if self._private else []
+        return remembered or self.check_runner.in_copy(check, self.change.base, tr("before the change"), clean=clean)
 
     @contextmanager
     def _in_checkout(self) -> Iterator[None]:
         check_runner, change = self.check_runner, self.change
-        with tidying(check_runner, self._ran, puts_back=not self._private) as disturbance:
+        with tidying(
+            check_runner, change.tree, self._ran, puts_back=not self._private, keeps=self._keeps
+        ) as disturbance:
             yield
+        if disturbance.regenerated:
+            self._regenerate(disturbance.regenerated, disturbance.writers)
+        if self.regenerated:
+            return
         self.notes += disturbance.notes
         is_new = any(result.outcome and not result.reused for result in self.results)
         surroundings = check_runner.surroundings(change.tree) if is_new and not disturbance.notes else None
         for result in self.results:
             # If somebody edited files meanwhile, a failure may be theirs, and so is no baseline.
             if result.outcome and not result.reused and (result.outcome.passed or not disturbance.edited):
-                check_runner.remember(result.check, change.tree, result.outcome, None if result.flaky else surroundings)
+                stands = not (result.flaky or result.outcome.rewrote)
+                check_runner.remember(result.check, change.tree, result.outcome, surroundings if stands else None)
             if result.status == "skipped" and not self._has_failed():
                 check_runner.carry_over(result.check, change.base, change.tree)
+
+    def _keeps(self, writers: Sequence[Check]) -> bool:
+        """What a check wrote on its way to a failure is nothing to go on with."""
+        failed = [each.check for each in self.results if each.status in ("failed", "unavailable")]
+        return self._regenerates and not self._private and not any(check in failed for check in writers)
+
+    def _regenerate(self, tree: str, writers: Sequence[Check]) -> None:
+        note_regenerated(self.check_runner, self.change.tree, tree, writers)
+        self.regenerated = tree
 
     def _add(self, result: CheckResult, remembered: Outcome | None = None) -> None:
         result.reused = remembered is not None
@@ -120,12 +146,12 @@ class CheckRound:
 
     def _judge_privately(self, check: Check) -> CheckResult:
         check_runner, tree = self.check_runner, self.change.tree
-        copied = check_runner.try_in_copy(check, tree)
-        if copied.rewrote:
-            self.notes.append(tr("`{name}` rewrites {files}.", name=check.name, files=name_list(copied.rewrote)))
-        # Without what was left out a test may have been skipped. A formatter would rewrite the person's files.
+        copied, written = check_runner.try_in_copy(check, tree)
+        if (written or check_runner.is_ahead) and (result := self._judge_in_copies(check, copied, written)):
+            return result
+        # Without what was left out a test may have been skipped.
         may_have_skipped = check_runner.left_out and (copied.report != "read" or copied.having("skipped"))
-        if (copied.passed and not may_have_skipped) or (copied.rewrote and not runs_tests(check)):
+        if copied.passed and not may_have_skipped:
             return self._judge(check, copied)
         outcome = self._run(check)
         result = self._judge(check, outcome, copied)
@@ -138,12 +164,40 @@ class CheckRound:
                 self._name_flaky(result, copied, outcome, self.baseline_of(check))
         return result
 
+    def _judge_in_copies(self, check: Check, copied: Outcome, written: Written) -> CheckResult | None:
+        """In the checkout it would rewrite the person's files, or read stale ones. None if it must run there."""
+        check_runner, tree = self.check_runner, self.change.tree
+        result = self._judge(check, copied, run=lambda check: check_runner.try_in_copy(check, tree)[0])
+        if written:
+            result.notes.append(tr("`{name}` rewrites {files}.", name=check.name, files=name_list(written)))
+        if result.status not in ("passed", "known"):
+            return result
+        files = {path: text for path, text in written.items() if not is_report(path, [check])}
+        files = {path: text for path, text in files.items() if not check_runner.is_bookkeeping(path)}
+        varying = unsteady(check_runner, tree, Writing(files, [check], [] if copied.passed else [check]))
+        stale = {path: text for path, text in files.items() if path not in varying}
+        if stale and self._regenerates:
+            self._regenerate(with_written(check_runner.trees, tree, stale), [check])
+        if result.status == "passed" or not runs_tests(check):
+            return result
+        if not (stale or check_runner.is_ahead):
+            return None
+        # Only the checkout could tell the project's failures from the copy's own.
+        why = tr("`{name}` fails in a copy, and cannot run in your checkout while files are stale.", name=check.name)
+        return Comparison(check_runner, self.change, check, copied).doubted(copied, FindingKind.INCONCLUSIVE, why)
+
     def _unjudged(self, check: Check, outcome: Outcome) -> CheckResult | None:
         why = fidelity.why_unjudged(self.check_runner, check, outcome)
         return CheckResult(check, "unavailable", outcome, why) if why else None
 
-    def _judge(self, check: Check, outcome: Outcome, copied: Outcome | None = None) -> CheckResult:
-        """`copied` is what the same files gave in a copy."""
+    def _judge(
+        self,
+        check: Check,
+        outcome: Outcome,
+        copied: Outcome | None = None,
+        run: Callable[[Check], Outcome] | None = None,
+    ) -> CheckResult:
+        """`copied` is what the same files gave in a copy. `run` runs it once more, if not in the checkout."""
         if unjudged := self._unjudged(check, outcome):
             return unjudged
         if outcome.passed:
@@ -162,7 +216,7 @@ class CheckRound:
         named_tests = outcome.having("failed") or outcome.report == "not promised"
         if first.status != "failed" or outcome.ending != "exited" or not runs_tests(check) or not named_tests:
             return first
-        again = self._run(check)
+        again = (run or self._run)(check)
         if _left_unanswered(outcome, again, before):
             return first
         second = CheckResult(check, "passed", again) if again.passed else comparison.result_of(again)

@@ -17,6 +17,7 @@ from cockpit.evidence.inspection.file_edits import FileEdits
 from cockpit.evidence.inspection.problems import NO_ASSERTION, findings_of
 from cockpit.evidence.inspection.weak_tests import weak_tests
 from cockpit.evidence.judgement import CrossCheck, Finding, Judgement
+from cockpit.evidence.snapshots import without_snapshot_tests
 from cockpit.languages import is_understood
 from cockpit.languages.common.source_file import words_in
 from cockpit.project.finding_kinds import FindingKind, Severity
@@ -157,6 +158,7 @@ class _CrossChecker:
         for proof in proofs:
             proof.run()
         proving = [name for proof in proofs for name in proof.proving] or self._by_commands(sides)
+        proving = without_snapshot_tests(self.examination, sides.new, proving)
         if not proving:
             unsure = [finding for proof in proofs for finding in proof.findings]
             files = name_list(sides.code)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from cockpit.base.errors import CockpitError
@@ -27,8 +28,8 @@ from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.rejection import findings_text
 from cockpit.runs.step_context import StepContext
-from cockpit.runs.steps.branch import checked_out_elsewhere, require_untouched
-from cockpit.runs.steps.verifying import run_every_check
+from cockpit.runs.steps.branch import branch_has_moved, checked_out_elsewhere, require_untouched
+from cockpit.runs.steps.verifying import regenerated_commit, run_every_check
 from cockpit.runs.store import current_run
 
 # Logs that both sides append to.
@@ -242,7 +243,7 @@ def _merge_and_verify(context: StepContext, start: str, tip: str, advice: str) -
 
 
 def _verify(context: StepContext, commit: str, base: str, refusal: str) -> None:
-    verified = run_every_check(context, commit, base)
+    verified = run_every_check(context, commit, base, partial(_commit_regenerated, context))
     failures = context.state.unwaived(verified.judgement.findings)
     if verdict_of(failures) is Verdict.HELD:
         summary = tr("The merge raises a doubt. To let it go: `cockpit waive ID -m WHY`, and approve again.")
@@ -250,6 +251,20 @@ def _verify(context: StepContext, commit: str, base: str, refusal: str) -> None:
     if failures:
         raise _give_up_merge(context, refusal, findings_text(failures))
     context.record(verified.model_copy(update={"merging": True}))
+
+
+def _commit_regenerated(context: StepContext, tree: str) -> str:
+    """Into the merge that is under way, so that it is kept or undone as one; else on top of the person's commits."""
+    git, checkout = context.git, context.checkout
+    if git.branch() != context.state.branch:
+        raise branch_has_moved(context)
+    here, *parents = git.head_and_parents()
+    if _merge_note(context).exists() and len(parents) > 1:
+        commit = checkout.commit(parents[0], tree, git.run("log", "-1", "--format=%B", here, "--"), merged=parents[1])
+    else:
+        commit = regenerated_commit(context, here, tree)
+    checkout.point(context.state.branch, commit)
+    return commit
 
 
 def fast_forward(context: StepContext) -> None:
@@ -287,7 +302,8 @@ def _take_in_commits(context: StepContext) -> bool:
     merged_in = git.answer("merge-base", here, f"refs/heads/{context.state.opened.start_branch}")
     base = merged_in if merged_in and git.is_ancestor(context.state.base or "", merged_in) else context.state.base
     _verify(context, here, base or context.head, tr("With your commits, the checks fail."))
-    context.record_based(here)
+    assert context.state.verification
+    context.record_based(context.state.verification.commit)
     return True
 
 

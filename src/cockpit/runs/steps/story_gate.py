@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from cockpit.base.messages import tr
@@ -91,7 +92,8 @@ def judge(context: StepContext, story: StoryState, attempt: Attempt) -> None:
     if not was_finished(attempt) and not attempt.judged_before:
         context.record(e.Judged(judgement=_unfinished(attempt)))
         return
-    judgement = context.examiner.judge(context.git.tree_of(attempt.base), attempt.tree, _terms(context, story, attempt))
+    base, terms = context.git.tree_of(attempt.base), _terms(context, story, attempt)
+    judgement = context.examiner.judge(base, attempt.tree, terms, partial(_take_regenerated, context, attempt))
     if not context.state.beside and _was_disturbed(context, attempt):
         raise RetryStep  # the checks may have seen the person's files, so this says nothing of the work
     own = [*_uncommitted_process_files_changed(context, attempt, judgement), *_commit_faults(context, story, attempt)]
@@ -116,6 +118,13 @@ def judge(context: StepContext, story: StoryState, attempt: Attempt) -> None:
             judgement = judgement.model_copy(update={"unavailable": str(error)})
     context.record(e.Judged(judgement=judgement, review=answer, excused=tuple(excused)))
     learn_from(context, attempt, judgement.findings)
+
+
+def _take_regenerated(context: StepContext, attempt: Attempt, tree: str) -> None:
+    assert attempt.worked
+    saved = context.trees.with_changes(context.git.tree_of(attempt.worked.ref), attempt.tree, tree)
+    ref = context.checkout.save(_ref_name(attempt), saved)
+    context.record(e.Worked(tree=tree, ref=ref, branch=attempt.worked.branch, base=attempt.worked.base))
 
 
 def _was_disturbed(context: StepContext, attempt: Attempt) -> bool:

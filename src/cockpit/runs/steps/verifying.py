@@ -1,5 +1,7 @@
 """VERIFY: cockpit runs every check again; the verifier reads the error paths and classes each failure."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import get_args
 
 from cockpit.base.agent_answers import last_json_object
@@ -15,7 +17,7 @@ from cockpit.runs.render.artifacts import FILES, verification_body
 from cockpit.runs.render.briefs import verification_brief
 from cockpit.runs.step_context import RoleFailed, StepContext
 from cockpit.runs.steps.audit_gate import whole_change
-from cockpit.runs.steps.branch import require_untouched
+from cockpit.runs.steps.branch import require_position, require_untouched, sync
 from cockpit.runs.steps.planning import claim_problems, passes_gate
 
 
@@ -23,7 +25,9 @@ def verify(context: StepContext) -> None:
     state = context.state
     require_untouched(context)
     if not (state.visit.verified and state.verification and state.verification.commit == state.head):
-        verified = run_every_check(context, context.head, state.base or context.head)
+        verified = run_every_check(
+            context, context.head, state.base or context.head, partial(_commit_regenerated, context)
+        )
         require_untouched(context)  # else the checks may have seen the person's edits
         context.record(verified)
     elif not state.visit.written:
@@ -32,15 +36,36 @@ def verify(context: StepContext) -> None:
         context.advance()
 
 
-def run_every_check(context: StepContext, commit: str, base: str) -> e.Verified:
-    """On the checkout, which is at `commit`. From `base` to there, all is the run's own change."""
+def run_every_check(context: StepContext, commit: str, base: str, commit_files: Callable[[str], str]) -> e.Verified:
+    """On the checkout, which is at `commit`. From `base` to there, all is the run's own change.
+
+    `commit_files` commits a tree with the files that the checks regenerated, and that commit is then verified.
+    """
     state, tree_of = context.state, context.git.tree_of
     start = tree_of(state.first_head or context.head)
-    judgement = context.examiner.final(start, tree_of(commit), _terms(state), since=tree_of(base))
+    commits = [commit]
+    judgement = context.examiner.final(
+        start,
+        tree_of(commit),
+        _terms(state),
+        since=tree_of(base),
+        on_regenerate=lambda tree: commits.append(commit_files(tree)),
+    )
     if judgement.unavailable:
         summary = tr("A check is unavailable: {cause}", cause=one_line(judgement.unavailable))
         raise NeedsPerson(Topic.UNAVAILABLE, summary)
-    return e.Verified(commit=commit, judgement=judgement)
+    return e.Verified(commit=commits[-1], judgement=judgement)
+
+
+def regenerated_commit(context: StepContext, parent: str, tree: str) -> str:
+    return context.checkout.own_commit(parent, tree, f"chore: regenerate files for {context.state.opened.name}")
+
+
+def _commit_regenerated(context: StepContext, tree: str) -> str:
+    require_position(context)
+    context.record_based(regenerated_commit(context, context.head, tree))
+    sync(context)
+    return context.head
 
 
 def _terms(state: RunState) -> Terms:
