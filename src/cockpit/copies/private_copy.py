@@ -72,10 +72,9 @@ class PrivateCopy:
         for file in (self.root / path for path in paths):
             if file.parent.resolve() == file.parent:
                 remove(str(file))
-                for folder in file.parents[: len(file.parts) - len(self.root.parts) - 1]:
-                    if not folder.is_dir() or any(folder.iterdir()):
-                        break
-                    folder.rmdir()
+                with suppress(OSError):  # at the first one that is not empty
+                    for folder in file.parents[: len(file.parts) - len(self.root.parts) - 1]:
+                        folder.rmdir()
 
     def write(self, path: str, content: bytes) -> None:
         self._clear_way(path)

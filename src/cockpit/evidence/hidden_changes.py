@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from functools import cache
 from pathlib import PurePosixPath
 
 from cockpit.agents.adapters import is_agents_exclude
@@ -18,10 +19,10 @@ from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.git.changes import Change
 from cockpit.git.checkout_state import CheckoutState
 from cockpit.git.gateway import LINK, SUBMODULE, Git
-from cockpit.git.ignored_files import not_ignored
+from cockpit.git.ignored_files import is_under, not_ignored
 from cockpit.git.virtual_environments import MARKER, is_environment
 from cockpit.languages import language_of
-from cockpit.languages.common.source_file import whole_word
+from cockpit.languages.common.source_file import whole_word, words_in
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.paths import HARNESS_DIR
 from cockpit.project.settings import Check
@@ -145,16 +146,20 @@ class IgnoredFilesSource(CostlySource):
         files = {path: status for path, status in check_runner.ignored.files.items() if path not in generated}
         written = "\n".join(map(added_text, change.files)) if files else ""
         deleted = {file.path for file in change.files if file.new is None}
+        words = words_in(written)
+
+        @cache
+        def is_written(name: str) -> bool:
+            return name in words or (words_in(name) <= words and re.search(whole_word(name), written) is not None)
 
         def is_named(path: str) -> bool:
-            name = language_of(path).module_of(path).name
-            return path in deleted or re.search(whole_word(name), written) is not None
+            return path in deleted or is_written(language_of(path).module_of(path).name)
 
         if before:
-            earlier = tuple(path for path in before.ignored if path.endswith("/"))
+            earlier = set(before.ignored)
             touched = [path for path, status in files.items() if status.st_ctime_ns > before.taken_ns]
-            self._new = {path for path in files if path not in before.ignored and not path.startswith(earlier)}
-            self._new |= set(filter(is_named, (path for path in touched if path.startswith(earlier))))
+            self._new = {path for path in files if not is_under(path, earlier)}
+            self._new |= set(filter(is_named, (path for path in touched if path not in earlier)))
             self.suspects = {path for path in (*touched, *self._new) if not is_by_product(path) or is_named(path)}
             self._add_earlier_attempts(files.keys())
         else:
@@ -165,11 +170,11 @@ class IgnoredFilesSource(CostlySource):
 
     def _add_earlier_attempts(self, present: Collection[str]) -> None:
         """An earlier attempt's files stay suspects, though they were there when this attempt began."""
-        cache, story = self.check_runner.cache, f"{self.check_runner.session} {self.change.base}"
-        earlier = cache.observed.story_ignored if cache.observed.story == story else {}
+        results, story = self.check_runner.cache, f"{self.check_runner.session} {self.change.base}"
+        earlier = results.observed.story_ignored if results.observed.story == story else {}
         self.suspects |= {path for path in earlier if path in present}
         self._new |= {path for path, is_new in earlier.items() if is_new}
-        cache.learn(story=story, story_ignored={path: path in self._new for path in self.suspects})
+        results.learn(story=story, story_ignored={path: path in self._new for path in self.suspects})
 
     def gather(self) -> Judgement:
         """Run the checks without the suspects. If they can do without, the suspects stay out of later copies."""

@@ -3,14 +3,44 @@
 import os
 import re
 from collections.abc import Collection
+from functools import cached_property, lru_cache
+from itertools import count
 
 from cockpit.base.decoding import shown_text
-from cockpit.git.gateway import Git
+from cockpit.git.blobs import Blobs
+from cockpit.git.gateway import SUBMODULE, Git
+
+_READ_SINGLY = 20
+
+
+class _Reader:
+    """A process for each file, until so many are asked for that it pays to list the tree and read ahead."""
+
+    def __init__(self, git: Git, tree: str) -> None:
+        self._git, self._tree, self._reads = git, tree, count()
+
+    def read(self, path: str) -> bytes | None:
+        if next(self._reads) < _READ_SINGLY:
+            return self._git.read(self._tree, path)
+        blob = self._ids.get(os.path.normpath(path))
+        return self._blobs.read(blob) if blob else None
+
+    @cached_property
+    def _ids(self) -> dict[str, str]:
+        entries = (entry.partition("\t") for entry in self._git.fields("ls-tree", "-r", "-z", self._tree))
+        return {path: header.split()[2] for header, _, path in entries if not header.startswith(SUBMODULE)}
+
+    @cached_property
+    def _blobs(self) -> Blobs:
+        return Blobs(self._git, self._ids.values())
+
+
+_reader = lru_cache(maxsize=4)(_Reader)
 
 
 def text_of(git: Git, tree: str, path: str) -> str:
     """With `\\n` line ends. Empty if there is no such file."""
-    return shown_text(git.read(tree, path) or b"").replace("\r\n", "\n")
+    return shown_text(_reader(git, git.tree_of(tree)).read(path) or b"").replace("\r\n", "\n")
 
 
 def occurrences(git: Git, tree: str, text: str, *, as_word: bool = False) -> dict[str, int]:

@@ -1,20 +1,25 @@
 """The difference between two trees, file by file."""
 
 import os
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from cockpit.base.decoding import source_text
+from cockpit.git.blobs import Blobs
 from cockpit.git.gateway import ABSENT, SUBMODULE, Git, TreeItem, items_in
-from cockpit.git.hunks import parse_hunks, patch_text
+from cockpit.git.hunks import PatchHunk, parse_hunks, patch_text, split_by_file
+
+_MANY_FILES = 20
+_BLOB_IDS = re.compile(rb"^index (\w+)\.\.(\w+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class FileVersion:
     """One side of a changed file."""
 
-    git: Git
+    change: "Change" = field(compare=False, repr=False)
     path: str
     mode: str
     blob: str
@@ -24,7 +29,7 @@ class FileVersion:
         """With `\\n` line ends. None for a binary or huge file, or a submodule."""
         if self.mode == SUBMODULE:
             return None
-        text = source_text(self.git.raw("cat-file", "blob", self.blob))
+        text = source_text(self.change.blobs.read(self.blob))
         return text and text.replace("\r\n", "\n")
 
 
@@ -64,8 +69,7 @@ class FileChange:
         old, new = self.old, self.new
         if not (old and new and old.text is not None and new.text is not None):
             return _all_lines(old), _all_lines(new)
-        patch = new.git.run("diff", "--text", "-U0", old.blob, new.blob)
-        hunks = parse_hunks(f"{patch}\n")
+        hunks = new.change.hunks_between(old.blob, new.blob)
         return frozenset(n for hunk in hunks for n in hunk.old), frozenset(n for hunk in hunks for n in hunk.new)
 
 
@@ -91,6 +95,27 @@ class Change:
         command = ("--literal-pathspecs", "diff-tree", "-r", "-p", "--find-renames")
         return patch_text(self.git.raw(*command, self.base, self.tree, "--", *paths))
 
+    @cached_property
+    def blobs(self) -> Blobs:
+        items = (item for pair in self.git.compare(self.base, self.tree).values() for item in pair)
+        return Blobs(self.git, (item.id for item in items if item.mode not in (ABSENT, SUBMODULE)))
+
+    def hunks_between(self, old: str, new: str) -> list[PatchHunk]:
+        """Of two blobs, with no context."""
+        if old == new:
+            return []
+        return self._all_hunks.get((old, new)) or _hunks(self.git.raw("diff", "--text", "-U0", old, new))
+
+    @cached_property
+    def _all_hunks(self) -> dict[tuple[str, str], list[PatchHunk]]:
+        """One process for a large change. It leaves out the files that git calls binary."""
+        if len(self.files) < _MANY_FILES:
+            return {}
+        options = ("-r", "-U0", "--full-index", "--find-renames", "--diff-filter=MR")
+        patches = split_by_file(self.git.raw("diff-tree", *options, self.base, self.tree))
+        named = ((_BLOB_IDS.search(patch), patch) for patch in patches)
+        return {(ids[1].decode(), ids[2].decode()): _hunks(patch) for ids, patch in named if ids}
+
     def _with_renames(self) -> Iterator[FileChange]:
         trees = [self.base, self.tree]
         listed = self.git.about(trees, "diff-tree", "-r", "-z", "--find-renames", *trees)
@@ -101,7 +126,11 @@ class Change:
             yield FileChange(self._version(old_path, old), self._version(new_path, new))
 
     def _version(self, path: str, item: TreeItem) -> FileVersion | None:
-        return None if item.mode == ABSENT else FileVersion(self.git, path, *item)
+        return None if item.mode == ABSENT else FileVersion(self, path, *item)
+
+
+def _hunks(patch: bytes) -> list[PatchHunk]:
+    return parse_hunks(os.fsdecode(patch))
 
 
 def _all_lines(version: FileVersion | None) -> frozenset[int]:

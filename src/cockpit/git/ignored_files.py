@@ -43,22 +43,22 @@ def ignored_paths(git: Git) -> list[str]:
     paths = [path for path in listed if path not in folders_with_entries and not path.startswith(f"{HARNESS_DIR}/")]
     if markers := [path for path in paths if f"/{path}".rstrip("/").endswith(f"/{MARKER}")]:
         environments = environments_among(git, markers, git.head())
-        seen = not_ignored(git, [path for path in markers if not path.startswith(environments)])
-        paths = [*environments, *(path for path in paths if not (path.startswith(environments) or path in seen))]
+        seen = set(not_ignored(git, [path for path in markers if not is_under(path, environments)]))
+        paths = [*sorted(environments), *(path for path in paths if not (is_under(path, environments) or path in seen))]
     _last_listed[git.root] = tuple(paths)
     return paths
 
 
 def not_ignored(git: Git, paths: list[str]) -> list[str]:
-    ignored = _check_ignore(git, paths) if paths else []
+    ignored = set(_check_ignore(git, paths) if paths else ())
     return [path for path in paths if path not in ignored]
 
 
-def untracked_work(git: Git, listed: Iterable[str]) -> tuple[list[str], tuple[str, ...]]:
+def untracked_work(git: Git, listed: Iterable[str]) -> tuple[list[str], set[str]]:
     """Of what `ls-files --others` listed, the paths that a tree may hold; and the virtual environments."""
     paths = [path for path in listed if path and not path.startswith(f"{HARNESS_DIR}/")]
     environments = environments_among(git, paths, git.head())
-    work = (path for path in paths if not (path.startswith(environments) or git.is_empty_repository(path)))
+    work = (path for path in paths if not (is_under(path, environments) or git.is_empty_repository(path)))
     return [path.rstrip("/") for path in work], environments
 
 
@@ -91,7 +91,7 @@ def trusted_commit(project: Project) -> str | None:
 
 def were_ignored(project: Project, paths: Iterable[str]) -> list[str]:
     ignored = _start(project).ignored
-    return [path for path in paths if ignored and _is_under(path, ignored)]
+    return [path for path in paths if is_under(path, ignored)]
 
 
 def uncovered_in(project: Project, tree: str, base: str) -> list[str]:
@@ -105,7 +105,7 @@ def uncovered_in(project: Project, tree: str, base: str) -> list[str]:
     found = were_ignored(project, added)
     if (start := _start(project)).commit:
         if environments := environments_among(git, added, base):  # an agent's `git add -A` has committed them
-            found = sorted({*found, *(path for path in added if path.startswith(environments))})
+            found = sorted({*found, *(path for path in added if is_under(path, environments))})
         links = (path for path, (old, new) in changed.items() if old.mode == new.mode == LINK)
         return [*found, *(path for path in links if path in start.ignored)]
     if added and any(PurePosixPath(path).name == ".gitignore" for path in changed):
@@ -130,9 +130,9 @@ def _check_ignore(git: Git, paths: list[str], env: Mapping[str, str] | None = No
     return [path.removeprefix("./") for path in os.fsdecode(done.stdout).split("\0") if path]
 
 
-def _is_under(path: str, listed: Collection[str]) -> bool:
+def is_under(path: str, listed: Collection[str]) -> bool:
     folders = (path[: index + 1] for index, char in enumerate(f"{path}/") if char == "/")
-    return path in listed or f"{path}/" in listed or any(folder in listed for folder in folders)
+    return bool(listed) and (path in listed or f"{path}/" in listed or any(folder in listed for folder in folders))
 
 
 def _start(project: Project) -> _Start:

@@ -6,12 +6,13 @@ Work that holds one is kept in a pack that git never prunes. Its ref leads to a 
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cockpit.base.decoding import texts_to_search
 from cockpit.base.secrets import secrets_in
+from cockpit.git.blobs import contents
 from cockpit.git.gateway import DURABLE, Git
 from cockpit.git.ignored_files import is_env_file, mask_env_values, were_ignored
 from cockpit.project.paths import Project
@@ -21,7 +22,6 @@ STAND_IN = "cockpit: without its secrets; the whole is "
 
 _KEEP_MARK = "cockpit "
 _LARGEST_READ = "8m"
-_OBJECTS_AT_ONCE = 200
 _UNFINISHED_SECONDS = 60
 
 
@@ -62,7 +62,7 @@ def objects_with_secrets(project: Project, commit: str, trusted: str | None) -> 
     paths = dict(line.partition(" ")[::2] for line in lines if line and not line.startswith("~"))
     private = {*were_ignored(project, paths.values()), *filter(is_env_file, paths.values())}
     found |= {name for name, path in paths.items() if path in private}
-    for name, data in _contents(git, [name for name in paths if name not in found]):
+    for name, data in contents(git, [name for name in paths if name not in found]):
         secrets = _secrets(data)
         earlier = git.read(trusted, paths[name]) if secrets and trusted and paths[name] else None
         if secrets - _secrets(earlier or b""):
@@ -96,15 +96,3 @@ def _packs(project: Project) -> Path:
 
 def _secrets(data: bytes) -> set[str]:
     return {secret for text in texts_to_search(data) for secret in secrets_in(text)}
-
-
-def _contents(git: Git, names: list[str]) -> Iterator[tuple[str, bytes]]:
-    for start in range(0, len(names), _OBJECTS_AT_ONCE):
-        asked = "".join(f"{name}\n" for name in names[start : start + _OBJECTS_AT_ONCE])
-        data, position = git.raw("cat-file", "--batch", stdin=asked.encode()), 0
-        while position < len(data):
-            body = data.index(b"\n", position) + 1
-            name, kind, size = data[position:body].decode().split()
-            position = body + int(size) + 1
-            if kind != "tree":
-                yield name, data[body : position - 1]

@@ -21,14 +21,14 @@ def is_environment(folder: Path) -> bool:
     return has_python and any(folder.glob("lib/*/site-packages"))
 
 
-def environments_among(git: Git, paths: Iterable[str], commit: str | None) -> tuple[str, ...]:
+def environments_among(git: Git, paths: Iterable[str], commit: str | None) -> set[str]:
     """The folders, each ending in `/`, whose marker is among `paths`, and in which no work can lie."""
 
     def is_tracked(folder: str) -> bool:
         return bool(commit and git.about([commit], "--literal-pathspecs", "ls-tree", commit, "--", folder))
 
     folders = (path.removesuffix(MARKER) for path in paths if path.endswith(f"/{MARKER}"))
-    return tuple(folder for folder in folders if _holds_only_itself(git.root / folder) and not is_tracked(folder))
+    return {folder for folder in folders if _holds_only_itself(git.root / folder) and not is_tracked(folder)}
 
 
 def _holds_only_itself(folder: Path) -> bool:
