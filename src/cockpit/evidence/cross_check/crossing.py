@@ -138,7 +138,8 @@ class _CrossChecker:
 
     def _new_tests_ran(self) -> bool:
         reported = "\n".join(case.name for _, now in self._ran for case in now.having("passed"))
-        return all(name in reported for name in self.sides.written_test_names())
+        words = words_in(reported)
+        return all(name in words or name in reported for name in self.sides.written_test_names())
 
     def _prove(self, halves: list[OldTests]) -> tuple[str, ...] | None:
         terms, sides = self.terms, self.sides

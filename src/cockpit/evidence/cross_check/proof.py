@@ -106,7 +106,7 @@ class Proof:
             return is_plain and self._tries_it(place.path)
         test = read_source(place.path, dedent(place.text))
         names, modules = self.sides.introduced
-        files = [path.rpartition("/")[2] for path in self.sides.code if is_understood(path)]
+        files = (path.rpartition("/")[2] for path in self.sides.code if is_understood(path))
         return (
             (loaded or self._tries_it(place.path))
             and uses_what_it_imports(test, names, modules)
@@ -117,7 +117,7 @@ class Proof:
     def _tries_it(self, path: str) -> bool:
         if path not in self._tried:
             self._tried[path] = uses_what_it_imports(self.sides.new.source(path), *self.sides.introduced)
-        return path not in self.sides.tests or self._tried[path]
+        return path not in self.sides.test_side or self._tried[path]
 
     def _any_file_tries_it(self) -> bool:
         files = [path for path in self.sides.tests if is_understood(path) and self.sides.new.source(path).text]
@@ -152,8 +152,8 @@ class Proof:
         place = self.sides.new.find(case) if case else None
         failures = [outcome.by_id[name]] if name in outcome.by_id else outcome.unloaded
         said = "\n".join(failure.cause for failure in failures) or outcome.tail
-        written = "\n".join(added_text(self.sides.files[path]) for path in self.sides.holders)
-        source = place.text if place and place.text and name in outcome.by_id else written
+        written = (added_text(self.sides.files[path]) for path in self.sides.holders)
+        source = place.text if place and place.text and name in outcome.by_id else "\n".join(written)
         return outcome.ending != "exited" or bool(_CIRCUMSTANCE.search(f"{said}\n{source}"))
 
 
@@ -172,7 +172,7 @@ def _needless_files(sides: Sides, check: Check, now: Outcome) -> list[str]:
     files = sides.git.files(sides.proof_tree)
     likely = (path for path in files if "test" in path or "spec" in path)
     unchanged = [path for path in likely if path not in sides.files and is_module(path)]
-    busy = {PurePosixPath(path).parent for path in sides.tests if path in files}
+    busy = {PurePosixPath(path).parent for path in sides.test_side.intersection(files)}
     has_pattern = re.search(rf"\*[^\s\"]*{any_suffix()}", commands)
     by_folder = {path for path in unchanged if language_of(path).compiles_tests_by_folder}
 

@@ -1,6 +1,7 @@
 """Cut a change in two, the product and its tests, and build the trees that cross them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import islice
@@ -49,7 +50,8 @@ class Sides:
         self.files = {path: file for path, file in files if not check_runner.is_bookkeeping(path)}
         self.tests = [path for path in self.files if self._is_on_test_side(path)]
         """Tests, their data and the runner's set-up."""
-        self.source = [p for p in self.files if p not in self.tests and self.kinds.of(p) is FileKind.SOURCE]
+        self.test_side = set(self.tests)
+        self.source = [p for p in self.files if p not in self.test_side and self.kinds.of(p) is FileKind.SOURCE]
         likely = [*self.tests, *(path for path in self.source if language_of(path).has_inline_tests)]
         self.old = Locator(self.git, change.base, self.kinds, likely)
         self.new = Locator(self.git, change.tree, self.kinds, likely)
@@ -174,15 +176,23 @@ class Sides:
         """A new top-level module can shadow any that the runner imports. If no source names it, old tests need none."""
         tops = {"", "src/"} | {f"{check.cwd}/" for check in self.check_runner.settings.checks}
         added = [path for path in self.source if language_of(path).top_modules_shadow and not self._versions(path)[0]]
-        unused = []
+        below, users = defaultdict(list), defaultdict(list)
+        unused: list[str] = []
+        for path in added:
+            for folder in PurePosixPath(path).parents:
+                below[str(folder)].append(path)
+        for path in self.source if added else ():
+            for word in words_in(self._texts(path)[1]):
+                users[word].append(path)
         for path in added:
             module = str(language_of(path).module_of(path))
             name = module.rpartition("/")[2]
-            inside = [other for other in added if other == path or other.startswith(f"{module}/")]
-            others = (self._texts(other)[1] for other in self.source if other not in inside)
-            is_top = module.removesuffix(name) in tops and not self.files[path].old
-            if is_top and not any(re.search(rf"\b{re.escape(name)}\b", text) for text in others):
-                unused += inside
+            if module.removesuffix(name) in tops and not self.files[path].old:
+                inside = dict.fromkeys([path, *below[module]])
+                likely = min((users[word] for word in words_in(name)), key=len, default=self.source)
+                others = (self._texts(other)[1] for other in likely if other not in inside)
+                if not any(re.search(rf"\b{re.escape(name)}\b", text) for text in others):
+                    unused += inside
         return unused
 
     @cached_property

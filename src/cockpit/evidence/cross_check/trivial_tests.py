@@ -1,7 +1,7 @@
 """Whether a test that needs the change also tries it. One that only sees a new name exist proves nothing."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from cockpit.languages.common.source_file import SourceFile, blank, words_in
 
@@ -34,15 +34,15 @@ def only_checks_existence(test: SourceFile, *, is_new_code: bool) -> bool:
     return bool(assertions) and all(re.search(weak, line) for line in assertions)
 
 
-def goes_around(test: SourceFile, new_names: Collection[str], source_files: Collection[str]) -> bool:
+def goes_around(test: SourceFile, new_names: Collection[str], source_files: Iterable[str]) -> bool:
     """It asserts on its own stand-in for the new code, or reads the source as text and never calls it."""
     stand_ins = "\n".join(line for line in test.lines if re.search(test.assertions.stand_in, line))
     replaced = set(re.findall(r"""(\w+)["']""", stand_ins)).intersection(new_names)
     calls = [set(re.findall(r"(\w+)\(", line)) for line in _assertions(test)]
     if calls and all(called & replaced for called in calls):
         return True
-    names_source = any(re.search(rf"""["'/]{re.escape(name)}["']""", test.text) for name in source_files)
-    return names_source and bool(re.search(rf"\b(?:{test.idioms.reads_file})\(", test.text))
+    names_source = (re.search(rf"""["'/]{re.escape(name)}["']""", test.text) for name in source_files)
+    return bool(re.search(rf"\b(?:{test.idioms.reads_file})\(", test.text)) and any(names_source)
 
 
 def _body(test: SourceFile) -> list[str]:

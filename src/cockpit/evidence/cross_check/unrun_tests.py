@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache, partial
 from pathlib import PurePosixPath
 
 from cockpit.base.messages import tr, trn
@@ -130,9 +131,11 @@ def unrun_tests(sides: Sides, reported: Sequence[ReportedTest]) -> Iterator[Sign
     )
     languages = {language_of(path) for paths in places for path in paths[:1]}
     unloaded = {path for case in reported if case.is_whole_file for path in sides.new.files_of(case)}
+    words, neighbours_in = words_in(names), cache(partial(_neighbours, sides))
 
     def ran(test: Declaration) -> bool:
-        return re.search(whole_word(test.name), names) is not None
+        name = test.name
+        return name in words or (words_in(name) <= words and re.search(whole_word(name), names) is not None)
 
     def old_tests(path: str) -> list[Declaration]:
         return list(sides.old.source(path).expected_tests())
@@ -147,12 +150,11 @@ def unrun_tests(sides: Sides, reported: Sequence[ReportedTest]) -> Iterator[Sign
         absent = [test for test in new if not ran(test)]
         if not absent or path in unloaded or not all(map(ran, before)):
             continue
-        neighbours = () if before else map(old_tests, _neighbours(sides, path))
+        neighbours = () if before else map(old_tests, neighbours_in(PurePosixPath(path).parent))
         if not any(tests and not any(map(ran, tests)) for tests in neighbours):
             yield from (Sign(NEVER_RUN, path, test.line, name=test.name) for test in absent)
 
 
-def _neighbours(sides: Sides, path: str) -> list[str]:
-    folder, files = PurePosixPath(path).parent, sides.git.files(sides.change.base)
-    beside = (name for name in files if PurePosixPath(name).parent == folder)
+def _neighbours(sides: Sides, folder: PurePosixPath) -> list[str]:
+    beside = (name for name in sides.git.files(sides.change.base) if PurePosixPath(name).parent == folder)
     return [name for name in beside if sides.kinds.of(name) is FileKind.TEST][:_MOST_NEIGHBOURS]
