@@ -46,6 +46,10 @@ SHAPES: dict[str, Callable[[Many], tuple[Files, Files]]] = {
     "new-tests": lambda many: ({}, many("tests/test_#.py", TEST)),
     "new-and-proven": lambda many: ({}, many("src/part_#.py", SOURCE) | many("tests/test_part_#.py", PROOF)),
     "edited-tests": lambda many: (many("tests/test_#.py", TEST), many("tests/test_#.py", TEST.replace("+", "* 2 +"))),
+    "renamed-tests": lambda many: (
+        many("tests/test_#.py", TEST),
+        many("tests/test_#.py", None) | many("tests/test_b#.py", TEST.replace("test_#", "test_b#")),
+    ),
     "deleted-tests": lambda many: (many("tests/test_#.py", TEST), many("tests/test_#.py", None)),
     "ignored-folders": lambda many: ({}, many("out-#/data.txt", "#\n")),
     "ignored-packages": lambda many: (many("src/p#/a.py", SOURCE), many("src/p#/node_modules/a/package.json", "{}")),

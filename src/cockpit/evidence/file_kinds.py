@@ -68,8 +68,14 @@ _FIRST_MATCH = (
 class FileKinds:
     def __init__(self, settings: Settings) -> None:
         self._test_paths = GitIgnoreSpec.from_lines(settings.test_paths)
+        self._known: dict[str, FileKind] = {}
 
     def of(self, path: str) -> FileKind:
+        if path not in self._known:
+            self._known[path] = self._by_patterns(path)
+        return self._known[path]
+
+    def _by_patterns(self, path: str) -> FileKind:
         if matches(_BOOKKEEPING, path):
             return FileKind.BOOKKEEPING
         kind = next((kind for patterns, kind in _FIRST_MATCH if matches(patterns, path)), FileKind.SOURCE)
