@@ -20,6 +20,6 @@ def assert_unchanged(outcome, repo, command):
     plain = subprocess.run(f"exec 2>&1; {command}", shell=True, cwd=repo.root, capture_output=True, text=True)
 
     def gist(text):
-        return re.sub(r"\s\(\d+ ?ms\)|\(cached\)|[\d.]+ ?m?s\b", "", text.replace(f"{repo.root}/", "")).split("\n")
+        return re.sub(r"\s\(\d+m?s\)|\(cached\)|[\d.]+ ?m?s\b", "", text.replace(f"{repo.root}/", "")).split("\n")
 
     assert (outcome.exit_code, gist(outcome.output)) == (plain.returncode, gist(plain.stdout)), (outcome.output, plain)

@@ -3,6 +3,7 @@
 import pytest
 
 from cockpit.evidence.checks.test_locations import Locator
+from cockpit.evidence.detection import detect_checks
 from cockpit.evidence.file_kinds import FileKinds
 from cockpit.git.gateway import Git
 from cockpit.project.settings import Settings
@@ -126,6 +127,15 @@ add_test(NAME later COMMAND false)
 set_tests_properties(off PROPERTIES DISABLED ON)
 set_tests_properties(later PROPERTIES SKIP_RETURN_CODE 1)
 """
+
+
+@needs("ctest")
+def test_a_cmake_project_is_built_with_its_tests_and_leaves_nothing_to_commit(repo, run):
+    tests = 'option(SHOP_BUILD_TESTS "" OFF)\nif(SHOP_BUILD_TESTS)\nadd_test(NAME adds COMMAND true)\nendif()\n'
+    repo.commit({"CMakeLists.txt": CMAKE.partition("add_test")[0] + tests, "Makefile": "test:\n\techo demo\n"})
+    (check,) = detect_checks(repo.root)
+    assert results(run(check.run)) == {"adds": "passed"}
+    assert repo.git("status", "--porcelain", "--ignored") == ""
 
 
 @needs("ctest")

@@ -1,4 +1,4 @@
-"""The real jest and mocha, started by a script of package.json that asks for no report."""
+"""The real jest, mocha, vitest and `node --test`, started by commands that ask for no report."""
 
 import json
 from pathlib import Path
@@ -57,12 +57,28 @@ def test_jest_keeps_the_projects_reporters_and_is_seen_to_bail(run):
 @pytest.mark.parametrize("options", ["--reporter dot --check-leaks", "--parallel --jobs 2 --retries 1"])
 def test_mocha(run, repo, options):
     hook = "describe('db', () => { before(() => { throw new Error('no db') }); it('reads', () => {}) })"
-    command = f"node_modules/.bin/mocha {options}"
+    command = f"node_modules/.bin/mocha --timeout 0 {options}"
     outcome = run(command, INNER | {"test/a.test.js": CART, "test/b.test.js": hook})
     assert results(outcome) == EXPECTED | {'test/b.test.js > db > "before all" hook for "reads"': "Error: no db"}
     assert (len(outcome.unloaded), outcome.stopped_early) == (1, False)
     if "parallel" not in options:
         assert_unchanged(outcome, repo, command)
+
+
+def test_nodes_own_runner(run):
+    head = "const { describe, it } = require('node:test');\n"
+    files = INNER | {"test/a.test.js": head + CART, "test/b.test.js": "require('./gone')"}
+    outcome = run("node --test && true", files)
+    assert results(outcome) == EXPECTED | {"test/a.test.js > cart > ships": "got 0", "test/b.test.js": "test failed"}
+    assert [case.id for case in outcome.unloaded] == ["test/b.test.js"]
+
+
+def test_vitest(run):
+    files = INNER | {"test/a.test.js": CART}
+    outcome = run("node_modules/.bin/vitest run --globals --testTimeout 0", files)
+    assert results(outcome) == EXPECTED | {"test/a.test.js > cart > ships": "got 0"}
+    own = {"vitest.config.mjs": "export default { test: { reporters: ['dot'] } }"}
+    assert run("node_modules/.bin/vitest run --globals -t adds", own).report == "not promised"
 
 
 @pytest.mark.parametrize(

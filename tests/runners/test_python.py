@@ -107,6 +107,10 @@ def test_however_it_is_started_and_with_the_projects_own_sitecustomize(run, repo
     assert results(run(command, files)) == {"test_a.T > test_a": "passed"}
 
 
+def test_a_test_of_colours_sees_the_persons_environment(run):
+    assert run(UNITTEST, {"test_a.py": f"{HEAD}    def test_a(self): assert 'NO_COLOR' not in os.environ\n"}).passed
+
+
 def test_a_command_that_tries_again_has_its_last_result(run):
     test = f"{HEAD}    def test_a(self): assert os.path.exists('ready')\n"
     assert results(run(f"{UNITTEST} || (touch ready; {UNITTEST})", {"test_a.py": test})) == {

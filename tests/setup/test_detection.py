@@ -21,6 +21,7 @@ NODE = (
 )
 TEST = {"tests/test_a.py": "def test_a(): ..."}
 CASE = "import unittest\nclass A(unittest.TestCase): ..."
+DJANGO = {"tests/test_a.py": "from django.test import TestCase", "tests/settings.py": ""}
 VENV = {".venv/pyvenv.cfg": "", ".venv/bin/ruff": ""}
 RUFF = "ruff check --no-fix --output-format concise"
 REAL_PATH = os.environ["PATH"]
@@ -69,6 +70,27 @@ def detect(tmp_path, monkeypatch):
         ({"tests/test_a.py": CASE}, ["python3 -m unittest discover -s tests"]),
         ({"tests/test_a.py": CASE, "tests/__init__.py": ""}, ["python3 -m unittest"]),
         ({"tests/test_a.py": CASE, "requirements-dev.txt": "pytest>=8"}, [f"python3 {PYTEST}"]),
+        (
+            {"tests/test_a.py": CASE, "requirements.txt": "pytest", **VENV},
+            [".venv/bin/python -m unittest discover -s tests"],
+        ),
+        ({"tests/a_test.py": CASE, "tests/__init__.py": ""}, ["python3 -m unittest discover -p '*test*.py'"]),
+        ({"test.py": CASE, "src/a.py": ""}, ["PYTHONPATH=src python3 -m unittest"]),
+        (
+            {"src/a/__init__.py": "", "src/a/tests/__init__.py": "", "src/a/tests/test_a.py": CASE},
+            ["python3 -m unittest discover -s src"],
+        ),
+        ({**DJANGO, "runtests.py": "import django"}, ["python3 runtests.py"]),
+        ({**DJANGO, "requirements.txt": "pytest"}, ["python3 -m django test --settings=tests.settings"]),
+        (
+            {**DJANGO, "tox.ini": "DJANGO_SETTINGS_MODULE = tests.lite", "tests/lite.py": ""},
+            ["python3 -m django test --settings=tests.lite"],
+        ),
+        ({**DJANGO, "setup.cfg": "[tool:pytest]\nDJANGO_SETTINGS_MODULE = tests.settings"}, [f"python3 {PYTEST}"]),
+        ({**DJANGO, "tests/test_b.py": "import pytest"}, [f"DJANGO_SETTINGS_MODULE=tests.settings python3 {PYTEST}"]),
+        ({"uv.lock": "", "pyproject.toml": "[dependency-groups]\ntyping = ['pyright']\n[tool.pyright]"}, []),
+        ({"Makefile": "build:\n\tcc\ntest:\n\t./a"}, ["make build", "make test"]),
+        ({"CMakeLists.txt": "project(a C)"}, []),
         ({"manage.py": "", "shop/tests.py": CASE}, ["python3 manage.py test"]),
         ({"node_modules/x/test_a.py": "", "examples/go.mod": "module x"}, []),
         (scripts(test='echo "Error: no test specified" && exit 1'), []),
@@ -77,10 +99,12 @@ def detect(tmp_path, monkeypatch):
         (scripts(test="vitest"), [f"npm run test -- --run {VITEST}"]),
         ({**scripts(test="tsc && vitest run"), "pnpm-lock.yaml": ""}, [f"pnpm run test {VITEST}"]),
         ({**scripts(test="jest"), "yarn.lock": ""}, ["yarn run test"]),
+        (scripts(test="mocha -R spec"), ["npm run test"]),
         (
-            {"package.json": package(scripts={"test": "jest"}, devDependencies={"jest-junit": "16"})},
-            ["JEST_JUNIT_OUTPUT_FILE={junit} npm run test -- --reporters=default --reporters=jest-junit"],
+            scripts(test="npm run test:a && npm run test:b", test_a="jest", test_b="y"),
+            ["npm run test:a", "npm run test:b"],
         ),
+        ({**scripts(lint="jshint .", typecheck="tsc"), "node_modules/.bin/x": ""}, []),
         (scripts(test="react-scripts test"), ["CI=true npm run test"]),
         (scripts(test="c8 --100 node --test"), [f"npm run test -- {NODE}"]),
         (scripts(test="node --test test/*.js"), [f"node --test {NODE} test/*.js"]),
@@ -102,11 +126,37 @@ def test_commands(detect, files, runs):
     assert [check.run for check in detect(files)] == runs
 
 
-def test_runners_that_write_junit_are_preferred_when_installed(detect):
+def test_nextest_is_used_where_it_is_set_up_and_installed(detect):
     files = {"go.mod": "module a", "Cargo.toml": "", ".config/nextest.toml": "[profile.ci.junit]\npath = 'j.xml'"}
-    _, go, rust = detect(files, ["gotestsum", "cargo-nextest"])
-    assert (go.name, go.run) == ("go tests", "gotestsum --junitfile {junit} -- ./...")
+    *_, rust = detect(files, ["cargo-nextest"])
     assert (rust.name, rust.report) == ("rust tests", "target/nextest/ci/j.xml")
+
+
+def test_a_type_checker_from_outside_the_projects_environment_is_not_used(detect):
+    files = {"pyproject.toml": "[tool.pyright]\n[tool.ruff]"}
+    assert [check.name for check in detect(files, ["python3", "pyright", "ruff"])] == ["ruff", "pyright"]
+    assert [check.name for check in detect(files | {".venv/pyvenv.cfg": ""})] == ["ruff"]
+
+
+BUILT = {"main": "./lib/a.js", "name": "shop"}
+
+
+@pytest.mark.parametrize(
+    ("named", "fields", "test", "order"),
+    [
+        ({"lint": "publint"}, {}, "", "types build lint tests"),
+        ({"lint": "npm run size", "size": "du dist/a.js"}, {}, "", "types build lint tests"),
+        ({}, {}, "import a from '../dist/a.js'", "lint types build tests"),
+        ({}, BUILT, "require('..')", "lint types build tests"),
+        ({}, BUILT, "import a from 'shop'", "lint types build tests"),
+        ({}, BUILT, "require('../src')", "lint types tests build"),
+        ({"pretest": "npm run build"}, BUILT, "require('..')", "lint types tests build"),
+    ],
+)
+def test_a_build_comes_before_the_checks_that_read_its_output(detect, named, fields, test, order):
+    named = {"build": "rollup -c", "lint": "eslint", "typecheck": "tsc", "test": "mocha", **named}
+    checks = detect({"package.json": package(scripts=named, **fields), ".gitignore": "/lib\n", "test/a.js": test})
+    assert " ".join(check.name for check in checks) == order
 
 
 def places(checks):

@@ -8,10 +8,11 @@ from cockpit.agents.adapters import all_hooks
 from cockpit.base.errors import Exit
 from cockpit.base.messages import LANGUAGES, set_language, tr, trn
 from cockpit.cli.integrations import set_up_integrations
-from cockpit.cli.output import json_option, show, show_json
+from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.setup.doctor import UNCOMMITTED, examine
 from cockpit.setup.settings_file import check_lines, init_project
+from cockpit.setup.trial import try_checks
 
 _SIGNS = {"ok": "✓", "warning": "!", "problem": "✗"}
 
@@ -67,23 +68,29 @@ def init(language: str | None, hooks: tuple[str, ...], skills: bool, undo: bool,
     if result.unlisted:
         show(tr("Also detected; to use them, add these under `checks`:"))
         show("\n".join(f"  {line}" for check in result.unlisted for line in check_lines(check)))
-    show(tr("Next: `cockpit doctor`, then `cockpit run` with a plan or a sentence."))
+    show(tr("Next: `cockpit doctor --try`, then `cockpit run` with a plan or a sentence."))
 
 
 @click.command()
+@click.option("--try", "tries", is_flag=True, help="Also run each check once, in a private copy.")
 @json_option
-def doctor(as_json: bool) -> Exit:
+def doctor(tries: bool, as_json: bool) -> Exit:
     """Say what is missing for a run, and how to fix it. Exits 1 if something would stop one.
 
     \b
     cockpit doctor
+    cockpit doctor --try
     cockpit doctor --json
     """
     project = Project.find()
     items = examine(project)
+    can_try = tries and all(item.status != "problem" for item in items if item.name in ("git", "settings"))
+    trials = try_checks(project, lambda step: tell(f"… {step}")) if can_try else []
+    items += [trial.diagnosis for trial in trials]
     problems = sum(item.status == "problem" for item in items)
     if as_json:
-        show_json({"ok": not problems, "items": [asdict(item) for item in items]})
+        tried = {"tried": [trial.as_json for trial in trials]} if tries else {}
+        show_json({"ok": not problems, "items": [asdict(item) for item in items], **tried})
     else:
         for item in items:
             show(f"{_SIGNS[item.status]} {item.label}: {item.detail}")

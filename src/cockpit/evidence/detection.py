@@ -1,15 +1,16 @@
 """Propose a project's checks from its files. Nothing is executed."""
 
 import re
+import shutil
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from cockpit.evidence.cmake_detection import cmake_checks
 from cockpit.languages import all_languages, any_of
 from cockpit.languages.common.package_folders import PackageFolder
 from cockpit.project.settings import Check, Layer
 
-_ORDER = ("static", "unit", "build")
 _PURPOSES: dict[str, tuple[Layer, tuple[str, ...]]] = {
     "lint": ("static", ("lint",)),
     "tests": ("unit", ("test", "tests", "check")),
@@ -21,17 +22,26 @@ _SHIPS = re.compile(r"\b(docker|podman|twine|publish|deploy|push)\b")
 
 
 def detect_checks(root: Path) -> list[Check]:
-    """The cheapest layer first."""
+    """The cheapest layer first, but a build that a language lists ahead of other checks stays there."""
     top = PackageFolder(root, root)
     found = {language.name: language.detect_checks(top) for language in all_languages()}
+    found["cmake"] = cmake_checks(top) if shutil.which("cmake") or not any(found.values()) else []
     found["make"] = _make_checks(top, {check.layer for checks in found.values() for check in checks})
     uses = Counter(check.name for checks in found.values() for check in checks)
-    named = [
-        check.model_copy(update={"name": f"{tool} {check.name}"}) if uses[check.name] > 1 else check
+    ranked = [
+        (rank, check.model_copy(update={"name": f"{tool} {check.name}"}) if uses[check.name] > 1 else check)
         for tool, checks in found.items()
-        for check in checks
+        for rank, check in zip(_ranks([check.layer for check in checks]), checks, strict=True)
     ]
-    return sorted(named, key=lambda check: _ORDER.index(check.layer))
+    return [check for _, check in sorted(ranked, key=lambda each: each[0])]
+
+
+def _ranks(layers: list[Layer]) -> Iterator[int]:
+    for index, layer in enumerate(layers):
+        if layer == "build":
+            yield 1 if set(layers[index:]) != {"build"} else 4
+        else:
+            yield 3 if layer == "unit" else 2 if "build" in layers[:index] else 0
 
 
 def _make_checks(top: PackageFolder, covered: Collection[str]) -> list[Check]:
@@ -45,4 +55,7 @@ def _make_checks(top: PackageFolder, covered: Collection[str]) -> list[Check]:
         # Beside a language's own checks, `make build` is mostly packaging.
         if target and layer not in covered and not (covered and layer == "build"):
             found.append(top.check(name, layer, f"make {target}"))
+    # Tests that ask make for nothing must find the program built already.
+    if re.search(r"(?m)^(?:tests?|check)\s*:[ \t]*$", text):
+        found.sort(key=lambda check: check.layer == "unit")
     return found

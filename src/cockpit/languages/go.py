@@ -140,7 +140,6 @@ class Go(Language):
         modules = [folder for folder in (top, *top.descendants()) if folder.has("go.mod")]
         names = {one: match[1] for one in modules if (match := re.search(r"(?m)^module\s+(\S+)", one.text("go.mod")))}
         needs = {one: [other for other in names if names[other] in one.text("go.mod").split()] for one in modules}
-        tests = "gotestsum --junitfile {junit} -- ./..." if shutil.which("gotestsum") else "go test ./..."
         found = []
         for module in modules:
             # Whatever needs the module at the top must run after any change.
@@ -148,7 +147,7 @@ class Go(Language):
             found.append(module.check("vet", "static", "go vet ./...", also))
             if module.has(*_GOLANGCI_SETTINGS) and shutil.which("golangci-lint"):
                 found.append(module.check("lint", "static", "golangci-lint run", also))
-            found.append(module.check("tests", "unit", tests, also))
+            found.append(module.check("tests", "unit", "go test ./...", also))
         return found
 
     def report_id(self, group: str, name: str, suites: Sequence[str], file: str) -> tuple[list[str], str] | None:

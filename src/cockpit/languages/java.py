@@ -1,5 +1,6 @@
 """Java, with JUnit 3 to 5, TestNG, AssertJ, Hamcrest and Mockito; Maven and Gradle."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -287,11 +288,12 @@ class Java(Language):
         for build in [top] if top.has(*manifests) else top.packages(*manifests):
             modules = "**/" if any(folder.has(*manifests) for folder in build.descendants()) else ""
             if build.has("pom.xml"):
-                run = f"{'./mvnw' if build.has('mvnw') else 'mvn'} --batch-mode --fail-at-end test"
+                run = f"{_wrapper(build, 'mvnw', '.mvn/wrapper') or 'mvn'} --batch-mode --fail-at-end test"
                 report = f"{modules}target/surefire-reports/TEST-*.xml"
             else:
                 # Gradle writes no new report for tests that it thinks are up to date.
-                run = f"{'./gradlew' if build.has('gradlew') else 'gradle'} cleanTest test --continue --no-build-cache"
+                gradle = _wrapper(build, "gradlew", "gradle/wrapper/*.jar") or "gradle"
+                run = f"{gradle} cleanTest test --continue --no-build-cache"
                 report = "**/build/test-results/test/TEST-*.xml"
             found.append(build.check("tests", "unit", run, report=report))
         return found
@@ -320,6 +322,13 @@ class Java(Language):
 
     def files_named(self, name: str) -> Iterable[str]:
         return [f"{name.partition('$')[0].replace('.', '/')}.java"] if _CLASS_NAME.fullmatch(name) else []
+
+
+def _wrapper(build: PackageFolder, script: str, needed: str) -> str | None:
+    """A wrapper is often committed without its own files, or from Windows without the right to run."""
+    if not (build.has(script) and build.has(needed)):
+        return None
+    return f"./{script}" if os.access(build.path / script, os.X_OK) else f"bash {script}"
 
 
 def _as_data(element: ElementTree.Element) -> object:

@@ -1,11 +1,14 @@
 """JavaScript and TypeScript, with JSX; their test runners, linters and package managers."""
 
 import json
+import os
 import posixpath
 import re
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -46,7 +49,7 @@ _SHARED_FILES = (_MANIFEST, "package-lock.json", *_LOCKS, "tsconfig.json", "tsco
 _PURPOSES: dict[str, tuple[Layer, tuple[str, ...]]] = {
     "lint": ("static", ("lint", "lint:check", "check:lint", "test:lint")),
     "types": ("static", ("typecheck", "type-check", "check-types", "check:types", "types:check", "test:types")),
-    "tests": ("unit", ("test", "test:unit", "test:ci")),
+    "tests": ("unit", ("test", "test:unit", "test:ci", "tests", "test-unit", "unit")),
     "build": ("build", ("build",)),
 }
 _UNFIT = re.compile(
@@ -55,6 +58,9 @@ _UNFIT = re.compile(
 )
 _DELEGATES = re.compile(r"\b(turbo|lerna|nx|wireit)\b|\bworkspaces\b|\s(-r|-ws|--recursive|--filter)\b")
 _LAUNCHERS = r"(?:\w+=\S*\s+|(?:cross-env|npx|c8|nyc)(?:\s+-\S+)*\s+)*"
+_REPORTS_UNASKED = re.compile(r"\b(?:jest|_?mocha|react-scripts test)\b")
+_READS_PACKAGE = re.compile(r"\b(?:publint|attw|size-limit|bundlesize|tsd|es-check)\b")
+_SAMPLED_TESTS = 40
 _CALL = re.compile(r"\s*(?:npm run|bun run|pnpm(?: run)?|yarn(?: run)?) ([\w:-]+)\s*")
 _CALLS_ALL_TESTS = re.compile(r"""(pnpm run|run-s|npm-run-all) ["']?(/\^test:\.\*/|test:\*)["']?""")
 _NODE_REPORTERS = (
@@ -359,7 +365,7 @@ class JavaScript(Language):
     )
 
     def detect_checks(self, top: PackageFolder) -> list[Check]:
-        """The scripts of package.json, with a JUnit reporter added where the runner has one."""
+        """The scripts of package.json, with a JUnit reporter added where the runner needs one."""
         if top.has(_MANIFEST):
             found = _workspace_checks(top)
             if found or _members(top):
@@ -422,24 +428,71 @@ def _workspace_checks(top: PackageFolder) -> list[Check]:
             continue
         for member in members:
             found += _checks_for(member, top, purpose, [*depended_on(member, needs), *top.patterns(*_SHARED_FILES)])
-    return found
+    folders = {folder.name: folder for folder in (top, *members)}
+    # A package that another needs is imported by its entry point, which may be built.
+    is_imported_built = any(_built_folders(other, top) for others in needs.values() for other in others)
+    readers = [c for c in found if c.layer != "build" and (is_imported_built or _reads_build(folders[c.cwd], top, c))]
+    return sorted(found, key=lambda check: 2 if check in readers else check.layer == "build")
+
+
+def _built_folders(folder: PackageFolder, top: PackageFolder) -> set[str]:
+    """The ignored folders that the package's entry points lie in."""
+    entries = json.dumps([folder.data(_MANIFEST, key) for key in ("main", "module", "exports", "types", "bin")])
+    ignored = re.findall(r"(?m)^(?:\S*/)?(\w+)(?:/\**)?\s*$", f"{top.text('.gitignore')}\n{folder.text('.gitignore')}")
+    return set(re.findall(r'"(?:\./)?(\w+)/', entries)).intersection(ignored)
+
+
+def _reads_build(folder: PackageFolder, top: PackageFolder, check: Check) -> bool:
+    """Whether the check needs a build that it does not start itself."""
+    scripts = _scripts(folder)
+    called = re.findall(r"\brun ([\w:-]+)", check.run)[:1] or ["test"]
+    for name in called:
+        words = [f"pre{name}", *re.findall(r"[\w:-]+", scripts.get(name, ""))]
+        called += [word for word in dict.fromkeys(words) if word in scripts and word not in called]
+    text = "\n".join(scripts.get(name, "") for name in called)
+    if "build" in called or scripts.get("build", "\0") in text:
+        return False
+    built = _built_folders(folder, top)
+    output = "|".join({"dist", *built})
+    if _READS_PACKAGE.search(text) or re.search(rf"(?<![\w!-])(?:{output})/", text):
+        return True
+    itself = rf"|\.\.(?:/\.\.)*/?|{re.escape(str(folder.data(_MANIFEST, 'name')))}" if built else ""
+    imports = re.compile(rf"""(?:from |require\(|import\()["'](?:(?:\.\.?/)+(?:{output})(?:/[^"']*)?{itself})["']""")
+    places = (one for one in (folder, *folder.descendants(2)) if re.search("test|spec", one.path.name) or one == folder)
+    files = (
+        (one, path.name) for one in places for path in sorted(one.path.glob("*test*" if one == folder else "*.*s"))
+    )
+    return check.layer == "unit" and any(imports.search(one.text(name)) for one, name in islice(files, _SAMPLED_TESTS))
 
 
 def _checks_for(folder: PackageFolder, top: PackageFolder, purpose: str, also: list[str]) -> list[Check]:
     name, manager = _script_for(folder, purpose), _manager(top)
     if not name:
         return []
+    if _PURPOSES[purpose][0] == "static" and _is_not_installed(folder, top, _scripts(folder)[name]):
+        return []
     if purpose != "tests":
         return [folder.check(purpose, _PURPOSES[purpose][0], f"{manager} run {name}", also)]
     # Arguments do not get through a script that only calls others, so those are run one by one.
     elsewhere = (_script_for(folder, "lint"), _script_for(folder, "types"))
-    parts = [part for part in _parts(_scripts(folder), name) if part not in elsewhere]
+    scripts = _scripts(folder)
+    parts = [part for part in _parts(scripts, name) if part not in elsewhere]
     runs = {part: _test_command(folder, top, manager, part) for part in parts}
-    reported = [part for part, run in runs.items() if "{junit}" in run]
+    reported = [part for part, run in runs.items() if "{junit}" in run or _REPORTS_UNASKED.search(scripts[part])]
     if not reported:
         return [folder.check("tests", "unit", _test_command(folder, top, manager, name), also)]
     layers: dict[str, Layer] = {part: "static" if re.search("lint|format|type", part) else "unit" for part in runs}
     return [folder.check("tests" if part == reported[0] else part, layers[part], runs[part], also) for part in runs]
+
+
+def _is_not_installed(folder: PackageFolder, top: PackageFolder, script: str) -> bool:
+    """The packages are there, and the script's program is not among them."""
+    program = re.match(r"[\w-]+(?= |$)", script)
+    path = os.pathsep.join([*(f"{one.path}/node_modules/.bin" for one in (folder, top)), os.environ.get("PATH", "")])
+    is_missing = (
+        program and program[0] not in ("cd", "npm", *_LOCKS.values()) and not shutil.which(program[0], path=path)
+    )
+    return bool(is_missing) and top.has("node_modules/.bin")
 
 
 def _parts(scripts: dict[str, str], name: str) -> list[str]:
@@ -486,14 +539,8 @@ def _test_command(folder: PackageFolder, top: PackageFolder, manager: str, name:
     if re.match(r"vitest\b", last):
         once = "" if re.search(r"\brun\b", last) else " --run"
         return f"{passing}{once} --reporter=default --reporter=junit --outputFile.junit={{junit}}"
-    if re.match(r"(node .*/)?jest\b|react-scripts test\b", last):
-        once = "CI=true " if last.startswith("react-scripts") else ""
-        if "jest-junit" in _dependencies(folder) | _dependencies(top):
-            return f"{once}JEST_JUNIT_OUTPUT_FILE={{junit}} {passing} --reporters=default --reporters=jest-junit"
-        return once + run
-    if re.match(r"mocha\b", last):
-        plain = re.search(r"\s(-R|--reporter)\b", last) is None
-        return f"{passing} --reporter xunit --reporter-option output={{junit}}" if plain else run
+    if re.match(r"react-scripts test\b", last):
+        return f"CI=true {run}"
     if re.match(r"bun test\b", last):
         return f"{passing} --reporter=junit --reporter-outfile={{junit}}"
     if re.match(r"(node|tsx)\s(.*\s)?--test(\s|$)", last) and "--test-reporter" not in last:

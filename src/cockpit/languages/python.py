@@ -8,11 +8,12 @@ import shutil
 import tomllib
 import warnings
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Self
 
 from cockpit.base.path_patterns import matches
@@ -63,8 +64,12 @@ _MANAGERS = {
     "pdm.lock": "pdm run",
     "Pipfile.lock": "pipenv run",
 }
-_TEST_FILES = ("test_*.py", "*_test.py", "tests.py")
-_SAMPLED_TESTS = 20
+_TEST_FILES = ("test_*.py", "*_test.py", "*_tests.py", "tests.py", "test.py")
+_SAMPLED_TESTS = 40
+_NEEDS_PYTEST = re.compile(r"(?m)^(?:(?:import|from) pytest\b|(?:async )?def test_|class Test\w*(?:\((?:object)?\))?:)")
+_DJANGO_SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py", "tests/run_tests.py")
+_DJANGO_SETTINGS = ("test*/settings.py", "test*/settings/__init__.py", "test_settings.py", "*/test*/settings.py")
+_NAMES_DJANGO_SETTINGS = re.compile(r"(?a)(?:DJANGO_SETTINGS_MODULE\s*[=:]\s*|--settings[= ]|--ds[= ])[\"']?(\w[\w.]*)")
 
 
 class PythonFile(ParsedFile):
@@ -825,7 +830,9 @@ class _Environment:
 
     def __init__(self, folder: PackageFolder, top: PackageFolder) -> None:
         places = (folder, top)
-        venvs = (one.path / name for one in places for name in (".venv", "venv") if one.has(f"{name}/pyvenv.cfg"))
+        venvs = (
+            one.path / name for one in places for name in (".venv", "venv", "env") if one.has(f"{name}/pyvenv.cfg")
+        )
         self._venv = next(venvs, None)
         manager = next((run for one in places for lock, run in _MANAGERS.items() if one.has(lock)), "")
         if not manager and folder.table("pyproject.toml", "tool", "poetry"):
@@ -833,6 +840,7 @@ class _Environment:
         # A virtual environment is the quicker way in, and holds the extras that the person chose to install.
         self._manager = "" if self._venv else manager
         self._declared = "\n".join(_dependencies(one) for one in places)
+        self._optional = _optional_packages(folder)
         if self._venv:
             self.python = shlex.quote(os.path.relpath(self._venv / "bin" / "python", folder.path))
         elif manager:
@@ -841,16 +849,39 @@ class _Environment:
             self.python = "python" if shutil.which("python") else "python3"
 
     def declares(self, tool: str) -> bool:
-        in_venv = self._venv is not None and (self._venv / "bin" / tool).exists()
-        return in_venv or re.search(rf"(?m)(^\s*|[\"']){tool}\b", self._declared) is not None
+        return self._has(tool) or re.search(rf"(?im)(^\s*|[\"']){tool}\b", self._declared) is not None
+
+    def lacks(self, tool: str) -> bool:
+        """Known only where the environment has been made."""
+        return self._venv is not None and not self._has(tool)
 
     def command(self, tool: str) -> str | None:
         """None if the tool is not at hand, as when only pre-commit installs it."""
-        if self._venv and (self._venv / "bin" / tool).exists():
+        if self._has(tool):
             return f"{self.python} -m {tool}"
-        if self._manager and self.declares(tool):
+        if self._manager and self.declares(tool) and tool not in self._optional:
             return f"{self._manager} {tool}"
-        return tool if shutil.which(tool) else None
+        found = shutil.which(tool)
+        # A type checker from elsewhere does not see the project's packages, and reports every import of them.
+        is_beside_python = (
+            found and not self._venv and Path(found).parent == Path(shutil.which(self.python) or "").parent
+        )
+        return tool if found and (is_beside_python or tool not in ("mypy", "pyright")) else None
+
+    def _has(self, tool: str) -> bool:
+        return self._venv is not None and (self._venv / "bin" / tool).exists()
+
+
+def _optional_packages(folder: PackageFolder) -> set[str]:
+    """Those of extras and groups, which a manager does not install unless it is asked."""
+    groups = folder.table("pyproject.toml", "dependency-groups")
+    chosen = folder.data("pyproject.toml", "tool", "uv", "default-groups") or ["dev"]
+    usual = list(groups) if chosen == "all" or not folder.has("uv.lock") else re.findall(r"[\w-]+", str(chosen))
+    for name in usual:
+        usual += [each for each in re.findall(r"include-group': '([\w-]+)", str(groups.get(name))) if each not in usual]
+    installed = [*map(groups.get, usual), folder.data("pyproject.toml", "tool", "uv", "dev-dependencies")]
+    listed = [groups, folder.table("pyproject.toml", "project", "optional-dependencies")]
+    return set(re.findall(r"'([\w-]+)", str(listed))) - set(re.findall(r"'([\w-]+)", str(installed)))
 
 
 def _dependencies(folder: PackageFolder) -> str:
@@ -890,20 +921,82 @@ def _test_files(folder: PackageFolder, leaving_out: list[PackageFolder]) -> list
 
 
 def _tests(folder: PackageFolder, environment: _Environment, also: list[str]) -> list[Check]:
-    files = _test_files(folder, [])
+    files, is_set_up = _test_files(folder, []), _uses_pytest_settings(folder)
     sources = [place.text(name) for place, name in files]
-    wanted = _uses_pytest_settings(folder) or environment.declares("pytest")
-    if not files and not _uses_pytest_settings(folder):
+    needs_pytest = any(map(_NEEDS_PYTEST.search, sources))
+    has_cases = any(re.search(r"TestCase|\bunittest\b|django", text) for text in sources)
+    can_do_without = has_cases and not needs_pytest
+    wants_pytest = (is_set_up or environment.declares("pytest")) and not (
+        can_do_without and environment.lacks("pytest")
+    )
+    is_django = environment.declares("django") or folder.has("manage.py") or any("django" in text for text in sources)
+    django = _django_command(folder, environment.python) if is_django else None
+    pytest = f"{environment.python} -m pytest -q --junitxml={{junit}}"
+    # Django's tests cannot run under pytest unless something gives it their settings.
+    if django and not needs_pytest and not (wants_pytest and _pytest_sets_up_django(folder)):
+        run = django
+    elif not files and not is_set_up:
         return []
-    if not wanted and folder.has("manage.py"):
-        run = "manage.py test"
-    elif not wanted and all("TestCase" in text and "pytest" not in text for text in sources if text.strip()):
-        place = files[0][0]
-        start = shlex.quote(place.path.relative_to(folder.path).as_posix())
-        run = "-m unittest" if place == folder or place.has("__init__.py") else f"-m unittest discover -s {start}"
+    elif can_do_without and not wants_pytest:
+        run = _unittest_command(folder, environment, files)
+    elif is_django and not _pytest_sets_up_django(folder) and (settings := _django_settings(folder)):
+        run = f"DJANGO_SETTINGS_MODULE={settings} {pytest}"
     else:
-        run = "-m pytest -q --junitxml={junit}"
-    return [folder.check("tests", "unit", f"{environment.python} {run}", also)]
+        run = pytest
+    return [folder.check("tests", "unit", run, also)]
+
+
+def _unittest_command(folder: PackageFolder, environment: _Environment, files: list[tuple[PackageFolder, str]]) -> str:
+    """Discovery enters only packages, and takes only `test*.py` unless it is told."""
+    place = Counter(place for place, _ in files).most_common(1)[0][0]
+    top = place.path
+    while top != folder.path and (top / "__init__.py").exists():
+        top = top.parent
+    start = top.relative_to(folder.path).as_posix()
+    options = "" if start == "." else f" -s {shlex.quote(start)}"
+    if not all(name.startswith("test") for _, name in files):
+        options += " -p '*test*.py'"
+    # The code is in `src/`, and perhaps not installed.
+    source = "PYTHONPATH=src " if folder.has("src/*.py", "src/*/__init__.py") and start != "src" else ""
+    return f"{source}{environment.python} -m unittest{options and ' discover'}{options}"
+
+
+def _pytest_sets_up_django(folder: PackageFolder) -> bool:
+    sections = (
+        str(folder.table("pyproject.toml", "tool", "pytest")),
+        folder.text("pytest.ini"),
+        *(
+            re.split(r"\[(?:tool:)?pytest\]|\Z", folder.text(name))[1].partition("\n[")[0]
+            for name in ("setup.cfg", "tox.ini")
+        ),
+        *(one.text("conftest.py") for one in (folder, *folder.descendants(2))),
+    )
+    return any(re.search(r"DJANGO_SETTINGS_MODULE|--ds\b|settings\.configure|django\.setup", text) for text in sections)
+
+
+def _django_command(folder: PackageFolder, python: str) -> str | None:
+    """A site has `manage.py`. A library has a script of its own, or only settings for its tests."""
+    scripts = (name for name in _DJANGO_SCRIPTS if "django" in folder.text(name) and "pytest" not in folder.text(name))
+    if script := next(scripts, None):
+        return f"{'PYTHONPATH=. ' * ('/' in script)}{python} {script}"
+    if folder.has("manage.py"):
+        return f"{python} manage.py test"
+    if settings := _django_settings(folder):
+        return f"{python} -m django test --settings={settings}"
+    inner = next((one for one in folder.children() if one.has("manage.py") and "test" in one.path.name), None)
+    start = shlex.quote(inner.path.name) if inner else None
+    return start and f"PYTHONPATH=. {python} {start}/manage.py test {start}"
+
+
+def _django_settings(folder: PackageFolder) -> str | None:
+    """The module that the project's own scripts name, if it is here; else one of the usual ones."""
+    workflows = (str(path.relative_to(folder.path)) for path in sorted(folder.path.glob(".github/workflows/*.y*ml")))
+    text = "\n".join(map(folder.text, ("tox.ini", "pyproject.toml", "Makefile", "justfile", "noxfile.py", *workflows)))
+    named = [name.replace(".", "/") for name in _NAMES_DJANGO_SETTINGS.findall(text)]
+    patterns = [*(name + end for name in named for end in (".py", "/__init__.py")), *_DJANGO_SETTINGS]
+    files = (path.relative_to(folder.path) for pattern in patterns for path in sorted(folder.path.glob(pattern)))
+    modules = (".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in files)
+    return next((name for name in modules if re.fullmatch(r"(?a)\w[\w.]*", name)), None)
 
 
 def _linters(folder: PackageFolder, environment: _Environment, also: list[str]) -> list[Check]:

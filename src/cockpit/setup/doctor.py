@@ -15,7 +15,7 @@ from cockpit.agents.access import Access
 from cockpit.agents.adapters import adapter_for, all_hooks
 from cockpit.agents.launch import describe, missing
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr, translatable, trn
+from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.copies.private_copy import PrivateCopy
 from cockpit.copies.slots import cache_folder, folder_for, size_of
@@ -42,7 +42,7 @@ _LABELS = {
     "agent": translatable("agent"),
     "check": translatable("check"),
     "checks": translatable("checks"),
-    "reports": translatable("test reports"),
+    "try": translatable("tried"),
     "copies": translatable("private copies"),
     "hooks": translatable("hooks"),
     "hook-fault": translatable("hooks"),
@@ -185,16 +185,6 @@ def _checks(project: Project, settings: Settings) -> Iterator[Diagnosis]:
             yield Diagnosis(label, "problem", *lack)
         else:
             yield Diagnosis(label, "ok", check.run)
-    suites = [check for check in settings.checks if check.layer == "unit"]
-    if unreported := [check.name for check in suites if "{junit}" not in check.run and not check.report]:
-        detail = trn(
-            "{count} test check leaves no JUnit report, so its evidence is weaker: {names}",
-            "{count} test checks leave no JUnit report, so their evidence is weaker: {names}",
-            len(unreported),
-            names=", ".join(unreported),
-        )
-        fix = tr("have the runner write one to {junit}; jest needs jest-junit, Go gotestsum, Rust cargo-nextest")
-        yield Diagnosis("reports", "warning", detail, fix)
 
 
 def _lack(root: Path, check: Check) -> tuple[str, str] | None:
@@ -207,7 +197,7 @@ def _lack(root: Path, check: Check) -> tuple[str, str] | None:
         words = shlex.split(check.run, comments=True)
     except ValueError:
         return None  # a here-document, say: only the shell can tell
-    program, *rest = [word for word in words if not re.match(r"\w+=", word)] or [":"]
+    program, *rest = [word for word in words if not re.match(r"\w+=|&&$", word)] or [":"]
     if _SHELLS_OWN.fullmatch(program) or any(w.startswith("PATH=") for w in words):
         return None
     if not shutil.which(str(folder / program) if "/" in program else program):

@@ -60,7 +60,7 @@ def settings_text(installed: tuple[str, ...], checks: list[Check]) -> str:
         "# " + tr("The first agent plays every role. Another model makes a more independent judge."),
         f"# roles: {{reviewer: {agents[:2][-1]}, auditor: {agents[:2][-1]}}}",
         "",
-        "# " + tr("cockpit runs these itself. With a JUnit report at {junit} it can follow each test."),
+        "# " + tr("cockpit runs these itself. `cockpit doctor --try` shows whether it can follow each test."),
         *([] if checks else ["# " + tr("None was detected. Add the commands that must pass.")]),
         "checks:",
         *(f"  {line}" for check in checks for line in check_lines(check)),

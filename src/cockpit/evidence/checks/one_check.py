@@ -101,7 +101,7 @@ def run_check(
     """`root` is the checkout, or a copy of it."""
     cwd, output = root / check.cwd, _BoundedOutput()
     variables = {name: value for each in all_languages() for name, value in each.check_environment().items()}
-    variables = {"NO_COLOR": "1", **variables, **env}
+    variables |= env
     with tempfile.TemporaryDirectory(prefix="cockpit-report-") as scratch:
         slot = Path(scratch, "junit.xml")
         before = _report_times(cwd, check.report or str(slot))
@@ -109,7 +109,7 @@ def run_check(
         command = _SLOT.sub(lambda _: shlex.quote(str(slot)), check.run)
         if runs_tests(check):
             command, reporting = with_reporters(command, launch_environment(project) | variables, Path(scratch))
-            variables |= reporting
+            variables |= reporting | {"COCKPIT_REPORT_PROMISED": "1" if promises_report(check) else ""}
         try:
             finished = supervise(
                 ["/bin/sh", "-c", command],
@@ -127,9 +127,11 @@ def run_check(
         if finished.ending == "stopped":
             raise Stopped
         after = _report_times(cwd, check.report or str(slot))
-        injected = read_injected(Path(scratch), root, succeeded=finished.exit_code == 0)
-        is_promised = promises_report(check)
-        state, cases, trouble = _collect(root, before, after, not_before) if is_promised else _unpromised(injected)
+        succeeded, is_promised = finished.exit_code == 0, promises_report(check)
+        injected = read_injected(Path(scratch), root, succeeded=succeeded)
+        state, cases, trouble = (
+            _collect(root, before, after, not_before) if is_promised else _unpromised(injected, succeeded)
+        )
     no_start = None if cases or finished.ending == "timeout" else _why_no_start(finished.exit_code, text)
     return Outcome(
         ending="no start" if no_start else finished.ending,
@@ -156,11 +158,11 @@ def _report_times(folder: Path, name: str) -> dict[Path, int]:
     return {file: file.stat().st_mtime_ns for file in sorted(filter(Path.is_file, found))}
 
 
-def _unpromised(injected: InjectedReport) -> tuple[ReportState, tuple[ReportedTest, ...], str]:
+def _unpromised(injected: InjectedReport, succeeded: bool) -> tuple[ReportState, tuple[ReportedTest, ...], str]:
     """Where no test was heard of, the exit code decides."""
     if injected.cases:
         return "read", injected.cases, ""
-    return "not promised", (), tr("its runner found no test") if injected.runs and not injected.stopped_early else ""
+    return "not promised", (), tr("its runner found no test") if injected.runs and succeeded else ""
 
 
 def _collect(

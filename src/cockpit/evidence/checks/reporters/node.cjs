@@ -1,9 +1,9 @@
-// Every Node that a check starts loads this first. It makes jest and mocha write the lines that results.py describes.
-// As a module it is a reporter for jest.
+// Every Node that a check starts loads this first. It makes jest, mocha, vitest and `node --test` write the lines that
+// results.py describes. As a module it is a reporter for jest.
 'use strict';
 const { ChildProcess } = require('child_process');
 const EventEmitter = require('events');
-const { openSync, writeSync } = require('fs');
+const { openSync, readFileSync, readdirSync, writeSync } = require('fs');
 const Module = require('module');
 const path = require('path');
 
@@ -23,8 +23,9 @@ function leaveTestsAlone() {
 
 class Results {
   constructor() {
+    this.path = path.join(env[FOLDER], `${Date.now() * 1000}-${process.pid}.jsonl`);
     try {
-      this.file = openSync(path.join(env[FOLDER], `${Date.now() * 1000}-${process.pid}.jsonl`), 'a');
+      this.file = openSync(this.path, 'a');
     } catch (error) {} // the tests must run all the same
     this.folder = process.cwd();
     this.count = 0;
@@ -142,6 +143,44 @@ function awaitMocha() {
   };
 }
 
+// The stream that feeds its reporters is an emitter, and this process runs nothing of the project's.
+function followNodeTest() {
+  const results = new Results();
+  const { emit } = EventEmitter.prototype;
+  const titles = [];
+  EventEmitter.prototype.emit = function (event, test) {
+    if (event === 'test:start') titles.splice(test.nesting, Infinity, test.name);
+    if (event === 'test:pass' || event === 'test:fail') {
+      const { type, error } = test.details || {};
+      const isFile = !test.nesting && path.resolve(test.name) === test.file;
+      const failed = event === 'test:fail' && !test.todo;
+      const cause = (error && error.cause) || error || {};
+      const said = { message: String(cause.message || cause), detail: String(cause.stack || '') };
+      const status = failed ? 'failed' : test.skip || test.todo ? 'skipped' : 'passed';
+      if (type !== 'suite' || (failed && error.failureType !== 'subtestsFailed')) {
+        const names = isFile ? [] : [...titles.slice(0, test.nesting), test.name];
+        const file = test.file && test.file.startsWith('file:') ? require('url').fileURLToPath(test.file) : test.file;
+        results.add(file, names, status, failed && { ...said, unloaded: isFile || type === 'suite' });
+      }
+    }
+    return emit.apply(this, arguments);
+  };
+  process.on('exit', () => results.end(false));
+}
+
+// Reporters on its command line replace those of its settings, so a project that has set any is left alone.
+function askVitestForJunit() {
+  const words = process.argv.slice(2);
+  const settings = readdirSync('.').filter((name) => /^vite(st)?\.config\.\w+$/.test(name));
+  const isSet = settings.some((name) => /reporters|outputFile/.test(readFileSync(name, 'utf8')));
+  const isOther = words.some((word) => /^(--$|--outputFile|bench$|list$)|junit/.test(word));
+  if (isSet || isOther || env.COCKPIT_REPORT_PROMISED) return leaveTestsAlone();
+  const results = new Results();
+  const usual = words.some((word) => word.startsWith('--reporter')) ? [] : ['--reporter=default'];
+  process.argv.push(...usual, '--reporter=junit', `--outputFile.junit=${results.path}.xml`);
+  process.on('exit', () => results.end(false));
+}
+
 function awaitRunner() {
   const load = Module._load;
   Module._load = function (request, parent) {
@@ -170,9 +209,16 @@ function keepOptionInScripts() {
 
 module.exports = JestReporter;
 
-if (env.NODE_TEST_CONTEXT || env.VITEST_WORKER_ID || env.TAP_CHILD_ID) {
-  leaveTestsAlone(); // this is a test of another runner
-} else if (env[FOLDER]) {
+const script = process.argv[1] || '';
+if (!env[FOLDER]) {
+  // a runner is being followed already
+} else if (env.NODE_TEST_CONTEXT || env.TAP_CHILD_ID || /[/]ava([/]|$)/.test(script)) {
+  leaveTestsAlone(); // these are the tests of a runner that is not followed
+} else if (process.execArgv.includes('--test')) {
+  followNodeTest();
+} else if (/[/]vitest(\.mjs)?$/.test(script)) {
+  askVitestForJunit();
+} else {
   keepOptionInScripts();
-  (/[/](mocha[/](bin|lib)[/]|_?mocha$)/.test(process.argv[1] || '') ? awaitMocha : awaitRunner)();
+  (/[/](mocha[/](bin|lib)[/]|_?mocha$)/.test(script) ? awaitMocha : awaitRunner)();
 }
