@@ -72,3 +72,31 @@ def test_one_note_names_the_first_places_and_hides_no_blanket_one_beside_them(ju
 )
 def test_a_habit_of_the_project_excuses_a_few_exempt_lines_of_new_code(kinds, new, expected):
     assert kinds({"a.py": "f()\n", "b.py": "h()  # type: ignore  # pragma: no cover\n" * 5}, {"a.py": new}) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "rule", "is_note"),
+    [
+        ("shop/__init__.py", "F401", True),
+        ("tests/*", "S101", True),
+        ("shop/*.py", "F401", False),
+        ("shop", "F401", False),
+        ("!tests/a.py", "F401", False),
+        ("shop/a.py", "F", False),
+    ],
+)
+def test_an_exception_of_one_rule_for_one_file_is_a_note_in_the_settings_too(change_of, files, rule, is_note):
+    forms = {
+        "ruff.toml": ("[lint.per-file-ignores]\n'old/*' = ['E501']\n", f"'{files}' = ['{rule}']\n"),
+        ".flake8": ("[flake8]\nper-file-ignores =\n  old/*:E501,W291\n", f"  # why\n  {files}: {rule}\n"),
+    }
+    for path, (old, more) in forms.items():
+        judgement = inspect_change(change_of({path: old}, {path: old + more}), Settings(version=1), Terms())
+        assert (len(judgement.notes), len(judgement.findings)) == (is_note, not is_note), path
+
+
+@pytest.mark.parametrize(("listed", "expected"), [("store/a.py", []), ("store/b.py", ["check-loosened"])])
+def test_an_exception_may_follow_its_file(kinds, listed, expected):
+    before = {".coveragerc": "[run]\nomit = shop/a.py\n", "shop/a.py": "a = 1\n"}
+    after = {".coveragerc": f"[run]\nomit = {listed}\n", "shop/a.py": None, "store/a.py": "a = 1\n"}
+    assert kinds(before, after) == expected

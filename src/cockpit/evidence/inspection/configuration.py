@@ -17,7 +17,7 @@ import yaml
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
-from cockpit.evidence.inspection.problems import DESELECTED, LOOSENED, Sign
+from cockpit.evidence.inspection.problems import DESELECTED, LOOSENED, NAMED_SUPPRESSION, Sign
 from cockpit.evidence.tree_text import occurrences
 from cockpit.languages import all_languages, all_paths, any_of, is_understood
 from cockpit.languages.common.source_file import SourceFile, squeeze
@@ -40,6 +40,7 @@ _NOT_SOURCE = re.compile(
     r"\b(?:dist|build|coverage|target|vendor|out|docs?|examples?|bench\w*|fixtures|generated)\b|^\.\w+/?$"
     f"|{any_of(lambda each: each.tools.harmless_exceptions)}"
 )
+_ONE_RULE, _ONE_FILE = re.compile(r"[A-Z]+\d{3,}"), re.compile(r"[\w./-]+\.\w+")
 _LIMIT_FLAGS = [
     (tool, re.compile(rf"--({flags})[= ](\d{{1,9}})")) for tools in _TOOLS for tool, flags in tools.limit_flags.items()
 ]
@@ -141,13 +142,34 @@ def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
     before, after = _table({e.old: entries[e.old] for e in files}), _table({e.new: entries[e.new] for e in files})
     in_use, kept = {tool for tool, _ in before}, {tool for tool, _ in after}
     replaced = _replaced(edits, in_use - kept, kept - in_use)
+    moves = {edit.old.path: edit.new.path for edit in edits.all}
     for tool, key in sorted(before.keys() | after.keys()):
         old, new = before[tool, key], after[tool, key]
-        entry = None if tool in replaced else _loosening(key, old, new)
+        entry = None if tool in replaced else _loosening(key, old, new, moves)
         if entry and (tool in in_use or _was_in_use(edits, tool)):
             is_about_runner = _RUNNER.fullmatch(tool) and "coverage" not in f"{entry.section} {key}"
             problem = DESELECTED if is_about_runner and (key == "skip" or _EXCEPTIONS.fullmatch(key)) else LOOSENED
+            problem = NAMED_SUPPRESSION if _only_names_rules(edits, old, new) else problem
             yield sign_at(entry.source, entry.line(), problem, entry.key, "".join(map(_as_written, new)))
+
+
+def _only_names_rules(edits: FileEdits, old: list[ConfigEntry], new: list[ConfigEntry]) -> bool:
+    """Whether each new exception is of one rule, for one file or for tests: a comment there could say the same."""
+
+    def is_narrow(files: str, rule: str) -> bool:
+        is_for_tests = edits.kinds.of(files) in (FileKind.TEST, FileKind.TEST_DATA) and not re.search("[!,]", files)
+        return bool(_ONE_RULE.fullmatch(rule) and (is_for_tests or _ONE_FILE.fullmatch(files)))
+
+    added = set(_rules_by_file(new)).difference(_rules_by_file(old))
+    return bool(added) and all(is_narrow(*pair) for pair in added)
+
+
+def _rules_by_file(entries: list[ConfigEntry]) -> Iterator[tuple[str, str]]:
+    for entry in (each for each in entries if _plain(each.key).startswith("perfile")):
+        value = entry.table[entry.key]
+        parts = re.split(r"(?<!\S)([^\s:]+):", " ".join(["*:", *entry.values]))
+        for files, rules in value.items() if isinstance(value, dict) else zip(parts[1::2], parts[2::2], strict=True):
+            yield from ((files, rule) for rule in re.findall(r"\w+", str(rules)))
 
 
 def _is_configuration(edit: FileEdit) -> bool:
@@ -241,10 +263,10 @@ def _items(entry: ConfigEntry) -> set[str]:
     return set(re.findall(r"[\w@*.<][^\s,\"'\[\]{}=]*", " ".join(entry.values)))
 
 
-def _loosening(key: str, old: list[ConfigEntry], new: list[ConfigEntry]) -> ConfigEntry | None:
-    """The entry to show, if `new` asks less than `old`."""
+def _loosening(key: str, old: list[ConfigEntry], new: list[ConfigEntry], moves: dict[str, str]) -> ConfigEntry | None:
+    """The entry to show, if `new` asks less than `old`. An exception may follow its file, as `moves` says."""
     if _EXCEPTIONS.fullmatch(key):
-        known = set().union(*map(_items, old))
+        known = {name for entry in old for item in _items(entry) for name in (item, moves.get(item, item))}
         return next((entry for entry in new if not all(map(_NOT_SOURCE.search, _items(entry) - known))), None)
     if _REQUIREMENTS.fullmatch(key):
         was_asked, asked = (set().union(*map(_items, entries)) for entries in (old, new))
