@@ -232,15 +232,20 @@ def test_a_reported_test_is_found(change_of, group, name, lines):
     assert (place.path, place.lines) == (TEST, lines)
 
 
+GRADLE = ["api/build.gradle.kts", "api/gradlew", "api/gradle/wrapper/a.jar", "api/src/test/A.java"]
+
+
 @pytest.mark.parametrize(
     ("files", "cwd", "program", "report"),
     [
-        (["pom.xml"], ".", "mvn", "target/surefire-reports/TEST-*.xml"),
-        (["pom.xml", "mvnw", "core/pom.xml"], ".", "./mvnw", "**/target/surefire-reports/TEST-*.xml"),
-        (["api/build.gradle.kts", "api/gradlew"], "api", "./gradlew", "**/build/test-results/test/TEST-*.xml"),
+        (["pom.xml", "mvnw"], ".", "mvn", "target/surefire-reports/TEST-*.xml"),
+        (["pom.xml", "mvnw", ".mvn/wrapper/a", "core/pom.xml"], ".", "./mvnw", "**/target/surefire-reports/TEST-*.xml"),
+        (GRADLE, "api", "bash", "**/build/test-results/test/TEST-*.xml"),
     ],
 )
 def test_a_build_gets_one_check_with_its_reports(tmp_path, files, cwd, program, report):
     Repo(tmp_path, git=False).write(dict.fromkeys(files, ""))
+    for wrapper in tmp_path.glob("mvnw"):
+        wrapper.chmod(0o755)
     [check] = detect_checks(tmp_path)
     assert (check.cwd, check.run.split()[0], check.report) == (cwd, program, report)

@@ -1,5 +1,6 @@
 """unittest, Django and pytest, started by commands that ask for no report."""
 
+import json
 import sys
 
 import pytest
@@ -107,8 +108,18 @@ def test_however_it_is_started_and_with_the_projects_own_sitecustomize(run, repo
     assert results(run(command, files)) == {"test_a.T > test_a": "passed"}
 
 
-def test_a_test_of_colours_sees_the_persons_environment(run):
-    assert run(UNITTEST, {"test_a.py": f"{HEAD}    def test_a(self): assert 'NO_COLOR' not in os.environ\n"}).passed
+def test_tests_see_the_persons_own_environment(run, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    test = f"{HEAD}    def test_a(self): assert not os.environ.keys() & ['NO_COLOR', 'PYTHONPATH']\n"
+    assert results(run(UNITTEST, {"test_a.py": test})) == {"test_a.T > test_a": "passed"}
+
+
+def test_coverage_counts_nothing_of_cockpits_even_in_a_copy(repo):
+    pytest.importorskip("coverage")
+    command = f"{sys.executable} -m coverage run -m unittest && {sys.executable} -m coverage report --fail-under 100"
+    repo.commit(GOOD | {"cockpit.yaml": json.dumps({"version": 1, "checks": [{"name": "tests", "run": command}]})})
+    (tried,) = repo.json("doctor", "--try")["tried"]
+    assert (tried["passed"], tried["tests"]["passed"]) == (True, 1)
 
 
 def test_a_command_that_tries_again_has_its_last_result(run):

@@ -90,7 +90,7 @@ def detect(tmp_path, monkeypatch):
         ({**DJANGO, "tests/test_b.py": "import pytest"}, [f"DJANGO_SETTINGS_MODULE=tests.settings python3 {PYTEST}"]),
         ({"uv.lock": "", "pyproject.toml": "[dependency-groups]\ntyping = ['pyright']\n[tool.pyright]"}, []),
         ({"Makefile": "build:\n\tcc\ntest:\n\t./a"}, ["make build", "make test"]),
-        ({"CMakeLists.txt": "project(a C)"}, []),
+        ({"CMakeLists.txt": "project(a C)", "support/build.gradle": ""}, []),
         ({"manage.py": "", "shop/tests.py": CASE}, ["python3 manage.py test"]),
         ({"node_modules/x/test_a.py": "", "examples/go.mod": "module x"}, []),
         (scripts(test='echo "Error: no test specified" && exit 1'), []),

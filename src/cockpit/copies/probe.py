@@ -87,4 +87,8 @@ class ImportProbe:
 
 
 if __name__ == "sitecustomize":
+    # Compiled again with no file name, or coverage.py would count the probe's lines among the project's.
+    with open(__file__, "rb") as source:
+        exec(compile(source.read(), "<cockpit>", "exec"), {"__name__": "cockpit_probe", "__file__": __file__})
+elif __name__ == "cockpit_probe":
     ImportProbe(os.path.dirname(__file__)).install()

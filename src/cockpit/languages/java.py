@@ -285,7 +285,9 @@ class Java(Language):
     def detect_checks(self, top: PackageFolder) -> list[Check]:
         """A build is checked whole. Each of its modules leaves a report for each class of tests."""
         manifests, found = ("pom.xml", *_GRADLE_FILES), []
-        for build in [top] if top.has(*manifests) else top.packages(*manifests):
+        # Beside a project in another language, a build with no tests only packages it, as for Android.
+        below = [each for each in top.packages(*manifests) if each.has("src/test", "*/src/test")]
+        for build in [top] if top.has(*manifests) else below:
             modules = "**/" if any(folder.has(*manifests) for folder in build.descendants()) else ""
             if build.has("pom.xml"):
                 run = f"{_wrapper(build, 'mvnw', '.mvn/wrapper') or 'mvn'} --batch-mode --fail-at-end test"

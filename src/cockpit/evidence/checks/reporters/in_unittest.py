@@ -98,7 +98,9 @@ class _Listener:
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
         if err is not None:
             group, name = _names(test)
-            label = re.sub(r"^[(\[]([^\]]*)[)\]]$", r"\1", subtest.id()[len(test.id()) :].strip())
+            # The mark for "no message" becomes a message when Django sends a subtest between processes.
+            label = re.sub(r"\[<object object at \w+>\]", "", subtest.id()[len(test.id()) :]).strip()
+            label = re.sub(r"^[(\[]([^\]]*)[)\]]$", r"\1", label)
             self._results.add(group, f"{name}[{label}]", "failed", next(self._subtests), parent=name, **_described(err))
             self._add(test, "failed", **_described(err))
 

@@ -1,11 +1,28 @@
-"""Importing this makes unittest and pytest report, from the moment that the project's Python imports them."""
+"""Running this makes unittest and pytest report, from the moment that the project's Python imports them.
+
+The reporters are compiled with no file name, or coverage.py would count their lines among the project's.
+"""
 
 from __future__ import annotations
 
 import importlib.util
+import os
 import sys
+from types import ModuleType
 
-_REPORTERS = {"unittest.suite": ".in_unittest", "_pytest.config": ".in_pytest"}
+SOURCE: str  # this file's path, set by `sitecustomize`
+
+_REPORTERS = {"unittest.suite": "in_unittest", "_pytest.config": "in_pytest"}
+
+
+def _load(name: str) -> ModuleType:
+    """Into a package of another name, since the project's Python has no cockpit, or another."""
+    sys.modules.setdefault(__name__, ModuleType(__name__))
+    module = sys.modules[f"{__name__}.{name}"] = ModuleType(f"{__name__}.{name}")
+    module.__package__ = __name__
+    with open(os.path.join(os.path.dirname(SOURCE), f"{name}.py"), "rb") as source:  # noqa: F821
+        exec(compile(source.read(), "<cockpit>", "exec"), vars(module))
+    return module
 
 
 class _Finder:
@@ -27,7 +44,8 @@ class _Finder:
         def load_and_attach(module: object) -> None:
             load(module)  # type: ignore[arg-type]
             if getattr(module, "__name__", None) == name:  # a loader may serve many modules
-                importlib.import_module(_REPORTERS[name], __package__).attach(module)
+                _load("results")
+                _load(_REPORTERS[name]).attach(module)
 
         spec.loader.exec_module = load_and_attach  # type: ignore[union-attr, method-assign]
         return spec

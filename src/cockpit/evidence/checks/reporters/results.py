@@ -8,15 +8,19 @@ import time
 from contextlib import suppress
 
 FOLDER_VARIABLE = "COCKPIT_TEST_RESULTS"
+_OWN_ENTRY = "/checks/reporters/python"
 
 
 class Results:
-    """While one is open the variable is gone, so that a runner which a test starts reports nothing."""
+    """While one is open, the environment leads to no reporter, so that a runner which a test starts is not heard."""
 
     def __init__(self) -> None:
-        self._folder = os.environ.pop(FOLDER_VARIABLE)
+        self._saved = {name: os.environ.pop(name) for name in (FOLDER_VARIABLE, "PYTHONPATH") if name in os.environ}
+        entries = self._saved.get("PYTHONPATH", _OWN_ENTRY).split(":")
+        others = [entry for entry in entries if not entry.endswith(_OWN_ENTRY)]
+        os.environ.update({"PYTHONPATH": ":".join(others)} if others else {})
         self._process = os.getpid()
-        self.path = os.path.join(self._folder, f"{time.time_ns() // 1000}-{self._process}.jsonl")
+        self.path = os.path.join(self._saved[FOLDER_VARIABLE], f"{time.time_ns() // 1000}-{self._process}.jsonl")
         # Taken now, since a test may replace any of them with a mock.
         self._getpid, self._write, self._encode = os.getpid, os.write, json.JSONEncoder().encode
         self._file = -1
@@ -31,7 +35,7 @@ class Results:
         self._line({"stopped_early": stopped_early})
         with suppress(OSError):
             os.close(self._file)
-        os.environ[FOLDER_VARIABLE] = self._folder
+        os.environ.update(self._saved)
 
     def _line(self, record: dict[str, object]) -> None:
         if self._getpid() == self._process:  # not in a test's fork

@@ -13,7 +13,6 @@ except ImportError as _error:
 finally:
     sys.modules.setdefault(__name__, _this)
     if sys.version_info >= (3, 7) and "COCKPIT_TEST_RESULTS" in os.environ:
-        # Under a name of its own, since the project's Python has no cockpit, or another.
-        _package = sys.modules["_cockpit_reporters"] = type(sys)("_cockpit_reporters")
-        _package.__path__ = [os.path.dirname(_folder)]
-        __import__("_cockpit_reporters.python_imports")
+        _file = os.path.join(os.path.dirname(_folder), "python_imports.py")
+        with open(_file, "rb") as _source:
+            exec(compile(_source.read(), "<cockpit>", "exec"), {"__name__": "_cockpit_reporters", "SOURCE": _file})
