@@ -99,7 +99,7 @@ def test_a_worktree_that_fails_where_the_checkout_passes_judges_nothing(shop):
 
 
 def test_a_failure_of_the_checkout_too_is_known_in_a_worktree_even_if_the_person_has_mended_it(shop):
-    shop.set_up(checks=[{"name": "tests", "run": "grep -q mended src/cart.py"}])
+    shop.set_up(checks=[{"name": "lint", "layer": "static", "run": "grep -q mended src/cart.py"}])
     shop.write({"src/cart.py": "STATE = 'mended'\n"})
     assert in_worktree(shop)[1].stage is Stage.DONE
 
