@@ -30,10 +30,10 @@ def secrets(edits: FileEdits) -> list[Sign]:
 
 def env_values(edits: FileEdits) -> list[Sign]:
     """Values of the project's ignored env files."""
-    project = Project.find(edits.change.git.root)
+    values = private_values_in(Project.find(edits.change.git.root), "\n".join(edit.new.text for edit in edits.all))
 
     def values_in(source: SourceFile) -> Iterator[Sign]:
-        for each in private_values_in(project, source.text):
+        for each in values:
             if (offset := source.text.find(each.value)) >= 0:
                 problem = problems.ENV_CREDENTIAL if each.is_credential else problems.ENV_SETTING
                 yield _secret(source, offset, each.value, problem, f"{each.name} ({each.file})")
