@@ -1,5 +1,7 @@
 """What passed is what is committed: files that checks regenerate, their output, and the snapshots that they write."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from cockpit.evidence.verification import verify_checkout
@@ -7,6 +9,7 @@ from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from tests.cast import CHECK, PLAN, kinds, plan, verdicts
 from tests.evidence.shops import PYTEST, found
+from tests.support import wait_for
 
 GENERATE = {"name": "generate", "layer": "static", "run": "sed 's/^/RATE = /' rate.in > src/rate.py"}
 RATE = {"rate.in": "1\n", "src/rate.py": "RATE = 1\n"}
@@ -64,6 +67,27 @@ def test_a_file_that_differs_each_time_is_put_back_unless_more_than_its_time_cha
     ]
 
 
+def test_a_stop_among_the_checks_does_not_make_their_files_the_persons(shop):
+    mark = shop.outside / "stopped"
+    stop = f"grep -q 1 rate.in || test -e '{mark}' || {{ touch '{mark}'; tail -f /dev/null; }}"
+    shop.set_up(RATE, checks=[GENERATE | {"run": f"{GENERATE['run']}; {stop}"}]).script(implementer=[NEW_RATE])
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(shop.run)
+        wait_for(mark.exists)
+        shop.person.halt("stop")
+    assert (running.result().question.topic, shop.read("src/rate.py")) == (Topic.PAUSED, "RATE = 2\n")
+    assert (shop.resume().stage, committed(shop, "src/rate.py")) == (Stage.DONE, "RATE = 2")
+
+
+def test_an_edit_made_meanwhile_stays_the_persons_and_nothing_is_taken_in(shop):
+    editor = shop.outside / "editor.sh"
+    editor.write_text(f"grep -q 1 rate.in || {{ echo mine > '{shop.root}/src/cart.py'; : > '{editor}'; }}")
+    shop.set_up(RATE, checks=[GENERATE | {"run": f"{GENERATE['run']}; sh '{editor}'"}])
+    question = shop.script(implementer=[NEW_RATE]).run().question
+    assert question.summary == "Changed outside the run: src/cart.py."
+    assert (shop.read("src/cart.py"), shop.read("src/rate.py")) == ("mine\n", "RATE = 1\n")
+
+
 def test_a_fixture_that_a_test_uses_up_is_put_back(shop):
     shop.set_up({"queue": "job\n"}, checks=[{"name": "tests", "run": "grep -q job queue && : > queue"}])
     assert (shop.run().stage, committed(shop, "queue")) == (Stage.DONE, "job")
@@ -102,7 +126,6 @@ def test_an_edit_of_a_once_generated_file_is_work_and_running_the_checks_is_not(
 
 
 SNAPSHOTS = """\
-import os
 from pathlib import Path
 
 import pytest
@@ -112,7 +135,7 @@ import pytest
 def matches(request):
     def match(value):
         path = Path("tests/__snapshots__", f"{request.node.name}.snap")
-        if os.environ.get("UPDATE") or not path.exists():
+        if not path.exists():
             path.parent.mkdir(exist_ok=True)
             path.write_text(repr(value))
         return path.read_text() == repr(value)
@@ -138,9 +161,11 @@ def test_a_snapshot_that_the_check_wrote_is_committed_and_proves_nothing_in_a_la
     assert committed(shop, "tests/__snapshots__/test_tax.snap") == "12"
 
 
-@pytest.mark.parametrize("own", [{}, {"tests/__snapshots__/test_state.snap": "'odd'"}], ids=["the check", "the agent"])
+@pytest.mark.parametrize("own", [{}, {"snapshots/state": "STATE = 'odd'\n"}], ids=["by the check", "by the agent"])
 def test_a_check_that_updates_snapshots_hides_no_change_of_behaviour(shop, own):
-    shop.set_up(TESTED, checks=[{"name": "tests", "run": f"UPDATE=1 {PYTEST}"}])
+    shop.set_up(
+        {"snapshots/state": "STATE = 'fine'\n"}, checks=[{"name": "tests", "run": "cp src/cart.py snapshots/state"}]
+    )
     state = shop.script(implementer=[{"write": {"src/cart.py": "STATE = 'odd'\n"} | own}]).run()
     assert (state.question.topic, kinds(state.held[0].last)) == (Topic.HELD, ["old-test-fails"])
-    assert "+'odd'" in state.waivable[0].evidence
+    assert "+STATE = 'odd'" in state.waivable[0].evidence

@@ -7,7 +7,7 @@ from cockpit.agents.supervisor import never
 from cockpit.copies.origin import origin_of
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.fidelity import left_out_note
-from cockpit.evidence.checks.generated_files import GeneratedFiles, without_output
+from cockpit.evidence.checks.generated_files import GeneratedFiles, tidy_afterwards, without_output
 from cockpit.evidence.checks.regenerated import Regenerated, regenerated_note
 from cockpit.evidence.checks.rounds import CheckRound
 from cockpit.evidence.claims import ClaimsSource
@@ -146,6 +146,10 @@ class Examiner:
             found = inspect_change(change, check_runner.settings, Terms()).findings
             judgement = judgement.joined_with(Judgement(findings=found, notes=[regenerated_note(change.paths, terms)]))
         return self._finished(judgement, list(judgement.findings))
+
+    def tidy_afterwards(self) -> None:
+        """After a stop or a crash among the checks."""
+        tidy_afterwards(self._check_runner)
 
     def generated(self) -> Set[str]:
         """The paths, not ignored by git, at which the checks leave their output."""

@@ -10,7 +10,7 @@ from cockpit.evidence.checks.snapshot_files import expectations, expected_values
 from cockpit.evidence.checks.test_locations import Locator, function_of
 from cockpit.evidence.examination import CostlySource, Examination
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.evidence.judgement import Finding, Judgement, first_lines
+from cockpit.evidence.judgement import CrossCheck, Finding, Judgement, first_lines
 from cockpit.git.changes import FileChange
 from cockpit.languages.common.source_file import whole_word
 from cockpit.project.finding_kinds import FindingKind
@@ -24,7 +24,7 @@ def without_snapshot_tests(examination: Examination, locator: Locator, proving: 
     files = [file for file in examination.change.files if file.path in examination.regenerated.snapshots]
     if not files:
         return proving
-    data = [file for file in files if examination.check_runner.kinds.of(file.path) is FileKind.TEST_DATA]
+    data = [file for file in files if examination.check_runner.kinds.of(file.path) is not FileKind.TEST]
     written = "\n".join(text for file in data for text in (file.path, *(line for _, line in file.added_text)))
     cases = {case.id: case for each in examination.checks.results if each.outcome for case in each.outcome.cases}
 
@@ -48,13 +48,17 @@ class SnapshotsSource(CostlySource):
         if not (checks and files):
             return Judgement()
         tests = [path for path in change.paths if kinds.of(path) in (FileKind.TEST, FileKind.TEST_DATA)]
-        written = check_runner.writing(checks, check_runner.trees.overlay(change.tree, change.base, tests), files).files
+        old_tests = check_runner.trees.overlay(change.tree, change.base, (*tests, *files))
+        written = check_runner.writing(checks, old_tests, files).files
         rewritten = (
             files[path]
             for path, text in written.items()
             if set(expectations(kinds, files[path])[0]) - set(expected_values(kinds, path, text))
         )
-        return Judgement(findings=list(map(self._doubt, rewritten)))
+        doubts, counts = list(map(self._doubt, rewritten)), self.examination.judgement.cross_check
+        if not (doubts and counts):
+            return Judgement(findings=doubts)
+        return Judgement(findings=doubts, cross_check=CrossCheck(proving=counts.proving))  # its count says nothing
 
     def _changed_snapshots(self) -> Iterator[FileChange]:
         kinds, by_checks = self.check_runner.kinds, self.examination.regenerated.snapshots

@@ -8,6 +8,7 @@ from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import language, set_language, tr
 from cockpit.base.printable import one_line
+from cockpit.evidence.checks.generated_files import was_cut_short
 from cockpit.project.own_writes import stop_recording
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, run_lock
@@ -210,6 +211,8 @@ def _step(context: StepContext) -> None:
         abort_and_park.park(context)
     elif state.halt or context.interrupted.is_set():
         _pause_or_stop(context)
+    elif not state.beside and was_cut_short(context.checks_folder):
+        context.examiner.tidy_afterwards()
     elif finish_attempt(context) or (state.head and _take_in_persons_changes(context)):
         return
     elif state.skips(state.stage) and state.stage is not Stage.JUDGE:

@@ -100,11 +100,15 @@ class StepContext:
         return [path for path in (self.state.agreement.plan_path, self.progress_log) if path]
 
     @property
+    def checks_folder(self) -> Path:
+        return self.journal.folder / "checks"
+
+    @property
     def examiner(self) -> Examiner:
         return Examiner(
             self.project,
             self.state.settings,
-            self.journal.folder / "checks",
+            self.checks_folder,
             on_progress=self.progress,
             should_stop=self.should_stop,
             session=self.state.id,

@@ -10,6 +10,8 @@ from pathlib import Path, PurePosixPath
 
 from cockpit.base.files import file_clock
 from cockpit.base.messages import tr
+from cockpit.base.records import Record
+from cockpit.base.side_files import read_cache, write_record
 from cockpit.copies.ignored_kinds import is_by_product, is_cache
 from cockpit.evidence.checks.check_runner import CheckRunner, Writing
 from cockpit.evidence.checks.comparing import name_list
@@ -20,7 +22,17 @@ from cockpit.git.changes import Change
 from cockpit.git.gateway import ABSENT
 from cockpit.git.replacements import Replacement
 from cockpit.languages import is_understood
+from cockpit.project.paths import PROGRESS_FILE, SETTINGS_FILE
 from cockpit.project.settings import Check
+
+_UNDER_WAY = "under-way.json"
+
+
+class _UnderWay(Record):
+    """The checkout when a round of checks began."""
+
+    head: str | None
+    disk: str
 
 
 @dataclass
@@ -111,12 +123,32 @@ def tidying(
     What they regenerate stays if `keeps` says so of its writers. With `puts_back`, other rewrites are undone.
     """
     tidier, finished = _Tidier(check_runner, tree, ran), False
+    note = check_runner.folder / _UNDER_WAY
+    if puts_back:
+        write_record(note, _UnderWay(head=check_runner.git.head(), disk=tidier.before), durable=False)
     try:
         yield tidier.disturbance
         finished = True
     finally:
         if ran or (finished and not puts_back):
             tidier.tidy(_put_back if puts_back else _leave, keeps, finished=finished)
+    note.unlink(missing_ok=True)
+
+
+def was_cut_short(folder: Path) -> bool:
+    """Whether a stop or a crash ended the last round whose logs are in `folder`."""
+    return (folder / _UNDER_WAY).exists()
+
+
+def tidy_afterwards(check_runner: CheckRunner) -> None:
+    """Put back what the checks of a round that was cut short rewrote. Else it would pass for the person's edit."""
+    note, git = check_runner.folder / _UNDER_WAY, check_runner.git
+    began = read_cache(note, _UnderWay)
+    if began and began.head == git.head() and git.resolve(began.disk, "tree"):
+        tidier = _Tidier(check_runner, began.disk, check_runner.settings.checks)
+        tidier.before = began.disk
+        tidier.tidy(_put_back, lambda writers: False, finished=True)
+    note.unlink(missing_ok=True)
 
 
 class _Tidier:
@@ -171,7 +203,7 @@ class _Tidier:
         _learn(check_runner, usual, reports | {path for path in made_before if learnt.get(path) is None})
         # People save tasks all the time. A formatter that rewrites one is found only along with other files.
         own = [path for path in paths if path not in usual and not check_runner.is_bookkeeping(path)]
-        in_force = own or check_runner.plan_path in paths
+        in_force = own or {check_runner.plan_path, SETTINGS_FILE, PROGRESS_FILE}.intersection(paths)
         return [path for path in paths if path not in usual] if in_force else []
 
     def _in_a_copy(self, paths: list[str]) -> Writing:

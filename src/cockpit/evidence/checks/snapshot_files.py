@@ -4,23 +4,29 @@ import re
 
 from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.git.changes import FileChange
+from cockpit.languages import is_understood
 
-_PATH = re.compile(r"(?i)snapshot|golden|\.(?:snap|ambr)$|\.approved\.")
+_DATA_NAME = re.compile(r"(?i)snap|golden|expected|approved|cassette|baseline|\.ambr$")
+_FOLDER = re.compile(r"(?i)(?:^|/)(?:snapshots|goldens?)/")
 _NOT_YET_ACCEPTED = re.compile(r"\.new$|pending-snap$|received|__diff_output__")
 _INLINE = re.compile(r"(?ims)(?:inline_?snapshot|== snapshot)\((.*?)\);?$")
 _LAYOUT = re.compile(r"""[\s"'`,;]+""")
 
 
 def is_snapshot_file(kinds: FileKinds, path: str) -> bool:
-    return bool(_PATH.search(path)) and not _NOT_YET_ACCEPTED.search(path) and kinds.of(path) is FileKind.TEST_DATA
+    if not _DATA_NAME.search(path) or _NOT_YET_ACCEPTED.search(path):
+        return False
+    kind = kinds.of(path)
+    is_written_by_hand = is_understood(path) and not path.rpartition("/")[2].startswith("snap_")
+    return kind is FileKind.TEST_DATA or (bool(_FOLDER.search(path)) and not is_written_by_hand)
 
 
 def expected_values(kinds: FileKinds, path: str, text: str | None) -> list[str]:
     """Those of a file of test data, or the inline ones of a test, without what a formatter would change."""
-    kind = kinds.of(path)
-    values = (
-        [text or ""] if kind is FileKind.TEST_DATA else _INLINE.findall(text or "") if kind is FileKind.TEST else []
-    )
+    if is_snapshot_file(kinds, path) or kinds.of(path) is FileKind.TEST_DATA:
+        values = [text or ""]
+    else:
+        values = _INLINE.findall(text or "") if kinds.of(path) is FileKind.TEST else []
     return [bare for value in values if (bare := _LAYOUT.sub("", value))]
 
 

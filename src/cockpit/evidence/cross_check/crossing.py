@@ -159,19 +159,21 @@ class _CrossChecker:
         for proof in proofs:
             proof.run()
         proving = [name for proof in proofs for name in proof.proving] or self._by_commands(sides)
-        proving = without_snapshot_tests(self.examination, sides.new, proving)
+        proving, any_failed = without_snapshot_tests(self.examination, sides.new, proving), bool(proving)
         if not proving:
             unsure = [finding for proof in proofs for finding in proof.findings]
-            files = name_list(sides.code)
-            if self._is_covered:
-                why = tr("No test proves the change to {files}: none passes with it and fails without it.", files=files)
-            else:
-                why = tr("No check that runs tests covers the change to {files}.", files=files)
             if not unsure:
-                self.findings.append(self._no_proof(why))
+                self.findings.append(self._no_proof(self._why_unproved(name_list(sides.code), any_failed)))
             elif not self._found(FindingKind.INCONCLUSIVE):
                 self.findings += unsure
         return tuple(proving)
+
+    def _why_unproved(self, files: str, by_snapshots: bool) -> str:
+        if by_snapshots:
+            return tr("Only snapshots that the check itself wrote test the change to {files}.", files=files)
+        if self._is_covered:
+            return tr("No test proves the change to {files}: none passes with it and fails without it.", files=files)
+        return tr("No check that runs tests covers the change to {files}.", files=files)
 
     def _by_commands(self, sides: Sides) -> list[str]:
         """A criterion's own command is as good a proof as a test, except of a fix."""
