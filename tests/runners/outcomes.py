@@ -15,11 +15,12 @@ def results(outcome):
     return {case.id: case.cause if case.status == "failed" else case.status for case in outcome.cases}
 
 
-def assert_unchanged(outcome, repo, command):
+def assert_unchanged(outcome, repo, command, order=list):
     """It printed and returned what it does without cockpit, but for the times."""
     plain = subprocess.run(f"exec 2>&1; {command}", shell=True, cwd=repo.root, capture_output=True, text=True)
 
     def gist(text):
-        return re.sub(r"\s\(\d+m?s\)|\(cached\)|[\d.]+ ?m?s\b", "", text.replace(f"{repo.root}/", "")).split("\n")
+        untimed = re.sub(r"\s\(\d+m?s\)|\(cached\)|[\d.]+ ?m?s\b", "", text.replace(f"{repo.root}/", ""))
+        return order(untimed.split("\n"))
 
     assert (outcome.exit_code, gist(outcome.output)) == (plain.returncode, gist(plain.stdout)), (outcome.output, plain)

@@ -48,7 +48,7 @@ def test_go(run, repo):
         ("cart/a_test.go", 3),
         ("cart/a_test.go", 4),
     ]
-    assert_unchanged(outcome, repo, "go test ./...")
+    assert_unchanged(outcome, repo, "go test ./...", order=sorted)  # packages finish in any order
     cached = run("go version && go test .")
     assert "(cached)" in cached.output and "=== RUN" in run("go test -v .").output
     assert results(cached) == {"example.com/shop > TestTotal": "passed"}
@@ -79,6 +79,7 @@ CART = """#[test] fn adds() { println!("test fake ... ok"); }
 #[test] #[ignore] fn later() {}
 #[test] #[should_panic] fn refuses() { panic!() }
 """
+TRYBUILD = 'use std::io::Write; #[test] fn works() { std::io::stderr().write_all(b"test ui/a.rs ... ok\\n").ok(); }'
 RUST = {
     "Cargo.toml": '[workspace]\nmembers = ["a", "b"]\nresolver = "2"\n',
     **crate("a"),
@@ -86,7 +87,7 @@ RUST = {
     "a/src/lib.rs": "mod cart;\n/// ```\n/// a::total();\n/// ```\npub fn total() {}\n",
     "a/src/cart.rs": CART,
     "a/tests/it.rs": "#[test] fn works() {}\n",
-    "b/tests/it.rs": "#[test] fn works() {}\n",
+    "b/tests/it.rs": TRYBUILD,
     "b/src/lib.rs": "",
 }
 

@@ -132,6 +132,11 @@ def test_nextest_is_used_where_it_is_set_up_and_installed(detect):
     assert (rust.name, rust.report) == ("rust tests", "target/nextest/ci/j.xml")
 
 
+def test_tests_that_unittest_cannot_find_in_one_run_go_to_pytest(detect):
+    (check,) = detect({"tests/unit/test_a.py": CASE, "tests/api/test_b.py": CASE}, ["pytest"])
+    assert check.run == f"python3 {PYTEST}"
+
+
 def test_a_type_checker_from_outside_the_projects_environment_is_not_used(detect):
     files = {"pyproject.toml": "[tool.pyright]\n[tool.ruff]"}
     assert [check.name for check in detect(files, ["python3", "pyright", "ruff"])] == ["ruff", "pyright"]

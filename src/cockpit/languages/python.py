@@ -929,6 +929,7 @@ def _tests(folder: PackageFolder, environment: _Environment, also: list[str]) ->
     wants_pytest = (is_set_up or environment.declares("pytest")) and not (
         can_do_without and environment.lacks("pytest")
     )
+    wants_pytest |= len(_discovery_starts(folder, files)) > 1 and environment.command("pytest") is not None
     is_django = environment.declares("django") or folder.has("manage.py") or any("django" in text for text in sources)
     django = _django_command(folder, environment.python) if is_django else None
     pytest = f"{environment.python} -m pytest -q --junitxml={{junit}}"
@@ -946,13 +947,18 @@ def _tests(folder: PackageFolder, environment: _Environment, also: list[str]) ->
     return [folder.check("tests", "unit", run, also)]
 
 
+def _discovery_starts(folder: PackageFolder, files: list[tuple[PackageFolder, str]]) -> Counter[str]:
+    """The folders from which unittest finds the files, since it enters only packages."""
+    starts: Counter[str] = Counter()
+    for place, _ in files:
+        above = (path for path in (place.path, *place.path.parents) if not (path / "__init__.py").exists())
+        start = next(above, folder.path)
+        starts[start.relative_to(folder.path).as_posix() if start.is_relative_to(folder.path) else "."] += 1
+    return starts
+
+
 def _unittest_command(folder: PackageFolder, environment: _Environment, files: list[tuple[PackageFolder, str]]) -> str:
-    """Discovery enters only packages, and takes only `test*.py` unless it is told."""
-    place = Counter(place for place, _ in files).most_common(1)[0][0]
-    top = place.path
-    while top != folder.path and (top / "__init__.py").exists():
-        top = top.parent
-    start = top.relative_to(folder.path).as_posix()
+    start = _discovery_starts(folder, files).most_common(1)[0][0]
     options = "" if start == "." else f" -s {shlex.quote(start)}"
     if not all(name.startswith("test") for _, name in files):
         options += " -p '*test*.py'"

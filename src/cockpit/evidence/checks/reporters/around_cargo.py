@@ -70,6 +70,8 @@ class _Reading:
     def _read_run(self, said: str, count: int, sources: list[str]) -> None:
         progress = re.split(r"(?m)^(?:failures|successes):$", said)[0]
         marks = {test[1]: test[2] or "" for test in _TEST.finditer(progress)}
+        if len(marks) > count and sources:  # trybuild prints such a line for each of its files
+            marks = {name: mark for name, mark in marks.items() if re.fullmatch(r"[\w:#]+", name)}
         totals, outputs = _TOTALS.findall(said), dict(_OUTPUT.findall(said))
         # A test's own output can come between its name and its result, but not into the list of failures.
         listed = said.rpartition("\nfailures:\n")[2].partition("\n\n")[0] if totals else ""
