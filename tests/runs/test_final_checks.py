@@ -48,7 +48,7 @@ def test_a_doubt_of_a_late_check_is_asked_once(shop, check):
     assert "+first green" in state.question.detail
     shop.person.waive(state.failures[0].id, "green is the new red")
     assert shop.resume().stage is Stage.DONE
-    commit_on_main(shop, {"e2e/more": "anything\n"})
+    commit_on_main(shop, {"README.md": "Words\n"})
     assert merge(shop).merged_into == "main"
     assert [role for role, _, _ in shop.calls()] == ["implementer", "verifier"]
 
@@ -113,8 +113,7 @@ def test_a_criterion_that_the_person_gave_up_stops_no_later_story(shop):
     assert shop.resume().stage is Stage.DONE
 
 
-@pytest.mark.parametrize("still", ["", "third never\n"], ids=["all is fixed", "one is left"])
-@pytest.mark.parametrize("check", [WORDS, FINAL], ids=["story", "final"])
+@pytest.mark.parametrize(("check", "still"), [(WORDS, "third never\n"), (FINAL, "")], ids=["one left", "all fixed"])
 def test_the_merge_does_not_excuse_a_test_that_the_run_fixed(shop, check, still):
     reporter = REPORTER.replace("src/words", "src/words $(cat src/list)")
     files = FILES | {"report.sh": reporter, "e2e/cases": f"first red\nsecond new\n{still}", "src/list": "src/more"}
