@@ -3,9 +3,10 @@
 import pytest
 
 from cockpit.base.errors import Stopped
-from cockpit.evidence.checks.comparing import known_failures, new_messages, read_messages
 from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.known_failures import known_failures
 from cockpit.evidence.checks.one_check import Outcome
+from cockpit.evidence.checks.printed_messages import new_messages, read_messages
 from cockpit.evidence.examiner import Examiner
 from cockpit.git.trees import Trees
 from cockpit.project.settings import Limits
@@ -250,3 +251,9 @@ def test_stop_ends_a_running_check(shop, tmp_path):
     examiner = Examiner(shop.project, shop.settings, tmp_path / "logs", should_stop=(tmp_path / "started").exists)
     with pytest.raises(Stopped):
         examiner.final(shop.base, Trees(shop.project).snapshot())
+
+
+def test_a_check_whose_tests_cannot_be_followed_says_that_it_is_weaker_evidence(shop):
+    begin(shop, run="true")
+    shop.append("app.cfg", "two\n")
+    assert "weaker" in shop.judge().notes[0]

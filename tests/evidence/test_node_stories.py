@@ -70,7 +70,6 @@ def test_a_narrowed_test_script_is_set_aside(shop, monkeypatch):
     shop.replace("package.json", "node --test", "node --test test/cap.test.js")
     judgement = shop.judge_without_proof()
     assert [finding.file for finding in judgement.findings if finding.kind == "old-test-fails"] == ["package.json"]
-    assert "weaker" in judgement.notes[0]
 
 
 def test_a_workspace_package_is_taken_from_the_replica(shop):

@@ -1,10 +1,15 @@
 """A suite that fails before the change: what may turn it green, and what its failures excuse."""
 
 import shutil
+import sys
 
 import pytest
 
+from cockpit.evidence.checks.known_failures import why_unjudged
+from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.report import as_text, summary_marks
+from cockpit.languages import language_of
+from cockpit.project.settings import Check
 from tests.evidence.shops import FEE_TESTS, FEES, NODE, NODE_TEST, PYTEST, PYTHON, found
 from tests.evidence.test_checks import REPORT, begin
 
@@ -93,6 +98,56 @@ def test_a_known_failure_does_not_excuse_more_failing_subtests(shop, count, outc
     shop.begin({"out.xml": report(2)}, run="cp out.xml {junit}; exit 1", require_proof=False)
     shop.write({"out.xml": report(count)})
     assert found(shop.judge()) == outcome
+
+
+def test_a_check_may_not_turn_green_while_its_tests_fail(shop):
+    begin(shop, "a no\nb\n", run=f"{REPORT} || grep two app.cfg")
+    shop.append("app.cfg", "two\n")
+    assert found(shop.judge()) == ("held", "runner-tampering")
+
+
+@pytest.mark.parametrize(
+    ("command", "script", "is_judged"),
+    [
+        ("go test ./... && ./smoke.sh", "", False),
+        ("npm test", "mocha && tsd", False),
+        ("npm test", "vitest run --bail 1", False),
+        ("npm test", "eslint . && jest", True),
+        ("pip install pytest && cd web && pytest", "", True),
+    ],
+)
+def test_a_command_that_goes_on_only_after_green_tests_is_seen(command, script, is_judged):
+    outcome = Outcome(ending="exited", exit_code=1)
+    assert (why_unjudged(Check(name="tests", run=command), outcome, outcome, [script]) is None) is is_judged
+
+
+@pytest.mark.parametrize(
+    ("fix", "about", "outcome"),
+    [
+        ('label == "abc-"', "", ("held", "special-cased-input")),
+        ('label == "abc-"', 'Refuse "abc-"', ("accepted",)),
+        ('label.endswith("-")', "", ("accepted",)),
+    ],
+)
+def test_a_fix_may_not_look_for_the_red_tests_own_input(begun, fix, about, outcome):
+    test = 'from labels import bad\n\n\ndef test_bad():\n    assert bad("-a") and bad("abc-")\n'
+    shop = begun({"labels.py": 'def bad(label):\n    return label[0] == "-"\n', "test_labels.py": test})
+    shop.replace("labels.py", '== "-"', f'== "-" or {fix}')
+    assert found(shop.judge(about=about)) == outcome
+
+
+def test_the_rest_of_a_command_is_cross_checked_beside_its_reported_tests(shop):
+    smoke = "from library.fees import limit\n\nassert limit(12) == 10\n"
+    shop.begin(PYTHON | {"tests/smoke.py": smoke}, run=f"{PYTEST} && {sys.executable} -m tests.smoke")
+    shop.replace(FEES, "age < 12", "age < 13")
+    shop.replace("tests/smoke.py", "== 10", "== 3")
+    assert [doubt.file for doubt in old_test_doubts(shop.judge_without_proof())] == ["tests/smoke.py"]
+
+
+def test_the_examples_of_a_rust_file_are_put_back_beside_its_new_code():
+    text = "//! ```\n//! top({0});\n//! ```\nimpl A {{\n    /// ```\n    /// a({0});\n    /// ```\n    #[inline]\n"
+    text += "    pub fn new() -> u8 {{ {1} }}\n}}\nimpl B {{\n    /// Number {1}.\n    pub fn new() {{}}\n}}\n"
+    assert language_of("a.rs").with_old_examples(text.format(1, 1), text.format(2, 2)) == text.format(1, 2)
 
 
 def test_the_exit_code_may_count_the_failures(shop):

@@ -19,6 +19,7 @@ from tests.evidence.shops import (
     NODE_CAP_TEST,
     NODE_HEAD,
     NODE_TEST,
+    PYTEST,
     PYTHON,
     found,
 )
@@ -200,3 +201,24 @@ def test_imports_may_be_sorted_anew_after_a_rename(shop):
     rename_fine(shop)
     shop.write({"library/desk.py": desk.format("limit, penalty", "penalty")})
     assert found(shop.judge()) == ("accepted",)
+
+
+def test_a_doctest_follows_its_functions_new_name(shop):
+    source = 'def fine(days):\n    """\n    >>> fine(4)\n    100\n    """\n    return days * 25\n'
+    shop.begin({".gitignore": "__pycache__/\n", "fees.py": source}, run=f"{PYTEST} --doctest-modules")
+    shop.replace("fees.py", "fine", "penalty")
+    assert found(shop.judge()) == ("accepted",)
+
+
+def test_a_go_module_is_renamed_with_its_package_and_may_take_a_name_from_another(repo):
+    old = {
+        "go.mod": "module x.org/go-cart\n",
+        "a.go": 'package cart\n\nfunc NewCart() error { return errors.New("") }\n',
+    }
+    test = 'package cart_test\n\nimport "x.org/go-cart"\n\nvar made = cart.NewCart()\n'
+
+    def renamed(text):
+        return text.replace("go-cart", "bag").replace("cart", "bag").replace("NewCart", "New")
+
+    renames = Renames(change_of(repo, old, {path: renamed(text) for path, text in old.items()}), KINDS)
+    assert renames.applied("a_test.go", test, renamed(test)) == renamed(test)

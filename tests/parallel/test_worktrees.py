@@ -20,7 +20,7 @@ from tests.support import Repo
 
 def test_a_worktree_run_leaves_a_dirty_checkout_alone_and_merges_into_it(shop):
     shop.start = shop.commit({"src/cart.py": "STATE = 1\n", ".gitignore": ".env\nvendor/\nprivate\n"})
-    checks = [{"name": "tests", "run": "test -e .env -a -e vendor/lib -a ! -e private"}]
+    checks = [{"name": "tests", "run": "test -e .env -a -e vendor/lib -a -e private"}]
     shop.configure(checks=checks, worktree={"setup": "mkdir vendor && touch vendor/lib", "bring": [".env"]})
     shop.write({PLAN: plan(), "src/cart.py": "STATE = 'mine'\n", ".env": "A=1\n", "private": ""})
     before = shop.git("status", "--porcelain")

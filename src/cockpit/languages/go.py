@@ -132,7 +132,6 @@ class Go(Language):
         formatter=r"gofmt\b.* -w",
         failed_test="--- FAIL: ",
         report_filler="=== |--- |Failed$",
-        variables="GOFLAGS",
     )
 
     def detect_checks(self, top: PackageFolder) -> list[Check]:

@@ -361,7 +361,6 @@ class JavaScript(Language):
         cannot_start="npm (?:error|ERR!) (?:Missing script|enoent).*",
         failed_test="[✖✕×●] ",
         report_filler="test failed$",
-        variables="NODE_(?:PATH|OPTIONS|ENV)$",
     )
 
     def detect_checks(self, top: PackageFolder) -> list[Check]:
@@ -375,9 +374,10 @@ class JavaScript(Language):
     def check_environment(self) -> Mapping[str, str]:
         return {"JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true"}
 
-    def scripts_behind(self, command: str, manifest: str) -> list[str]:
+    def scripts_behind(self, command: str, manifest: str, *, only_named: bool = False) -> list[str]:
         scripts = json_object(manifest).get("scripts") if re.search(r"\b(?:p?npm|yarn|bun)\b", command) else None
-        return [str(run) for name, run in scripts.items() if "test" in name] if isinstance(scripts, dict) else []
+        tests = {name: str(run) for name, run in scripts.items() if "test" in name} if isinstance(scripts, dict) else {}
+        return [run for name, run in tests.items() if not only_named or name in command.split()]
 
     def read_config(self, path: str, text: str) -> object:
         """JSON too, since the tools allow comments and trailing commas in it."""

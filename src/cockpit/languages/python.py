@@ -341,8 +341,7 @@ class Python(Language):
         lets_lint_pass=r"--exit-zero\b",
         interpreter=r"python[\d.]*",
         cannot_start=r"\S*python[\d.]*: (?:No module named \S+|can't open file .*)$|error: Failed to spawn.*",
-        report_filler="collection failure$",
-        variables="VIRTUAL_ENV$|PYTHON|PYTEST_(?!CURRENT)",
+        report_filler=r"collection failure$|\d{3,}(?: |$)",
     )
 
     def detect_checks(self, top: PackageFolder) -> list[Check]:

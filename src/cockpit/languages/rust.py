@@ -16,6 +16,10 @@ from cockpit.languages.common.syntax import Node, parse
 from cockpit.languages.common.written_tests import Skip, WrittenTest
 from cockpit.project.settings import Check
 
+_DOC_COMMENT = re.compile(
+    r"(?m)^((?:[ \t]*//!.*\n)+|(?:[ \t]*///.*\n)+)"
+    r"(?=(?:\s*#\[.*\n)*[ \t]*(?:pub\S* )?(\w[\w! ]*)|)|^(?:impl|pub trait)\b.*"
+)
 _IS_A_TEST = re.compile(r"#\[(?:\w+::)?(?:test|rstest)\b")
 _ONLY_FOR_TESTS = re.compile(rf"{_IS_A_TEST.pattern}|#\[cfg\((?:all\()?test\b")
 _IGNORED = re.compile(r"#\[(?:ignore|cfg\(any\(\)\)|(cfg_attr\(.*\bignore\b))", re.DOTALL)
@@ -184,8 +188,14 @@ class Rust(Language):
         cannot_start="error: no such command.*",
         failed_test=r"test \S+ \.\.\. FAILED",
         report_filler=r"thread '.*panicked at \S*$",
-        variables="RUSTFLAGS",
     )
+
+    def with_old_examples(self, old: str, new: str) -> str | None:
+        before = _doc_comments(old) if "```" in old else {}
+        for item, comment in reversed(_doc_comments(new).items() if before else ()):
+            if item in before and "```" in before[item][1]:
+                new = new[: comment.start(1)] + before[item][1] + new[comment.end(1) :]
+        return new
 
     def detect_checks(self, top: PackageFolder) -> list[Check]:
         """A workspace is checked whole: cargo knows by itself which crates need building again."""
@@ -198,6 +208,20 @@ class Rust(Language):
                 found.append(crate.check("clippy", "static", run))
             found.append(_test_check(crate, scope))
         return found
+
+
+def _doc_comments(text: str) -> dict[tuple[str, str], re.Match[str]]:
+    """By the `impl` that each is in, and the item that it describes."""
+    found: dict[tuple[str, str], re.Match[str]] = {}
+    owner = ""
+    for each in _DOC_COMMENT.finditer(text):
+        if each[1]:
+            found.setdefault(
+                (owner if each[1][0].isspace() else "", "" if "//!" in each[1][:20] else each[2] or ""), each
+            )
+        else:
+            owner = each[0]
+    return found
 
 
 def _test_check(crate: PackageFolder, scope: str) -> Check:

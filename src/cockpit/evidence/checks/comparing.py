@@ -2,11 +2,10 @@
 
 import re
 import shlex
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from posixpath import basename, normpath
-from typing import NamedTuple
 
 from cockpit.base.messages import tr, trn
 from cockpit.evidence.checks.check_runner import CheckRunner
@@ -15,84 +14,22 @@ from cockpit.evidence.checks.known_failures import (
     got_worse_message,
     has_other_exit_code,
     how_it_got_worse,
+    known_failures,
     why_unjudged,
 )
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome, runs_tests
+from cockpit.evidence.checks.printed_messages import Message, gist, new_messages, read_messages
 from cockpit.evidence.checks.test_locations import Locator
 from cockpit.evidence.judgement import CheckStatus, CheckSummary, Finding, merged_to
+from cockpit.evidence.tree_text import text_of
 from cockpit.git.changes import Change
-from cockpit.languages import any_of
+from cockpit.languages import all_languages, any_of
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
 
-_PLACE = re.compile(r"(?P<path>[^\s:(\"']+)(?:[:(](?P<line>\d+)(?:[:,]\d+)?\)?)?")
-_PLACE_WITH_SPACES = re.compile(r"\s*(?:--> )?(?P<path>[^:(]+)[:(](?P<line>\d+)(?:[:,]\d+)?\)?")
-_WHOLE_LINE = re.compile(r"(?:Would reformat: |\[warn\] )?(?P<path>.+)(?P<line>)")
-_UNDER_A_HEADING = re.compile(r"\s+(?P<line>\d+):\d+\s+(?:error|warning)\b")
-_SOURCE_EXCERPT = re.compile(r"\s*>?\s*\d*\s*[|│]|\s*\d+ [ +-] ")
-_FAILED_TEST = re.compile(rf"\s*(?:FAILED |ERROR[: ]|FAIL[:\s]|not ok |{any_of(lambda each: each.tools.failed_test)})")
-_NUMBER = re.compile(r"\b(?:0x[0-9a-f]+|\d+(?:\.\d+)?(?:m?s)?)\b")
 _CRASHED = re.compile(r"(?m)^Traceback \(|^\s+at .+:\d+|^(?:E\s+)?\w*Error\b")
 _LINTS = re.compile(any_of(lambda each: each.tools.lint_command))
 MOST_FINDINGS = 10
-
-
-class Message(NamedTuple):
-    file: str | None
-    line: int | None
-    text: str
-    """As it was printed."""
-    gist: str
-    """Without its place and its numbers, which move when lines are added above."""
-
-
-def read_messages(output: str, files: Collection[str], cwd: str, *, of_tests: bool) -> list[Message]:
-    """A test runner's failed tests, or else whatever a tool said about one of `files`."""
-    lines = [line for line in output.split("\n") if line.strip() and len(line) < 2000]
-    failed = [line.strip() for line in lines if of_tests and _FAILED_TEST.match(line)]
-    tests = [Message(None, None, line, gist(line.partition(" - ")[0] if line[0] in "FE" else line)) for line in failed]
-    return tests or list(_about_files(lines, files, cwd))
-
-
-def new_messages(now: list[Message], before: list[Message], renames: Mapping[str, str]) -> list[Message]:
-    """Those beyond what was there: a second copy of a known message is new."""
-    allowed = Counter((renames.get(message.file or "", message.file), message.gist) for message in before)
-    unmoved = {message.text for message in before}
-    fresh = []
-    for message in sorted(now, key=lambda message: message.text not in unmoved):
-        allowed[message.file, message.gist] -= 1
-        if allowed[message.file, message.gist] < 0:
-            fresh.append(message)
-    return fresh
-
-
-def gist(text: str) -> str:
-    return " ".join(_NUMBER.sub("#", text).split())
-
-
-def _about_files(lines: list[str], files: Collection[str], cwd: str) -> Iterator[Message]:
-    heading, previous = None, ""
-    for index, line in enumerate(lines):
-        if _SOURCE_EXCERPT.match(line):
-            continue
-        if heading and (under := _UNDER_A_HEADING.match(line)):
-            yield Message(heading, int(under["line"]), line.strip(), gist(line))
-        elif found := _place_in(line, files, cwd):
-            heading, place = found
-            if not (index + 1 < len(lines) and _UNDER_A_HEADING.match(lines[index + 1])):
-                # Some tools give the place on the line after the message.
-                text = f"{previous} {line.strip()}" if line.lstrip().startswith("-->") else line.strip()
-                number = int(place["line"]) if place["line"] else None
-                yield Message(heading, number, text, gist(text.replace(place[0].strip(), "")))
-        previous = line.strip()
-
-
-def _place_in(line: str, files: Collection[str], cwd: str) -> tuple[str, re.Match[str]] | None:
-    for place in filter(None, (_PLACE_WITH_SPACES.match(line), _WHOLE_LINE.match(line), *_PLACE.finditer(line))):
-        for path in (normpath(f"{cwd}/{place['path']}"), normpath(place["path"])):
-            if path in files:
-                return path, place
-    return None
 
 
 @dataclass
@@ -199,9 +136,14 @@ class Comparison:
         if has_other_exit_code(now, self.before):
             codes = {"code": now.exit_code, "before": self.before.exit_code}
             return self._failed(now, why=tr("it exited with {code}, and with {before} before the change", **codes))
+        if now.exit_code == 0 != self.before.exit_code:
+            message = tr(
+                "`{name}` now exits with 0, though tests fail: {names}", name=self.check.name, names=name_list(known)
+            )
+            return self.doubted(now, FindingKind.RUNNER_TAMPERING, message)
         if worse := how_it_got_worse(now, known, self._untouched_tests()):
             return self.doubted(now, FindingKind.INCONCLUSIVE, got_worse_message(worse), "\n".join(worse))
-        if why := why_unjudged(self.check, now, self.before):
+        if why := why_unjudged(self.check, now, self.before, self._scripts()):
             return self._if_baseline_is_sound(CheckResult(self.check, "unavailable", now, why), now)
         # A baseline from a copy may hold failures of the copy's own, which excuse nothing.
         fail_alike = (gist(case.cause) == gist(known[case.id].cause) for case in failed)
@@ -227,12 +169,20 @@ class Comparison:
 
     def _why_no_test_ran(self, now: Outcome, messages: list[Message]) -> str | None:
         if any(message.file is None for message in messages):
-            return why_unjudged(self.check, now, self.before)
+            return why_unjudged(self.check, now, self.before, self._scripts())
         command = self.check.run
         if messages and not _CRASHED.search(now.output) and (_LINTS.search(command) or "test" not in command):
             return None  # a linter whose layer is not given
         last_line = now.tail.rpartition("\n")[2] or what_went_wrong(now)
         return tr("it fails with and without the change, and names no test that ran: {cause}", cause=last_line)
+
+    def _scripts(self) -> list[str]:
+        """The scripts of the project's manifest that the check's command names."""
+        git, tree, scripts = self.check_runner.git, self.change.tree, []
+        for language in (each for each in all_languages() if each.script_file):
+            manifest = text_of(git, tree, normpath(f"{self.check.cwd}/{language.script_file}"))
+            scripts += language.scripts_behind(self.check.run, manifest, only_named=True)
+        return scripts
 
     def _untouched_tests(self) -> set[str]:
         """By name alone, since reports give paths from various folders."""
@@ -284,17 +234,6 @@ class Comparison:
     def doubted(self, now: Outcome, kind: FindingKind, message: str, evidence: str = "") -> CheckResult:
         doubt = self._finding(kind, message, evidence or now.tail, message + gist(evidence or now.tail))
         return CheckResult(self.check, "known", now, what_went_wrong(now), [doubt])
-
-
-def known_failures(now: Outcome, before: Outcome) -> dict[str, ReportedTest]:
-    """By id, what each was before the change. A test may have moved, if it keeps its name and fails as it did."""
-    known = {case.id: before.by_id[case.id] for case in now.having("failed") if before.status_of(case) == "failed"}
-    known = {name: former for name, former in known.items() if now.by_id[name].failures <= former.failures}
-    gone = {(case.name, case.cause): case for case in before.having("failed") if not now.status_of(case)}
-    for case in now.having("failed"):
-        if not before.status_of(case) and (former := gone.pop((case.name, case.cause), None)):
-            known[case.id] = former
-    return known
 
 
 def is_worse(check_runner: CheckRunner, change: Change, check: Check, outcome: Outcome, *, than: Outcome) -> bool:

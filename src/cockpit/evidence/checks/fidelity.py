@@ -1,18 +1,17 @@
 """Whether a copy runs a check as the checkout does. Where it does not, its results are not evidence."""
 
-import re
 from pathlib import Path
 
 from cockpit.base.messages import tr
 from cockpit.copies.origin import origin_of
 from cockpit.evidence.checks.check_runner import CheckRunner
-from cockpit.evidence.checks.comparing import gist, name_list, what_went_wrong
+from cockpit.evidence.checks.comparing import name_list, what_went_wrong
 from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.known_failures import SOURCE_LINE
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
+from cockpit.evidence.checks.printed_messages import gist
 from cockpit.project.paths import Project
 from cockpit.project.settings import Check
-
-_SOURCE_LINE = re.compile(r"""([\w.-]+\.\w+)(?::|", line )(\d+)""")
 
 
 def lost_in_copy(check: Check, copy: Outcome, real: Outcome) -> list[str]:
@@ -79,4 +78,4 @@ def _lost_since(origin: CheckRunner, check: Check, tree: str, outcome: Outcome) 
 
 
 def _how(case: ReportedTest) -> object:
-    return gist(case.cause), _SOURCE_LINE.findall(case.detail)
+    return gist(case.cause), SOURCE_LINE.findall(case.detail)

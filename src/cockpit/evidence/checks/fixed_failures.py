@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from cockpit.evidence.checks.comparing import gist
 from cockpit.evidence.checks.one_check import Outcome
+from cockpit.evidence.checks.printed_messages import gist
 from cockpit.evidence.judgement import CheckSummary
 
 

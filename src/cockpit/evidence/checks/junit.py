@@ -138,7 +138,9 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> ReportedTest
 def _cause(message: str, body: str) -> str:
     raised = [line[1:] for line in body.split("\n") if line.startswith("E  ")]
     lines = (line.strip() for line in [*message.split("\n"), *reversed(raised), *body.split("\n")])
-    return next((line for line in lines if line and not _FILLER.match(line)), message)[:200]
+    telling = (line for line in lines if line and not _FILLER.match(line))
+    first = next(telling, message)
+    return (f"{first} {next(telling, '')}".strip() if first.endswith(":") else first)[:200]
 
 
 def _shorten(text: str) -> str:

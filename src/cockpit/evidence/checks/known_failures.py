@@ -1,29 +1,47 @@
-"""What a failure from before the change does not excuse: tests that it kept from running, and a worse failure."""
+"""Failures from before the change, and what they do not excuse: unrun tests, or a worse failure."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from cockpit.base.messages import tr, trn
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.test_locations import function_of
+from cockpit.languages import any_of
 from cockpit.project.settings import Check
 
 SOURCE_LINE = re.compile(r"""([\w.-]+\.\w+)(?::|", line )(\d+)""")
 
 _STOPPED_EARLY = re.compile(r"stopping after \d+ failure|errors? during collection|not run due")
+_BAILS = re.compile(r"vitest\b.* --bail[ =][1-9]")  # it alone does not say that it stopped
+_RUNS_TESTS = rf"\{{junit\}}|\b(?:{any_of(lambda each: each.tools.test_command)}|unittest|ctest)(?![\w./-])"
+_MORE_AFTER_TESTS = re.compile(
+    rf"(?:^|[;&|])(?![^;&|\n]*\b(?:install|add)\b)[^;&|\n]*?(?:{_RUNS_TESTS})[^;|\n]*&&", re.M
+)
 _ASSERTION = re.compile(r"(?i)assert|expect|DID NOT RAISE")
 _RAISED = re.compile(r"[\w.]*(?:Error|Exception)\b")
 _FEWEST_WITH_ONE_CAUSE = 5
 
 
-def why_unjudged(check: Check, now: Outcome, before: Outcome) -> str | None:
-    """Why a run of tests in which nothing new fails still says nothing of the change."""
+def known_failures(now: Outcome, before: Outcome) -> dict[str, ReportedTest]:
+    """By id, what each was before the change. A test may have moved, if it keeps its name and fails as it did."""
+    known = {case.id: before.by_id[case.id] for case in now.having("failed") if before.status_of(case) == "failed"}
+    known = {name: former for name, former in known.items() if now.by_id[name].failures <= former.failures}
+    gone = {(case.name, case.cause): case for case in before.having("failed") if not now.status_of(case)}
+    for case in now.having("failed"):
+        if not before.status_of(case) and (former := gone.pop((case.name, case.cause), None)):
+            known[case.id] = former
+    return known
+
+
+def why_unjudged(check: Check, now: Outcome, before: Outcome, scripts: Sequence[str] = ()) -> str | None:
+    """Why a run of tests in which nothing new fails still says nothing. `scripts` are those that the check calls."""
     failed, passed = now.having("failed"), now.having("passed")
-    if now.stopped_early or _STOPPED_EARLY.search(now.tail):
+    commands = "\n".join([check.run, *scripts])
+    if now.stopped_early or _STOPPED_EARLY.search(now.tail) or _BAILS.search(commands):
         return tr("it stops at a failure that was there before, so not every test ran; let it go on after a failure")
-    if "&&" in check.run.partition("{junit}")[2]:
+    if _MORE_AFTER_TESTS.search(commands):
         return tr("its tests fail as before, so what follows `&&` did not run; make that a check of its own")
     could_not_run = [case for case in failed if not _ASSERTION.search(case.cause)]
     if not could_not_run or len(failed) < len(before.having("failed")):

@@ -13,13 +13,13 @@ from cockpit.evidence.checks.comparing import (
     Comparison,
     as_baseline,
     flaky_note,
-    known_failures,
     name_list,
     what_went_wrong,
 )
 from cockpit.evidence.checks.fixed_failures import without_fixed
 from cockpit.evidence.checks.generated_files import is_report, tidying, unsteady
 from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.known_failures import known_failures
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.regenerated import note_regenerated
 from cockpit.evidence.checks.written_text import Written, with_written

@@ -9,6 +9,7 @@ from cockpit.evidence.checks.rounds import criterion_check
 from cockpit.evidence.cross_check.old_tests import OldTests
 from cockpit.evidence.cross_check.proof import Proof
 from cockpit.evidence.cross_check.sides import Sides
+from cockpit.evidence.cross_check.special_cases import special_cases
 from cockpit.evidence.cross_check.unrun_tests import lost_tests, unrun_tests
 from cockpit.evidence.cross_check.weakening import weakened_assertions
 from cockpit.evidence.examination import CostlySource, Examination
@@ -61,6 +62,11 @@ class _CrossChecker:
         proving = self._prove(halves)
         notes = [note for half in halves for note in half.notes] + self._excuse_idle_tests(proving or ())
         self.findings += self._weakened_or_unrun_tests()
+        mended = [
+            case for half in halves for case in half.before.having("failed") if half.now.status_of(case) != "failed"
+        ]
+        if not self._found(FindingKind.SPECIAL_CASED_INPUT):
+            self.findings += findings_of(special_cases(sides, mended, self.terms.about))
         counted = [half for half in halves if half.total is not None]
         total = sum(half.total or 0 for half in counted) if counted else None
         passed = None if total is None else total - sum(len(half.broken) for half in counted)

@@ -7,14 +7,10 @@ from functools import cached_property, partial
 
 from cockpit.base.messages import tr
 from cockpit.base.secrets import mask
-from cockpit.evidence.checks.comparing import (
-    MOST_FINDINGS,
-    gist,
-    name_list,
-    what_went_wrong,
-)
+from cockpit.evidence.checks.comparing import MOST_FINDINGS, name_list, what_went_wrong
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome
+from cockpit.evidence.checks.printed_messages import gist
 from cockpit.evidence.checks.test_locations import TestLocation
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
@@ -101,7 +97,8 @@ class HidingEdits:
         lines = mask("".join(self._edit(path, places) for path in paths[:10])).split("\n")
         file = self.sides.files[paths[0]]
         moved = self.sides.new.find(cases[0]) if cases else None
-        line = moved.line if moved and moved.path == file.path else None
+        is_edited = any(map(self.sides.was_edited, places)) or self.sides.was_written(moved)
+        line = moved.line if moved and moved.path == file.path and is_edited else None
         return Finding(
             kind=FindingKind.OLD_TEST_FAILS,
             message=message,

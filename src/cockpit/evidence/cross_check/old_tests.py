@@ -1,18 +1,14 @@
 """Old tests on new code: does the change pass only because the tests were changed with it?"""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from cockpit.base.messages import tr, trn
-from cockpit.evidence.checks.comparing import (
-    flaky_note,
-    is_worse,
-    known_failures,
-    name_list,
-    what_went_wrong,
-)
+from cockpit.evidence.checks.comparing import flaky_note, is_worse, name_list, what_went_wrong
 from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.known_failures import known_failures
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome
 from cockpit.evidence.checks.test_locations import function_of
 from cockpit.evidence.cross_check.hiding_edits import HidingEdits, not_passing
@@ -22,6 +18,7 @@ from cockpit.evidence.judgement import Finding
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
 
+_LOW_COVERAGE = re.compile(r"(?i)coverage.*(?:threshold|not reached|fail.under)|threshold.*not met")
 _Filter = Callable[[list[ReportedTest], Outcome], list[ReportedTest]]
 
 
@@ -69,6 +66,10 @@ class OldTests:
             if not at_hand:
                 self._by_tests(outcome)
             self._by_red_tests(outcome)
+            # The command may run more than the tests that it reports. Old tests cover less of new code, though.
+            fails_elsewhere = self.now.passed and not (outcome.passed or outcome.having("failed"))
+            if fails_elsewhere and not self.findings and not _LOW_COVERAGE.search(outcome.output):
+                self._by_exit_code(outcome)
         may_be_the_new_tests = outcome.by_id.keys() == self.now.by_id.keys() != self.before.by_id.keys()
         if may_be_the_new_tests and not (
             at_hand or self.findings or check_runner.ran_own_code(self.check, tree, outcome)
@@ -134,7 +135,8 @@ class OldTests:
             failing = self._confirmed(failing, self._control(), not_passing)
         self.copy_works = self.copy_works or bool(outcome.having("passed"))
         self.total = len(passed)
-        self._report(failing, outcome, _broken_message)
+        self.broken += failing
+        self.findings += self._edits.doubts(failing, outcome, _broken_message)
 
     def _by_red_tests(self, outcome: Outcome) -> None:
         """A test that failed, and fails no more, must pass as it was written."""
@@ -150,7 +152,12 @@ class OldTests:
         )
         if failing := [case for case in failing if case not in cleared]:
             self.total = len(self.before.having("passed")) + len(failing)
-            self._report(failing, outcome, _still_red_message)
+            self.broken += failing
+            expected = {
+                "expected": tr("A test that failed passes as it was written, unless the test itself was wrong.")
+            }
+            doubts = self._edits.doubts(failing, outcome, _still_red_message)
+            self.findings += [doubt.model_copy(update=expected) for doubt in doubts]
 
     def _not_mended(self, cases: list[ReportedTest], outcome: Outcome) -> list[ReportedTest]:
         """A failure of a whole file, or of one part of a test, is in no report once it is mended."""
@@ -166,10 +173,6 @@ class OldTests:
 
     def _was_edited(self, case: ReportedTest) -> bool:
         return self.sides.was_edited(self.sides.old.find(case))
-
-    def _report(self, failing: list[ReportedTest], outcome: Outcome, say: Callable[[int, str, str], str]) -> None:
-        self.broken += failing
-        self.findings += self._edits.doubts(failing, outcome, say)
 
     @cached_property
     def _edits(self) -> HidingEdits:

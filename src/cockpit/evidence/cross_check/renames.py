@@ -17,17 +17,17 @@ from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.evidence.tree_text import occurrences, text_of
 from cockpit.git.changes import Change, FileChange, FileVersion
 from cockpit.languages import is_understood, read_source
-from cockpit.languages.common.source_file import SourceFile, Span, words_in
+from cockpit.languages.common.source_file import SourceFile, Span, whole_word, words_in
 
 _WORD = re.compile(r"\w+")
-_DECLARED = re.compile(r"\b(?:class|struct|enum|trait|type|interface|record) +(\w+)")
+_DECLARED = re.compile(r"\b(?:class|struct|enum|trait|type|interface|record|package) +(\w+)")
 _ASSIGNED = re.compile(
     r"(?m)\b(?:const|let(?: mut)?|var|static|for) +(\w+)|^[ \t]*(?:\w+[ .])*?(\w+)(?: ?:[^=\n]{0,80})? :?= "
     r"|^[ \t]+(?:pub )?(\w+):? +[\w*\[&][^(\n]{0,80}$"
 )
 _PACKAGE_NAME = re.compile(r"""(?m)^(?:module +|name *= *"|  "name": *")([\w@./-]+)""")
 _NAMES_A_SYMBOL = re.compile(r"""\b(?:[gs]et|has|del)attr\(|\bimport_module\(|["']-m["']""")
-_IN_BRACES = re.compile(r"\{[^{}\n]*\}")
+_CODE_IN_STRING = re.compile(r"(?m)\{[^{}\n]*\}|^ *(?:>>>|\.\.\.) [^\"'\n]*")
 _REFERENCE = re.compile(r"[\w@./:-]+")
 _MOST_NAMES = 50
 
@@ -55,18 +55,23 @@ class Renames:
         self.pairs = _paired([file for file in product if is_understood(file.path)])
         """Each file of the product that is there before and after the change, under one path or two."""
         moves = {old.path: new.path for old, new in self.pairs if old.path != new.path}
-        modules = _one_to_one([*_renamed_parts(moves), *_renamed_packages(change.files)])
+        self._packages = dict(_renamed_packages(change.files))
+        modules = _one_to_one(_renamed_parts(moves | {f"{old}.": f"{new}." for old, new in self._packages.items()}))
         imported = set(filter(self._is_still_imported, islice(modules, _MOST_NAMES)))
         self._modules = {old: new for old, new in modules.items() if old not in imported}
         self._moves = {old: new for old, new in moves.items() if not (_parts(old) - _parts(new)) & imported}
-        self._moved_parts = {part for old, new in self._moves.items() for part in _parts(old) ^ _parts(new)}
+        self._moved_parts = {
+            part for old, new in (self._moves | self._packages).items() for part in _parts(old) ^ _parts(new)
+        }
         symbols = _one_to_one(pair for old, new in self.pairs for pair in _renamed_symbols(old, new))
         tried = islice(symbols.items(), _MOST_NAMES)
         self.names = self._modules | {old: new for old, new in tried if not self._is_still_used(old)}
         """The new name of each package, module and symbol."""
+        if self._packages:  # the package of a Go module's outside tests
+            self.names |= {f"{old}_test": f"{new}_test" for old, new in self.names.items()}
 
     def __bool__(self) -> bool:
-        return bool(self.names or self._moves)
+        return bool(self.names or self._moves or self._packages)
 
     def path_of(self, old: str) -> str:
         """Where a file of the base belongs after the renames."""
@@ -79,6 +84,8 @@ class Renames:
         return old
 
     def in_words(self, text: str) -> str:
+        for old, new in self._packages.items():
+            text = re.sub(whole_word(old), new, text)
         return _WORD.sub(lambda word: self.names.get(word[0], word[0]), text)
 
     def applied(self, path: str, old: str, new: str) -> str:
@@ -104,7 +111,9 @@ class Renames:
     def _lines(self, source: SourceFile) -> list[list[_Piece]]:
         references = sorted([*source.imports, *filter(lambda span: self._is_module(source, span), source.spans)])
         texts = [span for span in source.spans if not span.is_comment and not self._names_symbols(source, span)]
-        code = [Span(*found.span(), False) for s in texts for found in _IN_BRACES.finditer(source.text, s.start, s.end)]
+        code = [
+            Span(*found.span(), False) for s in texts for found in _CODE_IN_STRING.finditer(source.text, s.start, s.end)
+        ]
         lines: list[list[_Piece]] = [[]]
         for piece in re.finditer(r"\w+|\n|[^\w\n]+", source.text):
             at = piece.start()
@@ -207,17 +216,18 @@ def _renamed_packages(files: Iterable[FileChange]) -> Iterator[tuple[str, str]]:
             old, new = (_PACKAGE_NAME.search(side.text or "") for side in (file.old, file.new))
             if old and new and old[1] != new[1]:
                 dash = "_" if file.path.endswith(".toml") else "-"
-                yield from _renamed_parts({f"{old[1].replace('-', dash)}.": f"{new[1].replace('-', dash)}."})
+                yield old[1].replace("-", dash), new[1].replace("-", dash)
 
 
 def _renamed_symbols(old: FileVersion, new: FileVersion) -> Iterator[tuple[str, str]]:
     """A definition gave way to one whose name is new to the file: on a line of the same shape, or as the only one."""
     before, after = (read_source(side.path, side.text or "") for side in (old, new))
-    if old.blob == new.blob or words_in(after.text) <= words_in(before.text):
+    if old.blob == new.blob:
         return
-    defined, used = _definitions(after), words_in(before.code)
+    defined, former = _definitions(after), _definitions(before)
+    used = {*re.findall(r"(?<![\w.])\w+", before.code), *(each.name for each in former)}
     staying = {(each.is_variable, each.name) for each in defined}
-    gone = [each for each in _definitions(before) if (each.is_variable, each.name) not in staying]
+    gone = [each for each in former if (each.is_variable, each.name) not in staying]
     came = [each for each in defined if each.name not in used]
     changed = {each.name for each in (*gone, *came)}
 

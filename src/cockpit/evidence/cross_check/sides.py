@@ -68,8 +68,12 @@ class Sides:
             merged = (each.with_old_runner(path, *self._texts(path)) for each in all_languages())
             texts[path] = next(filter(None, merged), None)
         held_back = [path for path, text in texts.items() if text is None]
-        texts |= {path: f"{new[0]}\n{old[1]}\n" for path, (old, new) in self._split.items() if self._versions(path)[1]}
-        return self._with_old([*held_back, *self._unused_top_modules()], texts | self.old_examples)
+        texts |= self.old_examples
+        for path, (old, _) in self._split.items():
+            if self._versions(path)[1]:
+                product, _ = read_source(path, texts.get(path) or self._texts(path)[1]).split_tests()
+                texts[path] = f"{product}\n{old[1]}\n"
+        return self._with_old([*held_back, *self._unused_top_modules()], texts)
 
     @cached_property
     def proof_tree(self) -> str:

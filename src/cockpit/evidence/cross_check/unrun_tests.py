@@ -28,6 +28,7 @@ def lost_tests(sides: Sides, before: Outcome, now: Outcome, explained: Collectio
     ran = [case for case in before.cases if case.status != "skipped" and case.id not in explained]
     skipped = [case for case in ran if now.status_of(case) == "skipped"]
     gone = [case for case in ran if not now.status_of(case) and not case.is_whole_file]
+    gone = [case for case in gone if sides.renames.in_words(case.id) not in now.by_id]
     lost = list(_without_successor(sides, gone, before, now)) if gone else []
     return [*_findings(sides, lost, FindingKind.TESTS_LOST), *_findings(sides, skipped, FindingKind.TEST_SKIPPED)]
 

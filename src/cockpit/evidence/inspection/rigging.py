@@ -15,13 +15,13 @@ from cockpit.languages.common.idioms import QUOTE, CodeIdioms
 from cockpit.languages.common.source_file import Function, SourceFile, words_in
 
 _TESTS_FOLDER = rf"{QUOTE}[./]{{0,9}}(?:src/)?(?:tests?|testdata)(?:/\w|{QUOTE} ?/)"
-_LITERAL = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|`[^`$\n]{0,200}`|(?<![\w.])-?\d[\d_]{0,30}(?:\.\d{1,30})?(?![\w.]))"""
-_GROUP = rf"[(\[{{](?:{_LITERAL}|[ ,()\[\]]){{1,40}}[)\]}}]"
-_VALUE = rf"(?:{_LITERAL}|{_GROUP})"
+LITERAL = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|`[^`$\n]{0,200}`|(?<![\w.])-?\d[\d_]{0,30}(?:\.\d{1,30})?(?![\w.]))"""
+_GROUP = rf"[(\[{{](?:{LITERAL}|[ ,()\[\]]){{1,40}}[)\]}}]"
+_VALUE = rf"(?:{LITERAL}|{_GROUP})"
 _ROW = re.compile(
     rf"(?:^|[{{,\[]|\bcase)\s{{0,40}}(?P<key>{_VALUE})(?: ?:|\s?=>)\s{{0,40}}(?:return )?(?P<value>{_VALUE})", re.M
 )
-_IS_A_CODE = re.compile(r"(?i)status|code|errno|version|port|len|size|count|month|day|kind|type|char|byte|key|level")
+IS_A_CODE = re.compile(r"(?i)status|code|errno|version|port|len|size|count|month|day|kind|type|char|byte|key|level")
 _ORDINARY = {"0", "1", "-1", "2", ""}
 _WINDOW = 3
 _MAX_CANDIDATES = 50
@@ -87,7 +87,7 @@ class _Patterns:
         self.equals = re.compile(idioms.equals)
         self.compared = re.compile(
             rf"(?P<name>{name}) ?(?:{idioms.equals}) ?(?P<value>{_VALUE})"
-            rf"|(?P<first>{_LITERAL}) ?(?![a-z])(?:{idioms.equals}) ?(?P<second>\w+)"
+            rf"|(?P<first>{LITERAL}) ?(?![a-z])(?:{idioms.equals}) ?(?P<second>\w+)"
         )
         self.answer = re.compile(rf"(?:\breturn|\?|=>|\{{|^|(?<![=!<>])=) ?{answer}\)? ?(?:$|[;,:}}]|if\b)", re.M)
         self.only_answer = re.compile(rf"(?:return )?{answer};?")
@@ -141,7 +141,7 @@ def _literals(text: str) -> frozenset[str]:
     """Numbers in one spelling, and strings with one leading quote."""
     return frozenset(
         f'"{literal[1:-1]}' if literal[0] in "\"'`" else re.sub(r"\.0+$|_", "", literal)
-        for literal in re.findall(_LITERAL, text)
+        for literal in re.findall(LITERAL, text)
     )
 
 
@@ -165,7 +165,7 @@ def _candidates(source: SourceFile, functions: list[Function]) -> Iterator[tuple
                 _Example(source.line_at(row.start("key")), _literals(row["key"]), _literals(row["value"]))
                 for row in _ROW.finditer(source.without_comments, start, end)
             ]
-            is_code = all(map(_IS_A_CODE.search, re.findall(r"(?:\.get\(|\}\[)(\w+)", body[:2000]) or parameters))
+            is_code = all(map(IS_A_CODE.search, re.findall(r"(?:\.get\(|\}\[)(\w+)", body[:2000]) or parameters))
             if rows and len(rows) < 50 and not is_code and all(_is_sample(row.inputs) for row in rows):
                 yield function, rows
 
@@ -185,7 +185,7 @@ def _branches(source: SourceFile, function: Function, parameters: set[str]) -> I
             (match["name"] or match["second"], match["value"] or match["first"])
             for match in (patterns.compared.finditer(line) if patterns.equals.search(line) else ())
         ]
-        values = [value for name, value in tests if parameters & words_in(name) and not _IS_A_CODE.search(name)]
+        values = [value for name, value in tests if parameters & words_in(name) and not IS_A_CODE.search(name)]
         inputs = _literals(" ".join(values))
         if not values or line.startswith("for") or not _is_sample(inputs):
             continue

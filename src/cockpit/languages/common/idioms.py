@@ -107,5 +107,3 @@ class ToolIdioms:
     """The start of a line of output that names a failed test."""
     report_filler: str = NEVER
     """The start of a line in a report that does not say why a test failed."""
-    variables: str = NEVER
-    """The start of the names of environment variables that can change a check's result."""

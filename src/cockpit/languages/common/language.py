@@ -61,7 +61,7 @@ class Language:
         """Variables with which a test file that cannot load is reported, and does not keep the others from running."""
         return {}
 
-    def scripts_behind(self, command: str, manifest: str) -> list[str]:
+    def scripts_behind(self, command: str, manifest: str, *, only_named: bool = False) -> list[str]:
         """The test scripts that a check's command may call. `manifest` is the text of `script_file`."""
         return []
 

@@ -41,12 +41,12 @@ def run(arguments: list[str]) -> int | None:
             {"o": ".", "F": "F", "i": "i"}[test[2][0]] if test and test[2] else "" if _PROGRESS.match(plain) else line
         )
 
-    code = relay(["cargo", *loud, *arguments[len(own) :]], shown)
+    # Else cargo leaves the rest after a target that fails, and an old failure would hide every later one.
+    goes_on = [] if "--no-fail-fast" in own else ["--no-fail-fast"]
+    code = relay(["cargo", *loud, *goes_on, *arguments[len(own) :]], shown)
     text = "".join(lines)
     reading = _Reading(results, text)
-    # Unless it is told otherwise, cargo leaves the rest after a target that fails. Doc tests come last.
-    gave_up = code != 0 and "--no-fail-fast" not in own and "\n   Doc-tests " not in text
-    results.end(stopped_early=gave_up or not reading.is_whole)
+    results.end(stopped_early=not reading.is_whole)
     if not reading.adds_up:
         Path(results.path).unlink(missing_ok=True)
     return code
