@@ -65,6 +65,7 @@ def test_one_note_names_the_first_places_and_hides_no_blanket_one_beside_them(ju
     ("new", "expected"),
     [
         ("f()\ng()  # pragma: no cover\n", []),
+        ("f()\ng()  # pragma: nocover\n", []),
         ("f()\ng()  # type: ignore\n", ["suppression"]),
         ("f()  # pragma: no cover\n", ["suppression"]),
         ("f()\n" + "g()  # pragma: no cover\n" * 6, ["suppression"]),

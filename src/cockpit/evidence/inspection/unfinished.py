@@ -69,7 +69,7 @@ def suppressions(edits: FileEdits) -> list[Sign]:
     def is_excused(sign: Sign) -> bool:
         edit = by_path[sign.path or ""]
         is_narrow = not (_is_blanket(edit.new, sign.name) or _is_for_the_file(edit.new, sign.name))
-        return is_narrow and not _is_on_old_code(edit, sign) and is_habit(sign.name)
+        return is_narrow and not _is_on_old_code(edit, sign) and is_habit(sign.name.partition(": ")[0])
 
     signs = edits.new_signs(_suppressions_in)
     by_path = {edit.new.path: edit for edit in edits.code}
