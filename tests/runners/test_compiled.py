@@ -108,7 +108,7 @@ def test_cargo(run, repo):
     assert places(repo, outcome)["a/src/lib.rs > cart::ships"] == ("a/src/cart.rs", 2)
 
     quiet = run("cargo test -q")
-    assert (len(quiet.cases), quiet.stopped_early, "adds" in quiet.output) == (4, True, False)
+    assert (len(quiet.cases), quiet.stopped_early, "adds" in quiet.output) == (7, False, False)
 
     crashed = run("cargo test -p b -- --test-threads 1", {"b/tests/it.rs": "#[test] fn a() { std::process::exit(0) }"})
     assert (results(crashed), crashed.exit_code, crashed.stopped_early) == ({"b/tests/it.rs > a": ENDED}, 0, True)
