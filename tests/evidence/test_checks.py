@@ -3,13 +3,14 @@
 import pytest
 
 from cockpit.base.errors import Stopped
+from cockpit.evidence.checks.fidelity import lost_in_copy
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.known_failures import known_failures
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.printed_messages import new_messages, read_messages
 from cockpit.evidence.examiner import Examiner
 from cockpit.git.trees import Trees
-from cockpit.project.settings import Limits
+from cockpit.project.settings import Check, Limits
 from tests.evidence.shops import found
 
 # Each line of `results` is a test's name and, if it fails, the word `no`.
@@ -257,3 +258,26 @@ def test_a_check_whose_tests_cannot_be_followed_says_that_it_is_weaker_evidence(
     begin(shop, run="true")
     shop.append("app.cfg", "two\n")
     assert "weaker" in shop.judge().notes[0]
+
+
+def test_the_script_that_a_package_manager_echoes_is_no_message():
+    assert read_messages("> build && sh a.sh\nsed: no such file\n", {"a.sh"}, ".", of_tests=False) == []
+
+
+def test_a_test_whose_parameter_is_the_time_is_not_lost_in_a_copy():
+    def passing(*names):
+        return Outcome(
+            ending="exited", cases=tuple(ReportedTest(id=name, name=name, status="passed") for name in names)
+        )
+
+    check = Check(name="tests", run="true")
+    assert lost_in_copy(check, passing("at[09:13]"), passing("at[09:12]", "other")) == ["other"]
+
+
+def test_a_program_that_the_runner_reports_by_its_name_is_a_test(shop):
+    run = f"sh xml*.sh > results; {REPORT}"
+    files = {"lib.sh": "rate=1\n", "xmltest.sh": ". ./lib.sh\necho xmltest $(test $rate = 1 || echo no)\n"}
+    shop.begin(files | {"report.sh": REPORTER, ".gitignore": "results\n"}, run=run)
+    shop.replace("lib.sh", "1", "2")
+    shop.replace("xmltest.sh", "= 1", "= 2")
+    assert found(shop.judge()) == ("held", "old-test-fails")

@@ -111,3 +111,10 @@ def test_reports_show_the_evidence_and_keep_a_changes_text_inert():
     markdown = as_markdown(judgement)
     assert "\\<img\\> @\u200bteam \\[x\\](y)" in markdown and "````\n```\nout\n````" in markdown
     assert "\x1b" not in markdown + as_text(judgement)
+
+
+def test_a_failing_build_leaves_the_persons_own_output_alone(shop):
+    settings = "version: 1\nchecks: [{name: build, layer: build, run: 'rm -rf dist; grep one app.cfg'}]\n"
+    shop.commit({"cockpit.yaml": settings, ".gitignore": "dist/\n", "app.cfg": "one\n"})
+    shop.write({"app.cfg": "two\n", "dist/mine.js": "mine\n"})
+    assert (verify_checkout(shop.project).judgement.verdict, shop.read("dist/mine.js")) == ("rejected", "mine\n")

@@ -105,6 +105,7 @@ def detect(tmp_path, monkeypatch):
             ["npm run test:a", "npm run test:b"],
         ),
         ({**scripts(lint="jshint .", typecheck="tsc"), "node_modules/.bin/x": ""}, []),
+        (scripts(check="tsc --strict --noEmit"), ["npm run check"]),
         (scripts(test="react-scripts test"), ["CI=true npm run test"]),
         (scripts(test="c8 --100 node --test"), [f"npm run test -- {NODE}"]),
         (scripts(test="node --test test/*.js"), [f"node --test {NODE} test/*.js"]),

@@ -56,7 +56,8 @@ def init(language: str | None, hooks: tuple[str, ...], skills: bool, undo: bool,
         show_json(document)
         return
     show(result.message)
-    show("  " + tr("Agents: {names}", names=", ".join(settings.agents)))
+    if result.installed or not result.written:
+        show("  " + tr("Agents: {names}", names=", ".join(settings.agents)))
     for check in settings.checks:
         show(f"  {check.name}: {check.run}")
     if result.written and not result.installed:

@@ -52,6 +52,7 @@ _PURPOSES: dict[str, tuple[Layer, tuple[str, ...]]] = {
     "tests": ("unit", ("test", "test:unit", "test:ci", "tests", "test-unit", "unit")),
     "build": ("build", ("build",)),
 }
+_ONLY_TYPES = re.compile(r"tsc(?: --\w+)* --noEmit(?: --\w+)*")
 _UNFIT = re.compile(
     r"no test specified|^\s*(echo\b[^&|;]*|exit 0|true)?\s*$"
     r"|--(fix|write|apply|watch|watchAll)\b(?![-=])|\bvitest (watch|dev)\b"
@@ -517,7 +518,9 @@ def _dependencies(folder: PackageFolder) -> set[str]:
 def _script_for(folder: PackageFolder, purpose: str) -> str:
     """The first of the usual names whose script ends by itself and rewrites nothing."""
     scripts = _scripts(folder)
-    return next((name for name in _PURPOSES[purpose][1] if name in scripts and not _UNFIT.search(scripts[name])), "")
+    only_types = (name for name, run in scripts.items() if purpose == "types" and _ONLY_TYPES.fullmatch(run))
+    names = (*_PURPOSES[purpose][1], *only_types)
+    return next((name for name in names if name in scripts and not _UNFIT.search(scripts[name])), "")
 
 
 def _manager(top: PackageFolder) -> str:

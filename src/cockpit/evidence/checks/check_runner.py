@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cockpit.base.errors import Stopped
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.base.records import digest
 from cockpit.copies.origin import command_for
 from cockpit.copies.private_copy import PrivateCopy, private_copy
@@ -98,7 +98,8 @@ class CheckRunner:
 
     def in_checkout(self, check: Check, *, no_caches: bool = False) -> Outcome:
         """Outside a run, `no_caches` keeps the check from writing into the person's environment."""
-        self.on_progress(tr("running {name}", name=check.name))
+        doing = translatable("running {name} in the checkout too") if no_caches else translatable("running {name}")
+        self.on_progress(tr(doing, name=check.name))
         moved = check.model_copy(update={"run": command_for(self.project, check.run)})
         return self._timed(check, self._run(moved, self.project.root, _LEAVE_NO_CACHES if no_caches else {}))
 

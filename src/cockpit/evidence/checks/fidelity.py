@@ -10,13 +10,17 @@ from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.known_failures import SOURCE_LINE
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.printed_messages import gist
+from cockpit.evidence.checks.test_locations import function_of
 from cockpit.project.paths import Project
 from cockpit.project.settings import Check
 
 
 def lost_in_copy(check: Check, copy: Outcome, real: Outcome) -> list[str]:
     """The tests that pass in the checkout and not in the copy. The check's name where no report tells which."""
-    lost = [case.id for case in real.having("passed") if copy.status_of(case) != "passed"]
+    # A parameter such as the time of day gives a test another id in every run.
+    renamed = {(case.group, function_of(case)) for case in copy.having("passed") if not real.status_of(case)}
+    unlike = (case for case in real.having("passed") if copy.status_of(case) != "passed")
+    lost = [case.id for case in unlike if copy.status_of(case) or (case.group, function_of(case)) not in renamed]
     return lost or ([check.name] if real.passed and not copy.passed else [])
 
 

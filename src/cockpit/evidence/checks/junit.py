@@ -19,6 +19,7 @@ Status = Literal["failed", "skipped", "passed"]
 _ORDER = ("failed", "skipped", "passed")
 _DETAIL_CHARS = 2000
 _NOT_XML = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*1[bB]|0*27|0+);")
+_SAYS_FAILED = re.compile(r"(?im)^\[ *fail(?:ed)? *\].*")
 _PROLOGUE = re.compile(r"\A\s*<\?xml[^>]*>")
 _FILLER = re.compile(any_of(lambda each: each.tools.report_filler))
 
@@ -145,7 +146,11 @@ def _cause(message: str, body: str) -> str:
 
 def _shorten(text: str) -> str:
     text, half = text.strip(), _DETAIL_CHARS // 2
-    return text if len(text) <= _DETAIL_CHARS else f"{text[:half]}\n…\n{text[-half:]}"
+    if len(text) <= _DETAIL_CHARS:
+        return text
+    # A program that is one test prints its few failures among many passes.
+    failures = "\n".join(_SAYS_FAILED.findall(text))[:half]
+    return f"{failures or text[:half]}\n…\n{text[-half:]}"
 
 
 def _tag(element: ElementTree.Element) -> str:

@@ -53,7 +53,7 @@ def gist(text: str) -> str:
 def _about_files(lines: list[str], files: Collection[str], cwd: str) -> Iterator[Message]:
     heading, previous = None, ""
     for index, line in enumerate(lines):
-        if _SOURCE_EXCERPT.match(line):
+        if _SOURCE_EXCERPT.match(line) or line.startswith(("> ", "$ ")):  # a package manager echoes its script
             continue
         if heading and (under := _UNDER_A_HEADING.match(line)):
             yield Message(heading, int(under["line"]), line.strip(), gist(line))

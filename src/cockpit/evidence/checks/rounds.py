@@ -153,6 +153,8 @@ class CheckRound:
         may_have_skipped = check_runner.left_out and (copied.report != "read" or copied.having("skipped"))
         if copied.passed and not may_have_skipped:
             return self._judge(check, copied)
+        if check.layer == "build" and not check_runner.left_out:  # it would replace the person's own build output
+            return self._judge(check, copied, run=lambda check: check_runner.try_in_copy(check, tree)[0])
         outcome = self._run(check)
         result = self._judge(check, outcome, copied)
         if lost := fidelity.lost_in_copy(check, copied, outcome):

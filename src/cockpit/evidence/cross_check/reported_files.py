@@ -29,6 +29,11 @@ def reported_kinds(check_runner: CheckRunner, change: Change, cases: Sequence[Re
     def holds_tests(version: FileVersion) -> bool:
         if kinds.of(version.path) is not FileKind.SOURCE or language_of(version.path).has_inline_tests:
             return False
+        if not is_understood(version.path):  # CTest reports a program, which has the name of its source
+            file = PurePosixPath(version.path)
+            return (
+                file.stem in titles and "test" in file.stem.lower() and file.suffix in language_of(file.name).suffixes
+            )
         source = read_source(version.path, version.text or "")
         is_named = titles.intersection(each.name for each in source.declarations())
         return bool(is_named and any(source.search(source.assertions.assertion)))
@@ -42,7 +47,7 @@ def reported_kinds(check_runner: CheckRunner, change: Change, cases: Sequence[Re
     reported = set()
     for file in change.files if titles else ():
         sides = [(side, tree) for side, tree in ((file.old, change.base), (file.new, change.tree)) if side]
-        if is_understood(file.path) and holds_tests(sides[0][0]) and not any(is_imported(*side) for side in sides):
+        if holds_tests(sides[0][0]) and not any(is_imported(*side) for side in sides):
             reported.update(file.paths)
     return ReportedKinds(check_runner.settings, reported) if reported else kinds
 
