@@ -47,6 +47,7 @@ _DEPENDENCIES = f"{LOCK_FILES} {all_paths(lambda each: each.dependency_files)}"
 _TOOLING = f"""/.github/ /.gitlab/ /.circleci/ /.devcontainer/ /.husky/ /.vscode/ /.idea/
     /benchmarks/ /benches/ /bench/ .gitlab-ci.yml .travis.yml .gitignore .gitattributes .editorconfig .mailmap
     .git-blame-ignore-revs .dockerignore .pre-commit-config.yaml .readthedocs.y*ml mkdocs.yml codecov.y*ml
+    .envrc /flake.nix /shell.nix .tool-versions .python-version .nvmrc .bumpversion.cfg
     .codecov.y*ml {all_paths(lambda each: each.tooling_files)}"""
 _TOOLING += "".join(f" /{folder}/" for folder in settings_folders())
 NOT_WRITTEN_HERE = f"""vendor/ _vendor/ third_party/ /dist/ *.gen.* *.generated.*
