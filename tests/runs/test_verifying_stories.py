@@ -24,6 +24,7 @@ ROUTINE = ["Typecheck passes", "All existing tests still pass"]
         ("Percentage discount", ROUTINE, False),
         ("Percentage discount", ["10% off works `check: python -m pytest -q tests/`"], False),
         ("Percentage discount", ["10% off works `check: ./suite --all`"], False),
+        ("Percentage discount", ["10% off works `check: python smoke.py`"], False),
         ("Add a discount", ["10% off works `check: python smoke.py`"], False),
         ("Percentage discount", ["10% off 200 is 180", "Totals stay `check: python smoke.py`"], False),
         ("Verify email addresses", ROUTINE, False),

@@ -24,6 +24,9 @@ _BUILDS = re.compile(
     r"(?i)\b(?:add|implement|create|^build|write|fix|support|remove|delete|update|change|refactor|rename|move|migrate"
     r"|replace|introduce|allow|make(?! sure))\b|添加|新增|实现|创建|修复|删除|修改|重构|支持"
 )
+_SAYS_UNCHANGED = re.compile(
+    r"(?i)\b(?:still|stays?|remains?|unchanged|as (?:it was|before)|regressions?)\b|仍然|不变|回归"
+)
 _STARTERS = {"python", "python3", "uv", "poetry", "npx", "pnpm", "yarn", "make", "go", "cargo"}
 
 
@@ -41,6 +44,8 @@ def only_verifies(story: Story, checks: Sequence[Check]) -> bool:
         return False
     if _NAMES_A_CHECKPOINT.match(title) or (verified and _NAMES_CHECKS.search(verified[1])):
         return True
+    if not (verified or _SAYS_UNCHANGED.search(title)):  # a weak command must not pass a feature that nobody built
+        return False
     commands = (each.command for each in story.criteria if each.command)
     return not story.paths and any(not _is_a_check(command, checks) for command in commands)
 
