@@ -5,6 +5,14 @@ import pytest
 
 from tests.real_agents.programs import PROGRAMS
 from tests.real_agents.scripted_model import ScriptedModel
+from tests.support import HOSTILE_GIT
+
+
+@pytest.fixture(autouse=True)
+def _plain_git(own_world, monkeypatch):
+    """Under the hostile settings a commit's subject is unreadable, so its leak would go unseen."""
+    for name in HOSTILE_GIT:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture
