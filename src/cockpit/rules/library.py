@@ -37,7 +37,8 @@ class RulesFile(NamedTuple):
 
     def lines(self) -> Sequence[bytes | str]:
         if self.is_split_as_bytes:
-            return self.data.splitlines()
+            whole = shown_text(self.data)  # one call for a clean file, since one for each line is slow
+            return TextFile(whole).text.split("\n") if whole.encode() == self.data else self.data.splitlines()
         return decode(self.data, self.name, _MAX_BYTES).text.split("\n")
 
     def with_lines(self, records: Iterable[Fields]) -> bytes:
