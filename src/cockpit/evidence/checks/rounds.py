@@ -83,10 +83,11 @@ class CheckRound:
         return Judgement(findings=self.findings, checks=checks, notes=self.notes, unavailable=reasons or None)
 
     def baseline_of(self, check: Check) -> Outcome:
-        remembered = self.check_runner.remembered_baseline(check, self.change.base)
+        if remembered := self.check_runner.remembered_baseline(check, self.change.base):
+            return remembered
         # With no run, nothing says that edits in a submodule are older than the change.
         clean = list(submodules(self.check_runner.git)) if self._private else []
-        return remembered or self.check_runner.in_copy(check, self.change.base, tr("before the change"), clean=clean)
+        return self.check_runner.in_copy(check, self.change.base, tr("before the change"), clean=clean)
 
     @contextmanager
     def _in_checkout(self) -> Iterator[None]:
@@ -144,6 +145,9 @@ class CheckRound:
             self._ran.append(check)
         return self.check_runner.in_checkout(check, no_caches=self._private)
 
+    def _run_in_copy(self, check: Check) -> Outcome:
+        return self.check_runner.try_in_copy(check, self.change.tree)[0]
+
     def _judge_privately(self, check: Check) -> CheckResult:
         check_runner, tree = self.check_runner, self.change.tree
         copied, written = check_runner.try_in_copy(check, tree)
@@ -154,7 +158,7 @@ class CheckRound:
         if copied.passed and not may_have_skipped:
             return self._judge(check, copied)
         if check.layer == "build" and not check_runner.left_out:  # it would replace the person's own build output
-            return self._judge(check, copied, run=lambda check: check_runner.try_in_copy(check, tree)[0])
+            return self._judge(check, copied, run=self._run_in_copy)
         outcome = self._run(check)
         result = self._judge(check, outcome, copied)
         if lost := fidelity.lost_in_copy(check, copied, outcome):
@@ -169,7 +173,7 @@ class CheckRound:
     def _judge_in_copies(self, check: Check, copied: Outcome, written: Written) -> CheckResult | None:
         """In the checkout it would rewrite the person's files, or read stale ones. None if it must run there."""
         check_runner, tree = self.check_runner, self.change.tree
-        result = self._judge(check, copied, run=lambda check: check_runner.try_in_copy(check, tree)[0])
+        result = self._judge(check, copied, run=self._run_in_copy)
         if written:
             result.notes.append(tr("`{name}` rewrites {files}.", name=check.name, files=name_list(written)))
         if result.status not in ("passed", "known"):

@@ -34,6 +34,12 @@ def function_of(case: ReportedTest) -> str:
     return next(filter(None, names), None) or re.split(r" > |::", case.name)[-1]
 
 
+def possible_titles(name: str) -> list[str]:
+    """Some runners join the titles of the suites to the test's with spaces."""
+    words = name.split(" ")
+    return [" ".join(words[start:]) for start in range(len(words))]
+
+
 class Locator:
     def __init__(self, git: Git, tree: str, kinds: FileKinds, likely: Iterable[str] = ()) -> None:
         """`likely` files are searched first when a report names none."""
@@ -93,9 +99,7 @@ class Locator:
 
     def _search(self, case: ReportedTest, paths: list[str]) -> TestLocation | None:
         name = function_of(case)
-        words = name.split(" ")
-        # Some runners join the titles of the suites to the test's with spaces.
-        names = [name] if case.group else [" ".join(words[start:]) for start in range(len(words))]
+        names = [name] if case.group else possible_titles(name)
         for title, path in product(names, paths):
             if found := self._declarations(path).get(title):
                 # Classes and suites often hold tests of the same name.

@@ -106,8 +106,10 @@ class OldTests:
             if case.id not in outcome.by_id:
                 for name in (rename(case.id), case.id.replace(case.group, rename(case.group), 1)):
                     former[name] = {"id": case.id, "group": case.group}
+        if not former:
+            return outcome
         cases = tuple(case.model_copy(update=former.get(case.id)) for case in outcome.cases)
-        return Outcome(**dict(outcome, cases=cases)) if former else outcome
+        return Outcome(**dict(outcome, cases=cases))
 
     def _by_exit_code(self, outcome: Outcome) -> None:
         def fails(result: Outcome, *than: Outcome) -> bool:

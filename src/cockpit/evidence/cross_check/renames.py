@@ -5,9 +5,8 @@ changed value, message or exception is never taken for a rename.
 """
 
 import re
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import PurePosixPath
@@ -17,7 +16,7 @@ from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.evidence.tree_text import occurrences, text_of
 from cockpit.git.changes import Change, FileChange, FileVersion
 from cockpit.languages import is_understood, read_source
-from cockpit.languages.common.source_file import SourceFile, Span, whole_word, words_in
+from cockpit.languages.common.source_file import SourceFile, Span, is_inside, whole_word, words_in
 
 _WORD = re.compile(r"\w+")
 _DECLARED = re.compile(r"\b(?:class|struct|enum|trait|type|interface|record|package) +(\w+)")
@@ -120,8 +119,8 @@ class Renames:
             if piece[0] == "\n":
                 lines.append([])
             elif is_understood(source.path):
-                in_reference = _is_inside(references, at)
-                is_name = in_reference or not _is_inside(texts, at) or _is_inside(code, at)
+                in_reference = is_inside(references, at)
+                is_name = in_reference or not is_inside(texts, at) or is_inside(code, at)
                 lines[-1].append(_Piece(piece[0], is_name, in_reference))
             else:  # settings name packages anywhere
                 lines[-1].append(_Piece(piece[0], piece[0] in self._modules, False))
@@ -263,8 +262,3 @@ def _one_to_one(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
         onto[old].add(new)
         back[new].add(old)
     return {old: new for old, (new, *others) in onto.items() if not others and len(back[new]) == 1}
-
-
-def _is_inside(spans: Sequence[Span], offset: int) -> bool:
-    index = bisect_right(spans, (offset + 1,))
-    return index > 0 and offset < spans[index - 1].end

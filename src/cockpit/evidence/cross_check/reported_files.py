@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.junit import ReportedTest
-from cockpit.evidence.checks.test_locations import function_of
+from cockpit.evidence.checks.test_locations import function_of, possible_titles
 from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.evidence.tree_text import occurrences, text_of
 from cockpit.git.changes import Change, FileVersion
@@ -24,7 +24,7 @@ class ReportedKinds(FileKinds):
 
 def reported_kinds(check_runner: CheckRunner, change: Change, cases: Sequence[ReportedTest]) -> FileKinds:
     """Product code does not become a test by having one put into it: it must have been one, and be imported by none."""
-    kinds, titles = check_runner.kinds, {title for case in cases for title in _titles(case)}
+    kinds, titles = check_runner.kinds, {title for case in cases for title in possible_titles(function_of(case))}
 
     def holds_tests(version: FileVersion) -> bool:
         if kinds.of(version.path) is not FileKind.SOURCE or language_of(version.path).has_inline_tests:
@@ -50,9 +50,3 @@ def reported_kinds(check_runner: CheckRunner, change: Change, cases: Sequence[Re
         if holds_tests(sides[0][0]) and not any(is_imported(*side) for side in sides):
             reported.update(file.paths)
     return ReportedKinds(check_runner.settings, reported) if reported else kinds
-
-
-def _titles(case: ReportedTest) -> list[str]:
-    """Some runners join the titles of the suites to the test's with spaces."""
-    words = function_of(case).split(" ")
-    return [" ".join(words[start:]) for start in range(len(words))]

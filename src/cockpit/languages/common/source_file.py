@@ -173,8 +173,7 @@ class SourceFile:
         return self.is_product and (self.text.startswith("#!") or matches(self.script_files, self.path))
 
     def is_test_code(self, offset: int) -> bool:
-        before = bisect_right(self.inline_tests, (offset + 1,))
-        return not self.is_product or (before > 0 and offset < self.inline_tests[before - 1].end)
+        return not self.is_product or is_inside(self.inline_tests, offset)
 
     def split_tests(self) -> tuple[str, str]:
         """The product's code, and the items at the top level that exist only for tests."""
@@ -262,6 +261,12 @@ def blank(text: str, spans: Iterable[Span]) -> str:
         parts += [text[position:start], "\n".join(" " * len(line) for line in text[start:end].split("\n"))]
         position = end
     return "".join(parts) + text[position:]
+
+
+def is_inside(spans: Sequence[Span], offset: int) -> bool:
+    """`spans` are in order."""
+    before = bisect_right(spans, (offset + 1,))
+    return before > 0 and offset < spans[before - 1].end
 
 
 def differ(old: Iterable[object], new: Iterable[object]) -> bool:
