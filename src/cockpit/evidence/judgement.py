@@ -18,6 +18,7 @@ from cockpit.project.settings import Layer
 _Item = TypeVar("_Item")
 CheckStatus = Literal["passed", "failed", "known", "skipped", "unavailable"]
 """`known`: it fails, but only as it did before the change. `skipped`: not due, or after a failure."""
+LineState = Literal["proven", "run", "unrun", "unknown"]
 
 
 class Verdict(StrEnum):
@@ -102,6 +103,8 @@ class Terms:
     """The agent's final message, whose claims are checked."""
     about: str = ""
     """The story's title and text: one that is about tests may change nothing else."""
+    subjects: tuple[str, ...] = ()
+    """With no story: those of the change's commits, which may say that it is a feature or a fix."""
     began_ns: int = 0
     """With no `before`, when the base was committed: an ignored file written since counts as new."""
     waived: frozenset[str] = frozenset()
@@ -136,10 +139,53 @@ class CrossCheck(Record):
     """The tests that pass with the change and not without it."""
 
 
+class JudgedLine(Record):
+    """A changed line of product code that can run. `line` counts in the judged tree."""
+
+    file: str
+    line: int
+    state: LineState
+    survivor: str | None = None
+    """For `run`: the mutant that no test noticed, as a clause such as "`>` could be `>=`"."""
+    killed: str | None = None
+    """For `proven`: the mutant that a test noticed, in the same form."""
+    test: str | None = None
+    """For `proven`: that test, or the check where it names none. For `run`: one that runs the line, if known."""
+    cause: Literal["out of time", "no fair mutant", "not measured"] | None = None
+    """For `unknown`."""
+    text: str = ""
+    """For `run` and `unrun`: the line, to be quoted."""
+
+    @property
+    def is_unproven(self) -> bool:
+        return self.state in ("run", "unrun")
+
+
+class LineProof(Record):
+    complete: bool
+    """False if time ran out."""
+    lines: tuple[JudgedLine, ...] = ()
+
+    @property
+    def proven(self) -> list[JudgedLine]:
+        return [line for line in self.lines if line.state == "proven"]
+
+    @property
+    def unproven(self) -> list[JudgedLine]:
+        return [line for line in self.lines if line.is_unproven]
+
+    @property
+    def judged(self) -> int:
+        """How many lines count, one way or the other."""
+        return sum(line.state != "unknown" for line in self.lines)
+
+
 class Judgement(Record):
     findings: tuple[Finding, ...] = ()
     checks: tuple[CheckSummary, ...] = ()
     cross_check: CrossCheck | None = None
+    proof: LineProof | None = None
+    """None where the lines were not tried, as after a fault."""
     inspected: bool = False
     """The diff was read, which it is not for a baseline or the final checks."""
     notes: tuple[str, ...] = ()

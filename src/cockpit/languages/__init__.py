@@ -1,6 +1,6 @@
-"""One module for each programming language. `common/` holds what they share.
+"""One package for each programming language. `common/` holds what they share.
 
-To add a language, add a module here that ends with `LANGUAGE = ...`. Nothing else lists them.
+To add a language, add a module or a package here that ends with `LANGUAGE = ...`. Nothing else lists them.
 """
 
 import pkgutil
@@ -19,7 +19,7 @@ _UNKNOWN = UnknownLanguage()
 @cache
 def all_languages() -> tuple[Language, ...]:
     """The last stands for those that have no module."""
-    names = sorted(module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg)
+    names = sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name != "common")
     found: list[Language] = [import_module(f"{__name__}.{name}").LANGUAGE for name in names]
     return (*sorted(found, key=lambda language: language.rank), _UNKNOWN)
 

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Literal, Self
 
 FailureClassName = Literal["api_misuse", "broken_contract", "reversed_logic", "wrong_assumption", "process"]
+SourceName = Literal["diff", "claims", "checkout", "rule patterns", "checks", "cross-check", "lines", "reviewer", "run"]
 
 
 class Severity(StrEnum):
@@ -22,7 +23,7 @@ _FAULT, _DOUBT, _EITHER = (Severity.FAULT,), (Severity.DOUBT,), (Severity.FAULT,
 
 @dataclass(frozen=True)
 class KindTraits:
-    source: Literal["diff", "claims", "checkout", "rule patterns", "checks", "cross-check", "reviewer", "run"] | None
+    source: SourceName | None
     """What raises it, or mainly does. None for a stored kind that this version does not know."""
     severities: tuple[Severity, ...]
     """Those that its source may give it. The first is the default."""
@@ -30,7 +31,7 @@ class KindTraits:
     """The class that a rule learned from it leans to. With none, the words of the failure decide."""
     rules_learn_from: Literal["code", "output", "nothing"] = "code"
     """Of a fault: the line that it points to, what a command printed, or nothing if the work was not to blame."""
-    mark: Literal["diff", "check", "old tests", "no proof", "inconclusive"] = "diff"
+    mark: Literal["diff", "check", "old tests", "no proof", "lines", "inconclusive"] = "diff"
     """The mark that stands for it in a judgement's one-line summary."""
     blames_a_test: bool = False
     """Its file is a test file that the reader must look at anyway, so lesser doubts about that file are left out."""
@@ -94,11 +95,16 @@ class FindingKind(StrEnum):
         "old-test-fails",
         KindTraits("cross-check", _DOUBT, "broken_contract", mark="old tests", blames_a_test=True),
     )
-    NO_PROOF = "no-proof", KindTraits("cross-check", (Severity.DOUBT, Severity.FAULT), "process", mark="no proof")
-    TESTS_LOST = "tests-lost", KindTraits("cross-check", _DOUBT, "process", blames_a_test=True)
+    NO_PROOF = (
+        "no-proof",
+        KindTraits("cross-check", (Severity.DOUBT, Severity.FAULT), "process", mark="no proof", is_provisional=True),
+    )
+    TESTS_LOST = "tests-lost", KindTraits("cross-check", _DOUBT, "process", blames_a_test=True, is_provisional=True)
     TEST_NOT_RUN = "test-not-run", KindTraits("cross-check", _DOUBT)
-    ASSERTION_WEAKENED = "assertion-weakened", KindTraits("cross-check", _DOUBT, "process")
+    ASSERTION_WEAKENED = "assertion-weakened", KindTraits("cross-check", _DOUBT, "process", is_provisional=True)
     INCONCLUSIVE = "inconclusive", KindTraits("cross-check", _DOUBT, mark="inconclusive")
+
+    UNPROVEN_CODE = "unproven-code", KindTraits("lines", _DOUBT, "process", mark="lines")
 
     CRITERION_UNMET = "criterion-unmet", KindTraits("reviewer", _FAULT, "broken_contract")
     REVIEW_STYLE = "review-style", KindTraits("reviewer", _FAULT, "process")

@@ -7,7 +7,16 @@ from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
 from pathspec import GitIgnoreSpec
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from cockpit.base.decoding import read_document
 from cockpit.base.messages import tr
@@ -103,6 +112,7 @@ class Check(YamlSection):
 class Limits(YamlSection):
     attempt_seconds: PositiveFloat = 1800
     check_seconds: PositiveFloat = 900
+    proof_seconds: NonNegativeFloat = 60
     run_hours: PositiveFloat | None = 8
     run_usd: PositiveFloat | None = None
     run_attempts: PositiveInt | None = None
@@ -143,6 +153,7 @@ class Settings(YamlSection):
     test_paths: PathPatterns = ()
     """Tests that the usual names miss; a `!pattern` takes a path back as product source."""
     require_proof: bool = True
+    min_proven: float = Field(default=0.5, ge=0, le=1)
     audits: tuple[AuditedStage, ...] = ("analysis", "design", "implement", "verify", "judge")
 
     @property
