@@ -16,12 +16,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, get_args
 
 import click
 
 from cockpit.base.printable import one_line
 from cockpit.evidence.file_kinds import FileKind, FileKinds
+from cockpit.evidence.judgement import LineState
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
 from cockpit.project.paths import SETTINGS_FILE
@@ -50,12 +51,25 @@ def replay(
         for commit in reversed(list(islice(commits(git, newest, both), count))):
             results.append(result := judge(git, commit))
             kinds = ", ".join(dict.fromkeys(finding["kind"] for finding in result["findings"]))
-            print(f"{commit[:8]} {result['verdict']:11} {result['seconds']:5.1f} s  {result['subject']:50} {kinds}")
-            sys.stdout.flush()
+            row = f"{commit[:8]} {result['verdict']:11} {result['seconds']:5.1f} s  {result['subject']:50}"
+            print(row, "; ".join(filter(None, (line_states([result]), kinds))), flush=True)
             if out:
                 print(json.dumps(result, ensure_ascii=False), file=out, flush=True)
     verdicts = Counter(result["verdict"] for result in results)
     print(f"{len(results)} commits: " + ", ".join(f"{number} {name}" for name, number in verdicts.most_common()))
+    if states := line_states(results):
+        print(f"{sum(bool(result.get('proof')) for result in results)} with line proof: {states}")
+
+
+def line_states(results: list[dict[str, Any]]) -> str:
+    """Empty where the lines were not tried, as after a fault."""
+    proofs = [result["proof"] for result in results if result.get("proof")]
+    if not proofs:
+        return ""
+    states = Counter(line["state"] for proof in proofs for line in proof["lines"])
+    counts = ", ".join(f"{states[state]} {state}" for state in get_args(LineState) if states[state]) or "no lines"
+    incomplete = sum(not proof["complete"] for proof in proofs)
+    return f"{counts} ({incomplete} of {len(proofs)} proofs incomplete)" if incomplete else counts
 
 
 def prepare(repository: Path, clone: Path, commit: str, setup: str | None, check: str | None) -> Git:

@@ -14,8 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from line_proof import compare_cases
 from pane import Pane, longest_stall, served
 from projects import COCKPIT, PLAN, Size, cockpit, commit, install_packages, write_plan
+from real_changes import CASES
+from rows import line
 
 SIZES = {"usual": (1, 0), "tenfold": (10, 0), "large-repo": (1, 50_000)}
 BARE = [sys.executable, str(Path(__file__).with_name("bare_app.py"))]
@@ -32,11 +35,6 @@ IDLE_SECONDS = 60
 MOST_STOLEN = 0.1
 
 Lines = Iterator[str]
-
-
-def line(what: str, figure: float, unit: str, target: float | None, baseline: str) -> str:
-    verdict = "" if target is None else f"{'met' if figure <= target else 'MISSED'} (≤ {target:g})"
-    return f"  {what:<34}{figure:8.2f} {unit:<3}{verdict:<17}{baseline}"
 
 
 def interleaved(rounds: int, *timers: Callable[[], float]) -> list[tuple[float, ...]]:
@@ -256,7 +254,17 @@ def copies(size: Size) -> Lines:
     yield line("a private copy, warm", statistics.median(warm), "s", 1, f"the slowest of 9: {max(warm):.2f} s")
 
 
-ROWS = {row.__name__: row for row in (first_frame, commands, keys, screens, changes, idle, flood, stories, copies)}
+def line_proof(size: Size) -> Lines:
+    if (size.scale, size.files) == SIZES["usual"]:
+        yield from compare_cases(CASES, size.folder / "line-proof")
+    else:
+        yield "  real changes have one size: see usual"
+
+
+ROWS = {
+    row.__name__: row
+    for row in (first_frame, commands, keys, screens, changes, idle, flood, stories, copies, line_proof)
+}
 
 
 def stolen_since(before: Any) -> float:
@@ -271,6 +279,7 @@ def main(words: list[str]) -> None:
         raise SystemExit(f"unknown: {', '.join(unknown)}; the sizes and rows are {', '.join([*SIZES, *ROWS])}")
     os.environ.pop("NO_COLOR", None)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
+    failures = []
     for name in [name for name in SIZES if name in words] or SIZES:
         with tempfile.TemporaryDirectory(prefix="cockpit-bench-") as folder:
             Path(folder, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@localhost\n[gc]\nauto = 0\n")
@@ -287,8 +296,13 @@ def main(words: list[str]) -> None:
                         print(found, flush=True)
                 except TimeoutError as error:
                     print(f"  MISSED: {error}", flush=True)
+                except SystemExit as error:  # the later rows are still worth having
+                    print(f"  {error}", flush=True)
+                    failures.append(f"{name} {row}")
                 if (share := stolen_since(before)) > MOST_STOLEN:
                     print(f"  noisy: the host kept {share:.0%} of the processor time asked for", flush=True)
+    if failures:
+        raise SystemExit(f"FAILED: {', '.join(failures)}")
 
 
 if __name__ == "__main__":
