@@ -216,7 +216,7 @@ async def test_no_key_goes_through_the_lines_of_the_diff_and_an_edit_reads_only_
 
         monkeypatch.setattr(owner, name, watched)
 
-    watch(diff_model, "_blocks", lambda file, *rest: laid_out.append(file.path))
+    watch(diff_model, "_sections", lambda file, *rest: laid_out.append(file.path))
     watch(diff_model, "_text", lambda row: None)
     async with pane(repo.project, size=(120, 30), first="review") as view:
         await keys(view, "]", "|", "o", "o", "G", "/", *"last")

@@ -5,12 +5,11 @@ import click
 from cockpit.base.errors import CockpitError, Exit
 from cockpit.cli.output import json_option, show_result, tell
 from cockpit.evidence import github_report
-from cockpit.evidence.judgement import Verdict
+from cockpit.evidence.judgement import Judgement, LineProof, Verdict
 from cockpit.evidence.report import as_markdown, as_text
 from cockpit.evidence.verification import verify_checkout
 from cockpit.project.paths import Project
 
-_FORMS = {"text": as_text, "markdown": as_markdown, "github": github_report.as_workflow_log}
 _EXITS = {
     Verdict.ACCEPTED: Exit.OK,
     Verdict.REJECTED: Exit.REJECTED,
@@ -24,7 +23,7 @@ _EXITS = {
 @click.option(
     "--format",
     "form",
-    type=click.Choice(list(_FORMS)),
+    type=click.Choice(["text", "markdown", "github"]),
     default="text",
     help="How to print it. `github` adds workflow annotations.",
 )
@@ -34,9 +33,10 @@ _EXITS = {
     default="doubt",
     help="With `fault`, a change that is only held exits with 0.",
 )
+@click.option("--all-lines", is_flag=True, help="Name every unproven line, and those that were not judged.")
 @json_option
-def verify(base: str | None, form: str, fail_on: str, as_json: bool) -> Exit:
-    """Judge this checkout by its checks, the cross-check and its diff. No run or agent is needed.
+def verify(base: str | None, form: str, fail_on: str, all_lines: bool, as_json: bool) -> Exit:
+    """Judge this checkout by its checks, the cross-check, its lines and its diff. No run or agent is needed.
 
     Exits with 0 when accepted, 1 when rejected, and 3 when held or unavailable.
 
@@ -59,7 +59,15 @@ def verify(base: str | None, form: str, fail_on: str, as_json: bool) -> Exit:
         return Exit.BAD_INPUT
     judgement = result.judgement
     details = judgement.model_dump(mode="json", exclude={"inspected": True, "findings": {"__all__": {"content"}}})
-    show_result({"verdict": judgement.verdict, "base": result.base, **details}, _FORMS[form](judgement), as_json)
+    details["proof"] = details["proof"] or LineProof(complete=False).model_dump(mode="json")
+    text = _in_form(form, judgement, all_lines)
+    show_result({"verdict": judgement.verdict, "base": result.base, **details}, text, as_json)
     if in_workflow:
         github_report.add_to_job_summary(judgement)
     return Exit.OK if fail_on == "fault" and judgement.verdict is Verdict.HELD else _EXITS[judgement.verdict]
+
+
+def _in_form(form: str, judgement: Judgement, all_lines: bool) -> str:
+    if form == "markdown":  # it always holds the other lines, folded
+        return as_markdown(judgement)
+    return (github_report.as_workflow_log if form == "github" else as_text)(judgement, all_lines=all_lines)

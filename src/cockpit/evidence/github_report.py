@@ -1,4 +1,4 @@
-"""A judgement for a GitHub Actions job: the text for its log, an annotation for each finding, and its summary."""
+"""A judgement for a GitHub Actions job: the text for its log, annotations on its lines, and its summary."""
 
 import os
 import re
@@ -7,17 +7,21 @@ from pathlib import Path
 
 from cockpit.base.printable import printable
 from cockpit.evidence.judgement import Finding, Judgement, first_lines
-from cockpit.evidence.report import as_markdown, as_text
+from cockpit.evidence.line_report import MOST_NAMED, most_telling, not_named_first, passages
+from cockpit.evidence.report import as_markdown, as_text, repeats_lines
 from cockpit.project.finding_kinds import Severity
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 _MOST_EVIDENCE_LINES = 12
+_MOST_NOTICES = 50
 
 
-def as_workflow_log(judgement: Judgement) -> str:
+def as_workflow_log(judgement: Judgement, *, all_lines: bool = False) -> str:
     unjudged = [annotation("error", "cockpit: unavailable", judgement.unavailable)] if judgement.unavailable else []
-    return "\n".join([without_commands(as_text(judgement)), *unjudged, *map(_annotation_of, judgement.findings)])
+    text = without_commands(as_text(judgement, all_lines=all_lines))
+    found = [_annotation_of(finding, judgement) for finding in judgement.findings]
+    return "\n".join([text, *unjudged, *found, *_notices(judgement)])
 
 
 def without_commands(text: str) -> str:
@@ -41,8 +45,16 @@ def add_to_job_summary(judgement: Judgement) -> None:
             summary.write(f"{as_markdown(judgement)}\n")
 
 
-def _annotation_of(finding: Finding) -> str:
-    evidence = first_lines(_MOST_EVIDENCE_LINES, finding.evidence.strip("\n").split("\n"))
+def _notices(judgement: Judgement) -> list[str]:
+    """GitHub shows only the first few, so the most telling come first."""
+    every = passages(judgement.proof.lines if judgement.proof else ())
+    listed = [*most_telling(every, MOST_NAMED), *not_named_first(every)][:_MOST_NOTICES]
+    return [annotation("notice", "cockpit: unproven", each.reason, each.first.file, each.first.line) for each in listed]
+
+
+def _annotation_of(finding: Finding, judgement: Judgement) -> str:
+    quoted = "" if repeats_lines(finding, judgement) else finding.evidence
+    evidence = first_lines(_MOST_EVIDENCE_LINES, quoted.strip("\n").split("\n"))
     message = "\n\n".join(filter(None, (finding.message, evidence, finding.suggestion)))
     level = "error" if finding.severity is Severity.FAULT else "warning"
     return annotation(level, f"cockpit: {finding.kind}", message, finding.file, finding.line)

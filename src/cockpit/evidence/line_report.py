@@ -4,15 +4,21 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cockpit.base.messages import tr, trn
+from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
-from cockpit.evidence.judgement import JudgedLine
+from cockpit.evidence.judgement import JudgedLine, LineProof
 
 MOST_NAMED = 7
 
 _WIDEST_GAP = 3
 _NEAR = 10
 _QUOTED_LINES = 3
+_CAUSES = {
+    "out of time": translatable("not judged: time ran out"),
+    "no fair mutant": translatable("not judged: there is no fair way to make it wrong"),
+    "not measured": translatable("not judged: cockpit could not tell which tests run it"),
+    None: translatable("not judged"),
+}
 
 
 @dataclass(frozen=True)
@@ -32,16 +38,42 @@ class Passage:
 
     @property
     def reason(self) -> str:
-        if self.first.state == "unrun":
-            return trn("no test runs it", "no test runs {count} lines here", len(self.lines))
-        if self.first.survivor:
-            return tr("{mutant} and no test would fail", mutant=one_line(self.first.survivor))
-        return tr("it could be wrong and no test would fail")
+        count = len(self.lines)
+        return tr("no test runs {count} lines here", count=count) if count > 1 else reason_of(self.first)
 
     @property
     def quote(self) -> list[str]:
         texts = [one_line(line.text) for line in self.lines if line.text.strip()]
         return texts if len(texts) <= _QUOTED_LINES else [*texts[: _QUOTED_LINES - 1], "…"]
+
+
+def reason_of(line: JudgedLine) -> str:
+    """Why it has its state."""
+    if line.state == "unknown":
+        return tr(_CAUSES[line.cause])
+    if line.state == "unrun":
+        return tr("no test runs it")
+    if line.state == "proven":
+        mutant = one_line(line.killed or tr("it could be wrong"))
+        return tr("{mutant}, but a test would fail", mutant=mutant)
+    return tr("{mutant} and no test would fail", mutant=one_line(line.survivor or tr("it could be wrong")))
+
+
+def proven_label(proof: LineProof) -> str:
+    """Empty where no line was judged."""
+    count, proven = proof.judged, len(proof.proven)
+    label = trn("{proven} of {count} line proven", "{proven} of {count} lines proven", count, proven=proven)
+    return label if count else ""
+
+
+def unjudged_label(proof: LineProof) -> str:
+    """Empty where every line was judged."""
+    count = len(proof.lines) - proof.judged
+    if not count:
+        return "" if proof.complete else tr("not every line was judged")
+    label = trn("{count} line not judged", "{count} lines not judged", count)
+    is_late = any(line.cause == "out of time" for line in proof.lines)
+    return tr("{label} (out of time)", label=label) if is_late else label
 
 
 def passages(lines: Sequence[JudgedLine]) -> list[Passage]:
@@ -74,12 +106,24 @@ def most_telling(every: Sequence[Passage], most: int) -> list[Passage]:
 
 def quoted_lines(lines: Sequence[JudgedLine], most: int) -> str:
     """At most `most` passages of the unproven ones among `lines`, each with its reason, and a count of the rest."""
-    every = passages(lines)
+    return quoted_passages(passages(lines), most)
+
+
+def quoted_passages(every: Sequence[Passage], most: int) -> str:
     named = most_telling(every, most)
     rows = [row for each in named for row in _rows(each)]
     if rest := count_lines(every) - count_lines(named):
-        rows.append(trn("and {count} more unproven line", "and {count} more unproven lines", rest))
+        rows.append(more_label(rest))
     return "\n".join(rows)
+
+
+def not_named_first(every: Sequence[Passage]) -> list[Passage]:
+    named = {passage.place for passage in most_telling(every, MOST_NAMED)}
+    return [passage for passage in every if passage.place not in named]
+
+
+def more_label(count: int) -> str:
+    return trn("and {count} more unproven line", "and {count} more unproven lines", count)
 
 
 def count_lines(some: Sequence[Passage]) -> int:

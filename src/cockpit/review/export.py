@@ -9,7 +9,8 @@ from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line, printable
 from cockpit.base.secrets import mask
 from cockpit.evidence import report as evidence
-from cockpit.evidence.report import SIGNS, escaped, summary_marks
+from cockpit.evidence.report import SIGNS, escaped, line_marks, summary_marks, unproven_markdown
+from cockpit.git.gateway import Git
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import ARCHIVE_DIR, Project
 from cockpit.project.settings import Role
@@ -18,6 +19,7 @@ from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
 from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.phrases import VERDICT_WORDS, cost, duration, status_word
+from cockpit.runs.render.run_proof import proof_of_run
 from cockpit.runs.render.summary import how_to_read
 
 _LISTED_FILES = 200
@@ -27,6 +29,7 @@ _OPTIONAL_ROLES: tuple[Role, ...] = ("reviewer", "verifier", "auditor")
 def run_report(project: Project, state: RunState) -> str:
     sections = {
         tr("Not by the book"): "\n".join(f"- {_text(line)}" for line in exceptions(state)),
+        tr("Changed lines"): _lines(project, state),
         tr("Stories"): "\n\n".join("\n".join(_story(state, story)) for story in state.in_order()),
         tr("Verification"): _verification(state),
         tr("Blind audit"): "\n\n".join(_audits(state)),
@@ -81,6 +84,12 @@ def _story(state: RunState, story: StoryState) -> Iterator[str]:
     if story.attempts:
         tries = [f"{_text(a.agent)} ({tr(VERDICT_WORDS[a.verdict]) if a.verdict else '…'})" for a in story.attempts]
         yield f"- {trn('{count} attempt', '{count} attempts', len(tries))}: {', '.join(tries)}"
+
+
+def _lines(project: Project, state: RunState) -> str:
+    proof = proof_of_run(Git(project.root), state)
+    marks = "\n".join(f"- {SIGNS[mark]} {label}" for mark, label in line_marks(proof))
+    return f"{marks}\n\n{unproven_markdown(proof)}".strip()
 
 
 def _verification(state: RunState) -> str:

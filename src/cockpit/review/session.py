@@ -1,21 +1,25 @@
 """One subject laid out for review: its files, its report and the notes on its lines. Laying it out writes nothing."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from cockpit.audit.report import AuditReport
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import JudgedLine, Judgement, LineProof
+from cockpit.evidence.moved_lines import followed
+from cockpit.evidence.report import repeats_lines
 from cockpit.evidence.verification import Verification
+from cockpit.git.changes import Change
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import Project
 from cockpit.review import notes
 from cockpit.review.diffs import CONTEXT, FileDiff, Hunk, read_diff, read_files
 from cockpit.review.notebook import Notebook, ReviewRecord, UnsentComment
 from cockpit.review.notes import OPEN_KINDS, Note
+from cockpit.review.proven_code import JudgedLines, judged_in, without_proven
 from cockpit.review.subjects import (
     BRANCH,
     CHANGE,
@@ -35,6 +39,7 @@ from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import local_time
 from cockpit.runs.render.question_text import question_details
+from cockpit.runs.render.run_proof import proof_of_run
 from cockpit.runs.store import all_run_ids, current_run_id, open_journal
 
 Since = Literal["look", "audit", "version"]
@@ -62,7 +67,7 @@ class ReviewRequest:
     """An index into the subject's audits."""
     opened: Mapping[str, frozenset[int] | None] = field(default_factory=dict)
     """By path, the unchanged lines to show as well; None shows them all."""
-    verified: Verification | None = None
+    folds_proven: bool = False
 
 
 @dataclass
@@ -82,6 +87,10 @@ class ReviewSession:
     since: Since | None = None
     round: int = -1
     judgement: Judgement | None = None
+    proof: LineProof | None = None
+    """Its lines count in `tree`. One that was rewritten since it was judged is not among them."""
+    judged: dict[str, JudgedLines] = field(default_factory=dict)
+    """By path, those of the proof's lines that the diff holds."""
     files: list[FileDiff] = field(default_factory=list)
     """In reading order, with those that only a note is about."""
     hunks: dict[str, list[Hunk]] = field(default_factory=dict)
@@ -129,8 +138,13 @@ class ReviewSession:
         return next((draft for draft in self.record.drafts if note and draft.id == note.id), None)
 
 
-def load_review(reader: ReadOnlyGit, request: ReviewRequest, last: ReviewSession | None = None) -> ReviewSession:
-    """A diff that the `last` session has read is not read again."""
+def load_review(
+    reader: ReadOnlyGit,
+    request: ReviewRequest,
+    last: ReviewSession | None = None,
+    verified: Verification | None = None,
+) -> ReviewSession:
+    """A diff that the `last` session has read is not read again. `verified` counts while the files are the same."""
     session = _choose(reader, request)
     subject, state = session.subject, session.state
     session.starts = _starts(session)
@@ -149,8 +163,9 @@ def load_review(reader: ReadOnlyGit, request: ReviewRequest, last: ReviewSession
         file.untracked, file.unfiltered = file.path in untracked, file.path in unfiltered
     if state and state.question and state.question.agreement and awaited(state) == subject.key:
         session.terms = question_details(reader.project, state, state.question)
-    _annotate(session, [*_findings(session, request.verified), *_comments(session)])
-    session.hunks = {file.path: _hunks(session, file, request.opened) for file in session.files}
+    _annotate(session, [*_findings(session, verified), *_comments(session)])
+    session.proof = _proof(session)
+    _lay_out_lines(session, request)
     follows_disk = state is None or subject.key == UNSUBMITTED or (state.closed and request == ReviewRequest())
     session.folders = _folders(session) if follows_disk else []
     return session
@@ -236,12 +251,24 @@ def _findings(session: ReviewSession, verified: Verification | None) -> Iterator
         session.judgement = verified.judgement
     for finding in session.judgement.findings if session.judgement else ():
         waiver = waivers.get(finding.id)
-        yield notes.of_finding(finding, tree, waiver and tr("Waived: {why}", why=waiver))
+        note = notes.of_finding(finding, tree, waiver and tr("Waived: {why}", why=waiver))
+        yield replace(note, evidence="") if session.judgement and repeats_lines(finding, session.judgement) else note
     if session.report:
         plan = session.find(PLAN)
         names = {"plan.md": list(plan.new)[-1]} if plan and subject.key == PLAN else {}
         yield from notes.of_audit(session.report, waivers, names)
     yield from _excused(session)
+
+
+def _proof(session: ReviewSession) -> LineProof | None:
+    state, subject, git = session.state, session.subject, session.reader.git
+    if state and subject.key == CHANGE:
+        return proof_of_run(git, state)
+    proof = session.judgement.proof if session.judgement and subject.old else None
+    if proof and subject.attempt:
+        lines = followed(proof.lines, Change(git, subject.attempt.tree, session.tree))
+        return proof.model_copy(update={"lines": tuple(lines)})
+    return proof
 
 
 def _excused(session: ReviewSession) -> Iterator[Note]:
@@ -271,18 +298,44 @@ def _annotate(session: ReviewSession, found: list[Note]) -> None:
     session.files = [*session.files, *read_files(session.reader, session.tree, [] if session.since else cited)]
     by_path = {file.path: file for file in session.files}
     session.notes = [notes.placed(session.reader, n, by_path[n.file]) if n.file in by_path else n for n in found]
-    flagged = {note.file for note in found if note.kind in OPEN_KINDS}
-    session.files.sort(key=lambda file: (file.path not in flagged, file.generated, file.path))
 
 
-def _hunks(session: ReviewSession, file: FileDiff, opened: Mapping[str, frozenset[int] | None]) -> list[Hunk]:
-    """The file's hunks, widened to show the lines of every note."""
-    wanted = opened.get(file.path, frozenset())
+def _lay_out_lines(session: ReviewSession, request: ReviewRequest) -> None:
+    """Choose each file's hunks, and put the files with findings first, and then those with unproven lines."""
+    by_file: dict[str, dict[int, JudgedLine]] = {}
+    for line in session.proof.lines if session.proof else ():
+        by_file.setdefault(line.file, {})[line.line] = line
+    for file in session.files:
+        own, opened = by_file.get(file.path, {}), request.opened.get(file.path, frozenset())
+        hunks = _hunks(session, file, opened, own)
+        if judged := {line.line: line for hunk in hunks for line in judged_in(hunk.lines, own)}:
+            session.judged[file.path] = judged
+            if request.folds_proven and opened is not None:
+                hunks = without_proven(hunks, judged, opened | _noted_lines(session, file))
+        session.hunks[file.path] = hunks
+    flagged = {note.file for note in session.notes if note.kind in OPEN_KINDS}
+    unproven = {path for path, judged in session.judged.items() if any(line.is_unproven for line in judged.values())}
+    session.files.sort(key=lambda f: (f.path not in flagged, f.path not in unproven, f.generated, f.path))
+
+
+def _spans_of_notes(session: ReviewSession, file: FileDiff, *, removed: bool) -> list[range]:
+    own = [n for n in session.notes if n.file == file.path and n.removed == removed and not n.outdated]
+    return [range(n.line, (n.last_line or n.line) + 1) for n in own if n.line]
+
+
+def _noted_lines(session: ReviewSession, file: FileDiff) -> set[int]:
+    """In the new text. A removed line counts as the one that took its place."""
+    new, old = ({n for span in _spans_of_notes(session, file, removed=side) for n in span} for side in (False, True))
+    return new | {row.new for hunk in file.hunks if old for row in hunk.lines if row.sign == "-" and row.old in old}
+
+
+def _hunks(session: ReviewSession, file: FileDiff, wanted: frozenset[int] | None, judged: JudgedLines) -> list[Hunk]:
+    """The file's hunks, widened to show the `wanted` lines, those of every note, and the unproven ones."""
     if session.is_whole:
         wanted = None
     elif wanted is not None:
-        own = [n for n in session.notes if n.file == file.path and not (n.removed or n.outdated)]
-        spans = [range(n.line, (n.last_line or n.line) + 1) for n in own if n.line]
+        spans = _spans_of_notes(session, file, removed=False)
+        spans += [range(n, n + 1) for n, line in judged.items() if line.is_unproven and not session.since]
         shown = {line.new for hunk in file.hunks for line in hunk.lines if line.sign != "-"} if spans else set()
         hidden = [span for span in spans if not shown.issuperset(span)]
         wanted |= {number for span in hidden for number in range(span.start - CONTEXT, span.stop + CONTEXT)}

@@ -36,7 +36,7 @@ async def verify(screen: MainScreen, base: str | None = None) -> Verification:
         lambda job: verify_checkout(screen.project, base, on_progress=job.on_progress, should_stop=job.should_stop),
     )
     screen.feed.refresh()  # freeing the run lock changes no file
-    screen.feed.verified = verified.judgement
+    screen.feed.verified = verified
     return verified
 
 

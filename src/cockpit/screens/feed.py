@@ -15,7 +15,7 @@ from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder
 
 if TYPE_CHECKING:
-    from cockpit.evidence.judgement import Judgement
+    from cockpit.evidence.verification import Verification
     from cockpit.runs.journal import Journal
     from cockpit.runs.model.state import RunState
     from cockpit.runs.overview import QueueView
@@ -36,7 +36,7 @@ class RunFeed:
         self.starting = self.running = False
         """A runner is at work, or is on its way."""
         self.hook_fault: str | None = None
-        self.verified: Judgement | None = None
+        self.verified: Verification | None = None
         """What the person last had verified here, outside a run's gates."""
 
     @property

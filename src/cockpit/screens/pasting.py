@@ -61,7 +61,7 @@ class Pasting:
 
 def _failures(feed: RunFeed) -> str:
     state, verified = feed.open_state, feed.verified
-    return (_failures_of_run(state) if state else "") or findings_text(verified.findings if verified else ())
+    return (_failures_of_run(state) if state else "") or findings_text(verified.judgement.findings if verified else ())
 
 
 def _failures_of_run(state: RunState) -> str:

@@ -1,18 +1,25 @@
 """The signs of runs and of evidence, which the Run and Review screens share."""
 
 import time
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from rich.text import Text
 
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
-from cockpit.evidence.judgement import Judgement
-from cockpit.evidence.report import SIGNS, summary_marks
+from cockpit.evidence.judgement import Judgement, LineState
+from cockpit.evidence.report import SIGNS, Mark, summary_marks
 from cockpit.screens.feed import RunFeed
 from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, plain
 
-_EVIDENCE_STYLES = {"good": GOOD, "bad": BAD, "doubt": DOUBT, "off": QUIET}
+_EVIDENCE_STYLES = {"good": GOOD, "bad": BAD, "doubt": DOUBT, "partial": DOUBT, "off": QUIET}
+LINE_SIGNS: dict[LineState, tuple[str, str]] = {
+    "proven": (SIGNS["good"], GOOD),
+    "run": (SIGNS["partial"], f"bold {DOUBT}"),
+    "unrun": ("▲", f"bold {BAD}"),
+    "unknown": (SIGNS["off"], QUIET),
+}
 
 
 class RunSign(NamedTuple):
@@ -22,7 +29,11 @@ class RunSign(NamedTuple):
 
 
 def evidence_signs(judgement: Judgement) -> list[Text]:
-    return [plain(f"{SIGNS[mark]} {text}", _EVIDENCE_STYLES[mark]) for mark, text in summary_marks(judgement)]
+    return mark_signs(summary_marks(judgement))
+
+
+def mark_signs(marks: Iterable[tuple[Mark, str]]) -> list[Text]:
+    return [plain(f"{SIGNS[mark]} {text}", _EVIDENCE_STYLES[mark]) for mark, text in marks]
 
 
 def name_of(feed: RunFeed) -> str:

@@ -1,12 +1,15 @@
 """A run as the commands print it: its status as JSON and as text, and a few lines for each new entry."""
 
+from collections import Counter
 from dataclasses import asdict
+from typing import get_args
 
 from cockpit.audit.report import headline
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
-from cockpit.evidence.report import SIGNS, summary_marks
+from cockpit.evidence.judgement import LineProof, LineState
+from cockpit.evidence.report import marks_line, summary_marks
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder
 from cockpit.runs.model import entries as e
@@ -111,8 +114,14 @@ def _attempt(attempt: Attempt) -> dict[str, object]:
         "cost_usd": attempt.reply.cost_usd if attempt.reply else None,
         "unavailable": judged.judgement.unavailable if judged else None,
         "findings": [finding.model_dump(mode="json", exclude={"content"}) for finding in attempt.findings],
+        "proof": _line_counts(judged.judgement.proof) if judged and judged.judgement.proof else None,
         "excused": [each.model_dump(mode="json") for each in judged.excused] if judged else [],
     }
+
+
+def _line_counts(proof: LineProof) -> dict[str, object]:
+    states = Counter(line.state for line in proof.lines)
+    return {"complete": proof.complete} | {state: states[state] for state in get_args(LineState)}
 
 
 _SHOWN_FINDINGS = 4
@@ -127,9 +136,9 @@ def narrate(entry: e.Entry) -> list[str]:
         return [f"{entry.story or entry.role}: {entry.agent}" + (f" ({entry.role})" if entry.story else "")]
     if isinstance(entry, e.Judged):
         judgement = entry.judgement
-        marks = judgement.unavailable or "  ".join(f"{SIGNS[mark]} {text}" for mark, text in summary_marks(judgement))
+        marks = judgement.unavailable or marks_line(summary_marks(judgement))
         found = [f"    {one_line(f'{each.place} {each.message}')}" for each in judgement.findings[:_SHOWN_FINDINGS]]
-        return [f"  {tr(VERDICT_WORDS[judgement.verdict])}: {one_line(marks)}", *found]
+        return [f"  {tr(VERDICT_WORDS[judgement.verdict])}: {one_line(marks, 300)}", *found]
     if isinstance(entry, e.Committed):
         return ["  " + tr("committed as {commit}", commit=entry.commit[:10])]
     if isinstance(entry, e.Written):

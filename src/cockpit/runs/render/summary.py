@@ -6,12 +6,14 @@ from pathlib import Path
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask_credentials
+from cockpit.evidence.report import line_marks, marks_line
 from cockpit.git.gateway import Git
 from cockpit.project.paths import ARCHIVE_DIR, Project
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, archive_folder
 from cockpit.runs.render.phrases import cost, duration, status_word
+from cockpit.runs.render.run_proof import proof_of_run
 
 _LISTED_FILES = 20
 _LISTED_REPLACEMENTS = 4
@@ -38,7 +40,12 @@ def outcome_lines(project: Project, state: RunState) -> list[str]:
         if story.attempts:
             tries = trn("{count} attempt", "{count} attempts", len(story.attempts))
             facts += f", {tries}: {', '.join(attempt.agent for attempt in story.attempts)}"
+        proof = story.last.judged.judgement.proof if story.last and story.last.judged else None
+        if counts := ", ".join(label for _, label in line_marks(proof)):
+            facts += f"; {counts}"
         lines.append(f"- {one_line(f'{story.id} {story.story.title}')} ({facts})")
+    if len(state.accepted) > 1 and (marks := line_marks(proof_of_run(Git(project.root), state))):
+        lines.append("- " + tr("In all: {marks}", marks=marks_line(marks)))
     for agent, spent in state.spending.items():
         lines.append(f"- {agent}: {trn('{count} call', '{count} calls', spent.calls)}, {cost([spent])}")
     if files := changed_files(project, state):

@@ -166,7 +166,8 @@ class Commenting:
         panes, file = self._panes, self._panes.file
         items = map(self._review.diff_model.at, panes.diff.selection) if panes.active == "diff" else ()
         pairs = [pair for block, pair in items if block.file is file]
-        return [line for _, line in pairs if line] or [line for line, _ in pairs if line]
+        lines = [line for _, line in pairs if line] or [line for line, _ in pairs if line]
+        return sorted(lines, key=lambda line: (line.new, line.old))  # unproven hunks stand out of order
 
     def texts_to_paste(self) -> dict[str, str]:
         drafts = [] if self._review.needs_session() else reviewing.outgoing(self._review.session)

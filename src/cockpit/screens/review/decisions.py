@@ -71,7 +71,7 @@ class ReviewDecisions:
         if is_decided and self._panes.diff_model:
             await self._review.note_look()
             self._panes.activate("report")
-            await self._review.load(ReviewRequest(self._review.pinned().run, verified=self._review.request.verified))
+            await self._review.load(ReviewRequest(self._review.pinned().run))
 
     def why_not_waive(self) -> str | None:
         return self._needs_own_run() or why_not("waive", self._review.session.state)

@@ -1,14 +1,17 @@
 """The diff as one long list of items, and the places in it that keys jump to. It stores blocks, not single lines."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, compress
 from typing import Literal
 
+from cockpit.evidence.line_report import passages
 from cockpit.review.diffs import FileDiff, Hunk, Line, Pair
 from cockpit.review.notes import Note
+from cockpit.review.proven_code import JudgedLines, judged_in
 from cockpit.review.session import ReviewSession
 
 
@@ -21,7 +24,9 @@ class Block:
     """For code: lines, or pairs of them side by side."""
     note: Note | None = None
     hidden: range = range(0)
-    """For a gap: the lines that it stands for."""
+    """For a gap: the lines that it stands for. It is empty above a first line that follows another hunk."""
+    proven: int = 0
+    """For a gap: how many of its lines are proven."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +55,24 @@ Search = Callable[[str], object]
 class FileLayout:
     """One file's blocks, unfolded. Its items count from the header, which is item 0."""
 
-    def __init__(self, file: FileDiff, hunks: list[Hunk], notes: list[Note], *, split: bool) -> None:
-        self.file, self.hunks, self.notes = file, hunks, notes
-        self._blocks = [Block("file", file), *_blocks(file, hunks, notes, split)]
+    def __init__(self, file: FileDiff, hunks: list[Hunk], notes: list[Note], judged: JudgedLines, split: bool) -> None:
+        self.file, self.hunks, self.notes, self.judged = file, hunks, notes, judged
+        unproven = passages(list(judged.values()))
+        self.reasons = {passage.lines[-1].line: passage for passage in unproven}
+        """The unproven passages, by the line under which each is explained."""
+        self.unproven = Counter(line.state for passage in unproven for line in passage.lines)
+        in_order = _unproven_first(list(_sections(file, hunks, notes, judged, split)), judged)
+        inline = {id(block.note) for block in in_order}
+        apart = [Block("note", file, note=note) for note in notes if id(note) not in inline]
+        self._blocks = [Block("file", file), *apart, *in_order]
         self._starts = [0, *accumulate(len(block.rows) or 1 for block in self._blocks)]
         self.count = self._starts.pop()
-        self.note_items = [start for start, block in self._numbered() if block.note]
+        code = [(start, block) for start, block in self._numbered() if block.rows]
+        self._by_line = sorted(code, key=lambda each: _start_of(each[1]))
+        self.is_reordered = [start for start, _ in self._by_line] != [start for start, _ in code]
+        firsts = {passage.first.line for passage in unproven}
+        self.stops = list(self._stops(firsts))
+        """The notes, and the first line of each unproven passage."""
         self.changes = list(self._changes())
         """Where each run of changed lines begins."""
         self._found: tuple[Search | None, list[int]] = None, []
@@ -66,11 +83,14 @@ class FileLayout:
         return block, sides(block.rows[item - self._starts[number]]) if block.rows else (None, None)
 
     def item_of(self, place: CursorPlace) -> int:
-        """The note, or else the line, or else the nearest line after it, or else the header."""
+        """The note, or else the line or its fold, or else the nearest line after it, or else the header."""
         for start, block in self._numbered() if place.note else ():
             if block.note and block.note.id == place.note:
                 return start
-        for start, block in self._numbered() if place.line else ():
+        for start, block in self._numbered() if place.line and not place.removed else ():
+            if block.proven and place.line in block.hidden:
+                return start
+        for start, block in self._by_line if place.line else ():
             if (offset := _offset(block.rows, place.line or 0, place.removed)) is not None:
                 return start + offset
         return 0
@@ -87,6 +107,14 @@ class FileLayout:
 
     def _numbered(self) -> Iterator[tuple[int, Block]]:
         return zip(self._starts, self._blocks, strict=True)
+
+    def _stops(self, lines: set[int]) -> Iterator[int]:
+        for start, block in self._numbered():
+            if block.note:
+                yield start
+            for offset in range(len(block.rows) if lines else 0):
+                if (new := sides(block.rows[offset])[1]) and new.new in lines:
+                    yield start + offset
 
     def _changes(self) -> Iterator[int]:
         previous = -2
@@ -111,10 +139,11 @@ def lay_out_files(session: ReviewSession, last: Layouts | None = None) -> Layout
     pairs = []
     for file in session.files:
         hunks, own, pair = session.hunks[file.path], notes.get(file.path, []), known.get(file)
-        if not (pair and pair[0].hunks is hunks and pair[0].notes == own):
+        judged = session.judged.get(file.path, {})
+        if not (pair and pair[0].hunks is hunks and pair[0].notes == own and pair[0].judged == judged):
             _ = file.is_crlf, [hunk.partners for hunk in hunks]  # drawing asks for them
-            as_one = FileLayout(file, hunks, own, split=False)
-            pair = as_one, FileLayout(file, hunks, own, split=True) if has_two_sides(file) else as_one
+            as_one = FileLayout(file, hunks, own, judged, split=False)
+            pair = as_one, FileLayout(file, hunks, own, judged, split=True) if has_two_sides(file) else as_one
         pairs.append(pair)
     return {split: [pair[split] for pair in pairs] for split in (False, True)}
 
@@ -147,6 +176,9 @@ class DiffModel:
         number = self.file_number(index)
         return self._shown[number].at(index - self.files[number])
 
+    def layout_at(self, index: int) -> FileLayout:
+        return self._shown[self.file_number(index)]
+
     def file_number(self, index: int) -> int:
         return bisect_right(self.files, index) - 1
 
@@ -165,8 +197,13 @@ class DiffModel:
         return None
 
     @cached_property
-    def note_items(self) -> list[int]:
-        return self._gather(lambda layout: layout.note_items)
+    def stops(self) -> list[int]:
+        """The notes and the unproven passages."""
+        return self._gather(lambda layout: layout.stops)
+
+    @cached_property
+    def files_with_stops(self) -> set[str]:
+        return {layout.file.path for layout in self._shown if layout.stops}
 
     @cached_property
     def changes(self) -> list[int]:
@@ -201,18 +238,44 @@ def _notes_by_file(session: ReviewSession) -> dict[str | None, list[Note]]:
     return notes
 
 
-def _blocks(file: FileDiff, hunks: list[Hunk], notes: list[Note], split: bool) -> Iterator[Block]:
-    """Notes whose lines are not in view come first."""
-    waiting = [note for note in notes if note.line and not note.outdated]
-    blocks, next_line = [], 1
+def _sections(
+    file: FileDiff, hunks: list[Hunk], notes: list[Note], judged: JudgedLines, split: bool
+) -> Iterator[list[Block]]:
+    """For each hunk, the gap above it, its code and its notes. Last, the proven code that is folded below them all."""
+
+    def gap(hunk: Hunk | None, hidden: range) -> Block:
+        return Block("gap", file, hunk, hidden=hidden, proven=sum(line in judged for line in hidden) if judged else 0)
+
+    waiting, next_line = [note for note in notes if note.line and not note.outdated], 1
     for hunk in hunks:
-        if hunk.lines[0].new > next_line:
-            blocks.append(Block("gap", file, hunk, hidden=range(next_line, hunk.lines[0].new)))
-        blocks += _code(file, hunk, hunk.pairs if split else hunk.lines, waiting)
-        next_line = hunk.lines[-1].new + (hunk.lines[-1].sign != "-")
-    inline = {id(block.note) for block in blocks}
-    yield from (Block("note", file, note=note) for note in notes if id(note) not in inline)
-    yield from blocks
+        above = [gap(hunk, range(next_line, hunk.lines[0].new))] if hunk.lines[0].new > next_line else []
+        yield [*above, *_code(file, hunk, hunk.pairs if split else hunk.lines, waiting)]
+        next_line = _line_after(hunk)
+    if (last := max(judged, default=0)) >= next_line:
+        yield [gap(None, range(next_line, max(last + 1, *map(_line_after, file.hunks[-1:]), 0)))]
+
+
+def _unproven_first(sections: list[list[Block]], judged: JudgedLines) -> list[Block]:
+    def needs_reading(section: list[Block]) -> bool:
+        hunk = section[0].hunk
+        return hunk is not None and any(line.is_unproven for line in judged_in(hunk.lines, judged))
+
+    blocks: list[Block] = []
+    for section in sorted(sections, key=needs_reading, reverse=True):
+        if blocks and section is sections[0] and section[0].kind != "gap":
+            blocks.append(Block("gap", section[0].file))
+        blocks += section
+    return blocks
+
+
+def _line_after(hunk: Hunk) -> int:
+    return hunk.lines[-1].new + (hunk.lines[-1].sign != "-")
+
+
+def _start_of(block: Block) -> tuple[int, int]:
+    """Where its hunk begins."""
+    assert block.hunk
+    return block.hunk.lines[0].new, block.hunk.lines[0].old
 
 
 def _code(file: FileDiff, hunk: Hunk, rows: Sequence[Line] | Sequence[Pair], waiting: list[Note]) -> Iterator[Block]:

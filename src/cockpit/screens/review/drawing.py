@@ -19,8 +19,9 @@ from cockpit.review.diffs import FileDiff, Line, changed_words
 from cockpit.review.notes import OPEN_KINDS, Kind, Note
 from cockpit.review.session import ReviewSession
 from cockpit.screens.review.colours import Colours, visible_code
-from cockpit.screens.review.diff_model import Block, DiffModel, has_two_sides
+from cockpit.screens.review.diff_model import Block, DiffModel, FileLayout, has_two_sides
 from cockpit.screens.review.items import Row, wrapped
+from cockpit.screens.signs import LINE_SIGNS
 from cockpit.widgets.safe_text import (
     ACCENT,
     BAD,
@@ -90,6 +91,11 @@ _LONGEST_LINE = 2000
 _EVIDENCE_LINES = 12
 _TWO_NUMBERS_FROM = 76
 
+Sign = tuple[str, str]
+"""A character and its style."""
+
+_NO_GUTTER: Sign = ("", "")
+
 
 @dataclass
 class Drawing:
@@ -100,25 +106,42 @@ class Drawing:
 
     def rows(self, index: int, width: int) -> Sequence[Text | Row]:
         block, (old, new) = self.diff_model.at(index)
+        layout = self.diff_model.layout_at(index)
         if block.kind == "file":
-            header = self._header(block.file, width)
+            header = self._header(layout, width)
             return [Text(), *header] if index else header
         if block.note:
             return note_rows(block.note, width, inline=True)
         if block.kind == "gap":
-            count = trn("{count} line", "{count} lines", len(block.hidden))
-            return [cut(plain(f"  ⋯ {count}  {block.hunk.heading if block.hunk else ''}", QUIET), width)]
+            return [cut(_gap_row(block), width)]
+        rows = self._code(block, old, new, width)
+        if new and (passage := layout.reasons.get(new.new)):
+            sign, style = LINE_SIGNS[passage.first.state]
+            reason = plain(passage.reason, style.removeprefix("bold "))
+            return [*rows, *wrapped(reason, width, plain(f"  ┃ {sign} ", style), plain("  ┃   ", style))]
+        return rows
+
+    def _code(self, block: Block, old: Line | None, new: Line | None, width: int) -> Sequence[Row]:
         hunks = self.diff_model.session.hunks[block.file.path]
         digits = max(3, len(str(max(hunks[-1].lines[-1].old, hunks[-1].lines[-1].new))))
         before, after = f"{old.old if old else '':>{digits}}", f"{new.new if new else '':>{digits}}"
+        gutter = self._gutter(block.file, new)
         if self.diff_model.split and has_two_sides(block.file):
             half = (width - 1) // 2
-            halves = self._line(block, old, before, half), self._line(block, new, after, width - half - 1)
-            return _side_by_side(*halves, half)
+            left, right = self._line(block, old, before, half), self._line(block, new, after, width - half - 1, gutter)
+            return _side_by_side(left, right, half)
         both = width >= _TWO_NUMBERS_FROM and has_two_sides(block.file)
-        return self._line(block, new or old, f"{before} {after}" if both else after if new else before, width)
+        return self._line(block, new or old, f"{before} {after}" if both else after if new else before, width, gutter)
 
-    def _line(self, block: Block, line: Line | None, number: str, width: int) -> Sequence[Row]:
+    def _gutter(self, file: FileDiff, new: Line | None) -> Sign:
+        """A file with no judged line has no column for it."""
+        if (judged := self.diff_model.session.judged.get(file.path)) is None:
+            return _NO_GUTTER
+        return LINE_SIGNS[judged[new.new].state] if new and new.new in judged else (" ", "")
+
+    def _line(
+        self, block: Block, line: Line | None, number: str, width: int, gutter: Sign = _NO_GUTTER
+    ) -> Sequence[Row]:
         if line is None:
             return ()
         file, is_old = block.file, line.sign == "-"
@@ -133,17 +156,19 @@ class Drawing:
         if (more := len(line.text) - _LONGEST_LINE) > 0:
             end, text = len(text), f"{text} … {tr('{count} more characters', count=more)}"
             spans.append((end, len(text), f"bold {DOUBT}"))
-        return _code_rows(number, line.sign, text, tuple(spans), self.palette.get(line.sign, ""), width)
+        return _code_rows(number, gutter, line.sign, text, tuple(spans), self.palette.get(line.sign, ""), width)
 
-    def _header(self, file: FileDiff, width: int) -> list[Text]:
+    def _header(self, layout: FileLayout, width: int) -> list[Text]:
+        file = layout.file
         is_folded = file.path in self.diff_model.folded
         lead = join([plain("▸" if is_folded else "▾"), *_signs(self.diff_model.session, file), plain(" ")]).copy()
         lead.right_crop(1)
-        tally = _tally(file, self.diff_model.notes.get(file.path, []))
+        tally = _tally(layout)
         *rows, last = wrapped(plain(file.path, "bold"), width - tally.cell_len - 3, lead)
         rule = plain("─" * (width - last.cell_len - tally.cell_len - (2 if tally else 1)), QUIET)
         rows.append(join([last, rule, tally]))
-        if facts := " · ".join(_facts(self.diff_model.session, file)):
+        order = [tr("unproven hunks first")] if layout.is_reordered and not is_folded else []
+        if facts := " · ".join([*_facts(self.diff_model.session, file), *order]):
             rows += wrapped(plain(facts, f"italic {QUIET}"), width, plain("  "))
         return rows
 
@@ -151,7 +176,7 @@ class Drawing:
 def file_row(diff_model: DiffModel, index: int, width: int) -> Text:
     """When room is short, the folders are cut before the file's name."""
     file = diff_model.session.files[index]
-    lead, tally = join(_signs(diff_model.session, file)), _tally(file, diff_model.notes.get(file.path, []))
+    lead, tally = join(_signs(diff_model.session, file)), _tally(diff_model.layout_at(diff_model.files[index]))
     folder, slash, name = plain(file.path).plain.rpartition("/")
     folder = _tail(folder + slash, width - lead.cell_len - tally.cell_len - 2 - cell_len(name))
     path = join([plain(folder, QUIET), plain(name, QUIET if file.generated else "")], "")
@@ -190,7 +215,10 @@ def note_rows(note: Note, width: int, *, inline: bool = False) -> list[Text]:
 
 def legend() -> list[AnyText]:
     meanings = [
-        (*_MARKS["unread"], tr("a file not yet reviewed")),
+        (*LINE_SIGNS["proven"], tr("a proven line: a test fails when it is made wrong")),
+        (*LINE_SIGNS["run"], tr("an unproven line: tests run it, and none noticed when it was made wrong")),
+        (*LINE_SIGNS["unrun"], tr("an unproven line: no test runs it")),
+        (*_MARKS["unread"], tr("a file not yet reviewed; a line that was not judged")),
         (*_MARKS["reviewed"], tr("a reviewed file; a fixed finding")),
         (*_MARKS["changed"], tr("a file that changed since you marked it; a finding that was let go")),
         (*NOTE_SIGNS["fault"], tr("a fault, a blocker or a fake fix")),
@@ -221,8 +249,17 @@ def _signs(session: ReviewSession, file: FileDiff) -> list[Text]:
     return [plain(*_MARKS[session.record.mark_of(file)]), plain(file.letter.strip(), _LETTERS.get(file.letter, ""))]
 
 
-def _tally(file: FileDiff, notes: list[Note]) -> Text:
-    signs = Counter(NOTE_SIGNS[note.kind] for note in notes if note.kind in (*OPEN_KINDS, "draft"))
+def _gap_row(gap: Block) -> Text:
+    count = trn("{count} line", "{count} lines", len(gap.hidden)) if gap.hidden else tr("the top of the file")
+    sign, style = LINE_SIGNS["proven"]
+    proven = plain(f"{sign} {tr('{count} proven', count=gap.proven)}  " if gap.proven else "", style)
+    return join([plain(f"  ⋯ {count}  ", QUIET), proven, plain(gap.hunk.heading if gap.hunk else "", QUIET)], "")
+
+
+def _tally(layout: FileLayout) -> Text:
+    file = layout.file
+    signs = Counter(NOTE_SIGNS[note.kind] for note in layout.notes if note.kind in (*OPEN_KINDS, "draft"))
+    signs.update({LINE_SIGNS[state]: count for state, count in layout.unproven.items()})
     size = plain(tr("binary"), QUIET) if file.sizes else counts(*file.counts)
     return join([*(plain(f"{sign}{count}", f"bold {style}") for (sign, style), count in signs.items()), size])
 
@@ -258,7 +295,7 @@ def _facts(session: ReviewSession, file: FileDiff) -> Iterator[str]:
 
 @lru_cache(maxsize=1024)
 def _code_rows(
-    number: str, sign: str, text: str, spans: tuple[tuple[int, int, str], ...], tint: str, width: int
+    number: str, gutter: Sign, sign: str, text: str, spans: tuple[tuple[int, int, str], ...], tint: str, width: int
 ) -> tuple[Row, ...]:
     """A line of code as rows of segments, since a page of Rich's `Text` takes longer than a frame.
 
@@ -267,13 +304,14 @@ def _code_rows(
     styles = [tint] * len(text)
     for start, end, style in spans:
         styles[start:end] = [f"{under} {style}" for under in styles[start:end]]
-    room = max(4, width - len(number) - 3)
+    room = max(4, width - len(number) - len(gutter[0]) - 3)
     rows = []
     for start, end, indent in breaks(text, room):
         while (spare := room - indent - cell_len(text[start:end])) < 0:
             end -= 1  # only spaces hang over
         row = [
             Segment(f"{'' if start else number:>{len(number)}} ", _style(QUIET)),
+            *([Segment(" " if start else gutter[0], _style(gutter[1]))] if gutter[0] else ()),
             Segment(f"{' ' if start else sign} {' ' * indent}", _style(f"bold {tint}")),
         ]
         position = start

@@ -16,8 +16,10 @@ KEYS = (
     Key("switch_back", "shift+tab", "pane", "Go to the pane before"),
     Key("open", "enter", "open", "Go to the finding or the file; show hidden lines"),
     Key("back", "escape", "back", "Drop the range or the search, or go back to the report"),
-    Key("next_note", ".", "finding", "Go to the next finding or comment"),
-    Key("previous_note", ",", "finding", "Go to the finding or comment before"),
+    Key("next_note", ".", "finding", "Go to the next finding, comment or unproven line"),
+    Key("previous_note", ",", "finding", "Go to the finding, comment or unproven line before"),
+    Key("line_proof", "m", "why", "Show the line's test and its mutant"),
+    Key("fold_proven", "p", "fold proven", "Fold or unfold the proven code"),
     Key("next_hunk", "]", "hunk", "Go to the next change"),
     Key("previous_hunk", "[", "hunk", "Go to the change before"),
     Key("next_file", "J }", "file", "Go to the next file"),
@@ -43,6 +45,7 @@ KEYS = (
     Key("calibrate", "C", "calibrate", "Test the auditor with a planted defect"),
 )
 
+PROOF_FOOTER = ("next_note", "line_proof", "fold_proven")
 FOOTERS = {
     "report": ("approve", "reject", "switch", "waive", "retry", "restore", "subject", "since", "verify", "audit"),
     "diff": (

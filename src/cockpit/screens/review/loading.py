@@ -94,7 +94,7 @@ class LoadedReview:
         self._screen.post_message(FoldersChanged())
 
     def _read_session(self, request: ReviewRequest, last: DiffModel | None) -> tuple[ReviewSession, Layouts]:
-        session = load_review(self.git, request, last.session if last else None)
+        session = load_review(self.git, request, last.session if last else None, self._screen.feed.verified)
         layouts = lay_out_files(session, last.layouts if last else None)
         if search := self.panes.search:
             search_ahead(layouts, search.search)
@@ -125,7 +125,7 @@ class LoadedReview:
         last_entry = (state.id, state.seq) if state else (None, 0)
         # What the person chose stays in view, until another run opens or they come back to a new question.
         if last_entry[0] != self._last_entry[0] or (self.is_away and self._asked != self._question()):
-            self.request, self.panes.active = ReviewRequest(verified=self.request.verified), "report"
+            self.request, self.panes.active = ReviewRequest(), "report"
         if self.is_away or self.request.subject is None:
             self._asked = self._question()
         touched = bool(self.folders()) and changed != {self._screen.project.checkout_dir}

@@ -72,6 +72,8 @@ class Navigation:
         elif panes.file and (block := self._review.diff_model.at(panes.diff.cursor)[0]).kind == "gap":
             path, hidden = block.file.path, block.hidden
             more = {*hidden[-_OPENED_LINES:], *(hidden[:_OPENED_LINES] if hidden.start > 1 else ())}
+            judged = self._review.session.judged.get(path, {})
+            more |= {line for line in hidden if line in judged} if block.proven else set()
             opened = (self._review.request.opened.get(path) or frozenset()) | more
             await self._review.load(replace(self._review.request, opened={**self._review.request.opened, path: opened}))
         elif panes.file and block.kind == "file":
@@ -137,23 +139,25 @@ class Navigation:
     do_previous_hunk = partialmethod(do_next_hunk, -1)
 
     def why_not_next_note(self) -> str | None:
-        diff_model = self._panes.diff_model
-        has_notes = diff_model and any(file.path in diff_model.notes for file in diff_model.session.files)
-        return None if has_notes else tr("No finding or comment is on these files.")
+        has_stops = self._panes.diff_model and self._panes.diff_model.files_with_stops
+        return None if has_stops else tr("No finding, comment or unproven line is in these files.")
 
     why_not_previous_note = why_not_next_note
 
     def do_next_note(self, direction: int = 1) -> None:
-        if hidden := self._review.diff_model.folded & self._review.diff_model.notes.keys():
+        if hidden := self._review.diff_model.folded & self._review.diff_model.files_with_stops:
             self._panes.folds |= dict.fromkeys(hidden, False)
             self._panes.lay_out()
         self._panes.enter_diff()
-        self._panes.step(self._review.diff_model.note_items, direction, wraps=True)
+        self._panes.step(self._review.diff_model.stops, direction, wraps=True)
 
     do_previous_note = partialmethod(do_next_note, -1)
 
     async def do_search(self) -> None:
         text = await self._screen.ask(Ask(tr("Search the diff"), optional=True))
+        if text and self._review.request.folds_proven:
+            async with self._screen.keys_held:
+                await self._review.load(replace(self._review.request, folds_proven=False))
         if text and (diff_model := self._panes.diff_model):
             holds = search_pattern(text).search
             async with self._screen.keys_held:  # keys typed meanwhile are meant for the first match

@@ -11,7 +11,8 @@ from rich.text import Text
 
 from cockpit.audit.report import AuditReport, DimensionScore, drift_warning, headline
 from cockpit.base.messages import tr
-from cockpit.evidence.report import SIGNS, summary_marks
+from cockpit.evidence import line_report
+from cockpit.evidence.report import SIGNS, line_marks, summary_marks
 from cockpit.project.paths import Project
 from cockpit.review.export import answers
 from cockpit.review.notes import OPEN_KINDS, Note
@@ -24,7 +25,7 @@ from cockpit.runs.render.phrases import VERDICT_WORDS, need_at_the_end, next_act
 from cockpit.runs.render.summary import next_steps
 from cockpit.screens.review.drawing import note_rows
 from cockpit.screens.review.items import wrapped
-from cockpit.screens.signs import evidence_signs
+from cockpit.screens.signs import LINE_SIGNS, evidence_signs, mark_signs
 from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, document_lines, flow, join, plain, spread
 
 Hint = Callable[[str], Text]
@@ -69,6 +70,7 @@ def entries(session: ReviewSession, hint: Hint, advice: str, others: Sequence[Ot
         *_section(tr("Open findings"), map(_note, found)),
         *_section(tr("Your comments"), map(_note, drafts)),
         *_section(tr("Evidence"), _evidence(session)),
+        *_section(tr("Unproven lines"), _unproven(session, hint)),
         *_section(tr("Not by the book"), (_text(line, sign=plain("! ", DOUBT)) for line in irregular)),
         *_section(tr("Fixed, or let go"), map(_note, settled)),
         *_section(tr("Criteria"), _criteria(session)),
@@ -220,15 +222,29 @@ def _evidence(session: ReviewSession) -> Iterator[ReportRow]:
     judgement, attempt = session.judgement, session.subject.attempt
     if attempt:
         yield ReportRow(partial(_attempt_row, attempt))
+    signs = evidence_signs(judgement) if judgement else []
+    signs += mark_signs(line_marks(session.proof)) if session.subject.key == CHANGE else []
+    if signs:
+        yield ReportRow(partial(flow, signs))
     if judgement:
-        if signs := evidence_signs(judgement):
-            yield ReportRow(partial(flow, signs))
         yield from (_text(line, QUIET, plain("· ")) for line in (judgement.unavailable, *judgement.notes) if line)
     state, stage = session.state, session.subject.stage
     versions = state.documents[stage].versions if state and stage else []
     yield from (_text(line, sign=plain("✗ ", BAD)) for line in (versions[-1].problems if versions else ()))
     if attempt and attempt.sent_back and attempt.sent_back.note:
         yield _text(tr("The person sent it back: {note}", note=attempt.sent_back.note), sign=plain("» "))
+
+
+def _unproven(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
+    every = line_report.passages(session.proof.lines if session.proof else ())
+    named = line_report.most_telling(every, line_report.MOST_NAMED)
+    for passage in named:
+        note = Note("note", "", "", passage.reason, passage.first.file, passage.first.line, passage.lines[-1].line)
+        place, sign = plain(passage.place), join([plain(*LINE_SIGNS[passage.first.state]), plain(" ")], "")
+        yield ReportRow(partial(_answer_rows, place, sign, plain(passage.reason, QUIET)), note)
+    if rest := line_report.count_lines(every) - line_report.count_lines(named):
+        more = plain(line_report.more_label(rest), QUIET)
+        yield ReportRow(lambda width: flow(filter(None, (more, hint("next_note"))), width))
 
 
 def _attempt_row(attempt: Attempt, width: int) -> list[Text]:

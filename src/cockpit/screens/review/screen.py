@@ -17,9 +17,10 @@ from cockpit.screens.feed import RunFeed
 from cockpit.screens.review.commenting import Commenting
 from cockpit.screens.review.decisions import ReviewDecisions
 from cockpit.screens.review.drawing import legend
-from cockpit.screens.review.keys import FOOTERS, KEYS
+from cockpit.screens.review.keys import FOOTERS, KEYS, PROOF_FOOTER
 from cockpit.screens.review.loading import LoadedReview
 from cockpit.screens.review.navigation import Navigation
+from cockpit.screens.review.proof_keys import ProofKeys
 from cockpit.widgets.dialogs import Choose, Option
 from cockpit.widgets.keys import Key, next_of
 from cockpit.widgets.lines import LineView
@@ -37,7 +38,7 @@ class ReviewScreen(MainScreen):
         self.panes = review.panes
         self._navigation, self._commenting = Navigation(self, review), Commenting(self, review)
         self.why_not_subject, self.do_refresh = review.needs_session, review.load
-        self.parts = [self._navigation, self._commenting, ReviewDecisions(self, review)]
+        self.parts = [self._navigation, self._commenting, ReviewDecisions(self, review), ProofKeys(self, review)]
 
     @property
     def is_settled(self) -> bool:
@@ -59,8 +60,10 @@ class ReviewScreen(MainScreen):
         return legend()
 
     def footer_keys(self) -> list[Key]:
-        """With comments written, sending them comes first."""
+        """With comments written, sending them comes first. The keys for judged lines show only where there are any."""
         first = ["reject"] if self.panes.diff_model and self.review.session.record.drafts else []
+        if self.panes.diff_model and self.review.session.judged and self.panes.active == "diff":
+            first += PROOF_FOOTER
         return [self.key_for(action) for action in dict.fromkeys([*first, *FOOTERS[self.panes.active]])]
 
     def folders(self) -> list[Path]:
@@ -131,7 +134,7 @@ class ReviewScreen(MainScreen):
     async def _choose(self, dialog: Choose[ReviewRequest]) -> None:
         if chosen := await self.ask(dialog):
             await self.review.note_look()
-            await self.review.load(replace(chosen.value, verified=self.review.request.verified))
+            await self.review.load(chosen.value)
 
     def why_not_since(self) -> str | None:
         has_earlier = self.panes.diff_model and self.review.session.starts
@@ -170,14 +173,14 @@ class ReviewScreen(MainScreen):
     async def do_verify(self) -> None:
         subject = self.review.session.subject
         key, base = (BRANCH, subject.old) if subject.key == BRANCH else (WORKING, None)
-        verified = await deciding.verify(self, base)
+        await deciding.verify(self, base)
         self.panes.active = "report"
-        await self.review.load(ReviewRequest(NO_RUN, key, verified=verified))
+        await self.review.load(ReviewRequest(NO_RUN, key))
 
     async def do_audit(self) -> None:
         await deciding.audit(self)
         self.panes.active = "report"
-        await self.review.load(ReviewRequest(NO_RUN, WORKING, verified=self.review.request.verified))
+        await self.review.load(ReviewRequest(NO_RUN, WORKING))
 
     async def do_calibrate(self) -> None:
         await deciding.calibrate(self)

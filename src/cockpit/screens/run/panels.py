@@ -9,7 +9,8 @@ from cockpit.agents.exchange import OUTPUT_FILE
 from cockpit.audit.report import drift_warning, headline
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
-from cockpit.evidence.judgement import Finding, Verdict
+from cockpit.evidence.judgement import Finding, LineProof, Verdict
+from cockpit.evidence.line_report import unjudged_label
 from cockpit.evidence.report import SIGNS, proof_label
 from cockpit.project.finding_kinds import Severity
 from cockpit.runs.model.ladder import attempts_left, rungs
@@ -156,7 +157,21 @@ def _outcomes(state: RunState, story: StoryState) -> list[Text]:
         return [plain(status_word(state, story) if says_more else "", QUIET)]
     failed = plain("✗" * sum(each.verdict is Verdict.REJECTED for each in story.attempts), BAD)
     by_whom = join([failed, plain(last.agent)])
-    return [join([by_whom, plain(proof_label(last.judged.judgement), QUIET)], "  "), by_whom, failed]
+    proof = last.judged.judgement.proof
+    if not (proof and proof.lines):
+        return [join([by_whom, plain(proof_label(last.judged.judgement), QUIET)], "  "), by_whom, failed]
+    long, short = _line_counts(proof)
+    return [join([by_whom, long], "  "), join([failed, long]), join([failed, short]), short]
+
+
+def _line_counts(proof: LineProof) -> list[Text]:
+    """In two lengths. The lines that were not judged are always counted too."""
+    counts, unknown = {"proven": len(proof.proven), "count": proof.judged}, len(proof.lines) - proof.judged
+    if not proof.judged:
+        return [plain(unjudged_label(proof), QUIET), plain(f"{SIGNS['off']}{unknown}", QUIET)]
+    rest = plain(f"{SIGNS['off']}{unknown}" if unknown else "", QUIET)
+    labels = tr("{proven}/{count} lines proven", **counts), tr("{proven}/{count} proven", **counts)
+    return [join([plain(label, DOUBT if proof.unproven else QUIET), rest]) for label in labels]
 
 
 def _finding_line(finding: Finding) -> Text:

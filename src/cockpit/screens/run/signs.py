@@ -55,7 +55,9 @@ def legend() -> list[AnyText]:
         ("○", QUIET, tr("still to come; after an agent, an attempt that it has left")),
         ("✗", BAD, tr("rejected")),
         ("!", DOUBT, tr("waits for your decision")),
+        ("△", DOUBT, tr("some lines are unproven")),
+        ("○3", QUIET, tr("three lines were not judged")),
         ("?", DOUBT, tr("claimed, with no evidence")),
         ("–", QUIET, tr("skipped")),
     ]
-    return sign_lines(meanings)
+    return sign_lines(meanings, 2)
