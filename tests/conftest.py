@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 
 from cockpit.base.messages import set_language
+from cockpit.evidence import examiner
+from cockpit.evidence.lines.source import LinesSource
 from tests.cast import Shop
 from tests.support import HOSTILE_GIT, Repo
 
@@ -37,6 +39,13 @@ def own_world(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     yield
     set_language("en")
+
+
+@pytest.fixture(autouse=True)
+def _line_proof_on_request(request, monkeypatch):
+    """It would run the checks of every judged change many times more. A cockpit that a test starts always has it."""
+    if not request.node.get_closest_marker("line_proof"):
+        monkeypatch.setattr(examiner, "SOURCES", tuple(each for each in examiner.SOURCES if each is not LinesSource))
 
 
 @pytest.fixture

@@ -2,11 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import cached_property
 
+from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.regenerated import Regenerated
 from cockpit.evidence.checks.rounds import CheckRound
+from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.judgement import Finding, Judgement, Verdict, verdict_of
+from cockpit.languages import is_understood
 from cockpit.project.finding_kinds import FindingKind
+from cockpit.project.settings import Check
 
 
 class Examination:
@@ -29,6 +34,21 @@ class Examination:
     def only_verifies(self) -> bool:
         """The story may change nothing, and has not."""
         return bool(self.terms.verifies) and all(map(self.check_runner.is_bookkeeping, self.change.paths))
+
+    @cached_property
+    def test_runs(self) -> list[tuple[Check, Outcome]]:
+        """Once the checks have run. One that failed is here by a waiver, and then only its report is of use."""
+        ran = [(each, each.outcome) for each in self.checks.results if each.outcome and runs_tests(each.check)]
+        return [(each.check, now) for each, now in ran if each.status != "failed" or now.report == "read"]
+
+    @cached_property
+    def sides(self) -> Sides:
+        """Once the checks have run."""
+        # A test that the change took out of a file of an unusual name is only in the baseline.
+        is_cut = any(file.old and is_understood(file.path) for file in self.change.files)
+        before = [self.checks.baseline_of(check) for check, _ in self.test_runs if is_cut]
+        reported = [case for outcome in (*before, *(now for _, now in self.test_runs)) for case in outcome.cases]
+        return Sides(self.check_runner, self.change, reported)
 
     def allow_no_change(self) -> None:
         self._superseded |= {each.id for each in self.judgement.findings if each.kind is FindingKind.NO_CHANGE}

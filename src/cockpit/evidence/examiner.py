@@ -17,6 +17,7 @@ from cockpit.evidence.final_cross_check import final_cross_check
 from cockpit.evidence.hidden_changes import CheckoutSource, IgnoredFilesSource
 from cockpit.evidence.inspection import inspect_change
 from cockpit.evidence.judgement import Finding, Judgement, Terms
+from cockpit.evidence.lines.source import LinesSource
 from cockpit.evidence.rule_patterns import RulePatternsSource
 from cockpit.evidence.snapshots import SnapshotsSource
 from cockpit.git.changes import Change
@@ -59,6 +60,7 @@ SOURCES: tuple[Callable[[Examination], EvidenceSource], ...] = (
     IgnoredFilesSource,
     CrossCheckSource,
     SnapshotsSource,
+    LinesSource,
 )
 
 

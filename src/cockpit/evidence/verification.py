@@ -55,7 +55,11 @@ def verify_checkout(
         )
         base_tree, tree = trees.git.tree_of(commit), trees.snapshot()
         began = int(trees.git.run("show", "--no-patch", "--format=%ct", commit))
-        judgement = examiner.judge(base_tree, tree, Terms(began_ns=began * 10**9))
+        subjects = trees.git.raw(
+            "rev-list", "--no-merges", "--no-commit-header", "--format=%s", f"{commit}..HEAD", "--"
+        )
+        terms = Terms(began_ns=began * 10**9, subjects=tuple(subjects.decode(errors="replace").splitlines()))
+        judgement = examiner.judge(base_tree, tree, terms)
         record_failures(project, session, judgement.findings, Change(trees.git, base_tree, tree), commit)
     if tree == base_tree:
         note = tr("Nothing differs from {commit}. To judge commits, name their base: --base main", commit=commit[:10])

@@ -11,6 +11,8 @@ from importlib import import_module
 from pathlib import PurePosixPath
 
 from cockpit.languages.common.language import Language, UnknownLanguage
+from cockpit.languages.common.mutator import Mutator
+from cockpit.languages.common.parsed_file import ParsedFile
 from cockpit.languages.common.source_file import SourceFile
 
 _UNKNOWN = UnknownLanguage()
@@ -36,6 +38,12 @@ def is_understood(path: str) -> bool:
 def read_source(path: str, text: str, *, is_product: bool = False) -> SourceFile:
     """Nothing is parsed until it is asked for."""
     return language_of(path).reader(path, text, is_product)
+
+
+def mutator_for(path: str, text: str) -> Mutator | None:
+    """None in a language that has none."""
+    source, mutator = read_source(path, text, is_product=True), language_of(path).mutator
+    return mutator(source) if mutator and isinstance(source, ParsedFile) else None
 
 
 def changes_code(path: str, old: str | None, new: str | None) -> bool:

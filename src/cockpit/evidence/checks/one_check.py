@@ -19,6 +19,7 @@ from cockpit.base.records import Record
 from cockpit.base.secrets import mask
 from cockpit.evidence.checks.injected_report import InjectedReport, read_injected, with_reporters
 from cockpit.evidence.checks.junit import ReportedTest, Status, read_report
+from cockpit.evidence.checks.reporters.results import TRIAL_VARIABLE
 from cockpit.languages import all_languages, any_of
 from cockpit.project.paths import Project
 from cockpit.project.settings import Check
@@ -127,8 +128,10 @@ def run_check(
         if finished.ending == "stopped":
             raise Stopped
         after = _report_times(cwd, check.report or str(slot))
-        succeeded, is_promised = finished.exit_code == 0, promises_report(check)
+        succeeded = finished.exit_code == 0
         injected = read_injected(Path(scratch), root, succeeded=succeeded)
+        # A trial chooses tests by the names that cockpit's own reporters give them.
+        is_promised = promises_report(check) and not (TRIAL_VARIABLE in env and injected.cases)
         state, cases, trouble = (
             _collect(root, before, after, not_before) if is_promised else _unpromised(injected, succeeded)
         )

@@ -19,7 +19,6 @@ from cockpit.evidence.inspection.problems import NO_ASSERTION, findings_of
 from cockpit.evidence.inspection.weak_tests import weak_tests
 from cockpit.evidence.judgement import CrossCheck, Finding, Judgement
 from cockpit.evidence.snapshots import without_snapshot_tests
-from cockpit.languages import is_understood
 from cockpit.languages.common.source_file import words_in
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.settings import Check
@@ -42,15 +41,8 @@ class _CrossChecker:
     def __init__(self, examination: Examination) -> None:
         self.examination, self.terms = examination, examination.terms
         self.findings: list[Finding] = []
-        ran = [(each, each.outcome) for each in examination.checks.results if each.outcome and runs_tests(each.check)]
-        self._is_covered = bool(ran)
-        # A check that failed gets here by a waiver, and then only its report is of use.
-        self._ran = [(each.check, now) for each, now in ran if each.status != "failed" or now.report == "read"]
-        # A test that the change took out of a file of an unusual name is only in the baseline.
-        is_cut = any(file.old and is_understood(file.path) for file in examination.change.files)
-        before = [examination.checks.baseline_of(check) for check, _ in self._ran if is_cut]
-        reported = [case for outcome in (*before, *(now for _, now in self._ran)) for case in outcome.cases]
-        self.sides = Sides(examination.check_runner, examination.change, reported)
+        self._is_covered = any(each.outcome and runs_tests(each.check) for each in examination.checks.results)
+        self._ran, self.sides = examination.test_runs, examination.sides
         self._kinds = set(map(self.sides.kinds.of, self.sides.files))
 
     def run(self) -> Judgement:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from cockpit.languages.common.idioms import ToolIdioms
+from cockpit.languages.common.mutator import Mutator
 from cockpit.languages.common.package_folders import PackageFolder
 from cockpit.languages.common.source_file import SourceFile
 from cockpit.project.settings import Check
@@ -16,6 +17,7 @@ class Language:
     """The checks of a lower rank are proposed first."""
     suffixes: tuple[str, ...] = ()
     reader: type[SourceFile] = SourceFile
+    mutator: type[Mutator] | None = None
     tools = ToolIdioms()
 
     # Gitignore patterns, separated by white space.

@@ -13,6 +13,7 @@ from cockpit.languages.common.idioms import ToolIdioms
 from cockpit.languages.common.language import Language
 from cockpit.languages.common.package_folders import PackageFolder
 from cockpit.languages.python.checks import checks_of
+from cockpit.languages.python.mutator import PythonMutator
 from cockpit.languages.python.nodes import dotted_name
 from cockpit.languages.python.source_file import PythonFile, docstring_spans
 from cockpit.project.settings import Check
@@ -32,6 +33,7 @@ class Python(Language):
     rank = 1
     suffixes = (".py", ".pyi")
     reader = PythonFile
+    mutator = PythonMutator
     test_modules = "test_*.py *_test.py"
     test_files = f"{test_modules} *_tests.py tests.py /test.py"
     test_support_files = "conftest.py"

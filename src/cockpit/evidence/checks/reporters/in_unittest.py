@@ -11,7 +11,9 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
+from .forking import serve
 from .results import Results, is_wanted
+from .trial import Trial, asked_trial
 
 _FIXTURE = re.compile(r"(setUp|tearDown)(?:Class|Module) \((.*)\)")
 _EVENTS = ("startTest", "addSuccess", "addError", "addFailure", "addSkip", "addExpectedFailure", "addUnexpectedSuccess")
@@ -28,26 +30,44 @@ def _followed(run: Callable[..., object]) -> Callable[..., object]:
     def followed(suite: object, result: Any, *more: object, **named: object) -> object:
         if not is_wanted() or not hasattr(result, "__dict__"):
             return run(suite, result, *more, **named)
-        listener, has_returned = _Listener(suite), False
-        own = {event: vars(result).get(event) for event in (*_EVENTS, "addSubTest") if hasattr(result, event)}
+        trial = asked_trial()
+        results, has_returned = Results(), False
+        is_served = trial is not None and serve(trial, results)
+        suite, how = _for_trial(trial, suite, result, run) if trial else (suite, run)
+        listener = _Listener(suite, results, trial)
+        events = (*_EVENTS, "addSubTest", "stopTest")
+        own = {event: vars(result).get(event) for event in events if hasattr(result, event)}
         for event in own:
             setattr(result, event, listener.before(event, getattr(result, event)))
         try:
-            returned, has_returned = run(suite, result, *more, **named), True
+            returned, has_returned = how(suite, result, *more, **named), True
             return returned
         finally:
             for event, method in own.items():
                 setattr(result, event, method) if method else delattr(result, event)
             listener.end(was_stopped=not has_returned or getattr(result, "shouldStop", False))
+            if is_served:
+                os._exit(0)
 
     return followed
+
+
+def _for_trial(
+    trial: Trial, suite: object, result: Any, run: Callable[..., object]
+) -> tuple[object, Callable[..., object]]:
+    """The tests that it asks for, in one process, and how to run them."""
+    result.failfast = trial.bails
+    if trial.only is None and not hasattr(suite, "subsuites"):
+        return suite, run
+    tests, plain = list(_tests_in(suite)), sys.modules["unittest.suite"].TestSuite
+    return plain(tests[index] for index in trial.chosen([_names(test) for test in tests])), plain.run
 
 
 class _Listener:
     """Its methods have the names of the events of a `TestResult`."""
 
-    def __init__(self, suite: object) -> None:
-        self._results = Results()
+    def __init__(self, suite: object, results: Results, trial: Trial | None) -> None:
+        self._results, self._trial = results, trial
         self._unrun: set[tuple[str, str]] = set()
         with suppress(Exception):
             self._unrun.update(map(_names, _tests_in(suite)))
@@ -69,6 +89,12 @@ class _Listener:
     def startTest(self, test: Any) -> None:
         self._runs[_names(test)] = self._runs.get(_names(test), 0) + 1
         self._add(test, "running")
+        if self._trial:
+            self._trial.announce(*_names(test))
+
+    def stopTest(self, test: Any) -> None:
+        if self._trial:
+            self._trial.announce("", "")
 
     def addSuccess(self, test: Any) -> None:
         self._add(test, "passed")

@@ -44,7 +44,8 @@ class _Finder:
         def load_and_attach(module: object) -> None:
             load(module)  # type: ignore[arg-type]
             if getattr(module, "__name__", None) == name:  # a loader may serve many modules
-                _load("results")
+                for shared in ("results", "trial", "forking"):
+                    _load(shared)
                 _load(_REPORTERS[name]).attach(module)
 
         spec.loader.exec_module = load_and_attach  # type: ignore[union-attr, method-assign]

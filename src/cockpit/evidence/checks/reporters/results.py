@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 
 FOLDER_VARIABLE = "COCKPIT_TEST_RESULTS"
+TRIAL_VARIABLE = "COCKPIT_TRIAL"
 _OWN_ENTRY = "/checks/reporters/python"
 
 
@@ -15,14 +16,19 @@ class Results:
     """While one is open, the environment leads to no reporter, so that a runner which a test starts is not heard."""
 
     def __init__(self) -> None:
-        self._saved = {name: os.environ.pop(name) for name in (FOLDER_VARIABLE, "PYTHONPATH") if name in os.environ}
+        names = (FOLDER_VARIABLE, TRIAL_VARIABLE, "PYTHONPATH")
+        self._saved = {name: os.environ.pop(name) for name in names if name in os.environ}
         entries = self._saved.get("PYTHONPATH", _OWN_ENTRY).split(":")
         others = [entry for entry in entries if not entry.endswith(_OWN_ENTRY)]
         os.environ.update({"PYTHONPATH": ":".join(others)} if others else {})
-        self._process = os.getpid()
-        self.path = os.path.join(self._saved[FOLDER_VARIABLE], f"{time.time_ns() // 1000}-{self._process}.jsonl")
         # Taken now, since a test may replace any of them with a mock.
         self._getpid, self._write, self._encode = os.getpid, os.write, json.JSONEncoder().encode
+        self.begin_in(self._saved[FOLDER_VARIABLE])
+
+    def begin_in(self, folder: str) -> None:
+        """A new file, for this process."""
+        self._process = os.getpid()
+        self.path = os.path.join(folder, f"{time.time_ns() // 1000}-{self._process}.jsonl")
         self._file = -1
         with suppress(OSError):  # the tests must run all the same
             self._file = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)

@@ -1,0 +1,164 @@
+"""Whether the tests notice one mutant. A failure counts only when it is shown to be the mutant's doing."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from cockpit.evidence.lines.reach import Reach
+from cockpit.evidence.lines.targets import Target
+from cockpit.evidence.lines.trial import NO_TEST, Test, Tests, Trial
+from cockpit.evidence.lines.trial_copy import TrialCopy
+from cockpit.languages.common.mutants import Mutant
+
+_SLOWER = 3
+"""A run that takes this many times as long as without its mutant does not end."""
+_MOST_SUSPECTS = 3
+_QUICK_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Fate:
+    outcome: Literal["killed", "survived", "unfair", "missed", "unclear"]
+    """`unfair`: it did not build, or changed no value. `missed`: it did not run. `unclear`: the run says nothing."""
+    test: Test = NO_TEST
+    tests: Tests = ()
+    """Those that it survived."""
+
+
+@dataclass(frozen=True)
+class _Setting:
+    tests: Tests
+    is_fresh: bool = False
+
+
+class Killing:
+    """The workers share it."""
+
+    def __init__(self, reach: Reach) -> None:
+        self.reach = reach
+        self.flaky: set[Test] = set()
+        self._trusted: set[Test] = set()
+        self._controls: dict[_Setting, Trial] = {}
+
+    @property
+    def harmless(self) -> set[Test]:
+        """Tests whose failure says nothing."""
+        return self.reach.failing | self.flaky
+
+    def fate(
+        self, copy: TrialCopy, target: Target, mutant: Mutant | None, tests: Tests, *, may_miss: bool = False
+    ) -> Fate:
+        """Tests may need their neighbours, or a process of their own, so the last resort is the check as it is."""
+        fate = _Attempt(self, copy, target, mutant, _Setting(tests)).fate()
+        is_open = fate.outcome == "unclear" or (fate.outcome == "missed" and not may_miss)
+        if is_open and (tests is not None or copy.plan.can_serve):
+            return _Attempt(self, copy, target, mutant, _Setting(None, is_fresh=True)).fate()
+        return fate
+
+    def find_flaky(self, copy: TrialCopy, killers: set[Test]) -> None:
+        """Run them a few times more with no mutant."""
+        is_named = self.reach.lines_of and NO_TEST not in killers
+        tests, limit = tuple(sorted(killers)) if is_named else None, self.patience
+        trials = [copy.run({}, tests, limit)]
+        trials += [copy.run({}, tests, limit) for _ in range(4 if trials[0].seconds < _QUICK_SECONDS else 1)]
+        failures = [set(trial.failed) for trial in trials]
+        self.flaky |= set.union(*failures) - set.intersection(*failures)
+
+    @property
+    def patience(self) -> float:
+        """How long to wait for tests that are known to end."""
+        return 10 * self.reach.seconds + 10
+
+    def control(self, copy: TrialCopy, setting: _Setting) -> Trial:
+        if setting not in self._controls:
+            trial = copy.run({}, setting.tests, self.patience, fresh=setting.is_fresh)
+            trial.marks, trial.cases = {}, [case for case in trial.cases if case.status == "failed"] or trial.cases[:1]
+            self._controls[setting] = trial
+        return self._controls[setting]
+
+    def is_trusted(self, test: Test) -> bool:
+        return test in self._trusted
+
+    def trust(self, test: Test) -> None:
+        self._trusted.add(test)
+
+
+@dataclass
+class _Attempt:
+    killing: Killing
+    copy: TrialCopy
+    target: Target
+    mutant: Mutant | None
+    setting: _Setting
+
+    def fate(self) -> Fate:
+        killing, tests = self.killing, self.setting.tests
+        harmless = killing.harmless
+        if tests and not (tests := tuple(test for test in tests if test not in harmless)):
+            return Fate("survived", tests=self.setting.tests)
+        asked, self.setting = self.setting.tests, _Setting(tests, self.setting.is_fresh)
+        # A runner may take whole files, with their failing tests.
+        bail = not (harmless if tests is None else {group for group, _ in harmless} & {group for group, _ in tests})
+        trial = self._in_time(bail=bail)
+        if trial is None:
+            return Fate("unclear")
+        if why := self._why_no_evidence(trial):
+            return Fate(why)
+        if trial.ending == "timeout":
+            return Fate("killed", trial.last_test)
+        suspects = [test for test in trial.failed if test not in harmless]
+        if killer := next((test for test in suspects[:_MOST_SUSPECTS] if self._is_confirmed(test, trial)), None):
+            return Fate("killed", killer)
+        if suspects and killing.flaky.intersection(suspects):
+            self.setting = _Setting(asked, self.setting.is_fresh)
+            return self.fate()
+        fails_unnamed = tests is None and trial.exit_code and not trial.failed and killing.reach.exits_cleanly
+        return Fate("unclear") if suspects or trial.stopped_early or fails_unnamed else Fate("survived", tests=asked)
+
+    def _why_no_evidence(self, trial: Trial) -> Literal["unfair", "missed"] | None:
+        if not self.copy.plan.is_marked:  # only a test's name then tells its failure from the compiler's or a linter's
+            is_unnamed = trial.failed and trial.unloaded | {NO_TEST} >= set(trial.failed)
+            return "unfair" if trial.ending == "not built" or (is_unnamed and trial.ending == "exited") else None
+        if self.target in trial.wrong:
+            return None
+        is_unbuilt = trial.ending == "not built" or (self.target.mutator.compiles and not trial.passed)
+        return "unfair" if self.target in trial.ran or is_unbuilt else "missed"
+
+    def _in_time(self, *, bail: bool) -> Trial | None:
+        """A timeout is given only where the same tests end far sooner with no mutant."""
+        reach, tests = self.killing.reach, self.setting.tests
+        share = 1 if tests is None else min(1, len(tests) / max(len(reach.lines_of), reach.total, 1))
+        is_served = self.copy.plan.can_serve and not self.setting.is_fresh
+        limit = 1 + _SLOWER * (reach.seconds * share + (0 if is_served else min(reach.seconds, 1)))
+        for _ in range(3):
+            trial = self._run(self.setting, limit, bail=bail)
+            if trial.ending != "timeout":
+                return trial
+            control = self.killing.control(self.copy, _Setting(tests, not trial.is_served))
+            if control.ending != "exited":
+                return None
+            if _SLOWER * control.seconds < limit and (trial.ran or not self.copy.plan.is_marked):
+                return trial
+            limit = max(_SLOWER * limit, (_SLOWER + 1) * control.seconds)
+        return None
+
+    def _is_confirmed(self, test: Test, trial: Trial) -> bool:
+        """It fails again with the mutant, and passes without. Once is enough for each test."""
+        killing, own = self.killing, _Setting(self.setting.tests, not trial.is_served)
+        if killing.is_trusted(test):
+            return True
+        can_be_alone = killing.reach.lines_of and test != NO_TEST and test not in trial.unloaded
+        alone = [_Setting((test,), own.is_fresh)] if can_be_alone and (trial.is_served or own.tests is None) else []
+        for setting in dict.fromkeys([*alone, own]):
+            fails_again = test in self._run(setting, killing.patience, bail=False).failed
+            control = killing.control(self.copy, setting) if fails_again else None
+            if control and control.ending == "exited" and test not in control.failed:
+                killing.trust(test)
+                return True
+            if setting == own and (not fails_again or own == _Setting(None, is_fresh=True)):
+                killing.flaky.add(test)
+        return False
+
+    def _run(self, setting: _Setting, seconds: float, *, bail: bool) -> Trial:
+        at_load = self.killing.reach.tests.get(self.target) == [NO_TEST] and self.target.line.function is None
+        mutants = {self.target: self.mutant}
+        return self.copy.run(mutants, setting.tests, seconds, bail=bail, fresh=setting.is_fresh, at_load=at_load)

@@ -1,0 +1,181 @@
+"""Judge lines by one check: try a mutant of each on the tests nearest to it, and then the survivors on all."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from cockpit.base.messages import tr
+from cockpit.evidence.judgement import JudgedLine
+from cockpit.evidence.lines.killing import Fate, Killing
+from cockpit.evidence.lines.reach import Reach
+from cockpit.evidence.lines.targets import Target
+from cockpit.evidence.lines.trial import NO_TEST, Test, Tests, name_of
+from cockpit.evidence.lines.trial_copy import TrialCopy
+from cockpit.evidence.lines.workers import Workers
+from cockpit.languages.common.mutants import Mutant, overlaps
+
+_NEAREST_TESTS = 20
+_NEAREST_SECONDS = 0.3
+_MOST_ROUNDS = 4
+_SERVED_SECONDS = 0.1
+_PROGRESS_SECONDS = 2.0
+
+
+@dataclass
+class Tried:
+    """What is known of a line's mutant."""
+
+    mutant: Mutant | None
+    fate: Fate
+    is_unrun: bool = False
+    """Its trap survived too."""
+    met_all: bool = False
+    """It survived the whole check."""
+
+
+class Proving:
+    def __init__(self, workers: Workers, reach: Reach, written: Collection[Test] = ()) -> None:
+        """`written` are the tests that came with the change, which are the likeliest to notice."""
+        self.workers, self.plan, self.reach, self._written = workers, workers.plan, reach, written
+        self.killing = Killing(reach)
+        self.tried: dict[Target, Tried] = {}
+        self._shown = time.monotonic()
+
+    def run(self, targets: Sequence[Target]) -> None:
+        due = [target for target in targets if target in self.reach.tests or not self.plan.is_marked]
+        due = [target for target in due if target.line.mutants or not self.plan.is_marked]
+        # What runs only at load needs a new process, so it comes last.
+        due.sort(key=lambda each: (self.reach.tests.get(each) == [NO_TEST], [m.rank for m in each.line.mutants][:1]))
+        self._try(due)
+        self._meet_all_tests()
+        if killers := {tried.fate.test for tried in self.tried.values() if tried.fate.outcome == "killed"}:
+            self.workers.one(lambda copy: self.killing.find_flaky(copy, killers))
+            doubted = [each for each, tried in self.tried.items() if tried.fate.test in self.killing.flaky]
+            doubted = [each for each in doubted if self.tried[each].fate.outcome == "killed"]
+            for target in doubted:
+                del self.tried[target]
+            self._try(doubted)
+            self._meet_all_tests()
+
+    def line(self, target: Target) -> JudgedLine:
+        reach, tried = self.reach, self.tried.get(target)
+        if (self.plan.is_marked and target not in reach.tests and reach.is_whole) or (tried and tried.is_unrun):
+            return target.judged("unrun")
+        if self.plan.is_marked and target not in reach.tests:
+            return target.judged("unknown", cause="out of time" if reach.is_cut else "not measured")
+        if not tried:
+            is_due = target.line.mutants or not self.plan.is_marked
+            return target.judged("unknown", cause="out of time" if is_due else "no fair mutant")
+        if tried.mutant and tried.fate.outcome == "killed":
+            test = name_of(tried.fate.test) or self.plan.check.name
+            return target.judged("proven", killed=tried.mutant.words, test=test)
+        if tried.mutant and tried.fate.outcome == "survived":
+            if not (tried.met_all or self._met_all_that_reach_it(target)):
+                return target.judged("unknown", cause="out of time")
+            nearest = next((test for test in self.nearest(target) or () if test in reach.tests[target]), NO_TEST)
+            return target.judged("run", survivor=tried.mutant.words, test=name_of(nearest) or None)
+        return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
+
+    def nearest(self, target: Target) -> Tests:
+        """As many as run quickly. For a line that runs outside the tests, those that run the other lines."""
+        reach = self.reach
+        tests = [test for test in reach.tests.get(target, ()) if test != NO_TEST] or list(reach.lines_of)
+        most = max(_NEAREST_TESTS, int(_NEAREST_SECONDS * reach.total / max(reach.seconds, 0.01)))
+        return tuple(sorted(tests, key=lambda test: (test not in self._written, -reach.lines_of[test]))[:most]) or None
+
+    def _try(self, targets: Sequence[Target]) -> None:
+        def on_progress(done: int) -> None:
+            if time.monotonic() > self._shown + _PROGRESS_SECONDS:
+                self._shown = time.monotonic()
+                step = tr(
+                    "{name}: mutants, {done} of {total}", name=self.plan.check.name, done=done, total=len(targets)
+                )
+                self.plan.check_runner.on_progress(step)
+
+        def reserve() -> float:
+            is_owed = any(not self._met_all_that_reach_it(each) for each in self._survivors())
+            return 1.5 * self.reach.seconds if is_owed and self.reach.is_whole else 0
+
+        self.workers.each(
+            targets, self._try_one, seconds_each=self._seconds_each, reserve=reserve, on_progress=on_progress
+        )
+
+    def _try_one(self, copy: TrialCopy, target: Target) -> None:
+        tests, tried = self.nearest(target), Tried(None, Fate("unfair"))
+        for mutant in target.line.mutants:
+            if self.plan.is_marked or not mutant.depends_on_value:
+                tried = Tried(mutant, self.killing.fate(copy, target, mutant, tests))
+                if tried.fate.outcome != "unfair":
+                    break
+        tried.met_all = tried.fate.tests is None
+        if not self.plan.is_marked and tried.fate.outcome in ("survived", "unfair"):
+            trapped = self.killing.fate(copy, target, None, None)
+            tried.is_unrun = trapped.outcome == "survived"
+        self.tried[target] = tried
+
+    @property
+    def _seconds_each(self) -> float:
+        return _SERVED_SECONDS if self.plan.can_serve else self.reach.seconds
+
+    def _survivors(self) -> list[Target]:
+        every = list(self.tried.items())
+        return [target for target, tried in every if tried.fate.outcome == "survived" and not tried.met_all]
+
+    def _met_all_that_reach_it(self, target: Target) -> bool:
+        tests = self.tried[target].fate.tests
+        return tests is None or (self.reach.is_whole and set(self.reach.tests.get(target, [NO_TEST])) <= set(tests))
+
+    def _meet_all_tests(self) -> None:
+        """All survivors at once. A test can depend on a line that it does not run, as through a cache or a fixture."""
+        for _ in range(_MOST_ROUNDS):
+            if not (batch := self._that_fit_together(self._survivors())) or not self._meet(batch):
+                break
+        owed = [target for target in self._survivors() if not self._met_all_that_reach_it(target)]
+        self._try_again(owed, None)
+
+    def _meet(self, batch: dict[Target, Mutant]) -> bool:
+        """Whether that settled any."""
+        limit = 3 * self.reach.seconds + 5
+        trial = self.workers.one(lambda copy: copy.run(batch, None, limit, fresh=True))
+        if trial is None or trial.ending != "exited":
+            return False
+        if failed := tuple(test for test in trial.failed if test not in self.killing.harmless):
+            self.plan.needs_build |= dict.fromkeys(self.plan.by_path, True)
+            is_named = self.reach.lines_of and NO_TEST not in failed and not trial.unloaded
+            return bool(is_named) and self._find_culprit(list(batch), failed[:_NEAREST_TESTS])
+        for target in trial.wrong if not trial.stopped_early else ():
+            self.tried[target].met_all = True
+        return bool(trial.wrong) and not trial.stopped_early
+
+    def _find_culprit(self, targets: Sequence[Target], failed: tuple[Test, ...]) -> bool:
+        """First among the lines that those tests are known to run. There is none if it took two mutants."""
+        known = len(self.killing.flaky)
+        likely = [each for each in targets if not {NO_TEST, *failed}.isdisjoint(self.reach.tests.get(each, ()))]
+        rest = [each for each in targets if each not in likely]
+        return self._try_again(likely, failed) or self._try_again(rest, failed) or len(self.killing.flaky) > known
+
+    def _try_again(self, targets: Sequence[Target], tests: Tests) -> bool:
+        """Whether one was killed."""
+
+        def again(copy: TrialCopy, target: Target) -> Fate:
+            return self.killing.fate(copy, target, self.tried[target].mutant, tests, may_miss=True)
+
+        fates = self.workers.each(targets, again, seconds_each=self._seconds_each)
+        for target, fate in fates.items():
+            if fate.outcome == "killed" or tests is None:
+                self.tried[target] = Tried(self.tried[target].mutant, fate, met_all=fate.tests is None)
+        return any(fate.outcome == "killed" for fate in fates.values())
+
+    def _that_fit_together(self, targets: Sequence[Target]) -> dict[Target, Mutant]:
+        batch: dict[Target, Mutant] = {}
+        for target in targets:
+            mutant = self.tried[target].mutant
+            others = ((other, theirs) for other, theirs in batch.items() if other.path == target.path)
+            if mutant and not any(_collide(target, mutant, *other) for other in others):
+                batch[target] = mutant
+        return batch
+
+
+def _collide(one: Target, mutant: Mutant, other: Target, theirs: Mutant) -> bool:
+    is_overlapping = mutant.edit.start < theirs.edit.end and theirs.edit.start < mutant.edit.end
+    return is_overlapping or overlaps(one.line.mark, theirs) or overlaps(other.line.mark, mutant)

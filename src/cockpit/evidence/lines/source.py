@@ -1,0 +1,123 @@
+"""The source of evidence that judges each changed line, and what follows from that for the verdict."""
+
+import time
+from functools import cached_property
+
+from cockpit.base.messages import tr, trn
+from cockpit.base.path_patterns import matches
+from cockpit.evidence.checks.comparing import name_list
+from cockpit.evidence.checks.one_check import Outcome
+from cockpit.evidence.checks.rounds import criterion_check
+from cockpit.evidence.examination import CostlySource
+from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE
+from cockpit.evidence.judgement import Finding, Judgement, LineProof
+from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
+from cockpit.evidence.lines import refactoring
+from cockpit.evidence.lines.measuring import TestRun, judge_lines
+from cockpit.evidence.lines.targets import ChangedLines, changed_lines
+from cockpit.git.changes import FileChange
+from cockpit.languages import is_understood
+from cockpit.project.finding_kinds import FindingKind, Severity
+
+MOST_LINES = 5000
+_FEWEST_UNPROVEN = 3
+
+
+class LinesSource(CostlySource):
+    def gather(self) -> Judgement:
+        limits, sides = self.check_runner.settings.limits, self.examination.sides
+        self._deadline = time.monotonic() + (limits.proof_seconds or limits.check_seconds)
+        if sum(len(file.added_lines) for file in self._files if is_understood(file.path)) > 4 * MOST_LINES:
+            return _too_large()
+        added = changed_lines(self._files)
+        if len(added.targets) > MOST_LINES:
+            return _too_large()
+        lines = judge_lines(sides, self._runs(), added.targets, self._deadline)
+        proof = LineProof(complete=all(line.cause != "out of time" for line in lines), lines=lines)
+        notes = [*self._accept_refactoring(proof, added), *_what_is_not_known(proof, added, bool(self._runs()))]
+        return Judgement(proof=proof, findings=self._doubts(proof), notes=notes)
+
+    @cached_property
+    def _files(self) -> list[FileChange]:
+        sides = self.examination.sides
+        own = (sides.files[path] for path in sides.code if not matches(NOT_WRITTEN_HERE, path))
+        return list({file.path: file for file in own}.values())
+
+    def _runs(self) -> list[TestRun]:
+        results = {result.check.name: result for result in self.examination.checks.results}
+        runs = [TestRun(check, now, results[check.name].flaky) for check, now in self.examination.test_runs]
+        commands = (results.get(command) for command in self.terms.commands)
+        passed = [each.outcome for each in commands if each and each.status == "passed" and each.outcome]
+        return runs + [
+            TestRun(criterion_check(command), Outcome(ending="exited", seconds=outcome.seconds))
+            for command, outcome in zip(self.terms.commands, passed, strict=False)
+            if len(passed) == len(self.terms.commands)
+        ]
+
+    def _accept_refactoring(self, proof: LineProof, added: ChangedLines) -> list[str]:
+        """Gives the note."""
+        sides, terms = self.examination.sides, self.terms
+        doubts = [each for each in self.examination.unwaived() if each.kind is FindingKind.NO_PROOF]
+        if not doubts or doubts[0].severity is Severity.FAULT or not self._files:
+            return []
+        removed = changed_lines(self._files, removed=True)
+        if refactoring.has_nothing_to_run(added, removed) and not (
+            terms.about and refactoring.is_feature_or_fix(terms)
+        ):
+            self.examination.supersede(doubts)
+            return [tr("It needs no test: only types, imports, logging, wording or layout changed.")]
+        if refactoring.is_feature_or_fix(terms) or not refactoring.is_tested_already(proof, added):
+            return []
+        before = [TestRun(check, self.examination.checks.baseline_of(check)) for check, _ in self.examination.test_runs]
+        if not (before and refactoring.loses_nothing_untested(sides, before, added, removed, self._deadline)):
+            return []
+        self.examination.supersede(doubts)
+        return [tr("Accepted as a refactoring: the tests run all of it, and no mutant survives.")]
+
+    def _doubts(self, proof: LineProof) -> list[Finding]:
+        settings, unproven = self.check_runner.settings, proof.unproven
+        is_asked = settings.require_proof and not self.terms.refactoring
+        if not is_asked or len(unproven) < _FEWEST_UNPROVEN or len(proof.proven) >= settings.min_proven * proof.judged:
+            return []
+        # While the rest is unknown, the lines that no test runs are no fair sample of it.
+        late = sum(line.cause == "out of time" for line in proof.lines)
+        if len(proof.proven) + late >= settings.min_proven * (proof.judged + late):
+            return []
+        message = tr(
+            "Only {proven} of {judged} changed lines are proven.", proven=len(proof.proven), judged=proof.judged
+        )
+        finding = Finding(
+            kind=FindingKind.UNPROVEN_CODE,
+            message=message,
+            file=unproven[0].file,
+            line=unproven[0].line,
+            evidence=quoted_lines(proof.lines, MOST_NAMED),
+            content="\n".join(f"{file.path} {file.new and file.new.blob}" for file in self._files),
+            expected=tr(
+                "A test fails when a line is made wrong, for at least {share:.0%} of them.", share=settings.min_proven
+            ),
+            suggestion=tr("Add tests that run these lines and assert what they give, or take out what is not needed."),
+        )
+        return [finding]
+
+
+def _too_large() -> Judgement:
+    note = tr("No line was judged: line proof takes at most {count} changed lines.", count=MOST_LINES)
+    return Judgement(proof=LineProof(complete=False), notes=[note])
+
+
+def _what_is_not_known(proof: LineProof, added: ChangedLines, has_tests: bool) -> list[str]:
+    notes = []
+    if unread := [path for path in added.unread if is_understood(path)]:
+        notes.append(tr("The lines of {files} were not judged: it could not be parsed.", files=name_list(unread)))
+    if others := [path for path in added.unread if not is_understood(path)]:
+        notes.append(tr("The lines of {files} were not judged: its language has no mutants.", files=name_list(others)))
+    if has_tests and (count := sum(line.cause == "not measured" for line in proof.lines)):
+        notes.append(
+            trn(
+                "{count} line could not be judged: the tests do not pass, or not steadily, with marks in the code.",
+                "{count} lines could not be judged: the tests do not pass, or not steadily, with marks in the code.",
+                count,
+            )
+        )
+    return notes

@@ -1,0 +1,84 @@
+"""The lines that a change wrote or took out, as far as they can run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from cockpit.base.printable import one_line
+from cockpit.base.records import digest
+from cockpit.base.secrets import mask
+from cockpit.evidence.judgement import JudgedLine, LineState
+from cockpit.git.changes import FileChange, FileVersion
+from cockpit.git.gateway import LINK
+from cockpit.languages import mutator_for
+from cockpit.languages.common.mutants import RunnableLine
+from cockpit.languages.common.mutator import Mutator
+
+_MOST_QUOTED = 160
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    path: str
+    mutator: Mutator
+    line: RunnableLine
+
+    @property
+    def text(self) -> str:
+        return self.mutator.source.lines[self.line.number - 1].strip()
+
+    @cached_property
+    def identity(self) -> str:
+        """The same while the line and its function are, wherever they have moved in their file."""
+        source, start = self.mutator.source, self.line.mark[0].start
+        begin, end = self.line.function or (start, start)
+        mutants = [(each.old, each.edit.text) for each in self.line.mutants]
+        return digest(self.path, self.text, source.text[begin:end], start - begin, mutants)
+
+    def judged(self, state: LineState, **more: str | None) -> JudgedLine:
+        text = one_line(mask(self.text), _MOST_QUOTED) if state in ("run", "unrun") else ""
+        return JudgedLine.model_validate(
+            {"file": self.path, "line": self.line.number, "state": state, "text": text} | more
+        )
+
+
+@dataclass
+class ChangedLines:
+    """One side of a change."""
+
+    targets: list[Target] = field(default_factory=list)
+    declarations: list[tuple[str, range]] = field(default_factory=list)
+    """Those whose heads changed."""
+    unread: list[str] = field(default_factory=list)
+    """Files that are in no language with mutants, or do not parse."""
+
+
+def changed_lines(files: Iterable[FileChange], *, removed: bool = False) -> ChangedLines:
+    found = ChangedLines()
+    for file in files:
+        own, other = (file.old, file.new) if removed else (file.new, file.old)
+        if own is None:
+            continue
+        if (mutator := mutator_of(own)) is None:
+            found.unread.append(own.path)
+            continue
+        hunks = [(whole_file(mutator), range(0))]
+        if file.old and file.new:
+            patch = own.change.hunks_between(file.old.blob, file.new.blob)
+            hunks = [(each.old, each.new) if removed else (each.new, each.old) for each in patch]
+        code = mutator.changed_code(hunks, mutator_of(other) if other else None)
+        found.targets += [Target(own.path, mutator, line) for line in code.lines]
+        found.declarations += [(own.path, lines) for lines in code.declarations]
+    return found
+
+
+def mutator_of(version: FileVersion) -> Mutator | None:
+    """Its text gives the file's own bytes back, whatever the encoding and the line ends."""
+    if version.text is None or version.mode == LINK:
+        return None
+    mutator = mutator_for(version.path, version.change.blobs.read(version.blob).decode(errors="surrogateescape"))
+    return mutator if mutator and not mutator.source.root.is_broken else None
+
+
+def whole_file(mutator: Mutator) -> range:
+    return range(1, len(mutator.source.lines) + 1)

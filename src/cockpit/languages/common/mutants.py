@@ -1,0 +1,95 @@
+"""A line that can run, the edit that marks it, and the edits that make it wrong."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import one_line
+from cockpit.base.secrets import mask
+
+NUMBER = "\0number\0"
+"""In an edit's text, it stands for the number that the mark reports."""
+
+REPLACED = translatable("`{old}` could be `{new}`")
+LEFT_OUT = translatable("`{old}` could be left out")
+OTHER_VALUE = translatable("`{old}` could give another value")
+REVERSED = translatable("the condition `{old}` could be reversed")
+SKIPS_ITEM = translatable("the loop over `{old}` could skip an item")
+
+_MOST_QUOTED = 44
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class Rank(IntEnum):
+    """The most telling first."""
+
+    BOUNDARY = 1
+    LOGIC = 2
+    CONDITION = 3
+    DROPPED = 4
+    ARITHMETIC = 5
+    RESULT = 6
+    DETAIL = 7
+
+
+@dataclass(frozen=True)
+class Mutant:
+    rank: Rank
+    edit: Edit
+    """It replaces some text, and keeps the number of lines."""
+    wording: str
+    old: str
+    new: str = ""
+
+    @property
+    def depends_on_value(self) -> bool:
+        """It sees only as it runs whether the value has a wrong twin of its type, and reports its own mark if so."""
+        return NUMBER in self.edit.text
+
+    @property
+    def words(self) -> str:
+        old, new = (one_line(mask(text), _MOST_QUOTED).replace("`", "'") for text in (self.old, self.new))
+        return tr(self.wording, old=old, new=new)
+
+
+@dataclass(frozen=True)
+class RunnableLine:
+    number: int
+    mark: tuple[Edit, ...]
+    """Insertions that report when the line runs, and change nothing else."""
+    trap: tuple[Edit, ...]
+    """Insertions that fail whatever runs the line. They need no support, and so serve where marks do not build."""
+    mutants: tuple[Mutant, ...]
+    """The most telling first. A later one is tried only where the earlier ones are not fair."""
+    function: tuple[int, int] | None
+    """The start and end of the outermost function around it."""
+
+
+def overlaps(mark: Sequence[Edit], mutant: Mutant) -> bool:
+    return any(mutant.edit.start < edit.start < mutant.edit.end for edit in mark)
+
+
+def numbered(edits: Iterable[Edit], number: int) -> list[Edit]:
+    return [edit._replace(text=edit.text.replace(NUMBER, str(number))) for edit in edits]
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    """Insertions at one place keep the order in which they are given."""
+    parts, position = [], 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        parts += [text[position:start], new]
+        position = end
+    return "".join(parts) + text[position:]
+
+
+def is_prose(literal: str) -> bool:
+    """Whether a string is written for a reader."""
+    return re.search(r"[^\W\d_]{2}[,.:!?]? [^\W\d_]{2}|[^\W\d_]{2}: |[\u3400-\u9fff]{2}", literal[:2000]) is not None

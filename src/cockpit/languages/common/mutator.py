@@ -1,0 +1,231 @@
+"""Find the lines of a file that can run, with a mark and mutants for each. Each language says how."""
+
+import re
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from cockpit.languages.common.mutants import LEFT_OUT, REPLACED, Edit, Mutant, Rank, RunnableLine, overlaps
+from cockpit.languages.common.parsed_file import ParsedFile, Types
+from cockpit.languages.common.source_file import is_inside, squeeze
+from cockpit.languages.common.syntax import Node
+
+MESSAGE_NAME = re.compile(
+    r"(?:^|[_.]|(?=[A-Z]))(?i:msg|message|help(?:_?text)?|description|usage|epilog|hint|doc|reason|warning|prompt)s?$"
+)
+VERSION_NAME = re.compile(r"_*(?:[A-Z_]+_)?(?i:version(?:_?info)?)_*")
+BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_NEVER_EXACT = re.compile(r"(?i)time|\bnow\b|deadline|elapsed|expir|monotonic|random|epsilon|tolerance|\de-\d")
+_MOST_MUTANTS = 3
+# The rows of a table say no more than its first few.
+_MOST_MUTATED_LINES = 6
+
+
+@dataclass
+class _Statement:
+    """A statement or a declaration, without those inside it and without what is left out."""
+
+    node: Node
+    own: list[Node] = field(default_factory=list)
+    lines: dict[int, int] = field(default_factory=dict)
+    """For each line on which something of it starts: the first changed line that this spans."""
+    function: Node | None = None
+    context: tuple[str, ...] = ()
+
+
+class ChangedCode(NamedTuple):
+    lines: list[RunnableLine]
+    declarations: list[range]
+    """The lines of each declaration whose head has changed. A head cannot run."""
+
+
+class Mutator(ABC):
+    statement_types: ClassVar[Types]
+    declaration_types: ClassVar[Types]
+    """Heads, such as a function's. One is a line only where it has a mutant, as for a default value."""
+    mark_call: ClassVar[str]
+    """An expression that reports `NUMBER`."""
+    trap_call: ClassVar[str]
+    """An expression of the same type that fails."""
+    compiles: ClassVar = True
+    """A mutant may fail to build."""
+
+    def __init__(self, source: ParsedFile) -> None:
+        self.source = source
+
+    # What a language answers.
+
+    @abstractmethod
+    def is_left_out(self, node: Node) -> bool:
+        """What nobody should test, with all that it holds: logging, wording, versions, types and imports."""
+
+    @abstractmethod
+    def mark(self, node: Node, call: str) -> tuple[Edit, ...]:
+        """Insertions within its lines that evaluate `call` just before it. None where that might not build."""
+
+    @abstractmethod
+    def mutants(self, node: Node) -> Iterable[Mutant]:
+        """Of this node alone. Each belongs to the line on which its edit starts."""
+
+    @abstractmethod
+    def support_edits(self, log: Path) -> Sequence[Edit]:
+        """Insertions that this file needs for its marks. docs/lines.md gives the form of what they append to `log`."""
+
+    def support_files(self, log: Path) -> Mapping[str, str]:
+        """New files that they need, by their paths in the project."""
+        return {}
+
+    def compiled_files(self, file: Path) -> Iterable[Path]:
+        """What would be taken for `file` after an edit within the same second."""
+        return ()
+
+    # What follows from those answers.
+
+    def changed_code(self, hunks: Sequence[tuple[range, range]], other: "Mutator | None" = None) -> ChangedCode:
+        """`hunks` pair this file's lines with those of `other`. A statement that only reads differently is the same."""
+        theirs = other._by_hunk([hunk[1] for hunk in hunks]) if other else {}
+        changed: dict[int, _Statement] = {}
+        for index, statements in self._by_hunk([hunk[0] for hunk in hunks]).items():
+            same = Counter(map(other._meaning, theirs.get(index, ())) if other else ())
+            for statement in statements:
+                meaning = self._meaning(statement) if same else ()
+                if same[meaning]:
+                    same[meaning] -= 1
+                else:
+                    changed[statement.node.number] = statement
+        lines: dict[int, RunnableLine] = {}
+        heads = []
+        for _, statement in sorted(changed.items()):
+            lines |= {line.number: line for line in self._lines_of(statement) if line.number not in lines}
+            if statement.node.type in self.declaration_types:
+                heads.append(range(self._line(statement.node), self.source.line_at(statement.node.end - 1) + 1))
+        return ChangedCode([lines[number] for number in sorted(lines)], heads)
+
+    # For the languages' own use.
+
+    def text(self, node: Node) -> str:
+        return self.source.text[node.start : node.end]
+
+    def operator(self, left: Node, right: Node) -> Edit:
+        """What stands between two operands."""
+        between = self.source.code[left.end : right.start]
+        found = re.search(r"[^\s\\](?:[^\n]*[^\s\\])?", between)
+        start, end = found.span() if found else (0, 0)
+        return Edit(left.end + start, left.end + end, " ".join(between[start:end].split()))
+
+    def replaced(self, rank: Rank, node: Node, new: str) -> Mutant:
+        return Mutant(rank, Edit(node.start, node.end, new), REPLACED, self.text(node), new)
+
+    def wrapped(self, rank: Rank, node: Node, before: str, after: str, wording: str) -> Mutant:
+        return Mutant(rank, Edit(node.start, node.end, before + self.text(node) + after), wording, self.text(node))
+
+    def dropped(self, node: Node, nothing: str, rank: Rank = Rank.DROPPED) -> Mutant:
+        edit = Edit(node.start, node.end, nothing + "\n" * self.text(node).count("\n"))
+        return Mutant(rank, edit, LEFT_OUT, self.text(node).rstrip(";"))
+
+    def swapped(self, rank: Rank, left: Node, right: Node, new: str) -> Mutant:
+        """Another operator. It is quoted with its operands where its line has it twice."""
+        start, end, old = self.operator(left, right)
+        text, line = self.source.text, self.source.line_at(start)
+        code = self.source.code[max(self.source.offset_of(line), start - 400) : self.source.end_of_line(start)]
+        before = after = ""
+        if code.count(old) > 1:
+            before, after = text[left.start : start][-20:], text[end : right.end][:20]
+        return Mutant(rank, Edit(start, end, new), REPLACED, before + old + after, before + new + after)
+
+    def of_ordering(self, left: Node, right: Node, chosen: Sequence[Node] = ()) -> Iterator[Mutant]:
+        """For `<` and its kind. `chosen` are the statements or values that the comparison decides about."""
+        old = self.operator(left, right).text
+        operands = {squeeze(left.text), squeeze(right.text)}
+        # In a clamp, it is all the same which operand is taken when they are equal.
+        parts = (re.split(r"^return|(?<![=!<>])=(?!=)", squeeze(node.text).strip("{}")) for node in chosen)
+        is_clamp = any(set(filter(None, each)) <= operands and any(each) for each in parts)
+        if not (is_clamp or _NEVER_EXACT.search(f"{left.text} {right.text}")):
+            yield self.swapped(Rank.BOUNDARY, left, right, BOUNDARIES[old])
+        yield self.swapped(Rank.CONDITION, left, right, _OPPOSITES[old])
+
+    def next_number(self, rank: Rank, node: Node) -> Iterator[Mutant]:
+        """For a decimal literal. A suffix that gives its type stays."""
+        if found := re.fullmatch(r"(0|[1-9][\d_]{0,17})((?:\.\d+)?_?(?:[a-df-zA-DF-Z]\w*)?)", node.text):
+            whole, rest = int(found[1].replace("_", "")), found[2]
+            if not (whole == 0 and rest[:1] in tuple("xXoObB")):
+                yield self.replaced(rank, node, f"{whole + 1}{rest}")
+
+    def _line(self, node: Node) -> int:
+        return self.source.line_at(node.start)
+
+    def _by_hunk(self, hunks: Sequence[range]) -> dict[int, list[_Statement]]:
+        hunk_of = {number: index for index, hunk in enumerate(hunks) for number in hunk}
+        found = defaultdict(list)
+        for statement in self._statements(sorted(hunk_of)):
+            for index in dict.fromkeys(hunk_of[number] for number in statement.lines.values()):
+                found[index].append(statement)
+        return found
+
+    def _statements(self, wanted: Sequence[int]) -> list[_Statement]:
+        def first_wanted(node: Node) -> int | None:
+            index = bisect_left(wanted, self._line(node))
+            is_within = index < len(wanted) and wanted[index] <= self.source.line_at(max(node.end - 1, node.start))
+            return wanted[index] if is_within else None
+
+        found: list[_Statement] = []
+        heads = {*self.statement_types, *self.declaration_types}
+        pending = [(node, _Statement(self.source.root)) for node in reversed(self.source.root.children)]
+        while pending:
+            node, around = pending.pop()
+            is_head = node.type in heads
+            if (is_head and first_wanted(node) is None) or self._is_skipped(node):
+                continue
+            if is_head:
+                function = around.function or (around.node if around.node.type in self.source.function_types else None)
+                context = (*around.context[-20:], around.node.type)
+                found.append(around := _Statement(node, function=function, context=context))
+            around.own.append(node)
+            if not node.children and (line := first_wanted(node)):
+                around.lines.setdefault(self._line(node), line)
+            if is_head and node.type in self.statement_types and first_wanted(node) == self._line(node):
+                around.lines.setdefault(self._line(node), self._line(node))
+            pending += [(child, around) for child in reversed(node.children)]
+        return [statement for statement in found if statement.lines]
+
+    def _is_skipped(self, node: Node) -> bool:
+        return is_inside(self.source.inline_tests, node.start) or self.is_left_out(node)
+
+    def _meaning(self, statement: _Statement) -> tuple[object, ...]:
+        """The same for statements that differ only in their layout and in what is left out."""
+        own, code = {node.number for node in statement.own}, self.source.code
+        words: list[object] = [statement.context]
+        for node in statement.own:
+            if not node.children:
+                words.append(self.text(node).replace("'", '"'))
+            elif "parenthesized" not in node.type:
+                starts = zip((node.start, *(child.end for child in node.children)), node.children, strict=False)
+                gaps = [code[start : child.start] for start, child in starts if child.number in own]
+                last = code[node.children[-1].end : node.end]
+                words.append((*(re.sub(r"[\s,;\\]", "", gap) for gap in (*gaps, last)),))
+        return tuple(word for word in words if word not in (("",), ("", "")))
+
+    def _lines_of(self, statement: _Statement) -> Iterator[RunnableLine]:
+        starting, candidates = defaultdict(list), defaultdict(list)
+        for own in statement.own:
+            starting[self._line(own)].append(own)
+            for mutant in self.mutants(own):
+                candidates[self.source.line_at(mutant.edit.start)].append(mutant)
+        mutated, function = 0, statement.function
+        for start, number in sorted(statement.lines.items()):
+            around = (each for each in starting[start][0].ancestors() if each.number >= statement.node.number)
+            node = next((each for each in (*starting[start], *around) if self.mark(each, "")), None)
+            if node is None:
+                continue
+            mark = self.mark(node, self.mark_call)
+            fitting = {each.edit: each for each in candidates[start] if not overlaps(mark, each)}.values()
+            mutants = sorted(fitting if mutated < _MOST_MUTATED_LINES else (), key=lambda each: each.rank)
+            mutated += bool(mutants)
+            if mutants or statement.node.type not in self.declaration_types:
+                span = (function.start, function.end) if function else None
+                yield RunnableLine(number, mark, self.mark(node, self.trap_call), tuple(mutants[:_MOST_MUTANTS]), span)

@@ -1,0 +1,274 @@
+"""Marks and mutants for Python."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+
+from cockpit.languages.common.mutants import (
+    LEFT_OUT,
+    NUMBER,
+    OTHER_VALUE,
+    REVERSED,
+    SKIPS_ITEM,
+    Edit,
+    Mutant,
+    Rank,
+    is_prose,
+)
+from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator
+from cockpit.languages.common.syntax import NO_NODE, Node
+
+_RUNTIME = Path(__file__).with_name("mark_runtime.py")
+_SIMPLE = tuple(f"{name}_statement" for name in ("expression", "return", "raise", "break", "continue", "delete"))
+_NEVER_TESTED = (
+    *(f"{name}_statement" for name in ("import", "import_from", "future_import", "pass", "global", "nonlocal")),
+    *("assert_statement", "type_alias_statement", "type", "type_parameter", "line_continuation"),
+)
+_STRINGS = ("string", "concatenated_string")
+_HOLD_VALUES = (
+    *("argument_list", "list", "tuple", "set", "expression_list", "if_clause", "not_operator"),
+    *("boolean_operator", "binary_operator", "comparison_operator", "conditional_expression"),
+)
+_NO_VALUES = ("keyword_argument", "list_splat", "dictionary_splat", "pair", "as_pattern", "slice", "line_continuation")
+_LOGS = re.compile(
+    r"(?s)(?:.*[._])?(?i:log|logg(?:er|ing)|get_?logger)(?:\(.*\))?\.(?:debug|info|warn|warning|error|exception|critical"
+    r"|fatal|log|trace|success|setLevel|isEnabledFor)|(?:.*\.)?_?(?:log|warn|debug)(?:_\w+)?|logging\.\w+|getLogger"
+)
+_DECLARES_TYPE = re.compile(r"(?:\w+\.)?(?:(?:TypeVar\w*|ParamSpec|NewType)\(|(?:Union|Optional|Callable|Literal)\[)")
+_ONLY_DESCRIBES = re.compile(r"(?:\w+\.)?(?:overload|override|final|no_type_check)")
+_NEVER_IN_TESTS = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ ?== ?["']__main__["']""")
+_MACHINE = re.compile(r"\bsys\.(?:version_info|platform)|\bos\.name\b|\bplatform\.\w+\(")
+_TUNING = re.compile(
+    r"(?i)timeout|stacklevel|max_?size|(?:buf(?:fer)?|chunk|block|cache)_?size|encoding|delay|interval"
+)
+_OPPOSITES = {"==": "!=", "!=": "==", "is": "is not", "is not": "is", "in": "not in", "not in": "in"}
+_SIGNS = {"+": "-", "-": "+", "+=": "-=", "-=": "+="}
+_UNCHANGEABLE = ("none", "lambda", "generator_expression", "ellipsis", "yield", "assignment", *_NO_VALUES)
+
+
+class PythonMutator(Mutator):
+    statement_types = (
+        *_SIMPLE,
+        "elif_clause",
+        *(f"{name}_statement" for name in ("if", "while", "for", "with", "match")),
+    )
+    declaration_types = (
+        *("function_definition", "class_definition", "decorated_definition", "try_statement"),
+        *("except_clause", "except_group_clause", "case_clause", "else_clause", "finally_clause"),
+    )
+    mark_call = f"__cockpit_mark__({NUMBER})"
+    trap_call = "(1 // 0)"
+    compiles = False
+
+    def is_left_out(self, node: Node) -> bool:
+        kind, parent = node.type, node.parent
+        if kind == "expression_statement":
+            return self._does_nothing_to_test(node.first)
+        if kind == "if_statement":
+            return self._guards_nothing_to_test(node)
+        if kind == "raise_statement":
+            return node.first.text.startswith("NotImplementedError")
+        if kind in ("function_definition", "decorator"):
+            return node["name"].text == "__repr__" or bool(_ONLY_DESCRIBES.fullmatch(node.first.text))
+        if kind == "decorated_definition":
+            return node.first.text.endswith("overload")
+        if kind == "keyword_argument" and MESSAGE_NAME.search(node["name"].text):
+            return _is_text(node["value"])
+        is_in_error = parent.type == "argument_list" and (
+            parent.parent.parent.type == "raise_statement"
+            or parent.parent["function"].text.endswith(("Error", "Exception"))
+        )
+        return kind in _NEVER_TESTED or (is_in_error and _is_text(node))
+
+    def mark(self, node: Node, call: str) -> tuple[Edit, ...]:
+        if node.type in _SIMPLE:
+            return (Edit(node.start, node.start, f"{call}; "),)
+        if _is_value(node):
+            return Edit(node.start, node.start, f"({call} or ("), Edit(node.end, node.end, "))")
+        return ()
+
+    def mutants(self, node: Node) -> Iterator[Mutant]:
+        if _is_not_worth_a_mutant(node):
+            return
+        if _is_condition(node):
+            if node.type not in ("true", "false", "comparison_operator"):
+                yield self.wrapped(Rank.CONDITION, node, "(not (", "))", REVERSED)
+        elif _is_result(node):
+            yield from self._other_value(Rank.RESULT, node)
+        elif _is_value(node) and node.parent.type in (
+            "argument_list",
+            "keyword_argument",
+            "pair",
+            "list",
+            "tuple",
+            "set",
+        ):
+            yield from self._other_value(Rank.DETAIL, node)
+        if node.type in ("comparison_operator", "boolean_operator", "binary_operator", "augmented_assignment"):
+            yield from self._other_operator(node)
+        elif node.type in _SIMPLE:
+            yield from self._without(node)
+        elif node.type == "for_statement" and not node.text.startswith("async"):
+            before, after = '__import__("itertools").islice((', "), 1, None)"
+            yield self.wrapped(Rank.DROPPED, node["right"], before, after, SKIPS_ITEM)
+
+    def support_edits(self, log: Path) -> Sequence[Edit]:
+        """On a line that is there already, if it can be, since tests may know line numbers."""
+        load = f'__import__("runpy").run_path({str(_RUNTIME)!a}, {{"LOG": {str(log)!a}}})'
+        load = f'"__cockpit_mark__" in __import__("builtins").__dict__ or {load}'
+        body = self.source.root.children
+        head = [node for node in body[:1] if node.first.type in _STRINGS and node.type == "expression_statement"]
+        if head := head + [node for node in body if node.type == "future_import_statement"]:
+            return [Edit(head[-1].end, head[-1].end, f"; {load}")]
+        is_simple = not body[0].find("block")
+        return [Edit(body[0].start, body[0].start, load + ("; " if is_simple else "\n"))]
+
+    def compiled_files(self, file: Path) -> Iterable[Path]:
+        return [each for each in file.parent.glob("__pycache__/*.pyc") if each.name.startswith(f"{file.stem}.")]
+
+    def _does_nothing_to_test(self, node: Node) -> bool:
+        if node.type in ("assignment", "augmented_assignment"):
+            name, value = node["left"].text, node["right"]
+            is_listing = name in ("__all__", "__slots__", "__author__") or node["type"].text.endswith("TypeAlias")
+            is_version = VERSION_NAME.fullmatch(name) and not node.enclosing("function_definition")
+            is_message = MESSAGE_NAME.search(name) and _is_text(value)
+            is_logger = value["function"].text.endswith("etLogger")
+            return not value or bool(
+                is_listing or is_version or is_message or is_logger or _DECLARES_TYPE.match(value.text)
+            )
+        return node.type in (*_STRINGS, "ellipsis") or _logs(node)
+
+    def _guards_nothing_to_test(self, node: Node) -> bool:
+        if _NEVER_IN_TESTS.fullmatch(node["condition"].text):
+            return not node["alternative"]
+        inside = node.find(*_SIMPLE, *_NEVER_TESTED[:4])
+        return all(each.type == "expression_statement" and _logs(each.first) for each in inside)
+
+    def _other_value(self, rank: Rank, node: Node) -> Iterator[Mutant]:
+        named = node.parent["name"] or node.parent["left"]
+        is_empty = node.type in ("list", "dictionary", "tuple") and not node.children
+        is_wording = any(is_prose(each.text) for each in node.find("string")[:1]) and _is_text(node)
+        if node.type in _UNCHANGEABLE or is_empty or is_wording or _TUNING.search(named.text):
+            return
+        if node.type in ("true", "false"):
+            yield self.replaced(rank, node, str(node.type == "false"))
+        elif node.type in ("integer", "float"):
+            yield from self.next_number(rank, node)
+        elif node.text not in ("self", "cls", "NotImplemented"):
+            yield self.wrapped(rank, node, f"__cockpit_wrong__({NUMBER}, (", "))", OTHER_VALUE)
+
+    def _other_operator(self, node: Node) -> Iterator[Mutant]:
+        """Arithmetic is changed only beside a number, since `a - b` for two strings would fail any test at all."""
+        operands = [each for each in node.children if each.type != "line_continuation"]
+        if len(operands) < 2:
+            return
+        left, right = operands[:2]
+        old, number = (
+            self.operator(left, right).text,
+            next((n for n in (right, left) if n.type in ("integer", "float")), NO_NODE),
+        )
+        if old in BOUNDARIES:
+            yield from self.of_ordering(left, right, _chosen_by(node))
+        elif old in _OPPOSITES:
+            yield self.swapped(Rank.CONDITION, left, right, _OPPOSITES[old])
+        elif old in ("and", "or") and _decides(node):
+            yield self.swapped(Rank.LOGIC, left, right, "or" if old == "and" else "and")
+        elif old in _SIGNS and number and number.text != "0":
+            yield self.swapped(Rank.ARITHMETIC, left, right, _SIGNS[old])
+        elif old.rstrip("=") in ("*", "/", "//", "%", "**", "<<", ">>") and number and not _is_text(left):
+            yield from self.next_number(Rank.ARITHMETIC, number)
+
+    def _without(self, statement: Node) -> Iterator[Mutant]:
+        inner = statement.first.first if statement.first.type == "await" else statement.first
+        if statement.type != "expression_statement":
+            is_last = statement is statement.parent.children[-1]
+            is_idle = is_last and statement.parent.parent.type in (
+                "function_definition",
+                "for_statement",
+                "while_statement",
+            )
+            is_jump = statement.type in ("return_statement", "continue_statement")
+            if not (is_jump and (is_idle or inner.type not in ("", "none"))):
+                yield self.dropped(statement, "pass")
+        elif inner.type == "call" and not _is_not_worth_a_mutant(inner):
+            name, arguments = inner["function"].text, inner["arguments"].children
+            says_words = name.endswith(("print", "echo")) and all(map(_is_text, arguments[:1]))
+            if not (says_words or (name == "super().__init__" and not arguments)):
+                # The names stay in the function, so that its code can be swapped for this while it is loaded.
+                yield self.wrapped(Rank.DROPPED, statement, "(False and (", "))", LEFT_OUT)
+        elif inner["left"].type in ("attribute", "subscript") and inner["right"].type != "none":
+            yield self.dropped(statement, "pass", Rank.DETAIL)
+
+
+def _logs(node: Node) -> bool:
+    call = node.first if node.type == "await" else node
+    return call.type == "call" and _LOGS.fullmatch(call["function"].text) is not None
+
+
+def _is_text(node: Node) -> bool:
+    """A string, also one that is formatted, joined or translated."""
+    for _ in range(20):
+        if node.type == "call" and re.fullmatch(r"_|n?gettext\w*|trn?", node["function"].text):
+            return True
+        if node.type not in ("parenthesized_expression", "binary_operator", "call", "attribute"):
+            break
+        node = node.first
+    return node.type in _STRINGS
+
+
+def _is_condition(node: Node) -> bool:
+    parent = node.parent
+    is_middle = parent.type == "conditional_expression" and parent.children[1:2] == [node]
+    return node.field == "condition" or parent.type == "if_clause" or is_middle
+
+
+def _decides(node: Node) -> bool:
+    """`and` or `or` that gives a truth, and does not pick a value."""
+    whole = node
+    while whole.parent.type in ("boolean_operator", "parenthesized_expression", "not_operator"):
+        whole = whole.parent
+    return _is_condition(whole) or node["right"].type in ("comparison_operator", "not_operator")
+
+
+def _chosen_by(comparison: Node) -> list[Node]:
+    parent = comparison.parent
+    if parent.type == "conditional_expression":
+        return [parent.first] if parent.children[-1].text in comparison.text else []
+    return parent["consequence"].children[:1]
+
+
+def _is_result(node: Node) -> bool:
+    """What is returned, yielded, assigned or given as a default."""
+    parent = node.parent
+    if parent.type in ("assignment", "augmented_assignment"):
+        return node.field == "right"
+    is_default = node.field == "value" and parent.type.endswith("default_parameter")
+    return (is_default and node.type in ("true", "false", "integer", "float")) or (
+        parent.type in ("return_statement", "yield") and not node.find("list_splat")
+    )
+
+
+def _is_value(node: Node) -> bool:
+    """An expression that is only read, and so can stand in brackets behind `or`."""
+    parent = node.parent
+    if node.type in _NO_VALUES or node.enclosing("as_pattern_target", "delete_statement", "case_pattern"):
+        return False
+    if parent.type in ("for_statement", "for_in_clause"):
+        return node.field == "right"
+    if parent.type == "as_pattern":
+        return node is parent.first and parent.parent.type == "with_item"
+    if parent.type in ("keyword_argument", "pair", "with_item") or parent.type.endswith("default_parameter"):
+        return node.field == "value" and not node.find("as_pattern")
+    return node.field in ("condition", "subject") or parent.type in _HOLD_VALUES
+
+
+def _is_not_worth_a_mutant(node: Node) -> bool:
+    """A wait, a base class, or a condition that only another machine could test."""
+    around = [node, *takewhile(lambda each: each.type != "block", node.ancestors())]
+    return any(
+        each.field == "superclasses"
+        or each["function"].text.endswith("sleep")
+        or (each.field == "condition" and _MACHINE.search(each.text))
+        for each in around
+    )
