@@ -1,6 +1,6 @@
 """Time a whole `cockpit verify` beside mutmut or Stryker on the changed files of the same real change.
 
-    python benchmarks/line_proof.py w3lib --cache /tmp/line-proof --only cockpit
+    python benchmarks/line_proof.py schema --cache /tmp/line-proof --only cockpit
 
 Both start with no cached result. Installation is not timed. With --cache it is kept, and so are the other tool's last
 figures, which `--only cockpit` compares with. To profile by hand, `--only set-up` clears CACHE/CASE/project of earlier
@@ -20,7 +20,7 @@ from pathlib import Path
 
 import click
 from projects import COCKPIT
-from real_changes import CASES, USER_ENVIRONMENT, Case, changed_source, install, lay_out, remove, run
+from real_changes import CASES, JEST_FILE, USER_ENVIRONMENT, Case, changed_source, install, lay_out, remove, run
 from rows import line
 
 MUTMUT = "mutmut==3.10.0"
@@ -84,7 +84,6 @@ def time_mutmut(case: Case, folder: Path) -> Timing:
     settings = {
         "source_paths": [case.source],
         "only_mutate": list(changed_source(case, root)),
-        "pytest_add_cli_args_test_selection": ["tests"],
     }
     with (root / "pyproject.toml").open("a") as file:
         file.write("\n[tool.mutmut]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items()))
@@ -105,6 +104,7 @@ def time_stryker(case: Case, folder: Path) -> Timing:
         "concurrency": CORES,
         "mutate": list(changed_source(case, root)),
         "reporters": ["json"],
+        **({"jest": {"configFile": JEST_FILE}} if case.runner == "jest" else {}),
     }
     (root / "stryker.conf.json").write_text(json.dumps(settings))
     began = time.monotonic()

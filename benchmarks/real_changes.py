@@ -1,7 +1,7 @@
 """Real changes, each made at run time from two releases of a package that ships its tests.
 
-They were chosen before cockpit was timed on them: 50 to 100 changed lines of product code, changed tests, and a
-suite that passes in under ten seconds.
+They were chosen before line proof was timed on them: 50 to 100 changed lines of product code, new tests, and a suite
+that passes in under ten seconds.
 """
 
 import json
@@ -20,6 +20,13 @@ from projects import git
 USER_ENVIRONMENT = dict(os.environ)
 INSTALLED = (".venv", "node_modules")
 PYTEST = "pytest==8.4.2"
+JEST_FILE = "jest.config.cjs"
+# Replaces the release's own on both sides. Checking types and measuring coverage would more than double every run.
+JEST_SETTINGS = {
+    "preset": "ts-jest",
+    "roots": ["<rootDir>/tests/"],
+    "globals": {"ts-jest": {"tsconfig": "tsconfig.node.json", "isolatedModules": True}},
+}
 
 
 @dataclass(frozen=True)
@@ -48,9 +55,16 @@ CASES = {
             "pytest",
             "xmltodict.py",
             (PYTEST,),
-            ".venv/bin/python -m pytest -q tests",
+            ".venv/bin/python -m pytest -q",
         ),
-        Case("w3lib", ("2.1.2", "2.2.0"), "pytest", "w3lib", (PYTEST,), ".venv/bin/python -m pytest -q tests"),
+        Case(
+            "schema",
+            ("0.7.4", "0.7.5"),
+            "pytest",
+            "schema.py",
+            (PYTEST, "contextlib2==21.6.0", "mock==5.1.0"),
+            ".venv/bin/python -m pytest -q",
+        ),
         Case(
             "dot-object",
             ("1.7.1", "1.8.1"),
@@ -66,7 +80,7 @@ CASES = {
             "jest",
             "src",
             ("jest@27.5.1", "ts-jest@27.1.5", "typescript@4.9.5", "@types/jest@27.5.2", "@types/node@16.11.7"),
-            "node_modules/.bin/jest --coverage=false",
+            "node_modules/.bin/jest",
             built=("browser", "es6", "lib", "tests/e2e"),
         ),
     )
@@ -133,6 +147,8 @@ def lay_out(case: Case, root: Path, releases: Path) -> None:
                 remove(path)
         # New times: npm gives every file the same one, and git would miss an edit that keeps the size.
         shutil.copytree(download(case, version, releases), root, dirs_exist_ok=True, copy_function=shutil.copy)
+        if case.runner == "jest":
+            (root / JEST_FILE).write_text(f"module.exports = {json.dumps(JEST_SETTINGS)};\n")
         git(root, "add", "--all")
         git(root, "-c", "user.name=Bench", "-c", "user.email=bench@localhost", "commit", "-m", f"Release {version}")
     (root / "cockpit.yaml").write_text(json.dumps({"version": 1, "checks": [{"name": "tests", "run": case.check}]}))
