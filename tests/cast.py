@@ -19,6 +19,15 @@ MENDED = {"write": {"src/cart.py": "STATE = 'mended'\n"}}
 IDLE = {"write": {}}
 DOUBTFUL = {"write": {"src/us_001.py": "VALUE = 1  # type: ignore\n"}}
 
+# Settings and files with which a story needs proof. Each test is a shell script.
+_EVERY_TEST = 'for each in tests/test_*.sh; do sh "$each" || exit 1; done'
+PROVING = {"require_proof": True, "checks": [{"name": "tests", "run": _EVERY_TEST}]}
+TESTED = {"tests/test_cart.sh": f"{CHECK['run']}\n"}
+
+
+def proving_test(number):
+    return {"write": {f"tests/test_part_{number}.sh": f"grep -q VALUE src/us_00{number}.py\n"}}
+
 
 def document(*titles, **bodies):
     return "\n\n".join(f"## {title}\n{bodies.get(title, f'What I found about {title.lower()}.')}" for title in titles)

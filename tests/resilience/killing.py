@@ -23,7 +23,7 @@ from cockpit.runs.steps import commits, worktree_setup
 
 # A resumed run writes these again, so their number says nothing of how far it has come.
 _REPEATABLE = {"Resumed", "Started", "Called", "Returned", "Worked", "Arranged", "Committing", "Withdrawn", "Asked"}
-_REPEATABLE |= {"Left", "Rebased", "Classed", "Replaced"}
+_REPEATABLE |= {"Left", "Rebased", "Classed", "Replaced", "ProofStarted", "ProofDropped", "ProofUndone"}
 _HOOKS = {
     "git commit": ("pre-commit", "reference-transaction", "post-commit"),
     "git merge": ("pre-merge-commit", "reference-transaction"),

@@ -18,7 +18,7 @@ from cockpit.runs.store import current_run
 from cockpit.runs.targets import find_target
 from cockpit.runs.worktrees.lifecycle import prepare_in_worktree
 from cockpit.runs.worktrees.pruning import leftovers
-from tests.cast import BROKEN, CHECK, DOUBTFUL, MENDED, PLAN, analysis, design, plan
+from tests.cast import BROKEN, CHECK, DOUBTFUL, MENDED, PLAN, PROVING, TESTED, analysis, design, plan, proving_test
 from tests.parallel.crew import ALONE, OWN_FILE, task, work
 from tests.resilience.killing import Unharmed
 
@@ -64,6 +64,16 @@ def held_and_shelved(shop, runs):
     approve(shop, runs)
     shop.person.waive(shop.state.stories["US-001"].last.findings[0].id, "known")
     runs.resume(yes=True)
+
+
+def tries_for_more_proof(shop, runs):
+    """The first story's try is worse, and the second's is kept."""
+    shop.set_up({PLAN: plan(2)} | TESTED, roles=["reviewer"], **PROVING)
+    worse = {"write": BROKEN["write"] | proving_test(1)["write"], "sh": "git commit -qam wip"}
+    shop.script(implementer=[part(1), worse, part(2), proving_test(2)])
+    begin(shop, runs)
+    approve(shop, runs)
+    approve(shop, runs)
 
 
 def hooks_and_ignored_books(shop, runs):
@@ -206,6 +216,7 @@ SCENARIOS = (
     rejection_and_merge,
     merge_after_done,
     held_and_shelved,
+    tries_for_more_proof,
     hooks_and_ignored_books,
     amendment_and_skip,
     develop,

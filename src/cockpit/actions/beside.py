@@ -27,7 +27,7 @@ from cockpit.runs.render.summary import next_steps
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.store import require_run
 
-GateOutcome = Literal["running", "passed", "rejected", "waiting"]
+GateOutcome = Literal["running", "passed", "rejected", "unproven", "waiting"]
 
 PATIENCE_SECONDS = 10.0
 """How long a hook or an MCP tool waits for a gate before it answers that it is running."""
@@ -38,7 +38,8 @@ _KEPT_MESSAGE = 8000
 @dataclass(frozen=True)
 class GateAnswer:
     outcome: GateOutcome
-    """`running`: the gate has not decided, which is never a pass. `waiting`: the person must."""
+    """`running`: the gate has not decided, which is never a pass. `waiting`: the person must.
+    `unproven`: the work has no fault, and goes back once for more proof."""
     text: str
     """The next brief, or what is missing."""
     state: RunState
@@ -131,9 +132,14 @@ def verdict(project: Project, journal: Journal) -> GateAnswer:
     went_on = any(isinstance(entry, e.Committed | e.Moved) for entry in since)
     if state.stage is Stage.DONE or (went_on and not sent_back):
         return GateAnswer("passed", f"{tr('The gate passed.')} {text}", state)
+    if state.active_story and state.active_story.proof_due:
+        return GateAnswer("unproven", text, state)
     last = state.last_attempt
     if last and last.started.seq > handed_in and not sent_back:  # the same story again, so its brief is known
         again = tr("Mend this, then run `cockpit advance` again. `cockpit context` shows the whole brief.")
+        if last.proof_try:
+            ref = last.proof_try.worked.ref
+            again += " " + tr("Your work from before you were asked for more proof is saved as {ref}.", ref=ref)
         text = f"{last.started.story}\n\n{attempt_feedback(last)}\n\n{again}"
     return GateAnswer("rejected", f"{tr('The gate did not pass.')} {text}", state)
 

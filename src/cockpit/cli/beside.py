@@ -20,7 +20,13 @@ from cockpit.runs.model.stages import Flow
 from cockpit.runs.render.status import status_json, status_text
 from cockpit.runs.step_context import RunOptions
 
-_EXITS = {"passed": Exit.OK, "rejected": Exit.REJECTED, "waiting": Exit.WAITING, "running": Exit.WAITING}
+_EXITS = {
+    "passed": Exit.OK,
+    "rejected": Exit.REJECTED,
+    "unproven": Exit.REJECTED,
+    "waiting": Exit.WAITING,
+    "running": Exit.WAITING,
+}
 
 
 @click.command()

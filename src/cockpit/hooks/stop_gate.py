@@ -104,6 +104,9 @@ def at_stop(project: Project, hook: Hook, told: ConversationState) -> HookReply 
         answer = beside.await_verdict(project, journal, PATIENCE_SECONDS)
     else:
         return None
+    if answer.outcome == "unproven" and not final.asks:  # it comes once for a story, so it needs no count
+        told.run, told.news, told.refusal = answer.state.id, news(answer.state), answer.text[:40]
+        return hook.refuse_stop(answer.text)
     is_repeat = answer.outcome == "running" and told.sent_back > 0
     if answer.outcome in ("passed", "waiting") or is_repeat or not may_refuse or not _can_act(answer.state):
         return hook.tell_person(_for_the_person(answer))
@@ -123,6 +126,10 @@ def _claims_done(
     topic = state.question.topic if state.question else None
     if topic is Topic.ASKED and state.ts > told.prompted_at:
         return False
+    # Asked for more proof, it may leave the work as it is, and has claimed that already.
+    is_asked_for_proof = state.awaiting and state.active_story and state.active_story.proof_due
+    if is_asked_for_proof and not final.asks and not beside.has_new_work(project, journal):
+        return True
     if message and not final.claims_done:
         return False
     # In these cases the message alone is no new claim, so the gate runs only if the files have changed.
@@ -147,5 +154,7 @@ def _for_the_person(answer: beside.GateAnswer) -> str:
         return tr("cockpit: the gate is still running, so nothing is accepted yet. The agent gets the verdict later.")
     if answer.outcome == "rejected":
         return tr("cockpit: the gate rejected this work. `cockpit context` says why.")
+    if answer.outcome == "unproven":
+        return tr("cockpit: the work has no fault, but lacks proof. `cockpit context` shows where.")
     passed = tr("The gate passed.") + " " if answer.outcome == "passed" else ""
     return f"cockpit: {passed}{next_action(answer.state)}"

@@ -78,8 +78,9 @@ class Tools:
     def advance(self, message: str = "") -> Result:
         """Hand your work to the gate. `message` says what you did, and its claims are checked.
 
-        `outcome` is `passed` (the text is your next brief), `rejected` (it says what is missing), `waiting` (stop: the
-        person must decide) or `running` (change nothing, and call this again for the verdict).
+        `outcome` is `passed` (the text is your next brief), `rejected` (it says what is missing), `unproven` (no
+        fault: add tests for what it quotes, or not, and call this again), `waiting` (stop: the person must decide) or
+        `running` (change nothing, and call this again for the verdict).
         """
         answer = beside.advance(self._project, message, wait=PATIENCE_SECONDS)
         return {"outcome": answer.outcome, "state": answer.state.stage, "text": answer.text}

@@ -21,7 +21,7 @@ from cockpit.runs.render.artifacts import FILES
 from cockpit.runs.render.phrases import VERDICT_WORDS, status_word
 
 BEFORE_RESTORE = "before-restore"
-_SET_ASIDE = (BEFORE_RESTORE, "aborted", "set-aside")
+_SET_ASIDE = (BEFORE_RESTORE, "aborted", "set-aside", "proof-try")
 CHANGE, ANALYSIS, PLAN, WORKING, BRANCH = "change", "analysis", "plan", "working", "branch"
 UNSUBMITTED = "in-hand"
 

@@ -247,7 +247,7 @@ def _pause_or_stop(context: StepContext) -> None:
 def _is_cut_short(state: RunState) -> bool:
     """Whether the current attempt can be saved and tidied without running a check."""
     attempt = state.attempt_under_way
-    return bool(attempt and (attempt.worked is None or not was_finished(attempt)))
+    return bool(attempt and (attempt.worked is None or not was_finished(attempt) or attempt.proof_try_if("dropped")))
 
 
 def _merge_afterwards(context: StepContext) -> None:

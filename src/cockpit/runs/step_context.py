@@ -37,7 +37,7 @@ from cockpit.runs.render.phrases import clock_time
 
 ACTIVITY_FILE = "activity.txt"
 
-_STARTS_WORK = (e.Started, e.Briefed, e.Moved, e.Closing)
+_STARTS_WORK = (e.Started, e.ProofStarted, e.Briefed, e.Moved, e.Closing)
 _CHANGES_WHAT_IS_NEXT = (e.Skipped, e.Amended, e.SentBack, e.HandedOver, e.Reflowed, e.Waived)
 _KEPT_ANSWER = 8000
 _LIMIT_WAITS = 8
@@ -202,6 +202,16 @@ class StepContext:
         if self.state.halt == "pause":
             raise NeedsPerson(Topic.PAUSED, tr("Paused."))
         raise RetryStep  # the ladder, the caps and the person's decisions are all consulted again
+
+    def why_not_call(self, agent: str) -> str | None:
+        """For a call that is not worth a wait or a question: the cap or the rate limit that is in its way."""
+        try:
+            self._require_budget(for_attempt=False)
+        except NeedsPerson as need:
+            return need.question.summary
+        if (until := max(shared_limits(self.project).get(agent, 0), self.state.limits.get(agent, 0))) > time.time():
+            return tr("{agent} is rate-limited until {time}", agent=agent, time=clock_time(until))
+        return None
 
     def begin_call(self, role: str, agent: str, story: str | None = None, rules: tuple[str, ...] = ()) -> Path:
         folder = f"calls/{len(self.state.calls) + 1:03}-{role}"

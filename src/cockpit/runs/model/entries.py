@@ -261,6 +261,32 @@ class Judged(Entry, stored_as="Judged"):
     excused: tuple[Excused, ...] = ()
 
 
+class ProofAsked(Entry, stored_as="ProofAsked"):
+    """The evidence has no fault, but lacks proof. The attempt gets one extra try before it is `Judged`."""
+
+    judgement: Judgement
+    """With any waived findings, and before the reviewer."""
+
+
+class ProofStarted(Entry, stored_as="ProofStarted"):
+    start: str
+    """The files when the try began, cockpit's own writes included."""
+    head_moves: int
+    """The length of HEAD's reflog."""
+
+
+class ProofDropped(Entry, stored_as="ProofDropped"):
+    """The earlier work stands. Written before any file is put back."""
+
+    why: str
+    again: bool = False
+    """A stop or a crash cut the try short, so it is made anew."""
+
+
+class ProofUndone(Entry, stored_as="ProofUndone"):
+    """What the dropped try changed is put back."""
+
+
 class Committing(Entry, stored_as="Committing"):
     """cockpit is about to commit the accepted attempt."""
 

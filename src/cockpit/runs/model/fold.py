@@ -4,7 +4,17 @@ from cockpit.evidence.judgement import Verdict
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Agreement, Topic
 from cockpit.runs.model.stages import PIPELINE, Move, Stage, after
-from cockpit.runs.model.state import LEAVING, AgentCall, Attempt, RunState, Spending, StoryState, StoryStatus, Visit
+from cockpit.runs.model.state import (
+    LEAVING,
+    AgentCall,
+    Attempt,
+    ProofTry,
+    RunState,
+    Spending,
+    StoryState,
+    StoryStatus,
+    Visit,
+)
 
 # After these, a run that waits for the agent beside has something to do.
 _WAKING = (e.Submitted, e.HandedOver, e.Waived, e.Skipped, e.Amended, e.Halted, e.SentBack, e.Unparked)
@@ -74,6 +84,15 @@ def _apply(entry: e.Entry, state: RunState) -> None:  # noqa: C901 - a flat tabl
             _worked(entry, state)
         case e.Judged():
             _judged(entry, state)
+        case e.ProofAsked():
+            _proof_asked(entry, state)
+        case e.ProofStarted():
+            _proof_started(entry, state)
+        case e.ProofDropped():
+            tried = _current_proof_try(state)
+            tried.phase, tried.dropped = "dropped" if tried.phase == "made" else "over", entry
+        case e.ProofUndone():
+            _proof_undone(state)
         case e.Committing():
             attempt = _current_attempt(state)
             attempt.commit_tries, attempt.hooks_ran = attempt.commit_tries + 1, True
@@ -246,6 +265,8 @@ def _arranged(entry: e.Arranged, state: RunState) -> None:
         state.carried.append((entry.before_edits, entry.expected))
     elif entry.story is None and state.active_story_id:  # the story was set aside
         state.carried, state.unjudged = [], {}
+        if state.active_story and (tried := state.active_story.proof_due):
+            tried.phase = "over"
     state.expected, state.active_story_id, state.adopting = entry.expected, entry.story, None
     if attempt := state.last_attempt:
         attempt.tidied = True
@@ -255,13 +276,20 @@ def _started(entry: e.Started, state: RunState) -> None:
     story = state.stories[entry.story]
     if story.last:
         story.last.look_again = False
-    story.attempts.append(Attempt(entry, len(story.attempts) + 1, state.head or ""))
+    if tried := story.proof_due:  # only the agent beside is asked between attempts; this work replaces that
+        tried.phase = "over"
+        story.attempts.pop()
+    story.attempts.append(Attempt(entry, len(story.attempts) + 1, state.head or "", proof_try=tried))
     story.status, state.active_story_id, state.adopting, state.submitted = StoryStatus.OPEN, entry.story, None, None
 
 
 def _worked(entry: e.Worked, state: RunState) -> None:
     attempt = _current_attempt(state)
-    if attempt.worked is None:
+    if tried := attempt.proof_try_if("made"):
+        tried.written = tried.written or entry.tree
+    elif tried := attempt.proof_try_if("due"):  # these are no longer the files that it was asked about
+        tried.phase = "over"
+    elif attempt.worked is None:
         attempt.subjects = entry.subjects
     if entry.before_edits:
         state.carried.append((entry.before_edits, entry.tree))
@@ -275,9 +303,34 @@ def _worked(entry: e.Worked, state: RunState) -> None:
 def _judged(entry: e.Judged, state: RunState) -> None:
     attempt = _current_attempt(state)
     attempt.judged, attempt.review = entry, entry.review or attempt.review
+    if attempt.proof_try:
+        attempt.proof_try.phase, attempt.proof_try.is_stale = "over", True
     story = state.stories[attempt.started.story]
     if attempt.verdict is Verdict.HELD and story.status is StoryStatus.OPEN:
         story.status = StoryStatus.HELD
+
+
+def _proof_asked(entry: e.ProofAsked, state: RunState) -> None:
+    attempt = _current_attempt(state)
+    if attempt.worked is None:
+        raise LookupError(entry.stored_as)
+    attempt.proof_try = ProofTry(entry.judgement, attempt.worked, attempt.base, attempt.call)
+
+
+def _proof_started(entry: e.ProofStarted, state: RunState) -> None:
+    attempt, tried = _current_attempt(state), _current_proof_try(state)
+    tried.phase, tried.start, tried.written, tried.dropped = "made", entry.start, None, None
+    attempt.call = attempt.worked = None
+    before = attempt.started.before.model_copy(update={"head_moves": entry.head_moves})
+    attempt.started = attempt.started.model_copy(update={"before": before})
+
+
+def _proof_undone(state: RunState) -> None:
+    attempt, tried = _current_attempt(state), _current_proof_try(state)
+    if state.carried or attempt.base != tried.base:  # the person has said to go on with what they did meanwhile
+        state.adopting = "carry"
+    attempt.call, attempt.worked, attempt.base = tried.call, tried.worked, tried.base
+    tried.phase = "due" if tried.dropped and tried.dropped.again else "over"
 
 
 def _verified(entry: e.Verified, state: RunState) -> None:
@@ -350,6 +403,8 @@ def _amended(entry: e.Amended, state: RunState) -> None:
     _void_final_approval(state)
     state.partial = False
     topic, story = state.topic, state.active_story
+    if story and story.last and story.last.proof_try:
+        story.last.proof_try.is_stale = True
     if topic is Topic.BASELINE:
         state.baseline = None
     if topic not in (Topic.INTERVIEW, Topic.FAILED, Topic.PAUSED):
@@ -404,6 +459,9 @@ def _halted(entry: e.Halted, state: RunState) -> None:
 def _handed_over(entry: e.HandedOver, state: RunState) -> None:
     if state.beside and state.stage is Stage.IMPLEMENT and state.head:
         state.adopting = "carry"  # what the agent beside has written so far
+    attempt = state.last_attempt
+    if attempt and attempt.tidied and (tried := attempt.proof_try_if("due")):  # the agent beside was asked
+        tried.phase, attempt.look_again = "over", True
     state.beside, state.submitted = entry.beside, None
     if state.topic in (Topic.LADDER, Topic.BLOCKED, Topic.ASKED, Topic.UNAVAILABLE, Topic.INTERVIEW, Topic.PAUSED):
         state.question = None
@@ -412,6 +470,12 @@ def _handed_over(entry: e.HandedOver, state: RunState) -> None:
 
 def _current_attempt(state: RunState) -> Attempt:
     return state.stories[state.active_story_id or ""].attempts[-1]
+
+
+def _current_proof_try(state: RunState) -> ProofTry:
+    if (tried := _current_attempt(state).proof_try) is None:
+        raise LookupError(e.ProofAsked.stored_as)
+    return tried
 
 
 def _close_question(state: RunState) -> Topic | None:

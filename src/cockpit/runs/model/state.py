@@ -45,6 +45,24 @@ class AgentCall:
 
 
 @dataclass
+class ProofTry:
+    """An attempt's extra try for more proof, with the work from before it."""
+
+    judgement: Judgement
+    worked: e.Worked
+    base: str
+    call: AgentCall | None
+    phase: Literal["due", "made", "dropped", "over"] = "due"
+    """`made`: the attempt holds the try's call and work. `dropped`: that work is still to be put back."""
+    start: str = ""
+    written: str | None = None
+    """The try's work as it was first collected: before any check or person changed it."""
+    dropped: e.ProofDropped | None = None
+    is_stale: bool = False
+    """`judgement` has been used, or the plan or the settings have changed since."""
+
+
+@dataclass
 class Attempt:
     started: e.Started
     number: int
@@ -68,6 +86,7 @@ class Attempt:
     """It was not accepted, and the files are ready for the next step."""
     settled: bool = False
     """The person has dealt with whatever kept it from being judged."""
+    proof_try: ProofTry | None = None
 
     @property
     def agent(self) -> str:
@@ -88,6 +107,16 @@ class Attempt:
         if self.sent_back:
             return Verdict.REJECTED
         return self.judged.judgement.verdict if self.judged else None
+
+    def proof_try_if(self, phase: Literal["due", "made", "dropped"]) -> ProofTry | None:
+        return self.proof_try if self.proof_try and self.proof_try.phase == phase else None
+
+    @property
+    def evidence_at_hand(self) -> Judgement | None:
+        """What the checks said of these very files, before the try for more proof."""
+        tried = self.proof_try
+        is_same = tried and self.worked and (self.tree, self.base) == (tried.worked.tree, tried.base)
+        return tried.judgement if tried and is_same and not tried.is_stale else None
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -112,6 +141,10 @@ class StoryState:
     @property
     def last(self) -> Attempt | None:
         return self.attempts[-1] if self.attempts else None
+
+    @property
+    def proof_due(self) -> ProofTry | None:
+        return self.last.proof_try_if("due") if self.last else None
 
 
 @dataclass

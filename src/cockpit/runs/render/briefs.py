@@ -8,7 +8,8 @@ from cockpit.agents.access import Access
 from cockpit.base.decoding import read_bytes, read_document
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
-from cockpit.evidence.judgement import Judgement
+from cockpit.evidence.judgement import Judgement, first_lines
+from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.report import summary_marks
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
@@ -19,6 +20,7 @@ from cockpit.project.templates import render
 from cockpit.rules.injection import Budget, Injection, inject
 from cockpit.runs.model.entries import Opened, Target
 from cockpit.runs.model.fold import begin
+from cockpit.runs.model.proof import doubts_about_proof
 from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryState
@@ -28,6 +30,8 @@ from cockpit.runs.render.required_sections import outline_text
 from cockpit.runs.targets import plan_path_for
 
 _DIFF_CHARS = 60_000
+_PASSAGES_TO_PROVE = 30
+_LISTED_FILES = 30
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,8 @@ def design_brief(project: Project, state: RunState) -> Brief:
 
 
 def story_brief(project: Project, state: RunState, story: StoryState, *, router: bool = False) -> Brief:
+    if story.proof_due:
+        return proof_brief(project, state, story)
     progress = project.root / PROGRESS_FILE
     learned = ""
     with suppress(CockpitError):  # lessons are a help, and an unreadable log must not stop a story
@@ -101,6 +107,26 @@ def story_brief(project: Project, state: RunState, story: StoryState, *, router:
     return Brief("router" if router else "implementer", text, Access.WRITE, story.id, story.story.paths, rules.every_id)
 
 
+def proof_brief(project: Project, state: RunState, story: StoryState) -> Brief:
+    tried = story.proof_due
+    assert tried
+    files = Git(project.root).changed_paths(tried.base, tried.worked.tree)
+    rules = _rules(project, state, files, story.story.title, story.story.body)
+    doubts = doubts_about_proof(state.unwaived(tried.judgement.findings, story.id))
+    unproven = [*(doubt.message for doubt in doubts), _unproven_lines(tried.judgement, _PASSAGES_TO_PROVE)]
+    text = _render(
+        project,
+        state,
+        "proof",
+        rules=rules,
+        **_about(state, story) | {"design": ""},
+        unproven="\n\n".join(filter(None, unproven)),
+        files=first_lines(_LISTED_FILES, files).split("\n"),
+        protected=state.settings.protected,
+    )
+    return Brief("implementer", text, Access.WRITE, story.id, tuple(files), rules.every_id)
+
+
 def review_brief(
     project: Project, state: RunState, story: StoryState, change: Change, judgement: Judgement, complaint: str
 ) -> Brief:
@@ -114,6 +140,7 @@ def review_brief(
         **_diff(change),
         evidence=_marks(judgement),
         passed=[check.name for check in judgement.checks if check.status in ("passed", "known")],
+        unproven=_unproven_lines(judgement, MOST_NAMED),
         doubts=findings_text(judgement.findings),
         feedback=complaint,
     )
@@ -181,6 +208,10 @@ def _diff(change: Change) -> dict[str, str | Sequence[str]]:
 
 def _marks(judgement: Judgement) -> str:
     return "\n".join([*(f"- {text}: {mark}" for mark, text in summary_marks(judgement)), *judgement.notes])
+
+
+def _unproven_lines(judgement: Judgement, most: int) -> str:
+    return quoted_lines(judgement.proof.lines, most) if judgement.proof else ""
 
 
 BRIEFED = (Stage.ANALYZE, Stage.DESIGN, Stage.IMPLEMENT, Stage.VERIFY)

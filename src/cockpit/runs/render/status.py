@@ -139,6 +139,10 @@ def narrate(entry: e.Entry) -> list[str]:
         marks = judgement.unavailable or marks_line(summary_marks(judgement))
         found = [f"    {one_line(f'{each.place} {each.message}')}" for each in judgement.findings[:_SHOWN_FINDINGS]]
         return [f"  {tr(VERDICT_WORDS[judgement.verdict])}: {one_line(marks, 300)}", *found]
+    if isinstance(entry, e.ProofAsked):
+        return ["  " + tr("no fault, but not all of it is proven: it goes back once, at no cost")]
+    if isinstance(entry, e.ProofDropped):
+        return ["  " + tr("the earlier work stands: {cause}", cause=one_line(entry.why))]
     if isinstance(entry, e.Committed):
         return ["  " + tr("committed as {commit}", commit=entry.commit[:10])]
     if isinstance(entry, e.Written):

@@ -124,6 +124,13 @@ def return_to_head(context: StepContext) -> None:
     context.checkout.point(state.branch, context.head)
 
 
+def take_off_workers_commits(context: StepContext, disk: str) -> None:
+    """As `return_to_head`, with the commits saved under the files `disk`."""
+    if not context.is_at_head:
+        context.checkout.save(f"commits-{len(context.state.calls)}", disk, [context.git.tip(context.state.branch)])
+    return_to_head(context)
+
+
 def adopt_commits(context: StepContext, unjudged: Iterable[str] = ()) -> None:
     """The person said to go on, so their commits become the base, but for the story's work in the files `unjudged`."""
     state, git = context.state, context.git

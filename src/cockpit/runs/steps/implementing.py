@@ -33,6 +33,7 @@ from cockpit.runs.steps.audit_gate import code_subject, failed_audit, whole_chan
 from cockpit.runs.steps.branch import require_untouched, start_branch
 from cockpit.runs.steps.commits import accept_earlier_commit, commit_story
 from cockpit.runs.steps.handing_in import take_story
+from cockpit.runs.steps.proof_try import begin_proof_try, undo_proof_try
 from cockpit.runs.steps.story_gate import blocked_reason, collect, judge, was_finished
 
 
@@ -49,8 +50,12 @@ def finish_attempt(context: StepContext) -> bool:
         _build_on_persons_commits(context, attempt)
     elif attempt.worked is None:
         collect(context, attempt)
+    elif tried := attempt.proof_try_if("dropped"):
+        undo_proof_try(context, attempt, tried)
     elif (attempt.judged is None or is_accepted) and not attempt.hooks_ran and _take_in_edits(context, attempt):
         pass  # the checks must run on the very files that are judged and committed
+    elif story.proof_due:
+        begin_proof_try(context, story, attempt)
     elif attempt.judged is None:
         judge(context, story, attempt)
     elif is_accepted:
@@ -184,9 +189,7 @@ def _tidy(context: StepContext, attempt: Attempt) -> None:
         wanted = context.trees.overlay(wanted, started.start if forged else worked.tree, [PROGRESS_FILE])
     context.checkout.replace(disk, wanted, f"before-tidy-{len(state.calls)}")
     persons_files.leave_alone(context, restored)
-    if not context.is_at_head:
-        context.checkout.save(f"commits-{len(state.calls)}", disk, [context.git.tip(state.branch)])
-    branch.return_to_head(context)
+    branch.take_off_workers_commits(context, disk)
     expected = context.trees.overlay(context.snapshot().work, worked.tree, edited)
     context.record(e.Arranged(expected=expected, story=state.active_story_id))
 

@@ -17,7 +17,7 @@ from cockpit.project.own_writes import ever_recorded, record_own_writes
 from cockpit.project.paths import SETTINGS_FILE, TODO_DIR
 from cockpit.runs.checkout import Snapshot
 from cockpit.runs.model.questions import NeedsPerson, Topic
-from cockpit.runs.model.state import Attempt
+from cockpit.runs.model.state import AgentCall, Attempt
 from cockpit.runs.step_context import StepContext
 
 _PROSE = "*.md *.markdown *.rst *.adoc *.org *.txt !CMakeLists.txt"
@@ -74,17 +74,25 @@ def leave_documents_of_attempt(context: StepContext, attempt: Attempt, snapshot:
     found = _tasks(context, start, snapshot.disk, touched)
     story = state.stories[attempt.started.story]
     if attempt.started.rung is not None and (notes := _new_notes(context, context.head, snapshot.work, touched)):
-        known, shows_tools = ever_recorded(context.project), _shows_tools(_transcript(context, attempt))
+        known, shows_tools = ever_recorded(context.project), _shows_tools(_transcript(context, attempt.call))
         loose = (path for path in notes if _is_loose(context, path) and (shows_tools or matches(_NOTES, path)))
         found += sorted({*loose, *known.intersection(notes)})
     if not found:
         return []
     others = (file for file in Change(context.git, context.head, snapshot.work).files if file.path not in found)
     said = [story.story.model_dump_json(), *(check.run for check in state.settings.checks), *map(added_text, others)]
-    text = "\n".join([*said, *(line for each in story.attempts for line in _writing(_transcript(context, each)))])
+    calls = [each.call for each in story.attempts] + [each.proof_try.call for each in story.attempts if each.proof_try]
+    text = "\n".join([*said, *(line for call in calls for line in _writing(_transcript(context, call)))])
     theirs = [path for path in found if PurePosixPath(path).name not in text]
     leave_alone(context, theirs)
     return theirs
+
+
+def not_named_by_tools(context: StepContext, attempt: Attempt, paths: list[str]) -> list[str]:
+    """Those that may be the person's, since the agent shows its tool calls and none that can write names them."""
+    lines = _transcript(context, attempt.call)
+    written = "\n".join(_writing(lines))
+    return [path for path in paths if PurePosixPath(path).name not in written] if _shows_tools(lines) else []
 
 
 def with_persons_edits(context: StepContext, onto: str, own: str, now: str, *, carried: bool = True) -> str:
@@ -126,10 +134,10 @@ def _is_loose(context: StepContext, path: str) -> bool:
     return is_new and not matches(_PROJECT_DOCUMENTS, path)
 
 
-def _transcript(context: StepContext, attempt: Attempt) -> list[str]:
-    if attempt.call:
+def _transcript(context: StepContext, call: AgentCall | None) -> list[str]:
+    if call:
         with suppress(OSError):
-            log = context.journal.folder / attempt.call.called.folder / OUTPUT_FILE
+            log = context.journal.folder / call.called.folder / OUTPUT_FILE
             return log.read_text(encoding="utf-8", errors="replace").split("\n")
     return []
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from cockpit.base.messages import tr
 from cockpit.copies.ignored_backup import save_lost_ignored
+from cockpit.evidence.checks.one_check import runs_tests
 from cockpit.evidence.checks.result_cache import ResultCache
 from cockpit.evidence.inspection.protected_files import protected_paths
 from cockpit.evidence.judgement import Finding, Judgement, Terms, Verdict
@@ -15,6 +16,7 @@ from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.rules.event_log import record_generation
 from cockpit.runs.model import entries as e
+from cockpit.runs.model.proof import goes_back_for_proof, why_worse
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.model.state import PERSON, Attempt, RunState, StoryState
 from cockpit.runs.step_context import RetryStep, StepContext
@@ -89,15 +91,40 @@ def _ref_name(attempt: Attempt) -> str:
 
 
 def judge(context: StepContext, story: StoryState, attempt: Attempt) -> None:
+    state, tried = context.state, attempt.proof_try_if("made")
     if not was_finished(attempt) and not attempt.judged_before:
-        context.record(e.Judged(judgement=_unfinished(attempt)))
+        unfinished = _unfinished(attempt)
+        if tried:
+            was_cut_short = attempt.reply is None or attempt.reply.ending == "stopped"
+            context.record(e.ProofDropped(why=why_worse(tried.judgement, unfinished) or "", again=was_cut_short))
+        else:
+            context.record(e.Judged(judgement=unfinished))
         return
+    if tried and attempt.tree == tried.worked.tree:
+        context.record(e.ProofDropped(why=tr("The agent changed nothing.")))
+        return
+    evidence = attempt.evidence_at_hand or _gather_evidence(context, story, attempt)
+    judgement, excused = _excuse(state.waivers_for(story.id), evidence, list(evidence.findings))
+    if tried and (why := why_worse(tried.judgement, judgement)):
+        context.record(e.ProofDropped(why=why))
+    elif goes_back_for_proof(state, story, attempt, judgement) and any(map(runs_tests, state.settings.checks)):
+        context.record(e.ProofAsked(judgement=evidence))
+    else:
+        _review_and_record(context, story, attempt, judgement, excused)
+
+
+def _gather_evidence(context: StepContext, story: StoryState, attempt: Attempt) -> Judgement:
     base, terms = context.git.tree_of(attempt.base), _terms(context, story, attempt)
     judgement = context.examiner.judge(base, attempt.tree, terms, partial(_take_regenerated, context, attempt))
     if not context.state.beside and _was_disturbed(context, attempt):
         raise RetryStep  # the checks may have seen the person's files, so this says nothing of the work
     own = [*_uncommitted_process_files_changed(context, attempt, judgement), *_commit_faults(context, story, attempt)]
-    judgement, excused = _excuse(context.state.waivers_for(story.id), judgement, [*judgement.findings, *own])
+    return judgement.model_copy(update={"findings": (*judgement.findings, *own)})
+
+
+def _review_and_record(
+    context: StepContext, story: StoryState, attempt: Attempt, judgement: Judgement, excused: list[e.Excused]
+) -> None:
     reviewer, answer = context.state.settings.agent_for("reviewer"), None
     if (
         reviewer
@@ -224,8 +251,9 @@ def _commit_faults(context: StepContext, story: StoryState, attempt: Attempt) ->
 
 
 def _record_generation(context: StepContext, attempt: Attempt, tree: str) -> None:
-    state = context.state
-    for file in Change(context.git, state.expected or attempt.base, tree).files[:_MAX_EVENTS]:
+    state, tried = context.state, attempt.proof_try_if("made")
+    earlier = tried.worked.tree if tried else state.expected or attempt.base
+    for file in Change(context.git, earlier, tree).files[:_MAX_EVENTS]:
         operation = "create" if file.old is None else "delete" if file.new is None else "edit"
         added = [text for _, text in file.added_text]
         about = {"agent": "" if attempt.agent == PERSON else attempt.agent, "story": attempt.started.story}
