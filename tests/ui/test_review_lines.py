@@ -5,6 +5,8 @@ from cockpit.evidence.judgement import JudgedLine, Judgement, LineProof
 from cockpit.evidence.verification import Verification
 from cockpit.review.export import run_report
 from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import Question, Topic
+from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.summary import summary_text
 from cockpit.runs.store import require_run
 from tests.ui.driver import pane
@@ -60,7 +62,7 @@ async def test_a_verification_marks_the_lines_and_leads_to_the_unproven_until_th
         view.app.feed.verified = Verification(proving(lines), base, repo.git("write-tree"))
         await view.press("3")
         await view.sees("30 △+ weak")
-        assert in_order(view.text, "31 ▲+ never", "32 ○+ odd", "the top of the file", "2 ✓+ sure", "M a.py")
+        assert in_order(view.text, "31 ▲+ never", "32 ○+ odd", "the file's other changes", "2 ✓+ sure", "M a.py")
         await keys(view, ".")
         assert "weak" in cursor_row(view)
         assert "┃ △ `30` could be `31` and no test would fail" in view.text
@@ -113,4 +115,6 @@ def test_the_report_and_the_summary_count_the_lines_that_the_run_leaves(repo):
     report, summary = run_report(repo.project, state), summary_text(repo.project, state)
     assert "### Changed lines\n\n- △ 2 of 3 lines proven\n- ○ 1 line not judged\n\n```\nz.py:31  `30` could" in report
     assert "1 of 3 lines proven, 1 line not judged)" in summary
+    asked = question_details(repo.project, state, Question(topic=Topic.REVIEW, summary=""))
+    assert "## Unproven lines\nz.py:31  `30` could be `31` and no test would fail" in asked
     assert "- In all: △ 2 of 3 lines proven  ○ 1 line not judged" in summary

@@ -9,6 +9,7 @@ from cockpit.audit.report import AuditReport
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
 from cockpit.evidence.judgement import JudgedLine, Judgement, LineProof
+from cockpit.evidence.line_report import MOST_NAMED, Passage, most_telling, passages
 from cockpit.evidence.moved_lines import followed
 from cockpit.evidence.report import repeats_lines
 from cockpit.evidence.verification import Verification
@@ -89,6 +90,8 @@ class ReviewSession:
     judgement: Judgement | None = None
     proof: LineProof | None = None
     """Its lines count in `tree`. One that was rewritten since it was judged is not among them."""
+    named: list[Passage] = field(default_factory=list)
+    """The unproven passages that the report names."""
     judged: dict[str, JudgedLines] = field(default_factory=dict)
     """By path, those of the proof's lines that the diff holds."""
     files: list[FileDiff] = field(default_factory=list)
@@ -165,6 +168,7 @@ def load_review(
         session.terms = question_details(reader.project, state, state.question)
     _annotate(session, [*_findings(session, verified), *_comments(session)])
     session.proof = _proof(session)
+    session.named = most_telling(passages(session.proof.lines), MOST_NAMED) if session.proof else []
     _lay_out_lines(session, request)
     follows_disk = state is None or subject.key == UNSUBMITTED or (state.closed and request == ReviewRequest())
     session.folders = _folders(session) if follows_disk else []

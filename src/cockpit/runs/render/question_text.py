@@ -22,7 +22,7 @@ from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, exceptions
 from cockpit.runs.render.phrases import duration
 from cockpit.runs.render.rejection import findings_text
-from cockpit.runs.render.summary import outcome_lines, replacement_lines
+from cockpit.runs.render.summary import outcome_lines, replacement_lines, unproven_lines
 
 _BULLET = re.compile(r"(?:^|\s*\n)\s*[-*] +")
 _ACCESS: dict[Role, Access] = {
@@ -46,6 +46,7 @@ def question_details(project: Project, state: RunState, question: Question) -> s
         parts |= {
             tr("The change"): outcome_lines(project, state),
             tr("Evidence"): _final_evidence(state),
+            tr("Unproven lines"): unproven_lines(project, state),
             tr("Not by the book"): (f"- {line}" for line in exceptions(state)),
         }
     parts[tr("Replaced")] = replacement_lines(state)

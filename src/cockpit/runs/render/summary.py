@@ -6,6 +6,7 @@ from pathlib import Path
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask_credentials
+from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.report import line_marks, marks_line
 from cockpit.git.gateway import Git
 from cockpit.project.paths import ARCHIVE_DIR, Project
@@ -52,6 +53,11 @@ def outcome_lines(project: Project, state: RunState) -> list[str]:
         more = f" (+{len(files) - _LISTED_FILES})" if len(files) > _LISTED_FILES else ""
         lines.append("- " + tr("Files: {files}", files=", ".join(files[:_LISTED_FILES]) + more))
     return lines
+
+
+def unproven_lines(project: Project, state: RunState) -> list[str]:
+    proof = proof_of_run(Git(project.root), state)
+    return quoted_lines(proof.lines, MOST_NAMED).split("\n") if proof and proof.unproven else []
 
 
 def changed_files(project: Project, state: RunState) -> list[str]:

@@ -24,7 +24,7 @@ class Block:
     """For code: lines, or pairs of them side by side."""
     note: Note | None = None
     hidden: range = range(0)
-    """For a gap: the lines that it stands for. It is empty above a first line that follows another hunk."""
+    """For a gap: the lines that it stands for. It is empty below hunks that were put first."""
     proven: int = 0
     """For a gap: how many of its lines are proven."""
 
@@ -69,7 +69,7 @@ class FileLayout:
         self.count = self._starts.pop()
         code = [(start, block) for start, block in self._numbered() if block.rows]
         self._by_line = sorted(code, key=lambda each: _start_of(each[1]))
-        self.is_reordered = [start for start, _ in self._by_line] != [start for start, _ in code]
+        self.is_reordered = any(block.kind == "gap" and not block.hidden for block in in_order)
         firsts = {passage.first.line for passage in unproven}
         self.stops = list(self._stops(firsts))
         """The notes, and the first line of each unproven passage."""
@@ -256,16 +256,18 @@ def _sections(
 
 
 def _unproven_first(sections: list[list[Block]], judged: JudgedLines) -> list[Block]:
-    def needs_reading(section: list[Block]) -> bool:
+    """An empty gap stands where the line numbers go back."""
+    first: list[Block] = []
+    rest: list[Block] = []
+    is_moved = False
+    for section in sections:
         hunk = section[0].hunk
-        return hunk is not None and any(line.is_unproven for line in judged_in(hunk.lines, judged))
-
-    blocks: list[Block] = []
-    for section in sorted(sections, key=needs_reading, reverse=True):
-        if blocks and section is sections[0] and section[0].kind != "gap":
-            blocks.append(Block("gap", section[0].file))
-        blocks += section
-    return blocks
+        if hunk and any(line.is_unproven for line in judged_in(hunk.lines, judged)):
+            first += section
+            is_moved = bool(rest)
+        else:
+            rest += section
+    return [*first, Block("gap", rest[0].file), *rest] if is_moved else first + rest
 
 
 def _line_after(hunk: Hunk) -> int:

@@ -250,7 +250,7 @@ def _signs(session: ReviewSession, file: FileDiff) -> list[Text]:
 
 
 def _gap_row(gap: Block) -> Text:
-    count = trn("{count} line", "{count} lines", len(gap.hidden)) if gap.hidden else tr("the top of the file")
+    count = trn("{count} line", "{count} lines", len(gap.hidden)) if gap.hidden else tr("the file's other changes")
     sign, style = LINE_SIGNS["proven"]
     proven = plain(f"{sign} {tr('{count} proven', count=gap.proven)}  " if gap.proven else "", style)
     return join([plain(f"  ⋯ {count}  ", QUIET), proven, plain(gap.hunk.heading if gap.hunk else "", QUIET)], "")

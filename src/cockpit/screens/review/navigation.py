@@ -140,7 +140,8 @@ class Navigation:
 
     def why_not_next_note(self) -> str | None:
         has_stops = self._panes.diff_model and self._panes.diff_model.files_with_stops
-        return None if has_stops else tr("No finding, comment or unproven line is in these files.")
+        none = tr("No finding, comment or unproven line is in these files.")
+        return None if has_stops else self._review.needs_session() or none
 
     why_not_previous_note = why_not_next_note
 

@@ -236,13 +236,11 @@ def _evidence(session: ReviewSession) -> Iterator[ReportRow]:
 
 
 def _unproven(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
-    every = line_report.passages(session.proof.lines if session.proof else ())
-    named = line_report.most_telling(every, line_report.MOST_NAMED)
-    for passage in named:
+    for passage in session.named:
         note = Note("note", "", "", passage.reason, passage.first.file, passage.first.line, passage.lines[-1].line)
         place, sign = plain(passage.place), join([plain(*LINE_SIGNS[passage.first.state]), plain(" ")], "")
         yield ReportRow(partial(_answer_rows, place, sign, plain(passage.reason, QUIET)), note)
-    if rest := line_report.count_lines(every) - line_report.count_lines(named):
+    if session.proof and (rest := len(session.proof.unproven) - line_report.count_lines(session.named)):
         more = plain(line_report.more_label(rest), QUIET)
         yield ReportRow(lambda width: flow(filter(None, (more, hint("next_note"))), width))
 
