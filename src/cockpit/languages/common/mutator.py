@@ -41,7 +41,7 @@ class _Statement:
 class ChangedCode(NamedTuple):
     lines: list[RunnableLine]
     declarations: list[range]
-    """The lines of each declaration whose head has changed. A head cannot run."""
+    """The lines of each declaration whose head has changed, or of a statement that cannot be marked."""
 
 
 class Mutator(ABC):
@@ -76,6 +76,10 @@ class Mutator(ABC):
     def support_edits(self, log: Path) -> Sequence[Edit]:
         """Insertions that this file needs for its marks. docs/lines.md gives the form of what they append to `log`."""
 
+    def is_statement(self, node: Node) -> bool:
+        """For a language in which a node's place tells this, and not only its type."""
+        return node.type in self.statement_types
+
     def support_files(self, log: Path) -> Mapping[str, str]:
         """New files that they need, by their paths in the project."""
         return {}
@@ -101,8 +105,9 @@ class Mutator(ABC):
         lines: dict[int, RunnableLine] = {}
         heads = []
         for _, statement in sorted(changed.items()):
-            lines |= {line.number: line for line in self._lines_of(statement) if line.number not in lines}
-            if statement.node.type in self.declaration_types:
+            own = list(self._lines_of(statement))
+            lines |= {line.number: line for line in own if line.number not in lines}
+            if not (own and self.is_statement(statement.node)):
                 heads.append(range(self._line(statement.node), self.source.line_at(statement.node.end - 1) + 1))
         return ChangedCode([lines[number] for number in sorted(lines)], heads)
 
@@ -174,11 +179,10 @@ class Mutator(ABC):
             return wanted[index] if is_within else None
 
         found: list[_Statement] = []
-        heads = {*self.statement_types, *self.declaration_types}
         pending = [(node, _Statement(self.source.root)) for node in reversed(self.source.root.children)]
         while pending:
             node, around = pending.pop()
-            is_head = node.type in heads
+            is_head = node.type in self.declaration_types or self.is_statement(node)
             if (is_head and first_wanted(node) is None) or self._is_skipped(node):
                 continue
             if is_head:
@@ -188,7 +192,7 @@ class Mutator(ABC):
             around.own.append(node)
             if not node.children and (line := first_wanted(node)):
                 around.lines.setdefault(self._line(node), line)
-            if is_head and node.type in self.statement_types and first_wanted(node) == self._line(node):
+            if is_head and self.is_statement(node) and first_wanted(node) == self._line(node):
                 around.lines.setdefault(self._line(node), self._line(node))
             pending += [(child, around) for child in reversed(node.children)]
         return [statement for statement in found if statement.lines]
@@ -226,6 +230,6 @@ class Mutator(ABC):
             fitting = {each.edit: each for each in candidates[start] if not overlaps(mark, each)}.values()
             mutants = sorted(fitting if mutated < _MOST_MUTATED_LINES else (), key=lambda each: each.rank)
             mutated += bool(mutants)
-            if mutants or statement.node.type not in self.declaration_types:
+            if mutants or self.is_statement(statement.node):
                 span = (function.start, function.end) if function else None
                 yield RunnableLine(number, mark, self.mark(node, self.trap_call), tuple(mutants[:_MOST_MUTANTS]), span)
