@@ -96,7 +96,7 @@ def judge(git: Git, commit: str) -> dict[str, Any]:
     git.run("checkout", "--quiet", "--force", "--detach", commit)
     git.run("clean", "--quiet", "-d", "--force")
     started = time.monotonic()
-    command = [sys.executable, "-m", "cockpit", "verify", "--base", f"{commit}^", "--json"]
+    command = [sys.executable, "-P", "-m", "cockpit", "verify", "--base", f"{commit}^", "--json"]
     done = subprocess.run(command, cwd=git.root, capture_output=True, encoding="utf-8")
     result = json.loads(done.stdout) if done.stdout else {"verdict": "error", "findings": [], "error": done.stderr}
     subject = one_line(git.run("show", "--no-patch", "--format=%s", commit), 50)

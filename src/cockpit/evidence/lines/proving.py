@@ -97,7 +97,7 @@ class Proving:
             return 1.5 * self.reach.seconds if is_owed and self.reach.is_whole else 0
 
         self.workers.each(
-            targets, self._try_one, seconds_each=self._seconds_each, reserve=reserve, on_progress=on_progress
+            targets, self._try_one, seconds_each=self.seconds_each, reserve=reserve, on_progress=on_progress
         )
 
     def _try_one(self, copy: TrialCopy, target: Target) -> None:
@@ -114,7 +114,7 @@ class Proving:
         self.tried[target] = tried
 
     @property
-    def _seconds_each(self) -> float:
+    def seconds_each(self) -> float:
         return _SERVED_SECONDS if self.plan.can_serve else self.reach.seconds
 
     def _survivors(self) -> list[Target]:
@@ -160,7 +160,7 @@ class Proving:
         def again(copy: TrialCopy, target: Target) -> Fate:
             return self.killing.fate(copy, target, self.tried[target].mutant, tests, may_miss=True)
 
-        fates = self.workers.each(targets, again, seconds_each=self._seconds_each)
+        fates = self.workers.each(targets, again, seconds_each=self.seconds_each)
         for target, fate in fates.items():
             if fate.outcome == "killed" or tests is None:
                 self.tried[target] = Tried(self.tried[target].mutant, fate, met_all=fate.tests is None)

@@ -9,13 +9,12 @@ from cockpit.base.messages import language
 from cockpit.base.path_patterns import matches
 from cockpit.base.records import Record, digest
 from cockpit.base.side_files import read_cache, write_record
-from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.surroundings import environment
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.judgement import JudgedLine
 from cockpit.evidence.lines.reach import Reach
 from cockpit.evidence.lines.targets import Target
-from cockpit.evidence.lines.trial import NO_TEST, Test, name_of
+from cockpit.evidence.lines.trial import NO_TEST, Test, case_of
 from cockpit.languages import language_of
 from cockpit.project.settings import Check
 
@@ -79,8 +78,7 @@ class RememberedLines:
 
     def _hash(self, test: Test) -> str:
         if test not in self._hashes:
-            case = ReportedTest(id=name_of(test), group=test[0], name=test[1], status="passed")
-            files = self._sides.new.files_of(case) if test != NO_TEST else []
+            files = self._sides.new.files_of(case_of(test)) if test != NO_TEST else []
             own = {path: self._modules.get(path) for path in files} or self._modules
             self._hashes[test] = digest(test, own, self._hash_of_code(test))
         return self._hashes[test]

@@ -14,6 +14,7 @@ from cockpit.evidence.judgement import Finding, Judgement, LineProof
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines import refactoring
 from cockpit.evidence.lines.measuring import TestRun, judge_lines
+from cockpit.evidence.lines.rewritten_tests import RewrittenTests, is_rewrite
 from cockpit.evidence.lines.targets import ChangedLines, changed_lines
 from cockpit.git.changes import FileChange
 from cockpit.languages import is_understood
@@ -21,6 +22,7 @@ from cockpit.project.finding_kinds import FindingKind, Severity
 
 MOST_LINES = 5000
 _FEWEST_UNPROVEN = 3
+_SPOIL_OLD_TESTS = (FindingKind.OLD_TEST_FAILS, FindingKind.INCONCLUSIVE)
 
 
 class LinesSource(CostlySource):
@@ -35,7 +37,7 @@ class LinesSource(CostlySource):
         lines = judge_lines(sides, self._runs(), added.targets, self._deadline)
         proof = LineProof(complete=all(line.cause != "out of time" for line in lines), lines=lines)
         notes = [*self._accept_refactoring(proof, added), *_what_is_not_known(proof, added, bool(self._runs()))]
-        return Judgement(proof=proof, findings=self._doubts(proof), notes=notes)
+        return Judgement(proof=proof, findings=self._doubts(proof), notes=notes).joined_with(self._compare_tests())
 
     @cached_property
     def _files(self) -> list[FileChange]:
@@ -54,6 +56,31 @@ class LinesSource(CostlySource):
             if len(passed) == len(self.terms.commands)
         ]
 
+    def _before(self) -> list[TestRun]:
+        return [TestRun(check, self.examination.checks.baseline_of(check)) for check, _ in self.examination.test_runs]
+
+    def _compare_tests(self) -> Judgement:
+        """A doubt that stands is raised again under its id, with what the new tests miss."""
+        found, sides = self.examination.unwaived(), self.examination.sides
+        doubts = [each for each in found if each.kind in (FindingKind.TESTS_LOST, FindingKind.ASSERTION_WEAKENED)]
+        are_old_tests_sound = not any(each.kind in _SPOIL_OLD_TESTS for each in self.examination.findings())
+        has_mutants = self.check_runner.settings.limits.proof_seconds > 0
+        if not (doubts and are_old_tests_sound and has_mutants and is_rewrite(sides)):
+            return Judgement()
+        weakened = {each.file or "" for each in doubts if each.kind is FindingKind.ASSERTION_WEAKENED}
+        pairs = zip(self._before(), self._runs(), strict=False)
+        compared = [RewrittenTests(sides, before, now, weakened, self._deadline).compare() for before, now in pairs]
+        if lost := [line for each in compared for line in each.lost]:
+            first = doubts[0]
+            content = first.content or first.evidence or first.message
+            evidence = "\n".join([*lost, "", first.evidence])
+            return Judgement(findings=[first.model_copy(update={"content": content, "evidence": evidence})])
+        count = sum(each.mutants for each in compared)
+        if not (count and all(each.is_complete for each in compared)):
+            return Judgement()
+        self.examination.supersede(doubts)
+        return Judgement(notes=[tr("Tests were rewritten, and catch every mutant that the old ones caught.")])
+
     def _accept_refactoring(self, proof: LineProof, added: ChangedLines) -> list[str]:
         """Gives the note."""
         sides, terms = self.examination.sides, self.terms
@@ -68,7 +95,7 @@ class LinesSource(CostlySource):
             return [tr("It needs no test: only types, imports, logging, wording or layout changed.")]
         if refactoring.is_feature_or_fix(terms) or not refactoring.is_tested_already(proof, added):
             return []
-        before = [TestRun(check, self.examination.checks.baseline_of(check)) for check, _ in self.examination.test_runs]
+        before = self._before()
         if not (before and refactoring.loses_nothing_untested(sides, before, added, removed, self._deadline)):
             return []
         self.examination.supersede(doubts)

@@ -1,6 +1,7 @@
 """The lines that a change wrote or took out, as far as they can run."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,8 +9,9 @@ from cockpit.base.printable import one_line
 from cockpit.base.records import digest
 from cockpit.base.secrets import mask
 from cockpit.evidence.judgement import JudgedLine, LineState
+from cockpit.git.blobs import Blobs
 from cockpit.git.changes import FileChange, FileVersion
-from cockpit.git.gateway import LINK
+from cockpit.git.gateway import LINK, SUBMODULE, Git
 from cockpit.languages import mutator_for
 from cockpit.languages.common.mutants import RunnableLine
 from cockpit.languages.common.mutator import Mutator
@@ -59,26 +61,46 @@ def changed_lines(files: Iterable[FileChange], *, removed: bool = False) -> Chan
         own, other = (file.old, file.new) if removed else (file.new, file.old)
         if own is None:
             continue
-        if (mutator := mutator_of(own)) is None:
+        if (mutator := _mutator_of(own)) is None:
             found.unread.append(own.path)
             continue
-        hunks = [(whole_file(mutator), range(0))]
+        hunks = [(_whole_file(mutator), range(0))]
         if file.old and file.new:
             patch = own.change.hunks_between(file.old.blob, file.new.blob)
             hunks = [(each.old, each.new) if removed else (each.new, each.old) for each in patch]
-        code = mutator.changed_code(hunks, mutator_of(other) if other else None)
+        code = mutator.changed_code(hunks, _mutator_of(other) if other else None)
         found.targets += [Target(own.path, mutator, line) for line in code.lines]
         found.declarations += [(own.path, lines) for lines in code.declarations]
     return found
 
 
-def mutator_of(version: FileVersion) -> Mutator | None:
+def all_lines(git: Git, tree: str, paths: Collection[str], most_bytes: int) -> list[Target]:
+    """Every line of those files that can run. None at all if they are larger than `most_bytes` together."""
+    listed = os.fsdecode(git.raw("ls-tree", "-r", "-l", "-z", tree)).split("\0")
+    entries = {path: head.split() for head, _, path in (entry.partition("\t") for entry in listed)}
+    blobs = {path: entries[path][2:] for path in paths if entries.get(path, [LINK])[0] not in (LINK, SUBMODULE)}
+    if sum(int(size) for _, size in blobs.values()) > most_bytes:
+        return []
+    reader = Blobs(git, (blob for blob, _ in blobs.values()))
+    mutators = ((path, _mutator(path, reader.read(blob))) for path, (blob, _) in blobs.items())
+    return [
+        Target(path, mutator, line)
+        for path, mutator in mutators
+        if mutator
+        for line in mutator.changed_code([(_whole_file(mutator), range(0))]).lines
+    ]
+
+
+def _mutator_of(version: FileVersion) -> Mutator | None:
+    is_text = version.text is not None and version.mode != LINK
+    return _mutator(version.path, version.change.blobs.read(version.blob)) if is_text else None
+
+
+def _mutator(path: str, data: bytes) -> Mutator | None:
     """Its text gives the file's own bytes back, whatever the encoding and the line ends."""
-    if version.text is None or version.mode == LINK:
-        return None
-    mutator = mutator_for(version.path, version.change.blobs.read(version.blob).decode(errors="surrogateescape"))
+    mutator = mutator_for(path, data.decode(errors="surrogateescape"))
     return mutator if mutator and not mutator.source.root.is_broken else None
 
 
-def whole_file(mutator: Mutator) -> range:
+def _whole_file(mutator: Mutator) -> range:
     return range(1, len(mutator.source.lines) + 1)

@@ -64,5 +64,10 @@ class Trial:
         self.marks = dict(marks)
 
 
+def case_of(test: Test) -> ReportedTest:
+    """To find it in its file."""
+    return ReportedTest(id=name_of(test), group=test[0], name=test[1], status="passed")
+
+
 def name_of(test: Test) -> str:
     return " > ".join(filter(None, test))

@@ -1,0 +1,206 @@
+"""Compare what rewritten tests catch with what their old forms caught, in the code that those ran."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from cockpit.base.messages import tr
+from cockpit.base.path_patterns import matches
+from cockpit.evidence.checks.junit import ReportedTest
+from cockpit.evidence.checks.test_locations import function_of
+from cockpit.evidence.cross_check.sides import Sides
+from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE, FileKind
+from cockpit.evidence.lines.killing import Fate
+from cockpit.evidence.lines.measuring import TestRun, marked_run
+from cockpit.evidence.lines.proving import Proving
+from cockpit.evidence.lines.reach import Reach
+from cockpit.evidence.lines.targets import Target, all_lines
+from cockpit.evidence.lines.trial import NO_TEST, Test, case_of, name_of
+from cockpit.evidence.lines.trial_copy import TrialCopy
+from cockpit.evidence.lines.workers import Workers
+from cockpit.languages import language_of
+from cockpit.languages.common.mutants import Mutant
+from cockpit.languages.common.source_file import words_in
+
+_MOST_SOURCE_BYTES = 3_000_000
+_MOST_SHOWN = 3
+
+_Pair = tuple[Target, Mutant]
+
+
+@dataclass
+class Comparison:
+    is_complete: bool = False
+    mutants: int = 0
+    lost: list[str] = field(default_factory=list)
+    """What the old tests noticed and no test does now, in words."""
+
+
+def is_rewrite(sides: Sides) -> bool:
+    """Tests were written, with no more loose assertions than before: `<=` kills a mutant that adds 1, as `==` does."""
+    loose: Counter[bool] = Counter()
+    for file in (sides.files[path] for path in sides.holders):
+        for is_new, side, numbers in ((True, file.new, file.added_lines), (False, file.old, file.removed_lines)):
+            idioms, lines = language_of(file.path).reader.assertions, ((side and side.text) or "").split("\n")
+            written = (lines[number - 1].strip() for number in numbers if number <= len(lines))
+            loose[is_new] += sum(bool(re.search(idioms.loose, t) and not re.search(idioms.exact, t)) for t in written)
+    return any(sides.files[path].added_lines for path in sides.holders) and loose[True] <= loose[False]
+
+
+class RewrittenTests:
+    """For one check. Both forms of the tests run on the new code."""
+
+    def __init__(self, sides: Sides, before: TestRun, now: TestRun, weakened: Collection[str], deadline: float) -> None:
+        """`weakened` are the files that lost an assertion."""
+        self.sides, self.before, self.now, self.weakened, self.deadline = sides, before, now, weakened, deadline
+        self._passing_now = {(case.group, case.name) for case in now.outcome.having("passed")}
+
+    def compare(self) -> Comparison:
+        sides, cases = self.sides, self.before.outcome.having("passed")
+        only = tuple(dict.fromkeys((case.group, case.name) for case in cases if self._was_rewritten(case)))
+        if not only:
+            return Comparison(is_complete=True)
+        paths = [path for path in sides.git.files(sides.old_tests_tree) if self._is_product(path)]
+        old_targets = all_lines(sides.git, sides.old_tests_tree, paths, _MOST_SOURCE_BYTES)
+        if not old_targets:
+            return Comparison()
+        run = marked_run(sides.check_runner, sides.old_tests_tree, self.before, old_targets, self.deadline, only)
+        with run as (old, reach):
+            if not (reach and reach.tests):
+                return Comparison()
+            reach = replace(reach, tests=self._run_by_rewritten(reach))
+            return self._compare(old, reach, old_targets) if self._runs_mutable_code(reach, only) else Comparison()
+
+    def _compare(self, old: Workers, old_reach: Reach, old_targets: Sequence[Target]) -> Comparison:
+        sides, paths = self.sides, list(dict.fromkeys(target.path for target in old_reach.tests))
+        new_targets = _by_identity(all_lines(sides.git, sides.change.tree, paths, 2 * _MOST_SOURCE_BYTES))
+        former = {
+            new_targets.get(key): each for key, each in _by_identity(old_targets).items() if each in old_reach.tests
+        }
+        targets = [target for target in former if target]
+        if len(targets) < len(old_reach.tests):
+            return Comparison()
+        with marked_run(sides.check_runner, sides.change.tree, self.now, targets, self.deadline) as (new, reach):
+            if not (reach and reach.is_whole):
+                return Comparison()
+            if unrun := [target for target in targets if target not in reach.tests]:
+                return Comparison(True, lost=[_no_longer_run(target) for target in unrun[:_MOST_SHOWN]])
+            written = {test for test in reach.lines_of if self._was_written(test)}
+            taken_over = (former[each] for each in targets if written.intersection(reach.tests[each]))
+            if set(old_reach.lines_of).difference(*(old_reach.tests[each] for each in taken_over)):
+                return Comparison()  # a test went, and none that was written runs any of its code
+            was = {each: former[each] for each in targets}
+            return _compare_kills(Proving(new, reach, written), Proving(old, old_reach), was)
+
+    def _is_product(self, path: str) -> bool:
+        is_source = language_of(path).mutator and self.sides.kinds.of(path) is FileKind.SOURCE
+        return bool(is_source) and path not in self.sides.test_side and not matches(NOT_WRITTEN_HERE, path)
+
+    def _run_by_rewritten(self, reach: Reach) -> dict[Target, list[Test]]:
+        """Of what runs as a module loads, only the values that those tests name."""
+        rewritten = {test for test in reach.lines_of if self._was_rewritten(case_of(test))}
+        if not reach.lines_of:  # the runner does not tell its tests apart
+            return reach.tests
+        places = (self.sides.old.find(case_of(test)) for test in rewritten)
+        named = {word for place in places if place for word in words_in(place.text)}
+        found = {target: [test for test in tests if test in rewritten] for target, tests in reach.tests.items()}
+        for target, tests in reach.tests.items():
+            if tests == [NO_TEST] and words_in(target.text.partition("=")[0]) & named and "=" in target.text:
+                found[target] = tests
+        return {target: tests for target, tests in found.items() if tests}
+
+    def _runs_mutable_code(self, reach: Reach, asked: Sequence[Test]) -> bool:
+        """Of a test that runs none, as one of a template, mutants say nothing."""
+        measured = {test for target, tests in reach.tests.items() if target.line.mutants for test in tests}
+        known = {(test[0], function_of(case_of(test))) for test in measured}
+        wanted = {(test[0], function_of(case_of(test))) for test in asked if (test[0], "") not in measured}
+        return bool(measured) and (not reach.lines_of or wanted <= known)
+
+    def _was_rewritten(self, case: ReportedTest) -> bool:
+        """A test of the old tree. One that stands for a whole file counts if any of that was."""
+        sides, place = self.sides, self.sides.old.find(case)
+        if case.name and (case.group, case.name) not in self._passing_now and case.id in self.before.outcome.by_id:
+            return True
+        file = sides.files.get(place.path) if place else None
+        if not (place and file and (file.removed_lines or not file.new)):
+            return False
+        return (
+            not place.lines
+            or sides.was_edited(place)
+            or (file.path in self.weakened and self._lost_a_helper(place.path))
+        )
+
+    def _lost_a_helper(self, path: str) -> bool:
+        """Lines went that are in no test."""
+        source = self.sides.old.source(path)
+        places = (
+            self.sides.old.find(case) for case in self.before.outcome.cases if path in self.sides.old.files_of(case)
+        )
+        in_tests = {line for place in places if place for line in place.lines}
+        outside = (source.lines[line - 1] for line in self.sides.files[path].removed_lines - in_tests)
+        return any(re.search(source.assertions.assertion, line) for line in outside)
+
+    def _was_written(self, test: Test) -> bool:
+        """A test of the new tree. Its helper or its table may be what was written."""
+        place = self.sides.new.find(case_of(test))
+        file = self.sides.files.get(place.path) if place else None
+        if not (place and file and file.added_lines):
+            return False
+        is_new = name_of(test) not in self.before.outcome.by_id
+        return is_new or not place.lines or self.sides.was_written(place) or file.path in self.weakened
+
+
+def _compare_kills(new: Proving, old: Proving, former: dict[Target, Target]) -> Comparison:
+    """Most mutants fall to the new tests at once. The old ones need to meet only the rest."""
+
+    def meet(proving: Proving, pairs: Sequence[_Pair], *, is_all: bool = False) -> dict[_Pair, Fate]:
+        def job(copy: TrialCopy, pair: _Pair) -> Fate:
+            killing = proving.killing
+            if proving is new:
+                return killing.fate(copy, *pair, None if is_all else new.nearest(pair[0]))
+            target = former[pair[0]]
+            mutant = target.line.mutants[pair[0].line.mutants.index(pair[1])]
+            tests = [test for test in old.reach.tests[target] if test != NO_TEST] or list(old.reach.lines_of)
+            return killing.fate(copy, target, mutant, tuple(tests) or None)
+
+        return proving.workers.each(pairs, job, seconds_each=proving.seconds_each)
+
+    every = [(target, mutant) for target in former for mutant in target.line.mutants]
+    new.plan.check_runner.on_progress(tr("{name}: old and new tests on the same mutants", name=new.plan.check.name))
+    first = meet(new, every)
+    missed = [pair for pair, fate in first.items() if fate.outcome not in ("killed", "unfair")]
+    before = meet(old, missed)
+    caught = [pair for pair, fate in before.items() if fate.outcome == "killed"]
+    last = meet(new, caught[: 2 * _MOST_SHOWN], is_all=True)
+    if not any(fate.outcome == "survived" for fate in last.values()):
+        last |= meet(new, caught[2 * _MOST_SHOWN :], is_all=True)
+    lost = [_now_survives(*pair, before[pair].test) for pair, fate in last.items() if fate.outcome == "survived"]
+    is_clear = all(fate.outcome == "killed" for fate in last.values()) and all(
+        f.outcome != "unclear" for f in before.values()
+    )
+    is_whole = (len(first), len(before), len(last)) == (len(every), len(missed), len(caught))
+    killed = sum(fate.outcome == "killed" for fate in (*first.values(), *last.values()))
+    return Comparison(is_whole and is_clear and killed > 0, killed, lost[:_MOST_SHOWN])
+
+
+def _by_identity(targets: Sequence[Target]) -> dict[tuple[str, int], Target]:
+    def keys() -> Iterator[tuple[str, int]]:
+        seen: Counter[str] = Counter()
+        for target in targets:
+            seen[target.identity] += 1
+            yield target.identity, seen[target.identity]
+
+    return dict(zip(keys(), targets, strict=True))
+
+
+def _no_longer_run(target: Target) -> str:
+    return tr("{file}:{line}  no test runs it now", file=target.path, line=target.line.number)
+
+
+def _now_survives(target: Target, mutant: Mutant, killer: Test) -> str:
+    place = {"file": target.path, "line": target.line.number}
+    if killer == NO_TEST:
+        return tr("{file}:{line}  {mutant} and no test would fail now", mutant=mutant.words, **place)
+    said = {"mutant": mutant.words, "test": name_of(killer), **place}
+    return tr("{file}:{line}  {mutant} and no test would fail now; {test} did", **said)

@@ -1,0 +1,85 @@
+"""Which lines of Python count, and how each is made wrong."""
+
+import ast
+import inspect
+import json.decoder
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from cockpit.languages import mutator_for
+from cockpit.languages.common.mutants import edited, numbered, overlaps
+
+EVERYTHING = [(range(1, 10_000), range(1, 10_000))]
+
+
+def lines_of(text, old=None):
+    return mutator_for("a.py", text).changed_code(EVERYTHING, mutator_for("a.py", old) if old else None).lines
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("if a >= b and c: go()", "`>=` could be `>`"),
+        ("if a > top: a = top", "`>` could be `<=`"),
+        ("if a and b: go()", "`and` could be `or`"),
+        ("while ready(): go()", "the condition `ready()` could be reversed"),
+        ("save(a)", "`save(a)` could be left out"),
+        ("x = a + b", "`a + b` could give another value"),
+        ("x = a * 1_000", "`1_000` could be `1001`"),
+        ("for a in b: x = None", "the loop over `b` could skip an item"),
+        ("x = 'Please try again'", None),
+        ("time.sleep(a + 1)", None),
+        ("if sys.version_info >= (3, 9): x = None", None),
+    ],
+)
+def test_the_most_telling_mutant(code, words):
+    [line] = lines_of(f"{code}\n")
+    assert (line.mutants[0].words if line.mutants else None) == words
+
+
+def test_what_nobody_should_test_is_no_line():
+    code = """
+        '''About.'''
+        import os
+        __version__ = "1.2"
+        log = logging.getLogger(__name__)
+        if TYPE_CHECKING:
+            Alias = int
+        class Shape(Base):
+            size: int
+            def area(self, unit: str = None) -> int:
+                if self.verbose:
+                    self.log.debug("area of %s", self)
+                message = f"no {unit}"
+                raise NotImplementedError
+    """
+    assert lines_of(textwrap.dedent(code)) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_same"),
+    [
+        ("x = f(a, 'b')\n", 'x: int = f(\n    a,\n    "b",\n)\n', True),
+        ("raise E('old words')\n", "raise E('new words')\n", True),
+        ("x = a[1:]\n", "x = a[:1]\n", False),
+        ("x = (a + b) * c\n", "x = a + b * c\n", False),
+        ("x = ' '\n", "x = ''\n", False),
+        ("if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n", False),
+    ],
+)
+def test_a_line_that_only_reads_differently_has_not_changed(old, new, is_same):
+    assert (lines_of(new, old) == []) is is_same
+
+
+@pytest.mark.parametrize("module", [json.decoder, textwrap])
+def test_every_mark_and_mutant_of_a_real_module_compiles_and_keeps_its_lines(module):
+    text = inspect.getsource(module)
+    lines, support = lines_of(text), mutator_for("a.py", text).support_edits(Path("/log"))
+    assert len(lines) > 100
+    for mutant in (mutant for line in lines for mutant in line.mutants[:1]):
+        marks = [edit for line in lines if not overlaps(line.mark, mutant) for edit in numbered(line.mark, 1)]
+        mutated = edited(text, [*support, *marks, *numbered([mutant.edit], 2)])
+        assert mutated.count("\n") == text.count("\n")
+        ast.parse(mutated)

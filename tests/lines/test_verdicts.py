@@ -1,0 +1,78 @@
+"""What follows from line proof: refactorings need no new test, and rewritten tests are compared."""
+
+import pytest
+
+from cockpit.evidence.judgement import Terms
+from cockpit.evidence.lines.refactoring import is_feature_or_fix
+from tests.evidence.shops import found
+from tests.lines.marked import begin, verify
+
+pytestmark = pytest.mark.line_proof
+
+GUARDED = 'def fine(days):\n    if days < -9:\n        raise ValueError("too early")\n    return days * 25\n'
+LIMIT = {
+    "limits.py": "def limit(age):\n    if age < 12:\n        return 3\n    return 10\n",
+    "tests/test_limits.py": "from limits import limit\n\n\ndef test_child():\n    assert limit(11) == 3\n\n\n"
+    "def test_edge():\n    assert limit(12) == 10\n\n\ndef test_adult():\n    assert limit(40) == 10\n",
+}
+TABLE = "from limits import limit\n\n\ndef test_table():\n    for a, b in %s:\n        assert limit(a) == b\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        (None, "def fine(days):\n    daily = 25\n    return days * daily\n", ("accepted",)),
+        (None, "def fine(days):\n    unused = days + 1\n    return days * 25\n", ("held", "no-proof")),
+        (GUARDED, GUARDED.replace("too early", "before the loan").replace("days)", "days: int) -> int"), ("accepted",)),
+        (GUARDED, "def fine(days):\n    return 25 * days\n", ("held", "no-proof")),
+        (f"@(lambda f: f)\n{GUARDED}", GUARDED, ("held", "no-proof")),
+        (f"{GUARDED}\n\ndef _dead():\n    return 1\n", GUARDED, ("accepted",)),
+    ],
+    ids=["proven", "a survivor", "types and wording", "an untested guard goes", "a decorator goes", "dead code goes"],
+)
+def test_a_change_with_no_new_test(repo, old, new, verdict):
+    begin(repo, {"fines.py": old} if old else {})
+    assert found(verify(repo, {"fines.py": new})) == verdict
+
+
+def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
+    begin(repo)
+    repo.commit({"fines.py": "def fine(days):\n    return abs(days) * 25\n"}, "Fix fines for negative days")
+    assert found(verify(repo, {}, "HEAD^")) == ("held", "no-proof")
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        (Terms(subjects=("feat(cart): round totals",)), True),
+        (Terms(subjects=("Tidy up", "cart: add coupons")), True),
+        (Terms(subjects=("修复运费",)), True),
+        (Terms(subjects=("refactor: add a helper", "Fix typo", "Use pathlib", "Add type hints")), False),
+        (Terms(about="Discounts\nRefactor as needed."), True),
+        (Terms(about="Simplify the totals\n"), False),
+    ],
+)
+def test_what_is_a_feature_or_a_fix(terms, expected):
+    assert is_feature_or_fix(terms) is expected
+
+
+def test_tests_merged_into_a_table_are_not_lost(repo):
+    begin(repo, LIMIT)
+    judgement = verify(repo, {"tests/test_limits.py": TABLE % [(11, 3), (12, 10)]})
+    assert found(judgement) == ("accepted",)
+    assert "Tests were rewritten, and catch every mutant that the old ones caught." in judgement.notes
+
+
+def test_a_row_that_is_lost_on_the_way_is_shown_by_its_mutant(repo):
+    begin(repo, LIMIT)
+    [finding] = verify(repo, {"tests/test_limits.py": TABLE % [(11, 3), (40, 10)]}).findings
+    assert finding.kind == "tests-lost"
+    assert finding.evidence.startswith(
+        "limits.py:2  `<` could be `<=` and no test would fail now; tests.test_limits > test_edge did\n"
+    )
+
+
+def test_a_test_that_only_goes_is_lost_whatever_the_others_catch(repo):
+    begin(repo, LIMIT)
+    kept = LIMIT["tests/test_limits.py"].partition("\n\ndef test_adult")[0]
+    assert found(verify(repo, {"tests/test_limits.py": kept})) == ("held", "tests-lost")
