@@ -14,6 +14,7 @@ from cockpit.languages.common.parsed_file import NOT_IMPLEMENTED, Call, ParsedFi
 from cockpit.languages.common.source_file import ProjectTests, SourceFile, squeeze
 from cockpit.languages.common.syntax import Node
 from cockpit.languages.common.written_tests import Skip, WrittenTest
+from cockpit.languages.go.mutator import GoMutator
 from cockpit.project.settings import Check
 
 _GOLANGCI_SETTINGS = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
@@ -118,6 +119,7 @@ class Go(Language):
     name = "go"
     suffixes = (".go",)
     reader = GoFile
+    mutator = GoMutator
     test_files = test_modules = "*_test.go"
     lock_files = "go.sum go.work.sum"
     dependency_files = "go.mod go.work"

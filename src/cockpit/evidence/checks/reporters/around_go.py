@@ -9,8 +9,13 @@ from pathlib import Path
 
 from .relay import relay
 from .results import Results
+from .trial import Trial, asked_trial
 
 _RUNS_NO_TESTS = {"c", "n", "h", "help", "list", "bench", "fuzz"}
+_TAKES_A_VALUE = re.compile(
+    r"--?(?:test\.)?(?:C|p|o|run|skip|count|cpu|parallel|timeout|shuffle|tags|vet|exec|mod|modfile|overlay|pgo|pkgdir"
+    r"|toolexec|compiler|buildmode|installsuffix|covermode|coverpkg|outputdir|trace|\w+(?:flags|profile|rate|time))"
+)
 _STATUS = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _RESULT_LINE = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \(")
 _UNBUILT = re.compile(r"FAIL\s+(\S+) \[(?:build|setup) failed\]")
@@ -27,12 +32,52 @@ def run(arguments: list[str]) -> int | None:
     if flags & _RUNS_NO_TESTS:
         return None
     folder = Path(arguments[arguments.index("-C") + 1] if "-C" in arguments[:start] else ".").resolve()
+    if trial := asked_trial():
+        arguments = [*arguments[:start], *_for_trial(trial, arguments[start:], flags, folder)]
+        flags |= {"failfast"} if trial.bails else set()
     stream = _Stream(flags, folder)
     code = relay(["go", *arguments[:start], "-json", *arguments[start:]], stream.read)
     stream.results.end(stopped_early=stream.stopped_early)
     if code and stream.has_failure and "json" not in flags:
         print("FAIL")
     return code
+
+
+def _for_trial(trial: Trial, arguments: list[str], flags: set[str], folder: Path) -> list[str]:
+    """A cached result would leave no marks, and vet may object to a mutant."""
+    end = next((index for index, word in enumerate(arguments) if word in ("-args", "--args")), len(arguments))
+    own, added = arguments[:end], ["-count=1", "-vet=off", *(["-failfast"] if trial.bails else [])]
+    if trial.only and all(group for group, _ in trial.only):
+        names = sorted({re.escape(name.partition("/")[0]) for _, name in trial.only})
+        added += [] if "run" in flags else [f"-run=^({'|'.join(names)})$"]
+        options, packages, words = [], [], iter(own)
+        for word in words:
+            if not word.startswith("-"):
+                packages.append(word)
+                continue
+            option = [word, next(words, "")] if _TAKES_A_VALUE.fullmatch(word) else [word]
+            options += [] if re.match(r"--?(?:test\.)?cover", word) else option
+        if all(re.match(r"\.\.?(?:/|$)", each) for each in packages):  # else one may be the value of a test's own flag
+            own = [*(_narrowed(packages, {group for group, _ in trial.only}, folder) or packages), *options]
+    return [*own, *added, *arguments[end:]]
+
+
+def _narrowed(patterns: list[str], wanted: set[str], folder: Path) -> list[str]:
+    """Those of the wanted packages that the patterns name; or none, if one of them is not of this module."""
+    module, top = _module_at(folder)
+    places = {package: top / package.removeprefix(module).lstrip("/") for package in sorted(wanted)}
+    if not all(f"{package}/".startswith(f"{module}/") and place.is_dir() for package, place in places.items()):
+        return []
+    return [
+        package
+        for package, place in places.items()
+        if _module_at(place)[1] == top and any(_is_named(place, folder, pattern) for pattern in patterns)
+    ]
+
+
+def _is_named(place: Path, folder: Path, pattern: str) -> bool:
+    named = (folder / pattern.removesuffix("/...")).resolve()
+    return place.is_relative_to(named) if pattern.endswith("/...") else place == named
 
 
 @dataclass
