@@ -1,8 +1,11 @@
 import json
 
+import pytest
+
 from tests.support import Repo
 
 
+@pytest.mark.line_proof
 def test_the_demo_shows_each_catch_and_goes_round_the_rule_loop(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     done = Repo(tmp_path, git=False).cockpit("demo", "--json")
@@ -17,7 +20,10 @@ def test_the_demo_shows_each_catch_and_goes_round_the_rule_loop(tmp_path, monkey
     for moment in (
         "A script plays the person",
         "A fake fix",
+        "0 of 4 lines proven",
+        "no test runs it",
         "A debug print",
+        "3 of 3 lines proven",
         "test_shipping fails",
         "A debug print",
         "rules distill",

@@ -105,14 +105,21 @@ def discounted(amount, percent):
     print("percent", percent)
     return round(amount * (100 - percent) / 100, 2)
 """
+WEAK_TEST = """\
+from shop.cart import discounted
+
+
+def test_discount():
+    assert isinstance(discounted(200, 10), float)
+"""
 DISCOUNT_TESTS = """\
 from unittest import TestCase
 
 from shop.cart import discounted
 
 
-def test_ten_percent():
-    assert discounted(200, 10) == 180
+def test_discount():
+    assert [discounted(200, percent) for percent in (0, 10, 100)] == [200, 180, 0]
 
 
 def test_out_of_range():
@@ -185,11 +192,15 @@ def implementer(prompt):
 
 
 def discount(prompt):
-    """It leaves a debug print, for the first time."""
-    if ATTEMPT == 1:
+    """Its first test would pass for any amount. It also leaves a debug print, for the first time."""
+    tests = Path("tests/test_discount.py")
+    if not tests.exists():
         edit("shop/cart.py", "", DISCOUNT)
-        edit("tests/test_discount.py", "", DISCOUNT_TESTS)
-    else:
+        edit(tests, "", WEAK_TEST)
+    elif tests.read_text() == WEAK_TEST:
+        say("cockpit made my code wrong, and my test still passed")
+        edit(tests, WEAK_TEST, DISCOUNT_TESTS)
+    if ATTEMPT > 1:
         edit("shop/cart.py", debug_print(), "")
     return f"The discount is in.\n{DONE}"
 

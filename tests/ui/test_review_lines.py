@@ -109,6 +109,18 @@ async def test_a_whole_run_shows_each_line_as_its_last_story_left_it_and_folds_o
         await view.until(lambda: "› " in view.text and "✓+ sure" in cursor_row(view))
 
 
+async def test_while_work_is_back_for_proof_the_run_screen_says_what_it_lacks(repo):
+    run = Chronicle(repo).approved().begin("US-001")
+    run.add(
+        e.Returned(reply=Reply(ending="finished", seconds=20)),
+        e.Worked(tree=run.head, ref="refs/cockpit/attempt"),
+        e.ProofAsked(judgement=proving(judged(proven=[2], unrun=[31]))),
+    )
+    async with pane(repo.project) as view:
+        await view.sees("△ 1 of 2 lines proven  sent back once for proof")
+        assert "▲ z.py:31 no test runs it" in view.text
+
+
 def test_the_report_and_the_summary_count_the_lines_that_the_run_leaves(repo):
     two_stories(repo)
     state = require_run(repo.project).state

@@ -138,7 +138,7 @@ def proof_label(judgement: Judgement) -> str:
 
 
 def _has_lines(judgement: Judgement) -> bool:
-    return bool(judgement.proof and judgement.proof.lines)
+    return bool(judgement.proof and (judgement.proof.lines or not judgement.proof.complete))
 
 
 def _check_mark(check: CheckSummary) -> Mark:

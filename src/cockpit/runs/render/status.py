@@ -8,7 +8,8 @@ from cockpit.audit.report import headline
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
-from cockpit.evidence.judgement import LineProof, LineState
+from cockpit.evidence.judgement import Judgement, LineProof, LineState
+from cockpit.evidence.line_report import most_telling, passages
 from cockpit.evidence.report import marks_line, summary_marks
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder
@@ -127,6 +128,13 @@ def _line_counts(proof: LineProof) -> dict[str, object]:
 _SHOWN_FINDINGS = 4
 
 
+def _proof_asked(judgement: Judgement) -> list[str]:
+    named = most_telling(passages(judgement.proof.lines if judgement.proof else ()), _SHOWN_FINDINGS)
+    facts = [marks_line(summary_marks(judgement)), *(f"{each.place} {each.reason}" for each in named)]
+    heading = tr("no fault, but not all of it is proven: it goes back once, at no cost")
+    return [f"  {heading}", *(f"    {one_line(fact, 300)}" for fact in facts)]
+
+
 def narrate(entry: e.Entry) -> list[str]:
     if isinstance(entry, e.Replaced):
         return [f"  {line}" for line in entry.replacement.lines]
@@ -140,7 +148,7 @@ def narrate(entry: e.Entry) -> list[str]:
         found = [f"    {one_line(f'{each.place} {each.message}')}" for each in judgement.findings[:_SHOWN_FINDINGS]]
         return [f"  {tr(VERDICT_WORDS[judgement.verdict])}: {one_line(marks, 300)}", *found]
     if isinstance(entry, e.ProofAsked):
-        return ["  " + tr("no fault, but not all of it is proven: it goes back once, at no cost")]
+        return _proof_asked(entry.judgement)
     if isinstance(entry, e.ProofDropped):
         return ["  " + tr("the earlier work stands: {cause}", cause=one_line(entry.why))]
     if isinstance(entry, e.Committed):

@@ -9,8 +9,8 @@ from cockpit.agents.exchange import OUTPUT_FILE
 from cockpit.audit.report import drift_warning, headline
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
-from cockpit.evidence.judgement import Finding, LineProof, Verdict
-from cockpit.evidence.line_report import unjudged_label
+from cockpit.evidence.judgement import Finding, Judgement, LineProof, Verdict
+from cockpit.evidence.line_report import Passage, most_telling, passages, unjudged_label
 from cockpit.evidence.report import SIGNS, proof_label
 from cockpit.project.finding_kinds import Severity
 from cockpit.runs.model.ladder import attempts_left, rungs
@@ -18,7 +18,7 @@ from cockpit.runs.model.stages import MAX_REPAIRS, PIPELINE, Stage
 from cockpit.runs.model.state import AgentCall, Attempt, RunState, StoryState, StoryStatus
 from cockpit.runs.render.phrases import status_word
 from cockpit.screens.run.signs import STORY_SIGNS
-from cockpit.screens.signs import evidence_signs
+from cockpit.screens.signs import LINE_SIGNS, evidence_signs
 from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, AnyText, flow, join, plain, plain_lines, spread
 
 _ATTEMPT_SIGNS = {
@@ -66,6 +66,8 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[AnyTe
         findings = state.failures
     else:
         latest, findings = judged.judgement if judged else None, list(attempt.findings)
+        if attempt.proof_try and not judged:
+            return _lacking_proof(attempt.proof_try.judgement, width)
     marks = evidence_signs(latest) if latest else []
     if judged and judged.review:
         met = sum(answer.met for answer in judged.review.criteria)
@@ -74,6 +76,8 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[AnyTe
         marks.append(plain(f"✗ {text}", BAD) if judged.review.faults else plain(f"✓ {text}", GOOD))
     elif marks and judged and state.settings.agent_for("reviewer") is None:
         marks.append(plain(f"{SIGNS['off']} {tr('reviewer off')}", QUIET))
+    if attempt and attempt.proof_try:
+        marks.append(plain(tr("sent back once for proof"), QUIET))
     if judged and judged.excused:
         marks.append(plain(f"! {trn('{count} excused', '{count} excused', len(judged.excused))}", DOUBT))
     lines: list[AnyText] = [*flow(marks, width), *map(_finding_line, findings[:_SHOWN_FINDINGS])]
@@ -172,6 +176,17 @@ def _line_counts(proof: LineProof) -> list[Text]:
     rest = plain(f"{SIGNS['off']}{unknown}" if unknown else "", QUIET)
     labels = tr("{proven}/{count} lines proven", **counts), tr("{proven}/{count} proven", **counts)
     return [join([plain(label, DOUBT if proof.unproven else QUIET), rest]) for label in labels]
+
+
+def _lacking_proof(judgement: Judgement, width: int) -> list[AnyText]:
+    """What the agent was sent back with, while it is at work on that."""
+    named = most_telling(passages(judgement.proof.lines if judgement.proof else ()), _SHOWN_FINDINGS)
+    rows = map(_passage_line, named)
+    return [*flow([*evidence_signs(judgement), plain(tr("sent back once for proof"), QUIET)], width), *rows]
+
+
+def _passage_line(passage: Passage) -> Text:
+    return join([plain(*LINE_SIGNS[passage.first.state]), plain(passage.place, QUIET), plain(passage.reason)])
 
 
 def _finding_line(finding: Finding) -> Text:

@@ -56,6 +56,7 @@ def legend() -> list[AnyText]:
         ("✗", BAD, tr("rejected")),
         ("!", DOUBT, tr("waits for your decision")),
         ("△", DOUBT, tr("some lines are unproven")),
+        ("▲", BAD, tr("an unproven line: no test runs it")),
         ("○3", QUIET, tr("three lines were not judged")),
         ("?", DOUBT, tr("claimed, with no evidence")),
         ("–", QUIET, tr("skipped")),
