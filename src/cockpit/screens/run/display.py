@@ -61,9 +61,8 @@ class RunDisplay:
             last = self.story.last if self.story and not self._picked else None
             return panels.attempt_of(state, self._picked) or last
         story = self._story_in_hand()
-        judged = (
-            [each for each in story.attempts if each.judged or each.proof_try] if story and not state.closed else []
-        )
+        attempts = story.attempts if story and not state.closed else []
+        judged = [each for each in attempts if each.judged or each.proof_try]
         return judged[-1] if judged else None
 
     @property
