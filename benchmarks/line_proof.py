@@ -84,6 +84,7 @@ def time_mutmut(case: Case, folder: Path) -> Timing:
     settings = {
         "source_paths": [case.source],
         "only_mutate": list(changed_source(case, root)),
+        "also_copy": [path.name for path in root.glob("LICENSE*")],  # a test of schema reads it
     }
     with (root / "pyproject.toml").open("a") as file:
         file.write("\n[tool.mutmut]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items()))
