@@ -88,6 +88,10 @@ class Mutator(ABC):
         """What would be taken for `file` after an edit within the same second."""
         return ()
 
+    def of_two_on_a_line(self, first: RunnableLine, second: RunnableLine) -> RunnableLine:
+        """Which of two statements stands for the line that they share."""
+        return first
+
     # What follows from those answers.
 
     def changed_code(self, hunks: Sequence[tuple[range, range]], other: "Mutator | None" = None) -> ChangedCode:
@@ -106,7 +110,7 @@ class Mutator(ABC):
         heads = []
         for _, statement in sorted(changed.items()):
             own = list(self._lines_of(statement))
-            lines |= {line.number: line for line in own if line.number not in lines}
+            lines |= {line.number: self.of_two_on_a_line(lines.get(line.number, line), line) for line in own}
             if not (own and self.is_statement(statement.node)):
                 heads.append(range(self._line(statement.node), self.source.line_at(statement.node.end - 1) + 1))
         return ChangedCode([lines[number] for number in sorted(lines)], heads)
