@@ -1,0 +1,373 @@
+"""Marks and mutants for JavaScript and TypeScript."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+
+from cockpit.languages.common.mutants import (
+    NUMBER,
+    OTHER_VALUE,
+    REVERSED,
+    SKIPS_ITEM,
+    Edit,
+    Mutant,
+    Rank,
+    RunnableLine,
+    is_prose,
+)
+from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator
+from cockpit.languages.common.syntax import NO_NODE, Node
+from cockpit.languages.javascript.mark_support import MARK, WRONG, support_of
+from cockpit.languages.javascript.nodes import LAMBDAS, TEXTS
+
+_JUMPS = tuple(f"{name}_statement" for name in ("return", "throw", "break", "continue"))
+_LOOPS = tuple(f"{name}_statement" for name in ("while", "do", "for", "for_in"))
+_VARIABLES = ("lexical_declaration", "variable_declaration")
+_STATEMENTS = ("expression_statement", "if_statement", "switch_statement", *_JUMPS, *_LOOPS, *_VARIABLES)
+_FIELDS = ("field_definition", "public_field_definition")
+_FUNCTIONS = ("function_declaration", "generator_function_declaration", "method_definition", *LAMBDAS)
+_DEFINITIONS = (*LAMBDAS, "class", "internal_module")
+_BLOCKS = ("program", "statement_block", "switch_case", "switch_default")
+_NEVER_TESTED = (
+    *("import_statement", "import_alias", "export_clause", "empty_statement", "debugger_statement", "hash_bang_line"),
+    *("interface_declaration", "type_alias_declaration", "ambient_declaration", "function_signature"),
+    *("method_signature", "abstract_method_signature", "index_signature", "implements_clause"),
+    *("type_annotation", "type_parameters", "type_arguments", "type_predicate_annotation", "asserts_annotation"),
+    *("accessibility_modifier", "override_modifier"),
+)
+_CASTS = ("as_expression", "satisfies_expression", "non_null_expression")
+_ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
+_DEFAULTS = ("assignment_pattern", "object_assignment_pattern", "required_parameter", "optional_parameter")
+_HOLD_VALUES = (
+    *("arguments", "array", "spread_element", "jsx_expression", "return_statement", "throw_statement"),
+    *("binary_expression", "ternary_expression", "await_expression", "yield_expression"),
+)
+_HAVE_A_VALUE = ("variable_declarator", "pair", "export_statement", "switch_case", *_FIELDS, *_DEFAULTS)
+_NO_VALUES = ("spread_element", "private_property_identifier", "empty_statement", *_STATEMENTS, *_DEFINITIONS)
+_UNCHANGEABLE = ("null", "undefined", "this", "new_expression", "jsx_element", "jsx_self_closing_element")
+_LOGS = re.compile(
+    r"(?s)console\.(?!log$)\w+|(?:.*[._#])?(?i:log|logger)\??\.(?:debug|info|warn|warning|error|fatal|log|trace|verbose)"
+    r"|(?:.*\.)?_?(?:debug(?:[lL]og)?|warn(?:ing|Once)?|log(?:Debug|Info|Warn\w*|Error))|log|process\.emitWarning"
+)
+_MACHINE = re.compile(
+    r"\bprocess\.(?:platform|versions?|arch)\b|\bos\.platform\(|\bNODE_ENV\b|\b__DEV__\b|\benv\.(?:DEV|PROD|MODE)\b"
+    r"|\btypeof (?:window|document|self|global\w*|define|module|exports|require|process|navigator|[A-Z]\w+)\b"
+)
+_TUNING = re.compile(r"(?i)timeout|max_?size|(?:buf(?:fer)?|chunk|block|cache)_?size|encoding|delay|interval|WaterMark")
+_WAITS = re.compile(r"(?:\w+\.)?(?:setTimeout|setInterval|sleep|delay)")
+_OPPOSITES = {"==": "!=", "!=": "==", "===": "!==", "!==": "==="}
+_SIGNS = {"+": "-", "-": "+", "+=": "-=", "-=": "+="}
+
+
+class JavaScriptMutator(Mutator):
+    statement_types = (*_STATEMENTS, *_FIELDS, "export_statement")
+    declaration_types = (
+        *(*_FUNCTIONS, "class_declaration", "abstract_class_declaration", "class", "enum_declaration"),
+        *("try_statement", "catch_clause", "switch_case", "switch_default"),
+    )
+    mark_call = f"{MARK}({NUMBER})"
+    trap_call = 'JSON.parse("")'
+    compiles = False
+
+    def is_left_out(self, node: Node) -> bool:
+        kind, parent = node.type, node.parent
+        if kind == "expression_statement":
+            return _does_nothing_to_test(node.first)
+        if kind in _VARIABLES:
+            return all(_holds_nothing_to_test(each["name"], each["value"]) for each in node.children)
+        if kind == "pair" or kind in _FIELDS:
+            return _is_message(node["key"] or node["name"] or node["property"], node["value"])
+        if kind == "if_statement":
+            return _guards_nothing_to_test(node)
+        if kind == "throw_statement":
+            return re.search("(?i)not ?implemented", node.text[:80]) is not None
+        if kind == "export_statement":
+            return bool(node["source"])
+        is_in_error = parent.type == "arguments" and (
+            parent.parent.parent.type == "throw_statement" or _callee(parent.parent).endswith(("Error", "Exception"))
+        )
+        is_type = parent.type in _CASTS and node is not parent.first
+        return kind in _NEVER_TESTED or is_type or (is_in_error and _is_text(node))
+
+    def mark(self, node: Node, call: str) -> tuple[Edit, ...]:
+        if node.type == "arrow_function":
+            node = node["body"]
+        if not node.enclosing(*_FUNCTIONS, *_FIELDS):
+            call = call.replace(NUMBER, f"{NUMBER}, 1")
+        if node.type in _STATEMENTS:
+            return _mark_of_statement(node, call)
+        if _is_value(node) and not _is_in_constant(node):
+            return Edit(node.start, node.start, f"({call}, "), Edit(node.end, node.end, ")")
+        return ()
+
+    def mutants(self, node: Node) -> Iterator[Mutant]:
+        if _is_not_worth_a_mutant(node):
+            return
+        if _is_condition(node):
+            is_compared = node.type == "binary_expression" and self._sign(node) in (*BOUNDARIES, *_OPPOSITES)
+            if not (is_compared or node.type in ("true", "false")):
+                yield self.wrapped(Rank.CONDITION, node, "!(", ")", REVERSED)
+        elif _is_result(node):
+            yield from self._other_value(Rank.RESULT, node)
+        elif _is_value(node) and node.parent.type in ("arguments", "array", "pair", "jsx_expression", "switch_case"):
+            yield from self._other_value(Rank.DETAIL, node)
+        elif node.type == "shorthand_property_identifier" and not _TUNING.search(node.text):
+            yield self.wrapped(Rank.DETAIL, node, f"{node.text}: {WRONG}({NUMBER}, ", ")", OTHER_VALUE)
+        if node.type in ("binary_expression", "augmented_assignment_expression"):
+            yield from self._other_operator(node)
+        elif node.type in (*_JUMPS, "expression_statement") and not _is_in_loop_head(node):
+            yield from self._without(node)
+        elif node.type == "for_in_statement":
+            yield from self._skipping(node)
+
+    def support_edits(self, log: Path) -> Sequence[Edit]:
+        return support_of(self.source, log)
+
+    def of_two_on_a_line(self, first: RunnableLine, second: RunnableLine) -> RunnableLine:
+        """A callback often says more than the statement that it is in."""
+        says_more = second.mutants and (not first.mutants or second.mutants[0].rank < first.mutants[0].rank)
+        return second if says_more else first
+
+    def _sign(self, node: Node) -> str:
+        return self.operator(node["left"], node["right"]).text
+
+    def _other_value(self, rank: Rank, node: Node) -> Iterator[Mutant]:
+        parent, inner = node.parent, _bare(node)
+        named = parent["name"] or parent["left"] or parent["key"] or parent["pattern"]
+        is_empty = inner.type in ("array", "object") and not inner.children
+        is_wording = _is_text(inner) and any(is_prose(each.text) for each in inner.find(*TEXTS))
+        is_idle = inner.type in (*_UNCHANGEABLE, *_DEFINITIONS) or is_empty or is_wording or _TUNING.search(named.text)
+        # An arrow function is a line only with a mutant.
+        if is_idle and not (node.field == "body" and inner.type not in _DEFINITIONS and not is_wording):
+            return
+        if inner.type in ("true", "false"):
+            yield self.replaced(rank, inner, str(inner.type == "false").lower())
+        elif inner.type == "number" and (mutants := list(self.next_number(rank, inner))):
+            yield from mutants
+        else:
+            yield self.wrapped(rank, node, f" {WRONG}({NUMBER}, (", "))", OTHER_VALUE)
+
+    def _other_operator(self, node: Node) -> Iterator[Mutant]:
+        """`+` is changed only beside a number, since `a - b` for two strings would fail any test at all."""
+        left, right, old = node["left"], node["right"], self._sign(node)
+        number = next((each for each in (right, left) if each.type == "number"), NO_NODE)
+        if old in BOUNDARIES:
+            # One step past the end reads `undefined`, which seldom matters.
+            is_scan = right["property"].text == "length" or _whole_condition(node).parent.type == "for_statement"
+            is_scan = is_scan and node.enclosing(*_STATEMENTS).type in _LOOPS
+            mutants = self.of_ordering(left, right, _chosen_by(node))
+            yield from (each for each in mutants if not (is_scan and each.rank == Rank.BOUNDARY))
+        elif old in _OPPOSITES:
+            yield self.swapped(Rank.CONDITION, left, right, _OPPOSITES[old])
+        elif old in ("&&", "||") and self._decides(node):
+            yield self.swapped(Rank.LOGIC, left, right, "||" if old == "&&" else "&&")
+        elif old in _SIGNS and (number or "-" in old) and number.text != "0" and not _is_text(node):
+            yield self.swapped(Rank.ARITHMETIC, left, right, _SIGNS[old])
+        elif old.rstrip("=") in ("*", "/", "%", "**", "<<", ">>") and number:
+            yield from self.next_number(Rank.ARITHMETIC, number)
+
+    def _decides(self, node: Node) -> bool:
+        """`&&` or `||` that gives a truth, and does not pick a value."""
+        right = _bare(node["right"])
+        is_compared = right.type == "binary_expression" and self._sign(right) in (*BOUNDARIES, *_OPPOSITES)
+        return _is_condition(_whole_condition(node)) or is_compared or right.text.startswith("!")
+
+    def _without(self, statement: Node) -> Iterator[Mutant]:
+        inner = statement.first.first if statement.first.type == "await_expression" else statement.first
+        if statement.type == "throw_statement":
+            yield self.dropped(statement, "{}")
+        elif statement.type in _JUMPS:
+            has_value = statement.type == "return_statement" and inner.type not in ("", "undefined", "null")
+            if not (has_value or _is_idle_jump(statement)):
+                yield self.dropped(statement, "{}")
+        elif inner.type in _ASSIGNMENTS:
+            if inner["left"].type in ("member_expression", "subscript_expression") and inner["right"].type != "null":
+                yield self.dropped(statement, "{}", Rank.DETAIL)
+        elif _callee(inner) != "super" and not (_callee(inner) == "console.log" and _is_text(inner["arguments"].first)):
+            yield self.dropped(statement, "{}")
+
+    def _skipping(self, loop: Node) -> Iterator[Mutant]:
+        items = loop["right"]
+        if self.operator(loop["left"], items).text == "of" and not re.match(r"for\s+await", loop.text):
+            before = "(function* (all, n = 0) { for (const one of all) if (n++) yield one; })("
+            yield self.wrapped(Rank.DROPPED, items, before, ")", SKIPS_ITEM)
+
+
+def _mark_of_statement(node: Node, call: str) -> tuple[Edit, ...]:
+    """It opens no bracket, which might have to close where that of another mark does."""
+    values = (
+        [each["value"] for each in node.children] if node.type in _VARIABLES else [node.first["right"] or node.first]
+    )
+    defines = node.type in (*_VARIABLES, "expression_statement") and all(each.type in _DEFINITIONS for each in values)
+    if defines or _is_in_loop_head(node):
+        return ()
+    if node.type == "expression_statement" and _callee(node.first) == "super" and node.parent.type in _BLOCKS:
+        return (Edit(node.end, node.end, f"; {call};"),)
+    while node.parent.type in ("labeled_statement", "export_statement"):
+        node = node.parent
+    # With `throw`, the type checker still sees that every path goes through the statement.
+    return (
+        Edit(node.start, node.start, f" {call}; " if node.parent.type in _BLOCKS else f" if ({call}) throw 0; else "),
+    )
+
+
+def _is_in_loop_head(node: Node) -> bool:
+    return node.parent.type == "for_statement" and node.field != "body"
+
+
+def _bare(node: Node) -> Node:
+    while node.type in ("parenthesized_expression", *_CASTS):
+        node = node.first
+    return node
+
+
+def _callee(node: Node) -> str:
+    return (node["function"] or node["constructor"]).text
+
+
+def _imports(node: Node) -> bool:
+    while node.type in ("member_expression", "await_expression", "parenthesized_expression", *_CASTS):
+        node = node.first
+    return _callee(node) in ("require", "import") and node["arguments"].first.type == "string"
+
+
+def _logs(node: Node) -> bool:
+    return node.type == "call_expression" and _LOGS.fullmatch(_callee(node)) is not None
+
+
+def _is_text(node: Node) -> bool:
+    """A string, also one that is joined or translated."""
+    for _ in range(20):
+        if re.fullmatch(r"_|\$?t|i18n\.t|n?gettext|(?:util\.)?format", _callee(node)):
+            return True
+        if node.type not in ("parenthesized_expression", "binary_expression"):
+            break
+        node = node["right"] if node["right"].type in TEXTS and " + " in node.text else node.first
+    return node.type in TEXTS
+
+
+def _is_message(name: Node, value: Node) -> bool:
+    return bool(MESSAGE_NAME.search(name.text.strip("'\"")) or name.text.endswith(".displayName")) and _is_text(value)
+
+
+def _holds_nothing_to_test(name: Node, value: Node) -> bool:
+    is_version = VERSION_NAME.fullmatch(name.text.rpartition(".")[2]) and not name.enclosing(*_FUNCTIONS)
+    is_logger = _imports(value["function"]) or re.search(r"(?:[lL]ogger|[dD]ebug|debuglog)$", _callee(value))
+    is_logger = is_logger and re.search("(?i)log|debug", name.text)
+    return bool(not value or _imports(value) or (is_version and _is_text(value)) or is_logger) or _is_message(
+        name, value
+    )
+
+
+def _does_nothing_to_test(node: Node) -> bool:
+    if node.type not in _ASSIGNMENTS:
+        return node.type == "string" or _logs(node) or _imports(node) or _callee(node) == "Error.captureStackTrace"
+    left, right = node["left"], node["right"]
+    names = right.children if right.type == "object" else [right]
+    only_names = all((each["value"] or each).type in ("identifier", "shorthand_property_identifier") for each in names)
+    is_export = re.match(r"(?:module\.)?exports\b", left.text) and only_names
+    return bool(is_export) or _holds_nothing_to_test(left, right)
+
+
+def _guards_nothing_to_test(node: Node) -> bool:
+    if re.fullmatch(r"\(require\.main ===? module\)|\(import\.meta\.(?:vitest|hot|main)\)", node["condition"].text):
+        return not node["alternative"]
+    inside = [each for each in node.find(*_STATEMENTS) if each.type != "if_statement"]
+    return bool(inside) and all(each.type == "expression_statement" and _logs(each.first) for each in inside)
+
+
+def _is_value(node: Node) -> bool:
+    """An expression that is only read, and so can stand in brackets behind a comma."""
+    parent = node.parent
+    if node.type in _NO_VALUES or _starts_statement(node):
+        return False
+    if parent.type in ("parenthesized_expression", *_CASTS):
+        return parent.field == "condition" or parent.parent.type == "switch_statement" or _is_value(parent)
+    if parent.type == "arguments" and _callee(parent.parent) in ("require", "import"):
+        return node.type != "string"
+    if parent.type in (*_ASSIGNMENTS, "for_in_statement", *_DEFAULTS[:2]):
+        return node.field == "right"
+    if parent.type == "arrow_function":
+        return node.field == "body" and node.type != "statement_block"
+    if parent.type == "unary_expression":
+        return parent.text.startswith("!")
+    if parent.type == "for_statement":
+        return node.field != "body"
+    return parent.type in _HOLD_VALUES or (parent.type in _HAVE_A_VALUE and node.field == "value")
+
+
+def _starts_statement(node: Node) -> bool:
+    """A bracket there would continue a line that has no semicolon."""
+    around = takewhile(lambda each: each.start == node.start, node.ancestors())
+    return any(each.type == "expression_statement" for each in around)
+
+
+def _is_in_constant(node: Node) -> bool:
+    """`as const` does not see through a comma."""
+    literals = ("object", "pair", "array", "spread_element", "parenthesized_expression", "unary_expression")
+    holder = next((each for each in node.ancestors() if each.type not in literals), NO_NODE)
+    return holder.type == "as_expression" and len(holder.children) == 1
+
+
+def _whole_condition(node: Node) -> Node:
+    joining = ("binary_expression", "parenthesized_expression", "unary_expression")
+    while node.parent.type in joining and not _is_condition(node):
+        node = node.parent
+    return node
+
+
+def _is_condition(node: Node) -> bool:
+    parent = node.parent
+    if parent.type in ("ternary_expression", "for_statement"):
+        return node.field == "condition" and node.type != "empty_statement"
+    return (
+        parent.type == "parenthesized_expression" and parent.field == "condition" and parent.parent.type in _STATEMENTS
+    )
+
+
+def _chosen_by(comparison: Node) -> list[Node]:
+    parent = comparison.parent
+    if parent.type == "ternary_expression":
+        return [parent["consequence"]] if parent["alternative"].text in comparison.text else []
+    chosen = parent.parent["consequence"]
+    chosen = chosen.first if chosen.type == "statement_block" else chosen
+    return [chosen.first] if chosen.first else []
+
+
+def _is_result(node: Node) -> bool:
+    """What is returned, yielded, assigned or given as a default."""
+    parent = node.parent
+    if not _is_value(node):
+        return False
+    if parent.type in _DEFAULTS:
+        return node.type in ("true", "false", "number", "string")
+    if parent.type == "ternary_expression":  # a branch on a line of its own
+        return "\n" in parent.text[: node.start - parent.start] and _is_result(parent)
+    holders = ("return_statement", "yield_expression", "variable_declarator", "arrow_function", "export_statement")
+    return parent.type in (*holders, *_ASSIGNMENTS, *_FIELDS)
+
+
+def _is_idle_jump(jump: Node) -> bool:
+    """It goes where the code would go without it."""
+    node = jump
+    while node.parent.type in ("if_statement", "else_clause") or (
+        node.parent.type in (*_BLOCKS, "switch_body") and node is node.parent.children[-1]
+    ):
+        node = node.parent
+        if node.type == "switch_body":
+            return jump.type == "break_statement" and not jump.first
+    if jump.type == "return_statement":
+        return node.parent.type in _FUNCTIONS and jump.first.type != "null"
+    return jump.type == "continue_statement" and node.parent.type in _LOOPS and not jump.first
+
+
+def _is_not_worth_a_mutant(node: Node) -> bool:
+    """A wait, a decorator's settings, or a condition that only another machine or build could test."""
+    around = [node, *takewhile(lambda each: each.type not in ("statement_block", *LAMBDAS), node.ancestors())]
+    return any(
+        each.type == "decorator"
+        or (each.field == "arguments" and _WAITS.fullmatch(_callee(each.parent)))
+        or (each.field == "condition" and _MACHINE.search(each.text))
+        for each in around
+    )

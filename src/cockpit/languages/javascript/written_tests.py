@@ -1,0 +1,104 @@
+"""What the body of a test in JavaScript checks, and what skips it."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from cockpit.languages.common.body_reader import BodyReader
+from cockpit.languages.common.parsed_file import Call
+from cockpit.languages.common.source_file import squeeze
+from cockpit.languages.common.syntax import NO_NODE, Node
+from cockpit.languages.common.written_tests import Skip, WrittenTest
+from cockpit.languages.javascript.nodes import LAMBDAS
+
+if TYPE_CHECKING:
+    from cockpit.languages.javascript.source_file import JavaScriptFile  # noqa: F401
+
+_PLAIN_ASSERTION = re.compile(
+    r"(?:t\.)?assert(?:\.(?:ok|(?:deep)?(?:[sS]trict)?[eE]qual))?|t\.(?:is|true|ok|equal|deepEqual)"
+)
+_FAILING_CALL = re.compile(
+    r"^t\.(?!(?:log|diagnostic|skip|todo|end|pass|test|mock|after|before|timeout)\b)|\b(?:get|find)(?:All)?By[A-Z]"
+)
+_CHECKS_WITHOUT_A_CALL = re.compile(r"\.should\b|\b(?:expectTypeOf|expectType|assertType)\b|\bExpect<")
+
+
+class TestCall(NamedTuple):
+    call: Call
+    title: str
+    words: set[str]
+    """Its prefix and modifiers, such as `x` and `skip`."""
+    is_suite: bool
+
+
+def callback_of(call: Call) -> Node:
+    """The test's function, also where it is wrapped: `it("a", fakeAsync(() => {}))`."""
+    candidates = (node for argument in call.arguments[1:] for node in (argument, *argument["arguments"].children))
+    return next((node for node in candidates if node.type in LAMBDAS), NO_NODE)
+
+
+class JavaScriptBodies(BodyReader["JavaScriptFile"]):
+    failing_types = ("throw_statement", "satisfies_expression")
+    skip_call = r"(?:t|ctx|context|this|test)\.(?:skip|todo)"
+    constants = "true|false|null|undefined"
+    own_object = "this|self"
+
+    def marks(self, test: TestCall) -> Iterator[Skip]:
+        """The skips in a test's head."""
+        line = test.call.line
+        if test.words & {"f", "only"}:
+            yield Skip(line, "only", is_focus=True)
+        if marks := test.words & {"x", "skip", "todo", "failing", "fails", "fixme"}:
+            yield Skip(line, min(marks))
+        for call in self.source.calls(test.call.node["function"]):
+            if (word := call.name.rpartition(".")[2]) in ("skipIf", "runIf") and call.arguments:
+                condition = squeeze(self.source.code_of(call.arguments[0]))
+                yield Skip(line, f"{word} {condition}", not self.is_constant(condition), is_inverted=word == "runIf")
+        for option in (pair for node in test.call.arguments[1:] if node.type == "object" for pair in node.children):
+            word, value = option["key"].text, squeeze(self.source.code_of(option["value"]))
+            if word in ("skip", "todo", "only") and value != "false":
+                yield Skip(line, word + value, not self.is_constant(value), word == "only")
+
+    def read(self, test: WrittenTest, body: Node, depth: int = 0) -> None:
+        super().read(test, body, depth)
+        test.can_fail |= bool(_CHECKS_WITHOUT_A_CALL.search(self.source.code, body.start, body.end))
+        test.can_fail |= "@ts-expect-error" in self.source.comments(self.source.lines_before(body.start, 2), body.end)
+
+    def operands(self, call: Call) -> list[str] | None:
+        if call.name == "expect":
+            chain = call.node
+            while chain.field == "object" and chain.parent.type == "member_expression":
+                chain = chain.parent
+            is_called = chain.field == "function"
+            if chain is call.node or (not is_called and re.match("to[A-Z]", chain["property"].text)):
+                # A matcher may still be put on one that is stored or passed on.
+                return None if chain.field == "value" or chain.parent.type == "arguments" else []
+            nodes = call.arguments[:1] + (chain.parent["arguments"].children[:1] if is_called else [])
+        elif _PLAIN_ASSERTION.fullmatch(call.name):
+            nodes = call.arguments[: 2 if re.search(r"(?i)equal|\.is$", call.name) else 1]
+        else:
+            return None
+        return list(map(self.source.code_of, nodes))
+
+    def fails_by(self, call: Call) -> bool:
+        passes_error = re.search(r"\b(?:done|reject)$", call.name) and call.arguments
+        hands_on = call.arguments and call.arguments[-1].text in ("done", "reject")
+        return bool(passes_error or hands_on or _FAILING_CALL.search(call.name))
+
+    def blocks_whose_failure_is_dropped(self, body: Node) -> Iterator[Node]:
+        for node in body.find("catch_clause"):
+            if all(re.match(r"console\.\w+\(|return;?$|;", each.text) for each in node["body"].children):
+                yield node.parent["body"]
+
+    @cached_property
+    def names_from_test_code(self) -> set[str]:
+        names: set[str] = set()
+        for _, bound, module in self.source.import_statements:
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(self.source.path), module))
+            stem = re.sub(r"\.[cm]?[jt]s$", "", path)
+            starts = (f"{stem}.", f"{stem}/index.")
+            if module.startswith(".") and any(file.startswith(starts) for file in self.project.test_files):
+                names.update(node.text for node in bound.find(*self.source.parameter_types))
+        return names
