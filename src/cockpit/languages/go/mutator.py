@@ -186,7 +186,8 @@ class GoMutator(CompiledMutator):
             value = statement["right"].first
             is_update = self.operator_of(statement) != "=" or value["function"].text == "append"
             rank = rank if is_update else Rank.DETAIL
-            is_due = statement["left"].text != "_" and not (self.is_wording(value) and not is_update)
+            is_idle = self.is_wording(value) or re.fullmatch(r"make\(.*|(?:\[\]|map\[).*\{\}", value.text)
+            is_due = statement["left"].text != "_" and (is_update or not is_idle)
         else:
             says_words = re.search(r"[pP]rint", name) and self.is_wording(statement)
             is_idle = says_words or _HOUSEKEEPING.fullmatch(name) or self.is_tuning(statement.first)

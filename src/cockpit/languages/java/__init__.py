@@ -16,6 +16,7 @@ from cockpit.languages.common.parsed_file import BASE_CLASS, NOT_IMPLEMENTED, Ca
 from cockpit.languages.common.source_file import Declaration, Function, ProjectTests, SourceFile, squeeze
 from cockpit.languages.common.syntax import MAX_DEPTH, NO_NODE, Node
 from cockpit.languages.common.written_tests import CHECKING_NAME, Skip, WrittenTest
+from cockpit.languages.java.mutator import JavaMutator
 from cockpit.project.settings import Check
 
 _TEST_MARKS = {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"}
@@ -256,6 +257,7 @@ class Java(Language):
     name = "java"
     suffixes = (".java",)
     reader = JavaFile
+    mutator = JavaMutator
     test_files = """*Test.java *Tests.java **/src/it/ **/src/testFixtures/ **/src/*Test/
         !**/src/main/**/*Test.java !**/src/main/**/*Tests.java"""
     runner_files = f"pom.xml {' '.join(_GRADLE_FILES)} testng.xml junit-platform.properties .mvn/ mvnw gradlew"

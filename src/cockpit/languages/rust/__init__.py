@@ -14,6 +14,7 @@ from cockpit.languages.common.parsed_file import NOT_IMPLEMENTED, Call, ParsedFi
 from cockpit.languages.common.source_file import ProjectTests, SourceFile, Span, squeeze
 from cockpit.languages.common.syntax import Node, parse
 from cockpit.languages.common.written_tests import Skip, WrittenTest
+from cockpit.languages.rust.mutator import RustMutator
 from cockpit.project.settings import Check
 
 _DOC_COMMENT = re.compile(
@@ -170,6 +171,7 @@ class Rust(Language):
     name = "rust"
     suffixes = (".rs",)
     reader = RustFile
+    mutator = RustMutator
     test_files = "tests.rs *_test.rs *_tests.rs"
     test_modules = "**/tests/*.rs"
     runner_files = "nextest.toml **/.cargo/config **/.cargo/config.toml"

@@ -1,11 +1,14 @@
 """Read what `cargo test` prints, since stable Rust has no other form. The runner's own totals check the reading."""
 
+import json
 import re
+import subprocess
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from .relay import relay
 from .results import Results
+from .trial import asked_trial
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-9;]*m|\(B)")
 _TARGET = re.compile(
@@ -21,6 +24,7 @@ _TOTALS = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) igno
 _OUTPUT = re.compile(r"(?ms)^---- ([^\n]+) stdout ----\n(.*?)(?=^---- [^\n]+ stdout ----$|^failures:$)")
 _ERROR = re.compile(r"(?m)^error(?:\[\w+\])?: .*\n\s*--> ([^\n:]+):\d+.*\n(?:.+\n)*")
 _PROGRESS = re.compile(r" {2,}(?:Compiling|Finished|Running|Doc-tests|Downloading|Downloaded|Updating|Locking|Adding) ")
+_CHOOSES_TARGETS = re.compile(r"--(?:lib|doc|all-targets|(?:bin|test|example)s?|bench(?:es)?|manifest-path)(?:=.*)?")
 
 
 def run(arguments: list[str]) -> int | None:
@@ -30,6 +34,7 @@ def run(arguments: list[str]) -> int | None:
         return None
     # A quiet run names no test, so cargo is asked for the names, and they are left out here.
     loud = [word for word in own if word not in ("-q", "--quiet")]
+    trial = asked_trial()
     results, lines = Results(), []
 
     def shown(line: str) -> str:
@@ -42,14 +47,34 @@ def run(arguments: list[str]) -> int | None:
         )
 
     # Else cargo leaves the rest after a target that fails, and an old failure would hide every later one.
-    goes_on = [] if "--no-fail-fast" in own else ["--no-fail-fast"]
-    code = relay(["cargo", *loud, *goes_on, *arguments[len(own) :]], shown)
+    bails = bool(trial and trial.bails)
+    options = [word for word in loud if word != "--no-fail-fast"] + ([] if bails else ["--no-fail-fast"])
+    for_tests = arguments[len(own) :]
+    if trial and trial.only and all(group and not name.endswith("(doc)") for group, name in trial.only):
+        if not any(map(_CHOOSES_TARGETS.fullmatch, own)):
+            options += _targets_of({group for group, _ in trial.only})
+        exact = [] if "--exact" in for_tests else ["--exact"]
+        for_tests = ["--", *for_tests[1:], *exact, *sorted({name for _, name in trial.only})]
+    code = relay(["cargo", *options, *for_tests], shown)
     text = "".join(lines)
     reading = _Reading(results, text)
-    results.end(stopped_early=not reading.is_whole)
+    results.end(stopped_early=not reading.is_whole or (bails and code != 0))
     if not reading.adds_up:
         Path(results.path).unlink(missing_ok=True)
     return code
+
+
+def _targets_of(groups: set[str]) -> list[str]:
+    """The options that build only the programs with these roots, since linking takes most of the time."""
+    with suppress(OSError, ValueError, KeyError):
+        command = ["cargo", "metadata", "--no-deps", "--offline", "--format-version=1"]
+        told = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+        targets = {target["src_path"]: target for package in told["packages"] for target in package["targets"]}
+        chosen = (targets[str(Path(told["workspace_root"], group))] for group in groups)
+        kinds = ((each["kind"][0], each["name"]) for each in chosen)
+        named = ("bin", "test", "example", "bench")
+        return sorted({f"--{kind}={name}" if kind in named else "--lib" for kind, name in kinds})
+    return ["--tests"]
 
 
 class _Reading:
