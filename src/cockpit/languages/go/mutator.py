@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cockpit.languages.common.compiled_mutator import CompiledMutator
-from cockpit.languages.common.mutants import NUMBER, OTHER_VALUE, REVERSED, Edit, Mutant, Rank
+from cockpit.languages.common.mutants import LEFT_OUT, NUMBER, OTHER_VALUE, REPLACED, REVERSED, Edit, Mutant, Rank
 from cockpit.languages.common.mutator import MESSAGE_NAME, VERSION_NAME
 from cockpit.languages.common.syntax import NO_NODE, Node
 
@@ -25,8 +25,9 @@ _MAKES_ERROR = re.compile(r"panic|(?:.*\.)?(?:Errorf|(?:Fatal|Panic)(?:f|ln)?|fa
 # Without one of these a program leaks, races or hangs, which no plain test shows.
 _HOUSEKEEPING = re.compile(r"(?:.*\.)?(?:R?(?:Unl|L)ock|[cC]lose|cancel\w*|Stop|Done|Put|Helper|Gosched|KeepAlive)")
 _MAKES_OBJECT = re.compile(r"make|new|(?:.*\.)?(?:[nN]ew[A-Z]?\w*|MustCompile|(?:Value|Type)Of|Now|Context|With\w+)")
-_SHARED_TYPE = re.compile(r"\*|func\b|map\[|(?:<-)?chan\b|(?:io|http|context|reflect|time)\.(?!Duration)")
+_SHARED_TYPE = re.compile(r"\*|func\b|(?:<-)?chan\b|(?:io|http|context|reflect|time)\.(?!Duration)")
 _ZERO = re.compile(r'nil|0|0\.0|""|[\w.\[\]]+\{\}')
+_EMPTY = re.compile(r"make\(.*|(?:\[\]|map\[).*\{\}")
 _MACHINE = re.compile(r"\bruntime\.GO(?:OS|ARCH)\b")
 
 
@@ -94,6 +95,8 @@ class GoMutator(CompiledMutator):
             yield from self._of_literal(node)
         elif kind == "return_statement" and node.children:
             yield from self._other_result(node.first)
+        elif kind == "keyed_element":
+            yield from self._without_field(node)
         elif kind == "for_statement":
             if node.first.type != "block" and (node.first.type != "for_clause" or node.first["condition"]):
                 yield self.loop_left_out(node, node["body"], "if true { break };")
@@ -155,7 +158,19 @@ class GoMutator(CompiledMutator):
             head = ", ".join(f"{name} {each}" for name, each in zip(names, types, strict=True))
             before = f"func() ({head}) {{ {', '.join(names)} = "
             after = f"; {self._wrong([names[index] for index in chosen])}; return }}()"
-            yield self.wrapped(Rank.RESULT, results, before, after, OTHER_VALUE)
+            edit = Edit(results.start, results.end, before + self.text(results) + after)
+            if types[-1] == "error" and self._is_an_error(values[-1]):
+                yield Mutant(Rank.RESULT, edit, REPLACED, self.text(values[-1]), "nil")
+            else:
+                is_first = len(values) == 2 and values[1].text == "nil" and chosen[0] == 0
+                yield Mutant(Rank.RESULT, edit, OTHER_VALUE, self.text(values[0] if is_first else results))
+
+    def _is_an_error(self, value: Node) -> bool:
+        """Whether it is certainly not `nil`."""
+        is_made = value.type == "call_expression" and _MAKES_ERROR.fullmatch(self.source.dotted(value))
+        branch = value.enclosing("block")
+        is_checked = branch.field == "consequence" and branch.parent["condition"].text == f"{value.text} != nil"
+        return bool(is_made or is_checked or re.fullmatch(r"&.*|(?:\w+\.)?[eE]rr[A-Z]\w*", value.text))
 
     def _other_assigned(self, statement: Node) -> Iterator[Mutant]:
         """Reflection needs no type's name, and works in modules that are too old for generics."""
@@ -186,14 +201,25 @@ class GoMutator(CompiledMutator):
             value = statement["right"].first
             is_update = self.operator_of(statement) != "=" or value["function"].text == "append"
             rank = rank if is_update else Rank.DETAIL
-            is_idle = self.is_wording(value) or re.fullmatch(r"make\(.*|(?:\[\]|map\[).*\{\}", value.text)
-            is_due = statement["left"].text != "_" and (is_update or not is_idle)
+            is_plain = self.is_wording(value) or _EMPTY.fullmatch(value.text)
+            is_due = statement["left"].text != "_" and (is_update or not is_plain)
         else:
             says_words = re.search(r"[pP]rint", name) and self.is_wording(statement)
             is_idle = says_words or _HOUSEKEEPING.fullmatch(name) or self.is_tuning(statement.first)
             is_due = kind.removesuffix("_statement") in _SIMPLE[:6] and not is_idle
         if is_due:
             yield self.never_run(statement, "if false { ", " }", rank)
+
+    def _without_field(self, element: Node) -> Iterator[Mutant]:
+        """Not where that would leave a variable unused."""
+        value, function = element["value"].first, element.enclosing(*_FUNCTIONS)
+        uses = sum(each.text == value.text for each in function["body"].find("identifier"))
+        is_parameter = any(each.text == value.text for each in function["parameters"].find("identifier"))
+        is_used = value.type == "selector_expression" or (value.type == "identifier" and (is_parameter or uses > 2))
+        if function and is_used and not MESSAGE_NAME.search(element.first.text):
+            end = element.end + (self.source.code[element.end] == ",")
+            text = self.text(element)
+            yield Mutant(Rank.DETAIL, Edit(element.start, end, "\n" * text.count("\n")), LEFT_OUT, text)
 
     def _wrong(self, names: Sequence[str]) -> str:
         return f"{self.support_name}Wrong({NUMBER}, {', '.join(f'&{name}' for name in names)})"
