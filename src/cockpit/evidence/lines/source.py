@@ -42,8 +42,12 @@ class LinesSource(CostlySource):
     @cached_property
     def _files(self) -> list[FileChange]:
         sides = self.examination.sides
-        own = (sides.files[path] for path in sides.code if not matches(NOT_WRITTEN_HERE, path))
-        return list({file.path: file for file in own}.values())
+        own = [path for path in sides.code if not matches(NOT_WRITTEN_HERE, path)]
+        if not refactoring.is_feature_or_fix(self.terms):  # else a script may be the very thing that was asked for
+            own = [
+                path for path in own if not (sides.files[path].old and refactoring.is_development_script(sides, path))
+            ]
+        return list({sides.files[path].path: sides.files[path] for path in own}.values())
 
     def _runs(self) -> list[TestRun]:
         results = {result.check.name: result for result in self.examination.checks.results}
@@ -85,15 +89,20 @@ class LinesSource(CostlySource):
         """Gives the note."""
         sides, terms = self.examination.sides, self.terms
         doubts = [each for each in self.examination.unwaived() if each.kind is FindingKind.NO_PROOF]
-        if not doubts or doubts[0].severity is Severity.FAULT or not self._files:
+        if not doubts or doubts[0].severity is Severity.FAULT or not sides.code:
             return []
+        if not self._files:
+            if any(matches(NOT_WRITTEN_HERE, path) for path in sides.code):
+                return []
+            self.examination.supersede(doubts)
+            return [tr("It needs no test: only development scripts changed.")]
         removed = changed_lines(self._files, removed=True)
         if refactoring.has_nothing_to_run(added, removed) and not (
             terms.about and refactoring.is_feature_or_fix(terms)
         ):
             self.examination.supersede(doubts)
             return [tr("It needs no test: only types, imports, logging, wording or layout changed.")]
-        if refactoring.is_feature_or_fix(terms) or not refactoring.is_tested_already(proof, added):
+        if refactoring.is_feature_or_fix(terms) or not refactoring.is_tested_already(sides, proof, added):
             return []
         before = self._before()
         if not (before and refactoring.loses_nothing_untested(sides, before, added, removed, self._deadline)):

@@ -38,6 +38,9 @@ _LOGS = re.compile(
 _DECLARES_TYPE = re.compile(r"(?:\w+\.)?(?:(?:TypeVar\w*|ParamSpec|NewType)\(|(?:Union|Optional|Callable|Literal)\[)")
 _ONLY_DESCRIBES = re.compile(r"(?:\w+\.)?(?:overload|override|final|no_type_check)")
 _NEVER_IN_TESTS = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ ?== ?["']__main__["']""")
+_ABOUT_MODULE = re.compile(
+    r"__(?:all|slots|authors?|\w*email|credits|copyright|licen[sc]e|maintainer|status|title|url|summary|doc\w*|date)__"
+)
 _MACHINE = re.compile(r"\bsys\.(?:version_info|platform)|\bos\.name\b|\bplatform\.\w+\(")
 _TUNING = re.compile(
     r"(?i)timeout|stacklevel|max_?size|(?:buf(?:fer)?|chunk|block|cache)_?size|encoding|delay|interval"
@@ -79,7 +82,7 @@ class PythonMutator(Mutator):
             parent.parent.parent.type == "raise_statement"
             or parent.parent["function"].text.endswith(("Error", "Exception"))
         )
-        return kind in _NEVER_TESTED or (is_in_error and _is_text(node))
+        return kind in _NEVER_TESTED or node.field == "cause" or (is_in_error and _is_text(node))
 
     def mark(self, node: Node, call: str) -> tuple[Edit, ...]:
         if node.type in _SIMPLE:
@@ -94,6 +97,8 @@ class PythonMutator(Mutator):
         if _is_condition(node):
             if node.type not in ("true", "false", "comparison_operator"):
                 yield self.wrapped(Rank.CONDITION, node, "(not (", "))", REVERSED)
+        elif _is_result(node) and self._only_its_truth_is_used(node):
+            yield self.wrapped(Rank.RESULT, node, "(not (", "))", REVERSED)
         elif _is_result(node):
             yield from self._other_value(Rank.RESULT, node)
         elif _is_value(node) and node.parent.type in (
@@ -130,8 +135,9 @@ class PythonMutator(Mutator):
     def _does_nothing_to_test(self, node: Node) -> bool:
         if node.type in ("assignment", "augmented_assignment"):
             name, value = node["left"].text, node["right"]
-            is_listing = name in ("__all__", "__slots__", "__author__") or node["type"].text.endswith("TypeAlias")
-            is_version = VERSION_NAME.fullmatch(name) and not node.enclosing("function_definition")
+            is_global = not node.enclosing("function_definition")
+            is_listing = (is_global and _ABOUT_MODULE.fullmatch(name)) or node["type"].text.endswith("TypeAlias")
+            is_version = is_global and VERSION_NAME.fullmatch(name)
             is_message = MESSAGE_NAME.search(name) and _is_text(value)
             is_logger = value["function"].text.endswith("etLogger")
             return not value or bool(
@@ -145,11 +151,23 @@ class PythonMutator(Mutator):
         inside = node.find(*_SIMPLE, *_NEVER_TESTED[:4])
         return all(each.type == "expression_statement" and _logs(each.first) for each in inside)
 
+    def _only_its_truth_is_used(self, value: Node) -> bool:
+        """Any other true value would then do as well."""
+        name, function = value.parent["left"], value.enclosing("function_definition")
+        if name.type != "identifier" or not function or value.type in ("true", "false", "none"):
+            return False
+        uses = [each for each in function.find("identifier") if each.text == name.text]
+        uses = [each for each in uses if not (each.field == "left" and each.parent.type == "assignment")]
+        tested = [each for each in uses if _is_condition(_outermost_logic(each))]
+        return bool(uses) and uses == tested
+
     def _other_value(self, rank: Rank, node: Node) -> Iterator[Mutant]:
         named = node.parent["name"] or node.parent["left"]
         is_empty = node.type in ("list", "dictionary", "tuple") and not node.children
+        # Code that compares with a private constant agrees with it, whatever it is.
+        is_label = re.fullmatch(r"_[A-Z_\d]+", named.text) and re.fullmatch(r"[\"']\w+[\"']", node.text)
         is_wording = any(is_prose(each.text) for each in node.find("string")[:1]) and _is_text(node)
-        if node.type in _UNCHANGEABLE or is_empty or is_wording or _TUNING.search(named.text):
+        if node.type in _UNCHANGEABLE or is_empty or is_wording or is_label or _TUNING.search(named.text):
             return
         if node.type in ("true", "false"):
             yield self.replaced(rank, node, str(node.type == "false"))
@@ -225,10 +243,13 @@ def _is_condition(node: Node) -> bool:
 
 def _decides(node: Node) -> bool:
     """`and` or `or` that gives a truth, and does not pick a value."""
-    whole = node
-    while whole.parent.type in ("boolean_operator", "parenthesized_expression", "not_operator"):
-        whole = whole.parent
-    return _is_condition(whole) or node["right"].type in ("comparison_operator", "not_operator")
+    return _is_condition(_outermost_logic(node)) or node["right"].type in ("comparison_operator", "not_operator")
+
+
+def _outermost_logic(node: Node) -> Node:
+    while node.parent.type in ("boolean_operator", "parenthesized_expression", "not_operator"):
+        node = node.parent
+    return node
 
 
 def _chosen_by(comparison: Node) -> list[Node]:
