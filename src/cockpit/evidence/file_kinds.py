@@ -52,7 +52,8 @@ _TOOLING = f"""/.github/ /.gitlab/ /.circleci/ /.devcontainer/ /.husky/ /.vscode
 _TOOLING += "".join(f" /{folder}/" for folder in settings_folders())
 NOT_WRITTEN_HERE = f"""vendor/ _vendor/ third_party/ /dist/ *.gen.* *.generated.*
     {all_paths(lambda each: each.generated_files)}"""
-_DOCS = """/docs/ /doc/ /examples/ /.changeset/ /changelog.d/ *.md *.mdx *.markdown *.rst *.adoc
+_DOCS = """/docs/ /doc/ /examples/ /.changeset/ /changelog.d/ /releasenotes/ /newsfragments/
+    *.md *.mdx *.markdown *.rst *.adoc
     !**/src/**/*.md !**/templates/**/*.md !**/prompts/**/*.md README README.* LICENSE LICENSE.* LICENSE-* LICENCE
     COPYING NOTICE AUTHORS CHANGES CHANGES.* CHANGELOG CHANGELOG.* NEWS"""
 _CODE_SUFFIXES = {suffix for language in all_languages() for suffix in language.suffixes}

@@ -20,7 +20,7 @@ MESSAGE_NAME = re.compile(
 VERSION_NAME = re.compile(r"_*(?:[A-Z_]+_)?(?i:version(?:_?info)?)_*")
 BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-_NEVER_EXACT = re.compile(r"(?i)time|\bnow\b|deadline|elapsed|expir|monotonic|random|epsilon|tolerance|\de-\d")
+_NEVER_EXACT = re.compile(r"(?i)time|\bnow\b|deadline|elapsed|expir|monotonic|random|math\.|epsilon|tolerance|\de-\d")
 _MOST_MUTANTS = 3
 # The rows of a table say no more than its first few.
 _MOST_MUTATED_LINES = 6
@@ -231,9 +231,14 @@ class Mutator(ABC):
             if node is None:
                 continue
             mark = self.mark(node, self.mark_call)
-            fitting = {each.edit: each for each in candidates[start] if not overlaps(mark, each)}.values()
+            fitting = {each.edit: each for each in candidates[start] if _leaves_mark(mark, each)}.values()
             mutants = sorted(fitting if mutated < _MOST_MUTATED_LINES else (), key=lambda each: each.rank)
             mutated += bool(mutants)
             if mutants or self.is_statement(statement.node):
                 span = (function.start, function.end) if function else None
                 yield RunnableLine(number, mark, self.mark(node, self.trap_call), tuple(mutants[:_MOST_MUTANTS]), span)
+
+
+def _leaves_mark(mark: Sequence[Edit], mutant: Mutant) -> bool:
+    """An `and` at the start of a line decides whether the rest of it runs at all."""
+    return not (overlaps(mark, mutant) or (mutant.rank is Rank.LOGIC and mutant.edit.end <= mark[0].start))

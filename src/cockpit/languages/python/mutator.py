@@ -94,7 +94,8 @@ class PythonMutator(Mutator):
     def mutants(self, node: Node) -> Iterator[Mutant]:
         if _is_not_worth_a_mutant(node):
             return
-        if _is_condition(node):
+        is_operand = node.parent.type == "boolean_operator" and node.type != "boolean_operator"
+        if _is_condition(node) or (is_operand and _is_condition(_outermost_logic(node))):
             if node.type not in ("true", "false", "comparison_operator"):
                 yield self.wrapped(Rank.CONDITION, node, "(not (", "))", REVERSED)
         elif _is_result(node) and self._only_its_truth_is_used(node):
