@@ -46,17 +46,22 @@ def test_only_a_whole_proof_gets_a_tick_and_the_tests_claim_no_more_than_they_sh
 
 
 def test_the_named_lines_are_spread_over_places_and_neighbours_that_never_ran_are_one():
-    far = [line(90, "unrun"), line(91, "unrun"), line(92, "proven"), line(93, "unrun"), line(1, "unrun", "b.py")]
+    far = [line(90, "unrun"), line(91, "unrun"), line(92, "proven"), line(93, "unrun"), line(7, "unrun", "b.py")]
     assert quoted_lines([*MANY[:6], *far], 3).split("\n") == [
         "a.py:1  `1` could be `0` and no test would fail",
         "    code_1()",
         "a.py:90-91  no test runs 2 lines here",
         "    code_90()",
         "    code_91()",
-        "b.py:1  no test runs it",
-        "    code_1()",
+        "b.py:7  no test runs it",
+        "    code_7()",
         "and 6 more unproven lines",
     ]
+
+
+def test_a_gap_that_repeats_does_not_crowd_out_the_others():
+    same = [JudgedLine(file="a.py", line=number, state="run", text="check()") for number in (100, 200, 300)]
+    assert quoted_lines([*same, line(301, "unrun"), line(302, "run")], 3).count("check()") == 1
 
 
 @pytest.mark.parametrize("findings", [(), (DOUBT,)])

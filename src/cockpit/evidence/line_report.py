@@ -90,15 +90,20 @@ def passages(lines: Sequence[JudgedLine]) -> list[Passage]:
 
 
 def most_telling(every: Sequence[Passage], most: int) -> list[Passage]:
-    """Spread over files, and over places in a file. Among equals the longest wins. The order is kept."""
+    """Spread over different mutants, places and files. Among equals the longest wins. The order is kept."""
     if len(every) <= most:
         return list(every)
     left, chosen = dict(enumerate(every)), list[int]()
-    in_file, near = Counter[str](), Counter[int]()
+    said = [(passage.first.survivor, passage.first.text.strip()) for passage in every]
+    alike, near, in_file = Counter[tuple[str | None, str]](), Counter[int](), Counter[str]()
+
+    def repetition(index: int) -> tuple[int, ...]:
+        return alike[said[index]], near[index], in_file[every[index].first.file], -len(every[index].lines)
+
     for _ in range(most):
-        best = min(left, key=lambda index: (near[index], in_file[left[index].first.file], -len(left[index].lines)))
+        chosen.append(best := min(left, key=repetition))
         taken = left.pop(best)
-        chosen.append(best)
+        alike[said[best]] += 1
         in_file[taken.first.file] += 1
         near.update(index for index, other in left.items() if _are_near(taken, other))
     return [every[index] for index in sorted(chosen)]

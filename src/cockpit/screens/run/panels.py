@@ -165,7 +165,7 @@ def _outcomes(state: RunState, story: StoryState) -> list[Text]:
     if not (proof and proof.lines):
         return [join([by_whom, plain(proof_label(last.judged.judgement), QUIET)], "  "), by_whom, failed]
     long, short = _line_counts(proof)
-    return [join([by_whom, long], "  "), join([failed, long]), join([failed, short]), short]
+    return [join([by_whom, long], "  "), long, short]
 
 
 def _line_counts(proof: LineProof) -> list[Text]:
