@@ -118,7 +118,9 @@ class Drawing:
         if new and (passage := layout.reasons.get(new.new)):
             sign, style = LINE_SIGNS[passage.first.state]
             reason = plain(passage.reason, style.removeprefix("bold "))
-            return [*rows, *wrapped(reason, width, plain(f"  ┃ {sign} ", style), plain("  ┃   ", style))]
+            is_split = self.diff_model.split and has_two_sides(block.file)
+            bar = " " * ((width + 1) // 2 if is_split else 0) + "  ┃"
+            return [*rows, *wrapped(reason, width, plain(f"{bar} {sign} ", style), plain(f"{bar}   ", style))]
         return rows
 
     def _code(self, block: Block, old: Line | None, new: Line | None, width: int) -> Sequence[Row]:
