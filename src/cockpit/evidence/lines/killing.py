@@ -129,10 +129,14 @@ class _Attempt:
         share = 1 if tests is None else min(1, len(tests) / max(len(reach.lines_of), reach.total, 1))
         is_served = self.copy.plan.can_serve and not self.setting.is_fresh
         limit = 1 + _SLOWER * (reach.seconds * share + (0 if is_served else min(reach.seconds, 1)))
-        for _ in range(3):
-            trial = self._run(self.setting, limit, bail=bail)
+        building = reach.seconds if self.target.mutator.compiles and tests and not is_served else 0
+        for _ in range(4 if building else 3):
+            trial = self._run(self.setting, limit + building, bail=bail)
             if trial.ending != "timeout":
                 return trial
+            if building and trial.ran:  # the compiler may have taken most of the time, and now it has nothing to do
+                building = 0
+                continue
             control = self.killing.control(self.copy, _Setting(tests, not trial.is_served))
             if control.ending != "exited":
                 return None

@@ -60,6 +60,7 @@ class TrialCopy:
         self._on_disk: dict[str, str] = {}
         self._is_marked: bool | None = None
         self._mutated: set[str] = set()
+        self._written: tuple[Mutants, dict[Target, int]] = {}, {}
         self._build_is_stale = bool(plan.builds)
         for name in ("fresh", "served", "t"):
             (scratch / name).mkdir()
@@ -179,7 +180,9 @@ class TrialCopy:
 
     def _write(self, mutants: Mutants) -> dict[Target, int]:
         plan, paths = self.plan, {target.path for target in mutants}
-        numbers = {target: next(plan.numbers) for target in mutants}
+        if mutants != self._written[0]:  # else the files stay as they are, and need no new build
+            self._written = dict(mutants), {target: next(plan.numbers) for target in mutants}
+        numbers = self._written[1]
         for path in paths | self._mutated if self._is_marked == plan.is_marked else plan.by_path:
             mutator = plan.by_path[path][0][1].mutator
             here = {target: mutant for target, mutant in mutants.items() if target.path == path}
