@@ -1,5 +1,7 @@
 """The real `go test`, `cargo test` and `ctest`, started by commands that ask for no report."""
 
+import json
+
 import pytest
 
 from cockpit.evidence.checks.test_locations import Locator
@@ -26,6 +28,13 @@ GO = {
 }
 
 
+def trial(folder, *only, bail=False):
+    """The start of a command that runs as a trial."""
+    order = {"only": only or None, "bail": bail, "log": "/dev/null", "files": [], "serve": False}
+    (folder / "order.json").write_text(json.dumps(order))
+    return f"COCKPIT_TRIAL={folder}"
+
+
 def places(repo, outcome):
     repo.commit({".gitignore": "target/\n"})
     locator = Locator(Git(repo.root), repo.git("rev-parse", "HEAD^{tree}"), FileKinds(Settings(version=1)))
@@ -33,7 +42,7 @@ def places(repo, outcome):
 
 
 @needs("go")
-def test_go(run, repo):
+def test_go(run, repo, tmp_path):
     outcome = run("go test ./...", GO)
     assert results(outcome) == {
         "example.com/shop > TestTotal": "passed",
@@ -52,6 +61,11 @@ def test_go(run, repo):
     cached = run("go version && go test .")
     assert "(cached)" in cached.output and "=== RUN" in run("go test -v .").output
     assert results(cached) == {"example.com/shop > TestTotal": "passed"}
+
+    chosen = run(f"{trial(tmp_path, ('example.com/shop/cart', 'TestTotal'))} go test -timeout 1m ./...")
+    assert results(chosen) == {"example.com/shop/cart > TestTotal": "passed"}
+    bailed = run(f"{trial(tmp_path, bail=True)} go test ./cart")
+    assert bailed.stopped_early and "example.com/shop/cart > TestTotal" not in results(bailed)
 
 
 @needs("go")
@@ -93,7 +107,7 @@ RUST = {
 
 
 @needs("cargo")
-def test_cargo(run, repo):
+def test_cargo(run, repo, tmp_path):
     outcome = run("cargo test --no-fail-fast", RUST)
     assert results(outcome) == {
         "a/src/lib.rs > cart::adds": "passed",
@@ -109,6 +123,11 @@ def test_cargo(run, repo):
 
     quiet = run("cargo test -q")
     assert (len(quiet.cases), quiet.stopped_early, "adds" in quiet.output) == (7, False, False)
+
+    chosen = run(f"{trial(tmp_path, ('a/src/lib.rs', 'cart::adds'))} cargo test")
+    assert results(chosen) == {"a/src/lib.rs > cart::adds": "passed"} and "tests/it.rs" not in chosen.output
+    bailed = run(f"{trial(tmp_path, bail=True)} cargo test --no-fail-fast")
+    assert (len(bailed.cases), bailed.stopped_early) == (4, True)
 
     crashed = run("cargo test -p b -- --test-threads 1", {"b/tests/it.rs": "#[test] fn a() { std::process::exit(0) }"})
     assert (results(crashed), crashed.exit_code, crashed.stopped_early) == ({"b/tests/it.rs > a": ENDED}, 0, True)

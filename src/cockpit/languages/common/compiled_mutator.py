@@ -20,6 +20,7 @@ TUNING = re.compile(
 )
 """The name of what changes only how fast something is."""
 _SIGNS = {"+": "-", "-": "+"}
+_ONLY_FOR_NUMBERS = {"-": "+", "*": "+", "/": "*"}
 _COMPARISONS = ("==", "!=", *BOUNDARIES)
 
 
@@ -87,19 +88,24 @@ class CompiledMutator(Mutator):
             if old in ("<=", ">="):
                 yield self.swapped(Rank.BOUNDARY, left, right, BOUNDARIES[old])
         elif old in BOUNDARIES:
-            yield from self.of_ordering(left, right, self.decided_by(node))
+            # A computed fraction is hardly ever exactly at its boundary.
+            is_inexact = any(re.fullmatch(r"\d*\.\d*[1-9]\w*", each.text) for each in (left, right))
+            every = self.of_ordering(left, right, self.decided_by(node))
+            yield from (each for each in every if not (is_inexact and each.rank is Rank.BOUNDARY))
         elif old in _COMPARISONS:
             yield self.swapped(Rank.CONDITION, left, right, "!=" if old == "==" else "==")
         elif not node.find(*self.source.string_types):
             yield from self.of_arithmetic(left, right, old)
 
     def of_arithmetic(self, left: Node, right: Node, old: str) -> Iterator[Mutant]:
-        """Only beside a number, since `a - b` does not build for every type that has `a + b`."""
+        """`+` is changed only beside a number, since it may join two strings."""
         number = next((each for each in (right, left) if each.type in self.number_types), None)
         if number and old in _SIGNS and number.text != "0":
             yield self.swapped(Rank.ARITHMETIC, left, right, _SIGNS[old])
         elif number and old in ("*", "/", "%", "<<", ">>", ">>>"):
             yield from self.next_number(Rank.ARITHMETIC, number)
+        elif old in _ONLY_FOR_NUMBERS:
+            yield self.swapped(Rank.DETAIL, left, right, _ONLY_FOR_NUMBERS[old])
 
     def loop_left_out(self, loop: Node, body: Node, leave: str) -> Mutant:
         """`leave` is a statement that ends the loop, and that the compiler cannot see through."""

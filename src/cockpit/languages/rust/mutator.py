@@ -122,7 +122,7 @@ class RustMutator(CompiledMutator):
             yield self.swapped(Rank.ARITHMETIC, left, right, "+")
         elif old == "+" and right.type in self.number_types:
             yield from self.next_number(Rank.ARITHMETIC, right)
-        elif old not in "+-":
+        elif old != "+":
             yield from super().of_arithmetic(left, right, old)
 
     def decided_by(self, condition: Node) -> Sequence[Node]:
