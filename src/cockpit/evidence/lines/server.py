@@ -14,6 +14,7 @@ from cockpit.evidence.checks.reporters.trial import REPLIES, REQUESTS
 
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.5
+_LOADING_SECONDS = 12
 
 
 class Server:
@@ -28,18 +29,28 @@ class Server:
         # Opened for both reading and writing, a pipe does not wait for its other end.
         self._requests, self._replies = (os.open(folder / name, os.O_RDWR) for name in (REQUESTS, REPLIES))
         self._request_file = folder / "request.json"
+        self._unread = b""
+        self.seconds_loading = 0.0
+        """What the last request spent on loading tests, as far as that is no sign of a mutant that does not end."""
         self._thread = Thread(target=self._supervise, args=[run])
         self._thread.start()
 
     def is_ready(self, seconds: float) -> bool:
-        return self._reply(seconds) == "ready"
+        while (reply := self._reply(seconds)) == "loading":
+            pass
+        return reply == "ready"
 
     def ask(self, request: dict[str, object], seconds: float) -> str:
         """`done`, `timeout` or `cannot`; or, after which it must be closed, `silent` or `ended`."""
         # A long request would fill the pipe, and block if nobody read it.
         self._request_file.write_text(json.dumps(request | {"seconds": seconds}))
         os.write(self._requests, os.fsencode(self._request_file) + b"\n")
-        return self._reply(seconds + _GRACE_SECONDS)
+        reply, self.seconds_loading = "running", 0.0
+        while reply in ("ready", "loading", "running"):
+            is_loading, started = reply != "running", time.monotonic()
+            reply = self._reply(max(seconds, _LOADING_SECONDS * is_loading) + _GRACE_SECONDS)
+            self.seconds_loading += is_loading * min(time.monotonic() - started, _LOADING_SECONDS / 4)
+        return reply
 
     def stop(self) -> None:
         self._closing.set()
@@ -57,11 +68,14 @@ class Server:
     def _reply(self, seconds: float) -> str:
         deadline, waiting = time.monotonic() + seconds, select.poll()
         waiting.register(self._replies, select.POLLIN)
-        while not waiting.poll(_POLL_SECONDS * 1000):
-            if self._should_stop():
+        while b"\n" not in self._unread:
+            if waiting.poll(_POLL_SECONDS * 1000):
+                self._unread += os.read(self._replies, 4096)
+            elif self._should_stop():
                 raise Stopped
-            if not self._thread.is_alive():
+            elif not self._thread.is_alive():
                 return "ended"
-            if time.monotonic() > deadline:
+            elif time.monotonic() > deadline:
                 return "silent"
-        return os.read(self._replies, 100).decode(errors="replace").strip()
+        reply, _, self._unread = self._unread.partition(b"\n")
+        return reply.decode(errors="replace")

@@ -123,7 +123,7 @@ class TrialCopy:
         self._log.write_bytes(b"")
         changed, started = [str(self.root / path) for path in self._mutated], time.monotonic()
         reply = server.ask({**order, "changed": changed, "results": str(results)}, seconds)
-        taken = time.monotonic() - started
+        taken = time.monotonic() - started - server.seconds_loading
         if reply in ("silent", "ended"):
             self.close()
         if reply in ("cannot", "ended"):
