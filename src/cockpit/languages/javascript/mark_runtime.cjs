@@ -57,8 +57,12 @@ function otherItems(value, depth) {
 module.exports = (log, scope) => {
   if (!files.has(log)) files.set(log, openSync(log, 'a'));
   const file = files.get(log);
+  // A runner that loads the code anew for each mutant learns from these whether it has got rid of the old.
+  const { generation } = shared;
+  shared.loads = (shared.loads || 0) + 1;
 
   function mark(number, isAtLoad) {
+    if (generation !== shared.generation) shared.ranOldCode = true;
     const owner = shared.owner && shared.owner(scope);
     if (shared.seen.has(number)) return;
     shared.seen.add(number);

@@ -3,52 +3,13 @@
 'use strict';
 const { ChildProcess } = require('child_process');
 const EventEmitter = require('events');
-const { openSync, readFileSync, readdirSync, writeSync } = require('fs');
+const { readFileSync, readdirSync } = require('fs');
 const Module = require('module');
 const path = require('path');
+const { FOLDER, OPTION, Results, TRIAL, leaveTestsAlone } = require('./node_results.cjs');
 
-const FOLDER = 'COCKPIT_TEST_RESULTS';
-const OPTION = `--require ${JSON.stringify(__filename)}`;
 const { env } = process;
-const { stringify } = JSON;
-
-// From here on nothing is reported by a runner that a test starts. It gives a function that undoes that.
-function leaveTestsAlone() {
-  const saved = { [FOLDER]: env[FOLDER], NODE_OPTIONS: env.NODE_OPTIONS || '' };
-  delete env[FOLDER];
-  env.NODE_OPTIONS = saved.NODE_OPTIONS.split(OPTION).join('').trim();
-  if (!env.NODE_OPTIONS) delete env.NODE_OPTIONS;
-  return () => Object.assign(env, saved);
-}
-
-class Results {
-  constructor() {
-    this.path = path.join(env[FOLDER], `${Date.now() * 1000}-${process.pid}.jsonl`);
-    try {
-      this.file = openSync(this.path, 'a');
-    } catch (error) {} // the tests must run all the same
-    this.folder = process.cwd();
-    this.count = 0;
-    this.restore = leaveTestsAlone();
-  }
-
-  add(file, titles, status, more) {
-    const group = file ? path.relative(this.folder, file) : '';
-    const name = titles.join(' > ');
-    this.write({ key: String(++this.count), group: name ? group : '', name: name || group, path: file || '', status, ...more });
-  }
-
-  end(stoppedEarly) {
-    this.write({ stopped_early: stoppedEarly });
-    this.restore();
-  }
-
-  write(record) {
-    try {
-      writeSync(this.file, `${stringify(record)}\n`);
-    } catch (error) {}
-  }
-}
+const trial = env[FOLDER] && env[TRIAL] ? require('./node_trial.cjs') : null;
 
 class JestReporter {
   onRunStart() {
@@ -77,7 +38,7 @@ class JestReporter {
 
   onRunComplete(contexts, { numTotalTestSuites }) {
     for (const file of this.begun) this.results.add(file, [], 'withdrawn', { key: file }); // given up by `--bail`
-    this.results.end(this.finished < numTotalTestSuites);
+    this.results.end(trial ? trial.hasBailed : this.finished < numTotalTestSuites);
   }
 
   getLastError() {}
@@ -87,7 +48,7 @@ class JestReporter {
 function withJestReporter(config) {
   const add = (read) => {
     if (!env[FOLDER] || !read.globalConfig) return read;
-    const reporters = [...(read.globalConfig.reporters || [['default', {}]]), [__filename, {}]];
+    const reporters = [...(trial ? [] : read.globalConfig.reporters || [['default', {}]]), [__filename, {}]];
     return { ...read, globalConfig: Object.freeze({ ...read.globalConfig, reporters }) };
   };
   const readConfigs = (...given) => {
@@ -98,6 +59,7 @@ function withJestReporter(config) {
 }
 
 function followMocha(runner) {
+  if (trial) require('./trial_mocha.cjs').steer(runner);
   const results = new Results();
   const titles = (test) => (test.titlePath ? test.titlePath() : [test.fullTitle()]);
   const fileOf = (test) => test.file || (test.parent && fileOf(test.parent));
@@ -136,7 +98,7 @@ function awaitMocha() {
   const { emit } = EventEmitter.prototype;
   EventEmitter.prototype.emit = function (event) {
     if (event === 'start' && this.suite && typeof this.runTests === 'function') {
-      EventEmitter.prototype.emit = emit;
+      if (!trial) EventEmitter.prototype.emit = emit; // in a trial it may start again
       if (env[FOLDER]) followMocha(this);
     }
     return emit.apply(this, arguments);
@@ -156,8 +118,10 @@ function followNodeTest() {
       const failed = event === 'test:fail' && !test.todo;
       const cause = (error && error.cause) || error || {};
       const said = { message: String(cause.message || cause), detail: String(cause.stack || '') };
+      if (trial && failed) trial.onFailure();
       const status = failed ? 'failed' : test.skip || test.todo ? 'skipped' : 'passed';
-      if (type !== 'suite' || (failed && error.failureType !== 'subtestsFailed')) {
+      const wasLeftOut = trial && isFile && !failed;
+      if ((type !== 'suite' && !wasLeftOut) || (failed && error.failureType !== 'subtestsFailed')) {
         const names = isFile ? [] : [...titles.slice(0, test.nesting), test.name];
         const file = test.file && test.file.startsWith('file:') ? require('url').fileURLToPath(test.file) : test.file;
         results.add(file, names, status, failed && { ...said, unloaded: isFile || type === 'suite' });
@@ -165,7 +129,7 @@ function followNodeTest() {
     }
     return emit.apply(this, arguments);
   };
-  process.on('exit', () => results.end(false));
+  process.prependListener('exit', () => results.end(Boolean(trial && trial.hasBailed)));
 }
 
 // Reporters on its command line replace those of its settings, so a project that has set any is left alone.
@@ -190,7 +154,9 @@ function awaitRunner() {
     }
     const loaded = load.apply(this, arguments);
     const isForJest = request === 'jest-config' && /[/]@jest[/]core[/]/.test(parent.filename);
-    return isForJest && loaded.readConfigs ? withJestReporter(loaded) : loaded;
+    const followed = isForJest && loaded.readConfigs ? withJestReporter(loaded) : loaded;
+    const isJests = trial && /(^|node_modules[/])(@jest[/]core|jest-config|jest-runner)\b/.test(request);
+    return isJests ? require('./trial_jest.cjs').steered(request, followed, isForJest) : followed;
   };
 }
 
@@ -215,10 +181,16 @@ if (!env[FOLDER]) {
 } else if (env.NODE_TEST_CONTEXT || env.TAP_CHILD_ID || /[/]ava([/]|$)/.test(script)) {
   leaveTestsAlone(); // these are the tests of a runner that is not followed
 } else if (process.execArgv.includes('--test')) {
+  if (trial) require('./trial_node_test.cjs').prepare();
   followNodeTest();
 } else if (/[/]vitest(\.mjs)?$/.test(script)) {
-  askVitestForJunit();
+  (trial ? require('./trial_vitest.cjs').prepare : askVitestForJunit)();
+} else if (/[/](mocha[/](bin|lib)[/]|_?mocha$)/.test(script)) {
+  keepOptionInScripts();
+  if (trial) require('./trial_mocha.cjs').prepare();
+  awaitMocha();
 } else {
   keepOptionInScripts();
-  (/[/](mocha[/](bin|lib)[/]|_?mocha$)/.test(script) ? awaitMocha : awaitRunner)();
+  if (trial) trial.skipOtherTools(script);
+  awaitRunner();
 }

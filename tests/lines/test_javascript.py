@@ -1,0 +1,95 @@
+"""Line proof of JavaScript from end to end, with the real runners."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+from cockpit.evidence.lines.trial_copy import TrialCopy
+from tests.lines.marked import line_at, verify
+
+MODULES = Path(__file__).parents[1] / "runners" / "node_modules"
+pytestmark = [
+    pytest.mark.line_proof,
+    pytest.mark.skipif(not MODULES.exists(), reason="needs `npm install` in tests/runners"),
+]
+
+LOANS = """\
+function due(days, child) {
+  console.warn(days)  <<none
+  if (child)
+    return 0  <<unrun
+  const fee = days * 2  <<proven
+  const note = days + 1  <<run
+  return { fee, note }  <<proven
+}
+"""
+CASES = """\
+describe("loans", () => {
+  it("is no concern", () => {})
+  it("is due", () => assert.equal(due(2).fee, 4))
+})
+"""
+COMMON = (LOANS + "module.exports = { due }\n", 'const { due } = require("../loans.js"), assert = require("assert")\n')
+MODULE = ("export " + LOANS, 'import { due } from "../loans.js"\nimport assert from "assert"\n')
+
+
+def begin(repo, run, files=None, **package):
+    """The runners stay outside the project, so that they are not copied."""
+    run = run.replace("node_modules/", f"{shlex.quote(str(MODULES))}/")
+    settings = {"version": 1, "checks": [{"name": "tests", "run": run}]}
+    base = {".gitignore": "dist\nnode_modules\n", "package.json": json.dumps(package), "cockpit.yaml": repr(settings)}
+    repo.commit(base | (files or {}))
+
+
+@pytest.fixture
+def served(monkeypatch):
+    """What each request to a loaded runner gave."""
+    trials, ask = [], TrialCopy._served
+    monkeypatch.setattr(TrialCopy, "_served", lambda *given: trials.append(ask(*given)) or trials[-1])
+    return trials
+
+
+@pytest.mark.parametrize(
+    ("run", "form", "head", "package"),
+    [
+        (
+            "node --test --test-reporter=junit --test-reporter-destination={junit}",
+            COMMON,
+            'const { describe, it } = require("node:test")\n',
+            {},
+        ),
+        ("node_modules/.bin/mocha --check-leaks", COMMON, "", {}),
+        ("node_modules/.bin/mocha --no-warnings", MODULE, "", {"type": "module"}),
+        ("node_modules/.bin/jest", COMMON, 'jest.mock("fs"); jest.useFakeTimers()\n', {"jest": {"transform": {}}}),
+        ("node_modules/.bin/vitest run --globals --pool=threads", MODULE, "", {"type": "module"}),
+    ],
+    ids=["node", "mocha", "mocha-esm", "jest", "vitest"],
+)
+def test_a_loaded_runner_runs_the_tests_that_reach_a_line(repo, served, run, form, head, package):
+    begin(repo, run, **package)
+    judgement = verify(repo, {"loans.js": form[0], "test/loans.test.js": head + form[1] + CASES})
+    assert line_at(judgement, 5).test == line_at(judgement, 6).test == "test/loans.test.js > loans > is due"
+    assert len(served) > 2
+    assert all(trial and trial.ending == "exited" for trial in served)
+    ran = {case.name for trial in served for case in trial.cases if case.status != "skipped"}
+    assert ("loans > is no concern" in ran) == run.startswith("node --test")  # which takes whole files
+
+
+def test_what_a_failed_test_leaves_behind_in_mocha_kills_no_later_mutant(repo):
+    begin(repo, "node_modules/.bin/mocha")
+    test = """it("is due", () => {
+      const { round } = Math
+      assert.equal(round(1.2), 1)
+      Math.round = () => 0
+      assert.equal(due(2).fee, 4)
+      Math.round = round
+    })"""
+    # The first failure is confirmed where the test is alone in a clean process.
+    verify(repo, {"loans.js": COMMON[0], "test/loans.js": COMMON[1] + test})
+
+
+def test_a_build_in_the_command_is_repeated_for_each_mutant(repo):
+    begin(repo, "mkdir -p dist && cp *.js dist && node_modules/.bin/mocha")
+    verify(repo, {"loans.js": COMMON[0], "test/loans.js": COMMON[1].replace("../", "../dist/") + CASES})
