@@ -28,7 +28,7 @@ _STATEMENTS = ("expression_statement", "if_statement", "switch_statement", *_JUM
 _FIELDS = ("field_definition", "public_field_definition")
 _FUNCTIONS = ("function_declaration", "generator_function_declaration", "method_definition", *LAMBDAS)
 _DEFINITIONS = (*LAMBDAS, "class", "internal_module")
-_BLOCKS = ("program", "statement_block", "switch_case", "switch_default")
+_BLOCKS = ("statement_block", "switch_case", "switch_default")
 _NEVER_TESTED = (
     *("import_statement", "import_alias", "export_clause", "empty_statement", "debugger_statement", "hash_bang_line"),
     *("interface_declaration", "type_alias_declaration", "ambient_declaration", "function_signature"),
@@ -206,10 +206,10 @@ def _mark_of_statement(node: Node, call: str) -> tuple[Edit, ...]:
         return (Edit(node.end, node.end, f"; {call};"),)
     while node.parent.type in ("labeled_statement", "export_statement"):
         node = node.parent
+    if node.parent.type in _BLOCKS or not node.parent.parent:
+        return (Edit(node.start, node.start, f" {call}; "),)
     # With `throw`, the type checker still sees that every path goes through the statement.
-    return (
-        Edit(node.start, node.start, f" {call}; " if node.parent.type in _BLOCKS else f" if ({call}) throw 0; else "),
-    )
+    return (Edit(node.start, node.start, f" if ({call}) throw 0; else "),)
 
 
 def _is_in_loop_head(node: Node) -> bool:

@@ -17,6 +17,10 @@ from cockpit.languages.javascript.written_tests import JavaScriptBodies, TestCal
 
 _TYPESCRIPT, _TSX = "tree_sitter_typescript.language_typescript", "tree_sitter_typescript.language_tsx"
 _GRAMMARS = {".ts": _TYPESCRIPT, ".mts": _TYPESCRIPT, ".cts": _TYPESCRIPT, ".tsx": _TSX}
+_BEFORE_GENERIC_SIGNATURE = re.compile(
+    r"(?<=[\w>\])}])\r?\n(?:[ \t]*+(?:(?://|/?\*)[^\n]*+|\r)?\n){0,60}+[ \t]++"
+    r"(?=<\s{0,40}(?:const )?[A-Z]\w*+(?:[,>]| extends| =))"
+)
 _TEST_CALL = re.compile(
     r"(?:t\.|Deno\.)?(?P<prefix>[xf]?)(?P<word>it|test|specify|describe|suite|context)(?P<modifiers>"
     r"(?:\.(?:skip|only|todo|failing|fails|fixme|concurrent|serial|describe|(?:each|for|skipIf|runIf)\(\))){0,4})"
@@ -89,6 +93,9 @@ class JavaScriptFile(ParsedFile):
         if root.is_broken and root.children and not grammar:  # Flow's annotations are much like TypeScript's
             typed = parse(_TSX, self.text, self.comment_types, self.string_types)
             return root if typed.is_broken else typed
+        if root.is_broken and root.children and grammar and (plainer := _for_the_grammar(self.text)) != self.text:
+            retried = parse(grammar, plainer, self.comment_types, self.string_types)
+            return root if retried.is_broken else retried
         return root
 
     def literal(self, start: int, end: int) -> str:
@@ -189,6 +196,12 @@ class JavaScriptFile(ParsedFile):
                 if call.node["arguments"].type == "arguments" and len(call.arguments) > int("todo" not in words):
                     found.append(TestCall(call, self.code_of(call.arguments[0]).strip("'\"`"), words, is_suite))
         return found
+
+
+def _for_the_grammar(text: str) -> str:
+    """The same length of text, without two forms of TypeScript that the grammar lacks."""
+    text = re.sub(r"(?m)(?<=^export )type(?= \*)", "    ", text)
+    return _BEFORE_GENERIC_SIGNATURE.sub(lambda found: f"{found[0][:-1]};", text)
 
 
 def _is_empty(block: Node) -> bool:
