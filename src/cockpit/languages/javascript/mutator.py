@@ -46,6 +46,7 @@ _HOLD_VALUES = (
 _HAVE_A_VALUE = ("variable_declarator", "pair", "export_statement", "switch_case", *_FIELDS, *_DEFAULTS)
 _NO_VALUES = ("spread_element", "private_property_identifier", "empty_statement", *_STATEMENTS, *_DEFINITIONS)
 _UNCHANGEABLE = ("null", "undefined", "this", "new_expression", "jsx_element", "jsx_self_closing_element")
+_MAKE_NO_VALUE = ("Symbol", "Symbol.for", "Object.create")
 _LOGS = re.compile(
     r"(?s)console\.(?!log$)\w+|(?:.*[._#])?(?i:log|logger)\??\.(?:debug|info|warn|warning|error|fatal|log|trace|verbose)"
     r"|(?:.*\.)?_?(?:debug(?:[lL]og)?|warn(?:ing|Once)?|log(?:Debug|Info|Warn\w*|Error))|log|process\.emitWarning"
@@ -135,7 +136,7 @@ class JavaScriptMutator(Mutator):
     def _other_value(self, rank: Rank, node: Node) -> Iterator[Mutant]:
         parent, inner = node.parent, _bare(node)
         named = parent["name"] or parent["left"] or parent["key"] or parent["pattern"]
-        is_empty = inner.type in ("array", "object") and not inner.children
+        is_empty = (inner.type in ("array", "object") and not inner.children) or _callee(inner) in _MAKE_NO_VALUE
         is_wording = _is_text(inner) and any(is_prose(each.text) for each in inner.find(*TEXTS))
         is_idle = inner.type in (*_UNCHANGEABLE, *_DEFINITIONS) or is_empty or is_wording or _TUNING.search(named.text)
         # An arrow function is a line only with a mutant.
@@ -368,6 +369,7 @@ def _is_not_worth_a_mutant(node: Node) -> bool:
     return any(
         each.type == "decorator"
         or (each.field == "arguments" and _WAITS.fullmatch(_callee(each.parent)))
+        or (each.field == "arguments" and _callee(each.parent) in _MAKE_NO_VALUE)
         or (each.field == "condition" and _MACHINE.search(each.text))
         for each in around
     )
