@@ -79,11 +79,14 @@ class TrialCopy:
         plan, paths = self.plan, {target.path for target in mutants}
         order = {"only": tests, "bail": bail}
         builds = bool(plan.builds) and any(plan.needs_build.get(path, fresh or not plan.is_marked) for path in paths)
+        served = None
         if plan.can_serve and not (fresh or builds):
-            trial = self._served(mutants, order | {"at_load": at_load}, seconds)
-            if trial and (not mutants or trial.ran or trial.unloaded):
-                return trial
+            served = self._served(mutants, order | {"at_load": at_load}, seconds)
+            if served and (not mutants or served.ran or served.unloaded):
+                return served
         trial = self._fresh(mutants, order, seconds, builds=builds)
+        if served and trial.ran:  # as where the command builds first
+            plan.can_serve = False
         if plan.builds and paths and not builds and not paths <= plan.needs_build.keys():
             needs_build = not trial.ran and trial.passed
             trial = self._fresh(mutants, order, seconds, builds=True) if needs_build else trial
@@ -130,7 +133,10 @@ class TrialCopy:
             return None
         report = read_injected(results, self.root, succeeded=False)
         trial = Trial("exited" if reply == "done" else "timeout", report.cases, 0, report.stopped_early, taken, True)
-        return self._with_marks(trial, mutants, numbers)
+        self._with_marks(trial, mutants, numbers)
+        # An earlier mutant may live on in a build.
+        earlier = (mark for mark in trial.marks if mark >= _FIRST_TRIAL_MARK)
+        return trial if all(mark - mark % 2 in numbers.values() for mark in earlier) else None
 
     def _started_server(self) -> Server | None:
         if self._server is None or self._build_is_stale:
