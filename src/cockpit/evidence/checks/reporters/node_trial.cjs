@@ -34,7 +34,8 @@ class Trial {
       const names = this.only.has(group) ? this.only.get(group) : new Set();
       this.only.set(group || name, group && names ? names.add(name) : null);
     }
-    if (only && this.only.has('')) this.only = null;
+    // Another report's names may not tell the file.
+    if (only && ![...this.only.keys()].every((group) => /\.\w+$/.test(group))) this.only = null;
   }
 
   // Those of `items` whose file has a test to run.

@@ -1,9 +1,10 @@
 // A trial under vitest. Each test file gets a new worker, so one process can run the tests again and again.
 'use strict';
-const path = require('path');
 const { Results, leaveTestsAlone } = require('./node_results.cjs');
 const trial = require('./node_trial.cjs');
 
+// A reporter is the one way to get hold of a running vitest. Vite would refuse a file outside the project.
+const REPORTER = 'export default class { onInit(vitest) { process.emit("cockpit:vitest", vitest) } }';
 const STATUSES = { pass: 'passed', fail: 'failed' };
 const fileOf = (spec) => spec.moduleId || spec[1];
 const projectOf = (spec) => spec.project || spec[0];
@@ -18,10 +19,10 @@ function report(results, file, task, titles) {
   return state === 'fail';
 }
 
-// vitest matches it against a test's titles, joined by spaces.
+// vitest matches it against a test's titles, joined by spaces. In the log, a line break in a title is a space too.
 function patternOf(names) {
   const escaped = [...names].map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/ > /g, '(?: >)? '));
-  return new RegExp(`(?:${escaped.join('|')})$`);
+  return new RegExp(`(?:${escaped.join('|').replace(/ /g, '\\s')})$`);
 }
 
 function invalidate(vitest, files) {
@@ -83,7 +84,7 @@ function takeOver(vitest) {
 
 function prepare() {
   const words = process.argv.splice(2).filter((word) => !/^--coverage(\.enabled)?(=|$)/.test(word));
-  const added = ['--coverage.enabled=false', `--reporter=${path.join(__dirname, 'trial_vitest_reporter.mjs')}`];
+  const added = ['--coverage.enabled=false', `--reporter=data:text/javascript;base64,${Buffer.from(REPORTER).toString('base64')}`];
   words.splice(words.includes('--') ? words.indexOf('--') : words.length, 0, ...added);
   process.argv.push(...words);
   process.once('cockpit:vitest', (vitest) => (vitest.runFiles && vitest.projects ? takeOver(vitest) : leaveTestsAlone()));
