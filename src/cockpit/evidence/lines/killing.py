@@ -140,9 +140,10 @@ class _Attempt:
             control = self.killing.control(self.copy, _Setting(tests, not trial.is_served))
             if control.ending != "exited":
                 return None
-            if _SLOWER * control.seconds < limit and (trial.ran or not self.copy.plan.is_marked):
+            usual = control.seconds - control.seconds_loading
+            if _SLOWER * usual < limit and (trial.ran or not self.copy.plan.is_marked):
                 return trial
-            limit = max(_SLOWER * limit, (_SLOWER + 1) * control.seconds)
+            limit = max(_SLOWER * limit, (_SLOWER + 1) * usual)
         return None
 
     def _is_confirmed(self, test: Test, trial: Trial) -> bool:

@@ -26,6 +26,8 @@ class Trial:
     stopped_early: bool = False
     seconds: float = 0.0
     is_served: bool = False
+    seconds_loading: float = 0.0
+    """The part of `seconds` in which a loaded runner had stopped the clock."""
     marks: dict[int, dict[Test, None]] = field(default_factory=dict)
     """For each mark that was reached, the tests that reached it, in order."""
     last_test: Test = NO_TEST

@@ -126,13 +126,14 @@ class TrialCopy:
         self._log.write_bytes(b"")
         changed, started = [str(self.root / path) for path in self._mutated], time.monotonic()
         reply = server.ask({**order, "changed": changed, "results": str(results)}, seconds)
-        taken = time.monotonic() - started - server.seconds_loading
+        taken = time.monotonic() - started
         if reply in ("silent", "ended"):
             self.close()
         if reply in ("cannot", "ended"):
             return None
         report = read_injected(results, self.root, succeeded=False)
         trial = Trial("exited" if reply == "done" else "timeout", report.cases, 0, report.stopped_early, taken, True)
+        trial.seconds_loading = server.seconds_loading
         self._with_marks(trial, mutants, numbers)
         # An earlier mutant may live on in a build.
         earlier = (mark for mark in trial.marks if mark >= _FIRST_TRIAL_MARK)
