@@ -43,7 +43,7 @@ def own_world(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _line_proof_on_request(request, monkeypatch):
-    """It would run the checks of every judged change many times more. A cockpit that a test starts always has it."""
+    """It would run the checks of every judged change many times more. Only a `fresh` cockpit has it anyway."""
     if not request.node.get_closest_marker("line_proof"):
         monkeypatch.setattr(examiner, "SOURCES", tuple(each for each in examiner.SOURCES if each is not LinesSource))
 

@@ -1,6 +1,7 @@
 """Line proof from end to end, with real runners."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +9,7 @@ from cockpit.evidence.lines import killing
 from cockpit.evidence.report import as_text
 from cockpit.rules.event_log import read_events
 from tests.evidence.shops import PYTEST, found
-from tests.lines.marked import begin, line_at, verify
+from tests.lines.marked import BASE, begin, line_at, verify
 
 pytestmark = pytest.mark.line_proof
 
@@ -38,6 +39,7 @@ class Due(unittest.TestCase):
     def test_due(self):
         self.assertEqual((due(5), due(90)), (4, 500))
 """
+DEAF = "import builtins\nbuiltins.__cockpit_mark__ = lambda number: None\n"
 
 
 def with_test(body, imports="from loans import *"):
@@ -206,3 +208,29 @@ def test_a_fault_is_reported_before_any_line_is_tried(repo):
     begin(repo)
     judgement = verify(repo, {"fines.py": "def fine(days):\n    return days * 26\n"})
     assert (found(judgement), judgement.proof) == (("rejected", "test-failed"), None)
+
+
+def test_a_mutant_cannot_reach_the_home_folder_or_misdirect_a_deletion(repo):
+    begin(repo)
+    code = """\
+import os, pathlib, shutil
+
+
+def save(folder=None):
+    if folder is None:  <<proven
+        folder = pathlib.Path.home()
+    (folder / "saved").write_text("x")
+
+
+def clear(folder):
+    if folder.name == "cache":  <<unknown
+        shutil.rmtree(folder)
+"""
+    tests = "from loans import *\ndef test_it(tmp_path): save(tmp_path); clear(tmp_path); assert os.listdir(tmp_path)\n"
+    verify(repo, {"loans.py": code, "tests/test_loans.py": tests})
+    assert not (Path.home() / "saved").exists()
+
+
+def test_a_line_whose_mark_cannot_be_heard_is_not_called_unrun(repo):
+    begin(repo, {"tests/test_fines.py": DEAF + BASE["tests/test_fines.py"]})
+    verify(repo, {"fines.py": "def fine(days):\n    return 25 * days  <<proven\n"})

@@ -115,7 +115,7 @@ class _Attempt:
         return Fate("unclear") if suspects or trial.stopped_early or fails_unnamed else Fate("survived", tests=asked)
 
     def _why_no_evidence(self, trial: Trial) -> Literal["unfair", "missed"] | None:
-        if not self.copy.plan.is_marked:  # only a test's name then tells its failure from the compiler's or a linter's
+        if not self.copy.plan.is_marked:
             is_unnamed = trial.failed and trial.unloaded | {NO_TEST} >= set(trial.failed)
             return "unfair" if trial.ending == "not built" or (is_unnamed and trial.ending == "exited") else None
         if self.target in trial.wrong:

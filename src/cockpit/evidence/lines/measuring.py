@@ -69,8 +69,9 @@ def _by_one_check(
     with marked_run(check_runner, sides.change.tree, run, targets, deadline, only) as (workers, reach):
         if reach is None:
             return {target: target.judged("unknown", cause="out of time") for target in targets}
-        if not (workers.plan.is_marked or outcome.cases):  # beside real tests, it is likely a linter
-            return {target: target.judged("unknown", cause="not measured") for target in targets if is_only}
+        if not reach.takes_mutants:
+            counts = is_only or outcome.cases  # with no report, and beside real tests, it is likely a linter
+            return {target: target.judged("unknown", cause="not measured") for target in targets if counts}
         return _with_mutants(sides, Proving(workers, reach, written), targets)
 
 

@@ -72,7 +72,9 @@ class Proving:
         if tried.mutant and tried.fate.outcome == "survived":
             if not (tried.met_all or self._met_all_that_reach_it(target)):
                 return target.judged("unknown", cause="out of time")
-            nearest = next((test for test in self.nearest(target) or () if test in reach.tests[target]), NO_TEST)
+            nearest = next(
+                (test for test in self.nearest(target) or () if test in reach.tests.get(target, ())), NO_TEST
+            )
             return target.judged("run", survivor=tried.mutant.words, test=name_of(nearest) or None)
         return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
 

@@ -26,6 +26,8 @@ class Reach:
     exits_cleanly: bool = True
     is_cut: bool = False
     """There was no time for all the tests."""
+    takes_mutants: bool = True
+    """False where a mutant's run could tell nothing."""
 
     def __post_init__(self) -> None:
         self.lines_of = Counter(test for tests in self.tests.values() for test in tests if test != NO_TEST)
@@ -34,14 +36,18 @@ class Reach:
 
 def measure_reach(copy: TrialCopy, plain: Outcome, only: Tests, left_out: Collection[Test] = ()) -> Reach:
     """`plain` is the check's outcome with no marks. Where they break it, the plan goes on without them."""
-    plan = copy.plan
-    trial = copy.run({}, only, plan.check_runner.settings.limits.check_seconds, fresh=True)
+    plan, limit = copy.plan, copy.plan.check_runner.settings.limits.check_seconds
+    trial = copy.run({}, only, limit, fresh=True)
     failing = {*trial.failed, *left_out}
     broken = _newly_failing(trial, plain)
     if broken and (not trial.marks or broken > _SHARE_THAT_MAY_BREAK * len(plain.having("passed"))):
+        return _without_marks(copy, plain, only, left_out)
+    if not trial.marks and only is None:  # code that runs in a browser, say, cannot write its marks
         plan.is_marked = False
-        known = {(case.group, case.name) for case in plain.having("failed")}
-        return Reach(plain.seconds, len(plain.cases), failing={*known, *left_out}, exits_cleanly=not plain.exit_code)
+        trapped = copy.run(dict.fromkeys(plan.targets), None, limit, fresh=True)
+        if _newly_failing(trapped, plain):
+            return _without_marks(copy, plain, only, left_out)
+        plan.is_marked = True
     plan.can_serve = copy.offers_to_serve()
     idle = failing | {(case.group, case.name) for case in trial.cases if case.status == "skipped"}
     by_mark = ((plan.targets[number], tests) for number, tests in trial.marks.items() if number < len(plan.targets))
@@ -51,9 +57,22 @@ def measure_reach(copy: TrialCopy, plain: Outcome, only: Tests, left_out: Collec
     return Reach(trial.seconds, len(trial.cases), reached, is_whole, failing, not trial.exit_code, only is not None)
 
 
+def _without_marks(copy: TrialCopy, plain: Outcome, only: Tests, left_out: Collection[Test]) -> Reach:
+    """Only a test's name then tells its failure from a compiler's or a linter's."""
+    copy.plan.is_marked = False
+    if not plain.cases:
+        return Reach(plain.seconds, 0, takes_mutants=False)
+    trial = copy.run({}, only, copy.plan.check_runner.settings.limits.check_seconds, fresh=True)
+    failing, is_sound = {*trial.failed, *left_out}, not _newly_failing(trial, plain)
+    return Reach(
+        trial.seconds, len(trial.cases), failing=failing, exits_cleanly=not trial.exit_code, takes_mutants=is_sound
+    )
+
+
 def _newly_failing(trial: Trial, plain: Outcome) -> float:
     """By count, since a check's own report may name the tests differently."""
-    if trial.ending != "exited" or (not trial.cases and (trial.exit_code or plain.cases)):
+    is_cut_short = trial.ending != "exited" or (trial.stopped_early and not plain.stopped_early)
+    if is_cut_short or (not trial.cases and (trial.exit_code or plain.cases)):
         return float("inf")
     more_failures = sum(case.status == "failed" for case in trial.cases) - len(plain.having("failed"))
     return max(more_failures, 0)

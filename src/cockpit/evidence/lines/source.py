@@ -151,8 +151,8 @@ def _what_is_not_known(proof: LineProof, added: ChangedLines, has_tests: bool) -
     if has_tests and (count := sum(line.cause == "not measured" for line in proof.lines)):
         notes.append(
             trn(
-                "{count} line could not be judged: the tests do not pass, or not steadily, with marks in the code.",
-                "{count} lines could not be judged: the tests do not pass, or not steadily, with marks in the code.",
+                "{count} line could not be judged: the tests do not pass steadily with marks and a scratch home.",
+                "{count} lines could not be judged: the tests do not pass steadily with marks and a scratch home.",
                 count,
             )
         )

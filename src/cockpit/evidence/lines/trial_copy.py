@@ -10,12 +10,14 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+from cockpit.agents.process_tree import launch_environment
 from cockpit.copies.private_copy import PrivateCopy
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.injected_report import read_injected
 from cockpit.evidence.checks.one_check import Outcome, run_check
 from cockpit.evidence.checks.reporters.results import TRIAL_VARIABLE
 from cockpit.evidence.checks.reporters.trial import CAN_SERVE, ORDER
+from cockpit.evidence.lines.scratch_home import scratch_home
 from cockpit.evidence.lines.server import Server
 from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.lines.trial import Tests, Trial
@@ -64,6 +66,8 @@ class TrialCopy:
         self._build_is_stale = bool(plan.builds)
         for name in ("fresh", "served", "t"):
             (scratch / name).mkdir()
+        home = scratch_home(scratch / "home", launch_environment(plan.check_runner.project))
+        self._variables = {**copy.variables, **home, "TMPDIR": str(scratch / "t")}
 
     def run(
         self,
@@ -173,7 +177,7 @@ class TrialCopy:
     def _run(self, check: Check, seconds: float, should_stop: Callable[[], bool], more: Mapping[str, str]) -> Outcome:
         """It leaves no event, log or temporary file: a mutant's failure is nobody's mistake."""
         moved = check.model_copy(update={"run": self._copy.command(check.run)})
-        variables = {**self._copy.variables, "TMPDIR": str(self._scratch / "t"), **more}
+        variables = {**self._variables, **more}
         project = self.plan.check_runner.project
         return run_check(moved, self.root, project, self._scratch / "log", seconds, should_stop, variables)
 

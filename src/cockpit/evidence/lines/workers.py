@@ -38,6 +38,8 @@ class Workers:
         self._copies: list[TrialCopy] = []
         self._idle: deque[TrialCopy] = deque()
         self._loops: list[Future[None]] = []
+        self._begun = 0
+        """How many copies are open, or being opened."""
         self._seconds_to_open = self._watched = 0.0
 
     def __enter__(self) -> Self:
@@ -67,34 +69,31 @@ class Workers:
         on_progress: Callable[[int], None] = lambda done: None,
     ) -> dict[_Item, _Result]:
         """The results for which there was time. No item is begun in the last `reserve` seconds."""
-        waiting, results, busy, changed = deque(items), dict[_Item, _Result](), set[_Item](), Event()
+        waiting, results, changed = deque(items), dict[_Item, _Result](), Event()
+        unfinished, started = set(items), time.monotonic()
 
-        def work() -> None:
-            copy = self._idle.popleft() if self._idle else self._open()
+        def work(idle: TrialCopy | None) -> None:
+            copy = idle or self._open()
             try:
-                while self.seconds_left > reserve() and not self._should_stop():
-                    with taking:
-                        if not waiting:
-                            return
-                        busy.add(item := waiting.popleft())
-                    with suppress(Stopped):
-                        results[item] = job(copy, item)
-                    busy.discard(item)
-                waiting.clear()
+                while (item := _next_of(waiting)) is not None:
+                    if self.seconds_left > reserve() and not self._should_stop():
+                        with suppress(Stopped):
+                            results[item] = job(copy, item)
+                    unfinished.discard(item)
             finally:
                 self._idle.append(copy)
                 changed.set()
 
-        taking, started = Lock(), time.monotonic()
-        while (waiting and self.seconds_left > 0) or busy:
+        while unfinished:
             changed.clear()
             for loop in [loop for loop in self._loops if loop.done()]:
                 self._loops.remove(loop)
                 loop.result()
-            each = max(seconds_each, (time.monotonic() - started) / (len(results) + 2))
-            is_worth_a_copy = len(waiting) * each > 2 * self._seconds_to_open + 1 or bool(self._idle)
-            if waiting and (not self._loops or (len(self._loops) < self._most and len(items) > 1 and is_worth_a_copy)):
-                self._loops.append(self._pool.submit(work))
+            seconds = len(waiting) * max(seconds_each, (time.monotonic() - started) / (len(results) + 2))
+            is_worth_a_copy = not self._begun or (len(items) > 1 and seconds > 2 * self._seconds_to_open + 1)
+            if waiting and (self._idle or (is_worth_a_copy and self._begun < self._most)):
+                self._begun += not self._idle
+                self._loops.append(self._pool.submit(work, self._idle.popleft() if self._idle else None))
             if self.plan.check_runner.should_stop():
                 raise Stopped
             on_progress(len(results))
@@ -125,3 +124,11 @@ class Workers:
                 is_large = process.memory_info().rss > most
                 if is_large and any(Path(process.cwd()).is_relative_to(copy.root) for copy in self._copies):
                     process.kill()
+
+
+def _next_of(waiting: deque[_Item]) -> _Item | None:
+    """Several threads take from it."""
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None

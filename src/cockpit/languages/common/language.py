@@ -52,6 +52,10 @@ class Language:
     """A module at the top of the project is imported in place of an installed one of that name."""
     script_file = ""
     """The manifest whose scripts a check's command may call."""
+    home_paths = ""
+    """What its toolchain needs of the home folder, separated by white space."""
+    home_variables: Mapping[str, str] = {}
+    """The same for folders that must keep their real path, or all that lies there is built again."""
     no_cache_environment: Mapping[str, str] = {}
     """Variables with which a check leaves no caches among the project's files."""
 

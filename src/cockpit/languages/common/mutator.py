@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -21,6 +22,10 @@ VERSION_NAME = re.compile(r"_*(?:[A-Z_]+_)?(?i:version(?:_?info)?)_*")
 BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _NEVER_EXACT = re.compile(r"(?i)time|\bnow\b|deadline|elapsed|expir|monotonic|random|math\.|epsilon|tolerance|\de-\d")
+_DESTROYS = re.compile(
+    r"\b(?:rmtree|removedirs|RemoveAll|remove_dir_all|deleteDirectory|deleteRecursively|rimraf|rm(?:dir)?(?:Sync)?"
+    r"|killpg|(?:os|process|syscall)\.[kK]ill)\(|\brm\W{1,5}-[a-zA-Z]*r"
+)
 _MOST_MUTANTS = 3
 # The rows of a table say no more than its first few.
 _MOST_MUTATED_LINES = 6
@@ -201,6 +206,14 @@ class Mutator(ABC):
             pending += [(child, around) for child in reversed(node.children)]
         return [statement for statement in found if statement.lines]
 
+    def _destroys(self, node: Node) -> bool:
+        index = bisect_left(self._destroying, node.start)
+        return index < len(self._destroying) and self._destroying[index] < node.end
+
+    @cached_property
+    def _destroying(self) -> list[int]:
+        return [found.start() for found in _DESTROYS.finditer(self.source.text)]
+
     def _is_skipped(self, node: Node) -> bool:
         return is_inside(self.source.inline_tests, node.start) or self.is_left_out(node)
 
@@ -225,6 +238,8 @@ class Mutator(ABC):
             for mutant in self.mutants(own):
                 candidates[self.source.line_at(mutant.edit.start)].append(mutant)
         mutated, function = 0, statement.function
+        if self._destroys(function or statement.node):  # a guard or a path that is made wrong could do real harm
+            candidates.clear()
         for start, number in sorted(statement.lines.items()):
             around = (each for each in starting[start][0].ancestors() if each.number >= statement.node.number)
             node = next((each for each in (*starting[start], *around) if self.mark(each, "")), None)

@@ -120,6 +120,8 @@ class Go(Language):
     suffixes = (".go",)
     reader = GoFile
     mutator = GoMutator
+    home_paths = "sdk .config/go .goenv .gvm"
+    home_variables = {"GOPATH": "go"}
     test_files = test_modules = "*_test.go"
     lock_files = "go.sum go.work.sum"
     dependency_files = "go.mod go.work"

@@ -258,6 +258,7 @@ class Java(Language):
     suffixes = (".java",)
     reader = JavaFile
     mutator = JavaMutator
+    home_paths = ".m2 .gradle .sdkman .jenv"
     test_files = """*Test.java *Tests.java **/src/it/ **/src/testFixtures/ **/src/*Test/
         !**/src/main/**/*Test.java !**/src/main/**/*Tests.java"""
     runner_files = f"pom.xml {' '.join(_GRADLE_FILES)} testng.xml junit-platform.properties .mvn/ mvnw gradlew"

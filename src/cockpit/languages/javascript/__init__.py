@@ -24,6 +24,8 @@ class JavaScript(Language):
     suffixes = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
     reader = JavaScriptFile
     mutator = JavaScriptMutator
+    home_paths = """.npm .npmrc .nvm .volta .bun .yarn .yarnrc .yarnrc.yml .fnm .local/share/fnm .local/share/pnpm
+        .config/pnpm .nodenv Library/pnpm"""
     test_files = "__tests__/ __mocks__/ /test-d/ /cypress/ /spec/**/*.js " + " ".join(
         f"{stem}.{suffix}"
         for stem in ("*.test", "*.spec", "*.test-d", "*_test", "*-test", "/test")

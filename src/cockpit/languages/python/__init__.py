@@ -34,6 +34,8 @@ class Python(Language):
     suffixes = (".py", ".pyi")
     reader = PythonFile
     mutator = PythonMutator
+    home_paths = """.pyenv .local/lib .local/share/uv .config/uv .config/pip .config/pypoetry .local/share/virtualenvs
+        .virtualenvs .local/share/hatch .local/share/pdm .rye Library/Python"""
     test_modules = "test_*.py *_test.py"
     test_files = f"{test_modules} *_tests.py tests.py /test.py"
     test_support_files = "conftest.py"

@@ -172,6 +172,7 @@ class Rust(Language):
     suffixes = (".rs",)
     reader = RustFile
     mutator = RustMutator
+    home_variables = {"CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup"}
     test_files = "tests.rs *_test.rs *_tests.rs"
     test_modules = "**/tests/*.rs"
     runner_files = "nextest.toml **/.cargo/config **/.cargo/config.toml"
