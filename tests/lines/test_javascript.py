@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from cockpit.evidence.lines import workers
+from cockpit.evidence.lines.killing import Killing
 from cockpit.evidence.lines.trial_copy import TrialCopy
 from tests.lines.marked import line_at, verify
 
@@ -17,18 +19,14 @@ pytestmark = [
 
 LOANS = """\
 function due(days, child) {
-  console.warn(days)  <<none
-  if (child)
-    return 0  <<unrun
-  const fee = days * 2  <<proven
-  const note = days + 1  <<run
-  return { fee, note }  <<proven
+  if (child === undefined) return days * 2  <<proven
+  return 0  <<unrun
 }
 """
 CASES = """\
 describe("loans", () => {
   it("is no concern", () => {})
-  it("is due", () => assert.equal(due(2).fee, 4))
+  it("is due", () => assert.equal(due(2), 4))
 })
 """
 COMMON = (LOANS + "module.exports = { due }\n", 'const { due } = require("../loans.js"), assert = require("assert")\n')
@@ -41,6 +39,12 @@ def begin(repo, run, files=None, **package):
     settings = {"version": 1, "checks": [{"name": "tests", "run": run}]}
     base = {".gitignore": "dist\nnode_modules\n", "package.json": json.dumps(package), "cockpit.yaml": repr(settings)}
     repo.commit(base | (files or {}))
+
+
+@pytest.fixture(autouse=True)
+def _no_search_for_flaky_tests(monkeypatch):
+    """It is the same in every language, and would double the time."""
+    monkeypatch.setattr(Killing, "find_flaky", lambda *given: None)
 
 
 @pytest.fixture
@@ -70,26 +74,35 @@ def served(monkeypatch):
 def test_a_loaded_runner_runs_the_tests_that_reach_a_line(repo, served, run, form, head, package):
     begin(repo, run, **package)
     judgement = verify(repo, {"loans.js": form[0], "test/loans.test.js": head + form[1] + CASES})
-    assert line_at(judgement, 5).test == line_at(judgement, 6).test == "test/loans.test.js > loans > is due"
+    assert line_at(judgement, 2).test == "test/loans.test.js > loans > is due"
     assert len(served) > 2
     assert all(trial and trial.ending == "exited" for trial in served)
     ran = {case.name for trial in served for case in trial.cases if case.status != "skipped"}
     assert ("loans > is no concern" in ran) == run.startswith("node --test")  # which takes whole files
 
 
-def test_what_a_failed_test_leaves_behind_in_mocha_kills_no_later_mutant(repo):
+def test_what_a_failed_test_leaves_behind_in_mocha_kills_no_later_mutant(repo, monkeypatch):
+    monkeypatch.setattr(workers, "_MOST_COPIES", 1)
     begin(repo, "node_modules/.bin/mocha")
+    # Only the second mutant fails while the stub is in place, and by then the test is trusted.
+    code = """\
+exports.due = (days) => {
+  if (!days) return 0  <<proven
+  const note = String(days)  <<run
+  return days * 2  <<proven
+}
+"""
     test = """it("is due", () => {
       const { round } = Math
-      assert.equal(round(1.2), 1)
+      assert.equal(round(1.2) && due(2) > 0, true)
       Math.round = () => 0
-      assert.equal(due(2).fee, 4)
+      assert.equal(due(2), 4)
       Math.round = round
     })"""
-    # The first failure is confirmed where the test is alone in a clean process.
-    verify(repo, {"loans.js": COMMON[0], "test/loans.js": COMMON[1] + test})
+    verify(repo, {"loans.js": code, "test/loans.js": COMMON[1] + test})
 
 
-def test_a_build_in_the_command_is_repeated_for_each_mutant(repo):
+def test_a_build_in_the_command_is_repeated_for_each_mutant(repo, served):
     begin(repo, "mkdir -p dist && cp *.js dist && node_modules/.bin/mocha")
     verify(repo, {"loans.js": COMMON[0], "test/loans.js": COMMON[1].replace("../", "../dist/") + CASES})
+    assert len(served) == 1

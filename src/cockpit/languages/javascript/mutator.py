@@ -43,6 +43,7 @@ _HOLD_VALUES = (
     *("arguments", "array", "spread_element", "jsx_expression", "return_statement", "throw_statement"),
     *("binary_expression", "ternary_expression", "await_expression", "yield_expression"),
 )
+_HOLD_DETAILS = ("arguments", "array", "pair", "spread_element", "jsx_expression", "switch_case", "ternary_expression")
 _HAVE_A_VALUE = ("variable_declarator", "pair", "export_statement", "switch_case", *_FIELDS, *_DEFAULTS)
 _NO_VALUES = ("spread_element", "private_property_identifier", "empty_statement", *_STATEMENTS, *_DEFINITIONS)
 _UNCHANGEABLE = ("null", "undefined", "this", "new_expression", "jsx_element", "jsx_self_closing_element")
@@ -98,6 +99,10 @@ class JavaScriptMutator(Mutator):
             call = call.replace(NUMBER, f"{NUMBER}, 1")
         if node.type in _STATEMENTS:
             return _mark_of_statement(node, call)
+        body = node.enclosing(*_FUNCTIONS)["body"]
+        if node.parent.type in _DEFAULTS and node.end < body.start and body.type == "statement_block":
+            # The head of a function runs with each call, whether or not a default is needed.
+            return (Edit(body.start + 1, body.start + 1, f" {call}; "),)
         if _is_value(node) and not _is_in_constant(node):
             return Edit(node.start, node.start, f"({call}, "), Edit(node.end, node.end, ")")
         return ()
@@ -111,7 +116,7 @@ class JavaScriptMutator(Mutator):
                 yield self.wrapped(Rank.CONDITION, node, "!(", ")", REVERSED)
         elif _is_result(node):
             yield from self._other_value(Rank.RESULT, node)
-        elif _is_value(node) and node.parent.type in ("arguments", "array", "pair", "jsx_expression", "switch_case"):
+        elif _is_value(node) and (node.parent.type in _HOLD_DETAILS or node.parent.parent.type == "switch_statement"):
             yield from self._other_value(Rank.DETAIL, node)
         elif node.type == "shorthand_property_identifier" and not _TUNING.search(node.text):
             yield self.wrapped(Rank.DETAIL, node, f"{node.text}: {WRONG}({NUMBER}, ", ")", OTHER_VALUE)
@@ -179,7 +184,7 @@ class JavaScriptMutator(Mutator):
         if statement.type == "throw_statement":
             yield self.dropped(statement, "{}")
         elif statement.type in _JUMPS:
-            has_value = statement.type == "return_statement" and inner.type not in ("", "undefined", "null")
+            has_value = statement.type == "return_statement" and inner.type not in ("", "undefined", "null", "this")
             if not (has_value or _is_idle_jump(statement)):
                 yield self.dropped(statement, "{}")
         elif inner.type in _ASSIGNMENTS:
@@ -359,7 +364,7 @@ def _is_idle_jump(jump: Node) -> bool:
         if node.type == "switch_body":
             return jump.type == "break_statement" and not jump.first
     if jump.type == "return_statement":
-        return node.parent.type in _FUNCTIONS and jump.first.type != "null"
+        return node.parent.type in _FUNCTIONS and jump.first.type not in ("null", "this")
     return jump.type == "continue_statement" and node.parent.type in _LOOPS and not jump.first
 
 
