@@ -107,6 +107,7 @@ def test_marks_change_nothing_and_mutants_build(repo, tmp_path):
         ('return 0, fmt.Errorf("no such fee")', '`fmt.Errorf("no such fee")` could be `nil`'),
         ("return a + b, nil", "`a + b` could give another value"),
         ("for i := 0; i < n; i++ {}", "`for i := 0; i < n; i++` could be left out"),
+        ("if len(all) > 0 {}", "`>` could be `<=`"),
         ("defer mu.Unlock()", None),
         ("all := make([]int, 0, n+1)", None),
     ],

@@ -12,7 +12,7 @@ import java.util.*;
 import java.util.function.*;
 
 public class Main extends Base {
-    static final int LIMIT = 3;
+    private static final int LIMIT = 3;
     static List<String> names = List.of("größe");
     private final int size;
     enum Mode { PLAIN, BOLD }
@@ -34,13 +34,13 @@ public class Main extends Base {
             return 0;
         else
             found = size;
-        rows: for (int i = 0; i < LIMIT; i++)
+        rows: for (int i = 0; i < 3; i++)
             switch (i) {
-                case LIMIT -> names.clear();
+                case 9 -> names.clear();
                 default -> { continue rows; }
             }
         IntUnaryOperator twice = n -> {
-            return n * 2;
+            return n * (LIMIT - 1);
         };
         return switch (found) {
             case 1 -> twice.applyAsInt(size);
@@ -65,7 +65,7 @@ def test_marks_change_nothing_and_mutants_build(repo, tmp_path):
     log = tmp_path / 'a "log"'
     marked = run(" && java Main", with_every_mark("Main.java", AWKWARD, log))
     assert marked.stdout == "8\n", marked.stderr
-    assert counts("Main.java", AWKWARD, log) == (20, [9, 23, 24, 26, 29, 37])
+    assert counts("Main.java", AWKWARD, log) == (21, [9, 23, 24, 26, 29, 37])
     assert run("", with_every_mutant("Main.java", AWKWARD, log)).stderr == ""
 
 

@@ -37,6 +37,7 @@ const fn twice(n: usize) -> usize {
     n * 2
 }
 const SIZE: usize = twice(2);
+const MOST: u8 = 7;
 #[derive(Clone, Copy, PartialEq)]
 enum Mode { Größe, Plain }
 mod inner {
@@ -66,7 +67,7 @@ fn mode(text: Option<&str>) -> Mode {
     }
 }
 fn main() {
-    let all = [1; SIZE];
+    let all = [MOST - 6; SIZE];
     let is_plain = mode(Some("a")) == Mode::Plain;
     println!("{:?} {}", inner::sum(&all), is_plain);
 }
@@ -96,7 +97,7 @@ def test_marks_change_nothing_and_mutants_build(repo, tmp_path):
     log = tmp_path / 'a "log"'
     marked = run("rustc --edition 2015 main.rs && ./main", with_every_mark("main.rs", AWKWARD, log))
     assert marked.stdout == "Ok(4) false\n", marked.stderr
-    assert counts("main.rs", AWKWARD, log) == (17, [14, 20, 27, 31, 32])
+    assert counts("main.rs", AWKWARD, log) == (19, [15, 21, 28, 32, 33])
     assert run("rustc --edition 2021 --emit metadata main.rs", with_every_mutant("main.rs", AWKWARD, log)).stderr == ""
 
 

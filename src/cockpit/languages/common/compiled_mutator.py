@@ -2,6 +2,7 @@
 
 import re
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from importlib.resources import files
@@ -12,13 +13,16 @@ from cockpit.base.records import digest
 from cockpit.languages.common.mutants import LEFT_OUT, Edit, Mutant, Rank, is_prose
 from cockpit.languages.common.mutator import BOUNDARIES, Mutator
 from cockpit.languages.common.parsed_file import Types
-from cockpit.languages.common.syntax import Node
+from cockpit.languages.common.source_file import is_inside
+from cockpit.languages.common.syntax import NO_NODE, Node
 
 TUNING = re.compile(
     r"(?i)timeout|(?:buf(?:fer)?|chunk|block|cache|pool|batch|init(?:ial)?)_?(?:size|len)|capacity|\bcap\b|delay"
     r"|interval|sleep|size_?hint|\b(?:grow|reserve\w*|make|StringBuilder|ArrayList|HashMap|HashSet)\b"
 )
 """The name of what changes only how fast something is."""
+# A computed fraction is hardly ever exactly at its boundary, and a test for emptiness often only saves work.
+_IDLE_BOUNDARY = re.compile(r" \d*\.\d*[1-9]\w*$|(?i:\b(?:len|length|size)\b)\S* > 0$")
 _SIGNS = {"+": "-", "-": "+"}
 _ONLY_FOR_NUMBERS = {"-": "+", "*": "+", "/": "*"}
 _COMPARISONS = ("==", "!=", *BOUNDARIES)
@@ -53,8 +57,23 @@ class CompiledMutator(Mutator):
         code = files(package).joinpath(name).read_text().replace("COCKPIT", self.support_name)
         return Edit(len(self.source.text), len(self.source.text), "\n" + code.replace("LOG_PATH", log_literal))
 
+    def mark_at_uses(self, name: Node, call: str) -> tuple[Edit, ...]:
+        """For a private constant, which runs wherever a statement reads it. None if one of those cannot be marked."""
+        uses = (each for each in self._identifiers[name.text] if each is not name)
+        own = [each for each in uses if not is_inside(self.source.inline_tests, each.start)]
+        statements = dict.fromkeys(next(filter(self.is_statement, each.ancestors()), NO_NODE) for each in own)
+        marks = [self.mark(each, call) if each.parent.type in self.block_types else () for each in statements]
+        return tuple(mark[0] for mark in marks) if all(len(mark) == 1 for mark in marks) else ()
+
+    @cached_property
+    def _identifiers(self) -> dict[str, list[Node]]:
+        found = defaultdict(list)
+        for node in self.source.root.find("identifier"):
+            found[node.text].append(node)
+        return found
+
     def is_tuning(self, node: Node) -> bool:
-        around = takewhile(lambda each: each.type not in self.block_types, (node, *node.ancestors()))
+        around = takewhile(lambda each: each.type not in (*self.block_types, "class_body"), (node, *node.ancestors()))
         return any(TUNING.search(self.label_of(each)) for each in around)
 
     def is_wording(self, node: Node) -> bool:
@@ -88,10 +107,9 @@ class CompiledMutator(Mutator):
             if old in ("<=", ">="):
                 yield self.swapped(Rank.BOUNDARY, left, right, BOUNDARIES[old])
         elif old in BOUNDARIES:
-            # A computed fraction is hardly ever exactly at its boundary.
-            is_inexact = any(re.fullmatch(r"\d*\.\d*[1-9]\w*", each.text) for each in (left, right))
+            is_idle = _IDLE_BOUNDARY.search(f"{left.text} {old} {right.text}")
             every = self.of_ordering(left, right, self.decided_by(node))
-            yield from (each for each in every if not (is_inexact and each.rank is Rank.BOUNDARY))
+            yield from (each for each in every if not (is_idle and each.rank is Rank.BOUNDARY))
         elif old in _COMPARISONS:
             yield self.swapped(Rank.CONDITION, left, right, "!=" if old == "==" else "==")
         elif not node.find(*self.source.string_types):

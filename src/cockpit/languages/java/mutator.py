@@ -45,7 +45,7 @@ class JavaMutator(CompiledMutator):
         *("field_declaration", "enum_constant", "catch_clause", "switch_rule", "switch_block_statement_group"),
     )
     number_types = ("decimal_integer_literal", "decimal_floating_point_literal")
-    block_types = (*_LISTS, "class_body")
+    block_types = _LISTS
     support_template = (__package__, "marks.java.txt")
     mark_call = f"COCKPIT.mark({NUMBER})"
     trap_call = 'java.lang.Integer.parseInt("")'
@@ -136,8 +136,10 @@ class JavaMutator(CompiledMutator):
         values = [each["value"] for each in field.children if each["value"]]
         is_computed = any(each.find("method_invocation", "object_creation_expression") for each in values)
         is_plain = field["type"].text == "String" or (field["type"].text.isalpha() and field["type"].text.islower())
-        if not values or ({"static", "final"} <= set(modifiers) and is_plain and not is_computed):
+        if not values:
             return ()
+        if {"static", "final"} <= set(modifiers) and is_plain and not is_computed:
+            return self.mark_at_uses(field["declarator"]["name"], call) if "private" in modifiers else ()
         return (Edit(field.start, field.start, f"{'static ' * ('static' in modifiers)}{{ {call}; }} "),)
 
     def _declared_type(self, node: Node) -> str | None:

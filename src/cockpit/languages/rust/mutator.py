@@ -24,7 +24,7 @@ _HAS_OTHER_VALUE = re.compile(
     r"(?:(?:\w+::)*(?:Option|Result|Vec)<|\()*(?:\w+::)*(?:[iuf](?:\d+|size)|bool|char|(?:Os)?String|PathBuf"
     r"|&(?:'\w+)?(?:str|\[)|Cow<|Ordering|Item|Output)"
 )
-_HOLD_VALUES = ("arguments", "array_expression", "tuple_expression")
+_HOLD_VALUES = ("arguments", "array_expression", "tuple_expression", "const_item")
 _UNFINISHED = ("todo", "unimplemented")
 _COMPUTED = (
     *("identifier", "binary_expression", "call_expression", "field_expression", "index_expression", "try_expression"),
@@ -78,6 +78,9 @@ class RustMutator(CompiledMutator):
         return kind == "let_declaration" and not node["value"]
 
     def mark(self, node: Node, call: str) -> tuple[Edit, ...]:
+        if node.type == "const_item" and node.first.type != "visibility_modifier":
+            owner = node.parent.parent
+            return () if owner.type == "trait_item" or owner["trait"] else self.mark_at_uses(node["name"], call)
         if not self.is_statement(node) or not self._can_call(node):
             return ()
         call = call.replace("COCKPIT", self._support_path(node))
@@ -136,6 +139,8 @@ class RustMutator(CompiledMutator):
     def label_of(self, node: Node) -> str:
         if node.type == "call_expression":
             return self.source.dotted(node)
+        if node.type == "const_item":
+            return node["name"].text
         return (node["macro"] or node["field"] or node["pattern"]).text if node.type != "match_arm" else ""
 
     def _only_logs(self, node: Node) -> bool:
