@@ -58,6 +58,7 @@ _MACHINE = re.compile(
 )
 _TUNING = re.compile(r"(?i)timeout|max_?size|(?:buf(?:fer)?|chunk|block|cache)_?size|encoding|delay|interval|WaterMark")
 _WAITS = re.compile(r"(?:\w+\.)?(?:setTimeout|setInterval|sleep|delay)")
+_COUNTS_ITEMS = re.compile(r"[\w.?#]+\.(?:length|size) (?:>|===?) 0|![\w.?#]+\.(?:length|size)")
 _OPPOSITES = {"==": "!=", "!=": "==", "===": "!==", "!==": "==="}
 _SIGNS = {"+": "-", "-": "+", "+=": "-=", "-=": "+="}
 
@@ -142,8 +143,10 @@ class JavaScriptMutator(Mutator):
         parent, inner = node.parent, _bare(node)
         named = parent["name"] or parent["left"] or parent["key"] or parent["pattern"]
         is_empty = (inner.type in ("array", "object") and not inner.children) or _callee(inner) in _MAKE_NO_VALUE
-        is_wording = _is_text(inner) and any(is_prose(each.text) for each in inner.find(*TEXTS))
-        is_idle = inner.type in (*_UNCHANGEABLE, *_DEFINITIONS) or is_empty or is_wording or _TUNING.search(named.text)
+        is_wording = _is_text(inner) and any(map(_is_prose, inner.find(*TEXTS)))
+        clears = named["property"].text == "length" and inner.text == "0"  # dropping it says more
+        is_idle = inner.type in (*_UNCHANGEABLE, *_DEFINITIONS) or _TUNING.search(named.text) is not None
+        is_idle = is_idle or is_empty or is_wording or clears
         # An arrow function is a line only with a mutant.
         if is_idle and not (node.field == "body" and inner.type not in _DEFINITIONS and not is_wording):
             return
@@ -159,9 +162,10 @@ class JavaScriptMutator(Mutator):
         left, right, old = node["left"], node["right"], self._sign(node)
         number = next((each for each in (right, left) if each.type == "number"), NO_NODE)
         if old in BOUNDARIES:
-            # One step past the end reads `undefined`, which seldom matters.
+            # One step past the end, or through an empty list, seldom matters.
             is_scan = right["property"].text == "length" or _whole_condition(node).parent.type == "for_statement"
             is_scan = is_scan and node.enclosing(*_STATEMENTS).type in _LOOPS
+            is_scan = is_scan or _COUNTS_ITEMS.fullmatch(node.text) is not None
             mutants = self.of_ordering(left, right, _chosen_by(node))
             yield from (each for each in mutants if not (is_scan and each.rank == Rank.BOUNDARY))
         elif old in _OPPOSITES:
@@ -185,7 +189,9 @@ class JavaScriptMutator(Mutator):
             yield self.dropped(statement, "{}")
         elif statement.type in _JUMPS:
             has_value = statement.type == "return_statement" and inner.type not in ("", "undefined", "null", "this")
-            if not (has_value or _is_idle_jump(statement)):
+            guard = statement.parent.parent if statement.parent.type == "statement_block" else statement.parent
+            is_shortcut = guard.type == "if_statement" and _COUNTS_ITEMS.fullmatch(guard["condition"].first.text)
+            if not (has_value or is_shortcut or _is_idle_jump(statement)):
                 yield self.dropped(statement, "{}")
         elif inner.type in _ASSIGNMENTS:
             if inner["left"].type in ("member_expression", "subscript_expression") and inner["right"].type != "null":
@@ -251,6 +257,12 @@ def _is_text(node: Node) -> bool:
             break
         node = node["right"] if node["right"].type in TEXTS and " + " in node.text else node.first
     return node.type in TEXTS
+
+
+def _is_prose(literal: Node) -> bool:
+    """Not by the code that is put into it, and not where it is code itself."""
+    words = re.sub(r"\$\{(?:[^{}]|\{[^{}]*\})*\}", "0", literal.text)
+    return is_prose(words) and not re.search(r"[{}]|=>|</", words)
 
 
 def _is_message(name: Node, value: Node) -> bool:
@@ -355,8 +367,11 @@ def _is_result(node: Node) -> bool:
 
 
 def _is_idle_jump(jump: Node) -> bool:
-    """It goes where the code would go without it."""
-    node = jump
+    """It goes where the code would go without it, or only ends a search that has found something."""
+    node, before = jump, jump.parent.children[-2:][0].first
+    ends_search = jump.type == "break_statement" and before["right"].type in ("true", "false")
+    if ends_search and jump.enclosing(*_LOOPS, "switch_statement").type in ("for_statement", "for_in_statement"):
+        return True
     while node.parent.type in ("if_statement", "else_clause") or (
         node.parent.type in (*_BLOCKS, "switch_body") and node is node.parent.children[-1]
     ):

@@ -1,9 +1,11 @@
 // A trial under vitest. Each test file gets a new worker, so one process can run the tests again and again.
 'use strict';
+const { mkdirSync, writeFileSync } = require('fs');
+const path = require('path');
 const { Results, leaveTestsAlone } = require('./node_results.cjs');
 const trial = require('./node_trial.cjs');
 
-// A reporter is the one way to get hold of a running vitest. Vite would refuse a file outside the project.
+// A reporter is the one way to get hold of a running vitest.
 const REPORTER = 'export default class { onInit(vitest) { process.emit("cockpit:vitest", vitest) } }';
 const STATUSES = { pass: 'passed', fail: 'failed' };
 const fileOf = (spec) => spec.moduleId || spec[1];
@@ -82,9 +84,17 @@ function takeOver(vitest) {
   vitest.runFiles = (specs) => (trial.serves ? serve : run)(specs.filter((spec) => spec.pool !== 'typescript'));
 }
 
+// Vite refuses a file outside the project, unless it takes it for a package's.
+function writtenReporter() {
+  const file = path.join(trial.folder, 'node_modules', 'reporter.mjs');
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileSync(file, REPORTER);
+  return file;
+}
+
 function prepare() {
   const words = process.argv.splice(2).filter((word) => !/^--coverage(\.enabled)?(=|$)/.test(word));
-  const added = ['--coverage.enabled=false', `--reporter=data:text/javascript;base64,${Buffer.from(REPORTER).toString('base64')}`];
+  const added = ['--no-coverage.enabled', `--reporter=${writtenReporter()}`];
   words.splice(words.includes('--') ? words.indexOf('--') : words.length, 0, ...added);
   process.argv.push(...words);
   process.once('cockpit:vitest', (vitest) => (vitest.runFiles && vitest.projects ? takeOver(vitest) : leaveTestsAlone()));
