@@ -2,6 +2,7 @@
 
 from cockpit.evidence.judgement import Verdict
 from cockpit.runs.model import entries as e
+from cockpit.runs.model.amendment import said_in
 from cockpit.runs.model.questions import Agreement, Topic
 from cockpit.runs.model.stages import PIPELINE, Move, Stage, after
 from cockpit.runs.model.state import (
@@ -39,6 +40,7 @@ def fold(state: RunState, entry: e.Entry) -> None:
     elif not isinstance(entry, _WITHOUT_RUNNER):
         state.seconds += max(0.0, entry.ts - state.counted_until)
         state.counted_until = entry.ts
+    state.said += said_in(entry, state.working_stage)
     _apply(entry, state)
     state.seq, state.ts = entry.seq, entry.ts
 

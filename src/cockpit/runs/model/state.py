@@ -14,6 +14,7 @@ from cockpit.plans.model import Story, in_work_order
 from cockpit.project.finding_kinds import Severity
 from cockpit.project.settings import Settings, parse_settings
 from cockpit.runs.model import entries as e
+from cockpit.runs.model.amendment import Amendment
 from cockpit.runs.model.questions import Agreement, Question, Topic
 from cockpit.runs.model.stages import CLOSED, SKIPPED, Flow, Stage
 
@@ -271,6 +272,7 @@ class RunState:
     replaced: list[Replacement] = field(default_factory=list)
 
     notes: list[str] = field(default_factory=list)
+    said: list[Amendment] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     interviewed: bool = False
     waivers: dict[str, str] = field(default_factory=dict)

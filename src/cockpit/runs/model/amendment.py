@@ -1,0 +1,35 @@
+"""One thing that the person said during a run. The fold keeps them, and `runs/amendments.py` puts them into words."""
+
+from dataclasses import dataclass
+
+from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import Comment
+from cockpit.runs.model.stages import Stage
+
+
+@dataclass(frozen=True)
+class Amendment:
+    seq: int
+    stage: Stage
+    text: str
+    comments: tuple[Comment, ...] = ()
+    is_send_back: bool = False
+    story: str | None = None
+    """The held story that was sent back."""
+
+    @property
+    def is_about_code(self) -> bool:
+        return self.is_send_back and self.stage not in (Stage.ANALYZE, Stage.CONFIRM, Stage.DESIGN)
+
+
+def said_in(entry: e.Entry, stage: Stage) -> list[Amendment]:
+    match entry:
+        case e.SentBack() if entry.note or entry.comments:
+            return [Amendment(entry.seq, stage, entry.note, entry.comments, is_send_back=True, story=entry.story)]
+        case e.Answered():
+            return [Amendment(entry.seq, stage, line) for line in entry.lines]
+        case e.Noted():
+            return [Amendment(entry.seq, stage, entry.text)]
+        case e.Retried() if entry.note:
+            return [Amendment(entry.seq, stage, entry.note)]
+    return []
