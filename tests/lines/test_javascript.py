@@ -64,12 +64,11 @@ def served(monkeypatch):
             'const { describe, it } = require("node:test")\n',
             {},
         ),
-        ("node_modules/.bin/mocha --check-leaks", COMMON, "", {}),
         ("node_modules/.bin/mocha --no-warnings", MODULE, "", {"type": "module"}),
         ("node_modules/.bin/jest", COMMON, 'jest.mock("fs"); jest.useFakeTimers()\n', {"jest": {"transform": {}}}),
         ("node_modules/.bin/vitest run --globals --pool=threads", MODULE, "", {"type": "module"}),
     ],
-    ids=["node", "mocha", "mocha-esm", "jest", "vitest"],
+    ids=["node", "mocha", "jest", "vitest"],
 )
 def test_a_loaded_runner_runs_the_tests_that_reach_a_line(repo, served, run, form, head, package):
     begin(repo, run, **package)
@@ -81,9 +80,9 @@ def test_a_loaded_runner_runs_the_tests_that_reach_a_line(repo, served, run, for
     assert ("loans > is no concern" in ran) == run.startswith("node --test")  # which takes whole files
 
 
-def test_what_a_failed_test_leaves_behind_in_mocha_kills_no_later_mutant(repo, monkeypatch):
+def test_what_a_failed_test_leaves_behind_in_mocha_kills_no_later_mutant(repo, served, monkeypatch):
     monkeypatch.setattr(workers, "_MOST_COPIES", 1)
-    begin(repo, "node_modules/.bin/mocha")
+    begin(repo, "node_modules/.bin/mocha --check-leaks")
     # Only the second mutant fails while the stub is in place, and by then the test is trusted.
     code = """\
 exports.due = (days) => {
@@ -92,14 +91,19 @@ exports.due = (days) => {
   return days * 2  <<proven
 }
 """
-    test = """it("is due", () => {
+    test = """it("is due", function () {
+      assert.ok(this.isSetUp)
       const { round } = Math
       assert.equal(round(1.2) && due(2) > 0, true)
       Math.round = () => 0
       assert.equal(due(2), 4)
       Math.round = round
     })"""
-    verify(repo, {"loans.js": code, "test/loans.js": COMMON[1] + test})
+    # It needs the hook of a file that is not chosen.
+    other = 'beforeEach(function () { this.isSetUp = true })\nit("is no concern", () => {})\n'
+    verify(repo, {"loans.js": code, "test/loans.js": COMMON[1] + test, "test/other.js": other})
+    assert all(trial and trial.ending == "exited" for trial in served)
+    assert any(trial.passed for trial in served)
 
 
 def test_a_build_in_the_command_is_repeated_for_each_mutant(repo, served):

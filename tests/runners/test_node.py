@@ -88,3 +88,13 @@ def test_mocha_that_ends_early(run, body, cause):
     outcome = run("node_modules/.bin/mocha --bail", {"test/a.js": f"it('a', () => {{ {body} }}); it('b', () => {{}})"})
     assert [(case.name, case.cause[: len(cause)]) for case in outcome.cases] == [("a", cause)]
     assert outcome.stopped_early
+
+
+def test_in_a_trial_a_linter_in_the_script_ends_at_once(run, repo, tmp_path):
+    linter = tmp_path / "node_modules" / "eslint.js"
+    linter.parent.mkdir()
+    linter.write_text("process.exit(3)")
+    order = {"only": None, "bail": False, "serve": False, "log": str(tmp_path / "marks"), "files": []}
+    (tmp_path / "order.json").write_text(json.dumps(order))
+    command = f"npm_lifecycle_script='eslint . && mocha' node {linter}"
+    assert [run(f"{head} {command}").exit_code for head in ("", f"COCKPIT_TRIAL={tmp_path}")] == [3, 0]

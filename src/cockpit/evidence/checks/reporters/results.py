@@ -1,4 +1,4 @@
-"""The file of JSON lines that one run of a test runner leaves. `node.cjs` writes the same."""
+"""The file of JSON lines that one run of a test runner leaves. `node_results.cjs` writes the same."""
 
 from __future__ import annotations
 

@@ -53,20 +53,20 @@ class Loop {
   constructor(mocha) {
     this.mocha = mocha;
     this.kept = new Set(Object.keys(require.cache));
-    this.withTests = new Set();
+    this.onlyTests = new Set();
   }
 
   async serve() {
     const builtIns = ['Date', 'setTimeout', 'setInterval', 'setImmediate', 'Promise', 'fetch', 'console', 'process'];
     // A `--require` that loads marked code would go on with the old module.
-    if (shared.loads || !this.load(this.mocha.files) || !this.unload()) trial.restart({ onceEach: true });
+    if (shared.loads || this.mocha.options.delay || !this.load(this.mocha.files) || !this.unload()) trial.restart({ onceEach: true });
     await new Promise(setImmediate);
     const before = surroundings(builtIns);
     for (;;) {
       const { results } = trial.nextRequest();
       trial.reply('loading');
       const chosen = trial.chosenFiles(this.mocha.files);
-      const mocha = this.load(this.mocha.files.filter((file) => chosen.includes(file) || !this.withTests.has(file)));
+      const mocha = this.load(this.mocha.files.filter((file) => chosen.includes(file) || !this.onlyTests.has(file)));
       if (mocha) await new Promise((resolve) => mocha.run(resolve));
       else trial.reportCrash(results);
       await new Promise(setImmediate);
@@ -83,17 +83,22 @@ class Loop {
   load(files) {
     const mocha = (this.current = new this.mocha.constructor({ ...this.mocha.options, reporter: class {} }));
     mocha.files = files;
-    mocha.suite.on('pre-require', (context, file) => trial.announce(testOf(file)));
+    const root = mocha.suite;
+    const size = () => root.tests.length + root.suites.length;
+    const hooks = () => [root._beforeAll, root._beforeEach, root._afterEach, root._afterAll].flat().length;
+    let before;
+    root.on('pre-require', (context, file) => {
+      trial.announce(testOf(file));
+      before = { size: size(), hooks: hooks() };
+    });
+    // A hook outside any suite is for the tests of all files.
+    root.on('post-require', (context, file) => size() > before.size && hooks() === before.hooks && this.onlyTests.add(file));
     try {
       mocha.loadFiles();
     } catch (error) {
       return null;
     }
     mocha.files = [];
-    // A file's hooks outside any suite are for all tests.
-    const root = mocha.suite;
-    for (const test of suitesIn(root).flatMap((suite) => suite.tests)) this.withTests.add(fileOf(test));
-    for (const hook of [root._beforeAll, root._beforeEach, root._afterEach, root._afterAll].flat()) this.withTests.delete(hook.file);
     return mocha;
   }
 
