@@ -106,6 +106,9 @@ class FindingKind(StrEnum):
 
     UNPROVEN_CODE = "unproven-code", KindTraits("lines", _DOUBT, "process", mark="lines")
 
+    DEFECT_SHOWN = "defect-shown", KindTraits("reviewer", _FAULT)
+    DEFECT_REPORTED = "defect-reported", KindTraits("reviewer", _DOUBT, rules_learn_from="nothing")
+    SHOWN_TEST_CHANGED = "shown-test-changed", KindTraits("reviewer", _FAULT, "process")
     CRITERION_UNMET = "criterion-unmet", KindTraits("reviewer", _FAULT, "broken_contract")
     REVIEW_STYLE = "review-style", KindTraits("reviewer", _FAULT, "process")
     REVIEW_TESTS = "review-tests", KindTraits("reviewer", _FAULT)

@@ -11,6 +11,7 @@ from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.git.checkout_state import CheckoutState
 from cockpit.git.replacements import Replacement
 from cockpit.plans.model import Story
+from cockpit.runs.model.defects import Defect
 from cockpit.runs.model.questions import Agreement, Comment, Question, Topic
 from cockpit.runs.model.stages import Flow, Move, Stage
 
@@ -259,6 +260,14 @@ class Judged(Entry, stored_as="Judged"):
     judgement: Judgement
     review: Review | None = None
     excused: tuple[Excused, ...] = ()
+
+
+class Reported(Entry, stored_as="Reported"):
+    """By a reviewer or the verifier. The tests that came with the defects have been run."""
+
+    defects: tuple[Defect, ...]
+    fixed: tuple[str, ...] = ()
+    """Earlier notes that it calls mended, and whose code has changed since."""
 
 
 class ProofAsked(Entry, stored_as="ProofAsked"):

@@ -1,6 +1,7 @@
 """How each journal entry changes a run's state. Pure: no clock, no files."""
 
 from cockpit.evidence.judgement import Verdict
+from cockpit.runs.model import defect_fold
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.amendment import said_in
 from cockpit.runs.model.questions import Agreement, Topic
@@ -86,6 +87,8 @@ def _apply(entry: e.Entry, state: RunState) -> None:  # noqa: C901 - a flat tabl
             _worked(entry, state)
         case e.Judged():
             _judged(entry, state)
+        case e.Reported():
+            defect_fold.reported(entry, state)
         case e.ProofAsked():
             _proof_asked(entry, state)
         case e.ProofStarted():
@@ -101,6 +104,7 @@ def _apply(entry: e.Entry, state: RunState) -> None:  # noqa: C901 - a flat tabl
         case e.Committed():
             story = state.stories[_current_attempt(state).started.story]
             story.status, story.commit = StoryStatus.ACCEPTED, entry.commit
+            defect_fold.story_accepted(story.id, state)
             state.head, state.expected, state.active_story_id = entry.commit, entry.expected, None
             state.design_fault, state.carried, state.unjudged = "", [], {}
         case e.Written():
@@ -187,6 +191,7 @@ def _moved(entry: e.Moved, state: RunState) -> None:
     if entry.story:
         from_person = left is Stage.JUDGE and entry.by_person
         state.stories[entry.story.id] = StoryState(entry.story, is_repair=True, from_person=from_person)
+        defect_fold.repair_story_made(entry, state)
         state.design_fault = ""
     elif entry.move is Move.REDESIGN and state.accepted:
         state.design_fault = entry.feedback
@@ -387,6 +392,7 @@ def _answered(entry: e.Answered, state: RunState) -> None:
 def _waived(entry: e.Waived, state: RunState) -> None:
     had_failures = bool(state.failures)
     state.waivers[entry.finding] = entry.reason
+    defect_fold.dismissed(entry.finding, state)
     for story in state.stories_with(StoryStatus.OPEN, StoryStatus.HELD):
         last = story.last
         if last and any(finding.id == entry.finding and not finding.file for finding in last.findings):

@@ -15,6 +15,7 @@ from cockpit.project.finding_kinds import Severity
 from cockpit.project.settings import Settings, parse_settings
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.amendment import Amendment
+from cockpit.runs.model.defects import Defect, DefectState
 from cockpit.runs.model.questions import Agreement, Question, Topic
 from cockpit.runs.model.stages import CLOSED, SKIPPED, Flow, Stage
 
@@ -134,6 +135,8 @@ class StoryState:
     commit: str | None = None
     is_repair: bool = False
     from_person: bool = False
+    is_for_defects: bool = False
+    """A repair of nothing but the verifier's shown defects."""
 
     @property
     def id(self) -> str:
@@ -245,6 +248,8 @@ class RunState:
     verification: e.Verified | None = None
     verified: list[Judgement] = field(default_factory=list)
     """Of every verification so far."""
+    defects: dict[str, DefectState] = field(default_factory=dict)
+    """What the reviewers and the verifier reported, by id."""
     fault: e.Classed | None = None
     design_fault: str = ""
     """Why built code went back to DESIGN, until a story has answered it."""
@@ -372,7 +377,8 @@ class RunState:
     @property
     def failures(self) -> list[Finding]:
         """What the last verification found, waivers aside."""
-        return self.unwaived(self.verification.judgement.findings if self.verification else ())
+        found = self.unwaived(self.verification.judgement.findings if self.verification else ())
+        return [*found, *(defect.finding for defect in self.shown_defects(None))]
 
     @property
     def faults(self) -> list[Finding]:
@@ -423,6 +429,11 @@ class RunState:
     def unwaived(self, findings: Iterable[Finding], story: str | None = None) -> list[Finding]:
         waivers = self.waivers_for(story)
         return [finding for finding in findings if finding.id not in waivers]
+
+    def shown_defects(self, story: str | None) -> list[Defect]:
+        """The open ones that `story` has to mend. With None, the verifier's that no repair story has taken on yet."""
+        known = (each.defect for each in self.defects.values() if each.story == story and not each.is_fixed)
+        return [defect for defect in known if defect.is_shown and defect.id not in self.waivers]
 
     def skips(self, stage: Stage) -> bool:
         return stage in SKIPPED[self.flow]

@@ -1,0 +1,1 @@
+"""Run the tests that a reviewer or the verifier wrote. docs/shown.md describes it."""
