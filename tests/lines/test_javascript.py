@@ -94,7 +94,7 @@ exports.due = (days) => {
     test = """it("is due", function () {
       assert.ok(this.isSetUp)
       const { round } = Math
-      assert.equal(round(1.2) && due(2) > 0, true)
+      assert.ok(due(2) > 0 && round(1.2) === 1)
       Math.round = () => 0
       assert.equal(due(2), 4)
       Math.round = round
