@@ -187,7 +187,7 @@ def test_a_new_task_does_not_keep_a_finished_run_from_being_merged(shop):
 
 
 def test_a_role_that_never_answered_is_asked_again_after_failed(shop):
-    shop.set_up().script(analyzer=[{"exit": 1}] * 3)
+    shop.set_up().script(analyzer=[{"exit": 1, "say": "no"}, {"exit": 1, "say": "never"}] * 3)
     assert shop.run("add login").stage is Stage.FAILED
     shop.person.retry()
     assert shop.resume(yes=False).question.topic is Topic.CONFIRM

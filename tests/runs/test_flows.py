@@ -15,6 +15,7 @@ from tests.cast import BROKEN, CHECK, MENDED, PLAN, analysis, design, diagnosis,
 
 EVERYONE = ["reviewer", "verifier", "auditor"]
 TASK = "todo/pending/step01_login.md"
+TWO = "2. Two? [A. x; B. y (the default)]"
 QUESTIONS = {
     "questions": [
         {"text": "By what?", "options": ["Password", "Link"], "default": "B"},
@@ -124,8 +125,12 @@ def test_a_vague_request_is_asked_about_first(shop):
         ("1A, 2B", ["One? → x", "Two? → y"], []),
         ("1b；2 a", ["One? → y", "Two? → x"], []),
         ("", [], ["One? → x", "Two? → y"]),
-        ("1A but only for staff", ["One? → x", "Two? → but only for staff"], []),
-        ("2 days is fine", ["One? Two? → 2 days is fine"], []),
+        ("1A but only for staff", ["One? → x", f"{TWO} → but only for staff"], []),
+        (
+            "2 days is fine",
+            [f"1. One? [A. x (the default); B. y] {TWO} → 2 days is fine"],
+            [],
+        ),
     ],
 )
 def test_answers_are_letters_or_free_text(reply, lines, assumed):

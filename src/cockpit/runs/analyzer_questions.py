@@ -58,7 +58,21 @@ def answered(choices: tuple[Choice, ...], reply: str, agents: Collection[str]) -
     lines = [f"{choices[number - 1].text} → {option}" for number, option in sorted(picks.items())]
     unpicked = [choice for number, choice in enumerate(choices, 1) if number not in picks]
     if free:
-        lines.append(" ".join([*(choice.text for choice in unpicked), f"→ {free}"]))
+        lines.append(" ".join([*(_as_asked(each, choices) for each in unpicked), f"→ {free}"]))
     assumed = (f"{each.text} → {each.options[each.default]}" for each in unpicked if each.options and not free)
     first_agent = next((option for option in picks.values() if option in agents), None)
     return Answered(lines=tuple(lines), assumptions=tuple(assumed), first_agent=first_agent)
+
+
+def _as_asked(choice: Choice, choices: tuple[Choice, ...]) -> str:
+    """Free text may point to a number, a letter or a default, which a fresh agent has never seen."""
+    number = f"{choices.index(choice) + 1}. " if len(choices) > 1 else ""
+    options = "; ".join(
+        f"{letter}. " + (tr("{option} (the default)", option=option) if index == choice.default else option)
+        for index, (letter, option) in enumerate(zip(string.ascii_uppercase, choice.options, strict=False))
+    )
+    return f"{number}{choice.text}" + (f" [{options}]" if options else "")
+
+
+def questions_text(choices: tuple[Choice, ...]) -> str:
+    return "\n".join(_as_asked(each, choices) for each in choices)

@@ -10,6 +10,7 @@ from typing import NoReturn
 from cockpit.agents.access import Access
 from cockpit.agents.exchange import Outage, Reply, Request
 from cockpit.agents.launch import ask, describe
+from cockpit.agents.start_failures import as_outage_if_repeated, died_at_once
 from cockpit.base.errors import Stopped
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
@@ -23,6 +24,7 @@ from cockpit.git.replacements import Replacement
 from cockpit.plans.model import Story
 from cockpit.project.paths import PROGRESS_FILE, Project
 from cockpit.rules.event_log import record_event
+from cockpit.runs.amendments import amendments_text
 from cockpit.runs.branch_history import MARKED
 from cockpit.runs.budget import Caps, queue_cap, read_queue, run_cap, share_limit, shared_limits
 from cockpit.runs.checkout import RunCheckout, Snapshot, is_process_file
@@ -143,7 +145,7 @@ class StepContext:
         state = self.state
         begin_work(self.project, (state.in_place and trusted_commit(self.project)) or self.head, ignored)
         sentence = state.target.text if state.target.kind == "sentence" else ""
-        remember_labelled("\n".join([sentence, *state.notes, state.visit.feedback]))
+        remember_labelled("\n".join([sentence, amendments_text(state.said), state.visit.feedback]))
 
     def ask(self, question: Question) -> None:
         """Raises `Stale` if the person decided something meanwhile, which may have answered it."""
@@ -218,8 +220,21 @@ class StepContext:
         self.record(e.Called(role=role, agent=agent, folder=folder, story=story, rules=rules))
         return self.journal.folder / folder
 
-    def call(self, brief: Brief, agent: str, *, attempt: int = 1, copy: PrivateCopy | None = None) -> Reply:
-        """In the checkout, unless there is a `copy`."""
+    def call(
+        self, brief: Brief, agent: str, *, attempt: int = 1, copy: PrivateCopy | None = None, start: str | None = None
+    ) -> Reply:
+        """In the checkout, whose files are `start`, unless there is a `copy`.
+
+        An agent that dies at once, with nothing done, is started once more: the same death again is an outage.
+        """
+        reply = self._call_once(brief, agent, attempt, copy)
+        if died_at_once(reply) and (copy or self.trees.snapshot() == start) and not self.should_stop():
+            return self._call_once(brief, agent, attempt, copy, earlier=reply)
+        return reply
+
+    def _call_once(
+        self, brief: Brief, agent: str, attempt: int, copy: PrivateCopy | None, earlier: Reply | None = None
+    ) -> Reply:
         settings = self.state.settings
         folder = self.begin_call(brief.role, agent, brief.story, brief.rules)
         intent = {"prompt": brief.text, "files": brief.files, "stage": self.state.stage.value, "role": brief.role}
@@ -236,6 +251,8 @@ class StepContext:
             env=copy.variables if copy else MARKED,
         )
         reply = ask(self.project, settings.agents[agent], request, should_stop=self.should_stop)
+        if earlier:
+            reply = as_outage_if_repeated(earlier, reply)
         if copy:
             reply = reply.model_copy(update={"answer": copy.relocation.back(reply.answer)})
         self.end_call(reply.model_copy(update={"answer": mask(reply.answer)[-_KEPT_ANSWER:]}))

@@ -254,6 +254,8 @@ class Worked(Entry, stored_as="Worked"):
     """The tasks and notes that were taken for the person's."""
     base: str | None = None
     """What it is compared with, where the run's head holds a part of the work."""
+    asks: bool = False
+    """The worker changed nothing, and its message asks the person something."""
 
 
 class Judged(Entry, stored_as="Judged"):

@@ -15,7 +15,7 @@ class Topic(StrEnum):
     BASELINE = "baseline"
     BLOCKED = "blocked"
     ASKED = "asked"
-    """A question of the agent beside, which keeps its brief meanwhile."""
+    """A question of the analyzer or the designer; or of the agent beside, which keeps its brief meanwhile."""
     HELD = "held"
     DOUBT = "doubt"
     """Of the final checks, so no story is held."""

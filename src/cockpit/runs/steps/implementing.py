@@ -34,7 +34,7 @@ from cockpit.runs.steps.branch import require_untouched, start_branch
 from cockpit.runs.steps.commits import accept_earlier_commit, commit_story
 from cockpit.runs.steps.handing_in import take_story
 from cockpit.runs.steps.proof_try import begin_proof_try, undo_proof_try
-from cockpit.runs.steps.story_gate import blocked_reason, collect, judge, was_finished
+from cockpit.runs.steps.story_gate import blocked_reason, collect, judge, untagged_question, was_finished
 
 
 def finish_attempt(context: StepContext) -> bool:
@@ -142,7 +142,7 @@ def _attempt(context: StepContext, story: StoryState) -> None:
     back_up_ignored(context.project, state.settings.copies, list(dict.fromkeys(last_ignored(context.project))))
     before, agent = _before(now, story), rung.agent
     context.record(e.Started(story=story.id, agent=agent, rung=index, router=rung.router, start=start, before=before))
-    context.call(brief, agent, attempt=len(story.attempts))
+    context.call(brief, agent, attempt=len(story.attempts), start=start)
 
 
 def _adopt(context: StepContext, story: StoryState | None) -> None:
@@ -216,6 +216,9 @@ def _raise_obstacle(context: StepContext, story: StoryState, attempt: Attempt) -
     assert attempt.judged
     if attempt.reply and attempt.reply.outage:
         context.handle_outage(attempt.agent, attempt.reply.outage)
+    if asked := untagged_question(attempt):
+        summary = tr("{agent} asks: {question}", agent=attempt.agent, question=one_line(asked.sentence))
+        raise NeedsPerson(Topic.BLOCKED, summary, "" if asked.text == asked.sentence else asked.text, story.id)
     if reason := blocked_reason(attempt):
         cause = one_line(reason)
         summary = tr("{agent} is blocked on {story}: {cause}", agent=attempt.agent, story=story.id, cause=cause)

@@ -2,27 +2,29 @@
 
 import re
 
+from cockpit.agents.asking import AskedQuestion, question_in
 from cockpit.audit.report import as_feedback
 from cockpit.audit.subject import AuditSubject
 from cockpit.base.decoding import read_document, shown_text
 from cockpit.base.markdown import sections
 from cockpit.base.messages import tr, trn
+from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask, mask_credentials
 from cockpit.evidence.claims import check_claims
 from cockpit.git.replacements import Replacement
 from cockpit.plans.plan_file import mark_story, parse_plan
 from cockpit.project.own_writes import write_own
 from cockpit.project.settings import Role
-from cockpit.runs.analyzer_questions import read_questions
+from cockpit.runs.analyzer_questions import questions_text, read_questions
 from cockpit.runs.approvals import approval_question
 from cockpit.runs.model import entries as e
-from cockpit.runs.model.questions import Question, Topic
+from cockpit.runs.model.questions import NeedsPerson, Question, Topic
 from cockpit.runs.model.stages import Move, Stage
 from cockpit.runs.model.state import BESIDE
 from cockpit.runs.render.artifacts import FILES, outline_name
 from cockpit.runs.render.briefs import analysis_brief, design_brief
 from cockpit.runs.render.rejection import sent_back_text
-from cockpit.runs.render.required_sections import gaps, outline, own_sections, unfenced
+from cockpit.runs.render.required_sections import find_section, gaps, outline, own_sections, unfenced
 from cockpit.runs.step_context import RetryStep, RoleFailed, StepContext
 from cockpit.runs.steps.audit_gate import failed_audit
 from cockpit.runs.steps.handing_in import handed_in_document
@@ -96,6 +98,7 @@ def _write_analysis(context: StepContext) -> None:
         summary = trn("The analyzer has a question.", "The analyzer has {count} questions.", len(choices))
         context.record(e.Asked(question=Question(topic=Topic.INTERVIEW, summary=summary, choices=choices)))
         return
+    _pass_on_question(context, "analyzer", answer, outline_name(state, Stage.ANALYZE))
     problems += claim_problems(body, FILES[Stage.ANALYZE])
     author = _author(context, "analyzer")
     context.record(e.Written(stage=Stage.ANALYZE, body=mask(body), problems=tuple(map(mask, problems)), author=author))
@@ -109,7 +112,9 @@ def _write_design(context: StepContext) -> None:
         plan_text = mask_credentials(plan_text)
         body = handed_in_document(context, changed_otherwise=bool(versions) and plan_text != versions[-1].plan_text)
     else:
-        body, plan_text = _split(unfenced(_consulted(context, "designer")))
+        answer = _consulted(context, "designer")
+        _pass_on_question(context, "designer", answer, "design")
+        body, plan_text = _split(unfenced(answer))
         plan_text = mask_credentials(plan_text)  # no more than that, since its commands will be run
     body = own_sections(body)
     problems = [*gaps(outline(context.project, "design"), body), *claim_problems(body, FILES[Stage.DESIGN])]
@@ -120,6 +125,17 @@ def _write_design(context: StepContext) -> None:
     plan = {"author": _author(context, "designer"), "plan_path": path, "plan_text": plan_text}
     written = e.Written(stage=Stage.DESIGN, body=mask(body), problems=tuple(map(mask, problems)))
     context.record(written.model_copy(update=plan))
+
+
+def _pass_on_question(context: StepContext, role: Role, answer: str, template: str) -> None:
+    """An answer that holds no part of the document, and asks something, goes to the person. It costs no repair."""
+    found, answer = sections(unfenced(answer)), mask(answer)
+    if context.state.beside or any(find_section(part, found) for part in outline(context.project, template)):
+        return
+    choices = read_questions(answer, open_ended=True)
+    if asked := AskedQuestion(choices[0].text, questions_text(choices)) if choices else question_in(answer):
+        summary = tr("{agent} asks: {question}", agent=_author(context, role), question=one_line(asked.sentence))
+        raise NeedsPerson(Topic.ASKED, summary, "" if asked.text == asked.sentence else asked.text)
 
 
 def _author(context: StepContext, role: Role) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
+from cockpit.agents.asking import AskedQuestion, question_in
 from cockpit.base.messages import tr
 from cockpit.copies.ignored_backup import save_lost_ignored
 from cockpit.evidence.checks.one_check import runs_tests
@@ -32,7 +33,15 @@ _MAX_EVENTS = 200
 def blocked_reason(attempt: Attempt) -> str | None:
     """Only the last signal counts: an agent may quote its brief on the way."""
     signals = _SIGNAL.findall(attempt.reply.answer) if attempt.reply and attempt.reply.ending == "finished" else []
-    return (signals[-1][1] or tr("no reason given")) if signals and not signals[-1][0] else None
+    if signals and not signals[-1][0] and signals[-1][1]:
+        return str(signals[-1][1])
+    if asked := untagged_question(attempt):
+        return asked.text
+    return tr("no reason given") if signals and not signals[-1][0] else None
+
+
+def untagged_question(attempt: Attempt) -> AskedQuestion | None:
+    return question_in(attempt.reply.answer) if attempt.reply and attempt.worked and attempt.worked.asks else None
 
 
 def was_finished(attempt: Attempt) -> bool:
@@ -59,8 +68,20 @@ def collect(context: StepContext, attempt: Attempt, before_edits: str | None = N
         before_edits=before_edits,
         left_alone=tuple(theirs),
         base=_own_base(context),
+        asks=_only_asks(context, attempt, snapshot.disk),
     )
     context.record(worked)
+
+
+def _only_asks(context: StepContext, attempt: Attempt, disk: str) -> bool:
+    reply, story = attempt.reply, context.state.stories[attempt.started.story]
+    if not (reply and reply.ending == "finished" and question_in(reply.answer)):
+        return False
+    signals = _SIGNAL.findall(reply.answer)
+    if signals and (signals[-1][1] or (signals[-1][0] and _verifies(context.state, story))):
+        return False  # it gave its reason, or it has done a story that needs no change
+    changed = context.checkout.touched(attempt.started.start, disk, context.examiner.generated())
+    return set(changed) <= {context.progress_log}
 
 
 def _own_base(context: StepContext) -> str | None:
