@@ -54,7 +54,7 @@ def test_dying_twice_in_the_same_words_costs_nothing(shop):
     state = shop.set_up().script(implementer=[dies, dies]).run()
     assert (state.topic, verdicts(state)) == (Topic.UNAVAILABLE, [("a", "unavailable")])
     assert "inside another session" in state.question.summary and state.usage.attempts == 0
-    assert "check" not in {event["event"] for event in read_events(shop.project)}
+    assert "failed" not in {event["payload"].get("result") for event in read_events(shop.project)}
     assert shop.resume().stage is Stage.DONE
 
 
