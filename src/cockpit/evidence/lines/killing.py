@@ -1,6 +1,7 @@
 """Whether the tests notice one mutant. A failure counts only when it is shown to be the mutant's doing."""
 
 from dataclasses import dataclass
+from threading import Lock
 from typing import Literal
 
 from cockpit.evidence.lines.reach import Reach
@@ -37,7 +38,10 @@ class Killing:
         self.reach = reach
         self.flaky: set[Test] = set()
         self._trusted: set[Test] = set()
+        self._locks: dict[_Setting, Lock] = {}
         self._controls: dict[_Setting, Trial] = {}
+        if reach.is_whole:  # the run that measured it was one
+            self._controls[_Setting(None, is_fresh=True)] = Trial("exited", seconds=reach.seconds)
 
     @property
     def harmless(self) -> set[Test]:
@@ -61,7 +65,8 @@ class Killing:
         trials = [copy.run({}, tests, limit)]
         trials += [copy.run({}, tests, limit) for _ in range(4 if trials[0].seconds < _QUICK_SECONDS else 1)]
         failures = [set(trial.failed) for trial in trials]
-        self.flaky |= set.union(*failures) - set.intersection(*failures)
+        is_whole_check = tests is None and not trials[0].is_served  # else one that always fails may miss its neighbours
+        self.flaky |= set.union(*failures) - (set() if is_whole_check else set.intersection(*failures))
 
     @property
     def patience(self) -> float:
@@ -69,11 +74,13 @@ class Killing:
         return 10 * self.reach.seconds + 10
 
     def control(self, copy: TrialCopy, setting: _Setting) -> Trial:
-        if setting not in self._controls:
+        with self._locks.setdefault(setting, Lock()):
+            if setting in self._controls:
+                return self._controls[setting]
             trial = copy.run({}, setting.tests, self.patience, fresh=setting.is_fresh)
             trial.marks, trial.cases = {}, [case for case in trial.cases if case.status == "failed"] or trial.cases[:1]
             self._controls[setting] = trial
-        return self._controls[setting]
+            return trial
 
     def is_trusted(self, test: Test) -> bool:
         return test in self._trusted

@@ -237,14 +237,16 @@ class Mutator(ABC):
             starting[self._line(own)].append(own)
             for mutant in self.mutants(own):
                 candidates[self.source.line_at(mutant.edit.start)].append(mutant)
-        mutated, function = 0, statement.function
+        mutated, function, marked = 0, statement.function, set[int]()
         if self._destroys(function or statement.node):  # a guard or a path that is made wrong could do real harm
             candidates.clear()
         for start, number in sorted(statement.lines.items()):
             around = (each for each in starting[start][0].ancestors() if each.number >= statement.node.number)
             node = next((each for each in (*starting[start], *around) if self.mark(each, "")), None)
-            if node is None:
+            # The rest of a chain of calls, say, is no line of its own.
+            if node is None or (node.number in marked and not candidates[start] and not _has_literal(starting[start])):
                 continue
+            marked.add(node.number)
             mark = self.mark(node, self.mark_call)
             fitting = {each.edit: each for each in candidates[start] if _leaves_mark(mark, each)}.values()
             mutants = sorted(fitting if mutated < _MOST_MUTATED_LINES else (), key=lambda each: each.rank)
@@ -252,6 +254,10 @@ class Mutator(ABC):
             if mutants or self.is_statement(statement.node):
                 span = (function.start, function.end) if function else None
                 yield RunnableLine(number, mark, self.mark(node, self.trap_call), tuple(mutants[:_MOST_MUTANTS]), span)
+
+
+def _has_literal(nodes: Iterable[Node]) -> bool:
+    return any(not node.children and not node.text.isidentifier() and re.search(r"\w", node.text) for node in nodes)
 
 
 def _leaves_mark(mark: Sequence[Edit], mutant: Mutant) -> bool:
