@@ -116,4 +116,4 @@ def test_the_most_telling_mutant(code, words):
 @pytest.mark.parametrize("code", ["const A: u8 = 1;", "const fn f() -> u8 {\n1\n}", "macro_rules! m { () => { 1 } }"])
 def test_what_cannot_be_marked_is_still_a_change(code):
     changed = changed_code("a.rs", code.replace("1", "2"), code)
-    assert changed.declarations and not changed.lines
+    assert any(each.is_head for each in changed.statements) and not changed.lines

@@ -4,12 +4,17 @@ import pytest
 
 from cockpit.evidence.judgement import Terms
 from cockpit.evidence.lines.refactoring import is_feature_or_fix
+from cockpit.evidence.lines.small_edits import small_edits
+from cockpit.evidence.lines.targets import changed_lines
+from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
 from tests.evidence.shops import found
 from tests.lines.marked import begin, verify
 
 pytestmark = pytest.mark.line_proof
 
 GUARDED = 'def fine(days):\n    if days < -9:\n        raise ValueError("too early")\n    return days * 25\n'
+TRIED = "def fine(days):\n    try:\n        return days * 25\n    except TypeError:\n        pass\n"
 LIMIT = {
     "limits.py": "def limit(age):\n    if age < 12:\n        return 3\n    return 10\n",
     "tests/test_limits.py": "from limits import limit\n\n\ndef test_child():\n    assert limit(11) == 3\n\n\n"
@@ -26,13 +31,45 @@ TABLE = "from limits import limit\n\n\ndef test_table():\n    for a, b in %s:\n 
         (GUARDED, GUARDED.replace("too early", "before the loan").replace("days)", "days: int) -> int"), ("accepted",)),
         (GUARDED, "def fine(days):\n    return 25 * days\n", ("held", "no-proof")),
         (f"@(lambda f: f)\n{GUARDED}", GUARDED, ("held", "no-proof")),
+        (TRIED, "def fine(days):\n    return days * 25\n", ("held", "no-proof")),
         (f"{GUARDED}\n\ndef _dead():\n    return 1\n", GUARDED, ("accepted",)),
     ],
-    ids=["proven", "a survivor", "types and wording", "an untested guard goes", "a decorator goes", "dead code goes"],
+    ids=["proven", "a survivor", "types and wording", "no guard", "no decorator", "no handler", "no dead code"],
 )
 def test_a_change_with_no_new_test(repo, old, new, verdict):
     begin(repo, {"fines.py": old} if old else {})
     assert found(verify(repo, {"fines.py": new})) == verdict
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "edit"),
+    [
+        ("return load(text, age=age)", "return load(text)", "`age=age` was taken out"),
+        ("if age is not None: go()", "if age: go()", "`is not None` was taken out"),
+        ("return name.lower()", "return name.strip().lower()", "`.strip()` was put in"),
+        ("return a >= 10", "return a > 10", "`>=` became `>`"),
+        ("return a == None", "return a is None", None),
+        ("return os.path.join(a, list(b.keys()))", "return join(a, b)", None),
+        ("if a and b: go()", "if a:\n        if b: go()", None),
+        ("return sum(prices)", "return sum(each for each in prices)", None),
+    ],
+)
+def test_an_edit_that_is_itself_a_mutant(repo, old, new, edit):
+    commits = [repo.commit({"a.py": f"def f(a):\n    {body}\n"}) for body in (old, new)]
+    files = Change(Git(repo.root), *commits).files
+    edits = [words for _, _, words in small_edits(changed_lines(files), changed_lines(files, removed=True))]
+    assert edits == ([edit] if edit else [])
+
+
+def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
+    head = "from limits import limit\n\n\n"
+    old = "def test_it():\n    assert limit(11) == 3\n    assert limit(12) == 10\n"
+    new = (
+        "def check(a, b, c, d):\n    assert limit(a) == b\n    limit(c)\n\n\ndef test_it():\n    check(11, 3, 12, 10)\n"
+    )
+    begin(repo, {**LIMIT, "tests/test_limits.py": head + old})
+    [finding] = verify(repo, {"tests/test_limits.py": head + new}).findings
+    assert (finding.kind, "limits.py:4  `10` could be `11`" in finding.evidence) == ("assertion-weakened", True)
 
 
 def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):

@@ -39,7 +39,7 @@ class Proving:
         self.workers, self.plan, self.reach, self._written = workers, workers.plan, reach, written
         self.killing = Killing(reach)
         self.tried: dict[Target, Tried] = {}
-        self._shown = time.monotonic()
+        self._shown = -_PROGRESS_SECONDS
 
     def run(self, targets: Sequence[Target]) -> None:
         due = [target for target in targets if target in self.reach.tests or not self.plan.is_marked]
@@ -139,15 +139,17 @@ class Proving:
         """Whether that settled any."""
         limit = 3 * self.reach.seconds + 5
         trial = self.workers.one(lambda copy: copy.run(batch, None, limit, fresh=True))
-        if trial is None or trial.ending != "exited":
+        if trial is None or trial.ending == "not built":
             return False
-        if failed := tuple(test for test in trial.failed if test not in self.killing.harmless):
+        suspects = [trial.last_test] if trial.ending == "timeout" else trial.failed
+        if failed := tuple(test for test in suspects if test not in self.killing.harmless):
             self.plan.needs_build |= dict.fromkeys(self.plan.by_path, True)
             is_named = self.reach.lines_of and NO_TEST not in failed and not trial.unloaded
             return bool(is_named) and self._find_culprit(list(batch), failed[:_NEAREST_TESTS])
-        for target in trial.wrong if not trial.stopped_early else ():
+        is_whole = trial.ending == "exited" and not trial.stopped_early
+        for target in trial.wrong if is_whole else ():
             self.tried[target].met_all = True
-        return bool(trial.wrong) and not trial.stopped_early
+        return bool(trial.wrong) and is_whole
 
     def _find_culprit(self, targets: Sequence[Target], failed: tuple[Test, ...]) -> bool:
         """First among the lines that those tests are known to run. There is none if it took two mutants."""

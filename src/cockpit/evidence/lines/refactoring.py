@@ -1,13 +1,20 @@
 """Whether a change that no test proves is one that needs no new test."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
+from cockpit.base.messages import tr
 from cockpit.base.path_patterns import matches
+from cockpit.base.printable import one_line
+from cockpit.base.secrets import mask
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import LineProof, Terms
+from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines.measuring import TestRun, marked_run
+from cockpit.evidence.lines.small_edits import small_edits
 from cockpit.evidence.lines.targets import ChangedLines, Target
 from cockpit.evidence.tree_text import occurrences
 from cockpit.languages import is_understood, language_of
@@ -41,36 +48,72 @@ def _announces_behaviour(subject: str) -> bool:
     return bool(_FEATURE_OR_FIX.search(subject)) and (kind == "feat" or not _KEEPS_BEHAVIOUR.search(subject))
 
 
-def has_nothing_to_run(*both: ChangedLines) -> bool:
-    """Only types, imports, logging, wording or layout changed."""
-    return not any(side.targets or side.declarations or side.unread for side in both)
+class Obstacle(NamedTuple):
+    """Why a change is no refactoring."""
+
+    file: str | None
+    line: int | None
+    reason: str
 
 
-def is_tested_already(sides: Sides, proof: LineProof, added: ChangedLines) -> bool:
-    """Passing tests run every line, and no mutant survives. A line that has no mutant brings no new value."""
-    if added.unread or not _has_a_line_under(added.declarations, added.targets):
-        return False
-    old = "\n".join(file.old.text or "" for file in map(sides.files.__getitem__, sides.code) if file.old)
-    return all(
-        line.state == "proven" or (line.cause == "no fair mutant" and all(each in old for each in _values_in(target)))
-        for target, line in zip(added.targets, proof.lines, strict=True)
-    )
+@dataclass
+class Refactoring:
+    sides: Sides
+    proof: LineProof
+    added: ChangedLines
+    removed: ChangedLines
+    before: Sequence[TestRun]
+    deadline: float
 
+    @property
+    def has_nothing_to_run(self) -> bool:
+        """Only types, imports, logging, wording or layout changed."""
+        return not any(side.statements or side.unread for side in (self.added, self.removed))
 
-def loses_nothing_untested(
-    sides: Sides, before: Sequence[TestRun], added: ChangedLines, removed: ChangedLines, deadline: float
-) -> bool:
-    """What the change took out was run by the tests, stands elsewhere now, or was a function that nothing uses."""
-    heads = [head for head in removed.declarations if not _is_replaced(sides, *head)]
-    if removed.unread or not _has_a_line_under(heads, removed.targets):
-        return False
-    moved = {target.text for target in added.targets}
-    due = [target for target in removed.targets if target.text not in moved and not _was_unused(sides, target)]
-    for run in before:
-        if due:
-            with marked_run(sides.check_runner, sides.change.base, run, due, deadline) as (_, reach):
-                due = [target for target in due if not reach or target not in reach.tests]
-    return not due
+    def obstacles(self) -> Iterator[Obstacle]:
+        """The cheapest to find come first."""
+        for line in self.proof.unproven[:1]:
+            yield Obstacle(line.file, line.line, quoted_lines(self.proof.lines, MOST_NAMED))
+        for path in (*self.added.unread, *self.removed.unread):
+            yield Obstacle(path, None, tr("its lines cannot be judged"))
+        for path, number, edit in small_edits(self.added, self.removed):
+            yield Obstacle(path, number, tr("{edit}, and no test tells the difference", edit=edit))
+        yield from self._unjudged_lines()
+        yield from self._bare_heads()
+        yield from self._untested_losses()
+
+    def _unjudged_lines(self) -> Iterator[Obstacle]:
+        """A line that has no mutant may stand, unless it brings a new value."""
+        files = (self.sides.files[path] for path in self.sides.code)
+        old = "\n".join(file.old.text or "" for file in files if file.old)
+        for target, line in zip(self.added.targets, self.proof.lines, strict=True):
+            is_harmless = line.cause == "no fair mutant" and all(each in old for each in _values_in(target))
+            if line.state == "unknown" and not is_harmless:
+                yield Obstacle(line.file, line.line, tr("this line was not judged"))
+
+    def _bare_heads(self) -> Iterator[Obstacle]:
+        """A head cannot run, so only a changed line under it shows that tests use what it declares."""
+        replacing = {(path, each.hunk, each.kind) for path, each in self.added.statements if each.is_head}
+        for side in (self.added, self.removed):
+            places = {(target.path, target.line.number) for target in side.targets}
+            for path, head in side.statements:
+                is_replaced = side is self.removed and (path, head.hunk, head.kind) in replacing
+                if head.is_head and not is_replaced and not any((path, line) in places for line in head.lines):
+                    quote = one_line(mask(" ".join(head.tokens)), 60)
+                    line = head.lines.start if side is self.added else None
+                    yield Obstacle(path, line, tr("`{head}` changed, and no mutant can try that", head=quote))
+
+    def _untested_losses(self) -> Iterator[Obstacle]:
+        """What the change took out was run by the tests, stands elsewhere now, or was a function that nothing uses."""
+        sides, moved = self.sides, {target.text for target in self.added.targets}
+        due = [target for target in self.removed.targets if target.text not in moved and not _was_unused(sides, target)]
+        for run in self.before:
+            if due:
+                with marked_run(sides.check_runner, sides.change.base, run, due, self.deadline) as (_, reach):
+                    due = [target for target in due if not reach or target not in reach.tests]
+        for target in due:
+            text = one_line(mask(target.text), 60)
+            yield Obstacle(target.path, None, tr("`{line}` was taken out, and no test was seen to run it", line=text))
 
 
 def is_development_script(sides: Sides, path: str) -> bool:
@@ -86,19 +129,6 @@ def is_development_script(sides: Sides, path: str) -> bool:
 def _values_in(target: Target) -> list[str]:
     found = re.findall(r"""(["'`])(.*?)\1|\b(\d[\d_.]+)""", target.text)
     return [number or text for _, text, number in found if not is_prose(text)]
-
-
-def _has_a_line_under(heads: Sequence[tuple[str, range]], targets: Sequence[Target]) -> bool:
-    """A head cannot run, so only such a line shows that tests use what it declares."""
-    places = {(target.path, target.line.number) for target in targets}
-    return all(any((path, line) in places for line in lines) for path, lines in heads)
-
-
-def _is_replaced(sides: Sides, path: str, lines: range) -> bool:
-    """Another head stands in its place, and is judged on the new side."""
-    file = sides.files[path]
-    hunks = sides.change.hunks_between(file.old.blob, file.new.blob) if file.old and file.new else []
-    return any(lines.start in hunk.old and hunk.new for hunk in hunks)
 
 
 def _was_unused(sides: Sides, target: Target) -> bool:

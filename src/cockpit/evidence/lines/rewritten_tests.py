@@ -1,9 +1,10 @@
-"""Compare what rewritten tests catch with what their old forms caught, in the code that those ran."""
+"""Which tests a change rewrote, and the code that their old forms ran: that is where the two are compared."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import cache
 
 from cockpit.base.messages import tr
 from cockpit.base.path_patterns import matches
@@ -11,30 +12,33 @@ from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.test_locations import function_of
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE, FileKind
-from cockpit.evidence.lines.killing import Fate
+from cockpit.evidence.lines.comparing_kills import MOST_SHOWN, Comparison, compare_kills
 from cockpit.evidence.lines.measuring import TestRun, marked_run
 from cockpit.evidence.lines.proving import Proving
 from cockpit.evidence.lines.reach import Reach
 from cockpit.evidence.lines.targets import Target, all_lines
 from cockpit.evidence.lines.trial import NO_TEST, Test, case_of, name_of
-from cockpit.evidence.lines.trial_copy import TrialCopy
 from cockpit.evidence.lines.workers import Workers
-from cockpit.languages import language_of
-from cockpit.languages.common.mutants import Mutant
-from cockpit.languages.common.source_file import words_in
+from cockpit.languages import is_understood, language_of
+from cockpit.languages.common.source_file import blank, squeeze, words_in
 
 _MOST_SOURCE_BYTES = 3_000_000
-_MOST_SHOWN = 3
-
-_Pair = tuple[Target, Mutant]
+_ROW = re.compile(r"""\s*[(\[{"'].*\w.*,\s*$""")
 
 
-@dataclass
-class Comparison:
-    is_complete: bool = False
-    mutants: int = 0
-    lost: list[str] = field(default_factory=list)
-    """What the old tests noticed and no test does now, in words."""
+def rewritten_files(sides: Sides) -> list[str]:
+    """Test files with an assertion, or a row of a table, that is no longer written as it was."""
+    files = [sides.files[path] for path in sides.tests_of_kind(FileKind.TEST)]
+    written = {squeeze(text) for file in files for _, text in file.added_text}
+    found = []
+    for file in (file for file in files if file.old and file.removed_lines and is_understood(file.path)):
+        source = sides.old.source(file.paths[0])
+        lines = blank(source.without_comments, source.imports).split("\n")
+        gone = (lines[number - 1] for number in file.removed_lines if number <= len(lines))
+        telling = source.assertions.assertion
+        if any(squeeze(line) not in written and (re.search(telling, line) or _ROW.match(line)) for line in gone):
+            found.append(file.paths[0])
+    return list(dict.fromkeys(found))
 
 
 def is_rewrite(sides: Sides) -> bool:
@@ -52,8 +56,9 @@ class RewrittenTests:
     """For one check. Both forms of the tests run on the new code."""
 
     def __init__(self, sides: Sides, before: TestRun, now: TestRun, weakened: Collection[str], deadline: float) -> None:
-        """`weakened` are the files that lost an assertion."""
+        """`weakened` are the files with an assertion that is no longer written as it was."""
         self.sides, self.before, self.now, self.weakened, self.deadline = sides, before, now, weakened, deadline
+        self._lost_a_helper = cache(self._find_lost_helper)
         self._passing_now = {(case.group, case.name) for case in now.outcome.having("passed")}
 
     def compare(self) -> Comparison:
@@ -70,7 +75,8 @@ class RewrittenTests:
             if not (reach and reach.tests):
                 return Comparison()
             reach = replace(reach, tests=self._run_by_rewritten(reach))
-            return self._compare(old, reach, old_targets) if self._runs_mutable_code(reach, only) else Comparison()
+            found = self._compare(old, reach, old_targets) if reach.tests else Comparison()
+            return replace(found, is_complete=found.is_complete and self._runs_mutable_code(reach, only))
 
     def _compare(self, old: Workers, old_reach: Reach, old_targets: Sequence[Target]) -> Comparison:
         sides, paths = self.sides, list(dict.fromkeys(target.path for target in old_reach.tests))
@@ -85,13 +91,14 @@ class RewrittenTests:
             if not (reach and reach.is_whole):
                 return Comparison()
             if unrun := [target for target in targets if target not in reach.tests]:
-                return Comparison(True, lost=[_no_longer_run(target) for target in unrun[:_MOST_SHOWN]])
+                return Comparison(True, lost=[_no_longer_run(target) for target in unrun[:MOST_SHOWN]])
             written = {test for test in reach.lines_of if self._was_written(test)}
             taken_over = (former[each] for each in targets if written.intersection(reach.tests[each]))
-            if set(old_reach.lines_of).difference(*(old_reach.tests[each] for each in taken_over)):
-                return Comparison()  # a test went, and none that was written runs any of its code
+            # A test only went if none that was written runs any of its code.
+            only_went = set(old_reach.lines_of).difference(*(old_reach.tests[each] for each in taken_over))
             was = {each: former[each] for each in targets}
-            return _compare_kills(Proving(new, reach, written), Proving(old, old_reach), was)
+            found = compare_kills(Proving(new, reach, written), Proving(old, old_reach), was)
+            return replace(found, is_complete=found.is_complete and not only_went)
 
     def _is_product(self, path: str) -> bool:
         is_source = language_of(path).mutator and self.sides.kinds.of(path) is FileKind.SOURCE
@@ -128,18 +135,18 @@ class RewrittenTests:
         return (
             not place.lines
             or sides.was_edited(place)
-            or (file.path in self.weakened and self._lost_a_helper(place.path))
+            or (place.path in self.weakened and self._lost_a_helper(place.path))
         )
 
-    def _lost_a_helper(self, path: str) -> bool:
-        """Lines went that are in no test."""
+    def _find_lost_helper(self, path: str) -> bool:
+        """An assertion or a row went that is in no test."""
         source = self.sides.old.source(path)
         places = (
             self.sides.old.find(case) for case in self.before.outcome.cases if path in self.sides.old.files_of(case)
         )
         in_tests = {line for place in places if place for line in place.lines}
         outside = (source.lines[line - 1] for line in self.sides.files[path].removed_lines - in_tests)
-        return any(re.search(source.assertions.assertion, line) for line in outside)
+        return any(re.search(source.assertions.assertion, line) or _ROW.match(line) for line in outside)
 
     def _was_written(self, test: Test) -> bool:
         """A test of the new tree. Its helper or its table may be what was written."""
@@ -149,39 +156,6 @@ class RewrittenTests:
             return False
         is_new = name_of(test) not in self.before.outcome.by_id
         return is_new or not place.lines or self.sides.was_written(place) or file.path in self.weakened
-
-
-def _compare_kills(new: Proving, old: Proving, former: dict[Target, Target]) -> Comparison:
-    """Most mutants fall to the new tests at once. The old ones need to meet only the rest."""
-
-    def meet(proving: Proving, pairs: Sequence[_Pair], *, is_all: bool = False) -> dict[_Pair, Fate]:
-        def job(copy: TrialCopy, pair: _Pair) -> Fate:
-            killing = proving.killing
-            if proving is new:
-                return killing.fate(copy, *pair, None if is_all else new.nearest(pair[0]))
-            target = former[pair[0]]
-            mutant = target.line.mutants[pair[0].line.mutants.index(pair[1])]
-            tests = [test for test in old.reach.tests[target] if test != NO_TEST] or list(old.reach.lines_of)
-            return killing.fate(copy, target, mutant, tuple(tests) or None)
-
-        return proving.workers.each(pairs, job, seconds_each=proving.seconds_each)
-
-    every = [(target, mutant) for target in former for mutant in target.line.mutants]
-    new.plan.check_runner.on_progress(tr("{name}: old and new tests on the same mutants", name=new.plan.check.name))
-    first = meet(new, every)
-    missed = [pair for pair, fate in first.items() if fate.outcome not in ("killed", "unfair")]
-    before = meet(old, missed)
-    caught = [pair for pair, fate in before.items() if fate.outcome == "killed"]
-    last = meet(new, caught[: 2 * _MOST_SHOWN], is_all=True)
-    if not any(fate.outcome == "survived" for fate in last.values()):
-        last |= meet(new, caught[2 * _MOST_SHOWN :], is_all=True)
-    lost = [_now_survives(*pair, before[pair].test) for pair, fate in last.items() if fate.outcome == "survived"]
-    is_clear = all(fate.outcome == "killed" for fate in last.values()) and all(
-        f.outcome != "unclear" for f in before.values()
-    )
-    is_whole = (len(first), len(before), len(last)) == (len(every), len(missed), len(caught))
-    killed = sum(fate.outcome == "killed" for fate in (*first.values(), *last.values()))
-    return Comparison(is_whole and is_clear and killed > 0, killed, lost[:_MOST_SHOWN])
 
 
 def _by_identity(targets: Sequence[Target]) -> dict[tuple[str, int], Target]:
@@ -196,11 +170,3 @@ def _by_identity(targets: Sequence[Target]) -> dict[tuple[str, int], Target]:
 
 def _no_longer_run(target: Target) -> str:
     return tr("{file}:{line}  no test runs it now", file=target.path, line=target.line.number)
-
-
-def _now_survives(target: Target, mutant: Mutant, killer: Test) -> str:
-    place = {"file": target.path, "line": target.line.number}
-    if killer == NO_TEST:
-        return tr("{file}:{line}  {mutant} and no test would fail now", mutant=mutant.words, **place)
-    said = {"mutant": mutant.words, "test": name_of(killer), **place}
-    return tr("{file}:{line}  {mutant} and no test would fail now; {test} did", **said)

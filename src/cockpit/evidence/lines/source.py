@@ -14,7 +14,7 @@ from cockpit.evidence.judgement import Finding, Judgement, LineProof
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines import refactoring
 from cockpit.evidence.lines.measuring import TestRun, judge_lines
-from cockpit.evidence.lines.rewritten_tests import RewrittenTests, is_rewrite
+from cockpit.evidence.lines.rewritten_tests import RewrittenTests, is_rewrite, rewritten_files
 from cockpit.evidence.lines.targets import ChangedLines, changed_lines
 from cockpit.git.changes import FileChange
 from cockpit.languages import is_understood
@@ -36,8 +36,9 @@ class LinesSource(CostlySource):
             return _too_large()
         lines = judge_lines(sides, self._runs(), added.targets, self._deadline)
         proof = LineProof(complete=all(line.cause != "out of time" for line in lines), lines=lines)
-        notes = [*self._accept_refactoring(proof, added), *_what_is_not_known(proof, added, bool(self._runs()))]
-        return Judgement(proof=proof, findings=self._doubts(proof), notes=notes).joined_with(self._compare_tests())
+        notes = _what_is_not_known(proof, added, bool(self._runs()))
+        own = Judgement(proof=proof, findings=self._doubts(proof), notes=notes)
+        return self._as_refactoring(proof, added).joined_with(own).joined_with(self._compare_tests())
 
     @cached_property
     def _files(self) -> list[FileChange]:
@@ -64,51 +65,66 @@ class LinesSource(CostlySource):
         return [TestRun(check, self.examination.checks.baseline_of(check)) for check, _ in self.examination.test_runs]
 
     def _compare_tests(self) -> Judgement:
-        """A doubt that stands is raised again under its id, with what the new tests miss."""
-        found, sides = self.examination.unwaived(), self.examination.sides
+        sides, found = self.examination.sides, self.examination.findings()
         doubts = [each for each in found if each.kind in (FindingKind.TESTS_LOST, FindingKind.ASSERTION_WEAKENED)]
-        are_old_tests_sound = not any(each.kind in _SPOIL_OLD_TESTS for each in self.examination.findings())
-        has_mutants = self.check_runner.settings.limits.proof_seconds > 0
-        if not (doubts and are_old_tests_sound and has_mutants and is_rewrite(sides)):
+        are_old_tests_sound = not any(each.kind in _SPOIL_OLD_TESTS for each in found)
+        is_waived = any(each.id in self.terms.waived for each in doubts)
+        if is_waived or not (are_old_tests_sound and self.check_runner.settings.limits.proof_seconds):
             return Judgement()
-        weakened = {each.file or "" for each in doubts if each.kind is FindingKind.ASSERTION_WEAKENED}
-        pairs = zip(self._before(), self._runs(), strict=False)
-        compared = [RewrittenTests(sides, before, now, weakened, self._deadline).compare() for before, now in pairs]
-        if lost := [line for each in compared for line in each.lost]:
-            first = doubts[0]
-            content = first.content or first.evidence or first.message
-            evidence = "\n".join([*lost, "", first.evidence])
-            return Judgement(findings=[first.model_copy(update={"content": content, "evidence": evidence})])
-        count = sum(each.mutants for each in compared)
-        if not (count and all(each.is_complete for each in compared)):
+        files = rewritten_files(sides)
+        pairs = zip(self._before(), self._runs(), strict=False) if doubts or files else ()
+        compared = [RewrittenTests(sides, before, now, files, self._deadline).compare() for before, now in pairs]
+        if lost := "\n".join(line for each in compared for line in each.lost):
+            return Judgement(findings=[_with_evidence(doubts[0], lost) if doubts else self._catch_less(files, lost)])
+        if not (any(each.mutants for each in compared) and all(each.is_complete for each in compared)):
+            is_unsaid = not doubts and not all(each.is_complete for each in compared)
+            return Judgement(
+                notes=[tr("Rewritten tests could not be fully compared with the old ones.")] if is_unsaid else []
+            )
+        if doubts and not is_rewrite(sides):
             return Judgement()
         self.examination.supersede(doubts)
         return Judgement(notes=[tr("Tests were rewritten, and catch every mutant that the old ones caught.")])
 
-    def _accept_refactoring(self, proof: LineProof, added: ChangedLines) -> list[str]:
-        """Gives the note."""
+    def _catch_less(self, paths: list[str], lost: str) -> Finding:
+        files = [self.examination.sides.files[path] for path in paths]
+        return Finding(
+            kind=FindingKind.ASSERTION_WEAKENED,
+            message=tr("The rewritten tests catch less than the old ones did."),
+            file=files[0].path,
+            line=min(files[0].added_lines, default=None),
+            evidence=lost,
+            content=_contents(files),
+            expected=tr("What the old tests would have noticed, the new ones notice too."),
+            suggestion=tr("Bring back the assertion or the case that was lost."),
+        )
+
+    def _as_refactoring(self, proof: LineProof, added: ChangedLines) -> Judgement:
+        """Where no test proves the change, see whether it needs none."""
         sides, terms = self.examination.sides, self.terms
         doubts = [each for each in self.examination.unwaived() if each.kind is FindingKind.NO_PROOF]
-        if not doubts or doubts[0].severity is Severity.FAULT or not sides.code:
-            return []
+        is_vendored = not self._files and any(matches(NOT_WRITTEN_HERE, path) for path in sides.code)
+        if not doubts or doubts[0].severity is Severity.FAULT or not sides.code or is_vendored:
+            return Judgement()
+        removed, is_announced = changed_lines(self._files, removed=True), refactoring.is_feature_or_fix(terms)
+        change = refactoring.Refactoring(sides, proof, added, removed, self._before(), self._deadline)
         if not self._files:
-            if any(matches(NOT_WRITTEN_HERE, path) for path in sides.code):
-                return []
-            self.examination.supersede(doubts)
-            return [tr("It needs no test: only development scripts changed.")]
-        removed = changed_lines(self._files, removed=True)
-        if refactoring.has_nothing_to_run(added, removed) and not (
-            terms.about and refactoring.is_feature_or_fix(terms)
-        ):
-            self.examination.supersede(doubts)
-            return [tr("It needs no test: only types, imports, logging, wording or layout changed.")]
-        if refactoring.is_feature_or_fix(terms) or not refactoring.is_tested_already(sides, proof, added):
-            return []
-        before = self._before()
-        if not (before and refactoring.loses_nothing_untested(sides, before, added, removed, self._deadline)):
-            return []
+            note = tr("It needs no test: only development scripts changed.")
+        elif change.has_nothing_to_run and not (terms.about and is_announced):
+            note = tr("It needs no test: only types, imports, logging, wording or layout changed.")
+        elif is_announced or not change.before:
+            return Judgement()
+        elif obstacle := next(change.obstacles(), None):
+            message = f"{doubts[0].message} {tr('Nor does it pass as a refactoring.')}"
+            placed = doubts[0].model_copy(update={"message": message})
+            if obstacle.file == placed.file:  # the file is part of its id
+                placed = placed.model_copy(update={"line": obstacle.line or placed.line})
+            place = "" if proof.unproven else ":".join(str(part) for part in obstacle[:2] if part) + "  "
+            return Judgement(findings=[_with_evidence(placed, "" if self._doubts(proof) else place + obstacle.reason)])
+        else:
+            note = tr("Accepted as a refactoring: the tests run all of it, and no mutant survives.")
         self.examination.supersede(doubts)
-        return [tr("Accepted as a refactoring: the tests run all of it, and no mutant survives.")]
+        return Judgement(notes=[note])
 
     def _doubts(self, proof: LineProof) -> list[Finding]:
         settings, unproven = self.check_runner.settings, proof.unproven
@@ -128,13 +144,23 @@ class LinesSource(CostlySource):
             file=unproven[0].file,
             line=unproven[0].line,
             evidence=quoted_lines(proof.lines, MOST_NAMED),
-            content="\n".join(f"{file.path} {file.new and file.new.blob}" for file in self._files),
+            content=_contents(self._files),
             expected=tr(
                 "A test fails when a line is made wrong, for at least {share:.0%} of them.", share=settings.min_proven
             ),
             suggestion=tr("Add tests that run these lines and assert what they give, or take out what is not needed."),
         )
         return [finding]
+
+
+def _with_evidence(doubt: Finding, more: str) -> Finding:
+    """It keeps its id, and so takes the doubt's place."""
+    content = doubt.content or doubt.evidence or doubt.message
+    return doubt.model_copy(update={"content": content, "evidence": f"{more}\n\n{doubt.evidence}".strip()})
+
+
+def _contents(files: list[FileChange]) -> str:
+    return "\n".join(f"{file.path} {file.new and file.new.blob}" for file in files)
 
 
 def _too_large() -> Judgement:

@@ -14,7 +14,7 @@ from cockpit.git.changes import FileChange, FileVersion
 from cockpit.git.gateway import LINK, SUBMODULE, Git
 from cockpit.languages import mutator_for
 from cockpit.languages.common.mutants import RunnableLine
-from cockpit.languages.common.mutator import Mutator
+from cockpit.languages.common.mutator import ChangedStatement, Mutator
 
 _MOST_QUOTED = 160
 
@@ -49,8 +49,7 @@ class ChangedLines:
     """One side of a change."""
 
     targets: list[Target] = field(default_factory=list)
-    declarations: list[tuple[str, range]] = field(default_factory=list)
-    """Those whose heads changed."""
+    statements: list[tuple[str, ChangedStatement]] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     """Files that are in no language with mutants, or do not parse."""
 
@@ -70,7 +69,7 @@ def changed_lines(files: Iterable[FileChange], *, removed: bool = False) -> Chan
             hunks = [(each.old, each.new) if removed else (each.new, each.old) for each in patch]
         code = mutator.changed_code(hunks, _mutator_of(other) if other else None)
         found.targets += [Target(own.path, mutator, line) for line in code.lines]
-        found.declarations += [(own.path, lines) for lines in code.declarations]
+        found.statements += [(own.path, statement) for statement in code.statements]
     return found
 
 

@@ -26,6 +26,7 @@ _DESTROYS = re.compile(
     r"\b(?:rmtree|removedirs|RemoveAll|remove_dir_all|deleteDirectory|deleteRecursively|rimraf|rm(?:dir)?(?:Sync)?"
     r"|killpg|(?:os|process|syscall)\.[kK]ill)\(|\brm\W{1,5}-[a-zA-Z]*r"
 )
+_TOKEN = re.compile(r"\w+|[-+*/%<>=!&|?:]+|[^\s;\\]")
 _MOST_MUTANTS = 3
 # The rows of a table say no more than its first few.
 _MOST_MUTATED_LINES = 6
@@ -43,10 +44,20 @@ class _Statement:
     context: tuple[str, ...] = ()
 
 
+class ChangedStatement(NamedTuple):
+    kind: str
+    hunk: int
+    lines: range
+    """With all that it holds."""
+    tokens: list[str]
+    """Its own, without what is left out."""
+    is_head: bool
+    """A declaration, or a statement that cannot be marked."""
+
+
 class ChangedCode(NamedTuple):
     lines: list[RunnableLine]
-    declarations: list[range]
-    """The lines of each declaration whose head has changed, or of a statement that cannot be marked."""
+    statements: list[ChangedStatement]
 
 
 class Mutator(ABC):
@@ -102,23 +113,24 @@ class Mutator(ABC):
     def changed_code(self, hunks: Sequence[tuple[range, range]], other: "Mutator | None" = None) -> ChangedCode:
         """`hunks` pair this file's lines with those of `other`. A statement that only reads differently is the same."""
         theirs = other._by_hunk([hunk[1] for hunk in hunks]) if other else {}
-        changed: dict[int, _Statement] = {}
-        for index, statements in self._by_hunk([hunk[0] for hunk in hunks]).items():
+        changed: dict[int, tuple[int, _Statement]] = {}
+        for index, touched in self._by_hunk([hunk[0] for hunk in hunks]).items():
             same = Counter(map(other._meaning, theirs.get(index, ())) if other else ())
-            for statement in statements:
+            for statement in touched:
                 meaning = self._meaning(statement) if same else ()
                 if same[meaning]:
                     same[meaning] -= 1
                 else:
-                    changed[statement.node.number] = statement
+                    changed.setdefault(statement.node.number, (index, statement))
         lines: dict[int, RunnableLine] = {}
-        heads = []
-        for _, statement in sorted(changed.items()):
+        statements = []
+        for _, (hunk, statement) in sorted(changed.items()):
             own = list(self._lines_of(statement))
             lines |= {line.number: self.of_two_on_a_line(lines.get(line.number, line), line) for line in own}
-            if not (own and self.is_statement(statement.node)):
-                heads.append(range(self._line(statement.node), self.source.line_at(statement.node.end - 1) + 1))
-        return ChangedCode([lines[number] for number in sorted(lines)], heads)
+            node, is_head = statement.node, not (own and self.is_statement(statement.node))
+            extent = range(self._line(node), self.source.line_at(node.end - 1) + 1)
+            statements.append(ChangedStatement(node.type, hunk, extent, self._tokens(statement), is_head))
+        return ChangedCode([lines[number] for number in sorted(lines)], statements)
 
     # For the languages' own use.
 
@@ -230,6 +242,16 @@ class Mutator(ABC):
                 last = code[node.children[-1].end : node.end]
                 words.append((*(re.sub(r"[\s,;\\]", "", gap) for gap in (*gaps, last)),))
         return tuple(word for word in words if word not in (("",), ("", "")))
+
+    def _tokens(self, statement: _Statement) -> list[str]:
+        own, code = {node.number for node in statement.own}, self.source.code
+        found = [(node.start, self.text(node).replace("'", '"')) for node in statement.own if not node.children]
+        for node in (node for node in statement.own if node.children):
+            starts = (node.start, *(child.end for child in node.children))
+            ends = (*(child.start if child.number in own else 0 for child in node.children), node.end)
+            gaps = (_TOKEN.finditer(code, start, end) for start, end in zip(starts, ends, strict=True))
+            found += [(token.start(), token[0]) for gap in gaps for token in gap]
+        return [token for _, token in sorted(found)]
 
     def _lines_of(self, statement: _Statement) -> Iterator[RunnableLine]:
         starting, candidates = defaultdict(list), defaultdict(list)

@@ -42,6 +42,13 @@ def wrong(number: int, value: object) -> object:
     return other
 
 
+def other_sum(number: int, left: Any, right: Any, is_plus: bool) -> object:
+    if {type(left), type(right)} <= {int, float}:
+        mark(number)
+        is_plus = not is_plus
+    return left + right if is_plus else left - right
+
+
 def _other(value: Any, depth: int) -> object:
     """Another value of the same type and shape, or else the very same object."""
     kind = type(value)
@@ -75,4 +82,4 @@ def _other_items(value: Any, depth: int) -> object:
     return dict(zip(value, others)) if kind is dict else kind._make(others) if is_record else kind(others)  # noqa: B905
 
 
-vars(builtins).update(__cockpit_mark__=mark, __cockpit_wrong__=wrong)
+vars(builtins).update(__cockpit_mark__=mark, __cockpit_wrong__=wrong, __cockpit_sum__=other_sum)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -178,7 +179,7 @@ class PythonMutator(Mutator):
             yield self.wrapped(rank, node, f"__cockpit_wrong__({NUMBER}, (", "))", OTHER_VALUE)
 
     def _other_operator(self, node: Node) -> Iterator[Mutant]:
-        """Arithmetic is changed only beside a number, since `a - b` for two strings would fail any test at all."""
+        """Two operands are changed only if they prove to be numbers: `a - b` for strings would fail any test."""
         operands = [each for each in node.children if each.type != "line_continuation"]
         if len(operands) < 2:
             return
@@ -195,6 +196,17 @@ class PythonMutator(Mutator):
             yield self.swapped(Rank.LOGIC, left, right, "or" if old == "and" else "and")
         elif old in _SIGNS and number and number.text != "0":
             yield self.swapped(Rank.ARITHMETIC, left, right, _SIGNS[old])
+        elif old in ("+", "-") and not (number or _is_text(left) or _is_text(right) or _is_collection(node)):
+            swapped, both = (
+                self.swapped(Rank.ARITHMETIC, left, right, _SIGNS[old]),
+                f"({self.text(left)}), ({self.text(right)})",
+            )
+            text = (
+                f"__cockpit_sum__({NUMBER}, {both}, {old == '+'}"
+                + "\n" * (self.text(node).count("\n") - both.count("\n"))
+                + ")"
+            )
+            yield replace(swapped, edit=Edit(node.start, node.end, text))
         elif old.rstrip("=") in ("*", "/", "//", "%", "**", "<<", ">>") and number and not _is_text(left):
             yield from self.next_number(Rank.ARITHMETIC, number)
 
@@ -234,6 +246,10 @@ def _is_text(node: Node) -> bool:
             break
         node = node.first
     return node.type in _STRINGS
+
+
+def _is_collection(node: Node) -> bool:
+    return any(each.type in ("list", "tuple", "set", "list_comprehension") for each in node.children)
 
 
 def _is_condition(node: Node) -> bool:

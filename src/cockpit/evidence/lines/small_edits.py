@@ -1,0 +1,88 @@
+"""Edits that are themselves mutants: a statement stays, but loses or gains a part, or gets another operator or value.
+
+A mutant of such a line breaks all of it, and so says nothing of that part. That the tests pass either way does.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
+
+from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
+from cockpit.base.secrets import mask
+from cockpit.evidence.lines.targets import ChangedLines
+from cockpit.languages.common.mutator import ChangedStatement
+
+_ALIKE = 0.55
+_MOST_PAIRS = 2500
+_MOST_TOKENS = 300
+_VALUE = re.compile(r"""(?s)\d.*|\w{0,2}["'`].*|(?i:true|false|none|null|nil|undefined)""")
+_OPERATOR = re.compile(r"[<>]=?|[=!]==?|&&|\|\||\?\?|[-+*/%!]|[-+*/]=|//|and|or|not|in|is")
+# What a linter or a newer version of a language adds, takes out or exchanges.
+_IDLE = """self this cls list tuple keys cast typing object new else return const let var final mut as clone iter
+    into_iter to_string to_owned as_str as_ref"""
+_SYNONYMS = ({"==", "is", "==="}, {"!=", "is not", "!=="})
+
+
+def small_edits(added: ChangedLines, removed: ChangedLines) -> Iterator[tuple[str, int, str]]:
+    """The file, the line and the edit in words. What only moves to another changed statement does not count."""
+    old, new = (Counter(token for _, each in side.statements for token in each.tokens) for side in (removed, added))
+    defined = {token for _, each in added.statements if each.is_head for token in each.tokens}
+    before = defaultdict(list)
+    for path, statement in removed.statements:
+        before[path, statement.hunk].append(statement)
+    per_hunk = Counter((path, statement.hunk) for path, statement in added.statements)
+    for path, statement in added.statements:
+        others = before[path, statement.hunk]
+        if not statement.is_head and len(others) * per_hunk[path, statement.hunk] <= _MOST_PAIRS:
+            for words in _edits(statement, others, lost=old - new, gained=(new - old).keys() - defined):
+                yield path, statement.lines.start, words
+
+
+def _edits(
+    statement: ChangedStatement, others: Sequence[ChangedStatement], lost: Collection[str], gained: Collection[str]
+) -> Iterator[str]:
+    now = statement.tokens[:_MOST_TOKENS]
+    alike = [SequenceMatcher(None, each.tokens[:_MOST_TOKENS], now) for each in others if each.kind == statement.kind]
+    best = max(alike, key=SequenceMatcher.ratio, default=None)
+    if best is None or best.ratio() < _ALIKE or "super" in now:
+        return
+    was: Sequence[str] = best.a  # type: ignore[attr-defined]
+    for tag, start, end, new_start, new_end in best.get_opcodes():
+        went, came = was[start:end], now[new_start:new_end]
+        if tag == "delete" and went[-1] not in (".", "::") and any(each in lost for each in _telling(went)):
+            yield tr("`{old}` was taken out", old=_quoted(went))
+        elif tag == "insert" and any(each in gained for each in _acting(came, now[new_end : new_end + 1])):
+            yield tr("`{new}` was put in", new=_quoted(came))
+        elif tag == "replace" and _is_other_value(went, came) and (went[0] in lost or came[0] in gained):
+            yield tr("`{old}` became `{new}`", old=_quoted(went), new=_quoted(came))
+
+
+def _telling(tokens: Sequence[str]) -> list[str]:
+    """An `and` tells nothing where its operand is still there."""
+    operators = [each for each in tokens if _OPERATOR.fullmatch(each)]
+    words = [each for each in tokens if (re.search(r"\w", each) or _VALUE.fullmatch(each)) and each not in operators]
+    return [each for each in words or operators if each not in _IDLE.split()]
+
+
+def _acting(tokens: Sequence[str], following: Sequence[str]) -> list[str]:
+    """Values, operators and calls. A name alone may be a loop's variable."""
+    if "for" in tokens:
+        return []
+    calls = [name for name, after in zip(tokens, [*tokens[1:], *following], strict=False) if after.startswith("(")]
+    return _telling([*calls, *filter(_is_constant, tokens)])
+
+
+def _is_constant(token: str) -> bool:
+    return bool(_VALUE.fullmatch(token) or _OPERATOR.fullmatch(token))
+
+
+def _is_other_value(went: Sequence[str], came: Sequence[str]) -> bool:
+    is_synonym = any({" ".join(went), " ".join(came)} <= each for each in _SYNONYMS)
+    return all(map(_is_constant, (*went, *came))) and not is_synonym
+
+
+def _quoted(tokens: Sequence[str]) -> str:
+    text = re.sub(r" ?([.(\[=]) ?| ([,)\]])", r"\1\2", " ".join(tokens))
+    return one_line(mask(text.strip(", ")), 44).replace("`", "'")
