@@ -97,7 +97,7 @@ def test_marks_change_nothing_and_mutants_build(repo, tmp_path):
     log = tmp_path / 'a "log"'
     marked = go("run", with_every_mark("main.go", AWKWARD, log))
     assert marked.stdout == "{1 0}\n7 0 <nil>\n", marked.stderr
-    assert counts("main.go", AWKWARD, log) == (19, [21, 30])
+    assert counts("main.go", AWKWARD, log) == (17, [21, 30])
     assert go("test", with_every_mutant("main.go", AWKWARD, log)).stderr == ""
 
 

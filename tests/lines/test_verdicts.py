@@ -46,7 +46,8 @@ def test_a_change_with_no_new_test(repo, old, new, verdict):
     [
         ("return load(text, age=age)", "return load(text)", "`age=age` was taken out"),
         ("if age is not None: go()", "if age: go()", "`is not None` was taken out"),
-        ("return name.lower()", "return name.strip().lower()", "`.strip()` was put in"),
+        ("return name.lower()", "return name.strip().lower()", "`strip()` was put in"),
+        ("return name.strip().lower()", "return name.lower()", "`strip()` was taken out"),
         ("return a >= 10", "return a > 10", "`>=` became `>`"),
         ("return a == None", "return a is None", None),
         ("return os.path.join(a, list(b.keys()))", "return join(a, b)", None),

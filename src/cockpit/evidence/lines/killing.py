@@ -13,7 +13,7 @@ from cockpit.languages.common.mutants import Mutant
 _SLOWER = 3
 """A run that takes this many times as long as without its mutant does not end."""
 _MOST_SUSPECTS = 3
-_QUICK_SECONDS = 0.25
+_QUICK_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -171,6 +171,6 @@ class _Attempt:
         return False
 
     def _run(self, setting: _Setting, seconds: float, *, bail: bool) -> Trial:
-        at_load = self.killing.reach.tests.get(self.target) == [NO_TEST] and self.target.line.function is None
+        at_load = self.killing.reach.tests.get(self.target) == [NO_TEST]
         mutants = {self.target: self.mutant}
         return self.copy.run(mutants, setting.tests, seconds, bail=bail, fresh=setting.is_fresh, at_load=at_load)

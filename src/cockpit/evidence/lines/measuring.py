@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import Event
 
 from cockpit.base.messages import tr
 from cockpit.evidence.checks.check_runner import CheckRunner
@@ -15,12 +16,14 @@ from cockpit.evidence.lines.reach import Reach, measure_reach
 from cockpit.evidence.lines.remembered import RememberedLines
 from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.lines.trial import Test, Tests
-from cockpit.evidence.lines.trial_copy import TrialPlan
+from cockpit.evidence.lines.trial_copy import TrialCopy, TrialPlan
 from cockpit.evidence.lines.workers import Workers
 from cockpit.project.settings import Check
 
 # Of what several checks say of one line, the first here stands.
 _PRECEDENCE = ("proven", "out of time", "not measured", "run", "no fair mutant", "unrun")
+_WORTH_A_COPY = 8
+"""Seconds of mutants, if each took a run of the check."""
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,32 @@ class TestRun:
 
 @contextmanager
 def marked_run(
-    check_runner: CheckRunner, tree: str, run: TestRun, targets: Sequence[Target], deadline: float, only: Tests = None
+    check_runner: CheckRunner,
+    tree: str,
+    run: TestRun,
+    targets: Sequence[Target],
+    deadline: float,
+    only: Tests = None,
+    mutants: int = 0,
 ) -> Iterator[tuple[Workers, Reach | None]]:
-    """The reach is None if there was no time for it."""
+    """The reach is None if there was no time for it. `mutants` is how many may follow."""
     flaky = [(case.group, case.name) for case in run.outcome.cases if case.id in run.flaky]
     with Workers(TrialPlan(check_runner, tree, run.check, targets), deadline) as workers:
         if only is None and run.outcome.seconds > workers.seconds_left:
             yield workers, None
         else:
             check_runner.on_progress(tr("{name}: which lines its tests run", name=run.check.name))
-            yield workers, workers.one(lambda copy: measure_reach(copy, run.outcome, only, flaky))
+
+            def measure(copy: TrialCopy) -> Reach:
+                if mutants * min(run.outcome.seconds, 1) > _WORTH_A_COPY:
+                    workers.open_another(lambda other: other.serve_beside(copy, is_measured))
+                try:
+                    return measure_reach(copy, run.outcome, only, flaky)
+                finally:
+                    is_measured.set()
+
+            is_measured = Event()
+            yield workers, workers.one(measure)
 
 
 def judge_lines(sides: Sides, runs: Sequence[TestRun], targets: Sequence[Target], deadline: float) -> list[JudgedLine]:
@@ -66,7 +85,8 @@ def _by_one_check(
     written = {(case.group, case.name): None for case in (changed if sides.tests else ())}
     # Of a slow suite, the change's own tests can still prove lines.
     only = tuple(written) if written and outcome.seconds > (deadline - time.monotonic()) / 2 else None
-    with marked_run(check_runner, sides.change.tree, run, targets, deadline, only) as (workers, reach):
+    mutants = sum(bool(target.line.mutants) for target in targets) if check_runner.settings.limits.proof_seconds else 0
+    with marked_run(check_runner, sides.change.tree, run, targets, deadline, only, mutants) as (workers, reach):
         if reach is None:
             return {target: target.judged("unknown", cause="out of time") for target in targets}
         if not reach.takes_mutants:

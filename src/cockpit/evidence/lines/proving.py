@@ -106,7 +106,8 @@ class Proving:
         tests, tried = self.nearest(target), Tried(None, Fate("unfair"))
         for mutant in target.line.mutants:
             if self.plan.is_marked or not mutant.depends_on_value:
-                tried = Tried(mutant, self.killing.fate(copy, target, mutant, tests))
+                fate = self._by_a_known_killer(copy, target, mutant) or self.killing.fate(copy, target, mutant, tests)
+                tried = Tried(mutant, fate)
                 if tried.fate.outcome != "unfair":
                     break
         tried.met_all = tried.fate.tests is None
@@ -114,6 +115,14 @@ class Proving:
             trapped = self.killing.fate(copy, target, None, None)
             tried.is_unrun = trapped.outcome == "survived"
         self.tried[target] = tried
+
+    def _by_a_known_killer(self, copy: TrialCopy, target: Target, mutant: Mutant) -> Fate | None:
+        """One test is quicker than its neighbours' files, and one that has killed before needs no control."""
+        known = (test for test in self.reach.tests.get(target, ()) if test != NO_TEST and self.killing.is_trusted(test))
+        if not (self.plan.can_serve and (test := max(known, key=self.reach.lines_of.__getitem__, default=None))):
+            return None
+        fate = self.killing.fate(copy, target, mutant, (test,), may_miss=True)
+        return fate if fate.outcome == "killed" else None
 
     @property
     def seconds_each(self) -> float:
@@ -138,7 +147,8 @@ class Proving:
     def _meet(self, batch: dict[Target, Mutant]) -> bool:
         """Whether that settled any."""
         limit = 3 * self.reach.seconds + 5
-        trial = self.workers.one(lambda copy: copy.run(batch, None, limit, fresh=True))
+        is_fresh = bool(self.plan.builds) or any(NO_TEST in self.reach.tests.get(each, [NO_TEST]) for each in batch)
+        trial = self.workers.one(lambda copy: copy.run(batch, None, limit, fresh=is_fresh))
         if trial is None or trial.ending == "not built":
             return False
         suspects = [trial.last_test] if trial.ending == "timeout" else trial.failed

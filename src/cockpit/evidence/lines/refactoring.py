@@ -25,7 +25,8 @@ _KEEPS_BEHAVIOUR = re.compile(
     r"|speed(?:s|ing)? up|optimi[sz]|faster|moderni[sz]|reformat|typos?\b|lint|mypy|flake8|ruff|clippy|docstring"
     r"|type (?:hint|annotation|check)|typings?\b|annotat)|重构|简化|整理|清理|提取|优化|改名|重命名|类型注解"
 )
-_SCRIPTS = "/script/ /scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /release.* /tasks.py /*.config.*"
+_SCRIPTS = """/script/ /scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /release.* /tasks.py /*.config.* /*.conf.*
+    /[Gg]ulpfile.* /Gruntfile.* /fabfile.py /dodo.py"""
 _CODE = (FileKind.SOURCE, FileKind.TEST)
 _TYPE = re.compile(r"\W*([A-Za-z]+)(?:\([^)]*\))?!?:")
 _FEATURE_OR_FIX = re.compile(

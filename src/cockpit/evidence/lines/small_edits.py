@@ -51,7 +51,8 @@ def _edits(
     was: Sequence[str] = best.a  # type: ignore[attr-defined]
     for tag, start, end, new_start, new_end in best.get_opcodes():
         went, came = was[start:end], now[new_start:new_end]
-        if tag == "delete" and went[-1] not in (".", "::") and any(each in lost for each in _telling(went)):
+        is_qualifier = re.fullmatch(r"(?:\w+(?:\.|::))+", "".join(went))
+        if tag == "delete" and not is_qualifier and any(each in lost for each in _telling(went)):
             yield tr("`{old}` was taken out", old=_quoted(went))
         elif tag == "insert" and any(each in gained for each in _acting(came, now[new_end : new_end + 1])):
             yield tr("`{new}` was put in", new=_quoted(came))
@@ -85,4 +86,4 @@ def _is_other_value(went: Sequence[str], came: Sequence[str]) -> bool:
 
 def _quoted(tokens: Sequence[str]) -> str:
     text = re.sub(r" ?([.(\[=]) ?| ([,)\]])", r"\1\2", " ".join(tokens))
-    return one_line(mask(text.strip(", ")), 44).replace("`", "'")
+    return one_line(mask(text.strip("., ")), 44).replace("`", "'")

@@ -44,10 +44,9 @@ class LinesSource(CostlySource):
     def _files(self) -> list[FileChange]:
         sides = self.examination.sides
         own = [path for path in sides.code if not matches(NOT_WRITTEN_HERE, path)]
-        if not refactoring.is_feature_or_fix(self.terms):  # else a script may be the very thing that was asked for
-            own = [
-                path for path in own if not (sides.files[path].old and refactoring.is_development_script(sides, path))
-            ]
+        scripts = {path for path in own if sides.files[path].old and refactoring.is_development_script(sides, path)}
+        if len(scripts) < len(own) or not refactoring.is_feature_or_fix(self.terms):  # else they are what was asked for
+            own = [path for path in own if path not in scripts]
         return list({sides.files[path].path: sides.files[path] for path in own}.values())
 
     def _runs(self) -> list[TestRun]:

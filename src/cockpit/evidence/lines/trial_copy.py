@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 from pathlib import Path
+from threading import Event
 
 from cockpit.agents.process_tree import launch_environment
 from cockpit.copies.private_copy import PrivateCopy
@@ -28,6 +29,7 @@ Mutants = Mapping[Target, Mutant | None]
 """None stands for the line's trap."""
 
 _FIRST_TRIAL_MARK = 1_000_000
+_POLL_SECONDS = 0.05
 
 
 @dataclass
@@ -79,7 +81,7 @@ class TrialCopy:
         fresh: bool = False,
         at_load: bool = False,
     ) -> Trial:
-        """`fresh` starts the check anew. `at_load` says that the line runs only while its module loads."""
+        """`fresh` starts the check anew. `at_load` says that the line runs only outside the tests."""
         plan, paths = self.plan, {target.path for target in mutants}
         order = {"only": tests, "bail": bail}
         builds = bool(plan.builds) and any(plan.needs_build.get(path, fresh or not plan.is_marked) for path in paths)
@@ -101,6 +103,13 @@ class TrialCopy:
         """By the last fresh run. Of a command that starts two runners, only the first would serve."""
         offers = self._scratch / "fresh" / CAN_SERVE
         return offers.exists() and offers.read_text() == "yes\n"
+
+    def serve_beside(self, first: "TrialCopy", is_measured: Event) -> None:
+        """Load the runner while `first` runs the tests, if it can serve. No test runs here, so the two cannot clash."""
+        while not (first.offers_to_serve() or is_measured.wait(_POLL_SECONDS)):
+            pass
+        if first.offers_to_serve() and self.plan.is_marked and not self.plan.builds:
+            self._started_server()
 
     def stop(self) -> None:
         if self._server:

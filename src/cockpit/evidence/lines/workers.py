@@ -56,6 +56,19 @@ class Workers:
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
 
+    def open_another(self, job: Callable[[TrialCopy], object]) -> None:
+        """In the background, to be ready for later work. `job` gets the copy first."""
+
+        def prepare() -> None:
+            copy = self._open()
+            with suppress(Stopped):
+                job(copy)
+            self._idle.append(copy)
+
+        if self._begun < self._most:
+            self._begun += 1
+            self._loops.append(self._pool.submit(prepare))
+
     def one(self, job: Callable[[TrialCopy], _Result]) -> _Result | None:
         return self.each([0], lambda copy, _: job(copy)).get(0)
 
