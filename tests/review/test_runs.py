@@ -34,7 +34,10 @@ def test_the_final_change_with_its_rounds_scopes_and_report(shop, tmp_path_facto
     at_final_review(shop, tmp_path_factory)
     session = look(shop)
     assert [subject.key for subject in session.subjects][:4] == ["change", "story:US-001", "story:FIX-1", "plan"]
-    assert [(note.id, note.kind, note.line) for note in session.notes] == [("F2", "deduction", 6), ("F1", "fixed", 5)]
+    assert [(note.id, note.kind, note.line) for note in session.notes] == [
+        ("judge-F2", "deduction", 6),
+        ("judge-F1", "fixed", 5),
+    ]
     first = look(shop, round=0)
     assert ([(note.kind, note.line) for note in first.notes], first.report_is_stale) == ([("deduction", 6)], True)
     assert changes(look(shop, since="audit").files[:1]) == ["+    percent = min(percent, 100)"]

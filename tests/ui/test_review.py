@@ -62,7 +62,7 @@ async def test_a_finding_leads_to_its_lines_and_a_changed_change_is_not_approved
         await view.sees("The change awaits")
         await view.press("enter")
         await view.sees("Grade A, 97 of 100")
-        await keys(view, *"jjjjjjjj")
+        await keys(view, *"jjjj")
         assert "F2" in cursor_row(view)
         await keys(view, "tab", "G", "i")
         await view.sees("─ progress.txt ─")  # a comment on a whole file has no line
@@ -342,7 +342,7 @@ def test_from_a_task_through_a_comment_to_a_merged_change(shop):
         term.type("数字要有名字")
         step("your comment", "r")
         step("A note, if any", "Enter")
-        term.sees("FIX-1 Address the review")
+        term.sees("» sent back  src/step01.py:1")
         step("The change awaits", "c")
         step("m merge", "m")
         term.sees("Merged into main")

@@ -36,13 +36,13 @@ def _why_unmet(need: str, name: str, state: "RunState | None", running: bool) ->
         return tr("cockpit is at work in this checkout.") if running else None
     if need == table.QUESTION and state and name in state.open_decisions:
         return None
-    if name == "waive" and state and state.unwaived(state.merge_doubts):  # a run that is done can still be merged
+    if need == table.FINDING and state and any(each.is_open for each in state.findings.values()):
         return None
     if state is None or state.closed:
         return tr("no run is open; start one with `cockpit run TARGET`")
     if need == table.QUESTION:
         return why_unasked(name, state)
-    if need == table.FINDING and not (state.waivable or state.failed_audit or state.forbids_writes):
+    if need == table.FINDING and not (state.failed_audit or state.forbids_writes):
         return tr("No finding is open.")
     if need == table.NO_ATTEMPT and state.attempt_under_way:
         return tr("an attempt is under way; pause or stop first")

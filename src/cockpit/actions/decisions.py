@@ -7,12 +7,13 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import comma_list, tr, translatable
 from cockpit.project.paths import Project
 from cockpit.rules.event_log import record_event
-from cockpit.runs import approvals
+from cockpit.runs import approvals, ledger
 from cockpit.runs.analyzer_questions import answered
 from cockpit.runs.approvals import approval_question, correction, has_drift_alarm, present_agreement
 from cockpit.runs.budget import lift_limits
 from cockpit.runs.journal import Journal, Stale
 from cockpit.runs.model import entries as e
+from cockpit.runs.model.ledger_entry import LedgerEntry, audit_id
 from cockpit.runs.model.questions import Agreement, Comment, Question, Topic
 from cockpit.runs.model.stages import PIPELINE, Flow, Stage
 from cockpit.runs.model.state import AUDIT, EARLY_WRITES, LEAVING, RunState, StoryState, StoryStatus
@@ -30,6 +31,18 @@ _LIGHTER = {
 
 def lighter_flows(state: RunState) -> tuple[Flow, ...]:
     return _LIGHTER[state.flow] if state.topic is Topic.CONFIRM else ()
+
+
+def why_not_send_back(state: RunState, finding: LedgerEntry) -> str | None:
+    """Nobody is sent what they cannot change."""
+    if finding.status == "fixed" or (finding.status == "dismissed" and finding.id in state.defects and finding.shown):
+        return tr("{id} is closed; say with `-m` what is still wrong", id=finding.id)
+    is_planning = state.working_stage in (Stage.ANALYZE, Stage.CONFIRM, Stage.DESIGN)
+    if is_planning and PIPELINE.index(finding.stage) > PIPELINE.index(state.working_stage):
+        return tr(
+            "{id} is for {stage}, and goes to its agent once the run is there", id=finding.id, stage=finding.stage
+        )
+    return None
 
 
 def record_comments(project: Project, session: str, note: str, comments: Sequence[Comment]) -> None:
@@ -97,25 +110,40 @@ class Decisions:
             self.approve()
 
     def reject(
-        self, note: str, comments: Sequence[Comment] = (), *, story: str | None = None, redesign: bool = False
+        self,
+        note: str = "",
+        comments: Sequence[Comment] = (),
+        *,
+        fix: Sequence[str] = (),
+        story: str | None = None,
+        redesign: bool = False,
     ) -> None:
+        """`fix` names findings of the ledger."""
         require_caller("reject", self.project)
-        if not note.strip() and not comments:
+        if not (note.strip() or comments or fix):
             raise CockpitError(tr("say what is wrong, so that the agent can act on it"))
         state, held = self.state, self.state.held
         if state.stage is Stage.DONE and not (state.merged_into or state.in_place):
             text = translatable("a run that is done cannot be sent back; commit a fix on {branch} before you merge it")
             raise CockpitError(tr(text, branch=state.branch))
         self._require("reject")
+        findings = tuple({each.id: each for each in (ledger.find(state, name) for name in fix)}.values())
+        story = story or next((each.story for each in findings if each.story in {one.id for one in held}), None)
         if story or (held and state.question is None):
-            story = self._story(story, held).id
+            spent = [state.active_story] if state.topic is Topic.LADDER and state.active_story else []
+            story = self._story(story, [*held, *spent]).id
         else:
             story = self._pending("reject").story
         if redesign and (state.stage is not Stage.JUDGE or state.skips(Stage.DESIGN)):
             raise CockpitError(tr("only the final review of a `develop` run can go back to DESIGN"))
-        sent = e.SentBack(note=note.strip(), comments=tuple(comments), story=story, redesign=redesign)
+        for finding in findings:
+            if reason := why_not_send_back(state, finding):
+                raise CockpitError(reason)
+        sent = e.SentBack(
+            note=note.strip(), comments=tuple(comments), story=story, redesign=redesign, findings=findings
+        )
         if story is None and state.stage is Stage.IMPLEMENT:  # a plan that was put before the person again
-            self._decide(e.Noted(text=sent_back_text(sent) if comments else note))
+            self._decide(e.Noted(text=sent_back_text(sent) if comments or findings else note))
         else:
             self._decide(sent)
         record_comments(self.project, state.id, note, comments)
@@ -130,20 +158,22 @@ class Decisions:
     def waive(self, name: str, reason: str) -> None:
         self._require("waive")
         state, reason = self.state, _required_text(reason)
-        stage, audit = state.working_stage, state.failed_audit
-        known = [finding.id for finding in state.waivable] + ([EARLY_WRITES] if state.forbids_writes else [])
-        objections = [f"{audit.series}/{audit.round}/{finding.id}" for finding in audit.open_findings] if audit else []
-        if audit and (key := f"{audit.series}/{audit.round}/{name.upper()}") in objections:
-            self._decide(e.Waived(finding=key, reason=reason))
-            if all(each in state.waivers for each in objections):
-                self._decide(e.Overridden(stage=stage, reason="; ".join(state.waivers[each] for each in objections)))
-        elif audit and name == AUDIT:
+        stage, audit = state.working_stage, None if state.closed else state.failed_audit
+        if audit and name == AUDIT:
             self._decide(e.Overridden(stage=stage, reason=reason))
-        elif name in known:
+            return
+        if state.forbids_writes and name == EARLY_WRITES:
             self._decide(e.Waived(finding=name, reason=reason))
-        else:
-            known += [AUDIT] if audit else []
-            raise CockpitError(tr("no open finding `{name}`; there are: {known}", name=name, known=comma_list(known)))
+            return
+        found = ledger.find(state, name)
+        if not found.is_open:
+            raise CockpitError(tr("{id} is not open", id=found.id))
+        only_for = found.story if found.content_id and not found.file and found.id not in state.defects else None
+        objected = ledger.objections(state, audit) if audit else []
+        self._decide(e.Waived(finding=found.content_id or found.id, reason=reason, story=only_for))
+        if audit and objected and not ledger.objections(state, audit):
+            named = (state.findings[audit_id(audit.series, each.id)] for each in audit.open_findings)
+            self._decide(e.Overridden(stage=stage, reason="; ".join(dict.fromkeys(each.reason for each in named))))
 
     def note(self, text: str) -> None:
         self._require("note")

@@ -16,7 +16,9 @@ from cockpit.review.session import ReviewSession
 from cockpit.review.subjects import CHANGE, ReviewSubject, agreed_texts, awaited
 from cockpit.runs.approvals import correction, present_agreement
 from cockpit.runs.journal import Stale
+from cockpit.runs.ledger import open_findings
 from cockpit.runs.model import entries as e
+from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.questions import Agreement, Topic
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
@@ -99,6 +101,11 @@ def outgoing(session: ReviewSession) -> list[UnsentComment]:
     ]
 
 
+def marked_to_fix(session: ReviewSession) -> list[LedgerEntry]:
+    """A mark lapses when its finding closes."""
+    return [each for each in open_findings(session.state) if each.id in session.record.to_fix] if session.state else []
+
+
 def send_back(session: ReviewSession, decisions: Decisions, note: str, *, redesign: bool = False) -> None:
     """The drafts go only once the journal has them."""
     shown, drafts = session.state, outgoing(session)
@@ -107,11 +114,13 @@ def send_back(session: ReviewSession, decisions: Decisions, note: str, *, redesi
     if shown.id != decisions.state.id or (not story and _binding(shown) != _binding(decisions.state)):
         raise Stale
     comments = [draft.as_comment() for draft in drafts]
-    if not story and shown.topic in (Topic.LADDER, Topic.FAILED):
+    fix = [each.id for each in marked_to_fix(session)]
+    if not (story or fix) and shown.topic is Topic.LADDER:
         decisions.retry(feedback_text(note, drafts))
         record_comments(decisions.project, shown.id, note, comments)
     else:
-        decisions.reject(note, comments, story=story, redesign=redesign)
+        decisions.reject(note, comments, fix=fix, story=story, redesign=redesign)
+    session.notebook.mark_to_fix(fix, False)
     session.notebook.remove([draft.id for draft in drafts])
 
 

@@ -47,13 +47,26 @@ def approve(merge: bool, flow: str | None, as_json: bool) -> int:
 
 
 @click.command()
-@click.option("-m", "--message", "note", required=True, help="What is wrong.")
+@click.option("-m", "--message", "note", default="", help="What is wrong.")
+@click.option("--fix", multiple=True, metavar="ID...", help="Findings to repair; `cockpit findings` lists them.")
+@click.argument("more", nargs=-1, metavar="")
 @click.option("--story", help="The held story, if there are several.")
 @click.option("--redesign", is_flag=True, help="At the final review: go back to DESIGN.")
 @decision
-def reject(decisions: Decisions, note: str, story: str | None, redesign: bool) -> None:
-    """Send the analysis, the plan, a held story or the change back, with a note."""
-    decisions.reject(note, story=story, redesign=redesign)
+def reject(
+    decisions: Decisions, note: str, fix: tuple[str, ...], more: tuple[str, ...], story: str | None, redesign: bool
+) -> None:
+    """Send the analysis, the plan, a held story or the change back, with a note or with findings.
+
+    \b
+    cockpit reject -m "Name the coupon code"
+    cockpit reject --fix judge-F1 3fa9c2d1
+    """
+    if not (note or fix):
+        raise click.UsageError("Missing option '-m' / '--message', or '--fix'.")
+    if more and not fix:
+        raise click.UsageError(f"Got unexpected extra argument ({more[0]}).")
+    decisions.reject(note, fix=[*fix, *more], story=story, redesign=redesign)
 
 
 @click.command()
@@ -74,7 +87,7 @@ def answer(decisions: Decisions, text: tuple[str, ...]) -> None:
 @click.option("-m", "--message", "reason", required=True, help="Why it does not count.")
 @decision
 def waive(decisions: Decisions, finding: str, reason: str) -> None:
-    """Let a finding go, for as long as its content stays the same. The ID `audit` overrides a stage's audit."""
+    """Dismiss a finding, in this run and later ones. The ID `audit` overrides a stage's audit."""
     decisions.waive(finding, reason)
 
 

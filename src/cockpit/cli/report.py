@@ -1,4 +1,4 @@
-"""`report`, `attempts` and `restore`."""
+"""`findings`, `report`, `attempts` and `restore`."""
 
 from pathlib import Path
 
@@ -14,10 +14,27 @@ from cockpit.project.paths import Project
 from cockpit.review.export import run_report
 from cockpit.review.subjects import saved_copies
 from cockpit.runs.model.state import RunState
+from cockpit.runs.render.ledger_text import findings_json, findings_listing
 from cockpit.runs.render.phrases import VERDICT_WORDS
 from cockpit.runs.store import all_run_ids, open_journal, require_run
 
 run_option = click.option("--run", metavar="ID", help="An earlier run. The default is this checkout's last.")
+
+
+@click.command()
+@run_option
+@json_option
+def findings(run: str | None, as_json: bool) -> None:
+    """List all that was found in the run: open, dismissed and fixed.
+
+    \b
+    cockpit findings
+    cockpit reject --fix ID      have one repaired
+    cockpit waive ID -m WHY      dismiss one
+    """
+    project = Project.find()
+    state = _state(project, run)
+    show_result(findings_json(state), findings_listing(state), as_json)
 
 
 @click.command()

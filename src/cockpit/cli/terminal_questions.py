@@ -86,8 +86,11 @@ def _arguments(command: click.Command, typed: str) -> list[str]:
         quoted = re.fullmatch(r"""(["'])((?:(?!\1).)*)\1""", typed)
         return ["--", quoted[2] if quoted else typed]
     with suppress(ValueError, click.UsageError):
-        command.parse_args(click.Context(command, help_option_names=[]), shlex.split(typed))
-        return shlex.split(typed)
+        words = shlex.split(typed)
+        context = click.Context(command, help_option_names=[])
+        command.parse_args(context, list(words))
+        if not context.params.get("more"):  # `reject` takes further words for the ids of findings
+            return words
     options = "|".join(name for param in command.params for name in param.opts if name.startswith("--"))
     prose = rf"(?<!\S)(-m|--message)\s+(.+?)(?=\s+(?:{options})\b|$)"
     return shlex.split(re.sub(prose, lambda found: f"{found[1]} {shlex.quote(found[2])}", typed, count=1))

@@ -30,6 +30,7 @@ from cockpit.rules.injection import inject, project_paths
 from cockpit.runs.budget import Orders
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.opening import start_runner
+from cockpit.runs.render.ledger_text import findings_json
 from cockpit.runs.render.status import status_json
 from cockpit.runs.store import current_run, require_run
 from cockpit.tasks.store import TaskStore, clean_title
@@ -40,7 +41,7 @@ _INSTRUCTIONS = (
     "cockpit holds the work in this project to gates. Call `context` for your brief, do that work, then call "
     "`advance`: only its answer says that the work is done. `running` is no pass. Approvals are the person's."
 )
-_READING = ("status", "context", "tasks", "rules")
+_READING = ("status", "findings", "context", "tasks", "rules")
 _MAX_TASKS = 200
 _POLL_SECONDS = 0.1
 
@@ -61,6 +62,10 @@ class Tools:
         """Where the run stands: its state, its stories and what it is waiting for."""
         journal = current_run(self._project)
         return status_json(self._project, journal.state if journal else None)
+
+    def findings(self) -> Result:
+        """All that was found in the run, open ones first. Only evidence or the person closes one."""
+        return findings_json(require_run(self._project).state)
 
     def context(self) -> Result:
         """Your brief: the stage, what is allowed now, the template or story, open feedback and rules."""

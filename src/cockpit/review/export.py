@@ -15,9 +15,12 @@ from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import ARCHIVE_DIR, Project
 from cockpit.project.settings import Role
 from cockpit.review.diffs import read_diff
+from cockpit.runs.ledger import open_findings
+from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
 from cockpit.runs.render.artifacts import exceptions
+from cockpit.runs.render.ledger_text import audit_outcome, origin
 from cockpit.runs.render.phrases import VERDICT_WORDS, cost, duration, status_word
 from cockpit.runs.render.run_proof import proof_of_run
 from cockpit.runs.render.summary import how_to_read
@@ -28,6 +31,7 @@ _OPTIONAL_ROLES: tuple[Role, ...] = ("reviewer", "verifier", "auditor")
 
 def run_report(project: Project, state: RunState) -> str:
     sections = {
+        tr("Open findings"): "\n".join(map(_finding, open_findings(state))),
         tr("Not by the book"): "\n".join(f"- {_text(line)}" for line in exceptions(state)),
         tr("Changed lines"): _lines(project, state),
         tr("Stories"): "\n\n".join("\n".join(_story(state, story)) for story in state.in_order()),
@@ -51,6 +55,11 @@ def answers(story: StoryState, attempt: Attempt | None) -> list[tuple[str, bool 
 def _text(text: str) -> str:
     """Masked first: escaping would split a secret, and hide it from the mask."""
     return escaped(mask(text))
+
+
+def _finding(found: LedgerEntry) -> str:
+    facts = ", ".join(filter(None, (found.id, origin(found), one_line(found.place))))
+    return f"- {_text(one_line(found.title, 300))} ({_text(facts)})"
 
 
 def _opening(state: RunState) -> Iterator[str]:
@@ -106,7 +115,7 @@ def _audits(state: RunState) -> Iterator[str]:
         if document.audits:
             report = document.audits[-1]
             body = re.sub(r"(?m)^## (.*)", r"**\1**", audits.as_markdown(report).split("\n\n", 2)[2])
-            outcome = audits.headline(report) if report.grade else tr("unavailable")
+            outcome = audit_outcome(state, report) if report.grade else tr("unavailable")
             alarm = f" ! {_text(audits.drift_warning(report.auditor))}" if report.drift else ""
             yield f"<details><summary>{stage}: {outcome}{alarm}</summary>\n\n" + body.strip().replace("@", "@\u200b")
             yield "</details>"

@@ -37,6 +37,8 @@ class UnsentComment(Comment):
 
 class ReviewRecord(Record):
     drafts: tuple[UnsentComment, ...] = ()
+    to_fix: tuple[str, ...] = ()
+    """The ids of the findings that are marked to be sent back."""
     marks: dict[str, tuple[tuple[str, str], ...]] = {}
     """By path: the steps from one content to another that the person has read."""
     looks: dict[str, tuple[str, ...]] = {}
@@ -68,6 +70,10 @@ class Notebook:
     def put(self, draft: UnsentComment) -> None:
         """Add the draft, or replace the one with its id."""
         self._change(lambda record: {"drafts": tuple(({d.id: d for d in record.drafts} | {draft.id: draft}).values())})
+
+    def mark_to_fix(self, ids: Collection[str], marked: bool) -> None:
+        added = ids if marked else ()
+        self._change(lambda record: {"to_fix": (*(each for each in record.to_fix if each not in ids), *added)})
 
     def remove(self, ids: Collection[str]) -> None:
         self._change(lambda record: {"drafts": tuple(draft for draft in record.drafts if draft.id not in ids)})

@@ -13,7 +13,9 @@ from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.finding_kinds import Severity
 from cockpit.review.diffs import FileDiff
 from cockpit.review.notebook import UnsentComment
+from cockpit.runs.model.ledger_entry import LedgerEntry, audit_id
 from cockpit.runs.model.questions import Comment
+from cockpit.runs.render.ledger_text import excuse_of, origin
 
 Kind = Literal["fake", "blocker", "fault", "doubt", "deduction", "waived", "note", "fixed", "sent", "draft"]
 
@@ -39,6 +41,8 @@ class Note:
     """The tree that its line numbers refer to, for a note with no quote."""
     outdated: bool = False
     """Its lines are no longer in the file."""
+    finding: str | None = None
+    """Its id in the run's ledger, while it is open there."""
 
     @property
     def place(self) -> str:
@@ -57,13 +61,25 @@ def of_finding(finding: Finding, tree: str | None, excuse: str | None = None) ->
     return replace(note, evidence=finding.evidence, advice=(excuse,) if excuse else tuple(advice), tree=tree)
 
 
-def of_audit(report: AuditReport, waivers: Mapping[str, str], names: Mapping[str, str]) -> Iterator[Note]:
+def of_entry(found: LedgerEntry) -> Note:
+    """For an open finding that the subject's own evidence does not hold."""
+    kind: Kind = "fake" if found.status == "fake_fix" else "fault" if found.weight == "fault" else "doubt"
+    advice = excuse_of(found) or (found.suggestion and tr("Try: {text}", text=found.suggestion))
+    note = Note(kind, found.id, f"{found.id} {origin(found)}", found.title, found.file, found.line)
+    quotes_code = found.source == "person" or (found.is_opinion and not found.shown)
+    note = replace(note, quote=found.quote) if quotes_code else replace(note, evidence=found.quote)
+    return replace(note, advice=(advice,) if advice else (), finding=found.id)
+
+
+def of_audit(report: AuditReport, ledger: Mapping[str, LedgerEntry], names: Mapping[str, str]) -> Iterator[Note]:
     """`names` gives the path of a file that the auditor knew by another name."""
     for finding in [*report.open_findings, *(each for each in report.findings if not each.stands)]:
-        kind, label, advice = _describe(finding, waivers.get(f"{report.series}/{report.round}/{finding.id}"))
+        known = ledger.get(audit_id(report.series, finding.id))
+        kind, label, advice = _describe(finding, known.reason if known and known.status == "dismissed" else None)
         cited = finding.fix or finding
         place = (names.get(cited.file, cited.file), cited.line, cited.last_line, cited.removed)
-        yield Note(kind, finding.id, f"{finding.id} {label}", finding.title, *place, cited.quote, advice=advice)
+        name = known.id if known else finding.id
+        yield Note(kind, name, f"{finding.id} {label}", finding.title, *place, cited.quote, advice=advice)
 
 
 def of_comment(comment: Comment, number: int = 0) -> Note:

@@ -35,7 +35,9 @@ from cockpit.review.subjects import (
     working_subjects,
 )
 from cockpit.runs.journal import Journal
+from cockpit.runs.ledger import open_findings
 from cockpit.runs.model import entries as e
+from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import local_time
@@ -165,8 +167,8 @@ def load_review(
     for file in session.files:
         file.untracked, file.unfiltered = file.path in untracked, file.path in unfiltered
     if state and state.question and state.question.agreement and awaited(state) == subject.key:
-        session.terms = question_details(reader.project, state, state.question)
-    _annotate(session, [*_findings(session, verified), *_comments(session)])
+        session.terms = question_details(reader.project, state, state.question, with_findings=False)
+    _annotate(session, _with_ledger(session, [*_findings(session, verified), *_comments(session)]))
     session.proof = _proof(session)
     session.named = most_telling(passages(session.proof.lines), MOST_NAMED) if session.proof else []
     _lay_out_lines(session, request)
@@ -260,8 +262,35 @@ def _findings(session: ReviewSession, verified: Verification | None) -> Iterator
     if session.report:
         plan = session.find(PLAN)
         names = {"plan.md": list(plan.new)[-1]} if plan and subject.key == PLAN else {}
-        yield from notes.of_audit(session.report, waivers, names)
+        yield from notes.of_audit(session.report, state.findings if state else {}, names)
     yield from _excused(session)
+
+
+def _with_ledger(session: ReviewSession, own: list[Note]) -> list[Note]:
+    """Tie the notes to the run's open findings. Where the person decides, add those that no note stands for."""
+    state, subject = session.state, session.subject
+    tied: dict[int, Note] = {}
+    ranks: dict[str | None, int] = {}
+    added = []
+    for rank, found in enumerate(open_findings(state) if state else ()):
+        ranks[found.id] = rank
+        if (index := _index_of(found, own, subject.story.id if subject.story else None)) is not None:
+            tied[index] = replace(own[index], finding=found.id)
+        elif state and subject.key in (CHANGE, awaited(state)):
+            added.append(notes.of_entry(found))
+    every = [*(tied.get(index, note) for index, note in enumerate(own)), *added]
+    every.sort(key=lambda note: ranks.get(note.finding, len(ranks)))
+    marked = session.record.to_fix
+    return [replace(n, label=f"» {tr('to fix')} · {n.label}") if n.finding in marked else n for n in every]
+
+
+def _index_of(found: LedgerEntry, own: list[Note], story: str | None) -> int | None:
+    def stands_for(note: Note) -> bool:
+        if found.source == "person":
+            return note.kind == "sent" and (note.title, note.file) == (found.title, found.file)
+        return note.id == (found.content_id or found.id) and bool(found.file or story in (None, found.story))
+
+    return next((index for index, note in enumerate(own) if stands_for(note)), None)
 
 
 def _proof(session: ReviewSession) -> LineProof | None:

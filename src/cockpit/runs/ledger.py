@@ -1,86 +1,67 @@
-"""Every finding of a run, from every source, as a pure function of the run's state."""
+"""Every finding of a run, from every source. `model/ledger_fold.py` keeps them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
+from cockpit.audit.report import AuditReport
+from cockpit.base.errors import CockpitError
+from cockpit.base.messages import comma_list, tr
 from cockpit.evidence.judgement import Finding
-from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.paths import Project
-from cockpit.runs.model.found import LedgerEntry, Source, Status
+from cockpit.runs.model.ledger_entry import LedgerEntry, audit_id, of_finding
+from cockpit.runs.model.ledger_fold import dismissals
+from cockpit.runs.model.same_finding import dismissal_of
 from cockpit.runs.model.state import RunState
 
-_SOURCES: dict[str | None, Source] = {
-    "checks": "check",
-    "run": "check",
-    "cross-check": "proof",
-    "lines": "proof",
-    "reviewer": "reviewer",
-}
 _WEIGHTS = ("fault", "doubt", "note")
+_NAMED = 12
 
 
 def ledger(state: RunState) -> list[LedgerEntry]:
-    """One entry for each id. Where two sources give the same id, the later source rules."""
-    entries = (*_of_gates(state), *_of_audits(state))
-    return [_with_dismissal(state, each) for each in {each.id: each for each in entries}.values()]
+    """In the order in which they were raised."""
+    return list(state.findings.values())
 
 
 def open_findings(state: RunState) -> list[LedgerEntry]:
-    """The most serious first."""
-    found = (each for each in ledger(state) if each.is_open)
-    return sorted(found, key=lambda each: (_WEIGHTS.index(each.weight), not each.shown, -each.points))
+    """The most serious first. The person's own, and doubts that the reviewer cleared, come last."""
+
+    def rank(found: LedgerEntry) -> tuple[object, ...]:
+        is_known = found.source == "person" or bool(found.reason)
+        is_on_code = found.stage == "IMPLEMENT"
+        is_defect = found.kind == "defect-reported"
+        return _WEIGHTS.index(found.weight), not found.shown, is_known, not is_on_code, not is_defect, -found.points
+
+    return sorted((each for each in ledger(state) if each.is_open), key=rank)
 
 
 def dismissed(project: Project, state: RunState) -> list[LedgerEntry]:
-    """What the person dismissed, in this run and in earlier ones."""
-    return [each for each in ledger(state) if each.status == "dismissed"]
+    """What the person dismissed, in earlier runs and then in this one."""
+    return dismissals(state)
 
 
-def _with_dismissal(state: RunState, entry: LedgerEntry) -> LedgerEntry:
-    if entry.is_open and entry.id in state.waivers:
-        return entry.model_copy(update={"status": "dismissed", "reason": state.waivers[entry.id]})
-    return entry
+def waivers_by_wording(state: RunState, findings: Iterable[Finding]) -> dict[str, str]:
+    """By id, the reason for each of a reviewer's findings that tells a dismissed one again."""
+    new = (of_finding(each, None) for each in findings if each.id not in state.findings)
+    return {each.id: same.reason for each in new if (same := dismissal_of(each, dismissals(state)))}
 
 
-def _of_gates(state: RunState) -> Iterator[LedgerEntry]:
-    for story in state.stories.values():
-        for attempt in story.attempts:
-            for finding in attempt.findings:
-                yield _of_finding(finding, "open" if attempt is story.last else "fixed", story.id)
-    for judgement in state.verified:
-        for finding in judgement.findings:
-            yield _of_finding(finding, "open" if judgement is state.verified[-1] else "fixed", None)
+def objections(state: RunState, report: AuditReport) -> list[LedgerEntry]:
+    """What the audit holds against the work, and the person has not dismissed."""
+    found = (state.findings.get(audit_id(report.series, each.id)) for each in report.open_findings)
+    return [each for each in found if each and each.is_open]
 
 
-def _of_finding(finding: Finding, status: Status, story: str | None) -> LedgerEntry:
-    return LedgerEntry(
-        id=finding.id,
-        source=_SOURCES.get(finding.kind.traits.source, "diff"),
-        title=finding.message,
-        file=finding.file,
-        line=finding.line,
-        status=status,
-        shown=finding.kind in (FindingKind.TEST_FAILED, FindingKind.OLD_TEST_FAILS),
-        story=story,
-        weight="fault" if finding.severity is Severity.FAULT else "doubt",
-        kind=finding.kind.value,
-        quote=finding.evidence,
-        suggestion=finding.suggestion,
-    )
+def find(state: RunState, name: str) -> LedgerEntry:
+    """By its id, in any case. The shorter name that an audit or a gate gave it will do, where it is clear."""
+    wanted, audit = name.casefold(), state.documents[state.working_stage].audit
+    named = [each for each in ledger(state) if wanted in (each.id.casefold(), each.content_id, _in_audit(each))]
+    exact = [each for each in named if each.id.casefold() == wanted]
+    at_hand = [each for each in named if audit and each.id == audit_id(audit.series, name.upper())]
+    for found in ([each for each in exact if each.is_open], at_hand, [each for each in named if each.is_open], exact):
+        if len(found) == 1:
+            return found[0]
+    known = comma_list(each.id for each in open_findings(state)[:_NAMED])
+    raise CockpitError(tr("no open finding `{name}`; there are: {known}", name=name, known=known))
 
 
-def _of_audits(state: RunState) -> Iterator[LedgerEntry]:
-    for report in (report for document in state.documents.values() for report in document.audits):
-        for finding in report.findings:
-            yield LedgerEntry(
-                id=f"{report.series.rpartition('/')[2]}-{finding.id}",
-                source="auditor",
-                title=finding.title,
-                file=finding.file,
-                line=finding.line,
-                status=finding.status,
-                weight="fault" if finding.stands and report.verdict == "rejected" else "note",
-                points=finding.points,
-                kind=finding.dimension or "",
-                quote=finding.quote,
-                suggestion=finding.suggestion,
-            )
+def _in_audit(found: LedgerEntry) -> str:
+    return found.id.rpartition("-")[2].casefold() if found.source == "auditor" else ""

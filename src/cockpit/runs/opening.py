@@ -24,6 +24,7 @@ from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, run_lock
 from cockpit.project.settings import Settings, parse_settings
 from cockpit.runs.checkout import RunCheckout, generated_by_checks, require_no_git_operation, uncommitted_work
+from cockpit.runs.earlier_dismissals import earlier_dismissals
 from cockpit.runs.journal import Journal
 from cockpit.runs.model.entries import Opened, Target
 from cockpit.runs.model.questions import Agreement
@@ -151,7 +152,7 @@ def open_or_resume(project: Project, opened: Opened | None) -> Journal:
     begin_work(project, git.head() or "", ignored_paths(git))
     journal = open_journal(project, opened.run)
     make_current(project, opened.run)  # first: it counts only once the journal is there, and none is left behind
-    journal.append(opened)
+    journal.append(opened.model_copy(update={"dismissed": earlier_dismissals(project)}))
     return journal
 
 

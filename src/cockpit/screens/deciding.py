@@ -13,6 +13,7 @@ from cockpit.base.printable import one_line
 from cockpit.evidence.verification import Verification, verify_checkout
 from cockpit.project.settings import load_settings
 from cockpit.runs.journal import Stale
+from cockpit.runs.ledger import open_findings
 from cockpit.runs.model.entries import Entry
 from cockpit.runs.model.questions import Question, Topic
 from cockpit.runs.model.stages import Flow
@@ -101,8 +102,8 @@ def flow_choice(state: RunState) -> Choose[Flow]:
 
 
 def waiver_options(state: RunState) -> list[Option[str]]:
-    options = [Option(finding.id, one_line(finding.message), finding.place) for finding in state.waivable]
-    if state.failed_audit:
+    options = [Option(each.id, one_line(each.title), each.place) for each in open_findings(state)]
+    if state.failed_audit and not state.closed:
         options.append(Option(AUDIT, tr("The audit")))
     if state.forbids_writes:
         options.append(Option(EARLY_WRITES, tr("Changes to source before the plan is approved")))

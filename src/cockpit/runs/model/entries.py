@@ -12,6 +12,7 @@ from cockpit.git.checkout_state import CheckoutState
 from cockpit.git.replacements import Replacement
 from cockpit.plans.model import Story
 from cockpit.runs.model.defects import Defect
+from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.questions import Agreement, Comment, Question, Topic
 from cockpit.runs.model.stages import Flow, Move, Stage
 
@@ -85,6 +86,8 @@ class Opened(Entry, stored_as="Opened"):
     """The checkout was made for this run."""
     builds_on: str | None = None
     """The branch of the unmerged run that it starts from."""
+    dismissed: tuple[LedgerEntry, ...] = ()
+    """What the person dismissed in earlier runs."""
 
 
 class SetUp(Entry, stored_as="SetUp"):
@@ -376,6 +379,8 @@ class SentBack(Entry, stored_as="SentBack"):
     comments: tuple[Comment, ...] = ()
     story: str | None = None
     redesign: bool = False
+    findings: tuple[LedgerEntry, ...] = ()
+    """Those that are to be fixed, as the person saw them."""
 
 
 class Answered(Entry, stored_as="Answered"):
@@ -387,6 +392,8 @@ class Answered(Entry, stored_as="Answered"):
 class Waived(Entry, stored_as="Waived"):
     finding: str
     reason: str
+    story: str | None = None
+    """The one story for which it holds, if the finding names no file."""
 
 
 class Overridden(Entry, stored_as="Overridden"):

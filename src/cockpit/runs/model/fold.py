@@ -4,6 +4,7 @@ from cockpit.evidence.judgement import Verdict
 from cockpit.runs.model import defect_fold
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.amendment import said_in
+from cockpit.runs.model.ledger_fold import keep_ledger
 from cockpit.runs.model.questions import Agreement, Topic
 from cockpit.runs.model.stages import PIPELINE, Move, Stage, after
 from cockpit.runs.model.state import (
@@ -28,6 +29,7 @@ def begin(opened: e.Opened) -> RunState:
     state = RunState(opened, opened.flow, opened.agreement, opened.branch, opened.first_agent, opened.seq, opened.ts)
     state.found, state.beside = opened.found, state.in_place
     state.counted_until = opened.ts
+    state.waivers = {each.content_id: each.reason for each in opened.dismissed if each.content_id}
     _list_stories(state, opened.agreement)
     return state
 
@@ -43,6 +45,7 @@ def fold(state: RunState, entry: e.Entry) -> None:
         state.counted_until = entry.ts
     state.said += said_in(entry, state.working_stage)
     _apply(entry, state)
+    keep_ledger(entry, state)
     state.seq, state.ts = entry.seq, entry.ts
 
 
@@ -189,7 +192,7 @@ def _moved(entry: e.Moved, state: RunState) -> None:
         state.passed -= set(PIPELINE[PIPELINE.index(state.stage) :])
         _count_repair(entry, state, left)
     if entry.story:
-        from_person = left is Stage.JUDGE and entry.by_person
+        from_person = left in (Stage.JUDGE, Stage.FAILED) and entry.by_person
         state.stories[entry.story.id] = StoryState(entry.story, is_repair=True, from_person=from_person)
         defect_fold.repair_story_made(entry, state)
         state.design_fault = ""
@@ -392,6 +395,8 @@ def _answered(entry: e.Answered, state: RunState) -> None:
 def _waived(entry: e.Waived, state: RunState) -> None:
     had_failures = bool(state.failures)
     state.waivers[entry.finding] = entry.reason
+    if entry.story:
+        state.waived_only_for.setdefault(entry.finding, set()).add(entry.story)
     defect_fold.dismissed(entry.finding, state)
     for story in state.stories_with(StoryStatus.OPEN, StoryStatus.HELD):
         last = story.last

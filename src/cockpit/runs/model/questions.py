@@ -39,14 +39,14 @@ ANSWERS: dict[Topic, tuple[str, ...]] = {
     Topic.ASKED: ("answer",),
     Topic.HELD: ("waive", "reject", "retry", "skip"),
     Topic.DOUBT: ("waive", "reject", "retry"),
-    Topic.LADDER: ("retry", "skip", "waive"),
+    Topic.LADDER: ("retry", "skip", "waive", "reject"),
     Topic.INCOMPLETE: ("retry", "approve"),
     Topic.UNAVAILABLE: ("retry",),
     Topic.EDITED: ("retry",),
     Topic.PAUSED: ("retry",),
     Topic.BUDGET: ("retry",),
     Topic.REVIEW: ("approve", "reject"),
-    Topic.FAILED: ("retry", "waive"),
+    Topic.FAILED: ("retry", "reject", "waive"),
 }
 
 # Their cause may have gone since, so resuming the run looks again without a decision.

@@ -16,6 +16,7 @@ from cockpit.project.settings import Settings, parse_settings
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.amendment import Amendment
 from cockpit.runs.model.defects import Defect, DefectState
+from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.questions import Agreement, Question, Topic
 from cockpit.runs.model.stages import CLOSED, SKIPPED, Flow, Stage
 
@@ -281,6 +282,10 @@ class RunState:
     assumptions: list[str] = field(default_factory=list)
     interviewed: bool = False
     waivers: dict[str, str] = field(default_factory=dict)
+    findings: dict[str, LedgerEntry] = field(default_factory=dict)
+    """The ledger, by id."""
+    sent_with: dict[str, str | None] = field(default_factory=dict)
+    """For each finding that was sent back to an implementer: the story that repairs it, once there is one."""
     partial: bool = False
     """The person chose to go on without the stories that were skipped."""
     reviewed: bool = False

@@ -147,6 +147,11 @@ def exceptions(state: RunState) -> list[str]:
         if finding.id in state.waivers:
             why = one_line(state.waivers[finding.id])
             lines.append(tr(waived, story="VERIFY", what=one_line(finding.message), why=why))
+    listed = {each.finding.id for _, each in state.excused()}
+    for found in state.findings.values():
+        if found.status == "dismissed" and found.is_opinion and found.content_id not in listed:
+            what = one_line(f"{found.place} {found.title}")
+            lines.append(tr(waived, story=found.id, what=what, why=one_line(found.reason)))
     for stage, document in state.documents.items():
         if document.overridden:
             lines.append(tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden)))

@@ -25,6 +25,7 @@ from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryState
 from cockpit.runs.render.artifacts import outline_name
+from cockpit.runs.render.ledger_text import for_brief
 from cockpit.runs.render.rejection import feedback_so_far, findings_text, what_was_tried
 from cockpit.runs.render.required_sections import outline_text
 from cockpit.runs.targets import plan_path_for
@@ -32,6 +33,7 @@ from cockpit.runs.targets import plan_path_for
 _DIFF_CHARS = 60_000
 _PASSAGES_TO_PROVE = 30
 _LISTED_FILES = 30
+_STAGES = {"analyzer": Stage.ANALYZE, "designer": Stage.DESIGN, "verifier": Stage.VERIFY}
 
 
 @dataclass(frozen=True)
@@ -177,6 +179,12 @@ def _render(project: Project, state: RunState, role: str, **values: object) -> s
         "feedback": state.visit.feedback,
         "checks": state.settings.checks,
     }
+    story = values.get("story")
+    told = "\n".join(
+        [state.visit.feedback, str(values.get("feedback", "")), story.body if isinstance(story, Story) else ""]
+    )
+    shared["open_findings"] = for_brief(state, _STAGES.get(role, Stage.IMPLEMENT), told)
+    shared["judges"] = role in ("reviewer", "verifier")
     return render(project, f"prompts/{role}.md", **(shared | values))
 
 

@@ -45,6 +45,7 @@ _USAGE = {
     "retry": ("retry [-m NOTE]", translatable("go on")),
     "skip": ("skip", translatable("skip the story")),
 }
+_FIX = ("reject --fix ID...", translatable("have findings repaired"))
 _EXTRA_USAGE = {
     Topic.LADDER: [
         ("retry --by-hand", translatable("judge your own fix")),
@@ -106,10 +107,12 @@ def short_status(state: RunState) -> str:
     return " ".join(filter(None, (sign, state.stage, count, note)))
 
 
-def ways_to_answer(topic: Topic, *, can_merge: bool = True) -> list[str]:
-    extra = _EXTRA_USAGE.get(topic, []) if can_merge or topic is not Topic.REVIEW else []
+def ways_to_answer(state: RunState, topic: Topic) -> list[str]:
+    extra = _EXTRA_USAGE.get(topic, []) if state.can_merge or topic is not Topic.REVIEW else []
+    if any(each.is_open for each in state.findings.values()):
+        extra = [*([_FIX] if "reject" in ANSWERS[topic] else []), _USAGE["waive"], *extra]
     ways = [*(_USAGE[name] for name in ANSWERS[topic]), *extra, ("abort", translatable("end the run"))]
-    return [f"  cockpit {command:<20} {tr(meaning)}" for command, meaning in ways]
+    return [f"  cockpit {command:<20} {tr(meaning)}" for command, meaning in dict.fromkeys(ways)]
 
 
 def cost(spent: list[Spending]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from cockpit.agents.access import Access
 from cockpit.agents.launch import describe, missing
-from cockpit.audit.report import drift_warning, headline
+from cockpit.audit.report import drift_warning
 from cockpit.base.markdown import sections
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
@@ -20,6 +20,7 @@ from cockpit.runs.model.questions import Agreement, Question, Topic
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, exceptions
+from cockpit.runs.render.ledger_text import audit_outcome, open_lines
 from cockpit.runs.render.phrases import duration
 from cockpit.runs.render.rejection import findings_text
 from cockpit.runs.render.summary import outcome_lines, replacement_lines, unproven_lines
@@ -33,15 +34,15 @@ _ACCESS: dict[Role, Access] = {
 }
 
 
-def question_details(project: Project, state: RunState, question: Question) -> str:
+def question_details(project: Project, state: RunState, question: Question, *, with_findings: bool = True) -> str:
     """Markdown that also reads well as plain text."""
     parts: dict[str, Iterable[str]] = {}
     if question.choices:
         parts[tr("Questions")] = _choices(question)
     if question.agreement:
         parts |= _approval(project, state, question.agreement)
-    if question.topic is Topic.HELD:
-        parts = {story.id: [findings_text(story.attempts[-1].findings)] for story in state.held}
+    if held := state.held if question.topic is Topic.HELD else []:
+        parts = {story.id: [findings_text(story.attempts[-1].findings)] for story in held}
     if question.topic is Topic.REVIEW:
         parts |= {
             tr("The change"): outcome_lines(project, state),
@@ -50,6 +51,9 @@ def question_details(project: Project, state: RunState, question: Question) -> s
             tr("Not by the book"): (f"- {line}" for line in exceptions(state)),
         }
     parts[tr("Replaced")] = replacement_lines(state)
+    told = "\n".join([question.detail, *(findings_text(story.attempts[-1].findings) for story in held)])
+    found = {tr("Open findings"): open_lines(state, told) if with_findings else []}
+    parts = parts | found if held or question.choices else found | parts  # what is asked comes first
     blocks = [f"## {title}\n{body}" for title, lines in parts.items() if (body := "\n".join(lines))]
     return mask_credentials("\n\n".join(filter(None, [question.detail, *blocks])))
 
@@ -91,7 +95,7 @@ def _section_openings(state: RunState, stage: Stage) -> Iterator[str]:
     if document.overridden:
         yield tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden))
     elif document.audit:
-        yield tr("Audit: {outcome}", outcome=headline(document.audit))
+        yield tr("Audit: {outcome}", outcome=audit_outcome(state, document.audit))
 
 
 def _stories(state: RunState, agreement: Agreement) -> Iterator[str]:
@@ -186,7 +190,7 @@ def _final_evidence(state: RunState) -> Iterator[str]:
     if state.verification:
         yield "  ".join(f"{SIGNS[mark]} {text}" for mark, text in summary_marks(state.verification.judgement))
     if (audit := state.documents[Stage.JUDGE].audit) and not state.documents[Stage.JUDGE].overridden:
-        yield tr("Audit: {outcome}", outcome=headline(audit))
+        yield tr("Audit: {outcome}", outcome=audit_outcome(state, audit))
     if alarmed := next((a for d in state.documents.values() for a in d.audits if a.drift), None):
         calibrated = state.visit.calibrated
         cleared = tr("It then found a planted defect.") if calibrated else tr("Approving confirms its reports.")

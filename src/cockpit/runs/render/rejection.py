@@ -7,7 +7,9 @@ from cockpit.base.printable import one_line, printable
 from cockpit.evidence.judgement import Finding, Verdict
 from cockpit.evidence.report import summary_marks
 from cockpit.runs.model.entries import SentBack
+from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import Attempt, StoryState
+from cockpit.runs.render.ledger_text import for_repair
 from cockpit.runs.render.phrases import VERDICT_WORDS
 
 _EVIDENCE_CHARS = 2500
@@ -40,12 +42,13 @@ def findings_text(findings: Iterable[Finding]) -> str:
     return "\n".join(map(_finding_text, findings))
 
 
-def sent_back_text(entry: SentBack) -> str:
+def sent_back_text(entry: SentBack, stage: Stage = Stage.IMPLEMENT) -> str:
+    """For the worker of `stage`."""
     lines = [tr("The person sent it back: {note}", note=entry.note) if entry.note else tr("The person sent it back.")]
     for comment in entry.comments:
         lines.append(f"- {comment.place}{f' [{comment.tag}]' if comment.tag else ''}: {comment.text}")
         lines += _indented(comment.quote)
-    return "\n".join(lines)
+    return "\n".join([*lines, for_repair(entry.findings, stage)] if entry.findings else lines)
 
 
 def what_was_tried(story: StoryState) -> str:

@@ -13,11 +13,13 @@ from cockpit.evidence.line_report import most_telling, passages
 from cockpit.evidence.report import marks_line, summary_marks
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder
+from cockpit.runs.ledger import open_findings
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import ANSWERS, Topic
 from cockpit.runs.model.stages import PIPELINE, Move, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState, StoryStatus
 from cockpit.runs.render.harness_folder import baton_claim, mode
+from cockpit.runs.render.ledger_text import entry_json
 from cockpit.runs.render.phrases import VERDICT_WORDS, clock_time, next_action, stage_mark, ways_to_answer
 from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.summary import how_to_read, summary_text
@@ -47,6 +49,7 @@ def status_json(project: Project, state: RunState | None) -> dict[str, object]:
             "detail": question_details(project, state, question),
             "answers": ANSWERS[question.topic],
         },
+        "open_findings": [entry_json(each) for each in open_findings(state)],
         "stages": {stage: stage_mark(state, stage) for stage in PIPELINE},
         "repairs": {stage: state.repairs[stage] for stage in PIPELINE},
         "roles": {role: state.settings.agent_for(role) or "off" for role in ("reviewer", "verifier", "auditor")},
@@ -77,7 +80,7 @@ def question_text(project: Project, state: RunState) -> str:
         f"{state.stage}: {state.question.summary}",
         question_details(project, state, state.question),
         "\n".join(_diffs_to_read(state, state.question.topic)),
-        "\n".join(ways_to_answer(state.question.topic, can_merge=state.can_merge)),
+        "\n".join(ways_to_answer(state, state.question.topic)),
     ]
     return "\n\n".join(filter(None, blocks))
 
@@ -157,7 +160,9 @@ def narrate(entry: e.Entry) -> list[str]:
         return [f"  {one_line(problem)}" for problem in entry.problems]
     if isinstance(entry, e.Audited):
         fakes = [f"    {each.id} {one_line(each.title)}: {each.why_fake}" for each in entry.report.fake_fixes]
-        return [f"  {headline(entry.report)}", *fakes]
+        left = entry.report.open_findings if entry.report.verdict == "accepted" else []
+        notes = [f"    {one_line(f'{each.place} {each.title}')}" for each in left[:_SHOWN_FINDINGS]]
+        return [f"  {headline(entry.report)}", *fakes, *notes]
     if isinstance(entry, e.Limited):
         return [tr("{agent} is rate-limited until {time}", agent=entry.agent, time=clock_time(entry.until))]
     if isinstance(entry, e.Moved) and entry.move not in (Move.PASS, Move.ABORT):

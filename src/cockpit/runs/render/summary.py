@@ -13,6 +13,7 @@ from cockpit.project.paths import ARCHIVE_DIR, Project
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, archive_folder
+from cockpit.runs.render.ledger_text import open_block
 from cockpit.runs.render.phrases import cost, duration, status_word
 from cockpit.runs.render.run_proof import proof_of_run
 
@@ -22,7 +23,7 @@ _LISTED_REPLACEMENTS = 4
 
 def summary_text(project: Project, state: RunState) -> str:
     head = f"{state.stage}: {one_line(state.target.title)} ({duration(state.seconds)})"
-    blocks = ([head, *outcome_lines(project, state)], replacement_lines(state), next_steps(state))
+    blocks = ([head, *outcome_lines(project, state)], open_block(state), replacement_lines(state), next_steps(state))
     return mask_credentials("\n\n".join("\n".join(block) for block in blocks if block))
 
 

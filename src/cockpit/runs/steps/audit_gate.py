@@ -13,8 +13,10 @@ from cockpit.base.printable import one_line
 from cockpit.git.changes import Change
 from cockpit.project.paths import ARCHIVE_DIR, PROGRESS_FILE
 from cockpit.runs.checkout import is_process_file
+from cockpit.runs.ledger import objections
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.gates import AUDIT_NAMES, is_audited
+from cockpit.runs.model.ledger_entry import audit_id
 from cockpit.runs.model.questions import NeedsPerson, Topic, in_full
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.step_context import RetryStep, StepContext
@@ -44,7 +46,19 @@ def failed_audit(context: StepContext, subject: Callable[[], AuditSubject]) -> A
         summary = tr("The audit is unavailable: {reason}", reason=one_line(report.reason or ""))
         detail = [in_full(report.reason or ""), tr("`cockpit waive audit -m WHY` goes on without it.")]
         raise NeedsPerson(Topic.UNAVAILABLE, summary, "\n\n".join(filter(None, detail)))
-    return report if report.verdict == "rejected" else None
+    return _without_dismissed(context, report) if report.verdict == "rejected" else None
+
+
+def _without_dismissed(context: StepContext, report: AuditReport) -> AuditReport:
+    """Nobody is told to repair what the person dismissed. An audit that failed for nothing else is overridden."""
+    state = context.state
+    known = {each.id: state.findings[audit_id(report.series, each.id)] for each in report.open_findings}
+    if known and not objections(state, report):
+        reasons = dict.fromkeys(each.reason for each in known.values())
+        context.record(e.Overridden(stage=state.stage, reason="; ".join(reasons)))
+        raise RetryStep
+    kept = tuple(each for each in report.findings if each.id not in known or known[each.id].is_open)
+    return report.model_copy(update={"findings": kept})
 
 
 def series_of(context: StepContext, stage: Stage) -> str:

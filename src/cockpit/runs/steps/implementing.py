@@ -313,7 +313,8 @@ def implement(context: StepContext) -> None:
     require_untouched(context)
     versions = state.documents[Stage.IMPLEMENT].versions
     if state.design_fault:  # the revised plan brought no new story, yet the code has to follow
-        story = repair_story(state, tr("Follow the revised design"), state.design_fault)
+        why = tr("The design was revised for the reasons below, and is not yours to change. Make the code follow it.")
+        story = repair_story(state, tr("Follow the revised design"), f"{why}\n\n{state.design_fault}")
         context.record(e.Moved(move=Move.REPAIR, by_person=True, story=story))
     elif not state.visit.written or versions[-1].commit != state.head:
         body = implementation_body(context.project, state, whole_change(context))

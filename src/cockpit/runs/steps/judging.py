@@ -19,17 +19,18 @@ from cockpit.runs.approvals import has_drift_alarm
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.gates import is_audited
 from cockpit.runs.model.questions import NeedsPerson, Topic
-from cockpit.runs.model.stages import TABLE, Move, Stage
+from cockpit.runs.model.stages import Move, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.queue_order import task_of
 from cockpit.runs.render.artifacts import FILES, archive_folder, artifact_files
-from cockpit.runs.render.rejection import findings_text, sent_back_text
+from cockpit.runs.render.rejection import findings_text
 from cockpit.runs.render.summary import outcome_lines
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.audit_gate import code_subject, failed_audit, series_of
 from cockpit.runs.steps.branch import require_position, require_untouched, start_branch
 from cockpit.runs.steps.implementing import audit_repair, repair_story
 from cockpit.runs.steps.merging import fast_forward, merge_start_branch
+from cockpit.runs.steps.sending_back import after_send_back, move_to, story_for_retry
 from cockpit.tasks.store import TaskStore
 
 
@@ -125,7 +126,7 @@ def judge(context: StepContext) -> None:
         return
     require_untouched(context)
     if visit.sent_back:
-        _send_back(context, visit.sent_back)
+        context.record(after_send_back(state, visit.sent_back))
     elif state.next_story() or (not state.partial and state.stories_with(StoryStatus.OPEN, StoryStatus.SKIPPED)):
         context.record(e.Moved(move=Move.REIMPLEMENT, by_person=True))
     elif state.verification is None or state.verification.commit != state.head:
@@ -152,14 +153,17 @@ def judge(context: StepContext) -> None:
 
 
 def leave_failed(context: StepContext) -> None:
-    state = context.state
-    if state.visit.retried is None:
+    state, retried = context.state, context.state.visit.retried
+    if state.visit.sent_back:
+        context.record(after_send_back(state, state.visit.sent_back))
+        return
+    if retried is None:
         summary = tr("{stage} still fails after two repairs.", stage=state.failed_at)
         raise NeedsPerson(Topic.FAILED, summary, state.visit.feedback)
-    wanted = state.visit.retried.stage or state.failed_at
-    move = next(move for move, stage in TABLE[Stage.FAILED].items() if stage is wanted)
+    wanted = retried.stage or state.working_stage
+    story = story_for_retry(state, retried.note) if retried.stage is Stage.IMPLEMENT else None
     feedback = "" if wanted is state.failed_at else state.visit.feedback
-    context.record(e.Moved(move=move, feedback=feedback, by_person=True))
+    context.record(e.Moved(move=move_to(state, wanted), feedback=feedback, by_person=True, story=story))
 
 
 def alarmed_series(context: StepContext) -> str | None:
@@ -187,15 +191,3 @@ def _route(context: StepContext, fault: str, story: Story) -> None:
         context.repair(Move.REDESIGN, story.body)
     else:
         context.repair(Move.REIMPLEMENT, story.body, story)
-
-
-def _send_back(context: StepContext, sent: e.SentBack) -> None:
-    doubts = [*context.state.failures, *context.state.unwaived(context.state.merge_doubts)]
-    text = "\n".join(filter(None, (sent_back_text(sent), findings_text(doubts))))
-    if sent.redesign:
-        context.record(e.Moved(move=Move.REDESIGN, feedback=text, by_person=True))
-        return
-    criteria = [sent.note] if sent.note else []
-    criteria += [tr("Resolved: {place} {what}", place=comment.place, what=comment.text) for comment in sent.comments]
-    story = repair_story(context.state, tr("Address the review"), text, criteria)
-    context.record(e.Moved(move=Move.REIMPLEMENT, feedback=text, by_person=True, story=story))

@@ -48,7 +48,8 @@ def confirm(context: StepContext) -> None:
         context.record(e.Noted(text=sent_back_text(visit.sent_back)))  # there is no analyzer to take it
         context.record(e.Moved(move=Move.REANALYZE, by_person=True))
     elif visit.sent_back:
-        context.record(e.Moved(move=Move.REANALYZE, feedback=sent_back_text(visit.sent_back), by_person=True))
+        feedback = sent_back_text(visit.sent_back, Stage.ANALYZE)
+        context.record(e.Moved(move=Move.REANALYZE, feedback=feedback, by_person=True))
     else:
         context.ask(approval_question(context.project, context.state, Topic.CONFIRM))
 
@@ -56,7 +57,9 @@ def confirm(context: StepContext) -> None:
 def design(context: StepContext) -> None:
     visit, designs = context.state.visit, context.state.documents[Stage.DESIGN].versions
     if visit.sent_back:
-        context.record(e.Moved(move=Move.REPAIR, feedback=sent_back_text(visit.sent_back), by_person=True))
+        context.record(
+            e.Moved(move=Move.REPAIR, feedback=sent_back_text(visit.sent_back, Stage.DESIGN), by_person=True)
+        )
     elif not visit.written:
         _write_design(context)
     elif not visit.filed and designs[-1].plan_text and not designs[-1].problems:

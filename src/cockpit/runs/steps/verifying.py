@@ -19,6 +19,7 @@ from cockpit.runs.step_context import RoleFailed, StepContext
 from cockpit.runs.steps.audit_gate import whole_change
 from cockpit.runs.steps.branch import require_position, require_untouched, sync
 from cockpit.runs.steps.planning import claim_problems, passes_gate
+from cockpit.runs.steps.sending_back import code_faults_in_verification
 
 
 def verify(context: StepContext) -> None:
@@ -32,6 +33,8 @@ def verify(context: StepContext) -> None:
         context.record(verified)
     elif not state.visit.written:
         _write(context)
+    elif story := code_faults_in_verification(state):
+        context.repair(Move.REIMPLEMENT, story.body, story)
     elif passes_gate(context):
         context.advance()
 

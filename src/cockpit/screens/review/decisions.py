@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cockpit.actions import restoring, reviewing
 from cockpit.actions.availability import why_not
-from cockpit.actions.decisions import Decisions, lighter_flows
+from cockpit.actions.decisions import Decisions, lighter_flows, why_not_send_back
 from cockpit.audit.report import drift_warning
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
@@ -15,6 +15,7 @@ from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import exceptions
+from cockpit.runs.render.ledger_text import open_lines
 from cockpit.screens import deciding
 from cockpit.screens.base import MainScreen
 from cockpit.screens.review.colours import visible_code
@@ -79,7 +80,24 @@ class ReviewDecisions:
     async def do_waive(self) -> None:
         state, note = self._review.session.state, self._panes.note
         assert state
-        await deciding.waive(self._screen, state, first=note.id if note else None)
+        await deciding.waive(self._screen, state, first=note.finding if note else None)
+
+    def why_not_fix(self) -> str | None:
+        if reason := self._needs_own_run():
+            return reason
+        state, note = self._review.session.state, self._panes.note
+        assert state
+        if state.closed:
+            return tr("No run is open.")
+        if not (note and note.finding):
+            return tr("Put the cursor on an open finding.")
+        return why_not_send_back(state, state.findings[note.finding])
+
+    async def do_fix(self) -> None:
+        session, note = self._review.session, self._panes.note
+        assert note and note.finding
+        session.notebook.mark_to_fix([note.finding], note.finding not in session.record.to_fix)
+        await self._review.load()
 
     def why_not_retry(self) -> str | None:
         return self._needs_own_run() or why_not("retry", self._review.session.state)
@@ -124,12 +142,14 @@ class ReviewDecisions:
         """Whether it was sent back, or the comments were copied."""
         screen, session = self._screen, self._review.session
         state, drafts = session.state, reviewing.outgoing(session)
-        body = [f"» {of_comment(draft).place} {one_line(draft.text, 120)}" for draft in drafts]
         to_run = reviewing.can_send_back(session)
+        marked = reviewing.marked_to_fix(session) if to_run else []
+        body = [f"» {each.id} {one_line(each.title, 120)}" for each in marked]
+        body += [f"» {of_comment(draft).place} {one_line(draft.text, 120)}" for draft in drafts]
         sending = " · ".join(filter(None, (tr("Send it back"), reviewing.held_story(session))))
         title = sending if to_run else tr("Copy the comments for your agent")
-        prompt = tr("A note, if any") if drafts else tr("What is wrong?")
-        note = await screen.ask(Ask(title, body, placeholder=prompt, optional=bool(drafts)))
+        prompt = tr("A note, if any") if body else tr("What is wrong?")
+        note = await screen.ask(Ask(title, body, placeholder=prompt, optional=bool(body)))
         if note is None:
             return False
         if not to_run:
@@ -141,7 +161,8 @@ class ReviewDecisions:
             return True
         assert state
         redesign = False
-        if state.stage is Stage.JUDGE and not state.skips(Stage.DESIGN):
+        is_routed = any(each.stage in (Stage.DESIGN, Stage.VERIFY) for each in marked)  # by what they are about
+        if state.stage is Stage.JUDGE and not state.skips(Stage.DESIGN) and not is_routed:
             ways = [Option(False, tr("To the implementer"), "IMPLEMENT"), Option(True, tr("To the designer"), "DESIGN")]
             if (way := await screen.ask(Choose(tr("Send it back"), ways))) is None:
                 return False
@@ -178,12 +199,11 @@ def _cautions(session: ReviewSession, state: RunState, unread: Sequence[str]) ->
     doubts = exceptions(state) if state.head else []
     if count := len(session.record.drafts):
         doubts.append(trn("{count} comment has not been sent.", "{count} comments have not been sent.", count))
-    audit = state.documents[Stage.JUDGE].audit
-    if audit and (count := len(audit.open_findings)):
-        doubts.append(trn("The audit leaves {count} finding open.", "The audit leaves {count} findings open.", count))
     if alarmed := next((each for document in state.documents.values() for each in document.audits if each.drift), None):
         doubts.append(drift_warning(alarmed.auditor))
     lines += [plain(f"! {text}", DOUBT) for text in doubts]
+    if found := open_lines(state):
+        lines += ["", plain(tr("Open findings"), f"bold {DOUBT}"), *map(plain, found)]
     if state.can_merge:
         lines += ["", plain(merge_text(state))]
     return lines + (["", *document_lines(session.terms)] if session.terms else [])

@@ -21,6 +21,7 @@ from cockpit.review.subjects import CHANGE, awaited, story_key
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
 from cockpit.runs.render.artifacts import exceptions
+from cockpit.runs.render.ledger_text import audit_outcome
 from cockpit.runs.render.phrases import VERDICT_WORDS, need_at_the_end, next_action, status_word
 from cockpit.runs.render.summary import next_steps
 from cockpit.screens.review.drawing import note_rows
@@ -57,8 +58,8 @@ class OtherRun(NamedTuple):
 
 def entries(session: ReviewSession, hint: Hint, advice: str, others: Sequence[OtherRun] = ()) -> list[ReportRow]:
     """`advice` is the first step in a project that is not set up. `others` show once nothing is left to decide here."""
-    found = [note for note in session.notes if note.kind in OPEN_KINDS]
-    settled = [note for note in session.notes if note.kind in ("fixed", "waived", "note")]
+    found = [note for note in session.notes if note.kind in OPEN_KINDS or note.finding]
+    settled = [note for note in session.notes if note.kind in ("fixed", "waived", "note") and not note.finding]
     drafts = [note for note in session.notes if note.kind == "draft"]
     state = session.state
     irregular = exceptions(state) if state and session.subject.key == CHANGE else []
@@ -66,8 +67,8 @@ def entries(session: ReviewSession, hint: Hint, advice: str, others: Sequence[Ot
         *_situation(session, hint),
         *_section(tr("Needs you"), () if state and session.is_current and awaited(state) else map(_other, others)),
         *_section(tr("First step"), [_text(advice)] if advice and not session.files else []),
-        *_section(tr("Blind audit"), _audit(session, hint)),
         *_section(tr("Open findings"), map(_note, found)),
+        *_section(tr("Blind audit"), _audit(session, hint)),
         *_section(tr("Your comments"), map(_note, drafts)),
         *_section(tr("Evidence"), _evidence(session)),
         *_section(tr("Unproven lines"), _unproven(session, hint)),
@@ -182,7 +183,7 @@ def _audit(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
             yield _text(tr("off") if is_off else tr("not audited"), QUIET, plain("○ "))
         return
     sign, style = _VERDICTS[report.verdict]
-    yield _text(headline(report), f"bold {style}", plain(f"{sign} ", style))
+    yield _text(audit_outcome(state, report) if state else headline(report), f"bold {style}", plain(f"{sign} ", style))
     if state and stage and (why := state.documents[stage].overridden):
         yield _text(tr("overridden: {reason}", reason=why), f"bold {DOUBT}", plain("! ", DOUBT))
     if session.report_is_stale:

@@ -61,7 +61,10 @@ class ReviewScreen(MainScreen):
 
     def footer_keys(self) -> list[Key]:
         """With comments written, sending them comes first. The keys for judged lines show only where there are any."""
-        first = ["reject"] if self.panes.diff_model and self.review.session.record.drafts else []
+        record = self.review.session.record if self.panes.diff_model else None
+        first = ["reject"] if record and (record.drafts or record.to_fix) else []
+        if (note := self.panes.note) and note.finding:
+            first += ["fix", "waive"]
         if self.panes.diff_model and self.review.session.judged and self.panes.active == "diff":
             first += PROOF_FOOTER
         return [self.key_for(action) for action in dict.fromkeys([*first, *FOOTERS[self.panes.active]])]

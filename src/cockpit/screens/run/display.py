@@ -8,6 +8,7 @@ from cockpit.base.decoding import read_document
 from cockpit.base.messages import language, tr, translatable
 from cockpit.project.paths import Project
 from cockpit.runs.journal import Journal
+from cockpit.runs.ledger import open_findings
 from cockpit.runs.model.entries import Committed, Replaced
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import PIPELINE, Stage
@@ -94,6 +95,8 @@ class RunDisplay:
             actions.insert(0, "open")
         if question.topic in (Topic.LADDER, Topic.FAILED, Topic.BUDGET, Topic.UNAVAILABLE):
             actions += ["waive", "abort"]
+        elif question.topic in (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW) and open_findings(self.state):
+            actions.append("waive")
         return [(action, _LABELS.get((question.topic, action), "")) for action in dict.fromkeys(actions)]
 
     def pick_story(self) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.text import Text
 
 from cockpit.agents.exchange import OUTPUT_FILE
-from cockpit.audit.report import drift_warning, headline
+from cockpit.audit.report import drift_warning
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.evidence.judgement import Finding, Judgement, LineProof, Verdict
@@ -16,6 +16,7 @@ from cockpit.project.finding_kinds import Severity
 from cockpit.runs.model.ladder import attempts_left, rungs
 from cockpit.runs.model.stages import MAX_REPAIRS, PIPELINE, Stage
 from cockpit.runs.model.state import AgentCall, Attempt, RunState, StoryState, StoryStatus
+from cockpit.runs.render.ledger_text import audit_outcome
 from cockpit.runs.render.phrases import status_word
 from cockpit.screens.run.signs import STORY_SIGNS
 from cockpit.screens.signs import LINE_SIGNS, evidence_signs
@@ -204,7 +205,7 @@ def _audit_lines(state: RunState) -> list[AnyText]:
         text = tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden))
         return [plain(f"! {text}", DOUBT)]
     sign, style = {"accepted": ("✓", GOOD), "rejected": ("✗", BAD)}.get(report.verdict, ("!", DOUBT))
-    lines: list[AnyText] = [plain(f"{sign} {stage}: {headline(report)}", style)]
+    lines: list[AnyText] = [plain(f"{sign} {stage}: {audit_outcome(state, report)}", style)]
     if report.drift:
         lines.append(plain(f"! {drift_warning(report.auditor)}", DOUBT))
     return lines

@@ -1,0 +1,119 @@
+"""The ledger in words: briefly at a question, in full for `cockpit findings`, and for the next agent."""
+
+from collections.abc import Iterable
+
+from cockpit.audit.report import AuditReport, headline
+from cockpit.base.messages import tr, translatable, trn
+from cockpit.base.printable import one_line
+from cockpit.base.secrets import mask
+from cockpit.runs.ledger import ledger, objections, open_findings
+from cockpit.runs.model.ledger_entry import LedgerEntry, Source, is_in_document
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.model.state import RunState, StoryStatus
+
+_SOURCE_WORDS: dict[Source, str] = {
+    "check": translatable("a check"),
+    "diff": translatable("the diff"),
+    "proof": translatable("the proof"),
+    "reviewer": translatable("the reviewer"),
+    "verifier": translatable("the verifier"),
+    "auditor": translatable("the auditor"),
+    "person": translatable("the person"),
+}
+_JSON_KEYS = ("id", "source", "title", "file", "line", "status", "shown", "story", "weight", "points")
+_AT_A_QUESTION = 6
+_BRIEF_CHARS = 2000
+
+
+def findings_json(state: RunState) -> dict[str, object]:
+    found = [*open_findings(state), *(each for each in ledger(state) if not each.is_open)]
+    return {"run": state.id, "findings": [entry_json(each) for each in found]}
+
+
+def entry_json(found: LedgerEntry) -> dict[str, object]:
+    texts = {key: mask(getattr(found, key)) for key in ("title", "quote", "reason")}
+    return {key: getattr(found, key) for key in _JSON_KEYS} | texts
+
+
+def findings_listing(state: RunState) -> str:
+    groups = {
+        tr("Open findings"): open_findings(state),
+        tr("Dismissed"): [each for each in ledger(state) if each.status == "dismissed"],
+        tr("Fixed"): [each for each in ledger(state) if each.status == "fixed"],
+    }
+    blocks = [
+        "\n".join([f"{title} ({len(found)})", *(line for each in found for line in _lines(each, 600))])
+        for title, found in groups.items()
+        if found
+    ]
+    return mask("\n\n".join(blocks)) or tr("Nothing has been found.")
+
+
+def open_lines(state: RunState, told: str = "") -> list[str]:
+    """The most serious few. Those that the text `told` gives with their ids are left out."""
+    found = [each for each in open_findings(state) if f"[{each.content_id}]" not in told or not each.content_id]
+    lines = [line for each in found[:_AT_A_QUESTION] for line in _lines(each, 160)]
+    if (more := len(found) - _AT_A_QUESTION) > 0:
+        lines.append(tr("And {count} more: `cockpit findings` lists all.", count=more))
+    return lines
+
+
+def open_block(state: RunState) -> list[str]:
+    lines = open_lines(state)
+    return [tr("Open findings"), *lines] if lines else []
+
+
+def audit_outcome(state: RunState, report: AuditReport) -> str:
+    """A pass is never told without what it leaves open."""
+    count = len(objections(state, report)) if report.verdict == "accepted" else 0
+    left = trn("The audit leaves {count} finding open.", "The audit leaves {count} findings open.", count)
+    return f"{headline(report)} {left}" if count else headline(report)
+
+
+def origin(found: LedgerEntry) -> str:
+    """Who found it, and how much it counts."""
+    facts = [tr(_SOURCE_WORDS[found.source]) + (f" -{found.points:g}" if found.points else "")]
+    facts += [tr("shown by a test")] if found.shown else []
+    facts += [tr("fake fix")] if found.status == "fake_fix" else []
+    return " · ".join(facts)
+
+
+def excuse_of(found: LedgerEntry) -> str:
+    waived, cleared = translatable("Waived: {why}"), translatable("Cleared by the reviewer: {why}")
+    return tr(cleared if found.is_open else waived, why=one_line(found.reason)) if found.reason else ""
+
+
+def for_repair(findings: Iterable[LedgerEntry], stage: Stage) -> str:
+    """As the worker of `stage` is told of them. It is never asked to change another stage's document."""
+    lines = []
+    for found in findings:
+        lines.append(f"- {one_line(f'{found.id} {found.place}')}: {one_line(found.title, 600)}")
+        lines += [f"    | {one_line(found.quote, 300)}"] if found.quote.strip() else []
+        if found.stage is not stage or (stage is Stage.IMPLEMENT and is_in_document(found)):
+            lines.append("  " + tr("You cannot change that file. Act only on what follows from it for your own work."))
+        elif found.suggestion:
+            lines.append("  " + tr("Suggestion: {text}", text=one_line(found.suggestion, 300)))
+    return "\n".join(lines)
+
+
+def for_brief(state: RunState, stage: Stage, told: str = "") -> str:
+    """The open findings that the brief does not hold yet, in `told`. What does not fit is only counted."""
+    entries = [for_repair([each], stage) for each in open_findings(state) if _is_news(state, each, told)]
+    count = 0
+    while count < len(entries) and sum(map(len, entries[: count + 1])) <= _BRIEF_CHARS:
+        count += 1
+    more = [tr("And {count} more: `cockpit findings` lists all.", count=len(entries) - count)]
+    return mask("\n".join(entries[:count] + (more if entries[count:] else [])))
+
+
+def _is_news(state: RunState, found: LedgerEntry, told: str) -> bool:
+    """The person's word reaches agents as an amendment. A story that is not accepted has its own feedback."""
+    story = state.stories.get(found.story or "")
+    is_elsewhere = found.source == "person" or (story is not None and story.status is not StoryStatus.ACCEPTED)
+    return not (is_elsewhere or found.reason or one_line(found.title, 80).rstrip("…") in " ".join(told.split()))
+
+
+def _lines(found: LedgerEntry, longest: int) -> list[str]:
+    sign = {"fixed": "✓", "dismissed": "~"}.get(found.status, "✗" if found.weight == "fault" else "!")
+    facts = " · ".join(filter(None, (found.id, origin(found), one_line(found.place) or found.story)))
+    return [f"{sign} {one_line(found.title, longest)}", *(f"  {line}" for line in (facts, excuse_of(found)) if line)]
