@@ -86,6 +86,19 @@ async def test_a_finding_leads_to_its_lines_and_a_changed_change_is_not_approved
     assert not final.state.reviewed
 
 
+async def test_a_marked_finding_is_sent_back_with_no_note(final, monkeypatch):
+    monkeypatch.setattr("cockpit.screens.deciding.resume", lambda project: None)
+    async with pane(final.project, first="review") as view:
+        await view.sees("Division turns cents into a float")
+        await keys(view, "F")
+        await view.sees("Put the cursor on an open finding")
+        await keys(view, *"jjjj", "F")
+        assert "» to fix" in cursor_row(view)
+        await keys(view, "r", "enter")
+        await view.until(lambda: final.state.visit.sent_back)
+    assert [each.title for each in final.state.visit.sent_back.findings] == ["Division turns cents into a float"]
+
+
 async def test_a_worktrees_merge_conflicts_loses_nothing_and_the_way_that_the_screen_names_leads_on(shop):
     checkout, _ = run_aside(shop.set_up(), yes=False)
     Decisions(checkout).approve()
