@@ -10,7 +10,7 @@ import sys
 from cockpit.runs.model.questions import Topic
 from tests.cast import BROKEN, analysis
 
-TOOLS = "advance ask_person context propose_rule propose_task rules start status tasks verify"
+TOOLS = "advance ask_person context findings propose_rule propose_task rules start status tasks verify"
 
 
 async def test_a_client_drives_a_run_to_confirm_and_cannot_pass_it(shop):

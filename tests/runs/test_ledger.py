@@ -30,7 +30,9 @@ STYLE = Finding(kind="review-style", message="A vague name", file="shop/cart.py"
 def audited(stage, *findings, verdict="accepted"):
     listed = [AuditFinding(id=f"F{n}", line=3, last_line=3, **each) for n, each in enumerate(findings, 1)]
     facts = {"round": 1, "time": "", "auditor": "codex", "rubric": "r", "score": 94, "grade": "A"}
-    return e.Audited(stage=stage, report=AuditReport(series=f"r/{stage.lower()}", verdict=verdict, findings=listed, **facts))
+    return e.Audited(
+        stage=stage, report=AuditReport(series=f"r/{stage.lower()}", verdict=verdict, findings=listed, **facts)
+    )
 
 
 def standing(repo):
@@ -105,6 +107,7 @@ def test_a_brief_is_bounded_and_asks_nobody_to_change_anothers_document(repo):
         ({"title": "The result is never rounded to whole cents", "line": 90}, True),
         ({"title": "Fractions of a penny leak out", "kind": "Correctness"}, True),
         ({"title": "No rounding", "quote": f"def f():\n    {CODE}", "source": "verifier"}, True),
+        ({"title": "It loses the order", "kind": "Correctness", "points": 60}, False),
         ({"title": "A percentage over 100 is taken"}, False),
         ({"quote": "return total / len(people)", "kind": "Correctness"}, False),
         ({"file": "shop/tax.py"}, False),
@@ -158,7 +161,7 @@ def test_a_report_of_a_bug_goes_to_the_implementer_and_not_back_to_the_verifier(
 
 @pytest.mark.parametrize("topic", Topic)
 def test_every_question_has_an_answer_that_is_no_waiver(repo, topic):
-    run = Chronicle(repo).midway()
+    run = Chronicle(repo).midway().advance(2 if ANSWERS[topic] == ("approve", "reject") else 0)
     run.ask(topic, "What now?", story="US-002" if topic in (Topic.HELD, Topic.LADDER, Topic.BLOCKED) else None)
     person = Decisions(repo.project)
     way = next(each for each in ("retry", "answer", "reject") if each in ANSWERS[topic])

@@ -24,7 +24,7 @@ def earlier_dismissals(project: Project) -> tuple[LedgerEntry, ...]:
             known = [each for each in kept if _is_repeated(found, each)]
             if found.status != "dismissed":
                 kept = [each for each in kept if each not in known]
-            elif all(each.title != found.title for each in known):
+            elif all((each.title, each.kind) != (found.title, found.kind) for each in known):
                 kept.append(found)
     return tuple(kept)
 

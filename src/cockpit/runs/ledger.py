@@ -56,7 +56,9 @@ def find(state: RunState, name: str) -> LedgerEntry:
     named = [each for each in ledger(state) if wanted in (each.id.casefold(), each.content_id, _in_audit(each))]
     exact = [each for each in named if each.id.casefold() == wanted]
     at_hand = [each for each in named if audit and each.id == audit_id(audit.series, name.upper())]
-    for found in ([each for each in exact if each.is_open], at_hand, [each for each in named if each.is_open], exact):
+    asked = [each for each in named if state.question and each.story and each.story == state.question.story]
+    still_open = ([each for each in among if each.is_open] for among in (asked, exact, at_hand, named))
+    for found in (*still_open, exact, at_hand):
         if len(found) == 1:
             return found[0]
     known = comma_list(each.id for each in open_findings(state)[:_NAMED])

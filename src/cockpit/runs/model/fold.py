@@ -400,7 +400,7 @@ def _waived(entry: e.Waived, state: RunState) -> None:
     defect_fold.dismissed(entry.finding, state)
     for story in state.stories_with(StoryStatus.OPEN, StoryStatus.HELD):
         last = story.last
-        if last and any(finding.id == entry.finding and not finding.file for finding in last.findings):
+        if last and not entry.story and any(each.id == entry.finding and not each.file for each in last.findings):
             state.waived_only_for.setdefault(entry.finding, set()).add(story.id)
         if last and last.findings and not state.unwaived(last.findings, story.id):
             story.status, last.look_again, last.sent_back = StoryStatus.OPEN, True, None

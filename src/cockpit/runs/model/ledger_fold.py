@@ -195,6 +195,3 @@ def _waived(entry: e.Waived, state: RunState) -> None:
         is_waived = found.content_id == name and name in state.waivers_for(found.story)
         if is_waived or (found.id == name and not found.content_id):
             _dismiss(state, found.id, entry.reason)
-    for found in _open(state):  # two audits may have raised the same
-        if found.source == "auditor" and not found.sent_back and (same := dismissal_of(found, dismissals(state))):
-            _dismiss(state, found.id, same.reason)

@@ -29,7 +29,7 @@ def _is_same(found: LedgerEntry, old: LedgerEntry) -> bool:
     shared = _shared_words(found.title, old.title)
     if not (found.quote.strip() and old.quote.strip()):
         return shared >= 0.8
-    is_same_kind = found.kind == old.kind and found.kind not in _GENERAL_KINDS
+    is_same_kind = found.kind == old.kind and found.kind not in _GENERAL_KINDS and found.points <= 2 * old.points
     return _quotes_overlap(found.quote, old.quote) and (is_same_kind or shared >= 1 / 3)
 
 
