@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from agent_cost import measure
 from line_proof import compare_cases
 from pane import Pane, longest_stall, served
 from projects import COCKPIT, PLAN, Size, cockpit, commit, install_packages, write_plan
@@ -261,9 +262,16 @@ def line_proof(size: Size) -> Lines:
         yield "  real changes have one size: see usual"
 
 
+def agent_cost(size: Size) -> Lines:
+    if (size.scale, size.files) == SIZES["usual"]:
+        yield from measure(size.folder)
+    else:
+        yield "  these runs have one size: see usual"
+
+
 ROWS = {
     row.__name__: row
-    for row in (first_frame, commands, keys, screens, changes, idle, flood, stories, copies, line_proof)
+    for row in (first_frame, commands, keys, screens, changes, idle, flood, stories, copies, line_proof, agent_cost)
 }
 
 
