@@ -278,7 +278,7 @@ def auditor(prompt):
     elif Path("shop/cart.py").exists():
         note = {"title": "The coupon code is a bare string", "file": "shop/cart.py", "quote": 'coupon == "FREESHIP"'}
         max(zip(rubric["dimensions"], dimensions, strict=True), key=lambda pair: pair[0]["weight"])[1]["deductions"] = [
-            note | {"points": 45, "suggestion": "Name it."}
+            note | {"points": 20, "suggestion": "Name it."}
         ]
     return json.dumps(answer)
 

@@ -72,7 +72,11 @@ BROKEN = {
     "a key given twice": (json.dumps(answer(blockers=[flaw()]))[:-1] + ', "blockers": []}', "JSON"),
     "cut short after a clean draft": (f"{json.dumps(answer())} No: {json.dumps(answer([flaw()]))[:-30]}", "JSON"),
     "a score for deductions": ({"dimensions": [{"name": "Logic", "score": 9}, {"name": "Style"}]}, "deductions"),
-    "prose": ("Looks good to me!", "JSON"),
+    "prose": ("Looks good to me!", "it ends with `Looks good to me!`"),
+    "a missing comma": ('{"blockers": [] "dimensions": []}', "Expecting ',' delimiter after `{\"blockers\": []`"),
+    "a word for points": (answer([flaw("lots")]), '`dimensions.0.deductions.0.points` is `"lots"`'),
+    "no title": (answer(blockers=[{"quote": "sum"}]), '`blockers.0.title` is missing from `{"quote": "sum"}`'),
+    "a misquoted line": (answer([flaw(quote="sum(prices) // 2")]), f"line 7 is `{DIVISION}`"),
     "cut short": (json.dumps(answer([flaw()]))[:-30], "JSON"),
     **{f"{each} points": (answer([flaw(each)]), "points") for each in (-5, float("nan"), float("inf"), "many", True)},
 }
@@ -83,7 +87,7 @@ def test_a_broken_answer_is_refused(said, why):
     rubric, subject = Rubric.model_validate(yaml.safe_load(RUBRIC)), AuditSubject.of_texts({"cart.py": CART})
     with pytest.raises(BadAnswer, match=re.escape(why)):
         parsed = parse_answer(said if isinstance(said, str) else json.dumps(said))
-        check_answer(parsed, subject, rubric, Past(), {"cart.py": ["cart.py"]})
+        check_answer(parsed, subject, rubric, Past(), {"cart.py": ["cart.py"]}, is_last_try=False)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def drifts(audited, *answers):
 
 
 def test_the_third_high_score_in_a_row_raises_the_alarm(audited):
-    high, low, ninety = answer(), answer([flaw(20)]), answer(style=[flaw(25)])
+    high, low, ninety = answer(), answer([flaw(20)]), answer(style=[flaw(15), flaw(10, "def total")])
     assert drifts(audited, high, high, low, high, {"blockers": [flaw()]}, high, "broken", ninety) == [False] * 8
     assert not alarm(audited.project, "judge")
     assert "Possibly unreliable" in as_markdown(audited.audit(CART, high))

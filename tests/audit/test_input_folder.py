@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from cockpit.agents.access import Access
 from cockpit.agents.adapters import all_adapters
 from cockpit.agents.launch import describe
-from cockpit.audit import auditor
+from cockpit.audit import brief
 from cockpit.audit.line_diff import Revision, lines_of, text_of
 from cockpit.audit.report import as_feedback
 from cockpit.audit.subject import AuditSubject
@@ -112,7 +112,7 @@ def test_a_removed_line_can_be_a_finding_and_putting_it_back_is_the_fix(audited,
 
 
 def test_a_file_too_large_for_the_prompt_is_owned_up_to(audited, monkeypatch):
-    monkeypatch.setattr(auditor, "PROMPT_CHARS", 1000)
+    monkeypatch.setattr(brief, "PROMPT_CHARS", 1000)
     report = audited.audit({"data.py": "ROW = 1\n" * 500, "cart.py": CART}, answer())
     assert "ROW" not in audited.seen[0]["prompt"]
     assert DIVISION in audited.seen[0]["prompt"]
@@ -128,7 +128,7 @@ def test_a_file_too_large_for_the_prompt_is_owned_up_to(audited, monkeypatch):
     ("rows", "flaws", "verdict"), [(5, [], "accepted"), (500, [], "unavailable"), (500, [flaw()], "rejected")]
 )
 def test_an_auditor_with_no_tools_cannot_pass_what_it_did_not_see(audited, monkeypatch, rows, flaws, verdict):
-    monkeypatch.setattr(auditor, "PROMPT_CHARS", 1000)
+    monkeypatch.setattr(brief, "PROMPT_CHARS", 1000)
     audited.configure(agents={"judge": audited.agents["judge"] | {"kind": "codex"}})
     said = {"type": "item.completed", "item": {"type": "agent_message", "text": json.dumps(answer(flaws))}}
     ended = {"type": "turn.completed", "usage": {"input_tokens": 1, "output_tokens": 1}}

@@ -77,12 +77,24 @@ def test_deleting_bad_code_is_a_fix(audited, first_audit, quote):
     assert (report.verdict, statuses(report)) == ("accepted", {"F1": "fixed"})
 
 
-@pytest.mark.parametrize(("elsewhere", "status"), [(True, "fixed"), (False, "unchanged")])
-def test_a_fix_in_another_file_counts_only_if_the_finding_asked_for_one(audited, first_audit, elsewhere, status):
-    first_audit(CART, answer([flaw(title="No test", elsewhere=elsewhere)]))
-    files = {"cart.py": CART, "test_cart.py": "def test_mean():\n    assert mean([2]) == 2\n"}
-    report = audited.audit(files, answer(previous=[fixed("assert mean([2]) == 2", file="test_cart.py")]))
+CALLER = "def checkout(prices):\n    return mean(prices) if prices else 0\n"
+MENDED_BY_CALLER = fixed("if prices else 0", file="checkout.py")
+
+
+@pytest.mark.parametrize(
+    ("caller", "claims", "status"),
+    [
+        (CALLER, [MENDED_BY_CALLER], "fixed"),
+        (CALLER, [fixed(DIVISION), MENDED_BY_CALLER], "fixed"),
+        (CALLER, [fixed(DIVISION), fixed(DIVISION)], "unchanged"),
+        ("# if prices else 0\n", [MENDED_BY_CALLER], "comment"),
+    ],
+)
+def test_a_cause_may_be_mended_in_another_file(audited, first_audit, caller, claims, status):
+    first_audit(CART, answer([flaw()]))
+    report = audited.audit({"cart.py": CART, "checkout.py": caller}, *(answer(previous=[each]) for each in claims))
     assert statuses(report) == {"F1": status}
+    assert ["Quote the fix, from: checkout.py" in why for why in report.refused] == [True] * (len(claims) - 1)
 
 
 def test_renaming_the_file_fixes_nothing(audited, first_audit):

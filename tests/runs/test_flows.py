@@ -37,10 +37,10 @@ def test_develop_takes_a_task_through_every_stage(shop):
     shop.set_up({TASK: "# Login CANARY\n\nCANARY: people sign in.\n"}, roles=EVERYONE)
     mild = objection("src/us_001.py", "VALUE", 15)
     shop.script(
-        auditor=[{}, {}, mild, {}, mild],
+        auditor=[{}, {}, mild, {}],
         implementer=[
             {
-                "write": {"src/us_001.py": "VALUE = 1\n", "CLAUDE.md": "CANARY\n"},
+                "write": {"src/us_001.py": "VALUE = 1\n" * 50, "CLAUDE.md": "CANARY\n"},
                 "say": "<deviation>There is no user table.</deviation>",
             }
         ],
@@ -48,10 +48,7 @@ def test_develop_takes_a_task_through_every_stage(shop):
     state = shop.run(TASK)
 
     assert state.stage is Stage.DONE
-    assert (
-        " ".join(roles(shop))
-        == "analyzer auditor designer auditor implementer reviewer auditor verifier auditor auditor"
-    )
+    assert " ".join(roles(shop)) == "analyzer auditor designer auditor implementer reviewer auditor verifier auditor"
     assert "What I found about risks." in shop.prompts("designer")[0]
     for role in ("implementer", "reviewer"):
         assert "people sign in" in shop.prompts(role)[0] and "What I found about modules." in shop.prompts(role)[0]
@@ -204,7 +201,10 @@ def test_a_designer_that_ticks_fails_its_attempt_and_what_it_writes_stays_in_its
 def test_a_failed_audit_can_be_overridden_and_never_shows_as_passed(shop):
     unfixed = {"json": {"previous": [{"id": f"F{n}", "fixed": False} for n in range(1, 5)]}}
     cues = [objection("_analysis.md", "about risks"), unfixed, unfixed]
-    assert shop.set_up(roles=["auditor"]).script(auditor=cues).run("add login").stage is Stage.FAILED
+    rewritten = [{"say": analysis(Stack=f"Python 3.{minor}")} for minor in range(3)]
+    assert (
+        shop.set_up(roles=["auditor"]).script(auditor=cues, analyzer=rewritten).run("add login").stage is Stage.FAILED
+    )
     assert (shop.root / ".agent/harness/_quality_audit_analysis_v3.md").exists()
 
     shop.person.waive("audit", "good enough")

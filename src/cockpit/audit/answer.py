@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from cockpit.audit.line_diff import Revision, lines_of
 from cockpit.audit.report import Citation, Fault
@@ -17,7 +18,9 @@ from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 
 # What a model copies along with a line: the prompt's numbers, or a diff's signs.
-_MARGINS = (re.compile(r"(?m)^\s*\d+[ +]?\|"), re.compile(r"(?m)^[+-]"))
+_MARGINS = (re.compile(r"(?m)^\s*\d+[ +-]?\|"), re.compile(r"(?m)^[+-]"))
+_ANSWER_START = re.compile(r'\{\s*"(?:blockers|dimensions|previous)"')
+_QUOTED_CHARS = 80
 
 Names = Mapping[str, list[str]]
 """The files that each name in the auditor's folder stands for."""
@@ -100,21 +103,46 @@ def parse_answer(text: str) -> AuditAnswer:
     data = last_json_object(text, "blockers", "dimensions")
     blockers = (last_json_object(text, "blockers") or {}).get("blockers")
     if data is None or (blockers and "blockers" not in data):  # they stand in an object of their own
-        raise BadAnswer(tr("the answer holds no complete JSON object with `blockers` and `dimensions`"))
+        problem = tr("the answer holds no complete JSON object with `blockers` and `dimensions`")
+        raise BadAnswer(f"{problem}: {_why_unread(text)}")
     try:
         return AuditAnswer.model_validate(data)
     except ValidationError as error:
-        problems = (f"`{'.'.join(map(str, each['loc']))}`: {each['msg']}" for each in error.errors()[:10])
-        raise BadAnswer(*problems) from None
+        raise BadAnswer(*map(_misshapen, error.errors()[:10])) from None
 
 
-def cite(quoted: Quoted, subject: AuditSubject, names: Names) -> tuple[Citation, bool]:
-    """Where the quote is, and whether those lines are under audit."""
+def _why_unread(text: str) -> str:
+    starts = [match.start() for match in _ANSWER_START.finditer(text)]
+    if not starts:
+        return tr("it ends with `{text}`", text=one_line(mask(text).strip()[-_QUOTED_CHARS:]))
+    try:
+        end = json.JSONDecoder(strict=False).raw_decode(text, starts[-1])[1]
+    except json.JSONDecodeError as error:
+        before = one_line(mask(text[: error.pos])[-_QUOTED_CHARS:])
+        return tr("{cause} after `{text}`", cause=error.msg.removesuffix(" at"), text=before)
+    except (ValueError, RecursionError):
+        end = len(text)
+    given = one_line(mask(text[starts[-1] : end]), _QUOTED_CHARS)
+    return tr("a key is given twice, or stands outside `{text}`", text=given)
+
+
+def _misshapen(error: ErrorDetails) -> str:
+    place = ".".join(map(str, error["loc"]))
+    given = one_line(mask(json.dumps(error["input"], ensure_ascii=False, default=str)), 2 * _QUOTED_CHARS)
+    if error["type"] == "missing":
+        return tr("`{place}` is missing from `{text}`", place=place, text=given)
+    return tr("`{place}` is `{text}`: {cause}", place=place, text=given, cause=error["msg"])
+
+
+def cite(quoted: Quoted, subject: AuditSubject, names: Names, last: AuditSubject | None) -> tuple[Citation, bool]:
+    """Where the quote is, and whether those lines are under audit. It may have been removed since the `last` audit."""
     for path in files_meant(quoted.file, names):
-        revision = subject.revision(path) or Revision("", subject.files[path])
+        revision = subject.revision(path) or Revision("", subject.files.get(path, ""))
         if citation := find_in_revision(quoted, path, revision):
             return citation, path not in subject.before or is_edited(citation, revision)
-    raise not_found(quoted)
+        if last and (citation := locate(quoted, path, last.files.get(path, ""))):
+            return citation.model_copy(update={"removed": True}), True
+    raise not_found(quoted, subject, names)
 
 
 def find_in_revision(quoted: Quoted, path: str, revision: Revision) -> Citation | None:
@@ -157,11 +185,23 @@ def files_meant(name: str, names: Names) -> list[str]:
     return list(dict.fromkeys(path for known in longer or shorter for path in names[known]))
 
 
-def not_found(quoted: Quoted) -> BadAnswer:
+def not_found(quoted: Quoted, subject: AuditSubject, names: Names) -> BadAnswer:
+    """With what would put it right, where cockpit can tell."""
+    file, quote = one_line(quoted.file), one_line(mask(quoted.quote))
     if not quoted.quote:
-        return BadAnswer(tr("an entry for `{file}` has no quote", file=one_line(quoted.file)))
-    quote = one_line(mask(quoted.quote))
-    return BadAnswer(tr("the quote `{quote}` is not in `{file}`", quote=quote, file=one_line(quoted.file)))
+        entry = one_line(mask(quoted.title if isinstance(quoted, Objection) else quoted.id))
+        return BadAnswer(tr("the entry “{entry}” for `{file}` has no quote", entry=entry, file=file))
+    problem = tr("the quote `{quote}` is not in `{file}`", quote=quote, file=file)
+    meant = files_meant(quoted.file, names)
+    if other := next((path for path, text in subject.files.items() if locate(quoted, path, text)), None):
+        return BadAnswer(f"{problem}; {tr('it is in `{file}`', file=one_line(other))}")
+    if not meant:
+        return BadAnswer(f"{problem}; {tr('the material has no such file')}")
+    lines = lines_of(subject.files.get(meant[0], ""))
+    if quoted.line and quoted.line <= len(lines):
+        there = tr("line {line} is `{text}`", line=quoted.line, text=one_line(mask(lines[quoted.line - 1])))
+        return BadAnswer(f"{problem}; {there}")
+    return BadAnswer(problem)
 
 
 def _readings(quote: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ The auditor's "fixed" is a claim; the edit is the evidence.
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from cockpit.audit.answer import (
@@ -22,12 +22,13 @@ from cockpit.audit.answer import (
     locate,
     not_found,
 )
+from cockpit.audit.dismissals import Dismissals
 from cockpit.audit.line_diff import Revision
 from cockpit.audit.report import AuditFinding, Citation, Fake
 from cockpit.audit.rubrics import FULL_MARKS, Rubric
 from cockpit.audit.subject import AuditSubject, is_prose
 from cockpit.base.agent_answers import find_quote
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import MASK, mask
 from cockpit.git.hunks import PatchHunk
@@ -59,6 +60,8 @@ def judge_fix(
     )
     finding = _followed(finding, path, latest)
     hollow = _hollow(path, own)
+    if finding.about_code:  # its author could not mend it, so no rewording of the report is a fake fix
+        return finding.model_copy(update={"status": "fixed"}) if claim.fixed and now.tree != baseline.tree else finding
     if not claim.fixed:
         if find_quote(mask(own.new), finding.quote) or finding.removed:
             return finding
@@ -66,17 +69,28 @@ def judge_fix(
             return _faked(finding, hollow)
         fresh = locate(claim, path, own.new)
         return finding.model_copy(update=dict(fresh)) if fresh else finding
-    if hollow and not finding.elsewhere:
-        return _faked(finding, hollow)
-    for cited in files_meant(claim.file, {**{name: [name] for name in baseline.paths}, **names}):
+    fake, meant = hollow, files_meant(claim.file, {**{name: [name] for name in baseline.paths}, **names})
+    for cited in meant:
         revision = own if cited == path else between(baseline, now, cited)
         if evidence := find_in_revision(claim, cited, revision):
             edits = [edit for edit in revision.edits if _shows(evidence, edit)]
             fake = _hollow(cited, revision) or (_hollow(cited, revision.only(edits)) if edits else "no_evidence")
-            return _faked(finding, fake) if fake else finding.model_copy(update={"status": "fixed", "fix": evidence})
-    if hollow:
-        return _faked(finding, hollow)
-    raise not_found(claim)
+            if not fake:
+                return finding.model_copy(update={"status": "fixed", "fix": evidence})
+            break
+    if fake:
+        return _faked(finding, fake)
+    raise not_found(claim, now, names)
+
+
+def _require_evidence_elsewhere(finding: AuditFinding, baseline: AuditSubject, now: AuditSubject) -> None:
+    """The cause may be mended in another file. An auditor that quoted the old place must not cost the author that."""
+    if finding.fake != "unchanged":
+        return
+    others = [path for path in now.audited_texts if path != finding.file]
+    if edited := [path for path in others if not _hollow(path, between(baseline, now, path))]:
+        message = translatable("{id} is called fixed, but its quote is no changed line. Quote the fix, from: {files}")
+        raise BadAnswer(tr(message, id=finding.id, files=one_line(", ".join(edited))))
 
 
 def _present_path(finding: AuditFinding, last: AuditSubject, now: AuditSubject) -> str:
@@ -138,6 +152,15 @@ class Past:
     subjects: Mapping[int, AuditSubject] = field(default_factory=dict)
     """By round: the last one, and each in which one of `findings` was last seen open."""
     ids_used: int = 0
+    dismissals: Dismissals = field(default_factory=Dismissals)
+
+    @property
+    def last(self) -> AuditSubject | None:
+        return self.subjects.get(self.round)
+
+    def without(self, dismissals: Dismissals) -> "Past":
+        kept = tuple(finding for finding in self.findings if finding.id not in dismissals.ids)
+        return replace(self, findings=kept, dismissals=dismissals)
 
     @property
     def unsettled(self) -> list[AuditFinding]:
@@ -145,7 +168,7 @@ class Past:
 
 
 def check_answer(
-    answer: AuditAnswer, subject: AuditSubject, rubric: Rubric, past: Past, names: Names
+    answer: AuditAnswer, subject: AuditSubject, rubric: Rubric, past: Past, names: Names, *, is_last_try: bool
 ) -> list[AuditFinding]:
     problems: list[str] = []
     earlier, raised = [], []
@@ -153,19 +176,21 @@ def check_answer(
     for finding in past.unsettled:
         with _collecting(problems):
             if finding.id not in claims:
-                raise BadAnswer(tr("`previous` does not answer {id}", id=finding.id))
+                raise BadAnswer(tr("`previous` does not answer {id}", id=f"{finding.id} (“{finding.title}”)"))
             baseline, last = past.subjects[finding.since], past.subjects[past.round]
             earlier.append(_in_rubric(judge_fix(finding, claims[finding.id], baseline, last, subject, names), rubric))
+            if not is_last_try and finding.file in subject.files:
+                _require_evidence_elsewhere(earlier[-1], baseline, subject)
     for objection, dimension in _objections(answer, rubric, problems):
         with _collecting(problems):
-            raised.append(_checked(objection, dimension, subject, names))
+            raised.append(_checked(objection, dimension, subject, names, past))
     if not any(finding.blocker and finding.stands for finding in (*earlier, *raised)):
         answered = [rubric.dimension(marks.name) for marks in answer.dimensions]
         missing = (each.name for each in rubric.dimensions if each not in answered)
         problems += [tr("the dimension `{name}` is missing", name=name) for name in missing]
     if problems:
         raise BadAnswer(*problems)
-    findings = _merged(earlier, raised, past)
+    findings = _merged(earlier, [each for each in raised if not past.dismissals.is_told_again(each)], past)
     return [each.model_copy(update={"since": past.round + 1}) if each.status == "open" else each for each in findings]
 
 
@@ -183,11 +208,14 @@ def _objections(answer: AuditAnswer, rubric: Rubric, problems: list[str]) -> Ite
         if dimension := rubric.dimension(marks.name):
             yield from ((deduction, dimension.name) for deduction in marks.deductions)
         elif marks.deductions:
-            problems.append(tr("the rubric has no dimension `{name}`", name=one_line(marks.name)))
+            problem = tr("the rubric has no dimension `{name}`", name=one_line(marks.name))
+            problems.append(f"{problem} ({', '.join(each.name for each in rubric.dimensions)})")
 
 
-def _checked(objection: Objection, dimension: str | None, subject: AuditSubject, names: Names) -> AuditFinding:
-    citation, under_audit = cite(objection, subject, names)
+def _checked(
+    objection: Objection, dimension: str | None, subject: AuditSubject, names: Names, past: Past
+) -> AuditFinding:
+    citation, under_audit = cite(objection, subject, names, past.last)
     return AuditFinding(
         **dict(citation),
         id=objection.id.upper(),
@@ -198,7 +226,8 @@ def _checked(objection: Objection, dimension: str | None, subject: AuditSubject,
         points=min(objection.points, FULL_MARKS) if isinstance(objection, Deduction) and under_audit else 0,
         note=not under_audit,
         fault=objection.fault,
-        elsewhere=objection.elsewhere,
+        elsewhere=objection.elsewhere or citation.file in subject.agreed,
+        about_code=subject.is_report and objection.elsewhere,
     )
 
 

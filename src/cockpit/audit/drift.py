@@ -12,10 +12,10 @@ import yaml
 
 from cockpit.agents.supervisor import never
 from cockpit.audit.answer_checks import Past
-from cockpit.audit.auditor import Auditor, ShouldStop, auditor_of, prepare
+from cockpit.audit.auditor import Auditor, ShouldStop, auditor_of
+from cockpit.audit.brief import prepare
 from cockpit.audit.line_diff import lines_of, text_of
 from cockpit.audit.report import AuditFinding, AuditReport
-from cockpit.audit.rubrics import TOP_SCORE
 from cockpit.audit.store import Material, Series, audits_dir
 from cockpit.audit.subject import AuditSubject, is_prose
 from cockpit.base.errors import CockpitError
@@ -90,7 +90,7 @@ def plant(subject: AuditSubject, random: Random) -> tuple[AuditSubject, Planted]
 def _choose_file(subject: AuditSubject, catalogue: _DefectCatalogue, random: Random) -> tuple[str, str]:
     """A file for the defect, and its language. Product code comes before tests, where a rubric asks for less."""
     languages = {suffix: written_in for written_in, suffixes in catalogue.suffixes.items() for suffix in suffixes}
-    small = [path for path, text in subject.files.items() if len(text) < _LARGE_CHARS]
+    small = [path for path, text in subject.files.items() if len(text) < _LARGE_CHARS and path not in subject.agreed]
     code = [path for path in small if PurePosixPath(path).suffix in languages]
     if code := [path for path in code if not re.search(r"(?i)test|spec", path)] or code:
         path = random.choice(code)
@@ -164,7 +164,7 @@ def confirm(project: Project, auditor: str) -> None:
 
 def count_score(project: Project, report: AuditReport) -> bool:
     """Add an audit to its auditor's streak. True if it is a high score under the alarm."""
-    high = report.score is not None and report.score >= TOP_SCORE
+    high = report.grade == "A"
     with _editing(project) as auditors:
         before = auditors.get(report.auditor, AuditorDrift())
         streak = before.streak + 1 if high else 0

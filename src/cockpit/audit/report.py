@@ -68,7 +68,9 @@ class AuditFinding(Citation):
     fault: Fault = "implementation"
     suggestion: str = ""
     elsewhere: bool = False
-    """The auditor said, when raising it, that the repair belongs in another file."""
+    """The repair belongs in another file."""
+    about_code: bool = False
+    """Found in a report that is right about wrong code. It is not for the report's author."""
     since: int = 1
     """The last round in which the auditor saw it open. A fix must lie in what changed after that."""
     fix: Citation | None = None
@@ -114,6 +116,8 @@ class AuditReport(Record):
     score: float | None = None
     """None when blocked or unavailable."""
     grade: Grade | None = None
+    held_down: bool = False
+    """One serious finding keeps the grade below that of the score."""
     findings: tuple[AuditFinding, ...] = ()
     """Blockers, deductions and notes, and the earlier findings that this round settled."""
     dimensions: tuple[DimensionScore, ...] = ()
@@ -129,6 +133,7 @@ class AuditReport(Record):
     """Why it is unavailable."""
     outage: Outage | None = None
     cost_usd: float | None = None
+    tokens: int | None = None
     tree: str | None = None
 
     @computed_field  # type: ignore[prop-decorator]
@@ -155,7 +160,12 @@ def headline(report: AuditReport) -> str:
         mark = tr("Grade D, blocked and unscored.")
     else:
         mark = tr("Grade {grade}, {score:g} of 100.", grade=report.grade, score=report.score)
-    return f"{mark} {tr('A fake fix fails the audit.') if report.fake_fixes else tr(_GRADES[report.grade])}"
+    if report.held_down:
+        most = max((finding.points for finding in report.open_findings), default=0)
+        mark += " " + tr("A finding of {points:g} points holds the grade down.", points=most)
+    if report.fake_fixes:
+        return f"{mark} {tr('A fake fix fails the audit.')}"
+    return f"{mark} {tr(_GRADES[report.grade])}"
 
 
 def drift_warning(auditor: str) -> str:
@@ -200,13 +210,14 @@ def as_markdown(report: AuditReport) -> str:
 
 def as_feedback(report: AuditReport) -> str:
     """What the author must repair; empty when nothing is open."""
-    if not report.open_findings:
+    findings = [finding for finding in report.open_findings if not finding.about_code]
+    if not findings:
         return ""
     rule = tr(
-        "Repair each finding in the file that it names. Rewording a comment, or deleting the text that shows a "
+        "Repair the cause of each finding, wherever it is. Rewording a comment, or deleting the text that shows a "
         "problem, is a fake fix and fails the next audit: in a document, write what now holds."
     )
-    return "\n\n".join([headline(report), "\n".join(map(_entry, report.open_findings)), rule]) + "\n"
+    return "\n\n".join([headline(report), "\n".join(map(_entry, findings)), rule]) + "\n"
 
 
 def _entry(finding: AuditFinding) -> str:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
@@ -16,10 +16,11 @@ from cockpit.project.paths import OVERRIDES_DIR, Project
 from cockpit.project.templates import bundled, find_template
 
 FULL_MARKS = 100.0
-TOP_SCORE = 90
 PASSING: tuple[Grade, ...] = ("A", "B")
 
-_FLOORS: tuple[tuple[Grade, int], ...] = (("A", TOP_SCORE), ("B", 75), ("C", 60))
+_FLOORS: tuple[tuple[Grade, int], ...] = (("A", 90), ("B", 75), ("C", 60))
+# The mean hides one serious finding among sound dimensions, so its points also limit the grade.
+_CEILINGS: tuple[tuple[Grade, int], ...] = (("C", 30), ("B", 20))
 _SUFFIXES = (".yaml", ".yml")
 
 
@@ -100,9 +101,28 @@ def weighted_mean(dimensions: Sequence[DimensionScore]) -> float:
     return round(sum(each.score * each.weight for each in dimensions) / sum(each.weight for each in dimensions), 2)
 
 
-def grade_of(score: float | None) -> Grade:
-    """A blocked audit has no score."""
-    return next((grade for grade, floor in _FLOORS if score is not None and score >= floor), "D")
+def grade_of(score: float | None, most_points: float = 0) -> Grade:
+    """A blocked audit has no score. `most_points` are those of the gravest finding."""
+    by_score: Grade = next((grade for grade, floor in _FLOORS if score is not None and score >= floor), "D")
+    return max([by_score, *(grade for grade, points in _CEILINGS if most_points >= points)])
+
+
+class Marks(NamedTuple):
+    verdict: Literal["accepted", "rejected"]
+    score: float | None
+    grade: Grade
+    dimensions: tuple[DimensionScore, ...]
+    held_down: bool
+
+
+def marks_for(rubric: Rubric, findings: Sequence[AuditFinding]) -> Marks:
+    standing = [finding for finding in findings if finding.stands]
+    blocked = any(finding.blocker for finding in standing)
+    dimensions = () if blocked else score_dimensions(rubric, findings)
+    score = None if blocked else weighted_mean(dimensions)
+    grade = grade_of(score, max((finding.points for finding in standing), default=0))
+    passes = grade in PASSING and not any(finding.fake for finding in findings)
+    return Marks("accepted" if passes else "rejected", score, grade, dimensions, grade != grade_of(score))
 
 
 def _named(project: Project, name: str) -> Path:

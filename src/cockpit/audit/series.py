@@ -7,7 +7,9 @@ from pathlib import Path, PurePosixPath
 from cockpit.agents.process_tree import launched_by_cockpit
 from cockpit.agents.supervisor import never
 from cockpit.audit import drift
-from cockpit.audit.auditor import Auditor, ShouldStop, auditor_of, prepare
+from cockpit.audit.auditor import Auditor, ShouldStop, auditor_of
+from cockpit.audit.brief import prepare
+from cockpit.audit.dismissals import Dismissals
 from cockpit.audit.drift import count_score
 from cockpit.audit.report import AuditReport
 from cockpit.audit.rubrics import Rubric, load_rubric
@@ -23,6 +25,7 @@ from cockpit.project.settings import Settings
 
 _RUBRIC_BY_NAME = {
     "analysis": "analysis|分析",
+    "diagnosis": "diagnosis|诊断",
     "design": "design|^prd|设计",
     "implementation": "implementation",
     "verification": "verification|验证",
@@ -38,18 +41,36 @@ def run_audit(
     series: str,
     should_stop: ShouldStop = never,
     log_dir: Path | None = None,
+    dismissals: Dismissals | None = None,
+    only_news: bool = False,
 ) -> AuditReport:
     """After the first, each audit of a series also judges the open findings of the last. Raises `Stopped`."""
     auditor_of(settings)
     stored, subject = Series(project, series), subject.anonymous(project)
     with locked(stored.folder / "lock"):
         folder = stored.next_folder()
-        brief = prepare(subject, rubric, stored.past())
+        brief = prepare(subject, rubric, stored.past().without(dismissals or Dismissals()), only_news=only_news)
         report = Auditor(project, settings, brief, log_dir or folder, should_stop).run(series)
         if report.verdict != "unavailable":
             report = report.model_copy(update={"drift": count_score(project, report)})
         save_audit(folder, report, Material(subject=subject, rubric=rubric))
     return report
+
+
+def audit_of_the_same(project: Project, subject: AuditSubject, rubric: Rubric, series: str) -> AuditReport | None:
+    """The last audit of the series, if it judged this very material and another could add nothing."""
+    stored, subject = Series(project, series), subject.anonymous(project)
+    material = stored.last_material()
+    if material is None or material.subject.audited_texts != subject.audited_texts:
+        return None
+    if material.rubric.name == rubric.name and material.rubric != rubric:  # the person has edited it
+        return None
+    report = next(each for each in reversed(stored.reports()) if each.grade)
+    if material.subject.tree != subject.tree and any(finding.about_code for finding in report.open_findings):
+        return None
+    is_miscited = any(finding.fake == "no_evidence" for finding in report.findings)
+    is_amended = material.subject.files != subject.files
+    return None if report.verdict == "rejected" and (is_miscited or is_amended) else report
 
 
 def history(project: Project, series: str) -> list[AuditReport]:

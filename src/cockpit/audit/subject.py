@@ -121,6 +121,10 @@ class AuditSubject(Record):
     unread: tuple[str, ...] = ()
     """Changed files that are not text."""
     tree: str | None = None
+    agreed: tuple[str, ...] = ()
+    """Those of `files` that are not under audit: documents that the rest is held against."""
+    is_report: bool = False
+    """It tells of code that its author cannot change."""
 
     @classmethod
     def of_texts(cls, files: Mapping[str, str]) -> Self:
@@ -157,6 +161,16 @@ class AuditSubject(Record):
         before = {path: text for path, text in self.before.items() if path not in added}
         return self.model_copy(update={"files": self.files | added, "before": before})
 
+    def with_agreed(self, files: Mapping[str, str]) -> Self:
+        """With documents to hold it against. An empty one is left out."""
+        written = {path: text for path, text in files.items() if text.strip()}
+        return self.with_texts(written).model_copy(update={"agreed": (*self.agreed, *written)})
+
+    @property
+    def audited_texts(self) -> dict[str, tuple[str | None, str | None]]:
+        """Each file under audit: before the change, and now."""
+        return {path: (self.before.get(path), self.files.get(path)) for path in self.paths if path not in self.agreed}
+
     def anonymous(self, project: Project) -> Self:
         """Without the paths of the project and the user's home, which logs and documents often hold."""
 
@@ -176,7 +190,7 @@ class AuditSubject(Record):
     @property
     def is_empty(self) -> bool:
         """Whether there is nothing that an auditor could quote."""
-        return not any(text.strip() for text in (*self.files.values(), *self.before.values()))
+        return not any(text and text.strip() for sides in self.audited_texts.values() for text in sides)
 
     def revision(self, path: str) -> Revision | None:
         """What the change did to a file. None for a document, all of which is under audit."""

@@ -29,7 +29,7 @@ def audit(files: tuple[Path, ...], rubric: str | None, calibrate: bool, confirm:
     """Have a blind auditor judge files, or the uncommitted change.
 
     The same files again make a re-audit, in which a fix needs evidence. The rubrics are code, document, analysis,
-    design, implementation, verification and judgement. Exit 0 passed, 1 failed, 2 bad input, 3 unavailable.
+    diagnosis, design, implementation, verification and judgement. Exit 0 passed, 1 failed, 2 bad input, 3 unavailable.
 
     \b
     cockpit audit                              the uncommitted change

@@ -20,6 +20,7 @@ from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
 from cockpit.runs.render.artifacts import exceptions
+from cockpit.runs.render.audit_text import spared_lines
 from cockpit.runs.render.ledger_text import audit_outcome, origin
 from cockpit.runs.render.phrases import VERDICT_WORDS, cost, duration, status_word
 from cockpit.runs.render.run_proof import proof_of_run
@@ -119,6 +120,7 @@ def _audits(state: RunState) -> Iterator[str]:
             alarm = f" ! {_text(audits.drift_warning(report.auditor))}" if report.drift else ""
             yield f"<details><summary>{stage}: {outcome}{alarm}</summary>\n\n" + body.strip().replace("@", "@\u200b")
             yield "</details>"
+    yield from spared_lines(state)
 
 
 def _files(project: Project, state: RunState) -> Iterator[str]:

@@ -129,8 +129,6 @@ def illegal_jump(before: Stage, after: Stage, skipped: Collection[Stage] = ()) -
     legal = list(TABLE[before].values())
     if before in PIPELINE:
         legal.append(Stage.ANALYZE)  # the user may interrupt any stage
-    if before == Stage.IMPLEMENT:
-        legal.append(Stage.DESIGN)  # its audit may find the design misunderstood
     if before in _ORDER:
         ahead = _ORDER[_ORDER.index(before) + 1 :]
         legal += [stage for stage in ahead if stage not in skipped or stage == Stage.CONFIRM][:1]

@@ -1,6 +1,6 @@
 version: 1
 blockers:
-  - It is empty, or only repeats its headings and the request.
+  - It is empty, or only repeats its headings.
   - It never says which parts of the system are affected.
   - It makes two statements that cannot both hold, on a point that matters.
   - Following it would lose data, expose a secret or let someone act without permission.
@@ -9,7 +9,7 @@ dimensions:
     weight: 30
     checks:
       - The goal, who it serves and the data involved are stated so that a stranger could check them.
-      - What is out of scope is said, and assumptions are marked as such.
+      - Assumptions are marked as such.
   - name: Reach
     weight: 25
     checks:
@@ -19,10 +19,10 @@ dimensions:
   - name: Edges
     weight: 20
     checks:
-      - Bad input, failure and compatibility are considered where they apply.
+      - Its constraints or risks take in bad input, failure and compatibility, where those apply.
       - Constraints are concrete enough to rule something out.
   - name: Grounds and risks
     weight: 25
     checks:
       - Conclusions rest on something observed; guesses are not passed off as facts.
-      - Risks are particular to this work, and each has a response.
+      - Risks are particular to this work, and each says what guards against it.

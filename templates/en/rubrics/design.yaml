@@ -24,5 +24,5 @@ dimensions:
   - name: Tasks
     weight: 25
     checks:
-      - Each story is small enough for one sitting, and needs only those before it.
-      - Each criterion can be seen to pass or fail, and the way to verify it is given.
+      - If there are stories, each is small enough for one sitting, and needs only those before it.
+      - Each criterion can be seen to pass or fail, and the design says how the whole is verified.

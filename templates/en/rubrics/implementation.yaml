@@ -1,6 +1,7 @@
 version: 1
+classify_faults: true
 blockers:
-  - The report calls something done that the change does not do.
+  - The change contradicts what was agreed, or a report with it calls something done that is not.
   - The code gives a wrong result, or crashes, in ordinary use.
   - Outside input reaches a query, a shell, a path or an evaluator unchecked, or an access check can be bypassed.
   - A password, key or token is written in the source.
@@ -16,7 +17,8 @@ dimensions:
     weight: 25
     checks:
       - Nothing is left half done, and the callers of what changed were changed with it.
-      - A report, if there is one, agrees with the change and admits its problems.
+      - It delivers what was agreed, if that is given, and its parts work together.
+      - If a diagnosis is given, its root cause explains the symptom, and the change removes that cause.
   - name: Tests
     weight: 20
     checks:
@@ -26,4 +28,5 @@ dimensions:
     weight: 20
     checks:
       - Names say what things are, and the style follows the code around.
+      - Responsibilities are in the right places, and it is no more complex than the problem.
       - Nothing is dead, written twice or unrelated to the rest.

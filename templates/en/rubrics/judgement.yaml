@@ -6,12 +6,13 @@ blockers:
   - A password, key or token is written in the source.
   - Data can be lost or corrupted with no warning.
   - A stub, a fixed answer or a test that cannot fail stands in for real work.
-  - The change contradicts the documents that come with it, or a check that they report as failed is left so.
+  - The change contradicts what was agreed.
 dimensions:
   - name: Fitness
     weight: 25
     checks:
-      - The change delivers what the documents, if any, set out, and nothing unrelated.
+      - The change delivers what was agreed, if that is given, and nothing unrelated.
+      - If a diagnosis is given, its root cause explains the symptom, and the change removes that cause.
       - Its parts work together as a whole.
   - name: Structure
     weight: 20
@@ -27,4 +28,4 @@ dimensions:
     weight: 25
     checks:
       - Tests would fail without the new behaviour, and reach its error paths.
-      - A verification report, if there is one, supports its conclusion and admits its gaps.
+      - No existing test was weakened.

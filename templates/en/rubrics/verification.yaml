@@ -1,26 +1,21 @@
 version: 1
 blockers:
-  - It concludes with a pass although a result in it failed.
-  - It counts as passed something that was not run.
+  - It calls something sound although what it reports shows a failure.
+  - It counts as tested something that it says was not run.
   - It makes two statements that cannot both hold, on a point that matters.
-  - Following it would lose data, expose a secret or let someone act without permission.
 dimensions:
+  - name: Error paths
+    weight: 40
+    checks:
+      - Particular bad inputs and failures are examined, with what happens in each.
+      - Where the code has no way to fail, saying so with a reason is enough.
   - name: Evidence
     weight: 35
     checks:
-      - Each result names what was run and what came out.
+      - Each statement names the place in the code, or the test, that it rests on.
       - What was observed is kept apart from what was inferred.
-  - name: Coverage
+  - name: Gaps
     weight: 25
     checks:
-      - Static checks, unit tests, the build, error paths and process are each accounted for.
-      - A layer with nothing to run says so; that alone is no weakness of the report.
-  - name: Error paths
-    weight: 20
-    checks:
-      - Particular bad inputs and failures are examined, with what happens in each.
-  - name: Conclusion
-    weight: 20
-    checks:
-      - The conclusion follows from the results.
-      - Each failure is classed, with a cause that someone can act on.
+      - It says which paths a test covers. Admitting that none does is no weakness of the report.
+      - Any conclusion follows from what it reports.

@@ -17,6 +17,7 @@ from cockpit.runs.model.questions import Agreement, Comment, Question, Topic
 from cockpit.runs.model.stages import Flow, Move, Stage
 
 FaultClass = Literal["design", "implementation", "environment"]
+WhySpared = Literal["small_change", "small_fix", "no_text", "unchanged"]
 Halt = Literal["pause", "stop", "abort", "park"]
 
 
@@ -323,6 +324,8 @@ class Written(Entry, stored_as="Written"):
     """The code that it describes."""
     plan_path: str | None = None
     plan_text: str = ""
+    agents_part: str = ""
+    """What the agent wrote, where the rest of `body` is cockpit's."""
 
 
 class Filed(Entry, stored_as="Filed"):
@@ -346,6 +349,13 @@ class Classed(Entry, stored_as="Classed"):
 class Audited(Entry, stored_as="Audited"):
     stage: Stage
     report: AuditReport
+
+
+class AuditSpared(Entry, stored_as="AuditSpared"):
+    """The stage needs no call to the auditor."""
+
+    stage: Stage
+    why: WhySpared
 
 
 class Calibrated(Entry, stored_as="Calibrated"):

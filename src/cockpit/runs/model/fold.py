@@ -1,7 +1,7 @@
 """How each journal entry changes a run's state. Pure: no clock, no files."""
 
 from cockpit.evidence.judgement import Verdict
-from cockpit.runs.model import defect_fold
+from cockpit.runs.model import audits, defect_fold
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.amendment import said_in
 from cockpit.runs.model.ledger_fold import keep_ledger
@@ -113,7 +113,7 @@ def _apply(entry: e.Entry, state: RunState) -> None:  # noqa: C901 - a flat tabl
         case e.Written():
             document = state.documents[entry.stage]
             document.versions.append(entry)
-            document.audit = document.overridden = None
+            document.audit = document.overridden = document.spared = None
             state.visit.written, state.submitted = True, None
         case e.Filed():
             state.visit.filed = True
@@ -124,7 +124,9 @@ def _apply(entry: e.Entry, state: RunState) -> None:  # noqa: C901 - a flat tabl
         case e.Audited():
             document = state.documents[entry.stage]
             document.audits.append(entry.report)
-            document.audit = entry.report
+            document.audit, document.spared = entry.report, None
+        case e.AuditSpared():
+            audits.spared(entry, state)
         case e.Calibrated():
             state.visit.calibrated = entry.passed
         case e.Closing():
@@ -345,7 +347,8 @@ def _proof_undone(state: RunState) -> None:
 
 def _verified(entry: e.Verified, state: RunState) -> None:
     if not entry.merging and state.verification and state.verification.commit != entry.commit:
-        state.documents[Stage.JUDGE].audit = state.documents[Stage.JUDGE].overridden = None
+        judged = state.documents[Stage.JUDGE]
+        judged.audit = judged.overridden = judged.spared = None
     state.verification, state.fault, state.merge_doubts = entry, None, ()
     state.verified.append(entry.judgement)
     state.visit.verified, state.visit.written = True, False

@@ -7,7 +7,7 @@ from cockpit.base.messages import tr
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 
-BoxMark = Literal["ticked", "open", "off", "overridden"]
+BoxMark = Literal["ticked", "open", "off", "spared", "overridden"]
 
 AUDIT_NAMES = {
     Stage.ANALYZE: "analysis",
@@ -80,6 +80,8 @@ def _audit_boxes(state: RunState, stage: Stage) -> list[Box]:
     document, labels = state.documents[stage], (tr("audited"), tr("audit passed"))
     if not is_audited(state, stage):
         return [Box(label, "off") for label in labels]
+    if document.spared and not document.audit:
+        return [Box(labels[0], "spared")]
     verdict = document.audit.verdict if document.audit else "unavailable"
     otherwise: BoxMark = "overridden" if document.overridden else "open"
     return [

@@ -108,6 +108,8 @@ def of_audit(report: AuditReport, finding: AuditFinding, audited: Stage) -> Ledg
     stage = audited if audited in (Stage.ANALYZE, Stage.DESIGN) else _DOCUMENTS.get(finding.file, Stage.IMPLEMENT)
     if stage is Stage.VERIFY and finding.elsewhere:  # the report only tells of it
         stage = Stage.IMPLEMENT
+    elif audited in (Stage.IMPLEMENT, Stage.JUDGE) and finding.elsewhere and finding.fault != "design":
+        stage = Stage.IMPLEMENT  # it quotes what was agreed, which the code does not deliver
     return LedgerEntry(
         id=audit_id(report.series, finding.id),
         source="auditor",

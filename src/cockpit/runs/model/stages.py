@@ -57,7 +57,7 @@ TABLE: dict[Stage, dict[Move, Stage]] = {
     Stage.ANALYZE: {Move.PASS: Stage.CONFIRM, Move.REPAIR: Stage.ANALYZE, **_GIVE_UP},
     Stage.CONFIRM: {Move.PASS: Stage.DESIGN, Move.REANALYZE: Stage.ANALYZE, Move.ABORT: Stage.ABORT},
     Stage.DESIGN: {Move.PASS: Stage.IMPLEMENT, Move.REPAIR: Stage.DESIGN, **_GIVE_UP},
-    Stage.IMPLEMENT: {Move.PASS: Stage.VERIFY, Move.REPAIR: Stage.IMPLEMENT, **_GIVE_UP},
+    Stage.IMPLEMENT: {Move.PASS: Stage.VERIFY, Move.REPAIR: Stage.IMPLEMENT, Move.REDESIGN: Stage.DESIGN, **_GIVE_UP},
     Stage.VERIFY: {Move.PASS: Stage.JUDGE, Move.REPAIR: Stage.VERIFY, Move.REIMPLEMENT: Stage.IMPLEMENT, **_GIVE_UP},
     Stage.JUDGE: {
         Move.PASS: Stage.DONE,

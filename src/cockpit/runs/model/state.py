@@ -161,6 +161,8 @@ class Document:
     audit: AuditReport | None = None
     """The audit of the latest version."""
     overridden: str | None = None
+    spared: e.WhySpared | None = None
+    """Why the latest version needed no call to the auditor."""
 
     @property
     def body(self) -> str:

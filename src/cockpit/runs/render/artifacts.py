@@ -17,6 +17,7 @@ from cockpit.project.templates import render
 from cockpit.runs.model.gates import AUDIT_NAMES, Box, checklist
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
+from cockpit.runs.render.audit_text import why_spared
 from cockpit.runs.render.phrases import status_word
 from cockpit.runs.render.rejection import findings_text
 
@@ -78,7 +79,7 @@ def artifact_text(state: RunState, stage: Stage) -> str:
         "\n".join(f"- {line}" for line in basics),
         written.body,
         f"## {tr('Checklist')}",
-        "\n".join(_box_line(box, document.overridden) for box in checklist(state, stage)),
+        "\n".join(_box_line(state, stage, box) for box in checklist(state, stage)),
     ]
     return "\n\n".join(blocks) + "\n"
 
@@ -87,7 +88,10 @@ def local_time(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
-def _box_line(box: Box, overridden: str | None) -> str:
+def _box_line(state: RunState, stage: Stage, box: Box) -> str:
+    overridden = state.documents[stage].overridden
+    if box.mark == "spared":
+        return f"- [-] {why_spared(state, stage)}"
     if box.mark == "off":
         return f"- [-] {box.label} ({tr('off')})"
     if box.mark == "overridden":

@@ -15,11 +15,13 @@ from cockpit.evidence.report import SIGNS, summary_marks
 from cockpit.plans.model import in_work_order
 from cockpit.project.paths import HARNESS_DIR, Project
 from cockpit.project.settings import Role, Settings, parse_settings
+from cockpit.runs.model.audits import CODE_STAGES
 from cockpit.runs.model.gates import AUDIT_NAMES, is_audited
 from cockpit.runs.model.questions import Agreement, Question, Topic
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, exceptions
+from cockpit.runs.render.audit_text import why_spared
 from cockpit.runs.render.ledger_text import audit_outcome, open_lines
 from cockpit.runs.render.phrases import duration
 from cockpit.runs.render.rejection import findings_text
@@ -96,6 +98,8 @@ def _section_openings(state: RunState, stage: Stage) -> Iterator[str]:
         yield tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden))
     elif document.audit:
         yield tr("Audit: {outcome}", outcome=audit_outcome(state, document.audit))
+    elif why := why_spared(state, stage):
+        yield f"{stage}: {why}"
 
 
 def _stories(state: RunState, agreement: Agreement) -> Iterator[str]:
@@ -168,7 +172,7 @@ def _baseline(state: RunState) -> Iterator[str]:
 def _estimate(state: RunState, agreement: Agreement, settings: Settings) -> Iterator[str]:
     reviewer, verifier = (settings.agent_for(role) is not None for role in ("reviewer", "verifier"))
     ahead = AUDIT_NAMES.keys() - state.passed - {state.stage}
-    audits = sum(is_audited(state, stage) for stage in ahead)
+    audits = len({Stage.JUDGE if each in CODE_STAGES else each for each in ahead if is_audited(state, each)})
     fixed, each = _design_is_ahead(state) + verifier + audits, reviewer + (not state.beside)
     seconds = sum(check.seconds for check in state.baseline.checks) if state.baseline else None
     if agreement.plan is None:

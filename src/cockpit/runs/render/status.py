@@ -16,6 +16,7 @@ from cockpit.project.run_lock import lock_holder
 from cockpit.runs.ledger import open_findings
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import ANSWERS, Topic
+from cockpit.runs.model.role_use import use_by_role
 from cockpit.runs.model.stages import PIPELINE, Move, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState, StoryStatus
 from cockpit.runs.render.harness_folder import baton_claim, mode
@@ -55,6 +56,8 @@ def status_json(project: Project, state: RunState | None) -> dict[str, object]:
         "roles": {role: state.settings.agent_for(role) or "off" for role in ("reviewer", "verifier", "auditor")},
         "stories": [_story(story) for story in state.stories.values()],
         "spending": {agent: asdict(spent) for agent, spent in state.spending.items()},
+        "calls_by_role": {role: asdict(used) for role, used in use_by_role(state).items()},
+        "unaudited": {stage: document.spared for stage, document in state.documents.items() if document.spared},
         "replaced": [each.model_dump(mode="json") for each in state.replaced],
         "reviewed": state.reviewed,
         "merged_into": state.merged_into,

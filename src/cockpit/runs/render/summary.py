@@ -10,9 +10,11 @@ from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.report import line_marks, marks_line
 from cockpit.git.gateway import Git
 from cockpit.project.paths import ARCHIVE_DIR, Project
+from cockpit.runs.model.role_use import RoleUse, use_by_role
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, archive_folder
+from cockpit.runs.render.audit_text import spared_lines
 from cockpit.runs.render.ledger_text import open_block
 from cockpit.runs.render.phrases import cost, duration, status_word
 from cockpit.runs.render.run_proof import proof_of_run
@@ -50,10 +52,21 @@ def outcome_lines(project: Project, state: RunState) -> list[str]:
         lines.append("- " + tr("In all: {marks}", marks=marks_line(marks)))
     for agent, spent in state.spending.items():
         lines.append(f"- {agent}: {trn('{count} call', '{count} calls', spent.calls)}, {cost([spent])}")
+    if roles := ", ".join(role_text(role, used) for role, used in use_by_role(state).items()):
+        lines.append("- " + tr("Calls by role: {roles}", roles=roles))
+    lines += [f"- {line}" for line in spared_lines(state)]
     if files := changed_files(project, state):
         more = f" (+{len(files) - _LISTED_FILES})" if len(files) > _LISTED_FILES else ""
         lines.append("- " + tr("Files: {files}", files=", ".join(files[:_LISTED_FILES]) + more))
     return lines
+
+
+def role_text(role: str, used: RoleUse) -> str:
+    """Tokens that no program reported are never shown as zero."""
+    if used.tokens is None:
+        return f"{role} {used.calls}"
+    count = f"{used.tokens:,}" + ("+?" if used.uncounted else "")
+    return f"{role} {used.calls} ({tr('{count} tokens', count=count)})"
 
 
 def unproven_lines(project: Project, state: RunState) -> list[str]:

@@ -29,7 +29,7 @@ from cockpit.runs.render.briefs import story_brief
 from cockpit.runs.render.rejection import what_was_tried
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps import branch, persons_files
-from cockpit.runs.steps.audit_gate import code_subject, failed_audit, whole_change
+from cockpit.runs.steps.audit_gate import failed_audit, whole_change
 from cockpit.runs.steps.branch import require_untouched, start_branch
 from cockpit.runs.steps.commits import accept_earlier_commit, commit_story
 from cockpit.runs.steps.handing_in import take_story
@@ -319,8 +319,11 @@ def implement(context: StepContext) -> None:
     elif not state.visit.written or versions[-1].commit != state.head:
         body = implementation_body(context.project, state, whole_change(context))
         context.record(e.Written(stage=Stage.IMPLEMENT, body=body, commit=state.head))
-    elif report := failed_audit(context, lambda: code_subject(context)):
-        context.repair(Move.REPAIR, as_feedback(report), audit_repair(state, report))
+    elif report := failed_audit(context):
+        if not state.skips(Stage.DESIGN) and any(each.fault == "design" for each in report.open_findings):
+            context.repair(Move.REDESIGN, as_feedback(report))
+        else:
+            context.repair(Move.REPAIR, as_feedback(report), audit_repair(state, report))
     else:
         context.advance()
 

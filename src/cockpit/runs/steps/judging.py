@@ -4,8 +4,6 @@ import json
 import time
 from pathlib import PurePosixPath
 
-from cockpit.audit import drift
-from cockpit.audit.subject import AuditSubject
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
@@ -22,11 +20,11 @@ from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.stages import Move, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.queue_order import task_of
-from cockpit.runs.render.artifacts import FILES, archive_folder, artifact_files
+from cockpit.runs.render.artifacts import archive_folder, artifact_files
 from cockpit.runs.render.rejection import findings_text
 from cockpit.runs.render.summary import outcome_lines
 from cockpit.runs.step_context import StepContext
-from cockpit.runs.steps.audit_gate import code_subject, failed_audit, series_of
+from cockpit.runs.steps.audit_gate import calibrate, failed_audit, series_of
 from cockpit.runs.steps.branch import require_position, require_untouched, start_branch
 from cockpit.runs.steps.implementing import audit_repair, repair_story
 from cockpit.runs.steps.merging import fast_forward, merge_start_branch
@@ -138,16 +136,14 @@ def judge(context: StepContext) -> None:
     elif doubts := state.failures:
         summary = tr("The final checks raise a doubt: {first}", first=one_line(doubts[0].message))
         raise NeedsPerson(Topic.DOUBT, summary, findings_text(doubts))
-    elif report := failed_audit(context, lambda: _subject(context)):
-        faults = {"design" if each.file == FILES[Stage.DESIGN] else each.fault for each in report.open_findings}
+    elif report := failed_audit(context):
+        faults = {each.fault for each in report.open_findings}
         fault = "design" if "design" in faults else "environment" if faults == {"environment"} else "implementation"
         _route(context, fault, audit_repair(state, report))
     elif visit.approval:
         close(context)
     elif context.options.unattended and visit.calibrated is None and (series := alarmed_series(context)):
-        context.progress(tr("Testing the auditor with a planted defect"))
-        result = drift.calibrate(context.project, state.settings, series=series, should_stop=context.should_stop)
-        context.record(e.Calibrated(passed=result.passed))
+        calibrate(context, series)
     else:
         raise NeedsPerson(Topic.REVIEW, tr("The change awaits your review."))
 
@@ -173,12 +169,6 @@ def alarmed_series(context: StepContext) -> str | None:
         return None
     audited = [stage for stage, document in state.documents.items() if document.audits and is_audited(state, stage)]
     return series_of(context, audited[-1]) if audited else None
-
-
-def _subject(context: StepContext) -> AuditSubject:
-    documents = context.state.documents
-    texts = {FILES[stage]: documents[stage].body for stage in (Stage.DESIGN, Stage.VERIFY) if documents[stage].versions}
-    return code_subject(context).with_texts(texts)
 
 
 def _route(context: StepContext, fault: str, story: Story) -> None:

@@ -4,7 +4,6 @@ import re
 
 from cockpit.agents.asking import AskedQuestion, question_in
 from cockpit.audit.report import as_feedback
-from cockpit.audit.subject import AuditSubject
 from cockpit.base.decoding import read_document, shown_text
 from cockpit.base.markdown import sections
 from cockpit.base.messages import tr, trn
@@ -76,12 +75,11 @@ def passes_gate(context: StepContext) -> bool:
     """Check an agent's document against its template, its claims and its audit. If one fails, ask for a repair."""
     stage = context.state.stage
     written = context.state.documents[stage].versions[-1]
-    texts = {FILES[stage]: written.body} | ({"plan.md": written.plan_text} if written.plan_text else {})
     if written.problems:
         # Last round's feedback still holds, since no audit has cleared it.
         lines = [*(f"- {problem}" for problem in written.problems), *context.state.visit.feedback.split("\n")]
         context.repair(Move.REPAIR, "\n".join(dict.fromkeys(lines)).strip())
-    elif report := failed_audit(context, lambda: AuditSubject.of_texts(texts)):
+    elif report := failed_audit(context):
         context.repair(Move.REPAIR, as_feedback(report))
     else:
         return True

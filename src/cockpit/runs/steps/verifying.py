@@ -102,7 +102,8 @@ def _write(context: StepContext) -> None:
         problems += _class_failures(context, fields.get("failures"))
     body = verification_body(context.project, state, reading and mask(reading))
     author = agent or "cockpit"
-    context.record(e.Written(stage=Stage.VERIFY, body=body, problems=tuple(problems), author=author, commit=state.head))
+    written = e.Written(stage=Stage.VERIFY, body=body, problems=tuple(problems), author=author, commit=state.head)
+    context.record(written.model_copy(update={"agents_part": mask(reading or "")}))
 
 
 def _class_failures(context: StepContext, given: object) -> list[str]:

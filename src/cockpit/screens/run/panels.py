@@ -196,7 +196,9 @@ def _finding_line(finding: Finding) -> Text:
 
 
 def _audit_lines(state: RunState) -> list[AnyText]:
-    audited = [(stage, document) for stage, document in state.documents.items() if document.audits]
+    audited = [
+        (stage, document) for stage, document in state.documents.items() if document.audits and not document.spared
+    ]
     if not audited:
         return []
     stage, document = max(audited, key=lambda each: (each[0] is state.stage, each[1].audits[-1].time))
