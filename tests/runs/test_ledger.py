@@ -87,7 +87,7 @@ def test_a_pass_is_never_told_without_what_it_leaves_open(repo):
     state = Decisions(repo.project).state
     text = status_text(repo.project, state)
     assert "## Open findings\n! Cents are not rounded\n  judge-F9 · the auditor -20 · shop/cart.py:3\n" in text
-    assert all(part in text for part in ("And 3 more", "It passes. The audit leaves 9 findings open.", "reject --fix"))
+    assert all(part in text for part in ("And 3 more", "It passes. 9 findings are still open.", "reject --fix"))
     assert "- Cents are not rounded (judge-F9" in run_report(repo.project, state)
 
 
@@ -112,6 +112,7 @@ def test_a_brief_is_bounded_and_asks_nobody_to_change_anothers_document(repo):
         ({"quote": "return total / len(people)", "kind": "Correctness"}, False),
         ({"file": "shop/tax.py"}, False),
         ({"shown": True}, False),
+        ({"kind": "criterion-unmet"}, False),
     ],
 )
 def test_a_dismissed_finding_is_known_by_its_code_and_its_point(new, is_same):
@@ -146,6 +147,21 @@ def test_a_later_run_is_not_failed_for_a_dismissed_finding_in_other_words(shop):
     shop.settle()
     state = shop.run(PLAN)
     assert (state.stage, list(state.stories), open_findings(state)) == (Stage.DONE, ["US-001"], [])
+
+
+def test_a_reviewer_that_rewords_a_dismissed_finding_rejects_nothing(shop):
+    def says(title, quote):
+        problem = {"happens": title, "file": "src/us_001.py", "quote": quote}
+        return {"json": {"aspects": {"style": [], "tests": [], "side_effects": [problem], "scope": []}}}
+
+    same = {"write": {"src/us_001.py": "VALUE = 1234\n"}}
+    cues = [says("A global is set", "VALUE = 1234"), says("Importing has an effect", "VALUE = 123")]
+    state = shop.set_up(roles=["reviewer"]).script({"implementer": same}, reviewer=cues).run()
+    shop.person.waive(open_findings(state)[0].id, "it is a constant")
+    shop.person.halt("abort")
+    shop.settle()
+    state = shop.run()
+    assert (state.stage, [each.reason for each in ledger(state)]) == (Stage.DONE, ["it is a constant"])
 
 
 def test_a_report_of_a_bug_goes_to_the_implementer_and_not_back_to_the_verifier(shop):

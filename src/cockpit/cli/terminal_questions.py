@@ -83,8 +83,7 @@ def _run_decision(line: str) -> None:
 def _arguments(command: click.Command, typed: str) -> list[str]:
     """As a shell would split them, but prose needs no quotes: `reject -m it's too slow --redesign`."""
     if command in (decisions.answer, decisions.note):
-        quoted = re.fullmatch(r"""(["'])((?:(?!\1).)*)\1""", typed)
-        return ["--", quoted[2] if quoted else typed]
+        return ["--", _unquoted(typed)]
     with suppress(ValueError, click.UsageError):
         words = shlex.split(typed)
         context = click.Context(command, help_option_names=[])
@@ -93,4 +92,9 @@ def _arguments(command: click.Command, typed: str) -> list[str]:
             return words
     options = "|".join(name for param in command.params for name in param.opts if name.startswith("--"))
     prose = rf"(?<!\S)(-m|--message)\s+(.+?)(?=\s+(?:{options})\b|$)"
-    return shlex.split(re.sub(prose, lambda found: f"{found[1]} {shlex.quote(found[2])}", typed, count=1))
+    return shlex.split(re.sub(prose, lambda found: f"{found[1]} {shlex.quote(_unquoted(found[2]))}", typed, count=1))
+
+
+def _unquoted(prose: str) -> str:
+    quoted = re.fullmatch(r"""(["'])((?:(?!\1).)*)\1""", prose)
+    return quoted[2] if quoted else prose

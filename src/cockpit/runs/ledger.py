@@ -6,10 +6,12 @@ from cockpit.audit.report import AuditReport
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import comma_list, tr
 from cockpit.evidence.judgement import Finding
+from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.paths import Project
 from cockpit.runs.model.ledger_entry import LedgerEntry, audit_id, of_finding
 from cockpit.runs.model.ledger_fold import dismissals
 from cockpit.runs.model.same_finding import dismissal_of
+from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 
 _WEIGHTS = ("fault", "doubt", "note")
@@ -26,8 +28,8 @@ def open_findings(state: RunState) -> list[LedgerEntry]:
 
     def rank(found: LedgerEntry) -> tuple[object, ...]:
         is_known = found.source == "person" or bool(found.reason)
-        is_on_code = found.stage == "IMPLEMENT"
-        is_defect = found.kind == "defect-reported"
+        is_on_code = found.stage is Stage.IMPLEMENT
+        is_defect = found.kind == FindingKind.DEFECT_REPORTED
         return _WEIGHTS.index(found.weight), not found.shown, is_known, not is_on_code, not is_defect, -found.points
 
     return sorted((each for each in ledger(state) if each.is_open), key=rank)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from cockpit.project.finding_kinds import FindingKind
 from cockpit.runs.model.ledger_entry import LedgerEntry
 
 _WORD = re.compile(r"[a-z0-9]{3,}|(?=([\u3400-\u9fff]{2}))")
@@ -11,7 +12,7 @@ _COMMON = frozenset(
 )
 _STEM = 5
 _SHORTEST_QUOTE = 8
-_GENERAL_KINDS = ("", "defect-shown", "defect-reported")
+_GENERAL_KINDS = ("", FindingKind.DEFECT_SHOWN, FindingKind.DEFECT_REPORTED)
 
 
 def dismissal_of(found: LedgerEntry, dismissed: Iterable[LedgerEntry]) -> LedgerEntry | None:
@@ -21,6 +22,8 @@ def dismissal_of(found: LedgerEntry, dismissed: Iterable[LedgerEntry]) -> Ledger
 def _is_same(found: LedgerEntry, old: LedgerEntry) -> bool:
     """It must be about the same code. Line numbers are no guide, since lines move."""
     if not (found.is_opinion and old.is_opinion and found.file and found.file == old.file):
+        return False
+    if found.kind == FindingKind.CRITERION_UNMET:  # the person may since have asked for what they once let go
         return False
     if found.shown and not old.shown:  # the person dismissed an opinion, and this is evidence
         return False

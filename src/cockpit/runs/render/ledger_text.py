@@ -6,7 +6,7 @@ from cockpit.audit.report import AuditReport, headline
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
-from cockpit.runs.ledger import ledger, objections, open_findings
+from cockpit.runs.ledger import ledger, open_findings
 from cockpit.runs.model.ledger_entry import LedgerEntry, Source, is_in_document
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState, StoryStatus
@@ -64,9 +64,9 @@ def open_block(state: RunState) -> list[str]:
 
 
 def audit_outcome(state: RunState, report: AuditReport) -> str:
-    """A pass is never told without what it leaves open."""
-    count = len(objections(state, report)) if report.verdict == "accepted" else 0
-    left = trn("The audit leaves {count} finding open.", "The audit leaves {count} findings open.", count)
+    """A pass is never told without what is still open."""
+    count = len(open_findings(state)) if report.verdict == "accepted" else 0
+    left = trn("{count} finding is still open.", "{count} findings are still open.", count)
     return f"{headline(report)} {left}" if count else headline(report)
 
 

@@ -16,6 +16,7 @@ from cockpit.evidence.rule_patterns import record_failures
 from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.rules.event_log import record_generation
+from cockpit.runs.ledger import waivers_by_wording
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.proof import goes_back_for_proof, why_worse
 from cockpit.runs.model.stages import Flow
@@ -157,6 +158,7 @@ def _review_and_record(
             answer = attempt.review if same else review(context, reviewer, story, attempt, judgement)
             assert answer
             waivers = context.state.waivers_for(story.id)  # the person may have waived more meanwhile
+            waivers |= waivers_by_wording(context.state, answer.faults)
             cleared = [each for each in answer.cleared if each.finding.id not in waivers]
             answered = {finding.id for finding in (*answer.faults, *(each.finding for each in cleared))}
             unanswered = [doubt for doubt in judgement.findings if doubt.id not in answered]
