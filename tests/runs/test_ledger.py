@@ -14,10 +14,12 @@ from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.questions import ANSWERS, Topic
 from cockpit.runs.model.same_finding import dismissal_of
 from cockpit.runs.model.stages import TABLE, Flow, Move, Stage
+from cockpit.runs.render.briefs import design_brief
 from cockpit.runs.render.ledger_text import for_brief
 from cockpit.runs.render.status import status_text
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.judging import leave_failed
+from cockpit.runs.steps.sending_back import after_send_back
 from tests.cast import PLAN
 from tests.ui.journals import DOUBT, FAULT, Chronicle
 
@@ -222,6 +224,17 @@ def test_a_retry_at_implement_with_a_note_is_work_for_an_implementer(repo, stage
     reached, story = goes_on(person)
     assert (reached, story.story.criteria[0].text) == (Stage.IMPLEMENT, "Refuse a bad percentage")
     assert "_verification.md" not in story.story.body
+
+
+def test_findings_for_two_roles_reach_each_as_its_own_work(repo):
+    design = CENTS | {"title": "Rounding is not designed", "file": "_design.md"}
+    at_review(repo, e.Reflowed(flow=Flow.DEVELOP), audited(Stage.DESIGN, design), audited(Stage.JUDGE, CENTS))
+    person = Decisions(repo.project)
+    person.reject(fix=["judge-F1", "design-F1"])
+    person.journal.append(after_send_back(person.state, person.state.visit.sent_back))
+    told = design_brief(repo.project, person.state).text.partition("You change no code")[2]
+    assert (person.state.stage, "design-F1" in told, "judge-F1" in told) == (Stage.DESIGN, True, False)
+    assert f"{CODE}\n  The person sent this back" in for_brief(person.state, Stage.IMPLEMENT)
 
 
 def test_the_persons_own_finding_is_open_until_they_approve(repo):

@@ -25,7 +25,7 @@ from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryState
 from cockpit.runs.render.artifacts import outline_name
-from cockpit.runs.render.ledger_text import for_brief
+from cockpit.runs.render.ledger_text import for_brief, for_designer
 from cockpit.runs.render.rejection import feedback_so_far, findings_text, what_was_tried
 from cockpit.runs.render.required_sections import outline_text
 from cockpit.runs.targets import plan_path_for
@@ -77,6 +77,7 @@ def design_brief(project: Project, state: RunState) -> Brief:
         plan_path=plan_path_for(project, state),
         writes_plan=state.target.kind != "plan",
         accepted=[story.id for story in state.accepted if not story.is_repair],
+        feedback=for_designer(state),
     )
     return Brief("designer", text, Access.READ, rules=rules.every_id)
 

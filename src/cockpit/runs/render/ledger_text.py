@@ -98,12 +98,21 @@ def for_repair(findings: Iterable[LedgerEntry], stage: Stage) -> str:
 
 def for_brief(state: RunState, stage: Stage, told: str = "") -> str:
     """The open findings that the brief does not hold yet, in `told`. What does not fit is only counted."""
-    entries = [for_repair([each], stage) for each in open_findings(state) if _is_news(state, each, told)]
+    news = sorted((each for each in open_findings(state) if _is_news(state, each, told)), key=lambda f: not f.sent_back)
+    wanted = "\n  " + tr("The person sent this back: it has to be put right.")
+    entries = [for_repair([each], stage) + (wanted if each.sent_back and each.stage is stage else "") for each in news]
     count = 0
     while count < len(entries) and sum(map(len, entries[: count + 1])) <= _BRIEF_CHARS:
         count += 1
     more = [tr("And {count} more: `cockpit findings` lists all.", count=len(entries) - count)]
     return mask("\n".join(entries[:count] + (more if entries[count:] else [])))
+
+
+def for_designer(state: RunState) -> str:
+    """Feedback that came back from built code asks for repairs that only an implementer can make."""
+    feedback = state.visit.feedback
+    lead = tr("You change no code. Revise the design and the plan so that an implementer can put this right:")
+    return f"{lead}\n\n{feedback}" if feedback and feedback == state.design_fault else feedback
 
 
 def _is_news(state: RunState, found: LedgerEntry, told: str) -> bool:
