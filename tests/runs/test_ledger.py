@@ -237,6 +237,17 @@ def test_findings_for_two_roles_reach_each_as_its_own_work(repo):
     assert f"{CODE}\n  The person sent this back" in for_brief(person.state, Stage.IMPLEMENT)
 
 
+def test_a_reviewed_repair_closes_only_what_no_audit_will_judge_again(repo):
+    run = at_review(repo, audited(Stage.JUDGE, CENTS, CENTS | {"title": "Old code is slow", "note": True}))
+    person = Decisions(repo.project)
+    person.reject("Call it reduced", fix=["F1", "F2"])
+    run.count += 1
+    run.add(after_send_back(person.state, person.state.visit.sent_back)).begin("FIX-1")
+    run.add(e.Judged(judgement=Judgement(), review=e.Review(agent="codex", tree="t", criteria=())))
+    run.add(e.Committed(commit="repair", expected="repair"))
+    assert standing(repo) == {"judge-F1": "open", "judge-F2": "fixed", "P1": "fixed"}
+
+
 def test_the_persons_own_finding_is_open_until_they_approve(repo):
     run = at_review(repo).add(e.SentBack(note="Call it reduced"))
     assert standing(repo) == {"P1": "open"}

@@ -184,7 +184,9 @@ def _committed(entry: e.Committed, state: RunState) -> None:
 
 def _is_judged_again(state: RunState, found: LedgerEntry) -> bool:
     if found.source == "auditor":
-        return found.stage is not Stage.ANALYZE
+        latest = (document.audits[-1] for document in state.documents.values() if document.audits)
+        standing = {audit_id(report.series, each.id) for report in latest for each in report.open_findings}
+        return found.stage is not Stage.ANALYZE and found.id in standing
     return found.shown if found.id in state.defects else found.source in _MACHINES and found.story is None
 
 
