@@ -87,7 +87,7 @@ class FindingKind(StrEnum):
 
     TEST_FAILED = "test-failed", KindTraits("checks", _FAULT, mark="check")
     CHECK_FAILED = "check-failed", KindTraits("checks", _FAULT, rules_learn_from="output", mark="check")
-    CRITERION_FAILED = "criterion-failed", KindTraits("checks", _FAULT, "broken_contract", "output", mark="check")
+    CRITERION_FAILED = "criterion-failed", KindTraits("checks", _EITHER, "broken_contract", "output", mark="check")
     FLAKY_TEST = "flaky-test", KindTraits("checks", _DOUBT)
     NO_TESTS = "no-tests", KindTraits("checks", _DOUBT)
 
@@ -122,6 +122,7 @@ class FindingKind(StrEnum):
     COMMITS = "commits", KindTraits("run", _FAULT, "process")
     COMMIT_HOOK = "commit-hook", KindTraits("run", _FAULT, "process", "output")
     CONFLICT = "conflict", KindTraits("run", _FAULT)
+    UNDOES_REQUEST = "undoes-request", KindTraits("run", _DOUBT)
 
     @classmethod
     def read(cls, name: object) -> "FindingKind":

@@ -11,8 +11,15 @@ from cockpit.runs.model.state import RunState
 
 def amendments(state: RunState) -> list[Amendment]:
     """Send-backs with their comments, answers and notes, oldest first. What was said twice counts when last said."""
-    latest = {(each.text, each.comments): each for each in state.said}
-    return [each for each in state.said if latest[each.text, each.comments] is each]
+    said = [each for before, each in zip([None, *state.said], state.said, strict=False) if not _repeats(each, before)]
+    latest = {(each.text, each.comments): each for each in said}
+    return [each for each in said if latest[each.text, each.comments] is each]
+
+
+def _repeats(note: Amendment, before: Amendment | None) -> bool:
+    """With no analyzer to take a send-back at CONFIRM, the runner also writes it down as a note."""
+    is_next = before is not None and before.is_send_back and before.stage is note.stage is Stage.CONFIRM
+    return bool(is_next and before and not note.is_send_back and before.text in note.text)
 
 
 def amendments_text(said: Sequence[Amendment]) -> str:

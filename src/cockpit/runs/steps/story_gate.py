@@ -16,12 +16,14 @@ from cockpit.evidence.rule_patterns import record_failures
 from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.rules.event_log import record_generation
+from cockpit.runs.asked_changes import amended_commands, standing_commands
 from cockpit.runs.ledger import waivers_by_wording
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.proof import goes_back_for_proof, why_worse
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.model.state import PERSON, Attempt, RunState, StoryState
 from cockpit.runs.step_context import RetryStep, StepContext
+from cockpit.runs.steps import persons_word
 from cockpit.runs.steps.branch import person_moved_checkout
 from cockpit.runs.steps.persons_files import edits_since_work, leave_documents_of_attempt
 from cockpit.runs.steps.reviewer import Unreviewable, review
@@ -126,7 +128,8 @@ def judge(context: StepContext, story: StoryState, attempt: Attempt) -> None:
         context.record(e.ProofDropped(why=tr("The agent changed nothing.")))
         return
     evidence = attempt.evidence_at_hand or _gather_evidence(context, story, attempt)
-    judgement, excused = _excuse(state.waivers_for(story.id), evidence, list(evidence.findings))
+    let_go = persons_word.asked_for(context, story, evidence) | state.waivers_for(story.id)
+    judgement, excused = _excuse(let_go, evidence, list(evidence.findings))
     if tried and (why := why_worse(tried.judgement, judgement)):
         context.record(e.ProofDropped(why=why))
     elif goes_back_for_proof(state, story, attempt, judgement) and any(map(runs_tests, state.settings.checks)):
@@ -141,6 +144,7 @@ def _gather_evidence(context: StepContext, story: StoryState, attempt: Attempt) 
     if not context.state.beside and _was_disturbed(context, attempt):
         raise RetryStep  # the checks may have seen the person's files, so this says nothing of the work
     own = [*_uncommitted_process_files_changed(context, attempt, judgement), *_commit_faults(context, story, attempt)]
+    judgement = persons_word.weighed(context, story, attempt, judgement)
     return judgement.model_copy(update={"findings": (*judgement.findings, *own)})
 
 
@@ -152,6 +156,7 @@ def _review_and_record(
         reviewer
         and judgement.verdict in (Verdict.ACCEPTED, Verdict.HELD)
         and not _has_only_verified(context, story, attempt)
+        and not persons_word.is_for_the_person(judgement)
     ):
         try:
             same = attempt.review and attempt.review.tree == attempt.tree
@@ -188,16 +193,15 @@ def learn_from(context: StepContext, attempt: Attempt, findings: Sequence[Findin
 
 def _terms(context: StepContext, story: StoryState, attempt: Attempt) -> Terms:
     state = context.state
-    given_up = {
-        each.finding.content for _, each in state.excused() if each.finding.kind is FindingKind.CRITERION_FAILED
-    }
     return Terms(
         in_run=True,
         plan_path=state.agreement.plan_path,
         before=attempt.started.before.model_copy(update={} if state.in_place else {"head": context.head}),
         listed_paths=story.story.paths,
-        commands=tuple(criterion.command for criterion in story.story.criteria if criterion.command),
-        earlier_commands=tuple(command for command in state.accepted_commands() if command not in given_up),
+        commands=amended_commands(
+            context.trees, state, (each.command for each in story.story.criteria if each.command)
+        ),
+        earlier_commands=standing_commands(context.trees, state),
         verifies=_verifies(state, story),
         refactoring=story.story.refactoring,
         comments_count=story.from_person,

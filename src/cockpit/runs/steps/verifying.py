@@ -9,10 +9,10 @@ from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.evidence.judgement import Terms
+from cockpit.runs.asked_changes import amended_commands
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.stages import Move, Stage
-from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, verification_body
 from cockpit.runs.render.briefs import verification_brief
 from cockpit.runs.step_context import RoleFailed, StepContext
@@ -50,7 +50,7 @@ def run_every_check(context: StepContext, commit: str, base: str, commit_files: 
     judgement = context.examiner.final(
         start,
         tree_of(commit),
-        _terms(state),
+        _terms(context),
         since=tree_of(base),
         on_regenerate=lambda tree: commits.append(commit_files(tree)),
     )
@@ -71,13 +71,14 @@ def _commit_regenerated(context: StepContext, tree: str) -> str:
     return context.head
 
 
-def _terms(state: RunState) -> Terms:
+def _terms(context: StepContext) -> Terms:
+    state = context.state
     stories = [story.last.judged.judgement for story in state.accepted if story.last and story.last.judged]
     found = (*state.merge_doubts, *(finding for judgement in state.verified for finding in judgement.findings))
     judgements = [state.baseline, *stories, *state.verified] if state.baseline else []
     return Terms(
         in_run=True,
-        earlier_commands=state.accepted_commands(),
+        earlier_commands=amended_commands(context.trees, state, state.accepted_commands()),
         waived=frozenset(state.waivers),
         decided=(*(each.finding for _, each in state.excused()), *(each for each in found if each.id in state.waivers)),
         history=tuple(check for judgement in judgements for check in judgement.checks),

@@ -1,0 +1,49 @@
+"""A story's own text for a brief, which lists the criteria by number after it."""
+
+import re
+
+from cockpit.plans.labels import Meaning, meaning_of
+from cockpit.plans.model import Story
+
+_MARKER = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s+(?:\[.\]\s*)?|\[.\]\s*)")
+
+
+def without_criteria(story: Story) -> str:
+    """Only whole items go, with a label that has nothing left under it."""
+    criteria = [_words(each.text) for each in story.criteria]
+    if _words(story.body) in (*criteria, _words(story.title)):
+        return ""
+    lines, kept, start = story.body.split("\n"), list[str](), 0
+    while start < len(lines):
+        if length := _criterion_length(lines[start:], criteria):
+            _drop_label(kept)
+        else:
+            kept.append(lines[start])
+        start += length or 1
+    return "\n".join(kept).strip("\n")
+
+
+def _criterion_length(lines: list[str], criteria: list[str]) -> int:
+    """How many of the first lines are one criterion."""
+    for length in range(1, len(lines) + 1) if _MARKER.match(lines[0]) else ():
+        words = _words("\n".join(lines[:length]))
+        if words in criteria:
+            return length
+        if not any(each.startswith(words) for each in criteria):
+            break
+    return 0
+
+
+def _drop_label(kept: list[str]) -> None:
+    last = max((index for index, line in enumerate(kept) if line.strip()), default=None)
+    if last is not None and len(kept[last]) < 60 and meaning_of(kept[last]) is Meaning.CRITERIA:
+        del kept[last:]
+
+
+def _words(text: str) -> str:
+    return "".join(word for line in text.split("\n") for word in _without_marker(line).split())
+
+
+def _without_marker(line: str) -> str:
+    marker = _MARKER.match(line)
+    return line[marker.end() :] if marker else line
