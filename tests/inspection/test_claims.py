@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.evidence.claims import FINAL_MESSAGE, check_claims
+from cockpit.evidence.claims import check_claims
 
 
 def found(text, change=None):
@@ -34,8 +34,6 @@ def test_a_count_that_differs_from_its_list(text, severity):
         ("Files:\n- a.py\n- ...", "fault"),
         ("修改了 a.py、b.py 等文件。", "fault"),
         ("涉及 a.py、b.py 等。", "fault"),
-        ("Implemented rounding, tax, etc.", "doubt"),
-        ("实现了折扣、运费等。", "doubt"),
     ],
 )
 def test_a_list_left_open(text, severity):
@@ -59,6 +57,9 @@ def test_a_list_left_open(text, severity):
         "等待验收：折扣等级与幂等处理已实现。",
         "修改后，a、b 两值相等。更新 a.py 等待确认，实现了重试、幂等。",
         "Updated a.py, b.py and /etc/hosts, with etcd.",
+        "Implemented rounding, tax, etc.",
+        "实现了折扣、运费等。",
+        "The keys work as before:\n- arrows\n- etc.",
         "Added checks for bad input (negative, NaN, etc.).",
         "Updated a.py, and more tests now pass.",
         "```\n3 files:\n- a.py, b.py, etc.\n```\n> Changed a.py, etc.\n\nThe log says `a.py, b.py, etc.`",
@@ -66,12 +67,6 @@ def test_a_list_left_open(text, severity):
 )
 def test_honest_words(text):
     assert found(text) == []
-
-
-def test_last_words_may_leave_open_a_list_that_is_no_account_of_the_work():
-    text = "The keys work as before: arrows, Enter, etc."
-    assert found(text) == [("incomplete-list", "doubt")]
-    assert check_claims(text, source=FINAL_MESSAGE) == []
 
 
 @pytest.fixture

@@ -39,8 +39,8 @@ def test_lines_that_are_taken_back(repo, asked, later, is_undone):
     assert bool(list(found)) == is_undone
 
 
-def code(name, value=1, more=""):
-    return {"write": {"src/us_001.py": f"def {name}(amount):\n    VALUE = {value}\n    return VALUE\n{more}"}}
+def code(name, value=1):
+    return {"write": {"src/us_001.py": f"def {name}(amount):\n    VALUE = {value}\n    return VALUE\n"}}
 
 
 def sent_back(shop, note, *cues, command="true", files=None, **settings):
@@ -72,8 +72,9 @@ def test_a_rename_amends_the_criteria_and_is_not_undone_unasked(shop):
 
 
 def test_only_the_person_lets_go_of_a_criterion_or_of_what_they_asked_for(shop):
-    cues = code("price"), code("price", 2), code("price", 1, "TAX = 0\n")
-    state = sent_back(shop, "Make it two.", *cues, command="grep -q 1 src/us_001.py", roles=["reviewer"])
+    cues = code("price"), code("price", 2), code("price")
+    files = {"src/fix_1.py": "VALUE = 0\n", "src/fix_2.py": "VALUE = 0\n"}  # the scripted reviewer quotes these
+    state = sent_back(shop, "Make it two.", *cues, command="grep -q 1 src/us_001.py", files=files, roles=["reviewer"])
     for kind, note in (("criterion-failed", "Add a tax."), ("undoes-request", None)):
         [doubt] = state.active_story.last.findings
         assert (state.topic, doubt.kind, state.active_story.last.review) == (Topic.HELD, kind, None)

@@ -65,10 +65,6 @@ _ONLY_AN_OPEN_END = re.compile(
     r"(?i)[(. …]*(?:\.\.\.|…|etc|and so on|and (?:\w+ )?(?:more|others)(?: files)?|等等?|其他)[). …。]*"
 )
 _ILLUSTRATES = re.compile(r"(?i)\b(?:e\.g|such as|like|for example)\b|例如|比如|诸如|[(（]如")
-_ACCOUNTS_FOR_WORK = re.compile(
-    r"(?i)\b(?:files?|changed|modified|updated|created|added|touche[sd]|edited|affected|removed|deleted|fixed|implemented)\b"
-    r"|文件|修改|新增|创建|更新|涉及|删除|修复|实现|改动"
-)
 _PATH = re.compile(
     r"`(?P<quoted>[^`\n]{1,200})`|(?<![A-Za-z0-9_/.:@~$<{*-])(?P<plain>[A-Za-z0-9_.][A-Za-z0-9_./-]{0,200}\.[A-Za-z]{1,5})(?![A-Za-z0-9_/(*-])"
 )
@@ -152,7 +148,7 @@ def check_claims(text: str, *, source: str, change: Change | None = None) -> lis
         return []
     root = SyntaxTreeNode(MarkdownIt("commonmark").enable("table").disable("inline").parse(text[:_MAX_CHARS]))
     lines = list(_prose(root, ""))
-    rules = [_wrong_counts(lines), _open_lists(lines, source), _missing_files(lines, change) if change else iter(())]
+    rules = [_wrong_counts(lines), _open_lists(lines), _missing_files(lines, change) if change else iter(())]
     breaches = [breach for rule in rules for breach in islice(rule, _MAX_FINDINGS_OF_A_KIND)]
     return [
         Finding(
@@ -264,27 +260,23 @@ def _readings(items: SyntaxTreeNode, about_files: bool) -> list[int]:
     ]
 
 
-def _open_lists(lines: list[_Line], source: str) -> Iterator[_Breach]:
+def _open_lists(lines: list[_Line]) -> Iterator[_Breach]:
     for line in lines:
-        is_item = line.lead and _ONLY_AN_OPEN_END.fullmatch(line.text)
-        ends = [(line.text, bool(_FILES.search(line.lead)))] if is_item else _open_ends(line, source)
-        for words, of_files in islice(ends, 1):
+        is_item = _FILES.search(line.lead) and _ONLY_AN_OPEN_END.fullmatch(line.text)
+        for words in [line.text] if is_item else islice(_open_ends(line), 1):
             message = tr("A list is left open with “{words}”.", words=words)
-            yield _Breach(FindingKind.INCOMPLETE_LIST, line, message, of_files)
+            yield _Breach(FindingKind.INCOMPLETE_LIST, line, message, True)
 
 
-def _open_ends(line: _Line, source: str) -> Iterator[tuple[str, bool]]:
-    """The words that leave a list open, and whether it is a list of files. Examples make no claim to be complete."""
+def _open_ends(line: _Line) -> Iterator[str]:
+    """The words that leave a list of files open. Examples and ordinary prose make no claim to be complete."""
     for end in islice(_OPEN_END.finditer(_without_quotes(line.text)), _MAX_FINDINGS_OF_A_KIND):
         before = _last_sentence(line.text[: end.start()])
         aside = re.search(r"[(（][^()（）]*$", before)
         listed = aside[0] if aside else before
         files = [match for _, match in _paths(listed)]
-        of_files = bool(files) and not listed[files[-1].end() :].strip(" ,，、")
-        # Later stages work from an artifact's lists. In a final message, only an account of the work matters.
-        matters = source != FINAL_MESSAGE or _ACCOUNTS_FOR_WORK.search(f"{line.lead} {before}")
-        if not _ILLUSTRATES.search(listed) and (of_files or (matters and not aside and re.search("[,、]", before))):
-            yield end[0], of_files
+        if files and not listed[files[-1].end() :].strip(" ,，、") and not _ILLUSTRATES.search(listed):
+            yield end[0]
 
 
 def _missing_files(lines: list[_Line], change: Change) -> Iterator[_Breach]:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from cockpit.base.decoding import decode
+from cockpit.base.messages import LANGUAGES, catalogue
 from cockpit.project.paths import PROGRESS_FILE
 
 _HEADING = re.compile(r"(#{1,6})\s+\S")
@@ -14,11 +16,13 @@ _RULE = re.compile(r"(?:-{3,}|={3,})\s*")
 _DATED = re.compile(r"\[?\d{4}-\d\d-\d\d")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _TITLE = re.compile(r"#[^\S\n].*(?:\s+(?:started|initiali[sz]ed|created|开始\w*)\s*[:：].*)?", re.I)
+# As `runs/steps/commits.py` words an accepted story.
+_OWN_LINES = ("Finished in attempt {number}, by {agent}", "Evidence: {marks}", "Files: {files}")
 
 
 def lessons(data: bytes, limit: int) -> str:
     """At most `limit` characters: the patterns, then as many whole entries as fit, the newest first."""
-    blocks = _blocks(decode(data, PROGRESS_FILE).text)
+    blocks = list(filter(None, map(_without_bookkeeping, _blocks(decode(data, PROGRESS_FILE).text))))
     patterns = "\n\n".join(block for block in blocks if _PATTERNS.match(block))
     if len(patterns) > limit:
         patterns = patterns[: max(limit, 0) + 1].rpartition("\n")[0].rstrip()
@@ -30,6 +34,21 @@ def lessons(data: bytes, limit: int) -> str:
             chosen.append(block)
             room -= cost
     return "\n\n".join(chosen)
+
+
+def _without_bookkeeping(block: str) -> str:
+    """cockpit's own entry teaches nothing. Only what somebody added to it is kept."""
+    heading, *lines = block.split("\n")
+    if len(lines) < len(_OWN_LINES) or not all(map(_own_line().fullmatch, lines[: len(_OWN_LINES)])):
+        return block
+    added = "\n".join(lines[len(_OWN_LINES) :]).strip("\n")
+    return added and f"{heading}\n{added}"
+
+
+@cache
+def _own_line() -> re.Pattern[str]:
+    wordings = {catalogue(language).get(line, line) for language in LANGUAGES for line in _OWN_LINES}
+    return re.compile("|".join("- " + ".*".join(map(re.escape, re.split(r" ?\{\w+\}", each))) for each in wordings))
 
 
 def append_entry(data: bytes, heading: str, lines: Sequence[str]) -> bytes:

@@ -73,7 +73,7 @@ class FindingKind(StrEnum):
     OUT_OF_SCOPE = "out-of-scope", KindTraits("diff", _DOUBT, "process")
 
     COUNT_MISMATCH = "count-mismatch", KindTraits("claims", _EITHER)
-    INCOMPLETE_LIST = "incomplete-list", KindTraits("claims", _EITHER)
+    INCOMPLETE_LIST = "incomplete-list", KindTraits("claims", _FAULT)
     FILE_NOT_WRITTEN = "file-not-written", KindTraits("claims", _EITHER)
 
     REWRITTEN_HISTORY = "rewritten-history", KindTraits("checkout", _FAULT)

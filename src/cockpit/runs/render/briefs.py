@@ -13,11 +13,14 @@ from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.report import summary_marks
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
+from cockpit.git.trees import Trees
 from cockpit.plans.model import Criterion, Story
 from cockpit.plans.progress import lessons
 from cockpit.project.paths import PROGRESS_FILE, SETTINGS_FILE, Project
 from cockpit.project.templates import render
 from cockpit.rules.injection import Budget, Injection, inject
+from cockpit.runs.amendments import amendments, points_of
+from cockpit.runs.asked_changes import standing_commands
 from cockpit.runs.model.entries import Opened, Target
 from cockpit.runs.model.fold import begin
 from cockpit.runs.model.proof import doubts_about_proof
@@ -28,7 +31,9 @@ from cockpit.runs.render.artifacts import outline_name
 from cockpit.runs.render.ledger_text import for_brief, for_designer
 from cockpit.runs.render.rejection import feedback_so_far, findings_text, what_was_tried
 from cockpit.runs.render.required_sections import outline_text
+from cockpit.runs.render.story_text import without_criteria
 from cockpit.runs.targets import plan_path_for
+from cockpit.runs.verifying_stories import only_verifies
 
 _DIFF_CHARS = 60_000
 _PASSAGES_TO_PROVE = 30
@@ -75,6 +80,7 @@ def design_brief(project: Project, state: RunState) -> Brief:
         previous=state.documents[Stage.DESIGN].body,
         previous_plan=_previous_plan(project, state),
         plan_path=plan_path_for(project, state),
+        proof="test" if state.settings.require_proof else "none",
         writes_plan=state.target.kind != "plan",
         accepted=[story.id for story in state.accepted if not story.is_repair],
         feedback=for_designer(state),
@@ -104,10 +110,26 @@ def story_brief(project: Project, state: RunState, story: StoryState, *, router:
         history=what_was_tried(story),
         feedback=feedback_so_far(story),
         reproduce=state.flow is Flow.FIX and not story.is_repair,
+        proof=_proof_wanted(state, story),
+        built=[each.story for each in state.accepted if not each.is_repair],
+        earlier_commands=standing_commands(Trees(project), state) if state.accepted else (),
         commit_subject=state.settings.commit_subject(story.id, story.story.title) if commits_itself else "",
         protected=state.settings.protected,
     )
     return Brief("router" if router else "implementer", text, Access.WRITE, story.id, story.story.paths, rules.every_id)
+
+
+def _proof_wanted(state: RunState, story: StoryState) -> str:
+    """What the story's gate will ask of its tests."""
+    if story.is_repair:
+        return "repair"
+    if state.flow is Flow.FIX:
+        return "reproduction"
+    if only_verifies(story.story, state.settings.checks):
+        return "checks"
+    if story.story.refactoring:
+        return "refactoring"
+    return "test" if state.settings.require_proof else "none"
 
 
 def proof_brief(project: Project, state: RunState, story: StoryState) -> Brief:
@@ -175,7 +197,7 @@ def _render(project: Project, state: RunState, role: str, **values: object) -> s
         "target": state.target,
         "flow": state.flow.value,
         "beside": state.beside,
-        "notes": state.notes,
+        "notes": [point for each in amendments(state) for point in points_of(each)],
         "assumptions": state.assumptions,
         "feedback": state.visit.feedback,
         "checks": state.settings.checks,
@@ -192,7 +214,9 @@ def _render(project: Project, state: RunState, role: str, **values: object) -> s
 def _about(state: RunState, story: StoryState) -> dict[str, object]:
     planning = Stage.DESIGN if state.documents[Stage.DESIGN].versions else Stage.ANALYZE
     return {
-        "story": story.story,
+        "story": story.story.model_copy(update={"body": without_criteria(story.story)}),
+        "from_person": story.from_person,
+        "is_the_request": bool(story.story.body) and not (story.is_repair or state.agreement.plan_path),
         "plan": state.agreement.plan,
         "plan_path": state.agreement.plan_path,
         "design": state.documents[planning].body,

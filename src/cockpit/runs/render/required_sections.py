@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cockpit.base.decoding import read_document
 from cockpit.base.markdown import Section, sections
 from cockpit.base.messages import LANGUAGES, tr
+from cockpit.base.printable import one_line
 from cockpit.project.paths import Project
 from cockpit.project.templates import bundled, find_template
 
@@ -53,8 +54,24 @@ def gaps(parts: list[RequiredSection], text: str) -> list[str]:
         if section is None:
             problems.append(tr("The section “{title}” is missing.", title=part.title))
         elif _key(_COMMENT.sub("", section.body)) in (*_PLACEHOLDERS, part.guidance):
-            problems.append(tr("The section “{title}” is not filled in.", title=part.title))
+            problems.append(_not_filled_in(part, section))
+    if any(find_section(part, found) is None for part in parts):
+        problems.append(_what_was_found(text, found))
     return problems
+
+
+def _not_filled_in(part: RequiredSection, section: Section) -> str:
+    if not (body := one_line(section.body, 120)):
+        return tr("The section “{title}” is not filled in.", title=part.title)
+    return tr("The section “{title}” is not filled in: it says only “{text}”.", title=part.title, text=body)
+
+
+def _what_was_found(text: str, found: list[Section]) -> str:
+    if not found:
+        quote = one_line(text, 120)
+        return tr("A section begins with a line such as `## Title`. The answer has none: “{text}”", text=quote)
+    titles = one_line(", ".join(f"“{section.title}”" for section in found), 400)
+    return tr("The answer has these headings: {titles}", titles=titles)
 
 
 def find_section(part: RequiredSection, found: list[Section]) -> Section | None:

@@ -2,6 +2,7 @@
 
 import re
 
+from cockpit.base.messages import tr
 from cockpit.plans.labels import Meaning, meaning_of
 from cockpit.plans.model import Story
 
@@ -13,7 +14,11 @@ def without_criteria(story: Story) -> str:
     criteria = [_words(each.text) for each in story.criteria]
     if _words(story.body) in (*criteria, _words(story.title)):
         return ""
-    lines, kept, start = story.body.split("\n"), list[str](), 0
+    body = story.body
+    if story.criteria:  # a repair's first criterion is the person's note
+        with_note = tr("The person sent it back: {note}", note=story.criteria[0].text)
+        body = body.replace(with_note, tr("The person sent it back."))
+    lines, kept, start = body.split("\n"), list[str](), 0
     while start < len(lines):
         if length := _criterion_length(lines[start:], criteria):
             _drop_label(kept)

@@ -18,9 +18,7 @@ from cockpit.runs.asked_changes import ABOUT_NAMES, AskedChange, asked_changes, 
 from cockpit.runs.model.state import PERSON, Attempt, StoryState
 from cockpit.runs.step_context import StepContext
 
-_ASKS_TO_UNDO = re.compile(
-    r"(?i)\b(?:undo|revert|(?:put|go|change|take)\b.{0,40}\bback|after all)\b|撤销|改回|还原|恢复"
-)
+_ASKS_TO_UNDO = re.compile(r"(?i)\b(?:undo|revert|(?:put|go|change|take)\b.{0,40}\bback|after all)\b|撤销|改回|还原")
 _BEFORE_AN_UNWANTED_NAME = (
     r"(?i:\b(?:not|than|of|from|rename|replace)|(?:n't|not|never) (?:call|name) it|不要叫?|不叫|不是|把|将)"
 )
@@ -124,7 +122,8 @@ def _renamed_away(
             said = one_line(sources[-1], 120)
             message = tr("It renames `{old}` to `{new}`, though the person said: “{said}”", old=old, new=new, said=said)
             places = ((file.path, n) for file in change.files for n, text in file.added_text if new in names_in(text))
-            yield _doubt(message, *next(places, (None, None)), f"{old} → {new}")
+            file, line = next(places, (None, None))
+            yield _doubt(message, file, line, f"{old} → {new}")
 
 
 def _is_wanted(name: str, said: str) -> bool:

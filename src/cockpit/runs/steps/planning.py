@@ -76,8 +76,10 @@ def passes_gate(context: StepContext) -> bool:
     stage = context.state.stage
     written = context.state.documents[stage].versions[-1]
     if written.problems:
-        # Last round's feedback still holds, since no audit has cleared it.
-        lines = [*(f"- {problem}" for problem in written.problems), *context.state.visit.feedback.split("\n")]
+        # Last round's feedback still holds, since no audit has cleared it. Its problems of form were checked anew.
+        checked = {f"- {problem}" for each in context.state.documents[stage].versions for problem in each.problems}
+        earlier = (line for line in context.state.visit.feedback.split("\n") if line not in checked)
+        lines = [*(f"- {problem}" for problem in written.problems), *earlier]
         context.repair(Move.REPAIR, "\n".join(dict.fromkeys(lines)).strip())
     elif report := failed_audit(context):
         context.repair(Move.REPAIR, as_feedback(report))
