@@ -44,8 +44,8 @@ def test_only_a_change_of_behaviour_is_told_that_a_test_must_fail(shop, title, n
 
 def test_cockpits_own_entries_are_no_lessons(shop):
     shop.set_up({"progress.txt": "## Prices\n- Files: keep them in cents\n"}).run()
-    log = append_entry(shop.read("progress.txt").encode(), "旧的", ["第 2 次尝试完成，a", "证据：x", "文件：", "先迁移"])
-    assert lessons(log, 4000) == "## 旧的\n- 先迁移\n\n## Prices\n- Files: keep them in cents"
+    log = append_entry(shop.read("progress.txt").encode(), "旧", ["第 2 次尝试完成，a", "证据：x", "文件：", "先迁移"])
+    assert lessons(log, 4000) == "## 旧\n- 先迁移\n\n## Prices\n- Files: keep them in cents"
 
 
 def test_a_refused_document_is_quoted(shop):
