@@ -3,7 +3,7 @@
 from cockpit.audit.report import AuditReport
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.stages import Stage
-from cockpit.runs.model.state import RunState
+from cockpit.runs.model.state import Document, RunState
 
 CODE_STAGES = (Stage.IMPLEMENT, Stage.JUDGE)
 """Both judge the change, so their audits are rounds of one series."""
@@ -16,6 +16,11 @@ def last_graded(state: RunState, stage: Stage) -> AuditReport | None:
     if len({report.series for report in reports}) > 1:  # released versions kept a series for each stage
         return max(reports, key=lambda report: report.time)
     return max(reports, key=lambda report: report.round, default=None)
+
+
+def standing_audit(document: Document) -> AuditReport | None:
+    """The audit to show for a stage. One that was spared has no grade, unless its material has had one."""
+    return document.audit if document.spared or not document.audits else document.audits[-1]
 
 
 def spared(entry: e.AuditSpared, state: RunState) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from cockpit.evidence.judgement import Finding, Judgement, Verdict
 from cockpit.runs.model import entries as e
+from cockpit.runs.model.audits import last_graded
 from cockpit.runs.model.ledger_entry import LedgerEntry, Source, audit_id, of_audit, of_finding
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.same_finding import dismissal_of
@@ -184,7 +185,7 @@ def _committed(entry: e.Committed, state: RunState) -> None:
 
 def _is_judged_again(state: RunState, found: LedgerEntry) -> bool:
     if found.source == "auditor":
-        latest = (document.audits[-1] for document in state.documents.values() if document.audits)
+        latest = filter(None, (last_graded(state, stage) for stage in Stage))
         standing = {audit_id(report.series, each.id) for report in latest for each in report.open_findings}
         return found.stage is not Stage.ANALYZE and found.id in standing
     return found.shown if found.id in state.defects else found.source in _MACHINES and found.story is None

@@ -7,7 +7,7 @@ from cockpit.runs.model.state import RunState
 
 _REASONS: dict[WhySpared, str] = {
     "small_change": translatable("not audited: a small change gets one audit, at JUDGE"),
-    "small_fix": translatable("not audited: a small fix gets one audit, with its diagnosis, at JUDGE"),
+    "small_fix": translatable("not audited: a small fix gets one audit, of the change with its diagnosis"),
     "no_text": translatable("not audited: the change holds no text"),
     "unchanged": translatable("not audited again: nothing has changed since the last audit"),
 }

@@ -13,6 +13,7 @@ from cockpit.evidence.judgement import Finding, Judgement, LineProof, Verdict
 from cockpit.evidence.line_report import Passage, most_telling, passages, unjudged_label
 from cockpit.evidence.report import SIGNS, proof_label
 from cockpit.project.finding_kinds import Severity
+from cockpit.runs.model.audits import standing_audit
 from cockpit.runs.model.ladder import attempts_left, rungs
 from cockpit.runs.model.stages import MAX_REPAIRS, PIPELINE, Stage
 from cockpit.runs.model.state import AgentCall, Attempt, RunState, StoryState, StoryStatus
@@ -196,13 +197,11 @@ def _finding_line(finding: Finding) -> Text:
 
 
 def _audit_lines(state: RunState) -> list[AnyText]:
-    audited = [
-        (stage, document) for stage, document in state.documents.items() if document.audits and not document.spared
-    ]
-    if not audited:
+    latest = {stage: report for stage, each in state.documents.items() if (report := standing_audit(each))}
+    if not latest:
         return []
-    stage, document = max(audited, key=lambda each: (each[0] is state.stage, each[1].audits[-1].time))
-    report = document.audits[-1]
+    stage, report = max(latest.items(), key=lambda each: (each[0] is state.stage, each[1].time))
+    document = state.documents[stage]
     if document.overridden:
         text = tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden))
         return [plain(f"! {text}", DOUBT)]
