@@ -89,13 +89,13 @@ class Examiner:
         plan_path: str | None = None,
         on_replace: Callable[[Replacement], None] = lambda replacement: None,
     ) -> None:
-        self._check_runner = CheckRunner(
+        self.check_runner = CheckRunner(
             project, settings, folder, session, plan_path, on_progress, should_stop, on_replace
         )
 
     def baseline(self, tree: str) -> Judgement:
         """Run every check on the checkout, which is at `tree`. What fails is known, and no finding."""
-        checked = CheckRound(self._check_runner, Change(self._check_runner.git, tree, self._begin(tree, tree)), _IN_RUN)
+        checked = CheckRound(self.check_runner, Change(self.check_runner.git, tree, self._begin(tree, tree)), _IN_RUN)
         checked.take_baseline()
         return self._finished(checked.judgement, [])
 
@@ -103,7 +103,7 @@ class Examiner:
         self, base: str, tree: str, terms: Terms, on_regenerate: Callable[[str], None] = lambda tree: None
     ) -> Judgement:
         """Everything that can be said of the change from `base` to `tree`, where the checkout is."""
-        check_runner, disk, stale = self._check_runner, tree, set[str]()
+        check_runner, disk, stale = self.check_runner, tree, set[str]()
         if terms.in_run and (work := without_output(check_runner, base, tree)) != tree:
             on_regenerate(tree := work)
         for regenerates in self._rounds():
@@ -134,7 +134,7 @@ class Examiner:
 
         `since` has the old tests, where `tree` also holds the commits of another branch.
         """
-        check_runner, given = self._check_runner, tree
+        check_runner, given = self.check_runner, tree
         for regenerates in self._rounds():
             change = Change(check_runner.git, base, self._begin(base, tree))
             checked = CheckRound(check_runner, change, terms, regenerates=regenerates and on_regenerate is not None)
@@ -151,25 +151,25 @@ class Examiner:
 
     def tidy_afterwards(self) -> None:
         """After a stop or a crash among the checks."""
-        tidy_afterwards(self._check_runner)
+        tidy_afterwards(self.check_runner)
 
     def generated(self) -> Set[str]:
         """The paths, not ignored by git, at which the checks leave their output."""
-        return GeneratedFiles(self._check_runner)
+        return GeneratedFiles(self.check_runner)
 
     def _rounds(self) -> list[bool]:
         """Whether each round may regenerate files. One check's output may make another's stale, but it has to end."""
-        return [True] * (len(self._check_runner.settings.checks) + 1) + [False]
+        return [True] * (len(self.check_runner.settings.checks) + 1) + [False]
 
     def _begin(self, base: str, tree: str, disk: str | None = None) -> str:
         """Gives `tree` without the checks' output."""
-        check_runner = self._check_runner
+        check_runner = self.check_runner
         check_runner.begin_round(disk or tree)
         return check_runner.trees.overlay(tree, base, self.generated() & check_runner.git.compare(base, tree).keys())
 
     def _examine(self, examination: Examination) -> None:
         if any(PurePosixPath(path).name == ".gitignore" for path in examination.change.paths):
-            self._check_runner.uncovered = self._check_runner.trees.uncovered()
+            self.check_runner.uncovered = self.check_runner.trees.uncovered()
         sources = [source(examination) for source in SOURCES]
         for source in sources:
             if source.is_due() and not examination.checks.regenerated:
@@ -179,7 +179,7 @@ class Examiner:
         """Each finding and note once, faults first, and a note of what the copies lacked."""
         distinct = {finding.id: finding for finding in findings}.values()
         faults_first = sorted(distinct, key=lambda finding: finding.severity is not Severity.FAULT)
-        origin, notes = origin_of(self._check_runner.project), list(judgement.notes)
-        if left_out := list(dict.fromkeys([*(origin.left_out if origin else ()), *self._check_runner.left_out])):
+        origin, notes = origin_of(self.check_runner.project), list(judgement.notes)
+        if left_out := list(dict.fromkeys([*(origin.left_out if origin else ()), *self.check_runner.left_out])):
             notes.append(left_out_note(left_out))
         return judgement.model_copy(update={"findings": tuple(faults_first), "notes": tuple(dict.fromkeys(notes))})

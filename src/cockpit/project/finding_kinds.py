@@ -124,6 +124,11 @@ class FindingKind(StrEnum):
     CONFLICT = "conflict", KindTraits("run", _FAULT)
     UNDOES_REQUEST = "undoes-request", KindTraits("run", _DOUBT)
 
+    @property
+    def is_taste(self) -> bool:
+        """A reviewer's opinion under an aspect, which no test shows."""
+        return self.startswith("review-")
+
     @classmethod
     def read(cls, name: object) -> "FindingKind":
         """For a name from outside the program: a stored finding's, or a reviewer's. An undeclared name is kept."""

@@ -3,6 +3,7 @@
 from cockpit.evidence.judgement import Verdict
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.defects import DefectState
+from cockpit.runs.model.questions import Question, Topic
 from cockpit.runs.model.state import RunState, StoryStatus
 
 
@@ -26,6 +27,16 @@ def repair_story_made(entry: e.Moved, state: RunState) -> None:
         state.stories[entry.story.id].is_for_defects = True
     for defect in waiting:
         state.defects[defect.id].story = entry.story.id
+
+
+def asked(question: Question, state: RunState) -> None:
+    for defect in state.shown_defects(question.story) if question.topic is Topic.BLOCKED and question.story else ():
+        state.defects[defect.id].was_disputed = True
+
+
+def attempt_started(story: str, state: RunState) -> None:
+    for name, known in state.defects.items():
+        known.is_taken_out |= known.story == story and name in state.waivers
 
 
 def story_accepted(story: str, state: RunState) -> None:

@@ -40,3 +40,7 @@ class DefectState:
     story: str | None
     """The story that has to mend it. One of the verifier's has none until a repair story is made."""
     is_fixed: bool = False
+    was_disputed: bool = False
+    """The person has been asked whether its test is right."""
+    is_taken_out: bool = False
+    """It was dismissed, and the work has gone on since. A file of its test's name is now the implementer's."""

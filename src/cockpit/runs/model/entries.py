@@ -53,6 +53,8 @@ class Review(Record):
     faults: tuple[Finding, ...] = ()
     cleared: tuple[Excused, ...] = ()
     fine: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
+    """What it has reported on the story that holds nothing up."""
 
 
 class Entry(Record):

@@ -218,6 +218,7 @@ def _count_repair(entry: e.Moved, state: RunState, left: Stage) -> None:
 
 def _asked(entry: e.Asked, state: RunState) -> None:
     state.question = entry.question
+    defect_fold.asked(entry.question, state)
     if state.halt != "abort":
         state.halt = None
     if entry.question.agreement and state.head is None:
@@ -286,6 +287,7 @@ def _arranged(entry: e.Arranged, state: RunState) -> None:
 
 def _started(entry: e.Started, state: RunState) -> None:
     story = state.stories[entry.story]
+    defect_fold.attempt_started(story.id, state)
     if story.last:
         story.last.look_again = False
     if tried := story.proof_due:  # only the agent beside is asked between attempts; this work replaces that

@@ -28,6 +28,8 @@ def is_audited(state: RunState, stage: Stage) -> bool:
     settings = state.settings
     if state.skips(stage) or not settings.agent_for("auditor") or AUDIT_NAMES.get(stage) not in settings.audits:
         return False
+    if stage is Stage.VERIFY and state.shown_defects(None):
+        return False  # the code goes back, and is then verified anew
     if stage is Stage.VERIFY and not settings.agent_for("verifier"):
         return False  # the document is then cockpit's alone, and nobody could repair it
     return stage is Stage.JUDGE or state.flow is not Flow.QUICK

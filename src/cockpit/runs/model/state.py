@@ -148,6 +148,11 @@ class StoryState:
         return self.attempts[-1] if self.attempts else None
 
     @property
+    def was_back_for_taste(self) -> bool:
+        """That happens once. Later opinions of the reviewer's are notes."""
+        return any(finding.kind.is_taste for attempt in self.attempts for finding in attempt.findings)
+
+    @property
     def proof_due(self) -> ProofTry | None:
         return self.last.proof_try_if("due") if self.last else None
 
@@ -396,6 +401,8 @@ class RunState:
     def waivable(self) -> list[Finding]:
         stories = self.stories_with(StoryStatus.HELD, StoryStatus.OPEN)
         found = [each for story in stories if story.last for each in self.unwaived(story.last.findings, story.id)]
+        shown = [each.finding for story in stories for each in self.shown_defects(story.id)]
+        found += [finding for finding in shown if all(finding.id != each.id for each in found)]
         return [*found, *self.failures, *self.unwaived(self.merge_doubts)]
 
     @property
@@ -426,7 +433,8 @@ class RunState:
             is_unread = self.stage is Stage.DONE and not (self.reviewed or self.merged_into)
             return ["approve"] if is_unread or self.can_merge else []
         for_held = ("waive", "reject") if self.held else ()
-        return list(dict.fromkeys([*(self.question.answers if self.question else ()), *for_held]))
+        for_test = ("waive",) if self.active_story_id and self.shown_defects(self.active_story_id) else ()
+        return list(dict.fromkeys([*(self.question.answers if self.question else ()), *for_held, *for_test]))
 
     def waivers_for(self, story: str | None) -> dict[str, str]:
         """The waivers that hold for `story`; all of them if it is None."""

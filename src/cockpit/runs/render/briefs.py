@@ -28,6 +28,7 @@ from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryState
 from cockpit.runs.render.artifacts import outline_name
+from cockpit.runs.render.judges_context import judges_values, without_records
 from cockpit.runs.render.ledger_text import for_brief, for_designer
 from cockpit.runs.render.rejection import feedback_so_far, findings_text, what_was_tried
 from cockpit.runs.render.required_sections import outline_text
@@ -168,11 +169,14 @@ def review_brief(
         unproven=_unproven_lines(judgement, MOST_NAMED),
         doubts=findings_text(judgement.findings),
         feedback=complaint,
+        had_its_round=story.was_back_for_taste,
+        **judges_values(project, state, change, story.id),
     )
     return Brief("reviewer", text, Access.READ, story.id, tuple(change.paths), rules.every_id)
 
 
-def verification_brief(project: Project, state: RunState, change: Change) -> Brief:
+def verification_brief(project: Project, state: RunState, change: Change, complaint: str = "") -> Brief:
+    change = without_records(project, state, change)
     rules = _rules(project, state, change.paths, state.target.text)
     text = _render(
         project,
@@ -182,7 +186,10 @@ def verification_brief(project: Project, state: RunState, change: Change) -> Bri
         **_diff(change),
         design=state.documents[Stage.DESIGN].body,
         evidence=_marks(state.verification.judgement) if state.verification else "",
-        failures=findings_text(state.faults),
+        failures=findings_text(each for each in state.faults if each.id not in state.defects),
+        stories=[each.story for each in state.accepted if state.agreement.plan_path and not each.is_repair],
+        feedback="\n\n".join(filter(None, (state.visit.feedback, complaint))),
+        **judges_values(project, state, change, None),
     )
     return Brief("verifier", text, Access.READ, files=tuple(change.paths), rules=rules.every_id)
 

@@ -22,6 +22,7 @@ from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, exceptions
 from cockpit.runs.render.audit_text import why_spared
+from cockpit.runs.render.defect_text import dispute_detail
 from cockpit.runs.render.ledger_text import audit_outcome, open_lines
 from cockpit.runs.render.phrases import duration
 from cockpit.runs.render.rejection import findings_text
@@ -45,6 +46,8 @@ def question_details(project: Project, state: RunState, question: Question, *, w
         parts |= _approval(project, state, question.agreement)
     if held := state.held if question.topic is Topic.HELD else []:
         parts = {story.id: [findings_text(story.attempts[-1].findings)] for story in held}
+    if question.topic is Topic.BLOCKED and question.story and (shown := state.shown_defects(question.story)):
+        parts[tr("Is the test right?")] = [dispute_detail(shown)]
     if question.topic is Topic.REVIEW:
         parts |= {
             tr("The change"): outcome_lines(project, state),

@@ -17,10 +17,10 @@ _EVIDENCE_CHARS = 2500
 
 def feedback_so_far(story: StoryState) -> str:
     rejected = [attempt for attempt in story.attempts if attempt.verdict is Verdict.REJECTED]
-    return "\n\n".join(attempt_feedback(attempt) for attempt in rejected)
+    return "\n\n".join(attempt_feedback(attempt, is_last=attempt is rejected[-1]) for attempt in rejected)
 
 
-def attempt_feedback(attempt: Attempt) -> str:
+def attempt_feedback(attempt: Attempt, *, is_last: bool = True) -> str:
     blocks = [f"### {_headline(attempt)}"]
     judged = attempt.judged
     criteria = judged.review.criteria if judged and judged.review else ()
@@ -30,6 +30,8 @@ def attempt_feedback(attempt: Attempt) -> str:
         blocks.append(tr("Unmet criteria:") + "".join(f"\n- {text}" for text in unmet))
     if attempt.findings:
         blocks.append(findings_text(attempt.findings))
+    if is_last and judged and judged.review and (notes := judged.review.notes):
+        blocks.append(f"{tr('Also reported, though no test shows it. Mend what is true:')}\n{findings_text(notes)}")
     fine = [text for mark, text in summary_marks(judged.judgement) if mark == "good"] if judged else []
     fine += [answer.text for answer in criteria if answer.met]
     fine += judged.review.fine if judged and judged.review else ()
@@ -47,7 +49,7 @@ def sent_back_text(entry: SentBack, stage: Stage = Stage.IMPLEMENT) -> str:
     lines = [tr("The person sent it back: {note}", note=entry.note) if entry.note else tr("The person sent it back.")]
     for comment in entry.comments:
         lines.append(f"- {comment.place}{f' [{comment.tag}]' if comment.tag else ''}: {comment.text}")
-        lines += _indented(comment.quote)
+        lines += indented(comment.quote)
     return "\n".join([*lines, for_repair(entry.findings, stage)] if entry.findings else lines)
 
 
@@ -70,10 +72,10 @@ def _finding_text(finding: Finding) -> str:
         lines.append("  " + tr("Should be: {text}", text=finding.expected))
     if finding.suggestion:
         lines.append("  " + tr("Suggestion: {text}", text=finding.suggestion))
-    return "\n".join([*lines, *_indented(finding.evidence)])
+    return "\n".join([*lines, *indented(finding.evidence)])
 
 
-def _indented(text: str) -> list[str]:
+def indented(text: str) -> list[str]:
     half = _EVIDENCE_CHARS // 2
     shown = text if len(text) <= _EVIDENCE_CHARS else f"{text[:half]}\n…\n{text[-half:]}"
     return [f"    | {line}" for line in printable(shown).strip("\n").split("\n")] if text.strip() else []

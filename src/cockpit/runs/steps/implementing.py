@@ -34,6 +34,7 @@ from cockpit.runs.steps.branch import require_untouched, start_branch
 from cockpit.runs.steps.commits import accept_earlier_commit, commit_story
 from cockpit.runs.steps.handing_in import take_story
 from cockpit.runs.steps.proof_try import begin_proof_try, undo_proof_try
+from cockpit.runs.steps.shown_tests import arrange_tests, ask_about_dispute
 from cockpit.runs.steps.story_gate import blocked_reason, collect, judge, untagged_question, was_finished
 
 
@@ -112,6 +113,8 @@ def _go_on_with(context: StepContext, story: StoryState) -> None:
     last = story.last
     if last and context.state.active_story_id is None and (last.look_again or last.sent_back):
         _bring_back_story(context, story, last)
+    elif arrange_tests(context, story):
+        pass
     elif last and last.verdict is Verdict.UNAVAILABLE and not last.settled and _is_obstacle(last):
         _raise_obstacle(context, story, last)
     elif last and context.state.active_story_id and (last.look_again or _awaits_judgement(last)):
@@ -126,6 +129,7 @@ def _go_on_with(context: StepContext, story: StoryState) -> None:
 
 def _attempt(context: StepContext, story: StoryState) -> None:
     state = context.state
+    ask_about_dispute(state, story)
     index = next_rung(state, story, time.time())
     if index is None:
         last = story.attempts[-1].findings

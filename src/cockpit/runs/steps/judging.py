@@ -17,7 +17,7 @@ from cockpit.runs.approvals import has_drift_alarm
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.gates import is_audited
 from cockpit.runs.model.questions import NeedsPerson, Topic
-from cockpit.runs.model.stages import Move, Stage
+from cockpit.runs.model.stages import MAX_REPAIRS, Move, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.queue_order import task_of
 from cockpit.runs.render.artifacts import archive_folder, artifact_files
@@ -129,9 +129,13 @@ def judge(context: StepContext) -> None:
         context.record(e.Moved(move=Move.REIMPLEMENT, by_person=True))
     elif state.verification is None or state.verification.commit != state.head:
         context.record(e.Moved(move=Move.REVERIFY))
+    elif (shown := state.shown_defects(None)) and state.repairs[Stage.JUDGE] >= MAX_REPAIRS:
+        summary = tr("After two repairs, the verifier shows a defect: {what}", what=one_line(shown[0].finding.message))
+        raise NeedsPerson(Topic.DOUBT, summary, findings_text(state.failures))
     elif state.faults:
         criteria = [tr("Resolved: {place} {what}", place=each.place, what=each.message) for each in state.faults]
-        story = repair_story(state, tr("Make the checks pass"), findings_text(state.faults), criteria)
+        title = tr("Repair what the verifier showed") if shown else tr("Make the checks pass")
+        story = repair_story(state, title, findings_text(state.faults), criteria)
         _route(context, state.fault.fault if state.fault else "implementation", story)
     elif doubts := state.failures:
         summary = tr("The final checks raise a doubt: {first}", first=one_line(doubts[0].message))

@@ -1,28 +1,18 @@
-"""The reviewer holds a story's diff against its criteria. cockpit checks every citation."""
+"""The reviewer holds a story's diff against its criteria. cockpit checks every citation, and runs every test."""
 
-from collections.abc import Iterable
-from typing import Annotated
-
-from pydantic import BaseModel, BeforeValidator, ValidationError
-
-from cockpit.base.agent_answers import find_quote, last_json_object, line_hint
-from cockpit.base.decoding import shown_text
-from cockpit.base.messages import tr, translatable
+from cockpit.base.agent_answers import last_json_object
+from cockpit.base.messages import tr
 from cockpit.base.secrets import mask, mask_all
 from cockpit.evidence.judgement import Finding, Judgement
-from cockpit.git.changes import Change
-from cockpit.project.finding_kinds import FindingKind, Severity
+from cockpit.evidence.shown.records import TriedTest
+from cockpit.runs.defect_reports import Report, reports_in
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.state import Attempt, StoryState
 from cockpit.runs.render.briefs import review_brief
+from cockpit.runs.render.defect_text import complaint_about
+from cockpit.runs.review_answer import AnswerChecker, Refused, criterion_tests, side_reports
 from cockpit.runs.step_context import RoleFailed, StepContext
-
-ASPECTS = {
-    "style": translatable("style"),
-    "tests": translatable("tests"),
-    "side_effects": translatable("side effects"),
-    "scope": translatable("scope"),
-}
+from cockpit.runs.steps.showing import Showing, unusable
 
 _TRIES = 2
 
@@ -31,48 +21,73 @@ class Unreviewable(Exception):
     """No usable answer came. That is never a pass."""
 
 
-class _Cited(BaseModel):
-    file: str | None = None
-    line: Annotated[int | None, BeforeValidator(line_hint)] = None
-    quote: str | None = None
-
-
-class _GivenCriterion(_Cited):
-    number: int
-    met: bool
-    check: str | None = None
-    reason: str | None = None
-    suggestion: str | None = None
-
-
-class _GivenProblem(_Cited):
-    happens: str
-    should: str | None = None
-    suggestion: str | None = None
-
-
-class _Doubt(BaseModel):
-    id: str
-    justified: bool
-    reason: str
-
-
-class _Answer(BaseModel):
-    criteria: list[_GivenCriterion]
-    aspects: dict[str, list[_GivenProblem]]
-    doubts: list[_Doubt] = []
-
-
 def review(context: StepContext, agent: str, story: StoryState, attempt: Attempt, judgement: Judgement) -> e.Review:
-    change, complaint = context.change_of(attempt), ""
+    """One more call for an answer that is refused or holds a test that is no evidence."""
+    reviewing = _Reviewing(context, agent, story, attempt, judgement)
+    usable, complaint, cause = None, "", ""
     for number in range(1, _TRIES + 1):
-        brief = review_brief(context.project, context.state, story, change, judgement, complaint)
+        brief = review_brief(context.project, context.state, story, reviewing.change, judgement, complaint)
+        reviewing.to_mend = []
         try:
-            answer = _parse(context.consult(brief, agent, change.tree, attempt=number))
-            return _masked(_AnswerChecker(change, story, judgement).of(answer, agent))
-        except RoleFailed as error:
-            complaint = mask(str(error))
-    raise Unreviewable(tr("the reviewer gave no usable answer: {cause}", cause=complaint))
+            usable, cause = reviewing.read(context.consult(brief, agent, attempt.tree, attempt=number)), ""
+        except (RoleFailed, Refused) as error:
+            cause = mask(str(error))
+        if not (cause or reviewing.to_mend):
+            break
+        complaint = "\n\n".join(filter(None, (cause, complaint_about(reviewing.to_mend))))
+    if usable is None:
+        raise Unreviewable(tr("the reviewer gave no usable answer: {cause}", cause=cause))
+    own = (each for name, each in context.state.defects.items() if name not in context.state.waivers)
+    notes = (each.defect for each in own if each.story == story.id and not (each.is_fixed or each.defect.is_shown))
+    faults = (*shown_on(context, story, attempt), *usable.faults)
+    return usable.model_copy(update={"faults": faults, "notes": tuple(note.finding for note in notes)})
+
+
+def shown_on(context: StepContext, story: StoryState, attempt: Attempt) -> list[Finding]:
+    return [defect.finding for defect in context.state.shown_defects(story.id) if defect.tree == attempt.tree]
+
+
+class _Reviewing:
+    def __init__(
+        self, context: StepContext, agent: str, story: StoryState, attempt: Attempt, judgement: Judgement
+    ) -> None:
+        self.change, self._agent, self._story = context.change_of(attempt), agent, story
+        self._showing = Showing(context, "reviewer", self.change, story.id)
+        self._checker = AnswerChecker(self.change, story.story.criteria, judgement, context.state.settings.checks)
+        self._by_criterion: dict[int, TriedTest] = {}
+        self._faults: tuple[Finding, ...] = ()
+        self.to_mend: list[TriedTest] = []
+
+    def read(self, text: str) -> e.Review:
+        """What it reports is recorded even if the answer is then refused."""
+        fields = last_json_object(text, "criteria")
+        reports = self._try_tests(text, fields)
+        try:
+            answer = _masked(self._checker.of(text, fields, self._by_criterion, self._agent))
+        except Refused:
+            self._showing.record([*reports, *side_reports(fields or {}, self._checker.doubt_ids, all_aspects=True)])
+            raise
+        # A second answer is asked for its tests, and takes back nothing of the first.
+        self._faults = tuple({each.id: each for each in (*self._faults, *answer.faults)}.values())
+        notes = [each for each in self._faults if each.kind.is_taste and self._story.was_back_for_taste]
+        self._showing.record(reports, notes, (fields or {}).get("fixed"))
+        return answer.model_copy(update={"faults": tuple(each for each in self._faults if each not in notes)})
+
+    def _try_tests(self, text: str, fields: dict[str, object] | None) -> list[Report]:
+        criteria = self._story.story.criteria
+        reports = side_reports(fields or {}, self._checker.doubt_ids)
+        reports += reports_in(text, fields, in_prose=not reports)
+        of_criteria = criterion_tests(fields or {}, criteria)
+        tried = self._showing.run([*reports, *of_criteria.values()])
+        self.to_mend = unusable(tried.values())
+        for number, report in of_criteria.items():
+            assert report.test
+            result = tried[report.test]
+            if number not in self._by_criterion or self._by_criterion[number].result != "failed":
+                self._by_criterion[number] = result
+            if result.result == "failed" and not any(each.test == report.test for each in reports):
+                reports.append(report)
+        return reports
 
 
 def _masked(review: e.Review) -> e.Review:
@@ -86,98 +101,3 @@ def _masked(review: e.Review) -> e.Review:
     pairs = zip(masked.cleared, review.cleared, strict=True)
     cleared = tuple(each.model_copy(update={"finding": old.finding}) for each, old in pairs)
     return masked.model_copy(update={"faults": faults, "cleared": cleared})
-
-
-def _parse(text: str) -> _Answer:
-    found = last_json_object(text, "criteria")
-    if found is None:
-        raise RoleFailed(tr("it holds no JSON object with `criteria`"))
-    try:
-        return _Answer.model_validate({key: value for key, value in found.items() if value is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise RoleFailed(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-
-
-class _AnswerChecker:
-    def __init__(self, change: Change, story: StoryState, judgement: Judgement) -> None:
-        self.change, self.criteria, self.judgement = change, story.story.criteria, judgement
-
-    def of(self, answer: _Answer, agent: str) -> e.Review:
-        _require_each(range(1, len(self.criteria) + 1), [each.number for each in answer.criteria], "criteria")
-        _require_each(ASPECTS, answer.aspects, "aspects")
-        _require_each([doubt.id for doubt in self.judgement.findings], [each.id for each in answer.doubts], "doubts")
-        given = sorted((c for c in answer.criteria if 0 < c.number <= len(self.criteria)), key=lambda c: c.number)
-        faults = [self._unmet(each) for each in given if not each.met]
-        faults += [self._problem(aspect, problem) for aspect in answer.aspects for problem in answer.aspects[aspect]]
-        cleared = []
-        for doubt in self.judgement.findings:
-            said = next(each for each in answer.doubts if each.id == doubt.id)
-            if said.justified:
-                cleared.append(e.Excused(finding=doubt, by="reviewer", reason=said.reason))
-            else:
-                faults.append(doubt.model_copy(update={"severity": Severity.FAULT, "suggestion": said.reason}))
-        return e.Review(
-            agent=agent,
-            tree=self.change.tree,
-            criteria=tuple(self._answer(each) for each in given),
-            faults=tuple(faults),
-            cleared=tuple(cleared),
-            fine=tuple(tr(label) for aspect, label in ASPECTS.items() if not answer.aspects[aspect]),
-        )
-
-    def _answer(self, given: _GivenCriterion) -> e.CriterionAnswer:
-        criterion, evidence = self.criteria[given.number - 1], ""
-        passed = [check.name for check in self.judgement.checks if check.status in ("passed", "known")]
-        if given.quote:
-            evidence = f"{given.file}:{self._line(given)}  {given.quote}"
-        elif given.met and criterion.command:
-            evidence = criterion.command
-        elif given.met and given.check in passed:
-            evidence = tr("the check `{name}` passed", name=given.check)
-        elif given.met:
-            message = translatable("criterion {number} is called met with no quote and no check that passed")
-            raise RoleFailed(tr(message, number=given.number))
-        return e.CriterionAnswer(text=criterion.text, met=given.met, evidence=evidence, reason=given.reason or "")
-
-    def _unmet(self, given: _GivenCriterion) -> Finding:
-        """What is missing cannot be quoted, so here a citation is optional."""
-        text = self.criteria[given.number - 1].text
-        return Finding(
-            kind=FindingKind.CRITERION_UNMET,
-            message=tr("Criterion {number} is not met: {reason}", number=given.number, reason=given.reason or text),
-            file=given.file if given.quote else None,
-            line=self._line(given) if given.quote else None,
-            evidence=given.quote or "",
-            expected=text,
-            suggestion=given.suggestion or "",
-            content=text,
-        )
-
-    def _problem(self, aspect: str, problem: _GivenProblem) -> Finding:
-        return Finding(
-            kind=FindingKind.read(f"review-{aspect.replace('_', '-')}"),
-            message=problem.happens,
-            file=problem.file,
-            line=self._line(problem),
-            evidence=problem.quote or "",
-            expected=problem.should or "",
-            suggestion=problem.suggestion or "",
-        )
-
-    def _line(self, cited: _Cited) -> int:
-        """Where the quote really is: in the file as it is now, or as it was if the lines are gone."""
-        path = (cited.file or "").removeprefix(f"{self.change.git.root}/").removeprefix("./")
-        for tree in (self.change.tree, self.change.base):
-            data = self.change.git.read(tree, path) if path and "\0" not in path else None
-            if data and (line := find_quote(shown_text(data), cited.quote or "", cited.line)):
-                cited.file = path
-                return line
-        quote = mask(cited.quote or "")[:80]
-        raise RoleFailed(tr("the quote “{quote}” is not in {file}", quote=quote, file=cited.file))
-
-
-def _require_each(wanted: Iterable[object], given: Iterable[object], key: str) -> None:
-    answered = set(given)
-    if missing := [str(each) for each in wanted if each not in answered]:
-        raise RoleFailed(tr("`{key}` has no answer for: {missing}", key=key, missing=", ".join(missing)))

@@ -26,7 +26,8 @@ from cockpit.runs.step_context import RetryStep, StepContext
 from cockpit.runs.steps import persons_word
 from cockpit.runs.steps.branch import person_moved_checkout
 from cockpit.runs.steps.persons_files import edits_since_work, leave_documents_of_attempt
-from cockpit.runs.steps.reviewer import Unreviewable, review
+from cockpit.runs.steps.reviewer import Unreviewable, review, shown_on
+from cockpit.runs.steps.shown_tests import with_shown_defects
 from cockpit.runs.verifying_stories import only_verifies
 
 _SIGNAL = re.compile(r"<ralph>\s*(?:(STORY_DONE)|BLOCKED\b\s*[:：]?\s*(.{0,4000}?))\s*</ralph>", re.DOTALL)
@@ -128,6 +129,7 @@ def judge(context: StepContext, story: StoryState, attempt: Attempt) -> None:
         context.record(e.ProofDropped(why=tr("The agent changed nothing.")))
         return
     evidence = attempt.evidence_at_hand or _gather_evidence(context, story, attempt)
+    evidence = with_shown_defects(context, story, attempt, evidence)
     let_go = persons_word.asked_for(context, story, evidence) | state.waivers_for(story.id)
     judgement, excused = _excuse(let_go, evidence, list(evidence.findings))
     if tried and (why := why_worse(tried.judgement, judgement)):
@@ -170,7 +172,8 @@ def _review_and_record(
             judgement, waived = _excuse(waivers, judgement, [*answer.faults, *unanswered])
             excused = list({each.finding.id: each for each in (*cleared, *waived, *excused)}.values())
         except Unreviewable as error:
-            judgement = judgement.model_copy(update={"unavailable": str(error)})
+            findings = (*shown_on(context, story, attempt), *judgement.findings)
+            judgement = judgement.model_copy(update={"findings": findings, "unavailable": str(error)})
     context.record(e.Judged(judgement=judgement, review=answer, excused=tuple(excused)))
     learn_from(context, attempt, judgement.findings)
 

@@ -1,6 +1,8 @@
 """VERIFY: cockpit runs every check again; the verifier reads the error paths and classes each failure."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import get_args
 
@@ -9,17 +11,21 @@ from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.evidence.judgement import Terms
+from cockpit.git.changes import Change
 from cockpit.runs.asked_changes import amended_commands
+from cockpit.runs.defect_reports import plain_id, reports_in, reports_of, strays
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.stages import Move, Stage
 from cockpit.runs.render.artifacts import FILES, verification_body
 from cockpit.runs.render.briefs import verification_brief
+from cockpit.runs.render.defect_text import complaint_about
 from cockpit.runs.step_context import RoleFailed, StepContext
 from cockpit.runs.steps.audit_gate import whole_change
 from cockpit.runs.steps.branch import require_position, require_untouched, sync
 from cockpit.runs.steps.planning import claim_problems, passes_gate
 from cockpit.runs.steps.sending_back import code_faults_in_verification
+from cockpit.runs.steps.showing import Showing, unusable
 
 
 def verify(context: StepContext) -> None:
@@ -89,33 +95,72 @@ def _write(context: StepContext) -> None:
     state = context.state
     agent, reading, problems = state.settings.agent_for("verifier"), None, []
     if agent:
-        attempt = len(state.documents[Stage.VERIFY].versions) + 1
         try:
-            change = whole_change(context)
-            brief = verification_brief(context.project, state, change)
-            answer = context.consult(brief, agent, change.tree, attempt=attempt)
+            reading, failures = _consult(context, agent)
         except RoleFailed as error:
             context.repair(Move.REPAIR, str(error))
             return
-        fields = last_json_object(answer, "error_paths", "failures") or {"error_paths": answer}
-        reading = str(fields.get("error_paths") or "").strip()
-        problems = claim_problems(reading, FILES[Stage.VERIFY]) if reading else [tr("`error_paths` is empty.")]
-        problems += _class_failures(context, fields.get("failures"))
+        unclassed = _class_failures(context, failures)
+        if not state.shown_defects(None):  # else the code goes back, and is read anew afterwards
+            problems = claim_problems(reading, FILES[Stage.VERIFY]) if reading else [tr("`error_paths` is empty.")]
+            problems += unclassed
     body = verification_body(context.project, state, reading and mask(reading))
     author = agent or "cockpit"
     written = e.Written(stage=Stage.VERIFY, body=body, problems=tuple(problems), author=author, commit=state.head)
     context.record(written.model_copy(update={"agents_part": mask(reading or "")}))
 
 
+def _consult(context: StepContext, agent: str) -> tuple[str, object]:
+    """Its reading of the error paths, and its `failures`. A test that is no evidence goes back to it once."""
+    showing = Showing(context, "verifier", change := whole_change(context))
+    fields, complaint = _ask(context, agent, showing, change, "")
+    if complaint:
+        with suppress(RoleFailed):  # the first answer stands
+            fields |= {
+                key: value for key, value in _ask(context, agent, showing, change, complaint)[0].items() if value
+            }
+    return _as_markdown(fields.get("error_paths")), fields.get("failures")
+
+
+def _ask(
+    context: StepContext, agent: str, showing: Showing, change: Change, complaint: str
+) -> tuple[dict[str, object], str]:
+    """The answer's fields, and what its author should mend. What it reports is recorded."""
+    state = context.state
+    brief = verification_brief(context.project, state, change, complaint)
+    answer = context.consult(brief, agent, change.tree, attempt=len(state.documents[Stage.VERIFY].versions) + 1)
+    fields = last_json_object(answer, "error_paths", "failures", "defects")
+    unasked = strays(fields.get("failures") if fields else None, [failure.id for failure in state.faults])
+    reports = reports_of(unasked)
+    reports += reports_in(answer, fields, in_prose=not reports)
+    to_mend = unusable(showing.run(reports).values())
+    showing.record(reports, fixed=fields.get("fixed") if fields else None)
+    if fields is None and '"defects"' in answer:
+        return {"error_paths": answer}, tr("Your JSON cannot be read. Give the whole answer again.")
+    return fields or {"error_paths": answer}, complaint_about(to_mend)
+
+
+def _as_markdown(reading: object) -> str:
+    """A list is as good as a text."""
+    if isinstance(reading, list):
+        items = ("; ".join(map(str, each.values())) if isinstance(each, dict) else str(each) for each in reading)
+        return "\n".join(f"- {item.removeprefix('- ')}" for item in items)
+    return str(reading or "").strip()
+
+
 def _class_failures(context: StepContext, given: object) -> list[str]:
     """Record the class that decides where the run goes back to. The problems are the failures left unclassed."""
-    answers = {str(each.get("id")): each for each in given if isinstance(each, dict)} if isinstance(given, list) else {}
+    listed = given if isinstance(given, list) else [given]
+    answers = {plain_id(each.get("id")): each for each in listed if isinstance(each, dict)}
     classed = []
-    for failure in context.state.faults:
+    for failure in (each for each in context.state.faults if each.id not in context.state.defects):
         answer = answers.get(failure.id, {})
-        if answer.get("class") not in get_args(e.FaultClass):
-            return [tr("The failure {id} has no class: design, implementation or environment.", id=failure.id)]
-        classed.append(e.Classed(fault=answer["class"], reason=mask(str(answer.get("reason", "")))))
+        if (fault := str(answer.get("class")).strip().lower()) not in get_args(e.FaultClass):
+            problem = tr("The failure {id} has no class: design, implementation or environment.", id=failure.id)
+            return [
+                f"{problem} {tr('You wrote:')} {one_line(mask(json.dumps(answer or given, ensure_ascii=False)), 300)}"
+            ]
+        classed.append(e.Classed.model_validate({"fault": fault, "reason": mask(str(answer.get("reason", "")))}))
     if classed:
         context.record(min(classed, key=lambda each: get_args(e.FaultClass).index(each.fault)))
     return []
