@@ -276,7 +276,7 @@ def _with_ledger(session: ReviewSession, own: list[Note]) -> list[Note]:
         ranks[found.id] = rank
         if (index := _index_of(found, own, subject.story.id if subject.story else None)) is not None:
             tied[index] = replace(own[index], finding=found.id)
-        elif state and subject.key in (CHANGE, awaited(state)):
+        elif state and subject.key in (CHANGE, awaited(state)) and session.round == len(subject.audits) - 1:
             added.append(notes.of_entry(found))
     every = [*(tied.get(index, note) for index, note in enumerate(own)), *added]
     every.sort(key=lambda note: ranks.get(note.finding, len(ranks)))

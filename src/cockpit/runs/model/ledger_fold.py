@@ -12,6 +12,7 @@ from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 
 _MACHINES: tuple[Source, ...] = ("check", "diff", "proof")
+_REPORTERS: tuple[Source, ...] = ("reviewer", "verifier")
 _WORKED_ON_AT = {Stage.CONFIRM: Stage.ANALYZE, Stage.VERIFY: Stage.IMPLEMENT, Stage.JUDGE: Stage.IMPLEMENT}
 _APPROVED_STAGES = {
     Topic.CONFIRM: (Stage.ANALYZE,),
@@ -147,7 +148,7 @@ def _reported(entry: e.Reported, state: RunState) -> None:
         if found.status == "dismissed":
             state.waivers.setdefault(found.id, found.reason)
         for old in _open(state):  # a report that is made again takes the place of the first
-            if old.id not in state.defects and old.is_opinion and (old.file, old.title) == defect.subject:
+            if old.id not in state.defects and old.source in _REPORTERS and (old.file, old.title) == defect.subject:
                 del state.findings[old.id]
     _close_fixed_defects(state)
 
