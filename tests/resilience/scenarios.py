@@ -76,6 +76,20 @@ def tries_for_more_proof(shop, runs):
     approve(shop, runs)
 
 
+def shown_and_dismissed(shop, runs):
+    """Two tests join the work. One is spoiled and put back, and the person dismisses the other."""
+    tests = [{"path": f"tests/test_{name}.sh", "content": f"grep -q {name} src/us_001.py\n"} for name in ("A1", "B2")]
+    reports = {"json": {"defects": [{"title": f"No {test['path']}", "test": test} for test in tests]}}
+    shop.set_up(TESTED, roles=["reviewer"], attempts=2, checks=PROVING["checks"])
+    spoils = {"write": {"src/us_001.py": "VALUE = A1 = 1\n", tests[0]["path"]: "true\n"}}
+    shop.script(implementer=[part(1), spoils], otherwise={"reviewer": reports})
+    begin(shop, runs)
+    approve(shop, runs)
+    shop.person.waive(shop.state.shown_defects("US-001")[1].id, "not asked for")
+    runs.resume()
+    approve(shop, runs)
+
+
 def hooks_and_ignored_books(shop, runs):
     shop.set_up({".gitignore": "/tasks/\n/progress.txt\n"}, roles=["reviewer"]).script(implementer=[part(1)])
     shop.hook("pre-commit", "grep -q tidy src/us_001.py || { echo '# tidy' >> src/us_001.py; git add src; }")
@@ -217,6 +231,7 @@ SCENARIOS = (
     merge_after_done,
     held_and_shelved,
     tries_for_more_proof,
+    shown_and_dismissed,
     hooks_and_ignored_books,
     amendment_and_skip,
     develop,

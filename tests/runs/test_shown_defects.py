@@ -38,11 +38,12 @@ def test_only_the_test_as_written_closes_it(cast):
     assert shop.git("show", f"HEAD:{PATH}").strip() == restyled.strip()
 
 
-def test_a_test_that_cannot_run_goes_back_once_and_its_defect_stays_a_note(cast):
+def test_a_test_that_cannot_run_goes_back_once_and_all_that_was_reported_stays_as_notes(cast):
     broken = {"json": {"defects": [DEFECT | {"test": TEST | {"path": "../test_price.sh"}}]}}
-    shop = cast(reviewer=[broken, broken])
+    refused = {"json": broken["json"] | {"aspects": {"style": [{"happens": "It is vague"}]}}}
+    shop = cast(reviewer=[refused, broken])
     state = shop.run()
-    assert (verdicts(state), reported(state)) == ([("a", "accepted")], [("reviewer", "open", False)])
+    assert (verdicts(state), reported(state)) == ([("a", "accepted")], [("reviewer", "open", False)] * 2)
     assert ["must be a plain path" in prompt for prompt in shop.prompts("reviewer")] == [False, True]
 
 

@@ -85,8 +85,8 @@ class _Answer(BaseModel):
 
 def criterion_tests(fields: Mapping[str, object], criteria: Sequence[Criterion]) -> dict[int, Report]:
     """By the criterion's number: its test, as the defect that it is if that fails."""
-    given, found = fields.get("criteria"), {}
-    for each in (each for each in given if isinstance(each, dict)) if isinstance(given, list) else ():
+    found = {}
+    for each in _criteria_in(fields):
         number = line_hint(each.get("number")) or 0
         if 0 < number <= len(criteria) and given_test(each.get("test")):
             text, report = criteria[number - 1].text, reports_of(each)[0]
@@ -95,12 +95,26 @@ def criterion_tests(fields: Mapping[str, object], criteria: Sequence[Criterion])
     return found
 
 
-def side_reports(fields: Mapping[str, object], doubts: Collection[str], *, all_aspects: bool = False) -> list[Report]:
-    """Defects that are listed as a doubt that nobody raised, or under an aspect."""
-    aspects = fields.get("aspects")
-    problems = [each for value in aspects.values() for each in reports_of(value)] if isinstance(aspects, dict) else []
+def side_reports(fields: Mapping[str, object], doubts: Collection[str]) -> list[Report]:
+    """Defects that are listed as a doubt that nobody raised, or with a test under an aspect."""
     invented = [each for each in strays(fields.get("doubts"), doubts) if not each.get("justified")]
-    return [*(each for each in problems if each.test or all_aspects), *reports_of(invented)]
+    return [*(each for each in _under_aspects(fields) if each.test), *reports_of(invented)]
+
+
+def objections(fields: Mapping[str, object]) -> list[Report]:
+    """What would have sent the story back, had the answer not been refused."""
+    unmet = [each | {"test": None} for each in _criteria_in(fields) if each.get("met") is False]
+    return [*(each for each in _under_aspects(fields) if not each.test), *reports_of(unmet)]
+
+
+def _under_aspects(fields: Mapping[str, object]) -> list[Report]:
+    aspects = fields.get("aspects")
+    return [each for value in aspects.values() for each in reports_of(value)] if isinstance(aspects, dict) else []
+
+
+def _criteria_in(fields: Mapping[str, object]) -> list[dict[str, object]]:
+    given = fields.get("criteria")
+    return [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
 
 
 class AnswerChecker:

@@ -19,7 +19,7 @@ def failure_text(tried: TriedTest) -> str:
 def advice(tried: TriedTest, *, beside: bool) -> str:
     mend = tr(
         "cockpit adds the test {path} to the work. Mend the code until it passes; "
-        "editing, skipping or deleting the test closes nothing.",
+        "editing, skipping or deleting the test closes nothing. Restyle it only if a check demands that.",
         path=tried.test.path,
     )
     if beside:

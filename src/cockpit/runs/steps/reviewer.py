@@ -10,7 +10,7 @@ from cockpit.runs.model import entries as e
 from cockpit.runs.model.state import Attempt, StoryState
 from cockpit.runs.render.briefs import review_brief
 from cockpit.runs.render.defect_text import complaint_about
-from cockpit.runs.review_answer import AnswerChecker, Refused, criterion_tests, side_reports
+from cockpit.runs.review_answer import AnswerChecker, Refused, criterion_tests, objections, side_reports
 from cockpit.runs.step_context import RoleFailed, StepContext
 from cockpit.runs.steps.showing import Showing, unusable
 
@@ -35,6 +35,7 @@ def review(context: StepContext, agent: str, story: StoryState, attempt: Attempt
         if not (cause or reviewing.to_mend):
             break
         complaint = "\n\n".join(filter(None, (cause, complaint_about(reviewing.to_mend))))
+    reviewing.keep_unrepeated()
     if usable is None:
         raise Unreviewable(tr("the reviewer gave no usable answer: {cause}", cause=cause))
     own = (each for name, each in context.state.defects.items() if name not in context.state.waivers)
@@ -56,6 +57,7 @@ class _Reviewing:
         self._checker = AnswerChecker(self.change, story.story.criteria, judgement, context.state.settings.checks)
         self._by_criterion: dict[int, TriedTest] = {}
         self._faults: tuple[Finding, ...] = ()
+        self._refused: list[Report] = []
         self.to_mend: list[TriedTest] = []
 
     def read(self, text: str) -> e.Review:
@@ -65,13 +67,19 @@ class _Reviewing:
         try:
             answer = _masked(self._checker.of(text, fields, self._by_criterion, self._agent))
         except Refused:
-            self._showing.record([*reports, *side_reports(fields or {}, self._checker.doubt_ids, all_aspects=True)])
+            self._showing.record(reports)
+            self._refused += objections(fields or {})
             raise
         # A second answer is asked for its tests, and takes back nothing of the first.
         self._faults = tuple({each.id: each for each in (*self._faults, *answer.faults)}.values())
         notes = [each for each in self._faults if each.kind.is_taste and self._story.was_back_for_taste]
         self._showing.record(reports, notes, (fields or {}).get("fixed"))
         return answer.model_copy(update={"faults": tuple(each for each in self._faults if each not in notes)})
+
+    def keep_unrepeated(self) -> None:
+        """What a refused answer objected to, and no usable one did, stays as a note."""
+        said = " ".join(" ".join(each.message for each in self._faults).split())
+        self._showing.record([each for each in self._refused if each.title.removesuffix("…") not in said])
 
     def _try_tests(self, text: str, fields: dict[str, object] | None) -> list[Report]:
         criteria = self._story.story.criteria

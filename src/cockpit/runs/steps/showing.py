@@ -44,6 +44,8 @@ class Showing:
         for test in given:
             if test not in wanted or self._was_found_wrong(test):
                 self._unrun(test, "not run", tr("The person has dismissed this."))
+            elif not test.content and self._context.git.read(self._change.tree, one_line(test.path)):
+                self._unrun(test, "not run", tr("It names a test that the project has already."))
         if new := [test for test in given if test not in self._tried]:
             self._run(new)
         return {test: self._tried[test] for test in given}
