@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from cockpit.base.printable import one_line
 from cockpit.evidence.cross_check.renames import Renames
 from cockpit.evidence.file_kinds import FileKinds
+from cockpit.evidence.judgement import Verdict
 from cockpit.git.changes import Change
 from cockpit.git.trees import Trees
 from cockpit.project.finding_kinds import FindingKind
@@ -15,6 +17,7 @@ from cockpit.runs.model.state import RunState, StoryState
 ABOUT_NAMES = re.compile(r"(?i)\b(?:re)?nam(?:e|ing)|\bcall(?:ed)?\b|\bmove|`|名|叫|移")
 _NAME = re.compile(r"[A-Za-z0-9_]+")
 _SHORTEST_NAME = 3
+_COMPARED_CHARS = 200
 
 
 class AskedChange(NamedTuple):
@@ -27,19 +30,24 @@ def names_in(text: str) -> set[str]:
     return set(_NAME.findall(text))
 
 
-def what_was_asked(story: StoryState) -> str:
-    """The send-back that a repair came from, if any."""
-    return "\n".join(each.text for each in story.story.criteria) if story.from_person else ""
+def what_was_asked(state: RunState, story: StoryState) -> str:
+    """The send-back that a repair came from, if any. Of a retry, only the note is the person's word."""
+    criteria = [each.text for each in story.story.criteria] if story.from_person else []
+    if story.id not in state.sent_with.values():
+        notes = {one_line(each.text, _COMPARED_CHARS) for each in state.said}
+        criteria = [text for text in criteria if one_line(text, _COMPARED_CHARS) in notes]
+    return "\n".join(criteria)
 
 
-def asked_changes(trees: Trees, stories: Iterable[StoryState]) -> Iterator[AskedChange]:
+def asked_changes(trees: Trees, state: RunState, stories: Iterable[StoryState]) -> Iterator[AskedChange]:
     """What each send-back of code led to in these stories, as far as they have come."""
     for story in stories:
         worked = [each for each in story.attempts if each.worked]
-        if worked and story.from_person:
-            yield AskedChange(what_was_asked(story), Change(trees.git, worked[-1].base, worked[-1].tree))
+        if worked and (said := what_was_asked(state, story)):
+            yield AskedChange(said, Change(trees.git, worked[-1].base, worked[-1].tree))
         for attempt in worked[:-1]:
-            if sent := attempt.sent_back:
+            # After a rejection, what follows is mostly the story's own unfinished work.
+            if (sent := attempt.sent_back) and attempt.judged and attempt.judged.judgement.verdict is Verdict.HELD:
                 said = "\n".join(filter(None, [sent.note, *(comment.text for comment in sent.comments)]))
                 # The work may have been put on top of other stories since, and theirs is not what was asked for.
                 others = trees.git.changed_paths(attempt.base, worked[-1].base)
@@ -50,10 +58,10 @@ def asked_changes(trees: Trees, stories: Iterable[StoryState]) -> Iterator[Asked
 def asked_renames(trees: Trees, state: RunState) -> Iterator[dict[str, str]]:
     """The renames that the person asked for and that were made, oldest first. A note or an answer must name one."""
     kinds = FileKinds(state.settings)
-    about_names = [each.text for each in amendments(state) if not each.is_about_code and ABOUT_NAMES.search(each.text)]
+    about_names = [each.text for each in amendments(state) if ABOUT_NAMES.search(each.text)]
     named = names_in("\n".join(about_names))
     for story in [*state.accepted, *filter(None, [state.active_story])]:
-        for asked in asked_changes(trees, [story]):
+        for asked in asked_changes(trees, state, [story]):
             renames, words = Renames(asked.change, kinds).names, names_in(asked.said)
             mentioned = {old: new for old, new in renames.items() if {old, new} & words}
             yield mentioned or (renames if ABOUT_NAMES.search(asked.said) else {})
@@ -65,7 +73,7 @@ def asked_renames(trees: Trees, state: RunState) -> Iterator[dict[str, str]]:
 def amended_commands(trees: Trees, state: RunState, commands: Iterable[str]) -> tuple[str, ...]:
     """Criteria's `check:` commands with the names that the person asked for."""
     amended = tuple(commands)
-    for renames in asked_renames(trees, state) if amended and state.said else ():
+    for renames in asked_renames(trees, state) if amended and (state.said or state.sent_with) else ():
         amended = tuple(_renamed(command, renames) for command in amended)
     return amended
 

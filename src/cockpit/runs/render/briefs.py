@@ -20,7 +20,7 @@ from cockpit.project.paths import PROGRESS_FILE, SETTINGS_FILE, Project
 from cockpit.project.templates import render
 from cockpit.rules.injection import Budget, Injection, inject
 from cockpit.runs.amendments import amendments, points_of
-from cockpit.runs.asked_changes import standing_commands
+from cockpit.runs.asked_changes import standing_commands, what_was_asked
 from cockpit.runs.model.entries import Opened, Target
 from cockpit.runs.model.fold import begin
 from cockpit.runs.model.proof import doubts_about_proof
@@ -222,7 +222,7 @@ def _about(state: RunState, story: StoryState) -> dict[str, object]:
     planning = Stage.DESIGN if state.documents[Stage.DESIGN].versions else Stage.ANALYZE
     return {
         "story": story.story.model_copy(update={"body": without_criteria(story.story)}),
-        "from_person": story.from_person,
+        "from_person": bool(what_was_asked(state, story)),
         "is_the_request": bool(story.story.body) and not (story.is_repair or state.agreement.plan_path),
         "plan": state.agreement.plan,
         "plan_path": state.agreement.plan_path,

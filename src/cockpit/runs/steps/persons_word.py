@@ -28,7 +28,9 @@ _SHOWN_LINES = 20
 
 def weighed(context: StepContext, story: StoryState, attempt: Attempt, judgement: Judgement) -> Judgement:
     """With a doubt wherever the work and the person's word may be at odds."""
-    findings = [_as_doubt_if_overridden(story, finding) for finding in judgement.findings]
+    findings = list(judgement.findings)
+    if what_was_asked(context.state, story):
+        findings = [_as_doubt_if_overridden(story, finding) for finding in findings]
     undoing = [] if attempt.agent == PERSON else _undoing(context, story, context.change_of(attempt))
     return judgement.model_copy(update={"findings": (*findings, *{each.id: each for each in undoing}.values())})
 
@@ -40,7 +42,7 @@ def is_for_the_person(judgement: Judgement) -> bool:
 
 def asked_for(context: StepContext, story: StoryState, judgement: Judgement) -> dict[str, str]:
     """The doubts about old tests that follow from a send-back, each with the reason. The final review lists them."""
-    if not (said := what_was_asked(story)):
+    if not (said := what_was_asked(context.state, story)):
         return {}
     reason = tr("It follows from what you sent back: {said}", said=one_line(said, 120))
     kinds = (FindingKind.OLD_TEST_FAILS, FindingKind.TESTS_LOST)
@@ -71,15 +73,15 @@ def _is_about_own_tests(context: StepContext, doubt: Finding) -> bool:
 def _as_doubt_if_overridden(story: StoryState, finding: Finding) -> Finding:
     """An agent cannot meet both an earlier criterion and a send-back that contradicts it."""
     is_own = any(each.command == finding.content for each in story.story.criteria)
-    if finding.kind is not FindingKind.CRITERION_FAILED or is_own or not story.from_person:
+    if finding.kind is not FindingKind.CRITERION_FAILED or is_own:
         return finding
     suggestion = tr("If the send-back overrides that criterion, waive this. Otherwise the work must meet both.")
     return finding.model_copy(update={"severity": Severity.DOUBT, "suggestion": suggestion})
 
 
 def _undoing(context: StepContext, story: StoryState, change: Change) -> list[Finding]:
-    state, kinds, now_said = context.state, FileKinds(context.state.settings), what_was_asked(story)
-    earlier = list(asked_changes(context.trees, state.accepted))
+    state, kinds, now_said = context.state, FileKinds(context.state.settings), what_was_asked(context.state, story)
+    earlier = list(asked_changes(context.trees, state, state.accepted))
     if not (earlier or state.said) or _ASKS_TO_UNDO.search(now_said):
         return []
     renames = Renames(change, kinds).names
