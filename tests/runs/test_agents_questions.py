@@ -36,7 +36,7 @@ def test_a_question_with_no_change_goes_to_the_person_and_the_answer_comes_back(
     assert (state.topic, state.question.summary) == (Topic.BLOCKED, "a asks: Which rounding?")
     shop.person.answer("the second")
     assert verdicts(shop.resume()) == [("a", "unavailable"), ("a", "accepted")]  # with a change, it is judged
-    assert "B. Down → the second" in shop.prompts("implementer")[1]
+    assert "B. Down → the second" in " ".join(shop.prompts("implementer")[1].split())
 
 
 def test_the_analyzer_and_the_designer_may_ask_in_prose(shop):

@@ -153,7 +153,9 @@ class Decisions:
         if question.topic is Topic.INTERVIEW:
             self._decide(answered(question.choices, text, self.state.settings.agents))
         else:
-            self._decide(e.Answered(lines=(f"{question.detail or question.summary} → {_required_text(text)}",)))
+            asked = question.detail or question.summary
+            gap = "\n\n" if "\n" in asked else " "  # else the answer would read as a part of the last option
+            self._decide(e.Answered(lines=(f"{asked}{gap}→ {_required_text(text)}",)))
 
     def waive(self, name: str, reason: str) -> None:
         self._require("waive")
