@@ -200,6 +200,8 @@ class Decisions:
         question = self._pending("retry")
         if by_hand and not (state.stage is Stage.IMPLEMENT and state.head and (state.next_story() or question.story)):
             raise CockpitError(tr("no story is in hand, so there is no work of yours to judge"))
+        if stage and state.stage is not Stage.FAILED:
+            raise CockpitError(tr("`--stage` is for a FAILED run; this one is at {stage}", stage=state.stage))
         if stage and stage not in (allowed := _stages_to_retry(state)):
             raise CockpitError(tr("a FAILED run can go back to: {stages}", stages=comma_list(allowed)))
         lift_limits(self.project)

@@ -159,7 +159,9 @@ def leave_failed(context: StepContext) -> None:
         return
     if retried is None:
         summary = tr("{stage} still fails after two repairs.", stage=state.failed_at)
-        raise NeedsPerson(Topic.FAILED, summary, state.visit.feedback)
+        way = tr("If the code is at fault, send it back with a note: that goes to an implementer.")
+        detail = [way if state.failed_at is Stage.VERIFY else "", state.visit.feedback.strip()]
+        raise NeedsPerson(Topic.FAILED, summary, "\n\n".join(filter(None, detail)))
     wanted = retried.stage or state.working_stage
     story = story_for_retry(state, retried.note) if retried.stage is Stage.IMPLEMENT else None
     feedback = "" if wanted is state.failed_at else state.visit.feedback
