@@ -52,6 +52,7 @@ def test_a_change_with_no_new_test(repo, old, new, verdict):
         ("return a == None", "return a is None", None),
         ("return os.path.join(a, list(b.keys()))", "return join(a, b)", None),
         ("if a and b: go()", "if a:\n        if b: go()", None),
+        ("if a: return 1\n    if b: return 1", "if a or b: return 1", None),
         ("return sum(prices)", "return sum(each for each in prices)", None),
     ],
 )

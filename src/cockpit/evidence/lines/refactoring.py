@@ -1,6 +1,7 @@
 """Whether a change that no test proves is one that needs no new test."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -107,10 +108,21 @@ class Refactoring:
     def _untested_losses(self) -> Iterator[Obstacle]:
         """What the change took out was run by the tests, stands elsewhere now, or was a function that nothing uses."""
         sides, moved = self.sides, {target.text for target in self.added.targets}
-        due = [target for target in self.removed.targets if target.text not in moved and not _was_unused(sides, target)]
+        new, old = (_kinds_by_hunk(side) for side in (self.added, self.removed))
+        # Where statements were only reworded, each in its place, the old ones ran as the new ones do.
+        reshaped = (
+            each for each in self.removed.statements if old[each[0], each[1].hunk] != new[each[0], each[1].hunk]
+        )
+        places = {(path, line) for path, statement in reshaped for line in statement.lines}
+        due = [each for each in self.removed.targets if (each.path, each.line.number) in places]
+        due = [target for target in due if target.text not in moved and not _was_unused(sides, target)]
         for run in self.before:
             if due:
                 with marked_run(sides.check_runner, sides.change.base, run, due, self.deadline) as (_, reach):
+                    if reach is None:
+                        yield Obstacle(
+                            due[0].path, None, tr("there was no time to see whether tests ran what it took out")
+                        )
                     due = [target for target in due if not reach or target not in reach.tests]
         for target in due:
             text = one_line(mask(target.text), 60)
@@ -125,6 +137,13 @@ def is_development_script(sides: Sides, path: str) -> bool:
     return not any(
         is_understood(each) and not matches(_SCRIPTS, each) and sides.kinds.of(each) in _CODE for each in users
     )
+
+
+def _kinds_by_hunk(side: ChangedLines) -> dict[tuple[str, int], list[str]]:
+    kinds = defaultdict(list)
+    for path, statement in side.statements:
+        kinds[path, statement.hunk].append(statement.kind)
+    return kinds
 
 
 def _values_in(target: Target) -> list[str]:

@@ -54,7 +54,7 @@ def _edits(
         is_qualifier = re.fullmatch(r"(?:\w+(?:\.|::))+", "".join(went))
         if tag == "delete" and not is_qualifier and any(each in lost for each in _telling(went)):
             yield tr("`{old}` was taken out", old=_quoted(went))
-        elif tag == "insert" and any(each in gained for each in _acting(came, now[new_end : new_end + 1])):
+        elif tag == "insert" and _acts(came) and any(each in gained for each in _telling(came)):
             yield tr("`{new}` was put in", new=_quoted(came))
         elif tag == "replace" and _is_other_value(went, came) and (went[0] in lost or came[0] in gained):
             yield tr("`{old}` became `{new}`", old=_quoted(went), new=_quoted(came))
@@ -67,12 +67,9 @@ def _telling(tokens: Sequence[str]) -> list[str]:
     return [each for each in words or operators if each not in _IDLE.split()]
 
 
-def _acting(tokens: Sequence[str], following: Sequence[str]) -> list[str]:
-    """Values, operators and calls. A name alone may be a loop's variable."""
-    if "for" in tokens:
-        return []
-    calls = [name for name, after in zip(tokens, [*tokens[1:], *following], strict=False) if after.startswith("(")]
-    return _telling([*calls, *filter(_is_constant, tokens)])
+def _acts(tokens: Sequence[str]) -> bool:
+    """It has a value, an operator or a call. A name alone may be a loop's variable."""
+    return "for" not in tokens and any(_is_constant(each) or each.startswith("(") for each in tokens)
 
 
 def _is_constant(token: str) -> bool:

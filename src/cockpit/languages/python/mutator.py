@@ -302,10 +302,11 @@ def _is_value(node: Node) -> bool:
 
 
 def _is_not_worth_a_mutant(node: Node) -> bool:
-    """A wait, a base class, or a condition that only another machine could test."""
+    """A wait, a base class, a setting of a class's decorator, or a condition that only another machine could test."""
     around = [node, *takewhile(lambda each: each.type != "block", node.ancestors())]
     return any(
         each.field == "superclasses"
+        or (each.type == "decorator" and each.parent["definition"].type == "class_definition")
         or each["function"].text.endswith("sleep")
         or (each.field == "condition" and _MACHINE.search(each.text))
         for each in around
