@@ -34,6 +34,7 @@ def node(*words):
         ("if (a >= b && c) go()", "`>=` could be `>`"),
         ("if (a > top) a = top", "`>` could be `<=`"),
         ("for (let i = 0; i < n; i++) go()", "`<` could be `>=`"),
+        ("if (i + 2 < text.length) go()", "`<` could be `>=`"),
         ("if (all.length > 0) go()", "`>` could be `<=`"),
         ("all.length = 0", "`all.length = 0` could be left out"),
         ("const a = `{ type: ${b} }`", "`'{ type: ${b} }'` could give another value"),

@@ -165,7 +165,8 @@ class JavaScriptMutator(Mutator):
             # One step past the end, or through an empty list, seldom matters.
             is_scan = right["property"].text == "length" or _whole_condition(node).parent.type == "for_statement"
             is_scan = is_scan and node.enclosing(*_STATEMENTS).type in _LOOPS
-            is_scan = is_scan or _COUNTS_ITEMS.fullmatch(node.text) is not None
+            looks_ahead = right["property"].text == "length" and left.type == "binary_expression"
+            is_scan = is_scan or looks_ahead or _COUNTS_ITEMS.fullmatch(node.text) is not None
             mutants = self.of_ordering(left, right, _chosen_by(node))
             yield from (each for each in mutants if not (is_scan and each.rank == Rank.BOUNDARY))
         elif old in _OPPOSITES:
