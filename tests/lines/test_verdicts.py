@@ -120,8 +120,8 @@ def test_a_test_that_only_goes_is_lost_whatever_the_others_catch(repo):
 def test_a_new_case_in_a_module_that_another_test_imports_is_proof(repo):
     cases = "CASES = %s\ndef test_some(): assert CASES\n"
     user = "from fines import fine\nfrom test_cases import CASES\n"
-    user += "def test_all(): assert all(fine(a) == b for a, b in CASES)\n"
+    user += "def test_each(): assert all(fine(a) == b for a, b in CASES)\n"
     begin(repo, {"tests/test_cases.py": cases % [(4, 100)], "tests/test_all.py": user}, limits={"proof_seconds": 0})
     fixed = "def fine(days):\n    return max(days, 0) * 25\n"
     judgement = verify(repo, {"fines.py": fixed, "tests/test_cases.py": cases % [(4, 100), (-1, 0)]})
-    assert judgement.cross_check.proving == ("tests.test_all > test_all",)
+    assert judgement.cross_check.proving == ("tests.test_all > test_each",)
