@@ -17,9 +17,10 @@ from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines.measuring import TestRun, marked_run
 from cockpit.evidence.lines.small_edits import small_edits
 from cockpit.evidence.lines.targets import ChangedLines, Target
-from cockpit.evidence.tree_text import occurrences
+from cockpit.evidence.tree_text import occurrences, words_found
 from cockpit.languages import is_understood, language_of
 from cockpit.languages.common.mutants import is_prose
+from cockpit.languages.common.source_file import words_in
 
 _KEEPS_BEHAVIOUR = re.compile(
     r"(?i)\b(?:refactor|restructur|reorgani|simplif|clean(?:[ -]?up|s?\b)|tidy|extract|inline|de-?duplicat|renam"
@@ -115,7 +116,7 @@ class Refactoring:
         )
         places = {(path, line) for path, statement in reshaped for line in statement.lines}
         due = [each for each in self.removed.targets if (each.path, each.line.number) in places]
-        due = [target for target in due if target.text not in moved and not _was_unused(sides, target)]
+        due = _without_unused(sides, [target for target in due if target.text not in moved])
         for run in self.before:
             if due:
                 with marked_run(sides.check_runner, sides.change.base, run, due, self.deadline) as (_, reach):
@@ -151,10 +152,15 @@ def _values_in(target: Target) -> list[str]:
     return [number or text for _, text, number in found if not is_prose(text)]
 
 
-def _was_unused(sides: Sides, target: Target) -> bool:
-    """Its function is gone, and no other file ever named it, as the docs would a public one."""
-    source, span = target.mutator.source, target.line.function
-    name = next((each.name for each in source.functions if (each.node.start, each.node.end) == span), None)
-    if not name or occurrences(sides.git, sides.change.tree, name, as_word=True):
-        return False
-    return occurrences(sides.git, sides.change.base, name, as_word=True).keys() <= set(sides.source)
+def _without_unused(sides: Sides, targets: Sequence[Target]) -> list[Target]:
+    """Less those whose function is gone, and was named by no file but the changed ones, as a public one is by docs."""
+    sources = {target.path: target.mutator.source for target in targets}
+    names = {(path, (f.node.start, f.node.end)): f.name for path, each in sources.items() for f in each.functions}
+    wanted = set(names.values())
+    used = words_found(sides.git, sides.change.tree, wanted)
+    # Elsewhere than in the changed source, the base differs from the new tree only in the changed files.
+    source = set(sides.source)
+    others = (file.old for path, file in sides.files.items() if path not in source)
+    used |= {word for old in others if old and old.text for word in words_in(old.text) & wanted}
+    unused = {place for place, name in names.items() if name not in used}
+    return [target for target in targets if (target.path, target.line.function) not in unused]

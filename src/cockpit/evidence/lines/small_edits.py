@@ -32,11 +32,12 @@ def small_edits(added: ChangedLines, removed: ChangedLines) -> Iterator[tuple[st
     before = defaultdict(list)
     for path, statement in removed.statements:
         before[path, statement.hunk].append(statement)
+    lost, gained = old - new, (new - old).keys() - defined
     per_hunk = Counter((path, statement.hunk) for path, statement in added.statements)
     for path, statement in added.statements:
         others = before[path, statement.hunk]
         if not statement.is_head and len(others) * per_hunk[path, statement.hunk] <= _MOST_PAIRS:
-            for words in _edits(statement, others, lost=old - new, gained=(new - old).keys() - defined):
+            for words in _edits(statement, others, lost, gained):
                 yield path, statement.lines.start, words
 
 

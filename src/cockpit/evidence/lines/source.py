@@ -29,7 +29,8 @@ class LinesSource(CostlySource):
     def gather(self) -> Judgement:
         limits, sides = self.check_runner.settings.limits, self.examination.sides
         self._deadline = time.monotonic() + (limits.proof_seconds or limits.check_seconds)
-        if sum(len(file.added_lines) for file in self._files if is_understood(file.path)) > 4 * MOST_LINES:
+        read = (file for file in self._files if is_understood(file.path))
+        if sum(len(file.added_lines) + len(file.removed_lines) for file in read) > 4 * MOST_LINES:
             return _too_large()
         added = changed_lines(self._files)
         if len(added.targets) > MOST_LINES:
