@@ -83,8 +83,8 @@ def test_the_whole_loop(shop):
         return {"write": {"src/us_001.py": f"VALUE = 1\n{code}\n"}}
 
     def objects(code):
-        problem = {"file": "src/us_001.py", "quote": code, "happens": "It lists every order", "should": "Page it"}
-        return {"json": {"aspects": {"style": [], "tests": [], "side_effects": [problem], "scope": []}}}
+        unmet = {"number": 1, "met": False, "file": "src/us_001.py", "quote": code, "reason": "It lists every order"}
+        return {"json": {"criteria": [unmet]}}  # a matter of taste would send the story back only once
 
     wrong = [f"{name} = list_orders()" for name in "abc"]
     draft = {"condition": "listing orders", "action": "pass a page size", "reason": "the unpaged call times out"}
@@ -105,7 +105,7 @@ def test_the_whole_loop(shop):
     state = shop.resume()
     assert state.stage == "DONE"
     attempts = state.stories["US-001"].attempts
-    assert [kinds(each) for each in attempts] == [["review-side-effects"]] * 2 + [["rule-pattern"], []]
+    assert [kinds(each) for each in attempts] == [["criterion-unmet"]] * 2 + [["rule-pattern"], []]
     assert ["When listing orders, pass a page size" in each for each in shop.prompts("implementer")] == [0, 0, 1, 1]
     given = {call.called.role for call in state.calls if call.called.rules == (rule_id,)}
     assert given == {"implementer", "reviewer", "verifier"}

@@ -104,10 +104,13 @@ def test_the_open_run_goes_on_to_its_end(shop):
     }
     assert ResultCache(shop.project).observed.seconds.keys() == {"tests", "docs"}
     brief = shop.json("context")["text"]
-    assert [text for text in ("Part 2 works", "Prices are in euros", "step01 - 折扣") if text not in brief] == []
+    assert [text for text in ("Part 2 works", "Prices are in euros") if text not in brief] == []
+    logged = shop.read("progress.txt")
+    assert "step01 - 折扣" in logged and "step01 - 折扣" not in brief  # cockpit's own entry is no lesson
 
     beside.submit(shop.project)
     assert shop.resume().stage == "DONE"
+    assert shop.read("progress.txt").startswith(logged)
     assert [verdicts(shop.state, story) for story in ("US-001", "US-002")] == [[("beside", "accepted")]] * 2
     assert [json.loads(line)["run"] for line in shop.read("docs/harness/history.jsonl").splitlines()] == [MERGED, OPEN]
 

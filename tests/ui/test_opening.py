@@ -75,7 +75,7 @@ def test_the_first_frame_is_useful_and_loads_only_what_it_shows(repo, screen, fi
 
 
 def test_what_needs_git_follows_the_first_frame(shop, tmp_path_factory):
-    (text, loaded), *_ = frames(at_final_review(shop, tmp_path_factory), "run", "- Files: ")
+    (text, loaded), *_ = frames(at_final_review(shop, tmp_path_factory), "run", "- US-001 Part 1 (accepted")
     assert "The change awaits" in text and "git" not in loaded
     assert_no_bug()
 
