@@ -6,10 +6,15 @@ from cockpit.evidence.file_kinds import FileKinds
 from cockpit.evidence.taken_back import lines_taken_back
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
+from cockpit.git.trees import Trees
 from cockpit.project.settings import parse_settings
 from cockpit.runs.amendments import amended_document
+from cockpit.runs.asked_changes import amended_stories
 from cockpit.runs.model.questions import Comment, Topic
 from cockpit.runs.model.stages import Stage
+from cockpit.runs.render.artifacts import exceptions
+from cockpit.runs.render.ledger_text import findings_listing
+from cockpit.runs.render.summary import archived_summary
 from tests.cast import PLAN, PROVING, kinds, plan, verdicts
 
 PLAIN = "def price(amount):\n    print('amount', amount)\n    total = amount * rate()\n    return total\n"
@@ -58,6 +63,12 @@ def test_a_rename_amends_the_criteria_and_is_not_undone_unasked(shop):
     state = sent_back(shop, "叫reduced更好", *cues, command="grep -q discounted src/us_001.py")
     assert (state.topic, verdicts(state, "FIX-1")) == (Topic.REVIEW, [("a", "accepted")])
 
+    (built,) = amended_stories(Trees(shop.project), state, [state.stories["US-001"].story])
+    assert "check: grep -q reduced src" in built.criteria[0].text
+    assert "puts the new name into these commands" in shop.prompts("implementer")[-1]
+    archived = archived_summary(shop.project, state)
+    assert "- 叫reduced更好" in archived and "ran as `grep -q reduced src/us_001.py`" in archived
+
     shop.person.reject("", [Comment(text="reduced should give 2", file="src/us_001.py", line=2)])
     state = shop.resume(yes=False)
     assert state.topic is Topic.HELD and "undoes-request" in kinds(state.stories["FIX-2"].last)
@@ -98,3 +109,7 @@ def test_a_test_may_follow_the_behaviour_that_was_asked_for(shop, is_old, note, 
     state = sent_back(shop, note, *cues, files=files, checks=PROVING["checks"])
     assert state.topic is topic
     assert [each.finding.kind for _, each in state.excused()] == (["old-test-fails"] if topic is Topic.REVIEW else [])
+    if topic is Topic.REVIEW:
+        assert "FIX-1: excused by cockpit: tests/test_rate.sh" in exceptions(state)[0]
+        assert "Findings waived by the person: 0" in state.documents[Stage.VERIFY].body
+        assert "Excused by cockpit: It follows from" in findings_listing(state)

@@ -41,6 +41,7 @@ from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import local_time
+from cockpit.runs.render.ledger_text import excuse_text
 from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.run_proof import proof_of_run
 from cockpit.runs.store import all_run_ids, current_run_id, open_journal
@@ -309,9 +310,8 @@ def _excused(session: ReviewSession) -> Iterator[Note]:
     accepted = [story.last for story in state.stories.values() if story.commit] if state else []
     for attempt in accepted if subject.key == CHANGE else [subject.attempt]:
         for each in attempt.judged.excused if attempt and attempt.judged else ():
-            waived, cleared = translatable("Waived: {why}"), translatable("Cleared by the reviewer: {why}")
             tree = attempt.worked.tree if attempt and attempt.worked else None
-            yield notes.of_finding(each.finding, tree, tr(waived if each.by == "person" else cleared, why=each.reason))
+            yield notes.of_finding(each.finding, tree, excuse_text(each.by, each.reason))
 
 
 def _comments(session: ReviewSession) -> Iterator[Note]:

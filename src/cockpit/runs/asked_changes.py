@@ -1,7 +1,7 @@
 """What the person's words brought into the code, and the criteria's commands as that amends them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cockpit.base.printable import one_line
@@ -10,6 +10,7 @@ from cockpit.evidence.file_kinds import FileKinds
 from cockpit.evidence.judgement import Verdict
 from cockpit.git.changes import Change
 from cockpit.git.trees import Trees
+from cockpit.plans.model import Criterion, Story
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.runs.amendments import amendments
 from cockpit.runs.model.state import RunState, StoryState
@@ -76,6 +77,26 @@ def amended_commands(trees: Trees, state: RunState, commands: Iterable[str]) -> 
     for renames in asked_renames(trees, state) if amended and (state.said or state.sent_with) else ():
         amended = tuple(_renamed(command, renames) for command in amended)
     return amended
+
+
+def changed_commands(trees: Trees, state: RunState, stories: Iterable[Story]) -> dict[str, str]:
+    """What runs in place of each of the stories' commands that a rename has changed."""
+    written = [each.command for story in stories for each in story.criteria if each.command]
+    return {old: new for old, new in zip(written, amended_commands(trees, state, written), strict=True) if old != new}
+
+
+def amended_stories(trees: Trees, state: RunState, stories: Sequence[Story]) -> list[Story]:
+    """With each criterion showing the command that really runs."""
+    changed = changed_commands(trees, state, stories)
+
+    def amended(criterion: Criterion) -> Criterion:
+        if (old := criterion.command) is None or old not in changed:
+            return criterion
+        before, found, after = criterion.text.rpartition(old)
+        text = before + changed[old] + after if found else f"{criterion.text} (`check: {changed[old]}`)"
+        return criterion.model_copy(update={"text": text, "command": changed[old]})
+
+    return [story.model_copy(update={"criteria": tuple(map(amended, story.criteria))}) for story in stories]
 
 
 def standing_commands(trees: Trees, state: RunState) -> tuple[str, ...]:

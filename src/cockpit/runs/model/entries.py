@@ -40,7 +40,8 @@ class Excused(Record):
     """A finding that does not count, and why. It is still listed at the final review."""
 
     finding: Finding
-    by: Literal["reviewer", "person"]
+    by: Literal["reviewer", "person", "cockpit"]
+    """cockpit excuses what follows from the person's send-back."""
     reason: str
 
 

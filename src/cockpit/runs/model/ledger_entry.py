@@ -64,6 +64,8 @@ class LedgerEntry(Record):
     raised: int = 0
     """The journal entry that first told of it."""
     sent_back: bool = False
+    by_cockpit: bool = False
+    """cockpit dismissed it, since it follows from a send-back."""
 
     @property
     def is_open(self) -> bool:

@@ -122,6 +122,8 @@ def _judged(entry: e.Judged, state: RunState) -> None:
             present.add(name)
             if excused.by == "person":
                 _dismiss(state, name, excused.reason)
+            elif excused.by == "cockpit" and state.findings[name].is_open:
+                _change(state, name, status="dismissed", reason=excused.reason, by_cockpit=True)
             elif state.findings[name].is_open:
                 _change(state, name, weight="note", reason=excused.reason)
     _close_others(state, present, story, _sources_that_looked(entry.judgement, has_review=entry.review is not None))
@@ -163,7 +165,9 @@ def _sent_back(entry: e.SentBack, state: RunState) -> None:
     for name in names:
         found = state.findings[name]
         state.waivers.pop(found.content_id or name, None)
-        _change(state, name, sent_back=True, status=found.status if found.is_open else "open", reason="")
+        _change(
+            state, name, sent_back=True, status=found.status if found.is_open else "open", reason="", by_cockpit=False
+        )
     stage = _WORKED_ON_AT.get(state.working_stage, state.working_stage)
     said: list[dict[str, object]] = [{"title": entry.note}] if entry.note else []
     said += [{"title": c.text, "file": c.file, "line": c.line or None, "quote": c.quote} for c in entry.comments]

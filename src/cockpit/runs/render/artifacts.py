@@ -143,10 +143,14 @@ def exceptions(state: RunState) -> list[str]:
     left = state.stories_with(StoryStatus.OPEN, StoryStatus.HELD, StoryStatus.SKIPPED, StoryStatus.UNVERIFIED)
     lines = [f"{story.id}: {status_word(state, story)}" for story in left]
     waived = translatable("{story}: waived: {what} ({why})")
+    wordings = {
+        "person": waived,
+        "reviewer": translatable("{story}: cleared by the reviewer: {what} ({why})"),
+        "cockpit": translatable("{story}: excused by cockpit: {what} ({why})"),
+    }
     for story, each in state.excused():
-        how = waived if each.by == "person" else translatable("{story}: cleared by the reviewer: {what} ({why})")
         what = one_line(f"{each.finding.place} {each.finding.message}")
-        lines.append(tr(how, story=story, what=what, why=one_line(each.reason)))
+        lines.append(tr(wordings[each.by], story=story, what=what, why=one_line(each.reason)))
     for finding in state.verification.judgement.findings if state.verification else ():
         if finding.id in state.waivers:
             why = one_line(state.waivers[finding.id])
@@ -187,6 +191,8 @@ def _process(git: Git, state: RunState) -> list[str]:
         tr("Stories accepted on evidence, each with its own commit: {count} of {total}", count=count, total=total),
         tr("Findings waived by the person: {count}", count=waived),
     ]
+    if excused := sum(each.by == "cockpit" for _, each in state.excused()):
+        lines.append(tr("Findings that cockpit excused, since they follow from a send-back: {count}", count=excused))
     if foreign:
         lines.append(tr("Commits that no story's gate judged: {commits}", commits=", ".join(foreign)))
     return lines

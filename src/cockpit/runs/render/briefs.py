@@ -20,7 +20,7 @@ from cockpit.project.paths import PROGRESS_FILE, SETTINGS_FILE, Project
 from cockpit.project.templates import render
 from cockpit.rules.injection import Budget, Injection, inject
 from cockpit.runs.amendments import amendments, points_of
-from cockpit.runs.asked_changes import standing_commands, what_was_asked
+from cockpit.runs.asked_changes import amended_stories, standing_commands, what_was_asked
 from cockpit.runs.model.entries import Opened, Target
 from cockpit.runs.model.fold import begin
 from cockpit.runs.model.proof import doubts_about_proof
@@ -105,7 +105,7 @@ def story_brief(project: Project, state: RunState, story: StoryState, *, router:
         state,
         "implementer",
         rules=rules,
-        **_about(state, story),
+        **_about(project, state, story),
         lessons=learned,
         router=router,
         history=what_was_tried(story),
@@ -114,6 +114,7 @@ def story_brief(project: Project, state: RunState, story: StoryState, *, router:
         proof=_proof_wanted(state, story),
         built=[each.story for each in state.accepted if not each.is_repair],
         earlier_commands=standing_commands(Trees(project), state) if state.accepted else (),
+        may_rename=bool(state.said and (state.accepted_commands() or any(c.command for c in story.story.criteria))),
         commit_subject=state.settings.commit_subject(story.id, story.story.title) if commits_itself else "",
         protected=state.settings.protected,
     )
@@ -145,7 +146,7 @@ def proof_brief(project: Project, state: RunState, story: StoryState) -> Brief:
         state,
         "proof",
         rules=rules,
-        **_about(state, story) | {"design": ""},
+        **_about(project, state, story) | {"design": ""},
         unproven="\n\n".join(filter(None, unproven)),
         files=first_lines(_LISTED_FILES, files).split("\n"),
         protected=state.settings.protected,
@@ -162,7 +163,7 @@ def review_brief(
         state,
         "reviewer",
         rules=rules,
-        **_about(state, story),
+        **_about(project, state, story),
         **_diff(change),
         evidence=_marks(judgement),
         passed=[check.name for check in judgement.checks if check.status in ("passed", "known")],
@@ -178,6 +179,7 @@ def review_brief(
 def verification_brief(project: Project, state: RunState, change: Change, complaint: str = "") -> Brief:
     change = without_records(project, state, change)
     rules = _rules(project, state, change.paths, state.target.text)
+    built = [each.story for each in state.accepted if state.agreement.plan_path and not each.is_repair]
     text = _render(
         project,
         state,
@@ -187,7 +189,7 @@ def verification_brief(project: Project, state: RunState, change: Change, compla
         design=state.documents[Stage.DESIGN].body,
         evidence=_marks(state.verification.judgement) if state.verification else "",
         failures=findings_text(each for each in state.faults if each.id not in state.defects),
-        stories=[each.story for each in state.accepted if state.agreement.plan_path and not each.is_repair],
+        stories=amended_stories(Trees(project), state, built),
         feedback="\n\n".join(filter(None, (state.visit.feedback, complaint))),
         **judges_values(project, state, change, None),
     )
@@ -218,10 +220,11 @@ def _render(project: Project, state: RunState, role: str, **values: object) -> s
     return render(project, f"prompts/{role}.md", **(shared | values))
 
 
-def _about(state: RunState, story: StoryState) -> dict[str, object]:
+def _about(project: Project, state: RunState, story: StoryState) -> dict[str, object]:
+    (as_amended,) = amended_stories(Trees(project), state, [story.story])
     planning = Stage.DESIGN if state.documents[Stage.DESIGN].versions else Stage.ANALYZE
     return {
-        "story": story.story.model_copy(update={"body": without_criteria(story.story)}),
+        "story": as_amended.model_copy(update={"body": without_criteria(story.story)}),
         "from_person": bool(what_was_asked(state, story)),
         "is_the_request": bool(story.story.body) and not (story.is_repair or state.agreement.plan_path),
         "plan": state.agreement.plan,

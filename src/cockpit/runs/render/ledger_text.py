@@ -20,6 +20,11 @@ _SOURCE_WORDS: dict[Source, str] = {
     "auditor": translatable("the auditor"),
     "person": translatable("the person"),
 }
+_EXCUSES = {
+    "person": translatable("Waived: {why}"),
+    "reviewer": translatable("Cleared by the reviewer: {why}"),
+    "cockpit": translatable("Excused by cockpit: {why}"),
+}
 _JSON_KEYS = ("id", "source", "title", "file", "line", "status", "shown", "story", "weight", "points")
 _AT_A_QUESTION = 6
 _BRIEF_CHARS = 2000
@@ -79,8 +84,12 @@ def origin(found: LedgerEntry) -> str:
 
 
 def excuse_of(found: LedgerEntry) -> str:
-    waived, cleared = translatable("Waived: {why}"), translatable("Cleared by the reviewer: {why}")
-    return tr(cleared if found.is_open else waived, why=one_line(found.reason)) if found.reason else ""
+    by = "reviewer" if found.is_open else "cockpit" if found.by_cockpit else "person"
+    return excuse_text(by, one_line(found.reason)) if found.reason else ""
+
+
+def excuse_text(by: str, reason: str) -> str:
+    return tr(_EXCUSES[by], why=reason)
 
 
 def for_repair(findings: Iterable[LedgerEntry], stage: Stage) -> str:

@@ -9,7 +9,10 @@ from cockpit.base.secrets import mask_credentials
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.report import line_marks, marks_line
 from cockpit.git.gateway import Git
+from cockpit.git.trees import Trees
 from cockpit.project.paths import ARCHIVE_DIR, Project
+from cockpit.runs.amendments import amended, amendments
+from cockpit.runs.asked_changes import changed_commands
 from cockpit.runs.model.role_use import RoleUse, use_by_role
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
@@ -27,6 +30,14 @@ def summary_text(project: Project, state: RunState) -> str:
     head = f"{state.stage}: {one_line(state.target.title)} ({duration(state.seconds)})"
     blocks = ([head, *outcome_lines(project, state)], open_block(state), replacement_lines(state), next_steps(state))
     return mask_credentials("\n\n".join("\n".join(block) for block in blocks if block))
+
+
+def archived_summary(project: Project, state: RunState) -> str:
+    """The plan stays as it was approved, so this is where a later reader learns what overrode it."""
+    text = "\n".join([f"# {one_line(state.target.title)}", "", *outcome_lines(project, state), ""])
+    changed = changed_commands(Trees(project), state, (each.story for each in state.accepted))
+    lines = [tr("The plan's `check: {old}` ran as `{new}`.", old=old, new=new) for old, new in changed.items()]
+    return amended(text, amendments(state)) + "".join(f"\n{line}\n" for line in lines)
 
 
 def replacement_lines(state: RunState) -> list[str]:

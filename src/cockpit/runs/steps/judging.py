@@ -22,7 +22,7 @@ from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.queue_order import task_of
 from cockpit.runs.render.artifacts import archive_folder, artifact_files
 from cockpit.runs.render.rejection import findings_text
-from cockpit.runs.render.summary import outcome_lines
+from cockpit.runs.render.summary import archived_summary
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.audit_gate import calibrate, failed_audit, series_of
 from cockpit.runs.steps.branch import require_position, require_untouched, start_branch
@@ -59,8 +59,7 @@ def _archive(context: StepContext) -> None:
     """Safe to take twice: each part is either written again as it was, or found done."""
     state, root = context.state, context.project.root
     require_position(context)
-    summary = "\n".join([f"# {one_line(state.target.title)}", "", *outcome_lines(context.project, state), ""])
-    texts = {**artifact_files(state), "summary.md": summary}
+    texts = {**artifact_files(state), "summary.md": archived_summary(context.project, state)}
     files = {f"{archive_folder(state)}/{name}": mask(text).encode(errors="replace") for name, text in texts.items()}
     files[HISTORY_FILE] = _with_history_line(context)
     real = {name: context.project.behind_links(name) for name in files}  # a link stays a link

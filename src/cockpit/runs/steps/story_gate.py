@@ -130,8 +130,10 @@ def judge(context: StepContext, story: StoryState, attempt: Attempt) -> None:
         return
     evidence = attempt.evidence_at_hand or _gather_evidence(context, story, attempt)
     evidence = with_shown_defects(context, story, attempt, evidence)
-    let_go = persons_word.asked_for(context, story, evidence) | state.waivers_for(story.id)
-    judgement, excused = _excuse(let_go, evidence, list(evidence.findings))
+    judgement, excused = _excuse(state.waivers_for(story.id), evidence, list(evidence.findings))
+    asked_for = persons_word.asked_for(context, story, judgement)
+    judgement, following = _excuse(asked_for, judgement, list(judgement.findings))
+    excused += [each.model_copy(update={"by": "cockpit"}) for each in following]
     if tried and (why := why_worse(tried.judgement, judgement)):
         context.record(e.ProofDropped(why=why))
     elif goes_back_for_proof(state, story, attempt, judgement) and any(map(runs_tests, state.settings.checks)):
