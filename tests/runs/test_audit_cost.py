@@ -24,7 +24,7 @@ def diagnosis(fix):
 def test_a_small_fix_gets_one_audit_with_its_diagnosis(shop):
     shop.set_up(roles=ROLES).script(analyzer=[diagnosis("Round in src/cart.py; add tests/test_cart.py.")])
     shop.run("the cart crashes", flow=Flow.FIX, yes=False)
-    assert "a small fix gets one audit" in status_text(shop.project, shop.state)
+    assert "a small fix is audited with the change" in status_text(shop.project, shop.state)
     shop.person.approve()
     (unproven,) = shop.resume(yes=False).waivable
     shop.person.waive(unproven.id, "no test can show it")

@@ -15,7 +15,7 @@ from cockpit.runs.model.questions import ANSWERS, Topic
 from cockpit.runs.model.same_finding import dismissal_of
 from cockpit.runs.model.stages import TABLE, Flow, Move, Stage
 from cockpit.runs.render.briefs import design_brief
-from cockpit.runs.render.ledger_text import for_brief
+from cockpit.runs.render.ledger_text import audit_outcome, for_brief
 from cockpit.runs.render.status import status_text
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.judging import leave_failed
@@ -100,7 +100,17 @@ def test_a_brief_is_bounded_and_asks_nobody_to_change_anothers_document(repo):
     text = for_brief(state, Stage.IMPLEMENT)
     assert len(text) < 2100
     assert text.count("You cannot change that file") == text.count("design-F") > 0
-    assert "You cannot change" not in for_brief(state, Stage.DESIGN)
+    assert "You cannot change" not in for_brief(state, Stage.DESIGN) + for_brief(state, Stage.IMPLEMENT, judges=True)
+
+
+def test_the_audit_of_the_design_closes_what_it_settles_and_counts_only_its_own(repo):
+    gap = CENTS | {"file": "_analysis.md"}
+    design = audited(Stage.DESIGN)
+    report = design.report.model_copy(update={"settled": ("analyze-F1",)})
+    analysis = audited(Stage.ANALYZE, gap, gap | {"title": "No risks", "quote": "None"})
+    at_review(repo, analysis, design.model_copy(update={"report": report}))
+    assert standing(repo) == {"analyze-F1": "fixed", "analyze-F2": "open"}
+    assert audit_outcome(Decisions(repo.project).state, report).endswith("passes. Open from elsewhere in the run: 1.")
 
 
 @pytest.mark.parametrize(

@@ -194,6 +194,14 @@ def check_answer(
     return [each.model_copy(update={"since": past.round + 1}) if each.status == "open" else each for each in findings]
 
 
+def settled_by(answer: AuditAnswer, subject: AuditSubject) -> tuple[str, ...]:
+    """The inherited findings that are called settled with a quote that is there. Any other simply stays open."""
+    claims = {claim.id.casefold(): claim for claim in answer.previous if claim.fixed}
+    texts = {path: text for path, text in subject.files.items() if path not in subject.agreed}
+    claimed = ((name, claims.get(name.casefold())) for name in subject.inherited)
+    return tuple(name for name, claim in claimed if claim and any(locate(claim, *each) for each in texts.items()))
+
+
 @contextmanager
 def _collecting(problems: list[str]) -> Iterator[None]:
     try:

@@ -10,7 +10,7 @@ from cockpit.agents.adapters import adapter_for, all_adapters
 from cockpit.agents.exchange import Reply, Request
 from cockpit.agents.launch import ask, describe
 from cockpit.audit.answer import BadAnswer, parse_answer
-from cockpit.audit.answer_checks import check_answer
+from cockpit.audit.answer_checks import check_answer, settled_by
 from cockpit.audit.brief import AuditBrief
 from cockpit.audit.report import AuditFinding, AuditReport
 from cockpit.audit.rubrics import marks_for
@@ -69,7 +69,7 @@ class Auditor:
                 if reply.ending == "finished":
                     prompt = brief.prompt(self.project, reply.answer, error.args)
             else:
-                return self._graded(series, findings)
+                return self._graded(series, findings, settled_by(answer, brief.subject))
         return self._report(series, reason=tr("no usable answer in two tries: {why}", why=self._refused[-1]))
 
     def _ask(self, prompt: str) -> Reply:
@@ -92,7 +92,7 @@ class Auditor:
         self._replies.append(reply)
         return reply
 
-    def _graded(self, series: str, findings: list[AuditFinding]) -> AuditReport:
+    def _graded(self, series: str, findings: list[AuditFinding], settled: tuple[str, ...]) -> AuditReport:
         marks = marks_for(self.brief.rubric, findings)
         if marks.verdict == "accepted" and (unseen := self._unseen()):
             able = (kind for kind, each in all_adapters().items() if each.program and each.has_tools_when_blind)
@@ -103,7 +103,7 @@ class Auditor:
                 kinds=", ".join(able),
             )
             return self._report(series, reason=reason)
-        return self._report(series, findings=findings, **marks._asdict())
+        return self._report(series, findings=findings, settled=settled, **marks._asdict())
 
     def _unseen(self) -> list[str]:
         kind = self.settings.agents[auditor_of(self.settings)].kind

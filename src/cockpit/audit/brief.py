@@ -10,7 +10,7 @@ from cockpit.audit.excerpts import excerpt, whole
 from cockpit.audit.line_diff import text_of
 from cockpit.audit.report import Given
 from cockpit.audit.rubrics import Rubric
-from cockpit.audit.subject import AuditSubject, InputFile, InputNames
+from cockpit.audit.subject import AuditSubject, InputFile, InputNames, is_prose
 from cockpit.base.printable import one_line
 from cockpit.project.paths import Project
 from cockpit.project.templates import render
@@ -76,6 +76,9 @@ class AuditBrief:
             is_change=bool(subject.before),
             is_update=self.is_update,
             is_report=subject.is_report,
+            is_prose=not subject.before and all(map(is_prose, subject.audited_texts)),
+            kept_tests=subject.kept_tests,
+            inherited=subject.inherited,
             files=files,
             diff="",  # a project's own template may still ask for it
             unread=subject.unread,

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import computed_field
 
 from cockpit.agents.exchange import Outage
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.base.records import Record
 
@@ -120,6 +120,8 @@ class AuditReport(Record):
     """One serious finding keeps the grade below that of the score."""
     findings: tuple[AuditFinding, ...] = ()
     """Blockers, deductions and notes, and the earlier findings that this round settled."""
+    settled: tuple[str, ...] = ()
+    """The ids of the subject's `inherited` findings that this material puts right."""
     dimensions: tuple[DimensionScore, ...] = ()
     drift: bool = False
     given: tuple[Given, ...] = ()
@@ -163,6 +165,12 @@ def headline(report: AuditReport) -> str:
     if report.held_down:
         most = max((finding.points for finding in report.open_findings), default=0)
         mark += " " + tr("A finding of {points:g} points holds the grade down.", points=most)
+    if count := sum(finding.note for finding in report.findings):
+        mark += " " + trn(
+            "{count} deduction was set aside: it quotes older code.",
+            "{count} deductions were set aside: they quote older code.",
+            count,
+        )
     if report.fake_fixes:
         return f"{mark} {tr('A fake fix fails the audit.')}"
     return f"{mark} {tr(_GRADES[report.grade])}"

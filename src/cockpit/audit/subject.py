@@ -125,6 +125,10 @@ class AuditSubject(Record):
     """Those of `files` that are not under audit: documents that the rest is held against."""
     is_report: bool = False
     """It tells of code that its author cannot change."""
+    kept_tests: tuple[str, ...] = ()
+    """Tests that cockpit added to show a defect, and that the author may not change."""
+    inherited: dict[str, str] = {}
+    """By id, the open findings on an earlier document, which this one may have settled."""
 
     @classmethod
     def of_texts(cls, files: Mapping[str, str]) -> Self:

@@ -13,6 +13,7 @@ from cockpit.languages import is_understood
 from cockpit.project.paths import ARCHIVE_DIR, PROGRESS_FILE, Project
 from cockpit.runs.amendments import amended, amendments
 from cockpit.runs.checkout import is_process_file
+from cockpit.runs.ledger import open_findings
 from cockpit.runs.model.amendment import Amendment
 from cockpit.runs.model.audits import CODE_STAGES, last_graded
 from cockpit.runs.model.entries import WhySpared
@@ -43,13 +44,19 @@ def rubric_name(state: RunState) -> str:
 def subject_of(git: Git, state: RunState) -> AuditSubject:
     """Only what an agent wrote is under audit."""
     if state.stage in CODE_STAGES:
-        return _change_since(git, state, state.base).with_agreed(_agreed_document(state))
+        change = _change_since(git, state, state.base).with_agreed(_agreed_document(state))
+        shown = (each.defect for each in state.defects.values() if each.defect.is_shown and not each.is_taken_out)
+        tests = {each.tried.test.path for each in shown if each.tried}
+        return change.model_copy(update={"kept_tests": tuple(sorted(tests & change.files.keys()))})
     written = state.documents[state.stage].versions[-1]
     if state.stage is Stage.VERIFY:
         reading = AuditSubject.of_texts({FILES[Stage.VERIFY]: written.agents_part or written.body})
         return reading.model_copy(update={"is_report": True, "tree": git.tree_of(state.head or "HEAD")})
     texts = {FILES[state.stage]: written.body} | ({"plan.md": written.plan_text} if written.plan_text else {})
-    return AuditSubject.of_texts(texts).with_agreed({_AMENDMENTS_FILE: mask(amended("", _said(state)))})
+    subject = AuditSubject.of_texts(texts).with_agreed({_AMENDMENTS_FILE: mask(amended("", _said(state)))})
+    on_analysis = (each for each in open_findings(state) if each.source == "auditor" and each.stage is Stage.ANALYZE)
+    inherited = {each.id: each.title for each in on_analysis} if state.stage is Stage.DESIGN else {}
+    return subject.model_copy(update={"inherited": inherited})
 
 
 def why_left_to_judge(project: Project, git: Git, state: RunState) -> WhySpared | None:

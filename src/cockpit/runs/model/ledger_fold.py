@@ -37,6 +37,7 @@ def keep_ledger(entry: e.Entry, state: RunState) -> None:  # noqa: C901 - a flat
         case e.Audited():
             for finding in entry.report.findings:
                 _enter(state, entry, of_audit(entry.report, finding, entry.stage))
+            _close(state, (each.id for each in _open(state) if each.id in entry.report.settled))
         case e.SentBack():
             _sent_back(entry, state)
         case e.Moved() if entry.story and entry.by_person:

@@ -7,7 +7,7 @@ from cockpit.runs.model.state import RunState
 
 _REASONS: dict[WhySpared, str] = {
     "small_change": translatable("not audited: a small change gets one audit, at JUDGE"),
-    "small_fix": translatable("not audited: a small fix gets one audit, of the change with its diagnosis"),
+    "small_fix": translatable("not audited on its own: the diagnosis of a small fix is audited with the change"),
     "no_text": translatable("not audited: the change holds no text"),
     "unchanged": translatable("not audited again: nothing has changed since the last audit"),
 }
@@ -15,7 +15,10 @@ _REASONS: dict[WhySpared, str] = {
 
 def why_spared(state: RunState, stage: Stage) -> str:
     """Empty for a stage that was audited, or is still to be."""
-    why = state.documents[stage].spared
+    document = state.documents[stage]
+    why = document.spared
+    if why == "small_change" and any(report.grade for report in document.audits):
+        return tr("audited earlier; the small change since then is audited at JUDGE")
     return tr(_REASONS[why]) if why else ""
 
 

@@ -215,8 +215,8 @@ def _render(project: Project, state: RunState, role: str, **values: object) -> s
     told = "\n".join(
         [state.visit.feedback, str(values.get("feedback", "")), story.body if isinstance(story, Story) else ""]
     )
-    shared["open_findings"] = for_brief(state, _STAGES.get(role, Stage.IMPLEMENT), told)
-    shared["judges"] = role in ("reviewer", "verifier")
+    shared["judges"] = judges = role in ("reviewer", "verifier")
+    shared["open_findings"] = for_brief(state, _STAGES.get(role, Stage.IMPLEMENT), told, judges=judges)
     return render(project, f"prompts/{role}.md", **(shared | values))
 
 

@@ -7,7 +7,7 @@ from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.runs.ledger import ledger, open_findings
-from cockpit.runs.model.ledger_entry import LedgerEntry, Source, is_in_document
+from cockpit.runs.model.ledger_entry import LedgerEntry, Source, audit_id, is_in_document
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 
@@ -70,9 +70,15 @@ def open_block(state: RunState) -> list[str]:
 
 def audit_outcome(state: RunState, report: AuditReport) -> str:
     """A pass is never told without what is still open."""
-    count = len(open_findings(state)) if report.verdict == "accepted" else 0
-    left = trn("{count} finding is still open.", "{count} findings are still open.", count)
-    return f"{headline(report)} {left}" if count else headline(report)
+    found = {each.id for each in open_findings(state)} if report.verdict == "accepted" else set()
+    own = len(found & {audit_id(report.series, each.id) for each in report.findings})
+    others = len(found) - own
+    parts = [
+        headline(report),
+        trn("{count} finding is still open.", "{count} findings are still open.", own) if own else "",
+        tr("Open from elsewhere in the run: {count}.", count=others) if others else "",
+    ]
+    return " ".join(filter(None, parts))
 
 
 def origin(found: LedgerEntry) -> str:
@@ -96,20 +102,31 @@ def for_repair(findings: Iterable[LedgerEntry], stage: Stage) -> str:
     """As the worker of `stage` is told of them. It is never asked to change another stage's document."""
     lines = []
     for found in findings:
-        lines.append(f"- {one_line(f'{found.id} {found.place}')}: {one_line(found.title, 600)}")
-        lines += [f"    | {one_line(found.quote, 300)}"] if found.quote.strip() else []
+        lines += _told(found)
         if found.stage is not stage or (stage is Stage.IMPLEMENT and is_in_document(found)):
-            lines.append("  " + tr("You cannot change that file. Act only on what follows from it for your own work."))
+            no_edit = tr("You cannot change that file. Act only on what follows from it for your own work.")
+            no_part = tr("It is about other work than yours. Take in only what follows from it for your own.")
+            lines.append("  " + (no_edit if found.file and stage is Stage.IMPLEMENT else no_part))
         elif found.suggestion:
             lines.append("  " + tr("Suggestion: {text}", text=one_line(found.suggestion, 300)))
     return "\n".join(lines)
 
 
-def for_brief(state: RunState, stage: Stage, told: str = "") -> str:
+def _told(found: LedgerEntry) -> list[str]:
+    quote = [f"    | {one_line(found.quote, 300)}"] if found.quote.strip() else []
+    return [f"- {one_line(f'{found.id} {found.place}')}: {one_line(found.title, 600)}", *quote]
+
+
+def for_brief(state: RunState, stage: Stage, told: str = "", *, judges: bool = False) -> str:
     """The open findings that the brief does not hold yet, in `told`. What does not fit is only counted."""
-    news = sorted((each for each in open_findings(state) if _is_news(state, each, told)), key=lambda f: not f.sent_back)
+    found = (each for each in open_findings(state) if _concerns(state, each, stage) and _is_news(state, each, told))
+    news = sorted(found, key=lambda each: not each.sent_back)
     wanted = "\n  " + tr("The person sent this back: it has to be put right.")
-    entries = [for_repair([each], stage) + (wanted if each.sent_back and each.stage is stage else "") for each in news]
+    entries = [
+        ("\n".join(_told(each)) if judges and each.stage is not Stage.VERIFY else for_repair([each], stage))
+        + (wanted if each.sent_back and each.stage is stage else "")
+        for each in news
+    ]
     count = 0
     while count < len(entries) and sum(map(len, entries[: count + 1])) <= _BRIEF_CHARS:
         count += 1
@@ -122,6 +139,15 @@ def for_designer(state: RunState) -> str:
     feedback = state.visit.feedback
     lead = tr("You change no code. Revise the design and the plan so that an implementer can put this right:")
     return f"{lead}\n\n{feedback}" if feedback and feedback == state.design_fault else feedback
+
+
+def _concerns(state: RunState, found: LedgerEntry, stage: Stage) -> bool:
+    """The design takes the place of the analysis, and the wording of the verifier's report is the verifier's alone."""
+    if found.sent_back or found.stage is stage:
+        return True
+    if found.stage is Stage.ANALYZE:
+        return stage is Stage.DESIGN or not state.documents[Stage.DESIGN].versions
+    return found.stage is not Stage.VERIFY
 
 
 def _is_news(state: RunState, found: LedgerEntry, told: str) -> bool:

@@ -165,7 +165,7 @@ def narrate(entry: e.Entry) -> list[str]:
         fakes = [f"    {each.id} {one_line(each.title)}: {each.why_fake}" for each in entry.report.fake_fixes]
         left = entry.report.open_findings if entry.report.verdict == "accepted" else []
         notes = [f"    {one_line(f'{each.place} {each.title}')}" for each in left[:_SHOWN_FINDINGS]]
-        return [f"  {headline(entry.report)}", *fakes, *notes]
+        return [f"  {entry.stage}: {headline(entry.report)}", *fakes, *notes]
     if isinstance(entry, e.Limited):
         return [tr("{agent} is rate-limited until {time}", agent=entry.agent, time=clock_time(entry.until))]
     if isinstance(entry, e.Moved) and entry.move not in (Move.PASS, Move.ABORT):
