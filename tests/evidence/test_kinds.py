@@ -60,7 +60,7 @@ def test_a_stored_finding_of_an_undeclared_kind_opens_and_keeps_its_name(kind, s
     stored = json.dumps({"findings": [{"kind": kind, "severity": "doubt", "message": "m"}]})
     judgement = Judgement.model_validate_json(stored)
     assert judgement.findings[0].kind.traits.source == source
-    assert f"! 1 finding in the diff\n\n! {kind}  [" in as_text(judgement)
+    assert f"! 1 finding {'from review' if source else 'in the diff'}\n\n! {kind}  [" in as_text(judgement)
     assert json.loads(judgement.model_dump_json())["findings"][0]["kind"] == kind
     assert Judgement.model_validate(judgement.model_dump()) == judgement
 

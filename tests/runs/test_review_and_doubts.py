@@ -34,7 +34,7 @@ def test_a_rejection_is_feedback_that_an_agent_can_act_on(shop):
         "src/us_001.py:1: It is vague",
         "Name it",
         "Call it PRICE",
-        "What was fine: tests",
+        "What was fine: the check `tests` passed",
     ):
         assert wanted in feedback
     assert "+VALUE" in shop.prompts("reviewer")[0]
@@ -63,6 +63,8 @@ def test_an_unusable_review_gets_one_more_try_and_is_never_a_pass(shop):
         state = shop.script(otherwise={"reviewer": cue}).run()
         assert (state.question.topic, verdicts(state)) == (Topic.UNAVAILABLE, [("a", "unavailable")]), complaint
         assert complaint in shop.prompts("reviewer")[-1] and len(shop.prompts("reviewer")) == 2 * rounds
+        assert "This was the last answer" in shop.prompts("reviewer")[-1]
+        assert complaint in state.calls[-1].called.again
         assert shop.read("src/cart.py") == "STATE = 'fine'\n"
 
 

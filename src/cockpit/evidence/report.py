@@ -40,10 +40,14 @@ def summary_marks(judgement: Judgement) -> list[tuple[Mark, str]]:
     marks += _cross_check_marks(judgement)
     marks += line_marks(judgement.proof, in_doubt=any(each.kind.traits.mark == "lines" for each in judgement.findings))
     rest = [finding for finding in judgement.findings if finding.kind.traits.mark == "diff"]
-    if rest:
+    reviewed = [finding for finding in rest if finding.kind.traits.source == "reviewer"]
+    if rest := [finding for finding in rest if finding not in reviewed]:
         marks.append((_worst(rest), trn("{count} finding in the diff", "{count} findings in the diff", len(rest))))
     elif judgement.inspected:
         marks.append(("good", tr("the diff")))
+    if reviewed:
+        label = trn("{count} finding from review", "{count} findings from review", len(reviewed))
+        marks.append((_worst(reviewed), label))
     return marks
 
 

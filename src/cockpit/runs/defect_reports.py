@@ -3,14 +3,27 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cockpit.base.agent_answers import line_hint
 from cockpit.base.printable import one_line
 from cockpit.evidence.shown.records import GivenTest
 
 _LISTS = re.compile(r"(?i)(?:\w+_)?(?:defect|bug|issue|problem|finding|concern|correctness)s?(?:_found)?|缺陷")
-_TITLES = ("title", "happens", "summary", "description", "message", "problem", "defect", "what", "reason", "text")
+_NOTES = re.compile(r"(?i)notes?|remarks?|(?:older|pre_?existing)(?:_\w+)?|备注")
+_TITLES = (
+    "title",
+    "happens",
+    "summary",
+    "description",
+    "message",
+    "problem",
+    "defect",
+    "what",
+    "reason",
+    "text",
+    "note",
+)
 _DETAILS = ("should", "expected", "suggestion", "fix")
 _NOTHING = re.compile(r"(?i)\W*(?:none(?: found)?|n/?a|ok|fine|nothing(?: found)?|no \w+(?: found)?|无|没有)?\W*")
 _IN_PROSE = re.compile(
@@ -38,10 +51,29 @@ def reports_in(answer: str, fields: Mapping[str, object] | None, *, in_prose: bo
     if fields is None:
         titles = [Report(one_line(title, _TITLE_CHARS)) for title in _TITLE_IN_BROKEN_JSON.findall(answer)]
         return titles or _in_prose(answer)
-    listed = [each for key, value in fields.items() if _LISTS.fullmatch(key) for each in reports_of(value)]
-    if listed or not in_prose:
-        return listed
-    return _in_prose("\n".join([answer.partition("{")[0], answer.rpartition("}")[2], *_texts(fields)]))
+    notes = [each for key, value in fields.items() if _NOTES.fullmatch(key) for each in reports_of(value)]
+    notes = [replace(each, test=None) for each in notes]  # so that a bug which is older sends nothing back
+    rest = {key: value for key, value in fields.items() if not _NOTES.fullmatch(key)}
+    listed = [each for key, value in rest.items() if _LISTS.fullmatch(key) for each in reports_of(value)]
+    if in_prose and not listed:
+        listed = _in_prose("\n".join([answer.partition("{")[0], answer.rpartition("}")[2], *_texts(rest)]))
+    return listed + notes
+
+
+def items_of(value: object, key: str = "id", verdict: str = "") -> list[dict[str, object]]:
+    """A list may come as one item, or as an object by `key` whose values are items or their bare `verdict`."""
+    if verdict and isinstance(value, dict) and not value.keys() & {key, verdict, *_TITLES}:
+        return [{key: name} | (each if isinstance(each, dict) else {verdict: each}) for name, each in value.items()]
+    items = value if isinstance(value, list) else [value] if value else []
+    said = (each for each in items if isinstance(each, dict) or _report(each))
+    return [each if isinstance(each, dict) else {"title": each} for each in said]
+
+
+def ids_in(value: object) -> list[str]:
+    """Of a list of ids, each of which may be an object or stand in a sentence."""
+    return list(
+        dict.fromkeys(re.findall(r"(?<![0-9a-z])[0-9a-f]{8}(?![0-9a-z])", json.dumps(value, ensure_ascii=False)))
+    )
 
 
 def reports_of(value: object) -> list[Report]:
@@ -50,11 +82,9 @@ def reports_of(value: object) -> list[Report]:
     return [report for item in items if (report := _report(item))]
 
 
-def strays(value: object, known: Collection[str]) -> list[dict[str, object]]:
+def strays(items: list[dict[str, object]], known: Collection[str]) -> list[dict[str, object]]:
     """In a list of answers by id, those about something that nobody asked about."""
-    items = value if isinstance(value, list) else [value] if value else []
-    given = (each if isinstance(each, dict) else {"title": each} for each in items)
-    return [each for each in given if plain_id(each.get("id")) not in known]
+    return [each for each in items if plain_id(each.get("id")) not in known]
 
 
 def plain_id(value: object) -> str:

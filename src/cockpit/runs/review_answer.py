@@ -18,7 +18,7 @@ from cockpit.plans.model import Criterion
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.settings import Check
 from cockpit.runs.citations import can_show, checks_named, is_about_a_tool, locate
-from cockpit.runs.defect_reports import Report, given_test, plain_id, reports_of, strays
+from cockpit.runs.defect_reports import Report, given_test, items_of, plain_id, reports_of, strays
 from cockpit.runs.model import entries as e
 
 ASPECTS = {
@@ -29,6 +29,12 @@ ASPECTS = {
 }
 
 _QUOTED_CHARS = 300
+_FORMS = {
+    "criteria": '[{"number": 1, "met": true, "file": "a.py", "line": 3, "quote": "...", "reason": "..."}]',
+    "aspects": '{"style": [], "tests": [], "side_effects": [], '
+    '"scope": [{"file": "a.py", "quote": "...", "happens": "..."}]}',
+    "doubts": '[{"id": "...", "justified": true, "reason": "..."}]',
+}
 
 
 class Refused(Exception):
@@ -39,11 +45,14 @@ def _joined(value: object) -> object:
     return "\n".join(map(str, value)) if isinstance(value, list) else value
 
 
-def _untested(problems: object) -> object:
-    """A problem that comes with a test is a defect, whatever it is listed under."""
-    if not isinstance(problems, list):
-        return problems if reports_of(problems) else []
-    return [each for each in problems if not (isinstance(each, dict) and given_test(each.get("test")))]
+def _is_quoted_problem(item: Mapping[str, object]) -> bool:
+    """With a test it is a defect, whatever it is listed under. With no quote it is a note."""
+    return bool(item.get("quote")) and not given_test(item.get("test"))
+
+
+def _quoted_problems(problems: object) -> object:
+    quoted = filter(_is_quoted_problem, items_of(problems))
+    return [each | {"happens": _joined(each.get("happens")) or reports_of(each)[0].title} for each in quoted]
 
 
 _Text = Annotated[str | None, BeforeValidator(_joined)]
@@ -61,25 +70,25 @@ class _GivenCriterion(_Cited):
     check: _Text = None
     checks: _Text = None
     evidence: _Text = None
-    reason: str | None = None
-    suggestion: str | None = None
+    reason: _Text = None
+    suggestion: _Text = None
 
 
 class _GivenProblem(_Cited):
     happens: str
-    should: str | None = None
-    suggestion: str | None = None
+    should: _Text = None
+    suggestion: _Text = None
 
 
 class _Doubt(BaseModel):
     id: Annotated[str, BeforeValidator(plain_id)]
     justified: bool
-    reason: str
+    reason: Annotated[str, BeforeValidator(_joined)]
 
 
 class _Answer(BaseModel):
     criteria: list[_GivenCriterion]
-    aspects: dict[str, Annotated[list[_GivenProblem], BeforeValidator(_untested)]]
+    aspects: dict[str, Annotated[list[_GivenProblem], BeforeValidator(_quoted_problems)]]
     doubts: list[_Doubt] = []
 
 
@@ -90,31 +99,42 @@ def criterion_tests(fields: Mapping[str, object], criteria: Sequence[Criterion])
         number = line_hint(each.get("number")) or 0
         if 0 < number <= len(criteria) and given_test(each.get("test")):
             text, report = criteria[number - 1].text, reports_of(each)[0]
-            title = tr("Criterion {number} fails the reviewer's test: {text}", number=number, text=one_line(text, 300))
+            if each.get("met") is False and each.get("reason"):
+                title = tr("Criterion {number} is not met: {reason}", number=number, reason=report.title)
+            else:  # its reason, if any, says why the code is right
+                title = tr(
+                    "Criterion {number} fails the reviewer's test: {text}", number=number, text=one_line(text, 80)
+                )
             found[number] = replace(report, title=title, expected=text)
     return found
 
 
 def side_reports(fields: Mapping[str, object], doubts: Collection[str]) -> list[Report]:
-    """Defects that are listed as a doubt that nobody raised, or with a test under an aspect."""
-    invented = [each for each in strays(fields.get("doubts"), doubts) if not each.get("justified")]
-    return [*(each for each in _under_aspects(fields) if each.test), *reports_of(invented)]
+    """What stands in a list and is not what the list asks for: a remark, or a defect with its test."""
+    invented = [each for each in strays(_doubts_in(fields), doubts) if not each.get("justified")]
+    remarks = [each for each in items_of(fields.get("criteria"), "number", "met") if each.keys() == {"title"}]
+    return reports_of([*(each for each in _under_aspects(fields) if not _is_quoted_problem(each)), *invented, *remarks])
 
 
 def objections(fields: Mapping[str, object]) -> list[Report]:
     """What would have sent the story back, had the answer not been refused."""
     unmet = [each | {"test": None} for each in _criteria_in(fields) if each.get("met") is False]
-    return [*(each for each in _under_aspects(fields) if not each.test), *reports_of(unmet)]
+    return reports_of([*filter(_is_quoted_problem, _under_aspects(fields)), *unmet])
 
 
-def _under_aspects(fields: Mapping[str, object]) -> list[Report]:
+def _under_aspects(fields: Mapping[str, object]) -> list[dict[str, object]]:
     aspects = fields.get("aspects")
-    return [each for value in aspects.values() for each in reports_of(value)] if isinstance(aspects, dict) else []
+    return [each for value in aspects.values() for each in items_of(value)] if isinstance(aspects, dict) else []
 
 
 def _criteria_in(fields: Mapping[str, object]) -> list[dict[str, object]]:
-    given = fields.get("criteria")
-    return [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
+    """One with no number has that of its place."""
+    given = (each for each in items_of(fields.get("criteria"), "number", "met") if each.keys() != {"title"})
+    return [{"number": line_hint(each.get("id")) or place} | each for place, each in enumerate(given, 1)]
+
+
+def _doubts_in(fields: Mapping[str, object]) -> list[dict[str, object]]:
+    return items_of(fields.get("doubts"), "id", "justified")
 
 
 class AnswerChecker:
@@ -130,7 +150,7 @@ class AnswerChecker:
         self, text: str, fields: Mapping[str, object] | None, tried: Mapping[int, TriedTest], agent: str
     ) -> e.Review:
         """`tried` has the criteria's tests, by number. Raises `Refused`."""
-        answer, numbers = _parse(text, fields), range(1, len(self._criteria) + 1)
+        answer, numbers = _parse(text, fields, self.doubt_ids), range(1, len(self._criteria) + 1)
         _require_each(numbers, [each.number for each in answer.criteria], "criteria")
         _require_each(ASPECTS, answer.aspects, "aspects")
         _require_each(self.doubt_ids, [each.id for each in answer.doubts], "doubts")
@@ -212,9 +232,7 @@ class AnswerChecker:
 
     def _problem(self, aspect: str, problem: _GivenProblem) -> Finding:
         if not (place := locate(self._change, problem.file, problem.quote or "", problem.line)):
-            if problem.quote:
-                raise _not_found(problem)
-            raise Refused(tr("the problem “{what}” has no `quote`", what=_short(problem.happens)))
+            raise _not_found(problem)
         return Finding(
             kind=FindingKind.read(f"review-{aspect.replace('_', '-')}"),
             message=problem.happens,
@@ -226,17 +244,25 @@ class AnswerChecker:
         )
 
 
-def _parse(text: str, fields: Mapping[str, object] | None) -> _Answer:
+def _parse(text: str, fields: Mapping[str, object] | None, doubts: Collection[str]) -> _Answer:
     if fields is None:
         ending = _short(mask(text)[-_QUOTED_CHARS:])
         raise Refused(tr("it holds no JSON object with `criteria` that can be read. It ends: {ending}", ending=ending))
+    decided = [each for each in _doubts_in(fields) if plain_id(each.get("id")) in doubts]
     try:
-        return _Answer.model_validate({key: value for key, value in fields.items() if value is not None})
+        return _Answer.model_validate(
+            {"criteria": _criteria_in(fields), "aspects": fields.get("aspects") or {}, "doubts": decided}
+        )
     except ValidationError as error:
         first = error.errors()[0]
         wrote = _short(json.dumps(first["input"], ensure_ascii=False))
-        where = ".".join(map(str, first["loc"]))
-        raise Refused(tr("`{key}`: {what}. You wrote: {given}", key=where, what=first["msg"], given=wrote)) from None
+        where = ".".join(part for part in first["loc"] if isinstance(part, str))
+        wrong = tr("`{key}` is missing or cannot be read. You wrote: {given}", key=where, given=wrote)
+        raise _with_form(wrong, str(first["loc"][0])) from None
+
+
+def _with_form(wrong: str, key: str) -> Refused:
+    return Refused(f"{wrong}\n{tr('The form is: {form}', form=f'{json.dumps(key)}: {_FORMS[key]}')}")
 
 
 def _not_found(cited: _Cited) -> Refused:
@@ -252,4 +278,4 @@ def _require_each(wanted: Iterable[object], given: Iterable[object], key: str) -
     answered = list(map(str, given))
     if missing := [str(each) for each in wanted if str(each) not in answered]:
         message = translatable("`{key}` has no answer for: {missing}. You answered for: {given}")
-        raise Refused(tr(message, key=key, missing=", ".join(missing), given=_short(comma_list(answered))))
+        raise _with_form(tr(message, key=key, missing=", ".join(missing), given=_short(comma_list(answered))), key)

@@ -215,28 +215,43 @@ class StepContext:
             return tr("{agent} is rate-limited until {time}", agent=agent, time=clock_time(until))
         return None
 
-    def begin_call(self, role: str, agent: str, story: str | None = None, rules: tuple[str, ...] = ()) -> Path:
+    def begin_call(
+        self, role: str, agent: str, story: str | None = None, rules: tuple[str, ...] = (), again: str = ""
+    ) -> Path:
         folder = f"calls/{len(self.state.calls) + 1:03}-{role}"
-        self.record(e.Called(role=role, agent=agent, folder=folder, story=story, rules=rules))
+        self.record(e.Called(role=role, agent=agent, folder=folder, story=story, rules=rules, again=again))
         return self.journal.folder / folder
 
     def call(
-        self, brief: Brief, agent: str, *, attempt: int = 1, copy: PrivateCopy | None = None, start: str | None = None
+        self,
+        brief: Brief,
+        agent: str,
+        *,
+        attempt: int = 1,
+        copy: PrivateCopy | None = None,
+        start: str | None = None,
+        again: str = "",
     ) -> Reply:
         """In the checkout, whose files are `start`, unless there is a `copy`.
 
         An agent that dies at once, with nothing done, is started once more: the same death again is an outage.
         """
-        reply = self._call_once(brief, agent, attempt, copy)
+        reply = self._call_once(brief, agent, attempt, copy, again=again)
         if died_at_once(reply) and (copy or self.trees.snapshot() == start) and not self.should_stop():
             return self._call_once(brief, agent, attempt, copy, earlier=reply)
         return reply
 
     def _call_once(
-        self, brief: Brief, agent: str, attempt: int, copy: PrivateCopy | None, earlier: Reply | None = None
+        self,
+        brief: Brief,
+        agent: str,
+        attempt: int,
+        copy: PrivateCopy | None,
+        earlier: Reply | None = None,
+        again: str = "",
     ) -> Reply:
         settings = self.state.settings
-        folder = self.begin_call(brief.role, agent, brief.story, brief.rules)
+        folder = self.begin_call(brief.role, agent, brief.story, brief.rules, again)
         intent = {"prompt": brief.text, "files": brief.files, "stage": self.state.stage.value, "role": brief.role}
         record_event(self.project, self.state.id, "intent", intent | {"rules": brief.rules})
         request = Request(
@@ -263,12 +278,12 @@ class StepContext:
         is_estimate = bool(reply.cost_usd) and not describe(agent, Access.WRITE).billed_key
         self.record(e.Returned(reply=reply, estimate=is_estimate))
 
-    def consult(self, brief: Brief, agent: str, tree: str | None = None, *, attempt: int = 1) -> str:
+    def consult(self, brief: Brief, agent: str, tree: str | None = None, *, attempt: int = 1, again: str = "") -> str:
         """A read-only role's answer, unmasked. It works in a private copy: of `tree`, or of the files as they are."""
         assert brief.access is not Access.WRITE
         self.await_turn(agent)
         with private_copy(self.project, self.state.settings, tree) as copy:
-            reply = self.call(brief, agent, attempt=attempt, copy=copy)
+            reply = self.call(brief, agent, attempt=attempt, copy=copy, again=again)
         if reply.ending == "stopped":
             raise Stopped
         if reply.outage:

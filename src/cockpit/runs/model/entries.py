@@ -133,6 +133,8 @@ class Called(Entry, stored_as="Called"):
     folder: str
     story: str | None = None
     rules: tuple[str, ...] = ()
+    again: str = ""
+    """Why the role's last answer would not do."""
 
 
 class Returned(Entry, stored_as="Returned"):

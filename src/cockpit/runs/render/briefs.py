@@ -10,7 +10,6 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.evidence.judgement import Judgement, first_lines
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
-from cockpit.evidence.report import summary_marks
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
 from cockpit.git.trees import Trees
@@ -28,6 +27,7 @@ from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryState
 from cockpit.runs.render.artifacts import outline_name
+from cockpit.runs.render.evidence_text import evidence_in_words
 from cockpit.runs.render.judges_context import judges_values, without_records
 from cockpit.runs.render.ledger_text import for_brief, for_designer
 from cockpit.runs.render.rejection import feedback_so_far, findings_text, what_was_tried
@@ -165,7 +165,7 @@ def review_brief(
         rules=rules,
         **_about(project, state, story),
         **_diff(change),
-        evidence=_marks(judgement),
+        evidence=evidence_in_words(judgement),
         passed=[check.name for check in judgement.checks if check.status in ("passed", "known")],
         unproven=_unproven_lines(judgement, MOST_NAMED),
         doubts=findings_text(judgement.findings),
@@ -187,7 +187,7 @@ def verification_brief(project: Project, state: RunState, change: Change, compla
         rules=rules,
         **_diff(change),
         design=state.documents[Stage.DESIGN].body,
-        evidence=_marks(state.verification.judgement) if state.verification else "",
+        evidence=evidence_in_words(state.verification.judgement) if state.verification else "",
         failures=findings_text(each for each in state.faults if each.id not in state.defects),
         stories=amended_stories(Trees(project), state, built),
         feedback="\n\n".join(filter(None, (state.visit.feedback, complaint))),
@@ -215,6 +215,7 @@ def _render(project: Project, state: RunState, role: str, **values: object) -> s
     told = "\n".join(
         [state.visit.feedback, str(values.get("feedback", "")), story.body if isinstance(story, Story) else ""]
     )
+    told += f"\n{values.get('earlier_notes', '')}"
     shared["judges"] = judges = role in ("reviewer", "verifier")
     shared["open_findings"] = for_brief(state, _STAGES.get(role, Stage.IMPLEMENT), told, judges=judges)
     return render(project, f"prompts/{role}.md", **(shared | values))
@@ -247,10 +248,6 @@ def _diff(change: Change) -> dict[str, str | Sequence[str]]:
     if len(patch) > _DIFF_CHARS:
         patch = f"{patch[:_DIFF_CHARS]}\n{tr('(The diff is cut here. Read the rest in the files.)')}"
     return {"diff": patch, "files": change.paths}
-
-
-def _marks(judgement: Judgement) -> str:
-    return "\n".join([*(f"- {text}: {mark}" for mark, text in summary_marks(judgement)), *judgement.notes])
 
 
 def _unproven_lines(judgement: Judgement, most: int) -> str:

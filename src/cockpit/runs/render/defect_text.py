@@ -1,9 +1,11 @@
 """What is said about a given test: to its author, to the implementer and to the person."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
+from cockpit.base.secrets import mask
 from cockpit.evidence.judgement import Finding
 from cockpit.evidence.shown.records import TriedTest
 from cockpit.project.finding_kinds import FindingKind
@@ -11,9 +13,43 @@ from cockpit.runs.model.defects import Defect
 from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.render.rejection import indented
 
+_ANSWER_CHARS = 30_000
+_ERROR_CODE = re.compile(r"(?<=Error) \[\w+\](?=:)")
+
 
 def failure_text(tried: TriedTest) -> str:
-    return "\n".join(filter(None, (f"{tried.test.path}: {tried.cause}", tried.output)))
+    """Which tests failed, and how. The cause is left out where the output has it."""
+    names = one_line(", ".join(dict.fromkeys(name for _, name in tried.failing)), 300)
+    output = _without_repeated_start(tried.output)
+    is_told = _words(tried.cause.removesuffix("…")) in _words(output)
+    heading = f"{tried.test.path}: {names}" if names else tried.test.path
+    return "\n".join(filter(None, (heading, "" if is_told else tried.cause, output)))
+
+
+def _without_repeated_start(output: str) -> str:
+    """Some runners give the message, and then a stack that begins with it."""
+    plain = _ERROR_CODE.sub("", output).strip()
+    again = plain.find("\n" + plain.partition("\n")[0]) + 1
+    return plain[again:] if again and plain[again:].startswith(plain[:again].strip()) else output
+
+
+def _words(text: str) -> str:
+    return " ".join(re.sub(r"(?m)^E ", "", _ERROR_CODE.sub("", text)).split())
+
+
+def with_last_answer(complaint: str, answer: str) -> str:
+    """Each call is to a fresh agent, which would otherwise do all the work again."""
+    if not (complaint and answer.strip()):
+        return complaint
+    lead = tr("This was the last answer. Keep what is right in it, and give the whole answer again:")
+    text = mask(answer).strip()
+    return f"{complaint}\n\n{lead}\n\n{text[:_ANSWER_CHARS]}{'…' if text[_ANSWER_CHARS:] else ''}"
+
+
+def why_again(cause: str, unusable: Sequence[TriedTest]) -> str:
+    """One line for the run's log."""
+    causes = [cause.partition("\n")[0], *(f"{each.test.path or '?'}: {each.cause}" for each in unusable)]
+    return one_line(mask("; ".join(filter(None, causes))), 300)
 
 
 def advice(tried: TriedTest, *, beside: bool) -> str:

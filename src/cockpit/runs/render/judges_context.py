@@ -1,10 +1,12 @@
 """What the reviewer's and the verifier's briefs say about giving tests, and about what is settled already."""
 
+import json
+
 from cockpit.evidence.checks.one_check import runs_tests
 from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.git.changes import Change
 from cockpit.git.trees import Trees
-from cockpit.project.paths import Project
+from cockpit.project.paths import PROGRESS_FILE, Project
 from cockpit.runs.ledger import dismissed, ledger
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.defect_text import listed
@@ -22,6 +24,8 @@ def judges_values(project: Project, state: RunState, change: Change, story: str 
         "test_checks": [
             f"`{check.run.replace('{junit}', 'junit.xml')}`" for check in state.settings.checks if runs_tests(check)
         ],
+        "as_json": lambda text: json.dumps(text, ensure_ascii=False),
+        "progress_log": next((path for path in change.paths if path.rpartition("/")[2] == PROGRESS_FILE), ""),
         "example_test": next((path for path in tests if "__init__" not in path), ""),
         "earlier_notes": listed([each for each in notes if each.story == story][-_MOST_LISTED:]),
         "dismissals": listed([each for each in by_models if not each.file or each.file in paths][-_MOST_LISTED:]),

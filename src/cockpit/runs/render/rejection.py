@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from cockpit.base.messages import tr
+from cockpit.base.messages import comma_list, tr
 from cockpit.base.printable import one_line, printable
 from cockpit.evidence.judgement import Finding, Verdict
-from cockpit.evidence.report import summary_marks
 from cockpit.runs.model.entries import SentBack
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import Attempt, StoryState
@@ -29,12 +28,20 @@ def attempt_feedback(attempt: Attempt, *, is_last: bool = True) -> str:
     if unmet := [answer.text for answer in criteria if not answer.met]:
         blocks.append(tr("Unmet criteria:") + "".join(f"\n- {text}" for text in unmet))
     if attempt.findings:
-        blocks.append(findings_text(attempt.findings))
+        once = (
+            each.model_copy(update={"expected": ""}) if each.expected in unmet else each for each in attempt.findings
+        )
+        blocks.append(findings_text(once))
     if is_last and judged and judged.review and (notes := judged.review.notes):
-        blocks.append(f"{tr('Also reported, though no test shows it. Mend what is true:')}\n{findings_text(notes)}")
-    fine = [text for mark, text in summary_marks(judged.judgement) if mark == "good"] if judged else []
+        blocks.append(
+            f"{tr('Also reported, though no test shows it. Mend what is true and part of this story:')}\n{findings_text(notes)}"
+        )
+    checks = judged.judgement.checks if judged else ()
+    passed = (check for check in checks if check.status == "passed" and check.passed != 0)
+    fine = [tr("the check `{name}` passed", name=check.name) for check in passed]
     fine += [answer.text for answer in criteria if answer.met]
-    fine += judged.review.fine if judged and judged.review else ()
+    if judged and judged.review and judged.review.fine:
+        fine.append(tr("the reviewer had no objection on: {aspects}", aspects=comma_list(judged.review.fine)))
     if fine:
         blocks.append(tr("What was fine: {things}", things="; ".join(fine)))
     return "\n\n".join(blocks)

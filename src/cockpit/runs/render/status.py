@@ -147,7 +147,8 @@ def narrate(entry: e.Entry) -> list[str]:
     if isinstance(entry, e.Worked) and entry.left_alone:
         return ["  " + tr("Yours, and left out of the story: {files}", files=one_line(", ".join(entry.left_alone)))]
     if isinstance(entry, e.Called):
-        return [f"{entry.story or entry.role}: {entry.agent}" + (f" ({entry.role})" if entry.story else "")]
+        why = [f"    {tr('asked again: {why}', why=entry.again)}"] if entry.again else []
+        return [f"{entry.story or entry.role}: {entry.agent}" + (f" ({entry.role})" if entry.story else ""), *why]
     if isinstance(entry, e.Judged):
         judgement = entry.judgement
         marks = judgement.unavailable or marks_line(summary_marks(judgement))

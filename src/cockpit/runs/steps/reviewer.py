@@ -9,7 +9,7 @@ from cockpit.runs.defect_reports import Report, reports_in
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.state import Attempt, StoryState
 from cockpit.runs.render.briefs import review_brief
-from cockpit.runs.render.defect_text import complaint_about
+from cockpit.runs.render.defect_text import complaint_about, why_again, with_last_answer
 from cockpit.runs.review_answer import AnswerChecker, Refused, criterion_tests, objections, side_reports
 from cockpit.runs.step_context import RoleFailed, StepContext
 from cockpit.runs.steps.showing import Showing, unusable
@@ -24,17 +24,19 @@ class Unreviewable(Exception):
 def review(context: StepContext, agent: str, story: StoryState, attempt: Attempt, judgement: Judgement) -> e.Review:
     """One more call for an answer that is refused or holds a test that is no evidence."""
     reviewing = _Reviewing(context, agent, story, attempt, judgement)
-    usable, complaint, cause = None, "", ""
+    usable, complaint, cause, again = None, "", "", ""
     for number in range(1, _TRIES + 1):
         brief = review_brief(context.project, context.state, story, reviewing.change, judgement, complaint)
-        reviewing.to_mend = []
+        reviewing.to_mend, text = [], ""
         try:
-            usable, cause = reviewing.read(context.consult(brief, agent, attempt.tree, attempt=number)), ""
+            text = context.consult(brief, agent, attempt.tree, attempt=number, again=again)
+            usable, cause = reviewing.read(text), ""
         except (RoleFailed, Refused) as error:
             cause = mask(str(error))
         if not (cause or reviewing.to_mend):
             break
         complaint = "\n\n".join(filter(None, (cause, complaint_about(reviewing.to_mend))))
+        complaint, again = with_last_answer(complaint, text), why_again(cause, reviewing.to_mend)
     reviewing.keep_unrepeated()
     if usable is None:
         raise Unreviewable(tr("the reviewer gave no usable answer: {cause}", cause=cause))

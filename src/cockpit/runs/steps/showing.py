@@ -16,7 +16,7 @@ from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.runs.amendments import amendments, amendments_text
 from cockpit.runs.citations import locate
-from cockpit.runs.defect_reports import Report, plain_id
+from cockpit.runs.defect_reports import Report, ids_in
 from cockpit.runs.ledger import dismissed
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.defects import Defect, Reporter
@@ -58,7 +58,7 @@ class Showing:
         kept = [
             each for each in defects if each.id not in state.waivers and each.finding.message not in self._dismissed
         ]
-        mended = [name for name in map(plain_id, fixed if isinstance(fixed, list) else ()) if self._has_changed(name)]
+        mended = [name for name in ids_in(fixed) if self._has_changed(name)]
         if kept or mended:
             self._context.record(e.Reported(defects=tuple(kept), fixed=tuple(mended)))
 
@@ -102,7 +102,7 @@ class Showing:
             line=line,
             evidence=quote,
             expected=mask(report.expected),
-            suggestion=_why_unshown(tried),
+            suggestion=_caution(tried),
             content=title,
         )
         if tried and tried.result == "failed":
@@ -128,12 +128,12 @@ def unusable(tried: Iterable[TriedTest]) -> list[TriedTest]:
     return [each for each in tried if each.result == "unusable"]
 
 
-def _why_unshown(tried: TriedTest | None) -> str:
+def _caution(tried: TriedTest | None) -> str:
     if tried is None:
-        return tr("It came with no test.")
+        return ""
     if tried.result == "passed":
-        return tr("The test that came with it passes.")
-    return tr("The test that came with it is no evidence: {cause}", cause=tried.cause)
+        return tr("Make sure of it first. The test that came with it passes.")
+    return tr("Make sure of it first. The test that came with it is no evidence: {cause}", cause=tried.cause)
 
 
 def _what_was_asked(state: RunState, story: str | None) -> str:

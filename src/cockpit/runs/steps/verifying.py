@@ -13,13 +13,13 @@ from cockpit.base.secrets import mask
 from cockpit.evidence.judgement import Terms
 from cockpit.git.changes import Change
 from cockpit.runs.asked_changes import amended_commands
-from cockpit.runs.defect_reports import plain_id, reports_in, reports_of, strays
+from cockpit.runs.defect_reports import items_of, plain_id, reports_in, reports_of, strays
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.stages import Move, Stage
 from cockpit.runs.render.artifacts import FILES, verification_body
 from cockpit.runs.render.briefs import verification_brief
-from cockpit.runs.render.defect_text import complaint_about
+from cockpit.runs.render.defect_text import complaint_about, why_again, with_last_answer
 from cockpit.runs.step_context import RoleFailed, StepContext
 from cockpit.runs.steps.audit_gate import whole_change
 from cockpit.runs.steps.branch import require_position, require_untouched, sync
@@ -113,35 +113,44 @@ def _write(context: StepContext) -> None:
 def _consult(context: StepContext, agent: str) -> tuple[str, object]:
     """Its reading of the error paths, and its `failures`. A test that is no evidence goes back to it once."""
     showing = Showing(context, "verifier", change := whole_change(context))
-    fields, complaint = _ask(context, agent, showing, change, "")
+    state = context.state
+    last = "".join(
+        each.agents_part or "" for each in state.documents[Stage.VERIFY].versions[-1:] if each.commit == state.head
+    )
+    again = why_again(one_line(state.visit.feedback, 300), ()) if last else ""
+    revise = with_last_answer(tr("Revise `error_paths`."), last) if again else ""
+    fields, complaint, again = _ask(context, agent, showing, change, revise, again)
     if complaint:
         with suppress(RoleFailed):  # the first answer stands
-            fields |= {
-                key: value for key, value in _ask(context, agent, showing, change, complaint)[0].items() if value
-            }
+            second = _ask(context, agent, showing, change, complaint, again)[0]
+            fields |= {key: value for key, value in second.items() if value}
     return _as_markdown(fields.get("error_paths")), fields.get("failures")
 
 
 def _ask(
-    context: StepContext, agent: str, showing: Showing, change: Change, complaint: str
-) -> tuple[dict[str, object], str]:
-    """The answer's fields, and what its author should mend. What it reports is recorded."""
+    context: StepContext, agent: str, showing: Showing, change: Change, complaint: str, again: str
+) -> tuple[dict[str, object], str, str]:
+    """The answer's fields, what its author should mend, and that in a line. What it reports is recorded."""
     state = context.state
     brief = verification_brief(context.project, state, change, complaint)
-    answer = context.consult(brief, agent, change.tree, attempt=len(state.documents[Stage.VERIFY].versions) + 1)
+    attempt = len(state.documents[Stage.VERIFY].versions) + 1
+    answer = context.consult(brief, agent, change.tree, attempt=attempt, again=again)
     fields = last_json_object(answer, "error_paths", "failures", "defects")
-    unasked = strays(fields.get("failures") if fields else None, [failure.id for failure in state.faults])
+    unasked = strays(items_of((fields or {}).get("failures"), "id", "class"), [failure.id for failure in state.faults])
     reports = reports_of(unasked)
     reports += reports_in(answer, fields, in_prose=not reports)
     to_mend = unusable(showing.run(reports).values())
     showing.record(reports, fixed=fields.get("fixed") if fields else None)
     if fields is None and '"defects"' in answer:
-        return {"error_paths": answer}, tr("Your JSON cannot be read. Give the whole answer again.")
-    return fields or {"error_paths": answer}, complaint_about(to_mend)
+        unread = tr("Your JSON cannot be read. Give the whole answer again.")
+        return {"error_paths": answer}, with_last_answer(unread, answer), unread
+    return fields or {"error_paths": answer}, with_last_answer(complaint_about(to_mend), answer), why_again("", to_mend)
 
 
 def _as_markdown(reading: object) -> str:
     """A list is as good as a text."""
+    if isinstance(reading, dict):
+        reading = [f"{case}: {outcome}" for case, outcome in reading.items()]
     if isinstance(reading, list):
         items = ("; ".join(map(str, each.values())) if isinstance(each, dict) else str(each) for each in reading)
         return "\n".join(f"- {item.removeprefix('- ')}" for item in items)
@@ -150,8 +159,7 @@ def _as_markdown(reading: object) -> str:
 
 def _class_failures(context: StepContext, given: object) -> list[str]:
     """Record the class that decides where the run goes back to. The problems are the failures left unclassed."""
-    listed = given if isinstance(given, list) else [given]
-    answers = {plain_id(each.get("id")): each for each in listed if isinstance(each, dict)}
+    answers = {plain_id(each.get("id")): each for each in items_of(given, "id", "class")}
     classed = []
     for failure in (each for each in context.state.faults if each.id not in context.state.defects):
         answer = answers.get(failure.id, {})
