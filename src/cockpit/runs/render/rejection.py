@@ -34,7 +34,7 @@ def attempt_feedback(attempt: Attempt, *, is_last: bool = True) -> str:
         blocks.append(findings_text(once))
     if is_last and judged and judged.review and (notes := judged.review.notes):
         blocks.append(
-            f"{tr('Also reported, though no test shows it. Mend what is true and part of this story:')}\n{findings_text(notes)}"
+            f"{tr('Also reported, though no test shows it. Mend what is true and in scope:')}\n{findings_text(notes)}"
         )
     checks = judged.judgement.checks if judged else ()
     passed = (check for check in checks if check.status == "passed" and check.passed != 0)
