@@ -54,5 +54,10 @@ def words_found(git: Git, tree: str, words: Collection[str], *pathspecs: str) ->
     return set(found.split("\n"))
 
 
+def files_with_words(git: Git, tree: str, words: Collection[str]) -> set[str]:
+    found = _grep(git, "-wlz", "-f", "-", tree, "--", stdin=os.fsencode("\n".join(words))) if words else ""
+    return {name.removeprefix(f"{tree}:") for name in found.split("\0")[:-1]}
+
+
 def _grep(git: Git, *arguments: str, stdin: bytes = b"") -> str:
     return os.fsdecode(git.attempt("grep", "-IF", *arguments, stdin=stdin).stdout)

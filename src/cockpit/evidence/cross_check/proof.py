@@ -20,7 +20,7 @@ from cockpit.evidence.cross_check.trivial_tests import (
 )
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import Finding
-from cockpit.evidence.tree_text import occurrences, words_found
+from cockpit.evidence.tree_text import files_with_words, words_found
 from cockpit.languages import all_languages, any_of, any_suffix, is_understood, language_of, read_source
 from cockpit.project.paths import HARNESS_DIR
 from cockpit.project.settings import Check
@@ -183,9 +183,8 @@ def _needless_files(sides: Sides, check: Check, now: Outcome) -> list[str]:
 
     needless = [path for path in unchanged if PurePosixPath(path).name not in commands and can_go(PurePosixPath(path))]
     stems = {PurePosixPath(path).stem for path in needless if path not in by_folder}
+    used = words_found(sides.git, sides.proof_tree, stems, ":!*.md", ":!*.rst", ":!progress.txt")
     # A changed module of tests may hold the cases of others.
     changed = {PurePosixPath(path).stem for path in sides.tests if not language_of(path).compiles_tests_by_folder}
-    used = words_found(sides.git, sides.proof_tree, stems | changed, ":!*.md", ":!*.rst", ":!progress.txt")
-    if any(occurrences(sides.git, sides.proof_tree, stem, as_word=True).keys() & needless for stem in changed & used):
-        return []
-    return [path for path in needless if PurePosixPath(path).stem not in used]
+    importing = files_with_words(sides.git, sides.proof_tree, changed) if needless else set()
+    return [path for path in needless if PurePosixPath(path).stem not in used and path not in importing]
