@@ -4,7 +4,7 @@ READY := .venv/.installed
 # One more than the cores, since tests also wait for the disk and for tmux.
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 
-.PHONY: demo test lint test-crashes test-agents test-install bench docs snapshots pins
+.PHONY: demo test lint test-lines test-crashes test-agents test-install bench docs snapshots pins
 
 demo: $(READY)
 	$(BIN)/cockpit demo
@@ -19,6 +19,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-lines: $(READY)
+	$(BIN)/pytest -q -n $(WORKERS) -m slow tests/lines
 
 test-crashes: $(READY)
 	nice $(BIN)/pytest -q -n auto -m slow tests/resilience

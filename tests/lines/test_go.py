@@ -80,6 +80,7 @@ def _tools(monkeypatch):
 
 
 @needs("go")
+@pytest.mark.slow
 @pytest.mark.line_proof
 def test_each_line_gets_its_state_and_its_test(repo):
     begin(repo, MODULE | {"a_test.go": 'package shop\nimport "testing"\nfunc TestA(*testing.T) {}\n'}, "go test ./...")

@@ -13,6 +13,7 @@ from tests.lines.marked import line_at, verify
 
 MODULES = Path(__file__).parents[1] / "runners" / "node_modules"
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.line_proof,
     pytest.mark.skipif(not MODULES.exists(), reason="needs `npm install` in tests/runners"),
 ]

@@ -83,6 +83,7 @@ def label(first, last):
     assert "`first + last` could give another value and no test would fail" in as_text(judgement)
 
 
+@pytest.mark.slow
 def test_a_subprocess_with_an_empty_environment_and_a_cached_value_are_followed(repo):
     begin(repo)
     code = """\
@@ -118,6 +119,7 @@ def test_c_shouts():
     assert line_at(judgement, 6).test.endswith("test_b_reads_it")
 
 
+@pytest.mark.slow
 def test_a_mutant_that_never_ends_is_a_kill(repo):
     begin(repo)
     code = "def weeks(days):\n    while days > 6:\n        days -= 7  <<proven\n    return days\n"
@@ -133,6 +135,7 @@ def test_a_flaky_test_kills_nothing(repo, tmp_path):
     verify(repo, {"loans.py": code, **with_test(f"{body}; assert runs < 3 or runs % 2 == 0")})
 
 
+@pytest.mark.slow
 def test_a_test_that_needs_the_one_before_it_kills_only_what_it_notices(repo):
     begin(repo)
     code = "def total(a):\n    unused = a + 1  <<run\n    return a + 3  <<proven\n"
@@ -142,6 +145,7 @@ def test_a_test_that_needs_the_one_before_it_kills_only_what_it_notices(repo):
     verify(repo, {"loans.py": code, "tests/test_loans.py": tests})
 
 
+@pytest.mark.slow
 def test_a_failing_test_runs_no_line(repo):
     begin(
         repo, {"tests/test_red.py": "import fines\n\n\ndef test_red():\n    assert getattr(fines, 'cap', int)() == 9\n"}
@@ -150,6 +154,7 @@ def test_a_failing_test_runs_no_line(repo):
     verify(repo, {"fines.py": code, **with_test("assert low() == 1", "from fines import low")})
 
 
+@pytest.mark.slow
 def test_where_marks_break_the_check_a_trap_tells_which_lines_run(repo):
     guard = "def test_plain():\n    assert '__cockpit' not in open('fines.py').read()\n"
     begin(repo, {"tests/test_plain.py": guard})
@@ -160,6 +165,7 @@ def test_where_marks_break_the_check_a_trap_tells_which_lines_run(repo):
     verify(repo, {"fines.py": code, **with_test("assert cap(2) == 4", "from fines import cap")})
 
 
+@pytest.mark.slow
 def test_tests_that_run_a_build_see_its_mutants(repo):
     build = {"name": "build", "layer": "build", "run": "mkdir -p out && rm -rf out/* && cp fines.py out/built.py"}
     tests = "import sys\nsys.path.append('out')\nimport built\ndef test_fine(): assert built.fine(4) == 100\n"
@@ -168,12 +174,14 @@ def test_tests_that_run_a_build_see_its_mutants(repo):
     verify(repo, {"fines.py": "def fine(days):\n    unused = days + 1  <<run\n    return 25 * days  <<proven\n"})
 
 
+@pytest.mark.slow
 def test_a_file_as_windows_saves_it_is_judged_alike(repo):
     begin(repo)
     code = '\ufeffdef größe(a):\r\n    名 = "é" * a\r\n    return len(名) + 1  <<proven\r\n'
     verify(repo, {"loans.py": code, **with_test("assert größe(2) == 3")})
 
 
+@pytest.mark.slow
 def test_results_are_remembered_while_the_line_and_its_tests_are_the_same(repo, monkeypatch):
     tried, fate = [], killing.Killing.fate
     monkeypatch.setattr(
@@ -211,7 +219,7 @@ def test_a_fault_is_reported_before_any_line_is_tried(repo):
 
 
 def test_a_mutant_cannot_reach_the_home_folder_or_misdirect_a_deletion(repo):
-    begin(repo)
+    begin(repo, {".gitignore": "__pycache__/\nout/\n"}, f"{PYTEST} --basetemp=out")
     code = """\
 import os, pathlib, shutil
 
@@ -231,6 +239,7 @@ def clear(folder):
     assert not (Path.home() / "saved").exists()
 
 
+@pytest.mark.slow
 def test_a_line_whose_mark_cannot_be_heard_is_not_called_unrun(repo):
     begin(repo, {"tests/test_fines.py": DEAF + BASE["tests/test_fines.py"]})
     verify(repo, {"fines.py": "def fine(days):\n    return 25 * days  <<proven\n"})

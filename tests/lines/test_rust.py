@@ -81,6 +81,7 @@ def _tools(monkeypatch):
 
 
 @needs("cargo")
+@pytest.mark.slow
 @pytest.mark.line_proof
 def test_each_line_gets_its_state_and_its_test(repo):
     begin(repo, CRATE, "cargo test --offline")

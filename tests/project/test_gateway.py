@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import traceback
 
 import psutil
 import pytest
@@ -70,8 +71,13 @@ def test_an_interrupt_ends_the_command(repo):
     os.mkfifo(pipe := repo.root / "never written")
     waiting = []
 
+    def is_reading():
+        stack = traceback.extract_stack(sys._current_frames()[threading.main_thread().ident])
+        return any(frame.name == "communicate" for frame in stack)
+
     def interrupt():
         waiting.extend(wait_for(lambda: [each for each in psutil.Process().children() if each.name() == "git"]))
+        wait_for(is_reading)  # an interrupt while it is still being started is another matter
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     Git(repo.root).run("--version")  # GitPython starts git when it is loaded
