@@ -113,7 +113,7 @@ async def test_a_worktrees_merge_conflicts_loses_nothing_and_the_way_that_the_sc
     async with pane(shop.project, size=(100, 30), first="review") as view:
         await view.sees("! PRD: Shop · The change awaits your review.")
         await keys(view, "G", "enter")
-        await view.sees("c confirm")
+        await view.sees("c approve")
         await keys(view, "c", "m")
         await waits_with("The merge conflicts: src/us_001.py")
         assert f"Nothing is lost: the work is on {before.branch}. Its checkout:" in view.text

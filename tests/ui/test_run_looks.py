@@ -85,7 +85,7 @@ async def test_a_held_story_is_shown_while_the_next_one_streams(repo, at_work):
     at_work(run)
     async with pane(repo.project) as ui:
         await ui.sees("US-001: test_shipping was changed")
-        assert "w waive" in ui.text and "p pause" in ui.text
+        assert "w dismiss" in ui.text and "p pause" in ui.text
         run.log.write_text("".join(f"line {n}\n" for n in range(20_000)))
         await ui.sees("line 19999")
         await ui.press("tab", "ctrl+u")

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from textual import events
 from textual.strip import Strip
 
+from cockpit.base.wrapping import breaks
 from cockpit.runs.model.stages import Stage
 from cockpit.screens.run.signs import pipeline_line
 from cockpit.widgets import message_line
@@ -16,7 +17,7 @@ from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
 from cockpit.widgets.keys import pressed
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.message_line import say
-from cockpit.widgets.safe_text import breaks, document_lines, flow, plain, spread
+from cockpit.widgets.safe_text import document_lines, flow, plain, spread
 from tests.ui.driver import pane
 
 TEXT = st.lists(st.sampled_from(["a", "word ", "- ", "  ", "折扣", "，", "x" * 30, "é"]), max_size=30).map("".join)

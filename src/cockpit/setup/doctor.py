@@ -253,7 +253,7 @@ def examine_hooks(project: Project) -> Iterator[Diagnosis]:
         except CockpitError as error:
             yield Diagnosis(f"hooks:{agent}", "warning", str(error), tr("correct {file}", file=error.file))
     if fault := last_fault(project):
-        yield Diagnosis("hook-fault", "warning", fault, tr("once that is put right, dismiss it on the Run screen"))
+        yield Diagnosis("hook-fault", "warning", fault, tr("once that is put right, clear it on the Run screen"))
 
 
 def _hooks(project: Project, agent: str, hooks: list[HookEntry]) -> Diagnosis:

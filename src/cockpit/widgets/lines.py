@@ -15,9 +15,10 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from cockpit.base.printable import printable
+from cockpit.base.wrapping import breaks
 from cockpit.widgets.frames import frames_are_held
 from cockpit.widgets.message_line import reporting_errors
-from cockpit.widgets.safe_text import AnyText, breaks, join, plain
+from cockpit.widgets.safe_text import AnyText, join, plain
 from cockpit.widgets.textual_internals import CatchesErrors
 
 RowMaker = Callable[[int, int], Text]

@@ -19,8 +19,9 @@ from textual.widget import Widget
 from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line, printable
+from cockpit.base.wrapping import breaks
 from cockpit.project.preferences import own_folder
-from cockpit.widgets.safe_text import ACCENT, BAD, breaks, plain, plain_lines
+from cockpit.widgets.safe_text import ACCENT, BAD, plain, plain_lines
 
 NOTICE_SECONDS, ERROR_SECONDS = 4.0, 10.0
 READING_SECONDS = 2.0

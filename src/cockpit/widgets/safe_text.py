@@ -1,9 +1,8 @@
 """Text for the screen. Whatever comes from a file or an agent enters through here, so it is never markup."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 
-from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 from cockpit.base.printable import printable
@@ -15,10 +14,6 @@ CURRENT = "bold reverse"
 
 AnyText = str | Text
 
-# These are compiled only when first used, since that would add milliseconds to the first frame.
-# Chinese may break between any two characters, but not before its closing punctuation.
-_TOKEN = r" +|[^\s\u2e80-\uffef]+|.[，。、；：！？）」』”]*"
-_HANG = r" *(?:[-*$|│✓✗!●○…–?] +|\d+\. +|[A-Z]\. +|\S{1,6} {2,})?"
 _BOLD = r"(?<![^\s(（])\*\*(\w[^*]*)\*\*(?![A-Za-z0-9*/])"  # not a glob or a power
 _HEADING = re.compile(r"#{1,6} +")
 
@@ -83,29 +78,3 @@ def _with_bold(line: str) -> AnyText:
     if len(parts) == 1:
         return line
     return join([plain(part, "bold" if index % 2 else "") for index, part in enumerate(parts)], "")
-
-
-def breaks(text: str, width: int) -> Iterator[tuple[int, int, int]]:
-    """Where a line wraps: the start, the end and the indent of each row."""
-    if len(text) * 2 <= width or cell_len(text) <= width:
-        yield 0, len(text), 0
-        return
-    hang = re.match(_HANG, text)
-    later_indent = min(hang.end() if hang else 0, width // 2)
-    start = indent = used = 0
-    measure: Callable[[str], int] = len if text.isascii() else cell_len
-    for token in re.finditer(_TOKEN, text):
-        size, position = measure(token[0]), token.start()
-        if indent + used + size <= width or token[0].isspace():
-            used += size
-            continue
-        if size <= width - later_indent and position > start:
-            yield start, position, indent
-            start, indent, used = position, later_indent, size
-            continue
-        for piece in chop_cells(token[0], 2):  # longer than a row: fill the row, and cut it anywhere
-            if indent + used + cell_len(piece) > width and position > start:
-                yield start, position, indent
-                start, indent, used = position, later_indent, 0
-            used, position = used + cell_len(piece), position + len(piece)
-    yield start, len(text), indent

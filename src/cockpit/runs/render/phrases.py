@@ -11,6 +11,18 @@ from cockpit.runs.model.state import RunState, Spending, StoryState, StoryStatus
 
 StageMark = Literal["passed", "current", "ahead", "skipped", "failed"]
 
+_STAGE_NAMES = {
+    Stage.START: translatable("Start"),
+    Stage.ANALYZE: translatable("Analyze"),
+    Stage.CONFIRM: translatable("Confirm"),
+    Stage.DESIGN: translatable("Design"),
+    Stage.IMPLEMENT: translatable("Implement"),
+    Stage.VERIFY: translatable("Verify"),
+    Stage.JUDGE: translatable("Judge"),
+    Stage.FAILED: translatable("Failed"),
+    Stage.DONE: translatable("Done"),
+    Stage.ABORT: translatable("Aborted"),
+}
 VERDICT_WORDS = {
     Verdict.ACCEPTED: translatable("accepted"),
     Verdict.REJECTED: translatable("rejected"),
@@ -54,6 +66,10 @@ _EXTRA_USAGE = {
     Topic.REVIEW: [("approve --merge", translatable("approve it and merge"))],
     Topic.FAILED: [("waive audit -m WHY", translatable("override the audit"))],
 }
+
+
+def stage_name(stage: Stage) -> str:
+    return tr(_STAGE_NAMES[stage])
 
 
 def stage_mark(state: RunState, stage: Stage) -> StageMark:

@@ -14,6 +14,7 @@ from rich.style import Style
 from rich.text import Text
 
 from cockpit.base.messages import tr, trn
+from cockpit.base.wrapping import breaks
 from cockpit.git.gateway import LINK, SUBMODULE
 from cockpit.review.diffs import FileDiff, Line, changed_words
 from cockpit.review.notes import OPEN_KINDS, Kind, Note
@@ -29,7 +30,6 @@ from cockpit.widgets.safe_text import (
     GOOD,
     QUIET,
     AnyText,
-    breaks,
     cut,
     join,
     plain,

@@ -11,8 +11,9 @@ from textual.geometry import Region
 from textual.strip import Strip
 
 from cockpit.base.printable import printable
+from cockpit.base.wrapping import breaks
 from cockpit.widgets.lines import LineView
-from cockpit.widgets.safe_text import breaks, join, plain
+from cockpit.widgets.safe_text import join, plain
 
 Row = tuple[Segment, ...]
 """Ready to draw, and so already printable."""

@@ -3,9 +3,9 @@
 from cockpit.widgets.keys import Key
 
 KEYS = (
-    Key("approve", "c", "confirm", "Approve the analysis, the plan or the change"),
+    Key("approve", "c", "approve", "Approve the analysis, the plan or the change"),
     Key("reject", "r", "send back", "Send it back with your comments; with no run, copy them"),
-    Key("waive", "w", "waive", "Let a finding or an audit go, with a reason"),
+    Key("waive", "w", "dismiss", "Dismiss a finding or an audit, with a reason"),
     Key("fix", "F", "to fix", "Mark the finding to be sent back, or take the mark off"),
     Key("retry", "t", "try again", "Try again, or have your own fix judged"),
     Key("comment", "i", "comment", "Comment on the line, the range or the file; reword a comment"),

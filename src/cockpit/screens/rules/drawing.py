@@ -8,6 +8,7 @@ from rich.text import Text
 
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
+from cockpit.base.wrapping import breaks
 from cockpit.rules import rule_text
 from cockpit.rules.library import RuleVersion
 from cockpit.rules.mistakes import Mistake
@@ -24,7 +25,6 @@ from cockpit.widgets.safe_text import (
     KEY,
     QUIET,
     AnyText,
-    breaks,
     join,
     plain,
     plain_lines,
