@@ -187,8 +187,8 @@ def _wrapped(line: Text, width: int, hang: int = 0) -> list[Text]:
     if cell_len(line.plain) <= width:
         return [line]
     rows = []
-    for start, end, indent in breaks(line.plain, max(2, width - hang)):
-        row = _text(" " * (indent + (hang if start else 0)))
+    for start, end, indent in breaks(line.plain, max(2, width), hang):
+        row = _text(" " * indent)
         row.append_text(line[start:end] if line.spans else Text(line.plain[start:end], line.style))
         row.rstrip()
         rows.append(row)

@@ -11,13 +11,13 @@ _TOKEN = r" +|[^\s\u2e80-\uffef]+|.[，。、；：！？）」』”]*"
 _HANG = r" *(?:[-*$|│✓✗!●○…–?] +|\d+\. +|[A-Z]\. +|\S{1,6} {2,})?"
 
 
-def breaks(text: str, width: int) -> Iterator[tuple[int, int, int]]:
+def breaks(text: str, width: int, least_indent: int = 0) -> Iterator[tuple[int, int, int]]:
     """Where a line wraps: the start, the end and the indent of each row."""
     if len(text) * 2 <= width or cell_len(text) <= width:
         yield 0, len(text), 0
         return
     hang = re.match(_HANG, text)
-    later_indent = min(hang.end() if hang else 0, width // 2)
+    later_indent = min(max(hang.end() if hang else 0, least_indent), width // 2)
     start = indent = used = 0
     measure: Callable[[str], int] = len if text.isascii() else cell_len
     for token in re.finditer(_TOKEN, text):
