@@ -209,8 +209,6 @@ class TrialCopy:
             edits = [*mutator.support_edits(self._log), *self._marks(path, here, numbers)] if plan.is_marked else []
             for target, mutant in here.items():
                 edits += numbered([mutant.edit], numbers[target] + 1) if mutant else target.line.trap
-            for name, text in mutator.support_files(self._log).items() if plan.is_marked else ():
-                self._put(name, text)
             if self._put(path, edited(mutator.source.text, edits)):
                 for file in mutator.compiled_files(self.root / path):
                     file.unlink(missing_ok=True)

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -95,10 +95,6 @@ class Mutator(ABC):
     def is_statement(self, node: Node) -> bool:
         """For a language in which a node's place tells this, and not only its type."""
         return node.type in self.statement_types
-
-    def support_files(self, log: Path) -> Mapping[str, str]:
-        """New files that they need, by their paths in the project."""
-        return {}
 
     def compiled_files(self, file: Path) -> Iterable[Path]:
         """What would be taken for `file` after an edit within the same second."""
