@@ -281,3 +281,26 @@ def test_a_program_that_the_runner_reports_by_its_name_is_a_test(shop):
     shop.replace("lib.sh", "1", "2")
     shop.replace("xmltest.sh", "= 1", "= 2")
     assert found(shop.judge()) == ("held", "old-test-fails")
+
+
+@pytest.mark.parametrize(
+    ("tool", "cause"),
+    [
+        ("import no_such_plugin\n", "ModuleNotFoundError: No module named 'no_such_plugin'"),
+        ("exit('Oops!\\nIt could not find the preset x.\\nSee .eslintrc.json')\n", "It could not find the preset x."),
+    ],
+    ids=["a crash", "a complaint about its settings"],
+)
+def test_a_linter_that_never_gets_to_the_code_is_unavailable(shop, tool, cause):
+    files = {"tools/rules.py": tool, "tools/lint.py": "import rules\n", ".eslintrc.json": "{}", "app.py": "A = 1\n"}
+    begin(shop, files=files, checks=[LINT | {"run": "python3 -B tools/lint.py"}])
+    shop.append("app.py", "B = 2\n")
+    for judgement in (shop.baseline, shop.judge()):
+        assert (found(judgement), judgement.checks[0].known_failures) == (("unavailable",), ())
+        assert judgement.unavailable.endswith(f"so it checks nothing: {cause}")
+
+
+def test_a_linter_that_reports_by_a_traceback_has_a_known_failure(shop):
+    tool = "import pathlib\nassert not [p for p in sorted(pathlib.Path().glob('*.py')) if 'FIXME' in p.read_text()]\n"
+    begin(shop, files={"tools/lint.py": tool, "app.py": "# FIXME\n"}, checks=[LINT | {"run": "python3 tools/lint.py"}])
+    assert (found(shop.baseline), shop.baseline.checks[0].status) == (("accepted",), "known")

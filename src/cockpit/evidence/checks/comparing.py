@@ -9,6 +9,7 @@ from posixpath import basename, normpath
 
 from cockpit.base.messages import tr, trn
 from cockpit.evidence.checks.check_runner import CheckRunner
+from cockpit.evidence.checks.crashed_tools import why_it_reads_no_code
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.known_failures import (
     got_worse_message,
@@ -18,7 +19,7 @@ from cockpit.evidence.checks.known_failures import (
     why_unjudged,
 )
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome, runs_tests
-from cockpit.evidence.checks.printed_messages import Message, gist, new_messages, read_messages
+from cockpit.evidence.checks.printed_messages import CRASHED, Message, gist, new_messages, read_messages
 from cockpit.evidence.checks.test_locations import Locator
 from cockpit.evidence.judgement import CheckStatus, CheckSummary, Finding, merged_to
 from cockpit.evidence.tree_text import text_of
@@ -27,7 +28,6 @@ from cockpit.languages import all_languages, any_of
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
 
-_CRASHED = re.compile(r"(?m)^Traceback \(|^\s+at .+:\d+|^(?:E\s+)?\w*Error\b")
 _LINTS = re.compile(any_of(lambda each: each.tools.lint_command))
 MOST_FINDINGS = 10
 
@@ -92,6 +92,8 @@ def as_baseline(check_runner: CheckRunner, check: Check, tree: str, outcome: Out
     misconfigured = outcome.exit_code == 0 and outcome.report in NO_REPORT_TO_READ
     if outcome.ending != "exited" or misconfigured:
         return CheckResult(check, "unavailable", outcome, what_went_wrong(outcome))
+    if why := why_it_reads_no_code(check_runner, check, tree, outcome):
+        return CheckResult(check, "unavailable", outcome, why)
     known = [case.id for case in outcome.having("failed")]
     known = known or [message.text for message in _messages(check_runner, check, tree, outcome)]
     result = CheckResult(check, "known", outcome, tr("it failed before the change"), known=tuple(known))
@@ -161,6 +163,8 @@ class Comparison:
         result.known = tuple(message.text for message in messages)
         if runs_tests(self.check) and (why := self._why_no_test_ran(now, messages)):
             return self._if_baseline_is_sound(CheckResult(self.check, "unavailable", now, why), now)
+        if why := why_it_reads_no_code(self.check_runner, self.check, self.change.tree, now):
+            return CheckResult(self.check, "unavailable", now, why)
         if now.exit_code != self.before.exit_code or not (messages or gist(now.output) == gist(self.before.output)):
             return self.doubted(now, FindingKind.INCONCLUSIVE, _cannot_tell(self.check))
         if not messages:
@@ -171,7 +175,7 @@ class Comparison:
         if any(message.file is None for message in messages):
             return why_unjudged(self.check, now, self.before, self._scripts())
         command = self.check.run
-        if messages and not _CRASHED.search(now.output) and (_LINTS.search(command) or "test" not in command):
+        if messages and not CRASHED.search(now.output) and (_LINTS.search(command) or "test" not in command):
             return None  # a linter whose layer is not given
         last_line = now.tail.rpartition("\n")[2] or what_went_wrong(now)
         return tr("it fails with and without the change, and names no test that ran: {cause}", cause=last_line)

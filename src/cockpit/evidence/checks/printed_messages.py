@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from cockpit.languages import any_of
 
+CRASHED = re.compile(r"(?m)^Traceback \(|^\s+at .+:\d+|^(?:E\s+)?\w*Error\b")
+
 _PLACE = re.compile(r"(?P<path>[^\s:(\"']+)(?:[:(](?P<line>\d+)(?:[:,]\d+)?\)?)?")
 _PLACE_WITH_SPACES = re.compile(r"\s*(?:--> )?(?P<path>[^:(]+)[:(](?P<line>\d+)(?:[:,]\d+)?\)?")
 _WHOLE_LINE = re.compile(r"(?:Would reformat: |\[warn\] )?(?P<path>.+)(?P<line>)")
