@@ -16,6 +16,7 @@ from cockpit.evidence.lines.comparing_kills import MOST_SHOWN, Comparison, compa
 from cockpit.evidence.lines.measuring import TestRun, marked_run
 from cockpit.evidence.lines.proving import Proving
 from cockpit.evidence.lines.reach import Reach
+from cockpit.evidence.lines.restyling import really_removed
 from cockpit.evidence.lines.targets import Target, all_lines
 from cockpit.evidence.lines.trial import NO_TEST, Test, case_of, name_of
 from cockpit.evidence.lines.workers import Workers
@@ -34,7 +35,7 @@ def rewritten_files(sides: Sides) -> list[str]:
     for file in (file for file in files if file.old and file.removed_lines and is_understood(file.path)):
         source = sides.old.source(file.paths[0])
         lines = blank(source.without_comments, source.imports).split("\n")
-        gone = (lines[number - 1] for number in file.removed_lines if number <= len(lines))
+        gone = (lines[number - 1] for number in really_removed(file) if number <= len(lines))
         telling = source.assertions.assertion
         if any(squeeze(line) not in written and (re.search(telling, line) or _ROW.match(line)) for line in gone):
             found.append(file.paths[0])
@@ -55,9 +56,24 @@ def is_rewrite(sides: Sides) -> bool:
 class RewrittenTests:
     """For one check. Both forms of the tests run on the new code."""
 
-    def __init__(self, sides: Sides, before: TestRun, now: TestRun, weakened: Collection[str], deadline: float) -> None:
-        """`weakened` are the files with an assertion that is no longer written as it was."""
+    def __init__(
+        self,
+        sides: Sides,
+        before: TestRun,
+        now: TestRun,
+        weakened: Collection[str],
+        deadline: float,
+        *,
+        is_doubted: bool,
+    ) -> None:
+        """`weakened` are the files with an assertion that is no longer written as it was.
+
+        With `is_doubted`, tests that were only restyled are compared too, since the doubt may be about one of them.
+        """
         self.sides, self.before, self.now, self.weakened, self.deadline = sides, before, now, weakened, deadline
+        self._removed = cache(
+            lambda path: sides.files[path].removed_lines if is_doubted else really_removed(sides.files[path])
+        )
         self._lost_a_helper = cache(self._find_lost_helper)
         self._passing_now = {(case.group, case.name) for case in now.outcome.having("passed")}
 
@@ -130,11 +146,12 @@ class RewrittenTests:
         if case.name and (case.group, case.name) not in self._passing_now and case.id in self.before.outcome.by_id:
             return True
         file = sides.files.get(place.path) if place else None
-        if not (place and file and (file.removed_lines or not file.new)):
+        if not (place and file and (self._removed(place.path) or not file.new)):
             return False
         return (
             not place.lines
-            or sides.was_edited(place)
+            or not file.new
+            or not self._removed(place.path).isdisjoint(place.lines)
             or (place.path in self.weakened and self._lost_a_helper(place.path))
         )
 
@@ -145,7 +162,7 @@ class RewrittenTests:
             self.sides.old.find(case) for case in self.before.outcome.cases if path in self.sides.old.files_of(case)
         )
         in_tests = {line for place in places if place for line in place.lines}
-        outside = (source.lines[line - 1] for line in self.sides.files[path].removed_lines - in_tests)
+        outside = (source.lines[line - 1] for line in self._removed(path) - in_tests)
         return any(re.search(source.assertions.assertion, line) or _ROW.match(line) for line in outside)
 
     def _was_written(self, test: Test) -> bool:

@@ -73,7 +73,9 @@ class LinesSource(CostlySource):
             return Judgement()
         files = rewritten_files(sides)
         pairs = zip(self._before(), self._runs(), strict=False) if doubts or files else ()
-        compared = [RewrittenTests(sides, before, now, files, self._deadline).compare() for before, now in pairs]
+        compared = [
+            RewrittenTests(sides, *pair, files, self._deadline, is_doubted=bool(doubts)).compare() for pair in pairs
+        ]
         if lost := "\n".join(line for each in compared for line in each.lost):
             return Judgement(findings=[_with_evidence(doubts[0], lost) if doubts else self._catch_less(files, lost)])
         if not (any(each.mutants for each in compared) and all(each.is_complete for each in compared)):

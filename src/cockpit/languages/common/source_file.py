@@ -83,6 +83,8 @@ class SourceFile:
     assertions: ClassVar = AssertionIdioms()
     script_files: ClassVar = "main.* cli.* build.* *.config.* bin/ scripts/ tools/"
     indentation_counts: ClassVar = False
+    keys_need_no_quotes: ClassVar = False
+    """`{a: 1}` means the same as `{"a": 1}`."""
 
     # What a language answers.
 

@@ -38,6 +38,7 @@ class JavaScriptFile(ParsedFile):
     parameter_types = ("identifier", "shorthand_property_identifier_pattern")
     member_fields = {"member_expression": ("object", "property")}
     variable_fields = {"variable_declarator": ("name", "value")}
+    keys_need_no_quotes = True
     exit_call = r"^process\.(?:exit|reallyExit)$"
     # JavaScript has no other way to write an abstract method, so a base class may.
     only_refuses = rf"(?:throw |return ).{{0,80}}?{NOT_IMPLEMENTED}(?:{QUOTE}|[.(])"
