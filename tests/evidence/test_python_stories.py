@@ -212,3 +212,12 @@ def test_a_test_file_that_another_imports_stays_in_the_proof_however_git_shows_a
     test = "from tests.test_fees import fine\n\n\ndef test_one_day():\n    assert fine(1) == 25\n"
     python_shop.write({"tests/test_more.py": test})
     assert found(python_shop.judge()) == ("held", "no-proof")
+
+
+def test_a_project_may_have_the_name_of_a_module_of_a_runner(shop):
+    test = "import nox\n\n\ndef test_one():\n    assert nox.one() == 1\n"
+    shop.begin({"nox/__init__.py": "def one():\n    return 1\n", "test_nox.py": test, ".gitignore": "__pycache__/\n"})
+    shop.write({"nox/more.py": "def two():\n    return 2\n"})
+    shop.write({"test_more.py": "from nox.more import two\n\n\ndef test_two():\n    assert two() == 2\n"})
+    judgement = shop.judge(about="Add two")
+    assert (found(judgement), len(judgement.cross_check.proving)) == (("accepted",), 1)

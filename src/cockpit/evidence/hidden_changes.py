@@ -21,7 +21,7 @@ from cockpit.git.checkout_state import CheckoutState
 from cockpit.git.gateway import LINK, SUBMODULE, Git
 from cockpit.git.ignored_files import is_under, not_ignored
 from cockpit.git.virtual_environments import MARKER, is_environment
-from cockpit.languages import language_of
+from cockpit.languages import language_of, runner_module_of
 from cockpit.languages.common.source_file import whole_word, words_in
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.paths import HARNESS_DIR
@@ -164,7 +164,8 @@ class IgnoredFilesSource(CostlySource):
             self._add_earlier_attempts(files.keys())
         else:
             hooks = (FileKind.RUNNER_SETUP, FileKind.TEST)
-            may_hook = (path for path in files if not is_by_product(path) and check_runner.kinds.of(path) in hooks)
+            own = (path for path in files if not is_by_product(path))
+            may_hook = (path for path in own if check_runner.kinds.of(path) in hooks or runner_module_of(path))
             self.suspects = {*may_hook, *filter(is_named, files)}
             self._new = {path for path, status in files.items() if status.st_mtime_ns >= terms.began_ns}
 

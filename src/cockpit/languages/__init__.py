@@ -52,6 +52,10 @@ def changes_code(path: str, old: str | None, new: str | None) -> bool:
     return old != new and read_source(path, old).differs_from(read_source(path, new))
 
 
+def runner_module_of(path: str) -> str | None:
+    return next(filter(None, (each.runner_module_of(path) for each in all_languages())), None)
+
+
 def all_paths(patterns: Callable[[Language], str]) -> str:
     """The gitignore patterns of every language."""
     return " ".join(map(patterns, all_languages()))

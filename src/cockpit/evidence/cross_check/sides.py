@@ -18,7 +18,16 @@ from cockpit.evidence.cross_check.version_bumps import bumped_versions, with_bum
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.tree_text import occurrences, text_of
 from cockpit.git.changes import Change, FileChange, FileVersion
-from cockpit.languages import all_languages, all_paths, any_of, changes_code, is_understood, language_of, read_source
+from cockpit.languages import (
+    all_languages,
+    all_paths,
+    any_of,
+    changes_code,
+    is_understood,
+    language_of,
+    read_source,
+    runner_module_of,
+)
 from cockpit.languages.common.source_file import blank, words_in
 
 _TEST_KINDS = (FileKind.TEST, FileKind.TEST_DATA, FileKind.RUNNER_SETUP)
@@ -146,7 +155,14 @@ class Sides:
             return True  # a document whose examples are run
         if kind is FileKind.SOURCE and _SUPPORT.search(path) and self._only_tests_name(path):
             return True
+        if kind is FileKind.SOURCE and (module := runner_module_of(path)):
+            return module not in self._own_runner_modules
         return kind in _TEST_KINDS or (kind is not FileKind.DEPENDENCIES and path in self._started)
+
+    @cached_property
+    def _own_runner_modules(self) -> set[str | None]:
+        """A new module with the name of a runner's could stand in for it. One that the base has is the product."""
+        return set(map(runner_module_of, self.git.files(self.change.base)))
 
     def _only_tests_name(self, path: str) -> bool:
         name = PurePosixPath(path).stem if is_understood(path) else PurePosixPath(path).name

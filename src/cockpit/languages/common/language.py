@@ -87,6 +87,10 @@ class Language:
         """A product file's new code, with the examples in its comments as they were, if a runner can run those."""
         return None
 
+    def runner_module_of(self, path: str) -> str | None:
+        """The module of a test runner that would be loaded from this file. It may also be the project's own name."""
+        return None
+
     def shadows_runner(self, path: str, text: str) -> bool:
         """Whether the file is loaded in place of the test runner, or ahead of it."""
         return False

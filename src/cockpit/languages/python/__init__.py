@@ -18,7 +18,10 @@ from cockpit.languages.python.nodes import dotted_name
 from cockpit.languages.python.source_file import PythonFile, docstring_spans
 from cockpit.project.settings import Check
 
-_RUNNER_MODULES = "pytest _pytest py pluggy unittest doctest nose2 coverage xdist tox nox junitxml iniconfig"
+_RUNNER_MODULE = re.compile(
+    r"(?:src/)?(?!py/|coverage/)"
+    r"(_?pytest|py|pluggy|unittest|doctest|nose2|coverage|xdist|tox|nox|junitxml|iniconfig)(?:\.py$|/)"
+)
 _RUNNER_TOOLS = ("pytest", "tox", "hatch", "pdm", "poe", "taskipy", "pixi", "pytest_env")
 _SHADOWS_RUNNER = " ".join(
     f"/{folder}{name}{end}"
@@ -39,11 +42,9 @@ class Python(Language):
     test_modules = "test_*.py *_test.py"
     test_files = f"{test_modules} *_tests.py tests.py /test.py"
     test_support_files = "conftest.py"
-    runner_files = f"""conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py setup.cfg
+    runner_files = """conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py setup.cfg
         pyproject.toml /setup.py sitecustomize.py usercustomize.py sitecustomize/ usercustomize/ *.pth /pytest_*.py
-        *.dist-info/ *.egg-info/ .coveragerc
-        {" ".join(f"/{name}.py /{name}/ /src/{name}.py /src/{name}/" for name in _RUNNER_MODULES.split())}
-        !/py/ !/src/py/ !/coverage/ !/src/coverage/"""
+        *.dist-info/ *.egg-info/ .coveragerc"""
     dependency_files = (
         "requirements*.txt requirements*.in /requirements/*.txt /requirements/*.in constraints*.txt Pipfile"
     )
@@ -128,6 +129,9 @@ class Python(Language):
             if (span := before.get(owner)) and ">>>" in (docstring := old[span.start : span.end]):
                 new = new[:start] + docstring + new[end:]
         return new
+
+    def runner_module_of(self, path: str) -> str | None:
+        return found[1] if (found := _RUNNER_MODULE.match(path)) else None
 
     def shadows_runner(self, path: str, text: str) -> bool:
         return matches(_SHADOWS_RUNNER, path) or (path.endswith(".pth") and text.startswith("import"))
