@@ -16,6 +16,8 @@ from tests.cast import BROKEN
 from tests.parallel.crew import run_aside, task
 
 ARGUMENTS = {
+    "turns --approve": "1",
+    "rewind": "1",
     "reject": "-m no",
     "answer": "yes",
     "waive": "x -m why",

@@ -62,6 +62,10 @@ ACTIONS = {
         Action("handover", PERSON, OPEN_RUN, NO_ATTEMPT, cli="beside"),
         Action("park", PERSON, OPEN_RUN, cli="beside"),
         Action("unpark", PERSON, IDLE_CHECKOUT, cli="beside"),
+        Action("turns", cli="turns"),
+        Action("turns --approve", PERSON),
+        Action("turns --allow", PERSON),
+        Action("rewind", PERSON, IDLE_CHECKOUT, cli="turns"),
         Action("split", cli="integrations"),
         Action("hook", cli="integrations"),
         Action("mcp", cli="integrations"),
@@ -87,6 +91,8 @@ ACTIONS = {
         Action("todo summary"),
     )
 }
+ABOUT_TURNS = ("rewind", "turns --approve", "turns --allow")
+"""The hook denies these with no run open too."""
 _GROUPS = ("rules", "todo")
 
 

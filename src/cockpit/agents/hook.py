@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
 START, PROMPT, BEFORE, AFTER, FAILED, STOP, COMPACT = "start", "prompt", "before", "after", "failed", "stop", "compact"
+NOTICE, END = "notice", "end"
 
 HookReply = dict[str, object]
 FileWrite = tuple[str, str, str, str]
@@ -35,6 +36,7 @@ class Hook:
         "PreToolUse": BEFORE,
         "PostToolUse": AFTER,
         "Stop": STOP,
+        "SessionEnd": END,
     }
     takes_text_at: tuple[str, ...] = (START, PROMPT, AFTER, FAILED)
     """The moments at which text that a hook adds reaches the model."""
@@ -55,8 +57,8 @@ class Hook:
     @classmethod
     def matchers(cls) -> dict[str, str]:
         """By moment, the calls that a hook is limited to."""
-        acting = "|".join([*cls.writing_tools, cls.shell_tool])
-        return {BEFORE: acting, AFTER: f"{acting}|{cls.reading_tool}|mcp_.*cockpit.*", FAILED: cls.shell_tool}
+        acting = "|".join([*cls.writing_tools, cls.shell_tool, "mcp_.*"])
+        return {BEFORE: acting, AFTER: f"{acting}|{cls.reading_tool}", FAILED: cls.shell_tool}
 
     def __init__(self, agent: str, payload: bytes) -> None:
         fields = json.loads(payload.decode("utf-8-sig", errors="replace"), strict=False)
@@ -76,6 +78,16 @@ class Hook:
         name = text_of(self.arguments, *self.path_keys)
         self.path = name and self.absolute(name)
         """The file of a reading or writing tool."""
+
+    @property
+    def is_in_the_background(self) -> bool:
+        """The tool then reports that the command has started, and not how it ended."""
+        return bool(self.arguments.get(self.background_key)) or self.command.rstrip().endswith("&")
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether a notice says that the agent waits for a prompt. Any other says that it waits for a permission."""
+        return False
 
     def absolute(self, name: str) -> str:
         return os.path.join(self.cwd, os.path.expanduser(name))

@@ -151,4 +151,4 @@ def _environment(process: psutil.Process) -> dict[str, str]:
 
 
 def _checkout_mark(project: Project) -> str:
-    return f"COCKPIT_CHECKOUT_{digest(str(project.checkout_dir))[:16]}"
+    return f"COCKPIT_CHECKOUT_{digest(str(project.work_dir))[:16]}"

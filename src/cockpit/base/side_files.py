@@ -80,6 +80,8 @@ def write_record(path: Path, record: Any, *, durable: bool = True, indent: int |
 
 
 def _as_json(value: object) -> object:
+    if hasattr(value, "__dataclass_fields__"):
+        return vars(value)
     return sorted(value) if isinstance(value, set | frozenset) else str(value)
 
 

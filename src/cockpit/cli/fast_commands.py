@@ -21,4 +21,10 @@ def quick_command(arguments: list[str], open_ui: Callable[[], None]) -> Callable
 def show_status_line() -> None:
     from cockpit.project.status_line import status_line
 
-    show(status_line(Project.find()))
+    project = Project.find()
+    if not project.turns_dir.exists():
+        show(status_line(project))
+        return
+    from cockpit.turns.status_line import with_turns
+
+    show(with_turns(project, status_line(project)))

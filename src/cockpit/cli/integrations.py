@@ -3,7 +3,8 @@
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,6 +14,9 @@ from cockpit.base.messages import tr, translatable, trn
 from cockpit.cli.output import show, show_json, tell
 from cockpit.project.agent_kinds import default_kind
 from cockpit.project.paths import SETTINGS_FILE, Project
+
+if TYPE_CHECKING:
+    from cockpit.turns.commands import Command
 
 
 @click.command()
@@ -87,6 +91,7 @@ def _agent_command(project: Project, words: Sequence[str]) -> tuple[list[str], d
 
 def set_up_integrations(agents: Sequence[str], *, skills: bool, undo: bool, dry_run: bool, as_json: bool) -> None:
     """Show what will change, ask if there is a terminal, and do it."""
+    from cockpit.actions import turns as actions
     from cockpit.hooks.status_files import fired_mark
     from cockpit.setup.hook_settings import hook_setup
     from cockpit.setup.skills import skill_setup
@@ -103,20 +108,54 @@ def set_up_integrations(agents: Sequence[str], *, skills: bool, undo: bool, dry_
     say = tell if as_json else show
     for file in files:
         say(f"{file['path']}\n{file['diff']}\n" if "diff" in file else f"{'-' if undo else '+'} {file['path']}")
-    if files and not dry_run and not as_json and sys.stdin.isatty():
+    commands = _commands_after_a_turn(project, say) if agents and not undo else []
+    is_new = not set(commands).isdisjoint(actions.commands_to_allow(project)) if commands else False
+    if (files or is_new) and not dry_run and not as_json and sys.stdin.isatty():
         click.confirm(tr("Make these changes?"), default=True, err=True, abort=True)
+    if agents and project.git_dir and not (undo or dry_run):
+        actions.allow_commands(project, commands)
     for name, setup in setups.items():
         if setup.changes and not dry_run:
             setup.apply(undoes=undo)
             fired_mark(project, name).unlink(missing_ok=True)
     notes = [note for setup in setups.values() for note in setup.notes]
     if as_json:
-        show_json({"written": bool(files) and not dry_run, "files": files, "notes": notes})
+        show_json(
+            {
+                "written": bool(files) and not dry_run,
+                "files": files,
+                "notes": notes,
+                "commands": [each.run for each in commands],
+            }
+        )
         return
     changed = trn("{count} file was changed.", "{count} files were changed.", len(files))
-    outcome = tr("Nothing to change.") if not files else tr("Nothing was saved.") if dry_run else changed
+    unchanged = tr("They may run.") if is_new and not dry_run else tr("Nothing to change.")
+    outcome = unchanged if not files else tr("Nothing was saved.") if dry_run else changed
     show("\n".join([*notes, outcome]))
     if files and not (dry_run or undo):
         show(tr("They take effect in a new conversation. The same command with --undo takes them out."))
-        if not (project.root / SETTINGS_FILE).exists():
+        if agents:
+            show(tr("Next: `cockpit split` opens the agent with cockpit beside it."))
+        elif not (project.root / SETTINGS_FILE).exists():
             show(tr("Next: `cockpit init` writes cockpit.yaml."))
+
+
+def _commands_after_a_turn(project: Project, say: Callable[[str], None]) -> "list[Command]":
+    """Show them."""
+    from cockpit.actions.turns import own_commands
+    from cockpit.turns.text import command_lines
+
+    if not project.git_dir:
+        say(tr("Turns are recorded only in a git repository."))
+        return []
+    try:
+        commands = own_commands(project)
+    except CockpitError as error:  # the hooks are of use anyway, and the pane asks once the settings are mended
+        say(str(error))
+        return []
+    if commands:
+        say("\n  ".join([tr("After each turn, cockpit will run these in a private copy:"), *command_lines(commands)]))
+    else:
+        say(tr("No check will run after a turn. `cockpit init` writes cockpit.yaml, which lists them."))
+    return commands

@@ -18,7 +18,7 @@ _SECTIONS = {
     "Tasks and plans": ("todo", "clarify", "prd"),
     "Runs": ("run", "runs", "report"),
     "Your decisions": ("decisions",),
-    "Beside your own agent": ("beside", "integrations"),
+    "Beside your own agent": ("turns", "beside", "integrations"),
     "Judging, with no run": ("verify", "audit"),
     "Learning from mistakes": ("rules", "feedback", "events"),
 }

@@ -107,6 +107,7 @@ class PrivateCopy:
         """Copy the checkout, and then set the files that git does not ignore to their content in `tree`."""
         project, staged = self._project, self._slot / "repository"
         remove(str(staged))
+        earlier = Trees(project).snapshot() if tree and project.is_for_turns else None
         with looking_for_writes(self._slot / MANIFEST) as untouched, ThreadPoolExecutor(1) as pool:
             git_folder = (
                 pool.submit(make_git_folder, project, staged, self.relocation, tree) if project.git_dir else None
@@ -122,16 +123,20 @@ class PrivateCopy:
             (staged / ".git").rename(self.root / ".git")
         self._environments.write_files()
         make_inner_git_folders(self._survey)
-        differing = self._turn_into(tree, is_settled=mirror.is_settled) if tree else []
+        differing = self._turn_into(tree, earlier, is_settled=mirror.is_settled) if tree else []
         origin = origin_of(project)
         install_probe(self._probe, self.root, [str(project.root), *([origin.root] if origin else [])], differing)
         self._ready_ns = file_clock(self._slot)
 
-    def _turn_into(self, tree: str, *, is_settled: bool) -> list[str]:
-        """Set the copied files to `tree`, and give those that differed. It reuses a snapshot only if still current."""
+    def _turn_into(self, tree: str, earlier: str | None, *, is_settled: bool) -> list[str]:
+        """Set the copied files to `tree`, and give those that differed. It reuses a snapshot only if still current.
+
+        `earlier` is a snapshot from before the copying, where an agent may be changing the files meanwhile.
+        """
         trees = Trees(self._project)
-        disk = (is_settled and trees.snapshot_after(self._survey.changed_ns)) or trees.snapshot()
-        wanted = {path: item for path, (_, item) in trees.git.compare(disk, tree).items()}
+        disk = (is_settled and not earlier and trees.snapshot_after(self._survey.changed_ns)) or trees.snapshot()
+        differences = trees.git.compare(earlier or disk, tree) | trees.git.compare(disk, tree)
+        wanted = {path: item for path, (_, item) in differences.items()}
         self.remove(path for path, item in wanted.items() if item.mode == ABSENT)
         files = {path: item for path, item in wanted.items() if item.mode not in (ABSENT, SUBMODULE)}
         for path in files:

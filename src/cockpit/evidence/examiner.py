@@ -4,6 +4,7 @@ from collections.abc import Callable, Set
 from pathlib import Path, PurePosixPath
 
 from cockpit.agents.supervisor import never
+from cockpit.base.messages import tr
 from cockpit.copies.origin import origin_of
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.fidelity import left_out_note
@@ -16,7 +17,7 @@ from cockpit.evidence.examination import EvidenceSource, Examination
 from cockpit.evidence.final_cross_check import final_cross_check
 from cockpit.evidence.hidden_changes import CheckoutSource, IgnoredFilesSource
 from cockpit.evidence.inspection import inspect_change
-from cockpit.evidence.judgement import Finding, Judgement, Terms
+from cockpit.evidence.judgement import Finding, Judgement, Terms, Verdict, verdict_of
 from cockpit.evidence.lines.source import LinesSource
 from cockpit.evidence.rule_patterns import RulePatternsSource
 from cockpit.evidence.snapshots import SnapshotsSource
@@ -92,6 +93,16 @@ class Examiner:
         self.check_runner = CheckRunner(
             project, settings, folder, session, plan_path, on_progress, should_stop, on_replace
         )
+        self.on_checks_passed: Callable[[], None] = lambda: None
+        """Called when the diff and the checks have shown no fault, before the slower sources are asked."""
+
+    def prepare_baseline(self, tree: str) -> None:
+        """Run the checks on a copy of `tree` ahead of time, so that a change from it is judged sooner."""
+        check_runner = self.check_runner
+        check_runner.begin_round(tree)
+        for check in check_runner.settings.checks:
+            if check.when != "final" and not check_runner.remembered_baseline(check, tree):
+                check_runner.remember(check, tree, check_runner.in_copy(check, tree, tr("before the change")), None)
 
     def baseline(self, tree: str) -> Judgement:
         """Run every check on the checkout, which is at `tree`. What fails is known, and no finding."""
@@ -174,6 +185,8 @@ class Examiner:
         for source in sources:
             if source.is_due() and not examination.checks.regenerated:
                 examination.add(examination.regenerated.softened(source.gather()))
+            if isinstance(source, ChecksSource) and verdict_of(examination.unwaived()) is not Verdict.REJECTED:
+                self.on_checks_passed()
 
     def _finished(self, judgement: Judgement, findings: list[Finding]) -> Judgement:
         """Each finding and note once, faults first, and a note of what the copies lacked."""

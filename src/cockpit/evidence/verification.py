@@ -45,7 +45,7 @@ def verify_checkout(
     """Without `base`, judge the uncommitted work. It takes the run lock."""
     trees = Trees(project)
     commit = _starting_point(project, base)
-    settings, notes = _settings(project, trees.git, commit)
+    settings, notes = settings_at(project, commit)
     with run_lock(project):
         end_leftovers(project, agents=False)  # a check of a killed command may still be writing in the copy
         session = f"verify-{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(3).hex()}"
@@ -95,13 +95,19 @@ def _is_history_cut(project: Project, *revisions: str) -> bool:
     return bool(ends) and not ends.isdisjoint(Git(project.root).raw("rev-list", *revisions, "--").split())
 
 
-def _settings(project: Project, git: Git, commit: str) -> tuple[Settings, list[str]]:
-    """The base's settings, so that a change cannot choose how it is judged."""
-    if (stored := git.read(commit, SETTINGS_FILE)) is not None:
-        name = f"{commit[:10]}:{SETTINGS_FILE}"
+def settings_at(project: Project, base: str) -> tuple[Settings, list[str]]:
+    """The base's settings, so that a change cannot choose how it is judged, and notes on where else they came from."""
+    if (stored := Git(project.root).read(base, SETTINGS_FILE)) is not None:
+        name = SETTINGS_FILE if project.is_for_turns else f"{base[:10]}:{SETTINGS_FILE}"  # a turn's base has no name
         return parse_settings(decode(stored, name).text, name), []
+    settings, notes = checkout_settings(project)
+    return settings, notes or [tr("The base has no cockpit.yaml, so the checkout's is used.")]
+
+
+def checkout_settings(project: Project) -> tuple[Settings, list[str]]:
+    """With no file, those of the checks that are detected."""
     if (project.root / SETTINGS_FILE).exists():
-        return load_settings(project), [tr("The base has no cockpit.yaml, so the checkout's is used.")]
+        return load_settings(project), []
     checks = detect_checks(project.root)
     names = ", ".join(check.name for check in checks)
     if not checks:

@@ -46,7 +46,7 @@ class CheckoutState(Record):
         rest = {
             "ignored": tuple(ignored_paths(git)),
             "submodule_edits": _submodule_edits(git),
-            "taken_ns": file_clock(project.checkout_dir),
+            "taken_ns": file_clock(project.work_dir),
             "head_moves": count_head_moves(git),
         }
         return cls._visibility(project).model_copy(update=rest)

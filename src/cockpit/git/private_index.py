@@ -80,8 +80,8 @@ class PrivateIndex:
 @contextmanager
 def private_index(project: Project, *, warm: bool = False) -> Iterator[PrivateIndex]:
     """An empty one, or a `warm` one that starts as a copy of the kept index."""
-    project.checkout_dir.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, dir=project.checkout_dir) as folder:
+    project.work_dir.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, dir=project.work_dir) as folder:
         index = PrivateIndex(project, Path(folder, "index"))
         if warm:
             index.start_from_kept()
@@ -89,7 +89,7 @@ def private_index(project: Project, *, warm: bool = False) -> Iterator[PrivateIn
 
 
 def _kept_file(project: Project) -> Path:
-    return project.checkout_dir / "index"
+    return project.work_dir / "index"
 
 
 def _stamp_of(path: Path) -> tuple[int, ...] | None:

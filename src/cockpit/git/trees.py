@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cockpit.base.files import file_clock, write_atomic
 from cockpit.base.side_files import read_record, write_record
+from cockpit.git.bulk import without_bulk
 from cockpit.git.gateway import ABSENT, DURABLE, Git, GitError, TreeItem, nul_joined
 from cockpit.git.ignored_files import trusted_commit, uncovered_in, untracked_work
 from cockpit.git.private_index import NO_HOOKS, Contents, PrivateIndex, private_index
@@ -37,6 +38,8 @@ class Trees:
         self.on_replace = on_replace
         self.project = project
         self.git = Git(project.root)
+        self.too_large: list[str] = []
+        """The untracked files and folders that the last snapshot for a turn left out."""
         self._move_under_way = project.checkout_dir / "restoring.json"
 
     def snapshot(self) -> str:
@@ -44,7 +47,7 @@ class Trees:
 
         The harness stays out, and so does what is ignored or was when the work began.
         """
-        began = file_clock(self.project.checkout_dir)
+        began = file_clock(self.project.work_dir)
         tree, base, uncovered = self._all_that_git_sees()
         _last_snapshots[self.project] = (tree := self.overlay(tree, base, uncovered), began)
         return tree
@@ -112,11 +115,19 @@ class Trees:
 
     def with_edits(self, onto: str, then: str, now: str, *, otherwise: str) -> str:
         """`onto`, with the edits from `then` to `now`. A file in which they clash is as it is in `otherwise`."""
-        edited, apart = self.git.compare(then, now), self.git.compare(then, onto)
+        onto, clashes = self.merged(onto, then, now)
+        return self.overlay(onto, otherwise, clashes)
+
+    def merged(self, onto: str, then: str, now: str) -> tuple[str, set[str]]:
+        """`onto`, with the edits from `then` to `now`; and the files in which they clash, which stay as they are."""
+        edited, apart, clashes = self.git.compare(then, now), self.git.compare(then, onto), set()
         onto = self.overlay(onto, now, edited.keys() - apart.keys())
-        for path in edited.keys() & apart.keys():
-            onto = self.replay(then, self.overlay(then, now, [path]), onto) or self.overlay(onto, otherwise, [path])
-        return onto
+        for path in (path for path in edited.keys() & apart.keys() if edited[path] != apart[path]):
+            if replayed := self.replay(then, self.overlay(then, now, [path]), onto):
+                onto = replayed
+            else:
+                clashes.add(path)
+        return onto, clashes
 
     def export(self, files: Mapping[str, TreeItem], folder: Path) -> None:
         """Write them into `folder`, as a checkout would."""
@@ -293,6 +304,8 @@ class Trees:
         edited = index.run("add", "--update", "--verbose", "--", _excluding(f"{HARNESS_DIR}/"))
         listed = index.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")
         new, environments = untracked_work(self.git, listed)
+        if self.project.is_for_turns:
+            new, self.too_large = without_bulk(self.project.root, new)
         if new:
             index.update("--add", "--remove", "--replace", "--stdin", entries=new)
         if not (self.project.require_git() / "info/sparse-checkout").exists():

@@ -7,31 +7,24 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from cockpit.agents.hook import COMPACT, FAILED, PROMPT, START, STOP, Hook, HookReply
+from cockpit.agents.hook import AFTER, COMPACT, END, FAILED, NOTICE, PROMPT, START, STOP, Hook, HookReply
 from cockpit.agents.own_program import own_program
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+from cockpit.hooks.check_commands import check_lines
 from cockpit.hooks.conversation_state import ConversationState, conversation_state
 from cockpit.hooks.guard import guard_around
 from cockpit.hooks.shell import Script
 from cockpit.hooks.status_files import fired_mark
+from cockpit.hooks.turn_hooks import TurnHooks
 from cockpit.project.paths import HARNESS_DIR, RULES_FILE, SETTINGS_FILE, Project
 from cockpit.project.preferences import choose_language
 from cockpit.rules.event_log import record_event, record_generation
 from cockpit.rules.injection import Injection, compose, inject, rank, read_budget
 from cockpit.rules.rule_status import load_statuses
 
-_LAUNCHER = (
-    r"(?:\w+=\S*|\S*python[\d.]*(?: -m)?|(?:uv|poetry|pdm|pipenv|hatch) run|npx|bundle exec|timeout \S+|time|env)"
-)
-_CHECK = (
-    rf"(?:{_LAUNCHER} )*(?:\S*/)?"
-    r"(?:pytest|unittest|tox|nox|mypy|pyright|flake8|pylint|ruff check|jest|vitest|mocha|tsc|eslint|rspec|phpunit|ctest"
-    r"|gotestsum|golangci-lint|node --test|go (?:test|vet|build)|cargo (?:test|nextest|clippy|check|build)"
-    r"|(?:npm|pnpm|yarn|bun|deno|make|just|mvnw?|gradlew?|dotnet)(?: run| -\S+)*"
-    r" (?:test|lint|check|typecheck|build)\S*)(?: |$)"
-)
 _EXIT_CODE = r"(?im)^(?:exit code:?|process exited with code|command failed with exit code:?) (-?\d+)"
 _SAYS_FAILED = r"(?m)\b[1-9]\d* (?:failed|failing|errors?)\b|^(?:FAILED|FAIL|--- FAIL)\b"
 _KEPT_OUTPUT = 2000
@@ -49,12 +42,10 @@ def _record(project: Project, hook: Hook, checks: Iterable[str]) -> None:
         added, removed = list((after - before).elements()), (before - after).total()
         for name in _inside(project, [path]):
             record_generation(project, hook.session, name, operation, added, removed, agent=hook.agent)
-    lines = [" ".join(words) for words in Script(hook.command).commands]
-    own = tuple(" ".join([*words, ""]) for check in checks for words in _stems(check))
-    if found := [line for line in lines if re.match(_CHECK, line) or f"{line} ".startswith(own)]:
+    if found := check_lines(hook.command, checks):
         text = hook.output()
-        decides = found[-1] == lines[-1] or not re.search(r"[|;\n]", hook.command.strip())
-        passed = _passed(hook, text, exit_code_counts=decides and not _is_in_the_background(hook))
+        decides = found[-1] == Script(hook.command).commands[-1] or not re.search(r"[|;\n]", hook.command.strip())
+        passed = _passed(hook, text, exit_code_counts=decides and not hook.is_in_the_background)
         check = {"command": hook.command[:_KEPT_OUTPUT], "passed": passed, "agent": hook.agent}
         record_event(project, hook.session, "check", check | {"output": "" if passed else text[-_KEPT_OUTPUT:]})
 
@@ -70,20 +61,6 @@ def _touched(project: Project, hook: Hook) -> list[str]:
             if Path(hook.absolute(word)).is_file():
                 paths.append(hook.absolute(word))
     return _inside(project, paths)
-
-
-def _stems(check: str) -> list[list[str]]:
-    """A check's last command, up to its first option."""
-    stems = []
-    for words in Script(check).commands[-1:]:
-        end = next((i for i, word in enumerate(words) if i > 1 and (word.startswith("-") or "{" in word)), len(words))
-        stems.append(words[:end])
-    return stems
-
-
-def _is_in_the_background(hook: Hook) -> bool:
-    """The tool then reports that the command has started, and not how it ended."""
-    return bool(hook.arguments.get(hook.background_key)) or hook.command.rstrip().endswith("&")
 
 
 def _passed(hook: Hook, text: str, *, exit_code_counts: bool) -> bool | None:
@@ -108,14 +85,37 @@ def answer(hook: Hook) -> HookReply | None:
     if not _applies(project, hook):
         return None
     choose_language(project)
+    guard = guard_around(str(project.root))
+    fields = guard.fields if guard else {}
+    turns = TurnHooks(project, hook, fields.get("run", "")) if project.git_dir else None
+    if hook.moment in (NOTICE, END):
+        if turns:
+            turns.at_end() if hook.moment == END or hook.is_idle else turns.at_waiting()
+        return None
+    if turns and hook.moment in (AFTER, FAILED):
+        turns.after_tool()
     with conversation_state(project, hook.agent, hook.session + hook.subagent) as told:
         fired_mark(project, hook.agent).touch()
         if hook.moment == STOP:
-            from cockpit.hooks.stop_gate import at_stop
-
-            return at_stop(project, hook, told)
-        text = _Briefing(project, hook, told).text()
+            return _at_stop(project, hook, told, turns, is_beside_a_run=bool(fields.get("beside"))) if turns else None
+        text = _Briefing(project, hook, told, fields, turns).text()
     return hook.tell_model(text) if text else None
+
+
+def _at_stop(
+    project: Project, hook: Hook, told: ConversationState, turns: TurnHooks, *, is_beside_a_run: bool
+) -> HookReply | None:
+    from cockpit.hooks.final_message import FinalMessage
+
+    final = FinalMessage(message := hook.last_message())
+    if reason := turns.at_stop(final.gist, claimed=final.claims_done, asks=final.asks):
+        told.refusal = reason[:40]
+        return hook.refuse_stop(reason)
+    if not is_beside_a_run:
+        return hook.tell_person(note) if (note := turns.false_claim()) else None
+    from cockpit.hooks.stop_gate import at_gate
+
+    return at_gate(project, hook, told, message, turns.go_on)
 
 
 def _applies(project: Project, hook: Hook) -> bool:
@@ -131,10 +131,11 @@ def _applies(project: Project, hook: Hook) -> bool:
 
 
 class _Briefing:
-    def __init__(self, project: Project, hook: Hook, told: ConversationState) -> None:
-        self.project, self.hook, self.told = project, hook, told
-        guard = guard_around(str(project.root))
-        self.guard = guard.fields if guard else {}
+    def __init__(
+        self, project: Project, hook: Hook, told: ConversationState, guard: dict[str, Any], turns: TurnHooks | None
+    ) -> None:
+        """`guard` is what the open run has published."""
+        self.project, self.hook, self.told, self.guard, self.turns = project, hook, told, guard, turns
 
     def text(self) -> str:
         """What the model is to be told."""
@@ -144,6 +145,7 @@ class _Briefing:
             rules = "" if self.guard or moment == COMPACT else self._rules_named("")
         else:
             rules = self._at_prompt() if moment == PROMPT else self._after_tool()
+            rules = _joined(self.turns.news() if self.turns and not self.hook.subagent else "", rules)
         if moment not in self.hook.takes_text_at:
             told.unsaid = _joined(told.unsaid, rules)[-_MAX_CONTEXT:]
             return ""
@@ -156,6 +158,8 @@ class _Briefing:
         if told.refusal and prompt.lstrip().startswith(told.refusal):
             return ""
         told.prompted_at, told.refusal = time.time(), ""
+        if self.turns:
+            self.turns.at_prompt()
         known = len(told.rules)
         rules = self._rules_named(prompt[:_KEPT_PROMPT])
         intent = {"prompt": prompt[:_KEPT_PROMPT], "agent": hook.agent, "rules": told.rules[known:]}

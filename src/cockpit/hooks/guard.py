@@ -77,8 +77,22 @@ def reason_to_refuse(hook: Hook) -> str | None:
         if command := persons_command(hook.command):
             others = (guard_around(hook.absolute(folder)) for folder in folders_named(hook.command))
             guard = own or next(filter(None, others), None)
-            return guard.message("decision", command) if guard else None
+            return guard.message("decision", command) if guard else _reason_with_no_run(hook, command)
     return None
+
+
+def _reason_with_no_run(hook: Hook, command: str) -> str | None:
+    from pathlib import Path
+
+    from cockpit.actions.table import ABOUT_TURNS
+    from cockpit.base.messages import tr
+    from cockpit.project.paths import Project
+    from cockpit.project.preferences import choose_language
+
+    if command.removeprefix("cockpit ") not in ABOUT_TURNS:
+        return None
+    choose_language(Project.find(Path(hook.cwd)))
+    return tr("`{command}` is the person's decision. Tell them what you would like, and why.", command=command)
 
 
 def _matches(patterns: list[tuple[str, bool]], name: str) -> bool:

@@ -7,6 +7,7 @@ import sys
 from cockpit.agents.adapters import all_hooks, hook_for
 from cockpit.agents.hook import BEFORE, Hook, HookReply
 from cockpit.hooks.guard import reason_to_refuse
+from cockpit.hooks.tool_spans import before_tool
 
 _WORKERS = ("implementer", "router")
 
@@ -30,6 +31,8 @@ def _answer(hook: Hook) -> HookReply | None:
     role = os.environ.get("COCKPIT_ROLE")
     if hook.moment == BEFORE and role in (None, *_WORKERS):
         reason = reason_to_refuse(hook)
+        if not (reason or role):
+            before_tool(hook)
         return hook.refuse_tool(reason) if reason else None
     if role or hook.moment is None:
         return None

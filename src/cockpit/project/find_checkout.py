@@ -4,6 +4,9 @@ import os
 
 GUARD_FILE = "guard.json"
 GUARD_VERSION = 1
+TURNS_FOLDER = "turns"
+VERIFYING_MARK = "work/verifying"
+"""In the turns' folder, while the verifier of turns may have a check running."""
 
 
 def find_checkout(start: str) -> tuple[str, str] | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
-from cockpit.project.find_checkout import find_checkout, git_dir_of
+from cockpit.project.find_checkout import TURNS_FOLDER, find_checkout, git_dir_of
 
 SETTINGS_FILE = "cockpit.yaml"
 PROGRESS_FILE = "progress.txt"
@@ -26,6 +26,8 @@ PLANS_DIR = "tasks"
 class Project:
     root: Path
     git_dir: Path | None
+    is_for_turns: bool = False
+    """An agent may be at work in the checkout, so nothing runs there. Snapshots leave out what is too large."""
 
     @classmethod
     def find(cls, start: Path | None = None) -> "Project":
@@ -33,7 +35,7 @@ class Project:
         start = (start or Path.cwd()).resolve()
         folders = (start, *start.parents)
         if checkout := find_checkout(str(start)):
-            return cls(*map(Path, checkout))
+            return cls(Path(checkout[0]), Path(checkout[1]))
         marks = (SETTINGS_FILE, f"{TODO_DIR}/pending")
         return cls(next((folder for folder in folders if any((folder / m).exists() for m in marks)), start), None)
 
@@ -58,6 +60,18 @@ class Project:
     def checkout_dir(self) -> Path:
         """cockpit's records for this checkout alone: its lock, its current run and its private index."""
         return (self.git_dir / "cockpit" if self.git_dir else self.state_dir) / "checkout"
+
+    @property
+    def turns_dir(self) -> Path:
+        return self.checkout_dir / TURNS_FOLDER
+
+    @property
+    def work_dir(self) -> Path:
+        """For what checks and snapshots keep. Turns have their own, since they are verified without the run lock."""
+        return self.turns_dir / "work" if self.is_for_turns else self.checkout_dir
+
+    def for_turns(self) -> "Project":
+        return Project(self.root, self.git_dir, is_for_turns=True)
 
     @property
     def run_pointer(self) -> Path:

@@ -137,6 +137,13 @@ class Copies(YamlSection):
     """Ignored files that a copy links to. A write there reaches the real file."""
 
 
+class Live(YamlSection):
+    """For the turns of the agent beside, with no run open."""
+
+    verify: bool = True
+    send_back: bool = True
+
+
 class Settings(YamlSection):
     version: Literal[1]
     language: Literal["en", "zh"] = "en"
@@ -147,6 +154,7 @@ class Settings(YamlSection):
     limits: Limits = Field(default_factory=Limits)
     worktree: Worktree = Field(default_factory=Worktree)
     copies: Copies = Field(default_factory=Copies)
+    live: Live = Field(default_factory=Live)
     commit_message: str = "feat: {id} - {title}"
     strict_commits: bool = False
     protected: PathPatterns = ()

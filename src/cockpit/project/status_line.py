@@ -24,14 +24,23 @@ def publish_status_line(project: Project, run: str, text: str, *, needs_runner: 
 
 
 def status_line(project: Project) -> str:
-    """Empty with no run. tmux expands `#` more than once, so no escape of it is safe; it becomes a sharp sign."""
+    """Empty with no run."""
     line = read_cache(_file(project), _Published)
     if not (line and project.run_pointer.exists() and project.run_pointer.read_bytes().strip() == line.run.encode()):
         return ""
     text = line.text
     if line.needs_runner and lock_holder(project) is None:
         text = f"!{text[1:]} {tr('no runner')}"
+    return for_tmux(text)
+
+
+def for_tmux(text: str) -> str:
+    """tmux expands `#` more than once, so no escape of it is safe; it becomes a sharp sign."""
     return one_line(text, _LINE_CHARACTERS).replace("#", "♯")
+
+
+def published_at(project: Project) -> float:
+    return _file(project).stat().st_mtime
 
 
 def _file(project: Project) -> Path:

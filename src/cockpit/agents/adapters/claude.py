@@ -2,7 +2,7 @@
 
 from cockpit.agents.access import Access
 from cockpit.agents.adapter import Invocation, Json, JsonAdapter, cause_of
-from cockpit.agents.hook import FAILED, Hook, text_of
+from cockpit.agents.hook import FAILED, NOTICE, Hook, text_of
 from cockpit.base.messages import translatable
 
 _READING = ("--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config")
@@ -24,10 +24,18 @@ _TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_creation_input_tokens",
 
 class ClaudeHook(Hook):
     settings_file = ".claude/settings.json"
-    events = Hook.events | {"PostToolUseFailure": FAILED}
+    events = Hook.events | {"PostToolUseFailure": FAILED, "Notification": NOTICE}
     writing_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
     path_keys = (*Hook.path_keys, "notebook_path")
     turn_key = "prompt_id"
+
+    @classmethod
+    def matchers(cls) -> dict[str, str]:
+        return super().matchers() | {NOTICE: "permission_prompt|elicitation_dialog|idle_prompt"}
+
+    @property
+    def is_idle(self) -> bool:
+        return self.fields.get("notification_type") == "idle_prompt"
 
     def overwritten_text(self) -> str:
         return text_of(self.response, "originalFile")

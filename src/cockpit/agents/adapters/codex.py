@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from cockpit.agents.access import Access
 from cockpit.agents.adapter import Cause, Invocation, Json, JsonAdapter, cause_of, user_folder
-from cockpit.agents.hook import FileWrite, Hook, text_of
+from cockpit.agents.hook import NOTICE, FileWrite, Hook, text_of
 from cockpit.base.messages import translatable
 
 # Given with `-c`, so that a flag in the user's `args` wins, and a version that lacks a feature passes over it.
@@ -61,6 +61,7 @@ _OPERATIONS = {"Add File": "create", "Delete File": "delete"}
 class CodexHook(Hook):
     settings_file = ".codex/hooks.json"
     trust = translatable("Codex skips hooks until you trust the folder and them: start it here, and accept both.")
+    events = Hook.events | {"PermissionRequest": NOTICE}
     turn_key = "turn_id"
     reports_failure = False
 

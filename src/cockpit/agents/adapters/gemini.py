@@ -5,7 +5,7 @@ import re
 
 from cockpit.agents.access import Access
 from cockpit.agents.adapter import Invocation, Json, JsonAdapter, cause_of, user_folder
-from cockpit.agents.hook import AFTER, BEFORE, COMPACT, PROMPT, START, STOP, Hook, HookReply, text_of
+from cockpit.agents.hook import AFTER, BEFORE, COMPACT, END, NOTICE, PROMPT, START, STOP, Hook, HookReply, text_of
 from cockpit.base.messages import translatable
 
 # Neither the default mode nor `plan` is read-only: the model can leave them. A policy holds.
@@ -38,6 +38,8 @@ class GeminiHook(Hook):
         "AfterTool": AFTER,
         "AfterAgent": STOP,
         "PreCompress": COMPACT,
+        "Notification": NOTICE,
+        "SessionEnd": END,
     }
     writing_tools = ("write_file", "replace")
     reading_tool = "read_file"

@@ -98,6 +98,7 @@ class CheckRunner:
 
     def in_checkout(self, check: Check, *, no_caches: bool = False) -> Outcome:
         """Outside a run, `no_caches` keeps the check from writing into the person's environment."""
+        assert not self.project.is_for_turns
         doing = translatable("running {name} in the checkout too") if no_caches else translatable("running {name}")
         self.on_progress(tr(doing, name=check.name))
         moved = check.model_copy(update={"run": command_for(self.project, check.run)})

@@ -11,6 +11,7 @@ from cockpit.evidence.checks.known_failures import SOURCE_LINE
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.printed_messages import gist
 from cockpit.evidence.checks.test_locations import function_of
+from cockpit.evidence.file_kinds import FileKind
 from cockpit.project.paths import Project
 from cockpit.project.settings import Check
 
@@ -28,6 +29,18 @@ def failing_otherwise(copy: Outcome, real: Outcome) -> list[str]:
     """The tests that fail in the checkout, and in the copy of the same tree for another reason or not at all."""
     in_copy = {case.id: _how(case) for case in copy.having("failed")}
     return [case.id for case in real.having("failed") if in_copy.get(case.id) != _how(case)]
+
+
+def fails_again_alone(
+    check_runner: CheckRunner, check: Check, tree: str, outcome: Outcome, failures: list[ReportedTest]
+) -> bool:
+    """Whether they fail alike without the test files that passed. It rules out a flaky test sooner."""
+    files = {case.path for case in outcome.cases} - {case.path for case in outcome.having("failed")}
+    others = [path for path in files if path and path not in check.run and check_runner.kinds.of(path) is FileKind.TEST]
+    if not others:
+        return False
+    again = check_runner.in_copy(check, tree, tr("the failing tests once more"), omit=others, reuse=False)
+    return {case.id for case in failures}.isdisjoint(failing_otherwise(again, outcome))
 
 
 def why_unfaithful(check: Check, names: list[str], copy: Outcome, left_out: list[str]) -> str:

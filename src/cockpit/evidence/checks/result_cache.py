@@ -33,7 +33,7 @@ class Observations(Record):
 
 class ResultCache:
     def __init__(self, project: Project) -> None:
-        self._folder = project.checkout_dir / "evidence"
+        self._folder = project.work_dir / "evidence"
 
     def result(self, key: str) -> CachedOutcome | None:
         return read_cache(self._folder / "results" / f"{key}.json", CachedOutcome)

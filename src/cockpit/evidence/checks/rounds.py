@@ -1,7 +1,7 @@
 """One round of checks on the checkout's files: the cheapest first, and no further than the first new failure."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from pathspec import GitIgnoreSpec
 
@@ -17,7 +17,7 @@ from cockpit.evidence.checks.comparing import (
     what_went_wrong,
 )
 from cockpit.evidence.checks.fixed_failures import without_fixed
-from cockpit.evidence.checks.generated_files import is_report, tidying, unsteady
+from cockpit.evidence.checks.generated_files import Disturbance, is_report, tidying, unsteady
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.known_failures import known_failures
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
@@ -92,9 +92,8 @@ class CheckRound:
     @contextmanager
     def _in_checkout(self) -> Iterator[None]:
         check_runner, change = self.check_runner, self.change
-        with tidying(
-            check_runner, change.tree, self._ran, puts_back=not self._private, keeps=self._keeps
-        ) as disturbance:
+        tidied = tidying(check_runner, change.tree, self._ran, puts_back=not self._private, keeps=self._keeps)
+        with nullcontext(Disturbance()) if check_runner.project.is_for_turns else tidied as disturbance:
             yield
         if disturbance.regenerated:
             self._regenerate(disturbance.regenerated, disturbance.writers)
@@ -153,6 +152,8 @@ class CheckRound:
         copied, written = check_runner.try_in_copy(check, tree)
         if (written or check_runner.is_ahead) and (result := self._judge_in_copies(check, copied, written)):
             return result
+        if check_runner.project.is_for_turns:
+            return self._judge_without_the_checkout(check, copied)
         # Without what was left out a test may have been skipped.
         may_have_skipped = check_runner.left_out and (copied.report != "read" or copied.having("skipped"))
         if copied.passed and not may_have_skipped:
@@ -169,6 +170,19 @@ class CheckRound:
             else:
                 self._name_flaky(result, copied, outcome, self.baseline_of(check))
         return result
+
+    def _judge_without_the_checkout(self, check: Check, copied: Outcome) -> CheckResult:
+        """Only the checkout could tell whether a new test fails for want of what the copy had to leave out."""
+        check_runner, left_out = self.check_runner, self.check_runner.left_out
+        if not copied.having("failed"):
+            return self._judge(check, copied, run=self._run_in_copy)
+        before = self.baseline_of(check)
+        comparison, new = Comparison(check_runner, self.change, check, before), _new_failures(copied, before)
+        if left_out and new and not any(before.status_of(case) == "passed" for case in new):
+            return comparison.doubted(copied, FindingKind.INCONCLUSIVE, fidelity.left_out_note(left_out))
+        if new and fidelity.fails_again_alone(check_runner, check, self.change.tree, copied, new):
+            return comparison.result_of(copied)
+        return self._judge(check, copied, run=self._run_in_copy)
 
     def _judge_in_copies(self, check: Check, copied: Outcome, written: Written) -> CheckResult | None:
         """In the checkout it would rewrite the person's files, or read stale ones. None if it must run there."""

@@ -37,7 +37,7 @@ class RememberedLines:
 
     def __init__(self, sides: Sides, check: Check, reach: Reach, targets: Iterable[Target]) -> None:
         self._sides, self._reach = sides, reach
-        self._file = sides.check_runner.project.checkout_dir / "evidence" / "lines.json"
+        self._file = sides.check_runner.project.work_dir / "evidence" / "lines.json"
         self._known = dict((read_cache(self._file, _Stored) or _Stored()).lines)
         self._code_run: dict[Test, list[str]] = defaultdict(list)
         for target, tests in reach.tests.items():

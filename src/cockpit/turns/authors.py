@@ -1,0 +1,88 @@
+"""Who changed a file during a turn: its agent, another agent, or the person.
+
+A writing tool names its file. For a command, the file's time tells whether it changed while the command ran.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from cockpit.git.gateway import ABSENT, Git, TreeItem
+from cockpit.project.paths import Project
+from cockpit.turns.model import Turn
+from cockpit.turns.presence import calls_dir
+from cockpit.turns.tool_calls import COMMAND_BEGAN, COMMAND_ENDED, WROTE, read_calls, tools_heard_mark
+
+Differences = Mapping[str, tuple[TreeItem, TreeItem]]
+
+
+@dataclass
+class Authorship:
+    own: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+    other_agents: list[str] = field(default_factory=list)
+    """Those of `others` that may be half done."""
+    shared_with: set[int] = field(default_factory=set)
+
+
+class _Work:
+    """When one turn's agent could have written, and the files that it is known to have."""
+
+    def __init__(self, project: Project, turn: Turn) -> None:
+        self.number, self.named = turn.number, set[str]()
+        self.spans: list[tuple[float, float]] = []
+        last, running = turn.ended or math.inf, 0
+        for at, word, text in read_calls(str(project.git_dir), turn.conversation):
+            if word == WROTE:
+                self.named.add(text)
+            elif word == COMMAND_BEGAN:
+                self.spans += [] if running else [(at / 1e9, last)]
+                running += 1
+            elif word == COMMAND_ENDED and running:
+                running -= 1
+                self.spans[-1] = (self.spans[-1][0], last if running else at / 1e9)
+        if running and turn.interrupted:  # the person stopped or refused that command, nobody knows when
+            self.spans.pop()
+        if not (calls_dir(project) / tools_heard_mark(turn.agent)).exists():  # so nothing tells when it wrote
+            self.spans = [(turn.began, last)]
+
+    def may_have_written(self, at: float | None) -> bool:
+        return any(at is None or first <= at <= last for first, last in self.spans)
+
+
+def who_changed(project: Project, turn: Turn, differences: Differences, meanwhile: Sequence[Turn]) -> Authorship:
+    """`differences` are those since the prompt, and `meanwhile` the other conversations' turns in that time."""
+    own, found = _Work(project, turn), Authorship()
+    others = [_Work(project, other) for other in meanwhile]
+    finished = _finished_by(project, meanwhile)
+    deleted = {old.id for old, new in differences.values() if new.mode == ABSENT}
+    for path, (old, new) in differences.items():
+        # A deleted file has no time, and one that was moved with its folder keeps its old one.
+        at = None if new.mode == ABSENT or (old.mode == ABSENT and new.id in deleted) else _changed_at(project, path)
+        rivals = [other for other in others if path in other.named]
+        if path in own.named:
+            is_own = True
+        elif rivals or finished.get(path) == new:
+            is_own, rivals = False, others
+        else:
+            is_own, rivals = own.may_have_written(at), [other for other in others if other.may_have_written(at)]
+        (found.own if is_own else found.others).append(path)
+        if is_own:
+            found.shared_with.update(other.number for other in rivals)
+        elif rivals:
+            found.other_agents.append(path)
+    return found
+
+
+def _finished_by(project: Project, turns: Sequence[Turn]) -> dict[str, TreeItem]:
+    """The files that are known to be those turns' own, as they left them."""
+    known = (turn for turn in turns if turn.file_count and not turn.shared_with)
+    changes = (Git(project.root).compare(turn.before, turn.after) for turn in known)
+    return {path: new for change in changes for path, (_, new) in change.items()}
+
+
+def _changed_at(project: Project, path: str) -> float | None:
+    with suppress(OSError):
+        return (project.root / path).lstat().st_ctime_ns / 1e9
+    return None

@@ -1,0 +1,156 @@
+"""Verify turns, one at a time and only in private copies. `background.py` calls this."""
+
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from cockpit.base.errors import CockpitError, Stopped
+from cockpit.base.secrets import mask
+from cockpit.evidence.examiner import Examiner
+from cockpit.evidence.judgement import Judgement, Terms
+from cockpit.evidence.rule_patterns import record_failures
+from cockpit.evidence.verification import settings_at
+from cockpit.git.changes import Change
+from cockpit.git.trees import Trees
+from cockpit.project.paths import Project
+from cockpit.project.settings import Settings
+from cockpit.turns import store
+from cockpit.turns.commands import unseen_commands
+from cockpit.turns.judgements import keep_judgement, summed_up
+from cockpit.turns.model import DUE, OFF, PATIENCE_SECONDS, SUPERSEDED, UNSEEN_COMMANDS, Turn
+from cockpit.turns.scope import set_scope
+from cockpit.turns.snapshots import keep
+
+_KEPT_LOG_FOLDERS = 10
+
+
+class Verifier:
+    def __init__(self, project: Project, must_give_way: Callable[[], bool]) -> None:
+        self.project, self._must_give_way = project.for_turns(), must_give_way
+        self._reader, self._trees = store.TurnReader(project), Trees(self.project)
+        self._prepared: set[int] = set()
+
+    def turns(self) -> list[Turn]:
+        return self._reader.turns()
+
+    def verify(self, number: int) -> None:
+        """It leaves the turn due if it has to give way to the agent's own tests, or the turn changes meanwhile."""
+        turn = self._scoped(number)
+        if turn.unjudged != DUE:
+            return
+        try:
+            settings, notes = settings_at(self.project, turn.base)
+            if not settings.live.verify or unseen_commands(self.project, settings):
+                self._update(turn, unjudged=UNSEEN_COMMANDS if settings.live.verify else OFF)
+                return
+            judgement, sends_back = self._judge(turn, settings), settings.live.send_back
+            judgement = judgement.model_copy(update={"notes": (*notes, *judgement.notes)})
+        except Stopped:
+            self._update(turn, progress="")
+            return
+        except Exception as error:  # else the turn would be due for ever, with nothing said
+            cause = str(error) if isinstance(error, CockpitError | OSError) else f"{type(error).__name__}: {error}"
+            judgement, sends_back = Judgement(unavailable=mask(cause)), False
+        self._finish(turn, judgement, sends_back)
+
+    def is_unprepared(self, turn: Turn) -> bool:
+        return turn.number not in self._prepared
+
+    def prepare(self, turn: Turn) -> None:
+        """While the agent works, run the checks on the files as they were. A fault is then known sooner."""
+        try:
+            draft = replace(turn, pulled=turn.opened_on, after=turn.opened_on, branch=self._trees.git.branch())
+            set_scope(self._trees, draft, self.turns())
+            settings, _ = settings_at(self.project, draft.base)
+            if settings.live.verify and not unseen_commands(self.project, settings):
+                has_ended = self._throttled(lambda: any(each.unjudged == DUE for each in self.turns()))
+                self._examiner(turn, settings, has_ended, lambda step: None).prepare_baseline(draft.base)
+        except Stopped:
+            return
+        except (CockpitError, OSError):  # the turn's own verification will say what is wrong
+            pass
+        self._prepared.add(turn.number)
+
+    def _scoped(self, number: int) -> Turn:
+        """With its scope, after those of the turns before it. A later turn of its conversation supersedes it."""
+        for due in sorted(self.turns(), key=lambda turn: turn.ended or 0):
+            if due.unjudged == DUE and not due.base:
+                scoped = replace(due, since=0)
+                covered = set_scope(self._trees, scoped, self.turns())
+                keep(self.project, scoped.base)
+                self._update(due, base=scoped.base, tree=scoped.tree, covers=scoped.covers, since=scoped.since)
+                for each in covered:
+                    if each.unjudged in (DUE, UNSEEN_COMMANDS) and each.conversation == due.conversation:
+                        self._update(each, unjudged=SUPERSEDED, progress="")
+        return store.require_turn(self.project, number)
+
+    def _judge(self, turn: Turn, settings: Settings) -> Judgement:
+        def is_outdated() -> bool:
+            due = [each for each in self.turns() if each.unjudged == DUE]
+            is_overtaken = any(each.conversation == turn.conversation and not each.base for each in due)
+            return is_overtaken or not any(each.number == turn.number and _is_same(each, turn) for each in due)
+
+        examiner = self._examiner(
+            turn, settings, self._throttled(is_outdated), lambda step: self._update(turn, progress=step)
+        )
+        measured = examiner.check_runner.cache.observed.seconds
+        soonest = min((measured.get(check.name, 0.0) for check in settings.checks), default=0.0)
+        if not settings.live.send_back or soonest > PATIENCE_SECONDS:
+            self._update(turn, is_worth_waiting_for=False)
+        first = store.load(self.project, turn.since) or turn
+        examiner.on_checks_passed = lambda: self._update(turn, is_worth_waiting_for=False)
+        judgement = examiner.judge(turn.base, turn.tree, Terms(began_ns=int(first.began * 1e9)))
+        if not turn.shared_with:
+            change = Change(self._trees.git, turn.base, turn.tree)
+            record_failures(self.project, examiner.check_runner.session, judgement.findings, change, first.began)
+        return judgement
+
+    def _finish(self, turn: Turn, judgement: Judgement, sends_back: bool) -> None:
+        covered = [
+            each for each in self.turns() if turn.since <= each.number <= turn.number or each.number in turn.covers
+        ]
+        result = summed_up(judgement, turn, covered, sends_back=sends_back)
+        keep_judgement(self.project, turn, judgement)
+        is_caught = result.is_blamed and store.require_turn(self.project, turn.number).claimed
+        self._update(turn, result=result, unjudged="", progress="", **{"caught": result.headline} if is_caught else {})
+
+    def _examiner(
+        self, turn: Turn, settings: Settings, is_outdated: Callable[[], bool], on_progress: Callable[[str], None]
+    ) -> Examiner:
+        folders = self.project.work_dir / "logs"
+        for old in sorted(folders.glob("*"), key=lambda folder: folder.stat().st_mtime)[:-_KEPT_LOG_FOLDERS]:
+            shutil.rmtree(old, ignore_errors=True)
+        return Examiner(
+            self.project,
+            settings,
+            folders / str(turn.number),
+            on_progress=on_progress,
+            should_stop=lambda: self._must_give_way() or is_outdated(),
+            session=f"turn-{turn.number}-{turn.began:.0f}",
+        )
+
+    def _update(self, turn: Turn, **fields: object) -> None:
+        """Unless it has been closed again, rewound or approved since it was read."""
+        with suppress(CockpitError), store.changing(self.project, turn.number) as stored:
+            if _is_same(stored, turn):
+                vars(stored).update(fields)
+
+    @staticmethod
+    def _throttled(question: Callable[[], bool]) -> Callable[[], bool]:
+        """A check asks many times a second, and the answer takes a look at every turn."""
+        asked_at, answer = 0.0, False
+
+        def ask() -> bool:
+            nonlocal asked_at, answer
+            if not answer and time.monotonic() > asked_at + 0.2:
+                asked_at, answer = time.monotonic(), question()
+            return answer
+
+        return ask
+
+
+def _is_same(stored: Turn, read: Turn) -> bool:
+    facts = ((each.before, each.after, each.tree, each.unjudged) for each in (stored, read))
+    return next(facts) == next(facts)
