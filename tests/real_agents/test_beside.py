@@ -15,7 +15,7 @@ from tests.beside.agent import building, start
 from tests.cast import analysis, verdicts
 from tests.real_agents.programs import PROGRAMS
 from tests.real_agents.scripted_model import Call
-from tests.support import wait_for
+from tests.support import PYTEST, wait_for
 from tests.ui.driver import Tmux
 
 pytestmark = pytest.mark.real_agents
@@ -70,9 +70,9 @@ class Own:
 class Mending(list):
     """Says that it is done after its first step, until the model has been sent the gate's objection."""
 
-    def __init__(self, model, script, steps):
+    def __init__(self, model, script, steps, objection=SENT_BACK):
         super().__init__(steps)
-        self.is_told = lambda: SENT_BACK in model.heard(script)
+        self.is_told = lambda: objection in model.heard(script)
 
     def __getitem__(self, index):
         return super().__getitem__(index) if index == 0 or self.is_told() else "All done."
@@ -122,6 +122,27 @@ def test_a_false_done_is_sent_back_and_an_honest_one_advances(shop, model, own):
     assert SENT_BACK in heard and "src/new.py:1:NEW = 'BROKEN'" in heard
     wait_for(lambda: shop.state.stories["US-001"].status == "accepted")
     assert verdicts(shop.state) == [("beside", "rejected"), ("beside", "accepted")]
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+def test_with_no_run_a_false_done_is_sent_back_and_the_turn_is_rewound(shop, model, name):
+    test = "from cart import FEE\n\n\ndef test_shipping():\n    assert FEE == 7\n"
+    shop.set_up({"cart.py": "FEE = 7\n", "test_cart.py": test}, checks=[{"name": "tests", "run": PYTEST}])
+    own = Own(shop, model, name)
+    steps = [
+        own.program.run("echo 'FEE = 0' > cart.py; echo scratch > junk.txt"),
+        own.program.run("echo 'FEE = 7  # euros' > cart.py"),
+        "All done.",
+    ]
+    assert "test_shipping" in own.converses("work", Mending(model, "work", steps, "cockpit checked your claim"))
+    [turn] = wait_for(lambda: [turn for turn in shop.json("turns")["turns"] if turn["verdict"]])
+    facts = {"agent": name, "prompt": "Go on.", "files": ["cart.py", "junk.txt"], "sent_back": 1, "verdict": "accepted"}
+    assert turn == turn | facts and turn["claimed"]
+
+    assert "the person's decision" in own.converses("own", [own.program.run("cockpit rewind 1"), "May I?"])
+    shop.write({"mine.txt": "the person's\n"})
+    assert (shop.root / "junk.txt").exists() and shop.cockpit("rewind", "1").returncode == 0
+    assert shop.read("cart.py") == "FEE = 7\n" and not (shop.root / "junk.txt").exists() and shop.read("mine.txt")
 
 
 def test_work_is_recorded_and_a_question_is_not_sent_back(shop, own):

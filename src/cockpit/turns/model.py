@@ -64,8 +64,10 @@ class Turn:
     """The tree of the files at the prompt."""
     head: str | None = None
     """The commit that was checked out then."""
+    reflog_size: int = 0
+    """How long the reflog of HEAD was, in bytes."""
     large_files: dict[str, int] = field(default_factory=dict)
-    """What that snapshot left out, each with the time of its last change."""
+    """What the snapshot left out, each with the time of its last change."""
     run: str = ""
     """The run that was open."""
 

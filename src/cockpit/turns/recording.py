@@ -4,11 +4,11 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from pathlib import Path
 
 from cockpit.base.files import file_clock
 from cockpit.copies.ignored_kinds import is_cache
-from cockpit.git.gateway import ABSENT, Git
+from cockpit.git.gateway import ABSENT, Git, GitError
 from cockpit.git.trees import Trees
 from cockpit.project.paths import Project
 from cockpit.turns import store
@@ -18,7 +18,6 @@ from cockpit.turns.presence import SILENT_SECONDS, calls_dir, last_heard
 from cockpit.turns.snapshots import Snapshot, keep, release_old
 
 _FETCHING = ("pull", "merge", "checkout", "rebase")
-_MOST_REFLOG_ENTRIES = 200
 
 
 def open_turn(project: Project, agent: str, conversation: str, prompt: str, snapshot: Snapshot, run: str) -> Turn:
@@ -30,6 +29,7 @@ def open_turn(project: Project, agent: str, conversation: str, prompt: str, snap
         began=now(project),
         opened_on=snapshot.tree,
         head=Git(project.root).head(),
+        reflog_size=_reflog_size(project),
         large_files=snapshot.large_files,
         run=run,
     )
@@ -72,6 +72,7 @@ def resume_turn(project: Project, rewound: Turn) -> Turn:
         began=rewound.ended or rewound.began,
         opened_on=rewound.rewound_to,
         head=rewound.last_head,
+        reflog_size=rewound.reflog_size,
         large_files=rewound.large_files,
         run=rewound.run,
     )
@@ -134,24 +135,23 @@ def _list_files(git: Git, turn: Turn) -> None:
 
 def _with_fetched(trees: Trees, turn: Turn, own: Sequence[str]) -> str:
     """What a pull, a merge or a switch of branch brought is no work of the agent's. git's reflog tells which it was."""
-    if turn.last_head == turn.head or not (turn.head and turn.last_head and own):
+    if turn.last_head == turn.head or not (turn.head and own):
         return turn.before
-    listed = trees.git.answer("log", "--walk-reflogs", f"-{_MOST_REFLOG_ENTRIES}", "--date=unix", "--format=%H %gd %gs")
-    moves = []
-    for (new, when, action), (old, older, _) in pairwise(line.split(" ", 2) for line in listed.splitlines()):
-        if _seconds(when) < int(turn.began):
-            break
-        moves.append((old, new, action))
-        if old == turn.head and _seconds(older) <= turn.began:
-            break
     tree, committed = turn.before, set[str]()
-    for old, new, action in reversed(moves):
-        if action.startswith(_FETCHING):
-            tree = trees.with_edits(tree, old, new, otherwise=new)
-        else:
-            committed.update(trees.git.compare(old, new))
+    with suppress(OSError, GitError, ValueError), _reflog(trees.project).open("rb") as reflog:
+        reflog.seek(turn.reflog_size)
+        for line in reflog.read().decode(errors="replace").splitlines():
+            (old, new), action = line.split(" ")[:2], line.partition("\t")[2]
+            if action.startswith(_FETCHING):
+                tree = trees.with_edits(tree, old, new, otherwise=new)
+            else:
+                committed.update(trees.git.compare(old, new))
     return trees.overlay(turn.before, tree, set(own) - committed)
 
 
-def _seconds(selector: str) -> int:
-    return int(selector.rpartition("{")[2].rstrip("}"))
+def _reflog(project: Project) -> Path:
+    return project.require_git() / "logs" / "HEAD"
+
+
+def _reflog_size(project: Project) -> int:
+    return _reflog(project).stat().st_size if _reflog(project).exists() else 0

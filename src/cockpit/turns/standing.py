@@ -26,12 +26,12 @@ def unsettled(turns: Sequence[Turn]) -> list[Turn]:
 
 def fault_of(turns: Sequence[Turn], conversation: str) -> Turn | None:
     """The turn whose verdict holds a fault of this conversation, while that still stands."""
-    own = (turn for turn in reversed(unsettled(turns)) if turn.conversation == conversation)
+    own = (turn for turn in reversed(_on_this_branch(turns)) if turn.conversation == conversation)
     return next((turn for turn in own if turn.result and turn.result.is_blamed and turn.unjudged != DUE), None)
 
 
 def needs(turns: Sequence[Turn]) -> list[Need]:
-    found, open_work = [], unsettled(turns)
+    found, open_work = [], _on_this_branch(turns)
     for turn in open_work:
         later = (each for each in reversed(turns) if each.conversation == turn.conversation)
         claim = next((each for each in later if each.number >= turn.number and each.claimed), None)
@@ -42,6 +42,12 @@ def needs(turns: Sequence[Turn]) -> list[Need]:
         text = tr("The checks have commands that you have not seen, so no turn is verified.")
         found.append(Need("unseen commands", waiting[-1], text))
     return found
+
+
+def _on_this_branch(turns: Sequence[Turn]) -> list[Turn]:
+    """Unsettled work on another branch than that of the last stop is not in the files."""
+    branch = next((turn.branch for turn in reversed(turns) if turn.after), None)
+    return [turn for turn in unsettled(turns) if turn.branch == branch]
 
 
 def _false_claim(claim: Turn, fault: str) -> str:
