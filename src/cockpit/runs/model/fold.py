@@ -41,7 +41,7 @@ def fold(state: RunState, entry: e.Entry) -> None:
     if waited or isinstance(entry, e.Resumed | e.Waited):
         state.counted_until = entry.ts
     elif not isinstance(entry, _WITHOUT_RUNNER):
-        state.seconds += max(0.0, entry.ts - state.counted_until)
+        state.stage_seconds[state.stage] += max(0.0, entry.ts - state.counted_until)
         state.counted_until = entry.ts
     state.said += said_in(entry, state.working_stage)
     _apply(entry, state)

@@ -306,7 +306,7 @@ class RunState:
     spending: dict[str, Spending] = field(default_factory=dict)
     limits: dict[str, float] = field(default_factory=dict)
     limit_streak: int = 0
-    seconds: float = 0.0
+    stage_seconds: dict[Stage, float] = field(default_factory=lambda: dict.fromkeys(Stage, 0.0))
     """Time at work: waiting for the person or for a rate limit is left out."""
     budget_from: Usage = field(default_factory=Usage)
     """What was already used when the person last renewed the budget."""
@@ -324,6 +324,10 @@ class RunState:
     @property
     def settings(self) -> Settings:
         return parse_settings(self.agreement.settings_text)
+
+    @property
+    def seconds(self) -> float:
+        return sum(self.stage_seconds.values())
 
     @property
     def topic(self) -> Topic | None:
