@@ -3,13 +3,15 @@
 import json
 
 from cockpit.agents.exchange import Reply
+from cockpit.audit.report import AuditFinding, AuditReport
 from cockpit.evidence.judgement import CheckSummary, CrossCheck, Finding, Judgement
 from cockpit.git.checkout_state import CheckoutState
+from cockpit.plans.model import Story
 from cockpit.project.finding_kinds import Severity
 from cockpit.runs.journal import FORMAT_VERSION, JOURNAL_FILE
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Question, Topic
-from cockpit.runs.model.stages import Flow, Move
+from cockpit.runs.model.stages import Flow, Move, Stage
 from cockpit.runs.store import make_current, run_folder
 from cockpit.runs.targets import find_target, target_agreement
 from tests.cast import PLAN
@@ -47,7 +49,7 @@ def judgement(*findings):
 class Chronicle:
     """Each entry comes twenty seconds after the last."""
 
-    def __init__(self, repo, titles=TITLES["en"], run="20270115-080000-0000"):
+    def __init__(self, repo, titles=TITLES["en"], run="20270115-080000-0000", flow=Flow.QUICK):
         title, *stories = titles
         body = "".join(f"### US-{n:03}: {story}\n- [ ] {story}\n\n" for n, story in enumerate(stories, 1))
         self.head = repo.commit({"cockpit.yaml": SETTINGS, PLAN: f"# {title}\n\n## User Stories\n\n{body}"})
@@ -57,8 +59,8 @@ class Chronicle:
         target = find_target(project, str(repo.root / PLAN))
         self.agreement = target_agreement(project, target, Flow.QUICK)
         place = {"root": str(repo.root), "start_branch": "main", "branch": "cockpit/shop"}
-        self.add(e.Opened(run=run, name="shop", target=target, flow=Flow.QUICK, agreement=self.agreement, **place))
-        self.advance(2).add(e.Baselined(judgement=judgement()))
+        self.add(e.Opened(run=run, name="shop", target=target, flow=flow, agreement=self.agreement, **place))
+        self.advance(2 if flow is Flow.QUICK else 1).add(e.Baselined(judgement=judgement()))
         make_current(project, run)
 
     @property
@@ -110,3 +112,51 @@ class Chronicle:
     def midway(self):
         """One story accepted, and the next on its second rung."""
         return self.approved().attempt("US-001").attempt("US-002", FAULT, output="First try").attempt("US-002", FAULT)
+
+    def call(self, role, output="", story=None):
+        self.calls += 1
+        self.log = self.folder / f"calls/{self.calls}/output.log"
+        self.log.parent.mkdir(parents=True)
+        self.log.write_text(output, encoding="utf-8")
+        return self.add(e.Called(role=role, agent="claude", folder=f"calls/{self.calls}", story=story))
+
+    def answer(self, text=""):
+        return self.add(e.Returned(reply=Reply(ending="finished", answer=text, seconds=20)))
+
+    def write(self, stage, body):
+        role = {Stage.ANALYZE: "analyzer", Stage.DESIGN: "designer", Stage.VERIFY: "verifier"}[stage]
+        return self.call(role, body).answer(body).add(e.Written(stage=stage, body=body))
+
+    def audit(self, stage, score, title="", **facts):
+        """With a `title`, the audit fails for that finding."""
+        place = {"file": "_design.md", "line": 1, "last_line": 1, "quote": "x"}
+        found = [AuditFinding(id="F1", title=title, points=100 - score, **place, **facts)] if title else []
+        grade, verdict = ("C", "rejected") if title else ("A", "accepted")
+        about = {
+            "series": stage.lower(),
+            "round": self.count,
+            "time": str(self.now),
+            "auditor": "claude",
+            "rubric": "r",
+        }
+        report = AuditReport(verdict=verdict, score=score, grade=grade, findings=found, **about)
+        return self.call("auditor").answer().add(e.Audited(stage=stage, report=report))
+
+    def designed(self, fault="Rounding is not decided"):
+        """In the develop flow: the design passes in its third round, after a fake fix."""
+        self.write(Stage.ANALYZE, "## Scope\n\nThree **kinds** of discount.").audit(Stage.ANALYZE, 96).advance(1)
+        self.ask_approval().add(e.Approved(topic=Topic.CONFIRM)).advance(1)
+        for facts in ({}, {"status": "fake_fix", "fake": "comment"}):
+            self.write(Stage.DESIGN, "A draft").audit(Stage.DESIGN, 65, fault, **facts).add(e.Moved(move=Move.REPAIR))
+        self.write(Stage.DESIGN, "## Modules\n\nRound **half up**.").audit(Stage.DESIGN, 100).advance(1)
+        return self.add(e.Based(commit=self.head, expected=self.head, base=self.head), e.Synced())
+
+    def judged(self):
+        """From the first story to the final review."""
+        self.attempt("US-001").attempt("US-002", FAULT).attempt("US-002").attempt("US-003").advance(1)
+        return self.add(e.Verified(commit=self.head, judgement=judgement())).advance(1).audit(Stage.JUDGE, 92)
+
+    def sent_back(self, note, title="Address the review"):
+        story = Story(id="FIX-1", title=title)
+        self.ask(Topic.REVIEW, note).add(e.SentBack(note=note))
+        return self.add(e.Moved(move=Move.REIMPLEMENT, feedback=note, by_person=True, story=story))

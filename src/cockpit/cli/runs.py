@@ -17,7 +17,7 @@ from cockpit.git.trees import Trees
 from cockpit.project.paths import Project
 from cockpit.runs.budget import queue_is_live
 from cockpit.runs.model.stages import Stage
-from cockpit.runs.overview import LiveRun, lines_without_checkout, live_runs, queue_lines, while_away
+from cockpit.runs.overview import LiveRun, lines_without_checkout, live_runs, queue_lines, run_figures, while_away
 from cockpit.runs.queue import Queue
 from cockpit.runs.render.status import status_json
 from cockpit.runs.store import parked_runs
@@ -119,5 +119,13 @@ def report_runs(project: Project, as_json: bool) -> None:
     for run in found:
         name, stage = (run.name, run.state.stage) if run.state else (run.title, "?")
         lines += [f"{'!' if run.need else ' '} {name}  {stage}  {run.project.root}", f"    {one_line(run.doing)}"]
+        lines += [f"    {_figures(run)}"] if run.journal else []
     lines += [*lines_without_checkout(project), *queue]
     show("\n".join(filter(None, lines)) or tr("No run yet. `cockpit run TARGET` starts one."))
+
+
+def _figures(run: LiveRun) -> str:
+    figures = run_figures(run.journal, time.time())
+    stories = tr("stories {progress}", progress=figures.progress) if figures.progress else ""
+    times = [tr("{time} old", time=figures.age), tr("active {when}", when=figures.active)]
+    return " · ".join(filter(None, [stories, *times, figures.cost]))

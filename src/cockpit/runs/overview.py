@@ -4,9 +4,11 @@ import shlex
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from cockpit.agents.exchange import OUTPUT_FILE
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.evidence.judgement import Verdict
@@ -17,11 +19,13 @@ from cockpit.runs.branch_history import is_merged, start_was_rewritten
 from cockpit.runs.budget import QueueRecord, Unstarted, queue_is_live, read_queue
 from cockpit.runs.journal import Journal
 from cockpit.runs.model import entries as e
+from cockpit.runs.model.stage_facts import story_progress
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState, Spending
 from cockpit.runs.queue_order import checkout_of, every_run, is_unmerged, leaves, task_of
 from cockpit.runs.render.artifacts import local_time
-from cockpit.runs.render.phrases import cost, need_at_the_end, next_action
+from cockpit.runs.render.phrases import cost, need_at_the_end, next_action, stage_name
+from cockpit.runs.render.run_words import age, ago, known_cost
 from cockpit.runs.store import current_run
 from cockpit.tasks.store import TaskStore
 
@@ -80,6 +84,35 @@ class LiveRun:
         return self.need or (next_action(self.state) if self.state else "")
 
 
+class RunFigures(NamedTuple):
+    """A run's row in a table of runs. What is not known is empty."""
+
+    stage: str = ""
+    progress: str = ""
+    age: str = ""
+    active: str = ""
+    cost: str = ""
+
+
+def run_figures(journal: Journal | None, now: float) -> RunFigures:
+    if journal is None:
+        return RunFigures()
+    state = journal.state
+    done, total = story_progress(state)
+    progress = f"{done}/{total}" if total else ""
+    active = ago(now - _last_activity(journal))
+    return RunFigures(stage_name(state.stage), progress, age(now - state.opened.ts), active, known_cost(state))
+
+
+def _last_activity(journal: Journal) -> float:
+    """The journal has no entry while an agent is at work, but the agent's log grows."""
+    state, moments = journal.state, []
+    with suppress(OSError):
+        logs = (journal.folder / state.calls[-1].called.folder).rglob(OUTPUT_FILE) if state.in_call else ()
+        moments = [log.stat().st_mtime for log in logs]
+    return max([state.ts, *moments])
+
+
 def live_runs(project: Project) -> list[LiveRun]:
     """Those that need the person first, and otherwise the oldest."""
     found = []
@@ -133,7 +166,7 @@ def while_away(journals: Sequence[Journal]) -> str:
     for entry in recent:
         if isinstance(entry, e.Returned):
             spent.add(entry)
-    what = ", ".join(filter(None, [*parts, cost([spent])])).removesuffix(".")
+    what = ", ".join(filter(None, [*parts, cost([spent]) if spent.usd else ""])).removesuffix(".")
     return tr("Since {time}: {what}.", time=_day_and_time(since), what=what)
 
 

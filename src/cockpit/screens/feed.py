@@ -115,9 +115,10 @@ class RunFeed:
         state = self.state
         if state is None:
             return [self.project.root.name]
-        from cockpit.runs.render.phrases import cost, duration
+        from cockpit.runs.render.phrases import duration
+        from cockpit.runs.render.run_words import known_cost
 
-        spent = [cost(list(state.spending.values()))] if state.spending else []
+        spent = filter(None, [known_cost(state)])
         return [self.project.root.name, *spent, duration(state.seconds + self.since_last_entry())]
 
     def since_last_entry(self) -> float:

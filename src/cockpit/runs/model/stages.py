@@ -92,3 +92,12 @@ def after(stage: Stage, move: Move) -> Stage:
         legal = ", ".join(f"{name} → {target}" for name, target in TABLE[stage].items())
         raise IllegalMove(tr("{stage} has no move `{move}`; it has: {legal}", stage=stage, move=move, legal=legal))
     return TABLE[stage][move]
+
+
+def _passes_from(stage: Stage) -> tuple[Stage, ...]:
+    following = TABLE[stage].get(Move.PASS)
+    return (following, *_passes_from(following)) if following else ()
+
+
+MAIN_PATH = _passes_from(Stage.START)
+"""The stages of a run whose every gate holds, to its end."""

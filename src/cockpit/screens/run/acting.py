@@ -9,7 +9,6 @@ from functools import partial
 from cockpit.actions.decisions import Decisions, lighter_flows, unpark
 from cockpit.actions.starting import stop_queue
 from cockpit.audit.report import as_markdown
-from cockpit.base.decoding import read_document
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.evidence.report import as_text
@@ -20,6 +19,7 @@ from cockpit.runs.model.questions import TRANSIENT, Question
 from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.overview import QueueView
 from cockpit.runs.queue_order import leaves
+from cockpit.runs.render.phrases import stage_name
 from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.summary import summary_text
 from cockpit.runs.store import parked_runs
@@ -253,20 +253,12 @@ class RunActions:
         parked = [journal.state for journal in await asyncio.to_thread(parked_runs, project)]
         if not parked:
             raise CockpitError(tr("No run is open or parked."))
-        options = [Option(state.id, state.target.title, state.stage) for state in reversed(parked)]
+        options = [Option(state.id, state.target.title, stage_name(state.stage)) for state in reversed(parked)]
         if chosen := await screen.ask(Choose(tr("Take up which parked run?"), options)):
             journal = await screen.in_background(tr("opening the run"), lambda job: unpark(project, chosen.value))
             if journal.state.is_working:
                 resume(project)
             screen.reread_run()
-
-    async def do_baton(self) -> None:
-        screen = self._screen
-        files = sorted(screen.project.harness_dir.glob("*.md"), key=lambda path: (path.name != "_baton.md", path.name))
-        options = [Option(path, path.name) for path in files]
-        chosen = options[0] if len(options) == 1 else await screen.ask(Choose(tr("Read which?"), options))
-        if chosen:
-            await screen.ask(Pager(chosen.label, read_document(chosen.value).text))
 
     async def do_verify(self) -> None:
         verified = await deciding.verify(self._screen)

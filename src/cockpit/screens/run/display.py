@@ -1,24 +1,32 @@
 """Fill the Run screen's panels from a run."""
 
+import time
 from functools import partial
 from pathlib import Path
 
 from cockpit.agents.exchange import PROMPT_FILE
 from cockpit.base.decoding import read_document
-from cockpit.base.messages import language, tr, translatable
+from cockpit.base.messages import tr, translatable
 from cockpit.project.paths import Project
 from cockpit.runs.journal import Journal
 from cockpit.runs.ledger import open_findings
 from cockpit.runs.model.entries import Committed, Replaced
 from cockpit.runs.model.questions import Topic
-from cockpit.runs.model.stages import PIPELINE, Stage
+from cockpit.runs.model.stages import MAIN_PATH, Stage
 from cockpit.runs.model.state import AgentCall, Attempt, RunState, StoryState
+from cockpit.runs.model.timeline import Timeline
 from cockpit.runs.render.harness_folder import baton_claim
-from cockpit.runs.render.phrases import next_action, stage_mark
+from cockpit.runs.render.phrases import next_action, stage_name
 from cockpit.runs.render.rejection import attempt_feedback
 from cockpit.screens.run import panels
+from cockpit.screens.run.agent_calls import CallOutput, call_title, log_folder
 from cockpit.screens.run.layout import RunLayout
-from cockpit.widgets.safe_text import DOUBT, QUIET, document_lines, plain
+from cockpit.screens.run.machine import Machine, Node
+from cockpit.screens.run.stage_rows import stage_rows
+from cockpit.screens.run.story_rows import story_rows
+from cockpit.screens.run.timeline_lines import TimelineLines
+from cockpit.widgets.markdown_lines import markdown_lines
+from cockpit.widgets.safe_text import DOUBT, QUIET, plain
 
 _GO_ON = translatable("go on")
 _LABELS = {
@@ -34,14 +42,16 @@ class RunDisplay:
     def __init__(self, project: Project, journal: Journal, layout: RunLayout) -> None:
         self.project, self.journal, self.layout = project, journal, layout
         self._stories: list[StoryState] = []
-        self._listed_at: object = None
+        self._listed_at = 0
+        self._timeline, self._output = Timeline(), CallOutput(journal)
+        self.timeline_lines = TimelineLines(self._timeline)
         self._picked: AgentCall | None = None
         self._follows = True
         """Whether the screen follows what is happening now. It does until the person picks a story or a call."""
         self._asked = self.state.question
         self._text: tuple[object, str] = (None, "")
         self.is_first_frame = False
-        """The text of a question or a summary can need git, so it follows the first frame."""
+        """The text can need git and a Markdown parser, so it follows the first frame."""
 
     @property
     def state(self) -> RunState:
@@ -49,7 +59,22 @@ class RunDisplay:
 
     @property
     def story(self) -> StoryState | None:
-        return self._stories[self.layout.stories.cursor] if self._stories else None
+        """The one under the cursor."""
+        node = self.layout.machine.node
+        return None if isinstance(node, Stage) or node >= len(self._stories) else self._stories[node]
+
+    @property
+    def stage(self) -> Stage | None:
+        """The one under the cursor, unless a question, a summary or an earlier call is in view."""
+        node, state = self.layout.machine.node, self.state
+        is_other = (state.question or state.closed) if self._follows else self._picked
+        return node if isinstance(node, Stage) and not is_other else None
+
+    @property
+    def is_deciding(self) -> bool:
+        """An approval is asked for, which has to be read."""
+        question = self.state.question
+        return bool(question and (question.agreement or question.topic is Topic.REVIEW) and not self.state.parked)
 
     @property
     def call(self) -> AgentCall | None:
@@ -77,7 +102,7 @@ class RunDisplay:
         return self.project.root / name if name else None
 
     def folders(self) -> list[Path]:
-        return [panels.log_folder(self.journal.folder, self.call)] if self.call and not self.call.reply else []
+        return [log_folder(self.journal.folder, self.call)] if self.call and not self.call.reply else []
 
     def offers(self, running: bool) -> list[tuple[str, str]]:
         """The actions that "Needs you" shows, each with its label if the usual one would mislead."""
@@ -99,9 +124,10 @@ class RunDisplay:
             actions.append("waive")
         return [(action, _LABELS.get((question.topic, action), "")) for action in dict.fromkeys(actions)]
 
-    def pick_story(self) -> None:
+    def pick(self) -> None:
+        """The person has moved the cursor."""
         story = self.story
-        self._follows = story is not None and story is self._current_story() and not self.state.closed
+        self._follows = self.layout.machine.node == self._present_node()
         self._picked = story.last.call if story and story.last else None
 
     def step_call(self, by: int) -> None:
@@ -111,12 +137,12 @@ class RunDisplay:
         index += by if shows_call else max(0, by)
         self._follows = index >= len(calls) or (index == len(calls) - 1 and not self._document())
         self._picked = calls[max(0, min(index, len(calls) - 1))]
-        if (story := self.state.stories.get(self._picked.called.story or "")) in self._stories:
-            self.layout.stories.put_cursor(self._stories.index(story))
+        stage = self._timeline.events[self._picked.called.seq - 1].stage
+        self.layout.machine.select(self._node_of(self.state.stories.get(self._picked.called.story or ""), stage))
 
     def prompt(self) -> str:
         assert self.call
-        return read_document(panels.log_folder(self.journal.folder, self.call) / PROMPT_FILE).text
+        return read_document(log_folder(self.journal.folder, self.call) / PROMPT_FILE).text
 
     def review_subject(self) -> str | None:
         """What is in view, as the Review screen names it. None if it is nothing that it could show."""
@@ -146,33 +172,64 @@ class RunDisplay:
         text = "\n\n".join([*attempts, f"## {tr('The story')}", story.story.body or criteria])
         return f"{story.id} {story.story.title}", text
 
-    def show(self, running: bool) -> None:
+    def show(self, running: bool, *, in_text: bool) -> None:
+        """`in_text`: the keys scroll the text, to which the machine then gives way if room is short."""
         state, layout = self.state, self.layout
         if state.question is not self._asked:
             self._asked, self._follows = state.question, self._follows or state.question is not None
-        layout.show_pipeline({stage: stage_mark(state, stage) for stage in PIPELINE})
+        if self._listed_at != state.seq:  # most updates are for the agent's output
+            self._listed_at, self._stories = state.seq, state.in_order()
+            self._timeline.catch_up(self.journal.entries)
+        if self._follows:
+            layout.machine.node = self._present_node()
+        gives_way = in_text and (self.is_deciding or layout.is_short)
+        layout.show(layout.heading, [] if layout.is_short else lambda width: [panels.heading(state, width)])
+        self._show_activity(running)
+        self._show_evidence(is_hidden=gives_way and not layout.is_split)
+        layout.show_machine(self._machine(running), gives_way=gives_way)
+        if not self.is_first_frame:
+            self._show_text(running)
+        share = 1 if self.is_deciding else 0.7 if state.question or state.closed else 0.5
+        layout.show_timeline([] if self.is_first_frame else self.timeline_lines.latest(), share)
+
+    def _machine(self, running: bool) -> Machine:
+        state, stories = self.state, self._stories
+        is_at_work = state.awaiting or (running and not state.limit_waited_for(time.time()))
+        present = (
+            "doubt"
+            if state.question and not state.parked
+            else "working"
+            if is_at_work and not state.parked
+            else "waiting"
+        )
+        return Machine(
+            stage_rows(state, self._timeline, present, state.uncounted_seconds(time.time()) if running else 0),
+            [(way.source, way.target) for way in self._timeline.ways_back],
+            len(stories),
+            lambda index, width: story_rows(state, stories[index], present, width),
+        )
+
+    def _show_activity(self, running: bool) -> None:
+        state = self.state
         doing = panels.activity(state, self.journal.folder) if running else ""
-        layout.show(layout.heading, lambda width: [panels.heading(state, width)])
         doing = next_action(state) if state.parked or (state.awaiting and not state.question) else doing
         claim = baton_claim(self.project, state)
         # The text of a question or a summary has these lines already.
         replaced = [] if state.question or state.closed else self._just_replaced()
         warnings = [plain(f"! {line}", DOUBT) for line in (claim, *replaced) if line]
-        layout.show(layout.activity, [*warnings, *([plain(f"… {doing}", QUIET)] if doing else [])])
-        self._show_stories()
-        if self._follows and (current := self._current_story()):
-            layout.stories.put_cursor(self._stories.index(current))
-        attempt = self.attempt
+        self.layout.show(self.layout.activity, [*warnings, *([plain(f"… {doing}", QUIET)] if doing else [])])
+
+    def _show_evidence(self, *, is_hidden: bool) -> None:
+        state, attempt = self.state, self.attempt
         if attempt:
-            title = tr("Evidence · {story} #{number}", story=attempt.started.story, number=attempt.number)
+            title = tr("Evidence · {story}, try {number}", story=attempt.started.story, number=attempt.number)
         else:
-            title = tr("Evidence") if state.verification or not state.baseline else tr("Before any change")
-        is_approval = self._follows and state.question and state.question.agreement
-        is_untried = not self._follows and self.story and not self.story.attempts
+            title = (
+                tr("Evidence") if state.verification or state.head or state.failed_audit else tr("Before any change")
+            )
+        is_hidden |= bool(state.question and state.question.agreement) if self._follows else attempt is None
         lines = partial(panels.evidence, state, attempt)
-        layout.show(layout.evidence, lines if lines(80) and not (is_approval or is_untried) else [], title)
-        if not (self.is_first_frame and (state.question or state.closed)):
-            self._show_text(running)
+        self.layout.show(self.layout.evidence, lines if not is_hidden and lines(80) else [], title)
 
     def _just_replaced(self) -> list[str]:
         """The files that cockpit last replaced on disk, until a story is committed."""
@@ -180,31 +237,26 @@ class RunDisplay:
         last = next((each for each in entries if isinstance(each, Replaced | Committed)), None)
         return last.replacement.lines if isinstance(last, Replaced) else []
 
-    def _show_stories(self) -> None:
-        """List the stories again only after a new journal entry. Most updates are for the agent's output."""
-        state, view = self.state, self.layout.stories
-        if self._listed_at != (moment := (state.seq, language())):
-            self._listed_at, self._stories = moment, state.in_order()
-            view.display = bool(self._stories)
-            view.show(len(self._stories), lambda index, width: panels.story_row(state, self._stories[index], width))
-
     def _show_text(self, running: bool) -> None:
         call, story = self.call, self.story
         if self._follows and (text := self._document()):
             title = tr("Summary") if self.state.closed else tr("To decide")
-            self.layout.show_text(title, document_lines(text), self.state.question)
+            self.layout.show_text(title, partial(markdown_lines, text), self.state.question)
         elif call:
-            title = panels.call_title(self.state, call, running)
+            title = call_title(self.state, call, running)
             if running and call.reply is None and self.layout.is_reading(id(call)):
                 self.layout.text.set_title(f"{title} · {tr('scrolled back')}")  # new output would shift the lines
             else:
-                self.layout.show_text(title, panels.output(self.journal.folder, call), id(call), follows=True)
+                self.layout.show_text(title, self._output.lines(call), id(call), follows=True)
+        elif not self._follows and (stage := self.stage):
+            lines = self.timeline_lines.latest(stage=stage) or [plain(tr("Nothing has happened here."), QUIET)]
+            self.layout.show_text(stage_name(stage), lines, stage, follows=True)
         elif story and not self._follows:
-            self.layout.show_text(story.id, document_lines(self.details()[1].partition("\n\n")[2]), story.id)
+            self.layout.show_text(story.id, partial(markdown_lines, self.details()[1].partition("\n\n")[2]), story.id)
         else:
             about = self.state.active_story or self.state.next_story()
             title, text = (about.id, about.story.body) if about else ("", self.state.target.text)
-            self.layout.show_text(title, document_lines(text), title)
+            self.layout.show_text(title, partial(markdown_lines, text), title)
 
     def _document(self) -> str:
         """The question in full, or the summary. It is kept until the journal has a new entry."""
@@ -221,5 +273,13 @@ class RunDisplay:
         state = self.state
         return state.stories.get((state.question and state.question.story) or state.active_story_id or "")
 
-    def _current_story(self) -> StoryState | None:
-        return self._story_in_hand() or self.state.next_story()
+    def _present_node(self) -> Node:
+        state, stage = self.state, self._timeline.stage
+        if state.closed:
+            return MAIN_PATH[-1]
+        story = self._story_in_hand() or (state.next_story() if stage is Stage.IMPLEMENT else None)
+        return self._node_of(story, stage)
+
+    def _node_of(self, story: StoryState | None, stage: Stage) -> Node:
+        place = next((index for index, each in enumerate(self._stories) if each is story), None)
+        return place if place is not None else stage if stage in MAIN_PATH else MAIN_PATH[0]

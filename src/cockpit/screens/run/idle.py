@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from cockpit.base.messages import tr
 from cockpit.project.paths import Project
-from cockpit.runs.model.stages import Stage
+from cockpit.runs.model.stages import MAIN_PATH, Stage
+from cockpit.screens.run.machine import Machine, StageRow
 from cockpit.widgets.safe_text import BAD, DOUBT, QUIET, AnyText, plain
 
 if TYPE_CHECKING:
@@ -44,12 +45,14 @@ class ForeignRun:
         if before and before.state and self.baton and self.baton.state not in (None, before.state):
             self._jump = illegal_jump(before.state, self.baton.state or before.state, self.baton.skipped)
 
-    def marks(self) -> dict[Stage, str]:
+    def machine(self) -> Machine:
+        from cockpit.runs.render.phrases import stage_name
+
         baton = self.baton
-        if baton is None:
-            return {}
+        assert baton
         marks = dict.fromkeys(baton.finished, "claimed") | dict.fromkeys(baton.skipped, "skipped")
-        return marks | ({baton.state: "current"} if baton.state else {})
+        marks |= {baton.state: "claimed" if baton.state is Stage.DONE else "working"} if baton.state else {}
+        return Machine({stage: StageRow(marks.get(stage, "ahead"), stage_name(stage)) for stage in MAIN_PATH})
 
     def lines(self) -> list[AnyText]:
         baton = self.baton

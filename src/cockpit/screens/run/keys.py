@@ -6,7 +6,7 @@ KEYS = (
     Key("start", "s", "start", "Start a run, or go on with this one"),
     Key("pause", "p", "pause", "Pause once the attempt is judged"),
     Key("stop", "x", "stop", "Stop now; the work is saved"),
-    Key("open", "enter", "read", "Read the question, or the attempt, in full"),
+    Key("open", "enter", "read", "Read the question, the attempt, or the stage's document and audit"),
     Key("approve", "c", "approve", "Approve the analysis, the plan or the change"),
     Key("reject", "r", "send back", "Send it back with a note"),
     Key("answer", "i", "answer", "Answer the agent's question"),
@@ -30,7 +30,8 @@ KEYS = (
     Key("prompt", "o", "prompt", "Show the exact prompt of this call"),
     Key("earlier", "h left", "earlier", "Show the agent call before this one"),
     Key("later", "l right", "later", "Show the agent call after this one"),
-    Key("switch", "tab", "pane", "Move between the stories and the text"),
+    Key("switch", "tab", "pane", "Move between the stages and the text"),
     Key("baton", "b", "baton", "Read the baton and the artifacts"),
+    Key("timeline", "L", "timeline", "Read the whole timeline"),
     Key("copy", "y", "copy", "Copy the text pane"),
 )

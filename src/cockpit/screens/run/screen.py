@@ -4,6 +4,7 @@ from functools import partialmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from textual import events
 from textual.app import ComposeResult
 
 from cockpit.actions.table import ACTIONS
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 _ACTION_OF = {"calibrate": "audit", "edit": "note"}
 """Keys that are available when another action is."""
+_AGE_SECONDS = 30
+"""How often the table of runs is redrawn, since their ages grow while no file changes."""
 
 
 class RunScreen(MainScreen):
@@ -40,8 +43,9 @@ class RunScreen(MainScreen):
         self.panels = RunLayout()
         self.shown: RunDisplay | None = None
         self._foreign = ForeignRun(feed.project)
-        self._in_text = False
-        self.set_class(not feed.project.run_pointer.exists(), "-idle", update=False)
+        self._in_text = self._was_deciding = False
+        self.panels.size = self.app.size
+        self.set_class(self.panels.is_split and feed.project.run_pointer.exists(), "-split", update=False)
         self._others: OtherRuns | None = None
 
     @property
@@ -53,7 +57,7 @@ class RunScreen(MainScreen):
         yield from self.panels.compose()
 
     def moving_view(self) -> LineView:
-        return self.panels.text if self._in_text or not self.panels.stories.display else self.panels.stories
+        return self.panels.text if self._in_text or not self.panels.machine.display else self.panels.machine
 
     def legend(self) -> list[AnyText]:
         return legend()
@@ -63,7 +67,7 @@ class RunScreen(MainScreen):
         state, runs = self.feed.open_state, ["next_run"] if self.feed.all_runs.has_several else []
         if state is None:
             return [self.key_for(action) for action in ("start", *runs, "stop", "verify", "audit", "baton")]
-        looks = (*(["paste"] if state.beside else []), "switch", "prompt", "edit", "note", "baton")
+        looks = (*(["paste"] if state.beside else []), "open", "switch", "baton", "timeline", "prompt", "edit", "note")
         return [self.key_for(action) for action in ("pause", "stop", *runs, *looks, "verify", "audit")]
 
     def folders(self) -> list[Path]:
@@ -74,10 +78,18 @@ class RunScreen(MainScreen):
             from cockpit.screens.run.other_runs import OtherRuns
 
             self._others = OtherRuns(self.feed, self.panels, self.key_for)
-        self.set_class(self.feed.all_runs.has_several, "-several")
-        self._show_own_run()
+            self.set_interval(_AGE_SECONDS, self.update)
         if self._others:
             self._others.show()
+        self._show_own_run()
+        self.set_class(self.panels.is_split and self.shown is not None, "-split")
+
+    def on_resize(self, event: events.Resize) -> None:
+        """The rows are shared out again once the text has been wrapped to the new width."""
+        if event.size != self.panels.size:
+            self.panels.size = event.size
+            self.update()
+            self.call_after_refresh(self.update)
 
     def _show_own_run(self) -> None:
         journal = self.feed.journal
@@ -91,20 +103,17 @@ class RunScreen(MainScreen):
         if self.shown is None or self.shown.journal is not journal:
             self.shown = RunDisplay(self.project, journal, self.panels)
         self.shown.is_first_frame = self.is_first_frame
-        self.remove_class("-idle")
         offers = [(self.key_for(action), label) for action, label in self.shown.offers(self.feed.running)]
         self._show_needs(offers)
-        self.shown.show(self.feed.running)
-        self._mark_text()
-
-    def _mark_text(self) -> None:
-        if self.shown:
-            self.panels.mark_text(active=self._in_text, short=self.has_class("-short"))
+        if self.shown.is_deciding != self._was_deciding:
+            self._in_text = self._was_deciding = self.shown.is_deciding
+        self.shown.show(self.feed.running, in_text=self._in_text)
+        self.panels.text.set_class(self._in_text, "-active")
 
     def on_line_view_moved(self, message: LineView.Moved) -> None:
         self._in_text = message.view is self.panels.text
-        if self.shown and message.view is self.panels.stories:
-            self.shown.pick_story()
+        if self.shown and message.view is self.panels.machine:
+            self.shown.pick()
         self.update()
 
     def on_line_view_chosen(self, message: LineView.Chosen) -> None:
@@ -118,18 +127,14 @@ class RunScreen(MainScreen):
     def _show_idle(self) -> None:
         self.shown = None
         self._show_needs([])
-        self.set_class(bool(self.feed.hook_fault), "-fault")
-        for panel in (self.panels.heading, self.panels.activity, self.panels.evidence):
-            self.panels.show(panel, [])
-        self.add_class("-idle")
-        self.panels.stories.display = False
+        self.panels.hide_run()
         if self._others and self.feed.all_runs.has_several and not (self.feed.error or self._foreign.baton):
             self._others.show_overview()
             return
-        self.panels.show_pipeline(self._foreign.marks())
         if self.feed.error:
             self.panels.show_text("", damage(self.project, self.feed.error), "error")
         elif self._foreign.baton:
+            self.panels.show_machine(self._foreign.machine())
             self.panels.show_text(tr("Another tool's baton"), self._foreign.lines(), "foreign")
         else:
             self.panels.show_text("", first_step(self.init_advice(), self.key_for("start").shown), "idle")
@@ -137,8 +142,9 @@ class RunScreen(MainScreen):
     def method(self, name: str) -> Any:
         if name.startswith("do_") and not (self.parts or hasattr(self, name)):
             from cockpit.screens.run.acting import RunActions
+            from cockpit.screens.run.reading import RunReading
 
-            self.parts = [RunActions(self, lambda: self.shown, self._news)]
+            self.parts = [RunActions(self, lambda: self.shown, self._news), RunReading(self, lambda: self.shown)]
         return super().method(name)
 
     def _news(self) -> str:
@@ -187,16 +193,7 @@ class RunScreen(MainScreen):
     def why_not_open(self) -> str | None:
         return None if self.shown else tr("No run is open.")
 
-    async def do_open(self) -> None:
-        assert self.shown
-        if subject := self.shown.review_subject():
-            from cockpit.screens.review.screen import ReviewScreen
-
-            await self.app.switch_mode("review")
-            if isinstance(review := self.app.screen, ReviewScreen):
-                await review.open(subject)
-        else:
-            await self.ask(Pager(*self.shown.details()))
+    why_not_timeline = why_not_open
 
     def why_not_skip(self) -> str | None:
         story = self.shown and self.shown.story
@@ -236,10 +233,10 @@ class RunScreen(MainScreen):
 
     def do_switch(self) -> None:
         self._in_text = not self._in_text
-        self._mark_text()
+        self.update()
 
     def why_not_baton(self) -> str | None:
-        return None if any(self.project.harness_dir.glob("*.md")) else tr("There is no baton yet.")
+        return None if self.shown or any(self.project.harness_dir.glob("*.md")) else tr("There is no baton yet.")
 
     def do_copy(self) -> None:
         self.copy(self.panels.text.text)

@@ -1,64 +1,41 @@
-"""The signs of stages and stories, and their legend."""
-
-from collections.abc import Mapping
+"""The signs of stages, stories and events, and their legend."""
 
 from rich.text import Text
 
-from cockpit.base.messages import tr, translatable
-from cockpit.runs.model.stages import PIPELINE, Stage
-from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, AnyText, join, plain, sign_lines
+from cockpit.base.messages import tr
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, AnyText, plain, sign_lines
 
-STORY_SIGNS = {
-    "open": ("○", QUIET),
-    "held": ("!", f"bold {DOUBT}"),
-    "accepted": ("✓", GOOD),
-    "skipped": ("–", QUIET),
-    "dropped": ("–", QUIET),
-    "unverified": ("?", DOUBT),
-}
-_NAMES = {
-    Stage.ANALYZE: translatable("Analyze"),
-    Stage.CONFIRM: translatable("Confirm"),
-    Stage.DESIGN: translatable("Design"),
-    Stage.IMPLEMENT: translatable("Implement"),
-    Stage.VERIFY: translatable("Verify"),
-    Stage.JUDGE: translatable("Judge"),
-}
-_STAGE_SIGNS = {
-    "passed": ("✓", GOOD),
-    "current": ("●", f"bold {ACCENT}"),
+SIGNS = {
+    "good": ("✓", GOOD),
+    "working": ("●", f"bold {ACCENT}"),
     "ahead": ("○", QUIET),
-    "skipped": ("–", QUIET),
-    "failed": ("✗", f"bold {BAD}"),
+    "bad": ("✗", BAD),
+    "doubt": ("!", f"bold {DOUBT}"),
+    "waiting": ("…", QUIET),
+    "back": ("↩", DOUBT),
+    "partial": ("△", DOUBT),
     "claimed": ("?", DOUBT),
+    "skipped": ("–", QUIET),
+    "step": ("·", QUIET),
 }
 
 
-def pipeline_line(marks: Mapping[Stage, str], width: int) -> Text:
-    """Where the names do not fit, they are cut to three letters, and then only the current one is named."""
-    for letters in (None, 3, 0):
-        parts = []
-        for stage in PIPELINE:
-            mark = marks.get(stage, "ahead")
-            sign, style = _STAGE_SIGNS[mark]
-            name, is_whole = tr(_NAMES[stage]), letters is None or mark in ("current", "failed")
-            parts.append(plain(f"{sign} {name}" if is_whole else sign + name[:letters], style))
-        if (line := join(parts)).cell_len <= width:
-            break
-    return line
+def sign(mark: str) -> Text:
+    return plain(*SIGNS[mark])
 
 
 def legend() -> list[AnyText]:
     meanings = [
-        ("✓", GOOD, tr("proven by evidence that cockpit gathered")),
-        ("●", ACCENT, tr("in hand")),
-        ("○", QUIET, tr("still to come; after an agent, an attempt that it has left")),
-        ("✗", BAD, tr("rejected")),
-        ("!", DOUBT, tr("waits for your decision")),
-        ("△", DOUBT, tr("some lines are unproven")),
+        (*SIGNS["good"], tr("proven by evidence that cockpit gathered")),
+        (*SIGNS["working"], tr("at work now")),
+        (*SIGNS["ahead"], tr("not done yet, or not judged")),
+        (*SIGNS["bad"], tr("failed")),
+        (*SIGNS["doubt"], tr("waits for your decision")),
+        (*SIGNS["waiting"], tr("waiting")),
+        (*SIGNS["back"], tr("sent back; an arrow at the left shows the way")),
+        (*SIGNS["partial"], tr("some lines are unproven")),
         ("▲", BAD, tr("an unproven line: no test runs it")),
-        ("○3", QUIET, tr("three lines were not judged")),
-        ("?", DOUBT, tr("claimed, with no evidence")),
-        ("–", QUIET, tr("skipped")),
+        (*SIGNS["claimed"], tr("claimed, with no evidence")),
+        (*SIGNS["skipped"], tr("skipped, or set aside")),
     ]
     return sign_lines(meanings, 2)

@@ -1,0 +1,183 @@
+"""The state machine on the screen: the stages joined in the table's order, their stories, and the ways back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from cockpit.base.messages import tr
+from cockpit.runs.model.stages import MAIN_PATH, PIPELINE, Stage
+from cockpit.screens.run.signs import SIGNS, sign
+from cockpit.widgets.lines import LineView
+from cockpit.widgets.safe_text import DOUBT, GOOD, QUIET, cut, join, plain, spread
+
+Node = Stage | int
+"""What the cursor can be on: a stage, or a story by its place in the list."""
+
+_PRESENT = ("working", "doubt", "bad", "waiting")
+_MOST_NOTE_ROWS = 2
+
+
+class StageRow(NamedTuple):
+    mark: str
+    name: str
+    facts: Sequence[Text] = ()
+    """The most important first. They go on to further rows, if there is room for those."""
+    time: str = ""
+
+
+@dataclass
+class Machine:
+    stages: Mapping[Stage, StageRow]
+    ways_back: Sequence[tuple[Stage, Stage]] = ()
+    """Each from its source to its target."""
+    story_count: int = 0
+    story_rows: Callable[[int, int], list[Text]] = field(default=lambda index, width: [])
+    """Makes a story's rows from its place and the width."""
+
+
+class _Row(NamedTuple):
+    node: Node
+    text: Text
+    is_first: bool = True
+
+
+def machine_rows(machine: Machine, width: int, height: int, story: int = 0) -> list[tuple[Node, Text]]:
+    """If not all stories fit in `height`, those around `story` are shown."""
+    ways = sorted(set(machine.ways_back), key=lambda way: (MAIN_PATH.index(way[0]) - MAIN_PATH.index(way[1]), way))
+    inner = width - (len(ways) + 1 if ways else 0) - 2
+    names = max(cell_len(row.name) for row in machine.stages.values())
+    for note_rows in range(_MOST_NOTE_ROWS, -1, -1):
+        stages = {stage: _stage_rows(stage, row, names, inner, note_rows) for stage, row in machine.stages.items()}
+        room = height - sum(map(len, stages.values()))
+        if room >= min(machine.story_count + 1, 4):
+            break
+    stages[Stage.IMPLEMENT] += _story_rows(machine, inner, room, story)
+    rows = [row for each in stages.values() for row in each]
+    tops = {row.node: index for index, row in enumerate(rows) if row.is_first}
+    reached = max(
+        (tops[stage] for stage, row in machine.stages.items() if row.mark not in ("ahead", "skipped")), default=-1
+    )
+    spans = [(tops[target], tops[source]) for source, target in ways]
+    drawn = []
+    for index, row in enumerate(rows):
+        joint = _joint(index, row, tops[MAIN_PATH[-1]], is_travelled=index <= reached)
+        drawn.append((row.node, join([plain(_arrows(index, spans), DOUBT), joint, row.text], "")))
+    return drawn
+
+
+def _stage_rows(stage: Stage, row: StageRow, names: int, width: int, note_rows: int) -> list[_Row]:
+    style = "bold" if row.mark in _PRESENT else QUIET if row.mark in ("ahead", "skipped") else ""
+    head = join([sign(row.mark), plain(row.name + " " * (names - cell_len(row.name) + 1), style)])
+    time = plain(row.time, QUIET)
+    lines, room = [plain("")], width - head.cell_len - 1 - (time.cell_len + 1 if time else 0)
+    for fact in row.facts:
+        longer = join([lines[-1], plain("·" if lines[-1] else "", QUIET), fact])
+        if longer.cell_len <= room or (not lines[-1] and not note_rows):
+            lines[-1] = longer
+        elif len(lines) <= note_rows:
+            lines.append(fact)
+            room = width - 2
+    first = _Row(stage, spread(join([head, lines[0]]), time, width, head.cell_len))
+    return [first, *(_Row(stage, cut(join([plain(" "), line]), width), False) for line in lines[1:])]
+
+
+def _story_rows(machine: Machine, width: int, room: int, around: int) -> list[_Row]:
+    count = machine.story_count
+    shown = count if count < max(room, 4) else max(1, room - 3)
+    first = max(0, min(around - shown // 2, count - shown))
+    rows = [
+        _Row(index, join([plain(" "), text]), number == 0)
+        for index in range(first, first + shown)
+        for number, text in enumerate(machine.story_rows(index, width - 2))
+    ]
+    if first:
+        rows.insert(0, _Row(first - 1, plain("  " + tr("{count} more above", count=first), QUIET), False))
+    if below := count - first - shown:
+        rows.append(_Row(first + shown, plain("  " + tr("{count} more below", count=below), QUIET), False))
+    return rows
+
+
+def _joint(index: int, row: _Row, last: int, *, is_travelled: bool) -> Text:
+    """The line that joins the stages is heavy as far as the run has come."""
+    top, middle, bottom, line = ("┏━", "┣━", "┗━", "┃ ") if is_travelled else ("┌─", "├─", "└─", "│ ")
+    if not (isinstance(row.node, Stage) and row.is_first):
+        return plain(line if index < last else "  ", GOOD if is_travelled else QUIET)
+    return plain(top if index == 0 else bottom if index == last else middle, GOOD if is_travelled else QUIET)
+
+
+def _arrows(index: int, spans: Sequence[tuple[int, int]]) -> str:
+    """One row of the ways back. Each has a column, the shortest next to the stages."""
+    cells, is_joined = "", False
+    for top, bottom in reversed(spans):
+        if index in (top, bottom):
+            cells += ("┬" if index == top else "┴") if is_joined else ("╭" if index == top else "╰")
+            is_joined = True
+        else:
+            cells += "─" if is_joined else "│" if top < index < bottom else " "
+    return cells and cells + ("▸" if any(index == top for top, _ in spans) else "─" if is_joined else " ")
+
+
+def machine_line(stages: Mapping[Stage, StageRow], width: int) -> Text:
+    """The machine on one line. Where not all names fit, only the present stage has its own."""
+    for link, names_all in ((" ─ ", True), (" ", True), ("─", False), ("", False)):
+        parts = []
+        for stage in PIPELINE if stages[MAIN_PATH[-1]].mark == "ahead" else MAIN_PATH:
+            row, (symbol, style) = stages[stage], SIGNS[stages[stage].mark]
+            is_named = names_all or row.mark in _PRESENT or stage is MAIN_PATH[-1]
+            gap = "" if names_all or stage is MAIN_PATH[-1] else " "
+            parts += [plain(link, QUIET), plain(f"{symbol} {row.name}{gap}" if is_named else symbol, style)]
+        if (line := join(parts[1:], "")).cell_len <= width:
+            break
+    return line
+
+
+class MachineView(LineView):
+    """The cursor steps from node to node, however many rows each has."""
+
+    def __init__(self, *, id: str) -> None:
+        super().__init__(id=id, has_cursor=True)
+        self.node: Node = MAIN_PATH[0]
+        self._machine: Machine | None = None
+        self._rows: list[tuple[Node, Text]] = []
+        self._room = self._story = 0
+
+    def draw(self, machine: Machine, room: int) -> None:
+        """`room` is the number of rows that it should keep to."""
+        self._machine, self._room = machine, room
+        self.select(self.node)
+
+    def select(self, node: Node) -> None:
+        if self._machine is None:
+            return
+        self.node = node if node in self._stops() else Stage.IMPLEMENT
+        self._story = self._story if isinstance(self.node, Stage) else self.node
+        width = self.row_width if self.size.width else self.app.size.width - 2
+        rows = machine_rows(self._machine, width, self._room, self._story)
+        if rows != self._rows:
+            self._rows = rows
+            self.show(len(rows), lambda index, width: rows[index][1])
+        own = [index for index, (each, _) in enumerate(rows) if each == self.node]
+        super().put_cursor(own[-1])
+        super().put_cursor(own[0])
+
+    def _stops(self) -> list[Node]:
+        stories = range(self._machine.story_count if self._machine else 0)
+        return [node for stage in MAIN_PATH for node in (stage, *(stories if stage is Stage.IMPLEMENT else ()))]
+
+    def put_cursor(self, index: int) -> None:
+        if self._rows:
+            self.select(self._rows[index][0])
+
+    def press(self, action: str) -> None:
+        if action in ("top", "bottom"):
+            self.move(len(self._stops()) * (1 if action == "bottom" else -1))
+        else:
+            super().press(action)
+
+    def move(self, rows: int) -> None:
+        nodes = self._stops()
+        self.select(nodes[max(0, min(nodes.index(self.node) + rows, len(nodes) - 1))])
+        self.post_message(self.Moved(self))
