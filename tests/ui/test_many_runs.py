@@ -1,6 +1,7 @@
 """Several runs in one pane, and the queue, by keys."""
 
 import shutil
+import time
 
 import pytest
 
@@ -20,7 +21,7 @@ from cockpit.screens.feed import Feeds
 from tests.parallel.crew import run_aside, task
 from tests.support import Repo, wait_for
 from tests.ui.driver import assert_no_bug, opened, pane
-from tests.ui.journals import FAULT, HOSTILE, TITLES, Chronicle
+from tests.ui.journals import BEGAN, FAULT, HOSTILE, TITLES, Chronicle
 
 
 def aside(repo, name, title):
@@ -131,6 +132,8 @@ async def test_a_parent_queues_its_leaves_and_the_list_of_runs_stops_the_queue(s
 @pytest.mark.parametrize(("language", "width", "keys"), [("en", 60, "N"), ("zh", 40, "")])
 def test_looks(snap_compare, repo, monkeypatch, language, width, keys):
     monkeypatch.setattr("cockpit.runs.overview.local_time", lambda moment: "2027-01-15 08:00")
+    monkeypatch.setattr("time.time", lambda: BEGAN + 900)
+    monkeypatch.setattr("time.localtime", time.gmtime)
     set_language(language)
     repo.commit(task("05"))
     first, second, third, *_ = TITLES[language]

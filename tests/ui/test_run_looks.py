@@ -2,8 +2,8 @@
 
 import json
 import re
+import time
 from contextlib import ExitStack
-from types import SimpleNamespace
 
 import pytest
 
@@ -16,7 +16,7 @@ from cockpit.runs.model.stages import Move
 from cockpit.screens.feed import Feeds
 from tests.support import Repo
 from tests.ui.driver import assert_no_bug, opened, pane
-from tests.ui.journals import DOUBT, FAULT, HOSTILE, TITLES, Chronicle
+from tests.ui.journals import BEGAN, DOUBT, FAULT, HOSTILE, TITLES, Chronicle
 
 OUTPUT = "Edit shop/cart.py +6 -1\nRun  python -m pytest -q\n"
 BATON = ".agent/harness/_baton.md"
@@ -29,8 +29,7 @@ def at_work(repo, monkeypatch):
 
         def begin(run):
             stack.enter_context(run_lock(repo.project))
-            for module in ("feed", "run.panels"):
-                monkeypatch.setattr(f"cockpit.screens.{module}.time", SimpleNamespace(time=lambda: run.now + 42))
+            monkeypatch.setattr("time.time", lambda: run.now + 42)
             return stack
 
         yield begin
@@ -59,8 +58,11 @@ def approval(run, at_work):
     ],
     ids=lambda value: "x".join(map(str, value)) if isinstance(value, tuple) else None,
 )
-def test_looks(snap_compare, repo, at_work, scene, language, size):
+def test_looks(snap_compare, repo, at_work, monkeypatch, scene, language, size):
     set_language(language)
+    monkeypatch.setattr("time.localtime", time.gmtime)
+    monkeypatch.setenv("GIT_AUTHOR_DATE", f"{BEGAN} +0000")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{BEGAN} +0000")
     if scene:
         scene(Chronicle(repo, TITLES[language]), at_work)
     assert snap_compare(CockpitApp(repo.project), terminal_size=size, run_before=opened)
@@ -137,7 +139,7 @@ async def test_earlier_calls_and_their_exact_prompts(repo):
     async with pane(repo.project) as ui:
         await ui.press("h")
         await ui.sees("First try")
-        assert "Evidence · US-002 #1" in ui.text
+        assert "Evidence · US-002, try 1" in ui.text
         await ui.press("o")
         await ui.sees("The brief of call 2")
 
@@ -149,12 +151,12 @@ async def test_a_long_plan_keeps_the_story_in_hand_in_view(repo):
     run.attempt("US-041", FAULT)
     async with pane(repo.project, (60, 24)) as ui:
         await ui.sees("US-041 Part 41")
-        assert "✓ 40/60" in ui.text
-        await ui.press("G")
+        assert "40 of 60 stories" in ui.text and "Judge" in ui.text
+        await ui.press("G", "k", "k", "k")
         await ui.sees("US-060 Part 60")
 
 
-@pytest.mark.parametrize(("move", "shown"), [(Move.FAIL, "✗ Implement"), (Move.ABORT, "ABORT: Discounts")])
+@pytest.mark.parametrize(("move", "shown"), [(Move.FAIL, "✗ Implement"), (Move.ABORT, "✗ Aborted")])
 async def test_a_run_that_ended_badly(repo, move, shown):
     Chronicle(repo).midway().add(e.Moved(move=move))
     async with pane(repo.project) as ui:
@@ -178,8 +180,8 @@ async def test_another_tools_baton_is_unverified_and_followed_live(repo):
 
     baton("CONFIRM", "START", "ANALYZE")
     async with pane(repo.project) as ui:
-        await ui.sees("? Analyze ● Confirm")
-        assert "Unverified" in ui.text
+        await ui.sees("● Confirm")
+        assert "? Analyze" in ui.text and "Unverified" in ui.text
         baton("VERIFY", "START", "ANALYZE")
         await ui.sees("● Verify")
         assert re.search(r"^ ! .*CONFIRM.*VERIFY", ui.text, re.MULTILINE) and "✓" not in ui.text

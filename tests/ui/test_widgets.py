@@ -2,7 +2,6 @@
 
 import gc
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
@@ -10,8 +9,6 @@ from textual import events
 from textual.strip import Strip
 
 from cockpit.base.wrapping import breaks
-from cockpit.runs.model.stages import Stage
-from cockpit.screens.run.signs import pipeline_line
 from cockpit.widgets import message_line
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
 from cockpit.widgets.keys import pressed
@@ -44,12 +41,6 @@ def test_items_flow_whole_and_only_real_headings_lose_their_marks():
     assert [line.plain for line in flow(map(plain, ["a b", "c d", "e f"]), 8)] == ["a b  c d", "e f"]
     assert list(map(str, document_lines("# A\n```\n# b\n```"))) == ["A", "```", "# b", "```"]
     assert list(map(str, document_lines("**A:** b\nsrc/**/a/** 2**n**2"))) == ["A: b", "src/**/a/** 2**n**2"]
-
-
-@pytest.mark.parametrize("width", [24, 38, 58])
-def test_the_pipeline_fits_and_names_the_current_stage(width):
-    line = pipeline_line({Stage.IMPLEMENT: "current"}, width)
-    assert line.cell_len <= width and "● Implement" in line.plain
 
 
 def test_a_chinese_input_method_presses_the_same_keys():

@@ -54,6 +54,11 @@ def tell(event: Event) -> Told | None:
     return told and told._replace(detail=one_line(mask(told.detail[: _QUOTED_CHARS * 8]), _QUOTED_CHARS))
 
 
+def first_line(feedback: str) -> str:
+    """Of a text that was written for an agent, in Markdown."""
+    return one_line(mask(feedback.strip().partition("\n")[0].lstrip("#-* ")), _QUOTED_CHARS)
+
+
 def _of_the_run(event: Event) -> Told | None:
     match event.entry:
         case e.Opened(flow=flow):
@@ -100,7 +105,7 @@ def _moved(moved: e.Moved, stage: Stage) -> Told | None:
     name = stage_name(target)
     text = tr("{stage} again", stage=name) if target is stage else tr("Back to {stage}", stage=name)
     story = f"{moved.story.id} {moved.story.title}" if moved.story else ""
-    return Told("back", text, story)
+    return Told("back", text, story or ("" if moved.by_person or target is stage else first_line(moved.feedback)))
 
 
 def _of_a_story(event: Event) -> Told | None:

@@ -183,7 +183,10 @@ class RunDisplay:
         if self._follows:
             layout.machine.node = self._present_node()
         gives_way = in_text and (self.is_deciding or layout.is_short)
-        layout.show(layout.heading, [] if layout.is_short else lambda width: [panels.heading(state, width)])
+        layout.show(
+            layout.heading,
+            [] if layout.is_short or layout.runs.display else lambda width: [panels.heading(state, width)],
+        )
         self._show_activity(running)
         self._show_evidence(is_hidden=gives_way and not layout.is_split)
         layout.show_machine(self._machine(running), gives_way=gives_way)
@@ -195,13 +198,8 @@ class RunDisplay:
     def _machine(self, running: bool) -> Machine:
         state, stories = self.state, self._stories
         is_at_work = state.awaiting or (running and not state.limit_waited_for(time.time()))
-        present = (
-            "doubt"
-            if state.question and not state.parked
-            else "working"
-            if is_at_work and not state.parked
-            else "waiting"
-        )
+        present = "doubt" if state.question else "working" if is_at_work else "waiting"
+        present = "waiting" if state.parked else present
         return Machine(
             stage_rows(state, self._timeline, present, state.uncounted_seconds(time.time()) if running else 0),
             [(way.source, way.target) for way in self._timeline.ways_back],

@@ -8,7 +8,7 @@ from textual.containers import Vertical
 from textual.geometry import Size
 
 from cockpit.base.messages import tr
-from cockpit.screens.run.machine import Machine, MachineView, machine_line
+from cockpit.screens.run.machine import WHOLE_MACHINE, Machine, MachineView, machine_line
 from cockpit.widgets.containers import Column, Group
 from cockpit.widgets.lines import TextView
 from cockpit.widgets.safe_text import DOUBT, AnyText, flow, plain
@@ -17,8 +17,6 @@ Lines = Sequence[AnyText] | Callable[[int], Sequence[AnyText]]
 
 _BARS = 2
 _TALL, _WIDE, _WIDE_IF_SHORT = 20, 110, 90
-_WHOLE_MACHINE = 9
-"""With fewer rows than this, a line names the stages, and the rows show what is around the cursor."""
 _LEAST_TEXT, _LEAST_TIMELINE = 5, 3
 
 
@@ -54,13 +52,13 @@ class RunLayout:
     def show_machine(self, machine: Machine, *, gives_way: bool = False) -> None:
         """It gets the rows that the panels above and below leave, so show those first."""
         kept = 0 if self.is_split else _LEAST_TEXT - 2 * self.is_short
-        room = min(self._free_rows() - kept, self.size.height * (4 if self.is_split else 3) // 6)
-        is_hidden, is_whole = gives_way and not self.is_split, room >= _WHOLE_MACHINE
-        self.show(
-            self.pipeline, (lambda width: [machine_line(machine.stages, width)]) if is_hidden or not is_whole else []
-        )
-        room = room if is_whole else max(2, room - 1)
+        most = max(WHOLE_MACHINE + 1, self.size.height * (4 if self.is_split else 3) // 6)
+        room = min(self._free_rows() - kept, most)
+        is_hidden, is_whole = gives_way and not self.is_split, room >= WHOLE_MACHINE
+        self.show(self.pipeline, (lambda width: [machine_line(machine, width)]) if is_hidden or not is_whole else [])
+        room = room if is_whole else max(1, room - 1)
         self.machine.display, self.machine.styles.max_height = not is_hidden, room
+        self.text.set_class(gives_way and self.is_split and self.is_short, "-wider")
         self.machine.draw(machine, room)
 
     def hide_run(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -16,8 +17,11 @@ from cockpit.widgets.safe_text import DOUBT, GOOD, QUIET, cut, join, plain, spre
 Node = Stage | int
 """What the cursor can be on: a stage, or a story by its place in the list."""
 
+WHOLE_MACHINE = 10
+"""With fewer rows than this, a line names the stages, and the rows show the one under the cursor."""
 _PRESENT = ("working", "doubt", "bad", "waiting")
 _MOST_NOTE_ROWS = 2
+_FEW_STORY_ROWS, _LEAST_STORY_ROWS = 5, 4
 
 
 class StageRow(NamedTuple):
@@ -46,26 +50,40 @@ class _Row(NamedTuple):
 
 def machine_rows(machine: Machine, width: int, height: int, story: int = 0) -> list[tuple[Node, Text]]:
     """If not all stories fit in `height`, those around `story` are shown."""
-    ways = sorted(set(machine.ways_back), key=lambda way: (MAIN_PATH.index(way[0]) - MAIN_PATH.index(way[1]), way))
-    inner = width - (len(ways) + 1 if ways else 0) - 2
-    names = max(cell_len(row.name) for row in machine.stages.values())
-    for note_rows in range(_MOST_NOTE_ROWS, -1, -1):
-        stages = {stage: _stage_rows(stage, row, names, inner, note_rows) for stage, row in machine.stages.items()}
-        room = height - sum(map(len, stages.values()))
-        if room >= min(machine.story_count + 1, 4):
-            break
-    stages[Stage.IMPLEMENT] += _story_rows(machine, inner, room, story)
-    rows = [row for each in stages.values() for row in each]
+    place = MAIN_PATH.index
+    ways = sorted(set(machine.ways_back), key=lambda way: (place(way[0]) - place(way[1]), way))
+    rows = _rows(machine, MAIN_PATH, width - (len(ways) + 1 if ways else 0) - 2, height, story)
     tops = {row.node: index for index, row in enumerate(rows) if row.is_first}
-    reached = max(
-        (tops[stage] for stage, row in machine.stages.items() if row.mark not in ("ahead", "skipped")), default=-1
-    )
-    spans = [(tops[target], tops[source]) for source, target in ways]
+    begun = (tops[stage] for stage, row in machine.stages.items() if row.mark not in ("ahead", "skipped"))
+    reached, spans = max(begun, default=-1), [(tops[target], tops[source]) for source, target in ways]
     drawn = []
     for index, row in enumerate(rows):
         joint = _joint(index, row, tops[MAIN_PATH[-1]], is_travelled=index <= reached)
         drawn.append((row.node, join([plain(_arrows(index, spans), DOUBT), joint, row.text], "")))
     return drawn
+
+
+def one_stage_rows(machine: Machine, node: Node, width: int, height: int) -> list[tuple[Node, Text]]:
+    """For a short pane, where `machine_line` has the other stages."""
+    if isinstance(node, Stage):
+        return [(row.node, row.text) for row in _rows(machine, [node], width, height, 0)][:height]
+    if height < _LEAST_STORY_ROWS:
+        return [(node, text) for text in machine.story_rows(node, width)]
+    return [(row.node, row.text) for row in _rows(machine, [Stage.IMPLEMENT], width, height, node)]
+
+
+def _rows(machine: Machine, stages: Sequence[Stage], width: int, height: int, story: int) -> list[_Row]:
+    """The stages give up their further rows before the stories are cut down to a few."""
+    names = max(cell_len(machine.stages[stage].name) for stage in stages)
+    count = machine.story_count if Stage.IMPLEMENT in stages else 0
+    for note_rows in range(_MOST_NOTE_ROWS, -1, -1):
+        rows = {stage: _stage_rows(stage, machine.stages[stage], names, width, note_rows) for stage in stages}
+        room = height - sum(map(len, rows.values()))
+        if room >= min(count + bool(count), _FEW_STORY_ROWS):
+            break
+    if count:
+        rows[Stage.IMPLEMENT] += _story_rows(machine, width, room, story)
+    return [row for each in rows.values() for row in each]
 
 
 def _stage_rows(stage: Stage, row: StageRow, names: int, width: int, note_rows: int) -> list[_Row]:
@@ -85,18 +103,21 @@ def _stage_rows(stage: Stage, row: StageRow, names: int, width: int, note_rows: 
 
 
 def _story_rows(machine: Machine, width: int, room: int, around: int) -> list[_Row]:
-    count = machine.story_count
-    shown = count if count < max(room, 4) else max(1, room - 3)
-    first = max(0, min(around - shown // 2, count - shown))
-    rows = [
-        _Row(index, join([plain(" "), text]), number == 0)
-        for index in range(first, first + shown)
-        for number, text in enumerate(machine.story_rows(index, width - 2))
-    ]
-    if first:
-        rows.insert(0, _Row(first - 1, plain("  " + tr("{count} more above", count=first), QUIET), False))
-    if below := count - first - shown:
-        rows.append(_Row(first + shown, plain("  " + tr("{count} more below", count=below), QUIET), False))
+    """As many as fit, and at least one. A row counts those that are left out, above and below."""
+    count, rows_of = machine.story_count, cache(lambda index: machine.story_rows(index, width - 2))
+    for shown in range(max(1, min(count, room)), 0, -1):
+        first = max(0, min(around - shown // 2, count - shown))
+        rows = [
+            _Row(index, join([plain(" "), text]), number == 0)
+            for index in range(first, first + shown)
+            for number, text in enumerate(rows_of(index))
+        ]
+        if first:
+            rows.insert(0, _Row(first - 1, plain("  " + tr("{count} more above", count=first), QUIET), False))
+        if below := count - first - shown:
+            rows.append(_Row(first + shown, plain("  " + tr("{count} more below", count=below), QUIET), False))
+        if len(rows) <= max(room, _LEAST_STORY_ROWS - 1):
+            break
     return rows
 
 
@@ -120,15 +141,24 @@ def _arrows(index: int, spans: Sequence[tuple[int, int]]) -> str:
     return cells and cells + ("▸" if any(index == top for top, _ in spans) else "─" if is_joined else " ")
 
 
-def machine_line(stages: Mapping[Stage, StageRow], width: int) -> Text:
-    """The machine on one line. Where not all names fit, only the present stage has its own."""
-    for link, names_all in ((" ─ ", True), (" ", True), ("─", False), ("", False)):
+def machine_line(machine: Machine, width: int) -> Text:
+    """The flow's stages on one line. Those farthest from the present one give up their names first."""
+    sources = {source for source, _ in machine.ways_back}
+    rows = [
+        row._replace(mark="back") if stage in sources and row.mark == "ahead" else row
+        for stage, row in machine.stages.items()
+        if row.mark != "skipped" and (stage in PIPELINE or row.mark != "ahead")
+    ]
+    present = next((index for index, row in enumerate(rows) if row.mark in _PRESENT), len(rows) - 1)
+    by_distance = sorted(range(len(rows)), key=lambda index: (abs(index - present), -index))
+    for link, named in ((" → ", len(rows)), *(("  ", count) for count in range(len(rows), 0, -1)), (" ", 1)):
         parts = []
-        for stage in PIPELINE if stages[MAIN_PATH[-1]].mark == "ahead" else MAIN_PATH:
-            row, (symbol, style) = stages[stage], SIGNS[stages[stage].mark]
-            is_named = names_all or row.mark in _PRESENT or stage is MAIN_PATH[-1]
-            gap = "" if names_all or stage is MAIN_PATH[-1] else " "
-            parts += [plain(link, QUIET), plain(f"{symbol} {row.name}{gap}" if is_named else symbol, style)]
+        for index, row in enumerate(rows):
+            symbol, style = SIGNS[row.mark]
+            parts += [
+                plain(link, QUIET),
+                plain(f"{symbol} {row.name}" if index in by_distance[:named] else symbol, style),
+            ]
         if (line := join(parts[1:], "")).cell_len <= width:
             break
     return line
@@ -155,7 +185,10 @@ class MachineView(LineView):
         self.node = node if node in self._stops() else Stage.IMPLEMENT
         self._story = self._story if isinstance(self.node, Stage) else self.node
         width = self.row_width if self.size.width else self.app.size.width - 2
-        rows = machine_rows(self._machine, width, self._room, self._story)
+        if self._room >= WHOLE_MACHINE:
+            rows = machine_rows(self._machine, width, self._room, self._story)
+        else:
+            rows = one_stage_rows(self._machine, self.node, width, self._room)
         if rows != self._rows:
             self._rows = rows
             self.show(len(rows), lambda index, width: rows[index][1])

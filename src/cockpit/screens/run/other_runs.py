@@ -63,7 +63,7 @@ class OtherRuns:
         most = self._layout.size.height // _ROWS_FOR_A_RUN
         first = max(0, min(runs.index(self._feed) - most // 2, len(runs) - most)) if self._feed in runs else 0
         table = table_lines(runs[first : first + most], self._feed, width) if len(runs) > 1 else []
-        return [summary, *table, *self.news()]
+        return [*table, *self.news(), *([""] if table else []), summary]
 
     def _other_needs(self, others: list[RunFeed], width: int) -> list[AnyText]:
         shown = others[:_MOST_OTHERS] if len(others) > _MOST_OTHERS + 1 else others

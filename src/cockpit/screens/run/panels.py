@@ -13,6 +13,7 @@ from cockpit.evidence.line_report import Passage, most_telling, passages
 from cockpit.evidence.report import SIGNS
 from cockpit.project.finding_kinds import Severity
 from cockpit.runs.model.audits import standing_audit
+from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import AgentCall, Attempt, RunState
 from cockpit.runs.render.run_words import flow_name, timer
 from cockpit.screens.signs import LINE_SIGNS, evidence_signs
@@ -30,7 +31,8 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[AnyTe
     judged = attempt.judged if attempt else None
     if attempt is None:
         baseline = None if state.head else state.baseline
-        latest = state.verification.judgement if state.verification else baseline
+        is_current = state.working_stage in (Stage.VERIFY, Stage.JUDGE, Stage.DONE) or state.failures
+        latest = state.verification.judgement if state.verification and is_current else baseline
         findings = state.failures
     else:
         latest, findings = judged.judgement if judged else None, list(attempt.findings)

@@ -11,13 +11,13 @@ from cockpit.screens.feed import RunFeed
 from cockpit.screens.signs import name_of, sign_of
 from cockpit.widgets.safe_text import QUIET, cut, flow, join, plain, spread
 
-_LEAST_NAME = 14
-_DROPPED_IN_TURN = ("state", "age", "cost", "active", "progress")
+_LEAST_NAME = 13
+_DROPPED_IN_TURN = ("state", "age", "cost", "active")
 
 
 def table_lines(feeds: Sequence[RunFeed], shown: RunFeed | None, width: int) -> list[Text]:
     """A heading and a row for each run. The columns that matter least go first when the pane is narrow."""
-    heads = {"stage": tr("Stage"), "progress": tr("Stories"), "state": tr("State"), "age": tr("Age")}
+    heads = {"stage": tr("Stage"), "state": tr("State"), "age": tr("Age")}
     heads |= {"active": tr("Active"), "cost": tr("Cost")}
     rows = [{key: plain(head, QUIET) for key, head in heads.items()}, *map(_cells, feeds)]
     widths = {key: max(row[key].cell_len for row in rows) + 1 for key in heads if any(row[key] for row in rows[1:])}
@@ -47,7 +47,7 @@ def list_lines(feeds: Sequence[RunFeed], width: int) -> list[Text]:
         lines.append(spread(_name(feed), cells["state"], width))
         age = plain(tr("{time} old", time=cells["age"].plain) if cells["age"] else "")
         active = plain(tr("active {when}", when=cells["active"].plain) if cells["active"] else "")
-        figures = filter(None, [join([cells["stage"], cells["progress"]]), age, active, cells["cost"]])
+        figures = filter(None, [cells["stage"], age, active, cells["cost"]])
         lines += [plain(f"  {line.plain}", QUIET) for line in flow(figures, width - 2, " · ")]
     return lines
 
@@ -60,6 +60,7 @@ def _name(feed: RunFeed, *, is_shown: bool = False) -> Text:
 def _cells(feed: RunFeed) -> dict[str, Text]:
     mark = sign_of(feed)
     figures = run_figures(feed.journal, time.time())._asdict()
+    figures["stage"] = f"{figures['stage']} {figures.pop('progress')}".strip()
     return {key: plain(text) for key, text in figures.items()} | {"state": plain(mark.word, mark.style)}
 
 

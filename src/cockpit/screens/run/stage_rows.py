@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from cockpit.base.messages import tr, trn
-from cockpit.base.printable import one_line
-from cockpit.base.secrets import mask
 from cockpit.evidence.judgement import Verdict
 from cockpit.runs.model.stage_facts import StageFacts, stage_facts, story_progress
 from cockpit.runs.model.stages import MAIN_PATH, MAX_REPAIRS, Stage
@@ -14,6 +12,7 @@ from cockpit.runs.model.state import RunState
 from cockpit.runs.model.timeline import Timeline
 from cockpit.runs.render.phrases import stage_mark, stage_name
 from cockpit.runs.render.run_words import grade_words, timer
+from cockpit.runs.render.timeline_text import first_line
 from cockpit.screens.run.machine import StageRow
 from cockpit.widgets.safe_text import BAD, DOUBT, GOOD, QUIET, plain
 
@@ -47,7 +46,7 @@ def _end(state: RunState) -> StageRow:
         return StageRow("working", name, [plain(tr("merging"))])
     if state.why_unmerged or not state.reviewed:
         return StageRow("doubt", name, [plain(tr("unmerged") if state.why_unmerged else tr("unreviewed"), DOUBT)])
-    return StageRow("good", name, [plain(tr("Approved, and not merged yet.").rstrip(".。"))] * state.can_merge)
+    return StageRow("good", name, [plain(tr("not merged yet"))] * state.can_merge)
 
 
 def _facts(state: RunState, timeline: Timeline, stage: Stage) -> Iterator[Text]:
@@ -62,19 +61,19 @@ def _facts(state: RunState, timeline: Timeline, stage: Stage) -> Iterator[Text]:
     yield from _audit(state, stage, facts)
     if stage in state.passed and stage in (Stage.CONFIRM, Stage.JUDGE) and (approval := timeline.approvals.get(stage)):
         yield plain(tr("approved by --yes") if approval.unattended else tr("approved by you"), QUIET)
-    if facts.rounds > 1:
-        yield plain(tr("{count} rounds", count=facts.rounds), QUIET)
     if stage is state.working_stage and state.repairs[stage]:
         yield plain(tr("repair {used} of {limit}", used=state.repairs[stage], limit=MAX_REPAIRS), DOUBT)
     if ways := [way for way in timeline.ways_back if way.source is stage]:
         times = trn("sent back once", "sent back {count} times", len(ways))
-        reason = one_line(mask(ways[-1].reason[:1000]).strip().partition("\n")[0].lstrip("#-* "))
+        reason = first_line(ways[-1].reason)
         yield plain(tr("{label}: {text}", label=times, text=reason) if reason else times, DOUBT)
     yield from _caught(facts)
 
 
 def _audit(state: RunState, stage: Stage, facts: StageFacts) -> Iterator[Text]:
-    if facts.audit:
+    if facts.audit and stage_mark(state, stage) == "ahead":  # the run went back, so it is of earlier work
+        yield plain(tr("earlier: {grade}", grade=grade_words(facts.audit)), QUIET)
+    elif facts.audit:
         style = {"accepted": GOOD, "rejected": BAD}.get(facts.audit.verdict, DOUBT)
         yield plain(grade_words(facts.audit), style)
     if state.documents[stage].overridden:
@@ -84,6 +83,8 @@ def _audit(state: RunState, stage: Stage, facts: StageFacts) -> Iterator[Text]:
 def _caught(facts: StageFacts) -> Iterator[Text]:
     if facts.fake_fixes:
         yield plain(trn("{count} fake fix caught", "{count} fake fixes caught", facts.fake_fixes), DOUBT)
+    if facts.rounds > 1:
+        yield plain(tr("{count} rounds", count=facts.rounds), QUIET)
     if facts.rejected:
         yield plain(trn("{count} failed try", "{count} failed tries", facts.rejected), QUIET)
     if facts.findings:

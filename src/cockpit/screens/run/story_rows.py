@@ -31,7 +31,7 @@ def story_rows(state: RunState, story: StoryState, present: str, width: int) -> 
     choices = _tries(state, story) if is_current else _outcomes(state, story)
     if is_current and left.cell_len + choices[0].cell_len + 2 > width:
         return [cut(left, width), join([plain(" "), _longest(choices, width - 2)])]
-    whole = _longest(choices, width - left.cell_len - 2)
+    whole = _longest(choices[:-1] or choices, width - left.cell_len - 2)
     least = min(left.cell_len, max(_LEAST_TITLE, width // 2))
     right = whole if left.cell_len + whole.cell_len + 2 <= width else _longest(choices[-2:], width - least - 1)
     return [spread(left, right, width)]
@@ -49,7 +49,7 @@ def _dotted(*parts: Text | str) -> Text:
 def _tries(state: RunState, story: StoryState) -> list[Text]:
     """In several lengths, the longest first."""
     if state.beside:
-        return [_dotted(tr("with the agent in the next pane")), _dotted(tr("next pane"))]
+        return [_dotted(tr("with the agent in the next pane")), _dotted(tr("in the next pane"))]
     last, left = story.last, attempts_left(state, story)
     if last is None or last.verdict is Verdict.REJECTED:
         tries = trn("{count} try left", "{count} tries left", sum(left)) if any(left) else tr("no try left")
@@ -66,7 +66,7 @@ def _tries(state: RunState, story: StoryState) -> list[Text]:
 
 
 def _worker(agent: str) -> str:
-    return tr("by you") if agent == PERSON else tr("next pane") if agent == BESIDE else agent
+    return tr("by you") if agent == PERSON else tr("in the next pane") if agent == BESIDE else agent
 
 
 def _outcomes(state: RunState, story: StoryState) -> list[Text]:
