@@ -105,7 +105,7 @@ async def test_remapped_keys_act_and_show_and_may_change_places(repo, prefer):
     prefer("keys:\n  run: {approve: r, reject: c}\n  everywhere: {help: [f1, 9], quit: []}")
     Chronicle(repo).ask_approval()
     async with pane(repo.project) as ui:
-        await ui.sees("r confirm  c send back")
+        await ui.sees("r approve  c send back")
         await ui.press("q", "?")
         assert "f1 help" in ui.text
         await ui.press("9")

@@ -56,7 +56,7 @@ def waiting(repo):
     [
         (
             "run",
-            ["● Implement", "Needs you", "Round half up?", "✓ US-001 Percentage discount"],
+            ["! Implement", "Needs you", "Round half up?", "✓ US-001 Percentage discount"],
             "i answer",
             {"pydantic", "yaml"},
         ),

@@ -91,7 +91,7 @@ async def test_a_verification_marks_the_lines_and_leads_to_the_unproven_until_th
 async def test_a_whole_run_shows_each_line_as_its_last_story_left_it_and_folds_only_what_is_proven(repo):
     two_stories(repo)
     async with pane(repo.project, size=(60, 40)) as view:
-        await view.sees("1/3 lines proven ○1")
+        await view.sees("1/3 proven · 1 not judged")
         await view.press("3")
         await view.sees("△ 2 of 3 lines proven  ○ 1 line not judged")
         assert "△ z.py:31" in view.text

@@ -73,7 +73,7 @@ def test_from_start_to_done_in_tmux_with_the_pane_closed_on_the_way(shop):
             ui.press("w", "the stub is wrong", "Enter")
             ui.sees("The change awaits your review.")
             ui.press("c", "m")
-            ui.sees("Merged into main.")
+            ui.sees("✓ Merged into main")
     finally:
         first.touch()
         second.touch()

@@ -92,10 +92,11 @@ def _evidence(judgement: Judgement) -> tuple[Text, Text]:
 
 
 def _line_counts(proof: LineProof) -> tuple[Text, Text]:
-    """The short form counts the lines that were not judged in its total, so that it never claims too much."""
-    unjudged = unjudged_label(proof)
+    """The lines that were not judged are always counted too."""
+    unknown = len(proof.lines) - proof.judged
+    unjudged = tr("{count} not judged", count=unknown) if unknown else ""
     if not proof.judged:
-        return plain(unjudged, QUIET), plain(tr("not judged"), QUIET)
-    style, proven = DOUBT if proof.unproven else QUIET, len(proof.proven)
-    long = plain(tr("{proven}/{count} lines proven", proven=proven, count=proof.judged), style)
-    return _dotted(long, unjudged), plain(tr("{proven}/{count} proven", proven=proven, count=len(proof.lines)), style)
+        return _dotted(unjudged_label(proof)), _dotted(unjudged)
+    counts, style = {"proven": len(proof.proven), "count": proof.judged}, DOUBT if proof.unproven else QUIET
+    long, short = tr("{proven}/{count} lines proven", **counts), tr("{proven}/{count} proven", **counts)
+    return _dotted(plain(long, style), unjudged), _dotted(plain(short, style), unjudged)
