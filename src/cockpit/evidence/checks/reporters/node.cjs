@@ -155,7 +155,7 @@ function awaitRunner() {
     const loaded = load.apply(this, arguments);
     const isForJest = request === 'jest-config' && /[/]@jest[/]core[/]/.test(parent.filename);
     const followed = isForJest && loaded.readConfigs ? withJestReporter(loaded) : loaded;
-    const isJests = trial && /(^|node_modules[/])(@jest[/]core|jest-config|jest-runner)\b/.test(request);
+    const isJests = trial && /(^|node_modules[/])(@jest[/]core|jest-config|jest-runner|jest-runtime)\b/.test(request);
     return isJests ? require('./trial_jest.cjs').steered(request, followed, isForJest) : followed;
   };
 }

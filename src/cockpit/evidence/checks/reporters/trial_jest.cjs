@@ -39,6 +39,18 @@ function chooseFiles({ prototype }) {
   prototype.runTests.chooses = true;
 }
 
+// A mutant adds no file, so the list of files and what imports resolve to are kept from one run to the next.
+function keepFileMaps(Runtime) {
+  for (const name of ['createHasteMap', 'createResolver'].filter((each) => Runtime[each] && !Runtime[each].kept)) {
+    const [create, kept] = [Runtime[name], new WeakMap()];
+    Runtime[name] = function (config, ...more) {
+      if (!kept.has(config)) kept.set(config, create.call(this, config, ...more));
+      return kept.get(config);
+    };
+    Runtime[name].kept = true;
+  }
+}
+
 async function serve(run) {
   // With no mutant on disk yet, for what stays loaded: a global set-up, and a test environment.
   trial.take({ only: [], bail: false });
@@ -61,6 +73,7 @@ function steered(request, loaded, isForJest) {
   }
   const Runner = STANDARD_RUNNER.test(request) && (loaded.default || loaded);
   if (Runner && Runner.prototype && !Runner.prototype.runTests.chooses) chooseFiles(Runner);
+  if (request === 'jest-runtime' && trial.serves) keepFileMaps(loaded.default || loaded);
   if (request !== '@jest/core' || !trial.serves || !env[FOLDER]) return loaded;
   return replacing(loaded, 'runCLI', (...given) => serve(() => loaded.runCLI(...given)));
 }
