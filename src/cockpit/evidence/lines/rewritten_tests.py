@@ -103,7 +103,9 @@ class RewrittenTests:
         targets = [target for target in former if target]
         if len(targets) < len(old_reach.tests):
             return Comparison()
-        with marked_run(sides.check_runner, sides.change.tree, self.now, targets, self.deadline) as (new, reach):
+        mutants = sum(len(target.line.mutants) for target in targets)
+        run = marked_run(sides.check_runner, sides.change.tree, self.now, targets, self.deadline, mutants=mutants)
+        with run as (new, reach):
             if not (reach and reach.is_whole):
                 return Comparison()
             if unrun := [target for target in targets if target not in reach.tests]:

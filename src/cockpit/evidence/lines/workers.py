@@ -36,7 +36,7 @@ class Workers:
         self._stack, self._opening, self._stopping = ExitStack(), Lock(), Event()
         self._pool = ThreadPoolExecutor(self._most)
         self._copies: list[TrialCopy] = []
-        self._idle: deque[TrialCopy] = deque()
+        self._idle: list[TrialCopy] = []
         self._loops: list[Future[None]] = []
         self._begun = 0
         """How many copies are open, or being opened."""
@@ -105,14 +105,22 @@ class Workers:
             seconds = len(waiting) * max(seconds_each, (time.monotonic() - started) / (len(results) + 2))
             is_worth_a_copy = not self._begun or (len(items) > 1 and seconds > 2 * self._seconds_to_open + 1)
             if waiting and (self._idle or (is_worth_a_copy and self._begun < self._most)):
-                self._begun += not self._idle
-                self._loops.append(self._pool.submit(work, self._idle.popleft() if self._idle else None))
+                idle = self._take_idle()
+                self._begun += idle is None
+                self._loops.append(self._pool.submit(work, idle))
             if self.plan.check_runner.should_stop():
                 raise Stopped
             on_progress(len(results))
             self._end_what_fills_memory()
             changed.wait(_POLL_SECONDS)
         return results
+
+    def _take_idle(self) -> TrialCopy | None:
+        """The first copy has run all the tests, so its caches are the warmest."""
+        copy = next((copy for copy in self._copies if copy in self._idle), None)
+        if copy:
+            self._idle.remove(copy)
+        return copy
 
     def _should_stop(self) -> bool:
         return self._stopping.is_set() or self.seconds_left <= 0
