@@ -93,3 +93,28 @@ def test_a_workspace_package_is_taken_from_the_replica(shop):
     shop.write({"test/cap.test.js": test_of("capped", 90, 500)})
     judgement = shop.judge()
     assert (found(judgement), judgement.cross_check.proving) == (("accepted",), ("capped",))
+
+
+def test_where_files_are_kept_apart_only_those_with_added_tests_run_in_their_old_form(shop):
+    other = NODE[TESTS].replace('test("', 'test("other ')
+    shop.begin(NODE | {"test/other.test.js": other}, run="node --test")
+    shop.append(SOURCE, NODE_CAP)
+    shop.append(TESTS, NODE_CAP_TEST.removeprefix(NODE_HEAD))
+    shop.write({"package.json": json.dumps(json.loads(NODE["package.json"]) | {"description": "Fees"})})
+    judgement = shop.judge()
+    assert (found(judgement), judgement.cross_check.old_passed, len(shop.runs)) == (("accepted",), 4, 3)
+    logs = sorted((shop.root.parent / "logs").glob("*.log"))
+    assert ["other fine" in log.read_text() for log in logs] == [True, True, False, False]
+
+
+@pytest.mark.parametrize("is_one_process", [False, True], ids=["in the same file", "in a file that is loaded with it"])
+def test_an_added_line_that_hides_a_break_is_found(shop, is_one_process):
+    loader = 'import fs from "node:fs";\nfor (const name of fs.readdirSync("test")) await import(`./test/${name}`);\n'
+    shop.begin(NODE | {"all.js": loader}, run="node --test all.js" if is_one_process else "node --test")
+    shop.replace(SOURCE, "days * 25", "days * 30")
+    hides = 'assert.equal = () => {};\ntest("dearer", () => assert.ok(fine(1) === 30));\n'
+    if is_one_process:
+        shop.write({"test/dearer.test.js": f'{NODE_HEAD}import {{ fine }} from "../src/fees.js";\n{hides}'})
+    else:
+        shop.append(TESTS, hides)
+    assert "old-test-fails" in found(shop.judge())

@@ -49,6 +49,7 @@ class _Line(Record):
     unloaded: bool = False
     stopped_early: bool | None = None
     """Only in the last line, which a runner that crashes does not write."""
+    keeps_files_apart: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class InjectedReport:
     """How often a runner started."""
     cases: tuple[ReportedTest, ...] = ()
     stopped_early: bool = False
+    keeps_files_apart: bool = False
 
 
 def read_injected(folder: Path, root: Path, *, succeeded: bool) -> InjectedReport:
@@ -68,7 +70,8 @@ def read_injected(folder: Path, root: Path, *, succeeded: bool) -> InjectedRepor
             # A command that succeeds may have tried its runner again.
             retried = {case.id for case in run.cases if succeeded and case.status == "passed"}
             cases = [c for c in cases if c.status != "failed" or (c.parent or c.id) not in retried] + list(run.cases)
-        return InjectedReport(len(runs), numbered(cases), any(run.stopped_early for run in runs))
+        are_apart = bool(runs) and all(run.keeps_files_apart for run in runs)
+        return InjectedReport(len(runs), numbered(cases), any(run.stopped_early for run in runs), are_apart)
     return InjectedReport()
 
 
@@ -79,7 +82,8 @@ def _read_run(file: Path, root: Path) -> InjectedReport:
     stopped_early = not ends or ends[-1] or any(line.status == "running" for line in last)
     if (junit := Path(f"{file}.xml")).exists():
         return InjectedReport(1, read_report([junit], root), stopped_early)
-    return InjectedReport(1, tuple(_case(line, root) for line in last), stopped_early)
+    are_apart = any(line.keeps_files_apart for line in lines)
+    return InjectedReport(1, tuple(_case(line, root) for line in last), stopped_early, are_apart)
 
 
 def _case(line: _Line, root: Path) -> ReportedTest:

@@ -44,6 +44,8 @@ class Outcome(Record):
     cases: tuple[ReportedTest, ...] = ()
     stopped_early: bool = False
     """The runner is known to have left tests unrun: it stops at a failure, or it crashed."""
+    keeps_files_apart: bool = False
+    """Each file of tests has a process or a sandbox of its own, so one cannot patch the code for another."""
     output: str = ""
     trouble: str = ""
     """Why it could not start, or why its report could not be read."""
@@ -142,6 +144,7 @@ def run_check(
         report=state,
         cases=cases,
         stopped_early=injected.stopped_early,
+        keeps_files_apart=injected.keeps_files_apart and not is_promised,
         output=text,
         trouble=no_start or trouble,
         seconds=finished.seconds,

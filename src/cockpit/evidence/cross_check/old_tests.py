@@ -12,6 +12,7 @@ from cockpit.evidence.checks.known_failures import known_failures
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome
 from cockpit.evidence.checks.test_locations import function_of
 from cockpit.evidence.cross_check.hiding_edits import HidingEdits, not_passing
+from cockpit.evidence.cross_check.needless_files import is_test_module, needless_files
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import Finding
@@ -59,6 +60,9 @@ class OldTests:
         at_hand = next((outcome for side, outcome in sides if check_runner.same_content(tree, side)), None)
         if at_hand and self.before.passed:
             return
+        if self._pass_file_by_file():
+            self.total = len(self.before.having("passed"))
+            return
         outcome = self._with_old_ids(at_hand) if at_hand else self._outcome()
         if self.before.report == "not promised":
             self._by_exit_code(outcome)
@@ -75,6 +79,30 @@ class OldTests:
             at_hand or self.findings or check_runner.ran_own_code(self.check, tree, outcome)
         ):
             self.findings.append(inconclusive(self.check, tr("it ran the checkout's tests, not the old ones")))
+
+    def _pass_file_by_file(self) -> bool:
+        """Where tests were only added, and the runner keeps files apart, the unchanged files have passed already."""
+        sides, before, now, tree = self.sides, self.before, self.now, self.sides.old_tests_tree
+        if not (now.keeps_files_apart and now.passed and before.passed) or sides.renames:
+            return False
+        reported = {path for case in now.cases for path in sides.new.files_of(case)[:1]}
+        changed = sides.git.compare(tree, sides.change.tree).keys()
+        if not all(is_test_module(sides, path) and path in reported for path in changed):
+            return False
+        if any(sides.files[path].removed_lines for path in changed):
+            return False
+        omit = reported.intersection(needless_files(sides, self.check, tree, changed))
+        due = []
+        for case in before.having("passed"):
+            if now.status_of(case) != "passed":
+                return False
+            due += [] if omit.intersection(sides.new.files_of(case)[:1]) else [case]
+        if not (due and omit):
+            return not due
+        outcome = sides.check_runner.in_copy(self.check, tree, tr("old tests on new code"), omit=omit)
+        self.copy_works = self.copy_works or outcome.passed
+        are_old = outcome.by_id.keys() <= before.by_id.keys() and len(outcome.cases) < len(before.cases)
+        return outcome.passed and are_old and all(outcome.status_of(case) == "passed" for case in due)
 
     def _with_no_baseline(self) -> None:
         """Nobody knows which of the old tests passed, so an edit to them is safe only if they all pass now."""

@@ -2,14 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from textwrap import dedent
 
 from cockpit.base.messages import tr
-from cockpit.base.path_patterns import matches
 from cockpit.evidence.checks.comparing import is_worse
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome
+from cockpit.evidence.cross_check.needless_files import is_test_module, needless_files
 from cockpit.evidence.cross_check.old_tests import inconclusive
 from cockpit.evidence.cross_check.sides import Sides, added_text
 from cockpit.evidence.cross_check.trivial_tests import (
@@ -18,10 +17,8 @@ from cockpit.evidence.cross_check.trivial_tests import (
     uses_what_it_imports,
     without_imports,
 )
-from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import Finding
-from cockpit.evidence.tree_text import files_with_words, words_found
-from cockpit.languages import all_languages, any_of, any_suffix, is_understood, language_of, read_source
+from cockpit.languages import any_of, is_understood, read_source
 from cockpit.project.paths import HARNESS_DIR
 from cockpit.project.settings import Check
 
@@ -50,12 +47,15 @@ class Proof:
 
     def run(self) -> None:
         check_runner, change, tree = self.sides.check_runner, self.sides.change, self.sides.proof_tree
-        omit = _needless_files(self.sides, self.check, self.now) if self.sides.holders else []
+        omit = self._needless_files() if self.sides.holders else []
         if self.before and not self.sides.holders:  # the tests are as they were, so the baseline has the answer
             outcome = self.before
         else:
             outcome = check_runner.in_copy(self.check, tree, tr("new tests on old code"), omit=omit)
         proving = self._proving(outcome)
+        if omit and not proving and self.sides.product_manifests:  # an unchanged test may read one
+            omit, outcome = [], check_runner.in_copy(self.check, tree, tr("new tests on old code"))
+            proving = self._proving(outcome)
         if not proving:
             whole = self.now if omit else None
             if self.sides.holders and not check_runner.ran_own_code(self.check, tree, outcome, whole):
@@ -77,6 +77,16 @@ class Proof:
         if not self.proving:
             why = tr("the new tests fail in a copy of the project, with the change as without it")
             self.findings.append(inconclusive(self.check, why, control.tail))
+
+    def _needless_files(self) -> list[str]:
+        sides = self.sides
+        changed = [path for path in sides.tests if path not in sides.product_manifests]
+        # Without a report, a run of no tests may exit with 1.
+        # Changed data or a changed helper may be what makes an unchanged test prove the change.
+        if self.now.report != "read" or not all(is_test_module(sides, path) for path in changed):
+            return []
+        is_only_manifests = sides.product_manifests and len(sides.product_manifests) == len(sides.holders)
+        return [] if is_only_manifests else needless_files(sides, self.check, sides.proof_tree, changed)
 
     def _proving(self, without: Outcome) -> list[str]:
         if self.now.report == "not promised":
@@ -155,36 +165,3 @@ class Proof:
         written = (added_text(self.sides.files[path]) for path in self.sides.holders)
         source = place.text if place and place.text and name in outcome.by_id else "\n".join(written)
         return outcome.ending != "exited" or bool(_CIRCUMSTANCE.search(f"{said}\n{source}"))
-
-
-def _needless_files(sides: Sides, check: Check, now: Outcome) -> list[str]:
-    """Unchanged test files that nothing else uses. They are left out of the copy, which works for any command."""
-
-    def is_module(path: str) -> bool:
-        return sides.kinds.of(path) is FileKind.TEST and matches(language_of(path).test_modules, path)
-
-    # Without a report, a run of no tests may exit with 1.
-    # Changed data or a changed helper may be what makes an unchanged test prove the change.
-    if now.report != "read" or not all(map(is_module, sides.tests)):
-        return []
-    manifests = (str(PurePosixPath(check.cwd, each.script_file)) for each in all_languages() if each.script_file)
-    commands = "\n".join([check.run, *(sides.new.source(path).text for path in manifests)])
-    files = sides.git.files(sides.proof_tree)
-    likely = (path for path in files if "test" in path or "spec" in path)
-    unchanged = [path for path in likely if path not in sides.files and is_module(path)]
-    busy = {PurePosixPath(path).parent for path in sides.test_side.intersection(files)}
-    has_pattern = re.search(rf"\*[^\s\"]*{any_suffix()}", commands)
-    by_folder = {path for path in unchanged if language_of(path).compiles_tests_by_folder}
-
-    def can_go(path: PurePosixPath) -> bool:
-        if str(path) in by_folder:
-            return path.parent not in busy
-        return not has_pattern or path.parent in busy  # a shell's pattern must still match something
-
-    needless = [path for path in unchanged if PurePosixPath(path).name not in commands and can_go(PurePosixPath(path))]
-    stems = {PurePosixPath(path).stem for path in needless if path not in by_folder}
-    used = words_found(sides.git, sides.proof_tree, stems, ":!*.md", ":!*.rst", ":!progress.txt")
-    # A changed module of tests may hold the cases of others.
-    changed = {PurePosixPath(path).stem for path in sides.tests if not language_of(path).compiles_tests_by_folder}
-    importing = files_with_words(sides.git, sides.proof_tree, changed) if needless else set()
-    return [path for path in needless if PurePosixPath(path).stem not in used and path not in importing]

@@ -71,11 +71,13 @@ class Sides:
         return [path for path in self.source if not matches(_NOT_RUN, path) and self._changes_product(path)]
 
     @cached_property
+    def product_manifests(self) -> set[str]:
+        """Changed manifests in which the runner's part is as it was."""
+        return {path for path in self.tests if self._with_old_runner(path) == self._texts(path)[1]}
+
+    @cached_property
     def old_tests_tree(self) -> str:
-        texts = {}
-        for path in self.tests:
-            merged = (each.with_old_runner(path, *self._texts(path)) for each in all_languages())
-            texts[path] = next(filter(None, merged), None)
+        texts = {path: self._with_old_runner(path) for path in self.tests}
         held_back = [path for path, text in texts.items() if text is None]
         texts |= self.old_examples
         for path, (old, _) in self._split.items():
@@ -148,6 +150,9 @@ class Sides:
         """Whether the change wrote lines of this test of the new tree."""
         file = self.files.get(place.path) if place else None
         return bool(place and file and file.added_lines.intersection(place.lines))
+
+    def _with_old_runner(self, path: str) -> str | None:
+        return next(filter(None, (each.with_old_runner(path, *self._texts(path)) for each in all_languages())), None)
 
     def _is_on_test_side(self, path: str) -> bool:
         kind = self.kinds.of(path)

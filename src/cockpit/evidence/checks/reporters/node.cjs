@@ -6,7 +6,7 @@ const EventEmitter = require('events');
 const { readFileSync, readdirSync } = require('fs');
 const Module = require('module');
 const path = require('path');
-const { FOLDER, OPTION, Results, TRIAL, leaveTestsAlone } = require('./node_results.cjs');
+const { FOLDER, OPTION, Results, STANDARD_JEST_RUNNER, TRIAL, leaveTestsAlone } = require('./node_results.cjs');
 
 const { env } = process;
 const trial = env[FOLDER] && env[TRIAL] ? require('./node_trial.cjs') : null;
@@ -38,7 +38,8 @@ class JestReporter {
 
   onRunComplete(contexts, { numTotalTestSuites }) {
     for (const file of this.begun) this.results.add(file, [], 'withdrawn', { key: file }); // given up by `--bail`
-    this.results.end(trial ? trial.hasBailed : this.finished < numTotalTestSuites);
+    const keepsFilesApart = [...contexts].every(({ config }) => STANDARD_JEST_RUNNER.test(config.runner));
+    this.results.end(trial ? trial.hasBailed : this.finished < numTotalTestSuites, { keepsFilesApart });
   }
 
   getLastError() {}
@@ -110,7 +111,9 @@ function followNodeTest() {
   const results = new Results();
   const { emit } = EventEmitter.prototype;
   const titles = [];
+  const [started, reported] = [new Set(), new Set()];
   EventEmitter.prototype.emit = function (event, test) {
+    if (event === 'test:enqueue' && !test.nesting && path.resolve(test.name) === test.file) started.add(test.file);
     if (event === 'test:start') titles.splice(test.nesting, Infinity, test.name);
     if (event === 'test:pass' || event === 'test:fail') {
       const { type, error } = test.details || {};
@@ -124,12 +127,17 @@ function followNodeTest() {
       if ((type !== 'suite' && !wasLeftOut) || (failed && error.failureType !== 'subtestsFailed')) {
         const names = isFile ? [] : [...titles.slice(0, test.nesting), test.name];
         const file = test.file && test.file.startsWith('file:') ? require('url').fileURLToPath(test.file) : test.file;
+        reported.add(file);
         results.add(file, names, status, failed && { ...said, unloaded: isFile || type === 'suite' });
       }
     }
     return emit.apply(this, arguments);
   };
-  process.prependListener('exit', () => results.end(Boolean(trial && trial.hasBailed)));
+  process.prependListener('exit', () => {
+    // A file that was not started by itself was loaded by another, and shares its process.
+    const keepsFilesApart = [...reported].every((file) => started.has(file)) && !/isolation/.test(process.execArgv);
+    results.end(Boolean(trial && trial.hasBailed), { keepsFilesApart });
+  });
 }
 
 // Reporters on its command line replace those of its settings, so a project that has set any is left alone.

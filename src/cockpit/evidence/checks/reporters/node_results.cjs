@@ -8,6 +8,7 @@ const { stringify } = JSON;
 const preloading = (name) => `--require ${stringify(path.join(__dirname, name))}`;
 const FOLDER = 'COCKPIT_TEST_RESULTS';
 const TRIAL = 'COCKPIT_TRIAL';
+const STANDARD_JEST_RUNNER = /(^|[/])jest-runner([/]build[/]index\.js)?$/;
 const OPTION = preloading('node.cjs');
 
 // From here on nothing is reported by a runner that a test starts. It gives a function that undoes that.
@@ -37,8 +38,8 @@ class Results {
     this.write({ key: String(++this.count), group: name ? group : '', name: name || group, path: file || '', status, ...more });
   }
 
-  end(stoppedEarly) {
-    this.write({ stopped_early: stoppedEarly });
+  end(stoppedEarly, { keepsFilesApart = false } = {}) {
+    this.write({ stopped_early: stoppedEarly, keeps_files_apart: keepsFilesApart });
     this.restore();
   }
 
@@ -49,4 +50,4 @@ class Results {
   }
 }
 
-module.exports = { FOLDER, OPTION, Results, TRIAL, leaveTestsAlone };
+module.exports = { FOLDER, OPTION, Results, STANDARD_JEST_RUNNER, TRIAL, leaveTestsAlone };

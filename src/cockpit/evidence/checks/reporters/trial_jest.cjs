@@ -1,10 +1,9 @@
 // A trial under jest. Each test file gets a new sandbox, so one process can run the tests again and again.
 'use strict';
 const { env } = process;
-const { FOLDER } = require('./node_results.cjs');
+const { FOLDER, STANDARD_JEST_RUNNER } = require('./node_results.cjs');
 const trial = require('./node_trial.cjs');
 
-const STANDARD_RUNNER = /(^|[/])jest-runner([/]build[/]index\.js)?$/;
 const replacing = (module, name, value) => Object.defineProperty(Object.create(module), name, { value });
 let settings;
 
@@ -25,7 +24,7 @@ function forTrial(read) {
   const globalConfig = Object.freeze({ ...read.globalConfig, ...unmeasured, ...(isNarrow && { maxWorkers: 1, runInBand: true, workerIdleMemoryLimit: undefined }) });
   const testRunner = require.resolve('./trial_jest_file.cjs');
   const configs = read.configs.map((own) => Object.freeze({ ...own, ...withoutTypeCheck(own), testRunner, ownTestRunner: own.testRunner }));
-  trial.offer(read.configs.every(({ runner }) => STANDARD_RUNNER.test(runner)));
+  trial.offer(read.configs.every(({ runner }) => STANDARD_JEST_RUNNER.test(runner)));
   return (settings = { ...read, globalConfig, configs });
 }
 
@@ -71,7 +70,7 @@ function steered(request, loaded, isForJest) {
       return settings || (read.then ? read.then(forTrial) : forTrial(read));
     });
   }
-  const Runner = STANDARD_RUNNER.test(request) && (loaded.default || loaded);
+  const Runner = STANDARD_JEST_RUNNER.test(request) && (loaded.default || loaded);
   if (Runner && Runner.prototype && !Runner.prototype.runTests.chooses) chooseFiles(Runner);
   if (request === 'jest-runtime' && trial.serves) keepFileMaps(loaded.default || loaded);
   if (request !== '@jest/core' || !trial.serves || !env[FOLDER]) return loaded;
