@@ -101,6 +101,51 @@ def commands(size: Size) -> Lines:
     yield ratio("status --line", status, base, None)
 
 
+def turns(size: Size) -> Lines:
+    """With 1,000 turns on record and 20 uncommitted files. The check fails, and takes a second."""
+    root = size.repository("turns")
+    test = "import cart\n\ndef test_fee():\n    assert cart.FEE == 7\n"
+    slow = "import time\n\ndef test_slow():\n    time.sleep(1)\n"
+    check = f"{sys.executable} -m pytest -q -p no:cacheprovider"
+    files = {"cart.py": "FEE = 7\n", "test_cart.py": test, "test_slow.py": slow}
+    write_files(root, files | {"cockpit.yaml": json.dumps({"version": 1, "checks": [{"name": "tests", "run": check}]})})
+    commit(root)
+    write_files(root, {f"note{number}.txt": "mine\n" for number in range(20)})
+
+    def hook(event: str, says: bytes = b"", **fields: object) -> float:
+        payload = {"hook_event_name": event, "session_id": "bench", "cwd": str(root), **fields}
+        return until_exit([COCKPIT, "hook", "claude"], root, json.dumps(payload).encode(), says)
+
+    hook("UserPromptSubmit", prompt="Why?")
+    hook("Stop", last_assistant_message="Because.")
+    first = json.loads((folder := root / ".git/cockpit/checkout/turns").joinpath("1.json").read_text())
+    write_files(folder, {f"{number}.json": json.dumps(first | {"number": number}) for number in range(2, 1001)})
+    cockpit(root, "init", "--hooks", "claude")
+    times = []
+    for number in range(8):
+        prompt = hook("UserPromptSubmit", prompt="Make shipping free")
+        edit = {"tool_name": "Write", "tool_input": {"file_path": "cart.py", "content": f"FEE = {number + 10}\n"}}
+        hook("PreToolUse", b"", **edit)
+        (root / "cart.py").write_text(f"FEE = {number + 10}\n")
+        after = hook("PostToolUse", b"", **edit)
+        time.sleep(30 if size.files and not number else 6)  # the model writes its answer
+        fault = hook("Stop", b"test_fee", last_assistant_message="Done.")
+        cockpit(root, "rewind", str(max(int(each.stem) for each in folder.glob("[0-9]*.json"))))
+        began = time.monotonic()
+        subprocess.run(check, shell=True, cwd=root, capture_output=True, check=True)
+        times.append((prompt, after, fault, time.monotonic() - began))
+    hook("SessionEnd")
+    prompt, after, fault, own = (statistics.median(each) for each in zip(*times[1:], strict=True))
+    yield line("hook at a prompt", prompt * 1000, "ms", 500 if size.files else 150, "")
+    yield line("hook after a tool call", after * 1000, "ms", None, "")
+    yield line("first fault, beyond the checks' time", fault - own, "s", 1, f"the checks take {own:.1f} s")
+
+
+def write_files(root: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        (root / name).write_text(text)
+
+
 def bare_keys(size: Size) -> str:
     with Pane(BARE, size.folder) as pane:
         pane.sees("ready")
@@ -271,7 +316,20 @@ def agent_cost(size: Size) -> Lines:
 
 ROWS = {
     row.__name__: row
-    for row in (first_frame, commands, keys, screens, changes, idle, flood, stories, copies, line_proof, agent_cost)
+    for row in (
+        first_frame,
+        commands,
+        turns,
+        keys,
+        screens,
+        changes,
+        idle,
+        flood,
+        stories,
+        copies,
+        line_proof,
+        agent_cost,
+    )
 }
 
 

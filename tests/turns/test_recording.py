@@ -1,10 +1,13 @@
 import os
+import subprocess
+import sys
 import time
 
 from cockpit.base.files import file_clock
 from cockpit.git import bulk
 from cockpit.turns import store
 from cockpit.turns.presence import presences
+from cockpit.turns.store import seen_commands_file
 from tests.beside.agent import refusal
 from tests.support import wait_for
 from tests.turns.conftest import Beside
@@ -145,6 +148,16 @@ def test_old_and_damaged_turns_go_and_numbers_are_not_reused(unverified, repo, m
         os.utime(repo.project.turns_dir / f"{number}.json", (long_ago, long_ago))
     unverified.is_prompted()
     assert [turn.number for turn in unverified.turns] == [5]
+
+
+def test_the_hook_at_a_prompt_loads_nothing_slow(unverified, repo):
+    seen_commands_file(repo.project).unlink()  # or a verifier would be left waiting
+    spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    command = [sys.executable, "-c", f"{spy}; from cockpit.__main__ import main; main()", "hook", "claude"]
+    done = subprocess.run(command, input=unverified.payload("prompt", prompt="Hi"), capture_output=True, text=True)
+    loaded = {name.partition(".")[0] for name in done.stderr.split() if not name.startswith("_")}
+    assert "cockpit" in loaded and not loaded & {"pydantic", "psutil", "git", "pathspec", "rich", "click"}
+    assert len(unverified.turns) == 1
 
 
 def test_the_persons_decisions_are_denied_with_no_run_open(unverified):

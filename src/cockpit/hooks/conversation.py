@@ -1,5 +1,6 @@
 """The hooks that brief the agent, give it rules and record its work. The run's code loads only if it has moved."""
 
+import os
 import re
 import shlex
 import time
@@ -21,6 +22,7 @@ from cockpit.hooks.status_files import fired_mark
 from cockpit.hooks.turn_hooks import TurnHooks
 from cockpit.project.paths import HARNESS_DIR, RULES_FILE, SETTINGS_FILE, Project
 from cockpit.project.preferences import choose_language
+from cockpit.project.run_lock import lock_holder
 from cockpit.rules.event_log import record_event, record_generation
 from cockpit.rules.injection import Injection, compose, inject, rank, read_budget
 from cockpit.rules.rule_status import load_statuses
@@ -123,8 +125,8 @@ def _applies(project: Project, hook: Hook) -> bool:
     marks = (project.state_dir, project.root / SETTINGS_FILE, project.root / RULES_FILE)
     if (hook.user_wide or not project.git_dir) and not any(mark.exists() for mark in marks):
         return False
-    if not project.run_pointer.exists():
-        return True
+    if project.launch_mark in os.environ or lock_holder(project) is None:
+        return project.launch_mark not in os.environ
     from cockpit.agents.process_tree import launched_by_cockpit  # some agents give their hooks a bare environment
 
     return not launched_by_cockpit(project)

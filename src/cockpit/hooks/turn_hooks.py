@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cockpit.agents.hook import Hook
-from cockpit.agents.transcript import tool_event
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
@@ -83,6 +82,8 @@ class TurnHooks:
                 stored.ended = None
 
     def after_tool(self) -> None:
+        from cockpit.agents.transcript import tool_event
+
         hook, root = self.hook, self.project.root
         said = [(COMMAND_ENDED, "")] if is_command(hook) and not hook.is_in_the_background else []
         said += [(WROTE, path) for path in written_paths(hook, str(root))]

@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from cockpit.base.files import file_clock
-from cockpit.copies.ignored_kinds import is_cache
 from cockpit.git.gateway import ABSENT, Git, GitError
-from cockpit.git.trees import Trees
+from cockpit.git.tree_builder import TreeBuilder
 from cockpit.project.paths import Project
 from cockpit.turns import store
 from cockpit.turns.authors import Differences, who_changed
@@ -41,7 +40,7 @@ def open_turn(project: Project, agent: str, conversation: str, prompt: str, snap
 
 def close_turn(project: Project, turn: Turn, snapshot: Snapshot, recent: Sequence[Turn]) -> None:
     """Work out what it changed; the caller saves it. One that went on after a stop is judged anew if that differs."""
-    trees = Trees(project.for_turns())
+    trees = TreeBuilder(project.for_turns())
     git, known = trees.git, (turn.before, turn.after)
     turn.ended, turn.last_head, turn.branch = None, git.head(), git.branch()
     differences = _real_differences(project, turn, git.compare(turn.opened_on, snapshot.tree))
@@ -99,6 +98,8 @@ def now(project: Project) -> float:
 
 def _real_differences(project: Project, turn: Turn, differences: Differences) -> Differences:
     """Without the files that only came into git's view or left it, as when .gitignore changes, and tools' caches."""
+    from cockpit.copies.ignored_kinds import is_cache  # here, since a prompt seldom closes a turn
+
     deleted = {old.id for old, new in differences.values() if new.mode == ABSENT}
 
     def is_real(path: str) -> bool:
@@ -133,7 +134,7 @@ def _list_files(git: Git, turn: Turn) -> None:
     turn.added, turn.removed = sum(file.added or 0 for file in files), sum(file.removed or 0 for file in files)
 
 
-def _with_fetched(trees: Trees, turn: Turn, own: Sequence[str]) -> str:
+def _with_fetched(trees: TreeBuilder, turn: Turn, own: Sequence[str]) -> str:
     """What a pull, a merge or a switch of branch brought is no work of the agent's. git's reflog tells which it was."""
     if turn.last_head == turn.head or not (turn.head and own):
         return turn.before

@@ -7,7 +7,7 @@ a failure that an earlier turn left is not.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cockpit.git.trees import Trees
+from cockpit.git.tree_builder import TreeBuilder
 from cockpit.project.paths import Project
 from cockpit.turns import store
 from cockpit.turns.model import DUE, Turn
@@ -15,7 +15,7 @@ from cockpit.turns.snapshots import are_there, keep
 from cockpit.turns.standing import unsettled
 
 
-def set_scope(trees: Trees, turn: Turn, others: Sequence[Turn]) -> list[Turn]:
+def set_scope(trees: TreeBuilder, turn: Turn, others: Sequence[Turn]) -> list[Turn]:
     """Gives the turns that it covers."""
     earlier = [each for each in others if each.number != turn.number and (each.ended or turn.began) <= turn.began]
     base, covered = turn.pulled, []
@@ -32,7 +32,7 @@ def set_scope(trees: Trees, turn: Turn, others: Sequence[Turn]) -> list[Turn]:
     return covered
 
 
-def taken_back(trees: Trees, turn: Turn, tree: str, head: str | None) -> str:
+def taken_back(trees: TreeBuilder, turn: Turn, tree: str, head: str | None) -> str:
     """`tree` without the change that the turn's verdict covers. `head` is the commit that `tree` stands on.
 
     Where somebody has since edited the same lines, the whole file counts as the turn's, unless git brought the edit.
@@ -42,14 +42,14 @@ def taken_back(trees: Trees, turn: Turn, tree: str, head: str | None) -> str:
 
 def judge_again(project: Project, turn: Turn, tree: str) -> None:
     """Have the turn's change judged as it stands in the snapshot `tree`. The caller holds the turns' lock."""
-    trees = Trees(project.for_turns())
+    trees = TreeBuilder(project.for_turns())
     base = taken_back(trees, turn, tree, trees.git.head())
     if base != tree or trees.git.branch() == turn.branch:
         keep(project, base, tree)
         store.save(project, replace(turn, base=base, tree=tree, unjudged=DUE, is_worth_waiting_for=True))
 
 
-def _is_committed(trees: Trees, held: Turn, later: Turn) -> bool:
+def _is_committed(trees: TreeBuilder, held: Turn, later: Turn) -> bool:
     """A commit between the turns settles doubts. Else they would be raised all day, on an ever larger change."""
     if held.verdict != "held" or later.head in (None, held.last_head):
         return False

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cockpit.git.gateway import Git, GitError
 from cockpit.git.private_index import NO_HOOKS
-from cockpit.git.trees import Trees
+from cockpit.git.tree_builder import TreeBuilder
 from cockpit.project.paths import Project
 from cockpit.turns.store import KEPT_DAYS
 
@@ -19,7 +19,7 @@ class Snapshot(NamedTuple):
 
 
 def take_snapshot(project: Project) -> Snapshot:
-    trees = Trees(project.for_turns())
+    trees = TreeBuilder(project.for_turns())
     tree, large = trees.snapshot(), {}
     for path in trees.too_large:
         with suppress(OSError):

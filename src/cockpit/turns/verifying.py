@@ -13,7 +13,7 @@ from cockpit.evidence.judgement import Judgement, Terms
 from cockpit.evidence.rule_patterns import record_failures
 from cockpit.evidence.verification import settings_at
 from cockpit.git.changes import Change
-from cockpit.git.trees import Trees
+from cockpit.git.tree_builder import TreeBuilder
 from cockpit.project.paths import Project
 from cockpit.project.settings import Settings
 from cockpit.turns import store
@@ -29,7 +29,7 @@ _KEPT_LOG_FOLDERS = 10
 class Verifier:
     def __init__(self, project: Project, must_give_way: Callable[[], bool]) -> None:
         self.project, self._must_give_way = project.for_turns(), must_give_way
-        self._reader, self._trees = store.TurnReader(project), Trees(self.project)
+        self._reader, self._trees = store.TurnReader(project), TreeBuilder(self.project)
         self._prepared: set[int] = set()
 
     def turns(self) -> list[Turn]:
@@ -53,6 +53,7 @@ class Verifier:
         except Exception as error:  # else the turn would be due for ever, with nothing said
             cause = str(error) if isinstance(error, CockpitError | OSError) else f"{type(error).__name__}: {error}"
             judgement, sends_back = Judgement(unavailable=mask(cause)), False
+        self._prepared.add(number)
         self._finish(turn, judgement, sends_back)
 
     def is_unprepared(self, turn: Turn) -> bool:
