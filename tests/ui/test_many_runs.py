@@ -1,5 +1,6 @@
 """Several runs in one pane, and the queue, by keys."""
 
+import re
 import shutil
 import time
 
@@ -73,6 +74,17 @@ async def test_the_morning_after_shows_what_happened_and_who_needs_the_person_an
         assert "! Task 0 · Which tax?" in ui.text and "! run1 · unreadable" in ui.text and "and 2 more runs" in ui.text
         asking.add(Answered(lines=("VAT",)), Noted(text="Go on"))
         await ui.until(lambda: "story accepted" not in ui.text and "Which tax?" not in ui.text)
+
+
+async def test_the_table_follows_each_runs_stage_progress_age_activity_and_cost(repo, monkeypatch):
+    Chronicle(repo).midway()
+    _, other = aside(repo, "cards", "Gift cards")
+    monkeypatch.setattr("time.time", lambda: BEGAN + 3600)
+    async with pane(repo.project, (70, 40)) as ui:
+        await ui.until(lambda: re.search(r"! Gift cards +Confirm 0/1 +needs you +59m +58m ago *\n", ui.text))
+        other.approved().attempt("US-001")
+        await ui.until(lambda: re.search(r"Gift cards +Implement 1/1 .* 59m +54m ago +\$0.21", ui.text))
+    assert "stories 1/1 · 59m old · active 54m ago · $0.21" in repo.cockpit("runs").stdout
 
 
 def test_another_checkouts_question_rings_the_bell_and_marks_the_title(repo):

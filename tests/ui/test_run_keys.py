@@ -6,6 +6,7 @@ from textual import events
 from cockpit.project.run_lock import lock_holder, run_lock
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Choice, Topic
+from cockpit.runs.model.stages import Flow
 from tests.cast import DOUBTFUL, PLAN, plan
 from tests.support import wait_for
 from tests.ui.driver import needs_tmux, pane, tmux
@@ -179,3 +180,30 @@ async def test_the_mouse_presses_answers_stories_and_tabs(repo, run):
         assert (await decided(ui, e.Skipped)).story == "US-003"
         await ui.click("2 Todo")
         await ui.until(lambda: ui.app.current_mode == "todo")
+
+
+async def test_enter_on_a_stage_opens_its_document_and_its_audit_and_the_baton_is_in_words(repo):
+    Chronicle(repo, flow=Flow.DEVELOP).designed("No snake_case `here`").attempt("US-001").add(e.Noted(text="Use VAT"))
+    async with pane(repo.project) as ui:
+        await ui.press("G", "k", "enter")
+        await ui.told("nothing to read yet")
+        await ui.press("g", "j", "j", "enter")
+        await ui.sees("Round half up.")
+        await ui.press("tab")
+        await ui.sees("Grade A, 100 of 100.")
+        await ui.press("q", "b")
+        await ui.sees("Now at: Implement")
+        assert "- Use VAT" in ui.text and "_design.md:1 No snake_case `here`" in ui.text
+        await ui.press("q", "L")
+        await ui.sees("The run began")
+
+
+async def test_an_approval_takes_the_room_until_tab_brings_the_machine_back(repo, run):
+    run.ask_approval()
+    async with pane(repo.project) as ui:
+        await ui.sees("! Confirm → ○ Implement")
+        await ui.press("tab")
+        await ui.sees("├─○ Implement")
+        await ui.press("tab")
+        run.add(e.Approved(topic=Topic.CONFIRM)).advance(2)
+        await ui.sees("┣━● Implement")

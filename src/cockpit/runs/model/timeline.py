@@ -22,7 +22,6 @@ class Event(NamedTuple):
 class WayBack(NamedTuple):
     source: Stage
     target: Stage
-    by_person: bool
     reason: str
 
 
@@ -68,7 +67,7 @@ class Timeline:
             self.stage = self._position
         if source in MAIN_PATH and MAIN_PATH.index(self.stage) < MAIN_PATH.index(source):
             reason = (self._note if entry.by_person else "") or (entry.story.title if entry.story else entry.feedback)
-            self.ways_back.append(WayBack(source, self.stage, entry.by_person, reason))
+            self.ways_back.append(WayBack(source, self.stage, reason))
         self._note = ""
 
 

@@ -172,7 +172,7 @@ class RunDisplay:
         text = "\n\n".join([*attempts, f"## {tr('The story')}", story.story.body or criteria])
         return f"{story.id} {story.story.title}", text
 
-    def show(self, running: bool, *, in_text: bool) -> None:
+    def show(self, running: bool, *, is_queued: bool, in_text: bool) -> None:
         """`in_text`: the keys scroll the text, to which the machine then gives way if room is short."""
         state, layout = self.state, self.layout
         if state.question is not self._asked:
@@ -189,17 +189,20 @@ class RunDisplay:
         )
         self._show_activity(running)
         self._show_evidence(is_hidden=gives_way and not layout.is_split)
-        layout.show_machine(self._machine(running), gives_way=gives_way)
+        layout.show_machine(self._machine(running, is_queued), gives_way=gives_way)
         if not self.is_first_frame:
             self._show_text(running)
         share = 1 if self.is_deciding else 0.7 if state.question or state.closed else 0.5
-        layout.show_timeline([] if self.is_first_frame else self.timeline_lines.latest(), share)
+        layout.show_timeline([] if self.is_first_frame else self.timeline_lines.latest(), share, text_grows=running)
 
-    def _machine(self, running: bool) -> Machine:
+    def _machine(self, running: bool, is_queued: bool) -> Machine:
         state, stories = self.state, self._stories
-        is_at_work = state.awaiting or (running and not state.limit_waited_for(time.time()))
-        present = "doubt" if state.question else "working" if is_at_work else "waiting"
-        present = "waiting" if state.parked else present
+        if state.parked:
+            present = "parked"
+        elif state.question or not (running or state.awaiting or is_queued):
+            present = "doubt"
+        else:
+            present = "waiting" if is_queued or state.limit_waited_for(time.time()) else "working"
         return Machine(
             stage_rows(state, self._timeline, present, state.uncounted_seconds(time.time()) if running else 0),
             [(way.source, way.target) for way in self._timeline.ways_back],
@@ -226,7 +229,7 @@ class RunDisplay:
                 tr("Evidence") if state.verification or state.head or state.failed_audit else tr("Before any change")
             )
         is_hidden |= bool(state.question and state.question.agreement) if self._follows else attempt is None
-        lines = partial(panels.evidence, state, attempt)
+        lines = partial(panels.evidence, state, attempt, findings_first=self.layout.is_short)
         self.layout.show(self.layout.evidence, lines if not is_hidden and lines(80) else [], title)
 
     def _just_replaced(self) -> list[str]:

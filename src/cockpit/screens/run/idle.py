@@ -55,13 +55,15 @@ class ForeignRun:
         return Machine({stage: StageRow(marks.get(stage, "ahead"), stage_name(stage)) for stage in MAIN_PATH})
 
     def lines(self) -> list[AnyText]:
+        from cockpit.runs.render.phrases import stage_name
+
         baton = self.baton
         assert baton
         flags = dict.fromkeys(filter(None, (baton.problem, self._jump, *baton.jumps)))
         lines: list[AnyText] = [plain(f"! {flag}", DOUBT) for flag in flags]
         lines.append(plain(tr("Unverified: another tool wrote this baton, and cockpit has no evidence for it."), QUIET))
         facts = {
-            tr("State"): baton.state,
+            tr("State"): baton.state and stage_name(baton.state),
             tr("Mode"): baton.mode,
             tr("Request"): baton.request,
             tr("Next action"): baton.next_action,
@@ -70,5 +72,6 @@ class ForeignRun:
         for audit in baton.audits:
             said = [f"{audit.score:g}" if audit.score is not None else "", audit.grade or "", audit.problem or ""]
             said += [tr("self-review") if audit.self_review else "", tr("from an earlier run") if audit.stale else ""]
-            lines.append(plain(f"- {tr('Audit: {outcome}', outcome=audit.stage)} {' '.join(filter(None, said))}"))
+            title = tr("Audit: {outcome}", outcome=stage_name(audit.stage))
+            lines.append(plain(f"- {title} {' '.join(filter(None, said))}"))
         return lines

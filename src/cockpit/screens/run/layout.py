@@ -8,7 +8,7 @@ from textual.containers import Vertical
 from textual.geometry import Size
 
 from cockpit.base.messages import tr
-from cockpit.screens.run.machine import WHOLE_MACHINE, Machine, MachineView, machine_line
+from cockpit.screens.run.machine import Machine, MachineView, machine_line
 from cockpit.widgets.containers import Column, Group
 from cockpit.widgets.lines import TextView
 from cockpit.widgets.safe_text import DOUBT, AnyText, flow, plain
@@ -17,6 +17,8 @@ Lines = Sequence[AnyText] | Callable[[int], Sequence[AnyText]]
 
 _BARS = 2
 _TALL, _WIDE, _WIDE_IF_SHORT = 20, 110, 90
+_WHOLE_MACHINE = 10
+"""With fewer rows than this, a line names the stages, and the rows show the one under the cursor."""
 _LEAST_TEXT, _LEAST_TIMELINE = 5, 3
 
 
@@ -52,28 +54,28 @@ class RunLayout:
     def show_machine(self, machine: Machine, *, gives_way: bool = False) -> None:
         """It gets the rows that the panels above and below leave, so show those first."""
         kept = 0 if self.is_split else _LEAST_TEXT - 2 * self.is_short
-        most = max(WHOLE_MACHINE + 1, self.size.height * (4 if self.is_split else 3) // 6)
+        most = max(_WHOLE_MACHINE + 1, self.size.height * (4 if self.is_split else 3) // 6)
         room = min(self._free_rows() - kept, most)
-        is_hidden, is_whole = gives_way and not self.is_split, room >= WHOLE_MACHINE
+        is_hidden, is_whole = gives_way and not self.is_split, room >= _WHOLE_MACHINE + self.is_short
         self.show(self.pipeline, (lambda width: [machine_line(machine, width)]) if is_hidden or not is_whole else [])
         room = room if is_whole else max(1, room - 1)
         self.machine.display, self.machine.styles.max_height = not is_hidden, room
         self.text.set_class(gives_way and self.is_split and self.is_short, "-wider")
-        self.machine.draw(machine, room)
+        self.machine.draw(machine, room, is_whole=is_whole)
 
     def hide_run(self) -> None:
         for panel in (self.heading, self.pipeline, self.activity, self.evidence, self.timeline):
             self.show(panel, [])
         self.machine.display = False
 
-    def show_timeline(self, lines: Sequence[AnyText], text_share: float) -> None:
+    def show_timeline(self, lines: Sequence[AnyText], text_share: float, *, text_grows: bool) -> None:
         """It fills what the text leaves, so show that first. A long text takes `text_share` of their rows."""
         rows = self._free_rows() - self._rows_of(self.pipeline)
         rows -= self._rows_of(self.machine)
         self.timeline.set_title(tr("Timeline"))
         self.timeline.set_lines(lines, follows=True)
         if not self.is_split:
-            spare = rows - max(self.text.count + 1, _LEAST_TEXT)
+            spare = rows - max(self.text.count + 1, _LEAST_TEXT if text_grows else 2)
             rows = max(spare, min(self.timeline.count + 1, rows - _LEAST_TEXT, int(rows * (1 - text_share))))
         self.timeline.display = bool(lines) and rows >= _LEAST_TIMELINE
         self.timeline.styles.height = "1fr" if self.is_split else max(0, rows)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -17,9 +18,7 @@ from cockpit.widgets.safe_text import DOUBT, GOOD, QUIET, cut, join, plain, spre
 Node = Stage | int
 """What the cursor can be on: a stage, or a story by its place in the list."""
 
-WHOLE_MACHINE = 10
-"""With fewer rows than this, a line names the stages, and the rows show the one under the cursor."""
-_PRESENT = ("working", "doubt", "bad", "waiting")
+_PRESENT = ("working", "doubt", "bad", "waiting", "parked")
 _MOST_NOTE_ROWS = 2
 _FEW_STORY_ROWS, _LEAST_STORY_ROWS = 5, 4
 
@@ -54,11 +53,13 @@ def machine_rows(machine: Machine, width: int, height: int, story: int = 0) -> l
     ways = sorted(set(machine.ways_back), key=lambda way: (place(way[0]) - place(way[1]), way))
     rows = _rows(machine, MAIN_PATH, width - (len(ways) + 1 if ways else 0) - 2, height, story)
     tops = {row.node: index for index, row in enumerate(rows) if row.is_first}
-    begun = (tops[stage] for stage, row in machine.stages.items() if row.mark not in ("ahead", "skipped"))
-    reached, spans = max(begun, default=-1), [(tops[target], tops[source]) for source, target in ways]
+    marks = [machine.stages[stage].mark for stage in MAIN_PATH]
+    begun = takewhile(lambda stage: machine.stages[stage].mark != "ahead", MAIN_PATH)
+    reached = max((tops[stage] for stage in begun if machine.stages[stage].mark != "skipped"), default=-1)
+    spans, colour = [(tops[target], tops[source]) for source, target in ways], "" if "claimed" in marks else GOOD
     drawn = []
     for index, row in enumerate(rows):
-        joint = _joint(index, row, tops[MAIN_PATH[-1]], is_travelled=index <= reached)
+        joint = _joint(index, row, tops[MAIN_PATH[-1]], colour if index <= reached else None)
         drawn.append((row.node, join([plain(_arrows(index, spans), DOUBT), joint, row.text], "")))
     return drawn
 
@@ -98,7 +99,8 @@ def _stage_rows(stage: Stage, row: StageRow, names: int, width: int, note_rows: 
         elif len(lines) <= note_rows:
             lines.append(fact)
             room = width - 2
-    first = _Row(stage, spread(join([head, lines[0]]), time, width, head.cell_len))
+    left = join([head, lines[0]])
+    first = _Row(stage, spread(left, time, width) if left.cell_len + time.cell_len < width else cut(left, width))
     return [first, *(_Row(stage, cut(join([plain(" "), line]), width), False) for line in lines[1:])]
 
 
@@ -121,12 +123,12 @@ def _story_rows(machine: Machine, width: int, room: int, around: int) -> list[_R
     return rows
 
 
-def _joint(index: int, row: _Row, last: int, *, is_travelled: bool) -> Text:
-    """The line that joins the stages is heavy as far as the run has come."""
-    top, middle, bottom, line = ("┏━", "┣━", "┗━", "┃ ") if is_travelled else ("┌─", "├─", "└─", "│ ")
-    if not (isinstance(row.node, Stage) and row.is_first):
-        return plain(line if index < last else "  ", GOOD if is_travelled else QUIET)
-    return plain(top if index == 0 else bottom if index == last else middle, GOOD if is_travelled else QUIET)
+def _joint(index: int, row: _Row, last: int, travelled: str | None) -> Text:
+    """The line that joins the stages. As far as the run has come it is heavy, and has the style `travelled`."""
+    top, middle, bottom, line = ("┌─", "├─", "└─", "│ ") if travelled is None else ("┏━", "┣━", "┗━", "┃ ")
+    if isinstance(row.node, Stage) and row.is_first:
+        line = top if index == 0 else bottom if index == last else middle
+    return plain(line if index <= last else "  ", QUIET if travelled is None else travelled)
 
 
 def _arrows(index: int, spans: Sequence[tuple[int, int]]) -> str:
@@ -142,7 +144,7 @@ def _arrows(index: int, spans: Sequence[tuple[int, int]]) -> str:
 
 
 def machine_line(machine: Machine, width: int) -> Text:
-    """The flow's stages on one line. Those farthest from the present one give up their names first."""
+    """The flow's stages on one line. Those farthest from the present one are left out first."""
     sources = {source for source, _ in machine.ways_back}
     rows = [
         row._replace(mark="back") if stage in sources and row.mark == "ahead" else row
@@ -151,15 +153,14 @@ def machine_line(machine: Machine, width: int) -> Text:
     ]
     present = next((index for index, row in enumerate(rows) if row.mark in _PRESENT), len(rows) - 1)
     by_distance = sorted(range(len(rows)), key=lambda index: (abs(index - present), -index))
-    for link, named in ((" → ", len(rows)), *(("  ", count) for count in range(len(rows), 0, -1)), (" ", 1)):
-        parts = []
-        for index, row in enumerate(rows):
-            symbol, style = SIGNS[row.mark]
-            parts += [
-                plain(link, QUIET),
-                plain(f"{symbol} {row.name}" if index in by_distance[:named] else symbol, style),
-            ]
-        if (line := join(parts[1:], "")).cell_len <= width:
+    forms = [(link, len(rows)) for link in (" → ", "  ", " ")] + [(" → ", count) for count in range(len(rows), 0, -1)]
+    for link, count in forms:
+        kept = sorted(by_distance[:count])
+        parts = [plain("→ " if kept[0] else "", QUIET)]
+        for index in kept:
+            symbol, style = SIGNS[rows[index].mark]
+            parts += [plain(link if index > kept[0] else "", QUIET), plain(f"{symbol} {rows[index].name}", style)]
+        if (line := join([*parts, plain(" →" if kept[-1] < len(rows) - 1 else "", QUIET)], "")).cell_len <= width:
             break
     return line
 
@@ -173,10 +174,11 @@ class MachineView(LineView):
         self._machine: Machine | None = None
         self._rows: list[tuple[Node, Text]] = []
         self._room = self._story = 0
+        self._is_whole = True
 
-    def draw(self, machine: Machine, room: int) -> None:
-        """`room` is the number of rows that it should keep to."""
-        self._machine, self._room = machine, room
+    def draw(self, machine: Machine, room: int, *, is_whole: bool) -> None:
+        """It keeps to `room` rows. Unless it `is_whole`, it shows only the stage under the cursor."""
+        self._machine, self._room, self._is_whole = machine, room, is_whole
         self.select(self.node)
 
     def select(self, node: Node) -> None:
@@ -185,7 +187,7 @@ class MachineView(LineView):
         self.node = node if node in self._stops() else Stage.IMPLEMENT
         self._story = self._story if isinstance(self.node, Stage) else self.node
         width = self.row_width if self.size.width else self.app.size.width - 2
-        if self._room >= WHOLE_MACHINE:
+        if self._is_whole:
             rows = machine_rows(self._machine, width, self._room, self._story)
         else:
             rows = one_stage_rows(self._machine, self.node, width, self._room)

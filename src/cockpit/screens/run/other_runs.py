@@ -77,7 +77,7 @@ class OtherRuns:
         runs = [feed for feed in feeds.listed if feed is not feeds.home]
         is_table = runs and (width >= _TABLE_WIDTH or self._layout.is_short)
         rows = table_lines(runs, None, width) if is_table else list_lines(runs, width)
-        rows += [spread(title, why, width) for title, why in queue_rows(feeds)]
+        rows += [spread(title, why, min(width, title.cell_len + why.cell_len + 2)) for title, why in queue_rows(feeds)]
         news = self.news()
         return [*news, *([""] if news else []), *rows, "", join((self._key_for(key).button() for key in keys), "  ")]
 

@@ -26,11 +26,11 @@ def heading(state: RunState, width: int) -> Text:
     return spread(plain(state.target.title, "bold"), plain(flow_name(state.flow), QUIET), width, width * 2 // 3)
 
 
-def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[AnyText]:
-    """The evidence for an attempt, or for the run as a whole if there is none."""
+def evidence(state: RunState, attempt: Attempt | None, width: int, *, findings_first: bool) -> list[AnyText]:
+    """The evidence for an attempt, or for the run as a whole if there is none. The timeline has a clean baseline."""
     judged = attempt.judged if attempt else None
     if attempt is None:
-        baseline = None if state.head else state.baseline
+        baseline = None if state.head or _is_clean(state.baseline) else state.baseline
         is_current = state.working_stage in (Stage.VERIFY, Stage.JUDGE, Stage.DONE) or state.failures
         latest = state.verification.judgement if state.verification and is_current else baseline
         findings = state.failures
@@ -50,12 +50,17 @@ def evidence(state: RunState, attempt: Attempt | None, width: int) -> list[AnyTe
         marks.append(plain(tr("sent back once for proof"), QUIET))
     if judged and judged.excused:
         marks.append(plain(f"! {trn('{count} excused', '{count} excused', len(judged.excused))}", DOUBT))
-    lines: list[AnyText] = [*flow(marks, width), *map(_finding_line, findings[:_SHOWN_FINDINGS])]
+    summary, found = flow(marks, width), [*map(_finding_line, findings[:_SHOWN_FINDINGS])]
+    lines: list[AnyText] = [*found[:1], *summary, *found[1:]] if findings_first else [*summary, *found]
     if (more := len(findings) - _SHOWN_FINDINGS) > 0:
         lines.append(plain("  " + tr("and {count} more", count=more), QUIET))
     if latest and latest.unavailable:
         lines.append(plain(f"! {one_line(latest.unavailable)}", DOUBT))
     return lines if attempt else lines + _audit_lines(state)
+
+
+def _is_clean(judgement: Judgement | None) -> bool:
+    return judgement is None or (not judgement.findings and all(each.status == "passed" for each in judgement.checks))
 
 
 def attempt_of(state: RunState, call: AgentCall | None) -> Attempt | None:

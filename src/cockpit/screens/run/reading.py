@@ -1,5 +1,6 @@
 """The Run screen's keys that open something to read: a stage's artifact and audit, the baton and the timeline."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle
@@ -13,7 +14,7 @@ from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.agent_words import without_tags
 from cockpit.runs.render.audit_text import why_spared
-from cockpit.runs.render.baton_view import baton_view
+from cockpit.runs.render.baton_sections import baton_sections
 from cockpit.runs.render.harness_folder import BATON_FILE, baton_claim
 from cockpit.runs.render.phrases import stage_name
 from cockpit.runs.render.summary import summary_text
@@ -22,6 +23,7 @@ from cockpit.screens.run.display import RunDisplay
 from cockpit.widgets.dialogs import Choose, Option, Pager
 from cockpit.widgets.keys import Key
 from cockpit.widgets.markdown_lines import markdown_lines
+from cockpit.widgets.safe_text import ACCENT, AnyText, plain
 
 _AUDIT = Key("other", "tab", "its audit")
 _ARTIFACT = Key("other", "tab", "the document")
@@ -30,6 +32,11 @@ _FILES = Key("files", "f", "the files")
 
 def _page(title: str, markdown: str, *keys: Key) -> Pager:
     return Pager(title, partial(markdown_lines, markdown), keys)
+
+
+def _unescaped(markdown: str) -> str:
+    """The pane shows backslashes as they are, so those that cockpit added outside code are taken out."""
+    return re.sub(r"\\([\\`*\[<_])|(`+).*?\2", lambda found: found[1] or found[0], markdown)
 
 
 def _artifact(state: RunState, stage: Stage) -> str:
@@ -65,7 +72,7 @@ class RunReading:
         text = summary_text(screen.project, state) if stage is Stage.DONE and state.closed else _artifact(state, stage)
         pages = [(name, mask_credentials(f"{text}\n\n{why_spared(state, stage)}"), _AUDIT)] if text else []
         if audit:
-            page = (f"{name} · {tr('Blind audit')}", as_markdown(audit).split("\n\n", 2)[2], _ARTIFACT)
+            page = (f"{name} · {tr('Blind audit')}", _unescaped(as_markdown(audit).split("\n\n", 2)[2]), _ARTIFACT)
             pages.insert(len(pages) if audit.verdict == "accepted" else 0, page)
         if not pages:
             nothing = (
@@ -73,7 +80,7 @@ class RunReading:
             )
             screen.tell(why_spared(state, stage) or nothing)
         for title, markdown, key in cycle(pages):
-            if not await screen.ask(_page(title, markdown, *[key][: len(pages) - 1])):
+            if not await screen.ask(_page(title, markdown, *([key] if len(pages) > 1 else []))):
                 break
 
     async def do_timeline(self) -> None:
@@ -84,8 +91,10 @@ class RunReading:
     async def do_baton(self) -> None:
         screen, shown = self._screen, self._shown()
         if shown:
-            view = baton_view(shown.state, baton_claim(screen.project, shown.state))
-            if not await screen.ask(_page(tr("The baton"), view, *[_FILES][: len(self._files())])):
+            lines: list[AnyText] = []
+            for title, items in baton_sections(shown.state, baton_claim(screen.project, shown.state)).items():
+                lines += ["", plain(title, f"bold {ACCENT}"), *(f"- {item}" for item in items)]
+            if not await screen.ask(Pager(tr("The baton"), lines[1:], [_FILES] if self._files() else [])):
                 return
         options = self._files()
         chosen = options[0] if len(options) == 1 else await screen.ask(Choose(tr("Read which?"), options))

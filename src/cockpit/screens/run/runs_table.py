@@ -7,11 +7,12 @@ from rich.text import Text
 
 from cockpit.base.messages import tr
 from cockpit.runs.overview import run_figures
+from cockpit.runs.render.phrases import next_action
 from cockpit.screens.feed import RunFeed
-from cockpit.screens.signs import name_of, sign_of
+from cockpit.screens.signs import name_of, need_of, sign_of
 from cockpit.widgets.safe_text import QUIET, cut, flow, join, plain, spread
 
-_LEAST_NAME = 13
+_LEAST_NAME, _LEAST_DOING = 13, 20
 _DROPPED_IN_TURN = ("state", "age", "cost", "active")
 
 
@@ -26,17 +27,18 @@ def table_lines(feeds: Sequence[RunFeed], shown: RunFeed | None, width: int) -> 
             widths.pop(key, None)
     names = [plain(""), *(_name(feed, is_shown=feed is shown) for feed in feeds)]
     room = min(width - sum(widths.values()), max(name.cell_len for name in names) + 1)
-    gap = min(2, (width - room - sum(widths.values())) // max(1, len(widths)))
-    return [
-        join(
-            [
-                _padded(name, room),
-                *(_padded(join([plain(" "), row[key]], ""), size + gap) for key, size in widths.items()),
-            ],
-            "",
-        )
-        for name, row in zip(names, rows, strict=True)
-    ]
+    gap = min(1, (width - room - sum(widths.values())) // max(1, len(widths)))
+    doings = [plain(tr("Now"), QUIET), *(plain(_doing(feed), QUIET) for feed in feeds)]
+    lines = []
+    for name, row, doing in zip(names, rows, doings, strict=True):
+        cells = (_padded(join([plain(" "), row[key]], ""), size + gap) for key, size in widths.items())
+        line = join([_padded(name, room), *cells], "")
+        lines.append(cut(join([line, doing]), width) if width - line.cell_len > _LEAST_DOING else line)
+    return lines
+
+
+def _doing(feed: RunFeed) -> str:
+    return need_of(feed) or (next_action(feed.state) if feed.open_state and feed.state else "")
 
 
 def list_lines(feeds: Sequence[RunFeed], width: int) -> list[Text]:

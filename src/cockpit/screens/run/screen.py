@@ -57,7 +57,7 @@ class RunScreen(MainScreen):
         yield from self.panels.compose()
 
     def moving_view(self) -> LineView:
-        return self.panels.text if self._in_text or not self.panels.machine.display else self.panels.machine
+        return self.panels.text if self._in_text or not self.shown else self.panels.machine
 
     def legend(self) -> list[AnyText]:
         return legend()
@@ -102,12 +102,12 @@ class RunScreen(MainScreen):
 
         if self.shown is None or self.shown.journal is not journal:
             self.shown = RunDisplay(self.project, journal, self.panels)
-        self.shown.is_first_frame = self.is_first_frame
+        self.shown.is_first_frame, self.panels.machine.has_cursor = self.is_first_frame, True
         offers = [(self.key_for(action), label) for action, label in self.shown.offers(self.feed.running)]
         self._show_needs(offers)
         if self.shown.is_deciding != self._was_deciding:
             self._in_text = self._was_deciding = self.shown.is_deciding
-        self.shown.show(self.feed.running, in_text=self._in_text)
+        self.shown.show(self.feed.running, is_queued=self.feed.is_queued, in_text=self._in_text)
         self.panels.text.set_class(self._in_text, "-active")
 
     def on_line_view_moved(self, message: LineView.Moved) -> None:
@@ -134,6 +134,7 @@ class RunScreen(MainScreen):
         if self.feed.error:
             self.panels.show_text("", damage(self.project, self.feed.error), "error")
         elif self._foreign.baton:
+            self.panels.machine.has_cursor = False
             self.panels.show_machine(self._foreign.machine())
             self.panels.show_text(tr("Another tool's baton"), self._foreign.lines(), "foreign")
         else:

@@ -16,6 +16,7 @@ SIGNS = {
     "partial": ("△", DOUBT),
     "claimed": ("?", DOUBT),
     "skipped": ("–", QUIET),
+    "parked": ("–", QUIET),
     "step": ("·", QUIET),
 }
 

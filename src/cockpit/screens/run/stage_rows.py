@@ -50,24 +50,38 @@ def _end(state: RunState) -> StageRow:
 
 
 def _facts(state: RunState, timeline: Timeline, stage: Stage) -> Iterator[Text]:
-    facts = stage_facts(state, stage)
+    facts, is_ahead = stage_facts(state, stage), stage_mark(state, stage) == "ahead"
+    if is_ahead:
+        yield from _sent_back(timeline, stage)
     if stage is Stage.IMPLEMENT and state.stories:
         done, total = story_progress(state)
         yield plain(trn("{done} of {count} story", "{done} of {count} stories", total, done=done))
     if stage is Stage.VERIFY and state.verification:
-        passes = state.verification.judgement.verdict is not Verdict.UNAVAILABLE and not state.failures
-        if not passes or stage in state.passed or stage is state.stage:  # an earlier pass was of other code
-            yield plain(tr("checks pass")) if passes else plain(tr("checks do not pass"), BAD)
+        yield from _checks(state, state.verification.judgement.verdict, is_ahead=is_ahead)
     yield from _audit(state, stage, facts)
     if stage in state.passed and stage in (Stage.CONFIRM, Stage.JUDGE) and (approval := timeline.approvals.get(stage)):
         yield plain(tr("approved by --yes") if approval.unattended else tr("approved by you"), QUIET)
     if stage is state.working_stage and state.repairs[stage]:
         yield plain(tr("repair {used} of {limit}", used=state.repairs[stage], limit=MAX_REPAIRS), DOUBT)
+    if not is_ahead:
+        yield from _sent_back(timeline, stage)
+    yield from _caught(facts)
+
+
+def _sent_back(timeline: Timeline, stage: Stage) -> Iterator[Text]:
     if ways := [way for way in timeline.ways_back if way.source is stage]:
         times = trn("sent back once", "sent back {count} times", len(ways))
         reason = first_line(ways[-1].reason)
         yield plain(tr("{label}: {text}", label=times, text=reason) if reason else times, DOUBT)
-    yield from _caught(facts)
+
+
+def _checks(state: RunState, verdict: Verdict, *, is_ahead: bool) -> Iterator[Text]:
+    if state.faults:
+        yield plain(tr("checks fail"), BAD)
+    elif state.failures or verdict is Verdict.UNAVAILABLE:
+        yield plain(tr("in doubt") if state.failures else tr("unavailable"), DOUBT)
+    elif not is_ahead:  # an earlier pass was of other code
+        yield plain(tr("checks pass"))
 
 
 def _audit(state: RunState, stage: Stage, facts: StageFacts) -> Iterator[Text]:

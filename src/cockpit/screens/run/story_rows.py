@@ -53,14 +53,8 @@ def _tries(state: RunState, story: StoryState) -> list[Text]:
     last, left = story.last, attempts_left(state, story)
     if last is None or last.verdict is Verdict.REJECTED:
         tries = trn("{count} try left", "{count} tries left", sum(left)) if any(left) else tr("no try left")
-        failed = sum(each.verdict is Verdict.REJECTED for each in story.attempts)
         coming = next((rung.agent for rung, count in zip(rungs(state), left, strict=True) if count), "")
-        spent = trn("{count} failed try", "{count} failed tries", failed) if failed else ""
-        return [
-            _dotted(spent, tries, coming and tr("next: {agent}", agent=coming)),
-            _dotted(spent, tries),
-            _dotted(tries),
-        ]
+        return [_dotted(tries, coming and tr("next: {agent}", agent=coming)), _dotted(tries)]
     number = tr("try {number} of {total}", number=last.number, total=last.number + max(0, sum(left) - 1))
     return [_dotted(number, _worker(last.agent)), _dotted(number)]
 
