@@ -22,7 +22,8 @@ def with_every_mark(path, text, log):
 
 def with_every_mutant(path, text, log):
     chosen = []
-    for edit in (line.mutants[0].edit for line in changed_code(path, text).lines if line.mutants):
+    for mutant in (line.mutants[0] for line in changed_code(path, text).lines if line.mutants):
+        edit = mutant.edge.watched if mutant.edge else mutant.edit
         if not any(edit.start < other.end and other.start < edit.end for other in chosen):
             chosen.append(edit)
     assert len(chosen) > 8

@@ -48,6 +48,9 @@ class Mutant:
     wording: str
     old: str
     new: str = ""
+    is_doubtful: bool = False
+    """Survivors of its kind mostly change nothing."""
+    edge: "Edge | None" = None
 
     @property
     def depends_on_value(self) -> bool:
@@ -55,9 +58,21 @@ class Mutant:
         return NUMBER in self.edit.text
 
     @property
+    def order(self) -> tuple[bool, Rank]:
+        return self.is_doubtful, self.rank
+
+    @property
     def words(self) -> str:
         old, new = (one_line(mask(text), _MOST_QUOTED).replace("`", "'") for text in (self.old, self.new))
         return tr(self.wording, old=old, new=new)
+
+
+class Edge(NamedTuple):
+    """For the mutant of a boundary: how to learn whether a test meets it, and whether that test is looking."""
+
+    watched: Edit
+    """The same mutant, which also reports its own mark when the two sides are equal."""
+    opposite: Mutant
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,16 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from cockpit.languages.common.mutants import LEFT_OUT, REPLACED, Edit, Mutant, Rank, RunnableLine, overlaps
+from cockpit.languages.common.doubtful import Surroundings
+from cockpit.languages.common.mutants import LEFT_OUT, REPLACED, Edge, Edit, Mutant, Rank, RunnableLine, overlaps
 from cockpit.languages.common.parsed_file import ParsedFile, Types
 from cockpit.languages.common.source_file import is_inside, squeeze
-from cockpit.languages.common.syntax import Node
+from cockpit.languages.common.syntax import NO_NODE, Node
 
 MESSAGE_NAME = re.compile(
     r"(?:^|[_.]|(?=[A-Z]))(?i:msg|message|help(?:_?text)?|description|usage|epilog|hint|doc|reason|warning|prompt)s?$"
@@ -27,6 +28,8 @@ _DESTROYS = re.compile(
     r"|killpg|(?:os|process|syscall)\.[kK]ill)\(|\brm\W{1,5}-[a-zA-Z]*r"
 )
 _TOKEN = re.compile(r"\w+|[-+*/%<>=!&|?:]+|[^\s;\\]")
+_CAN_BE_READ_AGAIN = re.compile(r"(?:[\w.#' \[\]*/%+-]|\blen\([\w.]*\))+")
+_ACTS = re.compile(r"\+\+|--|\b(?:await|yield|as)\b")
 _MOST_MUTANTS = 3
 # The rows of a table say no more than its first few.
 _MOST_MUTATED_LINES = 6
@@ -53,6 +56,11 @@ class ChangedStatement(NamedTuple):
     """Its own, without what is left out."""
     is_head: bool
     """A declaration, or a statement that cannot be marked."""
+    node: Node
+    function: Node
+    """The outermost one around it, if any."""
+    own_lines: list[int]
+    """Those that can run."""
 
 
 class ChangedCode(NamedTuple):
@@ -96,6 +104,10 @@ class Mutator(ABC):
         """For a language in which a node's place tells this, and not only its type."""
         return node.type in self.statement_types
 
+    def watching(self, comparison: Node, left: str, right: str, mutated: str) -> str:
+        """An expression that gives `mutated`, and reports `NUMBER` if the operands are equal. It may be empty."""
+        return ""
+
     def compiled_files(self, file: Path) -> Iterable[Path]:
         """What would be taken for `file` after an edit within the same second."""
         return ()
@@ -125,7 +137,8 @@ class Mutator(ABC):
             lines |= {line.number: self.of_two_on_a_line(lines.get(line.number, line), line) for line in own}
             node, is_head = statement.node, not (own and self.is_statement(statement.node))
             extent = range(self._line(node), self.source.line_at(node.end - 1) + 1)
-            statements.append(ChangedStatement(node.type, hunk, extent, self._tokens(statement), is_head))
+            place = node, statement.function or NO_NODE, [line.number for line in own]
+            statements.append(ChangedStatement(node.type, hunk, extent, self._tokens(statement), is_head, *place))
         return ChangedCode([lines[number] for number in sorted(lines)], statements)
 
     # For the languages' own use.
@@ -167,9 +180,12 @@ class Mutator(ABC):
         # In a clamp, it is all the same which operand is taken when they are equal.
         parts = (re.split(r"^return|(?<![=!<>])=(?!=)", squeeze(node.text).strip("{}")) for node in chosen)
         is_clamp = any(set(filter(None, each)) <= operands and any(each) for each in parts)
+        opposite = self.swapped(Rank.CONDITION, left, right, _OPPOSITES[old])
         if not (is_clamp or _NEVER_EXACT.search(f"{left.text} {right.text}")):
-            yield self.swapped(Rank.BOUNDARY, left, right, BOUNDARIES[old])
-        yield self.swapped(Rank.CONDITION, left, right, _OPPOSITES[old])
+            boundary = self.swapped(Rank.BOUNDARY, left, right, BOUNDARIES[old])
+            watched = self._watched(left, right, BOUNDARIES[old])
+            yield replace(boundary, edge=Edge(watched, opposite)) if watched else boundary
+        yield opposite
 
     def next_number(self, rank: Rank, node: Node) -> Iterator[Mutant]:
         """For a decimal literal. A suffix that gives its type stays."""
@@ -177,6 +193,14 @@ class Mutator(ABC):
             whole, rest = int(found[1].replace("_", "")), found[2]
             if not (whole == 0 and rest[:1] in tuple("xXoObB")):
                 yield self.replaced(rank, node, f"{whole + 1}{rest}")
+
+    def _watched(self, left: Node, right: Node, operator: str) -> Edit | None:
+        whole, sides = left.parent, (self.text(left), self.text(right))
+        is_plain = all(_CAN_BE_READ_AGAIN.fullmatch(each) and not _ACTS.search(each) for each in sides)
+        if not is_plain or len(whole.children) > 2 or "\n" in self.text(whole):
+            return None
+        text = self.watching(whole, *sides, f" {operator} ".join(sides))
+        return Edit(whole.start, whole.end, text) if text else None
 
     def _line(self, node: Node) -> int:
         return self.source.line_at(node.start)
@@ -251,10 +275,13 @@ class Mutator(ABC):
 
     def _lines_of(self, statement: _Statement) -> Iterator[RunnableLine]:
         starting, candidates = defaultdict(list), defaultdict(list)
+        head, types = statement.node, self.source.function_types
+        surroundings = Surroundings(self.source.text, head, head if head.type in types else head.enclosing(*types))
         for own in statement.own:
             starting[self._line(own)].append(own)
             for mutant in self.mutants(own):
-                candidates[self.source.line_at(mutant.edit.start)].append(mutant)
+                judged = replace(mutant, is_doubtful=True) if surroundings.is_doubtful(own, mutant) else mutant
+                candidates[self.source.line_at(mutant.edit.start)].append(judged)
         mutated, function, marked = 0, statement.function, set[int]()
         if self._destroys(function or statement.node):  # a guard or a path that is made wrong could do real harm
             candidates.clear()
@@ -266,8 +293,10 @@ class Mutator(ABC):
                 continue
             marked.add(node.number)
             mark = self.mark(node, self.mark_call)
-            fitting = {each.edit: each for each in candidates[start] if _leaves_mark(mark, each)}.values()
-            mutants = sorted(fitting if mutated < _MOST_MUTATED_LINES else (), key=lambda each: each.rank)
+            fitting = {
+                each.edit: _beside(mark, each) for each in candidates[start] if _leaves_mark(mark, each)
+            }.values()
+            mutants = sorted(fitting if mutated < _MOST_MUTATED_LINES else (), key=lambda each: each.order)
             mutated += bool(mutants)
             if mutants or self.is_statement(statement.node):
                 span = (function.start, function.end) if function else None
@@ -276,6 +305,11 @@ class Mutator(ABC):
 
 def _has_literal(nodes: Iterable[Node]) -> bool:
     return any(not node.children and not node.text.isidentifier() and re.search(r"\w", node.text) for node in nodes)
+
+
+def _beside(mark: Sequence[Edit], mutant: Mutant) -> Mutant:
+    is_in_the_way = mutant.edge and overlaps(mark, replace(mutant, edit=mutant.edge.watched))
+    return replace(mutant, edge=None) if is_in_the_way else mutant
 
 
 def _leaves_mark(mark: Sequence[Edit], mutant: Mutant) -> bool:

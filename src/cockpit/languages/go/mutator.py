@@ -109,6 +109,9 @@ class GoMutator(CompiledMutator):
         imports = "".join(f'; import {self.support_name}{name.rpartition("/")[2]} "{name}"' for name in _IMPORTS)
         return Edit(end, end, imports), self.support('"' + "".join(f"\\x{byte:02x}" for byte in os.fsencode(log)) + '"')
 
+    def watching(self, comparison: Node, left: str, right: str, mutated: str) -> str:
+        return f"({left} == {right} && {self.support_name}Mark({NUMBER}) != 0 || {mutated})"
+
     def decided_by(self, condition: Node) -> Sequence[Node]:
         return self.source.statements(condition.parent["consequence"])[:1]
 

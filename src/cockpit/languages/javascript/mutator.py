@@ -111,7 +111,7 @@ class JavaScriptMutator(Mutator):
     def mutants(self, node: Node) -> Iterator[Mutant]:
         if _is_not_worth_a_mutant(node):
             return
-        if _is_condition(node):
+        if _is_condition(node) or self._is_operand_on_its_own_line(node):
             is_compared = node.type == "binary_expression" and self._sign(node) in (*BOUNDARIES, *_OPPOSITES)
             if not (is_compared or node.type in ("true", "false")):
                 yield self.wrapped(Rank.CONDITION, node, "!(", ")", REVERSED)
@@ -131,13 +131,23 @@ class JavaScriptMutator(Mutator):
     def support_edits(self, log: Path) -> Sequence[Edit]:
         return support_of(self.source, log)
 
+    def watching(self, comparison: Node, left: str, right: str, mutated: str) -> str:
+        return "" if _starts_statement(comparison) else f"({left} === {right} && {self.mark_call} || {mutated})"
+
     def of_two_on_a_line(self, first: RunnableLine, second: RunnableLine) -> RunnableLine:
         """A callback often says more than the statement that it is in."""
-        says_more = second.mutants and (not first.mutants or second.mutants[0].rank < first.mutants[0].rank)
+        says_more = second.mutants and (not first.mutants or second.mutants[0].order < first.mutants[0].order)
         return second if says_more else first
 
     def _sign(self, node: Node) -> str:
         return self.operator(node["left"], node["right"]).text
+
+    def _is_operand_on_its_own_line(self, node: Node) -> bool:
+        """Of a long condition. Whether it holds says more than what is passed to it."""
+        parent = node.parent
+        is_operand = node.type != "binary_expression" and parent.type == "binary_expression"
+        is_later = is_operand and "\n" in parent.text[: node.start - parent.start]
+        return is_later and self._sign(parent) in ("&&", "||") and self._decides(parent)
 
     def _other_value(self, rank: Rank, node: Node) -> Iterator[Mutant]:
         parent, inner = node.parent, _bare(node)
@@ -163,10 +173,11 @@ class JavaScriptMutator(Mutator):
         number = next((each for each in (right, left) if each.type == "number"), NO_NODE)
         if old in BOUNDARIES:
             # One step past the end, or through an empty list, seldom matters.
-            is_scan = right["property"].text == "length" or _whole_condition(node).parent.type == "for_statement"
+            is_scan = right.text.endswith("length") or _whole_condition(node).parent.type == "for_statement"
             is_scan = is_scan and node.enclosing(*_STATEMENTS).type in _LOOPS
             looks_ahead = right["property"].text == "length" and left.type == "binary_expression"
-            is_scan = is_scan or looks_ahead or _COUNTS_ITEMS.fullmatch(node.text) is not None
+            is_indexed = left["property"].text == "length" and f"&& {left['object'].text}[" in node.parent.text
+            is_scan = is_scan or looks_ahead or is_indexed or _COUNTS_ITEMS.fullmatch(node.text) is not None
             mutants = self.of_ordering(left, right, _chosen_by(node))
             yield from (each for each in mutants if not (is_scan and each.rank == Rank.BOUNDARY))
         elif old in _OPPOSITES:

@@ -131,6 +131,11 @@ class PythonMutator(Mutator):
         is_simple = not body[0].find("block")
         return [Edit(body[0].start, body[0].start, load + ("; " if is_simple else "\n"))]
 
+    def watching(self, comparison: Node, left: str, right: str, mutated: str) -> str:
+        """Elsewhere than in a condition, a comparison may give an array or a query."""
+        is_truth = _is_condition(_outermost_logic(comparison))
+        return f"({left} == {right} and {self.mark_call} or {mutated})" if is_truth else ""
+
     def compiled_files(self, file: Path) -> Iterable[Path]:
         return [each for each in file.parent.glob("__pycache__/*.pyc") if each.name.startswith(f"{file.stem}.")]
 

@@ -119,6 +119,10 @@ class RustMutator(CompiledMutator):
     def support_edits(self, log: Path) -> Sequence[Edit]:
         return [self.support('"' + "".join(f"\\u{{{ord(each):x}}}" for each in str(log)) + '"')]
 
+    def watching(self, comparison: Node, left: str, right: str, mutated: str) -> str:
+        """Bare brackets could give a warning."""
+        return f"!!({left} == {right} && {self._support_path(comparison)}::wrong({NUMBER}, true) || {mutated})"
+
     def of_arithmetic(self, left: Node, right: Node, old: str) -> Iterator[Mutant]:
         """The result never gets smaller, since an unsigned number would only panic below zero."""
         if old == "-" and right.type in self.number_types:
