@@ -23,6 +23,8 @@ class Fate:
     test: Test = NO_TEST
     tests: Tests = ()
     """Those that it survived."""
+    at_edge: Tests = ()
+    """Those of them that met its boundary."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,9 @@ class _Attempt:
             self.setting = _Setting(asked, self.setting.is_fresh)
             return self.fate()
         fails_unnamed = tests is None and trial.exit_code and not trial.failed and killing.reach.exits_cleanly
-        return Fate("unclear") if suspects or trial.stopped_early or fails_unnamed else Fate("survived", tests=asked)
+        if suspects or trial.stopped_early or fails_unnamed:
+            return Fate("unclear")
+        return Fate("survived", tests=asked, at_edge=trial.at_edge.get(self.target, ()))
 
     def _why_no_evidence(self, trial: Trial) -> Literal["unfair", "missed"] | None:
         if not self.copy.plan.is_marked:

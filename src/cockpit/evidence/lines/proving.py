@@ -110,11 +110,22 @@ class Proving:
                 tried = Tried(mutant, fate)
                 if tried.fate.outcome != "unfair":
                     break
+        tried = self._past_an_idle_boundary(copy, target, tried) or tried
         tried.met_all = tried.fate.tests is None
         if not self.plan.is_marked and tried.fate.outcome in ("survived", "unfair"):
             trapped = self.killing.fate(copy, target, None, None)
             tried.is_unrun = trapped.outcome == "survived"
         self.tried[target] = tried
+
+    def _past_an_idle_boundary(self, copy: TrialCopy, target: Target, tried: Tried) -> Tried | None:
+        """If a test meets the boundary and notices the reversed condition, both sides give the same result there."""
+        met = {_without_case(test) for test in tried.fate.at_edge or () if test != NO_TEST}
+        tests = tuple(test for test in self.nearest(target) or () if _without_case(test) in met) if met else ()
+        if not (tests and tried.mutant and tried.mutant.edge):
+            return None
+        fate = self.killing.fate(copy, target, tried.mutant.edge.opposite, tests, may_miss=True)
+        # A runner may take whole files.
+        return Tried(tried.mutant.edge.opposite, fate) if fate.outcome == "killed" and fate.test in tests else None
 
     def _by_a_known_killer(self, copy: TrialCopy, target: Target, mutant: Mutant) -> Fate | None:
         """One test is quicker than its neighbours' files, and one that has killed before needs no control."""
@@ -188,6 +199,10 @@ class Proving:
             if mutant and not any(_collide(target, mutant, *other) for other in others):
                 batch[target] = mutant
         return batch
+
+
+def _without_case(test: Test) -> Test:
+    return test[0], test[1].partition("[")[0]
 
 
 def _collide(one: Target, mutant: Mutant, other: Target, theirs: Mutant) -> bool:

@@ -35,6 +35,8 @@ class Trial:
     """The mutated lines that were built and ran."""
     wrong: set[Target] = field(default_factory=set)
     """Those of them that were really made wrong."""
+    at_edge: dict[Target, Tests] = field(default_factory=dict)
+    """For the mutant of a boundary, the tests that met it."""
 
     @cached_property
     def failed(self) -> list[Test]:

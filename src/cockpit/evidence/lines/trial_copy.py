@@ -196,6 +196,8 @@ class TrialCopy:
         for target in trial.ran:
             if not ((mutant := mutants[target]) and mutant.depends_on_value) or numbers[target] + 1 in trial.marks:
                 trial.wrong.add(target)
+            if mutant and mutant.edge:
+                trial.at_edge[target] = tuple(trial.marks.get(numbers[target] + 1, ()))
         return trial
 
     def _write(self, mutants: Mutants) -> dict[Target, int]:
@@ -208,7 +210,8 @@ class TrialCopy:
             here = {target: mutant for target, mutant in mutants.items() if target.path == path}
             edits = [*mutator.support_edits(self._log), *self._marks(path, here, numbers)] if plan.is_marked else []
             for target, mutant in here.items():
-                edits += numbered([mutant.edit], numbers[target] + 1) if mutant else target.line.trap
+                edit = mutant and (mutant.edge.watched if mutant.edge and plan.is_marked else mutant.edit)
+                edits += numbered([edit], numbers[target] + 1) if edit else target.line.trap
             if self._put(path, edited(mutator.source.text, edits)):
                 for file in mutator.compiled_files(self.root / path):
                     file.unlink(missing_ok=True)
