@@ -2,23 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from cockpit.base.messages import tr
-from cockpit.base.path_patterns import matches
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.evidence.cross_check.sides import Sides
-from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import LineProof, Terms
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines.measuring import TestRun, marked_run
 from cockpit.evidence.lines.small_edits import small_edits
 from cockpit.evidence.lines.targets import ChangedLines, Target
-from cockpit.evidence.tree_text import occurrences, words_found
-from cockpit.languages import is_understood, language_of
+from cockpit.evidence.tree_text import words_found
 from cockpit.languages.common.mutants import is_prose
 from cockpit.languages.common.source_file import words_in
 
@@ -27,9 +24,6 @@ _KEEPS_BEHAVIOUR = re.compile(
     r"|speed(?:s|ing)? up|optimi[sz]|faster|moderni[sz]|reformat|typos?\b|lint|mypy|flake8|ruff|clippy|docstring"
     r"|type (?:hint|annotation|check)|typings?\b|annotat)|重构|简化|整理|清理|提取|优化|改名|重命名|类型注解"
 )
-_SCRIPTS = """/script/ /scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /release.* /tasks.py /*.config.* /*.conf.*
-    /[Gg]ulpfile.* /Gruntfile.* /fabfile.py /dodo.py"""
-_CODE = (FileKind.SOURCE, FileKind.TEST)
 _TYPE = re.compile(r"\W*([A-Za-z]+)(?:\([^)]*\))?!?:")
 _FEATURE_OR_FIX = re.compile(
     r"(?i)^\W*(?:[\w./-]+: )?(?:feat(?:ure)?|add|implement|support|allow|introduce|handle|enable|prevent|correct)"
@@ -65,6 +59,7 @@ class Refactoring:
     proof: LineProof
     added: ChangedLines
     removed: ChangedLines
+    carried_over: Collection[tuple[str, int]]
     before: Sequence[TestRun]
     deadline: float
 
@@ -75,8 +70,9 @@ class Refactoring:
 
     def obstacles(self) -> Iterator[Obstacle]:
         """The cheapest to find come first."""
-        for line in self.proof.unproven[:1]:
-            yield Obstacle(line.file, line.line, quoted_lines(self.proof.lines, MOST_NAMED))
+        unproven = [line for line in self.proof.unproven if (line.file, line.line) not in self.carried_over]
+        for line in unproven[:1]:
+            yield Obstacle(line.file, line.line, quoted_lines(unproven, MOST_NAMED))
         for path in (*self.added.unread, *self.removed.unread):
             yield Obstacle(path, None, tr("its lines cannot be judged"))
         for path, number, edit in small_edits(self.added, self.removed):
@@ -91,7 +87,7 @@ class Refactoring:
         old = "\n".join(file.old.text or "" for file in files if file.old)
         for target, line in zip(self.added.targets, self.proof.lines, strict=True):
             is_harmless = line.cause == "no fair mutant" and all(each in old for each in _values_in(target))
-            if line.state == "unknown" and not is_harmless:
+            if line.state == "unknown" and not is_harmless and (line.file, line.line) not in self.carried_over:
                 yield Obstacle(line.file, line.line, tr("this line was not judged"))
 
     def _bare_heads(self) -> Iterator[Obstacle]:
@@ -128,16 +124,6 @@ class Refactoring:
         for target in due:
             text = one_line(mask(target.text), 60)
             yield Obstacle(target.path, None, tr("`{line}` was taken out, and no test was seen to run it", line=text))
-
-
-def is_development_script(sides: Sides, path: str) -> bool:
-    """It stands where such scripts do, and no other code names it."""
-    if not matches(_SCRIPTS, path):
-        return False
-    users = occurrences(sides.git, sides.change.tree, language_of(path).module_of(path).name, as_word=True)
-    return not any(
-        is_understood(each) and not matches(_SCRIPTS, each) and sides.kinds.of(each) in _CODE for each in users
-    )
 
 
 def _kinds_by_hunk(side: ChangedLines) -> dict[tuple[str, int], list[str]]:

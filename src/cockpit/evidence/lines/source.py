@@ -1,18 +1,21 @@
 """The source of evidence that judges each changed line, and what follows from that for the verdict."""
 
 import time
-from functools import cached_property
+from functools import cached_property, partial
 
 from cockpit.base.messages import tr, trn
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.checks.comparing import name_list
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.rounds import criterion_check
+from cockpit.evidence.development_scripts import is_development_script
 from cockpit.evidence.examination import CostlySource
 from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE
 from cockpit.evidence.judgement import Finding, Judgement, LineProof
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines import refactoring
+from cockpit.evidence.lines.carried_over import carried_over
+from cockpit.evidence.lines.idle_survivors import without_idle_survivors
 from cockpit.evidence.lines.measuring import TestRun, judge_lines
 from cockpit.evidence.lines.rewritten_tests import RewrittenTests, is_rewrite, rewritten_files
 from cockpit.evidence.lines.targets import ChangedLines, changed_lines
@@ -32,20 +35,36 @@ class LinesSource(CostlySource):
         read = (file for file in self._files if is_understood(file.path))
         if sum(len(file.added_lines) + len(file.removed_lines) for file in read) > 4 * MOST_LINES:
             return _too_large()
-        added = changed_lines(self._files)
+        added = self._added
         if len(added.targets) > MOST_LINES:
             return _too_large()
         lines = judge_lines(sides, self._runs(), added.targets, self._deadline)
         proof = LineProof(complete=all(line.cause != "out of time" for line in lines), lines=lines)
+        as_refactoring = self._as_refactoring(proof)
+        if not as_refactoring.findings:  # else any survivor may be what stood in the way
+            proof = LineProof(complete=proof.complete, lines=without_idle_survivors(added.targets, lines))
         notes = _what_is_not_known(proof, added, bool(self._runs()))
         own = Judgement(proof=proof, findings=self._doubts(proof), notes=notes)
-        return self._as_refactoring(proof, added).joined_with(own).joined_with(self._compare_tests())
+        return as_refactoring.joined_with(own).joined_with(self._compare_tests())
+
+    @cached_property
+    def _added(self) -> ChangedLines:
+        return changed_lines(self._files)
+
+    @cached_property
+    def _removed(self) -> ChangedLines:
+        return changed_lines(self._files, removed=True)
+
+    @cached_property
+    def _carried_over(self) -> set[tuple[str, int]]:
+        return carried_over(self._added, self._removed)
 
     @cached_property
     def _files(self) -> list[FileChange]:
         sides = self.examination.sides
         own = [path for path in sides.code if not matches(NOT_WRITTEN_HERE, path)]
-        scripts = {path for path in own if sides.files[path].old and refactoring.is_development_script(sides, path)}
+        is_script = partial(is_development_script, sides.git, sides.change.tree, sides.kinds)
+        scripts = {path for path in own if sides.files[path].old and is_script(path)}
         if len(scripts) < len(own) or not refactoring.is_feature_or_fix(self.terms):  # else they are what was asked for
             own = [path for path in own if path not in scripts]
         return list({sides.files[path].path: sides.files[path] for path in own}.values())
@@ -101,15 +120,17 @@ class LinesSource(CostlySource):
             suggestion=tr("Bring back the assertion or the case that was lost."),
         )
 
-    def _as_refactoring(self, proof: LineProof, added: ChangedLines) -> Judgement:
+    def _as_refactoring(self, proof: LineProof) -> Judgement:
         """Where no test proves the change, see whether it needs none."""
         sides, terms = self.examination.sides, self.terms
         doubts = [each for each in self.examination.unwaived() if each.kind is FindingKind.NO_PROOF]
         is_vendored = not self._files and any(matches(NOT_WRITTEN_HERE, path) for path in sides.code)
         if not doubts or doubts[0].severity is Severity.FAULT or not sides.code or is_vendored:
             return Judgement()
-        removed, is_announced = changed_lines(self._files, removed=True), refactoring.is_feature_or_fix(terms)
-        change = refactoring.Refactoring(sides, proof, added, removed, self._before(), self._deadline)
+        is_announced = refactoring.is_feature_or_fix(terms)
+        change = refactoring.Refactoring(
+            sides, proof, self._added, self._removed, self._carried_over, self._before(), self._deadline
+        )
         if not self._files:
             note = tr("It needs no test: only development scripts changed.")
         elif change.has_nothing_to_run and not (terms.about and is_announced):
@@ -121,14 +142,26 @@ class LinesSource(CostlySource):
             placed = doubts[0].model_copy(update={"message": message})
             if obstacle.file == placed.file:  # the file is part of its id
                 placed = placed.model_copy(update={"line": obstacle.line or placed.line})
-            place = "" if proof.unproven else ":".join(str(part) for part in obstacle[:2] if part) + "  "
+            place = (
+                "" if self._as_written(proof).unproven else ":".join(str(part) for part in obstacle[:2] if part) + "  "
+            )
             return Judgement(findings=[_with_evidence(placed, "" if self._doubts(proof) else place + obstacle.reason)])
+        elif proof.unproven or not proof.complete:
+            note = tr("Accepted as a refactoring: what is not proven was only moved, or has other local names.")
         else:
             note = tr("Accepted as a refactoring: the tests run all of it, and no mutant survives.")
         self.examination.supersede(doubts)
         return Judgement(notes=[note])
 
-    def _doubts(self, proof: LineProof) -> list[Finding]:
+    def _as_written(self, proof: LineProof) -> LineProof:
+        """Without the unproven lines that the change only carried over."""
+        lines = [
+            each for each in proof.lines if not (each.is_unproven and (each.file, each.line) in self._carried_over)
+        ]
+        return LineProof(complete=proof.complete, lines=lines)
+
+    def _doubts(self, whole: LineProof) -> list[Finding]:
+        proof = self._as_written(whole)
         settings, unproven = self.check_runner.settings, proof.unproven
         is_asked = settings.require_proof and not self.terms.refactoring
         if not is_asked or len(unproven) < _FEWEST_UNPROVEN or len(proof.proven) >= settings.min_proven * proof.judged:

@@ -1,0 +1,109 @@
+"""Lines that a change did not write, but moved, or kept under other local names. They are as tested as they were."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from cockpit.evidence.lines.targets import ChangedLines
+from cockpit.languages.common.mutants import Edit, edited
+from cockpit.languages.common.mutator import ChangedStatement
+from cockpit.languages.common.parsed_file import ParsedFile
+from cockpit.languages.common.source_file import squeeze, words_in
+from cockpit.languages.common.syntax import Node
+
+_LISTS_NAMES = ("expression_list", "pattern_list", "tuple_pattern", "array_pattern")
+_BINDS = (
+    *("assignment", "for_statement", "for_in_clause", "for_in_statement", "enhanced_for_statement"),
+    *("variable_declarator", "short_var_declaration", "range_clause", "var_spec", "let_declaration", "for_expression"),
+)
+_MOST_ORIGINS = 50
+
+_Home = tuple[str, str]
+"""A file, and the name of a function in it."""
+
+
+def carried_over(added: ChangedLines, removed: ChangedLines) -> set[tuple[str, int]]:
+    """By file and line."""
+    whole, moved = set(_kept_functions(added, removed)), set(_moved_statements(added, removed))
+    written = ((path, each) for path, each in added.statements if each.function not in whole and each.node not in moved)
+    lines = {(target.path, target.line.number) for target in added.targets}
+    return lines - {(path, number) for path, statement in written for number in statement.own_lines}
+
+
+def _kept_functions(added: ChangedLines, removed: ChangedLines) -> Iterator[Node]:
+    shapes = Counter(_shape(*each) for each in _functions(removed))
+    for source, function in _functions(added) if shapes else ():
+        shapes[shape := _shape(source, function)] -= 1
+        if shapes[shape] >= 0:
+            yield function
+
+
+def _moved_statements(added: ChangedLines, removed: ChangedLines) -> Iterator[Node]:
+    """Into a new function, out of one that is gone, or between the top levels of files. They keep their order."""
+    came, went = _defined(added), _defined(removed)
+    origins, reached = defaultdict(list), Counter[tuple[_Home, _Home]]()
+    for path, statement in removed.statements:
+        origins[_words(statement)].append(((path, statement.function["name"].text), statement.node))
+    for path, statement in added.statements:
+        home, alike = (path, statement.function["name"].text), origins[_words(statement)]
+        for origin, old in alike[:_MOST_ORIGINS]:
+            is_open = (home in came and home not in went) or (origin in went and origin not in came)
+            is_open = is_open if home[1] or origin[1] else not statement.function and home != origin
+            if is_open and old.start >= reached[origin, home] and _is_guarded_as_before(statement.node, old):
+                alike.remove((origin, old))
+                reached[origin, home] = old.start
+                yield statement.node
+                break
+
+
+def _defined(side: ChangedLines) -> set[_Home]:
+    return {(path, each.node["name"].text) for path, each in side.statements if each.node["name"]}
+
+
+def _functions(side: ChangedLines) -> list[tuple[ParsedFile, Node]]:
+    sources = {target.path: target.mutator.source for target in side.targets}
+    found = ((sources[path], each.function) for path, each in side.statements if each.function and path in sources)
+    return list(dict.fromkeys(found))
+
+
+def _shape(source: ParsedFile, function: Node) -> tuple[object, ...]:
+    """The same for functions that differ only in their layout, their comments and the names of their variables."""
+    names = [each for each in function.find("identifier") if not _is_member(each)]
+    strings = [source.text[each.start : each.end] for each in function.find(*source.string_types)]
+    # Callers know a parameter by its name, and a string or a shorthand may read a variable by it.
+    fixed = {each.text for each in names if each.start < function["body"].start} | words_in(" ".join(strings))
+    fixed |= {each.text for each in function.find("shorthand_property_identifier")}
+    bound = dict.fromkeys(each.text for each in names if _is_bound(each) and each.text not in fixed)
+    numbers, start = {name: f"\0{index}\0" for index, name in enumerate(bound)}, function.start
+    edits = [Edit(each.start - start, each.end - start, numbers[each.text]) for each in names if each.text in numbers]
+    text = squeeze(edited(source.without_comments[start : function.end], edits))
+    return text, *strings, *((depth - function.depth, kind) for depth, kind in function.outline())
+
+
+def _is_member(name: Node) -> bool:
+    return name.field in ("attribute", "field") or (name.field == "name" and name.parent.type not in _BINDS)
+
+
+def _is_bound(name: Node) -> bool:
+    place = name.parent if name.parent.type in _LISTS_NAMES else name
+    return place.field in ("left", "name", "pattern") and place.parent.type in _BINDS
+
+
+def _words(statement: ChangedStatement) -> tuple[str, ...]:
+    return tuple("if" if token == "elif" else token for token in statement.tokens)
+
+
+def _is_guarded_as_before(new: Node, old: Node) -> bool:
+    """A condition is judged by the statements that it holds."""
+    guard = next(_guards(new), None)
+    return guard is None or bool(new["condition"]) or guard in _guards(old)
+
+
+def _guards(statement: Node) -> Iterator[tuple[str, bool]]:
+    """The conditions, loops and cases around it, the nearest first, and whether it is in the `else`."""
+    for node in (statement, *statement.ancestors()):
+        around = node.parent
+        head = around["condition"] or around["right"] or around["pattern"] or around["value"]
+        if around.type in ("case_clause", "except_clause"):
+            head = around.first
+        if head and head.end <= node.start:
+            yield squeeze(head.text).strip("()"), node.field == "alternative"

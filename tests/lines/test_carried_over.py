@@ -1,0 +1,47 @@
+"""Lines that a change only moved are as tested as they were."""
+
+import pytest
+
+from cockpit.evidence.lines.carried_over import carried_over
+from cockpit.evidence.lines.targets import changed_lines
+from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
+from tests.evidence.shops import found
+from tests.lines.marked import begin, verify
+
+BODY = "    if days < -9:\n        note(days)\n        wait(days)\n    if days > 900:\n        close(days)\n"
+OLD = f"def fine(days):\n{BODY}    return days * 25\n"
+LOOP = "def total(prices):\n    s = 1\n    for p in prices:\n        s += p\n    return s\n"
+TWO = "def open_it():\n    a()\n%s\n\ndef shut_it():\n    b()\n%s"
+
+
+def swapped(text, one, other):
+    return text.replace(one, "\0").replace(other, one).replace("\0", other)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "written"),
+    [
+        (OLD, {"a.py": "", "b.py": f"import os\n{OLD}"}, []),
+        (OLD, {"b.py": "def copy(days):\n    note(days)\n"}, ["note(days)"]),
+        (OLD, {"a.py": "", "b.py": swapped(OLD, "wait", "close")}, ["close(days)", "wait(days)"]),
+        (OLD, {"a.py": "", "b.py": swapped(OLD, "note", "wait")}, ["note(days)"]),
+        (TWO % ("    c()\n", ""), {"a.py": TWO % ("", "    c()\n")}, ["c()"]),
+        (LOOP, {"a.py": LOOP.replace(" p ", " price ").replace("= p", "= price")}, []),
+        (LOOP, {"a.py": LOOP.replace(" p ", " price ")}, ["for price in prices:"]),
+    ],
+    ids=["another file", "a copy", "another branch", "another order", "an old function", "renamed", "half renamed"],
+)
+def test_which_lines_a_change_wrote(repo, old, new, written):
+    files = Change(Git(repo.root), repo.commit({"a.py": old}), repo.commit(new)).files
+    added = changed_lines(files)
+    kept = carried_over(added, changed_lines(files, removed=True))
+    assert [each.text for each in added.targets if (each.path, each.line.number) not in kept] == written
+
+
+@pytest.mark.line_proof
+def test_untested_lines_may_move_into_a_helper(repo):
+    begin(repo, {"fines.py": OLD})
+    caller = "from checks import checked\ndef fine(days):\n    return checked(days) * 25\n"
+    judgement = verify(repo, {"fines.py": caller, "checks.py": f"def checked(days):\n{BODY}    return days\n"})
+    assert (found(judgement), len(judgement.proof.unproven)) == (("accepted",), 5)
