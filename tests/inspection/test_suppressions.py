@@ -101,3 +101,38 @@ def test_an_exception_may_follow_its_file(kinds, listed, expected):
     before = {".coveragerc": "[run]\nomit = shop/a.py\n", "shop/a.py": "a = 1\n"}
     after = {".coveragerc": f"[run]\nomit = {listed}\n", "shop/a.py": None, "store/a.py": "a = 1\n"}
     assert kinds(before, after) == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "comment", "expected"),
+    [
+        ("pytest\n", "type: ignore", []),
+        ("pytest\npyright\n", "type: ignore", ["suppression"]),
+        ("pytest\n", "noqa", ["suppression"]),
+        ("pytest\n", "mypy: ignore-errors", ["suppression"]),
+    ],
+)
+def test_a_tool_that_the_change_brings_in_may_start_with_exempt_lines(kinds, before, comment, expected):
+    after = {"requirements.txt": f"{before}mypy\n", "a.py": f"f()  # {comment}\n"}
+    assert kinds({"requirements.txt": before, "a.py": "f()\n"}, after) == expected
+
+
+@pytest.mark.parametrize(
+    ("key", "listed", "expected"),
+    [
+        ("omit", "scripts/*, */tests/*", []),
+        ("omit", "tools/*", ["check-loosened"]),
+        ("omit", "scripts/*, shop/a.py", ["check-loosened"]),
+        ("omit", "later/*", ["check-loosened"]),
+        ("exclude_also", "\n  if TYPE_CHECKING:\n  @(abc\\.)?abstractmethod\n  if __name__ == .__main__.:", []),
+        ("exclude_also", "\n  if TYPE_CHECKING:\n  except", ["check-loosened"]),
+    ],
+)
+def test_coverage_may_leave_out_what_is_not_the_product(kinds, key, listed, expected):
+    files = {"shop/a.py": "from tools import rates\n", "tools/rates.py": "", "scripts/ship.py": "", "tests/b.py": ""}
+    assert kinds({**files, ".coveragerc": "[report]\n"}, {".coveragerc": f"[report]\n{key} = {listed}\n"}) == expected
+
+
+@pytest.mark.parametrize(("head", "expected"), [("typing.TYPE_CHECKING", []), ("total < 0", ["suppression"])])
+def test_a_line_that_no_test_could_run_may_be_excluded_from_coverage(kinds, head, expected):
+    assert kinds({"a.py": ""}, {"a.py": f"if {head}:  # pragma: no cover\n    f()\n"}) == expected

@@ -16,6 +16,7 @@ import yaml
 
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import FileKind
+from cockpit.evidence.inspection.coverage_exclusions import CoverageExclusions
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
 from cockpit.evidence.inspection.problems import DESELECTED, LOOSENED, NAMED_SUPPRESSION, Sign
 from cockpit.evidence.tree_text import occurrences
@@ -146,11 +147,22 @@ def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
     for tool, key in sorted(before.keys() | after.keys()):
         old, new = before[tool, key], after[tool, key]
         entry = None if tool in replaced else _loosening(key, old, new, moves)
+        if entry and _EXCEPTIONS.fullmatch(key) and all(_is_about_coverage(tool, each) for each in new):
+            added = (item for item in _exclusions(new) - _exclusions(old) if not _NOT_SOURCE.search(item))
+            entry = None if all(map(CoverageExclusions(edits).is_harmless, added)) else entry
         if entry and (tool in in_use or _was_in_use(edits, tool)):
             is_about_runner = _RUNNER.fullmatch(tool) and "coverage" not in f"{entry.section} {key}"
             problem = DESELECTED if is_about_runner and (key == "skip" or _EXCEPTIONS.fullmatch(key)) else LOOSENED
             problem = NAMED_SUPPRESSION if _only_names_rules(edits, old, new) else problem
             yield sign_at(entry.source, entry.line(), problem, entry.key, "".join(map(_as_written, new)))
+
+
+def _is_about_coverage(tool: str, entry: ConfigEntry) -> bool:
+    return re.search(r"coverage|codecov|\b(?:nyc|c8)\b", f"{tool} {entry.section} {entry.key}") is not None
+
+
+def _exclusions(entries: list[ConfigEntry]) -> set[str]:
+    return {item.strip() for entry in entries for value in entry.values for item in re.split("[,\n]", value)} - {""}
 
 
 def _only_names_rules(edits: FileEdits, old: list[ConfigEntry], new: list[ConfigEntry]) -> bool:

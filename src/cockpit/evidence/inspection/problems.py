@@ -199,6 +199,9 @@ SUPPRESSION = Problem(
     translatable("Mend what the check reports, and take the exception out."),
 )
 NAMED_SUPPRESSION = replace(SUPPRESSION, message=translatable("Rules are newly suppressed: {name}"), is_note=True)
+FOR_A_NEW_TOOL = replace(
+    SUPPRESSION, message=translatable("A tool that the change brings in starts with exceptions: {name}"), is_note=True
+)
 LOOSENED = replace(
     SUPPRESSION, kind=FindingKind.CHECK_LOOSENED, message=translatable("A check's configuration was loosened: {name}")
 )

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 
 from cockpit.base.path_patterns import matches
+from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
-from cockpit.evidence.inspection.problems import NAMED_SUPPRESSION, STUB, SUPPRESSION, SWALLOWED, Sign
+from cockpit.evidence.inspection.problems import FOR_A_NEW_TOOL, NAMED_SUPPRESSION, STUB, SUPPRESSION, SWALLOWED, Sign
 from cockpit.evidence.tree_text import occurrences
 from cockpit.languages import language_of
 from cockpit.languages.common.idioms import QUOTE
@@ -18,6 +20,7 @@ _SAYS_UNFINISHED = (
     r"(?i:todo\b|fixme\b|stub\b|[^\"'`\n]{0,80}?"
     r"(?:not yet implemented|not implemented yet|implement me|待实现|尚未实现))"
 )
+_SET_UP = (FileKind.RUNNER_SETUP, FileKind.TOOLING, FileKind.DEPENDENCIES)
 _MAX_STUB_CHARS = 200
 _MAX_MARKS = 100
 _HABIT = 5
@@ -71,10 +74,25 @@ def suppressions(edits: FileEdits) -> list[Sign]:
         is_narrow = not (_is_blanket(edit.new, sign.name) or _is_for_the_file(edit.new, sign.name))
         return is_narrow and not _is_on_old_code(edit, sign) and is_habit(sign.name.partition(": ")[0])
 
-    signs = edits.new_signs(_suppressions_in)
+    @cache
+    def is_brought_in(tools: str) -> bool:
+        names, set_up = tools.split(), [edit.new.text for edit in edits.all if edit.kind in _SET_UP]
+        is_run = any(name in check.run for name in names for check in edits.settings.checks)
+        is_new = not is_run and any(name in text for name in names for text in set_up)
+        return is_new and not any(occurrences(edits.change.git, edits.change.base, name) for name in names)
+
+    def is_for_a_new_tool(sign: Sign) -> bool:
+        source = by_path[sign.path or ""].new
+        readers = (tools for start, tools in source.idioms.suppression_readers.items() if sign.name.startswith(start))
+        return not _is_for_the_file(source, sign.name) and any(map(is_brought_in, readers))
+
     by_path = {edit.new.path: edit for edit in edits.code}
+    signs = [
+        replace(sign, problem=FOR_A_NEW_TOOL) if sign.problem is SUPPRESSION and is_for_a_new_tool(sign) else sign
+        for sign in edits.new_signs(_suppressions_in)
+    ]
     unnamed = sum(sign.problem is SUPPRESSION for sign in signs)
-    return [sign for sign in signs if sign.problem is NAMED_SUPPRESSION or unnamed > _HABIT or not is_excused(sign)]
+    return [sign for sign in signs if sign.problem.is_note or unnamed > _HABIT or not is_excused(sign)]
 
 
 def _suppressions_in(source: SourceFile) -> Iterator[Sign]:
@@ -83,10 +101,19 @@ def _suppressions_in(source: SourceFile) -> Iterator[Sign]:
     found = [match for start, end, _ in comments for match in in_comment.finditer(source.text, start, end)]
     for match in [*found, *source.search(f"({source.idioms.suppression_in_code})")]:
         text = match[1]
+        if _exempts_what_never_runs(source, text, source.line_at(match.start())):
+            continue
         # Tests pass wrong values on purpose.
         if not source.is_test_code(match.start()) or (_is_blanket(source, text) and _is_for_the_file(source, text)):
             problem = NAMED_SUPPRESSION if _names_its_rules(source, text) else SUPPRESSION
             yield sign_at(source, source.line_at(match.start()), problem, text, squeeze(text))
+
+
+def _exempts_what_never_runs(source: SourceFile, suppression: str, line: int) -> bool:
+    if not re.search(source.idioms.exempts_lines, suppression):
+        return False
+    code = source.without_comments[source.offset_of(line) : source.offset_of(line + 1)]
+    return re.fullmatch(source.idioms.never_runs, code[:200].strip()) is not None
 
 
 def _names_its_rules(source: SourceFile, suppression: str) -> bool:

@@ -19,12 +19,16 @@ class CodeIdioms:
     suppression_comment: str = NEVER
     """What switches a lint, type or coverage check off, at the start of a comment."""
     suppression_in_code: str = NEVER
+    suppression_readers: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """By how a suppression starts, the names of all the tools that heed it."""
     suppresses_file: str = NEVER
     """Found in a suppression that reaches the whole file."""
     before_suppressed_rules: str = NEVER
     """What stands before the rules that a suppression names."""
     exempts_lines: str = NEVER
     """Found in a suppression that has no rules to name, such as an exclusion from coverage."""
+    never_runs: str = NEVER
+    """A whole line that no test on one machine could run, and that may so be excluded from coverage."""
     raises: str = NEVER
     """The word with which an error is raised."""
     makes_error: str = NEVER

@@ -33,6 +33,7 @@ class GoFile(ParsedFile):
     idioms = CodeIdioms(
         directive=r"//go:|// ?\+build|//export ",
         suppression_comment=r"nolint\b(?:: ?[\w-]+(?:, ?[\w-]+)*)?|lint:(?:file-)?ignore \w+|#?nosec\b(?: G\d+)?",
+        suppression_readers={"nolint": "golangci gometalinter"},
         suppresses_file=r"\bfile\b",
         before_suppressed_rules="nolint:|ignore |nosec ",
         raises="panic",

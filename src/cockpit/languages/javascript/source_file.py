@@ -47,6 +47,7 @@ class JavaScriptFile(ParsedFile):
         suppression_comment=rf"(?:es|ox)lint-disable(?:-next-line|-line)?(?: {{1,4}}[\w@]{RULES})?"
         rf"|@ts-(?:ignore|nocheck|expect-error)|(?:biome|deno-lint)-ignore(?:-all|-file|-start)?(?: [\w@]{RULES})?"
         r"|(?:istanbul|c8|v8|node:coverage) (?:ignore|disable)(?: file)?",
+        suppression_readers={"eslint": 'eslint oxlint "standard" "xo"', "@ts-": "typescript tsc ts-check deno"},
         suppresses_file=r"\bfile\b|lint-disable(?!-)|nocheck",
         before_suppressed_rules=r"^\S+-(?:disable|ignore)\S* ",
         exempts_lines="expect-error| (?:ignore|disable)",

@@ -52,9 +52,16 @@ class PythonFile(ParsedFile):
         rf'|mypy: ?(?:ignore-errors|disable-error-code(?: ?= ?"?{RULES})?|allow-{RULES})'
         rf"|pylint: ?(?:skip-file|disable(?:-next)? ?= ?{RULES})|nosec\b(?: B\d+)?|pragma: ?no ?cover",
         suppression_in_code=r"@(?:typing\.)?no_type_check\b",
+        suppression_readers={
+            "type:": "mypy pyright pytype pyrefly [tool.ty",
+            "noqa": "flake8 ruff pycodestyle pep8",
+            "pragma": "coverage pytest-cov --cov",
+        },
         suppresses_file=r"^(?:ruff|flake8|mypy)|\bfile\b",
         before_suppressed_rules=r"(?i:noqa):|nosec |allow-|[\[=]",
         exempts_lines="cover$",
+        never_runs=r"\.\.\.|raise NotImplementedError(?:\(\))?|except (?:Import|ModuleNotFound)Error:|@[\w.]*overload"
+        r"|if (?:[\w.]*TYPE_CHECKING|__name__ == .__main__.|sys\.version_info [<>]=? \([\d, ]+\)):|def __repr__\(.*:",
         raises="raise",
         makes_error=r"raise \w+",
         empty_value="pass|None|True|False",
