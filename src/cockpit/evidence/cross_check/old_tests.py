@@ -1,9 +1,10 @@
 """Old tests on new code: does the change pass only because the tests were changed with it?"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from cockpit.base.messages import tr, trn
 from cockpit.evidence.checks.comparing import flaky_note, is_worse, name_list, what_went_wrong
@@ -16,6 +17,7 @@ from cockpit.evidence.cross_check.needless_files import is_test_module, needless
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import Finding
+from cockpit.evidence.tree_text import files_with_words
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
 
@@ -89,7 +91,7 @@ class OldTests:
         changed = sides.git.compare(tree, sides.change.tree).keys()
         if not all(is_test_module(sides, path) and path in reported for path in changed):
             return False
-        if any(sides.files[path].removed_lines for path in changed):
+        if any(sides.files[path].removed_lines for path in changed) or self._may_be_loaded_elsewhere(changed):
             return False
         omit = reported.intersection(needless_files(sides, self.check, tree, changed))
         due = []
@@ -103,6 +105,15 @@ class OldTests:
         self.copy_works = self.copy_works or outcome.passed
         are_old = outcome.by_id.keys() <= before.by_id.keys() and len(outcome.cases) < len(before.cases)
         return outcome.passed and are_old and all(outcome.status_of(case) == "passed" for case in due)
+
+    def _may_be_loaded_elsewhere(self, modules: Collection[str]) -> bool:
+        """A helper or the runner's set-up may load a module of tests for every file."""
+        sides, stems = self.sides, {PurePosixPath(path).stem for path in modules}
+        naming = files_with_words(sides.git, sides.change.tree, stems).difference(modules)
+        is_in_command = any(stem in self.check.run for stem in stems)
+        return is_in_command or any(
+            sides.kinds.of(path) not in (FileKind.DOCS, FileKind.BOOKKEEPING) for path in naming
+        )
 
     def _with_no_baseline(self) -> None:
         """Nobody knows which of the old tests passed, so an edit to them is safe only if they all pass now."""
