@@ -287,7 +287,10 @@ def test_a_program_that_the_runner_reports_by_its_name_is_a_test(shop):
     ("tool", "cause"),
     [
         ("import no_such_plugin\n", "ModuleNotFoundError: No module named 'no_such_plugin'"),
-        ("exit('Oops!\\nIt could not find the preset x.\\nSee .eslintrc.json')\n", "It could not find the preset x."),
+        (
+            "exit('npm warn Unknown setting\\nIt could not find the preset x.\\nSee .eslintrc.json')\n",
+            "It could not find the preset x.",
+        ),
     ],
     ids=["a crash", "a complaint about its settings"],
 )

@@ -1,6 +1,5 @@
 """Hold one check's outcome against its baseline: only what is new counts against a change."""
 
-import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,7 +8,7 @@ from posixpath import basename, normpath
 
 from cockpit.base.messages import tr, trn
 from cockpit.evidence.checks.check_runner import CheckRunner
-from cockpit.evidence.checks.crashed_tools import why_it_reads_no_code
+from cockpit.evidence.checks.crashed_tools import LINTS, cause_of_crash, why_it_reads_no_code
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.known_failures import (
     got_worse_message,
@@ -24,11 +23,10 @@ from cockpit.evidence.checks.test_locations import Locator
 from cockpit.evidence.judgement import CheckStatus, CheckSummary, Finding, merged_to
 from cockpit.evidence.tree_text import text_of
 from cockpit.git.changes import Change
-from cockpit.languages import all_languages, any_of
+from cockpit.languages import all_languages
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
 
-_LINTS = re.compile(any_of(lambda each: each.tools.lint_command))
 MOST_FINDINGS = 10
 
 
@@ -175,10 +173,10 @@ class Comparison:
         if any(message.file is None for message in messages):
             return why_unjudged(self.check, now, self.before, self._scripts())
         command = self.check.run
-        if messages and not CRASHED.search(now.output) and (_LINTS.search(command) or "test" not in command):
+        if messages and not CRASHED.search(now.output) and (LINTS.search(command) or "test" not in command):
             return None  # a linter whose layer is not given
-        last_line = now.tail.rpartition("\n")[2] or what_went_wrong(now)
-        return tr("it fails with and without the change, and names no test that ran: {cause}", cause=last_line)
+        cause = cause_of_crash(now) or what_went_wrong(now)
+        return tr("it fails with and without the change, and names no test that ran: {cause}", cause=cause)
 
     def _scripts(self) -> list[str]:
         """The scripts of the project's manifest that the check's command names."""
