@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 
 from cockpit.actions import turns as actions
+from cockpit.turns import store
 from cockpit.turns.background import is_verifier_running
 from cockpit.turns.judgements import for_pasting, judgement_of
+from cockpit.turns.model import LONGEST_WAIT_SECONDS
 from cockpit.turns.standing import needs
 from cockpit.turns.status_line import with_turns
 from tests.beside.agent import heard, refusal
@@ -163,6 +165,14 @@ def test_a_real_test_fails_in_a_copy_with_the_pane_closed(detached, repo, tmp_pa
     assert str(repo.root) not in (tmp_path / "ran").read_text().splitlines()
     assert "test_fee" in repo.cockpit("turns", "1").stdout
     wait_for(lambda: not is_verifier_running(repo.project))
+
+
+def test_a_stop_waits_longer_once_a_check_has_failed(unverified, repo):
+    unverified.turn(BROKEN)
+    with store.changing(repo.project, 1) as turn:
+        turn.awaited_until = turn.ended + 1000
+    verify_now(repo.project)
+    assert unverified.turns[0].awaited_until == turn.ended + LONGEST_WAIT_SECONDS
 
 
 def test_the_checks_give_way_to_the_agents_own(detached, repo, tmp_path):

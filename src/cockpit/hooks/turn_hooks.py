@@ -64,7 +64,7 @@ class TurnHooks:
             turn.interrupted, turn.run = False, turn.run or self.run
             recording.close_turn(self.project, turn, snapshot, self._recent())
             may_go_back = claimed and not (asks or turn.run) and turn.sent_back < MOST_SENT_BACK
-            turn.awaited_until = time.time() + PATIENCE_SECONDS + 1 if may_go_back else 0.0
+            turn.awaited_until = time.time() + PATIENCE_SECONDS if may_go_back else 0.0
             store.save(self.project, turn)
             if not (turn.file_count or turn.run):
                 self._judge_again_if_edited(snapshot)
@@ -127,11 +127,11 @@ class TurnHooks:
     def _wait_for_a_fault(self) -> None:
         """Only while the checks run. A verifier that has just been started needs a moment to take its lock."""
         began = time.monotonic()
-        while (waited := time.monotonic() - began) < PATIENCE_SECONDS:
-            own = (turn for turn in self._recent() if turn.conversation == self.conversation)
-            if not any(turn.unjudged == DUE and turn.is_worth_waiting_for for turn in own):
+        while own := [turn for turn in self._recent() if turn.conversation == self.conversation]:
+            is_coming = any(turn.unjudged == DUE and turn.is_worth_waiting_for for turn in own)
+            if not is_coming or time.time() >= own[-1].awaited_until:
                 return
-            if waited > PATIENCE_SECONDS / 2 and not is_verifier_running(self.project):
+            if time.monotonic() - began > PATIENCE_SECONDS / 2 and not is_verifier_running(self.project):
                 return
             time.sleep(_POLL_SECONDS)
 

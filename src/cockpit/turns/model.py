@@ -6,6 +6,8 @@ MOST_SENT_BACK = 2
 MOST_LISTED_FILES = 200
 PATIENCE_SECONDS = 10.0
 """How long a stop with a claim of being done waits for the checks."""
+LONGEST_WAIT_SECONDS = 25.0
+"""And how long in all, once one has failed. Kimi ends a hook after 30."""
 
 # Why a turn that changed files has no verdict.
 DUE = "due"

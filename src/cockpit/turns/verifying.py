@@ -19,7 +19,7 @@ from cockpit.project.settings import Settings
 from cockpit.turns import store
 from cockpit.turns.commands import unseen_commands
 from cockpit.turns.judgements import keep_judgement, summed_up
-from cockpit.turns.model import DUE, OFF, PATIENCE_SECONDS, SUPERSEDED, UNSEEN_COMMANDS, Turn
+from cockpit.turns.model import DUE, LONGEST_WAIT_SECONDS, OFF, PATIENCE_SECONDS, SUPERSEDED, UNSEEN_COMMANDS, Turn
 from cockpit.turns.scope import set_scope
 from cockpit.turns.snapshots import keep
 
@@ -102,11 +102,20 @@ class Verifier:
             self._update(turn, is_worth_waiting_for=False)
         first = store.load(self.project, turn.since) or turn
         examiner.on_checks_passed = lambda: self._update(turn, is_worth_waiting_for=False)
+        examiner.check_runner.on_failure = lambda: self._keep_waiting(turn)
         judgement = examiner.judge(turn.base, turn.tree, Terms(began_ns=int(first.began * 1e9)))
         if not turn.shared_with:
             change = Change(self._trees.git, turn.base, turn.tree)
             record_failures(self.project, examiner.check_runner.session, judgement.findings, change, first.began)
         return judgement
+
+    def _keep_waiting(self, turn: Turn) -> None:
+        """A stop that waits now may soon have a fault to send back."""
+        for each in self.turns():
+            if each.conversation == turn.conversation and each.awaited_until > time.time():
+                with store.changing(self.project, each.number) as stored:
+                    if stored.awaited_until and stored.ended:
+                        stored.awaited_until = stored.ended + LONGEST_WAIT_SECONDS
 
     def _finish(self, turn: Turn, judgement: Judgement, sends_back: bool) -> None:
         covered = [

@@ -67,6 +67,8 @@ class CheckRunner:
     """What the last copy had to do without."""
     unfaithful: set[str] = field(default_factory=set)
     """The checks that were seen to fail in a copy where they pass in the checkout."""
+    on_failure: Callable[[], None] = lambda: None
+    """For a turn: called when a check has failed, before it is known whether that is a fault."""
     _contents: dict[str, str] = field(default_factory=dict)
     _ignored: IgnoredFiles | None = None
 

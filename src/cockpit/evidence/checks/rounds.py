@@ -174,6 +174,8 @@ class CheckRound:
     def _judge_without_the_checkout(self, check: Check, copied: Outcome) -> CheckResult:
         """Only the checkout could tell whether a new test fails for want of what the copy had to leave out."""
         check_runner, left_out = self.check_runner, self.check_runner.left_out
+        if not copied.passed:
+            check_runner.on_failure()
         if not copied.having("failed"):
             return self._judge(check, copied, run=self._run_in_copy)
         before = self.baseline_of(check)
