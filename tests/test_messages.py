@@ -7,7 +7,10 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
+import click
+
 import cockpit
+from cockpit.cli import main, translated_help
 from cockpit.base.messages import catalogue, set_language, tr, trn
 
 SOURCE = Path(cockpit.__file__).parent
@@ -54,3 +57,18 @@ def test_values_are_not_read_as_formats():
 
 def test_counts_choose_their_form():
     assert [trn("{count} cat", "{count} cats", count) for count in (1, 2)] == ["1 cat", "2 cats"]
+
+
+def test_every_sentence_of_the_help_is_translated(monkeypatch):
+    asked = set()
+    monkeypatch.setattr(translated_help, "translated", lambda sentence: asked.add(sentence) or sentence)
+    monkeypatch.setattr(click.Context, "formatter_class", translated_help.TranslatedHelp)
+
+    def print_help(command, parent=None):
+        context = click.Context(command, parent, command.name)
+        command.get_help(context)
+        for name in command.list_commands(context) if isinstance(command, click.Group) else ():
+            print_help(command.get_command(context, name), context)
+
+    print_help(main.cockpit)
+    assert asked - {""} == catalogue("zh/help").keys(), "base/zh/help/commands.json must hold just these sentences"

@@ -108,8 +108,8 @@ def test_a_repair_round_shows_what_changed_and_what_was_open(audited):
     ("points", "said"),
     [
         (15, "Grade A, 94 of 100. It passes."),
-        (20, "Grade B, 92 of 100. A finding of 20 points holds the grade down. It passes, with notes."),
-        (30, "Grade C, 88 of 100. A finding of 30 points holds the grade down. It needs repair."),
+        (20, "Grade B, 92 of 100. One finding of 20 points limits the grade. It passes, with notes."),
+        (30, "Grade C, 88 of 100. One finding of 30 points limits the grade. It needs repair."),
     ],
 )
 def test_one_serious_finding_limits_the_grade(audited, points, said):

@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from cockpit.base.styled_markdown import styled_lines, verbatim
+from cockpit.base.markdown import verbatim
+from cockpit.base.styled_markdown import styled_lines
 
 TABLE = """\
 | Option | Risk | What it costs |
@@ -67,8 +68,8 @@ def test_no_control_character_gets_through():
 
 
 def test_marks_that_belong_to_a_name_stay():
-    assert shown(r"**Edit** __init__.py, src/*/a/*/b, 2*x*y and C:\_tmp") == [
-        r"Edit __init__.py, src/*/a/*/b, 2*x*y and C:\_tmp"
+    assert shown(r"**Edit** __init__.py, src/*/a/*/b, 2*x*y and \d+\.py \*") == [
+        r"Edit __init__.py, src/*/a/*/b, 2*x*y and \d+\.py *"
     ]
 
 

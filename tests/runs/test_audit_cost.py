@@ -37,7 +37,7 @@ def test_a_small_fix_gets_one_audit_with_its_diagnosis(shop):
 
     state.calls.append(AgentCall(e.Called(role="auditor", agent="a", folder=""), Reply(ending="finished", tokens=1200)))
     summary = summary_text(shop.project, state)
-    assert "analyzer 1, implementer 1, verifier 1, auditor 2 (1,200+? tokens)" in summary
+    assert "analyzer 1, implementer 1, verifier 1, auditor 2 (at least 1,200 tokens)" in summary
     assert "IMPLEMENT: not audited: a small change gets one audit" in summary
 
 

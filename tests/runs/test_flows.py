@@ -209,7 +209,7 @@ def test_a_failed_audit_can_be_overridden_and_never_shows_as_passed(shop):
 
     shop.person.waive("audit", "good enough")
     assert shop.resume(yes=False).stage is Stage.CONFIRM
-    assert "- [-] audit passed (overridden: good enough)" in shop.read(".agent/harness/_analysis.md")
+    assert "- [-] audit passed (dismissed: good enough)" in shop.read(".agent/harness/_analysis.md")
 
 
 def test_an_unavailable_audit_is_no_pass_and_costs_no_repair(shop):

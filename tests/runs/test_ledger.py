@@ -88,7 +88,7 @@ def test_a_pass_is_never_told_without_what_it_leaves_open(repo):
     at_review(repo, audited(Stage.JUDGE, *small, CENTS))
     state = Decisions(repo.project).state
     text = status_text(repo.project, state)
-    assert "## Open findings\n! Cents are not rounded\n  judge-F9 · the auditor -20 · shop/cart.py:3\n" in text
+    assert "## Open findings\n! Cents are not rounded\n  shop/cart.py:3 · from the auditor · judge-F9\n" in text
     assert all(part in text for part in ("And 3 more", "It passes. 9 findings are still open.", "reject --fix"))
     assert "- Cents are not rounded (judge-F9" in run_report(repo.project, state)
 

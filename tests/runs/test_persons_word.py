@@ -111,5 +111,5 @@ def test_a_test_may_follow_the_behaviour_that_was_asked_for(shop, is_old, note, 
     assert [each.finding.kind for _, each in state.excused()] == (["old-test-fails"] if topic is Topic.REVIEW else [])
     if topic is Topic.REVIEW:
         assert "FIX-1: excused by cockpit: tests/test_rate.sh" in exceptions(state)[0]
-        assert "Findings waived by the person: 0" in state.documents[Stage.VERIFY].body
+        assert "Findings dismissed by the person: 0" in state.documents[Stage.VERIFY].body
         assert "Excused by cockpit: It follows from" in findings_listing(state)

@@ -91,7 +91,7 @@ def test_a_held_story_lets_the_others_go_on_and_a_waiver_brings_it_back(shop):
     assert state.stage is Stage.DONE
     assert [call[2] for call in shop.calls()] == ["US-001", "US-002", "US-003"]
     assert "A lesson." in shop.read("progress.txt")
-    assert "waived: src/us_001.py:1" in shop.read(".agent/harness/_implementation.md")
+    assert "dismissed: src/us_001.py:1" in shop.read(".agent/harness/_implementation.md")
 
 
 def test_a_waiver_falls_when_its_content_changes(shop):

@@ -42,7 +42,7 @@ def test_nothing_changes_before_the_plan_is_approved(shop):
     shown = question_details(shop.project, state, state.question)
     for wanted in (
         "cockpit/shop",
-        "ticked, unverified",
+        "ticked in the plan",
         CHECK["run"],
         "$ test -f src/us_001.py",
         "actor.py",

@@ -69,7 +69,7 @@ async def test_a_finding_leads_to_its_lines_and_a_changed_change_is_not_approved
         await keys(view, "escape", "escape")
         assert view.app.screen.review.file_on_disk() == final.root / "src/cart.py"
         await keys(view, "enter")
-        assert "┃ ! F2 -5 Correctness" in cursor_row(view)
+        assert "┃ ! Correctness: 5 points off · F2" in cursor_row(view)
         await keys(view, "S")
         assert "since the last audit" in view.text
         assert "def total(prices):" not in view.text
@@ -146,7 +146,7 @@ async def test_beside_an_agent_its_work_shows_as_it_is_written_and_apart_from_th
     async with pane(shop.project, first="review") as view:
         await view.sees("US-001, not handed in yet")
         shop.write({"src/us_001.py": "VALUE = 1\n"})
-        await view.sees("✓0/1")
+        await view.sees("0/1 reviewed")
         await keys(view, "]")
         assert "+ VALUE = 1" in cursor_row(view) and "mine.txt" not in view.text
         await comment(view, "Name it")
@@ -184,7 +184,7 @@ async def test_verifying_and_auditing_put_their_findings_in_the_diff(shop):
         await keys(view, "v")
         await view.sees("┃ ! doubt")
         await keys(view, "a")
-        await view.sees("┃ ! F1 -20")
+        await view.sees("20 points off · F1")
 
 
 async def test_comments_and_marks_outlast_a_restart_and_are_copied_for_any_agent(repo):
@@ -348,7 +348,7 @@ def test_from_a_task_through_a_comment_to_a_merged_change(shop):
         step("Where should", "j", "Enter")
         step("The plan awaits", "Enter")
         step("Report", "c")
-        step("Confirm?", "y")
+        step("Approve?", "y")
         step("The change awaits", "Tab", "]")
         step("+ VALUE = 0", "i")
         term.sees("no tag")

@@ -70,7 +70,7 @@ def test_from_start_to_done_in_tmux_with_the_pane_closed_on_the_way(shop):
             ui.sees("Stopped. The work so far is saved.")
             wait_for(lambda: not lock_holder(shop.project))
             ui.press("s")
-            ui.sees("is held by a doubt")
+            ui.sees("needs your decision")
             ui.press("w", "the stub is wrong", "Enter")
             ui.sees("The change awaits your review.")
             ui.press("c", "m")

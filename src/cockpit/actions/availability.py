@@ -6,6 +6,7 @@ from cockpit.actions import table
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.project.paths import Project
+from cockpit.runs.render.phrases import stage_label
 
 if TYPE_CHECKING:  # the pane asks before it has loaded the code of runs
     from cockpit.runs.model.state import RunState
@@ -51,7 +52,7 @@ def _why_unmet(need: str, name: str, state: "RunState | None", running: bool) ->
 
 def why_unasked(name: str, state: "RunState") -> str:
     if state.question is None:
-        return tr("nothing awaits a decision; the run is at {stage}", stage=state.stage)
+        return tr("nothing awaits a decision; the run is at {stage}", stage=stage_label(state.stage))
     return tr("`{decision}` does not answer this: {question}", decision=name, question=state.question.summary)
 
 

@@ -7,7 +7,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import comma_list, tr, translatable
 from cockpit.project.paths import Project
 from cockpit.rules.event_log import record_event
-from cockpit.runs import approvals, ledger
+from cockpit.runs import approvals, approved_commands, ledger
 from cockpit.runs.analyzer_questions import answered
 from cockpit.runs.approvals import approval_question, correction, has_drift_alarm, present_agreement
 from cockpit.runs.budget import lift_limits
@@ -84,7 +84,9 @@ class Decisions:
             raise CockpitError(tr("no story was accepted, so there is nothing to go on with; retry or abort"))
         if self.look_again():
             raise _not_as_shown(approvals.what_changed(self.project, state, question))
+        allowed = approved_commands.digests(state, question.agreement) if question.agreement else {}
         self._decide(e.Approved(topic=question.topic, agreement=question.agreement, merge=merge))
+        approved_commands.remember(self.project, allowed)
         if question.topic is Topic.REVIEW and has_drift_alarm(self.project, state):
             from cockpit.audit import drift
 
@@ -199,7 +201,7 @@ class Decisions:
         state = self.state
         question = self._pending("retry")
         if by_hand and not (state.stage is Stage.IMPLEMENT and state.head and (state.next_story() or question.story)):
-            raise CockpitError(tr("no story is in hand, so there is no work of yours to judge"))
+            raise CockpitError(tr("no story is in progress, so there is no work of yours to judge"))
         if stage and state.stage is not Stage.FAILED:
             raise CockpitError(tr("`--stage` is for a FAILED run; this one is at {stage}", stage=state.stage))
         if stage and stage not in (allowed := _stages_to_retry(state)):

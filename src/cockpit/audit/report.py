@@ -159,12 +159,12 @@ def headline(report: AuditReport) -> str:
     if report.grade is None:
         return tr("The audit is unavailable: {reason}", reason=report.reason)
     if report.score is None:
-        mark = tr("Grade D, blocked and unscored.")
+        mark = tr("Grade D: a blocker was found, so there is no score.")
     else:
         mark = tr("Grade {grade}, {score:g} of 100.", grade=report.grade, score=report.score)
     if report.held_down:
         most = max((finding.points for finding in report.open_findings), default=0)
-        mark += " " + tr("A finding of {points:g} points holds the grade down.", points=most)
+        mark += " " + tr("One finding of {points:g} points limits the grade.", points=most)
     if count := sum(finding.note for finding in report.findings):
         mark += " " + trn(
             "{count} deduction was set aside: it quotes older code.",
@@ -183,7 +183,13 @@ def drift_warning(auditor: str) -> str:
 def cost_of(finding: AuditFinding) -> str:
     if finding.note:
         return tr("on untouched lines")
-    return tr("blocks the audit") if finding.blocker else f"-{finding.points:g} {finding.dimension}"
+    if finding.blocker:
+        return tr("blocks the audit")
+    return tr("{dimension}: {points}", dimension=finding.dimension, points=points_off(finding.points))
+
+
+def points_off(points: float) -> str:
+    return trn("{count:g} point off", "{count:g} points off", points)
 
 
 def as_markdown(report: AuditReport) -> str:

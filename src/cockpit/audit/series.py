@@ -113,7 +113,7 @@ def calibrate_now(
 def confirm_alarm(project: Project, settings: Settings) -> bool:
     """The person confirms that the high scores were right. False if there was no alarm."""
     if launched_by_cockpit(project):
-        raise CockpitError(tr("only a person can confirm the drift alarm; an agent may run `audit --calibrate`"))
+        raise CockpitError(tr("only a person can clear the drift alarm; an agent may run `audit --calibrate`"))
     auditor = auditor_of(settings)
     if not drift.alarm(project, auditor):
         return False

@@ -61,6 +61,17 @@ def sections(text: str) -> list[Section]:
     return found[::-1]
 
 
+def verbatim(text: str) -> str:
+    """Markdown that shows `text` exactly as it is."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}" if text else ""
+
+
+def quoted(text: str) -> str:
+    """`text` as a quotation. Its headings cannot pass for cockpit's, and a fence that it leaves open ends with it."""
+    return "\n".join(f"> {line}".rstrip() for line in _lines(text.strip("\n"))) if text.strip() else ""
+
+
 def _lines(text: str) -> list[str]:
     return re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
 

@@ -24,7 +24,7 @@ def tr(message: str, /, **values: object) -> str:
     return template.format(**values) if values else template
 
 
-def trn(one: str, many: str, count: int, /, **values: object) -> str:
+def trn(one: str, many: str, count: float, /, **values: object) -> str:
     """`tr` for a message that holds `{count}`. The catalogue needs only the `many` form."""
     return tr(one if count == 1 and _language == "en" else many, count=count, **values)
 
@@ -43,5 +43,5 @@ def translatable(message: str, /) -> str:
 def catalogue(name: str) -> dict[str, str]:
     from pathlib import Path  # not at the top: the hook before a tool call loads this module, and never needs it
 
-    files = sorted(Path(__file__).with_name(name).glob("*.json"))
+    files = sorted((Path(__file__).parent / name).glob("*.json"))
     return {key: text for file in files for key, text in json.loads(file.read_bytes()).items()}

@@ -24,9 +24,10 @@ _MAX_PARSED_LINES = 2_000
 _MAX_PARSED_PARAGRAPH = 10_000
 _COLUMN_GAP = " │ "
 _LEAST_COLUMN = 14
-_INLINE_MARKUP = re.compile(r"[*_`\[]")
+_INLINE_MARKUP = re.compile(r"[*_`\[\\]")
+_ESCAPED = tuple("*_`[]<|")
 # A long line that stops in mid-sentence was wrapped by its author, for another width.
-_AUTHORS_WRAP = re.compile(r"(?<=[^\n]{59}[\w,`])\n *(?=[a-z(`])")
+_AUTHORS_WRAP = re.compile(r"(?<=[^\n]{59}[\w,`])\n(?=[a-z(`])")
 
 
 def styled_lines(text: str, width: int) -> list[Text]:
@@ -35,17 +36,10 @@ def styled_lines(text: str, width: int) -> list[Text]:
     return [*_Layout(source).blocks(blocks, width), *(row for line in rest for row in _wrapped(_text(line), width))]
 
 
-def verbatim(text: str) -> str:
-    """Markdown that shows `text` exactly as it is."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
-    return f"{fence}\n{text}\n{fence}" if text else ""
-
-
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_NESTING}).enable("table")
-    # A backslash or an entity stays as it is: in an agent's text it is more often a path or code than an escape.
-    parser.disable(["reference", "image", "autolink", "entity", "escape", "newline"])
+    parser.disable(["reference", "image", "autolink", "entity", "newline"])
     parser.normalizeLink = lambda url: url  # type: ignore[method-assign]
     return parser
 
@@ -84,7 +78,7 @@ class _Layout:
                 rows = list(self.blocks(item.children, width - len(marker))) or [_text("")]
                 yield from _indented(rows, marker, " " * len(marker))
         elif node.type == "blockquote":
-            yield from _indented(list(self.blocks(node.children, width - 2)), "│ ", "│ ")
+            yield from _indented(list(self.blocks(node.children, width - 2)), "│ ", "│ ", _QUIET)
         elif node.type == "table":
             yield from _table(self._cells(node), width)
         elif node.type == "hr":
@@ -160,6 +154,10 @@ def _inline(source: str, style: str) -> Text:
     for index, token in enumerate(tokens):
         if token.nesting == 1:
             opened.append((len(text), token))
+        elif token.type == "hardbreak":
+            text.append("\\\n")
+        elif token.type == "text_special":  # any other backslash is more likely part of a path or a pattern
+            text.append(token.content if token.content in _ESCAPED else token.markup)
         elif token.nesting == 0:
             text.append(token.content, _CODE if token.type == "code_inline" else "")
         else:
@@ -195,9 +193,9 @@ def _wrapped(line: Text, width: int, hang: int = 0) -> list[Text]:
     return rows
 
 
-def _indented(rows: Sequence[Text], first: str, later: str) -> Iterator[Text]:
+def _indented(rows: Sequence[Text], first: str, later: str, style: str = "") -> Iterator[Text]:
     for index, row in enumerate(rows):
-        yield _text(later if index else first).append_text(row)
+        yield _text("").append(later if index else first, style).append_text(row)
 
 
 def _text(text: str, style: str = "") -> Text:

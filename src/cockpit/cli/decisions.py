@@ -8,12 +8,13 @@ import click
 from cockpit.actions.decisions import Decisions
 from cockpit.base.errors import Exit
 from cockpit.base.messages import tr
-from cockpit.cli.output import json_option, show, show_json, tell
+from cockpit.cli.output import json_option, show_json, tell
+from cockpit.cli.question_display import show_status
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder
 from cockpit.runs.model.stages import PIPELINE, Flow, Stage
 from cockpit.runs.pending_steps import has_agentless_steps
-from cockpit.runs.render.status import status_json, status_text
+from cockpit.runs.render.status import status_json
 
 _STAGES = click.Choice([stage.value for stage in PIPELINE], case_sensitive=False)
 
@@ -48,7 +49,7 @@ def approve(merge: bool, flow: str | None, as_json: bool) -> int:
 
 @click.command()
 @click.option("-m", "--message", "note", default="", help="What is wrong.")
-@click.option("--fix", multiple=True, metavar="ID...", help="Findings to repair; `cockpit findings` lists them.")
+@click.option("--fix", multiple=True, metavar="ID...", help="Findings to send back; `cockpit findings` lists them.")
 @click.argument("more", nargs=-1, metavar="")
 @click.option("--story", help="The held story, if there are several.")
 @click.option("--redesign", is_flag=True, help="At the final review: go back to DESIGN.")
@@ -87,7 +88,7 @@ def answer(decisions: Decisions, text: tuple[str, ...]) -> None:
 @click.option("-m", "--message", "reason", required=True, help="Why it does not count.")
 @decision
 def waive(decisions: Decisions, finding: str, reason: str) -> None:
-    """Dismiss a finding, in this run and later ones. The ID `audit` overrides a stage's audit."""
+    """Dismiss a finding, in this run and later ones. The ID `audit` dismisses a stage's whole audit."""
     decisions.waive(finding, reason)
 
 
@@ -114,7 +115,7 @@ def amend(decisions: Decisions) -> None:
 @click.option("--stage", type=_STAGES, help="Where a FAILED run goes back to.")
 @decision
 def retry(decisions: Decisions, note: str, by_hand: bool, stage: str | None) -> None:
-    """Go on after a spent ladder, an outage, a pause, your own edits or FAILED."""
+    """Go on after the agents' last attempt, an outage, a pause, your own edits or FAILED."""
     decisions.retry(note, by_hand=by_hand, stage=Stage(stage) if stage else None)
 
 
@@ -122,14 +123,14 @@ def retry(decisions: Decisions, note: str, by_hand: bool, stage: str | None) -> 
 @click.argument("story", required=False)
 @decision
 def skip(decisions: Decisions, story: str | None) -> None:
-    """Skip the story in hand. Its work is saved, and stories that depend on it wait."""
+    """Skip the story in progress. Its work is saved, and stories that depend on it wait."""
     decisions.skip(story)
 
 
 @click.command()
 @decision
 def pause(decisions: Decisions) -> None:
-    """Pause once the attempt in hand has been judged."""
+    """Pause once the attempt in progress has been judged."""
     decisions.halt("pause")
 
 
@@ -158,6 +159,6 @@ def conclude(decisions: Decisions, as_json: bool) -> None:
     if as_json:
         show_json(status_json(project, state))
     elif state.closed or state.question or state.awaiting or state.parked:
-        show(status_text(project, state))
+        show_status(project, state)
     else:
         tell(tr("Recorded.") if lock_holder(project) else tr("Recorded. `cockpit run` goes on."))

@@ -1,6 +1,5 @@
 """`cockpit check` and `cockpit events`."""
 
-import json
 import os
 import re
 import select
@@ -150,7 +149,18 @@ def events(kind: str | None, session: str | None, last: int | None, as_json: boo
         show_json({"events": list(wanted)})
     elif wanted:
         for event in wanted:
-            payload = one_line(json.dumps(event.get("payload"), ensure_ascii=False))
+            payload = one_line(_in_words(event.get("payload")))
             show(f"{event.get('ts')}  {event.get('event')!s:10}  {event.get('session_id') or '-'}  {payload}")
     else:
         tell(tr("No events to show."))
+
+
+def _in_words(value: object) -> str:
+    """Each field by the name that `--json` gives it. Empty ones are left out."""
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {words}" for key, each in value.items() if (words := _in_words(each)))
+    if isinstance(value, list):
+        return ", ".join(map(_in_words, value))
+    if isinstance(value, bool):
+        return tr("yes") if value else tr("no")
+    return "" if value is None else str(value)

@@ -9,7 +9,9 @@ import click
 from cockpit import __version__
 from cockpit.actions.table import ACTIONS
 from cockpit.base.errors import Exit
+from cockpit.base.messages import language
 from cockpit.cli.help_layout import HelpLayout
+from cockpit.cli.translated_help import TranslatedHelp
 from cockpit.project.paths import Project
 
 _COMMANDS = {name: action.cli for name, action in ACTIONS.items() if action.cli}
@@ -77,6 +79,8 @@ def cockpit(context: click.Context, run_name: str | None) -> None:
 
 
 def dispatch(arguments: list[str], open_ui: Callable[[], None]) -> int | None:
+    if language() != "en":
+        click.Context.formatter_class = TranslatedHelp
     try:
         code: int | None = cockpit.main(arguments, "cockpit", standalone_mode=False, obj=open_ui)
     except click.ClickException as error:

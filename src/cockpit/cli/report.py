@@ -29,7 +29,7 @@ def findings(run: str | None, as_json: bool) -> None:
 
     \b
     cockpit findings
-    cockpit reject --fix ID      have one repaired
+    cockpit reject --fix ID      send one back
     cockpit waive ID -m WHY      dismiss one
     """
     project = Project.find()

@@ -14,7 +14,8 @@ from cockpit.base.errors import CockpitError, Exit
 from cockpit.base.messages import tr, translatable
 from cockpit.base.signals import on_ending
 from cockpit.cli.fast_commands import show_status_line
-from cockpit.cli.output import json_option, show, show_json, show_result, tell
+from cockpit.cli.output import json_option, show_json, show_result, tell
+from cockpit.cli.question_display import show_status
 from cockpit.cli.runs import detach_queue, work_queue
 from cockpit.cli.terminal_questions import wait_at_terminal
 from cockpit.copies.origin import origin_of
@@ -29,7 +30,7 @@ from cockpit.runs.model.state import RunState
 from cockpit.runs.opening import start_runner
 from cockpit.runs.queue_order import named_tasks
 from cockpit.runs.render.briefs import BRIEFED, brief_for
-from cockpit.runs.render.status import narrate, status_json, status_text
+from cockpit.runs.render.status import narrate, status_json
 from cockpit.runs.step_context import RunOptions
 from cockpit.runs.store import current_run, require_run
 
@@ -42,7 +43,9 @@ flow_option = click.option("--flow", type=click.Choice([flow.value for flow in F
 @click.argument("target", nargs=-1)
 @flow_option
 @click.option("--agent", help="The agent that tries each story first.")
-@click.option("--yes", is_flag=True, help="Approve the analysis, the plan and the result. It never merges or waives.")
+@click.option(
+    "--yes", is_flag=True, help="Approve the analysis, the plan and the result. It never merges or dismisses."
+)
 @click.option("--detach", is_flag=True, help="Leave the run to a background process.")
 @click.option("--worktree", is_flag=True, help="Give the run a checkout of its own.")
 @click.option("--all", "queued", is_flag=True, help="Queue every pending task, or the tasks named, each in a worktree.")
@@ -139,8 +142,9 @@ def drive(
 
 @click.command()
 @click.option("--line", is_flag=True, help="One short line for a status bar; empty with no run.")
+@click.option("--details", is_flag=True, help="At an approval: also list the agents and commands approved before.")
 @json_option
-def status(line: bool, as_json: bool) -> None:
+def status(line: bool, details: bool, as_json: bool) -> None:
     """Show where the run stands, and what it is waiting for.
 
     \b
@@ -152,7 +156,7 @@ def status(line: bool, as_json: bool) -> None:
     project = Project.find()
     project.require_git()
     journal = current_run(project)
-    report(project, journal.state if journal else None, as_json)
+    report(project, journal.state if journal else None, as_json, in_full=details)
 
 
 @click.command()
@@ -179,11 +183,11 @@ def context(stage: str | None, as_json: bool) -> None:
     show_result({"stage": wanted, "role": brief and brief.role, "text": text, "size": len(text)}, text, as_json)
 
 
-def report(project: Project, state: RunState | None, as_json: bool) -> None:
+def report(project: Project, state: RunState | None, as_json: bool, *, in_full: bool = False) -> None:
     if as_json:
         show_json(status_json(project, state))
     else:
-        show(status_text(project, state))
+        show_status(project, state, in_full=in_full)
 
 
 def exit_code(state: RunState) -> Exit:

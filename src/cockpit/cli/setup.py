@@ -11,7 +11,7 @@ from cockpit.cli.integrations import set_up_integrations
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.setup.doctor import UNCOMMITTED, examine
-from cockpit.setup.settings_file import check_lines, init_project
+from cockpit.setup.settings_file import check_lines, init_project, no_agent_advice
 from cockpit.setup.trial import try_checks
 
 _SIGNS = {"ok": "✓", "warning": "!", "problem": "✗"}
@@ -56,12 +56,12 @@ def init(language: str | None, hooks: tuple[str, ...], skills: bool, undo: bool,
         show_json(document)
         return
     show(result.message)
-    if result.installed or not result.written:
+    if result.has_agents:
         show("  " + tr("Agents: {names}", names=", ".join(settings.agents)))
     for check in settings.checks:
         show(f"  {check.name}: {check.run}")
-    if result.written and not result.installed:
-        show(tr("No agent was found on this machine; `cockpit doctor` says what to do."))
+    if not result.has_agents:
+        show(no_agent_advice())
     if result.written and not settings.checks:
         show(tr("No check was detected; add your test command under `checks`."))
     if language not in (None, settings.language):

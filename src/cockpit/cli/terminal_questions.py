@@ -16,12 +16,32 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.cli import decisions
 from cockpit.cli.output import tell
+from cockpit.cli.question_display import print_lines, rendered, terminal_size
 from cockpit.project.paths import Project
 from cockpit.runs.journal import Journal
-from cockpit.runs.render.status import question_text
+from cockpit.runs.render.question_text import agents_and_commands
+from cockpit.runs.render.status import QuestionParts, question_parts
 
 _POLL_SECONDS = 0.2
 _LEAVE = "q"
+_DETAILS = re.compile(r"(cockpit +)?(status +--)?details")
+_LEAST_PAGE = 5
+
+
+class _Pages:
+    """Shows a question from its top, a screenful at a time. It can be answered on any page."""
+
+    def __init__(self, question: QuestionParts) -> None:
+        advice = tr("Type one of these here without `cockpit`, or `q` to leave the run waiting.")
+        self._unread = rendered(f"{question.markdown}\n\n{question.ways_markdown}\n{advice}", sys.stderr)
+
+    def show_next(self) -> None:
+        rows = terminal_size(sys.stderr).lines
+        count = len(self._unread) if not rows or len(self._unread) < rows else max(_LEAST_PAGE, rows - 3)
+        print_lines(self._unread[:count], sys.stderr)
+        self._unread = self._unread[count:]
+        if self._unread:
+            tell(tr("… {count} more lines. Enter shows them; `q` leaves.", count=len(self._unread)))
 
 
 def _is_in_foreground() -> bool:
@@ -38,8 +58,9 @@ def wait_at_terminal(project: Project, journal: Journal, interrupted: Event) -> 
         return False
     with suppress(termios.error):  # the pane was closed
         termios.tcflush(sys.stdin, termios.TCIFLUSH)  # else a second `approve` would approve what nobody has seen
-    tell(f"\n{question_text(project, journal.state)}\n")
-    tell(tr("Type one of these here without `cockpit`, or `q` to leave the run waiting."))
+    pages = _Pages(question_parts(project, journal.state))
+    tell("")
+    pages.show_next()
     line: str | None = ""
     while not journal.refresh():
         if interrupted.is_set() or line == _LEAVE:
@@ -47,7 +68,11 @@ def wait_at_terminal(project: Project, journal: Journal, interrupted: Event) -> 
                 tell("")  # Ctrl-C and Ctrl-D leave the cursor on the prompt's line
             return False
         line = _next_line(prompts=line is not None)
-        if line and line != _LEAVE:
+        if line == "":
+            pages.show_next()
+        elif line and _DETAILS.fullmatch(line):
+            print_lines(rendered(agents_and_commands(project, journal.state), sys.stderr), sys.stderr)
+        elif line and line != _LEAVE:
             _run_decision(line.removeprefix("cockpit "))
     return True
 

@@ -19,7 +19,7 @@ SIGNS: dict[Mark, str] = {"good": "✓", "bad": "✗", "doubt": "!", "partial": 
 _HEADLINES = {
     Verdict.ACCEPTED: translatable("Accepted: the evidence holds."),
     Verdict.REJECTED: translatable("Rejected: there is a fault."),
-    Verdict.HELD: translatable("Held: a doubt needs a decision."),
+    Verdict.HELD: translatable("Held for your decision: there is a possible fault."),
     Verdict.UNAVAILABLE: translatable("Unavailable: the change could not be judged."),
 }
 _CHECK_MARKS: dict[str, Mark] = {
@@ -44,7 +44,7 @@ def summary_marks(judgement: Judgement) -> list[tuple[Mark, str]]:
     if rest := [finding for finding in rest if finding not in reviewed]:
         marks.append((_worst(rest), trn("{count} finding in the diff", "{count} findings in the diff", len(rest))))
     elif judgement.inspected:
-        marks.append(("good", tr("the diff")))
+        marks.append(("good", tr("nothing found in the diff")))
     if reviewed:
         label = trn("{count} finding from review", "{count} findings from review", len(reviewed))
         marks.append((_worst(reviewed), label))

@@ -13,7 +13,6 @@ from cockpit.evidence.report import SIGNS, escaped, line_marks, summary_marks, u
 from cockpit.git.gateway import Git
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import ARCHIVE_DIR, Project
-from cockpit.project.settings import Role
 from cockpit.review.diffs import read_diff
 from cockpit.runs.ledger import open_findings
 from cockpit.runs.model.ledger_entry import LedgerEntry
@@ -21,19 +20,20 @@ from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
 from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.audit_text import spared_lines
+from cockpit.runs.render.commands_text import roles_off
 from cockpit.runs.render.ledger_text import audit_outcome, origin
-from cockpit.runs.render.phrases import VERDICT_WORDS, cost, duration, status_word
+from cockpit.runs.render.phrases import VERDICT_WORDS, cost, duration, stage_label, status_word
 from cockpit.runs.render.run_proof import proof_of_run
+from cockpit.runs.render.run_words import flow_name
 from cockpit.runs.render.summary import how_to_read
 
 _LISTED_FILES = 200
-_OPTIONAL_ROLES: tuple[Role, ...] = ("reviewer", "verifier", "auditor")
 
 
 def run_report(project: Project, state: RunState) -> str:
     sections = {
         tr("Open findings"): "\n".join(map(_finding, open_findings(state))),
-        tr("Not by the book"): "\n".join(f"- {_text(line)}" for line in exceptions(state)),
+        tr("Exceptions made"): "\n".join(f"- {_text(line)}" for line in exceptions(state)),
         tr("Changed lines"): _lines(project, state),
         tr("Stories"): "\n\n".join("\n".join(_story(state, story)) for story in state.in_order()),
         tr("Verification"): _verification(state),
@@ -73,12 +73,11 @@ def _opening(state: RunState) -> Iterator[str]:
         yield tr("The run was aborted.")
     else:
         waiting = _text(state.question.summary) if state.question else ""
-        yield f"{tr('Not finished: the run is at {stage}.', stage=state.stage)} {waiting}".rstrip()
-    facts = [tr("Run: {run}, flow {flow}", run=state.id, flow=state.flow), duration(state.seconds)]
-    facts += [cost(list(state.spending.values()))] if state.spending else []
+        yield f"{tr('Not finished: the run is at {stage}.', stage=stage_label(state.stage))} {waiting}".rstrip()
+    facts = [tr("Run: {run}, {flow}", run=state.id, flow=flow_name(state.flow)), duration(state.seconds)]
+    facts += filter(None, [cost(list(state.spending.values()))] if state.spending else [])
     facts += [f"{state.base[:10]}..{state.head[:10]}"] if state.base and state.head else []
-    if off := [role for role in _OPTIONAL_ROLES if state.settings.agent_for(role) is None]:
-        facts.append(tr("Off: {roles}", roles=", ".join(off)))
+    facts += roles_off(state.settings)
     yield " · ".join(facts)
 
 
@@ -118,7 +117,9 @@ def _audits(state: RunState) -> Iterator[str]:
             body = re.sub(r"(?m)^## (.*)", r"**\1**", audits.as_markdown(report).split("\n\n", 2)[2])
             outcome = audit_outcome(state, report) if report.grade else tr("unavailable")
             alarm = f" ! {_text(audits.drift_warning(report.auditor))}" if report.drift else ""
-            yield f"<details><summary>{stage}: {outcome}{alarm}</summary>\n\n" + body.strip().replace("@", "@\u200b")
+            yield f"<details><summary>{stage_label(stage)}: {outcome}{alarm}</summary>\n\n" + body.strip().replace(
+                "@", "@\u200b"
+            )
             yield "</details>"
     yield from spared_lines(state)
 

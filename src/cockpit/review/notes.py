@@ -51,13 +51,13 @@ class Note:
 
 
 def of_finding(finding: Finding, tree: str | None, excuse: str | None = None) -> Note:
-    """`excuse` says who let it go, and why."""
+    """`excuse` says who dismissed or cleared it, and why."""
     advice = [tr("Should be: {text}", text=finding.expected)] if finding.expected else []
     advice += [tr("Try: {text}", text=finding.suggestion)] if finding.suggestion else []
     is_fault = finding.severity is Severity.FAULT
     kind: Kind = "waived" if excuse else "fault" if is_fault else "doubt"
-    word = tr("let go") if excuse else tr("fault") if is_fault else tr("doubt")
-    note = Note(kind, finding.id, f"{word} · {finding.kind}", finding.message, finding.file, finding.line)
+    word = tr("dismissed") if excuse else tr("fault") if is_fault else tr("possible fault")
+    note = Note(kind, finding.id, word, finding.message, finding.file, finding.line)
     return replace(note, evidence=finding.evidence, advice=(excuse,) if excuse else tuple(advice), tree=tree)
 
 
@@ -65,7 +65,7 @@ def of_entry(found: LedgerEntry) -> Note:
     """For an open finding that the subject's own evidence does not hold."""
     kind: Kind = "fake" if found.status == "fake_fix" else "fault" if found.weight == "fault" else "doubt"
     advice = excuse_of(found) or (found.suggestion and tr("Try: {text}", text=found.suggestion))
-    note = Note(kind, found.id, f"{found.id} {origin(found)}", found.title, found.file, found.line)
+    note = Note(kind, found.id, f"{origin(found)} · {found.id}", found.title, found.file, found.line)
     quotes_code = found.source == "person" or (found.is_opinion and not found.shown)
     note = replace(note, quote=found.quote) if quotes_code else replace(note, evidence=found.quote)
     return replace(note, advice=(advice,) if advice else (), finding=found.id)
@@ -79,7 +79,7 @@ def of_audit(report: AuditReport, ledger: Mapping[str, LedgerEntry], names: Mapp
         cited = finding.fix or finding
         place = (names.get(cited.file, cited.file), cited.line, cited.last_line, cited.removed)
         name = known.id if known else finding.id
-        yield Note(kind, name, f"{finding.id} {label}", finding.title, *place, cited.quote, advice=advice)
+        yield Note(kind, name, f"{label} · {finding.id}", finding.title, *place, cited.quote, advice=advice)
 
 
 def of_comment(comment: Comment, number: int = 0) -> Note:
@@ -112,7 +112,7 @@ def _describe(finding: AuditFinding, waiver: str | None) -> tuple[Kind, str, tup
     if finding.status == "fixed":
         return "fixed", tr("fixed"), ()
     if waiver:
-        return "waived", tr("let go"), (tr("Waived: {why}", why=waiver),)
+        return "waived", tr("dismissed"), (tr("Dismissed: {why}", why=waiver),)
     if finding.fake:
         return "fake", tr("fake fix"), (tr("Fake fix: {why}.", why=finding.why_fake), *repair)
     return "note" if finding.note else "blocker" if finding.blocker else "deduction", cost_of(finding), repair

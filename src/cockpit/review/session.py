@@ -42,7 +42,8 @@ from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import local_time
 from cockpit.runs.render.ledger_text import excuse_text
-from cockpit.runs.render.question_text import question_details
+from cockpit.runs.render.phrases import stage_label
+from cockpit.runs.render.question_text import approval_terms
 from cockpit.runs.render.run_proof import proof_of_run
 from cockpit.runs.store import all_run_ids, current_run_id, open_journal
 
@@ -168,7 +169,7 @@ def load_review(
     for file in session.files:
         file.untracked, file.unfiltered = file.path in untracked, file.path in unfiltered
     if state and state.question and state.question.agreement and awaited(state) == subject.key:
-        session.terms = question_details(reader.project, state, state.question, with_findings=False)
+        session.terms = approval_terms(reader.project, state)
     _annotate(session, _with_ledger(session, [*_findings(session, verified), *_comments(session)]))
     session.proof = _proof(session)
     session.named = most_telling(passages(session.proof.lines), MOST_NAMED) if session.proof else []
@@ -184,7 +185,7 @@ def earlier_runs(project: Project) -> list[tuple[str, str, str]]:
     for run in reversed(all_run_ids(project)[-_LISTED_RUNS:]):
         try:
             state = open_journal(project, run).state
-            runs.append((run, state.target.title, f"{state.stage} {local_time(state.opened.ts)}"))
+            runs.append((run, state.target.title, f"{stage_label(state.stage)} {local_time(state.opened.ts)}"))
         except CockpitError as error:
             runs.append((run, run, error.message))
     return runs
@@ -258,7 +259,7 @@ def _findings(session: ReviewSession, verified: Verification | None) -> Iterator
         session.judgement = verified.judgement
     for finding in session.judgement.findings if session.judgement else ():
         waiver = waivers.get(finding.id)
-        note = notes.of_finding(finding, tree, waiver and tr("Waived: {why}", why=waiver))
+        note = notes.of_finding(finding, tree, waiver and tr("Dismissed: {why}", why=waiver))
         yield replace(note, evidence="") if session.judgement and repeats_lines(finding, session.judgement) else note
     if session.report:
         plan = session.find(PLAN)

@@ -17,7 +17,7 @@ SECTIONS = {
     "demoted": translatable("Demoted"),
     "retired": translatable("Retired"),
     "conflicts": translatable("Conflicts"),
-    "not_helping": translatable("Injected, yet the mistake recurs"),
+    "not_helping": translatable("In prompts, yet the mistake recurs"),
     "candidates": translatable("Waiting for you"),
 }
 

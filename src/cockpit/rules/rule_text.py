@@ -153,7 +153,7 @@ def _why_ranked(current: RuleStatus, near: int, injection: Injection, budget: Bu
         place = tr("the work names its symbol") if near == MENTIONED else scope
         return True, f"{place} · {hits_text(current.hits)}"
     if current.rule.pattern and current.status != CONFLICT:
-        return True, tr("a check, which costs no budget")
+        return True, tr("enforced as a check, so it takes no room in prompts")
     if len(injection.rules) >= budget.rules:
         return False, tr("outranked: the limit is {count} rules", count=budget.rules)
     return False, tr("no room left for it")

@@ -14,6 +14,7 @@ from cockpit.project.paths import Project
 from cockpit.project.preferences import NOTIFY_FIELDS, load_preferences
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
+from cockpit.runs.render.phrases import stage_label
 
 
 class Alerts:
@@ -25,11 +26,11 @@ class Alerts:
     def asks(self, state: RunState) -> None:
         if state.question and state.question is not self._told:
             self._told = state.question
-            notify(self._project, state.question.topic, f"{state.stage}: {state.question.summary}")
+            notify(self._project, state.question.topic, f"{stage_label(state.stage)}: {state.question.summary}")
 
     def ends(self, state: RunState) -> None:
         if state.stage is Stage.DONE and not (self._was_closed or state.reviewed):
-            notify(self._project, "done", f"{state.stage}: {state.target.title}")
+            notify(self._project, "done", f"{stage_label(state.stage)}: {state.target.title}")
 
 
 def notify(project: Project, event: str, message: str) -> None:

@@ -1,6 +1,7 @@
 """What the Run and Review screens both do: decide, verify and audit. A decision answers the question on screen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from textual.screen import Screen
@@ -11,6 +12,7 @@ from cockpit.audit.series import audit_now, calibrate_now
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.evidence.verification import Verification, verify_checkout
+from cockpit.project.paths import Project
 from cockpit.project.settings import load_settings
 from cockpit.runs.journal import Stale
 from cockpit.runs.ledger import open_findings
@@ -19,16 +21,29 @@ from cockpit.runs.model.questions import Question, Topic
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.model.state import AUDIT, EARLY_WRITES, RunState
 from cockpit.runs.render.rejection import findings_text
+from cockpit.runs.render.run_words import flow_name
 from cockpit.screens.base import MainScreen
 from cockpit.screens.pasting import Pasting
 from cockpit.screens.starting import FLOW_HELP, resume
-from cockpit.widgets.dialogs import Ask, Choose, Option, Pager
+from cockpit.widgets.dialogs import Ask, Body, Choose, Option, Pager, PagerWithDetail
 from cockpit.widgets.keys import Key
+from cockpit.widgets.markdown_lines import markdown_lines
+from cockpit.widgets.safe_text import plain_lines
 
 T = TypeVar("T")
 
 APPROVE = Key("yes", "y", "approve", "Approve it")
 LIGHTER = Key("flow", "l", "lighter flow", "Approve it in a lighter flow")
+_DETAILS = Key("details", "d", "details")
+
+
+def approval_dialog(project: Project, state: RunState, title: str, body: Body, answers: Sequence[Key]) -> Pager:
+    """Where the approval lets agents and commands run, a key lists them."""
+    from cockpit.runs.render.question_text import agents_and_commands  # here, since it loads every agent's adapter
+
+    if detail := agents_and_commands(project, state):
+        return PagerWithDetail(title, body, answers, partial(markdown_lines, detail), _DETAILS)
+    return Pager(title, body, answers)
 
 
 async def verify(screen: MainScreen, base: str | None = None) -> Verification:
@@ -97,7 +112,7 @@ async def ask_about_run(screen: MainScreen, dialog: Screen[T]) -> T:
 
 
 def flow_choice(state: RunState) -> Choose[Flow]:
-    flows = [Option(flow, flow.value, tr(FLOW_HELP[flow])) for flow in lighter_flows(state)]
+    flows = [Option(flow, flow_name(flow), tr(FLOW_HELP[flow])) for flow in lighter_flows(state)]
     return Choose(tr("Approve in which flow?"), flows)
 
 
@@ -113,11 +128,15 @@ def waiver_options(state: RunState) -> list[Option[str]]:
 async def waive(screen: MainScreen, state: RunState, first: str | None = None) -> None:
     """`first` is the finding under the cursor."""
     options, question = sorted(waiver_options(state), key=lambda option: option.value != first), state.question
-    chosen = options[0] if len(options) == 1 else await ask_about_question(screen, Choose(tr("Waive which?"), options))
+    chosen = (
+        options[0] if len(options) == 1 else await ask_about_question(screen, Choose(tr("Dismiss which?"), options))
+    )
     if chosen is None:
         return
     shown = findings_text(each for each in state.waivable if each.id == chosen.value) or chosen.label
-    if reason := await ask_about_question(screen, Ask(tr("Waive"), shown, placeholder=tr("Why does it not count?"))):
+    if reason := await ask_about_question(
+        screen, Ask(tr("Dismiss"), plain_lines(shown), placeholder=tr("Why does it not count?"))
+    ):
         await decide(screen, question, lambda decisions: decisions.waive(chosen.value, reason))
 
 

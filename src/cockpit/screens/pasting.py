@@ -83,7 +83,7 @@ def _in_words(entry: e.Entry) -> str:
         case e.Noted():
             return tr("I added a note: {text}", text=entry.text)
         case e.Waived() | e.Overridden():
-            return tr("I waived a finding: {text}", text=entry.reason)
+            return tr("I dismissed a finding: {text}", text=entry.reason)
         case e.Skipped():
             return tr("I skipped {story}.", story=entry.story)
         case e.Retried() | e.HandedOver():

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from cockpit.actions.starting import Place, prepare_queue, prepare_start
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
-from cockpit.project.paths import Project
+from cockpit.project.paths import PLANS_DIR, Project
 from cockpit.project.run_lock import Busy, lock_holder
 from cockpit.project.settings import parse_settings
 from cockpit.runs.budget import Orders
@@ -18,8 +19,10 @@ from cockpit.runs.model.entries import Opened
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.opening import Occupied, checkout_running, require_commit, start_runner
 from cockpit.runs.queue_order import earlier_siblings, leaves, unmerged_runs
+from cockpit.runs.render.run_words import flow_name
 from cockpit.runs.targets import find_target, lightest_flow, settings_text
 from cockpit.screens.base import MainScreen
+from cockpit.tasks.store import TaskStore
 from cockpit.tasks.task import Task
 from cockpit.widgets.dialogs import Choose, Dialog, Option, confirmation
 from cockpit.widgets.keys import BACK, Key, next_of
@@ -33,7 +36,7 @@ FLOW_HELP = {
 }
 
 _KEYS = (
-    Key("submit", "enter", "queue", "Take this"),
+    Key("submit", "enter", "queue", "Choose this"),
     Key("flow", "f", "flow", "Take the next flow"),
     Key("unattended", "u", "approvals", "Approve unattended, or not"),
     Key("more", "+ =", "more", "Run more at a time"),
@@ -42,11 +45,43 @@ _KEYS = (
     BACK,
 )
 
+_PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json")
+
 _TaskRow = tuple[str, str]
 
 
-async def start_run(screen: MainScreen, words: str) -> None:
-    """`words` name a plan or a task, or are a sentence. The person picks the flow, the agent and the place."""
+class _Start(NamedTuple):
+    words: str
+    at_once: bool = False
+
+
+async def choose_and_start(screen: MainScreen) -> None:
+    """A plan, a pending task, or whatever sentence the person types."""
+    listed = _plans_and_tasks(screen.feed.all_runs.home.project)
+    hint = tr("Say what should be done, or pick below") if listed else tr("Say what should be done")
+    dialog = Choose(tr("Run what?"), listed, filters=True, for_typed=_ways_to_start, placeholder=hint)
+    if chosen := await screen.ask(dialog):
+        await start_run(screen, chosen.value.words, at_once=chosen.value.at_once)
+
+
+def _plans_and_tasks(project: Project) -> list[Option[_Start]]:
+    plans = [path for pattern in _PLAN_PATTERNS for path in sorted(project.root.glob(pattern))]
+    tasks = [task for task in TaskStore(project).read().tasks if task.status == "pending"]
+    return [
+        *(Option(_Start(str(path)), path.relative_to(project.root).as_posix(), tr("plan")) for path in plans),
+        *(Option(_Start(str(task.path)), f"{task.number or ''} {task.title}".strip(), tr("task")) for task in tasks),
+    ]
+
+
+def _ways_to_start(sentence: str) -> list[Option[_Start]]:
+    return [
+        Option(_Start(sentence, at_once=True), tr("Start a run with these words")),
+        Option(_Start(sentence), tr("First choose its flow, agent and place…")),
+    ]
+
+
+async def start_run(screen: MainScreen, words: str, *, at_once: bool = False) -> None:
+    """`words` name a plan or a task, or are a sentence. `at_once` takes the first choice of flow, agent and place."""
     feeds = screen.feed.all_runs
     project = feeds.home.project
     require_commit(project)
@@ -56,8 +91,11 @@ async def start_run(screen: MainScreen, words: str) -> None:
         screen.tell(tr("It has a run already: this one."))
         return
     proposed = lightest_flow(target)
+    if at_once:
+        await _open(screen, words, Place.WORKTREE, Orders(flow=proposed))
+        return
     flows = [
-        Option[Flow | None](flow, flow.value, tr(FLOW_HELP[flow]))
+        Option[Flow | None](flow, flow_name(flow), tr(FLOW_HELP[flow]))
         for flow in sorted(FLOW_HELP, key=lambda flow: flow != proposed)
     ]
     own = Option[Flow | None](None, tr("beside…"), tr("your agent in the next pane works"))
@@ -69,19 +107,23 @@ async def start_run(screen: MainScreen, words: str) -> None:
         return
     agent = None
     if len(settings.agents) > 1 and flow.value is not Flow.REVIEW and not beside:
-        ladder = Option[str | None](None, tr("the ladder"), " → ".join(rung.agent for rung in settings.rungs))
+        ladder = Option[str | None](None, tr("each agent in turn"), " → ".join(rung.agent for rung in settings.rungs))
         agents = [ladder, *(Option[str | None](name, name, each.kind) for name, each in settings.agents.items())]
         if (chosen := await screen.ask(Choose(tr("Who tries first?"), agents))) is None:
             return
         agent = chosen.value
     orders = Orders(flow=flow.value, agent=agent)
     place = Place.BESIDE if beside else await _choose_place(screen, project, words, orders)
-    if place is None:
-        return
+    if place is not None:
+        await _open(screen, words, place, orders)
+
+
+async def _open(screen: MainScreen, words: str, place: Place, orders: Orders) -> None:
+    home = screen.feed.all_runs.home.project
     label = tr("making the worktree") if place is Place.WORKTREE else tr("opening the run")
-    project = await screen.in_background(label, lambda job: _start(feeds.home.project, words, place, orders))
+    project = await screen.in_background(label, lambda job: _start(home, words, place, orders))
     await screen.show_run(project)
-    if beside:
+    if place is Place.BESIDE:
         key = screen.key_for("paste").shown
         screen.tell(tr("The run is open. {key} pastes its brief into your agent's pane.", key=key))
 
@@ -151,14 +193,16 @@ class QueueTermsDialog(Dialog[Orders]):
     def _lines(self, width: int) -> list[AnyText]:
         orders, flow = self._orders, self._orders.flow or Flow.DEVELOP
         lines: list[AnyText] = [
-            _term("f", flow.value, tr(FLOW_HELP[flow])),
+            _term("f", flow_name(flow), tr(FLOW_HELP[flow])),
             _term("+ -", tr("{count} at a time", count=orders.jobs)),
-            _term("u", tr("unattended"), tr("approves for you; never merges or waives"))
+            _term("u", tr("unattended"), tr("approves for you; never merges or dismisses"))
             if orders.unattended
             else _term("u", tr("attended"), tr("each run waits for your approvals")),
         ]
         if len(self._agents) > 1:
-            lines.append(_term("a", orders.agent or tr("the ladder"), tr("tries first") if orders.agent else ""))
+            lines.append(
+                _term("a", orders.agent or tr("each agent in turn"), tr("tries first") if orders.agent else "")
+            )
         if orders.jobs > 1 and any(detail for _, detail in self._rows):
             hint = tr("A task waits for the sibling before it, unless it has the line `Independent: yes`.")
             lines.append(plain(hint, DOUBT))

@@ -9,9 +9,11 @@ from cockpit.agents.launch import installed_kinds
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import language, tr
 from cockpit.evidence.detection import detect_checks
-from cockpit.project.agent_kinds import default_kind
+from cockpit.project.agent_kinds import kind_names
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.project.settings import Check, Settings, load_settings
+
+_OWN_AGENT = "mine: {kind: command, command: [python, my_agent.py]}"
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,11 @@ class Initialised:
     """The kinds of agent on this machine."""
     unlisted: tuple[Check, ...] = ()
     """Checks that were detected, and that a kept file has nothing like."""
+
+    @property
+    def has_agents(self) -> bool:
+        """False while the settings only fall back on a default agent, and no agent is installed."""
+        return bool(self.installed) or "agents" in self.settings.model_fields_set
 
     @property
     def message(self) -> str:
@@ -45,20 +52,12 @@ def init_project(project: Project) -> Initialised:
 
 
 def settings_text(installed: tuple[str, ...], checks: list[Check]) -> str:
-    agents = installed or (default_kind(),)
     example = Check(name="tests", run="python -m pytest -q --junitxml={junit}")
     lines = [
         "version: 1",
         f"language: {language()}  # en, zh",
         "",
-        "# " + tr("A story goes to the first agent twice, to a second twice, then to the first as router."),
-        *([] if installed else ["# " + tr("No agent was found on this machine; `cockpit doctor` says what to do.")]),
-        "agents:",
-        *(f"  {kind}: {{kind: {kind}}}" for kind in agents),
-        "  # mine: {kind: command, command: [python, my_agent.py]}",
-        "",
-        "# " + tr("The first agent plays every role. Another model makes a more independent judge."),
-        f"# roles: {{reviewer: {agents[:2][-1]}, auditor: {agents[:2][-1]}}}",
+        *(_agent_lines(installed) if installed else _lines_without_agents()),
         "",
         "# " + tr("cockpit runs these itself. `cockpit doctor --try` shows whether it can follow each test."),
         *([] if checks else ["# " + tr("None was detected. Add the commands that must pass.")]),
@@ -69,6 +68,33 @@ def settings_text(installed: tuple[str, ...], checks: list[Check]) -> str:
         "# limits: {attempt_seconds: 1800, check_seconds: 900, run_hours: 8, run_usd: null}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _agent_lines(installed: tuple[str, ...]) -> list[str]:
+    judge = installed[:2][-1]
+    return [
+        "# " + tr("A story goes to the first agent twice, to a second twice, then to the first to find the cause."),
+        "agents:",
+        *(f"  {kind}: {{kind: {kind}}}" for kind in installed),
+        f"  # {_OWN_AGENT}",
+        "",
+        "# " + tr("The first agent plays every role. Another model makes a more independent judge."),
+        f"# roles: {{reviewer: {judge}, auditor: {judge}}}",
+    ]
+
+
+def _lines_without_agents() -> list[str]:
+    kinds = ", ".join(kind_names())
+    return [
+        "# " + no_agent_advice(),
+        "# " + tr("The kinds are: {kinds}", kinds=kinds),
+        "# agents:",
+        f"#   {_OWN_AGENT}",
+    ]
+
+
+def no_agent_advice() -> str:
+    return tr("No agent was found on this machine. Install one, and name it under `agents` in cockpit.yaml.")
 
 
 def check_lines(check: Check) -> list[str]:

@@ -28,7 +28,7 @@ T = TypeVar("T")
 Body = str | Sequence[AnyText] | Callable[[int], Sequence[AnyText]]
 
 _FORM_KEYS = (
-    Key("submit", "enter", "save", "Take this"),
+    Key("submit", "enter", "save", "Choose this"),
     Key("next", "tab down", "next field", "Move down"),
     Key("previous", "shift+tab up", "up", "Move up"),
     CANCEL,
@@ -112,6 +112,22 @@ class Pager(Dialog[str]):
         self.dismiss(action)
 
 
+class PagerWithDetail(Pager):
+    """`detail_key` swaps the text for its `detail`, and back. Either can be answered."""
+
+    def __init__(self, title: str, body: Body, answers: Sequence[Key], detail: Body, detail_key: Key) -> None:
+        super().__init__(title, body, [*answers, detail_key])
+        self._hidden, self._detail_key = detail, detail_key
+
+    def act(self, action: str) -> None:
+        if action != self._detail_key.action:
+            super().act(action)
+            return
+        self._body, self._hidden = self._hidden, self._body
+        self._fill(self._body)
+        self.query_one(TextView).scroll_home(animate=False)
+
+
 def confirmation(title: str, body: Body, label: str) -> Pager:
     """`y` gives "yes". `label` says what it does, and is translated when shown."""
     return Pager(title, body, [Key("yes", "y", label)])
@@ -164,19 +180,31 @@ class Option(Generic[T]):
 
 
 class Choose(Dialog[Option[T]]):
-    """One of a list. With `filters`, typing narrows it, and the arrow keys move."""
+    """One of a list. With `filters`, typing narrows it, and the arrow keys move.
+
+    `for_typed` gives more options for whatever is typed. They come after those that match it.
+    """
 
     def __init__(
-        self, title: str, options: Sequence[Option[T]], *, filters: bool = False, body: str = "", first: int = 0
+        self,
+        title: str,
+        options: Sequence[Option[T]],
+        *,
+        filters: bool = False,
+        body: str = "",
+        first: int = 0,
+        for_typed: Callable[[str], Sequence[Option[T]]] | None = None,
+        placeholder: str = "",
     ) -> None:
         super().__init__(title, [SUBMIT, CANCEL if filters else BACK])
         self._options, self._shown, self._filters = options, options, filters
         self._body, self._first = body, first
+        self._for_typed, self._placeholder, self._typed = for_typed, placeholder, ""
 
     def content(self) -> ComposeResult:
         yield TextView()
         if self._filters:
-            yield TextLine(placeholder=tr("Type to filter"))
+            yield TextLine(placeholder=self._placeholder or tr("Type to filter"))
         yield LineView(id="options", has_cursor=True)
 
     def on_mount(self) -> None:
@@ -184,18 +212,25 @@ class Choose(Dialog[Option[T]]):
         self._list(self._options)
         self.query_one("#options", LineView).put_cursor(self._first)
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        words = event.value.casefold().split()
+    def on_input_changed(self) -> None:
+        if (typed := self.query_one(Input).value.strip()) == self._typed:
+            return
+        self._typed, words = typed, typed.casefold().split()
         texts = ((each, f"{each.label} {each.detail} {each.also}".casefold()) for each in self._options)
-        self._list([each for each, text in texts if all(word in text for word in words)])
+        matching = [each for each, text in texts if all(word in text for word in words)]
+        self._list([*matching, *(self._for_typed(typed) if self._for_typed and typed else ())])
 
     def on_line_view_chosen(self, message: LineView.Chosen) -> None:
         if message.view.has_cursor:
             self._press(SUBMIT)
 
     def act(self, action: str) -> None:
+        if self._filters:
+            self.on_input_changed()  # Enter can overtake the message that the text has changed
         if self._shown:
             self.dismiss(self._shown[self.query_one("#options", LineView).cursor])
+        else:
+            say(self.app, tr("Nothing here matches.") if self._typed else tr("Type something first, or press escape."))
 
     def _list(self, options: Sequence[Option[T]]) -> None:
         self._shown, view = options, self.query_one("#options", LineView)

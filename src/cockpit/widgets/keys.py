@@ -60,7 +60,7 @@ MOTION_KEYS = (
 )
 BACK = Key("back", "q escape", "back", "Close this")
 CANCEL = Key("back", "escape", "cancel", "Close this")
-SUBMIT = Key("submit", "enter", "OK", "Take this")
+SUBMIT = Key("submit", "enter", "OK", "Choose this")
 
 
 def remap(presses: Mapping[Key, tuple[str, ...]]) -> None:

@@ -25,7 +25,7 @@ _PLACEHOLDER = r"\{(prompt|prompt_file|model)\}"
 class Command(Adapter):
     rank = 1000
     has_login = False
-    permissions = dict.fromkeys(Access, translatable("whatever the command may do"))
+    permissions = dict.fromkeys(Access, translatable("not limited by cockpit"))
     caveats = {
         Access.BLIND: translatable("this agent starts in a neutral folder, but cockpit cannot limit what it reads"),
     }

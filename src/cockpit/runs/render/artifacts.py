@@ -18,7 +18,7 @@ from cockpit.runs.model.gates import AUDIT_NAMES, Box, checklist
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.render.audit_text import why_spared
-from cockpit.runs.render.phrases import status_word
+from cockpit.runs.render.phrases import stage_label, status_word
 from cockpit.runs.render.rejection import findings_text
 
 FILES = {
@@ -142,7 +142,7 @@ def exceptions(state: RunState) -> list[str]:
     """What was skipped, waived, cleared or overridden. The person sees it at the final review."""
     left = state.stories_with(StoryStatus.OPEN, StoryStatus.HELD, StoryStatus.SKIPPED, StoryStatus.UNVERIFIED)
     lines = [f"{story.id}: {status_word(state, story)}" for story in left]
-    waived = translatable("{story}: waived: {what} ({why})")
+    waived = translatable("{story}: dismissed: {what} ({why})")
     wordings = {
         "person": waived,
         "reviewer": translatable("{story}: cleared by the reviewer: {what} ({why})"),
@@ -154,7 +154,7 @@ def exceptions(state: RunState) -> list[str]:
     for finding in state.verification.judgement.findings if state.verification else ():
         if finding.id in state.waivers:
             why = one_line(state.waivers[finding.id])
-            lines.append(tr(waived, story="VERIFY", what=one_line(finding.message), why=why))
+            lines.append(tr(waived, story=stage_label(Stage.VERIFY), what=one_line(finding.message), why=why))
     listed = {each.finding.id for _, each in state.excused()}
     for found in state.findings.values():
         if found.status == "dismissed" and found.is_opinion and found.content_id not in listed:
@@ -162,7 +162,9 @@ def exceptions(state: RunState) -> list[str]:
             lines.append(tr(waived, story=found.id, what=what, why=one_line(found.reason)))
     for stage, document in state.documents.items():
         if document.overridden:
-            lines.append(tr("{stage}: audit overridden ({why})", stage=stage, why=one_line(document.overridden)))
+            lines.append(
+                tr("{stage}: audit dismissed ({why})", stage=stage_label(stage), why=one_line(document.overridden))
+            )
     return [*lines, *(tr("Deviation from the task: {text}", text=text) for text in deviations(state))]
 
 
@@ -189,7 +191,7 @@ def _process(git: Git, state: RunState) -> list[str]:
     total = len(state.stories)
     lines = [
         tr("Stories accepted on evidence, each with its own commit: {count} of {total}", count=count, total=total),
-        tr("Findings waived by the person: {count}", count=waived),
+        tr("Findings dismissed by the person: {count}", count=waived),
     ]
     if excused := sum(each.by == "cockpit" for _, each in state.excused()):
         lines.append(tr("Findings that cockpit excused, since they follow from a send-back: {count}", count=excused))

@@ -4,6 +4,7 @@ from cockpit.base.messages import tr, translatable
 from cockpit.runs.model.entries import WhySpared
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
+from cockpit.runs.render.phrases import stage_label
 
 _REASONS: dict[WhySpared, str] = {
     "small_change": translatable("not audited: a small change gets one audit, at JUDGE"),
@@ -23,4 +24,4 @@ def why_spared(state: RunState, stage: Stage) -> str:
 
 
 def spared_lines(state: RunState) -> list[str]:
-    return [f"{stage}: {why}" for stage in Stage if (why := why_spared(state, stage))]
+    return [f"{stage_label(stage)}: {why}" for stage in Stage if (why := why_spared(state, stage))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from cockpit.audit.report import AuditReport, headline
+from cockpit.audit.report import AuditReport, headline, points_off
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
@@ -21,7 +21,7 @@ _SOURCE_WORDS: dict[Source, str] = {
     "person": translatable("the person"),
 }
 _EXCUSES = {
-    "person": translatable("Waived: {why}"),
+    "person": translatable("Dismissed: {why}"),
     "reviewer": translatable("Cleared by the reviewer: {why}"),
     "cockpit": translatable("Excused by cockpit: {why}"),
 }
@@ -47,7 +47,7 @@ def findings_listing(state: RunState) -> str:
         tr("Fixed"): [each for each in ledger(state) if each.status == "fixed"],
     }
     blocks = [
-        "\n".join([f"{title} ({len(found)})", *(line for each in found for line in _lines(each, 600))])
+        "\n".join([f"{title} ({len(found)})", *(line for each in found for line in _lines(each, in_full=True))])
         for title, found in groups.items()
         if found
     ]
@@ -57,7 +57,7 @@ def findings_listing(state: RunState) -> str:
 def open_lines(state: RunState, told: str = "") -> list[str]:
     """The most serious few. Those that the text `told` gives with their ids are left out."""
     found = [each for each in open_findings(state) if f"[{each.content_id}]" not in told or not each.content_id]
-    lines = [line for each in found[:_AT_A_QUESTION] for line in _lines(each, 160)]
+    lines = [line for each in found[:_AT_A_QUESTION] for line in _lines(each, in_full=False)]
     if (more := len(found) - _AT_A_QUESTION) > 0:
         lines.append(tr("And {count} more: `cockpit findings` lists all.", count=more))
     return lines
@@ -81,9 +81,10 @@ def audit_outcome(state: RunState, report: AuditReport) -> str:
     return " ".join(filter(None, parts))
 
 
-def origin(found: LedgerEntry) -> str:
+def origin(found: LedgerEntry, *, with_points: bool = True) -> str:
     """Who found it, and how much it counts."""
-    facts = [tr(_SOURCE_WORDS[found.source]) + (f" -{found.points:g}" if found.points else "")]
+    facts = [tr("from {source}", source=tr(_SOURCE_WORDS[found.source]))]
+    facts += [points_off(found.points)] if found.points and with_points else []
     facts += [tr("shown by a test")] if found.shown else []
     facts += [tr("fake fix")] if found.status == "fake_fix" else []
     return " · ".join(facts)
@@ -157,7 +158,10 @@ def _is_news(state: RunState, found: LedgerEntry, told: str) -> bool:
     return not (is_elsewhere or found.reason or one_line(found.title, 80).rstrip("…") in " ".join(told.split()))
 
 
-def _lines(found: LedgerEntry, longest: int) -> list[str]:
+def _lines(found: LedgerEntry, *, in_full: bool) -> list[str]:
+    longest = 600 if in_full else 160
     sign = {"fixed": "✓", "dismissed": "~"}.get(found.status, "✗" if found.weight == "fault" else "!")
-    facts = " · ".join(filter(None, (found.id, origin(found), one_line(found.place) or found.story)))
+    facts = " · ".join(
+        filter(None, (one_line(found.place) or found.story, origin(found, with_points=in_full), found.id))
+    )
     return [f"{sign} {one_line(found.title, longest)}", *(f"  {line}" for line in (facts, excuse_of(found)) if line)]

@@ -3,10 +3,10 @@
 import time
 from typing import Literal
 
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import language, tr, translatable
 from cockpit.evidence.judgement import Verdict
 from cockpit.runs.model.questions import ANSWERS, Topic
-from cockpit.runs.model.stages import Stage
+from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, Spending, StoryState, StoryStatus
 
 StageMark = Literal["passed", "current", "ahead", "skipped", "failed"]
@@ -26,21 +26,21 @@ _STAGE_NAMES = {
 VERDICT_WORDS = {
     Verdict.ACCEPTED: translatable("accepted"),
     Verdict.REJECTED: translatable("rejected"),
-    Verdict.HELD: translatable("held"),
+    Verdict.HELD: translatable("held for your decision"),
     Verdict.UNAVAILABLE: translatable("unavailable"),
 }
 _STATUS_WORDS = {
     StoryStatus.OPEN: translatable("to do"),
-    StoryStatus.HELD: translatable("held"),
+    StoryStatus.HELD: translatable("held for your decision"),
     StoryStatus.ACCEPTED: translatable("accepted"),
     StoryStatus.SKIPPED: translatable("skipped"),
     StoryStatus.DROPPED: translatable("dropped"),
-    StoryStatus.UNVERIFIED: translatable("ticked, unverified"),
+    StoryStatus.UNVERIFIED: translatable("ticked in the plan, with no evidence"),
 }
 _WORK = {
     Stage.START: translatable("cockpit opens the run."),
     Stage.ANALYZE: translatable("The analyzer writes the analysis."),
-    Stage.CONFIRM: translatable("The person confirms."),
+    Stage.CONFIRM: translatable("The person approves, or sends it back."),
     Stage.DESIGN: translatable("The designer writes the design and the plan."),
     Stage.IMPLEMENT: translatable("cockpit writes the implementation report."),
     Stage.VERIFY: translatable("cockpit runs every check."),
@@ -51,25 +51,30 @@ _WORK = {
 }
 _USAGE = {
     "approve": ("approve", translatable("approve it")),
-    "reject": ("reject -m NOTE", translatable("send it back")),
-    "answer": ("answer TEXT", translatable("answer")),
-    "waive": ("waive ID -m WHY", translatable("let a finding go")),
-    "retry": ("retry [-m NOTE]", translatable("go on")),
+    "reject": (translatable("reject -m NOTE"), translatable("send it back")),
+    "answer": (translatable("answer TEXT"), translatable("answer")),
+    "waive": (translatable("waive ID -m WHY"), translatable("dismiss a finding")),
+    "retry": (translatable("retry [-m NOTE]"), translatable("go on")),
     "skip": ("skip", translatable("skip the story")),
 }
-_FIX = ("reject --fix ID...", translatable("have findings repaired"))
+_FIX = ("reject --fix ID...", translatable("send those findings back"))
 _EXTRA_USAGE = {
     Topic.LADDER: [
         ("retry --by-hand", translatable("judge your own fix")),
         ("amend", translatable("approve your edit of the plan")),
     ],
     Topic.REVIEW: [("approve --merge", translatable("approve it and merge"))],
-    Topic.FAILED: [("waive audit -m WHY", translatable("override the audit"))],
+    Topic.FAILED: [(translatable("waive audit -m WHY"), translatable("dismiss the audit"))],
 }
 
 
 def stage_name(stage: Stage) -> str:
     return tr(_STAGE_NAMES[stage])
+
+
+def stage_label(stage: Stage) -> str:
+    """For the lines that a command prints. In English it is the name that flags, JSON and the baton use."""
+    return stage.value if language() == "en" else stage_name(stage)
 
 
 def stage_mark(state: RunState, stage: Stage) -> StageMark:
@@ -84,7 +89,7 @@ def status_word(state: RunState, story: StoryState) -> str:
     if story.status is StoryStatus.OPEN and (needed := state.waits_for(story)):
         return tr("waits for {stories}", stories=", ".join(needed))
     if story.status is StoryStatus.OPEN and story is state.active_story and not state.closed:
-        return tr("in hand")
+        return tr("in progress")
     return tr(_STATUS_WORDS[story.status])
 
 
@@ -94,7 +99,7 @@ def next_action(state: RunState) -> str:
     if state.question:
         return tr("Waiting for the person: {reason}", reason=state.question.summary)
     if state.awaiting:
-        what = state.active_story_id or state.stage
+        what = state.active_story_id or stage_label(state.stage)
         return tr("The agent beside works on {what}, and then runs `cockpit advance`.", what=what)
     if state.stage is Stage.IMPLEMENT and (story := state.next_story()):
         return tr("Implement {story}.", story=story.id)
@@ -120,29 +125,39 @@ def short_status(state: RunState) -> str:
         sign = "✗" if state.closed else "!" if state.question or state.held else "●"
         note = state.question.summary if state.question and not state.closed else ""
     count = f"{len(state.accepted)}/{len(state.stories)}" if state.stories else ""
-    return " ".join(filter(None, (sign, state.stage, count, note)))
+    return " ".join(filter(None, (sign, stage_label(state.stage), count, note)))
 
 
 def ways_to_answer(state: RunState, topic: Topic) -> list[str]:
     extra = _EXTRA_USAGE.get(topic, []) if state.can_merge or topic is not Topic.REVIEW else []
     if any(each.is_open for each in state.findings.values()):
         extra = [*([_FIX] if "reject" in ANSWERS[topic] else []), _USAGE["waive"], *extra]
+    if state.question and state.question.agreement and state.flow is not Flow.REVIEW:
+        extra = [*extra, ("status --details", translatable("list the agents and commands"))]
     ways = [*(_USAGE[name] for name in ANSWERS[topic]), *extra, ("abort", translatable("end the run"))]
-    return [f"  cockpit {command:<20} {tr(meaning)}" for command, meaning in dict.fromkeys(ways)]
+    # A bare command is no message, though the same word may be one.
+    rows = ((tr(command) if " " in command else command, tr(meaning)) for command, meaning in dict.fromkeys(ways))
+    return [f"  cockpit {command}{' ' * (20 - _cells(command))} {meaning}" for command, meaning in rows]
+
+
+def _cells(text: str) -> int:
+    return sum(1 if char.isascii() else 2 for char in text)
 
 
 def cost(spent: list[Spending]) -> str:
-    """An unknown cost is never shown as zero."""
+    """Empty while no agent has named a price: an unknown cost is never shown as zero."""
     usd, unpriced = sum(each.usd for each in spent), sum(each.unpriced for each in spent)
     if unpriced and not usd:
-        return tr("cost unknown")
-    amount = f"${usd:.2f}" + ("+?" if unpriced else "")
+        return ""
+    amount = tr("at least {amount}", amount=f"${usd:.2f}") if unpriced else f"${usd:.2f}"
     return tr("{amount} est.", amount=amount) if any(each.estimate for each in spent) else amount
 
 
 def duration(seconds: float) -> str:
     minutes = int(seconds // 60)
-    return f"{minutes // 60}h{minutes % 60:02}m" if minutes >= 60 else f"{minutes}m" if minutes else f"{seconds:.0f}s"
+    if minutes >= 60:
+        return tr("{hours}h{minutes:02}m", hours=minutes // 60, minutes=minutes % 60)
+    return tr("{minutes}m", minutes=minutes) if minutes else tr("{seconds:.0f}s", seconds=seconds)
 
 
 def clock_time(moment: float) -> str:

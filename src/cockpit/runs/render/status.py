@@ -2,10 +2,11 @@
 
 from collections import Counter
 from dataclasses import asdict
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from cockpit.audit.report import headline
-from cockpit.base.messages import tr
+from cockpit.base.markdown import verbatim
+from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.evidence.judgement import Judgement, LineProof, LineState
@@ -21,8 +22,9 @@ from cockpit.runs.model.stages import PIPELINE, Move, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState, StoryStatus
 from cockpit.runs.render.harness_folder import baton_claim, mode
 from cockpit.runs.render.ledger_text import entry_json
-from cockpit.runs.render.phrases import VERDICT_WORDS, clock_time, next_action, stage_mark, ways_to_answer
+from cockpit.runs.render.phrases import VERDICT_WORDS, clock_time, next_action, stage_label, stage_mark, ways_to_answer
 from cockpit.runs.render.question_text import question_details
+from cockpit.runs.render.run_words import role_name
 from cockpit.runs.render.summary import how_to_read, summary_text
 
 
@@ -47,7 +49,7 @@ def status_json(project: Project, state: RunState | None) -> dict[str, object]:
         and {
             "topic": question.topic,
             "story": question.story,
-            "detail": question_details(project, state, question),
+            "detail": question_details(project, state, question, in_full=True),
             "answers": ANSWERS[question.topic],
         },
         "open_findings": [entry_json(each) for each in open_findings(state)],
@@ -64,28 +66,50 @@ def status_json(project: Project, state: RunState | None) -> dict[str, object]:
     }
 
 
-def status_text(project: Project, state: RunState | None) -> str:
+def status_text(project: Project, state: RunState | None, *, in_full: bool = False) -> str:
     if state is None:
         return tr("No run yet. `cockpit run TARGET` starts one.")
     if state.question and not state.parked:
-        return question_text(project, state)
+        return question_text(project, state, in_full=in_full)
     text = summary_text(project, state)
     if state.closed:
         return text
     needs_runner = not (lock_holder(project) or state.awaiting or state.parked)
-    idle = " " + tr("No runner is at work; `cockpit run` goes on.") if needs_runner else ""
+    idle = " " + tr("Nothing is working on this run; `cockpit run` goes on.") if needs_runner else ""
     return f"{text}\n\n{next_action(state)}{idle}\n{baton_claim(project, state) or ''}".strip()
 
 
-def question_text(project: Project, state: RunState) -> str:
-    assert state.question
-    blocks = [
-        f"{state.stage}: {state.question.summary}",
-        question_details(project, state, state.question),
-        "\n".join(_diffs_to_read(state, state.question.topic)),
-        "\n".join(ways_to_answer(state, state.question.topic)),
-    ]
-    return "\n\n".join(filter(None, blocks))
+class QuestionParts(NamedTuple):
+    title: str
+    details: str
+    ways: list[str]
+    """The commands that answer it, in columns."""
+
+    @property
+    def heading(self) -> str:
+        return f"# {self.title}"
+
+    @property
+    def markdown(self) -> str:
+        return f"{self.heading}\n{self.details}"
+
+    @property
+    def ways_markdown(self) -> str:
+        return verbatim("\n".join(self.ways))
+
+
+def question_parts(project: Project, state: RunState, *, in_full: bool = False) -> QuestionParts:
+    question = state.question
+    assert question
+    diffs = "\n".join(_diffs_to_read(state, question.topic))
+    details = "\n\n".join(filter(None, [question_details(project, state, question, in_full=in_full), diffs]))
+    title = f"{stage_label(state.stage)}: {question.summary}"
+    return QuestionParts(title, details, ways_to_answer(state, question.topic))
+
+
+def question_text(project: Project, state: RunState, *, in_full: bool = False) -> str:
+    title, details, ways = question_parts(project, state, in_full=in_full)
+    return "\n\n".join(filter(None, [title, details, "\n".join(ways)]))
 
 
 def _diffs_to_read(state: RunState, topic: Topic) -> list[str]:
@@ -132,12 +156,24 @@ def _line_counts(proof: LineProof) -> dict[str, object]:
 
 
 _SHOWN_FINDINGS = 4
+_WAYS_BACK = {
+    Move.REANALYZE: Stage.ANALYZE,
+    Move.REDESIGN: Stage.DESIGN,
+    Move.REIMPLEMENT: Stage.IMPLEMENT,
+    Move.REVERIFY: Stage.VERIFY,
+    Move.REJUDGE: Stage.JUDGE,
+}
+_OTHER_MOVES = {
+    Move.REPAIR: translatable("back to its author, for repair"),
+    Move.FAIL: translatable("failed"),
+    Move.RESTART: translatable("from the start again"),
+}
 
 
 def _proof_asked(judgement: Judgement) -> list[str]:
     named = most_telling(passages(judgement.proof.lines if judgement.proof else ()), _SHOWN_FINDINGS)
     facts = [marks_line(summary_marks(judgement)), *(f"{each.place} {each.reason}" for each in named)]
-    heading = tr("no fault, but not all of it is proven: it goes back once, at no cost")
+    heading = tr("no fault, but not all of it is proven: it goes back once, which costs no attempt")
     return [f"  {heading}", *(f"    {one_line(fact, 300)}" for fact in facts)]
 
 
@@ -148,7 +184,8 @@ def narrate(entry: e.Entry) -> list[str]:
         return ["  " + tr("Yours, and left out of the story: {files}", files=one_line(", ".join(entry.left_alone)))]
     if isinstance(entry, e.Called):
         why = [f"    {tr('asked again: {why}', why=entry.again)}"] if entry.again else []
-        return [f"{entry.story or entry.role}: {entry.agent}" + (f" ({entry.role})" if entry.story else ""), *why]
+        role = role_name(entry.role)
+        return [f"{entry.story}: {entry.agent} ({role})" if entry.story else f"{role}: {entry.agent}", *why]
     if isinstance(entry, e.Judged):
         judgement = entry.judgement
         marks = judgement.unavailable or marks_line(summary_marks(judgement))
@@ -166,9 +203,13 @@ def narrate(entry: e.Entry) -> list[str]:
         fakes = [f"    {each.id} {one_line(each.title)}: {each.why_fake}" for each in entry.report.fake_fixes]
         left = entry.report.open_findings if entry.report.verdict == "accepted" else []
         notes = [f"    {one_line(f'{each.place} {each.title}')}" for each in left[:_SHOWN_FINDINGS]]
-        return [f"  {entry.stage}: {headline(entry.report)}", *fakes, *notes]
+        return [f"  {stage_label(entry.stage)}: {headline(entry.report)}", *fakes, *notes]
     if isinstance(entry, e.Limited):
         return [tr("{agent} is rate-limited until {time}", agent=entry.agent, time=clock_time(entry.until))]
-    if isinstance(entry, e.Moved) and entry.move not in (Move.PASS, Move.ABORT):
-        return [f"→ {entry.move}"]
-    return []
+    return _way_back(entry.move) if isinstance(entry, e.Moved) else []
+
+
+def _way_back(move: Move) -> list[str]:
+    if move in _WAYS_BACK:
+        return ["→ " + tr("back to {stage}", stage=stage_label(_WAYS_BACK[move]))]
+    return [f"→ {tr(_OTHER_MOVES[move])}"] if move in _OTHER_MOVES else []

@@ -19,15 +19,16 @@ from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, archive_folder
 from cockpit.runs.render.audit_text import spared_lines
 from cockpit.runs.render.ledger_text import open_block
-from cockpit.runs.render.phrases import cost, duration, status_word
+from cockpit.runs.render.phrases import cost, duration, stage_label, status_word
 from cockpit.runs.render.run_proof import proof_of_run
+from cockpit.runs.render.run_words import role_name
 
 _LISTED_FILES = 20
 _LISTED_REPLACEMENTS = 4
 
 
 def summary_text(project: Project, state: RunState) -> str:
-    head = f"{state.stage}: {one_line(state.target.title)} ({duration(state.seconds)})"
+    head = f"{stage_label(state.stage)}: {one_line(state.target.title)} ({duration(state.seconds)})"
     blocks = ([head, *outcome_lines(project, state)], open_block(state), replacement_lines(state), next_steps(state))
     return mask_credentials("\n\n".join("\n".join(block) for block in blocks if block))
 
@@ -62,7 +63,8 @@ def outcome_lines(project: Project, state: RunState) -> list[str]:
     if len(state.accepted) > 1 and (marks := line_marks(proof_of_run(Git(project.root), state))):
         lines.append("- " + tr("In all: {marks}", marks=marks_line(marks)))
     for agent, spent in state.spending.items():
-        lines.append(f"- {agent}: {trn('{count} call', '{count} calls', spent.calls)}, {cost([spent])}")
+        calls = trn("{count} call", "{count} calls", spent.calls)
+        lines.append(f"- {agent}: {', '.join(filter(None, (calls, cost([spent]))))}")
     if roles := ", ".join(role_text(role, used) for role, used in use_by_role(state).items()):
         lines.append("- " + tr("Calls by role: {roles}", roles=roles))
     lines += [f"- {line}" for line in spared_lines(state)]
@@ -75,9 +77,9 @@ def outcome_lines(project: Project, state: RunState) -> list[str]:
 def role_text(role: str, used: RoleUse) -> str:
     """Tokens that no program reported are never shown as zero."""
     if used.tokens is None:
-        return f"{role} {used.calls}"
-    count = f"{used.tokens:,}" + ("+?" if used.uncounted else "")
-    return f"{role} {used.calls} ({tr('{count} tokens', count=count)})"
+        return f"{role_name(role)} {used.calls}"
+    count = tr("at least {amount}", amount=f"{used.tokens:,}") if used.uncounted else f"{used.tokens:,}"
+    return f"{role_name(role)} {used.calls} ({tr('{count} tokens', count=count)})"
 
 
 def unproven_lines(project: Project, state: RunState) -> list[str]:

@@ -134,7 +134,7 @@ def _attempt(context: StepContext, story: StoryState) -> None:
     if index is None:
         last = story.attempts[-1].findings
         cause = one_line(last[0].message if last else "")
-        summary = tr("Nobody got {story} through: {cause}", story=story.id, cause=cause)
+        summary = tr("No agent could finish {story}: {cause}", story=story.id, cause=cause)
         raise NeedsPerson(Topic.LADDER, summary, what_was_tried(story), story.id)
     rung = rungs(state)[index]
     context.await_turn(rung.agent, for_attempt=True)
@@ -239,8 +239,8 @@ def _require_all_accepted(context: StepContext) -> None:
         assert story and story.last
         doubts = state.unwaived(story.last.findings, story.id)
         summary = trn(
-            "{story} is held by a doubt: {first}",
-            "{story} is held by {count} doubts: {first}",
+            "{story} needs your decision on a possible fault: {first}",
+            "{story} needs your decision on {count} possible faults: {first}",
             len(doubts),
             story=story.id,
             first=one_line(doubts[0].message),

@@ -21,6 +21,7 @@ from cockpit.runs.model.stages import MAX_REPAIRS, Move, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.queue_order import task_of
 from cockpit.runs.render.artifacts import archive_folder, artifact_files
+from cockpit.runs.render.phrases import stage_label
 from cockpit.runs.render.rejection import findings_text
 from cockpit.runs.render.summary import archived_summary
 from cockpit.runs.step_context import StepContext
@@ -137,7 +138,7 @@ def judge(context: StepContext) -> None:
         story = repair_story(state, title, findings_text(state.faults), criteria)
         _route(context, state.fault.fault if state.fault else "implementation", story)
     elif doubts := state.failures:
-        summary = tr("The final checks raise a doubt: {first}", first=one_line(doubts[0].message))
+        summary = tr("The final checks found a possible fault: {first}", first=one_line(doubts[0].message))
         raise NeedsPerson(Topic.DOUBT, summary, findings_text(doubts))
     elif report := failed_audit(context):
         faults = {each.fault for each in report.open_findings}
@@ -157,7 +158,7 @@ def leave_failed(context: StepContext) -> None:
         context.record(after_send_back(state, state.visit.sent_back))
         return
     if retried is None:
-        summary = tr("{stage} still fails after two repairs.", stage=state.failed_at)
+        summary = tr("{stage} still fails after two repairs.", stage=stage_label(state.failed_at or state.stage))
         way = tr("If the code is at fault, send it back with a note: that goes to an implementer.")
         detail = [way if state.failed_at is Stage.VERIFY else "", state.visit.feedback.strip()]
         raise NeedsPerson(Topic.FAILED, summary, "\n\n".join(filter(None, detail)))

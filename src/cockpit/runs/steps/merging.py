@@ -246,7 +246,7 @@ def _verify(context: StepContext, commit: str, base: str, refusal: str) -> None:
     verified = run_every_check(context, commit, base, partial(_commit_regenerated, context))
     failures = context.state.unwaived(verified.judgement.findings)
     if verdict_of(failures) is Verdict.HELD:
-        summary = tr("The merge raises a doubt. To let it go: `cockpit waive ID -m WHY`, and approve again.")
+        summary = tr("The merge has a possible fault. To dismiss it: `cockpit waive ID -m WHY`, and approve again.")
         raise _give_up_merge(context, summary, findings_text(failures), failures)
     if failures:
         raise _give_up_merge(context, refusal, findings_text(failures))

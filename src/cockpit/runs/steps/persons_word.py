@@ -75,7 +75,7 @@ def _as_doubt_if_overridden(story: StoryState, finding: Finding) -> Finding:
     is_own = any(each.command == finding.content for each in story.story.criteria)
     if finding.kind is not FindingKind.CRITERION_FAILED or is_own:
         return finding
-    suggestion = tr("If the send-back overrides that criterion, waive this. Otherwise the work must meet both.")
+    suggestion = tr("If the send-back overrides that criterion, dismiss this. Otherwise the work must meet both.")
     return finding.model_copy(update={"severity": Severity.DOUBT, "suggestion": suggestion})
 
 
@@ -141,6 +141,6 @@ def _doubt(message: str, file: str | None, line: int | None, evidence: str) -> F
         file=file,
         line=line,
         evidence=mask(evidence),
-        expected=tr("What the person asked for stays, unless they let it go."),
-        suggestion=tr("Leave it as the person wanted it. Only they can let it go, with `waive`."),
+        expected=tr("What the person asked for stays, unless they dismiss this."),
+        suggestion=tr("Leave it as the person wanted it. Only they can dismiss this, with `cockpit waive`."),
     )

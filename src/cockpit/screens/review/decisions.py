@@ -1,4 +1,4 @@
-"""The Review screen's keys that decide: confirm, send back, waive, try again and restore."""
+"""The Review screen's keys that decide: approve, send back, dismiss, try again and restore."""
 
 from collections.abc import Sequence
 
@@ -23,10 +23,10 @@ from cockpit.screens.review.loading import LoadedReview
 from cockpit.screens.review.report_pane import merge_text
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
 from cockpit.widgets.keys import Key
-from cockpit.widgets.safe_text import BAD, DOUBT, GOOD, QUIET, AnyText, document_lines, plain, plain_lines
+from cockpit.widgets.markdown_lines import markdown_lines
+from cockpit.widgets.safe_text import BAD, DOUBT, GOOD, QUIET, AnyText, plain, plain_lines
 
-_KEEP = Key("yes", "y", "keep the branch", "Approve it")
-_MERGE = Key("merge", "m", "merge", "Approve it, and merge")
+_MERGE = Key("merge", "m", "approve and merge", "Approve it, and merge")
 _LISTED = 8
 _SHOWN_LINES = 2000
 
@@ -119,10 +119,15 @@ class ReviewDecisions:
         assert state
         unread = await screen.in_background(tr("reading"), lambda job: reviewing.unreviewed(session))
         screen.update_bars()
-        keys = [_KEEP, _MERGE] if state.can_merge else [deciding.APPROVE]
+        keys = [deciding.APPROVE, _MERGE] if state.can_merge else [deciding.APPROVE]
         if not state.can_merge and lighter_flows(state):
             keys.append(deciding.LIGHTER)
-        answer = await screen.ask(Pager(tr("Confirm?"), _cautions(session, state, unread), keys))
+        cautions, terms = _cautions(session, state, unread), session.terms
+
+        def body(width: int) -> list[AnyText]:
+            return [*cautions, "", *markdown_lines(terms, width)] if terms else cautions
+
+        answer = await screen.ask(deciding.approval_dialog(screen.project, state, tr("Approve?"), body, keys))
         flow = await screen.ask(deciding.flow_choice(state)) if answer == "flow" else None
         if answer is None or (answer == "flow" and flow is None):
             return False
@@ -163,7 +168,10 @@ class ReviewDecisions:
         redesign = False
         is_routed = any(each.stage in (Stage.DESIGN, Stage.VERIFY) for each in marked)  # by what they are about
         if state.stage is Stage.JUDGE and not state.skips(Stage.DESIGN) and not is_routed:
-            ways = [Option(False, tr("To the implementer"), "IMPLEMENT"), Option(True, tr("To the designer"), "DESIGN")]
+            ways = [
+                Option(False, tr("To the implementer"), tr("to change the code")),
+                Option(True, tr("To the designer"), tr("to change the plan")),
+            ]
             if (way := await screen.ask(Choose(tr("Send it back"), ways))) is None:
                 return False
             redesign = way.value
@@ -206,7 +214,7 @@ def _cautions(session: ReviewSession, state: RunState, unread: Sequence[str]) ->
         lines += ["", plain(tr("Open findings"), f"bold {DOUBT}"), *map(plain, found)]
     if state.can_merge:
         lines += ["", plain(merge_text(state))]
-    return lines + (["", *document_lines(session.terms)] if session.terms else [])
+    return lines
 
 
 def _refusal_lines(screen: MainScreen, state: RunState, refusal: reviewing.Changed) -> list[AnyText]:

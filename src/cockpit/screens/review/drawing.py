@@ -85,7 +85,7 @@ NOTE_SIGNS: dict[Kind, tuple[str, str]] = {
     "sent": ("»", QUIET),
     "draft": ("»", ACCENT),
 }
-_MARKS = {"reviewed": ("✓", GOOD), "changed": ("~", DOUBT), "unread": ("○", QUIET)}
+_MARKS = {"reviewed": ("✓", GOOD), "changed": ("↻", DOUBT), "unread": ("○", QUIET)}
 _LETTERS = {"A": GOOD, "?": GOOD, "D": BAD, "M": DOUBT, "R": ACCENT}
 _LONGEST_LINE = 2000
 _EVIDENCE_LINES = 12
@@ -222,9 +222,10 @@ def legend() -> list[AnyText]:
         (*LINE_SIGNS["unrun"], tr("an unproven line: no test runs it")),
         (*_MARKS["unread"], tr("a file not yet reviewed; a line that was not judged")),
         (*_MARKS["reviewed"], tr("a reviewed file; a fixed finding")),
-        (*_MARKS["changed"], tr("a file that changed since you marked it; a finding that was let go")),
+        (*_MARKS["changed"], tr("a file that changed since you marked it")),
         (*NOTE_SIGNS["fault"], tr("a fault, a blocker or a fake fix")),
-        (*NOTE_SIGNS["doubt"], tr("a doubt or a deduction")),
+        (*NOTE_SIGNS["doubt"], tr("a possible fault, or points off in an audit")),
+        (*NOTE_SIGNS["waived"], tr("a finding that was dismissed or cleared")),
         (*NOTE_SIGNS["draft"], tr("your comment")),
         ("AMDR?", "", tr("added, modified, deleted, renamed, untracked")),
     ]

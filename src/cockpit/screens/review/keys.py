@@ -19,7 +19,7 @@ KEYS = (
     Key("back", "escape", "back", "Drop the range or the search, or go back to the report"),
     Key("next_note", ".", "finding", "Go to the next finding, comment or unproven line"),
     Key("previous_note", ",", "finding", "Go to the finding, comment or unproven line before"),
-    Key("line_proof", "m", "why", "Show the line's test and its mutant"),
+    Key("line_proof", "m", "why", "Show the line's test, and how the line was made wrong to try it"),
     Key("fold_proven", "p", "fold proven", "Fold or unfold the proven code"),
     Key("next_hunk", "]", "hunk", "Go to the next change"),
     Key("previous_hunk", "[", "hunk", "Go to the change before"),

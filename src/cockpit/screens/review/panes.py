@@ -244,7 +244,9 @@ def _tally(session: ReviewSession) -> Text:
     files = session.to_read
     read = sum(session.record.mark_of(file) == "reviewed" for file in files)
     total = counts(*(sum(file.counts[side] for file in files) for side in (0, 1)))
-    return join([total, plain(f"✓{read}/{len(files)}" if files else "", QUIET)], "  ")
+    return join(
+        [total, plain(tr("{read}/{count} reviewed", read=read, count=len(files)) if files else "", QUIET)], "  "
+    )
 
 
 def search_pattern(text: str) -> re.Pattern[str]:

@@ -27,13 +27,15 @@ from cockpit.runs.render.summary import next_steps
 from cockpit.screens.review.drawing import note_rows
 from cockpit.screens.review.items import wrapped
 from cockpit.screens.signs import LINE_SIGNS, evidence_signs, mark_signs
-from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, document_lines, flow, join, plain, spread
+from cockpit.widgets.markdown_lines import markdown_lines
+from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, flow, join, plain, spread
 
 Hint = Callable[[str], Text]
 """The key for an action, with its label; empty if it cannot act."""
 
 _VERDICTS = {"accepted": ("✓", GOOD), "rejected": ("✗", BAD), "held": ("!", DOUBT), "unavailable": ("!", DOUBT)}
 _CITED = re.compile(r"(.+?):(\d+)  (.*)", re.DOTALL)
+_BLOCK_START = re.compile(r"\n+(?=## |- )")
 _SPARKS = "▁▂▃▄▅▆▇█"
 _LISTED_GIVEN = 200
 
@@ -72,8 +74,8 @@ def entries(session: ReviewSession, hint: Hint, advice: str, others: Sequence[Ot
         *_section(tr("Your comments"), map(_note, drafts)),
         *_section(tr("Evidence"), _evidence(session)),
         *_section(tr("Unproven lines"), _unproven(session, hint)),
-        *_section(tr("Not by the book"), (_text(line, sign=plain("! ", DOUBT)) for line in irregular)),
-        *_section(tr("Fixed, or let go"), map(_note, settled)),
+        *_section(tr("Exceptions made"), (_text(line, sign=plain("! ", DOUBT)) for line in irregular)),
+        *_section(tr("Fixed or dismissed"), map(_note, settled)),
         *_section(tr("Criteria"), _criteria(session)),
         *_terms(session.terms),
         *_section(tr("What the auditor was given"), _given(session.report)),
@@ -116,9 +118,13 @@ def _section(title: str, body: Iterable[ReportRow]) -> list[ReportRow]:
 
 
 def _terms(text: str) -> Iterator[ReportRow]:
-    for line in document_lines(text):
-        if line:
-            yield _text(line) if isinstance(line, str) else _heading(line.plain)
+    """A row for each heading and list item, so that the cursor can go through them."""
+    for block in filter(None, _BLOCK_START.split(text)):
+        yield ReportRow(partial(_block_rows, block))
+
+
+def _block_rows(block: str, width: int) -> list[Text]:
+    return [*([Text()] if block.startswith("## ") else []), *markdown_lines(block, width)]
 
 
 def _situation(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
@@ -185,7 +191,7 @@ def _audit(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
     sign, style = _VERDICTS[report.verdict]
     yield _text(audit_outcome(state, report) if state else headline(report), f"bold {style}", plain(f"{sign} ", style))
     if state and stage and (why := state.documents[stage].overridden):
-        yield _text(tr("overridden: {reason}", reason=why), f"bold {DOUBT}", plain("! ", DOUBT))
+        yield _text(tr("dismissed: {reason}", reason=why), f"bold {DOUBT}", plain("! ", DOUBT))
     if session.report_is_stale:
         yield _text(tr("It saw an earlier version than this."), DOUBT, plain("! ", DOUBT))
     yield ReportRow(partial(_rounds, session, hint))
@@ -194,7 +200,9 @@ def _audit(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
         yield ReportRow(lambda width: wrapped(alarm, width, plain("! ", DOUBT)))
     if report.dimensions:
         longest = max(plain(each.name).cell_len for each in report.dimensions)
-        yield ReportRow(lambda width: [_bar(each, longest, width) for each in report.dimensions])
+        weights = sum(each.weight for each in report.dimensions)
+        yield _text(tr("Scores, and their share of the grade:"), QUIET, plain("  "))
+        yield ReportRow(lambda width: [_bar(each, weights, longest, width) for each in report.dimensions])
 
 
 def _rounds(session: ReviewSession, hint: Hint, width: int) -> list[Text]:
@@ -204,14 +212,15 @@ def _rounds(session: ReviewSession, hint: Hint, width: int) -> list[Text]:
     sparks.stylize("underline bold", session.round - first, session.round - first + 1)
     facts = tr("audit {number} of {count}", number=session.round + 1, count=len(reports))
     parts = [sparks if len(reports) > 1 else Text(), plain(facts, QUIET), hint("earlier"), hint("later")]
-    parts.append(plain(f"{report.auditor} · {report.rubric}", QUIET))
+    parts.append(plain(tr("by {agent}", agent=report.auditor), QUIET))
     return [join([plain("  "), row], "") for row in flow(filter(None, parts), width - 2)]
 
 
-def _bar(dimension: DimensionScore, longest: int, width: int) -> Text:
-    name, weight = plain(dimension.name), f"×{dimension.weight:g}"
+def _bar(dimension: DimensionScore, total_weight: float, longest: int, width: int) -> Text:
+    name = plain(dimension.name)
     name.truncate(min(longest, width // 2), overflow="ellipsis", pad=True)
-    cells = max(4, min(20, width - name.cell_len - 13))
+    cells = max(4, min(20, width - name.cell_len - 16))
+    weight = f"({dimension.weight / (total_weight or 1):.0%})"
     # Only a full score fills the bar.
     full = max(0, int(cells * dimension.score / 100))
     style = GOOD if dimension.score >= 90 else DOUBT if dimension.score >= 70 else BAD

@@ -33,13 +33,13 @@ from cockpit.widgets.safe_text import (
 )
 
 _SIGNS = {
-    CANDIDATE: ("?", ACCENT),
+    CANDIDATE: ("○", ACCENT),
     CONFLICT: ("!", BAD),
-    ACTIVE: ("●", GOOD),
-    SUGGEST: ("○", DOUBT),
-    RETIRED: ("✗", QUIET),
+    ACTIVE: ("§", GOOD),
+    SUGGEST: ("◇", DOUBT),
+    RETIRED: ("–", QUIET),
 }
-_CHECK, _PERSONAL = "◆", "~"
+_CHECK, _PERSONAL = "▣", "⌂"
 _EXAMPLE_LINES, _SHOWN_VERSIONS = 8, 10
 _ROOM_FOR_SCOPE = 70
 
@@ -51,8 +51,8 @@ def sign(entry: RuleStatus) -> Text:
 
 def legend() -> list[AnyText]:
     signs = [(*_SIGNS[status], tr(label)) for status, label in STATUSES.items()]
-    signs.insert(3, (_CHECK, GOOD, tr("a check, which costs no budget")))
-    return sign_lines([*signs, (_PERSONAL, "", tr("personal")), ("3×", "", tr("Hits"))])
+    signs.insert(3, (_CHECK, GOOD, tr("enforced as a check, so it takes no room in prompts")))
+    return sign_lines([*signs, (_PERSONAL, "", tr("personal")), ("3×", "", tr("hits: how often its mistake was made"))])
 
 
 def row(entry: RuleStatus, width: int) -> Text:

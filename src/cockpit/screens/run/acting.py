@@ -12,7 +12,6 @@ from cockpit.audit.report import as_markdown
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.evidence.report import as_text
-from cockpit.project.paths import PLANS_DIR, Project
 from cockpit.runs import runner
 from cockpit.runs.approvals import present_agreement
 from cockpit.runs.model.questions import TRANSIENT, Question
@@ -39,15 +38,14 @@ from cockpit.screens.deciding import (
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.run.display import RunDisplay
 from cockpit.screens.run.other_runs import queue_rows, run_row
-from cockpit.screens.starting import queue_tasks, resume, start_run
-from cockpit.tasks.store import TaskStore
+from cockpit.screens.starting import choose_and_start, queue_tasks, resume
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
 from cockpit.widgets.keys import Key
+from cockpit.widgets.markdown_lines import markdown_lines
 from cockpit.widgets.safe_text import plain_lines
 
 _Choice = Callable[[], Awaitable[object]]
 _MERGE = Key("merge", "m", "approve and merge", "Approve it, and merge")
-_PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json")
 
 
 async def list_runs(screen: MainScreen, news: str, start_another: _Choice) -> None:
@@ -116,21 +114,15 @@ class RunActions:
         """Resume a run that is at rest. If it is at work or awaits a decision, start another."""
         screen, feed, state = self._screen, self._screen.feed, self._screen.feed.open_state
         if not state or state.awaiting or (screen.why_unavailable("retry") if state.question else feed.running):
-            await self._start_another()
+            await choose_and_start(screen)
         elif state.question and (feed.running or state.question.topic not in TRANSIENT):
             await self.do_retry()  # a runner that has asked a question and is exiting only notices a decision
         else:
             resume(screen.project)
             screen.reread_run()
 
-    async def _start_another(self) -> None:
-        screen = self._screen
-        chosen = await screen.ask(Choose(tr("Run what?"), _runnable(screen.feed.all_runs.home.project), filters=True))
-        if words := chosen and (chosen.value or await screen.ask(Ask(tr("What should be done?")))):
-            await start_run(screen, words)
-
     async def do_runs(self) -> None:
-        await list_runs(self._screen, self._news(), self._start_another)
+        await list_runs(self._screen, self._news(), partial(choose_and_start, self._screen))
 
     async def do_pause(self) -> None:
         await decide(self._screen, None, lambda decisions: decisions.halt("pause"), goes_on=False)
@@ -158,7 +150,8 @@ class RunActions:
         keys += [_MERGE] if state.can_merge else [LIGHTER] if lighter_flows(state) else []
         body = question_details(screen.project, state, question) if question else summary_text(screen.project, state)
         title = question.summary if question else state.target.title
-        answer = await ask_about_question(screen, Pager(title, body, keys))
+        dialog = deciding.approval_dialog(screen.project, state, title, partial(markdown_lines, body), keys)
+        answer = await ask_about_question(screen, dialog)
         if answer == "flow":
             if chosen := await ask_about_question(screen, flow_choice(state)):
                 await decide(screen, question, lambda decisions: decisions.switch_flow(chosen.value))
@@ -266,18 +259,9 @@ class RunActions:
 
     async def do_audit(self) -> None:
         report = await deciding.audit(self._screen)
-        await self._screen.ask(Pager(tr("Blind audit"), as_markdown(report).split("\n\n", 2)[2]))
+        await self._screen.ask(
+            Pager(tr("Blind audit"), partial(markdown_lines, as_markdown(report).split("\n\n", 2)[2]))
+        )
 
     async def do_calibrate(self) -> None:
         await deciding.calibrate(self._screen)
-
-
-def _runnable(project: Project) -> list[Option[str]]:
-    """The plans and the pending tasks, after the choice of typing a sentence."""
-    plans = [path for pattern in _PLAN_PATTERNS for path in sorted(project.root.glob(pattern))]
-    tasks = [task for task in TaskStore(project).read().tasks if task.status == "pending"]
-    return [
-        Option("", tr("Describe it in a sentence…")),
-        *(Option(str(path), path.relative_to(project.root).as_posix(), tr("plan")) for path in plans),
-        *(Option(str(task.path), f"{task.number or ''} {task.title}".strip(), tr("task")) for task in tasks),
-    ]

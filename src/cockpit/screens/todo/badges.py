@@ -119,10 +119,10 @@ def _run_badge(feed: RunFeed, task: Task) -> Badge | None:
             return Badge("◆", tr("unmerged"), GOOD, tr("done on {branch}, and not merged", branch=state.branch))
         return None
     if state.question or (feed.running and feed.needs()):
-        return Badge("●", tr("needs you"), DOUBT, tr("its run waits for you"))
+        return Badge("!", tr("needs you"), DOUBT, tr("its run waits for you"))
     if feed.is_queued:
         return Badge("…", tr("queued"), ACCENT)
-    return Badge("●", tr("running") if feed.running else tr("run paused"), ACCENT)
+    return Badge("●", tr("running"), ACCENT) if feed.running else Badge("–", tr("run paused"), QUIET)
 
 
 def name_of(task: Task) -> str:
@@ -131,14 +131,15 @@ def name_of(task: Task) -> str:
 
 def legend() -> list[AnyText]:
     signs = (
-        ("●", ACCENT, tr("A run is open on it")),
+        ("●", ACCENT, tr("Its run is at work")),
+        ("–", QUIET, tr("Its run is paused")),
         ("…", ACCENT, tr("In the queue")),
         ("◆", GOOD, tr("Its run is done, and not merged")),
         ("○", QUIET, tr("Incomplete: a section is missing or empty")),
         ("✓", GOOD, tr("Done with evidence, not by hand")),
-        ("!", DOUBT, tr("No number, a duplicate number or no parent")),
+        ("!", DOUBT, tr("Needs you: its run waits, or its number or parent is wrong")),
         ("✗", BAD, tr("The file cannot be read")),
-        ("2/3", "", tr("Children done, less the abandoned ones")),
+        ("2/3", "", tr("Children done, of those not abandoned")),
     )
     return sign_lines(signs, 6)
 
