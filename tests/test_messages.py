@@ -10,8 +10,8 @@ from pathlib import Path
 import click
 
 import cockpit
-from cockpit.cli import main, translated_help
 from cockpit.base.messages import catalogue, set_language, tr, trn
+from cockpit.cli import main, translated_help
 
 SOURCE = Path(cockpit.__file__).parent
 ARGUMENTS = {"tr": [0], "translatable": [0], "trn": [1], "with_keys": [0], "Key": [2, 3], "confirmation": [2]}

@@ -12,7 +12,7 @@ from cockpit.git.gateway import Git
 from cockpit.plans.model import Criterion
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
-from cockpit.runs.defect_reports import ids_in, items_of, reports_in
+from cockpit.runs.defect_reports import items_of, repairs_in, reports_in
 from cockpit.runs.render.defect_text import failure_text
 from cockpit.runs.render.evidence_text import evidence_in_words
 from cockpit.runs.review_answer import AnswerChecker, Refused, criterion_tests, side_reports
@@ -114,8 +114,28 @@ def test_a_free_verification_is_read():
     found = [(each.title, each.line) for each in reports_in(json.dumps(fields), fields)]
     assert found == [("A padded code is not found", 9), (OLDER, None)]
     assert items_of({"a530f2ad": "design"}, "id", "class") == [{"id": "a530f2ad", "class": "design"}]
-    for fixed in (["[a530f2ad]"], "a530f2ad is mended", [{"id": "a530f2ad"}]):
-        assert ids_in(fixed) == ["a530f2ad"]
+    for fixed in (
+        [{"id": "[a530f2ad]", "quote": "x = 1"}],
+        {"id": "a530f2ad", "quote": "x = 1"},
+        {"a530f2ad": "x = 1"},
+    ):
+        assert repairs_in(fixed) == [("a530f2ad", "", "x = 1")]
+    assert repairs_in(["a530f2ad", {"id": "a530f2ad"}]) == []
+
+
+@pytest.mark.parametrize(
+    ("note", "is_kept"),
+    [
+        ("The earlier rounding problem is now resolved.", False),
+        ("a530f2ad has been fixed: the total is rounded once", False),
+        ("此前的舍入问题已修复。", False),
+        ("The earlier rounding problem is fixed, but refunds round twice.", True),
+        ("The earlier rounding problem is fixed. Refunds round twice.", True),
+        ("The timeout is fixed at 30 seconds.", True),
+    ],
+)
+def test_a_note_that_only_calls_a_finding_resolved_is_no_finding(note, is_kept):
+    assert bool(reports_in("", {"notes": [note]})) is is_kept
 
 
 def test_a_shown_criterion_has_the_reviewers_reason_and_its_failure_once():

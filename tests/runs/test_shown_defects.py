@@ -6,7 +6,7 @@ from cockpit.runs.ledger import ledger
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.render.question_text import question_details
-from tests.cast import IDLE, PROVING, TESTED, kinds, verdicts
+from tests.cast import IDLE, PLAN, PROVING, TESTED, kinds, plan, verdicts
 
 PATH, MODULE = "tests/test_price.sh", "src/us_001.py"
 TEST = {"path": PATH, "content": f"grep -q PRICE {MODULE}\n"}
@@ -86,3 +86,16 @@ def test_taste_sends_a_story_back_once(cast):
     state = cast(reviewer=[dislikes("It is vague"), dislikes("It is loud")]).run()
     assert verdicts(state) == [("a", "rejected"), ("a", "accepted")]
     assert [each.title for each in ledger(state) if each.is_open] == ["It is loud"]
+
+
+@pytest.mark.parametrize(("quote", "status"), [("PRICE = 2", "fixed"), ("VALUE", "open"), ("PRICE = 3", "open")])
+def test_a_later_storys_reviewer_closes_a_note_only_by_quoting_new_code(shop, quote, status):
+    note = {"title": "It has no price", "file": MODULE, "quote": "VALUE"}
+    second = {"write": {MODULE: "VALUE = 1\nPRICE = 2\n", "src/us_002.py": "VALUE = 2\n"}}
+    shop.set_up({PLAN: plan(2)}, roles=["reviewer"])
+    cues = {"implementer": [{}, {"say": "<ralph>BLOCKED: which price?</ralph>", "write": {}}, second]}
+    [name] = shop.script(**cues, reviewer=[{"json": {"defects": [note]}}]).run().defects
+    shop.script(**cues, reviewer=[{}, {"json": {"fixed": [{"id": name, "file": MODULE, "quote": quote}]}}])
+    shop.person.answer("Two")
+    assert reported(shop.resume()) == [("reviewer", status, False)]
+    assert f"- {name} {MODULE}:1 It has no price" in shop.prompts("reviewer")[1]

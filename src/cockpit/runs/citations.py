@@ -41,6 +41,12 @@ def locate(change: Change, file: str | None, quote: str, near: int | None) -> tu
     return None
 
 
+def is_new_code(change: Change, path: str, quote: str) -> bool:
+    """Whether the file holds the quote now, and did not before the change."""
+    now, before = (shown_text(change.git.read(tree, path) or b"") for tree in (change.tree, change.base))
+    return bool(_line_of(now, quote, None)) and not _line_of(before, quote, None)
+
+
 def _line_of(text: str, quote: str, near: int | None) -> int | None:
     for form in (quote, _DIFF_SIGN.sub("", quote), quote.strip("`")):
         if line := find_quote(text, form, near):

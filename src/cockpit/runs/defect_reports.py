@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from cockpit.base.agent_answers import line_hint
 from cockpit.base.printable import one_line
@@ -30,6 +31,16 @@ _IN_PROSE = re.compile(
     r"(?i)(?<!not )(?<!n't )(?<!fixes )(?<!fixed )\b(?:an?|one) (?:\w+ )?(?:bug|defect)\b(?![ -]?fix)"
     r"|^\W*(?:bug|defect|缺陷)\W{0,3}[:：](?!\W*(?:none|无))|(?<![没未])(?:有|发现了?)一?[个处](?:缺陷|bug)"
 )
+_EARLIER = re.compile(r"(?i)\b(?:earlier|previous(?:ly)?|prior|reported|[0-9a-f]{8})\b|此前|之前|先前")
+_RESOLVED = re.compile(
+    r"(?i)\b(?:is|are|was|were|has been|have been) (?:now |all |both |fully )*(?:resolved|fixed|mended|addressed)\b"
+    r"|已经?(?:解决|修复|修好)"
+)
+_RESERVATION = re.compile(
+    r"(?i)\b(?:but|however|(?:al)?though|yet|still|not?|only|except|partly|partially|while|unless|remains?"
+    r"|should|could|might|may|breaks?|fails?|crash\w*|new (?:bug|problem|issue))\b"
+    r"|n't|[.!?] +\S|[;；]|。.|[但仍未不没只却]|部分"
+)
 _TITLE_IN_BROKEN_JSON = re.compile(r'"(?:title|happens)"\s*:\s*"((?:[^"\\\n]|\\.)+)"')
 _TITLE_CHARS = 600
 
@@ -46,13 +57,22 @@ class Report:
     test: GivenTest | None = None
 
 
+class Repair(NamedTuple):
+    """A judge's claim that an earlier note is mended, and the new code that it quotes for that."""
+
+    id: str
+    file: str
+    quote: str
+
+
 def reports_in(answer: str, fields: Mapping[str, object] | None, *, in_prose: bool = True) -> list[Report]:
     """`fields` is the answer's JSON object, if it has one that can be read. Prose counts only where none is listed."""
     if fields is None:
         titles = [Report(one_line(title, _TITLE_CHARS)) for title in _TITLE_IN_BROKEN_JSON.findall(answer)]
         return titles or _in_prose(answer)
     notes = [each for key, value in fields.items() if _NOTES.fullmatch(key) for each in reports_of(value)]
-    notes = [replace(each, test=None) for each in notes]  # so that a bug which is older sends nothing back
+    # With no test, a bug that is older sends nothing back.
+    notes = [replace(each, test=None) for each in notes if not _only_says_resolved(each)]
     rest = {key: value for key, value in fields.items() if not _NOTES.fullmatch(key)}
     listed = [each for key, value in rest.items() if _LISTS.fullmatch(key) for each in reports_of(value)]
     if in_prose and not listed:
@@ -69,11 +89,14 @@ def items_of(value: object, key: str = "id", verdict: str = "") -> list[dict[str
     return [each if isinstance(each, dict) else {"title": each} for each in said]
 
 
-def ids_in(value: object) -> list[str]:
-    """Of a list of ids, each of which may be an object or stand in a sentence."""
-    return list(
-        dict.fromkeys(re.findall(r"(?<![0-9a-z])[0-9a-f]{8}(?![0-9a-z])", json.dumps(value, ensure_ascii=False)))
-    )
+def repairs_in(value: object) -> list[Repair]:
+    """Of an answer's `fixed`. An id that comes with no quote claims nothing that could be checked."""
+    items = items_of(value, "id", "quote")
+    return [
+        Repair(plain_id(each.get("id")), str(each.get("file") or ""), quote)
+        for each in items
+        if isinstance(quote := each.get("quote"), str)
+    ]
 
 
 def reports_of(value: object) -> list[Report]:
@@ -119,6 +142,12 @@ def _report(item: object) -> Report | None:
         expected=" ".join([*said[1:], *(str(item[key]) for key in _DETAILS if item.get(key))]),
         test=test,
     )
+
+
+def _only_says_resolved(note: Report) -> bool:
+    """One sentence that calls an earlier finding mended, with no reservation. Any other note is kept."""
+    is_plain = not (note.expected or _RESERVATION.search(note.title))
+    return is_plain and bool(_EARLIER.search(note.title) and _RESOLVED.search(note.title))
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -278,7 +278,7 @@ class Reported(Entry, stored_as="Reported"):
 
     defects: tuple[Defect, ...]
     fixed: tuple[str, ...] = ()
-    """Earlier notes that it calls mended, and whose code has changed since."""
+    """Earlier notes that it calls mended, with a quote of new code that cockpit found."""
 
 
 class ProofAsked(Entry, stored_as="ProofAsked"):

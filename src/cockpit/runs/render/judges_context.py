@@ -19,6 +19,8 @@ def judges_values(project: Project, state: RunState, change: Change, story: str 
     kinds, paths = FileKinds(state.settings), set(change.paths)
     tests = (file.path for file in change.files if file.new and kinds.of(file.path) is FileKind.TEST)
     notes = [each for each in ledger(state) if each.is_open and each.id in state.defects and not each.shown]
+    # A later story may mend an earlier one's note, and the verifier reads the whole change.
+    in_sight = [each for each in notes if story in (None, each.story) or each.file in paths]
     by_models = (each for each in dismissed(project, state) if each.source in ("reviewer", "verifier", "auditor"))
     return {
         "test_checks": [
@@ -27,7 +29,7 @@ def judges_values(project: Project, state: RunState, change: Change, story: str 
         "as_json": lambda text: json.dumps(text, ensure_ascii=False),
         "progress_log": next((path for path in change.paths if path.rpartition("/")[2] == PROGRESS_FILE), ""),
         "example_test": next((path for path in tests if "__init__" not in path), ""),
-        "earlier_notes": listed([each for each in notes if each.story == story][-_MOST_LISTED:]),
+        "earlier_notes": listed(in_sight[-_MOST_LISTED:]),
         "dismissals": listed([each for each in by_models if not each.file or each.file in paths][-_MOST_LISTED:]),
     }
 

@@ -15,8 +15,8 @@ from cockpit.evidence.shown.trying import Trier
 from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.runs.amendments import amendments, amendments_text
-from cockpit.runs.citations import locate
-from cockpit.runs.defect_reports import Report, ids_in
+from cockpit.runs.citations import is_new_code, locate
+from cockpit.runs.defect_reports import Repair, Report, repairs_in
 from cockpit.runs.ledger import dismissed
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.defects import Defect, Reporter
@@ -58,7 +58,7 @@ class Showing:
         kept = [
             each for each in defects if each.id not in state.waivers and each.finding.message not in self._dismissed
         ]
-        mended = [name for name in ids_in(fixed) if self._has_changed(name)]
+        mended = list(dict.fromkeys(each.id for each in repairs_in(fixed) if self._holds(each)))
         if kept or mended:
             self._context.record(e.Reported(defects=tuple(kept), fixed=tuple(mended)))
 
@@ -115,13 +115,17 @@ class Showing:
             )
         return Defect(source=self._source, finding=finding, tree=self._change.tree, story=self._story, tried=tried)
 
-    def _has_changed(self, name: str) -> bool:
-        """Whether it is a note, and the code is no longer what it was about."""
-        known = self._context.state.defects.get(name)
+    def _holds(self, repair: Repair) -> bool:
+        """Whether it is about an open note, and quotes what was written since that note."""
+        context = self._context
+        known = context.state.defects.get(repair.id)
         if known is None or known.is_fixed or known.defect.is_shown:
             return False
-        changed = self._context.git.changed_paths(known.defect.tree, self._change.tree)
-        return any(not self._context.examiner.check_runner.is_bookkeeping(path) for path in changed)
+        since = Change(context.git, known.defect.tree, self._change.tree)
+        place = locate(since, repair.file, repair.quote, None)
+        if place is None or context.examiner.check_runner.is_bookkeeping(place[0]):
+            return False
+        return is_new_code(since, place[0], repair.quote)
 
 
 def unusable(tried: Iterable[TriedTest]) -> list[TriedTest]:
