@@ -7,14 +7,14 @@ from tests.ui.approval_scenes import after, questions
 from tests.ui.driver import pane
 
 KEYS = "enter escape tab shift ctrl space"
-PRODUCTS = "cockpit git tmux json yaml mcp markdown"
-OWN_NAMES = "shop main us id type ignore value"  # of the project, its branch and its stories, and its one line of code
+PRODUCTS = "cockpit git tmux json yaml mcp markdown task master spec kit"
+OWN_NAMES = "my shop main us id type ignore value"  # of the project, its branch and its stories, and its one line of code
 ALLOWED = {*KEYS.split(), *PRODUCTS.split(), *OWN_NAMES.split()}
 NAMES = re.compile(
     r"`[^`]*`"
     r"|\$ .*|\b(?:cockpit|git) [ -~]*"  # a command line
     r"|(?<!\S)--?[a-z][ -~]*|^  [a-z]+  "  # a flag with its values, and a command in the list of commands
-    r"|[\w.-]*[/.][A-Za-z0-9_./-]+"  # a file or a branch
+    r"|[\w.-]*(?:/[\w./-]*|\.[\w./-]+)"  # a file or a branch
     r"|\b(?=[a-f]*\d)[0-9a-f]{4,}\b|\b[a-z]+-F\d+|AMDR",  # ids, and git's letters for a changed file
     re.MULTILINE | re.ASCII,
 )
@@ -33,7 +33,7 @@ def latin_words(text):
 
 
 async def screens(shop, steps):
-    async with pane(shop.project, (200, 90)) as view:
+    async with pane(shop.project, (120, 80)) as view:
         return {f"{n}. keys {keys}": await after(view, *keys.split()) for n, keys in enumerate(steps, 1)}
 
 
@@ -47,4 +47,4 @@ def test_no_latin_word_is_left(shop):
             shown[command] = done.stdout + done.stderr
         assert all(re.search("[\u4e00-\u9fff]", text) for text in shown.values())
         left |= {f"{question}: {where}": words for where, text in shown.items() if (words := latin_words(text))}
-    assert not left, left
+    assert not left, "\n".join(f"{where}: {sorted(words)}" for where, words in left.items())
