@@ -7,12 +7,16 @@ from tests.ui.approval_scenes import after, questions
 from tests.ui.driver import pane
 
 KEYS = "enter escape tab shift ctrl space"
+UNITS = "kb mb"
 PRODUCTS = "cockpit git tmux json yaml mcp markdown task master spec kit"
-OWN_NAMES = "my shop main us id type ignore value"  # of the project, its branch and its stories, and its one line of code
-ALLOWED = {*KEYS.split(), *PRODUCTS.split(), *OWN_NAMES.split()}
+# Of the project, its branch and its stories, and its one line of code.
+OWN_NAMES = (
+    "my shop main us id type ignore value"
+)
+ALLOWED = {*KEYS.split(), *UNITS.split(), *PRODUCTS.split(), *OWN_NAMES.split()}
 NAMES = re.compile(
     r"`[^`]*`"
-    r"|\$ .*|\b(?:cockpit|git) [ -~]*"  # a command line
+    r"|\$[ A-Z].*|\b(?:cockpit|git) [ -~]*"  # a command line
     r"|(?<!\S)--?[a-z][ -~]*|^  [a-z]+  "  # a flag with its values, and a command in the list of commands
     r"|[\w.-]*(?:/[\w./-]*|\.[\w./-]+)"  # a file or a branch
     r"|\b(?=[a-f]*\d)[0-9a-f]{4,}\b|\b[a-z]+-F\d+|AMDR",  # ids, and git's letters for a changed file
@@ -33,7 +37,7 @@ def latin_words(text):
 
 
 async def screens(shop, steps):
-    async with pane(shop.project, (120, 80)) as view:
+    async with pane(shop.project, (100, 80)) as view:
         return {f"{n}. keys {keys}": await after(view, *keys.split()) for n, keys in enumerate(steps, 1)}
 
 

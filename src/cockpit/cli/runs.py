@@ -19,6 +19,7 @@ from cockpit.runs.budget import queue_is_live
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.overview import LiveRun, lines_without_checkout, live_runs, queue_lines, run_figures, while_away
 from cockpit.runs.queue import Queue
+from cockpit.runs.render.phrases import stage_label
 from cockpit.runs.render.status import status_json
 from cockpit.runs.store import parked_runs
 from cockpit.runs.worktrees.pruning import leftovers, rescues
@@ -117,7 +118,7 @@ def report_runs(project: Project, as_json: bool) -> None:
         return
     lines = [away]
     for run in found:
-        name, stage = (run.name, run.state.stage) if run.state else (run.title, "?")
+        name, stage = (run.name, stage_label(run.state.stage)) if run.state else (run.title, "?")
         lines += [f"{'!' if run.need else ' '} {name}  {stage}  {run.project.root}", f"    {one_line(run.doing)}"]
         lines += [f"    {_figures(run)}"] if run.journal else []
     lines += [*lines_without_checkout(project), *queue]

@@ -50,7 +50,7 @@ def question_details(project: Project, state: RunState, question: Question, *, i
 
 
 def approval_terms(project: Project, state: RunState) -> str:
-    """For a screen that shows the document, its audit and the findings itself. Empty unless a plan or an analysis awaits."""
+    """For a screen that shows the document, its audit and the findings itself. Empty for any other question."""
     if not (state.question and state.question.agreement):
         return ""
     approval = Approval(project, state, state.question.agreement)

@@ -215,6 +215,10 @@ def note_rows(note: Note, width: int, *, inline: bool = False) -> list[Text]:
     return rows
 
 
+def file_size(size: int) -> str:
+    return trn("{count} byte", "{count} bytes", size) if size < 1000 else decimal(size)
+
+
 def legend() -> list[AnyText]:
     meanings = [
         (*LINE_SIGNS["proven"], tr("a proven line: a test fails when it is made wrong")),
@@ -293,7 +297,7 @@ def _facts(session: ReviewSession, file: FileDiff) -> Iterator[str]:
     if old and new and old.mode != new.mode:
         yield tr("mode {old} → {new}", old=old.mode, new=new.mode)
     if file.sizes:
-        yield " → ".join(decimal(size) for size, side in zip(file.sizes, (old, new), strict=True) if side)
+        yield " → ".join(file_size(size) for size, side in zip(file.sizes, (old, new), strict=True) if side)
 
 
 @lru_cache(maxsize=1024)

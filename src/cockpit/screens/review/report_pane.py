@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from rich.filesize import decimal
 from rich.text import Text
 
 from cockpit.audit.report import AuditReport, DimensionScore, drift_warning, headline
@@ -24,7 +23,7 @@ from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.ledger_text import audit_outcome
 from cockpit.runs.render.phrases import VERDICT_WORDS, need_at_the_end, next_action, status_word
 from cockpit.runs.render.summary import next_steps
-from cockpit.screens.review.drawing import note_rows
+from cockpit.screens.review.drawing import file_size, note_rows
 from cockpit.screens.review.items import wrapped
 from cockpit.screens.signs import LINE_SIGNS, evidence_signs, mark_signs
 from cockpit.widgets.markdown_lines import markdown_lines
@@ -300,7 +299,7 @@ def _given(report: AuditReport | None) -> Iterator[ReportRow]:
     if report.caveat:
         yield _text(report.caveat, sign=plain("! ", DOUBT))
     for item in report.given[:_LISTED_GIVEN]:
-        facts = [decimal(item.size)] if item.in_prompt else [decimal(item.size), tr("not in the prompt")]
+        facts = [file_size(item.size), *([] if item.in_prompt else [tr("not in the prompt")])]
         yield _text(f"{item.name} ({', '.join(facts)})", QUIET, plain("· "))
     if len(report.given) > _LISTED_GIVEN:
         yield _text(f"… (+{len(report.given) - _LISTED_GIVEN})", QUIET)
