@@ -95,7 +95,7 @@ def _box_line(state: RunState, stage: Stage, box: Box) -> str:
     if box.mark == "off":
         return f"- [-] {box.label} ({tr('off')})"
     if box.mark == "overridden":
-        return f"- [-] {box.label} ({tr('overridden: {reason}', reason=one_line(overridden or ''))})"
+        return f"- [-] {box.label} ({tr('dismissed: {reason}', reason=one_line(overridden or ''))})"
     return f"- [{'x' if box.mark == 'ticked' else ' '}] {box.label}"
 
 
