@@ -122,7 +122,7 @@ async def test_a_parent_queues_its_leaves_and_the_list_of_runs_stops_the_queue(s
     run_aside(shop, "01.01", yes=False)
     try:
         async with pane(shop.project, first="todo") as ui:
-            await ui.sees("● needs you")
+            await ui.sees("! needs you")
             await ui.press("s")
             await ui.sees("Queue 2 tasks")
             assert "after 01.01" in ui.text

@@ -55,7 +55,7 @@ async def test_from_feedback_to_a_check_by_keys(shop):
         await ui.press("d")
         await ui.sees("word this candidate?")
         await ui.press("y")
-        await ui.sees("? When listing orders")
+        await ui.sees("○ When listing orders")
         await ui.press("e")
         await fill(ui, *[None] * 7, r"ls\(\)")
         await ui.told("Saved")

@@ -181,9 +181,9 @@ async def test_a_run_shows_on_its_task_wherever_that_moves(shop):
         await ui.sees("Which flow for Coupons?")
         await ui.press("escape")
         shop.run("todo/pending/01_a.md", yes=False, flow="quick")
-        await ui.sees("● needs you")
+        await ui.sees("! needs you")
         await ui.keys("J")
-        assert (ui.at, "● its run waits for you" in ui.text) == ("pending 02 Coupons", True)
+        assert (ui.at, "! its run waits for you" in ui.text) == ("pending 02 Coupons", True)
 
 
 def test_the_screen_loads_nothing_heavy_and_its_keys_are_in_the_manual():
