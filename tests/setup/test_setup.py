@@ -1,6 +1,7 @@
 """`init` and `doctor`."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -163,3 +164,10 @@ def test_a_checks_program(repo, install, check, fix):
     repo.write({"cockpit.yaml": f"{READY}checks: {checks}", "package.json": '{"devDependencies": {"jest": "29"}}'})
     found = troubles(repo).get("check:it")
     assert fix in found.fix if fix else found is None
+
+
+def test_with_no_agent_init_names_none(repo, monkeypatch):
+    monkeypatch.setattr("cockpit.setup.settings_file.installed_kinds", tuple)
+    for said in (repo.cockpit("init").stdout, repo.cockpit("init").stdout):
+        assert "No agent was found" in said and "claude" not in said
+    assert not re.search(r"(?m)^agents:|reviewer: claude", repo.read("cockpit.yaml"))

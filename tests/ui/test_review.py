@@ -170,7 +170,7 @@ async def test_a_held_story_opens_with_its_doubt_and_an_attempt_is_restored(shop
     at_held_story(shop, tmp_path_factory).write({"src/us_001.py": "VALUE = 2\n"})
     async with pane(shop.project, first="review") as view:
         await keys(view, ".")
-        assert "! doubt" in cursor_row(view)
+        assert "! possible fault" in cursor_row(view)
         await keys(view, "R", "y")
         await view.told("Restored.")
     assert shop.read("src/us_001.py") == DOUBTFUL["write"]["src/us_001.py"]
@@ -182,7 +182,7 @@ async def test_verifying_and_auditing_put_their_findings_in_the_diff(shop):
     shop.write({"src/cart.py": "STATE = 1  # type: ignore\n"})
     async with pane(shop.project, size=(120, 26), first="review") as view:
         await keys(view, "v")
-        await view.sees("┃ ! doubt")
+        await view.sees("┃ ! possible fault")
         await keys(view, "a")
         await view.sees("20 points off · F1")
 
@@ -357,7 +357,7 @@ def test_from_a_task_through_a_comment_to_a_merged_change(shop):
         step("A note, if any", "Enter")
         term.sees("» sent back  src/step01.py:1")
         step("The change awaits", "c")
-        step("m merge", "m")
+        step("m approve and merge", "m")
         term.sees("Merged into main")
     wait_for(lambda: shop.state.stage == "DONE")
     assert ":1: 数字要有名字" in shop.prompts("implementer")[1]

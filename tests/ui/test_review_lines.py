@@ -128,5 +128,5 @@ def test_the_report_and_the_summary_count_the_lines_that_the_run_leaves(repo):
     assert "### Changed lines\n\n- △ 2 of 3 lines proven\n- ○ 1 line not judged\n\n```\nz.py:31  `30` could" in report
     assert "1 of 3 lines proven, 1 line not judged)" in summary
     asked = question_details(repo.project, state, Question(topic=Topic.REVIEW, summary=""))
-    assert "## Unproven lines\nz.py:31  `30` could be `31` and no test would fail" in asked
+    assert "## Unproven lines\n```\nz.py:31  `30` could be `31` and no test would fail" in asked
     assert "- In all: △ 2 of 3 lines proven  ○ 1 line not judged" in summary

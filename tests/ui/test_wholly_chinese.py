@@ -10,9 +10,7 @@ KEYS = "enter escape tab shift ctrl space"
 UNITS = "kb mb"
 PRODUCTS = "cockpit git tmux json yaml mcp markdown task master spec kit"
 # Of the project, its branch and its stories, and its one line of code.
-OWN_NAMES = (
-    "my shop main us id type ignore value"
-)
+OWN_NAMES = "my shop main us id type ignore value"
 ALLOWED = {*KEYS.split(), *UNITS.split(), *PRODUCTS.split(), *OWN_NAMES.split()}
 NAMES = re.compile(
     r"`[^`]*`"
