@@ -53,6 +53,16 @@ def test_a_change_with_no_new_test(repo, old, new, verdict):
         ("return os.path.join(a, list(b.keys()))", "return join(a, b)", None),
         ("if a and b: go()", "if a:\n        if b: go()", None),
         ("if a: return 1\n    if b: return 1", "if a or b: return 1", None),
+        ("if len(a.b) < 1: go()", "if not a.b: go()", None),
+        ("if len(a) < 2: go()", "if len(a) == 0: go()", "`< 2` became `==0`"),
+        ("if a > 5 and b: go()", "if a <= 5 or not b: return", None),
+        ("if a > 5: go()", "if a < 5: return", "`>` became `<`"),
+        ("if a == 5 and b: go()", "if a != 5 and b: go()", "`==` became `!=`"),
+        (
+            "a = a.strip(c)\n    b = b.strip(c)",
+            "a = g(a)\n    b = g(b)\ndef g(s):\n    return s.strip(c)",
+            None,
+        ),
         ("return sum(prices)", "return sum(each for each in prices)", None),
     ],
 )

@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
+from cockpit.evidence.lines.conditions import is_turned_round, plainest
 from cockpit.evidence.lines.targets import ChangedLines
 from cockpit.languages.common.mutator import ChangedStatement
 
@@ -27,17 +28,20 @@ _SYNONYMS = ({"==", "is", "==="}, {"!=", "is not", "!=="})
 
 def small_edits(added: ChangedLines, removed: ChangedLines) -> Iterator[tuple[str, int, str]]:
     """The file, the line and the edit in words. What only moves to another changed statement does not count."""
-    old, new = (Counter(token for _, each in side.statements for token in each.tokens) for side in (removed, added))
-    defined = {token for _, each in added.statements if each.is_head for token in each.tokens}
+    came, went = added.statements, removed.statements
+    old, new = (Counter(token for _, each in side for token in each.tokens) for side in (went, came))
+    defined = {token for _, each in came if each.is_head for token in each.tokens}
+    helpers = {each.node["name"].text for _, each in came if each.is_head} - old.keys()
     before = defaultdict(list)
-    for path, statement in removed.statements:
+    for path, statement in went:
         before[path, statement.hunk].append(statement)
-    lost, gained = old - new, (new - old).keys() - defined
-    per_hunk = Counter((path, statement.hunk) for path, statement in added.statements)
-    for path, statement in added.statements:
+    fewer, gone, gained = old - new, old.keys() - new.keys(), (new - old).keys() - defined
+    per_hunk = Counter((path, statement.hunk) for path, statement in came)
+    for path, statement in came:
         others = before[path, statement.hunk]
         if not statement.is_head and len(others) * per_hunk[path, statement.hunk] <= _MOST_PAIRS:
-            for words in _edits(statement, others, lost, gained):
+            # A new helper says once what its callers each said.
+            for words in _edits(statement, others, fewer if helpers.isdisjoint(statement.tokens) else gone, gained):
                 yield path, statement.lines.start, words
 
 
@@ -50,6 +54,9 @@ def _edits(
     if best is None or best.ratio() < _ALIKE or "super" in now:
         return
     was: Sequence[str] = best.a  # type: ignore[attr-defined]
+    # The line's own mutant shows whether the tests would notice a condition that is turned round.
+    if plainest(was) == plainest(now) or is_turned_round(plainest(was), plainest(now)):
+        return
     for tag, start, end, new_start, new_end in best.get_opcodes():
         went, came = was[start:end], now[new_start:new_end]
         is_qualifier = re.fullmatch(r"(?:\w+(?:\.|::))+", "".join(went))

@@ -40,9 +40,14 @@ class LinesSource(CostlySource):
             return _too_large()
         lines = judge_lines(sides, self._runs(), added.targets, self._deadline)
         proof = LineProof(complete=all(line.cause != "out of time" for line in lines), lines=lines)
+        shown = LineProof(complete=proof.complete, lines=without_idle_survivors(added.targets, lines))
+        if shown != proof:  # a line that a refactoring brings must not survive even a doubtful mutant
+            old = {(target.path, target.text) for target in self._removed.targets}
+            each_line = zip(added.targets, lines, shown.lines, strict=True)
+            lines = [short if (target.path, target.text) in old else full for target, full, short in each_line]
+            proof = LineProof(complete=proof.complete, lines=lines)
         as_refactoring = self._as_refactoring(proof)
-        if not as_refactoring.findings:  # else any survivor may be what stood in the way
-            proof = LineProof(complete=proof.complete, lines=without_idle_survivors(added.targets, lines))
+        proof = proof if as_refactoring.findings else shown
         notes = _what_is_not_known(proof, added, bool(self._runs()))
         own = Judgement(proof=proof, findings=self._doubts(proof), notes=notes)
         return as_refactoring.joined_with(own).joined_with(self._compare_tests())
