@@ -1,17 +1,25 @@
 """Picks a hook, the UI or a command before importing any of them."""
 
+import gc
 import sys
 
 
 def main() -> None:
     if len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.argv[2].startswith("-"):
-        from cockpit.hooks.main import run_hook
-
-        sys.exit(run_hook(sys.argv[2]))
+        sys.exit(_hook(sys.argv[2]))
     from cockpit.cli.entry import run_command
     from cockpit.cli.fast_commands import quick_command
 
     run_command(quick_command(sys.argv[1:], _open_ui) or _dispatch)
+
+
+def _hook(agent: str) -> int:
+    gc.disable()  # the process is short, and searching it for garbage would take a tenth of its time
+    from cockpit.hooks.main import run_hook
+
+    code = run_hook(agent)
+    gc.freeze()  # or Python searches it at the exit
+    return code
 
 
 def _dispatch() -> int | None:
@@ -21,8 +29,6 @@ def _dispatch() -> int | None:
 
 
 def _open_ui() -> None:
-    import gc
-
     gc.disable()  # until the first frame
     from cockpit.app import open_ui
 

@@ -1,12 +1,14 @@
 import os
+import shutil
 import subprocess
 import sys
 import time
 
 from cockpit.base.files import file_clock
-from cockpit.git import bulk
+from cockpit.git import bulk, private_index
 from cockpit.turns import store
 from cockpit.turns.presence import presences
+from cockpit.turns.snapshots import take_snapshot
 from cockpit.turns.store import seen_commands_file
 from tests.beside.agent import refusal
 from tests.support import wait_for
@@ -156,7 +158,7 @@ def test_the_hook_at_a_prompt_loads_nothing_slow(unverified, repo):
     command = [sys.executable, "-c", f"{spy}; from cockpit.__main__ import main; main()", "hook", "claude"]
     done = subprocess.run(command, input=unverified.payload("prompt", prompt="Hi"), capture_output=True, text=True)
     loaded = {name.partition(".")[0] for name in done.stderr.split() if not name.startswith("_")}
-    assert "cockpit" in loaded and not loaded & {"pydantic", "psutil", "git", "pathspec", "rich", "click"}
+    assert "cockpit" in loaded and not loaded & {"pydantic", "psutil", "git", "pathspec", "rich", "click", "logging"}
     assert len(unverified.turns) == 1
 
 
@@ -164,3 +166,26 @@ def test_the_persons_decisions_are_denied_with_no_run_open(unverified):
     for command in ("cockpit rewind 1", "cockpit turns 1 --approve", "cockpit turns --allow"):
         assert "the person's decision" in unverified.tries_to_run(command)
     assert not refusal(unverified.hook("before", **unverified.running("cockpit turns 1")))
+
+
+def test_a_snapshot_from_the_last_hooks_index_equals_one_from_nothing(repo, monkeypatch, tmp_path):
+    repo.commit({"a": "1\n", "dir/b": "2\n", "kept.log": "3\n"})
+    repo.git("config", "core.excludesFile", str(ignored := tmp_path / "ignored"))
+    work = repo.project.for_turns().work_dir
+    steps = [
+        lambda: repo.write({"new.log": "4\n", "a": None, "kept.log": None, "dir/b": "5\n"}),
+        lambda: ignored.write_text("*.log\n"),
+        lambda: repo.write({"kept.log": "6\n", "a/c": "7\n", "dir/b": "2\n"}),
+        lambda: repo.git("gc", "--quiet", "--prune=now"),
+        lambda: repo.commit({"d": "8\n"}),
+    ]
+    trees = []
+    for step in steps:
+        step()
+        monkeypatch.setattr(private_index, "_left", {})
+        trees.append(take_snapshot(repo.project).tree)
+        work.rename(aside := work.with_name("aside"))
+        assert take_snapshot(repo.project).tree == trees[-1]
+        shutil.rmtree(work)
+        aside.rename(work)
+    assert len(set(trees)) == 4

@@ -97,6 +97,8 @@ def _converted(value: Any, kind: Any) -> Any:
         return value
     origin, parts = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
+        if type(value) in parts:
+            return value
         for part in parts:
             with suppress(ValueError, TypeError):
                 return _converted(value, part)

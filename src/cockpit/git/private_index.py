@@ -3,12 +3,13 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.git.gateway import DURABLE, Git, known_tree, nul_joined
+from cockpit.base.side_files import read_cache, write_record
+from cockpit.git.gateway import DURABLE, Git, GitError, TreeItem, known_tree, nul_joined
 from cockpit.project.paths import Project
 
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
@@ -26,8 +27,15 @@ class Contents(NamedTuple):
     """The commit whose tracked files it was filled from."""
 
 
+class _Note(NamedTuple):
+    """Tells the next process what the kept index holds, for as long as the stamps fit."""
+
+    stamps: list[tuple[int, ...] | None]
+    tree: str
+
+
 # What this process left in each kept index, and the stamps by which to tell that it is still so.
-_left: dict[Project, tuple[list[object], Contents]] = {}
+_left: dict[Project, tuple[list[tuple[int, ...] | None], Contents]] = {}
 
 
 class PrivateIndex:
@@ -55,21 +63,38 @@ class PrivateIndex:
     def start_from_kept(self) -> None:
         kept = _kept_file(self.project)
         stamps, contents = _left.get(self.project, (None, None))
+        note = read_cache(_note_file(self.project), _Note)  # before the copy, so that it is never about a later index
         self.copy(kept)
-        if stamps == [_stamp_of(kept), *self._rules]:
+        now = [_stamp_of(kept), *self._rules]
+        if stamps == now:
             self.contents = contents
+        elif note and note.stamps == now:
+            # Without its commit, so that a snapshot starts afresh: git may have been told to ignore other files since.
+            self.contents = Contents(note.tree)
         elif self.path.exists() and not self._is_plain():
             self.path.unlink()
 
     def hold(self, tree: str) -> None:
         """Fill it with `tree`. Files that are the same keep their times."""
-        if not (self.contents and self.contents.tree == tree):
-            self.run("read-tree", "--reset", tree)
+        if self.contents:
+            with suppress(GitError):  # git may have pruned the tree that it holds
+                if differences := Git(self.project.root).compare(self.contents.tree, tree):
+                    self.put({path: item for path, (_, item) in differences.items()})
+                return
+        self.run("read-tree", "--reset", tree)
+
+    def put(self, items: Mapping[str, TreeItem]) -> None:
+        """Removals go first, so that a file can take a folder's place."""
+        entries = sorted(f"{item.mode} {item.id}\t{path}" for path, item in items.items())
+        self.update("--replace", "--index-info", entries=entries)
 
     def keep(self, contents: Contents) -> None:
         with self.path.open("rb") as file:  # by its descriptor, since another process may replace it at once
             self.path.replace(_kept_file(self.project))
-            _left[self.project] = ([_stamp(os.fstat(file.fileno())), *self._rules], contents)
+            stamps = [_stamp(os.fstat(file.fileno())), *self._rules]
+        _left[self.project] = (stamps, contents)
+        if self.project.is_for_turns:  # each hook is a new process
+            write_record(_note_file(self.project), _Note(stamps, contents.tree), durable=False)
 
     def _is_plain(self) -> bool:
         """Not damaged, and with no flag that tells git to overlook a file."""
@@ -90,6 +115,10 @@ def private_index(project: Project, *, warm: bool = False) -> Iterator[PrivateIn
 
 def _kept_file(project: Project) -> Path:
     return project.work_dir / "index"
+
+
+def _note_file(project: Project) -> Path:
+    return project.work_dir / "index.json"
 
 
 def _stamp_of(path: Path) -> tuple[int, ...] | None:

@@ -52,11 +52,11 @@ class TreeBuilder:
         """`onto`, with each of `paths` as it is in `source`: replaced, added or removed."""
         wanted = set(paths)
         differences = self.git.compare(onto, source) if wanted else {}
-        entries = [f"{item.mode} {item.id}\t{path}" for path, (_, item) in differences.items() if path in wanted]
-        if len(entries) in (0, len(differences)):
-            return self.git.tree_of(source if entries else onto)
+        items = {path: item for path, (_, item) in differences.items() if path in wanted}
+        if len(items) in (0, len(differences)):
+            return self.git.tree_of(source if items else onto)
         with private_index(self.project, warm=True) as index:
-            return _edit(index, onto, sorted(entries))  # removals first, so that a file can take a folder's place
+            return _edit(index, onto, items)
 
     def with_changes(self, onto: str, old: str, new: str) -> str:
         """`onto`, with each file that changed from `old` to `new` as it is in `new`. Nothing is merged."""
@@ -77,7 +77,7 @@ class TreeBuilder:
                 draft.write_bytes(content)
             blobs = self.git.run("hash-object", "-w", "--no-filters", "--", *map(str, drafts)).split()
             modes = ("100755" if path in executable else "100644" for path in contents)
-            return _edit(index, onto, map("{} {}\t{}".format, modes, blobs, contents))
+            return _edit(index, onto, dict(zip(contents, map(TreeItem, modes, blobs), strict=True)))
 
     def replay(self, base: str, tree: str, onto: str) -> str | None:
         """The change from `base` to `tree`, merged into `onto`. None on a conflict."""
@@ -132,11 +132,20 @@ class TreeBuilder:
         if tree == self.git.tree_of(head):
             return index.write_tree() if self._add_all(index) else tree
         # git may since have been told to ignore a new file, and would not see a tracked and ignored one come back.
-        is_back = (os.path.lexists(self.project.root / path) for path in self._gone(head, tree))
-        return None if index.contents.head != head or any(is_back) or self._add_all(index) else tree
+        if index.contents.head != head:
+            return None
+        if any(os.path.lexists(self.project.root / path) for path in self._gone(head, tree)):
+            return None
+        if self._add_all(index):
+            index.contents = None
+            return None
+        return tree
 
     def _read_the_disk(self, index: PrivateIndex, head: str | None) -> str:
-        index.run("read-tree", *(("--reset", head) if head else ("--empty",)))
+        if head:
+            index.hold(head)
+        else:
+            index.run("read-tree", "--empty")
         self._add_all(index)
         return index.write_tree()
 
@@ -167,7 +176,7 @@ def _excluding(folder: str) -> str:
     return ":(exclude,glob)" + "".join(char if char == "/" else f"\\{char}" for char in folder) + "**"
 
 
-def _edit(index: PrivateIndex, onto: str, entries: Iterable[str]) -> str:
+def _edit(index: PrivateIndex, onto: str, items: Mapping[str, TreeItem]) -> str:
     index.hold(onto)
-    index.update("--replace", "--index-info", entries=entries)
+    index.put(items)
     return index.write_tree()

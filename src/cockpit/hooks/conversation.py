@@ -1,4 +1,4 @@
-"""The hooks that brief the agent, give it rules and record its work. The run's code loads only if it has moved."""
+"""The hooks that brief the agent, give it rules and record its work. Code for rules and runs loads only if needed."""
 
 import os
 import re
@@ -24,8 +24,6 @@ from cockpit.project.paths import HARNESS_DIR, RULES_FILE, SETTINGS_FILE, Projec
 from cockpit.project.preferences import choose_language
 from cockpit.project.run_lock import lock_holder
 from cockpit.rules.event_log import record_event, record_generation
-from cockpit.rules.injection import Injection, compose, inject, rank, read_budget
-from cockpit.rules.rule_status import load_statuses
 
 _EXIT_CODE = r"(?im)^(?:exit code:?|process exited with code|command failed with exit code:?) (-?\d+)"
 _SAYS_FAILED = r"(?m)\b[1-9]\d* (?:failed|failing|errors?)\b|^(?:FAILED|FAIL|--- FAIL)\b"
@@ -176,16 +174,23 @@ class _Briefing:
             told.run, told.news = self.guard["run"], self.guard["news"]
         files = [name for name in _touched(self.project, hook) if name not in told.files]
         told.files += files
-        return self._noted(inject(self.project, files, given=told.rules)) if files else ""
+        return self._rules_for(files) if files else ""
+
+    def _rules_for(self, files: list[str]) -> str:
+        if not self.project.has_rules:
+            return ""
+        from cockpit.rules.injection import inject
+
+        injection = inject(self.project, files, given=self.told.rules)
+        self.told.rules += injection.every_id
+        return injection.text
 
     def _rules_named(self, prompt: str) -> str:
-        """The rules for the whole project, and those whose file or symbol the prompt names."""
-        ranked = rank(load_statuses(self.project), (), prompt)
-        wanted = [each for each, near in ranked if near or not each.rule.scope]
-        fresh = [each for each in wanted if each.rule.rule_id not in self.told.rules]
-        return self._noted(compose(fresh, read_budget(self.project)))
+        if not self.project.has_rules:
+            return ""
+        from cockpit.rules.injection import inject_named
 
-    def _noted(self, injection: Injection) -> str:
+        injection = inject_named(self.project, prompt, self.told.rules)
         self.told.rules += injection.every_id
         return injection.text
 

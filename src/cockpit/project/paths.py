@@ -84,6 +84,14 @@ class Project:
         return self.state_dir / "queue" / "queue.json"
 
     @property
+    def personal_rules_file(self) -> Path:
+        return self.state_dir / "rules.jsonl"
+
+    @property
+    def has_rules(self) -> bool:
+        return (self.root / RULES_FILE).exists() or self.personal_rules_file.exists()
+
+    @property
     def launch_mark(self) -> str:
         """The variable that every agent and check of this project inherits."""
         return f"COCKPIT_PROJECT_{zlib.crc32(os.fsencode(self.state_dir)):08x}"

@@ -1,7 +1,7 @@
 """The rules that some work gets, as text for a prompt. Hooks call this, so it imports nothing slow."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -11,7 +11,6 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.project.paths import SETTINGS_FILE, Project
-from cockpit.rules.library import rules_path
 from cockpit.rules.rule import CONFLICT, IN_FORCE, Rule
 from cockpit.rules.rule_status import RuleStatus, RuleStatuses, by_evidence, load_statuses
 from cockpit.rules.scopes import closeness, tidy_path
@@ -51,7 +50,7 @@ def inject(
     budget: Budget | None = None,
 ) -> Injection:
     """`files` are relative to the project, or absolute. `work` is searched for symbols; `given` ids are left out."""
-    if not any(rules_path(project, personal=personal).exists() for personal in (False, True)):
+    if not project.has_rules:
         return Injection()
     if project.git_dir:
         with suppress(OSError):
@@ -62,6 +61,15 @@ def inject(
         new = {each.rule.rule_id for each in ranked} - set(given)
         ranked = [each for each in ranked if each.rule.rule_id in new or not new.isdisjoint(each.rivals)]
     return compose(ranked, budget or read_budget(project))._replace(problems=statuses.problems)
+
+
+def inject_named(project: Project, prompt: str, given: Collection[str]) -> Injection:
+    """The rules for the whole project, and those whose file or symbol the prompt names, but for the `given` ids."""
+    holding, known = _holding(load_statuses(project), (), prompt), set(given)
+    wanted = [
+        (each, near) for each, near in holding if (near or not each.rule.scope) and each.rule.rule_id not in known
+    ]
+    return compose([each for each, _ in _best_first(wanted)], read_budget(project))
 
 
 def project_paths(project: Project, files: Iterable[str]) -> list[str]:
@@ -89,20 +97,26 @@ def read_budget(project: Project) -> Budget:
 
 def rank(statuses: RuleStatuses, files: Sequence[str], work: str = "") -> list[tuple[RuleStatus, int]]:
     """The rules that hold, best first, each with its closeness. With no files, every scope counts."""
+    return _best_first(_holding(statuses, files, work))
+
+
+def _best_first(holding: Iterable[tuple[RuleStatus, int]]) -> list[tuple[RuleStatus, int]]:
+    return sorted(holding, key=lambda pair: (-pair[1], by_evidence(pair[0])))
+
+
+def _holding(statuses: RuleStatuses, files: Sequence[str], work: str) -> Iterator[tuple[RuleStatus, int]]:
     said = "\n".join([work, *files])
 
     @cache
     def close(scope: tuple[str, ...]) -> int | None:
         return closeness(scope, files) if files else int(any(_mentions(work, entry) for entry in scope))
 
-    ranked = []
     for each in statuses.by_id.values():
         if each.status in IN_FORCE:
             rule = each.rule
             named = rule.symbols and any(_mentions(said, symbol) for symbol in rule.symbols)
             if (near := MENTIONED if named else close(rule.scope)) is not None:
-                ranked.append((each, near))
-    return sorted(ranked, key=lambda pair: (-pair[1], by_evidence(pair[0])))
+                yield each, near
 
 
 def compose(ranked: Sequence[RuleStatus], budget: Budget) -> Injection:

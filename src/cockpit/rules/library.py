@@ -52,7 +52,7 @@ class RulesFile(NamedTuple):
 
 
 def rules_path(project: Project, *, personal: bool) -> Path:
-    return project.state_dir / "rules.jsonl" if personal else project.root / RULES_FILE
+    return project.personal_rules_file if personal else project.root / RULES_FILE
 
 
 def read_file(project: Project, *, personal: bool) -> RulesFile:

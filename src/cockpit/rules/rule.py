@@ -61,15 +61,19 @@ class Rule(NamedTuple):
         condition, action, why = (" ".join(part.split()).rstrip(".。") for part in parts)
         condition, why = _LEAD.sub("", condition), _LEAD.sub("", why) if reason else ""
         # A rule keeps the language that it was written in, whatever the language of the screen.
-        when, because, end = _CHINESE_FORM if _CHINESE.search(condition + action) else _ENGLISH_FORM
+        when, because, end = _CHINESE_FORM if _has_chinese(condition + action) else _ENGLISH_FORM
         lead = when.format(condition.removesuffix("时")) if condition else ""
         return f"{lead}{action}{because.format(why) if why else ''}{end}"
 
 
 _ENGLISH_FORM = ("When {}, ", ", because {}", ".")
 _CHINESE_FORM = ("当{}时，", "，因为{}", "。")
-_CHINESE = re.compile("[\u3400-\u9fff]")
 _LEAD = re.compile(r"(?i)^(?:(?:when|because) |因为|当(?!前))")
+
+
+def _has_chinese(text: str) -> bool:
+    """The range takes long to compile, so that waits until it is needed."""
+    return not text.isascii() and bool(re.search("[\u3400-\u9fff]", text))
 
 
 def rule_from(fields: Mapping[str, Any], *, personal: bool) -> Rule:

@@ -98,7 +98,9 @@ def now(project: Project) -> float:
 
 def _real_differences(project: Project, turn: Turn, differences: Differences) -> Differences:
     """Without the files that only came into git's view or left it, as when .gitignore changes, and tools' caches."""
-    from cockpit.copies.ignored_kinds import is_cache  # here, since a prompt seldom closes a turn
+    if not differences:
+        return {}
+    from cockpit.copies.ignored_kinds import is_cache  # here, since it is slow to load and most hooks do without
 
     deleted = {old.id for old, new in differences.values() if new.mode == ABSENT}
 
