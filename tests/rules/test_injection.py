@@ -1,15 +1,16 @@
 import subprocess
 import sys
+import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.rules.injection import Budget, compose, inject
-from cockpit.rules.rule import rule_from
+from cockpit.rules.injection import Budget, compose, inject, inject_named
+from cockpit.rules.rule import DAY, rule_from
 from cockpit.rules.rule_status import RuleStatus
 from cockpit.rules.scopes import covers
-from tests.rules.rule_project import ago, put, rule, statuses
+from tests.rules.rule_project import ago, happened, put, rule, statuses
 
 
 @pytest.mark.parametrize(
@@ -127,3 +128,20 @@ def test_inject_loads_nothing_slow(repo):
     done = subprocess.run(command, cwd=repo.root / "src", capture_output=True, text=True)
     assert "[r_7]" in done.stdout
     assert not {line.split()[-1] for line in done.stderr.splitlines()} & {"pydantic", "yaml", "psutil", "jinja2"}
+
+
+def test_the_rules_at_a_prompt_follow_an_edit_a_mistake_and_the_clock(repo, monkeypatch):
+    def given_at(prompt):
+        return inject_named(repo.project, prompt, ["known"]).rules
+
+    repo.project.state_dir.mkdir(exist_ok=True)
+    rules = [rule("known"), rule("a", last_hit=ago(29.9)), rule("web", scope=["web"]), rule("pay", symbols=["pay"])]
+    put(repo, *rules)
+    assert (given_at("Hi"), given_at("pay in web")) == (("a", "pay"), ("pay", "web", "a"))
+    put(repo, *rules, rule("z", tag="slow"))
+    assert given_at("Hi") == ("a", "pay", "z")
+    happened(repo, tag="slow", note="too slow")
+    assert given_at("Hi") == ("z", "a", "pay")
+    tomorrow = time.time() + DAY
+    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    assert given_at("Hi") == ("z", "pay")

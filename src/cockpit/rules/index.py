@@ -4,17 +4,18 @@ import json
 import marshal
 import os
 import sqlite3
+import time
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from cockpit import __version__
 from cockpit.base.messages import language
 from cockpit.base.side_files import json_object
 from cockpit.project.paths import Project
-from cockpit.rules.library import Library, RulesFile, read_files
+from cockpit.rules.library import Library, read_files
 from cockpit.rules.mistakes import Mistake, mistake_in
 from cockpit.rules.rule import IN_FORCE, SUGGEST, Rule, seconds_of
 from cockpit.rules.scopes import stem, within
@@ -46,17 +47,30 @@ class IndexedRules(NamedTuple):
 
 
 def consult(project: Project, question: "Callable[[Index], T]") -> T:
-    """Update the index and ask it. It is saved only where cockpit has records already, so a look writes nothing."""
+    """Update the index and ask it."""
+    return _with_database(project, lambda database: question(Index(project, database)))
+
+
+def derived(project: Project, name: str, derive: Callable[[IndexedRules], T]) -> T:
+    """What `derive` gives, in plain values. It is kept until a rule changes or a mistake is made, or the hour ends.
+
+    Rules age by the day, so an hour does not matter. While it is kept, the rules need not be loaded.
+    """
+    return _with_database(project, lambda database: _IndexWriter(project, database).derived(name, derive))
+
+
+def _with_database(project: Project, work: Callable[[sqlite3.Connection], T]) -> T:
+    """It is saved only where cockpit has records already, so a look writes nothing."""
     path = project.state_dir / _FILE
     for _ in range(2 if project.state_dir.is_dir() else 0):
         try:
             with closing(sqlite3.connect(path, timeout=120, isolation_level=None)) as database:
-                return question(Index(project, database))
+                return work(database)
         except sqlite3.DatabaseError:  # damaged, or in a folder that cannot be written
             with suppress(OSError):
                 path.unlink()
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
-        return question(Index(project, database))
+        return work(database)
 
 
 def sources_and_times(project: Project, probes: Probes, rule: Rule) -> tuple[list[Mistake], list[float]]:
@@ -114,16 +128,29 @@ class IndexReader:
             raise sqlite3.DatabaseError("written by another Python") from None
 
 
-class Index(IndexReader):
-    """Opening it brings it up to date."""
+class _IndexWriter(IndexReader):
+    """Opening it begins a transaction, and takes in the new events."""
 
     def __init__(self, project: Project, database: sqlite3.Connection) -> None:
         super().__init__(database)
         self._project = project
         database.executescript(f"{_SCHEMA} BEGIN IMMEDIATE;")
         self._read_events()
-        self.indexed = self._index_rules(read_files(project))
-        database.execute("COMMIT")
+        self._files = files = read_files(project)
+        self._stamp = [
+            __version__,
+            language(),
+            *((len(each.data), zlib.crc32(each.data), each.problem) for each in files),
+        ]
+
+    def derived(self, name: str, derive: Callable[[IndexedRules], T]) -> T:
+        name = f"{name} {str(self._project.root)!r}"
+        stamp = [*self._stamp, self._last("mistakes"), time.time() // 3600]
+        kept_for, kept = self._note(name, (None, None))
+        if kept_for != stamp:
+            self._keep(name, (stamp, kept := derive(self._index_rules())))
+        self._db.execute("COMMIT")
+        return cast(T, kept)
 
     def _read_events(self) -> None:
         folder = self._project.state_dir / "events"
@@ -159,10 +186,9 @@ class Index(IndexReader):
         self._db.executemany("INSERT INTO given VALUES (?, ?)", given)
         return offset
 
-    def _index_rules(self, files: list[RulesFile]) -> IndexedRules:
+    def _index_rules(self) -> IndexedRules:
         """Each worktree has a rules file of its own, so the rules are cached for each worktree."""
-        name = repr(str(self._project.root))
-        stamp = [__version__, language(), *((len(file.data), zlib.crc32(file.data), file.problem) for file in files)]
+        name, stamp = repr(str(self._project.root)), self._stamp
         counted_for, counted_to, last_hit, hits = self._note(f"hits {name}", (None, 0, 0, {}))
         if counted_for == stamp:
             rows, problems, rivals = self._note(f"rules {name}", None)
@@ -170,7 +196,7 @@ class Index(IndexReader):
         else:
             from cockpit.rules.similarity import find_rivals  # a hook with a current index need not load it
 
-            library, last_hit, hits = Library(files), 0, {}
+            library, last_hit, hits = Library(self._files), 0, {}
             rules, problems = library.rules, library.problems
             rivals = find_rivals([rule for rule in rules if rule.status in (*IN_FORCE, SUGGEST)])
             self._keep(f"rules {name}", ([tuple(rule) for rule in rules], problems, rivals))
@@ -210,6 +236,15 @@ class Index(IndexReader):
 
     def _keep(self, name: str, value: Any) -> None:
         self._db.execute("REPLACE INTO notes VALUES (?, ?)", [name, marshal.dumps(value)])
+
+
+class Index(_IndexWriter):
+    """Opening it brings it up to date."""
+
+    def __init__(self, project: Project, database: sqlite3.Connection) -> None:
+        super().__init__(project, database)
+        self.indexed = self._index_rules()
+        database.execute("COMMIT")
 
 
 def _probes_of(rule: Rule) -> Iterator[Probe]:

@@ -1,7 +1,8 @@
 """The rules that some work gets, as text for a prompt. Hooks call this, so it imports nothing slow."""
 
+import marshal
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -11,8 +12,9 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.project.paths import SETTINGS_FILE, Project
+from cockpit.rules.index import IndexedRules, derived
 from cockpit.rules.rule import CONFLICT, IN_FORCE, Rule
-from cockpit.rules.rule_status import RuleStatus, RuleStatuses, by_evidence, load_statuses
+from cockpit.rules.rule_status import RuleStatus, RuleStatuses, by_evidence, load_statuses, statuses_of
 from cockpit.rules.scopes import closeness, tidy_path
 
 MENTIONED = 1000
@@ -65,11 +67,23 @@ def inject(
 
 def inject_named(project: Project, prompt: str, given: Collection[str]) -> Injection:
     """The rules for the whole project, and those whose file or symbol the prompt names, but for the `given` ids."""
-    holding, known = _holding(load_statuses(project), (), prompt), set(given)
-    wanted = [
-        (each, near) for each, near in holding if (near or not each.rule.scope) and each.rule.rule_id not in known
-    ]
-    return compose([each for each, _ in _best_first(wanted)], read_budget(project))
+    names_scope = cache(lambda scope: any(_mentions(prompt, entry) for entry in scope))
+    wanted, known = [], set(given)
+    for scope, symbols, packed in derived(project, "in force", _packed_in_force):
+        is_named = symbols and any(_mentions(prompt, symbol) for symbol in symbols)
+        if (near := MENTIONED if is_named else int(names_scope(scope))) or not scope:
+            rule, *rest = marshal.loads(packed)
+            wanted.append((near, RuleStatus(Rule._make(rule), *rest)))
+    ranked = (each for _, each in sorted(wanted, key=lambda pair: -pair[0]))
+    return compose([each for each in ranked if each.rule.rule_id not in known], read_budget(project))
+
+
+def _packed_in_force(indexed: IndexedRules) -> list[tuple[tuple[str, ...], tuple[str, ...], bytes]]:
+    """Best first, each as its scope, its symbols and all of it. A prompt waits for this, and unpacks only a few."""
+    in_force = sorted(
+        (each for each in statuses_of(indexed).by_id.values() if each.status in IN_FORCE), key=by_evidence
+    )
+    return [(each.rule.scope, each.rule.symbols, marshal.dumps((tuple(each.rule), *each[1:]))) for each in in_force]
 
 
 def project_paths(project: Project, files: Iterable[str]) -> list[str]:
@@ -97,26 +111,20 @@ def read_budget(project: Project) -> Budget:
 
 def rank(statuses: RuleStatuses, files: Sequence[str], work: str = "") -> list[tuple[RuleStatus, int]]:
     """The rules that hold, best first, each with its closeness. With no files, every scope counts."""
-    return _best_first(_holding(statuses, files, work))
-
-
-def _best_first(holding: Iterable[tuple[RuleStatus, int]]) -> list[tuple[RuleStatus, int]]:
-    return sorted(holding, key=lambda pair: (-pair[1], by_evidence(pair[0])))
-
-
-def _holding(statuses: RuleStatuses, files: Sequence[str], work: str) -> Iterator[tuple[RuleStatus, int]]:
     said = "\n".join([work, *files])
 
     @cache
     def close(scope: tuple[str, ...]) -> int | None:
         return closeness(scope, files) if files else int(any(_mentions(work, entry) for entry in scope))
 
+    ranked = []
     for each in statuses.by_id.values():
         if each.status in IN_FORCE:
             rule = each.rule
             named = rule.symbols and any(_mentions(said, symbol) for symbol in rule.symbols)
             if (near := MENTIONED if named else close(rule.scope)) is not None:
-                yield each, near
+                ranked.append((each, near))
+    return sorted(ranked, key=lambda pair: (-pair[1], by_evidence(pair[0])))
 
 
 def compose(ranked: Sequence[RuleStatus], budget: Budget) -> Injection:
