@@ -11,6 +11,7 @@ from cockpit.turns.judgements import for_pasting, judgement_of
 from cockpit.turns.model import LONGEST_WAIT_SECONDS
 from cockpit.turns.standing import needs
 from cockpit.turns.status_line import with_turns
+from cockpit.turns.verifying import Verifier
 from tests.beside.agent import heard, refusal
 from tests.support import PYTEST, wait_for
 from tests.turns.conftest import Beside, verify_now
@@ -191,3 +192,15 @@ def test_the_checks_give_way_to_the_agents_own(detached, repo, tmp_path):
     assert wait_for(lambda: verdicts(detached)[0]) == "accepted" and log.read_text() == "began\nbegan\nended\n"
     detached.hook("end")
     wait_for(lambda: not is_verifier_running(repo.project))
+
+
+def test_the_baseline_is_got_ready_once_a_command_has_changed_a_file(unverified, repo):
+    verifier = Verifier(repo.project, lambda: False)
+    unverified.is_prompted()
+    unverified.runs(lambda: repo.write({"__pycache__/a.pyc": b"\0"}))
+    [turn] = unverified.turns
+    assert not verifier.needs_preparing(turn)
+    unverified.runs(lambda: repo.write({"src/cart.txt": "BROKEN\n"}))
+    assert verifier.needs_preparing(turn)
+    verifier.prepare(turn)
+    assert not verifier.needs_preparing(turn)

@@ -18,7 +18,7 @@ from cockpit.turns import store
 from cockpit.turns.model import DUE, Turn
 from cockpit.turns.presence import last_heard
 from cockpit.turns.standing import needs
-from cockpit.turns.tool_calls import CHECKING, COMMAND_BEGAN, DID, WAITS, WROTE, read_calls
+from cockpit.turns.tool_calls import CHECKING, COMMAND_BEGAN, DID, WAITS, read_calls
 
 _POLL_SECONDS = 0.05
 _LOOK_SECONDS = 1.0
@@ -56,7 +56,7 @@ def _serve(project: Project, release: ExitStack) -> None:
         _alert(project, turns)
         due = sorted((turn for turn in turns if turn.unjudged == DUE), key=lambda turn: turn.ended or 0)
         awaited = _awaited(project, turns)
-        unprepared = [turn for turn in awaited if verifier.is_unprepared(turn) and _has_written(project, turn)]
+        unprepared = [] if due else list(filter(verifier.needs_preparing, awaited))
         work = (
             partial(verifier.verify, due[0].number) if due else unprepared and partial(verifier.prepare, unprepared[0])
         )
@@ -112,10 +112,6 @@ def _is_at_work(project: Project, turn: Turn) -> bool:
 
 def _awaited(project: Project, turns: list[Turn]) -> list[Turn]:
     return [turn for turn in turns if not turn.run and _is_at_work(project, turn)]
-
-
-def _has_written(project: Project, turn: Turn) -> bool:
-    return any(word == WROTE for _, word, _ in read_calls(str(project.git_dir), turn.conversation))
 
 
 def _stamp(project: Project) -> int:

@@ -14,7 +14,7 @@ from cockpit.turns import store
 from cockpit.turns.authors import Differences, who_changed
 from cockpit.turns.model import DUE, IN_A_RUN, MOST_LISTED_FILES, ChangedFile, Turn
 from cockpit.turns.presence import SILENT_SECONDS, calls_dir, last_heard
-from cockpit.turns.snapshots import Snapshot, keep, release_old
+from cockpit.turns.snapshots import Snapshot, keep, release_old, take_snapshot
 
 _FETCHING = ("pull", "merge", "checkout", "rebase")
 
@@ -59,6 +59,13 @@ def close_turn(project: Project, turn: Turn, snapshot: Snapshot, recent: Sequenc
         turn.is_worth_waiting_for, turn.is_told, turn.progress = True, False, ""
         if turn.file_count:
             keep(project, turn.before, turn.after)
+
+
+def has_changed_files(project: Project, turn: Turn, recent: Sequence[Turn]) -> bool:
+    """Whether an open turn has, so far. It needs no lock."""
+    differences = Git(project.root).compare(turn.opened_on, take_snapshot(project).tree)
+    meanwhile = _meanwhile(project, turn, recent)
+    return bool(who_changed(project, turn, _real_differences(project, turn, differences), meanwhile).own)
 
 
 def resume_turn(project: Project, rewound: Turn) -> Turn:

@@ -20,8 +20,10 @@ from cockpit.turns import store
 from cockpit.turns.commands import unseen_commands
 from cockpit.turns.judgements import keep_judgement, summed_up
 from cockpit.turns.model import DUE, LONGEST_WAIT_SECONDS, OFF, PATIENCE_SECONDS, SUPERSEDED, UNSEEN_COMMANDS, Turn
+from cockpit.turns.recording import has_changed_files
 from cockpit.turns.scope import set_scope
 from cockpit.turns.snapshots import keep
+from cockpit.turns.tool_calls import COMMAND_ENDED, WROTE, read_calls
 
 _KEPT_LOG_FOLDERS = 10
 
@@ -31,6 +33,9 @@ class Verifier:
         self.project, self._must_give_way = project.for_turns(), must_give_way
         self._reader, self._trees = store.TurnReader(project), TreeBuilder(self.project)
         self._prepared: set[int] = set()
+        self._changed_by_commands: set[int] = set()
+        self._commands_seen: dict[int, int] = {}
+        """For each turn, how many of its commands had ended at the last look at the files."""
 
     def turns(self) -> list[Turn]:
         return self._reader.turns()
@@ -56,8 +61,19 @@ class Verifier:
         self._prepared.add(number)
         self._finish(turn, judgement, sends_back)
 
-    def is_unprepared(self, turn: Turn) -> bool:
-        return turn.number not in self._prepared
+    def needs_preparing(self, turn: Turn) -> bool:
+        """Once it has changed a file, so that no check runs for a turn that only reads."""
+        if turn.number in self._prepared:
+            return False
+        words = [word for _, word, _ in read_calls(str(self.project.git_dir), turn.conversation)]
+        if WROTE in words or turn.number in self._changed_by_commands:
+            return True
+        if (commands := words.count(COMMAND_ENDED)) > self._commands_seen.get(turn.number, 0):
+            self._commands_seen[turn.number] = commands
+            with suppress(CockpitError, OSError):  # the next command may be changing the files just now
+                if has_changed_files(self.project, turn, self.turns()):
+                    self._changed_by_commands.add(turn.number)
+        return turn.number in self._changed_by_commands
 
     def prepare(self, turn: Turn) -> None:
         """While the agent works, run the checks on the files as they were. A fault is then known sooner."""
