@@ -6,7 +6,6 @@ from cockpit.actions import table
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.project.paths import Project
-from cockpit.runs.render.phrases import stage_label
 
 if TYPE_CHECKING:  # the pane asks before it has loaded the code of runs
     from cockpit.runs.model.state import RunState
@@ -51,6 +50,8 @@ def _why_unmet(need: str, name: str, state: "RunState | None", running: bool) ->
 
 
 def why_unasked(name: str, state: "RunState") -> str:
+    from cockpit.runs.render.phrases import stage_label  # here, since the first frame must not load pydantic
+
     if state.question is None:
         return tr("nothing awaits a decision; the run is at {stage}", stage=stage_label(state.stage))
     return tr("`{decision}` does not answer this: {question}", decision=name, question=state.question.summary)
