@@ -5,11 +5,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import psutil
 
 from cockpit.base.files import is_held, locked
 from cockpit.project.paths import Project
+
+if TYPE_CHECKING:
+    import psutil
 
 CHECKOUT_FILES = ("index", "HEAD", "ORIG_HEAD", "AUTO_MERGE")
 
@@ -44,7 +47,7 @@ def _clear(project: Project, note: Path) -> None:
     locks += [folder / "reftable/tables.list.lock" for folder in (project.require_git(), project.common_dir)]
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while found := {lock: made for lock in locks if (made := _made(lock)) >= since}:
-        if not any(_may_hold(project, process, set(found)) for process in psutil.process_iter()):
+        if not _may_be_held(project, set(found)):
             for lock, made in found.items():
                 if _made(lock) == made:  # else a git came and went meanwhile, and this is the next one's
                     lock.unlink(missing_ok=True)
@@ -64,8 +67,16 @@ def _made(lock: Path) -> int:
     return status.st_ctime_ns if status.st_uid == os.geteuid() else -1
 
 
-def _may_hold(project: Project, process: psutil.Process, locks: set[Path]) -> bool:
+def _may_be_held(project: Project, locks: set[Path]) -> bool:
+    import psutil  # here, since it is slow to load and a stale lock is rare
+
+    return any(_may_hold(project, process, locks) for process in psutil.process_iter())
+
+
+def _may_hold(project: Project, process: "psutil.Process", locks: set[Path]) -> bool:
     """git closes a lock's file while it waits for an editor or a hook; a library inside an editor keeps it open."""
+    import psutil
+
     try:
         if process.name().partition("-")[0] == "git" and not _READERS.intersection(process.cmdline()):
             there = Project.find(Path(process.cwd()))

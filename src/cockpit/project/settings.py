@@ -6,7 +6,6 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
-from pathspec import GitIgnoreSpec
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -35,6 +34,8 @@ OPTIONAL_ROLES = ("reviewer", "verifier", "auditor")
 
 
 def _valid_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    from pathspec import GitIgnoreSpec  # here, since reading a journal does without it
+
     GitIgnoreSpec.from_lines(patterns)
     return patterns
 

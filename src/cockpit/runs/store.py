@@ -11,7 +11,7 @@ from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder
 from cockpit.runs.journal import JOURNAL_FILE, Journal
 from cockpit.runs.model.entries import Parked
-from cockpit.runs.render.harness_folder import publish
+from cockpit.runs.model.state import RunState
 
 
 def run_folder(project: Project, run: str) -> Path:
@@ -20,7 +20,13 @@ def run_folder(project: Project, run: str) -> Path:
 
 def open_journal(project: Project, run: str) -> Journal:
     """Reading writes nothing; every append also brings the baton and the artifacts up to date."""
-    return Journal(run_folder(project, run), partial(publish, project))
+    return Journal(run_folder(project, run), partial(_publish, project))
+
+
+def _publish(project: Project, state: RunState) -> None:
+    from cockpit.runs.render.harness_folder import publish  # here, so that a reader of the run does not load it
+
+    publish(project, state)
 
 
 def current_run_id(project: Project) -> str | None:
