@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-
 from cockpit.base.files import is_held, locked
 from cockpit.project.paths import Project
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cockpit.agents.exchange import PROMPT_FILE
 from cockpit.base.decoding import read_document
-from cockpit.base.messages import tr, translatable
+from cockpit.base.messages import language, tr, translatable
 from cockpit.project.paths import Project
 from cockpit.runs.journal import Journal
 from cockpit.runs.ledger import open_findings
@@ -15,19 +15,18 @@ from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import MAIN_PATH, Stage
 from cockpit.runs.model.state import AgentCall, Attempt, RunState, StoryState
 from cockpit.runs.model.timeline import Timeline
-from cockpit.runs.render.harness_folder import baton_claim
 from cockpit.runs.render.phrases import next_action, stage_name
-from cockpit.runs.render.rejection import attempt_feedback
 from cockpit.screens.run import panels
 from cockpit.screens.run.agent_calls import CallOutput, call_title, log_folder
 from cockpit.screens.run.layout import RunLayout
-from cockpit.screens.run.machine import Machine, Node
+from cockpit.screens.run.machine import Machine, Node, StoryRows
 from cockpit.screens.run.stage_rows import stage_rows
 from cockpit.screens.run.story_rows import story_rows
 from cockpit.screens.run.timeline_lines import TimelineLines
 from cockpit.widgets.markdown_lines import markdown_lines
 from cockpit.widgets.safe_text import DOUBT, QUIET, plain
 
+_ROWS_FOR_OUTPUT = 5
 _GO_ON = translatable("go on")
 _LABELS = {
     (Topic.PAUSED, "start"): _GO_ON,
@@ -43,6 +42,9 @@ class RunDisplay:
         self.project, self.journal, self.layout = project, journal, layout
         self._stories: list[StoryState] = []
         self._listed_at = 0
+        self._present: Node = MAIN_PATH[0]
+        self._drawn: tuple[object, Machine] | None = None
+        self._story_rows: tuple[object, StoryRows] = (None, lambda index, width: [])
         self._timeline, self._output = Timeline(), CallOutput(journal)
         self.timeline_lines = TimelineLines(self._timeline)
         self._picked: AgentCall | None = None
@@ -127,7 +129,7 @@ class RunDisplay:
     def pick(self) -> None:
         """The person has moved the cursor."""
         story = self.story
-        self._follows = self.layout.machine.node == self._present_node()
+        self._follows = self.layout.machine.node == self._present
         self._picked = story.last.call if story and story.last else None
 
     def step_call(self, by: int) -> None:
@@ -162,6 +164,8 @@ class RunDisplay:
 
     def details(self) -> tuple[str, str]:
         """A title, and the full text of what is in view."""
+        from cockpit.runs.render.rejection import attempt_feedback
+
         state, story = self.state, self.story
         if self._follows and state.question:
             return state.question.summary, self._document() or state.question.summary
@@ -180,8 +184,9 @@ class RunDisplay:
         if self._listed_at != state.seq:  # most updates are for the agent's output
             self._listed_at, self._stories = state.seq, state.in_order()
             self._timeline.catch_up(self.journal.entries)
+            self._present = self._present_node()
         if self._follows:
-            layout.machine.node = self._present_node()
+            layout.machine.node = self._present
         gives_way = in_text and (self.is_deciding or layout.is_short)
         layout.show(
             layout.heading,
@@ -193,9 +198,12 @@ class RunDisplay:
         if not self.is_first_frame:
             self._show_text(running)
         share = 1 if self.is_deciding else 0.7 if state.question or state.closed else 0.5
-        layout.show_timeline([] if self.is_first_frame else self.timeline_lines.latest(), share, text_grows=running)
+        # While the cursor moves, the text keeps its rows whatever is in it, so that the timeline does not jump.
+        least = layout.size.height if not self._follows else _ROWS_FOR_OUTPUT if running else 0
+        layout.show_timeline([] if self.is_first_frame else self.timeline_lines.latest(), share, least)
 
     def _machine(self, running: bool, is_queued: bool) -> Machine:
+        """It is made again only for a new journal entry, or a new second on its clock."""
         state, stories = self.state, self._stories
         if state.parked:
             present = "parked"
@@ -203,22 +211,29 @@ class RunDisplay:
             present = "doubt"
         else:
             present = "waiting" if is_queued or state.limit_waited_for(time.time()) else "working"
-        return Machine(
-            stage_rows(state, self._timeline, present, state.uncounted_seconds(time.time()) if running else 0),
-            [(way.source, way.target) for way in self._timeline.ways_back],
-            len(stories),
-            lambda index, width: story_rows(state, stories[index], present, width),
-        )
+        version, uncounted = (state.seq, present, language()), state.uncounted_seconds(time.time()) if running else 0
+        if self._story_rows[0] != version:
+            self._story_rows = (version, lambda index, width: story_rows(state, stories[index], present, width))
+        if self._drawn is None or self._drawn[0] != (version, int(uncounted)):
+            stages = stage_rows(state, self._timeline, present, uncounted)
+            ways = [(way.source, way.target) for way in self._timeline.ways_back]
+            self._drawn = ((version, int(uncounted)), Machine(stages, ways, len(stories), self._story_rows[1]))
+        return self._drawn[1]
 
     def _show_activity(self, running: bool) -> None:
         state = self.state
         doing = panels.activity(state, self.journal.folder) if running else ""
         doing = next_action(state) if state.parked or (state.awaiting and not state.question) else doing
-        claim = baton_claim(self.project, state)
+        claim = None if self.is_first_frame else self._baton_claim()
         # The text of a question or a summary has these lines already.
         replaced = [] if state.question or state.closed else self._just_replaced()
         warnings = [plain(f"! {line}", DOUBT) for line in (claim, *replaced) if line]
         self.layout.show(self.layout.activity, [*warnings, *([plain(f"… {doing}", QUIET)] if doing else [])])
+
+    def _baton_claim(self) -> str | None:
+        from cockpit.runs.render.harness_folder import baton_claim  # here, since the first frame does without it
+
+        return baton_claim(self.project, self.state)
 
     def _show_evidence(self, *, is_hidden: bool) -> None:
         state, attempt = self.state, self.attempt

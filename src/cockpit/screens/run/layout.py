@@ -68,14 +68,17 @@ class RunLayout:
             self.show(panel, [])
         self.machine.display = False
 
-    def show_timeline(self, lines: Sequence[AnyText], text_share: float, *, text_grows: bool) -> None:
-        """It fills what the text leaves, so show that first. A long text takes `text_share` of their rows."""
+    def show_timeline(self, lines: Sequence[AnyText], text_share: float, text_rows: int) -> None:
+        """It fills what the text leaves, so show that first. A long text takes `text_share` of their rows.
+
+        The text counts as at least `text_rows` long.
+        """
         rows = self._free_rows() - self._rows_of(self.pipeline)
         rows -= self._rows_of(self.machine)
         self.timeline.set_title(tr("Timeline"))
         self.timeline.set_lines(lines, follows=True)
         if not self.is_split:
-            spare = rows - max(self.text.count + 1, _LEAST_TEXT if text_grows else 2)
+            spare = rows - max(self.text.count + 1, text_rows, 2)
             rows = max(spare, min(self.timeline.count + 1, rows - _LEAST_TEXT, int(rows * (1 - text_share))))
         self.timeline.display = bool(lines) and rows >= _LEAST_TIMELINE
         self.timeline.styles.height = "1fr" if self.is_split else max(0, rows)

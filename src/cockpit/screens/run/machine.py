@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -18,6 +18,9 @@ from cockpit.widgets.safe_text import DOUBT, GOOD, QUIET, cut, join, plain, spre
 Node = Stage | int
 """What the cursor can be on: a stage, or a story by its place in the list."""
 
+StoryRows = Callable[[int, int], list[Text]]
+"""Makes a story's rows from its place and the width."""
+
 _PRESENT = ("working", "doubt", "bad", "waiting", "parked")
 _MOST_NOTE_ROWS = 2
 _FEW_STORY_ROWS, _LEAST_STORY_ROWS = 5, 4
@@ -31,14 +34,13 @@ class StageRow(NamedTuple):
     time: str = ""
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Machine:
     stages: Mapping[Stage, StageRow]
     ways_back: Sequence[tuple[Stage, Stage]] = ()
     """Each from its source to its target."""
     story_count: int = 0
-    story_rows: Callable[[int, int], list[Text]] = field(default=lambda index, width: [])
-    """Makes a story's rows from its place and the width."""
+    story_rows: StoryRows = field(default=lambda index, width: [])
 
 
 class _Row(NamedTuple):
@@ -47,6 +49,7 @@ class _Row(NamedTuple):
     is_first: bool = True
 
 
+@lru_cache(2)
 def machine_rows(machine: Machine, width: int, height: int, story: int = 0) -> list[tuple[Node, Text]]:
     """If not all stories fit in `height`, those around `story` are shown."""
     place = MAIN_PATH.index
@@ -67,24 +70,29 @@ def machine_rows(machine: Machine, width: int, height: int, story: int = 0) -> l
 def one_stage_rows(machine: Machine, node: Node, width: int, height: int) -> list[tuple[Node, Text]]:
     """For a short pane, where `machine_line` has the other stages."""
     if isinstance(node, Stage):
-        return [(row.node, row.text) for row in _rows(machine, [node], width, height, 0)][:height]
+        return [(row.node, row.text) for row in _rows(machine, (node,), width, height, 0)][:height]
     if height < _LEAST_STORY_ROWS:
         return [(node, text) for text in machine.story_rows(node, width)]
-    return [(row.node, row.text) for row in _rows(machine, [Stage.IMPLEMENT], width, height, node)]
+    return [(row.node, row.text) for row in _rows(machine, (Stage.IMPLEMENT,), width, height, node)]
 
 
-def _rows(machine: Machine, stages: Sequence[Stage], width: int, height: int, story: int) -> list[_Row]:
+def _rows(machine: Machine, stages: tuple[Stage, ...], width: int, height: int, story: int) -> list[_Row]:
     """The stages give up their further rows before the stories are cut down to a few."""
-    names = max(cell_len(machine.stages[stage].name) for stage in stages)
     count = machine.story_count if Stage.IMPLEMENT in stages else 0
     for note_rows in range(_MOST_NOTE_ROWS, -1, -1):
-        rows = {stage: _stage_rows(stage, machine.stages[stage], names, width, note_rows) for stage in stages}
+        rows = dict(_rows_by_stage(machine, stages, width, note_rows))
         room = height - sum(map(len, rows.values()))
         if room >= min(count + bool(count), _FEW_STORY_ROWS):
             break
     if count:
-        rows[Stage.IMPLEMENT] += _story_rows(machine, width, room, story)
+        rows[Stage.IMPLEMENT] = [*rows[Stage.IMPLEMENT], *_story_rows(machine, width, room, story)]
     return [row for each in rows.values() for row in each]
+
+
+@lru_cache(8)
+def _rows_by_stage(machine: Machine, stages: tuple[Stage, ...], width: int, note_rows: int) -> dict[Stage, list[_Row]]:
+    names = max(cell_len(machine.stages[stage].name) for stage in stages)
+    return {stage: _stage_rows(stage, machine.stages[stage], names, width, note_rows) for stage in stages}
 
 
 def _stage_rows(stage: Stage, row: StageRow, names: int, width: int, note_rows: int) -> list[_Row]:
@@ -106,13 +114,11 @@ def _stage_rows(stage: Stage, row: StageRow, names: int, width: int, note_rows: 
 
 def _story_rows(machine: Machine, width: int, room: int, around: int) -> list[_Row]:
     """As many as fit, and at least one. A row counts those that are left out, above and below."""
-    count, rows_of = machine.story_count, cache(lambda index: machine.story_rows(index, width - 2))
+    count = machine.story_count
     for shown in range(max(1, min(count, room)), 0, -1):
         first = max(0, min(around - shown // 2, count - shown))
         rows = [
-            _Row(index, join([plain(" "), text]), number == 0)
-            for index in range(first, first + shown)
-            for number, text in enumerate(rows_of(index))
+            row for index in range(first, first + shown) for row in _rows_of_story(machine.story_rows, index, width)
         ]
         if first:
             rows.insert(0, _Row(first - 1, plain("  " + tr("{count} more above", count=first), QUIET), False))
@@ -121,6 +127,12 @@ def _story_rows(machine: Machine, width: int, room: int, around: int) -> list[_R
         if len(rows) <= max(room, _LEAST_STORY_ROWS - 1):
             break
     return rows
+
+
+@lru_cache(128)
+def _rows_of_story(story_rows: StoryRows, index: int, width: int) -> list[_Row]:
+    texts = enumerate(story_rows(index, width - 2))
+    return [_Row(index, join([plain(" "), text]), number == 0) for number, text in texts]
 
 
 def _joint(index: int, row: _Row, last: int, travelled: str | None) -> Text:
@@ -191,7 +203,7 @@ class MachineView(LineView):
             rows = machine_rows(self._machine, width, self._room, self._story)
         else:
             rows = one_stage_rows(self._machine, self.node, width, self._room)
-        if rows != self._rows:
+        if rows is not self._rows and rows != self._rows:
             self._rows = rows
             self.show(len(rows), lambda index, width: rows[index][1])
         own = [index for index, (each, _) in enumerate(rows) if each == self.node]
