@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from cockpit.agents.exchange import OUTPUT_FILE
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr, translatable, trn
+from cockpit.base.messages import language, tr, translatable, trn
 from cockpit.evidence.judgement import Verdict
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
@@ -166,7 +166,11 @@ def while_away(journals: Sequence[Journal]) -> str:
     for entry in recent:
         if isinstance(entry, e.Returned):
             spent.add(entry)
-    what = ", ".join(filter(None, [*parts, cost([spent]) if spent.usd else ""])).removesuffix(".")
+    what = (
+        ("，" if language() == "zh" else ", ")
+        .join(filter(None, [*parts, cost([spent]) if spent.usd else ""]))
+        .removesuffix(".")
+    )
     return tr("Since {time}: {what}.", time=_day_and_time(since), what=what)
 
 

@@ -79,5 +79,6 @@ def _records(value: object) -> list[dict[str, Any]]:
 def _line(label: str, record: dict[str, Any], key: str) -> str:
     place = ":".join(str(record[part]) for part in ("file", "line") if isinstance(record.get(part), str | int))
     text = record.get(key)
-    said = " ".join(filter(None, [text if isinstance(text, str) else "", f"({place})" if place else ""]))
-    return f"- {tr('{label}: {text}', label=label, text=' '.join(said.split()))}" if said else f"- {label}"
+    if isinstance(text, str) and text.strip():
+        label = tr("{label}: {text}", label=label, text=" ".join(text.split()))
+    return f"- {label} ({one_line(place)})" if place else f"- {label}"

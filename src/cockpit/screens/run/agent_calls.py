@@ -25,7 +25,7 @@ def call_title(state: RunState, call: AgentCall, running: bool) -> str:
     subject = called.story if called.role == "implementer" and called.story else role_name(called.role)
     number = next(index for index, each in enumerate(state.calls, 1) if each is call)
     place = "" if call is state.calls[-1] else tr("call {number} of {total}", number=number, total=len(state.calls))
-    return " · ".join(filter(None, [called.agent, subject, timer(seconds) if seconds else "", place]))
+    return " · ".join(filter(None, [called.agent, subject, timer(seconds) if seconds >= 1 else "", place]))
 
 
 def log_folder(folder: Path, call: AgentCall) -> Path:

@@ -67,10 +67,9 @@ class RunDisplay:
 
     @property
     def stage(self) -> Stage | None:
-        """The one under the cursor, unless a question, a summary or an earlier call is in view."""
+        """The one under the cursor, unless a question or the summary is in view."""
         node, state = self.layout.machine.node, self.state
-        is_other = (state.question or state.closed) if self._follows else self._picked
-        return node if isinstance(node, Stage) and not is_other else None
+        return node if isinstance(node, Stage) and not (self._follows and (state.question or state.closed)) else None
 
     @property
     def is_deciding(self) -> bool:
@@ -148,7 +147,7 @@ class RunDisplay:
 
     def review_subject(self) -> str | None:
         """What is in view, as the Review screen names it. None if it is nothing that it could show."""
-        from cockpit.review.subjects import ANALYSIS, CHANGE, PLAN, awaited, story_key
+        from cockpit.review.subjects import CHANGE, awaited, story_key
 
         state, story, attempt = self.state, self.story, self.attempt
         if self._follows and state.question and state.question.topic in (Topic.BLOCKED, Topic.UNAVAILABLE):
@@ -158,8 +157,6 @@ class RunDisplay:
         if attempt and attempt.worked:
             owner = state.stories[attempt.started.story]
             return story_key(owner.id, None if attempt is owner.last else attempt.number)
-        if self.call and (document := {"analyzer": ANALYSIS, "designer": PLAN}.get(self.call.called.role)):
-            return document
         return story_key(story.id) if story and any(each.worked for each in story.attempts) else None
 
     def details(self) -> tuple[str, str]:
