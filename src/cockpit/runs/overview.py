@@ -166,11 +166,7 @@ def while_away(journals: Sequence[Journal]) -> str:
     for entry in recent:
         if isinstance(entry, e.Returned):
             spent.add(entry)
-    what = (
-        ("，" if language() == "zh" else ", ")
-        .join(filter(None, [*parts, cost([spent]) if spent.usd else ""]))
-        .removesuffix(".")
-    )
+    what = ("，" if language() == "zh" else ", ").join(filter(None, [*parts, cost([spent])])).removesuffix(".")
     return tr("Since {time}: {what}.", time=_day_and_time(since), what=what)
 
 

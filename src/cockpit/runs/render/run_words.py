@@ -39,9 +39,7 @@ def grade_words(report: AuditReport) -> str:
 
 
 def known_cost(state: RunState) -> str:
-    """Empty while no agent has named a price."""
-    spent = list(state.spending.values())
-    return cost(spent) if any(each.usd for each in spent) else ""
+    return cost(list(state.spending.values())) if state.spending else ""
 
 
 def timer(seconds: float) -> str:

@@ -8,7 +8,6 @@ from functools import partial
 
 from cockpit.actions.decisions import Decisions, lighter_flows, unpark
 from cockpit.actions.starting import stop_queue
-from cockpit.audit.report import as_markdown
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.evidence.report import as_text
@@ -38,6 +37,7 @@ from cockpit.screens.deciding import (
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.run.display import RunDisplay
 from cockpit.screens.run.other_runs import queue_rows, run_row
+from cockpit.screens.run.reading import audit_markdown
 from cockpit.screens.starting import choose_and_start, queue_tasks, resume
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
 from cockpit.widgets.keys import Key
@@ -259,9 +259,7 @@ class RunActions:
 
     async def do_audit(self) -> None:
         report = await deciding.audit(self._screen)
-        await self._screen.ask(
-            Pager(tr("Blind audit"), partial(markdown_lines, as_markdown(report).split("\n\n", 2)[2]))
-        )
+        await self._screen.ask(Pager(tr("Blind audit"), partial(markdown_lines, audit_markdown(report))))
 
     async def do_calibrate(self) -> None:
         await deciding.calibrate(self._screen)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import cycle
 
-from cockpit.audit.report import as_markdown
+from cockpit.audit.report import AuditReport, as_markdown
 from cockpit.base.decoding import read_document
 from cockpit.base.messages import tr
 from cockpit.base.secrets import mask_credentials
@@ -34,8 +34,9 @@ def _page(title: str, markdown: str, *keys: Key) -> Pager:
     return Pager(title, partial(markdown_lines, markdown), keys)
 
 
-def _unescaped(markdown: str) -> str:
-    """The pane shows backslashes as they are, so those that cockpit added outside code are taken out."""
+def audit_markdown(report: AuditReport) -> str:
+    """Without its title. The pane shows backslashes as they are, so those that cockpit added are taken out."""
+    markdown = as_markdown(report).split("\n\n", 2)[2]
     return re.sub(r"\\([\\`*\[<_])|(`+).*?\2", lambda found: found[1] or found[0], markdown)
 
 
@@ -72,7 +73,7 @@ class RunReading:
         text = summary_text(screen.project, state) if stage is Stage.DONE and state.closed else _artifact(state, stage)
         pages = [(name, mask_credentials(f"{text}\n\n{why_spared(state, stage)}"), _AUDIT)] if text else []
         if audit:
-            page = (f"{name} · {tr('Blind audit')}", _unescaped(as_markdown(audit).split("\n\n", 2)[2]), _ARTIFACT)
+            page = (f"{name} · {tr('Blind audit')}", audit_markdown(audit), _ARTIFACT)
             pages.insert(len(pages) if audit.verdict == "accepted" else 0, page)
         if not pages:
             nothing = (
