@@ -106,7 +106,7 @@ def test_an_exception_may_follow_its_file(kinds, listed, expected):
 @pytest.mark.parametrize(
     ("before", "comment", "expected"),
     [
-        ("pytest\n", "type: ignore", []),
+        ("pytest  # copyright\n", "type: ignore", []),
         ("pytest\npyright\n", "type: ignore", ["suppression"]),
         ("pytest\n", "noqa", ["suppression"]),
         ("pytest\n", "mypy: ignore-errors", ["suppression"]),

@@ -10,7 +10,7 @@ from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
 from cockpit.evidence.inspection.problems import FOR_A_NEW_TOOL, NAMED_SUPPRESSION, STUB, SUPPRESSION, SWALLOWED, Sign
-from cockpit.evidence.tree_text import occurrences
+from cockpit.evidence.tree_text import files_with_words, occurrences
 from cockpit.languages import language_of
 from cockpit.languages.common.idioms import QUOTE
 from cockpit.languages.common.parsed_file import LATER
@@ -76,10 +76,11 @@ def suppressions(edits: FileEdits) -> list[Sign]:
 
     @cache
     def is_brought_in(tools: str) -> bool:
-        names, set_up = tools.split(), [edit.new.text for edit in edits.all if edit.kind in _SET_UP]
-        is_run = any(name in check.run for name in names for check in edits.settings.checks)
-        is_new = not is_run and any(name in text for name in names for text in set_up)
-        return is_new and not any(occurrences(edits.change.git, edits.change.base, name) for name in names)
+        names, change = tools.split(), edits.change
+        named = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
+        is_run = any(named.search(check.run) for check in edits.settings.checks)
+        is_set_up = any(named.search(edit.new.text) for edit in edits.all if edit.kind in _SET_UP)
+        return is_set_up and not is_run and not files_with_words(change.git, change.base, names)
 
     def is_for_a_new_tool(sign: Sign) -> bool:
         source = by_path[sign.path or ""].new

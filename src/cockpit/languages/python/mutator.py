@@ -36,7 +36,10 @@ _LOGS = re.compile(
     r"(?s)(?:.*[._])?(?i:log|logg(?:er|ing)|get_?logger)(?:\(.*\))?\.(?:debug|info|warn|warning|error|exception|critical"
     r"|fatal|log|trace|success|setLevel|isEnabledFor)|(?:.*\.)?_?(?:log|warn|debug)(?:_\w+)?|logging\.\w+|getLogger"
 )
-_DECLARES_TYPE = re.compile(r"(?:\w+\.)?(?:(?:TypeVar\w*|ParamSpec|NewType)\(|(?:Union|Optional|Callable|Literal)\[)")
+_DECLARES_TYPE = re.compile(
+    r"(?:\w+\.)?(?:(?:TypeVar\w*|ParamSpec|NewType)\("
+    r"|(?:Union|Optional|Callable|Literal|Dict|List|Tuple|Mapping|Sequence|Iterable)\[)"
+)
 _ONLY_DESCRIBES = re.compile(r"(?:\w+\.)?(?:overload|override|final|no_type_check)")
 _NEVER_IN_TESTS = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ ?== ?["']__main__["']""")
 _ABOUT_MODULE = re.compile(
