@@ -4,11 +4,16 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from rules import make_project as make_rules
+
+from cockpit.project.paths import Project
+from cockpit.turns import store
+from cockpit.turns.model import ChangedFile, Turn, TurnVerdict
 
 COCKPIT = str(Path(sys.executable).with_name("cockpit"))
 PLAN = "tasks/prd-bench.md"
@@ -120,6 +125,19 @@ class Size:
         write_plan(root, 8 * self.scale)
         cockpit(root, "run", PLAN, exits=3)
         return root
+
+    @cached_property
+    def turns(self) -> Path:
+        """1,000 judged turns, which is as many as are kept."""
+        project = Project.find(self.repository("turns"))
+        files = [ChangedFile(f"src/购物车/part{number}.py", "edited", 12, 3) for number in range(8)]
+        marks = [("good", "tests 41/41"), ("partial", "9 of 12 lines proven")]
+        for number in range(1, store.MOST_TURNS + 1):
+            turn = Turn(number, "claude", "one", f"prompt number {number}\n" + "加上折扣 " * 100, time.time(), "")
+            turn.ended, turn.files, turn.file_count, turn.added = turn.began, files, len(files), 96
+            turn.result = TurnVerdict("accepted", marks=marks, proven=9, judged=12)
+            store.save(project, turn)
+        return project.root
 
     @cached_property
     def crowded(self) -> Path:

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ MOVES = "j" * 40 + "\x04\x15" * 10 + "Gg" * 5
 SCREENS = {
     "todo": ("incomplete", MOVES + "l" * 9 + "=" * 10 + "d" * 10 + " " * 10),
     "rules": ("flow", MOVES + "s" * 10 + "l" * 8),
+    "run": ("prompt number", MOVES),
     "review": ("price_0", MOVES + "]" * 20 + "JK" * 5),
 }
 # The title of the agent's output after one Tab, in reverse, and after another: the flood draws frames of its own.
@@ -155,7 +157,7 @@ def bare_keys(size: Size) -> str:
 def keys(size: Size) -> Lines:
     stalls, baseline = size.folder / "stalls", bare_keys(size)
     for screen, (text, presses) in SCREENS.items():
-        with Pane(served(screen, stalls), size.crowded) as pane:
+        with Pane(served(screen, stalls), size.turns if screen == "run" else size.crowded) as pane:
             loaded = pane.sees(text) - pane.began
             pane.drain(3)
             began, (times, cost) = time.monotonic(), pane.cost_of_keys(presses)
@@ -203,18 +205,23 @@ def changes(size: Size) -> Lines:
 
 
 def idle(size: Size) -> Lines:
-    with Pane(BARE, size.folder) as bare, Pane([COCKPIT], size.board) as own, Pane([COCKPIT], size.waiting) as run:
+    folders = size.board, size.waiting, size.turns, size.empty
+    with ExitStack() as stack:
+        bare = stack.enter_context(Pane(BARE, size.folder))
+        own, run, turns, files = (stack.enter_context(Pane([COCKPIT], folder)) for folder in folders)
+        turns.sees("prompt number")
+        files.sees("No run yet")
         bare.sees("ready")
         run.sees("To decide")
         own.sees("incomplete")
-        panes = (bare, own, run)
+        panes = (bare, own, run, turns, files)
         for pane in panes:
             pane.drain(1)
         before = [pane.processor_seconds for pane in panes]
         time.sleep(IDLE_SECONDS)
         cpu = [(each.processor_seconds - was) / IDLE_SECONDS * 100 for each, was in zip(panes, before, strict=True)]
         memory = [psutil.Process(pane.process.pid).memory_info().rss / 1e6 for pane in panes]
-    for index, what in ((1, "on the tasks"), (2, "on a run")):
+    for index, what in ((1, "on the tasks"), (2, "on a run"), (3, "on the turns"), (4, "on the files")):
         yield line(f"idle {what}: CPU", cpu[index], "%", 0.4, f"bare app {cpu[0]:.2f}")
         yield line(
             f"idle {what}: memory", memory[index], "MB", 70 if size.scale == 1 else None, f"bare app {memory[0]:.0f}"

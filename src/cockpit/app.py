@@ -30,6 +30,7 @@ from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import Feeds, RunFeed
 from cockpit.screens.jobs import end_jobs
 from cockpit.screens.keymap import chosen_presses
+from cockpit.turns.store import seen_commands_file
 from cockpit.widgets.frames import LONGEST_WAIT_SECONDS, caught_up, frame_drawn, hold_frames
 from cockpit.widgets.keys import remap
 from cockpit.widgets.message_line import MessageQueue, Said, report, reporting_errors
@@ -57,12 +58,14 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
     TITLE = "cockpit"
 
     def __init__(self, project: Project, first: str = "run") -> None:
-        self.DEFAULT_MODE = first  # type: ignore[misc]  # or Textual would first style an empty screen
+        self.feeds = Feeds(project)
+        self.feed = self.feeds.home
+        with suppress(CockpitError, OSError):  # it is read again after the first frame, which then shows the error
+            self.feeds.refresh()
+        self.DEFAULT_MODE = _screen_for(first, self.feed)  # type: ignore[misc]  # or Textual would first style an empty screen
         # Set now, or Textual's filter for NO_COLOR would turn the terminal's own colours into black on black.
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.animation_level = "none"
-        self.feeds = Feeds(project)
-        self.feed = self.feeds.home
         self.messages = MessageQueue(self)
         self._added_modes: set[str] = set()
         self._mode_for(first, self.feed)
@@ -84,16 +87,12 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
     def is_open(self) -> bool:
         return self._clock is not None
 
-    def on_load(self) -> None:
-        with reporting_errors(self):
-            self.feeds.refresh()
-
     def on_mount(self) -> None:
         write_to_terminal(self, SAVE_TITLE)
         if not self.is_headless:
             on_ending(partial(self._end_at_signal, asyncio.get_running_loop()))
         self.mode_change_signal.subscribe(self, lambda mode: self.call_after_refresh(self._rewatch))
-        self.screen_change_signal.subscribe(self, lambda screen: self.messages.show())
+        self.screen_change_signal.subscribe(self, lambda screen: self._on_other_screen())
         hold_frames(self)
         self.run_worker(self._open_after_first_frame())
 
@@ -130,10 +129,11 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         return super().switch_mode(self._mode_for(mode, feed))
 
     def _mode_for(self, tab: str, feed: RunFeed) -> str:
-        name = tab if feed is self.feed else f"{tab} {id(feed)}"
+        screen = _screen_for(tab, feed)
+        name = screen if feed is self.feed else f"{screen} {id(feed)}"
         if name not in self._added_modes:
             self._added_modes.add(name)
-            self.add_mode(name, partial(self._make_screen, tab, feed))
+            self.add_mode(name, partial(self._make_screen, screen, feed))
         return name
 
     async def on_event(self, event: events.Event) -> None:
@@ -233,9 +233,22 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
             self._attention.notice(self._preferences)
             if (screen := self.main_screen) and screen.feed not in self.feeds.listed:  # its checkout was removed
                 self.switch_mode(screen.NAME)
-            elif screen:
+            elif screen and not self._follow_run_tab():
                 screen.update(self.feeds.changes_for(screen.feed, paths))
         self._rewatch()
+
+    def _on_other_screen(self) -> None:
+        self.messages.show()
+        self.call_later(self._follow_run_tab)
+
+    def _follow_run_tab(self) -> bool:
+        """Change between the run and the turns, once no dialog is open. Whether it did."""
+        screen = self.main_screen
+        if not (screen and screen is self.screen and screen.NAME == "run" and self.is_running):
+            return False
+        if is_due := self.current_mode != self._mode_for("run", screen.feed):
+            self.switch_mode("run")
+        return is_due
 
     def _rewatch(self) -> None:
         if self._clock:
@@ -244,9 +257,15 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
             (self._clock.resume if self.feeds.running else self._clock.pause)()
 
 
+def _screen_for(tab: str, feed: RunFeed) -> str:
+    return "turns" if tab == "run" and feed.shows_turns else tab
+
+
 def first_screen(project: Project) -> str:
-    """Todo if there are pending tasks and no run to show, or else Run."""
+    """Todo if there are pending tasks and no run or turn to show, or else Run."""
     if Feeds(project).have_runs or (project.harness_dir / "_baton.md").exists():
+        return "run"
+    if project.git_dir and (project.turns_dir.exists() or seen_commands_file(project).exists()):
         return "run"
     with suppress(OSError), os.scandir(project.root / TODO_DIR / "pending") as entries:
         if any(not entry.name.startswith(".") for entry in entries):

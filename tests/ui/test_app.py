@@ -43,8 +43,10 @@ def test_no_two_keys_of_a_screen_clash_and_tmux_passes_them_all(screen):
     assert [press for key in keys for press in key.presses.split() if press_problem(press)] == []
 
 
-@pytest.mark.parametrize("name", [tab.action for tab in TABS])
+@pytest.mark.parametrize("name", [*(tab.action for tab in TABS), "turns"])
 async def test_each_key_has_one_handler_among_a_screen_and_its_parts(repo, name):
+    if name == "run":
+        Chronicle(repo)
     async with pane(repo.project, first=name) as ui:
         screen = ui.app.screen
         actions = {key.action for key in screen.all_keys() if key not in (*TABS, *MOTION_KEYS)}
@@ -217,6 +219,7 @@ async def test_a_bug_anywhere_is_shown_and_logged_and_the_pane_lives(repo):
     async def in_worker():
         bug("a worker")()
 
+    Chronicle(repo)
     async with pane(repo.project, expects_bugs=True) as ui:
         screen = ui.app.screen
         screen.do_copy = bug("a key")

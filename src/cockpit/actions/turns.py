@@ -55,12 +55,14 @@ def rewind(project: Project, number: int | None, *, dry_run: bool = False, shown
     return planned
 
 
-def approve_turn(project: Project, number: int) -> None:
+def approve_turn(project: Project, number: int, shown: Turn | None = None) -> None:
     """Take its change as it is, with the earlier turns that its verdict covers. Later verdicts start after it."""
     require("turns --approve", project)
     with store.changing(project, number) as turn:
         if turn not in unsettled(store.all_turns(project)) or not turn.result:
             raise CockpitError(tr("turn {number} has no open verdict to approve", number=number))
+        if shown and (shown.tree, shown.result) != (turn.tree, turn.result):
+            raise CockpitError(tr("turn {number} has changed since you looked; nothing was approved", number=number))
         turn.approved, turn.unjudged = True, ""
 
 

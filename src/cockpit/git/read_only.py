@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cockpit.base.decoding import source_text
+from cockpit.git.bulk import without_bulk
 from cockpit.git.gateway import Git, nul_joined
 from cockpit.git.ignored_files import untracked_work
 from cockpit.project.paths import Project
@@ -117,6 +118,7 @@ class Disk(NamedTuple):
     untracked: list[str]
     unfiltered: list[str]
     """In the tree without their clean filter, and so perhaps not changed at all."""
+    too_large: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -146,7 +148,8 @@ class ReadOnlyGit:
     def empty_tree(self) -> str:
         return self.git.run("mktree")
 
-    def disk(self) -> Disk:
+    def disk(self, *, skips_bulk: bool = False) -> Disk:
+        """`skips_bulk` leaves out what a turn's snapshot does."""
         git, own_index = self.git, self.project.require_git() / "index"
         with self._index_lock:
             index, drivers = self._fresh_index(), filter_drivers(git)
@@ -159,13 +162,15 @@ class ReadOnlyGit:
             edited = git.fields("diff-files", "-z", "--raw", "--ignore-submodules=dirty", env=env)
             modes = {path: header.split()[1] for header, path in zip(edited[::2], edited[1::2], strict=True)}
             new, _ = untracked_work(git, git.fields("ls-files", "-z", "--others", "--exclude-standard", env=env))
+            new, too_large = without_bulk(self.project.root, new) if skips_bulk else (new, [])
             blobs = cleaned_blobs(git, [*modes, *new], drivers, [own_index, self.project.checkout_dir / "index"])
             plain = [path for path in (*modes, *new) if not blobs.get(path)]
             cleaned = [f"{modes.get(path) or self._mode(path)} {blob}\t{path}" for path, blob in blobs.items() if blob]
             for entries, how in ((plain, ("--add", "--remove", "--stdin")), (cleaned, ("--index-info",))):
                 if entries:
                     git.run("update-index", "--replace", "-z", *how, stdin=nul_joined(entries), env=env)
-            return Disk(git.run("write-tree", env=env), new, [path for path, blob in blobs.items() if blob is None])
+            unfiltered = [path for path, blob in blobs.items() if blob is None]
+            return Disk(git.run("write-tree", env=env), new, unfiltered, too_large)
 
     def blob_of(self, text: str) -> str:
         return self.git.run("hash-object", "-w", "--stdin", stdin=text.encode(errors="replace"))

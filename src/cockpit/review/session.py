@@ -34,6 +34,7 @@ from cockpit.review.subjects import (
     unsubmitted_work,
     working_subjects,
 )
+from cockpit.review.turn_subjects import turn_subject
 from cockpit.runs.journal import Journal
 from cockpit.runs.ledger import open_findings
 from cockpit.runs.model import entries as e
@@ -46,6 +47,7 @@ from cockpit.runs.render.phrases import stage_label
 from cockpit.runs.render.question_text import approval_terms
 from cockpit.runs.render.run_proof import proof_of_run
 from cockpit.runs.store import all_run_ids, current_run_id, open_journal
+from cockpit.turns.judgements import judgement_of
 
 Since = Literal["look", "audit", "version"]
 
@@ -175,7 +177,10 @@ def load_review(
     session.named = most_telling(passages(session.proof.lines), MOST_NAMED) if session.proof else []
     _lay_out_lines(session, request)
     follows_disk = state is None or subject.key == UNSUBMITTED or (state.closed and request == ReviewRequest())
-    session.folders = _folders(session) if follows_disk else []
+    if subject.turn and not subject.is_on_disk:
+        session.folders = [reader.project.turns_dir]
+    else:
+        session.folders = _folders(session) if follows_disk else []
     return session
 
 
@@ -202,6 +207,9 @@ def _folders(session: ReviewSession) -> list[Path]:
 
 def _choose(reader: ReadOnlyGit, request: ReviewRequest) -> ReviewSession:
     project = reader.project
+    if of_turn := turn_subject(reader, request.subject):
+        notebook, tree = Notebook(project, None), _tree_of(reader, of_turn.new)
+        return ReviewSession(reader, None, False, [of_turn], of_turn, tree, notebook, notebook.read())
     current = current_run_id(project)
     run = current if request.run is None else request.run
     journal = open_journal(project, run) if run else None
@@ -255,6 +263,8 @@ def _findings(session: ReviewSession, verified: Verification | None) -> Iterator
         tree = subject.attempt.worked.tree if subject.attempt.worked else tree
     elif state and state.verification and subject.stage in (Stage.VERIFY, Stage.JUDGE):
         session.judgement, tree = state.verification.judgement, state.verification.commit
+    elif subject.judged_turn:
+        session.judgement, tree = judgement_of(session.reader.project, subject.judged_turn), subject.judged_turn.tree
     elif verified and verified.tree == session.tree and not state:
         session.judgement = verified.judgement
     for finding in session.judgement.findings if session.judgement else ():
@@ -300,8 +310,10 @@ def _proof(session: ReviewSession) -> LineProof | None:
     if state and subject.key == CHANGE:
         return proof_of_run(git, state)
     proof = session.judgement.proof if session.judgement and subject.old else None
-    if proof and subject.attempt:
-        lines = followed(proof.lines, Change(git, subject.attempt.tree, session.tree))
+    if proof and (judged := subject.attempt or subject.judged_turn):
+        if not git.resolve(judged.tree, "tree") and subject.judged_turn:
+            return None
+        lines = followed(proof.lines, Change(git, judged.tree, session.tree))
         return proof.model_copy(update={"lines": tuple(lines)})
     return proof
 

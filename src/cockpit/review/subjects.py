@@ -19,6 +19,7 @@ from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState, StoryStatus
 from cockpit.runs.render.artifacts import FILES
 from cockpit.runs.render.phrases import VERDICT_WORDS, status_word
+from cockpit.turns.model import Turn
 
 BEFORE_RESTORE = "before-restore"
 _SET_ASIDE = (BEFORE_RESTORE, "aborted", "set-aside", "proof-try")
@@ -79,6 +80,11 @@ class ReviewSubject:
     """The name under which it can be restored."""
     untracked: Sequence[str] = ()
     unfiltered: Sequence[str] = ()
+    turn: Turn | None = None
+    judged_turn: Turn | None = None
+    """The turn whose verdict is shown."""
+    is_on_disk: bool = False
+    """For a turn: `new` is the files as they are now."""
 
 
 def story_key(story: str, attempt: int | None = None) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cockpit.agents.exchange import OUTPUT_FILE
+from cockpit.base.ages import age, ago
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import language, tr, translatable, trn
 from cockpit.evidence.judgement import Verdict
@@ -25,7 +26,7 @@ from cockpit.runs.model.state import RunState, Spending
 from cockpit.runs.queue_order import checkout_of, every_run, is_unmerged, leaves, task_of
 from cockpit.runs.render.artifacts import local_time
 from cockpit.runs.render.phrases import cost, need_at_the_end, next_action, stage_name
-from cockpit.runs.render.run_words import age, ago, known_cost
+from cockpit.runs.render.run_words import known_cost
 from cockpit.runs.store import current_run
 from cockpit.tasks.store import TaskStore
 

@@ -1,4 +1,4 @@
-"""Tell the person that a run needs them: in the pane's title, with the bell and on the desktop."""
+"""Tell the person that a run or a turn needs them: in the pane's title, with the bell and on the desktop."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -23,9 +23,15 @@ class Attention:
         feeds, state = self._feeds, self._feeds.shown.state
         name = one_line(f"cockpit · {feeds.home.project.root.name}", 60)
         needs = [((feed.project, count), text) for feed in feeds.with_runs for count, text in self._needs(feed)]
+        for need in feeds.home.needs_of_turns:
+            needs += (
+                []
+                if need.is_with_agent
+                else [((feeds.home.project, need.turn.number if need.kind == "false claim" else 0), need.text)]
+            )
         if feeds.queue and not feeds.queue.live and feeds.queue.record.stopped and not feeds.queue.record.by_person:
             needs.append(((feeds.home.project, 0), feeds.queue.headline))
-        title = f"{name} · {state.stage}" if state else name
+        title = f"{name} · {state.stage}" if state and not feeds.shown.shows_turns else name
         title = f"! {name} · {tr('Needs you')}" if feeds.needing_person else title
         if title != self._title:
             self._title = title

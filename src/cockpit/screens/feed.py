@@ -13,12 +13,14 @@ from cockpit.base.printable import one_line
 from cockpit.hooks.status_files import last_fault
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder
+from cockpit.screens.turn_feed import TurnFeed
 
 if TYPE_CHECKING:
     from cockpit.evidence.verification import Verification
     from cockpit.runs.journal import Journal
     from cockpit.runs.model.state import RunState
     from cockpit.runs.overview import QueueView
+    from cockpit.turns.standing import Need
 
 _START_SECONDS = 10
 
@@ -38,6 +40,9 @@ class RunFeed:
         self.hook_fault: str | None = None
         self.verified: Verification | None = None
         """What the person last had verified here, outside a run's gates."""
+        self.turns = TurnFeed(project)
+        """Read only for the pane's own checkout."""
+        self._chosen_view: tuple[object, bool] = (None, False)
 
     @property
     def state(self) -> "RunState | None":
@@ -53,8 +58,41 @@ class RunFeed:
         state, queue = self.open_state, self.all_runs.queue
         return bool(state and queue and not (self.running or state.question) and queue.will_take_up(state))
 
+    @property
+    def has_baton(self) -> bool:
+        return (self.project.harness_dir / "_baton.md").exists()
+
+    @property
+    def shows_turns(self) -> bool:
+        """Whether the Run tab shows turns and not a run. The person's choice holds until a run or a turn begins."""
+        if self._chosen_view[0] == self._occasion():
+            return self._chosen_view[1]
+        if self.project.git_dir is None or self.error or self is not self.all_runs.home:
+            return False
+        return self._are_turns_newest or not (self.state or self.has_baton or self.all_runs.has_several)
+
+    def choose_view(self, *, turns: bool) -> None:
+        self._chosen_view = self._occasion(), turns
+
+    def _occasion(self) -> object:
+        state = self.state
+        return state and (state.id, state.question, state.closed), self._are_turns_newest and self.turns.numbers[0]
+
+    @property
+    def _are_turns_newest(self) -> bool:
+        state, last = self.state, self.turns.recent[-1] if self.turns.recent else None
+        if state is None or last is None:
+            return last is not None
+        return bool(state.closed or state.parked) and not last.run and last.began > state.opened.ts
+
+    @property
+    def needs_of_turns(self) -> "list[Need]":
+        """None of those from before a run, whose gates have taken over."""
+        return self.turns.needs if self._are_turns_newest else []
+
     def folders(self) -> list[Path]:
-        return [self.project.checkout_dir, *filter(None, [self._run_folder])]
+        turns = self.turns.folders() if self is self.all_runs.home else []
+        return [self.project.checkout_dir, *filter(None, [self._run_folder]), *turns]
 
     def refresh(self) -> None:
         self.error, self.hook_fault = None, last_fault(self.project)
@@ -63,6 +101,8 @@ class RunFeed:
             self.starting = self._is_starting()
             self.running = self.starting or lock_holder(self.project) is not None
             self._read_journal()
+            if self is self.all_runs.home:
+                self.turns.refresh()
         except (CockpitError, OSError, UnicodeError) as error:
             self.journal, self.error = None, str(error).replace(f"{self.project.root}/", "")
 
@@ -91,9 +131,9 @@ class RunFeed:
 
     def needs(self) -> list[str]:
         """What awaits the person, in sentences."""
-        return [*self._needs_of_run(), *filter(None, [self.hook_fault])]
+        return [*(need.text for need in self.needs_of_turns), *self.needs_of_run(), *filter(None, [self.hook_fault])]
 
-    def _needs_of_run(self) -> list[str]:
+    def needs_of_run(self) -> list[str]:
         state = self.state
         if state is None:
             return []
@@ -113,13 +153,14 @@ class RunFeed:
     def facts(self) -> list[str]:
         """The facts for the top line, the least important first."""
         state = self.state
-        if state is None:
-            return [self.project.root.name]
+        if state is None or self._are_turns_newest:
+            return [self.project.root.name, *self.turns.facts()]
         from cockpit.runs.render.phrases import duration
         from cockpit.runs.render.run_words import known_cost
 
         spent = filter(None, [known_cost(state)])
-        return [self.project.root.name, *spent, duration(state.seconds + self.since_last_entry())]
+        agents = self.turns.facts() if state.beside and not state.closed else []
+        return [self.project.root.name, *spent, duration(state.seconds + self.since_last_entry()), *agents]
 
     def since_last_entry(self) -> float:
         """Seconds of work since the journal's last entry."""
@@ -165,7 +206,8 @@ class Feeds:
 
     @property
     def running(self) -> bool:
-        return any(feed.running for feed in self._feeds.values()) or bool(self.queue and self.queue.live)
+        is_queue_live = bool(self.queue and self.queue.live)
+        return is_queue_live or self.home.turns.is_verifying or any(feed.running for feed in self._feeds.values())
 
     def cycle_from(self, feed: RunFeed, by: int = 1) -> list[RunFeed]:
         """The listed feeds that follow `feed`, forwards or backwards, wrapping round and ending with it."""

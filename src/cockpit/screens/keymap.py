@@ -11,6 +11,7 @@ from cockpit.screens.review.keys import KEYS as REVIEW_KEYS
 from cockpit.screens.rules.keys import KEYS as RULES_KEYS
 from cockpit.screens.run.keys import KEYS as RUN_KEYS
 from cockpit.screens.todo.keys import KEYS as TODO_KEYS
+from cockpit.screens.turns.keys import KEYS as TURNS_KEYS
 from cockpit.widgets.keys import Key, plain_form
 
 _SHARED = "everywhere"
@@ -20,7 +21,14 @@ _NEVER_ARRIVE = re.compile(r"ctrl\+[bhim\[]|(ctrl|shift|alt)\+(enter|space|backs
 
 
 def key_groups() -> dict[str, Sequence[Key]]:
-    return {_SHARED: EVERYWHERE, "run": RUN_KEYS, "todo": TODO_KEYS, "review": REVIEW_KEYS, "rules": RULES_KEYS}
+    return {
+        _SHARED: EVERYWHERE,
+        "run": RUN_KEYS,
+        "turns": TURNS_KEYS,
+        "todo": TODO_KEYS,
+        "review": REVIEW_KEYS,
+        "rules": RULES_KEYS,
+    }
 
 
 def press_problem(press: str) -> str | None:

@@ -36,9 +36,9 @@ class Pasting:
             raise CockpitError(tr("There is nothing to paste: no task, run, failed check or comment is at hand."))
         chosen = await self._app.push_screen_wait(Choose(tr("Paste what?"), options)) if options[1:] else options[0]
         if chosen:
-            await self._paste(chosen.value)
+            await self.paste(chosen.value)
 
-    async def _paste(self, text: str) -> None:
+    async def paste(self, text: str) -> None:
         project, text = self._feed.project, printable(mask(text))
         options = [Option(pane, pane.agent, pane.id) for pane in await asyncio.to_thread(tmux.agent_panes, project)]
         chosen = options[0] if options else None
@@ -56,7 +56,7 @@ class Pasting:
             text = "\n".join([*said, tr("Run `cockpit context`, and do what it says.")])
             dialog = confirmation(tr("Tell the waiting agent?"), plain_lines(text), "paste it")
             if await self._app.push_screen_wait(dialog):
-                await self._paste(text)
+                await self.paste(text)
 
 
 def _failures(feed: RunFeed) -> str:

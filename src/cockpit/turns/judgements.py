@@ -1,6 +1,7 @@
 """A turn's whole judgement: where it is kept, and how it is summed up for a list and for the agent."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
@@ -41,17 +42,18 @@ def summed_up(judgement: Judgement, turn: Turn, earlier: Sequence[Turn], *, send
     same = (each for each in (*earlier, turn) if each.conversation == turn.conversation)
     own_turns = {each.number for each in same if not each.shared_with}
     own = [fault for fault in faults if origins[fault.id] in own_turns]
-    first = next(iter((*own, *judgement.findings)), None)
-    proof = judgement.proof
+    for_agent = findings_text(own)[:_MOST_FOR_AGENT] if sends_back else ""
+    return replace(at_a_glance(judgement, own), faults=origins, is_blamed=bool(own), for_agent=for_agent)
+
+
+def at_a_glance(judgement: Judgement, foremost: Sequence[Finding] = ()) -> TurnVerdict:
+    first, proof = next(iter((*foremost, *judgement.findings)), None), judgement.proof
     return TurnVerdict(
         verdict=judgement.verdict.value,
         headline=one_line(_headline(first) if first else judgement.unavailable or ""),
         marks=[(mark, label) for mark, label in summary_marks(judgement)],
         proven=len(proof.proven) if proof else 0,
         judged=proof.judged if proof else 0,
-        faults=origins,
-        is_blamed=bool(own),
-        for_agent=findings_text(own)[:_MOST_FOR_AGENT] if sends_back else "",
     )
 
 

@@ -129,16 +129,19 @@ def _meanwhile(project: Project, turn: Turn, recent: Sequence[Turn]) -> list[Tur
     return [other for other in last.values() if other not in gone and (other.ended or time.time()) > turn.began]
 
 
-def _list_files(git: Git, turn: Turn) -> None:
-    changes = git.compare(turn.before, turn.after)
-    listed = (
-        git.fields("diff-tree", "-r", "-z", "--no-renames", "--numstat", turn.before, turn.after) if changes else []
-    )
+def changed_files(git: Git, before: str, after: str) -> list[ChangedFile]:
+    changes = git.compare(before, after)
+    listed = git.fields("diff-tree", "-r", "-z", "--no-renames", "--numstat", before, after) if changes else []
     files = []
     for added, removed, path in (entry.split("\t", 2) for entry in listed):
         old, new = changes[path]
         change = "added" if old.mode == ABSENT else "deleted" if new.mode == ABSENT else "edited"
         files.append(ChangedFile(path, change, *(() if added == "-" else (int(added), int(removed)))))
+    return files
+
+
+def _list_files(git: Git, turn: Turn) -> None:
+    files = changed_files(git, turn.before, turn.after)
     turn.files, turn.file_count = files[:MOST_LISTED_FILES], len(files)
     turn.added, turn.removed = sum(file.added or 0 for file in files), sum(file.removed or 0 for file in files)
 

@@ -53,5 +53,5 @@ def _on_this_branch(turns: Sequence[Turn]) -> list[Turn]:
 def _false_claim(claim: Turn, fault: str) -> str:
     text = tr("{agent} said “{words}” {fault}", agent=claim.agent, words=one_line(claim.last_words, 60), fault=fault)
     if claim.ended is None:
-        return f"{text} " + tr("Sent back ({count} of {most}).", count=claim.sent_back, most=MOST_SENT_BACK)
+        return f"{text} · " + tr("Sent back ({count} of {most}).", count=claim.sent_back, most=MOST_SENT_BACK)
     return text

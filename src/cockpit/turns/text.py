@@ -70,9 +70,9 @@ def remarks(turn: Turn) -> list[str]:
             )
         )
     if turn.others_files:
-        found.append(tr("Changed meanwhile, but not by this agent: {files}", files=_names(turn.others_files)))
+        found.append(tr("Changed meanwhile, but not by this agent: {files}", files=names(turn.others_files)))
     if turn.too_large:
-        found.append(tr("Too large to keep or to rewind: {files}", files=_names(turn.too_large)))
+        found.append(tr("Too large to keep or to rewind: {files}", files=names(turn.too_large)))
     if turn.interrupted:
         found.append(tr("It was interrupted."))
     return found
@@ -80,16 +80,25 @@ def remarks(turn: Turn) -> list[str]:
 
 def rewind_lines(rewind: "Rewind") -> list[str]:
     """What it does to each file, and what it leaves."""
+    return [*rewind_effects(rewind), *rewind_cautions(rewind)]
+
+
+def rewind_effects(rewind: "Rewind") -> list[str]:
     effects = {"added": tr("comes back"), "deleted": tr("is removed"), "edited": tr("is changed back")}
     lines = [f"{one_line(file.path)}  {effects[file.change]}" for file in rewind.files[:_MOST_NAMED]]
     if (more := len(rewind.files) - _MOST_NAMED) > 0:
         lines.append(trn("and {count} more file", "and {count} more files", more))
+    return lines
+
+
+def rewind_cautions(rewind: "Rewind") -> list[str]:
+    lines = []
     for paths, message in (
         (rewind.clashes, translatable("Left as it is, since the same lines were changed afterwards: {files}")),
         (rewind.others_files, translatable("Left as it is, since the agent did not change it: {files}")),
         (rewind.beyond_reach, translatable("Left as it is, since no snapshot holds it: {files}")),
     ):
-        lines += [tr(message, files=_names(paths))] if paths else []
+        lines += [tr(message, files=names(paths))] if paths else []
     if rewind.has_commits:
         lines.append(tr("Commits stay. The rewind shows as an uncommitted change."))
     return [*lines, *rewind.notes]
@@ -107,7 +116,7 @@ def _counts(added: int, removed: int) -> str:
     return " ".join(f"{sign}{count}" for sign, count in (("+", added), ("-", removed)) if count)
 
 
-def _names(paths: Sequence[str]) -> str:
-    names = ", ".join(map(one_line, paths[:_MOST_NAMED]))
+def names(paths: Sequence[str]) -> str:
+    listed = ", ".join(map(one_line, paths[:_MOST_NAMED]))
     more = len(paths) - _MOST_NAMED
-    return tr("{names} and {count} more", names=names, count=more) if more > 0 else names
+    return tr("{names} and {count} more", names=listed, count=more) if more > 0 else listed

@@ -18,6 +18,7 @@ from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.ledger_text import open_lines
 from cockpit.screens import deciding
 from cockpit.screens.base import MainScreen
+from cockpit.screens.pasting import Pasting
 from cockpit.screens.review.colours import visible_code
 from cockpit.screens.review.loading import LoadedReview
 from cockpit.screens.review.report_pane import merge_text
@@ -152,7 +153,7 @@ class ReviewDecisions:
         body = [f"» {each.id} {one_line(each.title, 120)}" for each in marked]
         body += [f"» {of_comment(draft).place} {one_line(draft.text, 120)}" for draft in drafts]
         sending = " · ".join(filter(None, (tr("Send it back"), reviewing.held_story(session))))
-        title = sending if to_run else tr("Copy the comments for your agent")
+        title = sending if to_run or session.subject.turn else tr("Copy the comments for your agent")
         prompt = tr("A note, if any") if body else tr("What is wrong?")
         note = await screen.ask(Ask(title, body, placeholder=prompt, optional=bool(body)))
         if note is None:
@@ -161,6 +162,9 @@ class ReviewDecisions:
             text, path = await screen.in_background(
                 tr("recording the decision"), lambda job: reviewing.export_comments(session, note)
             )
+            if session.subject.turn:
+                await Pasting(screen.app, screen.feed, screen.tell).paste(text)
+                return True
             screen.app.copy_to_clipboard(text)
             await screen.ask(Pager(tr("Copied."), [*plain_lines(text), "", plain(path, QUIET)]))
             return True

@@ -124,7 +124,8 @@ class LoadedReview:
         state = self._screen.feed.state
         last_entry = (state.id, state.seq) if state else (None, 0)
         # What the person chose stays in view, until another run opens or they come back to a new question.
-        if last_entry[0] != self._last_entry[0] or (self.is_away and self._asked != self._question()):
+        is_stale = self._asked != self._question() or self.panes.diff_model is None
+        if last_entry[0] != self._last_entry[0] or (self.is_away and is_stale):
             self.request, self.panes.active = ReviewRequest(), "report"
         if self.is_away or self.request.subject is None:
             self._asked = self._question()

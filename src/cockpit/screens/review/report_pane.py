@@ -10,6 +10,7 @@ from rich.text import Text
 
 from cockpit.audit.report import AuditReport, DimensionScore, drift_warning, headline
 from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
 from cockpit.evidence import line_report
 from cockpit.evidence.report import SIGNS, line_marks, summary_marks
 from cockpit.project.paths import Project
@@ -26,6 +27,8 @@ from cockpit.runs.render.summary import next_steps
 from cockpit.screens.review.drawing import file_size, note_rows
 from cockpit.screens.review.items import wrapped
 from cockpit.screens.signs import LINE_SIGNS, evidence_signs, mark_signs
+from cockpit.turns.model import Turn
+from cockpit.turns.text import remarks, status_of
 from cockpit.widgets.markdown_lines import markdown_lines
 from cockpit.widgets.safe_text import ACCENT, BAD, DOUBT, GOOD, QUIET, flow, join, plain, spread
 
@@ -128,9 +131,12 @@ def _block_rows(block: str, width: int) -> list[Text]:
 
 def _situation(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
     state = session.state
-    if state is None:
+    if session.subject.turn:
+        *first, last = _turn_rows(session, session.subject.turn)
+        actions: tuple[str, ...] = ("paste", "reject", "subject")
+    elif state is None:
         *first, last = _no_run(session)
-        actions: tuple[str, ...] = ("verify", "audit", "subject", "runs")
+        actions = ("verify", "audit", "subject", "runs")
     else:
         *first, last = _text(state.target.title, "bold"), *_status_rows(session, state)
         actions = ("approve", "reject", "waive", "retry", "restore")
@@ -140,6 +146,20 @@ def _situation(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
     if session.starts and not session.since:
         words = ", ".join(tr(SINCE_WORDS[since]) for since in session.starts)
         yield ReportRow(lambda width: wrapped(join([hint("since").split(" ")[0], plain(words, QUIET)]), width))
+
+
+def _turn_rows(session: ReviewSession, turn: Turn) -> Iterator[ReportRow]:
+    judged = session.subject.judged_turn
+    yield _text(one_line(turn.prompt, 400) or tr("(no prompt)"), "bold")
+    if not session.subject.is_on_disk:
+        if turn.last_words:
+            yield _text(f"{turn.agent}: “{turn.last_words}”")
+        yield _text(" ".join(status_of(turn)), QUIET)
+        yield from (_text(remark, QUIET) for remark in remarks(turn))
+    elif judged:
+        yield _text(tr("The files as they are now, with the verdict of turn {number}.", number=judged.number), QUIET)
+    else:
+        yield _text(tr("The files as they are now, which no verdict covers."), QUIET)
 
 
 def _no_run(session: ReviewSession) -> Iterator[ReportRow]:

@@ -11,6 +11,7 @@ from cockpit.base.messages import tr
 from cockpit.project.templates import bundled
 from cockpit.review.session import NO_RUN, SINCE_WORDS, ReviewRequest, earlier_runs
 from cockpit.review.subjects import BRANCH, WORKING, awaited
+from cockpit.review.turn_subjects import since_key, since_title, turn_key, turn_title
 from cockpit.screens import deciding
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
@@ -21,6 +22,8 @@ from cockpit.screens.review.keys import FOOTERS, KEYS, PROOF_FOOTER
 from cockpit.screens.review.loading import LoadedReview
 from cockpit.screens.review.navigation import Navigation
 from cockpit.screens.review.proof_keys import ProofKeys
+from cockpit.turns.judgements import for_pasting
+from cockpit.turns.text import status_of
 from cockpit.widgets.dialogs import Choose, Option
 from cockpit.widgets.keys import Key, next_of
 from cockpit.widgets.lines import LineView
@@ -45,10 +48,13 @@ class ReviewScreen(MainScreen):
         return not (self.review.is_loading or self.review.colours.is_busy or self.is_busy)
 
     async def open(self, subject: str) -> None:
-        """Show a subject of this checkout's run."""
+        """Show a subject of this checkout's run, a turn, or the uncommitted work."""
         self.update()
         self.panes.active, state = "report", self.feed.state
-        await self.review.load(ReviewRequest(subject=None if state and subject == awaited(state) else subject))
+        run = NO_RUN if subject == WORKING else None
+        await self.review.load(ReviewRequest(run, None if state and subject == awaited(state) else subject))
+        if self.panes.diff_model and self.review.session.subject.turn:
+            self.panes.activate("report" if self.review.session.notes or not self.panes.file else "diff")
 
     def body(self) -> ComposeResult:
         yield from self.panes.compose()
@@ -80,7 +86,9 @@ class ReviewScreen(MainScreen):
         self.review.notice_diff()
 
     def texts_to_paste(self) -> dict[str, str]:
-        return self._commenting.texts_to_paste()
+        session = self.review.session if self.panes.diff_model else None
+        found = for_pasting(session.judgement) if session and session.subject.turn and session.judgement else ""
+        return self._commenting.texts_to_paste() | ({tr("The turn's findings"): found} if found else {})
 
     def feedback_defaults(self) -> dict[str, str]:
         return self._commenting.feedback_defaults()
@@ -119,10 +127,18 @@ class ReviewScreen(MainScreen):
         for each in session.subjects:
             indent = "  " if each.key.startswith("attempt:") else ""
             options.append(Option(ReviewRequest(request.run, each.key), indent + each.title, each.detail))
-        if session.state:
+        if turn := session.subject.turn:
+            ways = ((turn_key(turn.number), turn_title(turn)), (since_key(turn.number), since_title(turn)))
+            options += [Option(ReviewRequest(NO_RUN, key), title) for key, title in ways if key != session.subject.key]
+        if session.state or turn:
             options.append(Option(ReviewRequest(NO_RUN, WORKING), tr("Uncommitted work")))
-        elif state := self.feed.state:
+        if (state := self.feed.state) and not session.state:
             options.append(Option(ReviewRequest(state.id), state.target.title, state.stage))
+        for other in reversed(self.feed.turns.recent):
+            if other.file_count and not (turn and turn.number == other.number):
+                options.append(
+                    Option(ReviewRequest(NO_RUN, turn_key(other.number)), turn_title(other), status_of(other)[1])
+                )
         await self._choose(Choose(tr("Review what?"), options, first=session.subjects.index(session.subject)))
 
     def why_not_runs(self) -> str | None:

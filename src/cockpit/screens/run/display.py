@@ -16,6 +16,7 @@ from cockpit.runs.model.stages import MAIN_PATH, Stage
 from cockpit.runs.model.state import AgentCall, Attempt, RunState, StoryState
 from cockpit.runs.model.timeline import Timeline
 from cockpit.runs.render.phrases import next_action, stage_name
+from cockpit.screens.presence_lines import activity_lines, presence_lines, presence_title
 from cockpit.screens.run import panels
 from cockpit.screens.run.agent_calls import CallOutput, call_title, log_folder
 from cockpit.screens.run.layout import RunLayout
@@ -23,6 +24,7 @@ from cockpit.screens.run.machine import Machine, Node, StoryRows
 from cockpit.screens.run.stage_rows import stage_rows
 from cockpit.screens.run.story_rows import story_rows
 from cockpit.screens.run.timeline_lines import TimelineLines
+from cockpit.screens.turn_feed import TurnFeed
 from cockpit.widgets.markdown_lines import markdown_lines
 from cockpit.widgets.safe_text import DOUBT, QUIET, plain
 
@@ -38,7 +40,8 @@ _LABELS = {
 
 
 class RunDisplay:
-    def __init__(self, project: Project, journal: Journal, layout: RunLayout) -> None:
+    def __init__(self, project: Project, journal: Journal, layout: RunLayout, turns: TurnFeed) -> None:
+        self._turns = turns
         self.project, self.journal, self.layout = project, journal, layout
         self._stories: list[StoryState] = []
         self._listed_at = 0
@@ -101,6 +104,12 @@ class RunDisplay:
         agreement = (state.question and state.question.agreement) or state.agreement
         name = agreement.plan_path or state.target.path
         return self.project.root / name if name else None
+
+    @property
+    def _shows_tool_calls(self) -> bool:
+        """Whether the text is what the agent beside is doing."""
+        state, agents = self.state, self._turns.agents
+        return bool(self._follows and state.awaiting and not state.question and agents and agents[0].activity)
 
     def folders(self) -> list[Path]:
         return [log_folder(self.journal.folder, self.call)] if self.call and not self.call.reply else []
@@ -225,7 +234,13 @@ class RunDisplay:
         # The text of a question or a summary has these lines already.
         replaced = [] if state.question or state.closed else self._just_replaced()
         warnings = [plain(f"! {line}", DOUBT) for line in (claim, *replaced) if line]
-        self.layout.show(self.layout.activity, [*warnings, *([plain(f"… {doing}", QUIET)] if doing else [])])
+        lines = [*warnings, *([plain(f"… {doing}", QUIET)] if doing else [])]
+        agents = self._turns.agents if state.beside and not state.closed else []
+        if self._shows_tool_calls:  # the text's title says it
+            agents = agents[1:]
+        self.layout.show(
+            self.layout.activity, (lambda width: [*presence_lines(agents, width), *lines]) if agents else lines
+        )
 
     def _baton_claim(self) -> str | None:
         from cockpit.runs.render.harness_folder import baton_claim  # here, since the first frame does without it
@@ -255,6 +270,10 @@ class RunDisplay:
         if self._follows and (text := self._document()):
             title = tr("Summary") if self.state.closed else tr("To decide")
             self.layout.show_text(title, partial(markdown_lines, text), self.state.question)
+        elif self._shows_tool_calls:
+            agents = self._turns.agents
+            steps = partial(activity_lines, agents[0], self.layout.size.height)
+            self.layout.show_text(presence_title(agents[0]), steps, agents[0].turn.number, follows=True)
         elif call:
             title = call_title(self.state, call, running)
             if running and call.reply is None and self.layout.is_reading(id(call)):

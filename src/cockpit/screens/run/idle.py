@@ -12,10 +12,9 @@ if TYPE_CHECKING:
     from cockpit.runs.foreign_baton import ForeignBaton
 
 
-def first_step(advice: str, start_key: str) -> list[AnyText]:
-    step = advice or tr("Press {key} to run a plan, a task or a sentence.", key=start_key)
+def first_step(step: str) -> list[AnyText]:
     about = tr("An agent's “done” is only a claim. cockpit runs the checks itself, and commits what they prove.")
-    demo = tr("`cockpit demo` shows a run with scripted agents.")
+    demo = tr("`cockpit demo` shows it all with scripted agents.")
     return ["", plain(tr("No run yet."), "bold"), "", step, "", plain(about, QUIET), "", plain(demo, QUIET)]
 
 

@@ -24,6 +24,7 @@ KEYS = (
     Key("previous_run", "[", "run before", "Show the run before"),
     Key("next_need", "N", "go to it", "Show the next run that needs you"),
     Key("runs", "R", "runs", "List all runs and the queue; start another"),
+    Key("turns", "O", "turns", "Show the turns of the agent beside"),
     Key("verify", "v", "verify", "Judge the uncommitted work"),
     Key("audit", "a", "audit", "Have the uncommitted work audited blind"),
     Key("calibrate", "C", "calibrate", "Test the auditor with a planted defect"),

@@ -66,8 +66,17 @@ class RunScreen(MainScreen):
         """What answers a question is in its box, so the footer has the ways to look around."""
         state, runs = self.feed.open_state, ["next_run"] if self.feed.all_runs.has_several else []
         if state is None:
-            return [self.key_for(action) for action in ("start", *runs, "stop", "verify", "audit", "baton")]
-        looks = (*(["paste"] if state.beside else []), "open", "switch", "baton", "timeline", "prompt", "edit", "note")
+            return [self.key_for(action) for action in ("start", *runs, "turns", "stop", "verify", "audit", "baton")]
+        looks = (
+            *(["paste", "turns"] if state.beside else []),
+            "open",
+            "switch",
+            "baton",
+            "timeline",
+            "prompt",
+            "edit",
+            "note",
+        )
         return [self.key_for(action) for action in ("pause", "stop", *runs, *looks, "verify", "audit")]
 
     def folders(self) -> list[Path]:
@@ -101,7 +110,7 @@ class RunScreen(MainScreen):
         from cockpit.screens.run.display import RunDisplay
 
         if self.shown is None or self.shown.journal is not journal:
-            self.shown = RunDisplay(self.project, journal, self.panels)
+            self.shown = RunDisplay(self.project, journal, self.panels, self.feed.turns)
         self.shown.is_first_frame, self.panels.machine.has_cursor = self.is_first_frame, True
         offers = [(self.key_for(action), label) for action, label in self.shown.offers(self.feed.running)]
         self._show_needs(offers)
@@ -138,7 +147,7 @@ class RunScreen(MainScreen):
             self.panels.show_machine(self._foreign.machine())
             self.panels.show_text(tr("Another tool's baton"), self._foreign.lines(), "foreign")
         else:
-            self.panels.show_text("", first_step(self.init_advice(), self.key_for("start").shown), "idle")
+            self.panels.show_text("", first_step(self.init_advice()), "idle")
 
     def method(self, name: str) -> Any:
         if name.startswith("do_") and not (self.parts or hasattr(self, name)):
@@ -181,6 +190,13 @@ class RunScreen(MainScreen):
 
     def why_not_runs(self) -> str | None:
         return None if self.feed.open_state or self.feed.all_runs.has_several else tr("There is no other run.")
+
+    def why_not_turns(self) -> str | None:
+        return None if self.feed.turns.numbers else tr("There is no turn here.")
+
+    def do_turns(self) -> None:
+        self.feed.choose_view(turns=True)
+        self.app.switch_mode("run")
 
     def why_not_pause(self) -> str | None:
         if self.feed.starting:  # it would forget a pause that came before it
