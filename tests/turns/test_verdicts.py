@@ -204,3 +204,13 @@ def test_the_baseline_is_got_ready_once_a_command_has_changed_a_file(unverified,
     assert verifier.needs_preparing(turn)
     verifier.prepare(turn)
     assert not verifier.needs_preparing(turn)
+
+
+def test_a_failure_is_confirmed_without_the_test_files_that_passed(agent, repo, tmp_path):
+    slow = f"def test_slow():\n    print('ran', file=open({str(runs := tmp_path / 'runs')!r}, 'a'))\n"
+    fee = "import cart\n\ndef test_fee():\n    assert cart.FEE == 7\n"
+    agent.configure(checks=[{"name": "tests", "run": PYTEST}])
+    repo.commit({"cart.py": "FEE = 7\n", "test_cart.py": fee, "test_slow.py": slow})
+    actions.allow_commands(repo.project, actions.own_commands(repo.project))
+    assert "test_fee" in agent.turn({"cart.py": "FEE = 0\n"})
+    assert runs.read_text() == "ran\nran\n"  # on the change, and before it

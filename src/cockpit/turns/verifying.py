@@ -83,7 +83,9 @@ class Verifier:
             settings, _ = settings_at(self.project, draft.base)
             if settings.live.verify and not unseen_commands(self.project, settings):
                 has_ended = self._throttled(lambda: any(each.unjudged == DUE for each in self.turns()))
-                self._examiner(turn, settings, has_ended, lambda step: None).prepare_baseline(draft.base)
+                examiner = self._examiner(turn, settings, has_ended, lambda step: None)
+                examiner.prepare_baseline(draft.base)
+                examiner.check_runner.kinds.of("any")  # compiles the patterns, which the stop would wait for
         except Stopped:
             return
         except (CockpitError, OSError):  # the turn's own verification will say what is wrong

@@ -10,7 +10,7 @@ from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.known_failures import SOURCE_LINE
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.printed_messages import gist
-from cockpit.evidence.checks.test_locations import function_of
+from cockpit.evidence.checks.test_locations import Locator, function_of
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.project.paths import Project
 from cockpit.project.settings import Check
@@ -35,9 +35,11 @@ def fails_again_alone(
     check_runner: CheckRunner, check: Check, tree: str, outcome: Outcome, failures: list[ReportedTest]
 ) -> bool:
     """Whether they fail alike without the test files that passed. It rules out a flaky test sooner."""
-    files = {case.path for case in outcome.cases} - {case.path for case in outcome.having("failed")}
-    others = [path for path in files if path and path not in check.run and check_runner.kinds.of(path) is FileKind.TEST]
-    if not others:
+    locator = Locator(check_runner.git, tree, check_runner.kinds)
+    failing = [locator.files_of(case) for case in outcome.having("failed")]
+    files = {path for case in outcome.cases for path in locator.files_of(case)}.difference(*failing)
+    others = [path for path in files if path not in check.run and check_runner.kinds.of(path) is FileKind.TEST]
+    if not (others and all(failing)):
         return False
     again = check_runner.in_copy(check, tree, tr("the failing tests once more"), omit=others, reuse=False)
     return {case.id for case in failures}.isdisjoint(failing_otherwise(again, outcome))

@@ -78,7 +78,7 @@ class Locator:
     def _by_ending(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for path in sorted(filter(is_understood, self._git.files(self._tree)), key=len):
-            parts = PurePosixPath(path).parts
+            parts = path.split("/")
             for start in range(len(parts)):
                 found["/".join(parts[start:])].append(path)
         return found
