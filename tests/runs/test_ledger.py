@@ -110,7 +110,7 @@ def test_the_audit_of_the_design_closes_what_it_settles_and_counts_only_its_own(
     analysis = audited(Stage.ANALYZE, gap, gap | {"title": "No risks", "quote": "None"})
     at_review(repo, analysis, design.model_copy(update={"report": report}))
     assert standing(repo) == {"analyze-F1": "fixed", "analyze-F2": "open"}
-    assert audit_outcome(Decisions(repo.project).state, report).endswith("passes. Open from elsewhere in the run: 1.")
+    assert audit_outcome(Decisions(repo.project).state, report).endswith("passes. 1 other finding is open.")
 
 
 @pytest.mark.parametrize(

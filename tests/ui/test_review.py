@@ -357,7 +357,7 @@ def test_from_a_task_through_a_comment_to_a_merged_change(shop):
         step("A note, if any", "Enter")
         term.sees("» sent back  src/step01.py:1")
         step("The change awaits", "c")
-        step("m approve and merge", "m")
+        step("m merge too", "m")
         term.sees("Merged into main")
     wait_for(lambda: shop.state.stage == "DONE")
     assert ":1: 数字要有名字" in shop.prompts("implementer")[1]

@@ -76,7 +76,7 @@ def audit_outcome(state: RunState, report: AuditReport) -> str:
     parts = [
         headline(report),
         trn("{count} finding is still open.", "{count} findings are still open.", own) if own else "",
-        tr("Open from elsewhere in the run: {count}.", count=others) if others else "",
+        trn("{count} other finding is open.", "{count} other findings are open.", others) if others else "",
     ]
     return " ".join(filter(None, parts))
 

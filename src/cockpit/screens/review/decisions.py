@@ -16,6 +16,7 @@ from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.ledger_text import open_lines
+from cockpit.runs.render.question_text import question_details
 from cockpit.screens import deciding
 from cockpit.screens.base import MainScreen
 from cockpit.screens.pasting import Pasting
@@ -27,7 +28,7 @@ from cockpit.widgets.keys import Key
 from cockpit.widgets.markdown_lines import markdown_lines
 from cockpit.widgets.safe_text import BAD, DOUBT, GOOD, QUIET, AnyText, plain, plain_lines
 
-_MERGE = Key("merge", "m", "approve and merge", "Approve it, and merge")
+_MERGE = Key("merge", "m", "merge too", "Approve it, and merge")
 _LISTED = 8
 _SHOWN_LINES = 2000
 
@@ -123,7 +124,8 @@ class ReviewDecisions:
         keys = [deciding.APPROVE, _MERGE] if state.can_merge else [deciding.APPROVE]
         if not state.can_merge and lighter_flows(state):
             keys.append(deciding.LIGHTER)
-        cautions, terms = _cautions(session, state, unread), session.terms
+        cautions = _cautions(session, state, unread)
+        terms = question_details(screen.project, state, state.question) if session.terms and state.question else ""
 
         def body(width: int) -> list[AnyText]:
             return [*cautions, "", *markdown_lines(terms, width)] if terms else cautions
@@ -214,7 +216,7 @@ def _cautions(session: ReviewSession, state: RunState, unread: Sequence[str]) ->
     if alarmed := next((each for document in state.documents.values() for each in document.audits if each.drift), None):
         doubts.append(drift_warning(alarmed.auditor))
     lines += [plain(f"! {text}", DOUBT) for text in doubts]
-    if found := open_lines(state):
+    if not session.terms and (found := open_lines(state)):  # else the approval's own text lists them
         lines += ["", plain(tr("Open findings"), f"bold {DOUBT}"), *map(plain, found)]
     if state.can_merge:
         lines += ["", plain(merge_text(state))]

@@ -45,7 +45,7 @@ from cockpit.widgets.markdown_lines import markdown_lines
 from cockpit.widgets.safe_text import plain_lines
 
 _Choice = Callable[[], Awaitable[object]]
-_MERGE = Key("merge", "m", "approve and merge", "Approve it, and merge")
+_MERGE = Key("merge", "m", "merge too", "Approve it, and merge")
 
 
 async def list_runs(screen: MainScreen, news: str, start_another: _Choice) -> None:
