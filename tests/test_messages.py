@@ -65,7 +65,7 @@ def test_every_sentence_of_the_help_is_translated(monkeypatch):
     monkeypatch.setattr(click.Context, "formatter_class", translated_help.TranslatedHelp)
 
     def print_help(command, parent=None):
-        context = click.Context(command, parent, command.name)
+        context = click.Context(command, parent, command.name, **command.context_settings)
         command.get_help(context)
         for name in command.list_commands(context) if isinstance(command, click.Group) else ():
             print_help(command.get_command(context, name), context)
