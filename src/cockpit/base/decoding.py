@@ -3,8 +3,6 @@
 import math
 import re
 import stat
-from codecs import BOM_UTF8
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,14 +87,9 @@ def texts_to_search(data: bytes) -> set[str]:
 
 
 def _detect(data: bytes, name: str | None, *more_encodings: str) -> TextFile | None:
-    is_wide = 16 * data.count(0) > len(data)
-    if not is_wide:
-        mark = BOM_UTF8 if data.startswith(BOM_UTF8) else b""
-        with suppress(UnicodeDecodeError):
-            return TextFile(data[len(mark) :].decode(), "utf_8", mark, name)
-    from charset_normalizer import from_bytes  # here, since valid UTF-8 leaves nothing to choose
+    from charset_normalizer import from_bytes  # here, so that a command that reads no document does not load it
 
-    offered = [*(_WIDE_ENCODINGS if is_wide else _ENCODINGS), *more_encodings]
+    offered = [*(_WIDE_ENCODINGS if 16 * data.count(0) > len(data) else _ENCODINGS), *more_encodings]
     # With no threshold it lists every encoding that fits. A `coding:` line in the text may be out of date.
     matches = from_bytes(data, cp_isolation=offered, threshold=math.inf, preemptive_behaviour=False)
     # It ranks by likeness to prose, and would misread UTF-8 that is rich in symbols, or English with a Chinese word.
