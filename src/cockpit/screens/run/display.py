@@ -193,7 +193,7 @@ class RunDisplay:
             self._present = self._present_node()
         if self._follows:
             layout.machine.node = self._present
-        gives_way = in_text and (self.is_deciding or layout.is_short)
+        gives_way = in_text and bool(state.question or state.closed or layout.is_short)
         layout.show(
             layout.heading,
             [] if layout.is_short or layout.runs.display else lambda width: [panels.heading(state, width)],
@@ -203,7 +203,7 @@ class RunDisplay:
         layout.show_machine(self._machine(running, is_queued), gives_way=gives_way)
         if not self.is_first_frame:
             self._show_text(running)
-        share = 1 if self.is_deciding else 0.7 if state.question or state.closed else 0.5
+        share = 1 if self.is_deciding or gives_way else 0.7 if state.question or state.closed else 0.5
         # While the cursor moves, the text keeps its rows whatever is in it, so that the timeline does not jump.
         least = layout.size.height if not self._follows else _ROWS_FOR_OUTPUT if running else 0
         layout.show_timeline([] if self.is_first_frame else self.timeline_lines.latest(), share, least)
@@ -234,7 +234,7 @@ class RunDisplay:
         # The text of a question or a summary has these lines already.
         replaced = [] if state.question or state.closed else self._just_replaced()
         warnings = [plain(f"! {line}", DOUBT) for line in (claim, *replaced) if line]
-        lines = [*warnings, *([plain(f"… {doing}", QUIET)] if doing else [])]
+        lines = [*warnings, *([plain(f"{'–' if state.parked else '…'} {doing}", QUIET)] if doing else [])]
         agents = self._turns.agents if state.beside and not state.closed else []
         if self._shows_tool_calls:  # the text's title says it
             agents = agents[1:]

@@ -33,7 +33,7 @@ def evidence(state: RunState, attempt: Attempt | None, width: int, *, findings_f
         baseline = None if state.head or _is_clean(state.baseline) else state.baseline
         is_current = state.working_stage in (Stage.VERIFY, Stage.JUDGE, Stage.DONE) or state.failures
         latest = state.verification.judgement if state.verification and is_current else baseline
-        findings = state.failures
+        findings = state.failures or list(baseline.findings if baseline else ())
     else:
         latest, findings = judged.judgement if judged else None, list(attempt.findings)
         if attempt.proof_try and not judged:

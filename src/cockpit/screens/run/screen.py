@@ -92,6 +92,8 @@ class RunScreen(MainScreen):
             self._others.show()
         self._show_own_run()
         self.set_class(self.panels.is_split and self.shown is not None, "-split")
+        self.panels.machine.has_cursor = self.shown is not None
+        self.panels.machine.set_class(self.shown is None, "-no-cursor")
 
     def on_resize(self, event: events.Resize) -> None:
         """The rows are shared out again once the text has been wrapped to the new width."""
@@ -111,7 +113,7 @@ class RunScreen(MainScreen):
 
         if self.shown is None or self.shown.journal is not journal:
             self.shown = RunDisplay(self.project, journal, self.panels, self.feed.turns)
-        self.shown.is_first_frame, self.panels.machine.has_cursor = self.is_first_frame, True
+        self.shown.is_first_frame = self.is_first_frame
         offers = [(self.key_for(action), label) for action, label in self.shown.offers(self.feed.running)]
         self._show_needs(offers)
         if self.shown.is_deciding != self._was_deciding:
@@ -127,7 +129,7 @@ class RunScreen(MainScreen):
 
     def on_line_view_chosen(self, message: LineView.Chosen) -> None:
         if message.view is not self.panels.answers:
-            self.press(self.key_for("open"))
+            self.press(self.key_for("timeline" if message.view is self.panels.timeline else "open"))
 
     def _show_needs(self, offers: list[tuple[Key, str]]) -> None:
         offers = [*offers, (self.key_for("dismiss"), "")]
@@ -143,7 +145,6 @@ class RunScreen(MainScreen):
         if self.feed.error:
             self.panels.show_text("", damage(self.project, self.feed.error), "error")
         elif self._foreign.baton:
-            self.panels.machine.has_cursor = False
             self.panels.show_machine(self._foreign.machine())
             self.panels.show_text(tr("Another tool's baton"), self._foreign.lines(), "foreign")
         else:
