@@ -2,13 +2,15 @@
 
 import difflib
 from collections.abc import Sequence
-from typing import Any, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin
 
-import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+
+if TYPE_CHECKING:
+    from yaml import Node
 
 KeyPath = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
@@ -32,6 +34,8 @@ class Misplaced(ValueError):
 
 
 def parse_yaml(text: str, name: str, model: type[Model]) -> Model:
+    import yaml  # here, so that a reader of a journal loads the settings' types without it
+
     try:
         root = yaml.compose(text, yaml.SafeLoader)
         _check_shape(root, name)
@@ -60,8 +64,10 @@ def suggestion(word: str, known: Sequence[str]) -> str:
     return tr("known: {names}", names=", ".join(known))
 
 
-def _check_shape(root: yaml.Node | None, name: str) -> None:
+def _check_shape(root: "Node | None", name: str) -> None:
     """Refuse what YAML would take silently: a key given twice, and aliases that multiply without end."""
+    import yaml
+
     pending, count = [(root, 0)] if root else [], 0
     while pending:
         node, depth = pending.pop()
@@ -102,7 +108,9 @@ def _keys_at(model: type[BaseModel], place: KeyPath) -> list[str]:
     return list(annotation.model_fields)
 
 
-def _line_of(node: yaml.Node | None, place: KeyPath) -> int:
+def _line_of(node: "Node | None", place: KeyPath) -> int:
+    import yaml
+
     line = 0
     for step in place:
         if isinstance(node, yaml.SequenceNode):
