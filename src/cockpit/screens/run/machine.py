@@ -73,7 +73,8 @@ def one_stage_rows(machine: Machine, node: Node, width: int, height: int) -> lis
         return [(row.node, row.text) for row in _rows(machine, (node,), width, height, 0)][:height]
     if height < _LEAST_STORY_ROWS:
         return [(node, text) for text in machine.story_rows(node, width)]
-    return [(row.node, row.text) for row in _rows(machine, (Stage.IMPLEMENT,), width, height, node)]
+    rows = _rows(machine, (Stage.IMPLEMENT,), width, height, node)
+    return [(row.node, row.text) for row in rows if len(rows) <= height or row.is_first or row.node == node]
 
 
 def _rows(machine: Machine, stages: tuple[Stage, ...], width: int, height: int, story: int) -> list[_Row]:

@@ -145,6 +145,7 @@ class RunScreen(MainScreen):
         if self.feed.error:
             self.panels.show_text("", damage(self.project, self.feed.error), "error")
         elif self._foreign.baton:
+            self.panels.machine.node = self._foreign.baton.state or self.panels.machine.node
             self.panels.show_machine(self._foreign.machine())
             self.panels.show_text(tr("Another tool's baton"), self._foreign.lines(), "foreign")
         else:
