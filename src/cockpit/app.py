@@ -39,6 +39,7 @@ from cockpit.widgets.themes import install_themes
 
 _OF_THE_SHOWN_RUN = ("run", "review")
 _QUIT_SECONDS = 1.0
+_PAUSE_SECONDS = 0.2
 _YOUNG_OBJECTS = 10_000
 """A frame makes several thousand objects, so at Python's own threshold the collector would interrupt each one."""
 
@@ -71,6 +72,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         self._mode_for(first, self.feed)
         self._watcher = Watcher(lambda paths: self.post_message(FilesChanged(paths)))
         self._clock: Timer | None = None
+        self._collection: asyncio.TimerHandle | None = None
         self._attention = Attention(self.feeds, partial(write_to_terminal, self))
         self._preferences = Preferences()
         install_themes(self)
@@ -91,7 +93,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         write_to_terminal(self, SAVE_TITLE)
         if not self.is_headless:
             on_ending(partial(self._end_at_signal, asyncio.get_running_loop()))
-        self.mode_change_signal.subscribe(self, lambda mode: self.call_after_refresh(self._rewatch))
+        self.mode_change_signal.subscribe(self, lambda mode: self.run_worker(self._rewatch_after_frame()))
         self.screen_change_signal.subscribe(self, lambda screen: self._on_other_screen())
         hold_frames(self)
         self.run_worker(self._open_after_first_frame())
@@ -99,6 +101,10 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
     async def _open_after_first_frame(self) -> None:
         await frame_drawn(self)
         self._open()
+
+    async def _rewatch_after_frame(self) -> None:
+        await frame_drawn(self)  # a new watcher's thread would take the interpreter from the frame
+        self._rewatch()
 
     def _open(self) -> None:
         """Finish starting up. This runs after the first frame, or before the first key if that comes sooner."""
@@ -142,6 +148,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
             self._open()
         if not isinstance(event, events.Key) or event.is_forwarded:
             return await super().on_event(event)
+        self._collect_at_a_pause()
         if isinstance(self.screen, MainScreen):
             async with self.screen.keys_held:
                 pass
@@ -156,6 +163,17 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
                 if self.screen is not screen:
                     await self.screen.wait_for_refresh()
         return None
+
+    def _collect_at_a_pause(self) -> None:
+        """Left to itself, the collector runs in the middle of a key, and can take longer than its frame."""
+
+        def collect() -> None:
+            if len(self.screen_stack) == 1:  # an open dialog would survive, and be far slower to collect later
+                gc.collect(1)
+
+        if self._collection:
+            self._collection.cancel()
+        self._collection = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, collect)
 
     def on_said(self, message: Said) -> None:
         self.messages.add(message)
@@ -208,6 +226,8 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
 
     def on_unmount(self) -> None:
         self._watcher.close()
+        if self._collection:
+            self._collection.cancel()
 
     def on_files_changed(self, message: FilesChanged) -> None:
         self._reload(message.paths)
