@@ -21,6 +21,7 @@ from pane import Pane, longest_stall, served
 from projects import COCKPIT, PLAN, Size, cockpit, commit, install_packages, write_plan
 from real_changes import CASES
 from rows import line
+from rules import make_project as make_rules
 
 SIZES = {"usual": (1, 0), "tenfold": (10, 0), "large-repo": (1, 50_000)}
 BARE = [sys.executable, str(Path(__file__).with_name("bare_app.py"))]
@@ -136,9 +137,18 @@ def turns(size: Size) -> Lines:
         began = time.monotonic()
         subprocess.run(check, shell=True, cwd=root, capture_output=True, check=True)
         times.append((prompt, after, fault, time.monotonic() - began))
+    rules = make_rules(size.folder / "turn-rules", 5000 * size.scale, 0).root / ".agent/rules.jsonl"
+    rules.replace(root / ".agent/rules.jsonl")
+    among_rules = []
+    for _ in range(8):
+        hook("Stop", last_assistant_message="Because.")
+        time.sleep(2)  # the person reads the answer
+        among_rules.append(hook("UserPromptSubmit", b"Rules from", prompt="Why?"))
     hook("SessionEnd")
     prompt, after, fault, own = (statistics.median(each) for each in zip(*times[1:], strict=True))
     yield line("hook at a prompt", prompt * 1000, "ms", 500 if size.files else 150, "")
+    target = None if size.scale > 1 else 500 if size.files else 150
+    yield line("  with the rules", statistics.median(among_rules[1:]) * 1000, "ms", target, "")
     yield line("hook after a tool call", after * 1000, "ms", None, "")
     yield line("first fault, beyond the checks' time", fault - own, "s", 1, f"the checks take {own:.1f} s")
 

@@ -16,6 +16,7 @@ from cockpit.git.changes import Change
 from cockpit.git.tree_builder import TreeBuilder
 from cockpit.project.paths import Project
 from cockpit.project.settings import Settings
+from cockpit.rules.injection import inject_named
 from cockpit.turns import store
 from cockpit.turns.commands import unseen_commands
 from cockpit.turns.judgements import keep_judgement, summed_up
@@ -60,6 +61,9 @@ class Verifier:
             judgement, sends_back = Judgement(unavailable=mask(cause)), False
         self._prepared.add(number)
         self._finish(turn, judgement, sends_back)
+        if self.project.has_rules:  # a failed check has them ranked anew, which the next prompt would wait for
+            with suppress(CockpitError, OSError):
+                inject_named(self.project, "", ())
 
     def needs_preparing(self, turn: Turn) -> bool:
         """Once it has changed a file, so that no check runs for a turn that only reads."""
