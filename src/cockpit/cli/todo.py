@@ -178,6 +178,32 @@ _add_move("outdent", "Move out of the parent, to just after it.")
 
 @todo.command()
 @references_argument
+@click.option("--top", is_flag=True, help="To the top of their level.")
+@click.option("--bottom", is_flag=True, help="To the bottom of their level.")
+@click.option("--before", metavar="TASK", help="To just before this task, on its level.")
+@click.option("--after", metavar="TASK", help="To just after this task, on its level.")
+@json_option
+def move(
+    references: tuple[str, ...], top: bool, bottom: bool, before: str | None, after: str | None, as_json: bool
+) -> None:
+    """Move tasks, and rename as few files as possible. Children move with their parent.
+
+    \b
+    cockpit todo move 07 --top
+    cockpit todo move 07 09 --after 02.01
+    """
+    if top + bottom + (before is not None) + (after is not None) != 1:
+        raise click.UsageError(tr("give one of --top, --bottom, --before and --after"))
+    store = _store()
+    tasks, anchor = _tasks(store, references), after if before is None else before
+    if anchor is None:
+        _report(store.move_to_end(tasks, "top" if top else "bottom"), as_json)
+    else:
+        _report(store.move_beside(tasks, "after" if before is None else "before", store.read(()).get(anchor)), as_json)
+
+
+@todo.command()
+@references_argument
 @json_option
 def renumber(references: tuple[str, ...], as_json: bool) -> None:
     """Give tasks a new number, to mend a missing or duplicate one.

@@ -87,6 +87,10 @@ class Board:
     def descendants(self, task: Task) -> list[Task]:
         return self._below.get(task.parts, [])
 
+    def under(self, level: Parts) -> list[Task]:
+        """The tasks below a number, which no task need have; for no number, all that have one."""
+        return self._below.get(level, []) if level else [task for task in self.tasks if task.name.parts]
+
     def progress(self, task: Task) -> tuple[int, int]:
         """Children done, and children in all. Abandoned ones count as neither."""
         statuses = [child.status for child in self.children(task)]

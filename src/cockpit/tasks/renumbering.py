@@ -41,8 +41,11 @@ class Numbers:
                 self._highest[parts[:depth]] = last
 
     def take(self, parent: Parts) -> Parts:
-        parts = (*parent, self._highest.get(parent, 0) + 1)
-        _check_depth(parts)
+        return self.give((*parent, self._highest.get(parent, 0) + 1))
+
+    def give(self, parts: Parts) -> Parts:
+        if len(parts) > MAX_DEPTH:
+            raise CockpitError(tr("nested deeper than {limit} levels", limit=MAX_DEPTH))
         self.use(parts)
         return parts
 
@@ -51,23 +54,24 @@ class Numbers:
             write_record(self._path, _Used([(*parent, last) for parent, last in self._highest.items()]))
 
 
-def _check_depth(parts: Parts) -> None:
-    if len(parts) > MAX_DEPTH:
-        raise CockpitError(tr("nested deeper than {limit} levels", limit=MAX_DEPTH))
-
-
 def arrange(board: Board, numbers: Numbers, tasks: Sequence[Task], direction: Direction) -> dict[Task, Parts]:
     """The new number of every task whose number changes. Children go with their parent, whatever their status."""
-    for task in tasks:
-        require_own_number(board, task)
-    chosen = {task.parts for task in tasks}
-    tops = [task for task in tasks if not any(task.parts[:depth] in chosen for depth in range(len(task.parts)))]
+    tops = outermost(board, tasks)
     tree = _Tree(board, numbers)
     act = {"up": tree.up, "down": tree.down, "indent": tree.indent, "outdent": tree.outdent}[direction]
     # The one in front goes first, so that tasks that move together keep their order.
-    for task in sorted(tops, key=lambda task: task.parts, reverse=direction in ("down", "outdent")):
+    for task in reversed(tops) if direction in ("down", "outdent") else tops:
         act(task)
     return {task: parts for task, parts in zip(board.tasks, tree.places, strict=True) if parts != task.parts}
+
+
+def outermost(board: Board, tasks: Sequence[Task]) -> list[Task]:
+    """Those that are not below another of them, in order. Each must have a number of its own."""
+    for task in tasks:
+        require_own_number(board, task)
+    chosen = {task.parts for task in tasks}
+    tops = (task for task in tasks if not any(task.parts[:depth] in chosen for depth in range(len(task.parts))))
+    return sorted(tops, key=lambda task: task.parts)
 
 
 def require_own_number(board: Board, task: Task) -> None:
@@ -136,6 +140,4 @@ class _Tree:
         for index, place in enumerate(self.places):
             for depth in depths:
                 if len(place) >= depth and (target := targets.get(place[:depth])):
-                    self.places[index] = target + place[depth:]
-                    _check_depth(self.places[index])
-                    self.numbers.use(self.places[index])
+                    self.places[index] = self.numbers.give(target + place[depth:])

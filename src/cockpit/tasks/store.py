@@ -1,7 +1,7 @@
 """Everything that can be done to tasks. Each call is one change: whole or not at all, and one undo."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from cockpit.tasks.content import with_note, with_title, without_notes
 from cockpit.tasks.file_names import Parts, parse_name
 from cockpit.tasks.file_operations import FileMove, FileWrite, History, Step, moves
 from cockpit.tasks.index import TaskIndex
+from cockpit.tasks.placing import End, Placing, Side
 from cockpit.tasks.renumbering import REVIEWS_DIR, Direction, Numbers, arrange, require_own_number
 from cockpit.tasks.task import Status, Task
 
@@ -27,6 +28,10 @@ _LABELS = {
     "abandon": translatable("abandon {tasks}"),
     "up": translatable("move {tasks} up"),
     "down": translatable("move {tasks} down"),
+    "top": translatable("move {tasks} to the top"),
+    "bottom": translatable("move {tasks} to the bottom"),
+    "before": translatable("move {tasks} before {other}"),
+    "after": translatable("move {tasks} after {other}"),
     "indent": translatable("indent {tasks}"),
     "outdent": translatable("outdent {tasks}"),
 }
@@ -89,6 +94,14 @@ class PendingChange:
         if os.path.lexists(self._root / REVIEWS_DIR / path.name):
             self.targets[f"{REVIEWS_DIR}/{path.name}"] = f"{REVIEWS_DIR}/{name}"
 
+    def set_numbers(self, numbers: Mapping[Task, Parts]) -> None:
+        for task, parts in numbers.items():
+            self.set_name(task, parts, task.name.slug)
+
+    def placing(self) -> Placing:
+        reviews = {path.name for path in (self._root / REVIEWS_DIR).glob("*")}
+        return Placing(self.board, self.numbers, lambda task: 1 + (task.file.rpartition("/")[2] in reviews))
+
 
 class TaskStore(TaskIndex):
     """Keep one for as long as tasks are on show: it rereads only what changed."""
@@ -149,10 +162,21 @@ class TaskStore(TaskIndex):
 
     def move(self, tasks: Sequence[Task], direction: Direction) -> TaskChange:
         def plan(draft: PendingChange, current: list[Task]) -> None:
-            for task, parts in arrange(draft.board, draft.numbers, current, direction).items():
-                draft.set_name(task, parts, task.name.slug)
+            draft.set_numbers(arrange(draft.board, draft.numbers, current, direction))
 
         return self.change(tr(_LABELS[direction], tasks=_names(tasks)), tasks, plan)
+
+    def move_to_end(self, tasks: Sequence[Task], end: End) -> TaskChange:
+        def plan(draft: PendingChange, current: list[Task]) -> None:
+            draft.set_numbers(draft.placing().at_end(current, end))
+
+        return self.change(tr(_LABELS[end], tasks=_names(tasks)), tasks, plan)
+
+    def move_beside(self, tasks: Sequence[Task], side: Side, anchor: Task) -> TaskChange:
+        def plan(draft: PendingChange, current: list[Task]) -> None:
+            draft.set_numbers(draft.placing().beside(current, side, draft.current(anchor)))
+
+        return self.change(tr(_LABELS[side], tasks=_names(tasks), other=_names([anchor])), tasks, plan)
 
     def renumber(self, tasks: Sequence[Task]) -> TaskChange:
         """Give each the next number of its level: the cure for a missing or duplicate number."""

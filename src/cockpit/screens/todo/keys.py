@@ -22,6 +22,8 @@ KEYS = (
     Key("rename", "r", "rename", "Rename it", in_footer=True),
     Key("raise", "K shift+up", "move up", "Swap it with the task above"),
     Key("lower", "J shift+down", "move down", "Swap it with the task below"),
+    Key("to_top", "t", "do next", "Move it to the top of its level"),
+    Key("to_bottom", "b", "do last", "Move it to the bottom of its level"),
     Key("indent", ">", "indent", "Put it under the task above"),
     Key("outdent", "<", "outdent", "Take it out of its parent"),
     Key("renumber", "#", "renumber", "Give it a new number"),

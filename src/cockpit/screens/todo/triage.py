@@ -11,6 +11,7 @@ from cockpit.screens.todo.keyboard import Keyboard
 from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.panes import TodoPanes
+from cockpit.tasks.placing import End
 from cockpit.tasks.renumbering import Direction
 from cockpit.tasks.store import TaskChange
 from cockpit.tasks.task import Status, Task
@@ -94,8 +95,12 @@ class Triage:
     def _needs_neighbours(self) -> str | None:
         if self._live.outline.query:
             return with_keys("The filter hides its neighbours; {clear} clears it.")
+        return self._needs_numbers()
+
+    def _needs_numbers(self) -> str | None:
         return None if self._panes.marks else self.why_not_child()
 
+    why_not_to_top = why_not_to_bottom = _needs_numbers
     why_not_raise = why_not_lower = why_not_indent = why_not_outdent = _needs_neighbours
 
     async def _move(self, direction: Direction) -> None:
@@ -103,6 +108,11 @@ class Triage:
 
     do_raise, do_lower = partialmethod(_move, "up"), partialmethod(_move, "down")
     do_indent, do_outdent = partialmethod(_move, "indent"), partialmethod(_move, "outdent")
+
+    async def _move_to_end(self, end: End) -> None:
+        await self._write(partial(self._store.move_to_end, self._panes.targets, end))
+
+    do_to_top, do_to_bottom = partialmethod(_move_to_end, "top"), partialmethod(_move_to_end, "bottom")
 
     async def do_renumber(self) -> None:
         await self._write(partial(self._store.renumber, self._panes.targets))
