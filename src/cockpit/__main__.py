@@ -10,7 +10,9 @@ def main() -> None:
     from cockpit.cli.entry import run_command
     from cockpit.cli.fast_commands import quick_command
 
-    run_command(quick_command(sys.argv[1:], _open_ui) or _dispatch)
+    if quick := quick_command(sys.argv[1:], _open_ui):
+        gc.disable()  # until the exit, or the UI's first frame
+    run_command(quick or _dispatch)
 
 
 def _hook(agent: str) -> int:
