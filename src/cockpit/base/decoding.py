@@ -3,6 +3,7 @@
 import math
 import re
 import stat
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,6 +52,14 @@ def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> TextFile:
     return document
 
 
+def decode_together(documents: Sequence[bytes]) -> list[TextFile] | None:
+    """Many small documents with one call of the library, if it finds them all to be plain UTF-8. Else `decode` each."""
+    whole = _detect(b"\n".join(documents), None) if sum(map(len, documents)) <= MAX_BYTES else None
+    if not whole or whole.encoding != "utf_8" or whole.mark or "\0" in whole.raw or "\ufeff" in whole.raw:
+        return None
+    return [TextFile(data.decode(whole.encoding), whole.encoding) for data in documents]
+
+
 def shown_text(data: bytes) -> str:
     """For what is only shown or searched, and so is never refused. Binary data gives a text with `\\0` in it."""
     document = _detect(data, None, "latin_1")
@@ -79,6 +88,11 @@ def read_bytes(path: Path, name: str | None = None, limit: int = MAX_BYTES) -> b
 
 def read_document(path: Path, name: str | None = None) -> TextFile:
     return decode(read_bytes(path, name), name or str(path))
+
+
+def may_hold(data: bytes, word: str) -> bool:
+    """False if the ASCII `word` is not in the document, whatever its encoding. Then it need not be decoded."""
+    return word.encode() in data.replace(b"\0", b"")
 
 
 def texts_to_search(data: bytes) -> set[str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cockpit.base.decoding import read_document
+from cockpit.base.decoding import decode, may_hold, read_bytes, read_document
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import LANGUAGES, set_language, tr
 from cockpit.project.paths import SETTINGS_FILE, Project
@@ -160,7 +160,7 @@ def choose_language(project: Project) -> None:
     """Search the settings' text for it, since parsing them would slow the commands that need nothing else."""
     with suppress(CockpitError):
         if (path := project.root / SETTINGS_FILE).exists():
-            lines = read_document(path).text.split("\n")
+            lines = decode(data, str(path)).text.split("\n") if may_hold(data := read_bytes(path), "zh") else []
             set_language("zh" if any(_CHINESE.search(line.partition("#")[0]) for line in lines) else "en")
         else:
             set_language(own_language())

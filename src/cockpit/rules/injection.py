@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from cockpit.base.decoding import read_document
+from cockpit.base.decoding import decode, may_hold, read_bytes
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
@@ -100,7 +100,8 @@ def read_budget(project: Project) -> Budget:
     """The settings are parsed only if they name a limit, and the rest of them may be wrong."""
     path = project.root / SETTINGS_FILE
     with suppress(CockpitError):
-        if re.search("rules_(?:count|chars)", text := read_document(path).text):
+        text = decode(data, str(path)).text if may_hold(data := read_bytes(path), "rules_") else ""
+        if re.search("rules_(?:count|chars)", text):
             import yaml
 
             with suppress(yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
