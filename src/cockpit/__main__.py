@@ -3,6 +3,10 @@
 import gc
 import sys
 
+TYPE_CHECKING = False  # importing `typing` would slow every hook
+if TYPE_CHECKING:
+    from cockpit.setup.demo_agent import DemoAgent
+
 
 def main() -> None:
     if len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.argv[2].startswith("-"):
@@ -30,11 +34,11 @@ def _dispatch() -> int | None:
     return dispatch(sys.argv[1:], _open_ui)
 
 
-def _open_ui() -> None:
+def _open_ui(demo_agent: "DemoAgent | None" = None) -> None:
     gc.disable()  # until the first frame
     from cockpit.app import open_ui
 
-    open_ui()
+    open_ui(demo_agent=demo_agent)
 
 
 if __name__ == "__main__":

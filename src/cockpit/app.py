@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App
@@ -32,10 +33,14 @@ from cockpit.screens.jobs import end_jobs
 from cockpit.screens.keymap import chosen_presses
 from cockpit.turns.store import seen_commands_file
 from cockpit.widgets.frames import LONGEST_WAIT_SECONDS, caught_up, frame_drawn, hold_frames
-from cockpit.widgets.keys import remap
+from cockpit.widgets.keys import pressed, remap
 from cockpit.widgets.message_line import MessageQueue, Said, report, reporting_errors
 from cockpit.widgets.textual_internals import CatchesErrors, tolerate_bad_input, write_to_terminal
 from cockpit.widgets.themes import install_themes
+
+if TYPE_CHECKING:
+    from cockpit.screens.demo_guide import DemoGuide
+    from cockpit.setup.demo_agent import DemoAgent
 
 _OF_THE_SHOWN_RUN = ("run", "review")
 _QUIT_SECONDS = 1.0
@@ -58,7 +63,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
     BINDINGS = [("ctrl+c", "quit")]
     TITLE = "cockpit"
 
-    def __init__(self, project: Project, first: str = "run") -> None:
+    def __init__(self, project: Project, first: str = "run", demo_agent: "DemoAgent | None" = None) -> None:
         self.feeds = Feeds(project)
         self.feed = self.feeds.home
         with suppress(CockpitError, OSError):  # it is read again after the first frame, which then shows the error
@@ -68,6 +73,11 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.animation_level = "none"
         self.messages = MessageQueue(self)
+        self._guide: DemoGuide | None = None
+        if demo_agent:
+            from cockpit.screens import demo_guide
+
+            self._guide = demo_guide.DemoGuide(self, self.feed, self.messages, demo_agent)
         self._added_modes: set[str] = set()
         self._mode_for(first, self.feed)
         self._watcher = Watcher(lambda paths: self.post_message(FilesChanged(paths)))
@@ -96,6 +106,8 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         self.mode_change_signal.subscribe(self, lambda mode: self.run_worker(self._rewatch_after_frame()))
         self.screen_change_signal.subscribe(self, lambda screen: self._on_other_screen())
         hold_frames(self)
+        if self._guide:
+            self._guide.begin()
         self.run_worker(self._open_after_first_frame())
 
     async def _open_after_first_frame(self) -> None:
@@ -149,6 +161,8 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         if not isinstance(event, events.Key) or event.is_forwarded:
             return await super().on_event(event)
         self._collect_at_a_pause()
+        if self._guide and self._guide.takes(pressed(event)):
+            return None
         if isinstance(self.screen, MainScreen):
             async with self.screen.keys_held:
                 pass
@@ -293,12 +307,12 @@ def first_screen(project: Project) -> str:
     return "run"
 
 
-def open_ui(project: Project | None = None) -> None:
+def open_ui(project: Project | None = None, demo_agent: "DemoAgent | None" = None) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise CockpitError(tr("the UI needs a terminal; `cockpit --help` lists the commands"))
     project = project or Project.find()
     tolerate_bad_input()
-    app = CockpitApp(project, first_screen(project))
+    app = CockpitApp(project, first_screen(project), demo_agent)
     app.run()
     with suppress(OSError):  # the terminal may be gone
         print(RESTORE_TITLE, end="", flush=True)

@@ -141,8 +141,8 @@ EVIDENCE = {
 }
 DEBUG_PRINT = r"    print\(.*\n"
 ASK_FOR_A_RULE = {
-    "en": "a debug print was sent back twice. Make it a rule: press 4, d, a. Then 1, and t to go on.",
-    "zh": "调试用的 print 已被退回两次。把它变成规则：依次按 4、d、a；再按 1，用 t 继续。",
+    "en": "a debug print was sent back twice. Please make it a rule before I go on.",
+    "zh": "调试用的 print 已被退回两次。请先把它变成规则，我再继续。",
 }
 RULE = {
     "en": ("finishing code in shop", "take out every debug print", "it ends up in the shop's output"),
@@ -275,7 +275,7 @@ def auditor(prompt):
     elif design:
         quote = DECIDED if DECIDED in design else UNDECIDED
         answer["previous"] = [{"id": "F1", "fixed": True, "file": "_design.md", "quote": quote}]
-    elif Path("shop/cart.py").exists():
+    elif Path("shop/cart.py").exists() and "FREESHIP" in Path("shop/cart.py").read_text():
         note = {"title": "The coupon code is a bare string", "file": "shop/cart.py", "quote": 'coupon == "FREESHIP"'}
         max(zip(rubric["dimensions"], dimensions, strict=True), key=lambda pair: pair[0]["weight"])[1]["deductions"] = [
             note | {"points": 20, "suggestion": "Name it."}

@@ -44,6 +44,10 @@ class Dialog(CatchesErrors, ModalScreen[T | None]):
         super().__init__()
         self._title, self._keys = title, keys
 
+    @property
+    def keys(self) -> Sequence[Key]:
+        return self._keys
+
     def compose(self) -> ComposeResult:
         with Vertical(id="dialog") as box:
             box.border_title = plain(self._title)

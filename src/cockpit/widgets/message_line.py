@@ -49,6 +49,10 @@ class MessageLine(Widget):
     class Clicked(Message):
         pass
 
+    @dataclass
+    class Resized(Message):
+        rows: int
+
     def __init__(self) -> None:
         super().__init__()
         self._messages: list[Said] = []
@@ -62,6 +66,14 @@ class MessageLine(Widget):
 
     def on_mount(self) -> None:
         self.post_message(self.Mounted())
+
+    def on_resize(self) -> None:
+        self.post_message(self.Resized(self.size.height))
+
+    def on_hide(self) -> None:
+        self.post_message(self.Resized(0))
+
+    on_show = on_resize
 
     def on_click(self) -> None:
         self.post_message(self.Clicked())
@@ -91,6 +103,7 @@ class MessageQueue:
         self.errors: deque[Said] = deque()
         """The first is on the screen, and the others wait for their turn."""
         self.error_is_seen = False
+        self._lasting: Said | None = None
         self._timers: dict[str, Timer] = {}
 
     def add(self, message: Said) -> None:
@@ -107,13 +120,19 @@ class MessageQueue:
                 self._time_error()
         self.show()
 
+    def keep_saying(self, text: str) -> None:
+        """It stays below the other messages until the next such text."""
+        if not (self._lasting and self._lasting.text == text):
+            self._lasting = Said(text, False, 0)
+            self.show()
+
     def dismiss(self) -> None:
         self._drop_notice()
         self._drop_error()
 
     def show(self) -> None:
         """Put the messages on the top screen alone, or they would also show through a dialog."""
-        messages = list(filter(None, [self.errors[0] if self.errors else None, self.notice]))
+        messages = list(filter(None, [self.errors[0] if self.errors else None, self.notice, self._lasting]))
         for screen in self._app.screen_stack:
             for line in screen.query_children(MessageLine):
                 line.show(messages if screen.is_active else [])

@@ -54,7 +54,9 @@ class ReviewScreen(MainScreen):
         run = NO_RUN if subject == WORKING else None
         await self.review.load(ReviewRequest(run, None if state and subject == awaited(state) else subject))
         if self.panes.diff_model and self.review.session.subject.turn:
-            self.panes.activate("report" if self.review.session.notes or not self.panes.file else "diff")
+            session = self.review.session
+            has_more_to_say = any(note.kind == "fault" or not note.file for note in session.notes)
+            self.panes.activate("report" if has_more_to_say or not self.panes.file else "diff")
 
     def body(self) -> ComposeResult:
         yield from self.panes.compose()

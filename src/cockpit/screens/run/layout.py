@@ -33,6 +33,7 @@ class RunLayout:
         self.timeline = TextView(id="timeline")
         self.facts = Column(id="facts")
         self.size = Size(80, 24)
+        self.message_rows = 0
         self._subject: object = None
 
     @property
@@ -87,7 +88,7 @@ class RunLayout:
         """Those that are left for the machine, the text and the timeline."""
         needs = sum(map(self._rows_of, (self.reasons, self.answers, self.others))) + 2 * (not self.is_short)
         others = sum(map(self._rows_of, (self.runs, self.heading, self.activity, self.evidence)))
-        return self.size.height - _BARS - others - (needs if self.needs.display else 0)
+        return self.size.height - _BARS - self.message_rows - others - (needs if self.needs.display else 0)
 
     def _rows_of(self, view: TextView | MachineView) -> int:
         rows, most = view.count + view.styles.gutter.height, view.styles.max_height
@@ -118,3 +119,5 @@ class RunLayout:
         if subject != self._subject:
             self._subject, self.text.has_left_end = subject, False
             (self.text.scroll_end if follows else self.text.scroll_home)(animate=False)
+            if not follows:  # Textual puts off a scroll to the end, so the last subject's may be still to come
+                self.text.call_after_refresh(self.text.scroll_home, animate=False)

@@ -20,6 +20,7 @@ from cockpit.screens.run.signs import legend
 from cockpit.widgets.dialogs import Pager
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView
+from cockpit.widgets.message_line import MessageLine
 from cockpit.widgets.safe_text import AnyText, plain_lines
 
 if TYPE_CHECKING:
@@ -101,6 +102,11 @@ class RunScreen(MainScreen):
             self.panels.size = event.size
             self.update()
             self.call_after_refresh(self.update)
+
+    def on_message_line_resized(self, message: MessageLine.Resized) -> None:
+        if message.rows != self.panels.message_rows:
+            self.panels.message_rows = message.rows
+            self.update()
 
     def _show_own_run(self) -> None:
         journal = self.feed.journal

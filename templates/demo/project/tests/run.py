@@ -15,7 +15,8 @@ def attempt(path, name, function):
     try:
         return case, function()
     except Exception as error:
-        ElementTree.SubElement(case, "failure", message=repr(error)).text = traceback.format_exc(limit=-1)
+        message = str(error) or traceback.extract_tb(error.__traceback__)[-1].line
+        ElementTree.SubElement(case, "failure", message=message).text = traceback.format_exc(limit=-1)
         print("FAILED", path, name)
         return case, None
 
