@@ -73,3 +73,31 @@ def test_no_other_numbering_renames_fewer_files(tmp_path):
         places = {each: new.get(each, each.parts) for each in board.tasks}
         assert sorted(row, key=places.get) == wanted and len(set(places.values())) == len(places), seed
         assert all(places[each] == (*places[board.parent(each)], each.parts[1]) for each in children), seed
+
+
+def test_a_typed_number_shifts_only_the_tasks_in_the_way(todo):
+    todo.put("01_a", "done/02_b", "03_c", "03.01_x", "05_d", "idea")
+    todo.store.renumber(todo.tasks("idea"), "step1")
+    assert todo.names() == ["01_idea", "done/02_b", "03_a", "04_c", "04.01_x", "05_d"]
+    for number, why in {"2": "another status", "9.1": "go under", "4.1.1": "among", "four": "no task number"}.items():
+        with pytest.raises(CockpitError, match=why):
+            todo.store.renumber(todo.tasks("04"), number)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Depends on: 01, 2 and step03.", "Depends on: 01, 03 and step02."),
+        ("---\r\ndepends_on:\r\n  - '02'\r\n  - 03\r\n---\r\n", "---\r\ndepends_on:\r\n  - '03'\r\n  - 02\r\n---\r\n"),
+        ("- **Blocked by:** `step03_c.md` (the API)\n- 02\n", "- **Blocked by:** `step02_c.md` (the API)\n- 02\n"),
+        ("dependencies: [2, 3]\n依赖：03、02", "dependencies: [03, 02]\n依赖：02、03"),
+        ("Dependencies: react 2, 3 servers, oauth2, step03_other.md\nIt depends on 03.", None),
+    ],
+)
+def test_dependencies_follow_the_tasks_that_they_name(todo, before, after):
+    todo.put("step01_a", "step02_b", "step03_c")
+    todo.write({"todo/pending/step04_d.md": before.encode()})
+    todo.store.move(todo.tasks("03"), "up")
+    assert todo.files()["pending/step04_d.md"].decode() == (after or before)
+    todo.store.undo()
+    assert todo.files()["pending/step04_d.md"].decode() == before

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from cockpit.base.errors import CockpitError
 from cockpit.project.own_writes import own_writes, start_recording
+from cockpit.tasks.file_operations import Refusal
 from cockpit.tasks.store import TaskStore
 from tests.tasks.task_project import TaskProject
 
@@ -151,6 +153,7 @@ def test_undo_and_rewrite_never_discard_a_later_edit(todo):
 
 
 ACTIONS = ["up", "down", "indent", "outdent", "finish", "abandon", "reopen", "renumber", "rename", "add", "undo"]
+ACTIONS += ["top", "bottom", "before", "after", "1", "2.1"]
 
 
 @given(
@@ -180,6 +183,12 @@ def test_any_series_of_moves_and_undos_loses_no_file(tmp_path_factory, actions):
                 states.pop()
             elif action in ACTIONS[:4]:
                 store.move(tasks, action)
+            elif action in ("top", "bottom"):
+                store.move_to_end(tasks, action)
+            elif action in ("before", "after"):
+                store.move_beside(tasks[1:] or tasks, action, tasks[0])
+            elif action[0].isdigit():
+                store.renumber(tasks, action)
             elif action == "rename":
                 store.rename(tasks[0], "other")
             elif action == "add":
@@ -194,6 +203,9 @@ def test_any_series_of_moves_and_undos_loses_no_file(tmp_path_factory, actions):
         assert len({task.parts for task in store.read().tasks}) == len(states[-1])
     for state in states[-2::-1]:
         store.undo()
+        assert todo.files() == state
+    for state in states[1:]:
+        store.redo()
         assert todo.files() == state
 
 
@@ -251,6 +263,51 @@ main()"""
     with pytest.raises(CockpitError, match="nothing to undo"):
         todo.store.undo()
     assert todo.files() == before
+
+
+@pytest.mark.parametrize("replay", ["undo", "redo"])
+def test_an_undo_or_redo_that_is_killed_at_any_step_happens_whole_or_not_at_all(tmp_path, replay):
+    for fatal in count():
+        todo = TaskProject(tmp_path / str(fatal))
+        todo.put("00_a", "01_a", "02_c")
+        states = [todo.files()]
+        todo.store.move_to_end(todo.tasks("02"), "top")
+        states.append(todo.files())
+        if replay == "redo":
+            todo.store.undo()
+        if not (child := os.fork()):
+            calls = count()
+            sys.addaudithook(
+                lambda event, _: event in ("os.link", "os.remove", "os.rename") and next(calls) == fatal and os._exit(9)
+            )
+            try:
+                getattr(todo.store, replay)()
+            finally:
+                os._exit(0)
+        was_killed = os.waitpid(child, 0)[1]
+        with suppress(Refusal):
+            getattr(todo.store, replay)()
+        assert todo.files() == states[replay == "redo"]
+        getattr(todo.store, "undo" if replay == "redo" else "redo")()
+        assert todo.files() == states[replay == "undo"]
+        if not was_killed:
+            break
+    assert fatal > 5
+
+
+def test_an_edit_in_the_editor_can_be_undone_and_ends_what_could_be_redone(todo):
+    todo.put("01_a")
+    todo.store.add("b")
+    todo.store.undo()
+    with todo.store.editing(*todo.tasks("01")):
+        todo.write({"todo/pending/01_a.md": b"# a\r\n\xff"})
+    with todo.store.editing(*todo.tasks("01")):
+        pass
+    with pytest.raises(Refusal, match="nothing to redo"):
+        todo.store.redo()
+    assert (todo.store.undo().label, todo.files()) == ("edit 01", {"pending/01_a.md": b"# a\n"})
+    todo.store.redo()
+    assert todo.files() == {"pending/01_a.md": b"# a\r\n\xff"}
 
 
 def test_an_open_run_learns_of_every_write(repo):

@@ -35,6 +35,23 @@ async def test_keys_typed_all_at_once_act_in_order_and_can_all_be_undone(todo):
         assert "nothing to undo" in ui.text
 
 
+async def test_to_the_top_cut_and_paste_a_typed_number_and_redo(todo):
+    todo.put("01_a", "02_b", "03_c", "04_d", "05_e")
+    async with todo_screen(todo) as ui:
+        await ui.keys("P")
+        assert "Nothing is cut; X cuts a task." in ui.text
+        await ui.keys("/e\nt\x1b")
+        assert (ui.rows, ui.at) == (list("eabcd"), "pending 00 e")
+        await ui.keys("j  X")
+        assert "✂  01 a" in ui.text and "P paste above" in ui.text
+        await ui.keys("GV")
+        assert (ui.rows, ui.at, "✂" in ui.text) == (list("ecdab"), "pending 06 a", False)
+        await ui.keys("#3.1\ngb")
+        assert todo.names() == ["03_c", "03.01_a", "04_d", "07_b", "08_e"]
+        await ui.keys("zzzZ")
+        assert (ui.rows, "redone: move 01, 02 after 04" in ui.text) == (list("ecdab"), True)
+
+
 async def test_a_parent_asks_about_its_children_and_the_last_child_offers_the_parent(todo):
     todo.put("01_a", "01.01_b", "01.01.01_c", "02_d", "02.01_e", "03_f", "03.01_g", "04_h")
     async with todo_screen(todo, (40, 20)) as ui:
@@ -106,7 +123,7 @@ async def test_a_change_that_fails_brings_the_row_back_and_says_why(todo):
         assert ui.rows == ["a"]
         await ui.keys("N")
         assert "# gives it one" in ui.text
-        await ui.keys("#K")
+        await ui.keys("#\nK")
         assert (ui.at, "02 is already the first" in ui.text) == ("pending 02 a", True)
 
 
@@ -124,7 +141,7 @@ async def test_an_empty_project_teaches_and_every_other_key_says_why_not(todo):
     async with todo_screen(todo, (40, 16)) as ui:
         assert "n  add a task" in ui.text
         able = {key.action for key in KEYS if not ui.screen.why_not(key)}
-        assert able == {"new", "idea", "filter", "undo", "next_pane", "previous_pane", "preview"}
+        assert able == {"new", "idea", "filter", "undo", "redo", "next_pane", "previous_pane", "preview"}
         assert list(todo.root.iterdir()) == []
         await ui.keys("d")
         assert "There is no task here" in ui.text
@@ -207,6 +224,9 @@ def test_in_a_real_terminal(todo, monkeypatch):
         pane.sees("03 优惠券 dd")
         wait_for(lambda: "编辑过了" in todo.read("todo/pending/03_优惠券_dd.md"))
         pane.sees("Pending 2  Done 1")
+        pane.press("z")
+        pane.sees("undone: edit 03")
+        assert "编辑过了" not in todo.read("todo/pending/03_优惠券_dd.md")
     assert todo.names() == ["done/01_购物车", "02_订单", "03_优惠券_dd"]
 
 

@@ -204,15 +204,17 @@ def move(
 
 @todo.command()
 @references_argument
+@click.option("--to", "number", metavar="NUMBER", help="This number; tasks in the way shift. Default: the next one.")
 @json_option
-def renumber(references: tuple[str, ...], as_json: bool) -> None:
+def renumber(references: tuple[str, ...], number: str | None, as_json: bool) -> None:
     """Give tasks a new number, to mend a missing or duplicate one.
 
     \b
     cockpit todo renumber todo/pending/idea.md
+    cockpit todo renumber 12 --to 03.02
     """
     store = _store()
-    _report(store.renumber(_tasks(store, references)), as_json)
+    _report(store.renumber(_tasks(store, references), number), as_json)
 
 
 @todo.command()
@@ -221,8 +223,8 @@ def edit(reference: str) -> None:
     """Open a task in $VISUAL or $EDITOR."""
     store = _store()
     task = store.read().get(reference)
-    click.edit(filename=str(task.path))
-    store.edited(task)
+    with store.editing(task):
+        click.edit(filename=str(task.path))
 
 
 @todo.command()
@@ -231,6 +233,15 @@ def undo(as_json: bool) -> None:
     """Take back the last change to the tasks. Repeat it to go further back."""
     change = _store().undo()
     tell(tr("undone: {change}", change=change.label))
+    _report(change, as_json)
+
+
+@todo.command()
+@json_option
+def redo(as_json: bool) -> None:
+    """Make again the change that was undone last."""
+    change = _store().redo()
+    tell(tr("redone: {change}", change=change.label))
     _report(change, as_json)
 
 

@@ -113,7 +113,11 @@ class Board:
     def follow(self, task: Task) -> Task | None:
         """The same task after its file was edited, moved, renamed or renumbered."""
         if same := self.at(task.file):
-            return same
+            if same.text == task.text or same.title == task.title:
+                return same
+            # Tasks whose names differ only by the number take each other's paths when they move.
+            moved = self._by_likeness.get(("name", task.name.slug, task.text), [])
+            return moved[0] if len(moved) == 1 else same
         alike = [*(self._by_likeness.get(likeness, []) for likeness in _likenesses(task)), self.numbered(task.parts)]
         return next((found[0] for found in alike if len(found) == 1), None)
 

@@ -1,4 +1,4 @@
-"""Moves and writes of task files. A change is applied whole or not at all, and is kept for undo."""
+"""Moves and writes of task files. A change is applied whole or not at all, and is kept for undo and redo."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from cockpit.base.decoding import read_bytes
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import locked, write_atomic
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.base.side_files import DamagedFile, read_record, write_record
 from cockpit.project.own_writes import record_own_writes
 from cockpit.project.paths import Project
@@ -107,13 +107,15 @@ class _StoredChange(NamedTuple):
     label: str
     steps: list[tuple[str, str] | tuple[str, str | None, str | None]]
     """A `FileMove` or a `FileWrite` each. Latin-1 gives every byte a character, so any content comes back as it was."""
+    entry: str = ""
+    """For an undo or a redo under way, the record that it replays. It is complete once that record has moved."""
 
 
 class History:
     def __init__(self, project: Project) -> None:
         self._project = project
         folder = project.checkout_dir / "todo"
-        self._undo = folder / "undo"
+        self._undo, self._redo = folder / "undo", folder / "redo"
         self._intent = folder / "unfinished.json"
         self._progress = folder / "unfinished.count"
         """Its size is the number of steps made."""
@@ -126,35 +128,48 @@ class History:
             yield
 
     def commit(self, label: str, steps: Sequence[Step]) -> None:
-        entries = self._entries()
         self._run(label, steps)
-        self._undo.mkdir(exist_ok=True)
-        self._intent.replace(self._undo / f"{int(entries[-1].stem) + 1 if entries else 1:09}.json")
-        for old in entries[: 1 - MAX_UNDO]:
-            old.unlink()
+        self._intent.replace(self._next_change())
+
+    def note(self, label: str, steps: Sequence[Step]) -> None:
+        """Keep for undo a change that something else has made."""
+        write_record(self._next_change(), _stored(label, steps))
 
     def undo(self) -> tuple[str, list[Step]]:
         """Reverse the last change. One that can no longer be reversed is dropped, so that it blocks no other."""
-        entries = self._entries()
-        if not entries:
+        if not (entries := _entries(self._undo)):
             raise Refusal(tr("nothing to undo"))
         label, steps = _load(entries[-1])
-        reverse = [step.reverse() for step in reversed(steps)]
-        try:
-            self._run(label, reverse)
-        except Conflict as error:
-            entries[-1].unlink()
-            message = tr("“{change}” can no longer be undone, and stays: {cause}", change=label, cause=error)
-            raise CockpitError(message) from None
-        self._intent.unlink()
-        entries[-1].unlink()
-        return label, reverse
+        failure = translatable("“{change}” can no longer be undone, and stays: {cause}")
+        return self._replay(entries[-1], label, [step.reverse() for step in reversed(steps)], self._redo, failure)
 
-    def _run(self, label: str, steps: Sequence[Step]) -> None:
+    def redo(self) -> tuple[str, list[Step]]:
+        """Make again the change that was undone last."""
+        if not (entries := _entries(self._redo)):
+            raise Refusal(tr("nothing to redo"))
+        failure = translatable("“{change}” can no longer be redone: {cause}")
+        return self._replay(entries[-1], *_load(entries[-1]), self._undo, failure)
+
+    def _replay(self, entry: Path, label: str, steps: list[Step], to: Path, failure: str) -> tuple[str, list[Step]]:
+        try:
+            self._run(label, steps, f"{entry.parent.name}/{entry.name}")
+        except Conflict as error:
+            entry.unlink()
+            raise CockpitError(tr(failure, change=label, cause=error)) from None
+        entry.replace(_next_entry(to))
+        self._intent.unlink()
+        return label, steps
+
+    def _next_change(self) -> Path:
+        """Where a new change is kept. It ends what could be redone, and the oldest changes make room for it."""
+        for old in (*_entries(self._redo), *_entries(self._undo)[: 1 - MAX_UNDO]):
+            old.unlink()
+        return _next_entry(self._undo)
+
+    def _run(self, label: str, steps: Sequence[Step], entry: str = "") -> None:
         self._progress.parent.mkdir(parents=True, exist_ok=True)
         self._progress.write_bytes(b"")
-        rows: list[Any] = [[each.decode("latin-1") if isinstance(each, bytes) else each for each in s] for s in steps]
-        write_record(self._intent, _StoredChange(label, rows))
+        write_record(self._intent, _stored(label, steps, entry))
         try:
             with self._progress.open("ab", buffering=0) as progress:
                 for step in steps:
@@ -170,6 +185,10 @@ class History:
     def _take_back(self, *, last_began: bool = True) -> None:
         if not self._intent.exists():
             return
+        saved = read_record(self._intent, _StoredChange)
+        if saved and saved.entry and not (self._intent.parent / saved.entry).exists():
+            self._intent.unlink()
+            return
         made = self._progress.stat().st_size if self._progress.exists() else 0
         steps = _load(self._intent)[1][: made + last_began]
         with self._progress.open("ab") as progress:
@@ -178,8 +197,20 @@ class History:
                 step.take_back(self._project.root)
         self._intent.unlink()
 
-    def _entries(self) -> list[Path]:
-        return sorted(self._undo.glob("[0-9]*.json"))
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[0-9]*.json"))
+
+
+def _next_entry(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    entries = _entries(folder)
+    return folder / f"{int(entries[-1].stem) + 1 if entries else 1:09}.json"
+
+
+def _stored(label: str, steps: Sequence[Step], entry: str = "") -> _StoredChange:
+    rows: list[Any] = [[each.decode("latin-1") if isinstance(each, bytes) else each for each in s] for s in steps]
+    return _StoredChange(label, rows, entry)
 
 
 def _content(path: Path) -> bytes | None:

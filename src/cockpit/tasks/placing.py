@@ -10,10 +10,10 @@ from typing import Literal
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
-from cockpit.tasks.board import Board
+from cockpit.tasks.board import Board, place_of
 from cockpit.tasks.file_names import Parts
 from cockpit.tasks.file_operations import Refusal
-from cockpit.tasks.renumbering import Numbers, outermost, require_own_number
+from cockpit.tasks.renumbering import Numbers, family_of, outermost, require_own_number
 from cockpit.tasks.task import Status, Task
 
 End = Literal["top", "bottom"]
@@ -52,9 +52,39 @@ class Placing:
             raise Refusal(tr("is there already"), tasks[0].file)
         return self._places
 
+    def at_number(self, tasks: Sequence[Task], number: Parts) -> dict[Task, Parts]:
+        """They get `number` and the next ones. Tasks in the way shift, as far as the first free number."""
+        board, level = self._board, number[:-1]
+        families = {task: family_of(board, task) for task in sorted(tasks, key=place_of)}
+        below = {task for family in families.values() for task in family[1:]}
+        moving = [family for task, family in families.items() if task not in below]
+        if level and not (parents := board.numbered(level)):
+            raise CockpitError(tr("no task `{reference}` to go under", reference=board.naming.number(level)))
+        if level and (parents[0] in below or parents[0] in families):
+            raise Refusal(tr("is among the tasks that move; choose another place"), parents[0].file)
+        others, fixed = self._families(level, moving, {task.status for task in tasks})
+        if number[-1] in fixed:
+            raise CockpitError(
+                tr("a task of another status has the number {number}", number=board.naming.number(number))
+            )
+        taken = set(fixed)
+        free = (last for last in count(number[-1]) if last not in taken)
+        for family in moving:
+            self._carry(family, family[0].parts, (*level, last := next(free)))
+        for old, family in others.items():
+            if number[-1] <= old <= last:
+                self._carry(family, (*level, old), (*level, last := next(free)))
+        if not self._places:
+            raise Refusal(tr("is there already"), tasks[0].file)
+        return self._places
+
+    def _carry(self, family: list[Task], old: Parts, new: Parts) -> None:
+        for task in family if new != old else ():
+            self._places[task] = self._numbers.give(new + self._places.get(task, task.parts)[len(old) :])
+
     def _insert(self, moving: Sequence[Task], level: Parts, position: Callable[[list[int]], int]) -> None:
         """`position` gets the numbers of the other tasks of the level, and says how many of them come first."""
-        families = [[task, *self._board.descendants(task)] for task in moving]
+        families = [family_of(self._board, task) for task in moving]
         others, fixed = self._families(level, families, {task.status for task in moving})
         index = position(list(others))
         staying = [((*level, number), family) for number, family in others.items()]
@@ -68,8 +98,7 @@ class Placing:
         ]
         wanted = _numbered(present, costs, fixed, lambda: self._numbers.take(level)[-1])
         for (old, family), number in zip(row, wanted, strict=True):
-            for task in family if (new := (*level, number)) != old else ():
-                self._places[task] = self._numbers.give(new + self._places.get(task, task.parts)[len(old) :])
+            self._carry(family, old, (*level, number))
 
     def _families(
         self, level: Parts, moving: list[list[Task]], statuses: set[Status]

@@ -74,6 +74,11 @@ def outermost(board: Board, tasks: Sequence[Task]) -> list[Task]:
     return sorted(tops, key=lambda task: task.parts)
 
 
+def family_of(board: Board, task: Task) -> list[Task]:
+    """The task and those below it. Whose children they are is known only if the number is the task's alone."""
+    return [task, *(board.descendants(task) if len(board.numbered(task.parts)) == 1 else ())]
+
+
 def require_own_number(board: Board, task: Task) -> None:
     if len(board.numbered(task.parts)) != 1:
         raise CockpitError(tr("has no number of its own; `cockpit todo renumber` gives it one"), task.file)

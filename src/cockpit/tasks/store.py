@@ -1,7 +1,8 @@
 """Everything that can be done to tasks. Each call is one change: whole or not at all, and one undo."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -13,11 +14,12 @@ from cockpit.base.printable import one_line
 from cockpit.project.own_writes import record_own_writes
 from cockpit.tasks.board import Board
 from cockpit.tasks.content import with_note, with_title, without_notes
+from cockpit.tasks.dependencies import Dependencies
 from cockpit.tasks.file_names import Parts, parse_name
 from cockpit.tasks.file_operations import FileMove, FileWrite, History, Step, moves
 from cockpit.tasks.index import TaskIndex
 from cockpit.tasks.placing import End, Placing, Side
-from cockpit.tasks.renumbering import REVIEWS_DIR, Direction, Numbers, arrange, require_own_number
+from cockpit.tasks.renumbering import REVIEWS_DIR, Direction, Numbers, arrange, family_of, require_own_number
 from cockpit.tasks.task import Status, Task
 
 MAX_TITLE = 500
@@ -98,6 +100,12 @@ class PendingChange:
         for task, parts in numbers.items():
             self.set_name(task, parts, task.name.slug)
 
+    def update_dependencies(self) -> None:
+        dependencies, written = Dependencies(self.board, self.targets), {step.files[0] for step in self.writes}
+        for task in dependencies.outdated():
+            if task.file not in written and not task.path.is_symlink():
+                self.edit(task, lambda document: dependencies.updated(document.raw))
+
     def placing(self) -> Placing:
         reviews = {path.name for path in (self._root / REVIEWS_DIR).glob("*")}
         return Placing(self.board, self.numbers, lambda task: 1 + (task.file.rpartition("/")[2] in reviews))
@@ -156,9 +164,18 @@ class TaskStore(TaskIndex):
         label = tr("rewrite {tasks}", tasks=_names([task]))
         return self.change(label, [task], lambda draft, tasks: draft.edit(tasks[0], replace))
 
-    def edited(self, task: Task) -> None:
-        """Call it when the person's editor closes, so that an open run does not take the edit for an agent's."""
-        record_own_writes(self.project, [task.path])
+    @contextmanager
+    def editing(self, task: Task) -> Iterator[None]:
+        """Around the person's editor. The edit can then be undone, and an open run does not take it for an agent's."""
+        before = _bytes_of(task)
+        try:
+            yield
+        finally:
+            record_own_writes(self.project, [task.path])
+            if before is not None and (after := _bytes_of(task)) not in (None, before):
+                history = History(self.project)
+                with history.writing():
+                    history.note(tr("edit {tasks}", tasks=_names([task])), [FileWrite(task.file, before, after)])
 
     def move(self, tasks: Sequence[Task], direction: Direction) -> TaskChange:
         def plan(draft: PendingChange, current: list[Task]) -> None:
@@ -178,25 +195,26 @@ class TaskStore(TaskIndex):
 
         return self.change(tr(_LABELS[side], tasks=_names(tasks), other=_names([anchor])), tasks, plan)
 
-    def renumber(self, tasks: Sequence[Task]) -> TaskChange:
-        """Give each the next number of its level: the cure for a missing or duplicate number."""
+    def renumber(self, tasks: Sequence[Task], number: str | None = None) -> TaskChange:
+        """With no `number`, each gets the next one of its level: the cure for a missing or duplicate number."""
+        wanted = None if number is None else _parse_number(number)
 
         def plan(draft: PendingChange, current: list[Task]) -> None:
+            if wanted:
+                draft.set_numbers(draft.placing().at_number(current, wanted))
+                return
             for task in current:
                 parts = draft.numbers.take(task.parts[:-1])
-                draft.set_name(task, parts, task.name.slug)
-                # Whose children they are is known only if the number was the task's alone.
-                for child in draft.board.descendants(task) if len(draft.board.numbered(task.parts)) == 1 else ():
-                    draft.set_name(child, parts + child.parts[len(parts) :], child.name.slug)
+                draft.set_numbers({each: parts + each.parts[len(parts) :] for each in family_of(draft.board, task)})
 
         return self.change(tr("renumber {tasks}", tasks=_names(tasks)), tasks, plan)
 
     def undo(self) -> TaskChange:
         """Take back the last change made in this checkout, by any process."""
-        history = History(self.project)
-        with history.writing():
-            label, steps = history.undo()
-            return self._outcome(label, steps, [step.files[-1] for step in steps])
+        return self._replay(History.undo)
+
+    def redo(self) -> TaskChange:
+        return self._replay(History.redo)
 
     def change(
         self, label: str, tasks: Sequence[Task], plan: Callable[[PendingChange, list[Task]], None]
@@ -207,10 +225,17 @@ class TaskStore(TaskIndex):
             draft = PendingChange(self, self.scan([task.path for task in tasks] if tasks else None))
             current = list(dict.fromkeys(map(draft.current, tasks)))
             plan(draft, current)
+            draft.update_dependencies()
             if steps := draft.writes + moves(draft.targets):
                 draft.numbers.save()
                 history.commit(label, steps)
             return self._outcome(label, steps, draft.created or [draft.targets.get(t.file, t.file) for t in current])
+
+    def _replay(self, replay: Callable[[History], tuple[str, list[Step]]]) -> TaskChange:
+        history = History(self.project)
+        with history.writing():
+            label, steps = replay(history)
+            return self._outcome(label, steps, [step.files[-1] for step in steps])
 
     def _set_status(self, tasks: Sequence[Task], status: Status, note: Callable[[TextFile], str] | None) -> TaskChange:
         def renote(document: TextFile) -> str:
@@ -240,6 +265,20 @@ def clean_title(title: str) -> str:
     if not title.strip() or len(title) > MAX_TITLE:
         raise CockpitError(tr("a title needs 1 to {limit} characters", limit=MAX_TITLE))
     return one_line(title, MAX_TITLE)
+
+
+def _parse_number(text: str) -> Parts:
+    name = parse_name(text.strip())
+    if not name.parts or name.slug:
+        raise CockpitError(tr("`{text}` is no task number; write it as 07 or 07.02", text=one_line(text, 60)))
+    return name.parts
+
+
+def _bytes_of(task: Task) -> bytes | None:
+    try:
+        return read_bytes(task.path, task.file)
+    except CockpitError:
+        return None
 
 
 def _names(tasks: Sequence[Task]) -> str:

@@ -27,6 +27,7 @@ from cockpit.widgets.safe_text import (
     sign_lines,
 )
 
+CUT_SIGN = "✂"
 _PREVIEW_CHARS = 6000
 
 
@@ -139,6 +140,7 @@ def legend() -> list[AnyText]:
         ("✓", GOOD, tr("Done with evidence, not by hand")),
         ("!", DOUBT, tr("Needs you: its run waits, or its number or parent is wrong")),
         ("✗", BAD, tr("The file cannot be read")),
+        (CUT_SIGN, QUIET, tr("Cut, and waiting to be pasted")),
         ("2/3", "", tr("Children done, of those not abandoned")),
     )
     return sign_lines(signs, 6)

@@ -27,10 +27,12 @@ class Browsing:
         self._live.filter(before if query is None else query)
 
     def why_not_clear(self) -> str | None:
-        return None if self._panes.marks or self._live.outline.query else tr("Nothing is marked or filtered.")
+        is_set = self._panes.marks or self._panes.cut or self._live.outline.query
+        return None if is_set else tr("Nothing is marked or filtered.")
 
     def do_clear(self) -> None:
-        if self._panes.marks:
+        if self._panes.marks or self._panes.cut:
+            self._panes.cut = set()
             self._panes.mark(set())
         else:
             self._live.filter("")

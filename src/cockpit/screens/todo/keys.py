@@ -6,7 +6,9 @@ from cockpit.base.messages import tr
 from cockpit.widgets.keys import Key
 
 KEYS = (
-    Key("clear", "escape", "clear", "Clear the marks, then the filter", in_footer=True),
+    Key("put_above", "P", "paste above", "Paste the cut tasks above this one", in_footer=True),
+    Key("put_below", "V", "paste below", "Paste the cut tasks below this one", in_footer=True),
+    Key("clear", "escape", "clear", "Clear the marks and the cut, then the filter", in_footer=True),
     Key("done", "d", "done", "Finish the task", in_footer=True),
     Key("abandon", "a", "abandon", "Abandon it, with or without a reason", in_footer=True),
     Key("reopen", "o", "reopen", "Make it pending again", in_footer=True),
@@ -24,10 +26,12 @@ KEYS = (
     Key("lower", "J shift+down", "move down", "Swap it with the task below"),
     Key("to_top", "t", "do next", "Move it to the top of its level"),
     Key("to_bottom", "b", "do last", "Move it to the bottom of its level"),
+    Key("cut", "X", "cut", "Cut it or the marked tasks, to paste them elsewhere"),
     Key("indent", ">", "indent", "Put it under the task above"),
     Key("outdent", "<", "outdent", "Take it out of its parent"),
-    Key("renumber", "#", "renumber", "Give it a new number"),
+    Key("renumber", "#", "renumber", "Give it the number that you type"),
     Key("undo", "z", "undo", "Undo the last change", in_footer=True),
+    Key("redo", "Z ctrl+r", "redo", "Redo the change that was undone last"),
     Key("mark", "space", "mark", "Mark or unmark it", in_footer=True),
     Key("mark_range", "v", "mark range", "Mark from the nearest mark to here"),
     Key("mark_all", "*", "mark all", "Mark or unmark all that are listed"),

@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from cockpit.base.messages import tr, translatable
-from cockpit.screens.todo.badges import Badge, Badges, first_steps
+from cockpit.screens.todo.badges import CUT_SIGN, Badge, Badges, first_steps
 from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.tree_rows import Tree
@@ -102,6 +102,8 @@ class TodoPanes:
         self.preview = TextView(id="preview")
         self.marks: set[str] = set()
         """The marked files. All are in the active pane, so that no key acts on a task in another."""
+        self.cut: set[str] = set()
+        """The files that wait to be pasted. Nothing moves until then."""
         self.folded: set[str] = set()
         self._live, self.badges = live, badges
         self._counts = Counts(self.activate)
@@ -147,6 +149,7 @@ class TodoPanes:
         self.folded = {moved.get(file, file) for file in self.folded}
         marked = (live.board.at(moved.get(file, file)) for file in self.marks if file not in live.leaving)
         self.marks = {task.file for task in marked if task and task.status == self.active.status}
+        self.cut = {now for file in self.cut if live.board.at(now := moved.get(file, file))}
         anchors = {pane: moved.get(t.file, t.file) if (t := pane.chosen) else None for pane in self.lists.values()}
         for pane, anchor in anchors.items():
             self._fill(pane, anchor)
@@ -255,13 +258,16 @@ class TodoPanes:
             empty = tr("Nothing here matches.") if live.outline.query else with_keys(_EMPTY[pane.status])
             return plain(f" {empty if live.loaded else '…'}", QUIET)
         task = pane.listed.tasks[index]
-        marks = f"{'' if pane.has_cursor else ' '}{'*' if task.file in self.marks else ' '}"
+        marks = f"{'' if pane.has_cursor else ' '}{self._mark_sign(task)}"
         head = f"{marks}{' ' * pane.indent(index, width)}{self._fold_sign(pane, index)} "
         number = task.name.number
         parent = None if live.outline.query else live.board.parent(task)
         if parent and parent.status == task.status and (width < _FULL_NUMBERS_FROM or len(number) > width // 5):
             number = f".{task.parts[-1]:0{len(number.rpartition('.')[2])}}"
         return _drawn(head, number, task.title, self.badges.of(task), width)
+
+    def _mark_sign(self, task: Task) -> str:
+        return "*" if task.file in self.marks else CUT_SIGN if task.file in self.cut else " "
 
     def _fold_sign(self, pane: TaskPane, index: int) -> str:
         task = pane.listed.tasks[index]
@@ -274,7 +280,7 @@ class TodoPanes:
 @lru_cache(512)
 def _drawn(head: str, number: str, title: str, badges: tuple[Badge, ...], width: int) -> Text:
     """When room is short, badges lose their words before the title is cut."""
-    style = f"bold {DOUBT}" if "*" in head else ""
+    style = f"bold {DOUBT}" if "*" in head else f"italic {QUIET}" if CUT_SIGN in head else ""
     left = join([plain(head, style), join([plain(number, QUIET), plain(title, style)])], "")
     right = join(badge.long() for badge in badges)
     if left.cell_len + right.cell_len >= width:

@@ -185,6 +185,7 @@ class TodoScreen(MainScreen):
             super().update_bars()
         facts, talks = [f"/{query}"] if query else [], trn("{count} talk", "{count} talks", self._talks)
         facts += [tr("{count} marked", count=marks)] if marks else []
+        facts += [tr("{count} cut", count=len(self.panes.cut))] if self.panes.cut else []
         facts += [f"{self.key_for('idea').shown or ':'} {talks}"] if self._talks else []
         if (shown := (keyboard.question, self._notice, facts)) != self._shown:
             self._shown = shown

@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial, partialmethod
 
-from cockpit.base.messages import tr, trn
+from cockpit.base.messages import tr, translatable, trn
 from cockpit.screens.base import MainScreen
 from cockpit.screens.todo.badges import name_of
 from cockpit.screens.todo.keyboard import Keyboard
 from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.panes import TodoPanes
-from cockpit.tasks.placing import End
+from cockpit.tasks.placing import End, Side
 from cockpit.tasks.renumbering import Direction
 from cockpit.tasks.store import TaskChange
 from cockpit.tasks.task import Status, Task
@@ -81,10 +81,8 @@ class Triage:
 
     def do_edit(self) -> None:
         task = self._panes.task
-        try:
+        with self._store.editing(task):
             self._screen.edit_file(task.path)
-        finally:
-            self._store.edited(task)
 
     async def do_rename(self) -> None:
         task = self._panes.task
@@ -100,7 +98,7 @@ class Triage:
     def _needs_numbers(self) -> str | None:
         return None if self._panes.marks else self.why_not_child()
 
-    why_not_to_top = why_not_to_bottom = _needs_numbers
+    why_not_to_top = why_not_to_bottom = why_not_cut = _needs_numbers
     why_not_raise = why_not_lower = why_not_indent = why_not_outdent = _needs_neighbours
 
     async def _move(self, direction: Direction) -> None:
@@ -115,12 +113,39 @@ class Triage:
     do_to_top, do_to_bottom = partialmethod(_move_to_end, "top"), partialmethod(_move_to_end, "bottom")
 
     async def do_renumber(self) -> None:
-        await self._write(partial(self._store.renumber, self._panes.targets))
+        tasks = self._panes.targets
+        question = tr("Which number for {tasks}? Empty takes the next one.", tasks=_names(tasks))
+        if (number := await self._keyboard.ask(_question(question))) is not None:
+            await self._write(partial(self._store.renumber, tasks, number or None))
+
+    def do_cut(self) -> None:
+        self._panes.cut = {task.file for task in self._panes.targets}
+        self._panes.mark(set())
+        self._screen.tell(with_keys("Go to the place; {put_above} pastes above, {put_below} below."))
+
+    def why_not_put_above(self) -> str | None:
+        return self.why_not_child() if self._panes.cut else with_keys("Nothing is cut; {cut} cuts a task.")
+
+    why_not_put_below = why_not_put_above
+
+    async def _put(self, side: Side) -> None:
+        tasks = [task for task in self._live.board.tasks if task.file in self._panes.cut]
+        if change := await self._write(partial(self._store.move_beside, tasks, side, self._panes.task)):
+            self._panes.cut = set()
+            await self.reveal(change.tasks)
+
+    do_put_above, do_put_below = partialmethod(_put, "before"), partialmethod(_put, "after")
 
     async def do_undo(self) -> None:
+        await self._replay(self._store.undo, translatable("undone: {change}"))
+
+    async def do_redo(self) -> None:
+        await self._replay(self._store.redo, translatable("redone: {change}"))
+
+    async def _replay(self, replay: Callable[[], TaskChange], message: str) -> None:
         before = self._panes.chosen
-        if change := await self._live.write(self._store.undo):
-            self._screen.tell(tr("undone: {change}", change=change.label))
+        if change := await self._live.write(replay):
+            self._screen.tell(tr(message, change=change.label))
             if not (before and before.file in change.moved):
                 await self.reveal(change.tasks)
 
