@@ -265,6 +265,18 @@ main()"""
     assert todo.files() == before
 
 
+def _killed_at(fatal, work):
+    """Run `work` in a child that dies before that change to a file's name. False if it got to the end."""
+    if child := os.fork():
+        return bool(os.waitpid(child, 0)[1])
+    calls, changes = count(), ("os.link", "os.remove", "os.rename")
+    sys.addaudithook(lambda event, _: event in changes and next(calls) == fatal and os._exit(9))
+    try:
+        work()
+    finally:
+        os._exit(0)
+
+
 @pytest.mark.parametrize("replay", ["undo", "redo"])
 def test_an_undo_or_redo_that_is_killed_at_any_step_happens_whole_or_not_at_all(tmp_path, replay):
     for fatal in count():
@@ -275,16 +287,7 @@ def test_an_undo_or_redo_that_is_killed_at_any_step_happens_whole_or_not_at_all(
         states.append(todo.files())
         if replay == "redo":
             todo.store.undo()
-        if not (child := os.fork()):
-            calls = count()
-            sys.addaudithook(
-                lambda event, _: event in ("os.link", "os.remove", "os.rename") and next(calls) == fatal and os._exit(9)
-            )
-            try:
-                getattr(todo.store, replay)()
-            finally:
-                os._exit(0)
-        was_killed = os.waitpid(child, 0)[1]
+        was_killed = _killed_at(fatal, getattr(todo.store, replay))
         with suppress(Refusal):
             getattr(todo.store, replay)()
         assert todo.files() == states[replay == "redo"]
