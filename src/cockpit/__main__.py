@@ -1,6 +1,7 @@
 """Picks a hook, the UI or a command before importing any of them."""
 
 import gc
+import os
 import sys
 
 TYPE_CHECKING = False  # importing `typing` would slow every hook
@@ -36,8 +37,13 @@ def _dispatch() -> int | None:
 
 def _open_ui(demo_agent: "DemoAgent | None" = None) -> None:
     gc.disable()  # until the first frame
+    # A new screen's frame waits for Textual's next tick. It reads the rate as it loads, and no child is to inherit it.
+    chosen = os.environ.get("TEXTUAL_FPS")
+    os.environ["TEXTUAL_FPS"] = chosen or "240"
     from cockpit.app import open_ui
 
+    if chosen is None:
+        del os.environ["TEXTUAL_FPS"]
     open_ui(demo_agent=demo_agent)
 
 

@@ -70,7 +70,7 @@ class PrivateIndex:
             self.contents = contents
         elif note and note.stamps == now:
             # Without its commit, so that a snapshot starts afresh: git may have been told to ignore other files since.
-            self.contents = Contents(note.tree)
+            self.contents = Contents(known_tree(note.tree))
         elif self.path.exists() and not self._is_plain():
             self.path.unlink()
 

@@ -46,7 +46,7 @@ def conversation_state(project: Project, agent: str, session: str) -> Iterator[C
         before = asdict(told)
         yield told
         if asdict(told) != before:
-            write_record(path, told)
+            write_record(path, told, durable=False)
     # A new conversation clears away the old ones.
     for other in () if stored else path.parent.iterdir():
         with suppress(FileNotFoundError):
