@@ -85,9 +85,11 @@ class TurnActions:
             await self._rewind(None, shown, tr("The rewind is undone."))
 
     async def _dry_run(self, number: int | None) -> "Rewind":
-        return await self._screen.in_background(
+        shown = await self._screen.in_background(
             tr("reading"), lambda job: actions.rewind(self._project, number, dry_run=True)
         )
+        self._screen.update_bars()
+        return shown
 
     async def _rewind(self, number: int | None, shown: "Rewind", outcome: str) -> None:
         screen = self._screen
@@ -117,6 +119,7 @@ class TurnActions:
     async def do_allow(self) -> None:
         screen = self._screen
         commands = await screen.in_background(tr("reading"), lambda job: actions.commands_to_allow(self._project))
+        screen.update_bars()
         lead = tr("After each turn, cockpit will run these in a private copy:")
         listed = (line for command in text.command_lines(commands) for line in plain_lines(command))
         body: list[AnyText] = [lead, "", *(plain(line, "bold") for line in listed)]

@@ -47,7 +47,7 @@ def turn_row(turn: Turn, width: int, *, digits: int, is_stalled: bool, names_age
     when = plain(age_of(turn.ended or turn.began), QUIET)
     when.align("right", max(4, when.cell_len))
     agent = plain(f"{one_line(turn.agent)}:" if names_agent else "", QUIET)
-    prompt = plain(one_line(turn.prompt) or tr("(no prompt)"), QUIET if is_past else "")
+    prompt = plain(one_line(turn.prompt, width) or tr("(no prompt)"), QUIET if is_past else "")
     left = join([plain(sign, _STYLES[sign]), plain(f"{turn.number:>{digits}}", QUIET), agent, prompt])
     return spread(left, join([size, when]), width, width // 2)
 

@@ -154,6 +154,8 @@ class TurnsScreen(MainScreen):
     def _side_lines(self, turn: Turn, width: int) -> list[AnyText]:
         height = self._window.height - 4
         prompt = [*rows.prompt_lines(turn, width, max(1, height // 4)), *([Text()] if height > 10 else [])]
+        if agent := next((each for each in self.turns.agents if each.turn is turn and not turn.file_count), None):
+            return [*prompt, *activity_lines(agent, max(1, height - len(prompt)), width)]
         return [*prompt, *self._details(turn, width, height - len(prompt), height)]
 
     def _show_in_hand(self) -> None:

@@ -1,6 +1,7 @@
 """A list in which the row under the cursor is opened to a few more lines."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from rich.text import Text
 from textual import events
@@ -9,6 +10,8 @@ from cockpit.widgets.lines import LineView, RowMaker
 from cockpit.widgets.safe_text import join, plain
 
 INDENT = 4
+_KEPT_ROWS = 256
+"""A key moves the cursor, and leaves the other rows as they were."""
 
 
 class TurnList(LineView):
@@ -23,7 +26,7 @@ class TurnList(LineView):
 
     def list_turns(self, count: int, row: RowMaker, opened: Callable[[int, int, int], Sequence[Text]], at: int) -> None:
         """`opened` gives a turn's further lines from its index, their width and their greatest number."""
-        self._turns, self._turn_row, self._open = count, row, opened
+        self._turns, self._turn_row, self._open = count, lru_cache(_KEPT_ROWS)(row), opened
         self._open_at(at, scrolls=at != self.cursor)
 
     def put_cursor(self, index: int) -> None:
