@@ -27,7 +27,7 @@ def test_a_refusal_or_a_crash_is_taken_back_and_what_the_person_did_since_stays(
 
     def land():
         with taking_locks(shop.project, *CHECKOUT_FILES, "refs/heads/main"):
-            fast_forward_under_process_files(shop.project, state, told.append)
+            fast_forward_under_process_files(shop.project, state, state.head, told.append)
 
     def crash(point):
         assert Killer(shop, by_kind=True, only=point).is_killed_in(land)

@@ -8,10 +8,10 @@ from cockpit.actions.restoring import restore
 from cockpit.base.errors import CockpitError
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.run_lock import Busy, run_lock
-from cockpit.review.export import run_report
 from cockpit.review.notebook import UnsentComment
 from cockpit.review.session import ReviewRequest, load_review
 from cockpit.rules.event_log import read_events
+from cockpit.runs.render.run_report import run_report
 from cockpit.screens.review.report_pane import entries
 from tests.cast import BROKEN, PLAN, analysis, plan
 from tests.review.scenes import approve_plan, at_final_review, at_held_story
@@ -74,7 +74,7 @@ def test_comments_become_feedback_criteria_and_events_and_the_old_view_approves_
     shown = look(shop)
     shop.write({"src/cart.py": "STATE = 'edited'\n"})
     with pytest.raises(reviewing.Changed) as refusal:
-        reviewing.confirm(shown, shop.person, merge=True)
+        reviewing.confirm(shown, shop.person, way="merge")
     assert changes(refusal.value.files) == ["-STATE = 'fine'", "+STATE = 'edited'"]
     assert not shop.state.reviewed
 
@@ -163,7 +163,7 @@ def test_an_unreviewed_run_is_reported_harmlessly_and_says_why_it_was_not_merged
     shop.git("switch", "-q", "main")
     shop.commit({"src/us_001.py": "VALUE = 'theirs'\n"})
     shop.git("switch", "-q", shop.state.branch)
-    reviewing.confirm(look(shop), shop.person, merge=True)
+    reviewing.confirm(look(shop), shop.person, way="merge")
     assert "Merging into main." in report_text(look(shop))
     with pytest.raises(CockpitError, match="conflicts"):
         shop.settle()

@@ -15,7 +15,7 @@ def test_a_hook_that_fails_is_feedback(shop):
 
 
 def test_a_refused_commit_leaves_no_tick(shop):
-    shop.set_up().hook("commit-msg", "exit 1")
+    shop.set_up().hook("pre-commit", "exit 1")
     assert shop.run().question.topic is Topic.LADDER
     assert shop.git("status", "--porcelain") == "?? src/us_001.py"
 

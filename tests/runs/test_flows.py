@@ -5,11 +5,11 @@ import json
 import pytest
 
 from cockpit.base.errors import CockpitError
-from cockpit.review.export import run_report
 from cockpit.runs.analyzer_questions import answered
 from cockpit.runs.journal import Stale
 from cockpit.runs.model.questions import Choice, Topic
 from cockpit.runs.model.stages import Flow, Stage
+from cockpit.runs.render.run_report import run_report
 from cockpit.runs.render.status import status_text
 from tests.cast import BROKEN, CHECK, MENDED, PLAN, analysis, design, diagnosis, kinds, plan
 

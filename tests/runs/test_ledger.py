@@ -6,7 +6,6 @@ from cockpit.actions.decisions import Decisions
 from cockpit.audit.report import AuditFinding, AuditReport
 from cockpit.base.errors import CockpitError
 from cockpit.evidence.judgement import Finding, Judgement
-from cockpit.review.export import run_report
 from cockpit.runs.earlier_dismissals import earlier_dismissals
 from cockpit.runs.ledger import ledger, open_findings
 from cockpit.runs.model import entries as e
@@ -16,6 +15,7 @@ from cockpit.runs.model.same_finding import dismissal_of
 from cockpit.runs.model.stages import TABLE, Flow, Move, Stage
 from cockpit.runs.render.briefs import design_brief
 from cockpit.runs.render.ledger_text import audit_outcome, for_brief
+from cockpit.runs.render.run_report import run_report
 from cockpit.runs.render.status import status_text
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.judging import leave_failed

@@ -23,7 +23,7 @@ JUDGE pass DONE, JUDGE redesign DESIGN, JUDGE reimplement IMPLEMENT, JUDGE rever
 JUDGE fail FAILED, JUDGE abort ABORT,
 FAILED reanalyze ANALYZE, FAILED redesign DESIGN, FAILED reimplement IMPLEMENT, FAILED reverify VERIFY,
 FAILED rejudge JUDGE, FAILED abort ABORT,
-DONE restart START, ABORT restart START
+DONE rejudge JUDGE, DONE reanalyze ANALYZE, DONE restart START, ABORT restart START
 """
 LEGAL = {(source, move): target for source, move, target in map(str.split, EDGES.split(","))}
 

@@ -3,10 +3,10 @@
 from cockpit.agents.exchange import Reply
 from cockpit.evidence.judgement import JudgedLine, Judgement, LineProof
 from cockpit.evidence.verification import Verification
-from cockpit.review.export import run_report
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Question, Topic
 from cockpit.runs.render.question_text import question_details
+from cockpit.runs.render.run_report import run_report
 from cockpit.runs.render.summary import summary_text
 from cockpit.runs.store import require_run
 from tests.ui.driver import pane

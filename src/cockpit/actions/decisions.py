@@ -4,18 +4,21 @@ from collections.abc import Sequence
 
 from cockpit.actions.availability import refusal, require, require_caller, why_unasked
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import comma_list, tr, translatable
+from cockpit.base.messages import comma_list, tr
+from cockpit.base.printable import printable
+from cockpit.base.secrets import mask
 from cockpit.project.paths import Project
 from cockpit.rules.event_log import record_event
-from cockpit.runs import approvals, approved_commands, ledger
+from cockpit.runs import approvals, approved_commands, ledger, pull_requests
 from cockpit.runs.analyzer_questions import answered
 from cockpit.runs.approvals import approval_question, correction, has_drift_alarm, present_agreement
+from cockpit.runs.branch_history import is_merged
 from cockpit.runs.budget import lift_limits
 from cockpit.runs.journal import Journal, Stale
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.ledger_entry import LedgerEntry, audit_id
 from cockpit.runs.model.questions import Agreement, Comment, Question, Topic
-from cockpit.runs.model.stages import PIPELINE, Flow, Stage
+from cockpit.runs.model.stages import PIPELINE, Flow, Move, Stage
 from cockpit.runs.model.state import AUDIT, EARLY_WRITES, LEAVING, RunState, StoryState, StoryStatus
 from cockpit.runs.render.rejection import sent_back_text
 from cockpit.runs.store import require_run
@@ -67,25 +70,33 @@ class Decisions:
     def state(self) -> RunState:
         return self.journal.state
 
-    def approve(self, *, merge: bool = False) -> None:
+    def approve(self, *, merge: bool = False, squash: bool = False, pr: bool = False, message: str = "") -> None:
+        """`message` is for the squashed commit, or is the pull request's title."""
         require_caller("approve", self.project)
-        state = self.state
-        if merge and state.in_place:
+        state, lands = self.state, merge or squash or pr
+        way = e.Approved(topic=Topic.REVIEW, merge=merge or squash, squash=squash, pr=pr, message=_message(message))
+        if pr and way.merge:
+            raise CockpitError(tr("a pull request is merged on GitHub, so `--pr` goes alone"))
+        if way.message and not (squash or pr or (merge and state.wording.refused)):
+            raise CockpitError(tr("`-m` goes with `--squash` or `--pr`"))
+        if lands and state.in_place:
             raise CockpitError(tr("this run works in your own files, so there is nothing to merge"))
-        if merge and state.opened.start_branch is None:
+        if lands and state.opened.start_branch is None:
             raise CockpitError(tr("the run began on a detached HEAD, so there is no branch to merge into"))
-        if state.stage is Stage.DONE and not state.merged_into and (merge or not state.reviewed):
-            self.journal.append(e.Approved(topic=Topic.REVIEW, merge=merge), seen=state.seq)
+        if pr and state.can_merge:
+            pull_requests.require_ready(self.project, state)
+        if state.stage is Stage.DONE and not state.merged_into and (lands or not state.reviewed):
+            self.journal.append(way, seen=state.seq)
             return
         question = self._pending("approve")
-        if merge and question.topic is not Topic.REVIEW:
+        if lands and question.topic is not Topic.REVIEW:
             raise CockpitError(tr("only the final review can merge"))
         if question.topic is Topic.INCOMPLETE and not state.accepted:
             raise CockpitError(tr("no story was accepted, so there is nothing to go on with; retry or abort"))
         if self.look_again():
             raise _not_as_shown(approvals.what_changed(self.project, state, question))
         allowed = approved_commands.digests(state, question.agreement) if question.agreement else {}
-        self._decide(e.Approved(topic=question.topic, agreement=question.agreement, merge=merge))
+        self._decide(way.model_copy(update={"topic": question.topic, "agreement": question.agreement}))
         approved_commands.remember(self.project, allowed)
         if question.topic is Topic.REVIEW and has_drift_alarm(self.project, state):
             from cockpit.audit import drift
@@ -125,18 +136,15 @@ class Decisions:
         if not (note.strip() or comments or fix):
             raise CockpitError(tr("say what is wrong, so that the agent can act on it"))
         state, held = self.state, self.state.held
-        if state.stage is Stage.DONE and not (state.merged_into or state.in_place):
-            text = translatable("a run that is done cannot be sent back; commit a fix on {branch} before you merge it")
-            raise CockpitError(tr(text, branch=state.branch))
         self._require("reject")
         findings = tuple({each.id: each for each in (ledger.find(state, name) for name in fix)}.values())
         story = story or next((each.story for each in findings if each.story in {one.id for one in held}), None)
         if story or (held and state.question is None):
             spent = [state.active_story] if state.topic is Topic.LADDER and state.active_story else []
             story = self._story(story, [*held, *spent]).id
-        else:
+        elif not state.closed:
             story = self._pending("reject").story
-        if redesign and (state.stage is not Stage.JUDGE or state.skips(Stage.DESIGN)):
+        if redesign and (state.stage not in (Stage.JUDGE, Stage.DONE) or state.skips(Stage.DESIGN)):
             raise CockpitError(tr("only the final review of a `develop` run can go back to DESIGN"))
         for finding in findings:
             if reason := why_not_send_back(state, finding):
@@ -144,15 +152,29 @@ class Decisions:
         sent = e.SentBack(
             note=note.strip(), comments=tuple(comments), story=story, redesign=redesign, findings=findings
         )
+        if state.closed:
+            self.reopen(sent_back_text(sent))
         if story is None and state.stage is Stage.IMPLEMENT:  # a plan that was put before the person again
             self._decide(e.Noted(text=sent_back_text(sent) if comments or findings else note))
         else:
             self._decide(sent)
         record_comments(self.project, state.id, note, comments)
 
+    def reopen(self, feedback: str = "") -> None:
+        """Take a run that is done, and not merged, back to its review; one with no code goes back to its analysis."""
+        state = self.state
+        if not state.in_place and is_merged(self.project, state):
+            raise CockpitError(tr("it is merged already, so a change to it needs a run of its own"))
+        move = Move.REANALYZE if state.skips(Stage.JUDGE) else Move.REJUDGE
+        self.journal.append(
+            e.Moved(move=move, feedback=feedback * state.skips(Stage.JUDGE), by_person=True), seen=state.seq
+        )
+
     def answer(self, text: str) -> None:
         question = self._pending("answer")
-        if question.topic is Topic.INTERVIEW:
+        if question.topic is Topic.MESSAGE:
+            self._decide(e.Worded(given=_message(_required_text(text))))
+        elif question.topic is Topic.INTERVIEW:
             self._decide(answered(question.choices, text, self.state.settings.agents))
         else:
             asked = question.detail or question.summary
@@ -286,6 +308,10 @@ def _commands(agreement: Agreement | None) -> set[str | None]:
     stories = agreement.plan.stories if agreement and agreement.plan else ()
     commands = (each.command for story in stories for each in story.criteria)
     return {None, agreement.settings_text if agreement else None, *commands}
+
+
+def _message(text: str) -> str:
+    return mask(printable(text)).strip()
 
 
 def _required_text(text: str) -> str:

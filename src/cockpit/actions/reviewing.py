@@ -54,7 +54,7 @@ def unreviewed(session: ReviewSession) -> list[str]:
     return [file.path for file in sorted(unread, key=lambda file: file.generated)]
 
 
-def confirm(session: ReviewSession, decisions: Decisions, *, merge: bool = False, flow: Flow | None = None) -> None:
+def confirm(session: ReviewSession, decisions: Decisions, *, way: str = "", flow: Flow | None = None) -> None:
     """Raises `Changed`, with the difference, if anything that was shown has changed."""
     shown, now = session.state, decisions.state
     assert shown
@@ -66,7 +66,7 @@ def confirm(session: ReviewSession, decisions: Decisions, *, merge: bool = False
         if flow and not difference:
             decisions.switch_flow(flow)
         else:
-            decisions.approve(merge=merge)
+            decisions.approve(merge=way == "merge", squash=way == "squash", pr=way == "pr")
     except Stale:
         raise Changed(difference) from None
 
@@ -81,10 +81,10 @@ def held_story(session: ReviewSession) -> str | None:
 
 def can_send_back(session: ReviewSession) -> bool:
     state = session.state
-    if state is None or state.closed or not session.is_current:
+    if state is None or not session.is_current:
         return False
     topics = (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW, Topic.DOUBT, Topic.LADDER, Topic.FAILED)
-    return bool(held_story(session)) or state.topic in topics
+    return state.can_reopen if state.closed else bool(held_story(session)) or state.topic in topics
 
 
 def outgoing(session: ReviewSession) -> list[UnsentComment]:

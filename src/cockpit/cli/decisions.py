@@ -34,17 +34,20 @@ def decision(decide: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @click.option("--merge", is_flag=True, help="At the final review: merge into the starting branch.")
+@click.option("--squash", is_flag=True, help="At the final review: merge as one commit.")
+@click.option("--pr", is_flag=True, help="At the final review: push the run's branch, and open a pull request with gh.")
+@click.option("-m", "--message", default="", help="The squashed commit's subject, or the pull request's title.")
 @click.option("--flow", type=click.Choice([flow.value for flow in Flow]), help="At CONFIRM: switch to a lighter flow.")
 @json_option
-def approve(merge: bool, flow: str | None, as_json: bool) -> int:
+def approve(merge: bool, squash: bool, pr: bool, message: str, flow: str | None, as_json: bool) -> int:
     """Approve what the run is showing: the analysis, the plan or the change."""
     decisions = Decisions(Project.find())
     if flow and flow != decisions.state.flow:
         decisions.switch_flow(Flow(flow))
     else:
-        decisions.approve(merge=merge)
+        decisions.approve(merge=merge, squash=squash, pr=pr, message=message)
     conclude(decisions, as_json)
-    return Exit.WAITING if merge and decisions.state.question else Exit.OK
+    return Exit.WAITING if (merge or squash or pr) and decisions.state.question else Exit.OK
 
 
 @click.command()

@@ -11,11 +11,11 @@ from cockpit.base.messages import comma_list, tr
 from cockpit.cli.output import json_option, show, show_json, show_result, tell
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
-from cockpit.review.export import run_report
 from cockpit.review.subjects import saved_copies
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.ledger_text import findings_json, findings_listing
 from cockpit.runs.render.phrases import VERDICT_WORDS
+from cockpit.runs.render.run_report import run_report
 from cockpit.runs.store import all_run_ids, open_journal, require_run
 
 run_option = click.option("--run", metavar="ID", help="An earlier run. The default is this checkout's last.")

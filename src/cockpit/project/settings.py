@@ -30,6 +30,7 @@ Role = Literal["analyzer", "designer", "reviewer", "verifier", "auditor"]
 AuditedStage = Literal["analysis", "design", "implement", "verify", "judge"]
 
 OFF = "none"
+DEFAULT_COMMIT_MESSAGE = "feat: {id} - {title}"
 OPTIONAL_ROLES = ("reviewer", "verifier", "auditor")
 
 
@@ -156,7 +157,7 @@ class Settings(YamlSection):
     worktree: Worktree = Field(default_factory=Worktree)
     copies: Copies = Field(default_factory=Copies)
     live: Live = Field(default_factory=Live)
-    commit_message: str = "feat: {id} - {title}"
+    commit_message: str = DEFAULT_COMMIT_MESSAGE
     strict_commits: bool = False
     protected: PathPatterns = ()
     test_paths: PathPatterns = ()

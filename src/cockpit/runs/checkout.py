@@ -46,6 +46,7 @@ class RunCheckout:
     ) -> None:
         self.project, self.run, self.in_place = project, run, in_place
         self.trees, self.git = Trees(project, on_replace), Git(project.root)
+        self.found_message = f"What was there\n\nCockpit-Run: {run}\n"
 
     def snapshot(self, head: str, generated: Collection[str] = ()) -> Snapshot:
         disk = self.trees.snapshot()
@@ -122,9 +123,8 @@ class RunCheckout:
         with taking_locks(self.project, "index"):
             self.git.run("read-tree", "--reset", tree)
 
-    def own_commit(self, parent: str, tree: str, subject: str) -> str:
+    def own_commit(self, parent: str, tree: str, message: str) -> str:
         """A commit of process files, or `parent` if they are as they were. It moves no branch."""
-        message = f"{subject}\n\nCockpit-Run: {self.run}\n"
         if self.in_place:
             ref = f"{PREFIX}{self.run}/snapshot-{parent[:8]}-{tree[:8]}"
             return self.trees.save(ref, tree, message, [parent]).commit

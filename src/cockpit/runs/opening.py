@@ -104,7 +104,7 @@ def prepare_run(
     require_no_git_operation(project)
     if beside:
         checkout = RunCheckout(project, opened.run, in_place=True)
-        found = checkout.own_commit(git.head() or "", checkout.trees.snapshot(), "What was there")
+        found = checkout.own_commit(git.head() or "", checkout.trees.snapshot(), checkout.found_message)
         return opened.model_copy(update={"found": found, "branch": git.branch() or "HEAD"})
     generated = generated_by_checks(project, parse_settings(opened.agreement.settings_text))
     if dirty := uncommitted_work(project, target, generated):
@@ -159,6 +159,7 @@ def open_or_resume(project: Project, opened: Opened | None) -> Journal:
 def free_branch(git: Git, *names: str | None) -> str:
     """The first of `names` that is a legal branch name, with a number if it is in use."""
     taken = set(git.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n"))
+    taken |= set(git.run("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes").split())  # it may be pushed
 
     def usable(name: str) -> bool:
         legal = git.attempt("check-ref-format", f"refs/heads/{name}").returncode == 0

@@ -5,7 +5,7 @@ from cockpit.runs.model.state import LEAVING, RunState, StoryStatus
 
 
 def has_work(state: RunState) -> bool:
-    return state.merge_wanted if state.closed else state.halt in LEAVING or state.is_working
+    return state.is_landing if state.closed else state.halt in LEAVING or state.is_working
 
 
 def has_agentless_steps(state: RunState) -> bool:

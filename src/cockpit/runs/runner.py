@@ -26,6 +26,7 @@ from cockpit.runs.render.harness_folder import publish
 from cockpit.runs.step_context import RetryStep, RunOptions, StepContext
 from cockpit.runs.steps import abort_and_park, branch, implementing, judging, merging, planning, recovery, verifying
 from cockpit.runs.steps.implementing import finish_attempt, work_on_stories
+from cockpit.runs.steps.pull_request import open_pull_request
 from cockpit.runs.steps.story_gate import was_finished
 from cockpit.runs.steps.worktree_setup import set_up_worktree
 from cockpit.runs.store import current_run, parked_runs
@@ -89,7 +90,7 @@ def unpark(project: Project, run: str | None = None) -> Journal:
 
 def _take_up(context: StepContext) -> None:
     state = context.state
-    if state.closed and not state.merge_wanted:
+    if state.closed and not state.is_landing:
         publish(context.project, state)  # a crash may have come between the last entry and the baton
         return
     recovery.recover_from_crash(context)
@@ -204,7 +205,7 @@ def _step(context: StepContext) -> None:
     if not state.synced:
         branch.sync(context)
     elif state.closed:
-        _merge_afterwards(context)
+        _land_afterwards(context)
     elif state.halt == "abort":
         abort_and_park.abort(context)
     elif state.halt == "park" and not _is_cut_short(state):
@@ -250,11 +251,12 @@ def _is_cut_short(state: RunState) -> bool:
     return bool(attempt and (attempt.worked is None or not was_finished(attempt) or attempt.proof_try_if("dropped")))
 
 
-def _merge_afterwards(context: StepContext) -> None:
-    """A run that `--yes` took to DONE is merged only once a person asks."""
+def _land_afterwards(context: StepContext) -> None:
+    """A run that `--yes` took to DONE lands only once a person asks. A pull request is always of a finished run."""
     try:
-        merging.fast_forward(context)
-    except (NeedsPerson, CockpitError, Stopped) as error:
-        if context.state.merge_wanted:
-            context.record(e.Merged(into=None, why_not=str(error)))
+        (merging.fast_forward if context.state.merge_wanted else open_pull_request)(context)
+    except (NeedsPerson, CockpitError, Stopped, OSError) as error:
+        if context.state.is_landing:
+            detail = error.question.detail if isinstance(error, NeedsPerson) else ""
+            context.record(e.Merged(into=None, why_not=f"{error} {one_line(detail, 1000)}".strip()))
         raise

@@ -90,13 +90,17 @@ def target_path(project: Project, words: str) -> str | None:
     return project.relative(project.root / task.path)
 
 
+def names_a_defect(title: str) -> bool:
+    return bool(_DEFECT.search(title))
+
+
 def lightest_flow(target: Target) -> Flow:
     """The flow that the UI proposes: the one with the fewest stages that suits the work."""
     if target.kind == "plan":
         return Flow.QUICK
     if _INQUIRY.search(target.title):
         return Flow.REVIEW
-    if _DEFECT.search(target.title):
+    if names_a_defect(target.title):
         return Flow.FIX
     has_criteria = target.kind == "task" and task_as_plan(target.text.encode(), target.path or "").stories[0].criteria
     return Flow.QUICK if has_criteria else Flow.DEVELOP

@@ -34,6 +34,11 @@ T = TypeVar("T")
 
 APPROVE = Key("yes", "y", "approve", "Approve it")
 LIGHTER = Key("flow", "l", "lighter flow", "Approve it in a lighter flow")
+LANDINGS = (
+    Key("merge", "m", "merge too", "Approve it, and merge"),
+    Key("squash", "s", "squash", "Approve it, and merge it as one commit"),
+    Key("pr", "p", "pull request", "Approve it, push its branch, and open a pull request"),
+)
 _DETAILS = Key("details", "d", "details")
 
 

@@ -377,6 +377,34 @@ class Merged(Entry, stored_as="Merged"):
     why_not: str = ""
     doubts: tuple[Finding, ...] = ()
     """Those that alone stopped it."""
+    commit: str | None = None
+    """What the branch was moved to."""
+
+
+class Squashed(Entry, stored_as="Squashed"):
+    """`commit` holds the files of `head`, on top of the starting branch. Written before that is moved to it."""
+
+    head: str
+    commit: str
+
+
+class PullRequested(Entry, stored_as="PullRequested"):
+    url: str
+
+
+class Worded(Entry, stored_as="Worded"):
+    """The project's hook took a `form` of cockpit's message, or `refused` every one; or the person has `given` one."""
+
+    form: str = ""
+    refused: str = ""
+    given: str = ""
+
+
+class LeftOut(Entry, stored_as="LeftOut"):
+    """cockpit's own text in these files would fail a check, so it does not land."""
+
+    files: tuple[str, ...]
+    check: str
 
 
 # The person's decisions
@@ -387,6 +415,10 @@ class Approved(Entry, stored_as="Approved"):
     agreement: Agreement | None = None
     unattended: bool = False
     merge: bool = False
+    squash: bool = False
+    """With `merge`."""
+    pr: bool = False
+    message: str = ""
 
 
 class SentBack(Entry, stored_as="SentBack"):

@@ -1,7 +1,7 @@
 """How each journal entry changes a run's state. Pure: no clock, no files."""
 
 from cockpit.evidence.judgement import Verdict
-from cockpit.runs.model import audits, defect_fold
+from cockpit.runs.model import audits, defect_fold, landing_fold
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.amendment import said_in
 from cockpit.runs.model.ledger_fold import keep_ledger
@@ -132,10 +132,11 @@ def _apply(entry: e.Entry, state: RunState) -> None:  # noqa: C901 - a flat tabl
         case e.Closing():
             state.visit.closing = True
         case e.Merged():
-            state.merged_into, state.merge_wanted, state.why_unmerged = entry.into, False, entry.why_not
-            state.merge_doubts = entry.doubts
+            landing_fold.merged(entry, state)
             if entry.into is None:
                 _void_final_approval(state)
+        case e.Worded() | e.Squashed() | e.PullRequested() | e.LeftOut():
+            landing_fold.apply(entry, state)
         case e.Briefed():
             state.brief, state.awaiting, state.submitted = entry, True, None
             state.active_story_id = entry.story or state.active_story_id
@@ -186,6 +187,8 @@ def _moved(entry: e.Moved, state: RunState) -> None:
     left, state.stage = state.stage, after(state.stage, entry.move)
     earlier, state.visit, state.question = state.visit, Visit(entry.feedback), None
     state.brief = state.submitted = None
+    if left is Stage.DONE:
+        state.reviewed, state.why_unmerged = False, ""
     if entry.move is Move.PASS:
         state.passed.add(left)
     elif entry.move is Move.FAIL:
@@ -373,7 +376,7 @@ def _approved(entry: e.Approved, state: RunState) -> None:
     else:
         state.visit.approval = entry
     if entry.topic is Topic.REVIEW or state.skips(Stage.JUDGE):
-        state.reviewed, state.merge_wanted, state.why_unmerged = not entry.unattended, entry.merge, ""
+        landing_fold.approved(entry, state)
     if entry.agreement:
         _agree(state, entry.agreement)
         if entry.agreement.plan:
@@ -527,8 +530,7 @@ def _try_again(state: RunState) -> None:
 def _void_final_approval(state: RunState) -> None:
     """Forget the final approval, since the run would now end with something other than what was approved."""
     if state.stage is Stage.JUDGE and not state.skips(Stage.JUDGE):
-        state.visit.approval, state.visit.closing = None, False
-        state.reviewed = state.merge_wanted = False
+        landing_fold.void_approval(state)
 
 
 def _agree(state: RunState, agreement: Agreement) -> None:

@@ -25,6 +25,8 @@ class Topic(StrEnum):
     EDITED = "edited"
     PAUSED = "paused"
     BUDGET = "budget"
+    MESSAGE = "message"
+    """The project's hook takes no form of a commit's message."""
     REVIEW = "review"
     FAILED = "failed"
 
@@ -45,12 +47,13 @@ ANSWERS: dict[Topic, tuple[str, ...]] = {
     Topic.EDITED: ("retry",),
     Topic.PAUSED: ("retry",),
     Topic.BUDGET: ("retry",),
+    Topic.MESSAGE: ("answer", "retry"),
     Topic.REVIEW: ("approve", "reject"),
     Topic.FAILED: ("retry", "reject", "waive"),
 }
 
 # Their cause may have gone since, so resuming the run looks again without a decision.
-TRANSIENT = (Topic.BASELINE, Topic.UNAVAILABLE, Topic.EDITED, Topic.PAUSED)
+TRANSIENT = (Topic.BASELINE, Topic.UNAVAILABLE, Topic.EDITED, Topic.PAUSED, Topic.MESSAGE)
 
 
 class Agreement(Record):

@@ -74,7 +74,7 @@ TABLE: dict[Stage, dict[Move, Stage]] = {
         Move.REJUDGE: Stage.JUDGE,
         Move.ABORT: Stage.ABORT,
     },
-    Stage.DONE: {Move.RESTART: Stage.START},
+    Stage.DONE: {Move.RESTART: Stage.START, Move.REJUDGE: Stage.JUDGE, Move.REANALYZE: Stage.ANALYZE},
     Stage.ABORT: {Move.RESTART: Stage.START},
 }
 

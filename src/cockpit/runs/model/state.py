@@ -16,6 +16,7 @@ from cockpit.project.settings import Settings, parse_settings
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.amendment import Amendment
 from cockpit.runs.model.defects import Defect, DefectState
+from cockpit.runs.model.landing import Landing, Wording
 from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.questions import Agreement, Question, Topic
 from cockpit.runs.model.stages import CLOSED, SKIPPED, Flow, Stage
@@ -301,6 +302,8 @@ class RunState:
     why_unmerged: str = ""
     """Why the last merge was given up."""
     merge_doubts: tuple[Finding, ...] = ()
+    landing: Landing = field(default_factory=Landing)
+    wording: Wording = field(default_factory=Wording)
 
     calls: list[AgentCall] = field(default_factory=list)
     spending: dict[str, Spending] = field(default_factory=dict)
@@ -431,11 +434,22 @@ class RunState:
         return bool(is_final and self.opened.start_branch and not (self.in_place or self.merged_into))
 
     @property
+    def is_landing(self) -> bool:
+        """A merge or a pull request has been asked for, and is not made yet."""
+        return self.merge_wanted or self.landing.pr_wanted
+
+    @property
+    def can_reopen(self) -> bool:
+        """It is done, and can still be sent back."""
+        is_kept = self.reviewed and self.in_place
+        return self.stage is Stage.DONE and not (self.merged_into or self.is_landing or is_kept)
+
+    @property
     def open_decisions(self) -> list[str]:
         """The decisions that answer what awaits the person."""
         if self.closed:
             is_unread = self.stage is Stage.DONE and not (self.reviewed or self.merged_into)
-            return ["approve"] if is_unread or self.can_merge else []
+            return ["approve"] * (is_unread or self.can_merge) + ["reject"] * self.can_reopen
         for_held = ("waive", "reject") if self.held else ()
         for_test = ("waive",) if self.active_story_id and self.shown_defects(self.active_story_id) else ()
         return list(dict.fromkeys([*(self.question.answers if self.question else ()), *for_held, *for_test]))

@@ -16,7 +16,7 @@ _ANSWER_START = re.compile(rf'\{{\s*"(?:{"|".join(_ANSWER_KEYS + _AUDIT_KEYS)})"
 _REST_OF_ANSWER = re.compile(r'.*(?:\n(?:[ \t"{}\[\]].*|```))*\n?')
 _OPEN_FENCE = re.compile(r"```\w*\s*\Z")
 _SIGNAL = re.compile(r"<ralph>\s*(STORY_DONE|BLOCKED\b\s*[:：]?\s*)?")
-_TAG = re.compile(r"</(?:ralph|deviation)>")
+_TAG = re.compile(r"</(?:ralph|deviation|commit)>|<commit>")
 _WRITERS = ("implementer", "router")
 
 

@@ -20,6 +20,7 @@ from cockpit.project.templates import render
 from cockpit.rules.injection import Budget, Injection, inject
 from cockpit.runs.amendments import amendments, points_of
 from cockpit.runs.asked_changes import amended_stories, standing_commands, what_was_asked
+from cockpit.runs.commit_message import usual_form
 from cockpit.runs.model.entries import Opened, Target
 from cockpit.runs.model.fold import begin
 from cockpit.runs.model.proof import doubts_about_proof
@@ -27,6 +28,7 @@ from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryState
 from cockpit.runs.render.artifacts import outline_name
+from cockpit.runs.render.commit_words import story_message
 from cockpit.runs.render.evidence_text import evidence_in_words
 from cockpit.runs.render.judges_context import judges_values, without_records
 from cockpit.runs.render.ledger_text import for_brief, for_designer
@@ -115,7 +117,7 @@ def story_brief(project: Project, state: RunState, story: StoryState, *, router:
         built=[each.story for each in state.accepted if not each.is_repair],
         earlier_commands=standing_commands(Trees(project), state) if state.accepted else (),
         may_rename=bool(state.said and (state.accepted_commands() or any(c.command for c in story.story.criteria))),
-        commit_subject=state.settings.commit_subject(story.id, story.story.title) if commits_itself else "",
+        commit_subject=usual_form(story_message(state, story), state.wording).subject if commits_itself else "",
         protected=state.settings.protected,
     )
     return Brief("router" if router else "implementer", text, Access.WRITE, story.id, story.story.paths, rules.every_id)

@@ -63,7 +63,11 @@ _EXTRA_USAGE = {
         ("retry --by-hand", translatable("judge your own fix")),
         ("amend", translatable("approve your edit of the plan")),
     ],
-    Topic.REVIEW: [("approve --merge", translatable("approve it and merge"))],
+    Topic.REVIEW: [
+        ("approve --merge", translatable("approve it and merge")),
+        ("approve --squash", translatable("merge it as one commit")),
+        ("approve --pr", translatable("open a pull request")),
+    ],
     Topic.FAILED: [(translatable("waive audit -m WHY"), translatable("dismiss the audit"))],
 }
 
@@ -108,7 +112,7 @@ def next_action(state: RunState) -> str:
 
 def need_at_the_end(state: RunState) -> str | None:
     """Why a closed run still needs the person. It can ask no question, so a merge that failed is told here."""
-    if state.stage is not Stage.DONE or state.merge_wanted:
+    if state.stage is not Stage.DONE or state.is_landing:
         return None
     if state.why_unmerged:
         return tr("Not merged. {reason}", reason=state.why_unmerged)

@@ -63,6 +63,7 @@ def status_json(project: Project, state: RunState | None) -> dict[str, object]:
         "replaced": [each.model_dump(mode="json") for each in state.replaced],
         "reviewed": state.reviewed,
         "merged_into": state.merged_into,
+        "pull_request": state.landing.pr_url,
     }
 
 

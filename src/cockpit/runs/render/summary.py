@@ -121,7 +121,13 @@ def next_steps(state: RunState) -> list[str]:
         return []
     if state.merged_into:
         return [tr("Merged into {branch}.", branch=state.merged_into), *analysis]
+    if state.landing.pr_url and state.landing.pr_head == state.head:
+        return [tr("Pull request: {url}", url=state.landing.pr_url), *analysis]
     steps = [] if state.reviewed else [tr("Unreviewed: no person has read this change.")]
     steps.append(how_to_read(state))
     command = f"cockpit --run {shlex.quote(Path(state.opened.root).name)}" if state.opened.worktree else "cockpit"
-    return [*steps, tr("Merge it: {command} approve --merge", command=command)] if start else steps
+    ways = [
+        tr("Merge it: {command} approve --merge", command=command),
+        tr("`--squash` lands one commit, and `--pr` opens a pull request."),
+    ]
+    return [*steps, *ways] if start else steps

@@ -77,6 +77,8 @@ def _of_the_run(event: Event) -> Told | None:
             return Told("bad", tr("Not merged"), why)
         case e.Merged(into=branch):
             return Told("good", tr("Merged into {branch}", branch=branch))
+        case e.PullRequested(url=url):
+            return Told("good", tr("Pull request: {url}", url=url))
     return None
 
 

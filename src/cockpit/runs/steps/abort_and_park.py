@@ -128,7 +128,7 @@ def _return_in_place(context: StepContext, work: str, left: str) -> None:
         text = translatable("the parked work conflicts with what was done meanwhile; it is under refs/cockpit/{run}/")
         raise CockpitError(tr(text, run=state.id))
     work, base, head = (tree or "" for tree in moved)
-    base = context.checkout.own_commit(context.git.head() or "", base, "What was there")
+    base = context.checkout.own_commit(context.git.head() or "", base, context.checkout.found_message)
     ref, message = f"refs/cockpit/{state.id}/unparked-{head[:8]}", f"Unparked\n\nCockpit-Run: {state.id}\n"
     head = trees.save(ref, head, message, [base, context.head]).commit
     context.checkout.save("parked", work)

@@ -18,6 +18,7 @@ from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import Attempt
 from cockpit.runs.opening import free_branch
 from cockpit.runs.step_context import StepContext
+from cockpit.runs.steps.message_hook import own_commit
 from cockpit.runs.steps.persons_files import edits_since, leave_alone, leave_process_files_alone, require_no_edits
 
 
@@ -25,7 +26,7 @@ def start_branch(context: StepContext) -> None:
     """Nothing in git changes before the person's approval, so this comes after it."""
     state = context.state
     if state.in_place:
-        commit = _commit_process_files(context, context.head, f"chore: plan {state.opened.name}")
+        commit = _commit_process_files(context, context.head, "plan")
         context.record_based(commit, base=context.head)
         return
     require_no_git_operation(context.project)
@@ -35,7 +36,7 @@ def start_branch(context: StepContext) -> None:
     edits_since(context, base)
     theirs = {*context.examiner.generated(), *own_writes(context.project)}
     _require_clean(uncommitted_work(context.project, state.target, theirs))
-    commit = _commit_process_files(context, base, f"chore: plan {state.opened.name}")
+    commit = _commit_process_files(context, base, "plan")
     branch = free_branch(context.git, state.branch, f"cockpit-{state.opened.name}")
     context.record_based(commit, base=base, branch=branch)
 
@@ -44,7 +45,7 @@ def commit_amendment(context: StepContext) -> None:
     """The amended plan and settings get a commit of their own, below any unaccepted work."""
     state = context.state
     _require_branch(context)
-    commit = _commit_process_files(context, context.head, f"chore: amend the plan of {state.opened.name}")
+    commit = _commit_process_files(context, context.head, "amend the plan of")
     expected = context.trees.with_changes(state.expected or commit, context.head, commit)
     _require_head(context)
     context.record(e.Based(commit=commit, expected=expected))
@@ -189,7 +190,7 @@ def checked_out_elsewhere(context: StepContext, branch: str) -> str | None:
     return folder if folder and context.git.branch() != branch else None
 
 
-def _commit_process_files(context: StepContext, parent: str, subject: str) -> str:
+def _commit_process_files(context: StepContext, parent: str, verb: str) -> str:
     """Commit the process files that the run uses, as approved. Any others stay uncommitted."""
     state, disk = context.state, context.trees.snapshot()
     agreement = state.agreement
@@ -203,7 +204,7 @@ def _commit_process_files(context: StepContext, parent: str, subject: str) -> st
 
     changed = context.process_files(context.git.compare(parent, disk))
     leave_alone(context, changed)
-    return context.checkout.own_commit(parent, context.trees.overlay(parent, disk, filter(is_used, changed)), subject)
+    return own_commit(context, parent, context.trees.overlay(parent, disk, filter(is_used, changed)), verb)
 
 
 def _require_head(context: StepContext) -> None:

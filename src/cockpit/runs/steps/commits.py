@@ -19,10 +19,13 @@ from cockpit.plans.progress import append_entry
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.own_writes import own_writes, write_own
 from cockpit.runs.branch_history import MARKED
+from cockpit.runs.commit_message import Message, usual_form
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.state import Attempt, StoryState
+from cockpit.runs.render.commit_words import files_of, story_message
 from cockpit.runs.step_context import RetryStep, StepContext
 from cockpit.runs.steps.branch import person_moved_checkout, return_to_head
+from cockpit.runs.steps.message_hook import accepted
 from cockpit.runs.steps.persons_files import edits_since
 from cockpit.runs.steps.story_gate import learn_from
 
@@ -68,8 +71,11 @@ def _accept_in_place(context: StepContext, story: StoryState, attempt: Attempt, 
     """The snapshot is the next story's base. Committing is left to the person."""
     tree = _with_progress(context, story, attempt)
     _begin(context, attempt, disk, context.trees.overlay(disk, tree, _unedited_progress_files(context, disk)))
-    subject = context.state.settings.commit_subject(story.id, story.story.title)
-    _accept(context, story, attempt, context.checkout.own_commit(context.head, tree, subject))
+    _accept(context, story, attempt, context.checkout.own_commit(context.head, tree, _message(context, story).text))
+
+
+def _message(context: StepContext, story: StoryState) -> Message:
+    return story_message(context.state, story, files_of(context.git, context.state, story))
 
 
 def _accept(context: StepContext, story: StoryState, attempt: Attempt, commit: str) -> None:
@@ -86,9 +92,10 @@ def _commit(context: StepContext, story: StoryState, attempt: Attempt, disk: str
         return_to_head(context)
     _begin(context, attempt, disk, context.trees.overlay(disk, tree, progress_files))
     context.checkout.stage(tree)
-    subject = state.settings.commit_subject(story.id, story.story.title)
-    message = f"{subject}\n\nCockpit-Run: {state.id}\nCockpit-Story: {one_line(mask(story.id))}\n"
+    message = usual_form(_message(context, story), state.wording).text
     began, failure = state.seq, _git_commit(context, message)
+    if failure is not None and (reworded := accepted(context, _message(context, story))[0].text) != message:
+        failure = _git_commit(context, message := reworded)
     if failure is not None and (tidied := git.compare(tree, context.trees.snapshot()).keys() & progress_files):
         context.checkout.stage(context.trees.overlay(tree, context.trees.snapshot(), tidied))
         failure = _git_commit(context, message)  # a hook has formatted the plan or the log
@@ -99,7 +106,8 @@ def _commit(context: StepContext, story: StoryState, attempt: Attempt, disk: str
         _refuse(context, attempt, tr("A git hook refused the commit."), failure)
     elif not (made := _made_commit(context, judged)):
         _refuse(context, attempt, tr("A git hook committed something other than the files that were judged."))
-    elif state.seq == began:  # else the person decided something while the hooks ran, and that comes first
+    elif all(isinstance(each, e.Worded | e.LeftOut) for each in context.journal.entries[began:]):
+        # Else the person decided something while the hooks ran, and that comes first.
         _accept(context, story, attempt, made)
 
 
@@ -115,7 +123,7 @@ def _begin(context: StepContext, attempt: Attempt, disk: str, with_progress: str
 def _git_commit(context: StepContext, message: str) -> str | None:
     """What the hooks printed, if they refused."""
     file = context.journal.folder / "commit-message.txt"
-    write_atomic(file, message)
+    write_atomic(file, message.encode(errors="replace"))
     waits = index_waits()
     while True:
         output = Tail(_KEPT_OUTPUT)

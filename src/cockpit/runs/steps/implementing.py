@@ -26,6 +26,7 @@ from cockpit.runs.model.stages import Move, Stage
 from cockpit.runs.model.state import PERSON, Attempt, RunState, StoryState, StoryStatus
 from cockpit.runs.render.artifacts import implementation_body
 from cockpit.runs.render.briefs import story_brief
+from cockpit.runs.render.commit_words import repair_title
 from cockpit.runs.render.rejection import what_was_tried
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps import branch, persons_files
@@ -347,7 +348,8 @@ def repair_story(state: RunState, title: str, body: str, criteria: Sequence[str]
 
 def audit_repair(state: RunState, report: AuditReport) -> Story:
     criteria = [tr("Resolved: {place} {what}", place=each.place, what=each.title) for each in report.open_findings]
-    return repair_story(state, tr("Repair what the audit found"), as_feedback(report), criteria)
+    title = repair_title([each.title for each in report.open_findings], tr("Repair what the audit found"))
+    return repair_story(state, title, as_feedback(report), criteria)
 
 
 def _prepare(context: StepContext) -> None:

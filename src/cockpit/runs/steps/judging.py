@@ -21,6 +21,7 @@ from cockpit.runs.model.stages import MAX_REPAIRS, Move, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.queue_order import task_of
 from cockpit.runs.render.artifacts import archive_folder, artifact_files
+from cockpit.runs.render.commit_words import repair_title
 from cockpit.runs.render.phrases import stage_label
 from cockpit.runs.render.rejection import findings_text
 from cockpit.runs.render.summary import archived_summary
@@ -29,6 +30,7 @@ from cockpit.runs.steps.audit_gate import calibrate, failed_audit, series_of
 from cockpit.runs.steps.branch import require_position, require_untouched, start_branch
 from cockpit.runs.steps.implementing import audit_repair, repair_story
 from cockpit.runs.steps.merging import fast_forward, merge_start_branch
+from cockpit.runs.steps.message_hook import own_commit
 from cockpit.runs.steps.sending_back import after_send_back, move_to, story_for_retry
 from cockpit.tasks.store import TaskStore
 
@@ -78,7 +80,7 @@ def _archive(context: StepContext) -> None:
     tree = context.trees.with_files(context.trees.overlay(context.head, disk, moved), files)
     edited = [path for path in context.git.changed_paths(context.head, disk) if not path.startswith(f"{ARCHIVE_DIR}/")]
     context.checkout.replace(disk, context.trees.overlay(disk, tree, files.keys() - edited), "before-archive")
-    context.record_based(context.checkout.own_commit(context.head, tree, f"chore: complete {state.opened.name}"))
+    context.record_based(own_commit(context, context.head, tree, "complete"))
 
 
 def _finish_task(context: StepContext) -> list[str]:
@@ -135,6 +137,7 @@ def judge(context: StepContext) -> None:
     elif state.faults:
         criteria = [tr("Resolved: {place} {what}", place=each.place, what=each.message) for each in state.faults]
         title = tr("Repair what the verifier showed") if shown else tr("Make the checks pass")
+        title = repair_title([each.message for each in state.faults], title)
         story = repair_story(state, title, findings_text(state.faults), criteria)
         _route(context, state.fault.fault if state.fault else "implementation", story)
     elif doubts := state.failures:

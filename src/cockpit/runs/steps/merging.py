@@ -23,12 +23,15 @@ from cockpit.project.paths import PROGRESS_FILE, RULES_FILE, Project
 from cockpit.project.run_lock import Busy, run_lock
 from cockpit.runs.branch_history import holds, start_was_rewritten
 from cockpit.runs.checkout import is_process_file, require_no_git_operation, uncommitted_work
+from cockpit.runs.commit_message import in_the_words_of
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import RunState
+from cockpit.runs.render.commit_words import as_own_commit, merge_message, own_message, whole_message
 from cockpit.runs.render.rejection import findings_text
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.branch import branch_has_moved, checked_out_elsewhere, require_untouched
+from cockpit.runs.steps.message_hook import accepted
 from cockpit.runs.steps.verifying import regenerated_commit, run_every_check
 from cockpit.runs.store import current_run
 
@@ -48,12 +51,12 @@ class _Landing(Record):
 
 
 def fast_forward_under_process_files(
-    checkout: Project, state: RunState, on_replace: Callable[[Replacement], None]
+    checkout: Project, state: RunState, head: str, on_replace: Callable[[Replacement], None]
 ) -> None:
     """Unchanged copies are replaced, and the person's later edits of a process file stay. git refuses any other."""
     git, trees = Git(checkout.root), _trees(checkout, on_replace)
     undo_landing(trees)
-    tip, head, disk, staged = git.head() or "", state.head or "", trees.snapshot(), trees.staged()
+    tip, disk, staged = git.head() or "", trees.snapshot(), trees.staged()
     if tip == head:  # a crash came between the merge and the journal
         return
     # git refuses an index with conflicts, and nothing may be set over them.
@@ -185,9 +188,11 @@ def merge_start_branch(context: StepContext) -> bool:
         )
         advice = tr(message, branch=start, commits=lost)
         tip = git.run("commit-tree", "-p", tip, "-p", fork, "-m", f"{start} as it is now", git.tree_of(tip))
+    usual = merge_message(context.state, start)
+    worded = accepted(context, usual, as_own_commit(usual))[0].text
     write_atomic(_merge_note(context), f"{context.head} {tip}")
     try:
-        _merge_and_verify(context, start, tip, advice)
+        _merge_and_verify(context, start, tip, worded, advice)
     finally:
         undo_unverified_merge(context, at_once=True)
     return True
@@ -227,11 +232,11 @@ def undo_unverified_merge(context: StepContext, *, at_once: bool = False) -> Non
     note.unlink()
 
 
-def _merge_and_verify(context: StepContext, start: str, tip: str, advice: str) -> None:
+def _merge_and_verify(context: StepContext, start: str, tip: str, message: str, advice: str) -> None:
     git, state = context.git, context.state
     attributes = context.journal.folder / "merge-attributes"
     write_atomic(attributes, "".join(f"/{context.project.behind_links(path) or path} merge=union\n" for path in JOINED))
-    options = ("--no-edit", "--no-ff", "--commit", "--no-autostash", "-m", f"Merge {start} into {state.branch}")
+    options = ("--no-edit", "--no-ff", "--commit", "--no-autostash", "-m", message)
     context.trees.save_what_is_in_the_way(context.trees.snapshot(), tip)
     with taking_locks(context.project, *CHECKOUT_FILES, f"refs/heads/{state.branch}"):
         done = git.attempt(*NO_UPKEEP, "-c", f"core.attributesFile={attributes}", "merge", *options, tip)
@@ -268,29 +273,54 @@ def _commit_regenerated(context: StepContext, tree: str) -> str:
 
 
 def fast_forward(context: StepContext) -> None:
-    start = context.state.opened.start_branch or ""
-    if context.checkout.is_at(start, context.head):  # a crash came between the merge and the journal
-        context.record(e.Merged(into=start))
+    start, head = context.state.opened.start_branch or "", _squashed(context) or context.head
+    if context.checkout.is_at(start, head):  # a crash came between the merge and the journal
+        context.record(e.Merged(into=start, commit=head))
         return
-    if context.state.closed and _take_in_commits(context):
+    if context.state.closed and take_in_commits(context):
         return
     require_untouched(context)
-    if merge_start_branch(context):
+    tip = context.git.tip(start) or ""
+    if head == context.head or not context.git.is_ancestor(head, tip):  # else a crash came after the squash had landed
+        if merge_start_branch(context):
+            return
+        is_made = head != context.head and context.git.resolve(f"{head}^") == tip
+        if context.state.landing.squash and tip != context.head and not is_made:
+            _squash(context, tip)
+            return
+    elif tip != head:
+        context.record(e.Merged(into=start, commit=head))
         return
     if folder := checked_out_elsewhere(context, start):
-        _merge_in(context, Project.find(Path(folder)))
+        _merge_in(context, Project.find(Path(folder)), head)
     elif context.state.opened.worktree:  # checking the branch out here would keep the person from switching to it
         ref = f"refs/heads/{start}"
         with taking_locks(context.project, ref):
-            context.git.run(*NO_UPKEEP, "fetch", "-q", "--no-write-fetch-head", ".", f"{context.head}:{ref}")
-    elif context.checkout.fast_forward_branch(start, context.head):
-        context.checkout.switch(start, context.head)
+            context.git.run(*NO_UPKEEP, "fetch", "-q", "--no-write-fetch-head", ".", f"{head}:{ref}")
+    elif context.checkout.fast_forward_branch(start, head):
+        context.checkout.switch(start, head)
     else:
         return  # it has just gained a commit, which the next step brings in
-    context.record(e.Merged(into=start))
+    context.record(e.Merged(into=start, commit=head))
 
 
-def _take_in_commits(context: StepContext) -> bool:
+def _squashed(context: StepContext) -> str | None:
+    """The one commit that stands for the run's head, once it is made."""
+    head, commit = context.state.landing.squashed or (None, None)
+    return commit if head == context.head else None
+
+
+def _squash(context: StepContext, tip: str) -> None:
+    """The run's branch stays as it is, so a merge that is given up has changed nothing."""
+    state, message = context.state, whole_message(context.git, context.state)
+    message = in_the_words_of(message, state.landing.message) if state.landing.message else message
+    commit = context.checkout.commit(tip, context.git.tree_of(context.head), accepted(context, message)[1])
+    # The stories' commits can still be reviewed once the branch is gone.
+    context.trees.save_by_content(f"{state.id}/commits", context.git.tree_of(commit), [context.head, commit])
+    context.record(e.Squashed(head=context.head, commit=commit))
+
+
+def take_in_commits(context: StepContext) -> bool:
     """What the person committed on a finished run's branch, a fix or a resolved conflict, is verified too."""
     git, here = context.git, context.git.head() or ""
     if here == context.head or git.branch() != context.state.branch or not git.is_ancestor(context.head, here):
@@ -307,7 +337,7 @@ def _take_in_commits(context: StepContext) -> bool:
     return True
 
 
-def _merge_in(context: StepContext, other: Project) -> None:
+def _merge_in(context: StepContext, other: Project, head: str) -> None:
     """The starting branch is checked out there, perhaps with the process files that this run committed."""
     try:
         with run_lock(other):
@@ -315,7 +345,7 @@ def _merge_in(context: StepContext, other: Project) -> None:
                 raise Busy(tr("“{title}” is still open; finish or abort it first", title=present.state.target.title))
             clear_own_locks(other)
             with taking_locks(other, *CHECKOUT_FILES, f"refs/heads/{context.state.opened.start_branch}"):
-                fast_forward_under_process_files(other, context.state, context.tell_replaced)
+                fast_forward_under_process_files(other, context.state, head, context.tell_replaced)
     except (Busy, GitError) as error:
         summary = tr("It cannot be merged in {folder}: {cause}", folder=other.root, cause=one_line(str(error)))
         raise _give_up_merge(context, summary) from None
@@ -350,7 +380,7 @@ def rebase_own_commits(context: StepContext, fork: str, tip: str) -> None:
             break  # it touched what was dropped, so the rest become one commit
         head = moved[commit] = _recommit(context, commit, replayed, head)
     if git.tree_of(head) != tree:
-        head = context.checkout.commit(head, tree, f"chore: complete {state.opened.name}\n\nCockpit-Run: {state.id}\n")
+        head = context.checkout.commit(head, tree, accepted(context, own_message(state, "complete"))[1])
     moved = dict.fromkeys([*own, context.head], head) | moved | {context.head: head}
     moved.setdefault(state.first_head or fork, tip)
     context.record(e.Based(commit=head, expected=tree, base=tip, moved=moved))

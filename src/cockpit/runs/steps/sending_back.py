@@ -9,6 +9,7 @@ from cockpit.runs.model import entries as e
 from cockpit.runs.model.ledger_entry import LedgerEntry, is_in_document
 from cockpit.runs.model.stages import TABLE, Move, Stage
 from cockpit.runs.model.state import RunState
+from cockpit.runs.render.commit_words import repair_title
 from cockpit.runs.render.ledger_text import for_repair
 from cockpit.runs.render.rejection import findings_text, sent_back_text
 from cockpit.runs.steps.implementing import repair_story
@@ -30,7 +31,10 @@ def after_send_back(state: RunState, sent: e.SentBack) -> e.Moved:
         return e.Moved(move=move_to(state, stage), feedback=text, by_person=True)
     criteria = [sent.note] if sent.note else []
     criteria += [tr("Resolved: {place} {what}", place=comment.place, what=comment.text) for comment in sent.comments]
-    story = repair_story(state, tr("Address the review"), text, [*criteria, *map(_criterion, own.findings)])
+    repaired = [sent.note, *(each.text for each in sent.comments), *(each.title for each in own.findings)]
+    story = repair_story(
+        state, repair_title(repaired, tr("Address the review")), text, [*criteria, *map(_criterion, own.findings)]
+    )
     return e.Moved(move=Move.REIMPLEMENT, feedback=text, by_person=True, story=story)
 
 
@@ -53,7 +57,8 @@ def story_for_retry(state: RunState, note: str) -> Story | None:
     on_code = [each for each in own if each.content_id not in {failure.id for failure in state.failures}]
     said = [tr("The person sent it back: {note}", note=note)] if note else []
     body = "\n".join(filter(None, [*said, findings_text(state.failures), for_repair(on_code, Stage.IMPLEMENT)]))
-    return repair_story(state, tr("Address the review"), body, [*([note] if note else []), *map(_criterion, own)])
+    title = repair_title([note, *(each.title for each in own)], tr("Address the review"))
+    return repair_story(state, title, body, [*([note] if note else []), *map(_criterion, own)])
 
 
 def code_faults_in_verification(state: RunState) -> Story | None:
@@ -65,7 +70,8 @@ def code_faults_in_verification(state: RunState) -> Story | None:
 
 def _story_of(state: RunState, findings: Sequence[LedgerEntry]) -> Story:
     body = for_repair(findings, Stage.IMPLEMENT)
-    return repair_story(state, tr("Repair what the audit found"), body, list(map(_criterion, findings)))
+    title = repair_title([each.title for each in findings], tr("Repair what the audit found"))
+    return repair_story(state, title, body, list(map(_criterion, findings)))
 
 
 def _criterion(found: LedgerEntry) -> str:

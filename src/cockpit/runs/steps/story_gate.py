@@ -17,11 +17,13 @@ from cockpit.git.changes import Change
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.rules.event_log import record_generation
 from cockpit.runs.asked_changes import amended_commands, standing_commands
+from cockpit.runs.commit_message import forms_of
 from cockpit.runs.ledger import waivers_by_wording
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.proof import goes_back_for_proof, why_worse
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.model.state import PERSON, Attempt, RunState, StoryState
+from cockpit.runs.render.commit_words import story_message
 from cockpit.runs.step_context import RetryStep, StepContext
 from cockpit.runs.steps import persons_word
 from cockpit.runs.steps.branch import person_moved_checkout
@@ -268,9 +270,16 @@ def _uncommitted_process_files_changed(context: StepContext, attempt: Attempt, j
 
 def _commit_faults(context: StepContext, story: StoryState, attempt: Attempt) -> list[Finding]:
     state, count = context.state, len(attempt.subjects)
-    wanted = state.settings.commit_subject(story.id, story.story.title)
     is_checked = state.settings.strict_commits and not state.in_place and attempt.started.rung is not None
-    if not is_checked or attempt.subjects == (wanted,) or _has_only_verified(context, story, attempt):
+    if not is_checked or _has_only_verified(context, story, attempt):
+        return []
+    # The project's hook may have made the agent reword it.
+    wanted, *others = (form.subject for _, form in forms_of(story_message(state, story), state.wording))
+    if count == 1 and attempt.subjects[0] in (
+        wanted,
+        *others,
+        state.settings.commit_subject(story.id, story.story.title),
+    ):
         return []
     finding = Finding(
         kind=FindingKind.COMMITS,

@@ -23,6 +23,7 @@ from cockpit.runs.render.defect_text import complaint_about, why_again, with_las
 from cockpit.runs.step_context import RoleFailed, StepContext
 from cockpit.runs.steps.audit_gate import whole_change
 from cockpit.runs.steps.branch import require_position, require_untouched, sync
+from cockpit.runs.steps.message_hook import own_commit
 from cockpit.runs.steps.planning import claim_problems, passes_gate
 from cockpit.runs.steps.sending_back import code_faults_in_verification
 from cockpit.runs.steps.showing import Showing, unusable
@@ -67,7 +68,7 @@ def run_every_check(context: StepContext, commit: str, base: str, commit_files: 
 
 
 def regenerated_commit(context: StepContext, parent: str, tree: str) -> str:
-    return context.checkout.own_commit(parent, tree, f"chore: regenerate files for {context.state.opened.name}")
+    return own_commit(context, parent, tree, "regenerate files for")
 
 
 def _commit_regenerated(context: StepContext, tree: str) -> str:

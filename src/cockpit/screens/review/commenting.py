@@ -14,9 +14,9 @@ from cockpit.base.decoding import read_document
 from cockpit.base.messages import tr
 from cockpit.base.printable import printable
 from cockpit.review.diffs import Line
-from cockpit.review.export import run_report
 from cockpit.review.notebook import Notebook, UnsentComment
 from cockpit.review.notes import of_comment
+from cockpit.runs.render.run_report import run_report
 from cockpit.screens import deciding
 from cockpit.screens.base import MainScreen
 from cockpit.screens.review.colours import visible_code

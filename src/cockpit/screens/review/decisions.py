@@ -24,11 +24,9 @@ from cockpit.screens.review.colours import visible_code
 from cockpit.screens.review.loading import LoadedReview
 from cockpit.screens.review.report_pane import merge_text
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
-from cockpit.widgets.keys import Key
 from cockpit.widgets.markdown_lines import markdown_lines
 from cockpit.widgets.safe_text import BAD, DOUBT, GOOD, QUIET, AnyText, plain, plain_lines
 
-_MERGE = Key("merge", "m", "merge too", "Approve it, and merge")
 _LISTED = 8
 _SHOWN_LINES = 2000
 
@@ -121,7 +119,7 @@ class ReviewDecisions:
         assert state
         unread = await screen.in_background(tr("reading"), lambda job: reviewing.unreviewed(session))
         screen.update_bars()
-        keys = [deciding.APPROVE, _MERGE] if state.can_merge else [deciding.APPROVE]
+        keys = [deciding.APPROVE, *deciding.LANDINGS] if state.can_merge else [deciding.APPROVE]
         if not state.can_merge and lighter_flows(state):
             keys.append(deciding.LIGHTER)
         cautions = _cautions(session, state, unread)
@@ -136,7 +134,7 @@ class ReviewDecisions:
             return False
 
         def approve(decisions: Decisions) -> None:
-            reviewing.confirm(session, decisions, merge=answer == "merge", flow=flow.value if flow else None)
+            reviewing.confirm(session, decisions, way=answer, flow=flow.value if flow else None)
 
         try:
             await deciding.decide(screen, None, approve)
@@ -173,7 +171,7 @@ class ReviewDecisions:
         assert state
         redesign = False
         is_routed = any(each.stage in (Stage.DESIGN, Stage.VERIFY) for each in marked)  # by what they are about
-        if state.stage is Stage.JUDGE and not state.skips(Stage.DESIGN) and not is_routed:
+        if state.stage in (Stage.JUDGE, Stage.DONE) and not state.skips(Stage.DESIGN) and not is_routed:
             ways = [
                 Option(False, tr("To the implementer"), tr("to change the code")),
                 Option(True, tr("To the designer"), tr("to change the plan")),

@@ -14,7 +14,6 @@ from cockpit.base.printable import one_line
 from cockpit.evidence import line_report
 from cockpit.evidence.report import SIGNS, line_marks, summary_marks
 from cockpit.project.paths import Project
-from cockpit.review.export import answers
 from cockpit.review.notes import OPEN_KINDS, Note
 from cockpit.review.session import SINCE_WORDS, ReviewSession
 from cockpit.review.subjects import CHANGE, awaited, story_key
@@ -23,6 +22,7 @@ from cockpit.runs.model.state import Attempt, RunState, StoryState
 from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.ledger_text import audit_outcome
 from cockpit.runs.render.phrases import VERDICT_WORDS, need_at_the_end, next_action, status_word
+from cockpit.runs.render.run_report import answers
 from cockpit.runs.render.summary import next_steps
 from cockpit.screens.review.drawing import file_size, note_rows
 from cockpit.screens.review.items import wrapped
@@ -176,6 +176,10 @@ def _status_rows(session: ReviewSession, state: RunState) -> Iterator[ReportRow]
     waiting = awaited(state)
     if state.merge_wanted and not state.merged_into and (state.closed or state.visit.approval):
         yield _text(f"… {tr('Merging into {branch}.', branch=state.opened.start_branch)}", QUIET)
+    elif state.landing.pr_wanted:
+        yield _text(f"… {tr('pushing {branch}', branch=state.branch)}", QUIET)
+    elif state.closed and state.landing.pr_head == state.head is not None and not state.why_unmerged:
+        yield from map(_text, next_steps(state))
     elif state.stage is Stage.DONE and state.can_merge and session.is_current:
         need = need_at_the_end(state)
         yield _text(need, f"bold {DOUBT}") if need else _text(tr("Approved, and not merged yet."))

@@ -40,12 +40,10 @@ from cockpit.screens.run.other_runs import queue_rows, run_row
 from cockpit.screens.run.reading import audit_markdown
 from cockpit.screens.starting import choose_and_start, queue_tasks, resume
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
-from cockpit.widgets.keys import Key
 from cockpit.widgets.markdown_lines import markdown_lines
 from cockpit.widgets.safe_text import plain_lines
 
 _Choice = Callable[[], Awaitable[object]]
-_MERGE = Key("merge", "m", "merge too", "Approve it, and merge")
 
 
 async def list_runs(screen: MainScreen, news: str, start_another: _Choice) -> None:
@@ -147,7 +145,7 @@ class RunActions:
     async def do_approve(self) -> None:
         screen, state, question = self._screen, self._state, self._state.question
         keys = [] if state.closed and state.reviewed else [APPROVE]
-        keys += [_MERGE] if state.can_merge else [LIGHTER] if lighter_flows(state) else []
+        keys += deciding.LANDINGS if state.can_merge else [LIGHTER] if lighter_flows(state) else []
         body = question_details(screen.project, state, question) if question else summary_text(screen.project, state)
         title = question.summary if question else state.target.title
         dialog = deciding.approval_dialog(screen.project, state, title, partial(markdown_lines, body), keys)
@@ -156,7 +154,8 @@ class RunActions:
             if chosen := await ask_about_question(screen, flow_choice(state)):
                 await decide(screen, question, lambda decisions: decisions.switch_flow(chosen.value))
         elif answer:
-            await decide(screen, question, lambda decisions: decisions.approve(merge=answer == "merge"))
+            merge, squash, pr = (answer == key.action for key in deciding.LANDINGS)
+            await decide(screen, question, lambda decisions: decisions.approve(merge=merge, squash=squash, pr=pr))
 
     async def do_reject(self) -> None:
         screen, story, question = self._screen, self._display.story, self._state.question

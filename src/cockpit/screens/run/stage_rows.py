@@ -42,6 +42,10 @@ def _end(state: RunState) -> StageRow:
         return StageRow("ahead", name)
     if state.merged_into:
         return StageRow("good", name, [plain(tr("Merged into {branch}", branch=state.merged_into))])
+    if state.landing.pr_wanted:
+        return StageRow("working", name, [plain(tr("pushing {branch}", branch=state.branch))])
+    if state.landing.pr_url and state.landing.pr_head == state.head and not (state.merge_wanted or state.why_unmerged):
+        return StageRow("good", name, [plain(state.landing.pr_url)])
     if state.merge_wanted:
         return StageRow("working", name, [plain(tr("merging"))])
     if state.why_unmerged or not state.reviewed:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
 
 from cockpit.audit import report as audits
 from cockpit.base.messages import tr, trn
@@ -11,9 +10,8 @@ from cockpit.base.secrets import mask
 from cockpit.evidence import report as evidence
 from cockpit.evidence.report import SIGNS, escaped, line_marks, summary_marks, unproven_markdown
 from cockpit.git.gateway import Git
-from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import ARCHIVE_DIR, Project
-from cockpit.review.diffs import read_diff
+from cockpit.runs.landing_contents import changed_files
 from cockpit.runs.ledger import open_findings
 from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.stages import Flow, Stage
@@ -127,9 +125,8 @@ def _audits(state: RunState) -> Iterator[str]:
 def _files(project: Project, state: RunState) -> Iterator[str]:
     if not (state.base and state.head):
         return
-    with closing(ReadOnlyGit(project)) as reader:
-        files = [f for f in read_diff(reader, state.base, state.head) if not f.path.startswith(f"{ARCHIVE_DIR}/")]
+    files = [each for each in changed_files(Git(project.root), state) if not each.path.startswith(f"{ARCHIVE_DIR}/")]
     for file in files[:_LISTED_FILES]:
-        yield f"- {file.letter} {escaped(file.path)} (+{file.counts[0]} -{file.counts[1]})"
+        yield f"- {file.letter} {escaped(file.path)} (+{file.added} -{file.removed})"
     if len(files) > _LISTED_FILES:
         yield f"- … (+{len(files) - _LISTED_FILES})"
