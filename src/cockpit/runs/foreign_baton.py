@@ -126,7 +126,7 @@ def claimed_state(text: str) -> Stage | None:
 
 def illegal_jump(before: Stage, after: Stage, skipped: Collection[Stage] = ()) -> str | None:
     """What is wrong with a baton going from one state to another; None if ReqPlan allows it."""
-    legal = list(TABLE[before].values())
+    legal = [Stage.START] if before is Stage.DONE else list(TABLE[before].values())  # only cockpit reopens a run
     if before in PIPELINE:
         legal.append(Stage.ANALYZE)  # the user may interrupt any stage
     if before in _ORDER:
