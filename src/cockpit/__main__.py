@@ -1,7 +1,6 @@
 """Picks a hook, the UI or a command before importing any of them."""
 
 import gc
-import os
 import sys
 
 TYPE_CHECKING = False  # importing `typing` would slow every hook
@@ -37,13 +36,10 @@ def _dispatch() -> int | None:
 
 def _open_ui(demo_agent: "DemoAgent | None" = None) -> None:
     gc.disable()  # until the first frame
-    # A new screen's frame waits for Textual's next tick. It reads the rate as it loads, and no child is to inherit it.
-    chosen = os.environ.get("TEXTUAL_FPS")
-    os.environ["TEXTUAL_FPS"] = chosen or "240"
-    from cockpit.app import open_ui
+    from cockpit.base.variables import variable_set
 
-    if chosen is None:
-        del os.environ["TEXTUAL_FPS"]
+    with variable_set("TEXTUAL_FPS", "240"):  # a new screen's frame waits for Textual's next tick
+        from cockpit.app import open_ui
     open_ui(demo_agent=demo_agent)
 
 

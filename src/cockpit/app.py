@@ -23,6 +23,7 @@ from cockpit.base.errors import CockpitError, Exit
 from cockpit.base.file_watcher import Watcher
 from cockpit.base.messages import tr
 from cockpit.base.signals import on_ending
+from cockpit.base.variables import variable_set
 from cockpit.project.paths import TODO_DIR, Project
 from cockpit.project.preferences import Preferences, choose_language, load_preferences
 from cockpit.project.templates import bundled
@@ -30,8 +31,6 @@ from cockpit.screens.attention import RESTORE_TITLE, SAVE_TITLE, Attention
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import Feeds, RunFeed
 from cockpit.screens.jobs import end_jobs
-from cockpit.screens.keymap import chosen_presses
-from cockpit.turns.store import seen_commands_file
 from cockpit.widgets.frames import LONGEST_WAIT_SECONDS, caught_up, frame_drawn, hold_frames
 from cockpit.widgets.keys import pressed, remap
 from cockpit.widgets.message_line import MessageQueue, Said, report, reporting_errors
@@ -66,7 +65,8 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
     def __init__(self, project: Project, first: str = "run", demo_agent: "DemoAgent | None" = None) -> None:
         self.feeds = Feeds(project)
         self.feed = self.feeds.home
-        with suppress(CockpitError, OSError):  # it is read again after the first frame, which then shows the error
+        # Any error shows after the first frame, when it is read again. The search for plug-ins waits too.
+        with suppress(CockpitError, OSError), variable_set("PYDANTIC_DISABLE_PLUGINS", "1"):
             self.feeds.refresh()
         self.DEFAULT_MODE = _screen_for(first, self.feed)  # type: ignore[misc]  # or Textual would first style an empty screen
         # Set now, or Textual's filter for NO_COLOR would turn the terminal's own colours into black on black.
@@ -212,10 +212,10 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         mistake = None
         try:
             chosen = load_preferences()
-            remap(chosen_presses(chosen.keys))
+            _remap(chosen)
             self._preferences = chosen
         except CockpitError as error:
-            remap(chosen_presses(self._preferences.keys))
+            _remap(self._preferences)
             mistake = error
         self.theme = "terminal" if self.no_color else self._preferences.theme
         return mistake
@@ -291,6 +291,16 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
             (self._clock.resume if self.feeds.running else self._clock.pause)()
 
 
+def _remap(preferences: Preferences) -> None:
+    """Only a person who has chosen keys waits for every screen's keys to load."""
+    if preferences.keys:
+        from cockpit.screens.keymap import chosen_presses
+
+        remap(chosen_presses(preferences.keys))
+    else:
+        remap({})
+
+
 def _screen_for(tab: str, feed: RunFeed) -> str:
     return "turns" if tab == "run" and feed.shows_turns else tab
 
@@ -299,7 +309,7 @@ def first_screen(project: Project) -> str:
     """Todo if there are pending tasks and no run or turn to show, or else Run."""
     if Feeds(project).have_runs or (project.harness_dir / "_baton.md").exists():
         return "run"
-    if project.git_dir and (project.turns_dir.exists() or seen_commands_file(project).exists()):
+    if project.git_dir and (project.turns_dir.exists() or project.seen_commands_file.exists()):
         return "run"
     with suppress(OSError), os.scandir(project.root / TODO_DIR / "pending") as entries:
         if any(not entry.name.startswith(".") for entry in entries):

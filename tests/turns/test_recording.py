@@ -9,7 +9,6 @@ from cockpit.git import bulk, private_index
 from cockpit.turns import store
 from cockpit.turns.presence import presences
 from cockpit.turns.snapshots import take_snapshot
-from cockpit.turns.store import seen_commands_file
 from tests.beside.agent import refusal
 from tests.support import wait_for
 from tests.turns.conftest import Beside
@@ -153,7 +152,7 @@ def test_old_and_damaged_turns_go_and_numbers_are_not_reused(unverified, repo, m
 
 
 def test_the_hook_at_a_prompt_loads_nothing_slow(unverified, repo):
-    seen_commands_file(repo.project).unlink()  # or a verifier would be left waiting
+    repo.project.seen_commands_file.unlink()  # or a verifier would be left waiting
     spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     command = [sys.executable, "-c", f"{spy}; from cockpit.__main__ import main; main()", "hook", "claude"]
     done = subprocess.run(command, input=unverified.payload("prompt", prompt="Hi"), capture_output=True, text=True)

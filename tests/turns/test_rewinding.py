@@ -43,6 +43,12 @@ def test_a_clash_is_named_and_its_file_left_whole(unverified, repo):
     assert {name: repo.read(name) for name in mine} == mine and not (repo.root / "junk.txt").exists()
 
 
+def test_what_stays_staged_is_named(unverified, repo):
+    unverified.is_prompted()
+    unverified.runs(lambda: repo.git("mv", "src/cart.txt", "src/moved.txt"))
+    assert actions.rewind(repo.project, 1).staged == ["src/cart.txt", "src/moved.txt"]
+
+
 def test_a_file_does_not_come_back_over_the_persons_folder(unverified, repo):
     unverified.turn({"src/cart.txt": None})
     repo.write({"src/cart.txt/mine.txt": "x\n"})

@@ -30,7 +30,7 @@ def test_a_false_claim_goes_back_twice_and_then_needs_the_person(agent, repo):
     last = agent.stops("All tests pass.")
     assert not refusal(last) and "not done" in last["systemMessage"]
     [need] = needs(agent.turns)
-    assert "All tests pass" in need.text and not need.is_with_agent
+    assert "All tests pass" in need.text and "src/new.txt:1:BROKEN" in need.text and not need.is_with_agent
     assert with_turns(repo.project, "").startswith("! claude is not done")
     assert agent.turn({}, "Done.", "Try again")  # the count is for each prompt, and the fault stands
 

@@ -58,8 +58,8 @@ class FinalMessage:
         self.asks = bool(questions)
         """A stop with a question for the person is never refused."""
         claims = [each.strip() for each in statements if re.search(_CLAIMS, each) and not _is_supposed(each)]
-        self.gist = " ".join(claims or questions[-1:]).strip() or message[:400]
-        """The sentences that claim, or else the last that asks."""
+        self.gist = " ".join([*claims, *(each.strip() for each in questions[-1:])]).strip() or message[:400]
+        """The sentences that claim, and the last that asks."""
         is_open = any(re.search(_ADMITS, each) for each in statements)
         self.claims_done = bool(claims) and not is_open and all(re.search(_OFFER, each) for each in questions)
         """It is still a claim with an offer to commit or to go on, but not with any other question."""

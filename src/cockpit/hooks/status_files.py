@@ -7,7 +7,6 @@ from typing import NamedTuple
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
-from cockpit.base.secrets import mask
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.project.paths import Project
 
@@ -29,6 +28,8 @@ def fired_mark(project: Project, agent: str) -> Path:
 
 
 def record_fault(folder: str, agent: str, event: str, error: Exception) -> None:
+    from cockpit.base.secrets import mask  # here, since the first frame does without it
+
     project = Project.find(Path(folder))
     if project.git_dir:
         cause = str(error) if isinstance(error, CockpitError) else f"{type(error).__name__}: {error}"

@@ -41,7 +41,7 @@ class TurnHooks:
             recording.open_turn(self.project, self.hook.agent, self.conversation, prompt, snapshot, self.run)
             recording.prune(self.project)
         # Started now, it has loaded by the time that the agent stops.
-        if (not self.run and store.seen_commands_file(self.project).exists()) or self._is_any_due():
+        if (not self.run and self.project.seen_commands_file.exists()) or self._is_any_due():
             start_verifier(self.project)
 
     def at_end(self) -> None:

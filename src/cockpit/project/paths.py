@@ -66,6 +66,11 @@ class Project:
         return self.checkout_dir / TURNS_FOLDER
 
     @property
+    def seen_commands_file(self) -> Path:
+        """The commands that may run after a turn, in any checkout of the repository."""
+        return self.state_dir / "seen-commands.json"
+
+    @property
     def work_dir(self) -> Path:
         """For what checks and snapshots keep. Turns have their own, since they are verified without the run lock."""
         return self.turns_dir / "work" if self.is_for_turns else self.checkout_dir

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.project.paths import Project
-from cockpit.turns.store import seen_commands_file
 
 if TYPE_CHECKING:  # a hook loads this file
     from cockpit.project.settings import Settings
@@ -41,8 +40,8 @@ def seen_commands(project: Project) -> list[str]:
 
 
 def note_as_seen(project: Project, commands: list[Command]) -> None:
-    write_record(seen_commands_file(project), _Seen(_seen(project).union(command.key for command in commands)))
+    write_record(project.seen_commands_file, _Seen(_seen(project).union(command.key for command in commands)))
 
 
 def _seen(project: Project) -> frozenset[str]:
-    return (read_cache(seen_commands_file(project), _Seen) or _Seen()).commands
+    return (read_cache(project.seen_commands_file, _Seen) or _Seen()).commands

@@ -10,7 +10,7 @@ from cockpit.base.side_files import read_cache, write_record
 from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.report import repeats_lines, summary_marks
-from cockpit.project.finding_kinds import Severity
+from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.paths import Project
 from cockpit.runs.render.rejection import findings_text
 from cockpit.turns.model import Turn, TurnVerdict
@@ -69,8 +69,10 @@ def for_pasting(judgement: Judgement) -> str:
 
 
 def _headline(finding: Finding) -> str:
-    return (
-        finding.message
-        if not finding.place or finding.kind.traits.mark == "check"
-        else f"{finding.place}: {finding.message}"
-    )
+    """A failed test is known by its name. A failed linter is known only by what it printed."""
+    if finding.kind is FindingKind.TEST_FAILED:
+        return finding.message
+    if finding.kind is FindingKind.CHECK_FAILED:
+        said = (line.strip() for line in finding.evidence.splitlines() if finding.file and finding.file in line)
+        return f"{finding.message} · {next(said, finding.place)}".removesuffix(" · ")
+    return f"{finding.place}: {finding.message}" if finding.place else finding.message

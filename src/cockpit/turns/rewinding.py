@@ -35,6 +35,8 @@ class Rewind:
     """Left as they are: they changed during those turns, but not by their agents."""
     has_commits: bool = False
     """The turns moved HEAD, which a rewind leaves where it is."""
+    staged: list[str] = field(default_factory=list)
+    """Those of `files` that have staged changes, which stay staged."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -125,7 +127,13 @@ def _planned(project: Project, turns: Sequence[Turn], disk: str, steps: Sequence
         ChangedFile(path, "added" if old.mode == ABSENT else "deleted" if new.mode == ABSENT else "edited")
         for path, (old, new) in git.compare(disk, wanted).items()
     ]
-    return Rewind([turn.number for turn in turns], disk, wanted, files, sorted(clashes), sorted(nested))
+    index, head = trees.staged(), git.head()
+    staged = (
+        sorted(git.compare(head, index).keys() & git.compare(index, wanted).keys() & changes.keys())
+        if head and index
+        else []
+    )
+    return Rewind([turn.number for turn in turns], disk, wanted, files, sorted(clashes), sorted(nested), staged=staged)
 
 
 def _rewinds(project: Project) -> list[_Done]:

@@ -85,11 +85,6 @@ def judgement_file(project: Project, number: int) -> Path:
     return project.turns_dir / "judgements" / f"{number}.json"
 
 
-def seen_commands_file(project: Project) -> Path:
-    """One for all the checkouts of a repository."""
-    return project.state_dir / "seen-commands.json"
-
-
 def prune(project: Project) -> bool:
     """Delete the turns that are too old or too many. The last stays, so that no number is used twice."""
     every, oldest = numbers(project), time.time() - KEPT_DAYS * 86400

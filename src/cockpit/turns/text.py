@@ -96,6 +96,7 @@ def rewind_cautions(rewind: "Rewind") -> list[str]:
     for paths, message in (
         (rewind.clashes, translatable("Left as it is, since the same lines were changed afterwards: {files}")),
         (rewind.others_files, translatable("Left as it is, since the agent did not change it: {files}")),
+        (rewind.staged, translatable("Still staged as it was, until you `git add` it: {files}")),
         (rewind.beyond_reach, translatable("Left as it is, since no snapshot holds it: {files}")),
     ):
         lines += [tr(message, files=names(paths))] if paths else []

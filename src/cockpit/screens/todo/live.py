@@ -40,7 +40,6 @@ class LiveTasks:
     ) -> None:
         """`on_change` gets the new path of each task that has moved; None if only badges have changed."""
         self._usual_switch = sys.getswitchinterval()
-        sys.setswitchinterval(_SWITCH_SECONDS)
         self.store = TaskStore(project)
         self.outline = self._latest = Outline(Board(project.root, ()))
         self.loaded = False
@@ -174,6 +173,8 @@ class LiveTasks:
     def _publish(self, seen: tuple[Outline, dict[str, str]] | None, *, always: bool) -> None:
         outline, moved = seen or (self.outline, {})
         if always or outline is not self.outline:
+            if not (self.loaded or self._is_closed):  # not sooner: the switching would slow the first frame
+                sys.setswitchinterval(_SWITCH_SECONDS)
             self.outline, self.loaded = outline, True
             self._on_change(moved)
 
