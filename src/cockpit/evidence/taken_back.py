@@ -10,6 +10,7 @@ from cockpit.git.changes import Change
 _TOKEN = re.compile(r"\w+|[-+*/%<>=!&|^~]+")
 _IMPORT = re.compile(r"(?:import|from|use|#include|using)\b")
 _SHORTEST_TELLING_LINE = 12
+_COMPARED = (FileKind.SOURCE, FileKind.DOCS, FileKind.TOOLING)
 
 
 class TakenBack(NamedTuple):
@@ -33,8 +34,10 @@ class _Edit(NamedTuple):
     file_before: str
 
 
-def lines_taken_back(earlier: Change, later: Change, kinds: FileKinds, names: Collection[str]) -> Iterator[TakenBack]:
-    """Tests are left to the cross-check. `names` came by a rename, so a line may lose one while the name stays."""
+def lines_taken_back(
+    earlier: Change, later: Change, kinds: FileKinds | None, names: Collection[str]
+) -> Iterator[TakenBack]:
+    """With `kinds`, tests are left to the cross-check. `names` came by a rename, so a line may lose one."""
     firsts, seconds = _edits(earlier, kinds), _edits(later, kinds)
     moved = {line for edit in firsts for line in edit.new}
     written = {line for edit in seconds for line in edit.new}
@@ -54,11 +57,11 @@ def lines_taken_back(earlier: Change, later: Change, kinds: FileKinds, names: Co
                 yield TakenBack(second.paths[-1], second.line, lost if back else gone, back, second.new)
 
 
-def _edits(change: Change, kinds: FileKinds) -> list[_Edit]:
+def _edits(change: Change, kinds: FileKinds | None) -> list[_Edit]:
     edits = []
     for file in change.files:
         old, new = ((side.text if side else "") for side in (file.old, file.new))
-        if old is None or new is None or kinds.of(file.path) not in (FileKind.SOURCE, FileKind.DOCS, FileKind.TOOLING):
+        if old is None or new is None or (kinds and kinds.of(file.path) not in _COMPARED):
             continue
         before, after = old.split("\n"), new.split("\n")
         spans = [(range(1, len(before) + 1), range(1, len(after) + 1))]

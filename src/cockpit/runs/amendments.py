@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.runs.model.amendment import Amendment
+from cockpit.runs.model.entries import Edited
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 
@@ -12,8 +13,8 @@ from cockpit.runs.model.state import RunState
 def amendments(state: RunState) -> list[Amendment]:
     """Send-backs with their comments, answers and notes, oldest first. What was said twice counts when last said."""
     said = [each for before, each in zip([None, *state.said], state.said, strict=False) if not _repeats(each, before)]
-    latest = {(each.text, each.comments): each for each in said}
-    return [each for each in said if latest[each.text, each.comments] is each]
+    latest = {(each.text, each.comments, each.edit): each for each in said}
+    return [each for each in said if latest[each.text, each.comments, each.edit] is each]
 
 
 def _repeats(note: Amendment, before: Amendment | None) -> bool:
@@ -30,10 +31,19 @@ def amendments_text(said: Sequence[Amendment]) -> str:
 def points_of(amendment: Amendment) -> list[str]:
     """The note, and then each comment with the code that it was about: its line may have moved since."""
     points = [amendment.text] if amendment.text else []
+    if edit := amendment.edit:
+        patch = "".join(f"\n    {line}" for line in edit.patch.split("\n") if line)
+        points.append(tr("{what}. Leave it so.", what=edit_text(edit)) + (patch and f"\n{patch}"))
     for comment in amendment.comments:
         quote = f" (`{one_line(comment.quote, 120)}`)" if comment.quote.strip() else ""
         points.append(f"{comment.place}{quote}: {comment.text}")
     return points
+
+
+def edit_text(edit: Edited) -> str:
+    if edit.kind == "discard":
+        return tr("The person discarded the change to {place}", place=edit.place)
+    return tr("The person edited {place} by hand", place=edit.place)
 
 
 def amended(text: str, said: Sequence[Amendment]) -> str:

@@ -26,6 +26,7 @@ from cockpit.runs.render.harness_folder import publish
 from cockpit.runs.step_context import RetryStep, RunOptions, StepContext
 from cockpit.runs.steps import abort_and_park, branch, implementing, judging, merging, planning, recovery, verifying
 from cockpit.runs.steps.implementing import finish_attempt, work_on_stories
+from cockpit.runs.steps.persons_edits import apply_next_edit
 from cockpit.runs.steps.pull_request import open_pull_request
 from cockpit.runs.steps.story_gate import was_finished
 from cockpit.runs.steps.worktree_setup import set_up_worktree
@@ -44,7 +45,8 @@ _STAGE_STEPS: dict[Stage, Callable[[StepContext], None]] = {
 
 # A run that takes this many steps without one of these entries is in an endless loop.
 _MAX_IDLE_STEPS = 40
-_PROGRESS = (e.Judged, e.Committed, e.Written, e.Audited, e.Limited, e.Waited, e.Retried, e.Skipped, e.Amended)
+_DECISIONS = (e.Retried, e.Skipped, e.Amended, e.Edited)
+_PROGRESS = (e.Judged, e.Committed, e.Written, e.Audited, e.Limited, e.Waited, e.EditApplied, *_DECISIONS)
 
 
 def run(project: Project, opened: e.Opened | None = None, options: RunOptions | None = None) -> Journal:
@@ -214,7 +216,7 @@ def _step(context: StepContext) -> None:
         _pause_or_stop(context)
     elif not state.beside and was_cut_short(context.checks_folder):
         context.examiner.tidy_afterwards()
-    elif finish_attempt(context) or (state.head and _take_in_persons_changes(context)):
+    elif apply_next_edit(context) or finish_attempt(context) or (state.head and _take_in_persons_changes(context)):
         return
     elif state.skips(state.stage) and state.stage is not Stage.JUDGE:
         context.advance()

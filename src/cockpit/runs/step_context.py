@@ -40,7 +40,7 @@ from cockpit.runs.render.phrases import clock_time
 ACTIVITY_FILE = "activity.txt"
 
 _STARTS_WORK = (e.Started, e.ProofStarted, e.Briefed, e.Moved, e.Closing)
-_CHANGES_WHAT_IS_NEXT = (e.Skipped, e.Amended, e.SentBack, e.HandedOver, e.Reflowed, e.Waived)
+_CHANGES_WHAT_IS_NEXT = (e.Skipped, e.Amended, e.SentBack, e.HandedOver, e.Reflowed, e.Waived, e.Edited)
 _KEPT_ANSWER = 8000
 _LIMIT_WAITS = 8
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 60, 1800
@@ -158,7 +158,8 @@ class StepContext:
 
     def should_stop(self) -> bool:
         self.journal.refresh()
-        return self.interrupted.is_set() or self.state.halt in ("stop", *LEAVING)
+        is_outdated = self.state.edited_tree(None) is not None  # the person has edited what is being checked
+        return self.interrupted.is_set() or self.state.halt in ("stop", *LEAVING) or is_outdated
 
     def snapshot(self) -> Snapshot:
         return self.checkout.snapshot(self.head, self.examiner.generated())

@@ -16,16 +16,21 @@ class Amendment:
     is_send_back: bool = False
     story: str | None = None
     """The held story that was sent back."""
+    edit: e.Edited | None = None
+    """For what the person did to the code, in place of words."""
 
     @property
     def is_about_code(self) -> bool:
-        return self.is_send_back and self.stage not in (Stage.ANALYZE, Stage.CONFIRM, Stage.DESIGN)
+        is_planning = self.stage in (Stage.ANALYZE, Stage.CONFIRM, Stage.DESIGN)
+        return self.edit is not None or (self.is_send_back and not is_planning)
 
 
 def said_in(entry: e.Entry, stage: Stage) -> list[Amendment]:
     match entry:
         case e.SentBack() if entry.note or entry.comments:
             return [Amendment(entry.seq, stage, entry.note, entry.comments, is_send_back=True, story=entry.story)]
+        case e.Edited() if not entry.undoes:
+            return [Amendment(entry.seq, stage, "", edit=entry)]
         case e.Answered():
             return [Amendment(entry.seq, stage, line) for line in entry.lines]
         case e.Noted():

@@ -316,6 +316,17 @@ class Committed(Entry, stored_as="Committed"):
     expected: str
 
 
+class EditApplied(Entry, stored_as="EditApplied"):
+    """The person's edit is in the files. Written before the branch is moved to `commit`."""
+
+    edit: int
+    """The `seq` of its `Edited`."""
+    expected: str | None
+    """None if it no longer fits the work, and was given up."""
+    commit: str | None = None
+    """None for an edit of a story, which goes into the story's commit."""
+
+
 # A stage's document
 
 
@@ -428,6 +439,24 @@ class SentBack(Entry, stored_as="SentBack"):
     redesign: bool = False
     findings: tuple[LedgerEntry, ...] = ()
     """Those that are to be fixed, as the person saw them."""
+
+
+class Edited(Entry, stored_as="Edited"):
+    """The person discarded or edited something in a review. The runner puts it in the files."""
+
+    kind: Literal["discard", "edit", "undo"]
+    before: str
+    after: str
+    """The tree that was shown, and that tree with the edit."""
+    subject: str
+    """What it is, in English, for its commit."""
+    place: str
+    """The lines or the files."""
+    patch: str = ""
+    """Its first lines, for the later roles."""
+    story: str | None = None
+    undoes: int | None = None
+    """The `seq` of the edit that it takes back."""
 
 
 class Answered(Entry, stored_as="Answered"):

@@ -1,7 +1,7 @@
 """How each journal entry changes a run's state. Pure: no clock, no files."""
 
 from cockpit.evidence.judgement import Verdict
-from cockpit.runs.model import audits, defect_fold, landing_fold
+from cockpit.runs.model import audits, defect_fold, edit_fold, landing_fold
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.amendment import said_in
 from cockpit.runs.model.ledger_fold import keep_ledger
@@ -20,9 +20,9 @@ from cockpit.runs.model.state import (
 )
 
 # After these, a run that waits for the agent beside has something to do.
-_WAKING = (e.Submitted, e.HandedOver, e.Waived, e.Skipped, e.Amended, e.Halted, e.SentBack, e.Unparked)
+_WAKING = (e.Submitted, e.HandedOver, e.Waived, e.Skipped, e.Amended, e.Halted, e.SentBack, e.Unparked, e.Edited)
 # These can come with no runner alive, so they do not show that the time before them was work.
-_WITHOUT_RUNNER = (e.Noted, e.Halted, e.Skipped, e.Amended, e.Waived, e.Overridden, e.SentBack, e.HandedOver)
+_WITHOUT_RUNNER = (e.Noted, e.Halted, e.Skipped, e.Amended, e.Waived, e.Overridden, e.SentBack, e.HandedOver, e.Edited)
 
 
 def begin(opened: e.Opened) -> RunState:
@@ -110,6 +110,8 @@ def _apply(entry: e.Entry, state: RunState) -> None:  # noqa: C901 - a flat tabl
             defect_fold.story_accepted(story.id, state)
             state.head, state.expected, state.active_story_id = entry.commit, entry.expected, None
             state.design_fault, state.carried, state.unjudged = "", [], {}
+        case e.EditApplied():
+            edit_fold.applied(entry, state)
         case e.Written():
             document = state.documents[entry.stage]
             document.versions.append(entry)
@@ -155,6 +157,8 @@ def _apply(entry: e.Entry, state: RunState) -> None:  # noqa: C901 - a flat tabl
             _approved(entry, state)
         case e.SentBack():
             _sent_back(entry, state)
+        case e.Edited():
+            edit_fold.edited(entry, state)
         case e.Answered():
             _answered(entry, state)
         case e.Waived():
@@ -351,7 +355,7 @@ def _proof_undone(state: RunState) -> None:
 
 
 def _verified(entry: e.Verified, state: RunState) -> None:
-    if not entry.merging and state.verification and state.verification.commit != entry.commit:
+    if not (entry.merging or state.visit.edited) and state.verification and state.verification.commit != entry.commit:
         judged = state.documents[Stage.JUDGE]
         judged.audit = judged.overridden = judged.spared = None
     state.verification, state.fault, state.merge_doubts = entry, None, ()

@@ -91,6 +91,8 @@ class Attempt:
     settled: bool = False
     """The person has dealt with whatever kept it from being judged."""
     proof_try: ProofTry | None = None
+    is_edited: bool = False
+    """The person has changed its work in a review."""
 
     @property
     def agent(self) -> str:
@@ -159,6 +161,15 @@ class StoryState:
 
 
 @dataclass
+class PersonsEdit:
+    entry: e.Edited
+    applied_at: int = 0
+    """The entry with which it reached the files."""
+    commit: str | None = None
+    is_undone: bool = False
+
+
+@dataclass
 class Document:
     """A stage's artifact."""
 
@@ -187,6 +198,8 @@ class Visit:
     sent_back: e.SentBack | None = None
     retried: e.Retried | None = None
     calibrated: bool | None = None
+    edited: bool = False
+    """The person has changed the final change. Only the checks run again, and a failure is theirs to decide."""
     closing: bool = False
     archived: bool = False
 
@@ -287,6 +300,7 @@ class RunState:
 
     notes: list[str] = field(default_factory=list)
     said: list[Amendment] = field(default_factory=list)
+    edits: list[PersonsEdit] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     interviewed: bool = False
     waivers: dict[str, str] = field(default_factory=dict)
@@ -453,6 +467,17 @@ class RunState:
         for_held = ("waive", "reject") if self.held else ()
         for_test = ("waive",) if self.active_story_id and self.shown_defects(self.active_story_id) else ()
         return list(dict.fromkeys([*(self.question.answers if self.question else ()), *for_held, *for_test]))
+
+    @property
+    def standing_edits(self) -> list[e.Edited]:
+        """What the person has discarded or edited, and not undone."""
+        return [each.entry for each in self.edits if not (each.is_undone or each.entry.undoes)]
+
+    def edited_tree(self, story: StoryState | None) -> str | None:
+        """The story's work, or the whole change, with the person's edits, while the run's own record lacks them."""
+        own = [each for each in self.edits if each.entry.story == (story.id if story else None)]
+        collected = story.last.worked.seq if story and story.last and story.last.worked else self.seq
+        return own[-1].entry.after if own and not 0 < own[-1].applied_at <= collected else None
 
     def waivers_for(self, story: str | None) -> dict[str, str]:
         """The waivers that hold for `story`; all of them if it is None."""

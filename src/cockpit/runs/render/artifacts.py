@@ -14,6 +14,7 @@ from cockpit.git.gateway import Git
 from cockpit.project.paths import ARCHIVE_DIR, Project
 from cockpit.project.settings import Layer
 from cockpit.project.templates import render
+from cockpit.runs.amendments import edit_text
 from cockpit.runs.model.gates import AUDIT_NAMES, Box, checklist
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
@@ -165,6 +166,7 @@ def exceptions(state: RunState) -> list[str]:
             lines.append(
                 tr("{stage}: audit dismissed ({why})", stage=stage_label(stage), why=one_line(document.overridden))
             )
+    lines += map(edit_text, state.standing_edits)
     return [*lines, *(tr("Deviation from the task: {text}", text=text) for text in deviations(state))]
 
 

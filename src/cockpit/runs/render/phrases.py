@@ -107,6 +107,8 @@ def next_action(state: RunState) -> str:
         return tr("The agent beside works on {what}, and then runs `cockpit advance`.", what=what)
     if state.stage is Stage.IMPLEMENT and (story := state.next_story()):
         return tr("Implement {story}.", story=story.id)
+    if state.visit.edited and not (state.visit.approval or state.visit.sent_back):
+        return tr("Run the checks on the person's edit.")
     return tr(_WORK[state.stage])
 
 

@@ -55,7 +55,8 @@ def sent_back_text(entry: SentBack, stage: Stage = Stage.IMPLEMENT) -> str:
     """For the worker of `stage`."""
     lines = [tr("The person sent it back: {note}", note=entry.note) if entry.note else tr("The person sent it back.")]
     for comment in entry.comments:
-        lines.append(f"- {comment.place}{f' [{comment.tag}]' if comment.tag else ''}: {comment.text}")
+        text = comment.text.replace("\n", "\n  ")
+        lines.append(f"- {comment.place}{f' [{comment.tag}]' if comment.tag else ''}: {text}")
         lines += indented(comment.quote)
     return "\n".join([*lines, for_repair(entry.findings, stage)] if entry.findings else lines)
 

@@ -36,6 +36,11 @@ _APPROVALS = {
     Topic.INCOMPLETE: translatable("You went on without the skipped stories"),
     Topic.REVIEW: translatable("You approved the change"),
 }
+EDIT_WORDS = {
+    "discard": translatable("You discarded the change to {place}"),
+    "edit": translatable("You edited {place}"),
+    "undo": translatable("You undid what you did to {place}"),
+}
 _HALTS = {
     "pause": translatable("You paused the run"),
     "stop": translatable("You stopped the run"),
@@ -171,6 +176,8 @@ def _of_the_person(event: Event) -> Told | None:  # noqa: C901 - a flat table
             return Told("skipped", tr("You dismissed a finding"), reason)
         case e.Overridden(reason=reason):
             return Told("skipped", tr("You dismissed the audit"), reason)
+        case e.Edited(kind=kind, place=place):
+            return Told("step", tr(EDIT_WORDS[kind], place=place))
         case e.Noted(text=text):
             return Told("step", tr("You added a note"), text)
         case e.Amended():

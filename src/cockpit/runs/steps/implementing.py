@@ -34,6 +34,7 @@ from cockpit.runs.steps.audit_gate import failed_audit, whole_change
 from cockpit.runs.steps.branch import require_untouched, start_branch
 from cockpit.runs.steps.commits import accept_earlier_commit, commit_story
 from cockpit.runs.steps.handing_in import take_story
+from cockpit.runs.steps.persons_edits import ask_if_edit_failed
 from cockpit.runs.steps.proof_try import begin_proof_try, undo_proof_try
 from cockpit.runs.steps.shown_tests import arrange_tests, ask_about_dispute
 from cockpit.runs.steps.story_gate import blocked_reason, collect, judge, untagged_question, was_finished
@@ -112,6 +113,7 @@ def work_on_stories(context: StepContext) -> bool:
 
 def _go_on_with(context: StepContext, story: StoryState) -> None:
     last = story.last
+    ask_if_edit_failed(context.state, story)
     if last and context.state.active_story_id is None and (last.look_again or last.sent_back):
         _bring_back_story(context, story, last)
     elif arrange_tests(context, story):

@@ -31,7 +31,9 @@ from cockpit.runs.steps.branch import require_position, require_untouched, start
 from cockpit.runs.steps.implementing import audit_repair, repair_story
 from cockpit.runs.steps.merging import fast_forward, merge_start_branch
 from cockpit.runs.steps.message_hook import own_commit
+from cockpit.runs.steps.persons_edits import failure_after_edit
 from cockpit.runs.steps.sending_back import after_send_back, move_to, story_for_retry
+from cockpit.runs.steps.verifying import check_head
 from cockpit.tasks.store import TaskStore
 
 
@@ -130,7 +132,9 @@ def judge(context: StepContext) -> None:
     elif state.next_story() or (not state.partial and state.stories_with(StoryStatus.OPEN, StoryStatus.SKIPPED)):
         context.record(e.Moved(move=Move.REIMPLEMENT, by_person=True))
     elif state.verification is None or state.verification.commit != state.head:
-        context.record(e.Moved(move=Move.REVERIFY))
+        check_head(context) if visit.edited else context.record(e.Moved(move=Move.REVERIFY))
+    elif visit.edited and (failures := state.faults or state.failures):
+        raise NeedsPerson(Topic.DOUBT, failure_after_edit(failures[0].message))
     elif (shown := state.shown_defects(None)) and state.repairs[Stage.JUDGE] >= MAX_REPAIRS:
         summary = tr("After two repairs, the verifier shows a defect: {what}", what=one_line(shown[0].finding.message))
         raise NeedsPerson(Topic.DOUBT, summary, findings_text(state.failures))

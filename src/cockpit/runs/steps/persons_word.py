@@ -32,6 +32,7 @@ def weighed(context: StepContext, story: StoryState, attempt: Attempt, judgement
     if what_was_asked(context.state, story):
         findings = [_as_doubt_if_overridden(story, finding) for finding in findings]
     undoing = [] if attempt.agent == PERSON else _undoing(context, story, context.change_of(attempt))
+    undoing += [] if attempt.agent == PERSON else _undone_edits(context, story, attempt)
     return judgement.model_copy(update={"findings": (*findings, *{each.id: each for each in undoing}.values())})
 
 
@@ -95,6 +96,24 @@ def _undoing(context: StepContext, story: StoryState, change: Change) -> list[Fi
                 message = tr("It takes back what the person asked for: “{said}”", said=one_line(asked.said, 120))
                 found.append(_doubt(message, each.file, each.line, first_lines(_SHOWN_LINES, lines)))
     return found
+
+
+def _undone_edits(context: StepContext, story: StoryState, attempt: Attempt) -> Iterator[Finding]:
+    """What the person discarded is back, or what they wrote is gone."""
+    git, now_said = context.git, what_was_asked(context.state, story)
+    own = [each.entry for each in context.state.edits if each.entry.story == story.id]
+    start = own[-1].after if own else attempt.base  # an edit of this story is in no commit yet
+    for edit in () if _ASKS_TO_UNDO.search(now_said) else context.state.standing_edits:
+        made, later = Change(git, edit.before, edit.after), Change(git, start, attempt.tree)
+        message = tr("It takes back the person's own change to {place}", place=edit.place)
+        taken = list(lines_taken_back(made, later, None, ()))
+        for each in taken:
+            if not _replaces_on_request(now_said, AskedChange("", made), each):
+                lines = [*(f"- {line}" for line in each.gone), *(f"+ {line}" for line in each.back)]
+                yield _doubt(message, each.file, each.line, first_lines(_SHOWN_LINES, lines))
+        in_both = git.compare(edit.before, edit.after).keys() & git.compare(start, attempt.tree).keys()
+        for path in sorted(in_both - git.compare(edit.before, attempt.tree).keys() - {each.file for each in taken}):
+            yield _doubt(message, path, None, "")
 
 
 def _replaces_on_request(said: str, earlier: AskedChange, taken: TakenBack) -> bool:

@@ -33,17 +33,20 @@ def verify(context: StepContext) -> None:
     state = context.state
     require_untouched(context)
     if not (state.visit.verified and state.verification and state.verification.commit == state.head):
-        verified = run_every_check(
-            context, context.head, state.base or context.head, partial(_commit_regenerated, context)
-        )
-        require_untouched(context)  # else the checks may have seen the person's edits
-        context.record(verified)
+        check_head(context)
     elif not state.visit.written:
         _write(context)
     elif story := code_faults_in_verification(state):
         context.repair(Move.REIMPLEMENT, story.body, story)
     elif passes_gate(context):
         context.advance()
+
+
+def check_head(context: StepContext) -> None:
+    base = context.state.base or context.head
+    verified = run_every_check(context, context.head, base, partial(_commit_regenerated, context))
+    require_untouched(context)  # else the checks may have seen the person's edits
+    context.record(verified)
 
 
 def run_every_check(context: StepContext, commit: str, base: str, commit_files: Callable[[str], str]) -> e.Verified:
