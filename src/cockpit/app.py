@@ -164,8 +164,7 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         if self._guide and self._guide.takes(pressed(event)):
             return None
         if isinstance(self.screen, MainScreen):
-            async with self.screen.keys_held:
-                pass
+            await self.screen.ready_for_keys()
         screen, path = self.screen, (self.focused or self.screen).ancestors_with_self[:-1]
         await super().on_event(event)
         with suppress(TimeoutError):

@@ -24,16 +24,16 @@ def marks(session):
 def test_a_mark_falls_when_the_file_changes_and_reading_the_rest_restores_it(repo, look):
     session = look()
     for file in session.files:
-        session.notebook.mark(file, True)
+        session.notebook.mark([file], True)
     session.notebook.note_look(session.reader, "working", session.tree)
     repo.write({"a.py": "one\ntwo\nthree\n"})
     repo.git("gc", "-q", "--prune=now")
     assert marks(look()) == ["changed", "reviewed"]
     [file] = (rest := look(since="look")).files
     assert (file.path, file.counts) == ("a.py", (1, 0))
-    rest.notebook.mark(file, True)
+    rest.notebook.mark([file], True)
     assert marks(look()) == ["reviewed", "reviewed"]
-    rest.notebook.mark(look().files[1], False)
+    rest.notebook.mark([look().files[1]], False)
     assert marks(look()) == ["reviewed", "unread"]
 
 

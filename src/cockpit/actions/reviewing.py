@@ -12,6 +12,7 @@ from cockpit.evidence.file_kinds import HISTORY_FILE
 from cockpit.project.paths import ARCHIVE_DIR, SETTINGS_FILE, Project
 from cockpit.review.diffs import FileDiff, read_diff
 from cockpit.review.notebook import UnsentComment
+from cockpit.review.notes import Note
 from cockpit.review.session import ReviewSession
 from cockpit.review.subjects import CHANGE, ReviewSubject, agreed_texts, awaited
 from cockpit.runs.approvals import correction, present_agreement
@@ -47,7 +48,7 @@ def to_confirm(session: ReviewSession) -> ReviewSubject | None:
 
 def unreviewed(session: ReviewSession) -> list[str]:
     """Of the whole subject, even where only its latest changes are in view."""
-    files = session.files_of(session.subject, session.files) if session.since else session.to_read
+    files = session.files_of(session.subject, session.exact_files) if session.since else session.to_read
     # cockpit wrote these itself, from the journal, when the run closed.
     archive = (f"{ARCHIVE_DIR}/{session.state.id}-", HISTORY_FILE) if session.state and session.state.closed else ()
     unread = [f for f in files if session.record.mark_of(f) != "reviewed" and not f.path.startswith(archive)]
@@ -106,6 +107,11 @@ def marked_to_fix(session: ReviewSession) -> list[LedgerEntry]:
     return [each for each in open_findings(session.state) if each.id in session.record.to_fix] if session.state else []
 
 
+def marked_notes(session: ReviewSession) -> list[Note]:
+    """With no run: the findings that are to go with the comments."""
+    return [] if session.state else [each for each in session.notes if session.name_of(each) in session.record.to_fix]
+
+
 def send_back(session: ReviewSession, decisions: Decisions, note: str, *, redesign: bool = False) -> None:
     """The drafts go only once the journal has them."""
     shown, drafts = session.state, outgoing(session)
@@ -128,13 +134,16 @@ def export_comments(session: ReviewSession, note: str) -> tuple[str, Path]:
     """With no run to take them: the comments as text for any agent, and the file that keeps that text."""
     project, drafts, folder = session.reader.project, outgoing(session), session.notebook.folder
     require_caller("reject", project)
-    text = feedback_text(note, drafts)
+    marked = marked_notes(session)
+    found = [f"- {each.place}: {each.title}".replace("- : ", "- ") for each in marked]
+    text = "\n".join([feedback_text(note, drafts), *found])
     with locked(folder / "lock"):
         numbers = [int(each.stem[5:]) for each in folder.glob("sent-*.md") if each.stem[5:].isdecimal()]
         path = folder / f"sent-{max(numbers, default=0) + 1}.md"
         write_atomic(path, text + "\n")
     record_comments(project, f"review-{session.tree[:12]}", note, [draft.as_comment() for draft in drafts])
     session.notebook.remove([draft.id for draft in drafts])
+    session.notebook.mark_to_fix([each.id for each in marked], False)
     return text, path
 
 

@@ -13,8 +13,8 @@ from cockpit.copies.origin import variables_for
 from cockpit.git.gateway import REDIRECTING_VARIABLES
 from cockpit.project.paths import Project
 
-ASIDE_ROLE = "clarifier"
-"""It works in a copy and without the run lock, so `end_leftovers` must not end it."""
+ASIDE_ROLE, ASKED_ROLE = "clarifier", "explainer"
+"""They work in a copy and without the run lock, so `end_leftovers` must not end them."""
 GRACE_SECONDS = 3.0
 _WATCH_SECONDS = 0.5
 _KILL_ROUNDS = 20
@@ -40,7 +40,8 @@ def end_leftovers(project: Project, *, agents: bool = True) -> None:
     def leftovers() -> set[psutil.Process]:
         marked = _processes(partial(_is_marked, _checkout_mark(project)))
         roles = {each: _environment(each).get("COCKPIT_ROLE") for each in marked}
-        return {each for each, role in roles.items() if role is None or (agents and role != ASIDE_ROLE)} - spared
+        aside = (ASIDE_ROLE, ASKED_ROLE)
+        return {each for each, role in roles.items() if role is None or (agents and role not in aside)} - spared
 
     _end(leftovers)
 

@@ -182,6 +182,16 @@ class ReadOnlyGit:
             self.git.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(entries), env=env)
             return self.git.run("write-tree", env=env)
 
+    def overlay(self, onto: str, source: str, paths: Collection[str]) -> str:
+        """`onto`, with each of `paths` as it is in `source`."""
+        changed = self.git.compare(onto, source)
+        entries = [f"{item.mode} {item.id}\t{path}" for path, (_, item) in changed.items() if path in paths]
+        with self._index_lock:
+            env = {"GIT_INDEX_FILE": str(self._fresh_index())}
+            self.git.run("read-tree", onto, env=env)
+            self.git.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(entries), env=env)
+            return self.git.run("write-tree", env=env)
+
     def pack(self, tree: str) -> bytes:
         """The objects of `tree` that HEAD lacks. A later process can `unpack` them to show `tree` again."""
         head = self.git.resolve("HEAD", "tree")

@@ -108,6 +108,9 @@ def _at_stop(
     from cockpit.hooks.final_message import FinalMessage
 
     final = FinalMessage(message := hook.last_message())
+    if turns.keep_answer(message):
+        turns.at_stop(final.gist, claimed=False, asks=False)
+        return None
     if reason := turns.at_stop(final.gist, claimed=final.claims_done, asks=final.asks):
         told.refusal = reason[:40]
         return hook.refuse_stop(reason)

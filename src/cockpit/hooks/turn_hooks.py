@@ -12,6 +12,7 @@ from cockpit.git.ignored_files import mask_env_values
 from cockpit.hooks.tool_spans import is_command, written_paths
 from cockpit.project.paths import Project
 from cockpit.turns import recording, store
+from cockpit.turns.answers import keep_answer
 from cockpit.turns.background import is_verifier_running, start_verifier
 from cockpit.turns.model import DUE, MOST_SENT_BACK, PATIENCE_SECONDS, Turn
 from cockpit.turns.scope import judge_again
@@ -74,6 +75,11 @@ class TurnHooks:
             return ""
         self._wait_for_a_fault()
         return self._send_back(turn.number)
+
+    def keep_answer(self, message: str) -> bool:
+        """Whether the turn was a question from the review. Its last message is then the answer, and no claim."""
+        turn = self._own_turn()
+        return turn is not None and keep_answer(self.project, turn.prompt, message)
 
     def go_on(self) -> None:
         """The run's gate has refused the stop."""

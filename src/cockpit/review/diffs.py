@@ -1,10 +1,13 @@
 """The difference between two trees, read from git as files of lines to show."""
 
 import re
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
+from hashlib import blake2b
 from itertools import groupby, zip_longest
 from math import sqrt
 from typing import NamedTuple
@@ -63,6 +66,14 @@ class Hunk:
         return dict(edited) | {new: old for old, new in edited}
 
 
+class ChangedRun(NamedTuple):
+    """Changed lines with none between them: a hunk, as the keys mean it."""
+
+    key: str
+    """From its content, so it is the same wherever the lines move."""
+    lines: tuple[Line, ...]
+
+
 @dataclass(frozen=True)
 class Side:
     path: str
@@ -86,6 +97,8 @@ class FileDiff:
     in_lfs: bool = False
     unfiltered: bool = False
     """Its new side is as it is on disk, although git would clean it first."""
+    hides_space: bool = False
+    """It has changes of white space that its hunks leave out."""
 
     @cached_property
     def path(self) -> str:
@@ -112,6 +125,23 @@ class FileDiff:
     def is_crlf(self) -> bool:
         """Whether every line ends in CRLF, so that the line ends need not be shown."""
         return all(line.text.endswith("\r") for hunk in self.hunks for line in hunk.lines[:-1] or hunk.lines)
+
+    @cached_property
+    def runs(self) -> list[ChangedRun]:
+        groups = (group for hunk in self.hunks for group in groupby(hunk.lines, lambda line: line.sign == " "))
+        runs, seen = [], Counter[int]()
+        for lines in (tuple(group) for is_same, group in groups if not is_same):
+            text = "\n".join(line.sign + line.text for line in lines).encode(errors="replace")
+            seen[content := int.from_bytes(blake2b(text, digest_size=6).digest())] += 1
+            runs.append(ChangedRun(f"{content:x}-{seen[content]}", lines))
+        return runs
+
+    def run_of(self, line: Line | None) -> ChangedRun | None:
+        """None for a line that did not change."""
+        if line is None or line.sign == " ":
+            return None
+        after = bisect_right(self.runs, (line.new, line.old), key=lambda run: (run.lines[0].new, run.lines[0].old))
+        return self.runs[after - 1]
 
     def widened(self, text: str, wanted: Collection[int] | None) -> list[Hunk]:
         """The hunks with the `wanted` lines of the new `text` in view as well; None wants them all."""
@@ -191,6 +221,7 @@ _GENERATED = f"""{NOT_WRITTEN_HERE} {LOCK_FILES}
 # Patience reads as well as histogram, which takes a hundred times as long on a file that repeats itself.
 _STYLE = ("--patience", "--unified=3", "--inter-hunk-context=2")
 _PATCH = ("--literal-pathspecs", "diff-tree", "-r", "-p", *_STYLE)
+_BLOBS = re.compile(rb"\nindex (\w+\.\.\w+)")
 _MOST_PATHS = 100
 _POINTER_LINES = 12
 
@@ -208,6 +239,24 @@ def read_diff(reader: ReadOnlyGit, old: str, new: str, known: Iterable[FileDiff]
     found = [files[sides] for sides in changes]
     _mark_generated(reader, found)
     return found
+
+
+def without_space_changes(reader: ReadOnlyGit, old: str, new: str, files: list[FileDiff]) -> list[FileDiff]:
+    """git leaves out a file in which nothing else changed, so a patch is found by its blobs."""
+    patches = _patches(reader, "--find-renames", "--ignore-all-space", "--full-index", "--text", old, new)
+    by_blobs = {found[1].decode(): patch for patch in patches if (found := _BLOBS.search(patch))}
+
+    def without(file: FileDiff) -> FileDiff:
+        if not (file.old and file.new and file.hunks and file.old.mode[:2] == file.new.mode[:2] == "10"):
+            return file
+        patch = by_blobs.get(f"{file.old.blob}..{file.new.blob}", b"")
+        if b"\0" in patch:  # a wide encoding
+            blobs = [reader.blob_of(reader.text(side.blob) or "") for side in (file.old, file.new)]
+            patch = reader.git.raw("diff", *_STYLE, "--ignore-all-space", "--text", *blobs)
+        _add_hunks(bare := replace(file, hunks=[], unended="", hides_space=True), patch)
+        return file if bare.counts == file.counts else bare
+
+    return list(map(without, files))
 
 
 def read_files(reader: ReadOnlyGit, tree: str, paths: Sequence[str] | None = None) -> list[FileDiff]:

@@ -35,14 +35,32 @@ class UnsentComment(Comment):
         return Comment.model_validate(self.model_dump() | {"text": text, "file": printable(self.file)})
 
 
+class LineQuestion(UnsentComment):
+    """It is answered under its lines, and never sent back."""
+
+    agent: str = ""
+    asked_by: int | None = None
+    """The process that waits for the answer. None for a question to the agent beside."""
+    answer: str = ""
+    failure: str = ""
+
+
 class ReviewRecord(Record):
     drafts: tuple[UnsentComment, ...] = ()
     to_fix: tuple[str, ...] = ()
     """The ids of the findings that are marked to be sent back."""
     marks: dict[str, tuple[tuple[str, str], ...]] = {}
     """By path: the steps from one content to another that the person has read."""
+    hunk_marks: dict[str, tuple[str, ...]] = {}
+    """By path: the keys of the hunks that the person has read."""
+    questions: tuple[LineQuestion, ...] = ()
     looks: dict[str, tuple[str, ...]] = {}
     """By subject: the trees last seen, the latest first."""
+
+    def read_hunks(self, file: FileDiff) -> set[str]:
+        """The keys of those that are marked, and that the file still has."""
+        marked = self.hunk_marks.get(file.path)
+        return {run.key for run in file.runs}.intersection(marked) if marked else set()
 
     def mark_of(self, file: FileDiff) -> Mark:
         """A file read in steps, story by story or round by round, counts as read."""
@@ -71,18 +89,46 @@ class Notebook:
         """Add the draft, or replace the one with its id."""
         self._change(lambda record: {"drafts": tuple(({d.id: d for d in record.drafts} | {draft.id: draft}).values())})
 
+    def put_question(self, question: LineQuestion, *, only_if_there: bool = False) -> None:
+        def questions(record: ReviewRecord) -> dict[str, object]:
+            known = {each.id: each for each in record.questions}
+            is_wanted = question.id in known or not only_if_there
+            return {"questions": tuple((known | {question.id: question}).values())} if is_wanted else {}
+
+        self._change(questions)
+
     def mark_to_fix(self, ids: Collection[str], marked: bool) -> None:
         added = ids if marked else ()
         self._change(lambda record: {"to_fix": (*(each for each in record.to_fix if each not in ids), *added)})
 
     def remove(self, ids: Collection[str]) -> None:
-        self._change(lambda record: {"drafts": tuple(draft for draft in record.drafts if draft.id not in ids)})
+        def rest(record: ReviewRecord) -> dict[str, object]:
+            written = {"drafts": record.drafts, "questions": record.questions}
+            return {name: tuple(each for each in written[name] if each.id not in ids) for name in written}
 
-    def mark(self, file: FileDiff, reviewed: bool) -> None:
+        self._change(rest)
+
+    def mark_hunks(self, file: FileDiff, keys: Collection[str], reviewed: bool) -> None:
+        """The file counts as reviewed once all of its hunks do."""
+        every, record = [run.key for run in file.runs], self.read()
+        was_reviewed = record.mark_of(file) == "reviewed"
+        marked = set(every if was_reviewed else record.hunk_marks.get(file.path, ()))
+        marked = (marked | set(keys) if reviewed else marked - set(keys)).intersection(every)
+        if (is_reviewed := len(marked) == len(every)) != was_reviewed:
+            self.mark([file], is_reviewed)
+        self._change(lambda record: {"hunk_marks": record.hunk_marks | {file.path: tuple(sorted(marked))}})
+
+    def mark(self, files: Collection[FileDiff], reviewed: bool) -> None:
+        """Their hunks are marked too, so that a later change shows which ones are new."""
+
         def marks(record: ReviewRecord) -> dict[str, object]:
-            steps, step = record.marks.get(file.path, ()), _step(file)
-            steps = (*steps[-_KEPT_MARKS:], step) if reviewed else tuple(each for each in steps if each[1] != step[1])
-            return {"marks": record.marks | {file.path: steps}}
+            by_file, by_hunk = dict(record.marks), dict(record.hunk_marks)
+            for file in files:
+                steps, step = by_file.get(file.path, ()), _step(file)
+                others = tuple(each for each in steps if each[1] != step[1])
+                by_file[file.path] = (*steps[-_KEPT_MARKS:], step) if reviewed else others
+                by_hunk[file.path] = tuple(run.key for run in file.runs) if reviewed else ()
+            return {"marks": by_file, "hunk_marks": by_hunk}
 
         self._change(marks)
 

@@ -12,12 +12,12 @@ from cockpit.evidence.judgement import Finding
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.finding_kinds import Severity
 from cockpit.review.diffs import FileDiff
-from cockpit.review.notebook import UnsentComment
+from cockpit.review.notebook import LineQuestion, UnsentComment
 from cockpit.runs.model.ledger_entry import LedgerEntry, audit_id
 from cockpit.runs.model.questions import Comment
 from cockpit.runs.render.ledger_text import excuse_of, origin
 
-Kind = Literal["fake", "blocker", "fault", "doubt", "deduction", "waived", "note", "fixed", "sent", "draft"]
+Kind = Literal["fake", "blocker", "fault", "doubt", "deduction", "waived", "note", "fixed", "sent", "draft", "question"]
 
 OPEN_KINDS: tuple[Kind, ...] = ("fake", "blocker", "fault", "doubt", "deduction")
 
@@ -43,6 +43,7 @@ class Note:
     """Its lines are no longer in the file."""
     finding: str | None = None
     """Its id in the run's ledger, while it is open there."""
+    answer: str = ""
 
     @property
     def place(self) -> str:
@@ -88,6 +89,18 @@ def of_comment(comment: Comment, number: int = 0) -> Note:
     place = (comment.file, comment.line or None, comment.last_line)
     note = Note("sent", f"sent-{number}", label, comment.text, *place, quote=comment.quote)
     return replace(note, kind="draft", id=draft.id, removed=draft.removed) if draft else note
+
+
+def of_question(question: LineQuestion) -> Note:
+    agent = question.agent
+    if question.answer:
+        state = tr("{agent} answers:", agent=agent)
+    elif question.failure:
+        state = tr("{agent} did not answer: {cause}", agent=agent, cause=question.failure)
+    else:
+        state = f"… {tr('waiting for {agent}', agent=agent)}"
+    note = replace(of_comment(question), kind="question", label=tr("your question"))
+    return replace(note, advice=(state,), answer=question.answer)
 
 
 def placed(reader: ReadOnlyGit, note: Note, file: FileDiff) -> Note:

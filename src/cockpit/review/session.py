@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+import psutil
+
 from cockpit.audit.report import AuditReport
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
@@ -14,11 +16,13 @@ from cockpit.evidence.moved_lines import followed
 from cockpit.evidence.report import repeats_lines
 from cockpit.evidence.verification import Verification
 from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
 from cockpit.git.read_only import ReadOnlyGit
 from cockpit.project.paths import Project
 from cockpit.review import notes
-from cockpit.review.diffs import CONTEXT, FileDiff, Hunk, read_diff, read_files
-from cockpit.review.notebook import Notebook, ReviewRecord, UnsentComment
+from cockpit.review.diffs import CONTEXT, FileDiff, Hunk, read_diff, read_files, without_space_changes
+from cockpit.review.disk_edits import DiskEdit, DiskEdits
+from cockpit.review.notebook import LineQuestion, Notebook, ReviewRecord, UnsentComment
 from cockpit.review.notes import OPEN_KINDS, Note
 from cockpit.review.proven_code import JudgedLines, judged_in, without_proven
 from cockpit.review.subjects import (
@@ -31,6 +35,7 @@ from cockpit.review.subjects import (
     ReviewSubject,
     awaited,
     run_subjects,
+    story_key,
     unsubmitted_work,
     working_subjects,
 )
@@ -47,6 +52,7 @@ from cockpit.runs.render.phrases import stage_label
 from cockpit.runs.render.question_text import approval_terms
 from cockpit.runs.render.run_proof import proof_of_run
 from cockpit.runs.store import all_run_ids, current_run_id, open_journal
+from cockpit.turns.answers import read_answer
 from cockpit.turns.judgements import judgement_of
 
 Since = Literal["look", "audit", "version"]
@@ -75,6 +81,7 @@ class ReviewRequest:
     opened: Mapping[str, frozenset[int] | None] = field(default_factory=dict)
     """By path, the unchanged lines to show as well; None shows them all."""
     folds_proven: bool = False
+    ignores_space: bool = False
 
 
 @dataclass
@@ -108,6 +115,22 @@ class ReviewSession:
     """What approving a document would put in force."""
     folders: list[Path] = field(default_factory=list)
     """The folders to watch, if the work is read from the disk."""
+    exact_files: list[FileDiff] = field(default_factory=list)
+    """As git has them, with their changes of white space."""
+    ignores_space: bool = False
+    questions: list[LineQuestion] = field(default_factory=list)
+    disk_edits: Sequence[DiskEdit] = ()
+    """What can be undone, where the work is in no run's record."""
+
+    @property
+    def old(self) -> str | None:
+        """What `tree` is compared with."""
+        return self.starts[self.since] if self.since else self.subject.old
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether the repository itself has `tree`."""
+        return Git(self.reader.project.root).resolve(self.tree, "tree") is not None
 
     @property
     def state(self) -> RunState | None:
@@ -146,6 +169,15 @@ class ReviewSession:
     def draft(self, note: Note | None) -> UnsentComment | None:
         return next((draft for draft in self.record.drafts if note and draft.id == note.id), None)
 
+    def name_of(self, note: Note | None) -> str | None:
+        """By which an open finding is marked to be fixed. With no run there is no ledger, and its own id does."""
+        if note is None:
+            return None
+        return note.id if self.state is None and note.kind in OPEN_KINDS else note.finding
+
+    def question(self, note: Note | None) -> LineQuestion | None:
+        return next((each for each in self.questions if note and each.id == note.id), None)
+
 
 def load_review(
     reader: ReadOnlyGit,
@@ -160,13 +192,9 @@ def load_review(
     session.since = request.since if request.since in session.starts else None
     rounds = len(subject.audits)
     session.round = rounds - 1 if request.round is None else max(0, min(request.round, rounds - 1))
-    known = last.to_read if last else []
-    if last and _ends(last) == _ends(session):
-        session.files = known
-    elif session.since:
-        session.files = read_diff(reader, session.starts[session.since], session.tree, known)
-    else:
-        session.files = session.files_of(subject, known)
+    _read_files(session, last, ignores_space=request.ignores_space)
+    session.questions = [_with_outcome(reader.project, each) for each in session.record.questions]
+    session.disk_edits = DiskEdits(reader.project).read() if state is None or subject.key == UNSUBMITTED else ()
     untracked, unfiltered = set(subject.untracked), set(subject.unfiltered)
     for file in session.files:
         file.untracked, file.unfiltered = file.path in untracked, file.path in unfiltered
@@ -181,6 +209,8 @@ def load_review(
         session.folders = [reader.project.turns_dir]
     else:
         session.folders = _folders(session) if follows_disk else []
+    if any(not (each.answer or each.asked_by) for each in session.questions):
+        session.folders.append(reader.project.turns_dir)
     return session
 
 
@@ -234,8 +264,34 @@ def _tree_of(reader: ReadOnlyGit, content: Content) -> str:
     return reader.git.tree_of(content) if isinstance(content, str) else reader.tree_of_texts(content)
 
 
-def _ends(session: ReviewSession) -> tuple[str | None, str]:
-    return session.starts[session.since] if session.since else session.subject.old, session.tree
+def _read_files(session: ReviewSession, last: ReviewSession | None, *, ignores_space: bool) -> None:
+    reader, old, known = session.reader, session.old, last.exact_files if last else []
+    is_same = last is not None and (last.old, last.tree) == (old, session.tree)
+    if is_same:
+        session.exact_files = known
+    else:
+        session.exact_files = read_diff(reader, old, session.tree, known) if old else read_files(reader, session.tree)
+    session.files, session.ignores_space = session.exact_files, ignores_space and old is not None
+    if last and is_same and last.ignores_space and ignores_space:
+        session.files = last.to_read
+    elif old and ignores_space:
+        session.files = without_space_changes(reader, old, session.tree, session.exact_files)
+
+
+def _with_outcome(project: Project, question: LineQuestion) -> LineQuestion:
+    if question.answer or question.failure:
+        return question
+    if question.asked_by is None:
+        return question.model_copy(update={"answer": read_answer(project, question.id)})
+    return question if psutil.pid_exists(question.asked_by) else question.model_copy(update={"failure": tr("Stopped.")})
+
+
+def _is_checked(state: RunState, subject: ReviewSubject) -> bool:
+    """False from an edit of the person's until the checks have run on it."""
+    if subject.attempt:
+        return subject.key != story_key(subject.attempt.started.story) or not state.edited_tree(subject.story)
+    is_behind = state.visit.edited and state.verification and state.verification.commit != state.head
+    return not (is_behind or state.edited_tree(None))
 
 
 def _starts(session: ReviewSession) -> dict[Since, str]:
@@ -267,6 +323,8 @@ def _findings(session: ReviewSession, verified: Verification | None) -> Iterator
         session.judgement, tree = judgement_of(session.reader.project, subject.judged_turn), subject.judged_turn.tree
     elif verified and verified.tree == session.tree and not state:
         session.judgement = verified.judgement
+    if state and not _is_checked(state, subject):
+        session.judgement = None
     for finding in session.judgement.findings if session.judgement else ():
         waiver = waivers.get(finding.id)
         note = notes.of_finding(finding, tree, waiver and tr("Dismissed: {why}", why=waiver))
@@ -293,7 +351,7 @@ def _with_ledger(session: ReviewSession, own: list[Note]) -> list[Note]:
     every = [*(tied.get(index, note) for index, note in enumerate(own)), *added]
     every.sort(key=lambda note: ranks.get(note.finding, len(ranks)))
     marked = session.record.to_fix
-    return [replace(n, label=f"» {tr('to fix')} · {n.label}") if n.finding in marked else n for n in every]
+    return [replace(n, label=f"» {tr('to fix')} · {n.label}") if session.name_of(n) in marked else n for n in every]
 
 
 def _index_of(found: LedgerEntry, own: list[Note], story: str | None) -> int | None:
@@ -308,7 +366,11 @@ def _index_of(found: LedgerEntry, own: list[Note], story: str | None) -> int | N
 def _proof(session: ReviewSession) -> LineProof | None:
     state, subject, git = session.state, session.subject, session.reader.git
     if state and subject.key == CHANGE:
-        return proof_of_run(git, state)
+        proof = proof_of_run(git, state)
+        if proof and state.head and state.edited_tree(None):
+            lines = followed(proof.lines, Change(git, state.head, session.tree))
+            return proof.model_copy(update={"lines": tuple(lines)})
+        return proof
     proof = session.judgement.proof if session.judgement and subject.old else None
     if proof and (judged := subject.attempt or subject.judged_turn):
         if not git.resolve(judged.tree, "tree") and subject.judged_turn:
@@ -336,6 +398,7 @@ def _comments(session: ReviewSession) -> Iterator[Note]:
         if comment.file in paths:
             yield notes.of_comment(comment, number)
     yield from map(notes.of_comment, session.record.drafts)
+    yield from (notes.of_question(each) for each in session.questions if each.file in paths)
 
 
 def _annotate(session: ReviewSession, found: list[Note]) -> None:

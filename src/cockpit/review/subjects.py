@@ -170,7 +170,8 @@ def _change(journal: Journal) -> Iterator[ReviewSubject]:
     if state.base and state.head:
         audited = (entry for entry in journal.entries if isinstance(entry, e.Audited))
         audits = [(each.report, each.report.tree) for each in audited if each.stage in (Stage.IMPLEMENT, Stage.JUDGE)]
-        yield ReviewSubject(CHANGE, tr("The whole change"), state.base, state.head, audits=audits, stage=Stage.JUDGE)
+        new = state.edited_tree(None) or state.head
+        yield ReviewSubject(CHANGE, tr("The whole change"), state.base, new, audits=audits, stage=Stage.JUDGE)
 
 
 def _story_subjects(state: RunState, story: StoryState) -> Iterator[ReviewSubject]:
@@ -184,7 +185,8 @@ def _story_subjects(state: RunState, story: StoryState) -> Iterator[ReviewSubjec
             attempts.append(replace(subject, story=story, attempt=attempt, saved_as=saved_as))
     if attempts:
         title = f"{story.id} {story.story.title}"
-        yield replace(attempts[-1], key=story_key(story.id), title=title, detail=status_word(state, story))
+        latest = replace(attempts[-1], new=state.edited_tree(story) or attempts[-1].new)
+        yield replace(latest, key=story_key(story.id), title=title, detail=status_word(state, story))
         yield from attempts if len(story.attempts) > 1 else ()
 
 

@@ -6,6 +6,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.git.read_only import ReadOnlyGit
+from cockpit.review.disk_edits import DiskEdits
 from cockpit.review.subjects import ReviewSubject
 from cockpit.turns import store
 from cockpit.turns.model import DUE, Turn
@@ -40,7 +41,11 @@ def turn_subject(reader: ReadOnlyGit, key: str | None) -> ReviewSubject | None:
         raise CockpitError(tr("git has pruned the snapshots of turn {number}", number=turn.number))
     if is_closed:
         judged = turn if turn.unjudged != DUE else None
-        return ReviewSubject(named[0], turn_title(turn), old, turn.after, turn=turn, judged_turn=judged)
+        edited = {path for edit in DiskEdits(reader.project).read() if edit.subject == key for path in edit.after}
+        new = reader.overlay(turn.after, reader.disk(skips_bulk=True).tree, edited) if edited else turn.after
+        if new != turn.after and reader.disk(skips_bulk=True).tree != turn.tree:
+            judged = None  # its verdict is on the files as they were before the person's edit
+        return ReviewSubject(named[0], turn_title(turn), old, new, turn=turn, judged_turn=judged)
     disk = reader.disk(skips_bulk=True)
     # A verdict counts only while the files are those that it was given on.
     later = (each for each in reversed(store.recent_turns(reader.project)) if each.number >= turn.number)

@@ -38,7 +38,11 @@ from cockpit.widgets.textual_internals import CatchesErrors
 
 T = TypeVar("T")
 
-_EDITORS_WITH_LINE_ARGUMENT = ("vi", "vim", "nvim", "nano", "emacs", "micro", "hx")
+_AT_LINE = {
+    **dict.fromkeys(("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "hx", "kak"), "+{line} {file}"),
+    **dict.fromkeys(("code", "codium", "cursor"), "--goto {file}:{line}"),
+    **dict.fromkeys(("subl", "zed"), "{file}:{line}"),
+}
 
 
 async def preload(module: str) -> None:
@@ -72,6 +76,11 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
         self._theme = self.app.theme
         self.parts: list[object] = []
         """Objects that handle some of the keys, with `do_` and `why_not_` methods of their own."""
+
+    async def ready_for_keys(self) -> None:
+        """The app waits for this before each key, so that none is lost or acts on what is about to go."""
+        async with self.keys_held:
+            pass
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -240,9 +249,9 @@ class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
             with self.app.suspend():
                 try:
                     command = shlex.split(editor)
-                    if line and Path(command[0]).name in _EDITORS_WITH_LINE_ARGUMENT:
-                        command.append(f"+{line}")
-                    code = subprocess.run([*command, str(path.absolute())]).returncode
+                    words = _AT_LINE.get(Path(command[0]).name, "{file}") if line else "{file}"
+                    command += [word.format(file=path.absolute(), line=line) for word in words.split()]
+                    code = subprocess.run(command).returncode
                     problem = tr("exit code {code}", code=code) if code else None
                 except (OSError, ValueError, IndexError) as error:
                     problem = error

@@ -116,10 +116,14 @@ class LineView(CatchesErrors, ScrollView, can_focus=False, inherit_bindings=Fals
         rows = {"down": 1, "up": -1, "page_down": page, "page_up": -page, "top": -self.count, "bottom": self.count}
         self.move(rows[action])
 
+    def move_items(self, count: int) -> None:
+        """For a view with a cursor. Exactly so many, however tall they are."""
+        self.put_cursor(self.cursor + count)
+        self.post_message(self.Moved(self))
+
     def move(self, rows: int) -> None:
         if self.has_cursor:
-            self.put_cursor(self.cursor + rows)
-            self.post_message(self.Moved(self))
+            self.move_items(rows)
         else:
             self.scroll_to(y=max(0, min(self.scroll_offset.y + rows, self.max_scroll_y)), animate=False, immediate=True)
 

@@ -62,7 +62,8 @@ class ReviewDecisions:
             return self._review.needs_session()
         if self._review.session.state and not self._review.session.state.closed:
             return tr("Nothing awaits your decision yet. Your comments are kept until something does.")
-        return None if self._review.session.record.drafts else tr("Write a comment first.")
+        has_any = self._review.session.record.drafts or reviewing.marked_notes(self._review.session)
+        return None if has_any else tr("Write a comment first.")
 
     async def do_reject(self) -> None:
         await self._go_on(await self._send_back())
@@ -83,6 +84,8 @@ class ReviewDecisions:
         await deciding.waive(self._screen, state, first=note.finding if note else None)
 
     def why_not_fix(self) -> str | None:
+        if self._panes.diff_model and self._review.session.state is None:
+            return None if self._review.session.name_of(self._panes.note) else tr("Put the cursor on an open finding.")
         if reason := self._needs_own_run():
             return reason
         state, note = self._review.session.state, self._panes.note
@@ -94,9 +97,10 @@ class ReviewDecisions:
         return why_not_send_back(state, state.findings[note.finding])
 
     async def do_fix(self) -> None:
-        session, note = self._review.session, self._panes.note
-        assert note and note.finding
-        session.notebook.mark_to_fix([note.finding], note.finding not in session.record.to_fix)
+        session = self._review.session
+        name = session.name_of(self._panes.note)
+        assert name
+        session.notebook.mark_to_fix([name], name not in session.record.to_fix)
         await self._review.load()
 
     def why_not_retry(self) -> str | None:
@@ -151,6 +155,7 @@ class ReviewDecisions:
         to_run = reviewing.can_send_back(session)
         marked = reviewing.marked_to_fix(session) if to_run else []
         body = [f"» {each.id} {one_line(each.title, 120)}" for each in marked]
+        body += [f"» {each.place} {one_line(each.title, 120)}" for each in reviewing.marked_notes(session)]
         body += [f"» {of_comment(draft).place} {one_line(draft.text, 120)}" for draft in drafts]
         sending = " · ".join(filter(None, (tr("Send it back"), reviewing.held_story(session))))
         title = sending if to_run or session.subject.turn else tr("Copy the comments for your agent")
@@ -209,6 +214,8 @@ def _cautions(session: ReviewSession, state: RunState, unread: Sequence[str]) ->
     else:
         lines.append(plain(f"✓ {tr('Every file is marked reviewed.')}", GOOD))
     doubts = exceptions(state) if state.head else []
+    if hidden := [file.path for file in session.files if file.hides_space]:
+        doubts.append(tr("Changes of white space are hidden in {files}.", files=one_line(", ".join(hidden))))
     if count := len(session.record.drafts):
         doubts.append(trn("{count} comment has not been sent.", "{count} comments have not been sent.", count))
     if alarmed := next((each for document in state.documents.values() for each in document.audits if each.drift), None):

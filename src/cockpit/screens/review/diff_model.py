@@ -141,7 +141,7 @@ def lay_out_files(session: ReviewSession, last: Layouts | None = None) -> Layout
         hunks, own, pair = session.hunks[file.path], notes.get(file.path, []), known.get(file)
         judged = session.judged.get(file.path, {})
         if not (pair and pair[0].hunks is hunks and pair[0].notes == own and pair[0].judged == judged):
-            _ = file.is_crlf, [hunk.partners for hunk in hunks]  # drawing asks for them
+            _ = file.is_crlf, file.runs, [hunk.partners for hunk in hunks]  # drawing asks for them
             as_one = FileLayout(file, hunks, own, judged, split=False)
             pair = as_one, FileLayout(file, hunks, own, judged, split=True) if has_two_sides(file) else as_one
         pairs.append(pair)
@@ -181,6 +181,13 @@ class DiffModel:
 
     def file_number(self, index: int) -> int:
         return bisect_right(self.files, index) - 1
+
+    def changed_lines(self, items: range) -> dict[FileDiff, list[Line]]:
+        found: dict[FileDiff, list[Line]] = {}
+        for block, pair in map(self.at, items):
+            if lines := [line for line in pair if line and line.sign != " "]:
+                found.setdefault(block.file, []).extend(lines)
+        return found
 
     def place_of(self, index: int) -> CursorPlace:
         block, (old, new) = self.at(index)
@@ -298,10 +305,13 @@ def _code(file: FileDiff, hunk: Hunk, rows: Sequence[Line] | Sequence[Pair], wai
         start = stop
 
 
-def after(stops: Sequence[int], index: int, direction: int) -> int | None:
-    """The first of `stops` past `index`, going down (1) or up (-1)."""
-    number = bisect_right(stops, index) if direction > 0 else bisect_left(stops, index) - 1
-    return stops[number] if 0 <= number < len(stops) else None
+def after(stops: Sequence[int], index: int, steps: int, *, wraps: bool = False) -> int | None:
+    """That many of `stops` past `index`, or as far as they go. Steps below 0 go up."""
+    first = bisect_right(stops, index) if steps > 0 else bisect_left(stops, index) - 1
+    number = first + steps - (1 if steps > 0 else -1)
+    if wraps and stops:
+        return stops[number % len(stops)]
+    return stops[max(0, min(number, len(stops) - 1))] if 0 <= first < len(stops) else None
 
 
 def _text(row: Line | Pair) -> str:

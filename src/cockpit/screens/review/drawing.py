@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby, zip_longest
 
@@ -21,6 +21,7 @@ from cockpit.review.notes import OPEN_KINDS, Kind, Note
 from cockpit.review.session import ReviewSession
 from cockpit.screens.review.colours import Colours, visible_code
 from cockpit.screens.review.diff_model import Block, DiffModel, FileLayout, has_two_sides
+from cockpit.screens.review.file_tree import TreeRow
 from cockpit.screens.review.items import Row, wrapped
 from cockpit.screens.signs import LINE_SIGNS
 from cockpit.widgets.safe_text import (
@@ -84,6 +85,7 @@ NOTE_SIGNS: dict[Kind, tuple[str, str]] = {
     "fixed": ("✓", GOOD),
     "sent": ("»", QUIET),
     "draft": ("»", ACCENT),
+    "question": ("»", ACCENT),
 }
 _MARKS = {"reviewed": ("✓", GOOD), "changed": ("↻", DOUBT), "unread": ("○", QUIET)}
 _LETTERS = {"A": GOOD, "?": GOOD, "D": BAD, "M": DOUBT, "R": ACCENT}
@@ -103,6 +105,7 @@ class Drawing:
     colours: Colours
     palette: dict[str, str]
     search: re.Pattern[str] | None = None
+    _read_hunks: dict[FileDiff, set[str]] = field(default_factory=dict)
 
     def rows(self, index: int, width: int) -> Sequence[Text | Row]:
         block, (old, new) = self.diff_model.at(index)
@@ -114,7 +117,7 @@ class Drawing:
             return note_rows(block.note, width, inline=True)
         if block.kind == "gap":
             return [cut(_gap_row(block), width)]
-        rows = self._code(block, old, new, width)
+        rows = [*self._hunk_mark(block.file, old, new), *self._code(block, old, new, width)]
         if new and (passage := layout.reasons.get(new.new)):
             sign, style = LINE_SIGNS[passage.first.state]
             reason = plain(passage.reason, style.removeprefix("bold "))
@@ -122,6 +125,17 @@ class Drawing:
             bar = " " * ((width + 1) // 2 if is_split else 0) + "  ┃"
             return [*rows, *wrapped(reason, width, plain(f"{bar} {sign} ", style), plain(f"{bar}   ", style))]
         return rows
+
+    def _hunk_mark(self, file: FileDiff, old: Line | None, new: Line | None) -> list[Text | Row]:
+        """Above the first line of a hunk that is marked, while its file is not."""
+        if file not in self._read_hunks:
+            record = self.diff_model.session.record
+            self._read_hunks[file] = set() if record.mark_of(file) == "reviewed" else record.read_hunks(file)
+        run = file.run_of(old or new) if self._read_hunks[file] else None
+        if not (run and run.key in self._read_hunks[file] and run.lines[0] in (old, new)):
+            return []
+        sign, style = _MARKS["reviewed"]
+        return [plain(f"  {sign} {tr('reviewed')}", style)]
 
     def _code(self, block: Block, old: Line | None, new: Line | None, width: int) -> Sequence[Row]:
         hunks = self.diff_model.session.hunks[block.file.path]
@@ -165,7 +179,7 @@ class Drawing:
         is_folded = file.path in self.diff_model.folded
         lead = join([plain("▸" if is_folded else "▾"), *_signs(self.diff_model.session, file), plain(" ")]).copy()
         lead.right_crop(1)
-        tally = _tally(layout)
+        tally = _tally(self.diff_model.session, layout)
         *rows, last = wrapped(plain(file.path, "bold"), width - tally.cell_len - 3, lead)
         rule = plain("─" * (width - last.cell_len - tally.cell_len - (2 if tally else 1)), QUIET)
         rows.append(join([last, rule, tally]))
@@ -175,13 +189,20 @@ class Drawing:
         return rows
 
 
-def file_row(diff_model: DiffModel, index: int, width: int) -> Text:
+def file_row(diff_model: DiffModel, row: TreeRow, closed: Collection[str], width: int) -> Text:
     """When room is short, the folders are cut before the file's name."""
-    file = diff_model.session.files[index]
-    lead, tally = join(_signs(diff_model.session, file)), _tally(diff_model.layout_at(diff_model.files[index]))
-    folder, slash, name = plain(file.path).plain.rpartition("/")
-    folder = _tail(folder + slash, width - lead.cell_len - tally.cell_len - 2 - cell_len(name))
-    path = join([plain(folder, QUIET), plain(name, QUIET if file.generated else "")], "")
+    session, indent = diff_model.session, plain("  " * min(row.depth, width // 10))
+    if row.folder:
+        read = sum(session.record.mark_of(session.files[number]) == "reviewed" for number in row.files)
+        tally = plain(f"{read}/{len(row.files)}", QUIET)
+        name = plain(_tail(plain(row.name).plain, width - indent.cell_len - tally.cell_len - 3), "bold")
+        return spread(join([indent, plain("▸ " if row.folder in closed else "▾ "), name], ""), tally, width, 0)
+    file = session.files[row.files[0]]
+    lead = join([indent, join(_signs(session, file))], "")
+    tally = _tally(session, diff_model.layout_at(diff_model.files[row.files[0]]))
+    folder, slash, last = plain(row.name).plain.rpartition("/")
+    folder = _tail(folder + slash, width - lead.cell_len - tally.cell_len - 2 - cell_len(last))
+    path = join([plain(folder, QUIET), plain(last, QUIET if file.generated else "")], "")
     return spread(join([lead, path]), tally, width, 0)
 
 
@@ -212,6 +233,8 @@ def note_rows(note: Note, width: int, *, inline: bool = False) -> list[Text]:
         rows.append(join([margin, plain(f"… {trn('{count} line', '{count} lines', more)}", QUIET)], ""))
     for line in note.advice:
         rows += wrapped(plain(line, "italic"), width, later, later)
+    for line in plain_lines(note.answer) if note.answer else ():
+        rows += wrapped(plain(line), width, later, later)
     return rows
 
 
@@ -225,12 +248,12 @@ def legend() -> list[AnyText]:
         (*LINE_SIGNS["run"], tr("an unproven line: tests run it, and none noticed when it was made wrong")),
         (*LINE_SIGNS["unrun"], tr("an unproven line: no test runs it")),
         (*_MARKS["unread"], tr("a file not yet reviewed; a line that was not judged")),
-        (*_MARKS["reviewed"], tr("a reviewed file; a fixed finding")),
+        (*_MARKS["reviewed"], tr("a reviewed file or hunk; a fixed finding")),
         (*_MARKS["changed"], tr("a file that changed since you marked it")),
         (*NOTE_SIGNS["fault"], tr("a fault, a blocker or a fake fix")),
         (*NOTE_SIGNS["doubt"], tr("a possible fault, or points off in an audit")),
         (*NOTE_SIGNS["waived"], tr("a finding that was dismissed or cleared")),
-        (*NOTE_SIGNS["draft"], tr("your comment")),
+        (*NOTE_SIGNS["draft"], tr("your comment or question")),
         ("AMDR?", "", tr("added, modified, deleted, renamed, untracked")),
     ]
     return sign_lines(meanings, 6)
@@ -263,12 +286,14 @@ def _gap_row(gap: Block) -> Text:
     return join([plain(f"  ⋯ {count}  ", QUIET), proven, plain(gap.hunk.heading if gap.hunk else "", QUIET)], "")
 
 
-def _tally(layout: FileLayout) -> Text:
+def _tally(session: ReviewSession, layout: FileLayout) -> Text:
     file = layout.file
-    signs = Counter(NOTE_SIGNS[note.kind] for note in layout.notes if note.kind in (*OPEN_KINDS, "draft"))
+    signs = Counter(NOTE_SIGNS[note.kind] for note in layout.notes if note.kind in (*OPEN_KINDS, "draft", "question"))
     signs.update({LINE_SIGNS[state]: count for state, count in layout.unproven.items()})
     size = plain(tr("binary"), QUIET) if file.sizes else counts(*file.counts)
-    return join([*(plain(f"{sign}{count}", f"bold {style}") for (sign, style), count in signs.items()), size])
+    read = 0 if session.record.mark_of(file) == "reviewed" else len(session.record.read_hunks(file))
+    hunks = plain(f"{_MARKS['reviewed'][0]}{read}/{len(file.runs)}" if read else "", GOOD)
+    return join([*(plain(f"{sign}{count}", f"bold {style}") for (sign, style), count in signs.items()), hunks, size])
 
 
 def _facts(session: ReviewSession, file: FileDiff) -> Iterator[str]:
@@ -281,6 +306,7 @@ def _facts(session: ReviewSession, file: FileDiff) -> Iterator[str]:
         tr("untracked"): file.letter == "?",
         tr("deleted"): new is None,
         tr("generated"): file.generated,
+        tr("changes of white space are hidden"): file.hides_space,
         "Git LFS": file.in_lfs,
         tr("shown without its git filter, so it may not have changed; verifying runs the filter"): is_unsure,
         tr("submodule"): mode == SUBMODULE,

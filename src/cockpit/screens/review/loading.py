@@ -46,6 +46,10 @@ class LoadedReview:
         self._next_load_at = 0.0
         self._asked: object = None
         self._queued = False
+        self._shown: ReviewRequest | None = None
+        self.is_shown = asyncio.Event()
+        """Clear while something else is about to replace what is in view. Keys wait for it."""
+        self.is_shown.set()
         self._read: ReviewSession | None = None
         """The last session whose diff was in view."""
 
@@ -70,14 +74,31 @@ class LoadedReview:
     def needs_files(self) -> str | None:
         return None if self.panes.file else self.needs_session() or tr("There is nothing to review here.")
 
+    def needs_diff(self) -> str | None:
+        return self.needs_files() or (tr("Go to the diff first.") if self.panes.active == "report" else None)
+
+    def needs_place(self) -> str | None:
+        """A file or some of its lines, to say something about."""
+        return None if self.panes.note and self.panes.note.file else self.needs_diff()
+
     def _hint(self, action: str) -> Text:
         key = self._screen.key_for(action)
         return Text() if self._screen.why_not(key) else key.button()
 
     async def load(self, request: ReviewRequest | None = None) -> None:
-        """Read in a thread. Meanwhile the keys work on the session that is in view."""
+        """Read in a thread. While the same is only read anew, the keys work on the session that is in view."""
         self.request = request or self.request
+        if self.request != self._shown:
+            self.is_shown.clear()
+        try:
+            await self._load()
+        finally:
+            if self.request == self._shown:
+                self.is_shown.set()
+
+    async def _load(self) -> None:
         async with self._lock:
+            self._shown = self.request
             problem = ""
             try:
                 session, layouts = await asyncio.to_thread(self._read_session, self.request, self.panes.diff_model)
@@ -108,10 +129,13 @@ class LoadedReview:
         state = self.session.state
         return replace(self.request, run=state.id if state else NO_RUN, subject=self.session.subject.key)
 
-    def file_on_disk(self) -> Path | None:
+    def path_in_view(self) -> str:
         """The file of the finding under the cursor, or else the file in view."""
-        note, file, session = self.panes.note, self.panes.file, self.session
-        name = (note and note.file) or (file.path if file else "")
+        note, file = self.panes.note, self.panes.file
+        return (note and note.file) or (file.path if file else "")
+
+    def file_on_disk(self) -> Path | None:
+        name, session = self.path_in_view(), self.session
         is_artifact = session.is_current and session.subject.old is None and name.startswith("_")
         path = (self._screen.project.harness_dir if is_artifact else self._screen.project.root) / name
         return path if path.is_file() and path.resolve().is_relative_to(self._screen.project.root) else None
@@ -132,6 +156,8 @@ class LoadedReview:
         touched = bool(self.folders()) and changed != {self._screen.project.checkout_dir}
         if (self.is_away or touched or last_entry != self._last_entry) and not self._queued:
             self._queued = True
+            if self.is_away and is_stale:
+                self.is_shown.clear()
             self._screen.run_worker(self._load_soon())
         waiting = (feed for feed in self._screen.feed.all_runs.needing_person if feed is not self._screen.feed)
         others = [OtherRun(feed.project, name_of(feed), need_of(feed)) for feed in waiting]

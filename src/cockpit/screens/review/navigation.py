@@ -23,7 +23,7 @@ class Navigation:
         self._screen, self._review, self._panes = screen, review, review.panes
         self.why_not_open = self.why_not_back = review.needs_session
         self.why_not_switch = self.why_not_switch_back = self.why_not_search = self.why_not_fold = review.needs_files
-        self.why_not_next_file = self.why_not_previous_file = review.needs_files
+        self.why_not_next_file = self.why_not_previous_file = self.why_not_tree = review.needs_files
         self.why_not_next_hunk = self.why_not_previous_hunk = review.needs_files
 
     def follow_cursor(self, moved: LineView) -> None:
@@ -33,7 +33,7 @@ class Navigation:
         if name is None or panes.diff_model is None:
             return
         if name == "files" and panes.diff_model.files:
-            panes.diff.jump(panes.diff_model.files[panes.files.cursor], 0)
+            panes.diff.jump(panes.diff_model.files[panes.tree[panes.files.cursor].files[0]], 0)
         if name != panes.active:
             panes.activate(name)
             self._screen.update_bars()
@@ -65,6 +65,8 @@ class Navigation:
         elif entry and entry.checkout:
             self._screen.feed.all_runs.show(entry.checkout)
             await self._screen.app.switch_mode(self._screen.NAME)
+        elif panes.folder:
+            self.do_fold()
         elif panes.file and panes.active != "diff":
             if panes.active == "files" and panes.file.path in self._review.diff_model.folded:
                 self.do_fold()
@@ -97,10 +99,31 @@ class Navigation:
         return CursorPlace(note.file or "", note.line, note.removed, note.id or None)
 
     def do_fold(self) -> None:
+        if row := self._panes.folder:
+            self._panes.closed_folders ^= {row.folder}
+            self._panes.list_files()
+            return
         assert self._panes.file
         path = self._panes.file.path
         self._panes.folds[path] = path not in self._review.diff_model.folded
         self._panes.lay_out()
+
+    def do_tree(self) -> None:
+        self._panes.shows_tree = not self._panes.shows_tree
+        self._panes.list_files()
+        self._panes.activate("files")
+
+    def why_not_white_space(self) -> str | None:
+        is_whole = self._panes.diff_model and self._review.session.is_whole
+        return self._review.needs_files() or (tr("This is a document, and no change.") if is_whole else None)
+
+    async def do_white_space(self) -> None:
+        request = self._review.request
+        await self._review.load(replace(request, ignores_space=not request.ignores_space))
+
+    def go_to_line(self, number: int) -> None:
+        if file := self._panes.file:
+            self._panes.go_to(CursorPlace(file.path, number, removed=file.new is None))
 
     def why_not_whole(self) -> str | None:
         file = self._panes.file
@@ -157,8 +180,7 @@ class Navigation:
     async def do_search(self) -> None:
         text = await self._screen.ask(Ask(tr("Search the diff"), optional=True))
         if text and self._review.request.folds_proven:
-            async with self._screen.keys_held:
-                await self._review.load(replace(self._review.request, folds_proven=False))
+            await self._review.load(replace(self._review.request, folds_proven=False))
         if text and (diff_model := self._panes.diff_model):
             holds = search_pattern(text).search
             async with self._screen.keys_held:  # keys typed meanwhile are meant for the first match

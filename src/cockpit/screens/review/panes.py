@@ -10,13 +10,14 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from cockpit.base.messages import tr, translatable
-from cockpit.review.diffs import FileDiff
+from cockpit.review.diffs import ChangedRun, FileDiff
 from cockpit.review.notes import OPEN_KINDS, Note
 from cockpit.review.session import SINCE_WORDS, ReviewSession
 from cockpit.screens.review import report_pane
 from cockpit.screens.review.colours import Colours
 from cockpit.screens.review.diff_model import CursorPlace, DiffModel, Layouts, after, has_two_sides
 from cockpit.screens.review.drawing import DARK, LIGHT, NATIVE, Drawing, counts, file_row, short_path
+from cockpit.screens.review.file_tree import TreeRow, flat_rows, tree_rows
 from cockpit.screens.review.items import ItemView, wrapped
 from cockpit.widgets.bars import item_at
 from cockpit.widgets.lines import LineView
@@ -37,6 +38,11 @@ class ReviewPanes:
         self.entries: list[report_pane.ReportRow] = []
         self.others: list[report_pane.OtherRun] = []
         self.folds: dict[str, bool] = {}
+        self.shows_tree, self.closed_folders = True, set[str]()
+        self.tree: list[TreeRow] = []
+        self._row_of_file: dict[int, int] = {}
+        self.count = ""
+        """The digits that were typed for the next key."""
         self.wants_split: bool | None = None
         self.search: re.Pattern[str] | None = None
         self._hits: list[int] | None = None
@@ -52,6 +58,30 @@ class ReviewPanes:
     @property
     def file(self) -> FileDiff | None:
         return self.diff_model.at(self.diff.cursor)[0].file if self.diff_model and self.diff_model.count else None
+
+    @property
+    def folder(self) -> TreeRow | None:
+        """The folder under the cursor."""
+        row = self.tree[self.files.cursor] if self.active == "files" and self.tree else None
+        return row if row and row.folder else None
+
+    @property
+    def chosen_files(self) -> list[FileDiff]:
+        """The file in view, or all those of the folder under the cursor."""
+        if self.folder and self.diff_model:
+            return [self.diff_model.session.files[number] for number in self.folder.files]
+        return [self.file] if self.file else []
+
+    @property
+    def hunks(self) -> list[ChangedRun]:
+        """Of the file in view: those in the range, or else the one under the cursor or above its note."""
+        model, file, items = self.diff_model, self.file, self.diff.selection
+        if not (model and file and self.active == "diff"):
+            return []
+        while len(items) == 1 and model.at(items[0])[0].note:
+            items = range(items[0] - 1, items[0])
+        runs = (file.run_of(line) for line in model.changed_lines(items).get(file, ()))
+        return list({run.key: run for run in runs if run}.values())
 
     @property
     def entry(self) -> report_pane.ReportRow | None:
@@ -80,7 +110,7 @@ class ReviewPanes:
 
     def show_text(self, text: str, style: str = "") -> None:
         """Show this text in place of a review."""
-        self.diff_model, self.entries = None, []
+        self.diff_model, self.entries, self.tree = None, [], []
         self.report.show_items(1, lambda index, width: [Text(), *wrapped(plain(text, style), width)], 0)
         self.diff.show_items(0, lambda index, width: [], 0)
         self.files.show(0, lambda index, width: Text())
@@ -92,7 +122,7 @@ class ReviewPanes:
         is_new = last is None or _identity(last) != _identity(session)
         if is_new:
             self.diff_model, self.folds = None, {}
-        self._flagged = {note.file for note in session.notes if note.kind in (*OPEN_KINDS, "draft")}
+        self._flagged = {note.file for note in session.notes if note.kind in (*OPEN_KINDS, "draft", "question")}
         self.lay_out(session, layouts)
         self._side.set_class(not (session.state or session.report or session.judgement), "-brief")
         self.write_report(0 if is_new else self.report.cursor)
@@ -127,8 +157,18 @@ class ReviewPanes:
         stays = place and cursor < diff_model.count and diff_model.place_of(cursor) == place
         self.diff.show_items(diff_model.count, rows, cursor if stays else (place and diff_model.index_of(place)) or 0)
         self.diff.anchor_item = diff_model.index_of(anchor) if anchor else None
-        self.files.show(len(session.files), lambda index, width: file_row(diff_model, index, width))
-        self.follow()
+        self.list_files()
+
+    def list_files(self) -> None:
+        if model := self.diff_model:
+            paths = [file.path for file in model.session.files]
+            self.tree = rows = tree_rows(paths, self.closed_folders) if self.shows_tree else flat_rows(paths)
+            # A file's own row comes after its folders', and so wins.
+            self._row_of_file = {number: index for index, row in enumerate(rows) for number in row.files}
+            closed = self.closed_folders
+            self.files.show(len(rows), lambda index, width: file_row(model, rows[index], closed, width))
+            self._titled = None
+            self.follow()
 
     def is_folded(self, session: ReviewSession, file: FileDiff) -> bool:
         """What the person has not folded or unfolded is folded if it needs no reading."""
@@ -164,11 +204,12 @@ class ReviewPanes:
         diff_model = self.diff_model
         number = diff_model.file_number(self.diff.cursor) if diff_model else -1
         passed = bisect_left(self.hits, self.diff.cursor)
-        hit = passed + 1 if self.hits[passed : passed + 1] == [self.diff.cursor] else 0
-        if self._titled == (titled := (diff_model, number, self.active, hit, self.width)):
+        hit = passed + 1 if self.active == "diff" and self.hits[passed : passed + 1] == [self.diff.cursor] else 0
+        if self._titled == (titled := (diff_model, number, self.active, hit, self.width, self.count)):
             return
         self._titled = titled
-        self.files.put_cursor(number)
+        if not (self.folder and self.folder.files[0] == number):
+            self.files.put_cursor(self._row_of_file.get(number, 0))
         path = self.file.path if self.file else ""
         position = f"{number + 1}/{len(diff_model.files)}" if diff_model else ""
         self.report.border_title, self.files.border_title = plain(tr(NAMES["report"])), plain(tr(NAMES["files"]))
@@ -195,10 +236,8 @@ class ReviewPanes:
         return True
 
     def step(self, stops: Sequence[int], direction: int, *, lead: int = 6, wraps: bool = False) -> bool:
-        """Go to the next of these items of the diff. False if there is none."""
-        index = after(stops, self.diff.cursor, direction)
-        if index is None and wraps and stops:
-            index = stops[0 if direction > 0 else -1]
+        """Go to the next of these items of the diff, as often as the count says. False if there is none."""
+        index = after(stops, self.diff.cursor, direction * max(1, int(self.count or 1)), wraps=wraps)
         if index is not None:
             self.diff.jump(index, lead)
             self.follow()
@@ -223,11 +262,13 @@ class ReviewPanes:
 
     def _subject_row(self, session: ReviewSession, hit: int, width: int) -> Text:
         right = self._tally
-        if self.search:
-            right = plain(f"/ {hit or '-'}/{len(self.hits)}", ACCENT)
-        since = plain(tr(SINCE_WORDS[session.since]), f"bold {DOUBT}") if session.since else Text()
-        if since.cell_len + right.cell_len + 16 > width:
-            right = right if not since else Text()
+        if self.count or hit:
+            right = plain(self.count or f"/ {hit}/{len(self.hits)}", ACCENT)
+        limits = [tr(SINCE_WORDS[session.since])] if session.since else []
+        limits += [tr("white space ignored")] if session.ignores_space else []
+        since = plain(" · ".join(limits), f"bold {DOUBT}")
+        if since and since.cell_len + right.cell_len + 16 > width and not self.count:
+            right = Text()
         title = plain(session.subject.title, "bold")
         title.truncate(max(8, width - right.cell_len - 1 - (since.cell_len + 3 if since else 0)), overflow="ellipsis")
         return spread(join([title, since], " · "), right, width)

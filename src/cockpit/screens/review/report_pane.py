@@ -64,7 +64,7 @@ def entries(session: ReviewSession, hint: Hint, advice: str, others: Sequence[Ot
     """`advice` is the first step in a project that is not set up. `others` show once nothing is left to decide here."""
     found = [note for note in session.notes if note.kind in OPEN_KINDS or note.finding]
     settled = [note for note in session.notes if note.kind in ("fixed", "waived", "note") and not note.finding]
-    drafts = [note for note in session.notes if note.kind == "draft"]
+    drafts = [note for note in session.notes if note.kind in ("draft", "question")]
     state = session.state
     irregular = exceptions(state) if state and session.subject.key == CHANGE else []
     return [
@@ -139,7 +139,7 @@ def _situation(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
         actions = ("verify", "audit", "subject", "runs")
     else:
         *first, last = _text(state.target.title, "bold"), *_status_rows(session, state)
-        actions = ("approve", "reject", "waive", "retry", "restore")
+        actions = ("approve", "reject", "waive", "retry", "restore", *(("undo",) if state.standing_edits else ()))
     yield from first
     # The keys share the last entry. An entry of their own would be a blank row while no key can act.
     yield replace(last, rows=lambda width: last.rows(width) + flow(filter(None, map(hint, actions)), width))

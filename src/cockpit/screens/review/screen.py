@@ -15,19 +15,24 @@ from cockpit.review.turn_subjects import since_key, since_title, turn_key, turn_
 from cockpit.screens import deciding
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
+from cockpit.screens.review.asking import Asking
 from cockpit.screens.review.commenting import Commenting
 from cockpit.screens.review.decisions import ReviewDecisions
 from cockpit.screens.review.drawing import legend
+from cockpit.screens.review.editing import Editing
 from cockpit.screens.review.keys import FOOTERS, KEYS, PROOF_FOOTER
 from cockpit.screens.review.loading import LoadedReview
+from cockpit.screens.review.marking import Marking
 from cockpit.screens.review.navigation import Navigation
 from cockpit.screens.review.proof_keys import ProofKeys
 from cockpit.turns.judgements import for_pasting
 from cockpit.turns.text import status_of
 from cockpit.widgets.dialogs import Choose, Option
-from cockpit.widgets.keys import Key, next_of
+from cockpit.widgets.keys import MOTION_KEYS, Key, find_key, next_of, pressed
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.safe_text import QUIET, AnyText
+
+_COUNT_DIGITS = 6
 
 
 class ReviewScreen(MainScreen):
@@ -41,7 +46,9 @@ class ReviewScreen(MainScreen):
         self.panes = review.panes
         self._navigation, self._commenting = Navigation(self, review), Commenting(self, review)
         self.why_not_subject, self.do_refresh = review.needs_session, review.load
+        asking = Asking(self, review, self._commenting.new_draft)
         self.parts = [self._navigation, self._commenting, ReviewDecisions(self, review), ProofKeys(self, review)]
+        self.parts += [Marking(self, review), Editing(self, review, asking.cancel), asking]
 
     @property
     def is_settled(self) -> bool:
@@ -58,6 +65,43 @@ class ReviewScreen(MainScreen):
             has_more_to_say = any(note.kind == "fault" or not note.file for note in session.notes)
             self.panes.activate("report" if has_more_to_say or not self.panes.file else "diff")
 
+    async def ready_for_keys(self) -> None:
+        await super().ready_for_keys()
+        await self.review.is_shown.wait()
+
+    def on_key(self, event: events.Key) -> None:
+        """A digit that is no other key's begins a count, and any digit goes on with one."""
+        press, count = pressed(event), self.panes.count
+        key = find_key(self.all_keys(), press)
+        if press.isascii() and press.isdecimal() and (count or key is None or key.action == "count"):
+            self._set_count((count + press)[:_COUNT_DIGITS])
+        elif count and (key is None or key.action == "back"):
+            self._set_count("")
+        else:
+            return
+        event.stop()
+        event.prevent_default()
+
+    def press(self, key: Key) -> None:
+        count, view = int(self.panes.count or 0), self.moving_view()
+        if count and key.action in ("down", "up"):
+            view.move_items(count if key.action == "down" else -count)
+        elif count and key.action in ("top", "bottom") and self.panes.active == "diff":
+            self._navigation.go_to_line(count)
+        else:
+            for _ in range(min(count, view.count // view.page + 1) if count and key in MOTION_KEYS else 1):
+                super().press(key)
+        if key.action != "count":
+            self._set_count("")
+
+    def do_count(self) -> None:
+        self._set_count("0")
+
+    def _set_count(self, digits: str) -> None:
+        if digits != self.panes.count:
+            self.panes.count = digits
+            self.panes.follow()
+
     def body(self) -> ComposeResult:
         yield from self.panes.compose()
 
@@ -71,8 +115,11 @@ class ReviewScreen(MainScreen):
         """With comments written, sending them comes first. The keys for judged lines show only where there are any."""
         record = self.review.session.record if self.panes.diff_model else None
         first = ["reject"] if record and (record.drafts or record.to_fix) else []
-        if (note := self.panes.note) and note.finding:
+        note = self.panes.note
+        if record and self.review.session.name_of(note):
             first += ["fix", "waive"]
+        if note and note.kind in ("draft", "question"):
+            first.append("delete")
         if self.panes.diff_model and self.review.session.judged and self.panes.active == "diff":
             first += PROOF_FOOTER
         return [self.key_for(action) for action in dict.fromkeys([*first, *FOOTERS[self.panes.active]])]
