@@ -6,10 +6,13 @@ from cockpit.actions import asking, editing
 from cockpit.base.errors import CockpitError
 from cockpit.review.discarding import Selection
 from cockpit.review.notebook import LineQuestion
+from cockpit.runs import runner
 from cockpit.runs.model import entries as e
 from cockpit.runs.step_context import StepContext
+from tests.parallel.crew import run_aside
 from tests.review.scenes import CART, GUARDED, approve_plan, at_held_story
 from tests.review.test_discarding import discard_hunk, file_of, look
+from tests.support import Repo
 
 
 @pytest.fixture
@@ -92,3 +95,13 @@ def test_a_question_is_answered_from_a_copy_and_moves_nothing(final):
     assert [note.answer for note in look(final).notes if note.kind == "question"] == ["It caps the percent."]
     assert "+    percent = min(percent, 100)" in final.prompts("explainer")[0]
     assert (final.read("src/cart.py"), final.state.seq) == (GUARDED, seq)
+
+
+def test_a_discard_takes_an_unread_run_in_a_worktree_back_to_its_review(shop):
+    work = {"write": {"src/cart.py": GUARDED, "src/notes.txt": "Sell more.\n"}}
+    checkout, _ = run_aside(shop.set_up({"src/cart.py": CART}).script(implementer=[work]))
+    there = Repo(checkout.root, git=False)
+    discard_hunk(look(there), "src/cart.py")
+    state = runner.run(checkout).state
+    assert (state.topic, state.verification.commit, there.read("src/cart.py")) == ("review", state.head, CART)
+    assert (there.git("rev-parse", "HEAD"), shop.git("rev-parse", "HEAD")) == (state.head, shop.start)

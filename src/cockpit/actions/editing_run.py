@@ -3,12 +3,14 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Literal
 
+from cockpit.actions.decisions import Decisions
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import credentials_in, mask
 from cockpit.evidence.judgement import Verdict, first_lines
 from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
 from cockpit.git.trees import Trees
 from cockpit.project.paths import SETTINGS_FILE
 from cockpit.review.diffs import read_diff
@@ -30,11 +32,13 @@ def why_not(session: ReviewSession, state: RunState) -> str | None:
     story = story_in(session, state)
     if not session.is_current:
         return tr("This is not the checkout's run.")
-    if state.closed or state.parked:
+    if state.parked or (state.closed and not state.can_reopen):
         return tr("This run is over or parked, so its change stays as it is.")
     if session.subject.key not in (CHANGE, story_key(session.subject.story.id if session.subject.story else "")):
         return tr("Only a story or the whole change can be changed here.")
-    if story:
+    if state.closed:
+        is_open = story is None
+    elif story:
         is_open = _awaits_person(state, story)
     else:
         is_decided = state.visit.approval or state.visit.sent_back or state.visit.closing
@@ -52,7 +56,8 @@ def is_on_disk(session: ReviewSession, state: RunState) -> bool:
     """Whether the files hold the work in view, and nothing of the run's is reading or writing them."""
     story = story_in(session, state)
     is_there = story is None or story.id == state.active_story_id
-    return bool(state.question) and is_there and all(each.applied_at for each in state.edits)
+    is_there &= (Git(session.reader.project.root).branch() or "HEAD") == state.branch
+    return bool(state.question or state.closed) and is_there and all(each.applied_at for each in state.edits)
 
 
 def is_agreed(state: RunState, path: str) -> bool:
@@ -176,7 +181,9 @@ def _record(
             undoes=undoes.seq if undoes else None,
         )
         try:
-            journal.append(entry, seen=seen)
+            if state.closed:
+                Decisions(project).reopen()
+            journal.append(entry, seen=None if state.closed else seen)
             return True
         except Stale:
             continue

@@ -11,6 +11,7 @@ from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.git.gateway import Git
 from cockpit.project.settings import DEFAULT_COMMIT_MESSAGE
 from cockpit.runs.commit_message import TYPED, WIDTH, Message, first_thought, split_type, uncapitalized
+from cockpit.runs.model.entries import Edited
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.model.state import RunState, StoryState
 from cockpit.runs.targets import names_a_defect
@@ -39,6 +40,13 @@ def own_message(state: RunState, verb: str) -> Message:
     """For a commit of cockpit's own files."""
     body = tr(_OWN[verb], title=_harmless(one_line(state.target.title)))
     return Message(f"chore: {verb} {state.opened.name}", (body,), _trailers(state), brief=f"{verb} the run")
+
+
+def edit_message(state: RunState, edit: Edited) -> Message:
+    """For what the person discarded or edited in the review."""
+    subject = f"{'chore' if edit.kind == 'edit' else 'revert'}: {_harmless(edit.subject)}"
+    body = tr("Done by hand in the review of “{title}”.", title=_harmless(one_line(state.target.title)))
+    return Message(subject, (body,), _trailers(state), brief=f"{edit.kind} a part in the review")
 
 
 def merge_message(state: RunState, start: str) -> Message:

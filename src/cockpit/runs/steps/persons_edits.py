@@ -6,8 +6,10 @@ from cockpit.evidence.judgement import Verdict
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import RunState, StoryState
+from cockpit.runs.render.commit_words import edit_message
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.branch import require_position
+from cockpit.runs.steps.message_hook import accepted
 from cockpit.runs.steps.persons_files import require_no_edits
 
 
@@ -48,7 +50,7 @@ def _commit(context: StepContext, edit: e.Edited) -> None:
     if is_last_commit and parent and context.git.tree_of(parent) == tree:
         commit = parent  # what was undone leaves no commit behind
     else:
-        commit = context.checkout.own_commit(context.head, tree, _message(edit))
+        commit = context.checkout.own_commit(context.head, tree, _message(context, edit))
     context.record(e.EditApplied(edit=edit.seq, expected=tree, commit=commit))
     context.keep_private()
 
@@ -79,6 +81,6 @@ def _give_up(context: StepContext, edit: e.Edited, clashes: set[str]) -> None:
     raise NeedsPerson(Topic.UNAVAILABLE, summary, edit.patch)
 
 
-def _message(edit: e.Edited) -> str:
-    kind = "chore" if edit.kind == "edit" else "revert"
-    return f"{kind}: {edit.subject}\n\nThe person did this while reviewing the change."
+def _message(context: StepContext, edit: e.Edited) -> str:
+    message = edit_message(context.state, edit)
+    return message.text if context.state.in_place else accepted(context, message)[1]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from cockpit.actions import reviewing
 from cockpit.base.messages import tr
 from cockpit.review.diffs import Line
-from cockpit.runs.render.run_report import run_report
 from cockpit.review.notebook import UnsentComment
 from cockpit.review.notes import of_comment
+from cockpit.runs.render.run_report import run_report
 from cockpit.screens.base import MainScreen
 from cockpit.screens.review.comment_box import CommentBox
 from cockpit.screens.review.loading import LoadedReview
