@@ -25,9 +25,13 @@ from cockpit.runs.budget import (
     write_queue,
 )
 from cockpit.runs.model.stages import Flow, Stage
+from cockpit.runs.opening import start_runner
 from cockpit.runs.overview import find_checkout, live_runs, queue_lines, while_away
 from cockpit.runs.queue import Queue, stop_queue
 from cockpit.runs.queue_order import is_independent, leaves
+from cockpit.runs.step_context import ACTIVITY_FILE
+from cockpit.runs.store import current_run
+from cockpit.tasks.store import TaskStore
 from tests.cast import BROKEN
 from tests.parallel.crew import ALONE, BLOCKED, OWN_FILE, merge, task, work
 from tests.support import wait_for
@@ -183,6 +187,41 @@ def test_jobs_run_together_and_outlive_a_killed_runner_and_a_killed_queue(shop):
             go.touch()
     assert [(run.running, run.state.question.topic) for run in live_runs(shop.project)] == [(False, "paused")] * 2
     assert work(shop, "01")["01"].stage is Stage.DONE
+
+
+def test_a_run_that_the_person_sets_going_waits_for_its_turn(shop):
+    go, here = shop.outside / "go", shop.outside / "here"
+    here.mkdir()
+    cue = OWN_FILE | {"sh": f"{OWN_FILE['sh']}; touch {shlex.quote(str(here))}/$PPID", "until": str(go)}
+    work(shop.set_up(task("01", ALONE) | task("02", ALONE)).script({"implementer": BLOCKED}))
+    shop.script({"implementer": cue})
+    checkouts, runners = [find_checkout(shop.project, number) for number in ("01", "02")], []
+    activity = current_run(checkouts[1]).folder / ACTIVITY_FILE
+    try:
+        for checkout in checkouts:
+            Decisions(checkout).answer("the first")
+            runners.append(start_runner(checkout, unattended=True))
+            wait_for(lambda: any(here.iterdir()))
+        wait_for(lambda: len(list(here.iterdir())) == 2 or "1 at a time" in activity.read_text())
+        assert len(list(here.iterdir())) == 1
+    finally:
+        go.touch()
+        codes = [each.wait() for each in runners]
+    assert (codes, len(list(here.iterdir()))) == ([0, 0], 2)
+
+
+def test_a_queue_at_work_takes_the_new_order_of_its_tasks(shop):
+    shop.set_up(task("01", ALONE) | task("02", ALONE) | task("03", ALONE)).script({"implementer": BLOCKED})
+    store, started = TaskStore(shop.project), []
+
+    def person(news):
+        if news.endswith("started"):
+            started.append(news)
+        if news == "Work 01: started":
+            store.move([store.read().get("03")], "up")  # they take each other's paths
+
+    work(shop, on_news=person)
+    assert started == [f"Work {number}: started" for number in ("01", "03", "02")]
 
 
 @pytest.mark.parametrize(

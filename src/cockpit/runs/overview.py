@@ -191,7 +191,8 @@ class QueueView(NamedTuple):
 
     def will_take_up(self, state: RunState) -> bool:
         """Whether a run with no runner only waits for its turn."""
-        is_queued = state.target.path in self.record.tasks and state.id not in self.record.given_up
+        is_listed = state.id in self.record.runs or state.target.path in self.record.tasks
+        is_queued = is_listed and state.id not in self.record.given_up
         return self.live and is_queued and not self.record.stopped
 
     @property

@@ -32,6 +32,7 @@ from cockpit.runs.render.harness_folder import publish
 from cockpit.runs.store import current_run_id, open_journal
 from cockpit.runs.targets import find_target, settings_text
 from cockpit.runs.worktrees.lifecycle import prepare_in_worktree
+from cockpit.tasks.board import Board, place_of
 from cockpit.tasks.store import TaskStore
 from cockpit.tasks.task import Task
 
@@ -92,6 +93,8 @@ class Queue:
     """`_earlier`'s answers, until the jobs change: a long queue would spend its night working them out."""
     _counted: dict[str, Journal] = field(default_factory=dict, init=False)
     """The runs that the caps count, be they still among the jobs or not."""
+    _folder_times: dict[str, int] = field(default_factory=dict, init=False)
+    """When a name last changed in each folder of the jobs' tasks."""
 
     def check(self) -> Caps:
         """Refuse what the queue cannot do, before anything is written."""
@@ -149,17 +152,34 @@ class Queue:
             self.on_news(tr("The last queue was killed. What it has used counts, and so does a deadline still ahead."))
 
     def _take(self, tasks: Sequence[Task]) -> None:
+        board = TaskStore(self.project).read()
+        self._follow(board)
         runs = {task.file: self._job_of(task, state) for task, state in unmerged_runs(self.project)}
-        for task in tasks:
+        for task in (board.same_as(task) or task for task in tasks):
             known = next((job for job in self._jobs if job.task.file == task.file), None)
             if known and (known.problem or (known.state and known.state.closed)):
                 self._jobs.remove(known)
             if known not in self._jobs:
                 self._jobs.append(runs.get(task.file) or QueueJob(task))
-        order = {task.file: place for place, task in enumerate(TaskStore(self.project).read().tasks)}
-        self._jobs.sort(key=lambda job: order.get(job.task.file, 0))
+        self._jobs.sort(key=lambda job: place_of(job.task))
         self._others = [job for file, job in runs.items() if all(file != each.task.file for each in self._jobs)]
         self._builds_on.clear()
+
+    def _follow(self, board: Board) -> None:
+        """The person may rename and reorder tasks while the queue is at work."""
+        for job in (*self._jobs, *self._others):
+            job.task = board.same_as(job.task) or job.task
+        self._jobs.sort(key=lambda job: place_of(job.task))
+        self._builds_on.clear()
+
+    def _notice_moves(self) -> None:
+        times = {}
+        for folder in {job.task.file.rpartition("/")[0] for job in self._jobs}:
+            with suppress(OSError):
+                times[folder] = (self.project.root / folder).stat().st_mtime_ns
+        if times != self._folder_times:
+            self._folder_times = times
+            self._follow(TaskStore(self.project).read())
 
     def _job_of(self, task: Task, state: RunState) -> QueueJob:
         checkout = checkout_of(self.project, state)
@@ -172,6 +192,7 @@ class Queue:
 
     def _round(self) -> float | None:
         """Start what can be started. It gives the pause before the next round; None when there is to be none."""
+        self._notice_moves()
         for path in self._additions():
             board = TaskStore(self.project).read()
             try:
@@ -265,7 +286,7 @@ class Queue:
 
     def _open(self, job: QueueJob) -> None:
         """Hours may have passed since it was queued, and the person may have closed it, or run it themselves."""
-        task = TaskStore(self.project).read().follow(job.task)
+        task = TaskStore(self.project).read().same_as(job.task)
         if task != job.task:
             self._builds_on.clear()
         if task is None or task.status != "pending":
@@ -278,7 +299,10 @@ class Queue:
             job.journal, job.checkout = found.journal, found.checkout
             return
         done = (each.state for each in reversed(self._earlier(job)) if each.state)
-        after = next((state for state in done if not is_merged(self.project, state)), None)
+        unmerged = [state for state in done if not is_merged(self.project, state)]
+        # Tasks that were reordered after they ran still hold each other's work in the old order.
+        held = {state.opened.builds_on for state in unmerged}
+        after = next((state for state in unmerged if state.branch not in held), None)
         if after and start_was_rewritten(self.project, after):
             raise CockpitError(tr("{branch} holds work that was thrown away", branch=after.branch))
         target = find_target(self.project, str(task.path))

@@ -125,10 +125,12 @@ def _drive(context: StepContext, goes_on: Callable[[RunState], bool]) -> None:
                 if not _may_wait(context):
                     return
                 alerts.asks(context.state)
+                context.slot.release()
                 if not options.wait(journal):
                     return
                 idle_steps = 0
     finally:
+        context.slot.release()
         set_language(earlier_language)
         with suppress(OSError):
             context.progress("")

@@ -34,6 +34,7 @@ from cockpit.runs.model.gates import open_boxes
 from cockpit.runs.model.questions import NeedsPerson, Question, Topic
 from cockpit.runs.model.stages import MAX_REPAIRS, IllegalMove, Move
 from cockpit.runs.model.state import LEAVING, Attempt, RunState, Usage
+from cockpit.runs.queue_slots import QueueSlot
 from cockpit.runs.render.briefs import Brief
 from cockpit.runs.render.phrases import clock_time
 
@@ -75,6 +76,7 @@ class StepContext:
         self.interrupted, self.step_began = self.options.interrupted, self.state.seq
         self.checkout = RunCheckout(project, self.state.id, in_place=self.state.in_place, on_replace=self.tell_replaced)
         self.git, self.trees = self.checkout.git, self.checkout.trees
+        self.slot = QueueSlot(project)
         mask_env_values(project)
 
     @property
@@ -188,8 +190,9 @@ class StepContext:
             self.record(e.Moved(move=move, feedback=feedback, story=story))
 
     def await_turn(self, agent: str, *, for_attempt: bool = False) -> None:
-        """Refuse a call past the budget, and sit out the agent's rate limit."""
+        """Refuse a call past the budget, and wait for a slot of the queue and for the agent's rate limit."""
         self._require_budget(for_attempt)
+        self._await_slot()
         if (shared := shared_limits(self.project).get(agent, 0)) > self.state.limits.get(agent, 0):
             self.record(e.Limited(agent=agent, until=shared))  # another run met it
             raise RetryStep
@@ -199,8 +202,17 @@ class StepContext:
         queue = read_queue(self.project)
         deadlines = [self.options.until, queue.caps.until if queue and self.state.id in queue.runs else None]
         wakes = min([until, *(each for each in deadlines if each and each > time.time())])
-        while time.time() < wakes and not (self.interrupted.wait(0.2) or self.should_stop() or self.state.halt):
+        self._wait(lambda: time.time() >= wakes)
+
+    def _await_slot(self) -> None:
+        if not self.slot.take(self.state):
+            self.progress(tr("waits for its turn: the queue runs {count} at a time", count=self.slot.limit))
+            self._wait(lambda: self.slot.take(self.state))
+
+    def _wait(self, is_over: Callable[[], bool]) -> NoReturn:
+        while not (is_over() or self.interrupted.wait(0.2) or self.should_stop() or self.state.halt):
             pass
+        self.progress("")
         self.record(e.Waited())
         if self.state.halt == "pause":
             raise NeedsPerson(Topic.PAUSED, tr("Paused."))
@@ -214,6 +226,7 @@ class StepContext:
             return need.question.summary
         if (until := max(shared_limits(self.project).get(agent, 0), self.state.limits.get(agent, 0))) > time.time():
             return tr("{agent} is rate-limited until {time}", agent=agent, time=clock_time(until))
+        self._await_slot()
         return None
 
     def begin_call(

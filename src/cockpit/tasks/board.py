@@ -121,6 +121,12 @@ class Board:
         alike = [*(self._by_likeness.get(likeness, []) for likeness in _likenesses(task)), self.numbered(task.parts)]
         return next((found[0] for found in alike if len(found) == 1), None)
 
+    def same_as(self, task: Task) -> Task | None:
+        """`follow`, but never to a task that merely has its number now."""
+        found = self.follow(task)
+        alike = found and (found.name.slug == task.name.slug or found.title == task.title)
+        return found if alike else None
+
     def trace(self, file: str, text: str) -> Task | None:
         """`follow`, for a task of which only its path and its text were kept."""
         return self.follow(Task(self.root, file, "pending", parse_name(Path(file).stem), "", text))

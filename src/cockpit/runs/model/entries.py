@@ -103,7 +103,7 @@ class Resumed(Entry, stored_as="Resumed"):
 
 
 class Waited(Entry, stored_as="Waited"):
-    """The runner waited for a rate limit to end. That time does not count as work."""
+    """The runner waited for a rate limit to end, or for its turn in a queue. That time does not count as work."""
 
 
 class Moved(Entry, stored_as="Moved"):
