@@ -44,6 +44,18 @@ def test_every_move_has_a_command(todo, run, monkeypatch):
     assert run("list", "MORE").stdout == "[ ] 02 c\n"
 
 
+def test_placing_redo_and_labels_have_commands(todo, run):
+    todo.put("01_a", "02_b", "03_c")
+    todo.write({"todo/pending/03_c.md": "---\npriority: 1\ntags: api\n---\n# c\n"})
+    for command in ("move 02 --top", "move 00 --after 03", "renumber 01 --to 9", "undo", "undo", "redo"):
+        run(*command.split())
+    assert todo.names() == ["01_a", "03_c", "04_b"]
+    assert run("list", "--filter", "!^b", "--sort", "priority").stdout == "[ ] 03 c [P1] #api\n[ ] 01 a\n"
+    record = json.loads(run("list", "--json").stdout)["tasks"][1]
+    assert (record["priority"], record["priority_rank"], record["tags"]) == ("1", 1, ["api"])
+    assert todo.cockpit("todo", "move", "01", "--top", "--bottom").returncode == 2
+
+
 def test_summary(todo, run):
     todo.put("01_a", "01.01_b", "01.02_c", "abandon/02_d", "x")
     todo.store.finish(todo.tasks("01.01"), evidence="r1")

@@ -83,3 +83,14 @@ def test_a_broken_file_hides_no_others_and_nothing_to_import_is_an_error(todo):
     todo.write({"specs/a/tasks.md": SPEC})
     found = read_sources(todo.root)
     assert (len(found.tasks), len(found.problems)) == (3, 1)
+
+
+def test_priority_and_labels_come_along(todo):
+    text = "---\ntitle: One\npriority: high\nlabels:\n  - 'a: b'\n  - 支付\n---\n## Acceptance Criteria\n- [ ] works\n"
+    todo.write({"backlog/tasks/task-1 - One.md": text})
+    bring(todo)
+    (task,) = todo.store.read().tasks
+    assert (task.title, task.labels) == ("One", ("high", 1, ("a: b", "支付")))
+    (story,) = task_as_plan(task.text.encode(), task.file).stories
+    assert (story.title, len(story.criteria)) == ("One", 1)
+    assert not any(each.new for each in bring(todo))

@@ -93,6 +93,25 @@ async def test_marks_folds_and_the_filter(todo):
         assert (len(ui.rows), ui.at) == (6, "pending 06 new")
 
 
+async def test_priority_and_tags_show_sort_and_filter(todo):
+    todo.put("01_a", "02_b", "02.01_c", "03_d")
+    todo.write({"todo/pending/02.01_c.md": "---\npriority: 1\ntags: api, ui\n---\n# c\n"})
+    async with todo_screen(todo) as ui:
+        assert "#api #ui P1" in ui.text
+        await ui.keys("OK")
+        assert (ui.rows, ui.at, "This order has no tree" in ui.text) == (list("cabd"), "pending 02.01 c", True)
+        await ui.keys("/!#ui\nGt")
+        assert (ui.rows, ui.at) == (list("dab"), "pending 00 d")
+
+
+async def test_the_list_in_hand_gets_the_room_at_every_size(todo):
+    todo.put(*(f"{number:02}_row" for number in range(1, 50)), "done/50_old")
+    async with todo_screen(todo) as ui:
+        for size, least in {(100, 12): 8, (80, 24): 15, (40, 12): 8, (60, 40): 27, (160, 45): 30, (80, 50): 35}.items():
+            await ui.pilot.resize_terminal(*size)
+            await ui.sees(f"{least:02} row", 10)
+
+
 async def test_the_cursor_stays_on_its_task_whatever_is_done_outside(todo):
     todo.put("01_a", "03_b", "04_c")
     async with todo_screen(todo) as ui:

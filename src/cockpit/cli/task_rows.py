@@ -6,16 +6,22 @@ from cockpit.base.messages import tr
 from cockpit.cli.output import show, show_json, tell
 from cockpit.project.paths import Project
 from cockpit.tasks.board import FLAG_LABELS, Board, count_statuses
+from cockpit.tasks.filtering import Order, filtered, ordered
 from cockpit.tasks.index import TaskIndex
+from cockpit.tasks.labels import labels_of, shown_priority
 from cockpit.tasks.task import Status, Task
 
 BOXES = {"pending": "[ ]", "done": "[x]", "abandon": "[-]"}
 
 
-def show_tasks(query: str = "", status: Status | None = None, *, as_json: bool) -> None:
+def show_tasks(
+    query: str = "", status: Status | None = None, *, as_json: bool, pattern: str = "", order: Order = "number"
+) -> None:
+    """`query` has plain words, and `pattern` is in the filter's syntax."""
     board = TaskIndex(Project.find()).read()
     gc.freeze()  # all of it lives until the exit, where searching it for garbage costs a tenth of the command
     tasks = board.matching(query, status)
+    tasks = list(ordered(filtered(tasks, pattern) if pattern else tasks, order))
     if as_json:
         show_json({"tasks": [task_record(board, task) for task in tasks]}, compact=True)
     elif tasks:
@@ -28,19 +34,26 @@ def task_record(board: Board, task: Task) -> dict[str, object]:
     """The first five keys are always there; the others only where they apply."""
     children = board.children(task)
     extras = {
+        "priority": task.labels.priority,
+        "tags": list(task.labels.tags),
         "children": children and count_statuses(children),
         "evidence": task.evidence,
         "reason": task.reason,
         "problem": task.problem,
     }
     facts = {"number": task.number, "title": task.title, "status": task.status, "path": task.file}
-    return {**facts, "flags": board.flags(task), **{key: value for key, value in extras.items() if value}}
+    rank = {} if task.labels.rank is None else {"priority_rank": task.labels.rank}
+    return {**facts, "flags": board.flags(task), **rank, **{key: value for key, value in extras.items() if value}}
 
 
 def task_row(board: Board, task: Task) -> str:
     line = f"{task.name.number} {task.title}"
     if board.descendants(task) and (progress := board.progress(task))[1]:
         line += " {}/{}".format(*progress)
+    if (labels := labels_of(task.text)).priority:
+        line += f" [{shown_priority(labels)}]"
+    for tag in labels.tags:
+        line += f" #{tag}"
     if remarks := _remarks(board, task):
         line += f" ({'; '.join(remarks)})"
     return f"{'  ' * (len(task.parts) - 1)}{BOXES[task.status]} {' '.join(line.split())}"

@@ -17,6 +17,7 @@ from cockpit.cli.help_layout import HelpLayout
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.cli.task_rows import BOXES, show_tasks, task_record, task_row
 from cockpit.project.paths import Project
+from cockpit.tasks.filtering import ORDERS, Order
 from cockpit.tasks.index import TaskIndex
 from cockpit.tasks.task import STATUSES, Status, Task
 
@@ -48,15 +49,20 @@ def todo() -> None:
 @todo.command("list")
 @click.argument("words", nargs=-1)
 @click.option("--status", type=click.Choice(STATUSES), help="Only tasks with this status.")
+@click.option(
+    "--filter", "pattern", default="", metavar="PATTERN", help="As the Todo screen's filter: fuzzy, best first."
+)
+@click.option("--sort", "order", type=click.Choice(ORDERS), default="number", help="What to order them by.")
 @json_option
-def list_tasks(words: tuple[str, ...], status: Status | None, as_json: bool) -> None:
+def list_tasks(words: tuple[str, ...], status: Status | None, pattern: str, order: Order, as_json: bool) -> None:
     """List tasks in order; with WORDS, those that have them all in their title or text.
 
     \b
     cockpit todo list --status pending
     cockpit todo list discount 折扣
+    cockpit todo list --filter '#api !p:low' --sort priority
     """
-    show_tasks(" ".join(words), status, as_json=as_json)
+    show_tasks(" ".join(words), status, as_json=as_json, pattern=pattern, order=order)
 
 
 @todo.command()

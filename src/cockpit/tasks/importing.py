@@ -22,6 +22,7 @@ from cockpit.plans.labels import fold, says_done
 from cockpit.plans.rows import Row, read_rows
 from cockpit.tasks.content import note_of, title_of, with_note
 from cockpit.tasks.file_names import Parts
+from cockpit.tasks.labels import Labels, labels_of
 from cockpit.tasks.store import PendingChange, TaskChange, TaskStore
 from cockpit.tasks.task import Status, Task
 
@@ -52,6 +53,7 @@ class ForeignTask(NamedTuple):
     parent: str | None = None
     criteria: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
+    labels: Labels = Labels()
 
 
 class FoundTasks(NamedTuple):
@@ -138,7 +140,12 @@ def _text(task: ForeignTask, title: str) -> str:
     if task.criteria:
         items = ("- " + criterion.strip().replace("\n", "\n  ") for criterion in task.criteria)
         parts += [tr("## Acceptance criteria"), "\n".join(items)]
-    return TextFile("\n\n".join(filter(None, parts))).text + "\n"
+    return TextFile(_front_matter(task.labels) + "\n\n".join(filter(None, parts))).text + "\n"
+
+
+def _front_matter(labels: Labels) -> str:
+    facts = {key: value for key, value in {"priority": labels.priority, "tags": list(labels.tags)}.items() if value}
+    return f"---\n{yaml.safe_dump(facts, allow_unicode=True, width=10_000)}---\n\n" if facts else ""
 
 
 def read_sources(path: Path) -> FoundTasks:
@@ -207,6 +214,7 @@ def _backlog_task(text: str, path: Path, task_id: str, slug: str) -> ForeignTask
         re.sub(r"\A\s*# .*", "", body).strip(),
         f"{task_id.rpartition('-')[0]}-{parent_number[0]}" if parent_number else None,
         needs=_strings(facts.get("dependencies")),
+        labels=labels_of(text),
     )
 
 
@@ -260,5 +268,6 @@ def _task_master_level(tasks: Any, path: Path, tag: str, parent: str | None) -> 
             criteria = tuple(entry for test in tests if test for entry in _strings(test) or (str(test),))
             title, status = str(task.get("title") or own), _status(task.get("status", ""))
             needs = _strings(task.get("dependencies"))
-            yield ForeignTask("Task Master", path, task_id, title, status, text, parent, criteria, needs)
+            labels = Labels(one_line(str(task.get("priority") or "")))
+            yield ForeignTask("Task Master", path, task_id, title, status, text, parent, criteria, needs, labels)
             yield from _task_master_level(task.get("subtasks"), path, tag, task_id)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from cockpit.tasks.content import note_of
 from cockpit.tasks.file_names import Name, Parts
+from cockpit.tasks.labels import Labels, labels_of
 
 Status = Literal["pending", "done", "abandon"]
 STATUSES: tuple[Status, ...] = ("pending", "done", "abandon")
@@ -56,6 +57,16 @@ class Task:
     def reason(self) -> str | None:
         """Why it was abandoned."""
         return note_of(self.text, "abandoned") if self.status == "abandon" else None
+
+    @cached_property
+    def labels(self) -> Labels:
+        return labels_of(self.text)
+
+    @cached_property
+    def searchable_row(self) -> str:
+        """The title, the number, the priority and each tag, on a line of its own."""
+        tags = "".join(f"#{tag}\n" for tag in self.labels.tags)
+        return comparable(f"{self.title}\n{self.name.number}\n{self.labels.priority}\n{tags}")
 
     @cached_property
     def searchable(self) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from cockpit.base.front_matter import split_front_matter
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.screens.feed import RunFeed
@@ -12,6 +13,7 @@ from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.tasks.board import FLAG_LABELS
 from cockpit.tasks.content import without_notes
+from cockpit.tasks.labels import Labels, shown_priority, without_labels
 from cockpit.tasks.task import Task
 from cockpit.widgets.safe_text import (
     ACCENT,
@@ -29,6 +31,7 @@ from cockpit.widgets.safe_text import (
 
 CUT_SIGN = "✂"
 _PREVIEW_CHARS = 6000
+_PRIORITY_STYLES: dict[int | None, str] = {0: "bold underline", 1: "bold", 2: ""}
 
 
 class Badge(NamedTuple):
@@ -77,11 +80,15 @@ class Badges:
     def page(self, task: Task, *, whole: bool = False) -> list[AnyText]:
         """The preview: what cockpit knows of the task, and then its text."""
         board = self._live.board
-        lines: list[AnyText] = [plain(task.title, "bold"), *(badge.in_full() for badge in self.of(task))]
+        lines: list[AnyText] = [plain(task.title, "bold")]
+        lines += filter(None, [join([priority_text(task.labels), tags_text(task.labels)])])
+        lines += [badge.in_full() for badge in self.of(task)]
         if parent := board.parent(task):
             lines.append(plain(tr("part of {task}", task=name_of(parent)), QUIET))
         text = task.text if whole else task.text[:_PREVIEW_CHARS]
-        body = without_notes(text).removeprefix(f"# {task.title}\n").strip("\n")
+        front_matter, body = split_front_matter(without_notes(text))
+        lines += [plain(line, QUIET) for line in without_labels(front_matter).splitlines()]
+        body = body.lstrip("\n").removeprefix(f"# {task.title}\n").strip("\n")
         more = [plain(with_keys("… {open} shows the rest"), QUIET)] if len(text) < len(task.text) else []
         return [*lines, *(document_lines(f"\n{body}") if body else ()), *more]
 
@@ -124,6 +131,14 @@ def _run_badge(feed: RunFeed, task: Task) -> Badge | None:
     if feed.is_queued:
         return Badge("…", tr("queued"), ACCENT)
     return Badge("●", tr("running"), ACCENT) if feed.running else Badge("–", tr("run paused"), QUIET)
+
+
+def priority_text(labels: Labels) -> Text:
+    return plain(shown_priority(labels), _PRIORITY_STYLES.get(labels.rank, QUIET))
+
+
+def tags_text(labels: Labels) -> Text:
+    return plain(" ".join(f"#{tag}" for tag in labels.tags), QUIET)
 
 
 def name_of(task: Task) -> str:

@@ -1,4 +1,4 @@
-"""The Todo screen's keys that change no task: filter, mark, fold, read and copy."""
+"""The Todo screen's keys that change no task: filter, sort, mark, fold, read and copy."""
 
 from functools import partialmethod
 
@@ -8,23 +8,29 @@ from cockpit.screens.todo.keyboard import Keyboard
 from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.panes import TodoPanes
+from cockpit.tasks.filtering import ORDERS
 from cockpit.tasks.task import STATUSES
 from cockpit.widgets.dialogs import Pager
 from cockpit.widgets.keys import next_of
-from cockpit.widgets.safe_text import plain
+from cockpit.widgets.safe_text import QUIET, join, plain
 
 
 class Browsing:
     def __init__(self, screen: MainScreen, live: LiveTasks, panes: TodoPanes, keyboard: Keyboard) -> None:
         self._screen, self._live, self._panes, self._keyboard = screen, live, panes, keyboard
-        self.why_not_open = self.why_not_mark = self.why_not_mark_all = panes.needs_task
+        self.why_not_sort = self.why_not_open = self.why_not_mark = self.why_not_mark_all = panes.needs_task
         self.why_not_copy = self.why_not_copy_text = panes.needs_targets
         self.do_mark_range = panes.mark_range
 
     async def do_filter(self) -> None:
         before = self._live.outline.query
-        query = await self._keyboard.ask(plain(tr("Filter by title and text"), "bold"), before, self._live.filter)
+        self._live.prepare_filter()
+        question = join([plain(tr("Filter"), "bold"), plain(tr("!not 'exact #tag p:high a | b"), QUIET)], "  ")
+        query = await self._keyboard.ask(question, before, self._live.filter)
         self._live.filter(before if query is None else query)
+
+    def do_sort(self) -> None:
+        self._live.sort(next_of(ORDERS, self._live.outline.order))
 
     def why_not_clear(self) -> str | None:
         is_set = self._panes.marks or self._panes.cut or self._live.outline.query
@@ -53,6 +59,8 @@ class Browsing:
     def why_not_fold(self) -> str | None:
         if self._live.outline.query:
             return with_keys("A filter sees into folds; {clear} clears it.")
+        if not self._live.outline.is_whole:
+            return with_keys("This order has no tree; {sort} goes back to the numbers.")
         return self._panes.needs_task()
 
     why_not_fold_all = why_not_fold
@@ -75,7 +83,7 @@ class Browsing:
         await self._screen.ask(Pager(task.file, self._panes.badges.page(task, whole=True)))
 
     def do_preview(self) -> None:
-        self._screen.toggle_class("-no-preview")
+        self._screen.toggle_class("-preview-toggled")
 
     def do_copy(self) -> None:
         self._screen.copy("\n".join(task.file for task in self._panes.targets))

@@ -16,6 +16,7 @@ from cockpit.project.paths import OVERRIDES_DIR, TODO_DIR, Project
 from cockpit.screens.todo.tree_rows import Outline
 from cockpit.tasks.board import Board
 from cockpit.tasks.file_names import SUFFIXES
+from cockpit.tasks.filtering import Order, filtered
 from cockpit.tasks.store import TaskChange, TaskStore
 from cockpit.tasks.task import STATUSES, Status, Task
 from cockpit.widgets.frames import FRAME_SECONDS
@@ -53,6 +54,7 @@ class LiveTasks:
         self._gap_jobs: set[asyncio.Task[object]] = set()
         """The jobs that look for unfilled sections. Keys never wait for them."""
         self._query = ""
+        self._order: Order = "number"
         self._changed: set[Path] | None = set()
         """What the next read is to check for edits; None for everything."""
         self._is_closed = self._needs_read = False
@@ -70,7 +72,7 @@ class LiveTasks:
 
     @property
     def is_filtering(self) -> bool:
-        return self._query != self.outline.query
+        return (self._query, self._order) != (self.outline.query, self.outline.order)
 
     async def idle(self) -> None:
         while self._jobs:
@@ -94,6 +96,14 @@ class LiveTasks:
     def filter(self, query: str) -> None:
         self._query = query.strip()
         self._ask_for_read(set())
+
+    def sort(self, order: Order) -> None:
+        self._order = order
+        self._ask_for_read(set())
+
+    def prepare_filter(self) -> None:
+        """Work out what a filter searches while the person begins to type."""
+        self._thread.submit(filtered, self.board.tasks, "\0")
 
     def write(self, change: Callable[[], TaskChange]) -> "asyncio.Task[TaskChange | None]":
         """The result is None if the change failed. `on_error` has then been called."""
@@ -140,9 +150,9 @@ class LiveTasks:
 
     async def _read(self) -> None:
         while self._needs_read:
-            changed, query, self._changed = self._changed, self._query, set()
+            changed, view, self._changed = self._changed, (self._query, self._order), set()
             seen = await self._in_thread(partial(self._read_files, changed))
-            self._needs_read = self._changed != set() or query != self._query
+            self._needs_read = self._changed != set() or view != (self._query, self._order)
             self._publish(seen, always=changed is None)
 
     def _read_files(self, changed: set[Path] | None) -> tuple[Outline, dict[str, str]]:
@@ -164,11 +174,11 @@ class LiveTasks:
         return made
 
     def _arrange(self, board: Board, moved: dict[str, str]) -> tuple[Outline, dict[str, str]]:
-        earlier, query = self._latest, self._query
-        if board is earlier.board and query == earlier.query:
+        earlier, query, order = self._latest, self._query, self._order
+        if board is earlier.board and (query, order) == (earlier.query, earlier.order):
             return earlier, moved
-        self._latest = Outline(board, query)
-        return self._latest, self._latest.moves_since(earlier, moved)
+        self._latest = Outline(board, query, order)
+        return self._latest, moved if board is earlier.board else self._latest.moves_since(earlier, moved)
 
     def _publish(self, seen: tuple[Outline, dict[str, str]] | None, *, always: bool) -> None:
         outline, moved = seen or (self.outline, {})

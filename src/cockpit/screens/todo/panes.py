@@ -10,15 +10,16 @@ from textual.message import Message
 from textual.widget import Widget
 
 from cockpit.base.messages import tr, translatable
-from cockpit.screens.todo.badges import CUT_SIGN, Badge, Badges, first_steps
+from cockpit.screens.todo.badges import CUT_SIGN, Badge, Badges, first_steps, priority_text, tags_text
 from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.tree_rows import Tree
+from cockpit.tasks.labels import Labels
 from cockpit.tasks.task import STATUSES, Status, Task
 from cockpit.widgets.bars import item_at
 from cockpit.widgets.containers import Column, Group
 from cockpit.widgets.lines import LineView, TextView
-from cockpit.widgets.safe_text import CURRENT, DOUBT, QUIET, AnyText, join, plain, spread
+from cockpit.widgets.safe_text import CURRENT, DOUBT, QUIET, AnyText, cut, join, plain, spread
 
 TITLES: dict[Status, str] = {
     "pending": translatable("Pending"),
@@ -33,6 +34,10 @@ _EMPTY: dict[Status, str] = {
 }
 _FULL_NUMBERS_FROM = 50
 """Below this width a child that stands under its parent shows only its own part of the number."""
+_PRIORITY_CELLS, _LEAST_TAG_CELLS = 8, 6
+_FEW_ROWS = 20
+_ROWS_AROUND_LIST = 9
+"""The bars, the counts and the smallest useful preview."""
 
 
 class FoldClicked(Message):
@@ -107,7 +112,8 @@ class TodoPanes:
         self.folded: set[str] = set()
         self._live, self.badges = live, badges
         self._counts = Counts(self.activate)
-        self._query = ""
+        self._view = "", "number"
+        self._column = Column(id="lists")
         self._page: tuple[str, Sequence[AnyText]] = ("", ())
 
     @property
@@ -138,8 +144,8 @@ class TodoPanes:
 
     def compose(self) -> ComposeResult:
         with Group(id="panes"):
-            yield self._counts
-            with Column(id="lists"):
+            with self._column:
+                yield self._counts
                 yield from self.lists.values()
             yield self.preview
 
@@ -151,12 +157,15 @@ class TodoPanes:
         self.marks = {task.file for task in marked if task and task.status == self.active.status}
         self.cut = {now for file in self.cut if live.board.at(now := moved.get(file, file))}
         anchors = {pane: moved.get(t.file, t.file) if (t := pane.chosen) else None for pane in self.lists.values()}
+        view = live.outline.query, live.outline.order
+        # A new filter or order puts what is looked for first. When a filter is cleared, the cursor stays on its task.
+        starts_over = view != self._view and not live.outline.is_whole and (bool(view[0]) or view[1] != self._view[1])
         for pane, anchor in anchors.items():
             self._fill(pane, anchor)
-            if live.outline.query != self._query and pane.chosen and pane.chosen.file != anchor:
+            if starts_over:
                 pane.put_cursor(0)
-        anchor, refiltered, self._query = anchors[self.active], live.outline.query != self._query, live.outline.query
-        if anchor and (refiltered or anchor in moved.values()) and anchor not in live.leaving:
+        anchor, is_new_view, self._view = anchors[self.active], view != self._view, view
+        if anchor and not starts_over and (is_new_view or anchor in moved.values()) and anchor not in live.leaving:
             self.go_to(anchor)
         self.activate(self.active.status)
 
@@ -176,7 +185,22 @@ class TodoPanes:
             pane.has_cursor = pane is self.active and bool(pane.listed.tasks)
             pane.set_class(pane is self.active, "-active")
         self._show_counts()
+        self.fit()
         self.redraw()
+
+    def fit(self) -> None:
+        """The list in hand gets the room. The other lists and the preview get what it can spare."""
+        if not self._column.is_attached:
+            return
+        screen, rows = self._column.screen, self._live.outline.totals[self.active.status]
+        width, height = screen.size
+        is_beside = width >= 110 or (width >= 90 and height < _FEW_ROWS)
+        one_list = not is_beside or height < 30
+        is_crowded = height < _FEW_ROWS and rows + _ROWS_AROUND_LIST > height
+        classes = {"-one-list": one_list, "-beside": is_beside, "-stacked": not is_beside, "-crowded": is_crowded}
+        if any(screen.has_class(name) != wanted for name, wanted in classes.items()):
+            screen.update_classes(classes)
+        self._column.styles.height = min(rows + 2, height) if not is_beside else None
 
     def redraw(self) -> None:
         for pane in self.lists.values():
@@ -245,7 +269,7 @@ class TodoPanes:
         """The task `anchor` keeps the cursor, and its place on the screen. A filter also lists folded tasks."""
         live, row, before = self._live, pane.cursor - pane.scroll_offset.y, pane.cursor
         leaving = [file for file in live.leaving if (task := live.board.at(file)) and task.status == pane.status]
-        pane.listed = live.outline.trees[pane.status].without(leaving, () if live.outline.query else self.folded)
+        pane.listed = live.outline.trees[pane.status].without(leaving, self.folded if live.outline.is_whole else ())
         pane.show(len(pane.listed.tasks) or 1, lambda index, width: self._row(pane, index, width))
         if (index := pane.listed.index_of(anchor)) is not None and index != before:
             pane.scroll_to(y=index - row, animate=False, immediate=True)
@@ -261,10 +285,10 @@ class TodoPanes:
         marks = f"{'' if pane.has_cursor else ' '}{self._mark_sign(task)}"
         head = f"{marks}{' ' * pane.indent(index, width)}{self._fold_sign(pane, index)} "
         number = task.name.number
-        parent = None if live.outline.query else live.board.parent(task)
+        parent = live.board.parent(task) if live.outline.is_whole else None
         if parent and parent.status == task.status and (width < _FULL_NUMBERS_FROM or len(number) > width // 5):
             number = f".{task.parts[-1]:0{len(number.rpartition('.')[2])}}"
-        return _drawn(head, number, task.title, self.badges.of(task), width)
+        return _drawn(head, number, task.title, task.labels, self.badges.of(task), width)
 
     def _mark_sign(self, task: Task) -> str:
         return "*" if task.file in self.marks else CUT_SIGN if task.file in self.cut else " "
@@ -273,16 +297,19 @@ class TodoPanes:
         task = pane.listed.tasks[index]
         if pane.listed.has_children(index):
             return "▾"
-        hides = task.file in self.folded and not self._live.outline.query
+        hides = task.file in self.folded and self._live.outline.is_whole
         return "▸" if hides and any(each.status == task.status for each in self._live.board.descendants(task)) else " "
 
 
 @lru_cache(512)
-def _drawn(head: str, number: str, title: str, badges: tuple[Badge, ...], width: int) -> Text:
-    """When room is short, badges lose their words before the title is cut."""
+def _drawn(head: str, number: str, title: str, labels: Labels, badges: tuple[Badge, ...], width: int) -> Text:
+    """When room is short, badges lose their words and tags shrink before the title is cut."""
     style = f"bold {DOUBT}" if "*" in head else f"italic {QUIET}" if CUT_SIGN in head else ""
     left = join([plain(head, style), join([plain(number, QUIET), plain(title, style)])], "")
-    right = join(badge.long() for badge in badges)
+    tags, priority = tags_text(labels), cut(priority_text(labels), _PRIORITY_CELLS)
+    right = join([tags, priority, *(badge.long() for badge in badges)])
     if left.cell_len + right.cell_len >= width:
-        right = join(badge.short() for badge in badges)
+        right = join([priority, *(badge.short() for badge in badges)])
+        room = max(width - left.cell_len - right.cell_len - 2, width // 5 if width >= _FULL_NUMBERS_FROM else 0)
+        right = join([cut(tags, room if room >= min(tags.cell_len, _LEAST_TAG_CELLS) else 0), right])
     return spread(left, right, width, width // 2)

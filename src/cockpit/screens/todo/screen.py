@@ -9,7 +9,7 @@ from pathlib import Path
 from textual import events
 from textual.app import ComposeResult
 
-from cockpit.base.messages import tr, trn
+from cockpit.base.messages import tr, translatable, trn
 from cockpit.clarifier.talk_files import talk_files
 from cockpit.project.templates import bundled
 from cockpit.screens.base import FoldersChanged, MainScreen, preload
@@ -32,6 +32,7 @@ from cockpit.widgets.safe_text import DOUBT, AnyText, plain, spread
 
 _AT_ONCE = {"done", "abandon", "reopen", "mark", "mark_range", "fold", "fold_all", *(key.action for key in MOTION_KEYS)}
 """These need only the rows in view. Other keys wait until earlier changes are on disk."""
+_ORDER_NAMES = {"priority": translatable("by priority"), "tag": translatable("by tag")}
 
 
 class TodoScreen(MainScreen):
@@ -73,6 +74,9 @@ class TodoScreen(MainScreen):
     def on_mount(self) -> None:
         self.panes.show()
         self.run_worker(self._serve_keys)
+
+    def on_resize(self) -> None:
+        self.panes.fit()
 
     def on_unmount(self) -> None:
         self.live.close()
@@ -184,6 +188,7 @@ class TodoScreen(MainScreen):
         else:
             super().update_bars()
         facts, talks = [f"/{query}"] if query else [], trn("{count} talk", "{count} talks", self._talks)
+        facts += [tr(_ORDER_NAMES[order])] if (order := self.live.outline.order) != "number" else []
         facts += [tr("{count} marked", count=marks)] if marks else []
         facts += [tr("{count} cut", count=len(self.panes.cut))] if self.panes.cut else []
         facts += [f"{self.key_for('idea').shown or ':'} {talks}"] if self._talks else []

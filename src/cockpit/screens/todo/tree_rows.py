@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cockpit.tasks.board import Board, place_of, possible_places
 from cockpit.tasks.file_names import Parts
+from cockpit.tasks.filtering import Order, filtered, ordered
 from cockpit.tasks.task import STATUSES, Status, Task
 
 
@@ -17,6 +18,8 @@ class Tree(NamedTuple):
     tasks: Sequence[Task] = ()
     depths: Sequence[int] = ()
     """Only the ancestors that are in the same tree count."""
+    rows: dict[str, int] | None = None
+    """The row of each file, where the tasks are not in the order of their numbers."""
 
     def has_children(self, index: int) -> bool:
         return index + 1 < len(self.depths) and self.depths[index + 1] > self.depths[index]
@@ -36,6 +39,8 @@ class Tree(NamedTuple):
 
     def index_of(self, file: str | None) -> int | None:
         """By bisection, since a scan of every task would be the slowest part of a key press."""
+        if self.rows is not None:
+            return self.rows.get(file or "")
         for place in possible_places(file) if file else ():
             index = bisect_left(self.tasks, place, key=place_of)
             if index < len(self.tasks) and self.tasks[index].file == file:
@@ -55,7 +60,8 @@ class Tree(NamedTuple):
             below = index + 1
             while below < len(depths) and depths[below] > depths[index]:
                 kept[below], below = False, below + 1
-        return Tree(list(compress(self.tasks, kept)), list(compress(self.depths, kept)))
+        tasks = list(compress(self.tasks, kept))
+        return Tree(tasks, list(compress(self.depths, kept))) if self.rows is None else _flat(tasks)
 
     def _parent_rows(self) -> Iterator[int]:
         return compress(count(), map(lt, self.depths, self.depths[1:]))
@@ -64,11 +70,14 @@ class Tree(NamedTuple):
 class Outline:
     """The three trees. It is made in a thread, so it also fills the board's caches that the rows will use."""
 
-    def __init__(self, board: Board, query: str = "") -> None:
-        self.board, self.query = board, query
-        matching = board.matching(query) if query else board.tasks
+    def __init__(self, board: Board, query: str = "", order: Order = "number") -> None:
+        self.board, self.query, self.order = board, query, order
+        self.is_whole = not query and order == "number"
+        """Whether every task is listed, among its real neighbours."""
+        matching = ordered(filtered(board.tasks, query) if query else board.tasks, order)
+        arrange = _tree if self.is_whole else _flat
         self.trees: dict[Status, Tree] = {
-            status: _tree([task for task in matching if task.status == status]) for status in STATUSES
+            status: arrange([task for task in matching if task.status == status]) for status in STATUSES
         }
         self.totals = board.counts() if query else {status: len(tree.tasks) for status, tree in self.trees.items()}
         for task in board.tasks[:1]:
@@ -83,6 +92,10 @@ class Outline:
         new = (task for task in board.absent_from(before) if task.file not in claimed)
         arrivals = Board(board.root, new if gone else ())
         return {task.file: found.file for task in gone if (found := arrivals.follow(task))} | known
+
+
+def _flat(listed: list[Task]) -> Tree:
+    return Tree(listed, [0] * len(listed), {task.file: row for row, task in enumerate(listed)})
 
 
 def _tree(listed: list[Task]) -> Tree:

@@ -93,6 +93,8 @@ class Triage:
     def _needs_neighbours(self) -> str | None:
         if self._live.outline.query:
             return with_keys("The filter hides its neighbours; {clear} clears it.")
+        if not self._live.outline.is_whole:
+            return with_keys("This order has no tree; {sort} goes back to the numbers.")
         return self._needs_numbers()
 
     def _needs_numbers(self) -> str | None:
