@@ -45,7 +45,7 @@ async def test_from_feedback_to_a_check_by_keys(shop):
     shop.script(distiller=[{"say": json.dumps(draft)}]).set_up({"src/api.py": "ls()\n"})
     async with pane(shop.project) as ui:
         await ui.press("f")
-        await fill(ui, "paging", "no page size", "src/api.py:9")
+        await fill(ui, "no page size", "paging", "src/api.py:9")
         await ui.sees("no such line")
         await fill(ui, None, None, "src/api.py:1")
         await ui.told("Recorded")

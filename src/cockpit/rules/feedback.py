@@ -1,5 +1,6 @@
 """Record a mistake that a person reports."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,6 +43,17 @@ def record_feedback(
     record_event(project, session, "feedback", payload)
     accepted = (each for each in load_statuses(project).by_id.values() if each.status not in (CANDIDATE, RETIRED))
     return [each for each in accepted if each.hits > before.get(each.rule.rule_id, each).hits]
+
+
+def check_place(project: Project, place: str) -> None:
+    """Refuse a place that is not in the project now."""
+    lines = _LINES.fullmatch(place)
+    name = lines[1] if lines else place
+    if not os.path.lexists(project.root / name):
+        raise CockpitError(tr("no such file in this project"), name)
+    name = project.relative(project.root / name)
+    if lines:
+        _quote(project.root / name, name, int(lines[2]), int(lines[3] or lines[2]))
 
 
 def acknowledgement(hit: Sequence[RuleStatus]) -> str:

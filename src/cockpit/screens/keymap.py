@@ -49,6 +49,9 @@ def chosen_presses(remaps: Sequence[Remap]) -> dict[Key, tuple[str, ...]]:
     for key, each in keys.items():
         neighbours = groups.values() if each.group == _SHARED else (EVERYWHERE, groups[each.group])
         others = [other for group in neighbours for other in group if other is not key]
+        for other in others:
+            if other.gives_way and other not in keys:
+                chosen[other] = tuple(p for p in chosen.get(other, other.presses.split()) if p not in chosen[key])
         for press in chosen[key]:
             if problem := press_problem(press) or _clash(press, others, chosen, groups):
                 raise CockpitError(problem, preferences_file(), each.line)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from os.path import commonprefix
+from typing import Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -21,7 +22,7 @@ from cockpit.widgets.frames import frames_are_held, hold_frames
 from cockpit.widgets.keys import BACK, CANCEL, MOTION_KEYS, SUBMIT, Key, find_key, pressed
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.widgets.message_line import MessageLine, say
-from cockpit.widgets.safe_text import QUIET, AnyText, document_lines, plain, spread
+from cockpit.widgets.safe_text import BAD, QUIET, AnyText, document_lines, plain, spread
 from cockpit.widgets.textual_internals import CatchesErrors, release_closed_widgets
 
 T = TypeVar("T")
@@ -33,6 +34,15 @@ _FORM_KEYS = (
     Key("previous", "shift+tab up", "up", "Move up"),
     CANCEL,
 )
+CLEAR_INPUT = "ctrl+u"
+_CHOICES_SHOWN = 12
+
+
+@runtime_checkable
+class _Clearable(Protocol):
+    """An `Input` or a `TextArea`, which is slow to import."""
+
+    def clear(self) -> object: ...
 
 
 class Dialog(CatchesErrors, ModalScreen[T | None]):
@@ -73,7 +83,11 @@ class Dialog(CatchesErrors, ModalScreen[T | None]):
         return [Strip.blank(crop.width)] * crop.height if frames_are_held(self.app) else super().render_lines(crop)
 
     def on_key(self, event: events.Key) -> None:
-        if not self.is_typing(event) and (key := find_key([*self._keys, *MOTION_KEYS], pressed(event))):
+        if event.key == CLEAR_INPUT and isinstance(self.focused, _Clearable):
+            event.stop()
+            event.prevent_default()
+            self.focused.clear()
+        elif not self.is_typing(event) and (key := find_key([*self._keys, *MOTION_KEYS], pressed(event))):
             event.stop()
             event.prevent_default()
             self._press(key)
@@ -168,6 +182,13 @@ class TextLine(Input):
         super().__init__(printable(value), printable(placeholder), select_on_focus=False, compact=True)
         self.cursor_blink = False
 
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return key == CLEAR_INPUT or super().check_consume_key(key, character)
+
+    def action_delete_left_all(self) -> None:
+        """This is `ctrl+u`, which clears the whole line wherever the cursor is."""
+        self.clear()
+
     def on_paste(self, event: events.Paste) -> None:
         event.prevent_default()
         event.stop()
@@ -252,6 +273,10 @@ class Field(NamedTuple):
     value: str = ""
     hint: str = ""
     required: bool = False
+    complete: Callable[[str], Sequence[str]] | None = None
+    """What the typed text may become. Tab takes as much as they have in common."""
+    check: Callable[[str], str | None] | None = None
+    """What is wrong with a text that is not empty."""
 
 
 class Form(Dialog[dict[str, str]]):
@@ -259,6 +284,7 @@ class Form(Dialog[dict[str, str]]):
 
     DEFAULT_CSS = """
     Form #dialog TextView { max-height: 30vh; margin-bottom: 1; scrollbar-size-horizontal: 0; }
+    Form #remark { height: 2; padding: 0 1; }
     Form Horizontal { height: 1; padding-left: 1; }
     Form #dialog TextLine:focus { background: $primary 25%; }
     """
@@ -267,6 +293,7 @@ class Form(Dialog[dict[str, str]]):
         super().__init__(title, _FORM_KEYS)
         self._fields, self._body = fields, body
         self._inputs = {name: TextLine(field.value, field.hint) for name, field in fields.items()}
+        self._remark = Static(id="remark")
 
     def content(self) -> ComposeResult:
         yield TextView()
@@ -274,6 +301,8 @@ class Form(Dialog[dict[str, str]]):
             label = Static(plain(field.label, "bold" if field.required else QUIET))
             label.styles.width = max(cell_len(each.label) for each in self._fields.values())
             yield Horizontal(label, self._inputs[name])
+        if any(field.complete or field.check for field in self._fields.values()):
+            yield self._remark
 
     def on_mount(self) -> None:
         self._fill(self._body)
@@ -284,8 +313,33 @@ class Form(Dialog[dict[str, str]]):
         if action != "submit":
             (self.focus_next if action == "next" else self.focus_previous)()
         elif not empty:
-            self.dismiss(values)
+            self._submit(values)
         elif self.focused is empty[0]:
             say(self.app, tr("Type something first, or press escape."))
         else:
             self.set_focus(empty[0])
+
+    def on_input_changed(self) -> None:
+        self._remark.update(plain("  ".join(self._completions()[:_CHOICES_SHOWN]), QUIET))
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "tab" and isinstance(line := self.focused, Input) and (choices := self._completions()):
+            shared = commonprefix(list(choices))
+            if shared != line.value and (len(choices) == 1 or shared.startswith(line.value)):
+                event.stop()
+                event.prevent_default()
+                line.value, line.cursor_position = shared, len(shared)
+
+    def _completions(self) -> Sequence[str]:
+        for name, line in self._inputs.items():
+            if line is self.focused and line.value and (complete := self._fields[name].complete):
+                return [choice for choice in complete(line.value) if choice == printable(choice)]
+        return ()
+
+    def _submit(self, values: dict[str, str]) -> None:
+        for name, field in self._fields.items():
+            if field.check and values[name] and (problem := field.check(values[name])):
+                self._remark.update(plain(f"✗ {problem}", BAD))
+                self.set_focus(self._inputs[name])
+                return
+        self.dismiss(values)

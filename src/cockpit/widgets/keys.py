@@ -30,6 +30,8 @@ class Key:
     help: str = ""
     """A sentence for `?` and the palette, which list no dialog's keys."""
     in_footer: bool = False
+    gives_way: bool = False
+    """It came after people had chosen their own keys, so it gives up a press that their `ui.yaml` uses."""
 
     @property
     def bound(self) -> tuple[str, ...]:
