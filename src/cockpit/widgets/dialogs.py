@@ -324,7 +324,7 @@ class Form(Dialog[dict[str, str]]):
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "tab" and isinstance(line := self.focused, Input) and (choices := self._completions()):
-            shared = commonprefix(list(choices))
+            shared = commonprefix(list(choices))  # noqa: RUF071 - completion goes letter by letter
             if shared != line.value and (len(choices) == 1 or shared.startswith(line.value)):
                 event.stop()
                 event.prevent_default()
