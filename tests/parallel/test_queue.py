@@ -224,6 +224,19 @@ def test_a_queue_at_work_takes_the_new_order_of_its_tasks(shop):
     assert started == [f"Work {number}: started" for number in ("01", "03", "02")]
 
 
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_task_that_was_moved_after_it_ran_is_the_one_that_its_merge_finishes(shop, is_committed):
+    state = work(shop.set_up(task("01", title="Other") | task("02", ALONE)), "02")["02"]
+    store = TaskStore(shop.project)
+    store.move([store.read().get("02")], "up")
+    if is_committed:
+        shop.git("add", "todo")
+        shop.git("commit", "-m", "Reorder")
+    merge(shop, "01")
+    tasks = [(each.file, each.evidence) for each in store.read().tasks]
+    assert tasks == [("todo/done/step01_work.md", state.id), ("todo/pending/step02_other.md", None)]
+
+
 @pytest.mark.parametrize(
     ("text", "independent"),
     [

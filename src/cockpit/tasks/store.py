@@ -133,6 +133,20 @@ class TaskStore(TaskIndex):
         note = partial(with_note, kind="evidence", value=evidence) if evidence else None
         return self._set_status(tasks, "done", note)
 
+    def adopt_finish(self, task: Task, evidence: str) -> None:
+        """A merge has brought the finished copy of `task` under an older name. The task takes that copy's place."""
+        board = self.read()
+        copy = next((each for each in board.tasks if each.evidence == evidence), None)
+        if not (copy and copy.title == task.title and board.at(task.file) == task):
+            return
+
+        def plan(draft: PendingChange, tasks: list[Task]) -> None:
+            draft.writes.append(FileWrite(copy.file, read_bytes(copy.path, copy.file), None))
+            draft.edit(tasks[0], partial(with_note, kind="evidence", value=evidence))
+            draft.targets[task.file] = f"{self.folder('done')}/{task.subpath}"
+
+        self.change(tr(_LABELS["done"], tasks=_names([task])), [task], plan)
+
     def abandon(self, tasks: Sequence[Task], *, reason: str = "") -> TaskChange:
         note = partial(with_note, kind="abandoned", value=one_line(reason, 2000), label=tr("Abandoned:"))
         return self._set_status(tasks, "abandon", note if reason.strip() else None)

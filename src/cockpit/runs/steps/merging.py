@@ -19,7 +19,7 @@ from cockpit.git.gateway import NO_UPKEEP, Git, GitError, nul_joined
 from cockpit.git.replacements import Replacement
 from cockpit.git.stale_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
 from cockpit.git.trees import Trees
-from cockpit.project.paths import PROGRESS_FILE, RULES_FILE, Project
+from cockpit.project.paths import PROGRESS_FILE, RULES_FILE, TODO_DIR, Project
 from cockpit.project.run_lock import Busy, run_lock
 from cockpit.runs.branch_history import holds, start_was_rewritten
 from cockpit.runs.checkout import is_process_file, require_no_git_operation, uncommitted_work
@@ -27,6 +27,7 @@ from cockpit.runs.commit_message import in_the_words_of
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import RunState
+from cockpit.runs.queue_order import task_of
 from cockpit.runs.render.commit_words import as_own_commit, merge_message, own_message, whole_message
 from cockpit.runs.render.rejection import findings_text
 from cockpit.runs.step_context import StepContext
@@ -34,6 +35,7 @@ from cockpit.runs.steps.branch import branch_has_moved, checked_out_elsewhere, r
 from cockpit.runs.steps.message_hook import accepted
 from cockpit.runs.steps.verifying import regenerated_commit, run_every_check
 from cockpit.runs.store import current_run
+from cockpit.tasks.store import TaskStore
 
 # Logs that both sides append to.
 JOINED = (PROGRESS_FILE, RULES_FILE, HISTORY_FILE)
@@ -239,12 +241,21 @@ def _merge_and_verify(context: StepContext, start: str, tip: str, message: str, 
     options = ("--no-edit", "--no-ff", "--commit", "--no-autostash", "-m", message)
     context.trees.save_what_is_in_the_way(context.trees.snapshot(), tip)
     with taking_locks(context.project, *CHECKOUT_FILES, f"refs/heads/{state.branch}"):
-        done = git.attempt(*NO_UPKEEP, "-c", f"core.attributesFile={attributes}", "merge", *options, tip)
+        merge = (*NO_UPKEEP, "-c", f"core.attributesFile={attributes}", "merge", *options)
+        if (done := git.attempt(*merge, tip)).returncode and _only_tasks_conflict(git):
+            # The run moved its task to done/, and the person renumbered it. Both stay until `adopt_finish`.
+            git.run("merge", "--abort")
+            done = git.attempt(*merge, "--strategy=recursive", "--strategy-option=no-renames", tip)
     if done.returncode:
         conflicts = ", ".join(git.fields("diff", "--name-only", "-z", "--diff-filter=U"))
         cause = one_line(conflicts or (done.stderr or done.stdout).decode(errors="replace"))
         raise _give_up_merge(context, tr("The merge conflicts: {cause}", cause=cause), advice)
     _verify(context, git.head() or "", tip, tr("Merged with {branch}, the checks fail.", branch=start))
+
+
+def _only_tasks_conflict(git: Git) -> bool:
+    paths = git.fields("diff", "--name-only", "-z", "--diff-filter=U")
+    return bool(paths) and all(path.startswith(f"{TODO_DIR}/") for path in paths)
 
 
 def _verify(context: StepContext, commit: str, base: str, refusal: str) -> None:
@@ -344,8 +355,12 @@ def _merge_in(context: StepContext, other: Project, head: str) -> None:
             if (present := current_run(other)) and not present.state.closed:
                 raise Busy(tr("“{title}” is still open; finish or abort it first", title=present.state.target.title))
             clear_own_locks(other)
+            task = task_of((tasks := TaskStore(other)).read(), context.state)
             with taking_locks(other, *CHECKOUT_FILES, f"refs/heads/{context.state.opened.start_branch}"):
                 fast_forward_under_process_files(other, context.state, head, context.tell_replaced)
+            if task and task.status == "pending":  # the person may have renumbered it since the run began
+                with suppress(CockpitError):
+                    tasks.adopt_finish(task, context.state.id)
     except (Busy, GitError) as error:
         summary = tr("It cannot be merged in {folder}: {cause}", folder=other.root, cause=one_line(str(error)))
         raise _give_up_merge(context, summary) from None
