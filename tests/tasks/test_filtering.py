@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from cockpit.tasks.file_names import parse_name
-from cockpit.tasks.filtering import filtered, ordered
+from cockpit.tasks.filtering import TaskFilter, ordered
 from cockpit.tasks.labels import labels_of
 from cockpit.tasks.task import Task
 
@@ -48,7 +48,7 @@ TASKS = [
     ],
 )
 def test_the_filter_follows_fzf_and_puts_the_best_first(query, numbers):
-    assert "".join(task.number[1] for task in filtered(TASKS, query)) == numbers
+    assert "".join(task.number[1] for task in TaskFilter(TASKS).apply(query)) == numbers
 
 
 @pytest.mark.parametrize(("order", "numbers"), [("priority", "3412"), ("tag", "3214")])

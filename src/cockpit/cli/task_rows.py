@@ -6,7 +6,7 @@ from cockpit.base.messages import tr
 from cockpit.cli.output import show, show_json, tell
 from cockpit.project.paths import Project
 from cockpit.tasks.board import FLAG_LABELS, Board, count_statuses
-from cockpit.tasks.filtering import Order, filtered, ordered
+from cockpit.tasks.filtering import Order, TaskFilter, ordered
 from cockpit.tasks.index import TaskIndex
 from cockpit.tasks.labels import labels_of, shown_priority
 from cockpit.tasks.task import Status, Task
@@ -21,7 +21,7 @@ def show_tasks(
     board = TaskIndex(Project.find()).read()
     gc.freeze()  # all of it lives until the exit, where searching it for garbage costs a tenth of the command
     tasks = board.matching(query, status)
-    tasks = list(ordered(filtered(tasks, pattern) if pattern else tasks, order))
+    tasks = list(ordered(TaskFilter(tasks).apply(pattern) if pattern else tasks, order))
     if as_json:
         show_json({"tasks": [task_record(board, task) for task in tasks]}, compact=True)
     elif tasks:

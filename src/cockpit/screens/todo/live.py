@@ -16,7 +16,7 @@ from cockpit.project.paths import OVERRIDES_DIR, TODO_DIR, Project
 from cockpit.screens.todo.tree_rows import Outline
 from cockpit.tasks.board import Board
 from cockpit.tasks.file_names import SUFFIXES
-from cockpit.tasks.filtering import Order, filtered
+from cockpit.tasks.filtering import Order
 from cockpit.tasks.store import TaskChange, TaskStore
 from cockpit.tasks.task import STATUSES, Status, Task
 from cockpit.widgets.frames import FRAME_SECONDS
@@ -103,7 +103,8 @@ class LiveTasks:
 
     def prepare_filter(self) -> None:
         """Work out what a filter searches while the person begins to type."""
-        self._thread.submit(filtered, self.board.tasks, "\0")
+        for each in self.outline.filters.values():
+            self._thread.submit(each.prepare)
 
     def write(self, change: Callable[[], TaskChange]) -> "asyncio.Task[TaskChange | None]":
         """The result is None if the change failed. `on_error` has then been called."""
@@ -177,7 +178,7 @@ class LiveTasks:
         earlier, query, order = self._latest, self._query, self._order
         if board is earlier.board and (query, order) == (earlier.query, earlier.order):
             return earlier, moved
-        self._latest = Outline(board, query, order)
+        self._latest = Outline(board, query, order, earlier)
         return self._latest, moved if board is earlier.board else self._latest.moves_since(earlier, moved)
 
     def _publish(self, seen: tuple[Outline, dict[str, str]] | None, *, always: bool) -> None:

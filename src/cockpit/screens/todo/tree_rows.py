@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cockpit.tasks.board import Board, place_of, possible_places
 from cockpit.tasks.file_names import Parts
-from cockpit.tasks.filtering import Order, filtered, ordered
+from cockpit.tasks.filtering import Order, TaskFilter, ordered
 from cockpit.tasks.task import STATUSES, Status, Task
 
 
@@ -18,8 +18,8 @@ class Tree(NamedTuple):
     tasks: Sequence[Task] = ()
     depths: Sequence[int] = ()
     """Only the ancestors that are in the same tree count."""
-    rows: dict[str, int] | None = None
-    """The row of each file, where the tasks are not in the order of their numbers."""
+    files: list[str] | None = None
+    """Each row's file, where the tasks are not in the order of their numbers."""
 
     def has_children(self, index: int) -> bool:
         return index + 1 < len(self.depths) and self.depths[index + 1] > self.depths[index]
@@ -38,9 +38,9 @@ class Tree(NamedTuple):
         return found
 
     def index_of(self, file: str | None) -> int | None:
-        """By bisection, since a scan of every task would be the slowest part of a key press."""
-        if self.rows is not None:
-            return self.rows.get(file or "")
+        """Where it can by bisection, since a scan of every task would be the slowest part of a key press."""
+        if self.files is not None:
+            return self.files.index(file) if file in self.files else None
         for place in possible_places(file) if file else ():
             index = bisect_left(self.tasks, place, key=place_of)
             if index < len(self.tasks) and self.tasks[index].file == file:
@@ -49,6 +49,8 @@ class Tree(NamedTuple):
 
     def without(self, gone: Iterable[str], folded: Container[str]) -> "Tree":
         """This tree without the tasks that are `gone`, and without what is under the `folded` ones."""
+        if self.files is not None and (leaving := set(gone)):
+            return _flat([task for task in self.tasks if task.file not in leaving])
         hidden = [row for row in map(self.index_of, gone) if row is not None]
         folds = [row for row in self._parent_rows() if self.tasks[row].file in folded] if folded else []
         if not (hidden or folds):
@@ -60,8 +62,7 @@ class Tree(NamedTuple):
             below = index + 1
             while below < len(depths) and depths[below] > depths[index]:
                 kept[below], below = False, below + 1
-        tasks = list(compress(self.tasks, kept))
-        return Tree(tasks, list(compress(self.depths, kept))) if self.rows is None else _flat(tasks)
+        return Tree(list(compress(self.tasks, kept)), list(compress(self.depths, kept)))
 
     def _parent_rows(self) -> Iterator[int]:
         return compress(count(), map(lt, self.depths, self.depths[1:]))
@@ -70,16 +71,24 @@ class Tree(NamedTuple):
 class Outline:
     """The three trees. It is made in a thread, so it also fills the board's caches that the rows will use."""
 
-    def __init__(self, board: Board, query: str = "", order: Order = "number") -> None:
+    def __init__(
+        self, board: Board, query: str = "", order: Order = "number", earlier: "Outline | None" = None
+    ) -> None:
         self.board, self.query, self.order = board, query, order
         self.is_whole = not query and order == "number"
         """Whether every task is listed, among its real neighbours."""
-        matching = ordered(filtered(board.tasks, query) if query else board.tasks, order)
-        arrange = _tree if self.is_whole else _flat
-        self.trees: dict[Status, Tree] = {
-            status: arrange([task for task in matching if task.status == status]) for status in STATUSES
-        }
-        self.totals = board.counts() if query else {status: len(tree.tasks) for status, tree in self.trees.items()}
+        self._by_status: dict[Status, list[Task]]
+        self.filters: dict[Status, TaskFilter]
+        if earlier and earlier.board is board:
+            self._by_status, self.filters = earlier._by_status, earlier.filters
+        else:
+            self._by_status = {status: [task for task in board.tasks if task.status == status] for status in STATUSES}
+            self.filters = {status: TaskFilter(tasks) for status, tasks in self._by_status.items()}
+        self.trees: dict[Status, Tree] = {}
+        for status, tasks in self._by_status.items():
+            listed = ordered(self.filters[status].apply(query) if query else tasks, order)
+            self.trees[status] = _tree(tasks) if self.is_whole else _flat(listed)
+        self.totals = {status: len(tasks) for status, tasks in self._by_status.items()}
         for task in board.tasks[:1]:
             board.at(task.file)
             board.flags(task)
@@ -94,8 +103,8 @@ class Outline:
         return {task.file: found.file for task in gone if (found := arrivals.follow(task))} | known
 
 
-def _flat(listed: list[Task]) -> Tree:
-    return Tree(listed, [0] * len(listed), {task.file: row for row, task in enumerate(listed)})
+def _flat(listed: Sequence[Task]) -> Tree:
+    return Tree(listed, [0] * len(listed), [task.file for task in listed])
 
 
 def _tree(listed: list[Task]) -> Tree:
