@@ -11,7 +11,7 @@ _ENTRY = re.compile(
     r"(?P<value>.*(?:\n(?:[ \t]+.*|- .*|#.*|(?=\n)))*)\n?",
     re.IGNORECASE | re.MULTILINE,
 )
-_ITEM = re.compile(r"""\s*(?:-\s+)?(?:"([^"\n]*)"|'([^'\n]*)'|([^,，、;；\[\]\n]+))""")
+_ITEM = re.compile(r"""[ \t]*(?:-[ \t]+)?(?:"([^"\n]*)"|'([^'\n]*)'|([^,，、;；\[\]\n]+))""")
 _COMMENT = re.compile(r"(?:^|(?<=\s))#\s.*")
 _NOTHING = ("", "~", "null", "none", ">", "|", ">-", "|-")
 _RANK_WORDS = (

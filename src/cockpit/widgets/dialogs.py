@@ -311,6 +311,7 @@ class Form(Dialog[dict[str, str]]):
         values = {name: line.value.strip() for name, line in self._inputs.items()}
         empty = [self._inputs[name] for name, field in self._fields.items() if field.required and not values[name]]
         if action != "submit":
+            self._remark.update("")
             (self.focus_next if action == "next" else self.focus_previous)()
         elif not empty:
             self._submit(values)
