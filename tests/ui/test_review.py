@@ -1,6 +1,7 @@
 """The Review screen, by its keys."""
 
 import asyncio
+import json
 import threading
 
 import pytest
@@ -16,7 +17,7 @@ from cockpit.runs import runner
 from cockpit.screens.review import diff_model
 from tests.cast import DOUBTFUL, PLAN
 from tests.parallel.crew import run_aside
-from tests.review.scenes import CART, at_final_review, at_held_story, odd_files
+from tests.review.scenes import CART, DISCOUNTED, GUARDED, at_final_review, at_held_story, deduction, odd_files
 from tests.support import Repo, wait_for
 from tests.ui.driver import Pane, needs_tmux, pane, tmux
 
@@ -331,6 +332,92 @@ def test_looks_of_odd_files(snap_compare, repo):
     odd_files(repo)
     app = CockpitApp(repo.project, "review")
     assert snap_compare(app, terminal_size=(60, 68), run_before=lambda pilot: keys(Pane(pilot)))
+
+
+async def test_keys_typed_while_it_loads_count_move_discard_edit_and_undo(repo, monkeypatch):
+    old = "".join(f"line {number}\n" for number in range(1, 21))
+    new = old.replace("line 2\n", "two\n").replace("line 18\n", "eighteen\n")
+    repo.commit({"src/deep/a.txt": old, "src/deep/b.txt": "b\n"})
+    repo.write({"src/deep/a.txt": new, "src/deep/b.txt": "B\n"})
+    async with pane(repo.project) as view:
+        for press in "3018G":
+            view.app.post_message(Key(press, press))
+        await view.sees("› 18 + eighteen")
+        await keys(view, "d")
+        assert repo.read("src/deep/a.txt") == old.replace("line 2\n", "two\n")
+        assert "eighteen" not in view.text
+        monkeypatch.setattr(view.app.screen, "edit_file", lambda path, line: path.write_text("by hand\n"))
+        await keys(view, "J", "e")
+        assert "+ by hand" in view.text
+        await keys(view, "z", "z", "g", "]", "M")
+        assert (repo.read("src/deep/a.txt"), repo.read("src/deep/b.txt")) == (new, "B\n")
+        assert ("✓1/2" in view.text, "line 18" in cursor_row(view)) == (True, True)
+        await keys(view, "/")
+        await view.type("two")
+        await view.sees("/ 1/1")
+        await keys(view, "5", "j")
+        assert ("0/2 reviewed" in view.text, "line 15" in cursor_row(view)) == (True, True)
+        await comment(view, "First", "end", "ctrl+j", "2")
+        assert Notebook(repo.project, None).read().drafts[0].text == "First\n2"
+        await keys(view, "tab", "g", "space")
+        assert ("▾ src/deep/" in cursor_row(view), "2/2 reviewed" in view.text) == (True, True)
+
+
+@pytest.mark.slow
+@needs_tmux
+def test_by_keys_alone_from_the_top_of_the_list_to_a_squashed_merge(shop):
+    stray = DISCOUNTED.replace("else 7", "else 9")
+    found = [deduction(4, "A percent over 100 is taken", "(100 - percent)"), deduction(3, "Cents are floats", "/ 100")]
+    met = {"criteria": [{"number": 1, "met": True, "file": "src/cart.py", "quote": "percent"}]}
+    dimensions = [{"name": "Correctness", "weight": 100, "checks": ["It works"]}]
+    files = {
+        "src/cart.py": CART,
+        "todo/pending/step01_later.md": "# Later\n",
+        "todo/pending/step02_discounts.md": TASK,
+        ".agent/templates/rubrics/judgement.yaml": json.dumps({"blockers": [], "dimensions": dimensions}),
+    }
+    fixed = {"id": "F1", "fixed": True, "file": "src/cart.py", "line": 5, "quote": "percent = min(percent, 100)"}
+    shop.set_up(files, roles=("reviewer", "auditor")).script(
+        {"reviewer": {"json": met}},
+        implementer=[{"write": {"src/cart.py": stray}}, {"write": {"src/cart.py": GUARDED}}],
+        auditor=[{"deduct": found}, {"json": {"previous": [fixed]}}],
+    )
+    with tmux(shop.root) as term:
+
+        def step(wanted, *presses):
+            term.sees(wanted)
+            term.press(*presses)
+
+        step("02 Discounts", "j", "t")
+        wait_for(lambda: term.text.index("Discounts") < term.text.index("Later"))
+        term.press("s")
+        step("Which flow for Discounts", "Enter")
+        step("Who tries first", "Enter")
+        step("Where should", "Enter")
+        step("The plan awaits", "Enter")
+        step("Report", "c")
+        step("Approve?", "y")
+        step("The change awaits", "/")
+        term.sees("Search the diff")
+        term.type("else 9")
+        step("/ 1/1", "d")
+        step("The checks pass.", "g", ".", ".", "F")
+        step("» to fix", ".", "w")
+        step("Dismiss which?", "Enter")
+        term.sees("Why does it not count?")
+        term.type("Whole cents come later")
+        step("~ dismissed", "r")
+        step("A note, if any", "Enter")
+        step("audit 2 of 2")
+        step("The change awaits", "c")
+        step("Approve?", "s")
+        term.sees("Merged into main")
+    assert (shop.read("src/cart.py"), shop.subjects("main")) == (GUARDED, ["feat: discounts"])
+    assert [path.name.partition("_")[2] for path in (shop.root / "todo/done").glob("*.md")] == ["discounts.md"]
+    repair = shop.prompts("implementer")[1]
+    assert "A percent over 100 is taken" in repair
+    assert "The person discarded the change to src/cart.py:14" in repair
+    assert "Cents are floats" not in repair
 
 
 @needs_tmux

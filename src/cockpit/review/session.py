@@ -128,6 +128,14 @@ class ReviewSession:
         return self.starts[self.since] if self.since else self.subject.old
 
     @property
+    def awaits_checks(self) -> bool:
+        """Whether the run has yet to judge what the person did to this subject."""
+        state, attempt = self.state, self.subject.attempt
+        if state is None or not state.is_working:
+            return False
+        return not _is_checked(state, self.subject) or bool(attempt and attempt.is_edited and not attempt.judged)
+
+    @property
     def is_stored(self) -> bool:
         """Whether the repository itself has `tree`."""
         return Git(self.reader.project.root).resolve(self.tree, "tree") is not None
@@ -201,8 +209,11 @@ def load_review(
     if state and state.question and state.question.agreement and awaited(state) == subject.key:
         session.terms = approval_terms(reader.project, state)
     _annotate(session, _with_ledger(session, [*_findings(session, verified), *_comments(session)]))
-    session.proof = _proof(session)
-    session.named = most_telling(passages(session.proof.lines), MOST_NAMED) if session.proof else []
+    if last and state and _moment(last) == _moment(session):
+        session.proof, session.named = last.proof, last.named
+    else:
+        session.proof = _proof(session)
+        session.named = most_telling(passages(session.proof.lines), MOST_NAMED) if session.proof else []
     _lay_out_lines(session, request)
     follows_disk = state is None or subject.key == UNSUBMITTED or (state.closed and request == ReviewRequest())
     if subject.turn and not subject.is_on_disk:
@@ -212,6 +223,13 @@ def load_review(
     if any(not (each.answer or each.asked_by) for each in session.questions):
         session.folders.append(reader.project.turns_dir)
     return session
+
+
+def refolded(session: ReviewSession, request: ReviewRequest) -> ReviewSession:
+    """The same review, with the lines in view that `request` asks for. Nothing is read anew."""
+    other = replace(session, files=list(session.files), hunks={}, judged={})
+    _lay_out_lines(other, request)
+    return other
 
 
 def earlier_runs(project: Project) -> list[tuple[str, str, str]]:
@@ -264,6 +282,10 @@ def _tree_of(reader: ReadOnlyGit, content: Content) -> str:
     return reader.git.tree_of(content) if isinstance(content, str) else reader.tree_of_texts(content)
 
 
+def _moment(session: ReviewSession) -> object:
+    return session.state and (session.state.id, session.state.seq, session.subject.key, session.tree)
+
+
 def _read_files(session: ReviewSession, last: ReviewSession | None, *, ignores_space: bool) -> None:
     reader, old, known = session.reader, session.old, last.exact_files if last else []
     is_same = last is not None and (last.old, last.tree) == (old, session.tree)
@@ -290,6 +312,8 @@ def _is_checked(state: RunState, subject: ReviewSubject) -> bool:
     """False from an edit of the person's until the checks have run on it."""
     if subject.attempt:
         return subject.key != story_key(subject.attempt.started.story) or not state.edited_tree(subject.story)
+    if subject.stage not in (Stage.VERIFY, Stage.JUDGE):
+        return True
     is_behind = state.visit.edited and state.verification and state.verification.commit != state.head
     return not (is_behind or state.edited_tree(None))
 

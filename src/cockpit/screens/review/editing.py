@@ -173,7 +173,8 @@ class Editing:
             try:
                 outcome = await screen.in_background(tr("changing the files"), lambda job: work())
                 self._panes.diff.anchor_item = None
-            finally:
                 screen.feed.refresh()
+                self._review.awaits_checks |= bool(state and outcome)
+            finally:
                 await self._review.load(request)
         return outcome

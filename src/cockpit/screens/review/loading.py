@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.text import Text
 from textual.message import Message
@@ -12,17 +13,20 @@ from textual.message import Message
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.git.read_only import ReadOnlyGit
-from cockpit.review.session import NO_RUN, ReviewRequest, ReviewSession, load_review
+from cockpit.review.session import NO_RUN, ReviewRequest, ReviewSession, load_review, refolded
 from cockpit.review.subjects import awaited
+from cockpit.runs.model.questions import Topic
 from cockpit.screens.base import FoldersChanged, MainScreen
 from cockpit.screens.review.colours import Colours
 from cockpit.screens.review.diff_model import DiffModel, Layouts, lay_out_files, search_ahead
 from cockpit.screens.review.panes import ReviewPanes
 from cockpit.screens.review.report_pane import OtherRun
 from cockpit.screens.signs import name_of, need_of
+from cockpit.widgets.frames import FRAME_SECONDS
 from cockpit.widgets.safe_text import BAD
 
 _SECONDS_BETWEEN_LOADS = 0.25
+_MANY_JUDGED_LINES = 500
 
 
 class Coloured(Message):
@@ -30,6 +34,15 @@ class Coloured(Message):
 
     def can_replace(self, message: Message) -> bool:
         return isinstance(message, Coloured)
+
+
+_Work = asyncio.Future[tuple[ReviewSession, Layouts]]
+
+
+class _Folds(NamedTuple):
+    of: ReviewSession
+    request: ReviewRequest
+    work: _Work
 
 
 class LoadedReview:
@@ -46,7 +59,10 @@ class LoadedReview:
         self._next_load_at = 0.0
         self._asked: object = None
         self._queued = False
+        self.awaits_checks = False
+        """Whether the run is checking what was discarded or edited on this screen."""
         self._shown: ReviewRequest | None = None
+        self._other_folds: _Folds | None = None
         self.is_shown = asyncio.Event()
         """Clear while something else is about to replace what is in view. Keys wait for it."""
         self.is_shown.set()
@@ -111,15 +127,53 @@ class LoadedReview:
                 self.panes.show_text(problem, BAD)
             else:
                 self.panes.show(session, layouts)
+                self._prepare_other_folds()
         self._screen.update_bars()
         self._screen.post_message(FoldersChanged())
 
+    async def refold(self, request: ReviewRequest) -> None:
+        """For a request that differs only in which lines are in view."""
+        self.request = request
+        self.is_shown.clear()
+        try:
+            async with self._lock:
+                self._shown, model, ready = request, self.panes.diff_model, self._other_folds
+                if model is None:
+                    return
+                if not (ready and ready.request == request and ready.of is model.session):
+                    ready = _Folds(model.session, request, self._refolded(model, request))
+                session, layouts = await ready.work
+                session.record = model.session.record
+                self.panes.show(session, layouts)
+                self._prepare_other_folds()
+        finally:
+            if self.request == self._shown:
+                self.is_shown.set()
+
+    def _refolded(self, model: DiffModel, request: ReviewRequest, after: float = 0) -> _Work:
+        def work() -> tuple[ReviewSession, Layouts]:
+            time.sleep(after)
+            session = refolded(model.session, request)
+            return session, self._laid_out(session, model)
+
+        return asyncio.get_running_loop().run_in_executor(None, work)
+
+    def _prepare_other_folds(self) -> None:
+        """Folding the proven code of a large change takes longer than a frame, so it is done beforehand."""
+        model, request = self.diff_model, replace(self.request, folds_proven=not self.request.folds_proven, opened={})
+        is_worth_it = sum(map(len, model.session.judged.values())) > _MANY_JUDGED_LINES
+        work = self._refolded(model, request, after=FRAME_SECONDS) if is_worth_it else None
+        self._other_folds = _Folds(model.session, request, work) if work else None
+
     def _read_session(self, request: ReviewRequest, last: DiffModel | None) -> tuple[ReviewSession, Layouts]:
         session = load_review(self.git, request, last.session if last else None, self._screen.feed.verified)
+        return session, self._laid_out(session, last)
+
+    def _laid_out(self, session: ReviewSession, last: DiffModel | None) -> Layouts:
         layouts = lay_out_files(session, last.layouts if last else None)
         if search := self.panes.search:
             search_ahead(layouts, search.search)
-        return session, layouts
+        return layouts
 
     def folders(self) -> list[Path]:
         return self.session.folders if self.panes.diff_model else [self._screen.project.root]
@@ -159,6 +213,7 @@ class LoadedReview:
             if self.is_away and is_stale:
                 self.is_shown.clear()
             self._screen.run_worker(self._load_soon())
+        self._tell_outcome_of_edit()
         waiting = (feed for feed in self._screen.feed.all_runs.needing_person if feed is not self._screen.feed)
         others = [OtherRun(feed.project, name_of(feed), need_of(feed)) for feed in waiting]
         if others != self.panes.others:
@@ -166,6 +221,14 @@ class LoadedReview:
             self.panes.write_report(self.panes.report.cursor)
         self.panes.report.redraw()  # its hints depend on whether a runner is at work
         self._last_entry, self.is_away = last_entry, False
+
+    def _tell_outcome_of_edit(self) -> None:
+        """The person is still in the diff, where the question that follows their edit does not show."""
+        state = self._screen.feed.open_state
+        if state and state.question and self.awaits_checks:
+            self.awaits_checks = False
+            if self.panes.active != "report" and not self.is_away:
+                self._screen.tell(tr("The checks pass.") if state.topic is Topic.REVIEW else state.question.summary)
 
     def _question(self) -> object:
         state = self._screen.feed.state

@@ -76,8 +76,9 @@ class Navigation:
             more = {*hidden[-_OPENED_LINES:], *(hidden[:_OPENED_LINES] if hidden.start > 1 else ())}
             judged = self._review.session.judged.get(path, {})
             more |= {line for line in hidden if line in judged} if block.proven else set()
-            opened = (self._review.request.opened.get(path) or frozenset()) | more
-            await self._review.load(replace(self._review.request, opened={**self._review.request.opened, path: opened}))
+            request = self._review.request
+            opened = (request.opened.get(path) or frozenset()) | more
+            await self._review.refold(replace(request, opened={**request.opened, path: opened}))
         elif panes.file and block.kind == "file":
             self.do_fold()
         elif panes.file:
@@ -134,7 +135,7 @@ class Navigation:
         path, opened = self._panes.file.path, self._review.request.opened
         self._panes.folds[path] = False
         wanted: frozenset[int] | None = frozenset() if opened.get(path, ()) is None else None
-        await self._review.load(replace(self._review.request, opened={**opened, path: wanted}))
+        await self._review.refold(replace(self._review.request, opened={**opened, path: wanted}))
 
     def why_not_split(self) -> str | None:
         if self._panes.width < LEAST_TO_SPLIT:
@@ -180,7 +181,7 @@ class Navigation:
     async def do_search(self) -> None:
         text = await self._screen.ask(Ask(tr("Search the diff"), optional=True))
         if text and self._review.request.folds_proven:
-            await self._review.load(replace(self._review.request, folds_proven=False))
+            await self._review.refold(replace(self._review.request, folds_proven=False))
         if text and (diff_model := self._panes.diff_model):
             holds = search_pattern(text).search
             async with self._screen.keys_held:  # keys typed meanwhile are meant for the first match

@@ -282,6 +282,8 @@ class ReviewPanes:
 
 
 def _tally(session: ReviewSession) -> Text:
+    if session.awaits_checks:
+        return plain(f"… {tr('verifying')}", ACCENT)
     files = session.to_read
     read = sum(session.record.mark_of(file) == "reviewed" for file in files)
     total = counts(*(sum(file.counts[side] for file in files) for side in (0, 1)))

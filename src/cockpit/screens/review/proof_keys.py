@@ -40,7 +40,7 @@ class ProofKeys:
 
     async def do_fold_proven(self) -> None:
         request = self._review.request
-        await self._review.load(replace(request, folds_proven=not request.folds_proven, opened={}))
+        await self._review.refold(replace(request, folds_proven=not request.folds_proven, opened={}))
         self._panes.enter_diff()
 
     def _needs_judged_lines(self) -> str | None:
