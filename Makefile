@@ -21,7 +21,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 test-lines: $(READY)
-	$(BIN)/pytest -q -n $(WORKERS) -m slow tests/lines tests/test_demo.py
+	$(BIN)/pytest -q -n $(WORKERS) -m slow tests/lines tests/test_demo.py tests/ui/test_review.py
 
 test-crashes: $(READY)
 	nice $(BIN)/pytest -q -n auto -m slow tests/resilience

@@ -174,7 +174,7 @@ class Editing:
                 outcome = await screen.in_background(tr("changing the files"), lambda job: work())
                 self._panes.diff.anchor_item = None
                 screen.feed.refresh()
-                self._review.awaits_checks |= bool(state and outcome)
+                self._review.edited = request if state and outcome else self._review.edited
             finally:
                 await self._review.load(request)
         return outcome

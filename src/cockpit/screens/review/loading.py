@@ -59,8 +59,8 @@ class LoadedReview:
         self._next_load_at = 0.0
         self._asked: object = None
         self._queued = False
-        self.awaits_checks = False
-        """Whether the run is checking what was discarded or edited on this screen."""
+        self.edited: ReviewRequest | None = None
+        """What was discarded from or edited on this screen, while the run checks it."""
         self._shown: ReviewRequest | None = None
         self._other_folds: _Folds | None = None
         self.is_shown = asyncio.Event()
@@ -104,13 +104,17 @@ class LoadedReview:
     async def load(self, request: ReviewRequest | None = None) -> None:
         """Read in a thread. While the same is only read anew, the keys work on the session that is in view."""
         self.request = request or self.request
-        if self.request != self._shown:
+        if request and request != self._shown:
             self.is_shown.clear()
         try:
             await self._load()
         finally:
-            if self.request == self._shown:
-                self.is_shown.set()
+            self._release_keys()
+
+    def _release_keys(self) -> None:
+        """Unless something else was asked for meanwhile, whose own load will."""
+        if self.request == self._shown:
+            self.is_shown.set()
 
     async def _load(self) -> None:
         async with self._lock:
@@ -147,8 +151,7 @@ class LoadedReview:
                 self.panes.show(session, layouts)
                 self._prepare_other_folds()
         finally:
-            if self.request == self._shown:
-                self.is_shown.set()
+            self._release_keys()
 
     def _refolded(self, model: DiffModel, request: ReviewRequest, after: float = 0) -> _Work:
         def work() -> tuple[ReviewSession, Layouts]:
@@ -205,6 +208,7 @@ class LoadedReview:
         is_stale = self._asked != self._question() or self.panes.diff_model is None
         if last_entry[0] != self._last_entry[0] or (self.is_away and is_stale):
             self.request, self.panes.active = ReviewRequest(), "report"
+        self._tell_outcome_of_edit()
         if self.is_away or self.request.subject is None:
             self._asked = self._question()
         touched = bool(self.folders()) and changed != {self._screen.project.checkout_dir}
@@ -213,7 +217,6 @@ class LoadedReview:
             if self.is_away and is_stale:
                 self.is_shown.clear()
             self._screen.run_worker(self._load_soon())
-        self._tell_outcome_of_edit()
         waiting = (feed for feed in self._screen.feed.all_runs.needing_person if feed is not self._screen.feed)
         others = [OtherRun(feed.project, name_of(feed), need_of(feed)) for feed in waiting]
         if others != self.panes.others:
@@ -225,8 +228,10 @@ class LoadedReview:
     def _tell_outcome_of_edit(self) -> None:
         """The person is still in the diff, where the question that follows their edit does not show."""
         state = self._screen.feed.open_state
-        if state and state.question and self.awaits_checks:
-            self.awaits_checks = False
+        if state and state.question and self.edited:
+            if self.request.subject == self.edited.subject:  # from here on it follows what the run asks again
+                self.request = replace(self.request, subject=None)
+            self.edited, self._last_entry = None, (state.id, 0)
             if self.panes.active != "report" and not self.is_away:
                 self._screen.tell(tr("The checks pass.") if state.topic is Topic.REVIEW else state.question.summary)
 
