@@ -160,7 +160,8 @@ class StepContext:
 
     def should_stop(self) -> bool:
         self.journal.refresh()
-        is_outdated = self.state.edited_tree(None) is not None  # the person has edited what is being checked
+        # The person has edited the change again, so whatever is checking it checks the wrong files.
+        is_outdated = any(each.entry.seq > self.step_began and not each.entry.story for each in self.state.edits[-1:])
         return self.interrupted.is_set() or self.state.halt in ("stop", *LEAVING) or is_outdated
 
     def snapshot(self) -> Snapshot:

@@ -19,16 +19,16 @@ def keep_answer(project: Project, prompt: str, message: str) -> bool:
     """False if the prompt was no such question."""
     asked = _MARK.findall(prompt)
     for question in asked if message.strip() else ():
-        write_atomic(answer_file(project, question), mask(message).strip()[:LONGEST_ANSWER])
+        write_atomic(_file(project, question), mask(message).strip()[:LONGEST_ANSWER])
     return bool(asked)
 
 
 def read_answer(project: Project, question: str) -> str:
     try:
-        return answer_file(project, question).read_text(encoding="utf-8", errors="replace")
+        return _file(project, question).read_text(encoding="utf-8", errors="replace")
     except FileNotFoundError:
         return ""
 
 
-def answer_file(project: Project, question: str) -> Path:
+def _file(project: Project, question: str) -> Path:
     return project.turns_dir / f"answer-{question}.txt"

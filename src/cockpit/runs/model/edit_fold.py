@@ -7,9 +7,8 @@ from cockpit.runs.model.state import PersonsEdit, RunState, StoryStatus
 
 def edited(entry: e.Edited, state: RunState) -> None:
     """The question falls, since its answer would be about other files."""
-    for undone in (each for each in state.edits if each.entry.seq == entry.undoes):
-        undone.is_undone = True
-        state.said = [each for each in state.said if each.seq != entry.undoes]
+    if entry.undoes:
+        _withdraw(state, entry.undoes)
     state.edits.append(PersonsEdit(entry))
     if entry.story is None:
         state.question, state.visit.edited = None, True
@@ -21,6 +20,7 @@ def applied(entry: e.EditApplied, state: RunState) -> None:
     edit = {each.entry.seq: each for each in state.edits}[entry.edit]
     edit.applied_at, edit.commit = entry.seq, entry.commit
     if entry.expected is None:
+        _withdraw(state, entry.edit)
         return
     state.expected = entry.expected
     if entry.commit:
@@ -28,6 +28,13 @@ def applied(entry: e.EditApplied, state: RunState) -> None:
     elif edit.entry.story and (attempt := state.last_attempt):
         _judge_again(state, edit.entry.story)
         attempt.tidied, attempt.is_edited = True, True
+
+
+def _withdraw(state: RunState, seq: int) -> None:
+    """It binds no later role."""
+    state.said = [each for each in state.said if each.seq != seq]
+    for edit in state.edits:
+        edit.is_undone |= edit.entry.seq == seq
 
 
 def _judge_again(state: RunState, name: str) -> None:

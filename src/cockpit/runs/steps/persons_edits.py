@@ -44,13 +44,13 @@ def _commit(context: StepContext, edit: e.Edited) -> None:
     if clashes:
         _give_up(context, edit, clashes)
         return
-    _put_on_disk(context, edit)
     parent = context.git.resolve(f"{context.head}^")
     is_last_commit = any(each.entry.seq == edit.undoes and each.commit == context.head for each in context.state.edits)
     if is_last_commit and parent and context.git.tree_of(parent) == tree:
         commit = parent  # what was undone leaves no commit behind
     else:
         commit = context.checkout.own_commit(context.head, tree, _message(context, edit))
+    _put_on_disk(context, edit)
     context.record(e.EditApplied(edit=edit.seq, expected=tree, commit=commit))
     context.keep_private()
 

@@ -45,6 +45,8 @@ class Editing:
         return None if self._whole_files() else tr("This file has not changed.")
 
     def why_not_discard(self) -> str | None:
+        if self._panes.has_range:  # going through a long one would slow every key
+            return self._why_unchangeable()
         return self.why_not_discard_file() or (None if self._selections() else tr("Put the cursor on a changed line."))
 
     async def do_discard(self) -> None:
@@ -59,7 +61,7 @@ class Editing:
     def _selections(self) -> list[Selection]:
         """The range; or else the hunk, the file or the folder under the cursor."""
         panes, model = self._panes, self._review.diff_model
-        if panes.active == "diff" and panes.diff.anchor_item is not None:
+        if panes.has_range:
             return [
                 Selection(file, frozenset(lines)) for file, lines in model.changed_lines(panes.diff.selection).items()
             ]
@@ -68,6 +70,9 @@ class Editing:
         return [Selection(panes.file, frozenset(run.lines)) for run in panes.hunks if panes.file]
 
     async def _discard(self, selections: list[Selection]) -> None:
+        if not selections:
+            self._screen.tell(tr("Put the cursor on a changed line."))
+            return
         session = self._review.session
         place = await self._change(session, lambda: editing.discard(session, selections))
         self._history.append(None)

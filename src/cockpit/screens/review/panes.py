@@ -73,6 +73,10 @@ class ReviewPanes:
         return [self.file] if self.file else []
 
     @property
+    def has_range(self) -> bool:
+        return self.active == "diff" and self.diff.anchor_item is not None
+
+    @property
     def hunks(self) -> list[ChangedRun]:
         """Of the file in view: those in the range, or else the one under the cursor or above its note."""
         model, file, items = self.diff_model, self.file, self.diff.selection
