@@ -11,9 +11,8 @@ from cockpit.actions import editing_files, editing_run
 from cockpit.actions.availability import require_caller
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
-from cockpit.base.printable import one_line
 from cockpit.git.gateway import SUBMODULE
-from cockpit.review.discarding import Selection
+from cockpit.review.discarding import Selection, in_short
 from cockpit.review.disk_edits import read_content
 from cockpit.review.session import ReviewSession
 from cockpit.review.subjects import UNSUBMITTED
@@ -46,7 +45,7 @@ def discard(session: ReviewSession, selections: Sequence[Selection]) -> str:
     for file in (each.file for each in selections):
         if any(side and side.mode == SUBMODULE for side in (file.old, file.new)):
             raise CockpitError(tr("{path} is a submodule; change it with git", path=file.path))
-    place = one_line(", ".join(each.place for each in selections))
+    place = in_short([each.place for each in selections])
     (editing_run if run_behind(session) else editing_files).discard(session, selections, place)
     return place
 

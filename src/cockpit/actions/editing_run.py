@@ -6,7 +6,6 @@ from typing import Literal
 from cockpit.actions.decisions import Decisions
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
-from cockpit.base.printable import one_line
 from cockpit.base.secrets import credentials_in, mask
 from cockpit.evidence.judgement import Verdict, first_lines
 from cockpit.git.changes import Change
@@ -14,7 +13,7 @@ from cockpit.git.gateway import Git
 from cockpit.git.trees import Trees
 from cockpit.project.paths import SETTINGS_FILE
 from cockpit.review.diffs import read_diff
-from cockpit.review.discarding import Selection, without_lines
+from cockpit.review.discarding import Selection, in_short, without_lines
 from cockpit.review.disk_edits import ChangedOnDisk
 from cockpit.review.session import ReviewSession
 from cockpit.review.subjects import CHANGE, story_key
@@ -168,7 +167,7 @@ def _record(
             return False
         _require_no_credential(Change(trees.git, before, after))
         trees.save_by_content(f"{state.id}/edit", after, [state.head])
-        where = one_line(mask(place or ", ".join(trees.git.changed_paths(before, after))))
+        where = mask(place or in_short(trees.git.changed_paths(before, after)))
         subjects = {"discard": f"discard the change to {where}", "edit": f"edit {where} by hand"}
         entry = e.Edited(
             kind=kind,

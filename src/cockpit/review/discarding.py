@@ -1,11 +1,13 @@
 """A file's bytes with some of its changed lines taken back. Every other byte stays as it is."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from cockpit.base.decoding import decode
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+from cockpit.base.printable import one_line
 from cockpit.git.gateway import LINK, SUBMODULE
 from cockpit.review.diffs import FileDiff, Line
 
@@ -50,6 +52,11 @@ class _Lines(NamedTuple):
         crlf, lf = ("\r\n".encode(self.encoding), "\n".encode(self.encoding))
         ended = [line for line in self.lines[max(0, number - 2) : number] if line.endswith(lf)]
         return crlf if ended and ended[-1].endswith(crlf) else lf
+
+
+def in_short(places: Sequence[str]) -> str:
+    """Short enough for a commit's subject."""
+    return one_line(places[0]) + (f" (+{len(places) - 1})" if places[1:] else "")
 
 
 def without_lines(selection: Selection, old: bytes, new: bytes, *, converts_ends: bool = False) -> bytes:
