@@ -50,8 +50,9 @@ def chosen_presses(remaps: Sequence[Remap]) -> dict[Key, tuple[str, ...]]:
         neighbours = groups.values() if each.group == _SHARED else (EVERYWHERE, groups[each.group])
         others = [other for group in neighbours for other in group if other is not key]
         for other in others:
-            if other.gives_way and other not in keys:
-                chosen[other] = tuple(p for p in chosen.get(other, other.presses.split()) if p not in chosen[key])
+            presses = chosen.get(other, other.presses.split())
+            if other.gives_way and other not in keys and set(presses) & set(chosen[key]):
+                chosen[other] = tuple(press for press in presses if press not in chosen[key])
         for press in chosen[key]:
             if problem := press_problem(press) or _clash(press, others, chosen, groups):
                 raise CockpitError(problem, preferences_file(), each.line)
