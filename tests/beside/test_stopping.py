@@ -7,7 +7,7 @@ import pytest
 
 from cockpit.actions import beside
 from cockpit.hooks import stop_gate
-from cockpit.hooks.stop_gate import FinalMessage
+from cockpit.hooks.final_message import FinalMessage
 from cockpit.project.run_lock import lock_holder
 from cockpit.runs import runner
 from cockpit.runs.store import require_run
@@ -130,6 +130,14 @@ NEITHER = [
     "尚未完成，测试仍然失败。",
     "等到迁移完成之后我再运行测试。",
 ]
+
+
+def test_an_admitted_failure_is_no_claim_and_a_heading_is_no_question():
+    honest = ("I've added the tests. They're red for now.", "Added it.\n- [x] parser\n- [ ] printer")
+    assert not any(FinalMessage(text).claims_done for text in honest)
+    explained = FinalMessage("Fixed.\n\n## Why did it break?\nA typo. All tests pass.")
+    assert (explained.claims_done, explained.asks) == (True, False)
+    assert FinalMessage("Fixed.\n\n**What would you like next?**\n- a\n- b").asks
 
 
 def test_last_words_are_read_in_both_languages():

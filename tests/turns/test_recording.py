@@ -30,14 +30,14 @@ def test_a_turn_lists_its_files_and_leaves_git_as_it_was(unverified, repo):
     repo.git("add", "staged.txt")
     index, refs = (repo.root / ".git/index").read_bytes(), repo.git("log", "--all", "--format=%H")
     files = {"src/cart.txt": None, "src/新 file.txt": "a\nb\n", "logo.png": b"\0\1", "__pycache__/a.pyc": b"\0"}
-    unverified.turn(files, prompt=f"Use {TOKEN}")
+    unverified.turn(files, prompt=f"Use {TOKEN}，数据库密码是 Zhmima5566x")
     [turn] = unverified.turns
     assert [(file.path, file.change, file.added, file.removed) for file in turn.files] == [
         ("logo.png", "added", None, None),
         ("src/cart.txt", "deleted", 0, 20),
         ("src/新 file.txt", "added", 2, 0),
     ]
-    assert turn.prompt.startswith("Use ") and TOKEN not in turn.prompt
+    assert turn.prompt.startswith("Use ") and TOKEN not in turn.prompt and "Zhmima" not in turn.prompt
     assert (repo.root / ".git/index").read_bytes() == index and repo.git("log", "--all", "--format=%H") == refs
 
 
@@ -76,6 +76,20 @@ def test_an_interrupted_turn_ends_at_the_next_prompt_without_the_persons_edits(u
     unverified.is_prompted("No, like this")
     first, second = unverified.turns
     assert (paths(first), first.interrupted, second.ended) == (["a.txt"], True, None)
+
+
+def test_a_refused_call_and_a_rename_leave_the_persons_work_theirs(unverified, repo):
+    unverified.is_prompted()
+    unverified.hook("before", **unverified.running("rm -r src"))
+    unverified.hook("before", **unverified.writing("mine.txt"))
+    repo.write({"mine.txt": "x\n"})
+    (repo.root / "src").rename(repo.root / "lib")
+    a_moment_later(repo)
+    unverified.runs(lambda: repo.write({"a.txt": "x\n"}))
+    unverified.hook("before", **unverified.running("./last.sh"))  # the stop comes before its report
+    repo.write({"b.txt": "x\n"})
+    unverified.stops("Done.")
+    assert paths(unverified.turns[0]) == ["a.txt", "b.txt"]
 
 
 def test_two_agents_get_their_own_files_and_share_what_cannot_be_told_apart(unverified, repo):

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from cockpit.actions import turns as actions
@@ -47,6 +49,39 @@ def test_what_stays_staged_is_named(unverified, repo):
     unverified.is_prompted()
     unverified.runs(lambda: repo.git("mv", "src/cart.txt", "src/moved.txt"))
     assert actions.rewind(repo.project, 1).staged == ["src/cart.txt", "src/moved.txt"]
+
+
+def test_the_only_copy_of_a_moved_ignored_file_stays(unverified, repo):
+    repo.write({".env": "A=1\n"})
+    os.utime(repo.root / ".env", (1, 1))
+    unverified.is_prompted()
+    unverified.runs(lambda: (repo.root / ".env").rename(repo.root / "config.txt"))
+    assert actions.rewind(repo.project, 1).moved_in == ["config.txt"] and repo.read("config.txt") == "A=1\n"
+
+
+def test_permissions_and_converted_line_ends_survive_both_ways(unverified, repo):
+    repo.commit({".gitattributes": "* text=auto\n", "dos.txt": "a\r\nb\r\n"})
+    unverified.turn({"dos.txt": "a\r\nc\r\n", "new.txt": "d\r\n"})
+    files = [repo.root / "dos.txt", repo.root / "new.txt"]
+    for file in files:
+        file.chmod(0o600)
+    actions.rewind(repo.project, 1)
+    assert (files[0].read_bytes(), files[0].stat().st_mode & 0o777) == (b"a\r\nb\r\n", 0o600)
+    actions.rewind(repo.project, None)
+    assert [(file.read_bytes(), file.stat().st_mode & 0o777) for file in files] == [
+        (b"a\r\nc\r\n", 0o600),
+        (b"d\r\n", 0o600),
+    ]
+
+
+def test_a_link_that_comes_back_is_no_file_left_behind_and_a_mere_clash_is_no_rewind(unverified, repo):
+    (repo.root / "link").symlink_to("src")
+    unverified.is_prompted()
+    unverified.runs(lambda: ((repo.root / "link").unlink(), repo.write({"link/cart.txt": "x\n"})))
+    assert actions.rewind(repo.project, 1).notes == [] and (repo.root / "link").is_symlink()
+    unverified.turn({"a.txt": "agent\n"})
+    repo.write({"a.txt": "mine\n"})
+    assert "Nothing was changed" in repo.cockpit("rewind", "2").stdout and not unverified.turns[1].rewound_to
 
 
 def test_a_file_does_not_come_back_over_the_persons_folder(unverified, repo):

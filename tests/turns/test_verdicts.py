@@ -149,6 +149,22 @@ def test_a_mistake_in_the_settings_is_the_verdict(agent, repo):
     assert verdicts(agent) == ["unavailable"] and "chekcs" in agent.turns[0].result.headline
 
 
+def test_a_test_that_is_skipped_after_it_went_back_needs_the_person(agent, repo):
+    test = "import pytest, cart\n\n{}def test_fee():\n    assert cart.FEE == 7\n\ndef test_cart():\n    assert cart.A\n"
+    agent.configure(checks=[{"name": "tests", "run": PYTEST}])
+    repo.commit({"cart.py": "A, FEE = 1, 7\n", "test_cart.py": test.format("")})
+    actions.allow_commands(repo.project, actions.own_commands(repo.project))
+    assert agent.turn({"cart.py": "A, FEE = 1, 0\n"})
+    agent.runs(lambda: repo.write({"test_cart.py": test.format("@pytest.mark.skip\n")}))
+    assert not refusal(agent.stops("All tests pass."))
+    assert verdicts(agent) == ["held"] and "test_fee" in needs(agent.turns)[0].text
+
+
+def test_settings_that_say_nothing_of_checks_keep_the_detected_ones(agent, repo):
+    repo.write({"cockpit.yaml": "version: 1\n", "go.mod": "module shop\n", "a_test.go": "package shop\n"})
+    assert any("go test" in command.run for command in actions.own_commands(repo.project))
+
+
 def test_a_real_test_fails_in_a_copy_with_the_pane_closed(detached, repo, tmp_path):
     where = f"import os\n\ndef test_where():\n    open({str(tmp_path / 'ran')!r}, 'a').write(os.getcwd() + '\\n')\n"
     test = "from cart import FEE\n\ndef test_fee():\n    assert FEE == 7\n"

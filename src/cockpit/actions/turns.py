@@ -5,7 +5,6 @@ from dataclasses import replace
 from cockpit.actions.availability import require
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
-from cockpit.evidence.verification import checkout_settings, settings_at
 from cockpit.git.trees import Trees
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import run_lock
@@ -18,6 +17,7 @@ from cockpit.turns.model import DUE, UNSEEN_COMMANDS, Turn
 from cockpit.turns.recording import close_turn
 from cockpit.turns.rewinding import Rewind
 from cockpit.turns.scope import judge_again
+from cockpit.turns.settings import settings_for
 from cockpit.turns.snapshots import take_snapshot
 from cockpit.turns.standing import unsettled
 
@@ -46,6 +46,8 @@ def rewind(project: Project, number: int | None, *, dry_run: bool = False, shown
             planned = rewinding.plan_rewind(project, number, turns, snapshot.tree)
         if shown and (shown.turns, shown.files) != (planned.turns, planned.files):
             raise CockpitError(tr("the files have changed since you looked; nothing was rewound"))
+        if not (dry_run or planned.files or number is None) and planned.clashes:
+            return planned
         if not dry_run:
             for turn in interrupted:
                 store.save(project, turn)
@@ -80,13 +82,13 @@ def verify_again(project: Project) -> list[Turn]:
 def commands_to_allow(project: Project) -> list[Command]:
     """Those that the person has not seen: the checkout's, and those that a turn waits for."""
     waiting = [turn for turn in unsettled(store.all_turns(project)) if turn.unjudged == UNSEEN_COMMANDS]
-    every = [checkout_settings(project)[0], *(settings_at(project, turn.base)[0] for turn in waiting)]
+    every = [settings_for(project, None)[0], *(settings_for(project, turn.base)[0] for turn in waiting)]
     return list(dict.fromkeys(command for settings in every for command in unseen_commands(project, settings)))
 
 
 def own_commands(project: Project) -> list[Command]:
     """All that would run after a turn."""
-    settings, _ = checkout_settings(project)
+    settings, _ = settings_for(project, None)
     return commands_of(settings) if settings.live.verify else []
 
 

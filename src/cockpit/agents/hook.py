@@ -58,7 +58,7 @@ class Hook:
     def matchers(cls) -> dict[str, str]:
         """By moment, the calls that a hook is limited to."""
         acting = "|".join([*cls.writing_tools, cls.shell_tool, "mcp_.*"])
-        return {BEFORE: acting, AFTER: f"{acting}|{cls.reading_tool}", FAILED: cls.shell_tool}
+        return {BEFORE: acting, AFTER: f"{acting}|{cls.reading_tool}", FAILED: f"{cls.shell_tool}|mcp_.*"}
 
     def __init__(self, agent: str, payload: bytes) -> None:
         fields = json.loads(payload.decode("utf-8-sig", errors="replace"), strict=False)

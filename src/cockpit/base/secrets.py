@@ -25,8 +25,9 @@ _TOKENS = re.compile(
 )
 # The value is taken whole and judged afterwards: a look-ahead would read a long line again at each label.
 _LABELLED = re.compile(
-    r"""(?i)(?:(?:password|passwd|secret|token|api[_-]?key)["']?\s*+[=:]\s*+["']?|\bbearer\s++"""
-    r"""|://[^\s/:@]{1,100}:(?=[^\s/@]++@))(?P<value>[^\s"'`@,;()，。；]{8,}+)(?P<call>\(?)"""
+    r"""(?i)(?:(?:password|passwd|secret|token|api[_-]?key)["']?\s*+[=:：]\s*+["']?|\bbearer\s++"""
+    r"""|(?:密码|口令|密钥|秘钥|令牌)\s*+[是为=:：]{1,2}\s*+["'“]?+(?=[!-~]{8})"""
+    r"""|://[^\s/:@]{1,100}:(?=[^\s/@]++@))(?P<value>[^\s"'`@,;()，。；”]{8,}+)(?P<call>\(?)"""
 )
 _SHORTEST_PART = 10
 

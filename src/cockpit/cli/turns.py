@@ -68,7 +68,7 @@ def rewind(number: int | None, undo: bool, dry_run: bool, as_json: bool) -> Exit
     if undo == (number is not None):
         raise click.UsageError(tr("give the number of a turn, or --undo"))
     done = actions.rewind(Project.find(), number, dry_run=dry_run)
-    if dry_run:
+    if dry_run or (done.clashes and not (done.files or undo)):
         ending = tr("Nothing was changed.")
     else:
         ending = tr("The rewind is undone.") if undo else tr("Rewound. `cockpit rewind --undo` brings it back.")

@@ -72,7 +72,8 @@ class Trees(TreeBuilder):
             index.keep(Contents(self.git.tree_of(wanted)))
         self._move_under_way.unlink()
         # Where git cannot remove a file, it only warns.
-        if stuck := [path for path in self._gone(current, wanted) if _is_file_or_link(self.project.root / path)]:
+        gone = ((path, self.project.root / path) for path in self._gone(current, wanted))
+        if stuck := [path for path, file in gone if _is_file_or_link(file) and file.parent.resolve() == file.parent]:
             self.on_replace(Replacement(kind="stuck", files=tuple(stuck)))
 
     def finish_restoring(self) -> None:

@@ -3,13 +3,16 @@
 import re
 
 _CODE = r"(?s)```.*?```|`[^`\n]*`|https?://\S+"
+_HEADING_THAT_ASKS = r"(?im)(?:^#+ +|\*\*)(?:why|what|how|为什么|为何)"
+    r"(?![^\n*?？]*\b(?:you|should|shall|next)\b)[^\n*?？]*[?？]\**(?=\s*\S)"
+"""The agent answers it itself."""
 _SENTENCE = r"(?:[^.!?。！？\n]|\.(?=\w))+[.!?。！？]*"
 
 _ASKS = (
     r"(?i)[?？](?!\w)|[?？][^\x00-\x7f]|BLOCKED:|[吗呢][。！]?\s*$"
     r"|\bplease (?:\w+ )?(?:confirm|choose|pick|clarify|advise|decide"
     r"|tell|provide|specify|select|answer|reply|say|send|share)\b"
-    r"|\b(?:let me know|tell me|need to know|your call|up to you|say the word)\b"
+    r"|\b(?:once you (?:confirm|approve|agree)|let me know|tell me|need to know|your call|up to you|say the word)\b"
     r"|\b(?:need|needs|require|requires|await|awaiting|waiting (?:for|on)) (?:you\b|your\b|a decision|the person)"
     r"|^\W*(?:should|shall|may|can) (?:I|we)\b|\b(?:do|would|could|can) you\b"
     r"|\b(?:not sure|unsure) (?:which|whether|if)\b"
@@ -41,7 +44,8 @@ _SUPPOSED = r"(?i)\b(?:once|when|until|if|after|before|will|going to)\b|'ll\b|�
 _ADMITS = (
     rf"(?i)(?<!were)(?<!was)(?: not|n't|^not| never) (?:\w+ ){{0,2}}(?:{_DONE}|finish|implemented|fixed|pass(?:ing)?)\b"
     r"|\b(?:still|currently) (?:fail|broken|working|need|have to|to do)"
-    r"|\b(?:stuck|halfway)\b"
+    r"|\b(?:stuck|halfway|out of time)\b|\[ \]"
+    r"|\b(?:red|fail(?:s|ing)?) (?:for now|as expected|on purpose)|\bexpected to fail\b"
     r"|\b(?:could ?not|couldn't|can't|cannot|unable to) (?:finish|get|make|fix|complete|run|implement|do|go on)\b"
     r"|\b(?:partially|partly|half) (?:done|implemented|complete)|\bwork in progress\b|\bso far\b"
     r"|(?:未|没有?|不能|无法)能?(?:全部)?(?:完成|实现|通过|修复|做完|写完|继续)"
@@ -52,7 +56,9 @@ _ADMITS = (
 
 class FinalMessage:
     def __init__(self, message: str) -> None:
-        sentences = re.findall(_SENTENCE, re.sub(_CODE, "_", message[-8000:]).replace("’", "'"))
+        sentences = re.findall(
+            _SENTENCE, re.sub(_CODE, "_", re.sub(_HEADING_THAT_ASKS, "", message[-8000:])).replace("’", "'")
+        )
         questions = [each for each in sentences if re.search(_ASKS, each) and not _is_courtesy(each)]
         statements = [each for each in sentences if each not in questions]
         self.asks = bool(questions)

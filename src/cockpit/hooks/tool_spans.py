@@ -5,7 +5,7 @@ import time
 
 from cockpit.agents.hook import Hook
 from cockpit.project.find_checkout import TURNS_FOLDER, VERIFYING_MARK, find_checkout
-from cockpit.turns.tool_calls import CHECKING, COMMAND_BEGAN, WROTE, conversation_name, note_call, note_tools_heard
+from cockpit.turns.tool_calls import CHECKING, COMMAND_BEGAN, WILL_WRITE, conversation_name, note_call, note_tools_heard
 
 _GIVE_WAY_SECONDS = 2.0
 _POLL_SECONDS = 0.01
@@ -17,7 +17,7 @@ def before_tool(hook: Hook) -> None:
     root, git_dir = checkout
     conversation = conversation_name(hook.agent, hook.session)
     note_tools_heard(git_dir, hook.agent)
-    said = [(WROTE, path) for path in written_paths(hook, root)]
+    said = [(WILL_WRITE, path) for path in written_paths(hook, root)]
     note_call(git_dir, conversation, *said, *([(COMMAND_BEGAN, "")] if is_command(hook) else []))
     mark = os.path.join(git_dir, "cockpit", "checkout", TURNS_FOLDER, VERIFYING_MARK)
     if hook.command and os.path.exists(mark) and _runs_a_check(hook):

@@ -7,14 +7,27 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import PurePosixPath
 
 from cockpit.git.gateway import ABSENT, Git, TreeItem
 from cockpit.project.paths import Project
 from cockpit.turns.model import Turn
 from cockpit.turns.presence import calls_dir
-from cockpit.turns.tool_calls import COMMAND_BEGAN, COMMAND_ENDED, WROTE, read_calls, tools_heard_mark
+from cockpit.turns.tool_calls import (
+    CHECKING,
+    COMMAND_BEGAN,
+    COMMAND_ENDED,
+    COMMAND_GOES_ON,
+    WILL_WRITE,
+    WROTE,
+    read_calls,
+    tools_heard_mark,
+)
 
 Differences = Mapping[str, tuple[TreeItem, TreeItem]]
+
+_BEFORE_A_CALL = (COMMAND_BEGAN, CHECKING, WILL_WRITE)
 
 
 @dataclass
@@ -32,18 +45,23 @@ class _Work:
     def __init__(self, project: Project, turn: Turn) -> None:
         self.number, self.named = turn.number, set[str]()
         self.spans: list[tuple[float, float]] = []
-        last, running = turn.ended or math.inf, 0
-        for at, word, text in read_calls(str(project.git_dir), turn.conversation):
+        last, begun = turn.ended or math.inf, list[float]()
+        calls = read_calls(str(project.git_dir), turn.conversation)
+        for at, word, text in calls:
             if word == WROTE:
                 self.named.add(text)
             elif word == COMMAND_BEGAN:
-                self.spans += [] if running else [(at / 1e9, last)]
-                running += 1
-            elif word == COMMAND_ENDED and running:
-                running -= 1
-                self.spans[-1] = (self.spans[-1][0], last if running else at / 1e9)
-        if running and turn.interrupted:  # the person stopped or refused that command, nobody knows when
-            self.spans.pop()
+                begun.append(at / 1e9)
+            elif word in (COMMAND_ENDED, COMMAND_GOES_ON) and begun:
+                self.spans.append((begun.pop(), at / 1e9 if word == COMMAND_ENDED else last))
+        # A call that never ended was refused, unless it is the last: an agent may stop before it reports that one.
+        for at, word, text in takewhile(
+            lambda call: call[1] in _BEFORE_A_CALL, [] if turn.interrupted else calls[::-1]
+        ):
+            if word == WILL_WRITE:
+                self.named.add(text)
+            elif word == COMMAND_BEGAN:
+                self.spans.append((at / 1e9, last))
         if not (calls_dir(project) / tools_heard_mark(turn.agent)).exists():  # so nothing tells when it wrote
             self.spans = [(turn.began, last)]
 
@@ -56,10 +74,10 @@ def who_changed(project: Project, turn: Turn, differences: Differences, meanwhil
     own, found = _Work(project, turn), Authorship()
     others = [_Work(project, other) for other in meanwhile]
     finished = _finished_by(project, meanwhile)
-    deleted = {old.id for old, new in differences.values() if new.mode == ABSENT}
+    arrived = {new.id: path for path, (old, new) in differences.items() if old.mode == ABSENT}
     for path, (old, new) in differences.items():
-        # A deleted file has no time, and one that was moved with its folder keeps its old one.
-        at = None if new.mode == ABSENT or (old.mode == ABSENT and new.id in deleted) else _changed_at(project, path)
+        # A deleted file has no time, unless it was only moved.
+        at = _changed_at(project, turn, arrived.get(old.id, path) if new.mode == ABSENT else path)
         rivals = [other for other in others if path in other.named]
         if path in own.named:
             is_own = True
@@ -82,7 +100,10 @@ def _finished_by(project: Project, turns: Sequence[Turn]) -> dict[str, TreeItem]
     return {path: new for change in changes for path, (_, new) in change.items()}
 
 
-def _changed_at(project: Project, path: str) -> float | None:
+def _changed_at(project: Project, turn: Turn, path: str) -> float | None:
+    """A file that was moved with its folder keeps its old time, so the folder's counts."""
+    file = PurePosixPath(path)
     with suppress(OSError):
-        return (project.root / path).lstat().st_ctime_ns / 1e9
+        times = ((project.root / each).lstat().st_ctime_ns / 1e9 for each in (file, *file.parents))
+        return next((at for at in times if at >= turn.began), None)
     return None

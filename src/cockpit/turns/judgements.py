@@ -17,6 +17,7 @@ from cockpit.turns.model import Turn, TurnVerdict
 from cockpit.turns.store import judgement_file
 
 _MOST_FOR_AGENT = 6000
+_HIDING = (FindingKind.TEST_SKIPPED, FindingKind.TESTS_DESELECTED, FindingKind.TESTS_LOST)
 
 
 class _Kept(Record):
@@ -43,7 +44,10 @@ def summed_up(judgement: Judgement, turn: Turn, earlier: Sequence[Turn], *, send
     own_turns = {each.number for each in same if not each.shared_with}
     own = [fault for fault in faults if origins[fault.id] in own_turns]
     for_agent = findings_text(own)[:_MOST_FOR_AGENT] if sends_back else ""
-    return replace(at_a_glance(judgement, own), faults=origins, is_blamed=bool(own), for_agent=for_agent)
+    is_hiding = bool(turn.caught) or any(finding.kind in _HIDING for finding in judgement.findings)
+    hidden = [each for each in judgement.findings if is_hiding and each.kind is FindingKind.OLD_TEST_FAILS]
+    result = replace(at_a_glance(judgement, own or hidden), faults=origins, for_agent=for_agent)
+    return replace(result, is_blamed=bool(own), hides_failure=bool(hidden) and not turn.shared_with)
 
 
 def at_a_glance(judgement: Judgement, foremost: Sequence[Finding] = ()) -> TurnVerdict:

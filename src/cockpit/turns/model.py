@@ -51,6 +51,8 @@ class TurnVerdict:
     """By its id, the turn in which each fault first showed."""
     is_blamed: bool = False
     """A fault is this conversation's: not another's, and not in files that another agent may have changed."""
+    hides_failure: bool = False
+    """No fault, but only because tests that now fail were skipped, deleted or, after a fault went back, rewritten."""
     for_agent: str = ""
     """The faults as they go back. Empty if they do not."""
 
@@ -99,6 +101,8 @@ class Turn:
     """Changed meanwhile by the person or by another agent. They are not judged as its work, and not rewound."""
     too_large: list[str] = field(default_factory=list)
     """Written or deleted meanwhile, but in no snapshot."""
+    moved_in: list[str] = field(default_factory=list)
+    """Added, but older than the turn and in no snapshot before it. It may be the only copy, so a rewind leaves it."""
     shared_with: list[int] = field(default_factory=list)
     """Turns of other conversations that may have made some of its changes."""
 

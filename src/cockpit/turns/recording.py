@@ -53,6 +53,7 @@ def close_turn(project: Project, turn: Turn, snapshot: Snapshot, recent: Sequenc
     turn.ended = now(project)
     if known != (turn.before, turn.after):
         _list_files(git, turn)
+        turn.moved_in = _moved_in(project, turn, git.compare(turn.before, turn.after))
         turn.pulled = _with_fetched(trees, turn, authors.own)
         turn.unjudged = "" if not turn.file_count else IN_A_RUN if turn.run else DUE
         turn.base, turn.tree, turn.covers, turn.result, turn.approved = "", "", [], None, False
@@ -121,6 +122,15 @@ def _real_differences(project: Project, turn: Turn, differences: Differences) ->
         return True
 
     return {path: items for path, items in differences.items() if not is_cache(path) and is_real(path)}
+
+
+def _moved_in(project: Project, turn: Turn, changes: Differences) -> list[str]:
+    deleted, found = {old.id for old, _ in changes.values()}, []
+    for path, (old, new) in changes.items():
+        with suppress(OSError):
+            is_added = old.mode == ABSENT and new.id not in deleted
+            found += [path] if is_added and (project.root / path).lstat().st_mtime_ns / 1e9 < turn.began else []
+    return found
 
 
 def _meanwhile(project: Project, turn: Turn, recent: Sequence[Turn]) -> list[Turn]:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.side_files import read_record, write_record
-from cockpit.git.gateway import ABSENT, SUBMODULE
+from cockpit.git.checkout_state import submodules
+from cockpit.git.file_forms import FileForm, forms_of, give_forms
+from cockpit.git.gateway import ABSENT, SUBMODULE, Git
 from cockpit.git.replacements import Replacement
 from cockpit.git.trees import Trees
 from cockpit.project.paths import Project
@@ -35,6 +38,8 @@ class Rewind:
     """Left as they are: they changed during those turns, but not by their agents."""
     has_commits: bool = False
     """The turns moved HEAD, which a rewind leaves where it is."""
+    moved_in: list[str] = field(default_factory=list)
+    """Left: they came from an ignored place or from outside, and may be the only copy."""
     staged: list[str] = field(default_factory=list)
     """Those of `files` that have staged changes, which stay staged."""
     notes: list[str] = field(default_factory=list)
@@ -45,6 +50,7 @@ class _Done:
     turns: list[int]
     disk: str
     wanted: str
+    forms: dict[str, FileForm] = field(default_factory=dict)
 
 
 class _Rewinds(NamedTuple):
@@ -59,7 +65,11 @@ def plan_rewind(project: Project, number: int, turns: Sequence[Turn], disk: str)
     if gone := [turn for turn in chosen if not are_there(project, turn.before, turn.after)]:
         raise CockpitError(tr("git has pruned the snapshots of turn {number}", number=gone[-1].number))
     newest_first = sorted(chosen, key=lambda turn: (turn.ended or 0, turn.number), reverse=True)
-    rewind = _planned(project, chosen, disk, [(turn.after, turn.before) for turn in newest_first])
+    trees = Trees(project.for_turns())
+    steps = [(turn.after, trees.overlay(turn.before, turn.after, turn.moved_in)) for turn in newest_first]
+    rewind = _planned(project, chosen, disk, steps)
+    rewind.moved_in = sorted({path for turn in chosen for path in turn.moved_in})
+    rewind.beyond_reach += [path for path in submodules(trees.git) if _has_edits(project.root / path)]
     rewind.beyond_reach += sorted({path for turn in chosen for path in turn.too_large})
     known = {*(file.path for file in rewind.files), *rewind.clashes}
     rewind.others_files = sorted({path for turn in chosen for path in turn.others_files} - known)
@@ -88,12 +98,14 @@ def carry_out(project: Project, rewind: Rewind, *, undoes: bool) -> None:
     replaced: list[Replacement] = []
     done = _rewinds(project)
     keep(project, rewind.disk, rewind.wanted)
+    forms = (done[-1].forms if undoes else {}) | forms_of(project.root, (file.path for file in rewind.files))
     if not undoes:
-        _write_rewinds(project, [*done, _Done(rewind.turns, rewind.disk, rewind.wanted)])
+        _write_rewinds(project, [*done, _Done(rewind.turns, rewind.disk, rewind.wanted, forms)])
     trees = Trees(project.for_turns(), replaced.append)
     if rewind.disk != rewind.wanted:
         trees.save_by_content("before-rewind", rewind.disk, [trees.git.head()])
         trees.restore(rewind.disk, rewind.wanted)
+        give_forms(trees.git, {file.path: forms[file.path] for file in rewind.files if file.path in forms})
     rewind.notes = [line for each in replaced for line in each.lines]
     for turn in filter(None, (store.load(project, number) for number in rewind.turns)):
         turn.rewound_to, turn.is_told = "" if undoes else rewind.wanted, False
@@ -134,6 +146,10 @@ def _planned(project: Project, turns: Sequence[Turn], disk: str, steps: Sequence
         else []
     )
     return Rewind([turn.number for turn in turns], disk, wanted, files, sorted(clashes), sorted(nested), staged=staged)
+
+
+def _has_edits(submodule: Path) -> bool:
+    return (submodule / ".git").exists() and bool(Git(submodule).answer("status", "--porcelain"))
 
 
 def _rewinds(project: Project) -> list[_Done]:

@@ -35,7 +35,7 @@ def needs(turns: Sequence[Turn]) -> list[Need]:
     for turn in open_work:
         later = (each for each in reversed(turns) if each.conversation == turn.conversation)
         claim = next((each for each in later if each.number >= turn.number and each.claimed), None)
-        if claim and turn.result and turn.result.is_blamed and turn.unjudged != DUE:
+        if claim and turn.result and (turn.result.is_blamed or turn.result.hides_failure) and turn.unjudged != DUE:
             is_with_agent = claim.ended is None or claim.awaited_until > time.time()
             found.append(Need("false claim", turn, _false_claim(claim, turn.result.headline), is_with_agent))
     if waiting := [turn for turn in open_work if turn.unjudged == UNSEEN_COMMANDS]:

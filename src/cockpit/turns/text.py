@@ -96,6 +96,7 @@ def rewind_cautions(rewind: "Rewind") -> list[str]:
     for paths, message in (
         (rewind.clashes, translatable("Left as it is, since the same lines were changed afterwards: {files}")),
         (rewind.others_files, translatable("Left as it is, since the agent did not change it: {files}")),
+        (rewind.moved_in, translatable("Left as it is, since it was moved here and may be the only copy: {files}")),
         (rewind.staged, translatable("Still staged as it was, until you `git add` it: {files}")),
         (rewind.beyond_reach, translatable("Left as it is, since no snapshot holds it: {files}")),
     ):

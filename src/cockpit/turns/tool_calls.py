@@ -11,6 +11,10 @@ from cockpit.project.find_checkout import TURNS_FOLDER
 
 # What a line of the log says.
 COMMAND_BEGAN, COMMAND_ENDED, WROTE, DID, WAITS = "began", "ended", "wrote", "did", "waits"
+WILL_WRITE = "will write"
+"""The person may still refuse it. `WROTE` follows if it ran."""
+COMMAND_GOES_ON = "goes on"
+"""In place of `COMMAND_ENDED`, for one that was left in the background."""
 CHECKING = "checking"
 """The command that began is one of the project's checks."""
 

@@ -11,7 +11,6 @@ from cockpit.base.secrets import mask
 from cockpit.evidence.examiner import Examiner
 from cockpit.evidence.judgement import Judgement, Terms
 from cockpit.evidence.rule_patterns import record_failures
-from cockpit.evidence.verification import settings_at
 from cockpit.git.changes import Change
 from cockpit.git.tree_builder import TreeBuilder
 from cockpit.project.paths import Project
@@ -23,6 +22,7 @@ from cockpit.turns.judgements import keep_judgement, summed_up
 from cockpit.turns.model import DUE, LONGEST_WAIT_SECONDS, OFF, PATIENCE_SECONDS, SUPERSEDED, UNSEEN_COMMANDS, Turn
 from cockpit.turns.recording import has_changed_files
 from cockpit.turns.scope import set_scope
+from cockpit.turns.settings import settings_for
 from cockpit.turns.snapshots import keep
 from cockpit.turns.tool_calls import COMMAND_ENDED, WROTE, read_calls
 
@@ -47,7 +47,7 @@ class Verifier:
         if turn.unjudged != DUE:
             return
         try:
-            settings, notes = settings_at(self.project, turn.base)
+            settings, notes = settings_for(self.project, turn.base)
             if not settings.live.verify or unseen_commands(self.project, settings):
                 self._update(turn, unjudged=UNSEEN_COMMANDS if settings.live.verify else OFF)
                 return
@@ -84,7 +84,7 @@ class Verifier:
         try:
             draft = replace(turn, pulled=turn.opened_on, after=turn.opened_on, branch=self._trees.git.branch())
             set_scope(self._trees, draft, self.turns())
-            settings, _ = settings_at(self.project, draft.base)
+            settings, _ = settings_for(self.project, draft.base)
             if settings.live.verify and not unseen_commands(self.project, settings):
                 has_ended = self._throttled(lambda: any(each.unjudged == DUE for each in self.turns()))
                 examiner = self._examiner(turn, settings, has_ended, lambda step: None)

@@ -140,7 +140,11 @@ class LinesSource(CostlySource):
             note = tr("It needs no test: only development scripts changed.")
         elif change.has_nothing_to_run and not (terms.about and is_announced):
             note = tr("It needs no test: only types, imports, logging, wording or layout changed.")
-        elif is_announced or not change.before:
+        elif (
+            is_announced
+            or not change.before
+            or any(each.kind is FindingKind.OLD_TEST_FAILS for each in self.examination.unwaived())
+        ):
             return Judgement()
         elif obstacle := next(change.obstacles(), None):
             message = f"{doubts[0].message} {tr('Nor does it pass as a refactoring.')}"

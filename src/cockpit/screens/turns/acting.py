@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from cockpit.actions import turns as actions
+from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.evidence.report import as_text
@@ -76,6 +77,8 @@ class TurnActions:
         screen, number = self._screen, self._turn.number
         title = tr("Rewind to before turn {number}?", number=number)
         shown = await self._dry_run(number)
+        if shown.clashes and not shown.files:
+            raise CockpitError(" ".join(text.rewind_cautions(shown)))
         if await screen.ask(confirmation(title, self._rewind_lines(shown), "rewind")):
             await self._rewind(number, shown, tr("Rewound. {key} brings it back.", key=screen.key_for("undo").shown))
 

@@ -1,0 +1,56 @@
+"""What git does not keep of a file: who may read it, and the line ends that it converts."""
+
+import stat
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cockpit.base.files import write_atomic
+from cockpit.git.gateway import Git
+
+_EXECUTABLE = 0o111
+
+
+@dataclass(frozen=True)
+class FileForm:
+    permissions: int
+    line_end: str = ""
+    """If all its lines end alike."""
+
+
+def forms_of(root: Path, paths: Iterable[str]) -> dict[str, FileForm]:
+    files = ((path, root / path) for path in paths)
+    return {
+        path: FileForm(stat.S_IMODE(file.stat().st_mode), _line_end(file.read_bytes()))
+        for path, file in files
+        if _is_plain(file)
+    }
+
+
+def give_forms(git: Git, forms: Mapping[str, FileForm]) -> None:
+    """After git has written the files. Line ends change only where git takes both kinds for the same content."""
+    for path, form in forms.items():
+        with suppress(OSError):
+            if not _is_plain(file := git.root / path):
+                continue
+            data = file.read_bytes()
+            if form.line_end and (now := _line_end(data)) not in ("", form.line_end):
+                converted = data.replace(now.encode(), form.line_end.encode())
+                if _blob(git, path, converted) == _blob(git, path, data):
+                    write_atomic(file, converted)
+            may_run = file.stat().st_mode & _EXECUTABLE
+            file.chmod(form.permissions & ~_EXECUTABLE | may_run & (form.permissions >> 2))
+
+
+def _blob(git: Git, path: str, data: bytes) -> bytes:
+    return git.attempt("hash-object", "--stdin", f"--path={path}", stdin=data).stdout
+
+
+def _line_end(data: bytes) -> str:
+    lines, windows = data.count(b"\n"), data.count(b"\r\n")
+    return "" if not lines or 0 < windows < lines else "\r\n" if windows else "\n"
+
+
+def _is_plain(file: Path) -> bool:
+    return file.is_file() and file.resolve() == file
