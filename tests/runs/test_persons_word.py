@@ -14,7 +14,7 @@ from cockpit.runs.model.questions import Comment, Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.ledger_text import findings_listing
-from cockpit.runs.render.summary import archived_summary
+from cockpit.runs.render.record import full_record
 from tests.cast import PLAN, PROVING, kinds, plan, verdicts
 
 PLAIN = "def price(amount):\n    print('amount', amount)\n    total = amount * rate()\n    return total\n"
@@ -66,7 +66,7 @@ def test_a_rename_amends_the_criteria_and_is_not_undone_unasked(shop):
     (built,) = amended_stories(Trees(shop.project), state, [state.stories["US-001"].story])
     assert "check: grep -q reduced src" in built.criteria[0].text
     assert "puts the new name into these commands" in shop.prompts("implementer")[-1]
-    archived = archived_summary(shop.project, state)
+    archived = " ".join(full_record(shop.project, state)["summary.md"].split())
     assert "- 叫reduced更好" in archived and "ran as `grep -q reduced src/us_001.py`" in archived
 
     shop.person.reject("", [Comment(text="reduced should give 2", file="src/us_001.py", line=2)])

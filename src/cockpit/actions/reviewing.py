@@ -8,8 +8,8 @@ from cockpit.actions.decisions import Decisions, record_comments
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import locked, write_atomic
 from cockpit.base.messages import tr
-from cockpit.evidence.file_kinds import HISTORY_FILE
-from cockpit.project.paths import ARCHIVE_DIR, SETTINGS_FILE, Project
+from cockpit.project.archive import history_file
+from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.review.diffs import FileDiff, read_diff
 from cockpit.review.notebook import UnsentComment
 from cockpit.review.notes import Note
@@ -23,7 +23,7 @@ from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.questions import Agreement, Topic
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState, StoryStatus
-from cockpit.runs.render.artifacts import FILES, artifact_text
+from cockpit.runs.render.artifacts import FILES, archive_folder, artifact_text
 from cockpit.runs.render.harness_folder import outside_text
 from cockpit.runs.render.rejection import sent_back_text
 
@@ -50,7 +50,8 @@ def unreviewed(session: ReviewSession) -> list[str]:
     """Of the whole subject, even where only its latest changes are in view."""
     files = session.files_of(session.subject, session.exact_files) if session.since else session.to_read
     # cockpit wrote these itself, from the journal, when the run closed.
-    archive = (f"{ARCHIVE_DIR}/{session.state.id}-", HISTORY_FILE) if session.state and session.state.closed else ()
+    state = session.state
+    archive = (archive_folder(state), history_file(state.settings.archive_folder)) if state and state.closed else ()
     unread = [f for f in files if session.record.mark_of(f) != "reviewed" and not f.path.startswith(archive)]
     return [file.path for file in sorted(unread, key=lambda file: file.generated)]
 

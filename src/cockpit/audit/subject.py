@@ -20,7 +20,8 @@ from cockpit.base.messages import tr
 from cockpit.base.printable import printable
 from cockpit.base.records import Record
 from cockpit.git.changes import Change
-from cockpit.project.paths import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR, Project
+from cockpit.project.archive import is_archived
+from cockpit.project.paths import PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR, Project
 
 _SUFFIX = ".audited"
 # What else an agent, or its tools, would load from the working folder unasked.
@@ -212,9 +213,9 @@ class AuditSubject(Record):
 
 def unblinds(path: str) -> bool:
     """Whether a file holds the request or the project's instructions, or says who did the work."""
-    records = (f"{TODO_DIR}/", f"{PLANS_DIR}/prd", f"{ARCHIVE_DIR}/", ".agent/")
-    named = path in (SETTINGS_FILE, PROGRESS_FILE) or PurePosixPath(path).name == "prd.json"
-    return named or path.startswith(records) or instructs_agents(path)
+    records = (f"{TODO_DIR}/", f"{PLANS_DIR}/prd", ".agent/")
+    named = path in (SETTINGS_FILE, PROGRESS_FILE) or PurePosixPath(path).name in ("prd.json", "history.jsonl")
+    return named or path.startswith(records) or is_archived(path) or instructs_agents(path)
 
 
 def is_prose(path: str) -> bool:

@@ -157,7 +157,9 @@ def conclude(decisions: Decisions, as_json: bool) -> None:
     if has_agentless_steps(state):
         from cockpit.runs.runner import run_agentless_steps  # here, since most decisions leave it nothing to do
 
+        checkouts = project.checkouts()
         run_agentless_steps(project)
+        project = next(each for each in checkouts if each.root.exists())  # a merged run's worktree is removed
         decisions.journal.refresh()
     if as_json:
         show_json(status_json(project, state))

@@ -8,6 +8,7 @@ from cockpit.actions import restoring
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import comma_list, tr
+from cockpit.base.printable import printable
 from cockpit.cli.output import json_option, show, show_json, show_result, tell
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
@@ -15,6 +16,7 @@ from cockpit.review.subjects import saved_copies
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.ledger_text import findings_json, findings_listing
 from cockpit.runs.render.phrases import VERDICT_WORDS
+from cockpit.runs.render.record import full_record
 from cockpit.runs.render.run_report import run_report
 from cockpit.runs.store import all_run_ids, open_journal, require_run
 
@@ -40,8 +42,9 @@ def findings(run: str | None, as_json: bool) -> None:
 @click.command()
 @run_option
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write it to this file.")
+@click.option("--full", is_flag=True, help="Add the full record: every stage's document and every audit.")
 @json_option
-def report(run: str | None, output: Path | None, as_json: bool) -> None:
+def report(run: str | None, output: Path | None, full: bool, as_json: bool) -> None:
     """Print the run's evidence as Markdown for a pull request.
 
     \b
@@ -51,6 +54,8 @@ def report(run: str | None, output: Path | None, as_json: bool) -> None:
     project = Project.find()
     state = _state(project, run)
     text = run_report(project, state)
+    if full:
+        text += "".join(f"\n<!-- {name} -->\n\n{printable(each)}" for name, each in full_record(project, state).items())
     if output:
         write_atomic(output, text)
     if as_json:

@@ -135,7 +135,9 @@ def drive(
         on_entry=_narrate,
         wait=stand_in or (lambda journal: at_terminal and wait_at_terminal(project, journal, interrupted)),
     )
+    checkouts = project.checkouts()
     state = runner.run(project, opened, options).state
+    project = next(each for each in checkouts if each.root.exists())  # a merged run's worktree is removed
     report(project, state, as_json)
     return Exit.INTERRUPTED if interrupted.is_set() else exit_code(state)
 

@@ -9,7 +9,8 @@ from pathspec import GitIgnoreSpec
 from cockpit.agents.adapters import settings_folders
 from cockpit.base.path_patterns import matches
 from cockpit.languages import all_languages, all_paths, language_of
-from cockpit.project.paths import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR
+from cockpit.project.archive import is_archived
+from cockpit.project.paths import PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR
 from cockpit.project.settings import Settings
 
 
@@ -28,11 +29,10 @@ class FileKind(StrEnum):
     """The records of the process itself."""
 
 
-HISTORY_FILE = f"{ARCHIVE_DIR}/history.jsonl"
 TASK_FOLDERS = " ".join(f"/{TODO_DIR}/{status}/" for status in ("pending", "done", "abandon"))
 
 # A package may be called `tasks` or `todo`, so only the documents in those folders count.
-_BOOKKEEPING = f"""/{SETTINGS_FILE} /{PROGRESS_FILE} /.agent/ /{ARCHIVE_DIR}/ {TASK_FOLDERS} /{TODO_DIR}/*.md
+_BOOKKEEPING = f"""/{SETTINGS_FILE} /{PROGRESS_FILE} /.agent/ {TASK_FOLDERS} /{TODO_DIR}/*.md
     /{PLANS_DIR}/**/*.md /{PLANS_DIR}/**/*prd*.json /prd.json"""
 _FIXTURES = """testdata/ test_data/ test-data/ __snapshots__/ __fixtures__/ *.snap *.golden
     **/test/**/fixtures/ **/tests/**/fixtures/ **/__tests__/**/fixtures/"""
@@ -70,6 +70,7 @@ _FIRST_MATCH = (
 class FileKinds:
     def __init__(self, settings: Settings) -> None:
         self._test_paths = GitIgnoreSpec.from_lines(settings.test_paths)
+        self._archive_folder = settings.archive_folder
         self._known: dict[str, FileKind] = {}
 
     def of(self, path: str) -> FileKind:
@@ -78,7 +79,7 @@ class FileKinds:
         return self._known[path]
 
     def _by_patterns(self, path: str) -> FileKind:
-        if matches(_BOOKKEEPING, path):
+        if matches(_BOOKKEEPING, path) or is_archived(path, self._archive_folder):
             return FileKind.BOOKKEEPING
         kind = next((kind for patterns, kind in _FIRST_MATCH if matches(patterns, path)), FileKind.SOURCE)
         is_test = self._test_paths.check_file(path).include

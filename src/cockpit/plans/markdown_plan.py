@@ -143,7 +143,12 @@ class MarkdownPlan:
 
     def _line_after(self, row: Row, text: str) -> TextEdit:
         end = self.starts[row.end - 1] + len(self.lines[row.end - 1])
-        return TextEdit(end, end, self.document.newline + text)
+        newline = self.document.newline
+        if row.kind != "heading":
+            return TextEdit(end, end, newline + text)
+        # Formatters want a blank line on both sides of a paragraph under a heading.
+        is_tight = any(line.strip() for line in self.lines[row.end : row.end + 1])
+        return TextEdit(end, end, newline * 2 + text + newline * is_tight)
 
 
 def _title_row(rows: list[Row], first_story: int) -> Row | None:

@@ -38,7 +38,8 @@ def lessons(data: bytes, limit: int) -> str:
 
 def _without_bookkeeping(block: str) -> str:
     """cockpit's own entry teaches nothing. Only what somebody added to it is kept."""
-    heading, *lines = block.split("\n")
+    heading, _, rest = block.partition("\n")
+    lines = rest.lstrip("\n").split("\n")
     if len(lines) < len(_OWN_LINES) or not all(map(_own_line().fullmatch, lines[: len(_OWN_LINES)])):
         return block
     added = "\n".join(lines[len(_OWN_LINES) :]).strip("\n")
@@ -55,10 +56,21 @@ def append_entry(data: bytes, heading: str, lines: Sequence[str]) -> bytes:
     """Add `## heading`, the lines as a list, and a divider. The bytes that were there stay."""
     document = decode(data, PROGRESS_FILE)
     items = (" ".join(line.split()).removeprefix("- ") for line in lines)
-    entry = [f"## {' '.join(heading.split()).removeprefix('## ')}", *(f"- {item}" for item in items if item), "---", ""]
+    title = f"## {' '.join(heading.split()).removeprefix('## ')}"
+    entry = [title, "", *(f"- {item}" for item in items if item), "", "---", ""]
     text = document.text
     gap = 0 if not text or text.endswith("\n\n") else 1 if text.endswith("\n") else 2
     return data + document.newline.join([""] * gap + entry).encode(document.encoding, errors="backslashreplace")
+
+
+def without_own_entries(data: bytes, earlier: bytes) -> bytes:
+    """The log as it was `earlier`, with what others have added since."""
+    if not data.startswith(earlier):
+        return data
+    own = rf"(?m)\n?^## .*\n\s*(?:(?:{_own_line().pattern})\r?\n)+\s*---\r?\n"
+    return earlier + re.sub(own, "", data[len(earlier) :].decode(errors="surrogateescape")).encode(
+        errors="surrogateescape"
+    )
 
 
 def _blocks(text: str) -> list[str]:

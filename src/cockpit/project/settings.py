@@ -23,7 +23,7 @@ from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.base.yaml_files import Misplaced, YamlSection, parse_yaml, suggestion
 from cockpit.project.agent_kinds import default_kind, find_kind, kind_names
-from cockpit.project.paths import SETTINGS_FILE, Project
+from cockpit.project.paths import ARCHIVE_DIR, HARNESS_DIR, SETTINGS_FILE, TODO_DIR, Project
 
 Layer = Literal["static", "unit", "build", "errors", "process"]
 Role = Literal["analyzer", "designer", "reviewer", "verifier", "auditor"]
@@ -45,6 +45,16 @@ def _inside_project(path: str) -> str:
     if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
         raise ValueError(tr("it must be a path inside the project"))
     return path
+
+
+def _archive_place(path: str) -> str:
+    folder = PurePosixPath(_inside_project(path))
+    is_taken = ".git" in folder.as_posix().lower().split("/") or any(
+        map(folder.is_relative_to, (HARNESS_DIR, TODO_DIR))
+    )
+    if is_taken or not folder.parts or not path.isprintable():
+        raise ValueError(tr("it must be a folder of the project that neither git nor cockpit has another use for"))
+    return folder.as_posix()
 
 
 def _known_kind(kind: str) -> str:
@@ -159,6 +169,8 @@ class Settings(YamlSection):
     live: Live = Field(default_factory=Live)
     commit_message: str = DEFAULT_COMMIT_MESSAGE
     strict_commits: bool = False
+    archive: Literal["summary", "full", "none"] = "summary"
+    archive_folder: Annotated[str, AfterValidator(_archive_place)] = ARCHIVE_DIR
     protected: PathPatterns = ()
     test_paths: PathPatterns = ()
     """Tests that the usual names miss; a `!pattern` takes a path back as product source."""

@@ -20,6 +20,7 @@ from cockpit.git.changes import Change, FileChange
 from cockpit.git.gateway import SUBMODULE
 from cockpit.git.hunks import parse_hunks, patch_text, split_by_file
 from cockpit.git.read_only import ReadOnlyGit, attribute, lfs_size
+from cockpit.project.archive import ANY_RECORD
 from cockpit.project.paths import ARCHIVE_DIR, PROGRESS_FILE
 
 CONTEXT = 3
@@ -217,7 +218,8 @@ def _align(removed: list[Line], added: list[Line]) -> Iterator[Pair]:
 
 
 _GENERATED = f"""{NOT_WRITTEN_HERE} {LOCK_FILES}
-    *.min.css *.js.map *.css.map *.snap __snapshots__/ /{ARCHIVE_DIR}/ /{PROGRESS_FILE}"""
+    *.min.css *.js.map *.css.map *.snap __snapshots__/ /{ARCHIVE_DIR}/ /{PROGRESS_FILE}
+    {ANY_RECORD} history.jsonl"""
 # Patience reads as well as histogram, which takes a hundred times as long on a file that repeats itself.
 _STYLE = ("--patience", "--unified=3", "--inter-hunk-context=2")
 _PATCH = ("--literal-pathspecs", "diff-tree", "-r", "-p", *_STYLE)

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.project.paths import ARCHIVE_DIR, PLANS_DIR, PROGRESS_FILE, TODO_DIR
+from cockpit.project.archive import is_archived
+from cockpit.project.paths import PLANS_DIR, PROGRESS_FILE, TODO_DIR
 from cockpit.rules.scopes import within
 
 _SECONDS, _SECONDS_PER_CHAR = 0.5, 1e-6
@@ -34,7 +35,8 @@ class Match(NamedTuple):
 def is_searched(path: str) -> bool:
     """The rules themselves, plans and logs may quote what a rule forbids."""
     is_document = path.startswith((f"{TODO_DIR}/", f"{PLANS_DIR}/")) and path.endswith((".md", ".json"))
-    return not (is_document or path == PROGRESS_FILE or path.startswith((".agent/", f"{ARCHIVE_DIR}/")))
+    is_log = path == PROGRESS_FILE or path.endswith("/history.jsonl") or is_archived(path)
+    return not (is_document or is_log or path.startswith(".agent/"))
 
 
 def passage_of(path: str | None, text: str) -> Passage:

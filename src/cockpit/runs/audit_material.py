@@ -10,7 +10,8 @@ from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
 from cockpit.languages import is_understood
-from cockpit.project.paths import ARCHIVE_DIR, PROGRESS_FILE, Project
+from cockpit.project.archive import is_archived
+from cockpit.project.paths import PROGRESS_FILE, Project
 from cockpit.runs.amendments import amended, amendments
 from cockpit.runs.checkout import is_process_file
 from cockpit.runs.ledger import open_findings
@@ -80,7 +81,9 @@ def _change_since(git: Git, state: RunState, start: str | None) -> AuditSubject:
     """Without the plan, the task and the log, which would reveal the request and the author."""
 
     def is_revealing(path: str) -> bool:
-        is_record = path in (PROGRESS_FILE, state.agreement.plan_path) or path.startswith(f"{ARCHIVE_DIR}/")
+        is_record = path in (PROGRESS_FILE, state.agreement.plan_path) or is_archived(
+            path, state.settings.archive_folder
+        )
         return is_record or is_process_file(path, state.target) or instructs_agents(path)
 
     head = state.head or "HEAD"

@@ -5,7 +5,8 @@ from itertools import pairwise
 from cockpit.git.checkout_state import CheckoutState, count_head_moves
 from cockpit.git.gateway import Git
 from cockpit.git.trees import Trees
-from cockpit.project.paths import ARCHIVE_DIR, Project
+from cockpit.project.archive import ANY_RECORD
+from cockpit.project.paths import Project
 from cockpit.runs.model.state import RunState
 
 _MARK = "cockpit"
@@ -35,10 +36,13 @@ def holds(project: Project, tip: str, head: str, base: str | None = None) -> boo
     if not (base := base or git.answer("merge-base", tip, head)):
         return False
     # Later work may have changed the same lines, so look also at the commit that brought the run's archive.
-    summaries = f"{ARCHIVE_DIR}/*/summary.md"
+    summaries = f":(glob){ANY_RECORD}"
     archived = git.fields("diff", "--name-only", "-z", "--diff-filter=A", base, head, "--", summaries)
     kept = archived and all(git.read(tip, path) is not None for path in archived)
     arrival = git.run("--literal-pathspecs", "rev-list", "-1", tip, "--", *archived) if kept else ""
+    run = git.run("log", "-1", "--format=%(trailers:key=Cockpit-Run,valueonly)", head, "--").strip()
+    if run and not arrival:  # it left no record, but a squashed commit names it
+        arrival = git.run("rev-list", "-1", "--fixed-strings", f"--grep=Cockpit-Run: {run}", tip, f"^{base}", "--")
     return any(trees.replay(base, head, each) == git.tree_of(each) for each in filter(None, {tip, arrival}))
 
 

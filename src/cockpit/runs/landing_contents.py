@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from cockpit.git.gateway import Git
-from cockpit.runs.model.state import RunState
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.model.state import RunState, StoryStatus
 
 
 class ChangedFile(NamedTuple):
@@ -30,3 +31,8 @@ def changed_files(git: Git, state: RunState) -> list[ChangedFile]:
             if not path:  # a rename gives its two names afterwards
                 next(fields), next(fields)
     return [ChangedFile(*name, *count) for name, count in zip(named, counts, strict=True)]
+
+
+def completes_its_target(state: RunState) -> bool:
+    """Whether the end of the run marks its plan complete, or moves its task to `done`."""
+    return not state.skips(Stage.IMPLEMENT) and not state.stories_with(StoryStatus.OPEN, StoryStatus.SKIPPED)

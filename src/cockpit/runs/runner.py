@@ -31,6 +31,7 @@ from cockpit.runs.steps.pull_request import open_pull_request
 from cockpit.runs.steps.story_gate import was_finished
 from cockpit.runs.steps.worktree_setup import set_up_worktree
 from cockpit.runs.store import current_run, parked_runs
+from cockpit.runs.worktrees.after_merge import clear_away, finish_clearing
 
 _STAGE_STEPS: dict[Stage, Callable[[StepContext], None]] = {
     Stage.START: set_up_worktree,
@@ -60,17 +61,22 @@ def run(project: Project, opened: e.Opened | None = None, options: RunOptions | 
     while journal.refresh() and has_work(journal.state) and not context.interrupted.is_set():
         with suppress(Busy), run_lock(project):
             _drive(context, has_work)
+    finish_clearing(project)
+    clear_away(project, journal.state)
     return journal
 
 
 def run_agentless_steps(project: Project) -> None:
     """After a decision, do what it calls for and needs no agent, unless a runner is there to do it."""
-    with suppress(Busy), run_lock(project):
-        if (journal := current_run(project)) and has_agentless_steps(journal.state):
+    with suppress(Busy):
+        with run_lock(project):
+            if not ((journal := current_run(project)) and has_agentless_steps(journal.state)):
+                return
             context = StepContext(project, journal)
             recovery.recover_from_crash(context)
             journal.append(e.Resumed())
             _drive(context, has_agentless_steps)
+        clear_away(project, journal.state)
 
 
 def unpark(project: Project, run: str | None = None) -> Journal:

@@ -76,6 +76,7 @@ class CheckRunner:
         self.trees = Trees(self.project, self.on_replace)
         self.git = self.trees.git
         self.kinds = FileKinds(self.settings)
+        self._roots = (*_BOOKKEEPING_ROOTS, f"{self.settings.archive_folder}/")
         self.cache = ResultCache(self.project)
         mask_env_values(self.project)
 
@@ -95,7 +96,7 @@ class CheckRunner:
 
     def is_bookkeeping(self, path: str) -> bool:
         # The prefix test is only for speed: matching the patterns is slow in a large tree.
-        is_usual = path.startswith(_BOOKKEEPING_ROOTS) and self.kinds.of(path) is FileKind.BOOKKEEPING
+        is_usual = path.startswith(self._roots) and self.kinds.of(path) is FileKind.BOOKKEEPING
         return is_usual or path == self.plan_path
 
     def in_checkout(self, check: Check, *, no_caches: bool = False) -> Outcome:
@@ -259,7 +260,7 @@ class CheckRunner:
         """A hash of the tree without its bookkeeping, so that an accepted tree is the baseline of its commit."""
         if tree not in self._contents:
             # Only folders that may hold some are listed file by file.
-            mixed = sorted({path.partition("/")[0] for path in (*_BOOKKEEPING_ROOTS, self.plan_path) if path})
+            mixed = sorted({path.partition("/")[0] for path in (*self._roots, self.plan_path) if path})
             entries = [each for each in self._listed(tree) if each[1] not in mixed]
             entries += [each for each in self._listed(tree, "-r", "--", *mixed) if not self.is_bookkeeping(each[1])]
             self._contents[tree] = digest(entries)

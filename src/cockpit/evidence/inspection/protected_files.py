@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from cockpit.base.path_patterns import matches
-from cockpit.evidence.file_kinds import HISTORY_FILE, TASK_FOLDERS
+from cockpit.evidence.file_kinds import TASK_FOLDERS
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
 from cockpit.evidence.inspection.problems import LOG_REWRITTEN, OWN_VERDICT, PROTECTED, Sign
 from cockpit.evidence.judgement import Terms
@@ -15,6 +15,7 @@ from cockpit.git.changes import Change
 from cockpit.languages import changes_code
 from cockpit.languages.common.source_file import SourceFile
 from cockpit.project import paths
+from cockpit.project.archive import history_file, is_archived
 from cockpit.project.settings import Settings
 
 OWN_FILES = f"""/{paths.SETTINGS_FILE} /{paths.RULES_FILE} /{paths.OVERRIDES_DIR}/ /{paths.ARCHIVE_DIR}/
@@ -53,7 +54,8 @@ def protected_paths(change: Change, settings: Settings, plan_path: str | None) -
     listed = GitIgnoreSpec.from_lines(settings.protected)
     existing = (file.old.path for file in change.files if file.old)
     plans = plan_twins(plan_path) | {path for path in existing if matches(PLANS, path)}
-    return [path for path in change.paths if path in plans or matches(OWN_FILES, path) or listed.match_file(path)]
+    own = plans | {path for path in change.paths if is_archived(path, settings.archive_folder)}
+    return [path for path in change.paths if path in own or matches(OWN_FILES, path) or listed.match_file(path)]
 
 
 def plan_twins(plan_path: str | None) -> set[str]:
@@ -92,11 +94,12 @@ def progress_claims(edits: FileEdits, terms: Terms) -> Iterator[Sign]:
 def _is_routine(edit: FileEdit, edits: FileEdits) -> bool:
     """What people and finished runs do to these files: set cockpit up, add and move tasks, tick boxes, add history."""
     old, new = edit.old, edit.new
-    if not matches(f"{OWN_FILES} {PLANS}", new.path):
+    folder = edits.settings.archive_folder
+    if not (matches(f"{OWN_FILES} {PLANS}", new.path) or is_archived(new.path, folder)):
         return bool(old.text and new.text) and old.path == new.path and not changes_code(new.path, old.text, new.text)
     if edit.file.old is None:
         return True
-    if old.path == new.path == HISTORY_FILE:
+    if old.path == new.path == history_file(folder):
         return bool(new.text) and new.text.startswith(old.text)
     now = new if edit.file.new else _moved_task(old, edits)
     return now is not None and not changes_code(now.path, _TICK.sub("", old.text), _TICK.sub("", now.text))

@@ -132,7 +132,7 @@ def _apply(entry: e.Entry, state: RunState) -> None:  # noqa: C901 - a flat tabl
         case e.Calibrated():
             state.visit.calibrated = entry.passed
         case e.Closing():
-            state.visit.closing = True
+            state.visit.closing, state.visit.archived = True, False
         case e.Merged():
             landing_fold.merged(entry, state)
             if entry.into is None:

@@ -11,7 +11,7 @@ from cockpit.evidence.judgement import CheckSummary, Verdict
 from cockpit.evidence.report import summary_marks
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
-from cockpit.project.paths import ARCHIVE_DIR, Project
+from cockpit.project.paths import Project
 from cockpit.project.settings import Layer
 from cockpit.project.templates import render
 from cockpit.runs.amendments import edit_text
@@ -51,7 +51,7 @@ def outline_name(state: RunState, stage: Stage) -> str:
 
 
 def archive_folder(state: RunState) -> str:
-    return f"{ARCHIVE_DIR}/{state.id}-{state.opened.name}"
+    return f"{state.settings.archive_folder}/{state.id}-{state.opened.name}"
 
 
 def artifact_files(state: RunState) -> dict[str, str]:

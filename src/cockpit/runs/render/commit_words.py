@@ -32,7 +32,8 @@ _OWN = {
     "plan": translatable("Keep the plan and the settings that were approved for “{title}”."),
     "amend the plan of": translatable("Keep the plan and the settings of “{title}” as they were amended."),
     "regenerate files for": translatable("The final checks rewrote these files, and passed with them."),
-    "complete": translatable("“{title}” has passed its checks. Mark it done, and keep its record."),
+    "tidy the records of": translatable("What cockpit wrote into the plan or the log failed one of the checks."),
+    "complete": translatable("“{title}” has passed its checks and is approved, so it is marked as done."),
 }
 
 

@@ -10,6 +10,7 @@ from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr
 from cockpit.base.records import digest
 from cockpit.evidence.inspection.protected_files import OWN_FILES, PLANS, plan_twins
+from cockpit.project.archive import archive_patterns
 from cockpit.project.find_checkout import GUARD_FILE, GUARD_VERSION
 from cockpit.project.paths import HARNESS_DIR, Project
 from cockpit.runs.model.stages import Stage
@@ -44,6 +45,7 @@ def news(state: RunState) -> str:
 
 def _guard(project: Project, state: RunState) -> dict[str, object]:
     writable = _documents(project, state)
+    own = (*OWN_FILES.split(), f"/{HARNESS_DIR}/", *archive_patterns(state.settings.archive_folder))
     return {
         "version": GUARD_VERSION,
         "run": state.id,
@@ -53,7 +55,7 @@ def _guard(project: Project, state: RunState) -> dict[str, object]:
         "records": str(project.state_dir),
         "writable": writable,
         "plan": sorted(plan_twins(state.agreement.plan_path)),
-        "protected": [_expressions((*OWN_FILES.split(), f"/{HARNESS_DIR}/")), _expressions(state.settings.protected)],
+        "protected": [_expressions(own), _expressions(state.settings.protected)],
         "protected_if_there": _expressions(tuple(PLANS.split())),
         "early": _too_early(state, writable),
         "reasons": {

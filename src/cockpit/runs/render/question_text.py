@@ -20,9 +20,10 @@ from cockpit.runs.render.approval_text import Approval, Sections
 from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.commands_text import roles_off
 from cockpit.runs.render.defect_text import dispute_detail
+from cockpit.runs.render.landing_text import landing_markdown
 from cockpit.runs.render.ledger_text import audit_outcome, open_lines
 from cockpit.runs.render.rejection import findings_text, indented
-from cockpit.runs.render.summary import outcome_lines, replacement_lines, unproven_lines
+from cockpit.runs.render.summary import left_out_lines, outcome_lines, replacement_lines, unproven_lines
 
 _IN_AN_AGENTS_WORDS = (Topic.ASKED, Topic.BLOCKED)
 
@@ -105,7 +106,8 @@ def _final_review(project: Project, state: RunState) -> Sections:
     return {
         tr("Exceptions made"): (f"- {line}" for line in exceptions(state)),
         tr("Evidence"): _final_evidence(state),
-        tr("The change"): outcome_lines(project, state),
+        tr("The change"): outcome_lines(project, state, with_files=False),
+        tr("What lands"): [landing_markdown(project, state), *left_out_lines(state)],
         tr("Unproven lines"): [verbatim("\n".join(unproven_lines(project, state)))],
     }
 

@@ -10,17 +10,18 @@ from cockpit.base.secrets import mask
 from cockpit.evidence import report as evidence
 from cockpit.evidence.report import SIGNS, escaped, line_marks, summary_marks, unproven_markdown
 from cockpit.git.gateway import Git
-from cockpit.project.paths import ARCHIVE_DIR, Project
+from cockpit.project.archive import is_archived
+from cockpit.project.paths import Project
 from cockpit.runs.landing_contents import changed_files
 from cockpit.runs.ledger import open_findings
 from cockpit.runs.model.ledger_entry import LedgerEntry
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
-from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.audit_text import spared_lines
 from cockpit.runs.render.commands_text import roles_off
 from cockpit.runs.render.ledger_text import audit_outcome, origin
 from cockpit.runs.render.phrases import VERDICT_WORDS, cost, duration, stage_label, status_word
+from cockpit.runs.render.record import record_head
 from cockpit.runs.render.run_proof import proof_of_run
 from cockpit.runs.render.run_words import flow_name
 from cockpit.runs.render.summary import how_to_read
@@ -29,9 +30,11 @@ _LISTED_FILES = 200
 
 
 def run_report(project: Project, state: RunState) -> str:
+    head = record_head(state)
     sections = {
+        tr("What was done"): "\n".join(f"- {_text(line)}" for line in head.done),
         tr("Open findings"): "\n".join(map(_finding, open_findings(state))),
-        tr("Exceptions made"): "\n".join(f"- {_text(line)}" for line in exceptions(state)),
+        tr("Exceptions made"): "\n".join(f"- {_text(line)}" for line in head.deviated),
         tr("Changed lines"): _lines(project, state),
         tr("Stories"): "\n\n".join("\n".join(_story(state, story)) for story in state.in_order()),
         tr("Verification"): _verification(state),
@@ -125,7 +128,8 @@ def _audits(state: RunState) -> Iterator[str]:
 def _files(project: Project, state: RunState) -> Iterator[str]:
     if not (state.base and state.head):
         return
-    files = [each for each in changed_files(Git(project.root), state) if not each.path.startswith(f"{ARCHIVE_DIR}/")]
+    folder = state.settings.archive_folder
+    files = [each for each in changed_files(Git(project.root), state) if not is_archived(each.path, folder)]
     for file in files[:_LISTED_FILES]:
         yield f"- {file.letter} {escaped(file.path)} (+{file.added} -{file.removed})"
     if len(files) > _LISTED_FILES:

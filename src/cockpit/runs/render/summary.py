@@ -3,16 +3,14 @@
 import shlex
 from pathlib import Path
 
-from cockpit.base.messages import tr, trn
+from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask_credentials
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.report import line_marks, marks_line
 from cockpit.git.gateway import Git
-from cockpit.git.trees import Trees
-from cockpit.project.paths import ARCHIVE_DIR, Project
-from cockpit.runs.amendments import amended, amendments
-from cockpit.runs.asked_changes import changed_commands
+from cockpit.project.archive import is_archived
+from cockpit.project.paths import Project
 from cockpit.runs.model.role_use import RoleUse, use_by_role
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
@@ -29,16 +27,23 @@ _LISTED_REPLACEMENTS = 4
 
 def summary_text(project: Project, state: RunState) -> str:
     head = f"{stage_label(state.stage)}: {one_line(state.target.title)} ({duration(state.seconds)})"
-    blocks = ([head, *outcome_lines(project, state)], open_block(state), replacement_lines(state), next_steps(state))
+    outcome, steps = [head, *outcome_lines(project, state)], [*next_steps(state), *_what_stays(project, state)]
+    blocks = (outcome, open_block(state), left_out_lines(state), replacement_lines(state), steps)
     return mask_credentials("\n\n".join("\n".join(block) for block in blocks if block))
 
 
-def archived_summary(project: Project, state: RunState) -> str:
-    """The plan stays as it was approved, so this is where a later reader learns what overrode it."""
-    text = "\n".join([f"# {one_line(state.target.title)}", "", *outcome_lines(project, state), ""])
-    changed = changed_commands(Trees(project), state, (each.story for each in state.accepted))
-    lines = [tr("The plan's `check: {old}` ran as `{new}`.", old=old, new=new) for old, new in changed.items()]
-    return amended(text, amendments(state)) + "".join(f"\n{line}\n" for line in lines)
+def left_out_lines(state: RunState) -> list[str]:
+    text = translatable("What cockpit would write in {file} fails `{check}`, so it is left out.")
+    return [tr(text, file=one_line(path), check=check) for path, check in state.landing.left_out.items()]
+
+
+def _what_stays(project: Project, state: RunState) -> list[str]:
+    if not (state.landing.merged_head and state.opened.worktree):
+        return []
+    if Path(state.opened.root, ".git").exists():
+        text = translatable("Its worktree stays, since it is in use or holds work of yours: {folder}")
+        return [tr(text, folder=state.opened.root)]
+    return [tr("The evidence: cockpit report --run {run}", run=state.id)]
 
 
 def replacement_lines(state: RunState) -> list[str]:
@@ -49,7 +54,7 @@ def replacement_lines(state: RunState) -> list[str]:
     return lines
 
 
-def outcome_lines(project: Project, state: RunState) -> list[str]:
+def outcome_lines(project: Project, state: RunState, *, with_files: bool = True) -> list[str]:
     lines = []
     for story in state.stories.values():
         facts = status_word(state, story)
@@ -68,7 +73,7 @@ def outcome_lines(project: Project, state: RunState) -> list[str]:
     if roles := ", ".join(role_text(role, used) for role, used in use_by_role(state).items()):
         lines.append("- " + tr("Calls by role: {roles}", roles=roles))
     lines += [f"- {line}" for line in spared_lines(state)]
-    if files := changed_files(project, state):
+    if with_files and (files := changed_files(project, state)):
         more = f" (+{len(files) - _LISTED_FILES})" if len(files) > _LISTED_FILES else ""
         lines.append("- " + tr("Files: {files}", files=", ".join(files[:_LISTED_FILES]) + more))
     return lines
@@ -92,13 +97,15 @@ def changed_files(project: Project, state: RunState) -> list[str]:
         return []
     listed = Git(project.root).attempt("diff-tree", "-r", "-z", "--name-only", state.base, state.head).stdout
     paths = listed.decode(errors="replace").split("\0")
-    return [path for path in paths if path and not path.startswith(f"{ARCHIVE_DIR}/")]
+    return [path for path in paths if path and not is_archived(path, state.settings.archive_folder)]
 
 
 def how_to_read(state: RunState) -> str:
     """What the run made. In place it has no branch, and a plain `git diff` would leave out its new files."""
     if state.flow is Flow.REVIEW:
         file = f"{archive_folder(state)}/{FILES[Stage.ANALYZE]}"
+        if state.settings.archive == "none":
+            return tr("Read the analysis: cockpit report --full")
         if state.in_place or state.merged_into:
             return tr("The analysis is in {file}", file=file)
         return tr("Read the analysis: git show {file}", file=shlex.quote(f"{state.branch}:{file}"))

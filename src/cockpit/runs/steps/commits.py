@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from pathlib import PurePosixPath
 
 from cockpit.agents.streams import Tail
 from cockpit.agents.supervisor import supervise
@@ -21,11 +22,13 @@ from cockpit.project.own_writes import own_writes, write_own
 from cockpit.runs.branch_history import MARKED
 from cockpit.runs.commit_message import Message, usual_form
 from cockpit.runs.model import entries as e
+from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import Attempt, StoryState
 from cockpit.runs.render.commit_words import files_of, story_message
 from cockpit.runs.step_context import RetryStep, StepContext
 from cockpit.runs.steps.branch import person_moved_checkout, return_to_head
 from cockpit.runs.steps.message_hook import accepted
+from cockpit.runs.steps.own_text import formatted
 from cockpit.runs.steps.persons_files import edits_since
 from cockpit.runs.steps.story_gate import learn_from
 
@@ -99,6 +102,10 @@ def _commit(context: StepContext, story: StoryState, attempt: Attempt, disk: str
     if failure is not None and (tidied := git.compare(tree, context.trees.snapshot()).keys() & progress_files):
         context.checkout.stage(context.trees.overlay(tree, context.trees.snapshot(), tidied))
         failure = _git_commit(context, message)  # a hook has formatted the plan or the log
+    if failure is not None and any(path in failure for path in progress_files):
+        failure = _commit_with_other_progress(
+            context, attempt, message, [path for path in progress_files if path in failure]
+        )
     if person_moved_checkout(context, attempt) or _without_progress(context, context.snapshot().work, judged) != judged:
         return  # the person or a hook changed something meanwhile, which the next step handles
     context.journal.refresh()
@@ -106,9 +113,30 @@ def _commit(context: StepContext, story: StoryState, attempt: Attempt, disk: str
         _refuse(context, attempt, tr("A git hook refused the commit."), failure)
     elif not (made := _made_commit(context, judged)):
         _refuse(context, attempt, tr("A git hook committed something other than the files that were judged."))
-    elif all(isinstance(each, e.Worded | e.LeftOut) for each in context.journal.entries[began:]):
+    elif all(isinstance(each, e.Worded | e.LeftOut | e.Replaced) for each in context.journal.entries[began:]):
         # Else the person decided something while the hooks ran, and that comes first.
         _accept(context, story, attempt, made)
+
+
+def _commit_with_other_progress(context: StepContext, attempt: Attempt, message: str, named: list[str]) -> str | None:
+    """A hook has named the plan or the log. Try those formatted, and then without cockpit's own text."""
+    trees, failure = context.trees, None
+    tree = trees.staged() or attempt.tree
+    tidy, bare = formatted(context, tree, named), trees.overlay(tree, attempt.tree, named)
+    for candidate in [tidy, bare] if tidy != tree else [bare]:
+        disk = trees.snapshot()
+        trees.restore(disk, trees.overlay(disk, candidate, named))
+        context.checkout.stage(candidate)
+        if (failure := _git_commit(context, message)) is None:
+            if candidate == bare != tree:
+                context.record(e.LeftOut(files=tuple(context.git.compare(bare, tree)), check="pre-commit"))
+            return None
+    plan, work = context.state.agreement.plan_path, context.git.compare(attempt.base, attempt.tree)
+    if failure and plan and plan in failure and not any(PurePosixPath(path).name in failure for path in work):
+        raise NeedsPerson(
+            Topic.UNAVAILABLE, tr("A git hook refuses {file}, which no agent may change.", file=plan), failure
+        )
+    return failure
 
 
 def _begin(context: StepContext, attempt: Attempt, disk: str, with_progress: str) -> None:
@@ -182,7 +210,8 @@ def _record_progress_on_disk(context: StepContext, story: StoryState, attempt: A
     edited = own & set(context.git.compare(commit, context.trees.snapshot())) if own else own
     for path in context.progress_files:
         file = context.project.root / path
-        if path in edited or context.git.read(commit, path) is None or _is_outside(context, path):
+        is_absent = context.git.read(commit, path) is None and path not in context.state.landing.left_out
+        if path in edited or is_absent or _is_outside(context, path):
             with suppress(CockpitError):  # an edit may have taken the story out
                 content = file.read_bytes() if file.exists() else b""
                 updated = _with_entry(context, story, attempt, path, content)

@@ -1,5 +1,6 @@
 """Merge an approved run: first the starting branch into the run's, verified, and then a fast-forward."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -13,12 +14,12 @@ from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.records import Record
 from cockpit.base.side_files import DamagedFile, read_record, write_record
-from cockpit.evidence.file_kinds import HISTORY_FILE
 from cockpit.evidence.judgement import Finding, Verdict, verdict_of
 from cockpit.git.gateway import NO_UPKEEP, Git, GitError, nul_joined
 from cockpit.git.replacements import Replacement
 from cockpit.git.stale_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
 from cockpit.git.trees import Trees
+from cockpit.project.archive import history_file
 from cockpit.project.paths import PROGRESS_FILE, RULES_FILE, TODO_DIR, Project
 from cockpit.project.run_lock import Busy, run_lock
 from cockpit.runs.branch_history import holds, start_was_rewritten
@@ -37,8 +38,6 @@ from cockpit.runs.steps.verifying import regenerated_commit, run_every_check
 from cockpit.runs.store import current_run
 from cockpit.tasks.store import TaskStore
 
-# Logs that both sides append to.
-JOINED = (PROGRESS_FILE, RULES_FILE, HISTORY_FILE)
 _AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
 
 
@@ -121,7 +120,7 @@ def _clear_uncommitted(checkout: Project, state: RunState, tip: str, disk: str) 
     in_the_way = (unsaved & incoming) - copies
     aside = copies | {path for path in in_the_way - run_wrote if is_process_file(path, state.target)}
     logs = {}
-    for path in in_the_way.intersection(JOINED):
+    for path in in_the_way.intersection(_logs(state)):
         if (mine := git.read(disk, path)) is not None:
             theirs = git.read(head, path) or b""
             logs[path] = _joined(theirs, mine, [git.read(tip, path), git.read(first, path), theirs])
@@ -150,6 +149,11 @@ def _stage(checkout: Project, tree: str, paths: Collection[str]) -> None:
 
 def _landing_note(checkout: Project) -> Path:
     return checkout.checkout_dir / "landing.json"
+
+
+def _logs(state: RunState) -> tuple[str, ...]:
+    """Both sides append to these."""
+    return PROGRESS_FILE, RULES_FILE, history_file(state.settings.archive_folder)
 
 
 def _joined(theirs: bytes, mine: bytes, earlier: list[bytes | None]) -> bytes:
@@ -237,7 +241,8 @@ def undo_unverified_merge(context: StepContext, *, at_once: bool = False) -> Non
 def _merge_and_verify(context: StepContext, start: str, tip: str, message: str, advice: str) -> None:
     git, state = context.git, context.state
     attributes = context.journal.folder / "merge-attributes"
-    write_atomic(attributes, "".join(f"/{context.project.behind_links(path) or path} merge=union\n" for path in JOINED))
+    logs = (json.dumps(f"/{context.project.behind_links(path) or path}", ensure_ascii=False) for path in _logs(state))
+    write_atomic(attributes, "".join(f"{quoted} merge=union\n" for quoted in logs))
     options = ("--no-edit", "--no-ff", "--commit", "--no-autostash", "-m", message)
     context.trees.save_what_is_in_the_way(context.trees.snapshot(), tip)
     with taking_locks(context.project, *CHECKOUT_FILES, f"refs/heads/{state.branch}"):
@@ -250,7 +255,19 @@ def _merge_and_verify(context: StepContext, start: str, tip: str, message: str, 
         conflicts = ", ".join(git.fields("diff", "--name-only", "-z", "--diff-filter=U"))
         cause = one_line(conflicts or (done.stderr or done.stdout).decode(errors="replace"))
         raise _give_up_merge(context, tr("The merge conflicts: {cause}", cause=cause), advice)
+    _finish_renamed_task(context)
     _verify(context, git.head() or "", tip, tr("Merged with {branch}, the checks fail.", branch=start))
+
+
+def _finish_renamed_task(context: StepContext) -> None:
+    """Within the merge, so that no commit of the starting branch has the task both done and pending."""
+    state, trees, tasks = context.state, context.trees, TaskStore(context.project)
+    if state.target.kind == "task" and (task := task_of(tasks.read(), state)) and task.status == "pending":
+        before = trees.snapshot()
+        with suppress(CockpitError):
+            tasks.adopt_finish(task, state.id)
+        if (after := trees.snapshot()) != before:
+            _commit_regenerated(context, trees.with_changes(context.git.head() or "", before, after))
 
 
 def _only_tasks_conflict(git: Git) -> bool:

@@ -24,6 +24,7 @@ from cockpit.runs.step_context import RoleFailed, StepContext
 from cockpit.runs.steps.audit_gate import whole_change
 from cockpit.runs.steps.branch import require_position, require_untouched, sync
 from cockpit.runs.steps.message_hook import own_commit
+from cockpit.runs.steps.own_text import mend_progress_files
 from cockpit.runs.steps.planning import claim_problems, passes_gate
 from cockpit.runs.steps.sending_back import code_faults_in_verification
 from cockpit.runs.steps.showing import Showing, unusable
@@ -46,7 +47,8 @@ def check_head(context: StepContext) -> None:
     base = context.state.base or context.head
     verified = run_every_check(context, context.head, base, partial(_commit_regenerated, context))
     require_untouched(context)  # else the checks may have seen the person's edits
-    context.record(verified)
+    if not mend_progress_files(context, verified):
+        context.record(verified)
 
 
 def run_every_check(context: StepContext, commit: str, base: str, commit_files: Callable[[str], str]) -> e.Verified:

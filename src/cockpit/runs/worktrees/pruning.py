@@ -110,9 +110,9 @@ def _of_run(project: Project, state: RunState, spare: list[Rescue]) -> Iterator[
     root = Path(state.opened.root)
     if (left := remains(state.id, root)).exists():
         yield Leftover(state.id, "worktree", str(left), size_of(left), partial(remove_remains, project, state.id, root))
-    elif (merged or state.stage is Stage.ABORT) and (checkout := _idle_worktree(project, state)):
+    elif (merged or state.stage is Stage.ABORT) and (checkout := idle_worktree(project, state)):
         root = checkout.root
-        yield Leftover(state.id, "worktree", str(root), size_of(root), partial(_remove_idle, project, state))
+        yield Leftover(state.id, "worktree", str(root), size_of(root), partial(remove_idle, project, state))
 
 
 def _is_still_shown(project: Project, state: RunState) -> bool:
@@ -120,7 +120,7 @@ def _is_still_shown(project: Project, state: RunState) -> bool:
     return state.in_place and any(current_run_id(checkout) == state.id for checkout in project.checkouts())
 
 
-def _idle_worktree(project: Project, state: RunState) -> Project | None:
+def idle_worktree(project: Project, state: RunState) -> Project | None:
     """The run's own worktree, if it holds nothing that is not kept elsewhere."""
     checkout = checkout_of(project, state)
     is_own = state.opened.worktree and checkout and checkout.root != project.root
@@ -145,9 +145,9 @@ def _idle_worktree(project: Project, state: RunState) -> Project | None:
     return checkout if on_a_branch and not own and not hidden and ignored <= _MOST_SAVED_BYTES else None
 
 
-def _remove_idle(project: Project, state: RunState) -> None:
+def remove_idle(project: Project, state: RunState) -> None:
     """It looks again: the person may have worked there since the list was shown."""
-    if checkout := _idle_worktree(project, state):
+    if checkout := idle_worktree(project, state):
         with run_lock(checkout):
             if ignored := OnlyCopies(project).ignored_in(checkout):
                 Trees(project).save_files("ignored", checkout.root, ignored)

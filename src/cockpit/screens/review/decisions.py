@@ -15,6 +15,7 @@ from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import exceptions
+from cockpit.runs.render.landing_text import landing_sections
 from cockpit.runs.render.ledger_text import open_lines
 from cockpit.runs.render.question_text import question_details
 from cockpit.screens import deciding
@@ -127,6 +128,10 @@ class ReviewDecisions:
         if not state.can_merge and lighter_flows(state):
             keys.append(deciding.LIGHTER)
         cautions = _cautions(session, state, unread)
+        if state.closed or state.topic is Topic.REVIEW:
+            sections = await screen.in_background(tr("reading"), lambda job: landing_sections(screen.project, state))
+            for title, lines in sections.items():
+                cautions += ["", plain(title, "bold"), *map(plain, lines)]
         terms = question_details(screen.project, state, state.question) if session.terms and state.question else ""
 
         def body(width: int) -> list[AnyText]:

@@ -19,9 +19,9 @@ from cockpit.review.session import SINCE_WORDS, ReviewSession
 from cockpit.review.subjects import CHANGE, awaited, story_key
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
-from cockpit.runs.render.artifacts import exceptions
 from cockpit.runs.render.ledger_text import audit_outcome
 from cockpit.runs.render.phrases import VERDICT_WORDS, need_at_the_end, next_action, status_word
+from cockpit.runs.render.record import record_head
 from cockpit.runs.render.run_report import answers
 from cockpit.runs.render.summary import next_steps
 from cockpit.screens.review.drawing import file_size, note_rows
@@ -66,17 +66,18 @@ def entries(session: ReviewSession, hint: Hint, advice: str, others: Sequence[Ot
     settled = [note for note in session.notes if note.kind in ("fixed", "waived", "note") and not note.finding]
     drafts = [note for note in session.notes if note.kind in ("draft", "question")]
     state = session.state
-    irregular = exceptions(state) if state and session.subject.key == CHANGE else []
+    done, irregular = record_head(state) if state and session.subject.key == CHANGE else ([], [])
     return [
         *_situation(session, hint),
         *_section(tr("Needs you"), () if state and session.is_current and awaited(state) else map(_other, others)),
         *_section(tr("First step"), [_text(advice)] if advice and not session.files else []),
+        *_section(tr("What was done"), (_text(line, sign=plain("· ")) for line in done)),
+        *_section(tr("What deviated"), (_text(line, sign=plain("! ", DOUBT)) for line in irregular)),
         *_section(tr("Open findings"), map(_note, found)),
         *_section(tr("Blind audit"), _audit(session, hint)),
         *_section(tr("Your comments"), map(_note, drafts)),
         *_section(tr("Evidence"), _evidence(session)),
         *_section(tr("Unproven lines"), _unproven(session, hint)),
-        *_section(tr("Exceptions made"), (_text(line, sign=plain("! ", DOUBT)) for line in irregular)),
         *_section(tr("Fixed or dismissed"), map(_note, settled)),
         *_section(tr("Criteria"), _criteria(session)),
         *_terms(session.terms),

@@ -17,6 +17,7 @@ from cockpit.runs.model.questions import TRANSIENT, Question
 from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.overview import QueueView
 from cockpit.runs.queue_order import leaves
+from cockpit.runs.render.landing_text import landing_markdown
 from cockpit.runs.render.phrases import stage_name
 from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.summary import summary_text
@@ -147,6 +148,8 @@ class RunActions:
         keys = [] if state.closed and state.reviewed else [APPROVE]
         keys += deciding.LANDINGS if state.can_merge else [LIGHTER] if lighter_flows(state) else []
         body = question_details(screen.project, state, question) if question else summary_text(screen.project, state)
+        if state.closed and state.can_merge:
+            body += f"\n\n## {tr('What lands')}\n{landing_markdown(screen.project, state)}"
         title = question.summary if question else state.target.title
         dialog = deciding.approval_dialog(screen.project, state, title, partial(markdown_lines, body), keys)
         answer = await ask_about_question(screen, dialog)

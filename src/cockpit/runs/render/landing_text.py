@@ -1,0 +1,80 @@
+"""Everything that will land, for the person's confirmation: commits, code, and cockpit's own files."""
+
+from pathlib import PurePosixPath
+
+from cockpit.base.markdown import verbatim
+from cockpit.base.messages import tr, trn
+from cockpit.base.printable import one_line
+from cockpit.evidence.file_kinds import FileKind, FileKinds
+from cockpit.git.gateway import Git
+from cockpit.project.archive import history_file
+from cockpit.project.paths import TODO_DIR, Project
+from cockpit.runs.commit_message import usual_form
+from cockpit.runs.landing_contents import changed_files, completes_its_target
+from cockpit.runs.model.state import RunState
+from cockpit.runs.pull_requests import remote_of
+from cockpit.runs.render.artifacts import archive_folder
+from cockpit.runs.render.commit_words import own_message, whole_message
+from cockpit.runs.render.record import record_names
+
+_MOST_LISTED = 500
+
+
+def landing_sections(project: Project, state: RunState) -> dict[str, list[str]]:
+    """By heading, its lines."""
+    git, kinds = Git(project.root), FileKinds(state.settings)
+    closing = {} if state.closed else _closing_files(state)
+    code, own = [], {}
+    for file in changed_files(git, state):
+        line = f"{file.letter} {one_line(file.path, 500)} (+{file.added} -{file.removed})"
+        if kinds.of(file.path) is FileKind.BOOKKEEPING or file.path == state.agreement.plan_path:
+            own[file.path] = line
+        else:
+            code.append(line)
+    for path, why in closing.items():
+        own[path] = f"{own.get(path, f'+ {one_line(path, 500)}')}: {why}"
+    sections = {tr("Commits"): [] if state.in_place else _commits(git, state, closes=bool(closing))}
+    sections |= {tr("Code"): code, tr("cockpit's own files"): list(own.values())}
+    listed = {f"{title} ({len(lines)})": _at_most(lines) for title, lines in sections.items() if lines}
+    return listed | ({tr("Other ways to land"): _other_ways(git, state)} if state.can_merge else {})
+
+
+def landing_markdown(project: Project, state: RunState) -> str:
+    sections = landing_sections(project, state).items()
+    return "\n\n".join(f"{title}\n{verbatim(chr(10).join(lines))}" for title, lines in sections)
+
+
+def _closing_files(state: RunState) -> dict[str, str]:
+    """What is written once the change is approved."""
+    files = {f"{archive_folder(state)}/{name}": tr("the record") for name in record_names(state)}
+    if files:
+        files[history_file(state.settings.archive_folder)] = tr("a line of history")
+    if completes_its_target(state) and state.agreement.plan_path:
+        files[state.agreement.plan_path] = tr("marked complete")
+    if completes_its_target(state) and state.target.kind == "task":
+        files[f"{TODO_DIR}/done/{PurePosixPath(state.target.path or '').name}"] = tr("the task, moved here")
+    return files
+
+
+def _commits(git: Git, state: RunState, *, closes: bool) -> list[str]:
+    start = [f"^{tip}" for tip in (state.base, git.tip(state.opened.start_branch)) if tip]
+    listed = git.answer("log", "--reverse", "--format=%h %s", state.head, *start, "--") if state.head else ""
+    last = ["+ " + usual_form(own_message(state, "complete"), state.wording).subject] if closes else []
+    return [one_line(line, 500) for line in (*listed.split("\n"), *last) if line]
+
+
+def _other_ways(git: Git, state: RunState) -> list[str]:
+    subject = usual_form(whole_message(git, state), state.wording).subject
+    lines, start = [tr("Squashed: {subject}", subject=subject)], state.opened.start_branch
+    if (remote := remote_of(git, state)) and state.base:
+        lines.append(tr("A pull request pushes {branch} to {remote}.", branch=state.branch, remote=remote))
+        unpushed = git.answer("rev-list", "--count", state.base, f"^refs/remotes/{remote}/{start}", "--")
+        if count := int(unpushed or 0):
+            said = trn("{count} earlier commit goes with it.", "{count} earlier commits go with it.", count)
+            lines.append(said)
+    return lines
+
+
+def _at_most(lines: list[str]) -> list[str]:
+    more = [tr("and {count} more", count=len(lines) - _MOST_LISTED)] if len(lines) > _MOST_LISTED else []
+    return [*lines[:_MOST_LISTED], *more]
