@@ -54,7 +54,7 @@ def test_every_way_back_in_the_table_can_be_drawn_at_once():
     moves = ((source, target) for source in MAIN_PATH for target in TABLE[source].values() if target in MAIN_PATH)
     ways = [(source, target) for source, target in moves if MAIN_PATH.index(target) < MAIN_PATH.index(source)]
     rows = drawn(bare(Stage.ANALYZE, ways), 30)
-    assert [row.split()[-1] for row in rows if "▸" in row] == ["Analyze", "Design", "Implement", "Verify"]
+    assert [row.split()[-1] for row in rows if "▸" in row] == ["Analyze", "Design", "Implement", "Verify", "Judge"]
 
 
 @pytest.mark.parametrize("story", [0, 500, 999])

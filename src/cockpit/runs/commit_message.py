@@ -12,6 +12,7 @@ _SHORT = 50
 _LEAST_THOUGHT = 12
 TYPED = re.compile(r"([a-z]+(?:\([\w ./,-]{1,40}\))?!?: )(\S.*)")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?:\s|$)|[。！？\n]")
+_CHINESE = re.compile("[\u4e00-\u9fff]")
 _PAUSE = re.compile(r"[;:,] |[；：，]| [-–—] | \(|（| (?:so that|because|instead of|in order to) ")
 # Alone, a clause that starts like this is half a thought.
 _CONDITION = re.compile(r"(?i)(?:if|when|whenever|while|after|before|once|unless|for|in|on|at|as|with)\b|如果|当|若|在")
@@ -36,8 +37,8 @@ class Message:
 
     def _wrapped(self, line: str) -> str:
         indent = "  " if line.startswith("- ") else ""
-        options = {"break_long_words": self.breaks_words, "break_on_hyphens": False}
-        return textwrap.fill(line, WIDTH, subsequent_indent=indent, **options)  # type: ignore[arg-type]
+        breaks = self.breaks_words or bool(_CHINESE.search(line))  # it has no spaces to break at
+        return textwrap.fill(line, WIDTH, subsequent_indent=indent, break_long_words=breaks, break_on_hyphens=False)
 
 
 def first_thought(text: str, limit: int = WIDTH) -> str:
@@ -72,9 +73,10 @@ def _lower(message: Message) -> Message:
     """`feat: US-001 - Title` becomes `feat: title (US-001)`."""
     kind, words = split_type(message.subject)
     if message.story and (found := re.fullmatch(rf"{re.escape(message.story)}\W+(.+)", words)):
-        words = f"{found[1].rstrip('.')} ({message.story})"
+        title = found[1].rstrip(".")
+        words = f"{title.lower() if title.istitle() else title} ({message.story})"
     first, space, rest = words.rstrip(".").partition(" ")
-    return replace(message, subject=f"{kind}{first.lower()}{space}{rest}", breaks_words=True)
+    return replace(message, subject=f"{kind}{first.lower()}{space}{rest}")
 
 
 def _short(message: Message) -> Message:
@@ -86,25 +88,27 @@ def _short(message: Message) -> Message:
     kind = re.sub(r"\(.*\)", "", kind)
     short = kind + first_thought(words, _SHORT - len(kind))
     subject = short if len(short) <= _SHORT or not message.brief else kind + message.brief
+    if words.endswith(label := f" ({message.story})") and len(subject + label) <= _SHORT:
+        subject += label
     return replace(lowered, subject=subject, paragraphs=(split_type(message.subject)[1], *message.paragraphs))
 
 
-def _plain_type(message: Message) -> Message:
-    """All in lower case, with no scope."""
-    kind, words = split_type((lowered := _lower(message)).subject)
-    return replace(lowered, subject=(re.sub(r"\(.*\)", "", kind) + words).lower())
+def _strictest(message: Message) -> Message:
+    """All in lower case, with no scope, and with no long line even where a word has to be broken."""
+    kind, words = split_type((short := _short(message)).subject)
+    return replace(short, subject=(re.sub(r"\(.*\)", "", kind) + words).lower(), breaks_words=True)
 
 
 def _untyped(message: Message) -> Message:
     words = split_type((short := _short(message)).subject)[1]
-    return replace(short, subject=words[:1].upper() + words[1:])
+    return replace(short, subject=words[:1].upper() + words[1:], breaks_words=True)
 
 
 _FORMS: dict[str, Callable[[Message], Message]] = {
     "": lambda message: message,
     "lower": _lower,
-    "all-lower": _plain_type,
     "short": _short,
+    "strictest": _strictest,
     "untyped": _untyped,
 }
 

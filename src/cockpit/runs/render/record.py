@@ -17,11 +17,12 @@ from cockpit.project.paths import Project
 from cockpit.runs.amendments import amendments, points_of
 from cockpit.runs.asked_changes import changed_commands
 from cockpit.runs.commit_message import split_type
+from cockpit.runs.ledger import open_findings
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.render.artifacts import FILES, archive_folder, artifact_files, exceptions
 from cockpit.runs.render.commit_words import story_message
-from cockpit.runs.render.ledger_text import audit_outcome, open_lines
+from cockpit.runs.render.ledger_text import audit_outcome
 
 _WIDTH = 80
 _CODE = re.compile(r"(`[^`]+`)")
@@ -83,7 +84,7 @@ def _summary(project: Project, state: RunState) -> str:
         tr("What was done"): head.done,
         tr("What deviated"): head.deviated or [tr("Nothing deviated.")],
         tr("Amendments by the person"): said,
-        tr("Open findings"): [line.removeprefix("- ") for line in open_lines(state) if line.startswith("- ")],
+        tr("Open findings"): [f"{each.place} {each.title}" for each in open_findings(state)],
         tr("Evidence"): [*_evidence(state), tr("The full record: `cockpit report --full --run {run}`", run=state.id)],
     }
     blocks = [f"## {title}\n\n{_as_list(lines)}" for title, lines in sections.items() if lines]
