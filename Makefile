@@ -4,7 +4,7 @@ READY := .venv/.installed
 # One more than the cores, since tests also wait for the disk and for tmux.
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 
-.PHONY: demo test lint test-lines test-crashes test-agents test-install bench docs snapshots pins
+.PHONY: demo test lint test-slow test-crashes test-agents test-install bench docs snapshots pins
 
 demo: $(READY)
 	$(BIN)/cockpit demo
@@ -20,8 +20,8 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-lines: $(READY)
-	$(BIN)/pytest -q -n $(WORKERS) -m slow tests/lines tests/test_demo.py tests/ui/test_review.py
+test-slow: $(READY)
+	$(BIN)/pytest -q -n $(WORKERS) -m slow tests/lines tests/runners tests/test_demo.py tests/ui/test_review.py
 
 test-crashes: $(READY)
 	nice $(BIN)/pytest -q -n auto -m slow tests/resilience

@@ -19,7 +19,7 @@ import psutil
 
 from cockpit.git.gateway import Git
 from cockpit.runs import runner
-from cockpit.runs.steps import commits, worktree_setup
+from cockpit.runs.steps import commits, pull_request, worktree_setup
 
 # A resumed run writes these again, so their number says nothing of how far it has come.
 _REPEATABLE = {"Resumed", "Started", "Called", "Returned", "Worked", "Arranged", "Committing", "Withdrawn", "Asked"}
@@ -115,6 +115,10 @@ class Killer(Unharmed):
         def around_setup(argv, **options):
             return self._around("setup", lambda: supervise(argv, **options))
 
+        def after_push(argv, **options):
+            finished = supervise(argv, **options)
+            return _die() if self._is_fatal("after git push") else finished
+
         def in_rmtree(folder, **options):
             if (name := _removal_name(Path(folder))) and self._is_fatal(f"half way through removing {name}"):
                 for path in sorted(filter(Path.is_file, Path(folder).rglob("*")))[::2]:
@@ -123,6 +127,7 @@ class Killer(Unharmed):
             rmtree(folder, **options)
 
         os.fsync, Git.attempt, commits.supervise = after_fsync, around_attempt, around_commit
+        pull_request.supervise = after_push
         worktree_setup.supervise, shutil.rmtree = around_setup, in_rmtree
 
     def _around(self, name, call):

@@ -5,6 +5,8 @@ import shutil
 import time
 from pathlib import Path
 
+import pytest
+
 from cockpit.actions import beside
 from cockpit.actions.decisions import Decisions
 from cockpit.project.paths import RULES_FILE
@@ -21,6 +23,7 @@ from cockpit.runs.worktrees.pruning import leftovers
 from tests.cast import BROKEN, CHECK, DOUBTFUL, MENDED, PLAN, PROVING, TESTED, analysis, design, plan, proving_test
 from tests.parallel.crew import ALONE, OWN_FILE, task, work
 from tests.resilience.killing import Unharmed
+from tests.runs.test_what_lands import with_remote_and_gh
 
 TASK = "todo/pending/step01_login.md"
 
@@ -193,9 +196,31 @@ def run_in_worktree(shop, runs, path=PLAN):
     return shop.project.checkouts()[1]
 
 
-def merge_from(checkout, runs):
-    Decisions(checkout).approve(merge=True)
-    runs.insist(lambda: runner.run(checkout))
+def merge_from(shop, checkout, runs, **way):
+    """Once the worktree has gone from its place, `gc` takes what a crash left of it."""
+    Decisions(checkout).approve(merge=True, **way)
+    runs.insist(lambda: checkout.root.exists() and runner.run(checkout))
+    runs.insist(lambda: [each.remove() for each in leftovers(shop.project, 14)])
+
+
+def squash_from_a_worktree(shop, runs):
+    """Its task was renumbered meanwhile."""
+    checkout = run_in_worktree(shop.set_up(task("01")), Unharmed(shop), *task("01"))
+    shop.commit(dict.fromkeys(task("01")) | {"todo/pending/step07_work.md": shop.read(*task("01"))}, "renumber")
+    merge_from(shop, checkout, runs, squash=True)
+
+
+def pull_request_and_then_a_squash(shop, runs):
+    shop.set_up().hook("commit-msg", "head -1 \"$1\" | grep -Eq '^[a-z]+: [a-z]'")
+    shop.script(implementer=[part(1), MENDED]).run()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", with_remote_and_gh(shop))
+        (shop.outside / "logged-in").touch()
+        approve(shop, runs, pr=True)
+    assert shop.state.landing.pr_url and shop.state.head in shop.git("ls-remote", "origin")
+    shop.person.reject("Mend the cart")
+    runs.resume()
+    approve(shop, runs, squash=True)
 
 
 def worktree_from_making_to_removal(shop, runs):
@@ -209,7 +234,7 @@ def worktree_from_making_to_removal(shop, runs):
     checkout = run_in_worktree(shop.script(implementer=[part(1)]), runs, *task("01"))
     shop.configure(attempts=4, **settings)
     shop.write({"src/cart.py": "STATE = 'mine'\n", "progress.txt": "Start\nMine\n", RULES_FILE: '{"a": 1}\n{"b": 2}\n'})
-    merge_from(checkout, runs)
+    merge_from(shop, checkout, runs)
     runs.insist(lambda: [each.remove() for each in leftovers(shop.project, 0)])
 
 
@@ -217,7 +242,7 @@ def worktree_merged_into_a_branch_that_is_not_out(shop, runs):
     checkout = run_in_worktree(shop.set_up(), Unharmed(shop))
     shop.commit({"src/other.py": "OTHER = 1\n", "progress.txt": "Theirs\n"}, "theirs")
     shop.git("switch", "-qc", "mine")
-    merge_from(checkout, runs)
+    merge_from(shop, checkout, runs)
 
 
 def queue_up_to_its_cap(shop, runs):
@@ -241,6 +266,8 @@ SCENARIOS = (
     beside_from_a_sentence,
     worktree_from_making_to_removal,
     worktree_merged_into_a_branch_that_is_not_out,
+    squash_from_a_worktree,
+    pull_request_and_then_a_squash,
     queue_up_to_its_cap,
 )
 

@@ -58,6 +58,12 @@ def compare(scenario, folder, **how):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("scenario", [scenarios.squash_from_a_worktree, scenarios.pull_request_and_then_a_squash])
+def test_a_kill_at_each_kind_of_step_of_a_landing(scenario, tmp_path):
+    assert "entry Squashed" in compare(scenario, tmp_path, by_kind=True).passed
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("stride", "offset"), [(1, 0), (3, 0), (3, 1), (3, 2)])
 @pytest.mark.parametrize("scenario", scenarios.SCENARIOS)
 def test_a_kill_at_every_point(scenario, stride, offset, tmp_path):

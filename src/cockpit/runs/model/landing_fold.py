@@ -5,9 +5,11 @@ from cockpit.runs.model.state import RunState
 
 
 def approved(entry: e.Approved, state: RunState) -> None:
-    state.reviewed, state.merge_wanted, state.why_unmerged = not entry.unattended, entry.merge, ""
     landing = state.landing
-    landing.squash, landing.pr_wanted, landing.message, landing.squashed = entry.squash, entry.pr, entry.message, None
+    if not state.merge_wanted:  # else a crash cut a merge short, and its commit may have landed
+        landing.squashed = None
+    state.reviewed, state.merge_wanted, state.why_unmerged = not entry.unattended, entry.merge, ""
+    landing.squash, landing.pr_wanted, landing.message = entry.squash, entry.pr, entry.message
     if entry.message and state.wording.refused:
         state.wording.given[""] = entry.message  # an example for the commit that was refused
 

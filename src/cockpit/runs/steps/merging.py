@@ -342,9 +342,11 @@ def _squash(context: StepContext, tip: str) -> None:
     """The run's branch stays as it is, so a merge that is given up has changed nothing."""
     state, message = context.state, whole_message(context.git, context.state)
     message = in_the_words_of(message, state.landing.message) if state.landing.message else message
-    commit = context.checkout.commit(tip, context.git.tree_of(context.head), accepted(context, message)[1])
+    tree = context.git.tree_of(context.head)
+    is_in = tree == context.git.tree_of(tip)  # the person has squashed it by hand
+    commit = tip if is_in else context.checkout.commit(tip, tree, accepted(context, message)[1])
     # The stories' commits can still be reviewed once the branch is gone.
-    context.trees.save_by_content(f"{state.id}/commits", context.git.tree_of(commit), [context.head, commit])
+    context.trees.save_by_content(f"{state.id}/commits", tree, [context.head, commit])
     context.record(e.Squashed(head=context.head, commit=commit))
 
 

@@ -60,9 +60,14 @@ class Rescue(NamedTuple):
 
 def leftovers(project: Project, days: float) -> list[Leftover]:
     """Of the runs that ended, and the copies that were made, more than `days` ago; and worktrees that got no run."""
-    old = [state for state in every_run(project) if state.closed and _is_older(state.ts, days)]
+    runs = list(every_run(project))
+    old = [state for state in runs if state.closed and _is_older(state.ts, days)]
     spare = [each for each in rescues(project, days) if not each.only_here]
     found = [leftover for state in old for leftover in _of_run(project, state, spare)]
+    for state in runs:
+        if (left := remains(state.id, root := Path(state.opened.root))).exists():
+            remove = partial(remove_remains, project, state.id, root)
+            found.append(Leftover(state.id, "worktree", str(left), size_of(left), remove))
     for note in abandoned(project):
         clear = partial(clear_abandoned, project, note)
         found.append(Leftover(note.run, "worktree", str(note.folder), size_of(note.folder), clear))
@@ -107,10 +112,7 @@ def _of_run(project: Project, state: RunState, spare: list[Rescue]) -> Iterator[
     if saved := [each.saved for each in spare if each.run == state.id]:
         yield Leftover(state.id, "snapshots", f"{PREFIX}{state.id}/", None, partial(_drop, project, saved))
     merged = state.stage is Stage.DONE and is_merged(project, state)
-    root = Path(state.opened.root)
-    if (left := remains(state.id, root)).exists():
-        yield Leftover(state.id, "worktree", str(left), size_of(left), partial(remove_remains, project, state.id, root))
-    elif (merged or state.stage is Stage.ABORT) and (checkout := idle_worktree(project, state)):
+    if (merged or state.stage is Stage.ABORT) and (checkout := idle_worktree(project, state)):
         root = checkout.root
         yield Leftover(state.id, "worktree", str(root), size_of(root), partial(remove_idle, project, state))
 

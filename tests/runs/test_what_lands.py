@@ -1,0 +1,108 @@
+"""What lands is what the person read: as it is, as one commit, or as a pull request."""
+
+import os
+import subprocess
+
+import pytest
+
+from cockpit.base.errors import CockpitError
+from cockpit.runs.model.questions import Topic
+from cockpit.runs.model.stages import Stage
+from cockpit.runs.render.question_text import question_details
+from cockpit.runs.render.summary import summary_text
+from cockpit.runs.store import run_folder
+from tests.cast import CHECK, MENDED, PLAN, plan, verdicts
+from tests.parallel.crew import merge, run_aside, task
+
+GH = """#!/bin/sh
+cd "$(dirname "$0")"
+[ "$1" = auth ] && exec test -e logged-in
+[ "$2" = create -a -e body ] && { echo 'a pull request already exists: https://example.invalid/pull/1' >&2; exit 1; }
+cat > "$([ "$2" = create ] && echo body || echo comment)"; echo https://example.invalid/pull/1
+"""
+
+
+def with_remote_and_gh(shop):
+    """A bare repository, and a stand-in for `gh`. Gives the PATH that finds it."""
+    shop.git("init", "-q", "--bare", str(shop.outside / "origin"))
+    shop.git("remote", "add", "origin", str(shop.outside / "origin"))
+    (shop.outside / "gh").write_text(GH)
+    (shop.outside / "gh").chmod(0o755)
+    return f"{shop.outside}{os.pathsep}{os.environ['PATH']}"
+
+
+def test_the_confirmation_lists_what_a_squash_lands_and_the_hook_asks_once(shop):
+    shop.set_up({PLAN: plan(2)}, archive_folder="notes/runs")
+    shop.hook("commit-msg", "grep -q '^SHOP-7 ' \"$1\" || { echo 'name the ticket'; exit 1; }")
+    shop.run(yes=False)
+    shop.person.approve()
+    asked = shop.resume(yes=False).question
+    assert asked.topic is Topic.MESSAGE and "name the ticket" in asked.detail
+    shop.person.answer("SHOP-7 Sell part one")
+    state = shop.resume(yes=False)
+    assert shop.subjects() == ["SHOP-7 Sell part one", "SHOP-7 part 2 (US-002)"] and len(shop.calls()) == 2
+
+    shown = question_details(shop.project, state, state.question)
+    shop.person.approve(squash=True)
+    assert (shop.settle().merged_into, shop.subjects(), shop.git("branch")) == ("main", ["SHOP-7 shop"], "* main")
+    landed = shop.git("diff", "--name-only", shop.start, "main").splitlines()
+    assert len(landed) == 6 and [path for path in landed if path not in shown] == []
+    assert (run_folder(shop.project, state.id) / "record/_verification.md").exists()
+
+
+def test_a_pull_request_says_what_it_lacks_and_follows_a_send_back(shop, monkeypatch):
+    shop.set_up().script(implementer=[{}, MENDED]).run()
+    with pytest.raises(CockpitError, match="git remote add"):
+        shop.person.approve(pr=True)
+    monkeypatch.setenv("PATH", with_remote_and_gh(shop))
+    with pytest.raises(CockpitError, match="gh auth login"):
+        shop.person.approve(pr=True)
+    assert not shop.state.reviewed
+
+    (shop.outside / "logged-in").touch()
+    shop.git("tag", "-am", "mine", "mine")
+    shop.git("config", "push.followTags", "true")
+    shop.person.approve(pr=True)
+    assert shop.settle().landing.pr_url.endswith("/pull/1") and "Part 1" in (shop.outside / "body").read_text()
+
+    shop.person.reject("Mend the cart. It is not fine.")
+    assert (shop.resume().stage, shop.subjects()[2]) == (Stage.DONE, "fix: mend the cart")
+    shop.person.approve(pr=True)
+    head = shop.settle().head
+    assert shop.git("ls-remote", "origin").split() == [head, "refs/heads/cockpit/shop"]
+    assert "mend the cart" in (shop.outside / "comment").read_text()
+    assert [line.count("FIX-1") for line in shop.read("docs/harness/history.jsonl").splitlines()] == [1]
+
+
+@pytest.mark.parametrize("by_hook", [False, True])
+def test_own_text_that_fails_a_check_is_left_out_and_no_agent_is_blamed(shop, by_hook):
+    no_ticks = f"! grep -HF '[x]' {PLAN}"
+    checks = [CHECK, {"name": "lint", "run": "! ls docs/harness/*/*.md"}]
+    shop.set_up(checks=checks if by_hook else [*checks, {"name": "ticks", "run": no_ticks}])
+    shop.hook("pre-commit", no_ticks if by_hook else "")
+    state = shop.run()
+    assert (state.stage, verdicts(state), len(shop.calls())) == (Stage.DONE, [("a", "accepted")], 1)
+    assert "[x]" not in shop.read(PLAN) and "**Status:** complete" in shop.read(PLAN)
+    assert (shop.git("ls-files", "docs"), shop.git("status", "--porcelain")) == ("docs/harness/history.jsonl", "")
+    assert "summary.md fails `lint`" in summary_text(shop.project, state)
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_task_that_was_renamed_meanwhile_is_done_under_its_new_name(shop, is_committed):
+    checkout, state = run_aside(shop.set_up(task("01"), archive="none"), "01")
+    shop.write(dict.fromkeys(task("01")) | {"todo/pending/step07_work.md": next(iter(task("01").values()))})
+    if is_committed:
+        shop.commit({}, "renumber")
+    merge(shop, state.id)
+    assert [path.relative_to(shop.root).as_posix() for path in shop.root.glob("todo/*/*")] == [
+        "todo/done/step07_work.md"
+    ]
+    assert (checkout.root.exists(), shop.git("branch"), (shop.root / "docs").exists()) == (False, "* main", False)
+    assert not (is_committed and shop.git("status", "--porcelain"))
+
+
+def test_a_worktree_stays_while_somebody_is_in_it(shop):
+    checkout, state = run_aside(shop.set_up())
+    with subprocess.Popen(["cat"], cwd=checkout.root, stdin=subprocess.PIPE):
+        merge(shop, state.id)
+    assert shop.git("rev-parse", "main") == shop.git("rev-parse", state.branch) and checkout.root.exists()
