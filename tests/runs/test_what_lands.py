@@ -11,6 +11,7 @@ from cockpit.runs.model.stages import Stage
 from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.summary import summary_text
 from cockpit.runs.store import run_folder
+from cockpit.tasks.store import TaskStore
 from tests.cast import CHECK, MENDED, PLAN, plan, verdicts
 from tests.parallel.crew import merge, run_aside, task
 
@@ -90,12 +91,12 @@ def test_own_text_that_fails_a_check_is_left_out_and_no_agent_is_blamed(shop, by
 @pytest.mark.parametrize("is_committed", [False, True])
 def test_a_task_that_was_renamed_meanwhile_is_done_under_its_new_name(shop, is_committed):
     checkout, state = run_aside(shop.set_up(task("01"), archive="none"), "01")
-    shop.write(dict.fromkeys(task("01")) | {"todo/pending/step07_work.md": next(iter(task("01").values()))})
+    (store := TaskStore(shop.project)).rename(store.read().get("01"), "Pay")
     if is_committed:
-        shop.commit({}, "renumber")
+        shop.commit({}, "rename")
     merge(shop, state.id)
     assert [path.relative_to(shop.root).as_posix() for path in shop.root.glob("todo/*/*")] == [
-        "todo/done/step07_work.md"
+        "todo/done/step01_pay.md"
     ]
     assert (checkout.root.exists(), shop.git("branch"), (shop.root / "docs").exists()) == (False, "* main", False)
     assert not (is_committed and shop.git("status", "--porcelain"))

@@ -137,7 +137,7 @@ class TaskStore(TaskIndex):
         """A merge has brought the finished copy of `task` under an older name. The task takes that copy's place."""
         board = self.read()
         copy = next((each for each in board.tasks if each.evidence == evidence), None)
-        if not (copy and copy.title == task.title and board.at(task.file) == task):
+        if not (copy and (copy.title == task.title or copy.parts == task.parts) and board.at(task.file) == task):
             return
 
         def plan(draft: PendingChange, tasks: list[Task]) -> None:

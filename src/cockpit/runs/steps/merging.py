@@ -255,19 +255,23 @@ def _merge_and_verify(context: StepContext, start: str, tip: str, message: str, 
         conflicts = ", ".join(git.fields("diff", "--name-only", "-z", "--diff-filter=U"))
         cause = one_line(conflicts or (done.stderr or done.stdout).decode(errors="replace"))
         raise _give_up_merge(context, tr("The merge conflicts: {cause}", cause=cause), advice)
-    _finish_renamed_task(context)
+    _finish_renamed_task(context, tip)
     _verify(context, git.head() or "", tip, tr("Merged with {branch}, the checks fail.", branch=start))
 
 
-def _finish_renamed_task(context: StepContext) -> None:
+def _finish_renamed_task(context: StepContext, tip: str) -> None:
     """Within the merge, so that no commit of the starting branch has the task both done and pending."""
-    state, trees, tasks = context.state, context.trees, TaskStore(context.project)
-    if state.target.kind == "task" and (task := task_of(tasks.read(), state)) and task.status == "pending":
+    state, git, trees, tasks = context.state, context.git, context.trees, TaskStore(context.project)
+    if state.target.kind != "task" or git.read(tip, state.target.path or "") is not None:
+        return
+    board = tasks.read()
+    task = task_of(board.replacing([each.file for each in board.tasks if each.evidence == state.id], ()), state)
+    if task and task.status == "pending" and task.file in git.compare(context.head, tip):
         before = trees.snapshot()
         with suppress(CockpitError):
             tasks.adopt_finish(task, state.id)
         if (after := trees.snapshot()) != before:
-            _commit_regenerated(context, trees.with_changes(context.git.head() or "", before, after))
+            _commit_regenerated(context, trees.with_changes(git.head() or "", before, after))
 
 
 def _only_tasks_conflict(git: Git) -> bool:
