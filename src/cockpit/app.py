@@ -265,6 +265,10 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
             self.feeds.refresh()
             self._attention.notice(self._preferences)
             if (screen := self.main_screen) and screen.feed not in self.feeds.listed:  # its checkout was removed
+                if journal := screen.feed.journal:
+                    journal.refresh()
+                    if journal.state.merged_into:
+                        screen.tell(tr("Merged into {branch}.", branch=journal.state.merged_into))
                 self.switch_mode(screen.NAME)
             elif screen and not self._follow_run_tab():
                 screen.update(self.feeds.changes_for(screen.feed, paths))

@@ -34,7 +34,7 @@ def roles(shop):
 
 
 def test_develop_takes_a_task_through_every_stage(shop):
-    shop.set_up({TASK: "# Login CANARY\n\nCANARY: people sign in.\n"}, roles=EVERYONE)
+    shop.set_up({TASK: "# Login CANARY\n\nCANARY: people sign in.\n"}, roles=EVERYONE, archive="full")
     mild = objection("src/us_001.py", "VALUE", 15)
     shop.script(
         auditor=[{}, {}, mild, {}],

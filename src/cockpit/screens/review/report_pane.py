@@ -21,7 +21,7 @@ from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import Attempt, RunState, StoryState
 from cockpit.runs.render.ledger_text import audit_outcome
 from cockpit.runs.render.phrases import VERDICT_WORDS, need_at_the_end, next_action, status_word
-from cockpit.runs.render.record import record_head
+from cockpit.runs.render.record import RecordHead, record_head
 from cockpit.runs.render.run_report import answers
 from cockpit.runs.render.summary import next_steps
 from cockpit.screens.review.drawing import file_size, note_rows
@@ -40,6 +40,7 @@ _CITED = re.compile(r"(.+?):(\d+)  (.*)", re.DOTALL)
 _BLOCK_START = re.compile(r"\n+(?=## |- )")
 _SPARKS = "▁▂▃▄▅▆▇█"
 _LISTED_GIVEN = 200
+_HEAD_LINES = 4
 
 
 @dataclass(frozen=True)
@@ -66,23 +67,37 @@ def entries(session: ReviewSession, hint: Hint, advice: str, others: Sequence[Ot
     settled = [note for note in session.notes if note.kind in ("fixed", "waived", "note") and not note.finding]
     drafts = [note for note in session.notes if note.kind in ("draft", "question")]
     state = session.state
-    done, irregular = record_head(state) if state and session.subject.key == CHANGE else ([], [])
+    head = record_head(state) if state and session.subject.key == CHANGE else RecordHead([], [])
+    *situation, last = _situation(session, hint)
+    irregular = head.deviated if len(head.deviated) > _HEAD_LINES else []
     return [
-        *_situation(session, hint),
+        *situation,
+        # The head shares an entry, so that the first finding stays one step from the top.
+        replace(last, rows=lambda width: last.rows(width) + _head_rows(head, width)),
         *_section(tr("Needs you"), () if state and session.is_current and awaited(state) else map(_other, others)),
         *_section(tr("First step"), [_text(advice)] if advice and not session.files else []),
-        *_section(tr("What was done"), (_text(line, sign=plain("· ")) for line in done)),
-        *_section(tr("What deviated"), (_text(line, sign=plain("! ", DOUBT)) for line in irregular)),
         *_section(tr("Open findings"), map(_note, found)),
         *_section(tr("Blind audit"), _audit(session, hint)),
         *_section(tr("Your comments"), map(_note, drafts)),
         *_section(tr("Evidence"), _evidence(session)),
         *_section(tr("Unproven lines"), _unproven(session, hint)),
+        *_section(tr("Exceptions made"), (_text(line, sign=plain("! ", DOUBT)) for line in irregular)),
         *_section(tr("Fixed or dismissed"), map(_note, settled)),
         *_section(tr("Criteria"), _criteria(session)),
         *_terms(session.terms),
         *_section(tr("What the auditor was given"), _given(session.report)),
     ]
+
+
+def _head_rows(head: RecordHead, width: int) -> list[Text]:
+    """The record's first lines. A longer list is in full further down."""
+    rows = []
+    parts = ((tr("What was done"), head.done, plain("· ")), (tr("What deviated"), head.deviated, plain("! ", DOUBT)))
+    for title, lines, sign in parts:
+        more = [tr("and {count} more", count=len(lines) - _HEAD_LINES)] if len(lines) > _HEAD_LINES else []
+        rows += _heading(title).rows(width) if lines else []
+        rows += [row for line in (*lines[:_HEAD_LINES], *more) for row in wrapped(plain(line), width, sign)]
+    return rows
 
 
 def merge_text(state: RunState) -> str:
