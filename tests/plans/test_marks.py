@@ -22,7 +22,8 @@ def test_marking_markdown_changes_only_that_storys_ticks(data, encoding, newline
     def written(done):
         text = "---\nowner: me\n---\n# 计划\n"
         for number, criteria in enumerate(stories):
-            text += f"{gap}### US-{number}: Title  \n" + "**Status:** done\n" * (number in done and not criteria)
+            status = "\n**Status:** done\n" + ("" if gap else "\n")
+            text += f"{gap}### US-{number}: Title  \n" + status * (number in done and not criteria)
             text += f"{gap}**验收标准：**\n{gap}"
             text += "".join(f"{bullet}[{'x' if number in done else ' '}] {words}\n" for words in criteria)
             text += "\n**Questions:**\n- [ ] why?\n" * bool(criteria)
@@ -55,7 +56,7 @@ def test_marking_json_changes_only_that_storys_flag(encoding, newline, indent, w
 @pytest.mark.parametrize(
     ("name", "before", "after"),
     [
-        ("a.md", "# P\n### US-1: A", "# P\n**Status:** complete\n### US-1: A\n**Status:** done"),
+        ("a.md", "# P\n### US-1: A", "# P\n\n**Status:** complete\n\n### US-1: A\n\n**Status:** done"),
         ("a.md", "# P\nStatus: Draft\n### [ ] US-1: A\n- a", "# P\nStatus: Complete\n### [x] US-1: A\n- a"),
         (
             "a.md",

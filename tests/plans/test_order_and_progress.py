@@ -34,7 +34,7 @@ def test_a_log_of_bare_lines_has_entries_too():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
 def test_an_entry_keeps_encoding_and_line_ends(encoding):
     added = append_entry("# 日志\r\n开始".encode(encoding), "US-001 折扣", ["one\n## two"])
-    assert added == "# 日志\r\n开始\r\n\r\n## US-001 折扣\r\n- one ## two\r\n---\r\n".encode(encoding)
+    assert added == "# 日志\r\n开始\r\n\r\n## US-001 折扣\r\n\r\n- one ## two\r\n\r\n---\r\n".encode(encoding)
 
 
 @pytest.mark.parametrize("space", [" ", "\xa0", "\u3000"])

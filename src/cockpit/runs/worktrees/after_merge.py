@@ -14,7 +14,7 @@ from cockpit.runs.checkout import RunCheckout
 from cockpit.runs.model.state import RunState
 from cockpit.runs.store import open_journal
 from cockpit.runs.worktrees.lifecycle import remains, remove_remains
-from cockpit.runs.worktrees.pruning import idle_worktree, remove_idle
+from cockpit.runs.worktrees.pruning import OnlyCopies, idle_worktree, remove_idle
 
 
 def clear_away(project: Project, state: RunState) -> None:
@@ -28,6 +28,7 @@ def clear_away(project: Project, state: RunState) -> None:
         clear_own_locks(project)
         home = project.checkouts()[1:2] if state.opened.worktree else []
         is_free = home and not _is_occupied(project.root) and idle_worktree(home[0], state) == project
+        is_free = is_free and not OnlyCopies(home[0]).ignored_in(project)  # `gc` asks before it saves and removes those
         if is_free and git.head() == head:
             RunCheckout(project, state.id).switch(None, state.head)  # after a squash, no branch will hold `head`
         _delete_branch(project, state.branch, head)
