@@ -9,7 +9,7 @@ from cockpit.base.decoding import read_document
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.git.replacements import Replacement
-from cockpit.project.own_writes import own_writes
+from cockpit.project.own_writes import own_writes, write_own
 from cockpit.project.paths import OVERRIDES_DIR, RULES_ATTRIBUTES, RULES_FILE, SETTINGS_FILE
 from cockpit.runs.branch_history import person_moved_branch, person_moved_head
 from cockpit.runs.checkout import Snapshot, require_no_git_operation, uncommitted_work
@@ -19,6 +19,7 @@ from cockpit.runs.model.state import Attempt
 from cockpit.runs.opening import free_branch
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.message_hook import own_commit
+from cockpit.runs.steps.own_text import formatted
 from cockpit.runs.steps.persons_files import edits_since, leave_alone, leave_process_files_alone, require_no_edits
 
 
@@ -204,7 +205,14 @@ def _commit_process_files(context: StepContext, parent: str, verb: str) -> str:
 
     changed = context.process_files(context.git.compare(parent, disk))
     leave_alone(context, changed)
-    return own_commit(context, parent, context.trees.overlay(parent, disk, filter(is_used, changed)), verb)
+    tree = tidy = context.trees.overlay(parent, disk, filter(is_used, changed))
+    plan = agreement.plan_path
+    if plan and state.target.kind != "plan" and plan in context.git.compare(parent, tree):
+        tidy = formatted(context, tree, [plan])  # the designer wrote it, and no implementer may mend it
+    commit = own_commit(context, parent, tidy, verb)
+    if plan and tidy != tree:
+        write_own(context.project, plan, context.git.raw("cat-file", "--filters", f"{tidy}:{plan}"))
+    return commit
 
 
 def _require_head(context: StepContext) -> None:
