@@ -3,8 +3,10 @@
 import re
 
 _CODE = r"(?s)```.*?```|`[^`\n]*`|https?://\S+"
-_HEADING_THAT_ASKS = r"(?im)(?:^#+ +|\*\*)(?:why|what|how|为什么|为何)"
+_HEADING_THAT_ASKS = (
+    r"(?im)(?:^#+ +|\*\*)(?:why|what|how|为什么|为何)"
     r"(?![^\n*?？]*\b(?:you|should|shall|next)\b)[^\n*?？]*[?？]\**(?=\s*\S)"
+)
 """The agent answers it itself."""
 _SENTENCE = r"(?:[^.!?。！？\n]|\.(?=\w))+[.!?。！？]*"
 
