@@ -115,7 +115,7 @@ def test_one_new_module_adds_an_agent(repo, tmp_path_factory, monkeypatch):
     assert "NEWBOT.md.audited" in (place / "seen").read_text().split()
 
     run("init", "--hooks", "new_bot", "--skills", "--json")
-    assert json.loads(repo.read(".newbot/hooks.json"))["hooks"]["WillAct"][0]["matcher"] == "Edit|Write|exec"
+    assert json.loads(repo.read(".newbot/hooks.json"))["hooks"]["WillAct"][0]["matcher"] == "Edit|Write|exec|mcp_.*"
     assert (repo.root / ".newbot/skills/cockpit-todo/SKILL.md").exists()
 
     run("start", "add login", "--json")

@@ -121,9 +121,8 @@ def test_an_unreadable_baton_is_flagged(repo, text):
 
 
 def test_jumps_between_two_readings():
-    assert [illegal_jump(stage, target) for stage in TABLE for target in TABLE[stage].values()].count(None) == sum(
-        map(len, TABLE.values())
-    )
+    refused = [(stage, target) for stage in TABLE for target in TABLE[stage].values() if illegal_jump(stage, target)]
+    assert refused == [(Stage.DONE, Stage.JUDGE), (Stage.DONE, Stage.ANALYZE)]  # only cockpit reopens a run
     assert illegal_jump(Stage.VERIFY, Stage.ANALYZE) is None
     assert illegal_jump(Stage.CONFIRM, Stage.IMPLEMENT, skipped=[Stage.DESIGN]) is None
     assert "CONFIRM" in illegal_jump(Stage.ANALYZE, Stage.DESIGN, skipped=[Stage.CONFIRM])

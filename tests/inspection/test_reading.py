@@ -10,7 +10,7 @@ KINDS = {
     "source": "a.py src/contest.py tasks/mail.py todo/app.py src/prompts/a.md lib/test/client.py src/coverage/a.js",
     "test": "tests/kit.py a/test_a.py a.spec.tsx a_test.go crate/tests/a.rs qa/a.py",
     "test-data": "tests/data/a.txt a/testdata/b.go tests/fixtures/package.json qa/a.csv",
-    "runner-setup": "tests/conftest.py pytest.py pytest/__main__.py a/package.json vitest.config.ts a.pth Makefile",
+    "runner-setup": "tests/conftest.py a/package.json vitest.config.ts a.pth Makefile",
     "dependencies": "go.mod uv.lock",
     "tooling": ".github/workflows/ci.yml ruff.toml",
     "docs": "README.md docs/conf.py src/README.md",

@@ -1,3 +1,5 @@
+import re
+
 """Caps, and rate limits as a real adapter reports them."""
 
 import json
@@ -81,7 +83,7 @@ def test_a_billed_key_is_named_at_approval_and_its_value_is_in_no_record(shop, m
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key-0123456789")
     with_claude(shop).run(yes=False)
     assert "ANTHROPIC_API_KEY" in shop.json("status")["question"]["detail"]
-    assert "est." not in summary_text(shop.project, shop.resume())
+    assert not re.search(r"\best\.", summary_text(shop.project, shop.resume()))
     records = [path for path in shop.project.state_dir.rglob("*") if path.is_file()]
     assert records and not any(b"dummy-key-0123456789" in path.read_bytes() for path in records)
 

@@ -1,4 +1,4 @@
-"""The demo's agent beside: a script that speaks to the real hooks as Claude Code does."""
+"""The demo's agent beside: a script that speaks to the real hooks as the default agent does."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr, translatable
+from cockpit.project.agent_kinds import default_kind
 from cockpit.project.paths import Project
 from cockpit.turns import store
 from cockpit.turns.background import start_verifier
@@ -92,7 +93,7 @@ class DemoAgent:
         """Without tmux's variables, or the demo's own pane would count as the agent's."""
         payload = {"session_id": "demo", "cwd": str(self.project.root), "hook_event_name": event, **fields}
         done = subprocess.run(
-            [sys.executable, "-P", "-m", "cockpit", "hook", "claude"],
+            [sys.executable, "-P", "-m", "cockpit", "hook", default_kind()],
             input=json.dumps(payload).encode(),
             capture_output=True,
             cwd=self.project.root,

@@ -24,7 +24,7 @@ KEYS = (
     Key("previous_run", "[", "run before", "Show the run before"),
     Key("next_need", "N", "go to it", "Show the next run that needs you"),
     Key("runs", "R", "runs", "List all runs and the queue; start another"),
-    Key("turns", "O", "turns", "Show the turns of the agent beside"),
+    Key("turns", "O", "turns", "Show the turns of the agent beside", gives_way=True),
     Key("verify", "v", "verify", "Judge the uncommitted work"),
     Key("audit", "a", "audit", "Have the uncommitted work audited blind"),
     Key("calibrate", "C", "calibrate", "Test the auditor with a planted defect"),
@@ -33,6 +33,6 @@ KEYS = (
     Key("later", "l right", "later", "Show the agent call after this one"),
     Key("switch", "tab", "pane", "Move between the stages and the text"),
     Key("baton", "b", "baton", "Read the baton and the artifacts"),
-    Key("timeline", "L", "timeline", "Read the whole timeline"),
+    Key("timeline", "L", "timeline", "Read the whole timeline", gives_way=True),
     Key("copy", "y", "copy", "Copy the text pane"),
 )

@@ -19,10 +19,7 @@ def no_turn_lines(screen: MainScreen, follower: FileFollower, width: int) -> lis
     if follower.hooked:
         hooks = tr("Prompt {agents} in this project, and each turn shows here.", agents=", ".join(follower.hooked))
     else:
-        hooks = tr(
-            "To have each turn of your agent verified by itself, run `cockpit init --hooks claude` "
-            "(or codex, gemini, kimi)."
-        )
+        hooks = tr("To have each turn of your agent verified by itself, run `cockpit init --hooks AGENT`.")
     start = tr("Press {key} to run a plan, a task or a sentence.", key=screen.key_for("start").shown)
     about = tr("An agent's “done” is only a claim. cockpit runs the checks itself, and commits what they prove.")
     texts = [(follower.problem, BAD), (screen.init_advice() or start, ""), (hooks, "")]
