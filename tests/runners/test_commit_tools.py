@@ -45,4 +45,6 @@ def test_a_run_lands_with_no_attempt_lost(tmp_path, way):
     assert (shop.settle().merged_into, verdicts(state), state.landing.left_out) == ("main", [("a", "accepted")], {})
     assert "feat: part 1 (US-001)" in shop.subjects() and "- [x] Part 1 works" in shop.read(state.agreement.plan_path)
     tool("prettier", "--check", ".")
-    tool("commitlint", "--from", shop.start)
+    for commit in shop.git("rev-list", f"{shop.start}..main").split():  # `--from` misreads the tests' git settings
+        (shop.outside / "message").write_text(shop.git("cat-file", "commit", commit).partition("\n\n")[2])
+        tool("commitlint", "--edit", shop.outside / "message")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from cockpit.base.decoding import decode
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import tr, translatable
@@ -15,7 +16,7 @@ from cockpit.base.printable import one_line
 from cockpit.base.records import Record
 from cockpit.base.side_files import DamagedFile, read_record, write_record
 from cockpit.evidence.judgement import Finding, Verdict, verdict_of
-from cockpit.git.gateway import NO_UPKEEP, Git, GitError, nul_joined
+from cockpit.git.gateway import ABSENT, NO_UPKEEP, Git, GitError, nul_joined
 from cockpit.git.replacements import Replacement
 from cockpit.git.stale_locks import CHECKOUT_FILES, clear_own_locks, taking_locks
 from cockpit.git.trees import Trees
@@ -36,6 +37,7 @@ from cockpit.runs.steps.branch import branch_has_moved, checked_out_elsewhere, r
 from cockpit.runs.steps.message_hook import accepted
 from cockpit.runs.steps.verifying import regenerated_commit, run_every_check
 from cockpit.runs.store import current_run
+from cockpit.tasks.content import with_note
 from cockpit.tasks.store import TaskStore
 
 _AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
@@ -226,6 +228,10 @@ def undo_unverified_merge(context: StepContext, *, at_once: bool = False) -> Non
             brought |= {*git.fields("diff-index", "--cached", "--name-only", "-z", ours, "--")}
             wanted = ours
         wanted = context.trees.overlay(disk, wanted, brought.intersection(context.checkout.touched(ours, disk)))
+        moved = (path for path, sides in git.compare(ours, disk).items() if ABSENT in (side.mode for side in sides))
+        done = (path for path in moved if path.startswith(f"{TODO_DIR}/done/"))
+        finished = [p for p in done if state.id.encode() in (git.read(disk, p) or git.read(ours, p) or b"")]
+        wanted = context.trees.overlay(wanted, ours, finished)  # the merge gave the run's task its new name
         if at_once or here != ours:
             context.trees.restore(disk, wanted)
         else:  # since the crash the person may have begun to resolve its conflicts
@@ -265,13 +271,18 @@ def _finish_renamed_task(context: StepContext, tip: str) -> None:
     if state.target.kind != "task" or git.read(tip, state.target.path or "") is not None:
         return
     board = tasks.read()
-    task = task_of(board.replacing([each.file for each in board.tasks if each.evidence == state.id], ()), state)
-    if task and task.status == "pending" and task.file in git.compare(context.head, tip):
-        before = trees.snapshot()
-        with suppress(CockpitError):
-            tasks.adopt_finish(task, state.id)
-        if (after := trees.snapshot()) != before:
-            _commit_regenerated(context, trees.with_changes(git.head() or "", before, after))
+    copies = [each.file for each in board.tasks if each.evidence == state.id]
+    task = task_of(board.replacing(copies, ()), state)
+    is_new = copies and task and task.status == "pending" and git.read(context.head, task.file) is None
+    if task and is_new and (data := git.read(tip, task.file)) is not None:
+        # As trees: the store would finish its change after a crash, when the merge has been undone.
+        document, here, disk = decode(data, task.file), git.head() or "", trees.snapshot()
+        text = with_note(document, "evidence", state.id).encode(document.encoding, errors="replace")
+        without = trees.overlay(here, git.run("mktree"), [*copies, task.file])
+        tree = trees.with_file(without, f"{tasks.folder('done')}/{task.subpath}", text)
+        context.checkout.save("before-merge", disk)
+        trees.restore(disk, trees.with_changes(disk, here, tree))
+        _commit_regenerated(context, tree)
 
 
 def _only_tasks_conflict(git: Git) -> bool:
