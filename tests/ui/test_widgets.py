@@ -34,6 +34,8 @@ def test_a_spread_line_is_exactly_as_wide_as_asked(left, right, width):
 
 def test_a_list_item_hangs_and_chinese_punctuation_starts_no_row():
     assert list(breaks("- one two three", 9)) == [(0, 10, 0), (10, 15, 2)]
+    assert list(breaks("✓ one  ✓ two", 9)) == [(0, 7, 0), (7, 12, 2)]
+    assert list(breaks("一二 abc，五", 8)) == [(0, 3, 0), (3, 8, 0)]
     assert list(breaks("一二三四，五", 8)) == [(0, 3, 0), (3, 6, 0)]
 
 

@@ -7,8 +7,9 @@ from rich.cells import cell_len, chop_cells
 
 # These are compiled only when first used, since that would add milliseconds to the first frame.
 # Chinese may break between any two characters, but not before its closing punctuation.
-_TOKEN = r" +|[^\s\u2e80-\uffef]+|.[，。、；：！？）」』”]*"
-_HANG = r" *(?:[-*$|│✓✗!●○…–?] +|\d+\. +|[A-Z]\. +|\S{1,6} {2,})?"
+# A sign stays with the word after it.
+_TOKEN = r" +|(?:[✓✗△▲○!] (?=\S))?(?:[^\s\u2e80-\uffef]+|.)[，。、；：！？）」』”]*"
+_HANG = r" *(?:[-*$|│✓✗!△▲●○…–?] +|\d+\. +|[A-Z]\. +|\S{1,6} {2,})?"
 
 
 def breaks(text: str, width: int, least_indent: int = 0) -> Iterator[tuple[int, int, int]]:

@@ -171,6 +171,7 @@ class TextView(LineView):
         self._source: Callable[[int], Sequence[AnyText]] = lambda width: ()
         self._lines: Sequence[AnyText] = ()
         self._rows: list[tuple[int, int, int, int]] = []
+        self._breaks: dict[str, list[tuple[int, int, int]]] = {}
         self._wrapped_at = 0
         self._follows = False
         self.has_left_end = False
@@ -216,7 +217,10 @@ class TextView(LineView):
             self._lines = list(self._source(width))
         if before == (width, self._lines, _styles(self._lines)):
             return False
-        self._rows = [(number, *row) for number, line in enumerate(self._lines) for row in breaks(str(line), width)]
+        # A log that grows keeps most of its lines, and wrapping them all again would take a third of a frame.
+        known, texts = self._breaks if before[0] == width else {}, [*map(str, self._lines)]
+        self._breaks = {text: known.get(text) or [*breaks(text, width)] for text in set(texts)}
+        self._rows = [(number, *row) for number, text in enumerate(texts) for row in self._breaks[text]]
         self.show(len(self._rows), self._row)
         return True
 
