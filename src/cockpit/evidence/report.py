@@ -43,7 +43,7 @@ def summary_marks(judgement: Judgement) -> list[tuple[Mark, str]]:
     reviewed = [finding for finding in rest if finding.kind.traits.source == "reviewer"]
     if rest := [finding for finding in rest if finding not in reviewed]:
         marks.append((_worst(rest), trn("{count} finding in the diff", "{count} findings in the diff", len(rest))))
-    elif judgement.inspected:
+    elif judgement.inspected and judgement.verdict is not Verdict.REJECTED:  # beside a fault it would read as a pass
         marks.append(("good", tr("nothing found in the diff")))
     if reviewed:
         label = trn("{count} finding from review", "{count} findings from review", len(reviewed))
