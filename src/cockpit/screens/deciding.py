@@ -33,7 +33,7 @@ from cockpit.widgets.safe_text import plain_lines
 T = TypeVar("T")
 
 APPROVE = Key("yes", "y", "approve", "Approve it")
-LIGHTER = Key("flow", "l", "lighter flow", "Approve it in a lighter flow")
+LIGHTER = Key("flow", "l", "flow", "Approve it in a lighter flow")
 LANDINGS = (
     Key("merge", "m", "merge too", "Approve it, and merge"),
     Key("squash", "s", "squash", "Approve it, and merge it as one commit"),
