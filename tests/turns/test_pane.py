@@ -1,11 +1,13 @@
 """The pane beside an agent. The turns come through the real hooks."""
 
+import asyncio
 import json
 from dataclasses import replace
 
 import pytest
 
 from cockpit.actions import turns as actions
+from cockpit.base.messages import set_language
 from cockpit.git import bulk
 from cockpit.project.preferences import Preferences
 from cockpit.runs.model import entries as e
@@ -19,6 +21,7 @@ from tests.turns.conftest import SETTINGS, Beside, verify_now
 from tests.ui import journals
 from tests.ui.driver import pane
 from tests.ui.test_opening import frames
+from tests.ui.test_wholly_chinese import latin_words, screens
 
 BROKEN = {"src/a.txt": "BROKEN\n"}
 
@@ -41,6 +44,7 @@ async def test_a_false_claim_is_read_pasted_rewound_and_approved(agent, repo):
         await ui.sees("Sent back 2 times")
         await ui.sees("claude idle")
         assert "1 Run!" in ui.text and "claude said “Done. All tests pass.”" in ui.text and "src/a.txt +1" in ui.text
+        assert "✓" not in ui.text
         await ui.press("@")
         await ui.until(lambda: "src/a.txt:1:BROKEN" in ui.app.clipboard)
         await ui.press("enter")
@@ -165,6 +169,22 @@ async def test_with_no_hooks_it_follows_the_files_and_a_verdict_lasts_until_they
         assert "✗ lint" not in ui.text
 
 
+async def test_a_turn_shows_its_further_findings_at_the_side_and_when_opened(agent, repo):
+    agent.turn(BROKEN | {"src/b.py": "VALUE = 1  # type: ignore\n"}, "Shall I go on?")
+    async with pane(repo.project, (160, 30)) as ui:
+        await ui.until(lambda: "Turn 1" in ui.text and "src/a.txt:1:BROKEN" in ui.text and "! src/b.py:1" in ui.text)
+        await ui.pilot.resize_terminal(60, 40)
+        await ui.until(lambda: "Turn 1" not in ui.text and "! src/b.py:1" in ui.text)
+
+
+async def test_the_agents_activity_takes_the_rows_that_the_turns_leave(agent, repo):
+    agent.is_prompted("Work")
+    for number in range(15):
+        agent.runs(lambda: None, f"step-{number:02}")
+    async with pane(repo.project, (60, 40)) as ui:
+        await ui.until(lambda: "step-00" in ui.text and "step-14" in ui.text)
+
+
 async def test_many_turns_of_two_agents_with_any_text_fit_forty_columns(agent, repo):
     agent.turn({"src/a.txt": "a\n"})
     (first,) = agent.turns
@@ -184,3 +204,19 @@ def test_the_first_frame_has_the_turns_and_loads_nothing_heavy(agent, repo):
     insists(agent)
     (text, loaded), *_ = frames(repo, "run", "Add discounts")
     assert ("Needs you" in text, "src/a.txt +1" in text, loaded) == (True, True, [])
+
+
+def test_turns_verify_and_doctor_are_wholly_chinese(agent, repo):
+    set_language("zh")
+    agent.configure(language="zh", checks=[{"name": "检查", "run": "test ! -e src/a.txt"}])
+    repo.commit({})
+    actions.allow_commands(repo.project, actions.own_commands(repo.project))
+    agent.turn({"src/a.txt": "坏了\n"}, "已完成，所有测试都通过。", "加上折扣")
+    shown = asyncio.run(screens(repo, ("", "?", "escape o", "escape c", "escape u", "escape enter")))
+    for command in ("turns", "turns 1", "verify", "doctor"):
+        done = repo.cockpit(*command.split())
+        shown[command] = done.stdout + done.stderr
+    assert all("加上折扣" in shown[where] for where in ("1. keys ", "turns"))
+    names = {"claude", "Dev", "dev", "test", "PATH"}  # the agent, git's user, the check's program and a variable
+    left = {where: latin_words(text.replace("check-failed", "")) - names for where, text in shown.items()}
+    assert not any(left.values()), left

@@ -82,6 +82,29 @@ async def test_every_question_shows_its_reason_and_its_keys_in_a_small_pane(repo
             assert "? help" in ui.text
 
 
+async def test_an_approval_opens_at_its_top_though_the_text_before_it_was_to_scroll_to_its_end(repo):
+    Chronicle(repo).ask_approval("The plan awaits your approval.")
+    async with pane(repo.project, (60, 20)) as ui:
+        await ui.sees("Approving starts")
+        screen = ui.app.main_screen
+        screen.panels.show_text("agent", ["output"] * 99, "a call", follows=True)
+        screen.update()  # in the same frame, as when a call ends and its question follows at once
+        await screen.wait_for_refresh()
+        await ui.pilot.pause()
+        assert "Approving starts" in ui.text and screen.panels.text.max_scroll_y > 0
+
+
+async def test_a_parked_run_names_its_key_and_a_question_says_nothing_twice(repo):
+    run = Chronicle(repo).midway().ask(Topic.BUDGET, "The budget is spent.")
+    async with pane(repo.project, (60, 24)) as ui:
+        await ui.sees("Open findings")
+        above_timeline = ui.text.partition("Timeline")[0]
+        assert (above_timeline.count(FAULT.message), ui.text.count("enter read")) == (1, 1)
+        assert "w dismiss a finding" in ui.text
+        run.add(e.Parked(work=run.head))
+        await ui.sees("Parked. P takes it up again.")
+
+
 async def test_a_held_story_is_shown_while_the_next_one_streams(repo, at_work):
     run = Chronicle(repo).approved().attempt("US-001", DOUBT).begin("US-002", output="line 0\n")
     at_work(run)

@@ -8,7 +8,7 @@ from cockpit.base.printable import one_line
 from cockpit.base.records import Record
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.evidence.judgement import Finding, Judgement
-from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
+from cockpit.evidence.line_report import MOST_NAMED, most_telling, passages, quoted_lines
 from cockpit.evidence.report import repeats_lines, summary_marks
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.paths import Project
@@ -18,6 +18,7 @@ from cockpit.turns.store import judgement_file
 
 _MOST_FOR_AGENT = 6000
 _HIDING = (FindingKind.TEST_SKIPPED, FindingKind.TESTS_DESELECTED, FindingKind.TESTS_LOST)
+_MOST_FURTHER = 8
 
 
 class _Kept(Record):
@@ -55,10 +56,22 @@ def at_a_glance(judgement: Judgement, foremost: Sequence[Finding] = ()) -> TurnV
     return TurnVerdict(
         verdict=judgement.verdict.value,
         headline=one_line(_headline(first) if first else judgement.unavailable or ""),
+        further=_further(judgement, first),
         marks=[(mark, label) for mark, label in summary_marks(judgement)],
         proven=len(proof.proven) if proof else 0,
         judged=proof.judged if proof else 0,
     )
+
+
+def _further(judgement: Judgement, first: Finding | None) -> list[tuple[str, str]]:
+    """The last line counts those that are left out."""
+    findings = [each for each in judgement.findings if each is not first]
+    lines = [("bad" if each.severity is Severity.FAULT else "doubt", one_line(_headline(each))) for each in findings]
+    unproven = passages(judgement.proof.lines if judgement.proof else ())
+    for each in most_telling(unproven, _MOST_FURTHER):
+        lines.append(("unrun" if each.first.state == "unrun" else "partial", one_line(f"{each.place} {each.reason}")))
+    more = len(findings) + len(unproven) - _MOST_FURTHER
+    return lines[:_MOST_FURTHER] + ([("step", tr("and {count} more", count=more))] if more > 0 else [])
 
 
 def for_pasting(judgement: Judgement) -> str:

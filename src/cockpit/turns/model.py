@@ -42,6 +42,8 @@ class TurnVerdict:
     """As `cockpit verify` names it."""
     headline: str = ""
     """The first finding, or why nothing could be judged, in one line."""
+    further: list[tuple[str, str]] = field(default_factory=list)
+    """The next few findings and unproven lines, each as a mark and one line."""
     marks: list[tuple[str, str]] = field(default_factory=list)
     """As `summary_marks` gives them."""
     proven: int = 0

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _VERDICTS = {
     "accepted": ("✓", translatable("accepted")),
     "rejected": ("✗", translatable("rejected")),
-    "held": ("!", translatable("has doubts")),
+    "held": ("!", translatable("possible fault")),
     "unavailable": ("○", translatable("could not be judged")),
 }
 _UNJUDGED = {
@@ -31,9 +31,9 @@ _MOST_NAMED = 20
 def status_of(turn: Turn) -> tuple[str, str]:
     """A sign and a few words."""
     if turn.rewound_to:
-        return "↩", tr("rewound")
+        return "«", tr("rewound")
     if turn.approved:
-        return "–", tr("approved by you")
+        return "~", tr("approved by you")
     if known := _UNJUDGED.get(turn.unjudged) or _VERDICTS.get(turn.verdict or ""):
         return known[0], tr(known[1])
     return ("●", tr("under way")) if turn.ended is None else ("–", tr("no change"))

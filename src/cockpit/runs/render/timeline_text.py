@@ -15,7 +15,7 @@ from cockpit.runs.model.timeline import Event, note_of
 from cockpit.runs.render.phrases import clock_time, stage_name
 from cockpit.runs.render.run_words import flow_name, grade_words
 
-Mark = Literal["good", "bad", "doubt", "partial", "back", "skipped", "waiting", "claimed", "step"]
+Mark = Literal["good", "bad", "doubt", "partial", "back", "skipped", "dismissed", "waiting", "claimed", "step"]
 
 _MARKS: dict[str, Mark] = {"accepted": "good", "rejected": "bad", "held": "doubt", "unavailable": "doubt"}
 _OUTCOMES = {
@@ -173,9 +173,9 @@ def _of_the_person(event: Event) -> Told | None:  # noqa: C901 - a flat table
         case e.Answered(lines=lines, assumptions=assumed):
             return Told("step", tr("You answered") if lines else tr("Assumed"), "; ".join(lines or assumed))
         case e.Waived(reason=reason):
-            return Told("skipped", tr("You dismissed a finding"), reason)
+            return Told("dismissed", tr("You dismissed a finding"), reason)
         case e.Overridden(reason=reason):
-            return Told("skipped", tr("You dismissed the audit"), reason)
+            return Told("dismissed", tr("You dismissed the audit"), reason)
         case e.Edited(kind=kind, place=place):
             return Told("step", tr(EDIT_WORDS[kind], place=place))
         case e.Noted(text=text):

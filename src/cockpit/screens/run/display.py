@@ -19,6 +19,7 @@ from cockpit.runs.render.phrases import next_action, stage_name
 from cockpit.screens.presence_lines import activity_lines, presence_lines, presence_title
 from cockpit.screens.run import panels
 from cockpit.screens.run.agent_calls import CallOutput, call_title, log_folder
+from cockpit.screens.run.keys import KEYS
 from cockpit.screens.run.layout import RunLayout
 from cockpit.screens.run.machine import Machine, Node, StoryRows
 from cockpit.screens.run.stage_rows import stage_rows
@@ -37,6 +38,13 @@ _LABELS = {
     (Topic.BASELINE, "approve"): translatable("go on anyway"),
     (Topic.INCOMPLETE, "approve"): translatable("go on without them"),
 }
+
+
+def _label(topic: Topic, action: str) -> str:
+    """Under a question that is not about a finding, a bare "dismiss" would seem to close the question."""
+    if action == "waive" and topic not in (Topic.HELD, Topic.DOUBT, Topic.FAILED):
+        return translatable("dismiss a finding")
+    return _LABELS.get((topic, action), "")
 
 
 class RunDisplay:
@@ -132,7 +140,7 @@ class RunDisplay:
             actions += ["waive", "abort"]
         elif question.topic in (Topic.CONFIRM, Topic.PLAN, Topic.REVIEW) and open_findings(self.state):
             actions.append("waive")
-        return [(action, _LABELS.get((question.topic, action), "")) for action in dict.fromkeys(actions)]
+        return [(action, _label(question.topic, action)) for action in dict.fromkeys(actions)]
 
     def pick(self) -> None:
         """The person has moved the cursor."""
@@ -199,7 +207,7 @@ class RunDisplay:
             [] if layout.is_short or layout.runs.display else lambda width: [panels.heading(state, width)],
         )
         self._show_activity(running)
-        self._show_evidence(is_hidden=gives_way and not layout.is_split)
+        self._show_evidence(is_hidden=self.is_deciding and self._follows if layout.is_split else gives_way)
         layout.show_machine(self._machine(running, is_queued), gives_way=gives_way)
         if not self.is_first_frame:
             self._show_text(running)
@@ -229,7 +237,10 @@ class RunDisplay:
     def _show_activity(self, running: bool) -> None:
         state = self.state
         doing = panels.activity(state, self.journal.folder) if running else ""
-        doing = next_action(state) if state.parked or (state.awaiting and not state.question) else doing
+        if state.parked:
+            doing = tr("Parked. {key} takes it up again.", key=next(key.shown for key in KEYS if key.action == "park"))
+        elif state.awaiting and not state.question:
+            doing = next_action(state)
         claim = None if self.is_first_frame else self._baton_claim()
         # The text of a question or a summary has these lines already.
         replaced = [] if state.question or state.closed else self._just_replaced()
@@ -256,7 +267,8 @@ class RunDisplay:
                 tr("Evidence") if state.verification or state.head or state.failed_audit else tr("Before any change")
             )
         is_hidden |= bool(state.question and state.question.agreement) if self._follows else attempt is None
-        lines = partial(panels.evidence, state, attempt, findings_first=self.layout.is_short)
+        told = self._document() if self._follows and state.question else ""
+        lines = partial(panels.evidence, state, attempt, findings_first=self.layout.is_short, told=told)
         self.layout.show(self.layout.evidence, lines if not is_hidden and lines(80) else [], title)
 
     def _just_replaced(self) -> list[str]:
@@ -269,7 +281,7 @@ class RunDisplay:
         call, story = self.call, self.story
         if self._follows and (text := self._document()):
             title = tr("Summary") if self.state.closed else tr("To decide")
-            self.layout.show_text(title, partial(markdown_lines, text), self.state.question)
+            self.layout.show_text(title, partial(panels.decision_lines, text), self.state.question)
         elif self._shows_tool_calls:
             agents = self._turns.agents
             steps = partial(activity_lines, agents[0], self.layout.size.height)
@@ -298,7 +310,9 @@ class RunDisplay:
             from cockpit.runs.render.summary import summary_text
 
             text = question_details(self.project, state, state.question) if state.question else ""
-            self._text = (state.seq, summary_text(self.project, state) if state.closed else text)
+            if state.closed:  # its first line has the stage, the title and the time, which are on the screen
+                text = summary_text(self.project, state).partition("\n")[2].lstrip("\n")
+            self._text = (state.seq, text)
         return self._text[1]
 
     def _story_in_hand(self) -> StoryState | None:

@@ -205,7 +205,7 @@ class MachineView(LineView):
         else:
             rows = one_stage_rows(self._machine, self.node, width, self._room)
         if rows is not self._rows and rows != self._rows:
-            self._rows = rows
+            self._rows, self.styles.height = rows, len(rows)  # `auto` keeps the old height after a resize
             self.show(len(rows), lambda index, width: rows[index][1])
         own = [index for index, (each, _) in enumerate(rows) if each == self.node]
         super().put_cursor(own[-1])

@@ -1,6 +1,7 @@
 """A run's state as the lines of the Run screen's panels."""
 
 import time
+from functools import lru_cache
 from pathlib import Path
 
 from rich.text import Text
@@ -17,6 +18,7 @@ from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import AgentCall, Attempt, RunState
 from cockpit.runs.render.run_words import flow_name, timer
 from cockpit.screens.signs import LINE_SIGNS, evidence_signs
+from cockpit.widgets.markdown_lines import markdown_lines
 from cockpit.widgets.safe_text import BAD, DOUBT, GOOD, QUIET, AnyText, flow, join, plain, spread
 
 _SHOWN_FINDINGS = 3
@@ -26,8 +28,22 @@ def heading(state: RunState, width: int) -> Text:
     return spread(plain(state.target.title, "bold"), plain(flow_name(state.flow), QUIET), width, width * 2 // 3)
 
 
-def evidence(state: RunState, attempt: Attempt | None, width: int, *, findings_first: bool) -> list[AnyText]:
-    """The evidence for an attempt, or for the run as a whole if there is none. The timeline has a clean baseline."""
+@lru_cache(4)
+def decision_lines(markdown: str, width: int) -> list[Text]:
+    """A sign of trouble has the colour that it has in the other panels. No tick is coloured: it may be an agent's."""
+    lines = [*markdown_lines(markdown, width)]
+    for index, line in enumerate(lines):
+        if style := {"✗ ": BAD, "! ": DOUBT}.get(line.plain[:2]):
+            lines[index] = line.copy()
+            lines[index].stylize(style, 0, 1)
+    return lines
+
+
+def evidence(state: RunState, attempt: Attempt | None, width: int, *, findings_first: bool, told: str) -> list[AnyText]:
+    """The evidence for an attempt, or for the run as a whole if there is none. The timeline has a clean baseline.
+
+    A finding that the question's text has `told`, by its id, is not listed again.
+    """
     judged = attempt.judged if attempt else None
     if attempt is None:
         baseline = None if state.head or _is_clean(state.baseline) else state.baseline
@@ -38,6 +54,7 @@ def evidence(state: RunState, attempt: Attempt | None, width: int, *, findings_f
         latest, findings = judged.judgement if judged else None, list(attempt.findings)
         if attempt.proof_try and not judged:
             return _lacking_proof(attempt.proof_try.judgement, width)
+    findings = [each for each in findings if each.id not in told]
     marks = evidence_signs(latest) if latest else []
     if judged and judged.review:
         met = sum(answer.met for answer in judged.review.criteria)

@@ -45,6 +45,8 @@ class RunScreen(MainScreen):
         self.shown: RunDisplay | None = None
         self._foreign = ForeignRun(feed.project)
         self._in_text = self._was_deciding = False
+        self._offered: set[str] = set()
+        """The actions that "Needs you" shows."""
         self.panels.size = self.app.size
         self.set_class(self.panels.is_split and feed.project.run_pointer.exists(), "-split", update=False)
         self._others: OtherRuns | None = None
@@ -78,7 +80,8 @@ class RunScreen(MainScreen):
             "edit",
             "note",
         )
-        return [self.key_for(action) for action in ("pause", "stop", *runs, *looks, "verify", "audit")]
+        actions = ("pause", "stop", *runs, *looks, "verify", "audit")
+        return [self.key_for(action) for action in actions if action not in self._offered]
 
     def folders(self) -> list[Path]:
         return [self.project.root, self.project.harness_dir, *(self.shown.folders() if self.shown else ())]
@@ -139,7 +142,9 @@ class RunScreen(MainScreen):
 
     def _show_needs(self, offers: list[tuple[Key, str]]) -> None:
         offers = [*offers, (self.key_for("dismiss"), "")]
-        self.panels.show_needs(self.feed.needs(), [key.button(label) for key, label in offers if not self.why_not(key)])
+        needs = self.feed.needs()
+        self._offered = {key.action for key, _ in offers} if needs else set()
+        self.panels.show_needs(needs, [key.button(label) for key, label in offers if not self.why_not(key)])
 
     def _show_idle(self) -> None:
         self.shown = None

@@ -14,6 +14,9 @@ SIGNS = {
     "waiting": ("…", QUIET),
     "back": ("↩", DOUBT),
     "partial": ("△", DOUBT),
+    "unrun": ("▲", f"bold {BAD}"),
+    "rewound": ("«", QUIET),
+    "dismissed": ("~", DOUBT),
     "claimed": ("?", DOUBT),
     "skipped": ("–", QUIET),
     "parked": ("–", QUIET),
@@ -35,8 +38,9 @@ def legend() -> list[AnyText]:
         (*SIGNS["waiting"], tr("waiting")),
         (*SIGNS["back"], tr("sent back; an arrow at the left shows the way")),
         (*SIGNS["partial"], tr("some lines are unproven")),
-        ("▲", BAD, tr("an unproven line: no test runs it")),
+        (*SIGNS["unrun"], tr("an unproven line: no test runs it")),
         (*SIGNS["claimed"], tr("claimed, with no evidence")),
         (*SIGNS["skipped"], tr("skipped, or set aside")),
+        (*SIGNS["dismissed"], tr("a finding that was dismissed or cleared")),
     ]
     return sign_lines(meanings, 2)

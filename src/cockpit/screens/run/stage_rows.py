@@ -83,7 +83,7 @@ def _checks(state: RunState, verdict: Verdict, *, is_ahead: bool) -> Iterator[Te
     if state.faults:
         yield plain(tr("checks fail"), BAD)
     elif state.failures or verdict is Verdict.UNAVAILABLE:
-        yield plain(tr("in doubt") if state.failures else tr("unavailable"), DOUBT)
+        yield plain(tr("possible fault") if state.failures else tr("unavailable"), DOUBT)
     elif not is_ahead:  # an earlier pass was of other code
         yield plain(tr("checks pass"))
 

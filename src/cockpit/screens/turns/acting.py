@@ -17,12 +17,13 @@ from cockpit.screens.pasting import Pasting
 from cockpit.screens.review.screen import ReviewScreen
 from cockpit.screens.run.acting import RunActions
 from cockpit.screens.run.reading import RunReading
+from cockpit.screens.run.signs import sign
 from cockpit.turns import text
 from cockpit.turns.judgements import for_pasting, judgement_of
 from cockpit.turns.model import Turn
 from cockpit.turns.standing import unsettled
 from cockpit.widgets.dialogs import Pager, confirmation
-from cockpit.widgets.safe_text import DOUBT, QUIET, AnyText, plain, plain_lines
+from cockpit.widgets.safe_text import DOUBT, QUIET, AnyText, join, plain, plain_lines
 
 if TYPE_CHECKING:
     from cockpit.turns.rewinding import Rewind
@@ -113,7 +114,8 @@ class TurnActions:
     async def do_approve(self) -> None:
         screen, turn = self._screen, self._turn
         assert turn.result
-        body: list[AnyText] = [plain(turn.result.headline, DOUBT), *map(plain, text.remarks(turn)), ""]
+        further = (join([sign(mark), plain(words)]) for mark, words in turn.result.further)
+        body: list[AnyText] = [plain(turn.result.headline, DOUBT), *further, *map(plain, text.remarks(turn)), ""]
         body.append(tr("Its findings are raised no more: later verdicts start after it."))
         if await screen.ask(confirmation(tr("Approve turn {number} as it is?", number=turn.number), body, "approve")):
             await asyncio.to_thread(actions.approve_turn, self._project, turn.number, turn)

@@ -25,6 +25,8 @@ class FileFollower:
     def __init__(self, screen: MainScreen) -> None:
         self._screen = screen
         self.work: Uncommitted | None = None
+        self.compared_with: str | None = None
+        """The verified tree that `work` was last compared with. It lags behind a new verdict until the next read."""
         self.problem = ""
         self.hooked: list[str] = []
         """The agents that have cockpit's hooks."""
@@ -71,8 +73,9 @@ class FileFollower:
 
         project, verified = self._screen.project, self._screen.feed.verified
         self._reader = self._reader or UncommittedReader(project)
+        tree = verified.tree if verified else None
         try:
-            self.work, self.problem = self._reader.read(verified.tree if verified else None), ""
+            self.work, self.compared_with, self.problem = self._reader.read(tree), tree, ""
         except (CockpitError, OSError) as error:
             self.problem = str(error)
         with suppress(CockpitError, OSError):  # `doctor` names a mistake in an agent's settings

@@ -7,7 +7,7 @@ from cockpit.screens.base import MainScreen
 from cockpit.screens.turns import rows
 from cockpit.screens.turns.following import FileFollower
 from cockpit.turns.text import names
-from cockpit.widgets.safe_text import BAD, QUIET, AnyText, join, plain
+from cockpit.widgets.safe_text import BAD, QUIET, AnyText, flow, join, plain
 
 _LEAST_FILE_LINES, _OTHER_LINES = 4, 16
 
@@ -35,15 +35,15 @@ def _work_lines(screen: MainScreen, follower: FileFollower, width: int) -> list[
     title = join(
         [plain(tr("Uncommitted work"), "bold"), plain(trn("{count} file", "{count} files", count), QUIET)], " · "
     )
-    if screen.is_busy:
+    most = max(_LEAST_FILE_LINES, screen.app.size.height - _OTHER_LINES)
+    if screen.is_busy or (verified and verified.tree != follower.compared_with and not follower.problem):
         verdict: list[Text] = [plain(f"● {tr('being verified')}")]
     elif verified and work.is_verified:
         from cockpit.turns.judgements import at_a_glance
 
-        verdict = rows.verdict_lines(at_a_glance(verified.judgement), width)
+        verdict = rows.verdict_lines(at_a_glance(verified.judgement), width, most)
     else:
         words = tr("changed since it was verified") if verified else tr("not verified")
-        verdict = [join([plain(f"○ {words}"), screen.key_for("verify").button()], "  ")]
-    most = max(_LEAST_FILE_LINES, screen.app.size.height - _OTHER_LINES)
+        verdict = flow([plain(f"○ {words}"), screen.key_for("verify").button()], width)
     large = [plain(tr("Too large to list: {files}", files=names(work.too_large)), QUIET)] if work.too_large else []
     return [title, *verdict, "", *rows.file_lines(work.files, count, width, most), *large]

@@ -28,6 +28,7 @@ from cockpit.widgets.safe_text import (
 
 _STYLES = dict(SIGNS.values())
 _BAR_CELLS = 12
+_LEAST_HEADLINE_LINES = 3
 _ROOM_FOR_FILE_COUNT = 54
 
 
@@ -60,12 +61,12 @@ def turn_details(turn: Turn, width: int, most: int, most_files: int, *, stalled_
     """At most `most` lines, the verdict first. `stalled_hint` is the key that has a stalled turn verified."""
     sign, words = status(turn, is_stalled=stalled_hint is not None)
     is_due, lines = turn.unjudged == DUE, list[Text]()
-    if is_due or (turn.file_count and not turn.result) or turn.approved:
+    if not turn.rewound_to and (is_due or (turn.file_count and not turn.result) or turn.approved):
         state = plain(" · ".join(filter(None, (words, one_line(turn.progress) if stalled_hint is None else ""))))
         lines += wrapped(join([state, stalled_hint or Text()], "  "), width, plain(f"{sign} ", _STYLES[sign]))
-    if turn.result and not is_due:
-        lines += verdict_lines(turn.result, width)
     remarks = [row for remark in _remarks(turn) for row in wrapped(plain(remark, QUIET), width)]
+    if turn.result and not is_due:
+        lines += verdict_lines(turn.result, width, most - len(lines) - len(remarks) - min(2, turn.file_count))
     if not turn.file_count and turn.ended and turn.last_words:
         lines += _at_most(wrapped(plain(f"“{turn.last_words}”", QUIET), width), 3, width)
     room = max(1, min(most_files, most - len(lines) - len(remarks)))
@@ -78,17 +79,20 @@ def prompt_lines(turn: Turn, width: int, most: int) -> list[Text]:
     return _at_most(lines, most, width)
 
 
-def verdict_lines(verdict: TurnVerdict, width: int) -> list[Text]:
-    """The first finding, the marks, and a bar of the proven lines."""
+def verdict_lines(verdict: TurnVerdict, width: int, room: int) -> list[Text]:
+    """The first finding, the marks, and a bar of the proven lines. What else was found fills the rest of `room`."""
     style = {"rejected": BAD, "held": DOUBT}.get(verdict.verdict, QUIET)
-    lines = _at_most(wrapped(plain(verdict.headline, style), width), 3, width) if verdict.headline else []
     marks = [_mark(mark, label) for mark, label in verdict.marks]
     if verdict.judged:
         label = trn(
             "{proven} of {count} line proven", "{proven} of {count} lines proven", verdict.judged, proven=verdict.proven
         )
         marks = [join([mark, _bar(verdict)]) if mark.plain.endswith(label) else mark for mark in marks]
-    return [*lines, *flow(marks, width)]
+    summary = flow(marks, width)
+    first = wrapped(plain(verdict.headline, style), width) if verdict.headline else []
+    first = _at_most(first, max(_LEAST_HEADLINE_LINES, room - len(summary)), width)
+    further = [row for mark, words in verdict.further for row in wrapped(plain(words), width, _mark(mark, ""))]
+    return [*first, *summary, *_at_most(further, room - len(first) - len(summary), width)]
 
 
 def file_lines(files: Sequence[ChangedFile], count: int, width: int, most: int) -> list[Text]:
@@ -119,9 +123,11 @@ def legend() -> list[AnyText]:
         (*SIGNS["waiting"], tr("waiting")),
         (*SIGNS["ahead"], tr("not done yet, or not judged")),
         (*SIGNS["partial"], tr("some lines are unproven")),
+        (*SIGNS["unrun"], tr("an unproven line: no test runs it")),
         ("■□", "", tr("the shares of proven and of unproven lines")),
-        (*SIGNS["back"], tr("rewound")),
-        (*SIGNS["skipped"], tr("no change, or approved by you as it is")),
+        (*SIGNS["rewound"], tr("rewound")),
+        (*SIGNS["dismissed"], tr("approved by you, with its findings dismissed")),
+        (*SIGNS["skipped"], tr("no change")),
     ]
     return sign_lines(meanings, 2)
 

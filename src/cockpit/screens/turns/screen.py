@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 _AGE_SECONDS = 30
 _OPENED_PROMPT_LINES, _OPENED_FILE_LINES = 3, 6
+_ROWS_ABOVE, _ROWS_OPENED = 9, 12
+"""The agent's activity leaves these for the bars and "Needs you", and for the opened turn."""
 _TALL, _WIDE, _WIDE_IF_SHORT = 20, 110, 90
 _ACTION_OF = {"verify": "verify", "audit": "audit", "calibrate": "audit", "rewind": "rewind", "undo": "rewind"}
 
@@ -107,9 +109,11 @@ class TurnsScreen(MainScreen):
             self.reread_run()
 
     def reload(self, changed: set[Path]) -> None:
-        is_news = changed != {self.project.checkout_dir} or not (self.follower.work or self.follower.problem)
+        follower, verified = self.follower, self.feed.verified
+        is_behind = follower.work is None or follower.compared_with != (verified.tree if verified else None)
+        is_news = changed != {self.project.checkout_dir} or (is_behind and not follower.problem)
         if is_news and not (self.turns.numbers or self.is_first_frame):
-            self.follower.read_again()
+            follower.read_again()
         self._show()
 
     def _show(self) -> None:
@@ -171,7 +175,8 @@ class TurnsScreen(MainScreen):
         view.display = bool(agents)
         if len(agents) == 1 and height >= _TALL:
             view.set_title(presence_title(agents[0]))
-            view.set_lines(partial(activity_lines, agents[0], height // 5))
+            spare = height - len(self.turns.numbers) - (_ROWS_ABOVE if self._is_split else _ROWS_ABOVE + _ROWS_OPENED)
+            view.set_lines(partial(activity_lines, agents[0], max(height // 5, spare)))
         else:
             view.set_title("")
             view.set_lines(partial(presence_lines, agents[: height // 5]))
