@@ -96,16 +96,20 @@ async def test_a_question_with_no_details_still_shows_its_keys(repo):
 
 
 async def test_closed_dialogs_leave_no_lines_behind(repo):
+    def alive(kind):
+        gc.collect()
+        return sum(type(each) is kind for each in gc.get_objects())
+
     async def lines_alive_after(dialogs):
         for _ in range(dialogs):
             await ui.press("?")
             await ui.sees("This screen")
             await ui.press("q")
             await ui.until(lambda: "This screen" not in ui.text)
-        await ui.pilot.pause()
-        gc.collect()
-        return sum(type(each) is Strip for each in gc.get_objects())
+        await ui.until(lambda: alive(Pager) <= of_other_tests)  # a dialog is freed some time after it leaves the screen
+        return alive(Strip)
 
+    of_other_tests = alive(Pager)
     async with pane(repo.project, (60, 12)) as ui:
         before = await lines_alive_after(2)
         assert await lines_alive_after(6) - before < 6 * 12
