@@ -1,8 +1,7 @@
-import re
-
 """Caps, and rate limits as a real adapter reports them."""
 
 import json
+import re
 import sys
 import time
 
