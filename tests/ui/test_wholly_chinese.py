@@ -15,6 +15,7 @@ ALLOWED = {*KEYS.split(), *UNITS.split(), *PRODUCTS.split(), *OWN_NAMES.split()}
 NAMES = re.compile(
     r"`[^`]*`"
     r"|\$[ A-Z].*|\b(?:cockpit|git) [ -~]*"  # a command line
+    r"|\b(?:feat|chore): [ -~]*"  # a commit's subject, as it will land
     r"|(?<!\S)--?[a-z][ -~]*|^  [a-z]+  "  # a flag with its values, and a command in the list of commands
     r"|[\w.-]*(?:/[\w./-]*|\.[\w./-]+)"  # a file or a branch
     r"|\b(?=[a-f]*\d)[0-9a-f]{4,}\b|\b[a-z]+-F\d+|AMDR",  # ids, and git's letters for a changed file

@@ -11,7 +11,7 @@ from textual.strip import Strip
 from cockpit.base.wrapping import breaks
 from cockpit.widgets import message_line
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
-from cockpit.widgets.keys import pressed
+from cockpit.widgets.keys import Key, pressed
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.message_line import say
 from cockpit.widgets.safe_text import document_lines, flow, plain, spread
@@ -168,3 +168,12 @@ async def test_a_message_is_never_markup_and_hides_nothing_of_a_dialog_in_a_smal
         assert ui.text.count("[/bold]") == 1 and "\x1b" not in ui.text
         await ui.press("escape")
         await ui.until(lambda: "the end" in ui.text and "? help" in ui.text)
+
+
+async def test_a_narrow_dialog_shows_every_key_and_its_last_line(repo):
+    keys = [Key(f"do{press}", press, f"answer {press}") for press in "abcdef"]
+    async with pane(repo.project, (40, 12)) as view:
+        view.app.push_screen(Pager("Title", "\n".join(f"line {number}" for number in range(30)), keys))
+        await view.until(lambda: "answer f" in view.text)
+        await view.press("G")
+        assert all(word in view.text for word in ("line 29", "answer a", "answer c", "answer f"))

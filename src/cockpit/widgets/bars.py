@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from rich.text import Text
 from textual import events
+from textual.geometry import Size
 from textual.message import Message
 from textual.widget import Widget
 
@@ -96,3 +97,32 @@ class KeyBar(_Bar):
         *hints, last = [(key, key.hint()) for key in keys]
         ends = accumulate(hint.cell_len + len(_GAP) for _, hint in hints)
         return self.place([*hints[: sum(end + last[1].cell_len <= width for end in ends)], last], _GAP)
+
+
+class DialogKeys(Widget):
+    """All of a dialog's keys, on as many lines as they need: a dialog has no help that lists them."""
+
+    def __init__(self, keys: Sequence[Key]) -> None:
+        super().__init__()
+        self._keys = keys
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._rows(width))
+
+    def render(self) -> Text:
+        return Text("\n").join(join([key.hint() for key in row], _GAP) for row in self._rows(self.content_size.width))
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) is not None:
+            row = self._rows(self.content_size.width)[offset.y]
+            if key := item_at(((key, key.hint().cell_len + len(_GAP)) for key in row), offset.x):
+                self.post_message(KeyClicked(key))
+
+    def _rows(self, width: int) -> list[list[Key]]:
+        rows: list[list[Key]] = [[]]
+        for key in self._keys:
+            used = sum(each.hint().cell_len + len(_GAP) for each in rows[-1])
+            if rows[-1] and used + key.hint().cell_len > width:
+                rows.append([])
+            rows[-1].append(key)
+        return rows

@@ -17,7 +17,7 @@ from textual.widgets import Input, Static
 
 from cockpit.base.messages import tr
 from cockpit.base.printable import printable
-from cockpit.widgets.bars import KeyBar, KeyClicked
+from cockpit.widgets.bars import DialogKeys, KeyClicked
 from cockpit.widgets.frames import frames_are_held, hold_frames
 from cockpit.widgets.keys import BACK, CANCEL, MOTION_KEYS, SUBMIT, Key, find_key, pressed
 from cockpit.widgets.lines import LineView, TextView
@@ -62,14 +62,13 @@ class Dialog(CatchesErrors, ModalScreen[T | None]):
         with Vertical(id="dialog") as box:
             box.border_title = plain(self._title)
             yield from self.content()
-            yield KeyBar()
+            yield DialogKeys(self._keys)
         yield MessageLine()
 
     def content(self) -> ComposeResult:
         yield TextView()
 
     def on_mount(self) -> None:
-        self.query_one(KeyBar).set_keys(self._keys)
         hold_frames(self.app)
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
