@@ -121,7 +121,8 @@ class _Attempt:
             self.setting = _Setting(asked, self.setting.is_fresh)
             return self.fate()
         fails_unnamed = tests is None and trial.exit_code and not trial.failed and killing.reach.exits_cleanly
-        if suspects or trial.stopped_early or fails_unnamed:
+        # An exit code that is bad without the mutant too may stand for any number of new failures.
+        if suspects or trial.stopped_early or fails_unnamed or NO_TEST in trial.failed:
             return Fate("unclear")
         return Fate("survived", tests=asked, at_edge=trial.at_edge.get(self.target, ()))
 

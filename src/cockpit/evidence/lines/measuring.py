@@ -91,7 +91,8 @@ def _by_one_check(
             return {target: target.judged("unknown", cause="out of time") for target in targets}
         if not reach.takes_mutants:
             counts = is_only or outcome.cases  # with no report, and beside real tests, it is likely a linter
-            return {target: target.judged("unknown", cause="not measured") for target in targets if counts}
+            unmeasured = (target for target in targets if counts or target in reach.heard)
+            return {target: target.judged("unknown", cause="not measured") for target in unmeasured}
         return _with_mutants(sides, Proving(workers, reach, written), targets)
 
 

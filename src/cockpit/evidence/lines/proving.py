@@ -167,7 +167,7 @@ class Proving:
             self.plan.needs_build |= dict.fromkeys(self.plan.by_path, True)
             is_named = self.reach.lines_of and NO_TEST not in failed and not trial.unloaded
             return bool(is_named) and self._find_culprit(list(batch), failed[:_NEAREST_TESTS])
-        is_whole = trial.ending == "exited" and not trial.stopped_early
+        is_whole = trial.ending == "exited" and not trial.stopped_early and NO_TEST not in trial.failed
         for target in trial.wrong if is_whole else ():
             self.tried[target].met_all = True
         return bool(trial.wrong) and is_whole

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.lines.targets import Target
@@ -28,6 +28,8 @@ class Reach:
     """There was no time for all the tests."""
     takes_mutants: bool = True
     """False where a mutant's run could tell nothing."""
+    heard: Collection[Target] = ()
+    """There, the lines that the check ran all the same."""
 
     def __post_init__(self) -> None:
         self.lines_of = Counter(test for tests in self.tests.values() for test in tests if test != NO_TEST)
@@ -41,7 +43,8 @@ def measure_reach(copy: TrialCopy, plain: Outcome, only: Tests, left_out: Collec
     failing = {*trial.failed, *left_out}
     broken = _newly_failing(trial, plain)
     if broken and (not trial.marks or broken > _SHARE_THAT_MAY_BREAK * len(plain.having("passed"))):
-        return _without_marks(copy, plain, only, left_out)
+        heard = {target for number, target in enumerate(plan.targets) if number in trial.marks}
+        return replace(_without_marks(copy, plain, only, left_out), heard=heard)
     if not trial.marks and only is None:  # code that runs in a browser, say, cannot write its marks
         plan.is_marked = False
         trapped = copy.run(dict.fromkeys(plan.targets), None, limit, fresh=True)

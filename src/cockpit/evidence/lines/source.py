@@ -176,8 +176,8 @@ class LinesSource(CostlySource):
         if not is_asked or len(unproven) < _FEWEST_UNPROVEN or len(proof.proven) >= settings.min_proven * proof.judged:
             return []
         # While the rest is unknown, the lines that no test runs are no fair sample of it.
-        late = sum(line.cause == "out of time" for line in proof.lines)
-        if len(proof.proven) + late >= settings.min_proven * (proof.judged + late):
+        untried = sum(line.cause in ("out of time", "not measured") for line in proof.lines)
+        if len(proof.proven) + untried >= settings.min_proven * (proof.judged + untried):
             return []
         message = tr(
             "Only {proven} of {judged} changed lines are proven.", proven=len(proof.proven), judged=proof.judged
