@@ -177,3 +177,41 @@ def test_flaws_that_were_there_may_move_and_be_renamed(kinds):
 def test_an_old_test_that_loses_its_assertion_is_named(inspect):
     [finding] = inspect(python("got = price(3)", "assert got == 9"), python("got = price(3)"))
     assert (finding.place, finding.message) == (f"{PY}:2", "`test_price` asserts nothing.")
+
+
+@pytest.mark.parametrize(
+    ("body", "flaw"),
+    [
+        ("st.equal(price(3), 9); st.end();", None),
+        ("st['throws'](() => price(-1));", None),
+        ("st.assert.match(price(3), /9/);", None),
+        ("st.test('inner', function (s2t) { s2t.same(price(3), 9); }); st.end();", None),
+        ("costs(3, st);", None),
+        ("st.plan(1); price(3, () => st.pass());", None),
+        ("price(3, (error) => st.end(error));", None),
+        ("st.plan(1); price(3); st.comment('a'); st.teardown(stop); st.pass(); st.end();", "`sub` asserts nothing"),
+        ("st.context.shop.price(3); other.equal(3);", "`sub` asserts nothing"),
+        ("prepare(st); price(3);", "`sub` asserts nothing"),
+        ("st.test('inner', (s2t) => { price(3); s2t.end(); });", "`inner` asserts nothing"),
+        ("price(3); st.equal(9, 9);", "`sub`"),
+    ],
+)
+def test_a_test_asserts_through_its_own_parameter_whatever_its_name(inspect, body, flaw):
+    helpers = "function costs(n, c) { c.equal(price(n), 9); }\nfunction prepare(c) { c.comment('a'); }\n"
+    text = f"{helpers}tape('top', function (top) {{\n  top.test('sub', function (st) {{\n    {body}\n  }});\n}});\n"
+    messages = [finding.message for finding in inspect({}, {JS: text})]
+    assert [flaw in message for message in messages] == ([True] if flaw else [])
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        (JS, "test.each(['a'])('price', (name) => { price(name.trim()); });", ["test-cannot-fail"]),
+        (JS, "QUnit.test('price', (assert) => { assert.timeout(5); price(3); });", ["test-cannot-fail"]),
+        (JS, "tap.test('price', (c) => { price(3); c.end(); });", ["test-cannot-fail"]),
+        (JS, "test('price', c => { c.is(price(3), 9); });", []),
+        ("test/a.test.ts", "test('price', (c: Context) => { c.is(price(3), 9); });", []),
+    ],
+)
+def test_which_parameter_is_a_test_s_context(kinds, path, text, expected):
+    assert kinds({}, {path: text}) == expected

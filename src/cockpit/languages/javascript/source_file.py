@@ -12,6 +12,7 @@ from cockpit.languages.common.parsed_file import NOT_IMPLEMENTED, Call, ParsedFi
 from cockpit.languages.common.source_file import Declaration, ProjectTests, SourceFile, Span
 from cockpit.languages.common.syntax import MAX_DEPTH, NO_NODE, Node, parse
 from cockpit.languages.common.written_tests import WrittenTest
+from cockpit.languages.javascript.contexts import TestContexts
 from cockpit.languages.javascript.nodes import LAMBDAS, TEXTS
 from cockpit.languages.javascript.written_tests import JavaScriptBodies, TestCall, callback_of
 
@@ -22,7 +23,7 @@ _BEFORE_GENERIC_SIGNATURE = re.compile(
     r"(?=<\s{0,40}(?:const )?[A-Z]\w*+(?:[,>]| extends| =))"
 )
 _TEST_CALL = re.compile(
-    r"(?:t\.|Deno\.)?(?P<prefix>[xf]?)(?P<word>it|test|specify|describe|suite|context)(?P<modifiers>"
+    r"(?:(?:t|tap|Deno|QUnit)\.)?(?P<prefix>[xf]?)(?P<word>it|test|tape|specify|describe|suite|context)(?P<modifiers>"
     r"(?:\.(?:skip|only|todo|failing|fails|fixme|concurrent|serial|describe|(?:each|for|skipIf|runIf)\(\))){0,4})"
 )
 _MAY_DECLARE = re.compile(r"^(?:t\.|Deno\.)?[xf]?(?:it|test|specify)\b")
@@ -137,19 +138,24 @@ class JavaScriptFile(ParsedFile):
 
     def declarations(self) -> Iterator[Declaration]:
         suites = {each.call.node: each.title for each in self._test_calls if each.is_suite}
+        known = {each.call.node for each in self._test_calls}
         for call in self._all_calls:
             title = call.node["arguments"].first
-            if title.type in TEXTS and _MAY_DECLARE.search(call.name) and call.node not in suites:
+            if (
+                title.type in TEXTS
+                and (call.node in known or _MAY_DECLARE.search(call.name))
+                and call.node not in suites
+            ):
                 lines = range(call.line, self.line_at(call.node.end - 1) + 1)
                 owner = next((suites[node] for node in call.node.ancestors() if node in suites), "")
                 yield Declaration(re.sub(r"\\(.)", r"\1", title.text[1:-1]), lines.start, lines, owner)
 
     def expected_tests(self) -> Iterator[Declaration]:
         """Not those whose title is computed, or whose subtests or table give the names in the report."""
-        for call, title, words, is_suite in self._test_calls:
+        for call, title, words, is_suite, is_subtest in self._test_calls:
             is_literal = call.arguments[0].type in TEXTS and not re.search(r"[$%\\]", title)
             is_plain = call.name.startswith(("it", "test")) and "()" not in call.name and "todo" not in words
-            if is_literal and is_plain and not is_suite:
+            if is_literal and is_plain and not (is_suite or is_subtest):
                 yield Declaration(title.strip(), call.line)
 
     def dropped_errors(self) -> Iterator[tuple[int, int]]:
@@ -188,16 +194,31 @@ class JavaScriptFile(ParsedFile):
     def _all_calls(self) -> list[Call]:
         return [call for call in self.calls(self.root) if call.node.depth < MAX_DEPTH]
 
-    @cached_property
+    @property
     def _test_calls(self) -> list[TestCall]:
-        found = []
+        return self._tests_and_contexts[0]
+
+    @property
+    def contexts(self) -> TestContexts:
+        return self._tests_and_contexts[1]
+
+    @cached_property
+    def _tests_and_contexts(self) -> tuple[list[TestCall], TestContexts]:
+        """A test comes before its subtests in the text, so its context is known by then."""
+        found: list[TestCall] = []
+        contexts = TestContexts(self)
         for call in self._all_calls:
-            if head := _TEST_CALL.fullmatch(call.name):
+            is_subtest = bool(found) and contexts.method_of(call) == "test"
+            if head := _TEST_CALL.fullmatch("test" if is_subtest else call.name):
                 words = {head["prefix"], *head["modifiers"].replace("()", "").split(".")}
                 is_suite = head["word"] in ("describe", "suite", "context") or "describe" in words
                 if call.node["arguments"].type == "arguments" and len(call.arguments) > int("todo" not in words):
-                    found.append(TestCall(call, self.code_of(call.arguments[0]).strip("'\"`"), words, is_suite))
-        return found
+                    title = self.code_of(call.arguments[0]).strip("'\"`")
+                    found.append(TestCall(call, title, words, is_suite, is_subtest))
+                    if not (is_suite or words & {"each", "for"}):  # a table's test is given its row
+                        contexts.add(callback_of(call))
+        contexts.follow_into_helpers(self._all_calls if found else ())
+        return found, contexts
 
 
 def _for_the_grammar(text: str) -> str:

@@ -19,9 +19,11 @@ if TYPE_CHECKING:
 _PLAIN_ASSERTION = re.compile(
     r"(?:t\.)?assert(?:\.(?:ok|(?:deep)?(?:[sS]trict)?[eE]qual))?|t\.(?:is|true|ok|equal|deepEqual)"
 )
-_FAILING_CALL = re.compile(
-    r"^t\.(?!(?:log|diagnostic|skip|todo|end|pass|test|mock|after|before|timeout)\b)|\b(?:get|find)(?:All)?By[A-Z]"
+_ASSERTS_NOTHING = re.compile(
+    r"(?:end|plan|comment|log|diagnostic|pass|skip|todo|test|runOnly|teardown|(?:after|before)(?:Each)?|on(?:Test\w+)?"
+    r"|(?:set)?[tT]imeout(?:After)?|async|mock\w*|capture(?:Fn)?|intercept|testdir|context|signal|annotate)\b"
 )
+_FAILING_QUERY = re.compile(r"\b(?:get|find)(?:All)?By[A-Z]")
 _CHECKS_WITHOUT_A_CALL = re.compile(r"\.should\b|\b(?:expectTypeOf|expectType|assertType)\b|\bExpect<")
 
 
@@ -31,6 +33,7 @@ class TestCall(NamedTuple):
     words: set[str]
     """Its prefix and modifiers, such as `x` and `skip`."""
     is_suite: bool
+    is_subtest: bool
 
 
 def callback_of(call: Call) -> Node:
@@ -63,6 +66,12 @@ class JavaScriptBodies(BodyReader["JavaScriptFile"]):
 
     def read(self, test: WrittenTest, body: Node, depth: int = 0) -> None:
         super().read(test, body, depth)
+        methods = [(self._method_of(call), call.node) for call in self.source.calls(body)]
+        test.can_fail |= any(method == "test" for method, _ in methods)  # its subtests are judged by themselves
+        if any(method == "plan" for method, _ in methods):  # it fails if a callback with a `pass` is never called
+            test.can_fail |= any(
+                name == "pass" and node.enclosing(*LAMBDAS).depth > body.depth for name, node in methods
+            )
         test.can_fail |= bool(_CHECKS_WITHOUT_A_CALL.search(self.source.code, body.start, body.end))
         test.can_fail |= "@ts-expect-error" in self.source.comments(self.source.lines_before(body.start, 2), body.end)
 
@@ -76,16 +85,26 @@ class JavaScriptBodies(BodyReader["JavaScriptFile"]):
                 # A matcher may still be put on one that is stored or passed on.
                 return None if chain.field == "value" or chain.parent.type == "arguments" else []
             nodes = call.arguments[:1] + (chain.parent["arguments"].children[:1] if is_called else [])
-        elif _PLAIN_ASSERTION.fullmatch(call.name):
-            nodes = call.arguments[: 2 if re.search(r"(?i)equal|\.is$", call.name) else 1]
+        elif _PLAIN_ASSERTION.fullmatch(name := f"t.{method}" if (method := self._method_of(call)) else call.name):
+            nodes = call.arguments[: 2 if re.search(r"(?i)equal|\.is$", name) else 1]
         else:
             return None
         return list(map(self.source.code_of, nodes))
 
     def fails_by(self, call: Call) -> bool:
-        passes_error = re.search(r"\b(?:done|reject)$", call.name) and call.arguments
+        method = self._method_of(call)
+        passes_error = (method == "end" or re.search(r"\b(?:done|reject)$", call.name)) and call.arguments
         hands_on = call.arguments and call.arguments[-1].text in ("done", "reject")
-        return bool(passes_error or hands_on or _FAILING_CALL.search(call.name))
+        asserts = method and not _ASSERTS_NOTHING.match(method)
+        return bool(passes_error or hands_on or asserts or _FAILING_QUERY.search(call.name))
+
+    def may_assert(self, name: str, depth: int) -> bool:
+        """QUnit's context is called `assert` by custom, and so sounds like an assertion whatever it does."""
+        return name not in ("assert.async", "assert.timeout") and super().may_assert(name, depth)
+
+    def _method_of(self, call: Call) -> str:
+        """Of the test's context. A `t` is one wherever it comes from, as with `const t = require("tap")`."""
+        return self.source.contexts.method_of(call) or (call.name[2:] if call.name.startswith("t.") else "")
 
     def blocks_whose_failure_is_dropped(self, body: Node) -> Iterator[Node]:
         for node in body.find("catch_clause"):
