@@ -14,6 +14,7 @@ from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE
 from cockpit.evidence.judgement import Finding, Judgement, LineProof
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines import refactoring
+from cockpit.evidence.lines.build_output import is_only_rebuilt
 from cockpit.evidence.lines.carried_over import carried_over
 from cockpit.evidence.lines.idle_survivors import without_idle_survivors
 from cockpit.evidence.lines.measuring import TestRun, judge_lines
@@ -130,13 +131,17 @@ class LinesSource(CostlySource):
         sides, terms = self.examination.sides, self.terms
         doubts = [each for each in self.examination.unwaived() if each.kind is FindingKind.NO_PROOF]
         is_vendored = not self._files and any(matches(NOT_WRITTEN_HERE, path) for path in sides.code)
-        if not doubts or doubts[0].severity is Severity.FAULT or not sides.code or is_vendored:
+        if not doubts or doubts[0].severity is Severity.FAULT or not sides.code:
+            return Judgement()
+        if is_vendored and not is_only_rebuilt(self.examination):
             return Judgement()
         is_announced = refactoring.is_feature_or_fix(terms)
         change = refactoring.Refactoring(
             sides, proof, self._added, self._removed, self._carried_over, self._before(), self._deadline
         )
-        if not self._files:
+        if is_vendored:
+            note = tr("It needs no test: only build output changed, and no test loads it.")
+        elif not self._files:
             note = tr("It needs no test: only development scripts changed.")
         elif change.has_nothing_to_run and not (terms.about and is_announced):
             note = tr("It needs no test: only types, imports, logging, wording or layout changed.")
