@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
-from cockpit.evidence.lines.conditions import is_turned_round, plainest
+from cockpit.evidence.lines.conditions import is_reworded
 from cockpit.evidence.lines.targets import ChangedLines
 from cockpit.languages.common.mutator import ChangedStatement
 
@@ -55,7 +55,7 @@ def _edits(
         return
     was: Sequence[str] = best.a  # type: ignore[attr-defined]
     # The line's own mutant shows whether the tests would notice a condition that is turned round.
-    if plainest(was) == plainest(now) or is_turned_round(plainest(was), plainest(now)):
+    if is_reworded(was, now):
         return
     for tag, start, end, new_start, new_end in best.get_opcodes():
         went, came = was[start:end], now[new_start:new_end]
