@@ -21,10 +21,10 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 test-slow: $(READY)
-	$(BIN)/pytest -q -n $(WORKERS) -m slow tests/lines tests/runners tests/test_demo.py tests/ui/test_review.py
+	$(BIN)/pytest -q -n $(WORKERS) --dist worksteal -m slow
 
 test-crashes: $(READY)
-	nice $(BIN)/pytest -q -n auto -m slow tests/resilience
+	nice $(BIN)/pytest -q -n auto -m crashes tests/resilience
 
 test-agents: $(READY)
 	tests/real_agents/run.sh

@@ -109,7 +109,8 @@ def turns(size: Size) -> Lines:
     root = size.repository("turns")
     test = "import cart\n\ndef test_fee():\n    assert cart.FEE == 7\n"
     slow = "import time\n\ndef test_slow():\n    time.sleep(1)\n"
-    check = f"{sys.executable} -m pytest -q -p no:cacheprovider"
+    # Without the plug-ins of cockpit's own tests, which are no part of this project.
+    check = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q -p no:cacheprovider"
     files = {"cart.py": "FEE = 7\n", "test_cart.py": test, "test_slow.py": slow}
     write_files(root, files | {"cockpit.yaml": json.dumps({"version": 1, "checks": [{"name": "tests", "run": check}]})})
     commit(root)

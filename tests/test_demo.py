@@ -9,6 +9,7 @@ from tests.ui.driver import needs_tmux, tmux
 
 
 @pytest.mark.line_proof
+@pytest.mark.slow
 def test_the_demo_shows_each_catch_and_goes_round_the_rule_loop(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     done = Repo(tmp_path, git=False).cockpit("demo", "--json")

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import pytest
+
 from cockpit.actions.decisions import Decisions
 from cockpit.cli.runs import gc
 from cockpit.git.trees import Trees
@@ -26,6 +28,7 @@ TRACES = {
 }
 
 
+@pytest.mark.slow
 def test_gc_shows_first_and_never_takes_unmerged_work(shop, monkeypatch):
     checkout, state = run_aside(shop.set_up())
     aborted, _ = run_aside(shop.script(otherwise={"implementer": BROKEN}))

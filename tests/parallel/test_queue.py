@@ -41,6 +41,7 @@ def lines(shop):
     return [line.strip() for line in queue_lines(shop.project, live_runs(shop.project))]
 
 
+@pytest.mark.slow
 def test_siblings_build_on_each_other_and_one_that_waits_holds_up_only_those(shop):
     shop.set_up(task("01") | task("01.01") | task("01.02") | task("01.03") | task("02", ALONE))
     states = work(shop.script(implementer=[{}, BLOCKED, OWN_FILE]))
@@ -87,6 +88,7 @@ def test_the_queue_follows_what_the_person_does_meanwhile(shop):
     assert (stop_queue(shop.project), lines(shop)) == (False, [])
 
 
+@pytest.mark.slow
 def test_an_open_run_whose_folder_was_deleted_starts_afresh(shop):
     first = work(shop.set_up(task("01")).script(implementer=[BLOCKED]))["01"]
     shutil.rmtree(first.opened.root)
@@ -157,6 +159,7 @@ def test_a_damaged_note_of_rate_limits_holds_nobody_up(repo, text):
     assert shared_limits(repo.project) == {}
 
 
+@pytest.mark.slow
 def test_jobs_run_together_and_outlive_a_killed_runner_and_a_killed_queue(shop):
     go, here = shop.outside / "go", shop.outside / "here"
     here.mkdir()
@@ -189,6 +192,7 @@ def test_jobs_run_together_and_outlive_a_killed_runner_and_a_killed_queue(shop):
     assert work(shop, "01")["01"].stage is Stage.DONE
 
 
+@pytest.mark.slow
 def test_a_run_that_the_person_sets_going_waits_for_its_turn(shop):
     go, here = shop.outside / "go", shop.outside / "here"
     here.mkdir()
@@ -225,6 +229,7 @@ def test_a_queue_at_work_takes_the_new_order_of_its_tasks(shop):
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.slow
 def test_a_task_that_was_moved_after_it_ran_is_the_one_that_its_merge_finishes(shop, is_committed):
     state = work(shop.set_up(task("01", title="Other") | task("02", ALONE)), "02")["02"]
     store = TaskStore(shop.project)

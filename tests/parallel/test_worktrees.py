@@ -71,6 +71,7 @@ def test_a_run_beside_an_open_one_starts_from_where_that_one_did(shop):
     assert (opened.start_branch, Repo(checkout.root, git=False).git("rev-parse", "HEAD")) == ("main", shop.start)
 
 
+@pytest.mark.slow
 def test_a_run_waits_for_the_one_that_it_builds_on_be_that_thrown_away_or_squashed(shop):
     same_line = [{"write": {"src/us_001.py": f"VALUE = {number}\n"}} for number in (0, 1)]
     states = work(shop.set_up(task("01") | task("02") | task("03")).script(implementer=same_line), "01", "02")

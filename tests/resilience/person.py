@@ -62,7 +62,8 @@ class Person:
         shop = self.shop
         branches = shop.git("for-each-ref", "--format=%(refname:short)", "refs/heads").split()
         held = {branch: set(shop.git("rev-list", branch).split()) for branch in branches}
-        assert [each for each in self.commits if each[1] not in held[each[0]]] == []
+        # A merged run's branch is removed, and main then has its commits.
+        assert [each for each in self.commits if each[1] not in held.get(each[0], held["main"])] == []
         committed = self._git("grep", "-h", "^MINE_", *branches).stdout.split("\n")
         for each in self.writings:
             file = shop.root / each.path

@@ -144,7 +144,7 @@ def test_a_check_that_reads_stdin_ignores_sigterm_or_holds_stdout_ends(shop, mon
     assert (verdicts(state), is_alive(int(pid.read_text()))) == ([("a", "rejected")], False)
 
 
-@pytest.mark.slow
+@pytest.mark.crashes
 def test_a_gigabyte_from_an_agent_and_from_a_check_leaves_memory_flat(shop):
     flood = "yes 'all is well, and this line says so at some length' | head -c 1000000000"
     shop.set_up(checks=[{"name": "tests", "run": f"test ! -e src/us_001.py || {flood}"}])

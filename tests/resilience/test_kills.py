@@ -9,6 +9,7 @@ from tests.resilience import scenarios
 from tests.resilience.killing import Killer, Unharmed
 
 
+@pytest.mark.slow
 def test_a_kill_after_each_kind_of_entry_and_of_git_write(tmp_path):
     passed, ends = [], []
     for scenario in (scenarios.rejection_and_merge, scenarios.beside_with_a_park, scenarios.develop):
@@ -32,6 +33,7 @@ def test_a_kill_after_each_kind_of_entry_and_of_git_write(tmp_path):
     assert {f"entry {kind}" for kind in written.split()} <= set(passed)
 
 
+@pytest.mark.slow
 def test_a_kill_at_each_kind_of_step_that_only_a_worktree_takes(shop):
     killer = Killer(shop, by_kind=True, only=r"worktree|setup|fast-forward|reset|--stdin|claims|opening|removing")
     scenarios.worktree_from_making_to_removal(shop, killer)
@@ -57,13 +59,13 @@ def compare(scenario, folder, **how):
     return killer
 
 
-@pytest.mark.slow
+@pytest.mark.crashes
 @pytest.mark.parametrize("scenario", [scenarios.squash_from_a_worktree, scenarios.pull_request_and_then_a_squash])
 def test_a_kill_at_each_kind_of_step_of_a_landing(scenario, tmp_path):
     assert "entry Squashed" in compare(scenario, tmp_path, by_kind=True).passed
 
 
-@pytest.mark.slow
+@pytest.mark.crashes
 @pytest.mark.parametrize(("stride", "offset"), [(1, 0), (3, 0), (3, 1), (3, 2)])
 @pytest.mark.parametrize("scenario", scenarios.SCENARIOS)
 def test_a_kill_at_every_point(scenario, stride, offset, tmp_path):

@@ -10,6 +10,7 @@ from tests.parallel.crew import run_aside
 from tests.resilience.killing import Killer
 
 
+@pytest.mark.slow
 def test_a_refusal_or_a_crash_is_taken_back_and_what_the_person_did_since_stays(shop, monkeypatch):
     shop.commit({"src/cart.py": "STATE = 1\n", "progress.txt": "Start\n"})
     shop.configure()

@@ -153,7 +153,7 @@ class Orders(RuleBasedStateMachine):
         self.nothing_is_built_unapproved_and_done_is_earned()
 
 
-@pytest.mark.parametrize("examples", [4, pytest.param(60, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [4, pytest.param(60, marks=pytest.mark.crashes)])
 def test_done_is_reached_only_with_evidence_and_approvals(shop, tmp_path_factory, examples):
     prepared = tmp_path_factory.mktemp("prepared")
     shop.set_up(checks=[{"name": "tests", "run": f"! grep -r BROKEN src && {SOURCE} >> '{shop.outside}/passed'"}])

@@ -30,6 +30,7 @@ def play(shop, flow, seed, stride, abort_after=None):
 
 
 @pytest.mark.parametrize(("seed", "flow"), enumerate(Flow))
+@pytest.mark.slow
 def test_at_every_fourth_step(shop, seed, flow):
     play(shop, flow, seed, stride=4)
 
@@ -38,14 +39,14 @@ def test_and_then_aborts(shop):
     play(shop, Flow.QUICK, seed=0, stride=2, abort_after=14)
 
 
-@pytest.mark.slow
+@pytest.mark.crashes
 @pytest.mark.parametrize("seed", range(len(ACTS)))
 @pytest.mark.parametrize("flow", Flow)
 def test_at_every_step(shop, flow, seed):
     play(shop, flow, seed, stride=1)
 
 
-@pytest.mark.slow
+@pytest.mark.crashes
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("steps", range(8, 36, 4))
 def test_at_every_step_until_an_abort(shop, steps, seed):

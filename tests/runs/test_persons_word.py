@@ -57,6 +57,7 @@ def sent_back(shop, note, *cues, command="true", files=None, **settings):
     return shop.resume(yes=False)
 
 
+@pytest.mark.slow
 def test_a_rename_amends_the_criteria_and_is_not_undone_unasked(shop):
     undone, kept = code("discounted", 2), code("reduced", 2)
     cues = code("discounted"), code("reduced"), undone, kept, code("lowered", 2)

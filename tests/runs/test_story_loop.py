@@ -21,7 +21,8 @@ def test_a_plan_becomes_one_commit_a_story(shop):
     assert shop.git("status", "--porcelain") == ""
     assert shop.git("rev-parse", "main") == shop.start
     first = state.stories["US-002"].commit
-    assert shop.git("log", "-1", "--format=%b", first) == f"Cockpit-Run: {state.id}\nCockpit-Story: US-002"
+    body = "It is a part of “PRD: Shop”.\n\nIt was accepted on these criteria:\n- Part 2 works"
+    assert shop.git("log", "-1", "--format=%b", first) == f"{body}\n\nCockpit-Run: {state.id}\nCockpit-Story: US-002"
     assert shop.git("show", "--name-only", "--format=", first).split() == ["progress.txt", "src/us_002.py", PLAN]
     assert shop.git("show", f"{first}:{PLAN}") == text.replace("[ ] Part 2", "[x] Part 2").replace("\r", "").strip()
     assert shop.read(PLAN).count("\r\n") == shop.read(PLAN).count("\n")

@@ -33,6 +33,7 @@ def files(folder):
 
 
 @needs_tmux
+@pytest.mark.slow
 def test_from_start_to_done_in_tmux_with_the_pane_closed_on_the_way(shop):
     first, second = shop.outside / "first", shop.outside / "second"
     shop.set_up({PLAN: plan(2)}).script(implementer=[{"until": str(first)}, {"until": str(second)}, DOUBTFUL])

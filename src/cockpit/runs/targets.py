@@ -22,6 +22,7 @@ from cockpit.plans.plan_file import parse_plan, read_plan, require_runnable, wit
 from cockpit.plans.rows import read_rows
 from cockpit.project.paths import PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
 from cockpit.project.settings import parse_settings
+from cockpit.runs.defect_words import names_a_defect
 from cockpit.runs.model.entries import Target
 from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
@@ -34,7 +35,6 @@ SOLE_STORY = "US-001"
 
 _LOOKS_LIKE_A_FILE = re.compile(r"\S+\.(md|markdown|json|txt|ya?ml)|(\.{0,2}|~|tasks|todo)/\S*", re.IGNORECASE)
 _TASK_NUMBER = re.compile(r"(step)?\d+(\.\d+)*", re.IGNORECASE)
-_DEFECT = re.compile(r"(?i)\b(fix|bug|crash\w*|broken|regression)\b|修复|崩溃|报错|缺陷")
 _INQUIRY = re.compile(r"(?i)^\W*(review|analy[sz]e|investigate|explain|why)\b|^\W*(分析|评审|调研|为什么)")
 
 
@@ -88,10 +88,6 @@ def target_path(project: Project, words: str) -> str | None:
     if task is None:
         raise CockpitError(tr("no task has the number {number}; `cockpit todo list` shows them", number=words))
     return project.relative(project.root / task.path)
-
-
-def names_a_defect(title: str) -> bool:
-    return bool(_DEFECT.search(title))
 
 
 def lightest_flow(target: Target) -> Flow:

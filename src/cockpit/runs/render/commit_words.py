@@ -11,10 +11,10 @@ from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.git.gateway import Git
 from cockpit.project.settings import DEFAULT_COMMIT_MESSAGE
 from cockpit.runs.commit_message import TYPED, WIDTH, Message, first_thought, split_type, uncapitalized
+from cockpit.runs.defect_words import names_a_defect
 from cockpit.runs.model.entries import Edited
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.model.state import RunState, StoryState
-from cockpit.runs.targets import names_a_defect
 
 CLOSES_AN_ISSUE = re.compile(
     r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?=[\s:*_]*(?:[\w./-]*\\?#\d|GH-\d|<?https?://\S+/issues/\d))"
