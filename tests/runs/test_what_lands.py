@@ -8,6 +8,7 @@ import pytest
 from cockpit.base.errors import CockpitError
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
+from cockpit.runs.obstacles import obstacles
 from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.summary import summary_text
 from cockpit.runs.store import run_folder
@@ -107,3 +108,20 @@ def test_a_worktree_stays_while_somebody_is_in_it(shop):
     with subprocess.Popen(["cat"], cwd=checkout.root, stdin=subprocess.PIPE):
         merge(shop, state.id)
     assert shop.git("rev-parse", "main") == shop.git("rev-parse", state.branch) and checkout.root.exists()
+
+
+def test_own_files_replace_nothing_that_stands_in_their_way(shop):
+    shop.set_up({"progress.txt/mine": "kept\n"})
+    (shop.root / "docs").mkdir()
+    shop.git("update-index", "--add", "--cacheinfo", f"160000,{shop.start},docs")
+    shop.git("commit", "-qm", "a submodule")
+    shop.run(yes=False)
+    shop.person.approve()
+    state = shop.resume(yes=False)
+    said = "docs stands in the way of docs/harness/history.jsonl"
+    assert said in question_details(shop.project, state, state.question)
+    shop.person.approve()
+    state = shop.resume(yes=False)
+    assert (state.stage, shop.git("diff", "main", "HEAD", "--", "docs", "progress.txt")) == (Stage.DONE, "")
+    assert said in summary_text(shop.project, state)
+    assert obstacles(shop.project, "HEAD", [f"{PLAN}/a/b", "new/a"]) == {f"{PLAN}/a/b": PLAN}

@@ -1,8 +1,10 @@
 """The commits and the files that a run brings to its starting branch."""
 
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from cockpit.git.gateway import Git
+from cockpit.project.paths import TODO_DIR
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState, StoryStatus
 
@@ -31,6 +33,10 @@ def changed_files(git: Git, state: RunState) -> list[ChangedFile]:
             if not path:  # a rename gives its two names afterwards
                 next(fields), next(fields)
     return [ChangedFile(*name, *count) for name, count in zip(named, counts, strict=True)]
+
+
+def done_task_file(state: RunState) -> str:
+    return f"{TODO_DIR}/done/{PurePosixPath(state.target.path or '').name}"
 
 
 def completes_its_target(state: RunState) -> bool:

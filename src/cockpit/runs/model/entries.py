@@ -412,10 +412,12 @@ class Worded(Entry, stored_as="Worded"):
 
 
 class LeftOut(Entry, stored_as="LeftOut"):
-    """cockpit's own text in these files would fail a check, so it does not land."""
+    """cockpit's own text in these files would fail a check, or replace something, so it does not land."""
 
     files: tuple[str, ...]
-    check: str
+    check: str = ""
+    obstacle: str = ""
+    """What stands in their way."""
 
 
 # The person's decisions

@@ -28,3 +28,5 @@ class Landing:
     """Where the run's branch was when it was merged. The release noted none, and kept the branch."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Files in which cockpit's own text does not land, each with the check that it would fail."""
+    obstacles: dict[str, str] = field(default_factory=dict)
+    """Files that cockpit did not write, each with what stands in its way."""

@@ -38,5 +38,7 @@ def apply(entry: e.Worded | e.Squashed | e.PullRequested | e.LeftOut, state: Run
             landing.squashed = entry.head, entry.commit
         case e.PullRequested():
             landing.pr_wanted, landing.pr_url, landing.pr_head = False, entry.url, state.head
+        case e.LeftOut(obstacle=obstacle) if obstacle:
+            landing.obstacles |= dict.fromkeys(entry.files, obstacle)
         case e.LeftOut():
             landing.left_out |= dict.fromkeys(entry.files, entry.check)

@@ -1,21 +1,22 @@
 """Everything that will land, for the person's confirmation: commits, code, and cockpit's own files."""
 
-from pathlib import PurePosixPath
-
 from cockpit.base.markdown import verbatim
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
 from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.git.gateway import Git
+from cockpit.git.trees import Trees
 from cockpit.project.archive import history_file
-from cockpit.project.paths import TODO_DIR, Project
+from cockpit.project.paths import Project
 from cockpit.runs.commit_message import usual_form
-from cockpit.runs.landing_contents import changed_files, completes_its_target
+from cockpit.runs.landing_contents import changed_files, completes_its_target, done_task_file
 from cockpit.runs.model.state import RunState
+from cockpit.runs.obstacles import obstacles
 from cockpit.runs.pull_requests import remote_of
 from cockpit.runs.render.artifacts import archive_folder
 from cockpit.runs.render.commit_words import own_message, whole_message
 from cockpit.runs.render.record import record_names
+from cockpit.runs.render.summary import obstacle_lines
 
 _MOST_LISTED = 500
 
@@ -23,7 +24,9 @@ _MOST_LISTED = 500
 def landing_sections(project: Project, state: RunState) -> dict[str, list[str]]:
     """By heading, its lines."""
     git, kinds = Git(project.root), FileKinds(state.settings)
-    closing = {} if state.closed else _closing_files(state)
+    planned = {} if state.closed or not (state.head and git.resolve(state.head)) else _closing_files(git, state)
+    blocked = obstacles(project, state.head or "", planned)
+    closing = _closing_change(project, state, {path: why for path, why in planned.items() if path not in blocked})
     code, own = [], {}
     for file in changed_files(git, state):
         line = f"{file.letter} {one_line(file.path, 500)} (+{file.added} -{file.removed})"
@@ -32,9 +35,13 @@ def landing_sections(project: Project, state: RunState) -> dict[str, list[str]]:
         else:
             code.append(line)
     for path, why in closing.items():
-        own[path] = f"{own.get(path, f'+ {one_line(path, 500)}')}: {why}"
+        own[path] = f"{own.get(path, f'+ {one_line(path, 500)}')}: {why}" if why else f"D {one_line(path, 500)}"
     sections = {tr("Commits"): [] if state.in_place else _commits(git, state, closes=bool(closing))}
-    sections |= {tr("Code"): code, tr("cockpit's own files"): list(own.values())}
+    sections |= {
+        tr("Code"): code,
+        tr("cockpit's own files"): list(own.values()),
+        tr("Left out"): obstacle_lines(blocked),
+    }
     listed = {f"{title} ({len(lines)})": _at_most(lines) for title, lines in sections.items() if lines}
     return listed | ({tr("Other ways to land"): _other_ways(git, state)} if state.can_merge else {})
 
@@ -44,15 +51,27 @@ def landing_markdown(project: Project, state: RunState) -> str:
     return "\n\n".join(f"{title}\n{verbatim(chr(10).join(lines))}" for title, lines in sections)
 
 
-def _closing_files(state: RunState) -> dict[str, str]:
+def _closing_change(project: Project, state: RunState, planned: dict[str, str]) -> dict[str, str]:
+    """Each path in which the tree differs once those files are written, and why. One that goes has no reason."""
+    reasons = {real: why for path, why in planned.items() if (real := project.behind_links(path))}
+    if not (reasons and state.head):
+        return {}
+    trees = Trees(project)
+    # Their text is known only after the approval.
+    differing = trees.git.compare(state.head, trees.with_files(state.head, dict.fromkeys(reasons, b"\0")))
+    return {path: reasons.get(path, "") for path in (*reasons, *differing) if path in differing}
+
+
+def _closing_files(git: Git, state: RunState) -> dict[str, str]:
     """What is written once the change is approved."""
     files = {f"{archive_folder(state)}/{name}": tr("the record") for name in record_names(state)}
     if files:
         files[history_file(state.settings.archive_folder)] = tr("a line of history")
-    if completes_its_target(state) and state.agreement.plan_path:
-        files[state.agreement.plan_path] = tr("marked complete")
+    plan = state.agreement.plan_path
+    if completes_its_target(state) and plan and git.read(state.head or "", plan) is not None:
+        files[plan] = tr("marked complete")
     if completes_its_target(state) and state.target.kind == "task":
-        files[f"{TODO_DIR}/done/{PurePosixPath(state.target.path or '').name}"] = tr("the task, moved here")
+        files[done_task_file(state)] = tr("the task, moved here")
     return files
 
 

@@ -34,7 +34,13 @@ def summary_text(project: Project, state: RunState) -> str:
 
 def left_out_lines(state: RunState) -> list[str]:
     text = translatable("What cockpit would write in {file} fails `{check}`, so it is left out.")
-    return [tr(text, file=one_line(path), check=check) for path, check in state.landing.left_out.items()]
+    failing = [tr(text, file=one_line(path), check=check) for path, check in state.landing.left_out.items()]
+    return [*failing, *obstacle_lines(state.landing.obstacles)]
+
+
+def obstacle_lines(obstacles: dict[str, str]) -> list[str]:
+    text = translatable("{obstacle} stands in the way of {file}, so that is left out.")
+    return [tr(text, obstacle=one_line(obstacle), file=one_line(path)) for path, obstacle in obstacles.items()]
 
 
 def _what_stays(project: Project, state: RunState) -> list[str]:

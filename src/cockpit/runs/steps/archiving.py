@@ -8,7 +8,7 @@ from cockpit.plans.plan_file import mark_complete
 from cockpit.project.archive import history_file, is_archived
 from cockpit.project.own_writes import write_own
 from cockpit.project.paths import TODO_DIR
-from cockpit.runs.landing_contents import completes_its_target
+from cockpit.runs.landing_contents import completes_its_target, done_task_file
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.queue_order import task_of
 from cockpit.runs.render.artifacts import archive_folder
@@ -16,7 +16,7 @@ from cockpit.runs.render.record import full_record, history_line, record_names
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.branch import require_position
 from cockpit.runs.steps.message_hook import own_commit
-from cockpit.runs.steps.own_text import passing_tree
+from cockpit.runs.steps.own_text import passing_tree, writable
 from cockpit.tasks.store import TaskStore
 
 RECORD_DIR = "record"
@@ -59,8 +59,10 @@ def _record_files(context: StepContext) -> dict[str, bytes]:
     for name, text in texts.items():
         write_atomic(context.journal.folder / RECORD_DIR / name, text, durable=False)
     files = {f"{archive_folder(state)}/{name}": texts[name] for name in record_names(state)}
-    if files:
-        files[history_file(state.settings.archive_folder)] = _with_history_line(context)
+    files = {name: files[name] for name in writable(context, context.head, files)}
+    history = history_file(state.settings.archive_folder)
+    if record_names(state) and writable(context, context.head, [history]):
+        files[history] = _with_history_line(context)
     real = {name: project.behind_links(name) for name in files}  # a link stays a link
     for name in (name for name in files if real[name] is None):
         write_atomic(project.root / name, files[name])
@@ -72,6 +74,8 @@ def _finish_task(context: StepContext) -> list[str]:
     target = context.state.target
     task = task_of(TaskStore(context.project).read(), context.state)
     if task and task.status == "pending":
+        if not writable(context, context.head, [done_task_file(context.state)]):
+            return []
         TaskStore(context.project).finish([task], evidence=context.state.id)
     names = {PurePosixPath(path).name for path in (target.path, task and task.file) if path}
     changed = context.git.changed_paths(context.head, context.trees.snapshot())

@@ -24,11 +24,12 @@ from cockpit.runs.commit_message import Message, usual_form
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import Attempt, StoryState
+from cockpit.runs.obstacles import obstacles
 from cockpit.runs.render.commit_words import files_of, story_message
 from cockpit.runs.step_context import RetryStep, StepContext
 from cockpit.runs.steps.branch import person_moved_checkout, return_to_head
 from cockpit.runs.steps.message_hook import accepted
-from cockpit.runs.steps.own_text import formatted
+from cockpit.runs.steps.own_text import formatted, writable
 from cockpit.runs.steps.persons_files import edits_since
 from cockpit.runs.steps.story_gate import learn_from
 
@@ -198,7 +199,8 @@ def _with_progress(context: StepContext, story: StoryState, attempt: Attempt) ->
     tree, progress_files = attempt.tree, {}
     for path in context.progress_files:
         content = context.git.read(tree, path)
-        is_committed = content is not None or (path == context.progress_log and not _is_ignored(context, path))
+        is_new_log = content is None and path == context.progress_log and bool(writable(context, tree, [path]))
+        is_committed = content is not None or (is_new_log and not _is_ignored(context, path))
         if is_committed and not _is_outside(context, path):
             progress_files[path] = _with_entry(context, story, attempt, path, content or b"")
     return context.trees.with_files(tree, progress_files)
@@ -211,6 +213,8 @@ def _record_progress_on_disk(context: StepContext, story: StoryState, attempt: A
     for path in context.progress_files:
         file = context.project.root / path
         is_absent = context.git.read(commit, path) is None and path not in context.state.landing.left_out
+        if is_absent and path == context.progress_log and obstacles(context.project, commit, [path]):
+            continue
         if path in edited or is_absent or _is_outside(context, path):
             with suppress(CockpitError):  # an edit may have taken the story out
                 content = file.read_bytes() if file.exists() else b""

@@ -11,6 +11,7 @@ from cockpit.plans.progress import without_own_entries
 from cockpit.project.own_writes import own_writes, write_own
 from cockpit.project.settings import Check
 from cockpit.runs.model import entries as e
+from cockpit.runs.obstacles import obstacles
 from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.message_hook import own_commit
 
@@ -48,6 +49,15 @@ def passing_tree(
         context.record(e.LeftOut(files=tuple(context.git.compare(kept, tidy)), check=check.name))
         tree = kept
     return tree
+
+
+def writable(context: StepContext, tree: str, paths: Collection[str]) -> list[str]:
+    """Those that cockpit can write without replacing anything. The person is told of the others."""
+    blocked = obstacles(context.project, tree, paths)
+    for path, obstacle in blocked.items():
+        if context.state.landing.obstacles.get(path) != obstacle:
+            context.record(e.LeftOut(files=(path,), obstacle=obstacle))
+    return [path for path in paths if path not in blocked]
 
 
 def formatted(context: StepContext, tree: str, paths: Collection[str]) -> str:
