@@ -8,6 +8,7 @@ from cockpit.review.discarding import Selection
 from cockpit.review.notebook import LineQuestion
 from cockpit.runs import runner
 from cockpit.runs.model import entries as e
+from cockpit.runs.render.question_text import question_details
 from cockpit.runs.step_context import StepContext
 from tests.parallel.crew import run_aside
 from tests.review.scenes import CART, GUARDED, approve_plan, at_held_story
@@ -57,6 +58,21 @@ def test_a_discard_shows_at_once_survives_a_crash_is_checked_by_no_agent_and_bin
     state = final.resume(yes=False)
     assert "The person discarded the change to src/notes.txt" in final.prompts("implementer")[-1]
     assert "It takes back the person's own change to src/notes.txt" in state.question.summary
+
+
+def test_what_lands_names_a_discarded_file_and_does_not_quote_it(shop):
+    say = "<commit>feat: sell\n\nIt lists Alice_Example,\n555-0100.</commit>"
+    work = {"write": {"src/cart.py": GUARDED, "src/people.csv": "Bob,1\nAlice_Example,555-0100\n"}, "say": say}
+    approve_plan(shop.set_up({"src/cart.py": CART}, archive="full").script(implementer=[work]))
+    session = look(shop)
+    editing.discard(session, [Selection(file_of(session, "src/people.csv"))])
+    state = shop.resume(yes=False)
+    assert "`--squash` keeps it out" in question_details(shop.project, state, state.question)
+    shop.person.approve(squash=True)
+    assert shop.settle().merged_into == "main"
+    landed = shop.git("log", "-p", "main")
+    assert "discarded the change to src/people.csv" in landed and "It lists (discarded text)" in landed
+    assert "Alice" not in landed and "Bob" not in landed
 
 
 def test_an_edit_that_fails_the_checks_waits_for_the_person_and_an_undo_leaves_no_commit(final):

@@ -28,14 +28,14 @@ def amendments_text(said: Sequence[Amendment]) -> str:
     return "\n".join("- " + point.replace("\n", "\n  ") for each in said for point in points_of(each))
 
 
-def points_of(amendment: Amendment) -> list[str]:
+def points_of(amendment: Amendment, *, quotes: bool = True) -> list[str]:
     """The note, and then each comment with the code that it was about: its line may have moved since."""
     points = [amendment.text] if amendment.text else []
     if edit := amendment.edit:
-        patch = "".join(f"\n    {line}" for line in edit.patch.split("\n") if line)
+        patch = "".join(f"\n    {line}" for line in edit.patch.split("\n") if line and quotes)
         points.append(tr("{what}. Leave it so.", what=edit_text(edit)) + (patch and f"\n{patch}"))
     for comment in amendment.comments:
-        quote = f" (`{one_line(comment.quote, 120)}`)" if comment.quote.strip() else ""
+        quote = f" (`{one_line(comment.quote, 120)}`)" if quotes and comment.quote.strip() else ""
         points.append(f"{comment.place}{quote}: {comment.text}")
     return points
 

@@ -85,6 +85,9 @@ def _commits(git: Git, state: RunState, *, closes: bool) -> list[str]:
 def _other_ways(git: Git, state: RunState) -> list[str]:
     subject = usual_form(whole_message(git, state), state.wording).subject
     lines, start = [tr("Squashed: {subject}", subject=subject)], state.opened.start_branch
+    if places := [each.place for each in state.standing_edits if each.kind == "discard" and each.story is None]:
+        kept = tr("What you discarded stays in its story's commit: {places}", places=one_line(", ".join(places), 500))
+        lines += [kept, tr("`--merge` and `--pr` take that commit along; `--squash` keeps it out.")]
     if (remote := remote_of(git, state)) and state.base:
         lines.append(tr("A pull request pushes {branch} to {remote}.", branch=state.branch, remote=remote))
         unpushed = git.answer("rev-list", "--count", state.base, f"^refs/remotes/{remote}/{start}", "--")

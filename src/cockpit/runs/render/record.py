@@ -78,7 +78,8 @@ def _summary(project: Project, state: RunState) -> str:
     """The plan stays as it was approved, so this is where a later reader learns what overrode it."""
     head = record_head(state)
     changed = changed_commands(Trees(project), state, (each.story for each in state.accepted))
-    said = [point for each in amendments(state) for point in points_of(each)]
+    # A comment too may be about a line that the person took out later.
+    said = [point for each in amendments(state) for point in points_of(each, quotes=not state.standing_edits)]
     said += [tr("The plan's `check: {old}` ran as `{new}`.", old=old, new=new) for old, new in changed.items()]
     sections = {
         tr("What was done"): head.done,

@@ -12,6 +12,7 @@ from cockpit.evidence.report import SIGNS, escaped, line_marks, summary_marks, u
 from cockpit.git.gateway import Git
 from cockpit.project.archive import is_archived
 from cockpit.project.paths import Project
+from cockpit.runs.discarded_text import DiscardedText
 from cockpit.runs.landing_contents import changed_files
 from cockpit.runs.ledger import open_findings
 from cockpit.runs.model.ledger_entry import LedgerEntry
@@ -43,7 +44,8 @@ def run_report(project: Project, state: RunState) -> str:
     }
     blocks = ["<!-- cockpit report 1 -->", f"## {_text(state.target.title)}", *_opening(state)]
     blocks += [f"### {title}\n\n{body}" for title, body in sections.items() if body]
-    return mask(printable("\n\n".join(blocks))).replace(f"{project.root}/", "") + "\n"
+    text = DiscardedText(Git(project.root), state).left_out_of("\n\n".join(blocks))
+    return mask(printable(text)).replace(f"{project.root}/", "") + "\n"
 
 
 def answers(story: StoryState, attempt: Attempt | None) -> list[tuple[str, bool | None, str]]:

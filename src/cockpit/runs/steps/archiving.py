@@ -8,6 +8,7 @@ from cockpit.plans.plan_file import mark_complete
 from cockpit.project.archive import history_file, is_archived
 from cockpit.project.own_writes import write_own
 from cockpit.project.paths import TODO_DIR
+from cockpit.runs.discarded_text import DiscardedText
 from cockpit.runs.landing_contents import completes_its_target, done_task_file
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.queue_order import task_of
@@ -55,11 +56,11 @@ def _without_own_text(context: StepContext) -> str:
 def _record_files(context: StepContext) -> dict[str, bytes]:
     """Those that are to be committed. The full record stays beside the journal."""
     state, project = context.state, context.project
-    texts = {name: text.encode(errors="replace") for name, text in full_record(project, state).items()}
+    texts, discarded = full_record(project, state), DiscardedText(context.git, state)
     for name, text in texts.items():
         write_atomic(context.journal.folder / RECORD_DIR / name, text, durable=False)
-    files = {f"{archive_folder(state)}/{name}": texts[name] for name in record_names(state)}
-    files = {name: files[name] for name in writable(context, context.head, files)}
+    landing = {f"{archive_folder(state)}/{name}": discarded.left_out_of(texts[name]) for name in record_names(state)}
+    files = {name: landing[name].encode(errors="replace") for name in writable(context, context.head, landing)}
     history = history_file(state.settings.archive_folder)
     if record_names(state) and writable(context, context.head, [history]):
         files[history] = _with_history_line(context)

@@ -21,6 +21,7 @@ from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.own_writes import own_writes, write_own
 from cockpit.runs.branch_history import MARKED
 from cockpit.runs.commit_message import Message, usual_form
+from cockpit.runs.discarded_text import DiscardedText
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import Attempt, StoryState
@@ -79,7 +80,8 @@ def _accept_in_place(context: StepContext, story: StoryState, attempt: Attempt, 
 
 
 def _message(context: StepContext, story: StoryState) -> Message:
-    return story_message(context.state, story, files_of(context.git, context.state, story))
+    message = story_message(context.state, story, files_of(context.git, context.state, story))
+    return DiscardedText(context.git, context.state).left_out_of_body(message)
 
 
 def _accept(context: StepContext, story: StoryState, attempt: Attempt, commit: str) -> None:

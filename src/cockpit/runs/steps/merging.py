@@ -26,6 +26,7 @@ from cockpit.project.run_lock import Busy, run_lock
 from cockpit.runs.branch_history import holds, start_was_rewritten
 from cockpit.runs.checkout import is_process_file, require_no_git_operation, uncommitted_work
 from cockpit.runs.commit_message import in_the_words_of
+from cockpit.runs.discarded_text import DiscardedText
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import RunState
@@ -356,6 +357,7 @@ def _squashed(context: StepContext) -> str | None:
 def _squash(context: StepContext, tip: str) -> None:
     """The run's branch stays as it is, so a merge that is given up has changed nothing."""
     state, message = context.state, whole_message(context.git, context.state)
+    message = DiscardedText(context.git, state).left_out_of_body(message)
     message = in_the_words_of(message, state.landing.message) if state.landing.message else message
     tree = context.git.tree_of(context.head)
     is_in = tree == context.git.tree_of(tip)  # the person has squashed it by hand
