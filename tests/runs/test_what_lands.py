@@ -9,6 +9,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.obstacles import obstacles
+from cockpit.runs.render.landing_text import landing_markdown
 from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.summary import summary_text
 from cockpit.runs.store import run_folder
@@ -125,3 +126,16 @@ def test_own_files_replace_nothing_that_stands_in_their_way(shop):
     assert (state.stage, shop.git("diff", "main", "HEAD", "--", "docs", "progress.txt")) == (Stage.DONE, "")
     assert said in summary_text(shop.project, state)
     assert obstacles(shop.project, "HEAD", [f"{PLAN}/a/b", "new/a"]) == {f"{PLAN}/a/b": PLAN}
+
+
+def test_a_pull_request_names_unpushed_commits_and_pushes_none_that_was_dropped(shop, monkeypatch):
+    shop.set_up()
+    monkeypatch.setenv("PATH", with_remote_and_gh(shop))
+    (shop.outside / "logged-in").touch()
+    shop.git("push", "-q", "origin", "main")
+    shop.commit({"private.txt": "mine\n"}, "wip private")
+    shown = landing_markdown(shop.project, shop.run())
+    assert "1 earlier commit goes" in shown and "wip private" in shown
+    shop.git("branch", "-f", "main", "main^")
+    with pytest.raises(CockpitError, match=r"no longer holds .* wip private\. Use `--merge`"):
+        shop.person.approve(pr=True)

@@ -54,6 +54,27 @@ def start_was_rewritten(project: Project, state: RunState) -> bool:
     return not holds(project, tip, state.base)
 
 
+def fork_point(git: Git, state: RunState) -> str:
+    """The last commit that the run has from its starting branch, even one that the person merged in by hand."""
+    start, base = state.opened.start_branch, state.base or ""
+    found = git.answer("merge-base", "--fork-point", f"refs/heads/{start}", state.head or base)
+    if not found or found == base or not git.is_ancestor(base, found):
+        return base
+    holds_the_run = f"Cockpit-Run: {state.id}" in git.run("log", "--format=%B", f"{base}..{found}", "--")
+    return base if holds_the_run else found
+
+
+def dropped_commits(git: Git, state: RunState) -> list[str]:
+    """Those that the run stands on and its starting branch no longer holds, each as its id and subject."""
+    start, earlier = state.opened.start_branch, state.opened.builds_on
+    if not (state.base and (tip := git.tip(start))):
+        return []
+    fork = fork_point(git, state)
+    if earlier and git.tip(earlier):  # that run's own commits were never on the branch
+        fork = git.answer("merge-base", "--fork-point", f"refs/heads/{start}", fork) or tip
+    return git.fields("log", "-z", "--format=%h %s", fork, f"^{tip}", "--")
+
+
 def person_moved_head(git: Git, before: CheckoutState) -> bool:
     """Since `before`. What the reflog does not show to be the run's doing is the person's."""
     moves = 0 if before.head_moves is None else count_head_moves(git) - before.head_moves

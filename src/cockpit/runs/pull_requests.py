@@ -6,11 +6,12 @@ import shutil
 import subprocess
 
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr
-from cockpit.base.printable import printable
+from cockpit.base.messages import tr, translatable
+from cockpit.base.printable import one_line, printable
 from cockpit.base.secrets import mask
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
+from cockpit.runs.branch_history import dropped_commits
 from cockpit.runs.model.state import RunState
 
 MOST_CHARACTERS = 65_536
@@ -30,6 +31,8 @@ def require_ready(project: Project, state: RunState) -> str:
     """The remote. It is asked before anything is recorded or pushed."""
     if (remote := remote_of(Git(project.root), state)) is None:
         raise CockpitError(tr("there is no remote to push to; add one with `git remote add origin URL`, and try again"))
+    if refusal := dropped_refusal(Git(project.root), state):
+        raise CockpitError(refusal)
     if not shutil.which("gh"):
         raise CockpitError(tr("`gh` is not installed; get it from https://cli.github.com, and try again"))
     # It also fails for a stale login to some other host, and then names the one that works.
@@ -37,6 +40,18 @@ def require_ready(project: Project, state: RunState) -> str:
     if not is_fine and "Logged in to" not in said:
         raise CockpitError(tr("`gh` is not logged in; run `gh auth login`, and try again"))
     return remote
+
+
+def dropped_refusal(git: Git, state: RunState) -> str | None:
+    """A push would publish what the person has taken off the starting branch."""
+    if not (dropped := dropped_commits(git, state)):
+        return None
+    text = translatable(
+        "{start} no longer holds commits that a pull request would push: {commits}. "
+        "Use `--merge` or `--squash`, which leave them out, or rebase {branch} onto {start} and push it yourself."
+    )
+    commits = mask(one_line("; ".join(dropped), 300))
+    return tr(text, start=state.opened.start_branch, commits=commits, branch=state.branch)
 
 
 def gh(project: Project, *arguments: str, body: str = "") -> tuple[bool, str]:

@@ -8,17 +8,19 @@ from cockpit.git.gateway import Git
 from cockpit.git.trees import Trees
 from cockpit.project.archive import history_file
 from cockpit.project.paths import Project
+from cockpit.runs.branch_history import fork_point
 from cockpit.runs.commit_message import usual_form
 from cockpit.runs.landing_contents import changed_files, completes_its_target, done_task_file
 from cockpit.runs.model.state import RunState
 from cockpit.runs.obstacles import obstacles
-from cockpit.runs.pull_requests import remote_of
+from cockpit.runs.pull_requests import dropped_refusal, remote_of
 from cockpit.runs.render.artifacts import archive_folder
 from cockpit.runs.render.commit_words import own_message, whole_message
 from cockpit.runs.render.record import record_names
 from cockpit.runs.render.summary import obstacle_lines
 
 _MOST_LISTED = 500
+_MOST_EARLIER = 20
 
 
 def landing_sections(project: Project, state: RunState) -> dict[str, list[str]]:
@@ -84,19 +86,25 @@ def _commits(git: Git, state: RunState, *, closes: bool) -> list[str]:
 
 def _other_ways(git: Git, state: RunState) -> list[str]:
     subject = usual_form(whole_message(git, state), state.wording).subject
-    lines, start = [tr("Squashed: {subject}", subject=subject)], state.opened.start_branch
+    lines = [tr("Squashed: {subject}", subject=subject)]
     if places := [each.place for each in state.standing_edits if each.kind == "discard" and each.story is None]:
         kept = tr("What you discarded stays in its story's commit: {places}", places=one_line(", ".join(places), 500))
         lines += [kept, tr("`--merge` and `--pr` take that commit along; `--squash` keeps it out.")]
     if (remote := remote_of(git, state)) and state.base:
-        lines.append(tr("A pull request pushes {branch} to {remote}.", branch=state.branch, remote=remote))
-        unpushed = git.answer("rev-list", "--count", state.base, f"^refs/remotes/{remote}/{start}", "--")
-        if count := int(unpushed or 0):
-            said = trn("{count} earlier commit goes with it.", "{count} earlier commits go with it.", count)
-            lines.append(said)
+        lines += [refusal] if (refusal := dropped_refusal(git, state)) else _pushed(git, state, remote)
     return lines
 
 
-def _at_most(lines: list[str]) -> list[str]:
-    more = [tr("and {count} more", count=len(lines) - _MOST_LISTED)] if len(lines) > _MOST_LISTED else []
-    return [*lines[:_MOST_LISTED], *more]
+def _pushed(git: Git, state: RunState, remote: str) -> list[str]:
+    lines = [tr("A pull request pushes {branch} to {remote}.", branch=state.branch, remote=remote)]
+    there = git.resolve(f"refs/remotes/{remote}/{state.opened.start_branch}")
+    known = [f"^{there}"] if there else ["--not", f"--remotes={remote}"]
+    if unpushed := git.fields("log", "-z", "--format=%h %s", fork_point(git, state), *known, "--"):
+        lines.append(trn("{count} earlier commit goes with it.", "{count} earlier commits go with it.", len(unpushed)))
+        lines += _at_most([f"  {one_line(each, 500)}" for each in unpushed], _MOST_EARLIER)
+    return lines
+
+
+def _at_most(lines: list[str], most: int = _MOST_LISTED) -> list[str]:
+    more = [tr("and {count} more", count=len(lines) - most)] if len(lines) > most else []
+    return [*lines[:most], *more]

@@ -23,7 +23,7 @@ from cockpit.git.trees import Trees
 from cockpit.project.archive import history_file
 from cockpit.project.paths import PROGRESS_FILE, RULES_FILE, TODO_DIR, Project
 from cockpit.project.run_lock import Busy, run_lock
-from cockpit.runs.branch_history import holds, start_was_rewritten
+from cockpit.runs.branch_history import fork_point, holds, start_was_rewritten
 from cockpit.runs.checkout import is_process_file, require_no_git_operation, uncommitted_work
 from cockpit.runs.commit_message import in_the_words_of
 from cockpit.runs.discarded_text import DiscardedText
@@ -180,7 +180,7 @@ def merge_start_branch(context: StepContext) -> bool:
             raise _give_up_merge(context, tr("It builds on {branch}, which was thrown away.", branch=earlier))
         summary = tr("It builds on {branch}, which would come with it. Merge that first.", branch=earlier)
         raise _give_up_merge(context, summary)
-    fork = fork_point(context, start)
+    fork = fork_point(git, context.state)
     is_dropped, is_ahead = not git.is_ancestor(fork, tip), git.is_ancestor(tip, context.head)
     if is_ahead and not is_dropped:
         return False
@@ -409,16 +409,6 @@ def _merge_note(context: StepContext) -> Path:
 def _give_up_merge(context: StepContext, summary: str, detail: str = "", doubts: Sequence[Finding] = ()) -> NeedsPerson:
     context.record(e.Merged(into=None, why_not=f"{summary} {one_line(detail)}".strip(), doubts=tuple(doubts)))
     return NeedsPerson(Topic.REVIEW, summary, detail)
-
-
-def fork_point(context: StepContext, start: str) -> str:
-    """The last commit that the run has from its starting branch, even one that the person merged in by hand."""
-    git, base = context.git, context.state.base or ""
-    found = git.answer("merge-base", "--fork-point", f"refs/heads/{start}", context.head)
-    if not found or found == base or not git.is_ancestor(base, found):
-        return base
-    holds_the_run = f"Cockpit-Run: {context.state.id}" in git.run("log", "--format=%B", f"{base}..{found}", "--")
-    return base if holds_the_run else found
 
 
 def rebase_own_commits(context: StepContext, fork: str, tip: str) -> None:
