@@ -88,3 +88,11 @@ def test_an_archive_folder_claims_only_what_cockpit_writes_there():
     for folder in ("..", ".", ".git/x", "todo"):
         with pytest.raises(CockpitError, match="archive_folder"):
             parse_settings(f"version: 1\narchive_folder: '{folder}'")
+
+
+def test_a_subject_is_measured_in_columns_and_does_not_end_before_an_example():
+    asked = "When a customer pays with an expired coupon, e.g. (OLD10), and has no card, the cart loses its total"
+    assert first_thought(asked) == "the cart loses its total"
+    assert first_thought("Accept short codes, e.g. (A1) from the till", 26) == "Accept short codes"
+    wide = "修复购物车为空时总价显示错误的问题"
+    assert first_thought(f"{wide}，并且补充对应的回归测试", 40) == wide

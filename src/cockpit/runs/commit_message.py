@@ -4,6 +4,9 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from rich.cells import cell_len
 
 from cockpit.runs.model.landing import Wording
 
@@ -16,6 +19,9 @@ _CHINESE = re.compile("[\u4e00-\u9fff]")
 _PAUSE = re.compile(r"[;:,] |[；：，]| [-–—] | \(|（| (?:so that|because|instead of|in order to) ")
 # Alone, a clause that starts like this is half a thought.
 _CONDITION = re.compile(r"(?i)(?:if|when|whenever|while|after|before|once|unless|for|in|on|at|as|with)\b|如果|当|若|在")
+_EXAMPLE = r"(?:e\.g\.|i\.e\.|such as|for example|for instance)"
+_BEFORE_AN_EXAMPLE = re.compile(rf"\b{_EXAMPLE}$")
+_GOES_ON = re.compile(rf", (?:{_EXAMPLE}|and |or )| \(|（")
 
 
 @dataclass(frozen=True)
@@ -45,10 +51,18 @@ def first_thought(text: str, limit: int = WIDTH) -> str:
     """The first sentence. If that is too long, as many of its clauses as fit, or else as few as make a thought."""
     sentence = " ".join(_SENTENCE_END.split(text.strip(), 1)[0].split())
     pauses = [each.start() for each in _PAUSE.finditer(sentence) if _is_closed(sentence[: each.start()])]
+    pauses = [end for end in pauses if not _BEFORE_AN_EXAMPLE.search(sentence[max(end - 16, 0) : end])]
+    main = ""
     if _CONDITION.match(sentence):
-        pauses = pauses[1:]
+        start = next((end for end in pauses if not _GOES_ON.match(sentence, end)), len(sentence))
+        pauses = [end for end in pauses if end > start]
+        main = sentence[start + 1 :].strip() if sentence[start : start + 1] in ",，" else ""
     ends = [end for end in pauses if end >= _LEAST_THOUGHT and not _is_in_a_list(sentence, end)] + [len(sentence)]
-    return sentence[: max((end for end in ends if end <= limit), default=ends[0])]
+    fitting = takewhile(lambda end: cell_len(sentence[:end]) <= limit, ends)
+    thought = sentence[: max(fitting, default=ends[0])]
+    # A condition that fills the line gives way to what happens then.
+    gives_way = len(main) >= _LEAST_THOUGHT and cell_len(thought) > WIDTH and not _CONDITION.match(main)
+    return first_thought(main, limit) if gives_way else thought
 
 
 def _is_closed(text: str) -> bool:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
+from rich.cells import cell_len
+
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line, printable
 from cockpit.base.secrets import mask
@@ -40,7 +42,18 @@ _OWN = {
 def own_message(state: RunState, verb: str) -> Message:
     """For a commit of cockpit's own files."""
     body = tr(_OWN[verb], title=_harmless(one_line(state.target.title)))
-    return Message(f"chore: {verb} {state.opened.name}", (body,), _trailers(state), brief=f"{verb} the run")
+    subject = f"chore: {verb} {_in_whole_words(state)}"
+    subject = subject if cell_len(subject) <= WIDTH else f"chore: {verb} the run"
+    return Message(subject, (body,), _trailers(state), brief=f"{verb} the run")
+
+
+def _in_whole_words(state: RunState) -> str:
+    """The run's name, less a last word that was cut to fit a branch's name."""
+    name, target = state.opened.name, state.target
+    start, _, last = name.rpartition("-")
+    words = re.findall(r"[^\W_]+", f"{target.path or ''} {target.title}".lower())
+    is_cut = last not in words and any(word.startswith(last) for word in words)
+    return start if start and is_cut else name
 
 
 def edit_message(state: RunState, edit: Edited) -> Message:
