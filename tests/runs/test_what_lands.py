@@ -106,6 +106,8 @@ def test_a_task_that_was_renamed_meanwhile_is_done_under_its_new_name(shop, is_c
 
 def test_a_worktree_stays_while_somebody_is_in_it(shop):
     checkout, state = run_aside(shop.set_up())
+    with pytest.raises(CockpitError, match=f"cockpit --run {state.id}"):
+        shop.person.approve()
     with subprocess.Popen(["cat"], cwd=checkout.root, stdin=subprocess.PIPE):
         merge(shop, state.id)
     assert shop.git("rev-parse", "main") == shop.git("rev-parse", state.branch) and checkout.root.exists()

@@ -1,12 +1,13 @@
 """Where runs are kept, and which one is this checkout's."""
 
 import json
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.files import write_atomic
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder
 from cockpit.runs.journal import JOURNAL_FILE, Journal
@@ -47,8 +48,21 @@ def require_run(project: Project) -> Journal:
     project.require_git()
     journal = current_run(project)
     if journal is None:
+        if names := _runs_elsewhere(project):
+            text = translatable("no run is open here, but a worktree has {runs}; say `cockpit --run {first} COMMAND`")
+            raise CockpitError(tr(text, runs=", ".join(names), first=names[0]))
         raise CockpitError(tr("no run is open; start one with `cockpit run TARGET`"))
     return journal
+
+
+def _runs_elsewhere(project: Project) -> list[str]:
+    """Those of the other checkouts that are open, or wait to be merged."""
+    found = []
+    for checkout in project.checkouts()[1:]:
+        with suppress(CockpitError):  # a damaged journal is for its own checkout to report
+            if (journal := current_run(checkout)) and (not journal.state.closed or journal.state.can_merge):
+                found.append(journal.state.id)
+    return found
 
 
 def make_current(project: Project, run: str) -> None:
