@@ -156,7 +156,8 @@ def _type(state: RunState, story: StoryState, files: Sequence[str]) -> str:
     kinds = set(map(FileKinds(state.settings).of, () if state.settings.strict_commits else files))
     if len(kinds) == 1 and (kind := kinds.pop()) in _TYPE_OF_FILES:
         return _TYPE_OF_FILES[kind]
-    if story.is_repair or state.flow is Flow.FIX or names_a_defect(story.story.title):
+    wordings = (story.story.title, first_thought(_asked(state, story)))  # a title may be cut before the symptom
+    if story.is_repair or state.flow is Flow.FIX or any(map(names_a_defect, wordings)):
         return "fix"
     return "refactor" if story.story.refactoring else "feat"
 
