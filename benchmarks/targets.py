@@ -23,6 +23,9 @@ from real_changes import CASES
 from rows import line
 from rules import make_project as make_rules
 
+from cockpit.project.paths import Project
+from cockpit.turns.background import is_verifier_running
+
 SIZES = {"usual": (1, 0), "tenfold": (10, 0), "large-repo": (1, 50_000)}
 BARE = [sys.executable, str(Path(__file__).with_name("bare_app.py"))]
 NOTHING = [sys.executable, "-c", "pass"]
@@ -106,7 +109,7 @@ def commands(size: Size) -> Lines:
 
 def turns(size: Size) -> Lines:
     """With 1,000 turns on record and 20 uncommitted files. The check fails, and takes a second."""
-    root = size.repository("turns")
+    root = size.repository("hooks")
     test = "import cart\n\ndef test_fee():\n    assert cart.FEE == 7\n"
     slow = "import time\n\ndef test_slow():\n    time.sleep(1)\n"
     # Without the plug-ins of cockpit's own tests, which are no part of this project.
@@ -146,6 +149,8 @@ def turns(size: Size) -> Lines:
         time.sleep(2)  # the person reads the answer
         among_rules.append(hook("UserPromptSubmit", b"Rules from", prompt="Why?"))
     hook("SessionEnd")
+    while is_verifier_running(Project.find(root)):
+        time.sleep(0.1)
     prompt, after, fault, own = (statistics.median(each) for each in zip(*times[1:], strict=True))
     yield line("hook at a prompt", prompt * 1000, "ms", 500 if size.files else 150, "")
     target = None if size.scale > 1 else 500 if size.files else 150

@@ -6,13 +6,14 @@ import shlex
 import time
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from cockpit.agents.hook import AFTER, COMPACT, END, FAILED, NOTICE, PROMPT, START, STOP, Hook, HookReply
 from cockpit.agents.own_program import own_program
 from cockpit.base.errors import CockpitError
+from cockpit.base.meanwhile import meanwhile
 from cockpit.base.messages import tr
 from cockpit.hooks.check_commands import check_lines
 from cockpit.hooks.conversation_state import ConversationState, conversation_state
@@ -161,10 +162,9 @@ class _Briefing:
         if told.refusal and prompt.lstrip().startswith(told.refusal):
             return ""
         told.prompted_at, told.refusal = time.time(), ""
-        if self.turns:
-            self.turns.at_prompt()
         known = len(told.rules)
-        rules = self._rules_named(prompt[:_KEPT_PROMPT])
+        with meanwhile(self.turns.at_prompt) if self.turns else nullcontext():  # a snapshot mostly waits for git
+            rules = self._rules_named(prompt[:_KEPT_PROMPT])
         intent = {"prompt": prompt[:_KEPT_PROMPT], "agent": hook.agent, "rules": told.rules[known:]}
         record_event(self.project, hook.session, "intent", intent | ({"run": self.guard["run"]} if self.guard else {}))
         return rules

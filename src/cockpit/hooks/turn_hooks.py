@@ -39,8 +39,8 @@ class TurnHooks:
             own = [turn for turn in recent if turn.conversation == self.conversation and turn.ended is None]
             for turn in {each.number: each for each in (*own, *recording.abandoned(self.project, recent))}.values():
                 self._interrupt(turn, snapshot, recent)
-            recording.open_turn(self.project, self.hook.agent, self.conversation, prompt, snapshot, self.run)
-            recording.prune(self.project)
+            opened = recording.open_turn(self.project, self.hook.agent, self.conversation, prompt, snapshot, self.run)
+            recording.prune(self.project, opened)
         # Started now, it has loaded by the time that the agent stops.
         if (not self.run and self.project.seen_commands_file.exists()) or self._is_any_due():
             start_verifier(self.project)

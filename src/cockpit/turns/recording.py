@@ -16,6 +16,7 @@ from cockpit.turns.model import DUE, IN_A_RUN, MOST_LISTED_FILES, ChangedFile, T
 from cockpit.turns.presence import SILENT_SECONDS, calls_dir, last_heard
 from cockpit.turns.snapshots import Snapshot, keep, release_old, take_snapshot
 
+_TIDIED_EVERY = 25
 _FETCHING = ("pull", "merge", "checkout", "rebase")
 
 
@@ -91,8 +92,9 @@ def abandoned(project: Project, recent: Sequence[Turn]) -> list[Turn]:
     return [turn for turn in open_turns if last_heard(project, turn) < time.time() - SILENT_SECONDS]
 
 
-def prune(project: Project) -> None:
-    if store.prune(project):
+def prune(project: Project, newest: Turn) -> None:
+    store.prune(project)
+    if newest.number % _TIDIED_EVERY == 0:
         release_old(project)
         for log in calls_dir(project).iterdir():
             if log.stat().st_mtime < time.time() - store.KEPT_DAYS * 86400:

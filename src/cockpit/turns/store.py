@@ -85,15 +85,14 @@ def judgement_file(project: Project, number: int) -> Path:
     return project.turns_dir / "judgements" / f"{number}.json"
 
 
-def prune(project: Project) -> bool:
+def prune(project: Project) -> None:
     """Delete the turns that are too old or too many. The last stays, so that no number is used twice."""
     every, oldest = numbers(project), time.time() - KEPT_DAYS * 86400
     for index, number in enumerate(every[:-1]):
         if len(every) - index <= MOST_TURNS and _file(project, number).stat().st_mtime > oldest:
-            return index > 0
+            return
         judgement_file(project, number).unlink(missing_ok=True)
         _file(project, number).unlink()
-    return len(every) > 1
 
 
 def _file(project: Project, number: int) -> Path:

@@ -100,6 +100,13 @@ class Counts(Widget):
         return cells
 
 
+def layout_classes(width: int, height: int, rows: int) -> dict[str, bool]:
+    is_beside = width >= 110 or (width >= 90 and height < _FEW_ROWS)
+    one_list = not is_beside or height < 30
+    is_crowded = height < _FEW_ROWS and rows + _ROWS_AROUND_LIST > height
+    return {"-one-list": one_list, "-beside": is_beside, "-stacked": not is_beside, "-crowded": is_crowded}
+
+
 class TodoPanes:
     def __init__(self, live: LiveTasks, badges: Badges) -> None:
         self.lists = {status: TaskPane(status) for status in STATUSES}
@@ -193,14 +200,10 @@ class TodoPanes:
         if not self._column.is_attached:
             return
         screen, rows = self._column.screen, self._live.outline.totals[self.active.status]
-        width, height = screen.size
-        is_beside = width >= 110 or (width >= 90 and height < _FEW_ROWS)
-        one_list = not is_beside or height < 30
-        is_crowded = height < _FEW_ROWS and rows + _ROWS_AROUND_LIST > height
-        classes = {"-one-list": one_list, "-beside": is_beside, "-stacked": not is_beside, "-crowded": is_crowded}
+        classes = layout_classes(*screen.size, rows)
         if any(screen.has_class(name) != wanted for name, wanted in classes.items()):
             screen.update_classes(classes)
-        self._column.styles.height = min(rows + 2, height) if not is_beside else None
+        self._column.styles.height = min(rows + 2, screen.size.height) if classes["-stacked"] else None
 
     def redraw(self) -> None:
         for pane in self.lists.values():

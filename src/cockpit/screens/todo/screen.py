@@ -19,7 +19,7 @@ from cockpit.screens.todo.browsing import Browsing
 from cockpit.screens.todo.keyboard import Keyboard, key_of
 from cockpit.screens.todo.keys import KEYS, with_keys
 from cockpit.screens.todo.live import LiveTasks
-from cockpit.screens.todo.panes import TaskPane, TodoPanes
+from cockpit.screens.todo.panes import TaskPane, TodoPanes, layout_classes
 from cockpit.screens.todo.triage import Triage
 from cockpit.tasks.file_operations import Refusal
 from cockpit.tasks.task import Task
@@ -52,6 +52,8 @@ class TodoScreen(MainScreen):
         self._notice, self._talks = "", 0
         self._shown: tuple[object, ...] = ()
         self._folders = self.live.folders
+        # Now, or every widget would be styled a second time before the first frame.
+        self.add_class(*(name for name, wanted in layout_classes(*self.app.size, 0).items() if wanted), update=False)
 
     def body(self) -> ComposeResult:
         yield from self.panes.compose()
