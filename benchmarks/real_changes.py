@@ -83,14 +83,6 @@ CASES = {
             "node_modules/.bin/jest",
             built=("browser", "es6", "lib", "tests/e2e"),
         ),
-        Case(
-            "flat",
-            ("4.1.0", "5.0.0"),
-            "mocha",
-            "index.js",
-            ("mocha@10.8.2", "is-buffer@2.0.5"),
-            "node_modules/.bin/mocha -u tdd",
-        ),
     )
 }
 
