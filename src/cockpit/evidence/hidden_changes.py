@@ -8,9 +8,10 @@ from pathlib import PurePosixPath
 
 from cockpit.agents.adapters import is_agents_exclude
 from cockpit.base.messages import tr
+from cockpit.base.short_lists import name_list
 from cockpit.copies.ignored_kinds import is_by_product
 from cockpit.evidence.checks.check_runner import CheckRunner
-from cockpit.evidence.checks.comparing import is_worse, name_list
+from cockpit.evidence.checks.comparing import is_worse
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.cross_check.sides import added_text
 from cockpit.evidence.examination import CostlySource, EvidenceSource, Examination

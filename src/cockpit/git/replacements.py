@@ -6,6 +6,7 @@ from typing import Literal
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import printable
 from cockpit.base.records import Record
+from cockpit.base.short_lists import name_list
 
 _NAMED_FILES = 12
 _MESSAGES = {
@@ -31,8 +32,7 @@ class Replacement(Record):
     @property
     def lines(self) -> list[str]:
         shown, rest = self.files[:_NAMED_FILES], len(self.files) - _NAMED_FILES
-        names = ", ".join(shown) if rest <= 0 else tr("{names} and {count} more", names=", ".join(shown), count=rest)
-        lines = [printable(tr(_MESSAGES[self.kind], files=names))]
+        lines = [printable(tr(_MESSAGES[self.kind], files=name_list(self.files, _NAMED_FILES)))]
         # With a pattern's characters in its name, a path would restore others too.
         literal = [f":(literal){path}" if set(path) & set("*?[\\:") else path for path in shown]
         paths = literal if rest <= 0 else ["FILE"]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
+from cockpit.base.short_lists import name_list
 from cockpit.turns.model import DUE, IN_A_RUN, OFF, SUPERSEDED, UNSEEN_COMMANDS, ChangedFile, Turn
 
 if TYPE_CHECKING:
@@ -119,6 +120,4 @@ def _counts(added: int, removed: int) -> str:
 
 
 def names(paths: Sequence[str]) -> str:
-    listed = ", ".join(map(one_line, paths[:_MOST_NAMED]))
-    more = len(paths) - _MOST_NAMED
-    return tr("{names} and {count} more", names=listed, count=more) if more > 0 else listed
+    return name_list(map(one_line, paths), _MOST_NAMED)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from posixpath import basename, normpath
 
 from cockpit.base.messages import tr, trn
+from cockpit.base.short_lists import name_list
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.crashed_tools import LINTS, cause_of_crash, why_it_reads_no_code
 from cockpit.evidence.checks.junit import ReportedTest
@@ -62,12 +63,6 @@ class CheckResult:
             reused=self.reused,
             log=outcome.log if outcome else None,
         )
-
-
-def name_list(names: Iterable[str], most: int = 3) -> str:
-    shown = list(names)
-    rest = len(shown) - most
-    return ", ".join(shown) if rest <= 0 else tr("{names} and {count} more", names=", ".join(shown[:most]), count=rest)
 
 
 def flaky_note(names: Iterable[str]) -> str:

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from cockpit.base.messages import tr
+from cockpit.base.short_lists import name_list
 from cockpit.copies.origin import origin_of
 from cockpit.evidence.checks.check_runner import CheckRunner
-from cockpit.evidence.checks.comparing import name_list, what_went_wrong
+from cockpit.evidence.checks.comparing import what_went_wrong
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.known_failures import SOURCE_LINE
 from cockpit.evidence.checks.one_check import Outcome, runs_tests

@@ -11,10 +11,10 @@ from pathlib import Path, PurePosixPath
 from cockpit.base.files import file_clock
 from cockpit.base.messages import tr
 from cockpit.base.records import Record
+from cockpit.base.short_lists import name_list
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.copies.ignored_kinds import is_by_product, is_cache
 from cockpit.evidence.checks.check_runner import CheckRunner, Writing
-from cockpit.evidence.checks.comparing import name_list
 from cockpit.evidence.checks.snapshot_files import is_snapshot_file
 from cockpit.evidence.checks.written_text import in_tree, on_disk, says_the_same, with_written, without_times
 from cockpit.evidence.file_kinds import FileKind

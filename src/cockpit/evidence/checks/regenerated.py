@@ -6,9 +6,9 @@ from functools import cached_property
 
 from cockpit.base.messages import tr
 from cockpit.base.records import Record
+from cockpit.base.short_lists import name_list
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.evidence.checks.check_runner import CheckRunner
-from cockpit.evidence.checks.comparing import name_list
 from cockpit.evidence.checks.snapshot_files import expectations
 from cockpit.evidence.checks.written_text import in_tree, says_the_same, with_written
 from cockpit.evidence.judgement import Judgement, Terms

@@ -6,16 +6,10 @@ from contextlib import contextmanager, nullcontext
 from pathspec import GitIgnoreSpec
 
 from cockpit.base.messages import tr
+from cockpit.base.short_lists import name_list
 from cockpit.evidence.checks import fidelity
 from cockpit.evidence.checks.check_runner import CheckRunner, Writing
-from cockpit.evidence.checks.comparing import (
-    CheckResult,
-    Comparison,
-    as_baseline,
-    flaky_note,
-    name_list,
-    what_went_wrong,
-)
+from cockpit.evidence.checks.comparing import CheckResult, Comparison, as_baseline, flaky_note, what_went_wrong
 from cockpit.evidence.checks.fixed_failures import without_fixed
 from cockpit.evidence.checks.generated_files import Disturbance, is_report, tidying, unsteady
 from cockpit.evidence.checks.junit import ReportedTest

@@ -3,7 +3,7 @@
 import re
 
 from cockpit.base.messages import tr
-from cockpit.evidence.checks.comparing import name_list
+from cockpit.base.short_lists import name_list
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.rounds import criterion_check
 from cockpit.evidence.cross_check.old_tests import OldTests

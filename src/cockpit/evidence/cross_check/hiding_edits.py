@@ -7,7 +7,8 @@ from functools import cached_property, partial
 
 from cockpit.base.messages import tr
 from cockpit.base.secrets import mask
-from cockpit.evidence.checks.comparing import MOST_FINDINGS, name_list, what_went_wrong
+from cockpit.base.short_lists import name_list
+from cockpit.evidence.checks.comparing import MOST_FINDINGS, what_went_wrong
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.printed_messages import gist

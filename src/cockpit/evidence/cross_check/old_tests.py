@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from cockpit.base.messages import tr, trn
-from cockpit.evidence.checks.comparing import flaky_note, is_worse, name_list, what_went_wrong
+from cockpit.base.short_lists import name_list
+from cockpit.evidence.checks.comparing import flaky_note, is_worse, what_went_wrong
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.known_failures import known_failures
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome

@@ -7,7 +7,8 @@ from functools import cache, partial
 from pathlib import PurePosixPath
 
 from cockpit.base.messages import tr, trn
-from cockpit.evidence.checks.comparing import MOST_FINDINGS, name_list
+from cockpit.base.short_lists import name_list
+from cockpit.evidence.checks.comparing import MOST_FINDINGS
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.test_locations import TestLocation, function_of

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 from cockpit.base.messages import tr, trn
 from cockpit.base.path_patterns import matches
-from cockpit.evidence.checks.comparing import name_list
+from cockpit.base.short_lists import name_list
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.rounds import criterion_check
 from cockpit.evidence.development_scripts import is_development_script

@@ -8,8 +8,9 @@ from typing import Literal
 
 from cockpit.base.errors import Stopped
 from cockpit.base.messages import tr
+from cockpit.base.short_lists import name_list
 from cockpit.evidence.checks.check_runner import CheckRunner
-from cockpit.evidence.checks.comparing import name_list, what_went_wrong
+from cockpit.evidence.checks.comparing import what_went_wrong
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import Outcome, run_check, runs_tests
 from cockpit.evidence.checks.reporters.results import TRIAL_VARIABLE

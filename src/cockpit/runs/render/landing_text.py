@@ -3,6 +3,7 @@
 from cockpit.base.markdown import verbatim
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
+from cockpit.base.short_lists import at_most
 from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.git.gateway import Git
 from cockpit.git.trees import Trees
@@ -44,7 +45,7 @@ def landing_sections(project: Project, state: RunState) -> dict[str, list[str]]:
         tr("cockpit's own files"): list(own.values()),
         tr("Left out"): obstacle_lines(blocked),
     }
-    listed = {f"{title} ({len(lines)})": _at_most(lines) for title, lines in sections.items() if lines}
+    listed = {f"{title} ({len(lines)})": at_most(lines, _MOST_LISTED) for title, lines in sections.items() if lines}
     return listed | ({tr("Other ways to land"): _other_ways(git, state)} if state.can_merge else {})
 
 
@@ -101,10 +102,5 @@ def _pushed(git: Git, state: RunState, remote: str) -> list[str]:
     known = [f"^{there}"] if there else ["--not", f"--remotes={remote}"]
     if unpushed := git.fields("log", "-z", "--format=%h %s", fork_point(git, state), *known, "--"):
         lines.append(trn("{count} earlier commit goes with it.", "{count} earlier commits go with it.", len(unpushed)))
-        lines += _at_most([f"  {one_line(each, 500)}" for each in unpushed], _MOST_EARLIER)
+        lines += at_most([f"  {one_line(each, 500)}" for each in unpushed], _MOST_EARLIER)
     return lines
-
-
-def _at_most(lines: list[str], most: int = _MOST_LISTED) -> list[str]:
-    more = [tr("and {count} more", count=len(lines) - most)] if len(lines) > most else []
-    return [*lines[:most], *more]
