@@ -90,8 +90,10 @@ def answer(hook: Hook) -> HookReply | None:
     fields = guard.fields if guard else {}
     turns = TurnHooks(project, hook, fields.get("run", "")) if project.git_dir else None
     if hook.moment in (NOTICE, END):
-        if turns:
-            turns.at_end() if hook.moment == END or hook.is_idle else turns.at_waiting()
+        if turns and (hook.moment == END or hook.is_idle):
+            turns.at_end()
+        elif turns:
+            turns.at_waiting()
         return None
     if turns and hook.moment in (AFTER, FAILED):
         turns.after_tool()
@@ -108,8 +110,8 @@ def _at_stop(
 ) -> HookReply | None:
     from cockpit.hooks.final_message import FinalMessage
 
-    final = FinalMessage(message := hook.last_message())
-    if turns.keep_answer(message):
+    final = FinalMessage(hook.last_message())
+    if turns.keep_answer(final.text):
         turns.at_stop(final.gist, claimed=False, asks=False)
         return None
     if reason := turns.at_stop(final.gist, claimed=final.claims_done, asks=final.asks):
@@ -119,7 +121,7 @@ def _at_stop(
         return hook.tell_person(note) if (note := turns.false_claim()) else None
     from cockpit.hooks.stop_gate import at_gate
 
-    return at_gate(project, hook, told, message, turns.go_on)
+    return at_gate(project, hook, told, final, turns.go_on)
 
 
 def _applies(project: Project, hook: Hook) -> bool:
@@ -127,8 +129,10 @@ def _applies(project: Project, hook: Hook) -> bool:
     marks = (project.state_dir, project.root / SETTINGS_FILE, project.root / RULES_FILE)
     if (hook.user_wide or not project.git_dir) and not any(mark.exists() for mark in marks):
         return False
-    if project.launch_mark in os.environ or lock_holder(project) is None:
-        return project.launch_mark not in os.environ
+    if project.launch_mark in os.environ:
+        return False
+    if lock_holder(project) is None:
+        return True
     from cockpit.agents.process_tree import launched_by_cockpit  # some agents give their hooks a bare environment
 
     return not launched_by_cockpit(project)

@@ -58,6 +58,7 @@ _ADMITS = (
 
 class FinalMessage:
     def __init__(self, message: str) -> None:
+        self.text = message
         sentences = re.findall(
             _SENTENCE, re.sub(_CODE, "_", re.sub(_HEADING_THAT_ASKS, "", message[-8000:])).replace("’", "'")
         )

@@ -20,16 +20,15 @@ from cockpit.turns.model import MOST_SENT_BACK
 
 
 def at_gate(
-    project: Project, hook: Hook, told: ConversationState, message: str, on_refusal: Callable[[], None]
+    project: Project, hook: Hook, told: ConversationState, final: FinalMessage, on_refusal: Callable[[], None]
 ) -> HookReply | None:
     turn = f"{told.prompted_at} {text_of(hook.fields, hook.turn_key)}"
     if turn != told.turn and not hook.fields.get("stop_hook_active"):
         told.turn, told.sent_back = turn, 0
     journal = require_run(project)
-    final = FinalMessage(message)
     may_refuse = not final.asks and told.sent_back < MOST_SENT_BACK
-    if _claims_done(project, journal, told, message, final):
-        answer = beside.advance(project, message, wait=PATIENCE_SECONDS)
+    if _claims_done(project, journal, told, final):
+        answer = beside.advance(project, final.text, wait=PATIENCE_SECONDS)
     elif may_refuse and project.verdict_due_mark.exists():
         answer = beside.await_verdict(project, journal, PATIENCE_SECONDS)
     else:
@@ -51,10 +50,8 @@ def at_gate(
     return hook.refuse_stop(reason)
 
 
-def _claims_done(
-    project: Project, journal: Journal, told: ConversationState, message: str, final: FinalMessage
-) -> bool:
-    state = journal.state
+def _claims_done(project: Project, journal: Journal, told: ConversationState, final: FinalMessage) -> bool:
+    state, message = journal.state, final.text
     topic = state.question.topic if state.question else None
     if topic is Topic.ASKED and state.ts > told.prompted_at:
         return False

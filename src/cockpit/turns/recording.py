@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cockpit.base.files import file_clock
-from cockpit.git.gateway import ABSENT, Git, GitError
+from cockpit.git.gateway import ABSENT, Git, GitError, TreeItem
 from cockpit.git.tree_builder import TreeBuilder
 from cockpit.project.paths import Project
 from cockpit.turns import store
@@ -141,13 +141,16 @@ def _meanwhile(project: Project, turn: Turn, recent: Sequence[Turn]) -> list[Tur
     return [other for other in last.values() if other not in gone and (other.ended or time.time()) > turn.began]
 
 
+def kind_of_change(old: TreeItem, new: TreeItem) -> str:
+    return "added" if old.mode == ABSENT else "deleted" if new.mode == ABSENT else "edited"
+
+
 def changed_files(git: Git, before: str, after: str) -> list[ChangedFile]:
     changes = git.compare(before, after)
     listed = git.fields("diff-tree", "-r", "-z", "--no-renames", "--numstat", before, after) if changes else []
     files = []
     for added, removed, path in (entry.split("\t", 2) for entry in listed):
-        old, new = changes[path]
-        change = "added" if old.mode == ABSENT else "deleted" if new.mode == ABSENT else "edited"
+        change = kind_of_change(*changes[path])
         files.append(ChangedFile(path, change, *(() if added == "-" else (int(added), int(removed)))))
     return files
 

@@ -10,12 +10,13 @@ from cockpit.base.messages import tr
 from cockpit.base.side_files import read_record, write_record
 from cockpit.git.checkout_state import submodules
 from cockpit.git.file_forms import FileForm, forms_of, give_forms
-from cockpit.git.gateway import ABSENT, SUBMODULE, Git
+from cockpit.git.gateway import SUBMODULE, Git
 from cockpit.git.replacements import Replacement
 from cockpit.git.trees import Trees
 from cockpit.project.paths import Project
 from cockpit.turns import store
 from cockpit.turns.model import DUE, REWOUND, ChangedFile, Turn
+from cockpit.turns.recording import kind_of_change
 from cockpit.turns.snapshots import are_there, keep
 
 _KEPT_REWINDS = 50
@@ -135,10 +136,7 @@ def _planned(project: Project, turns: Sequence[Turn], disk: str, steps: Sequence
         if f"{other}/".startswith(f"{path}/") or path.startswith(f"{other}/")
     }
     wanted = trees.overlay(disk, wanted, changes.keys() - clashes - nested - pushed_out)
-    files = [
-        ChangedFile(path, "added" if old.mode == ABSENT else "deleted" if new.mode == ABSENT else "edited")
-        for path, (old, new) in git.compare(disk, wanted).items()
-    ]
+    files = [ChangedFile(path, kind_of_change(old, new)) for path, (old, new) in git.compare(disk, wanted).items()]
     index, head = trees.staged(), git.head()
     staged = (
         sorted(git.compare(head, index).keys() & git.compare(index, wanted).keys() & changes.keys())
