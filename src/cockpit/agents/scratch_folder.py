@@ -1,7 +1,6 @@
 """The private folder of one launch. It can be a home with the user's login and only part of their settings."""
 
 import json
-import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,10 +8,8 @@ from typing import Any
 
 from cockpit.base.decoding import read_document
 from cockpit.base.errors import CockpitError
+from cockpit.base.loose_json import plain_json
 from cockpit.base.messages import tr
-
-_STRING_OR_NOISE = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[\]}])')
 
 
 class ScratchFolder:
@@ -58,13 +55,6 @@ def parse_toml(text: str, source: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise CockpitError(tr("not valid TOML: {cause}", cause=error), source) from None
-
-
-def plain_json(text: str) -> str:
-    """With blanks in the place of comments and of a comma after a last item, so that all else stays where it is."""
-    for pattern in (_STRING_OR_NOISE, _STRING_OR_LAST_COMMA):
-        text = pattern.sub(lambda match: match[1] or re.sub(r"[^\r\n]", " ", match[0]), text)
-    return text
 
 
 def _toml(value: Any) -> str:

@@ -10,9 +10,10 @@ from typing import Any
 
 from cockpit.agents.adapters import all_hooks
 from cockpit.agents.own_program import own_program
-from cockpit.agents.scratch_folder import parse_toml, plain_json
+from cockpit.agents.scratch_folder import parse_toml
 from cockpit.base.decoding import TextFile, decode
 from cockpit.base.errors import CockpitError
+from cockpit.base.loose_json import plain_json
 from cockpit.base.messages import tr
 from cockpit.plans.json_text import JsonLayout, Place, load_json
 from cockpit.project.paths import Project
