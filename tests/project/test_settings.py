@@ -55,3 +55,24 @@ def test_the_encoding_and_line_ends_make_no_difference(repo, encoding):
     text = "version: 1\nchecks:\n  - {name: 测试, run: make test}\n"
     repo.write({"cockpit.yaml": text.replace("\n", "\r\n").encode(encoding)})
     assert load_settings(repo.project) == parse_settings(text)
+
+
+def test_a_value_is_read_in_any_letter_case():
+    values = (
+        "version: 1\nlanguage: ZH\narchive: Full\naudits: [DESIGN, Judge]\nrequire_proof: fALSE\n"
+        "agents: {one: {kind: Claude}}\nladder: [{agent: ONE}]\nroles: {auditor: None, reviewer: One}\n"
+        "checks: [{name: a, run: b, layer: Static, when: FINAL}]\n"
+    )
+    assert parse_settings(values) == parse_settings(values.lower())
+
+
+def test_names_and_commands_keep_their_letters():
+    agents = "agents: {None: {kind: claude, model: Big}, a: {kind: codex}, A: {kind: codex}}"
+    settings = parse_settings(f"version: 1\n{agents}\nroles: {{auditor: None, reviewer: A, verifier: none}}")
+    assert [settings.agent_for(role) for role in ("auditor", "reviewer", "verifier")] == ["None", "A", None]
+    assert settings.agents["None"].model == "Big"
+
+
+def test_the_language_in_capitals_reaches_the_commands_that_parse_no_settings(repo):
+    repo.write({"cockpit.yaml": "version: 1\nlanguage: ZH\n"})
+    assert "还没有任务" in repo.cockpit("todo", "list").stderr

@@ -2,9 +2,9 @@
 
 import difflib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
@@ -23,6 +23,19 @@ class YamlSection(BaseModel):
     """A mapping that people write: an unknown key is a mistake."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _choices_in_any_case(cls, value: object, info: ValidationInfo) -> object:
+        kind = cls.model_fields[info.field_name or ""].annotation
+        return lowered(value) if Literal in map(get_origin, (kind, *get_args(kind))) else value
+
+
+def lowered(value: object) -> object:
+    """A word, or a list of words, in small letters."""
+    if isinstance(value, list):
+        return list(map(lowered, value))
+    return value.lower() if isinstance(value, str) else value
 
 
 class Misplaced(ValueError):

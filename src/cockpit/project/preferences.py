@@ -153,14 +153,15 @@ def _refusal(message: str, node: "Node") -> CockpitError:
     return CockpitError(message, preferences_file(), node.start_mark.line + 1)
 
 
-_CHINESE = re.compile(r"""["']?\blanguage["']?\s*:\s*["']?zh\b""")
+_CHINESE = re.compile(r"""["']?\blanguage["']?\s*:\s*["']?(?i:zh)\b""")
 
 
 def choose_language(project: Project) -> None:
     """Search the settings' text for it, since parsing them would slow the commands that need nothing else."""
     with suppress(CockpitError):
         if (path := project.root / SETTINGS_FILE).exists():
-            lines = decode(data, str(path)).text.split("\n") if may_hold(data := read_bytes(path), "zh") else []
+            data = read_bytes(path)
+            lines = decode(data, str(path)).text.split("\n") if may_hold(data.lower(), "zh") else []
             set_language("zh" if any(_CHINESE.search(line.partition("#")[0]) for line in lines) else "en")
         else:
             set_language(own_language())

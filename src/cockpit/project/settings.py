@@ -14,6 +14,8 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -21,7 +23,7 @@ from cockpit.base.decoding import read_document
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
-from cockpit.base.yaml_files import Misplaced, YamlSection, parse_yaml, suggestion
+from cockpit.base.yaml_files import Misplaced, YamlSection, lowered, parse_yaml, suggestion
 from cockpit.project.agent_kinds import default_kind, find_kind, kind_names
 from cockpit.project.paths import ARCHIVE_DIR, HARNESS_DIR, SETTINGS_FILE, TODO_DIR, Project
 
@@ -65,6 +67,12 @@ def _known_kind(kind: str) -> str:
     return kind
 
 
+def _as_spelled(name: str, names: list[str]) -> str:
+    """The one of `names` that differs from `name` in letter case alone, or else `name`."""
+    alike = [each for each in names if each.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
+
+
 CommandWords = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value)
 ]
@@ -77,7 +85,7 @@ InnerPath = Annotated[str, AfterValidator(_inside_project)]
 
 
 class Agent(YamlSection):
-    kind: Annotated[str, AfterValidator(_known_kind)]
+    kind: Annotated[str, BeforeValidator(lowered), AfterValidator(_known_kind)]
     command: CommandWords = ()
     """The whole command for `kind: command`; for the others, the program to start in place of the usual one."""
     model: str | None = None
@@ -197,6 +205,14 @@ class Settings(YamlSection):
     @classmethod
     def _empty_keys_are_absent(cls, data: Any) -> Any:
         return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+
+    @field_validator("roles", "ladder")
+    @classmethod
+    def _agents_in_any_case(cls, value: Roles | tuple[Rung, ...], info: ValidationInfo) -> Roles | tuple[Rung, ...]:
+        names = [*info.data.get("agents", ()), OFF]
+        if isinstance(value, Roles):
+            return value.model_copy(update={role: _as_spelled(name, names) for role, name in value if name})
+        return tuple(rung.model_copy(update={"agent": _as_spelled(rung.agent, names)}) for rung in value)
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
