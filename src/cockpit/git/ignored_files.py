@@ -17,6 +17,7 @@ from cockpit.base.side_files import read_cache, write_record
 from cockpit.git.gateway import ABSENT, LINK, Git, nul_joined
 from cockpit.git.private_index import private_index
 from cockpit.git.virtual_environments import MARKER, environments_among
+from cockpit.project.linked_worktrees import nested_worktrees
 from cockpit.project.paths import HARNESS_DIR, Project
 
 _last_listed: dict[Path, tuple[str, ...]] = {}
@@ -55,11 +56,15 @@ def not_ignored(git: Git, paths: list[str]) -> list[str]:
 
 
 def untracked_work(git: Git, listed: Iterable[str]) -> tuple[list[str], set[str]]:
-    """Of what `ls-files --others` listed, the paths that a tree may hold; and the virtual environments."""
+    """Of what `ls-files --others` listed, the paths that a tree may hold; and the folders that hold no work.
+
+    Those are virtual environments, and other worktrees of the repository.
+    """
     paths = [path for path in listed if path and not path.startswith(f"{HARNESS_DIR}/")]
-    environments = environments_among(git, paths, git.head())
-    work = (path for path in paths if not (is_under(path, environments) or git.is_empty_repository(path)))
-    return [path.rstrip("/") for path in work], environments
+    apart = environments_among(git, paths, git.head())
+    apart |= nested_worktrees(git.root) if paths else set()
+    work = (path for path in paths if not (is_under(path, apart) or git.is_empty_repository(path)))
+    return [path.rstrip("/") for path in work], apart
 
 
 def last_ignored(project: Project) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from cockpit.git.bulk import without_bulk
 from cockpit.git.gateway import ABSENT, Git, GitError, TreeItem
 from cockpit.git.ignored_files import trusted_commit, uncovered_in, untracked_work
 from cockpit.git.private_index import Contents, PrivateIndex, private_index
+from cockpit.project.linked_worktrees import nested_worktrees
 from cockpit.project.paths import HARNESS_DIR, Project
 
 _last_snapshots: dict[Project, tuple[str, int]] = {}
@@ -29,7 +30,9 @@ class TreeBuilder:
         """
         began = file_clock(self.project.work_dir)
         tree, base, uncovered = self._all_that_git_sees()
-        _last_snapshots[self.project] = (tree := self.overlay(tree, base, uncovered), began)
+        # `git add -A` commits a link to each, which then changes with every commit there.
+        worktrees = [folder.rstrip("/") for folder in nested_worktrees(self.project.root)]
+        _last_snapshots[self.project] = (tree := self.overlay(tree, base, [*uncovered, *worktrees]), began)
         return tree
 
     def snapshot_after(self, moment_ns: int) -> str | None:
@@ -159,7 +162,7 @@ class TreeBuilder:
         """
         edited = index.run("add", "--update", "--verbose", "--", _excluding(f"{HARNESS_DIR}/"))
         listed = index.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-        new, environments = untracked_work(self.git, listed)
+        new, apart = untracked_work(self.git, listed)
         if self.project.is_for_turns:
             new, self.too_large = without_bulk(self.project.root, new)
         if new:
@@ -167,7 +170,7 @@ class TreeBuilder:
         if not (self.project.require_git() / "info/sparse-checkout").exists():
             return bool(edited or new)
         with suppress(GitError):  # edits outside the checkout's patterns are work too
-            index.run("add", "--sparse", "--ignore-removal", "--", *map(_excluding, (f"{HARNESS_DIR}/", *environments)))
+            index.run("add", "--sparse", "--ignore-removal", "--", *map(_excluding, (f"{HARNESS_DIR}/", *apart)))
         return True
 
 

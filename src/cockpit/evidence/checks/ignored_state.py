@@ -8,6 +8,7 @@ from pathlib import Path
 from cockpit.copies.ignored_kinds import is_cache, is_compiler_output, is_dependency, with_whole_environments
 from cockpit.git.gateway import Git
 from cockpit.git.ignored_files import ignored_paths
+from cockpit.project.linked_worktrees import nested_worktrees
 
 _MOST_FILES = 20_000
 
@@ -18,6 +19,7 @@ class IgnoredFiles:
     def __init__(self, root: Path, uncovered: Iterable[str] = ()) -> None:
         """`uncovered` are no longer ignored, but were when the work began, and so are in no commit."""
         self.root = root
+        self._worktrees = nested_worktrees(root)
         paths = [*ignored_paths(Git(root)), *uncovered]
         self.caches = list(filter(is_cache, paths))
         listed = with_whole_environments(root, (path for path in paths if not is_cache(path)))
@@ -43,6 +45,8 @@ class IgnoredFiles:
             with suppress(OSError):  # gone since it was listed, or not ours to read
                 if not name.endswith("/"):
                     yield name, (self.root / name).lstat()
+                    continue
+                if name in self._worktrees:
                     continue
                 entries = sorted(os.scandir(self.root / name), key=lambda entry: entry.name)
                 inside = (name + entry.name + ("/" if entry.is_dir(follow_symlinks=False) else "") for entry in entries)

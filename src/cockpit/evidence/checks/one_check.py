@@ -60,6 +60,12 @@ class Outcome(Record):
     def by_id(self) -> dict[str, ReportedTest]:
         return {case.id: case for case in self.cases}
 
+    def mentions(self, folder: str) -> bool:
+        """Whether its output or a test names a file in `folder`, which ends in `/`."""
+        as_module = folder.replace("/", ".")
+        in_tests = (case.path.startswith(folder) or case.group.startswith((folder, as_module)) for case in self.cases)
+        return folder in self.output or any(in_tests)
+
     def having(self, status: Status) -> list[ReportedTest]:
         return [case for case in self.cases if case.status == status]
 

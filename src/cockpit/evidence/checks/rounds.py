@@ -21,6 +21,7 @@ from cockpit.evidence.judgement import Finding, Judgement, Terms
 from cockpit.git.changes import Change
 from cockpit.git.checkout_state import submodules
 from cockpit.project.finding_kinds import FindingKind, Severity
+from cockpit.project.linked_worktrees import nested_worktrees
 from cockpit.project.settings import Check
 
 _USUAL_SECONDS = {"static": 1.0, "unit": 10.0, "build": 20.0, "errors": 30.0, "process": 40.0}
@@ -136,7 +137,11 @@ class CheckRound:
                 self._run(build)
         if check not in self._ran:
             self._ran.append(check)
-        return self.check_runner.in_checkout(check, no_caches=self._private)
+        outcome = self.check_runner.in_checkout(check, no_caches=self._private)
+        # Many runners search every folder. What they find in another worktree is not this change's, and no copy has it.
+        if any(map(outcome.mentions, nested_worktrees(self.check_runner.project.root))):
+            return self._run_in_copy(check)
+        return outcome
 
     def _run_in_copy(self, check: Check) -> Outcome:
         return self.check_runner.try_in_copy(check, self.change.tree)[0]
