@@ -3,12 +3,15 @@
 import gc
 import sys
 
+from cockpit.base.utf8 import use_utf8
+
 TYPE_CHECKING = False  # importing `typing` would slow every hook
 if TYPE_CHECKING:
     from cockpit.setup.demo_agent import DemoAgent
 
 
 def main() -> None:
+    use_utf8()
     if len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.argv[2].startswith("-"):
         sys.exit(_hook(sys.argv[2]))
     from cockpit.cli.entry import run_command
@@ -37,7 +40,9 @@ def _dispatch() -> int | None:
 def _open_ui(demo_agent: "DemoAgent | None" = None) -> None:
     gc.disable()  # until the first frame
     from cockpit.base.variables import variable_set
+    from cockpit.cli.entry import follow_moves
 
+    follow_moves()
     with variable_set("TEXTUAL_FPS", "240"):  # a new screen's frame waits for Textual's next tick
         from cockpit.app import open_ui
     open_ui(demo_agent=demo_agent)

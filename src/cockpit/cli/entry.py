@@ -1,6 +1,5 @@
 """What surrounds every command: the language, the one clear error and the exit code. It loads no click."""
 
-import io
 import os
 import sys
 from collections.abc import Callable
@@ -19,10 +18,17 @@ def _interrupt() -> None:
     raise KeyboardInterrupt
 
 
+def follow_moves() -> None:
+    """Before anything looks for a run. Most repositories have no worktree, and load nothing for it."""
+    project = Project.find()
+    if project.git_dir and (project.common_dir / "worktrees").exists():
+        from cockpit.copies import moved_worktrees
+
+        moved_worktrees.follow_moves(project)
+
+
 def run_command(command: Callable[[], int | None]) -> NoReturn:
     """A command returns its exit code, or None for success."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
     on_ending(_interrupt)
     try:
         choose_language(Project.find())

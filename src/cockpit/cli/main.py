@@ -10,6 +10,7 @@ from cockpit import __version__
 from cockpit.actions.table import ACTIONS
 from cockpit.base.errors import Exit
 from cockpit.base.messages import language
+from cockpit.cli.entry import follow_moves
 from cockpit.cli.help_layout import HelpLayout
 from cockpit.cli.translated_help import TranslatedHelp
 from cockpit.project.paths import Project
@@ -66,6 +67,8 @@ def cockpit(context: click.Context, run_name: str | None) -> None:
     cockpit run tasks/prd-x.md     turn a plan into verified commits
     cockpit verify --base main     judge this checkout, with no agent
     """
+    if context.invoked_subcommand != "hook":
+        follow_moves()
     if run_name:
         from cockpit.runs.overview import find_checkout
 

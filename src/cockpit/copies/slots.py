@@ -36,8 +36,13 @@ def make_folder_for(root: Path) -> Path:
         for orphan in orphans():
             discard(orphan)
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        (folder / _OWNER_FILE).write_bytes(os.fsencode(root))
+        set_owner(folder, root)
     return folder
+
+
+def set_owner(folder: Path, root: Path) -> None:
+    """The folder is kept for as long as that checkout exists."""
+    (folder / _OWNER_FILE).write_bytes(os.fsencode(root))
 
 
 @contextmanager

@@ -62,6 +62,11 @@ class Project:
         return (self.git_dir / "cockpit" if self.git_dir else self.state_dir) / "checkout"
 
     @property
+    def checkout_name(self) -> str:
+        """It tells the repository's checkouts apart, and stays the same when they are moved."""
+        return os.path.relpath(self.checkout_dir, self.state_dir)
+
+    @property
     def turns_dir(self) -> Path:
         return self.checkout_dir / TURNS_FOLDER
 

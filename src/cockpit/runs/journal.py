@@ -29,13 +29,18 @@ class Stale(CockpitError):
 
 
 class Journal:
-    def __init__(self, folder: Path, on_append: Callable[[RunState], None] | None = None) -> None:
-        """`on_append` runs under the journal lock, once the entry is durable."""
+    def __init__(
+        self,
+        folder: Path,
+        on_append: Callable[[RunState], None] | None = None,
+        locate: Callable[[Opened], Opened] = lambda opened: opened,
+    ) -> None:
+        """`on_append` runs under the journal lock, once the entry is durable. `locate` follows a moved checkout."""
         self.folder = folder
         self.path = folder / JOURNAL_FILE
         self.entries: list[Entry] = []
         self.on_entry: Callable[[Entry], None] = lambda entry: None
-        self._on_append = on_append
+        self._on_append, self._locate = on_append, locate
         self._state: RunState | None = None
         self._offset = self._line = 0
         self.refresh()
@@ -92,7 +97,7 @@ class Journal:
         if entry.seq != len(self.entries) + 1:
             raise self._unreadable(tr("entry {number} is missing or damaged", number=len(self.entries) + 1))
         if isinstance(entry, Opened):
-            self._state = begin(entry)
+            self._state = begin(self._locate(entry))
         else:
             try:
                 fold(self.state, entry)

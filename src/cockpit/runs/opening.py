@@ -131,6 +131,7 @@ def describe_run(project: Project, target: Target, flow: Flow | None, agent: str
         target=target,
         flow=flow,
         root=str(project.root),
+        checkout=project.checkout_name,
         start_branch=git.branch(),
         branch=free_branch(git, wish if wish and mask(wish) == wish else None, f"cockpit/{name}", f"cockpit-{name}"),
         agreement=agreement,

@@ -11,7 +11,7 @@ from cockpit.base.messages import tr, translatable
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import lock_holder
 from cockpit.runs.journal import JOURNAL_FILE, Journal
-from cockpit.runs.model.entries import Parked
+from cockpit.runs.model.entries import Opened, Parked
 from cockpit.runs.model.state import RunState
 
 
@@ -21,7 +21,17 @@ def run_folder(project: Project, run: str) -> Path:
 
 def open_journal(project: Project, run: str) -> Journal:
     """Reading writes nothing; every append also brings the baton and the artifacts up to date."""
-    return Journal(run_folder(project, run), partial(_publish, project))
+    return Journal(run_folder(project, run), partial(_publish, project), partial(_located, project))
+
+
+def _located(project: Project, opened: Opened) -> Opened:
+    """With the place where its checkout is now. A run that names no checkout belongs to the one that points to it."""
+    checkouts = [] if opened.root == str(project.root) else project.checkouts()
+    if all(opened.root != str(each.root) for each in checkouts):
+        for each in checkouts:
+            if each.checkout_name == opened.checkout if opened.checkout else current_run_id(each) == opened.run:
+                return opened.model_copy(update={"root": str(each.root)})
+    return opened
 
 
 def _publish(project: Project, state: RunState) -> None:

@@ -38,7 +38,7 @@ class Receipt:
     """What an undo must know of the files as they were."""
 
     folders: list[str] = field(default_factory=list)
-    """Those that the install made."""
+    """Those that the install made. One in the checkout is relative to it, since that may move."""
     files: dict[str, str] = field(default_factory=dict)
     """The fingerprint of each skill file that it wrote."""
     existed: bool = False
@@ -72,16 +72,16 @@ class Setup:
             if bytes_or_none(each.path) != each.before:
                 raise CockpitError(tr("has been edited or moved in the meantime"), each.path)
         made = [folder for each in self.changes for folder in each.path.parents if not folder.exists()]
-        folders = sorted({*map(Path, self.receipt.folders), *made}, reverse=True)
+        root = self.project.root
+        folders = sorted({*(root / folder for folder in self.receipt.folders), *made}, reverse=True)
         if not undoes:
-            self.receipt.folders = [str(folder) for folder in folders]
+            self.receipt.folders = [str(folder).removeprefix(f"{root}/") for folder in folders]
             write_record(self._file, self.receipt)
         for each in self.changes:
             if each.after is None:
                 each.path.unlink()
             else:
                 write_atomic(each.path, each.after)
-        root = self.project.root
         record_own_writes(self.project, [each.path for each in self.changes if each.path.is_relative_to(root)])
         if undoes:
             self._remove_empty(folders)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+from cockpit.base.utf8 import use_utf8
 from cockpit.project.find_checkout import VERIFYING_MARK
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, exclusive, holder_of
@@ -137,4 +138,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    use_utf8()
     main()

@@ -54,7 +54,7 @@ class CompiledMutator(Mutator):
     def support(self, log_literal: str) -> Edit:
         """After the file's last line."""
         package, name = self.support_template
-        code = files(package).joinpath(name).read_text().replace("COCKPIT", self.support_name)
+        code = files(package).joinpath(name).read_text(encoding="utf-8").replace("COCKPIT", self.support_name)
         return Edit(len(self.source.text), len(self.source.text), "\n" + code.replace("LOG_PATH", log_literal))
 
     def mark_at_uses(self, name: Node, call: str) -> tuple[Edit, ...]:

@@ -80,6 +80,8 @@ class Opened(Entry, stored_as="Opened"):
     target: Target
     flow: Flow
     root: str
+    checkout: str | None = None
+    """`Project.checkout_name`, by which the checkout is found once it has left `root`."""
     start_branch: str | None
     branch: str
     agreement: Agreement

@@ -178,8 +178,9 @@ def prepare_in_worktree(
         _bring_process_files(project, checkout, opened, origin, stacked=after is not None)
         settings = parse_settings(opened.agreement.settings_text)
         fill_worktree(project, checkout, settings, packages=not settings.worktree.setup)
-    fields = {"root": str(checkout.root), "worktree": True, "builds_on": after.branch if after else None}
-    return checkout, opened.model_copy(update=fields | {"start_branch": start_branch})
+    place = {"root": str(checkout.root), "checkout": checkout.checkout_name, "worktree": True}
+    start_fields = {"start_branch": start_branch, "builds_on": after.branch if after else None}
+    return checkout, opened.model_copy(update=place | start_fields)
 
 
 def _starting_point(project: Project) -> tuple[str | None, str]:
