@@ -71,6 +71,24 @@ async def test_from_feedback_to_a_check_by_keys(shop):
         assert list(statuses(shop).values()) == ["candidate"]
 
 
+async def test_an_import_saves_what_its_dialog_showed(repo):
+    repo.write({"src/AGENTS.md": "Never:\n- print [bold]\n"})
+    async with pane(repo.project, first="rules") as ui:
+        await ui.sees("No rules yet")
+        await ui.press("i")
+        await ui.sees("+ Never: print [bold]")
+        await ui.press("enter")
+        assert not statuses(repo)
+        repo.write({"src/AGENTS.md": "Never:\n- print [bold]\n- guess\n"})
+        await ui.press("y")
+        await ui.sees("src/AGENTS.md:2")
+        await ui.press("e")
+        await fill(ui, None, "never print")
+        await ui.told("Saved")
+    rules = [(each.status, each.rule.action, each.rule.scope) for each in rule_statuses(repo).values()]
+    assert rules == [("candidate", "never print", ("src",))]
+
+
 async def test_filter_preview_merge_and_watch(repo):
     stock(repo)
     async with pane(repo.project, first="rules") as ui:

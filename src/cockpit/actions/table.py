@@ -84,7 +84,7 @@ ACTIONS = {
         Action("rules edit", NO_AGENT_IN_A_RUN),  # saving refuses a launched process all but candidates
         Action("rules inject", tools="rules"),
         Action("rules propose", tools="propose_rule"),
-        *(Action(f"rules {command}") for command in ("list", "show", "distill", "report")),
+        *(Action(f"rules {command}") for command in ("list", "show", "distill", "import", "report")),
         Action("todo", NO_AGENT_IN_A_RUN, cli="todo"),
         Action("todo list", tools="tasks"),
         Action("todo add", tools="propose_task"),

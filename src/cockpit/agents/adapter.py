@@ -88,6 +88,8 @@ class Adapter(AgentKind, ABC):
     settings_files: tuple[str, ...] = ()
     settings_folders: tuple[str, ...] = ()
     """These three name what it loads from a project unasked. A blind auditor never gets a file under such a name."""
+    rule_files: tuple[str, ...] = ()
+    """Globs of its other instruction files, from the folder that they are about. `rules import` reads them."""
     git_excludes: tuple[str, ...] = ()
     """Folders of its own working files, which it adds to `.git/info/exclude` when it starts."""
     skills_folder = ".agents/skills"

@@ -131,7 +131,8 @@ def show_rule(rule_id: str, as_json: bool) -> None:
     }
     lines = _description(current)
     lines += [f"  {rule_text.sparkline(times)}  {rule_text.recurrence_text(counts)}"] if counts else []
-    lines += ["", tr("Sources"), *(f"  {rule_text.mistake_text(source)}" for source in sources)] if sources else []
+    origins = [*map(rule_text.mistake_text, sources), *filter(None, [document.get("source_file")])]
+    lines += ["", tr("Sources"), *(f"  {origin}" for origin in origins)] if origins else []
     lines += ["", tr("Versions"), *(f"  {rule_text.version_text(v)}  {v.rule.sentence()}" for v in reversed(versions))]
     _answer(document, lines, as_json)
 
@@ -279,12 +280,41 @@ def distill(agent: str | None, no_agent: bool, as_json: bool) -> None:
     if done.to_merge:
         tell(f"{rule_text.merge_prompt(len(done.to_merge))}\n  cockpit rules merge ID OTHER...")
     waiting = sum(each.status == CANDIDATE for each in statuses.by_id.values())
-    reminder = trn(
-        "{count} candidate waits for `cockpit rules accept ID` or `reject ID`.",
-        "{count} candidates wait for `cockpit rules accept ID` or `reject ID`.",
-        waiting,
-    )
-    tell(reminder if waiting else tr("No new candidate: a mistake needs to be recorded twice."))
+    tell(_waiting_text(waiting) if waiting else tr("No new candidate: a mistake needs to be recorded twice."))
+
+
+@rules.command("import")
+@click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE...]")
+@click.option("--dry-run", is_flag=True, help="Say what it would do.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@json_option
+def import_rules(files: tuple[Path, ...], dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Make candidates of the rules in AGENTS.md and your agents' other instruction files. It shows them first.
+
+    \b
+    cockpit rules import
+    cockpit rules import docs/style.md --yes
+    """
+    from cockpit.rules import importing
+
+    project = Project.find()
+    preview = importing.prepare(project, files)
+    _warn(load_statuses(project).problems)
+    if not as_json:
+        _answer(None, preview.lines(), as_json)
+    saves = bool(preview.found) and not dry_run
+    if saves and not yes:
+        saves = not as_json and sys.stdin.isatty() and click.confirm(preview.question(), err=True)
+    candidates = [each.fields() for each in preview.found]
+    if saves:
+        candidates = [draft.fields for draft in importing.save(project, preview).drafts]
+    if as_json:
+        skipped = [each._asdict() for each in preview.skipped]
+        show_json({"saved": saves, "files": preview.files, "candidates": candidates, "skipped": skipped})
+    if not preview.found:
+        tell(preview.nothing_text())
+    else:
+        tell(_waiting_text(len(candidates)) if saves else tr("Nothing was saved; --yes makes the candidates."))
 
 
 @rules.command()
@@ -315,6 +345,14 @@ def report(days: int, as_json: bool) -> None:
     sections = digest(project, days)
     document = {name: list(map(_digest_record, items)) for name, items in sections.items()}
     _answer({"days": days, **document}, rule_text.digest_lines(sections, days), as_json)
+
+
+def _waiting_text(waiting: int) -> str:
+    return trn(
+        "{count} candidate waits for `cockpit rules accept ID` or `reject ID`.",
+        "{count} candidates wait for `cockpit rules accept ID` or `reject ID`.",
+        waiting,
+    )
 
 
 def _digest_record(item: DigestItem) -> Fields:

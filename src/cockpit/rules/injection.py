@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cockpit.base.decoding import decode, may_hold, read_bytes
 from cockpit.base.errors import CockpitError
-from cockpit.base.messages import tr
+from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.rules.index import IndexedRules, derived
@@ -17,6 +17,7 @@ from cockpit.rules.rule import CONFLICT, IN_FORCE, Rule
 from cockpit.rules.rule_status import RuleStatus, RuleStatuses, by_evidence, load_statuses, statuses_of
 from cockpit.rules.scopes import closeness, tidy_path
 
+HEADING = translatable("Rules from earlier mistakes in this project:")
 MENTIONED = 1000
 """The closeness of a rule whose symbol the work names."""
 
@@ -130,7 +131,7 @@ def rank(statuses: RuleStatuses, files: Sequence[str], work: str = "") -> list[t
 
 def compose(ranked: Sequence[RuleStatus], budget: Budget) -> Injection:
     """Write the text. The budget goes to the rules first, then to their reasons, then to counter-examples."""
-    heading = tr("Rules from earlier mistakes in this project:")
+    heading = tr(HEADING)
     advice = {each.rule.rule_id: each for each in ranked if not each.rule.pattern or each.status == CONFLICT}
     room, crowded = budget.chars - len(heading), False
     blocks: list[tuple[str, list[Rule]]] = []

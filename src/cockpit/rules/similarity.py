@@ -42,15 +42,19 @@ _SYNONYMS = {"keep": "add", "保留": "添加", "开启": "启用", "打开": "�
 
 
 def words(text: str) -> Words:
-    """Stems of words and of the parts of names. Chinese has no spaces, so it gives each pair of characters."""
-    found: set[str] = set()
+    return frozenset(stems(text))
+
+
+def stems(text: str) -> list[str]:
+    """Of words and of the parts of names, in order. Chinese has no spaces, so it gives each pair of characters."""
+    found: list[str] = []
     for token in _TOKEN.findall(unicodedata.normalize("NFKC", text)):
         if "\u3400" <= token[0] <= "\u9fff":
             for run in _CHINESE_FILLER.split(token):
-                found.update(run[at : at + 2] for at in range(len(run) - 1 or 1))
+                found.extend(run[at : at + 2] for at in range(len(run) - 1 or 1))
         elif not _FILLER.fullmatch(token := token.lower()):
-            found.add(_ENDING.sub("", token))
-    return frozenset(found)
+            found.append(_ENDING.sub("", token))
+    return found
 
 
 def likeness(one: Words, other: Words) -> float:

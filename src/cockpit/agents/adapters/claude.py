@@ -57,6 +57,7 @@ class Claude(JsonAdapter):
     )
     hook = ClaudeHook
     instruction_files = ("CLAUDE.md", "AGENTS.md")
+    rule_files = (".claude/CLAUDE.md", ".claude/rules/**/*.md")
     settings_files = (".mcp.json",)
     settings_folders = git_excludes = (".claude",)
     skills_folder = ".claude/skills"

@@ -31,6 +31,11 @@ class Command(Adapter):
     }
     process_names = ("aider", "hermes", "openclaw")
     instruction_files = ("AGENT.md", "QWEN.md", "copilot-instructions.md")
+    rule_files = (
+        *(".cursorrules", ".cursor/rules/**/*.mdc", ".cursor/rules/**/*.md", ".windsurfrules", ".windsurf/rules/*.md"),
+        *(".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md"),
+        *(".clinerules", ".clinerules/*.md", ".roo/rules/*.md"),
+    )
     settings_folders = (".qwen", ".cursor", ".windsurf", ".cline", ".roo", ".aider", ".goose")
     skill_homes = (("", ".openclaw"), ("HERMES_HOME", ".hermes"))
 

@@ -81,6 +81,7 @@ class Gemini(JsonAdapter):
     widening = ("--yolo", "-y", "--approval-mode", "--policy", "--include-directories", "--resume", "-r")
     hook = GeminiHook
     instruction_files = ("GEMINI.md",)
+    rule_files = (".gemini/GEMINI.md",)
     settings_folders = (".gemini", ".agents")
 
     _error_type = ""

@@ -16,7 +16,7 @@ from cockpit.screens.base import MainScreen
 from cockpit.screens.rules.keys import shown
 from cockpit.screens.rules.panes import RulePanes
 from cockpit.screens.rules.rule_filter import INBOX
-from cockpit.widgets.dialogs import Choose, Field, Form, Option, confirmation
+from cockpit.widgets.dialogs import Choose, Field, Form, Option, Pager, confirmation
 from cockpit.widgets.safe_text import BAD, QUIET, AnyText, plain
 
 _LISTS = ("scope", "symbols")
@@ -66,6 +66,8 @@ class RuleChanges:
 
     def why_not_distill(self) -> str | None:
         return tr("The last change is still under way.") if self._screen.is_busy else None
+
+    why_not_import = why_not_distill
 
     async def do_new(self) -> None:
         def add(editor: Editor, typed: Fields) -> RuleEdit:
@@ -180,6 +182,22 @@ class RuleChanges:
                 if done.agent_problem:
                     raise CockpitError(done.agent_problem)
 
+    async def do_import(self) -> None:
+        from cockpit.rules import importing  # here, since the screen's first frame needs no Markdown parser
+
+        project = self._screen.project
+        preview = await self._screen.in_background(tr("reading"), lambda job: importing.prepare(project))
+        self._screen.update_bars()
+        lines = [plain(line, {"  +": "", "  -": QUIET}.get(line[:3], "bold")) for line in preview.lines()]
+        if not lines:
+            self._screen.tell(preview.nothing_text())
+        elif not preview.found:
+            await self._screen.ask(Pager(preview.nothing_text(), lines))
+        elif await self._screen.ask(confirmation(preview.question(), lines, "import")):
+            await self._screen.in_background(tr("Saving"), lambda job: importing.save(project, preview))
+            await self._panes.load(view=INBOX)
+            self._screen.tell(tr("Imported. {key} accepts a candidate.", key=shown("accept")))
+
     async def _change(
         self, prepare: Callable[[Editor], RuleEdit], done: str, *, seen: Rule | None = None, undoable: bool = True
     ) -> RuleEdit | None:
@@ -230,8 +248,9 @@ def _fields(rule: Rule | None) -> dict[str, Field]:
         return ", ".join(given) if name in _LISTS else given.replace("\n", " ")
 
     condition, action, reason = rule_text.frame(rule.failure_class if rule else "")
+    is_unconditional = bool(rule and rule.is_worded and not rule.condition)
     return {
-        "condition": Field(tr("When"), value("condition"), condition, required=True),
+        "condition": Field(tr("When"), value("condition"), condition, required=not is_unconditional),
         "action": Field(tr("Do"), value("action"), action, required=True),
         "reason": Field(tr("Because"), value("reason"), reason),
         "scope": Field(tr("Scope"), value("scope"), tr("paths or globs; empty for everywhere")),

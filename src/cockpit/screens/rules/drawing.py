@@ -111,6 +111,8 @@ def detail(
     lines += ["", *_table(pairs, width)]
     if sources:
         lines += ["", _heading(tr("Sources")), *(f"- {rule_text.mistake_text(each)}" for each in sources[::-1])]
+    elif versions and (file := versions[-1].fields.get("source_file")):
+        lines += ["", _heading(tr("Sources")), one_line(str(file))]
     elif rule.source_session:
         lines += ["", _heading(tr("Sources")), ", ".join(rule.source_session)]
     lines += ["", _heading(tr("Versions"))]
@@ -165,6 +167,7 @@ def empty_text(listed: RuleFilter) -> list[AnyText]:
         step("3.", "accept", tr("Accept it, and later prompts hold the rule.")),
         "",
         step("-", "new", tr("Or write a rule yourself.")),
+        step("-", "import", tr("Import the rules of AGENTS.md and its like.")),
         step("-", "watch", tr("Watch the files, to learn from your rewrites of an agent's lines.")),
     ]
 

@@ -19,6 +19,7 @@ KEYS = (
     Key("sort", "s", "sort", "Sort in the next order", in_footer=True),
     Key("retire", "x", "retire", "Retire the rule; its history is kept", in_footer=True),
     Key("accept_personal", "A", "accept", "Accept the candidate for this clone only"),
+    Key("import", "i", "import", "Make candidates of the rules in instruction files", gives_way=True),
     Key("promote", "P", "promote", "Review a personal rule, and give it to the team"),
     Key("restore", "v", "versions", "Go back to an earlier version"),
     Key("report", "R", "digest", "Read the weekly digest"),
