@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from cockpit.evidence.line_report import unjudged_label
 from cockpit.evidence.lines import killing
 from cockpit.evidence.report import as_text
 from cockpit.rules.event_log import read_events
@@ -204,6 +205,8 @@ def test_with_no_time_for_mutants_only_unrun_lines_are_known(repo):
     code = "def one():\n    return 1  <<unknown\n\n\ndef two():\n    return 2  <<unrun\n"
     judgement = verify(repo, {"loans.py": code, **with_test("assert one() == 1")})
     assert (found(judgement), judgement.proof.complete) == (("accepted",), False)
+    assert line_at(judgement, 2).cause == "mutants off"
+    assert unjudged_label(judgement.proof) == "1 line not judged (mutants are off)"
 
 
 def test_when_time_runs_out_the_rest_is_unknown(repo):

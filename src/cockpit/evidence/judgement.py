@@ -151,7 +151,7 @@ class JudgedLine(Record):
     """For `proven`: the mutant that a test noticed, in the same form."""
     test: str | None = None
     """For `proven`: that test, or the check where it names none. For `run`: one that runs the line, if known."""
-    cause: Literal["out of time", "no fair mutant", "not measured"] | None = None
+    cause: Literal["out of time", "mutants off", "no fair mutant", "not measured"] | None = None
     """For `unknown`."""
     text: str = ""
     """For `run` and `unrun`: the line, to be quoted."""
@@ -163,7 +163,7 @@ class JudgedLine(Record):
 
 class LineProof(Record):
     complete: bool
-    """False if time ran out."""
+    """False if time ran out, or if lines needed mutants and those are off."""
     lines: tuple[JudgedLine, ...] = ()
 
     @property

@@ -15,6 +15,7 @@ _NEAR = 10
 _QUOTED_LINES = 3
 _CAUSES = {
     "out of time": translatable("not judged: time ran out"),
+    "mutants off": translatable("not judged: `proof_seconds` is 0"),
     "no fair mutant": translatable("not judged: there is no fair way to make it wrong"),
     "not measured": translatable("not judged: cockpit could not tell which tests run it"),
     None: translatable("not judged"),
@@ -72,8 +73,10 @@ def unjudged_label(proof: LineProof) -> str:
     if not count:
         return "" if proof.complete else tr("not every line was judged")
     label = trn("{count} line not judged", "{count} lines not judged", count)
-    is_late = any(line.cause == "out of time" for line in proof.lines)
-    return tr("{label} (out of time)", label=label) if is_late else label
+    causes = {line.cause for line in proof.lines}
+    if "out of time" in causes:
+        return tr("{label} (out of time)", label=label)
+    return tr("{label} (mutants are off)", label=label) if "mutants off" in causes else label
 
 
 def passages(lines: Sequence[JudgedLine]) -> list[Passage]:

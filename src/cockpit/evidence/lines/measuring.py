@@ -21,7 +21,7 @@ from cockpit.evidence.lines.workers import Workers
 from cockpit.project.settings import Check
 
 # Of what several checks say of one line, the first here stands.
-_PRECEDENCE = ("proven", "out of time", "not measured", "run", "no fair mutant", "unrun")
+_PRECEDENCE = ("proven", "out of time", "mutants off", "not measured", "run", "no fair mutant", "unrun")
 _WORTH_A_COPY = 8
 """Seconds of mutants, if each took a run of the check."""
 

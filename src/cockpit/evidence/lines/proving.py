@@ -64,8 +64,10 @@ class Proving:
         if self.plan.is_marked and target not in reach.tests:
             return target.judged("unknown", cause="out of time" if reach.is_cut else "not measured")
         if not tried:
-            is_due = target.line.mutants or not self.plan.is_marked
-            return target.judged("unknown", cause="out of time" if is_due else "no fair mutant")
+            if self.plan.is_marked and not target.line.mutants:
+                return target.judged("unknown", cause="no fair mutant")
+            is_off = not self.plan.check_runner.settings.limits.proof_seconds
+            return target.judged("unknown", cause="mutants off" if is_off else "out of time")
         if tried.mutant and tried.fate.outcome == "killed":
             test = name_of(tried.fate.test) or self.plan.check.name
             return target.judged("proven", killed=tried.mutant.words, test=test)

@@ -26,6 +26,7 @@ from cockpit.project.finding_kinds import FindingKind, Severity
 
 MOST_LINES = 5000
 _FEWEST_UNPROVEN = 3
+_UNTRIED = ("out of time", "mutants off")
 _SPOIL_OLD_TESTS = (FindingKind.OLD_TEST_FAILS, FindingKind.INCONCLUSIVE)
 
 
@@ -40,7 +41,7 @@ class LinesSource(CostlySource):
         if len(added.targets) > MOST_LINES:
             return _too_large()
         lines = judge_lines(sides, self._runs(), added.targets, self._deadline)
-        proof = LineProof(complete=all(line.cause != "out of time" for line in lines), lines=lines)
+        proof = LineProof(complete=all(line.cause not in _UNTRIED for line in lines), lines=lines)
         shown = LineProof(complete=proof.complete, lines=without_idle_survivors(added.targets, lines))
         if shown != proof:  # a line that a refactoring brings must not survive even a doubtful mutant
             old = {(target.path, target.text) for target in self._removed.targets}
@@ -181,7 +182,7 @@ class LinesSource(CostlySource):
         if not is_asked or len(unproven) < _FEWEST_UNPROVEN or len(proof.proven) >= settings.min_proven * proof.judged:
             return []
         # While the rest is unknown, the lines that no test runs are no fair sample of it.
-        untried = sum(line.cause in ("out of time", "not measured") for line in proof.lines)
+        untried = sum(line.cause in (*_UNTRIED, "not measured") for line in proof.lines)
         if len(proof.proven) + untried >= settings.min_proven * (proof.judged + untried):
             return []
         message = tr(
