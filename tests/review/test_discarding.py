@@ -48,6 +48,15 @@ def test_a_hunk_goes_and_comes_back_in_every_encoding_and_line_end(repo):
     assert {name: (repo.root / name).read_bytes() for name in forms} == {n: form(NEW) for n, form in forms.items()}
 
 
+def test_a_whole_file_comes_back_with_its_line_ends_where_git_converts_them(repo):
+    repo.commit({"stored.txt": b"a\r\nb\r\n"})
+    repo.commit({".gitattributes": "*.txt text=auto\n", "converted.txt": b"a\r\nb\r\n"})
+    repo.write({"stored.txt": b"a\nc\n", "converted.txt": b"a\r\nc\r\n"})
+    session = look(repo)
+    editing.discard(session, list(map(Selection, session.files)))
+    assert [(repo.root / name).read_bytes() for name in ("stored.txt", "converted.txt")] == [b"a\r\nb\r\n"] * 2
+
+
 def test_a_range_takes_only_its_own_lines_and_ends_a_line_that_is_no_longer_the_last(repo):
     repo.commit({"a.txt": "one = 1\ntwo = 2\nthree = 3"})
     repo.write({"a.txt": "one = 10\ntwo = 20\nthree = 30\nfour = 40\n"})

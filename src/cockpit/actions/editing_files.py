@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cockpit.actions.turns import verify_again
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+from cockpit.git.file_forms import line_end_of, with_line_end
 from cockpit.git.gateway import ABSENT, LINK, Git, items_in
 from cockpit.review.diffs import Side, read_files
 from cockpit.review.discarding import Selection, has_same_lines, without_lines
@@ -62,13 +63,12 @@ def _without_lines(session: ReviewSession, selection: Selection, now: Content | 
     """The lines that stay are taken from the disk, where their ends may differ from those that git stores."""
     old, new = selection.file.old, selection.file.new
     stored_old, stored_new = (_stored(session, side) for side in (old, new))
-    was = _as_checked_out(session, old, None, None) if old else Content(_NEW_FILE, b"")
+    was = _as_checked_out(session, old, None, now) if old else Content(_NEW_FILE, b"")
     present = now or was._replace(data=b"")
     pairs = ((stored_old, was.data), (stored_new, present.data))
     if selection.file.unfiltered or not all(has_same_lines(*pair, selection.file.path) for pair in pairs):
         raise CockpitError(tr("a git filter rewrites this file, so only all of it can be discarded"))
-    converts = bool(now) and any(stored != data for stored, data in pairs)
-    return Content(present.mode, without_lines(selection, was.data, present.data, converts_ends=converts))
+    return Content(present.mode, without_lines(selection, was.data, present.data))
 
 
 def _as_checked_out(session: ReviewSession, old: Side, new: Side | None, now: Content | None) -> Content:
@@ -80,9 +80,8 @@ def _as_checked_out(session: ReviewSession, old: Side, new: Side | None, now: Co
     if not (new and new.mode == old.mode):
         mode = mode | (mode & 0o444) >> 2 if old.mode == "100755" else mode & ~0o111
     # git may store a CRLF file with LF, and not turn that back.
-    stored = _stored(session, new)
-    is_crlf = now and b"\r" not in data and stored != now.data == stored.replace(b"\n", b"\r\n")
-    return Content(mode, data.replace(b"\n", b"\r\n") if is_crlf else data)
+    line_end = line_end_of(now.data) if now else ""
+    return Content(mode, with_line_end(session.reader.git, old.path, data, line_end, old.blob))
 
 
 def _stored(session: ReviewSession, side: Side | None) -> bytes:

@@ -22,32 +22,39 @@ class FileForm:
 def forms_of(root: Path, paths: Iterable[str]) -> dict[str, FileForm]:
     files = ((path, root / path) for path in paths)
     return {
-        path: FileForm(stat.S_IMODE(file.stat().st_mode), _line_end(file.read_bytes()))
+        path: FileForm(stat.S_IMODE(file.stat().st_mode), line_end_of(file.read_bytes()))
         for path, file in files
         if _is_plain(file)
     }
 
 
 def give_forms(git: Git, forms: Mapping[str, FileForm]) -> None:
-    """After git has written the files. Line ends change only where git takes both kinds for the same content."""
+    """After git has written the files."""
     for path, form in forms.items():
         with suppress(OSError):
             if not _is_plain(file := git.root / path):
                 continue
             data = file.read_bytes()
-            if form.line_end and (now := _line_end(data)) not in ("", form.line_end):
-                converted = data.replace(now.encode(), form.line_end.encode())
-                if _blob(git, path, converted) == _blob(git, path, data):
-                    write_atomic(file, converted)
+            if (converted := with_line_end(git, path, data, form.line_end)) != data:
+                write_atomic(file, converted)
             may_run = file.stat().st_mode & _EXECUTABLE
             file.chmod(form.permissions & ~_EXECUTABLE | may_run & (form.permissions >> 2))
 
 
-def _blob(git: Git, path: str, data: bytes) -> bytes:
-    return git.attempt("hash-object", "--stdin", f"--path={path}", stdin=data).stdout
+def with_line_end(git: Git, path: str, data: bytes, line_end: str, blob: str = "") -> bytes:
+    """Line ends change only where git takes both kinds for the same content: `blob`, if that is known."""
+    if not line_end or (now := line_end_of(data)) in ("", line_end):
+        return data
+    converted = data.replace(now.encode(), line_end.encode())
+    return converted if _blob(git, path, converted) == (blob or _blob(git, path, data)) else data
 
 
-def _line_end(data: bytes) -> str:
+def _blob(git: Git, path: str, data: bytes) -> str:
+    return git.attempt("hash-object", "--stdin", f"--path={path}", stdin=data).stdout.decode().strip()
+
+
+def line_end_of(data: bytes) -> str:
+    """Empty unless all its lines end alike."""
     lines, windows = data.count(b"\n"), data.count(b"\r\n")
     return "" if not lines or 0 < windows < lines else "\r\n" if windows else "\n"
 

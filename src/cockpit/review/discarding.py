@@ -59,11 +59,8 @@ def in_short(places: Sequence[str]) -> str:
     return one_line(places[0]) + (f" (+{len(places) - 1})" if places[1:] else "")
 
 
-def without_lines(selection: Selection, old: bytes, new: bytes, *, converts_ends: bool = False) -> bytes:
-    """`new`, without the selected added lines and with the selected removed ones of `old`.
-
-    `converts_ends` says that git changes this file's line ends, so a line that comes back takes its neighbours'.
-    """
+def without_lines(selection: Selection, old: bytes, new: bytes) -> bytes:
+    """`new`, without the selected added lines and with the selected removed ones of `old`."""
     before, after = _split(old, selection.file.path), _split(new, selection.file.path)
     if old and new and before.encoding != after.encoding:
         raise _other_encoding()
@@ -78,8 +75,7 @@ def without_lines(selection: Selection, old: bytes, new: bytes, *, converts_ends
             if removed and removed in selection.lines:
                 kept += [(line, False) for line in after.lines[position : removed.new - 1]]
                 position = max(position, removed.new - 1)
-                line = before.lines[removed.old - 1]
-                kept.append((_with_ending(line, shape, position + 1) if converts_ends else line, True))
+                kept.append((before.lines[removed.old - 1], True))
             if added:
                 kept += [] if added in selection.lines else [(after.lines[added.new - 1], False)]
                 position = added.new
@@ -115,13 +111,6 @@ def _split(data: bytes, name: str) -> _Lines:
 
 def _ended(pieces: list[str], encoding: str) -> list[bytes]:
     return [line.encode(encoding) for line in (*(f"{piece}\n" for piece in pieces[:-1]), pieces[-1]) if line]
-
-
-def _with_ending(line: bytes, shape: _Lines, number: int) -> bytes:
-    line_feed = "\n".encode(shape.encoding)
-    if not line.endswith(line_feed):
-        return line
-    return line.removesuffix(line_feed).removesuffix("\r".encode(shape.encoding)) + shape.ending_near(number)
 
 
 def _require_one_encoding(*parts: bytes) -> None:
