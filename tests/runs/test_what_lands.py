@@ -6,13 +6,15 @@ import subprocess
 import pytest
 
 from cockpit.base.errors import CockpitError
+from cockpit.runs.model.entries import Target
 from cockpit.runs.model.questions import Topic
-from cockpit.runs.model.stages import Stage
+from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.obstacles import obstacles
 from cockpit.runs.render.landing_text import landing_markdown
 from cockpit.runs.render.question_text import question_details
 from cockpit.runs.render.summary import summary_text
 from cockpit.runs.store import run_folder
+from cockpit.runs.targets import short_name
 from cockpit.tasks.store import TaskStore
 from tests.cast import CHECK, MENDED, PLAN, plan, verdicts
 from tests.parallel.crew import merge, run_aside, task
@@ -128,6 +130,34 @@ def test_own_files_replace_nothing_that_stands_in_their_way(shop):
     assert (state.stage, shop.git("diff", "main", "HEAD", "--", "docs", "progress.txt")) == (Stage.DONE, "")
     assert said in summary_text(shop.project, state)
     assert obstacles(shop.project, "HEAD", [f"{PLAN}/a/b", "new/a"]) == {f"{PLAN}/a/b": PLAN}
+
+
+@pytest.mark.slow
+def test_the_confirmation_lists_both_ends_of_a_tasks_move(shop):
+    old, new = "todo/pending/shop/01_sell.md", "todo/done/shop/01_sell.md"
+    shop.set_up({old: "# Sell\n\n- [ ] It sells\n"})
+    shop.run(old, flow=Flow.QUICK, yes=False)
+    while not (state := shop.resume(yes=False)).can_merge:
+        shop.person.approve()
+    shown = landing_markdown(shop.project, state)
+    assert f"+ {new}: the task, moved here\nD {old}\n" in shown
+    shop.person.approve()
+    shop.resume(yes=False)
+    landed = shop.git("diff", "--name-status", "--no-renames", "main", "HEAD", "--", "todo")
+    assert landed.split() == ["A", new, "D", old]
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [
+        ("Add a percentage discount to the shopping basket", "add-a-percentage-discount-to-the"),
+        ("Add a percentage discount to the old cart", "add-a-percentage-discount-to-the-old"),
+        ("Add a percentage discount to the big box now", "add-a-percentage-discount-to-the-big-box"),
+        ("fix " + "购物车" * 20, "fix-" + "购物车" * 12),
+    ],
+)
+def test_a_long_name_is_cut_at_a_word(words, name):
+    assert short_name(Target(kind="sentence", title=words[:30], text=words)) == name
 
 
 def test_a_pull_request_names_unpushed_commits_and_pushes_none_that_was_dropped(shop, monkeypatch):

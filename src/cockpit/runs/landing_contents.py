@@ -1,6 +1,5 @@
 """The commits and the files that a run brings to its starting branch."""
 
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from cockpit.git.gateway import Git
@@ -36,7 +35,8 @@ def changed_files(git: Git, state: RunState) -> list[ChangedFile]:
 
 
 def done_task_file(state: RunState) -> str:
-    return f"{TODO_DIR}/done/{PurePosixPath(state.target.path or '').name}"
+    """A task keeps the folders that it has below its status."""
+    return f"{TODO_DIR}/done/{(state.target.path or '').split('/', 2)[-1]}"
 
 
 def completes_its_target(state: RunState) -> bool:

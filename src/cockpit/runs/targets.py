@@ -33,6 +33,7 @@ from cockpit.tasks.store import TaskStore
 
 SOLE_STORY = "US-001"
 
+_NAME_CHARS = 40
 _LOOKS_LIKE_A_FILE = re.compile(r"\S+\.(md|markdown|json|txt|ya?ml)|(\.{0,2}|~|tasks|todo)/\S*", re.IGNORECASE)
 _TASK_NUMBER = re.compile(r"(step)?\d+(\.\d+)*", re.IGNORECASE)
 _INQUIRY = re.compile(r"(?i)^\W*(review|analy[sz]e|investigate|explain|why)\b|^\W*(分析|评审|调研|为什么)")
@@ -108,8 +109,14 @@ def short_name(target: Target) -> str:
     stem = mask(PurePosixPath(target.path).stem) if target.path and MASK not in target.title else target.title
     if target.kind == "plan":
         stem = re.sub(r"(?i)^prd\b[-_]?", "", stem) or target.title
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", stem).lower())
-    return "-".join(words)[:40].strip("-") or "run"
+    elif target.kind == "sentence":
+        stem = mask(target.text)  # its title may end in half a word
+    name = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", stem).lower()))
+    if len(name) > _NAME_CHARS:
+        whole_words = name[: _NAME_CHARS + 1].rpartition("-")[0]
+        # Chinese has no spaces, so one "word" may be most of the name.
+        name = whole_words if len(whole_words) >= _NAME_CHARS // 2 else name[:_NAME_CHARS]
+    return name or "run"
 
 
 def settings_text(project: Project) -> str:

@@ -62,7 +62,10 @@ def _closing_change(project: Project, state: RunState, planned: dict[str, str]) 
     trees = Trees(project)
     # Their text is known only after the approval.
     differing = trees.git.compare(state.head, trees.with_files(state.head, dict.fromkeys(reasons, b"\0")))
-    return {path: reasons.get(path, "") for path in (*reasons, *differing) if path in differing}
+    changes = {path: reasons.get(path, "") for path in (*reasons, *differing) if path in differing}
+    moved = project.behind_links(state.target.path) if state.target.path and done_task_file(state) in planned else None
+    is_removed = moved and moved not in changes and trees.git.read(state.head, moved) is not None
+    return changes | ({moved: ""} if moved and is_removed else {})
 
 
 def _closing_files(git: Git, state: RunState) -> dict[str, str]:
