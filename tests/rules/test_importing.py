@@ -31,6 +31,8 @@ def causes(skipped):
         ("```\n- Never do this\n```\n<!--\n- Never that\n-->\n", []),
         ("## Release\n1. Bump the version\n2. Tag it\n", ["Release|(1) Bump the version; (2) Tag it"]),
         ("- Each log line must hold:\n  - the id\n  - the time\n", ["Each log line must hold: the id; the time"]),
+        ("You must use the following form:\n```\na\nb\nc\n```\n**Why:** it should be quick\n", []),
+        ("- " + "`a` " * 60 + "and more\n", []),
         ("Use tabs\nNo default exports\n", ["Use tabs", "No default exports"]),
         ("<rules>\n- [ ] Keep **/*.py typed\n</rules>\n", ["Keep **/*.py typed"]),
         ("| Layer | Note |\n|-|-|\n| ui | never query |\n| db | Postgres |\n", ["Layer: ui | Note: never query"]),
@@ -130,7 +132,7 @@ def test_a_preview_saves_nothing_and_shows_no_secret_or_control(repo):
     (repo.root / "AGENTS.md").write_bytes(f"It is a shop.\r\n\r\n- Use {token} \x1b]0;x\x07\r\n".encode("utf-16"))
     with chdir(repo.root):
         shown = CliRunner().invoke(cockpit, ["rules", "import"]).output
-    assert "+ Use " in shown and "line 1: not read as a rule" in shown and "--yes" in shown
+    assert "○ Use " in shown and "line 1: not read as a rule" in shown and "--yes" in shown
     assert token not in shown and "\x1b" not in shown
     assert not answer(repo, "rules", "import")["saved"]
     assert not answer(repo, "rules", "import", "--yes", "--dry-run")["saved"]

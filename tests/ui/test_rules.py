@@ -72,16 +72,17 @@ async def test_from_feedback_to_a_check_by_keys(shop):
 
 
 async def test_an_import_saves_what_its_dialog_showed(repo):
-    repo.write({"src/AGENTS.md": "Never:\n- print [bold]\n"})
+    repo.write({"src/AGENTS.md": "A shop.\n\nNever:\n- print [bold]\n"})
     async with pane(repo.project, first="rules") as ui:
         await ui.sees("No rules yet")
         await ui.press("i")
-        await ui.sees("+ Never: print [bold]")
+        await ui.sees("line 1: not read as a rule")
+        assert "○ Never: print [bold]" in ui.text
         await ui.press("enter")
         assert not statuses(repo)
-        repo.write({"src/AGENTS.md": "Never:\n- print [bold]\n- guess\n"})
+        repo.write({"src/AGENTS.md": "A shop.\n\nNever:\n- print [bold]\n- guess\n"})
         await ui.press("y")
-        await ui.sees("src/AGENTS.md:2")
+        await ui.sees("src/AGENTS.md:4")
         await ui.press("e")
         await fill(ui, None, "never print")
         await ui.told("Saved")

@@ -28,6 +28,7 @@ from cockpit.rules.similarity import stems
 
 _MAX_BYTES = 1 << 20
 _SHOWN_LINES = 12
+_MOST_COMPARED = 100
 _INJECTED = re.compile(r"(?:^|: )\[r_\w+\]")
 _SIGNS = re.compile(r"[^\w\s.,:;'\"`()，。：；、（）“”’—–-]")
 _CAUSES = {
@@ -90,7 +91,7 @@ class RuleImport:
             yield one_line(file)
             for scope, rules in found[file].items():
                 yield f"  {tr('Scope')}: {printable(', '.join(scope)) or tr('the whole project')}"
-                yield from (f"  + {printable(each.action)}" for each in rules)
+                yield from (f"  ○ {printable(each.action)}" for each in rules)
             for cause, skips in skipped[file].items():
                 why = tr(_CAUSES[cause], other=one_line(skips[0].other))
                 numbers = list(dict.fromkeys(str(skip.line) for skip in skips if skip.line))
@@ -128,7 +129,7 @@ def prepare(project: Project, paths: Sequence[Path] = ()) -> RuleImport:
                 cause = "too long"
             elif rule := _existing(known, new):
                 cause, other = "retired" if rule.status == RETIRED else "exists", rule.rule_id
-            elif first := next((each for each in by_digest[new.digest] if _repeats(new, each)), None):
+            elif first := next((each for each in by_digest[new.digest][:_MOST_COMPARED] if _repeats(new, each)), None):
                 cause, other = "repeated", f"{first.file}:{first.line}"
                 first.scope = _widened(first.scope, scope)
             else:

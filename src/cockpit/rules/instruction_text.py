@@ -27,8 +27,10 @@ _BOLD_LINE = re.compile(r"\W{0,3}\*\*[^*]+\*\*[:：]?")
 _NUMBERING = re.compile(r"^(?:\d+(?:\.\d+)*[.)、]?\s+|\d+[.、]|[一二三四五六七八九十]+、)")
 _SENTENCE_END = re.compile(r"(?<=[a-z)`][.!?])\s+(?=[A-Z`])|(?<=[。！？])")
 _ASIDE = re.compile(
-    r"(?i)this (?:file|document|guide)\b|you(?: are|'re) an? |(?:for )?examples?\b|本文[件档]|你是|例如|示例"
+    r"(?i)this (?:file|document|guide)\b|you(?: are|'re) an? |(?:for )?examples?\b|(?:why|rationale):"
+    r"|本文[件档]|你是|例如|示例"
 )
+_POINTS_AHEAD = re.compile(r"(?i)\b(?:following|follows|below|these|like this)\b|以下|如下|不限于")
 _FILE_TITLE = re.compile(r"(?i)\.mdc?\b|\binstructions\b")
 _ENDS_OPEN = (":", "：")
 
@@ -130,7 +132,12 @@ class _Section(NamedTuple):
         if _ASIDE.match(text) or (leads and _ASIDE.match(leads[-1]) and not wording.directs(text)):
             return False
         if point.is_title or point.text.endswith(_ENDS_OPEN):  # a label, or the caption of an example
-            return size > _SHORT_LEAD and (wording.demands(text) or (text != point.text and wording.directs(text)))
+            is_whole = (
+                wording.directs(text)
+                if text != point.text
+                else wording.demands(text) and not _POINTS_AHEAD.search(text)
+            )
+            return size > _SHORT_LEAD and is_whole
         if not point.is_item:
             return size > 1 and (wording.demands(text) if " | " in text else wording.directs(text))
         if any(map(wording.demands, leads)) or wording.directs(text):

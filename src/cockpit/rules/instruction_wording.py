@@ -33,7 +33,7 @@ _IMPERATIVES = frozenset(_VERBS.split())
 # Where a verb may open a command: a sentence, or what follows a label or a condition.
 _OPENING = re.compile(r"(?<=[.!?;:])\s+|\s[-–—→]\s+|[。；：！]")
 _CONDITION = re.compile(r"(?i)(?:when(?:ever)?|if|before|after|for|in|on|to|unless|once|where|while)\b.*?,\s+")
-_FIRST_WORDS = re.compile(r"(?i)[^\w`]*(?:(?:only|also|then|first|just|\w{4,}ly) )?([a-z-]+)(?: |:$)(\w*)")
+_FIRST_WORDS = re.compile(r"(?i)[^\w`]*+(?:(?:only|also|then|first|just|\w{4,}ly) )?([a-z-]+)(?: |:$)(\w*)")
 # After one of these, the first word was a noun: "Tests are", "Cache is".
 _AFTER_A_NOUN = frozenset(["is", "are", "was", "has", "have", "of", "uses", "runs", "lives", "contains"])
 # Before one of these, a word that has no ending and is no small word is a verb: "Annotate every function".
@@ -44,14 +44,14 @@ _NO_VERB = re.compile(
 )
 _LABEL = re.compile(r"^(?!Use |Follow |Keep )[^\s:]+(?: [^\s:]+){1,2}: (?=[A-Z`])")
 _CHINESE_COMMAND = re.compile(
-    r"(?:^|，)\W*(?:使用|采用|遵[循守]|保持|先|不[用写做加改在]|用(?![户于例途来])|[把将]|每[个次]|别)|时，"
+    r"(?:^|，)\W{0,4}(?:使用|采用|遵[循守]|保持|先|不[用写做加改在]|用(?![户于例途来])|[把将]|每[个次]|别)|时，"
 )
 _RULES_TITLE = re.compile(
     r"(?i)\b(?:rules?|conventions?|guidelines?|standards?|style|principles?|practices|constraints|requirements|naming"
     r"|polic(?:y|ies)|guardrails|invariants|boundaries|checklist|anti-?patterns|etiquette|non-negotiables?|do['’]?s"
     r"|don['’]?ts)\b|规[范则]|約束|约[束定]|原则|要求|准则|红线|禁忌|命名|风格|注意事项|最佳实践"
 )
-_REFERENCE = re.compile(r"\W*(?:`\s*[,/、]?\s*)+(?:$|[-–—:：(（→#])|\W*[\w.-]*/\S*\s*(?:$|[-–—:：])")
+_REFERENCE = re.compile(r"[^\w`]*+`[`\s,/、]*+(?:$|[-–—:：(（→#])|[^\w/]*+[\w.-]*+/\S*\s*(?:$|[-–—:：])")
 _ENGLISH = re.compile(r"(?i)\b(?:the|and|with|of|to|is|are|when|from|use)\b")
 _OTHER_SCRIPT = re.compile("[\u0370-\u1fff\uac00-\ud7af]")
 _HAN, _KANA = re.compile("[\u3400-\u9fff]"), re.compile("[\u3040-\u30ff]")
@@ -85,7 +85,7 @@ def length_in_words(text: str) -> int:
 
 def is_known_language(text: str) -> bool:
     prose = _prose(text)
-    han, count = len(_HAN.findall(prose)), len(prose.split())
+    han, count = len(_HAN.findall(prose)), sum(word[0].isalpha() for word in prose.split())
     if han > count // 4:
         return len(_KANA.findall(prose)) < han // 4
     if len(_OTHER_SCRIPT.findall(prose)) > count // 2:

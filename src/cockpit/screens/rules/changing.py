@@ -188,7 +188,7 @@ class RuleChanges:
         project = self._screen.project
         preview = await self._screen.in_background(tr("reading"), lambda job: importing.prepare(project))
         self._screen.update_bars()
-        lines = [plain(line, {"  +": "", "  -": QUIET}.get(line[:3], "bold")) for line in preview.lines()]
+        lines = [plain(line, {"  ○": "", "  -": QUIET}.get(line[:3], "bold")) for line in preview.lines()]
         if not lines:
             self._screen.tell(preview.nothing_text())
         elif not preview.found:
