@@ -127,6 +127,15 @@ def test_rules_that_only_look_alike_are_all_kept(repo):
     assert len(imported(repo)[0]) == 7
 
 
+def test_rules_conflict_by_their_words_and_not_by_their_heading(repo):
+    heading = "## Landing the work at the end of a long session\n"
+    repo.write({"AGENTS.md": f"{heading}- Push it\n- Never push tags\n## Git\nNever:\n- squash merge commits\n"})
+    repo.write({"CLAUDE.md": "## Git habits\n- Squash merge commits\n"})
+    for each in answer(repo, "rules", "import", "--yes")["candidates"]:
+        change(repo, "accept", each["rule_id"], {}, "team")
+    assert list(statuses(repo).values()) == ["active"] * 2 + ["conflict_need_review"] * 2
+
+
 def test_a_preview_saves_nothing_and_shows_no_secret_or_control(repo):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
     (repo.root / "AGENTS.md").write_bytes(f"It is a shop.\r\n\r\n- Use {token} \x1b]0;x\x07\r\n".encode("utf-16"))

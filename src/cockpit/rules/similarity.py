@@ -24,6 +24,7 @@ _SAME_CONDITION = 0.75
 _MOST_RIVALS = 20
 
 _CLAUSE = re.compile(r"(?i)[,;，；。]|\. | but | and (?=do|never|not)|(?=instead of|rather than|without|而不是|而非)")
+_LABELS = re.compile(r"(?:[^a-z:][^:;。]{0,99}(?<!\.): )+")
 _NEGATION = re.compile(
     r"(?i)\b(?:instead of|rather than|without|not|never|no|avoid|cannot|\w+n['’]t)\b"
     r"|而?不是|而非|不[要得能可应许用]?|禁止|严禁|避免|切?勿|无需|(?<![分区类级识特个性])别"
@@ -71,7 +72,7 @@ def find_rivals(rules: Sequence[Rule]) -> dict[str, tuple[str, ...]]:
     """For each rule in a conflict, the ids of those on the other side."""
     asked: dict[bool, dict[Words, list[Rule]]] = {True: defaultdict(list), False: defaultdict(list)}
     for rule in rules:
-        for topic, wanted in _topics(rule.action).items():
+        for topic, wanted in _topics(rule.action if rule.condition else _without_labels(rule.action)).items():
             asked[wanted][topic].append(rule)
     rivals: dict[str, dict[str, None]] = defaultdict(dict)
     read = cache(words)
@@ -80,7 +81,7 @@ def find_rivals(rules: Sequence[Rule]) -> dict[str, tuple[str, ...]]:
             for other in asked[False][refused_topic]:
                 if len(rivals.get(one.rule_id, ())) >= _MOST_RIVALS and other.rule_id in rivals:
                     continue
-                if containment(read(one.condition), read(other.condition)) >= _SAME_CONDITION and _meet(one, other):
+                if containment(read(_condition(one)), read(_condition(other))) >= _SAME_CONDITION and _meet(one, other):
                     rivals[one.rule_id][other.rule_id] = rivals[other.rule_id][one.rule_id] = None
     return {rule_id: tuple(others) for rule_id, others in rivals.items()}
 
@@ -99,6 +100,21 @@ def _topics(action: str) -> dict[Words, bool]:
         if topic := words(_SYNONYM.sub(lambda match: _SYNONYMS[match[0]], plain)):
             topics.setdefault(topic, (negations + opposites) % 2 == 0)
     return topics
+
+
+def _condition(rule: Rule) -> str:
+    """An imported rule has none, but opens with the heading that says what it is about."""
+    return rule.condition or rule.action.removesuffix(_without_labels(rule.action))
+
+
+def _without_labels(action: str) -> str:
+    """A last label such as "Never:" is part of what the rule asks, and stays."""
+    labels = _LABELS.match(action)
+    if not labels:
+        return action
+    *_, last = labels[0].removesuffix(": ").split(": ")
+    rest = action[labels.end() :]
+    return f"{last}: {rest}" if _NEGATION.search(last) and not _NEGATION.match(rest) else rest
 
 
 def _alike(wanted: list[Words], refused: list[Words]) -> Iterator[tuple[Words, Words]]:
