@@ -101,11 +101,10 @@ def test_stories_are_found_by_structure_and_can_be_marked(shape):
     "text",
     [
         "",
-        "# Shop\n## Features\n- [ ] cart\n## 2. Risks\n- [ ] none",
-        "# Plan\n## Phase 1: Set up\n- [ ] a\n## Phase 2: Ship\n- [ ] b",
+        "# Shop\n## Features\n- cart\n## 2. Risks\n- [ ] none",
+        "# Shop\n## 1. Goals\n- sell\n## 2. Users\n- all\n## Open questions\n- [ ] who?",
         "# Review\n```\n### US-001: A\n- [ ] a\n```\nUS-001 is too big.",
         "# Review\n**SR-1: Rewrite it**\n```\n### US-001: A\n**Acceptance Criteria:**\n- [ ] a\n```",
-        "# Epic 2: Accounts\n## Acceptance criteria\n- a",
         "## Requirements\n- FR-1: a\n- FR-2: b",
     ],
 )

@@ -6,12 +6,12 @@ import pytest
 
 from cockpit.plans.plan_file import parse_plan
 from cockpit.plans.progress import append_entry, lessons
+from cockpit.plans.story_text import without_criteria
 from cockpit.runs.model.fold import begin
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.opening import opening_for
 from cockpit.runs.render.briefs import story_brief
 from cockpit.runs.render.required_sections import gaps, outline
-from cockpit.runs.render.story_text import without_criteria
 from tests.cast import PLAN, PROVING, analysis, plan
 
 TASK = "# Pay\n\n## Goals\nFewer clicks.\n\n## Acceptance criteria\n- [ ] It takes\n  a card\n  - or cash\n"

@@ -4,7 +4,8 @@ import pytest
 
 from cockpit.base.errors import CockpitError
 from cockpit.runs.targets import task_as_plan
-from cockpit.tasks.importing import import_tasks, preview, read_sources
+from cockpit.tasks.import_sources import read_sources
+from cockpit.tasks.importing import import_tasks, preview
 
 BACKLOG = {
     "backlog/tasks/task-10 - Ten.md": "---\ntitle: 'Ten: more'\nstatus: To Do\ndependencies:\n  - task-2\n---\n"
@@ -78,11 +79,11 @@ def test_an_id_that_backlog_md_gives_again_is_another_task(todo):
 
 def test_a_broken_file_hides_no_others_and_nothing_to_import_is_an_error(todo):
     todo.write({"tasks/tasks.json": "{\n,"})
-    with pytest.raises(CockpitError, match=r"(?s)no Backlog\.md.*tasks\.json:2"):
+    with pytest.raises(CockpitError, match=r"(?s)no tasks to import.*tasks\.json:2"):
         read_sources(todo.root)
     todo.write({"specs/a/tasks.md": SPEC})
     found = read_sources(todo.root)
-    assert (len(found.tasks), len(found.problems)) == (3, 1)
+    assert (len(found.tasks), len(found.problems)) == (3, 2)
 
 
 def test_priority_and_labels_come_along(todo):
@@ -94,3 +95,44 @@ def test_priority_and_labels_come_along(todo):
     (story,) = task_as_plan(task.text.encode(), task.file).stories
     assert (story.title, len(story.criteria)) == ("One", 1)
     assert not any(each.new for each in bring(todo))
+
+
+def test_any_plan_is_imported_and_what_is_skipped_is_named(todo):
+    kiro = "- [ ] 1. Model\n  - has a code\n- [ ] 2. Redeem\n  - [x] 2.1 Parse\n  - [ ] 2.2 ~~Old~~\n"
+    kiro += "- [ ] 3. Gifts (deferred)\n"
+    beads = [
+        {"id": "s-2", "title": "Part", "dependencies": [{"depends_on_id": "s-1", "type": "parent-child"}]},
+        {"id": "s-1", "title": "Epic", "issue_type": "epic"},
+    ]
+    todo.write(
+        {
+            ".kiro/specs/a/tasks.md": kiro,
+            ".beads/issues.jsonl": "\n".join(map(json.dumps, beads)),
+            "TODO.md": "- [ ] Tidy\n- no box\n",
+            "docs/plans/idea.md": "# Prose",
+        }
+    )
+    problems = [each.removeprefix(f"{todo.root}/") for each in read_sources(todo.root).problems]
+    assert problems == [
+        ".kiro/specs/a/tasks.md: deferred: 3",
+        "docs/plans/idea.md: it lists no work",
+        "TODO.md: lines 2 are in no task",
+    ]
+    bring(todo)
+    assert todo.names() == [
+        *("step01_model", "step02_redeem", "done/step02.01_parse", "abandon/step02.02_old"),
+        *("step03_epic", "step03.01_part", "step04_tidy"),
+    ]
+    (task,) = todo.tasks("01")
+    assert [item.text for item in task_as_plan(task.text.encode(), task.file).stories[0].criteria] == ["has a code"]
+    todo.write({".kiro/specs/a/tasks.md": kiro.replace(" (deferred)", "")})
+    assert [each.title for each in bring(todo) if each.new] == ["Gifts"]
+
+
+def test_no_file_of_a_backlog_is_passed_over_in_silence(todo):
+    names = ("drafts/draft-task-7 - A", "tasks/task-epic-11.2 - B", "tasks/by-hand")
+    todo.write({f"backlog/{name}.md": f"---\ntitle: {name[-1]}\n---\n" for name in names})
+    todo.write({"backlog/tasks/scribbles.md": "hm", "tasks/phase-1-notes.md": "- [ ] no backlog"})
+    found = read_sources(todo.root)
+    assert sorted(task.id for task in found.tasks) == ["by-hand", "draft-task-7", "task-epic-11.2"]
+    assert [each.rpartition("/")[2] for each in found.problems] == ["scribbles.md: not a task of Backlog.md"]

@@ -10,6 +10,7 @@ from cockpit.base.printable import one_line
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.plans.model import Story, in_work_order
 from cockpit.plans.plan_file import read_plan, require_runnable
+from cockpit.plans.remarks import remarks_on
 
 
 @click.group()
@@ -25,10 +26,11 @@ def show_plan(file: str, as_json: bool) -> None:
 
     \b
     cockpit prd show tasks/prd-discounts.md
+    cockpit prd show TODO.md
     cockpit prd show prd.json --json
     """
     plan = read_plan(Path(file), file)
-    warnings = list(plan.warnings)
+    warnings = [*remarks_on(plan), *plan.warnings]
     try:
         require_runnable(plan, file)
     except CockpitError as error:
@@ -42,6 +44,13 @@ def show_plan(file: str, as_json: bool) -> None:
             show(tr("on branch {name}", name=plan.branch))
         for story in plan.stories:
             show("\n" + _describe(story))
+        if plan.set_aside:
+            show(
+                "\n"
+                + "\n".join(
+                    one_line(f"[-] {each.id}  {each.title} ({each.status.shown})", 400) for each in plan.set_aside
+                )
+            )
         if order != [story.id for story in plan.stories]:
             show("\n" + tr("Order of work: {ids}", ids=", ".join(order)))
     for warning in warnings:

@@ -257,13 +257,14 @@ def redo(as_json: bool) -> None:
 @click.option("--dry-run", is_flag=True, help="Only show the preview.")
 @json_option
 def import_(source: Path | None, yes: bool, dry_run: bool, as_json: bool) -> Exit:
-    """Copy tasks from Backlog.md, spec-kit or Task Master, after a preview. None is imported twice.
+    """Copy tasks from Backlog.md or from any plan, after a preview. None is imported twice.
 
     \b
     cockpit todo import                  look in this project's usual places
     cockpit todo import specs/001-cart/tasks.md --yes
     """
-    from cockpit.tasks.importing import import_tasks, preview, read_sources  # listing must not load their parsers
+    from cockpit.tasks.import_sources import read_sources  # listing must not load their parsers
+    from cockpit.tasks.importing import import_tasks, preview
 
     store = _store()
     found = read_sources(source or store.project.root)

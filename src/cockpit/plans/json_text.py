@@ -27,7 +27,7 @@ class Member(NamedTuple):
     end: int
 
 
-def load_json(text: str, name: str) -> Any:
+def load_json(text: str, name: str, first_line: int = 1) -> Any:
     try:
         value = _DECODER.decode(text)
         list(containers(value))  # checks the depth
@@ -35,7 +35,7 @@ def load_json(text: str, name: str) -> Any:
         raise CockpitError(tr("nested deeper than {limit} levels", limit=MAX_DEPTH), name) from None
     except ValueError as error:
         message = tr("not valid JSON: {cause}", cause=getattr(error, "msg", error))
-        raise CockpitError(message, name, getattr(error, "lineno", None)) from None
+        raise CockpitError(message, name, getattr(error, "lineno", 1) + first_line - 1) from None
     return value
 
 

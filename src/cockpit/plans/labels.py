@@ -74,6 +74,14 @@ _REFACTORING = re.compile(
     r"^\W*(?:refactor|重构|重構|рефактор)|(?:\brefactor(?:ing)?|重构|重構)\s*(?:$|[)\]:—–(]|- )", re.I
 )
 
+_PROCEDURE = re.compile(
+    r"(?:git )?commit(?: (?:the |all |your )?(?:changes|work|it|this)| (?:and|with) .*| task .*)?"
+    r"|(?:re ?)?run (?:\w+ ){0,4}(?:tests?|suite|lint\w*|build|type ?check\w*|pytest|it)"
+    r"(?: (?:again|to (?:verify|confirm|see|make sure|check)|and (?:verify|confirm|see|watch|fix)|must|expect\w*) ?.*)?"
+    r"|(?:verify|confirm|ensure|make sure|watch) (?:that )?(?:(?:all|the|new|existing) )*(?:tests?|it|they)"
+    r" (?:now |still )?(?:fails?|pass(?:es)?)(?: .*)?|提交(?:代码|更改)?|运行测试.*"
+)
+
 STORY_WORD = re.compile(
     r"(?:us|hu|user ?story|story|historia(?: de usuario)?|história(?: de usuário)?|histoire|история)(?: .*)?"
     r"|.*(?:故事|ストーリー|스토리)"
@@ -114,6 +122,11 @@ def priority_of(value: str) -> int | None:
     if number := re.match(r"[\W_]*?p?(-?\d{1,9})", unicodedata.normalize("NFKC", value), re.I):
         return int(number[1])
     return next((rank for rank, words in enumerate(_PRIORITIES) if re.match(words, fold(value))), None)
+
+
+def is_procedure(step: str) -> bool:
+    """Whether a step only says to commit or to run the checks. cockpit does both itself, and no diff can show them."""
+    return bool(_PROCEDURE.fullmatch(fold(re.sub(r"`[^`]*`", "", step[:300]))))
 
 
 def is_refactoring(*titles_or_kinds: str) -> bool:

@@ -2,16 +2,29 @@
 
 import re
 from pathlib import PurePath
+from textwrap import dedent
 
 from cockpit.base.decoding import TextFile
 from cockpit.base.front_matter import split_front_matter
 from cockpit.plans.fields import Body, criterion_of
+from cockpit.plans.found_story import FoundStory
 from cockpit.plans.ids import Ids
-from cockpit.plans.labels import STORIES_HEADING, Meaning, fold, is_refactoring, meaning_of, priority_of, says_done
-from cockpit.plans.model import Plan, Story
-from cockpit.plans.rows import BOX, Row, read_rows
-from cockpit.plans.story_headings import Candidate, find_stories
+from cockpit.plans.labels import (
+    STORIES_HEADING,
+    Meaning,
+    fold,
+    is_procedure,
+    is_refactoring,
+    meaning_of,
+    priority_of,
+    says_done,
+)
+from cockpit.plans.markdown_stories import MarkdownStories
+from cockpit.plans.model import Criterion, Plan, Story
+from cockpit.plans.outline import title_of
+from cockpit.plans.rows import BOX, Row, read_rows, wrapped_lines
 from cockpit.plans.text_edits import TextEdit, in_the_case_of
+from cockpit.plans.work_items import WorkItem
 
 STORY_DONE = "**Status:** done"
 PLAN_COMPLETE = "**Status:** complete"
@@ -19,7 +32,7 @@ PLAN_COMPLETE = "**Status:** complete"
 _REMARK = re.compile(r"[(\[（【]([^()\[\]（）【】]{1,80})[)\]）】]")
 _RANK = re.compile(r"[(\[（【](?:priority |优先级 ?)?(P\d|(?<=y )\d)[)\]）】]", re.I)
 _STATUS_WORDS = re.compile(r"""[*_`"']*(.+?)[*_`"']*\s*(?:$|[(（,，;；]|\s[-—–#]\s)""")
-_DONE_IN_TITLE = re.compile(r"[✅✔✓☑]|[(\[（【]\s*(?:done|completed?|已?完成)\s*[)\]）】]", re.I)
+_LONGEST_INTRODUCTION = 6000
 
 
 class MarkdownPlan:
@@ -29,39 +42,48 @@ class MarkdownPlan:
         self.lines = document.text.split("\n")
         self.starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", document.raw))]
         self.rows = read_rows(document.text, name)
-        self.found = find_stories(self.rows, name)
+        self.stories = MarkdownStories(self.rows, name)
+        self.found = self.stories.found
         self.ids = [story.named.id for story in self.found]
         inside = {line for story in self.found for line in range(story.head.line, story.end)}
         self.outside = [row for row in self.rows if row.line not in inside]
         first = self.found[0].head.line if self.found else len(self.lines)
         self.title = _title_row(self.rows, first)
 
-    def plan(self) -> Plan:
-        ids = Ids(self.ids)
-        stories = tuple(self._story(story, ids) for story in self.found)
-        untitled = stories[0].title if len(stories) == 1 else PurePath(self.name).stem
+    def heading(self) -> Plan:
+        """The plan without its stories."""
+        untitled = _story_title(self.found[0]) if len(self.found) == 1 else PurePath(self.name).stem
         return Plan(
             title=self.title.text if self.title else untitled,
-            stories=stories,
-            goals=self._text_under(Meaning.GOALS),
+            stories=(),
+            goals=("" if self.stories.is_prd else self._introduction()) or self._text_under(Meaning.GOALS),
             non_goals=self._text_under(Meaning.NON_GOALS),
             branch=self._branch(),
+            left_out=self.stories.left_out(),
         )
+
+    def items(self) -> list[WorkItem]:
+        ids = Ids(self.ids)
+        return [self._item(story, ids) for story in self.found]
 
     def story_edits(self, index: int) -> list[TextEdit]:
         story = self.found[index]
-        if boxes := _boxes(story):
-            return [self._tick(row) for row in boxes if not row.ticked]
-        if status := story.body.fields(Meaning.STATUS):
-            return self._set_value(*status[0], "done")
+        ticks = [self._tick(row) for row in (*story.boxes, *self.stories.boxes_above(story)) if not row.ticked]
+        if story.status and (story.is_listed_work or not story.boxes):
+            return ticks + self._set_value(*story.status[0], "done")
+        if story.boxes:
+            return ticks
         head = story.head
         if head.kind == "cells":
             start = self.starts[head.line] + self.lines[head.line].index(head.cells[0].partition("|")[0])
             return [TextEdit(start, start, "[x] ")]
         margin = self.lines[head.line].partition(head.text)[0] if head.kind != "heading" else ""
-        return [self._line_after(head, re.sub(r"[^\s>]", " ", margin) + STORY_DONE)]
+        last = [head, *wrapped_lines(story.rows)][-1] if head.kind == "item" else head
+        return [self._line_after(last, re.sub(r"[^\s>]", " ", margin) + STORY_DONE)]
 
     def completion_edits(self) -> list[TextEdit]:
+        if not self.stories.is_prd:  # another tool's list has no place for it
+            return []
         if status := Body(self._front_matter() + self._preamble(), self.name).fields(Meaning.STATUS):
             return self._set_value(*status[0], "complete")
         if self.title:
@@ -85,21 +107,40 @@ class MarkdownPlan:
             return group.value or (self._text(group.rows[0].line, group.rows[-1].end) if group.rows else "")
         return ""
 
-    def _story(self, story: Candidate, ids: Ids) -> Story:
+    def _introduction(self) -> str:
+        """What stands before the first story, if that is short: listed work has its context there."""
+        first = self.found[0] if self.found else None
+        holders = [node.row for node in first.above if node.row is not self.title] if first else []
+        end = holders[-1].line if holders else first.head.line if first else 0
+        text = self._text(self.title.end if self.title else 0, end)
+        return text if len(text) <= _LONGEST_INTRODUCTION else ""
+
+    def _item(self, found: FoundStory, ids: Ids) -> WorkItem:
+        parts = tuple(self._item(part, ids) for part in found.parts)
+        priority = next(iter(found.body.values(Meaning.PRIORITY)), "")
+        return WorkItem(self._story(found, ids), found.aside, parts, priority=priority)
+
+    def _story(self, story: FoundStory, ids: Ids) -> Story:
         body, title = story.body, " ".join(_story_title(story).split())
         remarks = Body([Row("text", 0, 0, remark) for remark in _REMARK.findall(title)], self.name)
         priorities = [*body.values(Meaning.PRIORITY), *remarks.values(Meaning.PRIORITY), *_RANK.findall(title)]
         needs = ids.mentioned([*body.values(Meaning.DEPENDS), *remarks.values(Meaning.DEPENDS)])
+        text = self._text(story.head.end, story.end) if story.rows else "\n".join(row.text for row in body.rows)
+        if story.is_listed_work:
+            # Its order is the document's. What it needs may be a package, or a step of its own.
+            priorities, needs = [], tuple(each for each in needs if ids.resolve(each) not in (None, story.named.id))
+            trail = " > ".join(node.row.unboxed for node in reversed(story.above) if node.row is not self.title)
+            text = "\n\n".join(filter(None, (trail and f"({trail})", dedent(text))))
         return Story(
             id=story.named.id,
             title=title,
-            criteria=tuple(criterion_of(rows) for rows in body.criteria),
-            passes=_passes(story),
-            body=self._text(story.head.end, story.end) if story.rows else "\n".join(row.text for row in body.rows),
+            criteria=tuple(_criterion(rows, story) for rows in story.criteria),
+            passes=story.passes,
+            body=text,
             line=story.head.line + 1,
             priority=priority_of(priorities[0]) if priorities else None,
             depends_on=needs if len(self.found) > 1 else (),  # what a file of one story needs is in other files
-            paths=body.paths(),
+            paths=() if story.is_listed_work and story.parts else body.paths(),
             refactoring=is_refactoring(title, *body.values(Meaning.KIND)),
         )
 
@@ -161,7 +202,7 @@ def _title_row(rows: list[Row], first_story: int) -> Row | None:
     return first if first.level == 1 or heads_all else None
 
 
-def _story_title(story: Candidate) -> str:
+def _story_title(story: FoundStory) -> str:
     """The text beside the id, or else that under a title or description label, or else the first line of prose."""
     body = story.body
     prose = (row.text for row in story.rows if row.kind == "text" and row.text != STORY_DONE)
@@ -169,16 +210,10 @@ def _story_title(story: Candidate) -> str:
     return story.named.title or next(iter((*labelled, *prose)), story.named.id)
 
 
-def _boxes(story: Candidate) -> list[Row]:
-    """The boxes that are ticked when the story is accepted: its own, and those of its criteria."""
-    rows = [story.head, *(row for entry in story.body.criteria for row in entry)]
-    return [row for row in rows if row.ticked is not None]
-
-
-def _passes(story: Candidate) -> bool:
-    if boxes := _boxes(story):
-        return all(row.ticked for row in boxes)
-    if status := story.body.values(Meaning.STATUS):
-        return says_done(status[0])
-    others = [row.ticked for row in story.rows if row.ticked is not None]
-    return all(others) if others else bool(_DONE_IN_TITLE.search(story.head.text))
+def _criterion(rows: list[Row], story: FoundStory) -> Criterion:
+    criterion = criterion_of(rows)
+    if not story.is_listed_work or criterion.command:
+        return criterion
+    boxes = [row.ticked for row in rows if row.ticked is not None]
+    is_done = all(boxes) if boxes else story.passes
+    return criterion.model_copy(update={"ticked": is_done, "judged": not (is_done or is_procedure(title_of(rows[0])))})

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from cockpit.base.records import Record
+from cockpit.plans.statuses import Aside
 
 
 class Criterion(Record):
@@ -10,6 +11,8 @@ class Criterion(Record):
     ticked: bool = False
     command: str | None = None
     """From `check: ...` in backticks."""
+    judged: bool = True
+    """False for a step that is done already, or that only says to commit or to run the tests."""
 
 
 class Story(Record):
@@ -29,6 +32,15 @@ class Story(Record):
     refactoring: bool = False
 
 
+class SetAside(Record):
+    """A story or a step that is not run, and keeps its status."""
+
+    id: str
+    title: str
+    status: Aside
+    line: int | None = None
+
+
 class Plan(Record):
     title: str
     stories: tuple[Story, ...]
@@ -37,6 +49,9 @@ class Plan(Record):
     branch: str | None = None
     warnings: tuple[str, ...] = ()
     """What the person should see before approving, such as a story with no criteria."""
+    set_aside: tuple[SetAside, ...] = ()
+    left_out: tuple[int, ...] = ()
+    """The lines with a box, a step or a task that is in no story."""
 
     def story(self, story_id: str) -> Story:
         return next(story for story in self.stories if story.id == story_id)

@@ -8,12 +8,16 @@ from pathlib import Path
 from cockpit.base.decoding import TextFile, decode, read_bytes
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+from cockpit.plans.companions import current_tag
 from cockpit.plans.ids import id_key
+from cockpit.plans.issue_lines import IssueLines
 from cockpit.plans.json_plan import JsonPlan
 from cockpit.plans.labels import fold
 from cockpit.plans.markdown_plan import MarkdownPlan
 from cockpit.plans.model import Plan, Story
+from cockpit.plans.statuses import Aside
 from cockpit.plans.text_edits import apply_edits
+from cockpit.plans.work_items import WorkItem, with_work
 from cockpit.project.paths import PLANS_DIR, Project
 
 MAX_STORIES = 2000
@@ -31,25 +35,37 @@ class NoStories(CockpitError):
         super().__init__(tr("no stories found. A story looks like this:\n\n{example}", example=example), name)
 
 
-def open_plan(document: TextFile, name: str) -> MarkdownPlan | JsonPlan:
-    source = JsonPlan(document, name) if _is_json(name) else MarkdownPlan(document, name)
-    if len(source.found) > MAX_STORIES:
-        raise CockpitError(tr("more than the limit of {limit} stories", limit=MAX_STORIES), name)
-    return source
+def open_plan(document: TextFile, name: str) -> MarkdownPlan | JsonPlan | IssueLines:
+    """By the name's ending."""
+    if name.lower().endswith(".jsonl"):
+        return IssueLines(document, name)
+    return JsonPlan(document, name) if _is_json(name) else MarkdownPlan(document, name)
 
 
-def parse_plan(data: bytes, name: str) -> Plan:
-    """JSON if `name` ends in `.json`, else Markdown."""
-    plan = open_plan(decode(data, name), name).plan()
-    if not plan.stories:
+def parse_plan(data: bytes, name: str, current_tag: str = "master") -> Plan:
+    source = open_plan(decode(data, name), name)
+    items = source.items()
+    if not items:
         raise NoStories(name)
-    return with_criteria_warning(plan)
+    if sum(not (item.story.passes or item.aside) for item in items) > MAX_STORIES:
+        raise CockpitError(tr("more than the limit of {limit} stories", limit=MAX_STORIES), name)
+    if isinstance(source, JsonPlan):
+        items = _under_one_tag(items, source.tags, current_tag)
+    return with_criteria_warning(with_work(source.heading(), items))
+
+
+def parse_prd(text: str, name: str) -> Plan:
+    """A plan that a model wrote must have stories, and not merely list work."""
+    document = TextFile(text)
+    if not MarkdownPlan(document, name).stories.has_prd_stories:
+        raise NoStories(name)
+    return parse_plan(text.encode(errors="replace"), name)
 
 
 def read_plan(path: Path, name: str | None = None) -> Plan:
     """It warns if a copy of the plan in the other format differs. Agents' loops update only one of the two."""
     name = name or str(path)
-    plan = parse_plan(read_bytes(path, name), name)
+    plan = parse_plan(read_bytes(path, name), name, current_tag(path))
     warnings = list(plan.warnings)
     for twin, certain in _in_other_format(path):
         with suppress(CockpitError):
@@ -58,7 +74,7 @@ def read_plan(path: Path, name: str | None = None) -> Plan:
 
 
 def with_criteria_warning(plan: Plan) -> Plan:
-    if bare := [story.id for story in plan.stories if not story.criteria]:
+    if bare := [story.id for story in plan.stories if not (story.criteria or story.passes)]:
         warning = tr("no acceptance criteria, so nothing says when it is done: {ids}", ids=", ".join(bare))
         return plan.model_copy(update={"warnings": (*plan.warnings, warning)})
     return plan
@@ -71,9 +87,9 @@ def require_runnable(plan: Plan, name: str) -> None:
         if id_key(story.id) in seen:
             raise CockpitError(tr("two stories have the id {id}; give each its own", id=story.id), name, story.line)
         seen.add(id_key(story.id))
-    graph = {story.id: story.depends_on for story in plan.stories}
+    graph = {story.id: () if story.passes else story.depends_on for story in plan.stories}
     for story in plan.stories:
-        if unknown := next((other for other in story.depends_on if other not in graph), None):
+        if unknown := next((other for other in graph[story.id] if other not in graph), None):
             message = tr("{id} depends on {other}, which is not a story of this plan", id=story.id, other=unknown)
             raise CockpitError(message, name, story.line)
     try:
@@ -97,11 +113,19 @@ def mark_complete(data: bytes, name: str) -> bytes:
     """Set the plan's own status. Markdown that has none gets a line under its title."""
     document = decode(data, name)
     source = open_plan(document, name)
-    return document.encode(apply_edits(document.raw, source.completion_edits())) if source.found else data
+    return document.encode(apply_edits(document.raw, source.completion_edits())) if source.ids else data
 
 
 def _is_json(name: str) -> bool:
-    return name.lower().endswith(".json")
+    return name.lower().endswith((".json", ".jsonc", ".jsonl"))
+
+
+def _under_one_tag(items: list[WorkItem], tags: list[str], current: str) -> list[WorkItem]:
+    """As in Task Master, only the current tag is worked on. If the file has no such tag, the first."""
+    current = current if current in tags else tags[0]
+    tagged = zip(items, tags, strict=True)
+    kept = ((item, tag) for item, tag in tagged if tag == current or not item.story.passes)
+    return [item if tag == current else item._replace(aside=item.aside or Aside.OTHER_TAG) for item, tag in kept]
 
 
 def _in_other_format(path: Path) -> Iterator[tuple[Path, bool]]:

@@ -1,8 +1,10 @@
 """A Markdown document as a flat list of rows, which is how people read one: by headings, labels and items."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from markdown_it.token import Token
@@ -10,8 +12,8 @@ from markdown_it.token import Token
 from cockpit.base.markdown import block_tokens, span
 from cockpit.plans.labels import Meaning, meaning_of
 
-BOX = re.compile(r"[\[［【]([ \u3000\xa0xX✓✔√~/-]?)[\]］】](?![(\[])")
-TICKS = ("x", "X", "✓", "✔", "√")
+BOX = re.compile(r"[\[［【]([ \u3000\xa0xX✓✔√✅~/>!?-]?)[\]］】](?![(\[])")
+TICKS = ("x", "X", "✓", "✔", "√", "✅")
 
 _LEADING_BOX = re.compile(rf"[*_]{{0,2}}{BOX.pattern}")
 # Lists as people type them where CommonMark sees none: `[ ] a`, `-[ ] a`, `• a`, `1、a`, `（1）a`.
@@ -45,6 +47,12 @@ class Row:
         return box[1] in TICKS if box else None
 
     @property
+    def after_box(self) -> str:
+        """The box's sign, its bracket and what follows."""
+        box = _LEADING_BOX.match(self.text)
+        return self.text[box.start(1) :] if box else ""
+
+    @property
     def unboxed(self) -> str:
         return self.text if self.ticked is None else BOX.sub("", self.text, count=1).strip()
 
@@ -65,6 +73,11 @@ class Row:
 def split_label(text: str) -> tuple[str, str] | None:
     label = _BOLD_LABEL.match(text, 0, 200) or _PLAIN_LABEL.match(text, 0, 200)
     return (label["name"], text[label.end() :].strip()) if label else None
+
+
+def wrapped_lines(following: Iterable[Row]) -> Iterator[Row]:
+    """Those of the rows after an item that only go on with its sentence."""
+    return takewhile(lambda row: row.kind == "text" and not (row.opens or row.label), following)
 
 
 def read_rows(text: str, name: str, first_line: int | None = None) -> list[Row]:

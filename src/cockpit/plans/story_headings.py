@@ -41,7 +41,7 @@ class Candidate:
 
     @cached_property
     def body(self) -> Body:
-        return Body(self.rows or _cells_as_fields(self.head), self.file)
+        return Body(self.rows or cells_as_fields(self.head), self.file)
 
     @property
     def states_criteria(self) -> bool:
@@ -89,7 +89,7 @@ def _score(family: list[Candidate], wrappers: set[Candidate]) -> tuple[int, bool
     first = family[0]
     if first.named.says_story:
         prominent = first.head.kind in ("heading", "text") or first.under_stories_heading
-        certainty = 5 if prominent or listed or _most_narrate(own) else 0
+        certainty = 5 if prominent or listed or most_narrate(own) else 0
     elif stated and first.named.prefix and not NOT_A_STORY.fullmatch(first.named.prefix):
         certainty = 4
     elif stated > 1 or (stated and first.under_stories_heading):
@@ -104,7 +104,7 @@ def _by_shape(family: list[Candidate]) -> int:
     first, half = family[0], len(family) / 2
     if NOT_A_STORY.fullmatch(first.named.prefix):
         return 0
-    if first.head.kind == "heading" and _most_narrate(family) and (first.named.prefix or len(family) > 1):
+    if first.head.kind == "heading" and most_narrate(family) and (first.named.prefix or len(family) > 1):
         return 2
     if not first.named.prefix:
         numbered = first.named.id and first.head.kind == "heading"
@@ -118,7 +118,7 @@ def _by_shape(family: list[Candidate]) -> int:
     return int(first.head.kind == "heading" and (boxed > half or same_label))
 
 
-def _most_narrate(family: list[Candidate]) -> bool:
+def most_narrate(family: list[Candidate]) -> bool:
     """Whether most of them begin like "As a shopper, I want"."""
     openings = (" ".join(row.text for row in (story.head, *story.rows[:4])) for story in family)
     return sum(bool(NARRATIVE.search(text.replace("*", ""))) for text in openings) > len(family) / 2
@@ -128,7 +128,7 @@ def _members(family: list[Candidate], wrappers: set[Candidate]) -> list[Candidat
     """The family without what only looks like it: other numbered sections, and later notes on a story."""
     if not family[0].named.prefix:
         own = [story for story in family if story not in wrappers]
-        sure = [story for story in own if story.states_criteria or _most_narrate([story])]
+        sure = [story for story in own if story.states_criteria or most_narrate([story])]
         parents = {story.parent_line for story in sure if story.under_stories_heading}
         return [each for each in own if each in sure or (each.parent_line in parents and each.body.criteria)] or own
     parent_of: dict[str, int] = {}
@@ -240,7 +240,7 @@ def _ends(head: Row, named: Named, row: Row, row_named: Named | None) -> bool:
     return head.kind == "cells" or row.depth < head.depth or (row.kind == "item" and row.depth == head.depth)
 
 
-def _cells_as_fields(row: Row) -> list[Row]:
+def cells_as_fields(row: Row) -> list[Row]:
     """A story that is a table row has its columns for labels."""
     fields: list[Row] = []
     for column, cell in list(zip(row.columns, row.cells, strict=False))[1:]:

@@ -68,6 +68,9 @@ def agreement_change(state: RunState, shown: Agreement, now: Agreement) -> str:
     files = [SETTINGS_FILE] if shown.settings_text != now.settings_text else []
     if (shown.plan, shown.plan_text) != (now.plan, now.plan_text):
         files.append(now.plan_path or state.target.path or tr("the plan"))
+    files += dict.fromkeys(
+        spec.path for spec in (*now.specs, *shown.specs) if (spec in shown.specs) != (spec in now.specs)
+    )
     diff = first_lines(_SHOWN_LINES, mask(shown.difference(now)).split("\n"))
     return f"{tr('Changed: {files}', files=', '.join(files))}\n{diff}".strip()
 

@@ -157,7 +157,7 @@ class RunCheckout:
 def is_process_file(path: str, target: Target) -> bool:
     """Settings, plans, tasks and rules: left uncommitted, they do not make the tree dirty."""
     is_document = path.startswith((f"{TODO_DIR}/", f"{PLANS_DIR}/")) and path.endswith((".md", ".json"))
-    return is_document or path.startswith(".agent/") or path in (SETTINGS_FILE, target.path)
+    return is_document or path.startswith(".agent/") or path in (SETTINGS_FILE, target.path, *target.companions)
 
 
 def generated_by_checks(project: Project, settings: Settings) -> Collection[str]:

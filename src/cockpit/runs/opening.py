@@ -19,6 +19,7 @@ from cockpit.git.gateway import Git
 from cockpit.git.ignored_files import begin_work, end_work, ignored_paths
 from cockpit.git.trees import Trees
 from cockpit.plans.plan_file import read_plan
+from cockpit.plans.remarks import remarks_on
 from cockpit.project.own_writes import start_recording
 from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, run_lock
@@ -185,6 +186,8 @@ def _is_target_of(project: Project, state: RunState, words: str) -> bool:
 def _require_something_to_do(agreement: Agreement, target: Target) -> None:
     if agreement.plan_path and agreement.plan and all(story.passes for story in agreement.plan.stories):
         message = tr("every story is ticked already; untick those to run, or judge the work with `cockpit verify`")
+        if remarks := remarks_on(agreement.plan):
+            message = "\n".join([tr("no story is left to run"), *remarks])
         raise CockpitError(message, target.path)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path, PurePath, PurePosixPath
 
@@ -14,27 +15,31 @@ from cockpit.base.printable import one_line
 from cockpit.base.secrets import MASK, mask
 from cockpit.git.gateway import Git
 from cockpit.git.ignored_files import mask_env_values
+from cockpit.plans.companions import companions_of, specs_of
 from cockpit.plans.fields import Body, criterion_of
 from cockpit.plans.ids import id_for_position
 from cockpit.plans.labels import Meaning, is_refactoring, meaning_of
 from cockpit.plans.model import Criterion, Plan, Story
-from cockpit.plans.plan_file import parse_plan, read_plan, require_runnable, with_criteria_warning
+from cockpit.plans.plan_file import parse_prd, read_plan, require_runnable, with_criteria_warning
 from cockpit.plans.rows import read_rows
 from cockpit.project.paths import PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
 from cockpit.project.settings import parse_settings
 from cockpit.runs.defect_words import names_a_defect
 from cockpit.runs.model.entries import Target
-from cockpit.runs.model.questions import Agreement
+from cockpit.runs.model.questions import Agreement, Spec
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
+from cockpit.runs.verifying_stories import only_verifies
 from cockpit.tasks.content import title_of, without_notes
 from cockpit.tasks.file_names import USUAL_PREFIXES, parse_name, words_of
 from cockpit.tasks.store import TaskStore
 
 SOLE_STORY = "US-001"
+SPEC_CHARS = 24_000
+_MOST_TICKED = 30
 
 _NAME_CHARS = 40
-_LOOKS_LIKE_A_FILE = re.compile(r"\S+\.(md|markdown|json|txt|ya?ml)|(\.{0,2}|~|tasks|todo)/\S*", re.IGNORECASE)
+_LOOKS_LIKE_A_FILE = re.compile(r"\S+\.(md|markdown|json[cl]?|txt|ya?ml)|(\.{0,2}|~|tasks|todo)/\S*", re.IGNORECASE)
 _TASK_NUMBER = re.compile(r"(step)?\d+(\.\d+)*", re.IGNORECASE)
 _INQUIRY = re.compile(r"(?i)^\W*(review|analy[sz]e|investigate|explain|why)\b|^\W*(分析|评审|调研|为什么)")
 
@@ -76,7 +81,8 @@ def find_target(project: Project, words: str) -> Target:
     text = read_document(path, name).text
     if name.startswith(f"{TODO_DIR}/"):
         return Target(kind="task", title=mask(task_as_plan(read_bytes(path, name), name).title), text=text, path=name)
-    return Target(kind="plan", title=mask(read_plan(path, name).title), text=text, path=name)
+    companions = tuple(map(project.relative, companions_of(path, text, project.root)))
+    return Target(kind="plan", title=mask(read_plan(path, name).title), text=text, path=name, companions=companions)
 
 
 def target_path(project: Project, words: str) -> str | None:
@@ -109,6 +115,8 @@ def short_name(target: Target) -> str:
     stem = mask(PurePosixPath(target.path).stem) if target.path and MASK not in target.title else target.title
     if target.kind == "plan":
         stem = re.sub(r"(?i)^prd\b[-_]?", "", stem) or target.title
+        if stem.lower() == "tasks" and not (folder := PurePosixPath(target.path or "").parent.name).startswith("tasks"):
+            stem = mask(folder) or stem  # every feature has a tasks.md
     elif target.kind == "sentence":
         stem = mask(target.text)  # its title may end in half a word
     name = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", stem).lower()))
@@ -135,7 +143,42 @@ def plan_file_agreement(project: Project, name: str) -> Agreement:
     plan = read_plan(path, name)
     require_runnable(plan, name)
     text = read_document(path, name).text
-    return Agreement(settings_text=settings_text(project), plan=plan, plan_path=name, plan_text=text)
+    plan = _without_history(plan.model_copy(update={"stories": tuple(map(_as_judged, plan.stories))}))
+    specs = tuple(_specs(project, specs_of(path, text, project.root)))
+    return Agreement(settings_text=settings_text(project), plan=plan, plan_path=name, plan_text=text, specs=specs)
+
+
+def _without_history(plan: Plan) -> Plan:
+    """A list that has been worked on for months would bury the run in its ticked stories."""
+    ticked = {story.id for story in plan.stories if story.passes}
+    if len(ticked) <= _MOST_TICKED:
+        return plan
+    stories = tuple(
+        story.model_copy(update={"depends_on": tuple(other for other in story.depends_on if other not in ticked)})
+        for story in plan.stories
+        if not story.passes
+    )
+    warning = tr("{count} stories are ticked in the plan, and will not run", count=len(ticked))
+    return plan.model_copy(update={"stories": stories, "warnings": (*plan.warnings, warning)})
+
+
+def _as_judged(story: Story) -> Story:
+    """With only the steps that a change can show. The others stay in its text."""
+    judged = story.model_copy(update={"criteria": tuple(each for each in story.criteria if each.judged)})
+    if judged.criteria or not story.criteria or story.passes or only_verifies(judged, ()):
+        return judged
+    return story.model_copy(update={"criteria": (Criterion(text=story.title),)})
+
+
+def _specs(project: Project, files: list[Path]) -> Iterator[Spec]:
+    """The first is cut to fit. Each of the others is given whole, or only named."""
+    room = SPEC_CHARS
+    for file in files:
+        name = project.relative(file)
+        text = read_document(file, name).text.strip()
+        given = text if len(text) <= room else text[:room].rpartition("\n\n")[0] if room == SPEC_CHARS else ""
+        room -= len(given)
+        yield Spec(path=name, text=given, is_whole=given == text)
 
 
 def target_agreement(project: Project, target: Target, flow: Flow) -> Agreement:
@@ -168,7 +211,7 @@ def plan_path_for(project: Project, state: RunState) -> str:
 def plan_problems(text: str, name: str) -> list[str]:
     """Why a designer's plan cannot be put before the person."""
     try:
-        plan = parse_plan(text.encode(errors="replace"), name)
+        plan = parse_prd(text, name)
         require_runnable(plan, name)
     except CockpitError as error:
         return [str(error)]

@@ -11,7 +11,8 @@ from cockpit.actions.starting import Place, prepare_queue, prepare_start
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
-from cockpit.project.paths import PLANS_DIR, Project
+from cockpit.plans.places import plan_files
+from cockpit.project.paths import Project
 from cockpit.project.run_lock import Busy, lock_holder
 from cockpit.project.settings import parse_settings
 from cockpit.runs.budget import Orders
@@ -45,8 +46,6 @@ _KEYS = (
     BACK,
 )
 
-_PLAN_PATTERNS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json")
-
 _TaskRow = tuple[str, str]
 
 
@@ -65,7 +64,7 @@ async def choose_and_start(screen: MainScreen) -> None:
 
 
 def _plans_and_tasks(project: Project) -> list[Option[_Start]]:
-    plans = [path for pattern in _PLAN_PATTERNS for path in sorted(project.root.glob(pattern))]
+    plans = plan_files(project.root)
     tasks = [task for task in TaskStore(project).read().tasks if task.status == "pending"]
     return [
         *(Option(_Start(str(path)), path.relative_to(project.root).as_posix(), tr("plan")) for path in plans),

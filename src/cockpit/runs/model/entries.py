@@ -26,6 +26,8 @@ class Target(Record):
     title: str
     text: str
     path: str | None = None
+    companions: tuple[str, ...] = ()
+    """The files that belong with a plan, such as its spec."""
 
 
 class CriterionAnswer(Record):

@@ -56,6 +56,13 @@ ANSWERS: dict[Topic, tuple[str, ...]] = {
 TRANSIENT = (Topic.BASELINE, Topic.UNAVAILABLE, Topic.EDITED, Topic.PAUSED, Topic.MESSAGE)
 
 
+class Spec(Record):
+    path: str
+    text: str
+    """As much of it as a brief has room for."""
+    is_whole: bool
+
+
 class Agreement(Record):
     """The copies that an approval puts in force, whatever the working tree says later."""
 
@@ -64,9 +71,11 @@ class Agreement(Record):
     plan_path: str | None = None
     """None when the plan is a task or a sentence taken as one story."""
     plan_text: str = ""
+    specs: tuple[Spec, ...] = ()
 
     def difference(self, newer: "Agreement") -> str:
-        pairs = ((self.settings_text, newer.settings_text), (self.plan_text, newer.plan_text))
+        specs = tuple("\n".join(spec.text for spec in side.specs) for side in (self, newer))
+        pairs = ((self.settings_text, newer.settings_text), (self.plan_text, newer.plan_text), specs)
         diffs = (list(difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm="", n=1)) for old, new in pairs)
         return "\n".join(line for diff in diffs for line in diff[2:])
 

@@ -10,6 +10,7 @@ from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.evidence.report import marks_line, summary_marks
 from cockpit.plans.model import in_work_order
+from cockpit.plans.remarks import remarks_on
 from cockpit.project.paths import HARNESS_DIR, Project
 from cockpit.project.settings import Settings, parse_settings
 from cockpit.runs.approved_commands import agent_uses, design_is_ahead, unapproved
@@ -122,10 +123,12 @@ def _stories(state: RunState, agreement: Agreement) -> Iterator[str]:
             facts.append(tr("accepted") if story.id in accepted else tr("ticked in the plan, so it will not run"))
         yield _item(f"**{story.id}** {story.title}" + (f" ({'; '.join(facts)})" if facts else ""))
         yield from (indent(_item(each.text), "  ") for each in story.criteria if not story.passes)
+    if agreement.specs:
+        yield _item(tr("Each story's brief also has {files}", files=", ".join(spec.path for spec in agreement.specs)))
 
 
 def _warnings(project: Project, state: RunState, agreement: Agreement, settings: Settings) -> Iterator[str]:
-    yield from agreement.plan.warnings if agreement.plan else ()
+    yield from (*remarks_on(agreement.plan), *agreement.plan.warnings) if agreement.plan else ()
     for name in dict.fromkeys(use.name for use in agent_uses(state, settings)):
         agent = settings.agents[name]
         if outage := missing(project, agent):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cockpit.agents.access import Access
 from cockpit.base.decoding import read_bytes, read_document
 from cockpit.base.errors import CockpitError
+from cockpit.base.markdown import quoted
 from cockpit.base.messages import tr
 from cockpit.evidence.judgement import Judgement, first_lines
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
@@ -15,6 +16,7 @@ from cockpit.git.gateway import Git
 from cockpit.git.trees import Trees
 from cockpit.plans.model import Criterion, Story
 from cockpit.plans.progress import lessons
+from cockpit.plans.story_text import without_criteria
 from cockpit.project.paths import PROGRESS_FILE, SETTINGS_FILE, Project
 from cockpit.project.templates import render
 from cockpit.rules.injection import Budget, Injection, inject
@@ -34,7 +36,6 @@ from cockpit.runs.render.judges_context import judges_values, without_records
 from cockpit.runs.render.ledger_text import for_brief, for_designer
 from cockpit.runs.render.rejection import feedback_so_far, findings_text, what_was_tried
 from cockpit.runs.render.required_sections import outline_text
-from cockpit.runs.render.story_text import without_criteria
 from cockpit.runs.targets import plan_path_for
 from cockpit.runs.verifying_stories import only_verifies
 
@@ -232,6 +233,7 @@ def _about(project: Project, state: RunState, story: StoryState) -> dict[str, ob
         "is_the_request": bool(story.story.body) and not (story.is_repair or state.agreement.plan_path),
         "plan": state.agreement.plan,
         "plan_path": state.agreement.plan_path,
+        "specs": [spec.model_copy(update={"text": quoted(spec.text)}) for spec in state.agreement.specs],
         "design": state.documents[planning].body,
     }
 

@@ -201,7 +201,8 @@ def _commit_process_files(context: StepContext, parent: str, verb: str) -> str:
         if path in approved:
             file = context.project.root / path
             return file.is_file() and read_document(file, path).text == approved[path]
-        return path in (state.target.path, RULES_FILE, RULES_ATTRIBUTES) or path.startswith(f"{OVERRIDES_DIR}/")
+        named = (state.target.path, *state.target.companions, RULES_FILE, RULES_ATTRIBUTES)
+        return path in named or path.startswith(f"{OVERRIDES_DIR}/")
 
     changed = context.process_files(context.git.compare(parent, disk))
     leave_alone(context, changed)

@@ -196,7 +196,7 @@ def _starting_point(project: Project) -> tuple[str | None, str]:
 def _bring_process_files(project: Project, checkout: Project, opened: Opened, origin: str, *, stacked: bool) -> None:
     """The settings, the target, the rules and the overrides, where the person has not committed them."""
     git, disk = Git(project.root), Trees(project).snapshot()
-    own, rules = (SETTINGS_FILE, opened.target.path), (RULES_FILE, RULES_ATTRIBUTES)
+    own, rules = (SETTINGS_FILE, opened.target.path, *opened.target.companions), (RULES_FILE, RULES_ATTRIBUTES)
     used = [path for path in git.compare(origin, disk) if path in own + rules or path.startswith(f"{OVERRIDES_DIR}/")]
     needed = [path for path in own if path and (stacked or not (checkout.root / path).exists())]
     for path in dict.fromkeys([*used, *needed]):

@@ -169,5 +169,5 @@ def first_steps() -> list[AnyText]:
         *(join([plain(with_keys(key), KEY), plain(text)], "  ") for key, text in steps.items()),
         "",
         plain(tr("A task is a Markdown file in todo/pending/. Any editor can make one."), QUIET),
-        plain(tr("`cockpit todo import` copies those of Backlog.md, spec-kit or Task Master."), QUIET),
+        plain(tr("`cockpit todo import` copies those of a TODO.md, or of another tool."), QUIET),
     ]

@@ -3,7 +3,7 @@
 import re
 
 from cockpit.base.messages import tr
-from cockpit.plans.labels import Meaning, meaning_of
+from cockpit.plans.labels import Meaning, fold, meaning_of
 from cockpit.plans.model import Story
 
 _MARKER = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s+(?:\[.\]\s*)?|\[.\]\s*)")
@@ -15,6 +15,8 @@ def without_criteria(story: Story) -> str:
     if _words(story.body) in (*criteria, _words(story.title)):
         return ""
     body = story.body
+    if any(fold(each.text).startswith(("step ", "步骤")) for each in story.criteria):
+        return body  # each step heads its own instructions
     if story.criteria:  # a repair's first criterion is the person's note
         with_note = tr("The person sent it back: {note}", note=story.criteria[0].text)
         body = body.replace(with_note, tr("The person sent it back."))
