@@ -74,7 +74,8 @@ def _without_lines(session: ReviewSession, selection: Selection, now: Content | 
 def _as_checked_out(session: ReviewSession, old: Side, new: Side | None, now: Content | None) -> Content:
     if old.mode == LINK:
         return Content(stat.S_IFLNK, _stored(session, old))
-    data = session.reader.git.raw("cat-file", "--filters", f"--path={old.path}", old.blob)
+    git = session.reader.git
+    data = git.top.raw("cat-file", "--filters", f"--path={git.to_top(old.path)}", old.blob)
     is_regular = now is not None and stat.S_ISREG(now.mode)
     mode = now.mode if now and is_regular else _NEW_FILE
     if not (new and new.mode == old.mode):
@@ -93,6 +94,6 @@ def _staged_as_shown(session: ReviewSession, shown: dict[str, Side | None], path
     git = Git(session.reader.project.root)
     head = git.head() or session.reader.empty_tree
     listed = git.fields("--literal-pathspecs", "diff-index", "--cached", "-z", "--no-renames", head, "--", *paths)
-    staged = {path: items_in(header)[1] for header, path in zip(listed[::2], listed[1::2], strict=True)}
+    staged = {git.from_top(path): items_in(header)[1] for header, path in zip(listed[::2], listed[1::2], strict=True)}
     blobs = {path: side.blob for path, side in shown.items() if side}
     return [path for path, item in staged.items() if blobs.get(path) == (None if item.mode == ABSENT else item.id)]

@@ -53,7 +53,7 @@ def _require_nothing_ignored(git: Git, paths: list[str], disk: str) -> None:
         is_inside = ignored.endswith("/") and path.startswith(ignored) and (git.root / path).exists()
         return is_inside or f"{ignored}/".startswith(f"{path}/") or path.startswith(f"{ignored}/")
 
-    saved = set(git.files(disk))
+    saved = set(git.paths("ls-tree", "-r", "-z", "--name-only", disk))
     new = [path for path in paths if path not in saved]
     if in_the_way := [path for ignored in ignored_paths(git) for path in new if overwrites(path, ignored)]:
         files = one_line(", ".join(in_the_way))

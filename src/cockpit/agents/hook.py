@@ -9,6 +9,8 @@ from __future__ import annotations
 import json
 import os
 
+from cockpit.project.find_checkout import find_conversations_project
+
 TYPE_CHECKING = False  # importing `typing` takes half as long as starting Python
 if TYPE_CHECKING:
     from pathlib import Path
@@ -47,6 +49,8 @@ class Hook:
     background_key = "run_in_background"
     turn_key = ""
     """The field that differs for each prompt of the person's, if there is one."""
+    start_variable = ""
+    """The variable that names the folder where the agent was started. Without one, the payload's `cwd` does."""
     reports_failure = True
     """Whether a command that failed shows as such, by its event or by an exit code in its output."""
 
@@ -72,6 +76,9 @@ class Hook:
         self.subagent = text_of(fields, "agent_id")
         """Names the sub-agent that calls a tool, which has a context of its own."""
         self.cwd = text_of(fields, "cwd") or os.getcwd()
+        self.place = find_conversations_project(os.environ.get(self.start_variable), self.cwd)
+        self.root = self.place.root if self.place else self.cwd
+        """Of the project that the conversation belongs to."""
         self.arguments: dict[str, object] = given if isinstance(given := fields.get("tool_input"), dict) else {}
         self.response: object = fields.get("tool_response")
         self.command = text_of(self.arguments, "command") if self.tool == self.shell_tool else ""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from itertools import dropwhile
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
@@ -60,6 +61,7 @@ class InputNames:
         name = PurePosixPath()
         for depth, part in enumerate(parts, 1):
             owner = ("/".join(parts[:depth]), depth == len(parts))
+            part = "_above" if part == ".." else part
             part += _SUFFIX if _agent_files().fullmatch(part) or _SET_UP.fullmatch(part) else ""
             while not self._take(str(name / part).casefold(), owner):
                 part += _SUFFIX
@@ -180,7 +182,7 @@ class AuditSubject(Record):
         """Without the paths of the project and the user's home, which logs and documents often hold."""
 
         def scrub(text: str) -> str:
-            for folder, stand_in in ((project.root, "/project"), (Path.home(), "/home/user")):
+            for folder, stand_in in ((project.top, "/project"), (Path.home(), "/home/user")):
                 if len(folder.parts) > 2:  # `/app` is as likely to be a route
                     text = re.sub(rf"(?<![\w.-]){re.escape(str(folder))}(?![\w-])", stand_in, text)
             return text
@@ -223,8 +225,9 @@ def is_prose(path: str) -> bool:
 
 
 def _checked(path: str) -> str:
+    """It may begin with `../`, since a change can reach other projects of a monorepo."""
     parsed = PurePosixPath(printable(path).replace("\n", "\ufffd"))
-    if parsed.is_absolute() or ".." in parsed.parts or not parsed.parts:
+    if parsed.is_absolute() or ".." in dropwhile("..".__eq__, parsed.parts) or not parsed.parts:
         raise CockpitError(tr("it must be a path inside the project"), path)
     return str(parsed)
 

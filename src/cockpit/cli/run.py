@@ -99,7 +99,7 @@ def run(
 
 def _mention_worktree(checkout: Project) -> None:
     message = translatable("The run's checkout is {folder}. `cockpit --run {name} COMMAND` acts there.")
-    tell(tr(message, folder=checkout.root, name=checkout.root.name))
+    tell(tr(message, folder=checkout.root, name=checkout.name))
     if (origin := origin_of(checkout)) and origin.left_out:
         tell(left_out_note(list(origin.left_out)))
 

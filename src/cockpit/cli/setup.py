@@ -1,6 +1,7 @@
 """`init` and `doctor`."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 
@@ -11,7 +12,7 @@ from cockpit.cli.integrations import set_up_integrations
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.setup.doctor import UNCOMMITTED, examine
-from cockpit.setup.settings_file import check_lines, init_project, no_agent_advice
+from cockpit.setup.settings_file import check_lines, init_project, no_agent_advice, project_to_set_up
 from cockpit.setup.trial import try_checks
 
 _SIGNS = {"ok": "✓", "warning": "!", "problem": "✗"}
@@ -22,11 +23,14 @@ _SIGNS = {"ok": "✓", "warning": "!", "problem": "✗"}
 @click.option(
     "--hooks", multiple=True, type=click.Choice(list(all_hooks())), help="Add hooks to this agent's settings instead."
 )
+@click.option("--here", is_flag=True, help="Make this folder a project of its own, as in a monorepo.")
 @click.option("--skills", is_flag=True, help="Install cockpit's skills for your agents instead.")
 @click.option("--undo", is_flag=True, help="Take those hooks or skills out again.")
 @click.option("--dry-run", is_flag=True, help="Only show what the hooks or skills would change.")
 @json_option
-def init(language: str | None, hooks: tuple[str, ...], skills: bool, undo: bool, dry_run: bool, as_json: bool) -> None:
+def init(
+    language: str | None, hooks: tuple[str, ...], here: bool, skills: bool, undo: bool, dry_run: bool, as_json: bool
+) -> None:
     """Write cockpit.yaml from the agents and checks that are found. It overwrites nothing.
 
     \b
@@ -37,16 +41,20 @@ def init(language: str | None, hooks: tuple[str, ...], skills: bool, undo: bool,
     """
     if language:
         set_language(language)
+    if here and (hooks or skills):
+        raise click.UsageError(tr("run `cockpit init --here` first, and then add hooks or skills"))
     if hooks or skills:
         set_up_integrations(hooks, skills=skills, undo=undo, dry_run=dry_run, as_json=as_json)
         return
     if undo or dry_run:
         raise click.UsageError(tr("--undo and --dry-run go with --hooks or --skills"))
-    result = init_project(Project.find())
+    project = project_to_set_up(Path.cwd(), here=here)
+    result = init_project(project)
     settings = result.settings
     if as_json:
         document = {
             "file": SETTINGS_FILE,
+            "folder": project.folder,
             "written": result.written,
             "installed": result.installed,
             "agents": list(settings.agents),
@@ -56,6 +64,7 @@ def init(language: str | None, hooks: tuple[str, ...], skills: bool, undo: bool,
         show_json(document)
         return
     show(result.message)
+    _show_where(project)
     if result.has_agents:
         show("  " + tr("Agents: {names}", names=", ".join(settings.agents)))
     for check in settings.checks:
@@ -70,6 +79,13 @@ def init(language: str | None, hooks: tuple[str, ...], skills: bool, undo: bool,
         show(tr("Also detected; to use them, add these under `checks`:"))
         show("\n".join(f"  {line}" for check in result.unlisted for line in check_lines(check)))
     show(tr("Next: `cockpit doctor --try`, then `cockpit run` with a plan or a sentence."))
+
+
+def _show_where(project: Project) -> None:
+    if project.folder:
+        show("  " + tr("It governs {folder} alone, with tasks, rules and runs of its own.", folder=project.folder))
+    elif project.root != Path.cwd():
+        show("  " + tr("It is in {folder}. `--here` makes this folder a project of its own.", folder=project.root))
 
 
 @click.command()

@@ -70,4 +70,6 @@ def verify(base: str | None, form: str, fail_on: str, all_lines: bool, as_json: 
 def _in_form(form: str, judgement: Judgement, all_lines: bool) -> str:
     if form == "markdown":  # it always holds the other lines, folded
         return as_markdown(judgement)
-    return (github_report.as_workflow_log if form == "github" else as_text)(judgement, all_lines=all_lines)
+    if form == "github":
+        return github_report.as_workflow_log(judgement, Project.find().folder, all_lines=all_lines)
+    return as_text(judgement, all_lines=all_lines)

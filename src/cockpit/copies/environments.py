@@ -15,6 +15,7 @@ from pathlib import Path
 
 from cockpit.copies.relocation import Relocation, is_inside
 from cockpit.git.gateway import nul_joined
+from cockpit.project.paths import Project
 
 INSTALL_GUARD = "PIP_REQUIRE_VIRTUALENV"
 
@@ -44,17 +45,21 @@ class Environments:
 
 
 def find_environments(
-    root: Path, relocation: Relocation, folders: Iterable[str], commands: Iterable[str], variables: Mapping[str, str]
+    project: Project,
+    relocation: Relocation,
+    folders: Iterable[str],
+    commands: Iterable[str],
+    variables: Mapping[str, str],
 ) -> Environments:
     """`folders` are those that the checks start in, and `relocation` says where the checkout goes."""
-    found = Environments()
+    found, root, top = Environments(), project.root, project.top
     for folder in {each for start in folders for each in (root / start, *(root / start).parents)}:
-        if folder.is_relative_to(root) and _uses_poetry(folder):
+        if folder.is_relative_to(top) and _uses_poetry(folder):
             _add_poetry(found, folder, relocation, variables)
-        if folder.is_relative_to(root) and (folder / "Pipfile").is_file():
+        if folder.is_relative_to(top) and (folder / "Pipfile").is_file():
             _add_by_hash(found, "WORKON_HOME", _pipenv_home(variables), folder / "Pipfile", relocation)
-    for path in _named(root, commands, variables):
-        if not is_inside(path, str(root)) and not is_inside(str(root), path):
+    for path in _named(project, commands, variables):
+        if not is_inside(path, str(top)) and not is_inside(str(top), path):
             found.places.setdefault(path, relocation.path(path))
     return found
 
@@ -74,17 +79,17 @@ def with_probe(folder: Path, search_path: str | None) -> str:
     return os.pathsep.join([str(folder), *others])
 
 
-def _named(root: Path, commands: Iterable[str], variables: Mapping[str, str]) -> Iterator[str]:
+def _named(project: Project, commands: Iterable[str], variables: Mapping[str, str]) -> Iterator[str]:
     """The active environment, and any that a check or the PATH names and that has this project installed."""
     for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"):
-        if variables.get(name) and (root / variables[name] / "pyvenv.cfg").is_file():
-            yield os.path.abspath(root / variables[name])
+        if variables.get(name) and (project.root / variables[name] / "pyvenv.cfg").is_file():
+            yield os.path.abspath(project.root / variables[name])
     words = variables.get("PATH", "").split(os.pathsep)
     for command in commands:
         with suppress(ValueError):
             words += shlex.split(command)
     for path in {match[1] for word in words if (match := re.match(r"(/.+)/bin(?:/|$)", word))}:
-        if os.path.isfile(f"{path}/pyvenv.cfg") and _has_installed(Path(path), root):
+        if os.path.isfile(f"{path}/pyvenv.cfg") and _has_installed(Path(path), project.top):
             yield os.path.abspath(path)
 
 

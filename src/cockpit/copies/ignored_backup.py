@@ -22,10 +22,10 @@ def back_up_ignored(project: Project, settings: Copies, ignored: Collection[str]
     root = project.root
     paths = with_whole_environments(root, ignored)
     own = [path for path in paths if not is_replaceable(root, path)]
-    with named_slot(root, _SLOT) as slot:
+    with named_slot(project.top, _SLOT) as slot:
         files = str(slot / "files")
-        relocation = Relocation({str(root): f"{files}/project"}, files)
-        survey = Survey(root, relocation, settings.model_copy(update={"shared": ()}), (str(cache_folder()),))
+        relocation = Relocation({str(project.top): f"{files}/project"}, files)
+        survey = Survey(project, relocation, settings.model_copy(update={"shared": ()}), (str(cache_folder()),))
         survey.add_ignored(own)
         survey.drop_links()
         with looking_for_writes(slot / MANIFEST) as untouched:
@@ -34,12 +34,15 @@ def back_up_ignored(project: Project, settings: Copies, ignored: Collection[str]
 
 def save_lost_ignored(trees: Trees, name: str, spared: Collection[str]) -> None:
     """Save and report the ignored files that were changed or deleted since the backup, apart from `spared`."""
-    root = trees.project.root
-    with named_slot(root, _SLOT) as slot:
+    project = trees.project
+    root = project.root
+    with named_slot(project.top, _SLOT) as slot:
         backup = slot / "files/project"
         files = (Path(folder, each) for folder, _, names in os.walk(backup) for each in names)
-        paths = (file.relative_to(backup).as_posix() for file in files)
-        changed = (path for path in paths if path not in spared and _differs(backup / path, root / path))
+        paths = (trees.git.from_top(file.relative_to(backup).as_posix()) for file in files)
+        changed = (
+            path for path in paths if path not in spared and _differs(backup / trees.git.to_top(path), root / path)
+        )
         if lost := sorted(path for path in changed if not is_replaceable(root, path)):
             saved = trees.save_files(name, backup, lost)
             trees.on_replace(Replacement(kind="ignored", files=tuple(lost), saved=saved.revision))

@@ -24,6 +24,7 @@ from cockpit.git.gateway import ABSENT, LINK, SUBMODULE, Git, GitError, TreeItem
 from cockpit.git.ignored_files import ignored_paths
 from cockpit.git.private_index import NO_HOOKS
 from cockpit.git.trees import Trees
+from cockpit.project.find_checkout import to_top
 from cockpit.project.paths import Project
 from cockpit.project.settings import Settings
 
@@ -36,10 +37,11 @@ class PrivateCopy:
         self._inherited = variables_for(project)
         # Every real path lies under `files`, so a relative link to the outside leads to the same thing in the copy.
         files = str(slot / "files")
-        self.root = Path(files + str(project.root))
-        self.relocation, self._environments = with_environments(project, settings, self.root, files)
-        never = (str(cache_folder()), str(slot), str(project.state_dir))
-        self._survey = Survey(project.root, self.relocation, settings.copies, never)
+        self.top, self.root = Path(files + str(project.top)), Path(files + str(project.root))
+        """The copy holds the whole checkout, since a project may need its neighbours and what is installed above it."""
+        self.relocation, self._environments = with_environments(project, settings, self.top, files)
+        never = (str(cache_folder()), str(slot), str(project.repository_dir))
+        self._survey = Survey(project, self.relocation, settings.copies, never)
         self._probe, self._ready_ns = slot / PROBE_FOLDER, 0
 
     @property
@@ -69,12 +71,13 @@ class PrivateCopy:
 
     def remove(self, paths: Iterable[str]) -> None:
         """Remove files, and any folder that this leaves empty. A path that leads through a link is left alone."""
-        for file in (self.root / path for path in paths):
+        for file in (self.top / to_top(self._project.folder, path) for path in paths):
             if file.parent.resolve() == file.parent:
                 remove(str(file))
                 with suppress(OSError):  # at the first one that is not empty
-                    for folder in file.parents[: len(file.parts) - len(self.root.parts) - 1]:
+                    for folder in file.parents[: len(file.parts) - len(self.top.parts) - 1]:
                         folder.rmdir()
+        self.root.mkdir(parents=True, exist_ok=True)  # checks start there, even in a tree from before the project
 
     def write(self, path: str, content: bytes) -> None:
         self._clear_way(path)
@@ -85,11 +88,12 @@ class PrivateCopy:
         """Those of `tree` that whatever ran in the copy has rewritten or deleted there."""
         changed = []
         for place, folder in self._survey.folders.items():
-            if folder.owner is Owner.PROJECT and Path(place).is_relative_to(self.root):
+            if folder.owner is Owner.PROJECT and Path(place).is_relative_to(self.top):
                 there = scan(place) if os.path.isdir(place) else {}
                 touched = (name for name in folder.entries if name not in there or there[name][3] >= self._ready_ns)
                 changed += [self._survey.name_of(f"{folder.source}/{name}") for name in touched]
-        in_tree = set(changed).intersection(Git(self._project.root).files(tree)) if changed else ()
+        listing = ("ls-tree", "-r", "-z", "--name-only", tree)
+        in_tree = set(changed).intersection(Git(self._project.root).paths(*listing)) if changed else ()
         return sorted(filter(self._differs, in_tree))
 
     def survey(self) -> None:
@@ -120,12 +124,13 @@ class PrivateCopy:
             mirror.update(self._slot / MANIFEST, untouched())
         if git_folder:
             git_folder.result()
-            (staged / ".git").rename(self.root / ".git")
+            (staged / ".git").rename(self.top / ".git")
         self._environments.write_files()
         make_inner_git_folders(self._survey)
         differing = self._turn_into(tree, earlier, is_settled=mirror.is_settled) if tree else []
         origin = origin_of(project)
-        install_probe(self._probe, self.root, [str(project.root), *([origin.root] if origin else [])], differing)
+        tops = [str(project.top_of(root)) for root in (str(project.root), *([origin.root] if origin else []))]
+        install_probe(self._probe, self.top, tops, (to_top(project.folder, path) for path in differing))
         self._ready_ns = file_clock(self._slot)
 
     def _turn_into(self, tree: str, earlier: str | None, *, is_settled: bool) -> list[str]:
@@ -142,7 +147,7 @@ class PrivateCopy:
         for path in files:
             self._clear_way(path)
         if files:
-            trees.export(files, self.root)
+            trees.export(files, self.top)
         for path, item in wanted.items():
             self._finish(path, item)
         return list(wanted)
@@ -159,8 +164,9 @@ class PrivateCopy:
         if item.mode == SUBMODULE:
             switch_submodule(file, item.id)
         elif item.mode == LINK and file.is_symlink():
-            root = str(self._project.root)
-            text = self._survey.link_text(f"{root}/{path}", root, set(), os.readlink(file))
+            text = self._survey.link_text(
+                str(self._project.file(path)), str(self._project.top), set(), os.readlink(file)
+            )
             file.unlink()
             file.symlink_to(text)
         elif item.mode != ABSENT and self._survey.root_is_distinct:
@@ -181,7 +187,7 @@ def private_copy(
     project: Project, settings: Settings, tree: str | None = None, *, without: Collection[str] = ()
 ) -> Iterator[PrivateCopy]:
     """With the files of `tree`, or else as the checkout is. `without` holds ignored files to leave behind."""
-    with free_slot(project.root) as slot:
+    with free_slot(project.top) as slot:
         copy = PrivateCopy(project, settings, slot)
         try:
             copy.fill(tree)
@@ -195,14 +201,12 @@ def private_copy(
         yield copy
 
 
-def with_environments(
-    project: Project, settings: Settings, root: Path, outside: str
-) -> tuple[Relocation, Environments]:
-    """For a copy at `root`, which keeps what lies outside the checkout under `outside`."""
-    places = {str(project.root): str(root)}
+def with_environments(project: Project, settings: Settings, top: Path, outside: str) -> tuple[Relocation, Environments]:
+    """For a copy at `top`, which keeps what lies outside the checkout under `outside`."""
+    places = {str(project.top): str(top)}
     folders = [".", *(check.cwd for check in settings.checks)]
     commands = [command_for(project, check.run) for check in settings.checks]
-    found = find_environments(project.root, Relocation(places, outside), folders, commands, variables_for(project))
+    found = find_environments(project, Relocation(places, outside), folders, commands, variables_for(project))
     return Relocation(places | found.places, outside), found
 
 
@@ -210,7 +214,7 @@ def make_inner_git_folders(survey: Survey) -> None:
     """Give a `.git` to each submodule of the copy, and to each clone among its ignored files."""
     for folder in survey.repositories:
         real, place = Project.find(Path(folder)), Path(survey.relocation.path(folder))
-        if str(real.root) == folder and real.git_dir and place.is_dir() and not os.path.lexists(place / ".git"):
+        if str(real.top) == folder and real.git_dir and place.is_dir() and not os.path.lexists(place / ".git"):
             with suppress(GitError):  # a damaged one stops nothing
                 make_git_folder(real, place, survey.relocation)
 

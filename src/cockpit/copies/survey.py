@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from operator import itemgetter
-from pathlib import Path
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
@@ -15,6 +14,8 @@ from cockpit.copies.ignored_kinds import is_compiler_output, is_dependency
 from cockpit.copies.relocation import Relocation, is_inside
 from cockpit.copies.scanning import FileStatus, scan, status_of
 from cockpit.project.linked_worktrees import nested_worktrees
+from cockpit.project.find_checkout import from_top, to_top
+from cockpit.project.paths import Project
 from cockpit.project.settings import Copies
 
 FOLDER: FileStatus = (stat.S_IFDIR | 0o700, 0, 0, 0, 0)
@@ -56,9 +57,9 @@ class _CopyUnit(NamedTuple):
 
 
 class Survey:
-    def __init__(self, root: Path, relocation: Relocation, settings: Copies, never: Collection[str] = ()) -> None:
-        """`never` holds the real folders to pass over, such as the one that the copy is in."""
-        self.root, self.relocation = str(root), relocation
+    def __init__(self, project: Project, relocation: Relocation, settings: Copies, never: Collection[str] = ()) -> None:
+        """It covers the project's whole checkout. `never` holds real folders to pass over, such as the copy's own."""
+        self.root, self.relocation, self._project = str(project.top), relocation, project
         self.folders: dict[str, SurveyedFolder] = {relocation.outside: SurveyedFolder("")}
         """By their place in the copy."""
         self.repositories: list[str] = []
@@ -81,19 +82,20 @@ class Survey:
         """All but the `ignored` paths, at any size."""
         passed_over: dict[str, list[str]] = {}
         for path in ignored:
-            folder, _, name = f"{self.root}/{path.rstrip('/')}".rpartition("/")
+            folder, _, name = self._source(path).rpartition("/")
             passed_over.setdefault(folder, []).append(name)
         part = self._part(self.root, FOLDER, float("inf"), passed_over=passed_over)
         self._take(part)
         times = (max(map(_CHANGED, folder.entries.values()), default=0) for folder in part.folders)
         self.changed_ns = max(os.lstat(self.root).st_ctime_ns, *times, 0)
         for path in self._beside:
-            self._share(os.path.realpath(f"{self.root}/{path}"))
+            if not is_inside(real := os.path.realpath(self._source(path)), self.root):  # else it is shared by its name
+                self._share(real)
 
     def add_ignored(self, paths: Iterable[str], *, at_any_size: bool = False) -> None:
-        root, wanted = Path(self.root), []
+        root, wanted = self._project.root, []
         for path in paths:
-            source = f"{self.root}/{path.rstrip('/')}"
+            source = self._source(path)
             if self._is_shared(source):
                 self._share(source)
             elif not (is_compiler_output(root, path) or "/__pycache__/" in f"/{path}" or source in self._never):
@@ -106,7 +108,7 @@ class Survey:
 
     def add_links(self, paths: Iterable[str]) -> None:
         """Add tracked links, for a copy that does not hold the rest of the checkout."""
-        self._add([(f"{self.root}/{path}", False) for path in paths])
+        self._add([(self._source(path), False) for path in paths])
 
     def follow_links(self) -> None:
         """Call this last. No link may lead from the copy to a real file, so what it leads to is copied too."""
@@ -142,7 +144,11 @@ class Survey:
         return text if os.path.normpath(os.path.join(self.relocation.path(folder), text)) == place else place
 
     def name_of(self, source: str) -> str:
-        return source.removeprefix(f"{self.root}/")
+        name = source.removeprefix(f"{self.root}/")
+        return source if name == source else from_top(self._project.folder, name)
+
+    def _source(self, path: str) -> str:
+        return f"{self.root}/{to_top(self._project.folder, path.rstrip('/'))}"
 
     def _add(self, wanted: list[tuple[str, bool]], *, at_any_size: bool = False) -> None:
         """Add the smallest first, so that the largest are those left out."""

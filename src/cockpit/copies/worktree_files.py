@@ -23,9 +23,9 @@ from cockpit.project.settings import Settings
 
 def fill_worktree(project: Project, worktree: Project, settings: Settings, *, packages: bool) -> None:
     """What is there already stays. Without `packages`, installed packages and environments are left for later."""
-    private = make_folder_for(worktree.root)
-    relocation, environments = with_environments(project, settings, worktree.root, str(private / "outside"))
-    survey = Survey(project.root, relocation, settings.copies, (str(cache_folder()),))
+    private = make_folder_for(worktree.top)
+    relocation, environments = with_environments(project, settings, worktree.top, str(private / "outside"))
+    survey = Survey(project, relocation, settings.copies, (str(cache_folder()),))
     ignored = with_whole_environments(project.root, ignored_paths(Git(project.root)))
     wanted = _asked_for(project.root, ignored, settings.worktree.bring)
     modules = submodules(Git(worktree.root))
@@ -37,17 +37,17 @@ def fill_worktree(project: Project, worktree: Project, settings: Settings, *, pa
     survey.add_links(links)
     survey.follow_links()
     Mirror(survey).add()
-    for folder in (worktree.root.resolve() / path for path in missing if path.endswith("/")):
+    for folder in (worktree.file(path) for path in missing if path.endswith("/")):
         if is_environment(folder) and folder.resolve() == folder and not os.path.lexists(folder / ".gitignore"):
             (folder / ".gitignore").write_text("*\n")  # or it might pass for work that keeps the worktree
-    turned = [path for path in links if _turn_link(worktree.root / path, survey)]
+    turned = [path for path in links if _turn_link(worktree.file(path), survey)]
     environments.write_files()
     make_inner_git_folders(survey)
     for path, commit in modules.items():
         switch_submodule(worktree.root / path, commit)
     # git may not ignore these here: the commit may have other rules, and `name/` matches no link to a shared folder.
     begin_work(worktree, Git(worktree.root).head() or "", [*ignored, *turned])
-    install_probe(private / PROBE_FOLDER, worktree.root, [str(project.root)])
+    install_probe(private / PROBE_FOLDER, worktree.top, [str(project.top)])
     search_path = with_probe(private / PROBE_FOLDER, relocation.text(variables_for(project).get("PYTHONPATH", "")))
     Origin(
         root=str(project.root),
@@ -60,8 +60,8 @@ def fill_worktree(project: Project, worktree: Project, settings: Settings, *, pa
 
 def _tracked_links(project: Project, worktree: Project) -> list[str]:
     """The tracked links that are the same in the checkout and the worktree."""
-    entries = (entry.partition("\t") for entry in Git(worktree.root).fields("ls-files", "-z", "--stage"))
-    pairs = ((path, project.root / path, worktree.root / path) for mode, _, path in entries if mode.startswith(LINK))
+    entries = Git(worktree.root).entries("ls-files", "-z", "--stage").items()
+    pairs = ((path, project.root / path, worktree.root / path) for path, mode in entries if mode.startswith(LINK))
     links = ((path, real, own) for path, real, own in pairs if real.is_symlink() and own.is_symlink())
     return [path for path, real, own in links if real.readlink() == own.readlink()]
 

@@ -19,6 +19,7 @@ from cockpit.evidence.hidden_changes import CheckoutSource, IgnoredFilesSource
 from cockpit.evidence.inspection import inspect_change
 from cockpit.evidence.judgement import Finding, Judgement, Terms, Verdict, verdict_of
 from cockpit.evidence.lines.source import LinesSource
+from cockpit.evidence.outside_files import OutsideSource, change_to_inspect
 from cockpit.evidence.rule_patterns import RulePatternsSource
 from cockpit.evidence.snapshots import SnapshotsSource
 from cockpit.git.changes import Change
@@ -32,7 +33,7 @@ _IN_RUN = Terms(in_run=True)
 
 class DiffSource(EvidenceSource):
     def gather(self) -> Judgement:
-        return inspect_change(self.change, self.check_runner.settings, self.terms)
+        return inspect_change(change_to_inspect(self.examination), self.check_runner.settings, self.terms)
 
 
 class ChecksSource(EvidenceSource):
@@ -54,6 +55,7 @@ class ChecksSource(EvidenceSource):
 # In the order in which they are asked. Each sees what those before it found.
 SOURCES: tuple[Callable[[Examination], EvidenceSource], ...] = (
     DiffSource,
+    OutsideSource,
     ClaimsSource,
     CheckoutSource,
     RulePatternsSource,

@@ -10,6 +10,7 @@ from cockpit.agents.adapters import settings_folders
 from cockpit.base.path_patterns import matches
 from cockpit.languages import all_languages, all_paths, language_of
 from cockpit.project.archive import is_archived
+from cockpit.project.find_checkout import is_outside
 from cockpit.project.paths import PLANS_DIR, PROGRESS_FILE, SETTINGS_FILE, TODO_DIR
 from cockpit.project.settings import Settings
 
@@ -27,6 +28,8 @@ class FileKind(StrEnum):
     DOCS = "docs"
     BOOKKEEPING = "bookkeeping"
     """The records of the process itself."""
+    OUTSIDE = "outside"
+    """Elsewhere in a monorepo: the project's tests are not asked to prove it, nor are its tests theirs."""
 
 
 TASK_FOLDERS = " ".join(f"/{TODO_DIR}/{status}/" for status in ("pending", "done", "abandon"))
@@ -76,8 +79,12 @@ class FileKinds:
 
     def of(self, path: str) -> FileKind:
         if path not in self._known:
-            self._known[path] = self._by_patterns(path)
+            self._known[path] = FileKind.OUTSIDE if is_outside(path) else self._by_patterns(path)
         return self._known[path]
+
+    def by_name(self, path: str) -> FileKind:
+        """For a file outside the project too, the part that it seems to play there."""
+        return self._by_patterns(re.sub(r"^(\.\./)+", "", path)) if is_outside(path) else self.of(path)
 
     def _by_patterns(self, path: str) -> FileKind:
         if matches(_BOOKKEEPING, path) or is_archived(path, self._archive_folder):
@@ -92,6 +99,8 @@ class FileKinds:
 
     def is_test_code(self, path: str) -> bool:
         """A test file, or set-up that holds test code."""
+        if is_outside(path):
+            return False
         return self.of(path) is FileKind.TEST or matches(language_of(path).test_support_files, path)
 
     def test_code_among(self, paths: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ from cockpit.base.printable import printable
 from cockpit.evidence.judgement import Finding, Judgement, first_lines
 from cockpit.evidence.line_report import MOST_NAMED, most_telling, not_named_first, passages
 from cockpit.evidence.report import as_markdown, as_text, repeats_lines
+from cockpit.project.find_checkout import to_top
 from cockpit.project.finding_kinds import Severity
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
@@ -17,11 +18,12 @@ _MOST_EVIDENCE_LINES = 12
 _MOST_NOTICES = 50
 
 
-def as_workflow_log(judgement: Judgement, *, all_lines: bool = False) -> str:
+def as_workflow_log(judgement: Judgement, folder: str = "", *, all_lines: bool = False) -> str:
+    """`folder` is the project's, since GitHub wants an annotation's file from the repository's top."""
     unjudged = [annotation("error", "cockpit: unavailable", judgement.unavailable)] if judgement.unavailable else []
     text = without_commands(as_text(judgement, all_lines=all_lines))
-    found = [_annotation_of(finding, judgement) for finding in judgement.findings]
-    return "\n".join([text, *unjudged, *found, *_notices(judgement)])
+    found = [_annotation_of(finding, judgement, folder) for finding in judgement.findings]
+    return "\n".join([text, *unjudged, *found, *_notices(judgement, folder)])
 
 
 def without_commands(text: str) -> str:
@@ -45,19 +47,24 @@ def add_to_job_summary(judgement: Judgement) -> None:
             summary.write(f"{as_markdown(judgement)}\n")
 
 
-def _notices(judgement: Judgement) -> list[str]:
+def _notices(judgement: Judgement, folder: str) -> list[str]:
     """GitHub shows only the first few, so the most telling come first."""
     every = passages(judgement.proof.lines if judgement.proof else ())
     listed = [*most_telling(every, MOST_NAMED), *not_named_first(every)][:_MOST_NOTICES]
-    return [annotation("notice", "cockpit: unproven", each.reason, each.first.file, each.first.line) for each in listed]
+    return [
+        annotation("notice", "cockpit: unproven", each.reason, to_top(folder, each.first.file), each.first.line)
+        for each in listed
+    ]
 
 
-def _annotation_of(finding: Finding, judgement: Judgement) -> str:
+def _annotation_of(finding: Finding, judgement: Judgement, folder: str) -> str:
     quoted = "" if repeats_lines(finding, judgement) else finding.evidence
     evidence = first_lines(_MOST_EVIDENCE_LINES, quoted.strip("\n").split("\n"))
     message = "\n\n".join(filter(None, (finding.message, evidence, finding.suggestion)))
     level = "error" if finding.severity is Severity.FAULT else "warning"
-    return annotation(level, f"cockpit: {finding.kind}", message, finding.file, finding.line)
+    return annotation(
+        level, f"cockpit: {finding.kind}", message, finding.file and to_top(folder, finding.file), finding.line
+    )
 
 
 def _escaped(text: str, escapes: dict[int, str]) -> str:

@@ -18,14 +18,13 @@ from cockpit.evidence.examination import CostlySource, EvidenceSource, Examinati
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.git.changes import Change
-from cockpit.git.checkout_state import CheckoutState
+from cockpit.git.checkout_state import HARNESS_EXCLUDES, CheckoutState
 from cockpit.git.gateway import LINK, SUBMODULE, Git
 from cockpit.git.ignored_files import is_under, not_ignored
 from cockpit.git.virtual_environments import MARKER, is_environment
 from cockpit.languages import language_of, runner_module_of
 from cockpit.languages.common.source_file import whole_word, words_in
 from cockpit.project.finding_kinds import FindingKind, Severity
-from cockpit.project.paths import HARNESS_DIR
 from cockpit.project.settings import Check
 
 # Installing a project's dependencies may set these.
@@ -80,7 +79,7 @@ def _flagged(check_runner: CheckRunner, now: CheckoutState, before: CheckoutStat
 
 def _rules(now: CheckoutState, before: CheckoutState) -> Iterator[Finding]:
     for name, text in now.rule_files.items():
-        added = set(text.splitlines()) - {*before.rule_files.get(name, "").splitlines(), f"/{HARNESS_DIR}/"}
+        added = set(text.splitlines()) - {*before.rule_files.get(name, "").splitlines(), *HARNESS_EXCLUDES}
         if rules := sorted(line for line in added if line.strip() and line[0] != "#" and not is_agents_exclude(line)):
             message = tr("`{name}` was changed, which decides what git sees.", name=f".git/{name}")
             yield _hidden(message, None, Severity.FAULT, "\n".join(rules))
@@ -98,13 +97,15 @@ def _in_submodules(now: CheckoutState, before: CheckoutState) -> Iterator[Findin
 
 def _leading_out(change: Change) -> Iterator[Finding]:
     """A nested repository or a link puts a name in the commit and leaves the content out."""
-    root = change.git.root
+    git = change.git.top
+    root = git.root
     for new in (file.new for file in change.files if file.new):
-        if new.mode == SUBMODULE and os.fsencode(new.path) not in (change.git.read(change.tree, ".gitmodules") or b""):
+        path = change.git.to_top(new.path)
+        if new.mode == SUBMODULE and os.fsencode(path) not in (git.read(change.tree, ".gitmodules") or b""):
             message = tr("This is a repository of its own, so no commit holds its files.")
             yield _hidden(message, new.path, Severity.FAULT)
         elif new.mode == LINK:
-            target = PurePosixPath(os.path.realpath(root / new.path))
+            target = PurePosixPath(os.path.realpath(root / path))
             inside = target.is_relative_to(root) and target.relative_to(root).parts[:1] != (".git",)
             if not inside and os.path.lexists(target):
                 message = tr("This link leads out of the project, so no commit holds its content.")

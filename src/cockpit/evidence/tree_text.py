@@ -27,8 +27,8 @@ class _Reader:
 
     @cached_property
     def _ids(self) -> dict[str, str]:
-        entries = (entry.partition("\t") for entry in self._git.fields("ls-tree", "-r", "-z", self._tree))
-        return {path: header.split()[2] for header, _, path in entries if not header.startswith(SUBMODULE)}
+        entries = self._git.entries("ls-tree", "-r", "-z", self._tree).items()
+        return {path: header.split()[2] for path, header in entries if not header.startswith(SUBMODULE)}
 
     @cached_property
     def _blobs(self) -> Blobs:

@@ -9,7 +9,7 @@ from functools import cached_property
 from cockpit.base.decoding import source_text
 from cockpit.git.blobs import Blobs
 from cockpit.git.gateway import ABSENT, SUBMODULE, Git, TreeItem, items_in
-from cockpit.git.hunks import PatchHunk, parse_hunks, patch_text, split_by_file
+from cockpit.git.hunks import PatchHunk, parse_hunks, patch_text, split_by_file, with_paths
 
 _MANY_FILES = 20
 _BLOB_IDS = re.compile(rb"^index (\w+)\.\.(\w+)", re.MULTILINE)
@@ -93,7 +93,8 @@ class Change:
 
     def patch(self, *paths: str) -> str:
         command = ("--literal-pathspecs", "diff-tree", "-r", "-p", "--find-renames")
-        return patch_text(self.git.raw(*command, self.base, self.tree, "--", *paths))
+        patch = self.git.raw(*command, self.base, self.tree, "--", *paths)
+        return patch_text(with_paths(patch, self.git.from_top) if self.git.folder else patch)
 
     @cached_property
     def blobs(self) -> Blobs:
@@ -121,8 +122,8 @@ class Change:
         listed = self.git.about(trees, "diff-tree", "-r", "-z", "--find-renames", *trees)
         fields = filter(None, os.fsdecode(listed).split("\0"))
         for header in fields:
-            (old, new), old_path = items_in(header), next(fields)
-            new_path = next(fields) if header.split()[-1].startswith("R") else old_path
+            (old, new), old_path = items_in(header), self.git.from_top(next(fields))
+            new_path = self.git.from_top(next(fields)) if header.split()[-1].startswith("R") else old_path
             yield FileChange(self._version(old_path, old), self._version(new_path, new))
 
     def _version(self, path: str, item: TreeItem) -> FileVersion | None:

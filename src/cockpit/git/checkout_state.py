@@ -15,6 +15,9 @@ from cockpit.git.replacements import Replacement
 from cockpit.git.stale_locks import taking_locks
 from cockpit.project.paths import HARNESS_DIR, Project
 
+HARNESS_EXCLUDES = (f"/{HARNESS_DIR}/", f"**/{HARNESS_DIR}/")
+"""For a project at the top, and for those below it."""
+
 # Files in the git folder that decide what git sees.
 _RULE_FILES = ("info/exclude", "info/attributes", "info/sparse-checkout")
 _VISIBILITY = {"assume_unchanged", "skip_worktree", "rule_files", "rule_settings"}
@@ -55,12 +58,12 @@ class CheckoutState(Record):
     def _visibility(cls, project: Project) -> "CheckoutState":
         """Only the fields that can be read without walking through the files."""
         git = Git(project.root)
-        flagged = _flagged(git, fingerprint(project.require_git() / "index"))
+        flagged = _flagged(git.top, fingerprint(project.require_git() / "index"))
         return cls(
             head=git.head(),
             branch=git.branch(),
-            assume_unchanged=tuple(entry[2:] for entry in flagged if entry[0].islower()),
-            skip_worktree=tuple(entry[2:] for entry in flagged if entry[0] in "Ss"),
+            assume_unchanged=tuple(git.from_top(entry[2:]) for entry in flagged if entry[0].islower()),
+            skip_worktree=tuple(git.from_top(entry[2:]) for entry in flagged if entry[0] in "Ss"),
             rule_files={name: _read(project.common_dir / name) for name in _RULE_FILES},
             rule_settings=_rule_settings(git, fingerprint(project.common_dir / "config")),
         )
@@ -120,11 +123,10 @@ def count_head_moves(git: Git) -> int:
 
 def submodules(git: Git) -> dict[str, str]:
     """The commit of each, by its path."""
-    if not (git.root / ".gitmodules").exists():
+    if not (git.top.root / ".gitmodules").exists():
         return {}
-    listed = git.fields("ls-files", "-z", "--stage")
-    entries = (entry.partition("\t") for entry in listed if entry.startswith(SUBMODULE))
-    return {path: header.split()[1] for header, _, path in entries}
+    listed = git.entries("ls-files", "-z", "--stage")
+    return {path: facts.split()[1] for path, facts in listed.items() if facts.startswith(SUBMODULE)}
 
 
 def _submodule_edits(git: Git) -> dict[str, str]:
@@ -138,7 +140,7 @@ def _submodule_edits(git: Git) -> dict[str, str]:
 
 def exclude_harness(project: Project) -> None:
     """Hide the harness folder from git without touching the project's `.gitignore`."""
-    path, line = project.common_dir / "info" / "exclude", f"/{HARNESS_DIR}/"
+    path, line = project.common_dir / "info" / "exclude", HARNESS_EXCLUDES[bool(project.folder)]
     text = _read(path)
     if line not in text.splitlines():
         gap = "\n" if text and not text.endswith("\n") else ""

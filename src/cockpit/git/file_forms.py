@@ -1,5 +1,6 @@
 """What git does not keep of a file: who may read it, and the line ends that it converts."""
 
+import os
 import stat
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -20,7 +21,7 @@ class FileForm:
 
 
 def forms_of(root: Path, paths: Iterable[str]) -> dict[str, FileForm]:
-    files = ((path, root / path) for path in paths)
+    files = ((path, Path(os.path.normpath(root / path))) for path in paths)
     return {
         path: FileForm(stat.S_IMODE(file.stat().st_mode), line_end_of(file.read_bytes()))
         for path, file in files
@@ -32,7 +33,7 @@ def give_forms(git: Git, forms: Mapping[str, FileForm]) -> None:
     """After git has written the files."""
     for path, form in forms.items():
         with suppress(OSError):
-            if not _is_plain(file := git.root / path):
+            if not _is_plain(file := Path(os.path.normpath(git.root / path))):
                 continue
             data = file.read_bytes()
             if (converted := with_line_end(git, path, data, form.line_end)) != data:

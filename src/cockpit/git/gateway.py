@@ -9,8 +9,8 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.git.fixed_settings import fixed_command, fixed_variables
+from cockpit.project.find_checkout import find_checkout, from_top, to_top
 
 OLDEST_GIT = (2, 34)
 """For `add --sparse`. Before it came `apply --cached --3way` in 2.32, and `GIT_CONFIG_COUNT` in 2.31."""
@@ -53,7 +54,37 @@ class TreeItem(NamedTuple):
 
 @dataclass(frozen=True)
 class Git:
+    """Its methods name files from `root`, which may lie below the checkout's top.
+
+    So do git's own pathspecs, `ls-files`, `ls-tree` and `grep`, which look only below `root`. Its diffs do not.
+    """
+
     root: Path
+
+    @cached_property
+    def top(self) -> "Git":
+        """At the checkout's top."""
+        checkout = None if (self.root / ".git").exists() else find_checkout(str(self.root))
+        return replace(self, root=Path(checkout[0])) if checkout else self
+
+    @cached_property
+    def folder(self) -> str:
+        return "" if self.top is self else self.root.resolve().relative_to(self.top.root).as_posix()
+
+    def from_top(self, path: str) -> str:
+        return from_top(self.folder, path)
+
+    def to_top(self, path: str) -> str:
+        return to_top(self.folder, path)
+
+    def paths(self, *args: str, env: Mapping[str, str] | None = None) -> list[str]:
+        """What a command with `-z` lists for the whole checkout."""
+        return list(map(self.from_top, self.top.fields(*args, env=env)))
+
+    def entries(self, *args: str) -> dict[str, str]:
+        """As `paths`, for a command that puts facts and a tab before each. By path."""
+        listed = (entry.partition("\t") for entry in self.top.fields(*args))
+        return {self.from_top(path): facts for facts, _, path in listed}
 
     def attempt(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
@@ -100,7 +131,9 @@ class Git:
         """None before the first commit."""
         branch = self._branch_on_disk()
         with suppress(OSError, ValueError):
-            if branch and _OBJECT_ID.fullmatch(commit := (self.root / ".git/refs/heads" / branch).read_text().strip()):
+            if branch and _OBJECT_ID.fullmatch(
+                commit := (self.top.root / ".git/refs/heads" / branch).read_text().strip()
+            ):
                 return commit
         return self.resolve("HEAD")
 
@@ -130,7 +163,7 @@ class Git:
         fields, found = os.fsdecode(listed).split("\0"), {}
         for header, path in zip(fields[::2], fields[1::2], strict=False):
             first, second = items_in(header)
-            found[path] = (first, second) if pair[0] == old else (second, first)
+            found[self.from_top(path)] = (first, second) if pair[0] == old else (second, first)
         return found
 
     def is_empty_repository(self, listed: str) -> bool:
@@ -147,16 +180,21 @@ class Git:
 
     def read(self, tree: str, path: str) -> bytes | None:
         """A file's content in a tree or commit; None if it is not there."""
-        done = self.attempt("cat-file", "blob", f"{tree}:{path}")
+        done = self.attempt("cat-file", "blob", f"{tree}:{self.to_top(path)}")
         return None if done.returncode else done.stdout
 
+    def as_checked_out(self, tree: str, path: str) -> bytes:
+        """With the file's filters and line ends applied."""
+        return self.top.raw("cat-file", "--filters", f"{tree}:{self.to_top(path)}")
+
     def files(self, tree: str) -> list[str]:
+        """Only those below `root`."""
         return self.fields("ls-tree", "-r", "-z", "--name-only", tree)
 
     def _branch_on_disk(self) -> str | None:
         """Read `.git/HEAD` directly where that is possible, since a run asks this dozens of times a story."""
         with suppress(OSError):
-            text = os.fsdecode((self.root / ".git/HEAD").read_bytes()).strip()
+            text = os.fsdecode((self.top.root / ".git/HEAD").read_bytes()).strip()
             if text.startswith("ref: refs/heads/") and not text.endswith("/.invalid"):  # a reftable's stand-in
                 return text.removeprefix("ref: refs/heads/")
         return None

@@ -1,12 +1,17 @@
 """The one parser of the unified diffs that git prints."""
 
+import os
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cockpit.base.decoding import shown_text
 
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@(.*)\n((?:[-+ \\].*\n|\n)*)", re.MULTILINE)
 _FILE_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+_NAMED = re.compile(
+    r'((?:diff --git|---|\+\+\+) "?[ab]/|(?<=[" ])b/|rename (?:from|to) "?)(.+?)(?="? "?b/|["\t]*$)', re.MULTILINE
+)
 
 
 class PatchHunk(NamedTuple):
@@ -34,6 +39,15 @@ def split_by_file(patch: bytes) -> list[bytes]:
         first_line = part[: part.find(b"\n")]
         files[first_line] = files.get(first_line, b"") + part
     return list(files.values())
+
+
+def with_paths(patch: bytes, rename: Callable[[str], str]) -> bytes:
+    """With each path in its headers changed by `rename`."""
+    parts = (part.partition(b"\n@@ ") for part in _FILE_START.split(patch))
+    return b"".join(
+        os.fsencode(_NAMED.sub(lambda found: found[1] + rename(found[2]), os.fsdecode(header))) + marker + body
+        for header, marker, body in parts
+    )
 
 
 def patch_text(patch: bytes) -> str:

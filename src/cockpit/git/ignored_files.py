@@ -37,17 +37,26 @@ class _Start(NamedTuple):
 
 def ignored_paths(git: Git) -> list[str]:
     """A folder that is ignored whole is one path, which ends in `/`. So is a virtual environment, ignored or not."""
+    _last_listed[git.root] = paths = tuple(map(git.from_top, _ignored_from_top(git.top)))
+    return list(paths)
+
+
+def _ignored_from_top(git: Git) -> list[str]:
     rules = ("--exclude-standard", f"--exclude={MARKER}")  # the same walk finds the environments
     listed = git.fields("ls-files", "-z", "--others", "--ignored", *rules, "--directory")
     # git also lists a folder that merely holds nothing but ignored files, and then those files.
     folders_with_entries = {path.rstrip("/").rpartition("/")[0] + "/" for path in listed}
-    paths = [path for path in listed if path not in folders_with_entries and not path.startswith(f"{HARNESS_DIR}/")]
+    paths = [path for path in listed if path not in folders_with_entries and not _is_harness(path)]
     if markers := [path for path in paths if f"/{path}".rstrip("/").endswith(f"/{MARKER}")]:
         environments = environments_among(git, markers, git.head())
         seen = set(not_ignored(git, [path for path in markers if not is_under(path, environments)]))
         paths = [*sorted(environments), *(path for path in paths if not (is_under(path, environments) or path in seen))]
-    _last_listed[git.root] = tuple(paths)
     return paths
+
+
+def _is_harness(path: str) -> bool:
+    """Of any project of the checkout."""
+    return f"/{HARNESS_DIR}/" in f"/{path}"
 
 
 def not_ignored(git: Git, paths: list[str]) -> list[str]:
@@ -60,7 +69,7 @@ def untracked_work(git: Git, listed: Iterable[str]) -> tuple[list[str], set[str]
 
     Those are virtual environments, and other worktrees of the repository.
     """
-    paths = [path for path in listed if path and not path.startswith(f"{HARNESS_DIR}/")]
+    paths = [path for path in listed if path and not _is_harness(path)]
     apart = environments_among(git, paths, git.head())
     apart |= nested_worktrees(git.root) if paths else set()
     work = (path for path in paths if not (is_under(path, apart) or git.is_empty_repository(path)))
@@ -115,18 +124,19 @@ def uncovered_in(project: Project, tree: str, base: str) -> list[str]:
         return [*found, *(path for path in links if path in start.ignored)]
     if added and any(PurePosixPath(path).name == ".gitignore" for path in changed):
         found += _ignored_by(project, base, added)
-    return sorted(set(found) - set(git.fields("ls-files", "-z"))) if found else []
+    return sorted(set(found) - set(git.paths("ls-files", "-z"))) if found else []
 
 
 def _ignored_by(project: Project, commit: str, paths: list[str]) -> list[str]:
-    rules = [path for path in Git(project.root).files(commit) if PurePosixPath(path).name == ".gitignore"]
+    git = Git(project.root)
+    rules = [path for path in git.top.files(commit) if PurePosixPath(path).name == ".gitignore"]
     with private_index(project) as index:
         folder = index.path.with_name("rules")
         folder.mkdir()
         index.run("read-tree", commit)
         index.run("checkout-index", "-z", "--stdin", f"--prefix={folder}/", stdin=nul_joined(rules))
         there = {"GIT_DIR": str(project.git_dir), "GIT_WORK_TREE": str(folder)}
-        return _check_ignore(Git(folder), paths, there)
+        return list(map(git.from_top, _check_ignore(Git(folder), list(map(git.to_top, paths)), there)))
 
 
 def _check_ignore(git: Git, paths: list[str], env: Mapping[str, str] | None = None) -> list[str]:
@@ -165,7 +175,7 @@ def private_values_in(project: Project, text: str) -> list[PrivateValue]:
     files = _env_files(project.root, last_ignored(project))
     held = [each for path in files for each in _values(project.root, path) if secrets.holds_part(text, each.value)]
     commit = trusted_commit(project) if held else None
-    return [each for each in held if not (commit and _is_committed(project.root, commit, each.value))]
+    return [each for each in held if not (commit and _is_committed(project.top, commit, each.value))]
 
 
 @lru_cache(maxsize=4)

@@ -40,14 +40,15 @@ _left: dict[Project, tuple[list[tuple[int, ...] | None], Contents]] = {}
 
 class PrivateIndex:
     def __init__(self, project: Project, path: Path) -> None:
-        self.project, self.path = project, path
+        self.project, self.path, self._git = project, path, Git(project.root)
         self.contents: Contents | None = None
         """Known only for a copy of the kept index, and only if nobody else has touched that or git's rules."""
         self._rules = [_stamp_of(project.common_dir / name) for name in _RULE_FILES]
 
     def run(self, *args: str, stdin: bytes = b"") -> str:
+        """At the checkout's top, so paths are from there."""
         env = {"GIT_INDEX_FILE": str(self.path)}
-        return Git(self.project.root).run(*_LOOK_AT_THE_DISK, *NO_HOOKS, *DURABLE, *args, stdin=stdin, env=env)
+        return self._git.top.run(*_LOOK_AT_THE_DISK, *NO_HOOKS, *DURABLE, *args, stdin=stdin, env=env)
 
     def update(self, *options: str, entries: Iterable[str]) -> None:
         self.run("update-index", "-z", *options, stdin=nul_joined(entries))
@@ -78,14 +79,14 @@ class PrivateIndex:
         """Fill it with `tree`. Files that are the same keep their times."""
         if self.contents:
             with suppress(GitError):  # git may have pruned the tree that it holds
-                if differences := Git(self.project.root).compare(self.contents.tree, tree):
+                if differences := self._git.compare(self.contents.tree, tree):
                     self.put({path: item for path, (_, item) in differences.items()})
                 return
         self.run("read-tree", "--reset", tree)
 
     def put(self, items: Mapping[str, TreeItem]) -> None:
         """Removals go first, so that a file can take a folder's place."""
-        entries = sorted(f"{item.mode} {item.id}\t{path}" for path, item in items.items())
+        entries = sorted(f"{item.mode} {item.id}\t{self._git.to_top(path)}" for path, item in items.items())
         self.update("--replace", "--index-info", entries=entries)
 
     def keep(self, contents: Contents) -> None:
@@ -98,7 +99,7 @@ class PrivateIndex:
 
     def _is_plain(self) -> bool:
         """Not damaged, and with no flag that tells git to overlook a file."""
-        done = Git(self.project.root).attempt("ls-files", "-v", env={"GIT_INDEX_FILE": str(self.path)})
+        done = self._git.top.attempt("ls-files", "-v", env={"GIT_INDEX_FILE": str(self.path)})
         return not done.returncode and done.stdout.count(b"\n") == (b"\n" + done.stdout).count(b"\nH ")
 
 

@@ -150,7 +150,7 @@ class ReadOnlyGit:
 
     def disk(self, *, skips_bulk: bool = False) -> Disk:
         """`skips_bulk` leaves out what a turn's snapshot does."""
-        git, own_index = self.git, self.project.require_git() / "index"
+        git, own_index = self.git.top, self.project.require_git() / "index"
         with self._index_lock:
             index, drivers = self._fresh_index(), filter_drivers(git)
             with suppress(FileNotFoundError):  # its file times spare git from hashing every file
@@ -162,7 +162,7 @@ class ReadOnlyGit:
             edited = git.fields("diff-files", "-z", "--raw", "--ignore-submodules=dirty", env=env)
             modes = {path: header.split()[1] for header, path in zip(edited[::2], edited[1::2], strict=True)}
             new, _ = untracked_work(git, git.fields("ls-files", "-z", "--others", "--exclude-standard", env=env))
-            new, too_large = without_bulk(self.project.root, new) if skips_bulk else (new, [])
+            new, too_large = without_bulk(self.project.top, new) if skips_bulk else (new, [])
             blobs = cleaned_blobs(git, [*modes, *new], drivers, [own_index, self.project.checkout_dir / "index"])
             plain = [path for path in (*modes, *new) if not blobs.get(path)]
             cleaned = [f"{modes.get(path) or self._mode(path)} {blob}\t{path}" for path, blob in blobs.items() if blob]
@@ -170,26 +170,29 @@ class ReadOnlyGit:
                 if entries:
                     git.run("update-index", "--replace", "-z", *how, stdin=nul_joined(entries), env=env)
             unfiltered = [path for path, blob in blobs.items() if blob is None]
-            return Disk(git.run("write-tree", env=env), new, unfiltered, too_large)
+            named = (list(map(self.git.from_top, paths)) for paths in (new, unfiltered, too_large))
+            return Disk(git.run("write-tree", env=env), *named)
 
     def blob_of(self, text: str) -> str:
         return self.git.run("hash-object", "-w", "--stdin", stdin=text.encode(errors="replace"))
 
     def tree_of_texts(self, texts: Mapping[str, str]) -> str:
-        entries = [f"100644 {self.blob_of(_ended(text))}\t{path}" for path, text in texts.items()]
+        entries = [f"100644 {self.blob_of(_ended(text))}\t{self.git.to_top(path)}" for path, text in texts.items()]
         with self._index_lock:
             env = {"GIT_INDEX_FILE": str(self._fresh_index())}
-            self.git.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(entries), env=env)
+            self.git.top.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(entries), env=env)
             return self.git.run("write-tree", env=env)
 
     def overlay(self, onto: str, source: str, paths: Collection[str]) -> str:
         """`onto`, with each of `paths` as it is in `source`."""
         changed = self.git.compare(onto, source)
-        entries = [f"{item.mode} {item.id}\t{path}" for path, (_, item) in changed.items() if path in paths]
+        entries = [
+            f"{item.mode} {item.id}\t{self.git.to_top(path)}" for path, (_, item) in changed.items() if path in paths
+        ]
         with self._index_lock:
             env = {"GIT_INDEX_FILE": str(self._fresh_index())}
             self.git.run("read-tree", onto, env=env)
-            self.git.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(entries), env=env)
+            self.git.top.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(entries), env=env)
             return self.git.run("write-tree", env=env)
 
     def pack(self, tree: str) -> bytes:
@@ -220,16 +223,16 @@ class ReadOnlyGit:
         return index
 
     def _mode(self, path: str) -> str:
-        return "100755" if os.access(self.project.root / path, os.X_OK) else "100644"
+        return "100755" if os.access(self.project.top / path, os.X_OK) else "100644"
 
     def _unhide(self, env: Mapping[str, str]) -> None:
         """Clear the index flags that hide edits. A file that a sparse checkout leaves out keeps its flag."""
-        entries = [entry for entry in self.git.fields("ls-files", "-z", "-v", env=env) if entry[0] != "H"]
+        entries = [entry for entry in self.git.top.fields("ls-files", "-z", "-v", env=env) if entry[0] != "H"]
         assumed = [entry[2:] for entry in entries if entry[0].islower()]
-        skipped = [entry[2:] for entry in entries if entry[0] in "Ss" and (self.project.root / entry[2:]).exists()]
+        skipped = [entry[2:] for entry in entries if entry[0] in "Ss" and (self.project.top / entry[2:]).exists()]
         for option, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
             if paths:
-                self.git.run("update-index", option, "-z", "--stdin", stdin=nul_joined(paths), env=env)
+                self.git.top.run("update-index", option, "-z", "--stdin", stdin=nul_joined(paths), env=env)
 
 
 def _ended(text: str) -> str:

@@ -60,6 +60,7 @@ def objects_with_secrets(project: Project, commit: str, trusted: str | None) -> 
     lines = git.run("rev-list", "--objects", *sized, commit, *beyond, "--").split("\n")
     found = {line[1:] for line in lines if line.startswith("~")}
     paths = dict(line.partition(" ")[::2] for line in lines if line and not line.startswith("~"))
+    paths = {name: path and git.from_top(path) for name, path in paths.items()}
     private = {*were_ignored(project, paths.values()), *filter(is_env_file, paths.values())}
     found |= {name for name, path in paths.items() if path in private}
     for name, data in contents(git, [name for name in paths if name not in found]):

@@ -113,9 +113,9 @@ class TreeBuilder:
         return onto, clashes
 
     def export(self, files: Mapping[str, TreeItem], folder: Path) -> None:
-        """Write them into `folder`, as a checkout would."""
+        """Write them as a checkout would whose top is `folder`."""
         with private_index(self.project) as index:
-            index.update("--add", "--index-info", entries=(f"{' '.join(item)}\t{path}" for path, item in files.items()))
+            index.put(files)
             index.run("checkout-index", "--all", "--force", f"--prefix={folder}/")
 
     def _all_that_git_sees(self) -> tuple[str, str, list[str]]:
@@ -160,17 +160,19 @@ class TreeBuilder:
 
         Not `add --all`: it would store a virtual environment, and refuse a nested repository with no commit.
         """
-        edited = index.run("add", "--update", "--verbose", "--", _excluding(f"{HARNESS_DIR}/"))
+        harness = self.git.to_top(f"{HARNESS_DIR}/")
+        edited = index.run("add", "--update", "--verbose", "--", _excluding(harness))
         listed = index.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-        new, apart = untracked_work(self.git, listed)
+        new, apart = untracked_work(self.git.top, listed)
         if self.project.is_for_turns:
-            new, self.too_large = without_bulk(self.project.root, new)
+            new, too_large = without_bulk(self.project.top, new)
+            self.too_large = list(map(self.git.from_top, too_large))
         if new:
             index.update("--add", "--remove", "--replace", "--stdin", entries=new)
         if not (self.project.require_git() / "info/sparse-checkout").exists():
             return bool(edited or new)
         with suppress(GitError):  # edits outside the checkout's patterns are work too
-            index.run("add", "--sparse", "--ignore-removal", "--", *map(_excluding, (f"{HARNESS_DIR}/", *apart)))
+            index.run("add", "--sparse", "--ignore-removal", "--", *map(_excluding, (harness, *apart)))
         return True
 
 

@@ -72,7 +72,7 @@ class Trees(TreeBuilder):
             index.keep(Contents(self.git.tree_of(wanted)))
         self._move_under_way.unlink()
         # Where git cannot remove a file, it only warns.
-        gone = ((path, self.project.root / path) for path in self._gone(current, wanted))
+        gone = ((path, self.project.file(path)) for path in self._gone(current, wanted))
         if stuck := [path for path, file in gone if _is_file_or_link(file) and file.parent.resolve() == file.parent]:
             self.on_replace(Replacement(kind="stuck", files=tuple(stuck)))
 
@@ -101,9 +101,10 @@ class Trees(TreeBuilder):
         return self.save(ref, tree, f"cockpit: {name.rpartition('/')[2]}", [*parents, *earlier])
 
     def save_files(self, name: str, folder: Path, paths: list[str]) -> Saved:
-        """Save ignored files as they are under `folder`. They may be secret, so no ref leads to them."""
+        """Save ignored files from a checkout whose top is `folder`. They may be secret, so no ref leads to them."""
         with private_index(self.project) as index:
-            index.run(f"--work-tree={folder}", "update-index", "--add", "-z", "--stdin", stdin=nul_joined(paths))
+            names = nul_joined(map(self.git.to_top, paths))
+            index.run(f"--work-tree={folder}", "update-index", "--add", "-z", "--stdin", stdin=names)
             tree = index.write_tree()
         commit = self._commit(tree, f"cockpit: {name.rpartition('/')[2]}")
         return self._hide(f"{PREFIX}{name}-{tree[:8]}", commit, self.git.run("mktree"))
@@ -116,7 +117,7 @@ class Trees(TreeBuilder):
 
     def hide_earlier_secrets(self) -> None:
         """Take the secrets out of the refs that release 1 saved unchecked. It runs once for a repository."""
-        if (done := self.project.state_dir / "refs-without-secrets").exists():
+        if (done := self.project.repository_dir / "refs-without-secrets").exists():
             return
         for each in saved_commits(self.git):
             if each.commit == each.public and each.ref.startswith(f"{PREFIX}overwritten-"):
@@ -167,7 +168,7 @@ class Trees(TreeBuilder):
             elif not (root / path / ".git").exists():
                 found.update(filter(_is_file_or_link, (root / path).rglob("*")))
         if unsaved := sorted({each.relative_to(root).as_posix() for each in found} - known):
-            saved = self.save_files("overwritten", root, unsaved)
+            saved = self.save_files("overwritten", self.project.top, unsaved)
             self.on_replace(Replacement(kind="files", files=tuple(unsaved), saved=saved.revision))
 
 

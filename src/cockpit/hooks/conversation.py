@@ -82,7 +82,7 @@ def _inside(project: Project, paths: Iterable[str]) -> list[str]:
 
 
 def answer(hook: Hook) -> HookReply | None:
-    project = Project.find(Path(hook.cwd))
+    project = Project.find(Path(hook.root))
     if not _applies(project, hook):
         return None
     choose_language(project)

@@ -8,7 +8,7 @@ import re
 import sys
 
 from cockpit.agents.hook import Hook
-from cockpit.project.find_checkout import GUARD_FILE, GUARD_VERSION, find_checkout
+from cockpit.project.find_checkout import GUARD_FILE, GUARD_VERSION, Place, find_project
 
 TYPE_CHECKING = False  # importing `typing` takes half as long as starting Python
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ _FLAGS = re.IGNORECASE if sys.platform == "darwin" else 0
 class Guard:
     """What the run that is open in a checkout has published."""
 
-    def __init__(self, root: str, git_dir: str, fields: dict[str, Any]) -> None:
-        self.root, self.git_dir, self.fields = root, git_dir, fields
+    def __init__(self, place: Place, fields: dict[str, Any]) -> None:
+        self.place, self.fields = place, fields
 
     def reason_against(self, path: str) -> str | None:
         """A symbolic link is judged by its own name and by its target's."""
@@ -32,8 +32,8 @@ class Guard:
         return None
 
     def _reason_at(self, place: str) -> str | None:
-        fields, name = self.fields, place.removeprefix(self.root + os.sep)
-        if place.startswith((fields["records"] + os.sep, os.path.join(self.git_dir, "cockpit", ""))):
+        fields, name = self.fields, self.place.name_of(place) or place
+        if place.startswith((fields["records"] + os.sep, os.path.join(self.place.git_dir, "cockpit", ""))):
             return self.message("protected", name)
         if name == place or name in fields["writable"]:
             return None
@@ -50,22 +50,26 @@ class Guard:
 
 
 def guard_around(path: str) -> Guard | None:
+    return guard_of(find_project(path))
+
+
+def guard_of(place: Place | None) -> Guard | None:
     """None when no run is open there."""
-    if not (checkout := find_checkout(path)):
+    if not place:
         return None
     try:
-        with open(os.path.join(checkout[1], "cockpit", "checkout", GUARD_FILE), "rb") as file:
+        with open(os.path.join(place.checkout_dir, GUARD_FILE), "rb") as file:
             fields = json.load(file)
     except FileNotFoundError:
         return None
     if fields["version"] != GUARD_VERSION:
         raise ValueError(f"{GUARD_FILE} was written by another version of cockpit")
-    return Guard(*checkout, fields)
+    return Guard(place, fields)
 
 
 def reason_to_refuse(hook: Hook) -> str | None:
     """Why the tool call must not happen, and the way forward."""
-    own = guard_around(hook.cwd)
+    own = guard_of(hook.place)
     for path, *_ in hook.writes():
         guard = guard_around(os.path.dirname(path)) or own
         if guard and (reason := guard.reason_against(path)):
@@ -91,7 +95,7 @@ def _reason_with_no_run(hook: Hook, command: str) -> str | None:
 
     if command.removeprefix("cockpit ") not in ABOUT_TURNS:
         return None
-    choose_language(Project.find(Path(hook.cwd)))
+    choose_language(Project.find(Path(hook.root)))
     return tr("`{command}` is the person's decision. Tell them what you would like, and why.", command=command)
 
 

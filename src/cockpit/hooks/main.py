@@ -48,6 +48,6 @@ def _report(agent: str, hook: Hook | None, error: Exception) -> None:
     try:
         from cockpit.hooks.status_files import record_fault
 
-        record_fault(hook.cwd if hook else ".", agent, hook.event if hook else "", error)
+        record_fault(hook.root if hook else ".", agent, hook.event if hook else "", error)
     except Exception as second:  # a full disk, or a broken installation
         print(f"cockpit: that was not recorded: {second!a}", file=sys.stderr)

@@ -92,16 +92,16 @@ class TurnHooks:
 
         hook, root = self.hook, self.project.root
         said = [(COMMAND_GOES_ON if hook.is_in_the_background else COMMAND_ENDED, "")] if is_command(hook) else []
-        said += [(WROTE, path) for path in written_paths(hook, str(root))]
+        said += [(WROTE, path) for path in written_paths(hook, self.project.place)]
         calls: list[tuple[str, dict[str, object]]] = [
             ("edit", {"path": path, "old_string": old, "new_string": new}) for path, _, old, new in hook.writes()
         ]
         events = (tool_event(name, arguments, root) for name, arguments in calls or [(hook.tool, hook.arguments)])
         said += [(DID, one_line(mask(event.line[:_KEPT_PROMPT]))) for event in events]
-        note_call(str(self.project.git_dir), self.conversation, *said)
+        note_call(str(self.project.checkout_dir), self.conversation, *said)
 
     def at_waiting(self) -> None:
-        note_call(str(self.project.git_dir), self.conversation, (WAITS, ""))
+        note_call(str(self.project.checkout_dir), self.conversation, (WAITS, ""))
 
     def news(self) -> str:
         """What the agent has not heard yet: of a rewind, or a fault that was found after its stop."""

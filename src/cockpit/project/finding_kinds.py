@@ -71,6 +71,7 @@ class FindingKind(StrEnum):
     RUNNER_TAMPERING = "runner-tampering", KindTraits("diff", _DOUBT)
     EARLY_EXIT = "early-exit", KindTraits("diff", _DOUBT)
     OUT_OF_SCOPE = "out-of-scope", KindTraits("diff", _DOUBT, "process")
+    OUTSIDE_PROJECT = "outside-project", KindTraits("diff", _DOUBT, "process")
 
     COUNT_MISMATCH = "count-mismatch", KindTraits("claims", _EITHER)
     INCOMPLETE_LIST = "incomplete-list", KindTraits("claims", _FAULT)

@@ -3,15 +3,24 @@
 import os
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
-from cockpit.project.find_checkout import TURNS_FOLDER, find_checkout, git_dir_of
+from cockpit.project.find_checkout import (
+    PROJECTS_FOLDER,
+    TURNS_FOLDER,
+    Place,
+    common_dir_of,
+    find_project,
+    folder_of_records,
+    git_dir_of,
+    records_in,
+)
+from cockpit.project.find_checkout import SETTINGS_FILE as SETTINGS_FILE
 
-SETTINGS_FILE = "cockpit.yaml"
 PROGRESS_FILE = "progress.txt"
 RULES_FILE = ".agent/rules.jsonl"
 RULES_ATTRIBUTES = ".agent/.gitattributes"
@@ -28,14 +37,16 @@ class Project:
     git_dir: Path | None
     is_for_turns: bool = False
     """An agent may be at work in the checkout, so nothing runs there. Snapshots leave out what is too large."""
+    folder: str = ""
+    """From the checkout's top to `root`, for one project of a monorepo."""
 
     @classmethod
     def find(cls, start: Path | None = None) -> "Project":
-        """The checkout around `start`; without git, the nearest folder with settings or tasks, else `start`."""
+        """The project around `start`; without git, the nearest folder with settings or tasks, else `start`."""
         start = (start or Path.cwd()).resolve()
         folders = (start, *start.parents)
-        if checkout := find_checkout(str(start)):
-            return cls(Path(checkout[0]), Path(checkout[1]))
+        if place := find_project(str(start)):
+            return cls(Path(place.root), Path(place.git_dir), folder=place.folder)
         marks = (SETTINGS_FILE, f"{TODO_DIR}/pending")
         return cls(next((folder for folder in folders if any((folder / m).exists() for m in marks)), start), None)
 
@@ -44,22 +55,62 @@ class Project:
             raise CockpitError(tr("not a git repository; run `git init` and make a first commit"), self.root)
         return self.git_dir
 
+    @cached_property
+    def top(self) -> Path:
+        """Of the checkout."""
+        return self.top_of(self.root)
+
+    def top_of(self, root: Path | str) -> Path:
+        """Of the checkout in which this project's root is `root`."""
+        return Path(root).parents[self.folder.count("/")] if self.folder else Path(root)
+
+    @property
+    def name(self) -> str:
+        """It tells the project's checkouts apart."""
+        return (self.top if self.git_dir and self.git_dir.parent.name == "worktrees" else self.root).name
+
+    @property
+    def place(self) -> Place:
+        return Place(str(self.top), str(self.require_git()), self.folder)
+
+    def file(self, path: str) -> Path:
+        """With no `..` in it, also for a file elsewhere in the checkout."""
+        return Path(os.path.normpath(self.root / path))
+
+    def in_checkout(self, top: Path) -> "Project":
+        """This project in another checkout. Its folder need not be there."""
+        git_dir = git_dir_of(str(top))
+        return Project(top / self.folder, Path(git_dir) if git_dir else None, folder=self.folder)
+
+    def in_folder(self, folder: str) -> "Project":
+        """Another project of this checkout."""
+        return Project(self.top / folder, self.git_dir, folder=folder)
+
+    def neighbours(self) -> list["Project"]:
+        """The checkout's other projects in which cockpit may have worked."""
+        records = self.git_dir.glob(f"cockpit/{PROJECTS_FOLDER}/*") if self.git_dir else ()
+        folders = ["", *sorted(folder_of_records(each.name) for each in records)]
+        return [self.in_folder(folder) for folder in folders if folder != self.folder]
+
     @property
     def common_dir(self) -> Path:
         """The git folder that all worktrees share."""
-        git_dir = self.require_git()
-        pointer = git_dir / "commondir"
-        return (git_dir / os.fsdecode(pointer.read_bytes().strip())).resolve() if pointer.is_file() else git_dir
+        return Path(common_dir_of(str(self.require_git())))
 
     @property
     def state_dir(self) -> Path:
-        """cockpit's records for the whole repository. They survive `git clean` and a removed worktree."""
-        return self.common_dir / "cockpit" if self.git_dir else self.root / ".agent" / "cockpit"
+        """The project's records, for all its checkouts. They survive `git clean` and a removed worktree."""
+        return Path(records_in(str(self.common_dir), self.folder)) if self.git_dir else self.root / ".agent" / "cockpit"
+
+    @property
+    def repository_dir(self) -> Path:
+        """For what all the projects of a repository share."""
+        return self.in_folder("").state_dir
 
     @cached_property
     def checkout_dir(self) -> Path:
         """cockpit's records for this checkout alone: its lock, its current run and its private index."""
-        return (self.git_dir / "cockpit" if self.git_dir else self.state_dir) / "checkout"
+        return (Path(records_in(str(self.git_dir), self.folder)) if self.git_dir else self.state_dir) / "checkout"
 
     @property
     def checkout_name(self) -> str:
@@ -81,7 +132,7 @@ class Project:
         return self.turns_dir / "work" if self.is_for_turns else self.checkout_dir
 
     def for_turns(self) -> "Project":
-        return Project(self.root, self.git_dir, is_for_turns=True)
+        return replace(self, is_for_turns=True)
 
     @property
     def run_pointer(self) -> Path:
@@ -116,24 +167,24 @@ class Project:
         return self.root / HARNESS_DIR
 
     def checkouts(self) -> list["Project"]:
-        """This one first, and then the repository's other worktrees that still exist."""
+        """This one first, and then the project in each other worktree that has it."""
         if self.git_dir is None:
             return [self]
         roots = [self.common_dir.parent]
         for pointer in sorted(self.common_dir.glob("worktrees/*/gitdir")):
             with suppress(OSError):
                 roots.append((pointer.parent / os.fsdecode(pointer.read_bytes().strip())).resolve().parent)
-        found = ((root, git_dir_of(str(root))) for root in roots if root != self.root)
-        others = (Project(root, Path(git_dir)) for root, git_dir in found if git_dir)
+        found = (self.in_checkout(top) for top in roots if top != self.top)
+        others = (each for each in found if each.root.is_dir())
         return [self, *(each for each in others if each.git_dir and each.common_dir == self.common_dir)]
 
     def behind_links(self, path: str) -> str | None:
-        """The file that a write to `path` reaches, as git names it. None if that is outside the project."""
+        """The file that a write to `path` reaches, from the root. None if that is outside the project."""
         real = Path(os.path.realpath(self.root / path))
         return real.relative_to(self.root).as_posix() if real.is_relative_to(self.root) else None
 
     def relative(self, path: Path) -> str:
-        """`path` as git names it."""
+        """`path` from the root."""
         resolved = path.resolve()
         if not resolved.is_relative_to(self.root):
             raise CockpitError(tr("outside the project at {root}", root=self.root), path)

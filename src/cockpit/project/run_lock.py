@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from cockpit.base.errors import CockpitError
@@ -16,8 +16,17 @@ class Busy(CockpitError):
     """Another process holds the run lock."""
 
 
-def run_lock(project: Project) -> AbstractContextManager[None]:
-    return exclusive(project.checkout_dir, tr("cockpit is already working in this checkout"))
+@contextmanager
+def run_lock(project: Project) -> Iterator[None]:
+    """The projects of a checkout share its files, its index and its branch, so only one of them works at a time."""
+    with (
+        exclusive(project.checkout_dir, tr("cockpit is already working in this checkout")),
+        exclusive(
+            project.in_folder("").checkout_dir / "any-project",
+            tr("cockpit is already working in another project of this checkout"),
+        ),
+    ):
+        yield
 
 
 def lock_holder(project: Project) -> int | None:

@@ -21,6 +21,7 @@ from cockpit.git.gateway import SUBMODULE
 from cockpit.git.hunks import parse_hunks, patch_text, split_by_file
 from cockpit.git.read_only import ReadOnlyGit, attribute, lfs_size
 from cockpit.project.archive import ANY_RECORD
+from cockpit.project.find_checkout import is_outside
 from cockpit.project.paths import ARCHIVE_DIR, PROGRESS_FILE
 
 CONTEXT = 3
@@ -265,9 +266,8 @@ def read_files(reader: ReadOnlyGit, tree: str, paths: Sequence[str] | None = Non
     """Files to read as they are: those of `paths` that `tree` has, or all of its own."""
     wanted = None if paths is None else set(paths)
     files = []
-    for entry in reader.git.fields("ls-tree", "-r", "-z", tree) if wanted != set() else ():
-        facts, _, path = entry.partition("\t")
-        if wanted is None or path in wanted:
+    for path, facts in reader.git.entries("ls-tree", "-r", "-z", tree).items() if wanted != set() else ():
+        if not is_outside(path) if wanted is None else path in wanted:
             side = Side(path, *facts.split()[::2])
             files.append(FileDiff(side, side))
     return files

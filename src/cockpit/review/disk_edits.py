@@ -57,7 +57,7 @@ class ChangedOnDisk(CockpitError):
 
 def read_content(project: Project, path: str) -> Content | None:
     file = project.root / path
-    if file.parent.resolve() != project.root.resolve() / Path(path).parent:  # a link has taken a folder's place
+    if file.parent.resolve() != project.file(path).parent:  # a link has taken a folder's place
         raise ChangedOnDisk(path)
     try:
         mode = file.lstat().st_mode

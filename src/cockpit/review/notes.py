@@ -110,7 +110,7 @@ def placed(reader: ReadOnlyGit, note: Note, file: FileDiff) -> Note:
     if note.line is None or text is None:
         return replace(note, outdated=note.line is not None and side is None)
     quote = note.quote
-    if note.tree and (then := reader.text(f"{note.tree}:{note.file}")) not in (None, text):
+    if note.tree and (then := reader.text(f"{note.tree}:{reader.git.to_top(note.file or '')}")) not in (None, text):
         quote = "".join(lines_of(then or "")[note.line - 1 : note.line])
     lines, last = lines_of(text), note.last_line or note.line
     stays = quote.strip() in "\n".join(lines[note.line - 1 : last]) and note.line <= len(lines)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cockpit.project.archive import is_archived
+from cockpit.project.find_checkout import is_outside
 from cockpit.project.paths import PLANS_DIR, PROGRESS_FILE, TODO_DIR
 from cockpit.rules.scopes import within
 
@@ -33,10 +34,10 @@ class Match(NamedTuple):
 
 
 def is_searched(path: str) -> bool:
-    """The rules themselves, plans and logs may quote what a rule forbids."""
+    """The rules themselves, plans and logs may quote what a rule forbids. Other projects have rules of their own."""
     is_document = path.startswith((f"{TODO_DIR}/", f"{PLANS_DIR}/")) and path.endswith((".md", ".json"))
     is_log = path == PROGRESS_FILE or path.endswith("/history.jsonl") or is_archived(path)
-    return not (is_document or is_log or path.startswith(".agent/"))
+    return not (is_document or is_log or path.startswith(".agent/") or is_outside(path))
 
 
 def passage_of(path: str | None, text: str) -> Passage:

@@ -11,6 +11,7 @@ from pathspec import GitIgnoreSpec
 from cockpit.base.decoding import read_document
 from cockpit.base.errors import CockpitError
 from cockpit.git.gateway import Git
+from cockpit.project.find_checkout import to_top
 from cockpit.project.paths import Project
 
 # Git itself, cockpit's own files, and what editors and atomic writers leave for a moment.
@@ -23,7 +24,7 @@ class Unignored:
     """Paths are relative to the project; its root is the empty path."""
 
     def __init__(self, project: Project) -> None:
-        self._root = project.root
+        self._root, self._top, self._folder = project.root, project.top, project.folder
         self._specs: dict[str, GitIgnoreSpec] = {}
         self._outer = _spec(*_outer_files(project))
 
@@ -32,11 +33,11 @@ class Unignored:
         name = f"{path}/" if folder else path
         if _NEVER.match_file(name):
             return False
-        above = path
+        name, above = to_top(self._folder, name), to_top(self._folder, path)
         while above:
             above = posixpath.dirname(above)
             if above not in self._specs:
-                self._specs[above] = _spec(self._root / above / ".gitignore")
+                self._specs[above] = _spec(self._top / above / ".gitignore")
             if (ignored := self._specs[above].check_file(name[len(above) :].lstrip("/")).include) is not None:
                 return not ignored
         return not self._outer.match_file(name)
@@ -71,7 +72,7 @@ def _outer_files(project: Project) -> list[Path]:
     with suppress(CockpitError):
         named = Git(project.root).run("config", "--path", "core.excludesFile")
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
-    return [project.root / named if named else usual, project.common_dir / "info" / "exclude"]
+    return [project.top / named if named else usual, project.common_dir / "info" / "exclude"]
 
 
 def _spec(*files: Path) -> GitIgnoreSpec:

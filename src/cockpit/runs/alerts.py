@@ -35,7 +35,7 @@ class Alerts:
 
 def notify(project: Project, event: str, message: str) -> None:
     """The message goes as a whole argument or a variable, never into a command line. A failure stops no run."""
-    title, message = one_line(f"cockpit · {project.root.name}"), one_line(mask(message))
+    title, message = one_line(f"cockpit · {project.name}"), one_line(mask(message))
     try:
         if not (command := load_preferences().notify):
             return

@@ -37,7 +37,7 @@ def holds(project: Project, tip: str, head: str, base: str | None = None) -> boo
         return False
     # Later work may have changed the same lines, so look also at the commit that brought the run's archive.
     summaries = f":(glob){ANY_RECORD}"
-    archived = git.fields("diff", "--name-only", "-z", "--diff-filter=A", base, head, "--", summaries)
+    archived = git.fields("diff", "--relative", "--name-only", "-z", "--diff-filter=A", base, head, "--", summaries)
     kept = archived and all(git.read(tip, path) is not None for path in archived)
     arrival = git.run("--literal-pathspecs", "rev-list", "-1", tip, "--", *archived) if kept else ""
     run = git.run("log", "-1", "--format=%(trailers:key=Cockpit-Run,valueonly)", head, "--").strip()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+from cockpit.base.path_patterns import matches
 from cockpit.base.secrets import credentials_in, mask_credentials
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
@@ -13,11 +14,14 @@ from cockpit.git.replacements import Replacement
 from cockpit.git.saved_commits import PREFIX
 from cockpit.git.stale_locks import taking_locks
 from cockpit.git.trees import Trees
+from cockpit.project.find_checkout import is_outside
 from cockpit.project.own_writes import own_writes
 from cockpit.project.paths import HARNESS_DIR, PLANS_DIR, SETTINGS_FILE, TODO_DIR, Project
 from cockpit.project.settings import Settings
 from cockpit.runs.model.entries import Target
 
+OTHER_PROJECTS_TASKS = f"**/{TODO_DIR}/*/**/*.md"
+_OF_OTHER_PROJECTS = f"{SETTINGS_FILE} .agent/ {OTHER_PROJECTS_TASKS} **/{PLANS_DIR}/*.md **/{PLANS_DIR}/*prd*.json"
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -156,6 +160,8 @@ class RunCheckout:
 
 def is_process_file(path: str, target: Target) -> bool:
     """Settings, plans, tasks and rules: left uncommitted, they do not make the tree dirty."""
+    if is_outside(path):
+        return matches(_OF_OTHER_PROJECTS, path)
     is_document = path.startswith((f"{TODO_DIR}/", f"{PLANS_DIR}/")) and path.endswith((".md", ".json"))
     return is_document or path.startswith(".agent/") or path in (SETTINGS_FILE, target.path, *target.companions)
 
@@ -168,7 +174,7 @@ def generated_by_checks(project: Project, settings: Settings) -> Collection[str]
 
 def uncommitted_work(project: Project, target: Target, generated: Collection[str] = ()) -> list[str]:
     git = Git(project.root)
-    staged = git.fields("diff-index", "--cached", "-z", "--name-only", "HEAD", "--")
+    staged = git.paths("diff-index", "--cached", "-z", "--name-only", "HEAD", "--")
     changed = {*staged, *git.changed_paths(git.head() or "HEAD", Trees(project).snapshot())}
     return sorted(path for path in changed if not is_process_file(path, target) and path not in generated)
 

@@ -25,7 +25,7 @@ def changed_files(git: Git, state: RunState) -> list[ChangedFile]:
     for field in fields:
         if field.startswith(":"):
             letter, path = field.split()[-1][0], next(fields)
-            named.append((letter, next(fields) if letter == "R" else path))
+            named.append((letter, git.from_top(next(fields) if letter == "R" else path)))
         else:
             *numbers, path = field.split("\t", 2)
             counts.append([int(each) if each.isdecimal() else 0 for each in numbers])

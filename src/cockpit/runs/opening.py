@@ -32,7 +32,7 @@ from cockpit.runs.model.questions import Agreement
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.queue_order import task_of
-from cockpit.runs.store import current_run, make_current, open_journal, require_run
+from cockpit.runs.store import current_run, make_current, open_journal, open_run_among, require_run
 from cockpit.runs.targets import find_target, short_name, target_agreement, target_path
 from cockpit.tasks.store import TaskStore
 
@@ -48,7 +48,7 @@ class Occupied(CockpitError):
 
 class OpenAlready(CockpitError):
     def __init__(self, checkout: Project) -> None:
-        name = shlex.quote(checkout.root.name)
+        name = shlex.quote(checkout.name)
         super().__init__(tr("it has an open run already; `cockpit --run {name} run` goes on with it", name=name))
         self.checkout = checkout
 
@@ -102,6 +102,7 @@ def prepare_run(
         message = translatable("a run of “{title}” is open; `cockpit run` goes on with it, and `cockpit abort` ends it")
         title = last.state.target.title
         raise Occupied(f"{tr(message, title=title)}\n{_elsewhere()}", tr("“{title}” is open here.", title=title))
+    require_no_neighbours_run(project)
     require_no_git_operation(project)
     if beside:
         checkout = RunCheckout(project, opened.run, in_place=True)
@@ -113,6 +114,13 @@ def prepare_run(
         advice = f"{tr('commit or stash these changes first:')}{files}\n{_elsewhere()}"
         raise Occupied(advice, tr("These changes are uncommitted, so the run will not see them:") + files)
     return opened
+
+
+def require_no_neighbours_run(project: Project) -> None:
+    if other := open_run_among(*project.neighbours()):
+        message = translatable("“{title}” is open in this checkout, for the project in {folder}.")
+        cause = tr(message, title=other.target.title, folder=other.opened.root)
+        raise Occupied(f"{cause}\n{_elsewhere()}", cause)
 
 
 def describe_run(project: Project, target: Target, flow: Flow | None, agent: str | None) -> Opened:
@@ -133,6 +141,7 @@ def describe_run(project: Project, target: Target, flow: Flow | None, agent: str
         flow=flow,
         root=str(project.root),
         checkout=project.checkout_name,
+        folder=project.folder,
         start_branch=git.branch(),
         branch=free_branch(git, wish if wish and mask(wish) == wish else None, f"cockpit/{name}", f"cockpit-{name}"),
         agreement=agreement,
@@ -147,6 +156,7 @@ def open_or_resume(project: Project, opened: Opened | None) -> Journal:
         return last
     if opened is None or (last and not last.state.closed):
         raise Busy(tr("another run has just opened in this checkout"))
+    require_no_neighbours_run(project)
     exclude_harness(project)
     start_recording(project)
     git, uncovered = Git(project.root), Trees(project).uncovered()

@@ -51,12 +51,12 @@ class LiveRun:
 
     @property
     def title(self) -> str:
-        return self.state.target.title if self.state else self.project.root.name
+        return self.state.target.title if self.state else self.project.name
 
     @property
     def name(self) -> str:
         """What `--run` takes. Two runs of one task differ in their folders' names."""
-        return self.state.opened.name if self.state and not self.state.opened.worktree else self.project.root.name
+        return self.state.opened.name if self.state and not self.state.opened.worktree else self.project.name
 
     @property
     def need(self) -> str | None:
@@ -135,8 +135,8 @@ def find_checkout(project: Project, name: str) -> Project:
         names = (state.id, state.opened.name, state.branch, folder)
         return name in names or (task is not None and task == task_of(board, state))
 
-    found = [run for run in live_runs(project) if run.state and is_named(run.state, run.project.root.name)]
-    found = [run for run in found if run.project.root.name == name] or found
+    found = [run for run in live_runs(project) if run.state and is_named(run.state, run.project.name)]
+    found = [run for run in found if run.project.name == name] or found
     found = [run for run in found if run.state and not run.state.closed] or found
     found = [run for run in found if run.state and run.state.stage is not Stage.ABORT] or found
     if len(found) != 1:

@@ -255,7 +255,7 @@ class Queue:
             holder = job.checkout and lock_holder(job.checkout)
             if job.runner and holder not in (None, job.runner.pid) and job.runner.poll() is not None:
                 job.runner = None  # the person's own got there first
-        elif not state.closed and not (job.checkout and (job.checkout.root / ".git").exists()):
+        elif not state.closed and not (job.checkout and (job.checkout.top / ".git").exists()):
             self._give_up(job, tr("its checkout is gone"))
         elif job.runner and state.is_working:
             job.runner, job.deaths = None, job.deaths + 1

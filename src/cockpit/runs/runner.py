@@ -20,7 +20,7 @@ from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import TRANSIENT, NeedsPerson, Question, Topic, in_full
 from cockpit.runs.model.stages import Stage
 from cockpit.runs.model.state import RunState
-from cockpit.runs.opening import open_or_resume
+from cockpit.runs.opening import open_or_resume, require_no_neighbours_run
 from cockpit.runs.pending_steps import has_agentless_steps, has_work
 from cockpit.runs.render.harness_folder import publish
 from cockpit.runs.step_context import RetryStep, RunOptions, StepContext
@@ -88,6 +88,7 @@ def unpark(project: Project, run: str | None = None) -> Journal:
         if (present := current_run(project)) and not (present.state.closed or present.state.parked):
             title = present.state.target.title
             raise CockpitError(tr("“{title}” is still open; finish or abort it first", title=title))
+        require_no_neighbours_run(project)
         context = StepContext(project, parked[-1])
         recovery.recover_from_crash(context)
         recovery.complete_moves(context)

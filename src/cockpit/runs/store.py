@@ -54,6 +54,12 @@ def current_run(project: Project) -> Journal | None:
     return open_journal(project, run) if run else None
 
 
+def open_run_among(*projects: Project) -> RunState | None:
+    """The projects of a checkout share its branch, so one of them at most has a run open."""
+    journals = filter(None, map(current_run, projects))
+    return next((journal.state for journal in journals if not journal.state.closed), None)
+
+
 def require_run(project: Project) -> Journal:
     project.require_git()
     journal = current_run(project)
@@ -80,7 +86,7 @@ def make_current(project: Project, run: str) -> None:
 
 
 def all_run_ids(project: Project) -> list[str]:
-    """Of every checkout of the repository, oldest first."""
+    """Of every checkout of the project, oldest first."""
     return sorted(path.parent.name for path in (project.state_dir / "runs").glob(f"*/{JOURNAL_FILE}"))
 
 

@@ -21,7 +21,7 @@ class Attention:
     def notice(self, preferences: Preferences) -> None:
         """Set the title, and ring for each new need. Needs that were there when the pane opened do not ring."""
         feeds, state = self._feeds, self._feeds.shown.state
-        name = one_line(f"cockpit · {feeds.home.project.root.name}", 60)
+        name = one_line(f"cockpit · {feeds.home.project.name}", 60)
         needs = [((feed.project, count), text) for feed in feeds.with_runs for count, text in self._needs(feed)]
         for need in feeds.home.needs_of_turns:
             needs += (

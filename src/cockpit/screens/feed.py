@@ -154,13 +154,13 @@ class RunFeed:
         """The facts for the top line, the least important first."""
         state = self.state
         if state is None or self._are_turns_newest:
-            return [self.project.root.name, *self.turns.facts()]
+            return [self.project.name, *self.turns.facts()]
         from cockpit.runs.render.phrases import duration
         from cockpit.runs.render.run_words import known_cost
 
         spent = filter(None, [known_cost(state)])
         agents = self.turns.facts() if state.beside and not state.closed else []
-        return [self.project.root.name, *spent, duration(state.seconds + self.since_last_entry()), *agents]
+        return [self.project.name, *spent, duration(state.seconds + self.since_last_entry()), *agents]
 
     def since_last_entry(self) -> float:
         """Seconds of work since the journal's last entry."""
@@ -188,7 +188,7 @@ class Feeds:
     def with_runs(self) -> list[RunFeed]:
         """The pane's own first, and then by name: for tasks, that is the order in which they are merged."""
         found = (feed for feed in self._feeds.values() if feed.state or feed.error)
-        return sorted(found, key=lambda feed: (feed is not self.home, feed.project.root.name))
+        return sorted(found, key=lambda feed: (feed is not self.home, feed.project.name))
 
     @property
     def listed(self) -> list[RunFeed]:

@@ -37,7 +37,7 @@ def mark_signs(marks: Iterable[tuple[Mark, str]]) -> list[Text]:
 
 
 def name_of(feed: RunFeed) -> str:
-    return one_line(feed.state.target.title if feed.state else feed.project.root.name, 60)
+    return one_line(feed.state.target.title if feed.state else feed.project.name, 60)
 
 
 def need_of(feed: RunFeed) -> str:

@@ -140,7 +140,7 @@ def _uncommitted(project: Project) -> Iterator[Diagnosis]:
     if (journal := current_run(project)) and not journal.state.closed:
         return
     reader, sentence = ReadOnlyGit(project), Target(kind="sentence", title="", text="")
-    changed = reader.git.fields("diff-tree", "-r", "-z", "--name-only", "HEAD", reader.disk().tree, "--")
+    changed = reader.git.paths("diff-tree", "-r", "-z", "--name-only", "HEAD", reader.disk().tree, "--")
     generated = generated_by_checks(project, load_settings(project))
     if files := [path for path in changed if not (is_process_file(path, sentence) or path in generated)]:
         detail = tr("`cockpit run` needs a clean tree: {files}", files=one_line(", ".join(files)))
@@ -206,7 +206,7 @@ def _lack(root: Path, check: Check) -> tuple[str, str] | None:
             fix = tr("create the virtual environment and install the project into it")
         detail = tr("`{program}` is not installed, or not on the PATH", program=program)
         return detail, _run(_INSTALLERS[program]) if program in _INSTALLERS else fix
-    if program in ("npm", "pnpm", "yarn", "bun") and _needs_node_modules(root, folder):
+    if program in ("npm", "pnpm", "yarn", "bun") and _needs_node_modules(Project.find(root).top, folder):
         return tr("the packages that it needs are not installed"), _run(f"{program} install")
     if Path(program).name.startswith("python") and rest[:2] == ["-m", "pytest"] and not _has_pytest(folder, program):
         return tr("pytest is not installed for `{program}`", program=program), _run(f"{program} -m pip install pytest")
@@ -227,9 +227,9 @@ def _has_pytest(folder: Path, python: str) -> bool:
 
 
 def _copies(project: Project, settings: Settings) -> Diagnosis:
-    size = sum(size_of(folder_for(checkout.root)) for checkout in project.checkouts())
+    size = sum(size_of(folder_for(checkout.top)) for checkout in project.checkouts())
     detail = tr("{size:.1f} MB in {folder}; `cockpit gc` prunes them", size=size / 1e6, folder=cache_folder())
-    copy = PrivateCopy(project, settings, folder_for(project.root))
+    copy = PrivateCopy(project, settings, folder_for(project.top))
     copy.survey()
     if not copy.left_out:
         return Diagnosis("copies", "ok", detail)

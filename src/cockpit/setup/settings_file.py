@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
 import yaml
 
@@ -9,8 +10,10 @@ from cockpit.agents.launch import installed_kinds
 from cockpit.base.files import write_atomic
 from cockpit.base.messages import language, tr
 from cockpit.evidence.detection import detect_checks
+from cockpit.languages import all_languages
+from cockpit.languages.common.package_folders import PackageFolder
 from cockpit.project.agent_kinds import kind_names
-from cockpit.project.paths import SETTINGS_FILE, Project
+from cockpit.project.paths import SETTINGS_FILE, TODO_DIR, Project
 from cockpit.project.settings import Check, Settings, load_settings
 
 _OWN_AGENT = "mine: {kind: command, command: [python, my_agent.py]}"
@@ -37,6 +40,27 @@ class Initialised:
         if self.written:
             return tr("Wrote {file}", file=SETTINGS_FILE)
         return tr("Kept {file} as it is", file=SETTINGS_FILE)
+
+
+def project_to_set_up(start: Path, *, here: bool = False) -> Project:
+    """The project around `start`; but in a monorepo that does not use cockpit yet, the package around it."""
+    project, start = Project.find(start), start.resolve()
+    if here:
+        return Project(
+            start, project.git_dir, folder="/".join(start.relative_to(project.top).parts) if project.git_dir else ""
+        )
+    is_used = (project.root / SETTINGS_FILE, project.root / TODO_DIR / "pending", project.state_dir / "runs")
+    if project.git_dir is None or any(map(os.path.lexists, is_used)):
+        return project
+    top, manifests = (
+        PackageFolder(project.top, project.top),
+        [name for each in all_languages() for name in each.manifests],
+    )
+    packages = [folder for folder in top.descendants() if folder.has(*manifests)] if start != top.path else []
+    around = [folder for folder in packages if start.is_relative_to(folder.path)]
+    # A project with one inner package, such as its `frontend/`, is no monorepo.
+    is_monorepo = len(packages) > len(around) or not top.has(*manifests)
+    return project.in_folder(around[-1].name) if around and is_monorepo else project
 
 
 def init_project(project: Project) -> Initialised:

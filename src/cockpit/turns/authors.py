@@ -11,6 +11,7 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from cockpit.git.gateway import ABSENT, Git, TreeItem
+from cockpit.project.find_checkout import from_top, is_outside, to_top
 from cockpit.project.paths import Project
 from cockpit.turns.model import Turn
 from cockpit.turns.presence import calls_dir
@@ -43,10 +44,11 @@ class _Work:
     """When one turn's agent could have written, and the files that it is known to have."""
 
     def __init__(self, project: Project, turn: Turn) -> None:
+        self.project = project
         self.number, self.named = turn.number, set[str]()
         self.spans: list[tuple[float, float]] = []
         last, begun = turn.ended or math.inf, list[float]()
-        calls = read_calls(str(project.git_dir), turn.conversation)
+        calls = read_calls(str(project.checkout_dir), turn.conversation)
         for at, word, text in calls:
             if word == WROTE:
                 self.named.add(text)
@@ -68,12 +70,21 @@ class _Work:
     def may_have_written(self, at: float | None) -> bool:
         return any(at is None or first <= at <= last for first, last in self.spans)
 
+    def rather_wrote(self, asking: Project, path: str, at: float | None) -> bool:
+        """Than an agent of the project `asking`, which names the file `path`. Each is taken to keep to its folder."""
+        name = from_top(self.project.folder, to_top(asking.folder, path))
+        is_nearer = not is_outside(name) and (is_outside(path) or len(self.project.folder) > len(asking.folder))
+        return name in self.named or (is_nearer and self.may_have_written(at))
 
-def who_changed(project: Project, turn: Turn, differences: Differences, meanwhile: Sequence[Turn]) -> Authorship:
-    """`differences` are those since the prompt, and `meanwhile` the other conversations' turns in that time."""
+
+def who_changed(
+    project: Project, turn: Turn, differences: Differences, meanwhile: Mapping[Project, Sequence[Turn]]
+) -> Authorship:
+    """`differences` are those since the prompt. `meanwhile` has other conversations' turns in that time, by project."""
     own, found = _Work(project, turn), Authorship()
-    others = [_Work(project, other) for other in meanwhile]
-    finished = _finished_by(project, meanwhile)
+    others = [_Work(project, other) for other in meanwhile[project]]
+    neighbours = [_Work(each, other) for each in meanwhile if each != project for other in meanwhile[each]]
+    finished = _finished_by(project, meanwhile[project])
     arrived = {new.id: path for path, (old, new) in differences.items() if old.mode == ABSENT}
     for path, (old, new) in differences.items():
         # A deleted file has no time, unless it was only moved.
@@ -81,6 +92,8 @@ def who_changed(project: Project, turn: Turn, differences: Differences, meanwhil
         rivals = [other for other in others if path in other.named]
         if path in own.named:
             is_own = True
+        elif any(neighbour.rather_wrote(project, path, at) for neighbour in neighbours):
+            is_own, rivals = False, neighbours
         elif rivals or finished.get(path) == new:
             is_own, rivals = False, others
         else:

@@ -92,7 +92,7 @@ def _commands_under_way(project: Project, turns: list[Turn]) -> set[str]:
     """For each agent that is in a command, `CHECKING` or `COMMAND_BEGAN`."""
     found = set()
     for turn in (turn for turn in turns if _is_at_work(project, turn)):
-        calls = read_calls(str(project.git_dir), turn.conversation, _TAIL_BYTES)
+        calls = read_calls(str(project.checkout_dir), turn.conversation, _TAIL_BYTES)
         found.update([word for _, word, _ in calls if word not in (DID, WAITS)][-1:])
     return found & {CHECKING, COMMAND_BEGAN}
 

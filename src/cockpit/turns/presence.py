@@ -46,11 +46,11 @@ def last_heard(project: Project, turn: Turn) -> float:
 
 def calls_dir(project: Project) -> Path:
     """A pane watches it for activity."""
-    return Path(calls_folder(str(project.require_git())))
+    return Path(calls_folder(str(project.checkout_dir)))
 
 
 def _presence(project: Project, turn: Turn, heard: float, *, is_silent: bool) -> Presence:
-    calls = read_calls(str(project.git_dir), turn.conversation, _TAIL_BYTES)
+    calls = read_calls(str(project.checkout_dir), turn.conversation, _TAIL_BYTES)
     activity = [(at / 1e9, text) for at, word, text in calls if word == DID]
     if turn.ended is not None:
         return Presence(turn, "waiting" if turn.asked and not is_silent else "idle", heard, activity)

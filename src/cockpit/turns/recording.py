@@ -135,7 +135,13 @@ def _moved_in(project: Project, turn: Turn, changes: Differences) -> list[str]:
     return found
 
 
-def _meanwhile(project: Project, turn: Turn, recent: Sequence[Turn]) -> list[Turn]:
+def _meanwhile(project: Project, turn: Turn, recent: Sequence[Turn]) -> dict[Project, list[Turn]]:
+    """The other conversations' turns since this one began, for each project of the checkout."""
+    turns = {project: recent} | {each: store.TurnReader(each).turns(store.RECENT) for each in project.neighbours()}
+    return {each: _overlapping(each, turn, its) for each, its in turns.items()}
+
+
+def _overlapping(project: Project, turn: Turn, recent: Sequence[Turn]) -> list[Turn]:
     last = {other.conversation: other for other in recent if other.conversation != turn.conversation}
     gone = abandoned(project, list(last.values()))
     return [other for other in last.values() if other not in gone and (other.ended or time.time()) > turn.began]
@@ -150,7 +156,7 @@ def changed_files(git: Git, before: str, after: str) -> list[ChangedFile]:
     listed = git.fields("diff-tree", "-r", "-z", "--no-renames", "--numstat", before, after) if changes else []
     files = []
     for added, removed, path in (entry.split("\t", 2) for entry in listed):
-        change = kind_of_change(*changes[path])
+        change = kind_of_change(*changes[path := git.from_top(path)])
         files.append(ChangedFile(path, change, *(() if added == "-" else (int(added), int(removed)))))
     return files
 

@@ -26,8 +26,8 @@ def conversation_name(agent: str, session: str) -> str:
     return f"{agent}-{zlib.crc32(session.encode(errors='replace')):08x}"
 
 
-def calls_folder(git_dir: str) -> str:
-    return os.path.join(git_dir, "cockpit", "checkout", TURNS_FOLDER, "calls")
+def calls_folder(checkout_dir: str) -> str:
+    return os.path.join(checkout_dir, TURNS_FOLDER, "calls")
 
 
 def tools_heard_mark(agent: str) -> str:
@@ -35,15 +35,15 @@ def tools_heard_mark(agent: str) -> str:
     return f"heard-{agent}"
 
 
-def note_tools_heard(git_dir: str, agent: str) -> None:
-    if os.path.isdir(folder := calls_folder(git_dir)):
+def note_tools_heard(checkout_dir: str, agent: str) -> None:
+    if os.path.isdir(folder := calls_folder(checkout_dir)):
         os.close(os.open(os.path.join(folder, tools_heard_mark(agent)), os.O_CREAT | os.O_TRUNC | os.O_WRONLY, 0o666))
 
 
-def note_call(git_dir: str, conversation: str, *said: tuple[str, str]) -> None:
+def note_call(checkout_dir: str, conversation: str, *said: tuple[str, str]) -> None:
     """Before a conversation's first recorded prompt there is no log, and nothing is written."""
     try:
-        log = os.open(os.path.join(calls_folder(git_dir), conversation), os.O_WRONLY | os.O_APPEND)
+        log = os.open(os.path.join(calls_folder(checkout_dir), conversation), os.O_WRONLY | os.O_APPEND)
     except FileNotFoundError:
         return
     try:
@@ -54,9 +54,9 @@ def note_call(git_dir: str, conversation: str, *said: tuple[str, str]) -> None:
         os.close(log)
 
 
-def read_calls(git_dir: str, conversation: str, last_bytes: int | None = None) -> list[Entry]:
+def read_calls(checkout_dir: str, conversation: str, last_bytes: int | None = None) -> list[Entry]:
     try:
-        with open(os.path.join(calls_folder(git_dir), conversation), "rb") as log:
+        with open(os.path.join(calls_folder(checkout_dir), conversation), "rb") as log:
             log.seek(max(0, log.seek(0, os.SEEK_END) - last_bytes) if last_bytes else 0)
             lines = log.read().splitlines()
     except FileNotFoundError:

@@ -69,7 +69,7 @@ class Verifier:
         """Once it has changed a file, so that no check runs for a turn that only reads."""
         if turn.number in self._prepared:
             return False
-        words = [word for _, word, _ in read_calls(str(self.project.git_dir), turn.conversation)]
+        words = [word for _, word, _ in read_calls(str(self.project.checkout_dir), turn.conversation)]
         if WROTE in words or turn.number in self._changed_by_commands:
             return True
         if (commands := words.count(COMMAND_ENDED)) > self._commands_seen.get(turn.number, 0):

@@ -28,6 +28,7 @@ class ClaudeHook(Hook):
     writing_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
     path_keys = (*Hook.path_keys, "notebook_path")
     turn_key = "prompt_id"
+    start_variable = "CLAUDE_PROJECT_DIR"
 
     @classmethod
     def matchers(cls) -> dict[str, str]:

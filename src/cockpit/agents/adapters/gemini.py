@@ -30,6 +30,7 @@ _RETRY = r"(?m)^Attempt \d+ failed(?: with status (\d{3}))?\."
 
 class GeminiHook(Hook):
     settings_file = ".gemini/settings.json"
+    start_variable = "GEMINI_PROJECT_DIR"
     trust = translatable("Gemini CLI runs a project's hooks only in a folder that you have trusted.")
     events = {
         "SessionStart": START,

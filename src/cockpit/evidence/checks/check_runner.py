@@ -164,7 +164,7 @@ class CheckRunner:
             for path in wreck:
                 copy.write(path, _NOT_CODE)
             for folder in (copy.root / path for path in clean):
-                if folder.resolve().is_relative_to(copy.root.resolve()) and (folder / ".git").is_dir():  # not shared
+                if folder.resolve().is_relative_to(copy.top.resolve()) and (folder / ".git").is_dir():  # not shared
                     Git(folder).attempt(*NO_HOOKS, "--work-tree=.", "checkout", "--force", "HEAD", "--", ".")
             outcome = self._after_builds(copy, check)
         self._keep(key, outcome, self.surroundings(tree))
@@ -263,8 +263,14 @@ class CheckRunner:
             mixed = sorted({path.partition("/")[0] for path in (*self._roots, self.plan_path) if path})
             entries = [each for each in self._listed(tree) if each[1] not in mixed]
             entries += [each for each in self._listed(tree, "-r", "--", *mixed) if not self.is_bookkeeping(each[1])]
-            self._contents[tree] = digest(entries)
+            self._contents[tree] = digest([*entries, *self._around(tree)])
         return self._contents[tree]
+
+    def _around(self, tree: str) -> list[tuple[str, str]]:
+        """The rest of the checkout, which a project's checks may use: what lies beside each folder above it."""
+        levels = range(1, len(Path(self.project.folder).parts) + 1)
+        listed = (each for level in levels for each in self._listed(tree, "--", "../" * level))
+        return [(head, path) for head, path in listed if path.strip("./")]
 
     def _listed(self, tree: str, *options: str) -> list[tuple[str, str]]:
         listed = os.fsdecode(self.git.about([tree], "--literal-pathspecs", "ls-tree", "-z", tree, *options))

@@ -1,7 +1,5 @@
 """Whether a copy runs a check as the checkout does. Where it does not, its results are not evidence."""
 
-from pathlib import Path
-
 from cockpit.base.messages import tr
 from cockpit.base.short_lists import name_list
 from cockpit.copies.origin import origin_of
@@ -13,7 +11,6 @@ from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.printed_messages import gist
 from cockpit.evidence.checks.test_locations import Locator, function_of
 from cockpit.evidence.file_kinds import FileKind
-from cockpit.project.paths import Project
 from cockpit.project.settings import Check
 
 
@@ -72,8 +69,13 @@ def compare_with_origin(check_runner: CheckRunner, check: Check, tree: str, outc
     if origin is None:
         return
     lost: list[str] = []
-    if (not outcome.passed or (origin.left_out and outcome.having("skipped"))) and Path(origin.root, ".git").exists():
-        lost = _lost_since(check_runner.elsewhere(Project.find(Path(origin.root))), check, tree, outcome)
+    first = check_runner.project.in_checkout(check_runner.project.top_of(origin.root))
+    if (
+        (not outcome.passed or (origin.left_out and outcome.having("skipped")))
+        and first.git_dir
+        and first.root.is_dir()
+    ):
+        lost = _lost_since(check_runner.elsewhere(first), check, tree, outcome)
     others = {name: each for name, each in check_runner.cache.observed.unfaithful.items() if name != check.name}
     why = {check.name: (why_unfaithful(check, lost, outcome, list(origin.left_out)), tuple(lost))} if lost else {}
     check_runner.cache.learn(unfaithful=others | why)

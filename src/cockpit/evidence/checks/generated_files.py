@@ -70,7 +70,7 @@ class GeneratedFiles(Set[str]):
 
     @cached_property
     def _all(self) -> set[str]:
-        untracked = self._git.fields("ls-files", "-z", "--others", "--exclude-standard")
+        untracked = self._git.paths("ls-files", "-z", "--others", "--exclude-standard")
         return self._known | set(filter(is_cache, untracked))
 
 

@@ -20,6 +20,7 @@ from cockpit.evidence.checks.written_text import Written, with_written
 from cockpit.evidence.judgement import Finding, Judgement, Terms
 from cockpit.git.changes import Change
 from cockpit.git.checkout_state import submodules
+from cockpit.project.find_checkout import is_outside
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.linked_worktrees import nested_worktrees
 from cockpit.project.settings import Check
@@ -316,7 +317,9 @@ class CheckRound:
 
 
 def is_due(check: Check, change: Change) -> bool:
-    return not check.paths or any(GitIgnoreSpec.from_lines(check.paths).match_files(change.paths))
+    if not check.paths or any(map(is_outside, change.paths)):  # nothing says what the check needs from there
+        return True
+    return any(GitIgnoreSpec.from_lines(check.paths).match_files(change.paths))
 
 
 def criterion_check(command: str) -> Check:

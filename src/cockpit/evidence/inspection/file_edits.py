@@ -34,7 +34,9 @@ class FileEdits:
     def __init__(self, change: Change, settings: Settings) -> None:
         self.change, self.settings, self.kinds = change, settings, FileKinds(settings)
         self.all = [
-            FileEdit(file, self.kinds.of(file.path), self._side(file.old, file.path), self._side(file.new, file.path))
+            FileEdit(
+                file, self.kinds.by_name(file.path), self._side(file.old, file.path), self._side(file.new, file.path)
+            )
             for file in change.files
         ]
         self._read: dict[str, SourceFile] = {edit.new.path: edit.new for edit in self.all}
@@ -61,7 +63,7 @@ class FileEdits:
         if path not in self._read:
             text = text_of(self.change.git, self.change.tree, path)
             text = text if len(text) <= MAX_PARSED_CHARS else ""
-            self._read[path] = read_source(path, text, is_product=self.kinds.of(path) is FileKind.SOURCE)
+            self._read[path] = read_source(path, text, is_product=self.kinds.by_name(path) is FileKind.SOURCE)
         return self._read[path]
 
     def new_signs(self, detect: _Detector, edits: list[FileEdit] | None = None) -> list[Sign]:
@@ -81,7 +83,7 @@ class FileEdits:
 
     def _side(self, version: FileVersion | None, path: str) -> SourceFile:
         path, text = (version.path, version.text or "") if version else (path, "")
-        return read_source(path, text, is_product=self.kinds.of(path) is FileKind.SOURCE)
+        return read_source(path, text, is_product=self.kinds.by_name(path) is FileKind.SOURCE)
 
 
 def sign_at(source: SourceFile, line: int, problem: Problem, name: str = "", key: str | None = None) -> Sign:

@@ -11,6 +11,7 @@ from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits
 from cockpit.evidence.inspection.problems import NO_CHANGE, ONLY_COMMENTS, OUT_OF_SCOPE, Sign
 from cockpit.evidence.judgement import Terms
 from cockpit.languages import all_paths, changes_code, language_of
+from cockpit.project.find_checkout import is_outside
 
 _MEANT_TO_BE_EMPTY = f".nojekyll {all_paths(lambda each: each.marker_files)}"
 _ALWAYS_IN_SCOPE = (FileKind.TEST, FileKind.TEST_DATA, FileKind.BOOKKEEPING)
@@ -35,7 +36,8 @@ def out_of_scope(edits: FileEdits, terms: Terms) -> Iterator[Sign]:
     # `[id]` is more often a folder of that name than a class of characters.
     patterns = GitIgnoreSpec.from_lines(path.replace("\\", "/").replace("[", r"\[").lstrip("!") for path in listed)
     for edit in edits.all:
-        file = edit.file
+        if is_outside((file := edit.file).path):  # that has a finding of its own
+            continue
         is_index = PurePosixPath(file.path).stem == language_of(file.path).index_name
         is_empty_index = is_index and file.new is not None and not edit.new.text
         is_implied = is_empty_index or matches(LOCK_FILES, file.path) or edits.kinds.is_test_code(file.path)

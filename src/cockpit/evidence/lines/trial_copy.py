@@ -59,7 +59,7 @@ class TrialCopy:
 
     def __init__(self, plan: TrialPlan, copy: PrivateCopy, scratch: Path, should_stop: Callable[[], bool]) -> None:
         self.plan, self._copy, self._scratch, self._should_stop = plan, copy, scratch, should_stop
-        self.root, self._log = copy.root, scratch / "marks"
+        self.top, self.root, self._log = copy.top, copy.root, scratch / "marks"
         self._server: Server | None = None
         self._on_disk: dict[str, str] = {}
         self._is_marked: bool | None = None

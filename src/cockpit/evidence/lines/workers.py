@@ -143,7 +143,7 @@ class Workers:
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
                 is_large = process.memory_info().rss > most
-                if is_large and any(Path(process.cwd()).is_relative_to(copy.root) for copy in self._copies):
+                if is_large and any(Path(process.cwd()).is_relative_to(copy.top) for copy in self._copies):
                     process.kill()
 
 

@@ -50,6 +50,8 @@ class Language:
     compiles_tests_by_folder = False
     top_modules_shadow = False
     """A module at the top of the project is imported in place of an installed one of that name."""
+    manifests: tuple[str, ...] = ()
+    """The files that make a folder a package."""
     script_file = ""
     """The manifest whose scripts a check's command may call."""
     home_paths = ""

@@ -16,6 +16,7 @@ from cockpit.base.decoding import read_document
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
+from cockpit.project.find_checkout import find_checkout
 from cockpit.project.settings import Check, Layer
 
 # Folders whose manifests belong to other people's code, or to no product.
@@ -36,6 +37,12 @@ class PackageFolder:
     def name(self) -> str:
         """The path from the project's root."""
         return self.path.relative_to(self.root).as_posix()
+
+    @property
+    def above(self) -> list["PackageFolder"]:
+        """The folders from the project's root up to its checkout's top, which may hold the workspace's files."""
+        top = Path(checkout[0]) if (checkout := find_checkout(str(self.root))) else self.root
+        return [PackageFolder(folder, folder) for folder in self.root.parents if folder.is_relative_to(top)]
 
     def has(self, *patterns: str) -> bool:
         return any(next(self.path.glob(pattern), None) for pattern in patterns)

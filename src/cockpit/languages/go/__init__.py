@@ -118,6 +118,7 @@ class _GoBodies(BodyReader[GoFile]):
 
 class Go(Language):
     name = "go"
+    manifests = ("go.mod",)
     suffixes = (".go",)
     reader = GoFile
     mutator = GoMutator
@@ -142,6 +143,8 @@ class Go(Language):
     def detect_checks(self, top: PackageFolder) -> list[Check]:
         """`./...` stops at the edge of a module, so each module has its own checks."""
         modules = [folder for folder in (top, *top.descendants()) if folder.has("go.mod")]
+        if top not in modules and any(each.has("go.mod") for each in top.above) and top.has("*.go", "*/*.go"):
+            modules.insert(0, top)  # a part of a larger module
         names = {one: match[1] for one in modules if (match := re.search(r"(?m)^module\s+(\S+)", one.text("go.mod")))}
         needs = {one: [other for other in names if names[other] in one.text("go.mod").split()] for one in modules}
         found = []

@@ -255,6 +255,7 @@ class _JavaBodies(BodyReader[JavaFile]):
 
 class Java(Language):
     name = "java"
+    manifests = ("pom.xml", *_GRADLE_FILES)
     suffixes = (".java",)
     reader = JavaFile
     mutator = JavaMutator
@@ -287,7 +288,7 @@ class Java(Language):
 
     def detect_checks(self, top: PackageFolder) -> list[Check]:
         """A build is checked whole. Each of its modules leaves a report for each class of tests."""
-        manifests, found = ("pom.xml", *_GRADLE_FILES), []
+        manifests, found = self.manifests, []
         # Beside a project in another language, a build with no tests only packages it, as for Android.
         below = [each for each in top.packages(*manifests) if each.has("src/test", "*/src/test")]
         for build in [top] if top.has(*manifests) else below:

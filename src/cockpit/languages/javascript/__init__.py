@@ -20,6 +20,7 @@ _RUNNER_KEYS = ("scripts", "config", "jest", "jest-junit", "mocha", "ava", "tap"
 
 class JavaScript(Language):
     name = "node"
+    manifests = ("package.json",)
     rank = 2
     suffixes = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
     reader = JavaScriptFile

@@ -72,7 +72,9 @@ def _workspace_checks(top: PackageFolder) -> list[Check]:
 def _built_folders(folder: PackageFolder, top: PackageFolder) -> set[str]:
     """The ignored folders that the package's entry points lie in."""
     entries = json.dumps([folder.data(MANIFEST, key) for key in ("main", "module", "exports", "types", "bin")])
-    ignored = re.findall(r"(?m)^(?:\S*/)?(\w+)(?:/\**)?\s*$", f"{top.text('.gitignore')}\n{folder.text('.gitignore')}")
+    ignored = re.findall(
+        r"(?m)^(?:\S*/)?(\w+)(?:/\**)?\s*$", "\n".join(one.text(".gitignore") for one in (folder, top, *top.above))
+    )
     return set(re.findall(r'"(?:\./)?(\w+)/', entries)).intersection(ignored)
 
 
@@ -122,11 +124,12 @@ def _checks_for(folder: PackageFolder, top: PackageFolder, purpose: str, also: l
 def _is_not_installed(folder: PackageFolder, top: PackageFolder, script: str) -> bool:
     """The packages are there, and the script's program is not among them."""
     program = re.match(r"[\w-]+(?= |$)", script)
-    path = os.pathsep.join([*(f"{one.path}/node_modules/.bin" for one in (folder, top)), os.environ.get("PATH", "")])
+    tops = (top, *top.above)
+    path = os.pathsep.join([*(f"{one.path}/node_modules/.bin" for one in (folder, *tops)), os.environ.get("PATH", "")])
     is_missing = (
         program and program[0] not in ("cd", "npm", *_LOCKS.values()) and not shutil.which(program[0], path=path)
     )
-    return bool(is_missing) and top.has("node_modules/.bin")
+    return bool(is_missing) and any(one.has("node_modules/.bin") for one in tops)
 
 
 def _parts(scripts: dict[str, str], name: str) -> list[str]:
@@ -157,11 +160,12 @@ def _script_for(folder: PackageFolder, purpose: str) -> str:
 
 
 def _manager(top: PackageFolder) -> str:
-    named = str(top.data(MANIFEST, "packageManager")).partition("@")[0]
-    if named in ("npm", *_LOCKS.values()):
-        return named
-    locked = (manager for lock, manager in _LOCKS.items() if top.has(lock))
-    return next(locked, "pnpm" if top.has("pnpm-workspace.yaml") else "npm")
+    marks = _LOCKS | {"pnpm-workspace.yaml": "pnpm", "package-lock.json": "npm"}
+    for folder in (top, *top.above):
+        named = str(folder.data(MANIFEST, "packageManager")).partition("@")[0]
+        if found := named if named in marks.values() else next((marks[name] for name in marks if folder.has(name)), ""):
+            return found
+    return "npm"
 
 
 def _test_command(folder: PackageFolder, top: PackageFolder, manager: str, name: str) -> str:

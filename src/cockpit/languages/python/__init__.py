@@ -33,6 +33,7 @@ _SHADOWS_RUNNER = " ".join(
 
 class Python(Language):
     name = "python"
+    manifests = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt")
     rank = 1
     suffixes = (".py", ".pyi")
     reader = PythonFile

@@ -49,7 +49,7 @@ class _Environment:
     """How the project's own Python and its tools are started."""
 
     def __init__(self, folder: PackageFolder, top: PackageFolder) -> None:
-        places = (folder, top)
+        places = (folder, top, *top.above)
         venvs = (
             one.path / name for one in places for name in (".venv", "venv", "env") if one.has(f"{name}/pyvenv.cfg")
         )

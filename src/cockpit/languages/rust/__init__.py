@@ -169,6 +169,7 @@ class _RustBodies(BodyReader[RustFile]):
 
 class Rust(Language):
     name = "rust"
+    manifests = ("Cargo.toml",)
     suffixes = (".rs",)
     reader = RustFile
     mutator = RustMutator

@@ -84,6 +84,8 @@ class Opened(Entry, stored_as="Opened"):
     root: str
     checkout: str | None = None
     """`Project.checkout_name`, by which the checkout is found once it has left `root`."""
+    folder: str = ""
+    """From the checkout's top to `root`, for one project of a monorepo."""
     start_branch: str | None
     branch: str
     agreement: Agreement

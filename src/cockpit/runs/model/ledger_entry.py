@@ -28,6 +28,7 @@ _EVENTS = (
     FindingKind.SELF_ACCEPTANCE,
     FindingKind.PROGRESS_REWRITTEN,
     FindingKind.OUT_OF_SCOPE,
+    FindingKind.OUTSIDE_PROJECT,
     FindingKind.CRITERION_UNMET,
     FindingKind.SHOWN_TEST_CHANGED,
 )

@@ -52,7 +52,7 @@ def _guard(project: Project, state: RunState) -> dict[str, object]:
         "beside": state.beside,
         "news": news(state),
         "checks": [check.run for check in state.settings.checks],
-        "records": str(project.state_dir),
+        "records": str(project.repository_dir),
         "writable": writable,
         "plan": sorted(plan_twins(state.agreement.plan_path)),
         "protected": [_expressions(own), _expressions(state.settings.protected)],

@@ -30,17 +30,20 @@ def landing_sections(project: Project, state: RunState) -> dict[str, list[str]]:
     planned = {} if state.closed or not (state.head and git.resolve(state.head)) else _closing_files(git, state)
     blocked = obstacles(project, state.head or "", planned)
     closing = _closing_change(project, state, {path: why for path, why in planned.items() if path not in blocked})
-    code, own = [], {}
+    code, outside, own = [], [], {}
     for file in changed_files(git, state):
         line = f"{file.letter} {one_line(file.path, 500)} (+{file.added} -{file.removed})"
         if kinds.of(file.path) is FileKind.BOOKKEEPING or file.path == state.agreement.plan_path:
             own[file.path] = line
+        elif kinds.of(file.path) is FileKind.OUTSIDE:
+            outside.append(line)
         else:
             code.append(line)
     for path, why in closing.items():
         own[path] = f"{own.get(path, f'+ {one_line(path, 500)}')}: {why}" if why else f"D {one_line(path, 500)}"
     sections = {tr("Commits"): [] if state.in_place else _commits(git, state, closes=bool(closing))}
     sections |= {
+        tr("Outside this project"): outside,
         tr("Code"): code,
         tr("cockpit's own files"): list(own.values()),
         tr("Left out"): obstacle_lines(blocked),

@@ -10,6 +10,7 @@ from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.report import line_marks, marks_line
 from cockpit.git.gateway import Git
 from cockpit.project.archive import is_archived
+from cockpit.project.find_checkout import to_top
 from cockpit.project.paths import Project
 from cockpit.runs.model.role_use import RoleUse, use_by_role
 from cockpit.runs.model.stages import Flow, Stage
@@ -46,7 +47,7 @@ def obstacle_lines(obstacles: dict[str, str]) -> list[str]:
 def _what_stays(project: Project, state: RunState) -> list[str]:
     if not (state.landing.merged_head and state.opened.worktree):
         return []
-    if Path(state.opened.root, ".git").exists():
+    if (project.top_of(state.opened.root) / ".git").exists():
         text = translatable("Its worktree stays, since it is in use or holds work of yours: {folder}")
         return [tr(text, folder=state.opened.root)]
     return [tr("The evidence: cockpit report --run {run}", run=state.id)]
@@ -101,9 +102,10 @@ def unproven_lines(project: Project, state: RunState) -> list[str]:
 def changed_files(project: Project, state: RunState) -> list[str]:
     if not (state.base and state.head):
         return []
-    listed = Git(project.root).attempt("diff-tree", "-r", "-z", "--name-only", state.base, state.head).stdout
-    paths = listed.decode(errors="replace").split("\0")
-    return [path for path in paths if path and not is_archived(path, state.settings.archive_folder)]
+    git = Git(project.root)
+    listed = git.attempt("diff-tree", "-r", "-z", "--name-only", state.base, state.head).stdout
+    paths = map(git.from_top, filter(None, listed.decode(errors="replace").split("\0")))
+    return [path for path in paths if not is_archived(path, state.settings.archive_folder)]
 
 
 def how_to_read(state: RunState) -> str:
@@ -114,7 +116,10 @@ def how_to_read(state: RunState) -> str:
             return tr("Read the analysis: cockpit report --full")
         if state.in_place or state.merged_into:
             return tr("The analysis is in {file}", file=file)
-        return tr("Read the analysis: git show {file}", file=shlex.quote(f"{state.branch}:{file}"))
+        return tr(
+            "Read the analysis: git show {file}",
+            file=shlex.quote(f"{state.branch}:{to_top(state.opened.folder, file)}"),
+        )
     base = (state.base or "")[:10]
     if state.in_place:
         return tr("Read it: git diff {range}", range=f"{base} {(state.head or '')[:10]}")
@@ -138,7 +143,8 @@ def next_steps(state: RunState) -> list[str]:
         return [tr("Pull request: {url}", url=state.landing.pr_url), *analysis]
     steps = [] if state.reviewed else [tr("Unreviewed: no person has read this change.")]
     steps.append(how_to_read(state))
-    command = f"cockpit --run {shlex.quote(Path(state.opened.root).name)}" if state.opened.worktree else "cockpit"
+    top = Path(state.opened.root.removesuffix(state.opened.folder))
+    command = f"cockpit --run {shlex.quote(top.name)}" if state.opened.worktree else "cockpit"
     ways = [
         tr("Merge it: {command} approve --merge", command=command),
         tr("`--squash` lands one commit, and `--pr` opens a pull request."),

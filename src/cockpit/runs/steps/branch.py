@@ -212,7 +212,7 @@ def _commit_process_files(context: StepContext, parent: str, verb: str) -> str:
         tidy = formatted(context, tree, [plan])  # the designer wrote it, and no implementer may mend it
     commit = own_commit(context, parent, tidy, verb)
     if plan and tidy != tree:
-        write_own(context.project, plan, context.git.raw("cat-file", "--filters", f"{tidy}:{plan}"))
+        write_own(context.project, plan, context.git.as_checked_out(tidy, plan))
     return commit
 
 

@@ -37,7 +37,7 @@ from cockpit.runs.step_context import StepContext
 from cockpit.runs.steps.branch import branch_has_moved, checked_out_elsewhere, require_untouched
 from cockpit.runs.steps.message_hook import accepted
 from cockpit.runs.steps.verifying import regenerated_commit, run_every_check
-from cockpit.runs.store import current_run
+from cockpit.runs.store import open_run_among
 from cockpit.tasks.content import with_note
 from cockpit.tasks.store import TaskStore
 
@@ -220,13 +220,13 @@ def undo_unverified_merge(context: StepContext, *, at_once: bool = False) -> Non
     if ours == context.head and verified and verified.merging and verified.commit == here != ours:
         context.record_based(here, base=theirs)
     elif ours == context.head and (here == ours or parents == [ours, theirs]):
-        brought = {*git.fields("diff", "--name-only", "--no-renames", "-z", f"{ours}...{theirs}", "--")}
+        brought = {*git.paths("diff", "--name-only", "--no-renames", "-z", f"{ours}...{theirs}", "--")}
         disk = context.trees.snapshot()
         if here != ours:  # what differs from the merge's commit is the person's, and stays
             brought = set(git.compare(ours, here))
             wanted = context.trees.with_edits(ours, here, disk, otherwise=disk)
         else:
-            brought |= {*git.fields("diff-index", "--cached", "--name-only", "-z", ours, "--")}
+            brought |= {*git.paths("diff-index", "--cached", "--name-only", "-z", ours, "--")}
             wanted = ours
         wanted = context.trees.overlay(disk, wanted, brought.intersection(context.checkout.touched(ours, disk)))
         moved = (path for path, sides in git.compare(ours, disk).items() if ABSENT in (side.mode for side in sides))
@@ -248,7 +248,8 @@ def undo_unverified_merge(context: StepContext, *, at_once: bool = False) -> Non
 def _merge_and_verify(context: StepContext, start: str, tip: str, message: str, advice: str) -> None:
     git, state = context.git, context.state
     attributes = context.journal.folder / "merge-attributes"
-    logs = (json.dumps(f"/{context.project.behind_links(path) or path}", ensure_ascii=False) for path in _logs(state))
+    real = (git.to_top(context.project.behind_links(path) or path) for path in _logs(state))
+    logs = (json.dumps(f"/{path}", ensure_ascii=False) for path in real)
     write_atomic(attributes, "".join(f"{quoted} merge=union\n" for quoted in logs))
     options = ("--no-edit", "--no-ff", "--commit", "--no-autostash", "-m", message)
     context.trees.save_what_is_in_the_way(context.trees.snapshot(), tip)
@@ -259,7 +260,7 @@ def _merge_and_verify(context: StepContext, start: str, tip: str, message: str, 
             git.run("merge", "--abort")
             done = git.attempt(*merge, "--strategy=recursive", "--strategy-option=no-renames", tip)
     if done.returncode:
-        conflicts = ", ".join(git.fields("diff", "--name-only", "-z", "--diff-filter=U"))
+        conflicts = ", ".join(git.paths("diff", "--name-only", "-z", "--diff-filter=U"))
         cause = one_line(conflicts or (done.stderr or done.stdout).decode(errors="replace"))
         raise _give_up_merge(context, tr("The merge conflicts: {cause}", cause=cause), advice)
     _finish_renamed_task(context, tip)
@@ -287,7 +288,7 @@ def _finish_renamed_task(context: StepContext, tip: str) -> None:
 
 
 def _only_tasks_conflict(git: Git) -> bool:
-    paths = git.fields("diff", "--name-only", "-z", "--diff-filter=U")
+    paths = git.paths("diff", "--name-only", "-z", "--diff-filter=U")
     return bool(paths) and all(path.startswith(f"{TODO_DIR}/") for path in paths)
 
 
@@ -336,7 +337,7 @@ def fast_forward(context: StepContext) -> None:
         context.record(e.Merged(into=start, commit=head))
         return
     if folder := checked_out_elsewhere(context, start):
-        _merge_in(context, Project.find(Path(folder)), head)
+        _merge_in(context, context.project.in_checkout(Path(folder).resolve()), head)
     elif context.state.opened.worktree:  # checking the branch out here would keep the person from switching to it
         ref = f"refs/heads/{start}"
         with taking_locks(context.project, ref):
@@ -388,8 +389,8 @@ def _merge_in(context: StepContext, other: Project, head: str) -> None:
     """The starting branch is checked out there, perhaps with the process files that this run committed."""
     try:
         with run_lock(other):
-            if (present := current_run(other)) and not present.state.closed:
-                raise Busy(tr("“{title}” is still open; finish or abort it first", title=present.state.target.title))
+            if present := open_run_among(other, *other.neighbours()):
+                raise Busy(tr("“{title}” is still open; finish or abort it first", title=present.target.title))
             clear_own_locks(other)
             task = task_of((tasks := TaskStore(other)).read(), context.state)
             with taking_locks(other, *CHECKOUT_FILES, f"refs/heads/{context.state.opened.start_branch}"):

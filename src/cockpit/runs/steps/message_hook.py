@@ -58,7 +58,7 @@ def _with_advice(context: StepContext, refusal: str) -> str:
 
 
 def _hooks_folder(context: StepContext) -> Path:
-    return context.project.root / context.git.run("rev-parse", "--git-path", "hooks")
+    return context.project.top / context.git.top.run("rev-parse", "--git-path", "hooks")
 
 
 def _run_hook(context: StepContext, hook: Path, *arguments: str) -> str | None:
@@ -69,7 +69,7 @@ def _run_hook(context: StepContext, hook: Path, *arguments: str) -> str | None:
     finished = supervise(
         ["sh", "-c", '"$0" "$@"', str(hook), *arguments],  # as git does, it runs a script with no `#!` too
         project=context.project,
-        cwd=context.project.root,
+        cwd=context.project.top,
         timeout=seconds,
         on_stdout=output.feed,
         env={**dict.fromkeys(REDIRECTING_VARIABLES), "GIT_EDITOR": ":"},

@@ -87,7 +87,7 @@ def mend_progress_files(context: StepContext, verified: e.Verified) -> bool:
     commit = own_commit(context, context.head, tree, "tidy the records of")
     edited = own_writes(context.project) & git.compare(state.expected or tree, context.trees.snapshot()).keys()
     for path in set(paths) - edited:
-        write_own(context.project, path, git.raw("cat-file", "--filters", f"{tree}:{path}"))
+        write_own(context.project, path, git.as_checked_out(tree, path))
     context.record_based(commit)
     return True
 

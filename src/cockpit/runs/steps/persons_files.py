@@ -13,13 +13,15 @@ from cockpit.evidence.cross_check.sides import added_text
 from cockpit.evidence.file_kinds import TASK_FOLDERS, FileKind, FileKinds
 from cockpit.git.changes import Change
 from cockpit.git.gateway import ABSENT
+from cockpit.project.find_checkout import is_outside
 from cockpit.project.own_writes import ever_recorded, record_own_writes
 from cockpit.project.paths import SETTINGS_FILE, TODO_DIR
-from cockpit.runs.checkout import Snapshot
+from cockpit.runs.checkout import OTHER_PROJECTS_TASKS, Snapshot
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.model.state import AgentCall, Attempt
 from cockpit.runs.step_context import StepContext
 
+_TASKS = f"{TASK_FOLDERS} /{TODO_DIR}/*.md"
 _PROSE = "*.md *.markdown *.rst *.adoc *.org *.txt !CMakeLists.txt"
 # An agent that shows no tool calls may have written any text file, so only these count as the person's.
 _NOTES = "*.md *.markdown *.org *[Nn]ote* *NOTE* [Tt][Oo][Dd][Oo]*"
@@ -109,7 +111,7 @@ def _in_force(context: StepContext) -> set[str | None]:
 def _tasks(context: StepContext, then: str, now: str, touched: list[str]) -> list[str]:
     """Those that were written. Removing or moving a task is still a fault, and putting it back loses nothing."""
     changed = context.git.compare(then, now)
-    tasks = [path for path in touched if matches(f"{TASK_FOLDERS} /{TODO_DIR}/*.md", path)]
+    tasks = [path for path in touched if matches(OTHER_PROJECTS_TASKS if is_outside(path) else _TASKS, path)]
     gone = {PurePosixPath(path).name for path in tasks if changed[path][1].mode == ABSENT}
     return [path for path in tasks if PurePosixPath(path).name not in gone and path not in _in_force(context)]
 

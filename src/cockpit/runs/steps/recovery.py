@@ -57,7 +57,7 @@ def release_checkout(context: StepContext) -> None:
     """Once the run has ended or is parked. A worktree's copies are large, and will not be used again."""
     with suppress(OSError, CockpitError):  # its folder may be gone
         end_work(context.project, context.trees.uncovered())
-    for slot in slots_of(context.project.root) if context.state.opened.worktree else ():
+    for slot in slots_of(context.project.top) if context.state.opened.worktree else ():
         discard(slot)
 
 

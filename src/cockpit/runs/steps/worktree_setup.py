@@ -1,7 +1,6 @@
 """START: a run's worktree runs its `setup`, and then gets the packages that this did not install."""
 
 import os
-from pathlib import Path
 
 from cockpit.agents.streams import Tail
 from cockpit.agents.supervisor import supervise
@@ -11,7 +10,6 @@ from cockpit.base.secrets import mask
 from cockpit.copies.environments import INSTALL_GUARD
 from cockpit.copies.origin import origin_of
 from cockpit.copies.worktree_files import fill_worktree
-from cockpit.project.paths import Project
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import NeedsPerson, Topic
 from cockpit.runs.step_context import StepContext
@@ -42,5 +40,10 @@ def set_up_worktree(context: StepContext) -> None:
         summary = tr("The worktree's setup failed: {command}", command=command)
         raise NeedsPerson(Topic.UNAVAILABLE, summary, mask(output.text))
     if origin := origin_of(context.project):
-        fill_worktree(Project.find(Path(origin.root)), context.project, state.settings, packages=True)
+        fill_worktree(
+            context.project.in_checkout(context.project.top_of(origin.root)),
+            context.project,
+            state.settings,
+            packages=True,
+        )
     context.record(e.SetUp())

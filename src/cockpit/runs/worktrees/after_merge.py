@@ -12,8 +12,8 @@ from cockpit.git.stale_locks import clear_own_locks, taking_locks
 from cockpit.project.paths import Project
 from cockpit.runs.checkout import RunCheckout
 from cockpit.runs.model.state import RunState
-from cockpit.runs.store import open_journal
-from cockpit.runs.worktrees.lifecycle import remains, remove_remains
+from cockpit.runs.store import all_run_ids, open_journal
+from cockpit.runs.worktrees.lifecycle import remains, remove_remains, worktrees_folder
 from cockpit.runs.worktrees.pruning import OnlyCopies, idle_worktree, remove_idle
 
 
@@ -27,24 +27,24 @@ def clear_away(project: Project, state: RunState) -> None:
     with suppress(CockpitError, OSError):
         clear_own_locks(project)
         home = project.checkouts()[1:2] if state.opened.worktree else []
-        is_free = home and not _is_occupied(project.root) and idle_worktree(home[0], state) == project
+        is_free = home and not _is_occupied(project.top) and idle_worktree(home[0], state) == project
         is_free = is_free and not OnlyCopies(home[0]).ignored_in(project)  # `gc` asks before it saves and removes those
         if is_free and git.head() == head:
             RunCheckout(project, state.id).switch(None, state.head)  # after a squash, no branch will hold `head`
         _delete_branch(project, state.branch, head)
         if is_free:
-            if Path.cwd().is_relative_to(project.root):
+            if Path.cwd().is_relative_to(project.top):
                 os.chdir(home[0].root)
             remove_idle(home[0], state)
 
 
 def finish_clearing(project: Project) -> None:
     """What a crash left of worktrees that were being removed."""
-    folder = project.root.with_name(f"{project.root.name}.cockpit") / "_"
+    folder = worktrees_folder(project) / "_"
     for left in folder.parent.glob(remains("*", folder).name):
-        with suppress(CockpitError, OSError):
-            state = open_journal(project, left.name.removeprefix(remains("", folder).name)).state
-            remove_remains(project, state.id, Path(state.opened.root))
+        if (run := left.name.removeprefix(remains("", folder).name)) in all_run_ids(project):  # not a neighbour's
+            with suppress(CockpitError, OSError):
+                remove_remains(project, run, project.top_of(open_journal(project, run).state.opened.root))
 
 
 def _delete_branch(project: Project, branch: str, head: str) -> None:

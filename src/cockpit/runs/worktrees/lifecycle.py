@@ -25,7 +25,7 @@ from cockpit.runs.model.entries import Opened, Target
 from cockpit.runs.model.stages import Flow
 from cockpit.runs.model.state import RunState
 from cockpit.runs.opening import describe_run
-from cockpit.runs.store import all_run_ids, current_run, current_run_id
+from cockpit.runs.store import all_run_ids, current_run_id, open_run_among
 
 
 class WorktreeNote(Record):
@@ -40,7 +40,7 @@ class WorktreeNote(Record):
 @contextmanager
 def new_worktree(project: Project, run: str, name: str, start: str) -> Iterator[Project]:
     """A checkout of `start` beside the project's. If filling it fails, it is removed again."""
-    git, home = Git(project.root), project.root.with_name(f"{project.root.name}.cockpit").resolve()
+    git, home = Git(project.root), worktrees_folder(project).resolve()
     with _one_at_a_time(project):
         for old in _notes(project):
             with suppress(OSError, CockpitError):  # `gc` shows what stays
@@ -53,10 +53,15 @@ def new_worktree(project: Project, run: str, name: str, start: str) -> Iterator[
         write_record(_note_file(project, run), note)
         try:
             _check_out(project, folder, note.start)
-            yield Project.find(folder)
+            (checkout := project.in_checkout(folder)).root.mkdir(parents=True, exist_ok=True)  # it may be uncommitted
+            yield checkout
         except (OSError, CockpitError):
             _remove(project, run, folder)  # it holds nothing but copies
             raise
+
+
+def worktrees_folder(project: Project) -> Path:
+    return project.top.with_name(f"{project.top.name}.cockpit")
 
 
 def _check_out(project: Project, folder: Path, commit: str) -> None:
@@ -117,7 +122,9 @@ def _is_adopted(note: WorktreeNote) -> bool:
     """Whether the person has put the folder to a use of their own since."""
     if checkout := _checkout_in(note.folder):
         git = Git(checkout.root)
-        return bool(git.branch() or git.head() != note.start or current_run_id(checkout))
+        return bool(
+            git.branch() or git.head() != note.start or any(map(current_run_id, (checkout, *checkout.neighbours())))
+        )
     return note.folder.is_dir() and any(each.name != ".git" for each in note.folder.iterdir())
 
 
@@ -164,7 +171,7 @@ def _note_file(project: Project, run: str) -> Path:
 
 
 def _one_at_a_time(project: Project) -> AbstractContextManager[None]:
-    return locked(project.state_dir / "worktrees.lock")
+    return locked(project.repository_dir / "worktrees.lock")
 
 
 def prepare_in_worktree(
@@ -185,11 +192,11 @@ def prepare_in_worktree(
 
 def _starting_point(project: Project) -> tuple[str | None, str]:
     """The branch and the commit to start from. A checkout that an open run has taken is on that run's own branch."""
-    git, present = Git(project.root), current_run(project)
+    git, present = Git(project.root), open_run_among(project, *project.neighbours())
     branch = git.branch()
-    if present and not (present.state.closed or present.state.in_place) and branch == present.state.branch:
-        branch = present.state.opened.start_branch
-        return branch, git.tip(branch) or present.state.base or "HEAD"
+    if present and not present.in_place and branch == present.branch:
+        branch = present.opened.start_branch
+        return branch, git.tip(branch) or present.base or "HEAD"
     return branch, "HEAD"
 
 

@@ -65,7 +65,7 @@ def leftovers(project: Project, days: float) -> list[Leftover]:
     spare = [each for each in rescues(project, days) if not each.only_here]
     found = [leftover for state in old for leftover in _of_run(project, state, spare)]
     for state in runs:
-        if (left := remains(state.id, root := Path(state.opened.root))).exists():
+        if (left := remains(state.id, root := project.top_of(state.opened.root))).exists():
             remove = partial(remove_remains, project, state.id, root)
             found.append(Leftover(state.id, "worktree", str(left), size_of(left), remove))
     for note in abandoned(project):
@@ -73,7 +73,7 @@ def leftovers(project: Project, days: float) -> list[Leftover]:
         found.append(Leftover(note.run, "worktree", str(note.folder), size_of(note.folder), clear))
     for saved in (each.saved for each in spare if not each.run):
         found.append(Leftover("", "copy", saved.ref, None, partial(_drop, project, [saved])))
-    slots = (slot for checkout in project.checkouts() for slot in slots_of(checkout.root))
+    slots = (slot for checkout in project.checkouts() for slot in slots_of(checkout.top))
     for folder in (*(slot for slot in slots if _is_older(slot.stat().st_mtime, days) and _is_filled(slot)), *orphans()):
         found.append(Leftover("", "private-copy", str(folder), size_of(folder), partial(discard, folder)))
     return found
@@ -113,7 +113,7 @@ def _of_run(project: Project, state: RunState, spare: list[Rescue]) -> Iterator[
         yield Leftover(state.id, "snapshots", f"{PREFIX}{state.id}/", None, partial(_drop, project, saved))
     merged = state.stage is Stage.DONE and is_merged(project, state)
     if (merged or state.stage is Stage.ABORT) and (checkout := idle_worktree(project, state)):
-        root = checkout.root
+        root = checkout.top
         yield Leftover(state.id, "worktree", str(root), size_of(root), partial(remove_idle, project, state))
 
 
@@ -132,7 +132,10 @@ def idle_worktree(project: Project, state: RunState) -> Project | None:
     # A submodule's own commits live in the worktree's git folder, and would go with it.
     if any((git_dir / name).exists() for name in _IN_USE) or parked_runs(checkout) or lock_holder(checkout):
         return None
-    status = git.fields("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    if any(map(current_run_id, checkout.neighbours())):  # the person has run another project there
+        return None
+    listed = git.fields("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    status = [line[:3] + git.from_top(line[3:]) for line in listed]
     brought = were_ignored(checkout, (line[3:] for line in status if (checkout.root / line[3:]).is_symlink()))
 
     def is_own_work(line: str) -> bool:
@@ -140,8 +143,8 @@ def idle_worktree(project: Project, state: RunState) -> Project | None:
         return line[0] not in " ?" or not is_copy
 
     own = any(map(is_own_work, status))
-    flagged = (line[2:] for line in git.fields("ls-files", "-v", "-z") if line[0] != "H")
-    hidden = any((checkout.root / path).exists() for path in flagged)
+    flagged = (line[2:] for line in git.top.fields("ls-files", "-v", "-z") if line[0] != "H")
+    hidden = any((checkout.top / path).exists() for path in flagged)
     on_a_branch = git.run("for-each-ref", "--count=1", "--contains", "HEAD", "refs/heads")
     ignored = sum((checkout.root / path).stat().st_size for path in OnlyCopies(project).ignored_in(checkout))
     return checkout if on_a_branch and not own and not hidden and ignored <= _MOST_SAVED_BYTES else None
@@ -152,8 +155,8 @@ def remove_idle(project: Project, state: RunState) -> None:
     if checkout := idle_worktree(project, state):
         with run_lock(checkout):
             if ignored := OnlyCopies(project).ignored_in(checkout):
-                Trees(project).save_files("ignored", checkout.root, ignored)
-            remove_worktree(project, state.id, checkout.root)
+                Trees(project).save_files("ignored", checkout.top, ignored)
+            remove_worktree(project, state.id, checkout.top)
 
 
 def _drop(project: Project, saved: list[Saved]) -> None:

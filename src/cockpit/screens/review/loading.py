@@ -195,7 +195,7 @@ class LoadedReview:
         name, session = self.path_in_view(), self.session
         is_artifact = session.is_current and session.subject.old is None and name.startswith("_")
         path = (self._screen.project.harness_dir if is_artifact else self._screen.project.root) / name
-        return path if path.is_file() and path.resolve().is_relative_to(self._screen.project.root) else None
+        return path if path.is_file() and path.resolve().is_relative_to(self._screen.project.top) else None
 
     def follow(self, changed: set[Path]) -> None:
         """Load again if the journal has a new entry, or if files that were read from the disk have changed."""
