@@ -179,9 +179,9 @@ class Project:
         return [self, *(each for each in others if each.git_dir and each.common_dir == self.common_dir)]
 
     def behind_links(self, path: str) -> str | None:
-        """The file that a write to `path` reaches, from the root. None if that is outside the project."""
+        """The file that a write to `path` reaches, from the root. None if that is outside the checkout."""
         real = Path(os.path.realpath(self.root / path))
-        return real.relative_to(self.root).as_posix() if real.is_relative_to(self.root) else None
+        return Path(os.path.relpath(real, self.root)).as_posix() if real.is_relative_to(self.top) else None
 
     def relative(self, path: Path) -> str:
         """`path` from the root."""

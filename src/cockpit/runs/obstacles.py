@@ -32,7 +32,7 @@ def obstacles(project: Project, tree: str, paths: Iterable[str]) -> dict[str, st
 
 def _places(path: str) -> list[str]:
     """Its folders from the top, and then itself."""
-    return [*map(str, reversed(PurePosixPath(path).parents[:-1])), path]
+    return [*(str(each) for each in reversed(PurePosixPath(path).parents[:-1]) if each.name != ".."), path]
 
 
 def _modes(git: Git, tree: str, places: set[str]) -> dict[str, str]:
