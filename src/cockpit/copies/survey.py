@@ -13,8 +13,8 @@ from pathspec import GitIgnoreSpec
 from cockpit.copies.ignored_kinds import is_compiler_output, is_dependency
 from cockpit.copies.relocation import Relocation, is_inside
 from cockpit.copies.scanning import FileStatus, scan, status_of
-from cockpit.project.linked_worktrees import nested_worktrees
 from cockpit.project.find_checkout import from_top, to_top
+from cockpit.project.linked_worktrees import nested_worktrees
 from cockpit.project.paths import Project
 from cockpit.project.settings import Copies
 
@@ -70,7 +70,7 @@ class Survey:
         """False for a path as short as `/app`, which in a file is as likely to be a route."""
         self.changed_ns = 0
         """When a file or folder that is not ignored last changed."""
-        never = [*never, *(str(root / folder) for folder in nested_worktrees(root))]
+        never = [*never, *(str(project.file(folder)) for folder in nested_worktrees(project.root))]
         self._never, self._never_in = never, [os.path.split(path) for path in never]
         self._shared = GitIgnoreSpec.from_lines(settings.shared) if settings.shared else None
         self._beside = [pattern.rstrip("/") for pattern in settings.shared if pattern.startswith("../")]

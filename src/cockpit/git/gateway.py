@@ -18,7 +18,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.git.fixed_settings import fixed_command, fixed_variables
-from cockpit.project.find_checkout import find_checkout, from_top, to_top
+from cockpit.project.find_checkout import find_checkout, from_top, git_dir_of, to_top
 
 OLDEST_GIT = (2, 34)
 """For `add --sparse`. Before it came `apply --cached --3way` in 2.32, and `GIT_CONFIG_COUNT` in 2.31."""
@@ -64,7 +64,7 @@ class Git:
     @cached_property
     def top(self) -> "Git":
         """At the checkout's top."""
-        checkout = None if (self.root / ".git").exists() else find_checkout(str(self.root))
+        checkout = None if git_dir_of(str(self.root)) else find_checkout(str(self.root))
         return replace(self, root=Path(checkout[0])) if checkout else self
 
     @cached_property

@@ -9,12 +9,12 @@ from cockpit.project.paths import Project
 
 
 def nested_worktrees(root: Path) -> set[str]:
-    """Those inside `root`, each ending in `/`. Agents keep theirs there, and they are no part of this checkout."""
+    """Those inside the checkout, each from `root` and ending in `/`. Agents keep theirs there, and they are no work."""
     project = Project.find(root)
     if project.git_dir is None:
         return set()
-    found = (find_worktree(git_dir, [root]) for git_dir in project.common_dir.glob("worktrees/*"))
-    return {f"{folder.relative_to(root).as_posix()}/" for folder in found if folder and root in folder.parents}
+    found = (find_worktree(git_dir, [project.top]) for git_dir in project.common_dir.glob("worktrees/*"))
+    return {f"{os.path.relpath(folder, root)}/" for folder in found if folder and project.top in folder.parents}
 
 
 def find_worktree(git_dir: Path, homes: Iterable[Path]) -> Path | None:
