@@ -30,6 +30,7 @@ from cockpit.screens.jobs import BackgroundJob
 from cockpit.screens.keys import EVERYWHERE, HELP, INIT, TABS
 from cockpit.widgets.bars import KeyBar, KeyClicked, TabBar
 from cockpit.widgets.dialogs import Choose, Option, Pager
+from cockpit.widgets.frames import ScreenWithHolds
 from cockpit.widgets.keys import MOTION_KEYS, Key, find_key, next_of, pressed
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.message_line import MessageLine, report, reporting_errors, say
@@ -58,7 +59,7 @@ class PreferencesChanged(Message):
     """The person has edited their own settings."""
 
 
-class MainScreen(CatchesErrors, Screen[None], inherit_bindings=False):
+class MainScreen(CatchesErrors, ScreenWithHolds[None], inherit_bindings=False):
     """A screen lists its `KEYS`. It or one of its `parts` has `do_ACTION` for each, which may be a coroutine."""
 
     BLANK = True

@@ -18,7 +18,7 @@ from textual.widgets import Input, Static
 from cockpit.base.messages import tr
 from cockpit.base.printable import printable
 from cockpit.widgets.bars import DialogKeys, KeyClicked
-from cockpit.widgets.frames import frames_are_held, hold_frames
+from cockpit.widgets.frames import ScreenWithHolds, hold_frames
 from cockpit.widgets.keys import BACK, CANCEL, MOTION_KEYS, SUBMIT, Key, find_key, pressed
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.widgets.message_line import MessageLine, say
@@ -45,7 +45,7 @@ class _Clearable(Protocol):
     def clear(self) -> object: ...
 
 
-class Dialog(CatchesErrors, ModalScreen[T | None]):
+class Dialog(CatchesErrors, ScreenWithHolds[T | None], ModalScreen[T | None]):
     """A box with a title and a line of keys. A subclass gives its `content`, and handles its keys in `act`."""
 
     HORIZONTAL_BREAKPOINTS = VERTICAL_BREAKPOINTS = []  # their classes would style it a second time
@@ -53,13 +53,14 @@ class Dialog(CatchesErrors, ModalScreen[T | None]):
     def __init__(self, title: str, keys: Sequence[Key]) -> None:
         super().__init__()
         self._title, self._keys = title, keys
+        self._box = Vertical(id="dialog")
 
     @property
     def keys(self) -> Sequence[Key]:
         return self._keys
 
     def compose(self) -> ComposeResult:
-        with Vertical(id="dialog") as box:
+        with self._box as box:
             box.border_title = plain(self._title)
             yield from self.content()
             yield DialogKeys(self._keys)
@@ -78,8 +79,13 @@ class Dialog(CatchesErrors, ModalScreen[T | None]):
         release_closed_widgets()
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """These lines are the dimmed screen below, which takes most of a frame to render."""
-        return [Strip.blank(crop.width)] * crop.height if frames_are_held(self.app) else super().render_lines(crop)
+        """These lines are the dimmed screen below. They are slow to render, so those behind the box are left blank."""
+        box = self._box.region
+        if box.column_span != crop.column_span or not crop.contains_region(box):
+            return super().render_lines(crop)
+        above, _ = crop.split_horizontal(box.y - crop.y)
+        _, below = crop.split_horizontal(box.bottom - crop.y)
+        return [*super().render_lines(above), *[Strip.blank(crop.width)] * box.height, *super().render_lines(below)]
 
     def on_key(self, event: events.Key) -> None:
         if event.key == CLEAR_INPUT and isinstance(self.focused, _Clearable):
@@ -104,9 +110,9 @@ class Dialog(CatchesErrors, ModalScreen[T | None]):
     def _press(self, key: Key) -> None:
         if key not in self._keys:
             self.query(LineView).last().press(key.action)
-        elif self.is_current and key.action == "back":
+        elif self.is_in_view and key.action == "back":
             self.dismiss(None)
-        elif self.is_current:
+        elif self.is_in_view:
             self.act(key.action)
 
     def _fill(self, body: Body) -> None:

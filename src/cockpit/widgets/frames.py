@@ -3,11 +3,15 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from textual import events
 from textual.app import App
 from textual.message_pump import MessagePump
+from textual.screen import Screen
+
+T = TypeVar("T")
 
 LONGEST_WAIT_SECONDS = 2
 FRAME_SECONDS = 0.03
@@ -17,6 +21,30 @@ _WRITE_SECONDS = 0.002
 
 _holds: WeakKeyDictionary[App[Any], list[asyncio.Event]] = WeakKeyDictionary()
 """For each hold that an app has now, an event that is set at its end."""
+
+
+class ScreenWithHolds(Screen[T]):
+    """Does no work for a frame that would not be shown."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._fitted_to = self.app.size
+
+    @property
+    def is_in_view(self) -> bool:
+        """On top, or behind a dialog."""
+        return super().is_current
+
+    @property
+    def is_current(self) -> bool:
+        """Textual renders a current screen after each layout, even when it will drop the frame."""
+        return self.is_in_view and not frames_are_held(self.app)
+
+    def on_resize(self, event: events.Resize) -> None:
+        """A new screen is told its size several times, and Textual would lay it out again for each."""
+        if event.size == self._fitted_to == self.outer_size:
+            event.prevent_default()
+        self._fitted_to = event.size
 
 
 def hold_frames(app: App[Any], until: Callable[[], Awaitable[None]] | None = None) -> None:
@@ -42,7 +70,6 @@ def hold_frames(app: App[Any], until: Callable[[], Awaitable[None]] | None = Non
 
 
 def frames_are_held(app: App[Any]) -> bool:
-    """Textual still renders a frame then, and drops it. A widget that is slow to render can skip the work."""
     return bool(_holds.get(app))
 
 

@@ -16,7 +16,6 @@ from textual.strip import Strip
 
 from cockpit.base.printable import printable
 from cockpit.base.wrapping import breaks
-from cockpit.widgets.frames import frames_are_held
 from cockpit.widgets.message_line import reporting_errors
 from cockpit.widgets.safe_text import AnyText, join, plain
 from cockpit.widgets.textual_internals import CatchesErrors
@@ -128,8 +127,6 @@ class LineView(CatchesErrors, ScrollView, can_focus=False, inherit_bindings=Fals
             self.scroll_to(y=max(0, min(self.scroll_offset.y + rows, self.max_scroll_y)), animate=False, immediate=True)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if frames_are_held(self.app):
-            return [Strip.blank(crop.width)] * crop.height
         # Asking Textual for these on each line took a third of the frame.
         style = self.rich_style
         cursor_style = style + self.get_component_rich_style("line-view--cursor") if self.has_cursor else style

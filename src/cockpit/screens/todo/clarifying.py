@@ -33,7 +33,7 @@ class _Lettered(Choose[str | None]):
     def on_key(self, event: events.Key) -> None:
         label = f"{pressed(event).upper()}. "
         option = next((option for option in self._options if option.label.startswith(label)), None)
-        if option and self.is_current:
+        if option and self.is_in_view:
             event.stop()
             event.prevent_default()
             self.dismiss(option)

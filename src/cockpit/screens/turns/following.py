@@ -60,7 +60,7 @@ class FileFollower:
                 screen.post_message(FoldersChanged())
                 if self._poll:
                     self._poll.stop()
-                if self.work and not self.work.is_watched_whole and screen.is_current:
+                if self.work and not self.work.is_watched_whole and screen.is_in_view:
                     self._poll = screen.set_timer(seconds * _POLL_REST_FOR_WORK, self.read_again)
                 await asyncio.sleep(max(_LEAST_REST_SECONDS, seconds * _REST_FOR_WORK))
         finally:

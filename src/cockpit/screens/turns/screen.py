@@ -105,7 +105,7 @@ class TurnsScreen(MainScreen):
 
     def _grow_older(self) -> None:
         """Ages grow, and a silent agent becomes idle, while no file changes."""
-        if self.is_current and self.turns.numbers:
+        if self.is_in_view and self.turns.numbers:
             self.reread_run()
 
     def reload(self, changed: set[Path]) -> None:
