@@ -71,7 +71,7 @@ async def test_the_morning_after_shows_what_happened_and_who_needs_the_person_an
     (damaged.folder / JOURNAL_FILE).write_text("not a journal\nat all\n")
     async with pane(repo.project, size=(80, 30)) as ui:
         await ui.sees("1 story accepted, 2 attempts rejected, $0.63.")
-        assert "! Task 0 · Which tax?" in ui.text and "! run1 · unreadable" in ui.text and "and 2 more runs" in ui.text
+        assert "! Task 0 · Which tax?" in ui.text and "! run1 · unreadable" in ui.text and "and 2 more" in ui.text
         asking.add(Answered(lines=("VAT",)), Noted(text="Go on"))
         await ui.until(lambda: "story accepted" not in ui.text and "Which tax?" not in ui.text)
 

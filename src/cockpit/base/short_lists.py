@@ -12,5 +12,9 @@ def name_list(names: Iterable[str], most: int = 3) -> str:
 
 
 def at_most(lines: Sequence[str], most: int) -> list[str]:
-    more = [tr("and {count} more", count=len(lines) - most)] if len(lines) > most else []
-    return [*lines[:most], *more]
+    return [*lines[:most], *and_more(len(lines) - most)]
+
+
+def and_more(count: int) -> list[str]:
+    """The line that ends a shortened list; none if nothing was left out."""
+    return [tr("and {count} more", count=count)] if count > 0 else []

@@ -77,6 +77,7 @@ class MainScreen(CatchesErrors, ScreenWithHolds[None], inherit_bindings=False):
         self._theme = self.app.theme
         self.parts: list[object] = []
         """Objects that handle some of the keys, with `do_` and `why_not_` methods of their own."""
+        self._has_later_parts = False
 
     async def ready_for_keys(self) -> None:
         """The app waits for this before each key, so that none is lost or acts on what is about to go."""
@@ -100,6 +101,10 @@ class MainScreen(CatchesErrors, ScreenWithHolds[None], inherit_bindings=False):
 
     def legend(self) -> list[AnyText]:
         """What the screen's signs mean, for `?`."""
+        return []
+
+    def later_parts(self) -> list[object]:
+        """Parts that are slow to import, and have only `do_` methods. The first key that needs one loads them."""
         return []
 
     def compose(self) -> ComposeResult:
@@ -176,7 +181,11 @@ class MainScreen(CatchesErrors, ScreenWithHolds[None], inherit_bindings=False):
 
     def method(self, name: str) -> Any:
         """The method of that name on the screen or on one of its parts, or None."""
-        return next((getattr(owner, name) for owner in (self, *self.parts) if hasattr(owner, name)), None)
+        found = next((getattr(owner, name) for owner in (self, *self.parts) if hasattr(owner, name)), None)
+        if found is None and name.startswith("do_") and not self._has_later_parts:
+            self.parts, self._has_later_parts = [*self.parts, *self.later_parts()], True
+            return self.method(name)
+        return found
 
     async def show_run(self, checkout: Project) -> None:
         """From now on, Run and Review are about that checkout."""

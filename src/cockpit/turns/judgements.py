@@ -6,6 +6,7 @@ from dataclasses import replace
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.records import Record
+from cockpit.base.short_lists import and_more
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.evidence.line_report import MOST_NAMED, most_telling, passages, quoted_lines
@@ -71,7 +72,7 @@ def _further(judgement: Judgement, first: Finding | None) -> list[tuple[str, str
     for each in most_telling(unproven, _MOST_FURTHER):
         lines.append(("unrun" if each.first.state == "unrun" else "partial", one_line(f"{each.place} {each.reason}")))
     more = len(findings) + len(unproven) - _MOST_FURTHER
-    return lines[:_MOST_FURTHER] + ([("step", tr("and {count} more", count=more))] if more > 0 else [])
+    return [*lines[:_MOST_FURTHER], *(("step", line) for line in and_more(more))]
 
 
 def for_pasting(judgement: Judgement) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
-from cockpit.base.short_lists import name_list
+from cockpit.base.short_lists import and_more, name_list
 from cockpit.turns.model import DUE, IN_A_RUN, OFF, SUPERSEDED, UNSEEN_COMMANDS, ChangedFile, Turn
 
 if TYPE_CHECKING:
@@ -87,9 +87,7 @@ def rewind_lines(rewind: "Rewind") -> list[str]:
 def rewind_effects(rewind: "Rewind") -> list[str]:
     effects = {"added": tr("comes back"), "deleted": tr("is removed"), "edited": tr("is changed back")}
     lines = [f"{one_line(file.path)}  {effects[file.change]}" for file in rewind.files[:_MOST_NAMED]]
-    if (more := len(rewind.files) - _MOST_NAMED) > 0:
-        lines.append(trn("and {count} more file", "and {count} more files", more))
-    return lines
+    return [*lines, *and_more(len(rewind.files) - _MOST_NAMED)]
 
 
 def rewind_cautions(rewind: "Rewind") -> list[str]:

@@ -3,6 +3,7 @@
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
+from cockpit.base.short_lists import and_more
 from cockpit.runs.ledger import open_findings
 from cockpit.runs.model.state import RunState, StoryStatus
 from cockpit.runs.render.artifacts import local_time
@@ -32,5 +33,4 @@ def baton_sections(state: RunState, claim: str | None) -> dict[str, list[str]]:
 
 
 def _listed(items: list[str]) -> list[str]:
-    more = [tr("and {count} more", count=len(items) - _MOST_LISTED)] if len(items) > _MOST_LISTED else []
-    return [*(one_line(mask(item), 400) for item in items[:_MOST_LISTED]), *more]
+    return [*(one_line(mask(item), 400) for item in items[:_MOST_LISTED]), *and_more(len(items) - _MOST_LISTED)]

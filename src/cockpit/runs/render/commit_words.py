@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line, printable
 from cockpit.base.secrets import mask
+from cockpit.base.short_lists import and_more
 from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.git.gateway import Git
 from cockpit.project.settings import DEFAULT_COMMIT_MESSAGE
@@ -188,7 +189,7 @@ def _why(state: RunState, story: StoryState, asked: str) -> tuple[str, ...]:
 
 def _listed(heading: str, items: Iterable[str], most: int = _MOST_LISTED) -> tuple[str, ...]:
     lines = [f"- {_harmless(one_line(item, 600))}" for item in items]
-    more = [f"- {tr('and {count} more', count=len(lines) - most)}"] if len(lines) > most else []
+    more = [f"- {line}" for line in and_more(len(lines) - most)]
     return ("\n".join([heading, *lines[:most], *more]),) if lines else ()
 
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
+from cockpit.base.short_lists import and_more
 from cockpit.evidence.judgement import Judgement, Verdict
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Topic
@@ -98,7 +99,7 @@ def _cause(judgement: Judgement) -> str:
 
 def _first_of(texts: Iterable[str]) -> str:
     first, *rest = [*texts] or [""]
-    return f"{one_line(mask(first), 120)} ({tr('and {count} more', count=len(rest))})" if rest else first
+    return f"{one_line(mask(first), 120)} ({and_more(len(rest))[0]})" if rest else first
 
 
 def _moved(moved: e.Moved, stage: Stage) -> Told | None:

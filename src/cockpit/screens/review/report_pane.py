@@ -11,6 +11,7 @@ from rich.text import Text
 from cockpit.audit.report import AuditReport, DimensionScore, drift_warning, headline
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
+from cockpit.base.short_lists import at_most
 from cockpit.evidence import line_report
 from cockpit.evidence.report import SIGNS, line_marks, summary_marks
 from cockpit.project.paths import Project
@@ -94,9 +95,8 @@ def _head_rows(head: RecordHead, width: int) -> list[Text]:
     rows = []
     parts = ((tr("What was done"), head.done, plain("· ")), (tr("What deviated"), head.deviated, plain("! ", DOUBT)))
     for title, lines, sign in parts:
-        more = [tr("and {count} more", count=len(lines) - _HEAD_LINES)] if len(lines) > _HEAD_LINES else []
         rows += _heading(title).rows(width) if lines else []
-        rows += [row for line in (*lines[:_HEAD_LINES], *more) for row in wrapped(plain(line), width, sign)]
+        rows += [row for line in at_most(lines, _HEAD_LINES) for row in wrapped(plain(line), width, sign)]
     return rows
 
 

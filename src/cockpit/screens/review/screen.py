@@ -157,7 +157,7 @@ class ReviewScreen(MainScreen):
     def on_coloured(self) -> None:
         self.panes.diff.redraw()
 
-    def on_resize(self) -> None:
+    def on_resize(self, event: events.Resize) -> None:
         self.panes.activate(self.panes.active)
 
     def on_click(self, event: events.Click) -> None:

@@ -6,8 +6,9 @@ from functools import partial
 
 from rich.text import Text
 
-from cockpit.base.messages import language, tr, trn
+from cockpit.base.messages import language, tr
 from cockpit.base.printable import one_line
+from cockpit.base.short_lists import and_more
 from cockpit.runs.overview import while_away
 from cockpit.runs.render.phrases import stage_name
 from cockpit.screens.feed import Feeds, RunFeed
@@ -68,9 +69,8 @@ class OtherRuns:
     def _other_needs(self, others: list[RunFeed], width: int) -> list[AnyText]:
         shown = others[:_MOST_OTHERS] if len(others) > _MOST_OTHERS + 1 else others
         lines: list[AnyText] = [_need_line(feed, width) for feed in shown]
-        more = len(others) - len(shown)
-        rest = plain(trn("and {count} more run", "and {count} more runs", more) if more else "", QUIET)
-        return [*lines, join([self._key_for("next_need").button(), rest], "  ")]
+        rest = [plain(line, QUIET) for line in and_more(len(others) - len(shown))]
+        return [*lines, join([self._key_for("next_need").button(), *rest], "  ")]
 
     def _overview(self, width: int) -> list[AnyText]:
         feeds, keys = self._feeds, ("next_run", "runs", "start")

@@ -9,6 +9,7 @@ from rich.text import Text
 from cockpit.audit.report import drift_warning
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
+from cockpit.base.short_lists import and_more
 from cockpit.evidence.judgement import Finding, Judgement
 from cockpit.evidence.line_report import Passage, most_telling, passages
 from cockpit.evidence.report import SIGNS
@@ -69,8 +70,7 @@ def evidence(state: RunState, attempt: Attempt | None, width: int, *, findings_f
         marks.append(plain(f"! {trn('{count} excused', '{count} excused', len(judged.excused))}", DOUBT))
     summary, found = flow(marks, width), [*map(_finding_line, findings[:_SHOWN_FINDINGS])]
     lines: list[AnyText] = [*found[:1], *summary, *found[1:]] if findings_first else [*summary, *found]
-    if (more := len(findings) - _SHOWN_FINDINGS) > 0:
-        lines.append(plain("  " + tr("and {count} more", count=more), QUIET))
+    lines += [plain(f"  {line}", QUIET) for line in and_more(len(findings) - _SHOWN_FINDINGS)]
     if latest and latest.unavailable:
         lines.append(plain(f"! {one_line(latest.unavailable)}", DOUBT))
     return lines if attempt else lines + _audit_lines(state)
@@ -136,6 +136,5 @@ def _audit_lines(state: RunState) -> list[AnyText]:
         )
         for each in found[:_SHOWN_FINDINGS]
     ]
-    if len(found) > _SHOWN_FINDINGS:
-        lines.append(plain("  " + tr("and {count} more", count=len(found) - _SHOWN_FINDINGS), QUIET))
+    lines += [plain(f"  {line}", QUIET) for line in and_more(len(found) - _SHOWN_FINDINGS)]
     return [*lines, plain(f"! {drift_warning(report.auditor)}", DOUBT)] if report.drift else lines

@@ -2,7 +2,7 @@
 
 from functools import partialmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
@@ -17,6 +17,7 @@ from cockpit.screens.run.idle import ForeignRun, damage, first_step
 from cockpit.screens.run.keys import KEYS
 from cockpit.screens.run.layout import RunLayout
 from cockpit.screens.run.signs import legend
+from cockpit.screens.run_switching import RunSwitching
 from cockpit.widgets.dialogs import Pager
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView
@@ -50,6 +51,7 @@ class RunScreen(MainScreen):
         self.panels.size = self.app.size
         self.set_class(self.panels.is_split and feed.project.run_pointer.exists(), "-split", update=False)
         self._others: OtherRuns | None = None
+        self.parts = [RunSwitching(self)]
 
     @property
     def state(self) -> "RunState":
@@ -162,13 +164,11 @@ class RunScreen(MainScreen):
         else:
             self.panels.show_text("", first_step(self.init_advice()), "idle")
 
-    def method(self, name: str) -> Any:
-        if name.startswith("do_") and not (self.parts or hasattr(self, name)):
-            from cockpit.screens.run.acting import RunActions
-            from cockpit.screens.run.reading import RunReading
+    def later_parts(self) -> list[object]:
+        from cockpit.screens.run.acting import RunActions
+        from cockpit.screens.run.reading import RunReading
 
-            self.parts = [RunActions(self, lambda: self.shown, self._news), RunReading(self, lambda: self.shown)]
-        return super().method(name)
+        return [RunActions(self, lambda: self.shown, self._news), RunReading(self, lambda: self.shown)]
 
     def _news(self) -> str:
         return "\n".join(map(str, self._others.news())) if self._others else ""
@@ -184,22 +184,6 @@ class RunScreen(MainScreen):
         if self.is_busy:
             return tr("cockpit is at work in this checkout.")
         return self.feed.error or (None if self.feed.open_state else self.init_advice()) or None
-
-    def why_not_next_run(self) -> str | None:
-        return None if len(self.feed.all_runs.listed) > 1 else tr("There is no other run.")
-
-    why_not_previous_run = why_not_next_run
-
-    async def do_next_run(self, by: int = 1) -> None:
-        await self.show_run(self.feed.all_runs.cycle_from(self.feed, by)[0].project)
-
-    do_previous_run = partialmethod(do_next_run, -1)
-
-    def why_not_next_need(self) -> str | None:
-        return None if set(self.feed.all_runs.needing_person) - {self.feed} else tr("No other run needs you.")
-
-    async def do_next_need(self) -> None:
-        await self.show_run(next(feed for feed in self.feed.all_runs.cycle_from(self.feed) if feed.needs()).project)
 
     def why_not_runs(self) -> str | None:
         return None if self.feed.open_state or self.feed.all_runs.has_several else tr("There is no other run.")

@@ -77,7 +77,7 @@ class TodoScreen(MainScreen):
         self.panes.show()
         self.run_worker(self._serve_keys)
 
-    def on_resize(self) -> None:
+    def on_resize(self, event: events.Resize) -> None:
         self.panes.fit()
 
     def on_unmount(self) -> None:

@@ -8,6 +8,7 @@ from cockpit.actions import turns as actions
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
+from cockpit.base.short_lists import and_more
 from cockpit.evidence.report import as_text
 from cockpit.review.subjects import WORKING
 from cockpit.review.turn_subjects import since_key, turn_key
@@ -106,8 +107,7 @@ class TurnActions:
         """The clashes come before the files, which may fill the box."""
         turns = filter(None, map(self._screen.feed.turns.turn, rewind.turns[:_LISTED_TURNS]))
         lines: list[AnyText] = [plain(f"{turn.number} {one_line(turn.prompt, 70)}", "bold") for turn in turns]
-        if (more := len(rewind.turns) - _LISTED_TURNS) > 0:
-            lines.append(plain(trn("and {count} more turn", "and {count} more turns", more), QUIET))
+        lines += [plain(line, QUIET) for line in and_more(len(rewind.turns) - _LISTED_TURNS)]
         effects = text.rewind_effects(rewind) or [tr("No file would change.")]
         return [*lines, "", *(plain(f"! {line}", DOUBT) for line in text.rewind_cautions(rewind)), *map(plain, effects)]
 

@@ -6,6 +6,7 @@ from rich.text import Text
 
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
+from cockpit.base.short_lists import and_more
 from cockpit.screens.presence_lines import age_of
 from cockpit.screens.review.items import wrapped
 from cockpit.screens.run.signs import SIGNS
@@ -106,8 +107,7 @@ def file_lines(files: Sequence[ChangedFile], count: int, width: int, most: int) 
         lines = flow(labels[:shown], width)
     if not shown:
         return [plain(trn("{count} file", "{count} files", count), QUIET)]
-    more = trn("and {count} more file", "and {count} more files", count - shown)
-    return [*lines, *([plain(more, QUIET)] if shown < count else [])]
+    return [*lines, *(plain(line, QUIET) for line in and_more(count - shown))]
 
 
 def paragraphs(texts: Iterable[tuple[str, str]]) -> list[AnyText]:

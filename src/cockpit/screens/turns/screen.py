@@ -1,8 +1,8 @@
 """The Run tab while no run is open. The code that acts on turns is imported at the first key that needs it."""
 
-from functools import cached_property, partial, partialmethod
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual import events
@@ -16,6 +16,7 @@ from cockpit.project.templates import bundled
 from cockpit.screens.base import MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.presence_lines import activity_lines, presence_lines, presence_title
+from cockpit.screens.run_switching import RunSwitching
 from cockpit.screens.turns import rows
 from cockpit.screens.turns.following import FileFollower
 from cockpit.screens.turns.keys import KEYS
@@ -46,6 +47,8 @@ class TurnsScreen(MainScreen):
 
     def __init__(self, feed: RunFeed) -> None:
         super().__init__(feed)
+        self._switching = RunSwitching(self)
+        self.parts = [self._switching]
         self.turns, self.follower = feed.turns, FileFollower(self)
         self._reasons, self._answers = TextView(id="reasons"), TextView(id="answers")
         self._needs = Vertical(self._reasons, self._answers, id="needs")
@@ -213,10 +216,8 @@ class TurnsScreen(MainScreen):
         if message.view is self._list:
             self.press(self.key_for("open"))
 
-    def method(self, name: str) -> Any:
-        if name.startswith("do_") and not (self.parts or hasattr(self, name)):
-            self.parts = [self._actions]
-        return super().method(name)
+    def later_parts(self) -> list[object]:
+        return [self._actions]
 
     @cached_property
     def _actions(self) -> "TurnActions":
@@ -287,28 +288,17 @@ class TurnsScreen(MainScreen):
     def why_not_runs(self) -> str | None:
         return None if self.feed.all_runs.has_several else tr("There is no other run.")
 
-    def why_not_next_run(self) -> str | None:
-        return None if len(self.feed.all_runs.listed) > 1 else tr("There is no other run.")
-
-    why_not_previous_run = why_not_next_run
-
-    async def do_next_run(self, by: int = 1) -> None:
-        await self.show_run(self.feed.all_runs.cycle_from(self.feed, by)[0].project)
-
-    do_previous_run = partialmethod(do_next_run, -1)
-
     def _false_claims(self) -> list[int]:
         return [need.turn.number for need in self.feed.needs_of_turns if need.kind == "false claim"]
 
     def why_not_next_need(self) -> str | None:
         turns = set(self._false_claims()) - {self.turn.number if self.turn else 0}
-        return None if turns or set(self.feed.all_runs.needing_person) - {self.feed} else tr("Nothing else needs you.")
+        return None if turns or not self._switching.why_not_next_need() else tr("Nothing else needs you.")
 
     async def do_next_need(self) -> None:
         claims, number = self._false_claims(), self.turn.number if self.turn else 0
-        others = [feed for feed in self.feed.all_runs.needing_person if feed is not self.feed]
-        if others and claims[-1:] in ([], [number]):
-            await self.show_run(others[0].project)
+        if claims[-1:] in ([], [number]) and not self._switching.why_not_next_need():
+            await self._switching.do_next_need()
         else:
             wanted = next_of(claims, number)
             self._picked = None if wanted == self._followed() else wanted
