@@ -29,12 +29,11 @@ from cockpit.screens.feed import RunFeed
 from cockpit.screens.jobs import BackgroundJob
 from cockpit.screens.keys import EVERYWHERE, HELP, INIT, TABS
 from cockpit.widgets.bars import KeyBar, KeyClicked, TabBar
-from cockpit.widgets.dialogs import Choose, Option, Pager
 from cockpit.widgets.frames import ScreenWithHolds
 from cockpit.widgets.keys import MOTION_KEYS, Key, find_key, next_of, pressed
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.message_line import MessageLine, report, reporting_errors, say
-from cockpit.widgets.safe_text import ACCENT, KEY, QUIET, AnyText, join, plain, plain_lines
+from cockpit.widgets.safe_text import AnyText, plain_lines
 from cockpit.widgets.textual_internals import CatchesErrors
 
 T = TypeVar("T")
@@ -244,6 +243,10 @@ class MainScreen(CatchesErrors, ScreenWithHolds[None], inherit_bindings=False):
     async def ask(self, dialog: Screen[T]) -> T:
         return await self.app.push_screen_wait(dialog)
 
+    async def show_page(self, title: str, lines: Sequence[AnyText]) -> None:
+
+        await self.ask(Pager(title, lines))
+
     def tell(self, text: str, *, error: bool = False) -> None:
         say(self.app, text, error=error)
 
@@ -272,24 +275,14 @@ class MainScreen(CatchesErrors, ScreenWithHolds[None], inherit_bindings=False):
             raise CockpitError(tr("the editor `{editor}` failed: {cause}; set $EDITOR", editor=editor, cause=problem))
 
     async def do_help(self) -> None:
-        lines: list[AnyText] = []
-        for title, keys in {tr("This screen"): self.KEYS, tr("Everywhere"): EVERYWHERE}.items():
-            lines += [plain(title, f"bold {ACCENT}"), *(self._help_line(key) for key in keys), ""]
-        if legend := self.legend():
-            lines += [plain(tr("Signs"), f"bold {ACCENT}"), *legend]
-        await self.ask(Pager(tr("Keys"), lines))
+        from cockpit.screens.key_lists import help_page
 
-    def _help_line(self, key: Key) -> AnyText:
-        return join([plain(f"{key.shown:<6} ", KEY), plain(tr(key.help), QUIET if self.why_not(key) else "")], "")
+        await self.ask(help_page(self.KEYS, self.why_not, self.legend()))
 
     async def do_palette(self) -> None:
-        """The keys that can act now are listed first."""
-        keys = [key for key in self.all_keys() if key not in MOTION_KEYS and key.action != "palette"]
-        options = [
-            Option(key, tr(key.help), key.shown, also=f"{key.action} {tr(key.label)}")
-            for key in sorted(keys, key=lambda key: self.why_not(key) is not None)
-        ]
-        if chosen := await self.ask(Choose(tr("Commands"), options, filters=True)):
+        from cockpit.screens.key_lists import palette
+
+        if chosen := await self.ask(palette(self.all_keys(), self.why_not)):
             self.press(chosen.value)
 
     def init_advice(self) -> str:
@@ -309,7 +302,7 @@ class MainScreen(CatchesErrors, ScreenWithHolds[None], inherit_bindings=False):
         await self.in_background(tr("looking for agents and checks"), lambda job: init_project(self.project))
         self.update()
         written = read_document(self.project.root / SETTINGS_FILE).text
-        await self.ask(Pager(SETTINGS_FILE, plain_lines(written)))
+        await self.show_page(SETTINGS_FILE, plain_lines(written))
 
     def do_theme(self) -> None:
         if self.app.no_color:

@@ -18,7 +18,7 @@ from textual.widgets import Input, Static
 from cockpit.base.messages import tr
 from cockpit.base.printable import printable
 from cockpit.widgets.bars import DialogKeys, KeyClicked
-from cockpit.widgets.frames import ScreenWithHolds, hold_frames
+from cockpit.widgets.frames import ScreenWithHolds
 from cockpit.widgets.keys import BACK, CANCEL, MOTION_KEYS, SUBMIT, Key, find_key, pressed
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.widgets.message_line import MessageLine, say
@@ -68,9 +68,6 @@ class Dialog(CatchesErrors, ScreenWithHolds[T | None], ModalScreen[T | None]):
 
     def content(self) -> ComposeResult:
         yield TextView()
-
-    def on_mount(self) -> None:
-        hold_frames(self.app)
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         event.refresh_styles = False  # it has only just been styled

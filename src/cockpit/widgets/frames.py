@@ -40,6 +40,9 @@ class ScreenWithHolds(Screen[T]):
         """Textual renders a current screen after each layout, even when it will drop the frame."""
         return self.is_in_view and not frames_are_held(self.app)
 
+    def on_mount(self) -> None:
+        hold_frames(self.app)
+
     def on_resize(self, event: events.Resize) -> None:
         """A new screen is told its size several times, and Textual would lay it out again for each."""
         if event.size == self._fitted_to == self.outer_size:
@@ -47,7 +50,7 @@ class ScreenWithHolds(Screen[T]):
         self._fitted_to = event.size
 
 
-def hold_frames(app: App[Any], until: Callable[[], Awaitable[None]] | None = None) -> None:
+def hold_frames(app: App[Any], until: Callable[[], Awaitable[object]] | None = None) -> None:
     """Draw nothing until the screen and its widgets have handled their pending messages, and `until` has returned."""
     held, ended, holds = ExitStack(), asyncio.Event(), _holds.setdefault(app, [])
     holds.append(ended)

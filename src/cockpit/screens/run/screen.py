@@ -18,7 +18,6 @@ from cockpit.screens.run.keys import KEYS
 from cockpit.screens.run.layout import RunLayout
 from cockpit.screens.run.signs import legend
 from cockpit.screens.run_switching import RunSwitching
-from cockpit.widgets.dialogs import Pager
 from cockpit.widgets.keys import Key
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.message_line import MessageLine
@@ -231,7 +230,7 @@ class RunScreen(MainScreen):
 
     async def do_prompt(self) -> None:
         assert self.shown
-        await self.ask(Pager(tr("The exact prompt"), plain_lines(self.shown.prompt())))
+        await self.show_page(tr("The exact prompt"), plain_lines(self.shown.prompt()))
 
     def why_not_earlier(self) -> str | None:
         return None if self.shown and self.state.calls else tr("No agent has been called for this yet.")

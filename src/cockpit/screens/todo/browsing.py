@@ -10,7 +10,6 @@ from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.panes import TodoPanes
 from cockpit.tasks.filtering import ORDERS
 from cockpit.tasks.task import STATUSES
-from cockpit.widgets.dialogs import Pager
 from cockpit.widgets.keys import next_of
 from cockpit.widgets.safe_text import QUIET, join, plain
 
@@ -80,7 +79,7 @@ class Browsing:
 
     async def do_open(self) -> None:
         task = self._panes.task
-        await self._screen.ask(Pager(task.file, self._panes.badges.page(task, whole=True)))
+        await self._screen.show_page(task.file, self._panes.badges.page(task, whole=True))
 
     def do_preview(self) -> None:
         self._screen.toggle_class("-preview-toggled")

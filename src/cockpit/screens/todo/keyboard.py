@@ -6,44 +6,32 @@ same queue as the commands do, so each key means what it would have meant if it 
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from textual import events
-from textual.binding import Binding
-from textual.widgets import Input
+from textual.widget import Widget
 
 from cockpit.base.printable import printable
-from cockpit.widgets.dialogs import TextLine
 from cockpit.widgets.keys import CANCEL, SUBMIT, Key, find_key, pressed
 from cockpit.widgets.safe_text import AnyText
+
+if TYPE_CHECKING:
+    from cockpit.screens.todo.prompt_line import PromptLine
 
 Stroke = events.Key | events.Paste | Key
 """A `Key` comes from the mouse or the palette."""
 
-_EDITS = {binding.key: binding.action for binding in Binding.make_bindings(Input.BINDINGS)}
-
-
-class PromptLine(TextLine, can_focus=False):
-    """The input for answers. It never takes the focus, or keys would reach it without passing through the queue."""
-
-    async def take(self, stroke: events.Key | events.Paste) -> None:
-        if isinstance(stroke, events.Paste):
-            self.on_paste(stroke)
-        elif stroke.is_printable and stroke.character:
-            self.replace(stroke.character, *sorted(self.selection))
-        elif stroke.key in _EDITS:
-            await self.run_action(_EDITS[stroke.key])
-
 
 class Keyboard:
-    def __init__(self, on_prompt: Callable[[], None]) -> None:
+    def __init__(self, on_prompt: Callable[[], None], mount: Callable[[Widget], Awaitable[None]]) -> None:
         self.question: Sequence[AnyText] = ()
         self.answers: Sequence[Key] = ()
-        self.line = PromptLine()
+        self._line: PromptLine | None = None
         self.count = 0
         """How many strokes have been taken from the queue."""
-        self._on_prompt = on_prompt
+        self._on_prompt, self._mount = on_prompt, mount
         self._waiting: deque[Stroke] = deque()
         self._arrived = asyncio.Event()
         self.turn_ended = asyncio.Event()
@@ -78,7 +66,7 @@ class Keyboard:
         self, question: AnyText, value: str = "", on_edit: Callable[[str], None] = lambda text: None
     ) -> str | None:
         """One line of text; None if the person backs out."""
-        line = self.line
+        line = await self._prompt_line()
         line.value = printable(value)
         line.cursor_position = len(line.value)
         with self._asking([question], [SUBMIT, CANCEL], typing=True):
@@ -86,6 +74,15 @@ class Keyboard:
                 await line.take(stroke)
                 on_edit(line.value)
         return line.value.strip() if key is SUBMIT else None
+
+    async def _prompt_line(self) -> "PromptLine":
+        """Made at the first question, since styling an input would slow the first frame."""
+        if self._line is None:
+            from cockpit.screens.todo.prompt_line import PromptLine
+
+            self._line = PromptLine()
+            await self._mount(self._line)
+        return self._line
 
     @contextmanager
     def _asking(self, question: Sequence[AnyText], answers: Sequence[Key], *, typing: bool = False) -> Iterator[None]:
@@ -97,7 +94,8 @@ class Keyboard:
 
     def _set(self, question: Sequence[AnyText], answers: Sequence[Key], typing: bool) -> None:
         self.question, self.answers = question, answers
-        self.line.display = self.line.has_focus = typing
+        if self._line:
+            self._line.display = self._line.has_focus = typing
         self._on_prompt()
 
 

@@ -35,6 +35,7 @@ class LiveTasks:
     def __init__(
         self,
         project: Project,
+        rows_in_view: int,
         on_change: Callable[[dict[str, str] | None], None],
         on_error: Callable[[Exception], None],
         frame_drawn: Callable[[], Awaitable[None]],
@@ -43,7 +44,9 @@ class LiveTasks:
         self._usual_switch = sys.getswitchinterval()
         self.store = TaskStore(project)
         self.outline = self._latest = Outline(Board(project.root, ()))
-        self.loaded = False
+        self.is_read = False
+        """Until then only the tasks in view have their text, so nothing may act on them."""
+        self._rows_in_view, self._listed = rows_in_view, asyncio.Event()
         self.leaving: dict[str, Status] = {}
         """Tasks on their way to another status. They leave the screen before their files have moved."""
         self.folders = [project.root / TODO_DIR]
@@ -67,12 +70,19 @@ class LiveTasks:
         return self.outline.board
 
     @property
+    def is_listed(self) -> bool:
+        return self._listed.is_set()
+
+    @property
     def is_idle(self) -> bool:
-        return self.loaded and not (self._jobs or self._gap_jobs)
+        return self.is_read and not (self._jobs or self._gap_jobs)
 
     @property
     def is_filtering(self) -> bool:
         return (self._query, self._order) != (self.outline.query, self.outline.order)
+
+    async def listed(self) -> None:
+        await self._listed.wait()
 
     async def idle(self) -> None:
         while self._jobs:
@@ -149,7 +159,17 @@ class LiveTasks:
             self._needs_read = True
             self._start(self._read(), self._jobs)
 
+    async def _read_top(self) -> None:
+        """The first frame waits only for the files that it shows."""
+        top = await self._in_thread(lambda: Outline(self.store.read_top(self._rows_in_view)))
+        self.outline = top or self.outline
+        self._listed.set()
+        self._on_change({})
+        await self._frame_drawn()
+
     async def _read(self) -> None:
+        if not self.is_listed:
+            await self._read_top()
         while self._needs_read:
             changed, view, self._changed = self._changed, (self._query, self._order), set()
             seen = await self._in_thread(partial(self._read_files, changed))
@@ -184,9 +204,9 @@ class LiveTasks:
     def _publish(self, seen: tuple[Outline, dict[str, str]] | None, *, always: bool) -> None:
         outline, moved = seen or (self.outline, {})
         if always or outline is not self.outline:
-            if not (self.loaded or self._is_closed):  # not sooner: the switching would slow the first frame
+            if not (self.is_read or self._is_closed):  # not sooner: the switching would slow the first frame
                 sys.setswitchinterval(_SWITCH_SECONDS)
-            self.outline, self.loaded = outline, True
+            self.outline, self.is_read = outline, True
             self._on_change(moved)
 
     async def _check_gaps(self) -> None:

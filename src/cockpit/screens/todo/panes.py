@@ -242,7 +242,7 @@ class TodoPanes:
 
     def show_preview(self) -> None:
         task, live = self.chosen, self._live
-        lines = self.badges.page(task) if task else first_steps() if live.loaded and not live.board.tasks else []
+        lines = self.badges.page(task) if task else first_steps() if live.is_listed and not live.board.tasks else []
         title = task.file.removeprefix("todo/") if task else ""
         if (title, lines) != self._page:
             if title != self._page[0]:
@@ -283,7 +283,7 @@ class TodoPanes:
         live = self._live
         if not pane.listed.tasks:
             empty = tr("Nothing here matches.") if live.outline.query else with_keys(_EMPTY[pane.status])
-            return plain(f" {empty if live.loaded else '…'}", QUIET)
+            return plain(f" {empty if live.is_listed else '…'}", QUIET)
         task = pane.listed.tasks[index]
         marks = f"{'' if pane.has_cursor else ' '}{self._mark_sign(task)}"
         head = f"{marks}{' ' * pane.indent(index, width)}{self._fold_sign(pane, index)} "

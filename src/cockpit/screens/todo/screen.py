@@ -42,13 +42,15 @@ class TodoScreen(MainScreen):
 
     def __init__(self, feed: RunFeed) -> None:
         super().__init__(feed)
-        self.live = LiveTasks(self.project, self._show_tasks, self._show_error, partial(frame_drawn, self.app))
+        self.live = LiveTasks(
+            self.project, self.app.size.height, self._show_tasks, self._show_error, partial(frame_drawn, self.app)
+        )
         self.badges = Badges(self.live, feed)
         self.panes = TodoPanes(self.live, self.badges)
-        self.keyboard = Keyboard(self.update_bars)
+        self._status = TextView(id="status")
+        self.keyboard = Keyboard(self.update_bars, partial(self.mount, after=self._status))
         self.triage = Triage(self, self.live, self.panes, self.keyboard)
         self.parts = [self.triage, Browsing(self, self.live, self.panes, self.keyboard)]
-        self._status = TextView(id="status")
         self._notice, self._talks = "", 0
         self._shown: tuple[object, ...] = ()
         self._folders = self.live.folders
@@ -57,7 +59,7 @@ class TodoScreen(MainScreen):
 
     def body(self) -> ComposeResult:
         yield from self.panes.compose()
-        yield from (self._status, self.keyboard.line)
+        yield self._status
 
     def moving_view(self) -> LineView:
         return self.panes.active
@@ -67,8 +69,8 @@ class TodoScreen(MainScreen):
 
     def reload(self, changed: set[Path]) -> None:
         self.live.refresh(changed)
-        if not self.live.loaded:
-            hold_frames(self.app, until=self.live.idle)
+        if not self.live.is_listed:
+            hold_frames(self.app, until=self.live.listed)
         self._talks = len(talk_files(self.project))
         if self.badges.update_runs():
             self.panes.redraw()
@@ -90,7 +92,7 @@ class TodoScreen(MainScreen):
             self.panes.redraw()
             return
         self.badges.update_runs()
-        self.set_class(self.live.loaded and not self.live.board.tasks, "-empty")
+        self.set_class(self.live.is_listed and not self.live.board.tasks, "-empty")
         before = self.panes.active
         self.panes.show(moved)
         if self.panes.active is not before:
@@ -148,7 +150,7 @@ class TodoScreen(MainScreen):
                     await self._take_turn(key)
 
     async def _take_turn(self, key: Key) -> None:
-        if key.action not in _AT_ONCE or self.live.is_filtering or not self.live.loaded:
+        if key.action not in _AT_ONCE or self.live.is_filtering or not self.live.is_read:
             await self.live.idle()
         self._notice = ""
         self.keyboard.turn_ended.set()  # a key that only moves, or cannot act, has nothing to wait for
