@@ -53,7 +53,7 @@ class FilesChanged(Message):
     paths: set[Path]
 
 
-class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
+class CockpitApp(CatchesErrors, App[None], inherit_bindings=False, inherit_css=False):
     CSS_PATH = bundled("styles") / "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (61, "-medium"), (110, "-wide")]
@@ -87,8 +87,8 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
         self._preferences = Preferences()
         install_themes(self)
         self._mistake = self._apply_preferences()
-        self._variables = self.get_css_variables()
-        self.stylesheet.set_variables(self._variables)
+        self._styled_for = self.theme
+        self.stylesheet.set_variables(self.get_css_variables())
 
     @property
     def main_screen(self) -> MainScreen | None:
@@ -221,8 +221,8 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False):
 
     def refresh_css(self, animate: bool = True) -> None:
         """Textual would parse every style again for each part of the theme that was set before the first frame."""
-        if (variables := self.get_css_variables()) != self._variables:
-            self._variables = variables
+        if self.theme != self._styled_for:
+            self._styled_for = self.theme
             super().refresh_css(animate)
 
     def _end_at_signal(self, loop: asyncio.AbstractEventLoop) -> None:

@@ -1,7 +1,6 @@
 """File locks, and writes that neither a crash nor a second writer can leave half done."""
 
 import fcntl
-import hashlib
 import json
 import os
 import shutil
@@ -37,6 +36,8 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
 
 def fingerprint(path: Path) -> str | None:
     """The hash of its content. None unless it is a file."""
+    import hashlib  # here, since it loads OpenSSL, which the tasks' first frame does without
+
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
 
 

@@ -10,7 +10,6 @@ from cockpit.base.files import append_json_line, file_clock, fingerprint, write_
 from cockpit.base.records import Record
 from cockpit.git.gateway import SUBMODULE, Git, nul_joined
 from cockpit.git.husky import is_huskys_install
-from cockpit.git.ignored_files import ignored_paths
 from cockpit.git.replacements import Replacement
 from cockpit.git.stale_locks import taking_locks
 from cockpit.project.paths import HARNESS_DIR, Project
@@ -45,6 +44,8 @@ class CheckoutState(Record):
 
     @classmethod
     def capture(cls, project: Project) -> "CheckoutState":
+        from cockpit.git.ignored_files import ignored_paths  # here, since reading a journal needs only the fields
+
         git = Git(project.root)
         rest = {
             "ignored": tuple(ignored_paths(git)),

@@ -3,9 +3,8 @@
 It is not in `evidence` because `rules`, a lower layer, classifies recorded failures by their kind.
 """
 
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 FailureClassName = Literal["api_misuse", "broken_contract", "reversed_logic", "wrong_assumption", "process"]
 SourceName = Literal["diff", "claims", "checkout", "rule patterns", "checks", "cross-check", "lines", "reviewer", "run"]
@@ -21,8 +20,7 @@ class Severity(StrEnum):
 _FAULT, _DOUBT, _EITHER = (Severity.FAULT,), (Severity.DOUBT,), (Severity.FAULT, Severity.DOUBT)
 
 
-@dataclass(frozen=True)
-class KindTraits:
+class KindTraits(NamedTuple):
     source: SourceName | None
     """What raises it, or mainly does. None for a stored kind that this version does not know."""
     severities: tuple[Severity, ...]

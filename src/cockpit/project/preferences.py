@@ -5,9 +5,8 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cockpit.base.decoding import decode, may_hold, read_bytes, read_document
 from cockpit.base.errors import CockpitError
@@ -30,16 +29,14 @@ _CHOICES: dict[str, dict[str, object]] = {
 }
 
 
-@dataclass(frozen=True)
-class Remap:
+class Remap(NamedTuple):
     group: str
     action: str
     presses: tuple[str, ...]
     line: int
 
 
-@dataclass(frozen=True)
-class Preferences:
+class Preferences(NamedTuple):
     version: int = 1
     language: str | None = None
     theme: str = "dark"

@@ -244,6 +244,7 @@ class MainScreen(CatchesErrors, ScreenWithHolds[None], inherit_bindings=False):
         return await self.app.push_screen_wait(dialog)
 
     async def show_page(self, title: str, lines: Sequence[AnyText]) -> None:
+        from cockpit.widgets.dialogs import Pager  # the first frame does without dialogs
 
         await self.ask(Pager(title, lines))
 

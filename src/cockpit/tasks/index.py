@@ -4,8 +4,8 @@ import fcntl
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -55,22 +55,23 @@ class TaskIndex:
 
     def read(self, changed: Iterable[Path] | None = None) -> Board:
         """Wait until no writer is at work, and `scan`. It writes nothing."""
-        with self._no_writer():
+        with ExitStack() as stack:
+            with suppress(OSError):
+                fcntl.flock(stack.enter_context(lock_file(self.project).open()), fcntl.LOCK_SH)
             return self.scan(changed)
 
-    def read_top(self, count: int) -> Board:
-        """Every task by its name, with the text of the first `count` of each status and of their parents.
+    def read_top(self, counts: Mapping[Status, int]) -> Board:
+        """A first look: every task by its name, with the text of the first few of each status and of their parents.
 
-        It is for a first look. The index keeps none of it, so no change is ever based on an unread task.
+        It waits for no writer, and the index keeps none of it, so no change is ever based on it.
         """
-        with self._no_writer():
-            listing = _list_folders(self.root)
-            named = [self._task(file, "", None) for file in listing.absent_from(FolderListing({}, {}))]
-            misnumbered = _false_numbers(named)
-            board = Board(self.root, (misnumbered.get(task.file, task) for task in named))
-            top = [task for status in STATUSES for task in board.matching(status=status)[:count]]
-            files = {task.file for task in (*top, *filter(None, map(board.parent, top)))}
-            read = [self._load(file, listing)[1] for file in files]
+        listing = _list_folders(self.root)
+        named = [self._unread(file) for file in listing.absent_from(FolderListing({}, {}))]
+        misnumbered = _false_numbers(named)
+        board = Board(self.root, (misnumbered.get(task.file, task) for task in named))
+        top = [task for status, count in counts.items() for task in board.matching(status=status)[:count]]
+        files = {task.file for task in (*top, *filter(None, map(board.parent, top)))}
+        read = (self._load(file, listing)[1] for file in files)
         return board.replacing(files, (_without_number(task) if task.file in misnumbered else task for task in read))
 
     def scan(self, changed: Iterable[Path] | None = None) -> Board:
@@ -106,13 +107,6 @@ class TaskIndex:
         folders = (folder for kind, folder in _status_folders(self.root) if kind == status)
         return max(folders, default=f"{TODO_DIR}/{status}")
 
-    @contextmanager
-    def _no_writer(self) -> Iterator[None]:
-        with ExitStack() as stack:
-            with suppress(OSError):
-                fcntl.flock(stack.enter_context(lock_file(self.project).open()), fcntl.LOCK_SH)
-            yield
-
     def _renew_board(self, files: list[str], fresh: list[Task]) -> None:
         tasks = [task for _, task in self._known.values()]
         before, self._misnumbered = self._misnumbered, _false_numbers(tasks)
@@ -140,8 +134,11 @@ class TaskIndex:
     def _task(self, file: str, text: str, problem: str | None) -> Task:
         name = parse_name(stem := _stem(file))
         title = title_of(text) or words_of(name.slug) or stem or file
-        status = _STATUS_NAMED[file.split("/", 2)[1].lower()]
-        return Task(self.root, file, status, name, title, text, problem)
+        return Task(self.root, file, _status_of(file), name, title, text, problem)
+
+    def _unread(self, file: str) -> Task:
+        name = parse_name(_stem(file))
+        return Task(self.root, file, _status_of(file), name, name.slug, "")
 
     def _bytes(self, file: str, stamp: Stamp) -> bytes:
         if stamp:
@@ -183,6 +180,10 @@ def _list_folders(root: Path) -> FolderListing:
         listing.names[folder] = {entry.name for entry in entries}.difference(inner)
         waiting += [f"{folder}/{name}" for name in inner if name[0] != "."]
     return listing
+
+
+def _status_of(file: str) -> Status:
+    return _STATUS_NAMED[file.split("/", 2)[1].lower()]
 
 
 def _stem(file: str) -> str:

@@ -1,7 +1,7 @@
 """When frames are drawn. Left to its timer, Textual shows new content in the old layout, and then draws again."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -50,8 +50,8 @@ class ScreenWithHolds(Screen[T]):
         self._fitted_to = event.size
 
 
-def hold_frames(app: App[Any], until: Callable[[], Awaitable[object]] | None = None) -> None:
-    """Draw nothing until the screen and its widgets have handled their pending messages, and `until` has returned."""
+def hold_frames(app: App[Any]) -> None:
+    """Draw nothing until the screen and its widgets have handled their pending messages."""
     held, ended, holds = ExitStack(), asyncio.Event(), _holds.setdefault(app, [])
     holds.append(ended)
     held.callback(ended.set)
@@ -61,8 +61,6 @@ def hold_frames(app: App[Any], until: Callable[[], Awaitable[object]] | None = N
     async def release() -> None:
         with held, suppress(TimeoutError):
             async with asyncio.timeout(LONGEST_WAIT_SECONDS):
-                if until:
-                    await until()
                 screen = app.screen
                 await caught_up([screen])
                 await caught_up(screen.walk_children())

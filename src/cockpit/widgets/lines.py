@@ -191,19 +191,23 @@ class TextView(LineView):
         self._source = lines if callable(lines) else lambda width: lines
         if not self._wrap(self._wrapped_at or 80):
             return
+        self._show_rows()
         self.refresh(layout=self.count != before and not self._has_fixed_size)
         if follows and at_end:
             self.scroll_end(animate=False)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        if (width := width - self.scrollbar_size_vertical) > 0 and width != self._wrapped_at:
-            self._wrap(width)
+        if (width := width - self.scrollbar_size_vertical) > 0 and width != self._wrapped_at and self._wrap(width):
+            # A refresh in the middle of a layout would start another layout inside it.
+            self.count = len(self._rows)
+            self.set_reactive(LineView.virtual_size, Size(0, self.count))
+            self.call_later(self._show_rows)
         return self.count
 
     def on_resize(self) -> None:
         at_end = 0 < self.max_scroll_y <= self.scroll_offset.y or (self._follows and not self.has_left_end)
-        if self.row_width != self._wrapped_at:
-            self._wrap(self.row_width)
+        if self.row_width != self._wrapped_at and self._wrap(self.row_width):
+            self._show_rows()
         if at_end:
             self.scroll_end(animate=False)
 
@@ -218,8 +222,10 @@ class TextView(LineView):
         known, texts = self._breaks if before[0] == width else {}, [*map(str, self._lines)]
         self._breaks = {text: known.get(text) or [*breaks(text, width)] for text in set(texts)}
         self._rows = [(number, *row) for number, text in enumerate(texts) for row in self._breaks[text]]
-        self.show(len(self._rows), self._row)
         return True
+
+    def _show_rows(self) -> None:
+        self.show(len(self._rows), self._row)
 
     def _row(self, index: int, width: int) -> Text:
         number, start, end, indent = self._rows[index]

@@ -1,14 +1,13 @@
 """One thing that the person said during a run. The fold keeps them, and `runs/amendments.py` puts them into words."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Comment
 from cockpit.runs.model.stages import Stage
 
 
-@dataclass(frozen=True)
-class Amendment:
+class Amendment(NamedTuple):
     seq: int
     stage: Stage
     text: str

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.runs.model.ledger_entry import LedgerEntry
 
-_WORD = re.compile(r"[a-z0-9]{3,}|(?=([\u3400-\u9fff]{2}))")
+_WORD = r"[a-z0-9]{3,}|(?=([\u3400-\u9fff]{2}))"
 _COMMON = frozenset(
     "the and are not for with that this when from has have but its can does should into than any which".split()  # noqa: SIM905
 )
@@ -49,5 +49,5 @@ def _shared_words(one: str, other: str) -> float:
 
 def _stems(title: str) -> set[str]:
     """Chinese has no spaces, so each pair of its characters counts as a word."""
-    words = (found[1] or found[0] for found in _WORD.finditer(title.lower()))
+    words = (found[1] or found[0] for found in re.finditer(_WORD, title.lower()))
     return {word.removesuffix("s")[:_STEM] for word in words if word not in _COMMON}

@@ -232,7 +232,7 @@ class Usage(NamedTuple):
         return Usage(*(now - then for now, then in zip(self, earlier, strict=True)))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RunState:
     opened: e.Opened
     flow: Flow

@@ -16,7 +16,6 @@ from cockpit.runs.model.stages import MAIN_PATH, Stage
 from cockpit.runs.model.state import AgentCall, Attempt, RunState, StoryState
 from cockpit.runs.model.timeline import Timeline
 from cockpit.runs.render.phrases import next_action, stage_name
-from cockpit.screens.presence_lines import activity_lines, presence_lines, presence_title
 from cockpit.screens.run import panels
 from cockpit.screens.run.agent_calls import CallOutput, call_title, log_folder
 from cockpit.screens.run.keys import KEYS
@@ -249,9 +248,12 @@ class RunDisplay:
         agents = self._turns.agents if state.beside and not state.closed else []
         if self._shows_tool_calls:  # the text's title says it
             agents = agents[1:]
-        self.layout.show(
-            self.layout.activity, (lambda width: [*presence_lines(agents, width), *lines]) if agents else lines
-        )
+        if not agents:
+            self.layout.show(self.layout.activity, lines)
+            return
+        from cockpit.screens.presence_lines import presence_lines  # only a beside run loads the code of turns
+
+        self.layout.show(self.layout.activity, lambda width: [*presence_lines(agents, width), *lines])
 
     def _baton_claim(self) -> str | None:
         from cockpit.runs.render.harness_folder import baton_claim  # here, since the first frame does without it
@@ -283,6 +285,8 @@ class RunDisplay:
             title = tr("Summary") if self.state.closed else tr("To decide")
             self.layout.show_text(title, partial(panels.decision_lines, text), self.state.question)
         elif self._shows_tool_calls:
+            from cockpit.screens.presence_lines import activity_lines, presence_title
+
             agents = self._turns.agents
             steps = partial(activity_lines, agents[0], self.layout.size.height)
             self.layout.show_text(presence_title(agents[0]), steps, agents[0].turn.number, follows=True)

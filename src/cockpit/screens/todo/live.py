@@ -4,10 +4,10 @@ import asyncio
 import os
 import sys
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -17,11 +17,12 @@ from cockpit.screens.todo.tree_rows import Outline
 from cockpit.tasks.board import Board
 from cockpit.tasks.file_names import SUFFIXES
 from cockpit.tasks.filtering import Order
-from cockpit.tasks.store import TaskChange, TaskStore
+from cockpit.tasks.index import TaskIndex
 from cockpit.tasks.task import STATUSES, Status, Task
 from cockpit.widgets.frames import FRAME_SECONDS
 
 if TYPE_CHECKING:
+    from cockpit.tasks.store import TaskChange, TaskStore
     from cockpit.tasks.template import Gaps, TaskTemplate
 
 T = TypeVar("T")
@@ -35,18 +36,15 @@ class LiveTasks:
     def __init__(
         self,
         project: Project,
-        rows_in_view: int,
         on_change: Callable[[dict[str, str] | None], None],
         on_error: Callable[[Exception], None],
         frame_drawn: Callable[[], Awaitable[None]],
     ) -> None:
         """`on_change` gets the new path of each task that has moved; None if only badges have changed."""
         self._usual_switch = sys.getswitchinterval()
-        self.store = TaskStore(project)
         self.outline = self._latest = Outline(Board(project.root, ()))
         self.is_read = False
         """Until then only the tasks in view have their text, so nothing may act on them."""
-        self._rows_in_view, self._listed = rows_in_view, asyncio.Event()
         self.leaving: dict[str, Status] = {}
         """Tasks on their way to another status. They leave the screen before their files have moved."""
         self.folders = [project.root / TODO_DIR]
@@ -69,9 +67,11 @@ class LiveTasks:
     def board(self) -> Board:
         return self.outline.board
 
-    @property
-    def is_listed(self) -> bool:
-        return self._listed.is_set()
+    @cached_property
+    def store(self) -> "TaskStore":
+        from cockpit.tasks.store import TaskStore  # the first frame does without the code that changes tasks
+
+        return TaskStore(self._project)
 
     @property
     def is_idle(self) -> bool:
@@ -81,8 +81,10 @@ class LiveTasks:
     def is_filtering(self) -> bool:
         return (self._query, self._order) != (self.outline.query, self.outline.order)
 
-    async def listed(self) -> None:
-        await self._listed.wait()
+    def read_top(self, rows: Mapping[Status, int]) -> None:
+        """For the first frame, which waits only for the files that it shows."""
+        with suppress(OSError):  # the full read reports it
+            self.outline = Outline(TaskIndex(self._project).read_top(rows))
 
     async def idle(self) -> None:
         while self._jobs:
@@ -116,12 +118,12 @@ class LiveTasks:
         for each in self.outline.filters.values():
             self._thread.submit(each.prepare)
 
-    def write(self, change: Callable[[], TaskChange]) -> "asyncio.Task[TaskChange | None]":
+    def write(self, change: Callable[[], "TaskChange"]) -> "asyncio.Task[TaskChange | None]":
         """The result is None if the change failed. `on_error` has then been called."""
         return self._start(self._write(change, ()), self._jobs)
 
     def send(
-        self, tasks: Sequence[Task], status: Status, change: Callable[[], TaskChange]
+        self, tasks: Sequence[Task], status: Status, change: Callable[[], "TaskChange"]
     ) -> "asyncio.Task[TaskChange | None]":
         """Like `write`, for a change of status. The rows leave the screen at once."""
         self.leaving |= {task.file: status for task in tasks}
@@ -159,17 +161,9 @@ class LiveTasks:
             self._needs_read = True
             self._start(self._read(), self._jobs)
 
-    async def _read_top(self) -> None:
-        """The first frame waits only for the files that it shows."""
-        top = await self._in_thread(lambda: Outline(self.store.read_top(self._rows_in_view)))
-        self.outline = top or self.outline
-        self._listed.set()
-        self._on_change({})
-        await self._frame_drawn()
-
     async def _read(self) -> None:
-        if not self.is_listed:
-            await self._read_top()
+        if not self.is_read:
+            await self._frame_drawn()  # the thread would take the interpreter from the first frame
         while self._needs_read:
             changed, view, self._changed = self._changed, (self._query, self._order), set()
             seen = await self._in_thread(partial(self._read_files, changed))
@@ -183,8 +177,8 @@ class LiveTasks:
         is_known = changed is not None and self.store.has_seen(changed, self._latest.board)
         return self._arrange(self._latest.board if is_known else self.store.read(changed), {})
 
-    async def _write(self, change: Callable[[], TaskChange], leaving: Sequence[Task]) -> TaskChange | None:
-        def work() -> tuple[TaskChange, tuple[Outline, dict[str, str]]]:
+    async def _write(self, change: Callable[[], "TaskChange"], leaving: Sequence[Task]) -> "TaskChange | None":
+        def work() -> tuple["TaskChange", tuple[Outline, dict[str, str]]]:
             made = change()
             return made, self._arrange(made.board, made.moved)
 

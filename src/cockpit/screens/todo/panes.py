@@ -36,6 +36,7 @@ _FULL_NUMBERS_FROM = 50
 """Below this width a child that stands under its parent shows only its own part of the number."""
 _PRIORITY_CELLS, _LEAST_TAG_CELLS = 8, 6
 _FEW_ROWS = 20
+_ROWS_OF_OTHER_LISTS = 3
 _ROWS_AROUND_LIST = 9
 """The bars, the counts and the smallest useful preview."""
 
@@ -107,10 +108,15 @@ def layout_classes(width: int, height: int, rows: int) -> dict[str, bool]:
     return {"-one-list": one_list, "-beside": is_beside, "-stacked": not is_beside, "-crowded": is_crowded}
 
 
+def rows_in_view(height: int) -> dict[Status, int]:
+    """The most that each list can show when the screen opens."""
+    return {status: height if status == "pending" else _ROWS_OF_OTHER_LISTS for status in STATUSES}
+
+
 class TodoPanes:
     def __init__(self, live: LiveTasks, badges: Badges) -> None:
         self.lists = {status: TaskPane(status) for status in STATUSES}
-        self.active = self.lists["pending"]
+        self.active = self.lists["pending"].add_class("-active", update=False)
         self.preview = TextView(id="preview")
         self.marks: set[str] = set()
         """The marked files. All are in the active pane, so that no key acts on a task in another."""
@@ -242,7 +248,7 @@ class TodoPanes:
 
     def show_preview(self) -> None:
         task, live = self.chosen, self._live
-        lines = self.badges.page(task) if task else first_steps() if live.is_listed and not live.board.tasks else []
+        lines = self.badges.page(task) if task else first_steps() if not live.board.tasks else []
         title = task.file.removeprefix("todo/") if task else ""
         if (title, lines) != self._page:
             if title != self._page[0]:
@@ -283,7 +289,7 @@ class TodoPanes:
         live = self._live
         if not pane.listed.tasks:
             empty = tr("Nothing here matches.") if live.outline.query else with_keys(_EMPTY[pane.status])
-            return plain(f" {empty if live.is_listed else '…'}", QUIET)
+            return plain(f" {empty}", QUIET)
         task = pane.listed.tasks[index]
         marks = f"{'' if pane.has_cursor else ' '}{self._mark_sign(task)}"
         head = f"{marks}{' ' * pane.indent(index, width)}{self._fold_sign(pane, index)} "

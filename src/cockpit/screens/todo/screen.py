@@ -19,12 +19,11 @@ from cockpit.screens.todo.browsing import Browsing
 from cockpit.screens.todo.keyboard import Keyboard, key_of
 from cockpit.screens.todo.keys import KEYS, with_keys
 from cockpit.screens.todo.live import LiveTasks
-from cockpit.screens.todo.panes import TaskPane, TodoPanes, layout_classes
+from cockpit.screens.todo.panes import TaskPane, TodoPanes, layout_classes, rows_in_view
 from cockpit.screens.todo.triage import Triage
-from cockpit.tasks.file_operations import Refusal
 from cockpit.tasks.task import Task
 from cockpit.widgets.bars import KeyBar
-from cockpit.widgets.frames import frame_drawn, hold_frames
+from cockpit.widgets.frames import frame_drawn
 from cockpit.widgets.keys import MOTION_KEYS, Key
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.widgets.message_line import report, reporting_errors
@@ -42,9 +41,8 @@ class TodoScreen(MainScreen):
 
     def __init__(self, feed: RunFeed) -> None:
         super().__init__(feed)
-        self.live = LiveTasks(
-            self.project, self.app.size.height, self._show_tasks, self._show_error, partial(frame_drawn, self.app)
-        )
+        self.live = LiveTasks(self.project, self._show_tasks, self._show_error, partial(frame_drawn, self.app))
+        self.live.read_top(rows_in_view(self.app.size.height))
         self.badges = Badges(self.live, feed)
         self.panes = TodoPanes(self.live, self.badges)
         self._status = TextView(id="status")
@@ -55,7 +53,9 @@ class TodoScreen(MainScreen):
         self._shown: tuple[object, ...] = ()
         self._folders = self.live.folders
         # Now, or every widget would be styled a second time before the first frame.
-        self.add_class(*(name for name, wanted in layout_classes(*self.app.size, 0).items() if wanted), update=False)
+        classes = layout_classes(*self.app.size, self.live.outline.totals["pending"])
+        classes["-empty"] = not self.live.board.tasks
+        self.update_classes(classes, update=False)
 
     def body(self) -> ComposeResult:
         yield from self.panes.compose()
@@ -69,8 +69,6 @@ class TodoScreen(MainScreen):
 
     def reload(self, changed: set[Path]) -> None:
         self.live.refresh(changed)
-        if not self.live.is_listed:
-            hold_frames(self.app, until=self.live.listed)
         self._talks = len(talk_files(self.project))
         if self.badges.update_runs():
             self.panes.redraw()
@@ -92,7 +90,7 @@ class TodoScreen(MainScreen):
             self.panes.redraw()
             return
         self.badges.update_runs()
-        self.set_class(self.live.is_listed and not self.live.board.tasks, "-empty")
+        self.set_class(not self.live.board.tasks, "-empty")
         before = self.panes.active
         self.panes.show(moved)
         if self.panes.active is not before:
@@ -103,6 +101,8 @@ class TodoScreen(MainScreen):
         self.update_bars()
 
     def _show_error(self, error: Exception) -> None:
+        from cockpit.tasks.file_operations import Refusal
+
         if isinstance(error, Refusal):
             task = self.live.board.at(error.file or "")
             self.tell(f"{task.number or task.title} {error.message}" if task else str(error))

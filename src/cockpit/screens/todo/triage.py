@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial, partialmethod
+from typing import TYPE_CHECKING
 
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.screens.base import MainScreen
@@ -11,12 +12,14 @@ from cockpit.screens.todo.keyboard import Keyboard
 from cockpit.screens.todo.keys import with_keys
 from cockpit.screens.todo.live import LiveTasks
 from cockpit.screens.todo.panes import TodoPanes
-from cockpit.tasks.placing import End, Side
-from cockpit.tasks.renumbering import Direction
-from cockpit.tasks.store import TaskChange
 from cockpit.tasks.task import Status, Task
 from cockpit.widgets.keys import CANCEL, Key
 from cockpit.widgets.safe_text import QUIET, AnyText, cut, plain
+
+if TYPE_CHECKING:
+    from cockpit.tasks.placing import End, Side
+    from cockpit.tasks.renumbering import Direction
+    from cockpit.tasks.store import TaskChange
 
 _WITH = Key("with", "y", "all")
 _WITHOUT = Key("without", "n", "only this")
@@ -27,7 +30,7 @@ _CHILDREN_SHOWN = 3
 
 class Triage:
     def __init__(self, screen: MainScreen, live: LiveTasks, panes: TodoPanes, keyboard: Keyboard) -> None:
-        self._screen, self._live, self._store, self._panes, self._keyboard = screen, live, live.store, panes, keyboard
+        self._screen, self._live, self._panes, self._keyboard = screen, live, panes, keyboard
         self.why_not_edit, self.why_not_rename = panes.needs_task, panes.needs_readable_task
         self.why_not_renumber = panes.needs_targets
 
@@ -40,7 +43,7 @@ class Triage:
     async def do_done(self) -> None:
         tasks = await self._with_children(tr("Finish those too?"))
         while tasks:
-            sent = self._send(tasks, "done", partial(self._store.finish, tasks))
+            sent = self._send(tasks, "done", partial(self._live.store.finish, tasks))
             # Keys wait for the files only when a question may follow.
             parents = {parent for task in tasks if (parent := self._live.board.parent(task))}
             last = any(parent.status == "pending" and not self._open_below([parent]) for parent in parents)
@@ -56,19 +59,19 @@ class Triage:
         if tasks := await self._with_children(tr("Abandon those too?")):
             reason = await self._keyboard.ask(_question(tr("Abandon {tasks}. Why? (optional)", tasks=_names(tasks))))
             if reason is not None:
-                self._send(tasks, "abandon", partial(self._store.abandon, tasks, reason=reason))
+                self._send(tasks, "abandon", partial(self._live.store.abandon, tasks, reason=reason))
 
     def why_not_reopen(self) -> str | None:
         return self._needs_other_status("pending", tr("It is pending already."))
 
     def do_reopen(self) -> None:
         tasks = self._panes.targets
-        self._send(tasks, "pending", partial(self._store.reopen, tasks))
+        self._send(tasks, "pending", partial(self._live.store.reopen, tasks))
 
     async def do_new(self, parent: Task | None = None) -> None:
         question = tr("New child of {task}", task=name_of(parent)) if parent else tr("New task")
         title = await self._keyboard.ask(_question(question))
-        if title and (change := await self._write(partial(self._store.add, title, parent=parent))):
+        if title and (change := await self._write(partial(self._live.store.add, title, parent=parent))):
             await self.reveal(change.tasks)
 
     def why_not_child(self) -> str | None:
@@ -81,14 +84,14 @@ class Triage:
 
     def do_edit(self) -> None:
         task = self._panes.task
-        with self._store.editing(task):
+        with self._live.store.editing(task):
             self._screen.edit_file(task.path)
 
     async def do_rename(self) -> None:
         task = self._panes.task
         title = await self._keyboard.ask(_question(tr("Rename {task}", task=task.number or task.subpath)), task.title)
         if title and title != task.title:
-            await self._write(partial(self._store.rename, task, title))
+            await self._write(partial(self._live.store.rename, task, title))
 
     def _needs_neighbours(self) -> str | None:
         if self._live.outline.query:
@@ -103,14 +106,14 @@ class Triage:
     why_not_to_top = why_not_to_bottom = why_not_cut = _needs_numbers
     why_not_raise = why_not_lower = why_not_indent = why_not_outdent = _needs_neighbours
 
-    async def _move(self, direction: Direction) -> None:
-        await self._write(partial(self._store.move, self._panes.targets, direction))
+    async def _move(self, direction: "Direction") -> None:
+        await self._write(partial(self._live.store.move, self._panes.targets, direction))
 
     do_raise, do_lower = partialmethod(_move, "up"), partialmethod(_move, "down")
     do_indent, do_outdent = partialmethod(_move, "indent"), partialmethod(_move, "outdent")
 
-    async def _move_to_end(self, end: End) -> None:
-        await self._write(partial(self._store.move_to_end, self._panes.targets, end))
+    async def _move_to_end(self, end: "End") -> None:
+        await self._write(partial(self._live.store.move_to_end, self._panes.targets, end))
 
     do_to_top, do_to_bottom = partialmethod(_move_to_end, "top"), partialmethod(_move_to_end, "bottom")
 
@@ -118,7 +121,7 @@ class Triage:
         tasks = self._panes.targets
         question = tr("Which number for {tasks}? Empty takes the next one.", tasks=_names(tasks))
         if (number := await self._keyboard.ask(_question(question))) is not None:
-            await self._write(partial(self._store.renumber, tasks, number or None))
+            await self._write(partial(self._live.store.renumber, tasks, number or None))
 
     def do_cut(self) -> None:
         self._panes.cut = {task.file for task in self._panes.targets}
@@ -130,21 +133,21 @@ class Triage:
 
     why_not_put_below = why_not_put_above
 
-    async def _put(self, side: Side) -> None:
+    async def _put(self, side: "Side") -> None:
         tasks = [task for task in self._live.board.tasks if task.file in self._panes.cut]
-        if change := await self._write(partial(self._store.move_beside, tasks, side, self._panes.task)):
+        if change := await self._write(partial(self._live.store.move_beside, tasks, side, self._panes.task)):
             self._panes.cut = set()
             await self.reveal(change.tasks)
 
     do_put_above, do_put_below = partialmethod(_put, "before"), partialmethod(_put, "after")
 
     async def do_undo(self) -> None:
-        await self._replay(self._store.undo, translatable("undone: {change}"))
+        await self._replay(self._live.store.undo, translatable("undone: {change}"))
 
     async def do_redo(self) -> None:
-        await self._replay(self._store.redo, translatable("redone: {change}"))
+        await self._replay(self._live.store.redo, translatable("redone: {change}"))
 
-    async def _replay(self, replay: Callable[[], TaskChange], message: str) -> None:
+    async def _replay(self, replay: Callable[[], "TaskChange"], message: str) -> None:
         before = self._panes.chosen
         if change := await self._live.write(replay):
             self._screen.tell(tr(message, change=change.label))
@@ -188,17 +191,17 @@ class Triage:
         return [task for task in self._live.board.open_children(tasks) if task.file not in self._live.leaving]
 
     def _send(
-        self, tasks: Sequence[Task], status: Status, change: Callable[[], TaskChange]
+        self, tasks: Sequence[Task], status: Status, change: Callable[[], "TaskChange"]
     ) -> "asyncio.Task[TaskChange | None]":
         sent = self._live.send(tasks, status, change)
         sent.add_done_callback(lambda job: self._report(None if job.cancelled() else job.result()))
         return sent
 
-    async def _write(self, change: Callable[[], TaskChange]) -> TaskChange | None:
+    async def _write(self, change: Callable[[], "TaskChange"]) -> "TaskChange | None":
         self._report(made := await self._live.write(change))
         return made
 
-    def _report(self, change: TaskChange | None) -> None:
+    def _report(self, change: "TaskChange | None") -> None:
         if change:
             self._screen.tell(with_keys("{undo} undoes: {change}", change=change.label))
 
