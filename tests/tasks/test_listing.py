@@ -14,6 +14,14 @@ def test_order_is_numeric_to_any_depth_and_other_folders_are_no_status(todo):
     assert todo.names() == ["step2_z", "done/step2.9.1_a", "step2.10_b", "step10_c", "idea"]
 
 
+def test_a_first_look_lists_every_task_and_reads_only_the_top_ones_and_their_parents(todo):
+    todo.put("done/01_a", "01.01_b", "02_c", "03_d", "oauth2_login")
+    top, whole = todo.store.read_top({"pending": 2}).tasks, todo.store.read().tasks
+    assert [(task.file, task.number) for task in top] == [(task.file, task.number) for task in whole]
+    assert top[:3] == whole[:3] and [task.text for task in top[3:]] == ["", ""]
+    assert all(task.text for task in whole)
+
+
 @pytest.mark.parametrize(
     ("names", "numbers"),
     [

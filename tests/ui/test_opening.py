@@ -1,9 +1,12 @@
 import json
+import re
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from textual import events
+from textual.pilot import Pilot
 
 from cockpit.app import CockpitApp, first_screen
 from cockpit.runs.model.questions import Topic
@@ -20,6 +23,7 @@ from textual import events
 from cockpit.app import CockpitApp, Project
 
 HEAVY = ("git", "pydantic", "yaml", "markdown_it", "cockpit.actions.decisions")
+HEAVY += ("cockpit.widgets.dialogs", "cockpit.turns.model", "cockpit.tasks.store")
 
 class App(CockpitApp):
     frames, asked = [], False
@@ -72,6 +76,26 @@ def test_the_first_frame_is_useful_and_loads_only_what_it_shows(repo, screen, fi
     assert "cockpit.actions.decisions" not in loaded_for_help
     assert ([each for each in first if each not in text], set(loaded)) == ([], needed)
     assert_no_bug()
+
+
+@pytest.mark.parametrize("size", [(60, 24), (160, 45)])
+async def test_the_tasks_look_the_same_before_all_are_read(repo, size):
+    repo.write({f"todo/pending/200.{n:02}_x.md": f"# Child {n}\n" for n in range(1, 70)})
+    repo.write({f"todo/done/{n}_x.md": f"# Finished {n}\n" for n in range(190, 201)})
+    first = []
+
+    class Watched(CockpitApp):
+        def post_display_hook(self):
+            if not (first or self._batch_count):
+                first.extend([self.screen.live.is_read, Pane(Pilot(self)).text])
+
+    async with Watched(repo.project, "todo").run_test(size=size) as pilot:
+        ui = Pane(pilot)
+        await ui.sees("incomplete")
+        was_read, text = first
+        titles = partial(re.findall, r"(?:Child|Finished|Pending|Done) \d+")
+        assert not was_read and "part of 200 Finished 200" in text
+        assert sorted(titles(text)) == sorted(titles(ui.text))
 
 
 def test_what_needs_git_follows_the_first_frame(shop, tmp_path_factory):

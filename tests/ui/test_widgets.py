@@ -11,6 +11,7 @@ from textual.strip import Strip
 from cockpit.base.wrapping import breaks
 from cockpit.widgets import message_line
 from cockpit.widgets.dialogs import Ask, Choose, Option, Pager, confirmation
+from cockpit.widgets.frames import frame_drawn
 from cockpit.widgets.keys import Key, pressed
 from cockpit.widgets.lines import LineView
 from cockpit.widgets.message_line import say
@@ -85,6 +86,7 @@ async def test_a_dialog_stands_in_the_middle_of_its_screen_and_its_bar_can_be_cl
 
         ui.app.push_screen(Pager("Long", [f"line {n:03}" for n in range(100)]))
         await ui.sees("line 000")
+        await frame_drawn(ui.app)
         await ui.pilot.click(ui.app.screen.query_one(LineView).vertical_scrollbar, offset=(0, 15))
         await ui.until(lambda: "line 000" not in ui.text and "line 020" in ui.text)
 

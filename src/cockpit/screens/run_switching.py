@@ -4,6 +4,7 @@ from functools import partialmethod
 
 from cockpit.base.messages import tr
 from cockpit.screens.base import MainScreen
+from cockpit.screens.feed import RunFeed
 
 
 class RunSwitching:
@@ -20,10 +21,7 @@ class RunSwitching:
 
     do_previous_run = partialmethod(do_next_run, -1)
 
-    def why_not_next_need(self) -> str | None:
-        return None if set(self._feed.all_runs.needing_person) - {self._feed} else tr("No other run needs you.")
-
-    async def do_next_need(self) -> None:
-        feeds = self._feed.all_runs
-        needing = feeds.needing_person
-        await self._screen.show_run(next(feed for feed in feeds.cycle_from(self._feed) if feed in needing).project)
+    def next_in_need(self) -> RunFeed | None:
+        """The next of the other runs that needs the person."""
+        needing = set(self._feed.all_runs.needing_person) - {self._feed}
+        return next((feed for feed in self._feed.all_runs.cycle_from(self._feed) if feed in needing), None)

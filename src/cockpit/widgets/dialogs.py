@@ -45,7 +45,7 @@ class _Clearable(Protocol):
     def clear(self) -> object: ...
 
 
-class Dialog(CatchesErrors, ScreenWithHolds[T | None], ModalScreen[T | None]):
+class Dialog(CatchesErrors, ModalScreen[T | None], ScreenWithHolds[T | None]):
     """A box with a title and a line of keys. A subclass gives its `content`, and handles its keys in `act`."""
 
     HORIZONTAL_BREAKPOINTS = VERTICAL_BREAKPOINTS = []  # their classes would style it a second time

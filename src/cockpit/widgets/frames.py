@@ -26,8 +26,8 @@ _holds: WeakKeyDictionary[App[Any], list[asyncio.Event]] = WeakKeyDictionary()
 class ScreenWithHolds(Screen[T]):
     """Does no work for a frame that would not be shown."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
         self._fitted_to = self.app.size
 
     @property

@@ -50,7 +50,8 @@ class RunScreen(MainScreen):
         self.panels.size = self.app.size
         self.set_class(self.panels.is_split and feed.project.run_pointer.exists(), "-split", update=False)
         self._others: OtherRuns | None = None
-        self.parts = [RunSwitching(self)]
+        self._switching = RunSwitching(self)
+        self.parts = [self._switching]
 
     @property
     def state(self) -> "RunState":
@@ -183,6 +184,13 @@ class RunScreen(MainScreen):
         if self.is_busy:
             return tr("cockpit is at work in this checkout.")
         return self.feed.error or (None if self.feed.open_state else self.init_advice()) or None
+
+    def why_not_next_need(self) -> str | None:
+        return None if self._switching.next_in_need() else tr("No other run needs you.")
+
+    async def do_next_need(self) -> None:
+        if other := self._switching.next_in_need():
+            await self.show_run(other.project)
 
     def why_not_runs(self) -> str | None:
         return None if self.feed.open_state or self.feed.all_runs.has_several else tr("There is no other run.")

@@ -23,7 +23,7 @@ from cockpit.screens.todo.panes import TaskPane, TodoPanes, layout_classes, rows
 from cockpit.screens.todo.triage import Triage
 from cockpit.tasks.task import Task
 from cockpit.widgets.bars import KeyBar
-from cockpit.widgets.frames import frame_drawn
+from cockpit.widgets.frames import caught_up, frame_drawn
 from cockpit.widgets.keys import MOTION_KEYS, Key
 from cockpit.widgets.lines import LineView, TextView
 from cockpit.widgets.message_line import report, reporting_errors
@@ -41,7 +41,7 @@ class TodoScreen(MainScreen):
 
     def __init__(self, feed: RunFeed) -> None:
         super().__init__(feed)
-        self.live = LiveTasks(self.project, self._show_tasks, self._show_error, partial(frame_drawn, self.app))
+        self.live = LiveTasks(self.project, self._show_tasks, self._show_error, self._frame_drawn)
         self.live.read_top(rows_in_view(self.app.size.height))
         self.badges = Badges(self.live, feed)
         self.panes = TodoPanes(self.live, self.badges)
@@ -82,6 +82,11 @@ class TodoScreen(MainScreen):
 
     def on_unmount(self) -> None:
         self.live.close()
+
+    async def _frame_drawn(self) -> None:
+        if self.is_first_frame:  # the app draws nothing until it handles messages
+            await caught_up([self.app])
+        await frame_drawn(self.app)
 
     def _show_tasks(self, moved: dict[str, str] | None) -> None:
         if not self.app.is_running:

@@ -293,12 +293,12 @@ class TurnsScreen(MainScreen):
 
     def why_not_next_need(self) -> str | None:
         turns = set(self._false_claims()) - {self.turn.number if self.turn else 0}
-        return None if turns or not self._switching.why_not_next_need() else tr("Nothing else needs you.")
+        return None if turns or self._switching.next_in_need() else tr("Nothing else needs you.")
 
     async def do_next_need(self) -> None:
         claims, number = self._false_claims(), self.turn.number if self.turn else 0
-        if claims[-1:] in ([], [number]) and not self._switching.why_not_next_need():
-            await self._switching.do_next_need()
+        if claims[-1:] in ([], [number]) and (other := self._switching.next_in_need()):
+            await self.show_run(other.project)
         else:
             wanted = next_of(claims, number)
             self._picked = None if wanted == self._followed() else wanted
