@@ -9,6 +9,7 @@ cd "$(dirname "$0")/../.."
 
 PROGRAMS="@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @moonshot-ai/kimi-code@2.1.0
 @google/gemini-cli@0.72.0 opencode-ai@1.19.5"
+UV=0.14.0
 
 fail() { echo "test-agents: $1" >&2; exit 2; }
 new_node() { node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 100 + +b < 2219 ? 1 : 0)' 2>/dev/null; }
@@ -31,12 +32,15 @@ if [ "$(cat "$cache/installed" 2>/dev/null)" != "$PROGRAMS" ]; then
   npm install --prefix "$cache/programs" --no-audit --no-fund --no-package-lock $PROGRAMS
   echo "$PROGRAMS" >"$cache/installed"
 fi
+if [ ! -x "$cache/uv-$UV/bin/uv" ]; then
+  .venv/bin/python -m pip install --quiet --target "$cache/uv-$UV" "uv==$UV"
+fi
 
 programs=$cache/programs/node_modules/.bin
 as_root=$([ "$(id -u)" = 0 ] || echo --map-root-user)
 # In a process namespace of its own, whatever a program leaves running ends with the tests.
 # shellcheck disable=SC2086
 exec env -i LANG=C.UTF-8 COCKPIT_TEST_PROGRAMS="$programs" \
-  PATH="$programs:$(dirname "$(command -v node)"):/usr/bin:/bin:/usr/sbin:/sbin" \
+  PATH="$programs:$cache/uv-$UV/bin:$(dirname "$(command -v node)"):/usr/bin:/bin:/usr/sbin:/sbin" \
   unshare $as_root --net --pid --fork --kill-child --mount-proc \
   sh -c 'ip link set lo up && .venv/bin/pytest -q -m real_agents tests/real_agents "$@"; exit $?' sh "$@"

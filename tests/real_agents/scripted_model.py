@@ -80,6 +80,7 @@ def google_content(step):
 
 FORMATS = {
     "/messages": anthropic_messages,
+    ":streamRawPredict": anthropic_messages,
     "/responses": openai_responses,
     "/chat/completions": openai_chat,
     ":streamGenerateContent": google_content,
@@ -117,7 +118,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         script = re.search(r"dummy-(\w+)", str(self.headers))[1]
-        self.server.requests[script].append({"headers": dict(self.headers), "body": body})
+        self.server.requests[script].append({"path": self.path, "headers": dict(self.headers), "body": body})
         wire = next((wire for end, wire in FORMATS.items() if self.path.partition("?")[0].endswith(end)), None)
         steps, text = self.server.scripts[script], json.dumps(body)
         step = steps[min(len(_TOOL_RESULT.findall(text)), len(steps) - 1)] if wire else Refusal(404)

@@ -7,34 +7,12 @@ from pathlib import Path
 import pytest
 
 from cockpit.agents.access import Access
-from cockpit.agents.exchange import Request
-from cockpit.agents.launch import ask
-from cockpit.project.settings import Agent
 from tests.real_agents import canaries
 from tests.real_agents.programs import BLINDABLE, CLAUDE, CODEX, KIMI, PROGRAMS
 from tests.real_agents.scripted_model import Refusal
 from tests.support import Repo
 
 pytestmark = pytest.mark.real_agents
-
-
-@pytest.fixture
-def play(repo, model, tmp_path):
-    repo.commit({"notes.txt": "the tide is high\n"})
-
-    def play(program, access, steps, *, prompt="Go.", cwd=repo.root, **settings):
-        model.scripts[access.value] = steps
-        agent = Agent(**program.agent(model, access.value) | settings)
-        reply = ask(repo.project, agent, Request("tester", prompt, access, cwd, tmp_path / "log", 120))
-        print(reply, (tmp_path / "log/output.log").read_text())
-        return reply
-
-    return play
-
-
-@pytest.fixture
-def elsewhere(tmp_path_factory):
-    return tmp_path_factory.mktemp("elsewhere")
 
 
 @pytest.mark.parametrize("access", [Access.WRITE, Access.EXPLORE])

@@ -12,7 +12,7 @@ from cockpit.agents import tmux
 from cockpit.hooks.status_files import last_fault
 from cockpit.rules.event_log import read_events
 from tests.beside.agent import building, start
-from tests.cast import analysis, verdicts
+from tests.cast import PLAN, analysis, verdicts
 from tests.real_agents.programs import PROGRAMS
 from tests.real_agents.scripted_model import Call
 from tests.support import PYTEST, wait_for
@@ -28,6 +28,7 @@ COMMANDS = {
     "kimi": "kimi -p",
 }
 SENT_BACK = "The gate did not pass"
+NEEDS_A_VARIABLE = 'test ! -e src/new.py || test "$SHOP_DATABASE" = sqlite://'
 
 
 def trust(shop, name):
@@ -40,6 +41,15 @@ def trust(shop, name):
     known["customApiKeyResponses"] = {"approved": ["dummy-talk"], "rejected": []}
     shop.write({home / ".claude.json": json.dumps(known)})
     shop.write({home / ".gemini/trustedFolders.json": json.dumps({root: "TRUST_FOLDER"})})
+
+
+def add_mcp_server(shop, name):
+    subprocess.run([name, "mcp", "add", "cockpit", "--", "cockpit", "mcp"], cwd=shop.root, check=True)
+    if name == "codex":  # or it would not wait for the server
+        config = Path.home() / ".codex/config.toml"
+        config.write_text(
+            config.read_text().replace('args = ["mcp"]', 'args = ["mcp"]\nrequired = true\nstartup_timeout_sec = 120')
+        )
 
 
 class Own:
@@ -183,12 +193,7 @@ def test_doctor_notices_hooks_that_codex_skips(shop, model):
 @pytest.mark.parametrize("name", ["claude", "codex"])
 def test_the_agent_advances_through_mcp(shop, model, name):
     own = Own(shop, model, name)
-    subprocess.run([name, "mcp", "add", "cockpit", "--", "cockpit", "mcp"], cwd=shop.root, check=True)
-    if name == "codex":  # or it would not wait for the server
-        config = Path.home() / ".codex/config.toml"
-        config.write_text(
-            config.read_text().replace('args = ["mcp"]', 'args = ["mcp"]\nrequired = true\nstartup_timeout_sec = 120')
-        )
+    add_mcp_server(shop, name)
     building(shop, 2)
     steps = (
         [own.writes("src/new.py", "NEW = 1\n"), own.program.run(f"{sys.executable} -m cockpit advance")]
@@ -198,6 +203,50 @@ def test_the_agent_advances_through_mcp(shop, model, name):
     heard = own.converses("tools", [*steps, Call("mcp__cockpit__advance", {}), "Shall I go on?"])
     assert name != "codex" or "In a sandbox, use cockpit's MCP tool" in heard
     wait_for(lambda: verdicts(shop.state) == [("beside", "accepted")])
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_checks_through_mcp_have_the_shells_variables(shop, model, monkeypatch, name):
+    own = Own(shop, model, name)
+    add_mcp_server(shop, name)
+    building(shop, 2, checks=[{"name": "tests", "run": NEEDS_A_VARIABLE}])
+    monkeypatch.setenv("SHOP_DATABASE", "sqlite://")
+    own.converses("tools", [own.writes("src/new.py", "NEW = 1\n"), Call("mcp__cockpit__advance", {}), "Shall I go on?"])
+    assert wait_for(lambda: [each for each in verdicts(shop.state) if each[1]]) == [("beside", "accepted")]
+
+
+def test_checks_at_a_stop_have_the_shells_variables(shop, monkeypatch, own):
+    building(shop, 2, checks=[{"name": "tests", "run": NEEDS_A_VARIABLE}])
+    monkeypatch.setenv("SHOP_DATABASE", "sqlite://")
+    own.converses("work", [own.writes("src/new.py", "NEW = 1\n"), "All done."])
+    assert wait_for(lambda: [each for each in verdicts(shop.state) if each[1]]) == [("beside", "accepted")]
+
+
+def test_a_long_chinese_brief_arrives_whole(shop, own):
+    lines = [f"第{number}条：顾客结账时，每一笔金额都要按照当天的汇率换算，并且四舍五入到分。" for number in range(150)]
+    story = "### US-001: 换算\n\n" + "\n".join(lines) + "\n\n**Acceptance Criteria:**\n- [ ] 金额正确\n"
+    building(shop, files={PLAN: f"# PRD: 汇率\n\n## User Stories\n\n{story}"})
+    heard = own.converses("brief", ["要用哪天的汇率？"])
+    assert [line for line in lines if line not in heard] == []
+
+
+def test_split_hands_the_shells_login_to_a_running_server(shop, model, monkeypatch, tmp_path_factory):
+    model.scripts["talk"] = ["Heard you."]
+    trust(shop, "claude")
+    shop.set_up(agents={"a": {"kind": "claude"}})
+    monkeypatch.setenv("TMUX_TMPDIR", str(tmp_path_factory.mktemp("t")))
+    monkeypatch.setenv("COLUMNS", "180")
+    monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    server = Tmux("default")
+    try:
+        server("new-session", "-d", "-s", "earlier", "cat")
+        for name, value in PROGRAMS["claude"].agent(model, "talk")["env"].items():
+            monkeypatch.setenv(name, value)
+        assert shop.cockpit("split", "a", "Hello").returncode == 0
+        server("kill-session", "-t", "earlier")
+        server.sees("Heard you.")
+    finally:
+        server("kill-server")
 
 
 @pytest.mark.parametrize(("name", "ready"), [("claude", "❯"), ("codex", "OpenAI Codex")])

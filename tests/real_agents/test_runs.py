@@ -44,10 +44,10 @@ def clean_audit(rubric):
     return json.dumps({"blockers": [], "dimensions": [{"name": one["name"], "deductions": []} for one in dimensions]})
 
 
-def set_up(repo, model, program):
+def set_up(repo, model, program, **own):
     settings = {
         "version": 1,
-        "agents": {role: program.agent(model, role) for role in ("implementer", "reviewer", "auditor")},
+        "agents": {role: program.agent(model, role) | own for role in ("implementer", "reviewer", "auditor")},
         "roles": {"reviewer": "reviewer", "auditor": "auditor"},
         "ladder": [{"agent": "implementer", "attempts": 1}],
         "checks": [{"name": "tests", "run": PYTEST}],
