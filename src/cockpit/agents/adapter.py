@@ -38,6 +38,7 @@ LINE_BYTES = 1 << 12
 _EVENT_BYTES = 1 << 24
 _STDERR_BYTES = 1 << 14
 _DETAIL_LINES = 8
+_KEPT_ANSWERS = 20
 # A program's own retries keep its conversation alive, so they get a few minutes.
 _PATIENCE_SECONDS = 240
 _LONGEST_RETRY_SECONDS = 60
@@ -82,6 +83,8 @@ class Adapter(AgentKind, ABC):
     """Flags that a read-only or blind launch leaves out of the user's `args`, with their values."""
 
     hook: type[Hook] | None = None
+    trims_mcp_environment = False
+    """Whether it starts an MCP server with only a few of its own variables."""
     process_names: tuple[str, ...] = ()
     """What it may be called in a tmux pane, apart from `program`."""
     instruction_files: tuple[str, ...] = ("AGENTS.md",)
@@ -107,6 +110,9 @@ class Adapter(AgentKind, ABC):
         self.scratch = scratch
         self.transcript = transcript
         self.answer = ""
+        self.earlier_answers: list[str] = []
+        """What it said each time that it meant to stop, and a hook of the user's made it go on."""
+        self.refused: list[str] = []
         self.failure: str | None = None
         self.outage: tuple[OutageCause, str, float | None] | None = None
         """The cause, the detail and when to retry. Set while the program cannot reach its model."""
@@ -124,8 +130,8 @@ class Adapter(AgentKind, ABC):
     def invocation(self) -> Invocation:
         """How to start the program. Touches no file, since approval shows it too."""
 
-    def write_files(self) -> None:
-        """Put into the scratch folder what the invocation names."""
+    def prepare(self) -> None:
+        """Before a real launch: read the user's settings, and put into the scratch folder what the invocation names."""
 
     @abstractmethod
     def on_stdout(self, chunk: bytes) -> None: ...
@@ -185,6 +191,20 @@ class Adapter(AgentKind, ABC):
             self.answer = words[-ANSWER_BYTES:]
             self.clear_outage()
             self.transcript.say(words)
+
+    def end_turn(self) -> None:
+        """It meant to stop here, so nothing that it says later replaces this answer."""
+        self.earlier_answers = [*self.earlier_answers[:_KEPT_ANSWERS], self.answer]
+        self.answer = ""
+
+    @property
+    def whole_answer(self) -> str:
+        """A writer's last signal counts, so its answers keep their order. Any other role's document goes last."""
+        answers = [each for each in (*self.earlier_answers, self.answer) if each.strip()]
+        if self.request.access != Access.WRITE:
+            # One that begins like an earlier one is that document, written again.
+            answers = sorted({each.strip().partition("\n")[0]: each for each in answers}.values(), key=len)
+        return "\n\n".join(answers)[-ANSWER_BYTES:]
 
     def use_tool(self, name: str, arguments: Mapping[str, Any]) -> None:
         self.clear_outage()
@@ -246,6 +266,10 @@ class JsonAdapter(Adapter):
     def use_tool(self, name: str, arguments: Mapping[str, Any]) -> None:
         self._end_message()
         super().use_tool(name, arguments)
+
+    def end_turn(self) -> None:
+        self._end_message()
+        super().end_turn()
 
     def _end_message(self) -> None:
         self._spoken.flush()

@@ -27,6 +27,8 @@ class Request:
     attempt: int = 1
     env: Mapping[str, str] = field(default_factory=dict)
     """What a private copy, or the caller, lays over the inherited environment."""
+    root: Path = Path()
+    """The project's, whose settings may name the login. `ask` fills it in."""
 
 
 class Outage(Record):
@@ -48,3 +50,5 @@ class Reply(Record):
     """None when the program does not say."""
     tokens: int | None = None
     seconds: float = 0.0
+    refused: tuple[str, ...] = ()
+    """Files that the program's own rules kept the agent from writing, or the commands that would have."""

@@ -42,6 +42,8 @@ class Hook:
     }
     takes_text_at: tuple[str, ...] = (START, PROMPT, AFTER, FAILED)
     """The moments at which text that a hook adds reaches the model."""
+    text_options: dict[str, object] = {}
+    """More fields for the hooks of those moments, in the settings."""
     writing_tools: tuple[str, ...] = ("Edit", "Write")
     reading_tool = "Read"
     shell_tool = "Bash"

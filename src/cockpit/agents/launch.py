@@ -146,7 +146,7 @@ def ask(
     on_event: Callable[[AgentEvent], None] | None = None,
 ) -> Reply:
     """Run the agent once, in a fresh conversation. Its failure is a reply, never an exception."""
-    request = relocated(request, project.root)
+    request = replace(relocated(request, project.root), root=project.root)
     write_atomic(request.log_dir / PROMPT_FILE, request.prompt)
     with (
         (request.log_dir / OUTPUT_FILE).open("wb") as log,
@@ -177,10 +177,10 @@ def _launch(
     if request.access == Access.BLIND:
         agent, inherited = disguised(agent, project.root, scratch / "agent")
     adapter = adapter_for(agent.kind)(agent, request, ScratchFolder(scratch), transcript)
-    invocation = adapter.invocation()
     role = {"COCKPIT_ROLE": request.role, "COCKPIT_STORY": request.story, "COCKPIT_ATTEMPT": str(request.attempt)}
     try:
-        adapter.write_files()
+        adapter.prepare()
+        invocation = adapter.invocation()
         finished = supervise(
             [_passable(word) for word in (*invocation.driver, *_argv(adapter, invocation.arguments))],
             project=project,
@@ -224,10 +224,11 @@ def _reply(adapter: Adapter, finished: Finished) -> Reply:
         adapter.on_exit(finished.exit_code)
     reply = Reply(
         ending="finished",
-        answer=adapter.answer.encode(errors="replace").decode(),  # JSON can spell half a character
+        answer=adapter.whole_answer.encode(errors="replace").decode(),  # JSON can spell half a character
         cost_usd=adapter.cost_usd,
         tokens=adapter.tokens,
         seconds=finished.seconds,
+        refused=tuple(map(adapter.transcript.masked, adapter.refused)),
     )
     if finished.ending == "stopped" and not adapter.gave_up:
         return reply.model_copy(update={"ending": "stopped"})

@@ -42,12 +42,15 @@ class ScratchFolder:
     @staticmethod
     def read_json(source: Path, keys: Iterable[str] | None = None) -> dict[str, Any]:
         """The user's settings, or only `keys` of them."""
-        text = plain_json(read_document(source).text if source.exists() else "")
+        settings = ScratchFolder.parse_json(read_document(source).text if source.exists() else "", source)
+        return settings if keys is None else {key: settings[key] for key in keys if key in settings}
+
+    @staticmethod
+    def parse_json(text: str, source: Path | str) -> dict[str, Any]:
         try:
-            settings = dict(json.loads(text if text.strip() else "{}"))
+            return dict(json.loads(plain_json(text).rstrip() or "{}"))
         except (ValueError, TypeError) as error:
             raise CockpitError(tr("not valid JSON: {cause}", cause=error), source) from None
-        return settings if keys is None else {key: settings[key] for key in keys if key in settings}
 
 
 def parse_toml(text: str, source: Path) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import termios
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from cockpit.agents import pane_start
 from cockpit.agents.adapters import all_adapters
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
@@ -89,7 +91,7 @@ def split_session(project: Project, cockpit: list[str], agent: list[str], env: d
         return name
     columns, lines = map(str, shutil.get_terminal_size((160, 40)))
     size = ("-x", columns, "-y", lines)
-    own = _tmux("new-session", "-d", "-s", name, *size, *_starting(project, cockpit, {}))
+    own = _start_pane(project, ["new-session", "-d", "-s", name, *size], cockpit, {})
     _open_agent(project, own, agent, env)
     return name
 
@@ -97,16 +99,25 @@ def split_session(project: Project, cockpit: list[str], agent: list[str], env: d
 def _open_agent(project: Project, own: str, agent: list[str], env: dict[str, str]) -> None:
     width = int(_tmux("display-message", "-p", "-t", own, "#{pane_width}"))
     size = str(max(width - _WIDTH - 1, width // 2))
-    pane = _tmux("split-window", "-h", "-b", "-l", size, "-t", own, *_starting(project, agent, env))
+    pane = _start_pane(project, ["split-window", "-h", "-b", "-l", size, "-t", own], agent, env)
     with suppress(CockpitError):  # it has ended already
         _tmux("set-option", "-p", "-t", pane, _MARK, json.dumps(agent))
 
 
-def _starting(project: Project, command: list[str], env: dict[str, str]) -> list[str]:
-    """With `env` in front, tmux gives no shell the command; the pane closes with it, so no shell takes its place."""
-    variables = [part for name, value in env.items() for part in ("-e", f"{name}={value}")]
-    folder = str(project.root).replace("#", "##")
-    return ["-P", "-F", "#{pane_id}", "-c", folder, *variables, "--", "env", f"PATH={os.environ['PATH']}", *command]
+def _start_pane(project: Project, opening: list[str], command: list[str], env: dict[str, str]) -> str:
+    """The pane's id. It gets this process's variables and `env`, and closes with the command: no shell is involved."""
+    buffer, folder = f"cockpit-{os.urandom(4).hex()}", str(project.root).replace("#", "##")
+    tmux = os.path.abspath(shutil.which("tmux") or "tmux")  # noqa: PTH100  (a link may lead to another program's name)
+    starter = [sys.executable, "-I", "-S", pane_start.__file__, tmux, buffer, *command]
+    opening = [*opening, "-P", "-F", "#{pane_id}", "-c", folder, "--", *starter]
+    # In one call, since a server with no session ends when its client does.
+    loading = ("start-server", ";", "load-buffer", "-b", buffer, "-", ";")
+    try:
+        return _tmux(*opening, first=loading, stdin=json.dumps({**os.environ, **env}))
+    except CockpitError:
+        with suppress(CockpitError):
+            _tmux("delete-buffer", "-b", buffer)
+        raise
 
 
 def _agent_in(project: Project, pid: int, mark: str) -> tuple[str, psutil.Process] | None:
@@ -149,9 +160,9 @@ def _reads_lines(tty: str) -> bool:
         os.close(descriptor)
 
 
-def _tmux(*arguments: str, stdin: str = "") -> str:
+def _tmux(*arguments: str, first: tuple[str, ...] = (), stdin: str = "") -> str:
     # tmux takes an argument's last semicolon for the end of a command.
-    command = ["tmux", "-u", *(re.sub(r";\Z", r"\\;", each) for each in arguments)]
+    command = ["tmux", "-u", *first, *(re.sub(r";\Z", r"\\;", each) for each in arguments)]
     try:
         done = subprocess.run(command, input=stdin.encode(), capture_output=True, timeout=_SECONDS)
     except subprocess.TimeoutExpired:

@@ -40,8 +40,10 @@ def mcp() -> None:
     claude mcp add cockpit -- cockpit mcp
     codex mcp add cockpit -- cockpit mcp
     """
+    from cockpit.agents.parent_variables import take_agents_variables
     from cockpit.mcp.server import serve
 
+    take_agents_variables()
     serve(Project.find())
 
 

@@ -12,6 +12,7 @@ from cockpit.cli.integrations import set_up_integrations
 from cockpit.cli.output import json_option, show, show_json, tell
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.setup.doctor import UNCOMMITTED, examine
+from cockpit.setup.login_trial import try_logins
 from cockpit.setup.settings_file import check_lines, init_project, no_agent_advice, project_to_set_up
 from cockpit.setup.trial import try_checks
 
@@ -89,7 +90,9 @@ def _show_where(project: Project) -> None:
 
 
 @click.command()
-@click.option("--try", "tries", is_flag=True, help="Also run each check once, in a private copy.")
+@click.option(
+    "--try", "tries", is_flag=True, help="Also run each check once, in a private copy, and test each role's login."
+)
 @json_option
 def doctor(tries: bool, as_json: bool) -> Exit:
     """Say what is missing for a run, and how to fix it. Exits 1 if something would stop one.
@@ -104,6 +107,7 @@ def doctor(tries: bool, as_json: bool) -> Exit:
     can_try = tries and all(item.status != "problem" for item in items if item.name in ("git", "settings"))
     trials = try_checks(project, lambda step: tell(f"… {step}")) if can_try else []
     items += [trial.diagnosis for trial in trials]
+    items += try_logins(project, lambda step: tell(f"… {step}")) if can_try else []
     problems = sum(item.status == "problem" for item in items)
     if as_json:
         tried = {"tried": [trial.as_json for trial in trials]} if tries else {}

@@ -43,6 +43,7 @@ _LABELS = {
     "check": translatable("check"),
     "checks": translatable("checks"),
     "try": translatable("tried"),
+    "login": translatable("login"),
     "copies": translatable("private copies"),
     "hooks": translatable("hooks"),
     "hook-fault": translatable("hooks"),
@@ -169,7 +170,7 @@ def _agent(project: Project, settings: Settings, name: str, agent: Agent) -> Dia
         return Diagnosis(label, "warning", detail, tr("if that is not what you want, run `unset {key}`", key=key))
     if not adapter_for(agent.kind).has_login:
         return Diagnosis(label, "ok", shlex.join(agent.command))
-    return Diagnosis(label, "ok", tr("installed; its login shows at the first run"))
+    return Diagnosis(label, "ok", tr("installed; `cockpit doctor --try` tests its login"))
 
 
 def _checks(project: Project, settings: Settings) -> Iterator[Diagnosis]:
@@ -261,6 +262,8 @@ def _hooks(project: Project, agent: str, hooks: list[HookEntry]) -> Diagnosis:
     name, again = f"hooks:{agent}", _run(f"cockpit init --hooks {agent}")
     if absent := [event for event in dialect.events if event not in {hook[0] for hook in hooks}]:
         return Diagnosis(name, "warning", tr("there is no hook for {events}", events=", ".join(absent)), again)
+    if dialect.text_options and not any(hook[3] for hook in hooks):
+        return Diagnosis(name, "warning", tr("as they are set up, the agent cuts a long brief"), again)
     with suppress(ValueError):
         program = shlex.split(hooks[0][2])[0]
         if not shutil.which(program) and program[0] not in "$~":

@@ -20,8 +20,8 @@ from cockpit.project.paths import Project
 from cockpit.setup.undoable_install import Setup, bytes_or_none
 
 _SPACE = " \t\r\n"
-HookEntry = tuple[str, str | None, str]
-"""One hook in the settings: its event, its matcher and its command."""
+HookEntry = tuple[str, str | None, str, dict[str, object]]
+"""One hook in the settings: its event, its matcher, its command, and the `text_options` that it has."""
 
 _NO_HOOKS = r"(?m)^hooks[ \t]*=[ \t]*\[[ \t]*\]"
 _COMMENTED_OUT = "# cockpit: "
@@ -96,11 +96,19 @@ def installed_hooks(project: Project, agent: str) -> list[HookEntry]:
         return []
     if path.suffix == ".toml":
         tables = listed if isinstance(listed := parse_toml(document.raw, path).get("hooks"), list) else []
-        return [(each.get("event"), each.get("matcher"), each["command"]) for each in tables if _is_ours(each, agent)]
+        return [
+            (each.get("event"), each.get("matcher"), each["command"], {}) for each in tables if _is_ours(each, agent)
+        ]
     settings = JsonSettings(document.raw, str(path), document.newline)
     return [
-        (str(place[1]), settings.at(place[:3]).get("matcher"), settings.at(place)["command"])
+        (
+            str(place[1]),
+            settings.at(place[:3]).get("matcher"),
+            hook["command"],
+            {key: hook[key] for key in all_hooks()[agent].text_options if key in hook},
+        )
         for place in _our_places(settings, agent)
+        if (hook := settings.at(place))
     ]
 
 
@@ -129,7 +137,10 @@ def hook_setup(project: Project, agent: str, *, undo: bool) -> Setup:
 
 def _wanted(agent: str) -> list[HookEntry]:
     hook, command = all_hooks()[agent], shlex.join([*own_program(), "hook", agent])
-    return [(event, hook.matchers().get(moment), command) for event, moment in hook.events.items()]
+    return [
+        (event, hook.matchers().get(moment), command, hook.text_options if moment in hook.takes_text_at else {})
+        for event, moment in hook.events.items()
+    ]
 
 
 def _is_ours(hook: object, agent: str) -> bool:
@@ -160,8 +171,10 @@ def _with_json(raw: str, newline: str, wanted: list[HookEntry], setup: Setup, pa
             raise CockpitError(tr("`{place}` is not what the agent expects; nothing was changed", place=where), path)
         if is_there and not settings.at(place):
             setup.receipt.empty.append((place, settings.inside(place)))
-    for event, matcher, command in wanted:
-        group = ({"matcher": matcher} if matcher else {}) | {"hooks": [{"type": "command", "command": command}]}
+    for event, matcher, command, options in wanted:
+        group = ({"matcher": matcher} if matcher else {}) | {
+            "hooks": [{"type": "command", "command": command, **options}]
+        }
         if settings.at(("hooks",)) is None:
             settings.append((), {event: [group]}, "hooks")
         elif settings.at(("hooks", event)) is None:
@@ -187,7 +200,7 @@ def _with_toml(raw: str, newline: str, wanted: list[HookEntry], setup: Setup, pa
     parse_toml(raw, path)
     raw = re.sub(_NO_HOOKS, lambda match: _COMMENTED_OUT + match[0], raw, count=1)
     for hook in wanted:
-        fields = zip(("event", "matcher", "command"), hook, strict=True)
+        fields = zip(("event", "matcher", "command"), hook[:3], strict=True)
         pairs = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields if value]
         raw += newline.join(["", "[[hooks]]", *pairs, ""])
     try:

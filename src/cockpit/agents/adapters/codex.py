@@ -3,10 +3,11 @@
 import re
 import shlex
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 from cockpit.agents.access import Access
-from cockpit.agents.adapter import Cause, Invocation, Json, JsonAdapter, cause_of, user_folder
+from cockpit.agents.adapter import Cause, Invocation, Json, JsonAdapter, cause_of, json_or_empty, user_folder
 from cockpit.agents.hook import NOTICE, FileWrite, Hook, text_of
 from cockpit.base.messages import translatable
 
@@ -19,7 +20,7 @@ _SETTINGS = {
         "sandbox_workspace_write.network_access=true",
         'web_search="live"',
     ),
-    Access.READ: ("features.hooks=false",),
+    Access.READ: ("features.hooks=false", "notify=[]"),
     Access.BLIND: (
         "project_doc_max_bytes=0",
         "skills.include_instructions=false",
@@ -39,6 +40,8 @@ _MODEL_SETTINGS = (
     "openai_base_url",
     "chatgpt_base_url",
     "forced_login_method",
+    "forced_chatgpt_workspace_id",
+    "oss_provider",
     "cli_auth_credentials_store",
     "analytics",
     "feedback",
@@ -64,6 +67,8 @@ class CodexHook(Hook):
     events = Hook.events | {"PermissionRequest": NOTICE}
     turn_key = "turn_id"
     reports_failure = False
+    # Or it keeps 2,500 tokens, which it takes for 10,000 bytes: a third of a brief in Chinese.
+    text_options = {"additionalContextLimit": 0}
 
     def writes(self) -> list[FileWrite]:
         """Codex writes files with a patch, which it may also give to the shell."""
@@ -87,7 +92,9 @@ class Codex(JsonAdapter):
     keys = ("CODEX_API_KEY",)
     permissions = {
         **JsonAdapter.permissions,
-        Access.WRITE: translatable("edits files and runs commands in a sandbox: its folder only, no network"),
+        Access.WRITE: translatable(
+            "edits files and runs commands in a sandbox: its folder and build caches, no network"
+        ),
         Access.READ: translatable("reads files and runs commands in a read-only sandbox"),
     }
     caveats = {Access.READ: translatable("your own plug-ins and MCP servers for this program still start")}
@@ -99,19 +106,31 @@ class Codex(JsonAdapter):
         "-s",
         "--sandbox",
         "--add-dir",
+        "--enable",
     )
     hook = CodexHook
+    trims_mcp_environment = True
     settings_folders = (".codex", ".agents")
+
+    _caches: tuple[str, ...] = ()
+    _thread = ""
 
     def invocation(self) -> Invocation:
         access = self.request.access
-        settings = [word for setting in (*_ALWAYS, *_SETTINGS[access]) for word in ("-c", setting)]
-        flags = ["exec", "--json", "--skip-git-repo-check", *settings, *_FLAGS.get(access, ())]
+        always, limits = ([word for each in group for word in ("-c", each)] for group in (_ALWAYS, _SETTINGS[access]))
+        flags = ["exec", "--json", "--skip-git-repo-check", *always, *_FLAGS.get(access, ())]
+        flags += [word for cache in self._caches for word in ("--add-dir", cache)]
+        # The later `-c` wins: a writer's limits are the user's to change, and a reader's are not.
+        flags += [*self.user_arguments(), *limits] if self.read_only else [*limits, *self.user_arguments()]
         # No flag keeps the user's own AGENTS.md out; only another home does.
         env = {"CODEX_HOME": self.scratch.path("home")} if self.blind else {}
-        return Invocation([*flags, *self.user_arguments(), "-"], self.request.prompt, env)
+        return Invocation([*flags, "-"], self.request.prompt, env)
 
-    def write_files(self) -> None:
+    def prepare(self) -> None:
+        if not self.read_only and not self.agent.wrapper:  # a wrapper may have other folders than this machine
+            from cockpit.agents.tool_caches import tool_caches
+
+            self._caches = tuple(tool_caches(self.environment, self.scratch.path("")))
         if self.blind:
             real = user_folder("CODEX_HOME", ".codex", self.environment)
             self.scratch.link("home", real, ("auth.json", ".env"))
@@ -120,6 +139,8 @@ class Codex(JsonAdapter):
 
     def on_event(self, event: Json) -> None:
         match event:
+            case {"type": "thread.started", "thread_id": str(thread)}:
+                self._thread = thread
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(words)}}:
                 self.say(words)
             case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
@@ -142,6 +163,26 @@ class Codex(JsonAdapter):
             case {"type": "turn.completed"}:
                 self.completed = True
                 self.tokens = int(event["usage"]["input_tokens"]) + int(event["usage"]["output_tokens"])
+
+    def on_exit(self, code: int) -> None:
+        super().on_exit(code)
+        if self._thread and not self.read_only:
+            home = user_folder("CODEX_HOME", ".codex", self.environment)
+            for log in home.glob(f"sessions/*/*/*/*-{self._thread}.jsonl"):
+                with suppress(OSError), log.open(encoding="utf-8", errors="replace") as lines:
+                    self._find_refused_stops(lines)
+
+    def _find_refused_stops(self, log: Iterable[str]) -> None:
+        """The stream does not show where a hook made it go on. Its log does."""
+        said = ""
+        for line in log:
+            match json_or_empty(line).get("payload"):
+                case {"item": {"type": "AgentMessage"} as message}:
+                    said = text_of(message, "content")
+                case {"item": {"type": "HookPrompt"}}:
+                    self.earlier_answers.append(said)
+                    said = ""
+        self.answer = said if self.earlier_answers else self.answer
 
 
 def _signed(patch: str, sign: str) -> str:

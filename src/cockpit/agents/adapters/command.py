@@ -64,7 +64,7 @@ class Command(Adapter):
         arguments = [re.sub(_PLACEHOLDER, lambda match: values[match[1]], word) for word in words]
         return Invocation(arguments, "" if placed else self.request.prompt)
 
-    def write_files(self) -> None:
+    def prepare(self) -> None:
         self.scratch.write("prompt.md", self.request.prompt)
 
     def on_stdout(self, chunk: bytes) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 
 from cockpit.agents.access import Access
 from cockpit.agents.adapter import Invocation, Json, JsonAdapter, cause_of, user_folder
@@ -20,7 +21,11 @@ toolName = ["read_file", "list_directory", "glob", "grep_search"]
 decision = "allow"
 priority = 950
 """
-_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id", ".env")
+_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id")
+_LOGIN_VARIABLES = (
+    r"GEMINI_(API_KEY\w*|MODEL|DEFAULT_AUTH_TYPE|CLI_CUSTOM_HEADERS)|CODE_ASSIST_\w+"
+    r"|GOOGLE_(API_KEY|APPLICATION_CREDENTIALS|(CLOUD|GENAI)_\w+|\w+_BASE_URL)"
+)
 _MODEL_SETTINGS = ("security", "model", "modelConfigs", "privacy", "telemetry", "general")
 
 # The exit code is the HTTP status modulo 256. Its own code for a failed login is 41.
@@ -86,26 +91,50 @@ class Gemini(JsonAdapter):
     settings_folders = (".gemini", ".agents")
 
     _error_type = ""
+    _login: Mapping[str, str] = {}
 
     def invocation(self) -> Invocation:
         policy = ("--policy", self.scratch.path("read-only.toml"), "--allowed-mcp-server-names", "none")
         flags = ["-o", "stream-json", "--skip-trust", *(policy if self.read_only else ("--approval-mode", "yolo"))]
-        env = {"GEMINI_CLI_HOME": self.scratch.path("home")}
+        env = {**self._login, "GEMINI_CLI_HOME": self.scratch.path("home")}
         return Invocation([*flags, *self.user_arguments()], self.plain_prompt, env)
 
-    def write_files(self) -> None:
+    def prepare(self) -> None:
+        from cockpit.agents.user_settings import merged
+
         self.scratch.write("read-only.toml", _READ_ONLY_POLICY)
         real = user_folder("GEMINI_CLI_HOME", ".", self.environment)
         settings = self.scratch.read_json(real / ".gemini/settings.json", _MODEL_SETTINGS if self.blind else None)
+        if self.blind:
+            own = self.scratch.read_json(self.request.root / ".gemini/settings.json")
+            auth = (
+                {"auth": security["auth"]}
+                if isinstance(security := own.get("security"), dict) and "auth" in security
+                else {}
+            )
+            settings = merged([settings, {"security": auth}, {"model": own["model"]} if "model" in own else {}])
+        if self.request.cwd != self.request.root:
+            self._login = self._login_from_env_file()
         every_file = {path.name for path in real.glob(".gemini/*")} - {"settings.json"}
         self.scratch.link("home/.gemini", real / ".gemini", _LOGIN_FILES if self.blind else every_file)
-        self.scratch.link("home", real, (".env",) if self.blind else (".env", ".agents"))
+        self.scratch.link("home", real, () if self.blind else (".env", ".agents"))
         # Otherwise it takes each `@word` of a prompt, such as a decorator in a diff, for any file of a like name,
         # and rewrites it. No flag sets this, which is why every launch has a home of its own.
         context = settings.get("context") or {}
         filtering = {**(context.get("fileFiltering") or {}), "enableRecursiveFileSearch": False}
         settings["context"] = {**context, "fileFiltering": filtering}
         self.scratch.write("home/.gemini/settings.json", json.dumps(settings))
+
+    def _login_from_env_file(self) -> dict[str, str]:
+        """From the nearest such file, as seen from the project. The rest of it may hold instructions."""
+        from cockpit.agents.user_settings import login_variables, read_env_file
+
+        root, environment = self.request.root, self.environment
+        folders = (root, *root.parents, user_folder("GEMINI_CLI_HOME", ".", environment))
+        for file in (folder / name for folder in folders for name in (".gemini/.env", ".env")):
+            if login := login_variables(read_env_file(file), _LOGIN_VARIABLES, root):
+                return {name: value for name, value in login.items() if name not in environment}
+        return {}
 
     def on_event(self, event: Json) -> None:
         match event:
@@ -114,6 +143,8 @@ class Gemini(JsonAdapter):
             case {"type": "tool_use", "tool_name": str(name)}:
                 self.use_tool(name, event.get("parameters") or {})
             case {"type": "error", "message": str(message)}:
+                if message.startswith("Agent execution blocked"):  # by a hook at its stop
+                    self.end_turn()
                 self.transcript.problem(message)
             case {"type": "result"}:
                 self.completed = event["status"] == "success"

@@ -93,7 +93,8 @@ class Kimi(JsonAdapter):
 
     def invocation(self) -> Invocation:
         flags = ["--output-format", "stream-json"]
-        env = {"KIMI_CODE_BACKGROUND_PRINT_BACKGROUND_MODE": "exit"}  # or a background task keeps it alive
+        # Or a background task or a planned prompt keeps it alive.
+        env = {"KIMI_CODE_BACKGROUND_PRINT_BACKGROUND_MODE": "exit", "KIMI_DISABLE_CRON": "1"}
         if self.read_only or self._too_long:
             flags += ["--agent-file", self.scratch.path("agent.md")]
         if self.blind:
@@ -102,7 +103,7 @@ class Kimi(JsonAdapter):
         prompt = "Do the task that ends your instructions." if self._too_long else self.plain_prompt
         return Invocation([*flags, *self.user_arguments(), f"--prompt={prompt}"], env=env)
 
-    def write_files(self) -> None:
+    def prepare(self) -> None:
         body = "Follow the user's instructions exactly." if self.blind else "${base_prompt}"
         if self._too_long:
             # The body is a template. A variable that is empty here breaks up any that the prompt seems to name.
@@ -121,6 +122,11 @@ class Kimi(JsonAdapter):
 
     def on_event(self, event: Json) -> None:
         match event:
+            case {"role": "assistant", "content": str(words)} if words.startswith("UserPromptSubmit hook\n"):
+                self.transcript.say(words)
+            case {"role": "assistant", "content": str(words)} if not event.get("tool_calls"):
+                self.say(words)
+                self.end_turn()
             case {"role": "assistant"}:
                 self.say(event.get("content") or "")
                 for call in event.get("tool_calls") or ():

@@ -1,6 +1,7 @@
 """OpenCode."""
 
 import json
+import re
 import time
 
 from cockpit.agents.access import Access
@@ -42,18 +43,22 @@ class Opencode(JsonAdapter):
             env |= {"XDG_CONFIG_HOME": self.scratch.path("home"), "OPENCODE_CONFIG": None, "OPENCODE_CONFIG_DIR": None}
         return Invocation([*flags, *self.user_arguments()], self.request.prompt, env)
 
-    def write_files(self) -> None:
+    def prepare(self) -> None:
         if not self.blind:
             return
+        from cockpit.agents.user_settings import merged
+
         # Its logins are kept with its data, which stays where it is.
-        real = user_folder("XDG_CONFIG_HOME", ".config", self.environment) / "opencode"
+        root, environment = self.request.root, self.environment
+        real = user_folder("XDG_CONFIG_HOME", ".config", environment) / "opencode"
+        files = [real / name for name in ("config.json", *self.settings_files)]
+        files += [root / environment["OPENCODE_CONFIG"]] if environment.get("OPENCODE_CONFIG") else []
+        folders = [root, root / ".opencode"]
+        folders += [root / environment["OPENCODE_CONFIG_DIR"]] if environment.get("OPENCODE_CONFIG_DIR") else []
+        files += [folder / name for folder in folders for name in self.settings_files]
+        layers = (_anchored(self.scratch.read_json(file, _MODEL_SETTINGS), str(file.parent)) for file in files)
         self.scratch.make_folder("home/opencode")
-        sources = [(name, real / name) for name in ("config.json", *self.settings_files)]
-        if self.environment.get("OPENCODE_CONFIG"):
-            sources.append(("opencode.jsonc", user_folder("OPENCODE_CONFIG", "", self.environment)))
-        for name, source in sources:
-            if settings := self.scratch.read_json(source, _MODEL_SETTINGS):
-                self.scratch.write(f"home/opencode/{name}", json.dumps(settings))
+        self.scratch.write("home/opencode/opencode.json", json.dumps(merged(layers), ensure_ascii=False))
 
     def on_event(self, event: Json) -> None:
         match event:
@@ -78,3 +83,9 @@ class Opencode(JsonAdapter):
             self.fail(detail, cause_of(data.get("statusCode")), time.time() + int(wait) if wait.isdecimal() else None)
         else:
             self.fail(detail, None if self.tokens or name == "ContextOverflowError" else "setup")
+
+
+def _anchored(settings: Json, folder: str) -> Json:
+    """`{file:NAME}` is read from the folder of the settings file that holds it."""
+    prefix = "{file:" + json.dumps(folder)[1:-1] + "/"
+    return json_or_empty(re.sub(r"\{file:(?![/~]|\{env:)", lambda _: prefix, json.dumps(settings)))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cockpit.audit.report import AuditReport, as_feedback
 from cockpit.base.messages import tr, trn
 from cockpit.base.printable import one_line
+from cockpit.base.short_lists import name_list
 from cockpit.copies.ignored_backup import back_up_ignored
 from cockpit.evidence.inspection.protected_files import protected_paths
 from cockpit.evidence.judgement import Finding, Judgement, Verdict
@@ -138,7 +139,7 @@ def _attempt(context: StepContext, story: StoryState) -> None:
         last = story.attempts[-1].findings
         cause = one_line(last[0].message if last else "")
         summary = tr("No agent could finish {story}: {cause}", story=story.id, cause=cause)
-        raise NeedsPerson(Topic.LADDER, summary, what_was_tried(story), story.id)
+        raise NeedsPerson(Topic.LADDER, summary + _refusals(story.attempts), what_was_tried(story), story.id)
     rung = rungs(state)[index]
     context.await_turn(rung.agent, for_attempt=True)
     start = branch.require_untouched(context).disk
@@ -225,14 +226,26 @@ def _raise_obstacle(context: StepContext, story: StoryState, attempt: Attempt) -
         context.handle_outage(attempt.agent, attempt.reply.outage)
     if asked := untagged_question(attempt):
         summary = tr("{agent} asks: {question}", agent=attempt.agent, question=one_line(asked.sentence))
+        summary += _refusals([attempt])
         raise NeedsPerson(Topic.BLOCKED, summary, "" if asked.text == asked.sentence else asked.text, story.id)
     if reason := blocked_reason(attempt):
         cause = one_line(reason)
         summary = tr("{agent} is blocked on {story}: {cause}", agent=attempt.agent, story=story.id, cause=cause)
-        raise NeedsPerson(Topic.BLOCKED, summary, in_full(reason), story.id)
+        raise NeedsPerson(Topic.BLOCKED, summary + _refusals([attempt]), in_full(reason), story.id)
     cause = attempt.judged.judgement.unavailable or ""
     summary = tr("{story} could not be judged: {cause}", story=story.id, cause=one_line(cause))
     raise NeedsPerson(Topic.UNAVAILABLE, summary, in_full(cause), story.id)
+
+
+def _refusals(attempts: Sequence[Attempt]) -> str:
+    """What to add to a question, since an agent may not say why it left a file alone, and no retry changes it."""
+    refused = dict.fromkeys(one_line(each, 60) for one in attempts if one.reply for each in one.reply.refused)
+    if not refused:
+        return ""
+    return " " + tr(
+        "(The agent's own program does not let it write: {files}. Make that change yourself, or use another agent.)",
+        files=name_list(refused),
+    )
 
 
 def _require_all_accepted(context: StepContext) -> None:
@@ -248,7 +261,7 @@ def _require_all_accepted(context: StepContext) -> None:
             story=story.id,
             first=one_line(doubts[0].message),
         )
-        raise NeedsPerson(Topic.HELD, summary, story=story.id)
+        raise NeedsPerson(Topic.HELD, summary + _refusals([story.last]), story=story.id)
     left = state.stories_with(StoryStatus.SKIPPED, StoryStatus.OPEN)
     if left and not state.partial:
         summary = tr("Skipped, or waiting for a skipped story: {stories}.", stories=", ".join(s.id for s in left))
