@@ -157,4 +157,5 @@ def test_a_description_names_the_key_that_would_be_billed(monkeypatch):
 def test_arguments_that_widen_permissions_reach_only_a_writer(args):
     agent = Agent(kind="codex", args=args)
     assert "danger" in describe(agent, Access.WRITE).command
-    assert describe(agent, Access.READ).command.endswith("-s read-only --oss -")
+    reading = describe(agent, Access.READ).command
+    assert "-s read-only --oss " in reading and "danger" not in reading

@@ -63,6 +63,20 @@ def test_every_stream_tells_the_same_story(replay, log, kind, cost, tokens):
 
 
 @pytest.mark.parametrize(
+    ("access", "said", "answer"),
+    [
+        (Access.WRITE, ["I am blocked.", "Noted."], "I am blocked.\n\nNoted."),
+        (Access.EXPLORE, ["# Analysis\nLong.", "Noted."], "Noted.\n\n# Analysis\nLong."),
+        (Access.EXPLORE, ["# Analysis\nLong.", "# Analysis\nCut."], "# Analysis\nCut."),
+    ],
+)
+def test_an_answer_outlasts_a_stop_hook(replay, access, said, answer):
+    first, last = ({"type": "assistant", "message": {"content": [{"type": "text", "text": each}]}} for each in said)
+    events = [first, {"type": "user", "hook_feedback": {"event": "Stop"}}, last, {"type": "result", "result": said[1]}]
+    assert replay("claude", map(json.dumps, events), access=access).answer == answer
+
+
+@pytest.mark.parametrize(
     ("kind", "case", "cause"),
     [
         *((kind, "401", "login") for kind in KINDS),

@@ -1,6 +1,7 @@
 """`init --hooks` and `--skills`: they keep everything else, can be repeated, and are undone exactly."""
 
 import json
+import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -73,7 +74,7 @@ def round_trip(repo, agent, text):
     read = (lambda: tomllib.loads(path.read_text())) if agent == "kimi" else lambda: ScratchFolder.read_json(path)
     before, theirs = files(repo.root, Path.home()), read() if text else {}
     assert hooks(repo, agent) and not hooks(repo, agent)
-    assert {event for event, _, _ in installed_hooks(repo.project, agent)} == set(all_hooks()[agent].events)
+    assert {event for event, *_ in installed_hooks(repo.project, agent)} == set(all_hooks()[agent].events)
     assert holds(read(), theirs)
     assert hooks(repo, agent, undo=True) and not hooks(repo, agent, undo=True)
     assert files(repo.root, Path.home()) == before
@@ -130,6 +131,15 @@ def test_settings_that_cannot_be_understood_are_left_alone(repo, text):
     with pytest.raises(CockpitError, match=r"settings\.json"):
         hooks(repo, "claude")
     assert repo.read(".claude/settings.json") == text
+
+
+def test_codex_hooks_that_would_cut_a_brief_are_noticed_and_replaced(repo):
+    hook_setup(repo.project, "codex", undo=False).apply(undoes=False)
+    whole = repo.read(".codex/hooks.json")
+    repo.write({".codex/hooks.json": re.sub(r',\s*"additionalContextLimit": 0', "", whole)})
+    assert "cuts a long brief" in next(examine_hooks(repo.project)).detail
+    hook_setup(repo.project, "codex", undo=False).apply(undoes=False)
+    assert repo.read(".codex/hooks.json") == whole
 
 
 def test_the_command_shows_what_it_adds_and_doctor_knows_whether_it_fires(repo):

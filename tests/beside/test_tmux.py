@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 from cockpit.actions import beside
@@ -101,6 +102,24 @@ def test_inside_tmux_split_uses_this_window_and_knows_any_program_that_it_starte
         server.sees("ready")
     assert server("list-panes", "-F", "#{pane_id} #{pane_width}").splitlines() == ["%1 99", "%0 60"]
     assert [(each.id, each.agent) for each in tmux.agent_panes(repo.project)] == [("%1", "my agent")]
+
+
+def test_a_pane_gets_the_shells_variables_and_not_those_of_an_older_server(repo, server, monkeypatch):
+    monkeypatch.setenv("STALE_KEY", "old")
+    server("new-session", "-d", "-s", "earlier", "cat")
+    monkeypatch.delenv("STALE_KEY")
+    secret = "s3cret 折扣 '#{x}'\n" + "long" * 9000 + ";"
+    monkeypatch.setenv("SHOP_KEY", secret)
+    monkeypatch.setenv("TERM", "of-the-shell")
+    name = tmux.split_session(repo.project, ["cat"], ["cat", "-"], {"OWN_KEY": "s3cret too"})
+    panes = [psutil.Process(int(pid)) for pid in server("list-panes", "-t", name, "-F", "#{pane_pid}").split()]
+    wait_for(lambda: all(each.cmdline()[:1] == ["cat"] for each in panes))
+    agent, own = (each.environ() for each in panes)
+    assert (agent["SHOP_KEY"], own["SHOP_KEY"], agent["OWN_KEY"]) == (secret, secret, "s3cret too")
+    assert "STALE_KEY" not in agent and "OWN_KEY" not in own
+    assert agent["TERM"] != "of-the-shell" and agent["TMUX_PANE"] != own["TMUX_PANE"]
+    assert "s3cret" not in server("list-panes", "-a", "-F", "#{pane_start_command}")
+    assert server("list-buffers") == ""
 
 
 async def test_review_comments_are_pasted(shop):

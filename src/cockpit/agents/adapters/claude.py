@@ -108,8 +108,9 @@ class Claude(JsonAdapter):
         given = self._given("--settings") or "{}"
         if given.lstrip().startswith("{"):
             return self.scratch.parse_json(given, "--settings")
-        (self.request.cwd / given).stat()  # as for the program itself, a missing file is an error
-        return self.scratch.read_json(self.request.cwd / given)
+        file = (self.request.root if self.blind else self.request.cwd) / given
+        file.stat()  # as for the program itself, a missing file is an error
+        return self.scratch.read_json(file)
 
     def _login_settings(self) -> Json:
         """`--restricted` reads no settings file, and would fall back on a stored subscription."""
