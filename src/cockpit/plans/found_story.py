@@ -91,6 +91,7 @@ class ListedStories:
             if node.kind and node.kind is not Kind.NUMBER and not any(each.kind for each in node.above()):
                 self._index.setdefault(id_key(node.named.id), []).append(node.row)
         self._taken: set[str] = set()
+        self._attempts: dict[tuple[str, str], Iterator[int]] = {}
 
     def story(self, node: Node) -> FoundStory:
         """A task's heading may have its box in a list of the tasks, elsewhere in the file."""
@@ -118,7 +119,8 @@ class ListedStories:
         sign = row.after_box[:1] if node.boxed else ""
         if sign in _BY_SIGN and not (sign == "-" and self._is_kiro):
             return aside_by_title(row.unboxed) or _BY_SIGN[sign]
-        return aside_by_section(row.unboxed) if node.is_section and not node.kind else aside_by_title(row.unboxed)
+        is_titled = node.is_section and node.kind in (None, Kind.NUMBER, Kind.PHASE)
+        return (is_titled and aside_by_section(node.named.title)) or aside_by_title(row.unboxed)
 
     def live(self, node: Node) -> Iterator[Node]:
         """What it holds, less what is set aside."""
@@ -195,7 +197,8 @@ class ListedStories:
 
     def _free_ids(self, named: Named) -> Iterator[str]:
         """An id comes from the words and not from the position, so that it outlasts an item added above."""
-        made = (f"{named.id or 'T'}-{digest(fold(named.title), attempt)[:4]}" for attempt in count())
+        attempts = self._attempts.setdefault((named.id, fold(named.title)), count())
+        made = (f"{named.id or 'T'}-{digest(fold(named.title), attempt)[:4]}" for attempt in attempts)
         for ids in ([named.id], made):
             yield from (each for each in ids if each and id_key(each) not in self._taken)
 

@@ -76,7 +76,7 @@ class IssueLines:
             story = story.model_copy(update={"criteria": listed or (criterion(story.title),)})
         if aside is Aside.BLOCKED and story.depends_on:
             aside = None
-        if self._is_epic(issue_id) and not story.passes:
+        if issue.fields.get("issue_type") == "epic" and not story.passes:
             aside = aside or Aside.EPIC
         return item._replace(story=story, aside=aside, parent=self._parent(issue_id))
 
@@ -84,6 +84,7 @@ class IssueLines:
         return next((other for other in self._issues[issue_id].linked("parent-child") if other in self._issues), None)
 
     def _is_epic(self, issue_id: str) -> bool:
+        """One that has parts."""
         return self._issues[issue_id].fields.get("issue_type") == "epic" and issue_id in self._children
 
     def _needs(self, issue_id: str) -> tuple[str, ...]:

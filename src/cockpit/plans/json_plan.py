@@ -180,7 +180,9 @@ def _criteria_keys(story: Object) -> list[str]:
 def _criteria(story: Object) -> Iterator[Criterion]:
     for key in _criteria_keys(story):
         if isinstance(value := story[key], str):
-            value = [re.sub(r"^\s*(?:[-*]|\d+\.) (?:\[.\] )?", "", line) for line in value.split("\n")]
+            value = [
+                re.sub(r"^\s*(?:[-*]|\d+\.) (?:\[.\] )?", "", line) for line in value.split("\n") if line[:2] != "##"
+            ]
         for entry in _entries(value):
             if text := _text(entry):
                 yield criterion(text, _passes(story) or (isinstance(entry, dict) and _passes(entry)))

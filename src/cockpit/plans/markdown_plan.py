@@ -59,6 +59,7 @@ class MarkdownPlan:
             goals=("" if self.stories.is_prd else self._introduction()) or self._text_under(Meaning.GOALS),
             non_goals=self._text_under(Meaning.NON_GOALS),
             branch=self._branch(),
+            is_listed_work=not self.stories.is_prd,
             left_out=self.stories.left_out(),
         )
 
@@ -184,7 +185,8 @@ class MarkdownPlan:
 
     def _line_after(self, row: Row, text: str) -> TextEdit:
         end = self.starts[row.end - 1] + len(self.lines[row.end - 1])
-        newline = self.document.newline
+        own_end = self.document.raw[end : self.starts[row.end]] if row.end < len(self.starts) else ""
+        newline = own_end or self.document.newline
         if row.kind != "heading":
             return TextEdit(end, end, newline + text)
         # Formatters want a blank line on both sides of a paragraph under a heading.

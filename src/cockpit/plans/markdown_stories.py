@@ -27,10 +27,14 @@ class MarkdownStories:
         heads = {story.head.line for story in self.found if story.is_listed_work and story.head.kind == "heading"}
         lists = {story.above[0] if story.above else self._root for story in self.found if story.head.kind == "item"}
         series = {(node.parent, node.kind) for node in self._root.below if node.kind and node.row.line in heads}
+        phases = {story.named.id for story in self.found} | {
+            node.named.id for story in self.found for node in story.above
+        }
 
         def is_work(node: Node) -> bool:
             in_a_list = node.row.kind == "item" and node.parent in lists and not self.is_prd
-            in_a_series = node.kind in (Kind.TASK, Kind.STEP) or (node.parent, node.kind) in series
+            is_new_phase = node.kind is Kind.PHASE and node.named.id not in phases and not self.is_prd
+            in_a_series = node.kind in (Kind.TASK, Kind.STEP) or (node.parent, node.kind) in series or is_new_phase
             return node.boxed or in_a_list or (node.is_section and in_a_series)
 
         unused = (node for node in self._root.below if node.row.line not in used and is_work(node))

@@ -49,6 +49,8 @@ class Plan(Record):
     branch: str | None = None
     warnings: tuple[str, ...] = ()
     """What the person should see before approving, such as a story with no criteria."""
+    is_listed_work: bool = False
+    """Whether it is a Markdown document that is no PRD."""
     set_aside: tuple[SetAside, ...] = ()
     left_out: tuple[int, ...] = ()
     """The lines with a box, a step or a task that is in no story."""

@@ -42,6 +42,8 @@ _TITLES = [
 ]
 _BOLD_LINE = re.compile(r"[^\w*`]{0,4}(\*\*|__).+?\1[:：]?\s*(?:[(（].*[)）]|\W{1,4})?")
 _UNNAMED = Named("", "")
+_NAMES_A_CRITERION = ("ac", "sc", "fr", "nfr", "chk", "q")
+_NUMBERED = re.compile(r"[*_]*(\d{1,3}(?:\.\d{1,3})*[a-z]?(?=\.)|\d{1,3}(?:\.\d{1,3})+[a-z]?)\.?[*_]*\s(.*)")
 _BOLD_RANK = 7
 _ITEM_RANK = 10
 
@@ -84,8 +86,22 @@ class Node:
         return [node for node in self.below if node.boxed]
 
     @cached_property
-    def kinds_of_headings(self) -> set[Kind | None]:
-        return {node.kind for node in self.below if node.is_heading}
+    def has_task_headings(self) -> bool:
+        return any(node.is_heading and node.kind in (Kind.TASK, Kind.STEP) for node in self.below)
+
+    @cached_property
+    def holds_tasks(self) -> bool:
+        """Steps are parts of a task. Under a phase or another step they are tasks themselves, if they are headings."""
+        inner = [node for node in self.below if node.is_heading or (node.is_section and node.boxes)]
+        steps = self.kind not in (Kind.TASK, Kind.CODE) and any(
+            node.kind is Kind.STEP and node.is_heading for node in inner
+        )
+        return steps or any(node.kind in (Kind.TASK, Kind.PHASE) for node in inner)
+
+    @property
+    def is_numbered_work(self) -> bool:
+        is_work_code = self.kind is Kind.CODE and self.named.prefix not in _NAMES_A_CRITERION
+        return is_work_code or self.kind in (Kind.NUMBER, Kind.TASK)
 
     def above(self) -> Iterator["Node"]:
         """From its parent up, without the document itself."""
@@ -133,7 +149,7 @@ def _rank(row: Row, kind: Kind | None) -> int:
 
 def _is_numbered_under(row: Row, named: Named, earlier: Node) -> bool:
     """`2.1` is a part of `2`, though it is not indented."""
-    return row.kind == "item" and bool(earlier.named.id) and named.id.startswith(f"{earlier.named.id}.")
+    return row.kind == "item" and earlier.kind is Kind.NUMBER and named.id.startswith(f"{earlier.named.id}.")
 
 
 def _name(row: Row) -> tuple[Named, Kind | None]:
@@ -144,6 +160,8 @@ def _name(row: Row) -> tuple[Named, Kind | None]:
             # "Step 2 needs a database" is a sentence about a step.
             if row.kind == "heading" or re.match(r"\s*(?:$|[^\w\s,'’])", rest) or text.startswith("**"):
                 return Named(found["id"], _title(rest, row)), kind
+    if found := _NUMBERED.match(text):
+        return Named(found[1], _title(found[2], row)), Kind.NUMBER
     if (named := split_id(text)) and not NOT_A_STORY.fullmatch(named.prefix if row.kind == "heading" else ""):
         return Named(named.id, _title(named.title, row)), Kind.CODE if named.prefix else Kind.NUMBER
     return Named("", _title(text, row)), None

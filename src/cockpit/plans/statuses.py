@@ -27,7 +27,7 @@ _SHOWN = {
     Aside.BLOCKED: translatable("blocked"),
     Aside.IN_REVIEW: translatable("in review"),
     Aside.OPTIONAL: translatable("optional"),
-    Aside.EPIC: translatable("an epic, whose parts are run"),
+    Aside.EPIC: translatable("an epic"),
     Aside.OTHER_TAG: translatable("under another tag"),
 }
 _WORDS = {
@@ -59,6 +59,7 @@ _SECTIONS = {
         r"|(?:\w+ )?future(?: (?:work|task|idea|enhancement|improvement|consideration|feature|plan|phase).*)?"
         r"|parking lot|post (?:mvp|launch|v\d+)(?: .*)?|未来\w{0,4}"
     ),
+    Aside.OPTIONAL: re.compile(r"(?:rollback|contingency)(?: plan| strategy| procedure)?|回滚(?:计划|方案)"),
     Aside.BLOCKED: re.compile(r"blocked(?: (?:tasks|items|work))?|已?阻塞"),
 }
 

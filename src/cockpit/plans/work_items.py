@@ -41,7 +41,7 @@ def with_work(plan: Plan, items: Sequence[WorkItem]) -> Plan:
             continue
         needs = tuple(other for other in story.depends_on if other not in aside)
         stories.append(story.model_copy(update={"depends_on": needs, "body": _whole_text(item)}))
-        listed += [_set_aside(part.story, part.aside) for part in item.parts if part.aside and not story.passes]
+        listed += [_set_aside(part.story, part.aside) for part in item.parts if part.aside]
     return plan.model_copy(update={"stories": tuple(stories), "set_aside": tuple(listed)})
 
 
