@@ -37,11 +37,16 @@ BOXED = {
     "parts of phases": "## Phase 1: X\n### 1.1 A\n- [ ] a\n- [ ] b\n## Phase 2: Y\n### 2.1 B\n- [ ] c",
     "phases with checks": "## Phase 1: A\n- [ ] a\n- [ ] Run the tests\n## Phase 2: B\n### Exit criteria\n- [ ] c",
     "an index": "## Progress\n- [ ] Task 1: A\n- [ ] Task 2: B\n## Details\n### Task 1: A\n- a\n- b\n### Task 2: B\nc",
+    "numbers before words": "## 1. A\n- [ ] 1.1 Add 7-day a\n- [ ] 1.2 Keep 3 - b\n## 2. B\n- [ ] 2.1 c",
+    "boxed headings": "## Phase 1: X\n### [ ] 1.1 A\n- a\n- b\n### [ ] 1.2 B\n- c",
     "bold tasks": "**Task 1: A**\n- [ ] a\n- [ ] b\n\n**Task 2: B**\n- [ ] c",
     "Chinese": "## 任务一：A\n- 【 】 a\n- [ ] b\n## 任务二：B\n-[ ] c",
 }
 PLAIN = {
     "a series": "## Fix 1: A\n- a\n- b\n## Fix 2: B\nprose",
+    "phases under a strategy": "## Strategy\n### Phase 1: A\n1. a\n2. b\n### Phase 2: B\n1. c",
+    "a table": "## Phase 1: A\n| Task | Status |\n|-|-|\n| a | ✅ |\n| b | todo |\n## Phase 2: B\n- c",
+    "headings in any language": "# План\n## Шаги\n### 1. A\n- a\n- b\n### 2. B\n- c",
     "steps in bold": "### Task 1: A\n**Step 1: a**\n\ntext\n\n**Step 2: b**\n### Task 2: B\n**Step 1: c**",
     "steps as headings": "## Task 1: A\n### Step 1: a\n### Step 2: b\n## Task 2: B\n### Step 1: c",
     "steps under phases": "## Phase 1: X\n### Step 1: A\n- a\n- b\n## Phase 2: Y\n### Step 2: B\nprose",
@@ -76,6 +81,23 @@ def test_a_plain_list_is_work_only_where_its_file_or_heading_says_so():
     assert len(read(text.replace("# Shop", "# Shop\n## Next steps"), "notes.md").stories) == 2
     with pytest.raises(CockpitError, match="no stories"):
         read(text, "notes.md")
+
+
+def test_work_that_is_listed_twice_is_run_once():
+    phases = "## Phase 1: Cart\n- [ ] Sum the cart prices\n## Phase 2: Tax\n- [ ] Add sales tax rates\n"
+    plan = read(f"{phases}## Next\n- [ ] Cart: sum its prices\n## Bugs\n- [ ] The logo is blurred\n")
+    assert [story.line for story in plan.stories] == [2, 4, 8] and plan.left_out == (6,)
+    unboxed = phases.replace("[ ] ", "") + "## Milestones\n### Milestone A\n- a\n- b\n- c\n### Milestone B\n- d\n"
+    assert [story.id for story in read(unboxed).stories] == ["Phase 1", "Phase 2"]
+
+
+def test_a_backlog_with_no_boxes_is_work_and_a_rollback_plan_is_not_run():
+    plan = read("## Now\n- [ ] A\n## Backlog\n- B\n## Rollback plan\n- [ ] Revert", "TODO.md")
+    assert ([story.title for story in plan.stories], plan.set_aside[0].title) == (["A", "B"], "Revert")
+
+
+def test_an_added_line_ends_like_the_line_before_it():
+    assert marked("### Task 1: A\n\ntext\r\n", "A") == "### Task 1: A\n\n**Status:** done\n\ntext\r\n"
 
 
 def test_an_id_outlasts_an_item_added_above_and_a_word_with_a_digit_is_none():

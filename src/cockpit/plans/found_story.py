@@ -17,7 +17,7 @@ from cockpit.plans.statuses import Aside, aside_by_section, aside_by_status, asi
 from cockpit.plans.story_headings import Candidate, cells_as_fields
 
 _DONE_IN_TITLE = re.compile(
-    r"[✅✔✓☑]|(?i:[(\[（【]\s*(?:done|completed?|已?完成)\s*[)\]）】])|\b(?:DONE|COMPLETED?)\b\W*(?:$|\s[-—(])"
+    r"[✅✔✓☑]|(?i:[(\[（【]\s*(?:done|completed?|已?完成|\w*済み)\s*[)\]）】])|\b(?:DONE|COMPLETED?)\b\W*(?:$|\s[-—(])"
 )
 _KIRO_REFERENCE = re.compile(r"[_*]+\s*(?:requirements?|leverage|prompt|validates|需求|要件)\W", re.I)
 _BY_SIGN = {"-": Aside.CANCELLED, ">": Aside.DEFERRED, "!": Aside.BLOCKED, "?": Aside.BLOCKED}
@@ -62,6 +62,12 @@ class FoundStory:
             return says_done(self.status[0][1])
         if not self.is_listed_work and (others := [row.ticked for row in self.rows if row.ticked is not None]):
             return all(others)
+        if (
+            self.is_listed_work
+            and not self.boxes
+            and (tabled := [row.status_cell for row in self.rows if row.status_cell is not None])
+        ):
+            return all(map(says_done, tabled)) or bool(_DONE_IN_TITLE.search(self.head.text))
         over = [] if self.boxes else [node for node in self.above if node.row.level != 1]
         return bool(_DONE_IN_TITLE.search(self.head.text)) or any(map(_heads_done_work, over))
 
@@ -191,6 +197,8 @@ class ListedStories:
             text = child.row.text
             if child.is_section and child.meaning in (None, Meaning.WORK, Meaning.DESCRIPTION, Meaning.GOALS):
                 points += self._points(child)
+            elif child.row.kind == "cells" and (node.meaning is Meaning.WORK or child.row.status_cell is not None):
+                points.append([child.row])
             elif child.row.kind == "item" and not (child.meaning or child.boxed or child.boxes):
                 points += [] if _KIRO_REFERENCE.match(text) or listed_paths([text]) else [self._entry(child)]
         return points

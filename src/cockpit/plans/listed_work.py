@@ -9,7 +9,7 @@ from cockpit.plans.outline import Kind, Node
 from cockpit.plans.repeats import SaidAlready
 from cockpit.plans.section_titles import CRITERIA, holds_no_work, is_a_remark
 from cockpit.plans.statuses import aside_by_section
-from cockpit.plans.unboxed_work import unboxed_lists, unboxed_sections
+from cockpit.plans.unboxed_work import one_series, size_of, unboxed_items_beside_boxes, unboxed_lists, unboxed_sections
 
 MOST_STEPS = 30
 """More boxes than this are no single piece of work."""
@@ -18,15 +18,16 @@ MOST_STEPS = 30
 def find_work(root: Node, name: str) -> list[Node]:
     """In document order. Tasks with steps come before loose boxes, and those before lists with no boxes."""
     found = list(_stories_in(root, root))
-    sections = [node for node in found if node.is_section] or unboxed_sections(root)
-    if any(node.kind in (Kind.TASK, Kind.STEP) or node.boxes for node in sections):
-        sections = [node for node in sections if node.boxes or node.boxed or node.kind is not Kind.CODE]
+    sections = _best_sections(root, [node for node in found if node.is_section])
     ids = {id_key(node.named.id) for node in sections if node.kind is not Kind.NUMBER}
     items = [node for node in found if not node.is_section and id_key(node.named.id) not in ids]
     stand_apart = not any(node.boxes or any(each.kind for each in node.above()) for node in sections)
     if stand_apart and len(items) > 3 * sum(1 + len(steps_of(node)) for node in sections):
         sections = []  # such as the steps of a quick start, beside a long checklist
-    items = _without_repeats(root, _without_loose_boxes(sections, items))
+    items = _without_loose_boxes(sections, items)
+    if items and not (sections or any(node.is_numbered_work for node in items)):
+        items += unboxed_items_beside_boxes(root, name)
+    items = _without_repeats(root, items)
     stories = [*sections, *_unboxed_phases(sections, items), *items]
     return sorted(stories, key=lambda node: node.row.line) or unboxed_lists(root, name)
 
@@ -79,6 +80,14 @@ def _is_numbered_part(node: Node) -> bool:
     """A heading such as `2.1 Parser`, over boxes that have no series of their own."""
     is_part = node.is_heading and node.kind is Kind.NUMBER and not node.named.id.isdigit()
     return is_part and bool(node.boxes) and all(box.kind is not Kind.CODE for box in node.boxes)
+
+
+def _best_sections(root: Node, found: list[Node]) -> list[Node]:
+    """A heading such as `Problem 1`, with no boxes, is a story only if nothing else is."""
+    sure = [node for node in found if node.boxes or node.boxed or node.kind is not Kind.CODE]
+    sections = sure or max(found, unboxed_sections(root), key=size_of)
+    only_phases = all(node.kind is Kind.PHASE and not node.boxes for node in sections)
+    return one_series(sections) if only_phases else sections
 
 
 def _without_loose_boxes(sections: Sequence[Node], items: list[Node]) -> list[Node]:

@@ -16,10 +16,10 @@ class Kind(Enum):
     """What a numbered title calls itself. Each value is a pattern for the word before the number."""
 
     STEP = r"step|步骤|步|paso|étape|schritt|шаг"
-    TASK = r"(?:sub-? ?)?task(?: group)?|任务|任務|タスク|tarea|tâche|aufgabe|задача|ticket|todo"
+    TASK = r"(?:sub-? ?)?task(?: group)?|任务|任務|タスク|tarea|tâche|aufgabe|задача|ticket|todo|pr|commit"
     PHASE = (
-        r"phase|stage|milestone|sprint|week|day|wave|chunk|batch|iteration|part|epic"
-        r"|阶段|階段|里程碑|周|フェーズ|fase|этап"
+        r"phase|stage|milestone|sprint|week|day|wave|chunk|batch|iteration|part|epic|m(?=\d)"
+        r"|阶段|階段|里程碑|迭代|周|フェーズ|fase|этап"
     )
     NUMBER = "number"
     """`2.` or `2.1`, with no word."""
@@ -96,7 +96,8 @@ class Node:
         steps = self.kind not in (Kind.TASK, Kind.CODE) and any(
             node.kind is Kind.STEP and node.is_heading for node in inner
         )
-        return steps or any(node.kind in (Kind.TASK, Kind.PHASE) for node in inner)
+        are_boxed = self.kind not in (Kind.TASK, Kind.CODE) and any(node.is_heading and node.boxed for node in inner)
+        return steps or are_boxed or any(node.kind in (Kind.TASK, Kind.PHASE) for node in inner)
 
     @property
     def is_numbered_work(self) -> bool:

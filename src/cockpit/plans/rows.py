@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from cockpit.base.markdown import block_tokens, span
 from cockpit.plans.labels import Meaning, meaning_of
 
-BOX = re.compile(r"[\[［【]([ \u3000\xa0xX✓✔√✅~/>!?-]?)[\]］】](?![(\[])")
+BOX = re.compile(r"[\[［【]([ \u3000\xa0xX✓✔√✅~～/>!?-]?)[\]］】](?![(\[])")
 TICKS = ("x", "X", "✓", "✔", "√", "✅")
 
 _LEADING_BOX = re.compile(rf"[*_]{{0,2}}{BOX.pattern}")
@@ -45,6 +45,11 @@ class Row:
         """None when the row has no box."""
         box = _LEADING_BOX.match(self.text) if self.kind in ("item", "heading", "cells") else None
         return box[1] in TICKS if box else None
+
+    @property
+    def status_cell(self) -> str | None:
+        cells = zip(self.columns, self.cells, strict=False)
+        return next((cell for column, cell in cells if meaning_of(column) is Meaning.STATUS), None)
 
     @property
     def after_box(self) -> str:

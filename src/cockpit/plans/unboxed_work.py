@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from cockpit.plans.labels import Meaning, fold, meaning_of
+from cockpit.plans.labels import fold
 from cockpit.plans.outline import Kind, Node
 from cockpit.plans.section_titles import holds_no_work, is_a_remark, lists_work
 
 _NAMED_AS_A_LIST = re.compile(r"\b(?:to ?dos?|tasks|fix plan|backlog)\b|待办")
+_PHASE_WORDS = ("phase", "stage", "阶段")
 _NAMED_AS_A_PLAN = re.compile(r"\b(?:plan|roadmap)\b|计划|规划|路线")
 
 
@@ -16,7 +17,7 @@ def unboxed_sections(root: Node) -> list[Node]:
     """The phases; or else the numbered headings under one such as "Steps"."""
     headings = [node for node in root.below if node.is_heading and not any(map(holds_no_work, node.above()))]
     if phases := [node for node in headings if node.kind is Kind.PHASE and not node.holds_tasks]:
-        return [] if any(node.boxes for node in phases) else _first_of_each_id(phases)
+        return [] if any(node.boxes for node in phases) else phases
     found: dict[Node, None] = {}
     for holder in filter(lists_work, headings):
         if found.keys().isdisjoint((holder, *holder.above())) and not any(map(is_a_remark, holder.above())):
@@ -29,10 +30,12 @@ def unboxed_lists(root: Node, name: str) -> list[Node]:
     stem = fold(PurePath(name).stem)
     is_list = bool(_NAMED_AS_A_LIST.search(stem))
     found = [node for node in root.below if not node.is_section and _is_listed(node, in_a_list=is_list)]
-    if found or not (is_list or _NAMED_AS_A_PLAN.search(stem)):
+    if not (is_list or _NAMED_AS_A_PLAN.search(stem)):
         return found
     holders = (node for node in (root, *root.below) if not any(map(is_a_remark, (node, *node.above()))))
-    return max(map(_numbered_parts, holders), key=_size)
+    headings = max(map(_numbered_parts, holders), key=size_of)
+    under = {node for heading in headings for node in heading.below}
+    return headings if under.issuperset(found) else found
 
 
 def _is_listed(node: Node, *, in_a_list: bool) -> bool:
@@ -40,7 +43,7 @@ def _is_listed(node: Node, *, in_a_list: bool) -> bool:
     if not all(each.is_section for each in above) or any(map(is_a_remark, above)):
         return False
     if node.row.kind == "cells":
-        return bool(node.kind) and Meaning.STATUS in map(meaning_of, node.row.columns)
+        return bool(node.kind) and node.row.status_cell is not None
     return in_a_list or any(map(lists_work, above[:1]))
 
 
@@ -51,19 +54,35 @@ def _numbered_parts(holder: Node) -> list[Node]:
     return [] if len(parts) < 2 or are_chapters or any(node.boxes for node in parts) else parts
 
 
-def _first_of_each_id(nodes: Sequence[Node]) -> list[Node]:
-    """Of several runs through the same phases, such as a timeline and the details, the one that says most."""
-    runs: dict[Node | None, list[Node]] = {}
-    for node in nodes:
-        runs.setdefault(node.parent, []).append(node)
+def one_series(sections: Sequence[Node]) -> list[Node]:
+    """A plan may go through its work several times: as phases, milestones, a timeline. One of those is kept."""
+    runs: dict[tuple[Node | None, str], list[Node]] = {}
+    for node in sections:
+        top = [each for each in (node, *node.above()) if each is node or each.kind is Kind.PHASE][-1]
+        word = re.sub(r"[\d第一二三四五六七八九十]|\b\w$", "", fold(top.named.id)).partition(" ")[0]
+        runs.setdefault((top.parent, word), []).append(node)
+    ranked = sorted(runs, key=lambda key: (key[1] in _PHASE_WORDS, size_of(runs[key])), reverse=True)
     kept: list[Node] = []
     ids: set[str] = set()
-    for run in sorted(runs.values(), key=_size, reverse=True):
-        if ids.isdisjoint(node.named.id for node in run):
-            kept += run
-            ids.update(node.named.id for node in run)
+    for key in ranked:
+        if key[1] == ranked[0][1] and ids.isdisjoint(node.named.id for node in runs[key]):
+            kept += runs[key]
+            ids.update(node.named.id for node in runs[key])
     return kept
 
 
-def _size(run: Sequence[Node]) -> int:
+def unboxed_items_beside_boxes(root: Node, name: str) -> list[Node]:
+    """In a file such as `TODO.md`, those under a heading such as "Backlog" that has no boxes."""
+    if not _NAMED_AS_A_LIST.search(fold(PurePath(name).stem)):
+        return []
+    lists = (node for node in root.below if node.is_heading and node.row.level > 1 and not node.boxes)
+    return [
+        node
+        for holder in lists
+        for node in holder.children
+        if node.row.kind == "item" and _is_listed(node, in_a_list=False)
+    ]
+
+
+def size_of(run: Sequence[Node]) -> int:
     return sum(1 + len(node.rows) for node in run)
