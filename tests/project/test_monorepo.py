@@ -122,6 +122,13 @@ def test_verify_names_what_changed_outside_and_fails_if_that_breaks_the_project(
     assert "file=apps/store/src/cart.py,line=1" in store.cockpit("verify", "--format", "github").stdout
 
 
+def test_what_another_package_has_built_counts_as_installed(top, store):
+    store.configure(checks=[{"name": "tests", "run": "test -e ../../lib/dist/money.js"}])
+    top.commit({".gitignore": "node_modules/\ndist/\n"})
+    store.write({"../../lib/dist/money.js": "", "src/cart.py": "STATE = 'money'\n"})
+    assert store.json("verify")["verdict"] == "accepted"
+
+
 def test_a_storys_change_outside_is_a_doubt_and_lands_in_plain_sight(top, store, blog):
     blog.write({"todo/pending/01-mine.md": "# Mine\n"})
     state = store.script(implementer=[STRAYS]).run()

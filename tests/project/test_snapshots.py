@@ -7,6 +7,7 @@ import pytest
 
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
+from cockpit.git.ignored_files import ignored_paths
 from cockpit.git.trees import Trees
 
 
@@ -120,3 +121,9 @@ def test_head_and_branch_agree_with_git_in_every_state(repo):
     ):
         repo.git(*command)
         assert (git.head(), git.branch()) == (commit, branch)
+
+
+def test_the_harness_is_no_ignored_file_of_the_persons_where_its_folder_is_ignored(repo):
+    repo.commit({".gitignore": ".agent/\n", "web/a.txt": ""})
+    repo.write({".agent/harness/_baton.md": "", ".agent/mine.txt": "", "web/.agent/harness/_baton.md": ""})
+    assert ignored_paths(Git(repo.root)) == [".agent/mine.txt"]

@@ -155,6 +155,20 @@ def test_with_no_run_a_false_done_is_sent_back_and_the_turn_is_rewound(shop, mod
     assert shop.read("cart.py") == "FEE = 7\n" and not (shop.root / "junk.txt").exists() and shop.read("mine.txt")
 
 
+@pytest.mark.parametrize("name", COMMANDS)
+def test_in_a_monorepo_a_turn_stays_with_its_project_when_the_shell_moves_to_another(shop, model, name):
+    shop.write({"blog/cockpit.yaml": "version: 1\n"})
+    top, shop.root = shop.root, shop.root / "store"
+    shop.set_up()
+    own = Own(shop, model, name)
+    moves = own.program.run("echo 'NEW = 1' > src/new.py; cd ../blog")
+    command = COMMANDS[name].replace("--print", "--add-dir .. --print").split()  # or Claude Code moves its shell back
+    own.converses("work", [moves, own.program.run("pwd"), "All done."], command)
+    [turn] = wait_for(lambda: [turn for turn in shop.json("turns")["turns"] if turn["verdict"]])
+    assert (turn["files"], turn["verdict"]) == (["src/new.py"], "accepted")
+    assert name != "claude" or f"{top}/blog" in model.heard("work")
+
+
 def test_work_is_recorded_and_a_question_is_not_sent_back(shop, own):
     building(shop)
     # Kimi does not wait for the hook after a tool call, and ends it with the turn.

@@ -78,6 +78,17 @@ def test_an_interrupted_turn_ends_at_the_next_prompt_without_the_persons_edits(u
     assert (paths(first), first.interrupted, second.ended) == (["a.txt"], True, None)
 
 
+def test_a_command_whose_end_is_reported_after_the_next_began_keeps_its_files(unverified, repo):
+    unverified.is_prompted()
+    unverified.hook("before", **unverified.running("./first.sh"))
+    repo.write({"a.txt": "x\n"})
+    a_moment_later(repo)
+    unverified.hook("before", **unverified.running("./second.sh"))
+    unverified.hook("after", **unverified.running("./first.sh"))
+    unverified.stops("Done.")
+    assert paths(unverified.turns[0]) == ["a.txt"]
+
+
 def test_a_refused_call_and_a_rename_leave_the_persons_work_theirs(unverified, repo):
     unverified.is_prompted()
     unverified.hook("before", **unverified.running("rm -r src"))

@@ -22,8 +22,9 @@ def cmake_checks(top: PackageFolder) -> list[Check]:
     project = named[1] if named else "_"
     text = own.replace("${PROJECT_NAME}", project)
     switches = dict.fromkeys(map("".join, re.findall(_TEST_SWITCH.replace("{project}", project), text, re.ASCII)))
+    own_folder = "/$(git rev-parse --show-prefix)" if top.above else ""  # the projects of a monorepo share `.git`
     steps = (
-        'out="$(git rev-parse --git-dir)/cmake-build"',
+        f'out="$(git rev-parse --git-dir)/cmake-build{own_folder}"',
         'cmake -B "$out"' + "".join(f" -D{name}=ON" for name in switches),
         'cmake --build "$out" --parallel 4',
         'ctest --test-dir "$out" --output-on-failure --no-tests=error',

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from cockpit.agents.adapters import is_agents_exclude
 from cockpit.base.messages import tr
 from cockpit.base.short_lists import name_list
-from cockpit.copies.ignored_kinds import is_by_product
+from cockpit.copies.ignored_kinds import is_by_product, is_replaceable
 from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.comparing import is_worse
 from cockpit.evidence.checks.one_check import Outcome
@@ -24,6 +24,7 @@ from cockpit.git.ignored_files import is_under, not_ignored
 from cockpit.git.virtual_environments import MARKER, is_environment
 from cockpit.languages import language_of, runner_module_of
 from cockpit.languages.common.source_file import whole_word, words_in
+from cockpit.project.find_checkout import is_outside
 from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.project.settings import Check
 
@@ -146,6 +147,11 @@ class IgnoredFilesSource(CostlySource):
         check_runner, change, terms = self.check_runner, self.change, self.terms
         generated, before = check_runner.cache.observed.generated_ignored, terms.before
         files = {path: status for path, status in check_runner.ignored.files.items() if path not in generated}
+        # What the other packages of a monorepo have built is to this project like an installed package.
+        root = check_runner.project.root
+        files = {
+            path: status for path, status in files.items() if not (is_outside(path) and is_replaceable(root, path))
+        }
         written = "\n".join(map(added_text, change.files)) if files else ""
         deleted = {file.path for file in change.files if file.new is None}
         words = words_in(written)

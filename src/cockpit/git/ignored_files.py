@@ -46,12 +46,21 @@ def _ignored_from_top(git: Git) -> list[str]:
     listed = git.fields("ls-files", "-z", "--others", "--ignored", *rules, "--directory")
     # git also lists a folder that merely holds nothing but ignored files, and then those files.
     folders_with_entries = {path.rstrip("/").rpartition("/")[0] + "/" for path in listed}
-    paths = [path for path in listed if path not in folders_with_entries and not _is_harness(path)]
+    units = (each for path in listed if path not in folders_with_entries for each in _around_harness(git.root, path))
+    paths = [path for path in units if not _is_harness(path)]
     if markers := [path for path in paths if f"/{path}".rstrip("/").endswith(f"/{MARKER}")]:
         environments = environments_among(git, markers, git.head())
         seen = set(not_ignored(git, [path for path in markers if not is_under(path, environments)]))
         paths = [*sorted(environments), *(path for path in paths if not (is_under(path, environments) or path in seen))]
     return paths
+
+
+def _around_harness(root: Path, path: str) -> list[str]:
+    """A project may ignore the folder that the harness is in. Its entries then stand for it."""
+    if not _is_harness(f"{path}{PurePosixPath(HARNESS_DIR).name}/") or _is_harness(path) or not (root / path).is_dir():
+        return [path]
+    entries = sorted((root / path).iterdir())
+    return [path + each.name + ("/" if each.is_dir() and not each.is_symlink() else "") for each in entries]
 
 
 def _is_harness(path: str) -> bool:

@@ -5,7 +5,15 @@ import time
 
 from cockpit.agents.hook import Hook
 from cockpit.project.find_checkout import TURNS_FOLDER, VERIFYING_MARK, Place
-from cockpit.turns.tool_calls import CHECKING, COMMAND_BEGAN, WILL_WRITE, conversation_name, note_call, note_tools_heard
+from cockpit.turns.tool_calls import (
+    CHECKING,
+    COMMAND_BEGAN,
+    WILL_WRITE,
+    command_key,
+    conversation_name,
+    note_call,
+    note_tools_heard,
+)
 
 _GIVE_WAY_SECONDS = 2.0
 _POLL_SECONDS = 0.01
@@ -18,7 +26,7 @@ def before_tool(hook: Hook) -> None:
     conversation = conversation_name(hook.agent, hook.session)
     note_tools_heard(records, hook.agent)
     said = [(WILL_WRITE, path) for path in written_paths(hook, place)]
-    note_call(records, conversation, *said, *([(COMMAND_BEGAN, "")] if is_command(hook) else []))
+    note_call(records, conversation, *said, *([(COMMAND_BEGAN, command_key(hook.command))] if is_command(hook) else []))
     mark = os.path.join(records, TURNS_FOLDER, VERIFYING_MARK)
     if hook.command and os.path.exists(mark) and _runs_a_check(hook):
         note_call(records, conversation, (CHECKING, ""))

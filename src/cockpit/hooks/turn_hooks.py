@@ -18,7 +18,16 @@ from cockpit.turns.model import DUE, MOST_SENT_BACK, PATIENCE_SECONDS, Turn
 from cockpit.turns.scope import judge_again
 from cockpit.turns.snapshots import Snapshot, take_snapshot
 from cockpit.turns.standing import fault_of, unsettled
-from cockpit.turns.tool_calls import COMMAND_ENDED, COMMAND_GOES_ON, DID, WAITS, WROTE, conversation_name, note_call
+from cockpit.turns.tool_calls import (
+    COMMAND_ENDED,
+    COMMAND_GOES_ON,
+    DID,
+    WAITS,
+    WROTE,
+    command_key,
+    conversation_name,
+    note_call,
+)
 
 _KEPT_PROMPT = 2000
 _POLL_SECONDS = 0.02
@@ -91,7 +100,8 @@ class TurnHooks:
         from cockpit.agents.transcript import tool_event
 
         hook, root = self.hook, self.project.root
-        said = [(COMMAND_GOES_ON if hook.is_in_the_background else COMMAND_ENDED, "")] if is_command(hook) else []
+        ending = COMMAND_GOES_ON if hook.is_in_the_background else COMMAND_ENDED
+        said = [(ending, command_key(hook.command))] if is_command(hook) else []
         said += [(WROTE, path) for path in written_paths(hook, self.project.place)]
         calls: list[tuple[str, dict[str, object]]] = [
             ("edit", {"path": path, "old_string": old, "new_string": new}) for path, _, old, new in hook.writes()

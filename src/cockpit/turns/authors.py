@@ -47,15 +47,17 @@ class _Work:
         self.project = project
         self.number, self.named = turn.number, set[str]()
         self.spans: list[tuple[float, float]] = []
-        last, begun = turn.ended or math.inf, list[float]()
+        last, begun = turn.ended or math.inf, list[tuple[str, float]]()
         calls = read_calls(str(project.checkout_dir), turn.conversation)
         for at, word, text in calls:
             if word == WROTE:
                 self.named.add(text)
             elif word == COMMAND_BEGAN:
-                begun.append(at / 1e9)
+                begun.append((text, at / 1e9))
             elif word in (COMMAND_ENDED, COMMAND_GOES_ON) and begun:
-                self.spans.append((begun.pop(), at / 1e9 if word == COMMAND_ENDED else last))
+                # Another hook may have rewritten the command meanwhile.
+                begun.remove(start := next((each for each in reversed(begun) if each[0] == text), begun[-1]))
+                self.spans.append((start[1], at / 1e9 if word == COMMAND_ENDED else last))
         # A call that never ended was refused, unless it is the last: an agent may stop before it reports that one.
         for at, word, text in takewhile(
             lambda call: call[1] in _BEFORE_A_CALL, [] if turn.interrupted else calls[::-1]

@@ -26,6 +26,11 @@ def conversation_name(agent: str, session: str) -> str:
     return f"{agent}-{zlib.crc32(session.encode(errors='replace')):08x}"
 
 
+def command_key(command: str) -> str:
+    """It pairs a command's end with its beginning: an agent may report an end only after the next has begun."""
+    return f"{zlib.crc32(command.encode(errors='replace')):08x}"
+
+
 def calls_folder(checkout_dir: str) -> str:
     return os.path.join(checkout_dir, TURNS_FOLDER, "calls")
 
