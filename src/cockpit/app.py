@@ -44,8 +44,8 @@ if TYPE_CHECKING:
 _OF_THE_SHOWN_RUN = ("run", "review")
 _QUIT_SECONDS = 1.0
 _PAUSE_SECONDS = 0.2
-_YOUNG_OBJECTS = 10_000
-"""A frame makes several thousand objects, so at Python's own threshold the collector would interrupt each one."""
+_YOUNG_OBJECTS = 20_000
+"""A dialog makes ten thousand objects, so at Python's own threshold the collector would interrupt each frame."""
 
 
 @dataclass
