@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 
 def test_the_wheel_holds_the_styles_templates_and_translations(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
-    packed = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    packed = set(zipfile.ZipFile(tmp_path / f"cockpit_harness-{__version__}-py3-none-any.whl").namelist())
     folders = {"styles": "cockpit/styles", "templates": "cockpit/templates", "src/cockpit": "cockpit"}
     wanted = {
         f"{inside}/{path.relative_to(ROOT / folder).as_posix()}"
