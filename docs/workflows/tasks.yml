@@ -19,11 +19,11 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false # so that the agent cannot push
-      - name: Install cockpit and the agent
-        env:
-          SOURCE: ${{ vars.COCKPIT_SOURCE }}
+      - uses: OWNER/REPOSITORY@COMMIT # where you got cockpit, and its version
+        with:
+          install-only: true
+      - name: Install the agent
         run: |
-          pipx install "$SOURCE"
           npm install --global @anthropic-ai/claude-code
           git config user.name cockpit
           git config user.email cockpit@localhost

@@ -10,12 +10,5 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - name: Install cockpit
-        env:
-          SOURCE: ${{ vars.COCKPIT_SOURCE }}
-        run: pipx install "$SOURCE"
       # Install your project's dependencies here.
-      - name: Judge the change
-        env:
-          BASE: ${{ github.base_ref }}
-        run: cockpit verify --base "origin/$BASE" --format github --fail-on fault
+      - uses: OWNER/REPOSITORY@COMMIT # where you got cockpit, and its version

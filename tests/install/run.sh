@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Install cockpit as a user would, outside the checkout, and try the installed program.
 # `run.sh [INSTALLER-SOURCE...]`, such as `uv-git`, picks the ways. `wheel` is `pip-wheel`; `git` is the last commit.
+# `action` is the install step of action.yml.
 set -euo pipefail
 source=$(cd "$(dirname "$0")/../.." && pwd)
 python=$source/.venv/bin/python
@@ -20,6 +21,12 @@ tool() {
 with_pip() { "$python" -m venv "$1" && "$1/bin/pip" install --quiet "$2"; }
 with_uv() { UV_TOOL_DIR=$1/tools UV_TOOL_BIN_DIR=$1/bin tool uv tool install --quiet --python "$python" "$2"; }
 with_pipx() { PIPX_HOME=$scratch/pipx PIPX_BIN_DIR=$1/bin PIPX_MAN_DIR=$1/man tool pipx install --quiet --force "$2"; }
+with_action() {
+  mkdir "$1"
+  local path
+  path=$("$python" "$2/tests/install/action_steps.py" "$1")
+  ln -s "${path%%:*}" "$1/bin"
+}
 
 expect() {
   local pattern=$1
@@ -48,12 +55,13 @@ try() (
   expect '^DONE' cockpit demo --headless
 )
 
-(($#)) || set -- {pip,uv,pipx}-{wheel,git}
+(($#)) || set -- {pip,uv,pipx}-{wheel,git} action
 for way in "$@"; do
   [[ $way == wheel ]] && way=pip-wheel
   case $way in
     pip-wheel | uv-wheel | pipx-wheel) package=$(echo "$scratch"/dist/*.whl) ;;
     pip-git | uv-git | pipx-git) package=git+file://$source ;;
+    action) package=$source ;;
     *) echo "no such way: $way" >&2 && exit 2 ;;
   esac
   started=$SECONDS
