@@ -105,6 +105,7 @@ def test_stories_are_found_by_structure_and_can_be_marked(shape):
         "# Shop\n## 1. Goals\n- sell\n## 2. Users\n- all\n## Open questions\n- [ ] who?",
         "# Review\n```\n### US-001: A\n- [ ] a\n```\nUS-001 is too big.",
         "# Review\n**SR-1: Rewrite it**\n```\n### US-001: A\n**Acceptance Criteria:**\n- [ ] a\n```",
+        "# PRD review\nprose\n## STEPS\nprose",
         "## Requirements\n- FR-1: a\n- FR-2: b",
     ],
 )

@@ -28,7 +28,7 @@ class Kind(Enum):
 
 
 _WORDED = (Kind.STEP, Kind.TASK, Kind.PHASE)
-_NUMERAL = r"(?-i:[A-Z]{0,2}-?\d+(?:[.-]\d+)*(?:\.?[a-zA-Z]\d*)?|[IVX]+|[A-Z])|[一二三四五六七八九十]+"
+_NUMERAL = r"(?-i:[A-Z]{0,2}-?\d+(?:[.-]\d+)*(?:\.?[a-zA-Z]\d*)?|(?<![a-zA-Z])(?:[IVX]+|[A-Z]))|[一二三四五六七八九十]+"
 _TITLES = [
     (
         re.compile(
