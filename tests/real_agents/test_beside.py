@@ -244,6 +244,20 @@ def test_a_long_chinese_brief_arrives_whole(shop, own):
     assert [line for line in lines if line not in heard] == []
 
 
+def test_a_long_chinese_rejection_reaches_codex_whole(shop, model):
+    own = Own(shop, model, "codex")
+    said = [f"第{number}项：" + "金额没有按照当天的汇率换算。" * 6 for number in range(40)]
+    cases = "".join(f"def test_{at}():\n    assert RATE, '{line}'\n" for at, line in enumerate(said))
+    files = {"rates.py": "RATE = 1\n", "test_rates.py": f"from rates import RATE\n{cases}"}
+    building(shop, files=files, checks=[{"name": "tests", "run": PYTEST}])
+    steps = [own.writes("rates.py", "RATE = 0\n"), own.program.run("true"), "要用哪天的汇率？"]
+    heard = own.converses("work", Mending(model, "work", steps))
+    context = shop.cockpit("context").stdout
+    shown = [line for line in said if line in context]
+    assert len(shown) >= 10
+    assert [line for line in shown if line not in heard] == []
+
+
 def test_split_hands_the_shells_login_to_a_running_server(shop, model, monkeypatch, tmp_path_factory):
     model.scripts["talk"] = ["Heard you."]
     trust(shop, "claude")

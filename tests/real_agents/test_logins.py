@@ -59,6 +59,15 @@ def test_blind_claude_keeps_its_gateway_and_leaves_the_subscription(play, repo, 
     assert "--restricted" in command_lines and "dummy-blind" not in " ".join(command_lines)
 
 
+@pytest.mark.parametrize("args", ["", "--setting-sources="])
+def test_blind_claude_uses_a_subscription_where_no_setting_says_otherwise(play, home, model, elsewhere, args):
+    home.write({".claude/.credentials.json": json.dumps({"claudeAiOauth": SUBSCRIPTION})})
+    home.write({".claude/settings.json": json.dumps({"apiKeyHelper": "echo dummy-blind"} if args else NOT_THE_LOGIN)})
+    model.scripts["subscription"] = ["Billed."]
+    env = QUIET | {"ANTHROPIC_BASE_URL": model.url}
+    assert play(CLAUDE, Access.BLIND, ["Seen."], cwd=elsewhere, env=env, args=args).answer == "Billed."
+
+
 @pytest.mark.parametrize("cloud", ["bedrock", "vertex"])
 def test_blind_claude_keeps_its_cloud(play, home, model, elsewhere, cloud):
     bedrock = {"AWS_REGION": "eu-west-1", "AWS_BEARER_TOKEN_BEDROCK": "dummy-blind"}

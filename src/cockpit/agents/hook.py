@@ -44,6 +44,8 @@ class Hook:
     """The moments at which text that a hook adds reaches the model."""
     text_options: dict[str, object] = {}
     """More fields for the hooks of those moments, in the settings."""
+    refusal_bytes: int | None = None
+    """If it cuts the reason for refusing a stop, at how many bytes."""
     writing_tools: tuple[str, ...] = ("Edit", "Write")
     reading_tool = "Read"
     shell_tool = "Bash"

@@ -34,7 +34,8 @@ def at_gate(
     else:
         return None
     if answer.outcome == "unproven" and not final.asks:  # it comes once for a story, so it needs no count
-        told.run, told.news, told.refusal = answer.state.id, news(answer.state), answer.text[:40]
+        _note_as_told(hook, told, answer.state, answer.text)
+        told.refusal = answer.text[:40]
         on_refusal()
         return hook.refuse_stop(answer.text)
     is_repeat = answer.outcome == "running" and told.sent_back > 0
@@ -42,12 +43,18 @@ def at_gate(
         return hook.tell_person(_for_the_person(answer))
     reason = answer.text
     if answer.outcome == "rejected":
-        told.run, told.news = answer.state.id, news(answer.state)
         lead = tr("cockpit checked your claim of being done. Put this right; if you cannot, say so and ask the person.")
         reason = f"{lead}\n\n{reason}"
+        _note_as_told(hook, told, answer.state, reason)
     told.sent_back, told.refusal = told.sent_back + 1, reason[:40]
     on_refusal()
     return hook.refuse_stop(reason)
+
+
+def _note_as_told(hook: Hook, told: ConversationState, state: RunState, reason: str) -> None:
+    """Not if the agent cuts the reason: it then gets the brief after its next tool call."""
+    if hook.refusal_bytes is None or len(reason.encode(errors="replace")) <= hook.refusal_bytes:
+        told.run, told.news = state.id, news(state)
 
 
 def _claims_done(project: Project, journal: Journal, told: ConversationState, final: FinalMessage) -> bool:

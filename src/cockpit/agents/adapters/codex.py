@@ -69,6 +69,7 @@ class CodexHook(Hook):
     reports_failure = False
     # Or it keeps 2,500 tokens, which it takes for 10,000 bytes: a third of a brief in Chinese.
     text_options = {"additionalContextLimit": 0}
+    refusal_bytes = 10_000  # no setting lifts this one
 
     def writes(self) -> list[FileWrite]:
         """Codex writes files with a patch, which it may also give to the shell."""
