@@ -1,11 +1,12 @@
 import codecs
 import os
+from dataclasses import replace
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from cockpit.base.decoding import MAX_BYTES, decode, may_hold, read_bytes, read_document, source_text
+from cockpit.base.decoding import MAX_BYTES, decode, decode_together, may_hold, read_bytes, read_document, source_text
 from cockpit.base.errors import CockpitError
 
 TEXT = "# 折扣 Café\n\n- [ ] 满 100 减 10\n"
@@ -106,6 +107,9 @@ def test_a_pipe_a_folder_and_a_missing_file_each_name_their_cause(tmp_path):
 
 
 @pytest.mark.parametrize(("mark", "encoding"), FORMS)
-def test_a_word_is_noticed_in_every_encoding(mark, encoding):
+def test_the_short_cuts_agree_with_decoding_each_document(mark, encoding):
     data = mark + f"{TEXT}language: zh\n".encode(encoding)
+    documents = [TEXT.encode(), b"", data]
+    each = [replace(decode(document, "a.md"), name=None) for document in documents]
+    assert decode_together(documents) == (each if (mark, encoding) == (b"", "utf-8") else None)
     assert may_hold(data, "zh") and not may_hold(data, "rules_")

@@ -3,6 +3,7 @@
 import math
 import re
 import stat
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +50,14 @@ def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> TextFile:
     if document is None or "\0" in document.raw:
         raise CockpitError(tr("not text in UTF-8, UTF-16 or GB18030; save it as UTF-8"), name, _first_bad_line(data))
     return document
+
+
+def decode_together(documents: Sequence[bytes]) -> list[TextFile] | None:
+    """Many small documents with one call of the library, if it finds them all to be plain UTF-8. Else `decode` each."""
+    whole = _detect(b"\n".join(documents), None) if sum(map(len, documents)) <= MAX_BYTES else None
+    if not whole or whole.encoding != "utf_8" or whole.mark or "\0" in whole.raw or "\ufeff" in whole.raw:
+        return None
+    return [TextFile(data.decode(whole.encoding), whole.encoding) for data in documents]
 
 
 def shown_text(data: bytes) -> str:

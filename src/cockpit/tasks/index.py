@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.base.decoding import MAX_BYTES, decode, read_bytes
+from cockpit.base.decoding import MAX_BYTES, decode, decode_together, read_bytes
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.project.paths import TODO_DIR, Project
@@ -23,6 +23,8 @@ Stamp = tuple[int, int, int, int] | None
 
 _YEAR = re.compile(r"20\d\d")
 _STATUS_NAMED: dict[str, Status] = {status: status for status in STATUSES}
+_AT_ONCE = 250
+"""Files that are decoded together."""
 _FEW = 100
 """For more changed files than this, a new board is cheaper than a patched one."""
 
@@ -71,7 +73,7 @@ class TaskIndex:
         board = Board(self.root, (misnumbered.get(task.file, task) for task in named))
         top = [task for status, count in counts.items() for task in board.matching(status=status)[:count]]
         files = {task.file for task in (*top, *filter(None, map(board.parent, top)))}
-        read = (self._load(file, listing)[1] for file in files)
+        read = (task for _, task in self._load(list(files), listing.problems).values())
         return board.replacing(files, (_without_number(task) if task.file in misnumbered else task for task in read))
 
     def scan(self, changed: Iterable[Path] | None = None) -> Board:
@@ -83,8 +85,10 @@ class TaskIndex:
         gone = self._listing.absent_from(listing)
         suspects = known.keys() if changed is None else {str(path).removeprefix(self._base) for path in changed}
         edited = [file for file in (known.keys() & suspects).difference(gone) if known[file][0] != self._stamp(file)]
-        files = {*listing.absent_from(self._listing), *edited, *listing.problems}
-        fresh = {file: self._load(file, listing) for file in files}
+        files = list({*listing.absent_from(self._listing), *edited, *listing.problems})
+        fresh: dict[str, tuple[Stamp, Task]] = {}
+        for start in range(0, len(files), _AT_ONCE):
+            fresh |= self._load(files[start : start + _AT_ONCE], listing.problems)
         self._listing = listing
         if gone or fresh:
             for file in gone:
@@ -123,13 +127,21 @@ class TaskIndex:
         plain = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_BYTES
         return (status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns) if plain else None
 
-    def _load(self, file: str, listing: FolderListing) -> tuple[Stamp, Task]:
-        stamp, text, problem = self._stamp(file), "", listing.problems.get(file)
-        try:
-            text = "" if problem else decode(self._bytes(file, stamp), file).text
-        except CockpitError as error:
-            problem = error.message
-        return stamp, self._task(file, text, problem)
+    def _load(self, files: list[str], folder_problems: dict[str, str]) -> dict[str, tuple[Stamp, Task]]:
+        stamps, problems = {file: self._stamp(file) for file in files}, dict(folder_problems)
+        contents, texts = {}, {}
+        for file in (file for file in files if file not in folder_problems):
+            try:
+                contents[file] = self._bytes(file, stamps[file])
+            except CockpitError as error:
+                problems[file] = error.message
+        together = decode_together(list(contents.values())) if len(contents) > 1 else None
+        for index, (file, data) in enumerate(contents.items()):
+            try:
+                texts[file] = (together[index] if together else decode(data, file)).text
+            except CockpitError as error:
+                problems[file] = error.message
+        return {file: (stamps[file], self._task(file, texts.get(file, ""), problems.get(file))) for file in files}
 
     def _task(self, file: str, text: str, problem: str | None) -> Task:
         name = parse_name(stem := _stem(file))
