@@ -154,6 +154,7 @@ def test_work_that_is_set_aside_is_not_run_and_keeps_its_mark():
     ]
     assert "Leave out 1.2 fuzz: optional." in plan.stories[0].body
     assert marked(text, "A") == text.replace("[ ] 1. A", "[x] 1. A").replace("[ ] 1.1", "[x] 1.1")
+    assert read("- [ ] 1. Tests\n  - [ ]* 1.1 Fuzz\n- [ ] 2. B").set_aside[0].title == "Tests"
     assert read("- [-] 1. At work\n  - _Requirements: 1_").stories[0].title == "At work"
 
 
@@ -221,6 +222,7 @@ def test_beads():
     assert found == [("part", (), False), ("after", ("part",), False), ("old", (), True)]
     assert [(each.id, each.status) for each in plan.set_aside] == [("epic", "epic"), ("later", "deferred")]
     assert marked(text, "part", name="issues.jsonl") == text.replace(lines[1], lines[1].replace("open", "closed"))
+    assert read(f'// mine\n{text}{{"key": "no issue",}}', "issues.jsonl").left_out == (8,)
     with pytest.raises(CockpitError, match=r"issues\.jsonl:7: not valid JSON"):
         read(text + "<<<<<<< HEAD\n", "issues.jsonl")
 

@@ -112,7 +112,11 @@ class ListedStories:
         self._taken.add(id_key(story.named.id))
         story.above = list(node.above())
         story.marked_aside = next(filter(None, map(self.aside, (node, *story.above))), None)
-        if not story.boxes and story.parts:
+        if (
+            story.parts
+            and story.boxes in ([], [node.row])
+            and all(each[0].line == node.row.line for each in story.criteria)
+        ):
             story.marked_aside = story.marked_aside or story.parts[0].aside
         return story
 

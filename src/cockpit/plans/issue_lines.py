@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from cockpit.base.decoding import TextFile
 from cockpit.base.errors import CockpitError
+from cockpit.base.loose_json import plain_json
 from cockpit.plans.fields import Body, criterion, criterion_of
 from cockpit.plans.json_plan import json_item, storable
 from cockpit.plans.json_text import JsonLayout, load_json
@@ -33,11 +34,14 @@ class _Issue(NamedTuple):
 class IssueLines:
     def __init__(self, document: TextFile, name: str) -> None:
         self.name = name
+        self._left_out: list[int] = []
         by_id: dict[str, _Issue] = {}
-        for number, line in enumerate(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", document.raw), 1):
+        for number, line in enumerate(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", plain_json(document.raw)), 1):
             fields = load_json(line[1], name, number) if line[1].strip() else None
-            if isinstance(fields, dict) and "id" in fields and "title" in fields:
+            if isinstance(fields, dict) and "id" in fields:
                 by_id[storable(fields["id"])] = _Issue(fields, number, line.start(), line[1])  # the last line counts
+            elif fields is not None:
+                self._left_out.append(number)
         self._issues = {key: issue for key, issue in by_id.items() if issue.fields.get("status") != "tombstone"}
         self.ids = list(self._issues)
         self._children: dict[str, list[str]] = {}
@@ -46,7 +50,7 @@ class IssueLines:
 
     def heading(self) -> Plan:
         """The plan without its stories."""
-        return Plan(title=PurePath(self.name).stem, stories=())
+        return Plan(title=PurePath(self.name).stem, stories=(), left_out=tuple(self._left_out))
 
     def items(self) -> list[WorkItem]:
         return list(map(self._item, self.ids))
