@@ -96,6 +96,27 @@ def test_a_backlog_with_no_boxes_is_work_and_a_rollback_plan_is_not_run():
     assert ([story.title for story in plan.stories], plan.set_aside[0].title) == (["A", "B"], "Revert")
 
 
+@pytest.mark.parametrize(
+    ("text", "stories"),
+    [
+        ("# P\n**Status:** Implemented and verified.\n### Task 1: A\n- [ ] a", {"A": True}),
+        ("# P\n**Status:** Completed phase 0\n### Task 1: A\n- [ ] a", {"A": False}),
+        ("- [x] Task 1: A\n- [ ] Task 2: B\n### Task 1: A\n- [ ] a\n### Task 2: B\n- [ ] b", {"A": True, "B": False}),
+        ("## Task 1: A\n- [ ] a\n## Task 1: A\n- [x] a", {"A": True}),
+        ("## Done\n### ✅ Phase 1: A\n- a\n## Next\n### Phase 2: X\n- [ ] B", {"A": True, "B": False}),
+        ("## Phase 2 features\n- f\n## Plan\n### Phase 1: A\n- a\n### Phase 3: B\n- b", {"A": False, "B": False}),
+        (
+            "| # | Status | Stage |\n|-|-|-|\n| 1 | DONE | A |\n| 2 | open | B |\n### Stage 1 notes\n- n",
+            {"A": True, "B": False},
+        ),
+        ("- [ ] Day 0/1 edge cases\n## Escrow (optional)\n- [ ] B", {"Day 0/1 edge cases": False}),
+        ("## A\n## B", {"A": False, "B": False}),
+    ],
+)
+def test_what_is_work_and_what_is_done(text, stories):
+    assert {story.title: story.passes for story in read(text, "plan.md").stories} == stories
+
+
 def test_an_added_line_ends_like_the_line_before_it():
     assert marked("### Task 1: A\n\ntext\r\n", "A") == "### Task 1: A\n\n**Status:** done\n\ntext\r\n"
 

@@ -13,6 +13,7 @@ from cockpit.plans.labels import Meaning, fold, says_done
 from cockpit.plans.listed_work import steps_of
 from cockpit.plans.outline import Kind, Node
 from cockpit.plans.rows import Row, wrapped_lines
+from cockpit.plans.section_titles import is_a_remark
 from cockpit.plans.statuses import Aside, aside_by_section, aside_by_status, aside_by_title, is_struck
 from cockpit.plans.story_headings import Candidate, cells_as_fields
 
@@ -37,6 +38,8 @@ class FoundStory:
     above: list[Node] = field(default_factory=list)
     """The headings and items that hold listed work, from the nearest up."""
     is_listed_work: bool = False
+    said_done: bool = False
+    """By a list of the tasks, or by the status of the whole plan. Its own ticks, if it has any, count for more."""
 
     @property
     def end(self) -> int:
@@ -56,6 +59,8 @@ class FoundStory:
 
     @cached_property
     def passes(self) -> bool:
+        if self.said_done and not any(row.ticked for row in self.rows):
+            return True
         if self.boxes and (any(row.ticked for row in self.boxes) or not self.is_listed_work or self.head in self.boxes):
             return all(row.ticked for row in self.boxes)
         if self.status:
@@ -108,6 +113,7 @@ class ListedStories:
             and len(boxes := self._index.get(id_key(node.named.id), [])) == 1
         ):
             story.boxes += [box for box in boxes if box not in story.boxes]
+            story.said_done = bool(boxes[0].ticked)
         story.named = replace(story.named, id=next(self._free_ids(story.named)))
         self._taken.add(id_key(story.named.id))
         story.above = list(node.above())
@@ -190,7 +196,11 @@ class ListedStories:
         """Of a story with no steps: what says when it is done, or else the points under it, or else its own words."""
         if not node.is_section:
             return [self._entry(node)]
-        numbered = [[part.row] for part in node.children if part.is_heading and part.kind is Kind.NUMBER]
+        numbered = [
+            [part.row]
+            for part in node.children
+            if part.is_heading and part.kind is Kind.NUMBER and not is_a_remark(part)
+        ]
         own_words = [[Row("text", node.row.line, node.row.end, node.named.title or node.row.text)]]
         return body.checklist() or numbered or self._points(node) or own_words
 

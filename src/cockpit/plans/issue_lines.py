@@ -27,7 +27,8 @@ class _Issue(NamedTuple):
 
     def linked(self, *kinds: str) -> list[str]:
         links = self.fields.get("dependencies")
-        typed = (link for link in links if isinstance(link, dict)) if isinstance(links, list) else ()
+        listed = links if isinstance(links, list) else []
+        typed = (link if isinstance(link, dict) else {"depends_on_id": link} for link in listed)
         return [storable(link.get("depends_on_id")) for link in typed if link.get("type", "blocks") in kinds]
 
 
@@ -78,6 +79,8 @@ class IssueLines:
                 raise CockpitError(error.message, self.name, issue.line) from None
             listed = tuple(map(criterion_of, body.stated_criteria or body.checklist()))
             story = story.model_copy(update={"criteria": listed or (criterion(story.title),)})
+        if issue.fields.get("status") in ("draft", "pinned"):
+            aside = Aside.DEFERRED
         if aside is Aside.BLOCKED and story.depends_on:
             aside = None
         if issue.fields.get("issue_type") == "epic" and not story.passes:

@@ -9,7 +9,14 @@ from cockpit.plans.outline import Kind, Node
 from cockpit.plans.repeats import SaidAlready
 from cockpit.plans.section_titles import CRITERIA, holds_no_work, is_a_remark
 from cockpit.plans.statuses import aside_by_section
-from cockpit.plans.unboxed_work import one_series, size_of, unboxed_items_beside_boxes, unboxed_lists, unboxed_sections
+from cockpit.plans.unboxed_work import (
+    one_series,
+    series_of,
+    size_of,
+    unboxed_items_beside_boxes,
+    unboxed_lists,
+    unboxed_sections,
+)
 
 MOST_STEPS = 30
 """More boxes than this are no single piece of work."""
@@ -28,7 +35,7 @@ def find_work(root: Node, name: str) -> list[Node]:
     if items and not (sections or any(node.is_numbered_work for node in items)):
         items += unboxed_items_beside_boxes(root, name)
     items = _without_repeats(root, items)
-    stories = [*sections, *_unboxed_phases(sections, items), *items]
+    stories = [*sections, *_unboxed_phases(root, [*sections, *items]), *items]
     return sorted(stories, key=lambda node: node.row.line) or unboxed_lists(root, name)
 
 
@@ -86,6 +93,9 @@ def _best_sections(root: Node, found: list[Node]) -> list[Node]:
     """A heading such as `Problem 1`, with no boxes, is a story only if nothing else is."""
     sure = [node for node in found if node.boxes or node.boxed or node.kind is not Kind.CODE]
     sections = sure or max(found, unboxed_sections(root), key=size_of)
+    # Of copies of one section, the one that has got furthest.
+    by_progress = sorted(sections, key=lambda node: sum(bool(box.row.ticked) for box in node.boxes))
+    sections = list({(node.parent, node.named.id, fold(node.named.title)): node for node in by_progress}.values())
     only_phases = all(node.kind is Kind.PHASE and not node.boxes for node in sections)
     return one_series(sections) if only_phases else sections
 
@@ -123,13 +133,17 @@ def _is_for_later(node: Node) -> bool:
     return any(each.is_heading and aside_by_section(each.row.text) for each in node.above())
 
 
-def _unboxed_phases(sections: Sequence[Node], items: Sequence[Node]) -> list[Node]:
-    """The phases with no boxes, beside phases that are stories or hold some."""
-    holders = {each for node in (*sections, *items) for each in (node, *node.above())}
-    parents = {each.parent for each in holders if each.kind is Kind.PHASE}
-    beside = (node for parent in parents if parent for node in parent.children)
+def _unboxed_phases(root: Node, stories: Sequence[Node]) -> list[Node]:
+    """The phases with no boxes, in a series whose others are stories or hold some."""
+    taken = set(stories)
+    holders = {each for node in stories for each in (node, *node.above())}
+    phases = [each for each in holders if each.kind is Kind.PHASE]
+    parents, ids = {each.parent for each in phases}, {each.named.id for each in phases}
+    series = {(each.row.level, series_of(each)) for each in phases}
     return [
         node
-        for node in beside
-        if node.kind is Kind.PHASE and node.is_heading and node not in holders and node.rows and not node.boxes
+        for node in root.below
+        if node.kind is Kind.PHASE and node.is_heading and node.rows and not node.boxes and node not in holders
+        if node.parent in parents or (node.named.id not in ids and (node.row.level, series_of(node)) in series)
+        if not any(each in taken or holds_no_work(each) for each in node.above())
     ]

@@ -1,13 +1,17 @@
 """Whether a Markdown document is read as a PRD or as listed work, and what that reading leaves out."""
 
+import re
 from collections.abc import Sequence
 
+from cockpit.plans.fields import Body
 from cockpit.plans.found_story import FoundStory, ListedStories, prd_story
-from cockpit.plans.labels import NOT_A_STORY
+from cockpit.plans.labels import NOT_A_STORY, Meaning, fold
 from cockpit.plans.listed_work import find_work
 from cockpit.plans.outline import Kind, Node, outline_of
 from cockpit.plans.rows import Row
 from cockpit.plans.story_headings import Candidate, find_stories, most_narrate
+
+_ALL_DONE = re.compile(r"(?:fully )?(?:done|completed?|implemented|shipped)(?: and \w+ed)?(?: on)?[ \d]*|已完成")
 
 
 class MarkdownStories:
@@ -20,6 +24,9 @@ class MarkdownStories:
         self.has_prd_stories = bool(as_prd)
         self.is_prd = bool(as_prd) and _is_a_prd(candidates, as_prd, as_listed)
         self.found = as_prd if self.is_prd else as_listed
+        if as_listed and _says_all_is_done(rows, as_listed, name):
+            for story in as_listed:
+                story.said_done = True
 
     def left_out(self) -> tuple[int, ...]:
         """The lines, from 1, of the work that is in no story and heads none."""
@@ -75,6 +82,17 @@ def _is_a_prd(candidates: list[Candidate], as_prd: list[FoundStory], as_listed: 
         inside = {row.line for story in as_prd for row in (story.head, *story.rows)}
         return len(numbered - inside) < len(read) / 4
     return (stated and not missed) or (not missed and not is_task)
+
+
+def _says_all_is_done(rows: Sequence[Row], stories: list[FoundStory], name: str) -> bool:
+    """By a status above all the work. A plan that was carried out often has none of its boxes ticked."""
+    first = min(
+        row.line
+        for row in (stories[0].head, *(node.row for node in stories[0].above if node.kind and node.row.level != 1))
+    )
+    statuses = Body([row for row in rows if row.line < first], name).values(Meaning.STATUS)
+    clause = re.split(r"[(（.。;；—]| - ", statuses[0])[0] if len(statuses) == 1 else ""
+    return bool(_ALL_DONE.fullmatch(fold(clause))) and not any(box.ticked for story in stories for box in story.boxes)
 
 
 def _lines_read(stories: list[FoundStory]) -> set[int]:

@@ -40,6 +40,10 @@ _TITLES = [
     )
     for kind in _WORDED
 ]
+_SEPARATED = re.compile(r"\s*(?:$|[^\w\s,'’/+&])")
+_A_NOTE_ON_IT = re.compile(
+    r"(?i)(?:\w+ )?(?:notes|summary|results|status|success|criteria|checklist)\b.*|.{0,4}(?:总结|标准)"
+)
 _BOLD_LINE = re.compile(r"[^\w*`]{0,4}(\*\*|__).+?\1[:：]?\s*(?:[(（].*[)）]|\W{1,4})?")
 _UNNAMED = Named("", "")
 _NAMES_A_CRITERION = ("ac", "sc", "fr", "nfr", "chk", "q")
@@ -126,6 +130,7 @@ def outline_of(rows: Sequence[Row]) -> Node:
             path[-1].children.append(node := Node(row, rank, path[-1], named=named, kind=kind))
             path.append(node)
     _forget_lone_ids(root.below)
+    _forget_mentions(root.below)
     return root
 
 
@@ -159,7 +164,10 @@ def _name(row: Row) -> tuple[Named, Kind | None]:
         if found := pattern.match(text):
             rest = found["rest"].lstrip("*_]】")
             # "Step 2 needs a database" is a sentence about a step.
-            if row.kind == "heading" or re.match(r"\s*(?:$|[^\w\s,'’])", rest) or text.startswith("**"):
+            is_a_note = not _SEPARATED.match(rest) and _A_NOTE_ON_IT.fullmatch(rest.strip())
+            if is_a_note:
+                return Named("", _title(text, row)), None
+            if row.kind == "heading" or _SEPARATED.match(rest) or text.startswith("**"):
                 return Named(found["id"], _title(rest, row)), kind
     if found := _NUMBERED.match(text):
         return Named(found[1], _title(found[2], row)), Kind.NUMBER
@@ -170,8 +178,19 @@ def _name(row: Row) -> tuple[Named, Kind | None]:
 
 def _title(text: str, row: Row) -> str:
     text = re.sub(r"^(?:[\s:：—–、)|]|[.-](?=\s|[^\x00-\x7f]))+", "", text)
-    text = text.partition(" | ")[0] if row.kind == "cells" else text
+    if row.kind == "cells":
+        text = next((cell for cell in text.split(" | ") if cell != row.status_cell), "")
     return re.sub(r"(`[^`]*`)|\*\*", r"\1", text).strip()
+
+
+def _forget_mentions(nodes: Sequence[Node]) -> None:
+    """Where most phases are written `Phase 2: Title`, a heading such as `Phase 2 features` only speaks of one."""
+    phases = [node for node in nodes if node.kind is Kind.PHASE and node.is_heading]
+    mentions = [
+        node for node in phases if not (node.boxes or _SEPARATED.match(node.row.text.partition(node.named.id)[2]))
+    ]
+    for node in mentions if 2 * len(mentions) < len(phases) else ():
+        node.named, node.kind = Named("", _title(node.row.unboxed, node.row)), None
 
 
 def _forget_lone_ids(nodes: Sequence[Node]) -> None:

@@ -8,14 +8,14 @@ from cockpit.plans.outline import Kind, Node
 CRITERIA = (Meaning.CRITERIA, Meaning.DONE_WHEN)
 
 _NO_WORK = re.compile(
-    r"(?:\w+ ){0,2}(?:questions|risks?|assumptions|legend|criteria|metrics|gates?)(?: (?:and|for|to|mitigation).*)?"
+    r"(?:\w+ ){0,2}(?:questions|risks?|assumptions|legend|criteria|metrics|gates?)(?: (?:and|for|to|by|per|mitigation).*)?"
     r"|(?:\w+ ){0,2}(?:validation|verification|review|quality|acceptance|completion|completeness|constitution|done)"
     r" check(?:list|s)?(?: .*)?|self review(?: .*)?|format(?: id .*)?|(?:\w+ )?prerequisites|post completion"
     r"|(?:待定|开放|待确认)问题|风险\w*|图例|(?:审查|评审|验证|验收|检查)清单|.*(?:标准|指标)"
 )
 _ABOUT_THE_WORK = re.compile(
     r"(?:\w+ )?(?:notes?|context|overview|background|conventions|principles|strategy|examples?|references|summary)"
-    r"|dependencies(?: .*)?|parallel .*|execution (?:flow|order)|table of contents|注意事项|备注|概述|背景"
+    r"|benefits|dependencies(?: .*)?|parallel .*|execution (?:flow|order)|table of contents|注意事项|备注|概述|背景"
 )
 _LISTS_WORK = re.compile(
     r"(?:\w+ ){0,2}(?:tasks?|to ?dos?|steps|phases|milestones|backlog|work(?: items| plan)?)(?: list| breakdown)?"

@@ -32,7 +32,7 @@ _SHOWN = {
 }
 _WORDS = {
     Aside.CANCELLED: r"cancell?ed|abandon(?:ed)?|won ?t ?(?:do|fix|implement)|rejected|obsolete|dropped|descoped"
-    r"|superseded|skip(?:ped)?|not (?:needed|applicable|planned|doing)|n a|out of scope|duplicate|tombstone"
+    r"|superseded|skip(?:ped)?|not (?:needed|applicable|planned|doing)|n a|out of scope|duplicate"
     r"|已?取消|已?放弃|已?废弃|已?跳过|不做",
     Aside.DEFERRED: r"defer(?:red)?|postponed|on hold|parked|paused|icebox|someday|已?(?:推迟|延期|延后|搁置|暂缓)",
     Aside.BLOCKED: r"blocked|已?阻塞",
@@ -50,13 +50,15 @@ _SET_OFF = re.compile(r"(?:\s[-—–→]+\s|[—❌⏸⏭🚫])([^`]{1,200})$|^
 _LEAD = re.compile(r"(?i)(?:\W|\[\w+\]|[a-z]{0,6}[ -]?\d+[a-z]?)*+")
 _REASON = re.compile(r"[:：;；，]|\s[-—–]+\s|—|\s\(")
 _STRUCK = re.compile(r"[\W_]*?(?:[^\W\d]{0,6}[ -]?\d[\d.]*(?:\W|\[\w+\])*?)?~~(.+?)~~(.*)")
+# Only of a section: in "Add the email field (optional)" it is the field that is.
+_OPTIONAL = re.compile(r"(?i)[(（\[]\s*(?:optional|可选)\s*[)）\]]\W*$|^\W*optional(?:\W*$|:| (?:tasks|\w+ments))")
 _SECTIONS = {
     Aside.CANCELLED: re.compile(
         rf"(?:{_WORDS[Aside.CANCELLED]}|non ?goals?|not in scope)(?: (?:tasks|items|work|for .*))?"
     ),
     Aside.DEFERRED: re.compile(
         rf"(?:{_WORDS[Aside.DEFERRED]})(?: (?:tasks?|items?|work|features?|maybe|to .*|until .*|for .*|future.*))?"
-        r"|(?:\w+ )?future(?: (?:work|task|idea|enhancement|improvement|consideration|feature|plan|phase).*)?"
+        r"|(?:\w+ ){0,2}future(?: (?:work|task|idea|enhancement|improvement|consideration|feature|plan|phase).*)?"
         r"|parking lot|post (?:mvp|launch|v\d+)(?: .*)?|未来\w{0,4}"
     ),
     Aside.OPTIONAL: re.compile(r"(?:rollback|contingency)(?: plan| strategy| procedure)?|回滚(?:计划|方案)"),
@@ -66,6 +68,8 @@ _SECTIONS = {
 
 def aside_by_status(value: str) -> Aside | None:
     words = fold(value)
+    if words == "deleted":
+        return Aside.CANCELLED
     return next((aside for pattern, aside in _STATUSES if pattern.match(words)), None)
 
 
@@ -92,4 +96,6 @@ def is_struck(title: str) -> bool:
 
 def aside_by_section(heading: str) -> Aside | None:
     words = fold(heading)
+    if _OPTIONAL.search(heading):
+        return Aside.OPTIONAL
     return next((aside for aside, pattern in _SECTIONS.items() if pattern.fullmatch(words)), aside_by_title(heading))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from cockpit.plans.labels import fold
+from cockpit.plans.labels import fold, meaning_of
 from cockpit.plans.outline import Kind, Node
 from cockpit.plans.section_titles import holds_no_work, is_a_remark, lists_work
 
@@ -35,7 +35,11 @@ def unboxed_lists(root: Node, name: str) -> list[Node]:
     holders = (node for node in (root, *root.below) if not any(map(is_a_remark, (node, *node.above()))))
     headings = max(map(_numbered_parts, holders), key=size_of)
     under = {node for heading in headings for node in heading.below}
-    return headings if under.issuperset(found) else found
+    if headings and under.issuperset(found) and all(node.row.kind == "item" for node in found):
+        return headings
+    has_text = any(row.kind != "heading" and not (row.label and meaning_of(row.label[0])) for row in root.rows)
+    bare = [node for node in root.below if node.is_heading and not node.children]
+    return found or (bare if len(bare) > 1 and not has_text else [])
 
 
 def _is_listed(node: Node, *, in_a_list: bool) -> bool:
@@ -59,8 +63,7 @@ def one_series(sections: Sequence[Node]) -> list[Node]:
     runs: dict[tuple[Node | None, str], list[Node]] = {}
     for node in sections:
         top = [each for each in (node, *node.above()) if each is node or each.kind is Kind.PHASE][-1]
-        word = re.sub(r"[\d第一二三四五六七八九十]|\b\w$", "", fold(top.named.id)).partition(" ")[0]
-        runs.setdefault((top.parent, word), []).append(node)
+        runs.setdefault((top.parent, series_of(top)), []).append(node)
     ranked = sorted(runs, key=lambda key: (key[1] in _PHASE_WORDS, size_of(runs[key])), reverse=True)
     kept: list[Node] = []
     ids: set[str] = set()
@@ -71,11 +74,17 @@ def one_series(sections: Sequence[Node]) -> list[Node]:
     return kept
 
 
+def series_of(node: Node) -> str:
+    """The word of `Phase 2` or `第二阶段`."""
+    return re.sub(r"[\d第一二三四五六七八九十]", "", fold(node.named.id)).partition(" ")[0]
+
+
 def unboxed_items_beside_boxes(root: Node, name: str) -> list[Node]:
     """In a file such as `TODO.md`, those under a heading such as "Backlog" that has no boxes."""
     if not _NAMED_AS_A_LIST.search(fold(PurePath(name).stem)):
         return []
     lists = (node for node in root.below if node.is_heading and node.row.level > 1 and not node.boxes)
+    lists = (node for node in lists if "steps" not in fold(node.row.text))  # "Next steps" sums up the boxes
     return [
         node
         for holder in lists
