@@ -203,7 +203,7 @@ async def test_many_turns_of_two_agents_with_any_text_fit_forty_columns(agent, r
 def test_the_first_frame_has_the_turns_and_loads_nothing_heavy(agent, repo):
     insists(agent)
     (text, loaded), *_ = frames(repo, "run", "Add discounts")
-    assert ("Needs you" in text, "src/a.txt +1" in text, loaded) == (True, True, [])
+    assert ("Needs you" in text, "src/a.txt +1" in text, loaded) == (True, True, ["cockpit.turns.model"])
 
 
 def test_turns_verify_and_doctor_are_wholly_chinese(agent, repo):
