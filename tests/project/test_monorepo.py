@@ -172,7 +172,7 @@ def test_two_projects_run_the_same_plan_in_worktrees_and_both_merge(top, store, 
 def test_review_shows_a_change_outside_and_can_discard_it(store):
     store.write({LIBRARY: "RATE = 2\n", "src/cart.py": "STATE = 2\n", "../../lib/new.py": "X = 1\n"})
     session = load_review(ReadOnlyGit(store.project), ReviewRequest())
-    assert sorted(file.path for file in session.files) == [LIBRARY, "../../lib/new.py", "src/cart.py"]
+    assert [file.path for file in session.files] == ["src/cart.py", LIBRARY, "../../lib/new.py"]
     editing.discard(session, list(map(Selection, session.files)))
     assert store.git("status", "--short") == ""
     editing.undo(load_review(ReadOnlyGit(store.project), ReviewRequest()))

@@ -18,6 +18,7 @@ from cockpit.evidence.verification import Verification
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
 from cockpit.git.read_only import ReadOnlyGit
+from cockpit.project.find_checkout import is_outside
 from cockpit.project.paths import Project
 from cockpit.review import notes
 from cockpit.review.diffs import CONTEXT, FileDiff, Hunk, read_diff, read_files, without_space_changes
@@ -448,7 +449,9 @@ def _lay_out_lines(session: ReviewSession, request: ReviewRequest) -> None:
         session.hunks[file.path] = hunks
     flagged = {note.file for note in session.notes if note.kind in OPEN_KINDS}
     unproven = {path for path, judged in session.judged.items() if any(line.is_unproven for line in judged.values())}
-    session.files.sort(key=lambda f: (f.path not in flagged, f.path not in unproven, f.generated, f.path))
+    session.files.sort(
+        key=lambda f: (f.path not in flagged, f.path not in unproven, is_outside(f.path), f.generated, f.path)
+    )
 
 
 def _spans_of_notes(session: ReviewSession, file: FileDiff, *, removed: bool) -> list[range]:
