@@ -110,11 +110,17 @@ def test_a_backlog_with_no_boxes_is_work_and_a_rollback_plan_is_not_run():
             {"A": True, "B": False},
         ),
         ("- [ ] Day 0/1 edge cases\n## Escrow (optional)\n- [ ] B", {"Day 0/1 edge cases": False}),
+        ("- [ ] A\n- [ ] **Payments (Optional)**\n  - [ ] b", {"A": False}),
         ("## A\n## B", {"A": False, "B": False}),
     ],
 )
 def test_what_is_work_and_what_is_done(text, stories):
     assert {story.title: story.passes for story in read(text, "plan.md").stories} == stories
+
+
+def test_a_point_that_is_marked_done_is_not_judged_again():
+    (story,) = read("### Task 1: A\n- a ✅\n- 登录（已完成）\n- c").stories
+    assert [each.judged for each in story.criteria] == [False, False, True]
 
 
 def test_an_added_line_ends_like_the_line_before_it():
@@ -243,6 +249,7 @@ def test_beads():
     assert found == [("part", (), False), ("after", ("part",), False), ("old", (), True)]
     assert [(each.id, each.status) for each in plan.set_aside] == [("epic", "epic"), ("later", "deferred")]
     assert marked(text, "part", name="issues.jsonl") == text.replace(lines[1], lines[1].replace("open", "closed"))
+    assert read(text + '{"id": "z", "blockedBy": ["part"]}', "issues.jsonl").stories[-1].depends_on == ("part",)
     assert read(f'// mine\n{text}{{"key": "no issue",}}', "issues.jsonl").left_out == (8,)
     with pytest.raises(CockpitError, match=r"issues\.jsonl:7: not valid JSON"):
         read(text + "<<<<<<< HEAD\n", "issues.jsonl")

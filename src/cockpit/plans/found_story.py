@@ -17,8 +17,8 @@ from cockpit.plans.section_titles import is_a_remark
 from cockpit.plans.statuses import Aside, aside_by_section, aside_by_status, aside_by_title, is_struck
 from cockpit.plans.story_headings import Candidate, cells_as_fields
 
-_DONE_IN_TITLE = re.compile(
-    r"[✅✔✓☑]|(?i:[(\[（【]\s*(?:done|completed?|已?完成|\w*済み)\s*[)\]）】])|\b(?:DONE|COMPLETED?)\b\W*(?:$|\s[-—(])"
+DONE_IN_TITLE = re.compile(
+    r"[✅✔✓☑]|(?i:[(\[（【]\s*(?:done|completed?|\w{0,6}已完成|完成|\w*済み)\s*[)\]）】])|\b(?:DONE|COMPLETED?)\b\W*(?:$|\s[-—(])|已完成\W*$"
 )
 _KIRO_REFERENCE = re.compile(r"[_*]+\s*(?:requirements?|leverage|prompt|validates|需求|要件)\W", re.I)
 _BY_SIGN = {"-": Aside.CANCELLED, ">": Aside.DEFERRED, "!": Aside.BLOCKED, "?": Aside.BLOCKED}
@@ -72,9 +72,9 @@ class FoundStory:
             and not self.boxes
             and (tabled := [row.status_cell for row in self.rows if row.status_cell is not None])
         ):
-            return all(map(says_done, tabled)) or bool(_DONE_IN_TITLE.search(self.head.text))
+            return all(map(says_done, tabled)) or bool(DONE_IN_TITLE.search(self.head.text))
         over = [] if self.boxes else [node for node in self.above if node.row.level != 1]
-        return bool(_DONE_IN_TITLE.search(self.head.text)) or any(map(_heads_done_work, over))
+        return bool(DONE_IN_TITLE.search(self.head.text)) or any(map(_heads_done_work, over))
 
 
 def prd_story(found: Candidate) -> FoundStory:
@@ -135,7 +135,7 @@ class ListedStories:
         sign = row.after_box[:1] if node.boxed else ""
         if sign in _BY_SIGN and not (sign == "-" and self._is_kiro):
             return aside_by_title(row.unboxed) or _BY_SIGN[sign]
-        is_titled = node.is_section and node.kind in (None, Kind.NUMBER, Kind.PHASE)
+        is_titled = (node.is_section or bool(node.boxes)) and node.kind in (None, Kind.NUMBER, Kind.PHASE)
         return (is_titled and aside_by_section(node.named.title)) or aside_by_title(row.unboxed)
 
     def live(self, node: Node) -> Iterator[Node]:
@@ -234,4 +234,4 @@ def _heads_done_work(node: Node) -> bool:
     is_list = re.fullmatch(
         r"(?:recently |already )?(?:done|completed?|finished|已?完成)(?: tasks| items| work|的?工作|的?任务)?", words
     )
-    return bool(is_list or (node.kind and _DONE_IN_TITLE.search(node.row.text)))
+    return bool(is_list or (node.kind and DONE_IN_TITLE.search(node.row.text)))

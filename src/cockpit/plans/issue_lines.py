@@ -8,8 +8,9 @@ from cockpit.base.decoding import TextFile
 from cockpit.base.errors import CockpitError
 from cockpit.base.loose_json import plain_json
 from cockpit.plans.fields import Body, criterion, criterion_of
-from cockpit.plans.json_plan import json_item, storable
+from cockpit.plans.json_plan import json_item, keys_meaning, storable
 from cockpit.plans.json_text import JsonLayout, load_json
+from cockpit.plans.labels import Meaning
 from cockpit.plans.model import Plan
 from cockpit.plans.rows import read_rows
 from cockpit.plans.statuses import Aside
@@ -26,8 +27,8 @@ class _Issue(NamedTuple):
     text: str
 
     def linked(self, *kinds: str) -> list[str]:
-        links = self.fields.get("dependencies")
-        listed = links if isinstance(links, list) else []
+        values = (self.fields[key] for key in keys_meaning(self.fields, Meaning.DEPENDS))
+        listed = [link for links in values if isinstance(links, list) for link in links]
         typed = (link if isinstance(link, dict) else {"depends_on_id": link} for link in listed)
         return [storable(link.get("depends_on_id")) for link in typed if link.get("type", "blocks") in kinds]
 

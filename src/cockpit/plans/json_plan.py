@@ -149,12 +149,12 @@ def _text(entry: Any) -> str:
     return "" if entry is None else storable(entry)
 
 
-def _keys_meaning(owner: Object, meaning: Meaning) -> list[str]:
+def keys_meaning(owner: Object, meaning: Meaning) -> list[str]:
     return [key for key in owner if meaning_of(_words(key)) is meaning]
 
 
 def _meant(owner: Object, meaning: Meaning) -> list[str]:
-    entries = (entry for key in _keys_meaning(owner, meaning) for entry in _entries(owner[key]))
+    entries = (entry for key in keys_meaning(owner, meaning) for entry in _entries(owner[key]))
     return list(filter(None, map(_text, entries)))
 
 
@@ -171,9 +171,9 @@ def _subtasks(story: Object) -> list[tuple[Place, Object]]:
 
 def _criteria_keys(story: Object) -> list[str]:
     filled = {key: value for key, value in story.items() if value and isinstance(value, list | dict | str)}
-    choices = [_keys_meaning(filled, meaning) for meaning in (Meaning.CRITERIA, Meaning.DONE_WHEN)]
+    choices = [keys_meaning(filled, meaning) for meaning in (Meaning.CRITERIA, Meaning.DONE_WHEN)]
     if not _subtasks(story):
-        choices += [_keys_meaning(filled, Meaning.WORK), _keys(filled, ("test strategy",))]
+        choices += [keys_meaning(filled, Meaning.WORK), _keys(filled, ("test strategy",))]
     return next(filter(None, choices), [])
 
 

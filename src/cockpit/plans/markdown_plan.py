@@ -7,7 +7,7 @@ from textwrap import dedent
 from cockpit.base.decoding import TextFile
 from cockpit.base.front_matter import split_front_matter
 from cockpit.plans.fields import Body, criterion_of
-from cockpit.plans.found_story import FoundStory
+from cockpit.plans.found_story import DONE_IN_TITLE, FoundStory
 from cockpit.plans.ids import Ids
 from cockpit.plans.labels import (
     STORIES_HEADING,
@@ -217,5 +217,9 @@ def _criterion(rows: list[Row], story: FoundStory) -> Criterion:
     if not story.is_listed_work or criterion.command:
         return criterion
     boxes = [row.ticked for row in rows if row.ticked is not None]
-    is_done = all(boxes) if boxes else story.passes
+    is_done = (
+        all(boxes)
+        if boxes
+        else story.passes or bool(DONE_IN_TITLE.search(rows[0].text) and not story.body.stated_criteria)
+    )
     return criterion.model_copy(update={"ticked": is_done, "judged": not (is_done or is_procedure(title_of(rows[0])))})

@@ -8,7 +8,8 @@ from cockpit.plans.outline import Kind, Node
 CRITERIA = (Meaning.CRITERIA, Meaning.DONE_WHEN)
 
 _NO_WORK = re.compile(
-    r"(?:\w+ ){0,2}(?:questions|risks?|assumptions|legend|criteria|metrics|gates?)(?: (?:and|for|to|by|per|mitigation).*)?"
+    r"(?:\w+ ){0,2}(?:questions|risks?|assumptions|legend|criteria|metrics|gates?)"
+    r"(?: (?:and|for|to|by|per|mitigation).*)?"
     r"|(?:\w+ ){0,2}(?:validation|verification|review|quality|acceptance|completion|completeness|constitution|done)"
     r" check(?:list|s)?(?: .*)?|self review(?: .*)?|format(?: id .*)?|(?:\w+ )?prerequisites|post completion"
     r"|(?:待定|开放|待确认)问题|风险\w*|图例|(?:审查|评审|验证|验收|检查)清单|.*(?:标准|指标)"
