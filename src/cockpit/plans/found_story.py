@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import count, takewhile
 
 from cockpit.base.records import digest
+from cockpit.plans.aside import Aside
 from cockpit.plans.fields import Body, listed_paths
 from cockpit.plans.ids import Named, id_key
 from cockpit.plans.labels import Meaning, fold, says_done
@@ -14,7 +15,7 @@ from cockpit.plans.listed_work import steps_of
 from cockpit.plans.outline import Kind, Node
 from cockpit.plans.rows import Row, wrapped_lines
 from cockpit.plans.section_titles import is_a_remark
-from cockpit.plans.statuses import Aside, aside_by_section, aside_by_status, aside_by_title, is_struck
+from cockpit.plans.statuses import aside_by_section, aside_by_status, aside_by_title, is_struck
 from cockpit.plans.story_headings import Candidate, cells_as_fields
 
 DONE_IN_TITLE = re.compile(

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from cockpit.base.decoding import TextFile
 from cockpit.base.errors import CockpitError
 from cockpit.base.loose_json import plain_json
+from cockpit.plans.aside import Aside
 from cockpit.plans.fields import Body, criterion, criterion_of
 from cockpit.plans.json_plan import json_item, keys_meaning, storable
 from cockpit.plans.json_text import JsonLayout, load_json
 from cockpit.plans.labels import Meaning
 from cockpit.plans.model import Plan
 from cockpit.plans.rows import read_rows
-from cockpit.plans.statuses import Aside
 from cockpit.plans.text_edits import TextEdit
 from cockpit.plans.work_items import WorkItem
 

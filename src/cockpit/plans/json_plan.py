@@ -10,12 +10,13 @@ from typing import Any
 
 from cockpit.base.decoding import TextFile
 from cockpit.base.loose_json import plain_json
+from cockpit.plans.aside import Aside
 from cockpit.plans.fields import criterion, listed_paths
 from cockpit.plans.ids import Ids, id_for_position
 from cockpit.plans.json_text import JsonLayout, Place, containers, load_json
 from cockpit.plans.labels import STORIES_HEADING, Meaning, fold, is_refactoring, meaning_of, priority_of, says_done
 from cockpit.plans.model import Criterion, Plan, Story
-from cockpit.plans.statuses import Aside, aside_by_status
+from cockpit.plans.statuses import aside_by_status
 from cockpit.plans.text_edits import TextEdit, in_the_case_of
 from cockpit.plans.work_items import WorkItem
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from cockpit.base.records import Record
-from cockpit.plans.statuses import Aside
+from cockpit.plans.aside import Aside
 
 
 class Criterion(Record):

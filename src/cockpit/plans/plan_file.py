@@ -8,6 +8,7 @@ from pathlib import Path
 from cockpit.base.decoding import TextFile, decode, read_bytes
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+from cockpit.plans.aside import Aside
 from cockpit.plans.companions import current_tag
 from cockpit.plans.ids import id_key
 from cockpit.plans.issue_lines import IssueLines
@@ -15,7 +16,6 @@ from cockpit.plans.json_plan import JsonPlan
 from cockpit.plans.labels import fold
 from cockpit.plans.markdown_plan import MarkdownPlan
 from cockpit.plans.model import Plan, Story
-from cockpit.plans.statuses import Aside
 from cockpit.plans.text_edits import apply_edits
 from cockpit.plans.work_items import WorkItem, with_work
 from cockpit.project.paths import PLANS_DIR, Project

@@ -6,8 +6,8 @@ from itertools import groupby
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.short_lists import name_list
+from cockpit.plans.aside import Aside
 from cockpit.plans.model import Plan
-from cockpit.plans.statuses import Aside
 
 
 def remarks_on(plan: Plan) -> list[str]:

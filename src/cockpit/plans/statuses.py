@@ -1,35 +1,10 @@
-"""Work that its plan says is not to be done now, and how plans say so."""
+"""How plans say that work is not to be done now."""
 
 import re
-from enum import StrEnum
 
-from cockpit.base.messages import tr, translatable
+from cockpit.plans.aside import Aside
 from cockpit.plans.labels import fold
 
-
-class Aside(StrEnum):
-    CANCELLED = "cancelled"
-    DEFERRED = "deferred"
-    BLOCKED = "blocked"
-    IN_REVIEW = "in_review"
-    OPTIONAL = "optional"
-    EPIC = "epic"
-    OTHER_TAG = "other_tag"
-
-    @property
-    def shown(self) -> str:
-        return tr(_SHOWN[self])
-
-
-_SHOWN = {
-    Aside.CANCELLED: translatable("cancelled"),
-    Aside.DEFERRED: translatable("deferred"),
-    Aside.BLOCKED: translatable("blocked"),
-    Aside.IN_REVIEW: translatable("in review"),
-    Aside.OPTIONAL: translatable("optional"),
-    Aside.EPIC: translatable("an epic"),
-    Aside.OTHER_TAG: translatable("under another tag"),
-}
 _WORDS = {
     Aside.CANCELLED: r"cancell?ed|abandon(?:ed)?|won ?t ?(?:do|fix|implement)|rejected|obsolete|dropped|descoped"
     r"|superseded|skip(?:ped)?|not (?:needed|applicable|planned|doing)|n a|out of scope|duplicate"

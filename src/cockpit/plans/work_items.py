@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cockpit.base.messages import tr
+from cockpit.plans.aside import Aside
 from cockpit.plans.model import Plan, SetAside, Story
-from cockpit.plans.statuses import Aside
 
 
 class WorkItem(NamedTuple):

@@ -8,8 +8,9 @@ from typing import Any
 import yaml
 
 from cockpit.base.front_matter import split_front_matter
+from cockpit.plans.aside import Aside
 from cockpit.plans.labels import says_done
-from cockpit.plans.statuses import Aside, aside_by_status
+from cockpit.plans.statuses import aside_by_status
 from cockpit.tasks.content import title_of
 from cockpit.tasks.foreign_task import ForeignTask
 from cockpit.tasks.labels import labels_of

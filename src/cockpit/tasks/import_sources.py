@@ -11,12 +11,12 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.short_lists import name_list
+from cockpit.plans.aside import Aside
 from cockpit.plans.json_plan import JsonPlan
 from cockpit.plans.labels import fold
 from cockpit.plans.places import TASK_LISTS, files_at
 from cockpit.plans.plan_file import open_plan
 from cockpit.plans.remarks import line_spans
-from cockpit.plans.statuses import Aside
 from cockpit.plans.story_text import without_criteria
 from cockpit.plans.work_items import WorkItem
 from cockpit.tasks.backlog_md import backlog_files, backlog_task
