@@ -7,6 +7,7 @@ import pytest
 
 from cockpit.actions import editing
 from cockpit.actions import turns as turn_actions
+from cockpit.audit.subject import AuditSubject, InputNames
 from cockpit.copies.private_copy import private_copy
 from cockpit.git.changes import Change
 from cockpit.git.read_only import ReadOnlyGit
@@ -110,6 +111,13 @@ def test_a_patch_names_its_files_from_the_project(store):
         f"--- a/{LIBRARY}",
         f"+++ b/{LIBRARY}",
     ]
+
+
+def test_the_auditor_gets_a_change_outside_within_its_own_folder(store):
+    store.write({LIBRARY: "RATE = 2\n"})
+    trees = Trees(store.project)
+    assert AuditSubject.of_change(Change(trees.git, "HEAD", trees.snapshot())).files == {LIBRARY: "RATE = 2\n"}
+    assert InputNames().name_for(LIBRARY) == "_above/_above/lib/money.py"
 
 
 def test_verify_names_what_changed_outside_and_fails_if_that_breaks_the_project(store):

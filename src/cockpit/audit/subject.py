@@ -150,7 +150,7 @@ class AuditSubject(Record):
         for file in change.files:
             if leave_out(file.path):
                 continue
-            path = _checked(file.path)
+            path = _checked(file.path, is_changed=True)
             old, new = (side.text if side else "" for side in (file.old, file.new))
             if new is None or (old is None and not file.new):
                 unread.append(path)
@@ -159,7 +159,7 @@ class AuditSubject(Record):
             if file.new:
                 files[path] = new
             if len(file.paths) > 1:
-                renamed[path] = _checked(file.paths[0])
+                renamed[path] = _checked(file.paths[0], is_changed=True)
         return cls(files=files, before=before, renamed=renamed, unread=tuple(unread), tree=change.tree)
 
     def with_texts(self, files: Mapping[str, str]) -> Self:
@@ -224,10 +224,11 @@ def is_prose(path: str) -> bool:
     return bool(_PROSE.search(path)) and not _NOT_PROSE.search(path)
 
 
-def _checked(path: str) -> str:
-    """It may begin with `../`, since a change can reach other projects of a monorepo."""
+def _checked(path: str, *, is_changed: bool = False) -> str:
+    """A changed file may begin with `../`, since a change can reach other projects of a monorepo."""
     parsed = PurePosixPath(printable(path).replace("\n", "\ufffd"))
-    if parsed.is_absolute() or ".." in dropwhile("..".__eq__, parsed.parts) or not parsed.parts:
+    parts = dropwhile("..".__eq__, parsed.parts) if is_changed else parsed.parts
+    if parsed.is_absolute() or ".." in parts or not parsed.parts:
         raise CockpitError(tr("it must be a path inside the project"), path)
     return str(parsed)
 
