@@ -195,6 +195,8 @@ def screens(size: Size) -> Lines:
         pane.send("1")
         first, *later = pane.time_keys("?q" * 15, pause=0.3)
         yield line("key to frame, p95: a dialog", p95(later), "ms", 60, f"the first {first:.0f} ms")
+        first, *later = pane.time_keys("f\x1b" * 15, pause=0.3)[::2]  # a lone Escape waits for more
+        yield line("key to frame, p95: a form", p95(later), "ms", 60, f"the first {first:.0f} ms")
 
 
 def changes(size: Size) -> Lines:

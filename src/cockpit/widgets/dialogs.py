@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
-from rich.cells import cell_len
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
+from textual.containers import Vertical
 from textual.geometry import Region
 from textual.screen import ModalScreen
 from textual.strip import Strip
@@ -287,7 +286,8 @@ class Form(Dialog[dict[str, str]]):
     DEFAULT_CSS = """
     Form #dialog TextView { max-height: 30vh; margin-bottom: 1; scrollbar-size-horizontal: 0; }
     Form #remark { height: 2; padding: 0 1; }
-    Form Horizontal { height: 1; padding-left: 1; }
+    Form #fields { height: auto; padding-left: 1; }
+    Form #labels { dock: left; width: auto; }
     Form #dialog TextLine:focus { background: $primary 25%; }
     """
 
@@ -299,10 +299,9 @@ class Form(Dialog[dict[str, str]]):
 
     def content(self) -> ComposeResult:
         yield TextView()
-        for name, field in self._fields.items():
-            label = Static(plain(field.label, "bold" if field.required else QUIET))
-            label.styles.width = max(cell_len(each.label) for each in self._fields.values())
-            yield Horizontal(label, self._inputs[name])
+        # One widget for all the labels, since each widget makes the form slower to open.
+        labels = (plain(field.label, "bold" if field.required else QUIET) for field in self._fields.values())
+        yield Vertical(Static(Text("\n").join(labels), id="labels"), *self._inputs.values(), id="fields")
         if any(field.complete or field.check for field in self._fields.values()):
             yield self._remark
 
