@@ -163,8 +163,10 @@ class CockpitApp(CatchesErrors, App[None], inherit_bindings=False, inherit_css=F
         self._collect_at_a_pause()
         if self._guide and self._guide.takes(pressed(event)):
             return None
-        if isinstance(self.screen, MainScreen):
-            await self.screen.ready_for_keys()
+        if isinstance(waited := self.screen, MainScreen):
+            await waited.ready_for_keys()
+            if self.screen is not waited:
+                await self.screen.wait_for_refresh()
         screen, path = self.screen, (self.focused or self.screen).ancestors_with_self[:-1]
         await super().on_event(event)
         with suppress(TimeoutError):

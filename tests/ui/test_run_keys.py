@@ -147,6 +147,13 @@ async def test_a_note_typed_ahead_of_its_dialog_is_not_taken_as_commands(repo, r
         assert (sent.note, sent.story) == ("Xy2q", "US-001")
 
 
+async def test_feedback_typed_while_its_tags_are_read_is_not_taken_as_commands(repo, run):
+    async with pane(repo.project) as ui:
+        for character in "f2 are wrong":
+            ui.app.post_message(events.Key("space" if character == " " else character, character))
+        await ui.sees("2 are wrong")
+
+
 async def test_questions_are_answered_by_letter_or_in_words(repo, run):
     choices = [Choice(text="Who pays?", options=("buyer", "seller")), Choice(text="When?", options=("now", "later"))]
     run.ask(Topic.INTERVIEW, "Two questions", choices=choices)

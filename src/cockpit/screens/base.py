@@ -45,11 +45,6 @@ _AT_LINE = {
 }
 
 
-async def preload(module: str) -> None:
-    """Import a slow module in a thread, so that the pane does not freeze at the `import` that follows."""
-    await asyncio.to_thread(import_module, module)
-
-
 class FoldersChanged(Message):
     """A screen's `folders` have changed since its last `reload`."""
 
@@ -82,6 +77,15 @@ class MainScreen(CatchesErrors, ScreenWithHolds[None], inherit_bindings=False):
         """The app waits for this before each key, so that none is lost or acts on what is about to go."""
         async with self.keys_held:
             pass
+
+    async def before_dialog(self, function: Callable[[], T]) -> T:
+        """Run `function` in a thread. Keys typed meanwhile wait, since they are meant for the dialog that follows."""
+        async with self.keys_held:
+            return await asyncio.to_thread(function)
+
+    async def preload(self, module: str) -> None:
+        """Import a slow module, so that the pane does not freeze at the `import` that follows."""
+        await self.before_dialog(lambda: import_module(module))
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -327,15 +331,16 @@ class MainScreen(CatchesErrors, ScreenWithHolds[None], inherit_bindings=False):
         return {}
 
     async def do_paste(self) -> None:
-        await preload("cockpit.screens.pasting")
+        await self.preload("cockpit.screens.pasting")
         from cockpit.screens.pasting import Pasting
 
         await Pasting(self.app, self.feed, self.tell).choose_and_paste(self.texts_to_paste())
 
     async def do_feedback(self) -> None:
-        from cockpit.screens.feedback import give_feedback
+        from cockpit.screens.feedback import give_feedback, usual_tags
 
-        if acknowledgement := await give_feedback(self.app, self.feed, self.feedback_defaults()):
+        tags = await self.before_dialog(lambda: usual_tags(self.feed.project))
+        if acknowledgement := await give_feedback(self.app, self.feed, tags, self.feedback_defaults()):
             self.tell(acknowledgement)
 
     def do_quit(self) -> None:

@@ -26,10 +26,10 @@ _UNTAGGED = "feedback"
 _MOST_FOUND = 50
 
 
-async def give_feedback(app: App[Any], feed: RunFeed, typed: dict[str, str]) -> str | None:
+async def give_feedback(app: App[Any], feed: RunFeed, tags: list[str], typed: dict[str, str]) -> str | None:
     """`typed` is what the form starts with. The result says what was recorded; None if the person backs out."""
     project, run = feed.project, feed.open_state
-    tags, paths = await asyncio.to_thread(_usual_tags, project), _Paths(project)
+    paths = _Paths(project)
     intro: list[AnyText] = [tr("What went wrong? A mistake that is recorded twice can become a rule.")]
     intro += [plain(tr("Tags in use: {tags}", tags=", ".join(tags)), QUIET)] if tags else []
     fields = {
@@ -88,6 +88,6 @@ def _beginning_with(words: Sequence[str], typed: str) -> list[str]:
     return [word for word in words if word.startswith(typed)]
 
 
-def _usual_tags(project: Project) -> list[str]:
+def usual_tags(project: Project) -> list[str]:
     mistakes = consult(project, lambda index: index.mistakes(_LOOKED_AT))
     return [tag for tag, _ in Counter(each.tag for each in mistakes).most_common(_SUGGESTED)]

@@ -12,7 +12,7 @@ from textual.app import ComposeResult
 from cockpit.base.messages import tr, translatable, trn
 from cockpit.clarifier.talk_files import talk_files
 from cockpit.project.templates import bundled
-from cockpit.screens.base import FoldersChanged, MainScreen, preload
+from cockpit.screens.base import FoldersChanged, MainScreen
 from cockpit.screens.feed import RunFeed
 from cockpit.screens.todo.badges import Badges, legend
 from cockpit.screens.todo.browsing import Browsing
@@ -227,7 +227,7 @@ class TodoScreen(MainScreen):
 
     async def do_queue(self) -> None:
         tasks = self.panes.targets
-        await preload("cockpit.screens.starting")
+        await self.preload("cockpit.screens.starting")
         from cockpit.screens.starting import queue_tasks
 
         if await queue_tasks(self, tasks):
@@ -239,7 +239,7 @@ class TodoScreen(MainScreen):
         if self.panes.marks or self.live.board.open_children([task]):
             await self.do_queue()
             return
-        await preload("cockpit.screens.starting")
+        await self.preload("cockpit.screens.starting")
         from cockpit.screens.starting import start_run
 
         await start_run(self, str(task.path))
@@ -256,7 +256,7 @@ class TodoScreen(MainScreen):
         await self.do_idea(self.panes.task)
 
     async def do_idea(self, task: Task | None = None) -> None:
-        await preload("cockpit.screens.todo.clarifying")
+        await self.preload("cockpit.screens.todo.clarifying")
         from cockpit.screens.todo.clarifying import ClarifierDialogs
 
         dialogs = ClarifierDialogs(self, self.keyboard, self.triage)
