@@ -106,7 +106,7 @@ class RuleImport:
     def nothing_text(self) -> str:
         if self.files or self.skipped:
             return tr("Nothing new to import.")
-        return tr("No instruction file was found, such as AGENTS.md. `cockpit rules import FILE` reads any other.")
+        return tr("No instruction file was found in the usual places. `cockpit rules import FILE` reads any other.")
 
 
 def prepare(project: Project, paths: Sequence[Path] = ()) -> RuleImport:

@@ -167,7 +167,7 @@ def empty_text(listed: RuleFilter) -> list[AnyText]:
         step("3.", "accept", tr("Accept it, and later prompts hold the rule.")),
         "",
         step("-", "new", tr("Or write a rule yourself.")),
-        step("-", "import", tr("Import the rules of AGENTS.md and its like.")),
+        step("-", "import", tr("Import the rules of instruction files.")),
         step("-", "watch", tr("Watch the files, to learn from your rewrites of an agent's lines.")),
     ]
 
