@@ -13,12 +13,16 @@ approves nothing. To [change a key](screens.md#changing-keys), name its group an
 """
 
 
+def _as_code(press: str) -> str:
+    return "`` ` ``" if press == "`" else "`" + press.replace("|", r"\|") + "`"
+
+
 def page() -> str:
     lines = [HEAD]
     for group, keys in key_groups().items():
         lines += [f"## {group}", "", "| Key | Action | Does |", "|---|---|---|"]
         for key in keys:
-            presses = " ".join(f"`{press}`" for press in key.presses.replace("|", r"\|").split())
+            presses = " ".join(map(_as_code, key.presses.split()))
             lines.append(f"| {presses} | {key.action} | {key.help} |")
         lines.append("")
     return "\n".join(lines)
