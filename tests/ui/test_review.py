@@ -87,6 +87,25 @@ async def test_a_finding_leads_to_its_lines_and_a_changed_change_is_not_approved
     assert not final.state.reviewed
 
 
+@pytest.mark.slow
+async def test_an_early_or_merged_escape_lands_nothing(final):
+    async with pane(final.project, first="review") as view:
+        await view.sees("The change awaits")
+        await keys(view, "c")
+        await view.sees("Approve?")
+        view.app.post_message(Key("alt+s", "s"))  # how Escape and `s` arrive when they come together
+        await keys(view, "j")
+        assert "Approve?" in view.text
+        await keys(view, "escape")
+
+        for press in ("c", "escape", "?"):
+            view.app.post_message(Key(press, press if len(press) == 1 else None))
+        await view.sees("This screen")
+        await keys(view, "escape")
+        assert view.app.screen is view.app.main_screen
+    assert not final.state.reviewed
+
+
 async def test_a_marked_finding_is_sent_back_with_no_note(final, monkeypatch):
     monkeypatch.setattr("cockpit.screens.deciding.resume", lambda project: None)
     async with pane(final.project, first="review") as view:

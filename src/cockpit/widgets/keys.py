@@ -76,6 +76,8 @@ def plain_form(character: str) -> str:
 
 
 def pressed(event: events.Key) -> str:
+    if event.key.startswith("alt+"):  # also Escape and a quick next key, which must not act as that key alone
+        return event.key
     if event.is_printable and event.character and not event.character.isspace():
         return plain_form(event.character)
     return event.key

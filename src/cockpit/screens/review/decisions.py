@@ -122,16 +122,16 @@ class ReviewDecisions:
         screen, session = self._screen, self._review.session
         state = session.state
         assert state
-        unread = await screen.in_background(tr("reading"), lambda job: reviewing.unreviewed(session))
-        screen.update_bars()
+        lands = state.closed or state.topic is Topic.REVIEW
+        unread, sections = await screen.before_dialog(
+            lambda: (reviewing.unreviewed(session), landing_sections(screen.project, state) if lands else {})
+        )
         keys = [deciding.APPROVE, *deciding.LANDINGS] if state.can_merge else [deciding.APPROVE]
         if not state.can_merge and lighter_flows(state):
             keys.append(deciding.LIGHTER)
         cautions = _cautions(session, state, unread)
-        if state.closed or state.topic is Topic.REVIEW:
-            sections = await screen.in_background(tr("reading"), lambda job: landing_sections(screen.project, state))
-            for title, lines in sections.items():
-                cautions += ["", plain(title, "bold"), *map(plain, lines)]
+        for title, lines in sections.items():
+            cautions += ["", plain(title, "bold"), *map(plain, lines)]
         terms = question_details(screen.project, state, state.question) if session.terms and state.question else ""
 
         def body(width: int) -> list[AnyText]:
