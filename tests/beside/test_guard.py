@@ -74,6 +74,14 @@ def test_protected_files_are_denied_however_they_are_named(shop, monkeypatch):
     assert agent.tries_to_write("cockpit.yaml")
 
 
+def test_a_checkout_that_was_freed_from_a_damaged_run_forbids_nothing(shop):
+    start(shop.set_up(), "add login")
+    agent = Agent(shop)
+    assert agent.tries_to_write("src/a.py")
+    shop.project.run_pointer.unlink()
+    assert not agent.tries_to_write("src/a.py") and not agent.tries_to_run("cockpit todo done 01")
+
+
 def test_it_loads_little_speaks_the_runs_language_and_fails_open(shop):
     start(shop.set_up(language="zh"), "add login")
     agent = Agent(shop)

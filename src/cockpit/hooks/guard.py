@@ -55,7 +55,7 @@ def guard_around(path: str) -> Guard | None:
 
 def guard_of(place: Place | None) -> Guard | None:
     """None when no run is open there."""
-    if not place:
+    if not (place and place.has_open_run):
         return None
     try:
         with open(os.path.join(place.checkout_dir, GUARD_FILE), "rb") as file:

@@ -8,6 +8,7 @@ import os
 
 SETTINGS_FILE = "cockpit.yaml"
 PROJECTS_FOLDER = "projects"
+RUN_POINTER = "run"
 GUARD_FILE = "guard.json"
 GUARD_VERSION = 1
 TURNS_FOLDER = "turns"
@@ -25,7 +26,8 @@ class Place:
 
     @property
     def has_open_run(self) -> bool:
-        return os.path.exists(os.path.join(self.checkout_dir, GUARD_FILE))
+        """The person frees a checkout from a damaged run by deleting its pointer, which leaves its guard behind."""
+        return all(os.path.exists(os.path.join(self.checkout_dir, name)) for name in (GUARD_FILE, RUN_POINTER))
 
     def name_of(self, real: str) -> str | None:
         """None for a path outside the checkout."""

@@ -11,6 +11,7 @@ from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
 from cockpit.project.find_checkout import (
     PROJECTS_FOLDER,
+    RUN_POINTER,
     TURNS_FOLDER,
     Place,
     common_dir_of,
@@ -123,7 +124,7 @@ class Project:
 
     @property
     def seen_commands_file(self) -> Path:
-        """The commands that may run after a turn, in any checkout of the repository."""
+        """The commands that may run after a turn, in any checkout of the project."""
         return self.state_dir / "seen-commands.json"
 
     @property
@@ -137,7 +138,7 @@ class Project:
     @property
     def run_pointer(self) -> Path:
         """It names the checkout's open run, or its last one."""
-        return self.checkout_dir / "run"
+        return self.checkout_dir / RUN_POINTER
 
     @property
     def queue_file(self) -> Path:

@@ -92,7 +92,7 @@ def digests(state: RunState, agreement: Agreement) -> dict[str, str]:
 
 
 def unapproved(project: Project, state: RunState, agreement: Agreement) -> dict[str, Novelty]:
-    """By key, what is not as the person last approved it in this repository."""
+    """By key, what is not as the person last approved it in this project."""
     known = _read(project)
     return {
         key: "changed" if key in known else "new"

@@ -147,7 +147,7 @@ def next_time(clock: str) -> float:
 
 
 def shared_limits(project: Project) -> dict[str, float]:
-    """By agent: when a rate limit that any run of the repository met will end."""
+    """By agent: when a rate limit that any run of the project met will end."""
     limits = read_cache(_limits_file(project), _RateLimits) or _RateLimits(agents={})
     return {agent: until for agent, until in limits.agents.items() if until > time.time()}
 
