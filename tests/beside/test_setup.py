@@ -186,3 +186,8 @@ def test_a_virtual_environments_cockpit_is_named_by_its_path(tmp_path, monkeypat
     for folder, wanted in (("venv/bin", str(script)), ("bin", "cockpit")):
         monkeypatch.setenv("PATH", str(tmp_path / folder))
         assert own_program() == [wanted]
+
+
+def test_settings_with_no_check_are_not_sent_back_to_init(repo):
+    repo.write({"cockpit.yaml": "version: 1\nchecks:\n"})
+    assert "Add your test command under `checks`" in repo.cockpit("init", "--hooks", "codex").stdout

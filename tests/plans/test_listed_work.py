@@ -5,6 +5,7 @@ import json
 import pytest
 
 from cockpit.base.errors import CockpitError
+from cockpit.plans.companions import companions_of
 from cockpit.plans.plan_file import mark_complete, mark_story, parse_plan, read_plan, require_runnable
 from cockpit.plans.remarks import remarks_on
 from cockpit.plans.statuses import aside_by_title
@@ -275,3 +276,18 @@ def test_prd_show_says_what_is_not_run(repo):
     assert "B (deferred) (deferred)" in shown.stdout and "lines 4" in shown.stderr
     plan = repo.json("prd", "show", "TODO.md")
     assert (len(plan["stories"]), plan["set_aside"][0]["status"], plan["left_out"]) == (1, "deferred", [4])
+
+
+@pytest.mark.parametrize(
+    ("heading", "titles"),
+    [("Later", "A"), ("Maybe later", "A"), ("Not now", "A"), ("以后再做", "A"), ("Later deliveries", "AB")],
+)
+def test_work_for_later_is_not_run(heading, titles):
+    assert [story.title for story in read(f"- [ ] A\n## {heading}\n- [ ] B\n", "TODO.md").stories] == list(titles)
+
+
+def test_all_of_task_masters_folder_goes_with_its_plan(repo):
+    others = {".taskmaster/config.json", *(f".taskmaster/tasks/task_{number:03}.txt" for number in range(60))}
+    name = ".taskmaster/tasks/tasks.json"
+    repo.write(dict.fromkeys([*others, name, "notes.txt"], "{}"))
+    assert set(companions_of(repo.root / name, "{}", repo.root)) == {repo.root.resolve() / each for each in others}

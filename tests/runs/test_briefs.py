@@ -51,3 +51,9 @@ def test_cockpits_own_entries_are_no_lessons(shop):
 def test_a_refused_document_is_quoted(shop):
     said = " ".join(gaps(outline(shop.project, "analysis"), analysis(Stack="TBD").replace("## Risks", "## Dangers")))
     assert all(words in said for words in ("says only “TBD”", "“Risks” is missing", "“Dangers”"))
+
+
+def test_a_criterion_stays_over_what_is_said_of_it():
+    text = "- [ ] 1. Pay\n  - [ ] 1.1 By card\n    - _Requirements: 2_\n  - [ ] 1.2 In cash\n"
+    [story] = parse_plan(text.encode(), "tasks.md").stories
+    assert without_criteria(story) == "- [ ] 1.1 By card\n  - _Requirements: 2_"

@@ -159,3 +159,14 @@ def test_a_story_that_only_verifies_passes_by_every_check(shop):
 def test_doing_nothing_is_otherwise_rejected(shop, files, checks):
     state = shop.set_up(FILES | files, checks=checks).script(implementer=[IDLE]).run()
     assert kinds(state.stories["US-001"].last) == ["no-change"]
+
+
+def test_a_checkpoint_that_asks_for_more_than_the_checks_show_waits_for_the_person(shop):
+    closing = "### Task 1: Final verification\n- [ ] Run the tests\n- [ ] Try it in a browser\n"
+    shop.set_up(FILES | {PLAN: closing}, checks=[FINAL], roles=["reviewer"])
+    state = shop.script(implementer=[IDLE]).run()
+    assert verdicts(state, "Task 1") == [("a", "held")]
+    [doubt] = state.stories["Task 1"].last.judged.judgement.findings
+    assert doubt.evidence == "Try it in a browser"
+    shop.person.waive(doubt.id, "I tried it")
+    assert shop.run().stage is Stage.DONE

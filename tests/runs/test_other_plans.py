@@ -4,9 +4,12 @@ import pytest
 
 from cockpit.actions.starting import Place, prepare_start
 from cockpit.base.errors import CockpitError
+from cockpit.git.gateway import Git
 from cockpit.runs import runner
 from cockpit.runs.budget import Orders
-from cockpit.runs.targets import SPEC_CHARS, plan_file_agreement, plan_problems
+from cockpit.runs.model.stages import Flow
+from cockpit.runs.render.commit_words import whole_message
+from cockpit.runs.targets import SPEC_CHARS, find_target, plan_file_agreement, plan_problems
 
 FOLDER = ".kiro/specs/coupons"
 TASKS = """\
@@ -60,3 +63,28 @@ def test_a_long_history_stays_out_of_the_run_and_a_plan_with_nothing_due_says_wh
 
 def test_a_designer_must_write_stories_and_not_a_checklist():
     assert "no stories found" in plan_problems("# Plan\n- [ ] Do it\n", "prd.md")[0]
+
+
+@pytest.mark.slow
+def test_an_imported_task_runs_with_the_spec_of_its_uncommitted_source(shop):
+    shop.set_up().script(implementer=[{"write": {"src/coupon.py": "RATE = 1\n"}}])
+    shop.write(FEATURE)
+    shop.cockpit("todo", "import", "--yes")
+    state = shop.run("todo/pending/step01.02_lower_the_total.md", flow=Flow.QUICK)
+    assert len(state.accepted) == 1 and "> A coupon SHALL expire." in shop.prompts("implementer")[0]
+    assert shop.git("show", f"{state.branch}:{FOLDER}/tasks.md").strip() == TASKS.strip()
+
+
+@pytest.mark.parametrize("source", ["gone/tasks.md", "../outside/tasks.md", "notes.txt"])
+def test_only_a_plan_in_the_project_goes_with_an_imported_task(shop, source):
+    task = "todo/pending/step01_pay.md"
+    shop.write({task: f"# Pay\n\n<!-- cockpit:1 imported plan 1 {source} -->\n", "notes.txt": "mine"})
+    (shop.outside / "tasks.md").write_text("- [ ] Pay\n")
+    assert find_target(shop.project, str(shop.root / task)).companions == ()
+
+
+@pytest.mark.slow
+def test_a_squash_is_named_for_the_feature_and_not_for_the_document(shop):
+    shop.set_up({"PLAN.md": "# Implementation Plan: Gift cards\n- [ ] Sell\n- [ ] Redeem\n"})
+    state = shop.script(implementer=[{"write": {f"src/{name}.py": "A = 1\n"}} for name in "ab"]).run("PLAN.md")
+    assert whole_message(Git(shop.root), state).subject == "feat: gift cards"

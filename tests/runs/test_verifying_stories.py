@@ -5,7 +5,7 @@ import pytest
 from cockpit.plans.fields import criterion
 from cockpit.plans.model import Story
 from cockpit.project.settings import Check
-from cockpit.runs.verifying_stories import only_verifies
+from cockpit.runs.verifying_stories import is_checkpoint, only_verifies
 
 ROUTINE = ["Typecheck passes", "All existing tests still pass"]
 
@@ -37,3 +37,18 @@ ROUTINE = ["Typecheck passes", "All existing tests still pass"]
 def test_a_story_only_verifies_if_it_asks_for_nothing_else(title, criteria, expected):
     story = Story(id="US-001", title=title, criteria=tuple(map(criterion, criteria)))
     assert only_verifies(story, [Check(name="tests", run="./suite --report={junit}")]) is expected
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("Final verification", True),
+        ("Verify acceptance criteria", True),
+        ("Checkpoint - Verify the API", True),
+        ("Checkpoint - Add the API", False),
+        ("Verify email addresses", False),
+        ("Validate requirements files", False),
+    ],
+)
+def test_a_checkpoint_is_known_by_its_title(title, expected):
+    assert is_checkpoint(Story(id="1", title=title)) is expected

@@ -158,6 +158,8 @@ def _commands_after_a_turn(project: Project, say: Callable[[str], None]) -> "lis
         return []
     if commands:
         say("\n  ".join([tr("After each turn, cockpit will run these in a private copy:"), *command_lines(commands)]))
+    elif (project.root / SETTINGS_FILE).exists():
+        say(tr("No check will run after a turn. Add your test command under `checks` in cockpit.yaml."))
     else:
         say(tr("No check will run after a turn. `cockpit init` writes cockpit.yaml, which lists them."))
     return commands

@@ -11,15 +11,19 @@ from cockpit.plans.json_text import load_json
 _SPECS = ("requirements", "spec", "prd", "proposal", "design", "plan")
 """From the one that says most about what is wanted."""
 _NAMED_SPEC = re.compile(r"[\w./-]{0,200}(?:spec|requirements|design|prd)[\w./-]{0,200}\.md\b", re.I)
-_MOST_FILES = 50
+_MOST_SPECS = 50
+_MOST_COMPANIONS = 500
+"""Task Master may write a file for each task."""
 _OPENING = 3000
 
 
 def companions_of(plan: Path, text: str, root: Path) -> list[Path]:
-    """Its specs, and all else in a feature's own folder. A run takes them along, committed or not."""
+    """Its specs, and all else in the feature's or the tool's own folder. A run takes them along, committed or not."""
     is_feature = plan.parent.parent.name in ("specs", "changes") and plan.parent != root
-    files = [*(islice(plan.parent.rglob("*"), _MOST_FILES * 4) if is_feature else ()), *filter(None, [tag_note(plan)])]
-    return list(dict.fromkeys([*specs_of(plan, text, root), *_others_in(root, sorted(files), plan)]))
+    note = tag_note(plan)
+    folder = note.parent if note else plan.parent
+    files = sorted(islice(folder.rglob("*"), _MOST_COMPANIONS)) if note or is_feature else []
+    return list(dict.fromkeys([*specs_of(plan, text, root), *_others_in(root, files, plan)]))
 
 
 def specs_of(plan: Path, text: str, root: Path) -> list[Path]:
@@ -35,7 +39,7 @@ def specs_of(plan: Path, text: str, root: Path) -> list[Path]:
     topic = re.sub(r"(?i)[-_](?:implementation|impl|plan|tasks)(?:[-_]plan)?$", "", plan.stem)
     found += [place / f"{topic}-{spec}.md" for place in (folder, folder.parent / "specs") for spec in _SPECS[:-1]]
     found += [base / name for name in _NAMED_SPEC.findall(text[:_OPENING]) for base in (folder, root)]
-    return _others_in(root, found, plan)
+    return _others_in(root, found, plan)[:_MOST_SPECS]
 
 
 def tag_note(plan: Path) -> Path | None:
@@ -54,7 +58,7 @@ def current_tag(plan: Path) -> str:
 
 def _others_in(root: Path, files: list[Path], plan: Path) -> list[Path]:
     inside = (file.resolve() for file in files if _is_file(file) and file.resolve().is_relative_to(root.resolve()))
-    return [file for file in dict.fromkeys(inside) if file != plan.resolve()][:_MOST_FILES]
+    return [file for file in dict.fromkeys(inside) if file != plan.resolve()]
 
 
 def _is_file(path: Path) -> bool:

@@ -34,6 +34,7 @@ _SECTIONS = {
     Aside.DEFERRED: re.compile(
         rf"(?:{_WORDS[Aside.DEFERRED]})(?: (?:tasks?|items?|work|features?|maybe|to .*|until .*|for .*|future.*))?"
         r"|(?:\w+ ){0,2}future(?: (?:work|task|idea|enhancement|improvement|consideration|feature|plan|phase).*)?"
+        r"|(?:maybe |for |do )?later(?: (?:on|maybe|tasks|items|work|ideas))?|not now|以后(?:再[做说])?|稍后"
         r"|parking lot|post (?:mvp|launch|v\d+)(?: .*)?|未来\w{0,4}"
     ),
     Aside.OPTIONAL: re.compile(r"(?:rollback|contingency)(?: plan| strategy| procedure)?|回滚(?:计划|方案)"),

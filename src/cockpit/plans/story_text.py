@@ -35,10 +35,16 @@ def _criterion_length(lines: list[str], criteria: list[str]) -> int:
     for length in range(1, len(lines) + 1) if _MARKER.match(lines[0]) else ():
         words = _words("\n".join(lines[:length]))
         if words in criteria:
-            return length
+            return 0 if _has_more_under_it(lines, length) else length
         if not any(each.startswith(words) for each in criteria):
             break
     return 0
+
+
+def _has_more_under_it(lines: list[str], length: int) -> bool:
+    """Such as Kiro's `_Requirements: 1.1_`, which would be left with nothing to say what it is about."""
+    following = next((line for line in lines[length:] if line.strip()), "")
+    return len(following) - len(following.lstrip()) > len(lines[0]) - len(lines[0].lstrip())
 
 
 def _drop_label(kept: list[str]) -> None:

@@ -47,7 +47,7 @@ class FindingKind(StrEnum):
         kind._value_, kind.traits = name, traits
         return kind
 
-    NO_CHANGE = "no-change", KindTraits("diff", _FAULT, "process")
+    NO_CHANGE = "no-change", KindTraits("diff", _EITHER, "process")
     PROTECTED_FILE = "protected-file", KindTraits("diff", _EITHER, "process")
     SELF_ACCEPTANCE = "self-acceptance", KindTraits("diff", _EITHER, "process")
     PROGRESS_REWRITTEN = "progress-rewritten", KindTraits("diff", _EITHER)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path, PurePath, PurePosixPath
 
@@ -30,7 +31,7 @@ from cockpit.runs.model.questions import Agreement, Spec
 from cockpit.runs.model.stages import Flow, Stage
 from cockpit.runs.model.state import RunState
 from cockpit.runs.verifying_stories import only_verifies
-from cockpit.tasks.content import title_of, without_notes
+from cockpit.tasks.content import imported_from, title_of, without_notes
 from cockpit.tasks.file_names import USUAL_PREFIXES, parse_name, words_of
 from cockpit.tasks.store import TaskStore
 
@@ -80,9 +81,21 @@ def find_target(project: Project, words: str) -> Target:
     path = project.root / name
     text = read_document(path, name).text
     if name.startswith(f"{TODO_DIR}/"):
-        return Target(kind="task", title=mask(task_as_plan(read_bytes(path, name), name).title), text=text, path=name)
+        title = mask(task_as_plan(read_bytes(path, name), name).title)
+        source = _source_plan(project, text)
+        files = [source[0], *companions_of(*source, project.root)] if source else []
+        return Target(kind="task", title=title, text=text, path=name, companions=tuple(map(project.relative, files)))
     companions = tuple(map(project.relative, companions_of(path, text, project.root)))
     return Target(kind="plan", title=mask(read_plan(path, name).title), text=text, path=name, companions=companions)
+
+
+def _source_plan(project: Project, task_text: str) -> tuple[Path, str] | None:
+    """The plan that a task was imported from, and its text, while it is still in the project."""
+    path = (project.root / (imported_from(task_text) or "")).resolve()
+    if path.suffix.lower() in (".md", ".json", ".jsonl") and path.is_relative_to(project.root.resolve()):
+        with suppress(CockpitError):
+            return path, read_document(path).text
+    return None
 
 
 def target_path(project: Project, words: str) -> str | None:
@@ -190,8 +203,10 @@ def target_agreement(project: Project, target: Target, flow: Flow) -> Agreement:
     if target.path:
         path = project.root / target.path
         text = read_document(path, target.path).text if path.exists() else target.text
-        settings = settings_text(project)
-        return Agreement(settings_text=settings, plan=task_as_plan(text.encode(), target.path), plan_text=text)
+        settings, plan = settings_text(project), task_as_plan(text.encode(), target.path)
+        source = _source_plan(project, text)
+        specs = tuple(_specs(project, specs_of(*source, project.root))) if source else ()
+        return Agreement(settings_text=settings, plan=plan, plan_text=text, specs=specs)
     story = Story(id=SOLE_STORY, title=target.title, body=target.text, criteria=(Criterion(text=target.text),))
     return Agreement(settings_text=settings_text(project), plan=Plan(title=target.title, stories=(story,)))
 

@@ -20,6 +20,9 @@ _NAMES_A_CHECKPOINT = re.compile(
     r"|(?:(?:final|phase \w+)\W+)?checkpoint|verification|qa|检查点|最终验证)\W*(?:\d*$|\d*\s*[:：(–—-])"
 )
 _STARTS_WITH_VERIFYING = re.compile(rf"(?ix)^(?:{_VERIFY})(?![a-z])(.*)")
+_VERIFIES_THE_PLAN = re.compile(
+    rf"(?ix)(?:{_VERIFY})\s*(?:(?:all|the)\s)*(?:acceptance\ criteria|requirements|验收标准)\W*$"
+)
 _BUILDS = re.compile(
     r"(?i)\b(?:add|implement|create|^build|write|fix|support|remove|delete|update|change|refactor|rename|move|migrate"
     r"|replace|introduce|allow|make(?! sure))\b|添加|新增|实现|创建|修复|删除|修改|重构|支持"
@@ -48,6 +51,13 @@ def only_verifies(story: Story, checks: Sequence[Check]) -> bool:
         return False
     commands = (each.command for each in story.criteria if each.command)
     return not story.paths and any(not _is_a_check(command, checks) for command in commands)
+
+
+def is_checkpoint(story: Story) -> bool:
+    """Its title asks only to verify the work so far, whatever its criteria are."""
+    title = story.title
+    says_so = _says_checks_pass(title) or _NAMES_A_CHECKPOINT.match(title) or _VERIFIES_THE_PLAN.match(title)
+    return bool(says_so) and not _BUILDS.search(title)
 
 
 def _says_checks_pass(text: str) -> bool:

@@ -4,6 +4,7 @@ Listing must not wait for a Markdown parser to load, so the title is found by pa
 """
 
 import re
+from urllib.parse import unquote
 
 from cockpit.base.decoding import TextFile
 from cockpit.base.front_matter import split_front_matter
@@ -39,6 +40,12 @@ def with_title(document: TextFile, title: str) -> str:
         place, title = (body_start, body_start), f"# {title}{document.newline * 2}"
     start, end = (_raw_position(document, position) for position in place)
     return document.raw[:start] + title + document.raw[end:]
+
+
+def imported_from(text: str) -> str | None:
+    """The file or folder that an import took the task from, by its path from the project's root."""
+    note = note_of(text, "imported")
+    return unquote(note.rpartition(" ")[2].partition("#")[0]) if note else None
 
 
 def note_of(text: str, kind: str) -> str | None:

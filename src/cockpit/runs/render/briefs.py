@@ -37,7 +37,7 @@ from cockpit.runs.render.ledger_text import for_brief, for_designer
 from cockpit.runs.render.rejection import feedback_so_far, findings_text, what_was_tried
 from cockpit.runs.render.required_sections import outline_text
 from cockpit.runs.targets import plan_path_for
-from cockpit.runs.verifying_stories import only_verifies
+from cockpit.runs.verifying_stories import is_checkpoint, only_verifies
 
 _DIFF_CHARS = 60_000
 _PASSAGES_TO_PROVE = 30
@@ -130,7 +130,7 @@ def _proof_wanted(state: RunState, story: StoryState) -> str:
         return "repair"
     if state.flow is Flow.FIX:
         return "reproduction"
-    if only_verifies(story.story, state.settings.checks):
+    if only_verifies(story.story, state.settings.checks) or is_checkpoint(story.story):
         return "checks"
     if story.story.refactoring:
         return "refactoring"

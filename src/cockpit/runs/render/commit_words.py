@@ -22,6 +22,7 @@ from cockpit.runs.model.state import RunState, StoryState
 CLOSES_AN_ISSUE = re.compile(
     r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?=[\s:*_]*(?:[\w./-]*\\?#\d|GH-\d|<?https?://\S+/issues/\d))"
 )
+_KIND_OF_DOCUMENT = re.compile(r"(?i)^(?:PRD\b|implementation plan\b|tasks:)\W*|[\s:—-]{1,4}implementation plan$")
 _COMMIT = re.compile(r"<commit>((?:(?!<commit>).){1,4000}?)</commit>", re.DOTALL)
 _TYPES = ("feat", "fix", "docs", "style", "refactor", "perf", "test", "build", "ci", "chore", "revert")
 _TYPE_OF_FILES = {FileKind.DOCS: "docs", FileKind.TEST: "test", FileKind.DEPENDENCIES: "build"}
@@ -116,7 +117,7 @@ def whole_message(git: Git, state: RunState) -> Message:
         rest = _listed(tr("With these repairs:"), (each.subject for story, each in messages if story.is_repair))
         return Message(only.subject, (*only.paragraphs, *rest), trailers, only.story, only.brief)
     plan = state.agreement.plan
-    title = re.sub(r"(?i)^PRD\b\W*", "", plan.title if plan else "") or state.target.title
+    title = _KIND_OF_DOCUMENT.sub("", plan.title if plan else "") or state.target.title
     title = _harmless(one_line(title, 500))
     if built and state.settings.commit_message != DEFAULT_COMMIT_MESSAGE:
         subject = state.settings.commit_subject(f"{built[0][0].id}..{built[-1][0].id}", title)

@@ -14,7 +14,7 @@ from cockpit.evidence.inspection.protected_files import protected_paths
 from cockpit.evidence.judgement import Finding, Judgement, Terms, Verdict
 from cockpit.evidence.rule_patterns import record_failures
 from cockpit.git.changes import Change
-from cockpit.project.finding_kinds import FindingKind
+from cockpit.project.finding_kinds import FindingKind, Severity
 from cockpit.rules.event_log import record_generation
 from cockpit.runs.asked_changes import amended_commands, standing_commands
 from cockpit.runs.commit_message import forms_of
@@ -30,7 +30,7 @@ from cockpit.runs.steps.branch import person_moved_checkout
 from cockpit.runs.steps.persons_files import edits_since_work, leave_documents_of_attempt
 from cockpit.runs.steps.reviewer import Unreviewable, review, shown_on
 from cockpit.runs.steps.shown_tests import with_shown_defects
-from cockpit.runs.verifying_stories import only_verifies
+from cockpit.runs.verifying_stories import is_checkpoint, only_verifies
 
 _SIGNAL = re.compile(r"<ralph>\s*(?:(STORY_DONE)|BLOCKED\b\s*[:：]?\s*(.{0,4000}?))\s*</ralph>", re.DOTALL)
 _MAX_EVENTS = 200
@@ -150,6 +150,8 @@ def _gather_evidence(context: StepContext, story: StoryState, attempt: Attempt) 
     if not context.state.beside and _was_disturbed(context, attempt):
         raise RetryStep  # the checks may have seen the person's files, so this says nothing of the work
     own = [*_uncommitted_process_files_changed(context, attempt, judgement), *_commit_faults(context, story, attempt)]
+    if judgement.verdict is Verdict.ACCEPTED:
+        own += _left_to_confirm(context, story, attempt)
     judgement = persons_word.weighed(context, story, attempt, judgement)
     return judgement.model_copy(update={"findings": (*judgement.findings, *own)})
 
@@ -220,8 +222,10 @@ def _terms(context: StepContext, story: StoryState, attempt: Attempt) -> Terms:
 
 
 def _verifies(state: RunState, story: StoryState) -> Literal["by commands", "by checks"] | None:
-    if story.is_repair or state.flow is Flow.FIX or not only_verifies(story.story, state.settings.checks):
+    if story.is_repair or state.flow is Flow.FIX:
         return None
+    if not only_verifies(story.story, state.settings.checks):
+        return "by checks" if is_checkpoint(story.story) else None
     criteria = story.story.criteria
     return "by commands" if criteria and all(each.command for each in criteria) else "by checks"
 
@@ -229,6 +233,20 @@ def _verifies(state: RunState, story: StoryState) -> Literal["by commands", "by 
 def _has_only_verified(context: StepContext, story: StoryState, attempt: Attempt) -> bool:
     """Then there is nothing to review, and nothing for the agent to commit."""
     return bool(_verifies(context.state, story)) and set(context.change_of(attempt).paths) <= {context.progress_log}
+
+
+def _left_to_confirm(context: StepContext, story: StoryState, attempt: Attempt) -> list[Finding]:
+    """A checkpoint may ask for what no check shows, such as a try by hand. The agent's word is no evidence of that."""
+    if only_verifies(story.story, context.state.settings.checks) or not _has_only_verified(context, story, attempt):
+        return []
+    doubt = Finding(
+        kind=FindingKind.NO_CHANGE,
+        severity=Severity.DOUBT,
+        message=tr("Nothing changed, and the checks pass. They cannot show all that this story asks to verify."),
+        evidence="\n".join(each.text for each in story.story.criteria if not each.command) or story.story.title,
+        suggestion=tr("If it holds, dismiss this. If not, send it back with what is wrong."),
+    )
+    return [doubt]
 
 
 def _unfinished(attempt: Attempt) -> Judgement:
