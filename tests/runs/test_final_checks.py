@@ -168,5 +168,6 @@ def test_a_checkpoint_that_asks_for_more_than_the_checks_show_waits_for_the_pers
     assert verdicts(state, "Task 1") == [("a", "held")]
     [doubt] = state.stories["Task 1"].last.judged.judgement.findings
     assert doubt.evidence == "Try it in a browser"
+    assert f"[{doubt.id}]" in shop.cockpit("status").stdout
     shop.person.waive(doubt.id, "I tried it")
     assert shop.run().stage is Stage.DONE

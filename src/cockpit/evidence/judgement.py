@@ -50,6 +50,10 @@ class Finding(Record):
         """It depends on the content and not the line, so a waiver survives a move but not an edit."""
         return digest(self.kind, self.file, self.content or self.evidence or self.message)[:8]
 
+    def with_evidence(self, evidence: str) -> "Finding":
+        """It keeps its id."""
+        return self.model_copy(update={"content": self.content or self.evidence or self.message, "evidence": evidence})
+
     @property
     def place(self) -> str:
         return ":".join(str(part) for part in (self.file, self.line) if part)

@@ -205,8 +205,7 @@ class LinesSource(CostlySource):
 
 def _with_evidence(doubt: Finding, more: str) -> Finding:
     """It keeps its id, and so takes the doubt's place."""
-    content = doubt.content or doubt.evidence or doubt.message
-    return doubt.model_copy(update={"content": content, "evidence": f"{more}\n\n{doubt.evidence}".strip()})
+    return doubt.with_evidence(f"{more}\n\n{doubt.evidence}".strip())
 
 
 def _contents(files: list[FileChange]) -> str:

@@ -91,7 +91,7 @@ def _choices(question: Question) -> Iterator[str]:
 def _findings(findings: Iterable[Finding]) -> Iterator[str]:
     """The evidence is code or a program's output, so it is not read as Markdown."""
     for finding in findings:
-        yield findings_text([finding.model_copy(update={"evidence": ""})])
+        yield findings_text([finding.with_evidence("")])
         if evidence := "\n".join(line.removeprefix("    ") for line in indented(finding.evidence)):
             yield indent(verbatim(evidence), "  ")
 
