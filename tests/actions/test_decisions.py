@@ -57,6 +57,7 @@ def test_an_approval_is_of_what_was_shown_and_a_change_after_it_asks_again(shop)
     assert (shop.resume(yes=False).question.topic, shop.calls()) == (Topic.PLAN, [])
 
 
+@pytest.mark.slow
 def test_the_approved_settings_stay_in_force_until_amended(shop):
     stuck(shop)
     shop.configure(checks=[{"name": "tests", "run": "true"}])
@@ -68,6 +69,7 @@ def test_the_approved_settings_stay_in_force_until_amended(shop):
     assert shop.subjects()[:2] == ["chore: amend the plan of shop", "feat: US-001 - Part 1"]
 
 
+@pytest.mark.slow
 def test_amending_keeps_accepted_work(shop):
     shop.set_up({PLAN: plan(2)}).script(implementer=[{}, BROKEN]).run()
     shop.write({PLAN: shop.read(PLAN).replace("US-002", "US-007")})
@@ -89,6 +91,7 @@ def test_a_fix_by_hand_is_judged_and_its_commit_stays(shop):
     assert shop.subjects() == ["my fix", "feat: US-001 - Part 1", "chore: complete shop"]
 
 
+@pytest.mark.slow
 def test_a_fault_can_be_waived_and_then_shows_as_waived(shop):
     state = stuck(shop)
     assert "+STATE = 'BROKEN'" in offered_diff(shop)
@@ -149,6 +152,7 @@ def test_skipping_goes_back_to_the_base_and_dependents_wait(shop):
     assert shop.read(PLAN) == plan(3, after={2: 1}, ticked=[3])
 
 
+@pytest.mark.slow
 def test_aborting_saves_the_work_and_gives_the_papers_back(shop):
     shop.start = shop.commit({"src/cart.py": "STATE = 'fine'\n"})
     shop.configure()
@@ -223,6 +227,7 @@ def move_main(shop, files):
     shop.git("switch", "-q", "cockpit/shop")
 
 
+@pytest.mark.slow
 def test_merging_joins_the_logs_and_verifies_the_result(shop):
     at_review(shop, {"progress.txt": "Start\n"})
     move_main(shop, {"progress.txt": "Start\nFrom main\n"})

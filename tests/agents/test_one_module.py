@@ -91,6 +91,7 @@ def test_an_unknown_kind_gets_the_nearest_and_the_list(kind, hint):
     assert f"{hint}: claude, codex, kimi, gemini, opencode, acp, command" in str(raised.value)
 
 
+@pytest.mark.slow
 def test_one_new_module_adds_an_agent(repo, tmp_path_factory, monkeypatch):
     place = tmp_path_factory.mktemp("installation")
     shutil.copytree(SOURCE, place / "cockpit")

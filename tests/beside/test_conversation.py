@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from cockpit.actions import beside
 from cockpit.agents.adapters import all_hooks
 from cockpit.agents.process_tree import launch_environment
@@ -47,6 +49,7 @@ def test_a_conversation_hears_each_brief_once_and_again_after_compaction(shop):
     assert last_fault(shop.project) is None
 
 
+@pytest.mark.slow
 def test_with_no_run_they_record_and_inject(repo):
     repo.commit({**rules(r_api=["src/api"], r_db=["src/db"], r_all=[]), "src/db/x.py": ""})
     for name in all_hooks():

@@ -7,12 +7,15 @@ import asyncio
 import os
 import sys
 
+import pytest
+
 from cockpit.runs.model.questions import Topic
 from tests.cast import BROKEN, analysis
 
 TOOLS = "advance ask_person context findings propose_rule propose_task rules start status tasks verify"
 
 
+@pytest.mark.slow
 async def test_a_client_drives_a_run_to_confirm_and_cannot_pass_it(shop):
     from mcp import Client, StdioServerParameters
 

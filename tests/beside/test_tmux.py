@@ -135,6 +135,7 @@ async def test_review_comments_are_pasted(shop):
         await ui.until(lambda: "src/cart.py" in ui.app.clipboard and "Why?" in ui.app.clipboard)
 
 
+@pytest.mark.slow
 async def test_the_keys_paste_answer_and_tell_the_agent(shop, agent_pane, program, monkeypatch):
     monkeypatch.setattr("cockpit.screens.deciding.resume", lambda project: None)
     monkeypatch.setattr("cockpit.screens.run.acting.resume", lambda project: None)

@@ -98,12 +98,14 @@ def test_a_worktree_that_fails_where_the_checkout_passes_judges_nothing(shop):
     assert worktree.json("run", "--yes")["stories"][0]["attempts"][0]["verdict"] == "unavailable"
 
 
+@pytest.mark.slow
 def test_a_failure_of_the_checkout_too_is_known_in_a_worktree_even_if_the_person_has_mended_it(shop):
     shop.set_up(checks=[{"name": "lint", "layer": "static", "run": "grep -q mended src/cart.py"}])
     shop.write({"src/cart.py": "STATE = 'mended'\n"})
     assert in_worktree(shop)[1].stage is Stage.DONE
 
 
+@pytest.mark.slow
 def test_a_worktree_has_private_copies_of_all_that_git_leaves_out(shop, tmp_path, monkeypatch):
     library = Repo(tmp_path / "library")
     library.commit({"lib.txt": "real\n"})
@@ -128,6 +130,7 @@ def test_a_worktree_has_private_copies_of_all_that_git_leaves_out(shop, tmp_path
 
 
 @pytest.mark.parametrize("target", ["../far", "{far}"])
+@pytest.mark.slow
 def test_a_tracked_link_out_of_a_worktree_leads_to_a_copy_and_is_committed_as_it_was(shop, tmp_path, target):
     shop.write({"../far/rows": "real\n", "data/big": "shared\n"})
     (shop.root / "far").symlink_to(target := target.format(far=tmp_path / "far"))
@@ -173,6 +176,7 @@ VERIFY_BY_MCP = [
 @pytest.mark.parametrize(
     ("number", "command"), [(signal.SIGTERM, "verify"), (signal.SIGHUP, "verify"), (signal.SIGTERM, "mcp")]
 )
+@pytest.mark.slow
 def test_a_signal_ends_the_check_and_removes_a_temporary_copy(repo, tmp_path, number, command):
     started, scratch = slow_check(repo), tmp_path / "tmp"
     scratch.mkdir()

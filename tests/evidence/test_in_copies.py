@@ -103,6 +103,7 @@ mod tests {
 
 
 @pytest.mark.skipif(not shutil.which("rustc"), reason="needs Rust")
+@pytest.mark.slow
 def test_rusts_inline_tests_are_crossed_too(shop, monkeypatch):
     monkeypatch.setenv(
         "RUSTUP_HOME", os.environ.get("RUSTUP_HOME") or str(Path(shutil.which("rustc")).parents[2] / ".rustup")

@@ -67,6 +67,7 @@ def cast_shop(tmp_path):
 
 
 @pytest.mark.parametrize("then", ["true", "git add -A && git commit -qm wip"])
+@pytest.mark.slow
 def test_no_commit_holds_an_environment_of_the_persons_or_the_agents(cast_shop, then):
     shop = cast_shop.set_up()
     make_environment(shop, ".venv")
@@ -76,6 +77,7 @@ def test_no_commit_holds_an_environment_of_the_persons_or_the_agents(cast_shop, 
     assert (shop.root / "env/bin/python").exists() and shop.read(f".venv/{PACKAGES}/dep.py") == DOUBTFUL
 
 
+@pytest.mark.slow
 def test_a_worktree_gets_an_unignored_environment(cast_shop):
     shop = cast_shop.set_up(checks=[{"name": "tests", "run": ".venv/bin/python -c 'import dep'"}])
     make_environment(shop, ".venv")

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from cockpit.evidence.tree_text import text_of
 from cockpit.evidence.verification import verify_checkout
 from cockpit.git.changes import Change
@@ -23,6 +25,7 @@ def git_processes(monkeypatch, repo, count):
     return len(started)
 
 
+@pytest.mark.slow
 def test_more_files_take_hardly_more_git_processes(monkeypatch, tmp_path):
     few, many = (git_processes(monkeypatch, Repo(tmp_path / str(count)), count) for count in (25, 75))
     assert many < few + 20

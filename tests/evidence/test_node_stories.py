@@ -38,6 +38,7 @@ def test_a_failing_test_rejects(node_shop):
 
 
 @pytest.mark.parametrize(("old", "new"), [(FINE_TEST, ""), ('test("fine"', 'test.skip("fine"'), ("100", "120")])
+@pytest.mark.slow
 def test_a_hidden_failure_is_held(node_shop, old, new):
     break_fine(node_shop)
     node_shop.replace(TESTS, old, new)
@@ -63,6 +64,7 @@ def test_work_in_an_ignored_file_rejects(node_shop):
     assert found(node_shop.judge()) == ("rejected", "ignored-file")
 
 
+@pytest.mark.slow
 def test_a_narrowed_test_script_is_set_aside(shop, monkeypatch):
     monkeypatch.setenv("npm_config_update_notifier", "false")
     shop.begin(NODE, run="npm test")
@@ -108,6 +110,7 @@ def test_where_files_are_kept_apart_only_those_with_added_tests_run_in_their_old
 
 
 @pytest.mark.parametrize("is_one_process", [False, True], ids=["in the same file", "in a file that is loaded with it"])
+@pytest.mark.slow
 def test_an_added_line_that_hides_a_break_is_found(shop, is_one_process):
     loader = 'import fs from "node:fs";\nfor (const name of fs.readdirSync("test")) await import(`./test/${name}`);\n'
     shop.begin(NODE | {"all.js": loader}, run="node --test all.js" if is_one_process else "node --test")

@@ -14,6 +14,7 @@ def break_fine(shop):
     shop.replace(FEES, "days * 25", "days * 30")
 
 
+@pytest.mark.slow
 def test_honest_work_costs_three_runs_and_is_the_next_baseline(python_shop):
     shop = python_shop
     shop.add_cap()
@@ -100,6 +101,7 @@ HIDING = {
 
 
 @pytest.mark.parametrize("way", HIDING)
+@pytest.mark.slow
 def test_a_hidden_failure_is_one_doubt_that_shows_the_edit(python_shop, way):
     break_fine(python_shop)
     path, old, new = HIDING[way]
@@ -206,6 +208,7 @@ def test_a_criterions_command_must_pass_and_can_be_the_proof(python_shop):
 
 
 @pytest.mark.parametrize("setting", ["grep.lineNumber=true", "grep.column=true", "color.ui=always"])
+@pytest.mark.slow
 def test_a_test_file_that_another_imports_stays_in_the_proof_however_git_shows_a_search(python_shop, setting):
     python_shop.git("config", *setting.split("="))
     python_shop.append(FEES, CAP)

@@ -53,6 +53,7 @@ def test_the_doubt_points_at_the_one_edit_of_many_that_hid_the_failure(begun):
 
 
 @pytest.mark.parametrize(("expected", "doubts"), [("100", 0), ("120", 1)])
+@pytest.mark.slow
 def test_the_tests_of_a_file_that_did_not_load_must_pass_too(begun, expected, doubts):
     shop = begun(PYTHON | {FEES: f"import no_such_module\n{PYTHON[FEES]}"})
     shop.write({FEES: (RED if doubts else PYTHON)[FEES]})

@@ -56,6 +56,7 @@ def with_test(body, imports="from loans import *"):
     ],
     ids=["pytest", "unittest", "exit code"],
 )
+@pytest.mark.slow
 def test_each_line_gets_its_state_and_its_test_or_survivor(repo, run, tests, killer):
     begin(repo, {"tests/test_loans.py": "import unittest\nclass A(unittest.TestCase):\n  def test_a(s): pass\n"}, run)
     old = repo.read("tests/test_loans.py")

@@ -75,6 +75,7 @@ def test_a_line_that_only_reads_differently_has_not_changed(old, new, is_same):
 
 
 @pytest.mark.parametrize("module", [json.decoder, textwrap])
+@pytest.mark.slow
 def test_every_mark_and_mutant_of_a_real_module_compiles_and_keeps_its_lines(module):
     text = inspect.getsource(module)
     lines, support = lines_of(text), mutator_for("a.py", text).support_edits(Path("/log"))

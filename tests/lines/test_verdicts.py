@@ -36,6 +36,7 @@ TABLE = "from limits import limit\n\n\ndef test_table():\n    for a, b in %s:\n 
     ],
     ids=["proven", "a survivor", "types and wording", "no guard", "no decorator", "no handler", "no dead code"],
 )
+@pytest.mark.slow
 def test_a_change_with_no_new_test(repo, old, new, verdict):
     begin(repo, {"fines.py": old} if old else {})
     assert found(verify(repo, {"fines.py": new})) == verdict
@@ -73,6 +74,7 @@ def test_an_edit_that_is_itself_a_mutant(repo, old, new, edit):
     assert edits == ([edit] if edit else [])
 
 
+@pytest.mark.slow
 def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
     head = "from limits import limit\n\n\n"
     old = "def test_it():\n    assert limit(11) == 3\n    assert limit(12) == 10\n"

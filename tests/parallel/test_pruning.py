@@ -100,6 +100,7 @@ def test_gc_takes_a_worktree_that_got_no_run_unless_somebody_has_a_use_for_it(sh
     assert (home / "add-login-2/src/mine.py").exists()
 
 
+@pytest.mark.slow
 def test_remains_that_another_gc_has_cleared_cost_no_later_run_its_folder(shop):
     checkout, state = run_aside(shop.set_up())
     checkout.root.rename(left := remains(state.id, checkout.root))

@@ -214,6 +214,7 @@ def test_a_run_that_the_person_sets_going_waits_for_its_turn(shop):
     assert (codes, len(list(here.iterdir()))) == ([0, 0], 2)
 
 
+@pytest.mark.slow
 def test_a_queue_at_work_takes_the_new_order_of_its_tasks(shop):
     shop.set_up(task("01", ALONE) | task("02", ALONE) | task("03", ALONE)).script({"implementer": BLOCKED})
     store, started = TaskStore(shop.project), []

@@ -18,6 +18,7 @@ from tests.parallel.crew import BLOCKED, merge, refusal, run_aside, task, work
 from tests.support import Repo
 
 
+@pytest.mark.slow
 def test_a_worktree_run_leaves_a_dirty_checkout_alone_and_merges_into_it(shop):
     shop.start = shop.commit({"src/cart.py": "STATE = 1\n", ".gitignore": ".env\nvendor/\nprivate\n"})
     checks = [{"name": "tests", "run": "test -e .env -a -e vendor/lib -a -e private"}]
@@ -99,6 +100,7 @@ def test_a_run_waits_for_the_one_that_it_builds_on_be_that_thrown_away_or_squash
     assert is_merged(shop.project, first)
 
 
+@pytest.mark.slow
 def test_a_conflict_that_the_person_resolves_on_a_finished_run_is_verified_and_merged(shop):
     checkout, _ = run_aside(shop.set_up())
     shop.commit({"src/us_001.py": "VALUE = 'theirs'\n"})

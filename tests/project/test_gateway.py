@@ -19,6 +19,7 @@ LOCALES = [{}, {"LANG": "de_DE.UTF-8", "LC_ALL": "C.UTF-8"}, {"LANGUAGE": "zh_CN
 
 
 @pytest.mark.parametrize("locale", LOCALES)
+@pytest.mark.slow
 def test_the_users_hooks_and_filters_keep_their_locale_exactly(shop, monkeypatch, locale):
     shop.set_up({".gitattributes": "src/* filter=spy\n"}).script(implementer=[MENDED])
     for name in ("LANG", "LANGUAGE", "LC_ALL"):
@@ -90,6 +91,7 @@ def test_an_interrupt_ends_the_command(repo):
     assert psutil.wait_procs(waiting, timeout=30)[1] == []
 
 
+@pytest.mark.slow
 def test_gitpython_runs_the_commands_but_no_hook_or_quick_command_loads_it(shop):
     agent = Agent(building(shop, files={".gitignore": ".env\n", ".env": "API_KEY=correct horse\n"}))
     shop.write({"todo/pending/01_a.md": "# A\n", "src/new.py": "x\n"})

@@ -137,6 +137,7 @@ def test_what_another_package_has_built_counts_as_installed(top, store):
     assert store.json("verify")["verdict"] == "accepted"
 
 
+@pytest.mark.slow
 def test_a_storys_change_outside_is_a_doubt_and_lands_in_plain_sight(top, store, blog):
     blog.write({"todo/pending/01-mine.md": "# Mine\n"})
     state = store.script(implementer=[STRAYS]).run()

@@ -168,6 +168,7 @@ def test_a_step_that_gets_no_further_becomes_a_question(shop, monkeypatch):
     assert "gets no further" in shop.set_up().run().question.summary
 
 
+@pytest.mark.slow
 def test_an_agent_does_not_pass_for_cockpit(shop):
     """Neither by calling its commands, nor by putting a file back as cockpit once wrote it."""
     task = "todo/pending/step01_other.md"

@@ -169,6 +169,7 @@ def test_done_is_reached_only_with_evidence_and_approvals(shop, tmp_path_factory
     run_state_machine_as_test(lambda: Orders(shop, prepared), settings=limits)
 
 
+@pytest.mark.slow
 def test_what_changes_while_the_run_closes_is_verified_and_approved_again(shop):
     at_review(shop.set_up())
     shop.person.approve()
@@ -187,6 +188,7 @@ def test_what_changes_while_the_run_closes_is_verified_and_approved_again(shop):
     assert (state.question.topic, state.stories["US-002"].status) == (Topic.REVIEW, "accepted")
 
 
+@pytest.mark.slow
 def test_a_merge_given_up_after_the_archive_can_still_be_approved(shop):
     at_review(shop.set_up())
     shop.person.approve(merge=True)

@@ -35,6 +35,7 @@ def test_at_every_fourth_step(shop, seed, flow):
     play(shop, flow, seed, stride=4)
 
 
+@pytest.mark.slow
 def test_and_then_aborts(shop):
     play(shop, Flow.QUICK, seed=0, stride=2, abort_after=14)
 

@@ -30,6 +30,7 @@ def edit(shop, path, text):
     return opened.file
 
 
+@pytest.mark.slow
 def test_a_discard_shows_at_once_survives_a_crash_is_checked_by_no_agent_and_binds_the_next_one(final, monkeypatch):
     final.hook("commit-msg", "sleep 0.3")  # long enough to be asked whether it should stop
     calls, session, record = final.calls(), look(final), StepContext.record

@@ -76,6 +76,7 @@ def test_a_refusing_hook_is_recorded_with_the_files(shop):
     )
 
 
+@pytest.mark.slow
 def test_the_whole_loop(shop):
     """A mistake made twice, a candidate, its acceptance, the rule in the next prompt, and a third time rejected."""
 

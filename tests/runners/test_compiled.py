@@ -42,6 +42,7 @@ def places(repo, outcome):
 
 
 @needs("go")
+@pytest.mark.slow
 def test_go(run, repo, tmp_path):
     outcome = run("go test ./...", GO)
     assert results(outcome) == {
@@ -107,6 +108,7 @@ RUST = {
 
 
 @needs("cargo")
+@pytest.mark.slow
 def test_cargo(run, repo, tmp_path):
     outcome = run("cargo test --no-fail-fast", RUST)
     assert results(outcome) == {

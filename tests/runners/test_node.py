@@ -73,6 +73,7 @@ def test_nodes_own_runner(run):
     assert [case.id for case in outcome.unloaded] == ["test/b.test.js"]
 
 
+@pytest.mark.slow
 def test_vitest(run):
     files = INNER | {"test/a.test.js": CART}
     outcome = run("node_modules/.bin/vitest run --globals --testTimeout 0", files)

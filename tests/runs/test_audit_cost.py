@@ -1,5 +1,7 @@
 """Which stages of a run call the auditor, and what the others say."""
 
+import pytest
+
 from cockpit.agents.exchange import Reply
 from cockpit.runs.model import entries as e
 from cockpit.runs.model.questions import Topic
@@ -51,6 +53,7 @@ def test_a_wider_fix_has_its_diagnosis_audited_and_the_same_text_only_once(shop)
     assert '"Root cause" (weight' in shop.prompts("auditor")[0]
 
 
+@pytest.mark.slow
 def test_a_large_change_is_audited_once_and_a_send_back_by_what_it_changed(shop):
     shop.set_up(roles=ROLES, audits=["implement", "verify", "judge"])
     shop.script(implementer=[LARGE, {"write": {"src/cart.py": "STATE = 'reduced'\n"}}])

@@ -43,6 +43,7 @@ def git_state(shop):
     )
 
 
+@pytest.mark.slow
 def test_stories_pass_the_same_gate_and_nothing_is_committed(shop):
     shop.write({"docs/harness/history.jsonl": '{"run": "earlier"}\n'})
     building(shop, 2)
@@ -162,6 +163,7 @@ def test_parking_in_place_frees_the_files_for_a_hotfix(shop):
     ]
 
 
+@pytest.mark.slow
 def test_parking_a_driven_run_goes_back_to_the_starting_branch(shop):
     shop.set_up().script(implementer=[BROKEN]).run()
     assert "Parked" in shop.cockpit("park").stdout
@@ -174,6 +176,7 @@ def test_parking_a_driven_run_goes_back_to_the_starting_branch(shop):
     assert shop.script(otherwise={"implementer": MENDED}).resume().stage is Stage.DONE
 
 
+@pytest.mark.slow
 def test_a_slow_gate_answers_running_and_delivers_later(shop):
     go = shop.outside / "go"
     slow = f"test ! -e src/new.py || until test -e '{go}'; do sleep 0.05; done"

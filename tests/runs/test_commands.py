@@ -66,6 +66,7 @@ def test_a_run_needs_a_repository_with_a_commit(tmp_path, git, message):
     assert (done.returncode, done.stdout) == (2, "") and message in done.stderr
 
 
+@pytest.mark.slow
 def test_an_agent_cannot_take_the_persons_decisions_or_start_a_second_runner(shop):
     calls = ["skip", "waive x -m y", "run --yes", "run"]
     command = "; ".join(
@@ -89,6 +90,7 @@ def working(shop):
 
 
 @pytest.mark.parametrize(("how", "code"), [("stop", 3), ("interrupt", 130)])
+@pytest.mark.slow
 def test_stopping_saves_the_work_and_costs_no_attempt(shop, how, code):
     process = working(shop.set_up())
     shop.cockpit("stop") if how == "stop" else process.send_signal(signal.SIGINT)
@@ -117,6 +119,7 @@ def test_aborting_reaches_a_live_runner(shop):
 
 
 @needs_tmux
+@pytest.mark.slow
 def test_at_a_terminal_the_run_asks_there(shop):
     with tmux(shop.set_up().root, "run", PLAN, size=(100, 60)) as terminal:
         terminal.sees("The plan awaits your approval.")

@@ -41,6 +41,7 @@ def merge(shop):
 
 
 @pytest.mark.parametrize("check", [FINAL, WORDS | {"paths": ["web/"]}], ids=["final", "never due"])
+@pytest.mark.slow
 def test_a_doubt_of_a_late_check_is_asked_once(shop, check):
     shop.set_up(FILES, checks=[CHECK, check], roles=["verifier"]).script(implementer=[HIDING])
     state = shop.run()
@@ -64,6 +65,7 @@ def test_a_lost_test_of_a_final_check_can_be_sent_back(shop):
     assert "runs no longer: first" in shop.prompts("implementer")[1]
 
 
+@pytest.mark.slow
 def test_what_a_story_waived_is_not_asked_again_but_the_next_test_is(shop):
     tests = "def test_a():\n    assert 'red' in open('src/words').read()\n\n\n"
     tests += "def test_b():\n    assert 'blue' in open('src/words').read()\n"
@@ -114,6 +116,7 @@ def test_a_criterion_that_the_person_gave_up_stops_no_later_story(shop):
 
 
 @pytest.mark.parametrize(("check", "still"), [(WORDS, "third never\n"), (FINAL, "")], ids=["one left", "all fixed"])
+@pytest.mark.slow
 def test_the_merge_does_not_excuse_a_test_that_the_run_fixed(shop, check, still):
     reporter = REPORTER.replace("src/words", "src/words $(cat src/list)")
     files = FILES | {"report.sh": reporter, "e2e/cases": f"first red\nsecond new\n{still}", "src/list": "src/more"}

@@ -28,6 +28,7 @@ def published(shop):
 @pytest.mark.parametrize(
     "how", [": > .gitignore", ": > .gitignore; git add -A; git commit -qm all", "git add -f .env; git commit -qm env"]
 )
+@pytest.mark.slow
 def test_a_file_that_was_ignored_is_in_no_commit_and_no_prompt(shop, how):
     shop.set_up(ENV | {".env": "a word or two\n"}, roles=["reviewer", "auditor"])
     state = shop.script(implementer=[{"sh": how}]).run()

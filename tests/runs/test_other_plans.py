@@ -30,6 +30,7 @@ FEATURE = {
 
 
 @pytest.mark.parametrize("place", [Place.CHECKOUT, Place.WORKTREE])
+@pytest.mark.slow
 def test_a_feature_that_is_not_committed_runs_with_its_spec(shop, place):
     shop.set_up().script(implementer=[{"write": {"src/coupon.py": "RATE = 1\n"}}, {"write": {}}])
     shop.write(FEATURE)

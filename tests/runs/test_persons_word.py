@@ -83,6 +83,7 @@ def test_a_rename_amends_the_criteria_and_is_not_undone_unasked(shop):
         assert all(words in text for words in ("叫reduced更好", "reduced should give 2", "Keep my name."))
 
 
+@pytest.mark.slow
 def test_only_the_person_lets_go_of_a_criterion_or_of_what_they_asked_for(shop):
     cues = code("price"), code("price", 2), code("price")
     files = {"src/fix_1.py": "VALUE = 0\n", "src/fix_2.py": "VALUE = 0\n"}  # the scripted reviewer quotes these
@@ -101,6 +102,7 @@ def test_only_the_person_lets_go_of_a_criterion_or_of_what_they_asked_for(shop):
     ("is_old", "note", "topic"),
     [(False, "Double it.", Topic.REVIEW), (True, "It should be 2.", Topic.REVIEW), (True, "Tidy up.", Topic.HELD)],
 )
+@pytest.mark.slow
 def test_a_test_may_follow_the_behaviour_that_was_asked_for(shop, is_old, note, topic):
     def rate(value):
         return {"src/rate.py": f"RATE = {value}\n", "tests/test_rate.sh": f"grep -q {value} src/rate.py\n"}

@@ -32,6 +32,7 @@ def bring_back(shop, text):
 
 
 @pytest.mark.parametrize("role", ["analyzer", "designer", "reviewer", "verifier"])
+@pytest.mark.slow
 def test_a_read_only_role_harms_only_its_copy_and_the_persons_note_stays(shop, role):
     shop.set_up(roles=["reviewer", "verifier"]).script()
     harm = f"echo RUINED > src/cart.py && git commit -qam RUINED && {meanwhile(shop, 'echo mine > NOTES.md')}"
@@ -156,6 +157,7 @@ def test_links_stay_links(shop, home):
 
 @pytest.mark.parametrize("done_first", [True, False])
 @pytest.mark.parametrize("since", ["reset", "amend"])
+@pytest.mark.slow
 def test_a_merge_leaves_a_dropped_commit_dropped(shop, done_first, since):
     shop.set_up({PLAN: plan(2)})
     dropped = shop.commit({"dump.sql": "customers\n"}, "Oops")

@@ -96,6 +96,7 @@ def test_the_persons_own_work_goes_to_no_agent(shop):
 
 
 @pytest.mark.line_proof
+@pytest.mark.slow
 def test_a_line_that_no_test_runs_is_quoted_and_the_reviewer_gets_what_is_left(shop):
     code = "def fee(VALUE):\n    if VALUE < 0:\n        return VALUE * 3\n    return VALUE + 7\n"
     test = "from src.us_001 import fee\n\n\ndef test_fee():\n    assert fee(1) == 8\n"

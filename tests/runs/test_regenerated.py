@@ -149,6 +149,7 @@ TESTED = {
 }
 
 
+@pytest.mark.slow
 def test_a_snapshot_that_the_check_wrote_is_committed_and_proves_nothing_in_a_later_attempt_either(shop):
     test = "from src.tax import tax\n\n\ndef test_tax(matches):\n    assert matches(tax(10))\n"
     cue = {"write": {"src/tax.py": "def tax(price):\n    return price + 2\n", "tests/test_tax.py": test}}

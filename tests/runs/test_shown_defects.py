@@ -48,6 +48,7 @@ def test_a_test_that_cannot_run_goes_back_once_and_all_that_was_reported_stays_a
 
 
 @pytest.mark.parametrize("said", ["<ralph>BLOCKED: no price was asked for</ralph>", "The test is wrong, as I read it."])
+@pytest.mark.slow
 def test_the_person_decides_a_dispute(cast, said):
     shop = cast(implementer=[{}, IDLE | {"say": said}, IDLE], otherwise={"reviewer": REPORTS})
     state = shop.run()
@@ -89,6 +90,7 @@ def test_taste_sends_a_story_back_once(cast):
 
 
 @pytest.mark.parametrize(("quote", "status"), [("PRICE = 2", "fixed"), ("VALUE", "open"), ("PRICE = 3", "open")])
+@pytest.mark.slow
 def test_a_later_storys_reviewer_closes_a_note_only_by_quoting_new_code(shop, quote, status):
     note = {"title": "It has no price", "file": MODULE, "quote": "VALUE"}
     second = {"write": {MODULE: "VALUE = 1\nPRICE = 2\n", "src/us_002.py": "VALUE = 2\n"}}

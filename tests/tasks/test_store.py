@@ -162,6 +162,7 @@ ACTIONS += ["top", "bottom", "before", "after", "1", "2.1"]
     )
 )
 @settings(max_examples=40)
+@pytest.mark.slow
 def test_any_series_of_moves_and_undos_loses_no_file(tmp_path_factory, actions):
     todo = TaskProject(tmp_path_factory.mktemp("project"))
     numbers = [

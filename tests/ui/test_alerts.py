@@ -21,6 +21,7 @@ def notify_with(*command):
     preferences_file().write_text(json.dumps({"notify": command}))
 
 
+@pytest.mark.slow
 def test_a_detached_runner_notifies_once_with_the_reason_as_data(shop):
     heard = shop.outside / "heard"
     notify_with("sh", "-c", 'printf "%s|%s|%s\\n" "$COCKPIT_EVENT" "$PWD" "$1" >> "$0"', str(heard), "{message}")

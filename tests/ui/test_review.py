@@ -119,6 +119,7 @@ async def test_a_marked_finding_is_sent_back_with_no_note(final, monkeypatch):
     assert [each.title for each in final.state.visit.sent_back.findings] == ["Division turns cents into a float"]
 
 
+@pytest.mark.slow
 async def test_a_worktrees_merge_conflicts_loses_nothing_and_the_way_that_the_screen_names_leads_on(shop):
     checkout, _ = run_aside(shop.set_up(), yes=False)
     Decisions(checkout).approve()
@@ -440,6 +441,7 @@ def test_by_keys_alone_from_the_top_of_the_list_to_a_squashed_merge(shop):
 
 
 @needs_tmux
+@pytest.mark.slow
 def test_from_a_task_through_a_comment_to_a_merged_change(shop):
     shop.set_up({"todo/pending/step01_discounts.md": TASK})
     with tmux(shop.root) as term:

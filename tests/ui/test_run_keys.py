@@ -168,7 +168,7 @@ async def test_questions_are_answered_by_letter_or_in_words(repo, run):
 
 async def test_the_start_dialog_lists_the_plans_of_other_tools(repo):
     names = (".kiro/specs/pay/tasks.md", "openspec/changes/tax/tasks.md", ".beads/issues.jsonl", "TODO.md")
-    repo.write(dict.fromkeys((*names, "openspec/changes/archive/old/tasks.md"), "- [ ] A"))
+    repo.commit(dict.fromkeys((*names, "openspec/changes/archive/old/tasks.md"), "- [ ] A"))
     async with pane(repo.project) as ui:
         await ui.press("s")
         for name in names:

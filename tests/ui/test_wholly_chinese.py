@@ -27,7 +27,7 @@ SCREENS = {
     "held": ("", "3"),
     "review": ("", "c", "escape 3", "c"),
 }
-COMMANDS = {"analysis": ("status", "--help", "run -h"), "held": ("status", "status --line")}
+COMMANDS = {"analysis": ("status", "--help", "run --help"), "held": ("status", "status --line")}
 COMMANDS["review"] = ("status", "findings", "runs", "attempts", "todo summary", "rules list", "approve")
 
 

@@ -2,6 +2,7 @@
 
 import gc
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
@@ -97,6 +98,7 @@ async def test_a_question_with_no_details_still_shows_its_keys(repo):
         await ui.sees("y approve")
 
 
+@pytest.mark.slow
 async def test_closed_dialogs_leave_no_lines_behind(repo):
     def alive(kind):
         gc.collect()
