@@ -166,12 +166,12 @@ async def test_questions_are_answered_by_letter_or_in_words(repo, run):
         assert "seller" in lines and "on delivery" in lines
 
 
-async def test_the_start_dialog_lists_the_plans_of_other_tools(repo):
+async def test_the_start_dialog_lists_the_plans_of_other_tools(shop):
     names = (".kiro/specs/pay/tasks.md", "openspec/changes/tax/tasks.md", ".beads/issues.jsonl", "TODO.md")
-    repo.commit(dict.fromkeys((*names, "openspec/changes/archive/old/tasks.md"), "- [ ] A"))
-    async with pane(repo.project) as ui:
+    shop.set_up(dict.fromkeys((*names, "openspec/changes/archive/old/tasks.md"), "- [ ] A"))
+    async with pane(shop.project) as ui:
         await ui.press("s")
-        for name in names:
+        for name in ("Run what?", *names):
             await ui.sees(name)
         assert "archive" not in ui.text
 
