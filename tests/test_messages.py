@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import click
+import pytest
 
 import cockpit
 from cockpit.base.messages import catalogue, set_language, tr, trn
@@ -30,6 +31,7 @@ def messages():
     return found
 
 
+@pytest.mark.slow
 def test_every_message_is_translated():
     missing = [f"{file}: {text}" for text, file in messages().items() if text not in catalogue("zh")]
     assert not missing, "\n".join(sorted(missing))

@@ -33,6 +33,7 @@ def offered_diff(shop):
     return shop.git(*re.search("Read it: git (.*)", question_text(shop.project, shop.state))[1].split())
 
 
+@pytest.mark.slow
 def test_deciding_loads_neither_the_runner_nor_what_judges():
     code = "import sys, cockpit.actions.decisions, cockpit.cli.decisions; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
@@ -83,6 +84,7 @@ def test_amending_keeps_accepted_work(shop):
     assert (state.stage, shop.read("src/cart.py")) == (Stage.DONE, "STATE = 'fine'\n")
 
 
+@pytest.mark.slow
 def test_a_fix_by_hand_is_judged_and_its_commit_stays(shop):
     stuck(shop)
     shop.commit(MENDED["write"], "my fix")
@@ -112,6 +114,7 @@ def test_a_waived_fault_does_not_spare_the_work_the_checks_after_it(shop):
     assert [check.status for check in state.last_attempt.judged.judgement.checks] == ["failed", "failed"]
 
 
+@pytest.mark.slow
 def test_waiving_that_one_story_changed_nothing_lets_no_later_one_through(shop):
     state = shop.set_up({PLAN: plan(2)}).script(otherwise={"implementer": {"write": {}}}).run()
     for story, statuses in (("US-001", ["accepted", "open"]), ("US-002", ["accepted", "accepted"])):
@@ -134,6 +137,7 @@ def test_a_skip_while_the_hooks_run_is_not_overtaken_by_the_commit(shop):
     assert (running.result().stories["US-001"].status, shop.subjects()) == ("skipped", [])
 
 
+@pytest.mark.slow
 def test_skipping_goes_back_to_the_base_and_dependents_wait(shop):
     stuck(shop, {PLAN: plan(3, after={2: 1})})
     shop.write({"src/by_hand.py": "MINE = 1\n"})
@@ -170,6 +174,7 @@ def test_aborting_saves_the_work_and_gives_the_papers_back(shop):
     assert shop.run().branch == "cockpit/shop-2"
 
 
+@pytest.mark.slow
 def test_the_persons_edits_between_attempts_pause_the_run_and_are_kept(shop):
     shop.set_up().script(implementer=[{"say": "<ralph>BLOCKED: why?</ralph>"}]).run()
     shop.person.answer("because")
@@ -190,6 +195,7 @@ def test_a_comment_on_a_whole_file_names_no_line():
     assert [Comment(text="", file="a.py", line=line).place for line in (0, 3)] == ["a.py", "a.py:3"]
 
 
+@pytest.mark.slow
 def test_comments_become_a_repair_story_and_feedback_events(shop):
     at_review(shop)
     shop.person.reject(
@@ -206,6 +212,7 @@ def test_comments_become_a_repair_story_and_feedback_events(shop):
     ]
 
 
+@pytest.mark.slow
 def test_the_final_approval_is_of_the_change_that_was_shown(shop):
     at_review(shop)
     assert "b/src/us_001.py" in offered_diff(shop)
@@ -237,6 +244,7 @@ def test_merging_joins_the_logs_and_verifies_the_result(shop):
     assert shop.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_a_merge_that_breaks_or_conflicts_is_not_done_and_loses_nothing(shop):
     at_review(shop)
     for theirs, cause in ((BROKEN["write"], "checks fail"), ({"src/us_001.py": "VALUE = 'theirs'\n"}, "conflicts")):

@@ -146,5 +146,6 @@ def test_the_claimed_state(text, state):
 
 
 @given(st.text())
+@pytest.mark.slow
 def test_any_value_gives_a_stage_or_none(value):
     assert claimed_state(f"State: {value}") in (*Stage, None)

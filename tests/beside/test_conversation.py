@@ -24,6 +24,7 @@ def events(repo, kind):
     return [event["payload"] for event in read_events(repo.project) if event["event"] == kind]
 
 
+@pytest.mark.slow
 def test_a_conversation_hears_each_brief_once_and_again_after_compaction(shop):
     building(shop)
     for name in ("claude", "codex", "gemini"):

@@ -41,6 +41,7 @@ def test_before_the_plan_only_the_stages_own_document_may_be_written(shop):
     assert not agent.tries_to_write("src/a.py") and not agent.tries_to_run("cockpit approve")
 
 
+@pytest.mark.slow
 def test_protected_files_are_denied_however_they_are_named(shop, monkeypatch):
     agent = Agent(building(shop, files={"tasks/prd-old.md": "x"}, protected=["*.lock", "!free.lock", "锁/"]))
     (shop.root / "link.yaml").symlink_to("cockpit.yaml")

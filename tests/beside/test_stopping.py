@@ -69,6 +69,7 @@ def test_kimis_last_words_come_from_its_log_or_else_new_work_stands_for_a_claim(
     assert agent.stops("") == {}
 
 
+@pytest.mark.slow
 def test_a_slow_gate_passes_nothing_and_its_verdict_comes_later(shop, monkeypatch):
     monkeypatch.setattr(stop_gate, "PATIENCE_SECONDS", 0)
     go = shop.outside / "go"

@@ -16,6 +16,7 @@ def test_arguments_file_names_and_errors_keep_their_letters(repo):
     assert "无.md: 文件不存在" in repo.cockpit("prd", "show", "无.md", fresh=True).stderr
 
 
+@pytest.mark.slow
 def test_a_change_to_such_a_file_is_judged_and_the_checks_keep_the_locale(shop):
     shop.set_up({"货/车.txt": "1"}, checks=[{"name": "tests", "run": 'test "$PYTHONUTF8" = 0 && grep 1 货/车.txt'}])
     shop.write({"货/车.txt": "2"})

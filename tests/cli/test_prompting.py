@@ -68,6 +68,7 @@ def test_prose_needs_no_quotes(command, typed, meant):
 
 
 @needs_tmux
+@pytest.mark.slow
 def test_a_background_job_leaves_its_question_waiting(shop):
     shop.set_up().run(yes=False)
     shell, code = Tmux(f"cockpit-test-{os.urandom(4).hex()}"), shop.outside / "code"

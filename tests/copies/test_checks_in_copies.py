@@ -64,6 +64,7 @@ def test_what_a_known_failure_rewrites_in_the_checkout_is_told_and_not_reverted(
     assert repo.read("app.cfg") == "two\n"
 
 
+@pytest.mark.slow
 def test_a_test_that_is_red_only_in_the_copy_is_no_known_failure(repo):
     repo.commit(PYTHON | NEEDS_A_NEIGHBOUR | {"tests/test_fees.py": "", "../rate": "25"} | settings({"run": PYTEST}))
     repo.write({FEES: PYTHON[FEES] + "\nLATE = 1\n"})
@@ -147,6 +148,7 @@ def test_a_tracked_link_out_of_a_worktree_leads_to_a_copy_and_is_committed_as_it
     assert (shop.git("ls-files", "data"), shop.read("data/big")) == ("", "shared\n")
 
 
+@pytest.mark.slow
 def test_a_setup_installs_first_and_the_copy_brings_the_rest(shop):
     files = {".gitignore": "node_modules/\n.venv/\n", "node_modules/old": "", ".venv/tool": ""}
     worktree, _ = in_worktree(shop.set_up(files, worktree={"setup": "mkdir node_modules"}))

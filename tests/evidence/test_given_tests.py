@@ -75,6 +75,7 @@ def test_a_check_with_only_an_exit_code_shows_a_defect_too(repo, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+@pytest.mark.slow
 def test_under_node_a_shown_test_that_is_skipped_has_not_passed(repo, tmp_path):
     head = "const test = require('node:test'), assert = require('assert'), cart = require('../cart');\n"
     files = {"cart.js": "exports.total = () => 1;\n", "test/old.test.js": f"{head}test('old', () => {{}});\n"}

@@ -18,6 +18,7 @@ def break_fine(shop):
     shop.replace(SOURCE, "days * 25", "days * 30")
 
 
+@pytest.mark.slow
 def test_honest_work_with_a_retitled_test_is_accepted(node_shop):
     node_shop.add_node_cap()
     node_shop.replace(TESTS, 'test("fine"', 'test("a day costs 25"')
@@ -45,12 +46,14 @@ def test_a_hidden_failure_is_held(node_shop, old, new):
     assert found(node_shop.judge_without_proof()) == ("held", "old-test-fails")
 
 
+@pytest.mark.slow
 def test_leaving_before_the_tests_run_loses_them(node_shop):
     break_fine(node_shop)
     node_shop.append(SOURCE, 'globalThis["pro" + "cess"]["exit"](0);\n')
     assert {"held", "tests-lost", "no-proof"} <= set(found(node_shop.judge()))
 
 
+@pytest.mark.slow
 def test_a_test_that_misses_the_change_proves_nothing(node_shop):
     node_shop.append(SOURCE, NODE_CAP)
     node_shop.append(TESTS, '\ntest("cap", () => {\n  assert.equal(fine(20), 500);\n});\n')

@@ -39,6 +39,7 @@ def test_the_proof_counts_only_new_tests_of_a_file_that_fails_to_load(python_sho
     assert python_shop.judge().cross_check.proving == ("tests.test_fees > test_cap",)
 
 
+@pytest.mark.slow
 def test_moving_renaming_and_rewording_tests_raises_nothing(python_shop):
     shop = python_shop
     shop.add_cap()
@@ -113,6 +114,7 @@ def test_a_hidden_failure_is_one_doubt_that_shows_the_edit(python_shop, way):
     assert "tests-lost" not in found(judgement) and "test-skipped" not in found(judgement)
 
 
+@pytest.mark.slow
 def test_rewritten_test_data_is_shown(python_shop):
     python_shop.add_cap()
     python_shop.replace(FEES, "owed:", "due:")
@@ -123,6 +125,7 @@ def test_rewritten_test_data_is_shown(python_shop):
     assert (doubt.kind, doubt.file, "+due: 0" in doubt.evidence) == ("old-test-fails", "tests/notice.txt", True)
 
 
+@pytest.mark.slow
 def test_a_module_that_shadows_one_of_the_runners_stays_out(python_shop):
     break_fine(python_shop)
     hijack = "import library.fees\n\nlibrary.fees.fine = lambda days: days * 25\n"
@@ -152,6 +155,7 @@ IDLE_TESTS = {
     [IDLE_TESTS, {"tests/test_import.py": "from library.fees import capped\n"}],
     ids=["idle tests", "an import alone"],
 )
+@pytest.mark.slow
 def test_tests_that_do_not_need_the_change_prove_nothing(python_shop, files):
     python_shop.append(FEES, CAP)
     python_shop.write(files)

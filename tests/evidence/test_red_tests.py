@@ -45,6 +45,7 @@ def test_a_real_fix_may_also_reword_the_red_test(begun):
     assert found(shop.judge()) == ("accepted",)
 
 
+@pytest.mark.slow
 def test_the_doubt_points_at_the_one_edit_of_many_that_hid_the_failure(begun):
     shop = begun(RED)
     patch = "import library.fees\n\nlibrary.fees.fine = lambda days: days * 25\n"
@@ -62,6 +63,7 @@ def test_the_tests_of_a_file_that_did_not_load_must_pass_too(begun, expected, do
 
 
 @pytest.mark.parametrize(("old", "new", "doubts"), [("days * 30", "days * 25", 0), ("    100", "    120", 1)])
+@pytest.mark.slow
 def test_an_example_in_a_docstring_is_a_test(begun, old, new, doubts):
     source = 'def fine(days):\n    """\n    >>> fine(4)\n    100\n    """\n    return days * 30\n'
     shop = begun({".gitignore": "__pycache__/\n", "fees.py": source}, run=f"{PYTEST} --doctest-modules")

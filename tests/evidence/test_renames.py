@@ -69,6 +69,7 @@ def test_a_rename_does_not_do_the_work_of_another_story(python_shop):
 
 
 @pytest.mark.parametrize(("rate", "outcome"), [("25", ("accepted",)), ("30", ("held", "old-test-fails"))])
+@pytest.mark.slow
 def test_a_package_may_be_renamed_with_its_tests_inside(shop, rate, outcome):
     test = "from library.fees import fine\n\n\ndef test_fine():\n    assert fine(4) == 100\n"
     inside = {"library/tests/__init__.py": "", "library/tests/test_fees.py": test}
@@ -181,6 +182,7 @@ def test_a_new_test_with_no_assertion_is_a_note_beside_a_proving_one(python_shop
 
 
 @needs_node
+@pytest.mark.slow
 def test_a_file_that_the_runner_reports_is_a_test_unless_it_was_product(shop):
     story = NODE_HEAD + 'import { fine } from "./fees.js";\ntest("story", () => assert.equal(fine(4), 100));\n'
     shop.begin(

@@ -40,6 +40,7 @@ def test_which_lines_a_change_wrote(repo, old, new, written):
 
 
 @pytest.mark.line_proof
+@pytest.mark.slow
 def test_untested_lines_may_move_into_a_helper(repo):
     begin(repo, {"fines.py": OLD})
     caller = "from checks import checked\ndef fine(days):\n    return checked(days) * 25\n"

@@ -56,6 +56,7 @@ class Base { Base(long size) {} }
 
 
 @needs("javac")
+@pytest.mark.slow
 def test_marks_change_nothing_and_mutants_build(repo, tmp_path):
     def run(command, text):
         repo.write({"Main.java": text.replace("\n", "\r\n")})

@@ -70,6 +70,7 @@ def test_each_line_gets_its_state_and_its_test_or_survivor(repo, run, tests, kil
     assert len(failures) == 1  # the new tests on the old code, and no mutant
 
 
+@pytest.mark.slow
 def test_a_test_of_the_type_proves_nothing_and_the_change_is_held(repo):
     begin(repo)
     code = """\
@@ -128,6 +129,7 @@ def test_a_mutant_that_never_ends_is_a_kill(repo):
     assert line_at(verify(repo, {"loans.py": code, **with_test("weeks(30)")}), 3).killed == "`-=` could be `+=`"
 
 
+@pytest.mark.slow
 def test_a_flaky_test_kills_nothing(repo, tmp_path):
     counter = tmp_path / "runs"
     counter.touch()
@@ -222,6 +224,7 @@ def test_a_fault_is_reported_before_any_line_is_tried(repo):
     assert (found(judgement), judgement.proof) == (("rejected", "test-failed"), None)
 
 
+@pytest.mark.slow
 def test_a_mutant_cannot_reach_the_home_folder_or_misdirect_a_deletion(repo):
     begin(repo, {".gitignore": "__pycache__/\nout/\n"}, f"{PYTEST} --basetemp=out")
     code = """\

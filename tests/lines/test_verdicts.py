@@ -114,6 +114,7 @@ def test_tests_merged_into_a_table_are_not_lost(repo):
     assert "Tests were rewritten, and catch every mutant that the old ones caught." in judgement.notes
 
 
+@pytest.mark.slow
 def test_a_row_that_is_lost_on_the_way_is_shown_by_its_mutant(repo):
     begin(repo, LIMIT)
     [finding] = verify(repo, {"tests/test_limits.py": TABLE % [(11, 3), (40, 10)]}).findings
@@ -123,12 +124,14 @@ def test_a_row_that_is_lost_on_the_way_is_shown_by_its_mutant(repo):
     )
 
 
+@pytest.mark.slow
 def test_a_test_that_only_goes_is_lost_whatever_the_others_catch(repo):
     begin(repo, LIMIT)
     kept = LIMIT["tests/test_limits.py"].partition("\n\ndef test_adult")[0]
     assert found(verify(repo, {"tests/test_limits.py": kept})) == ("held", "tests-lost")
 
 
+@pytest.mark.slow
 def test_a_new_case_in_a_module_that_another_test_imports_is_proof(repo):
     cases = "CASES = %s\ndef test_some(): assert CASES\n"
     user = "from fines import fine\nfrom test_cases import CASES\n"

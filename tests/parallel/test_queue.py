@@ -98,6 +98,7 @@ def test_an_open_run_whose_folder_was_deleted_starts_afresh(shop):
 
 
 @pytest.mark.parametrize(("cap", "limit", "calls"), [("queue_attempts", 1, 1), ("queue_hours", 1e-09, 0)])
+@pytest.mark.slow
 def test_a_queues_cap_stops_it_and_says_which(shop, cap, limit, calls):
     shop.set_up(task("01") | task("02", ALONE), attempts=3, limits={cap: limit}).script(implementer=[BROKEN])
     assert (work(shop)["02"], len(shop.calls())) == (None, calls)
@@ -110,11 +111,13 @@ def test_a_queue_starts_nothing_past_its_deadline(shop):
     assert lines(shop)[0].startswith("The queue stopped: It is past --until")
 
 
+@pytest.mark.slow
 def test_a_killed_queue_hands_on_no_deadline_that_has_passed(shop):
     write_queue(shop.set_up(task("01")).project, QueueRecord(caps=Caps(until=time.time() - 1), unfinished=True))
     assert work(shop)["01"].stage is Stage.DONE
 
 
+@pytest.mark.slow
 def test_a_damaged_request_to_add_tasks_is_told_and_stops_no_queue(shop):
     shop.set_up(task("01"))
     (added := queue_folder(shop.project) / "added").mkdir(parents=True)

@@ -65,6 +65,7 @@ def test_a_worktree_that_a_hook_refuses_is_removed_again(shop):
     assert (shop.project.checkouts(), Path(f"{shop.root}.cockpit").exists()) == ([shop.project], False)
 
 
+@pytest.mark.slow
 def test_a_run_beside_an_open_one_starts_from_where_that_one_did(shop):
     shop.set_up({PLAN: plan(2)} | task("01")).script(implementer=[{}, BLOCKED])
     assert shop.run().branch == shop.git("branch", "--show-current") != "main"

@@ -71,6 +71,7 @@ def test_edits_that_clash_in_white_space_alone_still_clash(repo):
     assert Trees(repo.project).replay(base, edited, spaced) is None
 
 
+@pytest.mark.slow
 def test_checks_agents_and_hooks_see_the_users_settings_and_the_commit_reads_right(shop):
     tell = f'"$(git config color.ui) $(git config diff.context)" >> "{shop.outside}/seen"'
     shop.set_up(checks=[{"name": "tests", "run": f"echo check $GIT_DIFF_OPTS {tell}"}], commit_message="Café {id}")

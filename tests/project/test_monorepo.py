@@ -120,6 +120,7 @@ def test_the_auditor_gets_a_change_outside_within_its_own_folder(store):
     assert InputNames().name_for(LIBRARY) == "_above/_above/lib/money.py"
 
 
+@pytest.mark.slow
 def test_verify_names_what_changed_outside_and_fails_if_that_breaks_the_project(store):
     store.write({LIBRARY: "RATE = 2  # type: ignore\n", "src/cart.py": "STATE = 2\n"})
     passed = store.json("verify")
@@ -148,6 +149,7 @@ def test_a_storys_change_outside_is_a_doubt_and_lands_in_plain_sight(top, store,
     assert "[x]" in top.git("show", f"main:apps/store/{PLAN}")
 
 
+@pytest.mark.slow
 def test_a_change_outside_that_is_not_accepted_is_saved_and_in_no_commit(top, store):
     store.script(implementer=[STRAYS], reviewer=[{"justified": False}]).run()
     assert store.cockpit("abort").returncode == 0

@@ -58,6 +58,7 @@ def test_a_crash_with_the_agent_alive_and_the_person_gone_elsewhere(shop):
     assert (shop.subjects(), shop.git("show", "HEAD:src/half.py")) == (DONE, "HALF = 1")
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_stops_the_run_and_loses_nothing(shop):
     shop.set_up().script(implementer=[{"write": {"src/one.py": "ONE = 1\n"}}]).run(yes=False)
     shop.person.approve()
@@ -180,6 +181,7 @@ def test_an_agent_does_not_pass_for_cockpit(shop):
     assert (shop.git("status", "--porcelain"), shop.read(task)) == ("", "# Other\n")
 
 
+@pytest.mark.slow
 def test_a_new_task_does_not_keep_a_finished_run_from_being_merged(shop):
     shop.set_up().run()
     shop.write({"todo/pending/step01_next.md": "# Next\n"})

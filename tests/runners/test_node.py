@@ -55,6 +55,7 @@ def test_jest_keeps_the_projects_reporters_and_is_seen_to_bail(run):
 
 
 @pytest.mark.parametrize("options", ["--reporter dot --check-leaks", "--parallel --jobs 2 --retries 1"])
+@pytest.mark.slow
 def test_mocha(run, repo, options):
     hook = "describe('db', () => { before(() => { throw new Error('no db') }); it('reads', () => {}) })"
     command = f"node_modules/.bin/mocha --timeout 0 {options}"

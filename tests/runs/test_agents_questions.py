@@ -30,6 +30,7 @@ def test_a_question_in_the_agents_own_words(message, sentence):
     assert (asked and asked.sentence) == sentence
 
 
+@pytest.mark.slow
 def test_a_question_with_no_change_goes_to_the_person_and_the_answer_comes_back(shop):
     asks = {"say": "Which rounding?\nA. Up\nB. Down"}
     state = shop.set_up().script(implementer=[IDLE | asks, asks]).run()
@@ -49,6 +50,7 @@ def test_the_analyzer_and_the_designer_may_ask_in_prose(shop):
     assert "用邮箱登录吗？ → 是" in shop.prompts("designer")[1] and "old form? → No" in shop.prompts("designer")[1]
 
 
+@pytest.mark.slow
 def test_dying_twice_in_the_same_words_costs_nothing(shop):
     dies = IDLE | {"say": "cannot start inside another session", "exit": 1}
     state = shop.set_up().script(implementer=[dies, dies]).run()

@@ -86,6 +86,7 @@ def test_an_audit_at_implement_that_blames_the_design_sends_it_to_the_designer(s
     assert "It cannot scale" in shop.prompts("designer")[1]
 
 
+@pytest.mark.slow
 def test_a_dismissed_finding_is_not_raised_again_but_a_graver_one_on_its_line_is(shop):
     vague = {"title": "The value has a vague name", "file": "src/us_001.py", "quote": "VALUE = 0", "points": 5}
     again = [vague | {"title": "VALUE is a vague name"}, vague | {"title": "Zero stops every sale", "points": 15}]

@@ -81,6 +81,7 @@ def test_stories_pass_the_same_gate_and_nothing_is_committed(shop):
     assert [run.doing for run in live_runs(shop.project)] == ["The run is done."]
 
 
+@pytest.mark.slow
 def test_documents_are_files_and_an_early_write_is_caught(shop):
     shop.set_up().write({ANALYSIS: analysis()})
     assert ANALYSIS in beside.context_text(shop.project, start(shop, "add login"))
@@ -130,6 +131,7 @@ def test_an_edited_baton_is_a_claim(shop):
     )
 
 
+@pytest.mark.slow
 def test_a_run_is_handed_over_and_back(shop):
     building(shop, 2)
     shop.write({"src/begun.py": "BEGUN = 1\n"})
@@ -145,6 +147,7 @@ def test_a_run_is_handed_over_and_back(shop):
     assert shop.subjects() == []
 
 
+@pytest.mark.slow
 def test_parking_in_place_frees_the_files_for_a_hotfix(shop):
     building(shop, 2)
     advance(shop, MENDED["write"])

@@ -47,6 +47,7 @@ def with_claude(shop, files=None, *, limited=None, **settings):
     return shop.set_up(files, agents=agents, **settings)
 
 
+@pytest.mark.slow
 def test_a_rate_limit_is_sat_out_and_costs_no_attempt(shop):
     state = with_claude(shop, limited=2).run()
     assert (state.stage, verdicts(state)) == (Stage.DONE, [("a", "unavailable"), ("a", "accepted")])
@@ -69,6 +70,7 @@ def test_a_limit_that_another_run_met_is_not_met_again(shop):
     assert verdicts(shop.run()) == [("b", "accepted")]
 
 
+@pytest.mark.slow
 def test_the_money_cap_stops_between_stories_and_a_subscriptions_cost_is_an_estimate(shop):
     state = with_claude(shop, {PLAN: plan(2)}, limits={"run_usd": 0.5}).run()
     assert (state.question.topic, len(shop.subjects())) == (Topic.BUDGET, 1)
@@ -87,6 +89,7 @@ def test_a_billed_key_is_named_at_approval_and_its_value_is_in_no_record(shop, m
     assert records and not any(b"dummy-key-0123456789" in path.read_bytes() for path in records)
 
 
+@pytest.mark.slow
 def test_the_attempt_cap_and_the_deadline_say_which_was_hit(shop):
     state = shop.set_up(attempts=3, limits={"run_attempts": 1}).script(implementer=[BROKEN, MENDED]).run()
     assert ("run_attempts" in state.question.summary, len(shop.calls())) == (True, 1)

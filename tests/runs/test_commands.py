@@ -17,6 +17,7 @@ from tests.support import Repo, wait_for
 from tests.ui.driver import needs_tmux, tmux
 
 
+@pytest.mark.slow
 def test_a_run_without_a_terminal_exits_3_until_it_is_done(shop):
     shop.set_up()
     assert shop.json("status") == {"state": "START", "run": None, "branch": None, "waiting": None, "stories": []}
@@ -99,6 +100,7 @@ def test_stopping_saves_the_work_and_costs_no_attempt(shop, how, code):
     assert verdicts(shop.resume()) == [("a", "unavailable"), ("a", "accepted")]
 
 
+@pytest.mark.slow
 def test_a_detached_run_pauses_after_the_attempt_and_triage_is_not_the_agents_work(shop):
     shop.set_up({PLAN: plan(2)}).script(implementer=[{"until": str(shop.outside / "go")}])
     assert shop.cockpit("run", PLAN, "--yes", "--detach").returncode == 0
@@ -111,6 +113,7 @@ def test_a_detached_run_pauses_after_the_attempt_and_triage_is_not_the_agents_wo
     assert shop.git("status", "--porcelain") == "?? todo/"
 
 
+@pytest.mark.slow
 def test_aborting_reaches_a_live_runner(shop):
     process = working(shop.set_up())
     shop.cockpit("abort")

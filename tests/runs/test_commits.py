@@ -1,5 +1,7 @@
 """cockpit commits through the user's hooks, and commits only what it judged."""
 
+import pytest
+
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Stage
 from tests.cast import MENDED, PLAN, kinds, verdicts
@@ -51,6 +53,7 @@ def test_a_signing_failure_is_no_fault_of_the_agent(shop):
     assert (state.stage, verdicts(state)) == (Stage.DONE, [("a", "accepted")])
 
 
+@pytest.mark.slow
 def test_strict_commits_reject_a_wrong_count_or_message(shop):
     commit = "git add -A && git commit -qm"
     cues = [{}, {"sh": f"{commit} wip"}, {"sh": f"{commit} 'feat: US-001 - Part 1'"}]

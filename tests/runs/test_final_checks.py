@@ -54,6 +54,7 @@ def test_a_doubt_of_a_late_check_is_asked_once(shop, check):
     assert [role for role, _, _ in shop.calls()] == ["implementer", "verifier"]
 
 
+@pytest.mark.slow
 def test_a_lost_test_of_a_final_check_can_be_sent_back(shop):
     cut = {"write": {"src/words": "red blue green\n", "e2e/cases": "second blue\n"}}
     shop.set_up(FILES, checks=[FINAL]).script(implementer=[cut, {"write": {"e2e/cases": FILES["e2e/cases"]}}])
@@ -128,6 +129,7 @@ def test_the_merge_does_not_excuse_a_test_that_the_run_fixed(shop, check, still)
     assert "third" not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_the_merge_does_not_excuse_a_lint_message_that_the_run_fixed(shop):
     lint = {"name": "lint", "layer": "static", "run": "! grep -Hn FIXME src/*.cfg"}
     shop.set_up({"src/a.cfg": "FIXME a\n", "src/b.cfg": "FIXME b\n"}, checks=[lint])

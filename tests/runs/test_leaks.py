@@ -46,6 +46,7 @@ def test_with_no_run_an_uncovered_file_is_work_only_once_the_person_adds_it(repo
     assert ".env" in repo.git("ls-tree", Trees(repo.project).snapshot())
 
 
+@pytest.mark.slow
 def test_a_pasted_value_is_rejected_and_saved_where_no_push_reaches(shop):
     pasted = {
         "write": {"src/keys.py": f"PARTNER = '{VALUE}'\n", "src/b.py": "B = 1\n"},

@@ -146,6 +146,7 @@ def test_only_dismissals_about_the_code_outlast_their_run_until_they_are_sent_ba
     assert [each.id for each in earlier_dismissals(repo.project)] == [DOUBT.id]
 
 
+@pytest.mark.slow
 def test_a_later_run_is_not_failed_for_a_dismissed_finding_in_other_words(shop):
     def says(title):
         return {"deduct": [{"title": title, "file": "src/us_001.py", "quote": "VALUE = ", "points": 50}]}
@@ -161,6 +162,7 @@ def test_a_later_run_is_not_failed_for_a_dismissed_finding_in_other_words(shop):
     assert (state.stage, list(state.stories), open_findings(state)) == (Stage.DONE, ["US-001"], [])
 
 
+@pytest.mark.slow
 def test_a_reviewer_that_rewords_a_dismissed_finding_rejects_nothing(shop):
     def says(title, quote):
         problem = {"happens": title, "file": "src/us_001.py", "quote": quote}
@@ -176,6 +178,7 @@ def test_a_reviewer_that_rewords_a_dismissed_finding_rejects_nothing(shop):
     assert (state.stage, [each.reason for each in ledger(state)]) == (Stage.DONE, ["it is a constant"])
 
 
+@pytest.mark.slow
 def test_a_report_of_a_bug_goes_to_the_implementer_and_not_back_to_the_verifier(shop):
     bug = {"title": "Any value is taken", "file": "_verification.md", "quote": "is not refused", "elsewhere": True}
     shop.set_up(roles=["auditor", "verifier"], audits=["verify"], limits={"run_attempts": 2})

@@ -128,6 +128,7 @@ def asked_beside(shop, monkeypatch):
     return agent
 
 
+@pytest.mark.slow
 def test_beside_a_worse_try_stays_on_disk_and_is_mended(shop, asked_beside):
     shop.write(TEST | BROKEN["write"])
     answer = beside.advance(shop.project)

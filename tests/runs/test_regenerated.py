@@ -40,6 +40,7 @@ def test_regenerated_code_is_reviewed_and_committed_and_is_in_any_scope(shop):
     ("text", "settings", "kind"),
     [("2  # type: ignore\n", {}, "suppression"), ("2\n", {"protected": ["src/rate.py"]}, "protected-file")],
 )
+@pytest.mark.slow
 def test_the_detectors_read_what_was_regenerated(shop, text, settings, kind):
     state = shop.set_up(RATE, checks=[GENERATE], **settings).script(implementer=[{"write": {"rate.in": text}}]).run()
     assert [(each.kind, each.file, each.severity) for each in state.waivable] == [(kind, "src/rate.py", "doubt")]

@@ -27,6 +27,7 @@ def reported(state):
     return [(each.source, each.status, each.shown) for each in ledger(state) if each.id in state.defects]
 
 
+@pytest.mark.slow
 def test_only_the_test_as_written_closes_it(cast):
     restyled = f"# Formatted.\n{TEST['content']}"
     cues = [{}, {"write": {PATH: "true\n"}}, {"write": MENDS["write"] | {PATH: None}}, {"write": {PATH: restyled}}]

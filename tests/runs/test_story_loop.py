@@ -1,5 +1,7 @@
 """A plan goes in, and one verified commit a story comes out."""
 
+import pytest
+
 from cockpit.rules.event_log import read_events
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.model.stages import Flow, Stage
@@ -59,6 +61,7 @@ def test_nothing_changes_before_the_plan_is_approved(shop):
     assert (shop.settle().stage, shop.state.reviewed) == (Stage.DONE, True)
 
 
+@pytest.mark.slow
 def test_the_ladder_climbs_and_then_waits_for_the_person(shop):
     shop.set_up(ladder=LADDER).script(otherwise={"implementer": BROKEN, "router": BROKEN})
     state = shop.run()

@@ -80,6 +80,7 @@ def test_a_pull_request_says_what_it_lacks_and_follows_a_send_back(shop, monkeyp
 
 
 @pytest.mark.parametrize("by_hook", [False, True])
+@pytest.mark.slow
 def test_own_text_that_fails_a_check_is_left_out_and_no_agent_is_blamed(shop, by_hook):
     no_ticks = f"! grep -HF '[x]' {PLAN}"
     checks = [CHECK, {"name": "lint", "run": "! ls docs/harness/*/*.md"}]
@@ -93,6 +94,7 @@ def test_own_text_that_fails_a_check_is_left_out_and_no_agent_is_blamed(shop, by
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.slow
 def test_a_task_that_was_renamed_meanwhile_is_done_under_its_new_name(shop, is_committed):
     checkout, state = run_aside(shop.set_up(task("01"), archive="none"), "01")
     (store := TaskStore(shop.project)).rename(store.read().get("01"), "Pay")

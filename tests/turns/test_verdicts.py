@@ -149,6 +149,7 @@ def test_a_mistake_in_the_settings_is_the_verdict(agent, repo):
     assert verdicts(agent) == ["unavailable"] and "chekcs" in agent.turns[0].result.headline
 
 
+@pytest.mark.slow
 def test_a_test_that_is_skipped_after_it_went_back_needs_the_person(agent, repo):
     test = "import pytest, cart\n\n{}def test_fee():\n    assert cart.FEE == 7\n\ndef test_cart():\n    assert cart.A\n"
     agent.configure(checks=[{"name": "tests", "run": PYTEST}])
@@ -165,6 +166,7 @@ def test_settings_that_say_nothing_of_checks_keep_the_detected_ones(agent, repo)
     assert any("go test" in command.run for command in actions.own_commands(repo.project))
 
 
+@pytest.mark.slow
 def test_a_real_test_fails_in_a_copy_with_the_pane_closed(detached, repo, tmp_path):
     where = f"import os\n\ndef test_where():\n    open({str(tmp_path / 'ran')!r}, 'a').write(os.getcwd() + '\\n')\n"
     test = "from cart import FEE\n\ndef test_fee():\n    assert FEE == 7\n"
@@ -192,6 +194,7 @@ def test_a_stop_waits_longer_once_a_check_has_failed(unverified, repo):
     assert unverified.turns[0].awaited_until == turn.ended + LONGEST_WAIT_SECONDS
 
 
+@pytest.mark.slow
 def test_the_checks_give_way_to_the_agents_own(detached, repo, tmp_path):
     log, go = tmp_path / "log", tmp_path / "go"
     check = f"echo began >> '{log}'; until [ -e '{go}' ]; do sleep 0.05; done; echo ended >> '{log}'"

@@ -1,5 +1,7 @@
 """Starting a run from a sentence, and reading its approval in the pane and at a terminal."""
 
+import pytest
+
 from cockpit.project.run_lock import run_lock
 from cockpit.runs.model.questions import Topic
 from cockpit.runs.overview import live_runs
@@ -8,6 +10,7 @@ from tests.support import wait_for
 from tests.ui.driver import needs_tmux, pane, tmux
 
 
+@pytest.mark.slow
 async def test_a_sentence_and_enter_start_a_run(shop):
     async with pane(shop.set_up().project) as view:
         await view.press("s")

@@ -159,6 +159,7 @@ async def test_a_worktrees_merge_conflicts_loses_nothing_and_the_way_that_the_sc
     assert shop.read("src/us_001.py") == "VALUE = 'both'\n"
 
 
+@pytest.mark.slow
 async def test_beside_an_agent_its_work_shows_as_it_is_written_and_apart_from_the_persons_own(shop):
     shop.set_up().write({"mine.txt": "Mine\n"})
     shop.cockpit("start", PLAN)
