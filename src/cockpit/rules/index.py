@@ -9,13 +9,14 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 from cockpit import __version__
 from cockpit.base.messages import language
 from cockpit.base.side_files import json_object
 from cockpit.project.paths import Project
-from cockpit.rules.library import Library, read_files
+from cockpit.rules.library import Library, RulesFile, read_files
 from cockpit.rules.mistakes import Mistake, mistake_in
 from cockpit.rules.rule import IN_FORCE, SUGGEST, Rule, seconds_of
 from cockpit.rules.scopes import stem, within
@@ -57,6 +58,17 @@ def derived(project: Project, name: str, derive: Callable[[IndexedRules], T]) ->
     Rules age by the day, so an hour does not matter. While it is kept, the rules need not be loaded.
     """
     return _with_database(project, lambda database: _IndexWriter(project, database).derived(name, derive))
+
+
+def latest_mistakes(project: Project, most: int) -> list[Mistake]:
+    """Oldest first. It loads no rule."""
+
+    def read(database: sqlite3.Connection) -> list[Mistake]:
+        mistakes = _IndexWriter(project, database).mistakes(most)
+        database.execute("COMMIT")
+        return mistakes
+
+    return _with_database(project, read)
 
 
 def _with_database(project: Project, work: Callable[[sqlite3.Connection], T]) -> T:
@@ -136,11 +148,17 @@ class _IndexWriter(IndexReader):
         self._project = project
         database.executescript(f"{_SCHEMA} BEGIN IMMEDIATE;")
         self._read_events()
-        self._files = files = read_files(project)
-        self._stamp = [
+
+    @cached_property
+    def _files(self) -> list[RulesFile]:
+        return read_files(self._project)
+
+    @cached_property
+    def _stamp(self) -> list[object]:
+        return [
             __version__,
             language(),
-            *((len(each.data), zlib.crc32(each.data), each.problem) for each in files),
+            *((len(each.data), zlib.crc32(each.data), each.problem) for each in self._files),
         ]
 
     def derived(self, name: str, derive: Callable[[IndexedRules], T]) -> T:

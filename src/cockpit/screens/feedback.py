@@ -16,7 +16,7 @@ from cockpit.base.messages import tr
 from cockpit.git.gateway import Git
 from cockpit.project.paths import Project
 from cockpit.rules.feedback import acknowledgement, check_place, record_feedback
-from cockpit.rules.index import consult
+from cockpit.rules.index import latest_mistakes
 from cockpit.screens.feed import RunFeed
 from cockpit.widgets.dialogs import Field, Form
 from cockpit.widgets.safe_text import BAD, QUIET, AnyText, plain
@@ -89,5 +89,5 @@ def _beginning_with(words: Sequence[str], typed: str) -> list[str]:
 
 
 def usual_tags(project: Project) -> list[str]:
-    mistakes = consult(project, lambda index: index.mistakes(_LOOKED_AT))
+    mistakes = latest_mistakes(project, _LOOKED_AT)
     return [tag for tag, _ in Counter(each.tag for each in mistakes).most_common(_SUGGESTED)]
