@@ -1,7 +1,7 @@
 """The files that belong with a plan: its spec or requirements, and the tool's own note of what is current."""
 
+import os
 import re
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -57,11 +57,6 @@ def current_tag(plan: Path) -> str:
 
 
 def _others_in(root: Path, files: list[Path], plan: Path) -> list[Path]:
-    inside = (file.resolve() for file in files if _is_file(file) and file.resolve().is_relative_to(root.resolve()))
-    return [file for file in dict.fromkeys(inside) if file != plan.resolve()]
-
-
-def _is_file(path: Path) -> bool:
-    with suppress(OSError):  # a name that is too long
-        return path.is_file()
-    return False
+    root, plan = root.resolve(), plan.resolve()
+    real = (file.resolve() for file in files if os.path.isfile(file))  # noqa: PTH113  (it takes a name of any length)
+    return [file for file in dict.fromkeys(real) if file.is_relative_to(root) and file != plan]

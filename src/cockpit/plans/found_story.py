@@ -150,13 +150,11 @@ class ListedStories:
         return node.boxed or bool(node.boxes) or node.kind is Kind.STEP
 
     def _part(self, node: Node) -> FoundStory:
-        body, live, steps = (
-            Body(node.rows or cells_as_fields(node.row), self._name),
-            set(self.live(node)),
-            steps_of(node),
-        )
+        body = Body(node.rows or cells_as_fields(node.row), self._name)
+        live, steps = set(self.live(node)), steps_of(node)
         kept = [step for step in steps if step in live]
-        boxes = [each.row for step in kept for each in (step, *step.boxes) if each in live and each.boxed]
+        inner = (each for step in kept for each in (step, *step.boxes) if each in live)
+        boxes = [each.row for each in (node, *inner) if each.boxed]
         criteria = [self._entry(step) for step in kept]
         if not node.is_section and node.kind is Kind.NUMBER and not node.named.title.endswith((":", "：")):
             criteria += self._points(node)
@@ -171,9 +169,7 @@ class ListedStories:
         wrapped = () if node.is_section else wrapped_lines(node.rows)
         title = " ".join([node.named.title, *(row.text for row in wrapped)])
         named = Named(node.named.id, title)
-        return FoundStory(
-            node.row, named, node.rows, body, criteria, [node.row] * node.boxed + boxes, None, parts, [], True
-        )
+        return FoundStory(node.row, named, node.rows, body, criteria, boxes, parts=parts, is_listed_work=True)
 
     def _step(self, step: Node, story: Node) -> FoundStory:
         part = self._part(step)

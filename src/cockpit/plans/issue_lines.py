@@ -26,11 +26,11 @@ class _Issue(NamedTuple):
     start: int
     text: str
 
-    def linked(self, *kinds: str) -> list[str]:
+    def linked(self, kind: str) -> list[str]:
         values = (self.fields[key] for key in keys_meaning(self.fields, Meaning.DEPENDS))
         listed = [link for links in values if isinstance(links, list) for link in links]
         typed = (link if isinstance(link, dict) else {"depends_on_id": link} for link in listed)
-        return [storable(link.get("depends_on_id")) for link in typed if link.get("type", "blocks") in kinds]
+        return [storable(link.get("depends_on_id")) for link in typed if link.get("type", "blocks") == kind]
 
 
 class IssueLines:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from cockpit.project.paths import PLANS_DIR
 
-_PRDS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", "prd.json", "scripts/ralph/prd.json", "[pP][rR][dD].md")
+RALPH_PLANS = ("prd.json", f"{PLANS_DIR}/prd.json", "scripts/ralph/prd.json")
+_PRDS = (f"{PLANS_DIR}/*.md", f"{PLANS_DIR}/*.json", *RALPH_PLANS, "[pP][rR][dD].md")
 _CHECKLISTS = ("[tT][oO][dD][oO].md", "*fix_plan.md", "IMPLEMENTATION_PLAN.md", "[pP][lL][aA][nN].md", "TASKS.md")
 TASK_LISTS = (
     *(".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", "specs/*/*tasks.md", "*/tasks.md", "*tasks.md"),

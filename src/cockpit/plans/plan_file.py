@@ -16,14 +16,12 @@ from cockpit.plans.json_plan import JsonPlan
 from cockpit.plans.labels import fold
 from cockpit.plans.markdown_plan import MarkdownPlan
 from cockpit.plans.model import Plan, Story
+from cockpit.plans.places import RALPH_PLANS
 from cockpit.plans.text_edits import apply_edits
 from cockpit.plans.work_items import WorkItem, with_work
 from cockpit.project.paths import PLANS_DIR, Project
 
 MAX_STORIES = 2000
-
-
-_RALPH_PLANS = ("prd.json", f"{PLANS_DIR}/prd.json", "scripts/ralph/prd.json")
 
 
 class NoStories(CockpitError):
@@ -42,7 +40,7 @@ def open_plan(document: TextFile, name: str) -> MarkdownPlan | JsonPlan | IssueL
     return JsonPlan(document, name) if _is_json(name) else MarkdownPlan(document, name)
 
 
-def parse_plan(data: bytes, name: str, current_tag: str = "master") -> Plan:
+def parse_plan(data: bytes, name: str, tag: str = "master") -> Plan:
     source = open_plan(decode(data, name), name)
     items = source.items()
     if not items:
@@ -50,7 +48,7 @@ def parse_plan(data: bytes, name: str, current_tag: str = "master") -> Plan:
     if sum(not (item.story.passes or item.aside) for item in items) > MAX_STORIES:
         raise CockpitError(tr("more than the limit of {limit} stories", limit=MAX_STORIES), name)
     if isinstance(source, JsonPlan):
-        items = _under_one_tag(items, source.tags, current_tag)
+        items = _under_one_tag(items, source.tags, tag)
     return with_criteria_warning(with_work(source.heading(), items))
 
 
@@ -138,7 +136,7 @@ def _in_other_format(path: Path) -> Iterator[tuple[Path, bool]]:
         others = [file for folder in folders for file in sorted(folder.glob("[pP][rR][dD]*.md"))]
     else:
         namesakes = [path.with_suffix(".json"), path.with_name(f"{path.stem}-status.json")]
-        others = [path.with_name("prd.json"), *(root / name for name in _RALPH_PLANS)]
+        others = [path.with_name("prd.json"), *(root / name for name in RALPH_PLANS)]
     for file in dict.fromkeys(namesakes + others):
         if file.is_file():
             yield file, file in namesakes
