@@ -1,6 +1,8 @@
 """Picks a hook, the UI or a command before importing any of them."""
 
+import atexit
 import gc
+import os
 import sys
 
 from cockpit.base.utf8 import use_utf8
@@ -24,11 +26,20 @@ def main() -> None:
 
 def _hook(agent: str) -> int:
     gc.disable()  # the process is short, and searching it for garbage would take a tenth of its time
+    sys.setswitchinterval(0.0002)  # or a thread that starts git waits 5 ms for its turn after each system call
+    codes: list[int] = []
+    atexit.register(_leave_at_once, codes)  # now, so that it comes after the clean-up that the hook's work registers
     from cockpit.hooks.main import run_hook
 
-    code = run_hook(agent)
-    gc.freeze()  # or Python searches it at the exit
-    return code
+    codes.append(run_hook(agent))
+    return codes[0]
+
+
+def _leave_at_once(codes: list[int]) -> None:
+    """The agent need not wait while Python takes its modules apart. There is no code if a signal ended the hook."""
+    if codes:
+        sys.stdout.flush()
+        os._exit(codes[0])
 
 
 def _dispatch() -> int | None:

@@ -1,6 +1,5 @@
 import codecs
 import os
-from dataclasses import replace
 
 import pytest
 from hypothesis import example, given
@@ -110,6 +109,6 @@ def test_a_pipe_a_folder_and_a_missing_file_each_name_their_cause(tmp_path):
 def test_the_short_cuts_agree_with_decoding_each_document(mark, encoding):
     data = mark + f"{TEXT}language: zh\n".encode(encoding)
     documents = [TEXT.encode(), b"", data]
-    each = [replace(decode(document, "a.md"), name=None) for document in documents]
+    each = [decode(document, "a.md")._replace(name=None) for document in documents]
     assert decode_together(documents) == (each if (mark, encoding) == (b"", "utf-8") else None)
     assert may_hold(data, "zh") and not may_hold(data, "rules_")

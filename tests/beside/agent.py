@@ -2,6 +2,7 @@
 
 import io
 import json
+import subprocess
 import sys
 from contextlib import redirect_stdout
 from unittest.mock import patch
@@ -40,6 +41,16 @@ class Agent:
 
     def hook(self, moment, **fields):
         return self.send(self.payload(moment, **fields))
+
+    def hook_as_a_process(self, moment, **fields):
+        """How it ended, and the packages that it loaded."""
+        spy = (
+            "import sys, cockpit.__main__\ntry: cockpit.__main__.main()\nfinally: print(*sys.modules, file=sys.stderr)"
+        )
+        command = [sys.executable, "-c", spy, "hook", self.name]
+        done = subprocess.run(command, input=self.payload(moment, **fields), capture_output=True, text=True)
+        assert "the hook failed" not in done.stderr
+        return done, {name.partition(".")[0] for name in done.stderr.split() if not name.startswith("_")}
 
     def writing(self, path, text="x\n"):
         if self.name == "codex":

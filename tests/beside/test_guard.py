@@ -1,6 +1,5 @@
 """The hook before a tool call."""
 
-import subprocess
 import sys
 
 import pytest
@@ -86,12 +85,9 @@ def test_a_checkout_that_was_freed_from_a_damaged_run_forbids_nothing(shop):
 def test_it_loads_little_speaks_the_runs_language_and_fails_open(shop):
     start(shop.set_up(language="zh"), "add login")
     agent = Agent(shop)
-    spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     calls = [(each, each.writing("src/a.py")) for each in (Agent(shop, name) for name in all_hooks())]
     for each, call in (*calls, (agent, agent.running("cockpit approve"))):
-        command = [sys.executable, "-c", f"{spy}; from cockpit.__main__ import main; main()", "hook", each.name]
-        done = subprocess.run(command, input=each.payload("before", **call), capture_output=True, text=True)
-        loaded = {name.partition(".")[0] for name in done.stderr.split() if not name.startswith("_")}
+        done, loaded = each.hook_as_a_process("before", **call)
         assert (done.returncode, '"deny"' in done.stdout) == (0, True)
         assert loaded - sys.stdlib_module_names <= {"cockpit", "sitecustomize"}
         assert not loaded & {"typing", "pathlib", "dataclasses", "subprocess", "argparse"}

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -189,7 +188,7 @@ async def test_many_turns_of_two_agents_with_any_text_fit_forty_columns(agent, r
     agent.turn({"src/a.txt": "a\n"})
     (first,) = agent.turns
     for number in range(2, 120):
-        store.save(repo.project, replace(first, number=number))
+        store.save(repo.project, first._replace(number=number))
     (repo.project.turns_dir / "2.json").write_text("{")
     Beside(repo, "codex").is_prompted("[/bold]折扣\x1b]2;x\x07\n" + "more\n" * 50)
     async with pane(repo.project, (40, 12)) as ui:

@@ -1,11 +1,12 @@
+import json
 import os
+import re
 import shutil
-import subprocess
-import sys
 import time
 
 from cockpit.base.files import file_clock
 from cockpit.git import bulk, private_index
+from cockpit.project.paths import RULES_FILE
 from cockpit.turns import store
 from cockpit.turns.presence import presences
 from cockpit.turns.snapshots import take_snapshot
@@ -176,14 +177,26 @@ def test_old_and_damaged_turns_go_and_numbers_are_not_reused(unverified, repo, m
     assert [turn.number for turn in unverified.turns] == [5]
 
 
-def test_the_hook_at_a_prompt_loads_nothing_slow(unverified, repo):
+def test_the_hooks_of_a_turn_load_nothing_slow(unverified, repo):
     repo.project.seen_commands_file.unlink()  # or a verifier would be left waiting
-    spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
-    command = [sys.executable, "-c", f"{spy}; from cockpit.__main__ import main; main()", "hook", "claude"]
-    done = subprocess.run(command, input=unverified.payload("prompt", prompt="Hi"), capture_output=True, text=True)
-    loaded = {name.partition(".")[0] for name in done.stderr.split() if not name.startswith("_")}
-    assert "cockpit" in loaded and not loaded & {"pydantic", "psutil", "git", "pathspec", "rich", "click", "logging"}
-    assert len(unverified.turns) == 1
+    repo.write({RULES_FILE: json.dumps({"rule_id": "r_1", "action": "Keep prices in cents", "status": "active"})})
+    assert "in cents" in unverified.hook_as_a_process("prompt", prompt="Hi")[0].stdout  # it reads the rules
+    slow = {"pydantic", "psutil", "git", "rich", "click", "yaml", "logging", "dataclasses", "tempfile", "hashlib"}
+    for moment, fields in (("stop", {}), ("prompt", {"prompt": "Hi"}), ("after", unverified.writing("a.py"))):
+        _, loaded = unverified.hook_as_a_process(moment, **fields)
+        assert "cockpit" in loaded and not loaded & {*slow, "pathspec"}, moment
+    assert len(unverified.turns) == 2
+
+
+def test_the_hook_at_a_prompt_starts_few_git_processes(unverified, repo, monkeypatch, tmp_path):
+    repo.project.seen_commands_file.unlink()
+    repo.write({"notes.txt": "mine\n"})
+    unverified.hook("prompt", prompt="Hi")
+    unverified.hook("stop")
+    monkeypatch.setenv("GIT_TRACE", str(trace := tmp_path / "trace"))
+    unverified.hook_as_a_process("prompt", prompt="Hi")
+    commands = sorted(re.findall(r"built-in: git (\S+)", trace.read_text()))
+    assert commands == ["add", "diff-tree", "ls-files", "ls-files", "update-index", "update-index", "write-tree"]
 
 
 def test_the_persons_decisions_are_denied_with_no_run_open(unverified):

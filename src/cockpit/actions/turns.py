@@ -1,7 +1,5 @@
 """What the person can do about the turns of the agent beside: rewind, approve, verify again, allow commands."""
 
-from dataclasses import replace
-
 from cockpit.actions.availability import require
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
@@ -99,7 +97,7 @@ def allow_commands(project: Project, shown: list[Command]) -> None:
     with store.turns_lock(project):
         for turn in unsettled(store.all_turns(project)):
             if turn.unjudged == UNSEEN_COMMANDS:
-                store.save(project, replace(turn, unjudged=DUE))
+                store.save(project, turn._replace(unjudged=DUE))
     verify_what_is_due(project)
 
 

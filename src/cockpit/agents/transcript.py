@@ -5,11 +5,11 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 from cockpit.base.messages import tr, translatable
+from cockpit.base.plain import Frozen
 from cockpit.base.printable import one_line, printable
 from cockpit.base.secrets import mask
 
@@ -41,8 +41,7 @@ _LAST_LINES = 40
 _SAMPLE_SECONDS = 1.0
 
 
-@dataclass(frozen=True)
-class AgentEvent:
+class AgentEvent(Frozen):
     kind: Kind
     text: str
 

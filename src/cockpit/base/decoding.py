@@ -4,11 +4,11 @@ import math
 import re
 import stat
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
+from cockpit.base.plain import Frozen
 
 MAX_BYTES = 16 * 1024 * 1024
 
@@ -18,8 +18,7 @@ _WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "u
 _CHINESE_WORD = re.compile(rb"[\x81-\xfe]{4}")  # two characters; a Western word hardly has four such letters in a row
 
 
-@dataclass(frozen=True)
-class TextFile:
+class TextFile(Frozen):
     """Decoded text. `raw` keeps the file's line ends, so `encode(raw)` gives back the same bytes."""
 
     raw: str

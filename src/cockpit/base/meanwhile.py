@@ -4,22 +4,26 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
 from threading import Thread
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @contextmanager
-def meanwhile(work: Callable[[], None]) -> Iterator[None]:
-    """The block ends when the work has, and raises what that raised."""
-    errors: list[Exception] = []
+def meanwhile(work: Callable[[], T]) -> Iterator[list[T]]:
+    """The block ends when the work has, and raises what that raised. The list then holds its one result."""
+    results: list[T] = []
+    errors: list[BaseException] = []
 
     def run() -> None:
         try:
-            work()
-        except Exception as error:
+            results.append(work())
+        except BaseException as error:
             errors.append(error)
 
     (thread := Thread(target=copy_context().run, args=(run,))).start()
     try:
-        yield
+        yield results
     finally:
         thread.join()
     if errors:

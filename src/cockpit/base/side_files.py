@@ -1,6 +1,6 @@
 """The one reader and writer of the JSON files that cockpit keeps for itself. docs/formats.md gives each file's policy.
 
-A file's `kind` is a pydantic `Record`, or a `NamedTuple` or dataclass where pydantic would take too long to load.
+A file's `kind` is a pydantic `Record`, or a `NamedTuple`, dataclass or `Plain` where pydantic is too slow to load.
 A field of a `NamedTuple` whose stored name is a keyword ends in `_`.
 """
 
@@ -20,7 +20,6 @@ VERSION = 1
 T = TypeVar("T")
 
 _MALFORMED = (ValueError, TypeError, OverflowError, RecursionError)
-_field_types = cache(get_type_hints)
 
 
 class DamagedFile(CockpitError):
@@ -80,7 +79,7 @@ def write_record(path: Path, record: Any, *, durable: bool = True, indent: int |
 
 
 def _as_json(value: object) -> object:
-    if hasattr(value, "__dataclass_fields__"):
+    if _has_fields(type(value)):
         return vars(value)
     return sorted(value) if isinstance(value, set | frozenset) else str(value)
 
@@ -109,7 +108,17 @@ def _converted(value: Any, kind: Any) -> Any:
         return origin(_converted(*pair) for pair in zip(value, kinds, strict=True))
     elif hasattr(kind, "model_validate"):
         return kind.model_validate(value)
-    elif (hasattr(kind, "_fields") or hasattr(kind, "__dataclass_fields__")) and isinstance(value, dict):
-        stored = ((name, name.removesuffix("_"), each) for name, each in _field_types(kind).items())
+    elif _has_fields(kind) and isinstance(value, dict):
+        stored = _stored_fields(kind)
         return kind(**{name: _converted(value[key], each) for name, key, each in stored if key in value})
     raise TypeError(kind)
+
+
+def _has_fields(kind: object) -> bool:
+    return hasattr(kind, "_fields") or hasattr(kind, "__dataclass_fields__")
+
+
+@cache
+def _stored_fields(kind: type) -> list[tuple[str, str, Any]]:
+    """Each field's name, its name in a file, and its type."""
+    return [(name, name.removesuffix("_"), each) for name, each in get_type_hints(kind).items() if name[0] != "_"]

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from cockpit.base.errors import CockpitError
@@ -19,7 +18,7 @@ def follow_moves(project: Project) -> None:
     root = project.top
     homes = [root, root.with_name(f"{root.name or '_'}.cockpit"), *root.parents[:2]]
     for git_dir in project.common_dir.glob("worktrees/*") if project.git_dir else ():
-        origin = origin_of(replace(project, git_dir=git_dir))
+        origin = origin_of(project._replace(git_dir=git_dir))
         if origin and (folder := find_worktree(git_dir, homes)):
             with suppress(OSError, CockpitError):  # the run is then listed as having no checkout
                 if (recorded_folder(git_dir), named_git_dir(folder)) != (folder, git_dir):

@@ -9,13 +9,13 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+from cockpit.base.plain import Frozen
 from cockpit.base.printable import one_line
 from cockpit.git.fixed_settings import fixed_command, fixed_variables
 from cockpit.project.find_checkout import find_checkout, from_top, git_dir_of, to_top
@@ -37,7 +37,8 @@ LINK, SUBMODULE = "120000", "160000"
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # An editor's `git status` takes the index for a moment whenever files change.
 _INDEX_WAITS = (0.05, 0.2, 0.5, 1.0)
-_tree_ids: set[str] = set()
+_trees: dict[str, str] = {}
+"""By the id of a commit, or of the tree itself."""
 _avoids_gitpython = ContextVar("avoids_gitpython", default=False)
 
 
@@ -52,8 +53,7 @@ class TreeItem(NamedTuple):
     id: str
 
 
-@dataclass(frozen=True)
-class Git:
+class Git(Frozen):
     """Its methods name files from `root`, which may lie below the checkout's top.
 
     So do git's own pathspecs, `ls-files`, `ls-tree` and `grep`, which look only below `root`. Its diffs do not.
@@ -65,7 +65,7 @@ class Git:
     def top(self) -> "Git":
         """At the checkout's top."""
         checkout = None if git_dir_of(str(self.root)) else find_checkout(str(self.root))
-        return replace(self, root=Path(checkout[0])) if checkout else self
+        return self._replace(root=Path(checkout[0])) if checkout else self
 
     @cached_property
     def folder(self) -> str:
@@ -143,8 +143,8 @@ class Git:
         return name.removeprefix("refs/heads/") or None
 
     def tree_of(self, revision: str) -> str:
-        if revision in _tree_ids:
-            return revision
+        if revision in _trees:
+            return _trees[revision]
         return known_tree(self.about([revision], "rev-parse", "--verify", f"{revision}^{{tree}}").decode().strip())
 
     def about(self, revisions: Sequence[str], *args: str) -> bytes:
@@ -255,9 +255,9 @@ def _remembered(git: Git, args: tuple[str, ...]) -> bytes:
     return git.raw(*args)
 
 
-def known_tree(tree: str) -> str:
-    """Note the id that git gave for a tree, so that `tree_of` need not ask about it."""
-    _tree_ids.add(tree)
+def known_tree(tree: str, *commits: str) -> str:
+    """Note the id that git gave for a tree, and the commits that hold it, so that `tree_of` need not ask about them."""
+    _trees.update(dict.fromkeys((tree, *commits), tree))
     return tree
 
 

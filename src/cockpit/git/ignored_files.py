@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
+from threading import Lock
 from typing import NamedTuple
 
 from cockpit.base import secrets
@@ -21,10 +22,11 @@ from cockpit.project.linked_worktrees import nested_worktrees
 from cockpit.project.paths import HARNESS_DIR, Project
 
 _last_listed: dict[Path, tuple[str, ...]] = {}
-_ENV_FILE = re.compile(r"\.env(?:[._-].+|rc(?:\..+)?)?|.+\.env|\.flaskenv|\.dev\.vars(?:\..+)?")
-_PASSWORD_IN_ADDRESS = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
+_listing = Lock()
+_ENV_FILE = r"\.env(?:[._-].+|rc(?:\..+)?)?|.+\.env|\.flaskenv|\.dev\.vars(?:\..+)?"
+_PASSWORD_IN_ADDRESS = r"://[^\s/:@]*:([^\s/]+)@"
 # A word, a number, a variable or an address on this machine: it is no secret, and is as likely to appear in code.
-_COMMONPLACE = re.compile(r"[A-Za-z]+|[\d.,:]{1,15}|\$.*|(?:\w+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0)[\w:/.-]*")
+_COMMONPLACE = r"[A-Za-z]+|[\d.,:]{1,15}|\$.*|(?:\w+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0)[\w:/.-]*"
 _SHORTEST_PASSWORD = SHORTEST_SECRET - 2
 _SHORTEST_SETTING = SHORTEST_SECRET + 2
 
@@ -87,8 +89,9 @@ def untracked_work(git: Git, listed: Iterable[str]) -> tuple[list[str], set[str]
 
 def last_ignored(project: Project) -> tuple[str, ...]:
     """The paths that this process last found ignored, and those ignored at the start. It saves listing them again."""
-    if project.root not in _last_listed:
-        ignored_paths(Git(project.root))
+    with _listing:
+        if project.root not in _last_listed:
+            ignored_paths(Git(project.root))
     return (*_last_listed[project.root], *_start(project).ignored)
 
 
@@ -169,7 +172,7 @@ def _file(project: Project) -> Path:
 
 
 def is_env_file(path: str) -> bool:
-    return _ENV_FILE.fullmatch(path.rpartition("/")[2]) is not None
+    return re.fullmatch(_ENV_FILE, path.rpartition("/")[2]) is not None
 
 
 def mask_env_values(project: Project) -> None:
@@ -219,13 +222,13 @@ def _read(root: Path, path: str, stamp: object) -> list[PrivateValue]:
 
 
 def _judge(name: str, value: str, path: str) -> Iterator[PrivateValue]:
-    password = _PASSWORD_IN_ADDRESS.search(value)
+    password = re.search(_PASSWORD_IN_ADDRESS, value)
     if password and len(password[1]) >= _SHORTEST_PASSWORD:
         yield PrivateValue(password[1], name, path, True)
     if SECRET_NAME.search(name):
         if len(value) >= _SHORTEST_PASSWORD and not (MADE_UP.search(value) or value.startswith("$")):
             yield PrivateValue(value, name, path, True)
-    elif len(value) >= _SHORTEST_SETTING and not _COMMONPLACE.fullmatch(value):
+    elif len(value) >= _SHORTEST_SETTING and not re.fullmatch(_COMMONPLACE, value):
         yield PrivateValue(value, name, path, secrets.looks_random(value) and "://" not in value)
 
 

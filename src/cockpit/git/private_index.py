@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -32,6 +31,8 @@ class _Note(NamedTuple):
 
     stamps: list[tuple[int, ...] | None]
     tree: str
+    head: tuple[str, str] | None = None
+    """The tree of the commit that was checked out, and that commit."""
 
 
 # What this process left in each kept index, and the stamps by which to tell that it is still so.
@@ -67,6 +68,8 @@ class PrivateIndex:
         note = read_cache(_note_file(self.project), _Note)  # before the copy, so that it is never about a later index
         self.copy(kept)
         now = [_stamp_of(kept), *self._rules]
+        if note and note.head:
+            known_tree(*note.head)
         if stamps == now:
             self.contents = contents
         elif note and note.stamps == now:
@@ -95,7 +98,8 @@ class PrivateIndex:
             stamps = [_stamp(os.fstat(file.fileno())), *self._rules]
         _left[self.project] = (stamps, contents)
         if self.project.is_for_turns:  # each hook is a new process
-            write_record(_note_file(self.project), _Note(stamps, contents.tree), durable=False)
+            head = (self._git.tree_of(contents.head), contents.head) if contents.head else None
+            write_record(_note_file(self.project), _Note(stamps, contents.tree, head), durable=False)
 
     def _is_plain(self) -> bool:
         """Not damaged, and with no flag that tells git to overlook a file."""
@@ -106,12 +110,15 @@ class PrivateIndex:
 @contextmanager
 def private_index(project: Project, *, warm: bool = False) -> Iterator[PrivateIndex]:
     """An empty one, or a `warm` one that starts as a copy of the kept index."""
-    project.work_dir.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, dir=project.work_dir) as folder:
-        index = PrivateIndex(project, Path(folder, "index"))
+    folder = project.work_dir / f"{FOLDER_PREFIX}{os.urandom(6).hex()}"  # `tempfile` is slow to load
+    folder.mkdir(0o700, parents=True)
+    try:
+        index = PrivateIndex(project, folder / "index")
         if warm:
             index.start_from_kept()
         yield index
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _kept_file(project: Project) -> Path:

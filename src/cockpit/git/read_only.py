@@ -10,7 +10,6 @@ import tempfile
 import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -121,9 +120,15 @@ class Disk(NamedTuple):
     too_large: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
 class _ScratchGit(Git):
-    environment: Mapping[str, str] = field(default_factory=dict, compare=False)
+    environment: Mapping[str, str]
+
+    def __eq__(self, other: object) -> bool:
+        """Whatever their scratch folders, so that they share the answers that are cached."""
+        return isinstance(other, _ScratchGit) and other.root == self.root
+
+    def __hash__(self) -> int:
+        return hash(self.root)
 
     def attempt(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cockpit.base.files import file_clock
+from cockpit.base.meanwhile import meanwhile
 from cockpit.git.bulk import without_bulk
 from cockpit.git.gateway import ABSENT, Git, GitError, TreeItem
 from cockpit.git.ignored_files import trusted_commit, uncovered_in, untracked_work
@@ -161,9 +162,10 @@ class TreeBuilder:
         Not `add --all`: it would store a virtual environment, and refuse a nested repository with no commit.
         """
         harness = self.git.to_top(f"{HARNESS_DIR}/")
-        edited = index.run("add", "--update", "--verbose", "--", _excluding(harness))
-        listed = index.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-        new, apart = untracked_work(self.git.top, listed)
+        # The list is the same before the update and after it: a path that this drops has no file left to list.
+        with meanwhile(lambda: index.run("ls-files", "-z", "--others", "--exclude-standard")) as listed:
+            edited = index.run("add", "--update", "--verbose", "--", _excluding(harness))
+        new, apart = untracked_work(self.git.top, listed[0].split("\0"))
         if self.project.is_for_turns:
             new, too_large = without_bulk(self.project.top, new)
             self.too_large = list(map(self.git.from_top, too_large))

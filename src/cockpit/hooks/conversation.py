@@ -169,8 +169,9 @@ class _Briefing:
         known = len(told.rules)
         with meanwhile(self.turns.at_prompt) if self.turns else nullcontext():  # a snapshot mostly waits for git
             rules = self._rules_named(prompt[:_KEPT_PROMPT])
-        intent = {"prompt": prompt[:_KEPT_PROMPT], "agent": hook.agent, "rules": told.rules[known:]}
-        record_event(self.project, hook.session, "intent", intent | ({"run": self.guard["run"]} if self.guard else {}))
+            intent = {"prompt": prompt[:_KEPT_PROMPT], "agent": hook.agent, "rules": told.rules[known:]}
+            run = {"run": self.guard["run"]} if self.guard else {}
+            record_event(self.project, hook.session, "intent", intent | run)
         return rules
 
     def _after_tool(self) -> str:

@@ -1,26 +1,25 @@
 """What one conversation has been told, kept from one hook call to the next."""
 
-import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
 
 from cockpit.base.files import locked
+from cockpit.base.plain import Plain, fresh
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.hooks.status_files import bridge_dir
 from cockpit.project.paths import Project
+from cockpit.turns.tool_calls import conversation_name
 
 _KEPT_SECONDS = 30 * 86400
 
 
-@dataclass
-class ConversationState:
+class ConversationState(Plain):
     run: str = ""
     news: str = ""
     """The run that it was last briefed on, and a digest of that run's state at the time."""
-    rules: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
+    rules: list[str] = fresh(list)
+    files: list[str] = fresh(list)
     unsaid: str = ""
     """Text that waits for a moment at which this agent takes text from a hook."""
     prompted_at: float = 0.0
@@ -38,14 +37,13 @@ class ConversationState:
 @contextmanager
 def conversation_state(project: Project, agent: str, session: str) -> Iterator[ConversationState]:
     """Locked, since an agent may call several tools at once."""
-    name = hashlib.sha256(session.encode(errors="replace")).hexdigest()[:16]
-    path = bridge_dir(project) / "conversations" / f"{agent}-{name}.json"
+    path = bridge_dir(project) / "conversations" / f"{conversation_name(agent, session)}.json"
     with locked(path.with_suffix(".lock")):
         stored = read_cache(path, ConversationState)
         told = stored or ConversationState()
-        before = asdict(told)
+        before = repr(told)
         yield told
-        if asdict(told) != before:
+        if repr(told) != before:
             write_record(path, told, durable=False)
     # A new conversation clears away the old ones.
     for other in () if stored else path.parent.iterdir():

@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 
 from cockpit.agents.hook import Hook
+from cockpit.base.meanwhile import meanwhile
 from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
@@ -42,9 +42,10 @@ class TurnHooks:
         mask_env_values(project)
 
     def at_prompt(self) -> None:
-        prompt = mask(self.hook.prompt()[: 2 * _KEPT_PROMPT])[:_KEPT_PROMPT]
         with store.turns_lock(self.project):
-            snapshot, recent = take_snapshot(self.project), self._recent()
+            with meanwhile(lambda: take_snapshot(self.project)) as taken:
+                prompt, recent = mask(self.hook.prompt()[: 2 * _KEPT_PROMPT])[:_KEPT_PROMPT], self._recent()
+            (snapshot,) = taken
             own = [turn for turn in recent if turn.conversation == self.conversation and turn.ended is None]
             for turn in {each.number: each for each in (*own, *recording.abandoned(self.project, recent))}.values():
                 self._interrupt(turn, snapshot, recent)
@@ -156,7 +157,7 @@ class TurnHooks:
             turn.awaited_until, faulty = 0.0, fault_of(self._recent(), self.conversation)
             if not (faulty and faulty.result and faulty.result.for_agent):
                 return ""
-            store.save(self.project, replace(faulty, is_told=True))
+            store.save(self.project, faulty._replace(is_told=True))
             turn.sent_back, turn.ended, turn.is_told = turn.sent_back + 1, None, True
             turn.caught = faulty.result.headline
         start_verifier(self.project)

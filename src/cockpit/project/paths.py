@@ -3,12 +3,12 @@
 import os
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+from cockpit.base.plain import Frozen
 from cockpit.project.find_checkout import (
     PROJECTS_FOLDER,
     RUN_POINTER,
@@ -32,8 +32,7 @@ TODO_DIR = "todo"
 PLANS_DIR = "tasks"
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(Frozen):
     root: Path
     git_dir: Path | None
     is_for_turns: bool = False
@@ -118,7 +117,7 @@ class Project:
         """It tells the repository's checkouts apart, and stays the same when they are moved."""
         return os.path.relpath(self.checkout_dir, self.state_dir)
 
-    @property
+    @cached_property
     def turns_dir(self) -> Path:
         return self.checkout_dir / TURNS_FOLDER
 
@@ -133,7 +132,7 @@ class Project:
         return self.turns_dir / "work" if self.is_for_turns else self.checkout_dir
 
     def for_turns(self) -> "Project":
-        return replace(self, is_for_turns=True)
+        return self._replace(is_for_turns=True)
 
     @property
     def run_pointer(self) -> Path:

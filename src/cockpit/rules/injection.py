@@ -68,23 +68,30 @@ def inject(
 
 def inject_named(project: Project, prompt: str, given: Collection[str]) -> Injection:
     """The rules for the whole project, and those whose file or symbol the prompt names, but for the `given` ids."""
-    names_scope = cache(lambda scope: any(_mentions(prompt, entry) for entry in scope))
-    wanted, known = [], set(given)
-    for scope, symbols, packed in derived(project, "in force", _packed_in_force):
-        is_named = symbols and any(_mentions(prompt, symbol) for symbol in symbols)
-        if (near := MENTIONED if is_named else int(names_scope(scope))) or not scope:
-            rule, *rest = marshal.loads(packed)
-            wanted.append((near, RuleStatus(Rule._make(rule), *rest)))
-    ranked = (each for _, each in sorted(wanted, key=lambda pair: -pair[0]))
+    packed, nearness = derived(project, "in force, by name", _packed_in_force)
+    nearest: dict[int, int] = {}
+    for near, places in nearness.items():
+        for name in (name for name in places if not name or _mentions(prompt, name)):
+            nearest |= dict.fromkeys(places[name], near)
+    wanted = (marshal.loads(packed[place]) for place in sorted(nearest, key=lambda place: (-nearest[place], place)))
+    ranked, known = (RuleStatus(Rule._make(rule), *rest) for rule, *rest in wanted), set(given)
     return compose([each for each in ranked if each.rule.rule_id not in known], read_budget(project))
 
 
-def _packed_in_force(indexed: IndexedRules) -> list[tuple[tuple[str, ...], tuple[str, ...], bytes]]:
-    """Best first, each as its scope, its symbols and all of it. A prompt waits for this, and unpacks only a few."""
+def _packed_in_force(indexed: IndexedRules) -> tuple[list[bytes], dict[int, dict[str, list[int]]]]:
+    """The rules, best first. And for each closeness, lowest first, the places of those that a name brings so close.
+
+    A prompt waits for this, and unpacks only a few. The empty name stands for the whole project.
+    """
     in_force = sorted(
         (each for each in statuses_of(indexed).by_id.values() if each.status in IN_FORCE), key=by_evidence
     )
-    return [(each.rule.scope, each.rule.symbols, marshal.dumps((tuple(each.rule), *each[1:]))) for each in in_force]
+    nearness: dict[int, dict[str, list[int]]] = {0: {}, 1: {}, MENTIONED: {}}
+    for place, (rule, *_) in enumerate(in_force):
+        for near, names in ((0, () if rule.scope else ("",)), (1, rule.scope), (MENTIONED, rule.symbols)):
+            for name in names:
+                nearness[near].setdefault(name, []).append(place)
+    return [marshal.dumps((tuple(each.rule), *each[1:])) for each in in_force], nearness
 
 
 def project_paths(project: Project, files: Iterable[str]) -> list[str]:

@@ -6,10 +6,10 @@ A writing tool names its file. For a command, the file's time tells whether it c
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import PurePosixPath
 
+from cockpit.base.plain import Plain, fresh
 from cockpit.git.gateway import ABSENT, Git, TreeItem
 from cockpit.project.find_checkout import from_top, is_outside, to_top
 from cockpit.project.paths import Project
@@ -31,13 +31,12 @@ Differences = Mapping[str, tuple[TreeItem, TreeItem]]
 _BEFORE_A_CALL = (COMMAND_BEGAN, CHECKING, WILL_WRITE)
 
 
-@dataclass
-class Authorship:
-    own: list[str] = field(default_factory=list)
-    others: list[str] = field(default_factory=list)
-    other_agents: list[str] = field(default_factory=list)
+class Authorship(Plain):
+    own: list[str] = fresh(list)
+    others: list[str] = fresh(list)
+    other_agents: list[str] = fresh(list)
     """Those of `others` that may be half done."""
-    shared_with: set[int] = field(default_factory=set)
+    shared_with: set[int] = fresh(set)
 
 
 class _Work:

@@ -1,7 +1,6 @@
 """A turn's whole judgement: where it is kept, and how it is summed up for a list and for the agent."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
@@ -48,8 +47,8 @@ def summed_up(judgement: Judgement, turn: Turn, earlier: Sequence[Turn], *, send
     for_agent = findings_text(own)[:_MOST_FOR_AGENT] if sends_back else ""
     is_hiding = bool(turn.caught) or any(finding.kind in _HIDING for finding in judgement.findings)
     hidden = [each for each in judgement.findings if is_hiding and each.kind is FindingKind.OLD_TEST_FAILS]
-    result = replace(at_a_glance(judgement, own or hidden), faults=origins, for_agent=for_agent)
-    return replace(result, is_blamed=bool(own), hides_failure=bool(hidden) and not turn.shared_with)
+    result = at_a_glance(judgement, own or hidden)._replace(faults=origins, for_agent=for_agent)
+    return result._replace(is_blamed=bool(own), hides_failure=bool(hidden) and not turn.shared_with)
 
 
 def at_a_glance(judgement: Judgement, foremost: Sequence[Finding] = ()) -> TurnVerdict:

@@ -1,6 +1,6 @@
 """A turn: what the person's own agent did between a prompt and its stop. Hooks load this, so it is not pydantic."""
 
-from dataclasses import dataclass, field
+from cockpit.base.plain import Frozen, Plain, fresh
 
 MOST_SENT_BACK = 2
 MOST_LISTED_FILES = 200
@@ -24,8 +24,7 @@ REWOUND = "rewound"
 """It was taken back before its verdict came."""
 
 
-@dataclass(frozen=True)
-class ChangedFile:
+class ChangedFile(Frozen):
     path: str
     change: str
     """`added`, `edited` or `deleted`."""
@@ -34,22 +33,21 @@ class ChangedFile:
     """Lines. None for a binary file."""
 
 
-@dataclass
-class TurnVerdict:
+class TurnVerdict(Plain):
     """What a list or a hook needs of a judgement. `judgements.py` has all of it."""
 
     verdict: str
     """As `cockpit verify` names it."""
     headline: str = ""
     """The first finding, or why nothing could be judged, in one line."""
-    further: list[tuple[str, str]] = field(default_factory=list)
+    further: list[tuple[str, str]] = fresh(list)
     """The next few findings and unproven lines, each as a mark and one line."""
-    marks: list[tuple[str, str]] = field(default_factory=list)
+    marks: list[tuple[str, str]] = fresh(list)
     """As `summary_marks` gives them."""
     proven: int = 0
     judged: int = 0
     """Lines."""
-    faults: dict[str, int] = field(default_factory=dict)
+    faults: dict[str, int] = fresh(dict)
     """By its id, the turn in which each fault first showed."""
     is_blamed: bool = False
     """A fault is this conversation's: not another's, and not in files that another agent may have changed."""
@@ -59,8 +57,7 @@ class TurnVerdict:
     """The faults as they go back. Empty if they do not."""
 
 
-@dataclass
-class Turn:
+class Turn(Plain):
     number: int
     agent: str
     conversation: str
@@ -72,7 +69,7 @@ class Turn:
     """The commit that was checked out then."""
     reflog_size: int = 0
     """How long the reflog of HEAD was, in bytes."""
-    large_files: dict[str, int] = field(default_factory=dict)
+    large_files: dict[str, int] = fresh(dict)
     """What the snapshot left out, each with the time of its last change."""
     run: str = ""
     """The run that was open."""
@@ -94,18 +91,18 @@ class Turn:
     last_head: str | None = None
     branch: str | None = None
     """What was checked out at the end."""
-    files: list[ChangedFile] = field(default_factory=list)
+    files: list[ChangedFile] = fresh(list)
     """The first `MOST_LISTED_FILES`."""
     file_count: int = 0
     added: int = 0
     removed: int = 0
-    others_files: list[str] = field(default_factory=list)
+    others_files: list[str] = fresh(list)
     """Changed meanwhile by the person or by another agent. They are not judged as its work, and not rewound."""
-    too_large: list[str] = field(default_factory=list)
+    too_large: list[str] = fresh(list)
     """Written or deleted meanwhile, but in no snapshot."""
-    moved_in: list[str] = field(default_factory=list)
+    moved_in: list[str] = fresh(list)
     """Added, but older than the turn and in no snapshot before it. It may be the only copy, so a rewind leaves it."""
-    shared_with: list[int] = field(default_factory=list)
+    shared_with: list[int] = fresh(list)
     """Turns of other conversations that may have made some of its changes."""
 
     unjudged: str = ""
@@ -117,7 +114,7 @@ class Turn:
     base: str = ""
     tree: str = ""
     """The change that is judged: this turn, and the earlier ones that were not accepted."""
-    covers: list[int] = field(default_factory=list)
+    covers: list[int] = fresh(list)
     """The turns whose change it takes over directly."""
     since: int = 0
     """The earliest turn in that change."""

@@ -5,7 +5,6 @@ a failure that an earlier turn left is not.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from cockpit.git.tree_builder import TreeBuilder
 from cockpit.project.paths import Project
@@ -46,7 +45,7 @@ def judge_again(project: Project, turn: Turn, tree: str) -> None:
     base = taken_back(trees, turn, tree, trees.git.head())
     if base != tree or trees.git.branch() == turn.branch:
         keep(project, base, tree)
-        store.save(project, replace(turn, base=base, tree=tree, unjudged=DUE, is_worth_waiting_for=True))
+        store.save(project, turn._replace(base=base, tree=tree, unjudged=DUE, is_worth_waiting_for=True))
 
 
 def _is_committed(trees: TreeBuilder, held: Turn, later: Turn) -> bool:

@@ -51,8 +51,7 @@ def numbers(project: Project) -> list[int]:
         names = os.listdir(project.turns_dir)  # noqa: PTH208
     except FileNotFoundError:
         return []
-    stems = (name.removesuffix(".json") for name in names if name.endswith(".json"))
-    return sorted(int(stem) for stem in stems if stem.isdecimal())
+    return sorted([int(stem) for name in names if name.endswith(".json") and (stem := name[:-5]).isdecimal()])
 
 
 def load(project: Project, number: int) -> Turn | None:

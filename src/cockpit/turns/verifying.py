@@ -4,7 +4,6 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from cockpit.base.errors import CockpitError, Stopped
 from cockpit.base.secrets import mask
@@ -82,7 +81,7 @@ class Verifier:
     def prepare(self, turn: Turn) -> None:
         """While the agent works, run the checks on the files as they were. A fault is then known sooner."""
         try:
-            draft = replace(turn, pulled=turn.opened_on, after=turn.opened_on, branch=self._trees.git.branch())
+            draft = turn._replace(pulled=turn.opened_on, after=turn.opened_on, branch=self._trees.git.branch())
             set_scope(self._trees, draft, self.turns())
             settings, _ = settings_for(self.project, draft.base)
             if settings.live.verify and not unseen_commands(self.project, settings):
@@ -100,7 +99,7 @@ class Verifier:
         """With its scope, after those of the turns before it. A later turn of its conversation supersedes it."""
         for due in sorted(self.turns(), key=lambda turn: turn.ended or 0):
             if due.unjudged == DUE and not due.base:
-                scoped = replace(due, since=0)
+                scoped = due._replace(since=0)
                 covered = set_scope(self._trees, scoped, self.turns())
                 keep(self.project, scoped.base)
                 self._update(due, base=scoped.base, tree=scoped.tree, covers=scoped.covers, since=scoped.since)
