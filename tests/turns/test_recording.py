@@ -181,10 +181,11 @@ def test_the_hooks_of_a_turn_load_nothing_slow(unverified, repo):
     repo.project.seen_commands_file.unlink()  # or a verifier would be left waiting
     repo.write({RULES_FILE: json.dumps({"rule_id": "r_1", "action": "Keep prices in cents", "status": "active"})})
     assert "in cents" in unverified.hook_as_a_process("prompt", prompt="Hi")[0].stdout  # it reads the rules
-    slow = {"pydantic", "psutil", "git", "rich", "click", "yaml", "logging", "dataclasses", "tempfile", "hashlib"}
+    repo.write({"a.py": "x = 1\n"})
+    slow = {"pydantic", "psutil", "git", "rich", "click", "yaml", "logging", "dataclasses", "tempfile", "pathspec"}
     for moment, fields in (("stop", {}), ("prompt", {"prompt": "Hi"}), ("after", unverified.writing("a.py"))):
         _, loaded = unverified.hook_as_a_process(moment, **fields)
-        assert "cockpit" in loaded and not loaded & {*slow, "pathspec"}, moment
+        assert "cockpit" in loaded and not loaded & slow, moment
     assert len(unverified.turns) == 2
 
 

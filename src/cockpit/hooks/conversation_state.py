@@ -1,5 +1,6 @@
 """What one conversation has been told, kept from one hook call to the next."""
 
+import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,7 +10,6 @@ from cockpit.base.plain import Plain, fresh
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.hooks.status_files import bridge_dir
 from cockpit.project.paths import Project
-from cockpit.turns.tool_calls import conversation_name
 
 _KEPT_SECONDS = 30 * 86400
 
@@ -37,7 +37,8 @@ class ConversationState(Plain):
 @contextmanager
 def conversation_state(project: Project, agent: str, session: str) -> Iterator[ConversationState]:
     """Locked, since an agent may call several tools at once."""
-    path = bridge_dir(project) / "conversations" / f"{conversation_name(agent, session)}.json"
+    name = hashlib.sha256(session.encode(errors="replace")).hexdigest()[:16]
+    path = bridge_dir(project) / "conversations" / f"{agent}-{name}.json"
     with locked(path.with_suffix(".lock")):
         stored = read_cache(path, ConversationState)
         told = stored or ConversationState()

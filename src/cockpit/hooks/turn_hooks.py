@@ -30,7 +30,7 @@ from cockpit.turns.tool_calls import (
 )
 
 _KEPT_PROMPT = 2000
-_POLL_SECONDS = 0.02
+_LOOK_SECONDS = 0.1
 
 
 class TurnHooks:
@@ -68,10 +68,12 @@ class TurnHooks:
         with store.turns_lock(self.project):
             if not (turn := self._own_turn()):
                 return ""
-            snapshot = take_snapshot(self.project)
+            with meanwhile(lambda: take_snapshot(self.project)) as taken:
+                last_words = one_line(mask(last_words))
+            (snapshot,) = taken
             if turn.rewound_to:  # the agent was still at work
                 turn = recording.resume_turn(self.project, turn)
-            turn.last_words, turn.claimed, turn.asked = one_line(mask(last_words)), claimed, asks
+            turn.last_words, turn.claimed, turn.asked = last_words, claimed, asks
             turn.interrupted, turn.run = False, turn.run or self.run
             recording.close_turn(self.project, turn, snapshot, self._recent())
             may_go_back = claimed and not (asks or turn.run) and turn.sent_back < MOST_SENT_BACK
@@ -143,14 +145,15 @@ class TurnHooks:
 
     def _wait_for_a_fault(self) -> None:
         """Only while the checks run. A verifier that has just been started needs a moment to take its lock."""
-        began = time.monotonic()
+        began, stamp = time.monotonic(), store.stamp(self.project)
         while own := [turn for turn in self._recent() if turn.conversation == self.conversation]:
             is_coming = any(turn.unjudged == DUE and turn.is_worth_waiting_for for turn in own)
             if not is_coming or time.time() >= own[-1].awaited_until:
                 return
             if time.monotonic() - began > PATIENCE_SECONDS / 2 and not is_verifier_running(self.project):
                 return
-            time.sleep(_POLL_SECONDS)
+            store.wait_for_a_save(self.project, stamp, _LOOK_SECONDS)
+            stamp = store.stamp(self.project)
 
     def _send_back(self, number: int) -> str:
         with store.changing(self.project, number) as turn:

@@ -21,7 +21,6 @@ from cockpit.turns.presence import last_heard
 from cockpit.turns.standing import needs
 from cockpit.turns.tool_calls import CHECKING, COMMAND_BEGAN, DID, WAITS, read_calls
 
-_POLL_SECONDS = 0.05
 _LOOK_SECONDS = 1.0
 _IDLE_SECONDS = 600
 """How long it waits for an agent that is silent. The stop starts another process."""
@@ -52,7 +51,7 @@ def _serve(project: Project, release: ExitStack) -> None:
     end_leftovers(project.for_turns(), agents=False)
     recent = store.TurnReader(project)
     verifier = Verifier(project, lambda: CHECKING in _commands_under_way(project, recent.turns(store.RECENT)))
-    while stamp := _stamp(project):
+    while stamp := store.stamp(project):
         turns = verifier.turns()
         _alert(project, turns)
         due = sorted((turn for turn in turns if turn.unjudged == DUE), key=lambda turn: turn.ended or 0)
@@ -64,9 +63,7 @@ def _serve(project: Project, release: ExitStack) -> None:
         if work and _unless_a_command_runs(project, turns, work):
             continue
         if due or awaited or any(turn.awaited_until > time.time() for turn in turns):
-            until = time.monotonic() + _LOOK_SECONDS
-            while _stamp(project) == stamp and time.monotonic() < until:
-                time.sleep(_POLL_SECONDS)
+            store.wait_for_a_save(project, stamp, _LOOK_SECONDS)
             continue
         with store.turns_lock(project):
             if verifier.turns() == turns:
@@ -113,13 +110,6 @@ def _is_at_work(project: Project, turn: Turn) -> bool:
 
 def _awaited(project: Project, turns: list[Turn]) -> list[Turn]:
     return [turn for turn in turns if not turn.run and _is_at_work(project, turn)]
-
-
-def _stamp(project: Project) -> int:
-    """It moves when a turn is saved. 0 if the folder is gone."""
-    with suppress(FileNotFoundError):
-        return project.turns_dir.stat().st_mtime_ns
-    return 0
 
 
 def main() -> None:

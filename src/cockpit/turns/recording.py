@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cockpit.base.files import file_clock
+from cockpit.copies.ignored_kinds import is_cache
 from cockpit.git.gateway import ABSENT, Git, GitError, TreeItem
 from cockpit.git.tree_builder import TreeBuilder
 from cockpit.project.paths import Project
@@ -110,8 +111,6 @@ def _real_differences(project: Project, turn: Turn, differences: Differences) ->
     """Without the files that only came into git's view or left it, as when .gitignore changes, and tools' caches."""
     if not differences:
         return {}
-    from cockpit.copies.ignored_kinds import is_cache  # here, since it is slow to load and most hooks do without
-
     deleted = {old.id for old, new in differences.values() if new.mode == ABSENT}
 
     def is_real(path: str) -> bool:

@@ -16,6 +16,7 @@ from cockpit.turns.model import Turn
 MOST_TURNS = 1000
 KEPT_DAYS = 30
 RECENT = 50
+_POLL_SECONDS = 0.01
 
 
 class TurnReader:
@@ -31,8 +32,8 @@ class TurnReader:
         for number in numbers(self._project)[-most:]:
             with suppress(FileNotFoundError):
                 status = os.stat(f"{folder}/{number}.json")  # noqa: PTH116  (a Path each is most of the time)
-                stamp, known = (status.st_ino, status.st_mtime_ns), self._read.get(number)
-                read[number] = known if known and known[0] == stamp else (stamp, load(self._project, number))
+                state, known = (status.st_ino, status.st_mtime_ns), self._read.get(number)
+                read[number] = known if known and known[0] == state else (state, load(self._project, number))
         self._read = read
         return [turn for _, turn in read.values() if turn]
 
@@ -52,6 +53,20 @@ def numbers(project: Project) -> list[int]:
     except FileNotFoundError:
         return []
     return sorted([int(stem) for name in names if name.endswith(".json") and (stem := name[:-5]).isdecimal()])
+
+
+def stamp(project: Project) -> int:
+    """It moves when a turn is saved. 0 if the folder is gone."""
+    with suppress(FileNotFoundError):
+        return project.turns_dir.stat().st_mtime_ns
+    return 0
+
+
+def wait_for_a_save(project: Project, known_stamp: int, most_seconds: float) -> None:
+    """Two saves in one tick of the file system's clock give one stamp, so look at the turns after either ending."""
+    until = time.monotonic() + most_seconds
+    while stamp(project) == known_stamp and time.monotonic() < until:
+        time.sleep(_POLL_SECONDS)
 
 
 def load(project: Project, number: int) -> Turn | None:

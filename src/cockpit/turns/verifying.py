@@ -101,7 +101,8 @@ class Verifier:
             if due.unjudged == DUE and not due.base:
                 scoped = due._replace(since=0)
                 covered = set_scope(self._trees, scoped, self.turns())
-                keep(self.project, scoped.base)
+                if scoped.base != due.before:  # the stop has kept that
+                    keep(self.project, scoped.base)
                 self._update(due, base=scoped.base, tree=scoped.tree, covers=scoped.covers, since=scoped.since)
                 for each in covered:
                     if each.unjudged in (DUE, UNSEEN_COMMANDS) and each.conversation == due.conversation:
