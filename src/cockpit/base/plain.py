@@ -20,23 +20,26 @@ def fresh(make: Callable[[], T]) -> T:
 
 
 class _Fields:
-    """Its names that start with `_` are those of a `NamedTuple`, and as public."""
+    """`_fields`, `_asdict` and `_replace` are public, as a `NamedTuple`'s are."""
 
     _fields: ClassVar[tuple[str, ...]] = ()
-    _defaults: ClassVar[dict[str, object]] = {}
+    _defaults: ClassVar[dict[str, object]]
+    _required: ClassVar[set[str]]
+    _fresh: ClassVar[set[str]]
 
     def __init_subclass__(cls) -> None:
         cls._fields = (*cls._fields, *cls.__annotations__)
-        cls._defaults = {name: getattr(cls, name) for name in cls._fields if hasattr(cls, name)}
+        cls._defaults = {name: getattr(cls, name, None) for name in cls._fields}
+        cls._required = {name for name in cls._fields if not hasattr(cls, name)}
+        cls._fresh = {name for name, value in cls._defaults.items() if isinstance(value, _Fresh)}
 
     def __init__(self, *values: object, **named: object) -> None:
         given = dict(zip(self._fields, values, strict=False), **named)
-        every = self._defaults | given
-        if len(given) != len(values) + len(named) or every.keys() != set(self._fields):
+        (own := vars(self)).update(self._defaults, **given)
+        if len(given) != len(values) + len(named) or len(own) != len(self._fields) or self._required - given.keys():
             raise TypeError(f"{type(self).__name__} takes {', '.join(self._fields)}")
-        own = vars(self)
-        for name in self._fields:
-            own[name] = value.make() if type(value := every[name]) is _Fresh else value
+        for name in self._fresh - given.keys():
+            own[name] = own[name].make()
 
     def _asdict(self) -> dict[str, Any]:
         own = vars(self)

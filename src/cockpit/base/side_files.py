@@ -19,6 +19,7 @@ VERSION = 1
 
 T = TypeVar("T")
 
+_UNIONS = (Union, UnionType)
 _MALFORMED = (ValueError, TypeError, OverflowError, RecursionError)
 
 
@@ -94,8 +95,10 @@ def _converted(value: Any, kind: Any) -> Any:
     """A JSON value as the annotation `kind` describes it. It raises ValueError or TypeError if it does not fit."""
     if kind is type(value) or kind is Any or (kind is float and type(value) is int):
         return value
+    if type(value) in (list, dict) and not value and getattr(kind, "__origin__", None) is type(value):
+        return value
     origin, parts = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType):
+    if origin in _UNIONS:
         if type(value) in parts:
             return value
         for part in parts:
@@ -109,8 +112,13 @@ def _converted(value: Any, kind: Any) -> Any:
     elif hasattr(kind, "model_validate"):
         return kind.model_validate(value)
     elif _has_fields(kind) and isinstance(value, dict):
-        stored = _stored_fields(kind)
-        return kind(**{name: _converted(value[key], each) for name, key, each in stored if key in value})
+        return kind(
+            **{
+                name: value[key] if type(value[key]) in as_it_is else _converted(value[key], each)
+                for name, key, each, as_it_is in _stored_fields(kind)
+                if key in value
+            }
+        )
     raise TypeError(kind)
 
 
@@ -119,6 +127,10 @@ def _has_fields(kind: object) -> bool:
 
 
 @cache
-def _stored_fields(kind: type) -> list[tuple[str, str, Any]]:
-    """Each field's name, its name in a file, and its type."""
-    return [(name, name.removesuffix("_"), each) for name, each in get_type_hints(kind).items() if name[0] != "_"]
+def _stored_fields(kind: type) -> list[tuple[str, str, Any, tuple[Any, ...]]]:
+    """Each field's name, its name in a file, its annotation, and the types that need no converting."""
+    return [
+        (name, name.removesuffix("_"), each, get_args(each) if get_origin(each) in _UNIONS else (each,))
+        for name, each in get_type_hints(kind).items()
+        if not name.startswith("_")
+    ]

@@ -8,11 +8,11 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from threading import Lock
-from typing import NamedTuple
 
 from cockpit.base import secrets
 from cockpit.base.decoding import read_bytes, texts_to_search
 from cockpit.base.errors import CockpitError
+from cockpit.base.plain import Frozen
 from cockpit.base.secrets import MADE_UP, SECRET_NAME, SHORTEST_SECRET, PrivateValue
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.git.gateway import ABSENT, LINK, Git, nul_joined
@@ -31,7 +31,7 @@ _SHORTEST_PASSWORD = SHORTEST_SECRET - 2
 _SHORTEST_SETTING = SHORTEST_SECRET + 2
 
 
-class _Start(NamedTuple):
+class _Start(Frozen):
     commit: str | None = None
     """The last commit that no agent made unchecked. None with no run open."""
     ignored: frozenset[str] = frozenset()

@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
+from cockpit.base.plain import Frozen
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.git.gateway import DURABLE, Git, GitError, TreeItem, known_tree, nul_joined
 from cockpit.project.paths import Project
@@ -20,13 +20,13 @@ _LOOK_AT_THE_DISK = tuple(part for setting in _SETTINGS for part in ("-c", f"cor
 _RULE_FILES = ("config", "info/exclude", "info/attributes")
 
 
-class Contents(NamedTuple):
+class Contents(Frozen):
     tree: str
     head: str | None = None
     """The commit whose tracked files it was filled from."""
 
 
-class _Note(NamedTuple):
+class _Note(Frozen):
     """Tells the next process what the kept index holds, for as long as the stamps fit."""
 
     stamps: list[tuple[int, ...] | None]

@@ -9,8 +9,8 @@ from cockpit.git.gateway import Git
 
 MARKER = "pyvenv.cfg"
 
-_USUAL_NAME = re.compile(r"\.?venv.*|\.env.*")
-_OWN_ENTRY = re.compile(
+_USUAL_NAME = r"\.?venv.*|\.env.*"
+_OWN_ENTRY = (
     r"pyvenv\.cfg|bin|etc|include|lib|lib64|man|share|CACHEDIR\.TAG|\.(gitignore|lock|DS_Store)|lib/py(thon|py)[\d.]+t?"
 )
 
@@ -35,5 +35,5 @@ def _holds_only_itself(folder: Path) -> bool:
     """Packages may install files anywhere in one, so one with a usual name may hold anything."""
     entries = (each.relative_to(folder).as_posix() for pattern in ("*", "lib/*") for each in folder.glob(pattern))
     return is_environment(folder) and bool(
-        _USUAL_NAME.fullmatch(folder.name) or all(map(_OWN_ENTRY.fullmatch, entries))
+        re.fullmatch(_USUAL_NAME, folder.name) or all(re.fullmatch(_OWN_ENTRY, each) for each in entries)
     )

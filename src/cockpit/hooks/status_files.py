@@ -2,16 +2,16 @@
 
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
+from cockpit.base.plain import Frozen
 from cockpit.base.printable import one_line
 from cockpit.base.side_files import read_cache, write_record
 from cockpit.project.paths import Project
 
 
-class _HookFault(NamedTuple):
+class _HookFault(Frozen):
     ts: float
     hook: str
     cause: str

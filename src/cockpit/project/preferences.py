@@ -6,11 +6,12 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from cockpit.base.decoding import decode, may_hold, read_bytes, read_document
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import LANGUAGES, set_language, tr
+from cockpit.base.plain import Frozen
 from cockpit.project.paths import SETTINGS_FILE, Project
 
 if TYPE_CHECKING:
@@ -29,14 +30,14 @@ _CHOICES: dict[str, dict[str, object]] = {
 }
 
 
-class Remap(NamedTuple):
+class Remap(Frozen):
     group: str
     action: str
     presses: tuple[str, ...]
     line: int
 
 
-class Preferences(NamedTuple):
+class Preferences(Frozen):
     version: int = 1
     language: str | None = None
     theme: str = "dark"
@@ -150,7 +151,7 @@ def _refusal(message: str, node: "Node") -> CockpitError:
     return CockpitError(message, preferences_file(), node.start_mark.line + 1)
 
 
-_CHINESE = re.compile(r"""["']?\blanguage["']?\s*:\s*["']?(?i:zh)\b""")
+_CHINESE = r"""["']?\blanguage["']?\s*:\s*["']?(?i:zh)\b"""
 
 
 def choose_language(project: Project) -> None:
@@ -159,6 +160,6 @@ def choose_language(project: Project) -> None:
         if (path := project.root / SETTINGS_FILE).exists():
             data = read_bytes(path)
             lines = decode(data, str(path)).text.split("\n") if may_hold(data.lower(), "zh") else []
-            set_language("zh" if any(_CHINESE.search(line.partition("#")[0]) for line in lines) else "en")
+            set_language("zh" if any(re.search(_CHINESE, line.partition("#")[0]) for line in lines) else "en")
         else:
             set_language(own_language())

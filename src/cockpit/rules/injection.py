@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
 
 from cockpit.base.decoding import decode, may_hold, read_bytes
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr, translatable
+from cockpit.base.plain import Frozen
 from cockpit.base.printable import one_line
 from cockpit.project.paths import SETTINGS_FILE, Project
 from cockpit.rules.index import IndexedRules, derived
@@ -25,12 +25,12 @@ _EXAMPLES, _EXAMPLE_CHARS = 2, 240
 _SIDES = 4
 
 
-class Budget(NamedTuple):
+class Budget(Frozen):
     rules: int = 8
     chars: int = 2000
 
 
-class Injection(NamedTuple):
+class Injection(Frozen):
     rules: tuple[str, ...] = ()
     """Their ids, best first."""
     text: str = ""

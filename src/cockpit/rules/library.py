@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cockpit.base.decoding import TextFile, decode, read_bytes, shown_text
 from cockpit.base.errors import CockpitError
 from cockpit.base.messages import tr
+from cockpit.base.plain import Frozen
 from cockpit.project.paths import RULES_FILE, Project
 from cockpit.rules.rule import Fields, Rule, rule_from
 
@@ -23,7 +24,7 @@ class RuleVersion(NamedTuple):
     line: int
 
 
-class RulesFile(NamedTuple):
+class RulesFile(Frozen):
     name: str
     personal: bool
     data: bytes

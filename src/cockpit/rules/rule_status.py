@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
+from cockpit.base.plain import Frozen
 from cockpit.project.paths import Project
 from cockpit.rules.index import IndexedRules, consult
 from cockpit.rules.rule import ACTIVE, CANDIDATE, CONFLICT, DAY, IN_FORCE, RETIRED, SUGGEST, Rule
@@ -25,7 +26,7 @@ class RuleStatus(NamedTuple):
         return max(self.last_hit, self.rule.activated or self.rule.created)
 
 
-class RuleStatuses(NamedTuple):
+class RuleStatuses(Frozen):
     by_id: dict[str, RuleStatus]
     problems: list[str]
 

@@ -4,8 +4,9 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from cockpit.base.plain import Frozen
 from cockpit.project.paths import Project
 from cockpit.turns.model import Turn
 from cockpit.turns.tool_calls import DID, WAITS, calls_folder, read_calls
@@ -15,7 +16,7 @@ SILENT_SECONDS = 1800
 _TAIL_BYTES = 16_000
 
 
-class Presence(NamedTuple):
+class Presence(Frozen):
     turn: Turn
     """The conversation's last."""
     state: Literal["working", "waiting", "idle"]

@@ -1,8 +1,8 @@
 """The files of a checkout as trees, for turns. The branch, the index and the stash are never touched."""
 
 from contextlib import suppress
-from typing import NamedTuple
 
+from cockpit.base.plain import Frozen
 from cockpit.git.gateway import Git, GitError
 from cockpit.git.private_index import NO_HOOKS
 from cockpit.git.tree_builder import TreeBuilder
@@ -12,7 +12,7 @@ from cockpit.turns.store import KEPT_DAYS
 KEEPING_REF = "refs/cockpit-turns/snapshots"
 
 
-class Snapshot(NamedTuple):
+class Snapshot(Frozen):
     tree: str
     large_files: dict[str, int]
     """What it leaves out, each with the time of its last change."""

@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from cockpit.base.messages import tr
+from cockpit.base.plain import Frozen
 from cockpit.base.printable import one_line
 from cockpit.turns.model import DUE, MOST_SENT_BACK, UNSEEN_COMMANDS, Turn
 
 
-class Need(NamedTuple):
+class Need(Frozen):
     kind: Literal["false claim", "unseen commands"]
     turn: Turn
     """The turn whose verdict has the fault, or that waits to be verified."""

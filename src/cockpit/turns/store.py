@@ -1,6 +1,7 @@
 """The turns of a checkout, a file each. Reading them writes nothing."""
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -52,7 +53,7 @@ def numbers(project: Project) -> list[int]:
         names = os.listdir(project.turns_dir)  # noqa: PTH208
     except FileNotFoundError:
         return []
-    return sorted([int(stem) for name in names if name.endswith(".json") and (stem := name[:-5]).isdecimal()])
+    return sorted(map(int, re.findall(r"/(\d+)\.json(?=/)", f"/{'/'.join(names)}/")))  # a hook lists them four times
 
 
 def stamp(project: Project) -> int:
