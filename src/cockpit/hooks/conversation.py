@@ -17,6 +17,7 @@ from cockpit.base.meanwhile import meanwhile
 from cockpit.base.messages import tr
 from cockpit.hooks.check_commands import check_lines
 from cockpit.hooks.conversation_state import ConversationState, conversation_state
+from cockpit.hooks.final_message import FinalMessage
 from cockpit.hooks.guard import guard_around
 from cockpit.hooks.shell import Script
 from cockpit.hooks.status_files import fired_mark
@@ -108,20 +109,18 @@ def answer(hook: Hook) -> HookReply | None:
 def _at_stop(
     project: Project, hook: Hook, told: ConversationState, turns: TurnHooks, *, is_beside_a_run: bool
 ) -> HookReply | None:
-    from cockpit.hooks.final_message import FinalMessage
-
-    final = FinalMessage(hook.last_message())
-    if turns.keep_answer(final.text):
-        turns.at_stop(final.gist, claimed=False, asks=False)
+    message = hook.last_message()
+    if turns.keep_answer(message):
+        turns.at_stop(message, is_answer=True)
         return None
-    if reason := turns.at_stop(final.gist, claimed=final.claims_done, asks=final.asks):
+    if reason := turns.at_stop(message, is_answer=False):
         told.refusal = reason[:40]
         return hook.refuse_stop(reason)
     if not is_beside_a_run:
         return hook.tell_person(note) if (note := turns.false_claim()) else None
     from cockpit.hooks.stop_gate import at_gate
 
-    return at_gate(project, hook, told, final, turns.go_on)
+    return at_gate(project, hook, told, FinalMessage(message), turns.go_on)
 
 
 def _applies(project: Project, hook: Hook) -> bool:

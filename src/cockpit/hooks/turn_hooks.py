@@ -9,6 +9,7 @@ from cockpit.base.messages import tr, translatable
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.git.ignored_files import mask_env_values
+from cockpit.hooks.final_message import FinalMessage
 from cockpit.hooks.tool_spans import is_command, written_paths
 from cockpit.project.paths import Project
 from cockpit.turns import recording, store
@@ -63,13 +64,15 @@ class TurnHooks:
         if self._is_any_due():
             start_verifier(self.project)
 
-    def at_stop(self, last_words: str, *, claimed: bool, asks: bool) -> str:
+    def at_stop(self, message: str, *, is_answer: bool) -> str:
         """Close the turn. Gives the reason if the agent is to go on."""
         with store.turns_lock(self.project):
             if not (turn := self._own_turn()):
                 return ""
             with meanwhile(lambda: take_snapshot(self.project)) as taken:
-                last_words = one_line(mask(last_words))
+                final = FinalMessage(message)
+                last_words = one_line(mask(final.gist))
+            claimed, asks = final.claims_done and not is_answer, final.asks and not is_answer
             (snapshot,) = taken
             if turn.rewound_to:  # the agent was still at work
                 turn = recording.resume_turn(self.project, turn)

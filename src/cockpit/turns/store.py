@@ -31,10 +31,12 @@ class TurnReader:
         """The last `most`, oldest first. A damaged one is passed over."""
         read, folder = {}, str(self._project.turns_dir)
         for number in numbers(self._project)[-most:]:
-            with suppress(FileNotFoundError):
+            try:
                 status = os.stat(f"{folder}/{number}.json")  # noqa: PTH116  (a Path each is most of the time)
-                state, known = (status.st_ino, status.st_mtime_ns), self._read.get(number)
-                read[number] = known if known and known[0] == state else (state, load(self._project, number))
+            except FileNotFoundError:
+                continue
+            state, known = (status.st_ino, status.st_mtime_ns), self._read.get(number)
+            read[number] = known if known and known[0] == state else (state, load(self._project, number))
         self._read = read
         return [turn for _, turn in read.values() if turn]
 

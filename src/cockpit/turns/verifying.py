@@ -11,6 +11,7 @@ from cockpit.evidence.examiner import Examiner
 from cockpit.evidence.judgement import Judgement, Terms
 from cockpit.evidence.rule_patterns import record_failures
 from cockpit.git.changes import Change
+from cockpit.git.gateway import known_tree
 from cockpit.git.tree_builder import TreeBuilder
 from cockpit.project.paths import Project
 from cockpit.project.settings import Settings
@@ -97,16 +98,17 @@ class Verifier:
 
     def _scoped(self, number: int) -> Turn:
         """With its scope, after those of the turns before it. A later turn of its conversation supersedes it."""
-        for due in sorted(self.turns(), key=lambda turn: turn.ended or 0):
-            if due.unjudged == DUE and not due.base:
-                scoped = due._replace(since=0)
-                covered = set_scope(self._trees, scoped, self.turns())
-                if scoped.base != due.before:  # the stop has kept that
-                    keep(self.project, scoped.base)
-                self._update(due, base=scoped.base, tree=scoped.tree, covers=scoped.covers, since=scoped.since)
-                for each in covered:
-                    if each.unjudged in (DUE, UNSEEN_COMMANDS) and each.conversation == due.conversation:
-                        self._update(each, unjudged=SUPERSEDED, progress="")
+        turns = self.turns()
+        unscoped = [turn for turn in turns if turn.unjudged == DUE and not turn.base]
+        for place, due in enumerate(sorted(unscoped, key=lambda turn: turn.ended or 0)):
+            scoped = due._replace(since=0)
+            covered = set_scope(self._trees, scoped, self.turns() if place else turns)
+            if scoped.base != due.before:  # the stop has kept that
+                keep(self.project, scoped.base)
+            self._update(due, base=scoped.base, tree=scoped.tree, covers=scoped.covers, since=scoped.since)
+            for each in covered:
+                if each.unjudged in (DUE, UNSEEN_COMMANDS) and each.conversation == due.conversation:
+                    self._update(each, unjudged=SUPERSEDED, progress="")
         return store.require_turn(self.project, number)
 
     def _judge(self, turn: Turn, settings: Settings) -> Judgement:
@@ -125,7 +127,7 @@ class Verifier:
         first = store.load(self.project, turn.since) or turn
         examiner.on_checks_passed = lambda: self._update(turn, is_worth_waiting_for=False)
         examiner.check_runner.on_failure = lambda: self._keep_waiting(turn)
-        judgement = examiner.judge(turn.base, turn.tree, Terms(began_ns=int(first.began * 1e9)))
+        judgement = examiner.judge(known_tree(turn.base), known_tree(turn.tree), Terms(began_ns=int(first.began * 1e9)))
         if not turn.shared_with:
             change = Change(self._trees.git, turn.base, turn.tree)
             record_failures(self.project, examiner.check_runner.session, judgement.findings, change, first.began)
