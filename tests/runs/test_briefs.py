@@ -1,7 +1,5 @@
 """A brief says each thing once, and asks only for what the gate will."""
 
-from dataclasses import replace
-
 import pytest
 
 from cockpit.plans.plan_file import parse_plan
@@ -39,7 +37,7 @@ def test_only_a_change_of_behaviour_is_told_that_a_test_must_fail(shop, title, n
     shop.set_up({PLAN: plan().replace(": Part 1", f": {title}")}, **PROVING)
     state, story = first_story(shop, PLAN)
     assert ("a test that fails" in story_brief(shop.project, state, story).text) == needs_a_test
-    assert "a test that fails" not in story_brief(shop.project, state, replace(story, is_repair=True)).text
+    assert "a test that fails" not in story_brief(shop.project, state, story._replace(is_repair=True)).text
 
 
 def test_cockpits_own_entries_are_no_lessons(shop):

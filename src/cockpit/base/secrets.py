@@ -16,7 +16,8 @@ MADE_UP = re.compile(
 SECRET_NAME = re.compile(r"(?i)(?:KEY|KEY_BASE|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD|SALT)$")
 SHORTEST_SECRET = 8
 
-_TOKENS = re.compile(
+# These two are compiled at their first use, which the first frame does not wait for.
+_TOKENS = (
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?:\s|\\n)+[A-Za-z0-9+/=]{16,})+"
     r"|(?<![A-Za-z0-9])(?:(?:AKIA|ASIA)[0-9A-Z]{16}(?![A-Za-z0-9])"
     r"|gh[pousr]_[A-Za-z0-9]{36,}|github_pat_[A-Za-z0-9_]{40,}|glpat-[A-Za-z0-9_-]{20,}"
@@ -24,7 +25,7 @@ _TOKENS = re.compile(
     r"|npm_[A-Za-z0-9]{36}|pypi-AgE[A-Za-z0-9_-]{50,}|hf_[A-Za-z0-9]{34,})"
 )
 # The value is taken whole and judged afterwards: a look-ahead would read a long line again at each label.
-_LABELLED = re.compile(
+_LABELLED = (
     r"""(?i)(?:(?:password|passwd|secret|token|api[_-]?key)["']?\s*+[=:：]\s*+["']?|\bbearer\s++"""
     r"""|(?:密码|口令|密钥|秘钥|令牌)\s*+[是为=:：]{1,2}\s*+["'“]?+(?=[!-~]{8})"""
     r"""|://[^\s/:@]{1,100}:(?=[^\s/@]++@))(?P<value>[^\s"'`@,;()，。；”]{8,}+)(?P<call>\(?)"""
@@ -59,7 +60,7 @@ def remember_labelled(text: str) -> None:
 
 def find_tokens(text: str) -> Iterator[re.Match[str]]:
     """The strings that have the format of a known service's credential."""
-    return _TOKENS.finditer(text)
+    return re.finditer(_TOKENS, text)
 
 
 def is_slug(token: str) -> bool:
@@ -102,8 +103,10 @@ def mask(text: str, environment: Mapping[str, str] = os.environ) -> str:
     for each in private:
         if each.is_credential and len(each.value) > _SHORTEST_PART:
             text = _without_beginnings(_without_beginnings(text, each.value)[::-1], each.value[::-1], MASK[::-1])[::-1]
-    return _LABELLED.sub(
-        lambda match: match[0][: match.start("value") - match.start()] + MASK if _is_value(match) else match[0], text
+    return re.sub(
+        _LABELLED,
+        lambda match: match[0][: match.start("value") - match.start()] + MASK if _is_value(match) else match[0],
+        text,
     )
 
 
@@ -131,7 +134,7 @@ def _secret_names(names: tuple[str, ...]) -> list[str]:
 def _replace(text: str, values: Iterable[str], *, only_real_tokens: bool) -> str:
     for value in sorted(set(values), key=len, reverse=True):  # an address before the password in it
         text = text.replace(value, MASK)
-    return _TOKENS.sub(lambda match: MASK if not only_real_tokens or _is_real(match[0]) else match[0], text)
+    return re.sub(_TOKENS, lambda match: MASK if not only_real_tokens or _is_real(match[0]) else match[0], text)
 
 
 def _without_beginnings(text: str, value: str, mark: str = MASK) -> str:
@@ -146,7 +149,7 @@ def _is_real(token: str) -> bool:
 
 
 def _labelled(text: str) -> Iterator[str]:
-    return (match["value"].rstrip(".") for match in _LABELLED.finditer(text) if _is_value(match))
+    return (match["value"].rstrip(".") for match in re.finditer(_LABELLED, text) if _is_value(match))
 
 
 def _is_value(match: re.Match[str]) -> bool:

@@ -1,8 +1,8 @@
 """What a reviewer or the verifier reports as wrong, and what became of the test that it gave. See docs/shown.md."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from cockpit.base.plain import Plain
 from cockpit.base.records import Record
 from cockpit.evidence.judgement import Finding
 from cockpit.evidence.shown.records import TriedTest
@@ -34,8 +34,7 @@ class Defect(Record):
         return self.finding.file, self.finding.message
 
 
-@dataclass
-class DefectState:
+class DefectState(Plain):
     defect: Defect
     story: str | None
     """The story that has to mend it. One of the verifier's has none until a repair story is made."""

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from cockpit.agents.exchange import Reply
 from cockpit.audit.report import AuditReport
+from cockpit.base.plain import Plain, fresh
 from cockpit.evidence.judgement import Finding, Judgement, Verdict
 from cockpit.git.replacements import Replacement
 from cockpit.plans.model import Story, in_work_order
@@ -42,14 +42,12 @@ class StoryStatus(StrEnum):
     """Ticked in the plan before the run: cockpit has no evidence for it."""
 
 
-@dataclass
-class AgentCall:
+class AgentCall(Plain):
     called: e.Called
     reply: Reply | None = None
 
 
-@dataclass
-class ProofTry:
+class ProofTry(Plain):
     """An attempt's extra try for more proof, with the work from before it."""
 
     judgement: Judgement
@@ -66,8 +64,7 @@ class ProofTry:
     """`judgement` has been used, or the plan or the settings have changed since."""
 
 
-@dataclass
-class Attempt:
+class Attempt(Plain):
     started: e.Started
     number: int
     base: str
@@ -129,11 +126,10 @@ class Attempt:
         return self.judged.judgement.findings if self.judged else ()
 
 
-@dataclass
-class StoryState:
+class StoryState(Plain):
     story: Story
     status: StoryStatus = StoryStatus.OPEN
-    attempts: list[Attempt] = field(default_factory=list)
+    attempts: list[Attempt] = fresh(list)
     ladder_from: int = 0
     """Attempts before this index belong to a ladder that the person started afresh."""
     commit: str | None = None
@@ -160,8 +156,7 @@ class StoryState:
         return self.last.proof_try_if("due") if self.last else None
 
 
-@dataclass
-class PersonsEdit:
+class PersonsEdit(Plain):
     entry: e.Edited
     applied_at: int = 0
     """The entry with which it reached the files."""
@@ -169,12 +164,11 @@ class PersonsEdit:
     is_undone: bool = False
 
 
-@dataclass
-class Document:
+class Document(Plain):
     """A stage's artifact."""
 
-    versions: list[e.Written] = field(default_factory=list)
-    audits: list[AuditReport] = field(default_factory=list)
+    versions: list[e.Written] = fresh(list)
+    audits: list[AuditReport] = fresh(list)
     audit: AuditReport | None = None
     """The audit of the latest version."""
     overridden: str | None = None
@@ -186,8 +180,7 @@ class Document:
         return self.versions[-1].body if self.versions else ""
 
 
-@dataclass
-class Visit:
+class Visit(Plain):
     """What has happened since the run last moved."""
 
     feedback: str = ""
@@ -204,8 +197,7 @@ class Visit:
     archived: bool = False
 
 
-@dataclass
-class Spending:
+class Spending(Plain):
     calls: int = 0
     usd: float = 0.0
     unpriced: int = 0
@@ -232,8 +224,7 @@ class Usage(NamedTuple):
         return Usage(*(now - then for now, then in zip(self, earlier, strict=True)))
 
 
-@dataclass(eq=False, repr=False)
-class RunState:
+class RunState(Plain):
     opened: e.Opened
     flow: Flow
     agreement: Agreement
@@ -245,9 +236,9 @@ class RunState:
     resumed_at: int = 0
     """The entry with which the present runner took the run up."""
     stage: Stage = Stage.START
-    visit: Visit = field(default_factory=Visit)
-    passed: set[Stage] = field(default_factory=set)
-    repairs: Counter[Stage] = field(default_factory=Counter)
+    visit: Visit = fresh(Visit)
+    passed: set[Stage] = fresh(set)
+    repairs: Counter[Stage] = fresh(Counter)
     failed_at: Stage | None = None
     question: Question | None = None
     halt: str | None = None
@@ -265,12 +256,12 @@ class RunState:
     baseline_waived: bool = False
     plan_approval: e.Approved | None = None
     approved_before_baseline: bool = False
-    stories: dict[str, StoryState] = field(default_factory=dict)
-    documents: dict[Stage, Document] = field(default_factory=lambda: {stage: Document() for stage in Stage})
+    stories: dict[str, StoryState] = fresh(dict)
+    documents: dict[Stage, Document] = fresh(lambda: {stage: Document() for stage in Stage})
     verification: e.Verified | None = None
-    verified: list[Judgement] = field(default_factory=list)
+    verified: list[Judgement] = fresh(list)
     """Of every verification so far."""
-    defects: dict[str, DefectState] = field(default_factory=dict)
+    defects: dict[str, DefectState] = fresh(dict)
     """What the reviewers and the verifier reported, by id."""
     fault: e.Classed | None = None
     design_fault: str = ""
@@ -292,21 +283,21 @@ class RunState:
     plan_uncommitted: bool = False
     adopting: Literal["carry", "judge", "judge_edits"] | None = None
     """The person said to go on with the files as they are: carry them along, judge them, or judge them if edited."""
-    carried: list[tuple[str, str]] = field(default_factory=list)
+    carried: list[tuple[str, str]] = fresh(list)
     """The person's edits within the active story's work: each as the trees before and after it."""
-    unjudged: dict[str, str] = field(default_factory=dict)
+    unjudged: dict[str, str] = fresh(dict)
     """Unaccepted work that the person's commits put on the branch: for each file, the commit before it."""
-    replaced: list[Replacement] = field(default_factory=list)
+    replaced: list[Replacement] = fresh(list)
 
-    notes: list[str] = field(default_factory=list)
-    said: list[Amendment] = field(default_factory=list)
-    edits: list[PersonsEdit] = field(default_factory=list)
-    assumptions: list[str] = field(default_factory=list)
+    notes: list[str] = fresh(list)
+    said: list[Amendment] = fresh(list)
+    edits: list[PersonsEdit] = fresh(list)
+    assumptions: list[str] = fresh(list)
     interviewed: bool = False
-    waivers: dict[str, str] = field(default_factory=dict)
-    findings: dict[str, LedgerEntry] = field(default_factory=dict)
+    waivers: dict[str, str] = fresh(dict)
+    findings: dict[str, LedgerEntry] = fresh(dict)
     """The ledger, by id."""
-    sent_with: dict[str, str | None] = field(default_factory=dict)
+    sent_with: dict[str, str | None] = fresh(dict)
     """For each finding that was sent back to an implementer: the story that repairs it, once there is one."""
     partial: bool = False
     """The person chose to go on without the stories that were skipped."""
@@ -316,19 +307,22 @@ class RunState:
     why_unmerged: str = ""
     """Why the last merge was given up."""
     merge_doubts: tuple[Finding, ...] = ()
-    landing: Landing = field(default_factory=Landing)
-    wording: Wording = field(default_factory=Wording)
+    landing: Landing = fresh(Landing)
+    wording: Wording = fresh(Wording)
 
-    calls: list[AgentCall] = field(default_factory=list)
-    spending: dict[str, Spending] = field(default_factory=dict)
-    limits: dict[str, float] = field(default_factory=dict)
+    calls: list[AgentCall] = fresh(list)
+    spending: dict[str, Spending] = fresh(dict)
+    limits: dict[str, float] = fresh(dict)
     limit_streak: int = 0
-    stage_seconds: dict[Stage, float] = field(default_factory=lambda: dict.fromkeys(Stage, 0.0))
+    stage_seconds: dict[Stage, float] = fresh(lambda: dict.fromkeys(Stage, 0.0))
     """Time at work: waiting for the person or for a rate limit is left out."""
-    budget_from: Usage = field(default_factory=Usage)
+    budget_from: Usage = fresh(Usage)
     """What was already used when the person last renewed the budget."""
-    waived_only_for: dict[str, set[str]] = field(default_factory=dict)
+    waived_only_for: dict[str, set[str]] = fresh(dict)
     """A story's finding that names no file, as "nothing changed", has the same id in every story."""
+
+    # Too large to compare or print by its fields.
+    __eq__, __hash__, __repr__ = object.__eq__, object.__hash__, object.__repr__
 
     @property
     def id(self) -> str:

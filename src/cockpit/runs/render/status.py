@@ -57,7 +57,7 @@ def status_json(project: Project, state: RunState | None) -> dict[str, object]:
         "repairs": {stage: state.repairs[stage] for stage in PIPELINE},
         "roles": {role: state.settings.agent_for(role) or "off" for role in ("reviewer", "verifier", "auditor")},
         "stories": [_story(story) for story in state.stories.values()],
-        "spending": {agent: asdict(spent) for agent, spent in state.spending.items()},
+        "spending": {agent: spent._asdict() for agent, spent in state.spending.items()},
         "calls_by_role": {role: asdict(used) for role, used in use_by_role(state).items()},
         "unaudited": {stage: document.spared for stage, document in state.documents.items() if document.spared},
         "replaced": [each.model_dump(mode="json") for each in state.replaced],
