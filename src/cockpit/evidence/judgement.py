@@ -19,6 +19,8 @@ _Item = TypeVar("_Item")
 CheckStatus = Literal["passed", "failed", "known", "skipped", "unavailable"]
 """`known`: it fails, but only as it did before the change. `skipped`: not due, or after a failure."""
 LineState = Literal["proven", "run", "unrun", "unknown"]
+Effect = Literal["other result", "no such input", "same results"]
+"""What a survivor does: a test was given another result, no test's input changes its decision, or neither."""
 
 
 class Verdict(StrEnum):
@@ -151,6 +153,8 @@ class JudgedLine(Record):
     state: LineState
     survivor: str | None = None
     """For `run`: the mutant that no test noticed, as a clause such as "`>` could be `>=`"."""
+    effect: Effect | None = None
+    """For `run`, where it could be measured."""
     killed: str | None = None
     """For `proven`: the mutant that a test noticed, in the same form."""
     test: str | None = None

@@ -27,6 +27,8 @@ class Passage:
     """One line with a survivor, or neighbouring lines that no test runs."""
 
     lines: tuple[JudgedLine, ...]
+    is_minor: bool = False
+    """Its mutant changed nothing that a test was given, in a change that is mostly proven. It is named on request."""
 
     @property
     def first(self) -> JudgedLine:
@@ -89,11 +91,17 @@ def passages(lines: Sequence[JudgedLine]) -> list[Passage]:
             groups[-1].append(line)
         else:
             groups.append([line])
-    return [Passage(tuple(group)) for group in groups if group[0].is_unproven]
+    is_mostly_proven = sum(line.state == "proven" for line in lines) >= sum(line.is_unproven for line in lines)
+    return [
+        Passage(tuple(group), is_mostly_proven and group[0].effect == "same results")
+        for group in groups
+        if group[0].is_unproven
+    ]
 
 
 def most_telling(every: Sequence[Passage], most: int) -> list[Passage]:
     """Spread over different mutants, places and files. Among equals the longest wins. The order is kept."""
+    every = [passage for passage in every if not passage.is_minor]
     if len(every) <= most:
         return list(every)
     left, chosen = dict(enumerate(every)), list[int]()
@@ -117,11 +125,12 @@ def quoted_lines(lines: Sequence[JudgedLine], most: int) -> str:
     return quoted_passages(passages(lines), most)
 
 
-def quoted_passages(every: Sequence[Passage], most: int) -> str:
-    named = most_telling(every, most)
+def quoted_passages(every: Sequence[Passage], most: int | None) -> str:
+    """None names them all."""
+    named = every if most is None else most_telling(every, most)
     rows = [row for each in named for row in _rows(each)]
     if rest := count_lines(every) - count_lines(named):
-        rows.append(more_label(rest))
+        rows.append(more_label(rest, len(named)))
     return "\n".join(rows)
 
 
@@ -130,7 +139,13 @@ def not_named_first(every: Sequence[Passage]) -> list[Passage]:
     return [passage for passage in every if passage.place not in named]
 
 
-def more_label(count: int) -> str:
+def more_label(count: int, named: int) -> str:
+    if not named:
+        return trn(
+            "{count} unproven line, whose mutant changed no result",
+            "{count} unproven lines, whose mutants changed no result",
+            count,
+        )
     return trn("and {count} more unproven line", "and {count} more unproven lines", count)
 
 

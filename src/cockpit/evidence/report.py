@@ -72,8 +72,8 @@ def as_text(judgement: Judgement, *, all_lines: bool = False) -> str:
     parts = [f"{tr(_HEADLINES[judgement.verdict])}\n{marks}".strip(), judgement.unavailable or ""]
     lines = judgement.proof.lines if judgement.proof else ()
     every = line_report.passages(lines)
-    unproven = line_report.quoted_passages(every, len(every) if all_lines else line_report.MOST_NAMED)
-    if len(every) > line_report.MOST_NAMED and not all_lines:
+    unproven = line_report.quoted_passages(every, None if all_lines else line_report.MOST_NAMED)
+    if line_report.not_named_first(every) and not all_lines:
         unproven += " " + tr("(`cockpit verify --all-lines` names them)")
     for finding in judgement.findings:
         sign = SIGNS[_worst([finding])]
@@ -113,11 +113,12 @@ def unproven_markdown(proof: LineProof | None) -> str:
     """The first few, and the rest folded. Empty where there are none."""
     every = line_report.passages(proof.lines if proof else ())
     named, rest = line_report.most_telling(every, line_report.MOST_NAMED), line_report.not_named_first(every)
-    first = _fenced(line_report.quoted_passages(named, len(named)))
+    first = _fenced(line_report.quoted_passages(named, None))
     if not rest:
         return first
-    title = line_report.more_label(line_report.count_lines(rest))
-    return f"{first}\n\n{_folded(title, line_report.quoted_passages(rest, _MOST_FOLDED_PASSAGES))}"
+    title = line_report.more_label(line_report.count_lines(rest), len(named))
+    listed = line_report.quoted_passages([line_report.Passage(each.lines) for each in rest], _MOST_FOLDED_PASSAGES)
+    return f"{first}\n\n{_folded(title, listed)}".lstrip()
 
 
 def repeats_lines(finding: Finding, judgement: Judgement) -> bool:

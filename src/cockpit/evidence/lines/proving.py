@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cockpit.base.messages import tr
 from cockpit.evidence.judgement import JudgedLine
+from cockpit.evidence.lines.effects import Seen, effect_of
 from cockpit.evidence.lines.killing import Fate, Killing
 from cockpit.evidence.lines.reach import Reach
 from cockpit.evidence.lines.targets import Target
@@ -31,6 +32,7 @@ class Tried:
     """Its trap survived too."""
     met_all: bool = False
     """It survived the whole check."""
+    seen: Seen | None = None
 
 
 class Proving:
@@ -56,6 +58,7 @@ class Proving:
                 del self.tried[target]
             self._try(doubted)
             self._meet_all_tests()
+        self._find_effects()
 
     def line(self, target: Target) -> JudgedLine:
         reach, tried = self.reach, self.tried.get(target)
@@ -77,7 +80,9 @@ class Proving:
             nearest = next(
                 (test for test in self.nearest(target) or () if test in reach.tests.get(target, ())), NO_TEST
             )
-            return target.judged("run", survivor=tried.mutant.words, test=name_of(nearest) or None)
+            effect, given = tried.seen or (None, NO_TEST)
+            name = name_of(given) or name_of(nearest) or None
+            return target.judged("run", survivor=tried.mutant.words, effect=effect, test=name)
         return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
 
     def nearest(self, target: Target) -> Tests:
@@ -128,6 +133,15 @@ class Proving:
         fate = self.killing.fate(copy, target, tried.mutant.edge.opposite, tests, may_miss=True)
         # A runner may take whole files.
         return Tried(tried.mutant.edge.opposite, fate) if fate.outcome == "killed" and fate.test in tests else None
+
+    def _find_effects(self) -> None:
+        def find(copy: TrialCopy, target: Target) -> None:
+            if mutant := self.tried[target].mutant:
+                limit = 3 * self.reach.seconds + 5
+                self.tried[target].seen = effect_of(copy, target, mutant, self.nearest(target), limit)
+
+        survivors = [each for each, tried in self.tried.items() if tried.fate.outcome == "survived"]
+        self.workers.each(survivors if self.plan.is_marked else (), find, seconds_each=2 * self.seconds_each)
 
     def _by_a_known_killer(self, copy: TrialCopy, target: Target, mutant: Mutant) -> Fate | None:
         """One test is quicker than its neighbours' files, and one that has killed before needs no control."""

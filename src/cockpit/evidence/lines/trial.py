@@ -1,6 +1,6 @@
 """One run of some tests on marked or mutated code, and what came of it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -30,6 +30,8 @@ class Trial:
     """The part of `seconds` in which a loaded runner had stopped the clock."""
     marks: dict[int, dict[Test, None]] = field(default_factory=dict)
     """For each mark that was reached, the tests that reached it, in order."""
+    notes: Counter[tuple[Test, str]] = field(default_factory=Counter)
+    """What a mutant's probes wrote, and in which test."""
     last_test: Test = NO_TEST
     ran: set[Target] = field(default_factory=set)
     """The mutated lines that were built and ran."""
@@ -53,7 +55,7 @@ class Trial:
         return self.ending == "exited" and not self.failed
 
     def read_marks(self, log: Path) -> None:
-        """A line holds a mark's number, a test, or both. A number alone belongs to the last test that stood alone."""
+        """A line holds a mark's number or a note, a test, or both. With no test, it is of the last test named alone."""
         marks: dict[int, dict[Test, None]] = defaultdict(dict)
         current, known = NO_TEST, {NO_TEST: NO_TEST}
         with log.open(encoding="utf-8", errors="replace", newline="\n") as lines:
@@ -62,7 +64,9 @@ class Trial:
                 test = known.setdefault(told := named.partition("\t")[::2], told) if named else current
                 if number.isdecimal():
                     marks[int(number)][test] = None
-                elif not number:
+                elif number:
+                    self.notes[test, number] += 1
+                else:
                     current = test
                     self.last_test = test if test != NO_TEST else self.last_test
         self.marks = dict(marks)

@@ -209,6 +209,8 @@ class TrialCopy:
             mutator = plan.by_path[path][0][1].mutator
             here = {target: mutant for target, mutant in mutants.items() if target.path == path}
             edits = [*mutator.support_edits(self._log), *self._marks(path, here, numbers)] if plan.is_marked else []
+            for target, mutant in here.items():  # a probe opens before a mark that it encloses
+                edits[:0] = numbered(mutant.probes if mutant else (), numbers[target])
             for target, mutant in here.items():
                 edit = mutant and (mutant.edge.watched if mutant.edge and plan.is_marked else mutant.edit)
                 edits += numbered([edit], numbers[target] + 1) if edit else target.line.trap

@@ -51,6 +51,8 @@ class Mutant:
     is_doubtful: bool = False
     """Survivors of its kind mostly change nothing."""
     edge: "Edge | None" = None
+    probes: tuple[Edit, ...] = ()
+    """Insertions that note what the code gives the tests, for a trial that looks for its effect."""
 
     @property
     def depends_on_value(self) -> bool:

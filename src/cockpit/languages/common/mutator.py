@@ -108,6 +108,10 @@ class Mutator(ABC):
         """An expression that gives `mutated`, and reports `NUMBER` if the operands are equal. It may be empty."""
         return ""
 
+    def probes(self, line: RunnableLine, mutant: Mutant) -> tuple[Edit, ...]:
+        """Insertions that note each result that a test is given, and each decision that the mutant may change."""
+        return ()
+
     def compiled_files(self, file: Path) -> Iterable[Path]:
         """What would be taken for `file` after an edit within the same second."""
         return ()
@@ -145,6 +149,15 @@ class Mutator(ABC):
 
     def text(self, node: Node) -> str:
         return self.source.text[node.start : node.end]
+
+    def node_around(self, edit: Edit) -> Node:
+        """The smallest."""
+        node = self.source.root
+        while inner := next(
+            (each for each in node.children if each.start <= edit.start and edit.end <= each.end), None
+        ):
+            node = inner
+        return node
 
     def operator(self, left: Node, right: Node) -> Edit:
         """What stands between two operands."""

@@ -2,6 +2,7 @@
 'use strict';
 const { openSync, writeSync } = require('fs');
 const { types } = require('util');
+const probes = require('./probe_runtime.cjs');
 
 // The reporters empty `seen` as each test begins. Where tests run side by side, they set `owner` to name the test.
 const KEY = Symbol.for('cockpit.marks');
@@ -66,8 +67,12 @@ module.exports = (log, scope) => {
     const owner = shared.owner && shared.owner(scope);
     if (shared.seen.has(number)) return;
     shared.seen.add(number);
+    write(`${number}${isAtLoad ? '\t\t' : owner || ''}`);
+  }
+
+  function write(line) {
     try {
-      writeSync(file, `${number}${isAtLoad ? '\t\t' : owner || ''}\n`);
+      writeSync(file, `${line}\n`);
     } catch (error) {} // a test may have closed it
   }
 
@@ -78,5 +83,5 @@ module.exports = (log, scope) => {
     return changed;
   }
 
-  return { mark, wrong };
+  return { mark, wrong, ...probes((text) => write(text + ((shared.owner && shared.owner(scope)) || '')), scope) };
 };

@@ -9,8 +9,9 @@ from cockpit.languages.common.mutants import Edit
 from cockpit.languages.common.parsed_file import ParsedFile
 
 MARK, WRONG = "__cockpit_mark__", "__cockpit_wrong__"
+RUNTIME = "__cockpit__()"
 
-_RUNTIME = json.dumps(str(Path(__file__).with_name("mark_runtime.cjs")))
+_RUNTIME_FILE = json.dumps(str(Path(__file__).with_name("mark_runtime.cjs")))
 _UNCHECKED = "/* eslint-disable */ /* istanbul ignore file */ /* c8 ignore start */ // @ts-nocheck\n"
 _TYPED = (f"function {MARK}(n: number, atLoad?: number): boolean", f"function {WRONG}<T>(n: number, value: T): T")
 _UNTYPED = (
@@ -48,8 +49,8 @@ def _functions(path: str, log: Path) -> str:
 {wrong} {{ return __cockpit__().wrong(n, value); }}
 function __cockpit__() {{
   if (__cockpit__.loaded) return __cockpit__.loaded;
-  var node = globalThis.process, load = node.__cockpit_require__ || {modules}.createRequire({_RUNTIME});
-  return __cockpit__.loaded = load({_RUNTIME})({json.dumps(str(log))}, globalThis);
+  var node = globalThis.process, load = node.__cockpit_require__ || {modules}.createRequire({_RUNTIME_FILE});
+  return __cockpit__.loaded = load({_RUNTIME_FILE})({json.dumps(str(log))}, globalThis);
 }}
 __cockpit__();
 """

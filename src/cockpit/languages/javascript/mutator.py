@@ -20,6 +20,7 @@ from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_N
 from cockpit.languages.common.syntax import NO_NODE, Node
 from cockpit.languages.javascript.mark_support import MARK, WRONG, support_of
 from cockpit.languages.javascript.nodes import LAMBDAS, TEXTS
+from cockpit.languages.javascript.probes import probes_of
 
 _JUMPS = tuple(f"{name}_statement" for name in ("return", "throw", "break", "continue"))
 _LOOPS = tuple(f"{name}_statement" for name in ("while", "do", "for", "for_in"))
@@ -133,6 +134,11 @@ class JavaScriptMutator(Mutator):
 
     def watching(self, comparison: Node, left: str, right: str, mutated: str) -> str:
         return "" if _starts_statement(comparison) else f"({left} === {right} && {self.mark_call} || {mutated})"
+
+    def probes(self, line: RunnableLine, mutant: Mutant) -> tuple[Edit, ...]:
+        node = self.node_around(mutant.edit)
+        decision = _whole_condition(node) if mutant.rank <= Rank.LOGIC else NO_NODE
+        return () if decision and _starts_statement(decision) else probes_of(self.source, line, mutant, node, decision)
 
     def of_two_on_a_line(self, first: RunnableLine, second: RunnableLine) -> RunnableLine:
         """A callback often says more than the statement that it is in."""

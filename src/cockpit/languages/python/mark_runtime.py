@@ -5,10 +5,12 @@ from __future__ import annotations
 import builtins
 import datetime
 import enum
+import functools
 import numbers
 import os
 import pathlib
 import posix
+import runpy
 import sys
 from typing import Any
 
@@ -24,15 +26,19 @@ _MOST_DEPTH = 3
 
 
 def mark(number: int) -> None:
-    """Through `posix`, since a test may have replaced what is in `os`."""
     if number not in _seen:
         _seen.add(number)
-        try:
-            file = posix.open(LOG, _FLAGS)  # noqa: F821
-            posix.write(file, b"%d\n" % number)
-            posix.close(file)
-        except OSError:
-            pass
+        note(b"%d" % number)
+
+
+def note(line: bytes) -> None:
+    """Through `posix`, since a test may have replaced what is in `os`."""
+    try:
+        file = posix.open(LOG, _FLAGS)  # noqa: F821
+        posix.write(file, line + b"\n")
+        posix.close(file)
+    except OSError:
+        pass
 
 
 def wrong(number: int, value: object) -> object:
@@ -47,6 +53,12 @@ def other_sum(number: int, left: Any, right: Any, is_plus: bool) -> object:
         mark(number)
         is_plus = not is_plus
     return left + right if is_plus else left - right
+
+
+@functools.lru_cache(maxsize=None)  # noqa: UP033
+def probes() -> dict[str, Any]:
+    """Few trials need them."""
+    return runpy.run_path(str(pathlib.Path(__file__).with_name("probe_runtime.py")), {"NOTE": note})
 
 
 def _other(value: Any, depth: int) -> object:
@@ -82,4 +94,7 @@ def _other_items(value: Any, depth: int) -> object:
     return dict(zip(value, others)) if kind is dict else kind._make(others) if is_record else kind(others)  # noqa: B905
 
 
-vars(builtins).update(__cockpit_mark__=mark, __cockpit_wrong__=wrong, __cockpit_sum__=other_sum)
+__cockpit_runtime__ = True
+vars(builtins).update(
+    __cockpit_mark__=mark, __cockpit_wrong__=wrong, __cockpit_sum__=other_sum, __cockpit_probes__=probes
+)

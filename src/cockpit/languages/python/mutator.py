@@ -15,6 +15,7 @@ from cockpit.languages.common.mutants import (
     Edit,
     Mutant,
     Rank,
+    RunnableLine,
     is_prose,
 )
 from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator
@@ -138,6 +139,17 @@ class PythonMutator(Mutator):
         """Elsewhere than in a condition, a comparison may give an array or a query."""
         is_truth = _is_condition(_outermost_logic(comparison))
         return f"({left} == {right} and {self.mark_call} or {mutated})" if is_truth else ""
+
+    def probes(self, line: RunnableLine, mutant: Mutant) -> tuple[Edit, ...]:
+        node = _outermost_logic(self.node_around(mutant.edit))
+        if not node.enclosing("function_definition", "lambda"):
+            return ()
+        probes = tuple(each._replace(text=each.text.replace("_mark__", '_probes__()["probe"]')) for each in line.mark)
+        if mutant.rank > Rank.LOGIC:
+            return probes
+        keeps_value = not _is_condition(node)
+        before = f'__cockpit_probes__()["decided"]({NUMBER}, {keeps_value}, ('
+        return *probes, Edit(node.start, node.start, before), Edit(node.end, node.end, "))")
 
     def compiled_files(self, file: Path) -> Iterable[Path]:
         return [each for each in file.parent.glob("__pycache__/*.pyc") if each.name.startswith(f"{file.stem}.")]

@@ -13,6 +13,11 @@ from cockpit.widgets.dialogs import Pager
 from cockpit.widgets.safe_text import QUIET, AnyText, join, plain
 
 _TESTS = {"proven": translatable("Noticed by: {test}"), "run": translatable("Run by: {test}")}
+_EFFECTS = {
+    "other result": translatable("With the mutant, a test was given another result, and still passed."),
+    "no such input": translatable("No test that was tried has an input for which the mutant decides otherwise."),
+    "same results": translatable("The mutant changed nothing that the tests were given. The line may be redundant."),
+}
 _LONGEST_QUOTE = 400
 
 
@@ -30,6 +35,8 @@ class ProofKeys:
             body.append(join([plain(*LINE_SIGNS[line.state]), plain(reason_of(line))]))
             if line.test and line.state in _TESTS:
                 body += ["", plain(tr(_TESTS[line.state], test=line.test))]
+            if line.effect:
+                body += ["", plain(tr(_EFFECTS[line.effect]))]
             await self._screen.ask(Pager(f"{line.file}:{line.line}", body))
 
     def why_not_fold_proven(self) -> str | None:

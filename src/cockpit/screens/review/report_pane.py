@@ -290,7 +290,7 @@ def _unproven(session: ReviewSession, hint: Hint) -> Iterator[ReportRow]:
         place, sign = plain(passage.place), join([plain(*LINE_SIGNS[passage.first.state]), plain(" ")], "")
         yield ReportRow(partial(_answer_rows, place, sign, plain(passage.reason, QUIET)), note)
     if session.proof and (rest := len(session.proof.unproven) - line_report.count_lines(session.named)):
-        more = plain(line_report.more_label(rest), QUIET)
+        more = plain(line_report.more_label(rest, len(session.named)), QUIET)
         yield ReportRow(lambda width: flow(filter(None, (more, hint("next_note"))), width))
 
 

@@ -1,0 +1,61 @@
+// Note what a marked file's functions give to code outside the file.
+'use strict';
+const { inspect, types } = require('util');
+
+const MOST_NOTES = 5000;
+const SHOWN = { depth: 5, customInspect: false, showProxy: true, maxArrayLength: 200, breakLength: Infinity };
+
+function digest(value) {
+  // A mutant moves the columns of a stack.
+  const text = inspect(value, SHOWN).replace(/\n\s+(?:at |\.\.\. \d+ lines).*/g, '');
+  return require('crypto').createHash('sha256').update(text).digest('hex').slice(0, 12);
+}
+
+module.exports = (note, scope) => {
+  let depth = 0;
+  let reached = 0;
+  let results = 0;
+  let decisions = 0;
+
+  function noteResult(result, self, values) {
+    let receiver;
+    try {
+      receiver = self();
+    } catch (error) {} // a constructor has none before `super()`
+    const state = [receiver, ...values].filter((each) => typeof each === 'object' && each !== scope);
+    note(`=${digest([result, state])}`);
+  }
+
+  // It stands around the body of each function.
+  function call(self, values, body) {
+    const before = reached;
+    let result;
+    depth += 1;
+    try {
+      return (result = body());
+    } catch (error) {
+      // Its wording is left out.
+      result = types.isNativeError(error) ? [error.name, { ...error, message: '' }] : [error];
+      throw error;
+    } finally {
+      depth -= 1;
+      if (!depth && reached && (results += 1) <= MOST_NOTES) {
+        noteResult(result, self, values);
+        // What returns nothing is called for what it does elsewhere.
+        if (reached > before && (result === undefined || types.isPromise(result))) note('!');
+      }
+    }
+  }
+
+  function probe(actsElsewhere) {
+    if ((reached += 1) <= MOST_NOTES && (actsElsewhere || !depth)) note('!');
+    return false;
+  }
+
+  function decided(value) {
+    if ((decisions += 1) <= MOST_NOTES) note(`?${decisions} ${Boolean(value)}`);
+    return value;
+  }
+
+  return { call, probe, decided };
+};

@@ -1,0 +1,114 @@
+"""What a survivor does is measured, and decides whether its line is named at first."""
+
+import pytest
+
+from cockpit.evidence.report import as_markdown, as_text
+from tests.lines.marked import begin, verify
+
+pytestmark = pytest.mark.line_proof
+
+PYTHON = """\
+class Full(Exception): pass
+def quote(weight):
+    days = weight + 2  <<run other result
+    return {"due": _due(weight), "days": days}
+def _due(weight):
+    if weight > 10:  <<run no such input
+        return 30
+    return weight * 3
+def sign(amount):
+    doubled = amount * 2  <<run same results
+    return doubled and "some"
+def lend(book, tell):
+    tell(book)  <<run None
+    return book
+def shelve(shelf, book):
+    shelf.append(book)  <<run other result
+    return 1
+def refuse(count):
+    raise Full(
+        count,  <<run other result
+    )
+def is_short(name):
+    if name.isalpha() and len(name) == 2:  <<run same results
+        return len(name) == 2
+    return False
+"""
+PYTHON_TESTS = """\
+import pytest
+from loans import *
+def test_quote(): assert [quote(each)["due"] for each in (2, 12)] == [6, 30]
+def test_sign(): assert sign(4) == "some"
+def test_lend(): assert lend("a", lambda book: print(book)) == "a"
+def test_shelve(): assert shelve([], "a") == 1
+def test_refuse(): pytest.raises(Full, refuse, 3)
+def test_short(): assert [is_short(each) for each in ("ab", "abc")] == [True, False]
+"""
+NODE = """\
+export function quote(weight) {
+  const days = weight + 2;  <<run other result
+  return { due: due(weight), days }}
+function due(weight) {
+  if (weight > 10) {  <<run no such input
+    return 30;
+  }
+  return weight * 3;
+}
+export const sign = (amount) => {
+  const doubled = amount * 2;  <<run same results
+  return doubled && 'some';
+};
+export function lend(book, tell) {
+  tell(book);  <<run None
+  return book;
+}
+export class Shelf {
+  books = [];
+  put(book) {
+    this.books.push(book);  <<run other result
+    return 1;
+  }
+}
+export async function later(amount) {
+  const doubled = amount * 2;  <<run None
+  return doubled && 'some';
+}
+"""
+NODE_TESTS = """\
+import assert from 'node:assert';
+import test from 'node:test';
+import { quote, sign, lend, Shelf, later } from './loans.mjs';
+test('quote', () => assert.deepEqual([quote(2).due, quote(12).due], [6, 30]));
+test('sign', () => assert.equal(sign(4), 'some'));
+test('lend', () => assert.equal(lend('a', () => {}), 'a'));
+test('shelf', () => assert.equal(new Shelf().put('a'), 1));
+test('later', async () => assert.equal(await later(4), 'some'));
+"""
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "tests", "check"),
+    [
+        ("loans.py", PYTHON, {"tests/test_loans.py": PYTHON_TESTS}, {}),
+        pytest.param("loans.mjs", NODE, {"loans.test.mjs": NODE_TESTS}, {"run": "node --test"}, marks=pytest.mark.slow),
+    ],
+    ids=["python", "node"],
+)
+def test_the_effect_of_each_survivor_is_measured(repo, path, code, tests, check):
+    begin(repo, {"old.test.mjs": "import test from 'node:test';\ntest('old', () => {});\n"}, **check)
+    rows = [row.partition("  <<run ") for row in code.splitlines()]
+    judgement = verify(repo, {path: "".join(f"{text}\n" for text, _, _ in rows), **tests})
+    effects = {line.line: str(line.effect) for line in judgement.proof.lines if line.state == "run"}
+    assert effects == {number: effect for number, (_, _, effect) in enumerate(rows, 1) if effect}
+
+
+def test_a_survivor_that_changes_no_result_is_counted_and_named_on_request(repo):
+    begin(repo)
+    code = "def sign(amount):\n    doubled = amount * 2  <<run\n    return doubled and 'some'  <<proven\n"
+    tests = "from loans import sign\ndef test_sign(): assert sign(4) == 'some'\n"
+    judgement = verify(repo, {"loans.py": code, "tests/test_loans.py": tests})
+    assert "1 of 2 lines proven" in as_text(judgement)
+    assert "1 unproven line, whose mutant changed no result (`cockpit verify --all-lines`" in as_text(judgement)
+    assert "loans.py:2" not in as_text(judgement)
+    assert "loans.py:2" in as_text(judgement, all_lines=True)
+    assert "loans.py:2" in as_markdown(judgement).partition("<details>")[2]
