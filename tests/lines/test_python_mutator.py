@@ -19,6 +19,21 @@ def lines_of(text, old=None):
 
 
 @pytest.mark.parametrize(
+    ("body", "has_mutant"),
+    [
+        ("for a in b:\n  if a: go()\n  elif b:\n   continue\n  else: go()", False),
+        ("for a in b:\n  if a:\n   continue\n  go()", True),
+        ("try: go()\n except E: return None", False),
+        ("for a in b:\n  if a:\n   return", True),
+        ("try: return\n except E: go()\n else: go()", True),
+    ],
+)
+def test_a_jump_to_where_the_code_goes_anyway_is_not_dropped(body, has_mutant):
+    mutants = (each for line in lines_of(f"def f():\n {body}\n") for each in line.mutants)
+    assert any(each.old.startswith(("return", "continue")) for each in mutants) is has_mutant
+
+
+@pytest.mark.parametrize(
     ("code", "words"),
     [
         ("if a >= b and c: go()", "`>=` could be `>`"),

@@ -64,6 +64,18 @@ def test_a_change_with_no_new_test(repo, old, new, verdict):
             "a = g(a)\n    b = g(b)\ndef g(s):\n    return s.strip(c)",
             None,
         ),
+        ("return g(a, tidy=True)\ndef g(a, tidy):\n    return a", "return g(a)\ndef g(a):\n    return a", None),
+        (
+            "if a == 'x' or g(a): go()\ndef g(a):\n    if a == 'x': go()\n    return 1 + a",
+            "if g(a): go()\ndef g(a):\n    if a == 'x': go()\n    return a + 1",
+            None,
+        ),
+        (
+            "if a == 'x' or g(a): go()\ndef g(a):\n    return 1 + a",
+            "if g(a): go()\ndef g(a):\n    return a + 1",
+            '`a=="x" or` was taken out',
+        ),
+        ("return say('no such book: %s', a)", "return say('no such book: %r', a)", None),
         ("return sum(prices)", "return sum(each for each in prices)", None),
     ],
 )
@@ -84,6 +96,32 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
     begin(repo, {**LIMIT, "tests/test_limits.py": head + old})
     [finding] = verify(repo, {"tests/test_limits.py": head + new}).findings
     assert (finding.kind, "limits.py:4  `10` could be `11`" in finding.evidence) == ("assertion-weakened", True)
+
+
+@pytest.mark.parametrize(
+    ("path", "subject", "verdict"),
+    [
+        ("renovate.json", "Add renovate", ("accepted",)),
+        ("logos/dark.svg", "Fix the logo", ("accepted",)),
+        ("example/late.py", "Show a late fine", ("accepted",)),
+        ("rates.json", "Lower the rates", ("held", "no-proof")),
+        ("tables/late.yaml", "Lower the rates", ("held", "no-proof")),
+        ("library/late.yaml", "Lower the rates", ("held", "no-proof")),
+        ("migrations/1.sql", "Lower the rates", ("held", "no-proof")),
+        ("scripts/remind.py", "Add reminders", ("held", "no-proof")),
+    ],
+)
+def test_what_is_no_part_of_the_product_needs_no_test(repo, path, subject, verdict):
+    begin(repo, {"library/load.py": "FILES = ['rates.json', 'tables']\n"})
+    repo.commit({path: "late = 1\n"}, subject)
+    assert found(verify(repo, {}, "HEAD^")) == verdict
+
+
+def test_a_test_with_no_assertion_proves_that_an_error_is_gone(repo):
+    begin(repo)
+    test = "from fines import fine\n\n\ndef test_unknown():\n    fine(None)\n"
+    change = {"fines.py": "def fine(days):\n    return (days or 0) * 25\n", "tests/test_unknown.py": test}
+    assert found(verify(repo, change)) == ("accepted",)
 
 
 def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):

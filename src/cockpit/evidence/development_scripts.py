@@ -1,19 +1,58 @@
-"""Scripts that build, release or measure a project, and are no part of its product."""
+"""Files that build, release, measure or show a project, and are no part of its product."""
+
+import re
+from functools import cached_property
+from pathlib import PurePosixPath
 
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import FileKind, FileKinds
-from cockpit.evidence.tree_text import occurrences
+from cockpit.evidence.tree_text import files_with_words
 from cockpit.git.gateway import Git
 from cockpit.languages import is_understood, language_of
 
-_SCRIPTS = """/script/ /scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /release.* /tasks.py /*.config.* /*.conf.*
-    /[Gg]ulpfile.* /Gruntfile.* /fabfile.py /dodo.py"""
+TOOL_SETTINGS = "/*.config.* /*.conf.* /.*"
+_SCRIPTS = f"""/script/ /scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /release.* /tasks.py {TOOL_SETTINGS}
+    /[Gg]ulpfile.* /Gruntfile.* /fabfile.py /dodo.py /benchmark/ /perf/ /performance/ /bench.* /benchmark.*
+    /example/ /_example*/ /example.* /demo/ /demos/ /playground/"""
+# Settings, pictures and shell scripts. Code in a language that has no mutants is still the product's.
+_NO_CODE = re.compile(r"|\.(?:ya?ml|json[5c]?|toml|ini|cfg|cff|hcl|nix|sh|bat|ps1|png|jpe?g|gif|svg|ico|ai|pdf)")
 _CODE = (FileKind.SOURCE, FileKind.TEST)
+_MOST_ASKED = 200
 
 
-def is_development_script(git: Git, tree: str, kinds: FileKinds, path: str) -> bool:
-    """It stands where such scripts do, and no other code names it."""
-    if not matches(_SCRIPTS, path):
-        return False
-    users = occurrences(git, tree, language_of(path).module_of(path).name, as_word=True)
-    return not any(is_understood(each) and not matches(_SCRIPTS, each) and kinds.of(each) in _CODE for each in users)
+class DevelopmentFiles:
+    """Of one tree."""
+
+    def __init__(self, git: Git, tree: str, kinds: FileKinds) -> None:
+        self._git, self._tree, self._kinds = git, tree, kinds
+        self._named: dict[str, set[str]] = {}
+
+    def is_script(self, path: str) -> bool:
+        """It stands where such scripts do, and no other code names it."""
+        return matches(_SCRIPTS, path) and not self._is_named(language_of(path).module_of(path).name, _CODE)
+
+    def is_unused_data(self, path: str) -> bool:
+        """It is no code, lies apart from the product's code, and no code or manifest names it or its folder."""
+        file = PurePosixPath(path)
+        top = file.parts[0]
+        if not (_NO_CODE.fullmatch(file.suffix) and self._product_tops) or top in self._product_tops:
+            return False
+        names = (file.stem,) if top == path else (top, file.name)
+        return not any(self._is_named(name, (*_CODE, FileKind.RUNNER_SETUP)) for name in names)
+
+    @cached_property
+    def _product_tops(self) -> set[str]:
+        return {path.partition("/")[0] for path in self._git.files(self._tree) if self._is_code(path, _CODE[:1])}
+
+    def _is_named(self, name: str, kinds: tuple[FileKind, ...]) -> bool:
+        """Each name costs a search, so past some number of them every file counts as the product's."""
+        if name not in self._named:
+            if len(self._named) >= _MOST_ASKED:
+                return True
+            self._named[name] = files_with_words(self._git, self._tree, [name])
+        return any(self._is_code(path, kinds) for path in self._named[name])
+
+    def _is_code(self, path: str, kinds: tuple[FileKind, ...]) -> bool:
+        kind = self._kinds.of(path)
+        is_code = is_understood(path) and not matches(_SCRIPTS, path)
+        return kind in kinds and (is_code or kind is FileKind.RUNNER_SETUP)

@@ -6,6 +6,7 @@ from cockpit.base.messages import tr
 from cockpit.base.short_lists import name_list
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.rounds import criterion_check
+from cockpit.evidence.checks.test_locations import TestLocation
 from cockpit.evidence.cross_check.old_tests import OldTests
 from cockpit.evidence.cross_check.proof import Proof
 from cockpit.evidence.cross_check.sides import Sides
@@ -15,7 +16,7 @@ from cockpit.evidence.cross_check.weakening import weakened_assertions
 from cockpit.evidence.examination import CostlySource, Examination
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.file_edits import FileEdits
-from cockpit.evidence.inspection.problems import NO_ASSERTION, findings_of
+from cockpit.evidence.inspection.problems import NO_ASSERTION, Sign, findings_of
 from cockpit.evidence.inspection.weak_tests import weak_tests
 from cockpit.evidence.judgement import CrossCheck, Finding, Judgement
 from cockpit.evidence.snapshots import without_snapshot_tests
@@ -87,13 +88,19 @@ class _CrossChecker:
         flawed = {(sign.path, sign.line) for sign in signs}
         cases = (now.by_id[name] for _, now in self._ran for name in proving if name in now.by_id)
         places = (place for case in cases if (place := self.sides.new.find(case)))
-        if not any(all((place.path, line) not in flawed for line in place.lines) for place in places):
+        if not any(self._shows_no_error(place, idle) or not _holds(place, flawed) for place in places):
             return []
         # A file that has a worse flaw too has another finding, with another id.
         raised = {finding.id for finding in self._found(FindingKind.TEST_CANNOT_FAIL)}
         excused = [finding for finding in findings_of(idle) if finding.id in raised]
         self.examination.supersede(excused)
         return [f"{finding.place}: {finding.message}" for finding in excused]
+
+    def _shows_no_error(self, proving: TestLocation, idle: list[Sign]) -> bool:
+        """It asserts nothing and uses nothing new, yet it failed without the change: so the old code raised."""
+        names, modules = self.sides.introduced
+        is_idle = _holds(proving, {(sign.path, sign.line) for sign in idle})
+        return is_idle and not modules and names.isdisjoint(words_in(proving.text))
 
     def _found(self, *kinds: FindingKind) -> list[Finding]:
         """By any source so far, this one included."""
@@ -209,3 +216,7 @@ def _fell_silent(check: Check, before: Outcome) -> Finding:
         expected=tr("Every test that ran before still runs, under its own name or another."),
         suggestion=tr("Look for whatever ends the runner early."),
     )
+
+
+def _holds(test: TestLocation, places: set[tuple[str | None, int | None]]) -> bool:
+    return any((test.path, line) in places for line in test.lines)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from pathspec import GitIgnoreSpec
 
-from cockpit.evidence.development_scripts import is_development_script
+from cockpit.evidence.development_scripts import DevelopmentFiles
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.file_edits import FileEdits
 from cockpit.languages import is_understood
@@ -34,11 +34,9 @@ class CoverageExclusions:
         spec = GitIgnoreSpec.from_lines([f"**/{re.sub(r'^(?:[.*]*/)+', '', exclusion)}"])
         files = list(spec.match_files(self._code))
         source = [path for path in files if self._kinds.of(path) is FileKind.SOURCE]
-        return bool(files) and len(source) <= _MOST_SCRIPTS and all(map(self._is_script, source))
+        is_script = DevelopmentFiles(self._git, self._tree, self._kinds).is_script
+        return bool(files) and len(source) <= _MOST_SCRIPTS and all(map(is_script, source))
 
     @cached_property
     def _code(self) -> list[str]:
         return list(filter(is_understood, self._git.files(self._tree)))
-
-    def _is_script(self, path: str) -> bool:
-        return is_development_script(self._git, self._tree, self._kinds, path)

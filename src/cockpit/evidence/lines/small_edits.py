@@ -7,12 +7,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.evidence.lines.conditions import is_reworded
 from cockpit.evidence.lines.targets import ChangedLines
+from cockpit.languages.common.mutants import is_prose
 from cockpit.languages.common.mutator import ChangedStatement
 
 _ALIKE = 0.55
@@ -26,12 +28,27 @@ _IDLE = """self this cls list tuple keys cast typing object new else return cons
 _SYNONYMS = ({"==", "is", "==="}, {"!=", "is not", "!=="})
 
 
+class _Lost(NamedTuple):
+    tokens: Collection[str]
+    said: str
+    """The text of the changed functions that a statement calls."""
+    undefined: set[str]
+    """Functions and parameters that are gone, and so had to go where they were used."""
+
+    def tells(self, went: Sequence[str]) -> bool:
+        lost = (re.escape(each) for each in _telling(went) if each in self.tokens)
+        is_lost = not all(re.search(rf"(?<!\w){each}(?!\w)", self.said) for each in lost)
+        return is_lost and self.undefined.isdisjoint(went)
+
+
 def small_edits(added: ChangedLines, removed: ChangedLines) -> Iterator[tuple[str, int, str]]:
     """The file, the line and the edit in words. What only moves to another changed statement does not count."""
     came, went = added.statements, removed.statements
     old, new = (Counter(token for _, each in side for token in each.tokens) for side in (went, came))
     defined = {token for _, each in came if each.is_head for token in each.tokens}
     helpers = {each.node["name"].text for _, each in came if each.is_head} - old.keys()
+    changed = {each.function["name"].text: each.function for _, each in came if each.function["name"]}
+    undefined = {token for _, each in went if each.is_head for token in _declared(each)} - new.keys()
     before = defaultdict(list)
     for path, statement in went:
         before[path, statement.hunk].append(statement)
@@ -40,13 +57,17 @@ def small_edits(added: ChangedLines, removed: ChangedLines) -> Iterator[tuple[st
     for path, statement in came:
         others = before[path, statement.hunk]
         if not statement.is_head and len(others) * per_hunk[path, statement.hunk] <= _MOST_PAIRS:
-            # A new helper says once what its callers each said.
-            for words in _edits(statement, others, fewer if helpers.isdisjoint(statement.tokens) else gone, gained):
+            # A function that is new or changed may say once what its callers each said.
+            names = set(statement.tokens) - {statement.function["name"].text}
+            called = [changed[name] for name in names if name in changed]
+            said = "".join(function.text for function in called).replace("'", '"')
+            lost = gone if called or not helpers.isdisjoint(statement.tokens) else fewer
+            for words in _edits(statement, others, _Lost(lost, said, undefined), gained):
                 yield path, statement.lines.start, words
 
 
 def _edits(
-    statement: ChangedStatement, others: Sequence[ChangedStatement], lost: Collection[str], gained: Collection[str]
+    statement: ChangedStatement, others: Sequence[ChangedStatement], lost: _Lost, gained: Collection[str]
 ) -> Iterator[str]:
     now = statement.tokens[:_MOST_TOKENS]
     alike = [SequenceMatcher(None, each.tokens[:_MOST_TOKENS], now) for each in others if each.kind == statement.kind]
@@ -60,12 +81,18 @@ def _edits(
     for tag, start, end, new_start, new_end in best.get_opcodes():
         went, came = was[start:end], now[new_start:new_end]
         is_qualifier = re.fullmatch(r"(?:\w+(?:\.|::))+", "".join(went))
-        if tag == "delete" and not is_qualifier and any(each in lost for each in _telling(went)):
+        if tag == "delete" and not is_qualifier and lost.tells(went):
             yield tr("`{old}` was taken out", old=_quoted(went))
         elif tag == "insert" and _acts(came) and any(each in gained for each in _telling(came)):
             yield tr("`{new}` was put in", new=_quoted(came))
-        elif tag == "replace" and _is_other_value(went, came) and (went[0] in lost or came[0] in gained):
+        elif tag == "replace" and _is_other_value(went, came) and (went[0] in lost.tokens or came[0] in gained):
             yield tr("`{old}` became `{new}`", old=_quoted(went), new=_quoted(came))
+
+
+def _declared(head: ChangedStatement) -> list[str]:
+    """A function's name, and those of its parameters."""
+    parameters = head.node["parameters"].children
+    return [head.node["name"].text, *(name.text for each in parameters for name in each.find("identifier")[:1])]
 
 
 def _telling(tokens: Sequence[str]) -> list[str]:
@@ -86,7 +113,8 @@ def _is_constant(token: str) -> bool:
 
 def _is_other_value(went: Sequence[str], came: Sequence[str]) -> bool:
     is_synonym = any({" ".join(went), " ".join(came)} <= each for each in _SYNONYMS)
-    return all(map(_is_constant, (*went, *came))) and not is_synonym
+    is_wording = all(map(is_prose, (*went, *came)))
+    return all(map(_is_constant, (*went, *came))) and not (is_synonym or is_wording)
 
 
 def _quoted(tokens: Sequence[str]) -> str:

@@ -1,14 +1,14 @@
 """The source of evidence that judges each changed line, and what follows from that for the verdict."""
 
 import time
-from functools import cached_property, partial
+from functools import cached_property
 
 from cockpit.base.messages import tr, trn
 from cockpit.base.path_patterns import matches
 from cockpit.base.short_lists import name_list
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.rounds import criterion_check
-from cockpit.evidence.development_scripts import is_development_script
+from cockpit.evidence.development_scripts import TOOL_SETTINGS, DevelopmentFiles
 from cockpit.evidence.examination import CostlySource
 from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE
 from cockpit.evidence.judgement import Finding, Judgement, LineProof
@@ -70,11 +70,14 @@ class LinesSource(CostlySource):
     def _files(self) -> list[FileChange]:
         sides = self.examination.sides
         own = [path for path in sides.code if not matches(NOT_WRITTEN_HERE, path)]
-        is_script = partial(is_development_script, sides.git, sides.change.tree, sides.kinds)
-        scripts = {path for path in own if sides.files[path].old and is_script(path)}
-        if len(scripts) < len(own) or not refactoring.is_feature_or_fix(self.terms):  # else they are what was asked for
-            own = [path for path in own if path not in scripts]
-        return list({sides.files[path].path: sides.files[path] for path in own}.values())
+        development, terms = DevelopmentFiles(sides.git, sides.change.tree, sides.kinds), self.terms
+        is_announced = refactoring.is_feature_or_fix(terms)
+        is_upkeep = bool(terms.about or terms.subjects) and not is_announced
+        settled = (path for path in own if is_upkeep or sides.files[path].old or matches(TOOL_SETTINGS, path))
+        scripts, data = set(filter(development.is_script, settled)), set(filter(development.is_unused_data, own))
+        product = [path for path in own if path not in scripts and path not in data]
+        is_asked_for = is_announced and not product and (terms.about or scripts - data)
+        return list({sides.files[path].path: sides.files[path] for path in (own if is_asked_for else product)}.values())
 
     def _runs(self) -> list[TestRun]:
         results = {result.check.name: result for result in self.examination.checks.results}
@@ -143,7 +146,7 @@ class LinesSource(CostlySource):
         if is_vendored:
             note = tr("It needs no test: only build output changed, and no test loads it.")
         elif not self._files:
-            note = tr("It needs no test: only development scripts changed.")
+            note = tr("It needs no test: only development scripts and files that no code uses changed.")
         elif change.has_nothing_to_run and not (terms.about and is_announced):
             note = tr("It needs no test: only types, imports, logging, wording or layout changed.")
         elif (

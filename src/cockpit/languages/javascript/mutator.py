@@ -408,6 +408,6 @@ def _is_not_worth_a_mutant(node: Node) -> bool:
         each.type == "decorator"
         or (each.field == "arguments" and _WAITS.fullmatch(_callee(each.parent)))
         or (each.field == "arguments" and _callee(each.parent) in _MAKE_NO_VALUE)
-        or (each.field == "condition" and _MACHINE.search(each.text))
+        or ((each.field == "condition" or each.type == "binary_expression") and _MACHINE.search(each.text[:200]))
         for each in around
     )

@@ -46,7 +46,9 @@ _NEVER_IN_TESTS = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ ?== ?["']__mai
 _ABOUT_MODULE = re.compile(
     r"__(?:all|slots|authors?|\w*email|credits|copyright|licen[sc]e|maintainer|status|title|url|summary|doc\w*|date)__"
 )
-_MACHINE = re.compile(r"\bsys\.(?:version_info|platform)|\bos\.name\b|\bplatform\.\w+\(")
+_MACHINE = re.compile(
+    r"\bsys\.(?:version_info|platform|implementation)|\bhasattr\((?:sys|os),|\bos\.name\b|\bplatform\.\w+\("
+)
 _TUNING = re.compile(
     r"(?i)timeout|stacklevel|max_?size|(?:buf(?:fer)?|chunk|block|cache)_?size|encoding|delay|interval"
 )
@@ -233,14 +235,8 @@ class PythonMutator(Mutator):
     def _without(self, statement: Node) -> Iterator[Mutant]:
         inner = statement.first.first if statement.first.type == "await" else statement.first
         if statement.type != "expression_statement":
-            is_last = statement is statement.parent.children[-1]
-            is_idle = is_last and statement.parent.parent.type in (
-                "function_definition",
-                "for_statement",
-                "while_statement",
-            )
             is_jump = statement.type in ("return_statement", "continue_statement")
-            if not (is_jump and (is_idle or inner.type not in ("", "none"))):
+            if not (is_jump and (_is_idle_jump(statement) or inner.type not in ("", "none"))):
                 yield self.dropped(statement, "pass")
         elif inner.type == "call" and not _is_not_worth_a_mutant(inner):
             name, arguments = inner["function"].text, inner["arguments"].children
@@ -250,6 +246,20 @@ class PythonMutator(Mutator):
                 yield self.wrapped(Rank.DROPPED, statement, "(False and (", "))", LEFT_OUT)
         elif inner["left"].type in ("attribute", "subscript") and inner["right"].type != "none":
             yield self.dropped(statement, "pass", Rank.DETAIL)
+
+
+def _is_idle_jump(jump: Node) -> bool:
+    """It goes where the code would go without it."""
+    node = jump
+    while node is node.parent.children[-1]:
+        node = node.parent.parent
+        node = node.parent if node.type.endswith("_clause") else node
+        node = node.parent if node.type == "block" else node  # of a `match`
+        has_else = node.type == "try_statement" and node["body"].find(jump.type) and node.find("else_clause")
+        if node.type not in ("if_statement", "try_statement", "with_statement", "match_statement") or has_else:
+            loops = ("for_statement", "while_statement")
+            return node.type in (("function_definition",) if jump.type == "return_statement" else loops)
+    return False
 
 
 def _logs(node: Node) -> bool:
@@ -262,9 +272,9 @@ def _is_text(node: Node) -> bool:
     for _ in range(20):
         if node.type == "call" and re.fullmatch(r"_|n?gettext\w*|trn?", node["function"].text):
             return True
-        if node.type not in ("parenthesized_expression", "binary_operator", "call", "attribute"):
+        if node.type not in ("parenthesized_expression", "binary_operator", "call", "attribute", "boolean_operator"):
             break
-        node = node.first
+        node = node["right"] if node.type == "boolean_operator" else node.first
     return node.type in _STRINGS
 
 
@@ -328,6 +338,6 @@ def _is_not_worth_a_mutant(node: Node) -> bool:
         each.field == "superclasses"
         or (each.type == "decorator" and each.parent["definition"].type == "class_definition")
         or each["function"].text.endswith("sleep")
-        or (each.field == "condition" and _MACHINE.search(each.text))
+        or ((each.field == "condition" or _is_result(each)) and _MACHINE.search(each.text[:200]))
         for each in around
     )
