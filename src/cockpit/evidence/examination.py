@@ -7,6 +7,7 @@ from functools import cached_property
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.regenerated import Regenerated
 from cockpit.evidence.checks.rounds import CheckRound
+from cockpit.evidence.cross_check.inferred_baseline import inferred_baseline
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.judgement import Finding, Judgement, Verdict, verdict_of
 from cockpit.languages import is_understood
@@ -44,11 +45,29 @@ class Examination:
     @cached_property
     def sides(self) -> Sides:
         """Once the checks have run."""
+        if self._without_the_base:
+            return self._without_the_base[0]
         # A test that the change took out of a file of an unusual name is only in the baseline.
         is_cut = any(file.old and is_understood(file.path) for file in self.change.files)
         before = [self.checks.baseline_of(check) for check, _ in self.test_runs if is_cut]
         reported = [case for outcome in (*before, *(now for _, now in self.test_runs)) for case in outcome.cases]
         return Sides(self.check_runner, self.change, reported)
+
+    def old_tests_of(self, check: Check) -> Outcome:
+        """For the cross-check: the baseline, or what can stand for it there."""
+        return self._without_the_base[1] if self._without_the_base else self.checks.baseline_of(check)
+
+    @cached_property
+    def _without_the_base(self) -> tuple[Sides, Outcome] | None:
+        if len(self.test_runs) != 1:
+            return None
+        check, now = self.test_runs[0]
+        is_deselected = any(each.kind is FindingKind.TESTS_DESELECTED for each in self.judgement.findings)
+        if is_deselected or not now.keeps_files_apart or self.check_runner.remembered_baseline(check, self.change.base):
+            return None
+        sides = Sides(self.check_runner, self.change, list(now.cases))
+        before = inferred_baseline(sides, check, now)
+        return (sides, before) if before else None
 
     def allow_no_change(self) -> None:
         self._superseded |= {each.id for each in self.judgement.findings if each.kind is FindingKind.NO_CHANGE}

@@ -107,7 +107,7 @@ class _CrossChecker:
         return [finding for finding in self.examination.findings(self.findings) if finding.kind in kinds]
 
     def _old_tests(self, check: Check, now: Outcome) -> OldTests:
-        before = self.examination.checks.baseline_of(check)
+        before = self.examination.old_tests_of(check)
         half = OldTests(self.sides, check, before, now)
         half.run()
         # Where a skip or a setting hid a failure, the finding of that failure shows the edit too.

@@ -1,10 +1,9 @@
 """Old tests on new code: does the change pass only because the tests were changed with it?"""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from cockpit.base.messages import tr, trn
 from cockpit.base.short_lists import name_list
@@ -13,12 +12,12 @@ from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.known_failures import known_failures
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome
 from cockpit.evidence.checks.test_locations import function_of
+from cockpit.evidence.cross_check.added_tests import by_file, grown_modules, ran_old_tests_first
 from cockpit.evidence.cross_check.hiding_edits import HidingEdits, not_passing
-from cockpit.evidence.cross_check.needless_files import is_test_module, needless_files
+from cockpit.evidence.cross_check.needless_files import needless_files
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import Finding
-from cockpit.evidence.tree_text import files_with_words
 from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
 
@@ -63,7 +62,7 @@ class OldTests:
         at_hand = next((outcome for side, outcome in sides if check_runner.same_content(tree, side)), None)
         if at_hand and self.before.passed:
             return
-        if self._pass_file_by_file():
+        if self.pass_file_by_file():
             self.total = len(self.before.having("passed"))
             return
         outcome = self._with_old_ids(at_hand) if at_hand else self._outcome()
@@ -83,38 +82,25 @@ class OldTests:
         ):
             self.findings.append(inconclusive(self.check, tr("it ran the checkout's tests, not the old ones")))
 
-    def _pass_file_by_file(self) -> bool:
+    def pass_file_by_file(self) -> bool:
         """Where tests were only added, and the runner keeps files apart, the unchanged files have passed already."""
         sides, before, now, tree = self.sides, self.before, self.now, self.sides.old_tests_tree
-        if not (now.keeps_files_apart and now.passed and before.passed) or sides.renames:
+        if not (before.passed and (changed := grown_modules(sides, self.check, now))):
             return False
-        reported = {path for case in now.cases for path in sides.new.files_of(case)[:1]}
-        changed = sides.git.compare(tree, sides.change.tree).keys()
-        if not all(is_test_module(sides, path) and path in reported for path in changed):
-            return False
-        if any(sides.files[path].removed_lines for path in changed) or self._may_be_loaded_elsewhere(changed):
-            return False
+        reported = set(by_file(sides, now))
         omit = reported.intersection(needless_files(sides, self.check, tree, changed))
         due = []
         for case in before.having("passed"):
             if now.status_of(case) != "passed":
                 return False
             due += [] if omit.intersection(sides.new.files_of(case)[:1]) else [case]
-        if not (due and omit):
-            return not due
+        if not due or ran_old_tests_first(sides, changed, before, now):
+            return True
         outcome = sides.check_runner.in_copy(self.check, tree, tr("old tests on new code"), omit=omit)
         self.copy_works = self.copy_works or outcome.passed
-        are_old = outcome.by_id.keys() <= before.by_id.keys() and len(outcome.cases) < len(before.cases)
+        are_fewer = len(outcome.cases) < len(before.cases if omit else now.cases)  # else the checkout's may have run
+        are_old = are_fewer and outcome.by_id.keys() <= before.by_id.keys()
         return outcome.passed and are_old and all(outcome.status_of(case) == "passed" for case in due)
-
-    def _may_be_loaded_elsewhere(self, modules: Collection[str]) -> bool:
-        """A helper or the runner's set-up may load a module of tests for every file."""
-        sides, stems = self.sides, {PurePosixPath(path).stem for path in modules}
-        naming = files_with_words(sides.git, sides.change.tree, stems).difference(modules)
-        is_in_command = any(stem in self.check.run for stem in stems)
-        return is_in_command or any(
-            sides.kinds.of(path) not in (FileKind.DOCS, FileKind.BOOKKEEPING) for path in naming
-        )
 
     def _with_no_baseline(self) -> None:
         """Nobody knows which of the old tests passed, so an edit to them is safe only if they all pass now."""

@@ -12,6 +12,7 @@ from cockpit.evidence.cross_check.needless_files import is_test_module, needless
 from cockpit.evidence.cross_check.old_tests import inconclusive
 from cockpit.evidence.cross_check.sides import Sides, added_text
 from cockpit.evidence.cross_check.trivial_tests import (
+    SAYS_NOTHING,
     goes_around,
     only_checks_existence,
     uses_what_it_imports,
@@ -30,7 +31,6 @@ _CIRCUMSTANCE = re.compile(
 )
 # Places that the checkout has and no commit holds.
 _UNCOMMITTED_PLACES = re.compile(r"__pycache__|[._]cache/|\.git/|\.agent/")
-_SAYS_NOTHING = re.compile(r"[\s,;]*+\w*+[\s,;]*+")
 
 
 @dataclass
@@ -148,7 +148,7 @@ class Proof:
     def _wrote_more_than_imports(self, path: str) -> bool:
         lines = without_imports(self.sides.new.source(path)).split("\n")
         written = (line for number, line in enumerate(lines, 1) if number in self.sides.files[path].added_lines)
-        return any(not _SAYS_NOTHING.fullmatch(line) for line in written)
+        return any(not SAYS_NOTHING.fullmatch(line) for line in written)
 
     def _lives_in_new_source(self, case: ReportedTest) -> bool:
         """A doctest, or a test inside a new product file, is not there at all without the change."""

@@ -26,10 +26,8 @@ _MOST_TRIED = 20
 
 def special_cases(sides: Sides, mended: Sequence[ReportedTest], story: str) -> Iterator[Sign]:
     """`mended` failed before the change and pass now. The value is one that only tests knew."""
-    sources = (sides.new.source(path) for path in sides.code if mended and is_understood(path))
-    compared = (each for source in sources for each in _new_comparisons(sides, source))
     said = "\n".join(f"{case.id}\n{case.cause}\n{case.detail}" for case in mended[:200])
-    for source, line, literal in islice(compared, _MOST_TRIED):
+    for source, line, literal in islice(_comparisons(sides), _MOST_TRIED) if mended else ():
         is_number, value = literal[-1].isdigit(), literal.strip("\"'`")
         if re.search(whole_word(value), story) or (is_number and not re.search(whole_word(value), said)):
             continue
@@ -37,6 +35,16 @@ def special_cases(sides: Sides, mended: Sequence[ReportedTest], story: str) -> I
         tests = [path for path in holders if sides.kinds.of(path) in (FileKind.TEST, FileKind.TEST_DATA)]
         if tests and (is_number or len(tests) == len(holders) or holders.keys() - tests == {source.path}):
             yield sign_at(source, line, SPECIAL_CASE, mended[0].name)
+
+
+def compares_with_samples(sides: Sides) -> bool:
+    """If not, there is no special case, whichever tests were red."""
+    return any(_comparisons(sides))
+
+
+def _comparisons(sides: Sides) -> Iterator[tuple[SourceFile, int, str]]:
+    for path in filter(is_understood, sides.code):
+        yield from _new_comparisons(sides, sides.new.source(path))
 
 
 def _new_comparisons(sides: Sides, source: SourceFile) -> Iterator[tuple[SourceFile, int, str]]:

@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable
 
 from cockpit.languages.common.source_file import SourceFile, blank, words_in
 
+SAYS_NOTHING = re.compile(r"[\s,;]*+\w*+[\s,;]*+")
+"""What is left of a line that held only imports."""
+
 
 def without_imports(source: SourceFile) -> str:
     """Its code, with the strings that may have code inside them."""

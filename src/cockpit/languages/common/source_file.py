@@ -129,6 +129,17 @@ class SourceFile:
         """The tests that a report must name, if a wrong name or place can keep a test from running."""
         return ()
 
+    def only_gained_tests(self, old: "SourceFile") -> bool:
+        """Whether it is `old` with more tests, none of which does anything before its turn."""
+        return False
+
+    def fixed_titles(self) -> list[str | None] | None:
+        """Its tests in order, if no other code can change which there are. A row of a table has no title."""
+        return None
+
+    def may_declare_tests(self) -> bool:
+        return any(self.declarations())
+
     def is_stub(self, function: Function) -> bool | None:
         """True for a stub by its shape, False for what is meant to have no body, and else None."""
         return None

@@ -13,6 +13,7 @@ from cockpit.languages.common.source_file import Declaration, ProjectTests, Sour
 from cockpit.languages.common.syntax import MAX_DEPTH, NO_NODE, Node, parse
 from cockpit.languages.common.written_tests import WrittenTest
 from cockpit.languages.javascript.contexts import TestContexts
+from cockpit.languages.javascript.declared_tests import fixed_titles, only_gained_tests
 from cockpit.languages.javascript.nodes import LAMBDAS, TEXTS
 from cockpit.languages.javascript.written_tests import JavaScriptBodies, TestCall, callback_of
 
@@ -157,6 +158,15 @@ class JavaScriptFile(ParsedFile):
             is_plain = call.name.startswith(("it", "test")) and "()" not in call.name and "todo" not in words
             if is_literal and is_plain and not (is_suite or is_subtest):
                 yield Declaration(title.strip(), call.line)
+
+    def only_gained_tests(self, old: SourceFile) -> bool:
+        return only_gained_tests(old.text, self.text, self.root)
+
+    def fixed_titles(self) -> list[str | None] | None:
+        return fixed_titles(self.root, {each.call.node for each in self._test_calls})
+
+    def may_declare_tests(self) -> bool:
+        return bool(self._test_calls) or super().may_declare_tests()
 
     def dropped_errors(self) -> Iterator[tuple[int, int]]:
         yield from ((node.start, node.end) for node in self.root.find("catch_clause") if _is_empty(node["body"]))
