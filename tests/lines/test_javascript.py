@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -77,7 +78,7 @@ def test_a_loaded_runner_runs_the_tests_that_reach_a_line(repo, served, run, for
     assert line_at(judgement, 2).test == "test/loans.test.js > loans > is due"
     assert len(served) > 2
     assert all(trial and trial.ending == "exited" for trial in served)
-    ran = {case.name for trial in served for case in trial.cases if case.status != "skipped"}
+    ran = {case.name for trial in served[1:] for case in trial.cases if case.status != "skipped"}
     assert ("loans > is no concern" in ran) == run.startswith("node --test")  # which takes whole files
 
 
@@ -111,3 +112,40 @@ def test_a_build_in_the_command_is_repeated_for_each_mutant(repo, served):
     begin(repo, "mkdir -p dist && cp *.js dist && node_modules/.bin/mocha")
     verify(repo, {"loans.js": COMMON[0], "test/loans.js": COMMON[1].replace("../", "../dist/") + CASES})
     assert len(served) == 1
+
+
+@pytest.fixture
+def fresh(monkeypatch):
+    """The mutants of each run for which the check was started anew."""
+    runs, start = [], TrialCopy._fresh
+    monkeypatch.setattr(TrialCopy, "_fresh", lambda *given, **more: runs.append(given[1]) or start(*given, **more))
+    return runs
+
+
+def test_jests_workers_take_what_the_plain_run_transformed_and_no_start_is_spent_on_marks(
+    repo, fresh, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(workers, "_MOST_COPIES", 1)
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    log = tmp_path / "transformed"
+    transformer = f"""exports.process = (code, file) => {{
+      require("fs").appendFileSync({json.dumps(str(log))}, require("path").basename(file) + "\\n")
+      return {{ code }}
+    }}"""
+    # With no time on record for two files, jest starts workers.
+    files = {"noting.js": transformer, "test/other.test.js": 'it("is apart", () => {})\n'}
+    begin(repo, "node_modules/.bin/jest -w 2", files, jest={"transform": {r"(loans|\.test)\.js$": "./noting.js"}})
+    judgement = verify(repo, {"loans.js": COMMON[0], "test/loans.test.js": COMMON[1] + CASES})
+    assert (line_at(judgement, 2).test, fresh) == ("test/loans.test.js > loans > is due", [])
+    times = Counter(log.read_text().split())
+    assert (times["other.test.js"], times["loans.test.js"], times["loans.js"] > 2) == (1, 1, True)
+    assert not any("__cockpit" in file.read_text() for file in temporary.rglob("loans_*"))
+
+
+def test_what_jests_global_set_up_runs_is_heard(repo, fresh):
+    files = {"setup.js": 'require("./loans.js").due(1, true)\nmodule.exports = () => {}\n'}
+    begin(repo, "node_modules/.bin/jest", files, jest={"transform": {}, "globalSetup": "./setup.js"})
+    code = COMMON[0].replace("  <<unrun", "")
+    judgement = verify(repo, {"loans.js": code, "test/loans.test.js": COMMON[1] + CASES})
+    assert (line_at(judgement, 3).state, fresh[0]) == ("run", {})

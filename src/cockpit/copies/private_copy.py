@@ -54,6 +54,7 @@ class PrivateCopy:
         """The variables to set for whatever runs in the copy."""
         moved = self.relocation.variables(self._inherited) | self._environments.variables
         moved["PYTHONPATH"] = with_probe(self._probe, (self._inherited | moved).get("PYTHONPATH"))
+        moved["COCKPIT_COMPILED"] = str(self._slot / "compiled")  # for reporters/node_compiled.cjs
         if "CARGO_TARGET_DIR" in self._inherited:
             moved["CARGO_TARGET_DIR"] = str(self._slot / "cargo")
         return moved

@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.lines.trial import NO_TEST, Test, Tests, Trial
-from cockpit.evidence.lines.trial_copy import TrialCopy
+from cockpit.evidence.lines.trial_copy import TrialCopy, TrialPlan
+from cockpit.evidence.tree_text import text_of
+from cockpit.languages import all_languages
 
 # A few tests may notice a mark, as when they read their own source.
 _SHARE_THAT_MAY_BREAK = 0.1
@@ -39,7 +42,7 @@ class Reach:
 def measure_reach(copy: TrialCopy, plain: Outcome, only: Tests, left_out: Collection[Test] = ()) -> Reach:
     """`plain` is the check's outcome with no marks. Where they break it, the plan goes on without them."""
     plan, limit = copy.plan, copy.plan.check_runner.settings.limits.check_seconds
-    trial = copy.run({}, only, limit, fresh=True)
+    trial = (_by_a_loaded_runner(copy, plain, limit) if only is None else None) or copy.run({}, only, limit, fresh=True)
     failing = {*trial.failed, *left_out}
     broken = _newly_failing(trial, plain)
     if broken and (not trial.marks or broken > _SHARE_THAT_MAY_BREAK * len(plain.having("passed"))):
@@ -51,13 +54,35 @@ def measure_reach(copy: TrialCopy, plain: Outcome, only: Tests, left_out: Collec
         if _newly_failing(trapped, plain):
             return _without_marks(copy, plain, only, left_out)
         plan.is_marked = True
-    plan.can_serve = copy.offers_to_serve()
+    plan.can_serve = trial.is_served or copy.offers_to_serve()
     idle = failing | {(case.group, case.name) for case in trial.cases if case.status == "skipped"}
     by_mark = ((plan.targets[number], tests) for number, tests in trial.marks.items() if number < len(plan.targets))
     passing = {target: [test for test in tests if test == NO_TEST or test not in idle] for target, tests in by_mark}
     reached = {target: tests for target, tests in passing.items() if tests}
     is_whole = only is None and not broken and plain.code_from != "elsewhere"
     return Reach(trial.seconds, len(trial.cases), reached, is_whole, failing, not trial.exit_code, only is not None)
+
+
+def _by_a_loaded_runner(copy: TrialCopy, plain: Outcome, limit: float) -> Trial | None:
+    """That spares a start, and warms the runner up. It counts only if it gives what the plain run gave."""
+    plan = copy.plan
+    if plan.builds or not (plain.passed and plain.keeps_files_apart and _starts_only_its_runner(plan)):
+        return None
+    trial = copy.run_all_and_stay_loaded(limit)
+    statuses = [Counter(case.status for case in each.cases) for each in (trial, plain) if each]
+    if trial and trial.passed and trial.marks and not trial.stopped_early and statuses[0] == statuses[1]:
+        return trial
+    copy.close()
+    plan.can_serve = False
+    return None
+
+
+def _starts_only_its_runner(plan: TrialPlan) -> bool:
+    for language in (each for each in all_languages() if each.script_file):
+        manifest = text_of(plan.check_runner.git, plan.tree, str(PurePosixPath(plan.check.cwd, language.script_file)))
+        if language.starts_only_a_loaded_runner(plan.check.run, manifest):
+            return True
+    return False
 
 
 def _without_marks(copy: TrialCopy, plain: Outcome, only: Tests, left_out: Collection[Test]) -> Reach:

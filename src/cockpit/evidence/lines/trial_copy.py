@@ -1,11 +1,12 @@
 """A private copy in which lines are marked and mutated, and one check's tests are run on them."""
 
 import json
+import os
 import shutil
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -68,7 +69,10 @@ class TrialCopy:
         self._build_is_stale = bool(plan.builds)
         for name in ("fresh", "served", "t"):
             (scratch / name).mkdir()
-        home = scratch_home(scratch / "home", launch_environment(plan.check_runner.project))
+        inherited = launch_environment(plan.check_runner.project)
+        home = scratch_home(scratch / "home", inherited)
+        plain = inherited | copy.variables
+        self._plain_temporary = os.path.realpath(next(filter(None, map(plain.get, ("TMPDIR", "TMP", "TEMP"))), "/tmp"))
         self._variables = {**copy.variables, **home, "TMPDIR": str(scratch / "t")}
 
     def run(
@@ -99,6 +103,14 @@ class TrialCopy:
             plan.needs_build |= dict.fromkeys(paths if trial.ran else (), needs_build)
         return trial
 
+    def run_all_and_stay_loaded(self, seconds: float) -> Trial | None:
+        """In place of a fresh run with no mutant, for a runner that is known to serve."""
+        started, self.plan.can_serve = time.monotonic(), True
+        # What a global set-up loads stays loaded, and would leave no marks again.
+        is_fit = self._started_server() and not self._log.stat().st_size
+        trial = self._served({}, {"only": None, "bail": False, "with_workers": True}, seconds) if is_fit else None
+        return trial and replace(trial, seconds=time.monotonic() - started)
+
     def offers_to_serve(self) -> bool:
         """By the last fresh run. Of a command that starts two runners, only the first would serve."""
         offers = self._scratch / "fresh" / CAN_SERVE
@@ -106,9 +118,9 @@ class TrialCopy:
 
     def serve_beside(self, first: "TrialCopy", is_measured: Event) -> None:
         """Load the runner while `first` runs the tests, if it can serve. No test runs here, so the two cannot clash."""
-        while not (first.offers_to_serve() or is_measured.wait(_POLL_SECONDS)):
+        while not (self.plan.can_serve or first.offers_to_serve() or is_measured.wait(_POLL_SECONDS)):
             pass
-        if first.offers_to_serve() and self.plan.is_marked and not self.plan.builds:
+        if (self.plan.can_serve or first.offers_to_serve()) and self.plan.is_marked and not self.plan.builds:
             self._started_server()
 
     def stop(self) -> None:
@@ -178,7 +190,7 @@ class TrialCopy:
         folder, files = self._scratch / how, [str(self.root / path) for path in self.plan.by_path]
         (folder / CAN_SERVE).unlink(missing_ok=True)
         whole = {**order, "serve": how == "served", "log": str(self._log), "files": files}
-        (folder / ORDER).write_text(json.dumps(whole))
+        (folder / ORDER).write_text(json.dumps(whole | {"temporary": self._plain_temporary}))
         # Only a check of that layer is given reporters.
         check = self.plan.check.model_copy(update={"layer": "unit"})
         return self._run(check, seconds, should_stop, {TRIAL_VARIABLE: str(folder)})

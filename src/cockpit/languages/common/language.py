@@ -73,6 +73,10 @@ class Language:
         """The test scripts that a check's command may call. `manifest` is the text of `script_file`."""
         return []
 
+    def starts_only_a_loaded_runner(self, command: str, manifest: str) -> bool:
+        """Whether all that the command does is a run that a loaded runner could make in its place."""
+        return False
+
     def read_config(self, path: str, text: str) -> object:
         """Dicts and lists, for a format that is this language's own; else None. Raises `ValueError` if it is broken."""
         return None

@@ -15,6 +15,12 @@ from cockpit.languages.javascript.source_file import JavaScriptFile
 from cockpit.project.settings import Check
 
 _JSON_FILE = re.compile(r".*\.json[c5]?|\.(?:eslintrc|nycrc|c8rc|babelrc)")
+_WORDS = r"(?: [^;&|<>`$\n]*)?"
+_ONLY_A_SCRIPT = re.compile(rf"(?:p?npm|yarn)(?: run)?(?: --silent)? (test[\w:-]*)(?: --{_WORDS})?")
+_ONLY_JEST = re.compile(
+    rf"(?:\w+=[\w=./-]* )*(?:npx |pnpm exec |node (?:--[\w=-]+ )*)?"
+    rf"(?:[\w./-]*node_modules/[\w./]+/)?jest(?:\.js)?{_WORDS}"
+)
 _RUNNER_KEYS = ("scripts", "config", "jest", "jest-junit", "mocha", "ava", "tap", "vitest", "c8", "nyc", "babel")
 
 
@@ -78,6 +84,13 @@ class JavaScript(Language):
         scripts = json_object(manifest).get("scripts") if re.search(r"\b(?:p?npm|yarn|bun)\b", command) else None
         tests = {name: str(run) for name, run in scripts.items() if "test" in name} if isinstance(scripts, dict) else {}
         return [run for name, run in tests.items() if not only_named or name in command.split()]
+
+    def starts_only_a_loaded_runner(self, command: str, manifest: str) -> bool:
+        scripts = json_object(manifest).get("scripts")
+        if (call := _ONLY_A_SCRIPT.fullmatch(command)) and isinstance(scripts, dict):
+            has_hooks = f"pre{call[1]}" in scripts or f"post{call[1]}" in scripts
+            command = "" if has_hooks else str(scripts.get(call[1]))
+        return bool(_ONLY_JEST.fullmatch(command))
 
     def read_config(self, path: str, text: str) -> object:
         """JSON too, since the tools allow comments and trailing commas in it."""

@@ -163,7 +163,7 @@ function awaitRunner() {
     const loaded = load.apply(this, arguments);
     const isForJest = request === 'jest-config' && /[/]@jest[/]core[/]/.test(parent.filename);
     const followed = isForJest && loaded.readConfigs ? withJestReporter(loaded) : loaded;
-    const isJests = trial && /(^|node_modules[/])(@jest[/]core|jest-config|jest-runner|jest-runtime)\b/.test(request);
+    const isJests = trial && /(^|node_modules[/])(@jest[/]core|jest-config|@jest[/]transform|jest-runner|jest-runtime)\b/.test(request);
     return isJests ? require('./trial_jest.cjs').steered(request, followed, isForJest) : followed;
   };
 }
@@ -198,6 +198,7 @@ if (!env[FOLDER]) {
   if (trial) require('./trial_mocha.cjs').prepare();
   awaitMocha();
 } else {
+  if (env.COCKPIT_COMPILED && /[/]jest(\.js)?$/.test(script)) require('./node_compiled.cjs').keepCompiled(env.COCKPIT_COMPILED);
   keepOptionInScripts();
   if (trial) trial.skipOtherTools(script);
   awaitRunner();

@@ -56,6 +56,16 @@ function followVitest() {
 // Marked code gets its support through this, also from inside jest's sandbox.
 Object.defineProperty(process, '__cockpit_require__', { value: (name) => require(name), configurable: true });
 
+if (/[/]jest-worker[/]/.test(process.argv[1] || '')) {
+  const Module = require('module');
+  const { withPlainCache } = require('./trial_jest_cache.cjs');
+  const load = Module._load;
+  Module._load = function (request) {
+    const loaded = load.apply(this, arguments);
+    return request === '@jest/transform' ? withPlainCache(loaded) : loaded;
+  };
+}
+
 const inherited = env[OWNER];
 if (inherited) shared.owner = () => inherited;
 else if (env.NODE_TEST_CONTEXT) followNodeTests(process.argv[1]);

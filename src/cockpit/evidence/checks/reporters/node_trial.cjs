@@ -11,6 +11,8 @@ const REQUEST = 'COCKPIT_REQUEST';
 const AGAIN = 75;
 const ONCE_EACH = 76;
 const NO_TESTS = /^(eslint|prettier|standard|semistandard|ts-standard|xo|biome|oxlint|tslint|jshint|stylelint|tsd|attw|publint|size-limit)$/;
+// By Node's version, since V8 complains of a flag that it does not know.
+const OPTIMISE_LATER = { 20: '--interrupt-budget=2000000', 22: '--invocation-count-for-turbofan=90000' };
 const { env } = process;
 const { parse } = JSON;
 const exit = process.reallyExit.bind(process);
@@ -19,13 +21,14 @@ const readJson = (file) => parse(readFileSync(file, 'utf8'));
 class Trial {
   constructor(folder) {
     const order = readJson(path.join(folder, 'order.json'));
-    Object.assign(this, { folder, serves: order.serve, files: order.files, log: openSync(order.log, 'a') });
+    Object.assign(this, { folder, serves: order.serve, files: order.files, plainTemporary: order.temporary, log: openSync(order.log, 'a') });
     // Under `supervise`: `long`, or `once` where each request needs a new process.
     this.life = env[LIFE];
     this.take(this.life === 'taken' ? readJson(env[REQUEST]) : order);
   }
 
-  take({ only, bail }) {
+  take({ only, bail, with_workers: withWorkers }) {
+    this.withWorkers = withWorkers;
     this.bails = bail;
     this.hasBailed = false;
     // For each file, in the order asked for: the names of its tests, or null for all of them.
@@ -86,6 +89,13 @@ class Trial {
     env[FOLDER] = request.results;
     shared.seen.clear();
     return request;
+  }
+
+  // A third of a loaded runner's work is V8 optimising code that is thrown away, on a core that another copy needs.
+  // Code that is really hot is still optimised.
+  optimiseLater() {
+    const flag = OPTIMISE_LATER[parseInt(process.versions.node, 10)];
+    if (flag) require('v8').setFlagsFromString(flag);
   }
 
   // This process only starts the runner, and does so again whenever that asks for it. It returns in the runner.

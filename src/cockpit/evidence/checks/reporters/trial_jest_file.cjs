@@ -33,7 +33,7 @@ module.exports = async (globalConfig, config, environment, runtime, file, ...mor
   };
   turnTo([]);
   try {
-    const run = require(config.ownTestRunner);
+    const run = require(config.inPlainRun.testRunner);
     const result = await (run.default || run)(globalConfig, config, environment, runtime, file, ...more);
     if (trial && result.numFailingTests) trial.onFailure();
     return result;
