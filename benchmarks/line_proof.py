@@ -105,7 +105,7 @@ def time_stryker(case: Case, folder: Path) -> Timing:
         "concurrency": CORES,
         "mutate": list(changed_source(case, root)),
         "reporters": ["json"],
-        **({"jest": {"configFile": JEST_FILE}} if case.runner == "jest" else {}),
+        **({"jest": {"configFile": JEST_FILE}} if case.jest_settings else {}),
     }
     (root / "stryker.conf.json").write_text(json.dumps(settings))
     began = time.monotonic()

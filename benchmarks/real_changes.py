@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -21,8 +22,8 @@ USER_ENVIRONMENT = dict(os.environ)
 INSTALLED = (".venv", "node_modules")
 PYTEST = "pytest==8.4.2"
 JEST_FILE = "jest.config.cjs"
-# Replaces the release's own on both sides. Checking types and measuring coverage would more than double every run.
-JEST_SETTINGS = {
+# Checking types and measuring coverage would more than double every run.
+TS_JEST_SETTINGS = {
     "preset": "ts-jest",
     "roots": ["<rootDir>/tests/"],
     "globals": {"ts-jest": {"tsconfig": "tsconfig.node.json", "isolatedModules": True}},
@@ -39,7 +40,9 @@ class Case:
     requirements: tuple[str, ...]
     check: str
     built: tuple[str, ...] = ()
-    """What the release holds that is built from the source, repeats it, or tests only the build."""
+    """What the release holds that is built from the source, repeats it, tests only the build, or sets Stryker up."""
+    jest_settings: Mapping[str, object] | None = None
+    """They replace the release's own, on both sides."""
 
     @property
     def is_python(self) -> bool:
@@ -82,6 +85,16 @@ CASES = {
             ("jest@27.5.1", "ts-jest@27.1.5", "typescript@4.9.5", "@types/jest@27.5.2", "@types/node@16.11.7"),
             "node_modules/.bin/jest",
             built=("browser", "es6", "lib", "tests/e2e"),
+            jest_settings=TS_JEST_SETTINGS,
+        ),
+        Case(
+            "jest-when",
+            ("3.4.0", "3.5.2"),
+            "jest",
+            "src/when.js",
+            ("jest@27.5.1",),
+            "node_modules/.bin/jest",
+            built=("build", "stryker.conf.js"),
         ),
     )
 }
@@ -147,8 +160,8 @@ def lay_out(case: Case, root: Path, releases: Path) -> None:
                 remove(path)
         # New times: npm gives every file the same one, and git would miss an edit that keeps the size.
         shutil.copytree(download(case, version, releases), root, dirs_exist_ok=True, copy_function=shutil.copy)
-        if case.runner == "jest":
-            (root / JEST_FILE).write_text(f"module.exports = {json.dumps(JEST_SETTINGS)};\n")
+        if case.jest_settings:
+            (root / JEST_FILE).write_text(f"module.exports = {json.dumps(case.jest_settings)};\n")
         git(root, "add", "--all")
         git(root, "-c", "user.name=Bench", "-c", "user.email=bench@localhost", "commit", "-m", f"Release {version}")
     (root / "cockpit.yaml").write_text(json.dumps({"version": 1, "checks": [{"name": "tests", "run": case.check}]}))
