@@ -8,6 +8,7 @@ from tests.lines.marked import begin, verify
 pytestmark = pytest.mark.line_proof
 
 PYTHON = """\
+import time
 class Full(Exception): pass
 def quote(weight):
     days = weight + 2  <<run other result
@@ -29,6 +30,9 @@ def refuse(count):
     raise Full(
         count,  <<run other result
     )
+def stamp(amount):
+    doubled = amount * 2  <<run None
+    return doubled and time.time_ns()  <<run None
 def is_short(name):
     if name.isalpha() and len(name) == 2:  <<run same results
         return len(name) == 2
@@ -42,6 +46,7 @@ def test_sign(): assert sign(4) == "some"
 def test_lend(): assert lend("a", lambda book: print(book)) == "a"
 def test_shelve(): assert shelve([], "a") == 1
 def test_refuse(): pytest.raises(Full, refuse, 3)
+def test_stamp(): assert stamp(1) > 0
 def test_short(): assert [is_short(each) for each in ("ab", "abc")] == [True, False]
 """
 NODE = """\

@@ -25,23 +25,24 @@ def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, sec
     if not (probes := target.mutator.probes(target.line, mutant)):
         return None
     probed = replace(mutant, edge=None, probes=probes)
-    unchanged = mutant.edit._replace(text=target.mutator.source.text[mutant.edit.start : mutant.edit.end])
-    trials = []
-    for each in (probed, replace(probed, edit=unchanged)):
-        trials.append(trial := copy.run({target: each}, tests, seconds))
-        if trial.ending != "exited" or not _notes(trial, _RESULT):
-            return None
-    if test := _first_to_differ(trials, _RESULT):
-        return Seen("other result", test[0])
-    if any(_notes(trial, _DECISION) for trial in trials) and not _first_to_differ(trials, _DECISION):
+    text = target.mutator.source.text[mutant.edit.start : mutant.edit.end]
+    unchanged = replace(probed, edit=mutant.edit._replace(text=text))
+    wrong, right = (copy.run({target: each}, tests, seconds) for each in (probed, unchanged))
+    if not all(trial.ending == "exited" and _notes(trial, _RESULT) for trial in (wrong, right)):
+        return None
+    if given := _differing(wrong, right, _RESULT):
+        # A result may hold the time, or chance.
+        varying = _differing(right, copy.run({target: unchanged}, tests, seconds), _RESULT)
+        return next((Seen("other result", test) for test in given if test not in varying), None)
+    if _notes(right, _DECISION) and not _differing(wrong, right, _DECISION):
         return Seen("no such input")
-    return None if any(_notes(trial, _ELSEWHERE) for trial in trials) else Seen("same results")
+    return None if _notes(wrong, _ELSEWHERE) or _notes(right, _ELSEWHERE) else Seen("same results")
 
 
 def _notes(trial: Trial, kind: str) -> Counter[tuple[Test, str]]:
     return Counter({each: count for each, count in trial.notes.items() if each[1].startswith(kind)})
 
 
-def _first_to_differ(trials: list[Trial], kind: str) -> list[Test]:
-    wrong, right = (_notes(trial, kind) for trial in trials)
-    return [test for test, _ in (*(wrong - right), *(right - wrong))][:1]
+def _differing(one: Trial, other: Trial, kind: str) -> list[Test]:
+    ours, theirs = _notes(one, kind), _notes(other, kind)
+    return list(dict.fromkeys(test for test, _ in (*(ours - theirs), *(theirs - ours))))
