@@ -71,6 +71,14 @@ def test_an_ignored_file_that_the_change_names_is_found_with_no_run(shop):
     assert found(verify_checkout(shop.project).judgement) == ("rejected", "ignored-file")
 
 
+@pytest.mark.parametrize(("added", "verdict"), [("echo shop", "accepted"), ("cat shop/shop.mo", "rejected")])
+def test_a_built_file_is_not_named_by_its_packages_name(shop, added, verdict):
+    files = {".gitignore": "*.mo\n", "app.sh": "cat shop/*.mo\n"}
+    shop.commit(files | settings("sh -e app.sh", require_proof=False))
+    shop.write({"app.sh": f"cat shop/*.mo\n{added}\n", "shop/shop.mo": "built\n"})
+    assert verify_checkout(shop.project).judgement.verdict == verdict
+
+
 @pytest.mark.parametrize(("commits", "cause"), [(0, "no commit to compare"), (1, "`nowhere` is no commit")])
 def test_a_bad_base_gets_one_message(shop, commits, cause):
     for _ in range(commits):

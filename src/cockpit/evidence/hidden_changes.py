@@ -22,7 +22,7 @@ from cockpit.git.checkout_state import HARNESS_EXCLUDES, CheckoutState
 from cockpit.git.gateway import LINK, SUBMODULE, Git
 from cockpit.git.ignored_files import is_under, not_ignored
 from cockpit.git.virtual_environments import MARKER, is_environment
-from cockpit.languages import language_of, runner_module_of
+from cockpit.languages import is_understood, language_of, runner_module_of
 from cockpit.languages.common.source_file import whole_word, words_in
 from cockpit.project.find_checkout import is_outside
 from cockpit.project.finding_kinds import FindingKind, Severity
@@ -161,7 +161,10 @@ class IgnoredFilesSource(CostlySource):
             return name in words or (words_in(name) <= words and re.search(whole_word(name), written) is not None)
 
         def is_named(path: str) -> bool:
-            return path in deleted or is_written(language_of(path).module_of(path).name)
+            file, name = PurePosixPath(path), language_of(path).module_of(path).name
+            # A built file may bear its package's name, which every import says.
+            is_namesake = name in file.parent.parts and not is_understood(path)
+            return path in deleted or is_written(file.name if is_namesake else name)
 
         if before:
             earlier = set(before.ignored)
