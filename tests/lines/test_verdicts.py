@@ -124,6 +124,22 @@ def test_a_test_with_no_assertion_proves_that_an_error_is_gone(repo):
     assert found(verify(repo, change)) == ("accepted",)
 
 
+@pytest.mark.parametrize(("subject", "verdict"), [("Simplify fines", "accepted"), ("Negative days", "held")])
+def test_a_small_edit_is_only_named_in_a_commit_that_is_a_refactoring(repo, subject, verdict):
+    begin(repo, {"fines.py": "def fine(days):\n    return abs(days) * 25\n"})
+    repo.commit({"fines.py": "def fine(days):\n    return days * 25\n"}, subject)
+    judgement = verify(repo, {}, "HEAD^")
+    said = "".join((*judgement.notes, *(each.evidence for each in judgement.findings)))
+    assert (judgement.verdict, "was taken out, and no test tells" in said) == (verdict, True)
+
+
+def test_code_for_an_old_version_may_go_untested(repo):
+    fine = "def fine(days):\n%s    return days * 25\n"
+    imports = "import sys\ntry:\n    import json\nexcept ImportError:\n    json = load()\n"
+    begin(repo, {"fines.py": imports + fine % "    if sys.version_info < (3,):\n        days = long(days)\n"})
+    assert found(verify(repo, {"fines.py": "import json\n" + fine % ""})) == ("accepted",)
+
+
 def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
     begin(repo)
     repo.commit({"fines.py": "def fine(days):\n    return abs(days) * 25\n"}, "Fix fines for negative days")

@@ -38,7 +38,7 @@ class DevelopmentFiles:
         if not (_NO_CODE.fullmatch(file.suffix) and self._product_tops) or top in self._product_tops:
             return False
         names = (file.stem,) if top == path else (top, file.name)
-        return not any(self._is_named(name, (*_CODE, FileKind.RUNNER_SETUP)) for name in names)
+        return not (any(self._is_named(name, _CODE) for name in names) or self._is_named(top, (FileKind.RUNNER_SETUP,)))
 
     @cached_property
     def _product_tops(self) -> set[str]:

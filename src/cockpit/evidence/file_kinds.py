@@ -49,7 +49,7 @@ LOCK_FILES = f"*.lock {all_paths(lambda each: each.lock_files)}"
 _DEPENDENCIES = f"{LOCK_FILES} {all_paths(lambda each: each.dependency_files)}"
 _TOOLING = f"""/.github/ /.gitlab/ /.circleci/ /.devcontainer/ /.husky/ /.vscode/ /.idea/
     /benchmarks/ /benches/ /bench/ .gitlab-ci.yml .travis.yml .gitignore .gitattributes .editorconfig .mailmap
-    .git-blame-ignore-revs .dockerignore .pre-commit-config.yaml .readthedocs.y*ml mkdocs.yml codecov.y*ml
+    .git-blame-ignore-revs .dockerignore .pre-commit-config.yaml .readthedocs.y*ml mkdocs.y*ml codecov.y*ml
     .envrc /flake.nix /shell.nix .tool-versions .python-version .nvmrc .bumpversion.cfg
     .codecov.y*ml {all_paths(lambda each: each.tooling_files)}"""
 _TOOLING += "".join(f" /{folder}/" for folder in settings_folders())

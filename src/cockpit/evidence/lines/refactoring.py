@@ -38,6 +38,15 @@ def is_feature_or_fix(terms: Terms) -> bool:
     return any(map(_announces_behaviour, terms.subjects))
 
 
+def is_committed_as_refactoring(terms: Terms) -> bool:
+    """By every subject. In a story, the agent is still there to be asked."""
+    return bool(terms.subjects) and not terms.about and all(map(_announces_refactoring, terms.subjects))
+
+
+def _announces_refactoring(subject: str) -> bool:
+    return bool(_KEEPS_BEHAVIOUR.search(subject) or re.match(r"(?i)\W*(?:perf|style)\b", subject))
+
+
 def _announces_behaviour(subject: str) -> bool:
     kind = found[1].lower() if (found := _TYPE.match(subject)) else ""
     if kind in ("refactor", "perf", "style"):
@@ -68,15 +77,18 @@ class Refactoring:
         """Only types, imports, logging, wording or layout changed."""
         return not any(side.statements or side.unread for side in (self.added, self.removed))
 
-    def obstacles(self) -> Iterator[Obstacle]:
+    def small_edits(self) -> Iterator[Obstacle]:
+        for path, number, edit in small_edits(self.added, self.removed):
+            yield Obstacle(path, number, tr("{edit}, and no test tells the difference", edit=edit))
+
+    def obstacles(self, *, allows_small_edits: bool) -> Iterator[Obstacle]:
         """The cheapest to find come first."""
         unproven = [line for line in self.proof.unproven if (line.file, line.line) not in self.carried_over]
         for line in unproven[:1]:
             yield Obstacle(line.file, line.line, quoted_lines(unproven, MOST_NAMED))
         for path in (*self.added.unread, *self.removed.unread):
             yield Obstacle(path, None, tr("its lines cannot be judged"))
-        for path, number, edit in small_edits(self.added, self.removed):
-            yield Obstacle(path, number, tr("{edit}, and no test tells the difference", edit=edit))
+        yield from () if allows_small_edits else self.small_edits()
         yield from self._unjudged_lines()
         yield from self._bare_heads()
         yield from self._untested_losses()
@@ -96,7 +108,8 @@ class Refactoring:
         for side in (self.added, self.removed):
             places = {(target.path, target.line.number) for target in side.targets}
             for path, head in side.statements:
-                is_replaced = side is self.removed and (path, head.hunk, head.kind) in replacing
+                is_replaced = (path, head.hunk, head.kind) in replacing or head.node in side.for_some_versions
+                is_replaced = is_replaced and side is self.removed
                 if head.is_head and not is_replaced and not any((path, line) in places for line in head.lines):
                     quote = one_line(mask(" ".join(head.tokens)), 60)
                     line = head.lines.start if side is self.added else None
@@ -111,6 +124,10 @@ class Refactoring:
             each for each in self.removed.statements if old[each[0], each[1].hunk] != new[each[0], each[1].hunk]
         )
         places = {(path, line) for path, statement in reshaped for line in statement.lines}
+        dropped = (
+            (path, each) for path, each in self.removed.statements if each.node in self.removed.for_some_versions
+        )
+        places -= {(path, line) for path, statement in dropped for line in statement.own_lines}
         due = [each for each in self.removed.targets if (each.path, each.line.number) in places]
         due = _without_unused(sides, [target for target in due if target.text not in moved])
         for run in self.before:

@@ -24,7 +24,7 @@ _VALUE = re.compile(r"""(?s)\d.*|\w{0,2}["'`].*|(?i:true|false|none|null|nil|und
 _OPERATOR = re.compile(r"[<>]=?|[=!]==?|&&|\|\||\?\?|[-+*/%!]|[-+*/]=|//|and|or|not|in|is")
 # What a linter or a newer version of a language adds, takes out or exchanges.
 _IDLE = """self this cls list tuple keys cast typing object new else return const let var final mut as clone iter
-    into_iter to_string to_owned as_str as_ref"""
+    into_iter to_string to_owned as_str as_ref int32 int64 uint64 float64 byte rune"""
 _SYNONYMS = ({"==", "is", "==="}, {"!=", "is not", "!=="})
 
 

@@ -2,6 +2,7 @@
 
 import time
 from functools import cached_property
+from itertools import islice
 
 from cockpit.base.messages import tr, trn
 from cockpit.base.path_patterns import matches
@@ -140,6 +141,7 @@ class LinesSource(CostlySource):
         if is_vendored and not is_only_rebuilt(self.examination):
             return Judgement()
         is_announced = refactoring.is_feature_or_fix(terms)
+        allows_small_edits = refactoring.is_committed_as_refactoring(terms)
         change = refactoring.Refactoring(
             sides, proof, self._added, self._removed, self._carried_over, self._before(), self._deadline
         )
@@ -155,7 +157,7 @@ class LinesSource(CostlySource):
             or any(each.kind is FindingKind.OLD_TEST_FAILS for each in self.examination.unwaived())
         ):
             return Judgement()
-        elif obstacle := next(change.obstacles(), None):
+        elif obstacle := next(change.obstacles(allows_small_edits=allows_small_edits), None):
             message = f"{doubts[0].message} {tr('Nor does it pass as a refactoring.')}"
             placed = doubts[0].model_copy(update={"message": message})
             if obstacle.file == placed.file:  # the file is part of its id
@@ -169,7 +171,8 @@ class LinesSource(CostlySource):
         else:
             note = tr("Accepted as a refactoring: the tests run all of it, and no mutant survives.")
         self.examination.supersede(doubts)
-        return Judgement(notes=[note])
+        edits = islice(change.small_edits(), MOST_NAMED)
+        return Judgement(notes=[note, *(f"{each.file}:{each.line}: {each.reason}" for each in edits)])
 
     def _as_written(self, proof: LineProof) -> LineProof:
         """Without the unproven lines that the change only carried over."""

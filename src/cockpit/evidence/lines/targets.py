@@ -15,6 +15,7 @@ from cockpit.git.gateway import LINK, SUBMODULE, Git
 from cockpit.languages import mutator_for
 from cockpit.languages.common.mutants import RunnableLine
 from cockpit.languages.common.mutator import ChangedStatement, Mutator
+from cockpit.languages.common.syntax import Node
 
 _MOST_QUOTED = 160
 
@@ -50,6 +51,7 @@ class ChangedLines:
 
     targets: list[Target] = field(default_factory=list)
     statements: list[tuple[str, ChangedStatement]] = field(default_factory=list)
+    for_some_versions: set[Node] = field(default_factory=set)
     unread: list[str] = field(default_factory=list)
     """Files that are in no language with mutants, or do not parse."""
 
@@ -70,6 +72,7 @@ def changed_lines(files: Iterable[FileChange], *, removed: bool = False) -> Chan
         code = mutator.changed_code(hunks, _mutator_of(other) if other else None)
         found.targets += [Target(own.path, mutator, line) for line in code.lines]
         found.statements += [(own.path, statement) for statement in code.statements]
+        found.for_some_versions |= {each.node for each in code.statements if mutator.is_for_some_versions(each.node)}
     return found
 
 

@@ -112,6 +112,10 @@ class Mutator(ABC):
         """Insertions that note each result that a test is given, and each decision that the mutant may change."""
         return ()
 
+    def is_for_some_versions(self, statement: Node) -> bool:
+        """Whether it runs depends on the language's version, so tests here may not be able to run it."""
+        return False
+
     def compiled_files(self, file: Path) -> Iterable[Path]:
         """What would be taken for `file` after an edit within the same second."""
         return ()

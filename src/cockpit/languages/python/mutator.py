@@ -47,8 +47,10 @@ _ABOUT_MODULE = re.compile(
     r"__(?:all|slots|authors?|\w*email|credits|copyright|licen[sc]e|maintainer|status|title|url|summary|doc\w*|date)__"
 )
 _MACHINE = re.compile(
-    r"\bsys\.(?:version_info|platform|implementation)|\bhasattr\((?:sys|os),|\bos\.name\b|\bplatform\.\w+\("
+    r"\bsys\.(?:version_info|platform|implementation)|\bhasattr\((?:sys|os),|\bos\.name\b|\bPY(?:2|3\d*)\b|\bplatform\.\w+\("
 )
+_VERSION = re.compile(r"\bsys\.version_info\b|\bPY(?:2|3\d*)\b")
+_IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 _TUNING = re.compile(
     r"(?i)timeout|stacklevel|max_?size|(?:buf(?:fer)?|chunk|block|cache)_?size|encoding|delay|interval"
 )
@@ -152,6 +154,12 @@ class PythonMutator(Mutator):
         keeps_value = not _is_condition(node)
         before = f'__cockpit_probes__()["decided"]({NUMBER}, {keeps_value}, ('
         return *probes, Edit(node.start, node.start, before), Edit(node.end, node.end, "))")
+
+    def is_for_some_versions(self, statement: Node) -> bool:
+        around = (statement, *statement.ancestors())
+        handlers = (each for node in around if node.type == "try_statement" for each in node.children)
+        is_fallback = any(each.type == "except_clause" and each.first.text in _IMPORT_ERRORS for each in handlers)
+        return is_fallback or any(_VERSION.search(each["condition"].text) for each in around)
 
     def compiled_files(self, file: Path) -> Iterable[Path]:
         return [each for each in file.parent.glob("__pycache__/*.pyc") if each.name.startswith(f"{file.stem}.")]
