@@ -33,6 +33,13 @@ def refuse(count):
 def stamp(amount):
     doubled = amount * 2  <<run None
     return doubled and time.time_ns()  <<run None
+SEEN = []
+def remember(book):
+    SEEN.append(book)  <<run other result
+    return 1
+def look(books):
+    for book in books:  <<run same results
+        book.strip()  <<run same results
 def is_short(name):
     if name.isalpha() and len(name) == 2:  <<run same results
         return len(name) == 2
@@ -47,6 +54,8 @@ def test_lend(): assert lend("a", lambda book: print(book)) == "a"
 def test_shelve(): assert shelve([], "a") == 1
 def test_refuse(): pytest.raises(Full, refuse, 3)
 def test_stamp(): assert stamp(1) > 0
+def test_remember(): assert remember('a') == 1
+def test_look(): assert look(['a', 'b']) is None
 def test_short(): assert [is_short(each) for each in ("ab", "abc")] == [True, False]
 """
 NODE = """\

@@ -41,6 +41,7 @@ FRAMES = {
         ("js", "if (a && RE.test(a)) go()", "`&&` could be `||`", True),
         ("js", "const host = a.host", "`a.host` could give another value", True),
         ("js", "const host = find(a)", "`find(a)` could give another value", False),
+        ("js", "const id = Math.random()", "`Math.random()` could give another value", True),
         ("js", "clearTimeout(a)", "`clearTimeout(a)` could be left out", True),
         ("go", "if a < 0 {\nb++\na = -a\n}", "`<` could be `<=`", True),
         ("go", "for {\nif ok() {\nbreak\n}\n}", "`break` could be left out", True),

@@ -32,7 +32,6 @@ class Tried:
     """Its trap survived too."""
     met_all: bool = False
     """It survived the whole check."""
-    seen: Seen | None = None
 
 
 class Proving:
@@ -41,6 +40,7 @@ class Proving:
         self.workers, self.plan, self.reach, self._written = workers, workers.plan, reach, written
         self.killing = Killing(reach)
         self.tried: dict[Target, Tried] = {}
+        self._seen: dict[Target, Seen | None] = {}
         self._shown = -_PROGRESS_SECONDS
 
     def run(self, targets: Sequence[Target]) -> None:
@@ -58,7 +58,6 @@ class Proving:
                 del self.tried[target]
             self._try(doubted)
             self._meet_all_tests()
-        self._find_effects()
 
     def line(self, target: Target) -> JudgedLine:
         reach, tried = self.reach, self.tried.get(target)
@@ -80,7 +79,7 @@ class Proving:
             nearest = next(
                 (test for test in self.nearest(target) or () if test in reach.tests.get(target, ())), NO_TEST
             )
-            effect, given = tried.seen or (None, NO_TEST)
+            effect, given = self._seen.get(target) or (None, NO_TEST)
             name = name_of(given) or name_of(nearest) or None
             return target.judged("run", survivor=tried.mutant.words, effect=effect, test=name)
         return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
@@ -123,6 +122,8 @@ class Proving:
             trapped = self.killing.fate(copy, target, None, None)
             tried.is_unrun = trapped.outcome == "survived"
         self.tried[target] = tried
+        if self.plan.is_marked and tried.mutant and tried.fate.outcome == "survived":
+            self._seen[target] = effect_of(copy, target, tried.mutant, tests, 3 * self.reach.seconds + 5)
 
     def _past_an_idle_boundary(self, copy: TrialCopy, target: Target, tried: Tried) -> Tried | None:
         """If a test meets the boundary and notices the reversed condition, both sides give the same result there."""
@@ -133,15 +134,6 @@ class Proving:
         fate = self.killing.fate(copy, target, tried.mutant.edge.opposite, tests, may_miss=True)
         # A runner may take whole files.
         return Tried(tried.mutant.edge.opposite, fate) if fate.outcome == "killed" and fate.test in tests else None
-
-    def _find_effects(self) -> None:
-        def find(copy: TrialCopy, target: Target) -> None:
-            if mutant := self.tried[target].mutant:
-                limit = 3 * self.reach.seconds + 5
-                self.tried[target].seen = effect_of(copy, target, mutant, self.nearest(target), limit)
-
-        survivors = [each for each, tried in self.tried.items() if tried.fate.outcome == "survived"]
-        self.workers.each(survivors if self.plan.is_marked else (), find, seconds_each=2 * self.seconds_each)
 
     def _by_a_known_killer(self, copy: TrialCopy, target: Target, mutant: Mutant) -> Fate | None:
         """One test is quicker than its neighbours' files, and one that has killed before needs no control."""

@@ -30,6 +30,7 @@ _TIDIES_UP = re.compile(
 _FOR_INSIDERS = re.compile(r"_[a-z]\w*|(?i:verbose|debug)")
 _HASHES = re.compile(r"(?i)_*hash(?:_?code)?_*")
 _ORDERS = re.compile(r"(?i)__[lg][te]__|less|.*(?:cmp|compare).*")
+_CHANCE = re.compile(r"\b(?:[rR]andom\w*|rand\.\w+|uuid\d?)\(")
 _MOST_READ = 20_000
 
 
@@ -52,6 +53,8 @@ class Surroundings:
             return _only_protects(node.first, node.children[-1])
         is_upkeep = _SAVES_WORK.match(mutant.old) or _TIDIES_UP.match(mutant.old)
         if mutant.wording == LEFT_OUT and (is_upkeep or self._is_shortcut):
+            return True
+        if mutant.rank >= Rank.RESULT and _CHANCE.search(mutant.old):
             return True
         return mutant.rank >= Rank.RESULT and (self._assigns_idly or self._is_idle_value(node))
 

@@ -52,7 +52,7 @@ class _Call:
         code, values = frame.f_code, frame.f_locals
         count = code.co_argcount + code.co_kwonlyargcount + bin(code.co_flags & 12).count("1")  # and *args, **kwargs
         self._state = [values.get(name) for name in (*code.co_varnames[:count], *code.co_freevars)]
-        self._state += [line.f_globals.get(name) for name in line.f_code.co_names]
+        self._module = line.f_globals
         self._error: object = None
         self._has_reached_out = False
         self._others = sys.gettrace(), sys.getprofile()
@@ -74,7 +74,8 @@ class _Call:
         elif event == "return":
             sys.settrace(self._others[0])
             sys.setprofile(self._others[1])
-            note(b"=%x" % _digest([self._error if value is None else value, *self._state]))
+            kept = repr([_outline(each) for name, each in [*self._module.items()] if not name.startswith("__")])
+            note(b"=%x" % _digest([kept, self._error if value is None else value, *self._state]))
             if self._has_reached_out:
                 note(b"!")
         return self._on_own_event
@@ -87,6 +88,13 @@ def _has_room(number: int) -> bool:
 
 def _module(frame: types.FrameType) -> str:
     return str(frame.f_globals.get("__name__"))
+
+
+def _outline(value: Any) -> object:
+    """Of a module's variable, enough to see that it was set or added to."""
+    if type(value) in (list, dict, set, collections.defaultdict, collections.deque):
+        return len(value)
+    return value if type(value) in (bool, int, float, str) else value is None
 
 
 def _digest(roots: list[object]) -> int:
