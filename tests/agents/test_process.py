@@ -1,12 +1,15 @@
 """Nothing that a supervised process starts outlives it."""
 
+import os
 import subprocess
 import sys
+from itertools import count
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from cockpit.agents import process_tree
+from cockpit.agents import process_tree, supervisor
 from cockpit.agents.process_tree import end_leftovers, launch_environment, launched_by_cockpit
 from cockpit.agents.supervisor import supervise
 from tests.support import Repo
@@ -109,3 +112,17 @@ def test_a_descendant_knows_that_it_was_launched_even_with_an_empty_environment(
     question = "from cockpit.agents.process_tree import *; print(launched_by_cockpit(Project.find()))"
     assert run(repo, f"env -i {sys.executable} -c '{question}'; true")[1] == "True\n"
     assert not launched_by_cockpit(repo.project)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can a pipe be enlarged")
+def test_what_is_left_in_the_pipe_is_read_however_long_that_takes(repo, monkeypatch):
+    def start_and_wait(*arguments, **options):
+        child = subprocess.Popen(*arguments, **options)
+        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+        return child
+
+    monkeypatch.setattr(supervisor, "time", SimpleNamespace(monotonic=count(step=60).__next__))
+    fill = "import fcntl, os; fcntl.fcntl(1, fcntl.F_SETPIPE_SZ, 1 << 20); os.write(1, bytes(1_000_000))"
+    chunks, place = [], {"project": repo.project, "cwd": repo.root}
+    supervise([sys.executable, "-c", fill], timeout=1e9, on_stdout=chunks.append, start=start_and_wait, **place)
+    assert sum(map(len, chunks)) == 1_000_000

@@ -111,6 +111,7 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
         ("scripts/remind.py", "Add reminders", ("held", "no-proof")),
     ],
 )
+@pytest.mark.slow
 def test_what_is_no_part_of_the_product_needs_no_test(repo, path, subject, verdict):
     begin(repo, {"library/load.py": "FILES = ['rates.json', 'tables']\n"})
     repo.commit({path: "late = 1\n"}, subject)
@@ -125,6 +126,7 @@ def test_a_test_with_no_assertion_proves_that_an_error_is_gone(repo):
 
 
 @pytest.mark.parametrize(("subject", "verdict"), [("Simplify fines", "accepted"), ("Negative days", "held")])
+@pytest.mark.slow
 def test_a_small_edit_is_only_named_in_a_commit_that_is_a_refactoring(repo, subject, verdict):
     begin(repo, {"fines.py": "def fine(days):\n    return abs(days) * 25\n"})
     repo.commit({"fines.py": "def fine(days):\n    return days * 25\n"}, subject)

@@ -18,8 +18,9 @@ Sink = Callable[[bytes], None]
 Ending = Literal["exited", "timeout", "stopped"]
 
 _POLL_SECONDS = 0.1
-_DRAIN_SECONDS = 1.0
 _CHUNK = 1 << 16
+_LAST_READS = 32
+"""Enough to empty the largest pipe, however slow the reader. A writer that got away cannot keep it going."""
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,9 @@ def supervise(
             ending = _wait_for_end(child, pipes, process_tree, started + timeout, should_stop)
         finally:
             process_tree.end()
-        deadline = time.monotonic() + _DRAIN_SECONDS
-        while _read_pipes(pipes, 0) and time.monotonic() < deadline:
-            pass
+        for _ in range(_LAST_READS):
+            if not _read_pipes(pipes, 0):
+                break
     return Finished(ending, child.returncode, time.monotonic() - started)
 
 
