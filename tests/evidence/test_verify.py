@@ -71,9 +71,23 @@ def test_an_ignored_file_that_the_change_names_is_found_with_no_run(shop):
     assert found(verify_checkout(shop.project).judgement) == ("rejected", "ignored-file")
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("cat version.local", "cat ./version.local", "accepted"),
+        ("cat version.local", "cat version.local rates.local", "rejected"),
+        ("true version.local", "cat version.local", "rejected"),
+    ],
+)
+def test_an_ignored_file_that_the_base_needs_too_did_not_come_with_the_change(shop, old, new, verdict):
+    shop.commit({".gitignore": "*.local\n", "app.sh": old} | settings(". ./app.sh", require_proof=False))
+    shop.write({"app.sh": new, "version.local": "1.0\n", "rates.local": "25\n"})
+    assert found(verify_checkout(shop.project).judgement)[0] == verdict
+
+
 @pytest.mark.parametrize(("added", "verdict"), [("echo shop", "accepted"), ("cat shop/shop.mo", "rejected")])
 def test_a_built_file_is_not_named_by_its_packages_name(shop, added, verdict):
-    files = {".gitignore": "*.mo\n", "app.sh": "cat shop/*.mo\n"}
+    files = {".gitignore": "*.mo\n", "app.sh": "true\n"}
     shop.commit(files | settings("sh -e app.sh", require_proof=False))
     shop.write({"app.sh": f"cat shop/*.mo\n{added}\n", "shop/shop.mo": "built\n"})
     assert verify_checkout(shop.project).judgement.verdict == verdict

@@ -169,6 +169,20 @@ def test_an_old_test_may_be_skipped_on_windows(kinds, operator, expected):
     assert kinds(python(REAL), python(REAL, above=mark)) == expected
 
 
+@pytest.mark.parametrize(
+    ("above", "body", "expected"),
+    [
+        ("import { throws } from 'node:assert';", "throws(() => price(-1));", []),
+        ("const { equal } = require('assert/strict');", "equal(price(3), 9);", []),
+        ("import a from 'node:assert';", "a.match(label(3), /9/);", []),
+        ("import { equal } from 'node:assert';", "equal(9, 9);", ["test-cannot-fail"]),
+        ("import { equal } from 'lodash';", "equal(price(3), 9);", ["test-cannot-fail"]),
+    ],
+)
+def test_an_assertion_may_be_imported_by_itself(kinds, above, body, expected):
+    assert kinds({}, javascript(body, above=above)) == expected
+
+
 def test_flaws_that_were_there_may_move_and_be_renamed(kinds):
     old = "@pytest.mark.skip\ndef test_a():\n    assert f()\n\ndef test_b():\n    f()\n"
     assert kinds({PY: old}, {PY: "", "tests/test_b.py": old.replace("test_", "test_new_")}) == []

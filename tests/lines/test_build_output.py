@@ -12,6 +12,12 @@ pytestmark = pytest.mark.line_proof
 BUNDLE = "def fine(days):\n    return %s * 25\n"
 
 
+def test_a_minified_file_is_build_output_wherever_it_lies(repo):
+    begin(repo, {"fines.min.js": "let a=1", "run_tests.py": "import fines\n"}, run=f"{sys.executable} -B run_tests.py")
+    repo.commit({"fines.min.js": None}, "Remove the bundle")
+    assert found(verify(repo, {}, "HEAD^")) == ("accepted",)
+
+
 @pytest.mark.parametrize(
     ("module", "subject", "verdict"),
     [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.evidence.lines.carried_over import carried_over
+from cockpit.evidence.lines.carried_over import carried_over, kept_functions
 from cockpit.evidence.lines.targets import changed_lines
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
@@ -37,6 +37,27 @@ def test_which_lines_a_change_wrote(repo, old, new, written):
     added = changed_lines(files)
     kept = carried_over(added, changed_lines(files, removed=True))
     assert [each.text for each in added.targets if (each.path, each.line.number) not in kept] == written
+
+
+GO = "package a\nfunc f(%s) (%s bool) {\n\treturn %s\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_kept"),
+    [
+        ("a.go", GO % ("a int", "lat", "a > 1"), GO % ("a int", "late", "a > 1"), True),
+        ("a.go", GO % ("a, b int", "ok", "a > b"), GO % ("x, y int", "ok", "x > y"), True),
+        ("a.go", GO % ("a, b int", "ok", "a > b"), GO % ("b, a int", "ok", "a > b"), False),
+        ("a.ts", "function f(a: N, b?: N) { return a - b }", "function f(x: N, y?: N) { return x - y }", True),
+        ("a.js", "function f(a) { return a }", "function f(b) { return a }", False),
+        ("a.js", "function f({ a }) { return a }", "function f({ b }) { return b }", False),
+        ("a.rs", "fn f(a: u8) -> u8 { a + 1 }", "fn f(b: u8) -> u8 { b + 1 }", True),
+        ("a.py", "def f(a):\n    return a\n", "def f(b):\n    return b\n", False),
+    ],
+)
+def test_a_parameter_may_get_another_name_where_no_caller_sees_it(repo, path, old, new, is_kept):
+    files = Change(Git(repo.root), repo.commit({path: old}), repo.commit({path: new})).files
+    assert bool(kept_functions(changed_lines(files), changed_lines(files, removed=True))) is is_kept
 
 
 @pytest.mark.line_proof

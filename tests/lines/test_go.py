@@ -106,6 +106,8 @@ def test_marks_change_nothing_and_mutants_build(repo, tmp_path):
     ("code", "words"),
     [
         ('return 0, fmt.Errorf("no such fee")', '`fmt.Errorf("no such fee")` could be `nil`'),
+        ("return 0, &Late{\n}", "`&Late{ }` could be `nil`"),
+        ('_ = fmt.Errorf("no fee: %s", strings.Join(all, ", "))', None),
         ("return a + b, nil", "`a + b` could give another value"),
         ("for i := 0; i < n; i++ {}", "`for i := 0; i < n; i++` could be left out"),
         ("if len(all) > 0 {}", "`>` could be `<=`"),

@@ -47,6 +47,7 @@ def node(*words):
         ("export const twice = (a: number) => a * 2", "`2` could be `3`"),
         ("for (const one of all) go(one)", "the loop over `all` could skip an item"),
         ("const row = <Row open={true} />", "`true` could be `false`"),
+        ("const row = [new Net('fe80'), 10]", "`'fe80'` could give another value"),
         ("class A { limit = 5 }", "`5` could be `6`"),
     ],
 )

@@ -61,6 +61,7 @@ def test_what_nobody_should_test_is_no_line():
         import os
         __version__ = "1.2"
         log = logging.getLogger(__name__)
+        TYPE_CHECKING = False
         if TYPE_CHECKING:
             Alias = int
         class Shape(Base):

@@ -53,7 +53,7 @@ _TOOLING = f"""/.github/ /.gitlab/ /.circleci/ /.devcontainer/ /.husky/ /.vscode
     .envrc /flake.nix /shell.nix .tool-versions .python-version .nvmrc .bumpversion.cfg
     .codecov.y*ml {all_paths(lambda each: each.tooling_files)}"""
 _TOOLING += "".join(f" /{folder}/" for folder in settings_folders())
-BUILD_OUTPUT = "/dist/ /packages/*/dist/"
+BUILD_OUTPUT = "/dist/ /packages/*/dist/ *.min.js *.min.css *.js.map *.css.map"
 NOT_WRITTEN_HERE = f"""vendor/ _vendor/ third_party/ {BUILD_OUTPUT} *.gen.* *.generated.*
     {all_paths(lambda each: each.generated_files)}"""
 _DOCS = """/docs/ /doc/ /examples/ /.changeset/ /changelog.d/ /releasenotes/ /newsfragments/

@@ -17,6 +17,7 @@ from cockpit.evidence.cross_check.sides import added_text
 from cockpit.evidence.examination import CostlySource, EvidenceSource, Examination
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import Finding, Judgement
+from cockpit.evidence.tree_text import words_found
 from cockpit.git.changes import Change
 from cockpit.git.checkout_state import HARNESS_EXCLUDES, CheckoutState
 from cockpit.git.gateway import LINK, SUBMODULE, Git
@@ -192,16 +193,31 @@ class IgnoredFilesSource(CostlySource):
         """Run the checks without the suspects. If they can do without, the suspects stay out of later copies."""
         for result in self.examination.checks.results if self.suspects else ():
             if (now := result.outcome) and result.status in ("passed", "known"):
-                without = self._if_worse(result.check, now, self.suspects, tr("without the new ignored files"))
+                purpose = tr("without the new ignored files")
+                without = self._if_worse(result.check, now, self.suspects, purpose)
+                if without and (needed := self._needed_before(result.check)):
+                    self.suspects -= needed
+                    without = self._if_worse(result.check, now, self.suspects, purpose) if self.suspects else None
                 if without and not self._if_worse(result.check, now, set(), tr("with them, as a control")):
                     return Judgement(findings=[self._finding(result.check, without)])
         self.check_runner.kept_out_of_copies = frozenset(self.suspects)
         return Judgement()
 
-    def _if_worse(self, check: Check, now: Outcome, without: set[str], purpose: str) -> Outcome | None:
+    def _needed_before(self, check: Check) -> set[str]:
+        """With no run, nothing says that a file came with the change. One that the base needs too did not."""
+        change, purpose = self.change, tr("before the change")
+        names = {path: language_of(path).module_of(path).name for path in self.suspects.difference(change.paths)}
+        named = set() if self.terms.before else words_found(change.git, change.base, set(names.values()))
+        if not (old := {path for path, name in names.items() if name in named}):
+            return set()
+        self.check_runner.kept_out_of_copies = frozenset()
+        with_them = self.check_runner.in_copy(check, change.base, purpose)
+        return old if self._if_worse(check, with_them, old, purpose, change.base) else set()
+
+    def _if_worse(self, check: Check, now: Outcome, without: set[str], purpose: str, tree: str = "") -> Outcome | None:
         """The outcome in a copy that lacks some files, if it is worse than `now`."""
         self.check_runner.kept_out_of_copies = frozenset(without)
-        outcome = self.check_runner.in_copy(check, self.change.tree, purpose)
+        outcome = self.check_runner.in_copy(check, tree or self.change.tree, purpose)
         if now.report == "read":
             return outcome if any(outcome.status_of(case) != "passed" for case in now.having("passed")) else None
         return outcome if is_worse(self.check_runner, self.change, check, outcome, than=now) else None

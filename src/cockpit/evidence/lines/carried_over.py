@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from cockpit.evidence.lines.targets import ChangedLines
 from cockpit.languages.common.mutants import Edit, edited
-from cockpit.languages.common.mutator import ChangedStatement
-from cockpit.languages.common.parsed_file import ParsedFile
+from cockpit.languages.common.mutator import ChangedStatement, Mutator
 from cockpit.languages.common.source_file import squeeze, words_in
 from cockpit.languages.common.syntax import Node
 
@@ -23,18 +22,21 @@ _Home = tuple[str, str]
 
 def carried_over(added: ChangedLines, removed: ChangedLines) -> set[tuple[str, int]]:
     """By file and line."""
-    whole, moved = set(_kept_functions(added, removed)), set(_moved_statements(added, removed))
+    whole, moved = kept_functions(added, removed), set(_moved_statements(added, removed))
     written = ((path, each) for path, each in added.statements if each.function not in whole and each.node not in moved)
     lines = {(target.path, target.line.number) for target in added.targets}
     return lines - {(path, number) for path, statement in written for number in statement.own_lines}
 
 
-def _kept_functions(added: ChangedLines, removed: ChangedLines) -> Iterator[Node]:
-    shapes = Counter(_shape(*each) for each in _functions(removed))
-    for source, function in _functions(added) if shapes else ():
-        shapes[shape := _shape(source, function)] -= 1
-        if shapes[shape] >= 0:
-            yield function
+def kept_functions(added: ChangedLines, removed: ChangedLines) -> set[Node]:
+    """Of both sides, those that only moved or got other names for their variables."""
+    old, kept = defaultdict(list), set[Node]()
+    for mutator, function in _functions(removed):
+        old[_shape(mutator, function)].append(function)
+    for mutator, function in _functions(added) if old else ():
+        if alike := old[_shape(mutator, function)]:
+            kept |= {function, alike.pop()}
+    return kept
 
 
 def _moved_statements(added: ChangedLines, removed: ChangedLines) -> Iterator[Node]:
@@ -59,20 +61,24 @@ def _defined(side: ChangedLines) -> set[_Home]:
     return {(path, each.node["name"].text) for path, each in side.statements if each.node["name"]}
 
 
-def _functions(side: ChangedLines) -> list[tuple[ParsedFile, Node]]:
-    sources = {target.path: target.mutator.source for target in side.targets}
-    found = ((sources[path], each.function) for path, each in side.statements if each.function and path in sources)
-    return list(dict.fromkeys(found))
+def _functions(side: ChangedLines) -> list[tuple[Mutator, Node]]:
+    found = dict.fromkeys((side.mutators[path], each.function or each.node) for path, each in side.statements)
+    return [(mutator, node) for mutator, node in found if node.type in mutator.source.function_types]
 
 
-def _shape(source: ParsedFile, function: Node) -> tuple[object, ...]:
+def _shape(mutator: Mutator, function: Node) -> tuple[object, ...]:
     """The same for functions that differ only in their layout, their comments and the names of their variables."""
-    names = [each for each in function.find("identifier") if not _is_member(each)]
+    source, every = mutator.source, function.find("identifier")
+    declaring = (each for each in every if each.field in ("", "name", "pattern", "parameter"))
+    parameters = {each for each in declaring if each.parent.type in mutator.unnamed_parameter_types}
+    names = [each for each in every if each in parameters or not _is_member(each)]
     strings = [source.text[each.start : each.end] for each in function.find(*source.string_types)]
-    # Callers know a parameter by its name, and a string or a shorthand may read a variable by it.
-    fixed = {each.text for each in names if each.start < function["body"].start} | words_in(" ".join(strings))
+    # Callers may know a parameter by its name, and a string or a shorthand may read a variable by it.
+    fixed = {each.text for each in names if each.start < function["body"].start and each not in parameters}
+    fixed |= words_in(" ".join(strings))
     fixed |= {each.text for each in function.find("shorthand_property_identifier")}
-    bound = dict.fromkeys(each.text for each in names if _is_bound(each) and each.text not in fixed)
+    variables = (each.text for each in names if each in parameters or _is_bound(each))
+    bound = dict.fromkeys(name for name in variables if name not in fixed)
     numbers, start = {name: f"\0{index}\0" for index, name in enumerate(bound)}, function.start
     edits = [Edit(each.start - start, each.end - start, numbers[each.text]) for each in names if each.text in numbers]
     text = squeeze(edited(source.without_comments[start : function.end], edits))

@@ -12,6 +12,7 @@ from cockpit.base.secrets import mask
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.judgement import LineProof, Terms
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
+from cockpit.evidence.lines.carried_over import kept_functions
 from cockpit.evidence.lines.measuring import TestRun, marked_run
 from cockpit.evidence.lines.small_edits import small_edits
 from cockpit.evidence.lines.targets import ChangedLines, Target
@@ -105,11 +106,12 @@ class Refactoring:
     def _bare_heads(self) -> Iterator[Obstacle]:
         """A head cannot run, so only a changed line under it shows that tests use what it declares."""
         replacing = {(path, each.hunk, each.kind) for path, each in self.added.statements if each.is_head}
+        kept = kept_functions(self.added, self.removed)
         for side in (self.added, self.removed):
             places = {(target.path, target.line.number) for target in side.targets}
             for path, head in side.statements:
                 is_replaced = (path, head.hunk, head.kind) in replacing or head.node in side.for_some_versions
-                is_replaced = is_replaced and side is self.removed
+                is_replaced = (is_replaced and side is self.removed) or (head.function or head.node) in kept
                 if head.is_head and not is_replaced and not any((path, line) in places for line in head.lines):
                     quote = one_line(mask(" ".join(head.tokens)), 60)
                     line = head.lines.start if side is self.added else None

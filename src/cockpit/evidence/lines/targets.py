@@ -51,6 +51,7 @@ class ChangedLines:
 
     targets: list[Target] = field(default_factory=list)
     statements: list[tuple[str, ChangedStatement]] = field(default_factory=list)
+    mutators: dict[str, Mutator] = field(default_factory=dict)
     for_some_versions: set[Node] = field(default_factory=set)
     unread: list[str] = field(default_factory=list)
     """Files that are in no language with mutants, or do not parse."""
@@ -70,6 +71,7 @@ def changed_lines(files: Iterable[FileChange], *, removed: bool = False) -> Chan
             patch = own.change.hunks_between(file.old.blob, file.new.blob)
             hunks = [(each.old, each.new) if removed else (each.new, each.old) for each in patch]
         code = mutator.changed_code(hunks, _mutator_of(other) if other else None)
+        found.mutators[own.path] = mutator
         found.targets += [Target(own.path, mutator, line) for line in code.lines]
         found.statements += [(own.path, statement) for statement in code.statements]
         found.for_some_versions |= {each.node for each in code.statements if mutator.is_for_some_versions(each.node)}

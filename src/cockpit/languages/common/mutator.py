@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import ClassVar, NamedTuple
 from cockpit.languages.common.doubtful import Surroundings
 from cockpit.languages.common.mutants import LEFT_OUT, REPLACED, Edge, Edit, Mutant, Rank, RunnableLine, overlaps
 from cockpit.languages.common.parsed_file import ParsedFile, Types
-from cockpit.languages.common.source_file import is_inside, squeeze
+from cockpit.languages.common.source_file import is_inside, squeeze, whole_word
 from cockpit.languages.common.syntax import NO_NODE, Node
 
 MESSAGE_NAME = re.compile(
@@ -78,6 +78,10 @@ class Mutator(ABC):
     """An expression of the same type that fails."""
     compiles: ClassVar = True
     """A mutant may fail to build."""
+    synonyms: ClassVar[Mapping[str, str]] = {}
+    """By a pattern for a word or a node with no children: what stands for it when two statements are compared."""
+    unnamed_parameter_types: ClassVar[Types] = ()
+    """Nodes that declare a parameter whose name no caller can see."""
 
     def __init__(self, source: ParsedFile) -> None:
         self.source = source
@@ -116,6 +120,10 @@ class Mutator(ABC):
         """Whether it runs depends on the language's version, so tests here may not be able to run it."""
         return False
 
+    def caught_unnamed(self, node: Node) -> str | None:
+        """For a handler that does not use its error, what it catches. Whether it names the error is then all one."""
+        return None
+
     def compiled_files(self, file: Path) -> Iterable[Path]:
         """What would be taken for `file` after an edit within the same second."""
         return ()
@@ -153,6 +161,9 @@ class Mutator(ABC):
 
     def text(self, node: Node) -> str:
         return self.source.text[node.start : node.end]
+
+    def mentions(self, node: Node, name: Node) -> bool:
+        return re.search(whole_word(name.text), self.text(node)) is not None
 
     def node_around(self, edit: Edit) -> Node:
         """The smallest."""
@@ -250,7 +261,8 @@ class Mutator(ABC):
             around.own.append(node)
             if not node.children and (line := first_wanted(node)):
                 around.lines.setdefault(self._line(node), line)
-            if is_head and self.is_statement(node) and first_wanted(node) == self._line(node):
+            has_a_line = is_head and (self.is_statement(node) or self.caught_unnamed(node) is not None)
+            if has_a_line and first_wanted(node) == self._line(node):
                 around.lines.setdefault(self._line(node), self._line(node))
             pending += [(child, around) for child in reversed(node.children)]
         return [statement for statement in found if statement.lines]
@@ -268,21 +280,32 @@ class Mutator(ABC):
 
     def _meaning(self, statement: _Statement) -> tuple[object, ...]:
         """The same for statements that differ only in their layout and in what is left out."""
+        if (caught := self.caught_unnamed(statement.node)) is not None:
+            return statement.context, squeeze(caught)
         own, code = {node.number for node in statement.own}, self.source.code
         words: list[object] = [statement.context]
         for node in statement.own:
             if not node.children:
-                words.append(self.text(node).replace("'", '"'))
+                words.append(self._usually_spelled(node))
             elif "parenthesized" not in node.type:
                 starts = zip((node.start, *(child.end for child in node.children)), node.children, strict=False)
                 gaps = [code[start : child.start] for start, child in starts if child.number in own]
                 last = code[node.children[-1].end : node.end]
-                words.append((*(re.sub(r"[\s,;\\]", "", gap) for gap in (*gaps, last)),))
+                words.append((*(re.sub(r"[\s,;\\]", "", self._with_synonyms(gap)) for gap in (*gaps, last)),))
         return tuple(word for word in words if word not in (("",), ("", "")))
+
+    def _usually_spelled(self, leaf: Node) -> str:
+        text = self.text(leaf).replace("'", '"')
+        return text if leaf.type in self.source.string_types else self._with_synonyms(text)
+
+    def _with_synonyms(self, code: str) -> str:
+        for pattern, word in self.synonyms.items():
+            code = re.sub(pattern, word, code)
+        return code
 
     def _tokens(self, statement: _Statement) -> list[str]:
         own, code = {node.number for node in statement.own}, self.source.code
-        found = [(node.start, self.text(node).replace("'", '"')) for node in statement.own if not node.children]
+        found = [(node.start, self._usually_spelled(node)) for node in statement.own if not node.children]
         for node in (node for node in statement.own if node.children):
             starts = (node.start, *(child.end for child in node.children))
             ends = (*(child.start if child.number in own else 0 for child in node.children), node.end)

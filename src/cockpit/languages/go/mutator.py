@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from cockpit.languages.common.compiled_mutator import CompiledMutator
 from cockpit.languages.common.mutants import LEFT_OUT, NUMBER, OTHER_VALUE, REPLACED, REVERSED, Edit, Mutant, Rank
@@ -41,6 +42,8 @@ class GoMutator(CompiledMutator):
         *("expression_case", "type_case", "communication_case"),
     )
     number_types = ("int_literal", "float_literal")
+    synonyms: ClassVar = {r"^interface ?\{\}$": "any"}
+    unnamed_parameter_types = ("parameter_declaration", "variadic_parameter_declaration")
     support_template = (__package__, "marks.go.txt")
     mark_call = f"COCKPITMark({NUMBER})"
     trap_call = 'func() int { panic("") }()'
@@ -58,7 +61,7 @@ class GoMutator(CompiledMutator):
             return is_text or (kind == "var_spec" and (not value or (name == "_" and bool(node["type"]))))
         if kind == "field_declaration":  # a tag changes what is encoded
             return not node.find(*_STRINGS)
-        if kind in _STRINGS and node.parent.type == "argument_list":
+        if node.parent.type == "argument_list" and (kind in _STRINGS or node.parent.first.type in _STRINGS):
             return _MAKES_ERROR.fullmatch(self.source.dotted(node.parent.parent)) is not None
         return False
 
@@ -173,7 +176,7 @@ class GoMutator(CompiledMutator):
         is_made = value.type == "call_expression" and _MAKES_ERROR.fullmatch(self.source.dotted(value))
         branch = value.enclosing("block")
         is_checked = branch.field == "consequence" and branch.parent["condition"].text == f"{value.text} != nil"
-        return bool(is_made or is_checked or re.fullmatch(r"&.*|(?:\w+\.)?[eE]rr[A-Z]\w*", value.text))
+        return bool(is_made or is_checked or re.fullmatch(r"(?s)&.*|(?:\w+\.)?[eE]rr[A-Z]\w*", value.text))
 
     def _other_assigned(self, statement: Node) -> Iterator[Mutant]:
         """Reflection needs no type's name, and works in modules that are too old for generics."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
+from typing import ClassVar
 
 from cockpit.languages.common.mutants import (
     NUMBER,
@@ -73,6 +74,8 @@ class JavaScriptMutator(Mutator):
     mark_call = f"{MARK}({NUMBER})"
     trap_call = 'JSON.parse("")'
     compiles = False
+    synonyms: ClassVar = {r"\b(?:var|let)\b": "const"}
+    unnamed_parameter_types = ("formal_parameters", "required_parameter", "optional_parameter", "catch_clause")
 
     def is_left_out(self, node: Node) -> bool:
         kind, parent = node.type, node.parent
@@ -92,7 +95,7 @@ class JavaScriptMutator(Mutator):
             parent.parent.parent.type == "throw_statement" or _callee(parent.parent).endswith(("Error", "Exception"))
         )
         is_type = parent.type in _CASTS and node is not parent.first
-        return kind in _NEVER_TESTED or is_type or (is_in_error and _is_text(node))
+        return kind in _NEVER_TESTED or is_type or (is_in_error and (_is_text(node) or _is_cause(node)))
 
     def mark(self, node: Node, call: str) -> tuple[Edit, ...]:
         if node.type == "arrow_function":
@@ -140,6 +143,11 @@ class JavaScriptMutator(Mutator):
         decision = _whole_condition(node) if mutant.rank <= Rank.LOGIC else NO_NODE
         return () if decision and _starts_statement(decision) else probes_of(self.source, line, mutant, node, decision)
 
+    def caught_unnamed(self, node: Node) -> str | None:
+        name = node["parameter"]
+        is_unused = not name or (name.type == "identifier" and not self.mentions(node["body"], name))
+        return "" if node.type == "catch_clause" and is_unused else None
+
     def of_two_on_a_line(self, first: RunnableLine, second: RunnableLine) -> RunnableLine:
         """A callback often says more than the statement that it is in."""
         says_more = second.mutants and (not first.mutants or second.mutants[0].order < first.mutants[0].order)
@@ -162,7 +170,10 @@ class JavaScriptMutator(Mutator):
         is_wording = _is_text(inner) and any(map(_is_prose, inner.find(*TEXTS)))
         clears = named["property"].text == "length" and inner.text == "0"  # dropping it says more
         is_idle = inner.type in (*_UNCHANGEABLE, *_DEFINITIONS) or _TUNING.search(named.text) is not None
-        is_idle = is_idle or is_empty or is_wording or clears
+        # An object has no wrong twin, so in a row that holds one, what it is made from says more.
+        items = inner.children if inner.type == "array" else ()
+        holds_object = any(each["constructor"] and each["arguments"].children for each in items)
+        is_idle = is_idle or is_empty or is_wording or clears or holds_object
         # An arrow function is a line only with a mutant.
         if is_idle and not (node.field == "body" and inner.type not in _DEFINITIONS and not is_wording):
             return
@@ -275,6 +286,10 @@ def _is_text(node: Node) -> bool:
             break
         node = node["right"] if node["right"].type in TEXTS and " + " in node.text else node.first
     return node.type in TEXTS
+
+
+def _is_cause(node: Node) -> bool:
+    return node.type == "object" and [(each["key"] or each).text for each in node.children] == ["cause"]
 
 
 def _is_prose(literal: Node) -> bool:

@@ -23,6 +23,7 @@ _ASSERTS_NOTHING = re.compile(
     r"(?:end|plan|comment|log|diagnostic|pass|skip|todo|test|runOnly|teardown|(?:after|before)(?:Each)?|on(?:Test\w+)?"
     r"|(?:set)?[tT]imeout(?:After)?|async|mock\w*|capture(?:Fn)?|intercept|testdir|context|signal|annotate)\b"
 )
+_ASSERTS = re.compile(r"(?:node:|uvu/|@std/|power-)?assert(?:/strict)?")
 _FAILING_QUERY = re.compile(r"\b(?:get|find)(?:All)?By[A-Z]")
 _CHECKS_WITHOUT_A_CALL = re.compile(r"\.should\b|\b(?:expectTypeOf|expectType|assertType)\b|\bExpect<")
 
@@ -85,7 +86,7 @@ class JavaScriptBodies(BodyReader["JavaScriptFile"]):
                 # A matcher may still be put on one that is stored or passed on.
                 return None if chain.field == "value" or chain.parent.type == "arguments" else []
             nodes = call.arguments[:1] + (chain.parent["arguments"].children[:1] if is_called else [])
-        elif _PLAIN_ASSERTION.fullmatch(name := f"t.{method}" if (method := self._method_of(call)) else call.name):
+        elif _PLAIN_ASSERTION.fullmatch(name := self._usual_name(call)):
             nodes = call.arguments[: 2 if re.search(r"(?i)equal|\.is$", name) else 1]
         else:
             return None
@@ -96,11 +97,23 @@ class JavaScriptBodies(BodyReader["JavaScriptFile"]):
         passes_error = (method == "end" or re.search(r"\b(?:done|reject)$", call.name)) and call.arguments
         hands_on = call.arguments and call.arguments[-1].text in ("done", "reject")
         asserts = method and not _ASSERTS_NOTHING.match(method)
+        asserts = asserts or call.name.partition(".")[0] in self._imported_assertions
         return bool(passes_error or hands_on or asserts or _FAILING_QUERY.search(call.name))
 
     def may_assert(self, name: str, depth: int) -> bool:
         """QUnit's context is called `assert` by custom, and so sounds like an assertion whatever it does."""
         return name not in ("assert.async", "assert.timeout") and super().may_assert(name, depth)
+
+    def _usual_name(self, call: Call) -> str:
+        """`t.equal` for a context's method, and `assert.equal` for what is imported by itself."""
+        if method := self._method_of(call):
+            return f"t.{method}"
+        return f"assert.{call.name}" if call.name in self._imported_assertions else call.name
+
+    @cached_property
+    def _imported_assertions(self) -> set[str]:
+        bound = (names for _, names, module in self.source.import_statements if _ASSERTS.fullmatch(module))
+        return {node.text for names in bound for node in names.find(*self.source.parameter_types)} - {"assert"}
 
     def _method_of(self, call: Call) -> str:
         """Of the test's context. A `t` is one wherever it comes from, as with `const t = require("tap")`."""

@@ -161,6 +161,14 @@ class PythonMutator(Mutator):
         is_fallback = any(each.type == "except_clause" and each.first.text in _IMPORT_ERRORS for each in handlers)
         return is_fallback or any(_VERSION.search(each["condition"].text) for each in around)
 
+    def caught_unnamed(self, node: Node) -> str | None:
+        if node.type != "except_clause":
+            return None
+        *head, body = node.children
+        name = head[0]["alias"] if head else NO_NODE
+        caught = [head[0].first] if name else head
+        return None if name and self.mentions(body, name) else self.text(node)[:7] + ",".join(map(self.text, caught))
+
     def compiled_files(self, file: Path) -> Iterable[Path]:
         return [each for each in file.parent.glob("__pycache__/*.pyc") if each.name.startswith(f"{file.stem}.")]
 
@@ -168,13 +176,13 @@ class PythonMutator(Mutator):
         if node.type in ("assignment", "augmented_assignment"):
             name, value = node["left"].text, node["right"]
             is_global = not node.enclosing("function_definition")
-            is_listing = (is_global and _ABOUT_MODULE.fullmatch(name)) or node["type"].text.endswith("TypeAlias")
+            is_listing = is_global and _ABOUT_MODULE.fullmatch(name)
+            is_type = node["type"].text.endswith("TypeAlias") or bool(_DECLARES_TYPE.match(value.text))
+            is_type = is_type or (name, value.text) == ("TYPE_CHECKING", "False")
             is_version = is_global and VERSION_NAME.fullmatch(name)
             is_message = MESSAGE_NAME.search(name) and _is_text(value)
             is_logger = value["function"].text.endswith("etLogger")
-            return not value or bool(
-                is_listing or is_version or is_message or is_logger or _DECLARES_TYPE.match(value.text)
-            )
+            return not value or bool(is_listing or is_version or is_message or is_logger or is_type)
         return node.type in (*_STRINGS, "ellipsis") or _logs(node)
 
     def _guards_nothing_to_test(self, node: Node) -> bool:

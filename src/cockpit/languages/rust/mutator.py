@@ -45,6 +45,7 @@ class RustMutator(CompiledMutator):
         *("attribute_item", "impl_item"),
     )
     number_types = ("integer_literal", "float_literal")
+    unnamed_parameter_types = ("parameter",)
     support_template = (__package__, "marks.rs.txt")
     mark_call = f"COCKPIT::mark({NUMBER})"
     trap_call = "assert!(false)"

@@ -1,0 +1,35 @@
+"""A statement that is only spelled differently has not changed."""
+
+import pytest
+
+from cockpit.languages import mutator_for
+
+EVERYTHING = [(range(1, 100), range(1, 100))]
+HANDLER = "try:\n    a()\nexcept %s:\n    b(%s)\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_same"),
+    [
+        ("a.js", "try { a() } catch (e) { b() }", "try { a() } catch { b() }", True),
+        ("a.js", "try { a() } catch (e) { b(e) }", "try { a() } catch { b(e) }", False),
+        ("a.js", "throw new Error('no')", "throw new Error('no', { cause: e })", True),
+        ("a.js", "throw new Late('no')", "throw new Late('no', { days: 3 })", False),
+        ("a.js", "var a = 1; for (var b of c) d(b)", "let a = 1; for (const b of c) d(b)", True),
+        ("a.js", "a('var')", "a('const')", False),
+        ("a.py", HANDLER % ("E as e", ""), HANDLER % ("E", ""), True),
+        ("a.py", HANDLER % ("E as e", "e"), HANDLER % ("E", "e"), False),
+        ("a.py", HANDLER % ("E as e", ""), HANDLER % ("F", ""), False),
+        (
+            "a.go",
+            "package a\nfunc f(a interface{}) { g([]interface{}{a}) }",
+            "package a\nfunc f(a any) { g([]any{a}) }",
+            True,
+        ),
+        ("a.go", "package a\nfunc f(a interface{ M() }) {}", "package a\nfunc f(a any) {}", False),
+    ],
+)
+def test_what_is_the_same(path, old, new, is_same):
+    before, after = mutator_for(path, old), mutator_for(path, new)
+    changed = [*after.changed_code(EVERYTHING, before).statements, *before.changed_code(EVERYTHING, after).statements]
+    assert (changed == []) is is_same
