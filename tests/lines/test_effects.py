@@ -2,7 +2,10 @@
 
 import pytest
 
+from cockpit.evidence.lines.effects import is_minor
+from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.report import as_markdown, as_text
+from cockpit.languages import mutator_for
 from tests.lines.marked import begin, verify
 
 pytestmark = pytest.mark.line_proof
@@ -122,7 +125,24 @@ def test_a_survivor_that_changes_no_result_is_counted_and_named_on_request(repo)
     tests = "from loans import sign\ndef test_sign(): assert sign(4) == 'some'\n"
     judgement = verify(repo, {"loans.py": code, "tests/test_loans.py": tests})
     assert "1 of 2 lines proven" in as_text(judgement)
-    assert "1 unproven line, whose mutant changed no result (`cockpit verify --all-lines`" in as_text(judgement)
+    assert "1 unproven line, whose mutant was not seen to change a result (`cockpit verify" in as_text(judgement)
     assert "loans.py:2" not in as_text(judgement)
     assert "loans.py:2" in as_text(judgement, all_lines=True)
     assert "loans.py:2" in as_markdown(judgement).partition("<details>")[2]
+
+
+@pytest.mark.parametrize(
+    ("statement", "effect", "expected"),
+    [
+        ("shelf.name = name", None, True),
+        ("shelf.name = name", "other result", False),
+        ("shelf.name = name.strip()", None, False),
+        ("shelf.size = 3", None, False),
+        ("return name", None, False),
+        ("return name", "same results", True),
+    ],
+)
+def test_a_value_that_is_only_handed_on_needs_a_measured_effect(statement, effect, expected):
+    mutator = mutator_for("a.py", f"async def put(shelf, name):\n    {statement}\n")
+    [line] = mutator.changed_code([(range(1, 3), range(0))]).lines
+    assert is_minor(Target("a.py", mutator, line), line.mutants[0], effect) is expected

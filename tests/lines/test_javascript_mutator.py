@@ -35,6 +35,8 @@ def node(*words):
         ("if (a > top) a = top", "`>` could be `<=`"),
         ("for (let i = 0; i < n; i++) go()", "`<` could be `>=`"),
         ("if (i + 2 < text.length) go()", "`<` could be `>=`"),
+        ("if (i < end) go()\nconst end = text.length", "`<` could be `>=`"),
+        ("if (i < end) go()\nconst end = 7", "`<` could be `<=`"),
         ("if (all.length > 0) go()", "`>` could be `<=`"),
         ("all.length = 0", "`all.length = 0` could be left out"),
         ("const a = `{ type: ${b} }`", "`'{ type: ${b} }'` could give another value"),

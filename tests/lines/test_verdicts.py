@@ -142,6 +142,22 @@ def test_code_for_an_old_version_may_go_untested(repo):
     assert found(verify(repo, {"fines.py": "import json\n" + fine % ""})) == ("accepted",)
 
 
+@pytest.mark.parametrize(("readme", "verdict"), [("Fines.", "accepted"), ("Raises Late.", "held")])
+@pytest.mark.slow
+def test_a_class_and_a_constant_that_nothing_names_may_go(repo, readme, verdict):
+    fine = "def fine(days):\n    return days * 25\n"
+    begin(repo, {"fines.py": f"GRACE = 3\nclass Late(Exception):\n    pass\n{fine}", "README.md": readme})
+    assert verify(repo, {"fines.py": fine}).verdict == verdict
+
+
+@pytest.mark.slow
+def test_new_lines_for_another_version_need_no_test(repo):
+    begin(repo)
+    fallback = "try:\n    import json\nexcept ImportError:\n    A = a()\n    B = b()\n    C = c()\n"
+    judgement = verify(repo, {"fines.py": fallback + repo.read("fines.py")})
+    assert (found(judgement), len(judgement.proof.unproven)) == (("accepted",), 3)
+
+
 def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
     begin(repo)
     repo.commit({"fines.py": "def fine(days):\n    return abs(days) * 25\n"}, "Fix fines for negative days")
@@ -155,6 +171,9 @@ def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
         (Terms(subjects=("Tidy up", "cart: add coupons")), True),
         (Terms(subjects=("修复运费",)), True),
         (Terms(subjects=("refactor: add a helper", "Fix typo", "Use pathlib", "Add type hints")), False),
+        (Terms(subjects=("Add non-Linux CI jobs", "chore: fix the docs build", "Add demo page")), False),
+        (Terms(subjects=("Add coupons and tests",)), True),
+        (Terms(subjects=("Fix rounding in tests of totals",)), True),
         (Terms(about="Discounts\nRefactor as needed."), True),
         (Terms(about="Simplify the totals\n"), False),
     ],

@@ -1,12 +1,13 @@
 """Lines that a change did not write, but moved, or kept under other local names. They are as tested as they were."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from cockpit.evidence.lines.targets import ChangedLines
-from cockpit.languages.common.mutants import Edit, edited
+from cockpit.languages.common.mutants import Edit, edited, is_prose
 from cockpit.languages.common.mutator import ChangedStatement, Mutator
-from cockpit.languages.common.source_file import squeeze, words_in
+from cockpit.languages.common.source_file import squeeze
 from cockpit.languages.common.syntax import Node
 
 _LISTS_NAMES = ("expression_list", "pattern_list", "tuple_pattern", "array_pattern")
@@ -14,6 +15,8 @@ _BINDS = (
     *("assignment", "for_statement", "for_in_clause", "for_in_statement", "enhanced_for_statement"),
     *("variable_declarator", "short_var_declaration", "range_clause", "var_spec", "let_declaration", "for_expression"),
 )
+_HOLE = re.compile(r"""\{[^{}"'`]*\}""")
+_FREE_NAME = re.compile(r"(?<![\w.!:])[^\W\d]\w*\b(?!=[^=])")
 _MOST_ORIGINS = 50
 
 _Home = tuple[str, str]
@@ -73,16 +76,30 @@ def _shape(mutator: Mutator, function: Node) -> tuple[object, ...]:
     parameters = {each for each in declaring if each.parent.type in mutator.unnamed_parameter_types}
     names = [each for each in every if each in parameters or not _is_member(each)]
     strings = [source.text[each.start : each.end] for each in function.find(*source.string_types)]
+    holes = [hole for each in function.find(*source.string_types) for hole in _names_in_holes(source.text, each)]
     # Callers may know a parameter by its name, and a string or a shorthand may read a variable by it.
     fixed = {each.text for each in names if each.start < function["body"].start and each not in parameters}
-    fixed |= words_in(" ".join(strings))
+    mentions = Counter(word for each in strings if not is_prose(each) for word in re.findall(r"\w+", each))
+    fixed |= (mentions - Counter(hole.text for hole in holes)).keys()
     fixed |= {each.text for each in function.find("shorthand_property_identifier")}
     variables = (each.text for each in names if each in parameters or _is_bound(each))
     bound = dict.fromkeys(name for name in variables if name not in fixed)
     numbers, start = {name: f"\0{index}\0" for index, name in enumerate(bound)}, function.start
-    edits = [Edit(each.start - start, each.end - start, numbers[each.text]) for each in names if each.text in numbers]
+    places = (*(Edit(each.start, each.end, each.text) for each in names), *holes)
+    edits = [Edit(each.start - start, each.end - start, numbers[each.text]) for each in places if each.text in numbers]
     text = squeeze(edited(source.without_comments[start : function.end], edits))
-    return text, *strings, *((depth - function.depth, kind) for depth, kind in function.outline())
+    return (
+        text,
+        *(re.sub(r"\w+", "", each) for each in strings),
+        *((depth - function.depth, kind) for depth, kind in function.outline()),
+    )
+
+
+def _names_in_holes(text: str, string: Node) -> Iterator[Edit]:
+    """Those that an f-string or a template reads."""
+    if re.match(r"(?i)r?fr?['\"]|`", string.text):
+        for hole in _HOLE.finditer(text, string.start, string.end):
+            yield from (Edit(*name.span(), name[0]) for name in _FREE_NAME.finditer(text, *hole.span()))
 
 
 def _is_member(name: Node) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cockpit.base.messages import tr
 from cockpit.evidence.judgement import JudgedLine
-from cockpit.evidence.lines.effects import Seen, effect_of
+from cockpit.evidence.lines.effects import Seen, effect_of, is_minor
 from cockpit.evidence.lines.killing import Fate, Killing
 from cockpit.evidence.lines.reach import Reach
 from cockpit.evidence.lines.targets import Target
@@ -81,7 +81,13 @@ class Proving:
             )
             effect, given = self._seen.get(target) or (None, NO_TEST)
             name = name_of(given) or name_of(nearest) or None
-            return target.judged("run", survivor=tried.mutant.words, effect=effect, test=name)
+            return target.judged(
+                "run",
+                survivor=tried.mutant.words,
+                effect=effect,
+                minor=is_minor(target, tried.mutant, effect),
+                test=name,
+            )
         return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
 
     def nearest(self, target: Target) -> Tests:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from cockpit.base.messages import tr
@@ -19,11 +20,17 @@ from cockpit.evidence.lines.targets import ChangedLines, Target
 from cockpit.evidence.tree_text import words_found
 from cockpit.languages.common.mutants import is_prose
 from cockpit.languages.common.source_file import words_in
+from cockpit.languages.common.syntax import NO_NODE, Node
 
 _KEEPS_BEHAVIOUR = re.compile(
     r"(?i)\b(?:refactor|restructur|reorgani|simplif|clean(?:[ -]?up|s?\b)|tidy|extract|inline|de-?duplicat|renam"
     r"|speed(?:s|ing)? up|optimi[sz]|faster|moderni[sz]|reformat|typos?\b|lint|mypy|flake8|ruff|clippy|docstring"
     r"|type (?:hint|annotation|check)|typings?\b|annotat)|重构|简化|整理|清理|提取|优化|改名|重命名|类型注解"
+)
+# "Add CI jobs" and "Fix the docs build" announce nothing of the product.
+_ABOUT_TOOLS = re.compile(
+    r"(?i)^\W*(?:\w+(?:\([^)]*\))?: )?(?:add|fix|enable)\w* (?:(?!(?:and|with|in|for|of|to)\b)[\w.-]+ ){0,2}"
+    r"(?:ci|tests?|docs?|documentation|readme|comments?|benchmarks?|demo|examples?|coverage|pre-commit)\b"
 )
 _TYPE = re.compile(r"\W*([A-Za-z]+)(?:\([^)]*\))?!?:")
 _FEATURE_OR_FIX = re.compile(
@@ -52,7 +59,8 @@ def _announces_behaviour(subject: str) -> bool:
     kind = found[1].lower() if (found := _TYPE.match(subject)) else ""
     if kind in ("refactor", "perf", "style"):
         return False
-    return bool(_FEATURE_OR_FIX.search(subject)) and (kind == "feat" or not _KEEPS_BEHAVIOUR.search(subject))
+    is_upkeep = _KEEPS_BEHAVIOUR.search(subject) or _ABOUT_TOOLS.search(subject)
+    return bool(_FEATURE_OR_FIX.search(subject)) and (kind == "feat" or not is_upkeep)
 
 
 class Obstacle(NamedTuple):
@@ -69,7 +77,8 @@ class Refactoring:
     proof: LineProof
     added: ChangedLines
     removed: ChangedLines
-    carried_over: Collection[tuple[str, int]]
+    excused: Collection[tuple[str, int]]
+    """Lines that need no proof."""
     before: Sequence[TestRun]
     deadline: float
 
@@ -78,13 +87,24 @@ class Refactoring:
         """Only types, imports, logging, wording or layout changed."""
         return not any(side.statements or side.unread for side in (self.added, self.removed))
 
+    @cached_property
+    def _unused_names(self) -> set[str]:
+        """Those that are gone, and were named by no file but the changed ones, as a public one is by docs."""
+        sides, statements = self.sides, (each for _, each in self.removed.statements)
+        wanted = {_name_of(each.node) for each in statements if each.is_head or not each.function} - {""}
+        used = words_found(sides.git, sides.change.tree, wanted)
+        # Elsewhere than in the changed source, the base differs from the new tree only in the changed files.
+        source = set(sides.source)
+        others = (file.old for path, file in sides.files.items() if path not in source)
+        return wanted - used - {word for old in others if old and old.text for word in words_in(old.text)}
+
     def small_edits(self) -> Iterator[Obstacle]:
         for path, number, edit in small_edits(self.added, self.removed):
             yield Obstacle(path, number, tr("{edit}, and no test tells the difference", edit=edit))
 
     def obstacles(self, *, allows_small_edits: bool) -> Iterator[Obstacle]:
         """The cheapest to find come first."""
-        unproven = [line for line in self.proof.unproven if (line.file, line.line) not in self.carried_over]
+        unproven = [line for line in self.proof.unproven if (line.file, line.line) not in self.excused]
         for line in unproven[:1]:
             yield Obstacle(line.file, line.line, quoted_lines(unproven, MOST_NAMED))
         for path in (*self.added.unread, *self.removed.unread):
@@ -100,25 +120,26 @@ class Refactoring:
         old = "\n".join(file.old.text or "" for file in files if file.old)
         for target, line in zip(self.added.targets, self.proof.lines, strict=True):
             is_harmless = line.cause == "no fair mutant" and all(each in old for each in _values_in(target))
-            if line.state == "unknown" and not is_harmless and (line.file, line.line) not in self.carried_over:
+            if line.state == "unknown" and not is_harmless and (line.file, line.line) not in self.excused:
                 yield Obstacle(line.file, line.line, tr("this line was not judged"))
 
     def _bare_heads(self) -> Iterator[Obstacle]:
         """A head cannot run, so only a changed line under it shows that tests use what it declares."""
         replacing = {(path, each.hunk, each.kind) for path, each in self.added.statements if each.is_head}
-        kept = kept_functions(self.added, self.removed)
+        kept, unused = kept_functions(self.added, self.removed), self._unused_names
         for side in (self.added, self.removed):
             places = {(target.path, target.line.number) for target in side.targets}
             for path, head in side.statements:
                 is_replaced = (path, head.hunk, head.kind) in replacing or head.node in side.for_some_versions
                 is_replaced = (is_replaced and side is self.removed) or (head.function or head.node) in kept
+                is_replaced = is_replaced or (side is self.removed and _is_only_for(head.node, unused))
                 if head.is_head and not is_replaced and not any((path, line) in places for line in head.lines):
                     quote = one_line(mask(" ".join(head.tokens)), 60)
                     line = head.lines.start if side is self.added else None
                     yield Obstacle(path, line, tr("`{head}` changed, and no mutant can try that", head=quote))
 
     def _untested_losses(self) -> Iterator[Obstacle]:
-        """What the change took out was run by the tests, stands elsewhere now, or was a function that nothing uses."""
+        """What the change took out was run by the tests, stands elsewhere now, or served a name that nothing uses."""
         sides, moved = self.sides, {target.text for target in self.added.targets}
         new, old = (_kinds_by_hunk(side) for side in (self.added, self.removed))
         # Where statements were only reworded, each in its place, the old ones ran as the new ones do.
@@ -129,9 +150,10 @@ class Refactoring:
         dropped = (
             (path, each) for path, each in self.removed.statements if each.node in self.removed.for_some_versions
         )
-        places -= {(path, line) for path, statement in dropped for line in statement.own_lines}
+        unused = ((path, each) for path, each in self.removed.statements if _is_only_for(each.node, self._unused_names))
+        places -= {(path, line) for path, statement in (*dropped, *unused) for line in statement.own_lines}
         due = [each for each in self.removed.targets if (each.path, each.line.number) in places]
-        due = _without_unused(sides, [target for target in due if target.text not in moved])
+        due = [target for target in due if target.text not in moved]
         for run in self.before:
             if due:
                 with marked_run(sides.check_runner, sides.change.base, run, due, self.deadline) as (_, reach):
@@ -157,15 +179,14 @@ def _values_in(target: Target) -> list[str]:
     return [number or text for _, text, number in found if not is_prose(text)]
 
 
-def _without_unused(sides: Sides, targets: Sequence[Target]) -> list[Target]:
-    """Less those whose function is gone, and was named by no file but the changed ones, as a public one is by docs."""
-    sources = {target.path: target.mutator.source for target in targets}
-    names = {(path, (f.node.start, f.node.end)): f.name for path, each in sources.items() for f in each.functions}
-    wanted = set(names.values())
-    used = words_found(sides.git, sides.change.tree, wanted)
-    # Elsewhere than in the changed source, the base differs from the new tree only in the changed files.
-    source = set(sides.source)
-    others = (file.old for path, file in sides.files.items() if path not in source)
-    used |= {word for old in others if old and old.text for word in words_in(old.text) & wanted}
-    unused = {place for place, name in names.items() if name not in used}
-    return [target for target in targets if (target.path, target.line.function) not in unused]
+def _name_of(node: Node) -> str:
+    """What a definition defines."""
+    declarator = node.first if node.first.type == "variable_declarator" and len(node.children) == 1 else node
+    assigned = node.first["left"] if node.first.type == "assignment" and not node.parent.parent else NO_NODE
+    return (declarator["name"] or node["definition"]["name"] or assigned).text
+
+
+def _is_only_for(node: Node, unused: Collection[str]) -> bool:
+    """It defines one of those names, or lies in such a definition, or in a `case` for one."""
+    around = (node, *node.ancestors())
+    return any(_name_of(each) in unused or ("case" in each.type and each["value"].text in unused) for each in around)

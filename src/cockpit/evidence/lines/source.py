@@ -143,7 +143,7 @@ class LinesSource(CostlySource):
         is_announced = refactoring.is_feature_or_fix(terms)
         allows_small_edits = refactoring.is_committed_as_refactoring(terms)
         change = refactoring.Refactoring(
-            sides, proof, self._added, self._removed, self._carried_over, self._before(), self._deadline
+            sides, proof, self._added, self._removed, self._excused(proof), self._before(), self._deadline
         )
         if is_vendored:
             note = tr("It needs no test: only build output changed, and no test loads it.")
@@ -175,11 +175,16 @@ class LinesSource(CostlySource):
         return Judgement(notes=[note, *(f"{each.file}:{each.line}: {each.reason}" for each in edits)])
 
     def _as_written(self, proof: LineProof) -> LineProof:
-        """Without the unproven lines that the change only carried over."""
-        lines = [
-            each for each in proof.lines if not (each.is_unproven and (each.file, each.line) in self._carried_over)
-        ]
+        """Without the unproven lines that the change only carried over, or that are for another version."""
+        excused = self._excused(proof)
+        lines = [each for each in proof.lines if not (each.is_unproven and (each.file, each.line) in excused)]
         return LineProof(complete=proof.complete, lines=lines)
+
+    def _excused(self, proof: LineProof) -> set[tuple[str, int]]:
+        added = self._added
+        for_others = ((path, each) for path, each in added.statements if each.node in added.for_some_versions)
+        places = {(path, line) for path, each in for_others for line in each.own_lines}
+        return self._carried_over | (places & {(each.file, each.line) for each in proof.lines if each.state == "unrun"})
 
     def _doubts(self, whole: LineProof) -> list[Finding]:
         proof = self._as_written(whole)

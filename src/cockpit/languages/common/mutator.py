@@ -120,6 +120,14 @@ class Mutator(ABC):
         """Whether it runs depends on the language's version, so tests here may not be able to run it."""
         return False
 
+    def built_text(self, node: Node) -> str | None:
+        """For an expression that puts values into a text: the same for each way to write that."""
+        return None
+
+    def is_wrapper(self, node: Node) -> bool:
+        """It gives what it holds, as brackets and casts do."""
+        return "parenthesized" in node.type
+
     def caught_unnamed(self, node: Node) -> str | None:
         """For a handler that does not use its error, what it catches. Whether it names the error is then all one."""
         return None
@@ -284,10 +292,16 @@ class Mutator(ABC):
             return statement.context, squeeze(caught)
         own, code = {node.number for node in statement.own}, self.source.code
         words: list[object] = [statement.context]
+        read_to = 0
         for node in statement.own:
-            if not node.children:
+            if node.number < read_to:
+                continue
+            if (text := self.built_text(node)) is not None:
+                words.append(f'"{text}"')
+                read_to = node.after
+            elif not node.children:
                 words.append(self._usually_spelled(node))
-            elif "parenthesized" not in node.type:
+            elif not self.is_wrapper(node):
                 starts = zip((node.start, *(child.end for child in node.children)), node.children, strict=False)
                 gaps = [code[start : child.start] for start, child in starts if child.number in own]
                 last = code[node.children[-1].end : node.end]

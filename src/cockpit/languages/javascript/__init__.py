@@ -35,7 +35,7 @@ class JavaScript(Language):
         .config/pnpm .nodenv Library/pnpm"""
     test_files = "__tests__/ __mocks__/ /test-d/ /cypress/ /spec/**/*.js " + " ".join(
         f"{stem}.{suffix}"
-        for stem in ("*.test", "*.spec", "*.test-d", "*_test", "*-test", "/test")
+        for stem in ("*.test", "*.spec", "*.test-d", "*.tst", "*_test", "*-test", "/test")
         for suffix in ("[jt]s", "[jt]sx", "[cm][jt]s")
     )
     test_modules = "*.test.* *.spec.*"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import ClassVar
@@ -194,6 +195,7 @@ class JavaScriptMutator(Mutator):
             is_scan = is_scan and node.enclosing(*_STATEMENTS).type in _LOOPS
             looks_ahead = right["property"].text == "length" and left.type == "binary_expression"
             is_indexed = left["property"].text == "length" and f"&& {left['object'].text}[" in node.parent.text
+            is_scan = is_scan or (old == "<" and self._holds_a_length(right))
             is_scan = is_scan or looks_ahead or is_indexed or _COUNTS_ITEMS.fullmatch(node.text) is not None
             mutants = self.of_ordering(left, right, _chosen_by(node))
             yield from (each for each in mutants if not (is_scan and each.rank == Rank.BOUNDARY))
@@ -205,6 +207,14 @@ class JavaScriptMutator(Mutator):
             yield self.swapped(Rank.ARITHMETIC, left, right, _SIGNS[old])
         elif old.rstrip("=") in ("*", "/", "%", "**", "<<", ">>") and number:
             yield from self.next_number(Rank.ARITHMETIC, number)
+
+    def _holds_a_length(self, name: Node) -> bool:
+        return name.type == "identifier" and name.text in self._names_of_lengths
+
+    @cached_property
+    def _names_of_lengths(self) -> set[str]:
+        declared = self.source.root.find("variable_declarator")
+        return {each["name"].text for each in declared if each["value"]["property"].text == "length"}
 
     def _decides(self, node: Node) -> bool:
         """`&&` or `||` that gives a truth, and does not pick a value."""

@@ -20,6 +20,7 @@ from cockpit.languages.common.mutants import (
 )
 from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator
 from cockpit.languages.common.syntax import NO_NODE, Node
+from cockpit.languages.python.templates import as_f_string
 
 _RUNTIME = Path(__file__).with_name("mark_runtime.py")
 _SIMPLE = tuple(f"{name}_statement" for name in ("expression", "return", "raise", "break", "continue", "delete"))
@@ -41,6 +42,7 @@ _DECLARES_TYPE = re.compile(
     r"(?:\w+\.)?(?:(?:TypeVar\w*|ParamSpec|NewType)\("
     r"|(?:Union|Optional|Callable|Literal|Dict|List|Tuple|Mapping|Sequence|Iterable)\[)"
 )
+_CAST = re.compile(r"(?:(?:t|ty|typing|typing_extensions)\.)?cast")
 _ONLY_DESCRIBES = re.compile(r"(?:\w+\.)?(?:overload|override|final|no_type_check)")
 _NEVER_IN_TESTS = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ ?== ?["']__main__["']""")
 _ABOUT_MODULE = re.compile(
@@ -91,7 +93,7 @@ class PythonMutator(Mutator):
             parent.parent.parent.type == "raise_statement"
             or parent.parent["function"].text.endswith(("Error", "Exception"))
         )
-        return kind in _NEVER_TESTED or node.field == "cause" or (is_in_error and _is_text(node))
+        return _names_a_type(node) or kind in _NEVER_TESTED or node.field == "cause" or (is_in_error and _is_text(node))
 
     def mark(self, node: Node, call: str) -> tuple[Edit, ...]:
         if node.type in _SIMPLE:
@@ -160,6 +162,14 @@ class PythonMutator(Mutator):
         handlers = (each for node in around if node.type == "try_statement" for each in node.children)
         is_fallback = any(each.type == "except_clause" and each.first.text in _IMPORT_ERRORS for each in handlers)
         return is_fallback or any(_VERSION.search(each["condition"].text) for each in around)
+
+    def built_text(self, node: Node) -> str | None:
+        is_call = node.type == "call" and node["function"]["attribute"].text == "format"
+        template = node["function"]["object"] if is_call else node["left"] if node.type == "binary_operator" else node
+        return as_f_string(self.text(node)) if template.type in _STRINGS else None
+
+    def is_wrapper(self, node: Node) -> bool:
+        return super().is_wrapper(node) or _is_cast(node.parent if node.field == "arguments" else node)
 
     def caught_unnamed(self, node: Node) -> str | None:
         if node.type != "except_clause":
@@ -276,6 +286,19 @@ def _is_idle_jump(jump: Node) -> bool:
             loops = ("for_statement", "while_statement")
             return node.type in (("function_definition",) if jump.type == "return_statement" else loops)
     return False
+
+
+def _is_cast(node: Node) -> bool:
+    return len(node["arguments"].children) == 2 and _CAST.fullmatch(node["function"].text) is not None
+
+
+def _names_a_type(node: Node) -> bool:
+    """In a cast, or among the type arguments of a base class."""
+    parent = node.parent
+    if parent.field == "arguments" and node is parent.first:
+        return _is_cast(parent.parent)
+    is_of_a_base = node.field == "subscript" and parent.parent.field == "superclasses"
+    return is_of_a_base or (node.field == "function" and _is_cast(parent))
 
 
 def _logs(node: Node) -> bool:
