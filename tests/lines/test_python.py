@@ -140,6 +140,16 @@ def test_a_flaky_test_kills_nothing(repo, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_mutant_that_fails_a_test_only_once_does_not_make_it_flaky(repo, tmp_path):
+    begin(repo)
+    code = "def total(a):\n    return a + 3  <<proven\ndef is_late(a):\n    return a > 3  <<run\n"
+    once = str(tmp_path / "seen")
+    body = f"import os, loans; assert not loans.is_late(3) or os.path.exists({once!r}) or os.mkdir({once!r})"
+    judgement = verify(repo, {"loans.py": code, **with_test(f"{body}; assert total(1) == 4")})
+    assert len(judgement.proof.proven) == 1
+
+
+@pytest.mark.slow
 def test_a_test_that_needs_the_one_before_it_kills_only_what_it_notices(repo):
     begin(repo)
     code = "def total(a):\n    unused = a + 1  <<run\n    return a + 3  <<proven\n"

@@ -13,6 +13,7 @@ from cockpit.languages.common.mutants import Mutant
 _SLOWER = 3
 """A run that takes this many times as long as without its mutant does not end."""
 _MOST_SUSPECTS = 3
+_CONTROLS = 4
 _QUICK_SECONDS = 0.1
 
 
@@ -39,6 +40,8 @@ class Killing:
     def __init__(self, reach: Reach) -> None:
         self.reach = reach
         self.flaky: set[Test] = set()
+        self.unsteady: set[Test] = set()
+        """Tests that a mutant made fail only now and then, as where it spoils a time or a random value."""
         self._trusted: set[Test] = set()
         self._locks: dict[_Setting, Lock] = {}
         self._controls: dict[_Setting, Trial] = {}
@@ -65,10 +68,17 @@ class Killing:
         is_named = self.reach.lines_of and NO_TEST not in killers
         tests, limit = tuple(sorted(killers)) if is_named else None, self.patience
         trials = [copy.run({}, tests, limit)]
-        trials += [copy.run({}, tests, limit) for _ in range(4 if trials[0].seconds < _QUICK_SECONDS else 1)]
+        trials += [copy.run({}, tests, limit) for _ in range(_CONTROLS if trials[0].seconds < _QUICK_SECONDS else 1)]
         failures = [set(trial.failed) for trial in trials]
         is_whole_check = tests is None and not trials[0].is_served  # else one that always fails may miss its neighbours
         self.flaky |= set.union(*failures) - (set() if is_whole_check else set.intersection(*failures))
+
+    def doubt(self, copy: TrialCopy, test: Test) -> None:
+        """For a test whose failure did not come again. It is flaky if it also fails with no mutant."""
+        if test not in self.unsteady:
+            self.unsteady.add(test)
+            if any(not copy.run({}, (test,), self.patience).passed for _ in range(_CONTROLS)):
+                self.flaky.add(test)
 
     @property
     def patience(self) -> float:
@@ -88,7 +98,8 @@ class Killing:
         return test in self._trusted
 
     def trust(self, test: Test) -> None:
-        self._trusted.add(test)
+        if test not in self.unsteady:
+            self._trusted.add(test)
 
 
 @dataclass
@@ -159,19 +170,22 @@ class _Attempt:
         return None
 
     def _is_confirmed(self, test: Test, trial: Trial) -> bool:
-        """It fails again with the mutant, and passes without. Once is enough for each test."""
+        """It fails again with the mutant, and passes without. Once is enough for each steady test."""
         killing, own = self.killing, _Setting(self.setting.tests, not trial.is_served)
         if killing.is_trusted(test):
             return True
         can_be_alone = killing.reach.lines_of and test != NO_TEST and test not in trial.unloaded
         alone = [_Setting((test,), own.is_fresh)] if can_be_alone and (trial.is_served or own.tests is None) else []
         for setting in dict.fromkeys([*alone, own]):
-            fails_again = test in self._run(setting, killing.patience, bail=False).failed
+            runs = range(2 if test in killing.unsteady else 1)
+            fails_again = all(test in self._run(setting, killing.patience, bail=False).failed for _ in runs)
             control = killing.control(self.copy, setting) if fails_again else None
             if control and control.ending == "exited" and test not in control.failed:
                 killing.trust(test)
                 return True
-            if setting == own and (not fails_again or own == _Setting(None, is_fresh=True)):
+            if setting == own and not fails_again and can_be_alone:
+                killing.doubt(self.copy, test)
+            elif setting == own and (not fails_again or own == _Setting(None, is_fresh=True)):
                 killing.flaky.add(test)
         return False
 
