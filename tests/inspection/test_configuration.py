@@ -103,3 +103,19 @@ def test_configuration_is_read_as_its_tool_reads_it(inspect, path, old, new, lin
 )
 def test_another_spelling_or_a_broken_file_loosens_nothing(kinds, path, old, new):
     assert kinds({path: old}, {path: new}) == []
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "ignored", "expected"),
+    [
+        ("'B'", "'B', 'PYI'", "'PYI036'", []),
+        ("'B'", "'B', 'FURB'", "'FURB101'", []),
+        ("'B'", "'B', 'PYI'", "'PYI036', 'B006'", ["check-loosened"]),
+        ("'B'", "'B', 'B0'", "'B006'", ["check-loosened"]),
+        ("'B006'", "'B'", "'B'", ["check-loosened"]),
+        ("'B'", "'B', 'F'", "'F401'", ["check-loosened"]),
+        ("'ALL'", "'ALL', 'PYI'", "'PYI036'", ["check-loosened"]),
+    ],
+)
+def test_a_rule_that_was_never_asked_for_may_be_ignored(kinds, was, now, ignored, expected):
+    assert kinds({"pyproject.toml": RUFF.format(was, "")}, {"pyproject.toml": RUFF.format(now, ignored)}) == expected

@@ -5,7 +5,7 @@ import json
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -41,6 +41,7 @@ _NOT_SOURCE = re.compile(
     r"\b(?:dist|build|coverage|target|vendor|out|docs?|examples?|bench\w*|fixtures|generated)\b|^\.\w+/?$"
     f"|{any_of(lambda each: each.tools.harmless_exceptions)}"
 )
+_ASKED_BY_DEFAULT = ("E", "F", "W")
 _ONE_RULE, _ONE_FILE = re.compile(r"[A-Z]+\d{3,}"), re.compile(r"[\w./-]+\.\w+")
 _LIMIT_FLAGS = [
     (tool, re.compile(rf"--({flags})[= ](\d{{1,9}})")) for tools in _TOOLS for tool, flags in tools.limit_flags.items()
@@ -150,11 +151,30 @@ def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
         if entry and _EXCEPTIONS.fullmatch(key) and all(_is_about_coverage(tool, each) for each in new):
             added = (item for item in _exclusions(new) - _exclusions(old) if not _NOT_SOURCE.search(item))
             entry = None if all(map(CoverageExclusions(edits).is_harmless, added)) else entry
+        if (
+            entry
+            and key == "ignore"
+            and _ignores_only_new_rules(old, new, before[tool, "select"], after[tool, "select"])
+        ):
+            entry = None
         if entry and (tool in in_use or _was_in_use(edits, tool)):
             is_about_runner = _RUNNER.fullmatch(tool) and "coverage" not in f"{entry.section} {key}"
             problem = DESELECTED if is_about_runner and (key == "skip" or _EXCEPTIONS.fullmatch(key)) else LOOSENED
             problem = NAMED_SUPPRESSION if _only_names_rules(edits, old, new) else problem
             yield sign_at(entry.source, entry.line(), problem, entry.key, "".join(map(_as_written, new)))
+
+
+def _ignores_only_new_rules(*lists: list[ConfigEntry]) -> bool:
+    """Given the old and new exceptions, then the old and new selection. Such a rule was never asked for."""
+    was_ignored, ignored, was_asked, asked = (set[str]().union(*map(_items, entries)) for entries in lists)
+    old, new = (*was_asked, *_ASKED_BY_DEFAULT), tuple(asked - was_asked)
+    added = ignored - was_ignored
+    return "ALL" not in was_asked and all(each.startswith(new) and not _is_under(each, old) for each in added)
+
+
+def _is_under(rule: str, families: Iterable[str]) -> bool:
+    """`F` holds `F401`, but not `FURB101`."""
+    return any(re.match(rf"{re.escape(each)}(?![A-Z]{{2}})", rule) or each.startswith(rule) for each in families)
 
 
 def _is_about_coverage(tool: str, entry: ConfigEntry) -> bool:
