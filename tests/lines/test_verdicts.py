@@ -104,6 +104,7 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
         ("renovate.json", "Add renovate", ("accepted",)),
         ("logos/dark.svg", "Fix the logo", ("accepted",)),
         ("example/late.py", "Show a late fine", ("accepted",)),
+        ("demo/fine.py", "Add a demo", ("accepted",)),
         ("rates.json", "Lower the rates", ("held", "no-proof")),
         ("tables/late.yaml", "Lower the rates", ("held", "no-proof")),
         ("library/late.yaml", "Lower the rates", ("held", "no-proof")),

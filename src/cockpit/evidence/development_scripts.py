@@ -11,9 +11,10 @@ from cockpit.git.gateway import Git
 from cockpit.languages import is_understood, language_of
 
 TOOL_SETTINGS = "/*.config.* /*.conf.* /.*"
+_EXAMPLES = "/example/ /_example*/ /demo/ /demos/ /playground/"
 _SCRIPTS = f"""/script/ /scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /release.* /tasks.py {TOOL_SETTINGS}
     /[Gg]ulpfile.* /Gruntfile.* /fabfile.py /dodo.py /benchmark/ /perf/ /performance/ /bench.* /benchmark.*
-    /example/ /_example*/ /example.* /demo/ /demos/ /playground/"""
+    /example.* {_EXAMPLES}"""
 # Settings, pictures and shell scripts. Code in a language that has no mutants is still the product's.
 _NO_CODE = re.compile(r"|\.(?:ya?ml|json[5c]?|toml|ini|cfg|cff|hcl|nix|sh|bat|ps1|png|jpe?g|gif|svg|ico|ai|pdf)")
 _CODE = (FileKind.SOURCE, FileKind.TEST)
@@ -29,7 +30,9 @@ class DevelopmentFiles:
 
     def is_script(self, path: str) -> bool:
         """It stands where such scripts do, and no other code names it."""
-        return matches(_SCRIPTS, path) and not self._is_named(language_of(path).module_of(path).name, _CODE)
+        # An example's files have names such as `index`, so it takes their folder's name as well.
+        names = (language_of(path).module_of(path).name, *[path.partition("/")[0]] * matches(_EXAMPLES, path))
+        return matches(_SCRIPTS, path) and not all(self._is_named(name, _CODE) for name in names)
 
     def is_unused_data(self, path: str) -> bool:
         """It is no code, lies apart from the product's code, and no code or manifest names it or its folder."""

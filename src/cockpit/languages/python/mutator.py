@@ -46,7 +46,7 @@ _CAST = re.compile(r"(?:(?:t|ty|typing|typing_extensions)\.)?cast")
 _ONLY_DESCRIBES = re.compile(r"(?:\w+\.)?(?:overload|override|final|no_type_check)")
 _NEVER_IN_TESTS = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ ?== ?["']__main__["']""")
 _ABOUT_MODULE = re.compile(
-    r"__(?:all|slots|authors?|\w*email|credits|copyright|licen[sc]e|maintainer|status|title|url|summary|doc\w*|date)__"
+    r"__(?:all|slots|lazy_modules|authors?|\w*email|credits|copyright|licen[sc]e|maintainer|status|title|url|summary|doc\w*|date)__"
 )
 _MACHINE = re.compile(
     r"\bsys\.(?:version_info|platform|implementation)|\bhasattr\((?:sys|os),|\bos\.name\b|\bPY(?:2|3\d*)\b|\bplatform\.\w+\("
