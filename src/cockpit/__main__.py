@@ -43,6 +43,7 @@ def _leave_at_once(codes: list[int]) -> None:
 
 
 def _dispatch() -> int | None:
+    gc.set_threshold(50_000)  # modules and syntax trees are many objects, and none of them is garbage
     from cockpit.cli.main import dispatch
 
     return dispatch(sys.argv[1:], _open_ui)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from pathlib import PurePosixPath
+from weakref import WeakValueDictionary
 
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.file_kinds import FileKinds
@@ -40,6 +41,10 @@ def possible_titles(name: str) -> list[str]:
     return [" ".join(words[start:]) for start in range(len(words))]
 
 
+# Most files are the same in the trees before and after a change, and need be parsed only once.
+_in_use: WeakValueDictionary[tuple[str, str], SourceFile] = WeakValueDictionary()
+
+
 class Locator:
     def __init__(self, git: Git, tree: str, kinds: FileKinds, likely: Iterable[str] = ()) -> None:
         """`likely` files are searched first when a report names none."""
@@ -71,7 +76,8 @@ class Locator:
 
     def source(self, path: str) -> SourceFile:
         if path not in self._sources:
-            self._sources[path] = read_source(path, text_of(self._git, self._tree, path))
+            text = text_of(self._git, self._tree, path)
+            self._sources[path] = _in_use.setdefault((path, text), read_source(path, text))
         return self._sources[path]
 
     @cached_property

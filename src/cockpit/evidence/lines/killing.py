@@ -14,7 +14,7 @@ _SLOWER = 3
 """A run that takes this many times as long as without its mutant does not end."""
 _MOST_SUSPECTS = 3
 _CONTROLS = 4
-_QUICK_SECONDS = 0.1
+_SECONDS_OF_CONTROLS = 0.25
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,9 @@ class Killing:
         """Run them a few times more with no mutant."""
         is_named = self.reach.lines_of and NO_TEST not in killers
         tests, limit = tuple(sorted(killers)) if is_named else None, self.patience
-        trials = [copy.run({}, tests, limit)]
-        trials += [copy.run({}, tests, limit) for _ in range(_CONTROLS if trials[0].seconds < _QUICK_SECONDS else 1)]
+        trials = [copy.run({}, tests, limit) for _ in range(2)]
+        while len(trials) <= _CONTROLS and sum(trial.seconds for trial in trials) < _SECONDS_OF_CONTROLS:
+            trials.append(copy.run({}, tests, limit))
         failures = [set(trial.failed) for trial in trials]
         is_whole_check = tests is None and not trials[0].is_served  # else one that always fails may miss its neighbours
         self.flaky |= set.union(*failures) - (set() if is_whole_check else set.intersection(*failures))
