@@ -112,6 +112,7 @@ def test_marks_change_nothing_and_mutants_build(repo, tmp_path):
         ("for i := 0; i < n; i++ {}", "`for i := 0; i < n; i++` could be left out"),
         ("if len(all) > 0 {}", "`>` could be `<=`"),
         ("defer mu.Unlock()", None),
+        ("c.names = sets.Sorted{}", None),
         ("all := make([]int, 0, n+1)", None),
     ],
 )

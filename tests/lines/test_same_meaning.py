@@ -16,6 +16,8 @@ HANDLER = "try:\n    a()\nexcept %s:\n    b(%s)\n"
         ("a.js", "throw new Error('no')", "throw new Error('no', { cause: e })", True),
         ("a.js", "throw new Late('no')", "throw new Late('no', { days: 3 })", False),
         ("a.js", "var a = 1; for (var b of c) d(b)", "let a = 1; for (const b of c) d(b)", True),
+        ("a.js", "a(0x20, 1_000)", "a(32, 1000)", True),
+        ("a.js", "a(0x20)", "a(20)", False),
         ("a.js", "a('var')", "a('const')", False),
         ("a.py", HANDLER % ("E as e", ""), HANDLER % ("E", ""), True),
         ("a.py", HANDLER % ("E as e", "e"), HANDLER % ("E", "e"), False),

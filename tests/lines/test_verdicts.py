@@ -105,6 +105,7 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
         ("logos/dark.svg", "Fix the logo", ("accepted",)),
         ("example/late.py", "Show a late fine", ("accepted",)),
         ("demo/fine.py", "Add a demo", ("accepted",)),
+        ("fines.bench.js", "Add a benchmark of fines", ("accepted",)),
         ("rates.json", "Lower the rates", ("held", "no-proof")),
         ("tables/late.yaml", "Lower the rates", ("held", "no-proof")),
         ("library/late.yaml", "Lower the rates", ("held", "no-proof")),
@@ -117,6 +118,17 @@ def test_what_is_no_part_of_the_product_needs_no_test(repo, path, subject, verdi
     begin(repo, {"library/load.py": "FILES = ['rates.json', 'tables']\n"})
     repo.commit({path: "late = 1\n"}, subject)
     assert found(verify(repo, {}, "HEAD^")) == verdict
+
+
+@pytest.mark.parametrize(
+    ("product", "subject", "verdict"),
+    [("src", "Tidy", "accepted"), ("src", "Fix the run", "held"), ("library", "Tidy", "held")],
+)
+@pytest.mark.slow
+def test_code_beside_a_src_folder_is_no_part_of_the_product(repo, product, subject, verdict):
+    begin(repo, {f"{product}/load.py": "late = 1\n", "downstream/run_all.py": "go(1)\n"})
+    repo.commit({"downstream/run_all.py": "go(2)\n"}, subject)
+    assert verify(repo, {}, "HEAD^").verdict == verdict
 
 
 def test_a_test_with_no_assertion_proves_that_an_error_is_gone(repo):
@@ -173,6 +185,8 @@ def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
         (Terms(subjects=("修复运费",)), True),
         (Terms(subjects=("refactor: add a helper", "Fix typo", "Use pathlib", "Add type hints")), False),
         (Terms(subjects=("Add non-Linux CI jobs", "chore: fix the docs build", "Add demo page")), False),
+        (Terms(subjects=("[pre-commit.ci] auto fixes from hooks", "Require Go 1.23 (fixes #187)")), False),
+        (Terms(subjects=("Fixes #187",)), True),
         (Terms(subjects=("Add coupons and tests",)), True),
         (Terms(subjects=("Fix rounding in tests of totals",)), True),
         (Terms(about="Discounts\nRefactor as needed."), True),

@@ -34,6 +34,14 @@ class DevelopmentFiles:
         names = (language_of(path).module_of(path).name, *[path.partition("/")[0]] * matches(_EXAMPLES, path))
         return matches(_SCRIPTS, path) and not all(self._is_named(name, _CODE) for name in names)
 
+    def is_beside_the_product(self, path: str) -> bool:
+        """The product is under `src`, and no code there or in the tests names this file or its folder."""
+        top, _, rest = path.partition("/")
+        if not rest or "src" in PurePosixPath(path).parts or "src" not in self._product_tops or not is_understood(path):
+            return False
+        names = (top, language_of(path).module_of(path).name)
+        return not any(self._is_named(name, _CODE, outside=f"{top}/") for name in names)
+
     def is_unused_data(self, path: str) -> bool:
         """It is no code, lies apart from the product's code, and no code or manifest names it or its folder."""
         file = PurePosixPath(path)
@@ -47,13 +55,13 @@ class DevelopmentFiles:
     def _product_tops(self) -> set[str]:
         return {path.partition("/")[0] for path in self._git.files(self._tree) if self._is_code(path, _CODE[:1])}
 
-    def _is_named(self, name: str, kinds: tuple[FileKind, ...]) -> bool:
+    def _is_named(self, name: str, kinds: tuple[FileKind, ...], outside: str = "/") -> bool:
         """Each name costs a search, so past some number of them every file counts as the product's."""
         if name not in self._named:
             if len(self._named) >= _MOST_ASKED:
                 return True
             self._named[name] = files_with_words(self._git, self._tree, [name])
-        return any(self._is_code(path, kinds) for path in self._named[name])
+        return any(self._is_code(path, kinds) for path in self._named[name] if not path.startswith(outside))
 
     def _is_code(self, path: str, kinds: tuple[FileKind, ...]) -> bool:
         kind = self._kinds.of(path)

@@ -25,13 +25,15 @@ from cockpit.languages.common.syntax import NO_NODE, Node
 _KEEPS_BEHAVIOUR = re.compile(
     r"(?i)\b(?:refactor|restructur|reorgani|simplif|clean(?:[ -]?up|s?\b)|tidy|extract|inline|de-?duplicat|renam"
     r"|speed(?:s|ing)? up|optimi[sz]|faster|moderni[sz]|reformat|typos?\b|lint|mypy|flake8|ruff|clippy|docstring"
-    r"|type (?:hint|annotation|check)|typings?\b|annotat)|重构|简化|整理|清理|提取|优化|改名|重命名|类型注解"
+    r"|perf(?:ormance)?\b|pre-commit|auto-? ?fix|type (?:hint|annotation|check)|typings?\b|annotat)"
+    r"|重构|简化|整理|清理|提取|优化|改名|重命名|类型注解"
 )
 # "Add CI jobs" and "Fix the docs build" announce nothing of the product.
 _ABOUT_TOOLS = re.compile(
     r"(?i)^\W*(?:\w+(?:\([^)]*\))?: )?(?:add|fix|enable)\w* (?:(?!(?:and|with|in|for|of|to)\b)[\w.-]+ ){0,2}"
     r"(?:ci|tests?|docs?|documentation|readme|comments?|benchmarks?|demo|examples?|coverage|pre-commit)\b"
 )
+_CLOSES_ISSUE = re.compile(r"(?i)\(fix(?:es)? #\d+\)")  # any kind of issue
 _TYPE = re.compile(r"\W*([A-Za-z]+)(?:\([^)]*\))?!?:")
 _FEATURE_OR_FIX = re.compile(
     r"(?i)^\W*(?:[\w./-]+: )?(?:feat(?:ure)?|add|implement|support|allow|introduce|handle|enable|prevent|correct)"
@@ -56,6 +58,7 @@ def _announces_refactoring(subject: str) -> bool:
 
 
 def _announces_behaviour(subject: str) -> bool:
+    subject = _CLOSES_ISSUE.sub("", subject)
     kind = found[1].lower() if (found := _TYPE.match(subject)) else ""
     if kind in ("refactor", "perf", "style"):
         return False

@@ -76,6 +76,7 @@ class LinesSource(CostlySource):
         is_upkeep = bool(terms.about or terms.subjects) and not is_announced
         settled = (path for path in own if is_upkeep or sides.files[path].old or matches(TOOL_SETTINGS, path))
         scripts, data = set(filter(development.is_script, settled)), set(filter(development.is_unused_data, own))
+        scripts |= set(filter(development.is_beside_the_product, own if is_upkeep and not terms.about else ()))
         product = [path for path in own if path not in scripts and path not in data]
         is_asked_for = is_announced and not product and (terms.about or scripts - data)
         return list({sides.files[path].path: sides.files[path] for path in (own if is_asked_for else product)}.values())

@@ -28,6 +28,7 @@ _DESTROYS = re.compile(
     r"|killpg|(?:os|process|syscall)\.[kK]ill)\(|\brm\W{1,5}-[a-zA-Z]*r"
 )
 _TOKEN = re.compile(r"\w+|[-+*/%<>=!&|?:]+|[^\s;\\]")
+_INTEGER = re.compile(r"(?i)0x[\da-f]{1,16}|0b[01]{1,64}|0o[0-7]{1,22}|[1-9]\d{0,2}(?:_\d{3}){1,6}")
 _CAN_BE_READ_AGAIN = re.compile(r"(?:[\w.#' \[\]*/%+-]|\blen\([\w.]*\))+")
 _ACTS = re.compile(r"\+\+|--|\b(?:await|yield|as)\b")
 _MOST_MUTANTS = 3
@@ -310,6 +311,8 @@ class Mutator(ABC):
 
     def _usually_spelled(self, leaf: Node) -> str:
         text = self.text(leaf).replace("'", '"')
+        if _INTEGER.fullmatch(text):
+            return str(int(text, 0))
         return text if leaf.type in self.source.string_types else self._with_synonyms(text)
 
     def _with_synonyms(self, code: str) -> str:

@@ -28,7 +28,7 @@ _HOUSEKEEPING = re.compile(r"(?:.*\.)?(?:R?(?:Unl|L)ock|[cC]lose|cancel\w*|Stop|
 _MAKES_OBJECT = re.compile(r"make|new|(?:.*\.)?(?:[nN]ew[A-Z]?\w*|MustCompile|(?:Value|Type)Of|Now|Context|With\w+)")
 _SHARED_TYPE = re.compile(r"\*|func\b|(?:<-)?chan\b|(?:io|http|context|reflect|time)\.(?!Duration)")
 _ZERO = re.compile(r'nil|0|0\.0|""|[\w.\[\]]+\{\}')
-_EMPTY = re.compile(r"make\(.*|(?:\[\]|map\[).*\{\}")
+_EMPTY = re.compile(r"make\(.*|[\w\[].*\{\}")
 _MACHINE = re.compile(r"\bruntime\.GO(?:OS|ARCH)\b")
 
 

@@ -45,7 +45,8 @@ class JavaScript(Language):
         bunfig.toml node.config.json"""
     dependency_files = "pnpm-workspace.yaml"
     lock_files = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb"
-    tooling_files = """.npmignore .eslintrc* .eslintignore eslint.config.* .prettier* prettier.config.* biome.json*
+    tooling_files = """*.bench.[jt]s *.bench.[cm][jt]s *.stories.[jt]sx *.stories.[jt]s
+        .npmignore .eslintrc* .eslintignore eslint.config.* .prettier* prettier.config.* biome.json*
         tsconfig*.json"""
     generated_files = "node_modules/ *.min.js *.bundle.js"
     declaration_files = "*.d.ts *.d.mts *.d.cts"
