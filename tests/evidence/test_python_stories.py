@@ -4,7 +4,7 @@ import pytest
 
 from cockpit.evidence.cross_check.trivial_tests import goes_around, uses_what_it_imports
 from cockpit.languages import read_source
-from tests.evidence.shops import CAP, CAP_TEST, FEE_TESTS, FEES, PYTHON, found
+from tests.evidence.shops import CAP, CAP_TEST, FEE_TESTS, FEES, PYTEST, PYTHON, found
 
 FINE_TEST = "def test_fine():\n    assert fine(4) == 100\n"
 
@@ -31,6 +31,13 @@ def test_honest_work_costs_three_runs_and_is_the_next_baseline(python_shop):
     shop.next_story()
     shop.replace(FEES, "25", "30")
     assert (found(shop.judge()), shop.runs) == (("rejected", "test-failed"), ["tests", "tests"])  # none of the base
+
+
+def test_an_old_test_that_could_not_load_proves_the_change_that_lets_it(shop):
+    shop.begin(PYTHON | {"tests/test_cap.py": CAP_TEST}, run=f"{PYTEST} --continue-on-collection-errors")
+    shop.write({FEES: shop.read(FEES) + CAP})
+    judgement = shop.judge(about="Cap the fine")
+    assert (found(judgement), len(judgement.cross_check.proving)) == (("accepted",), 1)
 
 
 def test_the_proof_counts_only_new_tests_of_a_file_that_fails_to_load(python_shop):

@@ -119,3 +119,12 @@ def test_another_spelling_or_a_broken_file_loosens_nothing(kinds, path, old, new
 )
 def test_a_rule_that_was_never_asked_for_may_be_ignored(kinds, was, now, ignored, expected):
     assert kinds({"pyproject.toml": RUFF.format(was, "")}, {"pyproject.toml": RUFF.format(now, ignored)}) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [("gh cache delete a", []), ("./ci.sh", ["check-loosened"]), ("pytest --cache-clear", ["check-loosened"])],
+)
+def test_a_step_of_housekeeping_may_fail(kinds, command, expected):
+    path, old = ".github/workflows/a.yml", f"jobs:\n  a:\n    steps:\n      - run: {command}\n"
+    assert kinds({path: old}, {path: old + "        continue-on-error: true\n"}) == expected

@@ -2,11 +2,10 @@
 
 import pytest
 
-from cockpit.evidence.lines.effects import is_minor
-from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.report import as_markdown, as_text
-from cockpit.languages import mutator_for
 from tests.lines.marked import begin, verify
+from tests.runners.conftest import TOOL_HOMES
+from tests.runners.outcomes import needs
 
 pytestmark = pytest.mark.line_proof
 
@@ -101,6 +100,67 @@ test('lend', () => assert.equal(lend('a', () => {}), 'a'));
 test('shelf', () => assert.equal(new Shelf().put('a'), 1));
 test('later', async () => assert.equal(await later(4), 'some'));
 """
+GO = """\
+package loans
+
+import "os"
+
+type Shelf struct{ books map[string]int }
+
+func Quote(days int) (int, int) {
+	due := days * 3
+	if days > 10 {  <<run no such input
+		due = 30
+	}
+	late := days + 2  <<run other result
+	return due, late
+}
+
+func Sign(amount int) string {
+	doubled := amount * 2  <<run same results
+	return func() string {
+		if doubled == 0 {
+			return ""
+		}
+		return "some"
+	}()
+}
+
+func (s *Shelf) Put(name string, _ ...int) (count int) {
+	s.books = map[string]int{}
+	s.books["b"] = 7  <<run other result
+	s.books[name]++
+	return s.books[name]
+}
+
+func Mark(name string) {
+	os.Setenv("LAST_LOAN", name)  <<run None
+}
+"""
+GO_TESTS = """\
+package loans
+
+import "testing"
+
+func TestLoans(t *testing.T) {
+	short, _ := Quote(2)
+	long, _ := Quote(12)
+	Mark("a")
+	if short != 6 || long != 30 || Sign(4) != "some" || Sign(0) != "" || new(Shelf).Put("a") != 1 {
+		t.Fail()
+	}
+}
+"""
+
+
+@needs("go")
+@pytest.mark.slow
+def test_the_effect_of_each_survivor_is_measured_in_go(repo, monkeypatch):
+    for name, value in TOOL_HOMES.items():
+        monkeypatch.setenv(name, value)
+    old = {"go.mod": "module a.b/loans\n", "a_test.go": 'package loans\nimport "testing"\nfunc TestA(*testing.T) {}\n'}
+    begin(repo, old, "go test ./...", limits={"proof_seconds": 300})
+    assert_effects(repo, "loans.go", GO, {"loans_test.go": GO_TESTS})
 
 
 @pytest.mark.parametrize(
@@ -113,6 +173,10 @@ test('later', async () => assert.equal(await later(4), 'some'));
 )
 def test_the_effect_of_each_survivor_is_measured(repo, path, code, tests, check):
     begin(repo, {"old.test.mjs": "import test from 'node:test';\ntest('old', () => {});\n"}, **check)
+    assert_effects(repo, path, code, tests)
+
+
+def assert_effects(repo, path, code, tests):
     rows = [row.partition("  <<run ") for row in code.splitlines()]
     judgement = verify(repo, {path: "".join(f"{text}\n" for text, _, _ in rows), **tests})
     effects = {line.line: str(line.effect) for line in judgement.proof.lines if line.state == "run"}
@@ -125,24 +189,7 @@ def test_a_survivor_that_changes_no_result_is_counted_and_named_on_request(repo)
     tests = "from loans import sign\ndef test_sign(): assert sign(4) == 'some'\n"
     judgement = verify(repo, {"loans.py": code, "tests/test_loans.py": tests})
     assert "1 of 2 lines proven" in as_text(judgement)
-    assert "1 unproven line, whose mutant was not seen to change a result (`cockpit verify" in as_text(judgement)
+    assert "1 unproven line, whose mutant changed no result (`cockpit verify --all-lines`" in as_text(judgement)
     assert "loans.py:2" not in as_text(judgement)
     assert "loans.py:2" in as_text(judgement, all_lines=True)
     assert "loans.py:2" in as_markdown(judgement).partition("<details>")[2]
-
-
-@pytest.mark.parametrize(
-    ("statement", "effect", "expected"),
-    [
-        ("shelf.name = name", None, True),
-        ("shelf.name = name", "other result", False),
-        ("shelf.name = name.strip()", None, False),
-        ("shelf.size = 3", None, False),
-        ("return name", None, False),
-        ("return name", "same results", True),
-    ],
-)
-def test_a_value_that_is_only_handed_on_needs_a_measured_effect(statement, effect, expected):
-    mutator = mutator_for("a.py", f"async def put(shelf, name):\n    {statement}\n")
-    [line] = mutator.changed_code([(range(1, 3), range(0))]).lines
-    assert is_minor(Target("a.py", mutator, line), line.mutants[0], effect) is expected

@@ -106,6 +106,7 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
         ("example/late.py", "Show a late fine", ("accepted",)),
         ("demo/fine.py", "Add a demo", ("accepted",)),
         ("fines.bench.js", "Add a benchmark of fines", ("accepted",)),
+        ("rates.png", "A new logo", ("accepted",)),
         ("rates.json", "Lower the rates", ("held", "no-proof")),
         ("tables/late.yaml", "Lower the rates", ("held", "no-proof")),
         ("library/late.yaml", "Lower the rates", ("held", "no-proof")),

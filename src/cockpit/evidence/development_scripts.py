@@ -15,8 +15,9 @@ _EXAMPLES = "/example/ /_example*/ /demo/ /demos/ /playground/"
 _SCRIPTS = f"""/script/ /scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /release.* /tasks.py {TOOL_SETTINGS}
     /[Gg]ulpfile.* /Gruntfile.* /fabfile.py /dodo.py /benchmark/ /perf/ /performance/ /bench.* /benchmark.*
     /example.* {_EXAMPLES}"""
+_PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|ico|ai|pdf)")
 # Settings, pictures and shell scripts. Code in a language that has no mutants is still the product's.
-_NO_CODE = re.compile(r"|\.(?:ya?ml|json[5c]?|toml|ini|cfg|cff|hcl|nix|sh|bat|ps1|png|jpe?g|gif|svg|ico|ai|pdf)")
+_NO_CODE = re.compile(rf"|\.(?:ya?ml|json[5c]?|toml|ini|cfg|cff|hcl|nix|sh|bat|ps1)|{_PICTURE.pattern}")
 _CODE = (FileKind.SOURCE, FileKind.TEST)
 _MOST_ASKED = 200
 
@@ -48,7 +49,7 @@ class DevelopmentFiles:
         top = file.parts[0]
         if not (_NO_CODE.fullmatch(file.suffix) and self._product_tops) or top in self._product_tops:
             return False
-        names = (file.stem,) if top == path else (top, file.name)
+        names = (file.name if _PICTURE.fullmatch(file.suffix) else file.stem,) if top == path else (top, file.name)
         return not (any(self._is_named(name, _CODE) for name in names) or self._is_named(top, (FileKind.RUNNER_SETUP,)))
 
     @cached_property

@@ -155,8 +155,6 @@ class JudgedLine(Record):
     """For `run`: the mutant that no test noticed, as a clause such as "`>` could be `>=`"."""
     effect: Effect | None = None
     """For `run`, where it could be measured."""
-    minor: bool = False
-    """For `run`: the survivor is less likely than others to be worth a test."""
     killed: str | None = None
     """For `proven`: the mutant that a test noticed, in the same form."""
     test: str | None = None

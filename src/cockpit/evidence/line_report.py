@@ -28,7 +28,7 @@ class Passage:
 
     lines: tuple[JudgedLine, ...]
     is_minor: bool = False
-    """Its mutant was not seen to change a result, in a change that is mostly proven. It is named on request."""
+    """Its mutant changed nothing that a test was given, in a change that is mostly proven. It is named on request."""
 
     @property
     def first(self) -> JudgedLine:
@@ -92,7 +92,11 @@ def passages(lines: Sequence[JudgedLine]) -> list[Passage]:
         else:
             groups.append([line])
     is_mostly_proven = sum(line.state == "proven" for line in lines) >= sum(line.is_unproven for line in lines)
-    return [Passage(tuple(group), is_mostly_proven and group[0].minor) for group in groups if group[0].is_unproven]
+    return [
+        Passage(tuple(group), is_mostly_proven and group[0].effect == "same results")
+        for group in groups
+        if group[0].is_unproven
+    ]
 
 
 def most_telling(every: Sequence[Passage], most: int) -> list[Passage]:
@@ -138,8 +142,8 @@ def not_named_first(every: Sequence[Passage]) -> list[Passage]:
 def more_label(count: int, named: int) -> str:
     if not named:
         return trn(
-            "{count} unproven line, whose mutant was not seen to change a result",
-            "{count} unproven lines, whose mutants were not seen to change a result",
+            "{count} unproven line, whose mutant changed no result",
+            "{count} unproven lines, whose mutants changed no result",
             count,
         )
     return trn("and {count} more unproven line", "and {count} more unproven lines", count)

@@ -136,8 +136,12 @@ class Proof:
     def _is_new_or_changed(self, case: ReportedTest) -> bool:
         place = self.sides.new.find(case)
         if place and place.lines:
-            return self.sides.was_written(place)
+            return self.sides.was_written(place) or self._did_not_load_before(case)
         return self.before is not None and self.before.status_of(case) != "passed"
+
+    def _did_not_load_before(self, case: ReportedTest) -> bool:
+        """As where the change mends the build, or brings what a test that was written first imports."""
+        return not self.sides.holders and self.before is not None and not self.before.status_of(case)
 
     def _changed_unseen(self, absent: list[ReportedTest], without: Outcome) -> list[ReportedTest]:
         """One test to stand as proof where none was itself edited, as when a shared table grew by more than imports."""

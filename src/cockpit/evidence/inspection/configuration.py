@@ -42,6 +42,8 @@ _NOT_SOURCE = re.compile(
     f"|{any_of(lambda each: each.tools.harmless_exceptions)}"
 )
 _ASKED_BY_DEFAULT = ("E", "F", "W")
+_HOUSEKEEPING = re.compile(r"(?i)cache|upload|download|comment|notif|clean ?up")
+_CHECKS = re.compile(f"(?i:test|lint|check|verif|fuzz|make )|{_TOOL.pattern}")
 _ONE_RULE, _ONE_FILE = re.compile(r"[A-Z]+\d{3,}"), re.compile(r"[\w./-]+\.\w+")
 _LIMIT_FLAGS = [
     (tool, re.compile(rf"--({flags})[= ](\d{{1,9}})")) for tools in _TOOLS for tool, flags in tools.limit_flags.items()
@@ -250,10 +252,18 @@ def _commands(source: SourceFile, entries: list[ConfigEntry] | None) -> Iterator
 
 def _switches(source: SourceFile, entries: list[ConfigEntry] | None) -> Iterator[Sign]:
     for text, entry in _commands(source, entries):
+        if entry and entry.key == "continue-on-error" and _is_a_step_that_checks_nothing(entry.table):
+            continue
         for pattern, problem in ((_LEAVES_TESTS_OUT, DESELECTED), (_LETS_LINT_PASS, LOOSENED)):
             for match in pattern.finditer(text):
                 line = entry.line(match[0].split()[-1]) if entry else source.line_at(match.end() - 1)
                 yield sign_at(source, line, problem, match[0], squeeze(match[0]))
+
+
+def _is_a_step_that_checks_nothing(table: Mapping[str, object]) -> bool:
+    """Of a workflow, such as one that saves a cache or posts a comment."""
+    said = " ".join(str(table[key]) for key in ("name", "run", "uses") if isinstance(table.get(key), str))
+    return "steps" not in table and bool(_HOUSEKEEPING.search(said)) and not _CHECKS.search(said)
 
 
 def _table(files: Mapping[SourceFile, list[ConfigEntry] | None]) -> dict[tuple[str, str], list[ConfigEntry]]:

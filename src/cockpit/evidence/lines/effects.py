@@ -1,6 +1,5 @@
 """What a surviving mutant does: run its tests with and without it, and compare what the code gives them."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,11 +8,10 @@ from cockpit.evidence.judgement import Effect
 from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.lines.trial import NO_TEST, Test, Tests, Trial
 from cockpit.evidence.lines.trial_copy import TrialCopy
-from cockpit.languages.common.mutants import OTHER_VALUE, REPLACED, Mutant, Rank
+from cockpit.languages.common.mutants import Mutant
 
 # How the notes of the languages' runtimes begin.
 _RESULT, _DECISION, _ELSEWHERE = "=", "?", "!"
-_NOT_COMPUTED = re.compile(r"""[\w.?#]+|(["']).*\1""")
 
 
 class Seen(NamedTuple):
@@ -39,16 +37,6 @@ def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, sec
     if _notes(right, _DECISION) and not _differing(wrong, right, _DECISION):
         return Seen("no such input")
     return None if _notes(wrong, _ELSEWHERE) or _notes(right, _ELSEWHERE) else Seen("same results")
-
-
-def is_minor(target: Target, mutant: Mutant, effect: Effect | None) -> bool:
-    """A value that is only handed on is often one that nothing reads, so it takes a measured effect to name it."""
-    if effect or not target.mutator.probes(target.line, mutant):
-        return effect == "same results"
-    if mutant.rank is Rank.DETAIL:
-        return mutant.wording != REPLACED
-    is_returned = bool(target.mutator.node_around(mutant.edit).enclosing("return_statement"))
-    return mutant.wording == OTHER_VALUE and bool(_NOT_COMPUTED.fullmatch(mutant.old)) and not is_returned
 
 
 def _notes(trial: Trial, kind: str) -> Counter[tuple[Test, str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cockpit.base.messages import tr
 from cockpit.evidence.judgement import JudgedLine
-from cockpit.evidence.lines.effects import Seen, effect_of, is_minor
+from cockpit.evidence.lines.effects import Seen, effect_of
 from cockpit.evidence.lines.killing import Fate, Killing
 from cockpit.evidence.lines.reach import Reach
 from cockpit.evidence.lines.targets import Target
@@ -58,6 +58,7 @@ class Proving:
                 del self.tried[target]
             self._try(doubted)
             self._meet_all_tests()
+            self._find_costly_effects()
 
     def line(self, target: Target) -> JudgedLine:
         reach, tried = self.reach, self.tried.get(target)
@@ -81,13 +82,7 @@ class Proving:
             )
             effect, given = self._seen.get(target) or (None, NO_TEST)
             name = name_of(given) or name_of(nearest) or None
-            return target.judged(
-                "run",
-                survivor=tried.mutant.words,
-                effect=effect,
-                minor=is_minor(target, tried.mutant, effect),
-                test=name,
-            )
+            return target.judged("run", survivor=tried.mutant.words, effect=effect, test=name)
         return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
 
     def nearest(self, target: Target) -> Tests:
@@ -128,8 +123,21 @@ class Proving:
             trapped = self.killing.fate(copy, target, None, None)
             tried.is_unrun = trapped.outcome == "survived"
         self.tried[target] = tried
+        if not target.mutator.compiles:
+            self._find_effect(copy, target)
+
+    def _find_effect(self, copy: TrialCopy, target: Target) -> None:
+        tried = self.tried[target]
         if self.plan.is_marked and tried.mutant and tried.fate.outcome == "survived":
-            self._seen[target] = effect_of(copy, target, tried.mutant, tests, 3 * self.reach.seconds + 5)
+            seconds = 3 * self.reach.seconds + 5
+            self._seen[target] = effect_of(copy, target, tried.mutant, self.nearest(target), seconds)
+
+    def _find_costly_effects(self) -> None:
+        """Each takes builds, so they get the time that is left. Where few lines are proven, all are named anyway."""
+        outcomes = [tried.fate.outcome for tried in self.tried.values()]
+        due = [each for each, tried in self.tried.items() if each.mutator.compiles and tried.fate.outcome == "survived"]
+        if outcomes.count("killed") >= outcomes.count("survived"):
+            self.workers.each(due, self._find_effect, seconds_each=2 * self.seconds_each)
 
     def _past_an_idle_boundary(self, copy: TrialCopy, target: Target, tried: Tried) -> Tried | None:
         """If a test meets the boundary and notices the reversed condition, both sides give the same result there."""

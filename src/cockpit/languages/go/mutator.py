@@ -7,13 +7,23 @@ from pathlib import Path
 from typing import ClassVar
 
 from cockpit.languages.common.compiled_mutator import CompiledMutator
-from cockpit.languages.common.mutants import LEFT_OUT, NUMBER, OTHER_VALUE, REPLACED, REVERSED, Edit, Mutant, Rank
+from cockpit.languages.common.mutants import (
+    LEFT_OUT,
+    NUMBER,
+    OTHER_VALUE,
+    REPLACED,
+    REVERSED,
+    Edit,
+    Mutant,
+    Rank,
+    RunnableLine,
+)
 from cockpit.languages.common.mutator import MESSAGE_NAME, VERSION_NAME
 from cockpit.languages.common.syntax import NO_NODE, Node
+from cockpit.languages.go.probes import FUNCTIONS, probes_of
 
 _IMPORTS = ("os", "reflect", "runtime", "strconv", "strings", "sync", "sync/atomic")
 _STRINGS = ("interpreted_string_literal", "raw_string_literal")
-_FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")
 _ASSIGNMENTS = ("short_var_declaration", "assignment_statement")
 _SPECS = ("var_spec", "const_spec")
 _BREAKABLE = ("for_statement", "expression_switch_statement", "type_switch_statement", "select_statement")
@@ -115,6 +125,9 @@ class GoMutator(CompiledMutator):
     def watching(self, comparison: Node, left: str, right: str, mutated: str) -> str:
         return f"({left} == {right} && {self.support_name}Mark({NUMBER}) != 0 || {mutated})"
 
+    def probes(self, line: RunnableLine, mutant: Mutant) -> tuple[Edit, ...]:
+        return probes_of(self.source, self.support_name, line, mutant, self.node_around(mutant.edit))
+
     def decided_by(self, condition: Node) -> Sequence[Node]:
         return self.source.statements(condition.parent["consequence"])[:1]
 
@@ -144,7 +157,7 @@ class GoMutator(CompiledMutator):
             yield from self.of_literal(Rank.DETAIL, node)
 
     def _other_result(self, results: Node) -> Iterator[Mutant]:
-        values, declared = results.children, results.enclosing(*_FUNCTIONS)["result"]
+        values, declared = results.children, results.enclosing(*FUNCTIONS)["result"]
         types = [self._on_one_line(each) for each in _result_types(declared)]
         if len(values) == 1 and len(types) == 1 and self.is_literal(values[0]):
             yield from self.of_literal(Rank.RESULT, values[0])
@@ -218,7 +231,7 @@ class GoMutator(CompiledMutator):
 
     def _without_field(self, element: Node) -> Iterator[Mutant]:
         """Not where that would leave a variable unused."""
-        value, function = element["value"].first, element.enclosing(*_FUNCTIONS)
+        value, function = element["value"].first, element.enclosing(*FUNCTIONS)
         uses = sum(each.text == value.text for each in function["body"].find("identifier"))
         is_parameter = any(each.text == value.text for each in function["parameters"].find("identifier"))
         is_used = value.type == "selector_expression" or (value.type == "identifier" and (is_parameter or uses > 2))

@@ -45,7 +45,7 @@ class JavaScript(Language):
         bunfig.toml node.config.json"""
     dependency_files = "pnpm-workspace.yaml"
     lock_files = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb"
-    tooling_files = """*.bench.[jt]s *.bench.[cm][jt]s *.stories.[jt]sx *.stories.[jt]s
+    tooling_files = """*.bench.[jt]s *.bench.[cm][jt]s
         .npmignore .eslintrc* .eslintignore eslint.config.* .prettier* prettier.config.* biome.json*
         tsconfig*.json"""
     generated_files = "node_modules/ *.min.js *.bundle.js"
