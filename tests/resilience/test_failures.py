@@ -92,6 +92,7 @@ def test_cleaning_the_checkout_takes_nothing_of_the_runs(shop):
     assert "State: DONE" in shop.read(".agent/harness/_baton.md")
 
 
+@pytest.mark.slow
 def test_the_users_git_is_left_as_it_was_in_an_awkward_repository(shop):
     """A detached HEAD, a subfolder, a submodule, a sparse checkout, CRLF, signing, a stash and flags."""
     library = Shop(shop.outside / "library/library")
@@ -136,6 +137,7 @@ def test_work_inside_a_submodule_is_not_accepted_unseen(shop):
     assert (shop.subjects(), shop.read("lib/lib.py")) == ([], "LIB = 2\n")
 
 
+@pytest.mark.slow
 def test_a_check_that_reads_stdin_ignores_sigterm_or_holds_stdout_ends(shop, monkeypatch):
     monkeypatch.setattr("cockpit.agents.process_tree.GRACE_SECONDS", 0.2)
     pid = shop.outside / "pid"

@@ -115,6 +115,7 @@ def test_a_question_is_answered_from_a_copy_and_moves_nothing(final):
     assert (final.read("src/cart.py"), final.state.seq) == (GUARDED, seq)
 
 
+@pytest.mark.slow
 def test_a_discard_takes_an_unread_run_in_a_worktree_back_to_its_review(shop):
     work = {"write": {"src/cart.py": GUARDED, "src/notes.txt": "Sell more.\n"}}
     checkout, _ = run_aside(shop.set_up({"src/cart.py": CART}).script(implementer=[work]))

@@ -218,6 +218,7 @@ def test_an_unavailable_audit_is_no_pass_and_costs_no_repair(shop):
     assert (shop.resume().stage, sum(shop.state.repairs.values())) == (Stage.DONE, 0)
 
 
+@pytest.mark.slow
 def test_a_fault_in_the_code_goes_back_as_a_repair_story_at_most_twice(shop):
     shop.set_up(checks=FINAL_CHECK).script(implementer=[BROKEN])
     state = shop.run()

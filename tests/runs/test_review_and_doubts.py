@@ -57,6 +57,7 @@ UNUSABLE = [
 ]
 
 
+@pytest.mark.slow
 def test_an_unusable_review_gets_one_more_try_and_is_never_a_pass(shop):
     shop.set_up(roles=["reviewer"])
     for rounds, (cue, complaint) in enumerate(UNUSABLE, 1):
@@ -77,6 +78,7 @@ def test_the_reviewer_decides_a_doubt_and_the_person_still_sees_it(shop):
     assert "cleared by the reviewer: src/us_001.py:1" in question_details(shop.project, state, state.question)
 
 
+@pytest.mark.slow
 def test_a_held_story_lets_the_others_go_on_and_a_waiver_brings_it_back(shop):
     noted = {"write": DOUBTFUL["write"] | {"progress.txt": "A lesson.\n"}}
     state = shop.set_up({PLAN: plan(3, after={3: 1})}).script(implementer=[noted]).run()

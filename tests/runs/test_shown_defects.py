@@ -62,6 +62,7 @@ def test_the_person_decides_a_dispute(cast, said):
     assert not (shop.root / PATH).exists() and "Prices come later" in shop.prompts("reviewer")[-1]
 
 
+@pytest.mark.slow
 def test_the_verifiers_defect_gets_a_repair_story_even_if_it_is_listed_as_a_failure(cast):
     blocked = IDLE | {"say": "<ralph>BLOCKED: is it right?</ralph>"}
     shop = cast("verifier", implementer=[{}, blocked, MENDS], verifier=[{"json": {"failures": [DEFECT]}}])
@@ -72,6 +73,7 @@ def test_the_verifiers_defect_gets_a_repair_story_even_if_it_is_listed_as_a_fail
     assert PATH in shop.git("ls-files")
 
 
+@pytest.mark.slow
 def test_a_repair_story_ends_with_its_dismissed_defect(cast):
     shop = cast("verifier", attempts=1, implementer=[{}, IDLE], otherwise={"verifier": REPORTS})
     [name] = shop.run().defects

@@ -136,6 +136,7 @@ def test_blocked_asks_the_person_and_costs_no_attempt(shop):
     assert "Which currency? → Euros" in shop.prompts("implementer")[1]
 
 
+@pytest.mark.slow
 def test_a_timeout_and_a_crash_are_failed_attempts(shop):
     shop.set_up(attempts=2, limits={"attempt_seconds": 2})
     state = shop.script(implementer=[{"until": "never"}, {"exit": 1}]).run()
@@ -164,6 +165,7 @@ def test_a_check_that_cannot_start_stops_the_run_before_any_agent(shop):
     assert shop.resume().stories["US-001"].last.judged.judgement.checks[0].status == "passed"
 
 
+@pytest.mark.slow
 def test_finished_work_is_judged_again_once_the_check_is_back(shop):
     tool = shop.outside / "tool"
     tool.write_text("#!/bin/sh\n")
@@ -176,6 +178,7 @@ def test_finished_work_is_judged_again_once_the_check_is_back(shop):
     assert verdicts(shop.resume()) == [("a", "accepted")]
 
 
+@pytest.mark.slow
 def test_uncommitted_papers_are_committed_on_the_runs_own_branch(shop):
     shop.start = shop.commit({"src/cart.py": "STATE = 1\n"})
     shop.configure(commit_message="{title} ({id})")
@@ -191,6 +194,7 @@ def test_a_plan_that_git_ignores_is_ticked_in_place(shop):
     assert shop.git("ls-files", "tasks", "progress.txt") == ""
 
 
+@pytest.mark.slow
 def test_what_the_checks_left_keeps_no_later_run_from_opening(shop):
     shop.set_up(checks=[{"name": "tests", "run": "date > tests.log"}])
     assert (shop.run().stage, shop.git("status", "--porcelain")) == (Stage.DONE, "?? tests.log")

@@ -55,6 +55,7 @@ def test_the_confirmation_lists_what_a_squash_lands_and_the_hook_asks_once(shop)
     assert (run_folder(shop.project, state.id) / "record/_verification.md").exists()
 
 
+@pytest.mark.slow
 def test_a_pull_request_says_what_it_lacks_and_follows_a_send_back(shop, monkeypatch):
     shop.set_up().script(implementer=[{}, MENDED]).run()
     with pytest.raises(CockpitError, match="git remote add"):
@@ -108,6 +109,7 @@ def test_a_task_that_was_renamed_meanwhile_is_done_under_its_new_name(shop, is_c
     assert not (is_committed and shop.git("status", "--porcelain"))
 
 
+@pytest.mark.slow
 def test_a_worktree_stays_while_somebody_is_in_it(shop):
     checkout, state = run_aside(shop.set_up())
     with pytest.raises(CockpitError, match=f"cockpit --run {state.id}"):

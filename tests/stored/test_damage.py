@@ -42,6 +42,7 @@ def side_files(shop):
 
 
 @each_damage
+@pytest.mark.slow
 def test_a_real_run_goes_on_to_its_end_with_every_side_file_damaged(tmp_path, how):
     shop = building(Shop(tmp_path / "shop"), files={".gitignore": ".env\n", ".env": "A=1\n"})
     agent = Agent(shop)

@@ -205,6 +205,7 @@ def test_the_first_frame_has_the_turns_and_loads_nothing_heavy(agent, repo):
     assert ("Needs you" in text, "src/a.txt +1" in text, loaded) == (True, True, ["cockpit.turns.model"])
 
 
+@pytest.mark.slow
 def test_turns_verify_and_doctor_are_wholly_chinese(agent, repo):
     set_language("zh")
     agent.configure(language="zh", checks=[{"name": "检查", "run": "test ! -e src/a.txt"}])

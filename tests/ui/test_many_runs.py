@@ -117,6 +117,7 @@ async def test_a_dirty_checkout_is_offered_a_worktree(shop):
     assert shop.git("status", "--porcelain") == "M src/cart.py"
 
 
+@pytest.mark.slow
 async def test_a_parent_queues_its_leaves_and_the_list_of_runs_stops_the_queue(shop):
     shop.set_up(task("01") | task("01.01") | task("01.02") | task("02"))
     run_aside(shop, "01.01", yes=False)

@@ -58,6 +58,7 @@ def cursor_row(view):
     return next(row for row in view.text.split("\n") if row.startswith("›"))
 
 
+@pytest.mark.slow
 async def test_a_finding_leads_to_its_lines_and_a_changed_change_is_not_approved(final):
     async with pane(final.project) as view:
         await view.sees("The change awaits")
@@ -209,6 +210,7 @@ async def test_verifying_and_auditing_put_their_findings_in_the_diff(shop):
         await view.sees("20 points off · F1")
 
 
+@pytest.mark.slow
 async def test_comments_and_marks_outlast_a_restart_and_are_copied_for_any_agent(repo):
     odd_files(repo)
     async with pane(repo.project, first="review") as view:
@@ -355,6 +357,7 @@ def test_looks_of_odd_files(snap_compare, repo):
     assert snap_compare(app, terminal_size=(60, 68), run_before=lambda pilot: keys(Pane(pilot)))
 
 
+@pytest.mark.slow
 async def test_keys_typed_while_it_loads_count_move_discard_edit_and_undo(repo, monkeypatch):
     old = "".join(f"line {number}\n" for number in range(1, 21))
     new = old.replace("line 2\n", "two\n").replace("line 18\n", "eighteen\n")

@@ -200,6 +200,7 @@ async def test_the_mouse_presses_answers_stories_and_tabs(repo, run):
         await ui.until(lambda: ui.app.current_mode == "todo")
 
 
+@pytest.mark.slow
 async def test_enter_on_a_stage_opens_its_document_and_its_audit_and_the_baton_is_in_words(repo):
     Chronicle(repo, flow=Flow.DEVELOP).designed("No snake_case `here`").attempt("US-001").add(e.Noted(text="Use VAT"))
     async with pane(repo.project) as ui:

@@ -3,6 +3,8 @@
 import asyncio
 import re
 
+import pytest
+
 from tests.ui.approval_scenes import after, questions
 from tests.ui.driver import pane
 
@@ -40,6 +42,7 @@ async def screens(shop, steps):
         return {f"{n}. keys {keys}": await after(view, *keys.split()) for n, keys in enumerate(steps, 1)}
 
 
+@pytest.mark.slow
 def test_no_latin_word_is_left(shop):
     assert latin_words("批准 `cockpit run` src/a.py 之后 held by a doubt") == {"held", "by", "doubt"}
     left = {}
