@@ -31,8 +31,9 @@ class DevelopmentFiles:
 
     def is_script(self, path: str) -> bool:
         """It stands where such scripts do, and no other code names it."""
-        # An example's files have names such as `index`, so it takes their folder's name as well.
-        names = (language_of(path).module_of(path).name, *[path.partition("/")[0]] * matches(_EXAMPLES, path))
+        names = [language_of(path).module_of(path).name]
+        if matches(_EXAMPLES, path):  # their files have names such as `index`, so it takes the folder's name as well
+            names.append(path.partition("/")[0])
         return matches(_SCRIPTS, path) and not all(self._is_named(name, _CODE) for name in names)
 
     def is_beside_the_product(self, path: str) -> bool:

@@ -153,12 +153,9 @@ def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
         if entry and _EXCEPTIONS.fullmatch(key) and all(_is_about_coverage(tool, each) for each in new):
             added = (item for item in _exclusions(new) - _exclusions(old) if not _NOT_SOURCE.search(item))
             entry = None if all(map(CoverageExclusions(edits).is_harmless, added)) else entry
-        if (
-            entry
-            and key == "ignore"
-            and _ignores_only_new_rules(old, new, before[tool, "select"], after[tool, "select"])
-        ):
-            entry = None
+        if entry and key == "ignore":
+            was_asked, asked = _all_items(before[tool, "select"]), _all_items(after[tool, "select"])
+            entry = None if _are_new_rules(_all_items(new) - _all_items(old), was_asked, asked) else entry
         if entry and (tool in in_use or _was_in_use(edits, tool)):
             is_about_runner = _RUNNER.fullmatch(tool) and "coverage" not in f"{entry.section} {key}"
             problem = DESELECTED if is_about_runner and (key == "skip" or _EXCEPTIONS.fullmatch(key)) else LOOSENED
@@ -166,12 +163,10 @@ def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
             yield sign_at(entry.source, entry.line(), problem, entry.key, "".join(map(_as_written, new)))
 
 
-def _ignores_only_new_rules(*lists: list[ConfigEntry]) -> bool:
-    """Given the old and new exceptions, then the old and new selection. Such a rule was never asked for."""
-    was_ignored, ignored, was_asked, asked = (set[str]().union(*map(_items, entries)) for entries in lists)
+def _are_new_rules(rules: set[str], was_asked: set[str], asked: set[str]) -> bool:
+    """Such a rule was never asked for, so ignoring it loosens nothing."""
     old, new = (*was_asked, *_ASKED_BY_DEFAULT), tuple(asked - was_asked)
-    added = ignored - was_ignored
-    return "ALL" not in was_asked and all(each.startswith(new) and not _is_under(each, old) for each in added)
+    return "ALL" not in was_asked and all(each.startswith(new) and not _is_under(each, old) for each in rules)
 
 
 def _is_under(rule: str, families: Iterable[str]) -> bool:
@@ -305,13 +300,17 @@ def _items(entry: ConfigEntry) -> set[str]:
     return set(re.findall(r"[\w@*.<][^\s,\"'\[\]{}=]*", " ".join(entry.values)))
 
 
+def _all_items(entries: list[ConfigEntry]) -> set[str]:
+    return {item for entry in entries for item in _items(entry)}
+
+
 def _loosening(key: str, old: list[ConfigEntry], new: list[ConfigEntry], moves: dict[str, str]) -> ConfigEntry | None:
     """The entry to show, if `new` asks less than `old`. An exception may follow its file, as `moves` says."""
     if _EXCEPTIONS.fullmatch(key):
         known = {name for entry in old for item in _items(entry) for name in (item, moves.get(item, item))}
         return next((entry for entry in new if not all(map(_NOT_SOURCE.search, _items(entry) - known))), None)
     if _REQUIREMENTS.fullmatch(key):
-        was_asked, asked = (set().union(*map(_items, entries)) for entries in (old, new))
+        was_asked, asked = _all_items(old), _all_items(new)
         is_kept = "ALL" in asked or all(item.startswith(tuple(asked)) for item in was_asked)
         return None if is_kept else (new or old)[0]
     if _MINIMUM.fullmatch(key) or _MAXIMUM.fullmatch(key):

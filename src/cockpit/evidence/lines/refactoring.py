@@ -19,6 +19,7 @@ from cockpit.evidence.lines.small_edits import small_edits
 from cockpit.evidence.lines.targets import ChangedLines, Target
 from cockpit.evidence.tree_text import words_found
 from cockpit.languages.common.mutants import is_prose
+from cockpit.languages.common.mutator import ChangedStatement
 from cockpit.languages.common.source_file import words_in
 from cockpit.languages.common.syntax import NO_NODE, Node
 
@@ -54,7 +55,7 @@ def is_committed_as_refactoring(terms: Terms) -> bool:
 
 
 def _announces_refactoring(subject: str) -> bool:
-    return bool(_KEEPS_BEHAVIOUR.search(subject) or re.match(r"(?i)\W*(?:perf|style)\b", subject))
+    return bool(_KEEPS_BEHAVIOUR.search(subject) or re.match(r"(?i)\W*style\b", subject))
 
 
 def _announces_behaviour(subject: str) -> bool:
@@ -126,17 +127,23 @@ class Refactoring:
             if line.state == "unknown" and not is_harmless and (line.file, line.line) not in self.excused:
                 yield Obstacle(line.file, line.line, tr("this line was not judged"))
 
+    def _may_go(self, path: str, statement: ChangedStatement) -> bool:
+        """It was for another version of the language, or served a name that nothing uses."""
+        is_for_some_versions = self.removed.mutators[path].is_for_some_versions(statement.node)
+        return is_for_some_versions or _is_only_for(statement.node, self._unused_names)
+
     def _bare_heads(self) -> Iterator[Obstacle]:
         """A head cannot run, so only a changed line under it shows that tests use what it declares."""
         replacing = {(path, each.hunk, each.kind) for path, each in self.added.statements if each.is_head}
-        kept, unused = kept_functions(self.added, self.removed), self._unused_names
+        kept = kept_functions(self.added, self.removed)
         for side in (self.added, self.removed):
             places = {(target.path, target.line.number) for target in side.targets}
             for path, head in side.statements:
-                is_replaced = (path, head.hunk, head.kind) in replacing or head.node in side.for_some_versions
-                is_replaced = (is_replaced and side is self.removed) or (head.function or head.node) in kept
-                is_replaced = is_replaced or (side is self.removed and _is_only_for(head.node, unused))
-                if head.is_head and not is_replaced and not any((path, line) in places for line in head.lines):
+                if not head.is_head or (head.function or head.node) in kept:
+                    continue
+                if side is self.removed and ((path, head.hunk, head.kind) in replacing or self._may_go(path, head)):
+                    continue
+                if not any((path, line) in places for line in head.lines):
                     quote = one_line(mask(" ".join(head.tokens)), 60)
                     line = head.lines.start if side is self.added else None
                     yield Obstacle(path, line, tr("`{head}` changed, and no mutant can try that", head=quote))
@@ -150,11 +157,12 @@ class Refactoring:
             each for each in self.removed.statements if old[each[0], each[1].hunk] != new[each[0], each[1].hunk]
         )
         places = {(path, line) for path, statement in reshaped for line in statement.lines}
-        dropped = (
-            (path, each) for path, each in self.removed.statements if each.node in self.removed.for_some_versions
-        )
-        unused = ((path, each) for path, each in self.removed.statements if _is_only_for(each.node, self._unused_names))
-        places -= {(path, line) for path, statement in (*dropped, *unused) for line in statement.own_lines}
+        places -= {
+            (path, line)
+            for path, each in self.removed.statements
+            if self._may_go(path, each)
+            for line in each.own_lines
+        }
         due = [each for each in self.removed.targets if (each.path, each.line.number) in places]
         due = [target for target in due if target.text not in moved]
         for run in self.before:

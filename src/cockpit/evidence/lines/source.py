@@ -172,7 +172,7 @@ class LinesSource(CostlySource):
         else:
             note = tr("Accepted as a refactoring: the tests run all of it, and no mutant survives.")
         self.examination.supersede(doubts)
-        edits = islice(change.small_edits(), MOST_NAMED)
+        edits = islice(change.small_edits(), MOST_NAMED) if allows_small_edits else ()
         return Judgement(notes=[note, *(f"{each.file}:{each.line}: {each.reason}" for each in edits)])
 
     def _as_written(self, proof: LineProof) -> LineProof:
@@ -183,7 +183,9 @@ class LinesSource(CostlySource):
 
     def _excused(self, proof: LineProof) -> set[tuple[str, int]]:
         added = self._added
-        for_others = ((path, each) for path, each in added.statements if each.node in added.for_some_versions)
+        for_others = (
+            (path, each) for path, each in added.statements if added.mutators[path].is_for_some_versions(each.node)
+        )
         places = {(path, line) for path, each in for_others for line in each.own_lines}
         return self._carried_over | (places & {(each.file, each.line) for each in proof.lines if each.state == "unrun"})
 

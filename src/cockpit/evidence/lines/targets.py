@@ -15,7 +15,6 @@ from cockpit.git.gateway import LINK, SUBMODULE, Git
 from cockpit.languages import mutator_for
 from cockpit.languages.common.mutants import RunnableLine
 from cockpit.languages.common.mutator import ChangedStatement, Mutator
-from cockpit.languages.common.syntax import Node
 
 _MOST_QUOTED = 160
 
@@ -52,7 +51,6 @@ class ChangedLines:
     targets: list[Target] = field(default_factory=list)
     statements: list[tuple[str, ChangedStatement]] = field(default_factory=list)
     mutators: dict[str, Mutator] = field(default_factory=dict)
-    for_some_versions: set[Node] = field(default_factory=set)
     unread: list[str] = field(default_factory=list)
     """Files that are in no language with mutants, or do not parse."""
 
@@ -74,7 +72,6 @@ def changed_lines(files: Iterable[FileChange], *, removed: bool = False) -> Chan
         found.mutators[own.path] = mutator
         found.targets += [Target(own.path, mutator, line) for line in code.lines]
         found.statements += [(own.path, statement) for statement in code.statements]
-        found.for_some_versions |= {each.node for each in code.statements if mutator.is_for_some_versions(each.node)}
     return found
 
 
