@@ -101,3 +101,10 @@ def test_every_mark_and_mutant_of_a_real_module_compiles_and_keeps_its_lines(mod
         mutated = edited(text, [*support, *marks, *numbered([mutant.edit], 2)])
         assert mutated.count("\n") == text.count("\n")
         ast.parse(mutated)
+
+
+def test_only_the_fallback_for_a_missing_import_is_for_another_version():
+    mutator = mutator_for("a.py", "try:\n    import b\n    c()\nexcept ImportError:\n    d()\n")
+    statements = mutator.changed_code([(range(1, 6), range(0))]).statements
+    lines = [line for each in statements if mutator.is_for_some_versions(each.node) for line in each.own_lines]
+    assert lines == [5]

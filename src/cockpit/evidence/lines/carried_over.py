@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from cockpit.evidence.lines.targets import ChangedLines
 from cockpit.languages.common.mutants import Edit, edited, is_prose
@@ -75,8 +75,9 @@ def _shape(mutator: Mutator, function: Node) -> tuple[object, ...]:
     declaring = (each for each in every if each.field in ("", "name", "pattern", "parameter"))
     parameters = {each for each in declaring if each.parent.type in mutator.unnamed_parameter_types}
     names = [each for each in every if each in parameters or not _is_member(each)]
-    strings = [source.text[each.start : each.end] for each in function.find(*source.string_types)]
-    holes = [hole for each in function.find(*source.string_types) for hole in _names_in_holes(source.text, each)]
+    literals = function.find(*source.string_types)
+    strings = [source.text[each.start : each.end] for each in literals]
+    holes = [hole for each in literals for hole in _names_in_holes(source.text, each)]
     # Callers may know a parameter by its name, and a string or a shorthand may read a variable by it.
     fixed = {each.text for each in names if each.start < function["body"].start and each not in parameters}
     mentions = Counter(word for each in strings if not is_prose(each) for word in re.findall(r"\w+", each))
@@ -88,11 +89,15 @@ def _shape(mutator: Mutator, function: Node) -> tuple[object, ...]:
     places = (*(Edit(each.start, each.end, each.text) for each in names), *holes)
     edits = [Edit(each.start - start, each.end - start, numbers[each.text]) for each in places if each.text in numbers]
     text = squeeze(edited(source.without_comments[start : function.end], edits))
-    return (
-        text,
-        *(re.sub(r"\w+", "", each) for each in strings),
-        *((depth - function.depth, kind) for depth, kind in function.outline()),
-    )
+    exact = (_with_numbers(source.text, each, numbers) for each in literals)
+    return text, *exact, *((depth - function.depth, kind) for depth, kind in function.outline())
+
+
+def _with_numbers(text: str, string: Node, numbers: Mapping[str, str]) -> str:
+    """The string as it is, but for the variables that it reads."""
+    names = (each for each in _names_in_holes(text, string) if each.text in numbers)
+    edits = (Edit(start - string.start, end - string.start, numbers[name]) for start, end, name in names)
+    return edited(text[string.start : string.end], edits)
 
 
 def _names_in_holes(text: str, string: Node) -> Iterator[Edit]:

@@ -159,7 +159,7 @@ class PythonMutator(Mutator):
 
     def is_for_some_versions(self, statement: Node) -> bool:
         around = (statement, *statement.ancestors())
-        handlers = (each for node in around if node.type == "try_statement" for each in node.children)
+        handlers = (*around, *(statement.children if statement.type == "try_statement" else ()))
         is_fallback = any(each.type == "except_clause" and each.first.text in _IMPORT_ERRORS for each in handlers)
         return is_fallback or any(_VERSION.search(each["condition"].text) for each in around)
 
