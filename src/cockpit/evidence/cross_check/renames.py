@@ -16,9 +16,7 @@ from cockpit.evidence.file_kinds import FileKind, FileKinds
 from cockpit.evidence.tree_text import occurrences, text_of
 from cockpit.git.changes import Change, FileChange, FileVersion
 from cockpit.languages import is_understood, read_source
-from cockpit.languages.common.parsed_file import ParsedFile
 from cockpit.languages.common.source_file import SourceFile, Span, is_inside, whole_word, words_in
-from cockpit.languages.common.syntax import NO_NODE, Node
 
 _WORD = re.compile(r"\w+")
 _DECLARED = re.compile(r"\b(?:class|struct|enum|trait|type|interface|record|package) +(\w+)")
@@ -253,16 +251,9 @@ def _definitions(source: SourceFile) -> list[_Definition]:
         for match in pattern.finditer(source.code):
             group = match.lastindex or 0
             found.append((source.line_at(match.start(group)), pattern is _ASSIGNED, match[group]))
-    found += [(source.line_at(name.start), True, name.text) for name in _members_of_enums(source)]
+    found += [(source.line_at(name.start), True, name.text) for name in source.enum_members]
     found.sort(key=lambda each: each[0])
     return [_Definition(is_variable, name, source.lines[line - 1][:200]) for line, is_variable, name in found]
-
-
-def _members_of_enums(source: SourceFile) -> list[Node]:
-    """They may be bare names."""
-    root = source.root if isinstance(source, ParsedFile) else NO_NODE
-    holders = root.find("const_spec", "enum_variant", "enum_constant", "enum_body")
-    return [child for holder in holders for child in holder.children if child.field == "name"]
 
 
 def _one_to_one(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:

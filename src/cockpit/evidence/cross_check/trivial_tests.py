@@ -8,9 +8,6 @@ from cockpit.languages.common.source_file import SourceFile, blank, words_in
 SAYS_NOTHING = re.compile(r"[\s,;]*+\w*+[\s,;]*+")
 """What is left of a line that held only imports."""
 
-# A new file is full of them, and they bind nothing.
-_IMPORT_WORDS = words_in("import from as require const let var await type use pub crate self super static")
-
 
 def without_imports(source: SourceFile) -> str:
     """Its code, with the strings that may have code inside them."""
@@ -22,7 +19,7 @@ def uses_what_it_imports(test: SourceFile, new_names: Collection[str], new_modul
     """False for a file that imports something which the change added, and then never touches it."""
     bound: set[str] = set()
     for statement in (test.text[span.start : span.end] for span in test.imports):
-        words = words_in(statement) - _IMPORT_WORDS
+        words = {word for word in words_in(statement) if not re.fullmatch(test.idioms.import_words, word)}
         new = words if words.intersection(new_modules) else words.intersection(new_names)
         if new and "*" in statement:
             return True

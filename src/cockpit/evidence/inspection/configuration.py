@@ -41,7 +41,7 @@ _NOT_SOURCE = re.compile(
     r"\b(?:dist|build|coverage|target|vendor|out|docs?|examples?|bench\w*|fixtures|generated)\b|^\.\w+/?$"
     f"|{any_of(lambda each: each.tools.harmless_exceptions)}"
 )
-_ASKED_BY_DEFAULT = ("E", "F", "W")
+_ASKED_BY_DEFAULT = [family for tools in _TOOLS for family in tools.default_rules]
 _HOUSEKEEPING = re.compile(r"(?i)cache|upload|download|comment|notif|clean ?up")
 _CHECKS = re.compile(f"(?i:test|lint|check|verif|fuzz|make )|{_TOOL.pattern}")
 _ONE_RULE, _ONE_FILE = re.compile(r"[A-Z]+\d{3,}"), re.compile(r"[\w./-]+\.\w+")

@@ -16,6 +16,8 @@ RULES = r"[\w@/-]+(?:, ?[\w@/-]+)*"
 class CodeIdioms:
     directive: str = NEVER
     """The start of a comment that the compiler reads."""
+    import_words: str = NEVER
+    """The words of an import that bind no name."""
     suppression_comment: str = NEVER
     """What switches a lint, type or coverage check off, at the start of a comment."""
     suppression_in_code: str = NEVER
@@ -94,6 +96,8 @@ class ToolIdioms:
     exception_keys: str = NEVER
     """Lists that ask less as they grow."""
     harmless_exceptions: str = NEVER
+    default_rules: tuple[str, ...] = ()
+    """The families of lint rules that are asked for with no setting."""
     limit_flags: Mapping[str, str] = field(default_factory=dict)
     """For each tool, the flags that take a minimum or a maximum."""
     test_command: str = NEVER

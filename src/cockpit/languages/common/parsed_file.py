@@ -41,6 +41,8 @@ class ParsedFile(SourceFile):
     string_types: ClassVar[Types] = ()
     function_types: ClassVar[Types] = ()
     class_types: ClassVar[Types] = ()
+    enum_member_types: ClassVar[Types] = ()
+    """Nodes whose `name` is a member of an enumeration."""
     import_types: ClassVar[Types] = ()
     call_types: ClassVar[Types] = ("call_expression",)
     block_types: ClassVar[Types] = ("block",)
@@ -63,6 +65,11 @@ class ParsedFile(SourceFile):
     def spans(self) -> list[Span]:
         nodes = self.root.find(*self.comment_types, *self.string_types)
         return [Span(node.start, node.end, node.type in self.comment_types) for node in nodes if node.end > node.start]
+
+    @cached_property
+    def enum_members(self) -> list[Node]:
+        holders = self.root.find(*self.enum_member_types)
+        return [child for holder in holders for child in holder.children if child.field == "name"]
 
     def differs_from(self, other: Self) -> bool:
         """After a syntax error, what looks like a comment may be text, so then every difference counts."""

@@ -109,6 +109,11 @@ class SourceFile:
         return []
 
     @cached_property
+    def enum_members(self) -> list[Node]:
+        """Their names, which may stand with no value."""
+        return []
+
+    @cached_property
     def inline_tests(self) -> list[Span]:
         """The stretches of a product file that exist only for tests, in order."""
         return []

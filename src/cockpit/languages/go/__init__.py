@@ -25,12 +25,14 @@ class GoFile(ParsedFile):
     grammar = "tree_sitter_go.language"
     string_types = ("interpreted_string_literal", "raw_string_literal", "rune_literal")
     function_types = ("function_declaration", "method_declaration")
+    enum_member_types = ("const_spec",)
     import_types = ("import_declaration",)
     member_fields = {"selector_expression": ("operand", "field")}
     variable_fields = {"var_spec": ("name", "value"), "short_var_declaration": ("left", "right")}
     exit_call = r"^os\.Exit$"
     only_refuses = rf"(?:panic\(|return ).{{0,80}}?{NOT_IMPLEMENTED}[\"`.(]"
     idioms = CodeIdioms(
+        import_words="import",
         directive=r"//go:|// ?\+build|//export ",
         suppression_comment=r"nolint\b(?:: ?[\w-]+(?:, ?[\w-]+)*)?|lint:(?:file-)?ignore \w+|#?nosec\b(?: G\d+)?",
         suppression_readers={"nolint": "golangci gometalinter"},

@@ -45,12 +45,14 @@ class JavaFile(ParsedFile):
     string_types = ("string_literal", "character_literal")
     function_types = ("method_declaration",)
     class_types = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
+    enum_member_types = ("enum_constant",)
     import_types = ("import_declaration",)
     call_types = ("method_invocation",)
     member_fields = {"method_invocation": ("object", "name"), "field_access": ("object", "field")}
     variable_fields = {"variable_declarator": ("name", "value")}
     exit_call = r"^System\.exit$|getRuntime\(\)\.(?:exit|halt)$"
     idioms = CodeIdioms(
+        import_words="import|static",
         suppression_comment=r"NOSONAR|NOPMD|CHECKSTYLE[:.] ?(?i:off)(?::? \w+)?",
         suppression_in_code=r"@Suppress(?:FB)?Warnings\([^()]{1,200}\)",
         before_suppressed_rules=r"\(|\b(?i:off)\b",

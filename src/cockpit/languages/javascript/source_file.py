@@ -35,6 +35,7 @@ class JavaScriptFile(ParsedFile):
     grammar = "tree_sitter_javascript.language"
     string_types = (*TEXTS, "regex", "jsx_text")
     function_types = ("function_declaration", "generator_function_declaration", "method_definition", *LAMBDAS)
+    enum_member_types = ("enum_body",)
     class_types = ("class_declaration", "abstract_class_declaration", "class")
     block_types = ("statement_block",)
     parameter_types = ("identifier", "shorthand_property_identifier_pattern")
@@ -45,6 +46,7 @@ class JavaScriptFile(ParsedFile):
     # JavaScript has no other way to write an abstract method, so a base class may.
     only_refuses = rf"(?:throw |return ).{{0,80}}?{NOT_IMPLEMENTED}(?:{QUOTE}|[.(])"
     idioms = CodeIdioms(
+        import_words="import|from|as|require|const|let|var|await|type",
         directive=r"/// ?<reference|/\*\*? ?(?:@jsx|webpack[A-Z]|@vite-ignore|[#@]__PURE__)",
         suppression_comment=rf"(?:es|ox)lint-disable(?:-next-line|-line)?(?: {{1,4}}[\w@]{RULES})?"
         rf"|@ts-(?:ignore|nocheck|expect-error)|(?:biome|deno-lint)-ignore(?:-all|-file|-start)?(?: [\w@]{RULES})?"

@@ -66,6 +66,7 @@ class Python(Language):
         maximum_keys="max(?:complexity|args|branches|statements)|(?:max)?linelength",
         strict_keys=r"disallow\w+|warn\w+|checkuntypeddefs",
         lax_keys=r"ignoreerrors|allowuntyped\w+",
+        default_rules=("E", "F", "W"),
         exception_keys="perfileignores|disableerrorcode|omit|excludelines|excludealso|norecursedirs"
         "|collectignore(?:glob)?",
         harmless_exceptions="venv|TYPE_CHECKING",

@@ -47,6 +47,7 @@ class PythonFile(ParsedFile):
     own_names = ("self", "cls")
     indentation_counts = True
     idioms = CodeIdioms(
+        import_words="import|from|as",
         suppression_comment=r"(?:(?:ruff|flake8): ?)?(?i:noqa)\b(?:: ?[A-Z]+\d+(?:, ?[A-Z]+\d+)*)?"
         rf"|(?:type|pyright|ty|pyrefly): ?ignore\b(?: ?\[ ?{RULES} ?\])?"
         rf'|mypy: ?(?:ignore-errors|disable-error-code(?: ?= ?"?{RULES})?|allow-{RULES})'

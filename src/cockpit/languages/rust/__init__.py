@@ -33,6 +33,7 @@ class RustFile(ParsedFile):
     string_types = ("string_literal", "raw_string_literal", "char_literal")
     function_types = ("function_item",)
     class_types = ("mod_item", "impl_item", "trait_item")
+    enum_member_types = ("enum_variant",)
     import_types = ("use_declaration",)
     call_types = ("call_expression", "macro_invocation")
     parameter_types = ("identifier", "self")
@@ -41,6 +42,7 @@ class RustFile(ParsedFile):
     exit_call = r"\bprocess\.exit$"
     only_refuses = rf"unimplemented!\(|(?:panic!\(|return ).{{0,80}}?{NOT_IMPLEMENTED}[\".(]"
     idioms = CodeIdioms(
+        import_words="use|pub|as|crate|self|super",
         suppression_in_code=r"#!?\[allow\([^()]{1,200}\)\]",
         suppresses_file="^#!",
         before_suppressed_rules=r"\(",
